@@ -1,0 +1,18 @@
+// frontend.h: reads C files into one linked module of IR.
+#ifndef ADC_FRONTEND_FRONTEND_H
+#define ADC_FRONTEND_FRONTEND_H
+
+#include "ir/module.h"
+
+typedef struct {
+    const char *path;
+    StringList flags; // Compiler flags: -I, -D, -U, -std= and what follows `--`.
+} SourceInput;
+
+typedef ARRAY(SourceInput) SourceInputList;
+
+// Fails if a file is unreadable or is not valid C. A body that cannot be lowered is no failure:
+// its function gets a Refusal.
+Module *read_program(Context *context, SourceInputList inputs);
+
+#endif

@@ -1,0 +1,72 @@
+// builder.h: adds ops at an insertion point, working out their result types.
+//
+// C leaves the order of argument evaluation open, so nest at most one emitting call per argument
+// list and name the others.
+#ifndef ADC_IR_BUILDER_H
+#define ADC_IR_BUILDER_H
+
+#include "ir/ir.h"
+
+typedef struct {
+    Module *module;
+    Region *region;
+    Op *next; // New ops go before this one, or last if it is null.
+    Location location;
+    unsigned flags;   // Given to each new operator.
+    const Op *origin; // Given to each new op.
+} Builder;
+
+Builder builder_at_end(Module *module, Region *region); // Before its yield, if it has one.
+Builder builder_before(Module *module, Op *op);         // These two take the op's location.
+Builder builder_after(Module *module, Op *op);
+Builder builder_within(const Builder *b, Region *region); // `b`, moved to the end of `region`.
+
+const Type *ir_type(const Builder *b, TypeKind kind);
+
+// Any op. Adds the results that ops.def fixes; the caller adds those that are GIVEN.
+Op *ir_op(Builder *b, Opcode code, int operand_count, Value *const *operands);
+// An op with one result that is GIVEN.
+Value *ir_typed(Builder *b, Opcode code, const Type *type, int operand_count,
+                Value *const *operands);
+Value *ir_unary(Builder *b, Opcode code, Value *x);
+Value *ir_binary(Builder *b, Opcode code, Value *x, Value *y);
+
+// `number` as an integer or float of the type of `like`.
+Value *ir_constant(Builder *b, const Value *like, long double number);
+Value *ir_add(Builder *b, Value *x, Value *y);
+Value *ir_sub(Builder *b, Value *x, Value *y);
+Value *ir_mul(Builder *b, Value *x, Value *y);
+Value *ir_div(Builder *b, Value *x, Value *y);
+Value *ir_neg(Builder *b, Value *x);
+Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
+Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
+
+Value *ir_variable(Builder *b, const Type *type, const char *name);
+Value *ir_load(Builder *b, Value *pointer);
+Op *ir_store(Builder *b, Value *pointer, Value *value);
+Op *ir_accumulate(Builder *b, Value *pointer, Value *value);
+Value *ir_index(Builder *b, Value *pointer, Value *index);
+Value *ir_field(Builder *b, Value *pointer, const Field *field);
+Value *ir_decay(Builder *b, Value *pointer); // From a sequence to its first element.
+Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of their type.
+Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.
+
+Op *ir_call(Builder *b, Function *callee, ValueList arguments);
+Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
+Op *ir_fail(Builder *b, const char *message);
+
+// Each of these comes with regions that hold only a yield, and with no results. Fill the regions
+// through `builder_within`, and add results with `ir_if_result` or `loop_add_carried`.
+Op *ir_if(Builder *b, Value *condition);
+Op *ir_for(Builder *b, Value *lower, Value *upper, const char *counter_name);
+Op *ir_loop(Builder *b); // It yields false; see `loop_set_condition`.
+
+Value *ir_if_result(Module *module, Op *branch, Value *if_true, Value *if_false);
+void loop_set_condition(Op *loop, Value *condition);
+// How often a FOR runs, in its counter's type.
+Value *ir_trip_count(Builder *b, Value *lower, Value *upper);
+
+// Ends a function's body, which has no yield yet.
+Op *ir_yield(Builder *b, ValueList values);
+
+#endif

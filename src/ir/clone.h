@@ -1,0 +1,26 @@
+// clone.h: copies IR, renaming its values through a map.
+#ifndef ADC_IR_CLONE_H
+#define ADC_IR_CLONE_H
+
+#include "ir/builder.h"
+
+typedef struct ValueMapEntry ValueMapEntry;
+
+// Start one as `ValueMap map = {.context = context}`.
+typedef struct {
+    Context *context;
+    ValueMapEntry *entries;
+} ValueMap;
+
+void value_map_set(ValueMap *map, const Value *key, Value *value);
+Value *value_map_find(const ValueMap *map, const Value *key); // Null if there is no entry.
+Value *value_map_get(const ValueMap *map, Value *key);        // `key` if there is no entry.
+
+// Copies `op` with its regions, and maps each value that it defines to the copy's.
+Op *clone_op(Builder *b, const Op *op, ValueMap *map);
+// Copies every op but the yield, and returns what that yields. Map the arguments first.
+ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
+// An internal copy under a new name.
+Function *clone_function(Module *module, const Function *function, const char *name);
+
+#endif

@@ -1,0 +1,231 @@
+// ir.h: the structured SSA IR, and the edits that keep its links consistent.
+//
+// A function's body is a region: a list of ops that ends in a yield. Ops may own regions. A value
+// is visible to the later ops of its region and to all that they contain. Values are scalars;
+// aggregates live in memory. `ops.def` says what each op means.
+#ifndef ADC_IR_IR_H
+#define ADC_IR_IR_H
+
+#include "ir/module.h"
+
+typedef enum {
+#define OP(id, name, operands, result, class, spelling) OP_##id,
+#include "ir/ops.def"
+#undef OP
+    OP_COUNT
+} Opcode;
+
+// Ops of the classes up to CLASS_COMPLEX compute their results from their operands alone.
+typedef enum {
+    CLASS_OPERATOR,
+    CLASS_PURE,
+    CLASS_HELPER,
+    CLASS_LIBM,
+    CLASS_CLASSIFY,
+    CLASS_COMPLEX,
+    CLASS_MEMORY,
+    CLASS_TAPE,
+    CLASS_CONTROL,
+} OpClass;
+
+typedef enum {
+    RESULT_NONE,
+    RESULT_SAME,
+    RESULT_BOOL,
+    RESULT_INT,
+    RESULT_LONG,
+    RESULT_PAIR,
+    RESULT_GIVEN,
+} ResultRule;
+
+#define ANY (-1)
+
+typedef struct {
+    const char *name;
+    int operand_count;
+    ResultRule result;
+    OpClass op_class;
+    const char *spelling;
+} OpInfo;
+
+extern const OpInfo op_info[OP_COUNT];
+
+typedef enum {
+    // Observable, so never removed, merged, repeated or moved across another op with effects: a
+    // volatile access, or a libm call in a program that reads errno.
+    OP_VOLATILE = 1,
+    OP_DOWNWARD = 2,
+    OP_ZEROED = 4,
+    // Arithmetic on derivatives alone, for which the sign of a zero and the rounding do not matter.
+    OP_RELAXED = 8,
+} OpFlag;
+
+typedef struct Op Op;
+typedef struct Use Use;
+typedef ARRAY(Op *) OpList;
+
+typedef enum {
+    VALUE_RESULT,
+    VALUE_ARGUMENT,
+    // The rest are constants. They are interned, belong to no region, and track no uses.
+    VALUE_INTEGER, // Of an integer or pointer type.
+    VALUE_FLOAT,
+    VALUE_UNDEFINED, // Indeterminate: any value will do.
+    VALUE_GLOBAL,    // A global's address.
+    VALUE_FUNCTION,  // A function's address.
+} ValueKind;
+
+struct Value {
+    ValueKind kind;
+    const Type *type;
+    const char *name;     // The source variable it was assigned to, or null. Need not be unique.
+    const Type *declared; // A function argument's type as the user wrote it, or null.
+    Op *op;               // Of a result.
+    Region *region;       // Of an argument.
+    int position;         // Among those results or arguments.
+    int index;            // Set by ir_number.
+    Use *uses;
+    union {
+        int64_t integer; // Extended from the type's width by its signedness.
+        long double real;
+        Global *global;
+        Function *function;
+    };
+};
+
+struct Use {
+    Value *value;
+    Op *user;
+    int position;
+    Use *previous, *next;
+};
+
+struct Op {
+    Opcode code;
+    unsigned flags; // Of OpFlag.
+    ARRAY(Use *) operands;
+    ValueList results;
+    Region *regions[2];
+    int region_count;
+    const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
+    Location location;
+    const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
+    Region *parent;
+    Op *previous, *next;
+    int index, last_index; // Set by ir_number: this op's, and the last of the ops within it.
+};
+
+struct Region {
+    ValueList arguments;
+    Op *first, *last;
+    Op *owner; // Null for a function's body.
+};
+
+// ---- Constants ----
+
+Value *ir_integer(Module *module, const Type *type, int64_t integer); // Wraps to the type.
+Value *ir_real(Module *module, const Type *type, long double real);   // Rounds to the type.
+Value *ir_zero(Module *module, const Type *type);                     // Of any scalar type.
+Value *ir_bool(Module *module, bool truth);
+Value *ir_size(Module *module, int64_t size); // A size_t.
+Value *ir_undefined(Module *module, const Type *type);
+Value *ir_global_address(Module *module, Global *global);
+// A pointer to the function's signature, or to `void ()` if it has none.
+Value *ir_function_address(Module *module, Function *function);
+Value *ir_string(Module *module, const char *string); // The address of a new array of char.
+
+bool ir_is_constant(const Value *value);
+bool ir_is_integer(const Value *value, int64_t integer);
+bool ir_is_real(const Value *value, long double real); // Either zero equals 0.
+
+// ---- Making and editing ----
+
+Op *op_new(Module *module, Opcode code, Location location); // In no region yet.
+void op_add_operand(Module *module, Op *op, Value *value);
+void op_set_operand(Op *op, int position, Value *value);
+void op_remove_operand(Op *op, int position);
+Value *op_add_result(Module *module, Op *op, const Type *type, const char *name);
+void op_remove_result(Op *op, int position);
+Region *op_add_region(Module *module, Op *op);
+
+Region *region_new(Module *module);
+Value *region_add_argument(Module *module, Region *region, const Type *type, const char *name);
+void region_remove_argument(Region *region, int position);
+
+// Puts `op` in `region` before `next`, or last if that is null, taking it from where it was.
+void op_move(Op *op, Region *region, Op *next);
+// Moves every op of `source` but its yield.
+void region_move_ops(Region *source, Region *region, Op *next);
+// Takes `op` out of its region and drops the uses that it and the ops within it make.
+void op_erase(Op *op);
+// Also names `replacement` after `value`, if it has no name.
+void ir_replace_uses(Value *value, Value *replacement);
+
+// ---- Looking ----
+
+static inline Value *op_operand(const Op *op, int position) {
+    return op->operands.items[position]->value;
+}
+static inline Value *op_result(const Op *op) { return op->results.items[0]; }
+static inline OpClass op_class(const Op *op) { return op_info[op->code].op_class; }
+
+ValueList op_operand_values(Context *context, const Op *op, int first);
+Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`, if it is a `code`.
+Region *ir_region_of(const Value *value);           // Null for a constant.
+Op *op_enclosing(const Op *op);                     // The op whose region holds `op`, or null.
+Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
+bool op_contains(const Op *outer, const Op *op);        // At any depth; an op contains itself.
+bool ir_is_defined_within(const Value *value, const Op *outer); // In one of its regions.
+bool ir_has_one_use(const Value *value);
+Function *op_callee(const Op *call); // Null if the call is indirect.
+
+bool op_is_pure(const Op *op); // Its results depend on its operands alone, and it has no effect.
+bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.
+bool op_is_loop(const Op *op);  // FOR or LOOP.
+bool op_is_allocation(const Op *op); // It gives a pointer to new memory.
+
+// One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
+typedef struct {
+    Value *initial, *argument, *next, *result;
+} Carried;
+
+int loop_first_initial(const Op *loop);  // The position of the first among its operands.
+int loop_first_argument(const Op *loop); // The position of the first among its region's arguments.
+Carried loop_carried(const Op *loop, int position);
+// Adds one that is yielded unchanged; set the yield's operand at its position to change that.
+Carried loop_add_carried(Module *module, Op *loop, Value *initial, const char *name);
+// Its argument and result must have no other uses.
+void loop_remove_carried(Op *loop, int position);
+Value *loop_counter(const Op *loop);   // Of a FOR.
+Value *loop_condition(const Op *loop); // Of a LOOP.
+
+// ---- Walking ----
+
+// The op after `op` in program order, entering regions, without leaving `root`.
+Op *op_next_nested(const Op *op, const Region *root);
+
+// The body may erase or move the current op, but not its neighbour.
+#define FOR_EACH_OP(op, region)                                                                    \
+    for (Op *op = (region)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+#define FOR_EACH_OP_BACKWARD(op, region)                                                           \
+    for (Op *op = (region)->last, *op##_next; op && (op##_next = op->previous, true);              \
+         op = op##_next)
+// The body must leave the current op in place; `region_ops` gives a list that allows any edit.
+#define FOR_EACH_NESTED_OP(op, region)                                                             \
+    for (Op *op = (region)->first; op; op = op_next_nested(op, region))
+// The body may change the current use, but no other.
+#define FOR_EACH_USE(use, value)                                                                   \
+    for (Use *use = (value)->uses, *use##_next; use && (use##_next = use->next, true);             \
+         use = use##_next)
+
+OpList region_ops(Context *context, const Region *region); // At every depth, in program order.
+int region_size(const Region *region);                     // The length of that list.
+
+typedef struct {
+    int op_count, value_count;
+} Numbering;
+
+// Gives the ops and the values of `region` dense indices in program order, for side tables.
+Numbering ir_number(Region *region);
+
+#endif

@@ -1,0 +1,92 @@
+// module.h: a whole program: the functions and globals of all its files, linked.
+#ifndef ADC_IR_MODULE_H
+#define ADC_IR_MODULE_H
+
+#include "ir/type.h"
+#include "support/diagnostic.h"
+
+typedef struct Value Value;
+typedef struct Region Region;
+typedef ARRAY(Value *) ValueList;
+
+typedef enum {
+    LINKAGE_INTERNAL, // `static`, or made by adc: output that uses it carries a copy.
+    LINKAGE_EXTERNAL, // The user's program or a library defines it: output only declares it.
+    LINKAGE_EXPORTED, // Output defines it for the user to call.
+} Linkage;
+
+// Why a function's body could not be lowered. It becomes an error only if the body is needed.
+typedef struct {
+    Location location;
+    const char *message;
+    const char *advice; // May be null.
+} Refusal;
+
+// A function with a signature follows C's calling convention. Where that passes an aggregate, the
+// IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
+// pointer to room for it as an extra first argument. A function without a signature is internal,
+// is only called directly, and takes and gives what its body does, which may be several results.
+typedef struct Function {
+    const char *name; // Unique among external functions only.
+    Linkage linkage;
+    const Type *signature; // Declared; may be null.
+    TypeList results;      // The types that its body yields.
+    Region *body;          // Null if there is no definition, or there is a refusal.
+    const Refusal *refusal;
+    Location location;
+    const Header *header; // Null if it is first declared in a source file.
+    const char *comment;  // Lines of text to put above it in output, or null.
+    bool never_returns;
+    bool is_in_source_file; // Defined in one of the files given, not in a header.
+    Value *address;
+} Function;
+
+typedef ARRAY(Function *) FunctionList;
+
+// The initial contents of a global, in the shape of its type. A null Initializer is all zeros.
+typedef struct Initializer {
+    Value *value;   // Of a scalar: a constant. An address need not have the scalar's type.
+    int64_t offset; // Bytes to add to a global's address.
+    ARRAY(struct Initializer *) parts; // By element or field; may stop early. A union has one set.
+} Initializer;
+
+typedef struct {
+    const char *name; // Unique among external globals only.
+    Linkage linkage;
+    const Type *declared;
+    Initializer *initializer;
+    Location location;
+    const Header *header;
+    bool is_defined;      // In one of the files given.
+    bool is_constant;     // Nothing can change it: it is const, or a string literal.
+    bool is_literal;      // A string literal; its name means nothing.
+    bool is_thread_local;
+    Value *address;
+} Global;
+
+typedef ARRAY(Global *) GlobalList;
+typedef struct ConstantEntry ConstantEntry;
+
+typedef struct {
+    Context *context;
+    TypeTable *types;
+    FunctionList functions;
+    GlobalList globals;
+    // Macros such as `_GNU_SOURCE 1` that system headers were read under, as after #define.
+    StringList feature_macros;
+    ConstantEntry *constants;
+} Module;
+
+Module *module_new(Context *context);
+// Takes `results` from the signature, if there is one. The function has no body yet.
+Function *module_add_function(Module *module, const char *name, Linkage linkage,
+                              const Type *signature);
+Global *module_add_global(Module *module, const char *name, Linkage linkage, const Type *declared);
+
+// The types of the IR arguments that stand for a signature's parameters.
+TypeList signature_argument_types(Module *module, const Type *signature);
+
+// `root`, then every function whose address its body can reach, through globals too.
+FunctionList reachable_functions(Module *module, Function *root);
+
+#endif

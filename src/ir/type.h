@@ -1,0 +1,140 @@
+// type.h: C types.
+//
+// A *declared* type may carry qualifiers and typedef names; signatures, fields and globals have
+// those. Every value has a *plain* type, which carries neither at any depth and in which an enum
+// is its integer type. Plain types are interned, so equal ones are the same pointer.
+#ifndef ADC_IR_TYPE_H
+#define ADC_IR_TYPE_H
+
+#include "support/array.h"
+
+#include <stdint.h>
+
+// BASIC(id, C spelling, size, class, libm suffix), with the sizes of LP64.
+#define BASIC_TYPES(BASIC)                                                                         \
+    BASIC(VOID, "void", 1, OTHER, "")                                                              \
+    BASIC(BOOL, "_Bool", 1, UNSIGNED, "")                                                          \
+    BASIC(CHAR, "char", 1, SIGNED, "")                                                             \
+    BASIC(SIGNED_CHAR, "signed char", 1, SIGNED, "")                                               \
+    BASIC(UNSIGNED_CHAR, "unsigned char", 1, UNSIGNED, "")                                         \
+    BASIC(SHORT, "short", 2, SIGNED, "")                                                           \
+    BASIC(UNSIGNED_SHORT, "unsigned short", 2, UNSIGNED, "")                                       \
+    BASIC(INT, "int", 4, SIGNED, "")                                                               \
+    BASIC(UNSIGNED, "unsigned", 4, UNSIGNED, "")                                                   \
+    BASIC(LONG, "long", 8, SIGNED, "")                                                             \
+    BASIC(UNSIGNED_LONG, "unsigned long", 8, UNSIGNED, "")                                         \
+    BASIC(LONG_LONG, "long long", 8, SIGNED, "")                                                   \
+    BASIC(UNSIGNED_LONG_LONG, "unsigned long long", 8, UNSIGNED, "")                               \
+    BASIC(INT128, "__int128", 16, SIGNED, "")                                                      \
+    BASIC(UNSIGNED_INT128, "unsigned __int128", 16, UNSIGNED, "")                                  \
+    BASIC(HALF, "_Float16", 2, FLOAT, "f")                                                         \
+    BASIC(FLOAT, "float", 4, FLOAT, "f")                                                           \
+    BASIC(DOUBLE, "double", 8, FLOAT, "")                                                          \
+    BASIC(LONG_DOUBLE, "long double", 16, FLOAT, "l")                                              \
+    BASIC(TAPE, "adc_tape *", 8, OTHER, "")
+
+typedef enum {
+#define BASIC(id, spelling, size, class, suffix) TYPE_##id,
+    BASIC_TYPES(BASIC)
+#undef BASIC
+        TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_VECTOR,  // A GNU vector. Its memory is that of an array.
+    TYPE_COMPLEX, // Its memory is that of an array of two.
+    TYPE_RECORD,
+    TYPE_FUNCTION,
+} TypeKind;
+
+#define TYPE_SIZE TYPE_UNSIGNED_LONG // size_t
+#define TYPE_OFFSET TYPE_LONG        // ptrdiff_t
+
+typedef enum { QUALIFIER_CONST = 1, QUALIFIER_VOLATILE = 2, QUALIFIER_RESTRICT = 4 } Qualifier;
+
+// The header that a declaration came from.
+typedef struct {
+    const char *include; // What follows #include to get it, such as `<stdio.h>` or `"model.h"`.
+    bool is_system;      // Output includes a system header, and never repeats its declarations.
+} Header;
+
+typedef struct Type Type;
+typedef struct Record Record;
+typedef ARRAY(const Type *) TypeList;
+
+typedef struct {
+    const char *name; // Null for an anonymous member or an unnamed bit-field.
+    const Type *declared;
+    const Record *record;
+    int64_t offset; // In bytes; for a bit-field, of the byte that holds its first bit.
+    bool is_bit_field;
+    int bit_width;
+    int alignment; // What _Alignas or an attribute asked for, or 0.
+} Field;
+
+struct Record {
+    const char *tag;          // Null if it has none.
+    const char *typedef_name; // The first typedef that names it, or null.
+    const Header *header;     // Null if it is declared in a source file or by adc.
+    ARRAY(Field *) fields;
+    int64_t size;
+    int alignment;
+    int packing; // The largest alignment that a field is given (1 if `packed`), or 0 for no limit.
+    bool is_union, is_complete;
+};
+
+#define UNKNOWN_LENGTH (-1)
+
+struct Type {
+    TypeKind kind;
+    const Type *plain;
+    unsigned qualifiers; // Of Qualifier; includes those of what a typedef names.
+
+    // A typedef, or `enum tag`, is a copy of what it names with these three set.
+    const char *name;
+    const Type *named;
+    const Header *header;
+
+    const Type *element;     // What is pointed to or held; a function's result.
+    int64_t length;          // Of an array, vector or complex.
+    const char *length_text; // Of a variable-length array in a signature: its C expression.
+    Record *record;
+    TypeList parameters; // Of a function, with arrays and functions decayed.
+    bool is_variadic;
+};
+
+typedef struct TypeTable TypeTable;
+
+TypeTable *type_table_new(Context *context);
+
+const Type *type_basic(const TypeTable *types, TypeKind kind);
+const Type *type_pointer(TypeTable *types, const Type *element);
+const Type *type_sequence(TypeTable *types, TypeKind kind, const Type *element, int64_t length);
+// Only for signatures. Its plain type is its element's, as the IR indexes such arrays flat.
+const Type *type_variable_array(TypeTable *types, const Type *element, const char *length_text);
+// A variadic function with no parameters is one declared without a prototype.
+const Type *type_function(TypeTable *types, const Type *result, TypeList parameters,
+                          bool is_variadic);
+const Type *type_qualified(TypeTable *types, const Type *type, unsigned qualifiers);
+const Type *type_named(TypeTable *types, const char *name, const Type *named, const Header *header);
+// A new, incomplete struct or union, distinct from every other.
+const Type *type_new_record(TypeTable *types, const char *tag, bool is_union);
+// Appends a field at the next aligned offset and completes the record.
+const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type);
+
+int64_t type_size(const Type *type);
+int type_alignment(const Type *type);
+const char *type_basic_spelling(TypeKind kind);
+const char *type_libm_suffix(const Type *type);
+
+bool is_integer(const Type *type); // Includes _Bool.
+bool is_signed(const Type *type);  // A signed integer.
+bool is_float(const Type *type);
+bool is_pointer(const Type *type);
+bool is_data_pointer(const Type *type); // Not to a function.
+bool is_sequence(const Type *type);     // An array, vector or complex.
+bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
+
+bool type_holds_float(const Type *type);   // In its own bytes.
+bool type_holds_pointer(const Type *type); // A data pointer, in its own bytes.
+bool type_reaches_float(Context *context, const Type *type); // There or through typed pointers.
+
+#endif

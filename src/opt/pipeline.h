@@ -1,0 +1,20 @@
+// pipeline.h: the orders in which the passes run.
+#ifndef ADC_OPT_PIPELINE_H
+#define ADC_OPT_PIPELINE_H
+
+#include "ir/ir.h"
+
+typedef enum {
+    OPTIMIZE_PLAIN, // -O0: locals become values and dead code goes; no more.
+    OPTIMIZE_TUNED, // -O2
+} OptimizationLevel;
+
+// Makes a function ready to differentiate, in place. Its callees have been made ready already,
+// except those that it is recursive with. When tuned, this inlines them where it pays.
+void prepare_function(Module *module, Function *function, OptimizationLevel level);
+
+// Tidies what a transform has built, in place. The result is not differentiated in reverse again,
+// so float arithmetic may be hoisted out of loops.
+void simplify_function(Module *module, Function *function, OptimizationLevel level);
+
+#endif

@@ -1,0 +1,33 @@
+// array.h: growable arrays in the arena. A zeroed array is empty.
+#ifndef ADC_SUPPORT_ARRAY_H
+#define ADC_SUPPORT_ARRAY_H
+
+#include "support/context.h"
+
+#define ARRAY(Type)                                                                                \
+    struct {                                                                                       \
+        Type *items;                                                                               \
+        int count, capacity;                                                                       \
+    }
+
+// Evaluates `array` several times and `item` once; `item` must not push to the same array.
+#define PUSH(context, array, item)                                                                 \
+    ((array).items = array_make_room(context, (array).items, (array).count, &(array).capacity,     \
+                                     sizeof *(array).items),                                       \
+     (array).items[(array).count] = (item), (void)(array).count++)
+
+#define POP(array) ((array).items[--(array).count])
+#define LAST(array) ((array).items[(array).count - 1])
+
+// Declares `Type *item` and points it at each element. The array must not grow meanwhile.
+#define FOR_EACH(Type, item, array)                                                                \
+    for (Type *item = (array).items; item && item < (array).items + (array).count; item++)
+
+void *array_make_room(Context *context, void *items, int count, int *capacity, size_t item_size);
+
+typedef ARRAY(int) IntList;
+typedef ARRAY(const char *) StringList;
+
+bool string_list_contains(const StringList *list, const char *string);
+
+#endif

@@ -1,0 +1,43 @@
+// context.h: the state of one compilation, which owns all of its memory.
+//
+// Nothing is freed before `context_release`, and nothing returns an error code: a fatal error
+// unwinds to the innermost `context_try`.
+#ifndef ADC_SUPPORT_CONTEXT_H
+#define ADC_SUPPORT_CONTEXT_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct ArenaBlock ArenaBlock;
+typedef struct Cleanup Cleanup;
+typedef struct Diagnostic Diagnostic;
+
+// A zeroed Context is ready for use.
+typedef struct Context {
+    ArenaBlock *blocks;
+    Cleanup *cleanups;
+    jmp_buf *on_error;
+    Diagnostic *first_diagnostic, *last_diagnostic;
+    bool out_of_memory;      // The reason for unwinding that no diagnostic can record.
+    bool verify_passes;      // Run the verifier after every pass.
+    size_t allocations;      // How many have been made.
+    size_t allocation_limit; // Allocations beyond this many fail; 0 for no limit.
+} Context;
+
+// Runs `action(state)`, and returns false if it was unwound. Calls may nest.
+bool context_try(Context *context, void (*action)(void *state), void *state);
+_Noreturn void context_unwind(Context *context);
+
+// Has `context_release` call `release(resource)`, latest first. Calls it at once if it must unwind.
+void context_defer(Context *context, void (*release)(void *resource), void *resource);
+void context_release(Context *context);
+
+// Zeroed memory, aligned for any type. Never null.
+void *allocate(Context *context, size_t count, size_t size);
+#define NEW(context, Type) ((Type *)allocate(context, 1, sizeof(Type)))
+#define NEW_ARRAY(context, Type, count) ((Type *)allocate(context, (size_t)(count), sizeof(Type)))
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+#endif

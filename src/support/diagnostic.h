@@ -1,0 +1,52 @@
+// diagnostic.h: source locations, and messages about them in Clang's form.
+#ifndef ADC_SUPPORT_DIAGNOSTIC_H
+#define ADC_SUPPORT_DIAGNOSTIC_H
+
+#include "support/text.h"
+
+typedef struct {
+    const char *path; // As the user or the #include spelled it.
+    const char *contents;
+    size_t size;
+} SourceFile;
+
+typedef struct CallSite CallSite;
+
+// A zeroed Location is nowhere.
+typedef struct {
+    const SourceFile *file;
+    int line, column;
+    const CallSite *inlined_at; // The innermost call that this code was inlined through.
+} Location;
+
+struct CallSite {
+    const char *callee;
+    Location location;
+};
+
+typedef enum { SEVERITY_REMARK, SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+
+struct Diagnostic {
+    Severity severity;
+    Location location;
+    const char *message;
+    Diagnostic *next;
+};
+
+void report(Context *context, Severity severity, Location location, const char *pattern, ...)
+    PRINTF_LIKE(4, 5);
+
+// Reports an error and unwinds. To add notes, `report` each and then call `context_unwind`.
+_Noreturn void fail(Context *context, Location location, const char *pattern, ...)
+    PRINTF_LIKE(3, 4);
+
+// Adds a note for each call that `location` was inlined through.
+void report_inlined_calls(Context *context, Location location);
+
+// `location` as it reads once its function is inlined at `call`.
+Location location_inlined(Context *context, Location location, const CallSite *call);
+
+// The message line and, unless it is a remark, the source line and a caret.
+const char *diagnostic_render(Context *context, const Diagnostic *diagnostic);
+
+#endif
