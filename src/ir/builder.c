@@ -1,0 +1,210 @@
+// builder.c: adds ops at an insertion point. It never simplifies; that is the optimiser's job.
+#include "ir/builder.h"
+
+#include <assert.h>
+
+Builder builder_at_end(Module *module, Region *region) {
+    Builder b = {.module = module};
+    if (region->owner)
+        b.location = region->owner->location;
+    return builder_within(&b, region);
+}
+
+Builder builder_before(Module *module, Op *op) {
+    return (Builder){.module = module, .region = op->parent, .next = op, .location = op->location};
+}
+
+Builder builder_after(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    b.next = op->next;
+    return b;
+}
+
+Builder builder_within(const Builder *b, Region *region) {
+    Builder inner = *b;
+    inner.region = region;
+    inner.next = region->last && region->last->code == OP_YIELD ? region->last : NULL;
+    return inner;
+}
+
+const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
+
+static const Type *fixed_result_type(const Builder *b, const Op *op) {
+    switch (op_info[op->code].result) {
+    case RESULT_SAME:
+    case RESULT_PAIR:
+        return op_operand(op, 0)->type;
+    case RESULT_BOOL:
+        return ir_type(b, TYPE_BOOL);
+    case RESULT_INT:
+        return ir_type(b, TYPE_INT);
+    case RESULT_LONG:
+        return ir_type(b, TYPE_LONG);
+    default:
+        return NULL;
+    }
+}
+
+Op *ir_op(Builder *b, Opcode code, int operand_count, Value *const *operands) {
+    Op *op = op_new(b->module, code, b->location);
+    op->flags = op_class(op) == CLASS_OPERATOR ? b->flags : 0;
+    op->origin = b->origin;
+    for (int i = 0; i < operand_count; i++)
+        op_add_operand(b->module, op, operands[i]);
+    const Type *type = fixed_result_type(b, op);
+    if (type)
+        op_add_result(b->module, op, type, NULL);
+    if (op_info[code].result == RESULT_PAIR)
+        op_add_result(b->module, op, type, NULL);
+    op_move(op, b->region, b->next);
+    return op;
+}
+
+Value *ir_typed(Builder *b, Opcode code, const Type *type, int operand_count,
+                Value *const *operands) {
+    assert(op_info[code].result == RESULT_GIVEN);
+    return op_add_result(b->module, ir_op(b, code, operand_count, operands), type, NULL);
+}
+
+Value *ir_unary(Builder *b, Opcode code, Value *x) { return op_result(ir_op(b, code, 1, &x)); }
+
+Value *ir_binary(Builder *b, Opcode code, Value *x, Value *y) {
+    return op_result(ir_op(b, code, 2, (Value *[]){x, y}));
+}
+
+Value *ir_constant(Builder *b, const Value *like, long double number) {
+    return is_float(like->type) ? ir_real(b->module, like->type, number)
+                                : ir_integer(b->module, like->type, (int64_t)number);
+}
+
+Value *ir_add(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_ADD, x, y); }
+Value *ir_sub(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_SUB, x, y); }
+Value *ir_mul(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_MUL, x, y); }
+Value *ir_div(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_DIV, x, y); }
+Value *ir_neg(Builder *b, Value *x) { return ir_unary(b, OP_NEG, x); }
+
+Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+    return ir_typed(b, OP_SELECT, if_true->type, 3, (Value *[]){condition, if_true, if_false});
+}
+
+Value *ir_convert(Builder *b, Value *value, const Type *type) {
+    return value->type == type ? value : ir_typed(b, OP_CONVERT, type, 1, &value);
+}
+
+static const Type *pointer_to(const Builder *b, const Type *type) {
+    return type_pointer(b->module->types, type->plain);
+}
+
+Value *ir_variable(Builder *b, const Type *type, const char *name) {
+    Value *pointer = ir_typed(b, OP_VARIABLE, pointer_to(b, type), 0, NULL);
+    pointer->name = name;
+    return pointer;
+}
+
+Value *ir_load(Builder *b, Value *pointer) {
+    return ir_typed(b, OP_LOAD, pointer->type->element, 1, &pointer);
+}
+
+Op *ir_store(Builder *b, Value *pointer, Value *value) {
+    return ir_op(b, OP_STORE, 2, (Value *[]){pointer, value});
+}
+
+Op *ir_accumulate(Builder *b, Value *pointer, Value *value) {
+    return ir_op(b, OP_ACCUMULATE, 2, (Value *[]){pointer, value});
+}
+
+Value *ir_index(Builder *b, Value *pointer, Value *index) {
+    return ir_binary(b, OP_INDEX, pointer, index);
+}
+
+Value *ir_field(Builder *b, Value *pointer, const Field *field) {
+    Value *address = ir_typed(b, OP_FIELD, pointer_to(b, field->declared), 1, &pointer);
+    address->op->field = field;
+    return address;
+}
+
+Value *ir_decay(Builder *b, Value *pointer) {
+    return ir_convert(b, pointer, pointer_to(b, pointer->type->element->element));
+}
+
+Op *ir_copy(Builder *b, Value *destination, Value *source) {
+    Value *bytes = ir_size(b->module, type_size(destination->type->element));
+    return ir_op(b, OP_COPY, 3, (Value *[]){destination, source, bytes});
+}
+
+Op *ir_clear(Builder *b, Value *pointer) {
+    Value *zero = ir_zero(b->module, ir_type(b, TYPE_INT));
+    Value *bytes = ir_size(b->module, type_size(pointer->type->element));
+    return ir_op(b, OP_FILL, 3, (Value *[]){pointer, zero, bytes});
+}
+
+static Op *call_without_results(Builder *b, Value *callee, ValueList arguments) {
+    Op *call = ir_op(b, OP_CALL, 1, &callee);
+    for (int i = 0; i < arguments.count; i++)
+        op_add_operand(b->module, call, arguments.items[i]);
+    return call;
+}
+
+Op *ir_call(Builder *b, Function *callee, ValueList arguments) {
+    Op *call = call_without_results(b, ir_function_address(b->module, callee), arguments);
+    for (int i = 0; i < callee->results.count; i++)
+        op_add_result(b->module, call, callee->results.items[i], NULL);
+    return call;
+}
+
+Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments) {
+    Op *call = call_without_results(b, callee, arguments);
+    const Type *result = callee->type->element->element;
+    if (result->kind != TYPE_VOID && !is_aggregate(result))
+        op_add_result(b->module, call, result, NULL);
+    return call;
+}
+
+Op *ir_fail(Builder *b, const char *message) {
+    Value *text = ir_decay(b, ir_string(b->module, message));
+    return ir_op(b, OP_FAIL, 1, &text);
+}
+
+static Region *add_empty_region(Builder *b, Op *op) {
+    Builder inner = builder_within(b, op_add_region(b->module, op));
+    ir_op(&inner, OP_YIELD, 0, NULL);
+    return inner.region;
+}
+
+Op *ir_if(Builder *b, Value *condition) {
+    Op *branch = ir_op(b, OP_IF, 1, &condition);
+    add_empty_region(b, branch);
+    add_empty_region(b, branch);
+    return branch;
+}
+
+Op *ir_for(Builder *b, Value *lower, Value *upper, const char *counter_name) {
+    Op *loop = ir_op(b, OP_FOR, 2, (Value *[]){lower, upper});
+    region_add_argument(b->module, add_empty_region(b, loop), lower->type, counter_name);
+    return loop;
+}
+
+Op *ir_loop(Builder *b) {
+    Op *loop = ir_op(b, OP_LOOP, 0, NULL);
+    op_add_operand(b->module, add_empty_region(b, loop)->last, ir_bool(b->module, false));
+    return loop;
+}
+
+Value *ir_if_result(Module *module, Op *branch, Value *if_true, Value *if_false) {
+    op_add_operand(module, branch->regions[0]->last, if_true);
+    op_add_operand(module, branch->regions[1]->last, if_false);
+    return op_add_result(module, branch, if_true->type, NULL);
+}
+
+void loop_set_condition(Op *loop, Value *condition) {
+    op_set_operand(loop->regions[0]->last, loop->results.count, condition);
+}
+
+Value *ir_trip_count(Builder *b, Value *lower, Value *upper) {
+    Value *runs = ir_binary(b, OP_LT, lower, upper);
+    return ir_sub(b, ir_select(b, runs, upper, lower), lower);
+}
+
+Op *ir_yield(Builder *b, ValueList values) {
+    return ir_op(b, OP_YIELD, values.count, values.items);
+}

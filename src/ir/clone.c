@@ -1,0 +1,88 @@
+// clone.c: copies IR, renaming its values through a map.
+#include "ir/clone.h"
+
+#include "support/hash.h"
+
+struct ValueMapEntry {
+    const Value *key;
+    Value *value;
+    UT_hash_handle hh;
+};
+
+static ValueMapEntry *find_entry(const ValueMap *map, const Value *key) {
+    ValueMapEntry *entry = NULL;
+    HASH_FIND_PTR(map->entries, &key, entry);
+    return entry;
+}
+
+void value_map_set(ValueMap *map, const Value *key, Value *value) {
+    Context *context = map->context;
+    ValueMapEntry *entry = find_entry(map, key);
+    if (!entry) {
+        entry = NEW(context, ValueMapEntry);
+        entry->key = key;
+        HASH_ADD_PTR(map->entries, key, entry);
+    }
+    entry->value = value;
+}
+
+Value *value_map_find(const ValueMap *map, const Value *key) {
+    const ValueMapEntry *entry = find_entry(map, key);
+    return entry ? entry->value : NULL;
+}
+
+Value *value_map_get(const ValueMap *map, Value *key) {
+    Value *value = value_map_find(map, key);
+    return value ? value : key;
+}
+
+static void clone_region(Module *module, const Region *source, Region *region, ValueMap *map) {
+    for (int i = 0; i < source->arguments.count; i++) {
+        const Value *argument = source->arguments.items[i];
+        Value *copy = region_add_argument(module, region, argument->type, argument->name);
+        copy->declared = argument->declared;
+        value_map_set(map, argument, copy);
+    }
+    Builder b = builder_at_end(module, region);
+    FOR_EACH_OP (op, source)
+        clone_op(&b, op, map);
+}
+
+Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
+    Op *copy = op_new(b->module, op->code, op->location);
+    copy->flags = op->flags;
+    copy->field = op->field;
+    copy->origin = op->origin;
+    for (int i = 0; i < op->operands.count; i++)
+        op_add_operand(b->module, copy, value_map_get(map, op_operand(op, i)));
+    for (int i = 0; i < op->region_count; i++)
+        clone_region(b->module, op->regions[i], op_add_region(b->module, copy), map);
+    for (int i = 0; i < op->results.count; i++) {
+        const Value *result = op->results.items[i];
+        value_map_set(map, result, op_add_result(b->module, copy, result->type, result->name));
+    }
+    op_move(copy, b->region, b->next);
+    return copy;
+}
+
+ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
+    for (const Op *op = region->first; op != region->last; op = op->next)
+        clone_op(b, op, map);
+    ValueList yielded = op_operand_values(map->context, region->last, 0);
+    for (int i = 0; i < yielded.count; i++)
+        yielded.items[i] = value_map_get(map, yielded.items[i]);
+    return yielded;
+}
+
+Function *clone_function(Module *module, const Function *function, const char *name) {
+    Function *copy = module_add_function(module, name, LINKAGE_INTERNAL, function->signature);
+    copy->results = (TypeList){0};
+    for (int i = 0; i < function->results.count; i++)
+        PUSH(module->context, copy->results, function->results.items[i]);
+    copy->location = function->location;
+    copy->never_returns = function->never_returns;
+    copy->body = region_new(module);
+    ValueMap map = {.context = module->context};
+    clone_region(module, function->body, copy->body, &map);
+    return copy;
+}

@@ -1,0 +1,155 @@
+// constant.c: interns constants, so that equal ones are the same Value.
+#include "ir/ir.h"
+#include "support/hash.h"
+
+#include <math.h>
+
+// A real is keyed by its exponent and digits, since a long double has padding.
+typedef struct {
+    const Type *type;
+    uint64_t digits[2];
+    int32_t exponent;
+    int32_t kind;
+} ConstantKey;
+
+struct ConstantEntry {
+    ConstantKey key;
+    Value value;
+    UT_hash_handle hh;
+};
+
+static Value *intern(Module *module, ConstantKey key) {
+    Context *context = module->context;
+    ConstantEntry *entry = NULL;
+    HASH_FIND(hh, module->constants, &key, sizeof key, entry);
+    if (!entry) {
+        entry = NEW(context, ConstantEntry);
+        entry->key = key;
+        entry->value = (Value){.kind = (ValueKind)key.kind, .type = key.type, .index = -1};
+        HASH_ADD(hh, module->constants, key, sizeof key, entry);
+    }
+    return &entry->value;
+}
+
+static int64_t wrap(const Type *type, int64_t integer) {
+    if (type->kind == TYPE_BOOL)
+        return integer != 0;
+    if (type_size(type) >= (int64_t)sizeof integer)
+        return integer;
+    int64_t modulus = INT64_C(1) << (8 * type_size(type));
+    integer &= modulus - 1;
+    return is_signed(type) && integer >= modulus / 2 ? integer - modulus : integer;
+}
+
+Value *ir_integer(Module *module, const Type *type, int64_t integer) {
+    integer = wrap(type, integer);
+    Value *value = intern(module, (ConstantKey){type, {(uint64_t)integer}, 0, VALUE_INTEGER});
+    value->integer = integer;
+    return value;
+}
+
+static long double round_to_half(long double real) {
+    enum { DIGITS = 11, LEAST_EXPONENT = -24, LARGEST = 65504 };
+    if (!isfinite(real) || real == 0)
+        return real;
+    int last_place = ilogbl(real) + 1 - DIGITS;
+    if (last_place < LEAST_EXPONENT)
+        last_place = LEAST_EXPONENT;
+    real = ldexpl(rintl(ldexpl(real, -last_place)), last_place);
+    return fabsl(real) > LARGEST ? copysignl(INFINITY, real) : real;
+}
+
+static long double round_to(const Type *type, long double real) {
+    switch (type->kind) {
+    case TYPE_HALF:
+        return round_to_half(real);
+    case TYPE_FLOAT:
+        return (float)real;
+    case TYPE_DOUBLE:
+        return (double)real;
+    default:
+        return real;
+    }
+}
+
+Value *ir_real(Module *module, const Type *type, long double real) {
+    real = round_to(type, real);
+    ConstantKey key = {type, {isnan(real) != 0}, INT32_MAX, VALUE_FLOAT};
+    if (isfinite(real)) {
+        long double digits = ldexpl(frexpl(fabsl(real), &key.exponent), 64);
+        key.digits[0] = (uint64_t)digits;
+        key.digits[1] = (uint64_t)ldexpl(digits - truncl(digits), 64);
+    }
+    key.digits[1] |= signbit(real) != 0;
+    Value *value = intern(module, key);
+    value->real = real;
+    return value;
+}
+
+Value *ir_zero(Module *module, const Type *type) {
+    return is_float(type) ? ir_real(module, type, 0) : ir_integer(module, type, 0);
+}
+
+Value *ir_bool(Module *module, bool truth) {
+    return ir_integer(module, type_basic(module->types, TYPE_BOOL), truth);
+}
+
+Value *ir_size(Module *module, int64_t size) {
+    return ir_integer(module, type_basic(module->types, TYPE_SIZE), size);
+}
+
+Value *ir_undefined(Module *module, const Type *type) {
+    return intern(module, (ConstantKey){.type = type, .kind = VALUE_UNDEFINED});
+}
+
+static Value *new_address(Module *module, ValueKind kind, const Type *pointee) {
+    Value *value = NEW(module->context, Value);
+    *value = (Value){.kind = kind, .type = type_pointer(module->types, pointee), .index = -1};
+    return value;
+}
+
+Value *ir_global_address(Module *module, Global *global) {
+    if (!global->address) {
+        global->address = new_address(module, VALUE_GLOBAL, global->declared->plain);
+        global->address->global = global;
+    }
+    return global->address;
+}
+
+Value *ir_function_address(Module *module, Function *function) {
+    if (!function->address) {
+        const Type *type = function->signature;
+        if (!type)
+            type = type_function(module->types, type_basic(module->types, TYPE_VOID), (TypeList){0},
+                                 true);
+        function->address = new_address(module, VALUE_FUNCTION, type->plain);
+        function->address->function = function;
+    }
+    return function->address;
+}
+
+Value *ir_string(Module *module, const char *string) {
+    Context *context = module->context;
+    const Type *character = type_basic(module->types, TYPE_CHAR);
+    const Type *type =
+        type_sequence(module->types, TYPE_ARRAY, character, (int64_t)strlen(string) + 1);
+    Global *global = module_add_global(module, "string", LINKAGE_INTERNAL, type);
+    global->is_defined = global->is_constant = global->is_literal = true;
+    global->initializer = NEW(context, Initializer);
+    for (; *string; string++) {
+        Initializer *part = NEW(context, Initializer);
+        part->value = ir_integer(module, character, *string);
+        PUSH(context, global->initializer->parts, part);
+    }
+    return ir_global_address(module, global);
+}
+
+bool ir_is_constant(const Value *value) { return value->kind >= VALUE_INTEGER; }
+
+bool ir_is_integer(const Value *value, int64_t integer) {
+    return value->kind == VALUE_INTEGER && value->integer == integer;
+}
+
+bool ir_is_real(const Value *value, long double real) {
+    return value->kind == VALUE_FLOAT && value->real == real;
+}

@@ -1,0 +1,91 @@
+// module.c: the functions and globals of a program, and which of them a function reaches.
+#include "ir/ir.h"
+#include "support/hash.h"
+
+Module *module_new(Context *context) {
+    Module *module = NEW(context, Module);
+    module->context = context;
+    module->types = type_table_new(context);
+    return module;
+}
+
+Function *module_add_function(Module *module, const char *name, Linkage linkage,
+                              const Type *signature) {
+    Function *function = NEW(module->context, Function);
+    *function = (Function){.name = name, .linkage = linkage, .signature = signature};
+    if (signature && signature->element->kind != TYPE_VOID && !is_aggregate(signature->element))
+        PUSH(module->context, function->results, signature->element->plain);
+    PUSH(module->context, module->functions, function);
+    return function;
+}
+
+Global *module_add_global(Module *module, const char *name, Linkage linkage, const Type *declared) {
+    Global *global = NEW(module->context, Global);
+    *global = (Global){.name = name, .linkage = linkage, .declared = declared};
+    PUSH(module->context, module->globals, global);
+    return global;
+}
+
+TypeList signature_argument_types(Module *module, const Type *signature) {
+    TypeList types = {0};
+    if (is_aggregate(signature->element))
+        PUSH(module->context, types, type_pointer(module->types, signature->element->plain));
+    for (int i = 0; i < signature->parameters.count; i++) {
+        const Type *type = signature->parameters.items[i]->plain;
+        PUSH(module->context, types, is_aggregate(type) ? type_pointer(module->types, type) : type);
+    }
+    return types;
+}
+
+typedef struct {
+    const Value *address;
+    UT_hash_handle hh;
+} SeenAddress;
+
+typedef struct {
+    Context *context;
+    SeenAddress *seen;
+    FunctionList found;
+} Search;
+
+static void reach_address(Search *search, const Value *value);
+
+static void reach_initializer(Search *search, const Initializer *initializer) {
+    if (!initializer)
+        return;
+    if (initializer->value)
+        reach_address(search, initializer->value);
+    for (int i = 0; i < initializer->parts.count; i++)
+        reach_initializer(search, initializer->parts.items[i]);
+}
+
+static void reach_address(Search *search, const Value *value) {
+    if (value->kind != VALUE_FUNCTION && value->kind != VALUE_GLOBAL)
+        return;
+    Context *context = search->context;
+    SeenAddress *entry = NULL;
+    HASH_FIND_PTR(search->seen, &value, entry);
+    if (entry)
+        return;
+    entry = NEW(context, SeenAddress);
+    entry->address = value;
+    HASH_ADD_PTR(search->seen, address, entry);
+    if (value->kind == VALUE_FUNCTION)
+        PUSH(context, search->found, value->function);
+    else
+        reach_initializer(search, value->global->initializer);
+}
+
+FunctionList reachable_functions(Module *module, Function *root) {
+    Search search = {.context = module->context};
+    reach_address(&search, ir_function_address(module, root));
+    for (int next = 0; next < search.found.count; next++) {
+        const Region *body = search.found.items[next]->body;
+        if (!body)
+            continue;
+        FOR_EACH_NESTED_OP (op, body)
+            for (int i = 0; i < op->operands.count; i++)
+                reach_address(&search, op_operand(op, i));
+    }
+    return search.found;
+}

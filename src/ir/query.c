@@ -1,0 +1,165 @@
+// query.c: questions about ops and values that need no analysis.
+#include "ir/ir.h"
+
+const OpInfo op_info[OP_COUNT] = {
+#define OP(id, name, operands, result, class, spelling)                                            \
+    [OP_##id] = {name, operands, RESULT_##result, CLASS_##class, spelling},
+#include "ir/ops.def"
+#undef OP
+};
+
+ValueList op_operand_values(Context *context, const Op *op, int first) {
+    ValueList values = {0};
+    for (int i = first; i < op->operands.count; i++)
+        PUSH(context, values, op_operand(op, i));
+    return values;
+}
+
+Op *ir_defined_by(const Value *value, Opcode code) {
+    return value->kind == VALUE_RESULT && value->op->code == code ? value->op : NULL;
+}
+
+Region *ir_region_of(const Value *value) {
+    return value->kind == VALUE_RESULT ? value->op->parent : value->region;
+}
+
+Op *op_enclosing(const Op *op) { return op->parent ? op->parent->owner : NULL; }
+
+Op *op_ancestor_in(const Op *op, const Region *region) {
+    while (op && op->parent != region)
+        op = op_enclosing(op);
+    return (Op *)op;
+}
+
+bool op_contains(const Op *outer, const Op *op) {
+    while (op && op != outer)
+        op = op_enclosing(op);
+    return op != NULL;
+}
+
+bool ir_is_defined_within(const Value *value, const Op *outer) {
+    const Region *region = ir_region_of(value);
+    return region && op_contains(outer, region->owner);
+}
+
+bool ir_has_one_use(const Value *value) { return value->uses && !value->uses->next; }
+
+Function *op_callee(const Op *call) {
+    const Value *callee = op_operand(call, 0);
+    return callee->kind == VALUE_FUNCTION ? callee->function : NULL;
+}
+
+bool op_is_pure(const Op *op) {
+    return op_class(op) <= CLASS_COMPLEX && !(op->flags & OP_VOLATILE);
+}
+
+static bool is_safe_divisor(const Value *divisor) {
+    return divisor->kind == VALUE_INTEGER && divisor->integer != 0 && divisor->integer != -1;
+}
+
+bool op_may_trap(const Op *op) {
+    if (op->results.count != 1 || !is_integer(op_result(op)->type))
+        return false;
+    switch (op->code) {
+    case OP_DIV:
+    case OP_REM:
+        return !is_safe_divisor(op_operand(op, 1));
+    case OP_SHL:
+        return is_signed(op_result(op)->type) || op_operand(op, 1)->kind != VALUE_INTEGER;
+    case OP_SHR:
+        return op_operand(op, 1)->kind != VALUE_INTEGER;
+    case OP_CONVERT:
+        return is_float(op_operand(op, 0)->type) && op_result(op)->type->kind != TYPE_BOOL;
+    default:
+        return false;
+    }
+}
+
+bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
+
+bool op_is_allocation(const Op *op) {
+    switch (op->code) {
+    case OP_VARIABLE:
+    case OP_STACK_ARRAY:
+    case OP_MALLOC:
+    case OP_CALLOC:
+    case OP_ALIGNED_ALLOC:
+    case OP_REALLOC:
+    case OP_TAPE_TAKE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+int loop_first_initial(const Op *loop) { return loop->code == OP_FOR ? 2 : 0; }
+int loop_first_argument(const Op *loop) { return loop->code == OP_FOR ? 1 : 0; }
+
+Carried loop_carried(const Op *loop, int position) {
+    const Region *body = loop->regions[0];
+    return (Carried){op_operand(loop, loop_first_initial(loop) + position),
+                     body->arguments.items[loop_first_argument(loop) + position],
+                     op_operand(body->last, position), loop->results.items[position]};
+}
+
+Value *loop_counter(const Op *loop) { return loop->regions[0]->arguments.items[0]; }
+
+Value *loop_condition(const Op *loop) {
+    return op_operand(loop->regions[0]->last, loop->results.count);
+}
+
+static Op *first_op_from(const Op *op, int first_region) {
+    for (int i = first_region; i < op->region_count; i++)
+        if (op->regions[i]->first)
+            return op->regions[i]->first;
+    return NULL;
+}
+
+Op *op_next_nested(const Op *op, const Region *root) {
+    Op *inner = first_op_from(op, 0);
+    while (!inner && !op->next) {
+        const Region *finished = op->parent;
+        if (finished == root)
+            return NULL;
+        op = finished->owner;
+        inner = finished == op->regions[0] ? first_op_from(op, 1) : NULL;
+    }
+    return inner ? inner : op->next;
+}
+
+OpList region_ops(Context *context, const Region *region) {
+    OpList ops = {.capacity = region_size(region)};
+    ops.items = NEW_ARRAY(context, Op *, ops.capacity);
+    FOR_EACH_NESTED_OP (op, region)
+        ops.items[ops.count++] = op;
+    return ops;
+}
+
+int region_size(const Region *region) {
+    int size = 0;
+    FOR_EACH_NESTED_OP (op, region)
+        size++;
+    return size;
+}
+
+static void number_values(ValueList values, Numbering *numbering) {
+    for (int i = 0; i < values.count; i++)
+        values.items[i]->index = numbering->value_count++;
+}
+
+static void number_region(Region *region, Numbering *numbering) {
+    number_values(region->arguments, numbering);
+    FOR_EACH_OP (op, region) {
+        op->index = numbering->op_count++;
+        for (int i = 0; i < op->region_count; i++)
+            number_region(op->regions[i], numbering);
+        op->last_index = numbering->op_count - 1;
+        number_values(op->results, numbering);
+    }
+}
+
+Numbering ir_number(Region *region) {
+    Numbering numbering = {0};
+    number_region(region, &numbering);
+    return numbering;
+}

@@ -1,0 +1,237 @@
+// type.c: makes, interns and classifies types.
+#include "ir/type.h"
+
+#include "support/hash.h"
+
+typedef enum { BASIC_OTHER, BASIC_SIGNED, BASIC_UNSIGNED, BASIC_FLOAT } BasicClass;
+
+typedef struct {
+    const char *spelling;
+    int size;
+    BasicClass basic_class;
+    const char *libm_suffix;
+} BasicInfo;
+
+static const BasicInfo basic_info[] = {
+#define BASIC(id, spelling, size, class, suffix) {spelling, size, BASIC_##class, suffix},
+    BASIC_TYPES(BASIC)
+#undef BASIC
+};
+
+enum { BASIC_COUNT = COUNT_OF(basic_info), POINTER_SIZE = 8 };
+
+typedef struct {
+    Type type;
+    UT_hash_handle hh;
+} InternedType;
+
+struct TypeTable {
+    Context *context;
+    Type basic[BASIC_COUNT];
+    InternedType *derived;
+};
+
+TypeTable *type_table_new(Context *context) {
+    TypeTable *types = NEW(context, TypeTable);
+    types->context = context;
+    for (int kind = 0; kind < BASIC_COUNT; kind++)
+        types->basic[kind] = (Type){.kind = (TypeKind)kind, .plain = &types->basic[kind]};
+    return types;
+}
+
+const Type *type_basic(const TypeTable *types, TypeKind kind) { return &types->basic[kind]; }
+
+static Type *copy_type(TypeTable *types, const Type *model) {
+    Type *type = NEW(types->context, Type);
+    *type = *model;
+    return type;
+}
+
+// Finds or adds the type with the model's kind and parts. Sets `*added` if it is new.
+static Type *intern(TypeTable *types, const Type *model, bool *added) {
+    enum { FIXED_WORDS = 4 };
+    Context *context = types->context;
+    uint64_t fixed[FIXED_WORDS] = {model->kind, (uintptr_t)model->element, (uint64_t)model->length,
+                                   model->is_variadic};
+    int word_count = FIXED_WORDS + model->parameters.count;
+    size_t size = (size_t)word_count * sizeof *fixed;
+    InternedType *entry = NULL;
+    if (word_count == FIXED_WORDS)
+        HASH_FIND(hh, types->derived, fixed, size, entry);
+    if (entry)
+        return &entry->type;
+
+    uint64_t *key = memcpy(NEW_ARRAY(context, uint64_t, word_count), fixed, sizeof fixed);
+    for (int i = 0; i < model->parameters.count; i++)
+        key[FIXED_WORDS + i] = (uintptr_t)model->parameters.items[i];
+    HASH_FIND(hh, types->derived, key, size, entry);
+    if (!entry) {
+        entry = NEW(context, InternedType);
+        entry->type = *model;
+        HASH_ADD_KEYPTR(hh, types->derived, key, size, entry);
+        *added = true;
+    }
+    return &entry->type;
+}
+
+static const Type *derive(TypeTable *types, Type model) {
+    bool added = false;
+    Type *type = intern(types, &model, &added);
+    if (added) {
+        model.element = model.element->plain;
+        model.parameters = (TypeList){0};
+        for (int i = 0; i < type->parameters.count; i++)
+            PUSH(types->context, model.parameters, type->parameters.items[i]->plain);
+        Type *plain = intern(types, &model, &added);
+        type->plain = plain->plain = plain;
+    }
+    return type;
+}
+
+const Type *type_pointer(TypeTable *types, const Type *element) {
+    return derive(types, (Type){.kind = TYPE_POINTER, .element = element});
+}
+
+const Type *type_sequence(TypeTable *types, TypeKind kind, const Type *element, int64_t length) {
+    return derive(types, (Type){.kind = kind, .element = element, .length = length});
+}
+
+const Type *type_variable_array(TypeTable *types, const Type *element, const char *length_text) {
+    return copy_type(types, &(Type){.kind = TYPE_ARRAY,
+                                    .plain = element->plain,
+                                    .element = element,
+                                    .length = UNKNOWN_LENGTH,
+                                    .length_text = length_text});
+}
+
+const Type *type_function(TypeTable *types, const Type *result, TypeList parameters,
+                          bool is_variadic) {
+    return derive(types, (Type){.kind = TYPE_FUNCTION,
+                                .element = result,
+                                .parameters = parameters,
+                                .is_variadic = is_variadic});
+}
+
+const Type *type_qualified(TypeTable *types, const Type *type, unsigned qualifiers) {
+    if ((type->qualifiers | qualifiers) == type->qualifiers)
+        return type;
+    Type *qualified = copy_type(types, type);
+    qualified->qualifiers |= qualifiers;
+    return qualified;
+}
+
+const Type *type_named(TypeTable *types, const char *name, const Type *named,
+                       const Header *header) {
+    Type *type = copy_type(types, named);
+    type->name = name;
+    type->named = named;
+    type->header = header;
+    return type;
+}
+
+const Type *type_new_record(TypeTable *types, const char *tag, bool is_union) {
+    Record *record = NEW(types->context, Record);
+    *record = (Record){.tag = tag, .alignment = 1, .is_union = is_union};
+    Type *type = copy_type(types, &(Type){.kind = TYPE_RECORD, .record = record});
+    type->plain = type;
+    return type;
+}
+
+static int64_t round_up(int64_t size, int alignment) {
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type) {
+    int alignment = type_alignment(type);
+    int64_t end = 0;
+    if (record->fields.count && !record->is_union)
+        end = LAST(record->fields)->offset + type_size(LAST(record->fields)->declared);
+    Field *field = NEW(types->context, Field);
+    *field = (Field){
+        .name = name, .declared = type, .record = record, .offset = round_up(end, alignment)};
+    PUSH(types->context, record->fields, field);
+
+    end = field->offset + type_size(type);
+    if (alignment > record->alignment)
+        record->alignment = alignment;
+    record->size = round_up(end > record->size ? end : record->size, record->alignment);
+    record->is_complete = true;
+    return field;
+}
+
+int64_t type_size(const Type *type) {
+    if (is_sequence(type))
+        return type->length == UNKNOWN_LENGTH ? 0 : type->length * type_size(type->element);
+    switch (type->kind) {
+    case TYPE_POINTER:
+        return POINTER_SIZE;
+    case TYPE_RECORD:
+        return type->record->size;
+    case TYPE_FUNCTION:
+        return 1;
+    default:
+        return basic_info[type->kind].size;
+    }
+}
+
+int type_alignment(const Type *type) {
+    if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX)
+        return type_alignment(type->element);
+    return type->kind == TYPE_RECORD ? type->record->alignment : (int)type_size(type);
+}
+
+const char *type_basic_spelling(TypeKind kind) { return basic_info[kind].spelling; }
+const char *type_libm_suffix(const Type *type) { return basic_info[type->kind].libm_suffix; }
+
+static BasicClass class_of(const Type *type) {
+    return (int)type->kind < BASIC_COUNT ? basic_info[type->kind].basic_class : BASIC_OTHER;
+}
+
+bool is_integer(const Type *type) { return is_signed(type) || class_of(type) == BASIC_UNSIGNED; }
+bool is_signed(const Type *type) { return class_of(type) == BASIC_SIGNED; }
+bool is_float(const Type *type) { return class_of(type) == BASIC_FLOAT; }
+bool is_pointer(const Type *type) { return type->kind == TYPE_POINTER; }
+
+bool is_data_pointer(const Type *type) {
+    return is_pointer(type) && type->element->kind != TYPE_FUNCTION;
+}
+
+bool is_sequence(const Type *type) {
+    return type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR || type->kind == TYPE_COMPLEX;
+}
+
+bool is_aggregate(const Type *type) { return is_sequence(type) || type->kind == TYPE_RECORD; }
+
+static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
+    if (is_sequence(type))
+        return holds(type->element, is_wanted);
+    if (type->kind != TYPE_RECORD)
+        return is_wanted(type);
+    for (int i = 0; i < type->record->fields.count; i++)
+        if (holds(type->record->fields.items[i]->declared, is_wanted))
+            return true;
+    return false;
+}
+
+bool type_holds_float(const Type *type) { return holds(type, is_float); }
+bool type_holds_pointer(const Type *type) { return holds(type, is_data_pointer); }
+
+static bool reaches_float(Context *context, const Type *type, TypeList *seen) {
+    if (is_sequence(type) || is_data_pointer(type))
+        return reaches_float(context, type->element, seen);
+    if (type->kind != TYPE_RECORD)
+        return is_float(type);
+    for (int i = 0; i < seen->count; i++)
+        if (seen->items[i] == type->plain)
+            return false;
+    PUSH(context, *seen, type->plain);
+    for (int i = 0; i < type->record->fields.count; i++)
+        if (reaches_float(context, type->record->fields.items[i]->declared, seen))
+            return true;
+    return false;
+}
+
+bool type_reaches_float(Context *context, const Type *type) {
+    TypeList seen = {0};
+    return reaches_float(context, type, &seen);
+}

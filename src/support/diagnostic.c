@@ -1,0 +1,92 @@
+// diagnostic.c: collects messages in the context and renders them in Clang's form.
+#include "support/diagnostic.h"
+
+#include <string.h>
+
+static const char *const severity_names[] = {"remark", "note", "warning", "error"};
+
+PRINTF_LIKE(4, 0)
+static void add_diagnostic(Context *context, Severity severity, Location location,
+                           const char *pattern, va_list arguments) {
+    Text message = {.context = context};
+    text_vformat(&message, pattern, arguments);
+    Diagnostic *diagnostic = NEW(context, Diagnostic);
+    *diagnostic = (Diagnostic){severity, location, text_string(&message), NULL};
+    if (context->last_diagnostic)
+        context->last_diagnostic->next = diagnostic;
+    else
+        context->first_diagnostic = diagnostic;
+    context->last_diagnostic = diagnostic;
+}
+
+void report(Context *context, Severity severity, Location location, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    add_diagnostic(context, severity, location, pattern, arguments);
+    va_end(arguments);
+}
+
+_Noreturn void fail(Context *context, Location location, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    add_diagnostic(context, SEVERITY_ERROR, location, pattern, arguments);
+    va_end(arguments);
+    context_unwind(context);
+}
+
+void report_inlined_calls(Context *context, Location location) {
+    for (const CallSite *call = location.inlined_at; call; call = call->location.inlined_at)
+        report(context, SEVERITY_NOTE, call->location, "in the call to '%s' here", call->callee);
+}
+
+Location location_inlined(Context *context, Location location, const CallSite *call) {
+    if (location.inlined_at) {
+        CallSite *inner = NEW(context, CallSite);
+        inner->callee = location.inlined_at->callee;
+        inner->location = location_inlined(context, location.inlined_at->location, call);
+        call = inner;
+    }
+    location.inlined_at = call;
+    return location;
+}
+
+static bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
+
+static size_t start_of_line(const SourceFile *file, int line) {
+    size_t at = 0;
+    for (; line > 1 && at < file->size; at++) {
+        bool is_pair =
+            file->contents[at] == '\r' && at + 1 < file->size && file->contents[at + 1] == '\n';
+        line -= ends_line(file->contents[at]) && !is_pair;
+    }
+    return at;
+}
+
+static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+
+// Control characters become spaces, so that a file cannot send commands to the terminal.
+static void quote_source_line(Text *text, Location location) {
+    const SourceFile *file = location.file;
+    size_t start = start_of_line(file, location.line);
+    Text caret = {.context = text->context};
+    for (size_t at = start; at < file->size && !ends_line(file->contents[at]); at++) {
+        const char *byte = file->contents + at;
+        text_append_bytes(text, (unsigned char)*byte < ' ' && *byte != '\t' ? " " : byte, 1);
+        if (at - start + 1 < (size_t)location.column && !continues_character(*byte))
+            text_append(&caret, *byte == '\t' ? "\t" : " ");
+    }
+    text_format(text, "\n%s^\n", text_string(&caret));
+}
+
+const char *diagnostic_render(Context *context, const Diagnostic *diagnostic) {
+    Text text = {.context = context};
+    Location at = diagnostic->location;
+    if (at.file)
+        text_format(&text, "%s:%d:%d: ", at.file->path, at.line, at.column);
+    else
+        text_append(&text, "adc: ");
+    text_format(&text, "%s: %s\n", severity_names[diagnostic->severity], diagnostic->message);
+    if (at.file && at.file->contents && diagnostic->severity != SEVERITY_REMARK)
+        quote_source_line(&text, at);
+    return text_string(&text);
+}

@@ -1,0 +1,54 @@
+// text.c: strings built in the arena. The bytes always end in a NUL.
+#include "support/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static char *extend(Text *text, size_t length) {
+    size_t needed = text->length + length + 1;
+    if (needed > text->capacity) {
+        size_t capacity = needed > 2 * text->capacity ? needed : 2 * text->capacity;
+        char *larger = NEW_ARRAY(text->context, char, capacity);
+        if (text->length)
+            memcpy(larger, text->bytes, text->length);
+        text->bytes = larger;
+        text->capacity = capacity;
+    }
+    text->length += length;
+    text->bytes[text->length] = '\0';
+    return text->bytes + text->length - length;
+}
+
+void text_append_bytes(Text *text, const char *bytes, size_t length) {
+    memcpy(extend(text, length), bytes, length);
+}
+
+void text_append(Text *text, const char *string) {
+    text_append_bytes(text, string, strlen(string));
+}
+
+void text_vformat(Text *text, const char *pattern, va_list arguments) {
+    va_list trial;
+    va_copy(trial, arguments);
+    size_t length = (size_t)vsnprintf(NULL, 0, pattern, trial);
+    va_end(trial);
+    (void)vsnprintf(extend(text, length), length + 1, pattern, arguments);
+}
+
+void text_format(Text *text, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(text, pattern, arguments);
+    va_end(arguments);
+}
+
+const char *text_string(const Text *text) { return text->bytes ? text->bytes : ""; }
+
+const char *format(Context *context, const char *pattern, ...) {
+    Text text = {.context = context};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(&text, pattern, arguments);
+    va_end(arguments);
+    return text_string(&text);
+}
