@@ -1,4 +1,4 @@
-// print.h: writes IR as text, for debugging and tests.
+// print.h: writes IR as text, for debugging and tests. `parse.h` describes the form.
 #ifndef ADC_IR_PRINT_H
 #define ADC_IR_PRINT_H
 
@@ -8,5 +8,8 @@
 // prints too, and no index is changed.
 const char *ir_print(Module *module, FunctionList functions);
 const char *ir_print_function(Module *module, const Function *function);
+
+// The function alone, with a mark on the line of `op`.
+const char *ir_print_marked(Module *module, const Function *function, const Op *op);
 
 #endif

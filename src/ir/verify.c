@@ -1,0 +1,453 @@
+// verify.c: checks the invariants of a function's body.
+//
+// One walk checks links, scoping and types. Values are tracked in a table of its own, so the
+// indices that analyses rely on are left alone.
+#include "ir/verify.h"
+
+#include "ir/print.h"
+#include "support/hash.h"
+
+typedef struct {
+    const Value *value;
+    int unseen_uses; // On its list, but not yet met as an operand.
+    bool is_visible;
+    UT_hash_handle hh;
+} Definition;
+
+typedef struct {
+    Module *module;
+    const Function *function;
+    const char *pass;
+    const Op *op; // The one to blame.
+    Definition *definitions;
+} Verifier;
+
+_Noreturn static void reject(const Verifier *verifier, const char *rule) {
+    const Op *op = verifier->op;
+    fail(verifier->module->context, op ? op->location : verifier->function->location,
+         "internal error: malformed IR after %s: %s: %s%s", verifier->pass,
+         op ? op_info[op->code].name : verifier->function->name, rule,
+         ir_print_marked(verifier->module, verifier->function, op));
+}
+
+static void require(const Verifier *verifier, bool condition, const char *rule) {
+    if (!condition)
+        reject(verifier, rule);
+}
+
+// ---- Kinds of type ----
+
+typedef bool TypeTest(const Type *type);
+
+static bool is_bool(const Type *type) { return type->kind == TYPE_BOOL; }
+static bool is_int(const Type *type) { return type->kind == TYPE_INT; }
+static bool is_long(const Type *type) { return type->kind == TYPE_LONG; }
+static bool is_long_long(const Type *type) { return type->kind == TYPE_LONG_LONG; }
+static bool is_long_double(const Type *type) { return type->kind == TYPE_LONG_DOUBLE; }
+static bool is_tape(const Type *type) { return type->kind == TYPE_TAPE; }
+static bool is_promoted(const Type *type) { return is_integer(type) && type->kind >= TYPE_INT; }
+static bool is_bitwise(const Type *type) { return is_promoted(type) || is_bool(type); }
+static bool is_arithmetic(const Type *type) { return is_promoted(type) || is_float(type); }
+
+static bool is_scalar(const Type *type) {
+    return is_integer(type) || is_float(type) || is_pointer(type) || is_tape(type);
+}
+
+static bool points_to(const Type *type, TypeKind kind) {
+    return is_pointer(type) && type->element->kind == kind;
+}
+
+static bool is_void_pointer(const Type *type) { return points_to(type, TYPE_VOID); }
+static bool is_char_pointer(const Type *type) { return points_to(type, TYPE_CHAR); }
+static bool is_record_pointer(const Type *type) { return points_to(type, TYPE_RECORD); }
+
+static bool is_typed_pointer(const Type *type) {
+    return is_data_pointer(type) && !is_void_pointer(type);
+}
+
+// ---- The types of operands and results ----
+
+enum { MOST_OPERANDS = 4 };
+
+// An operand without a test has the type of the first. `result` is for one that is GIVEN.
+typedef struct {
+    TypeTest *operands[MOST_OPERANDS];
+    TypeTest *result;
+} Shape;
+
+// An op that has no row takes floats.
+static const Shape shapes[OP_COUNT] = {
+    [OP_ADD] = {{is_arithmetic}, NULL},
+    [OP_SUB] = {{is_arithmetic}, NULL},
+    [OP_MUL] = {{is_arithmetic}, NULL},
+    [OP_DIV] = {{is_arithmetic}, NULL},
+    [OP_REM] = {{is_promoted}, NULL},
+    [OP_NEG] = {{is_arithmetic}, NULL},
+    [OP_AND] = {{is_bitwise}, NULL},
+    [OP_OR] = {{is_bitwise}, NULL},
+    [OP_XOR] = {{is_bitwise}, NULL},
+    [OP_NOT] = {{is_bitwise}, NULL},
+    [OP_SHL] = {{is_promoted, is_integer}, NULL},
+    [OP_SHR] = {{is_promoted, is_integer}, NULL},
+    [OP_EQ] = {{is_scalar}, NULL},
+    [OP_NE] = {{is_scalar}, NULL},
+    [OP_LT] = {{is_scalar}, NULL},
+    [OP_LE] = {{is_scalar}, NULL},
+    [OP_GT] = {{is_scalar}, NULL},
+    [OP_GE] = {{is_scalar}, NULL},
+    [OP_SELECT] = {{is_bool, is_scalar, is_scalar}, is_scalar},
+    [OP_CONVERT] = {{is_scalar}, is_scalar},
+    [OP_BITCAST] = {{is_scalar}, is_scalar},
+    [OP_INDEX] = {{is_typed_pointer, is_integer}, NULL},
+    [OP_FIELD] = {{is_record_pointer}, is_data_pointer},
+    [OP_DIFFERENCE] = {{is_typed_pointer}, NULL},
+    [OP_JN] = {{is_float, is_int}, NULL},
+    [OP_YN] = {{is_float, is_int}, NULL},
+    [OP_LDEXP] = {{is_float, is_int}, NULL},
+    [OP_SCALBN] = {{is_float, is_int}, NULL},
+    [OP_SCALBLN] = {{is_float, is_long}, NULL},
+    [OP_NEXTTOWARD] = {{is_float, is_long_double}, NULL},
+    [OP_LLRINT] = {{is_float}, is_long_long},
+    [OP_LLROUND] = {{is_float}, is_long_long},
+    [OP_VARIABLE] = {{NULL}, is_typed_pointer},
+    [OP_STACK_ARRAY] = {{is_integer}, is_typed_pointer},
+    [OP_FORGET] = {{is_typed_pointer}, NULL},
+    [OP_LOAD] = {{is_typed_pointer}, is_scalar},
+    [OP_STORE] = {{is_typed_pointer, is_scalar}, NULL},
+    [OP_ACCUMULATE] = {{is_typed_pointer, is_float}, NULL},
+    [OP_LOAD_BITS] = {{is_record_pointer}, is_integer},
+    [OP_STORE_BITS] = {{is_record_pointer, is_integer}, NULL},
+    [OP_COPY] = {{is_data_pointer, is_data_pointer, is_integer}, NULL},
+    [OP_FILL] = {{is_data_pointer, is_int, is_integer}, NULL},
+    [OP_MALLOC] = {{is_integer}, is_void_pointer},
+    [OP_CALLOC] = {{is_integer, is_integer}, is_void_pointer},
+    [OP_ALIGNED_ALLOC] = {{is_integer, is_integer}, is_void_pointer},
+    [OP_REALLOC] = {{is_void_pointer, is_integer}, is_void_pointer},
+    [OP_FREE] = {{is_void_pointer}, NULL},
+    [OP_TAPE_CREATE] = {{NULL}, is_tape},
+    [OP_TAPE_TAKE] = {{is_tape, is_integer}, is_typed_pointer},
+    [OP_TAPE_FREE] = {{is_tape, is_void_pointer}, NULL},
+    [OP_TAPE_CLEAR] = {{is_tape}, NULL},
+    [OP_TAPE_DESTROY] = {{is_tape}, NULL},
+    [OP_IF] = {{is_bool}, NULL},
+    [OP_FAIL] = {{is_char_pointer}, NULL},
+};
+
+static const Type *operand_type(const Op *op, int position) {
+    return op_operand(op, position)->type;
+}
+
+static void check_operand_types(const Verifier *verifier, const Op *op) {
+    require(verifier, op->operands.count == op_info[op->code].operand_count,
+            "wrong number of operands");
+    for (int i = 0; i < op->operands.count; i++) {
+        TypeTest *test = shapes[op->code].operands[i];
+        if (test || i == 0)
+            require(verifier, (test ? test : is_float)(operand_type(op, i)),
+                    "an operand has the wrong type");
+        else
+            require(verifier, operand_type(op, i) == operand_type(op, 0),
+                    "the operands' types differ");
+    }
+}
+
+static bool fits_result(const Op *op, const Type *type) {
+    switch (op_info[op->code].result) {
+    case RESULT_BOOL:
+        return is_bool(type);
+    case RESULT_INT:
+        return is_int(type);
+    case RESULT_LONG:
+        return is_long(type);
+    case RESULT_GIVEN:
+        return shapes[op->code].result(type);
+    default:
+        return type == operand_type(op, 0);
+    }
+}
+
+static void check_result_types(const Verifier *verifier, const Op *op) {
+    ResultRule rule = op_info[op->code].result;
+    int count = rule == RESULT_PAIR ? 2 : rule != RESULT_NONE;
+    require(verifier, op->results.count == count, "wrong number of results");
+    FOR_EACH (Value *const, result, op->results)
+        require(verifier, fits_result(op, (*result)->type), "a result has the wrong type");
+}
+
+static void check_field(const Verifier *verifier, const Op *op, const Type *accessed) {
+    require(verifier, op->field && op->field->record == operand_type(op, 0)->element->record,
+            "the field is not one of the record's");
+    require(verifier, op->field->is_bit_field == (op->code != OP_FIELD),
+            "bit-fields, and they alone, are reached by load_bits and store_bits");
+    require(verifier, op->field->declared->plain == accessed, "the field has another type");
+}
+
+static void check_conversion(const Verifier *verifier, const Type *from, const Type *to) {
+    require(verifier, !(is_float(from) && is_pointer(to)) && !(is_pointer(from) && is_float(to)),
+            "C has no cast between a float and a pointer");
+}
+
+// What a Shape cannot say.
+static void check_related_types(const Verifier *verifier, const Op *op) {
+    const Type *result = op->results.count ? op_result(op)->type : NULL;
+    switch (op->code) {
+    case OP_SELECT:
+        require(verifier, operand_type(op, 1) == result && operand_type(op, 2) == result,
+                "the choices' types differ from the result's");
+        break;
+    case OP_CONVERT:
+        check_conversion(verifier, operand_type(op, 0), op_result(op)->type);
+        break;
+    case OP_BITCAST:
+        require(verifier, type_size(operand_type(op, 0)) == type_size(result), "the sizes differ");
+        break;
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_ACCUMULATE:
+        require(verifier, operand_type(op, 0)->element == (result ? result : operand_type(op, 1)),
+                "the pointer is to another type");
+        break;
+    case OP_FIELD:
+        check_field(verifier, op, op_result(op)->type->element);
+        break;
+    case OP_LOAD_BITS:
+    case OP_STORE_BITS:
+        check_field(verifier, op, result ? result : operand_type(op, 1));
+        break;
+    default:
+        break;
+    }
+}
+
+// ---- Control ----
+
+static TypeList types_of(const Verifier *verifier, ValueList values) {
+    TypeList types = {0};
+    FOR_EACH (Value *, value, values)
+        PUSH(verifier->module->context, types, (*value)->type);
+    return types;
+}
+
+static TypeList operand_types(const Verifier *verifier, const Op *op, int first) {
+    return types_of(verifier, op_operand_values(verifier->module->context, op, first));
+}
+
+static bool starts_with(TypeList types, TypeList prefix) {
+    for (int i = 0; i < prefix.count; i++)
+        if (i == types.count || types.items[i] != prefix.items[i])
+            return false;
+    return true;
+}
+
+static void require_same(const Verifier *verifier, TypeList first, TypeList second,
+                         const char *rule) {
+    require(verifier, first.count == second.count && starts_with(first, second), rule);
+}
+
+static void check_against_signature(const Verifier *verifier, const Type *signature,
+                                    TypeList arguments, TypeList results) {
+    TypeList expected = signature_argument_types(verifier->module, signature);
+    require(verifier,
+            starts_with(arguments, expected) &&
+                (signature->is_variadic || arguments.count == expected.count),
+            "the arguments do not match the signature");
+    const Type *result = signature->element->plain;
+    require_same(verifier, results, (TypeList){.items = &result, .count = is_scalar(result)},
+                 "the results do not match the signature");
+}
+
+static void check_call(const Verifier *verifier, const Op *call) {
+    require(verifier, call->operands.count > 0 && points_to(operand_type(call, 0), TYPE_FUNCTION),
+            "the callee is not a function");
+    TypeList arguments = operand_types(verifier, call, 1);
+    TypeList results = types_of(verifier, call->results);
+    const Function *callee = op_callee(call);
+    if (!callee || callee->signature) {
+        check_against_signature(verifier, operand_type(call, 0)->element, arguments, results);
+    } else if (callee->body) {
+        require_same(verifier, arguments, types_of(verifier, callee->body->arguments),
+                     "the arguments do not match the callee's");
+        require_same(verifier, results, callee->results, "the results do not match the callee's");
+    }
+}
+
+static void check_branch(const Verifier *verifier, const Op *branch) {
+    check_operand_types(verifier, branch);
+    for (int i = 0; i < branch->region_count; i++) {
+        const Region *arm = branch->regions[i];
+        require(verifier, arm->arguments.count == 0, "an arm has arguments");
+        require_same(verifier, operand_types(verifier, arm->last, 0),
+                     types_of(verifier, branch->results), "a yield does not match the results");
+    }
+}
+
+static void check_counter(const Verifier *verifier, const Op *loop) {
+    require(verifier, loop->operands.count >= 2 && loop->regions[0]->arguments.count >= 1,
+            "a bound or the counter is missing");
+    const Type *type = loop_counter(loop)->type;
+    require(verifier,
+            is_integer(type) && operand_type(loop, 0) == type && operand_type(loop, 1) == type,
+            "the bounds and the counter do not share an integer type");
+}
+
+static void check_loop(const Verifier *verifier, const Op *loop) {
+    const Region *body = loop->regions[0];
+    TypeList carried = types_of(verifier, loop->results);
+    TypeList arguments = types_of(verifier, body->arguments);
+    TypeList yielded = operand_types(verifier, body->last, 0);
+    if (loop->code == OP_FOR) {
+        check_counter(verifier, loop);
+        arguments = (TypeList){.items = arguments.items + 1, .count = arguments.count - 1};
+    } else {
+        require(verifier, yielded.count > 0 && is_bool(POP(yielded)),
+                "the yield does not end in a condition");
+    }
+    require_same(verifier, operand_types(verifier, loop, loop_first_initial(loop)), carried,
+                 "the initial values do not match the results");
+    require_same(verifier, arguments, carried, "the arguments do not match the results");
+    require_same(verifier, yielded, carried, "the yield does not match the results");
+}
+
+static void check_types(const Verifier *verifier, const Op *op) {
+    switch (op->code) {
+    case OP_CALL:
+        check_call(verifier, op);
+        break;
+    case OP_IF:
+        check_branch(verifier, op);
+        break;
+    case OP_FOR:
+    case OP_LOOP:
+        check_loop(verifier, op);
+        break;
+    case OP_YIELD:
+        require(verifier, !op->next && !op->results.count, "it must end its region");
+        break;
+    case OP_ANCHOR:
+        reject(verifier, "it outlived its transform");
+    default:
+        check_operand_types(verifier, op);
+        check_result_types(verifier, op);
+        check_related_types(verifier, op);
+    }
+}
+
+// ---- Links and scopes ----
+
+static Definition *find_definition(const Verifier *verifier, const Value *value) {
+    Definition *definition = NULL;
+    HASH_FIND_PTR(verifier->definitions, (const void *)&value, definition);
+    return definition;
+}
+
+static void check_value_type(const Verifier *verifier, const Type *type) {
+    require(verifier, type && type->plain == type && is_scalar(type),
+            "a value's type is not a plain scalar");
+}
+
+static int count_uses(const Verifier *verifier, const Value *value) {
+    int count = 0;
+    const Use *previous = NULL;
+    for (const Use *use = value->uses; use; previous = use, use = use->next, count++)
+        require(verifier,
+                use->value == value && use->previous == previous &&
+                    use->position < use->user->operands.count &&
+                    use->user->operands.items[use->position] == use,
+                "a use list is broken");
+    return count;
+}
+
+// `op` gives the values, or else they are the arguments of `region`.
+static void define(Verifier *verifier, ValueList values, const Op *op, const Region *region) {
+    Context *context = verifier->module->context;
+    for (int i = 0; i < values.count; i++) {
+        const Value *value = values.items[i];
+        bool is_linked = op ? value->kind == VALUE_RESULT && value->op == op
+                            : value->kind == VALUE_ARGUMENT && value->region == region;
+        require(verifier, is_linked && value->position == i,
+                "a value does not link back to its definition");
+        check_value_type(verifier, value->type);
+        Definition *definition = NEW(context, Definition);
+        definition->value = value;
+        definition->unseen_uses = count_uses(verifier, value);
+        definition->is_visible = true;
+        HASH_ADD_PTR(verifier->definitions, value, definition);
+    }
+}
+
+// Every use lies within the scope, so all of them have been met by its end.
+static void hide(Verifier *verifier, ValueList values, const Op *blamed) {
+    verifier->op = blamed;
+    FOR_EACH (Value *, value, values) {
+        Definition *definition = find_definition(verifier, *value);
+        definition->is_visible = false;
+        require(verifier, definition->unseen_uses >= 0, "a use is missing from its value's list");
+        require(verifier, definition->unseen_uses == 0,
+                "its value is used outside its scope, or by an op that is gone");
+    }
+}
+
+static void check_operand(const Verifier *verifier, const Op *op, int position) {
+    const Use *use = op->operands.items[position];
+    require(verifier, use->value && use->user == op && use->position == position,
+            "an operand is null or does not link back");
+    const Value *value = use->value;
+    if (ir_is_constant(value)) {
+        check_value_type(verifier, value->type);
+        require(verifier,
+                value->kind != VALUE_FUNCTION || value->function->signature ||
+                    (op->code == OP_CALL && position == 0),
+                "a function without a signature is used as a value");
+        return;
+    }
+    Definition *definition = find_definition(verifier, value);
+    if (!definition || !definition->is_visible)
+        reject(verifier, "an operand is not visible here");
+    definition->unseen_uses--;
+}
+
+static void check_region(Verifier *verifier, const Region *region, const Op *owner);
+
+static void check_op(Verifier *verifier, const Op *op) {
+    for (int i = 0; i < op->operands.count; i++)
+        check_operand(verifier, op, i);
+    require(verifier, op->region_count == (op->code == OP_IF ? 2 : op_is_loop(op)),
+            "wrong number of regions");
+    for (int i = 0; i < op->region_count; i++)
+        check_region(verifier, op->regions[i], op);
+    verifier->op = op;
+    define(verifier, op->results, op, NULL);
+    check_types(verifier, op);
+}
+
+static void check_region(Verifier *verifier, const Region *region, const Op *owner) {
+    verifier->op = owner;
+    require(verifier, region->owner == owner, "a region does not link back to its owner");
+    require(verifier, region->last && region->last->code == OP_YIELD,
+            "a region does not end in a yield");
+    define(verifier, region->arguments, NULL, region);
+    const Op *previous = NULL;
+    for (const Op *op = region->first; op; previous = op, op = op->next) {
+        verifier->op = op;
+        require(verifier, op->parent == region && op->previous == previous,
+                "it does not link back to its region or its neighbour");
+        check_op(verifier, op);
+    }
+    require(verifier, region->last == previous, "a region's last op is not in its list");
+    for (const Op *op = region->first; op; op = op->next)
+        hide(verifier, op->results, op);
+    hide(verifier, region->arguments, owner);
+}
+
+void ir_verify(Module *module, const Function *function, const char *pass) {
+    const Region *body = function->body;
+    if (!body)
+        return;
+    Verifier verifier = {.module = module, .function = function, .pass = pass};
+    check_region(&verifier, body, NULL);
+    require_same(&verifier, operand_types(&verifier, body->last, 0), function->results,
+                 "the yield does not match the function's results");
+    if (function->signature)
+        check_against_signature(&verifier, function->signature,
+                                types_of(&verifier, body->arguments), function->results);
+}
