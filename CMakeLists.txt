@@ -2,11 +2,61 @@ cmake_minimum_required(VERSION 3.16)
 project(adc VERSION 0.1.0 LANGUAGES C)
 
 set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# A failed assertion is better than a wrong derivative, so the default build does not set NDEBUG.
+if(NOT CMAKE_BUILD_TYPE)
+    add_compile_options(-O2 -g)
+endif()
+add_compile_options(-Wall -Wextra -Wpedantic)
+
+# ---- Dependencies ----
+
+set(ADC_LLVM_DIR "" CACHE PATH "The LLVM installation to take libclang from; default: the newest")
+
+set(llvm_dirs ${ADC_LLVM_DIR})
+if(NOT llvm_dirs)
+    foreach(version RANGE 17 40)
+        list(PREPEND llvm_dirs /usr/lib/llvm-${version} /usr/lib64/llvm${version})
+    endforeach()
+    list(APPEND llvm_dirs /opt/homebrew/opt/llvm /usr/local/opt/llvm /usr/local /usr)
+endif()
+
+# Searches anew each time, so that the header and the library always come from one installation.
+unset(LIBCLANG_INCLUDE_DIR CACHE)
+unset(LIBCLANG_LIBRARY CACHE)
+find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h
+          PATHS ${llvm_dirs} PATH_SUFFIXES include NO_DEFAULT_PATH)
+if(LIBCLANG_INCLUDE_DIR)
+    get_filename_component(llvm_dir ${LIBCLANG_INCLUDE_DIR} DIRECTORY)
+    find_library(LIBCLANG_LIBRARY clang PATHS ${llvm_dir} PATH_SUFFIXES lib lib64 NO_DEFAULT_PATH)
+    # The C interface gained operator kinds in version 17.
+    file(STRINGS ${LIBCLANG_INCLUDE_DIR}/clang-c/Index.h has_operator_kinds
+         REGEX clang_getCursorBinaryOperatorKind)
+endif()
+if(NOT LIBCLANG_LIBRARY OR NOT has_operator_kinds)
+    message(FATAL_ERROR "adc needs libclang 17 or later (Debian: libclang-19-dev). "
+                        "Install it, or set ADC_LLVM_DIR to the LLVM installation that has it.")
+endif()
+
+find_path(UTHASH_INCLUDE_DIR uthash.h)
+if(NOT UTHASH_INCLUDE_DIR)
+    message(FATAL_ERROR "adc needs uthash (Debian: uthash-dev).")
+endif()
+
+find_package(Threads REQUIRED)
+
+# ---- The library and the program ----
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(REMOVE_ITEM library_sources ${cli_sources} "")
+
 add_library(libadc STATIC ${library_sources})
 set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)
-target_include_directories(libadc PUBLIC include src PRIVATE /usr/lib/llvm-19/include)
-target_link_libraries(libadc PUBLIC /usr/lib/llvm-19/lib/libclang.so m)
+target_include_directories(libadc PUBLIC include src)
+target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR} PRIVATE ${LIBCLANG_INCLUDE_DIR})
+target_compile_definitions(libadc PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
+                           PRIVATE ADC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(libadc PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)
