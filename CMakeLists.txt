@@ -51,7 +51,7 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources} "")
+list(REMOVE_ITEM library_sources ${cli_sources})
 
 add_library(libadc STATIC ${library_sources})
 set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)
@@ -60,3 +60,11 @@ target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR} PRIVATE ${
 target_compile_definitions(libadc PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            PRIVATE ADC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libadc PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)
+
+add_executable(adc ${cli_sources})
+target_link_libraries(adc PRIVATE libadc)
+
+include(GNUInstallDirs)
+set_target_properties(adc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS adc libadc)
+install(DIRECTORY include/adc TYPE INCLUDE)

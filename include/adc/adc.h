@@ -1,0 +1,68 @@
+// adc.h: adc as a library: a request in, text and diagnostics out.
+//
+// It reads the C files that a request names. It writes no file, prints nothing, never exits and
+// keeps no state between calls. docs/cli.md says what each option means.
+#ifndef ADC_ADC_H
+#define ADC_ADC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { ADC_COMMAND_GRAD, ADC_COMMAND_LOWER, ADC_COMMAND_IR, ADC_COMMAND_COUNT } AdcCommand;
+
+// How far ADC_COMMAND_IR goes before it prints.
+typedef enum { ADC_STAGE_PREPARED, ADC_STAGE_PARSED, ADC_STAGE_GRAD, ADC_STAGE_COUNT } AdcStage;
+
+typedef struct {
+    const char *const *items;
+    int count;
+} AdcStrings;
+
+// Zero is the default for every member; only `files` is required.
+typedef struct {
+    AdcCommand command;
+    AdcStage stage;
+    AdcStrings files;
+    AdcStrings compiler_flags; // One word each, as in argv.
+    AdcStrings functions;      // -f
+    AdcStrings inputs;         // --wrt
+    AdcStrings outputs;        // --out
+    const char *name;          // --name
+    const char *header_path;   // Asks for a header, whose include guard comes from this.
+    bool is_plain;             // -O0
+    bool strong_zero;
+    bool explain;
+    bool verify;
+    size_t allocation_limit; // For tests: memory runs out after this many allocations.
+} AdcRequest;
+
+typedef enum {
+    ADC_OK,
+    ADC_BAD_INPUT,     // The files cannot be handled as asked.
+    ADC_BAD_REQUEST,   // The request is wrong, whatever the files hold.
+    ADC_OUT_OF_MEMORY, // There are no diagnostics.
+} AdcStatus;
+
+typedef struct {
+    AdcStatus status;
+    char *source;      // Null unless the status is ADC_OK.
+    char *header;      // Likewise, and null if none was asked for.
+    char *diagnostics; // Lines in Clang's form; empty if there is nothing to say.
+} AdcResult;
+
+// The caller passes the result to `adc_release`, whatever its status.
+AdcResult adc_compile(const AdcRequest *request);
+void adc_release(AdcResult *result);
+
+const char *adc_command_name(AdcCommand command);
+const char *adc_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,300 @@
+// options.c: reads the command line. One table gives getopt's tables, the help and the meanings.
+#include "cli/options.h"
+
+#include "support/array.h"
+#include "support/diagnostic.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+// Sets of commands.
+enum {
+    FOR_GRAD = 1 << ADC_COMMAND_GRAD,
+    FOR_LOWER = 1 << ADC_COMMAND_LOWER,
+    FOR_IR = 1 << ADC_COMMAND_IR,
+    FOR_DERIVATIVES = FOR_GRAD | FOR_IR,
+    FOR_C_OUTPUT = FOR_GRAD | FOR_LOWER,
+};
+
+// What getopt returns for an operand, and for the first option that has no letter.
+enum { OPERAND = 1, FIRST_LONG_CODE = UCHAR_MAX + 1 };
+
+typedef struct {
+    Context *context;
+    Options options;
+    const char *command;
+} Parser;
+
+typedef struct Option Option;
+
+struct Option {
+    const char *spelling; // With its dashes. After one dash, getopt knows only the first letter.
+    const char *value;    // What the help calls it; null if the option takes none.
+    const char *help;
+    unsigned commands; // Those that take it; 0 for all.
+
+    // What it does: one of these.
+    bool *flag;
+    const char **string;
+    AdcStrings *names; // Separated by commas, and added to those of earlier uses.
+    void (*apply)(Parser *parser, const Option *option, const char *value);
+};
+
+typedef ARRAY(Option) OptionList;
+
+static const char *const command_help[ADC_COMMAND_COUNT] = {
+    [ADC_COMMAND_GRAD] = "write f_grad, which computes f and its gradient",
+    [ADC_COMMAND_LOWER] = "write f_lower, which is f as adc understands it",
+    [ADC_COMMAND_IR] = "print the intermediate representation",
+};
+
+static const char *const stage_names[ADC_STAGE_COUNT] = {
+    [ADC_STAGE_PARSED] = "parsed",
+    [ADC_STAGE_PREPARED] = "prepared",
+    [ADC_STAGE_GRAD] = "grad",
+};
+
+static const Location nowhere = {0};
+
+// The room doubles whenever the count reaches a power of two.
+static void append(Context *context, AdcStrings *strings, const char *string) {
+    int count = strings->count;
+    const char **items = (const char **)strings->items;
+    if ((count & (count - 1)) == 0) {
+        items = NEW_ARRAY(context, const char *, 2 * count + 1);
+        for (int i = 0; i < count; i++)
+            items[i] = strings->items[i];
+    }
+    items[count] = string;
+    *strings = (AdcStrings){items, count + 1};
+}
+
+// ---- The options ----
+
+static void pass_to_compiler(Parser *parser, const Option *option, const char *value) {
+    append(parser->context, &parser->options.request.compiler_flags,
+           format(parser->context, "%s%s", option->spelling, value));
+}
+
+static void set_level(Parser *parser, const Option *option, const char *value) {
+    if (strcmp(value, "0") != 0 && strcmp(value, "2") != 0)
+        fail(parser->context, nowhere, "unknown option '%s%s'; the levels are -O0 and -O2",
+             option->spelling, value);
+    parser->options.request.is_plain = *value == '0';
+}
+
+static void set_stage(Parser *parser, const Option *option, const char *value) {
+    for (int stage = 0; stage < ADC_STAGE_COUNT; stage++) {
+        if (strcmp(value, stage_names[stage]) == 0) {
+            parser->options.request.stage = (AdcStage)stage;
+            return;
+        }
+    }
+    fail(parser->context, nowhere, "%s is parsed, prepared or grad, not '%s'", option->spelling,
+         value);
+}
+
+static OptionList option_table(Context *context, Options *options) {
+    AdcRequest *request = &options->request;
+    const Option rows[] = {
+        {"-o", "FILE", "where to write (default: standard output)",
+         .string = &options->output_path},
+        {"--header", "FILE", "also write a header", FOR_C_OUTPUT, .string = &request->header_path},
+        {"-f", "NAME", "the function; repeatable (default: each external one that fits)",
+         .names = &request->functions},
+        {"--name", "NAME", "what to call the generated function", .string = &request->name},
+        {"--wrt", "A,B", "the parameters that are inputs", FOR_DERIVATIVES,
+         .names = &request->inputs},
+        {"--out", "Y,Z", "the parameters that are outputs", FOR_DERIVATIVES,
+         .names = &request->outputs},
+        {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
+         FOR_DERIVATIVES, .flag = &request->strong_zero},
+        {"-O", "LEVEL", "0 for the plain transform, 2 for everything (default)",
+         .apply = set_level},
+        {"--explain", NULL, "say what is taped and fused, and why", .flag = &request->explain},
+        {"--stage", "STAGE", "with ir: parsed, prepared (default) or grad", FOR_IR,
+         .apply = set_stage},
+        {"--verify", NULL, "check the IR after every pass", .flag = &request->verify},
+        {"-I", "DIR", "search DIR for headers", .apply = pass_to_compiler},
+        {"-D", "NAME[=VALUE]", "define a macro", .apply = pass_to_compiler},
+        {"-U", "NAME", "undefine a macro", .apply = pass_to_compiler},
+        {"-std=", "STANDARD", "the dialect of the input", .apply = pass_to_compiler},
+        {"--help", NULL, "print this help", .flag = &options->wants_help},
+        {"-h", NULL, "the same", .flag = &options->wants_help},
+        {"--version", NULL, "print the version", .flag = &options->wants_version},
+    };
+    OptionList table = {0};
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        PUSH(context, table, rows[i]);
+    return table;
+}
+
+// ---- getopt ----
+
+static bool is_long(const Option *option) { return option->spelling[1] == '-'; }
+
+static int code_of(OptionList table, const Option *option) {
+    return is_long(option) ? FIRST_LONG_CODE + (int)(option - table.items) : option->spelling[1];
+}
+
+static const Option *option_with_code(OptionList table, int code) {
+    FOR_EACH (Option, option, table)
+        if (code_of(table, option) == code)
+            return option;
+    return NULL;
+}
+
+// The first two characters ask for operands in order, and for silence about errors.
+static const char *short_options(Context *context, OptionList table) {
+    Text letters = {.context = context};
+    text_append(&letters, "-:");
+    FOR_EACH (Option, option, table)
+        if (!is_long(option))
+            text_format(&letters, "%c%s", option->spelling[1], option->value ? ":" : "");
+    return text_string(&letters);
+}
+
+static const struct option *long_options(Context *context, OptionList table) {
+    struct option *rows = NEW_ARRAY(context, struct option, table.count + 1);
+    struct option *row = rows;
+    FOR_EACH (Option, option, table)
+        if (is_long(option))
+            *row++ = (struct option){.name = option->spelling + 2,
+                                     .has_arg = option->value ? required_argument : no_argument,
+                                     .val = code_of(table, option)};
+    return rows;
+}
+
+// ---- Parsing ----
+
+_Noreturn static void fail_unknown(Context *context, const char *kind, const char *word) {
+    fail(context, nowhere, "unknown %s '%s'; see 'adc --help'", kind, word);
+}
+
+static void add_names(Context *context, const Option *option, const char *value) {
+    for (const char *name = value; name;) {
+        const char *comma = strchr(name, ',');
+        int length = (int)strcspn(name, ",");
+        if (length == 0)
+            fail(context, nowhere, "%s '%s' has an empty name", option->spelling, value);
+        append(context, option->names, format(context, "%.*s", length, name));
+        name = comma ? comma + 1 : NULL;
+    }
+}
+
+static void apply_value(Parser *parser, const Option *option, const char *value) {
+    if (!*value)
+        fail(parser->context, nowhere, "%s needs a value", option->spelling);
+    if (option->string && *option->string)
+        fail(parser->context, nowhere, "%s is given more than once", option->spelling);
+    if (option->string)
+        *option->string = value;
+    else if (option->names)
+        add_names(parser->context, option, value);
+    else
+        option->apply(parser, option, value);
+}
+
+// To getopt, `-std=c11` is `-s` with a value that starts with the rest of the spelling.
+static void apply_option(Parser *parser, const Option *option, const char *word) {
+    const char *rest = is_long(option) ? "" : option->spelling + 2;
+    if (option->flag)
+        *option->flag = true;
+    else if (strncmp(optarg, rest, strlen(rest)) == 0)
+        apply_value(parser, option, optarg + strlen(rest));
+    else
+        fail_unknown(parser->context, "option", word);
+}
+
+static void add_operand(Parser *parser, const char *word) {
+    if (parser->command)
+        append(parser->context, &parser->options.request.files, word);
+    else
+        parser->command = word;
+}
+
+// `option` is the one that getopt had in hand, if any.
+_Noreturn static void fail_misused(Context *context, const Option *option, const char *word) {
+    if (!option || (!is_long(option) && strcmp(option->spelling, word) != 0))
+        fail_unknown(context, "option", word);
+    fail(context, nowhere, "%s %s value", option->spelling, option->value ? "needs a" : "takes no");
+}
+
+// Returns the options that were given.
+static OptionList read_words(Parser *parser, int argc, char **argv) {
+    Context *context = parser->context;
+    OptionList table = option_table(context, &parser->options);
+    const char *letters = short_options(context, table);
+    const struct option *words = long_options(context, table);
+    OptionList given = {0};
+    for (;;) {
+        const char *word = argv[optind];
+        int code = getopt_long(argc, argv, letters, words, NULL);
+        const Option *option = option_with_code(table, code);
+        if (code == -1)
+            return given;
+        if (code == OPERAND) {
+            add_operand(parser, word);
+        } else if (option) {
+            apply_option(parser, option, word);
+            PUSH(context, given, *option);
+        } else {
+            fail_misused(context, option_with_code(table, optopt), word);
+        }
+    }
+}
+
+static AdcCommand find_command(Context *context, const char *name) {
+    if (!name)
+        fail(context, nowhere, "no command; the usage is 'adc COMMAND FILE...', see 'adc --help'");
+    for (int command = 0; command < ADC_COMMAND_COUNT; command++)
+        if (strcmp(name, adc_command_name((AdcCommand)command)) == 0)
+            return (AdcCommand)command;
+    fail_unknown(context, "command", name);
+}
+
+Options parse_options(Context *context, int argc, char **argv) {
+    Parser parser = {.context = context};
+    AdcRequest *request = &parser.options.request;
+    OptionList given = read_words(&parser, argc, argv);
+    if (parser.options.wants_help || parser.options.wants_version)
+        return parser.options;
+    for (int i = optind; i < argc; i++)
+        append(context, &request->compiler_flags, argv[i]);
+    request->command = find_command(context, parser.command);
+    FOR_EACH (Option, option, given)
+        if (option->commands && !(option->commands & (1U << request->command)))
+            fail(context, nowhere, "%s does not apply to '%s'", option->spelling, parser.command);
+    return parser.options;
+}
+
+// ---- Help ----
+
+static void add_help_line(Text *text, const char *term, const char *meaning) {
+    text_format(text, "  %-20s %s\n", term, meaning);
+}
+
+static const char *synopsis(Context *context, const Option *option) {
+    if (!option->value)
+        return option->spelling;
+    const char *gap = strchr(option->spelling, '=') ? "" : " ";
+    return format(context, "%s%s%s", option->spelling, gap, option->value);
+}
+
+const char *help_text(Context *context) {
+    Text text = {.context = context};
+    text_append(&text, "Usage: adc COMMAND FILE... [options] [-- compiler flags]\n\n"
+                       "Reads C functions and writes their derivatives as C.\n\nCommands:\n");
+    for (int command = 0; command < ADC_COMMAND_COUNT; command++)
+        add_help_line(&text, adc_command_name((AdcCommand)command), command_help[command]);
+    text_append(&text, "\nOptions:\n");
+    Options unused = {0};
+    OptionList table = option_table(context, &unused);
+    FOR_EACH (Option, option, table)
+        add_help_line(&text, synopsis(context, option), option->help);
+    text_append(&text, "\nExample:\n"
+                       "  adc grad foo.c -o foo_grad.c && cc main.c foo.c foo_grad.c -lm\n\n"
+                       "Exit status: 0 done; 1 the input cannot be handled; 2 wrong usage.\n");
+    return text_string(&text);
+}

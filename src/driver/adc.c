@@ -1,0 +1,100 @@
+// adc.c: the boundary of the library. Unwinding stops here, and results leave the arena.
+#include "adc/adc.h"
+
+#include "driver/compile.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Passes recurse on the nesting of the input. Only the pages that they touch cost memory.
+enum { STACK_SIZE = 512 * 1024 * 1024 };
+
+typedef struct {
+    Context context;
+    const AdcRequest *request;
+    Output output;
+    AdcResult result;
+} Call;
+
+static void check(void *state) {
+    Call *call = state;
+    check_request(&call->context, call->request);
+}
+
+static void compile(void *state) {
+    Call *call = state;
+    call->output = compile_request(&call->context, call->request);
+}
+
+static char *copy_out(Context *context, const char *text) {
+    char *copy = text ? strdup(text) : NULL;
+    if (text && !copy)
+        context->out_of_memory = true;
+    return copy;
+}
+
+static void collect_result(void *state) {
+    Call *call = state;
+    Context *context = &call->context;
+    Text diagnostics = {.context = context};
+    for (const Diagnostic *next = context->first_diagnostic; next; next = next->next)
+        text_append(&diagnostics, diagnostic_render(context, next));
+    call->result.source = copy_out(context, call->output.source);
+    call->result.header = copy_out(context, call->output.header);
+    call->result.diagnostics = copy_out(context, text_string(&diagnostics));
+}
+
+static void *run_call(void *state) {
+    Call *call = state;
+    if (!context_try(&call->context, check, call))
+        call->result.status = ADC_BAD_REQUEST;
+    else if (!context_try(&call->context, compile, call))
+        call->result.status = ADC_BAD_INPUT;
+    context_try(&call->context, collect_result, call);
+    return NULL;
+}
+
+static bool run_on_large_stack(Call *call) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_t thread;
+    bool has_run = pthread_attr_setstacksize(&attributes, STACK_SIZE) == 0 &&
+                   pthread_create(&thread, &attributes, run_call, call) == 0 &&
+                   pthread_join(thread, NULL) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_run;
+}
+
+AdcResult adc_compile(const AdcRequest *request) {
+    Call call = {
+        .context = {.verify_passes = request->verify,
+                    .allocation_limit = request->allocation_limit},
+        .request = request,
+    };
+    if (!run_on_large_stack(&call) || call.context.out_of_memory) {
+        adc_release(&call.result);
+        call.result.status = ADC_OUT_OF_MEMORY;
+    }
+    context_release(&call.context);
+    return call.result;
+}
+
+void adc_release(AdcResult *result) {
+    free(result->source);
+    free(result->header);
+    free(result->diagnostics);
+    *result = (AdcResult){.status = result->status};
+}
+
+const char *adc_command_name(AdcCommand command) {
+    static const char *const names[ADC_COMMAND_COUNT] = {
+        [ADC_COMMAND_GRAD] = "grad",
+        [ADC_COMMAND_LOWER] = "lower",
+        [ADC_COMMAND_IR] = "ir",
+    };
+    return names[command];
+}
+
+const char *adc_version(void) { return ADC_VERSION; }

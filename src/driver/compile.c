@@ -1,0 +1,212 @@
+// compile.c: takes a request through the compiler: read, choose, generate, write.
+#include "driver/compile.h"
+
+#include "driver/entries.h"
+#include "driver/gradient.h"
+#include "driver/names.h"
+#include "emit/emit.h"
+#include "frontend/frontend.h"
+#include "ir/clone.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "support/hash.h"
+
+typedef struct {
+    Context *context;
+    const AdcRequest *request;
+    Module *module;
+    Logic *logic;
+    Function *entry; // The one in hand.
+    FunctionList generated;
+} Compilation;
+
+// An entry that the default rule chose, and why nothing came of it.
+typedef struct {
+    const Function *entry;
+    Diagnostic *first, *last;
+} Failure;
+
+typedef ARRAY(Failure) FailureList;
+
+void check_request(Context *context, const AdcRequest *request) {
+    const Location nowhere = {0};
+    if ((unsigned)request->command >= ADC_COMMAND_COUNT ||
+        (unsigned)request->stage >= ADC_STAGE_COUNT)
+        fail(context, nowhere, "unknown command or stage");
+    if (request->files.count == 0)
+        fail(context, nowhere, "no input files");
+    if (request->name && !is_identifier(request->name))
+        fail(context, nowhere, "--name '%s' is not a C identifier", request->name);
+    for (int i = 1; request->name && i < request->functions.count; i++)
+        if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
+            fail(context, nowhere, "--name names one function, but -f asks for several");
+}
+
+// ---- Reading ----
+
+static Module *read_files(Context *context, const AdcRequest *request) {
+    StringList flags = {0};
+    for (int i = 0; i < request->compiler_flags.count; i++)
+        PUSH(context, flags, request->compiler_flags.items[i]);
+    SourceInputList inputs = {0};
+    for (int i = 0; i < request->files.count; i++)
+        PUSH(context, inputs, ((SourceInput){request->files.items[i], flags}));
+    Module *module = read_program(context, inputs);
+    for (int i = 0; context->verify_passes && i < module->functions.count; i++)
+        ir_verify(module, module->functions.items[i], "the frontend");
+    return module;
+}
+
+// ---- Generating ----
+
+static void start_logic(Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    OptimizationLevel level = request->is_plain ? OPTIMIZE_PLAIN : OPTIMIZE_TUNED;
+    compilation->logic = logic_new(compilation->module, level, request->explain);
+}
+
+static const char *exported_name(const Compilation *compilation, AdcCommand command) {
+    const char *name = compilation->request->name;
+    if (!name)
+        name = format(compilation->context, "%s_%s", compilation->entry->name,
+                      adc_command_name(command));
+    check_name_is_free(compilation->module, compilation->entry, name);
+    return name;
+}
+
+static Function *generate_gradient(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    Function *entry = compilation->entry;
+    GradientRequest gradient = {
+        .function = entry,
+        .name = exported_name(compilation, ADC_COMMAND_GRAD),
+        .inputs = parameters_among(compilation->context, entry, request->inputs),
+        .outputs = parameters_among(compilation->context, entry, request->outputs),
+        .strong_zero = request->strong_zero,
+    };
+    if (request->inputs.count && !gradient.inputs.count)
+        fail(compilation->context, entry->location,
+             "'%s' has no input: --wrt names none of its parameters", entry->name);
+    return build_gradient(compilation->logic, &gradient);
+}
+
+static Function *generate_lowered(const Compilation *compilation) {
+    Module *module = compilation->module;
+    Function *entry = compilation->entry;
+    const char *name = exported_name(compilation, ADC_COMMAND_LOWER);
+    Function *lowered = clone_function(module, logic_prepared(compilation->logic, entry), name);
+    lowered->linkage = LINKAGE_EXPORTED;
+    lowered->signature = entry->signature;
+    lowered->comment = format(module->context, "Does what %s does.", entry->name);
+    FunctionList reached = reachable_functions(module, lowered);
+    FOR_EACH (Function *, function, reached)
+        if ((*function)->linkage == LINKAGE_INTERNAL)
+            require_body(module->context, *function);
+    return lowered;
+}
+
+static Function *generate(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    require_body(compilation->context, compilation->entry);
+    if (asks_for_gradient(request))
+        return generate_gradient(compilation);
+    if (request->command == ADC_COMMAND_LOWER)
+        return generate_lowered(compilation);
+    if (request->stage == ADC_STAGE_PARSED)
+        return compilation->entry;
+    return logic_prepared(compilation->logic, compilation->entry);
+}
+
+static void add_generated(void *state) {
+    Compilation *compilation = state;
+    Function *function = generate(compilation);
+    if (compilation->context->verify_passes)
+        ir_verify(compilation->module, function, "the driver");
+    PUSH(compilation->context, compilation->generated, function);
+}
+
+static void attempt(Compilation *compilation, FailureList *failures) {
+    Context *context = compilation->context;
+    const Diagnostic *before = context->last_diagnostic;
+    if (context_try(context, add_generated, compilation))
+        return;
+    if (context->out_of_memory || compilation->request->functions.count)
+        context_unwind(context);
+    Diagnostic *first = before ? before->next : context->first_diagnostic;
+    PUSH(context, *failures, ((Failure){compilation->entry, first, context->last_diagnostic}));
+    start_logic(compilation); // The caches may hold functions that were left half built.
+}
+
+static void reduce_to_warning(Context *context, const Failure *failure) {
+    for (Diagnostic *next = failure->first; next != failure->last->next; next = next->next) {
+        if (next->severity != SEVERITY_ERROR)
+            continue;
+        next->severity = SEVERITY_WARNING;
+        next->message = format(context, "skipping '%s': %s", failure->entry->name, next->message);
+    }
+}
+
+static void generate_all(Compilation *compilation, FunctionList entries) {
+    Context *context = compilation->context;
+    FailureList failures = {0};
+    start_logic(compilation);
+    FOR_EACH (Function *, entry, entries) {
+        compilation->entry = *entry;
+        attempt(compilation, &failures);
+    }
+    if (compilation->generated.count == 0)
+        fail(context, (Location){0}, "nothing was generated; the candidates were %s",
+             list_function_names(context, entries));
+    FOR_EACH (Failure, failure, failures)
+        reduce_to_warning(context, failure);
+}
+
+// ---- Writing ----
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static const char *banner_for(Context *context, const AdcRequest *request) {
+    Text banner = {.context = context};
+    text_format(&banner, "Generated by adc %s from ", adc_command_name(request->command));
+    for (int i = 0; i < request->files.count; i++)
+        text_format(&banner, "%s%s", i ? ", " : "", base_name(request->files.items[i]));
+    text_append(&banner, ". Do not edit.");
+    return text_string(&banner);
+}
+
+static Output write_c(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    const char *banner = banner_for(compilation->context, request);
+    Output output = {.source = emit_source(compilation->module, compilation->generated, banner)};
+    if (request->header_path)
+        output.header = emit_header(compilation->module, compilation->generated, banner,
+                                    base_name(request->header_path));
+    return output;
+}
+
+static void add_once(Context *context, FunctionList *functions, Function *function) {
+    FOR_EACH (Function *, present, *functions)
+        if (*present == function)
+            return;
+    PUSH(context, *functions, function);
+}
+
+static Output write_ir(const Compilation *compilation) {
+    FunctionList functions = {0};
+    FOR_EACH (Function *, root, compilation->generated) {
+        FunctionList reached = reachable_functions(compilation->module, *root);
+        FOR_EACH (Function *, function, reached)
+            add_once(compilation->context, &functions, *function);
+    }
+    return (Output){.source = ir_print(compilation->module, functions)};
+}
+
+Output compile_request(Context *context, const AdcRequest *request) {
+    Compilation compilation = {
+        .context = context, .request = request, .module = read_files(context, request)};
+    generate_all(&compilation, choose_entries(compilation.module, request));
+    return request->command == ADC_COMMAND_IR ? write_ir(&compilation) : write_c(&compilation);
+}

@@ -1,0 +1,215 @@
+// entries.c: finds the functions and the parameters that a request means.
+#include "driver/entries.h"
+
+#include "driver/gradient.h"
+#include "ir/ir.h"
+
+#include <string.h>
+
+static const Location nowhere = {0};
+
+bool asks_for_gradient(const AdcRequest *request) {
+    return request->command == ADC_COMMAND_GRAD ||
+           (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
+}
+
+static bool is_defined(const Function *function) { return function->body || function->refusal; }
+
+void require_body(Context *context, const Function *function) {
+    const Refusal *refusal = function->refusal;
+    if (function->body)
+        return;
+    if (!refusal)
+        fail(context, function->location,
+             "'%s' is declared but not defined; add the file that defines it", function->name);
+    report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
+    if (refusal->advice)
+        report(context, SEVERITY_NOTE, refusal->location, "%s", refusal->advice);
+    context_unwind(context);
+}
+
+static const char *list_names(Context *context, StringList names) {
+    enum { MOST_LISTED = 20 };
+    Text text = {.context = context};
+    for (int i = 0; i < names.count && i < MOST_LISTED; i++)
+        text_format(&text, "%s'%s'", i ? ", " : "", names.items[i]);
+    if (names.count > MOST_LISTED)
+        text_format(&text, " and %d more", names.count - MOST_LISTED);
+    return text_string(&text);
+}
+
+const char *list_function_names(Context *context, FunctionList functions) {
+    StringList names = {0};
+    FOR_EACH (Function *, function, functions)
+        PUSH(context, names, (*function)->name);
+    return list_names(context, names);
+}
+
+// ---- Parameters ----
+
+static StringList parameter_names(Context *context, const Function *function) {
+    StringList names = {0};
+    const Type *signature = function->signature;
+    int first = is_aggregate(signature->element); // Skips the room for the result.
+    for (int i = 0; function->body && i < signature->parameters.count; i++) {
+        const char *name = function->body->arguments.items[first + i]->name;
+        if (name)
+            PUSH(context, names, name);
+    }
+    return names;
+}
+
+StringList parameters_among(Context *context, const Function *function, AdcStrings names) {
+    StringList parameters = parameter_names(context, function);
+    StringList found = {0};
+    for (int i = 0; i < names.count; i++)
+        if (string_list_contains(&parameters, names.items[i]) &&
+            !string_list_contains(&found, names.items[i]))
+            PUSH(context, found, names.items[i]);
+    return found;
+}
+
+// A function that was refused may have any name, as the IR does not hold its parameters.
+static bool may_have_any(Context *context, const Function *function, AdcStrings names) {
+    return !function->body || parameters_among(context, function, names).count > 0;
+}
+
+static void check_parameter(Context *context, FunctionList entries, const char *option,
+                            const char *name) {
+    FOR_EACH (Function *, entry, entries)
+        if (may_have_any(context, *entry, (AdcStrings){&name, 1}))
+            return;
+    if (entries.count != 1)
+        fail(context, nowhere, "%s: '%s' is not a parameter of any of %s", option, name,
+             list_function_names(context, entries));
+    const Function *entry = entries.items[0];
+    StringList parameters = parameter_names(context, entry);
+    fail(context, entry->location, "%s: '%s' is not a parameter of '%s', which has %s", option,
+         name, entry->name, parameters.count ? list_names(context, parameters) : "none");
+}
+
+static void check_parameters(Context *context, FunctionList entries, const AdcRequest *request) {
+    for (int i = 0; i < request->inputs.count; i++)
+        check_parameter(context, entries, "--wrt", request->inputs.items[i]);
+    for (int i = 0; i < request->outputs.count; i++)
+        check_parameter(context, entries, "--out", request->outputs.items[i]);
+}
+
+// ---- Functions by name ----
+
+static FunctionList source_functions(const Module *module) {
+    FunctionList functions = {0};
+    FOR_EACH (Function *, function, module->functions)
+        if ((*function)->is_in_source_file && is_defined(*function))
+            PUSH(module->context, functions, *function);
+    return functions;
+}
+
+// The files that include one header each get a copy of its static functions.
+static bool is_same_definition(const Function *first, const Function *second) {
+    Location one = first->location;
+    Location other = second->location;
+    return one.file && other.file && one.line == other.line &&
+           strcmp(one.file->path, other.file->path) == 0;
+}
+
+// Of the functions that share a name, the one with the highest rank is meant.
+static int rank(const Function *function) {
+    if (!is_defined(function))
+        return 0;
+    return function->linkage == LINKAGE_EXTERNAL ? 2 : 1;
+}
+
+_Noreturn static void fail_unknown_function(const Module *module, const char *name) {
+    Context *context = module->context;
+    FunctionList defined = source_functions(module);
+    fail(context, nowhere, "no function is named '%s'; the input defines %s", name,
+         defined.count ? list_function_names(context, defined) : "none");
+}
+
+static Function *find_function(const Module *module, const char *name) {
+    Function *best = NULL;
+    const Function *rival = NULL;
+    FOR_EACH (Function *, function, module->functions) {
+        if (strcmp((*function)->name, name) != 0)
+            continue;
+        if (!best || rank(*function) > rank(best)) {
+            best = *function;
+            rival = NULL;
+        } else if (rank(*function) == rank(best) && !is_same_definition(best, *function)) {
+            rival = *function;
+        }
+    }
+    if (!best)
+        fail_unknown_function(module, name);
+    require_body(module->context, best);
+    if (rival) {
+        report(module->context, SEVERITY_ERROR, best->location,
+               "several static functions are named '%s'", name);
+        report(module->context, SEVERITY_NOTE, rival->location,
+               "another is here; call the one you mean from a function with a name of its own");
+        context_unwind(module->context);
+    }
+    return best;
+}
+
+static FunctionList named_entries(const Module *module, AdcStrings names) {
+    FunctionList entries = {0};
+    StringList seen = {0};
+    for (int i = 0; i < names.count; i++) {
+        if (string_list_contains(&seen, names.items[i]))
+            continue;
+        PUSH(module->context, seen, names.items[i]);
+        PUSH(module->context, entries, find_function(module, names.items[i]));
+    }
+    return entries;
+}
+
+// ---- The default rule ----
+
+static bool is_default_entry(Context *context, const Function *function,
+                             const AdcRequest *request) {
+    bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
+    if (asks_for_gradient(request))
+        return is_public && has_gradient(context, function);
+    return is_public || request->command == ADC_COMMAND_IR;
+}
+
+static FunctionList default_entries(const Module *module, const AdcRequest *request) {
+    Context *context = module->context;
+    FunctionList defined = source_functions(module);
+    if (defined.count == 0)
+        fail(context, nowhere, "nothing to generate: the input defines no function");
+    FunctionList entries = {0};
+    FOR_EACH (Function *, function, defined)
+        if (is_default_entry(context, *function, request))
+            PUSH(context, entries, *function);
+    if (entries.count == 0)
+        fail(context, nowhere,
+             "nothing to generate: there is no external function%s; the candidates for -f are %s",
+             asks_for_gradient(request) ? " with floating inputs and outputs" : " but main",
+             list_function_names(context, defined));
+    return entries;
+}
+
+static FunctionList those_with_inputs(Context *context, FunctionList entries, AdcStrings inputs) {
+    FunctionList kept = {0};
+    FOR_EACH (Function *, entry, entries)
+        if (may_have_any(context, *entry, inputs))
+            PUSH(context, kept, *entry);
+    return kept;
+}
+
+FunctionList choose_entries(Module *module, const AdcRequest *request) {
+    Context *context = module->context;
+    bool is_default = request->functions.count == 0;
+    FunctionList entries =
+        is_default ? default_entries(module, request) : named_entries(module, request->functions);
+    check_parameters(context, entries, request);
+    if (is_default && request->inputs.count)
+        entries = those_with_inputs(context, entries, request->inputs);
+    if (request->name && entries.count > 1)
+        fail(context, nowhere, "--name names one function; choose among %s with -f",
+             list_function_names(context, entries));
+    return entries;
+}

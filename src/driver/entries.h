@@ -1,0 +1,23 @@
+// entries.h: finds the functions and the parameters that a request means.
+#ifndef ADC_DRIVER_ENTRIES_H
+#define ADC_DRIVER_ENTRIES_H
+
+#include "adc/adc.h"
+#include "ir/module.h"
+
+bool asks_for_gradient(const AdcRequest *request);
+
+// Those that -f names, or else those of the default rule. Fails if there are none, or if a name in
+// the request means nothing.
+FunctionList choose_entries(Module *module, const AdcRequest *request);
+
+// Those of `names` that are parameters of the function, each once.
+StringList parameters_among(Context *context, const Function *function, AdcStrings names);
+
+// Fails, with its refusal if it has one, unless the function has a body.
+void require_body(Context *context, const Function *function);
+
+// Quoted, for a message.
+const char *list_function_names(Context *context, FunctionList functions);
+
+#endif
