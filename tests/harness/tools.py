@@ -1,0 +1,106 @@
+"""What the test runners share: comment lines, commands, compilers and reporting."""
+import concurrent.futures
+import os
+import pathlib
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+
+HARNESS = pathlib.Path(__file__).resolve().parent
+ROOT = HARNESS.parent.parent
+
+TIMEOUT_SECONDS = 120
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+# Without contraction, generated code must give the original's bits.
+CHECKED = ["-std=gnu11", "-O1", "-g1", "-ffp-contract=off", "-fsanitize=address,undefined",
+           "-fno-sanitize-recover=all"]
+
+
+class Failure(Exception):
+    pass
+
+
+def find_program(variable, *names):
+    """The program that an environment variable names, or else the first of `names` on PATH."""
+    return os.environ.get(variable) or next(filter(shutil.which, names), names[-1])
+
+
+GCC = find_program("ADC_GCC", "gcc")
+CLANG = find_program("ADC_CLANG", "clang-19", *(f"clang-{n}" for n in range(30, 16, -1)), "clang")
+
+# Each level of adc, with the compiler that builds its output.
+LEVELS = {"-O2": GCC, "-O0": CLANG}
+
+
+def directives(path):
+    """The (key, text) of each line of the form `// key: text`."""
+    return re.findall(r"^// (\w+): (.*?)\s*$", path.read_text(errors="replace"), re.M)
+
+
+def run(*command, **options):
+    words = [str(word) for word in command]
+    try:
+        return subprocess.run(words, capture_output=True, text=True, errors="replace",
+                              timeout=TIMEOUT_SECONDS, check=False, **options)
+    except (subprocess.TimeoutExpired, OSError) as error:
+        raise Failure(f"{shlex.join(words)}\n{error}") from None
+
+
+def describe(result):
+    return f"exit {result.returncode}: {shlex.join(result.args)}\n{result.stderr}"
+
+
+def must_run(*command, **options):
+    result = run(*command, **options)
+    if result.returncode != 0:
+        raise Failure(describe(result) + result.stdout)
+    return result
+
+
+def cached_object(adc, compiler, source, *flags):
+    """Compiles one of the harness's own files, once for all the tests of a build directory."""
+    name = "".join([source.stem, "-", pathlib.Path(compiler).name, *flags, ".o"])
+    path = adc.parent / "tests" / "objects" / name
+    newest = max(source.stat().st_mtime, pathlib.Path(__file__).stat().st_mtime)
+    if not path.exists() or path.stat().st_mtime < newest:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = pathlib.Path(scratch) / name
+            must_run(compiler, *CHECKED, *WARNINGS, *flags, "-c", source, "-o", draft)
+            draft.replace(path)
+    return path
+
+
+def absolute_path(text):
+    return pathlib.Path(text).resolve()
+
+
+def add_common_arguments(parser):
+    parser.add_argument("tests", nargs="*", type=absolute_path, help="default: all of them")
+    parser.add_argument("--adc", type=absolute_path, default=ROOT / "build" / "adc")
+    parser.add_argument("--keep", type=absolute_path, metavar="DIR",
+                        help="leave what each test generates and builds under DIR")
+
+
+def check_each(tests, check, keep):
+    """Calls check(test, scratch directory) for each test, in parallel. Gives an exit status."""
+    lines_shown = 200 if len(tests) == 1 else 8
+
+    def passes(test):
+        with tempfile.TemporaryDirectory() as temporary:
+            scratch = keep / test.stem if keep else pathlib.Path(temporary)
+            scratch.mkdir(parents=True, exist_ok=True)
+            try:
+                check(test, scratch)
+            except Failure as failure:
+                lines = str(failure).splitlines()[:lines_shown]
+                print(f"FAIL {test.name}:", "\n    ".join(lines), flush=True)
+                return False
+        return True
+
+    with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = sum(pool.map(passes, tests))
+    print(f"{passed} of {len(tests)} passed")
+    return 0 if tests and passed == len(tests) else 1
