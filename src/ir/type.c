@@ -155,7 +155,7 @@ const Field *record_append(TypeTable *types, Record *record, const char *name, c
     if (alignment > record->alignment)
         record->alignment = alignment;
     record->size = round_up(end > record->size ? end : record->size, record->alignment);
-    record->is_complete = true;
+    record->is_complete = record->is_generated = true;
     return field;
 }
 

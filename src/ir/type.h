@@ -79,6 +79,7 @@ struct Record {
     int alignment;
     int packing; // The largest alignment that a field is given (1 if `packed`), or 0 for no limit.
     bool is_union, is_complete;
+    bool is_generated; // Laid out by `record_append`, so no other code relies on its size.
 };
 
 #define UNKNOWN_LENGTH (-1)
