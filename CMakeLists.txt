@@ -68,3 +68,15 @@ include(GNUInstallDirs)
 set_target_properties(adc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS adc libadc)
 install(DIRECTORY include/adc TYPE INCLUDE)
+
+# ---- Tests ----
+
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+find_package(Python3 3.8 COMPONENTS Interpreter)
+if(CMOCKA_INCLUDE_DIR AND CMOCKA_LIBRARY AND Python3_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+else()
+    message(STATUS "Leaving out the tests, which need cmocka and Python 3")
+endif()

@@ -27,6 +27,7 @@ def find_program(variable, *names):
     return os.environ.get(variable) or next(filter(shutil.which, names), names[-1])
 
 
+ADC = pathlib.Path(os.environ.get("ADC", ROOT / "build" / "adc")).resolve()
 GCC = find_program("ADC_GCC", "gcc")
 CLANG = find_program("ADC_CLANG", "clang-19", *(f"clang-{n}" for n in range(30, 16, -1)), "clang")
 
@@ -79,7 +80,7 @@ def absolute_path(text):
 
 def add_common_arguments(parser):
     parser.add_argument("tests", nargs="*", type=absolute_path, help="default: all of them")
-    parser.add_argument("--adc", type=absolute_path, default=ROOT / "build" / "adc")
+    parser.add_argument("--adc", type=absolute_path, default=ADC)
     parser.add_argument("--keep", type=absolute_path, metavar="DIR",
                         help="leave what each test generates and builds under DIR")
 

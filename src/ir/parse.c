@@ -1,0 +1,462 @@
+// parse.c: builds a module from the IR's text form, by recursive descent.
+//
+// Records and functions come into being when they are first mentioned. Initializers are read last,
+// as they may mention what is declared after them.
+#include "ir/parse.h"
+
+#include "ir/builder.h"
+#include "ir/scan.h"
+#include "ir/words.h"
+#include "support/hash.h"
+
+#include <stdlib.h>
+
+// What a label, sigil and all, stands for: a record's type or a value.
+typedef struct {
+    const Type *type;
+    Value *value;
+    UT_hash_handle hh;
+} Binding;
+
+typedef struct {
+    Global *global;
+    Scanner start;
+} PendingInitializer;
+
+typedef struct {
+    Context *context;
+    Module *module;
+    Scanner *in;
+    Binding *symbols, *locals;
+    ARRAY(PendingInitializer) initializers;
+} Parser;
+
+// A result or an argument, before it has a value.
+typedef struct {
+    const char *label;
+    const Type *type;
+} Definition;
+
+typedef ARRAY(Definition) DefinitionList;
+
+// ---- Labels ----
+
+static Binding *binding_of(Context *context, Binding **table, const char *label) {
+    Binding *binding = NULL;
+    HASH_FIND_STR(*table, label, binding);
+    if (!binding) {
+        binding = NEW(context, Binding);
+        HASH_ADD_KEYPTR(hh, *table, label, strlen(label), binding);
+    }
+    return binding;
+}
+
+static bool is_number(const char *word) { return strspn(word, "0123456789") == strlen(word); }
+
+static const char *name_in(Context *context, const char *label) {
+    const char *name = label + 1;
+    const char *dot = strrchr(name, '.');
+    if (dot && is_number(dot + 1))
+        name = format(context, "%.*s", (int)(dot - name), name);
+    return is_number(name) ? NULL : name;
+}
+
+static const char *parse_label(Parser *parser, char sigil) {
+    if (scan_peek(parser->in) != sigil)
+        scan_fail(parser->in, format(parser->context, "'%c' and a name", sigil));
+    return scan_word(parser->in);
+}
+
+static const Type *parse_record_name(Parser *parser) {
+    const char *label = parse_label(parser, '$');
+    Binding *binding = binding_of(parser->context, &parser->symbols, label);
+    if (!binding->type)
+        binding->type =
+            type_new_record(parser->module->types, name_in(parser->context, label), false);
+    return binding->type;
+}
+
+static Value *symbol_address(Parser *parser, const char *label) {
+    Binding *binding = binding_of(parser->context, &parser->symbols, label);
+    if (!binding->value) {
+        const char *name = name_in(parser->context, label);
+        Function *function = module_add_function(parser->module, name, LINKAGE_INTERNAL, NULL);
+        binding->value = ir_function_address(parser->module, function);
+    }
+    return binding->value;
+}
+
+// ---- Types ----
+
+static const Type *parse_type(Parser *parser);
+
+static const Type *parse_parameters(Parser *parser, const Type *result) {
+    TypeList parameters = {0};
+    bool is_variadic = false;
+    while (!scan_accept(parser->in, ")")) {
+        if (parameters.count)
+            scan_expect(parser->in, ",");
+        if (scan_accept(parser->in, "..."))
+            is_variadic = true;
+        else
+            PUSH(parser->context, parameters, parse_type(parser));
+    }
+    return type_function(parser->module->types, result, parameters, is_variadic);
+}
+
+static const Type *parse_sequence(Parser *parser, TypeKind kind, const Type *element) {
+    TypeTable *types = parser->module->types;
+    char next = scan_peek(parser->in);
+    if (next == '"') {
+        Text length = scan_string(parser->in);
+        element = type_variable_array(types, element, text_string(&length));
+    } else {
+        int64_t length = next == ']' ? UNKNOWN_LENGTH : scan_integer(parser->in);
+        element = type_sequence(types, kind, element, length);
+    }
+    scan_expect(parser->in, kind == TYPE_ARRAY ? "]" : ">");
+    return element;
+}
+
+// Null if nothing follows `type`.
+static const Type *parse_type_suffix(Parser *parser, const Type *type) {
+    TypeTable *types = parser->module->types;
+    if (scan_accept(parser->in, "*"))
+        return type_pointer(types, type);
+    if (scan_accept(parser->in, "["))
+        return parse_sequence(parser, TYPE_ARRAY, type);
+    if (scan_accept(parser->in, "<"))
+        return parse_sequence(parser, TYPE_VECTOR, type);
+    if (scan_accept(parser->in, "complex"))
+        return type_sequence(types, TYPE_COMPLEX, type, 2);
+    if (scan_accept_adjacent(parser->in, '('))
+        return parse_parameters(parser, type);
+    int bit = scan_choice(parser->in, qualifier_words, COUNT_OF(qualifier_words));
+    return bit < 0 ? NULL : type_qualified(types, type, 1U << bit);
+}
+
+static const Type *parse_type(Parser *parser) {
+    int kind = scan_choice(parser->in, basic_type_words, COUNT_OF(basic_type_words));
+    if (kind < 0 && scan_peek(parser->in) != '$')
+        scan_fail(parser->in, "a type");
+    const Type *type =
+        kind < 0 ? parse_record_name(parser) : type_basic(parser->module->types, (TypeKind)kind);
+    for (const Type *outer = type; outer; outer = parse_type_suffix(parser, type))
+        type = outer;
+    return type;
+}
+
+static const Type *parse_annotation(Parser *parser) {
+    scan_expect(parser->in, ":");
+    return parse_type(parser);
+}
+
+// ---- Values ----
+
+static Value *parse_number(Parser *parser) {
+    Module *module = parser->module;
+    Scanner start = *parser->in;
+    const char *word = scan_word(parser->in);
+    char *end = NULL;
+    long double real = strtold(word, &end);
+    if (*end)
+        scan_fail(&start, "a value");
+    const Type *type =
+        type_basic(module->types, is_number(word + (*word == '-')) ? TYPE_INT : TYPE_DOUBLE);
+    if (scan_accept(parser->in, ":"))
+        type = parse_type(parser)->plain;
+    return is_float(type) ? ir_real(module, type, real)
+                          : ir_integer(module, type, scan_integer(&start));
+}
+
+static Value *parse_local(Parser *parser) {
+    Scanner start = *parser->in;
+    Value *value = binding_of(parser->context, &parser->locals, scan_word(parser->in))->value;
+    if (!value)
+        scan_fail(&start, "a value that has been defined");
+    return value;
+}
+
+static Value *parse_value(Parser *parser) {
+    static const char *const truths[] = {"false", "true"};
+    if (scan_peek(parser->in) == '%')
+        return parse_local(parser);
+    if (scan_peek(parser->in) == '@')
+        return symbol_address(parser, scan_word(parser->in));
+    if (scan_accept(parser->in, "undefined"))
+        return ir_undefined(parser->module, parse_annotation(parser)->plain);
+    int truth = scan_choice(parser->in, truths, COUNT_OF(truths));
+    return truth < 0 ? parse_number(parser) : ir_bool(parser->module, truth);
+}
+
+static DefinitionList parse_definitions(Parser *parser, bool needs_types) {
+    DefinitionList definitions = {0};
+    bool has_more = scan_peek(parser->in) == '%';
+    for (; has_more; has_more = scan_accept(parser->in, ",")) {
+        Definition definition = {.label = parse_label(parser, '%')};
+        if (needs_types || scan_peek(parser->in) == ':')
+            definition.type = parse_annotation(parser);
+        PUSH(parser->context, definitions, definition);
+    }
+    return definitions;
+}
+
+static void bind_local(Parser *parser, const char *label, Value *value) {
+    value->name = name_in(parser->context, label);
+    binding_of(parser->context, &parser->locals, label)->value = value;
+}
+
+// ---- Ops ----
+
+static void parse_block(Parser *parser, Region *region);
+
+static void parse_arguments(Parser *parser, Region *region) {
+    if (!scan_accept(parser->in, "("))
+        return;
+    DefinitionList arguments = parse_definitions(parser, true);
+    FOR_EACH (Definition, argument, arguments) {
+        Value *value = region_add_argument(parser->module, region, argument->type->plain, NULL);
+        value->declared = region->owner ? NULL : argument->type;
+        bind_local(parser, argument->label, value);
+    }
+    scan_expect(parser->in, ")");
+}
+
+// Takes `word` off the front of `*rest`, along with the dot that ends it.
+static bool take_part(const char **rest, const char *word) {
+    size_t length = strcspn(*rest, ".");
+    if (length != strlen(word) || strncmp(*rest, word, length) != 0)
+        return false;
+    *rest += length + ((*rest)[length] == '.');
+    return true;
+}
+
+static Opcode parse_opcode(Parser *parser, unsigned *flags) {
+    Scanner start = *parser->in;
+    const char *rest = scan_word(parser->in);
+    int code = 0;
+    while (code < OP_COUNT && !take_part(&rest, op_info[code].name))
+        code++;
+    for (int bit = 0; bit < COUNT_OF(flag_words); bit++)
+        *flags |= (unsigned)take_part(&rest, flag_words[bit]) << bit;
+    if (code == OP_COUNT || *rest)
+        scan_fail(&start, "an op");
+    return (Opcode)code;
+}
+
+static ValueList parse_operands(Parser *parser, Opcode code) {
+    ValueList operands = {0};
+    bool has_more = !strchr("\n({", scan_peek(parser->in));
+    for (; has_more; has_more = scan_accept(parser->in, ","))
+        PUSH(parser->context, operands, parse_value(parser));
+    if (operands.count == 0 && op_info[code].operand_count > 0)
+        scan_fail(parser->in, "an operand");
+    return operands;
+}
+
+static const Field *parse_field_name(Parser *parser, const Op *op) {
+    Scanner start = *parser->in;
+    const char *name = scan_word(parser->in);
+    const Type *pointee = op->operands.count ? op_operand(op, 0)->type->element : NULL;
+    for (int i = 0; pointee && pointee->record && i < pointee->record->fields.count; i++) {
+        const Field *field = pointee->record->fields.items[i];
+        if (strcmp(name, field->name ? field->name : format(parser->context, "%d", i)) == 0)
+            return field;
+    }
+    scan_fail(&start, "a field of the first operand's record");
+}
+
+static void bind_results(Parser *parser, Op *op, DefinitionList results) {
+    for (int i = 0; i < results.count; i++) {
+        const Definition *result = &results.items[i];
+        if (i == op->results.count && !result->type)
+            fail(parser->context, op->location, "expected a type for '%s'", result->label);
+        if (i == op->results.count)
+            op_add_result(parser->module, op, result->type->plain, NULL);
+        else if (result->type)
+            op->results.items[i]->type = result->type->plain;
+        bind_local(parser, result->label, op->results.items[i]);
+    }
+}
+
+static void parse_op(Parser *parser, Region *region) {
+    Builder b = {.module = parser->module, .region = region, .location = scan_location(parser->in)};
+    DefinitionList results = parse_definitions(parser, false);
+    if (results.count)
+        scan_expect(parser->in, "=");
+    unsigned flags = 0;
+    Opcode code = parse_opcode(parser, &flags);
+    ValueList operands = parse_operands(parser, code);
+    Op *op = ir_op(&b, code, operands.count, operands.items);
+    op->flags = flags;
+    if (scan_accept(parser->in, "."))
+        op->field = parse_field_name(parser, op);
+    for (int i = 0; i < (code == OP_IF ? 2 : op_is_loop(op)); i++) {
+        if (i > 0)
+            scan_expect(parser->in, "else");
+        Region *inner = op_add_region(parser->module, op);
+        parse_arguments(parser, inner);
+        parse_block(parser, inner);
+    }
+    bind_results(parser, op, results);
+}
+
+static void parse_block(Parser *parser, Region *region) {
+    scan_expect(parser->in, "{");
+    for (scan_end_line(parser->in); !scan_accept(parser->in, "}"); scan_end_line(parser->in))
+        parse_op(parser, region);
+}
+
+static void parse_function(Parser *parser) {
+    Scanner start = *parser->in;
+    const Value *address = symbol_address(parser, parse_label(parser, '@'));
+    if (address->kind != VALUE_FUNCTION || address->function->body)
+        scan_fail(&start, "a new name");
+    Function *function = address->function;
+    function->location = scan_location(&start);
+    function->is_in_source_file = true;
+    function->body = region_new(parser->module);
+    function->results = (TypeList){0};
+    parser->locals = NULL;
+    parse_arguments(parser, function->body);
+    for (bool more = scan_accept(parser->in, "->"); more; more = scan_accept(parser->in, ","))
+        PUSH(parser->context, function->results, parse_type(parser)->plain);
+    parse_block(parser, function->body);
+}
+
+// ---- Declarations ----
+
+static int parse_attribute(Parser *parser, const char *word) {
+    return scan_accept(parser->in, word) ? (int)scan_integer(parser->in) : 0;
+}
+
+// A layout that is given replaces the one that `record_append` works out.
+static void parse_field(Parser *parser, Record *record) {
+    const char *name = scan_word(parser->in);
+    const Type *type = parse_annotation(parser);
+    record_append(parser->module->types, record, is_number(name) ? NULL : name, type);
+    Field *field = LAST(record->fields);
+    if (scan_accept(parser->in, "at"))
+        field->offset = scan_integer(parser->in);
+    field->is_bit_field = scan_accept(parser->in, "bits");
+    field->bit_width = field->is_bit_field ? (int)scan_integer(parser->in) : 0;
+    field->alignment = parse_attribute(parser, "align");
+}
+
+static void parse_record(Parser *parser, bool is_union) {
+    Record *record = parse_record_name(parser)->record;
+    record->is_union = is_union;
+    record->is_complete = scan_accept(parser->in, "{");
+    while (record->is_complete && !scan_accept(parser->in, "}")) {
+        if (record->fields.count)
+            scan_expect(parser->in, ",");
+        parse_field(parser, record);
+    }
+    if (scan_accept(parser->in, "size")) {
+        record->size = scan_integer(parser->in);
+        scan_expect(parser->in, "align");
+        record->alignment = (int)scan_integer(parser->in);
+    }
+    record->packing = parse_attribute(parser, "pack");
+}
+
+static Linkage parse_linkage(Parser *parser) {
+    int linkage = scan_choice(parser->in, linkage_words, COUNT_OF(linkage_words));
+    if (linkage < 0)
+        scan_fail(parser->in, "a linkage");
+    return (Linkage)linkage;
+}
+
+static void parse_global(Parser *parser) {
+    Global *global = module_add_global(parser->module, NULL, parse_linkage(parser), NULL);
+    global->is_constant = scan_accept(parser->in, "constant");
+    global->is_literal = scan_accept(parser->in, "literal");
+    global->is_thread_local = scan_accept(parser->in, "thread_local");
+    const char *label = parse_label(parser, '@');
+    global->name = name_in(parser->context, label);
+    global->declared = parse_annotation(parser);
+    binding_of(parser->context, &parser->symbols, label)->value =
+        ir_global_address(parser->module, global);
+    global->is_defined = scan_accept(parser->in, "=");
+    if (global->is_defined) {
+        PUSH(parser->context, parser->initializers, ((PendingInitializer){global, *parser->in}));
+        scan_skip_rest(parser->in);
+    }
+}
+
+static void parse_prototype(Parser *parser) {
+    Linkage linkage = parse_linkage(parser);
+    bool never_returns = scan_accept(parser->in, "never_returns");
+    const char *label = parse_label(parser, '@');
+    const Type *signature = scan_accept(parser->in, ":") ? parse_type(parser) : NULL;
+    if (signature && signature->kind != TYPE_FUNCTION)
+        scan_fail(parser->in, "parameters");
+    Function *function =
+        module_add_function(parser->module, name_in(parser->context, label), linkage, signature);
+    function->never_returns = never_returns;
+    binding_of(parser->context, &parser->symbols, label)->value =
+        ir_function_address(parser->module, function);
+    if (scan_accept(parser->in, "refused")) {
+        Refusal *refusal = NEW(parser->context, Refusal);
+        Text message = scan_string(parser->in);
+        refusal->message = text_string(&message);
+        function->refusal = refusal;
+    }
+}
+
+static void parse_characters(Parser *parser, Initializer *initializer) {
+    const Type *character = type_basic(parser->module->types, TYPE_CHAR);
+    Text text = scan_string(parser->in);
+    for (size_t i = 0; i < text.length; i++) {
+        Initializer *part = NEW(parser->context, Initializer);
+        part->value = ir_integer(parser->module, character, text.bytes[i]);
+        PUSH(parser->context, initializer->parts, part);
+    }
+}
+
+static Initializer *parse_initializer(Parser *parser) {
+    if (scan_accept(parser->in, "zero"))
+        return NULL;
+    Initializer *initializer = NEW(parser->context, Initializer);
+    if (scan_peek(parser->in) == '"') {
+        parse_characters(parser, initializer);
+    } else if (scan_accept(parser->in, "{")) {
+        while (!scan_accept(parser->in, "}")) {
+            if (initializer->parts.count)
+                scan_expect(parser->in, ",");
+            PUSH(parser->context, initializer->parts, parse_initializer(parser));
+        }
+    } else {
+        initializer->value = parse_value(parser);
+        initializer->offset = scan_accept(parser->in, "plus") ? scan_integer(parser->in) : 0;
+    }
+    return initializer;
+}
+
+static void parse_declaration(Parser *parser) {
+    if (scan_accept(parser->in, "function"))
+        parse_function(parser);
+    else if (scan_accept(parser->in, "declare"))
+        parse_prototype(parser);
+    else if (scan_accept(parser->in, "global"))
+        parse_global(parser);
+    else if (scan_accept(parser->in, "struct"))
+        parse_record(parser, false);
+    else if (scan_accept(parser->in, "union"))
+        parse_record(parser, true);
+    else if (scan_peek(parser->in) != '\n')
+        scan_fail(parser->in, "a declaration");
+}
+
+Module *ir_parse(Context *context, const char *text) {
+    Scanner scanner = scanner_new(context, text);
+    Parser parser = {.context = context, .module = module_new(context), .in = &scanner};
+    for (; scan_peek(&scanner); scan_end_line(&scanner))
+        parse_declaration(&parser);
+    FOR_EACH (PendingInitializer, pending, parser.initializers) {
+        scanner = pending->start;
+        pending->global->initializer = parse_initializer(&parser);
+        scan_end_line(&scanner);
+    }
+    return parser.module;
+}

@@ -1,0 +1,28 @@
+# Every file that one of these patterns matches is a test, named after its folder and itself.
+
+set(python ${Python3_EXECUTABLE} -B)
+set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
+
+# Runs the command that follows `pattern`, with each match as its last argument.
+function(add_tests group pattern)
+    file(GLOB paths CONFIGURE_DEPENDS ${pattern})
+    foreach(path IN LISTS paths)
+        get_filename_component(name ${path} NAME_WE)
+        add_test(NAME ${group}/${name} COMMAND ${python} ${ARGN} ${path})
+        set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>)
+    endforeach()
+endfunction()
+
+add_tests(cases cases/*.c ${harness}/cases.py)
+add_tests(programs programs/* ${harness}/programs.py)
+add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)
+add_tests(cli cli/*.py ${harness}/cli.py)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS unit_sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(unit_${name} ${source})
+    target_include_directories(unit_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+    target_link_libraries(unit_${name} PRIVATE libadc ${CMOCKA_LIBRARY})
+    add_test(NAME unit/${name} COMMAND unit_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()

@@ -1,0 +1,130 @@
+// Tests the arena, unwinding, arrays, bit sets, text and diagnostics.
+#include "unit.h"
+
+#include "support/array.h"
+#include "support/bitset.h"
+
+static void memory_is_zeroed_and_aligned(Context *context) {
+    for (size_t size = 1; size < 2000000; size = size * 3 + 1) {
+        unsigned char *bytes = allocate(context, size, 1);
+        assert_int_equal((uintptr_t)bytes % _Alignof(max_align_t), 0);
+        assert_null(memchr(bytes, 1, size));
+        memset(bytes, 1, size);
+    }
+}
+
+static void allocate_too_much(void *context) { allocate(context, SIZE_MAX / 2, 4); }
+
+static void an_overflowing_size_unwinds(Context *context) {
+    assert_false(context_try(context, allocate_too_much, context));
+    assert_true(context->out_of_memory);
+}
+
+static void fail_plainly(void *context) { fail(context, (Location){0}, "number %d", 1); }
+
+static void fail_after_catching(void *context) {
+    assert_false(context_try(context, fail_plainly, context));
+    fail(context, (Location){0}, "number %d", 2);
+}
+
+static void unwinding_stops_at_the_innermost_try(Context *context) {
+    assert_false(context_try(context, fail_after_catching, context));
+    assert_string_equal(render_diagnostics(context),
+                        "adc: error: number 1\nadc: error: number 2\n");
+}
+
+static void double_it(void *number) { *(int *)number *= 2; }
+static void add_one(void *number) { *(int *)number += 1; }
+
+static void cleanups_run_latest_first(Context *context) {
+    int number = 1;
+    context_defer(context, double_it, &number);
+    context_defer(context, add_one, &number);
+    assert_int_equal(number, 1);
+    context_release(context);
+    assert_int_equal(number, 4);
+}
+
+static void arrays_keep_their_items_as_they_grow(Context *context) {
+    IntList list = {0};
+    for (int i = 0; i < 1000; i++)
+        PUSH(context, list, i);
+    int expected = 0;
+    FOR_EACH (int, item, list)
+        assert_int_equal(*item, expected++);
+    assert_int_equal(expected, 1000);
+    assert_int_equal(POP(list), 999);
+    assert_int_equal(LAST(list), 998);
+}
+
+static void bit_sets_cross_words(Context *context) {
+    static const int members[] = {0, 63, 64, 700};
+    BitSet set = {0};
+    assert_true(bitset_is_empty(&set));
+    for (int i = 0; i < COUNT_OF(members); i++)
+        assert_true(bitset_add(context, &set, members[i]));
+    assert_false(bitset_add(context, &set, 64));
+    int count = 0;
+    FOR_EACH_BIT (bit, &set)
+        assert_true(count < COUNT_OF(members) && bit == members[count++]);
+    assert_int_equal(count, COUNT_OF(members));
+    assert_false(bitset_has(&set, 5000));
+}
+
+static void bit_sets_of_unequal_lengths_compare(Context *context) {
+    BitSet small = {0};
+    BitSet large = {0};
+    bitset_add(context, &small, 3);
+    bitset_add(context, &large, 300);
+    assert_false(bitset_intersects(&small, &large));
+    assert_true(bitset_unite(context, &large, &small));
+    assert_false(bitset_unite(context, &large, &small));
+    assert_true(bitset_is_subset(&small, &large));
+    assert_false(bitset_is_subset(&large, &small));
+    bitset_remove(&large, 300);
+    assert_true(bitset_is_subset(&large, &small));
+}
+
+static void text_grows(Context *context) {
+    Text text = {.context = context};
+    assert_string_equal(text_string(&text), "");
+    for (int i = 0; i < 5000; i++)
+        text_format(&text, "%04d", i);
+    assert_int_equal(strlen(text_string(&text)), 20000);
+    assert_string_equal(text_string(&text) + 19992, "49984999");
+}
+
+static void the_caret_counts_characters_and_keeps_tabs(Context *context) {
+    static const char contents[] = "first\r\n\t\xc3\xa9 = x;\r\n";
+    const SourceFile file = {"a.c", contents, sizeof contents - 1};
+    report(context, SEVERITY_WARNING, (Location){&file, 2, 7, NULL}, "odd");
+    assert_string_equal(render_diagnostics(context),
+                        "a.c:2:7: warning: odd\n\t\xc3\xa9 = x;\n\t    ^\n");
+}
+
+static void inlined_calls_are_listed_innermost_first(Context *context) {
+    const SourceFile file = {"a.c", NULL, 0};
+    const CallSite inner = {"leaf", {&file, 5, 1, NULL}};
+    const CallSite outer = {"middle", {&file, 9, 1, NULL}};
+    Location location = location_inlined(context, (Location){&file, 1, 1, NULL}, &inner);
+    report_inlined_calls(context, location_inlined(context, location, &outer));
+    assert_string_equal(render_diagnostics(context),
+                        "a.c:5:1: note: in the call to 'leaf' here\n"
+                        "a.c:9:1: note: in the call to 'middle' here\n");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(memory_is_zeroed_and_aligned),
+        TEST(an_overflowing_size_unwinds),
+        TEST(unwinding_stops_at_the_innermost_try),
+        TEST(cleanups_run_latest_first),
+        TEST(arrays_keep_their_items_as_they_grow),
+        TEST(bit_sets_cross_words),
+        TEST(bit_sets_of_unequal_lengths_compare),
+        TEST(text_grows),
+        TEST(the_caret_counts_characters_and_keeps_tabs),
+        TEST(inlined_calls_are_listed_innermost_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
