@@ -1,0 +1,90 @@
+// common_values.c: replaces a pure op with an earlier one that is visible and computes the same.
+//
+// Each bucket of the table is a stack, and leaving a region pops what it pushed.
+#include "opt/passes.h"
+
+typedef struct {
+    Op **buckets;
+    Op **hidden; // By op: what was on top of its bucket before it.
+    size_t bucket_count;
+    bool changed;
+} ValueTable;
+
+static bool is_commutative(const Op *op) {
+    switch (op->code) {
+    case OP_ADD:
+    case OP_SUM:
+    case OP_MUL:
+    case OP_AND:
+    case OP_OR:
+    case OP_XOR:
+    case OP_EQ:
+    case OP_NE:
+        return true;
+    default:
+        return false;
+    }
+}
+
+// The order of the operands does not count. Addresses pick the bucket, but never the outcome.
+static Op **bucket_of(const ValueTable *table, const Op *op) {
+    uint64_t hash = op->code + (uintptr_t)op->field;
+    for (int i = 0; i < op->operands.count; i++) {
+        uint64_t mixed = (uintptr_t)op_operand(op, i) * UINT64_C(0x9E3779B97F4A7C15);
+        hash += mixed ^ (mixed >> 29);
+    }
+    return &table->buckets[hash % table->bucket_count];
+}
+
+static bool computes_same(const Op *x, const Op *y) {
+    if (x->code != y->code || x->field != y->field || op_result(x)->type != op_result(y)->type)
+        return false;
+    if (is_commutative(x) && op_operand(x, 0) == op_operand(y, 1) &&
+        op_operand(x, 1) == op_operand(y, 0))
+        return true;
+    for (int i = 0; i < x->operands.count; i++)
+        if (op_operand(x, i) != op_operand(y, i))
+            return false;
+    return true;
+}
+
+static void merge_or_enter(ValueTable *table, Op *op) {
+    Op **bucket = bucket_of(table, op);
+    Op *earlier = *bucket;
+    while (earlier && !computes_same(earlier, op))
+        earlier = table->hidden[earlier->index];
+    if (!earlier) {
+        table->hidden[op->index] = *bucket;
+        *bucket = op;
+        return;
+    }
+    earlier->flags &= op->flags; // It stays relaxed only if both were.
+    for (int i = 0; i < op->results.count; i++)
+        ir_replace_uses(op->results.items[i], earlier->results.items[i]);
+    op_erase(op);
+    table->changed = true;
+}
+
+static void merge_in_region(ValueTable *table, Region *region) {
+    FOR_EACH_OP (op, region) {
+        for (int i = 0; i < op->region_count; i++)
+            merge_in_region(table, op->regions[i]);
+        if (op_is_pure(op))
+            merge_or_enter(table, op);
+    }
+    FOR_EACH_OP_BACKWARD (op, region)
+        if (op_is_pure(op))
+            *bucket_of(table, op) = table->hidden[op->index];
+}
+
+bool merge_common_values(Module *module, Function *function) {
+    int op_count = ir_number(function->body).op_count;
+    ValueTable table = {.buckets = NEW_ARRAY(module->context, Op *, op_count),
+                        .hidden = NEW_ARRAY(module->context, Op *, op_count),
+                        .bucket_count = (size_t)op_count};
+    merge_in_region(&table, function->body);
+    if (!forward_memory(module, function))
+        return table.changed;
+    merge_in_region(&table, function->body);
+    return true;
+}

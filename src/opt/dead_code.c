@@ -1,0 +1,222 @@
+// dead_code.c: removes the ops, results and carried values on which no effect depends.
+//
+// Marks from the effects and then sweeps, so a cycle through a loop keeps nothing alive. A loop
+// without effects is assumed to end, as C allows. A write to memory that nothing reads is no
+// effect.
+#include "opt/passes.h"
+
+typedef struct {
+    Module *module;
+    bool *live_ops, *live_values;
+    ValueList pending;
+    bool changed;
+} Liveness;
+
+// ---- Memory that is only written ----
+
+static bool is_blind_write(const Use *use) {
+    if (use->user->flags & OP_VOLATILE)
+        return false;
+    switch (use->user->code) {
+    case OP_STORE:
+    case OP_STORE_BITS:
+    case OP_ACCUMULATE:
+    case OP_COPY:
+    case OP_FILL:
+    case OP_FORGET:
+    case OP_FREE:
+    case OP_TAPE_CLEAR:
+    case OP_TAPE_DESTROY:
+        return use->position == 0;
+    case OP_TAPE_FREE:
+        return use->position == 1;
+    default:
+        return false;
+    }
+}
+
+static bool moves_pointer(const Op *op) {
+    return op->code == OP_INDEX || op->code == OP_FIELD ||
+           (op->code == OP_CONVERT && is_pointer(op_result(op)->type));
+}
+
+static bool is_only_written(const Value *pointer) {
+    FOR_EACH_USE (use, pointer)
+        if (moves_pointer(use->user) ? !is_only_written(op_result(use->user))
+                                     : !is_blind_write(use))
+            return false;
+    return true;
+}
+
+static void erase_users(const Value *pointer) {
+    while (pointer->uses) {
+        Op *user = pointer->uses->user;
+        if (moves_pointer(user))
+            erase_users(op_result(user));
+        op_erase(user);
+    }
+}
+
+static bool makes_object(const Op *op) {
+    return op->code == OP_TAPE_CREATE || (op_is_allocation(op) && op->code != OP_REALLOC);
+}
+
+// While a transform is at work, a tape that looks unused may yet get its users.
+static bool remove_unread_objects(Module *module, const Region *body) {
+    OpList objects = {0};
+    bool is_unfinished = false, changed = false;
+    FOR_EACH_NESTED_OP (op, body) {
+        is_unfinished |= op->code == OP_ANCHOR;
+        if (makes_object(op))
+            PUSH(module->context, objects, op);
+    }
+    for (int i = objects.count; i-- > 0;) {
+        Op *op = objects.items[i];
+        if ((is_unfinished && op_class(op) == CLASS_TAPE) || !is_only_written(op_result(op)))
+            continue;
+        erase_users(op_result(op));
+        op_erase(op);
+        changed = true;
+    }
+    return changed;
+}
+
+// ---- Marking ----
+
+static bool has_effect(const Op *op) {
+    if (op->flags & OP_VOLATILE)
+        return true;
+    bool is_load = op->code == OP_LOAD || op->code == OP_LOAD_BITS;
+    return !op_is_pure(op) && !is_load && op->region_count == 0 && op->code != OP_YIELD;
+}
+
+static void mark_value(Liveness *liveness, Value *value) {
+    if (ir_is_constant(value) || liveness->live_values[value->index])
+        return;
+    liveness->live_values[value->index] = true;
+    PUSH(liveness->module->context, liveness->pending, value);
+}
+
+// What a loop carries or a branch yields is marked one value at a time, not here.
+static void mark_op(Liveness *liveness, const Op *op) {
+    for (; op && !liveness->live_ops[op->index]; op = op_enclosing(op)) {
+        liveness->live_ops[op->index] = true;
+        int count = op_is_loop(op) ? loop_first_initial(op) : op->operands.count;
+        for (int i = 0; i < count; i++)
+            mark_value(liveness, op_operand(op, i));
+        if (op->code == OP_LOOP)
+            mark_value(liveness, loop_condition(op));
+    }
+}
+
+static void mark_carried(Liveness *liveness, const Op *loop, int position, bool needs_initial) {
+    Carried carried = loop_carried(loop, position);
+    mark_value(liveness, carried.next);
+    if (needs_initial)
+        mark_value(liveness, carried.initial);
+}
+
+static void mark_definition(Liveness *liveness, const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    if (!op)
+        return;
+    mark_op(liveness, op);
+    if (value->kind == VALUE_ARGUMENT) {
+        if (value->position >= loop_first_argument(op))
+            mark_carried(liveness, op, value->position - loop_first_argument(op), true);
+    } else if (op_is_loop(op)) {
+        mark_carried(liveness, op, value->position, op->code == OP_FOR);
+    } else {
+        for (int i = 0; i < op->region_count; i++)
+            mark_value(liveness, op_operand(op->regions[i]->last, value->position));
+    }
+}
+
+static void mark(Liveness *liveness, const Region *body) {
+    FOR_EACH_NESTED_OP (op, body)
+        if (has_effect(op) || op == body->last)
+            mark_op(liveness, op);
+    while (liveness->pending.count > 0)
+        mark_definition(liveness, POP(liveness->pending));
+}
+
+// ---- Sweeping ----
+
+static bool is_live(const Liveness *liveness, const Value *value) {
+    return ir_is_constant(value) || liveness->live_values[value->index];
+}
+
+static bool is_result_kept(const Liveness *liveness, const Op *op, int position) {
+    return is_live(liveness, op->results.items[position]) ||
+           (op_is_loop(op) && is_live(liveness, loop_carried(op, position).argument));
+}
+
+static void drop_operand(Liveness *liveness, Op *op, int position) {
+    Value *undefined = ir_undefined(liveness->module, op_operand(op, position)->type);
+    liveness->changed |= op_operand(op, position) != undefined;
+    op_set_operand(op, position, undefined);
+}
+
+// Leaves the dead results of a live op with no uses and using nothing.
+static void detach_results(Liveness *liveness, Op *op) {
+    for (int i = 0; i < op->results.count; i++) {
+        bool is_kept = is_result_kept(liveness, op, i);
+        for (int arm = 0; arm < op->region_count && !is_kept; arm++)
+            drop_operand(liveness, op->regions[arm]->last, i);
+        if (op->code == OP_FOR
+                ? !is_kept
+                : op->code == OP_LOOP && !is_live(liveness, loop_carried(op, i).argument))
+            drop_operand(liveness, op, loop_first_initial(op) + i);
+    }
+}
+
+static void sweep_ops(Liveness *liveness, Region *region) {
+    FOR_EACH_OP_BACKWARD (op, region) {
+        if (op->code != OP_YIELD && !liveness->live_ops[op->index]) {
+            op_erase(op);
+            liveness->changed = true;
+            continue;
+        }
+        if (op->region_count > 0)
+            detach_results(liveness, op);
+        for (int i = op->region_count; i-- > 0;)
+            sweep_ops(liveness, op->regions[i]);
+    }
+}
+
+static void sweep_results(Liveness *liveness, Op *op) {
+    for (int i = op->results.count; i-- > 0;) {
+        if (is_result_kept(liveness, op, i))
+            continue;
+        liveness->changed = true;
+        if (op_is_loop(op)) {
+            loop_remove_carried(op, i);
+            continue;
+        }
+        op_remove_operand(op->regions[0]->last, i);
+        op_remove_operand(op->regions[1]->last, i);
+        op_remove_result(op, i);
+    }
+}
+
+static bool mark_and_sweep(Module *module, Region *body) {
+    Numbering numbering = ir_number(body);
+    Liveness liveness = {.module = module,
+                         .live_ops = NEW_ARRAY(module->context, bool, numbering.op_count),
+                         .live_values = NEW_ARRAY(module->context, bool, numbering.value_count)};
+    mark(&liveness, body);
+    sweep_ops(&liveness, body);
+    FOR_EACH_NESTED_OP (op, body)
+        if (op->region_count > 0)
+            sweep_results(&liveness, op);
+    return liveness.changed;
+}
+
+bool remove_dead_code(Module *module, Function *function) {
+    bool changed = mark_and_sweep(module, function->body);
+    while (remove_unread_objects(module, function->body)) {
+        mark_and_sweep(module, function->body);
+        changed = true;
+    }
+    return changed;
+}

@@ -1,0 +1,230 @@
+// fold.c: applies the local rewrites to every op, in program order.
+//
+// The walk keeps what the enclosing branches and counted loops have established, and settles the
+// conditions that follow from it.
+#include "opt/fold.h"
+
+#include "opt/passes.h"
+
+// Either that a condition has the given truth, or that two values compare in one of some ways.
+typedef struct {
+    const Value *condition;
+    bool truth;
+    const Value *x, *y;
+    unsigned orders;
+} Fact;
+
+typedef struct {
+    Module *module;
+    ARRAY(Fact) facts;
+    bool changed;
+} Folder;
+
+// ---- Pure ops ----
+
+static Value *fold_pure(Builder *b, const Op *op) {
+    switch (op->code) {
+    case OP_SELECT:
+        return fold_select(b, op);
+    case OP_CONVERT:
+    case OP_BITCAST:
+        return fold_conversion(b, op);
+    case OP_INDEX:
+    case OP_DIFFERENCE:
+        return fold_address(b, op);
+    default:
+        break;
+    }
+    const Type *type = op_operand(op, 0)->type;
+    if (comparison_orders(op->code))
+        return fold_comparison(b, op);
+    if (type->kind == TYPE_BOOL)
+        return fold_logic_op(b, op);
+    if (is_integer(type))
+        return type_size(type) <= 8 ? fold_integer_op(b, op) : NULL;
+    return is_float(type) && op->results.count == 1 ? fold_float_op(b, op) : NULL;
+}
+
+static Value *fold_new(const Builder *b, Value *value) {
+    Builder before = *b;
+    before.next = value->op;
+    Value *simpler = fold_pure(&before, value->op);
+    if (!simpler)
+        return value;
+    op_erase(value->op);
+    return simpler;
+}
+
+Value *folded_unary(Builder *b, Opcode code, Value *x) { return fold_new(b, ir_unary(b, code, x)); }
+
+Value *folded_binary(Builder *b, Opcode code, Value *x, Value *y) {
+    return fold_new(b, ir_binary(b, code, x, y));
+}
+
+Value *folded_offset(Builder *b, Value *x, int64_t offset) {
+    bool subtracts = offset < 0 && offset > INT32_MIN;
+    Value *amount = ir_integer(b->module, x->type, subtracts ? -offset : offset);
+    return folded_binary(b, subtracts ? OP_SUB : OP_ADD, x, amount);
+}
+
+Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+    return fold_new(b, ir_select(b, condition, if_true, if_false));
+}
+
+Value *folded_convert(Builder *b, Value *value, const Type *type) {
+    return value->type == type ? value : fold_new(b, ir_convert(b, value, type));
+}
+
+Value *folded_maximum(Builder *b, Value *x, Value *y) {
+    return folded_select(b, folded_binary(b, OP_LT, x, y), y, x);
+}
+
+// ---- Facts ----
+
+static void assume_order(Folder *folder, const Value *x, const Value *y, unsigned orders) {
+    Fact fact = {.x = x, .y = y, .orders = orders};
+    PUSH(folder->module->context, folder->facts, fact);
+}
+
+static void assume(Folder *folder, const Value *condition, bool truth, int depth) {
+    Fact fact = {.condition = condition, .truth = truth};
+    PUSH(folder->module->context, folder->facts, fact);
+    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
+    if (!op || depth == 0)
+        return;
+    unsigned orders = comparison_orders(op->code);
+    if (orders)
+        assume_order(folder, op_operand(op, 0), op_operand(op, 1), truth ? orders : ~orders);
+    if (op->code == OP_NOT)
+        assume(folder, op_operand(op, 0), !truth, depth - 1);
+    if (op->code == (truth ? OP_AND : OP_OR)) {
+        assume(folder, op_operand(op, 0), truth, depth - 1);
+        assume(folder, op_operand(op, 1), truth, depth - 1);
+    }
+}
+
+static void assume_entry(Folder *folder, const Op *owner, int region) {
+    enum { DEEPEST = 3 };
+    if (owner->code == OP_IF)
+        assume(folder, op_operand(owner, 0), region == 0, DEEPEST);
+    if (owner->code != OP_FOR)
+        return;
+    assume_order(folder, op_operand(owner, 0), op_operand(owner, 1), ORDER_LESS);
+    assume_order(folder, op_operand(owner, 0), loop_counter(owner), ORDER_LESS | ORDER_EQUAL);
+    assume_order(folder, loop_counter(owner), op_operand(owner, 1), ORDER_LESS);
+}
+
+static unsigned known_orders(const Folder *folder, const Value *x, const Value *y) {
+    unsigned orders = possible_orders(x->type);
+    FOR_EACH (const Fact, fact, folder->facts) {
+        if (fact->x == x && fact->y == y)
+            orders &= fact->orders;
+        if (fact->x == y && fact->y == x)
+            orders &= swapped_orders(fact->orders);
+    }
+    return orders;
+}
+
+// The constant that a condition is here, or null.
+static Value *known_truth(const Folder *folder, const Value *condition) {
+    FOR_EACH (const Fact, fact, folder->facts)
+        if (fact->condition == condition)
+            return ir_bool(folder->module, fact->truth);
+    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
+    unsigned holds = op ? comparison_orders(op->code) : 0;
+    if (!holds)
+        return NULL;
+    unsigned orders = known_orders(folder, op_operand(op, 0), op_operand(op, 1));
+    if ((orders & holds) && (orders & ~holds))
+        return NULL;
+    return ir_bool(folder->module, (orders & holds) != 0);
+}
+
+static void settle_conditions(Folder *folder, Op *op) {
+    for (int i = 0; i < op->operands.count && folder->facts.count > 0; i++) {
+        const Value *operand = op_operand(op, i);
+        if (operand->type->kind != TYPE_BOOL || ir_is_constant(operand))
+            continue;
+        Value *truth = known_truth(folder, operand);
+        if (truth) {
+            op_set_operand(op, i, truth);
+            folder->changed = true;
+        }
+    }
+}
+
+// ---- Ops with effects ----
+
+static bool does_nothing(const Op *op) {
+    switch (op->code) {
+    case OP_STORE:
+        return op_operand(op, 1)->kind == VALUE_UNDEFINED;
+    case OP_ACCUMULATE:
+        return ir_is_real(op_operand(op, 1), 0);
+    case OP_FREE:
+        return ir_is_integer(op_operand(op, 0), 0);
+    case OP_COPY:
+    case OP_FILL:
+        return ir_is_integer(op_operand(op, 2), 0);
+    default:
+        return false;
+    }
+}
+
+static bool fold_plain_op(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    b.origin = op->origin;
+    b.flags = op->flags & OP_RELAXED;
+    Value *simpler = op_is_pure(op)        ? fold_pure(&b, op)
+                     : op->code == OP_LOAD ? fold_load(&b, op)
+                                           : NULL;
+    if (!simpler && !does_nothing(op))
+        return false;
+    if (simpler)
+        ir_replace_uses(op_result(op), simpler);
+    op_erase(op);
+    return true;
+}
+
+// ---- The walk ----
+
+static void fold_region(Folder *folder, Region *region);
+
+static void fold_nested(Folder *folder, Op *owner) {
+    for (int i = 0; i < owner->region_count; i++) {
+        int fact_count = folder->facts.count;
+        assume_entry(folder, owner, i);
+        fold_region(folder, owner->regions[i]);
+        folder->facts.count = fact_count;
+    }
+}
+
+// Returns the op to go on with.
+static Op *fold_control(Folder *folder, Op *op) {
+    fold_nested(folder, op);
+    Op *next = op->next;
+    folder->changed |=
+        op_is_loop(op) ? fold_loop(folder->module, op) : fold_branch(folder->module, op);
+    if (!op->parent || op->code != OP_IF)
+        return next;
+    while (thread_branch(folder->module, op))
+        folder->changed = true;
+    return op->next;
+}
+
+static void fold_region(Folder *folder, Region *region) {
+    for (Op *op = region->first, *next; op; op = next) {
+        next = op->next;
+        settle_conditions(folder, op);
+        if (op->region_count > 0)
+            next = fold_control(folder, op);
+        else if (!(op->flags & OP_VOLATILE))
+            folder->changed |= fold_plain_op(folder->module, op);
+    }
+}
+
+bool fold_operations(Module *module, Function *function) {
+    Folder folder = {.module = module};
+    fold_region(&folder, function->body);
+    return folder.changed;
+}

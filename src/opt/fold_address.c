@@ -1,0 +1,93 @@
+// fold_address.c: identities of pointer arithmetic, and loads from constant globals.
+#include "opt/fold.h"
+
+#include "analysis/alias.h"
+
+static bool is_modest(const Value *value) {
+    return value->kind == VALUE_INTEGER && value->integer > -(1 << 30) &&
+           value->integer < (1 << 30);
+}
+
+static Value *fold_index(Builder *b, Value *pointer, Value *index) {
+    if (ir_is_integer(index, 0))
+        return pointer;
+    const Op *inner = ir_defined_by(pointer, OP_INDEX);
+    if (!inner || !is_modest(index) || !is_modest(op_operand(inner, 1)))
+        return NULL;
+    int64_t sum = index->integer + op_operand(inner, 1)->integer;
+    Value *offset = ir_integer(b->module, ir_type(b, TYPE_INT), sum);
+    return folded_binary(b, OP_INDEX, op_operand(inner, 0), offset);
+}
+
+// How many elements `pointer` is past `base`, or null if that is not plain to see.
+static Value *offset_from(Builder *b, const Value *pointer, const Value *base) {
+    if (pointer == base)
+        return ir_zero(b->module, ir_type(b, TYPE_OFFSET));
+    const Op *index = ir_defined_by(pointer, OP_INDEX);
+    return index && op_operand(index, 0) == base ? op_operand(index, 1) : NULL;
+}
+
+static Value *fold_difference(Builder *b, const Value *x, const Value *y) {
+    const Value *base =
+        offset_from(b, x, y) || !ir_defined_by(y, OP_INDEX) ? y : op_operand(y->op, 0);
+    Value *left = offset_from(b, x, base), *right = offset_from(b, y, base);
+    if (!left || !right)
+        return NULL;
+    left = folded_convert(b, left, ir_type(b, TYPE_OFFSET));
+    return folded_binary(b, OP_SUB, left, folded_convert(b, right, left->type));
+}
+
+Value *fold_address(Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    return op->code == OP_INDEX ? fold_index(b, x, y) : fold_difference(b, x, y);
+}
+
+// One part of a constant global.
+typedef struct {
+    const Type *type;
+    const Initializer *initializer;
+    int64_t offset; // Of what is sought, within it.
+} Part;
+
+static const Initializer *part_at(const Initializer *whole, int64_t position) {
+    return whole && position < whole->parts.count ? whole->parts.items[position] : NULL;
+}
+
+static bool enter_part(Part *part) {
+    const Type *type = part->type;
+    if (is_sequence(type)) {
+        int64_t size = type_size(type->element);
+        if (size == 0 || part->offset / size >= type->length)
+            return false;
+        *part = (Part){type->element, part_at(part->initializer, part->offset / size),
+                       part->offset % size};
+        return true;
+    }
+    for (int i = 0; !type->record->is_union && i < type->record->fields.count; i++) {
+        const Field *field = type->record->fields.items[i];
+        int64_t offset = part->offset - field->offset;
+        if (!field->is_bit_field && offset >= 0 && offset < type_size(field->declared)) {
+            *part = (Part){field->declared->plain, part_at(part->initializer, i), offset};
+            return true;
+        }
+    }
+    return false;
+}
+
+Value *fold_load(Builder *b, const Op *load) {
+    Place place = place_at(op_operand(load, 0));
+    if (place.base->kind != VALUE_GLOBAL || place.index || place.offset < 0)
+        return NULL;
+    const Global *global = place.base->global;
+    if (!global->is_constant || !global->is_defined)
+        return NULL;
+    Part part = {global->declared->plain, global->initializer, place.offset};
+    while (is_aggregate(part.type))
+        if (!enter_part(&part))
+            return NULL;
+    if (part.type != place.type || part.offset != 0)
+        return NULL;
+    if (!part.initializer || !part.initializer->value)
+        return ir_zero(b->module, part.type);
+    return part.initializer->offset == 0 ? ir_convert(b, part.initializer->value, part.type) : NULL;
+}

@@ -1,0 +1,201 @@
+// fold_logic.c: constants and identities of comparisons, truth values and selects.
+#include "opt/fold.h"
+
+#include "opt/range.h"
+
+static const struct {
+    Opcode code;
+    unsigned orders;
+} comparisons[] = {
+    {OP_EQ, ORDER_EQUAL},   {OP_NE, ORDER_LESS | ORDER_GREATER | ORDER_UNORDERED},
+    {OP_LT, ORDER_LESS},    {OP_LE, ORDER_LESS | ORDER_EQUAL},
+    {OP_GT, ORDER_GREATER}, {OP_GE, ORDER_GREATER | ORDER_EQUAL},
+};
+
+unsigned comparison_orders(Opcode code) {
+    for (int i = 0; i < COUNT_OF(comparisons); i++)
+        if (comparisons[i].code == code)
+            return comparisons[i].orders;
+    return 0;
+}
+
+unsigned swapped_orders(unsigned orders) {
+    return (orders & (ORDER_EQUAL | ORDER_UNORDERED)) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
+           (orders & ORDER_GREATER ? ORDER_LESS : 0);
+}
+
+unsigned possible_orders(const Type *type) {
+    return ORDER_LESS | ORDER_EQUAL | ORDER_GREATER | (is_float(type) ? ORDER_UNORDERED : 0);
+}
+
+// ---- Comparisons ----
+
+static unsigned order_of(long double x, long double y) {
+    return x < y ? ORDER_LESS : x > y ? ORDER_GREATER : x == y ? ORDER_EQUAL : ORDER_UNORDERED;
+}
+
+static unsigned integer_orders(Value *x, Value *y) {
+    Offset left = split_offset(x), right = split_offset(y);
+    if (left.base == right.base && (is_signed(x->type) || left.offset == right.offset))
+        return order_of((long double)left.offset, (long double)right.offset);
+    Range first = value_range(x), second = value_range(y);
+    bool may_be_equal = first.low <= second.high && second.low <= first.high;
+    return (first.low < second.high ? ORDER_LESS : 0) | (may_be_equal ? ORDER_EQUAL : 0) |
+           (first.high > second.low ? ORDER_GREATER : 0);
+}
+
+// The address of a function or global that is only declared may be weak, and so null.
+static bool is_never_null(const Value *pointer) {
+    while (ir_defined_by(pointer, OP_CONVERT) && is_pointer(op_operand(pointer->op, 0)->type))
+        pointer = op_operand(pointer->op, 0);
+    return ir_defined_by(pointer, OP_VARIABLE) ||
+           (pointer->kind == VALUE_GLOBAL && pointer->global->is_defined) ||
+           (pointer->kind == VALUE_FUNCTION && pointer->function->body);
+}
+
+static unsigned orders_between(Value *x, Value *y) {
+    if (x->kind == VALUE_FLOAT && y->kind == VALUE_FLOAT)
+        return order_of(x->real, y->real);
+    if (is_integer(x->type) && type_size(x->type) <= 8)
+        return integer_orders(x, y);
+    if (x == y && !is_float(x->type))
+        return ORDER_EQUAL;
+    if ((is_never_null(x) && ir_is_integer(y, 0)) || (is_never_null(y) && ir_is_integer(x, 0)))
+        return ORDER_LESS | ORDER_GREATER;
+    return possible_orders(x->type);
+}
+
+// A number that is one of two constants, as a condition says.
+typedef struct {
+    Value *condition, *if_true, *if_false;
+} Choice;
+
+static bool is_number(const Value *value) {
+    return value->kind == VALUE_INTEGER || value->kind == VALUE_FLOAT;
+}
+
+static bool find_choice(Builder *b, Value *value, Choice *choice) {
+    const Op *select = ir_defined_by(value, OP_SELECT), *convert = ir_defined_by(value, OP_CONVERT);
+    Value *truth = convert ? op_operand(convert, 0) : value;
+    if (value->type->kind == TYPE_BOOL)
+        truth = value;
+    if (truth->type->kind == TYPE_BOOL)
+        *choice = (Choice){truth, ir_constant(b, value, 1), ir_constant(b, value, 0)};
+    else if (select)
+        *choice = (Choice){op_operand(select, 0), op_operand(select, 1), op_operand(select, 2)};
+    else
+        return false;
+    return is_number(choice->if_true) && is_number(choice->if_false);
+}
+
+Value *fold_comparison(Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    unsigned holds = comparison_orders(op->code), orders = orders_between(x, y);
+    if (!(orders & holds) || !(orders & ~holds))
+        return ir_bool(b->module, (orders & holds) != 0);
+    Choice choice;
+    if (!is_number(y) || type_size(y->type) > 8 || is_pointer(y->type) ||
+        !find_choice(b, x, &choice))
+        return NULL;
+    Value *if_true = folded_binary(b, op->code, choice.if_true, y);
+    Value *if_false = folded_binary(b, op->code, choice.if_false, y);
+    return folded_select(b, choice.condition, if_true, if_false);
+}
+
+// ---- Truth values ----
+
+static Value *negated(const Value *value) {
+    return ir_defined_by(value, OP_NOT) ? op_operand(value->op, 0) : NULL;
+}
+
+static Value *fold_not(Builder *b, Value *x) {
+    if (x->kind == VALUE_INTEGER)
+        return ir_bool(b->module, !x->integer);
+    if (x->kind == VALUE_UNDEFINED || negated(x))
+        return negated(x) ? negated(x) : x;
+    // A comparison with other users keeps its one spelling, so that their tests can be merged.
+    if (x->kind != VALUE_RESULT || !comparison_orders(x->op->code) || !ir_has_one_use(x))
+        return NULL;
+    Value *left = op_operand(x->op, 0), *right = op_operand(x->op, 1);
+    unsigned possible = possible_orders(left->type);
+    for (int i = 0; i < COUNT_OF(comparisons); i++)
+        if ((comparisons[i].orders & possible) == (~comparison_orders(x->op->code) & possible))
+            return ir_binary(b, comparisons[i].code, left, right);
+    return NULL;
+}
+
+static bool has_operand(const Op *op, const Value *value) {
+    return op && (op_operand(op, 0) == value || op_operand(op, 1) == value);
+}
+
+// AND or OR, trying the rules in which `y` is the simpler operand.
+static Value *fold_connective(Builder *b, Opcode code, Value *x, Value *y) {
+    bool decisive = code == OP_OR;
+    if (ir_is_integer(y, decisive) || negated(x) == y)
+        return ir_bool(b->module, decisive);
+    if (x == y || ir_is_constant(y) || has_operand(ir_defined_by(x, code), y))
+        return x;
+    return has_operand(ir_defined_by(x, decisive ? OP_AND : OP_OR), y) ? y : NULL;
+}
+
+Value *fold_logic_op(Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
+    if (op->code == OP_NOT)
+        return fold_not(b, x);
+    if (op->code == OP_XOR)
+        return y->kind != VALUE_INTEGER ? NULL : y->integer ? folded_unary(b, OP_NOT, x) : x;
+    Value *simpler = fold_connective(b, op->code, x, y);
+    return simpler ? simpler : fold_connective(b, op->code, y, x);
+}
+
+// ---- Selects ----
+
+static Value *select_truth(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+    if (if_true == condition || ir_is_integer(if_true, 1))
+        return folded_binary(b, OP_OR, condition, if_false);
+    if (if_false == condition || ir_is_integer(if_false, 0))
+        return folded_binary(b, OP_AND, condition, if_true);
+    if (ir_is_integer(if_true, 0))
+        return folded_binary(b, OP_AND, folded_unary(b, OP_NOT, condition), if_false);
+    if (ir_is_integer(if_false, 1))
+        return folded_binary(b, OP_OR, folded_unary(b, OP_NOT, condition), if_true);
+    return NULL;
+}
+
+// What `value` is when `condition` has the given truth.
+static Value *arm_of(Value *value, const Value *condition, bool truth) {
+    const Op *select = ir_defined_by(value, OP_SELECT);
+    return select && op_operand(select, 0) == condition ? op_operand(select, truth ? 1 : 2) : value;
+}
+
+// `x < y ? y : x` needs no test if x <= y.
+static Value *fold_extreme(Value *condition, Value *if_true, Value *if_false) {
+    const Op *less = ir_defined_by(condition, OP_LT);
+    if (!less || !has_operand(less, if_true) || !has_operand(less, if_false))
+        return NULL;
+    return orders_between(op_operand(less, 0), op_operand(less, 1)) & ORDER_GREATER ? NULL
+                                                                                    : if_true;
+}
+
+Value *fold_select(Builder *b, const Op *op) {
+    Value *condition = op_operand(op, 0);
+    Value *if_true = arm_of(op_operand(op, 1), condition, true);
+    Value *if_false = arm_of(op_operand(op, 2), condition, false);
+    if (ir_is_constant(condition))
+        return ir_is_integer(condition, 1) ? if_true : if_false;
+    if (if_true == if_false || if_false->kind == VALUE_UNDEFINED)
+        return if_true;
+    if (if_true->kind == VALUE_UNDEFINED)
+        return if_false;
+    if (negated(condition))
+        return folded_select(b, negated(condition), if_false, if_true);
+    if (if_true != op_operand(op, 1) || if_false != op_operand(op, 2))
+        return folded_select(b, condition, if_true, if_false);
+    if (if_true->type->kind == TYPE_BOOL)
+        return select_truth(b, condition, if_true, if_false);
+    if (!is_integer(if_true->type))
+        return NULL;
+    if (ir_is_integer(if_true, 1) && ir_is_integer(if_false, 0))
+        return ir_convert(b, condition, if_true->type);
+    return fold_extreme(condition, if_true, if_false);
+}

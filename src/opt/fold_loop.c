@@ -1,0 +1,132 @@
+// fold_loop.c: simplifies one FOR or LOOP, whose body has been folded.
+#include "opt/fold.h"
+
+#include "opt/range.h"
+
+static void run_once(Op *loop) {
+    if (loop->code == OP_FOR)
+        ir_replace_uses(loop_counter(loop), op_operand(loop, 0));
+    for (int i = 0; i < loop->results.count; i++)
+        ir_replace_uses(loop_carried(loop, i).argument, loop_carried(loop, i).initial);
+    replace_with_region(loop, loop->regions[0]);
+}
+
+static void skip(Op *loop) {
+    for (int i = 0; i < loop->results.count; i++)
+        ir_replace_uses(loop->results.items[i], loop_carried(loop, i).initial);
+    op_erase(loop);
+}
+
+static bool fold_trip_count(Op *loop) {
+    if (loop->code == OP_LOOP) {
+        if (!ir_is_integer(loop_condition(loop), 0))
+            return false;
+        run_once(loop);
+        return true;
+    }
+    Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
+    Offset first = split_offset(lower), end = split_offset(upper);
+    bool is_comparable = first.base == end.base && (is_signed(lower->type) || (!first.base && first.offset >= 0));
+    if (is_comparable && end.offset - first.offset == 1)
+        run_once(loop);
+    else if (lower == upper || value_range(lower).low >= value_range(upper).high)
+        skip(loop);
+    return !loop->parent;
+}
+
+// What `value` is at the end of an iteration in which `condition` is true.
+static Value *value_if_true(Module *module, Value *value, const Value *condition) {
+    if (value == condition)
+        return ir_bool(module, true);
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    const Op *negation = ir_defined_by(condition, OP_NOT);
+    if ((negation && op_operand(negation, 0) == value) ||
+        (op && op->code == OP_NOT && op_operand(op, 0) == condition))
+        return ir_bool(module, false);
+    if (!op || (op->code != OP_IF && op->code != OP_SELECT))
+        return value;
+    for (int arm = 0; arm < 2; arm++) {
+        Value *chosen = op->code == OP_IF ? op_operand(op->regions[arm]->last, value->position)
+                                          : op_operand(op, 1 + arm);
+        if (op_operand(op, 0) == (arm == 0 ? condition : negation ? op_operand(negation, 0) : NULL))
+            return value_if_true(module, chosen, condition);
+        if (op->code == OP_IF && ir_defined_by(condition, OP_IF) == op &&
+            ir_is_integer(op_operand(op->regions[1 - arm]->last, condition->position), 0))
+            return value_if_true(module, chosen,
+                                 op_operand(op->regions[arm]->last, condition->position));
+    }
+    return value;
+}
+
+static bool replace_if_used(Value *value, Value *replacement) {
+    if (!value->uses)
+        return false;
+    ir_replace_uses(value, replacement);
+    return true;
+}
+
+static bool fold_unchanged(Module *module, const Op *loop, Carried carried) {
+    bool never_changes = carried.next == carried.argument || carried.next == carried.initial;
+    Value *repeated = loop->code == OP_LOOP
+                          ? value_if_true(module, carried.next, loop_condition(loop))
+                          : carried.next;
+    bool changed = never_changes && replace_if_used(carried.result, carried.initial);
+    if (repeated == carried.argument || repeated == carried.initial)
+        changed |= replace_if_used(carried.argument, carried.initial);
+    return changed;
+}
+
+// The value that an iteration ORs into a flag, if it is the same in each.
+static Value *invariant_term(const Op *loop, Carried carried) {
+    const Op *op =
+        carried.next->type->kind == TYPE_BOOL ? ir_defined_by(carried.next, OP_OR) : NULL;
+    for (int i = 0; op && i < 2; i++)
+        if (op_operand(op, i) == carried.argument &&
+            !ir_is_defined_within(op_operand(op, 1 - i), loop))
+            return op_operand(op, 1 - i);
+    return NULL;
+}
+
+// A result that is the same after any number of iterations but none needs no carrying.
+static bool close_result(Module *module, Op *loop, Carried carried) {
+    Value *term = invariant_term(loop, carried);
+    if (!carried.result->uses || (!term && ir_is_defined_within(carried.next, loop)))
+        return false;
+    Builder b = builder_before(module, loop);
+    b.origin = loop->origin;
+    Value *runs = loop->code == OP_LOOP
+                      ? ir_bool(module, true)
+                      : folded_binary(&b, OP_LT, op_operand(loop, 0), op_operand(loop, 1));
+    Value *result =
+        term ? folded_binary(&b, OP_OR, carried.initial, folded_binary(&b, OP_AND, runs, term))
+             : folded_select(&b, runs, carried.next, carried.initial);
+    ir_replace_uses(carried.result, result);
+    return true;
+}
+
+// Two values that start the same and are given the same are one.
+static bool merge_twin(const Op *loop, Carried carried) {
+    int position = carried.result->position;
+    FOR_EACH_USE (use, carried.next) {
+        if (use->user != loop->regions[0]->last || use->position >= position)
+            continue;
+        Carried twin = loop_carried(loop, use->position);
+        if (twin.initial != carried.initial || (!twin.argument->uses && !twin.result->uses))
+            continue;
+        bool changed = replace_if_used(carried.result, twin.result);
+        return replace_if_used(carried.argument, twin.argument) || changed;
+    }
+    return false;
+}
+
+bool fold_loop(Module *module, Op *loop) {
+    if (fold_trip_count(loop))
+        return true;
+    bool changed = false;
+    for (int i = 0; i < loop->results.count; i++) {
+        changed |= fold_unchanged(module, loop, loop_carried(loop, i));
+        changed |= close_result(module, loop, loop_carried(loop, i));
+        changed |= merge_twin(loop, loop_carried(loop, i));
+    }
+    return changed;
+}

@@ -1,0 +1,181 @@
+// forward_memory.c: replaces a load with the value that its place is known to hold.
+//
+// The same knowledge removes a store that is overwritten unread, and joins two accumulations to one
+// place. Only the latest few places are remembered, which keeps the pass linear.
+#include "opt/passes.h"
+
+#include "analysis/alias.h"
+#include "ir/builder.h"
+
+enum { MOST_KNOWN = 48 };
+
+typedef struct {
+    Place place;
+    Value *value;     // What it holds, or null after an accumulation.
+    Op *unread;       // The store or accumulation that nothing has seen yet, or null.
+    bool is_overlaid; // A store of another type may have reused its bytes.
+} Cell;
+
+// What is known at one point of a region.
+typedef struct {
+    Cell cells[MOST_KNOWN];
+    int count;
+} Memory;
+
+typedef struct {
+    Module *module;
+    Aliases aliases;
+    ARRAY(Memory *) spare;
+    bool changed;
+} Forwarder;
+
+static Cell *find_cell(Memory *memory, const Place *place) {
+    for (int i = 0; i < memory->count; i++)
+        if (is_same_place(&memory->cells[i].place, place))
+            return &memory->cells[i];
+    return NULL;
+}
+
+static void remember(Memory *memory, Cell cell) {
+    if (memory->count == MOST_KNOWN) {
+        memory->count = MOST_KNOWN / 2;
+        for (int i = 0; i < memory->count; i++)
+            memory->cells[i] = memory->cells[memory->count + i];
+    }
+    memory->cells[memory->count++] = cell;
+}
+
+// Accumulations commute, so one leaves another free to move.
+static bool commutes(const Cell *cell, const MemoryEffect *effect) {
+    return effect->op->code == OP_ACCUMULATE && !(effect->op->flags & OP_VOLATILE) &&
+           !cell->value && effect->written.type == cell->place.type;
+}
+
+static bool survives(Aliases *aliases, Cell *cell, const MemoryEffect *effect) {
+    if (commutes(cell, effect))
+        return cell->unread != NULL;
+    if (cell->unread && effect_may_read(aliases, effect, &cell->place))
+        cell->unread = NULL;
+    if (effect->writes && may_alias(aliases, &effect->written, &cell->place)) {
+        cell->unread = NULL;
+        cell->is_overlaid = true;
+    }
+    return (cell->value || cell->unread) && !effect_may_write(aliases, effect, &cell->place);
+}
+
+static void apply_effect(Forwarder *forwarder, Memory *memory, const MemoryEffect *effect) {
+    int kept = 0;
+    for (int i = 0; i < memory->count; i++)
+        if (survives(&forwarder->aliases, &memory->cells[i], effect))
+            memory->cells[kept++] = memory->cells[i];
+    memory->count = kept;
+}
+
+static void erase(Forwarder *forwarder, Op *op) {
+    op_erase(op);
+    forwarder->changed = true;
+}
+
+static void forward_load(Forwarder *forwarder, Memory *memory, Op *load) {
+    MemoryEffect effect = memory_effect(load);
+    const Cell *cell = find_cell(memory, &effect.read);
+    if (cell && cell->value) {
+        ir_replace_uses(op_result(load), cell->value);
+        erase(forwarder, load);
+        return;
+    }
+    apply_effect(forwarder, memory, &effect);
+    remember(memory, (Cell){.place = effect.read, .value = op_result(load)});
+}
+
+static void forward_store(Forwarder *forwarder, Memory *memory, Op *store) {
+    MemoryEffect effect = memory_effect(store);
+    Cell *cell = find_cell(memory, &effect.written);
+    if (cell && !cell->is_overlaid && cell->value == op_operand(store, 1)) {
+        erase(forwarder, store);
+        return;
+    }
+    if (cell && cell->unread && cell->unread->parent == store->parent)
+        erase(forwarder, cell->unread);
+    apply_effect(forwarder, memory, &effect);
+    remember(memory,
+             (Cell){.place = effect.written, .value = op_operand(store, 1), .unread = store});
+}
+
+// Takes over the unread store or accumulation before it.
+static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
+    MemoryEffect effect = memory_effect(op);
+    Cell *cell = find_cell(memory, &effect.written);
+    if (cell && cell->unread && cell->unread->parent == op->parent) {
+        Builder b = builder_before(forwarder->module, op);
+        b.origin = op->origin;
+        Op *earlier = cell->unread;
+        op_set_operand(op, 1, ir_binary(&b, OP_SUM, op_operand(earlier, 1), op_operand(op, 1)));
+        op->code = earlier->code;
+        erase(forwarder, earlier);
+    }
+    if (cell)
+        *cell = memory->cells[--memory->count];
+    effect = memory_effect(op);
+    apply_effect(forwarder, memory, &effect);
+    Value *value = op->code == OP_STORE ? op_operand(op, 1) : NULL;
+    remember(memory, (Cell){.place = effect.written, .value = value, .unread = op});
+}
+
+static void apply_nested_effects(Forwarder *forwarder, Memory *memory, const Op *owner) {
+    for (int i = 0; i < owner->region_count; i++) {
+        FOR_EACH_NESTED_OP (op, owner->regions[i]) {
+            if (memory->count == 0)
+                return;
+            if (touches_memory(op)) {
+                MemoryEffect effect = memory_effect(op);
+                apply_effect(forwarder, memory, &effect);
+            }
+        }
+    }
+}
+
+static void forward_region(Forwarder *forwarder, const Memory *outer, Region *region);
+
+// An arm starts with what was known before it; a loop's body with what no iteration changes.
+static void forward_nested(Forwarder *forwarder, Memory *memory, Op *op) {
+    if (op_is_loop(op))
+        apply_nested_effects(forwarder, memory, op);
+    for (int i = 0; i < op->region_count; i++)
+        forward_region(forwarder, memory, op->regions[i]);
+    if (!op_is_loop(op))
+        apply_nested_effects(forwarder, memory, op);
+}
+
+static void forward_op(Forwarder *forwarder, Memory *memory, Op *op) {
+    bool is_plain = !(op->flags & OP_VOLATILE);
+    if (op->region_count > 0) {
+        forward_nested(forwarder, memory, op);
+    } else if (op->code == OP_LOAD && is_plain) {
+        forward_load(forwarder, memory, op);
+    } else if (op->code == OP_STORE && is_plain) {
+        forward_store(forwarder, memory, op);
+    } else if (op->code == OP_ACCUMULATE && is_plain) {
+        forward_accumulate(forwarder, memory, op);
+    } else if (touches_memory(op)) {
+        MemoryEffect effect = memory_effect(op);
+        apply_effect(forwarder, memory, &effect);
+    }
+}
+
+static void forward_region(Forwarder *forwarder, const Memory *outer, Region *region) {
+    Context *context = forwarder->module->context;
+    Memory *memory = forwarder->spare.count > 0 ? POP(forwarder->spare) : NEW(context, Memory);
+    memory->count = outer ? outer->count : 0;
+    for (int i = 0; i < memory->count; i++)
+        memory->cells[i] = outer->cells[i];
+    FOR_EACH_OP (op, region)
+        forward_op(forwarder, memory, op);
+    PUSH(context, forwarder->spare, memory);
+}
+
+bool forward_memory(Module *module, Function *function) {
+    Forwarder forwarder = {.module = module, .aliases = {.context = module->context}};
+    forward_region(&forwarder, NULL, function->body);
+    return forwarder.changed;
+}

@@ -1,0 +1,222 @@
+// inline.c: replaces calls with the bodies of their callees, within a budget.
+//
+// Callees are prepared before their callers, so a callee's size is what inlining it will cost.
+#include "opt/passes.h"
+
+#include "ir/clone.h"
+#include "support/hash.h"
+
+#include <assert.h>
+
+// In ops.
+enum {
+    SMALL_CALLEE = 60,  // Inlined whatever the budget.
+    MOST_GROWTH = 2500, // For all the calls to one callee.
+    LARGEST_CALLER = 8000,
+    PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
+};
+
+typedef struct {
+    Function *function;
+    int call_count, size;
+    bool is_inlinable, is_preferred;
+    UT_hash_handle hh;
+} Callee;
+
+static Region *function_body_of(const Op *op) {
+    while (op_enclosing(op))
+        op = op_enclosing(op);
+    return op->parent;
+}
+
+// The callee's variables join the caller's, and start afresh at each call.
+static void lift_variables(Builder *b, Op *first, const Op *call) {
+    Region *body = function_body_of(call);
+    Op *top = body->first;
+    while (top->code == OP_VARIABLE && top != first)
+        top = top->next;
+    for (Op *op = first, *next; op != call; op = next) {
+        next = op->next;
+        if (op->code != OP_VARIABLE)
+            continue;
+        b->next = op;
+        b->location = op->location;
+        Op *forget = ir_op(b, OP_FORGET, 1, op->results.items);
+        top = top == op ? forget : top;
+        op_move(op, body, top);
+    }
+}
+
+static void relocate(Context *context, Op *op, const CallSite *site) {
+    op->location = location_inlined(context, op->location, site);
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            relocate(context, inner, site);
+}
+
+void inline_call(Module *module, Op *call) {
+    const Function *callee = op_callee(call);
+    assert(callee && callee->body);
+    ValueMap map = {.context = module->context};
+    FOR_EACH (Value *, parameter, callee->body->arguments) {
+        Value *argument = op_operand(call, 1 + (*parameter)->position);
+        if (!argument->name && !ir_is_constant(argument))
+            argument->name = (*parameter)->name;
+        value_map_set(&map, *parameter, argument);
+    }
+    Op *before = call->previous;
+    Builder b = builder_before(module, call);
+    ValueList results = clone_region_ops(&b, callee->body, &map);
+    Op *first = before ? before->next : call->parent->first;
+
+    CallSite *site = NEW(module->context, CallSite);
+    *site = (CallSite){callee->name, call->location};
+    for (Op *op = first; op != call; op = op->next)
+        relocate(module->context, op, site);
+    lift_variables(&b, first, call);
+    FOR_EACH (Value *, item, call->results) {
+        Value *result = results.items[(*item)->position];
+        if ((*item)->name && ir_region_of(result) == call->parent && result->uses == NULL)
+            result->name = (*item)->name;
+        ir_replace_uses(*item, result);
+    }
+    op_erase(call);
+}
+
+// ---- Deciding ----
+
+// What a function's body needs from its own file, which output cannot name.
+typedef struct {
+    Context *context;
+    ValueList seen;
+} PrivateSearch;
+
+static bool reaches_private(PrivateSearch *search, Value *value);
+
+static bool initializer_reaches_private(PrivateSearch *search, const Initializer *initializer) {
+    if (!initializer)
+        return false;
+    FOR_EACH (Initializer *, part, initializer->parts)
+        if (initializer_reaches_private(search, *part))
+            return true;
+    return initializer->value && reaches_private(search, initializer->value);
+}
+
+static bool body_reaches_private(PrivateSearch *search, const Region *body) {
+    FOR_EACH_NESTED_OP (op, body)
+        for (int i = 0; i < op->operands.count; i++)
+            if (reaches_private(search, op_operand(op, i)))
+                return true;
+    return false;
+}
+
+static bool reaches_private(PrivateSearch *search, Value *value) {
+    bool is_global = value->kind == VALUE_GLOBAL;
+    if (!is_global && value->kind != VALUE_FUNCTION)
+        return false;
+    if ((is_global ? value->global->linkage : value->function->linkage) != LINKAGE_INTERNAL)
+        return false;
+    FOR_EACH (Value *, seen, search->seen)
+        if (*seen == value)
+            return false;
+    PUSH(search->context, search->seen, value);
+    if (is_global)
+        return !value->global->is_constant ||
+               initializer_reaches_private(search, value->global->initializer);
+    return !value->function->body || body_reaches_private(search, value->function->body);
+}
+
+// Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter.
+static bool is_recursive(Context *context, Function *function) {
+    FunctionList reached = {0};
+    PUSH(context, reached, function);
+    for (int next = 0; next < reached.count; next++) {
+        FOR_EACH_NESTED_OP (op, reached.items[next]->body) {
+            Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+            if (callee == function)
+                return true;
+            bool is_new = callee && callee->body;
+            for (int i = 0; is_new && i < reached.count; i++)
+                is_new = reached.items[i] != callee;
+            if (is_new)
+                PUSH(context, reached, callee);
+        }
+    }
+    return false;
+}
+
+static bool is_inlinable(Context *context, Function *function) {
+    if (!function->body || function->never_returns || is_recursive(context, function) ||
+        (function->signature && function->signature->is_variadic))
+        return false;
+    PrivateSearch search = {.context = context};
+    return function->linkage == LINKAGE_INTERNAL || !body_reaches_private(&search, function->body);
+}
+
+// Inlining shows which block an allocation wrapper returns, and which function a callback is.
+static bool is_preferred(const Function *function) {
+    FOR_EACH (Value *, parameter, function->body->arguments)
+        if (is_pointer((*parameter)->type) && !is_data_pointer((*parameter)->type))
+            return true;
+    return function->results.count == 1 && is_pointer(function->results.items[0]);
+}
+
+static Callee *find_callee(Context *context, Callee **callees, Function *function) {
+    Callee *callee;
+    HASH_FIND_PTR(*callees, &function, callee);
+    if (callee)
+        return callee;
+    callee = NEW(context, Callee);
+    callee->function = function;
+    callee->size = region_size(function->body);
+    callee->is_preferred = is_preferred(function);
+    callee->is_inlinable = callee->size <= LARGEST_CALLER && is_inlinable(context, function);
+    HASH_ADD_PTR(*callees, function, callee);
+    return callee;
+}
+
+// A call through a cast, or without a prototype, may disagree with the definition.
+static bool matches_definition(const Op *call, const Function *callee) {
+    if (call->operands.count - 1 != callee->body->arguments.count ||
+        call->results.count != callee->results.count)
+        return false;
+    FOR_EACH (Value *, parameter, callee->body->arguments)
+        if (op_operand(call, 1 + (*parameter)->position)->type != (*parameter)->type)
+            return false;
+    FOR_EACH (Value *, result, call->results)
+        if ((*result)->type != callee->results.items[(*result)->position])
+            return false;
+    return true;
+}
+
+static bool is_worth_inlining(const Callee *callee, int caller_size) {
+    int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
+    if (size <= SMALL_CALLEE)
+        return true;
+    bool is_modest = callee->call_count == 1 || size <= MOST_GROWTH / callee->call_count;
+    return is_modest && caller_size + size <= LARGEST_CALLER;
+}
+
+bool inline_calls(Module *module, Function *function) {
+    Context *context = module->context;
+    Callee *callees = NULL;
+    OpList calls = {0};
+    FOR_EACH_NESTED_OP (op, function->body) {
+        Function *target = op->code == OP_CALL ? op_callee(op) : NULL;
+        if (!target || !target->body || target == function || !matches_definition(op, target))
+            continue;
+        find_callee(context, &callees, target)->call_count++;
+        PUSH(context, calls, op);
+    }
+    int size = region_size(function->body);
+    bool changed = false;
+    FOR_EACH (Op *, call, calls) {
+        const Callee *callee = find_callee(context, &callees, op_callee(*call));
+        if (!callee->is_inlinable || !is_worth_inlining(callee, size))
+            continue;
+        inline_call(module, *call);
+        size += callee->size;
+        changed = true;
+    }
+    return changed;
+}

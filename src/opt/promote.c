@@ -1,0 +1,186 @@
+// promote.c: turns scalar variables that are only loaded and stored into SSA values.
+//
+// One walk in program order keeps each variable's current value. An IF gets a result, and a loop a
+// carried value, for each variable that it writes and that outlives it; dead code removes those
+// that nothing reads. The cost is the number of accesses times their depth.
+#include "opt/passes.h"
+
+#include "ir/builder.h"
+
+typedef struct {
+    Op *variable;
+    const Region *home; // No value of it enters or leaves this region.
+    Value *value;       // At the point that the walk has reached.
+    const Op *listed_by;
+} Slot;
+
+typedef ARRAY(Slot *) SlotList;
+
+typedef struct {
+    Module *module;
+    Slot **slot_of; // By the index of a variable, or of an access to it.
+} Promoter;
+
+static const Type *slot_type(const Slot *slot) { return op_result(slot->variable)->type->element; }
+static const char *slot_name(const Slot *slot) { return op_result(slot->variable)->name; }
+
+static bool is_plain_access(const Use *use) {
+    Opcode code = use->user->code;
+    bool is_access = code == OP_LOAD || code == OP_STORE || code == OP_ACCUMULATE;
+    return code == OP_FORGET ||
+           (is_access && use->position == 0 && !(use->user->flags & OP_VOLATILE));
+}
+
+static bool is_promotable(const Op *variable) {
+    FOR_EACH_USE (use, op_result(variable))
+        if (!is_plain_access(use))
+            return false;
+    return !is_aggregate(op_result(variable)->type->element);
+}
+
+static bool region_spans(const Region *region, const Op *op) {
+    return region->first->index <= op->index && op->index <= region->last->last_index;
+}
+
+static const Region *widen_to(const Region *region, const Op *op) {
+    while (!region_spans(region, op))
+        region = region->owner->parent;
+    return region;
+}
+
+// The innermost region that holds every access, if it starts by overwriting the variable.
+static const Region *find_home(const Op *variable) {
+    const Op *first = NULL;
+    const Region *home = NULL;
+    FOR_EACH_USE (use, op_result(variable)) {
+        home = home ? widen_to(home, use->user) : use->user->parent;
+        if (!first || use->user->index < first->index)
+            first = use->user;
+    }
+    if (!first)
+        return variable->parent;
+    bool overwrites = first->code == OP_FORGET || first->code == OP_STORE;
+    return overwrites && first->parent == home ? home : widen_to(home, variable);
+}
+
+static void add_slot(Promoter *promoter, Op *variable) {
+    Slot *slot = NEW(promoter->module->context, Slot);
+    *slot = (Slot){.variable = variable, .home = find_home(variable)};
+    slot->value = ir_undefined(promoter->module, slot_type(slot));
+    promoter->slot_of[variable->index] = slot;
+    FOR_EACH_USE (use, op_result(variable))
+        promoter->slot_of[use->user->index] = slot;
+}
+
+// The variables that `owner` writes and whose values may enter or leave it.
+static SlotList written_slots(const Promoter *promoter, const Op *owner) {
+    SlotList slots = {0};
+    for (int i = 0; i < owner->region_count; i++) {
+        FOR_EACH_NESTED_OP (op, owner->regions[i]) {
+            Slot *slot = promoter->slot_of[op->index];
+            if (!slot || op->code == OP_LOAD || slot->listed_by == owner)
+                continue;
+            slot->listed_by = owner;
+            const Op *home = slot->home->owner;
+            if (!home || home->index < owner->index)
+                PUSH(promoter->module->context, slots, slot);
+        }
+    }
+    return slots;
+}
+
+static void assign(Slot *slot, Value *value) {
+    if (!value->name && !ir_is_constant(value))
+        value->name = slot_name(slot);
+    slot->value = value;
+}
+
+static Value *accumulated(Module *module, Op *accumulate, Value *total) {
+    Value *addend = op_operand(accumulate, 1);
+    if (ir_is_real(total, 0))
+        return addend;
+    Builder b = builder_before(module, accumulate);
+    b.origin = accumulate->origin;
+    return ir_binary(&b, OP_SUM, total, addend);
+}
+
+static void promote_access(Module *module, Op *op, Slot *slot) {
+    if (op->code == OP_LOAD)
+        ir_replace_uses(op_result(op), slot->value);
+    else if (op->code == OP_STORE)
+        assign(slot, op_operand(op, 1));
+    else if (op->code == OP_ACCUMULATE)
+        assign(slot, accumulated(module, op, slot->value));
+    else
+        slot->value = ir_undefined(module, slot_type(slot));
+    op_erase(op);
+}
+
+static void promote_region(Promoter *promoter, Region *region);
+
+static void promote_branch(Promoter *promoter, Op *branch) {
+    SlotList slots = written_slots(promoter, branch);
+    Value **other = NEW_ARRAY(promoter->module->context, Value *, slots.count);
+    for (int i = 0; i < slots.count; i++)
+        other[i] = slots.items[i]->value;
+    promote_region(promoter, branch->regions[0]);
+    for (int i = 0; i < slots.count; i++) {
+        Value *if_true = slots.items[i]->value;
+        slots.items[i]->value = other[i];
+        other[i] = if_true;
+    }
+    promote_region(promoter, branch->regions[1]);
+    for (int i = 0; i < slots.count; i++) {
+        Slot *slot = slots.items[i];
+        if (other[i] != slot->value)
+            assign(slot, ir_if_result(promoter->module, branch, other[i], slot->value));
+    }
+}
+
+static void promote_loop(Promoter *promoter, Op *loop) {
+    SlotList slots = written_slots(promoter, loop);
+    int first = loop->results.count;
+    FOR_EACH (Slot *, item, slots) {
+        Slot *slot = *item;
+        slot->value =
+            loop_add_carried(promoter->module, loop, slot->value, slot_name(slot)).argument;
+    }
+    promote_region(promoter, loop->regions[0]);
+    for (int i = 0; i < slots.count; i++) {
+        op_set_operand(loop->regions[0]->last, first + i, slots.items[i]->value);
+        assign(slots.items[i], loop->results.items[first + i]);
+    }
+}
+
+static void promote_region(Promoter *promoter, Region *region) {
+    FOR_EACH_OP (op, region) {
+        Slot *slot = promoter->slot_of[op->index];
+        if (op->code == OP_IF)
+            promote_branch(promoter, op);
+        else if (op_is_loop(op))
+            promote_loop(promoter, op);
+        else if (slot && op->code == OP_VARIABLE)
+            slot->value = ir_undefined(promoter->module, slot_type(slot));
+        else if (slot)
+            promote_access(promoter->module, op, slot);
+    }
+}
+
+bool promote_variables(Module *module, Function *function) {
+    bool changed = split_variables(module, function);
+    OpList variables = {0};
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_VARIABLE && is_promotable(op))
+            PUSH(module->context, variables, op);
+    if (variables.count == 0)
+        return changed;
+
+    Numbering numbering = ir_number(function->body);
+    Promoter promoter = {module, NEW_ARRAY(module->context, Slot *, numbering.op_count)};
+    FOR_EACH (Op *, variable, variables)
+        add_slot(&promoter, *variable);
+    promote_region(&promoter, function->body);
+    FOR_EACH (Op *, variable, variables)
+        op_erase(*variable);
+    return true;
+}

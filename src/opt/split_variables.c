@@ -1,0 +1,207 @@
+// split_variables.c: gives each scalar piece of a variable a variable of its own.
+//
+// A variable is split when every access is at a constant offset and any two accesses cover the same
+// bytes or none in common. A piece that is accessed as several types is held as the float or the
+// pointer among them, so that its derivative stays in view.
+#include "opt/passes.h"
+
+#include "opt/expand_copy.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    Op *op; // A load, store or accumulate.
+    int64_t offset;
+    int order;
+} PieceAccess;
+
+// Everything that is done with one variable's address.
+typedef struct {
+    Context *context;
+    ARRAY(PieceAccess) accesses;
+    OpList copies, forgets;
+    OpList addresses; // Each comes after the op that gives its operand.
+} VariableUses;
+
+static const Type *accessed_type(const PieceAccess *access) {
+    return op_operand(access->op, 0)->type->element;
+}
+
+static bool collect_uses(VariableUses *uses, Value *pointer, int64_t offset);
+
+static bool collect_address(VariableUses *uses, Op *op, int64_t offset) {
+    PUSH(uses->context, uses->addresses, op);
+    return collect_uses(uses, op_result(op), offset);
+}
+
+static bool collect_use(VariableUses *uses, const Use *use, int64_t offset) {
+    Op *op = use->user;
+    switch (op->code) {
+    case OP_INDEX: {
+        const Value *index = op_operand(op, 1);
+        return index->kind == VALUE_INTEGER && index->integer == (int32_t)index->integer &&
+               collect_address(uses, op,
+                               offset + index->integer * type_size(use->value->type->element));
+    }
+    case OP_FIELD:
+        return collect_address(uses, op, offset + op->field->offset);
+    case OP_CONVERT:
+        return is_data_pointer(op_result(op)->type) && collect_address(uses, op, offset);
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_ACCUMULATE: {
+        PieceAccess access = {op, offset, uses->accesses.count};
+        PUSH(uses->context, uses->accesses, access);
+        return use->position == 0 && !(op->flags & OP_VOLATILE);
+    }
+    case OP_COPY:
+    case OP_FILL:
+        PUSH(uses->context, uses->copies, op);
+        return can_expand_copy(op);
+    case OP_FORGET:
+        PUSH(uses->context, uses->forgets, op);
+        return use->value->op->code == OP_VARIABLE;
+    default:
+        return false;
+    }
+}
+
+static bool collect_uses(VariableUses *uses, Value *pointer, int64_t offset) {
+    FOR_EACH_USE (use, pointer)
+        if (!collect_use(uses, use, offset))
+            return false;
+    return true;
+}
+
+static bool find_uses(VariableUses *uses, Op *variable) {
+    uses->accesses.count = uses->copies.count = uses->forgets.count = uses->addresses.count = 0;
+    return collect_uses(uses, op_result(variable), 0);
+}
+
+static int type_preference(const Type *type) { return is_integer(type) ? 1 : 0; }
+
+// By offset, and then with the type that the piece should have first.
+static int compare_accesses(const void *first, const void *second) {
+    const PieceAccess *x = first, *y = second;
+    if (x->offset != y->offset)
+        return x->offset < y->offset ? -1 : 1;
+    int preference = type_preference(accessed_type(x)) - type_preference(accessed_type(y));
+    return preference ? preference : x->order - y->order;
+}
+
+static bool pieces_are_disjoint(const VariableUses *uses, int64_t size) {
+    const PieceAccess *piece = NULL;
+    int64_t end = 0;
+    FOR_EACH (const PieceAccess, access, uses->accesses) {
+        if (piece && access->offset == piece->offset) {
+            if (!can_reinterpret(accessed_type(access), accessed_type(piece)))
+                return false;
+        } else if (access->offset < end) {
+            return false;
+        } else {
+            piece = access;
+            end = piece->offset + type_size(accessed_type(piece));
+        }
+    }
+    return end <= size;
+}
+
+// `s_2` for s[2], and `p_x` for p.x.
+static const char *piece_name(Context *context, const char *name, const Type *type,
+                              int64_t offset) {
+    if (name && is_sequence(type)) {
+        int64_t size = type_size(type->element), index = offset / size;
+        name = type->kind == TYPE_COMPLEX ? format(context, "%s_%s", name, index ? "im" : "re")
+                                          : format(context, "%s_%" PRId64, name, index);
+        return piece_name(context, name, type->element, offset % size);
+    }
+    if (!name || type->kind != TYPE_RECORD || type->record->is_union)
+        return name;
+    FOR_EACH (Field *, item, type->record->fields) {
+        const Field *field = *item;
+        if (offset < field->offset || offset >= field->offset + type_size(field->declared))
+            continue;
+        name = field->name ? format(context, "%s_%s", name, field->name) : name;
+        return piece_name(context, name, field->declared->plain, offset - field->offset);
+    }
+    return name;
+}
+
+static Value *add_piece(Module *module, Op *variable, const VariableUses *uses,
+                        const PieceAccess *access) {
+    const Value *whole = op_result(variable);
+    Builder b = builder_before(module, variable);
+    b.origin = variable->origin;
+    const char *name =
+        piece_name(module->context, whole->name, whole->type->element, access->offset);
+    Value *piece = ir_variable(&b, accessed_type(access), name);
+    FOR_EACH (Op *, forget, uses->forgets) {
+        b = builder_before(module, *forget);
+        ir_op(&b, OP_FORGET, 1, &piece);
+    }
+    return piece;
+}
+
+static void redirect_access(Module *module, Op *op, Value *piece) {
+    const Type *type = op_operand(op, 0)->type->element;
+    if (type == piece->type->element) {
+        op_set_operand(op, 0, piece);
+        return;
+    }
+    Builder b = builder_before(module, op);
+    b.origin = op->origin;
+    if (op->code == OP_LOAD)
+        ir_replace_uses(op_result(op), ir_reinterpret(&b, ir_load(&b, piece), type));
+    else
+        ir_store(&b, piece, ir_reinterpret(&b, op_operand(op, 1), piece->type->element));
+    op_erase(op);
+}
+
+static void replace_with_pieces(Module *module, Op *variable, const VariableUses *uses) {
+    Value *piece = NULL;
+    FOR_EACH (const PieceAccess, access, uses->accesses) {
+        if (!piece || access->offset != access[-1].offset)
+            piece = add_piece(module, variable, uses, access);
+        redirect_access(module, access->op, piece);
+    }
+    FOR_EACH (Op *, forget, uses->forgets)
+        op_erase(*forget);
+    for (int i = uses->addresses.count; i-- > 0;)
+        op_erase(uses->addresses.items[i]);
+    op_erase(variable);
+}
+
+static bool split_variable(Module *module, Op *variable, VariableUses *uses) {
+    const Type *type = op_result(variable)->type->element;
+    if (!find_uses(uses, variable))
+        return false;
+    bool has_copies = uses->copies.count > 0;
+    if (!has_copies && uses->addresses.count == 0 && !is_aggregate(type))
+        return false;
+    if (has_copies) {
+        FOR_EACH (Op *, copy, uses->copies)
+            if ((*copy)->parent) // A copy within the variable is listed twice.
+                expand_copy(module, *copy);
+        find_uses(uses, variable);
+    }
+    if (uses->accesses.count > 0)
+        qsort(uses->accesses.items, (size_t)uses->accesses.count, sizeof(PieceAccess),
+              compare_accesses);
+    if (!pieces_are_disjoint(uses, type_size(type)))
+        return has_copies;
+    replace_with_pieces(module, variable, uses);
+    return true;
+}
+
+bool split_variables(Module *module, Function *function) {
+    OpList variables = {0};
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_VARIABLE)
+            PUSH(module->context, variables, op);
+    VariableUses uses = {.context = module->context};
+    bool changed = false;
+    FOR_EACH (Op *, variable, variables)
+        changed |= split_variable(module, *variable, &uses);
+    return changed;
+}
