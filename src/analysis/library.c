@@ -1,0 +1,102 @@
+// library.c: what the C library's functions do, as far as derivatives are concerned.
+//
+// A function that is not listed is assumed to do the worst that its origin allows.
+#include "analysis/library.h"
+
+#include <string.h>
+
+enum {
+    SELF_CONTAINED = 0,
+    READS_FILE = LIBRARY_WRITES_VARIADIC | LIBRARY_READS_STATE,
+    ANY_SYSTEM = READS_FILE | LIBRARY_WRITES_STATE | LIBRARY_KEEPS_POINTERS,
+    ANYTHING = ANY_SYSTEM | LIBRARY_USES_GLOBALS,
+};
+
+typedef struct {
+    unsigned traits;
+    const char *names; // Each is followed by a space. One that ends in `*` is a prefix.
+} Family;
+
+static const Family families[] = {
+    {SELF_CONTAINED, "printf vprintf puts putchar perror fflush fopen fclose feof ferror rewind "
+                     "fseek ftell remove tmpfile setvbuf sprintf snprintf vsprintf vsnprintf "},
+    {SELF_CONTAINED, "str* wcs* ato* memcmp memchr qsort bsearch div ldiv lldiv getenv tolower "
+                     "toupper __ctype_* __errno_location __builtin_* __fpclassify* nan nanf nanl "},
+    {SELF_CONTAINED, "exit _exit _Exit quick_exit abort __assert* "},
+    {SELF_CONTAINED, "rand rand_r srand random srandom drand48 erand48 lrand48 mrand48 srand48 "
+                     "arc4random* getpid "},
+    {SELF_CONTAINED, "time clock clock_gettime gettimeofday timespec_get difftime getrusage "
+                     "localtime* gmtime* ctime sleep usleep nanosleep omp_get_* omp_set_* "
+                     "fegetround feclearexcept fetestexcept feraiseexcept "},
+    {LIBRARY_WRITES_VARIADIC, "sscanf "},
+    {LIBRARY_WRITES_STATE, "fprintf vfprintf dprintf fputs fputc putc fwrite write "},
+    {READS_FILE, "scanf fscanf fread fgets fgetc getc getchar read "},
+};
+
+static bool lists(const char *names, const char *name, bool with_prefixes) {
+    for (const char *word = names; *word; word = strchr(word, ' ') + 1) {
+        size_t length = strcspn(word, "* ");
+        if (strncmp(word, name, length) == 0 &&
+            (word[length] == '*' ? with_prefixes : name[length] == '\0'))
+            return true;
+    }
+    return false;
+}
+
+static bool prints_to_terminal(const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Op *load = ir_defined_by(op_operand(call, i), OP_LOAD);
+        if (load && op_operand(load, 0)->kind == VALUE_GLOBAL &&
+            lists("stdout stderr ", op_operand(load, 0)->global->name, false))
+            return true;
+    }
+    return false;
+}
+
+static bool is_from_system(const Function *callee) {
+    return callee && callee->header && callee->header->is_system;
+}
+
+// Old code declares the C library's functions itself, so an exact name counts wherever it is.
+static const Family *family_of(const Function *callee) {
+    if (!callee || callee->refusal)
+        return NULL;
+    for (int i = 0; i < COUNT_OF(families); i++)
+        if (lists(families[i].names, callee->name, is_from_system(callee)))
+            return &families[i];
+    return NULL;
+}
+
+unsigned library_traits(const Op *call) {
+    const Family *family = family_of(op_callee(call));
+    if (family)
+        return prints_to_terminal(call) ? SELF_CONTAINED : family->traits;
+    return is_from_system(op_callee(call)) ? ANY_SYSTEM : ANYTHING;
+}
+
+// The declared type of an argument, or null if the prototype does not give one.
+static const Type *parameter_type(const Op *call, int position) {
+    const Function *callee = op_callee(call);
+    const Type *signature = callee ? callee->signature : op_operand(call, 0)->type->element;
+    int parameter = position - 1 - is_aggregate(signature->element);
+    if (parameter < 0)
+        return op_operand(call, position)->type;
+    return parameter < signature->parameters.count ? signature->parameters.items[parameter] : NULL;
+}
+
+bool library_may_write(const Op *call, int position) {
+    const Type *type = parameter_type(call, position);
+    if (!type)
+        return (library_traits(call) & LIBRARY_WRITES_VARIADIC) != 0;
+    if (!is_pointer(type))
+        return type_holds_pointer(type);
+    const Type *pointee = type->element;
+    while (!(pointee->qualifiers & QUALIFIER_CONST) && is_sequence(pointee))
+        pointee = pointee->element;
+    return !(pointee->qualifiers & QUALIFIER_CONST) || type_holds_pointer(pointee);
+}
+
+bool library_takes_text(const Op *call, int position) {
+    const Type *type = op_operand(call, position)->type;
+    return family_of(op_callee(call)) && is_pointer(type) && type->element->kind == TYPE_CHAR;
+}

@@ -1,0 +1,24 @@
+// library.h: what a call may do when adc cannot see the callee's body.
+#ifndef ADC_ANALYSIS_LIBRARY_H
+#define ADC_ANALYSIS_LIBRARY_H
+
+#include "ir/ir.h"
+
+// Every opaque call may read what its arguments reach, and write it unless the prototype says
+// const. These say what else it may do.
+typedef enum {
+    LIBRARY_WRITES_VARIADIC = 1, // Writes through the arguments that `...` stands for.
+    LIBRARY_READS_STATE = 2,     // What it gives may come from files or from its own memory.
+    LIBRARY_WRITES_STATE = 4,    // What it is given may end up there.
+    LIBRARY_KEEPS_POINTERS = 8,  // It may hold on to pointers, and store them.
+    LIBRARY_USES_GLOBALS = 16,   // It may read and write the program's external globals.
+} LibraryTrait;
+
+unsigned library_traits(const Op *call); // Of LibraryTrait.
+
+// `position` counts the call's operands, so the first argument is 1.
+bool library_may_write(const Op *call, int position);
+// Whether the argument is a string of the C library, whose bytes are characters and no more.
+bool library_takes_text(const Op *call, int position);
+
+#endif

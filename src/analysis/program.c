@@ -1,0 +1,99 @@
+// program.c: finds and numbers the functions that an entry reaches by direct calls.
+#include "analysis/program.h"
+
+typedef struct {
+    Program *program;
+    FunctionList seen;
+    OpList calls; // Parallel to `seen`.
+} Search;
+
+Function *defined_callee(const Op *op) {
+    Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    return callee && callee->body ? callee : NULL;
+}
+
+bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }
+
+static void add_function(Search *search, Function *function, Op *call) {
+    Context *context = search->program->module->context;
+    for (int i = 0; i < search->seen.count; i++)
+        if (search->seen.items[i] == function)
+            return;
+    PUSH(context, search->seen, function);
+    PUSH(context, search->calls, call);
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (defined_callee(op))
+            add_function(search, defined_callee(op), op);
+    PUSH(context, search->program->functions, function);
+}
+
+static void number_values(Program *program, ValueList values) {
+    for (int i = 0; i < values.count; i++) {
+        values.items[i]->index = program->values.count;
+        PUSH(program->module->context, program->values, values.items[i]);
+    }
+}
+
+static void number_region(Program *program, const Region *region) {
+    number_values(program, region->arguments);
+    FOR_EACH_OP (op, region) {
+        op->index = program->ops.count;
+        PUSH(program->module->context, program->ops, op);
+        for (int i = 0; i < op->region_count; i++)
+            number_region(program, op->regions[i]);
+        op->last_index = program->ops.count - 1;
+        number_values(program, op->results);
+    }
+}
+
+const Program *program_of(Module *module, Function *entry) {
+    Program *program = NEW(module->context, Program);
+    *program = (Program){.module = module, .entry = entry};
+    Search search = {.program = program};
+    add_function(&search, entry, NULL);
+    for (int i = 0; i < program->functions.count; i++)
+        number_region(program, program->functions.items[i]->body);
+
+    program->owners = NEW_ARRAY(module->context, Function *, program->ops.count);
+    program->first_calls = NEW_ARRAY(module->context, const Op *, program->ops.count);
+    for (int i = 0; i < search.seen.count; i++) {
+        Function *function = search.seen.items[i];
+        program->first_calls[function_index(function)] = search.calls.items[i];
+        FOR_EACH_NESTED_OP (op, function->body)
+            program->owners[op->index] = function;
+    }
+    return program;
+}
+
+static void visit_yield(const Region *region, const Op *op, FlowVisitor *visitor) {
+    for (int i = 0; i < op->results.count; i++)
+        visitor->visit(visitor, op_operand(region->last, i), op->results.items[i]);
+}
+
+static void visit_loop(const Op *loop, FlowVisitor *visitor) {
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        visitor->visit(visitor, carried.initial, carried.argument);
+        visitor->visit(visitor, carried.next, carried.argument);
+        visitor->visit(visitor, carried.next, carried.result);
+        if (loop->code == OP_FOR)
+            visitor->visit(visitor, carried.initial, carried.result);
+    }
+}
+
+void visit_flows(const Op *op, FlowVisitor *visitor) {
+    if (op->code == OP_SELECT) {
+        visitor->visit(visitor, op_operand(op, 1), op_result(op));
+        visitor->visit(visitor, op_operand(op, 2), op_result(op));
+    } else if (op->code == OP_IF) {
+        visit_yield(op->regions[0], op, visitor);
+        visit_yield(op->regions[1], op, visitor);
+    } else if (op_is_loop(op)) {
+        visit_loop(op, visitor);
+    } else if (defined_callee(op)) {
+        const Region *body = defined_callee(op)->body;
+        for (int i = 0; i < body->arguments.count; i++)
+            visitor->visit(visitor, op_operand(op, i + 1), body->arguments.items[i]);
+        visit_yield(body, op, visitor);
+    }
+}

@@ -1,0 +1,37 @@
+// program.h: the functions that an entry reaches by direct calls, numbered for side tables.
+#ifndef ADC_ANALYSIS_PROGRAM_H
+#define ADC_ANALYSIS_PROGRAM_H
+
+#include "ir/ir.h"
+
+// The indices of ops and values are unique across the program, and rise in program order within
+// each function. They hold until a body is changed or numbered again.
+typedef struct {
+    Module *module;
+    Function *entry;
+    FunctionList functions; // Those with bodies; callees come first, recursion aside.
+    OpList ops;             // By index.
+    ValueList values;       // By index.
+    Function **owners;      // By op index.
+    const Op **first_calls; // By function_index: the call through which it was found.
+} Program;
+
+const Program *program_of(Module *module, Function *entry);
+
+// Per-function tables are indexed as per-op ones are, by the yield that ends the body.
+static inline int function_index(const Function *function) { return function->body->last->index; }
+
+// The function that a call runs, or null if the op is no call or the call is opaque.
+Function *defined_callee(const Op *op);
+// A call whose callee has no body, or is not known.
+bool is_opaque_call(const Op *op);
+
+// Calls `visit` for each pair of values where the op hands `from` to `to` unchanged: across the
+// edges of its regions, into and out of a callee, and through a select.
+typedef struct FlowVisitor FlowVisitor;
+struct FlowVisitor {
+    void (*visit)(FlowVisitor *visitor, Value *from, Value *to);
+};
+void visit_flows(const Op *op, FlowVisitor *visitor);
+
+#endif
