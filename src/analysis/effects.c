@@ -11,6 +11,7 @@ struct EffectTable {
     const Views *views;
     BitSet globals;
     BitSet shared;   // The objects that may overlap one another.
+    BitSet ambient;  // Those that any code can reach with no pointer handed to it.
     Effects *ops;    // By index. A function's summary stands at its function_index.
     BitSet *visible; // By function_index.
 };
@@ -173,9 +174,7 @@ static void add_pointees(const EffectTable *table, BitSet *objects, ValueList va
 // What can be reached from the region's arguments, what it yields, and what is always there.
 static BitSet boundary_objects(const EffectTable *table, const Region *region) {
     BitSet objects = {0};
-    bitset_add(table->context, &objects, FOREIGN_OBJECT);
-    bitset_unite(table->context, &objects, &table->globals);
-    bitset_unite(table->context, &objects, &table->shared);
+    bitset_unite(table->context, &objects, &table->ambient);
     add_pointees(table, &objects, region->arguments);
     add_pointees(table, &objects, op_operand_values(table->context, region->last, 0));
     close_over_contents(table->points_to, &objects);
@@ -198,6 +197,15 @@ BitSet objects_visible_around(const EffectTable *table, const Op *op) {
     return objects;
 }
 
+static void find_ambient_objects(EffectTable *table, const Program *program) {
+    bitset_add(table->context, &table->ambient, FOREIGN_OBJECT);
+    bitset_unite(table->context, &table->ambient, &table->globals);
+    bitset_unite(table->context, &table->ambient, &table->shared);
+    FOR_EACH (Op *const, op, program->ops)
+        if (makes_pointer_from_integer(*op))
+            add_pointees(table, &table->ambient, (*op)->results);
+}
+
 const EffectTable *analyze_effects(const Program *program, const Views *views) {
     Context *context = program->module->context;
     EffectTable *table = NEW(context, EffectTable);
@@ -211,6 +219,7 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
         if (may_overlap_others(program, object))
             bitset_add(context, &table->shared, i);
     }
+    find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)
         add_own_effects(table, *op);
     FOR_EACH (Function *const, function, program->functions)

@@ -68,6 +68,8 @@ static const Family *family_of(const Function *callee) {
 }
 
 unsigned library_traits(const Op *call) {
+    if (op_callee(call) && op_callee(call)->rule)
+        return LIBRARY_USES_GLOBALS;
     const Family *family = family_of(op_callee(call));
     if (family)
         return prints_to_terminal(call) ? SELF_CONTAINED : family->traits;

@@ -355,6 +355,11 @@ bool points_to_start(const PointsTo *points_to, const Value *pointer) {
     return true;
 }
 
+bool makes_pointer_from_integer(const Op *op) {
+    return (op->code == OP_CONVERT || op->code == OP_BITCAST) && is_pointer(op_result(op)->type) &&
+           !is_pointer(op_operand(op, 0)->type);
+}
+
 void close_over_contents(const PointsTo *points_to, BitSet *objects) {
     for (bool grew = true; grew;) {
         grew = false;
@@ -373,7 +378,7 @@ BitSet reachable_objects(const PointsTo *points_to, const Value *value) {
 
 // Whether the callee may run code of the program's that is not part of the analysis.
 static bool may_run_user_code(const PointsTo *points_to, const Op *call) {
-    if (!op_callee(call) || op_callee(call)->refusal)
+    if (!op_callee(call) || op_callee(call)->refusal || op_callee(call)->body)
         return true;
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(points_to, op_operand(call, i));

@@ -42,6 +42,9 @@ const BitSet *pointees(const PointsTo *points_to, const Value *value);
 // Whether the pointer surely points to the first byte of its object.
 bool points_to_start(const PointsTo *points_to, const Value *pointer);
 
+// Such a pointer may point to any object whose address the program turns into an integer.
+bool makes_pointer_from_integer(const Op *op);
+
 // Adds to `objects` all that they reach through pointers.
 void close_over_contents(const PointsTo *points_to, BitSet *objects);
 BitSet reachable_objects(const PointsTo *points_to, const Value *value);

@@ -9,7 +9,7 @@ typedef struct {
 
 Function *defined_callee(const Op *op) {
     Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && callee->body ? callee : NULL;
+    return callee && callee->body && !callee->rule ? callee : NULL;
 }
 
 bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }
@@ -85,6 +85,9 @@ void visit_flows(const Op *op, FlowVisitor *visitor) {
     if (op->code == OP_SELECT) {
         visitor->visit(visitor, op_operand(op, 1), op_result(op));
         visitor->visit(visitor, op_operand(op, 2), op_result(op));
+    } else if (op->code == OP_GRAFT) {
+        visitor->visit(visitor, op_operand(op, is_pointer(op_result(op)->type) ? 0 : 1),
+                       op_result(op));
     } else if (op->code == OP_IF) {
         visit_yield(op->regions[0], op, visitor);
         visit_yield(op->regions[1], op, visitor);

@@ -23,7 +23,7 @@ static inline int function_index(const Function *function) { return function->bo
 
 // The function that a call runs, or null if the op is no call or the call is opaque.
 Function *defined_callee(const Op *op);
-// A call whose callee has no body, or is not known.
+// A call whose callee has no body, is not known, or is differentiated by a rule.
 bool is_opaque_call(const Op *op);
 
 // Calls `visit` for each pair of values where the op hands `from` to `to` unchanged: across the

@@ -22,6 +22,14 @@ typedef struct {
     const char *advice; // May be null.
 } Refusal;
 
+// Where the derivative of a call comes from.
+typedef enum {
+    DERIVE_FROM_BODY,
+    DERIVE_AS_CONSTANT, // There is none.
+    DERIVE_BY_JVP,      // From its rule, which has the signature that `adc jvp` would give it.
+    DERIVE_BY_VJP,
+} Derivation;
+
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
 // IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
 // pointer to room for it as an extra first argument. A function without a signature is internal,
@@ -36,6 +44,9 @@ typedef struct Function {
     Location location;
     const Header *header; // Null if it is first declared in a source file.
     const char *comment;  // Lines of text to put above it in output, or null.
+    Derivation derivation; // Calls are never inlined unless it is from the body.
+    struct Function *rule;
+    struct Function *original; // Of a working copy: the function that it does the same as.
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;

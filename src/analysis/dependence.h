@@ -1,0 +1,43 @@
+// dependence.h: what depends on the inputs (is varied), and what the outputs depend on (is useful).
+#ifndef ADC_ANALYSIS_DEPENDENCE_H
+#define ADC_ANALYSIS_DEPENDENCE_H
+
+#include "analysis/effects.h"
+
+typedef enum {
+    ROLE_CONSTANT,
+    ROLE_SHADOWED, // The caller passes a shadow: it is an input, and an output if it is written.
+    ROLE_SCRATCH,  // It has a shadow of adc's own, and is neither.
+} Role;
+
+// What the entry is differentiated with respect to.
+typedef struct {
+    const Role *roles; // By argument.
+    GlobalList input_globals, constant_globals;
+    bool seeds_result;
+    bool runtime_activity; // A caller may pass a pointer as its own shadow.
+    // Whether a derivative passes from an operand of a pure op to its results.
+    bool (*has_partial)(const Op *op, int operand);
+} Question;
+
+// An object's floats, integers and characters are tracked apart. Integers matter when they hold
+// the bits of a float, and text when it spells one.
+typedef enum { PART_FLOATS, PART_INTEGERS, PART_TEXT, PART_COUNT } ObjectPart;
+
+typedef struct Dependence Dependence;
+
+const Dependence *analyze_dependence(const Program *program, const Views *views,
+                                     const Question *question);
+
+Role role_of_object(const Question *question, const Object *object);
+
+bool is_varied(const Dependence *dependence, const Value *value);
+// Each of these means both varied and useful.
+bool is_active_value(const Dependence *dependence, const Value *value);
+bool is_active_part(const Dependence *dependence, int object, ObjectPart part);
+bool is_active_opaque_call(const Dependence *dependence, const Op *call);
+
+// Whether some path leads from an input to an output through the entry's own work.
+bool outputs_are_varied(const Dependence *dependence);
+
+#endif
