@@ -1,0 +1,164 @@
+// block.c: gives a tree of statements the shape that a person would, and lays it out.
+#include "emit/block.h"
+
+// ---- Shape ----
+
+static bool ends_in_jump(Block block) {
+    return block.count &&
+           (LAST(block)->kind == STATEMENT_BREAK || LAST(block)->kind == STATEMENT_RETURN);
+}
+
+static int size_of(Block block) {
+    int size = block.count;
+    FOR_EACH (Statement *, statement, block)
+        size += size_of((*statement)->body) + size_of((*statement)->otherwise);
+    return size;
+}
+
+static bool reads_better_negated(const Statement *branch) {
+    if (!branch->body.count)
+        return true;
+    if (!ends_in_jump(branch->otherwise))
+        return false;
+    return !ends_in_jump(branch->body) || size_of(branch->body) > size_of(branch->otherwise) + 2;
+}
+
+static void negate(Statement *branch) {
+    Statement old = *branch;
+    branch->body = old.otherwise;
+    branch->otherwise = old.body;
+    branch->condition.text = old.condition.negated_text;
+    branch->condition.negated_text = old.condition.text;
+}
+
+// A later declaration might have the name of one that is moved out of an `else`.
+static bool declares_after(Block block, int position) {
+    while (++position < block.count)
+        if (block.items[position]->kind == STATEMENT_DECLARATION)
+            return true;
+    return false;
+}
+
+void tidy_block(Context *context, Block *block) {
+    Block tidy = {0};
+    for (int i = 0; i < block->count; i++) {
+        Statement *statement = block->items[i];
+        PUSH(context, tidy, statement);
+        if (statement->kind != STATEMENT_IF)
+            continue;
+        if (reads_better_negated(statement))
+            negate(statement);
+        if (!ends_in_jump(statement->body) || declares_after(*block, i))
+            continue;
+        FOR_EACH (Statement *, rest, statement->otherwise)
+            PUSH(context, tidy, *rest);
+        statement->otherwise.count = 0;
+    }
+    *block = tidy;
+}
+
+static bool is_exit_test(const Statement *statement) {
+    return statement->kind == STATEMENT_IF && !statement->otherwise.count &&
+           statement->body.count == 1 && statement->body.items[0]->kind == STATEMENT_BREAK;
+}
+
+void tidy_loop(Context *context, Statement *loop, int depth) {
+    Block *body = &loop->body;
+    const Statement *test = NULL;
+    if (body->count && is_exit_test(body->items[0])) {
+        test = body->items[0];
+        *body = (Block){body->items + 1, body->count - 1, body->count - 1};
+    } else if (body->count && is_exit_test(LAST(*body)) && LAST(*body)->condition.depth <= depth) {
+        test = POP(*body);
+        loop->kind = STATEMENT_DO;
+    }
+    if (test)
+        loop->text = format(context, "while (%s)", test->condition.negated_text);
+}
+
+// ---- Layout ----
+
+static void render_block(Text *out, Block block, int depth);
+
+static bool is_one_line(Block block) {
+    if (block.count != 1)
+        return false;
+    StatementKind kind = block.items[0]->kind;
+    return kind == STATEMENT_SIMPLE || kind == STATEMENT_BREAK || kind == STATEMENT_RETURN;
+}
+
+static bool loop_needs_braces(Block body) {
+    const Statement *only = body.count == 1 ? body.items[0] : NULL;
+    if (only && only->kind == STATEMENT_LOOP)
+        return loop_needs_braces(only->body);
+    return !is_one_line(body);
+}
+
+static const Statement *else_if(const Statement *branch) {
+    Block rest = branch->otherwise;
+    return rest.count == 1 && rest.items[0]->kind == STATEMENT_IF ? rest.items[0] : NULL;
+}
+
+static bool chain_needs_braces(const Statement *branch) {
+    if (!is_one_line(branch->body))
+        return true;
+    if (else_if(branch))
+        return chain_needs_braces(else_if(branch));
+    return branch->otherwise.count && !is_one_line(branch->otherwise);
+}
+
+static void render_if(Text *out, const Statement *branch, int depth) {
+    bool has_braces = chain_needs_braces(branch);
+    const char *open = has_braces ? " {" : "", *otherwise = has_braces ? "} else" : "else";
+    for (const char *lead = NULL;; lead = otherwise, branch = else_if(branch)) {
+        layout_line(out, depth,
+                    format(out->context, "%s%sif (%s)%s", lead ? lead : "", lead ? " " : "",
+                           branch->condition.text, open));
+        render_block(out, branch->body, depth + 1);
+        if (!else_if(branch))
+            break;
+    }
+    if (branch->otherwise.count) {
+        layout_line(out, depth, format(out->context, "%s%s", otherwise, open));
+        render_block(out, branch->otherwise, depth + 1);
+    }
+    if (has_braces)
+        layout_line(out, depth, "}");
+}
+
+static void render_loop(Text *out, const Statement *loop, int depth) {
+    bool is_do = loop->kind == STATEMENT_DO, has_braces = is_do || loop_needs_braces(loop->body);
+    layout_line(out, depth,
+                format(out->context, "%s%s", is_do ? "do" : loop->text, has_braces ? " {" : ""));
+    render_block(out, loop->body, depth + 1);
+    if (has_braces)
+        layout_line(out, depth, is_do ? format(out->context, "} %s;", loop->text) : "}");
+}
+
+static void render_statement(Text *out, const Statement *statement, int depth) {
+    const char *initializer = statement->initializer;
+    if (statement->kind == STATEMENT_IF)
+        render_if(out, statement, depth);
+    else if (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_DO)
+        render_loop(out, statement, depth);
+    else
+        layout_line(out, depth,
+                    format(out->context, "%s%s%s;", statement->text, initializer ? " = " : "",
+                           initializer ? initializer : ""));
+    if (statement->variable && statement->variable->read_count <= 0)
+        layout_line(out, depth, format(out->context, "(void)%s;", statement->variable->name));
+}
+
+static void render_block(Text *out, Block block, int depth) {
+    FOR_EACH (Statement *, statement, block)
+        render_statement(out, *statement, depth);
+}
+
+void render_body(Text *out, Block body) {
+    enum { PARAGRAPH_SIZE = 3 };
+    for (int i = 0; i < body.count; i++) {
+        render_statement(out, body.items[i], 1);
+        if (i + 1 < body.count && size_of(body.items[i]->body) >= PARAGRAPH_SIZE)
+            text_append(out, "\n");
+    }
+}

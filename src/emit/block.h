@@ -1,0 +1,41 @@
+// block.h: the statements of a function, kept as a tree until it is known how they best read.
+#ifndef ADC_EMIT_BLOCK_H
+#define ADC_EMIT_BLOCK_H
+
+#include "emit/plan.h"
+
+typedef ARRAY(Statement *) Block;
+
+typedef enum {
+    STATEMENT_SIMPLE,
+    STATEMENT_DECLARATION,
+    STATEMENT_BREAK,
+    STATEMENT_RETURN,
+    STATEMENT_IF,
+    STATEMENT_LOOP,
+    STATEMENT_DO,
+} StatementKind;
+
+typedef struct {
+    const char *text, *negated_text;
+    int depth; // Of the innermost variable that it reads.
+} Condition;
+
+struct Statement {
+    StatementKind kind;
+    const char *text;         // Without its semicolon, its initializer or its blocks.
+    const char *initializer;  // May be null.
+    const Variable *variable; // Of a declaration.
+    Condition condition;      // Of an IF.
+    Block body, otherwise;
+};
+
+// Drops each `else` that follows a jump, and puts what is left of an IF first.
+void tidy_block(Context *context, Block *block);
+// Turns an endless loop in a block at `depth` into `while` or `do`, if it starts or ends in a test.
+void tidy_loop(Context *context, Statement *loop, int depth);
+
+// Appends the statements as a function's body, without its braces.
+void render_body(Text *out, Block body);
+
+#endif

@@ -1,0 +1,151 @@
+// calls.c: writes calls: to the program's functions, to the C library and to adc's helpers.
+#include "emit/helpers.h"
+#include "emit/printer.h"
+
+// ---- The program's functions ----
+
+// Calls without a prototype are on their way out of C, so each gets the one that it implies.
+static const Expression *callee_of(Printer *p, const Op *call) {
+    const Expression *callee =
+        op_callee(call) ? loose_value(p, op_operand(call, 0)) : exact_value(p, op_operand(call, 0));
+    const Type *type = callee->type->element;
+    int first = 1 + is_aggregate(type->element);
+    if (type->parameters.count || !type->is_variadic || call->operands.count == first)
+        return callee;
+    TypeList parameters = {0};
+    for (int i = first; i < call->operands.count; i++)
+        PUSH(p->context, parameters, op_operand(call, i)->type);
+    type = type_function(p->unit->types, type->element, parameters, false);
+    return make_cast(p->unit, type_pointer(p->unit->types, type), callee);
+}
+
+static const Expression *argument(Printer *p, const Value *value, const Type *parameter) {
+    if (!parameter)
+        return exact_value(p, value);
+    if (!is_aggregate(parameter))
+        return assigned_value(p, value, parameter);
+    require_complete(p->unit, parameter);
+    return make_dereference(p->unit, exact_value(p, value));
+}
+
+// Compilers refuse a format that is no literal and has no arguments, as in printf(text).
+static bool needs_spare_argument(const Op *call, const Type *signature, const StringList *written) {
+    const Function *callee = op_callee(call);
+    if (!callee || !callee->header || !signature->is_variadic || !written->count ||
+        written->count != signature->parameters.count)
+        return false;
+    const Type *last = LAST(signature->parameters);
+    return strstr(callee->name, "printf") && is_pointer(last) && *LAST(*written) != '"';
+}
+
+const Expression *call_expression(Printer *p, const Op *call) {
+    const Expression *callee = callee_of(p, call);
+    const Type *signature = callee->type->element;
+    StringList arguments = {0};
+    for (int i = 1 + is_aggregate(signature->element); i < call->operands.count; i++) {
+        bool is_fixed = arguments.count < signature->parameters.count;
+        const Type *parameter = is_fixed ? signature->parameters.items[arguments.count] : NULL;
+        const char *text = argument(p, op_operand(call, i), parameter)->text;
+        PUSH(p->context, arguments, text);
+    }
+    for (int i = 1; i < call->results.count; i++) {
+        const Expression *result = read_variable(p, variable_for(p, call->results.items[i]));
+        PUSH(p->context, arguments, make_address(p->unit, result)->text);
+    }
+    if (needs_spare_argument(call, signature, &arguments))
+        PUSH(p->context, arguments, "0");
+    require_complete(p->unit, signature->element);
+    return make_call(p->unit, signature->element, text_at(p->unit, callee, PRECEDENCE_POSTFIX),
+                     arguments);
+}
+
+// ---- The library ----
+
+const char *libm_name(Context *context, const Op *op) {
+    const char *suffix =
+        op_class(op) == CLASS_CLASSIFY ? "" : type_libm_suffix(op_operand(op, 0)->type);
+    return format(context, "%s%s", op_info[op->code].spelling, suffix);
+}
+
+static const char *use_math_function(Printer *p, const Op *op) {
+    if (op_class(op) == CLASS_HELPER)
+        return use_helper(p->unit, op_info[op->code].spelling, op_operand(op, 0)->type);
+    unit_include(p->unit, "<math.h>");
+    if (op->code == OP_EXP10)
+        unit_define_feature(p->unit, "_GNU_SOURCE 1");
+    else if (is_word_in(op_info[op->code].spelling, "j0 j1 jn y0 y1 yn"))
+        unit_define_feature(p->unit, "_DEFAULT_SOURCE 1");
+    return libm_name(p->context, op);
+}
+
+static const Expression *math_expression(Printer *p, const Op *op) {
+    bool is_generic = op_class(op) == CLASS_CLASSIFY;
+    bool is_reversed = op->code == OP_JN || op->code == OP_YN;
+    StringList arguments = {0};
+    for (int i = 0; i < op->operands.count; i++) {
+        const Value *value = op_operand(op, is_reversed ? 1 - i : i);
+        const char *text =
+            (is_generic || op->code == OP_FABS ? exact_value : loose_value)(p, value)->text;
+        PUSH(p->context, arguments, text);
+    }
+    const Type *type = op_result(op)->type;
+    const Expression *call = make_call(p->unit, type, use_math_function(p, op), arguments);
+    if (is_generic) // It gives any int for true.
+        return make_binary(p->unit, type, call, "!=", loose_value(p, ir_size(p->unit->module, 0)));
+    return type->kind == TYPE_HALF ? make_cast(p->unit, type, call) : call;
+}
+
+// What a new block is for, going by the type that its pointer is given.
+static const Type *intended_element(const Op *op) {
+    const Value *block = op->results.count ? op_result(op) : NULL;
+    for (const Use *use = block ? block->uses : NULL; use; use = use->next)
+        if (use->user->code == OP_CONVERT && is_data_pointer(op_result(use->user)->type))
+            return op_result(use->user)->type->element;
+    return NULL;
+}
+
+static const Expression *memory_expression(Printer *p, const Op *op) {
+    const Type *bytes = basic_type(p, TYPE_VOID), *element = intended_element(op);
+    const Type *writable = type_pointer(p->unit->types, bytes);
+    const Type *readable =
+        type_pointer(p->unit->types, type_qualified(p->unit->types, bytes, QUALIFIER_CONST));
+    StringList arguments = {0};
+    for (int i = 0; i < op->operands.count; i++) {
+        const Value *value = op_operand(op, i);
+        const char *text = NULL;
+        if (is_pointer(value->type)) {
+            const Expression *pointer = loose_value(p, value);
+            element = element ? element : pointer->type->element;
+            text = make_assignable(p->unit, i ? readable : writable, pointer)->text;
+        } else {
+            text = spell_size(p, value, element && i + 1 == op->operands.count ? element : bytes);
+        }
+        PUSH(p->context, arguments, text);
+    }
+    unit_include(p->unit, op->code == OP_COPY || op->code == OP_FILL ? "<string.h>" : "<stdlib.h>");
+    return make_call(p->unit, writable, op_info[op->code].spelling, arguments);
+}
+
+const Expression *library_expression(Printer *p, const Op *op) {
+    return op_class(op) == CLASS_MEMORY ? memory_expression(p, op) : math_expression(p, op);
+}
+
+const Expression *complex_expression(Printer *p, const Op *op) {
+    const Type *part = op_operand(op, 0)->type;
+    const Type *type = type_sequence(p->unit->types, TYPE_COMPLEX, part, 2);
+    const Expression *numbers[2] = {NULL, NULL};
+    StringList arguments = {0};
+    unit_include(p->unit, "<complex.h>");
+    for (int i = 0; i < op->operands.count / 2; i++) {
+        StringList parts = {0};
+        for (int j = 0; j < 2; j++) {
+            const char *text = loose_value(p, op_operand(op, 2 * i + j))->text;
+            PUSH(p->context, parts, text);
+        }
+        numbers[i] = make_call(p->unit, type, use_helper(p->unit, "adc_complex", part), parts);
+        PUSH(p->context, arguments, numbers[i]->text);
+    }
+    if (op->code == OP_CMUL || op->code == OP_CDIV)
+        return make_binary(p->unit, type, numbers[0], op_info[op->code].spelling, numbers[1]);
+    return make_call(p->unit, type, libm_name(p->context, op), arguments);
+}

@@ -1,0 +1,100 @@
+// escape.c: follows a stack array's pointer, to tell whether C's scope for it is long enough.
+//
+// The values followed are those that may point to the array, or to a variable that holds such a
+// pointer. A library function is taken not to keep its arguments.
+#include "emit/plan.h"
+#include "ir/clone.h"
+
+typedef struct {
+    const Op *array;
+    ValueMap seen;
+    ValueList pending;
+} Search;
+
+static void follow(Search *search, Value *value) {
+    if (!is_pointer(value->type) || value_map_find(&search->seen, value))
+        return;
+    value_map_set(&search->seen, value, value);
+    PUSH(search->seen.context, search->pending, value);
+}
+
+static void follow_results(Search *search, const Op *op) {
+    FOR_EACH (Value *, result, op->results)
+        follow(search, *result);
+}
+
+static const Region *function_body_of(const Op *op) {
+    while (op_enclosing(op))
+        op = op_enclosing(op);
+    return op->parent;
+}
+
+// Whether the memory may last longer than the array; if not, follows pointers to it.
+static bool escapes_into(Search *search, Value *pointer) {
+    while (pointer->kind == VALUE_RESULT &&
+           (pointer->op->code == OP_INDEX || pointer->op->code == OP_FIELD ||
+            pointer->op->code == OP_CONVERT))
+        pointer = op_operand(pointer->op, 0);
+    const Op *variable = ir_defined_by(pointer, OP_VARIABLE);
+    if (!variable || (function_body_of(variable) == function_body_of(search->array) &&
+                      !op_ancestor_in(variable, search->array->parent)))
+        return true;
+    follow(search, pointer);
+    return false;
+}
+
+static bool escapes_through_call(Search *search, const Use *use) {
+    const Function *callee = op_callee(use->user);
+    follow_results(search, use->user);
+    if (!callee || !callee->body || use->position > callee->body->arguments.count)
+        return !callee || !callee->header || !callee->header->is_system;
+    follow(search, callee->body->arguments.items[use->position - 1]);
+    return false;
+}
+
+static void follow_carried(Search *search, const Op *op, int position) {
+    if (position >= op->results.count)
+        return;
+    follow(search, op->results.items[position]);
+    if (op_is_loop(op))
+        follow(search, loop_carried(op, position).argument);
+}
+
+static bool escapes_through(Search *search, const Use *use) {
+    const Op *user = use->user;
+    switch (user->code) {
+    case OP_STORE:
+        return use->position == 1 && escapes_into(search, op_operand(user, 0));
+    case OP_COPY:
+        return use->position == 1 && type_holds_pointer(use->value->type->element) &&
+               escapes_into(search, op_operand(user, 0));
+    case OP_CALL:
+        return escapes_through_call(search, use);
+    case OP_YIELD:
+        if (user->parent->owner)
+            follow_carried(search, user->parent->owner, use->position);
+        return user->parent == search->array->parent;
+    case OP_FOR:
+    case OP_LOOP:
+        follow_carried(search, user, use->position - loop_first_initial(user));
+        return false;
+    default:
+        follow_results(search, user);
+        return (user->code == OP_CONVERT || user->code == OP_BITCAST) &&
+               !is_pointer(op_result(user)->type) && op_result(user)->type->kind != TYPE_BOOL;
+    }
+}
+
+bool may_outlive_region(Context *context, const Op *op) {
+    if (!op_enclosing(op))
+        return false;
+    Search search = {.array = op, .seen = {.context = context}};
+    follow_results(&search, op);
+    while (search.pending.count) {
+        const Value *value = POP(search.pending);
+        FOR_EACH_USE (use, value)
+            if (escapes_through(&search, use))
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,185 @@
+// function.c: sets up a function's parameters, has its body written, and puts the two together.
+#include "emit/function.h"
+
+#include "emit/printer.h"
+
+#include <ctype.h>
+
+StringList parameter_names(Context *context, const Function *function, const Type *signature) {
+    StringList names = {0};
+    const ValueList *arguments = &function->body->arguments;
+    for (int i = is_aggregate(signature->element); i < arguments->count; i++) {
+        const char *name = arguments->items[i]->name;
+        if (arguments->items[i]->type->kind == TYPE_TAPE && !name)
+            name = "tape";
+        name = name ? identifier_from(context, name) : format(context, "arg%d", names.count + 1);
+        PUSH(context, names, name);
+    }
+    return names;
+}
+
+static bool uses_only(Context *context, const char *text, StringList names) {
+    while (*text) {
+        int length = 0;
+        while (is_identifier_character(text[length]))
+            length++;
+        if (length && !isdigit((unsigned char)*text) &&
+            !string_list_contains(&names, format(context, "%.*s", length, text)))
+            return false;
+        text += length ? length : 1;
+    }
+    return true;
+}
+
+const Type *public_signature(Unit *unit, const Function *function, StringList names) {
+    const Type *signature = function->signature;
+    StringList wishes = parameter_names(unit->context, function, signature), kept = {0};
+    for (int i = 0; i < signature->parameters.count; i++) {
+        for (const Type *type = signature->parameters.items[i]; type; type = type->element)
+            if (type->length_text && !uses_only(unit->context, type->length_text, kept))
+                return flattened(unit->context, unit->types, signature);
+        if (strcmp(wishes.items[i], names.items[i]) == 0)
+            PUSH(unit->context, kept, names.items[i]);
+    }
+    return signature;
+}
+
+static bool calls_math_function(Context *context, const Function *function, const char *name) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op_class(op) >= CLASS_LIBM && op_class(op) <= CLASS_COMPLEX &&
+            strcmp(libm_name(context, op), name) == 0)
+            return true;
+    return false;
+}
+
+static StringList claim_parameters(Printer *p, const Function *function) {
+    Names *names = &p->unit->names;
+    StringList claimed = parameter_names(p->context, function, p->signature);
+    FOR_EACH (const char *, name, claimed) {
+        bool may_hide = function->linkage == LINKAGE_EXPORTED && names_is_reserved(names, *name) &&
+                        !calls_math_function(p->context, function, *name);
+        *name = may_hide ? names_claim_parameter(names, *name) : names_claim_local(names, *name);
+    }
+    for (int i = 1; i < function->results.count; i++) {
+        const Value *result = op_operand(function->body->last, i);
+        const char *wish = ir_is_constant(result) || !result->name ? "result" : result->name;
+        const char *name = names_claim_local(names, format(p->context, "%s_out", wish));
+        PUSH(p->context, p->result_pointers, name);
+        PUSH(p->context, claimed, name);
+    }
+    return claimed;
+}
+
+// The body may assign to a parameter, and declares its own names for them.
+static const Type *without_const_parameters(Printer *p, const Type *signature) {
+    TypeList parameters = {0};
+    FOR_EACH (const Type *, parameter, signature->parameters) {
+        const Type *type = *parameter;
+        if (type->qualifiers & ~(unsigned)QUALIFIER_RESTRICT)
+            type = type_qualified(p->unit->types, unqualified(p->unit->types, type),
+                                  type->qualifiers & QUALIFIER_RESTRICT);
+        require_complete(p->unit, type);
+        PUSH(p->context, parameters, type);
+    }
+    return type_function(p->unit->types, signature->element, parameters, signature->is_variadic);
+}
+
+// The IR indexes an array of variable-length arrays as one flat array.
+static void bind_parameter(Printer *p, const Value *argument, const char *name, const Type *type) {
+    Variable *variable = variable_for(p, argument);
+    const Type *flat = flattened(p->context, p->unit->types, type);
+    if (flat == type) {
+        variable->name = name;
+        variable->type = type;
+        variable->is_object = is_aggregate(type);
+        return;
+    }
+    variable->wish = format(p->context, "flat_%s", name);
+    const Expression *rows = make_expression(p->unit, PRECEDENCE_POSTFIX, type, "%s", name);
+    assign_variable(p, variable, make_cast(p->unit, flat, rows));
+}
+
+static void bind_parameters(Printer *p, const Function *function, StringList names) {
+    const ValueList *arguments = &function->body->arguments;
+    int first = is_aggregate(p->signature->element);
+    for (int i = first; i < arguments->count; i++)
+        bind_parameter(p, arguments->items[i], names.items[i - first],
+                       p->signature->parameters.items[i - first]);
+    if (!first)
+        return;
+    Variable *result = variable_for(p, arguments->items[0]);
+    result->wish = "result";
+    result->is_object = true;
+    declare_variable(p, result, unqualified(p->unit->types, p->signature->element), "{0}");
+}
+
+static void write_unused_parameters(Printer *p, Text *out, const Function *function) {
+    StringList unused = {0};
+    FOR_EACH (Value *, argument, function->body->arguments) {
+        const Variable *variable = variable_for(p, *argument);
+        if (!variable->declaration && variable->read_count <= 0)
+            PUSH(p->context, unused, format(p->context, "(void)%s", variable->name));
+    }
+    if (unused.count)
+        layout_line(out, 1, format(p->context, "%s;", layout_list(p->context, unused)));
+}
+
+static const char *spell_head(Printer *p, const Symbol *symbol, StringList names) {
+    const Function *function = symbol->address->function;
+    const char *declarator =
+        format(p->context, "%s%s", symbol->name, spell_parameters(p->unit, p->signature, &names));
+    const Type *result = unqualified(p->unit->types, p->signature->element);
+    return format(p->context, "%s%s", function->linkage == LINKAGE_INTERNAL ? "static " : "",
+                  spell_declaration(p->unit, result, declarator));
+}
+
+static _Noreturn void fail_without_body(Context *context, const Function *function) {
+    const Refusal *refusal = function->refusal;
+    if (!refusal)
+        fail(context, function->location, "'%s' is static and is never defined", function->name);
+    report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
+    report(context, SEVERITY_NOTE, function->location,
+           "the output needs its own copy of '%s'; if that is not static, it is called as it is",
+           function->name);
+    if (refusal->advice)
+        report(context, SEVERITY_NOTE, refusal->location, "%s", refusal->advice);
+    context_unwind(context);
+}
+
+static void write_function(Printer *p, Symbol *symbol, const char *head) {
+    const Function *function = symbol->address->function;
+    Text declaration = {.context = p->context}, definition = {.context = p->context};
+    layout_line(&declaration, 0, format(p->context, "%s;", head));
+    if (function->comment)
+        layout_comment(&definition, function->comment);
+    layout_line(&definition, 0, format(p->context, "%s {", head));
+    write_unused_parameters(p, &definition, function);
+    tidy_block(p->context, p->block);
+    render_body(&definition, *p->block);
+    text_append(&definition, "}\n");
+    symbol->declaration = text_string(&declaration);
+    symbol->definition = text_string(&definition);
+}
+
+void define_function(Unit *unit, Symbol *symbol) {
+    const Function *function = symbol->address->function;
+    if (!function->body)
+        fail_without_body(unit->context, function);
+    Plan *plan = plan_needs(unit->module, function);
+    plan_placement(plan);
+    plan_variables(plan);
+
+    Block body = {0};
+    Printer printer = {.unit = unit, .context = unit->context, .plan = plan, .block = &body};
+    int scope = names_open_scope(&unit->names);
+    printer.signature = symbol->type;
+    StringList names = claim_parameters(&printer, function);
+    if (function->linkage == LINKAGE_EXPORTED && function->signature && names.count)
+        printer.signature = public_signature(unit, function, names);
+    printer.signature = without_const_parameters(&printer, printer.signature);
+    const char *head = spell_head(&printer, symbol, names);
+    bind_parameters(&printer, function, names);
+    print_ops(&printer, function->body);
+    write_function(&printer, symbol, head);
+    names_close_scope(&unit->names, scope);
+}

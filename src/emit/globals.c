@@ -1,0 +1,125 @@
+// globals.c: defines the globals that output carries, with their initial contents.
+#include "emit/symbols.h"
+
+static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer);
+
+static const Initializer *part_of(const Initializer *initializer, int index) {
+    return initializer && index < initializer->parts.count ? initializer->parts.items[index] : NULL;
+}
+
+static const Expression *offset_by(Unit *unit, const Expression *address, int64_t bytes) {
+    int64_t size = type_size(address->type->element);
+    if (size == 0 || bytes % size != 0) {
+        const Type *byte_pointer = type_pointer(unit->types, type_basic(unit->types, TYPE_CHAR));
+        address = make_cast(unit, pointer_like(unit->types, byte_pointer, address->type), address);
+        size = 1;
+    }
+    Value *index = ir_integer(unit->module, type_basic(unit->types, TYPE_OFFSET), bytes / size);
+    return make_subscript(unit, address, make_plain_number(unit, index));
+}
+
+static const Expression *initial_address(Unit *unit, const Type *type,
+                                         const Initializer *initializer) {
+    const Expression *address = symbol_address(unit, initializer->value);
+    while (address->type->plain != type->plain && address->type->element->kind == TYPE_ARRAY)
+        address = make_decay(unit, make_dereference(unit, address));
+    if (initializer->offset)
+        address = offset_by(unit, address, initializer->offset);
+    return is_pointer(type) ? make_assignable(unit, type, address) : make_cast(unit, type, address);
+}
+
+static const char *spell_scalar(Unit *unit, const Type *type, const Initializer *initializer) {
+    const Value *value = initializer ? initializer->value : NULL;
+    if (!value)
+        return "0";
+    if (value->kind == VALUE_GLOBAL || value->kind == VALUE_FUNCTION)
+        return initial_address(unit, type, initializer)->text;
+    return make_assignable(unit, type, make_plain_number(unit, value))->text;
+}
+
+static const char *braced(Unit *unit, StringList parts) {
+    return parts.count ? format(unit->context, "{%s}", layout_list(unit->context, parts)) : "{0}";
+}
+
+static void add_member_initializers(Unit *unit, StringList *members, const Record *record,
+                                    const Initializer *initializer) {
+    for (int i = 0; i < record->fields.count; i++) {
+        const Field *field = record->fields.items[i];
+        const Initializer *part = part_of(initializer, i);
+        if (part && is_anonymous_member(field)) {
+            add_member_initializers(unit, members, field->declared->record, part);
+        } else if (part && field->name) {
+            const char *value = spell_initializer(unit, field_type(unit, field), part);
+            PUSH(unit->context, *members,
+                 format(unit->context, ".%s = %s", spell_field(unit, field), value));
+        }
+    }
+}
+
+// How many characters the array has before a final zero, or -1 if it is not printable text.
+static int text_length(const Type *type, const Initializer *initializer) {
+    if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_CHAR)
+        return -1;
+    int length = 0;
+    for (int i = 0; i < initializer->parts.count; i++) {
+        const Initializer *part = part_of(initializer, i);
+        if (!part || !part->value || ir_is_integer(part->value, 0))
+            continue;
+        if (i > length++ || (part->value->integer < ' ' && part->value->integer != '\n'))
+            return -1;
+    }
+    return length < type->length ? length : -1;
+}
+
+static const char *spell_sequence(Unit *unit, const Type *type, const Initializer *initializer) {
+    int length = text_length(type, initializer);
+    if (length >= 0)
+        return spell_string(unit, initializer, length);
+    StringList parts = {0};
+    int count = type->kind == TYPE_COMPLEX ? 2 : initializer->parts.count;
+    for (int i = 0; i < count; i++) {
+        const Initializer *part = part_of(initializer, i);
+        if (!part && is_aggregate(type->element))
+            continue;
+        const char *text = spell_initializer(unit, type->element, part);
+        if (i > 0 && !part_of(initializer, i - 1) && is_aggregate(type->element))
+            text = format(unit->context, "[%d] = %s", i, text);
+        PUSH(unit->context, parts, text);
+    }
+    if (type->kind != TYPE_COMPLEX)
+        return braced(unit, parts);
+    const char *element = spell_type(unit, type->element->plain);
+    return format(unit->context, "__builtin_complex(" OPEN "(%s)%s," BREAK "(%s)%s" CLOSE ")",
+                  element, parts.items[0], element, parts.items[1]);
+}
+
+static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer) {
+    if (is_sequence(type))
+        return spell_sequence(unit, type, initializer);
+    if (type->kind != TYPE_RECORD)
+        return spell_scalar(unit, type, initializer);
+    StringList members = {0};
+    add_member_initializers(unit, &members, type->record, initializer);
+    return braced(unit, members);
+}
+
+static const char *as_line(Unit *unit, const char *marked) {
+    Text text = {.context = unit->context};
+    layout_line(&text, 0, marked);
+    return text_string(&text);
+}
+
+void define_global(Unit *unit, Symbol *symbol) {
+    const Global *global = symbol->address->global;
+    require_complete(unit, symbol->type);
+    bool is_static = global->linkage == LINKAGE_INTERNAL;
+    const char *head = format(unit->context, "%s%s%s", is_static ? "static " : "",
+                              global->is_thread_local ? "_Thread_local " : "",
+                              spell_declaration(unit, symbol->type, symbol->name));
+    const char *tentative = format(unit->context, "%s;", head);
+    symbol->declaration = symbol->definition = as_line(unit, tentative);
+    if (!global->initializer)
+        return;
+    const char *value = spell_initializer(unit, symbol->type, global->initializer);
+    symbol->definition = as_line(unit, format(unit->context, "%s =" BREAK "%s;", head, value));
+}

@@ -1,0 +1,14 @@
+// helpers.h: the C that output carries with it: small math functions and the tape.
+#ifndef ADC_EMIT_HELPERS_H
+#define ADC_EMIT_HELPERS_H
+
+#include "emit/unit.h"
+
+// Has the unit define a helper of `helpers.def`, and returns its name. `precision` is the float
+// type to make it for, or null if it has one form only.
+const char *use_helper(Unit *unit, const char *name, const Type *precision);
+
+// Appends the definitions of those that are used.
+void write_helpers(Unit *unit, Text *out);
+
+#endif

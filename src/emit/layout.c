@@ -1,0 +1,104 @@
+// layout.c: fills lines greedily, ending one only where the next piece would not fit.
+#include "emit/layout.h"
+
+#include <string.h>
+
+// A group that starts right of ALIGNMENT_LIMIT hangs from the one around it instead.
+enum { ALIGNMENT_LIMIT = 56, HANGING_INDENT = 4 };
+
+typedef struct {
+    Text *out;
+    int column;
+} Line;
+
+static void start_line(Line *line, int column) {
+    text_format(line->out, "%*s", column, "");
+    line->column = column;
+}
+
+// The width up to the next break that is not within a group of its own.
+static int piece_width(const char *marked) {
+    int width = 0;
+    for (int depth = 0; *marked && width <= LINE_WIDTH; marked++) {
+        if (*marked == *OPEN)
+            depth++;
+        else if (*marked == *CLOSE)
+            depth--;
+        else if (*marked == *BREAK && depth <= 0)
+            break;
+        else
+            width++;
+    }
+    return width;
+}
+
+// Returns what follows the group's end.
+static const char *fill_group(Line *line, const char *marked, int margin) {
+    while (*marked && *marked != *CLOSE) {
+        char next = *marked++;
+        if (next == *OPEN) {
+            bool hangs = line->column > ALIGNMENT_LIMIT;
+            marked = fill_group(line, marked, hangs ? margin + HANGING_INDENT : line->column);
+        } else if (next == *BREAK && line->column + 1 + piece_width(marked) > LINE_WIDTH) {
+            text_append(line->out, "\n");
+            start_line(line, margin);
+        } else {
+            text_append_bytes(line->out, next == *BREAK ? " " : &next, 1);
+            line->column++;
+        }
+    }
+    return *marked ? marked + 1 : marked;
+}
+
+void layout_line(Text *out, int depth, const char *marked) {
+    Line line = {.out = out};
+    start_line(&line, depth * INDENT_WIDTH);
+    fill_group(&line, marked, line.column + HANGING_INDENT);
+    text_append(out, "\n");
+}
+
+const char *layout_list(Context *context, StringList items) {
+    Text text = {.context = context};
+    for (int i = 0; i < items.count; i++)
+        text_format(&text, "%s%s", i ? "," BREAK : "", items.items[i]);
+    return format(context, OPEN "%s" CLOSE, text_string(&text));
+}
+
+// Whether the two would open or close a comment, start a trigraph or join lines.
+static bool is_special_pair(char first, char second) {
+    return (first == '*' && second == '/') || (first == '/' && second == '*') ||
+           (first == '?' && second == '?');
+}
+
+static void append_comment_text(Text *out, const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        bool is_control = (unsigned char)text[i] < ' ';
+        text_append_bytes(out, is_control ? " " : &text[i], 1);
+        if (i + 1 < length && is_special_pair(text[i], text[i + 1]))
+            text_append(out, " ");
+    }
+    if (length && text[length - 1] == '\\')
+        text_append(out, ".");
+}
+
+// The length of the text's first line, cut at a space if it is too long.
+static size_t comment_line_length(const char *text) {
+    const size_t room = LINE_WIDTH - strlen("/*  */");
+    size_t length = strcspn(text, "\n");
+    for (size_t end = room; length > room && end > 0; end--)
+        if (text[end] == ' ')
+            return end;
+    return length;
+}
+
+void layout_comment(Text *out, const char *comment) {
+    const char *opening = "/*";
+    do {
+        size_t length = comment_line_length(comment);
+        text_format(out, "%s%s", opening, length ? " " : "");
+        append_comment_text(out, comment, length);
+        comment += length + (comment[length] != '\0');
+        opening = "\n *";
+    } while (*comment);
+    text_append(out, " */\n");
+}

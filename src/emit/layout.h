@@ -1,0 +1,26 @@
+// layout.h: breaks C text into lines, and writes comments.
+//
+// Text to be laid out marks its groups and the spaces where a line may end. A line that follows a
+// break starts under the first character of the innermost group.
+#ifndef ADC_EMIT_LAYOUT_H
+#define ADC_EMIT_LAYOUT_H
+
+#include "support/array.h"
+#include "support/text.h"
+
+#define OPEN "\1"
+#define CLOSE "\2"
+#define BREAK "\3"
+
+enum { LINE_WIDTH = 100, INDENT_WIDTH = 4 };
+
+// Appends marked text as one or more whole lines, at `depth` levels of indentation.
+void layout_line(Text *out, int depth, const char *marked);
+
+// The items as one group, with commas between them.
+const char *layout_list(Context *context, StringList items);
+
+// Appends any text as a block comment, keeping its line breaks.
+void layout_comment(Text *out, const char *comment);
+
+#endif

@@ -1,0 +1,92 @@
+// printer.h: what the files that write one function's body share.
+#ifndef ADC_EMIT_PRINTER_H
+#define ADC_EMIT_PRINTER_H
+
+#include "emit/block.h"
+#include "emit/symbols.h"
+
+typedef struct {
+    Unit *unit;
+    Context *context;
+    const Plan *plan;
+    const Type *signature;
+    StringList result_pointers; // The parameters that take the results after the first.
+
+    Block *block; // Where statements go.
+    int depth;
+    ARRAY(Variable *) reads; // Every read of a variable so far, in order.
+} Printer;
+
+static inline const Type *basic_type(const Printer *p, TypeKind kind) {
+    return type_basic(p->unit->types, kind);
+}
+
+static inline Variable *variable_for(const Printer *p, const Value *value) {
+    return ir_is_constant(value) ? NULL : value_plan(p->plan, value)->variable;
+}
+
+// ---- values.c ----
+
+// An expression that C converts to the value unasked, where the value's type is called for.
+const Expression *loose_value(Printer *p, const Value *value);
+// One that is equal to the value, though its type may be narrower.
+const Expression *equal_value(Printer *p, const Value *value);
+// One of the value's own type.
+const Expression *exact_value(Printer *p, const Value *value);
+// One to assign or pass to something of `type`, whose plain type is the value's.
+const Expression *assigned_value(Printer *p, const Value *value, const Type *type);
+// The result of an op with one, computed here and now, as `loose_value` gives it.
+const Expression *op_expression(Printer *p, const Op *op);
+// The text of a byte count, in terms of `sizeof` where it is a multiple of the element's size.
+const char *spell_size(Printer *p, const Value *bytes, const Type *element);
+
+// ---- operators.c ----
+
+const Expression *operator_expression(Printer *p, const Op *op);
+const Expression *test_expression(Printer *p, const Value *test, bool is_negated);
+// Applies a binary operator to two operands that stand for values of `type`.
+const Expression *binary_expression(Printer *p, const Type *type, const Expression *left,
+                                    const char *symbol, const Expression *right);
+
+// ---- addresses.c ----
+
+const Expression *address_expression(Printer *p, const Op *op); // Of an INDEX, FIELD or decay.
+// What an operand of a memory op points to, or the bit-field if the op has one.
+const Expression *accessed_lvalue(Printer *p, const Op *op, int position);
+
+// ---- calls.c ----
+
+const Expression *call_expression(Printer *p, const Op *call);
+const Expression *library_expression(Printer *p, const Op *op); // Of an op that has a spelling.
+const Expression *complex_expression(Printer *p, const Op *op);
+// The C name of a math op's function, in the precision of its operands.
+const char *libm_name(Context *context, const Op *op);
+
+// ---- locals.c ----
+
+Statement *add_statement(Printer *p, StatementKind kind, const char *text);
+void name_variable(Printer *p, Variable *variable);
+// Names it if need be. The initializer may be null.
+void declare_variable(Printer *p, Variable *variable, const Type *type, const char *initializer);
+const Expression *read_variable(Printer *p, Variable *variable);
+void assign_lvalue(Printer *p, const Expression *lvalue, const Expression *source);
+void assign_variable(Printer *p, Variable *variable, const Expression *source); // May declare it.
+// Declares a variable that holds the expression, and reads it.
+const Expression *save_in_variable(Printer *p, const char *wish, const Type *type,
+                                   const Expression *source);
+
+// ---- copies.c ----
+
+// Each of these is one parallel copy. `is_leaving` leaves out what only another round would read.
+void copy_initial_values(Printer *p, const Op *loop);
+void copy_yielded_values(Printer *p, const Op *yield, bool is_leaving);
+// Whether copying the yield's values would change a variable among `p->reads`, from `first` on.
+bool yield_changes_reads(const Printer *p, const Op *yield, int first);
+
+// ---- statements.c and control.c ----
+
+void print_statement(Printer *p, const Op *op);
+void print_control(Printer *p, const Op *op); // An IF, FOR, LOOP or YIELD.
+void print_ops(Printer *p, const Region *region);
+
+#endif

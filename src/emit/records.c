@@ -1,0 +1,200 @@
+// records.c: declares and defines structs and unions, with the layout that the user's have.
+//
+// A record with a tag is only declared until something needs its contents. One without is defined
+// when first named, which cannot recur, since the user's own definitions were in a valid order.
+#include "emit/types.h"
+#include "support/hash.h"
+
+struct RecordEntry {
+    const Record *record;
+    const char *tagged;       // `struct tag`, or null.
+    const char *typedef_name; // May be null too, but not both.
+    bool is_declared, is_defined;
+    UT_hash_handle hh;
+};
+
+static const char *keyword(const Record *record) { return record->is_union ? "union" : "struct"; }
+
+static bool is_included(const Unit *unit, const Record *record) {
+    return record->header && (record->header->is_system || unit->declaring) &&
+           (record->tag || record->typedef_name);
+}
+
+static bool is_tag_taken(Unit *unit, const char *tag) {
+    for (const RecordEntry *entry = unit->records; entry; entry = entry->hh.next)
+        if (entry->tagged && strcmp(strchr(entry->tagged, ' ') + 1, tag) == 0)
+            return true;
+    return names_is_unusable(&unit->names, tag) ||
+           is_word_in(tag, "adc_block adc_garbage timespec timeval tm");
+}
+
+static const char *claim_tag(Unit *unit, const char *wish) {
+    const char *stem = identifier_from(unit->context, wish);
+    const char *tag = stem;
+    for (int number = 2; is_tag_taken(unit, tag); number++)
+        tag = format(unit->context, "%s_%d", stem, number);
+    return tag;
+}
+
+static _Noreturn void fail_without_header(Unit *unit, const Record *record) {
+    const char *name = record->typedef_name;
+    if (!name)
+        name = format(unit->context, "%s %s", keyword(record), record->tag ? record->tag : "{...}");
+    fail(unit->context, unit->declaring->location,
+         "cannot write a header for '%s': it needs the definition of '%s', which is in no header; "
+         "move that definition to a header, or leave out --header",
+         unit->declaring->name, name);
+}
+
+static void name_record(Unit *unit, RecordEntry *entry) {
+    const Record *record = entry->record;
+    const char *tag = record->tag;
+    if (is_included(unit, record)) {
+        unit_include(unit, record->header->include);
+        entry->typedef_name = tag ? NULL : record->typedef_name;
+        entry->is_declared = entry->is_defined = true;
+    } else if (unit->declaring) {
+        if (!tag)
+            fail_without_header(unit, record);
+    } else {
+        if (record->typedef_name)
+            entry->typedef_name = names_claim_global(&unit->names, record->typedef_name);
+        if (tag || !record->typedef_name)
+            tag = claim_tag(unit, tag ? tag : "unnamed");
+    }
+    if (tag)
+        entry->tagged = format(unit->context, "%s %s", keyword(record), tag);
+}
+
+static RecordEntry *find_record(Unit *unit, const Record *record) {
+    Context *context = unit->context;
+    RecordEntry *entry = NULL;
+    HASH_FIND_PTR(unit->records, &record, entry);
+    if (!entry) {
+        entry = NEW(context, RecordEntry);
+        entry->record = record;
+        name_record(unit, entry);
+        HASH_ADD_PTR(unit->records, record, entry);
+    }
+    return entry;
+}
+
+static const char *name_of(const RecordEntry *entry) {
+    return entry->typedef_name ? entry->typedef_name : entry->tagged;
+}
+
+const char *spell_field(Unit *unit, const Field *field) {
+    if (is_included(unit, field->record) || !names_is_unusable(&unit->names, field->name))
+        return identifier_from(unit->context, field->name);
+    return format(unit->context, "%s_", field->name);
+}
+
+// Output sets up a const member by assigning to it, so its own definitions have none.
+const Type *field_type(Unit *unit, const Field *field) {
+    const Type *type = flattened(unit->context, unit->types, field->declared);
+    if (is_included(unit, field->record) || !(qualifiers_of(type) & QUALIFIER_CONST))
+        return type;
+    return unqualified(unit->types, type);
+}
+
+static const char *spell_attributes(Unit *unit, const Record *record) {
+    int natural = 1;
+    FOR_EACH (Field *, field, record->fields) {
+        int alignment =
+            (*field)->name || !(*field)->is_bit_field ? type_alignment((*field)->declared) : 1;
+        if (record->packing && alignment > record->packing)
+            alignment = record->packing;
+        natural = alignment > natural ? alignment : natural;
+    }
+    const char *packed = record->packing == 1 ? " __attribute__((packed))" : "";
+    if (record->alignment <= natural)
+        return packed;
+    return format(unit->context, "%s __attribute__((aligned(%d)))", packed, record->alignment);
+}
+
+static const char *spell_member(Unit *unit, const Field *field) {
+    const Type *type = field_type(unit, field);
+    require_complete(unit, type);
+    const char *member = spell_declaration(unit, type, field->name ? spell_field(unit, field) : "");
+    if (field->is_bit_field)
+        return format(unit->context, "%s : %d;", member, field->bit_width);
+    if (field->alignment >= type_alignment(type))
+        return format(unit->context, "_Alignas(%d) %s;", field->alignment, member);
+    if (field->alignment)
+        return format(unit->context, "%s __attribute__((packed, aligned(%d)));", member,
+                      field->alignment);
+    return format(unit->context, "%s;", member);
+}
+
+static void write_members(Unit *unit, Text *out, const Record *record, int depth) {
+    for (int i = 0; i < record->fields.count; i++) {
+        const Field *field = record->fields.items[i];
+        if (!is_anonymous_member(field)) {
+            layout_line(out, depth, spell_member(unit, field));
+            continue;
+        }
+        const Record *inner = field->declared->record;
+        layout_line(out, depth, format(unit->context, "%s {", keyword(inner)));
+        write_members(unit, out, inner, depth + 1);
+        layout_line(out, depth, format(unit->context, "}%s;", spell_attributes(unit, inner)));
+    }
+}
+
+static void define_record(Unit *unit, RecordEntry *entry) {
+    const Record *record = entry->record;
+    entry->is_defined = true;
+    Text members = {.context = unit->context};
+    write_members(unit, &members, record, 1);
+
+    Text *out = &unit->type_definitions;
+    bool is_typedef = entry->typedef_name && !entry->is_declared;
+    entry->is_declared = true;
+    text_append(out, "\n");
+    if (record->packing > 1)
+        text_format(out, "#pragma pack(push, %d)\n", record->packing);
+    text_format(out, "%s%s {\n%s}%s%s%s;\n", is_typedef ? "typedef " : "",
+                entry->tagged ? entry->tagged : keyword(record), text_string(&members),
+                spell_attributes(unit, record), is_typedef ? " " : "",
+                is_typedef ? entry->typedef_name : "");
+    if (record->packing > 1)
+        text_append(out, "#pragma pack(pop)\n");
+    if (!record->is_generated)
+        layout_line(out, 0,
+                    format(unit->context,
+                           "_Static_assert(" OPEN "sizeof(%s) == %lld," BREAK
+                           "\"%s has the size that adc saw\"" CLOSE ");",
+                           name_of(entry), (long long)record->size, name_of(entry)));
+}
+
+static void declare_record(Unit *unit, RecordEntry *entry) {
+    entry->is_declared = true;
+    if (entry->typedef_name)
+        text_format(&unit->type_definitions, "typedef %s %s;\n", entry->tagged,
+                    entry->typedef_name);
+    else
+        text_format(&unit->type_definitions, "%s;\n", entry->tagged);
+}
+
+const char *spell_record(Unit *unit, const Record *record) {
+    RecordEntry *entry = find_record(unit, record);
+    if (!entry->tagged && !entry->is_defined)
+        define_record(unit, entry);
+    else if (entry->tagged && !entry->is_declared)
+        declare_record(unit, entry);
+    return name_of(entry);
+}
+
+void require_complete(Unit *unit, const Type *type) {
+    while (is_sequence(type))
+        type = type->element;
+    if (type->kind != TYPE_RECORD || !type->record->is_complete)
+        return;
+    if (unit->declaring && type->header)
+        return;
+    RecordEntry *entry = find_record(unit, type->record);
+    if (entry->is_defined)
+        return;
+    if (unit->declaring)
+        fail_without_header(unit, type->record);
+    define_record(unit, entry);
+}

@@ -1,0 +1,70 @@
+// source.c: writes a source file: what the exported functions use, each thing before its users.
+#include "emit/emit.h"
+
+#include "emit/function.h"
+#include "emit/helpers.h"
+
+static Linkage linkage_of(const Symbol *symbol) {
+    const Value *address = symbol->address;
+    return address->kind == VALUE_GLOBAL ? address->global->linkage : address->function->linkage;
+}
+
+// Defining one symbol may use others, which lengthens the list.
+static void define_symbols(Unit *unit) {
+    for (int i = 0; i < unit->used_symbols.count; i++) {
+        Symbol *symbol = unit->defining = unit->used_symbols.items[i];
+        if (linkage_of(symbol) == LINKAGE_EXTERNAL)
+            declare_external(unit, symbol);
+        else if (symbol->address->kind == VALUE_GLOBAL)
+            define_global(unit, symbol);
+        else
+            define_function(unit, symbol);
+    }
+}
+
+static void write_definition(Text *out, Symbol *symbol) {
+    if (symbol->state == SYMBOL_ENTERED)
+        symbol->is_declared_early = true;
+    if (symbol->state != SYMBOL_WAITING || !symbol->definition)
+        return;
+    symbol->state = SYMBOL_ENTERED;
+    FOR_EACH (Symbol *, reference, symbol->references)
+        if (*reference != symbol)
+            write_definition(out, *reference);
+    symbol->state = SYMBOL_WRITTEN;
+    text_format(out, "\n%s", symbol->definition);
+}
+
+static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
+    Text section = {.context = unit->context};
+    FOR_EACH (Symbol *, entry, unit->used_symbols) {
+        const Symbol *symbol = *entry;
+        if (linkage_of(symbol) == linkage && symbol->declaration &&
+            (linkage != LINKAGE_INTERNAL || symbol->is_declared_early))
+            text_append(&section, symbol->declaration);
+    }
+    write_section(out, &section);
+}
+
+const char *emit_source(Module *module, FunctionList exported, const char *banner) {
+    Unit *unit = unit_new(module);
+    FOR_EACH (const char *, macro, module->feature_macros)
+        unit_define_feature(unit, *macro);
+    name_symbols(unit, exported);
+    FOR_EACH (Function *, function, exported)
+        use_symbol(unit, ir_function_address(module, *function));
+    define_symbols(unit);
+
+    Text definitions = {.context = module->context}, out = {.context = module->context};
+    FOR_EACH (Symbol *, symbol, unit->used_symbols)
+        write_definition(&definitions, *symbol);
+    layout_comment(&out, banner);
+    unit_write_includes(unit, &out);
+    write_helpers(unit, &out);
+    write_section(&out, &unit->type_definitions);
+    write_declarations(unit, &out, LINKAGE_EXTERNAL);
+    write_declarations(unit, &out, LINKAGE_EXPORTED);
+    write_declarations(unit, &out, LINKAGE_INTERNAL);
+    write_section(&out, &definitions);
+    return text_string(&out);
+}

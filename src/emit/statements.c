@@ -1,0 +1,294 @@
+// statements.c: writes the ops that stand alone and have no regions.
+#include "emit/helpers.h"
+#include "emit/printer.h"
+
+static void add_line(Printer *p, const char *text) { add_statement(p, STATEMENT_SIMPLE, text); }
+
+// Assigns the op's first result, or evaluates the expression for its effect.
+static void give_result(Printer *p, const Op *op, const Expression *expression) {
+    const Value *result = op->code == OP_IF ? needed_result(p->plan, op) : op_result(op);
+    Variable *variable = variable_for(p, result);
+    if (variable)
+        assign_variable(p, variable, expression);
+    else
+        add_line(p,
+                 format(p->context, "(void)%s", text_at(p->unit, expression, PRECEDENCE_PREFIX)));
+}
+
+// ---- Objects ----
+
+static bool holds_union(const Type *type) {
+    if (type->kind != TYPE_RECORD)
+        return is_sequence(type) && holds_union(type->element);
+    FOR_EACH (Field *, field, type->record->fields)
+        if (holds_union((*field)->declared))
+            return true;
+    return type->record->is_union;
+}
+
+// Whether a COPY or FILL covers exactly the object that its first operand points to.
+static bool covers_object(const Op *op) {
+    const Type *type = op_operand(op, 0)->type->element;
+    return is_aggregate(type) && type_size(type) > 0 &&
+           ir_is_integer(op_operand(op, 2), type_size(type));
+}
+
+// C cannot assign a record from a system header that has a const member, nor any array.
+static bool is_assignment(const Op *copy) {
+    const Type *type = op_operand(copy, 0)->type->element;
+    bool is_system = type->record && type->record->header && type->record->header->is_system;
+    return covers_object(copy) && type->kind != TYPE_ARRAY && !is_system &&
+           op_operand(copy, 1)->type->element == type;
+}
+
+static bool returns_aggregate(const Op *call) {
+    return call_signature(call) && is_aggregate(call_signature(call)->element);
+}
+
+// Whether the use sets the whole of an object, in a way that its declaration could.
+static bool is_initialisation(const Use *use) {
+    const Op *op = use->user;
+    switch (op->code) {
+    case OP_STORE:
+        return use->position == 0;
+    case OP_COPY:
+        return use->position == 0 && is_assignment(op);
+    case OP_FILL:
+        return covers_object(op) && ir_is_integer(op_operand(op, 1), 0) &&
+               !holds_union(use->value->type->element);
+    default:
+        return op->code == OP_CALL && use->position == 1 && returns_aggregate(op);
+    }
+}
+
+static bool is_initialised_later(const Printer *p, const Op *op) {
+    const Use *first = NULL;
+    int ties = 0;
+    FOR_EACH_USE (use, op_result(op)) {
+        if (op_plan(p->plan, use->user)->placement == PLACED_NOWHERE)
+            continue;
+        if (!first || use->user->index < first->user->index) {
+            first = use;
+            ties = 0;
+        } else {
+            ties += use->user == first->user;
+        }
+    }
+    return first && !ties && first->user->parent == op->parent && is_initialisation(first);
+}
+
+static const Type *object_type(const Printer *p, const Value *pointer) {
+    FOR_EACH_USE (use, pointer)
+        if (use->user->code != OP_FORGET && !(use->user->flags & OP_VOLATILE))
+            return pointer->type->element;
+    return type_qualified(p->unit->types, pointer->type->element, QUALIFIER_VOLATILE);
+}
+
+// A small object starts as zero: that is nearly free, and compilers cannot always see it being set.
+static void print_variable(Printer *p, const Op *op) {
+    enum { LARGEST_ZEROED = 128 };
+    Variable *variable = variable_for(p, op_result(op));
+    variable->is_object = true;
+    if (is_initialised_later(p, op))
+        return;
+    const Type *type = object_type(p, op_result(op));
+    const char *zero = is_aggregate(type) ? "{0}" : "0";
+    bool is_small = type_size(type) > 0 && type_size(type) <= LARGEST_ZEROED;
+    declare_variable(p, variable, type, is_small ? zero : NULL);
+}
+
+static bool awaits_declaration(const Printer *p, const Value *pointer) {
+    return ir_defined_by(pointer, OP_VARIABLE) && !variable_for(p, pointer)->type;
+}
+
+static const Expression *written_lvalue(Printer *p, const Op *op, int position) {
+    const Expression *lvalue = accessed_lvalue(p, op, position);
+    if (lvalue->object) // Compilers do not count this as a use.
+        lvalue->object->read_count--;
+    return lvalue;
+}
+
+static void store(Printer *p, const Op *op, int position, const Expression *source) {
+    const Value *pointer = op_operand(op, position);
+    if (!awaits_declaration(p, pointer)) {
+        assign_lvalue(p, written_lvalue(p, op, position), source);
+        return;
+    }
+    const Type *type = object_type(p, pointer);
+    declare_variable(p, variable_for(p, pointer), type,
+                     make_assignable(p->unit, type, source)->text);
+}
+
+static void print_accumulate(Printer *p, const Op *op) {
+    const Expression *lvalue = written_lvalue(p, op, 0), *term = loose_value(p, op_operand(op, 1));
+    const Expression *negated = is_float(term->type) ? negated_operand(term) : NULL;
+    add_line(p, format(p->context, "%s %s %s", lvalue->text,
+                       negated ? "-=" : "+=", (negated ? negated : term)->text));
+}
+
+static void print_block_move(Printer *p, const Op *op) {
+    const Value *target = op_operand(op, 0);
+    if (op->code == OP_COPY && is_assignment(op))
+        store(p, op, 0, make_dereference(p->unit, exact_value(p, op_operand(op, 1))));
+    else if (awaits_declaration(p, target))
+        declare_variable(p, variable_for(p, target), target->type->element, "{0}");
+    else
+        add_line(p, library_expression(p, op)->text);
+}
+
+static void print_stack_array(Printer *p, const Op *op) {
+    const Value *count = op_operand(op, 0);
+    const Type *type = op_result(op)->type;
+    const Type *element =
+        type->element->kind == TYPE_VOID ? basic_type(p, TYPE_CHAR) : type->element;
+    Variable *variable = variable_for(p, op_result(op));
+    const Expression *length = equal_value(p, count),
+                     *one = loose_value(p, ir_size(p->unit->module, 1));
+    require_complete(p->unit, element);
+    // Untyped room has to be aligned for anything, as only alloca's is.
+    if (type_size(element) == 1 || may_outlive_region(p->context, op)) {
+        assign_variable(p, variable,
+                        make_expression(p->unit, PRECEDENCE_POSTFIX, type,
+                                        "__builtin_alloca(%s * sizeof(%s))",
+                                        text_at(p->unit, length, PRECEDENCE_PRODUCT),
+                                        spell_type(p->unit, element)));
+        return;
+    }
+    if (count->kind != VALUE_INTEGER || count->integer < 1) {
+        const Expression *test = make_binary(p->unit, basic_type(p, TYPE_BOOL), length, ">", one);
+        length = make_conditional(p->unit, length->type, test, length, one);
+    }
+    variable->is_object = true;
+    declare_variable(p, variable, type_variable_array(p->unit->types, element, length->text), NULL);
+}
+
+// ---- Tapes ----
+
+static void print_tape_create(Printer *p, const Op *op) {
+    Variable *variable = variable_for(p, op_result(op));
+    variable->is_object = true;
+    declare_variable(p, variable, op_result(op)->type, "{0}");
+    variable->declaration->text = format(p->context, "adc_tape %s", variable->name);
+}
+
+static void print_tape_take(Printer *p, const Op *op) {
+    enum { TAPE_ALIGNMENT = 16 };
+    const Type *type = op_result(op)->type;
+    Variable *variable = variable_for(p, op_result(op));
+    if (!variable->name)
+        name_variable(p, variable);
+    require_complete(p->unit, type->element);
+    int alignment = type_alignment(type->element);
+    const char *tape = loose_value(p, op_operand(op, 0))->text;
+    const char *count = text_at(p->unit, loose_value(p, op_operand(op, 1)), PRECEDENCE_SUM);
+    const char *size =
+        type->element->kind == TYPE_VOID ? "1" : format(p->context, "sizeof *%s", variable->name);
+    const char *take =
+        format(p->context, "%s(" OPEN "%s," BREAK "%s%s," BREAK "%s" CLOSE ")",
+               use_helper(p->unit, op->flags & OP_ZEROED ? "adc_take_zeroed" : "adc_take", NULL),
+               tape, count, alignment > TAPE_ALIGNMENT ? " + 1" : "", size);
+    if (alignment > TAPE_ALIGNMENT)
+        take = format(p->context, "%s(%s, %d)", use_helper(p->unit, "adc_align", NULL), take,
+                      alignment);
+    assign_variable(p, variable, make_expression(p->unit, PRECEDENCE_POSTFIX, type, "%s", take));
+}
+
+static void print_helper_call(Printer *p, const Op *op, const char *helper) {
+    StringList arguments = {0};
+    for (int i = 0; i < op->operands.count; i++) {
+        const Value *value = op_operand(op, i);
+        const Expression *argument =
+            op->code == OP_FAIL ? loose_value(p, value) : assigned_value(p, value, value->type);
+        PUSH(p->context, arguments, argument->text);
+    }
+    add_line(p, make_call(p->unit, NULL, use_helper(p->unit, helper, NULL), arguments)->text);
+}
+
+// ---- Calls ----
+
+static void print_call(Printer *p, const Op *call) {
+    for (int i = 1; i < call->results.count; i++) {
+        const Value *result = call->results.items[i];
+        declare_variable(p, variable_for(p, result), result->type, NULL);
+    }
+    const Expression *expression = call_expression(p, call);
+    const Function *callee = op_callee(call);
+    // Compilers know which of the library's functions have no effect but their result.
+    bool may_be_pure =
+        callee && callee->header && callee->header->is_system && !callee->signature->is_variadic;
+    if (returns_aggregate(call))
+        store(p, call, 1, expression);
+    else if (call->results.count && (may_be_pure || variable_for(p, op_result(call))))
+        give_result(p, call, expression);
+    else
+        add_line(p, expression->text);
+}
+
+static void print_complex(Printer *p, const Op *op) {
+    const Expression *number = complex_expression(p, op);
+    number = save_in_variable(p, "z", number->type, number);
+    FOR_EACH (Value *, part, op->results) {
+        if (!variable_for(p, *part))
+            continue;
+        assign_variable(p, variable_for(p, *part),
+                        make_expression(p->unit, PRECEDENCE_POSTFIX, (*part)->type, "%s%s(%s)",
+                                        (*part)->position ? "cimag" : "creal",
+                                        type_libm_suffix((*part)->type), number->text));
+    }
+}
+
+static void print_computation(Printer *p, const Op *op) {
+    if (op->code == OP_YIELD || (op->region_count && !is_conditional(p->plan, op)))
+        print_control(p, op);
+    else if (op_class(op) == CLASS_COMPLEX)
+        print_complex(p, op);
+    else if (op->results.count)
+        give_result(p, op, op_expression(p, op));
+    else
+        add_line(p, op_expression(p, op)->text);
+}
+
+void print_statement(Printer *p, const Op *op) {
+    switch (op->code) {
+    case OP_VARIABLE:
+        print_variable(p, op);
+        break;
+    case OP_STACK_ARRAY:
+        print_stack_array(p, op);
+        break;
+    case OP_STORE:
+    case OP_STORE_BITS:
+        store(p, op, 0, loose_value(p, op_operand(op, 1)));
+        break;
+    case OP_ACCUMULATE:
+        print_accumulate(p, op);
+        break;
+    case OP_COPY:
+    case OP_FILL:
+        print_block_move(p, op);
+        break;
+    case OP_TAPE_CREATE:
+        print_tape_create(p, op);
+        break;
+    case OP_TAPE_TAKE:
+        print_tape_take(p, op);
+        break;
+    case OP_TAPE_FREE:
+        print_helper_call(p, op, "adc_free_later");
+        break;
+    case OP_TAPE_CLEAR:
+        print_helper_call(p, op, "adc_clear");
+        break;
+    case OP_TAPE_DESTROY:
+        print_helper_call(p, op, "adc_destroy");
+        break;
+    case OP_FAIL:
+        print_helper_call(p, op, "ADC_FAIL");
+        break;
+    case OP_CALL:
+        print_call(p, op);
+        break;
+    default:
+        print_computation(p, op);
+    }
+}

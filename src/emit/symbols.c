@@ -1,0 +1,174 @@
+// symbols.c: gives each function and global that output may mention a name and a C type.
+#include "emit/symbols.h"
+
+#include <assert.h>
+
+typedef struct {
+    const char *name;
+    Linkage linkage;
+    const Header *header;
+} Origin;
+
+static Origin origin_of(const Value *address) {
+    if (address->kind == VALUE_GLOBAL)
+        return (Origin){address->global->name, address->global->linkage, address->global->header};
+    return (Origin){address->function->name, address->function->linkage, address->function->header};
+}
+
+static bool is_string(const Value *address) {
+    return address->kind == VALUE_GLOBAL && address->global->is_literal &&
+           address->global->declared->kind == TYPE_ARRAY &&
+           address->global->declared->element->kind == TYPE_CHAR;
+}
+
+static Symbol *find_symbol(const Unit *unit, const Value *address) {
+    Symbol *symbol = NULL;
+    HASH_FIND_PTR(unit->symbols, &address, symbol);
+    return symbol;
+}
+
+static void reach(Unit *unit, const Value *value) {
+    Context *context = unit->context;
+    if (value->kind != VALUE_FUNCTION && value->kind != VALUE_GLOBAL)
+        return;
+    if (is_string(value) || find_symbol(unit, value))
+        return;
+    Symbol *symbol = NEW(context, Symbol);
+    symbol->address = value;
+    HASH_ADD_PTR(unit->symbols, address, symbol);
+}
+
+static void reach_initializer(Unit *unit, const Initializer *initializer) {
+    if (!initializer)
+        return;
+    if (initializer->value)
+        reach(unit, initializer->value);
+    FOR_EACH (Initializer *, part, initializer->parts)
+        reach_initializer(unit, *part);
+}
+
+static void reach_from(Unit *unit, const Value *address) {
+    if (origin_of(address).linkage == LINKAGE_EXTERNAL)
+        return;
+    if (address->kind == VALUE_GLOBAL) {
+        reach_initializer(unit, address->global->initializer);
+    } else if (address->function->body) {
+        FOR_EACH_NESTED_OP (op, address->function->body)
+            for (int i = 0; i < op->operands.count; i++)
+                reach(unit, op_operand(op, i));
+    }
+}
+
+static const Type *invent_signature(Unit *unit, const Function *function) {
+    TypeList parameters = {0};
+    FOR_EACH (Value *, argument, function->body->arguments) {
+        const Type *declared = (*argument)->declared;
+        bool fits = declared && declared->plain == (*argument)->type;
+        PUSH(unit->context, parameters, fits ? declared : (*argument)->type);
+    }
+    for (int i = 1; i < function->results.count; i++)
+        PUSH(unit->context, parameters, type_pointer(unit->types, function->results.items[i]));
+    const Type *result =
+        function->results.count ? function->results.items[0] : type_basic(unit->types, TYPE_VOID);
+    return type_function(unit->types, result, parameters, false);
+}
+
+static const Type *symbol_type(Unit *unit, const Value *address) {
+    if (address->kind == VALUE_GLOBAL)
+        return flattened(unit->context, unit->types, address->global->declared);
+    const Function *function = address->function;
+    const Type *type = function->signature ? function->signature : invent_signature(unit, function);
+    // A definition without a prototype and without parameters is written with `void`.
+    if (function->linkage != LINKAGE_EXTERNAL && !type->parameters.count)
+        type = type_function(unit->types, type->element, type->parameters, false);
+    return flattened(unit->context, unit->types, type);
+}
+
+// The names that a header keeps to itself, such as __assert_fail, may be hidden by a macro.
+static bool is_included(Origin origin) {
+    if (origin.linkage != LINKAGE_EXTERNAL || !origin.header || !origin.header->is_system)
+        return false;
+    return !origin.header->include || strncmp(origin.name, "__", 2) != 0;
+}
+
+// The user's own `gamma` cannot be declared beside libm's, so it goes by another name here.
+static bool keeps_name(Unit *unit, const Symbol *symbol) {
+    Origin origin = origin_of(symbol->address);
+    if (origin.linkage != LINKAGE_EXTERNAL)
+        return origin.linkage == LINKAGE_EXPORTED;
+    return symbol->is_included || !names_is_reserved(&unit->names, origin.name);
+}
+
+void name_symbols(Unit *unit, FunctionList exported) {
+    FOR_EACH (Function *, function, exported)
+        reach(unit, ir_function_address(unit->module, *function));
+    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+        reach_from(unit, symbol->address);
+        Origin origin = origin_of(symbol->address);
+        symbol->is_included = is_included(origin);
+        if (symbol->is_included && origin.header->include)
+            names_reserve(&unit->names, origin.header->include);
+    }
+    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+        if (!keeps_name(unit, symbol))
+            continue;
+        symbol->name = origin_of(symbol->address).name;
+        names_claim_exactly(&unit->names, symbol->name);
+    }
+    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+        bool is_literal =
+            symbol->address->kind == VALUE_GLOBAL && symbol->address->global->is_literal;
+        if (!symbol->name)
+            symbol->name = names_claim_global(
+                &unit->names, is_literal ? "literal" : origin_of(symbol->address).name);
+    }
+}
+
+Symbol *use_symbol(Unit *unit, const Value *address) {
+    Symbol *symbol = find_symbol(unit, address);
+    assert(symbol);
+    if (!symbol->is_used) {
+        symbol->is_used = true;
+        symbol->type = symbol_type(unit, address);
+        PUSH(unit->context, unit->used_symbols, symbol);
+    }
+    if (unit->defining)
+        PUSH(unit->context, unit->defining->references, symbol);
+    return symbol;
+}
+
+const Expression *symbol_address(Unit *unit, const Value *address) {
+    if (is_string(address)) {
+        const Type *type = address->global->declared->plain;
+        const char *text = spell_string(unit, address->global->initializer, type->length - 1);
+        return make_address(unit, make_expression(unit, PRECEDENCE_POSTFIX, type, "%s", text));
+    }
+    const Symbol *symbol = use_symbol(unit, address);
+    if (address->kind == VALUE_FUNCTION)
+        return make_expression(unit, PRECEDENCE_POSTFIX, type_pointer(unit->types, symbol->type),
+                               "%s", symbol->name);
+    return make_address(
+        unit, make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name));
+}
+
+static const char *storage_class(const Value *address) {
+    if (address->kind == VALUE_GLOBAL)
+        return address->global->is_thread_local ? "extern _Thread_local " : "extern ";
+    return address->function->never_returns ? "_Noreturn " : "";
+}
+
+void declare_external(Unit *unit, Symbol *symbol) {
+    Origin origin = origin_of(symbol->address);
+    if (symbol->is_included) {
+        unit_include(unit, origin.header->include);
+        return;
+    }
+    const char *label = "";
+    if (strcmp(symbol->name, origin.name) != 0)
+        label = format(unit->context, " __asm__(\"%s\")", origin.name);
+    Text text = {.context = unit->context};
+    layout_line(&text, 0,
+                format(unit->context, "%s%s%s;", storage_class(symbol->address),
+                       spell_declaration(unit, symbol->type, symbol->name), label));
+    symbol->declaration = text_string(&text);
+}

@@ -1,0 +1,42 @@
+// symbols.h: the functions and globals that a unit refers to.
+#ifndef ADC_EMIT_SYMBOLS_H
+#define ADC_EMIT_SYMBOLS_H
+
+#include "emit/expression.h"
+#include "support/hash.h"
+
+typedef enum { SYMBOL_WAITING, SYMBOL_ENTERED, SYMBOL_WRITTEN } SymbolState;
+
+struct Symbol {
+    const Value *address;
+    const char *name;
+    // A function's type as output declares it. One that has no signature returns its first result,
+    // and takes a pointer for each of the others.
+    const Type *type;
+    bool is_used;
+    bool is_included; // A system header or the compiler declares it.
+
+    // Laid out as lines. What is defined elsewhere has no definition.
+    const char *declaration, *definition;
+    ARRAY(Symbol *) references; // From its definition.
+    SymbolState state;
+    bool is_declared_early;
+    UT_hash_handle hh;
+};
+
+// Names the exported functions and all that they reach, before any local can take those names.
+void name_symbols(Unit *unit, FunctionList exported);
+
+// Notes that the definition being written refers to this function or global.
+Symbol *use_symbol(Unit *unit, const Value *address);
+// Uses the function or global, and gives its address.
+const Expression *symbol_address(Unit *unit, const Value *address);
+
+// Fills in the declaration of a function or global that is defined elsewhere.
+void declare_external(Unit *unit, Symbol *symbol);
+
+// ---- globals.c ----
+
+void define_global(Unit *unit, Symbol *symbol);
+
+#endif

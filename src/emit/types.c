@@ -1,0 +1,158 @@
+// types.c: writes C's declarators, inside out.
+#include "emit/types.h"
+
+#include "emit/helpers.h"
+
+#include <string.h>
+
+static const char *spell_qualifiers(const Unit *unit, unsigned qualifiers) {
+    const char *restrict_word = unit->declaring ? "__restrict " : "restrict "; // C++ has only one.
+    return format(unit->context, "%s%s%s", qualifiers & QUALIFIER_CONST ? "const " : "",
+                  qualifiers & QUALIFIER_VOLATILE ? "volatile " : "",
+                  qualifiers & QUALIFIER_RESTRICT ? restrict_word : "");
+}
+
+static const char *with_specifier(Unit *unit, unsigned qualifiers, const char *specifier,
+                                  const char *declarator) {
+    bool needs_space = *declarator && *declarator != '[' && specifier[strlen(specifier) - 1] != '*';
+    return format(unit->context, "%s%s%s%s", spell_qualifiers(unit, qualifiers), specifier,
+                  needs_space ? " " : "", declarator);
+}
+
+static const char *spell_basic(Unit *unit, TypeKind kind) {
+    switch (kind) {
+    case TYPE_BOOL:
+        unit_include(unit, "<stdbool.h>");
+        return "bool";
+    case TYPE_SIZE:
+        if (unit->declaring)
+            break;
+        unit_include(unit, "<stddef.h>");
+        return "size_t";
+    case TYPE_TAPE:
+        use_helper(unit, "adc_tape", NULL);
+        break;
+    default:
+        break;
+    }
+    return type_basic_spelling(kind);
+}
+
+static const char *spell_vector(Unit *unit, const Type *type, const char *declarator) {
+    return format(unit->context, "%s __attribute__((vector_size(%lld)))%s%s",
+                  spell_type(unit, type->element), (long long)type_size(type),
+                  *declarator ? " " : "", declarator);
+}
+
+static const char *define_typedef(Unit *unit, const char *wish, const Type *named) {
+    FOR_EACH (Typedef, known, unit->typedefs)
+        if (strcmp(known->wish, wish) == 0 && is_same_type(known->named, named))
+            return known->name;
+    Typedef entry = {wish, names_claim_global(&unit->names, wish), named};
+    PUSH(unit->context, unit->typedefs, entry);
+    const char *declaration = named->kind == TYPE_VECTOR && !named->name
+                                  ? spell_vector(unit, named, entry.name)
+                                  : spell_declaration(unit, named, entry.name);
+    layout_line(&unit->type_definitions, 0, format(unit->context, "typedef %s;", declaration));
+    return entry.name;
+}
+
+static bool is_first_name_of_record(const Type *type) {
+    return type->kind == TYPE_RECORD && !type->named->name && type->record->typedef_name &&
+           strcmp(type->record->typedef_name, type->name) == 0;
+}
+
+// Null if output should spell what the typedef or enum names instead.
+static const char *spell_name(Unit *unit, const Type *type) {
+    const Header *header = type->header;
+    if (header && header->include && (header->is_system || unit->declaring)) {
+        if (!unit->declaring && names_is_local(&unit->names, type->name))
+            return NULL;
+        unit_include(unit, strcmp(type->name, "size_t") == 0 ? "<stddef.h>" : header->include);
+        names_claim_exactly(&unit->names, type->name);
+        return type->name;
+    }
+    bool is_enum = strchr(type->name, ' ') != NULL;
+    if (unit->declaring || is_enum || is_first_name_of_record(type) ||
+        names_is_reserved(&unit->names, type->name))
+        return NULL;
+    return define_typedef(unit, type->name, type->named);
+}
+
+static const char *spell_pointer(Unit *unit, const Type *type, const char *declarator) {
+    const char *star =
+        format(unit->context, "*%s%s", spell_qualifiers(unit, type->qualifiers), declarator);
+    int length = (int)strlen(star);
+    star = format(unit->context, "%.*s", length - (star[length - 1] == ' '), star);
+    return spell_declaration(unit, type->element, star);
+}
+
+// A suffix binds tighter than a star.
+static const char *with_suffix(Unit *unit, const char *declarator, const char *suffix) {
+    return format(unit->context, *declarator == '*' ? "(%s)%s" : "%s%s", declarator, suffix);
+}
+
+static const char *spell_array(Unit *unit, const Type *type, const char *declarator) {
+    const char *length = type->length_text ? type->length_text : "";
+    if (type->length != UNKNOWN_LENGTH)
+        length = format(unit->context, "%lld", (long long)type->length);
+    require_complete(unit, type->element);
+    return spell_declaration(unit, element_of(unit->types, type),
+                             with_suffix(unit, declarator, format(unit->context, "[%s]", length)));
+}
+
+static const char *spell_specifier(Unit *unit, const Type *type) {
+    switch (type->kind) {
+    case TYPE_RECORD:
+        return spell_record(unit, type->record);
+    case TYPE_COMPLEX:
+        return format(unit->context, "%s _Complex", spell_type(unit, type->element->plain));
+    case TYPE_VECTOR:
+        if (unit->declaring)
+            return spell_vector(unit, type, "");
+        return define_typedef(unit,
+                              format(unit->context, "%s_x%d",
+                                     type_basic_spelling(type->element->kind), (int)type->length),
+                              type->plain);
+    default:
+        return spell_basic(unit, type->kind);
+    }
+}
+
+const char *spell_declaration(Unit *unit, const Type *type, const char *declarator) {
+    if (type->name) {
+        const char *name = spell_name(unit, type);
+        if (name)
+            return with_specifier(unit, type->qualifiers & ~type->named->qualifiers, name,
+                                  declarator);
+        return spell_declaration(unit, type_qualified(unit->types, type->named, type->qualifiers),
+                                 declarator);
+    }
+    switch (type->kind) {
+    case TYPE_POINTER:
+        return spell_pointer(unit, type, declarator);
+    case TYPE_ARRAY:
+        return spell_array(unit, type, declarator);
+    case TYPE_FUNCTION:
+        declarator = with_suffix(unit, declarator, spell_parameters(unit, type, NULL));
+        return spell_declaration(unit, unqualified(unit->types, type->element), declarator);
+    default:
+        return with_specifier(unit, type->qualifiers, spell_specifier(unit, type), declarator);
+    }
+}
+
+const char *spell_type(Unit *unit, const Type *type) { return spell_declaration(unit, type, ""); }
+
+const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names) {
+    if (!signature->parameters.count)
+        return signature->is_variadic ? "()" : "(void)";
+    StringList parameters = {0};
+    for (int i = 0; i < signature->parameters.count; i++) {
+        const Type *type = signature->parameters.items[i];
+        const char *parameter = spell_declaration(unit, type, names ? names->items[i] : "");
+        PUSH(unit->context, parameters, parameter);
+    }
+    if (signature->is_variadic)
+        PUSH(unit->context, parameters, "...");
+    return format(unit->context, "(%s)", layout_list(unit->context, parameters));
+}

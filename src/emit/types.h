@@ -1,0 +1,28 @@
+// types.h: spells types, and has the unit declare the records and typedefs that they name.
+#ifndef ADC_EMIT_TYPES_H
+#define ADC_EMIT_TYPES_H
+
+#include "emit/qualifiers.h"
+#include "emit/unit.h"
+
+// Such as `double (*name)[3]`. The declarator may be empty, or hold a parameter list.
+const char *spell_declaration(Unit *unit, const Type *type, const char *declarator);
+const char *spell_type(Unit *unit, const Type *type);
+// `(double, int)`, naming the parameters if there are names.
+const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names);
+
+// ---- records.c ----
+
+const char *spell_record(Unit *unit, const Record *record);
+const char *spell_field(Unit *unit, const Field *field);
+// Has the unit define what an object of the type is made of; spelling only declares it.
+void require_complete(Unit *unit, const Type *type);
+
+static inline bool is_anonymous_member(const Field *field) {
+    return !field->name && !field->is_bit_field;
+}
+
+// The type of the field as output declares it.
+const Type *field_type(Unit *unit, const Field *field);
+
+#endif

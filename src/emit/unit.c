@@ -1,0 +1,54 @@
+// unit.c: collects the macros and #include lines that open a file of output.
+#include "emit/unit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Unit *unit_new(Module *module) {
+    Context *context = module->context;
+    Unit *unit = NEW(context, Unit);
+    *unit = (Unit){.module = module,
+                   .context = context,
+                   .types = module->types,
+                   .names = {.context = context},
+                   .type_definitions = {.context = context}};
+    names_reserve(&unit->names, NULL);
+    return unit;
+}
+
+void unit_include(Unit *unit, const char *include) {
+    if (include && !string_list_contains(&unit->includes, include))
+        PUSH(unit->context, unit->includes, include);
+}
+
+void unit_define_feature(Unit *unit, const char *macro) {
+    if (!string_list_contains(&unit->feature_macros, macro))
+        PUSH(unit->context, unit->feature_macros, macro);
+}
+
+static int compare_strings(const void *first, const void *second) {
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+void unit_write_includes(Unit *unit, Text *out) {
+    Text text = {.context = unit->context};
+    FOR_EACH (const char *, macro, unit->feature_macros)
+        text_format(&text, "#ifndef %.*s\n#define %s\n#endif\n", (int)strcspn(*macro, " "), *macro,
+                    *macro);
+    // The user's headers may depend on their order, which is that of the prototypes.
+    if (!unit->declaring && unit->includes.count)
+        qsort((void *)unit->includes.items, (size_t)unit->includes.count,
+              sizeof *unit->includes.items, compare_strings);
+    FOR_EACH (const char *, include, unit->includes) {
+        text_format(&text, "#include %s\n", *include);
+        if (!unit->declaring && strcmp(*include, "<complex.h>") == 0)
+            text_append(&text, "#undef I\n");
+    }
+    write_section(out, &text);
+}
+
+void write_section(Text *out, const Text *section) {
+    const char *text = text_string(section);
+    if (*text)
+        text_format(out, "\n%s", text + (*text == '\n'));
+}

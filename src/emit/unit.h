@@ -1,0 +1,51 @@
+// unit.h: one file of output, as its parts are found to be needed.
+//
+// Whatever spells a type, a function or a helper asks the unit for it, and the unit then declares
+// it. So output holds only what it uses, each thing after what it depends on.
+#ifndef ADC_EMIT_UNIT_H
+#define ADC_EMIT_UNIT_H
+
+#include "emit/layout.h"
+#include "emit/names.h"
+#include "ir/ir.h"
+
+typedef struct RecordEntry RecordEntry;
+typedef struct Symbol Symbol;
+typedef struct HelperUse HelperUse;
+
+typedef struct {
+    const char *wish, *name;
+    const Type *named;
+} Typedef;
+
+typedef struct {
+    Module *module;
+    Context *context;
+    TypeTable *types;
+    // Of a header: the function being declared. A header includes its types where a source file
+    // defines them.
+    const Function *declaring;
+    Names names;
+    StringList feature_macros, includes;
+
+    RecordEntry *records;
+    ARRAY(Typedef) typedefs;
+    Text type_definitions;
+
+    Symbol *symbols;
+    ARRAY(Symbol *) used_symbols; // In the order of their first use.
+    Symbol *defining;
+
+    HelperUse *helpers;
+} Unit;
+
+Unit *unit_new(Module *module);
+void unit_include(Unit *unit, const char *include);
+void unit_define_feature(Unit *unit, const char *macro);
+
+// Appends the feature macros and the #include lines.
+void unit_write_includes(Unit *unit, Text *out);
+// Appends a blank line and the text, unless that is empty.
+void write_section(Text *out, const Text *section);
+
+#endif
