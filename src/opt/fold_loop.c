@@ -26,7 +26,8 @@ static bool fold_trip_count(Op *loop) {
     }
     Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     Offset first = split_offset(lower), end = split_offset(upper);
-    bool is_comparable = first.base == end.base && (is_signed(lower->type) || (!first.base && first.offset >= 0));
+    bool is_comparable =
+        first.base == end.base && (is_signed(lower->type) || (!first.base && first.offset >= 0));
     if (is_comparable && end.offset - first.offset == 1)
         run_once(loop);
     else if (lower == upper || value_range(lower).low >= value_range(upper).high)

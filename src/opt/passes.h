@@ -1,22 +1,33 @@
 // passes.h: the optimiser's passes. Each returns whether it changed the function.
 //
-// No pass changes the primal's floating arithmetic by a bit, or makes floating work run under a
-// condition in which it did not, except those marked as being for after differentiation.
+// No pass changes the primal's floating arithmetic by a bit. Only the last group makes floating
+// work run under a condition in which it did not.
 #ifndef ADC_OPT_PASSES_H
 #define ADC_OPT_PASSES_H
 
 #include "ir/ir.h"
 
-// These three also take a function that a transform is still building: it may hold anchors, and use
-// a value after the region that defines it.
-bool promote_variables(Module *module, Function *function);   // Splits aggregates first.
+// These also take a function that a transform is still building: it may hold anchors, and use a
+// value after the region that defines it.
+bool split_variables(Module *module, Function *function);
+bool promote_variables(Module *module, Function *function); // Splits variables first.
+bool forward_memory(Module *module, Function *function);
 bool merge_common_values(Module *module, Function *function); // Forwards memory too.
 bool remove_dead_code(Module *module, Function *function);
 
-bool split_variables(Module *module, Function *function);
-bool forward_memory(Module *module, Function *function);
 bool fold_operations(Module *module, Function *function);
 bool inline_calls(Module *module, Function *function);
+bool count_loops(Module *module, Function *function);
+bool close_inductions(Module *module, Function *function);
+bool unroll_loops(Module *module, Function *function);
+bool hoist_integers(Module *module, Function *function);
+bool sink_into_branches(Module *module, Function *function);
+
+// For code that will not be differentiated in reverse.
+bool hoist_invariants(Module *module, Function *function);
+bool guard_loops(Module *module, Function *function);
+bool carry_memory(Module *module, Function *function);
+bool sink_variables(Module *module, Function *function);
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);

@@ -1,11 +1,14 @@
 // pipeline.c: the orders in which the passes run.
+//
+// Passes feed each other, so a list is repeated until it changes nothing. The cheap clean-up
+// settles before any pass that restructures, which then sees predicates and counters in their
+// plainest form.
 #include "opt/pipeline.h"
 
 #include "ir/verify.h"
 #include "opt/passes.h"
 
-// Passes feed each other, so each list is repeated until it changes nothing, or this often.
-enum { MOST_ROUNDS = 12 };
+enum { MOST_ROUNDS = 16 };
 
 typedef struct {
     const char *name;
@@ -13,50 +16,86 @@ typedef struct {
 } Pass;
 
 // Each list ends with a null pass.
-static const Pass plain_passes[] = {
+static const Pass plain_cleanup[] = {
     {"promote", promote_variables},
     {"dead-code", remove_dead_code},
     {"fold", fold_operations},
+    {NULL, NULL},
+};
+
+static const Pass tuned_cleanup[] = {
+    {"promote", promote_variables},
     {"dead-code", remove_dead_code},
+    {"fold", fold_operations},
+    {"common-values", merge_common_values},
+    {NULL, NULL},
+};
+
+static const Pass plain_passes[] = {
+    {"counted-loops", count_loops},
     {NULL, NULL},
 };
 
 static const Pass prepare_passes[] = {
     {"inline", inline_calls},
-    {"promote", promote_variables},
-    {"dead-code", remove_dead_code},
-    {"fold", fold_operations},
-    {"common-values", merge_common_values},
-    {"dead-code", remove_dead_code},
+    {"hoist", hoist_integers},
+    {"counted-loops", count_loops},
+    {"induction", close_inductions},
+    {"unroll", unroll_loops},
+    {"sink", sink_into_branches},
     {NULL, NULL},
 };
 
 static const Pass simplify_passes[] = {
-    {"promote", promote_variables},  {"dead-code", remove_dead_code},
-    {"fold", fold_operations},       {"common-values", merge_common_values},
-    {"dead-code", remove_dead_code}, {NULL, NULL},
+    {"guard-loops", guard_loops},   {"hoist", hoist_invariants},
+    {"counted-loops", count_loops}, {"induction", close_inductions},
+    {"unroll", unroll_loops},       {"carry-memory", carry_memory},
+    {"sink", sink_into_branches},   {NULL, NULL},
 };
 
-static bool run_once(Module *module, Function *function, const Pass *passes) {
-    bool changed = false;
-    for (const Pass *pass = passes; pass->run; pass++) {
-        changed |= pass->run(module, function);
-        if (module->context->verify_passes)
-            ir_verify(module, function, pass->name);
-    }
+static const Pass final_passes[] = {
+    {"dead-code", remove_dead_code},
+    {"sink-variables", sink_variables},
+    {NULL, NULL},
+};
+
+static bool run_pass(Module *module, Function *function, const Pass *pass) {
+    bool changed = pass->run(module, function);
+    if (module->context->verify_passes)
+        ir_verify(module, function, pass->name);
     return changed;
 }
 
-static void run_until_settled(Module *module, Function *function, const Pass *passes) {
+static bool run_once(Module *module, Function *function, const Pass *passes) {
+    bool changed = false;
+    for (const Pass *pass = passes; pass->run; pass++)
+        changed |= run_pass(module, function, pass);
+    return changed;
+}
+
+static void settle(Module *module, Function *function, const Pass *cleanup) {
     int rounds = 1;
-    while (run_once(module, function, passes) && rounds < MOST_ROUNDS)
+    while (run_once(module, function, cleanup) && rounds < MOST_ROUNDS)
         rounds++;
 }
 
+static void optimize(Module *module, Function *function, const Pass *passes, const Pass *cleanup) {
+    settle(module, function, cleanup);
+    for (int round = 0; round < MOST_ROUNDS && run_once(module, function, passes); round++)
+        settle(module, function, cleanup);
+}
+
 void prepare_function(Module *module, Function *function, OptimizationLevel level) {
-    run_until_settled(module, function, level == OPTIMIZE_TUNED ? prepare_passes : plain_passes);
+    if (level == OPTIMIZE_TUNED)
+        optimize(module, function, prepare_passes, tuned_cleanup);
+    else
+        optimize(module, function, plain_passes, plain_cleanup);
 }
 
 void simplify_function(Module *module, Function *function, OptimizationLevel level) {
-    run_until_settled(module, function, level == OPTIMIZE_TUNED ? simplify_passes : plain_passes);
+    if (level == OPTIMIZE_TUNED)
+        optimize(module, function, simplify_passes, tuned_cleanup);
+    else
+        settle(module, function, plain_cleanup);
+    run_once(module, function, final_passes);
 }

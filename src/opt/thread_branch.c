@@ -4,6 +4,7 @@
 // matching arm. If only one does, and what it would take is empty, the other takes the whole IF.
 #include "opt/fold.h"
 
+#include "opt/motion.h"
 #include "opt/range.h"
 
 enum { FARTHEST = 32 }; // Ops between the two.
@@ -36,15 +37,6 @@ static bool uses_result_of(const Op *op, const Op *definer) {
     for (int i = 0; i < op->operands.count; i++)
         if (op_operand(op, i)->kind == VALUE_RESULT && op_operand(op, i)->op == definer)
             return true;
-    return false;
-}
-
-// Whether control may never come out of it, so that it guards what follows.
-static bool may_exit(const Op *branch) {
-    for (int arm = 0; arm < 2; arm++)
-        FOR_EACH_NESTED_OP (op, branch->regions[arm])
-            if (op->code == OP_CALL || op->code == OP_FAIL)
-                return true;
     return false;
 }
 

@@ -1,0 +1,78 @@
+// guard_loops.c: puts a FOR under `if (lower < upper)` where that lets a memory access leave it.
+//
+// Within the guard the loop surely runs, so the address is valid before and after it. Only
+// innermost loops are guarded, and only for what a C compiler could not prove by itself.
+#include "opt/passes.h"
+
+#include "ir/builder.h"
+#include "opt/fold.h"
+#include "opt/motion.h"
+
+enum { DEEPEST_ADDRESS = 8 };
+
+static bool is_invariant(const Value *value, const Op *loop, int depth) {
+    if (!ir_is_defined_within(value, loop))
+        return true;
+    if (depth == 0 || value->kind != VALUE_RESULT || !op_is_pure(value->op))
+        return false;
+    for (int i = 0; i < value->op->operands.count; i++)
+        if (!is_invariant(op_operand(value->op, i), loop, depth - 1))
+            return false;
+    return true;
+}
+
+static bool writes_memory(LoopMemory *memory) {
+    MemoryEffectList effects = loop_effects(memory);
+    FOR_EACH (const MemoryEffect, effect, effects)
+        if (effect->writes)
+            return true;
+    return false;
+}
+
+static bool could_leave(LoopMemory *memory, const Op *op) {
+    bool is_access = op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
+    if (!is_access || !is_invariant(op_operand(op, 0), memory->loop, DEEPEST_ADDRESS))
+        return false;
+    return op->code == OP_LOAD ? writes_memory(memory) && is_load_unchanged(memory, op)
+                               : can_carry_place(memory, op);
+}
+
+static bool gains_from_guard(Aliases *aliases, Op *loop) {
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if (op_is_loop(op))
+            return false;
+    if (loop_surely_runs(loop))
+        return false;
+    LoopMemory memory = {.loop = loop, .aliases = aliases};
+    for (const Op *op = loop->regions[0]->first; op && !may_exit(op); op = op->next)
+        if (could_leave(&memory, op))
+            return true;
+    return false;
+}
+
+// Does nothing if folding would take the guard away again.
+static bool add_guard(Module *module, Op *loop) {
+    Builder b = builder_before(module, loop);
+    b.origin = loop->origin;
+    Value *runs = folded_binary(&b, OP_LT, op_operand(loop, 0), op_operand(loop, 1));
+    if (!ir_defined_by(runs, OP_LT))
+        return false;
+    Op *guard = ir_if(&b, runs);
+    op_move(loop, guard->regions[0], guard->regions[0]->last);
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        ir_replace_uses(carried.result,
+                        ir_if_result(module, guard, carried.initial, carried.initial));
+        op_set_operand(guard->regions[0]->last, i, carried.result);
+    }
+    return true;
+}
+
+bool guard_loops(Module *module, Function *function) {
+    Aliases aliases = {.context = module->context};
+    bool changed = false;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_FOR && gains_from_guard(&aliases, op))
+            changed |= add_guard(module, op);
+    return changed;
+}

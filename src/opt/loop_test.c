@@ -1,0 +1,164 @@
+// loop_test.c: recognises a LOOP whose number of iterations is known when it starts.
+//
+// The proofs use that signed integers and pointers do not overflow, and that a loop ends: a counter
+// that could only wrap around and go on for ever is taken not to wrap.
+#include "opt/loop_test.h"
+
+#include "opt/fold.h"
+
+enum { MOST_REPEATED = 32 }; // Ops around a guard, which are repeated for the test that fails.
+
+static Region *guarded_body(const LoopTest *test, const Op *guard) {
+    return guard->regions[test->goes_on_if ? 0 : 1];
+}
+
+static bool find_comparison(LoopTest *test) {
+    Value *condition = loop_condition(test->loop);
+    test->goes_on_if = !ir_defined_by(condition, OP_NOT);
+    if (!test->goes_on_if)
+        condition = op_operand(condition->op, 0);
+    test->comparison = condition->op;
+    return condition->kind == VALUE_RESULT && comparison_orders(condition->op->code) &&
+           condition->op->parent == test->loop->regions[0];
+}
+
+static Op *find_guard(const LoopTest *test) {
+    Op *guard = NULL;
+    int others = 0;
+    FOR_EACH_OP (op, test->loop->regions[0]) {
+        if (!guard && op->code == OP_IF && op_operand(op, 0) == op_result(test->comparison))
+            guard = op;
+        else
+            others += op->region_count > 0 ? MOST_REPEATED : 1;
+    }
+    return others <= MOST_REPEATED ? guard : NULL;
+}
+
+// What the variable is given when the loop goes on.
+static Value *next_when_repeating(const LoopTest *test) {
+    Value *next = loop_carried(test->loop, test->position).next;
+    const Op *branch = ir_defined_by(next, OP_IF), *select = ir_defined_by(next, OP_SELECT);
+    if (branch && op_operand(branch, 0) == op_result(test->comparison))
+        return op_operand(guarded_body(test, branch)->last, next->position);
+    if (select && op_operand(select, 0) == op_result(test->comparison))
+        return op_operand(select, test->goes_on_if ? 1 : 2);
+    return next;
+}
+
+static Value *variable_of(const LoopTest *test) {
+    return loop_carried(test->loop, test->position).argument;
+}
+
+// Whether the tested value keeps in step with the variable through its conversion.
+static bool is_widening(const Type *from, const Type *to) {
+    if (!is_integer(from) || !is_integer(to) || type_size(to) < type_size(from))
+        return false;
+    return !wraps_around(from) || range_fits(type_range(from), to);
+}
+
+static bool find_variable(LoopTest *test) {
+    const Region *body = test->loop->regions[0];
+    const Op *convert = ir_defined_by(test->tested, OP_CONVERT);
+    test->moved = convert ? op_operand(convert, 0) : test->tested;
+    if (convert && !is_widening(test->moved->type, test->tested->type))
+        return false;
+    FOR_EACH (Value *, argument, body->arguments) {
+        Step offset;
+        bool is_offset = (*argument)->type == test->moved->type &&
+                         type_size(test->moved->type) >= 4 &&
+                         find_step(test->loop, *argument, test->moved, &offset);
+        if (*argument == test->moved || is_offset) {
+            test->position = (*argument)->position;
+            return find_step(test->loop, *argument, next_when_repeating(test), &test->step);
+        }
+    }
+    return false;
+}
+
+bool find_tested_offset(const LoopTest *test, int64_t *offset) {
+    Step step;
+    *offset = 0;
+    if (test->moved == variable_of(test))
+        return true;
+    find_step(test->loop, variable_of(test), test->moved, &step);
+    *offset = constant_step(step);
+    return *offset != 0;
+}
+
+// Of the first value that is tested.
+static Range first_range(const LoopTest *test) {
+    Range range = value_range(loop_carried(test->loop, test->position).initial);
+    int64_t offset;
+    if (!find_tested_offset(test, &offset))
+        return type_range(test->tested->type);
+    range = (Range){range.low + offset, range.high + offset};
+    bool is_kept = range_fits(range, test->moved->type) && range_fits(range, test->tested->type);
+    return is_kept ? range : type_range(test->tested->type);
+}
+
+static bool may_wrap(const LoopTest *test) {
+    return wraps_around(test->moved->type) || wraps_around(test->tested->type);
+}
+
+// Whether a stride of more than one cannot jump over the bound, wrap around, and end later.
+static bool stride_is_safe(const LoopTest *test, int64_t stride) {
+    if ((stride & (stride - 1)) == 0)
+        return true;
+    Range first = first_range(test), bound = value_range(test->bound);
+    Range whole =
+        type_range(wraps_around(test->moved->type) ? test->moved->type : test->tested->type);
+    if (test->is_downward)
+        return bound.low - stride + !test->is_inclusive >= whole.low;
+    // From there, wrapping takes more iterations than any machine can run.
+    bool is_far =
+        first.high <= UINT32_MAX && (whole.high > UINT32_MAX || !wraps_around(test->moved->type));
+    return (is_far && first.high < whole.high) ||
+           bound.high + stride - !test->is_inclusive <= whole.high;
+}
+
+static bool classify_inequality(LoopTest *test, int64_t step) {
+    test->is_downward = step < 0;
+    if (step == 0 || !may_wrap(test))
+        return step != 0;
+    Range first = first_range(test), bound = value_range(test->bound);
+    test->is_modular = test->is_downward ? first.low < bound.high : first.high > bound.low;
+    bool wraps_as_tested = test->moved == test->tested || !wraps_around(test->moved->type);
+    return (step == 1 || step == -1) && (!test->is_modular || wraps_as_tested);
+}
+
+// `orders` are those of the tested value to the bound for which the loop goes on.
+static bool classify(LoopTest *test, unsigned orders) {
+    int64_t step = constant_step(test->step);
+    if (orders == (ORDER_LESS | ORDER_GREATER))
+        return classify_inequality(test, step);
+    if (orders == ORDER_EQUAL)
+        return false;
+    test->is_downward = orders & ORDER_GREATER;
+    test->is_inclusive = orders & ORDER_EQUAL;
+    if (!ir_is_constant(test->step.amount))
+        return !may_wrap(test);
+    int64_t stride = test->is_downward ? -step : step;
+    return stride > 0 && (!may_wrap(test) || stride_is_safe(test, stride));
+}
+
+static bool is_countable(const Type *type) {
+    if (is_data_pointer(type))
+        return type->element->kind != TYPE_VOID && type_size(type->element) > 0;
+    return is_integer(type) && type_size(type) >= 4 && type_size(type) <= 8;
+}
+
+bool find_loop_test(Op *loop, LoopTest *test) {
+    *test = (LoopTest){.loop = loop};
+    if (!find_comparison(test))
+        return false;
+    int side = ir_is_defined_within(op_operand(test->comparison, 0), loop) ? 0 : 1;
+    test->tested = op_operand(test->comparison, side);
+    test->bound = op_operand(test->comparison, 1 - side);
+    if (!is_countable(test->tested->type) || ir_is_defined_within(test->bound, loop) ||
+        !find_variable(test))
+        return false;
+    test->guard = find_guard(test);
+    unsigned orders = comparison_orders(test->comparison->code);
+    orders = (test->goes_on_if ? orders : ~orders) & possible_orders(test->tested->type);
+    return classify(test, side == 0 ? orders : swapped_orders(orders));
+}

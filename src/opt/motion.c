@@ -1,0 +1,77 @@
+// motion.c: what the passes that move code out of loops need to know.
+#include "opt/motion.h"
+
+#include "opt/range.h"
+
+bool may_exit(const Op *op) {
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (may_exit(inner))
+                return true;
+    return op->code == OP_CALL || op->code == OP_FAIL;
+}
+
+static bool has_operands(const Op *op, const Value *x, const Value *y) {
+    return op && op_operand(op, 0) == x && op_operand(op, 1) == y;
+}
+
+// Whether being in the region shows that x < y.
+static bool shows_less(const Region *region, const Value *x, const Value *y) {
+    const Op *owner = region->owner;
+    if (owner->code != OP_IF)
+        return owner->code == OP_FOR && has_operands(owner, x, y);
+    const Value *condition = op_operand(owner, 0);
+    bool holds = region == owner->regions[0];
+    return has_operands(ir_defined_by(condition, holds ? OP_LT : OP_GE), x, y) ||
+           has_operands(ir_defined_by(condition, holds ? OP_GT : OP_LE), y, x);
+}
+
+bool loop_surely_runs(const Op *loop) {
+    if (loop->code == OP_LOOP)
+        return true;
+    const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
+    for (const Region *region = loop->parent; region->owner; region = region->owner->parent)
+        if (shows_less(region, lower, upper))
+            return true;
+    return value_range(lower).high < value_range(upper).low;
+}
+
+MemoryEffectList loop_effects(LoopMemory *memory) {
+    if (!memory->is_gathered)
+        memory->effects = effects_within(memory->aliases->context, memory->loop);
+    memory->is_gathered = true;
+    return memory->effects;
+}
+
+bool is_load_unchanged(LoopMemory *memory, const Op *load) {
+    Place place = place_at(op_operand(load, 0));
+    return !(load->flags & OP_VOLATILE) &&
+           !effects_may_write(memory->aliases, loop_effects(memory), &place);
+}
+
+// Accumulations commute with each other, wherever they land.
+static bool is_compatible(const Op *access, const Place *place, const MemoryEffect *effect) {
+    const Op *op = effect->op;
+    if (op->flags & OP_VOLATILE)
+        return false;
+    if (access->code == OP_ACCUMULATE)
+        return op->code == OP_ACCUMULATE && effect->written.type == place->type;
+    if (op->code == OP_LOAD)
+        return is_same_place(&effect->read, place);
+    return (op->code == OP_STORE || op->code == OP_ACCUMULATE) &&
+           is_same_place(&effect->written, place);
+}
+
+bool can_carry_place(LoopMemory *memory, const Op *access) {
+    Place place = place_at(op_operand(access, 0));
+    MemoryEffectList effects = loop_effects(memory);
+    FOR_EACH (const MemoryEffect, effect, effects) {
+        if (is_compatible(access, &place, effect))
+            continue;
+        if (effect_may_read(memory->aliases, effect, &place) ||
+            effect_may_write(memory->aliases, effect, &place) ||
+            (effect->writes && may_alias(memory->aliases, &effect->written, &place)))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,151 @@
+// unroll.c: fully unrolls short counted loops, where that frees a local array or costs little.
+//
+// An array is freed when each of its indices is computed from constants and the counters of short
+// loops. A loop whose bounds depend on such a counter has its turn once the outer one is unrolled.
+#include "opt/passes.h"
+
+#include "ir/clone.h"
+#include "opt/range.h"
+
+enum {
+    MOST_TRIPS = 12,
+    DEEPEST_INDEX = 6,
+    // In ops, once unrolled.
+    TINY_LOOP = 64,
+    LARGEST_LOOP = 3000,
+    LARGEST_FUNCTION = 16000,
+};
+
+typedef struct {
+    Module *module;
+    OpList needed;     // The loops on which the indices of one array depend.
+    bool *frees_array; // By loop.
+    int size;
+    bool changed;
+} Unroller;
+
+static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int depth) {
+    if (value->kind == VALUE_INTEGER)
+        return true;
+    if (depth == 0 || ir_is_constant(value) || !is_integer(value->type))
+        return false;
+    Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    int operand_count = 2;
+    if (value->kind == VALUE_ARGUMENT) {
+        Range range = value_range(value);
+        if (!op || op->code != OP_FOR || value->position != 0 ||
+            range.high - range.low >= MOST_TRIPS)
+            return false;
+        PUSH(unroller->module->context, unroller->needed, op);
+    } else if (op_is_pure(op)) {
+        operand_count = op->operands.count;
+    } else {
+        return false;
+    }
+    for (int i = 0; i < operand_count; i++)
+        if (!is_fixed_by_unrolling(unroller, op_operand(op, i), depth - 1))
+            return false;
+    return true;
+}
+
+static bool would_be_split(Unroller *unroller, const Value *pointer);
+
+static bool use_allows_split(Unroller *unroller, const Use *use) {
+    const Op *op = use->user;
+    switch (op->code) {
+    case OP_INDEX:
+        return is_fixed_by_unrolling(unroller, op_operand(op, 1), DEEPEST_INDEX) &&
+               would_be_split(unroller, op_result(op));
+    case OP_FIELD:
+    case OP_CONVERT:
+        return is_pointer(op_result(op)->type) && would_be_split(unroller, op_result(op));
+    case OP_COPY:
+    case OP_FILL:
+        return ir_is_constant(op_operand(op, 2));
+    case OP_LOAD:
+    case OP_STORE:
+    case OP_ACCUMULATE:
+    case OP_FORGET:
+        return use->position == 0 && !(op->flags & OP_VOLATILE);
+    default:
+        return false;
+    }
+}
+
+static bool would_be_split(Unroller *unroller, const Value *pointer) {
+    FOR_EACH_USE (use, pointer)
+        if (!use_allows_split(unroller, use))
+            return false;
+    return true;
+}
+
+// Zero if it is not a small constant.
+static int trip_count(const Op *loop) {
+    const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
+    if (lower->kind != VALUE_INTEGER || upper->kind != VALUE_INTEGER)
+        return 0;
+    long double count = integer_value(upper) - integer_value(lower);
+    return count > 0 && count <= MOST_TRIPS ? (int)count : 0;
+}
+
+static bool holds_loop_or_call(const Region *region) {
+    FOR_EACH_NESTED_OP (op, region)
+        if (op_is_loop(op) || op->code == OP_CALL)
+            return true;
+    return false;
+}
+
+static void unroll(Module *module, Op *loop, int count) {
+    Builder b = builder_before(module, loop);
+    const Value *lower = op_operand(loop, 0);
+    ValueList values = op_operand_values(module->context, loop, loop_first_initial(loop));
+    ValueMap map = {.context = module->context};
+    for (int trip = 0; trip < count; trip++) {
+        int offset = loop->flags & OP_DOWNWARD ? count - 1 - trip : trip;
+        int64_t counter = (int64_t)((uint64_t)lower->integer + (uint64_t)offset);
+        value_map_set(&map, loop_counter(loop), ir_integer(module, lower->type, counter));
+        for (int i = 0; i < values.count; i++)
+            value_map_set(&map, loop_carried(loop, i).argument, values.items[i]);
+        values = clone_region_ops(&b, loop->regions[0], &map);
+    }
+    for (int i = 0; i < values.count; i++)
+        ir_replace_uses(loop->results.items[i], values.items[i]);
+    op_erase(loop);
+}
+
+static void consider_loop(Unroller *unroller, Op *loop) {
+    int count = trip_count(loop);
+    if (count == 0)
+        return;
+    int size = count * region_size(loop->regions[0]);
+    bool pays = unroller->frees_array[loop->index]
+                    ? size <= LARGEST_LOOP
+                    : size <= TINY_LOOP && !holds_loop_or_call(loop->regions[0]);
+    if (!pays || unroller->size + size > LARGEST_FUNCTION)
+        return;
+    unroll(unroller->module, loop, count);
+    unroller->size += size;
+    unroller->changed = true;
+}
+
+static void unroll_in_region(Unroller *unroller, Region *region) {
+    FOR_EACH_OP (op, region) {
+        for (int i = 0; i < op->region_count; i++)
+            unroll_in_region(unroller, op->regions[i]);
+        if (op->code == OP_FOR)
+            consider_loop(unroller, op);
+    }
+}
+
+bool unroll_loops(Module *module, Function *function) {
+    Unroller unroller = {.module = module, .size = ir_number(function->body).op_count};
+    unroller.frees_array = NEW_ARRAY(module->context, bool, unroller.size);
+    FOR_EACH_NESTED_OP (op, function->body) {
+        unroller.needed.count = 0;
+        if (op->code == OP_VARIABLE && would_be_split(&unroller, op_result(op)))
+            FOR_EACH (Op *, loop, unroller.needed)
+                unroller.frees_array[(*loop)->index] = true;
+    }
+    unroll_in_region(&unroller, function->body);
+    return unroller.changed;
+}
