@@ -13,7 +13,6 @@ A case defines `double f([const] double *x)` and has comment lines such as these
 
 The value, the memory and whatever is printed must be the original's, bit for bit.
 """
-import argparse
 import dataclasses
 import math
 import re
@@ -157,9 +156,7 @@ def check(path, options, scratch):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    tools.add_common_arguments(parser)
+    parser = tools.test_parser(__doc__)
     parser.add_argument("--lower", action="store_true",
                         help="check `adc lower` instead; a file without points is only compiled")
     parser.add_argument("-O", dest="level", choices="02", help="default: both")

@@ -1,4 +1,5 @@
 """What the test runners share: comment lines, commands, compilers and reporting."""
+import argparse
 import concurrent.futures
 import os
 import pathlib
@@ -29,6 +30,7 @@ def find_program(variable, *names):
 
 ADC = pathlib.Path(os.environ.get("ADC", ROOT / "build" / "adc")).resolve()
 GCC = find_program("ADC_GCC", "gcc")
+GXX = find_program("ADC_GXX", "g++")
 CLANG = find_program("ADC_CLANG", "clang-19", *(f"clang-{n}" for n in range(30, 16, -1)), "clang")
 
 # Each level of adc, with the compiler that builds its output.
@@ -78,11 +80,14 @@ def absolute_path(text):
     return pathlib.Path(text).resolve()
 
 
-def add_common_arguments(parser):
+def test_parser(description):
+    parser = argparse.ArgumentParser(description=description,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tests", nargs="*", type=absolute_path, help="default: all of them")
     parser.add_argument("--adc", type=absolute_path, default=ADC)
     parser.add_argument("--keep", type=absolute_path, metavar="DIR",
                         help="leave what each test generates and builds under DIR")
+    return parser
 
 
 def check_each(tests, check, keep):

@@ -1,0 +1,112 @@
+#!/usr/bin/env python3
+"""Prints what each kernel's gradient costs: its time over the function's, and peak memory.
+
+Both are built with -O3 -march=native -fno-math-errno and run in turn on one thread, and the best
+time of each counts. A gradient that does not match finite differences is marked `wrong`, and left
+out of the mean. The exit status is 1 if one of adc's is wrong or does not build.
+"""
+import argparse
+import dataclasses
+import pathlib
+import shlex
+import statistics
+import sys
+import tempfile
+import time
+
+import kernels
+import tools
+
+FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
+WIDTH = 26
+
+
+@dataclasses.dataclass
+class Column:
+    title: str
+    compiler: str
+    plugin: pathlib.Path = None
+    ratios: list = dataclasses.field(default_factory=list)
+
+    def build(self, kernel, gradient, scratch):
+        sources = [kernel, gradient]
+        if self.plugin:
+            sources = [scratch / "enzyme.o"]
+            tools.must_run(self.compiler, *FLAGS, f"-fpass-plugin={self.plugin}", "-Xclang", "-load",
+                           "-Xclang", self.plugin, "-include", kernel, "-c",
+                           kernels.DRIVERS / "enzyme.c", "-o", sources[0])
+        program = scratch / "time"
+        tools.must_run(self.compiler, *FLAGS, kernels.DRIVERS / "time.c", *sources, "-lm", "-o",
+                       program)
+        return program
+
+    def measure(self, kernel, gradient, scratch):
+        try:
+            report = tools.must_run(self.build(kernel, gradient, scratch), *kernels.sizes_of(kernel))
+        except tools.Failure as failure:
+            print(failure, file=sys.stderr)
+            return f"{'failed':>10}"
+        function_seconds, gradient_seconds, kib, is_right = map(float, report.stdout.split())
+        ratio = gradient_seconds / function_seconds
+        if is_right:
+            self.ratios.append(ratio)
+        return f"{ratio:10.2f}{kib / 1024:10.1f}{'' if is_right else ' wrong'}"
+
+    def summary(self, count):
+        mean = f"{statistics.geometric_mean(self.ratios):10.2f}" if self.ratios else f"{'-':>10}"
+        return mean if len(self.ratios) == count else f"{mean} ({len(self.ratios)} of {count})"
+
+
+def print_row(name, adc_time, cells):
+    line = f"{name:16}{adc_time:>7}" + "".join(f"{cell:{WIDTH}}" for cell in cells)
+    print(line.rstrip(), flush=True)
+
+
+def measure_kernel(kernel, options, columns, scratch):
+    gradient = scratch / "gradient.c"
+    start = time.perf_counter()
+    try:
+        kernels.differentiate(options.adc, kernel, gradient, *shlex.split(options.adc_flags))
+    except tools.Failure as failure:
+        print(failure, file=sys.stderr)
+    seconds = time.perf_counter() - start
+    print_row(kernel.stem, f"{seconds:.2f}",
+              [column.measure(kernel, gradient, scratch) for column in columns])
+
+
+def existing_file(text):
+    if not pathlib.Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"no such file: {text}")
+    return tools.absolute_path(text)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="dev bench", description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("kernels", nargs="*", type=existing_file, help="default: examples/kernels")
+    parser.add_argument("--adc", type=existing_file, default=tools.ADC)
+    parser.add_argument("--adc-flags", default="", metavar="FLAGS", help="as in --adc-flags=-O0")
+    parser.add_argument("--enzyme", type=existing_file, metavar="PLUGIN",
+                        help="add a column for Enzyme, given its ClangEnzyme-N.so")
+    parser.add_argument("--enzyme-clang", default=tools.CLANG, metavar="CLANG",
+                        help="the Clang that the plugin was built for (default: %(default)s)")
+    return parser.parse_intermixed_args()
+
+
+def main():
+    options = parse_arguments()
+    chosen = options.kernels or kernels.KERNELS
+    ours = [Column(pathlib.Path(name).name, name) for name in (tools.GCC, tools.CLANG)]
+    theirs = [Column("Enzyme", options.enzyme_clang, options.enzyme)] if options.enzyme else []
+    columns = ours + theirs
+    print_row("", "", [f"{column.title:>10}" for column in columns])
+    print_row("kernel", "adc s", [f"{'ratio':>10}{'peak MiB':>10}"] * len(columns))
+    for kernel in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure_kernel(kernel, options, columns, pathlib.Path(scratch))
+    print_row("geometric mean", "", [column.summary(len(chosen)) for column in columns])
+    return 0 if all(len(column.ratios) == len(chosen) for column in ours) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
