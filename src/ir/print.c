@@ -60,7 +60,7 @@ static void put_string(Printer *printer, const char *string) {
 
 static Label *find_label(Label *table, const void *object) {
     Label *label = NULL;
-    HASH_FIND(by_object, table, (const void *)&object, sizeof object, label);
+    HASH_FIND(by_object, table, &object, sizeof object, label);
     return label;
 }
 

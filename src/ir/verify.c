@@ -336,7 +336,7 @@ static void check_types(const Verifier *verifier, const Op *op) {
 
 static Definition *find_definition(const Verifier *verifier, const Value *value) {
     Definition *definition = NULL;
-    HASH_FIND_PTR(verifier->definitions, (const void *)&value, definition);
+    HASH_FIND_PTR(verifier->definitions, &value, definition);
     return definition;
 }
 

@@ -66,7 +66,7 @@ static void bit_sets_cross_words(Context *context) {
     assert_false(bitset_add(context, &set, 64));
     int count = 0;
     FOR_EACH_BIT (bit, &set)
-        assert_true(count < COUNT_OF(members) && bit == members[count++]);
+        assert_int_equal(bit, members[count++ % COUNT_OF(members)]);
     assert_int_equal(count, COUNT_OF(members));
     assert_false(bitset_has(&set, 5000));
 }
