@@ -1,0 +1,185 @@
+// call.c: lowers calls, converting what the caller passes to what the callee's definition takes.
+#include "frontend/lowering.h"
+
+#include <string.h>
+
+// ---- What cannot be called ----
+
+static void refuse_non_local_jump(Lowering *lowering, const char *name) {
+    static const char *const suffixes[] = {"setjmp",     "longjmp",     "longjmp_chk", "getcontext",
+                                           "setcontext", "swapcontext", "vfork"};
+    static const char *const prefixes[] = {"", "_", "__", "sig", "__sig", "__builtin_"};
+    for (int i = 0; i < COUNT_OF(suffixes); i++)
+        for (int j = 0; has_suffix(name, suffixes[i]) && j < COUNT_OF(prefixes); j++)
+            if (strcmp(name, format(lowering->context, "%s%s", prefixes[j], suffixes[i])) == 0)
+                refuse(lowering, "return a status instead",
+                       "non-local jumps are not supported: '%s' is used here", suffixes[i]);
+}
+
+// Output can repeat a call to a builtin if an ordinary function could stand in for it.
+static bool is_plain_builtin(const char *name, const Type *signature) {
+    FOR_EACH (const Type *const, parameter, signature->parameters)
+        if ((*parameter)->kind == TYPE_VECTOR)
+            return false;
+    bool has_prototype = signature->parameters.count > 0 || !signature->is_variadic;
+    return (has_prototype || has_suffix(name, "_overflow")) &&
+           signature->element->kind != TYPE_VECTOR && !has_suffix(name, "_address") &&
+           !strstr(name, "alloca");
+}
+
+static Function *callable_function(Lowering *lowering, Symbol *symbol) {
+    const char *name = symbol->name;
+    if (symbol_is_defined(symbol))
+        return symbol_function(lowering->program, symbol);
+    refuse_non_local_jump(lowering, name);
+    if (has_prefix(name, "__sync_") || has_prefix(name, "__atomic_") ||
+        has_prefix(name, "__c11_atomic_"))
+        refuse(lowering, NULL, "atomic operations are not supported");
+    if (!symbol->is_external)
+        refuse(lowering, NULL, "the static function '%s' is never defined", name);
+    Function *function = symbol_function(lowering->program, symbol);
+    if (has_prefix(name, "__builtin_") && !is_plain_builtin(name, function->signature))
+        refuse(lowering, "write it in plain C", "'%s' is not supported", name);
+    return function;
+}
+
+Value *function_address(Lowering *lowering, CXCursor declaration) {
+    Symbol *symbol = program_symbol(lowering->program, declaration);
+    bool is_new = !symbol->function;
+    Function *function = callable_function(lowering, symbol);
+    if (is_new && !symbol_is_defined(symbol))
+        lower_library_function(lowering->program, function);
+    return ir_function_address(lowering->module, function);
+}
+
+// ---- Passing arguments ----
+
+static Value *pass_argument(Lowering *lowering, Operand operand, const Type *type) {
+    operand = convert_operand(lowering, operand, type);
+    return is_aggregate(type) ? copy_to_variable(lowering, operand) : operand.value;
+}
+
+Operand emit_call(Lowering *lowering, Value *callee, const Type *signature, const Call *call,
+                  ValueList extra) {
+    const Type *result = signature->element->plain;
+    ValueList arguments = {0};
+    if (is_aggregate(result))
+        PUSH(lowering->context, arguments, new_variable(lowering, result, NULL));
+    for (int i = 0; i < signature->parameters.count; i++) {
+        Operand operand =
+            i < call->arguments.count ? call->arguments.items[i] : void_operand(lowering);
+        PUSH(lowering->context, arguments,
+             pass_argument(lowering, operand, signature->parameters.items[i]->plain));
+    }
+    FOR_EACH (Value *, value, extra)
+        PUSH(lowering->context, arguments, *value);
+
+    const Op *op = callee->kind == VALUE_FUNCTION
+                       ? ir_call(&lowering->b, callee->function, arguments)
+                       : ir_call_indirect(&lowering->b, callee, arguments);
+    if (is_aggregate(result))
+        return load_operand(lowering, arguments.items[0]);
+    return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
+}
+
+ValueList variable_arguments(Lowering *lowering, const Type *signature, const Call *call) {
+    ValueList values = {0};
+    for (int i = signature->parameters.count; signature->is_variadic && i < call->arguments.count;
+         i++) {
+        if (is_aggregate(call->arguments.items[i].type))
+            refuse(
+                lowering, "give the callee a prototype or a definition",
+                "passing a struct, vector or complex number without a prototype is not supported");
+        PUSH(lowering->context, values, call->arguments.items[i].value);
+    }
+    return values;
+}
+
+Operand emit_plain_call(Lowering *lowering, Value *callee, const Call *call) {
+    const Type *signature = callee->type->element;
+    FOR_EACH (const Operand, argument, call->arguments)
+        if (lowering->variant && carries_argument_list(argument->type))
+            refuse(lowering, NULL,
+                   "a va_list is passed to a function whose definition cannot be used");
+    return emit_call(lowering, callee, signature, call,
+                     variable_arguments(lowering, signature, call));
+}
+
+// ---- Kinds of call ----
+
+// The function that `callee` names, or a null cursor.
+static CXCursor named_callee(Lowering *lowering, CXCursor callee) {
+    callee = strip_expression(lowering, callee);
+    CursorList operands = cursor_operands(lowering->context, callee);
+    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(callee);
+    if (kind == CXUnaryOperator_Deref || kind == CXUnaryOperator_AddrOf ||
+        cursor_is_implicit_cast(callee, operands))
+        return named_callee(lowering, operands.items[0]);
+    CXCursor declaration = clang_getCursorReferenced(callee);
+    return callee.kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl
+               ? declaration
+               : clang_getNullCursor();
+}
+
+static Call evaluate_arguments(Lowering *lowering, CXCursor expression, CursorList operands) {
+    Call call = {.result = value_type(lowering, expression)};
+    for (int i = 1; i < operands.count; i++)
+        PUSH(lowering->context, call.arguments, lower_operand(lowering, operands.items[i]));
+    return call;
+}
+
+// A pointer without a prototype is taken to lead to a function of the arguments' types.
+static Operand lower_indirect_call(Lowering *lowering, CXCursor expression, CursorList operands) {
+    Value *callee = lower_scalar(lowering, operands.items[0]);
+    Call call = evaluate_arguments(lowering, expression, operands);
+    const Type *signature = callee->type->element;
+    if (signature->is_variadic && signature->parameters.count == 0) {
+        TypeList parameters = {0};
+        FOR_EACH (Operand, argument, call.arguments)
+            PUSH(lowering->context, parameters, argument->type);
+        signature = type_function(lowering->module->types, signature->element, parameters, false);
+    }
+    return emit_plain_call(
+        lowering, ir_convert(&lowering->b, callee, pointer_type(lowering, signature)), &call);
+}
+
+// Builtins that do not evaluate their arguments.
+static bool lower_query(Lowering *lowering, const char *name, CXCursor expression,
+                        Operand *result) {
+    int64_t answer = 0;
+    if (strcmp(name, "__builtin_assume") == 0) {
+        *result = void_operand(lowering);
+        return true;
+    }
+    if (strcmp(name, "__builtin_object_size") == 0)
+        answer = -1;
+    else if (strcmp(name, "__builtin_constant_p") != 0 &&
+             strcmp(name, "__builtin_classify_type") != 0)
+        return false;
+    cursor_integer(expression, &answer);
+    *result =
+        scalar_operand(ir_integer(lowering->module, value_type(lowering, expression), answer));
+    return true;
+}
+
+Operand lower_call(Lowering *lowering, CXCursor expression) {
+    CursorList operands = cursor_operands(lowering->context, expression);
+    CXCursor declaration = named_callee(lowering, operands.items[0]);
+    if (clang_Cursor_isNull(declaration))
+        return lower_indirect_call(lowering, expression, operands);
+    Symbol *symbol = program_symbol(lowering->program, declaration);
+    Operand result;
+    if (lower_query(lowering, symbol->name, expression, &result))
+        return result;
+
+    Call call = evaluate_arguments(lowering, expression, operands);
+    call.name = symbol->name;
+    call.is_from_system = cursor_is_in_system_header(clang_getCanonicalCursor(declaration));
+    bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
+    if (is_library && lower_library_call(lowering, &call, &result))
+        return result;
+    Function *function = callable_function(lowering, symbol);
+    if (needs_variant(function->signature))
+        return lower_variadic_call(lowering, symbol, &call);
+    return emit_plain_call(lowering, ir_function_address(lowering->module, function), &call);
+}

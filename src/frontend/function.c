@@ -1,0 +1,145 @@
+// function.c: gives a function its body, or the reason why it cannot have one.
+#include "frontend/lowering.h"
+
+// The later passes recurse over regions on a stack of the usual size.
+enum { DEEPEST_NESTING = 2500 };
+
+typedef struct {
+    Lowering lowering;
+    Function *function;
+    const Type *signature;
+} Definition;
+
+static ValueList add_arguments(Lowering *lowering, TypeList types) {
+    ValueList arguments = {0};
+    FOR_EACH (const Type *, type, types)
+        PUSH(lowering->context, arguments,
+             region_add_argument(lowering->module, lowering->prologue.region, *type, NULL));
+    return arguments;
+}
+
+// Sets where the result goes, and returns the arguments that stand for the parameters.
+static Value **begin_body(Lowering *lowering, const Type *signature) {
+    Value **arguments =
+        add_arguments(lowering, signature_argument_types(lowering->module, signature)).items;
+    if (is_aggregate(signature->element)) {
+        lowering->result = *arguments++;
+        lowering->result->name = "result";
+    } else if (signature->element->kind != TYPE_VOID) {
+        lowering->result = new_variable(lowering, signature->element->plain, "result");
+    }
+    for (int i = 0; i < signature->parameters.count; i++)
+        arguments[i]->declared = signature->parameters.items[i];
+    lowering->exit = new_block(lowering);
+    return arguments;
+}
+
+static void limit_nesting(Lowering *lowering, const Region *region, int depth) {
+    FOR_EACH_OP (op, region) {
+        if (depth > DEEPEST_NESTING) {
+            lowering->b.location = op->location;
+            refuse(lowering, "split the function", "branches are nested more than %d deep",
+                   DEEPEST_NESTING);
+        }
+        for (int i = 0; i < op->region_count; i++)
+            limit_nesting(lowering, op->regions[i], depth + 1);
+    }
+}
+
+static void end_body(Lowering *lowering, Function *function) {
+    fall_into(lowering, lowering->exit);
+    finish_computed_gotos(lowering);
+    finish_blocks(lowering);
+    lowering->b.location = function->location;
+    ValueList results = {0};
+    if (function->results.count)
+        PUSH(lowering->context, results, ir_load(&lowering->b, lowering->result));
+    ir_yield(&lowering->b, results);
+    limit_nesting(lowering, lowering->b.region, 0);
+    function->body = lowering->b.region;
+}
+
+// ---- The program's functions ----
+
+static CXCursor body_of(Lowering *lowering) {
+    CursorList children = cursor_children(lowering->context, lowering->declaration);
+    FOR_EACH (CXCursor, child, children)
+        if (child->kind == CXCursor_CompoundStmt)
+            return *child;
+    refuse(lowering, "call the function that it stands for", "an alias is not supported");
+}
+
+static void lower_body(void *state) {
+    Definition *definition = state;
+    Lowering *lowering = &definition->lowering;
+    const Type *signature = definition->signature;
+    CXCursor body = body_of(lowering);
+    Value **arguments = begin_body(lowering, signature);
+    if (lowering->variant)
+        lowering->extra_arguments = add_arguments(
+            lowering, variant_extra_types(lowering->program, signature, lowering->variant));
+    for (int i = 0; i < signature->parameters.count; i++)
+        declare_parameter(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i),
+                          arguments[i]);
+    lower_statement(lowering, body);
+    end_body(lowering, definition->function);
+}
+
+static void define(Program *program, const Symbol *symbol, Function *function,
+                   const Variant *variant) {
+    Definition definition = {lowering_new(program, symbol->definition), function,
+                             symbol->function->signature};
+    definition.lowering.variant = variant;
+    if (!lowering_try(&definition.lowering, lower_body, &definition))
+        function->refusal = definition.lowering.refusal;
+}
+
+void lower_variant(Program *program, const Symbol *symbol, const Variant *variant) {
+    define(program, symbol, variant->function, variant);
+}
+
+void lower_function(Program *program, Symbol *symbol) {
+    Function *function = symbol->function;
+    if (!needs_variant(function->signature)) {
+        define(program, symbol, function, NULL);
+        return;
+    }
+    Refusal *refusal = NEW(program->context, Refusal);
+    *refusal = (Refusal){
+        .location = function->location,
+        .message = "variable arguments are supported only in a direct call",
+        .advice = "call it from a function with fixed parameters",
+    };
+    const Refusal *cause = slot_variant(program, symbol)->function->refusal;
+    function->refusal = cause ? cause : refusal;
+}
+
+// ---- The C library's ----
+
+static void lower_library_body(void *state) {
+    Definition *definition = state;
+    Lowering *lowering = &definition->lowering;
+    Function *function = definition->function;
+    const Type *signature = function->signature;
+    lowering->b.location = function->location;
+    Value **arguments = begin_body(lowering, signature);
+    Call call = {.name = function->name,
+                 .result = signature->element->plain,
+                 .is_from_system = function->header && function->header->is_system};
+    for (int i = 0; i < signature->parameters.count; i++)
+        PUSH(lowering->context, call.arguments,
+             is_aggregate(signature->parameters.items[i]) ? load_operand(lowering, arguments[i])
+                                                          : scalar_operand(arguments[i]));
+    Operand result;
+    if (!lower_library_call(lowering, &call, &result))
+        return;
+    if (lowering->result)
+        store_place(lowering, (Place){.address = lowering->result}, result);
+    end_body(lowering, function);
+}
+
+void lower_library_function(Program *program, Function *function) {
+    Definition definition = {lowering_new(program, clang_getNullCursor()), function,
+                             function->signature};
+    lowering_try(&definition.lowering, lower_library_body, &definition);
+}

@@ -1,0 +1,193 @@
+// program.c: links the functions and globals of all the files into one module.
+#include "frontend/program.h"
+
+#include "support/hash.h"
+
+#include <assert.h>
+
+struct SymbolEntry {
+    Symbol *symbol;
+    UT_hash_handle hh;
+};
+
+Unit *program_unit(const Program *program, CXCursor cursor) {
+    int i = 0;
+    while (program->units.items[i]->tree != clang_Cursor_getTranslationUnit(cursor))
+        i++;
+    return program->units.items[i];
+}
+
+// ---- Symbols ----
+
+bool symbol_is_defined(const Symbol *symbol) { return !clang_Cursor_isNull(symbol->definition); }
+
+static Symbol *new_symbol(Program *program, const char *name, CXCursor declaration) {
+    Symbol *symbol = NEW(program->context, Symbol);
+    *symbol =
+        (Symbol){.name = name, .declaration = declaration, .definition = clang_getNullCursor()};
+    return symbol;
+}
+
+Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
+    Context *context = program->context;
+    // A function and an object that share a name are an error for the linker, not for us.
+    const char *key = format(context, "%d %s", declaration.kind, name);
+    SymbolEntry *entry = NULL;
+    HASH_FIND_STR(program->externals, key, entry);
+    if (!entry) {
+        entry = NEW(context, SymbolEntry);
+        entry->symbol = new_symbol(program, name, declaration);
+        entry->symbol->is_external = true;
+        HASH_ADD_KEYPTR(hh, program->externals, key, strlen(key), entry);
+    }
+    return entry->symbol;
+}
+
+Symbol *program_symbol(Program *program, CXCursor declaration) {
+    CXCursor first = clang_getCanonicalCursor(declaration);
+    Symbol *symbol = cursor_map_find(&program->symbols, first);
+    if (symbol)
+        return symbol;
+    const char *name = cursor_name(program->context, first);
+    if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
+        symbol = program_external(program, name, declaration);
+    } else {
+        symbol = new_symbol(program, name, first);
+        symbol->definition = clang_getCursorDefinition(declaration);
+    }
+    cursor_map_set(program->context, &program->symbols, first, symbol);
+    return symbol;
+}
+
+// ---- Definitions ----
+
+typedef enum { DEFINES_NOTHING, DEFINES_TENTATIVELY, DEFINES_WEAKLY, DEFINES_STRONGLY } Strength;
+
+static Strength strength_of(Program *program, CXCursor declaration) {
+    if (clang_Cursor_isNull(declaration))
+        return DEFINES_NOTHING;
+    if (declaration.kind == CXCursor_VarDecl &&
+        clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)))
+        return clang_Cursor_getStorageClass(declaration) == CX_SC_Extern ? DEFINES_NOTHING
+                                                                         : DEFINES_TENTATIVELY;
+    if (!clang_isCursorDefinition(declaration))
+        return DEFINES_NOTHING;
+    bool gives_way = (declaration.kind == CXCursor_FunctionDecl &&
+                      clang_Cursor_isFunctionInlined(declaration)) ||
+                     cursor_has_attribute(program->context, declaration, "weak");
+    return gives_way ? DEFINES_WEAKLY : DEFINES_STRONGLY;
+}
+
+_Noreturn static void fail_redefinition(Program *program, const Symbol *symbol, CXCursor again) {
+    report(program->context, SEVERITY_ERROR, cursor_location(&program->files, again),
+           "'%s' is defined in more than one file", symbol->name);
+    report(program->context, SEVERITY_NOTE, cursor_location(&program->files, symbol->definition),
+           "the first definition is here; name only the files of one program");
+    context_unwind(program->context);
+}
+
+// A project's files may hold several programs, of which each has its own.
+static Symbol *another_main(Program *program, CXCursor definition) {
+    Symbol *symbol = new_symbol(program, "main", definition);
+    cursor_map_set(program->context, &program->symbols, clang_getCanonicalCursor(definition),
+                   symbol);
+    return symbol;
+}
+
+static void add_declaration(Program *program, CXCursor declaration) {
+    Symbol *symbol = program_symbol(program, declaration);
+    if (declaration.kind == CXCursor_VarDecl || !clang_Cursor_isFunctionInlined(declaration) ||
+        clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
+        symbol->is_emitted = true;
+    Strength strength = strength_of(program, declaration);
+    if (strength == DEFINES_NOTHING)
+        return;
+    Strength known = strength_of(program, symbol->definition);
+    if (symbol->is_external && strength == DEFINES_STRONGLY && known == DEFINES_STRONGLY) {
+        if (strcmp(symbol->name, "main") != 0)
+            fail_redefinition(program, symbol, declaration);
+        symbol = another_main(program, declaration);
+    }
+    if (strength > known || !symbol_is_defined(symbol))
+        symbol->definition = declaration;
+    if (!cursor_header(&program->files, declaration))
+        PUSH(program->context, program->defined, symbol);
+}
+
+// What a system header defines with external linkage only stands in for the library's own.
+void program_add_unit(Program *program, Unit *unit) {
+    PUSH(program->context, program->units, unit);
+    types_add_definitions(&program->types, unit);
+    unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
+    FOR_EACH (CXCursor, declaration, unit->declarations)
+        if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl) &&
+            !cursor_is_in_system_header(*declaration))
+            add_declaration(program, *declaration);
+}
+
+// ---- Entering the module ----
+
+static CXCursor best_declaration(const Symbol *symbol) {
+    return symbol_is_defined(symbol) ? symbol->definition : symbol->declaration;
+}
+
+static Linkage linkage_of(const Symbol *symbol) {
+    return symbol->is_external && (symbol->is_emitted || !symbol_is_defined(symbol))
+               ? LINKAGE_EXTERNAL
+               : LINKAGE_INTERNAL;
+}
+
+// The program's own `gamma` is not the one that <math.h> may declare.
+static const Header *header_of(Program *program, const Symbol *symbol) {
+    if (has_prefix(symbol->name, "__builtin_"))
+        return built_in_header(&program->files);
+    if (clang_getCursorLinkage(symbol->declaration) == CXLinkage_NoLinkage)
+        return NULL;
+    const Header *header =
+        cursor_header(&program->files, clang_getCanonicalCursor(symbol->declaration));
+    return header && header->is_system && symbol->is_external && symbol_is_defined(symbol) ? NULL
+                                                                                           : header;
+}
+
+static bool never_returns(Context *context, CXCursor function) {
+    const char *type = take_string(context, clang_getTypeSpelling(cursor_type(function)));
+    return has_suffix(type, "__attribute__((noreturn))") ||
+           cursor_has_attribute(context, function, "_Noreturn");
+}
+
+Function *symbol_function(Program *program, Symbol *symbol) {
+    if (symbol->function)
+        return symbol->function;
+    CXCursor declaration = best_declaration(symbol);
+    Function *function = module_add_function(program->module, symbol->name, linkage_of(symbol),
+                                             read_signature(&program->types, declaration));
+    function->location = cursor_location(&program->files, declaration);
+    function->header = header_of(program, symbol);
+    function->never_returns = never_returns(program->context, declaration);
+    if (symbol_is_defined(symbol)) {
+        function->is_in_source_file = !cursor_header(&program->files, declaration);
+        PUSH(program->context, program->unlowered, symbol);
+    }
+    symbol->function = function;
+    return function;
+}
+
+static bool is_read_only(const Type *type) {
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return (type->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
+}
+
+Global *symbol_add_global(Program *program, Symbol *symbol) {
+    assert(!symbol->global);
+    CXCursor declaration = best_declaration(symbol);
+    const Type *type = read_type(&program->types, clang_getCursorType(declaration));
+    Global *global = module_add_global(program->module, symbol->name, linkage_of(symbol), type);
+    global->location = cursor_location(&program->files, declaration);
+    global->header = header_of(program, symbol);
+    global->is_defined = symbol_is_defined(symbol);
+    global->is_constant = is_read_only(type);
+    global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    symbol->global = global;
+    return global;
+}

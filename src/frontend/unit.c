@@ -1,0 +1,236 @@
+// unit.c: parses one file with libclang.
+#include "frontend/unit.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// ---- What libclang is given ----
+
+// These directories exist only in libclang's memory.
+#define WRAPPERS "/adc/wrappers"
+#define STAND_INS "/adc/stand-ins"
+
+static const struct {
+    const char *path, *contents;
+} built_in_headers[] = {
+    // glibc defines these for GCC alone.
+    {WRAPPERS "/complex.h",
+     "#include_next <complex.h>\n"
+     "#ifndef CMPLX\n"
+     "#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))\n"
+     "#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))\n"
+     "#define CMPLXL(x, y) __builtin_complex((long double)(x), (long double)(y))\n"
+     "#endif\n"},
+    // Clang's own comes with its OpenMP library, which a user of GCC does not have.
+    {STAND_INS "/omp.h", "int omp_get_dynamic(void), omp_get_level(void), omp_in_parallel(void);\n"
+                         "int omp_get_max_threads(void), omp_get_num_procs(void);\n"
+                         "int omp_get_num_threads(void), omp_get_thread_num(void);\n"
+                         "void omp_set_dynamic(int), omp_set_num_threads(int);\n"
+                         "double omp_get_wtick(void), omp_get_wtime(void);\n"},
+};
+
+static const char *const fixed_arguments[] = {
+    "-xc",
+    "-D__ADC__",
+    "-isystem" WRAPPERS,
+    "-idirafter" STAND_INS,
+    "-fbracket-depth=2048",
+    "-w",
+    // Old C that GCC accepts, and whose meaning is not in doubt.
+    "-Wno-implicit-int",
+    "-Wno-incompatible-function-pointer-types",
+    "-Wno-return-type",
+};
+
+// Under -fopenmp libclang hides the loops, so the pragmas are left unread and the loops serial.
+static StringList arguments_for(Context *context, StringList flags) {
+    StringList arguments = {0};
+    for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
+        PUSH(context, arguments, fixed_arguments[i]);
+    FOR_EACH (const char *, flag, flags) {
+        if (strcmp(*flag, "-fopenmp") == 0 || has_prefix(*flag, "-fopenmp="))
+            PUSH(context, arguments, "-D_OPENMP=201511");
+        else if (!has_prefix(*flag, "-fopenmp"))
+            PUSH(context, arguments, *flag);
+    }
+    return arguments;
+}
+
+static void dispose_tree(void *tree) { clang_disposeTranslationUnit(tree); }
+
+// `contents`, unless it is null, stands in for the file's.
+static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *contents,
+                               unsigned options) {
+    struct CXUnsavedFile unsaved[COUNT_OF(built_in_headers) + 1];
+    unsigned count = 0;
+    for (int i = 0; i < COUNT_OF(built_in_headers); i++)
+        unsaved[count++] =
+            (struct CXUnsavedFile){built_in_headers[i].path, built_in_headers[i].contents,
+                                   strlen(built_in_headers[i].contents)};
+    if (contents)
+        unsaved[count++] = (struct CXUnsavedFile){unit->path, contents->bytes, contents->length};
+
+    CXTranslationUnit tree = NULL;
+    enum CXErrorCode error =
+        clang_parseTranslationUnit2(unit->index, unit->path, unit->arguments.items,
+                                    unit->arguments.count, unsaved, count, options, &tree);
+    if (error == CXError_Crashed)
+        fail(context, (Location){0}, "Clang crashed on '%s'; is its code nested too deeply?",
+             unit->path);
+    if (!tree)
+        fail(context, (Location){0}, "Clang rejects the compiler flags given for '%s'", unit->path);
+    context_defer(context, dispose_tree, tree);
+    return tree;
+}
+
+// ---- What can go wrong ----
+
+static void require_readable(Context *context, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        fail(context, (Location){0}, "cannot read '%s': %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        fail(context, (Location){0}, "cannot read '%s': %s", path, strerror(EISDIR));
+}
+
+static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severity severity) {
+    Location location = file_location(files, clang_getDiagnosticLocation(diagnostic));
+    const char *message = take_string(files->context, clang_getDiagnosticSpelling(diagnostic));
+    report(files->context, severity, location, "%s", message);
+    CXDiagnosticSet notes = clang_getChildDiagnostics(diagnostic);
+    for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(notes); i++)
+        report_diagnostic(files, clang_getDiagnosticInSet(notes, i), SEVERITY_NOTE);
+}
+
+// The tree owns its diagnostics, so they need no disposing of.
+static bool is_error(CXTranslationUnit tree, unsigned position) {
+    return clang_getDiagnosticSeverity(clang_getDiagnostic(tree, position)) >= CXDiagnostic_Error;
+}
+
+static void require_no_errors(FileTable *files, CXTranslationUnit tree) {
+    bool has_failed = false;
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++) {
+        if (is_error(tree, i)) {
+            report_diagnostic(files, clang_getDiagnostic(tree, i), SEVERITY_ERROR);
+            has_failed = true;
+        }
+    }
+    if (has_failed)
+        context_unwind(files->context);
+}
+
+// ---- Macros ----
+
+// What follows #define. A definition is the one kind of cursor whose extent can be tokenised.
+static const char *macro_definition(Context *context, CXCursor macro) {
+    CXSourceRange extent = clang_getCursorExtent(macro);
+    CXTranslationUnit tree = clang_Cursor_getTranslationUnit(macro);
+    Text text = {.context = context};
+    for (unsigned i = 0, count = 1; i < count; i++) {
+        CXToken *tokens = NULL;
+        clang_tokenize(tree, extent, &tokens, &count);
+        if (count == 0)
+            break;
+        CXString spelling = clang_getTokenSpelling(tree, tokens[i]);
+        clang_disposeTokens(tree, tokens, count);
+        const char *token = take_string(context, spelling);
+        text_format(&text, "%s%s", i ? " " : "", token);
+    }
+    return text_string(&text);
+}
+
+static void require_supported_target(Context *context, const Unit *unit) {
+    static const char *const required[] = {
+        "__SIZEOF_INT__ 4",    "__SIZEOF_LONG__ 8",         "__SIZEOF_POINTER__ 8",
+        "__SIZEOF_DOUBLE__ 8", "__SIZEOF_LONG_DOUBLE__ 16",
+    };
+    StringList sizes = {0};
+    FOR_EACH (CXCursor, macro, unit->declarations) {
+        if (macro->kind != CXCursor_MacroDefinition)
+            break; // The predefined macros come first.
+        if (has_prefix(cursor_name(context, *macro), "__SIZEOF_"))
+            PUSH(context, sizes, macro_definition(context, *macro));
+    }
+    for (int i = 0; i < COUNT_OF(required); i++)
+        if (!string_list_contains(&sizes, required[i]))
+            fail(context, (Location){0},
+                 "the target that '%s' is compiled for is not supported: adc needs 32-bit int, "
+                 "64-bit long and pointers, and a long double of 16 bytes",
+                 unit->path);
+}
+
+static bool is_feature_macro(const char *name) {
+    return has_prefix(name, "__STDC_WANT_") ||
+           (name[0] == '_' &&
+            (has_suffix(name, "_SOURCE") || has_suffix(name, "_SOURCE_EXTENDED")) &&
+            strcmp(name, "_FORTIFY_SOURCE") != 0) ||
+           strcmp(name, "_FILE_OFFSET_BITS") == 0 || strcmp(name, "_TIME_BITS") == 0;
+}
+
+static bool defines_macro(StringList definitions, const char *name) {
+    size_t length = strlen(name);
+    FOR_EACH (const char *, definition, definitions)
+        if (has_prefix(*definition, name) && strcspn(*definition, " ") == length)
+            return true;
+    return false;
+}
+
+void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros) {
+    FOR_EACH (CXCursor, macro, unit->declarations) {
+        if (macro->kind != CXCursor_MacroDefinition || cursor_is_in_system_header(*macro))
+            continue;
+        const char *name = cursor_name(context, *macro);
+        if (is_feature_macro(name) && !defines_macro(*macros, name))
+            PUSH(context, *macros, macro_definition(context, *macro));
+    }
+}
+
+// ---- Parsing ----
+
+Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input) {
+    Context *context = files->context;
+    require_readable(context, input.path);
+    Unit *unit = NEW(context, Unit);
+    unit->index = index;
+    unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
+    unit->arguments = arguments_for(context, input.flags);
+    unit->tree = parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+    unit->declarations = cursor_children(context, clang_getTranslationUnitCursor(unit->tree));
+    file_table_add(files, unit->tree);
+    if (unit->declarations.count > 0)
+        require_supported_target(context, unit);
+    require_no_errors(files, unit->tree);
+    return unit;
+}
+
+static bool ask_clang(Context *context, const Unit *unit, const char *expression,
+                      int64_t *integer) {
+    size_t size = 0;
+    const char *source =
+        clang_getFileContents(unit->tree, clang_getFile(unit->tree, unit->path), &size);
+    Text text = {.context = context};
+    text_append_bytes(&text, source, size);
+    text_format(&text, "\n\nstatic const long adc_answer = %s;\n", expression);
+
+    CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_error(tree, i))
+            return false;
+    CursorList declarations = cursor_children(context, clang_getTranslationUnitCursor(tree));
+    return cursor_integer(LAST(declarations), integer);
+}
+
+bool unit_evaluate(Context *context, Unit *unit, const char *expression, int64_t *integer) {
+    FOR_EACH (Answer, answer, unit->answers) {
+        if (strcmp(answer->expression, expression) == 0) {
+            *integer = answer->value;
+            return true;
+        }
+    }
+    if (!ask_clang(context, unit, expression, integer))
+        return false;
+    PUSH(context, unit->answers, ((Answer){expression, *integer}));
+    return true;
+}

@@ -1,0 +1,32 @@
+// unit.h: parses one file with libclang.
+#ifndef ADC_FRONTEND_UNIT_H
+#define ADC_FRONTEND_UNIT_H
+
+#include "frontend/files.h"
+#include "frontend/frontend.h"
+
+typedef struct {
+    const char *expression;
+    int64_t value;
+} Answer;
+
+// A translation unit without errors. It lives as long as the context.
+typedef struct {
+    CXIndex index;
+    CXTranslationUnit tree;
+    const char *path;
+    StringList arguments;    // All that libclang was given.
+    CursorList declarations; // Those at file scope, among the preprocessor's directives.
+    ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
+} Unit;
+
+// Reports Clang's errors and unwinds if the file is not valid C for a supported target.
+Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input);
+
+// Adds each feature test macro that the unit's user defines, unless one of its name is there.
+void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros);
+
+// Has Clang evaluate an integer constant expression as if it stood at the end of the file.
+bool unit_evaluate(Context *context, Unit *unit, const char *expression, int64_t *integer);
+
+#endif
