@@ -33,7 +33,7 @@ def copy_program(test, commands, folder):
 
 
 def generate(adc, level, words, folder):
-    result = tools.must_run(adc, "--verify", level, *words, cwd=folder)
+    result = tools.must_run(adc, "--verify", level, f"-I{tools.HARNESS}", *words, cwd=folder)
     if "internal error" in result.stderr:
         raise tools.Failure(tools.describe(result))
 
