@@ -77,17 +77,30 @@ static Value *count_passes(Builder *b, const LoopTest *test, Span span) {
     return folded_select(b, folded_binary(b, OP_LT, low, high), count, ir_zero(b->module, type));
 }
 
+// The same for an int and a constant stride, where long has room to round up. It may be negative.
+static Value *count_strides(Builder *b, const LoopTest *test, Span span) {
+    const Type *wide = ir_type(b, TYPE_LONG);
+    int64_t stride = span.is_downward ? -constant_step(test->step) : constant_step(test->step);
+    Value *high = folded_convert(b, span.is_downward ? span.first : span.end, wide);
+    Value *low = folded_convert(b, span.is_downward ? span.end : span.first, wide);
+    Value *length = folded_offset(b, folded_binary(b, OP_SUB, high, low), stride - 1);
+    Value *count = folded_binary(b, OP_DIV, length, ir_integer(b->module, wide, stride));
+    return folded_convert(b, count, span.first->type);
+}
+
 static Value *count_iterations(Builder *b, const LoopTest *test, Span span) {
     const Type *type = span.first->type;
     if (test->guard && has_unit_step(test) && is_pointer(test->tested->type))
         return span.end;
+    bool is_halved = constant_step(test->step) != 0 && !has_unit_step(test);
+    if (test->guard && is_halved && type->kind == TYPE_INT)
+        return count_strides(b, test, span);
     Value *count = count_passes(b, test, span);
     if (!test->guard) {
         bool widens = type_size(type) < 8;
         return folded_offset(b, widens ? folded_convert(b, count, ir_type(b, TYPE_LONG)) : count,
                              1);
     }
-    bool is_halved = constant_step(test->step) != 0 && !has_unit_step(test);
     bool fits = is_halved || value_range(span.is_downward ? span.end : span.first).low >= 0;
     return fits && !test->is_modular ? folded_convert(b, count, type) : count;
 }
@@ -208,6 +221,12 @@ static void move_body(Op *loop, const Op *counted) {
     op_erase(loop);
 }
 
+// A bound that was named after the variable would be declared beside it, under a second name.
+static void release_name(Value *bound, const Value *counter) {
+    if (bound->kind == VALUE_RESULT && op_is_pure(bound->op) && bound->name == counter->name)
+        bound->name = NULL;
+}
+
 static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     Bounds bounds = find_bounds(b, test, span);
     Op *counted = add_counted_loop(b, test, bounds.lower, bounds.upper);
@@ -223,6 +242,9 @@ static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     replace_results(b, test, counted,
                     test->guard ? variable_at(b, test, last_tested(b, span), 0) : NULL);
     replace_with_wide(&inner, argument, is_counter ? counter : variable);
+    release_name(variable_of(test).initial, counter);
+    release_name(bounds.lower, counter);
+    release_name(bounds.upper, counter);
     move_body(test->loop, counted);
 }
 

@@ -66,8 +66,11 @@ static Offset split_op(const Op *op) {
     if (op->code != OP_ADD && op->code != OP_SUB)
         return (Offset){op_result(op), 0};
     Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    int64_t sign = op->code == OP_ADD ? 1 : -1;
     if (is_modest(y))
-        return (Offset){x, op->code == OP_ADD ? y->integer : -y->integer};
+        return (Offset){x, sign * y->integer};
+    if (y->type->kind == TYPE_UNSIGNED && ir_is_integer(y, UINT32_MAX))
+        return (Offset){x, -sign};
     if (is_modest(x) && op->code == OP_ADD)
         return (Offset){y, x->integer};
     return (Offset){op_result(op), 0};

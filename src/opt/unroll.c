@@ -9,6 +9,7 @@
 
 enum {
     MOST_TRIPS = 12,
+    MOST_TINY_TRIPS = 8,
     DEEPEST_INDEX = 6,
     // In ops, once unrolled.
     TINY_LOOP = 64,
@@ -120,7 +121,8 @@ static void consider_loop(Unroller *unroller, Op *loop) {
     int size = count * region_size(loop->regions[0]);
     bool pays = unroller->frees_array[loop->index]
                     ? size <= LARGEST_LOOP
-                    : size <= TINY_LOOP && !holds_loop_or_call(loop->regions[0]);
+                    : count <= MOST_TINY_TRIPS && size <= TINY_LOOP &&
+                          !holds_loop_or_call(loop->regions[0]);
     if (!pays || unroller->size + size > LARGEST_FUNCTION)
         return;
     unroll(unroller->module, loop, count);
