@@ -80,6 +80,10 @@ bool cursor_is_implicit_cast(CXCursor expression, CursorList operands) {
                              clang_getCursorExtent(operands.items[0]));
 }
 
+bool cursor_is_designation(CXCursor item) {
+    return item.kind == CXCursor_UnexposedExpr && cursor_type(item).kind == CXType_Void;
+}
+
 // ---- Lists of cursors ----
 
 // Counts the cursors that it is offered, and keeps those that it has room for.
@@ -132,9 +136,12 @@ CursorList cursor_operands(Context *context, CXCursor cursor) {
 CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKind kind) {
     CursorList visits = collect(context, cursor, (Collector){.descendant_kind = kind});
     CursorList distinct = {0};
-    FOR_EACH (CXCursor, visit, visits)
-        if (cursor_position(distinct, *visit) < 0)
+    CursorMap seen = {0};
+    FOR_EACH (CXCursor, visit, visits) {
+        if (!cursor_map_find(&seen, *visit))
             PUSH(context, distinct, *visit);
+        cursor_map_set(context, &seen, *visit, visit);
+    }
     return distinct;
 }
 

@@ -22,6 +22,8 @@ bool cursor_has_attribute(Context *context, CXCursor declaration, const char *na
 bool cursor_is_in_system_header(CXCursor cursor);
 // `expression` is an UnexposedExpr that only converts its one operand.
 bool cursor_is_implicit_cast(CXCursor expression, CursorList operands);
+// `item`, in an initialiser list, holds designators and then a value.
+bool cursor_is_designation(CXCursor item);
 
 CursorList cursor_children(Context *context, CXCursor cursor);
 CursorList cursor_operands(Context *context, CXCursor cursor); // The children that are expressions.

@@ -129,10 +129,6 @@ static void place_value(Lowering *lowering, Path *path, CXCursor value) {
 
 // ---- Designators ----
 
-static bool is_designation(CXCursor item) {
-    return item.kind == CXCursor_UnexposedExpr && cursor_type(item).kind == CXType_Void;
-}
-
 static int index_of(Lowering *lowering, CXCursor designator) {
     int64_t index = 0;
     if (!cursor_integer(designator, &index) || index >= INT_MAX)
@@ -216,7 +212,7 @@ static Part *read_list(Lowering *lowering, const Type *type, CursorList items) {
     Path path = {0};
     PUSH(lowering->context, path, ((Level){.type = type, .part = whole}));
     FOR_EACH (CXCursor, item, items) {
-        if (is_designation(*item)) {
+        if (cursor_is_designation(*item)) {
             CursorList parts = cursor_children(lowering->context, *item);
             path.count = 1;
             designate(lowering, &path, parts.items, &LAST(parts));

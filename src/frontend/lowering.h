@@ -135,8 +135,8 @@ void find_for_clauses(Lowering *lowering, CXCursor statement, bool present[3]);
 CXCursor generic_selection(Lowering *lowering, CXCursor expression);
 // For `sizeof(T[a][b])`: how many lengths it spells out, and T as text.
 int find_sizeof_element(Lowering *lowering, CXCursor expression, const char **element);
-// Whether `bound`, an index in a designator, is followed by `...`.
-bool is_range_designator(Lowering *lowering, CXCursor bound);
+// Whether `index`, in a designator, is followed by `...`.
+bool is_range_designator(Lowering *lowering, CXCursor index);
 int64_t evaluate_text(Lowering *lowering, const char *expression);
 
 // ---- expression.c, place.c, literal.c ----

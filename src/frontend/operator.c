@@ -31,6 +31,15 @@ static Opcode opcode_of(Lowering *lowering, CXCursor expression) {
     refuse(lowering, NULL, "this operator is not supported");
 }
 
+// Clang spreads a vector's shift count over a vector of a kind that is not otherwise supported.
+static Operand lower_right_operand(Lowering *lowering, CXCursor operand) {
+    CursorList inner = cursor_type(operand).kind == CXType_ExtVector
+                           ? cursor_operands(lowering->context, operand)
+                           : (CursorList){0};
+    return lower_operand(lowering,
+                         cursor_is_implicit_cast(operand, inner) ? inner.items[0] : operand);
+}
+
 // ---- Pointers ----
 
 static Value *pointer_difference(Lowering *lowering, CXCursor left, Value *x, Value *y) {
@@ -93,7 +102,7 @@ static void balance(Lowering *lowering, Operand *x, Operand *y) {
 Operand lower_compound_assignment(Lowering *lowering, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression);
     Opcode code = opcode_of(lowering, expression);
-    Operand y = lower_operand(lowering, operands.items[1]);
+    Operand y = lower_right_operand(lowering, operands.items[1]);
     Place place = lower_place(lowering, operands.items[0]);
     require_supported_type(lowering, operands.items[0]);
     Operand x = load_place(lowering, place);
@@ -177,5 +186,5 @@ Operand lower_binary(Lowering *lowering, CXCursor expression) {
     }
     Operand x = lower_operand(lowering, left);
     return combine(lowering, opcode_of(lowering, expression), operands, x,
-                   lower_operand(lowering, right));
+                   lower_right_operand(lowering, right));
 }

@@ -5,12 +5,13 @@
 #include "frontend/lowering.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 // ---- Scanning ----
 
 static bool is_word_character(char c) {
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || c < 0;
+    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c > SCHAR_MAX;
 }
 
 // Past one word, literal, directive or other character.
@@ -48,13 +49,17 @@ static const char *trimmed(Context *context, const char *start, const char *end)
     return format(context, "%.*s", (int)(end - start), start);
 }
 
-// What follows each `opening`, such as "for (", in the declaration.
-static StringList find_uses(Lowering *lowering, const char *opening) {
+static const char *printed_text(Lowering *lowering) {
     if (!lowering->printed)
         lowering->printed = take_string(lowering->context,
                                         clang_getCursorPrettyPrinted(lowering->declaration, NULL));
+    return lowering->printed;
+}
+
+// What follows each `opening`, such as "for (", in the declaration.
+static StringList find_uses(Lowering *lowering, const char *opening) {
     StringList uses = {0};
-    for (const char *text = lowering->printed; *text; text = skip_token(text))
+    for (const char *text = printed_text(lowering); *text; text = skip_token(text))
         if (*text == *opening && has_prefix(text, opening))
             PUSH(lowering->context, uses, text + strlen(opening));
     return uses;
@@ -180,20 +185,39 @@ int find_sizeof_element(Lowering *lowering, CXCursor expression, const char **el
 
 // ---- Designators ----
 
-// The source is read only where the declaration has some range, which is rare.
-bool is_range_designator(Lowering *lowering, CXCursor bound) {
-    if (find_uses(lowering, "... ").count == 0)
+// For each index that a designator has, in order, the text that follows it.
+static StringList find_designator_indices(Lowering *lowering) {
+    StringList indices = {0};
+    for (const char *text = printed_text(lowering); *text; text = skip_token(text)) {
+        if (*text != '{' && *text != ',')
+            continue;
+        for (const char *next = text + 1 + strspn(text + 1, " "); *next == '.' || *next == '[';) {
+            if (*next == '.') {
+                next = is_word_character(next[1]) ? skip_token(next + 1) : next + 1;
+                continue;
+            }
+            const char *end = find_outer(next + 1, "");
+            const char *dots = strstr(trimmed(lowering->context, next, end), " ... ");
+            if (dots)
+                PUSH(lowering->context, indices, dots);
+            PUSH(lowering->context, indices, end);
+            next = *end ? end + 1 : end;
+        }
+    }
+    return indices;
+}
+
+bool is_range_designator(Lowering *lowering, CXCursor index) {
+    if (!strstr(printed_text(lowering), " ... "))
         return false;
-    CXSourceLocation end = clang_getRangeEnd(clang_getCursorExtent(bound));
-    CXFile file = NULL;
-    unsigned offset = 0;
-    clang_getFileLocation(end, &file, NULL, NULL, &offset);
-    size_t size = 0;
-    const char *text =
-        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(bound), file, &size) : NULL;
-    while (offset < size && isspace((unsigned char)text[offset]))
-        offset++;
-    if (offset >= size || (text[offset] != '.' && text[offset] != ']'))
-        refuse_unreadable(lowering, "...");
-    return text[offset] == '.';
+    Context *context = lowering->context;
+    CursorList items = cursor_descendants(context, lowering->declaration, CXCursor_UnexposedExpr);
+    CursorList indices = {0};
+    FOR_EACH (CXCursor, item, items) {
+        CursorList operands =
+            cursor_is_designation(*item) ? cursor_operands(context, *item) : (CursorList){0};
+        for (int i = 0; i < operands.count - 1; i++)
+            PUSH(context, indices, operands.items[i]);
+    }
+    return *paired_use(lowering, index, indices, find_designator_indices(lowering), "...") != ']';
 }
