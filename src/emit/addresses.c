@@ -1,7 +1,7 @@
 // addresses.c: writes pointers, and the lvalues that loads and stores reach through them.
 #include "emit/printer.h"
 
-static bool is_indexed(const Value *pointer) {
+bool is_indexed(const Value *pointer) {
     FOR_EACH_USE (use, pointer)
         if (use->user->code == OP_INDEX)
             return true;
@@ -47,24 +47,26 @@ static const Expression *anonymous_address(Printer *p, const Op *op) {
                      make_subscript(p->unit, bytes, offset));
 }
 
+// Whether C adds the two without wrapping or overflow, for any array that fits in memory.
+static bool can_add(const Expression *first, const Expression *second) {
+    enum { SHORTEST_LARGE_NUMBER = 6 };
+    bool is_small = second->is_literal && strlen(second->text) < SHORTEST_LARGE_NUMBER;
+    if (is_signed(first->type) && is_signed(second->type))
+        return is_small || first->type->kind >= TYPE_LONG || second->type->kind >= TYPE_LONG;
+    return first->type->kind == TYPE_SIZE &&
+           (!is_signed(second->type) || (is_small && !negated_operand(second)));
+}
+
 // Writes (x + i)[1] as x[i + 1].
 static const Expression *indexed(Printer *p, const Op *op) {
-    const Value *step = op_operand(op, 1);
-    const Op *inner = inline_op(p->plan, op_operand(op, 0));
-    bool is_small = step->kind == VALUE_INTEGER && step->integer == (int16_t)step->integer;
-    if (!is_small || !inner || inner->code != OP_INDEX) {
-        const Expression *base = exact_value(p, op_operand(op, 0));
-        return make_subscript(p->unit, base, subscript(p, step));
-    }
-    const Expression *base = exact_value(p, op_operand(inner, 0));
-    const Expression *first = subscript(p, op_operand(inner, 1));
-    if (first->type->kind == TYPE_UNSIGNED)
-        first = make_cast(p->unit, basic_type(p, TYPE_OFFSET), first);
-    bool is_back = step->integer < 0;
-    const Value *distance = ir_size(p->unit->module, is_back ? -step->integer : step->integer);
-    return make_subscript(
-        p->unit, base,
-        make_binary(p->unit, first->type, first, is_back ? "-" : "+", loose_value(p, distance)));
+    const Expression *base = exact_value(p, op_operand(op, 0));
+    const Expression *index = subscript(p, op_operand(op, 1));
+    if (!base->left || *base->symbol != '+' || !can_add(base->right, index))
+        return make_subscript(p->unit, base, index);
+    const Expression *first = base->right, *back = index->is_literal ? negated_operand(index) : NULL;
+    const Type *type = first->type->kind > index->type->kind ? first->type : index->type;
+    return make_subscript(p->unit, base->left,
+                          make_binary(p->unit, type, first, back ? "-" : "+", back ? back : index));
 }
 
 const Expression *address_expression(Printer *p, const Op *op) {
@@ -84,13 +86,15 @@ const Expression *address_expression(Printer *p, const Op *op) {
 
 // C reads a narrow bit-field as an int, whatever type it is declared with.
 static const Expression *bit_field(Printer *p, const Expression *record, const Op *op) {
-    enum { INT_BITS = 32 };
+    enum { SHORT_BITS = 16, INT_BITS = 32 };
     Expression *lvalue = NEW(p->context, Expression);
     *lvalue = record ? *make_member(p->unit, record, op->field)
                      : *member(p, op_operand(op, 0), op->field);
     if (op->code == OP_STORE_BITS || lvalue->type->kind < TYPE_INT)
         return lvalue;
-    if (op->field->bit_width < INT_BITS)
+    if (op->field->bit_width <= SHORT_BITS && !is_signed(lvalue->type))
+        lvalue->type = basic_type(p, TYPE_UNSIGNED_SHORT);
+    else if (op->field->bit_width < INT_BITS)
         lvalue->type = basic_type(p, TYPE_INT);
     else if (lvalue->type->kind > TYPE_UNSIGNED)
         return make_cast(p->unit, lvalue->type->plain, lvalue);

@@ -90,7 +90,7 @@ static const Expression *math_expression(Printer *p, const Op *op) {
     }
     const Type *type = op_result(op)->type;
     const Expression *call = make_call(p->unit, type, use_math_function(p, op), arguments);
-    if (is_generic) // It gives any int for true.
+    if (op->code == OP_ISINF || op->code == OP_SIGNBIT) // These give other ints than 1 for true.
         return make_binary(p->unit, type, call, "!=", loose_value(p, ir_size(p->unit->module, 0)));
     return type->kind == TYPE_HALF ? make_cast(p->unit, type, call) : call;
 }

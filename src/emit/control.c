@@ -142,7 +142,7 @@ static const Op *settled_loop(const Op *yield) {
 static void print_break(Printer *p, const Op *yield) {
     while (op_enclosing(yield)->code == OP_IF) {
         yield = op_enclosing(yield)->parent->last;
-        copy_yielded_values(p, yield, true);
+        copy_yielded_values(p, yield, GOING_OUT);
     }
     add_statement(p, STATEMENT_BREAK, "break");
 }
@@ -155,7 +155,7 @@ static void print_exit_test(Printer *p, const Op *yield, const Value *again) {
         const char *name = save_in_variable(p, "again", again->type, test)->text;
         done = (Condition){format(p->context, "!%s", name), name, p->depth};
     }
-    copy_yielded_values(p, yield, false);
+    copy_yielded_values(p, yield, GOING_EITHER_WAY);
     Statement *statement = add_statement(p, STATEMENT_IF, NULL);
     statement->condition = done;
     Scope scope;
@@ -192,7 +192,7 @@ static void print_yield(Printer *p, const Op *yield) {
         print_exit_test(p, yield, outcome);
     } else {
         bool is_leaving = outcome && !ir_is_integer(outcome, true);
-        copy_yielded_values(p, yield, is_leaving);
+        copy_yielded_values(p, yield, is_leaving ? GOING_OUT : GOING_ROUND);
         if (is_leaving)
             print_break(p, yield);
     }

@@ -80,12 +80,18 @@ void copy_initial_values(Printer *p, const Op *loop) {
     perform(p, copies);
 }
 
-void copy_yielded_values(Printer *p, const Op *yield, bool is_leaving) {
+static bool is_read_later(const Printer *p, const Value *result, Heading heading) {
+    if (heading == GOING_EITHER_WAY || result->op->code != OP_LOOP)
+        return true;
+    const Value *argument = loop_carried(result->op, result->position).argument;
+    return value_plan(p->plan, heading == GOING_OUT ? result : argument)->use_count > 0;
+}
+
+void copy_yielded_values(Printer *p, const Op *yield, Heading heading) {
     CopyList copies = {0};
     FOR_EACH (Value *, result, yield->parent->owner->results) {
         Variable *target = variable_for(p, *result);
-        bool is_wanted = !is_leaving || value_plan(p->plan, *result)->is_needed;
-        if (target && is_wanted && target->set_for != yield)
+        if (target && target->set_for != yield && is_read_later(p, *result, heading))
             add_copy(p, &copies, target, op_operand(yield, (*result)->position));
     }
     perform(p, copies);

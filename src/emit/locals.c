@@ -35,7 +35,7 @@ static const char *loaded_name(const Printer *p, const Value *pointer) {
     if (op && op->code == OP_FIELD)
         return op->field->name;
     if (!op || op->code != OP_INDEX)
-        return joined(p, short_name(p, pointer), "value");
+        return joined(p, short_name(p, pointer), is_indexed(pointer) ? "0" : "value");
     const char *index = short_name(p, op_operand(op, 1));
     return joined(p, short_name(p, op_operand(op, 0)), index ? index : "item");
 }
@@ -46,6 +46,8 @@ static const char *descriptive_name(const Printer *p, const Op *op) {
         return loaded_name(p, op_operand(op, 0));
     if (op->code == OP_TAPE_CREATE)
         return "tape";
+    if (op->code == OP_VARIABLE && is_aggregate(op_result(op)->type->element))
+        return is_sequence(op_result(op)->type->element) ? "array" : "record";
     if (op->code == OP_TAPE_TAKE)
         return "saved";
     if (op_class(op) == CLASS_LIBM && op->operands.count == 1)
@@ -146,7 +148,7 @@ static const Type *type_to_hold(Printer *p, const Type *plain, const Expression 
 
 void assign_variable(Printer *p, Variable *variable, const Expression *source) {
     if (!variable->type) {
-        const Type *type = type_to_hold(p, variable->value->type, source);
+        const Type *type = type_to_hold(p, held_as(p->plan, variable->value)->type, source);
         declare_variable(p, variable, type, make_assignable(p->unit, type, source)->text);
         return;
     }

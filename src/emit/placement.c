@@ -43,6 +43,15 @@ Value *needed_result(const Plan *plan, const Op *branch) {
     return NULL;
 }
 
+const Value *held_as(const Plan *plan, const Value *value) {
+    if (value->kind != VALUE_RESULT || value->op->code < OP_MALLOC || value->op->code > OP_REALLOC)
+        return value;
+    const Op *next = value->op->next;
+    bool is_typed_at_once = next->code == OP_CONVERT && op_operand(next, 0) == value &&
+                            is_data_pointer(op_result(next)->type);
+    return is_typed_at_once && value_plan(plan, value)->use_count > 1 ? op_result(next) : value;
+}
+
 const Type *call_signature(const Op *call) {
     const Function *callee = op_callee(call);
     return callee ? callee->signature : op_operand(call, 0)->type->element;
@@ -78,6 +87,8 @@ static bool is_base_of_index(const Op *op) {
 
 static bool is_worth_repeating(const Placer *placer, const Op *op) {
     if (op->code == OP_FIELD || is_decay(op) || foregone_result(placer->plan->module, op))
+        return true;
+    if (op->code == OP_CONVERT && held_as(placer->plan, op_operand(op, 0)) == op_result(op))
         return true;
     if (!op_is_pure(op) || op->results.count != 1 || op_result(op)->name)
         return false;
@@ -180,6 +191,11 @@ static bool can_move_to(const Placer *placer, const Op *op, const Facts *user) {
     }
 }
 
+static bool have_same_name(const Value *first, const Value *second) {
+    return first->name && !ir_is_constant(second) && second->name &&
+           strcmp(first->name, second->name) == 0;
+}
+
 static bool is_step(const Op *op) {
     return (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_INDEX) &&
            !is_float(op_result(op)->type) && ir_is_constant(op_operand(op, 1));
@@ -187,10 +203,11 @@ static bool is_step(const Op *op) {
 
 // Whether the value's name would add nothing, since its use gives it one or ends its life.
 static bool can_lose_name(const Value *value, const Op *user) {
-    if (user->code == OP_CONVERT)
-        return op_result(user)->name && strcmp(op_result(user)->name, value->name) == 0;
-    if (user->code != OP_YIELD)
-        return false;
+    if (user->code == OP_CONVERT && have_same_name(value, op_result(user)))
+        return true;
+    if (user->code != OP_YIELD) // An offset from a counter is often named after it.
+        return is_integer(value->type) && value->op->code == OP_ADD &&
+               have_same_name(value, op_operand(value->op, 0));
     const Op *owner = user->parent->owner;
     return is_step(value->op) || (value->op->next == user && !(owner && op_is_loop(owner)));
 }
@@ -252,6 +269,10 @@ static bool is_expression_arm(const Placer *placer, const Region *arm) {
     const OpPlan *yield = op_plan(placer->plan, arm->last);
     if (yield->inputs.count != 1 || yield->outcome || yield->tail ||
         yield->inputs.items[0]->kind == VALUE_UNDEFINED)
+        return false;
+    // `if (c) x = y;` reads better than `x = c ? y : x;`.
+    const Value *yielded = yield->inputs.items[0];
+    if (ir_region_of(yielded) != arm && have_same_name(needed_result(placer->plan, arm->owner), yielded))
         return false;
     FOR_EACH_OP (op, arm) {
         bool is_statement = op_plan(placer->plan, op)->placement == PLACED_AS_STATEMENT;

@@ -94,6 +94,9 @@ Value *foregone_result(Module *module, const Op *op);
 bool is_decay(const Op *op); // From a sequence to its first element.
 // The first result of an IF that is needed.
 Value *needed_result(const Plan *plan, const Op *branch);
+// The typed pointer that a new heap block's variable holds in place of its `void *`, or else the
+// value itself.
+const Value *held_as(const Plan *plan, const Value *value);
 // The signature of what a CALL calls, or null if it has none.
 const Type *call_signature(const Op *call);
 

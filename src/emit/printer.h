@@ -50,6 +50,7 @@ const Expression *binary_expression(Printer *p, const Type *type, const Expressi
 
 // ---- addresses.c ----
 
+bool is_indexed(const Value *pointer); // So its first element reads better as p[0] than as *p.
 const Expression *address_expression(Printer *p, const Op *op); // Of an INDEX, FIELD or decay.
 // What an operand of a memory op points to, or the bit-field if the op has one.
 const Expression *accessed_lvalue(Printer *p, const Op *op, int position);
@@ -77,9 +78,12 @@ const Expression *save_in_variable(Printer *p, const char *wish, const Type *typ
 
 // ---- copies.c ----
 
-// Each of these is one parallel copy. `is_leaving` leaves out what only another round would read.
+// What is known to follow a loop's yield. A value that only the other way would read is not copied.
+typedef enum { GOING_EITHER_WAY, GOING_ROUND, GOING_OUT } Heading;
+
+// Each of these is one parallel copy.
 void copy_initial_values(Printer *p, const Op *loop);
-void copy_yielded_values(Printer *p, const Op *yield, bool is_leaving);
+void copy_yielded_values(Printer *p, const Op *yield, Heading heading);
 // Whether copying the yield's values would change a variable among `p->reads`, from `first` on.
 bool yield_changes_reads(const Printer *p, const Op *yield, int first);
 

@@ -206,19 +206,25 @@ static void print_helper_call(Printer *p, const Op *op, const char *helper) {
 
 // ---- Calls ----
 
+// Compilers know which of the library's functions have no effect but their result.
+static bool may_be_pure(const Function *callee) {
+    if (!callee || !callee->header || !callee->header->is_system || callee->signature->is_variadic)
+        return false;
+    FOR_EACH (const Type *, parameter, callee->signature->parameters)
+        if (is_pointer(*parameter) && !qualifiers_of((*parameter)->element))
+            return false;
+    return true;
+}
+
 static void print_call(Printer *p, const Op *call) {
     for (int i = 1; i < call->results.count; i++) {
         const Value *result = call->results.items[i];
         declare_variable(p, variable_for(p, result), result->type, NULL);
     }
     const Expression *expression = call_expression(p, call);
-    const Function *callee = op_callee(call);
-    // Compilers know which of the library's functions have no effect but their result.
-    bool may_be_pure =
-        callee && callee->header && callee->header->is_system && !callee->signature->is_variadic;
     if (returns_aggregate(call))
         store(p, call, 1, expression);
-    else if (call->results.count && (may_be_pure || variable_for(p, op_result(call))))
+    else if (call->results.count && (may_be_pure(op_callee(call)) || variable_for(p, op_result(call))))
         give_result(p, call, expression);
     else
         add_line(p, expression->text);

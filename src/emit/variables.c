@@ -42,7 +42,8 @@ static void add_interval(const Plan *plan, Variable *variable, int first, int la
 
 static void add_variable(Plan *plan, const Value *value) {
     Variable *variable = NEW(plan->context, Variable);
-    *variable = (Variable){.wish = value->name, .value = value};
+    *variable = (Variable){.wish = held_as(plan, value)->name, .value = value};
+    variable->wish = variable->wish ? variable->wish : value->name;
     value_plan(plan, value)->variable = variable;
     add_interval(plan, variable, birth(plan, value), birth(plan, value));
 }
@@ -149,14 +150,14 @@ static void merge(const Plan *plan, Variable *kept, Variable *other) {
 }
 
 // Whether other values may be assigned to the value's variable.
-static bool is_assignable(const Value *value) {
+static bool is_assignable(const Plan *plan, const Value *value) {
     if (value->kind == VALUE_ARGUMENT) {
         const Op *owner = value->region->owner;
         return owner ? value->position >= loop_first_argument(owner) : !is_pointer(value->type);
     }
     Opcode code = value->op->code;
     return code != OP_VARIABLE && code != OP_STACK_ARRAY && code != OP_TAPE_CREATE &&
-           (code != OP_CALL || value->position == 0);
+           (code != OP_CALL || value->position == 0) && held_as(plan, value) == value;
 }
 
 static bool names_differ(const Variable *first, const Variable *second) {
@@ -167,7 +168,7 @@ static void try_to_share(Plan *plan, const Value *target, const Value *source, b
     Variable *first = variable_of(plan, target), *second = variable_of(plan, source);
     if (!first || !second || first == second || target->type != source->type)
         return;
-    if (!is_assignable(target) || !is_assignable(source) ||
+    if (!is_assignable(plan, target) || !is_assignable(plan, source) ||
         (!may_rename && names_differ(first, second)))
         return;
     if (!overlap(&first->live, &second->live))
