@@ -63,7 +63,8 @@ static const Expression *indexed(Printer *p, const Op *op) {
     const Expression *index = subscript(p, op_operand(op, 1));
     if (!base->left || *base->symbol != '+' || !can_add(base->right, index))
         return make_subscript(p->unit, base, index);
-    const Expression *first = base->right, *back = index->is_literal ? negated_operand(index) : NULL;
+    const Expression *first = base->right,
+                     *back = index->is_literal ? negated_operand(index) : NULL;
     const Type *type = first->type->kind > index->type->kind ? first->type : index->type;
     return make_subscript(p->unit, base->left,
                           make_binary(p->unit, type, first, back ? "-" : "+", back ? back : index));

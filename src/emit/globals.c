@@ -8,6 +8,8 @@ static const Initializer *part_of(const Initializer *initializer, int index) {
 }
 
 static const Expression *offset_by(Unit *unit, const Expression *address, int64_t bytes) {
+    if (bytes == 0)
+        return address;
     int64_t size = type_size(address->type->element);
     if (size == 0 || bytes % size != 0) {
         const Type *byte_pointer = type_pointer(unit->types, type_basic(unit->types, TYPE_CHAR));
@@ -21,10 +23,16 @@ static const Expression *offset_by(Unit *unit, const Expression *address, int64_
 static const Expression *initial_address(Unit *unit, const Type *type,
                                          const Initializer *initializer) {
     const Expression *address = symbol_address(unit, initializer->value);
-    while (address->type->plain != type->plain && address->type->element->kind == TYPE_ARRAY)
+    int64_t offset = initializer->offset;
+    while (address->type->element->kind == TYPE_ARRAY &&
+           (offset || address->type->plain != type->plain)) {
         address = make_decay(unit, make_dereference(unit, address));
-    if (initializer->offset)
-        address = offset_by(unit, address, initializer->offset);
+        int64_t size = type_size(address->type->element);
+        int64_t whole = size ? offset - offset % size : 0;
+        address = offset_by(unit, address, whole);
+        offset -= whole;
+    }
+    address = offset_by(unit, address, offset);
     return is_pointer(type) ? make_assignable(unit, type, address) : make_cast(unit, type, address);
 }
 

@@ -54,7 +54,7 @@ static void declare_function(Unit *unit, Text *out, const Function *function) {
     const Type *signature = public_signature(unit, function, names);
     const Type *flat = flattened(unit->context, unit->types, signature);
 
-    text_append(out, "\n");
+    start_paragraph(out);
     if (function->comment)
         layout_comment(out, function->comment);
     if (flat != signature) {
@@ -80,7 +80,8 @@ const char *emit_header(Module *module, FunctionList exported, const char *banne
     text_format(&out, "#ifndef %s\n#define %s\n", guard, guard);
     unit_write_includes(unit, &out);
     write_section(&out, &unit->type_definitions);
-    text_append(&out, "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    start_paragraph(&out);
+    text_append(&out, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     write_section(&out, &prototypes);
     text_append(&out, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     return text_string(&out);

@@ -57,6 +57,11 @@ void layout_line(Text *out, int depth, const char *marked) {
     text_append(out, "\n");
 }
 
+void start_paragraph(Text *out) {
+    if (out->length > 1 && out->bytes[out->length - 2] != '\n')
+        text_append(out, "\n");
+}
+
 const char *layout_list(Context *context, StringList items) {
     Text text = {.context = context};
     for (int i = 0; i < items.count; i++)

@@ -17,6 +17,9 @@ enum { LINE_WIDTH = 100, INDENT_WIDTH = 4 };
 // Appends marked text as one or more whole lines, at `depth` levels of indentation.
 void layout_line(Text *out, int depth, const char *marked);
 
+// Leaves one blank line after any lines that the text has.
+void start_paragraph(Text *out);
+
 // The items as one group, with commas between them.
 const char *layout_list(Context *context, StringList items);
 

@@ -272,7 +272,8 @@ static bool is_expression_arm(const Placer *placer, const Region *arm) {
         return false;
     // `if (c) x = y;` reads better than `x = c ? y : x;`.
     const Value *yielded = yield->inputs.items[0];
-    if (ir_region_of(yielded) != arm && have_same_name(needed_result(placer->plan, arm->owner), yielded))
+    if (ir_region_of(yielded) != arm &&
+        have_same_name(needed_result(placer->plan, arm->owner), yielded))
         return false;
     FOR_EACH_OP (op, arm) {
         bool is_statement = op_plan(placer->plan, op)->placement == PLACED_AS_STATEMENT;

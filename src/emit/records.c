@@ -104,6 +104,7 @@ static const char *spell_attributes(Unit *unit, const Record *record) {
             (*field)->name || !(*field)->is_bit_field ? type_alignment((*field)->declared) : 1;
         if (record->packing && alignment > record->packing)
             alignment = record->packing;
+        alignment = (*field)->alignment > alignment ? (*field)->alignment : alignment;
         natural = alignment > natural ? alignment : natural;
     }
     const char *packed = record->packing == 1 ? " __attribute__((packed))" : "";
@@ -149,7 +150,7 @@ static void define_record(Unit *unit, RecordEntry *entry) {
     Text *out = &unit->type_definitions;
     bool is_typedef = entry->typedef_name && !entry->is_declared;
     entry->is_declared = true;
-    text_append(out, "\n");
+    start_paragraph(out);
     if (record->packing > 1)
         text_format(out, "#pragma pack(push, %d)\n", record->packing);
     text_format(out, "%s%s {\n%s}%s%s%s;\n", is_typedef ? "typedef " : "",
@@ -164,6 +165,7 @@ static void define_record(Unit *unit, RecordEntry *entry) {
                            "_Static_assert(" OPEN "sizeof(%s) == %lld," BREAK
                            "\"%s has the size that adc saw\"" CLOSE ");",
                            name_of(entry), (long long)record->size, name_of(entry)));
+    text_append(out, "\n");
 }
 
 static void declare_record(Unit *unit, RecordEntry *entry) {

@@ -32,7 +32,8 @@ static void write_definition(Text *out, Symbol *symbol) {
         if (*reference != symbol)
             write_definition(out, *reference);
     symbol->state = SYMBOL_WRITTEN;
-    text_format(out, "\n%s", symbol->definition);
+    start_paragraph(out);
+    text_append(out, symbol->definition);
 }
 
 static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {

@@ -224,7 +224,8 @@ static void print_call(Printer *p, const Op *call) {
     const Expression *expression = call_expression(p, call);
     if (returns_aggregate(call))
         store(p, call, 1, expression);
-    else if (call->results.count && (may_be_pure(op_callee(call)) || variable_for(p, op_result(call))))
+    else if (call->results.count &&
+             (may_be_pure(op_callee(call)) || variable_for(p, op_result(call))))
         give_result(p, call, expression);
     else
         add_line(p, expression->text);

@@ -66,7 +66,8 @@ static bool is_first_name_of_record(const Type *type) {
 static const char *spell_name(Unit *unit, const Type *type) {
     const Header *header = type->header;
     if (header && header->include && (header->is_system || unit->declaring)) {
-        if (!unit->declaring && names_is_local(&unit->names, type->name))
+        bool is_private = header->is_system && strncmp(type->name, "__", 2) == 0;
+        if (is_private || (!unit->declaring && names_is_local(&unit->names, type->name)))
             return NULL;
         unit_include(unit, strcmp(type->name, "size_t") == 0 ? "<stddef.h>" : header->include);
         names_claim_exactly(&unit->names, type->name);

@@ -48,7 +48,8 @@ void unit_write_includes(Unit *unit, Text *out) {
 }
 
 void write_section(Text *out, const Text *section) {
-    const char *text = text_string(section);
-    if (*text)
-        text_format(out, "\n%s", text + (*text == '\n'));
+    if (!section->length)
+        return;
+    start_paragraph(out);
+    text_append(out, text_string(section));
 }
