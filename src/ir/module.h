@@ -7,6 +7,7 @@
 
 typedef struct Value Value;
 typedef struct Region Region;
+typedef struct InliningFacts InliningFacts;
 typedef ARRAY(Value *) ValueList;
 
 typedef enum {
@@ -50,6 +51,7 @@ typedef struct Function {
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;
+    const InliningFacts *inlining; // Set by the inliner when it first meets a call to it.
 } Function;
 
 typedef ARRAY(Function *) FunctionList;

@@ -7,7 +7,10 @@
 #include "analysis/alias.h"
 #include "ir/builder.h"
 
-enum { MOST_KNOWN = 48 };
+enum {
+    MOST_KNOWN = 48,
+    LARGEST_CROSSED = 1000, // Nothing is remembered across a branch or loop of more ops.
+};
 
 typedef struct {
     Place place;
@@ -123,6 +126,8 @@ static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
 }
 
 static void apply_nested_effects(Forwarder *forwarder, Memory *memory, const Op *owner) {
+    if (owner->last_index - owner->index > LARGEST_CROSSED)
+        memory->count = 0;
     for (int i = 0; i < owner->region_count; i++) {
         FOR_EACH_NESTED_OP (op, owner->regions[i]) {
             if (memory->count == 0)
@@ -143,7 +148,7 @@ static void forward_nested(Forwarder *forwarder, Memory *memory, Op *op) {
         apply_nested_effects(forwarder, memory, op);
     for (int i = 0; i < op->region_count; i++)
         forward_region(forwarder, memory, op->regions[i]);
-    if (!op_is_loop(op))
+    if (!op_is_loop(op) && op->next->code != OP_YIELD)
         apply_nested_effects(forwarder, memory, op);
 }
 
@@ -176,6 +181,7 @@ static void forward_region(Forwarder *forwarder, const Memory *outer, Region *re
 
 bool forward_memory(Module *module, Function *function) {
     Forwarder forwarder = {.module = module, .aliases = {.context = module->context}};
+    ir_number(function->body);
     forward_region(&forwarder, NULL, function->body);
     return forwarder.changed;
 }

@@ -16,6 +16,12 @@ enum {
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
 };
 
+struct InliningFacts {
+    bool is_recursive;
+    bool needs_own_file; // Output can only call the user's copy of it.
+};
+
+// A function that one caller calls.
 typedef struct {
     Function *function;
     int call_count, size;
@@ -126,7 +132,8 @@ static bool reaches_private(PrivateSearch *search, Value *value) {
     return !value->function->body || body_reaches_private(search, value->function->body);
 }
 
-// Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter.
+// Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter,
+// and no cycle passes through a function that is known to be on none.
 static bool is_recursive(Context *context, Function *function) {
     FunctionList reached = {0};
     PUSH(context, reached, function);
@@ -135,7 +142,8 @@ static bool is_recursive(Context *context, Function *function) {
             Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
             if (callee == function)
                 return true;
-            bool is_new = callee && callee->body;
+            bool is_new =
+                callee && callee->body && (!callee->inlining || callee->inlining->is_recursive);
             for (int i = 0; is_new && i < reached.count; i++)
                 is_new = reached.items[i] != callee;
             if (is_new)
@@ -145,12 +153,23 @@ static bool is_recursive(Context *context, Function *function) {
     return false;
 }
 
-static bool is_inlinable(Context *context, Function *function) {
-    if (!function->body || function->never_returns || is_recursive(context, function) ||
-        (function->signature && function->signature->is_variadic))
-        return false;
+static const InliningFacts *inlining_facts(Context *context, Function *function) {
+    if (function->inlining)
+        return function->inlining;
+    InliningFacts *facts = NEW(context, InliningFacts);
     PrivateSearch search = {.context = context};
-    return function->linkage == LINKAGE_INTERNAL || !body_reaches_private(&search, function->body);
+    facts->is_recursive = is_recursive(context, function);
+    facts->needs_own_file =
+        function->linkage != LINKAGE_INTERNAL && body_reaches_private(&search, function->body);
+    function->inlining = facts;
+    return facts;
+}
+
+static bool is_inlinable(Context *context, Function *function) {
+    const InliningFacts *facts = inlining_facts(context, function);
+    bool is_variadic = function->signature && function->signature->is_variadic;
+    return !facts->is_recursive && !facts->needs_own_file && !function->never_returns &&
+           !is_variadic;
 }
 
 // Inlining shows which block an allocation wrapper returns, and which function a callback is.
@@ -170,7 +189,7 @@ static Callee *find_callee(Context *context, Callee **callees, Function *functio
     callee->function = function;
     callee->size = region_size(function->body);
     callee->is_preferred = is_preferred(function);
-    callee->is_inlinable = callee->size <= LARGEST_CALLER && is_inlinable(context, function);
+    callee->is_inlinable = is_inlinable(context, function);
     HASH_ADD_PTR(*callees, function, callee);
     return callee;
 }
@@ -193,8 +212,7 @@ static bool is_worth_inlining(const Callee *callee, int caller_size) {
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
     if (size <= SMALL_CALLEE)
         return true;
-    bool is_modest = callee->call_count == 1 || size <= MOST_GROWTH / callee->call_count;
-    return is_modest && caller_size + size <= LARGEST_CALLER;
+    return size <= MOST_GROWTH / callee->call_count && caller_size + size <= LARGEST_CALLER;
 }
 
 bool inline_calls(Module *module, Function *function) {
