@@ -56,7 +56,8 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 add_library(libadc STATIC ${library_sources})
 set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)
 target_include_directories(libadc PUBLIC include src)
-target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR} PRIVATE ${LIBCLANG_INCLUDE_DIR})
+target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
+                           PRIVATE ${LIBCLANG_INCLUDE_DIR})
 target_compile_definitions(libadc PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            PRIVATE ADC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libadc PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)

@@ -45,14 +45,16 @@ class BadInput(CliTest):
         self.refuses("-fno-such-thing", "square.c", "--", "-fno-such-thing")
 
     def test_unknown_function(self):
-        self.refuses("no function is named 'cube'; the input defines 'square'", "square.c", "-f", "cube")
+        self.refuses("no function is named 'cube'; the input defines 'square'",
+                     "square.c", "-f", "cube")
 
     def test_function_without_a_definition(self):
         self.write("uses.c", "double g(double);\ndouble f(double x) { return g(x); }\n")
         self.refuses("uses.c:1:8: error: 'g' is declared but not defined", "uses.c", "-f", "g")
 
     def test_unknown_parameter(self):
-        self.refuses("--wrt: 'y' is not a parameter of 'square', which has 'x'", "square.c", "--wrt", "y")
+        self.refuses("--wrt: 'y' is not a parameter of 'square', which has 'x'",
+                     "square.c", "--wrt", "y")
         self.refuses("--out: 'y' is not a parameter", "square.c", "--out", "y")
 
     def test_nothing_to_differentiate(self):
@@ -63,11 +65,14 @@ class BadInput(CliTest):
 
     def test_taken_names(self):
         self.write("more.c", "double rate;\nint square_grad(void) { return 0; }\n")
-        self.refuses("more.c:2:5: error: the name 'square_grad' is taken", "square.c", "more.c", "-f", "square")
+        self.refuses("more.c:2:5: error: the name 'square_grad' is taken",
+                     "square.c", "more.c", "-f", "square")
         for name in ("square", "rate", "sinf", "main"):
-            self.refuses(f"the name '{name}' is taken", "square.c", "more.c", "-f", "square", "--name", name)
+            self.refuses(f"the name '{name}' is taken",
+                         "square.c", "more.c", "-f", "square", "--name", name)
 
     def test_ambiguous_static_function(self):
         for name in ("a.c", "b.c"):
             self.write(name, "static double g(double x) { return x; }\n")
-        self.refuses(r"(?s)a.c:1:15: error: several static.*b.c:1:15: note", "a.c", "b.c", "-f", "g")
+        self.refuses(r"(?s)a.c:1:15: error: several static.*b.c:1:15: note",
+                     "a.c", "b.c", "-f", "g")

@@ -37,7 +37,8 @@ class Choosing(CliTest):
 
     def test_each_caller_of_a_refused_function_is_skipped(self):
         self.write("shared.c", "double unknown(double);\n"
-                   "static double walk(double x, int n) { return n ? walk(x, n - 1) : unknown(x); }\n"
+                   "static double walk(double x, int n) {"
+                   "    return n ? walk(x, n - 1) : unknown(x); }\n"
                    "double a(double x) { return walk(x, 5); }\n"
                    "double b(double x) { return walk(x, 5); }\n" + SQUARE)
         result = self.run_adc("grad", "shared.c", "-O0")
@@ -49,13 +50,15 @@ class Choosing(CliTest):
 
     def test_generating_nothing_is_an_error(self):
         self.write("opaque.c", OPAQUE)
-        self.fails(1, r"(?s)opaque.c:2:\d+: error.*the candidates were 'opaque'", "grad", "opaque.c",
-                   errors=2)
+        self.fails(1, r"(?s)opaque.c:2:\d+: error.*the candidates were 'opaque'",
+                   "grad", "opaque.c", errors=2)
 
     def test_preprocessor_options(self):
         self.write("include dir/scale.h", "#define SCALE (BASE + 1)\n")
-        self.write("scaled.c", "#include <scale.h>\n#if defined(OFF) || !defined(__ADC__)\n#error\n#endif\n"
-                   "double square(double x) { return SCALE * x + x * (__STDC_VERSION__ == 199901); }\n")
+        self.write("scaled.c", "#include <scale.h>\n"
+                   "#if defined(OFF) || !defined(__ADC__)\n#error\n#endif\n"
+                   "double square(double x) {"
+                   "    return SCALE * x + x * (__STDC_VERSION__ == 199901); }\n")
         self.assertEqual(self.slope_at_three("scaled.c", "-I", "include dir", "-DBASE=4", "-DOFF",
                                              "-U", "OFF", "-std=c99"), 6)
         self.assertEqual(self.slope_at_three("scaled.c", "--", "-Iinclude dir", "-D", "BASE=1"), 2)

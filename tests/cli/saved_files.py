@@ -50,7 +50,8 @@ class SavedFiles(CliTest):
 
     def test_odd_header_name(self):
         self.succeeds("grad", "square.c", "--header", "2 d\xe9riv\xe9es.h")
-        tools.must_run(tools.GCC, *tools.WARNINGS, "-fsyntax-only", "2 d\xe9riv\xe9es.h", cwd=self.folder)
+        tools.must_run(tools.GCC, *tools.WARNINGS, "-fsyntax-only", "2 d\xe9riv\xe9es.h",
+                       cwd=self.folder)
 
     def test_same_bytes_from_anywhere(self):
         kernel = tools.ROOT / "examples" / "kernels" / "gmm.c"

@@ -32,8 +32,8 @@ class Column:
         sources = [kernel, gradient]
         if self.plugin:
             sources = [scratch / "enzyme.o"]
-            tools.must_run(self.compiler, *FLAGS, f"-fpass-plugin={self.plugin}", "-Xclang", "-load",
-                           "-Xclang", self.plugin, "-include", kernel, "-c",
+            tools.must_run(self.compiler, *FLAGS, f"-fpass-plugin={self.plugin}",
+                           "-Xclang", "-load", "-Xclang", self.plugin, "-include", kernel, "-c",
                            kernels.DRIVERS / "enzyme.c", "-o", sources[0])
         program = scratch / "time"
         tools.must_run(self.compiler, *FLAGS, kernels.DRIVERS / "time.c", *sources, "-lm", "-o",
@@ -42,7 +42,8 @@ class Column:
 
     def measure(self, kernel, gradient, scratch):
         try:
-            report = tools.must_run(self.build(kernel, gradient, scratch), *kernels.sizes_of(kernel))
+            program = self.build(kernel, gradient, scratch)
+            report = tools.must_run(program, *kernels.sizes_of(kernel))
         except tools.Failure as failure:
             print(failure, file=sys.stderr)
             return f"{'failed':>10}"

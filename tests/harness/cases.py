@@ -117,7 +117,8 @@ def build(case, options, compiler, output):
                    "-o", generated)
     if case.points:
         defines = ["-DLOWER"] if options.lower else []
-        driver = tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c", *defines)
+        driver = tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c",
+                                     *defines)
         original = [] if "--embed" in case.flags else [case.path]
         macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
         tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
@@ -163,7 +164,8 @@ def main():
     parser.add_argument("--cc", help="default: GCC for -O2 and Clang for -O0")
     options = parser.parse_intermixed_args()
     tests = options.tests or sorted((tools.ROOT / "tests" / "cases").glob("*.c"))
-    return tools.check_each(tests, lambda path, scratch: check(path, options, scratch), options.keep)
+    return tools.check_each(tests, lambda path, scratch: check(path, options, scratch),
+                            options.keep)
 
 
 if __name__ == "__main__":

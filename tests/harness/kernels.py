@@ -33,7 +33,8 @@ def read_baseline():
 
 
 def write_baseline(comments, rows):
-    lines = [" ".join([f"{name:16}{size:12}", *marks]) for name, (size, marks) in sorted(rows.items())]
+    lines = [" ".join([f"{name:16}{size:12}", *marks])
+             for name, (size, marks) in sorted(rows.items())]
     BASELINE.write_text("\n".join(comments + lines) + "\n")
 
 
