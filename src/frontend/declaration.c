@@ -11,7 +11,6 @@ void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument) 
     locate(lowering, parameter);
     const char *name = cursor_name(lowering->context, parameter);
     argument->name = *name ? name : NULL;
-    evaluate_lengths(lowering, parameter);
     const Type *type = value_type(lowering, parameter);
     if (is_aggregate(type)) {
         place_of_local(lowering, parameter, argument);
@@ -25,12 +24,15 @@ void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument) 
 // With `typeof` or `__auto_type`, a copy of an array parameter is also shown as an array.
 static bool is_decayed(Lowering *lowering, CXCursor variable) {
     CXType type = clang_getCursorType(variable);
-    if (type.kind == CXType_Unexposed)
+    CXType canonical = cursor_type(variable);
+    if (type.kind == CXType_Unexposed ||
+        (!is_array_kind(canonical) && !is_function_kind(canonical)))
         return false;
     CursorList operands = cursor_operands(lowering->context, variable);
     FOR_EACH (CXCursor, operand, operands) {
         enum CXCursorKind kind = strip_expression(lowering, *operand).kind;
         if (kind != CXCursor_InitListExpr && kind != CXCursor_StringLiteral &&
+            kind != CXCursor_CompoundLiteralExpr &&
             clang_equalTypes(clang_getCursorType(*operand), type))
             return true;
     }

@@ -81,8 +81,37 @@ static void lower_body(void *state) {
     for (int i = 0; i < signature->parameters.count; i++)
         declare_parameter(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i),
                           arguments[i]);
+    // A K&R definition may take an array before its length.
+    for (int i = 0; i < signature->parameters.count; i++)
+        evaluate_lengths(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i));
     lower_statement(lowering, body);
     end_body(lowering, definition->function);
+}
+
+// Also has the functions that it names lowered, so that what those change is seen.
+static ValueList mentioned_globals(Program *program, CXCursor definition) {
+    CursorList names = cursor_descendants(program->context, definition, CXCursor_DeclRefExpr);
+    ValueList addresses = {0};
+    FOR_EACH (CXCursor, name, names) {
+        CXCursor declaration = clang_getCursorReferenced(*name);
+        if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
+            Symbol *symbol = program_symbol(program, declaration);
+            lower_global(program, symbol);
+            PUSH(program->context, addresses, ir_global_address(program->module, symbol->global));
+        } else if (declaration.kind == CXCursor_FunctionDecl) {
+            Symbol *symbol = program_symbol(program, declaration);
+            if (symbol_is_defined(symbol))
+                symbol_function(program, symbol);
+        }
+    }
+    return addresses;
+}
+
+static const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
+    Refusal *refusal = NEW(program->context, Refusal);
+    *refusal = reason;
+    refusal->mentions = mentioned_globals(program, symbol->definition);
+    return refusal;
 }
 
 static void define(Program *program, const Symbol *symbol, Function *function,
@@ -91,7 +120,7 @@ static void define(Program *program, const Symbol *symbol, Function *function,
                              symbol->function->signature};
     definition.lowering.variant = variant;
     if (!lowering_try(&definition.lowering, lower_body, &definition))
-        function->refusal = definition.lowering.refusal;
+        function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
 }
 
 void lower_variant(Program *program, const Symbol *symbol, const Variant *variant) {
@@ -104,14 +133,13 @@ void lower_function(Program *program, Symbol *symbol) {
         define(program, symbol, function, NULL);
         return;
     }
-    Refusal *refusal = NEW(program->context, Refusal);
-    *refusal = (Refusal){
+    Refusal indirect = {
         .location = function->location,
         .message = "variable arguments are supported only in a direct call",
         .advice = "call it from a function with fixed parameters",
     };
     const Refusal *cause = slot_variant(program, symbol)->function->refusal;
-    function->refusal = cause ? cause : refusal;
+    function->refusal = cause ? cause : refusal_of(program, symbol, indirect);
 }
 
 // ---- The C library's ----

@@ -133,8 +133,10 @@ static void initialize_global(Lowering *lowering, Global *global, CXCursor initi
         evaluate_part(lowering, type, read_initializer(lowering, type, initializer));
 }
 
-Value *static_compound_literal(Lowering *lowering, const Type *type, CXCursor initializer) {
+Value *static_compound_literal(Lowering *lowering, CXCursor literal, CXCursor initializer) {
+    const Type *type = read_type(&lowering->program->types, clang_getCursorType(literal));
     Global *global = module_add_global(lowering->module, "literal", LINKAGE_INTERNAL, type);
+    global->is_constant = is_read_only(type);
     global->location = lowering->b.location;
     global->is_defined = true;
     initialize_global(lowering, global, initializer);

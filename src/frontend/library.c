@@ -29,12 +29,21 @@ bool call_has_shape(const Call *call, const char *shape) {
     return true;
 }
 
-static Value *argument(const Call *call, int position) {
-    return call->arguments.items[position].value;
+const char *without_builtin_prefix(const char *name) {
+    static const char prefix[] = "__builtin_";
+    return has_prefix(name, prefix) ? name + strlen(prefix) : name;
+}
+
+Opcode opcode_spelled(const char *name, OpClass op_class) {
+    for (Opcode code = 0; code < OP_COUNT; code++)
+        if (op_info[code].op_class == op_class && op_info[code].spelling &&
+            strcmp(op_info[code].spelling, name) == 0)
+            return code;
+    return OP_COUNT;
 }
 
 static Value *size_argument(Lowering *lowering, const Call *call, int position) {
-    return convert_scalar(lowering, argument(call, position), basic_type(lowering, TYPE_SIZE));
+    return convert_scalar(lowering, call_argument(call, position), basic_type(lowering, TYPE_SIZE));
 }
 
 static const Type *void_pointer(const Lowering *lowering) {
@@ -52,11 +61,12 @@ static Value *typed_pointer(Value *pointer) {
                : pointer;
 }
 
-static Operand lower_heap_op(Lowering *lowering, const Call *call, Opcode code) {
+static Operand lower_heap_op(Lowering *lowering, const Call *call) {
+    Opcode code = opcode_spelled(without_builtin_prefix(call->name), CLASS_MEMORY);
     Value *operands[2];
     for (int i = 0; i < call->arguments.count; i++)
-        operands[i] = is_pointer(argument(call, i)->type)
-                          ? convert_scalar(lowering, argument(call, i), void_pointer(lowering))
+        operands[i] = is_pointer(call_argument(call, i)->type)
+                          ? convert_scalar(lowering, call_argument(call, i), void_pointer(lowering))
                           : size_argument(lowering, call, i);
     Op *op = ir_op(&lowering->b, code, call->arguments.count, operands);
     return code == OP_FREE
@@ -76,14 +86,12 @@ static Value *allocate_aligned(Lowering *lowering, const Call *call, int first) 
                     (Value *[]){alignment, rounded});
 }
 
-static Operand lower_memalign(Lowering *lowering, const Call *call, Opcode code) {
-    (void)code;
+static Operand lower_memalign(Lowering *lowering, const Call *call) {
     return scalar_operand(allocate_aligned(lowering, call, 0));
 }
 
-static Operand lower_posix_memalign(Lowering *lowering, const Call *call, Opcode code) {
-    (void)code;
-    Value *block = allocate_aligned(lowering, call, 1), *destination = argument(call, 0);
+static Operand lower_posix_memalign(Lowering *lowering, const Call *call) {
+    Value *block = allocate_aligned(lowering, call, 1), *destination = call_argument(call, 0);
     const Op *cast = ir_defined_by(destination, OP_CONVERT);
     if (cast && is_pointer(op_operand(cast, 0)->type) &&
         is_pointer(op_operand(cast, 0)->type->element))
@@ -95,96 +103,92 @@ static Operand lower_posix_memalign(Lowering *lowering, const Call *call, Opcode
                                     integer_constant(lowering, TYPE_INT, ENOMEM)));
 }
 
-static Operand lower_alloca(Lowering *lowering, const Call *call, Opcode code) {
+static Operand lower_alloca(Lowering *lowering, const Call *call) {
     Value *size = size_argument(lowering, call, 0);
-    return scalar_operand(ir_typed(
-        &lowering->b, code, pointer_type(lowering, basic_type(lowering, TYPE_CHAR)), 1, &size));
+    return scalar_operand(ir_typed(&lowering->b, OP_STACK_ARRAY,
+                                   pointer_type(lowering, basic_type(lowering, TYPE_CHAR)), 1,
+                                   &size));
 }
 
-static Operand lower_block_op(Lowering *lowering, const Call *call, Opcode code) {
-    Value *source = code == OP_COPY ? typed_pointer(argument(call, 1))
-                                    : convert_scalar(lowering, argument(call, 1),
-                                                     basic_type(lowering, TYPE_INT));
-    ir_op(&lowering->b, code, 3,
-          (Value *[]){typed_pointer(argument(call, 0)), source, size_argument(lowering, call, 2)});
+static Operand lower_copy(Lowering *lowering, const Call *call) {
+    Value *destination = typed_pointer(call_argument(call, 0)),
+          *source = typed_pointer(call_argument(call, 1));
+    ir_op(&lowering->b, OP_COPY, 3,
+          (Value *[]){destination, source, size_argument(lowering, call, 2)});
     return call->arguments.items[0];
 }
 
-static Operand lower_bzero(Lowering *lowering, const Call *call, Opcode code) {
-    Value *zero = integer_constant(lowering, TYPE_INT, 0);
-    ir_op(&lowering->b, code, 3,
-          (Value *[]){typed_pointer(argument(call, 0)), zero, size_argument(lowering, call, 1)});
-    return void_operand(lowering);
+static Operand fill(Lowering *lowering, const Call *call, Value *byte) {
+    Value *size = size_argument(lowering, call, call->arguments.count - 1);
+    ir_op(&lowering->b, OP_FILL, 3, (Value *[]){typed_pointer(call_argument(call, 0)), byte, size});
+    return call->arguments.items[0];
+}
+
+static Operand lower_memset(Lowering *lowering, const Call *call) {
+    return fill(lowering, call,
+                convert_scalar(lowering, call_argument(call, 1), basic_type(lowering, TYPE_INT)));
+}
+
+static Operand lower_bzero(Lowering *lowering, const Call *call) {
+    return fill(lowering, call, integer_constant(lowering, TYPE_INT, 0));
 }
 
 // ---- The rest ----
 
-static Operand lower_abs(Lowering *lowering, const Call *call, Opcode code) {
-    Value *x = convert_scalar(lowering, argument(call, 0),
-                              promoted_type(lowering, argument(call, 0)->type));
+static Operand lower_abs(Lowering *lowering, const Call *call) {
+    Value *x = convert_scalar(lowering, call_argument(call, 0),
+                              promoted_type(lowering, call_argument(call, 0)->type));
     Value *is_negative = ir_binary(&lowering->b, OP_LT, x, ir_zero(lowering->module, x->type));
-    return scalar_operand(ir_select(&lowering->b, is_negative, ir_unary(&lowering->b, code, x), x));
+    return scalar_operand(ir_select(&lowering->b, is_negative, ir_neg(&lowering->b, x), x));
 }
 
-static Operand lower_hint(Lowering *lowering, const Call *call, Opcode code) {
-    (void)code;
+static Operand lower_hint(Lowering *lowering, const Call *call) {
     return convert_operand(lowering, call->arguments.items[0], call->result);
 }
 
-static Operand lower_complex(Lowering *lowering, const Call *call, Opcode code) {
-    (void)code;
-    return complex_operand(lowering, argument(call, 0), argument(call, 1));
-}
-
-static Operand lower_list_op(Lowering *lowering, const Call *call, Opcode code) {
-    if (code == OP_COPY)
-        lower_va_copy(lowering, call->arguments.items[0], call->arguments.items[1]);
-    else
-        lower_va_start(lowering, call->arguments.items[0]);
-    return void_operand(lowering);
+static Operand lower_complex(Lowering *lowering, const Call *call) {
+    return complex_operand(lowering, call_argument(call, 0), call_argument(call, 1));
 }
 
 // Each may also be spelled with __builtin_ in front.
 static const struct {
     const char *name, *shape;
-    Operand (*lower)(Lowering *lowering, const Call *call, Opcode code);
-    Opcode code;
+    Operand (*lower)(Lowering *lowering, const Call *call);
 } library_functions[] = {
-    {"malloc", "i", lower_heap_op, OP_MALLOC},
-    {"calloc", "ii", lower_heap_op, OP_CALLOC},
-    {"aligned_alloc", "ii", lower_heap_op, OP_ALIGNED_ALLOC},
-    {"realloc", "pi", lower_heap_op, OP_REALLOC},
-    {"free", "p", lower_heap_op, OP_FREE},
-    {"memalign", "ii", lower_memalign, OP_ALIGNED_ALLOC},
-    {"posix_memalign", "pii", lower_posix_memalign, OP_ALIGNED_ALLOC},
-    {"alloca", "i", lower_alloca, OP_STACK_ARRAY},
-    {"memcpy", "ppi", lower_block_op, OP_COPY},
-    {"memmove", "ppi", lower_block_op, OP_COPY},
-    {"memset", "pii", lower_block_op, OP_FILL},
-    {"bzero", "pi", lower_bzero, OP_FILL},
-    {"abs", "i", lower_abs, OP_NEG},
-    {"labs", "i", lower_abs, OP_NEG},
-    {"llabs", "i", lower_abs, OP_NEG},
-    {"imaxabs", "i", lower_abs, OP_NEG},
-    {"__builtin_expect", "ii", lower_hint, OP_CONVERT},
-    {"__builtin_expect_with_probability", "iif", lower_hint, OP_CONVERT},
-    {"__builtin_unpredictable", "i", lower_hint, OP_CONVERT},
-    {"__builtin_assume_aligned", "p*", lower_hint, OP_CONVERT},
-    {"__builtin_prefetch", "p*", lower_hint, OP_CONVERT},
-    {"__builtin_complex", "ff", lower_complex, OP_CONVERT},
-    {"__builtin_va_start", ".*", lower_list_op, OP_STORE},
-    {"__builtin_va_copy", "..", lower_list_op, OP_COPY},
-    {"__builtin_va_end", ".", lower_hint, OP_CONVERT},
+    {"malloc", "i", lower_heap_op},
+    {"calloc", "ii", lower_heap_op},
+    {"aligned_alloc", "ii", lower_heap_op},
+    {"realloc", "pi", lower_heap_op},
+    {"free", "p", lower_heap_op},
+    {"memalign", "ii", lower_memalign},
+    {"posix_memalign", "pii", lower_posix_memalign},
+    {"alloca", "i", lower_alloca},
+    {"memcpy", "ppi", lower_copy},
+    {"memmove", "ppi", lower_copy},
+    {"memset", "pii", lower_memset},
+    {"bzero", "pi", lower_bzero},
+    {"abs", "i", lower_abs},
+    {"labs", "i", lower_abs},
+    {"llabs", "i", lower_abs},
+    {"imaxabs", "i", lower_abs},
+    {"__builtin_expect", "ii", lower_hint},
+    {"__builtin_expect_with_probability", "iif", lower_hint},
+    {"__builtin_unpredictable", "i", lower_hint},
+    {"__builtin_assume_aligned", "p*", lower_hint},
+    {"__builtin_prefetch", "p*", lower_hint},
+    {"__builtin_complex", "ff", lower_complex},
+    {"__builtin_va_start", ".*", lower_va_start},
+    {"__builtin_va_copy", "..", lower_va_copy},
+    {"__builtin_va_end", ".", lower_hint},
 };
 
 bool lower_library_call(Lowering *lowering, const Call *call, Operand *result) {
-    static const char builtin[] = "__builtin_";
-    const char *plain = has_prefix(call->name, builtin) ? call->name + strlen(builtin) : call->name;
+    const char *plain = without_builtin_prefix(call->name);
     for (int i = 0; i < COUNT_OF(library_functions); i++) {
         const char *name = library_functions[i].name;
         if ((strcmp(name, call->name) == 0 || strcmp(name, plain) == 0) &&
             call_has_shape(call, library_functions[i].shape)) {
-            *result = library_functions[i].lower(lowering, call, library_functions[i].code);
+            *result = library_functions[i].lower(lowering, call);
             return true;
         }
     }

@@ -210,10 +210,16 @@ Variant *slot_variant(Program *program, Symbol *symbol);
 TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant);
 // A call to a function for which `needs_variant` holds.
 Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call);
-void lower_va_start(Lowering *lowering, Operand list);
-void lower_va_copy(Lowering *lowering, Operand destination, Operand source);
+Operand lower_va_start(Lowering *lowering, const Call *call);
+Operand lower_va_copy(Lowering *lowering, const Call *call);
 Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type);
 
+static inline Value *call_argument(const Call *call, int position) {
+    return call->arguments.items[position].value;
+}
+
+const char *without_builtin_prefix(const char *name);
+Opcode opcode_spelled(const char *name, OpClass op_class); // OP_COUNT if there is none.
 // Whether the arguments fit `shape`, which has a letter for each: `i` for an integer, `f` a real
 // float, `c` a complex one, `p` a pointer, or `.` for anything. A final `*` allows more.
 bool call_has_shape(const Call *call, const char *shape);
@@ -240,6 +246,6 @@ void initialize_place(Lowering *lowering, Place place, CXCursor initializer);
 void lower_global(Program *program, Symbol *symbol);
 Value *global_address(Lowering *lowering, CXCursor declaration);
 // The address of a compound literal in a static initialiser.
-Value *static_compound_literal(Lowering *lowering, const Type *type, CXCursor initializer);
+Value *static_compound_literal(Lowering *lowering, CXCursor literal, CXCursor initializer);
 
 #endif

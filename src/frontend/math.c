@@ -7,39 +7,35 @@
 #include <math.h>
 #include <string.h>
 
-static Value *argument(const Call *call, int position) {
-    return call->arguments.items[position].value;
-}
-
 static void store_through(Lowering *lowering, const Call *call, int position, Value *value) {
-    store_place(lowering, (Place){.address = argument(call, position)}, scalar_operand(value));
+    store_place(lowering, (Place){.address = call_argument(call, position)}, scalar_operand(value));
 }
 
 static Value *second_like_first(Lowering *lowering, const Call *call) {
-    return convert_scalar(lowering, argument(call, 1), argument(call, 0)->type);
+    return convert_scalar(lowering, call_argument(call, 1), call_argument(call, 0)->type);
 }
 
 // ---- Functions with two results ----
 
 static Operand lower_frexp(Lowering *lowering, const Call *call) {
-    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_EXPONENT, argument(call, 0)));
-    return scalar_operand(ir_unary(&lowering->b, OP_MANTISSA, argument(call, 0)));
+    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_EXPONENT, call_argument(call, 0)));
+    return scalar_operand(ir_unary(&lowering->b, OP_MANTISSA, call_argument(call, 0)));
 }
 
 static Operand lower_modf(Lowering *lowering, const Call *call) {
-    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_TRUNC, argument(call, 0)));
-    return scalar_operand(ir_unary(&lowering->b, OP_FRACTION, argument(call, 0)));
+    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_TRUNC, call_argument(call, 0)));
+    return scalar_operand(ir_unary(&lowering->b, OP_FRACTION, call_argument(call, 0)));
 }
 
 static Operand lower_remquo(Lowering *lowering, const Call *call) {
-    Value *x = argument(call, 0), *y = second_like_first(lowering, call);
+    Value *x = call_argument(call, 0), *y = second_like_first(lowering, call);
     store_through(lowering, call, 2, ir_binary(&lowering->b, OP_QUOTIENT, x, y));
     return scalar_operand(ir_binary(&lowering->b, OP_REMAINDER, x, y));
 }
 
 static Operand lower_sincos(Lowering *lowering, const Call *call) {
-    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_SIN, argument(call, 0)));
-    store_through(lowering, call, 2, ir_unary(&lowering->b, OP_COS, argument(call, 0)));
+    store_through(lowering, call, 1, ir_unary(&lowering->b, OP_SIN, call_argument(call, 0)));
+    store_through(lowering, call, 2, ir_unary(&lowering->b, OP_COS, call_argument(call, 0)));
     return void_operand(lowering);
 }
 
@@ -51,7 +47,7 @@ static Value *sign_as_int(Lowering *lowering, Value *is_negative) {
 // Gamma is negative at -0, and between an odd negative integer and the next one up.
 static Operand lower_lgamma_r(Lowering *lowering, const Call *call) {
     Builder *b = &lowering->b;
-    Value *x = argument(call, 0), *below = ir_unary(b, OP_FLOOR, x);
+    Value *x = call_argument(call, 0), *below = ir_unary(b, OP_FLOOR, x);
     Value *half = ir_mul(b, below, ir_constant(b, x, 0.5));
     Value *is_odd = ir_binary(b, OP_GT, half, ir_unary(b, OP_FLOOR, half));
     Value *is_between = ir_binary(b, OP_AND, is_odd, ir_binary(b, OP_NE, below, x));
@@ -62,7 +58,7 @@ static Operand lower_lgamma_r(Lowering *lowering, const Call *call) {
 }
 
 static Operand lower_significand(Lowering *lowering, const Call *call) {
-    Value *mantissa = ir_unary(&lowering->b, OP_MANTISSA, argument(call, 0));
+    Value *mantissa = ir_unary(&lowering->b, OP_MANTISSA, call_argument(call, 0));
     return scalar_operand(ir_mul(&lowering->b, mantissa, ir_constant(&lowering->b, mantissa, 2)));
 }
 
@@ -77,8 +73,8 @@ static Operand lower_nan(Lowering *lowering, const Call *call) {
 }
 
 static Operand lower_isinf_sign(Lowering *lowering, const Call *call) {
-    Value *sign = sign_as_int(lowering, ir_unary(&lowering->b, OP_SIGNBIT, argument(call, 0)));
-    Value *is_infinite = ir_unary(&lowering->b, OP_ISINF, argument(call, 0));
+    Value *sign = sign_as_int(lowering, ir_unary(&lowering->b, OP_SIGNBIT, call_argument(call, 0)));
+    Value *is_infinite = ir_unary(&lowering->b, OP_ISINF, call_argument(call, 0));
     return scalar_operand(
         ir_select(&lowering->b, is_infinite, sign, integer_constant(lowering, TYPE_INT, 0)));
 }
@@ -86,26 +82,26 @@ static Operand lower_isinf_sign(Lowering *lowering, const Call *call) {
 // The arguments are the answers for NaN, infinite, normal, subnormal and zero, and then x.
 static Operand lower_fpclassify(Lowering *lowering, const Call *call) {
     static const Opcode tests[] = {OP_ISNAN, OP_ISINF, OP_ISNORMAL};
-    Value *x = argument(call, 5);
+    Value *x = call_argument(call, 5);
     Value *answer = ir_select(&lowering->b, truth_of(lowering, scalar_operand(x)),
-                              argument(call, 3), argument(call, 4));
+                              call_argument(call, 3), call_argument(call, 4));
     for (int i = COUNT_OF(tests) - 1; i >= 0; i--)
-        answer =
-            ir_select(&lowering->b, ir_unary(&lowering->b, tests[i], x), argument(call, i), answer);
+        answer = ir_select(&lowering->b, ir_unary(&lowering->b, tests[i], x),
+                           call_argument(call, i), answer);
     return scalar_operand(answer);
 }
 
 static Operand lower_islessgreater(Lowering *lowering, const Call *call) {
-    Value *x = argument(call, 0), *y = second_like_first(lowering, call);
+    Value *x = call_argument(call, 0), *y = second_like_first(lowering, call);
     Value *is_less = ir_binary(&lowering->b, OP_LT, x, y);
     return scalar_operand(
         ir_binary(&lowering->b, OP_OR, is_less, ir_binary(&lowering->b, OP_GT, x, y)));
 }
 
 static Operand lower_isunordered(Lowering *lowering, const Call *call) {
-    Value *first = ir_unary(&lowering->b, OP_ISNAN, argument(call, 0));
-    return scalar_operand(
-        ir_binary(&lowering->b, OP_OR, first, ir_unary(&lowering->b, OP_ISNAN, argument(call, 1))));
+    Value *first = ir_unary(&lowering->b, OP_ISNAN, call_argument(call, 0));
+    return scalar_operand(ir_binary(&lowering->b, OP_OR, first,
+                                    ir_unary(&lowering->b, OP_ISNAN, call_argument(call, 1))));
 }
 
 // ---- Complex numbers ----
@@ -206,9 +202,9 @@ static Operand lower_single_op(Lowering *lowering, const Call *call, Opcode code
     int count = call->arguments.count, first = takes_order_first(code);
     if (op_info[code].op_class == CLASS_COMPLEX)
         return apply_complex(lowering, code, count, call->arguments.items);
-    Value *operands[3] = {argument(call, first)};
+    Value *operands[3] = {call_argument(call, first)};
     for (int i = 1; i < count; i++)
-        operands[i] = convert_scalar(lowering, argument(call, i - first),
+        operands[i] = convert_scalar(lowering, call_argument(call, i - first),
                                      later_operand_type(lowering, code, operands[0]));
     Op *op = ir_op(&lowering->b, code, count, operands);
     if (op_info[code].result == RESULT_GIVEN)
@@ -216,12 +212,13 @@ static Operand lower_single_op(Lowering *lowering, const Call *call, Opcode code
     return scalar_operand(op_result(op));
 }
 
-// OP_COUNT if there is none. A program may mean its own function by a name that ISO C leaves free.
+// OP_COUNT if there is none. An alias counts only if a system header declares it, since a program's
+// own `gamma` is seldom libm's.
 static Opcode opcode_named(const char *name, bool is_from_system) {
-    for (Opcode code = 0; code < OP_COUNT; code++) {
-        OpClass op_class = op_info[code].op_class;
-        if ((op_class == CLASS_LIBM || op_class == CLASS_CLASSIFY || op_class == CLASS_COMPLEX) &&
-            strcmp(op_info[code].spelling, name) == 0)
+    static const OpClass classes[] = {CLASS_LIBM, CLASS_CLASSIFY, CLASS_COMPLEX};
+    for (int i = 0; i < COUNT_OF(classes); i++) {
+        Opcode code = opcode_spelled(name, classes[i]);
+        if (code != OP_COUNT)
             return code;
     }
     for (int i = 0; is_from_system && i < COUNT_OF(aliases); i++)
@@ -259,7 +256,7 @@ static bool lower_named(Lowering *lowering, const Call *call, const char *name, 
         *result = lower_single_op(lowering, call, code);
         return true;
     }
-    // Clang knows the standard functions even where the program declares them itself.
+    // Old code declares these two itself; the other names are likelier to be its own.
     bool is_standard = strcmp(name, "frexp") == 0 || strcmp(name, "modf") == 0;
     for (int i = 0; (call->is_from_system || is_standard) && i < COUNT_OF(composites); i++) {
         if (strcmp(composites[i].name, name) == 0 && call_has_shape(call, composites[i].shape)) {
@@ -290,15 +287,15 @@ static const char *name_for_double(Lowering *lowering, const char *name, const T
 }
 
 bool lower_math_call(Lowering *lowering, const Call *call, Operand *result) {
-    static const char builtin[] = "__builtin_", generic[] = "__tg_";
+    static const char generic[] = "__tg_";
     const Type *precision = precision_of(call);
     if (!precision)
         return false;
     if (has_prefix(call->name, generic))
         return lower_type_generic(lowering, call, call->name + strlen(generic), result);
     Call plain = *call;
-    if (has_prefix(call->name, builtin)) {
-        plain.name += strlen(builtin);
+    plain.name = without_builtin_prefix(call->name);
+    if (plain.name != call->name) {
         plain.is_from_system = true;
         // Those that classify and compare take any precision.
         if (is_integer(call->result) && lower_named(lowering, &plain, plain.name, result))

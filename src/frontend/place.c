@@ -110,7 +110,7 @@ static Place selected_place(Lowering *lowering, CXCursor expression, CXCursor ba
 static Place compound_literal_place(Lowering *lowering, CXCursor expression, CXCursor initializer) {
     const Type *type = object_type(lowering, expression);
     if (lowering->is_constant)
-        return (Place){.address = static_compound_literal(lowering, type, initializer)};
+        return (Place){.address = static_compound_literal(lowering, expression, initializer)};
     Place place = {.address = new_variable(lowering, type, NULL)};
     initialize_place(lowering, place, initializer);
     return place;

@@ -172,12 +172,6 @@ Function *symbol_function(Program *program, Symbol *symbol) {
     return function;
 }
 
-static bool is_read_only(const Type *type) {
-    while (type->kind == TYPE_ARRAY)
-        type = type->element;
-    return (type->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
-}
-
 Global *symbol_add_global(Program *program, Symbol *symbol) {
     assert(!symbol->global);
     CXCursor declaration = best_declaration(symbol);

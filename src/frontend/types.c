@@ -182,6 +182,12 @@ const Type *read_type(TypeReader *reader, CXType type) {
     return qualify(reader->table, read_unqualified(reader, type), qualifiers);
 }
 
+bool is_read_only(const Type *type) {
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return (type->qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) == QUALIFIER_CONST;
+}
+
 const Type *read_plain_type(TypeReader *reader, CXType type) {
     return read_type(reader, clang_getCanonicalType(type))->plain;
 }

@@ -85,18 +85,20 @@ static bool forwards(const Lowering *lowering) {
     return lowering->variant && lowering->variant->forwards;
 }
 
-void lower_va_start(Lowering *lowering, Operand list) {
-    if (forwards(lowering))
-        return;
-    Place next = next_slot_place(lowering, list);
-    store_place(lowering, next, scalar_operand(lowering->extra_arguments.items[0]));
+Operand lower_va_start(Lowering *lowering, const Call *call) {
+    if (!forwards(lowering)) {
+        Place next = next_slot_place(lowering, call->arguments.items[0]);
+        store_place(lowering, next, scalar_operand(lowering->extra_arguments.items[0]));
+    }
+    return void_operand(lowering);
 }
 
-void lower_va_copy(Lowering *lowering, Operand destination, Operand source) {
-    if (forwards(lowering))
-        return;
-    Operand next = load_place(lowering, next_slot_place(lowering, source));
-    store_place(lowering, next_slot_place(lowering, destination), next);
+Operand lower_va_copy(Lowering *lowering, const Call *call) {
+    if (!forwards(lowering)) {
+        Operand next = load_place(lowering, next_slot_place(lowering, call->arguments.items[1]));
+        store_place(lowering, next_slot_place(lowering, call->arguments.items[0]), next);
+    }
+    return void_operand(lowering);
 }
 
 Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {

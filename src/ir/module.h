@@ -21,6 +21,7 @@ typedef struct {
     Location location;
     const char *message;
     const char *advice; // May be null.
+    ValueList mentions; // The addresses of the globals that the body names, and so may change.
 } Refusal;
 
 // Where the derivative of a call comes from.

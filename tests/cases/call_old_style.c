@@ -7,7 +7,14 @@ static twice(n) { return 2 * n; }
 static double apply(g, v) double (*g)(), v;
 { return g(v, 0.5f, 'a'); }
 
-double f(const double *x) { return scale(x[0], 1.5, 3) * apply(scale, sqrt(x[1])) * twice(2); }
+static double corner(a, n) int n;
+double a[n][n];
+{ return a[1][1]; }
+
+double f(const double *x) {
+    double square[2][2] = {1, 2, 3, x[0]};
+    return corner(square, 2) * scale(x[0], 1.5, 3) * apply(scale, sqrt(x[1])) * twice(2);
+}
 
 double scale(v, factor, count) double v;
 float factor;

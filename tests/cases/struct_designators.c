@@ -23,13 +23,15 @@ struct shape {
     {                                                                                              \
         {"box", 3, a, 2, 3, b, {5}, 6, 7, a},                                                      \
         [2] = {.corners[1].y = a, b, 4, .height = 2, {[1] = {b, 1}}, .corners[1].x = 9},           \
-        [1].corners = {[0 ... 2] = {a, b}, [1].y = 8},                                             \
+        [1].corners = {[0 ... 2] = {a, b}, [1] = {8}},                                             \
         [1].grid[0][2] = a,                                                                        \
         b,                                                                                         \
         [3] = {{"abcd"}, .radius = 4, .radius = a, .grid = {1, 2, 3, 4}, .grid[1] = {b}},          \
     }
 
 static const struct shape fixed[] = SHAPES(0.25, -1.5);
+
+static const int spans[2][4] = {[1][1 ... 2] = 3, 5};
 
 static double weigh(const struct shape *shapes) {
     double sum = 0, weight = 1;
@@ -47,11 +49,10 @@ static double weigh(const struct shape *shapes) {
 
 double f(const double *x) {
     struct shape shapes[] = SHAPES(x[0], x[1] * x[2]);
-    int calls = 0;
-    double rows[3][2] = {[0 ... 1] = {2, 1}, [2][0 ... 1] = x[1] * ++calls};
+    double rows[3][2] = {[0 ... 1] = {2, 1}, [2][1] = x[1]};
     struct point origin = {x[2]}, pair[] = {origin, 1, x[0]};
     double scalar = {x[1]};
     origin = (struct point){origin.y + 1, origin.x};
-    return weigh(shapes) * weigh(fixed) * 1e-3 + rows[1][0] * rows[2][1] * calls +
+    return weigh(shapes) * weigh(fixed) * 1e-3 + rows[1][0] * rows[2][1] * spans[1][2] +
            pair[0].x * pair[1].y * scalar + origin.x * origin.y;
 }
