@@ -88,9 +88,8 @@ static bool is_one_line(Block block) {
 }
 
 static bool loop_needs_braces(Block body) {
-    const Statement *only = body.count == 1 ? body.items[0] : NULL;
-    if (only && only->kind == STATEMENT_LOOP)
-        return loop_needs_braces(only->body);
+    if (body.count == 1 && body.items[0]->kind == STATEMENT_LOOP)
+        return loop_needs_braces(body.items[0]->body);
     return !is_one_line(body);
 }
 
@@ -100,23 +99,24 @@ static const Statement *else_if(const Statement *branch) {
 }
 
 static bool chain_needs_braces(const Statement *branch) {
+    const Statement *next = else_if(branch);
     if (!is_one_line(branch->body))
         return true;
-    if (else_if(branch))
-        return chain_needs_braces(else_if(branch));
+    if (next)
+        return chain_needs_braces(next);
     return branch->otherwise.count && !is_one_line(branch->otherwise);
 }
 
 static void render_if(Text *out, const Statement *branch, int depth) {
     bool has_braces = chain_needs_braces(branch);
     const char *open = has_braces ? " {" : "", *otherwise = has_braces ? "} else" : "else";
-    for (const char *lead = NULL;; lead = otherwise, branch = else_if(branch)) {
+    const char *lead = "";
+    for (const Statement *next = branch; next; next = else_if(branch)) {
+        branch = next;
         layout_line(out, depth,
-                    format(out->context, "%s%sif (%s)%s", lead ? lead : "", lead ? " " : "",
-                           branch->condition.text, open));
+                    format(out->context, "%sif (%s)%s", lead, branch->condition.text, open));
         render_block(out, branch->body, depth + 1);
-        if (!else_if(branch))
-            break;
+        lead = has_braces ? "} else " : "else ";
     }
     if (branch->otherwise.count) {
         layout_line(out, depth, format(out->context, "%s%s", otherwise, open));

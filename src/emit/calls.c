@@ -19,13 +19,33 @@ static const Expression *callee_of(Printer *p, const Op *call) {
     return make_cast(p->unit, type_pointer(p->unit->types, type), callee);
 }
 
-static const Expression *argument(Printer *p, const Value *value, const Type *parameter) {
-    if (!parameter)
+// Until a function without a signature is written, its parameters may still gain qualifiers.
+static const Type *widen_parameter(Printer *p, const Op *call, int index, const Type *argument) {
+    Symbol *symbol = use_symbol(p->unit, op_operand(call, 0));
+    const Type *parameter = symbol->type->parameters.items[index];
+    if (symbol->definition || symbol == p->unit->defining || pointer_converts(argument, parameter))
+        return parameter;
+    TypeList parameters = {0};
+    FOR_EACH (const Type *, old, symbol->type->parameters)
+        PUSH(p->context, parameters,
+             parameters.count == index ? pointer_like(p->unit->types, *old, argument) : *old);
+    symbol->type = type_function(p->unit->types, symbol->type->element, parameters, false);
+    return symbol->type->parameters.items[index];
+}
+
+static const Expression *argument(Printer *p, const Op *call, const Type *signature, int index) {
+    const Value *value = op_operand(call, 1 + is_aggregate(signature->element) + index);
+    if (index >= signature->parameters.count)
         return exact_value(p, value);
-    if (!is_aggregate(parameter))
-        return assigned_value(p, value, parameter);
-    require_complete(p->unit, parameter);
-    return make_dereference(p->unit, exact_value(p, value));
+    const Type *parameter = signature->parameters.items[index];
+    if (is_aggregate(parameter)) {
+        require_complete(p->unit, parameter);
+        return make_dereference(p->unit, exact_value(p, value));
+    }
+    const Expression *expression = loose_value(p, value);
+    if (!call_signature(call) && is_pointer(parameter))
+        parameter = widen_parameter(p, call, index, expression->type);
+    return make_assignable(p->unit, parameter, expression);
 }
 
 // Compilers refuse a format that is no literal and has no arguments, as in printf(text).
@@ -43,9 +63,7 @@ const Expression *call_expression(Printer *p, const Op *call) {
     const Type *signature = callee->type->element;
     StringList arguments = {0};
     for (int i = 1 + is_aggregate(signature->element); i < call->operands.count; i++) {
-        bool is_fixed = arguments.count < signature->parameters.count;
-        const Type *parameter = is_fixed ? signature->parameters.items[arguments.count] : NULL;
-        const char *text = argument(p, op_operand(call, i), parameter)->text;
+        const char *text = argument(p, call, signature, arguments.count)->text;
         PUSH(p->context, arguments, text);
     }
     for (int i = 1; i < call->results.count; i++) {

@@ -34,7 +34,7 @@ static bool uses_only(Context *context, const char *text, StringList names) {
 const Type *public_signature(Unit *unit, const Function *function, StringList names) {
     const Type *signature = function->signature;
     StringList wishes = parameter_names(unit->context, function, signature), kept = {0};
-    for (int i = 0; i < signature->parameters.count; i++) {
+    for (int i = 0; i < wishes.count; i++) {
         for (const Type *type = signature->parameters.items[i]; type; type = type->element)
             if (type->length_text && !uses_only(unit->context, type->length_text, kept))
                 return flattened(unit->context, unit->types, signature);
@@ -102,9 +102,9 @@ static void bind_parameter(Printer *p, const Value *argument, const char *name, 
 static void bind_parameters(Printer *p, const Function *function, StringList names) {
     const ValueList *arguments = &function->body->arguments;
     int first = is_aggregate(p->signature->element);
-    for (int i = first; i < arguments->count; i++)
-        bind_parameter(p, arguments->items[i], names.items[i - first],
-                       p->signature->parameters.items[i - first]);
+    for (int i = 0; i < names.count && first + i < arguments->count; i++)
+        bind_parameter(p, arguments->items[first + i], names.items[i],
+                       p->signature->parameters.items[i]);
     if (!first)
         return;
     Variable *result = variable_for(p, arguments->items[0]);

@@ -37,7 +37,7 @@ static const Expression *initial_address(Unit *unit, const Type *type,
 }
 
 static const char *spell_scalar(Unit *unit, const Type *type, const Initializer *initializer) {
-    const Value *value = initializer ? initializer->value : NULL;
+    const Value *value = initializer->value;
     if (!value)
         return "0";
     if (value->kind == VALUE_GLOBAL || value->kind == VALUE_FUNCTION)
@@ -102,6 +102,8 @@ static const char *spell_sequence(Unit *unit, const Type *type, const Initialize
 }
 
 static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer) {
+    if (!initializer)
+        return "0";
     if (is_sequence(type))
         return spell_sequence(unit, type, initializer);
     if (type->kind != TYPE_RECORD)

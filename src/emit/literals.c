@@ -20,6 +20,14 @@ static const Expression *literal(Unit *unit, const Type *type, bool is_negative,
     return negative;
 }
 
+static const char *const suffixes[] = {
+    [TYPE_INT] = "",          [TYPE_UNSIGNED] = "u",
+    [TYPE_LONG] = "L",        [TYPE_UNSIGNED_LONG] = "UL",
+    [TYPE_LONG_LONG] = "LL",  [TYPE_UNSIGNED_LONG_LONG] = "ULL",
+    [TYPE_FLOAT] = "f",       [TYPE_DOUBLE] = "",
+    [TYPE_LONG_DOUBLE] = "L",
+};
+
 // ---- Floats ----
 
 static bool reads_back(const char *text, TypeKind kind, long double real) {
@@ -53,9 +61,9 @@ static const char *spell_magnitude(Context *context, TypeKind kind, long double 
     const char *exponent = strchr(text, 'e');
     const char *decimals = text + 1 + strcspn(text + 1, "0123456789e");
     const char *digits = format(context, "%c%.*s", *text, (int)(exponent - decimals), decimals);
-    const char *suffix = kind == TYPE_LONG_DOUBLE ? "L" : kind == TYPE_DOUBLE ? "" : "f";
     return format(context, "%s%s",
-                  place_point(context, digits, (int)strtol(exponent + 1, NULL, 10)), suffix);
+                  place_point(context, digits, (int)strtol(exponent + 1, NULL, 10)),
+                  suffixes[kind]);
 }
 
 // Its type may be float, where that holds the value.
@@ -71,23 +79,6 @@ static const Expression *float_literal(Unit *unit, const Type *type, long double
 
 // ---- Integers ----
 
-static const char *integer_suffix(TypeKind kind) {
-    switch (kind) {
-    case TYPE_UNSIGNED:
-        return "u";
-    case TYPE_LONG:
-        return "L";
-    case TYPE_UNSIGNED_LONG:
-        return "UL";
-    case TYPE_LONG_LONG:
-        return "LL";
-    case TYPE_UNSIGNED_LONG_LONG:
-        return "ULL";
-    default:
-        return "";
-    }
-}
-
 // Its type may be another, where C has no literals of the one asked for.
 static const Expression *integer_literal(Unit *unit, const Type *type, int64_t integer) {
     if (type->kind < TYPE_INT)
@@ -96,7 +87,7 @@ static const Expression *integer_literal(Unit *unit, const Type *type, int64_t i
         type = type_basic(unit->types, is_signed(type) ? TYPE_LONG : TYPE_UNSIGNED_LONG);
     bool is_negative = is_signed(type) && integer < 0;
     unsigned long long magnitude = is_negative ? -(uint64_t)integer : (uint64_t)integer;
-    const char *suffix = integer_suffix(type->kind);
+    const char *suffix = suffixes[type->kind];
     if (is_negative && magnitude == 1ULL << (type_size(type) * CHAR_BIT - 1))
         return literal(unit, type, false,
                        format(unit->context, "(-%llu%s - 1)", magnitude - 1, suffix));

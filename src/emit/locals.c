@@ -3,6 +3,8 @@
 // A pointer variable takes its qualifiers from what is assigned to it before it is first read.
 #include "emit/printer.h"
 
+#include <assert.h>
+
 Statement *add_statement(Printer *p, StatementKind kind, const char *text) {
     Statement *statement = NEW(p->context, Statement);
     *statement = (Statement){.kind = kind, .text = text};
@@ -66,21 +68,25 @@ static const char *counter_name(Printer *p) {
 static const char *stem_for(const Type *type) {
     if (type->kind == TYPE_BOOL)
         return "test";
-    return is_integer(type) ? "n" : is_float(type) ? "t" : "p";
+    if (is_integer(type))
+        return "n";
+    return is_float(type) ? "t" : "p";
+}
+
+static const char *invent_name(Printer *p, const Value *value) {
+    const Op *loop = value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
+    const char *wish = value->kind == VALUE_RESULT ? descriptive_name(p, value->op) : NULL;
+    if (loop && value->position < loop_first_argument(loop))
+        wish = counter_name(p);
+    if (wish)
+        return names_claim_local(&p->unit->names, wish);
+    const Type *type = ir_defined_by(value, OP_VARIABLE) ? value->type->element : value->type;
+    return names_claim_numbered(&p->unit->names, stem_for(type));
 }
 
 void name_variable(Printer *p, Variable *variable) {
-    const Value *value = variable->value;
-    const char *wish = variable->wish;
-    if (!wish && value->kind == VALUE_RESULT)
-        wish = descriptive_name(p, value->op);
-    else if (!wish && value->kind == VALUE_ARGUMENT && value->region->owner &&
-             value->position < loop_first_argument(value->region->owner))
-        wish = counter_name(p);
-    const Type *type =
-        variable->is_object && is_pointer(value->type) ? value->type->element : value->type;
-    variable->name = wish ? names_claim_local(&p->unit->names, wish)
-                          : names_claim_numbered(&p->unit->names, stem_for(type));
+    variable->name = variable->wish ? names_claim_local(&p->unit->names, variable->wish)
+                                    : invent_name(p, variable->value);
     variable->depth = p->depth;
 }
 
@@ -160,7 +166,8 @@ void assign_variable(Printer *p, Variable *variable, const Expression *source) {
 const Expression *save_in_variable(Printer *p, const char *wish, const Type *type,
                                    const Expression *source) {
     Variable *variable = NEW(p->context, Variable);
-    *variable = (Variable){.name = names_claim_local(&p->unit->names, wish), .depth = p->depth};
+    assert(wish);
+    *variable = (Variable){.wish = wish};
     type = type_to_hold(p, type, source);
     declare_variable(p, variable, type, make_assignable(p->unit, type, source)->text);
     return read_variable(p, variable);

@@ -18,9 +18,8 @@ static inline void assert_runs(Context *context, const char *flags, const char *
         "done",
         flags);
     FILE *shell = popen(script, "w"); // NOLINT(cert-env33-c): the command is ours.
-    assert_non_null(shell);
-    assert_true(fputs(source, shell) >= 0);
-    if (pclose(shell) != 0) {
+    bool is_written = shell && fputs(source, shell) >= 0;
+    if (!shell || pclose(shell) != 0 || !is_written) {
         (void)fputs(source, stderr);
         fail_test("that program failed\n");
     }

@@ -45,7 +45,8 @@ static void floats_read_back_exactly(Context *context) {
     Text ir = {.context = context}, checks = {.context = context};
     for (int t = 0; t < COUNT_OF(types); t++) {
         for (int r = 0; r < COUNT_OF(reals); r++) {
-            long double real = t == 0 ? (float)reals[r] : t == 1 ? (double)reals[r] : reals[r];
+            const long double rounded[] = {(float)reals[r], (double)reals[r], reals[r]};
+            long double real = rounded[t];
             text_format(&ir, "declare exported @f%d_%d: %s()\n", t, r, types[t]);
             text_format(&ir, "function @f%d_%d() -> %s {\nyield %La:%s\n}\n", t, r, types[t], real,
                         types[t]);
@@ -134,6 +135,26 @@ static void names_avoid_the_library(Context *context) {
                              "}\n",
                              "assert(f(3, 0, 10) == 31);\n");
     assert_contains(source, "double f(double y0, ");
+}
+
+// ---- Qualifiers ----
+
+static void const_follows_pointers_into_internal_functions(Context *context) {
+    const char *source = run(context, "",
+                             "declare exported @f: double(double const*)\n"
+                             "function @second(%p: double*) -> double {\n"
+                             "  %next = index %p, 1\n"
+                             "  %0: double = load.volatile %next\n"
+                             "  yield %0\n"
+                             "}\n"
+                             "function @f(%x: double*) -> double {\n"
+                             "  %0: double = call @second, %x\n"
+                             "  yield %0\n"
+                             "}\n",
+                             "assert(f((double[]){1, 2}) == 2);\n");
+    assert_contains(source, "return second(x);");
+    assert_contains(source, "const double *next = p + 1;");
+    assert_contains(source, "*(const volatile double *)next");
 }
 
 // ---- Helpers ----
@@ -321,19 +342,13 @@ static void header_needs_the_records_that_it_passes(Context *context) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(floats_read_back_exactly),
-        TEST(integers_keep_their_types),
-        TEST(strings_are_escaped),
-        TEST(comments_stay_comments),
-        TEST(names_avoid_the_library),
-        TEST(digamma_is_accurate),
-        TEST(small_helpers_match_libm),
-        TEST(tape_allocates_little),
-        TEST(tape_reports_failure),
-        TEST(tape_aligns_vectors),
-        TEST(stack_arrays_last_as_long_as_their_pointers),
-        TEST(header_suits_c_and_cplusplus),
-        TEST(header_needs_the_records_that_it_passes),
+        TEST(floats_read_back_exactly),     TEST(integers_keep_their_types),
+        TEST(strings_are_escaped),          TEST(comments_stay_comments),
+        TEST(names_avoid_the_library),      TEST(const_follows_pointers_into_internal_functions),
+        TEST(digamma_is_accurate),          TEST(small_helpers_match_libm),
+        TEST(tape_allocates_little),        TEST(tape_reports_failure),
+        TEST(tape_aligns_vectors),          TEST(stack_arrays_last_as_long_as_their_pointers),
+        TEST(header_suits_c_and_cplusplus), TEST(header_needs_the_records_that_it_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
