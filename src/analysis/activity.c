@@ -14,6 +14,21 @@ static bool can_have_twin(const Activity *activity, const Object *object) {
     }
 }
 
+// A block that realloc moves into a wanted one is wanted too.
+static bool want_resized_blocks(Activity *activity) {
+    Context *context = context_of(activity);
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        if ((*op)->code != OP_REALLOC)
+            continue;
+        const BitSet *after = pointees(activity->points_to, op_result(*op));
+        if (!bitset_intersects(after, &activity->wanted))
+            continue;
+        bitset_unite(context, &activity->resized, after);
+        bitset_unite(context, &activity->resized, pointees(activity->points_to, op_operand(*op, 0)));
+    }
+    return bitset_unite(context, &activity->wanted, &activity->resized);
+}
+
 static void find_wanted_objects(Activity *activity) {
     Context *context = context_of(activity);
     int count = object_count(activity->points_to);
@@ -23,7 +38,7 @@ static void find_wanted_objects(Activity *activity) {
             bitset_add(context, &activity->active, i);
     bitset_unite(context, &activity->wanted, &activity->active);
     for (bool grew = true; grew;) {
-        grew = false;
+        grew = want_resized_blocks(activity);
         for (int i = 0; i < count; i++)
             if (bitset_intersects(&object_at(activity->points_to, i)->contents, &activity->wanted))
                 grew |= bitset_add(context, &activity->wanted, i);
@@ -60,7 +75,7 @@ static void spread_survival(Activity *activity) {
     }
 }
 
-static bool may_be_constant_pointer(const Activity *activity, const Value *pointer) {
+bool is_constant_pointer(const Activity *activity, const Value *pointer) {
     return !ir_is_constant(pointer) && bitset_has(&activity->constant_pointers, pointer->index);
 }
 
@@ -70,11 +85,11 @@ static void mark_constant_pointer(Activity *activity, const Value *pointer) {
     bitset_add(context_of(activity), &activity->constant_pointers, pointer->index);
     FOR_EACH_USE (use, pointer) {
         const Op *user = use->user;
-        bool derives = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
-        bool only_looks = user->code == OP_LOAD || op_class(user) == CLASS_OPERATOR;
-        if (derives && is_pointer(op_result(user)->type))
+        bool derives = user->code == OP_INDEX || user->code == OP_FIELD ||
+                       user->code == OP_CONVERT || user->code == OP_LOAD;
+        if (derives && is_pointer(op_result(user)->type)) {
             mark_constant_pointer(activity, op_result(user));
-        else if (!only_looks || is_pointer(op_result(user)->type)) {
+        } else if (!derives && op_class(user) != CLASS_OPERATOR) {
             BitSet reached = reachable_objects(activity->points_to, pointer);
             FOR_EACH_BIT (object, &reached)
                 bitset_remove(&activity->certain, object);
@@ -83,8 +98,8 @@ static void mark_constant_pointer(Activity *activity, const Value *pointer) {
 }
 
 bool has_shadow(const Activity *activity, const Value *pointer) {
-    return bitset_intersects(pointees(activity->points_to, pointer), &activity->shadowed) &&
-           !may_be_constant_pointer(activity, pointer);
+    return is_data_pointer(pointer->type) && !is_constant_pointer(activity, pointer) &&
+           bitset_intersects(pointees(activity->points_to, pointer), &activity->shadowed);
 }
 
 bool shadow_is_certain(const Activity *activity, const Value *pointer) {

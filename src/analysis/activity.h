@@ -18,6 +18,7 @@ typedef struct {
     BitSet shadowed;  // Those of `wanted` that can have a twin.
     BitSet certain;   // Those of `shadowed` that no caller may pass as their own shadow.
     BitSet surviving; // Those whose twins the caller sees afterwards.
+    BitSet resized;   // Those of `shadowed` that realloc takes or gives.
 
     BitSet differentiated_ops, adjoint_ops; // By index.
     BitSet constant_pointers;               // By index: they go back to a `--const` member.
@@ -36,6 +37,7 @@ bool is_active_use(const Activity *activity, const Use *use);
 // which is how generated code tells them apart.
 bool has_shadow(const Activity *activity, const Value *pointer);
 bool shadow_is_certain(const Activity *activity, const Value *pointer);
+bool is_constant_pointer(const Activity *activity, const Value *pointer);
 bool points_to_active(const Activity *activity, const Value *pointer);
 
 // Whether the op, or one within it, has work in the reverse sweep.

@@ -280,8 +280,13 @@ static void call_opaque(PointsTo *solver, const Op *call) {
     BitSet places = anywhere_in(solver, &known);
     FOR_EACH_BIT (object, &written)
         add_contents(solver, place_in(solver, object, ANYWHERE), &places);
-    if (call->results.count && is_pointer(op_result(call)->type))
-        add_targets(solver, find_targets(solver, op_result(call)), &places);
+    if (!call->results.count || !is_pointer(op_result(call)->type))
+        return;
+    Targets *result = find_targets(solver, op_result(call));
+    if (keeps_pointers || type_size(op_result(call)->type->element) == 1)
+        add_targets(solver, result, &places);
+    else // The C library points into an argument only with a char * or a void *.
+        add_target(solver, result, place_in(solver, FOREIGN_OBJECT, ANYWHERE));
 }
 
 static void constrain(PointsTo *solver, const Op *op) {

@@ -1,0 +1,37 @@
+// cells.h: builds code that visits the floats and pointers within objects of a known type.
+#ifndef ADC_TRANSFORM_CELLS_H
+#define ADC_TRANSFORM_CELLS_H
+
+#include "analysis/views.h"
+#include "ir/builder.h"
+
+// Two objects of one type, or the same cell of each. The second may be null.
+typedef struct {
+    Value *first, *second;
+} Pair;
+
+typedef struct CellVisitor CellVisitor;
+struct CellVisitor {
+    unsigned kinds; // CELL_FLOAT, CELL_POINTER or both. Function pointers are passed over.
+    void (*visit)(const CellVisitor *visitor, Builder *b, Pair cells);
+};
+
+// Whether no union within the type lays a pointer over a float, or two floats askew.
+bool has_definite_cells(Context *context, const Type *type);
+
+void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects);
+
+// `bytes` of memory, made of objects of type `element`.
+typedef struct {
+    Pair starts; // Pointers of any type.
+    const Type *element;
+    Value *bytes;
+    Value *descending; // A condition under which to visit the last object first, or null.
+} Block;
+
+void visit_block(Builder *b, const CellVisitor *visitor, Block block);
+
+// bytes / size, if it is plain from how `bytes` was computed that this leaves no remainder.
+Value *exact_count(Builder *b, Value *bytes, int64_t size);
+
+#endif

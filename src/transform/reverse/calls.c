@@ -1,0 +1,143 @@
+// calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
+#include "transform/no_free.h"
+#include "transform/reverse/sweep.h"
+#include "transform/reverse/variants.h"
+
+static const Value *parameter_of(const Op *call, int operand) {
+    return op_callee(call)->body->arguments.items[operand - 1];
+}
+
+static const Value *returned_by(const Op *call, int position) {
+    return op_operand(op_callee(call)->body->last, position);
+}
+
+static void add_arguments(const Sweep *sweep, const Op *call, ValueList *arguments) {
+    for (int i = 1; i < call->operands.count; i++) {
+        PUSH(sweep->context, *arguments, primal_of(sweep, op_operand(call, i)));
+        if (has_shadow(sweep->activity, parameter_of(call, i)))
+            PUSH(sweep->context, *arguments, shadow_of(sweep, op_operand(call, i)));
+    }
+}
+
+static void add_seeds(const Sweep *sweep, const Op *call, ValueList seeds, ValueList *arguments) {
+    for (int i = 0; i < call->results.count; i++) {
+        const Value *returned = returned_by(call, i);
+        if (!is_active(sweep->activity, returned))
+            continue;
+        Value *zero = ir_zero(sweep->module, adjoint_type(sweep->module, returned->type));
+        PUSH(sweep->context, *arguments, seeds.items[i] ? seeds.items[i] : zero);
+    }
+}
+
+// Returns how many of the variant's results that took.
+static int take_results(Sweep *sweep, const Op *call, const Op *variant, bool with_shadows) {
+    int next = 0;
+    FOR_EACH (Value *const, result, call->results) {
+        variant->results.items[next]->name = (*result)->name;
+        value_map_set(&sweep->primals, *result, variant->results.items[next++]);
+        if (with_shadows && has_shadow(sweep->activity, returned_by(call, (*result)->position)))
+            set_shadow(sweep, *result, variant->results.items[next++]);
+    }
+    return next;
+}
+
+static void take_adjoints(Sweep *sweep, Builder *b, const Op *call, const Op *variant, int next) {
+    for (int i = 1; i < call->operands.count; i++) {
+        if (!is_active(sweep->activity, parameter_of(call, i)))
+            continue;
+        Value *adjoint = variant->results.items[next++];
+        Value *flag = NULL;
+        if (needs_use_flag(sweep->usage, parameter_of(call, i)))
+            flag = variant->results.items[next++];
+        Builder guarded =
+            builder_if(b, needs_use_flag(sweep->usage, op_operand(call, i)) ? flag : NULL);
+        add_adjoint(sweep, &guarded, op_operand(call, i), adjoint);
+    }
+}
+
+static AugmentedKey key_for(const Sweep *sweep, const Op *call) {
+    return (AugmentedKey){.subject = sweep->key.subject,
+                          .function = op_callee(call),
+                          .strong_zero = sweep->key.strong_zero};
+}
+
+// Says which of the memory that the callee reads may change before its second pass.
+static AugmentedKey split_key_for(const Sweep *sweep, const Op *call) {
+    AugmentedKey key = key_for(sweep, call);
+    Effects later = effects_after(sweep, call);
+    bitset_unite(sweep->context, &later.clobbers, &sweep->scope->overwritten);
+    BitSet at_risk = {0};
+    FOR_EACH_BIT (object, &effects_in(sweep, call)->reads)
+        if (bitset_has(&later.clobbers, object))
+            bitset_add(sweep->context, &at_risk, object);
+    BitSet covered = {0};
+    for (int i = 1; i < call->operands.count; i++) {
+        BitSet reached = reachable_objects(sweep->activity->points_to, op_operand(call, i));
+        if (!bitset_intersects(&reached, &at_risk))
+            continue;
+        key.overwritten_arguments |= argument_bit(i - 1);
+        bitset_unite(sweep->context, &covered, &reached);
+    }
+    key.other_memory_overwritten = !bitset_is_subset(&at_risk, &covered);
+    return key;
+}
+
+static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
+    ValueList arguments = {0};
+    for (int i = 1; i < call->operands.count; i++)
+        PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
+    take_results(sweep, call,
+                 call_without_freeing(sweep->logic, sweep->key.subject, b, call, sweep->scope->tape,
+                                      arguments),
+                 false);
+}
+
+static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
+    Step *step = step_of(sweep, call);
+    step->callee_key = split_key_for(sweep, call);
+    ValueList arguments = {0};
+    PUSH(sweep->context, arguments, sweep->scope->tape);
+    add_arguments(sweep, call, &arguments);
+    step->forward = ir_call(b, logic_augmented(sweep->logic, step->callee_key)->function, arguments);
+    take_results(sweep, call, step->forward, true);
+    LAST(step->forward->results)->name = format(sweep->context, "%s_saved", op_callee(call)->name);
+}
+
+void forward_call(Sweep *sweep, Builder *b, const Op *call) {
+    if (is_differentiated_call(sweep->activity, call)) {
+        call_first_pass(sweep, b, call);
+    } else if (defined_callee(call)) {
+        call_inactive(sweep, b, call);
+    } else {
+        if (has_adjoint(sweep->activity, call))
+            prepare_rule_call(sweep, b, call);
+        copy_plainly(sweep, b, call);
+    }
+}
+
+void reverse_call(Sweep *sweep, Builder *b, const Op *call) {
+    if (!defined_callee(call)) {
+        reverse_rule_call(sweep, b, call);
+        return;
+    }
+    const Step *step = step_of(sweep, call);
+    ValueList seeds = {0};
+    FOR_EACH (Value *const, result, call->results)
+        PUSH(sweep->context, seeds, adjoint_or_null(sweep, b, *result));
+    ValueList arguments = {0};
+    PUSH(sweep->context, arguments, LAST(step->forward->results));
+    add_seeds(sweep, call, seeds, &arguments);
+    Function *second_pass =
+        logic_reverse(sweep->logic, (ReverseKey){step->callee_key, REVERSE_SECOND_PASS});
+    take_adjoints(sweep, b, call, ir_call(b, second_pass, arguments), 0);
+}
+
+void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds) {
+    ValueList arguments = {0};
+    add_arguments(sweep, call, &arguments);
+    add_seeds(sweep, call, seeds, &arguments);
+    Function *combined =
+        logic_reverse(sweep->logic, (ReverseKey){key_for(sweep, call), REVERSE_COMBINED});
+    const Op *variant = ir_call(b, combined, arguments);
+    take_adjoints(sweep, b, call, variant, take_results(sweep, call, variant, true));
+}

@@ -1,0 +1,240 @@
+// memory.c: what loads, stores and block moves do to shadow memory, in each sweep.
+//
+// Going forward, pointer cells are mirrored. Going back, a load adds to its cell and a store takes
+// the cell's adjoint and leaves zero. A block move does the same to each cell of its layout.
+#include "transform/cells.h"
+#include "transform/reverse/sweep.h"
+
+// The condition under which a pointer has a shadow of its own, or null if it always has.
+static Value *is_shadowed_now(const Sweep *sweep, Builder *b, Value *pointer) {
+    if (shadow_is_certain(sweep->activity, pointer))
+        return NULL;
+    return ir_binary(b, OP_NE, shadow_of(sweep, pointer), primal_of(sweep, pointer));
+}
+
+static Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer) {
+    return builder_if(b, is_shadowed_now(sweep, b, pointer));
+}
+
+// Whether a cell may hold a pointer at one time and a float at another. Its shadow is then cleared
+// of the pointer before the float's adjoint can be added to it, in whichever order they come.
+static bool changes_type(const Sweep *sweep, const Value *address) {
+    const Activity *activity = sweep->activity;
+    bool changes = false;
+    FOR_EACH_BIT (object, objects_of(sweep, address)) {
+        const View *view = &activity->views->objects[object];
+        if (bitset_has(&activity->surviving, object))
+            return false;
+        changes |= view->is_reinterpreted && (view->cells & CELL_FLOAT) &&
+                   (view->cells & CELL_POINTER);
+    }
+    return changes;
+}
+
+static bool may_lack_needed_twin(const Sweep *sweep, const Value *address) {
+    FOR_EACH_BIT (object, objects_of(sweep, address))
+        if (bitset_has(&sweep->activity->wanted, object) &&
+            !bitset_has(&sweep->activity->shadowed, object))
+            return true;
+    return false;
+}
+
+static void require_twin(const Sweep *sweep, Builder *b, Value *address) {
+    if (!may_lack_needed_twin(sweep, address))
+        return;
+    Builder then =
+        builder_if(b, ir_binary(b, OP_EQ, shadow_of(sweep, address), primal_of(sweep, address)));
+    ir_fail(&then, format(sweep->context,
+                          "line %d: a derivative is stored in memory that was allocated before "
+                          "this call, and so has no shadow",
+                          b->location.line));
+}
+
+// ---- Cells of blocks. The first of each pair is the destination's shadow. ----
+
+static void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    (void)visitor;
+    ir_clear(b, cells.first);
+}
+
+static void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    (void)visitor;
+    ir_store(b, cells.first, ir_load(b, cells.second));
+}
+
+static Value *take_adjoint(Builder *b, Value *shadow) {
+    Value *adjoint = ir_load(b, shadow);
+    ir_store(b, shadow, ir_constant(b, adjoint, 0));
+    return adjoint;
+}
+
+static void return_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    (void)visitor;
+    Value *adjoint = take_adjoint(b, cells.first);
+    if (cells.second)
+        ir_accumulate(b, cells.second, adjoint);
+}
+
+static Value *destination_of(const Op *op) {
+    return op->code == OP_REALLOC ? op_result(op) : op_operand(op, 0);
+}
+
+static Value *source_of(const Op *op) { return op_operand(op, op->code == OP_COPY); }
+
+// realloc's caller may ask for a size that ends anywhere; only whole elements are live.
+static Value *bytes_moved(const Sweep *sweep, Builder *b, const Op *op, const Type *element) {
+    Value *bytes = primal_of(sweep, op_operand(op, op->operands.count - 1));
+    if (op->code != OP_REALLOC)
+        return bytes;
+    Value *old = twin_size(b, shadow_of(sweep, source_of(op)));
+    bytes = ir_select(b, ir_binary(b, OP_LT, old, bytes), old, bytes);
+    Value *size = ir_size(b->module, type_size(element));
+    return element->kind == TYPE_RECORD ? bytes : ir_mul(b, ir_div(b, bytes, size), size);
+}
+
+// `order` is the comparison of destination with source under which to start from the end.
+static Block block_of(const Sweep *sweep, Builder *b, const Op *op, bool with_source, Opcode order) {
+    Block block = {.element = block_element_type(sweep->activity->views, op)};
+    block.starts.first = shadow_of(sweep, destination_of(op));
+    block.bytes = bytes_moved(sweep, b, op, block.element);
+    if (!with_source)
+        return block;
+    block.starts.second = shadow_of(sweep, source_of(op));
+    if (op->code == OP_COPY && !ir_is_integer(block.bytes, type_size(block.element)) &&
+        bitset_intersects(&effects_in(sweep, op)->clobbers, &effects_in(sweep, op)->reads)) {
+        Value *first = ir_convert(b, block.starts.first, ir_type(b, TYPE_SIZE));
+        block.descending =
+            ir_binary(b, order, first, ir_convert(b, block.starts.second, first->type));
+    }
+    return block;
+}
+
+static void clear_cells(const Sweep *sweep, Builder *b, const Op *op, CellKind kind) {
+    visit_block(b, &(CellVisitor){kind, clear_cell}, block_of(sweep, b, op, false, OP_EQ));
+}
+
+static bool holds_pointers(const Sweep *sweep, const Value *address) {
+    FOR_EACH_BIT (object, objects_of(sweep, address))
+        if (sweep->activity->views->objects[object].cells & CELL_POINTER)
+            return true;
+    return false;
+}
+
+// A fill's bytes can all be cleared in the shadow, unless that would lose what the caller needs.
+static bool fills_by_cell(const Sweep *sweep, const Op *fill) {
+    return holds_pointers(sweep, op_operand(fill, 0)) &&
+           bitset_intersects(objects_of(sweep, op_operand(fill, 0)), &sweep->activity->surviving);
+}
+
+static void clear_bytes(const Sweep *sweep, Builder *b, const Op *op) {
+    Value *zero = ir_zero(b->module, ir_type(b, TYPE_INT));
+    Value *bytes = primal_of(sweep, op_operand(op, 2));
+    ir_op(b, OP_FILL, 3, (Value *[]){shadow_of(sweep, op_operand(op, 0)), zero, bytes});
+}
+
+// ---- Forward ----
+
+static void mirror_store(const Sweep *sweep, Builder *b, const Op *store) {
+    Value *address = op_operand(store, 0);
+    Value *stored = op_operand(store, 1);
+    if (is_active(sweep->activity, stored) || has_shadow(sweep->activity, stored))
+        require_twin(sweep, b, address);
+    if (!is_data_pointer(stored->type) && !changes_type(sweep, address))
+        return;
+    Builder guarded = where_shadowed(sweep, b, address);
+    if (is_data_pointer(stored->type))
+        ir_store(&guarded, shadow_of(sweep, address), shadow_of(sweep, stored));
+    else
+        ir_clear(&guarded, shadow_of(sweep, address));
+}
+
+static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
+    if (has_shadow(sweep->activity, source_of(op)))
+        require_twin(sweep, b, destination_of(op));
+    if (!holds_pointers(sweep, destination_of(op)) ||
+        !block_element_type(sweep->activity->views, op))
+        return;
+    Builder guarded = where_shadowed(sweep, b, destination_of(op));
+    visit_block(&guarded, &(CellVisitor){CELL_POINTER, copy_cell},
+                block_of(sweep, &guarded, op, true, OP_GT));
+    if (changes_type(sweep, destination_of(op)))
+        clear_cells(sweep, &guarded, op, CELL_FLOAT);
+}
+
+static void mirror_fill(const Sweep *sweep, Builder *b, const Op *fill) {
+    if (!holds_pointers(sweep, op_operand(fill, 0)))
+        return;
+    Builder guarded = where_shadowed(sweep, b, op_operand(fill, 0));
+    if (!fills_by_cell(sweep, fill))
+        clear_bytes(sweep, &guarded, fill);
+    else if (block_element_type(sweep->activity->views, fill))
+        clear_cells(sweep, &guarded, fill, CELL_POINTER);
+}
+
+void mirror_access(Sweep *sweep, Builder *b, const Op *op) {
+    if (!has_shadow(sweep->activity, destination_of(op)))
+        return;
+    if (op->code == OP_STORE)
+        mirror_store(sweep, b, op);
+    else if (op->code == OP_COPY || op->code == OP_REALLOC)
+        mirror_copy(sweep, b, op);
+    else if (op->code == OP_FILL)
+        mirror_fill(sweep, b, op);
+}
+
+// ---- Reverse ----
+
+static void reverse_load(Sweep *sweep, Builder *b, const Op *load) {
+    if (is_float(op_result(load)->type))
+        ir_accumulate(b, shadow_of(sweep, op_operand(load, 0)),
+                      adjoint_of(sweep, b, op_result(load)));
+    else
+        reverse_bits_load(sweep, b, load);
+}
+
+static void reverse_store(Sweep *sweep, Builder *b, const Op *store) {
+    const Value *stored = op_operand(store, 1);
+    Value *shadow = shadow_of(sweep, op_operand(store, 0));
+    if (is_float(stored->type))
+        add_adjoint(sweep, b, stored, take_adjoint(b, shadow));
+    else if (is_integer(stored->type))
+        reverse_bits_store(sweep, b, store);
+    else if (changes_type(sweep, op_operand(store, 0)))
+        ir_clear(b, shadow);
+}
+
+static void return_block(const Sweep *sweep, Builder *b, const Op *op, bool to_source) {
+    visit_block(b, &(CellVisitor){CELL_FLOAT, return_cell},
+                block_of(sweep, b, op, to_source, OP_LT));
+}
+
+static void reverse_copy(const Sweep *sweep, Builder *b, const Op *op) {
+    if (!block_element_type(sweep->activity->views, op))
+        return; // It moves integers or text alone.
+    bool has_source = points_to_active(sweep->activity, source_of(op));
+    Value *condition = has_source ? is_shadowed_now(sweep, b, source_of(op)) : NULL;
+    Builder guarded = builder_if(b, condition);
+    return_block(sweep, &guarded, op, has_source);
+    if (condition) {
+        Builder otherwise = builder_within(b, guarded.region->owner->regions[1]);
+        return_block(sweep, &otherwise, op, false);
+    }
+    if (changes_type(sweep, destination_of(op)))
+        clear_cells(sweep, b, op, CELL_POINTER);
+}
+
+void reverse_access(Sweep *sweep, Builder *b, const Op *op) {
+    if (!has_shadow(sweep->activity, destination_of(op)))
+        return;
+    Builder guarded = where_shadowed(sweep, b, destination_of(op));
+    if (op->code == OP_LOAD)
+        reverse_load(sweep, &guarded, op);
+    else if (op->code == OP_STORE)
+        reverse_store(sweep, &guarded, op);
+    else if (op->code != OP_FILL)
+        reverse_copy(sweep, &guarded, op);
+    else if (!fills_by_cell(sweep, op))
+        clear_bytes(sweep, &guarded, op);
+    else if (block_element_type(sweep->activity->views, op))
+        return_block(sweep, &guarded, op, false);
+}

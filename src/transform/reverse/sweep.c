@@ -1,0 +1,128 @@
+// sweep.c: the tables of a sweep, and the order in which a scope is built.
+#include "transform/reverse/sweep.h"
+
+#include "transform/reverse/tape.h"
+
+Sweep *sweep_new(Logic *logic, AugmentedKey key, Region *body) {
+    Context *context = logic->module->context;
+    const Region *source = key.function->body;
+    Sweep *sweep = NEW(context, Sweep);
+    *sweep = (Sweep){
+        .logic = logic,
+        .module = logic->module,
+        .context = context,
+        .key = key,
+        .activity = key.subject->activity,
+        .usage = key.subject->usage,
+        .steps = NEW_ARRAY(context, Step, source->last->index - source->first->index + 1),
+        .body = body,
+    };
+    sweep->primals = sweep->shadows = sweep->adjoints = sweep->flags = (ValueMap){context, NULL};
+    return sweep;
+}
+
+Step *step_of(const Sweep *sweep, const Op *source) {
+    return &sweep->steps[source->index - sweep->key.function->body->first->index];
+}
+
+const BitSet *objects_of(const Sweep *sweep, const Value *source) {
+    return pointees(sweep->activity->points_to, source);
+}
+
+const Effects *effects_in(const Sweep *sweep, const Op *source) {
+    return effects_of(sweep->activity->effects, source);
+}
+
+const char *derived_name(Context *context, const char *prefix, const char *name) {
+    return name ? format(context, "%s_%s", prefix, name) : NULL;
+}
+
+Value *primal_of(const Sweep *sweep, Value *source) {
+    return value_map_get(&sweep->primals, source);
+}
+
+Value *shadow_of(const Sweep *sweep, Value *source) {
+    if (!has_shadow(sweep->activity, source))
+        return primal_of(sweep, source);
+    if (source->kind == VALUE_GLOBAL) {
+        int object = bitset_next(objects_of(sweep, source), 0);
+        return ir_global_address(sweep->module, sweep->key.subject->twins[object]);
+    }
+    Value *shadow = value_map_find(&sweep->shadows, source);
+    return shadow ? shadow : primal_of(sweep, source);
+}
+
+void set_shadow(Sweep *sweep, const Value *source, Value *shadow) {
+    if (!ir_is_constant(shadow) && !shadow->name)
+        shadow->name = derived_name(sweep->context, "d", source->name);
+    value_map_set(&sweep->shadows, source, shadow);
+}
+
+Value *new_tape(Sweep *sweep) {
+    Builder b = {.module = sweep->module, .region = sweep->body, .next = sweep->body->first};
+    Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
+    tape->name = sweep->tapes.count ? "step_tape" : "tape";
+    PUSH(sweep->context, sweep->tapes, tape);
+    return tape;
+}
+
+Builder builder_for(const Builder *b, const Op *source) {
+    Builder located = *b;
+    located.location = source->location;
+    located.origin = source;
+    return located;
+}
+
+Builder builder_if(Builder *b, Value *condition) {
+    return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
+}
+
+static Op *add_anchor(const Builder *b, const Op *source) {
+    Builder located = builder_for(b, source);
+    return ir_op(&located, OP_ANCHOR, 0, NULL);
+}
+
+Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse) {
+    Scope *scope = sweep->scope;
+    Mirror *mirror = NEW(sweep->context, Mirror);
+    *mirror = (Mirror){.scope = scope, .forward = forward, .reverse = reverse->region};
+    if (source != scope->source)
+        mirror->parent = step_of(sweep, source->owner->parent->last)->mirror;
+    mirror->preamble = add_anchor(reverse, source->last);
+    step_of(sweep, source->last)->mirror = mirror;
+    PUSH(sweep->context, scope->mirrors, mirror);
+    return mirror;
+}
+
+static void remove_anchors(const Sweep *sweep, const Region *region) {
+    OpList ops = region_ops(sweep->context, region);
+    FOR_EACH (Op *const, op, ops)
+        if ((*op)->code == OP_ANCHOR && *op != sweep->scope->turn)
+            op_erase(*op);
+}
+
+void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
+    Scope *outer = sweep->scope;
+    const Op *yield = scope->source->last;
+    sweep->scope = scope;
+    Mirror *root = add_mirror(sweep, scope->source, b->region, b);
+    sweep_forward(sweep, b, scope->source);
+
+    scope->turn = add_anchor(b, yield);
+    if (scope->record)
+        root->preamble = add_anchor(b, yield);
+    Builder seeding = builder_for(b, yield);
+    seeding.origin = NULL;
+    for (int i = 0; i < scope->seeds.count; i++)
+        if (scope->seeds.items[i])
+            add_adjoint(sweep, &seeding, op_operand(yield, i), scope->seeds.items[i]);
+    sweep_backward(sweep, b, scope->source);
+
+    build_tape(sweep, plan_scope(sweep));
+    FOR_EACH (Value *const, block, scope->frees)
+        ir_op(&seeding, OP_FREE, 1, block);
+    remove_anchors(sweep, b->region);
+    if (!scope->record)
+        op_erase(scope->turn);
+    sweep->scope = outer;
+}

@@ -1,0 +1,160 @@
+// sweep.h: the state that the parts of reverse mode share while they build one function.
+//
+// A *scope* is a source region whose forward sweep is followed at once by its reverse sweep: a
+// function's body, or the body of a fused op. Within one, the reverse sweep is first built as if
+// every forward value were still at hand. The planner then finds those that are not, and the tape
+// builder brings each back. Until then the IR breaks its scoping rules, and holds anchors.
+// Each op of a forward sweep has its source op as its origin, and those of a reverse sweep none.
+#ifndef ADC_TRANSFORM_REVERSE_SWEEP_H
+#define ADC_TRANSFORM_REVERSE_SWEEP_H
+
+#include "ir/clone.h"
+#include "transform/logic.h"
+
+typedef struct Mirror Mirror;
+typedef struct Scope Scope;
+
+// A source region, with the regions that run it forward and in reverse.
+struct Mirror {
+    Scope *scope;
+    Mirror *parent; // Null at the root of a scope, where the two regions are one.
+    Region *forward, *reverse;
+    Op *preamble; // Variables for the adjoints of the region's values go before this anchor.
+    Op *anchor;   // While the reverse sweep is being read: the last one met in this region.
+    ValueList kept;
+};
+
+struct Scope {
+    const Region *source;
+    ValueList seeds; // The adjoint of each value that it yields, or null.
+    Value *tape;
+    // Sets of objects.
+    BitSet dead_after;  // Nothing reads them after the scope before writing them afresh.
+    BitSet owned;       // They may be freed when the scope ends.
+    BitSet overwritten; // In a split function: they may change between the passes.
+    const Type *record; // In a split function: where the first pass leaves values for the second.
+
+    ARRAY(Mirror *) mirrors; // Each comes after its parent.
+    Op *turn;                // The anchor between the sweeps.
+    ValueList frees;
+    Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
+};
+
+typedef enum {
+    TREAT_IN_TURN, // Forward, and later in reverse.
+    TREAT_FUSED,   // Both at once, on the way forward.
+    TREAT_REDONE,  // Plainly on the way forward, and both at once on the way down.
+} Treatment;
+
+// What has been made of one source op.
+typedef struct {
+    Treatment treatment;
+    Op *forward;
+    Op *anchor;     // Its adjoint follows this.
+    Mirror *mirror; // Of a yield: its region's.
+    AugmentedKey callee_key;
+} Step;
+
+typedef struct {
+    Logic *logic;
+    Module *module;
+    Context *context;
+    AugmentedKey key;
+    const Activity *activity;
+    const Usage *usage;
+    Scope *scope;
+    Step *steps;
+    // From source values to their copies, their shadows, and variables that hold the other two.
+    ValueMap primals, shadows, adjoints, flags;
+    Region *body;
+    ValueList tapes; // Those that the function has to destroy.
+} Sweep;
+
+// ---- sweep.c ----
+
+Sweep *sweep_new(Logic *logic, AugmentedKey key, Region *body);
+Step *step_of(const Sweep *sweep, const Op *source);
+const BitSet *objects_of(const Sweep *sweep, const Value *source);
+const Effects *effects_in(const Sweep *sweep, const Op *source);
+const char *derived_name(Context *context, const char *prefix, const char *name);
+
+Value *primal_of(const Sweep *sweep, Value *source);
+Value *shadow_of(const Sweep *sweep, Value *source);
+void set_shadow(Sweep *sweep, const Value *source, Value *shadow);
+Value *new_tape(Sweep *sweep);
+
+Builder builder_for(const Builder *b, const Op *source);
+Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
+Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse);
+
+// Builds both sweeps of the scope and all that passes between them.
+void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope);
+
+// ---- adjoint.c ----
+
+const Type *adjoint_type(const Module *module, const Type *type);
+Value *adjoint_or_null(const Sweep *sweep, Builder *b, const Value *source); // Null is zero.
+Value *adjoint_of(const Sweep *sweep, Builder *b, const Value *source);
+Value *was_used(const Sweep *sweep, Builder *b, const Value *source); // Needs a use flag.
+void add_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *amount);
+// Replaces a loop result's adjoint, which stands for that of the value carried at this point.
+void set_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *adjoint);
+void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
+
+// ---- bits.c: the adjoint of an integer is the bits of the adjoint of the float that it holds ----
+
+Value *merge_bits(const Sweep *sweep, Builder *b, const Type *type, Value *first, Value *second);
+void reverse_bits(Sweep *sweep, Builder *b, const Op *op);
+void reverse_bits_load(Sweep *sweep, Builder *b, const Op *load);
+void reverse_bits_store(Sweep *sweep, Builder *b, const Op *store);
+
+// ---- forward.c ----
+
+void sweep_forward(Sweep *sweep, Builder *b, const Region *source);
+void copy_plainly(Sweep *sweep, Builder *b, const Op *op);
+// A copy of an IF or a loop that passes shadows along too. Fill each region, then close it.
+Op *open_control(Sweep *sweep, Builder *b, const Op *op);
+void close_region(Sweep *sweep, const Op *op, Op *copy, int region);
+
+// ---- backward.c ----
+
+void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
+
+// ---- twins.c ----
+
+void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
+void forward_free(Sweep *sweep, Builder *b, const Op *op);
+Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 0 for null.
+
+// ---- memory.c ----
+
+void mirror_access(Sweep *sweep, Builder *b, const Op *op);
+void reverse_access(Sweep *sweep, Builder *b, const Op *op);
+
+// ---- calls.c ----
+
+void forward_call(Sweep *sweep, Builder *b, const Op *call);
+void reverse_call(Sweep *sweep, Builder *b, const Op *call);
+void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
+
+// ---- rule_calls.c ----
+
+void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call);
+void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call);
+
+// ---- fusion.c ----
+
+Treatment choose_treatment(const Sweep *sweep, const Op *op);
+void fuse_forward(Sweep *sweep, Builder *b, const Op *op);
+void redo_in_reverse(Sweep *sweep, Builder *b, const Op *loop);
+// All that may run after the op and before the end of the scope's forward sweep.
+Effects effects_after(const Sweep *sweep, const Op *op);
+
+// ---- foresight.c ----
+
+// Whether a carried value's adjoint is the same on every iteration.
+bool is_sum(const Activity *activity, const Op *loop, int position);
+bool is_adjoint_foreseen(const Sweep *sweep, const Value *result);
+Value *foresee_adjoint(Sweep *sweep, Builder *b, const Value *result); // Null is zero.
+
+#endif

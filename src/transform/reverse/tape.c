@@ -1,0 +1,323 @@
+// tape.c: gives each kept value a cell, and brings values back in the reverse sweep.
+//
+// What one iteration keeps is a record. A counted loop takes an array of them, sized once for a
+// whole nest if that is rectangular; any other loop links its records as it goes. A pointer to an
+// inner loop's records is one more value for the outer loop to keep. The address of a cell is an
+// ordinary forward value, so the reverse sweep computes it again like any other.
+#include "transform/reverse/tape.h"
+
+#include <string.h>
+
+enum { LARGEST_STACK_TAPE = 512 };
+
+typedef struct {
+    const Sweep *sweep;
+    Scope *scope;
+    ValueMap cells; // From a kept value to its address in the forward sweep.
+    ValueMap again; // From a forward value to the same in the reverse sweep.
+} Taper;
+
+static void keep(const Taper *taper, Value *value) {
+    Mirror *mirror = mirror_hiding(taper->sweep, value);
+    if (mirror)
+        PUSH(taper->sweep->context, home_of(mirror)->kept, value);
+}
+
+static const char *name_of(const Value *value) {
+    if (value->name || value->kind != VALUE_RESULT)
+        return value->name ? value->name : "value";
+    const Op *op = value->op;
+    if (op->code == OP_LOAD)
+        return "loaded";
+    return value->type->kind == TYPE_BOOL ? "taken" : op_info[op->code].name;
+}
+
+static Builder builder_at_start(const Taper *taper, const Mirror *mirror) {
+    Builder b = builder_before(taper->sweep->module, mirror->forward->first);
+    b.origin = mirror->preamble->origin;
+    return b;
+}
+
+// A value is stored as soon as it exists, which for an argument is after `start`.
+static Builder builder_for_store(const Taper *taper, const Builder *start, const Value *value) {
+    const Region *region = ir_region_of(value);
+    if (value->kind == VALUE_ARGUMENT && region == start->region)
+        return *start;
+    Module *module = taper->sweep->module;
+    Builder b = value->kind == VALUE_RESULT ? builder_after(module, value->op)
+                                            : builder_before(module, region->first);
+    b.origin = start->origin;
+    return b;
+}
+
+// ---- Records ----
+
+static bool has_field(const Record *record, const char *name) {
+    FOR_EACH (Field *const, field, record->fields)
+        if (strcmp((*field)->name, name) == 0)
+            return true;
+    return false;
+}
+
+static void add_fields(const Taper *taper, const Type *type, ValueList values) {
+    Module *module = taper->sweep->module;
+    FOR_EACH (Value *const, value, values) {
+        const char *name = name_of(*value);
+        for (int n = 2; has_field(type->record, name); n++)
+            name = format(module->context, "%s_%d", name_of(*value), n);
+        record_append(module->types, type->record, name, (*value)->type);
+    }
+}
+
+// Widest first, so that the record needs no padding, and otherwise in program order.
+static ValueList in_layout_order(Context *context, ValueList values) {
+    ValueList sorted = {0};
+    for (int alignment = _Alignof(long double); alignment > 0; alignment /= 2)
+        for (int i = values.count - 1; i >= 0; i--)
+            if (type_alignment(values.items[i]->type) == alignment)
+                PUSH(context, sorted, values.items[i]);
+    return sorted;
+}
+
+static const Type *new_record(const Taper *taper, const Mirror *mirror) {
+    const Op *loop = mirror->forward->owner;
+    const char *tag = format(taper->sweep->context, "line_%d_step", loop->location.line);
+    return type_new_record(taper->sweep->module->types, tag, false);
+}
+
+// `record` points to a record whose last fields are for the kept values, or to the only one.
+static void store_kept(Taper *taper, const Builder *start, Value *record, ValueList kept) {
+    const Record *fields = record->type->element->record;
+    for (int i = 0; i < kept.count; i++) {
+        Builder b = builder_for_store(taper, start, kept.items[i]);
+        Value *cell = record;
+        if (fields)
+            cell = ir_field(&b, record, fields->fields.items[fields->fields.count - kept.count + i]);
+        ir_store(&b, cell, kept.items[i]);
+        value_map_set(&taper->cells, kept.items[i], cell);
+    }
+}
+
+static Value *take(const Taper *taper, Builder *b, const Type *element, Value *count) {
+    return ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
+                    (Value *[]){taper->scope->tape, count});
+}
+
+// ---- Counted loops ----
+
+static bool has_bounds_outside(const Op *loop, const Op *outer) {
+    return !ir_is_defined_within(op_operand(loop, 0), outer) &&
+           !ir_is_defined_within(op_operand(loop, 1), outer);
+}
+
+// The loop, then each around it for as long as the nest is rectangular.
+static OpList rectangular_nest(const Taper *taper, const Mirror *mirror) {
+    OpList nest = {0};
+    for (; mirror->parent && mirror->forward->owner->code == OP_FOR; mirror = mirror->parent) {
+        FOR_EACH (Op *const, inner, nest)
+            if (!has_bounds_outside(*inner, mirror->forward->owner))
+                return nest;
+        PUSH(taper->sweep->context, nest, mirror->forward->owner);
+    }
+    return nest;
+}
+
+static Value *distance(Builder *b, Value *lower, Value *value) {
+    Value *wide = ir_convert(b, value, ir_type(b, TYPE_OFFSET));
+    return ir_is_integer(lower, 0) ? wide : ir_sub(b, wide, ir_convert(b, lower, wide->type));
+}
+
+static Value *trip_count(Builder *b, const Op *loop) {
+    Value *lower = op_operand(loop, 0);
+    Value *upper = op_operand(loop, 1);
+    if (lower->kind == VALUE_INTEGER && upper->kind == VALUE_INTEGER)
+        return ir_size(b->module, upper->integer > lower->integer ? upper->integer - lower->integer : 0);
+    Value *end = ir_select(b, ir_binary(b, OP_GT, upper, lower), upper, lower);
+    return ir_convert(b, distance(b, lower, end), ir_type(b, TYPE_SIZE));
+}
+
+static Value *room_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
+    Value *count = trip_count(b, LAST(nest));
+    for (int i = nest.count - 2; i >= 0; i--)
+        count = ir_mul(b, count, trip_count(b, nest.items[i]));
+    bool is_small = count->kind == VALUE_INTEGER && count->integer > 0 &&
+                    count->integer <= LARGEST_STACK_TAPE / type_size(element);
+    if (!is_small || taper->scope->record || b->region != taper->scope->turn->parent)
+        return take(taper, b, element, count);
+    const Type *array = type_sequence(b->module->types, TYPE_ARRAY, element, count->integer);
+    return ir_decay(b, ir_variable(b, array, "saved"));
+}
+
+static Value *index_in_nest(Builder *b, OpList nest) {
+    Value *index = NULL;
+    for (int i = nest.count - 1; i >= 0; i--) {
+        const Op *loop = nest.items[i];
+        Value *own = distance(b, op_operand(loop, 0), loop_counter(loop));
+        if (index)
+            index = ir_mul(b, index, distance(b, op_operand(loop, 0), op_operand(loop, 1)));
+        index = index ? ir_add(b, index, own) : own;
+    }
+    return index;
+}
+
+static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) {
+    const Type *element = kept.items[0]->type;
+    if (kept.count > 1) {
+        element = new_record(taper, mirror);
+        add_fields(taper, element, kept);
+    }
+    OpList nest = rectangular_nest(taper, mirror);
+    Builder before = builder_before(taper->sweep->module, LAST(nest));
+    before.origin = LAST(nest)->origin;
+    Value *room = room_for_nest(taper, &before, nest, element);
+    room->name = kept.count > 1 ? "steps"
+                                : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
+    keep(taper, room);
+
+    Builder start = builder_at_start(taper, mirror);
+    Value *record = ir_index(&start, room, index_in_nest(&start, nest));
+    record->name = kept.count > 1 ? "step" : NULL;
+    store_kept(taper, &start, record, kept);
+}
+
+// ---- Other loops, and roots ----
+
+static void lay_out_linked(Taper *taper, const Mirror *mirror, ValueList kept) {
+    Module *module = taper->sweep->module;
+    const Type *type = new_record(taper, mirror);
+    const Type *pointer = type_pointer(module->types, type);
+    const Field *link = record_append(module->types, type->record, "previous", pointer);
+    add_fields(taper, type, kept);
+
+    Carried last = loop_add_carried(module, mirror->forward->owner, ir_zero(module, pointer), "last");
+    Builder start = builder_at_start(taper, mirror);
+    Value *record = take(taper, &start, type, ir_size(module, 1));
+    record->name = "step";
+    ir_store(&start, ir_field(&start, record, link), last.argument);
+    op_set_operand(mirror->forward->last, last.result->position, record);
+    store_kept(taper, &start, record, kept);
+    keep(taper, last.result);
+
+    Carried back = loop_add_carried(module, mirror->reverse->owner, last.result, "step");
+    Builder end = builder_at_end(module, mirror->reverse);
+    op_set_operand(mirror->reverse->last, back.result->position,
+                   ir_load(&end, ir_field(&end, back.argument, link)));
+    value_map_set(&taper->again, record, back.argument);
+}
+
+static void lay_out_call_record(Taper *taper, const Mirror *root, ValueList kept) {
+    Scope *scope = taper->scope;
+    Builder start = builder_at_start(taper, root);
+    if (!kept.count)
+        record_append(start.module->types, scope->record->record, "unused",
+                      ir_type(&start, TYPE_CHAR));
+    add_fields(taper, scope->record, kept);
+    scope->forward_record = ir_zero(start.module, scope->reverse_record->type);
+    if (!kept.count)
+        return;
+    scope->forward_record = take(taper, &start, scope->record, ir_size(start.module, 1));
+    scope->forward_record->name = "saved";
+    store_kept(taper, &start, scope->forward_record, kept);
+    value_map_set(&taper->again, scope->forward_record, scope->reverse_record);
+}
+
+// Values from within branches wait in variables, which promotion turns into results of the branch.
+static void lay_out_variables(Taper *taper, const Mirror *root, ValueList kept) {
+    Builder start = builder_before(taper->sweep->module, root->preamble);
+    FOR_EACH (Value *const, value, kept) {
+        Value *variable = ir_variable(&start, (*value)->type, (*value)->name);
+        Builder b = builder_for_store(taper, &start, *value);
+        ir_store(&b, variable, *value);
+        value_map_set(&taper->cells, *value, variable);
+    }
+}
+
+static void explain_kept(const Taper *taper, const Mirror *mirror, ValueList kept) {
+    const Sweep *sweep = taper->sweep;
+    FOR_EACH (Value *const, value, kept) {
+        const Op *op = (*value)->kind == VALUE_RESULT ? (*value)->op : NULL;
+        const char *reason = "it cannot be computed again";
+        if (sweep->logic->level == OPTIMIZE_PLAIN)
+            reason = "-O0 computes nothing again";
+        else if (op && op->code == OP_LOAD)
+            reason = "its memory changes, or is dearer to reach";
+        else if (op && op_is_pure(op))
+            reason = "that is cheaper than computing it again";
+        Location location = op ? op->location : mirror->preamble->location;
+        if (!op && mirror->parent)
+            location = mirror->forward->owner->location;
+        explain(sweep->logic, location, "'%s' is taped on each %s (%d bytes): %s", name_of(*value),
+                mirror->parent ? "iteration" : "call", (int)type_size((*value)->type), reason);
+    }
+}
+
+static void lay_out(Taper *taper, const Mirror *mirror) {
+    ValueList kept = in_layout_order(taper->sweep->context, mirror->kept);
+    if (!mirror->parent && !taper->scope->record) {
+        lay_out_variables(taper, mirror, kept);
+        return;
+    }
+    explain_kept(taper, mirror, kept);
+    if (!mirror->parent)
+        lay_out_call_record(taper, mirror, kept);
+    else if (kept.count && mirror->forward->owner->code == OP_FOR)
+        lay_out_counted(taper, mirror, kept);
+    else if (kept.count)
+        lay_out_linked(taper, mirror, kept);
+}
+
+// ---- The reverse sweep ----
+
+static void undo_store(const Taper *taper, const Op *store) {
+    const Sweep *sweep = taper->sweep;
+    const Step *step = step_of(sweep, store);
+    Value *address = op_operand(step->forward, 0);
+    Builder forward = builder_before(sweep->module, step->forward);
+    forward.origin = store;
+    Value *old = ir_load(&forward, address);
+    old->name = "old";
+    keep(taper, old);
+    Builder reverse = builder_after(sweep->module, step->anchor);
+    ir_store(&reverse, address, old);
+    explain(sweep->logic, store->location, "store undone in the reverse sweep, to load again");
+}
+
+// Builds `value` before the current anchor of its region's reverse, unless it is there already.
+static Value *bring_back(Taper *taper, Value *value) {
+    const Mirror *mirror = mirror_hiding(taper->sweep, value);
+    Value *again = mirror ? value_map_find(&taper->again, value) : value;
+    if (again)
+        return again;
+    Value *cell = value_map_find(&taper->cells, value);
+    if (!cell && value->kind == VALUE_ARGUMENT)
+        return loop_counter(mirror->reverse->owner);
+    Builder b = builder_before(taper->sweep->module, mirror->anchor);
+    if (cell) {
+        again = ir_load(&b, bring_back(taper, cell));
+        again->name = value->name;
+        value_map_set(&taper->again, value, again);
+        return again;
+    }
+    ValueMap map = {.context = taper->sweep->context};
+    for (int i = 0; i < value->op->operands.count; i++)
+        value_map_set(&map, op_operand(value->op, i), bring_back(taper, op_operand(value->op, i)));
+    Op *copy = clone_op(&b, value->op, &map);
+    copy->origin = NULL;
+    for (int i = 0; i < copy->results.count; i++)
+        value_map_set(&taper->again, value->op->results.items[i], copy->results.items[i]);
+    return copy->results.items[value->position];
+}
+
+void build_tape(const Sweep *sweep, Plan plan) {
+    Scope *scope = sweep->scope;
+    Taper taper = {sweep, scope, {sweep->context, NULL}, {sweep->context, NULL}};
+    FOR_EACH (Value *const, value, plan.kept)
+        keep(&taper, *value);
+    FOR_EACH (Op *const, store, plan.undone)
+        undo_store(&taper, *store);
+    for (int i = scope->mirrors.count - 1; i >= 0; i--)
+        lay_out(&taper, scope->mirrors.items[i]);
+    for (Op *op = scope->turn; op; op = next_in_reverse_sweep(sweep, op))
+        for (int i = 0; i < op->operands.count; i++)
+            op_set_operand(op, i, bring_back(&taper, op_operand(op, i)));
+}
