@@ -50,9 +50,9 @@ static void add_origin(Place *place, Value *origin) {
 
 // The two values of which a selected, yielded or carried one is either.
 static bool find_choices(const Value *value, Value *choices[2]) {
-    const Op *op = value->kind == VALUE_RESULT     ? value->op
-                   : value->kind == VALUE_ARGUMENT ? value->region->owner
-                                                   : NULL;
+    if (ir_is_constant(value))
+        return false;
+    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
     if (op && op_is_loop(op)) {
         int first = value->kind == VALUE_ARGUMENT ? loop_first_argument(op) : 0;
         Carried carried = loop_carried(op, value->position - first);
@@ -144,12 +144,6 @@ bool is_same_place(const Place *x, const Place *y) {
     return differ_by_constant(x, y) && x->offset == y->offset && x->type && x->type == y->type;
 }
 
-bool is_always_valid(const Place *place) {
-    bool is_object = place->base->kind == VALUE_GLOBAL || ir_defined_by(place->base, OP_VARIABLE);
-    return is_object && !place->index && place->offset >= 0 && place->size > 0 &&
-           place->offset + place->size <= type_size(place->base->type->element);
-}
-
 // ---- Escapes ----
 
 static void add_copy(Context *context, ValueList *copies, Value *copy) {
@@ -209,7 +203,7 @@ static bool any_use_escapes(Context *context, ValueList *copies, const Value *po
     return false;
 }
 
-static bool escapes(Aliases *aliases, const Value *object) {
+bool address_escapes(Aliases *aliases, const Value *object) {
     Context *context = aliases->context;
     EscapeEntry *entry;
     HASH_FIND_PTR(aliases->escapes, &object, entry);
@@ -243,9 +237,9 @@ static bool may_be_same_object(Aliases *aliases, const Value *x, const Value *y)
     if (x == y)
         return true;
     if (is_private(x))
-        return is_opaque(y) && escapes(aliases, x);
+        return is_opaque(y) && address_escapes(aliases, x);
     if (is_private(y))
-        return is_opaque(x) && escapes(aliases, y);
+        return is_opaque(x) && address_escapes(aliases, y);
     return x->kind != VALUE_GLOBAL || y->kind != VALUE_GLOBAL;
 }
 
@@ -292,7 +286,8 @@ static bool is_shared(Aliases *aliases, const Place *place) {
         return true;
     for (int i = 0; i < place->origin_count; i++) {
         const Value *origin = place->origins[i];
-        if (!is_private(origin) || ir_defined_by(origin, OP_TAPE_TAKE) || escapes(aliases, origin))
+        if (!is_private(origin) || ir_defined_by(origin, OP_TAPE_TAKE) ||
+            address_escapes(aliases, origin))
             return true;
     }
     return false;

@@ -35,8 +35,8 @@ Place place_at(Value *pointer); // Of a load or store through `pointer`.
 bool is_same_place(const Place *x, const Place *y);
 bool may_alias(Aliases *aliases, const Place *x, const Place *y);
 
-// Whether it lies within a variable or a global, so that it can be accessed at any time.
-bool is_always_valid(const Place *place);
+// Whether a pointer to the object may be stored, passed to a call, or made an integer.
+bool address_escapes(Aliases *aliases, const Value *object);
 
 // What one op does to memory, apart from the ops within it.
 typedef struct {

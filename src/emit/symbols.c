@@ -99,6 +99,15 @@ static bool keeps_name(Unit *unit, const Symbol *symbol) {
     return symbol->is_included || !names_is_reserved(&unit->names, origin.name);
 }
 
+// Users know the parameters by name, so an internal function or global gives way to them.
+static void set_aside_parameters(Unit *unit, const Function *function) {
+    int scope = names_open_scope(&unit->names);
+    FOR_EACH (Value *, argument, function->body->arguments)
+        if ((*argument)->name)
+            names_claim_parameter(&unit->names, (*argument)->name);
+    names_close_scope(&unit->names, scope);
+}
+
 void name_symbols(Unit *unit, FunctionList exported) {
     FOR_EACH (Function *, function, exported)
         reach(unit, ir_function_address(unit->module, *function));
@@ -115,6 +124,8 @@ void name_symbols(Unit *unit, FunctionList exported) {
         symbol->name = origin_of(symbol->address).name;
         names_claim_exactly(&unit->names, symbol->name);
     }
+    FOR_EACH (Function *, function, exported)
+        set_aside_parameters(unit, *function);
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         bool is_literal =
             symbol->address->kind == VALUE_GLOBAL && symbol->address->global->is_literal;

@@ -175,9 +175,11 @@ static bool fold_plain_op(Module *module, Op *op) {
     Builder b = builder_before(module, op);
     b.origin = op->origin;
     b.flags = op->flags & OP_RELAXED;
-    Value *simpler = op_is_pure(op)        ? fold_pure(&b, op)
-                     : op->code == OP_LOAD ? fold_load(&b, op)
-                                           : NULL;
+    Value *simpler = NULL;
+    if (op_is_pure(op))
+        simpler = fold_pure(&b, op);
+    else if (op->code == OP_LOAD)
+        simpler = fold_load(&b, op);
     if (!simpler && !does_nothing(op))
         return false;
     if (simpler)

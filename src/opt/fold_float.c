@@ -9,7 +9,8 @@
 static bool is_relaxed(const Op *op) { return op->code == OP_SUM || (op->flags & OP_RELAXED); }
 
 static Value *negated(const Value *value) {
-    return ir_defined_by(value, OP_NEG) ? op_operand(value->op, 0) : NULL;
+    const Op *negation = ir_defined_by(value, OP_NEG);
+    return negation ? op_operand(negation, 0) : NULL;
 }
 
 // Each precision is computed in itself, since rounding twice can differ from rounding once.

@@ -123,6 +123,8 @@ static Value *fold_subtraction(Builder *b, const Op *op, Value *x, Value *y) {
 }
 
 static Value *fold_scaling(Builder *b, Value *x, Value *factor) {
+    if (!is_known(factor))
+        return NULL;
     if (factor->integer == 0 || factor->integer == 1)
         return factor->integer == 0 ? factor : x;
     if (factor->integer == -1)
@@ -157,7 +159,7 @@ Value *fold_integer_op(Builder *b, const Op *op) {
     case OP_SUB:
         return fold_subtraction(b, op, x, y);
     case OP_MUL:
-        return is_known(y) ? fold_scaling(b, x, y) : is_known(x) ? fold_scaling(b, y, x) : NULL;
+        return is_known(x) ? fold_scaling(b, y, x) : fold_scaling(b, x, y);
     case OP_DIV:
         return ir_is_integer(y, 1) ? x : NULL;
     case OP_SHL:

@@ -31,7 +31,11 @@ unsigned possible_orders(const Type *type) {
 // ---- Comparisons ----
 
 static unsigned order_of(long double x, long double y) {
-    return x < y ? ORDER_LESS : x > y ? ORDER_GREATER : x == y ? ORDER_EQUAL : ORDER_UNORDERED;
+    if (x < y)
+        return ORDER_LESS;
+    if (x > y)
+        return ORDER_GREATER;
+    return x == y ? ORDER_EQUAL : ORDER_UNORDERED;
 }
 
 static unsigned integer_orders(Value *x, Value *y) {
@@ -105,7 +109,8 @@ Value *fold_comparison(Builder *b, const Op *op) {
 // ---- Truth values ----
 
 static Value *negated(const Value *value) {
-    return ir_defined_by(value, OP_NOT) ? op_operand(value->op, 0) : NULL;
+    const Op *negation = ir_defined_by(value, OP_NOT);
+    return negation ? op_operand(negation, 0) : NULL;
 }
 
 static Value *fold_not(Builder *b, Value *x) {
@@ -142,8 +147,10 @@ Value *fold_logic_op(Builder *b, const Op *op) {
     Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
     if (op->code == OP_NOT)
         return fold_not(b, x);
+    if (op->code == OP_XOR && y->kind == VALUE_INTEGER)
+        return y->integer ? folded_unary(b, OP_NOT, x) : x;
     if (op->code == OP_XOR)
-        return y->kind != VALUE_INTEGER ? NULL : y->integer ? folded_unary(b, OP_NOT, x) : x;
+        return NULL;
     Value *simpler = fold_connective(b, op->code, x, y);
     return simpler ? simpler : fold_connective(b, op->code, y, x);
 }
@@ -188,7 +195,7 @@ Value *fold_select(Builder *b, const Op *op) {
     if (if_true->kind == VALUE_UNDEFINED)
         return if_false;
     if (negated(condition))
-        return folded_select(b, negated(condition), if_false, if_true);
+        return folded_select(b, negated(condition), op_operand(op, 2), op_operand(op, 1));
     if (if_true != op_operand(op, 1) || if_false != op_operand(op, 2))
         return folded_select(b, condition, if_true, if_false);
     if (if_true->type->kind == TYPE_BOOL)

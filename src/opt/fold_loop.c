@@ -41,15 +41,15 @@ static Value *value_if_true(Module *module, Value *value, const Value *condition
         return ir_bool(module, true);
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     const Op *negation = ir_defined_by(condition, OP_NOT);
-    if ((negation && op_operand(negation, 0) == value) ||
-        (op && op->code == OP_NOT && op_operand(op, 0) == condition))
+    const Value *opposite = negation ? op_operand(negation, 0) : NULL;
+    if (value == opposite || (op && op->code == OP_NOT && op_operand(op, 0) == condition))
         return ir_bool(module, false);
     if (!op || (op->code != OP_IF && op->code != OP_SELECT))
         return value;
     for (int arm = 0; arm < 2; arm++) {
         Value *chosen = op->code == OP_IF ? op_operand(op->regions[arm]->last, value->position)
                                           : op_operand(op, 1 + arm);
-        if (op_operand(op, 0) == (arm == 0 ? condition : negation ? op_operand(negation, 0) : NULL))
+        if (op_operand(op, 0) == (arm == 0 ? condition : opposite))
             return value_if_true(module, chosen, condition);
         if (op->code == OP_IF && ir_defined_by(condition, OP_IF) == op &&
             ir_is_integer(op_operand(op->regions[1 - arm]->last, condition->position), 0))

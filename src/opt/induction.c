@@ -34,8 +34,9 @@ bool find_step(const Op *loop, const Value *argument, const Value *next, Step *s
     if (next->kind != VALUE_RESULT || is_float(next->type) || type_size(next->type) > 8)
         return false;
     const Op *op = next->op;
-    int choices = op->code == OP_ADD ? 2 : op->code == OP_SUB || op->code == OP_INDEX ? 1 : 0;
-    for (int i = 0; i < choices; i++) {
+    if (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_INDEX)
+        return false;
+    for (int i = 0; i < (op->code == OP_ADD ? 2 : 1); i++) {
         *step = (Step){op_operand(op, 1 - i), op->code == OP_SUB};
         if (is_promotion_of(op_operand(op, i), argument) &&
             !ir_is_defined_within(step->amount, loop))
@@ -46,7 +47,9 @@ bool find_step(const Op *loop, const Value *argument, const Value *next, Step *s
 
 int64_t constant_step(Step step) {
     Offset amount = split_offset(step.amount);
-    return amount.base ? 0 : step.is_subtracted ? -amount.offset : amount.offset;
+    if (amount.base)
+        return 0;
+    return step.is_subtracted ? -amount.offset : amount.offset;
 }
 
 void replace_with_wide(Builder *b, Value *argument, Value *wide) {

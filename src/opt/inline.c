@@ -3,6 +3,7 @@
 // Callees are prepared before their callers, so a callee's size is what inlining it will cost.
 #include "opt/passes.h"
 
+#include "analysis/alias.h"
 #include "ir/clone.h"
 #include "support/hash.h"
 
@@ -19,6 +20,7 @@ enum {
 struct InliningFacts {
     bool is_recursive;
     bool needs_own_file; // Output can only call the user's copy of it.
+    bool needs_alloca;   // Inlined in a loop, it would take more stack in each iteration.
 };
 
 // A function that one caller calls.
@@ -153,6 +155,16 @@ static bool is_recursive(Context *context, Function *function) {
     return false;
 }
 
+// Output gives any other stack array a C scope.
+static bool needs_alloca(Context *context, const Function *function) {
+    Aliases aliases = {.context = context};
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_STACK_ARRAY && (type_size(op_result(op)->type->element) == 1 ||
+                                           address_escapes(&aliases, op_result(op))))
+            return true;
+    return false;
+}
+
 static const InliningFacts *inlining_facts(Context *context, Function *function) {
     if (function->inlining)
         return function->inlining;
@@ -161,6 +173,7 @@ static const InliningFacts *inlining_facts(Context *context, Function *function)
     facts->is_recursive = is_recursive(context, function);
     facts->needs_own_file =
         function->linkage != LINKAGE_INTERNAL && body_reaches_private(&search, function->body);
+    facts->needs_alloca = needs_alloca(context, function);
     function->inlining = facts;
     return facts;
 }
@@ -208,7 +221,15 @@ static bool matches_definition(const Op *call, const Function *callee) {
     return true;
 }
 
-static bool is_worth_inlining(const Callee *callee, int caller_size) {
+static bool is_in_loop(const Op *op) {
+    while (op && !op_is_loop(op))
+        op = op_enclosing(op);
+    return op != NULL;
+}
+
+static bool is_worth_inlining(const Callee *callee, const Op *call, int caller_size) {
+    if (callee->function->inlining->needs_alloca && is_in_loop(call))
+        return false;
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
     if (size <= SMALL_CALLEE)
         return true;
@@ -230,7 +251,7 @@ bool inline_calls(Module *module, Function *function) {
     bool changed = false;
     FOR_EACH (Op *, call, calls) {
         const Callee *callee = find_callee(context, &callees, op_callee(*call));
-        if (!callee->is_inlinable || !is_worth_inlining(callee, size))
+        if (!callee->is_inlinable || !is_worth_inlining(callee, *call, size))
             continue;
         inline_call(module, *call);
         size += callee->size;

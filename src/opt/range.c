@@ -49,7 +49,9 @@ static Range exact_binary_range(const Op *op, int depth) {
     case OP_REM:
         return y.low < 1 ? unbounded : (Range){x.low < 0 ? 1 - y.high : 0, y.high - 1};
     case OP_AND:
-        return y.low >= 0 ? (Range){0, y.high} : x.low >= 0 ? (Range){0, x.high} : unbounded;
+        if (y.low >= 0)
+            return (Range){0, y.high};
+        return x.low >= 0 ? (Range){0, x.high} : unbounded;
     default:
         return x.low >= 0 ? (Range){0, x.high} : unbounded; // SHR
     }

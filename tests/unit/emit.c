@@ -134,7 +134,7 @@ static void names_avoid_the_library(Context *context) {
                              "  yield %4\n"
                              "}\n",
                              "assert(f(3, 0, 10) == 31);\n");
-    assert_contains(source, "double f(double y0, ");
+    assert_contains(source, "double f(double y0, double cos_, double index)");
 }
 
 // ---- Qualifiers ----

@@ -29,7 +29,7 @@ static Module *parse(Context *context, const char *head, const char *body) {
     char *text = NEW_ARRAY(context, char, strlen(head) + strlen(body) + sizeof " {\n\n}\n");
     const char *lines = format(context, "%s {\n%s\n}\n", head, body);
     for (int i = 0; lines[i]; i++)
-        text[i] = lines[i] == ';' ? '\n' : lines[i];
+        text[i] = (char)(lines[i] == ';' ? '\n' : lines[i]);
     return ir_parse(context, text);
 }
 
@@ -209,6 +209,13 @@ static void a_function_with_private_state_is_not_inlined(Context *context) {
            "store @state, 1.0; yield");
 }
 
+static void alloca_is_not_inlined_into_a_loop(Context *context) {
+    expect_kept(context, inline_calls,
+                "function @g() {; %p: void* = stack_array 64:unsigned_long; %q: int* = convert %p;"
+                "store.volatile %q, 1; yield; }; function @f(%n: int)",
+                "for 0, %n (%i: int) {; call @g; yield; }; yield");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_forgotten_variable_is_not_carried),
@@ -229,6 +236,7 @@ int main(void) {
         TEST(only_harmless_ops_are_hoisted_before_differentiation),
         TEST(an_invariant_accumulation_is_carried),
         TEST(a_function_with_private_state_is_not_inlined),
+        TEST(alloca_is_not_inlined_into_a_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
