@@ -31,10 +31,13 @@ typedef struct {
     AdcStrings functions;      // -f
     AdcStrings inputs;         // --wrt
     AdcStrings outputs;        // --out
+    AdcStrings constants;      // --const
+    AdcStrings rules;          // --rule
     const char *name;          // --name
     const char *header_path;   // Asks for a header, whose include guard comes from this.
     bool is_plain;             // -O0
     bool strong_zero;
+    bool runtime_activity;
     bool explain;
     bool verify;
     size_t allocation_limit; // For tests: memory runs out after this many allocations.

@@ -29,6 +29,19 @@ static bool want_resized_blocks(Activity *activity) {
     return bitset_unite(context, &activity->wanted, &activity->resized);
 }
 
+// A rule adds to the shadow of whatever it is handed, so all of that needs one.
+static void want_rule_arguments(Activity *activity, const Op *call) {
+    if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rule ||
+        !is_active_opaque_call(activity->dependence, call))
+        return;
+    for (int i = 1; i < call->operands.count; i++) {
+        if (!type_reaches_float(context_of(activity), op_operand(call, i)->type))
+            continue;
+        BitSet reached = reachable_objects(activity->points_to, op_operand(call, i));
+        bitset_unite(context_of(activity), &activity->wanted, &reached);
+    }
+}
+
 static void find_wanted_objects(Activity *activity) {
     Context *context = context_of(activity);
     int count = object_count(activity->points_to);
@@ -37,6 +50,8 @@ static void find_wanted_objects(Activity *activity) {
             is_active_part(activity->dependence, i, PART_INTEGERS))
             bitset_add(context, &activity->active, i);
     bitset_unite(context, &activity->wanted, &activity->active);
+    FOR_EACH (Op *const, op, activity->program->ops)
+        want_rule_arguments(activity, *op);
     for (bool grew = true; grew;) {
         grew = want_resized_blocks(activity);
         for (int i = 0; i < count; i++)
@@ -182,7 +197,7 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
     case OP_CALL:
         if (!defined_callee(op))
             return op_callee(op) && op_callee(op)->rule &&
-                   (has_active_result(activity, op) || writes_active_memory(activity, op));
+                   is_active_opaque_call(activity->dependence, op);
         return is_differentiated_call(activity, op) &&
                (has_active_result(activity, op) || writes_active_memory(activity, op));
     default:

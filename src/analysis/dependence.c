@@ -23,17 +23,10 @@ struct Dependence {
     bool outputs_are_varied;
 };
 
-static bool is_among(GlobalList globals, const Global *global) {
-    FOR_EACH (Global *const, other, globals)
-        if (*other == global)
-            return true;
-    return false;
-}
-
 Role role_of_object(const Question *question, const Object *object) {
     if (object->argument)
         return question->roles[object->argument->position];
-    return is_among(question->input_globals, object->global) ? ROLE_SHADOWED : ROLE_CONSTANT;
+    return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED : ROLE_CONSTANT;
 }
 
 static int value_node(const Value *value) {
@@ -65,8 +58,7 @@ static void add_reads(const Dependence *graph, const BitSet *objects, ObjectPart
 static void add_writes(const Dependence *graph, int from, const BitSet *objects, ObjectPart part) {
     FOR_EACH_BIT (object, objects) {
         const Global *global = object_at(graph->views->points_to, object)->global;
-        bool is_literal = global && global->is_literal;
-        if (!is_literal && !is_among(graph->question->constant_globals, global))
+        if (!global || !(global->is_literal || global->has_no_derivative))
             add_edge(graph, from, part_node(graph, object, part));
     }
 }
@@ -161,8 +153,7 @@ static void add_op(Dependence *graph, const Op *op) {
         add_copy(graph, op_result(op), op_operand(op, 0));
     else if (op_class(op) <= CLASS_COMPLEX && op->code != OP_SELECT && op->code != OP_GRAFT)
         add_arithmetic(graph, op);
-    else if (op->code == OP_CALL && op_callee(op) &&
-             op_callee(op)->derivation == DERIVE_AS_CONSTANT)
+    else if (is_constant_call(op))
         return;
     else if (is_opaque_call(op))
         add_opaque_call(graph, op);
@@ -243,6 +234,14 @@ static bool is_active_node(const Dependence *graph, int node) {
 
 bool is_varied(const Dependence *dependence, const Value *value) {
     return value_node(value) != NO_NODE && bitset_has(&dependence->varied, value_node(value));
+}
+
+bool is_varied_part(const Dependence *dependence, int object, ObjectPart part) {
+    return bitset_has(&dependence->varied, part_node(dependence, object, part));
+}
+
+bool is_useful(const Dependence *dependence, const Value *value) {
+    return value_node(value) != NO_NODE && bitset_has(&dependence->useful, value_node(value));
 }
 
 bool is_active_value(const Dependence *dependence, const Value *value) {

@@ -13,7 +13,7 @@ typedef enum {
 // What the entry is differentiated with respect to.
 typedef struct {
     const Role *roles; // By argument.
-    GlobalList input_globals, constant_globals;
+    GlobalList input_globals;
     bool seeds_result;
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     // Whether a derivative passes from an operand of a pure op to its results.
@@ -32,6 +32,8 @@ const Dependence *analyze_dependence(const Program *program, const Views *views,
 Role role_of_object(const Question *question, const Object *object);
 
 bool is_varied(const Dependence *dependence, const Value *value);
+bool is_varied_part(const Dependence *dependence, int object, ObjectPart part);
+bool is_useful(const Dependence *dependence, const Value *value);
 // Each of these means both varied and useful.
 bool is_active_value(const Dependence *dependence, const Value *value);
 bool is_active_part(const Dependence *dependence, int object, ObjectPart part);

@@ -349,6 +349,29 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
 
 // ---- Queries ----
 
+static const char *allocation_name(const Op *allocation) {
+    const Value *block = op_result(allocation);
+    FOR_EACH_USE (use, block)
+        if (!block->name && use->user->code == OP_CONVERT)
+            return op_result(use->user)->name;
+    return block->name;
+}
+
+const char *describe_object(const PointsTo *points_to, int object) {
+    const Object *known = object_at(points_to, object);
+    const char *name = NULL;
+    if (known->allocation)
+        name = allocation_name(known->allocation);
+    else if (known->argument || known->global)
+        name = known->argument ? known->argument->name : known->global->name;
+    if (name)
+        return format(points_to->context, "%s'%s'",
+                      known->kind == OBJECT_BEYOND ? "the memory behind " : "", name);
+    if (known->allocation)
+        return format(points_to->context, "the memory of line %d", known->allocation->location.line);
+    return known->argument ? "the result" : "memory that belongs to other code";
+}
+
 const BitSet *pointees(const PointsTo *points_to, const Value *value) {
     return &targets_of(points_to, value)->objects;
 }

@@ -37,6 +37,9 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
 int object_count(const PointsTo *points_to);
 const Object *object_at(const PointsTo *points_to, int object);
 
+// Its name in quotes, or else where it comes from, for a message.
+const char *describe_object(const PointsTo *points_to, int object);
+
 // Empty for a value that is no pointer.
 const BitSet *pointees(const PointsTo *points_to, const Value *value);
 // Whether the pointer surely points to the first byte of its object.

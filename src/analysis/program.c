@@ -9,10 +9,14 @@ typedef struct {
 
 Function *defined_callee(const Op *op) {
     Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && callee->body && !callee->rule ? callee : NULL;
+    return callee && callee->body && !callee->rule && call_matches_body(op, callee) ? callee : NULL;
 }
 
 bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }
+
+bool is_constant_call(const Op *op) {
+    return op->code == OP_CALL && op_callee(op) && op_callee(op)->derivation == DERIVE_AS_CONSTANT;
+}
 
 static void add_function(Search *search, Function *function, Op *call) {
     Context *context = search->program->module->context;

@@ -25,6 +25,7 @@ static inline int function_index(const Function *function) { return function->bo
 Function *defined_callee(const Op *op);
 // A call whose callee has no body, is not known, or is differentiated by a rule.
 bool is_opaque_call(const Op *op);
+bool is_constant_call(const Op *op); // Its callee is said to have no derivative.
 
 // Calls `visit` for each pair of values where the op hands `from` to `to` unchanged: across the
 // edges of its regions, into and out of a callee, and through a select.

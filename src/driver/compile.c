@@ -1,9 +1,11 @@
 // compile.c: takes a request through the compiler: read, choose, generate, write.
 #include "driver/compile.h"
 
+#include "driver/directives.h"
 #include "driver/entries.h"
 #include "driver/gradient.h"
 #include "driver/names.h"
+#include "driver/private.h"
 #include "emit/emit.h"
 #include "frontend/frontend.h"
 #include "ir/clone.h"
@@ -40,6 +42,7 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
+    check_directives(context, request);
 }
 
 // ---- Reading ----
@@ -82,9 +85,11 @@ static Function *generate_gradient(const Compilation *compilation) {
         .name = exported_name(compilation, ADC_COMMAND_GRAD),
         .inputs = parameters_among(compilation->context, entry, request->inputs),
         .outputs = parameters_among(compilation->context, entry, request->outputs),
+        .globals = globals_among(compilation->module, entry, request->inputs),
         .strong_zero = request->strong_zero,
+        .runtime_activity = request->runtime_activity,
     };
-    if (request->inputs.count && !gradient.inputs.count)
+    if (request->inputs.count && !gradient.inputs.count && !gradient.globals.count)
         fail(compilation->context, entry->location,
              "'%s' has no input: --wrt names none of its parameters", entry->name);
     return build_gradient(compilation->logic, &gradient);
@@ -98,10 +103,6 @@ static Function *generate_lowered(const Compilation *compilation) {
     lowered->linkage = LINKAGE_EXPORTED;
     lowered->signature = entry->signature;
     lowered->comment = format(module->context, "Does what %s does.", entry->name);
-    FunctionList reached = reachable_functions(module, lowered);
-    FOR_EACH (Function *, function, reached)
-        if ((*function)->linkage == LINKAGE_INTERNAL)
-            require_body(module->context, *function);
     return lowered;
 }
 
@@ -120,6 +121,10 @@ static Function *generate(const Compilation *compilation) {
 static void add_generated(void *state) {
     Compilation *compilation = state;
     Function *function = generate(compilation);
+    if (compilation->request->command == ADC_COMMAND_GRAD)
+        check_private_data(compilation->module, function);
+    if (compilation->request->command != ADC_COMMAND_IR)
+        check_private_code(compilation->module, function);
     if (compilation->context->verify_passes)
         ir_verify(compilation->module, function, "the driver");
     PUSH(compilation->context, compilation->generated, function);
@@ -177,7 +182,32 @@ static const char *banner_for(Context *context, const AdcRequest *request) {
     return text_string(&banner);
 }
 
+static void add_once(Context *context, FunctionList *functions, Function *function) {
+    if (!function_list_contains(*functions, function))
+        PUSH(context, *functions, function);
+}
+
+static FunctionList reached_by_output(const Compilation *compilation) {
+    FunctionList functions = {0};
+    FOR_EACH (Function *, root, compilation->generated) {
+        FunctionList reached = reachable_functions(compilation->module, *root);
+        FOR_EACH (Function *, function, reached)
+            add_once(compilation->context, &functions, *function);
+    }
+    return functions;
+}
+
+// Nothing is differentiated from here on, so the user's own functions can be made fit to write.
+static void finish_copies(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL && !(*function)->comment)
+            simplify_function(compilation->module, logic_prepared(compilation->logic, *function),
+                              compilation->logic->level);
+}
+
 static Output write_c(const Compilation *compilation) {
+    finish_copies(compilation);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation->context, request);
     Output output = {.source = emit_source(compilation->module, compilation->generated, banner)};
@@ -187,26 +217,14 @@ static Output write_c(const Compilation *compilation) {
     return output;
 }
 
-static void add_once(Context *context, FunctionList *functions, Function *function) {
-    FOR_EACH (Function *, present, *functions)
-        if (*present == function)
-            return;
-    PUSH(context, *functions, function);
-}
-
 static Output write_ir(const Compilation *compilation) {
-    FunctionList functions = {0};
-    FOR_EACH (Function *, root, compilation->generated) {
-        FunctionList reached = reachable_functions(compilation->module, *root);
-        FOR_EACH (Function *, function, reached)
-            add_once(compilation->context, &functions, *function);
-    }
-    return (Output){.source = ir_print(compilation->module, functions)};
+    return (Output){.source = ir_print(compilation->module, reached_by_output(compilation))};
 }
 
 Output compile_request(Context *context, const AdcRequest *request) {
     Compilation compilation = {
         .context = context, .request = request, .module = read_files(context, request)};
+    apply_directives(compilation.module, request);
     generate_all(&compilation, choose_entries(compilation.module, request));
     return request->command == ADC_COMMAND_IR ? write_ir(&compilation) : write_c(&compilation);
 }

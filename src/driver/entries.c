@@ -1,7 +1,7 @@
 // entries.c: finds the functions and the parameters that a request means.
 #include "driver/entries.h"
 
-#include "driver/gradient.h"
+#include "driver/interface.h"
 #include "ir/ir.h"
 
 #include <string.h>
@@ -69,6 +69,19 @@ StringList parameters_among(Context *context, const Function *function, AdcStrin
     return found;
 }
 
+GlobalList globals_among(const Module *module, const Function *function, AdcStrings names) {
+    StringList parameters = parameter_names(module->context, function);
+    GlobalList found = {0};
+    for (int i = 0; i < names.count; i++)
+        FOR_EACH (Global *, global, module->globals)
+            if (!(*global)->is_literal && !(*global)->is_shadow &&
+                strcmp((*global)->name, names.items[i]) == 0 &&
+                !string_list_contains(&parameters, names.items[i]) &&
+                !global_list_contains(found, *global))
+                PUSH(module->context, found, *global);
+    return found;
+}
+
 // A function that was refused may have any name, as the IR does not hold its parameters.
 static bool may_have_any(Context *context, const Function *function, AdcStrings names) {
     return !function->body || parameters_among(context, function, names).count > 0;
@@ -88,8 +101,15 @@ static void check_parameter(Context *context, FunctionList entries, const char *
          name, entry->name, parameters.count ? list_names(context, parameters) : "none");
 }
 
-static void check_parameters(Context *context, FunctionList entries, const AdcRequest *request) {
+static bool names_global(const Module *module, const Function *entry, AdcStrings names) {
+    return globals_among(module, entry, names).count > 0;
+}
+
+static void check_parameters(const Module *module, FunctionList entries,
+                             const AdcRequest *request) {
+    Context *context = module->context;
     for (int i = 0; i < request->inputs.count; i++)
+        if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
         check_parameter(context, entries, "--wrt", request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
         check_parameter(context, entries, "--out", request->outputs.items[i]);
@@ -171,7 +191,7 @@ static bool is_default_entry(Context *context, const Function *function,
                              const AdcRequest *request) {
     bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
     if (asks_for_gradient(request))
-        return is_public && has_gradient(context, function);
+        return is_public && has_gradient(context, function, request->inputs.count > 0);
     return is_public || request->command == ADC_COMMAND_IR;
 }
 
@@ -192,10 +212,11 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     return entries;
 }
 
-static FunctionList those_with_inputs(Context *context, FunctionList entries, AdcStrings inputs) {
+static FunctionList those_with_inputs(const Module *module, FunctionList entries, AdcStrings inputs) {
+    Context *context = module->context;
     FunctionList kept = {0};
     FOR_EACH (Function *, entry, entries)
-        if (may_have_any(context, *entry, inputs))
+        if (may_have_any(context, *entry, inputs) || names_global(module, *entry, inputs))
             PUSH(context, kept, *entry);
     return kept;
 }
@@ -205,9 +226,9 @@ FunctionList choose_entries(Module *module, const AdcRequest *request) {
     bool is_default = request->functions.count == 0;
     FunctionList entries =
         is_default ? default_entries(module, request) : named_entries(module, request->functions);
-    check_parameters(context, entries, request);
+    check_parameters(module, entries, request);
     if (is_default && request->inputs.count)
-        entries = those_with_inputs(context, entries, request->inputs);
+        entries = those_with_inputs(module, entries, request->inputs);
     if (request->name && entries.count > 1)
         fail(context, nowhere, "--name names one function; choose among %s with -f",
              list_function_names(context, entries));

@@ -14,6 +14,9 @@ FunctionList choose_entries(Module *module, const AdcRequest *request);
 // Those of `names` that are parameters of the function, each once.
 StringList parameters_among(Context *context, const Function *function, AdcStrings names);
 
+// The globals that `names` mean: those that are not parameters of the function.
+GlobalList globals_among(const Module *module, const Function *function, AdcStrings names);
+
 // Fails, with its refusal if it has one, unless the function has a body.
 void require_body(Context *context, const Function *function);
 

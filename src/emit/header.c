@@ -68,10 +68,20 @@ static void declare_function(Unit *unit, Text *out, const Function *function) {
     names_close_scope(&unit->names, scope);
 }
 
+static void declare_global(Unit *unit, Text *out, const Global *global) {
+    require_complete(unit, global->declared);
+    layout_line(out, 0,
+                format(unit->context, "extern %s%s;", global->is_thread_local ? "__thread " : "",
+                       spell_declaration(unit, global->declared, global->name)));
+}
+
 const char *emit_header(Module *module, FunctionList exported, const char *banner,
                         const char *file_name) {
     Unit *unit = unit_new(module);
     Text prototypes = {.context = module->context}, out = {.context = module->context};
+    FOR_EACH (Global *, global, module->globals)
+        if ((*global)->linkage == LINKAGE_EXPORTED)
+            declare_global(unit, &prototypes, *global);
     FOR_EACH (Function *, function, exported)
         declare_function(unit, &prototypes, *function);
 

@@ -54,6 +54,9 @@ const char *emit_source(Module *module, FunctionList exported, const char *banne
     name_symbols(unit, exported);
     FOR_EACH (Function *, function, exported)
         use_symbol(unit, ir_function_address(module, *function));
+    FOR_EACH (Global *, global, module->globals)
+        if ((*global)->linkage == LINKAGE_EXPORTED)
+            use_symbol(unit, ir_global_address(module, *global));
     define_symbols(unit);
 
     Text definitions = {.context = module->context}, out = {.context = module->context};

@@ -111,6 +111,9 @@ static void set_aside_parameters(Unit *unit, const Function *function) {
 void name_symbols(Unit *unit, FunctionList exported) {
     FOR_EACH (Function *, function, exported)
         reach(unit, ir_function_address(unit->module, *function));
+    FOR_EACH (Global *, global, unit->module->globals)
+        if ((*global)->linkage == LINKAGE_EXPORTED)
+            reach(unit, ir_global_address(unit->module, *global));
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         reach_from(unit, symbol->address);
         Origin origin = origin_of(symbol->address);

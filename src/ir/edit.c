@@ -136,6 +136,12 @@ void op_erase(Op *op) {
     detach(op);
 }
 
+void op_abandon(Module *module, Op *op) {
+    FOR_EACH (Value *const, result, op->results)
+        ir_replace_uses(*result, ir_zero(module, (*result)->type));
+    op_erase(op);
+}
+
 void ir_replace_uses(Value *value, Value *replacement) {
     if (value == replacement)
         return;

@@ -58,6 +58,8 @@ typedef enum {
     OP_ZEROED = 4,
     // Arithmetic on derivatives alone, for which the sign of a zero and the rounding do not matter.
     OP_RELAXED = 8,
+    // A call that stands for one possible target of an indirect call, and so may never run.
+    OP_POSSIBLE = 16,
 } OpFlag;
 
 typedef struct Op Op;
@@ -158,6 +160,8 @@ void op_move(Op *op, Region *region, Op *next);
 void region_move_ops(Region *source, Region *region, Op *next);
 // Takes `op` out of its region and drops the uses that it and the ops within it make.
 void op_erase(Op *op);
+// Erases an op whose results nothing should get to see.
+void op_abandon(Module *module, Op *op);
 // Also names `replacement` after `value`, if it has no name.
 void ir_replace_uses(Value *value, Value *replacement);
 
@@ -178,6 +182,8 @@ bool op_contains(const Op *outer, const Op *op);        // At any depth; an op c
 bool ir_is_defined_within(const Value *value, const Op *outer); // In one of its regions.
 bool ir_has_one_use(const Value *value);
 Function *op_callee(const Op *call); // Null if the call is indirect.
+// A call through a cast, or without a prototype, may disagree with the definition.
+bool call_matches_body(const Op *call, const Function *callee);
 
 bool op_is_pure(const Op *op); // Its results depend on its operands alone, and it has no effect.
 bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.

@@ -26,6 +26,20 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
     return global;
 }
 
+bool global_list_contains(GlobalList globals, const Global *global) {
+    FOR_EACH (Global *const, other, globals)
+        if (*other == global)
+            return true;
+    return false;
+}
+
+bool function_list_contains(FunctionList functions, const Function *function) {
+    FOR_EACH (Function *const, other, functions)
+        if (*other == function)
+            return true;
+    return false;
+}
+
 TypeList signature_argument_types(Module *module, const Type *signature) {
     TypeList types = {0};
     if (is_aggregate(signature->element))

@@ -48,6 +48,7 @@ typedef struct Function {
     const char *comment;  // Lines of text to put above it in output, or null.
     Derivation derivation; // Calls are never inlined unless it is from the body.
     struct Function *rule;
+    struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
@@ -64,7 +65,7 @@ typedef struct Initializer {
     ARRAY(struct Initializer *) parts; // By element or field; may stop early. A union has one set.
 } Initializer;
 
-typedef struct {
+typedef struct Global {
     const char *name; // Unique among external globals only.
     Linkage linkage;
     const Type *declared;
@@ -75,6 +76,9 @@ typedef struct {
     bool is_constant;     // Nothing can change it: it is const, or a string literal.
     bool is_literal;      // A string literal; its name means nothing.
     bool is_thread_local;
+    bool has_no_derivative; // The user says so, of it and of what it points to.
+    bool is_shadow; // adc made it, to hold the derivatives of another.
+    struct Global *exported_shadow; // Of one that is an input.
     Value *address;
 } Global;
 
@@ -102,5 +106,8 @@ TypeList signature_argument_types(Module *module, const Type *signature);
 
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);
+
+bool global_list_contains(GlobalList globals, const Global *global);
+bool function_list_contains(FunctionList functions, const Function *function);
 
 #endif

@@ -49,6 +49,19 @@ Function *op_callee(const Op *call) {
     return callee->kind == VALUE_FUNCTION ? callee->function : NULL;
 }
 
+bool call_matches_body(const Op *call, const Function *callee) {
+    if (call->operands.count - 1 != callee->body->arguments.count ||
+        call->results.count != callee->results.count)
+        return false;
+    FOR_EACH (Value *, parameter, callee->body->arguments)
+        if (op_operand(call, 1 + (*parameter)->position)->type != (*parameter)->type)
+            return false;
+    FOR_EACH (Value *, result, call->results)
+        if ((*result)->type != callee->results.items[(*result)->position])
+            return false;
+    return true;
+}
+
 bool op_is_pure(const Op *op) {
     return op_class(op) <= CLASS_COMPLEX && !(op->flags & OP_VOLATILE);
 }

@@ -129,6 +129,27 @@ const Type *type_named(TypeTable *types, const char *name, const Type *named,
     return type;
 }
 
+static bool has_qualifiers(const Type *type) {
+    return type->qualifiers ||
+           ((is_data_pointer(type) || type->kind == TYPE_ARRAY) && has_qualifiers(type->element));
+}
+
+const Type *type_writable(TypeTable *types, const Type *type) {
+    if (!has_qualifiers(type))
+        return type;
+    if (type->named && has_qualifiers(type->named))
+        return type_writable(types, type->named);
+    if (type->named)
+        return type_named(types, type->name, type->named, type->header);
+    if (is_data_pointer(type))
+        return type_pointer(types, type_writable(types, type->element));
+    if (type->kind != TYPE_ARRAY)
+        return type->plain;
+    const Type *element = type_writable(types, type->element);
+    return type->length_text ? type_variable_array(types, element, type->length_text)
+                             : type_sequence(types, TYPE_ARRAY, element, type->length);
+}
+
 const Type *type_new_record(TypeTable *types, const char *tag, bool is_union) {
     Record *record = NEW(types->context, Record);
     *record = (Record){.tag = tag, .alignment = 1, .is_union = is_union};

@@ -116,6 +116,8 @@ const Type *type_function(TypeTable *types, const Type *result, TypeList paramet
                           bool is_variadic);
 const Type *type_qualified(TypeTable *types, const Type *type, unsigned qualifiers);
 const Type *type_named(TypeTable *types, const char *name, const Type *named, const Header *header);
+// Without const at any level of its pointers and arrays, and without qualifiers at the top.
+const Type *type_writable(TypeTable *types, const Type *type);
 // A new, incomplete struct or union, distinct from every other.
 const Type *type_new_record(TypeTable *types, const char *tag, bool is_union);
 // Appends a field at the next aligned offset and completes the record.

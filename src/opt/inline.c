@@ -182,7 +182,7 @@ static bool is_inlinable(Context *context, Function *function) {
     const InliningFacts *facts = inlining_facts(context, function);
     bool is_variadic = function->signature && function->signature->is_variadic;
     return !facts->is_recursive && !facts->needs_own_file && !function->never_returns &&
-           !is_variadic;
+           !is_variadic && function->derivation == DERIVE_FROM_BODY;
 }
 
 // Inlining shows which block an allocation wrapper returns, and which function a callback is.
@@ -207,20 +207,6 @@ static Callee *find_callee(Context *context, Callee **callees, Function *functio
     return callee;
 }
 
-// A call through a cast, or without a prototype, may disagree with the definition.
-static bool matches_definition(const Op *call, const Function *callee) {
-    if (call->operands.count - 1 != callee->body->arguments.count ||
-        call->results.count != callee->results.count)
-        return false;
-    FOR_EACH (Value *, parameter, callee->body->arguments)
-        if (op_operand(call, 1 + (*parameter)->position)->type != (*parameter)->type)
-            return false;
-    FOR_EACH (Value *, result, call->results)
-        if ((*result)->type != callee->results.items[(*result)->position])
-            return false;
-    return true;
-}
-
 static bool is_in_loop(const Op *op) {
     while (op && !op_is_loop(op))
         op = op_enclosing(op);
@@ -242,7 +228,7 @@ bool inline_calls(Module *module, Function *function) {
     OpList calls = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *target = op->code == OP_CALL ? op_callee(op) : NULL;
-        if (!target || !target->body || target == function || !matches_definition(op, target))
+        if (!target || !target->body || target == function || !call_matches_body(op, target))
             continue;
         find_callee(context, &callees, target)->call_count++;
         PUSH(context, calls, op);

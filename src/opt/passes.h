@@ -24,6 +24,7 @@ bool hoist_integers(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 
 // For code that will not be differentiated in reverse.
+bool remove_grafts(Module *module, Function *function);
 bool hoist_invariants(Module *module, Function *function);
 bool guard_loops(Module *module, Function *function);
 bool carry_memory(Module *module, Function *function);

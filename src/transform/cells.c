@@ -46,6 +46,11 @@ bool has_definite_cells(Context *context, const Type *type) {
     return true;
 }
 
+void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    (void)visitor;
+    ir_store(b, cells.first, ir_load(b, cells.second));
+}
+
 static Pair cast(Builder *b, Pair pair, const Type *element) {
     const Type *pointer = type_pointer(b->module->types, element->plain);
     Value *first = ir_convert(b, pair.first, pointer);

@@ -16,6 +16,9 @@ struct CellVisitor {
     void (*visit)(const CellVisitor *visitor, Builder *b, Pair cells);
 };
 
+// A visit that stores the second cell in the first.
+void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells);
+
 // Whether no union within the type lays a pointer over a float, or two floats askew.
 bool has_definite_cells(Context *context, const Type *type);
 

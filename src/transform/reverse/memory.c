@@ -57,11 +57,6 @@ static void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     ir_clear(b, cells.first);
 }
 
-static void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    (void)visitor;
-    ir_store(b, cells.first, ir_load(b, cells.second));
-}
-
 static Value *take_adjoint(Builder *b, Value *shadow) {
     Value *adjoint = ir_load(b, shadow);
     ir_store(b, shadow, ir_constant(b, adjoint, 0));

@@ -53,6 +53,7 @@ typedef struct {
     Op *anchor;     // Its adjoint follows this.
     Mirror *mirror; // Of a yield: its region's.
     AugmentedKey callee_key;
+    ValueList rule_arguments; // Of a call with a rule: what the rule gets in place of each.
 } Step;
 
 typedef struct {
@@ -92,7 +93,6 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope);
 
 // ---- adjoint.c ----
 
-const Type *adjoint_type(const Module *module, const Type *type);
 Value *adjoint_or_null(const Sweep *sweep, Builder *b, const Value *source); // Null is zero.
 Value *adjoint_of(const Sweep *sweep, Builder *b, const Value *source);
 Value *was_used(const Sweep *sweep, Builder *b, const Value *source); // Needs a use flag.
@@ -124,6 +124,8 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
+Value *allocation_bytes(Builder *b, const Op *allocation); // Of a heap op.
+Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags); // For any type.
 Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 0 for null.
 
 // ---- memory.c ----

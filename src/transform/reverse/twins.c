@@ -20,7 +20,12 @@ static Value *count_for(Builder *b, Value *bytes, const Type *element) {
     return ir_div(b, ir_add(b, bytes, ir_size(b->module, size - 1)), ir_size(b->module, size));
 }
 
-static Value *bytes_of(Builder *b, const Op *allocation) {
+Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags) {
+    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE);
+    return take(sweep, b, unit, count_for(b, bytes, unit), flags);
+}
+
+Value *allocation_bytes(Builder *b, const Op *allocation) {
     if (allocation->code == OP_CALLOC)
         return ir_mul(b, op_operand(allocation, 0), op_operand(allocation, 1));
     return op_operand(allocation, allocation->operands.count - 1);
@@ -61,7 +66,7 @@ static Value *surviving_twin(Builder *b, Value *block, Value *bytes) {
 static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *allocation) {
     const Activity *activity = sweep->activity;
     Value *block = op_result(allocation);
-    Value *bytes = bytes_of(b, allocation);
+    Value *bytes = allocation_bytes(b, allocation);
     if (bitset_has(&activity->surviving, object))
         return surviving_twin(b, block, bytes);
     if (bitset_has(&activity->resized, object))
@@ -83,9 +88,8 @@ static Value *stack_room(Sweep *sweep, Builder *b, const Op *op, unsigned flags)
             return ir_typed(b, OP_STACK_ARRAY, op_result(op)->type, 1, &count);
         if (type_size(element) > 1)
             return take(sweep, b, element, count, flags);
-        const Type *unit = ir_type(b, TYPE_LONG_DOUBLE); // What alloca gives suits any type.
-        Value *units = count_for(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), unit);
-        return ir_convert(b, take(sweep, b, unit, units, flags), op_result(op)->type);
+        Value *room = take_bytes(sweep, b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), flags);
+        return ir_convert(b, room, op_result(op)->type);
     }
     if (!lasts)
         return take(sweep, b, element, ir_size(b->module, 1), flags);

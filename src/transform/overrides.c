@@ -1,0 +1,182 @@
+// overrides.c: constants and likenesses become grafts; rules are checked and left on the function.
+#include "transform/overrides.h"
+
+#include "ir/builder.h"
+
+#include <string.h>
+
+static OpList all_ops(const Module *module) {
+    OpList ops = {0};
+    FOR_EACH (Function *const, function, module->functions)
+        if ((*function)->body)
+            FOR_EACH_NESTED_OP (op, (*function)->body)
+                PUSH(module->context, ops, op);
+    return ops;
+}
+
+// `b` is after the value's op and after the model's.
+static void graft(Builder *b, Value *value, Value *model) {
+    Value *grafted = ir_binary(b, OP_GRAFT, model, model);
+    ir_replace_uses(value, grafted);
+    op_set_operand(grafted->op, 0, value);
+}
+
+void make_member_constant(Module *module, const Field *member) {
+    OpList ops = all_ops(module);
+    FOR_EACH (Op *const, op, ops) {
+        if ((*op)->code != OP_FIELD || (*op)->field != member)
+            continue;
+        Builder b = builder_after(module, *op);
+        graft(&b, op_result(*op), ir_undefined(module, op_result(*op)->type));
+    }
+}
+
+// ---- Rules ----
+
+static const Type *shadow_type(TypeTable *types, const Type *type, Derivation derivation) {
+    return is_pointer(type) || derivation == DERIVE_BY_JVP ? type : type_pointer(types, type);
+}
+
+static TypeList rule_parameters(Module *module, const Type *signature, Derivation derivation) {
+    TypeList parameters = {0};
+    FOR_EACH (const Type *const, parameter, signature->parameters) {
+        const Type *type = (*parameter)->plain;
+        PUSH(module->context, parameters, type);
+        if (type_reaches_float(module->context, type))
+            PUSH(module->context, parameters, shadow_type(module->types, type, derivation));
+    }
+    const Type *result = signature->element->plain;
+    if (type_holds_float(result))
+        PUSH(module->context, parameters,
+             derivation == DERIVE_BY_JVP ? type_pointer(module->types, result) : result);
+    return parameters;
+}
+
+static bool passes_aggregates(const Type *signature) {
+    FOR_EACH (const Type *const, parameter, signature->parameters)
+        if (is_aggregate(*parameter))
+            return true;
+    return is_aggregate(signature->element) || signature->is_variadic;
+}
+
+static bool is_scalar_function(Context *context, const Type *signature) {
+    FOR_EACH (const Type *const, parameter, signature->parameters)
+        if (is_pointer(*parameter) && type_reaches_float(context, *parameter))
+            return false;
+    return is_float(signature->element);
+}
+
+void set_rule(Module *module, Function *function, Derivation derivation, Function *rule) {
+    Context *context = module->context;
+    const Type *signature = function->signature;
+    const char *command = derivation == DERIVE_BY_JVP ? "jvp" : "vjp";
+    if (passes_aggregates(signature))
+        fail(context, function->location,
+             "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex number "
+             "by value; give the rule to a function that takes pointers",
+             function->name);
+    const Type *expected = type_function(module->types, signature->element->plain,
+                                         rule_parameters(module, signature, derivation), false);
+    if (rule->signature->plain != expected->plain)
+        fail(context, rule->location,
+             "'%s' does not have the signature that 'adc %s' gives '%s': each floating parameter "
+             "is followed by its shadow, and d_return comes last",
+             rule->name, command, function->name);
+    if (derivation == DERIVE_BY_JVP && !is_scalar_function(context, signature))
+        fail(context, function->location,
+             "'%s' needs a vjp rule, as it does not just take and return floating values",
+             function->name);
+    function->derivation = derivation;
+    function->rule = rule;
+}
+
+// ---- Likenesses ----
+
+// The op that the library function is, for a function of this signature. OP_COUNT if there is none.
+static Opcode library_op(const Type *signature, const char *name) {
+    for (Opcode code = 0; code < OP_COUNT; code++) {
+        const OpInfo *info = &op_info[code];
+        size_t length = info->spelling ? strlen(info->spelling) : 0;
+        if (!length || strncmp(name, info->spelling, length) != 0 ||
+            info->operand_count != signature->parameters.count)
+            continue;
+        if (info->op_class == CLASS_MEMORY && code != OP_COPY && code != OP_FILL && !name[length])
+            return code;
+        bool is_uniform = info->op_class == CLASS_LIBM && info->result == RESULT_SAME &&
+                          is_float(signature->element) && code != OP_JN && code != OP_YN;
+        for (int i = 0; is_uniform && i < info->operand_count; i++)
+            is_uniform = signature->parameters.items[i]->plain == signature->element->plain;
+        if (is_uniform && strspn(name + length, "fl") == strlen(name + length) && strlen(name) <= length + 1)
+            return code;
+    }
+    return OP_COUNT;
+}
+
+static Op *heap_op_like(Builder *b, Opcode code, const Op *call) {
+    const Type *block = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    ValueList operands = op_operand_values(b->module->context, call, 1);
+    FOR_EACH (Value *, operand, operands)
+        *operand = ir_convert(b, *operand, is_pointer((*operand)->type) ? block : ir_type(b, TYPE_SIZE));
+    Op *op = ir_op(b, code, operands.count, operands.items);
+    if (code != OP_FREE)
+        op_add_result(b->module, op, block, NULL);
+    return op;
+}
+
+static bool only_reads(const Type *signature) {
+    FOR_EACH (const Type *const, parameter, signature->parameters)
+        if (is_data_pointer(*parameter) && !((*parameter)->element->qualifiers & QUALIFIER_CONST))
+            return false;
+    return is_float(signature->element);
+}
+
+// A function that only computes a value keeps computing it. Any other is replaced by its model.
+static void follow_model(Module *module, Op *call, Function *model, Opcode code) {
+    Builder b = builder_after(module, call);
+    ValueList arguments = op_operand_values(module->context, call, 1);
+    const Op *like = NULL;
+    if (model)
+        like = ir_call(&b, model, arguments);
+    else if (op_info[code].op_class == CLASS_MEMORY)
+        like = heap_op_like(&b, code, call);
+    else
+        like = ir_op(&b, code, arguments.count, arguments.items);
+    if (only_reads(op_callee(call)->signature)) {
+        graft(&b, op_result(call), op_result(like));
+        return;
+    }
+    if (call->results.count && like->results.count)
+        ir_replace_uses(op_result(call), ir_convert(&b, op_result(like), op_result(call)->type));
+    op_abandon(module, call);
+}
+
+// What a call through a pointer runs: a function that calls this one by name.
+static Function *add_stand_in(Module *module, Function *function) {
+    Function *stand_in = module_add_function(module, format(module->context, "%s_like", function->name),
+                                             LINKAGE_INTERNAL, function->signature);
+    stand_in->location = function->location;
+    stand_in->body = region_new(module);
+    TypeList types = signature_argument_types(module, function->signature);
+    FOR_EACH (const Type *const, type, types)
+        region_add_argument(module, stand_in->body, *type, NULL);
+    Builder b = builder_at_end(module, stand_in->body);
+    b.location = function->location;
+    ir_yield(&b, ir_call(&b, function, stand_in->body->arguments)->results);
+    return stand_in;
+}
+
+void set_model(Module *module, Function *function, Function *model, const char *name) {
+    Opcode code = model ? OP_COUNT : library_op(function->signature, name);
+    if (!model && code == OP_COUNT)
+        fail(module->context, function->location,
+             "no function named '%s' takes the arguments of '%s'", name, function->name);
+    if (model && model->signature->plain != function->signature->plain)
+        fail(module->context, model->location, "'%s' does not have the signature of '%s'", name,
+             function->name);
+    function->stand_in = add_stand_in(module, function);
+    OpList ops = all_ops(module);
+    FOR_EACH (Op *const, op, ops)
+        if ((*op)->code == OP_CALL && op_callee(*op) == function)
+            follow_model(module, *op, model, code);
+    function->derivation = DERIVE_AS_CONSTANT;
+}

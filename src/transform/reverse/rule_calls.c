@@ -1,0 +1,180 @@
+// rule_calls.c: the adjoint of a call whose callee has a rule.
+//
+// The rule runs the function again, so it must find the inputs as they were, and must not disturb
+// what has been computed since. Memory that may have changed is copied to the tape for it.
+#include "analysis/library.h"
+#include "analysis/polynomial.h"
+#include "transform/reverse/sweep.h"
+#include "transform/rules.h"
+
+// ---- Keeping the inputs ----
+
+// The size of the whole object that `base` points to, or null if it is not known.
+static Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
+    int64_t size = type_size(base->type->element);
+    if (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE))
+        return size ? ir_size(b->module, size) : NULL;
+    if (ir_defined_by(base, OP_STACK_ARRAY)) {
+        Value *count = primal_of(sweep, op_operand(base->op, 0));
+        return ir_mul(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), ir_size(b->module, size));
+    }
+    if (base->kind != VALUE_RESULT || !op_is_allocation(base->op))
+        return NULL;
+    return allocation_bytes(b, step_of(sweep, base->op)->forward);
+}
+
+static Value *snapshot(const Sweep *sweep, Builder *b, Value *base) {
+    Value *bytes = object_bytes(sweep, b, base);
+    if (!bytes || type_holds_pointer(base->type->element))
+        return NULL;
+    Value *copy = take_bytes(sweep, b, bytes, 0);
+    copy->name = derived_name(sweep->context, "saved", base->name);
+    ir_op(b, OP_COPY, 3, (Value *[]){copy, primal_of(sweep, base), bytes});
+    return copy;
+}
+
+// The same place in the copy as `pointer` is in the object at `base`.
+static Value *within_copy(Builder *b, Value *copy, Value *base, Value *pointer) {
+    const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+    Value *start = ir_convert(b, base, bytes);
+    Value *offset = ir_binary(b, OP_DIFFERENCE, ir_convert(b, pointer, bytes), start);
+    return ir_convert(b, ir_index(b, ir_convert(b, copy, bytes), offset), pointer->type);
+}
+
+// Whether the body may load through the pointer, or let it go where it cannot be followed.
+static bool may_read_through(const Value *pointer) {
+    FOR_EACH_USE (use, pointer) {
+        const Op *user = use->user;
+        bool derives = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
+        bool writes = (user->code == OP_STORE || user->code == OP_FILL || user->code == OP_COPY) &&
+                      use->position == 0;
+        if (derives ? may_read_through(op_result(user)) : !writes)
+            return true;
+    }
+    return false;
+}
+
+static bool is_only_written(const Sweep *sweep, const Op *call, int position) {
+    Function *callee = op_callee(call);
+    return callee->body &&
+           !may_read_through(logic_prepared(sweep->logic, callee)->body->arguments.items[position - 1]);
+}
+
+static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position, const Effects *later) {
+    BitSet reached = reachable_objects(sweep->activity->points_to, op_operand(call, position));
+    if (bitset_intersects(&reached, &later->clobbers) ||
+        bitset_intersects(&reached, &sweep->scope->overwritten))
+        return false;
+    for (int i = 1; i < call->operands.count; i++) {
+        BitSet written = reachable_objects(sweep->activity->points_to, op_operand(call, i));
+        if (library_may_write(call, i) && bitset_intersects(&written, &reached) &&
+            !(i == position && is_only_written(sweep, call, i)))
+            return false;
+    }
+    return true;
+}
+
+_Noreturn static void fail_changed_input(const Sweep *sweep, const Op *call, int position) {
+    const Function *callee = op_callee(call);
+    report(sweep->context, SEVERITY_ERROR, call->location,
+           "the rule '%s' runs '%s' again, but the memory of argument %d may have changed by then",
+           callee->rule->name, callee->name, position);
+    report_inlined_calls(sweep->context, call->location);
+    report(sweep->context, SEVERITY_NOTE, (Location){0},
+           "declare it const if '%s' only reads it, or pass an array that the caller of '%s' "
+           "declares or allocates, which adc can copy",
+           callee->name, callee->name);
+    context_unwind(sweep->context);
+}
+
+void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    Effects later = effects_after(sweep, call);
+    ValueMap copies = {.context = sweep->context};
+    ValueList arguments = {0};
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *argument = primal_of(sweep, op_operand(call, i));
+        if (is_data_pointer(argument->type) && !stays_as_it_was(sweep, call, i, &later)) {
+            Value *base = (Value *)address_of(op_operand(call, i)).base;
+            Value *copy = value_map_find(&copies, base);
+            copy = copy ? copy : snapshot(sweep, b, base);
+            if (!copy)
+                fail_changed_input(sweep, call, i);
+            value_map_set(&copies, base, copy);
+            argument = within_copy(b, copy, primal_of(sweep, base), argument);
+        }
+        PUSH(sweep->context, arguments, argument);
+    }
+    step_of(sweep, call)->rule_arguments = arguments;
+}
+
+// ---- Calling the rule ----
+
+static Value *zeroed_variable(Builder *b, const Type *type) {
+    Value *variable = ir_variable(b, type, NULL);
+    ir_store(b, variable, ir_zero(b->module, type));
+    return variable;
+}
+
+// A unit direction gives one partial derivative.
+static void reverse_by_jvp(Sweep *sweep, Builder *b, const Op *call, int position) {
+    const ValueList *primals = &step_of(sweep, call)->rule_arguments;
+    ValueList arguments = {0};
+    for (int i = 0; i < primals->count; i++) {
+        PUSH(sweep->context, arguments, primals->items[i]);
+        if (is_float(primals->items[i]->type))
+            PUSH(sweep->context, arguments, ir_constant(b, primals->items[i], i + 1 == position));
+    }
+    Value *slope = zeroed_variable(b, op_result(call)->type);
+    slope->name = "slope";
+    PUSH(sweep->context, arguments, slope);
+    ir_call(b, op_callee(call)->rule, arguments);
+    Value *seed = adjoint_of(sweep, b, op_result(call));
+    Value *share =
+        apply_partial(b, (Partial){.factor = ir_load(b, slope)}, seed, sweep->key.strong_zero);
+    const Value *operand = op_operand(call, position);
+    add_adjoint(sweep, b, operand, ir_convert(b, share, operand->type));
+}
+
+static void require_shadow(const Sweep *sweep, Builder *b, Value *pointer) {
+    if (has_shadow(sweep->activity, pointer) && shadow_is_certain(sweep->activity, pointer))
+        return;
+    Value *primal = primal_of(sweep, pointer);
+    Value *exists = ir_binary(b, OP_NE, primal, ir_zero(b->module, primal->type));
+    Value *is_own = ir_binary(b, OP_EQ, shadow_of(sweep, pointer), primal);
+    Builder then = builder_if(b, ir_binary(b, OP_AND, exists, is_own));
+    ir_fail(&then, format(sweep->context, "line %d: a rule is handed memory that has no shadow",
+                          b->location.line));
+}
+
+static void reverse_by_vjp(Sweep *sweep, Builder *b, const Op *call) {
+    const ValueList *primals = &step_of(sweep, call)->rule_arguments;
+    Value **adjoints = NEW_ARRAY(sweep->context, Value *, primals->count);
+    ValueList arguments = {0};
+    for (int i = 0; i < primals->count; i++) {
+        Value *operand = op_operand(call, i + 1);
+        PUSH(sweep->context, arguments, primals->items[i]);
+        if (is_float(operand->type)) {
+            adjoints[i] = zeroed_variable(b, operand->type);
+            PUSH(sweep->context, arguments, adjoints[i]);
+        } else if (type_reaches_float(sweep->context, operand->type)) {
+            require_shadow(sweep, b, operand);
+            PUSH(sweep->context, arguments, shadow_of(sweep, operand));
+        }
+    }
+    if (call->results.count && is_float(op_result(call)->type))
+        PUSH(sweep->context, arguments, adjoint_of(sweep, b, op_result(call)));
+    ir_call(b, op_callee(call)->rule, arguments);
+    for (int i = 0; i < primals->count; i++)
+        if (adjoints[i])
+            add_adjoint(sweep, b, op_operand(call, i + 1), ir_load(b, adjoints[i]));
+}
+
+void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    if (op_callee(call)->derivation == DERIVE_BY_VJP) {
+        reverse_by_vjp(sweep, b, call);
+        return;
+    }
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_float(op_operand(call, i)->type) && is_active(sweep->activity, op_operand(call, i)))
+            reverse_by_jvp(sweep, b, call, i);
+}

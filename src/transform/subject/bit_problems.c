@@ -1,0 +1,110 @@
+// bit_problems.c: finds where floats and pointers pass through integers in ways that lose a
+// derivative. What is only possible is left to the tests that reverse mode makes at run time.
+#include "transform/subject/workspace.h"
+
+enum { SEARCH_DEPTH = 12 };
+
+static const char bit_advice[] =
+    "use frexp, ldexp, fabs or copysign, or give the function a derivative with --rule";
+
+static bool is_integer_step(const Op *op) {
+    return op->results.count == 1 && is_integer(op_result(op)->type) &&
+           op_result(op)->type->kind != TYPE_BOOL &&
+           (op_class(op) == CLASS_OPERATOR || op->code == OP_CONVERT || op->code == OP_BITCAST);
+}
+
+// Whether the integer is computed from a varied float that enters by `entrance`, with no `barrier`.
+static bool comes_from_float(const Activity *activity, const Value *value, Opcode entrance,
+                             Opcode barrier, int depth) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || !depth || !is_integer_step(op) || op->code == barrier)
+        return false;
+    if (is_float(op_operand(op, 0)->type))
+        return op->code == entrance && is_varied(activity->dependence, op_operand(op, 0));
+    for (int i = 0; i < op->operands.count; i++)
+        if (comes_from_float(activity, op_operand(op, i), entrance, barrier, depth - 1))
+            return true;
+    return false;
+}
+
+static bool becomes_float(const Value *value, int depth) {
+    FOR_EACH_USE (use, value) {
+        const Op *user = use->user;
+        if (user->code == OP_BITCAST && is_float(op_result(user)->type))
+            return true;
+        if (depth && is_integer_step(user) && becomes_float(op_result(user), depth - 1))
+            return true;
+    }
+    return false;
+}
+
+static bool computes_on_bits(const Activity *activity, const Op *op) {
+    return op_class(op) == CLASS_OPERATOR && is_integer_step(op) &&
+           is_active(activity, op_result(op)) &&
+           comes_from_float(activity, op_result(op), OP_BITCAST, OP_COUNT, SEARCH_DEPTH) &&
+           becomes_float(op_result(op), SEARCH_DEPTH);
+}
+
+// The tricks that approximate log2 and exp2 by reading bits as a number, or a number as bits. With
+// a shift they only take or set the exponent, whose derivative is indeed zero.
+static bool mixes_bits_and_number(const Activity *activity, const Op *op) {
+    bool is_conversion = op->code == OP_CONVERT;
+    if ((!is_conversion && op->code != OP_BITCAST) || !is_float(op_result(op)->type) ||
+        !is_useful(activity->dependence, op_result(op)))
+        return false;
+    return comes_from_float(activity, op_operand(op, 0), is_conversion ? OP_BITCAST : OP_CONVERT,
+                            is_conversion ? OP_SHR : OP_SHL, SEARCH_DEPTH);
+}
+
+static bool sets_bits_of_float(const Activity *activity, const Op *op) {
+    return op->code == OP_STORE_BITS && points_to_active(activity, op_operand(op, 0)) &&
+           may_pun(activity->views, op_operand(op, 0), CELL_FLOAT) &&
+           ir_defined_by(op_operand(op, 0), OP_FIELD) &&
+           op_operand(op, 0)->op->field->record->is_union;
+}
+
+static bool reaches_floats(const Activity *activity, const Value *address) {
+    FOR_EACH_BIT (holder, pointees(activity->points_to, address)) {
+        BitSet held = {0};
+        bitset_unite(activity->program->module->context, &held,
+                     &object_at(activity->points_to, holder)->contents);
+        close_over_contents(activity->points_to, &held);
+        FOR_EACH_BIT (object, &held)
+            if (is_varied_part(activity->dependence, object, PART_FLOATS))
+                return true;
+    }
+    return false;
+}
+
+// An integer that is loaded from where a pointer may be, and stored again as it is.
+static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
+    if (op->code != OP_STORE || !is_integer(op_operand(op, 1)->type))
+        return false;
+    const Value *stored = op_operand(op, 1);
+    while (ir_defined_by(stored, OP_CONVERT))
+        stored = op_operand(stored->op, 0);
+    const Op *load = ir_defined_by(stored, OP_LOAD);
+    if (!load || !is_integer(stored->type))
+        return false;
+    int64_t size = type_size(stored->type);
+    return (size == 1 || size == sizeof(void *)) &&
+           may_pun(activity->views, op_operand(load, 0), CELL_POINTER) &&
+           may_pun(activity->views, op_operand(op, 0), CELL_POINTER) &&
+           reaches_floats(activity, op_operand(load, 0));
+}
+
+Problem find_bit_problem(const Activity *activity, Op *op) {
+    Problem problem = {op, op->location, NULL, bit_advice};
+    if (computes_on_bits(activity, op) || sets_bits_of_float(activity, op)) {
+        problem.message = "cannot differentiate a computation on the bits of a floating value";
+    } else if (mixes_bits_and_number(activity, op)) {
+        problem.message = "cannot differentiate the use of a floating value's bits as a number";
+    } else if (makes_pointer_from_integer(op) && has_shadow(activity, op_result(op))) {
+        problem.message = "a pointer to values with derivatives is made from an integer";
+        problem.advice = "keep it as a pointer, and move it by adding an offset";
+    } else if (moves_pointer_as_integer(activity, op)) {
+        problem.message = "a pointer to values with derivatives may be copied as an integer here";
+        problem.advice = "copy it with memcpy or by assignment";
+    }
+    return problem.message ? problem : (Problem){0};
+}

@@ -1,0 +1,125 @@
+// subject.c: copies an entry's functions, and analyses them until no problem is left.
+//
+// A problem in code that only an indirect call may lead to becomes a failure at run time. Any other
+// is an error.
+#include "transform/subject/subject.h"
+
+#include "ir/clone.h"
+#include "ir/verify.h"
+#include "transform/subject/workspace.h"
+
+// What a constant function calls is constant too, so a function may have a copy of either kind.
+static Function *working_copy(Workspace *workspace, Function *function, Derivation derivation) {
+    FOR_EACH (Function *const, copy, workspace->copies)
+        if ((*copy)->original == function && (*copy)->derivation == derivation)
+            return *copy;
+    logic_prepared(workspace->logic, function);
+    Function *copy = clone_function(workspace->module, function, function->name);
+    copy->original = function;
+    copy->derivation = derivation;
+    PUSH(workspace->context, workspace->copies, copy);
+    legalize(workspace->module, copy);
+    FOR_EACH_NESTED_OP (op, copy->body)
+        if (defined_callee(op))
+            op_set_operand(op, 0,
+                           ir_function_address(workspace->module,
+                                               callee_within(workspace, copy, op_callee(op))));
+    return copy;
+}
+
+Function *callee_within(Workspace *workspace, const Function *caller, Function *function) {
+    if (!function->body || function->rule)
+        return function;
+    bool is_constant =
+        caller->derivation == DERIVE_AS_CONSTANT || function->derivation == DERIVE_AS_CONSTANT;
+    return working_copy(workspace, function, is_constant ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY);
+}
+
+// ---- Problems ----
+
+// Adds the function's index, and those of all that it calls by name.
+static void add_certain(Context *context, BitSet *certain, const Function *function) {
+    if (!bitset_add(context, certain, function_index(function)))
+        return;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (defined_callee(op) && !(op->flags & OP_POSSIBLE))
+            add_certain(context, certain, defined_callee(op));
+}
+
+static void fail_on_certain_problem(const Program *program, ProblemList problems) {
+    BitSet certain = {0};
+    add_certain(program->module->context, &certain, program->entry);
+    FOR_EACH (const Problem, problem, problems) {
+        const Op *op = problem->op;
+        bool is_possible = op->code == OP_CALL && (op->flags & OP_POSSIBLE);
+        if (is_possible || !bitset_has(&certain, function_index(program->owners[op->index])))
+            continue;
+        report_problem(program, SEVERITY_ERROR, problem);
+        context_unwind(program->module->context);
+    }
+}
+
+// That a pointer may lead to a function outside the input is no news, so it gets no warning.
+static void fail_at_run_time(const Program *program, const Problem *problem) {
+    Context *context = program->module->context;
+    if (problem->op->code != OP_CALL || op_callee(problem->op)) {
+        Problem warning = *problem;
+        warning.message = format(context, "%s; the derivative fails if it gets here", problem->message);
+        report_problem(program, SEVERITY_WARNING, &warning);
+    }
+    Builder b = builder_before(program->module, problem->op);
+    ir_fail(&b, format(context, "line %d: %s", problem->location.line, problem->message));
+    op_abandon(program->module, problem->op);
+}
+
+static const Activity *analyze(Module *module, Function *entry, const Question *question) {
+    for (;;) {
+        const Program *program = program_of(module, entry);
+        const Activity *activity = analyze_activity(program, question);
+        ProblemList problems = find_problems(activity);
+        if (!problems.count)
+            return activity;
+        fail_on_certain_problem(program, problems);
+        for (int i = 0; i < problems.count; i++)
+            if (i == 0 || problems.items[i].op->code == OP_CALL)
+                fail_at_run_time(program, &problems.items[i]);
+    }
+}
+
+// ---- Globals ----
+
+static Global *twin_of(Module *module, const Global *global) {
+    Global *twin = module_add_global(module, format(module->context, "d_%s", global->name),
+                                     LINKAGE_INTERNAL, type_writable(module->types, global->declared));
+    twin->location = global->location;
+    twin->is_thread_local = global->is_thread_local;
+    twin->is_shadow = true;
+    return twin;
+}
+
+static Global **make_twins(Module *module, const Activity *activity) {
+    Global **twins = NEW_ARRAY(module->context, Global *, object_count(activity->points_to));
+    FOR_EACH_BIT (i, &activity->shadowed) {
+        const Object *object = object_at(activity->points_to, i);
+        if (object->kind != OBJECT_GLOBAL)
+            continue;
+        bool is_input = role_of_object(activity->question, object) == ROLE_SHADOWED;
+        twins[i] = is_input ? object->global->exported_shadow : twin_of(module, object->global);
+    }
+    return twins;
+}
+
+const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
+    Module *module = logic->module;
+    Workspace workspace = {.logic = logic, .module = module, .context = module->context};
+    Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
+    dispatch_indirect_calls(&workspace, copy);
+    for (int i = 0; module->context->verify_passes && i < workspace.copies.count; i++)
+        ir_verify(module, workspace.copies.items[i], "specialising");
+
+    Subject *subject = NEW(module->context, Subject);
+    subject->activity = analyze(module, copy, question);
+    subject->usage = analyze_usage(subject->activity);
+    subject->twins = make_twins(module, subject->activity);
+    return subject;
+}
