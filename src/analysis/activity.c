@@ -24,7 +24,8 @@ static bool want_resized_blocks(Activity *activity) {
         if (!bitset_intersects(after, &activity->wanted))
             continue;
         bitset_unite(context, &activity->resized, after);
-        bitset_unite(context, &activity->resized, pointees(activity->points_to, op_operand(*op, 0)));
+        bitset_unite(context, &activity->resized,
+                     pointees(activity->points_to, op_operand(*op, 0)));
     }
     return bitset_unite(context, &activity->wanted, &activity->resized);
 }

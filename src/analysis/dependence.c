@@ -26,7 +26,8 @@ struct Dependence {
 Role role_of_object(const Question *question, const Object *object) {
     if (object->argument)
         return question->roles[object->argument->position];
-    return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED : ROLE_CONSTANT;
+    return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED
+                                                                         : ROLE_CONSTANT;
 }
 
 static int value_node(const Value *value) {

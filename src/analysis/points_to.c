@@ -108,7 +108,8 @@ static void add_held_object(PointsTo *solver, int holder, int held) {
 static void add_object_beyond(PointsTo *solver, int holder) {
     const Object *near = object_at(solver, holder);
     int beyond = add_object(
-        solver, (Object){.kind = OBJECT_BEYOND, .argument = near->argument, .global = near->global});
+        solver,
+        (Object){.kind = OBJECT_BEYOND, .argument = near->argument, .global = near->global});
     add_held_object(solver, holder, beyond);
     add_held_object(solver, beyond, beyond);
 }
@@ -368,7 +369,8 @@ const char *describe_object(const PointsTo *points_to, int object) {
         return format(points_to->context, "%s'%s'",
                       known->kind == OBJECT_BEYOND ? "the memory behind " : "", name);
     if (known->allocation)
-        return format(points_to->context, "the memory of line %d", known->allocation->location.line);
+        return format(points_to->context, "the memory of line %d",
+                      known->allocation->location.line);
     return known->argument ? "the result" : "memory that belongs to other code";
 }
 
@@ -392,8 +394,8 @@ void close_over_contents(const PointsTo *points_to, BitSet *objects) {
     for (bool grew = true; grew;) {
         grew = false;
         FOR_EACH_BIT (object, objects)
-            grew |= bitset_unite(points_to->context, objects,
-                                 &object_at(points_to, object)->contents);
+            grew |=
+                bitset_unite(points_to->context, objects, &object_at(points_to, object)->contents);
     }
 }
 

@@ -91,8 +91,8 @@ static Polynomial extreme(Polynomial bound, const Op *op, const Op *top, bool is
             continue;
         Polynomial rest;
         Polynomial stride = polynomial_split(bound, loop_counter(loop), &rest);
-        Polynomial last = polynomial_add(polynomial_of(op_operand(loop, 1)), -1,
-                                         polynomial_constant(1));
+        Polynomial last =
+            polynomial_add(polynomial_of(op_operand(loop, 1)), -1, polynomial_constant(1));
         bool rises = !stride.is_unknown;
         for (int i = 0; i < stride.term_count; i++)
             rises &= stride.terms[i].coefficient > 0 && stride.terms[i].degree == 0;

@@ -110,7 +110,7 @@ static void check_parameters(const Module *module, FunctionList entries,
     Context *context = module->context;
     for (int i = 0; i < request->inputs.count; i++)
         if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
-        check_parameter(context, entries, "--wrt", request->inputs.items[i]);
+            check_parameter(context, entries, "--wrt", request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
         check_parameter(context, entries, "--out", request->outputs.items[i]);
 }
@@ -212,7 +212,8 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     return entries;
 }
 
-static FunctionList those_with_inputs(const Module *module, FunctionList entries, AdcStrings inputs) {
+static FunctionList those_with_inputs(const Module *module, FunctionList entries,
+                                      AdcStrings inputs) {
     Context *context = module->context;
     FunctionList kept = {0};
     FOR_EACH (Function *, entry, entries)

@@ -9,7 +9,8 @@ static void check_input(const Module *module, GlobalList inputs, const Global *g
     Context *context = module->context;
     FOR_EACH (Global *const, other, inputs)
         if (*other != global && strcmp((*other)->name, global->name) == 0)
-            fail(context, global->location, "--wrt: several variables are named '%s'", global->name);
+            fail(context, global->location, "--wrt: several variables are named '%s'",
+                 global->name);
     if (!type_reaches_float(context, global->declared))
         fail(context, global->location, "--wrt: '%s' holds no floating data", global->name);
     if (global->is_constant && type_holds_float(global->declared))
@@ -81,6 +82,7 @@ void reset_global_shadows(Builder *b, const Subject *subject) {
         Value *twin = ir_global_address(b->module, subject->twins[i]);
         ir_clear(b, twin);
         Mirroring mirroring = {{CELL_POINTER, mirror_cell}, subject, &object->contents};
-        visit_cells(b, &mirroring.visitor, (Pair){twin, ir_global_address(b->module, object->global)});
+        visit_cells(b, &mirroring.visitor,
+                    (Pair){twin, ir_global_address(b->module, object->global)});
     }
 }

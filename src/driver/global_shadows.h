@@ -8,7 +8,8 @@
 // Gives each global `g` an exported `d_g`. Fails if one cannot be an input.
 void export_global_shadows(Module *module, GlobalList inputs);
 
-// Builds what starts each hidden shadow afresh: no derivatives, and pointers that mirror the global's.
+// Builds what starts each hidden shadow afresh: no derivatives, and pointers that mirror the
+// global's.
 void reset_global_shadows(Builder *b, const Subject *subject);
 
 #endif

@@ -66,9 +66,11 @@ static void add_slot(Wrapper *wrapper, const Value *source, const Parameter *par
         const char *name = source->name ? format(module->context, "d_%s", source->name) : NULL;
         slot.given = region_add_argument(module, wrapper->b.region, parameter->shadow->plain, name);
         slot.given->declared = parameter->shadow;
-        if (is_pointer(parameter->declared) && (parameter->declared->qualifiers & QUALIFIER_RESTRICT) &&
+        if (is_pointer(parameter->declared) &&
+            (parameter->declared->qualifiers & QUALIFIER_RESTRICT) &&
             shadow_is_certain(wrapper->subject->activity, source))
-            slot.given->declared = type_qualified(module->types, parameter->shadow, QUALIFIER_RESTRICT);
+            slot.given->declared =
+                type_qualified(module->types, parameter->shadow, QUALIFIER_RESTRICT);
     }
     PUSH(module->context, wrapper->slots, slot);
 }
@@ -103,7 +105,8 @@ static Value *scratch_shadow(Wrapper *wrapper, const Slot *slot, Value *tape) {
     FOR_EACH (const Slot, other, wrapper->slots)
         PUSH(b->module->context, arguments, other->primal);
     Op *call = ir_call(b, slot->parameter->scratch->length, arguments);
-    Value *shadow = ir_typed(b, OP_TAPE_TAKE, slot->primal->type, 2, (Value *[]){tape, op_result(call)});
+    Value *shadow =
+        ir_typed(b, OP_TAPE_TAKE, slot->primal->type, 2, (Value *[]){tape, op_result(call)});
     shadow->op->flags = OP_ZEROED;
     shadow->name = format(b->module->context, "d_%s", slot->primal->name);
     inline_call(b->module, call);
@@ -119,7 +122,8 @@ static Value *make_shadow(Wrapper *wrapper, const Slot *slot, Value *tape) {
         return NULL;
     if (slot->parameter && slot->parameter->scratch)
         return scratch_shadow(wrapper, slot, tape);
-    if (slot->parameter && !slot->given) // It is passed on in recursion beside one that has a shadow.
+    if (slot->parameter &&
+        !slot->given) // It is passed on in recursion beside one that has a shadow.
         return slot->primal;
     return is_by_value(slot) ? aggregate_shadow(&wrapper->b, slot) : slot->given;
 }
@@ -154,7 +158,8 @@ static void deliver_adjoints(Wrapper *wrapper, const Op *call) {
     FOR_EACH (const Slot, slot, wrapper->slots) {
         if (is_active(activity, slot->source) && slot->given)
             ir_accumulate(&wrapper->b, slot->given, call->results.items[next]);
-        next += is_active(activity, slot->source) + needs_use_flag(wrapper->subject->usage, slot->source);
+        next += is_active(activity, slot->source) +
+                needs_use_flag(wrapper->subject->usage, slot->source);
         if (is_by_value(slot) && slot->shadow && slot->given)
             visit_cells(&wrapper->b, &(CellVisitor){CELL_FLOAT, add_cell},
                         (Pair){slot->given, slot->shadow});
@@ -168,7 +173,8 @@ static void define_gradient(Logic *logic, Wrapper *wrapper, const GradientReques
     tape->name = "scratch_tape";
     reset_global_shadows(b, wrapper->subject);
     ValueList arguments = variant_arguments(wrapper, activity->question, tape);
-    AugmentedKey key = {wrapper->subject, activity->program->entry, .strong_zero = request->strong_zero};
+    AugmentedKey key = {wrapper->subject, activity->program->entry,
+                        .strong_zero = request->strong_zero};
     Op *call = ir_call(b, logic_reverse(logic, (ReverseKey){key, REVERSE_COMBINED}), arguments);
     deliver_adjoints(wrapper, call);
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);
@@ -181,7 +187,8 @@ Function *build_gradient(Logic *logic, const GradientRequest *request) {
     Function *function = request->function;
     ParameterList parameters = describe_parameters(module, request);
     export_global_shadows(module, request->globals);
-    const Subject *subject = make_subject(logic, function, ask(module->context, request, parameters));
+    const Subject *subject =
+        make_subject(logic, function, ask(module->context, request, parameters));
     if (!outputs_are_varied(subject->activity->dependence))
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",

@@ -47,7 +47,8 @@ static const Scratch *scratch_for(const GradientRequest *request, const Value *a
 }
 
 static bool is_untyped(const Type *type) {
-    return (is_data_pointer(type) && (type->element->kind == TYPE_VOID || is_untyped(type->element))) ||
+    return (is_data_pointer(type) &&
+            (type->element->kind == TYPE_VOID || is_untyped(type->element))) ||
            (type->kind == TYPE_RECORD && type_holds_pointer(type)) ||
            (is_data_pointer(type) && type->element->kind == TYPE_RECORD &&
             !type->element->record->is_complete);
@@ -83,12 +84,15 @@ static Parameter describe_parameter(Module *module, const GradientRequest *reque
     check_parameter(context, request, &parameter);
     bool is_chosen = is_named(&request->inputs, argument) || is_named(&request->outputs, argument);
     bool are_inputs_named = request->inputs.count || request->globals.count;
-    if (parameter.scratch || !(is_chosen || (!are_inputs_named && type_reaches_float(context, type))))
+    if (parameter.scratch ||
+        !(is_chosen || (!are_inputs_named && type_reaches_float(context, type))))
         return parameter;
     const Type *writable = type_writable(module->types, type);
     parameter.shadow = is_pointer(type) ? writable : type_pointer(module->types, writable);
-    parameter.is_output = is_named(&request->outputs, argument) || can_write_floats(context, type, false);
-    parameter.is_input = is_named(&request->inputs, argument) || !is_named(&request->outputs, argument);
+    parameter.is_output =
+        is_named(&request->outputs, argument) || can_write_floats(context, type, false);
+    parameter.is_input =
+        is_named(&request->inputs, argument) || !is_named(&request->outputs, argument);
     return parameter;
 }
 
@@ -96,7 +100,8 @@ ParameterList describe_parameters(Module *module, const GradientRequest *request
     const Function *function = request->function;
     if (function->signature->is_variadic && function->signature->parameters.count)
         fail(module->context, function->location,
-             "'%s' takes variable arguments; differentiate a function that calls it", function->name);
+             "'%s' takes variable arguments; differentiate a function that calls it",
+             function->name);
     ParameterList parameters = {0};
     bool has_input = request->globals.count > 0;
     bool has_output = type_holds_float(function->signature->element);
@@ -107,7 +112,8 @@ ParameterList describe_parameters(Module *module, const GradientRequest *request
     }
     if (!has_input)
         fail(module->context, function->location,
-             "'%s' has no floating input; --wrt can name a global or a void pointer", function->name);
+             "'%s' has no floating input; --wrt can name a global or a void pointer",
+             function->name);
     if (!has_output)
         fail(module->context, function->location,
              "'%s' has no floating output; name the pointer that it writes through with --out",

@@ -45,8 +45,8 @@ static void check_data(Context *context, const Value *address, Location use) {
     const Global *global = address->kind == VALUE_GLOBAL ? address->global : NULL;
     if (!global || global->is_constant || global->is_shadow)
         return;
-    report(context, SEVERITY_ERROR, use, "'%s' is static and may change, so another file cannot share it",
-           global->name);
+    report(context, SEVERITY_ERROR, use,
+           "'%s' is static and may change, so another file cannot share it", global->name);
     report_inlined_calls(context, use);
     report(context, SEVERITY_NOTE, global->location,
            "use --embed, and compile the output in place of the source");

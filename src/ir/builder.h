@@ -47,7 +47,7 @@ Op *ir_store(Builder *b, Value *pointer, Value *value);
 Op *ir_accumulate(Builder *b, Value *pointer, Value *value);
 Value *ir_index(Builder *b, Value *pointer, Value *index);
 Value *ir_field(Builder *b, Value *pointer, const Field *field);
-Value *ir_decay(Builder *b, Value *pointer); // From a sequence to its first element.
+Value *ir_decay(Builder *b, Value *pointer);                // From a sequence to its first element.
 Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of their type.
 Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.
 

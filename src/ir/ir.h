@@ -185,7 +185,7 @@ Function *op_callee(const Op *call); // Null if the call is indirect.
 // A call through a cast, or without a prototype, may disagree with the definition.
 bool call_matches_body(const Op *call, const Function *callee);
 
-bool op_is_pure(const Op *op); // Its results depend on its operands alone, and it has no effect.
+bool op_is_pure(const Op *op);  // Its results depend on its operands alone, and it has no effect.
 bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.
 bool op_is_loop(const Op *op);  // FOR or LOOP.
 bool op_is_allocation(const Op *op); // It gives a pointer to new memory.

@@ -44,8 +44,8 @@ typedef struct Function {
     Region *body;          // Null if there is no definition, or there is a refusal.
     const Refusal *refusal;
     Location location;
-    const Header *header; // Null if it is first declared in a source file.
-    const char *comment;  // Lines of text to put above it in output, or null.
+    const Header *header;  // Null if it is first declared in a source file.
+    const char *comment;   // Lines of text to put above it in output, or null.
     Derivation derivation; // Calls are never inlined unless it is from the body.
     struct Function *rule;
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
@@ -72,12 +72,12 @@ typedef struct Global {
     Initializer *initializer;
     Location location;
     const Header *header;
-    bool is_defined;      // In one of the files given.
-    bool is_constant;     // Nothing can change it: it is const, or a string literal.
-    bool is_literal;      // A string literal; its name means nothing.
+    bool is_defined;  // In one of the files given.
+    bool is_constant; // Nothing can change it: it is const, or a string literal.
+    bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
-    bool has_no_derivative; // The user says so, of it and of what it points to.
-    bool is_shadow; // adc made it, to hold the derivatives of another.
+    bool has_no_derivative;         // The user says so, of it and of what it points to.
+    bool is_shadow;                 // adc made it, to hold the derivatives of another.
     struct Global *exported_shadow; // Of one that is an input.
     Value *address;
 } Global;

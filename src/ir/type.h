@@ -136,8 +136,8 @@ bool is_data_pointer(const Type *type); // Not to a function.
 bool is_sequence(const Type *type);     // An array, vector or complex.
 bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
 
-bool type_holds_float(const Type *type);   // In its own bytes.
-bool type_holds_pointer(const Type *type); // A data pointer, in its own bytes.
+bool type_holds_float(const Type *type);                     // In its own bytes.
+bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.
 bool type_reaches_float(Context *context, const Type *type); // There or through typed pointers.
 
 #endif

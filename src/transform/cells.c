@@ -27,7 +27,8 @@ static bool list_cells(Context *context, CellList *cells, const Type *type, int6
     if (is_aggregate(type))
         return agree;
     FOR_EACH (const Cell, cell, *cells)
-        if (cell->offset < offset + type_size(type) && offset < cell->offset + type_size(cell->type))
+        if (cell->offset < offset + type_size(type) &&
+            offset < cell->offset + type_size(cell->type))
             return cell->offset == offset && cell->type->kind == type->kind;
     PUSH(context, *cells, ((Cell){offset, type->plain}));
     return true;
@@ -157,7 +158,8 @@ static void visit_flexible(Builder *b, const CellVisitor *visitor, Pair object, 
 static void visit_remainder(Builder *b, const CellVisitor *visitor, Pair rest, Value *bytes,
                             Value *size) {
     if (bytes->kind == VALUE_INTEGER) {
-        visit_by_offset(b, visitor, rest, rest.first->type->element, bytes->integer % size->integer);
+        visit_by_offset(b, visitor, rest, rest.first->type->element,
+                        bytes->integer % size->integer);
         return;
     }
     Value *remainder = ir_binary(b, OP_REM, bytes, size);

@@ -54,7 +54,8 @@ static Key words_of(AugmentedKey key, ReverseMode mode) {
 
 static bool is_hit(const Logic *logic, const Augmented *variant, const Function *function) {
     if (variant->function)
-        explain(logic, function->location, "cache hit: '%s' is used again", variant->function->name);
+        explain(logic, function->location, "cache hit: '%s' is used again",
+                variant->function->name);
     return variant->function != NULL;
 }
 

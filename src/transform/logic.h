@@ -54,7 +54,8 @@ typedef struct {
     ReverseMode mode;
 } ReverseKey;
 
-// The type of a value's adjoint. An integer's is the bits of the adjoint of the float that it holds.
+// The type of a value's adjoint. An integer's is the bits of the adjoint of the float that it
+// holds.
 const Type *adjoint_type(const Module *module, const Type *type);
 
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain);

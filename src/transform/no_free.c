@@ -9,7 +9,8 @@ Function *declare_no_free(Module *module, const Function *function) {
     Function *copy = module_add_function(module, name, LINKAGE_INTERNAL, NULL);
     copy->results = function->results;
     copy->location = function->location;
-    copy->comment = format(module->context, "%s, leaving what it frees to the tape.", function->name);
+    copy->comment =
+        format(module->context, "%s, leaving what it frees to the tape.", function->name);
     return copy;
 }
 
@@ -43,7 +44,8 @@ static void put_off_frees(Logic *logic, const Subject *subject, const Op *source
     op_erase(op);
 }
 
-void define_no_free(Logic *logic, const Subject *subject, const Function *function, Function *copy) {
+void define_no_free(Logic *logic, const Subject *subject, const Function *function,
+                    Function *copy) {
     Module *module = logic->module;
     Region *body = region_new(module);
     Builder b = builder_at_end(module, body);

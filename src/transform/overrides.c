@@ -72,7 +72,8 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
     const char *command = derivation == DERIVE_BY_JVP ? "jvp" : "vjp";
     if (passes_aggregates(signature))
         fail(context, function->location,
-             "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex number "
+             "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex "
+             "number "
              "by value; give the rule to a function that takes pointers",
              function->name);
     const Type *expected = type_function(module->types, signature->element->plain,
@@ -106,7 +107,8 @@ static Opcode library_op(const Type *signature, const char *name) {
                           is_float(signature->element) && code != OP_JN && code != OP_YN;
         for (int i = 0; is_uniform && i < info->operand_count; i++)
             is_uniform = signature->parameters.items[i]->plain == signature->element->plain;
-        if (is_uniform && strspn(name + length, "fl") == strlen(name + length) && strlen(name) <= length + 1)
+        if (is_uniform && strspn(name + length, "fl") == strlen(name + length) &&
+            strlen(name) <= length + 1)
             return code;
     }
     return OP_COUNT;
@@ -116,7 +118,8 @@ static Op *heap_op_like(Builder *b, Opcode code, const Op *call) {
     const Type *block = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
     ValueList operands = op_operand_values(b->module->context, call, 1);
     FOR_EACH (Value *, operand, operands)
-        *operand = ir_convert(b, *operand, is_pointer((*operand)->type) ? block : ir_type(b, TYPE_SIZE));
+        *operand =
+            ir_convert(b, *operand, is_pointer((*operand)->type) ? block : ir_type(b, TYPE_SIZE));
     Op *op = ir_op(b, code, operands.count, operands.items);
     if (code != OP_FREE)
         op_add_result(b->module, op, block, NULL);
@@ -152,8 +155,9 @@ static void follow_model(Module *module, Op *call, Function *model, Opcode code)
 
 // What a call through a pointer runs: a function that calls this one by name.
 static Function *add_stand_in(Module *module, Function *function) {
-    Function *stand_in = module_add_function(module, format(module->context, "%s_like", function->name),
-                                             LINKAGE_INTERNAL, function->signature);
+    Function *stand_in =
+        module_add_function(module, format(module->context, "%s_like", function->name),
+                            LINKAGE_INTERNAL, function->signature);
     stand_in->location = function->location;
     stand_in->body = region_new(module);
     TypeList types = signature_argument_types(module, function->signature);

@@ -19,10 +19,10 @@ double f(const double *x) {
                  });
     for (int i = 0; i < 4; i++)
         sum += x[2] * (i % 2 ? ({
-                           if (i == 1)
-                               continue;
-                           sum;
-                       })
+                   if (i == 1)
+                       continue;
+                   sum;
+               })
                              : x[0]);
     int none = 0;
     sum *= (none++ ?: 2) + (sum ?: x[0]);

@@ -6,7 +6,7 @@ double f(const double *x) {
     for (long i = -3; i < 12; i++) {
         switch (i) {
             double unreached;
-        case -3 ... -2:
+        case -3 ... - 2:
         case 9:
             v += x[1];
             continue;

@@ -24,7 +24,7 @@ double f(const double *x) {
             cube[i][j][1] = rows[1][i] - j;
         }
     }
-    double sum = trace(n, cube) + ((double(*)[2 * n])cube)[1][1];
+    double sum = trace(n, cube) + ((double(*)[2 * n]) cube)[1][1];
     free(cube);
     return sum * (sizeof(Row) + sizeof rows + sizeof(Row[m]) + sizeof(char *[m])) * 0.01;
 }

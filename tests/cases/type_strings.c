@@ -3,8 +3,11 @@
 #include <stddef.h>
 
 double f(const double *x) {
-    const char narrow[] = "a\"\\\n\0011\xfe" "f?" "?/é";
-    const wchar_t *wide = L"\x1234" L"5é\U0001F600";
+    const char narrow[] = "a\"\\\n\0011\xfe"
+                          "f?"
+                          "?/é";
+    const wchar_t *wide = L"\x1234"
+                          L"5é\U0001F600";
     const unsigned short pairs[] = u"\U0001F600z";
     const unsigned *full = U"\U0001F600";
     char padded[8] = "ab";

@@ -9,8 +9,8 @@ const Type *adjoint_type(const Module *module, const Type *type) {
     return is_float(type) ? type : type_basic(module->types, TYPE_UNSIGNED_LONG);
 }
 
-static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *source,
-                           const Type *type, const char *prefix) {
+static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *source, const Type *type,
+                           const char *prefix) {
     Value *variable = value_map_find(variables, source);
     if (variable)
         return variable;

@@ -29,7 +29,8 @@ static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
     for (int i = 0; i < op->region_count; i++) {
         Builder arm = open_mirror(sweep, b, op, reverse, i);
         FOR_EACH (Value *const, result, op->results)
-            pass_adjoint(sweep, &arm, *result, op_operand(op->regions[i]->last, (*result)->position),
+            pass_adjoint(sweep, &arm, *result,
+                         op_operand(op->regions[i]->last, (*result)->position),
                          flag_within(sweep, &arm, *result));
         sweep_backward(sweep, &arm, op->regions[i]);
     }
@@ -68,7 +69,8 @@ static Value *start_flag(const Sweep *sweep, Builder *b, Carried carried) {
                               derived_name(sweep->context, "used", carried.argument->name));
     Value *is_used = flag_within(sweep, b, carried.result);
     ir_store(b, flag,
-             is_used ? is_used : ir_bool(sweep->module, is_active(sweep->activity, carried.result)));
+             is_used ? is_used
+                     : ir_bool(sweep->module, is_active(sweep->activity, carried.result)));
     return flag;
 }
 

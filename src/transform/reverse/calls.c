@@ -98,7 +98,8 @@ static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
     ValueList arguments = {0};
     PUSH(sweep->context, arguments, sweep->scope->tape);
     add_arguments(sweep, call, &arguments);
-    step->forward = ir_call(b, logic_augmented(sweep->logic, step->callee_key)->function, arguments);
+    step->forward =
+        ir_call(b, logic_augmented(sweep->logic, step->callee_key)->function, arguments);
     take_results(sweep, call, step->forward, true);
     LAST(step->forward->results)->name = format(sweep->context, "%s_saved", op_callee(call)->name);
 }

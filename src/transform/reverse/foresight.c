@@ -41,7 +41,8 @@ static const Value *passed_by_use(const Activity *activity, const Use *use) {
     return is_sum(activity, user, position) ? user->results.items[position] : NULL;
 }
 
-// The position at which `region` yields the value plus other terms, if it does nothing else with it.
+// The position at which `region` yields the value plus other terms, if it does nothing else with
+// it.
 static int passed_to_yield(const Activity *activity, const Value *value, const Region *region) {
     while (value) {
         const Use *only = NULL;
@@ -102,8 +103,8 @@ static Value *in_advance(Foresight *foresight, Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     if (!op || op->parent != foresight->op->parent || op->index < foresight->op->index)
         return primal_of(foresight->sweep, value);
-    bool can_move = op_is_pure(op) ? !op_may_trap(op)
-                                   : is_unchanged_load(foresight->sweep, foresight->op, op);
+    bool can_move =
+        op_is_pure(op) ? !op_may_trap(op) : is_unchanged_load(foresight->sweep, foresight->op, op);
     if (!can_move || foresight->budget-- <= 0)
         return give_up(foresight);
     ValueMap operands = {.context = foresight->sweep->context};

@@ -35,9 +35,10 @@ static Op *open_branch(Sweep *sweep, Builder *b, const Op *op) {
 }
 
 static Op *open_loop(Sweep *sweep, Builder *b, const Op *op) {
-    Op *copy = op->code == OP_LOOP ? ir_loop(b)
-                                   : ir_for(b, primal_of(sweep, op_operand(op, 0)),
-                                            primal_of(sweep, op_operand(op, 1)), loop_counter(op)->name);
+    Op *copy = op->code == OP_LOOP
+                   ? ir_loop(b)
+                   : ir_for(b, primal_of(sweep, op_operand(op, 0)),
+                            primal_of(sweep, op_operand(op, 1)), loop_counter(op)->name);
     copy->flags = op->flags;
     if (op->code == OP_FOR)
         value_map_set(&sweep->primals, loop_counter(op), loop_counter(copy));

@@ -57,7 +57,7 @@ static const char *lifetime_obstacle(const Sweep *sweep, const Op *op, const Bit
 }
 
 static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Effects *later,
-                                  const BitSet *confined) {
+                                     const BitSet *confined) {
     const Effects *effects = effects_in(sweep, op);
     FOR_EACH_BIT (object, &sweep->activity->shadowed) {
         bool is_written = bitset_has(&effects->clobbers, object);
@@ -93,7 +93,8 @@ static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const 
         Carried carried = loop_carried(loop, i);
         if ((is_active(activity, carried.argument) || is_active(activity, carried.result)) &&
             !is_sum(activity, loop, i))
-            return format(sweep->context, "%s is carried between iterations and is not a sum", describe_value(sweep, carried.argument));
+            return format(sweep->context, "%s is carried between iterations and is not a sum",
+                          describe_value(sweep, carried.argument));
     }
     FOR_EACH_BIT (object, &effects_in(sweep, loop)->clobbers)
         if (bitset_has(&activity->shadowed, object) && !bitset_has(dead, object) &&
@@ -105,7 +106,8 @@ static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const 
 static const char *adjoint_obstacle(const Sweep *sweep, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (is_active(sweep->activity, *result) && !is_adjoint_foreseen(sweep, *result))
-            return format(sweep->context, "the adjoint of %s is not known in advance", describe_value(sweep, *result));
+            return format(sweep->context, "the adjoint of %s is not known in advance",
+                          describe_value(sweep, *result));
     return NULL;
 }
 

@@ -25,8 +25,8 @@ static bool changes_type(const Sweep *sweep, const Value *address) {
         const View *view = &activity->views->objects[object];
         if (bitset_has(&activity->surviving, object))
             return false;
-        changes |= view->is_reinterpreted && (view->cells & CELL_FLOAT) &&
-                   (view->cells & CELL_POINTER);
+        changes |=
+            view->is_reinterpreted && (view->cells & CELL_FLOAT) && (view->cells & CELL_POINTER);
     }
     return changes;
 }
@@ -88,7 +88,8 @@ static Value *bytes_moved(const Sweep *sweep, Builder *b, const Op *op, const Ty
 }
 
 // `order` is the comparison of destination with source under which to start from the end.
-static Block block_of(const Sweep *sweep, Builder *b, const Op *op, bool with_source, Opcode order) {
+static Block block_of(const Sweep *sweep, Builder *b, const Op *op, bool with_source,
+                      Opcode order) {
     Block block = {.element = block_element_type(sweep->activity->views, op)};
     block.starts.first = shadow_of(sweep, destination_of(op));
     block.bytes = bytes_moved(sweep, b, op, block.element);

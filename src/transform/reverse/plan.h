@@ -13,7 +13,8 @@ typedef struct {
 // Needs both sweeps of the current scope, with their anchors.
 Plan plan_scope(const Sweep *sweep);
 
-// The mirror whose forward region defines `value`, or null if the reverse sweep can see it as it is.
+// The mirror whose forward region defines `value`, or null if the reverse sweep can see it as it
+// is.
 Mirror *mirror_hiding(const Sweep *sweep, const Value *value);
 
 // The innermost mirror at or above this one that is a loop's body, or else the root.

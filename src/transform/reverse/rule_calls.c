@@ -57,10 +57,12 @@ static bool may_read_through(const Value *pointer) {
 static bool is_only_written(const Sweep *sweep, const Op *call, int position) {
     Function *callee = op_callee(call);
     return callee->body &&
-           !may_read_through(logic_prepared(sweep->logic, callee)->body->arguments.items[position - 1]);
+           !may_read_through(
+               logic_prepared(sweep->logic, callee)->body->arguments.items[position - 1]);
 }
 
-static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position, const Effects *later) {
+static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position,
+                            const Effects *later) {
     BitSet reached = reachable_objects(sweep->activity->points_to, op_operand(call, position));
     if (bitset_intersects(&reached, &later->clobbers) ||
         bitset_intersects(&reached, &sweep->scope->overwritten))

@@ -124,7 +124,7 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
-Value *allocation_bytes(Builder *b, const Op *allocation); // Of a heap op.
+Value *allocation_bytes(Builder *b, const Op *allocation);                       // Of a heap op.
 Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags); // For any type.
 Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 0 for null.
 

@@ -92,7 +92,8 @@ static void store_kept(Taper *taper, const Builder *start, Value *record, ValueL
         Builder b = builder_for_store(taper, start, kept.items[i]);
         Value *cell = record;
         if (fields)
-            cell = ir_field(&b, record, fields->fields.items[fields->fields.count - kept.count + i]);
+            cell =
+                ir_field(&b, record, fields->fields.items[fields->fields.count - kept.count + i]);
         ir_store(&b, cell, kept.items[i]);
         value_map_set(&taper->cells, kept.items[i], cell);
     }
@@ -131,7 +132,8 @@ static Value *trip_count(Builder *b, const Op *loop) {
     Value *lower = op_operand(loop, 0);
     Value *upper = op_operand(loop, 1);
     if (lower->kind == VALUE_INTEGER && upper->kind == VALUE_INTEGER)
-        return ir_size(b->module, upper->integer > lower->integer ? upper->integer - lower->integer : 0);
+        return ir_size(b->module,
+                       upper->integer > lower->integer ? upper->integer - lower->integer : 0);
     Value *end = ir_select(b, ir_binary(b, OP_GT, upper, lower), upper, lower);
     return ir_convert(b, distance(b, lower, end), ir_type(b, TYPE_SIZE));
 }
@@ -170,8 +172,9 @@ static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) 
     Builder before = builder_before(taper->sweep->module, LAST(nest));
     before.origin = LAST(nest)->origin;
     Value *room = room_for_nest(taper, &before, nest, element);
-    room->name = kept.count > 1 ? "steps"
-                                : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
+    room->name = kept.count > 1
+                     ? "steps"
+                     : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
     keep(taper, room);
 
     Builder start = builder_at_start(taper, mirror);
@@ -189,7 +192,8 @@ static void lay_out_linked(Taper *taper, const Mirror *mirror, ValueList kept) {
     const Field *link = record_append(module->types, type->record, "previous", pointer);
     add_fields(taper, type, kept);
 
-    Carried last = loop_add_carried(module, mirror->forward->owner, ir_zero(module, pointer), "last");
+    Carried last =
+        loop_add_carried(module, mirror->forward->owner, ir_zero(module, pointer), "last");
     Builder start = builder_at_start(taper, mirror);
     Value *record = take(taper, &start, type, ir_size(module, 1));
     record->name = "step";

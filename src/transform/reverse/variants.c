@@ -50,11 +50,13 @@ Function *declare_combined(Logic *logic, AugmentedKey key) {
 Augmented declare_split(Logic *logic, AugmentedKey key) {
     Module *module = logic->module;
     Augmented augmented = {
-        .function = declare(logic, key, "forward", "the forward sweep. Saves what the reverse needs."),
+        .function =
+            declare(logic, key, "forward", "the forward sweep. Saves what the reverse needs."),
         .record = type_new_record(module->types,
                                   format(module->context, "%s_saved", key.function->name), false)};
     declare_results(logic, key, augmented.function);
-    PUSH(module->context, augmented.function->results, type_pointer(module->types, augmented.record));
+    PUSH(module->context, augmented.function->results,
+         type_pointer(module->types, augmented.record));
     augmented.second_pass = declare(logic, key, "reverse", "the reverse sweep.");
     declare_adjoints(logic, key, augmented.second_pass);
     return augmented;

@@ -92,7 +92,8 @@ static FunctionList possible_targets(const Dispatcher *dispatcher, const Program
     }
     if (may_come_from_outside(points_to, call))
         FOR_EACH (Function *const, function, dispatcher->handed_out)
-            if (*function != program->entry->original && fits(module, call, *function, is_same_type))
+            if (*function != program->entry->original &&
+                fits(module, call, *function, is_same_type))
                 PUSH(module->context, targets, *function);
     return targets;
 }
@@ -116,16 +117,16 @@ static Value *load_from_table(const TableSearch *search, const Type *type,
         const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
         Value *start = ir_convert(b, ir_global_address(b->module, search->table), bytes);
         Value *cell = ir_index(b, start, ir_size(b->module, offset));
-        Value *loaded = ir_load(b, ir_convert(b, cell, type_pointer(b->module->types, type->plain)));
+        Value *loaded =
+            ir_load(b, ir_convert(b, cell, type_pointer(b->module->types, type->plain)));
         loaded->op->flags = OP_VOLATILE;
         return loaded;
     }
     for (int i = 0; i < initializer->parts.count; i++) {
         const Field *field = type->record ? type->record->fields.items[i] : NULL;
-        Value *loaded =
-            load_from_table(search, field ? field->declared : type->element,
-                            initializer->parts.items[i],
-                            offset + (field ? field->offset : i * type_size(type->element)));
+        Value *loaded = load_from_table(
+            search, field ? field->declared : type->element, initializer->parts.items[i],
+            offset + (field ? field->offset : i * type_size(type->element)));
         if (loaded)
             return loaded;
     }
@@ -135,7 +136,8 @@ static Value *load_from_table(const TableSearch *search, const Type *type,
 // Any function pointer may be compared as this type without a warning.
 static Value *is_same_function(Builder *b, Value *first, Value *second) {
     if (first->type != second->type) {
-        const Type *any = type_function(b->module->types, ir_type(b, TYPE_VOID), (TypeList){0}, false);
+        const Type *any =
+            type_function(b->module->types, ir_type(b, TYPE_VOID), (TypeList){0}, false);
         first = ir_convert(b, first, type_pointer(b->module->types, any));
         second = ir_convert(b, second, first->type);
     }

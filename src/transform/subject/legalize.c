@@ -84,8 +84,8 @@ static Value *sorted_array(Builder *b, const Op *call) {
 
 static Value *allocate_array(Builder *b, const Type *element, Value *count, const char *name) {
     Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(element)));
-    Value *block = ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1,
-                            &bytes);
+    Value *block =
+        ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
     Op *branch = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(b->module, block->type)));
     Builder then = builder_within(b, branch->regions[0]);
     ir_fail(&then, "out of memory");

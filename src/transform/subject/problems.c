@@ -35,25 +35,26 @@ static Problem opaque_call(const Activity *activity, Op *call) {
     Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     if (!callee)
-        return problem_at(call, "a call through a pointer leads to a function that adc has not seen",
+        return problem_at(call,
+                          "a call through a pointer leads to a function that adc has not seen",
                           "add the file that defines the function; if it is static, use --embed");
     if (callee->refusal)
         return refused_callee(context, call);
     if (callee->body)
-        return problem_at(call,
-                          format(context, "the call to '%s' does not match its definition",
-                                 callee->name),
-                          "call it with the types that it is defined with");
+        return problem_at(
+            call, format(context, "the call to '%s' does not match its definition", callee->name),
+            "call it with the types that it is defined with");
     if (!(library_traits(call) & LIBRARY_USES_GLOBALS))
-        return problem_at(call,
-                          format(context, "a value with a derivative passes through '%s'",
-                                 callee->name),
-                          format(context, "keep the value in a floating variable, or say that '%s' "
-                                          "carries no derivative with --const %s",
-                                 callee->name, callee->name));
+        return problem_at(
+            call, format(context, "a value with a derivative passes through '%s'", callee->name),
+            format(context,
+                   "keep the value in a floating variable, or say that '%s' "
+                   "carries no derivative with --const %s",
+                   callee->name, callee->name));
     return problem_at(
         call,
-        format(context, "cannot differentiate call to '%s': no definition is visible", callee->name),
+        format(context, "cannot differentiate call to '%s': no definition is visible",
+               callee->name),
         format(context, "add the file that defines it; or %s", ways_around(context, callee->name)));
 }
 
@@ -63,7 +64,8 @@ static Problem call_problem(const Activity *activity, Op *call) {
     bool has_rule = op_callee(call) && op_callee(call)->rule;
     if (!has_rule && is_active_opaque_call(activity->dependence, call))
         return opaque_call(activity, call);
-    if (is_constant_call(call) || !call->results.count || !points_to_active(activity, op_result(call)))
+    if (is_constant_call(call) || !call->results.count ||
+        !points_to_active(activity, op_result(call)))
         return no_problem;
     bool is_text = op_result(call)->type->element->kind == TYPE_CHAR &&
                    !(library_traits(call) & LIBRARY_KEEPS_POINTERS);
@@ -75,15 +77,17 @@ static Problem call_problem(const Activity *activity, Op *call) {
 static const char *shadow_advice(Context *context, const Object *object) {
     if (object->argument) {
         const char *name = object->argument->name;
-        return format(context,
-                      "give '%s' a shadow with --out %s, or have adc allocate one with --scratch %s "
-                      "--size '%s[LENGTH]'",
-                      name, name, name, name);
+        return format(
+            context,
+            "give '%s' a shadow with --out %s, or have adc allocate one with --scratch %s "
+            "--size '%s[LENGTH]'",
+            name, name, name, name);
     }
     if (object->global)
         return format(context, "allocate it within the function, or pass its shadow with --wrt %s",
                       object->global->name);
-    return "add the file that defines the function that it comes from, or use --rule like:NAME=malloc";
+    return "add the file that defines the function that it comes from, or use --rule "
+           "like:NAME=malloc";
 }
 
 // An object that lacks a twin which `address` may need. For a parameter that is an error; for other
@@ -187,8 +191,9 @@ static Problem layout_problem(const Activity *activity, Op *op) {
         return problem_at(op, "a block with derivatives is resized, and is also the caller's",
                           "allocate a new block, copy the values to it, and free the old one");
     if (moves_unknown_layout(activity, op))
-        return problem_at(op, "cannot tell which of these bytes are floating values or pointers",
-                          "copy or clear the members one by one, or through pointers of their type");
+        return problem_at(
+            op, "cannot tell which of these bytes are floating values or pointers",
+            "copy or clear the members one by one, or through pointers of their type");
     return no_problem;
 }
 

@@ -64,7 +64,8 @@ static void fail_at_run_time(const Program *program, const Problem *problem) {
     Context *context = program->module->context;
     if (problem->op->code != OP_CALL || op_callee(problem->op)) {
         Problem warning = *problem;
-        warning.message = format(context, "%s; the derivative fails if it gets here", problem->message);
+        warning.message =
+            format(context, "%s; the derivative fails if it gets here", problem->message);
         report_problem(program, SEVERITY_WARNING, &warning);
     }
     Builder b = builder_before(program->module, problem->op);
@@ -89,8 +90,9 @@ static const Activity *analyze(Module *module, Function *entry, const Question *
 // ---- Globals ----
 
 static Global *twin_of(Module *module, const Global *global) {
-    Global *twin = module_add_global(module, format(module->context, "d_%s", global->name),
-                                     LINKAGE_INTERNAL, type_writable(module->types, global->declared));
+    Global *twin =
+        module_add_global(module, format(module->context, "d_%s", global->name), LINKAGE_INTERNAL,
+                          type_writable(module->types, global->declared));
     twin->location = global->location;
     twin->is_thread_local = global->is_thread_local;
     twin->is_shadow = true;
