@@ -5,10 +5,13 @@
 #include "analysis/usage.h"
 
 struct Usage {
+    FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
     const Activity *activity;
     BitSet unsure;  // By value index.
-    BitSet flagged; // Those of them behind which a partial might not be finite.
+    BitSet risky;   // Those behind which a partial might not be finite.
+    BitSet flagged; // Those that are both, unless all that is behind them is used anyway.
+    bool has_grown;
 };
 
 bool is_choice(const Op *op) {
@@ -36,9 +39,18 @@ static bool is_sure_within(const Usage *usage, const Value *result) {
     return !writes_active_memory(usage->activity, result->op);
 }
 
+static bool is_carried_surely(const Usage *usage, Carried carried) {
+    return is_sure(usage, carried.argument) &&
+           (!is_active(usage->activity, carried.result) || is_sure_within(usage, carried.result));
+}
+
+static bool is_risky(const Usage *usage, const Value *value) {
+    return !ir_is_constant(value) && bitset_has(&usage->risky, value->index);
+}
+
 bool carries_use_flag(const Usage *usage, Carried carried) {
-    return !is_sure(usage, carried.argument) ||
-           (is_active(usage->activity, carried.result) && !is_sure_within(usage, carried.result));
+    return !is_carried_surely(usage, carried) &&
+           (is_risky(usage, carried.initial) || is_risky(usage, carried.next));
 }
 
 static bool yields_surely(const Usage *usage, const Use *use) {
@@ -46,7 +58,7 @@ static bool yields_surely(const Usage *usage, const Use *use) {
     if (!owner)
         return true;
     if (op_is_loop(owner))
-        return !carries_use_flag(usage, loop_carried(owner, use->position));
+        return is_carried_surely(usage, loop_carried(owner, use->position));
     return is_sure_within(usage, owner->results.items[use->position]);
 }
 
@@ -58,8 +70,7 @@ static bool is_sure_use(const Usage *usage, const Use *use) {
     if (is_choice(user) || !runs_surely(usage, user))
         return false;
     if (op_is_loop(user))
-        return !carries_use_flag(usage,
-                                 loop_carried(user, use->position - loop_first_initial(user)));
+        return is_carried_surely(usage, loop_carried(user, use->position - loop_first_initial(user)));
     const Function *callee = defined_callee(user);
     return !callee || is_sure(usage, callee->body->arguments.items[use->position - 1]);
 }
@@ -114,9 +125,39 @@ static bool is_harmless(const Op *op) {
     }
 }
 
+static void add_risk(Usage *usage, const Value *value) {
+    if (is_active(usage->activity, value))
+        usage->has_grown |= bitset_add(usage->context, &usage->risky, value->index);
+}
+
+static void pass_risk(FlowVisitor *visitor, Value *from, Value *to) {
+    if (is_risky((Usage *)visitor, from))
+        add_risk((Usage *)visitor, to);
+}
+
+static bool only_hands_on(const Op *op) { return op->region_count || defined_callee(op); }
+
+static void find_risky_values(Usage *usage) {
+    for (usage->has_grown = true; usage->has_grown;) {
+        usage->has_grown = false;
+        FOR_EACH (Op *const, op, usage->activity->program->ops) {
+            if (only_hands_on(*op)) {
+                visit_flows(*op, &usage->visitor);
+                continue;
+            }
+            FOR_EACH (Value *const, result, (*op)->results) {
+                if (!is_harmless(*op) && is_float((*result)->type))
+                    add_risk(usage, *result);
+                for (int i = 0; i < (*op)->operands.count; i++)
+                    pass_risk(&usage->visitor, op_operand(*op, i), *result);
+            }
+        }
+    }
+}
+
 static bool is_worth_flagging(const Usage *usage, const Value *value) {
-    if (value->kind == VALUE_ARGUMENT)
-        return value->region != usage->activity->program->entry->body;
+    if (value->kind == VALUE_ARGUMENT || only_hands_on(value->op))
+        return is_risky(usage, value);
     for (int i = 0; i < value->op->operands.count; i++)
         if (needs_use_flag(usage, op_operand(value->op, i)))
             return true;
@@ -126,7 +167,8 @@ static bool is_worth_flagging(const Usage *usage, const Value *value) {
 const Usage *analyze_usage(const Activity *activity) {
     Context *context = activity->program->module->context;
     Usage *usage = NEW(context, Usage);
-    *usage = (Usage){.context = context, .activity = activity};
+    *usage = (Usage){.visitor = {pass_risk}, .context = context, .activity = activity};
+    find_risky_values(usage);
     find_unsure_values(usage);
     FOR_EACH_BIT (index, &usage->unsure)
         if (is_worth_flagging(usage, activity->program->values.items[index]))

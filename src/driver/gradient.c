@@ -66,11 +66,6 @@ static void add_slot(Wrapper *wrapper, const Value *source, const Parameter *par
         const char *name = source->name ? format(module->context, "d_%s", source->name) : NULL;
         slot.given = region_add_argument(module, wrapper->b.region, parameter->shadow->plain, name);
         slot.given->declared = parameter->shadow;
-        if (is_pointer(parameter->declared) &&
-            (parameter->declared->qualifiers & QUALIFIER_RESTRICT) &&
-            shadow_is_certain(wrapper->subject->activity, source))
-            slot.given->declared =
-                type_qualified(module->types, parameter->shadow, QUALIFIER_RESTRICT);
     }
     PUSH(module->context, wrapper->slots, slot);
 }

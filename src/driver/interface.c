@@ -89,6 +89,8 @@ static Parameter describe_parameter(Module *module, const GradientRequest *reque
         return parameter;
     const Type *writable = type_writable(module->types, type);
     parameter.shadow = is_pointer(type) ? writable : type_pointer(module->types, writable);
+    if (is_pointer(type) && !request->runtime_activity)
+        parameter.shadow = type_qualified(module->types, writable, type->qualifiers & QUALIFIER_RESTRICT);
     parameter.is_output =
         is_named(&request->outputs, argument) || can_write_floats(context, type, false);
     parameter.is_input =

@@ -29,6 +29,7 @@ bool hoist_invariants(Module *module, Function *function);
 bool guard_loops(Module *module, Function *function);
 bool carry_memory(Module *module, Function *function);
 bool sink_variables(Module *module, Function *function);
+bool type_blocks(Module *module, Function *function); // Folding undoes it.
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);

@@ -56,6 +56,7 @@ static const Pass simplify_passes[] = {
 static const Pass final_passes[] = {
     {"dead-code", remove_dead_code},
     {"sink-variables", sink_variables},
+    {"type-blocks", type_blocks},
     {NULL, NULL},
 };
 

@@ -63,7 +63,7 @@ void define_no_free(Logic *logic, const Subject *subject, const Function *functi
     OpList sources = region_ops(module->context, function->body);
     OpList ops = region_ops(module->context, body);
     for (int i = 0; i < ops.count; i++) {
-        if (!ops.items[i]->region_count &&
+        if ((ops.items[i]->code == OP_FREE || ops.items[i]->code == OP_CALL) &&
             bitset_intersects(&effects_of(effects, sources.items[i])->frees, visible))
             put_off_frees(logic, subject, sources.items[i], ops.items[i], tape);
         else

@@ -23,13 +23,26 @@ static void keep(const Taper *taper, Value *value) {
         PUSH(taper->sweep->context, home_of(mirror)->kept, value);
 }
 
+// What the source calls the array, variable or member that an address is in.
+static const char *memory_name(const Value *address) {
+    while (!address->name && (ir_defined_by(address, OP_INDEX) || ir_defined_by(address, OP_CONVERT)))
+        address = op_operand(address->op, 0);
+    if (address->kind == VALUE_GLOBAL)
+        return address->global->name;
+    if (!address->name && ir_defined_by(address, OP_FIELD) && address->op->field->name)
+        return address->op->field->name;
+    return address->name ? address->name : "item";
+}
+
 static const char *name_of(const Value *value) {
     if (value->name || value->kind != VALUE_RESULT)
         return value->name ? value->name : "value";
     const Op *op = value->op;
     if (op->code == OP_LOAD)
-        return "loaded";
-    return value->type->kind == TYPE_BOOL ? "taken" : op_info[op->code].name;
+        return memory_name(op_operand(op, 0));
+    if (value->type->kind == TYPE_BOOL)
+        return "taken";
+    return op_class(op) == CLASS_LIBM ? op_info[op->code].name : "value";
 }
 
 static Builder builder_at_start(const Taper *taper, const Mirror *mirror) {
@@ -69,13 +82,29 @@ static void add_fields(const Taper *taper, const Type *type, ValueList values) {
     }
 }
 
+static int position_of(const Value *value) {
+    if (value->kind != VALUE_RESULT)
+        return value->position - value->region->arguments.count;
+    return value->op->origin ? value->op->origin->index : 0;
+}
+
 // Widest first, so that the record needs no padding, and otherwise in program order.
+static bool is_laid_out_before(const Value *first, const Value *second) {
+    int gain = type_alignment(first->type) - type_alignment(second->type);
+    return gain ? gain > 0 : position_of(first) < position_of(second);
+}
+
+// The values come roughly last to first, so this insertion sort has little to move.
 static ValueList in_layout_order(Context *context, ValueList values) {
     ValueList sorted = {0};
-    for (int alignment = _Alignof(long double); alignment > 0; alignment /= 2)
-        for (int i = values.count - 1; i >= 0; i--)
-            if (type_alignment(values.items[i]->type) == alignment)
-                PUSH(context, sorted, values.items[i]);
+    while (values.count) {
+        Value *value = POP(values);
+        PUSH(context, sorted, value);
+        for (int i = sorted.count - 1; i > 0 && is_laid_out_before(value, sorted.items[i - 1]); i--) {
+            sorted.items[i] = sorted.items[i - 1];
+            sorted.items[i - 1] = value;
+        }
+    }
     return sorted;
 }
 
@@ -123,9 +152,13 @@ static OpList rectangular_nest(const Taper *taper, const Mirror *mirror) {
     return nest;
 }
 
+// value - lower, as an offset. A counter's own type serves where that cannot overflow.
 static Value *distance(Builder *b, Value *lower, Value *value) {
-    Value *wide = ir_convert(b, value, ir_type(b, TYPE_OFFSET));
-    return ir_is_integer(lower, 0) ? wide : ir_sub(b, wide, ir_convert(b, lower, wide->type));
+    const Type *wide = ir_type(b, TYPE_OFFSET);
+    if (lower->kind == VALUE_INTEGER && lower->integer >= 0)
+        return ir_convert(b, lower->integer ? ir_sub(b, value, lower) : value, wide);
+    Value *end = ir_convert(b, value, wide);
+    return ir_sub(b, end, ir_convert(b, lower, wide));
 }
 
 static Value *trip_count(Builder *b, const Op *loop) {
@@ -134,8 +167,12 @@ static Value *trip_count(Builder *b, const Op *loop) {
     if (lower->kind == VALUE_INTEGER && upper->kind == VALUE_INTEGER)
         return ir_size(b->module,
                        upper->integer > lower->integer ? upper->integer - lower->integer : 0);
-    Value *end = ir_select(b, ir_binary(b, OP_GT, upper, lower), upper, lower);
-    return ir_convert(b, distance(b, lower, end), ir_type(b, TYPE_SIZE));
+    Op *branch = ir_if(b, ir_binary(b, OP_GT, upper, lower));
+    Builder then = builder_within(b, branch->regions[0]);
+    Value *count = ir_convert(&then, distance(&then, lower, upper), ir_type(b, TYPE_SIZE));
+    count = ir_if_result(b->module, branch, count, ir_size(b->module, 0));
+    count->name = derived_name(b->module->context, "count", loop_counter(loop)->name);
+    return count;
 }
 
 static Value *room_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
@@ -279,7 +316,7 @@ static void undo_store(const Taper *taper, const Op *store) {
     Builder forward = builder_before(sweep->module, step->forward);
     forward.origin = store;
     Value *old = ir_load(&forward, address);
-    old->name = "old";
+    old->name = derived_name(sweep->context, "old", memory_name(address));
     keep(taper, old);
     Builder reverse = builder_after(sweep->module, step->anchor);
     ir_store(&reverse, address, old);
