@@ -127,6 +127,11 @@ bool points_to_active(const Activity *activity, const Value *pointer) {
            bitset_intersects(pointees(activity->points_to, pointer), &activity->active);
 }
 
+bool holds_callers_pointers(const Activity *activity, const Value *address) {
+    return may_hold_pointers(activity->views, address) &&
+           bitset_intersects(pointees(activity->points_to, address), &activity->surviving);
+}
+
 bool has_adjoint(const Activity *activity, const Op *op) {
     return bitset_has(&activity->adjoint_ops, op->index);
 }

@@ -39,6 +39,8 @@ bool has_shadow(const Activity *activity, const Value *pointer);
 bool shadow_is_certain(const Activity *activity, const Value *pointer);
 bool is_constant_pointer(const Activity *activity, const Value *pointer);
 bool points_to_active(const Activity *activity, const Value *pointer);
+// Whether its shadow may hold pointers that the caller sees afterwards.
+bool holds_callers_pointers(const Activity *activity, const Value *address);
 
 // Whether the op, or one within it, has work in the reverse sweep.
 bool has_adjoint(const Activity *activity, const Op *op);

@@ -168,6 +168,13 @@ bool may_pun(const Views *views, const Value *address, unsigned other_kinds) {
     return false;
 }
 
+bool may_hold_pointers(const Views *views, const Value *address) {
+    FOR_EACH_BIT (object, pointees(views->points_to, address))
+        if (views->objects[object].cells & CELL_POINTER)
+            return true;
+    return false;
+}
+
 static const Type *if_not_integers(const Type *type) {
     return type && (type_holds_float(type) || type_holds_pointer(type)) ? type : NULL;
 }

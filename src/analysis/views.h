@@ -31,6 +31,8 @@ CellKind cell_kind(const Type *scalar);
 // Whether an access through `address` may touch a cell that others treat as one of `other_kinds`.
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds);
 
+bool may_hold_pointers(const Views *views, const Value *address);
+
 // The type that repeats through the bytes of a COPY, FILL or REALLOC. Null if it cannot be told.
 const Type *block_element_type(const Views *views, const Op *op);
 

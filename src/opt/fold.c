@@ -171,6 +171,17 @@ static bool does_nothing(const Op *op) {
     }
 }
 
+// A constant is stored in a bit-field as the value that the field will then have.
+static void fit_bit_field(Module *module, Op *store) {
+    const Value *stored = op_operand(store, 1);
+    int spare = 64 - store->field->bit_width;
+    if (stored->kind != VALUE_INTEGER || spare <= 0)
+        return;
+    uint64_t top = (uint64_t)stored->integer << spare;
+    int64_t fitted = is_signed(stored->type) ? (int64_t)top >> spare : (int64_t)(top >> spare);
+    op_set_operand(store, 1, ir_integer(module, stored->type, fitted));
+}
+
 static bool fold_plain_op(Module *module, Op *op) {
     Builder b = builder_before(module, op);
     b.origin = op->origin;
@@ -180,6 +191,8 @@ static bool fold_plain_op(Module *module, Op *op) {
         simpler = fold_pure(&b, op);
     else if (op->code == OP_LOAD)
         simpler = fold_load(&b, op);
+    else if (op->code == OP_STORE_BITS)
+        fit_bit_field(module, op);
     if (!simpler && !does_nothing(op))
         return false;
     if (simpler)

@@ -22,5 +22,5 @@ double f(const double *x) {
     double sum = *middle * x[0] + literal[1] * x[1] * first->values[1];
     sum += x[0] * (words[1][0] + words[3][2] + !words[2]) * 0.01;
     sum += x[1] * (double)((third + 1 / 3.0L) * 0x1p63L);
-    return sum * cimag(turn * CMPLX(x[0], x[1])) + bends[x[0] > 1](x[1]);
+    return sum * cimag(turn * __builtin_complex(x[0], x[1])) + bends[x[0] > 1](x[1]);
 }

@@ -1,5 +1,5 @@
 /* Classification macros, quiet comparisons and the functions with a second result. */
-// at: 0.6 -2.5 3.3
+// at: 0.6 -2.5 3.45
 // at: 2.2 -1.5 -0.7
 #define _GNU_SOURCE
 #include <math.h>

@@ -4,7 +4,7 @@
 #include <tgmath.h>
 
 double f(const double *x) {
-    double complex z = CMPLX(x[0], x[1]), terms[2] = {1, x[2] * I};
+    double complex z = __builtin_complex(x[0], x[1]), terms[2] = {1, x[2] * I};
     float complex unit = I;
     double real = x[2];
     z *= 2;

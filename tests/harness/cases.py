@@ -122,7 +122,7 @@ def build(case, options, compiler, output):
         original = [] if "--embed" in case.flags else [case.path]
         macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
         tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
-                       driver, generated, *original, "-lm", "-o", program)
+                       "-Wno-implicit-int", driver, generated, *original, "-lm", "-o", program)
     return program
 
 

@@ -109,17 +109,9 @@ static void clear_cells(const Sweep *sweep, Builder *b, const Op *op, CellKind k
     visit_block(b, &(CellVisitor){kind, clear_cell}, block_of(sweep, b, op, false, OP_EQ));
 }
 
-static bool holds_pointers(const Sweep *sweep, const Value *address) {
-    FOR_EACH_BIT (object, objects_of(sweep, address))
-        if (sweep->activity->views->objects[object].cells & CELL_POINTER)
-            return true;
-    return false;
-}
-
 // A fill's bytes can all be cleared in the shadow, unless that would lose what the caller needs.
 static bool fills_by_cell(const Sweep *sweep, const Op *fill) {
-    return holds_pointers(sweep, op_operand(fill, 0)) &&
-           bitset_intersects(objects_of(sweep, op_operand(fill, 0)), &sweep->activity->surviving);
+    return holds_callers_pointers(sweep->activity, op_operand(fill, 0));
 }
 
 static void clear_bytes(const Sweep *sweep, Builder *b, const Op *op) {
@@ -147,7 +139,7 @@ static void mirror_store(const Sweep *sweep, Builder *b, const Op *store) {
 static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
     if (has_shadow(sweep->activity, source_of(op)))
         require_twin(sweep, b, destination_of(op));
-    if (!holds_pointers(sweep, destination_of(op)) ||
+    if (!may_hold_pointers(sweep->activity->views, destination_of(op)) ||
         !block_element_type(sweep->activity->views, op))
         return;
     Builder guarded = where_shadowed(sweep, b, destination_of(op));
@@ -158,7 +150,7 @@ static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
 }
 
 static void mirror_fill(const Sweep *sweep, Builder *b, const Op *fill) {
-    if (!holds_pointers(sweep, op_operand(fill, 0)))
+    if (!may_hold_pointers(sweep->activity->views, op_operand(fill, 0)))
         return;
     Builder guarded = where_shadowed(sweep, b, op_operand(fill, 0));
     if (!fills_by_cell(sweep, fill))

@@ -148,25 +148,15 @@ static Problem unshadowed_memory(const Activity *activity, Op *op) {
 
 // ---- Memory whose layout is unknown ----
 
-static bool holds_only_integers(const Activity *activity, const Value *address) {
-    FOR_EACH_BIT (i, pointees(activity->points_to, address))
-        if (bitset_has(&activity->shadowed, i) &&
-            (activity->views->objects[i].cells & (CELL_FLOAT | CELL_POINTER)))
-            return false;
-    return true;
-}
-
 static bool moves_unknown_layout(const Activity *activity, const Op *op) {
     const Value *destination = op->code == OP_REALLOC ? op_result(op) : op_operand(op, 0);
     const Value *source = op_operand(op, op->code == OP_COPY);
-    if (!has_shadow(activity, destination))
+    if (!has_shadow(activity, destination) ||
+        (op->code == OP_FILL && !holds_callers_pointers(activity, destination)))
         return false;
     const Type *element = block_element_type(activity->views, op);
     if (element)
         return !has_definite_cells(context_of(activity), element);
-    if (op->code == OP_FILL)
-        return !holds_only_integers(activity, destination) &&
-               bitset_intersects(pointees(activity->points_to, destination), &activity->surviving);
     FOR_EACH_BIT (i, pointees(activity->points_to, source))
         if (activity->views->objects[i].cells & (CELL_FLOAT | CELL_POINTER) ||
             is_active_part(activity->dependence, i, PART_INTEGERS))
