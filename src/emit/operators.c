@@ -3,6 +3,8 @@
 // Operands are cast only where C would otherwise compute in another type, or compilers would warn.
 #include "emit/printer.h"
 
+#include <string.h>
+
 typedef struct {
     const Expression *left, *right;
 } Operands;
@@ -116,18 +118,47 @@ static const Value *without_widening(const Printer *p, const Value *value) {
     return widens ? without_widening(p, op_operand(op, 0)) : value;
 }
 
+// Compilers see through casts, and warn that an address is never null; inlining makes such tests.
+static bool is_cast_address(const Printer *p, const Value *value) {
+    const Op *op = inline_op(p->plan, value);
+    return op && op->code == OP_CONVERT && is_pointer(op_operand(op, 0)->type);
+}
+
 static const Expression *test_against_zero(Printer *p, const Value *value, bool wants_zero) {
     value = without_widening(p, value);
     if (value->type->kind == TYPE_BOOL)
         return test_expression(p, value, wants_zero);
     const Expression *operand = equal_value(p, value);
-    // Compilers warn that an address is never null, but inlining makes such tests.
-    bool is_address = is_pointer(value->type) && (operand->pointee || ir_is_constant(value));
+    bool is_address = is_pointer(value->type) &&
+                      (operand->pointee || ir_is_constant(value) || is_cast_address(p, value));
     if (is_address)
         operand = make_cast(p->unit, basic_type(p, TYPE_SIZE), operand);
     const Type *type = is_pointer(operand->type) ? value->type : basic_type(p, TYPE_INT);
     return make_binary(p->unit, basic_type(p, TYPE_BOOL), operand,
                        wants_zero ? "==" : "!=", loose_value(p, ir_zero(p->unit->module, type)));
+}
+
+static bool is_decayed_array(const Expression *pointer) {
+    return pointer->pointee && !pointer->right;
+}
+
+static bool has_effects(const Printer *p, const Value *value) {
+    const Op *op = inline_op(p->plan, value);
+    for (int i = 0; op && i < op->operands.count; i++)
+        if (has_effects(p, op_operand(op, i)))
+            return true;
+    return op && op_writes_memory(op);
+}
+
+// Compilers warn of `x <= x`, which is left when two values turn out to be read from one place.
+static const Expression *self_comparison(Printer *p, Opcode code, Operands operands) {
+    const Type *type = basic_type(p, TYPE_SIZE);
+    const Expression *left = make_cast(p->unit, type, operands.left);
+    const Expression *gap =
+        make_binary(p->unit, type, left, "-", make_cast(p->unit, type, operands.right));
+    bool holds = code == OP_EQ || code == OP_LE || code == OP_GE;
+    return make_binary(p->unit, basic_type(p, TYPE_BOOL), gap,
+                       holds ? "==" : "!=", loose_value(p, ir_size(p->unit->module, 0)));
 }
 
 static const Expression *comparison(Printer *p, const Op *op, bool is_negated) {
@@ -145,7 +176,14 @@ static const Expression *comparison(Printer *p, const Op *op, bool is_negated) {
     if (is_equality && (is_zero(x) || is_zero(y)))
         return test_against_zero(p, is_zero(y) ? x : y, code == OP_EQ);
     const Expression *left = loose_value(p, x);
-    return binary_expression(p, x->type, left, op_info[code].spelling, loose_value(p, y));
+    const Expression *right = loose_value(p, y);
+    if (!is_float(x->type) && strcmp(left->text, right->text) == 0 && !has_effects(p, x))
+        return self_comparison(p, code, (Operands){left, right});
+    if (is_decayed_array(left) && is_decayed_array(right)) { // Compilers warn of `a == b`.
+        left = make_address(p->unit, left->pointee);
+        right = make_address(p->unit, right->pointee);
+    }
+    return binary_expression(p, x->type, left, op_info[code].spelling, right);
 }
 
 static const Expression *choice(Printer *p, const Op *op, bool is_negated) {
