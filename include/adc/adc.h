@@ -22,20 +22,22 @@ typedef struct {
     int count;
 } AdcStrings;
 
-// Zero is the default for every member; only `files` is required.
+// Zero is the default for every member; only `files` or `build_directory` is required.
 typedef struct {
     AdcCommand command;
     AdcStage stage;
     AdcStrings files;
-    AdcStrings compiler_flags; // One word each, as in argv.
-    AdcStrings functions;      // -f
-    AdcStrings inputs;         // --wrt
-    AdcStrings outputs;        // --out
-    AdcStrings constants;      // --const
-    AdcStrings rules;          // --rule
-    const char *name;          // --name
-    const char *header_path;   // Asks for a header, whose include guard comes from this.
-    bool is_plain;             // -O0
+    AdcStrings compiler_flags;   // One word each, as in argv.
+    const char *build_directory; // -p
+    AdcStrings functions;        // -f
+    AdcStrings inputs;           // --wrt
+    AdcStrings outputs;          // --out
+    AdcStrings constants;        // --const
+    AdcStrings rules;            // --rule
+    const char *name;            // --name
+    const char *output_path;     // Where the caller will write the source; it is never an input.
+    const char *header_path;     // Asks for a header, whose include guard comes from this.
+    bool is_plain;               // -O0
     bool strong_zero;
     bool runtime_activity;
     bool explain;

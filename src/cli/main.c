@@ -27,7 +27,7 @@ static void read_command_line(void *state) {
     Program *program = state;
     Context *context = &program->context;
     program->options = parse_options(context, program->argc, program->argv);
-    const char *source = program->options.output_path;
+    const char *source = program->options.request.output_path;
     const char *header = program->options.request.header_path;
     check_spares_inputs(context, source, program->options.request.files);
     check_spares_inputs(context, header, program->options.request.files);
@@ -46,7 +46,7 @@ static void describe_adc(void *state) {
 static void write_result(void *state) {
     Program *program = state;
     const OutputFile outputs[] = {
-        {program->options.output_path, program->result.source},
+        {program->options.request.output_path, program->result.source},
         {program->options.request.header_path, program->result.header},
     };
     write_outputs(&program->context, outputs, program->result.header ? 2 : 1);

@@ -99,7 +99,7 @@ static OptionList option_table(Context *context, Options *options) {
     AdcRequest *request = &options->request;
     const Option rows[] = {
         {"-o", "FILE", "where to write (default: standard output)",
-         .string = &options->output_path},
+         .string = &request->output_path},
         {"--header", "FILE", "also write a header", FOR_C_OUTPUT, .string = &request->header_path},
         {"-f", "NAME", "the function; repeatable (default: each external one that fits)",
          .names = &request->functions},
@@ -126,6 +126,8 @@ static OptionList option_table(Context *context, Options *options) {
         {"-D", "NAME[=VALUE]", "define a macro", .apply = pass_to_compiler},
         {"-U", "NAME", "undefine a macro", .apply = pass_to_compiler},
         {"-std=", "STANDARD", "the dialect of the input", .apply = pass_to_compiler},
+        {"-p", "DIR", "take flags, and files if none are named, from DIR/compile_commands.json",
+         .string = &request->build_directory},
         {"--help", NULL, "print this help", .flag = &options->wants_help},
         {"-h", NULL, "the same", .flag = &options->wants_help},
         {"--version", NULL, "print the version", .flag = &options->wants_version},

@@ -7,7 +7,6 @@
 
 typedef struct {
     AdcRequest request;
-    const char *output_path; // Null for standard output.
     bool wants_help, wants_version;
 } Options;
 

@@ -89,7 +89,7 @@ static void lower_body(void *state) {
 }
 
 // Also has the functions that it names lowered, so that what those change is seen.
-static ValueList mentioned_globals(Program *program, CXCursor definition) {
+static ValueList mentioned_addresses(Program *program, CXCursor definition) {
     CursorList names = cursor_descendants(program->context, definition, CXCursor_DeclRefExpr);
     ValueList addresses = {0};
     FOR_EACH (CXCursor, name, names) {
@@ -101,16 +101,17 @@ static ValueList mentioned_globals(Program *program, CXCursor definition) {
         } else if (declaration.kind == CXCursor_FunctionDecl) {
             Symbol *symbol = program_symbol(program, declaration);
             if (symbol_is_defined(symbol))
-                symbol_function(program, symbol);
+                PUSH(program->context, addresses,
+                     ir_function_address(program->module, symbol_function(program, symbol)));
         }
     }
     return addresses;
 }
 
-static const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
+const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
     Refusal *refusal = NEW(program->context, Refusal);
     *refusal = reason;
-    refusal->mentions = mentioned_globals(program, symbol->definition);
+    refusal->mentions = mentioned_addresses(program, symbol->definition);
     return refusal;
 }
 

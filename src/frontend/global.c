@@ -173,15 +173,15 @@ void lower_global(Program *program, Symbol *symbol) {
         // Its contents are unknown, so nothing may take them for zeros.
         global->is_defined = false;
         global->linkage = LINKAGE_EXTERNAL;
-        symbol->refusal = symbol->is_external ? NULL : definition.lowering.refusal;
+        global->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
     }
 }
 
 Value *global_address(Lowering *lowering, CXCursor declaration) {
     Symbol *symbol = program_symbol(lowering->program, declaration);
     lower_global(lowering->program, symbol);
-    if (symbol->refusal) {
-        lowering->refusal = symbol->refusal;
+    if (symbol->global->refusal && !symbol->is_external) {
+        lowering->refusal = symbol->global->refusal;
         context_unwind(lowering->context);
     }
     return ir_global_address(lowering->module, symbol->global);

@@ -73,6 +73,8 @@ typedef struct {
 
 void lower_function(Program *program, Symbol *symbol);
 void lower_variant(Program *program, const Symbol *symbol, const Variant *variant);
+// `reason`, with what the symbol's definition mentions.
+const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason);
 // Gives a function of the C library a body that consists of its op, if it has one.
 void lower_library_function(Program *program, Function *function);
 

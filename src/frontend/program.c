@@ -94,6 +94,13 @@ static Symbol *another_main(Program *program, CXCursor definition) {
     return symbol;
 }
 
+// Even if no file refers to it, it may run, or give other code a way to the file's static data.
+static bool is_used_from_outside(Program *program, const Symbol *symbol) {
+    return (symbol->is_external && symbol->is_emitted) ||
+           cursor_has_attribute(program->context, symbol->definition, "constructor") ||
+           cursor_has_attribute(program->context, symbol->definition, "destructor");
+}
+
 static void add_declaration(Program *program, CXCursor declaration) {
     Symbol *symbol = program_symbol(program, declaration);
     if (declaration.kind == CXCursor_VarDecl || !clang_Cursor_isFunctionInlined(declaration) ||
@@ -110,7 +117,7 @@ static void add_declaration(Program *program, CXCursor declaration) {
     }
     if (strength > known || !symbol_is_defined(symbol))
         symbol->definition = declaration;
-    if (!cursor_header(&program->files, declaration))
+    if (!cursor_header(&program->files, declaration) || is_used_from_outside(program, symbol))
         PUSH(program->context, program->defined, symbol);
 }
 

@@ -18,7 +18,6 @@ typedef struct {
     // Made when they are first referred to.
     Function *function;
     Global *global;
-    const Refusal *refusal; // Of a global whose initialiser could not be lowered.
     ARRAY(Variant *) variants;
 } Symbol;
 
@@ -32,7 +31,7 @@ typedef struct {
     ARRAY(Unit *) units;
     SymbolEntry *externals;
     CursorMap symbols;         // By canonical declaration.
-    ARRAY(Symbol *) defined;   // In source files, in their order.
+    ARRAY(Symbol *) defined;   // In source files, or used from outside; in order.
     ARRAY(Symbol *) unlowered; // Functions that have been referred to, but have no body yet.
     const Type *slot;          // See variadic.c; made on first use.
 } Program;

@@ -21,7 +21,7 @@ typedef struct {
     Location location;
     const char *message;
     const char *advice; // May be null.
-    ValueList mentions; // The addresses of the globals that the body names, and so may change.
+    ValueList mentions; // The addresses of the globals and functions that the code names.
 } Refusal;
 
 // Where the derivative of a call comes from.
@@ -70,10 +70,11 @@ typedef struct Global {
     Linkage linkage;
     const Type *declared;
     Initializer *initializer;
+    const Refusal *refusal; // Why its initialiser could not be lowered, or null.
     Location location;
     const Header *header;
     bool is_defined;  // In one of the files given.
-    bool is_constant; // Nothing can change it: it is const, or a string literal.
+    bool is_constant; // Nothing can change it: it is const, a literal, or static and unwritten.
     bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
     bool has_no_derivative;         // The user says so, of it and of what it points to.

@@ -1,0 +1,66 @@
+// inputs.c: lists the files that a request reads, each with its flags.
+#include "driver/inputs.h"
+
+#include "frontend/compile_commands.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool is_same_file(const char *first, const char *second) {
+    struct stat one, other;
+    return second && stat(first, &one) == 0 && stat(second, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+// A build also compiles what adc writes, so its database lists that, even before it is there.
+static bool is_generated(const char *path, const char *output) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return output && strcmp(base_name(path), base_name(output)) == 0;
+    char start[sizeof "// " BANNER_START];
+    bool has_banner = fgets(start, sizeof start, file) && strstr(start, BANNER_START);
+    (void)fclose(file);
+    return has_banner;
+}
+
+static SourceInputList project_sources(Context *context, const AdcRequest *request) {
+    SourceInputList sources = {0};
+    SourceInputList listed =
+        read_compile_commands(context, request->build_directory, (StringList){0});
+    FOR_EACH (const SourceInput, input, listed) {
+        if (is_generated(input->path, request->output_path))
+            continue;
+        if (is_same_file(input->path, request->output_path) ||
+            is_same_file(input->path, request->header_path))
+            fail(context, (Location){0}, "the output would overwrite the input '%s'", input->path);
+        PUSH(context, sources, *input);
+    }
+    return sources;
+}
+
+static SourceInputList named_sources(Context *context, const AdcRequest *request) {
+    StringList paths = {0};
+    SourceInputList sources = {0};
+    for (int i = 0; i < request->files.count; i++) {
+        PUSH(context, paths, request->files.items[i]);
+        PUSH(context, sources, ((SourceInput){.path = request->files.items[i]}));
+    }
+    return request->build_directory
+               ? read_compile_commands(context, request->build_directory, paths)
+               : sources;
+}
+
+SourceInputList list_inputs(Context *context, const AdcRequest *request) {
+    SourceInputList inputs =
+        request->files.count ? named_sources(context, request) : project_sources(context, request);
+    FOR_EACH (SourceInput, input, inputs)
+        for (int i = 0; i < request->compiler_flags.count; i++)
+            PUSH(context, input->flags, request->compiler_flags.items[i]);
+    return inputs;
+}
