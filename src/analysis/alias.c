@@ -30,7 +30,8 @@ static bool is_pun(const Op *op) {
         return op->field->record->is_union;
     const Type *from = op_operand(op, 0)->type->element, *to = op_result(op)->type->element;
     bool is_decay = is_sequence(from) && from->element == to;
-    return op->code == OP_CONVERT && from->kind != TYPE_VOID && !is_decay;
+    return op->code == OP_CONVERT && from->kind != TYPE_VOID && !is_decay &&
+           lane_type(from) != lane_type(to);
 }
 
 typedef struct {
@@ -264,7 +265,8 @@ bool may_alias(Aliases *aliases, const Place *x, const Place *y) {
 }
 
 static bool is_typed_access(const Place *place) {
-    return place->type && place->size > 1 && !place->is_punned && has_known_origins(place);
+    return place->type && type_size(lane_type(place->type)) > 1 && !place->is_punned &&
+           has_known_origins(place);
 }
 
 // Whether a load from `read` may see a store to `written`.
@@ -272,7 +274,7 @@ static bool may_flow(Aliases *aliases, const Place *written, const Place *read) 
     if (!may_alias(aliases, written, read))
         return false;
     if (!is_typed_access(written) || !is_typed_access(read) ||
-        is_float(written->type) == is_float(read->type))
+        is_float(lane_type(written->type)) == is_float(lane_type(read->type)))
         return true;
     for (int i = 0; i < written->origin_count; i++)
         for (int j = 0; j < read->origin_count; j++)

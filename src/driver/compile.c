@@ -12,6 +12,7 @@
 #include "ir/clone.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "opt/legalize_lanes.h"
 #include "support/hash.h"
 
 typedef struct {
@@ -212,6 +213,7 @@ static void finish_copies(const Compilation *compilation) {
 
 static Output write_c(const Compilation *compilation) {
     finish_copies(compilation);
+    legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Output output = {.source = emit_source(compilation->module, compilation->generated, banner)};

@@ -70,7 +70,9 @@ static const char *stem_for(const Type *type) {
         return "test";
     if (is_integer(type))
         return "n";
-    return is_float(type) ? "t" : "p";
+    return is_lanes(type)   ? (type->element->kind == TYPE_BOOL ? "mask" : "v")
+           : is_float(type) ? "t"
+                            : "p";
 }
 
 static const char *invent_name(Printer *p, const Value *value) {
@@ -132,7 +134,8 @@ static const char *spell_assignment(Printer *p, const Expression *lvalue,
         return format(p->context, "%s = %s", lvalue->text, source->text);
     if (lvalue->object) // Compilers do not count an update as a use.
         lvalue->object->read_count--;
-    if (source->precedence == PRECEDENCE_SUM && strcmp(source->right->text, "1") == 0)
+    if (source->precedence == PRECEDENCE_SUM && !is_lanes(source->type) &&
+        strcmp(source->right->text, "1") == 0)
         return format(p->context, "%s%s%s", text_at(p->unit, lvalue, PRECEDENCE_POSTFIX),
                       source->symbol, source->symbol);
     return format(p->context, "%s %s= %s", lvalue->text, source->symbol, source->right->text);

@@ -66,7 +66,7 @@ static bool compares_true(Opcode code, int order) {
 }
 
 Value *foregone_result(Module *module, const Op *op) {
-    if (op->code < OP_EQ || op->code > OP_GE)
+    if (op->code < OP_EQ || op->code > OP_GE || op_has_lanes(op))
         return NULL;
     const Value *x = op_operand(op, 0), *y = op_operand(op, 1);
     if (x == y && !is_float(x->type))

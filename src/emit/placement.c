@@ -85,6 +85,12 @@ static bool is_base_of_index(const Op *op) {
     return false;
 }
 
+// Whether the op converts a pointer between lanes and their element.
+static bool points_to_lanes(const Op *convert) {
+    const Type *from = op_operand(convert, 0)->type, *to = op_result(convert)->type;
+    return is_pointer(from) && is_pointer(to) && lane_type(from->element) == lane_type(to->element);
+}
+
 static bool is_worth_repeating(const Placer *placer, const Op *op) {
     if (op->code == OP_FIELD || is_decay(op) || foregone_result(placer->plan->module, op))
         return true;
@@ -97,9 +103,12 @@ static bool is_worth_repeating(const Placer *placer, const Op *op) {
     case OP_INDEX:
         return !is_base_of_index(op);
     case OP_CONVERT:
-        return is_promotion(op_operand(op, 0)->type, type);
+        return is_promotion(op_operand(op, 0)->type, type) || points_to_lanes(op);
     case OP_NOT:
         return type->kind == TYPE_BOOL;
+    case OP_SPLAT:
+    case OP_LANE:
+        return true;
     case OP_ADD:
     case OP_SUB:
     case OP_MUL:

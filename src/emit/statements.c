@@ -92,7 +92,7 @@ static void print_variable(Printer *p, const Op *op) {
     if (is_initialised_later(p, op))
         return;
     const Type *type = object_type(p, op_result(op));
-    const char *zero = is_aggregate(type) ? "{0}" : "0";
+    const char *zero = is_aggregate(type) || is_lanes(type) ? "{0}" : "0";
     bool is_small = type_size(type) > 0 && type_size(type) <= LARGEST_ZEROED;
     declare_variable(p, variable, type, is_small ? zero : NULL);
 }
@@ -121,7 +121,7 @@ static void store(Printer *p, const Op *op, int position, const Expression *sour
 
 static void print_accumulate(Printer *p, const Op *op) {
     const Expression *lvalue = written_lvalue(p, op, 0), *term = loose_value(p, op_operand(op, 1));
-    const Expression *negated = is_float(term->type) ? negated_operand(term) : NULL;
+    const Expression *negated = is_float(lane_type(term->type)) ? negated_operand(term) : NULL;
     add_line(p, format(p->context, "%s %s %s", lvalue->text,
                        negated ? "-=" : "+=", (negated ? negated : term)->text));
 }

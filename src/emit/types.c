@@ -2,6 +2,7 @@
 #include "emit/types.h"
 
 #include "emit/helpers.h"
+#include "emit/lanes.h"
 
 #include <string.h>
 
@@ -50,7 +51,8 @@ static const char *define_typedef(Unit *unit, const char *wish, const Type *name
             return known->name;
     Typedef entry = {wish, names_claim_global(&unit->names, wish), named};
     PUSH(unit->context, unit->typedefs, entry);
-    const char *declaration = named->kind == TYPE_VECTOR && !named->name
+    const char *declaration = is_lanes(named) ? spell_lanes(unit, named, entry.name)
+                              : named->kind == TYPE_VECTOR && !named->name
                                   ? spell_vector(unit, named, entry.name)
                                   : spell_declaration(unit, named, entry.name);
     layout_line(&unit->type_definitions, 0, format(unit->context, "typedef %s;", declaration));
@@ -108,6 +110,8 @@ static const char *spell_specifier(Unit *unit, const Type *type) {
         return spell_record(unit, type->record);
     case TYPE_COMPLEX:
         return format(unit->context, "%s _Complex", spell_type(unit, type->element->plain));
+    case TYPE_LANES:
+        return define_typedef(unit, lanes_name(unit, type), type->plain);
     case TYPE_VECTOR:
         if (unit->declaring)
             return spell_vector(unit, type, "");

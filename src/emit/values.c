@@ -1,9 +1,12 @@
 // values.c: writes values as expressions, leaving out the conversions that C makes anyway.
+#include "emit/lanes.h"
 #include "emit/printer.h"
 
 const Expression *loose_value(Printer *p, const Value *value) {
     if (value->kind == VALUE_GLOBAL || value->kind == VALUE_FUNCTION)
         return symbol_address(p->unit, value);
+    if (ir_is_constant(value) && is_lanes(value->type))
+        return lanes_constant(p, value);
     if (ir_is_constant(value))
         return make_plain_number(p->unit, value);
     const Op *op = inline_op(p->plan, value);
@@ -23,7 +26,7 @@ static const Expression *cast_to(Printer *p, const Type *type, const Expression 
 }
 
 const Expression *exact_value(Printer *p, const Value *value) {
-    if (value->kind == VALUE_INTEGER || value->kind == VALUE_FLOAT)
+    if ((value->kind == VALUE_INTEGER || value->kind == VALUE_FLOAT) && !is_lanes(value->type))
         return make_number(p->unit, value);
     const Expression *expression = loose_value(p, value);
     return value->type->kind == TYPE_TAPE ? expression : cast_to(p, value->type, expression);
@@ -65,6 +68,8 @@ static const Expression *bit_cast(Printer *p, const Op *op) {
 const Expression *op_expression(Printer *p, const Op *op) {
     if (op->code == OP_INDEX || op->code == OP_FIELD || is_decay(op))
         return address_expression(p, op);
+    if (op_is_pure(op) && op_has_lanes(op))
+        return lanes_expression(p, op);
     switch (op->code) {
     case OP_CONVERT:
         return conversion(p, op);

@@ -29,17 +29,21 @@ Builder builder_within(const Builder *b, Region *region) {
 
 const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
 
+static const Type *in_lanes_of_operand(const Builder *b, const Op *op, TypeKind kind) {
+    return type_in_lanes_of(b->module->types, ir_type(b, kind), op_operand(op, 0)->type);
+}
+
 static const Type *fixed_result_type(const Builder *b, const Op *op) {
     switch (op_info[op->code].result) {
     case RESULT_SAME:
     case RESULT_PAIR:
         return op_operand(op, 0)->type;
     case RESULT_BOOL:
-        return ir_type(b, TYPE_BOOL);
+        return in_lanes_of_operand(b, op, TYPE_BOOL);
     case RESULT_INT:
-        return ir_type(b, TYPE_INT);
+        return in_lanes_of_operand(b, op, TYPE_INT);
     case RESULT_LONG:
-        return ir_type(b, TYPE_LONG);
+        return in_lanes_of_operand(b, op, TYPE_LONG);
     default:
         return NULL;
     }
@@ -73,8 +77,8 @@ Value *ir_binary(Builder *b, Opcode code, Value *x, Value *y) {
 }
 
 Value *ir_constant(Builder *b, const Value *like, long double number) {
-    return is_float(like->type) ? ir_real(b->module, like->type, number)
-                                : ir_integer(b->module, like->type, (int64_t)number);
+    return is_float(lane_type(like->type)) ? ir_real(b->module, like->type, number)
+                                           : ir_integer(b->module, like->type, (int64_t)number);
 }
 
 Value *ir_add(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_ADD, x, y); }
@@ -93,6 +97,29 @@ Value *ir_convert(Builder *b, Value *value, const Type *type) {
 
 static const Type *pointer_to(const Builder *b, const Type *type) {
     return type_pointer(b->module->types, type->plain);
+}
+
+Value *ir_splat(Builder *b, Value *scalar, int count) {
+    const Type *type = type_lanes(b->module->types, scalar->type, count);
+    return ir_is_constant(scalar) ? ir_retyped(b->module, scalar, type)
+                                  : ir_typed(b, OP_SPLAT, type, 1, &scalar);
+}
+
+Value *ir_lane(Builder *b, Value *lanes, int index) {
+    if (ir_is_constant(lanes))
+        return ir_retyped(b->module, lanes, lanes->type->element);
+    Value *position = ir_integer(b->module, ir_type(b, TYPE_INT), index);
+    return ir_typed(b, OP_LANE, lanes->type->element, 2, (Value *[]){lanes, position});
+}
+
+Value *ir_pack(Builder *b, ValueList scalars) {
+    const Type *type = type_lanes(b->module->types, scalars.items[0]->type, scalars.count);
+    return ir_typed(b, OP_PACK, type, scalars.count, scalars.items);
+}
+
+Value *ir_lanes_pointer(Builder *b, Value *pointer, int count) {
+    const Type *lanes = type_lanes(b->module->types, lane_type(pointer->type->element), count);
+    return ir_convert(b, pointer, pointer_to(b, lanes));
 }
 
 Value *ir_variable(Builder *b, const Type *type, const char *name) {

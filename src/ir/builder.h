@@ -41,6 +41,12 @@ Value *ir_neg(Builder *b, Value *x);
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
 
+Value *ir_splat(Builder *b, Value *scalar, int count); // A constant gives a constant.
+Value *ir_lane(Builder *b, Value *lanes, int index);   // So it does here.
+Value *ir_pack(Builder *b, ValueList scalars);
+// The pointer, as one to `count` lanes that start at the element that it points to.
+Value *ir_lanes_pointer(Builder *b, Value *pointer, int count);
+
 Value *ir_variable(Builder *b, const Type *type, const char *name);
 Value *ir_load(Builder *b, Value *pointer);
 Op *ir_store(Builder *b, Value *pointer, Value *value);

@@ -42,7 +42,7 @@ static int64_t wrap(const Type *type, int64_t integer) {
 }
 
 Value *ir_integer(Module *module, const Type *type, int64_t integer) {
-    integer = wrap(type, integer);
+    integer = wrap(lane_type(type), integer);
     Value *value = intern(module, (ConstantKey){type, {(uint64_t)integer}, 0, VALUE_INTEGER});
     value->integer = integer;
     return value;
@@ -73,7 +73,7 @@ static long double round_to(const Type *type, long double real) {
 }
 
 Value *ir_real(Module *module, const Type *type, long double real) {
-    real = round_to(type, real);
+    real = round_to(lane_type(type), real);
     ConstantKey key = {type, {isnan(real) != 0}, INT32_MAX, VALUE_FLOAT};
     if (isfinite(real)) {
         long double digits = ldexpl(frexpl(fabsl(real), &key.exponent), 64);
@@ -87,7 +87,14 @@ Value *ir_real(Module *module, const Type *type, long double real) {
 }
 
 Value *ir_zero(Module *module, const Type *type) {
-    return is_float(type) ? ir_real(module, type, 0) : ir_integer(module, type, 0);
+    return is_float(lane_type(type)) ? ir_real(module, type, 0) : ir_integer(module, type, 0);
+}
+
+Value *ir_retyped(Module *module, const Value *constant, const Type *type) {
+    if (constant->kind == VALUE_FLOAT)
+        return ir_real(module, type, constant->real);
+    return constant->kind == VALUE_INTEGER ? ir_integer(module, type, constant->integer)
+                                           : ir_undefined(module, type);
 }
 
 Value *ir_bool(Module *module, bool truth) {

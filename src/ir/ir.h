@@ -1,8 +1,8 @@
 // ir.h: the structured SSA IR, and the edits that keep its links consistent.
 //
 // A function's body is a region: a list of ops that ends in a yield. Ops may own regions. A value
-// is visible to the later ops of its region and to all that they contain. Values are scalars;
-// aggregates live in memory. `ops.def` says what each op means.
+// is visible to the later ops of its region and to all that they contain. Values are scalars or
+// lanes of them; aggregates live in memory. `ops.def` says what each op means.
 #ifndef ADC_IR_IR_H
 #define ADC_IR_IR_H
 
@@ -125,9 +125,12 @@ struct Region {
 
 // ---- Constants ----
 
+// A constant of a lanes type has the same number in every lane.
 Value *ir_integer(Module *module, const Type *type, int64_t integer); // Wraps to the type.
 Value *ir_real(Module *module, const Type *type, long double real);   // Rounds to the type.
 Value *ir_zero(Module *module, const Type *type);                     // Of any scalar type.
+// The same number, or undefined, in another count of lanes.
+Value *ir_retyped(Module *module, const Value *constant, const Type *type);
 Value *ir_bool(Module *module, bool truth);
 Value *ir_size(Module *module, int64_t size); // A size_t.
 Value *ir_undefined(Module *module, const Type *type);
@@ -185,9 +188,10 @@ Function *op_callee(const Op *call); // Null if the call is indirect.
 // A call through a cast, or without a prototype, may disagree with the definition.
 bool call_matches_body(const Op *call, const Function *callee);
 
-bool op_is_pure(const Op *op);  // Its results depend on its operands alone, and it has no effect.
-bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.
-bool op_is_loop(const Op *op);  // FOR or LOOP.
+bool op_is_pure(const Op *op);   // Its results depend on its operands alone, and it has no effect.
+bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.
+bool op_has_lanes(const Op *op); // Among its operands or results.
+bool op_is_loop(const Op *op);   // FOR or LOOP.
 bool op_is_allocation(const Op *op); // It gives a pointer to new memory.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.

@@ -93,6 +93,7 @@ typedef struct {
     GlobalList globals;
     // Macros such as `_GNU_SOURCE 1` that system headers were read under, as after #define.
     StringList feature_macros;
+    bool is_portable; // Output has no vectors of adc's making.
     ConstantEntry *constants;
 } Module;
 

@@ -127,6 +127,8 @@ static const Type *parse_type_suffix(Parser *parser, const Type *type) {
         return parse_sequence(parser, TYPE_ARRAY, type);
     if (scan_accept(parser->in, "<"))
         return parse_sequence(parser, TYPE_VECTOR, type);
+    if (scan_accept(parser->in, "lanes"))
+        return type_lanes(types, type, (int)scan_integer(parser->in));
     if (scan_accept(parser->in, "complex"))
         return type_sequence(types, TYPE_COMPLEX, type, 2);
     if (scan_accept_adjacent(parser->in, '('))
@@ -165,8 +167,8 @@ static Value *parse_number(Parser *parser) {
         type_basic(module->types, is_number(word + (*word == '-')) ? TYPE_INT : TYPE_DOUBLE);
     if (scan_accept(parser->in, ":"))
         type = parse_type(parser)->plain;
-    return is_float(type) ? ir_real(module, type, real)
-                          : ir_integer(module, type, scan_integer(&start));
+    return is_float(lane_type(type)) ? ir_real(module, type, real)
+                                     : ir_integer(module, type, scan_integer(&start));
 }
 
 static Value *parse_local(Parser *parser) {

@@ -160,6 +160,9 @@ static void put_type_constructor(Printer *printer, const Type *type) {
     case TYPE_VECTOR:
         text_format(&printer->text, "<%" PRId64 ">", type->length);
         break;
+    case TYPE_LANES:
+        text_format(&printer->text, " lanes %d", lane_count(type));
+        break;
     case TYPE_COMPLEX:
         put(printer, " complex");
         break;
@@ -196,9 +199,10 @@ static void put_annotation(Printer *printer, const Type *type) {
 
 static bool reads_back(const char *text, const Value *value) {
     long double real = strtold(text, NULL);
-    if (value->type->kind == TYPE_LONG_DOUBLE)
+    if (lane_type(value->type)->kind == TYPE_LONG_DOUBLE)
         return real == value->real;
-    return (value->type->kind == TYPE_DOUBLE ? (double)real : (float)real) == value->real;
+    return (lane_type(value->type)->kind == TYPE_DOUBLE ? (double)real : (float)real) ==
+           value->real;
 }
 
 // As few digits as give the value back.

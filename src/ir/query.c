@@ -71,21 +71,32 @@ static bool is_safe_divisor(const Value *divisor) {
 }
 
 bool op_may_trap(const Op *op) {
-    if (op->results.count != 1 || !is_integer(op_result(op)->type))
+    if (op->results.count != 1 || !is_integer(lane_type(op_result(op)->type)))
         return false;
+    const Type *type = lane_type(op_result(op)->type);
     switch (op->code) {
     case OP_DIV:
     case OP_REM:
         return !is_safe_divisor(op_operand(op, 1));
     case OP_SHL:
-        return is_signed(op_result(op)->type) || op_operand(op, 1)->kind != VALUE_INTEGER;
+        return is_signed(type) || op_operand(op, 1)->kind != VALUE_INTEGER;
     case OP_SHR:
         return op_operand(op, 1)->kind != VALUE_INTEGER;
     case OP_CONVERT:
-        return is_float(op_operand(op, 0)->type) && op_result(op)->type->kind != TYPE_BOOL;
+        return is_float(lane_type(op_operand(op, 0)->type)) && type->kind != TYPE_BOOL;
     default:
         return false;
     }
+}
+
+bool op_has_lanes(const Op *op) {
+    for (int i = 0; i < op->operands.count; i++)
+        if (is_lanes(op_operand(op, i)->type))
+            return true;
+    FOR_EACH (Value *const, result, op->results)
+        if (is_lanes((*result)->type))
+            return true;
+    return false;
 }
 
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }

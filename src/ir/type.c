@@ -96,6 +96,14 @@ const Type *type_sequence(TypeTable *types, TypeKind kind, const Type *element, 
     return derive(types, (Type){.kind = kind, .element = element, .length = length});
 }
 
+const Type *type_lanes(TypeTable *types, const Type *element, int count) {
+    return type_sequence(types, TYPE_LANES, element->plain, count);
+}
+
+const Type *type_in_lanes_of(TypeTable *types, const Type *element, const Type *model) {
+    return is_lanes(model) ? type_lanes(types, element, lane_count(model)) : element;
+}
+
 const Type *type_variable_array(TypeTable *types, const Type *element, const char *length_text) {
     return copy_type(types, &(Type){.kind = TYPE_ARRAY,
                                     .plain = element->plain,
@@ -181,7 +189,7 @@ const Field *record_append(TypeTable *types, Record *record, const char *name, c
 }
 
 int64_t type_size(const Type *type) {
-    if (is_sequence(type))
+    if (is_sequence(type) || is_lanes(type))
         return type->length == UNKNOWN_LENGTH ? 0 : type->length * type_size(type->element);
     switch (type->kind) {
     case TYPE_POINTER:
@@ -196,7 +204,7 @@ int64_t type_size(const Type *type) {
 }
 
 int type_alignment(const Type *type) {
-    if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX)
+    if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX || is_lanes(type))
         return type_alignment(type->element);
     return type->kind == TYPE_RECORD ? type->record->alignment : (int)type_size(type);
 }
@@ -223,11 +231,19 @@ bool is_sequence(const Type *type) {
 
 bool is_aggregate(const Type *type) { return is_sequence(type) || type->kind == TYPE_RECORD; }
 
+bool is_vector_element(const Type *type) {
+    return (is_integer(type) || is_float(type)) && type->kind != TYPE_HALF && type_size(type) <= 8;
+}
+
+bool is_lanes(const Type *type) { return type->kind == TYPE_LANES; }
+const Type *lane_type(const Type *type) { return is_lanes(type) ? type->element : type; }
+int lane_count(const Type *type) { return is_lanes(type) ? (int)type->length : 1; }
+
 static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
     if (is_sequence(type))
         return holds(type->element, is_wanted);
     if (type->kind != TYPE_RECORD)
-        return is_wanted(type);
+        return is_wanted(lane_type(type));
     for (int i = 0; i < type->record->fields.count; i++)
         if (holds(type->record->fields.items[i]->declared, is_wanted))
             return true;
@@ -241,7 +257,7 @@ static bool reaches_float(Context *context, const Type *type, TypeList *seen) {
     if (is_sequence(type) || is_data_pointer(type))
         return reaches_float(context, type->element, seen);
     if (type->kind != TYPE_RECORD)
-        return is_float(type);
+        return is_float(lane_type(type));
     for (int i = 0; i < seen->count; i++)
         if (seen->items[i] == type->plain)
             return false;

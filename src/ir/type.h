@@ -41,6 +41,7 @@ typedef enum {
     TYPE_ARRAY,
     TYPE_VECTOR,  // A GNU vector. Its memory is that of an array.
     TYPE_COMPLEX, // Its memory is that of an array of two.
+    TYPE_LANES,   // A value: several numbers side by side. Its memory is that of an array.
     TYPE_RECORD,
     TYPE_FUNCTION,
 } TypeKind;
@@ -84,6 +85,8 @@ struct Record {
 
 #define UNKNOWN_LENGTH (-1)
 
+enum { MOST_LANES = 64, VECTOR_BYTES = 32 }; // Output has no vector that is larger.
+
 struct Type {
     TypeKind kind;
     const Type *plain;
@@ -95,7 +98,7 @@ struct Type {
     const Header *header;
 
     const Type *element;     // What is pointed to or held; a function's result.
-    int64_t length;          // Of an array, vector or complex.
+    int64_t length;          // Of an array, vector, complex or lanes.
     const char *length_text; // Of a variable-length array in a signature: its C expression.
     Record *record;
     TypeList parameters; // Of a function, with arrays and functions decayed.
@@ -109,6 +112,8 @@ TypeTable *type_table_new(Context *context);
 const Type *type_basic(const TypeTable *types, TypeKind kind);
 const Type *type_pointer(TypeTable *types, const Type *element);
 const Type *type_sequence(TypeTable *types, TypeKind kind, const Type *element, int64_t length);
+// `count` is a power of two from 2 to MOST_LANES, and `element` is an integer or a float.
+const Type *type_lanes(TypeTable *types, const Type *element, int count);
 // Only for signatures. Its plain type is its element's, as the IR indexes such arrays flat.
 const Type *type_variable_array(TypeTable *types, const Type *element, const char *length_text);
 // A variadic function with no parameters is one declared without a prototype.
@@ -135,6 +140,13 @@ bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type); // Not to a function.
 bool is_sequence(const Type *type);     // An array, vector or complex.
 bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
+
+bool is_vector_element(const Type *type); // Hardware has vectors of it.
+bool is_lanes(const Type *type);          // The tests above are all false of lanes.
+const Type *lane_type(const Type *type);  // Of lanes, their element; of another type, itself.
+int lane_count(const Type *type);         // 1 if it is not lanes.
+// `element`, in as many lanes as `model` has, if that has any.
+const Type *type_in_lanes_of(TypeTable *types, const Type *element, const Type *model);
 
 bool type_holds_float(const Type *type);                     // In its own bytes.
 bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.

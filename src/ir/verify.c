@@ -133,8 +133,9 @@ static const Shape shapes[OP_COUNT] = {
     [OP_FAIL] = {{is_char_pointer}, NULL},
 };
 
+// The rules above are those of one lane.
 static const Type *operand_type(const Op *op, int position) {
-    return op_operand(op, position)->type;
+    return lane_type(op_operand(op, position)->type);
 }
 
 static void check_operand_types(const Verifier *verifier, const Op *op) {
@@ -171,7 +172,8 @@ static void check_result_types(const Verifier *verifier, const Op *op) {
     int count = rule == RESULT_PAIR ? 2 : rule != RESULT_NONE;
     require(verifier, op->results.count == count, "wrong number of results");
     FOR_EACH (Value *const, result, op->results)
-        require(verifier, fits_result(op, (*result)->type), "a result has the wrong type");
+        require(verifier, fits_result(op, lane_type((*result)->type)),
+                "a result has the wrong type");
 }
 
 static void check_field(const Verifier *verifier, const Op *op, const Type *accessed) {
@@ -189,14 +191,14 @@ static void check_conversion(const Verifier *verifier, const Type *from, const T
 
 // What a Shape cannot say.
 static void check_related_types(const Verifier *verifier, const Op *op) {
-    const Type *result = op->results.count ? op_result(op)->type : NULL;
+    const Type *result = op->results.count ? lane_type(op_result(op)->type) : NULL;
     switch (op->code) {
     case OP_SELECT:
         require(verifier, operand_type(op, 1) == result && operand_type(op, 2) == result,
                 "the choices' types differ from the result's");
         break;
     case OP_CONVERT:
-        check_conversion(verifier, operand_type(op, 0), op_result(op)->type);
+        check_conversion(verifier, operand_type(op, 0), lane_type(op_result(op)->type));
         break;
     case OP_BITCAST:
         require(verifier, type_size(operand_type(op, 0)) == type_size(result), "the sizes differ");
@@ -204,7 +206,8 @@ static void check_related_types(const Verifier *verifier, const Op *op) {
     case OP_LOAD:
     case OP_STORE:
     case OP_ACCUMULATE:
-        require(verifier, operand_type(op, 0)->element == (result ? result : operand_type(op, 1)),
+        require(verifier,
+                operand_type(op, 0)->element == (result ? op_result(op) : op_operand(op, 1))->type,
                 "the pointer is to another type");
         break;
     case OP_FIELD:
@@ -217,6 +220,45 @@ static void check_related_types(const Verifier *verifier, const Op *op) {
     default:
         break;
     }
+}
+
+// ---- Lanes ----
+
+static void check_lane_counts(const Verifier *verifier, const Op *op) {
+    if (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE) {
+        require(verifier, !is_bool(lane_type(operand_type(op, 0)->element)),
+                "lanes of _Bool are in memory");
+        return;
+    }
+    require(verifier, op_class(op) <= CLASS_COMPLEX, "it does not take lanes");
+    int count = lane_count(op_result(op)->type);
+    for (int i = 0; i < op->operands.count; i++) {
+        int own = lane_count(op_operand(op, i)->type);
+        require(verifier, own == count || (op->code == OP_SELECT && i == 0 && own == 1),
+                "the counts of lanes differ");
+    }
+}
+
+static void check_lane(const Verifier *verifier, const Op *op) {
+    require(verifier, op->operands.count == 2 && op->results.count == 1, "it is incomplete");
+    const Type *type = op_operand(op, 0)->type;
+    const Value *index = op_operand(op, 1);
+    require(verifier, is_lanes(type) && op_result(op)->type == type->element,
+            "the result is not a lane of the operand");
+    require(verifier,
+            index->kind == VALUE_INTEGER && index->integer >= 0 && index->integer < type->length,
+            "there is no such lane");
+}
+
+static void check_pack(const Verifier *verifier, const Op *op) {
+    require(verifier, op->results.count == 1 && is_lanes(op_result(op)->type),
+            "the result is not lanes");
+    const Type *type = op_result(op)->type;
+    require(verifier, op->operands.count == (op->code == OP_PACK ? type->length : 1),
+            "wrong number of operands");
+    for (int i = 0; i < op->operands.count; i++)
+        require(verifier, op_operand(op, i)->type == type->element,
+                "an operand has the wrong type");
 }
 
 // ---- Control ----
@@ -273,6 +315,7 @@ static void check_call(const Verifier *verifier, const Op *call) {
 
 static void check_branch(const Verifier *verifier, const Op *branch) {
     check_operand_types(verifier, branch);
+    require(verifier, !is_lanes(op_operand(branch, 0)->type), "the condition has lanes");
     for (int i = 0; i < branch->region_count; i++) {
         const Region *arm = branch->regions[i];
         require(verifier, arm->arguments.count == 0, "an arm has arguments");
@@ -323,12 +366,21 @@ static void check_types(const Verifier *verifier, const Op *op) {
     case OP_YIELD:
         require(verifier, !op->next && !op->results.count, "it must end its region");
         break;
+    case OP_LANE:
+        check_lane(verifier, op);
+        break;
+    case OP_SPLAT:
+    case OP_PACK:
+        check_pack(verifier, op);
+        break;
     case OP_ANCHOR:
         reject(verifier, "it outlived its transform");
     default:
         check_operand_types(verifier, op);
         check_result_types(verifier, op);
         check_related_types(verifier, op);
+        if (op_has_lanes(op))
+            check_lane_counts(verifier, op);
     }
 }
 
@@ -341,8 +393,15 @@ static Definition *find_definition(const Verifier *verifier, const Value *value)
 }
 
 static void check_value_type(const Verifier *verifier, const Type *type) {
-    require(verifier, type && type->plain == type && is_scalar(type),
+    require(verifier, type && type->plain == type && is_scalar(lane_type(type)),
             "a value's type is not a plain scalar");
+    if (!is_lanes(type))
+        return;
+    int count = lane_count(type);
+    require(verifier, is_integer(type->element) || is_float(type->element),
+            "lanes are not of numbers");
+    require(verifier, count >= 2 && count <= MOST_LANES && (count & (count - 1)) == 0,
+            "the count of lanes is not one that is allowed");
 }
 
 static int count_uses(const Verifier *verifier, const Value *value) {

@@ -18,7 +18,7 @@ typedef struct {
 bool can_reinterpret(const Type *from, const Type *to) {
     if (from == to)
         return true;
-    if (type_size(from) != type_size(to) || type_size(from) > 8)
+    if (type_size(from) != type_size(to) || type_size(from) > 8 || is_lanes(from) || is_lanes(to))
         return false;
     if (from->kind == TYPE_BOOL || to->kind == TYPE_BOOL)
         return false;

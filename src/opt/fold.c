@@ -23,6 +23,8 @@ typedef struct {
 // ---- Pure ops ----
 
 static Value *fold_pure(Builder *b, const Op *op) {
+    if (op_has_lanes(op))
+        return fold_lanes_op(b, op);
     switch (op->code) {
     case OP_SELECT:
         return fold_select(b, op);
@@ -73,6 +75,11 @@ Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_fal
 
 Value *folded_convert(Builder *b, Value *value, const Type *type) {
     return value->type == type ? value : fold_new(b, ir_convert(b, value, type));
+}
+
+Value *folded_lane(Builder *b, Value *lanes, int index) {
+    Value *lane = ir_lane(b, lanes, index);
+    return ir_is_constant(lane) ? lane : fold_new(b, lane);
 }
 
 Value *folded_maximum(Builder *b, Value *x, Value *y) {

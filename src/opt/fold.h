@@ -13,6 +13,7 @@ Value *fold_select(Builder *b, const Op *op);
 Value *fold_float_op(Builder *b, const Op *op);
 Value *fold_conversion(Builder *b, const Op *op);
 Value *fold_address(Builder *b, const Op *op);
+Value *fold_lanes_op(Builder *b, const Op *op);
 Value *fold_load(Builder *b, const Op *load);
 
 // Each of these may replace the op or change it in place, and returns whether it did.
@@ -27,6 +28,7 @@ Value *folded_binary(Builder *b, Opcode code, Value *x, Value *y);
 Value *folded_offset(Builder *b, Value *x, int64_t offset); // x + offset
 Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *folded_convert(Builder *b, Value *value, const Type *type);
+Value *folded_lane(Builder *b, Value *lanes, int index);
 Value *folded_maximum(Builder *b, Value *x, Value *y);
 
 // Puts the ops of one of `owner`'s regions in its place, and what they yield in place of its

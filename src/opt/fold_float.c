@@ -59,9 +59,9 @@ static long double evaluate(Opcode code, const Type *type, long double x, long d
 }
 
 static Value *fold_constants(Module *module, Opcode code, const Value *x, const Value *y) {
-    if (x->kind != VALUE_FLOAT || y->kind != VALUE_FLOAT || x->type->kind == TYPE_HALF)
+    if (x->kind != VALUE_FLOAT || y->kind != VALUE_FLOAT || lane_type(x->type)->kind == TYPE_HALF)
         return NULL;
-    long double result = evaluate(code, x->type, x->real, y->real);
+    long double result = evaluate(code, lane_type(x->type), x->real, y->real);
     return isfinite(result) || (code == OP_NEG && isinf(result)) ? ir_real(module, x->type, result)
                                                                  : NULL;
 }
@@ -116,7 +116,8 @@ static Value *fold_relaxed_product(Builder *b, Opcode code, Value *x, Value *y) 
 
 static bool has_foldable_sign(const Value *value) {
     return negated(value) || !ir_is_constant(value) ||
-           (value->kind == VALUE_FLOAT && !isnan(value->real) && value->type->kind != TYPE_HALF);
+           (value->kind == VALUE_FLOAT && !isnan(value->real) &&
+            lane_type(value->type)->kind != TYPE_HALF);
 }
 
 static Value *fold_product(Builder *b, const Op *op, Value *x, Value *y) {

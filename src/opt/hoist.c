@@ -27,7 +27,7 @@ static bool has_invariant_operands(const Op *op, const Op *loop) {
 }
 
 static bool is_floating(const Op *op) {
-    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type);
+    return is_float(lane_type(op_result(op)->type)) || is_float(lane_type(op_operand(op, 0)->type));
 }
 
 static bool is_stride(const Use *use) {

@@ -31,7 +31,8 @@ bool find_step(const Op *loop, const Value *argument, const Value *next, Step *s
     const Type *type = argument->type;
     if (is_narrow(type) && type->kind != TYPE_BOOL && ir_defined_by(next, OP_CONVERT))
         next = op_operand(next->op, 0);
-    if (next->kind != VALUE_RESULT || is_float(next->type) || type_size(next->type) > 8)
+    if (next->kind != VALUE_RESULT || is_float(next->type) || is_lanes(next->type) ||
+        type_size(next->type) > 8)
         return false;
     const Op *op = next->op;
     if (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_INDEX)

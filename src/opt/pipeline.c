@@ -101,3 +101,8 @@ void simplify_function(Module *module, Function *function, OptimizationLevel lev
         settle(module, function, plain_cleanup);
     run_once(module, function, final_passes);
 }
+
+void tidy_function(Module *module, Function *function, OptimizationLevel level) {
+    settle(module, function, level == OPTIMIZE_TUNED ? tuned_cleanup : plain_cleanup);
+    run_once(module, function, final_passes);
+}

@@ -16,5 +16,7 @@ void prepare_function(Module *module, Function *function, OptimizationLevel leve
 // Tidies what a transform has built, in place. The result is not differentiated in reverse again,
 // so float arithmetic may be hoisted out of loops.
 void simplify_function(Module *module, Function *function, OptimizationLevel level);
+// The part of that which leaves loops as they are.
+void tidy_function(Module *module, Function *function, OptimizationLevel level);
 
 #endif

@@ -1,0 +1,93 @@
+// fold_lanes.c: constants and identities of ops on lanes.
+#include "opt/fold.h"
+
+static Value *fold_lane(Builder *b, const Value *lanes, int index) {
+    if (ir_is_constant(lanes))
+        return ir_retyped(b->module, lanes, lanes->type->element);
+    if (ir_defined_by(lanes, OP_SPLAT))
+        return op_operand(lanes->op, 0);
+    return ir_defined_by(lanes, OP_PACK) ? op_operand(lanes->op, index) : NULL;
+}
+
+// The lanes that a PACK puts together again as they were, or null.
+static Value *repacked(const Op *pack) {
+    Value *whole = NULL;
+    for (int i = 0; i < pack->operands.count; i++) {
+        const Op *lane = ir_defined_by(op_operand(pack, i), OP_LANE);
+        if (!lane || !ir_is_integer(op_operand(lane, 1), i) ||
+            (whole && whole != op_operand(lane, 0)))
+            return NULL;
+        whole = op_operand(lane, 0);
+    }
+    return whole && whole->type == op_result(pack)->type ? whole : NULL;
+}
+
+static Value *fold_pack(Builder *b, const Op *pack) {
+    for (int i = 1; i < pack->operands.count; i++)
+        if (op_operand(pack, i) != op_operand(pack, 0))
+            return repacked(pack);
+    return ir_splat(b, op_operand(pack, 0), pack->operands.count);
+}
+
+static Value *fold_lanes_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+    if (ir_is_constant(condition))
+        return ir_is_integer(condition, 1) ? if_true : if_false;
+    if (if_true == if_false || if_false->kind == VALUE_UNDEFINED)
+        return if_true;
+    if (if_true->kind == VALUE_UNDEFINED)
+        return if_false;
+    if (ir_defined_by(condition, OP_NOT))
+        return folded_select(b, op_operand(condition->op, 0), if_false, if_true);
+    if (ir_defined_by(if_true, OP_SELECT) && op_operand(if_true->op, 0) == condition)
+        return folded_select(b, condition, op_operand(if_true->op, 1), if_false);
+    if (condition->type != if_true->type)
+        return NULL;
+    if (ir_is_integer(if_false, 0))
+        return folded_binary(b, OP_AND, condition, if_true);
+    return ir_is_integer(if_true, 1) ? folded_binary(b, OP_OR, condition, if_false) : NULL;
+}
+
+static Value *fold_mask_op(Builder *b, const Op *op, Value *x, Value *y) {
+    if (op->code == OP_NOT && x->kind == VALUE_INTEGER)
+        return ir_integer(b->module, x->type, !x->integer);
+    if (op->code == OP_NOT)
+        return ir_defined_by(x, OP_NOT) ? op_operand(x->op, 0) : NULL;
+    if (op->code != OP_AND && op->code != OP_OR)
+        return NULL;
+    bool neutral = op->code == OP_AND;
+    if (x == y || ir_is_integer(y, neutral) || ir_is_integer(x, !neutral))
+        return x;
+    return ir_is_integer(x, neutral) || ir_is_integer(y, !neutral) ? y : NULL;
+}
+
+static Value *fold_lanes_conversion(Builder *b, Value *value, const Type *type) {
+    if (value->type == type)
+        return value;
+    if (!ir_is_constant(value))
+        return NULL;
+    Value *scalar = folded_convert(b, ir_lane(b, value, 0), type->element);
+    return ir_splat(b, scalar, lane_count(type));
+}
+
+Value *fold_lanes_op(Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
+    const Type *type = op_result(op)->type;
+    switch (op->code) {
+    case OP_SPLAT:
+        return ir_is_constant(x) ? ir_splat(b, x, lane_count(type)) : NULL;
+    case OP_LANE:
+        return fold_lane(b, x, (int)y->integer);
+    case OP_PACK:
+        return fold_pack(b, op);
+    case OP_SELECT:
+        return fold_lanes_select(b, x, op_operand(op, 1), y);
+    case OP_CONVERT:
+        return fold_lanes_conversion(b, x, type);
+    default:
+        if (type != x->type || op->results.count != 1)
+            return NULL;
+        if (type->element->kind == TYPE_BOOL)
+            return fold_mask_op(b, op, x, y);
+        return is_float(type->element) ? fold_float_op(b, op) : NULL;
+    }
+}

@@ -1,0 +1,282 @@
+// split_lanes.c: rebuilds a function with each value of lanes cut into pieces that fit a vector.
+//
+// GCC keeps a vector that is wider than the hardware's in memory. All pieces in a function have as
+// many lanes as its widest numbers allow, so that they convert into each other. A piece of one lane
+// is a scalar, and an op that vectors lack is done lane by lane.
+#include "opt/legalize_lanes.h"
+
+#include "ir/clone.h"
+#include "opt/fold.h"
+
+typedef struct {
+    Module *module;
+    int most_lanes;    // In a piece.
+    ValueList *pieces; // By the index of an old value.
+} Splitter;
+
+// ---- Pieces ----
+
+static int piece_lanes(const Splitter *splitter, const Type *type) {
+    if (!is_lanes(type) || !is_vector_element(type->element))
+        return 1;
+    return lane_count(type) < splitter->most_lanes ? lane_count(type) : splitter->most_lanes;
+}
+
+static int piece_count(const Splitter *splitter, const Type *type) {
+    return lane_count(type) / piece_lanes(splitter, type);
+}
+
+static const Type *piece_type(const Splitter *splitter, const Type *type) {
+    int lanes = piece_lanes(splitter, type);
+    return lanes == 1 ? lane_type(type) : type_lanes(splitter->module->types, type->element, lanes);
+}
+
+static const char *piece_name(const Splitter *splitter, const Value *value, int index) {
+    int count = piece_count(splitter, value->type);
+    if (!value->name || count == 1)
+        return value->name;
+    Context *context = splitter->module->context;
+    return count == 2 ? format(context, "%s_%s", value->name, index ? "hi" : "lo")
+                      : format(context, "%s_%d", value->name, index);
+}
+
+// A scalar is every piece of itself.
+static Value *piece_of(const Splitter *splitter, Value *value, int index) {
+    if (!ir_is_constant(value))
+        return splitter->pieces[value->index].items[is_lanes(value->type) ? index : 0];
+    return is_lanes(value->type)
+               ? ir_retyped(splitter->module, value, piece_type(splitter, value->type))
+               : value;
+}
+
+static void add_piece(const Splitter *splitter, const Value *value, Value *piece) {
+    ValueList *pieces = &splitter->pieces[value->index];
+    if (!ir_is_constant(piece) && !piece->name)
+        piece->name = piece_name(splitter, value, pieces->count);
+    PUSH(splitter->module->context, *pieces, piece);
+}
+
+static Value *lane_of(const Splitter *splitter, Builder *b, Value *value, int index) {
+    int lanes = piece_lanes(splitter, value->type);
+    Value *piece = piece_of(splitter, value, index / lanes);
+    return lanes == 1 ? piece : folded_lane(b, piece, index % lanes);
+}
+
+static void add_lanes(const Splitter *splitter, Builder *b, const Value *value, Value **scalars) {
+    int lanes = piece_lanes(splitter, value->type);
+    for (int i = 0; i < lane_count(value->type); i += lanes)
+        add_piece(splitter, value,
+                  lanes == 1 ? scalars[i]
+                             : ir_pack(b, (ValueList){.items = scalars + i, .count = lanes}));
+}
+
+static Op *start_copy(Builder *b, const Op *op) {
+    Op *copy = op_new(b->module, op->code, op->location);
+    copy->flags = op->flags;
+    copy->field = op->field;
+    copy->origin = op->origin;
+    return copy;
+}
+
+// ---- Pure ops ----
+
+static void split_by_lane(const Splitter *splitter, Builder *b, const Op *op) {
+    Value *results[2][MOST_LANES] = {0};
+    for (int lane = 0; lane < lane_count(op_result(op)->type); lane++) {
+        Op *copy = start_copy(b, op);
+        for (int i = 0; i < op->operands.count; i++)
+            op_add_operand(b->module, copy, lane_of(splitter, b, op_operand(op, i), lane));
+        for (int i = 0; i < op->results.count; i++)
+            results[i][lane] =
+                op_add_result(b->module, copy, op->results.items[i]->type->element, NULL);
+        op_move(copy, b->region, b->next);
+    }
+    for (int i = 0; i < op->results.count; i++)
+        add_lanes(splitter, b, op->results.items[i], results[i]);
+}
+
+static bool has_vector_form(const Splitter *splitter, const Op *op) {
+    int lanes = piece_lanes(splitter, op_result(op)->type);
+    for (int i = 0; i < op->operands.count; i++) {
+        const Type *type = op_operand(op, i)->type;
+        if (is_lanes(type) && piece_lanes(splitter, type) != lanes)
+            return false;
+    }
+    if (lanes == 1 || op_operand(op, 0)->type->kind == TYPE_BOOL)
+        return lanes > 1;
+    const Type *first = op_operand(op, 0)->type;
+    if (op->code == OP_SHL || op->code == OP_SHR)
+        return first == op_operand(op, 1)->type;
+    if (op->code >= OP_LT && op->code <= OP_GE)
+        return first->element->kind != TYPE_BOOL;
+    return op_class(op) <= CLASS_PURE || op->code == OP_STRONG_MUL || op->code == OP_STRONG_DIV ||
+           op->code == OP_FABS;
+}
+
+static Value *convert_vector(Builder *b, Value *x, const Type *type) {
+    if (x->type->element->kind == TYPE_BOOL) {
+        Value *one =
+            is_float(type->element) ? ir_real(b->module, type, 1) : ir_integer(b->module, type, 1);
+        return ir_select(b, x, one, ir_zero(b->module, type));
+    }
+    if (type->element->kind == TYPE_BOOL)
+        return ir_binary(b, OP_NE, x, ir_constant(b, x, 0));
+    return ir_convert(b, x, type);
+}
+
+static Value *guarded_product(Builder *b, Opcode code, Value *x, Value *y) {
+    Value *zero = ir_constant(b, x, 0), *is_zero = ir_binary(b, OP_EQ, x, zero);
+    return ir_select(b, is_zero, zero, ir_binary(b, code == OP_STRONG_MUL ? OP_MUL : OP_DIV, x, y));
+}
+
+static Value *without_sign(Builder *b, Value *x) {
+    bool is_double = x->type->element->kind == TYPE_DOUBLE;
+    const Type *type = type_in_lanes_of(b->module->types,
+                                        ir_type(b, is_double ? TYPE_LONG_LONG : TYPE_INT), x->type);
+    Value *rest = ir_integer(b->module, type, is_double ? INT64_MAX : INT32_MAX);
+    Value *bits = ir_binary(b, OP_AND, ir_typed(b, OP_BITCAST, type, 1, &x), rest);
+    return ir_typed(b, OP_BITCAST, x->type, 1, &bits);
+}
+
+static Value *vector_op(const Splitter *splitter, Builder *b, const Op *op, int index) {
+    const Type *type = piece_type(splitter, op_result(op)->type);
+    Value *x = piece_of(splitter, op_operand(op, 0), index);
+    if (op->code == OP_CONVERT)
+        return convert_vector(b, x, type);
+    if (op->code == OP_FABS)
+        return without_sign(b, x);
+    if (op_class(op) == CLASS_HELPER)
+        return guarded_product(b, op->code, x, piece_of(splitter, op_operand(op, 1), index));
+    Op *copy = start_copy(b, op);
+    for (int i = 0; i < op->operands.count; i++)
+        op_add_operand(b->module, copy, piece_of(splitter, op_operand(op, i), index));
+    op_move(copy, b->region, b->next);
+    return op_add_result(b->module, copy, type, NULL);
+}
+
+static void split_splat(const Splitter *splitter, Builder *b, const Op *op) {
+    const Type *type = op_result(op)->type;
+    Value *piece = piece_of(splitter, op_operand(op, 0), 0);
+    if (piece_lanes(splitter, type) > 1)
+        piece = ir_splat(b, piece, piece_lanes(splitter, type));
+    for (int i = 0; i < piece_count(splitter, type); i++)
+        PUSH(b->module->context, splitter->pieces[op_result(op)->index], piece);
+}
+
+static void split_pure(const Splitter *splitter, Builder *b, const Op *op) {
+    const Value *result = op_result(op);
+    if (op->code == OP_GRAFT) {
+        for (int i = 0; i < piece_count(splitter, result->type); i++)
+            add_piece(splitter, result, piece_of(splitter, op_operand(op, 0), i));
+    } else if (op->code == OP_SPLAT) {
+        split_splat(splitter, b, op);
+    } else if (op->code == OP_LANE) {
+        int index = (int)op_operand(op, 1)->integer;
+        add_piece(splitter, result, lane_of(splitter, b, op_operand(op, 0), index));
+    } else if (op->code == OP_PACK) {
+        Value *scalars[MOST_LANES] = {0};
+        for (int i = 0; i < op->operands.count; i++)
+            scalars[i] = piece_of(splitter, op_operand(op, i), 0);
+        add_lanes(splitter, b, result, scalars);
+    } else if (has_vector_form(splitter, op)) {
+        for (int i = 0; i < piece_count(splitter, result->type); i++)
+            add_piece(splitter, result, vector_op(splitter, b, op, i));
+    } else {
+        split_by_lane(splitter, b, op);
+    }
+}
+
+// ---- Memory ----
+
+static Value *piece_address(const Splitter *splitter, Builder *b, Value *pointer, int index) {
+    TypeTable *types = b->module->types;
+    const Type *whole = pointer->type->element, *piece = piece_type(splitter, whole);
+    if (piece == whole)
+        return pointer;
+    Value *first = folded_convert(b, pointer, type_pointer(types, whole->element));
+    Value *offset = ir_integer(b->module, ir_type(b, TYPE_INT), (int64_t)index * lane_count(piece));
+    return ir_convert(b, folded_binary(b, OP_INDEX, first, offset), type_pointer(types, piece));
+}
+
+static void split_access(const Splitter *splitter, Builder *b, const Op *op) {
+    Value *pointer = piece_of(splitter, op_operand(op, 0), 0);
+    for (int i = 0; i < piece_count(splitter, pointer->type->element); i++) {
+        Value *address = piece_address(splitter, b, pointer, i);
+        if (op->code == OP_LOAD)
+            add_piece(splitter, op_result(op), ir_load(b, address));
+        else
+            ir_op(b, op->code, 2, (Value *[]){address, piece_of(splitter, op_operand(op, 1), i)});
+    }
+}
+
+// ---- Everything else ----
+
+static void split_region(const Splitter *splitter, const Region *source, Region *region);
+
+// Each operand and result becomes all of its pieces, which suits yields, branches and loops.
+static void split_in_place(const Splitter *splitter, Builder *b, const Op *op) {
+    Op *copy = start_copy(b, op);
+    for (int i = 0; i < op->operands.count; i++)
+        for (int j = 0; j < piece_count(splitter, op_operand(op, i)->type); j++)
+            op_add_operand(b->module, copy, piece_of(splitter, op_operand(op, i), j));
+    for (int i = 0; i < op->region_count; i++)
+        split_region(splitter, op->regions[i], op_add_region(b->module, copy));
+    FOR_EACH (Value *const, result, op->results)
+        for (int j = 0; j < piece_count(splitter, (*result)->type); j++)
+            add_piece(splitter, *result,
+                      op_add_result(b->module, copy, piece_type(splitter, (*result)->type), NULL));
+    op_move(copy, b->region, b->next);
+}
+
+static void split_region(const Splitter *splitter, const Region *source, Region *region) {
+    Module *module = splitter->module;
+    FOR_EACH (Value *const, argument, source->arguments) {
+        const Type *type = (*argument)->type;
+        for (int j = 0; j < piece_count(splitter, type); j++) {
+            Value *piece = region_add_argument(module, region, piece_type(splitter, type), NULL);
+            piece->declared = (*argument)->declared;
+            add_piece(splitter, *argument, piece);
+        }
+    }
+    FOR_EACH_OP (op, source) {
+        Builder b = {module, region, .location = op->location, .origin = op->origin};
+        if (!op_has_lanes(op) || op_class(op) == CLASS_CONTROL)
+            split_in_place(splitter, &b, op);
+        else if (op_class(op) == CLASS_MEMORY)
+            split_access(splitter, &b, op);
+        else
+            split_pure(splitter, &b, op);
+    }
+}
+
+static int64_t wider(int64_t size, const Type *type) {
+    if (!is_lanes(type))
+        return size;
+    int64_t own = is_vector_element(type->element) ? type_size(type->element) : 1;
+    return own > size ? own : size;
+}
+
+// The size of the widest element that can be in a vector, or 0 if there are no lanes.
+static int64_t widest_element(const Region *body) {
+    int64_t size = 0;
+    FOR_EACH_NESTED_OP (op, body) {
+        for (int i = 0; i < op->operands.count; i++)
+            size = wider(size, op_operand(op, i)->type);
+        FOR_EACH (Value *const, result, op->results)
+            size = wider(size, (*result)->type);
+    }
+    return size;
+}
+
+bool split_lanes(Module *module, Function *function) {
+    int64_t widest = widest_element(function->body);
+    if (widest == 0)
+        return false;
+    int value_count = ir_number(function->body).value_count;
+    Splitter splitter = {module, module->is_portable ? 1 : (int)(VECTOR_BYTES / widest),
+                         NEW_ARRAY(module->context, ValueList, value_count)};
+    Region *body = region_new(module);
+    split_region(&splitter, function->body, body);
+    function->body = body;
+    return true;
+}
