@@ -38,6 +38,7 @@ typedef struct {
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
     bool is_plain;               // -O0
+    bool embed;
     bool strong_zero;
     bool runtime_activity;
     bool explain;

@@ -116,6 +116,8 @@ static OptionList option_table(Context *context, Options *options) {
          FOR_DERIVATIVES, .names = &request->rules},
         {"--runtime-activity", NULL, "let a pointer be its own shadow, to mean constant",
          FOR_DERIVATIVES, .flag = &request->runtime_activity},
+        {"--embed", NULL, "take in the source, so that the output is compiled in its place",
+         FOR_C_OUTPUT, .flag = &request->embed},
         {"-O", "LEVEL", "0 for the plain transform, 2 for everything (default)",
          .apply = set_level},
         {"--explain", NULL, "say what is taped and fused, and why", .flag = &request->explain},

@@ -14,12 +14,14 @@
 #include "ir/verify.h"
 #include "opt/legalize_lanes.h"
 #include "support/hash.h"
+#include "support/splice.h"
 
 typedef struct {
     Context *context;
     const AdcRequest *request;
     SourceInputList inputs;
     Module *module;
+    Embedding *embedding; // Null without --embed.
     Logic *logic;
     Function *entry; // The one in hand.
     FunctionList generated;
@@ -50,8 +52,19 @@ void check_request(Context *context, const AdcRequest *request) {
 
 // ---- Reading ----
 
-static Module *read_files(Context *context, SourceInputList inputs) {
-    Module *module = read_program(context, inputs);
+static Module *read_embedded(Compilation *compilation) {
+    Context *context = compilation->context;
+    FOR_EACH (SourceInput, input, compilation->inputs)
+        input->own_header = compilation->request->header_path;
+    compilation->embedding =
+        read_for_embedding(context, compilation->inputs, library_names(context));
+    return embedded_module(compilation->embedding);
+}
+
+static Module *read_files(Compilation *compilation) {
+    Context *context = compilation->context;
+    Module *module = compilation->request->embed ? read_embedded(compilation)
+                                                 : read_program(context, compilation->inputs);
     for (int i = 0; context->verify_passes && i < module->functions.count; i++)
         ir_verify(module, module->functions.items[i], "the frontend");
     return module;
@@ -131,7 +144,9 @@ static Function *generate(const Compilation *compilation) {
 static void add_generated(void *state) {
     Compilation *compilation = state;
     Function *function = generate(compilation);
-    if (compilation->request->command == ADC_COMMAND_GRAD)
+    if (compilation->embedding)
+        share_private_data(compilation->embedding, function);
+    else if (compilation->request->command == ADC_COMMAND_GRAD)
         check_private_data(compilation->module, function);
     if (compilation->request->command != ADC_COMMAND_IR)
         check_private_code(compilation->module, function);
@@ -216,10 +231,15 @@ static Output write_c(const Compilation *compilation) {
     legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
-    Output output = {.source = emit_source(compilation->module, compilation->generated, banner)};
+    Embedding *embedding = compilation->embedding;
+    const EmbeddedSource *embedded = embedding ? join_sources(embedding) : NULL;
+    Output output = {
+        .source = emit_source_after(compilation->module, embedded, compilation->generated, banner)};
     if (request->header_path)
         output.header = emit_header(compilation->module, compilation->generated, banner,
                                     base_name(request->header_path));
+    if (embedding)
+        check_embedded_output(embedding, output.source, output.header);
     return output;
 }
 
@@ -230,7 +250,7 @@ static Output write_ir(const Compilation *compilation) {
 Output compile_request(Context *context, const AdcRequest *request) {
     Compilation compilation = {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
-    compilation.module = read_files(context, compilation.inputs);
+    compilation.module = read_files(&compilation);
     apply_directives(compilation.module, request);
     FunctionList entries = choose_entries(compilation.module, request);
     mark_unwritten_globals(compilation.module, entries, request->inputs);

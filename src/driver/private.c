@@ -8,7 +8,8 @@ typedef struct Walk Walk;
 struct Walk {
     Context *context;
     ValueMap seen;
-    void (*check)(Context *context, const Value *address, Location use);
+    void (*check)(const Walk *walk, const Value *address, Location use);
+    Embedding *embedding; // May be null.
 };
 
 static void walk_address(Walk *walk, Value *address, Location use);
@@ -28,41 +29,60 @@ static void walk_body(Walk *walk, const Region *body) {
             walk_address(walk, op_operand(op, i), op->location);
 }
 
+static bool is_copied(const Value *address) {
+    if (address->kind == VALUE_GLOBAL)
+        return address->global->linkage == LINKAGE_INTERNAL && !address->global->embedded_name;
+    return address->kind == VALUE_FUNCTION && address->function->linkage == LINKAGE_INTERNAL &&
+           !address->function->embedded_name;
+}
+
 static void walk_address(Walk *walk, Value *address, Location use) {
-    bool is_global = address->kind == VALUE_GLOBAL;
-    if ((!is_global && address->kind != VALUE_FUNCTION) || value_map_find(&walk->seen, address) ||
-        (is_global ? address->global->linkage : address->function->linkage) != LINKAGE_INTERNAL)
+    if (!is_copied(address) || value_map_find(&walk->seen, address))
         return;
     value_map_set(&walk->seen, address, address);
-    walk->check(walk->context, address, use);
-    if (is_global)
+    walk->check(walk, address, use);
+    if (!is_copied(address))
+        return;
+    if (address->kind == VALUE_GLOBAL)
         walk_initializer(walk, address->global->initializer, use);
     else if (address->function->body)
         walk_body(walk, address->function->body);
 }
 
-static void check_data(Context *context, const Value *address, Location use) {
+static void check_data(const Walk *walk, const Value *address, Location use) {
+    Context *context = walk->context;
     const Global *global = address->kind == VALUE_GLOBAL ? address->global : NULL;
-    if (!global || global->is_constant || global->is_shadow)
+    if (!global || global->is_constant || global->is_shadow ||
+        (walk->embedding && share_local_static(walk->embedding, global)))
         return;
-    report(context, SEVERITY_ERROR, use,
-           "'%s' is static and may change, so another file cannot share it", global->name);
+    if (walk->embedding)
+        report(context, SEVERITY_ERROR, use,
+               "--embed cannot share data that may change and that the source has no name for");
+    else
+        report(context, SEVERITY_ERROR, use,
+               "'%s' is static and may change, so another file cannot share it", global->name);
     report_inlined_calls(context, use);
-    report(context, SEVERITY_NOTE, global->location,
-           "use --embed, and compile the output in place of the source");
+    report(context, SEVERITY_NOTE, global->location, "%s",
+           walk->embedding ? "make it a variable at file scope"
+                           : "use --embed, and compile the output in place of the source");
     context_unwind(context);
 }
 
-static void check_code(Context *context, const Value *address, Location use) {
+static void check_code(const Walk *walk, const Value *address, Location use) {
     (void)use;
     if (address->kind == VALUE_FUNCTION)
-        require_body(context, address->function);
+        require_body(walk->context, address->function);
 }
 
 void check_private_data(Module *module, Function *generated) {
-    walk_body(&(Walk){module->context, {module->context, NULL}, check_data}, generated->body);
+    walk_body(&(Walk){module->context, {module->context, NULL}, check_data, NULL}, generated->body);
+}
+
+void share_private_data(Embedding *embedding, Function *generated) {
+    Context *context = embedded_module(embedding)->context;
+    walk_body(&(Walk){context, {context, NULL}, check_data, embedding}, generated->body);
 }
 
 void check_private_code(Module *module, Function *generated) {
-    walk_body(&(Walk){module->context, {module->context, NULL}, check_code}, generated->body);
+    walk_body(&(Walk){module->context, {module->context, NULL}, check_code, NULL}, generated->body);
 }

@@ -6,8 +6,8 @@
 
 // Calls without a prototype are on their way out of C, so each gets the one that it implies.
 static const Expression *callee_of(Printer *p, const Op *call) {
-    const Expression *callee =
-        op_callee(call) ? loose_value(p, op_operand(call, 0)) : exact_value(p, op_operand(call, 0));
+    const Expression *callee = op_callee(call) ? function_name(p->unit, op_operand(call, 0))
+                                               : exact_value(p, op_operand(call, 0));
     const Type *type = callee->type->element;
     int first = 1 + is_aggregate(type->element);
     if (type->parameters.count || !type->is_variadic || call->operands.count == first)
@@ -33,6 +33,15 @@ static const Type *widen_parameter(Printer *p, const Op *call, int index, const 
     return symbol->type->parameters.items[index];
 }
 
+// Embedded text declares such a parameter as it is, where output would declare it flat.
+static bool takes_rows(Printer *p, const Op *call, int index) {
+    const Function *callee = op_callee(call);
+    if (!callee || !callee->embedded_name || index >= callee->signature->parameters.count)
+        return false;
+    const Type *parameter = callee->signature->parameters.items[index];
+    return flattened(p->context, p->unit->types, parameter) != parameter;
+}
+
 static const Expression *argument(Printer *p, const Op *call, const Type *signature, int index) {
     const Value *value = op_operand(call, 1 + is_aggregate(signature->element) + index);
     if (index >= signature->parameters.count)
@@ -43,6 +52,8 @@ static const Expression *argument(Printer *p, const Op *call, const Type *signat
         return make_dereference(p->unit, exact_value(p, value));
     }
     const Expression *expression = loose_value(p, value);
+    if (takes_rows(p, call, index))
+        return make_cast(p->unit, type_pointer(p->unit->types, basic_type(p, TYPE_VOID)), expression);
     if (!call_signature(call) && is_pointer(parameter))
         parameter = widen_parameter(p, call, index, expression->type);
     return make_assignable(p->unit, parameter, expression);

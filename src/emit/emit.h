@@ -2,11 +2,17 @@
 #ifndef ADC_EMIT_EMIT_H
 #define ADC_EMIT_EMIT_H
 
+#include "ir/embedded.h"
 #include "ir/module.h"
 
 // A source file that defines the exported functions and everything internal that they reach.
 // `banner` is text for the opening comment.
 const char *emit_source(Module *module, FunctionList exported, const char *banner);
+// As that, but after the user's own text, unless that is null. It refers to what that declares.
+const char *emit_source_after(Module *module, const EmbeddedSource *embedded, FunctionList exported,
+                              const char *banner);
+// The names that the system headers which any output includes may declare.
+StringList library_names(Context *context);
 
 // A header that declares them, for C and C++. `file_name` gives its include guard.
 const char *emit_header(Module *module, FunctionList exported, const char *banner,

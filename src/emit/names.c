@@ -69,6 +69,19 @@ void names_reserve(Names *names, const char *include) {
     }
 }
 
+void names_reserve_declared(Names *names, const char *name) {
+    if (!names_is_reserved(names, name))
+        reserve_word(names, name, NAME_DECLARED);
+}
+
+StringList names_reserved(const Names *names) {
+    StringList reserved = {0};
+    for (const Name *name = names->table; name; name = name->hh.next)
+        if (name->reservation)
+            PUSH(names->context, reserved, name->text);
+    return reserved;
+}
+
 bool names_is_reserved(Names *names, const char *name) {
     return find_name(names, name)->reservation != NAME_FREE;
 }

@@ -15,6 +15,9 @@ typedef struct {
 // Reserves what `include` declares; with null, the keywords and the headers that any output may
 // use.
 void names_reserve(Names *names, const char *include);
+// Reserves a name that other text has declared at file scope.
+void names_reserve_declared(Names *names, const char *name);
+StringList names_reserved(const Names *names);
 
 bool names_is_reserved(Names *names, const char *name);
 // A keyword or macro, which not even a field can be called.

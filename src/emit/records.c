@@ -20,11 +20,20 @@ static bool is_included(const Unit *unit, const Record *record) {
            (record->tag || record->typedef_name);
 }
 
+// A header cannot rely on the text that the source file takes in.
+static bool is_embedded(const Unit *unit, const Record *record) {
+    return unit->embedded && (record->embedded_name || record->embedded_object);
+}
+
+static bool is_defined_elsewhere(const Unit *unit, const Record *record) {
+    return is_included(unit, record) || is_embedded(unit, record);
+}
+
 static bool is_tag_taken(Unit *unit, const char *tag) {
     for (const RecordEntry *entry = unit->records; entry; entry = entry->hh.next)
         if (entry->tagged && strcmp(strchr(entry->tagged, ' ') + 1, tag) == 0)
             return true;
-    return names_is_unusable(&unit->names, tag) ||
+    return (unit->embedded ? names_is_reserved : names_is_unusable)(&unit->names, tag) ||
            is_word_in(tag, "adc_block adc_garbage timespec timeval tm");
 }
 
@@ -44,6 +53,24 @@ static _Noreturn void fail_without_header(Unit *unit, const Record *record) {
          "cannot write a header for '%s': it needs the definition of '%s', which is in no header; "
          "move that definition to a header, or leave out --header",
          unit->declaring->name, name);
+}
+
+// The comma takes the object's qualifiers off its type.
+static void name_embedded_record(Unit *unit, RecordEntry *entry) {
+    const Record *record = entry->record;
+    const char *name = record->embedded_name;
+    entry->is_declared = entry->is_defined = true;
+    if (name && strchr(name, ' ')) {
+        entry->tagged = name;
+    } else if (name && !names_is_local(&unit->names, name)) {
+        names_claim_exactly(&unit->names, name);
+        entry->typedef_name = name;
+    } else {
+        entry->typedef_name = names_claim_global(&unit->names, name ? name : "unnamed");
+        if (!name)
+            name = format(unit->context, "__typeof__((void)0, %s)", record->embedded_object);
+        text_format(&unit->type_definitions, "typedef %s %s;\n", name, entry->typedef_name);
+    }
 }
 
 static void name_record(Unit *unit, RecordEntry *entry) {
@@ -73,7 +100,7 @@ static RecordEntry *find_record(Unit *unit, const Record *record) {
     if (!entry) {
         entry = NEW(context, RecordEntry);
         entry->record = record;
-        name_record(unit, entry);
+        (is_embedded(unit, record) ? name_embedded_record : name_record)(unit, entry);
         HASH_ADD_PTR(unit->records, record, entry);
     }
     return entry;
@@ -84,7 +111,7 @@ static const char *name_of(const RecordEntry *entry) {
 }
 
 const char *spell_field(Unit *unit, const Field *field) {
-    if (is_included(unit, field->record) || !names_is_unusable(&unit->names, field->name))
+    if (is_defined_elsewhere(unit, field->record) || !names_is_unusable(&unit->names, field->name))
         return identifier_from(unit->context, field->name);
     return format(unit->context, "%s_", field->name);
 }
@@ -92,7 +119,7 @@ const char *spell_field(Unit *unit, const Field *field) {
 // Output sets up a const member by assigning to it, so its own definitions have none.
 const Type *field_type(Unit *unit, const Field *field) {
     const Type *type = flattened(unit->context, unit->types, field->declared);
-    if (is_included(unit, field->record) || !(qualifiers_of(type) & QUALIFIER_CONST))
+    if (is_defined_elsewhere(unit, field->record) || !(qualifiers_of(type) & QUALIFIER_CONST))
         return type;
     return unqualified(unit->types, type);
 }

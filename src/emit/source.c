@@ -13,6 +13,8 @@ static Linkage linkage_of(const Symbol *symbol) {
 static void define_symbols(Unit *unit) {
     for (int i = 0; i < unit->used_symbols.count; i++) {
         Symbol *symbol = unit->defining = unit->used_symbols.items[i];
+        if (symbol->is_embedded)
+            continue;
         if (linkage_of(symbol) == LINKAGE_EXTERNAL)
             declare_external(unit, symbol);
         else if (symbol->address->kind == VALUE_GLOBAL)
@@ -47,10 +49,35 @@ static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
     write_section(out, &section);
 }
 
+// Afterwards, compilers give places in the output again.
+static void write_embedded(Text *out, const EmbeddedSource *embedded) {
+    text_append(out, embedded->text);
+    int line = 2;
+    for (size_t i = 0; i < out->length; i++)
+        line += out->bytes[i] == '\n';
+    text_format(out, "#line %d __BASE_FILE__\n", line);
+}
+
+StringList library_names(Context *context) {
+    Names names = {.context = context};
+    names_reserve(&names, NULL);
+    names_reserve_declared(&names, "timespec");
+    names_reserve_declared(&names, "timeval");
+    return names_reserved(&names);
+}
+
 const char *emit_source(Module *module, FunctionList exported, const char *banner) {
+    return emit_source_after(module, NULL, exported, banner);
+}
+
+const char *emit_source_after(Module *module, const EmbeddedSource *embedded, FunctionList exported,
+                              const char *banner) {
     Unit *unit = unit_new(module);
-    FOR_EACH (const char *, macro, module->feature_macros)
-        unit_define_feature(unit, *macro);
+    if (embedded)
+        unit_follow(unit, embedded);
+    else
+        FOR_EACH (const char *, macro, module->feature_macros)
+            unit_define_feature(unit, *macro);
     name_symbols(unit, exported);
     FOR_EACH (Function *, function, exported)
         use_symbol(unit, ir_function_address(module, *function));
@@ -63,6 +90,8 @@ const char *emit_source(Module *module, FunctionList exported, const char *banne
     FOR_EACH (Symbol *, symbol, unit->used_symbols)
         write_definition(&definitions, *symbol);
     layout_comment(&out, banner);
+    if (embedded)
+        write_embedded(&out, embedded);
     unit_write_includes(unit, &out);
     write_helpers(unit, &out);
     write_section(&out, &unit->type_definitions);

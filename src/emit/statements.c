@@ -33,11 +33,10 @@ static bool covers_object(const Op *op) {
            ir_is_integer(op_operand(op, 2), type_size(type));
 }
 
-// C cannot assign a record from a system header that has a const member, nor any array.
+// C cannot assign an array.
 static bool is_assignment(const Op *copy) {
     const Type *type = op_operand(copy, 0)->type->element;
-    bool is_system = type->record && type->record->header && type->record->header->is_system;
-    return covers_object(copy) && type->kind != TYPE_ARRAY && !is_system &&
+    return covers_object(copy) && type->kind != TYPE_ARRAY &&
            op_operand(copy, 1)->type->element == type;
 }
 
@@ -108,8 +107,30 @@ static const Expression *written_lvalue(Printer *p, const Op *op, int position) 
     return lvalue;
 }
 
+static bool has_const_member(Unit *unit, const Type *type) {
+    if (type->kind != TYPE_RECORD)
+        return type->kind == TYPE_ARRAY && has_const_member(unit, type->element);
+    FOR_EACH (Field *, field, type->record->fields)
+        if ((qualifiers_of(field_type(unit, *field)) & QUALIFIER_CONST) ||
+            has_const_member(unit, (*field)->declared))
+            return true;
+    return false;
+}
+
+// C cannot assign a record that has a const member, but can make an array of it.
+static void copy_record(Printer *p, const Expression *lvalue, const Expression *source) {
+    const char *type = spell_type(p->unit, lvalue->type->plain);
+    unit_include(p->unit, "<string.h>");
+    add_line(p, format(p->context, "memcpy(" OPEN "%s," BREAK "(%s[]){%s}," BREAK "sizeof(%s)" CLOSE ")",
+                       make_address(p->unit, lvalue)->text, type, source->text, type));
+}
+
 static void store(Printer *p, const Op *op, int position, const Expression *source) {
     const Value *pointer = op_operand(op, position);
+    if (!awaits_declaration(p, pointer) && has_const_member(p->unit, pointer->type->element)) {
+        copy_record(p, accessed_lvalue(p, op, position), source);
+        return;
+    }
     if (!awaits_declaration(p, pointer)) {
         assign_lvalue(p, written_lvalue(p, op, position), source);
         return;

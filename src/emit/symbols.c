@@ -15,6 +15,11 @@ static Origin origin_of(const Value *address) {
     return (Origin){address->function->name, address->function->linkage, address->function->header};
 }
 
+static const char *embedded_name(const Value *address) {
+    return address->kind == VALUE_GLOBAL ? address->global->embedded_name
+                                         : address->function->embedded_name;
+}
+
 static bool is_string(const Value *address) {
     return address->kind == VALUE_GLOBAL && address->global->is_literal &&
            address->global->declared->kind == TYPE_ARRAY &&
@@ -35,6 +40,8 @@ static void reach(Unit *unit, const Value *value) {
         return;
     Symbol *symbol = NEW(context, Symbol);
     symbol->address = value;
+    symbol->name = embedded_name(value);
+    symbol->is_embedded = symbol->name != NULL;
     HASH_ADD_PTR(unit->symbols, address, symbol);
 }
 
@@ -48,7 +55,7 @@ static void reach_initializer(Unit *unit, const Initializer *initializer) {
 }
 
 static void reach_from(Unit *unit, const Value *address) {
-    if (origin_of(address).linkage == LINKAGE_EXTERNAL)
+    if (origin_of(address).linkage == LINKAGE_EXTERNAL || embedded_name(address))
         return;
     if (address->kind == VALUE_GLOBAL) {
         reach_initializer(unit, address->global->initializer);
@@ -122,10 +129,10 @@ void name_symbols(Unit *unit, FunctionList exported) {
             names_reserve(&unit->names, origin.header->include);
     }
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
-        if (!keeps_name(unit, symbol))
-            continue;
-        symbol->name = origin_of(symbol->address).name;
-        names_claim_exactly(&unit->names, symbol->name);
+        if (!symbol->is_embedded && keeps_name(unit, symbol))
+            symbol->name = origin_of(symbol->address).name;
+        if (symbol->name)
+            names_claim_exactly(&unit->names, symbol->name);
     }
     FOR_EACH (Function *, function, exported)
         set_aside_parameters(unit, *function);
@@ -151,16 +158,30 @@ Symbol *use_symbol(Unit *unit, const Value *address) {
     return symbol;
 }
 
+const Expression *function_name(Unit *unit, const Value *address) {
+    const Symbol *symbol = use_symbol(unit, address);
+    return make_expression(unit, PRECEDENCE_POSTFIX, type_pointer(unit->types, symbol->type), "%s",
+                           symbol->name);
+}
+
+// Embedded text declares variable-length arrays where output's own types have them flat.
+static const Expression *function_address(Unit *unit, const Value *address) {
+    const Expression *name = function_name(unit, address);
+    const Type *signature = address->function->signature;
+    if (embedded_name(address) && flattened(unit->context, unit->types, signature) != signature)
+        return make_cast(unit, name->type, name);
+    return name;
+}
+
 const Expression *symbol_address(Unit *unit, const Value *address) {
     if (is_string(address)) {
         const Type *type = address->global->declared->plain;
         const char *text = spell_string(unit, address->global->initializer, type->length - 1);
         return make_address(unit, make_expression(unit, PRECEDENCE_POSTFIX, type, "%s", text));
     }
-    const Symbol *symbol = use_symbol(unit, address);
     if (address->kind == VALUE_FUNCTION)
-        return make_expression(unit, PRECEDENCE_POSTFIX, type_pointer(unit->types, symbol->type),
-                               "%s", symbol->name);
+        return function_address(unit, address);
+    const Symbol *symbol = use_symbol(unit, address);
     return make_address(
         unit, make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name));
 }

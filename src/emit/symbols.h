@@ -15,6 +15,7 @@ struct Symbol {
     const Type *type;
     bool is_used;
     bool is_included; // A system header or the compiler declares it.
+    bool is_embedded; // The text that output takes in does.
 
     // Laid out as lines. What is defined elsewhere has no definition.
     const char *declaration, *definition;
@@ -29,6 +30,8 @@ void name_symbols(Unit *unit, FunctionList exported);
 
 // Notes that the definition being written refers to this function or global.
 Symbol *use_symbol(Unit *unit, const Value *address);
+// Uses the function, and gives its name for a call.
+const Expression *function_name(Unit *unit, const Value *address);
 // Uses the function or global, and gives its address.
 const Expression *symbol_address(Unit *unit, const Value *address);
 

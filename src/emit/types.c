@@ -64,6 +64,17 @@ static bool is_first_name_of_record(const Type *type) {
            strcmp(type->record->typedef_name, type->name) == 0;
 }
 
+static const char *embedded_typedef(Unit *unit, const Type *type) {
+    FOR_EACH (const Typedef, known, unit->embedded->typedefs) {
+        if (strcmp(known->wish, type->name) != 0 || !is_same_type(known->named, type->named) ||
+            names_is_local(&unit->names, known->name))
+            continue;
+        names_claim_exactly(&unit->names, known->name);
+        return known->name;
+    }
+    return NULL;
+}
+
 // Null if output should spell what the typedef or enum names instead.
 static const char *spell_name(Unit *unit, const Type *type) {
     const Header *header = type->header;
@@ -75,6 +86,8 @@ static const char *spell_name(Unit *unit, const Type *type) {
         names_claim_exactly(&unit->names, type->name);
         return type->name;
     }
+    if (unit->embedded)
+        return embedded_typedef(unit, type);
     bool is_enum = strchr(type->name, ' ') != NULL;
     if (unit->declaring || is_enum || is_first_name_of_record(type) ||
         names_is_reserved(&unit->names, type->name))

@@ -16,6 +16,19 @@ Unit *unit_new(Module *module) {
     return unit;
 }
 
+void unit_follow(Unit *unit, const EmbeddedSource *embedded) {
+    unit->embedded = embedded;
+    FOR_EACH (const char *const, name, embedded->names)
+        names_reserve_declared(&unit->names, *name);
+    FOR_EACH (const char *const, name, embedded->macros)
+        names_reserve_declared(&unit->names, *name);
+    // ADC_FAIL includes these later, when nothing is hidden from them.
+    if (embedded->hidden.count) {
+        unit_include(unit, "<stdio.h>");
+        unit_include(unit, "<stdlib.h>");
+    }
+}
+
 void unit_include(Unit *unit, const char *include) {
     if (include && !string_list_contains(&unit->includes, include))
         PUSH(unit->context, unit->includes, include);
@@ -39,11 +52,16 @@ void unit_write_includes(Unit *unit, Text *out) {
     if (!unit->declaring && unit->includes.count)
         qsort((void *)unit->includes.items, (size_t)unit->includes.count,
               sizeof *unit->includes.items, compare_strings);
+    StringList hidden = unit->embedded ? unit->embedded->hidden : (StringList){0};
+    FOR_EACH (const char *, name, hidden)
+        write_hiding_macro(&text, *name);
     FOR_EACH (const char *, include, unit->includes) {
         text_format(&text, "#include %s\n", *include);
         if (!unit->declaring && strcmp(*include, "<complex.h>") == 0)
             text_append(&text, "#undef I\n");
     }
+    FOR_EACH (const char *, name, hidden)
+        text_format(&text, "#undef %s\n", *name);
     write_section(out, &text);
 }
 

@@ -7,16 +7,12 @@
 
 #include "emit/layout.h"
 #include "emit/names.h"
+#include "ir/embedded.h"
 #include "ir/ir.h"
 
 typedef struct RecordEntry RecordEntry;
 typedef struct Symbol Symbol;
 typedef struct HelperUse HelperUse;
-
-typedef struct {
-    const char *wish, *name;
-    const Type *named;
-} Typedef;
 
 typedef struct {
     Module *module;
@@ -25,6 +21,7 @@ typedef struct {
     // Of a header: the function being declared. A header includes its types where a source file
     // defines them.
     const Function *declaring;
+    const EmbeddedSource *embedded; // The user's text, if that comes first.
     Names names;
     StringList feature_macros, includes;
 
@@ -40,6 +37,8 @@ typedef struct {
 } Unit;
 
 Unit *unit_new(Module *module);
+// Has the unit keep clear of what the text declares.
+void unit_follow(Unit *unit, const EmbeddedSource *embedded);
 void unit_include(Unit *unit, const char *include);
 void unit_define_feature(Unit *unit, const char *macro);
 

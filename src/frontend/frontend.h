@@ -7,6 +7,8 @@
 typedef struct {
     const char *path;
     StringList flags; // Compiler flags: -I, -D, -U, -std= and what follows `--`.
+    // The path of a header that is yet to be generated, and that the file may include; or null.
+    const char *own_header;
 } SourceInput;
 
 typedef ARRAY(SourceInput) SourceInputList;

@@ -36,6 +36,9 @@ typedef struct {
     const Type *slot;          // See variadic.c; made on first use.
 } Program;
 
+// As `read_program`, for those who go on to ask about the text.
+Program *parse_program(Context *context, SourceInputList inputs, bool is_embedded);
+
 // Enters what the unit defines. Fails if it repeats a definition.
 void program_add_unit(Program *program, Unit *unit);
 Unit *program_unit(const Program *program, CXCursor cursor);

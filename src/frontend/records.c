@@ -151,6 +151,13 @@ static const Type *new_record(TypeReader *reader, CXCursor declaration) {
 
 static bool is_complete(CXType type) { return clang_Type_getSizeOf(type) >= 0; }
 
+// A member's type goes with the record that holds it.
+static bool is_unnamed_at_file_scope(CXCursor declaration) {
+    CXCursor parent = clang_getCursorSemanticParent(declaration);
+    return parent.kind == CXCursor_FunctionDecl ||
+           (clang_Cursor_isAnonymous(declaration) && !is_record_declaration(parent));
+}
+
 const Type *read_record(TypeReader *reader, CXType type) {
     Context *context = reader->context;
     CXCursor declaration = clang_getTypeDeclaration(type);
@@ -165,6 +172,8 @@ const Type *read_record(TypeReader *reader, CXType type) {
 
     Text key = {.context = context};
     add_fingerprint(&key, cursor_type(declaration), is_complete(type));
+    if (reader->keeps_unnamed_apart && is_unnamed_at_file_scope(declaration))
+        text_append(&key, take_string(context, clang_getCursorUSR(declaration)));
     RecordEntry *entry = NULL;
     HASH_FIND(hh, reader->records, key.bytes, key.length, entry);
     if (!entry) {

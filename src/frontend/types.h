@@ -12,6 +12,7 @@ typedef struct {
     Context *context;
     TypeTable *table;
     FileTable *files;
+    bool keeps_unnamed_apart; // Records with no name at file scope stay distinct, as in C.
     CursorMap declared; // A record's or typedef's declaration to its Type, a field's to its Field.
     RecordEntry *records;
     TagEntry *definitions;

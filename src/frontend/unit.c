@@ -1,6 +1,8 @@
 // unit.c: parses one file with libclang.
 #include "frontend/unit.h"
 
+#include "support/splice.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,12 +65,15 @@ static void dispose_tree(void *tree) { clang_disposeTranslationUnit(tree); }
 // `contents`, unless it is null, stands in for the file's.
 static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *contents,
                                unsigned options) {
-    struct CXUnsavedFile unsaved[COUNT_OF(built_in_headers) + 1];
+    struct CXUnsavedFile unsaved[COUNT_OF(built_in_headers) + 2];
     unsigned count = 0;
     for (int i = 0; i < COUNT_OF(built_in_headers); i++)
         unsaved[count++] =
             (struct CXUnsavedFile){built_in_headers[i].path, built_in_headers[i].contents,
                                    strlen(built_in_headers[i].contents)};
+    if (unit->own_header)
+        unsaved[count++] = (struct CXUnsavedFile){unit->own_header, unit->own_header_text,
+                                                  strlen(unit->own_header_text)};
     if (contents)
         unsaved[count++] = (struct CXUnsavedFile){unit->path, contents->bytes, contents->length};
 
@@ -189,6 +194,29 @@ void unit_add_feature_macros(Context *context, const Unit *unit, StringList *mac
 
 // ---- Parsing ----
 
+// Such a header is found only if no other is.
+static const char *stand_in_for(Context *context, const char *header) {
+    return format(context, STAND_INS "/%s", base_name(header));
+}
+
+Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
+                        const char *header) {
+    Context *context = files->context;
+    Unit *unit = NEW(context, Unit);
+    *unit = (Unit){.index = index, .path = "/adc/output.c", .own_header_text = header};
+    if (input.own_header)
+        unit->own_header = access(input.own_header, R_OK) == 0
+                               ? input.own_header
+                               : stand_in_for(context, input.own_header);
+    unit->arguments = arguments_for(context, input.flags);
+    Text text = {.context = context};
+    text_append(&text, source);
+    unit->tree = parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
+    unit->declarations = cursor_children(context, clang_getTranslationUnitCursor(unit->tree));
+    file_table_add(files, unit->tree);
+    return unit;
+}
+
 Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input) {
     Context *context = files->context;
     require_readable(context, input.path);
@@ -196,6 +224,9 @@ Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input) {
     unit->index = index;
     unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
     unit->arguments = arguments_for(context, input.flags);
+    unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
+    unit->own_header_text =
+        "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n";
     unit->tree = parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
     unit->declarations = cursor_children(context, clang_getTranslationUnitCursor(unit->tree));
     file_table_add(files, unit->tree);

@@ -15,13 +15,18 @@ typedef struct {
     CXIndex index;
     CXTranslationUnit tree;
     const char *path;
-    StringList arguments;    // All that libclang was given.
+    const char *own_header, *own_header_text; // As in SourceInput, and what stands in for it.
+    StringList arguments;                     // All that libclang was given.
     CursorList declarations; // Those at file scope, among the preprocessor's directives.
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
 } Unit;
 
 // Reports Clang's errors and unwinds if the file is not valid C for a supported target.
 Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input);
+
+// Parses generated text as if it were in the current folder. It may have errors.
+Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
+                        const char *header);
 
 // Adds each feature test macro that the unit's user defines, unless one of its name is there.
 void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros);

@@ -50,6 +50,7 @@ typedef struct Function {
     struct Function *rule;
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
+    const char *embedded_name; // What the source that output takes in calls it, or null.
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;
@@ -70,6 +71,7 @@ typedef struct Global {
     Linkage linkage;
     const Type *declared;
     Initializer *initializer;
+    const char *embedded_name; // As of a function: output neither defines nor declares it.
     const Refusal *refusal; // Why its initialiser could not be lowered, or null.
     Location location;
     const Header *header;

@@ -75,6 +75,8 @@ struct Record {
     const char *tag;          // Null if it has none.
     const char *typedef_name; // The first typedef that names it, or null.
     const Header *header;     // Null if it is declared in a source file or by adc.
+    // How the source that output takes in spells it; or else an lvalue there that has this type.
+    const char *embedded_name, *embedded_object;
     ARRAY(Field *) fields;
     int64_t size;
     int alignment;

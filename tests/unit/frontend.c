@@ -47,9 +47,10 @@ static SourceInputList inputs_of(Context *context, const char *first, const char
     if (flag)
         PUSH(context, flags, flag);
     SourceInputList inputs = {0};
-    PUSH(context, inputs, ((SourceInput){write_file(context, folder, "a.c", first), flags}));
+    PUSH(context, inputs, ((SourceInput){write_file(context, folder, "a.c", first), flags, NULL}));
     if (second)
-        PUSH(context, inputs, ((SourceInput){write_file(context, folder, "b.c", second), flags}));
+        PUSH(context, inputs,
+             ((SourceInput){write_file(context, folder, "b.c", second), flags, NULL}));
     return inputs;
 }
 

@@ -1,0 +1,131 @@
+// embedding.h: what the files of this folder share.
+//
+// Each file had a scope of its own, and the output has one. So a name that would clash is spelled
+// another way, a type that two files define alike is defined once, and macros end with their file.
+#ifndef ADC_FRONTEND_EMBED_EMBEDDING_H
+#define ADC_FRONTEND_EMBED_EMBEDDING_H
+
+#include "frontend/embed/embed.h"
+#include "frontend/program.h"
+#include "support/hash.h"
+#include "support/splice.h"
+
+// A token of a source file, whether or not the preprocessor skips it.
+typedef struct {
+    const char *text;
+    Span span;
+} Token;
+
+typedef ARRAY(CXFile) FileList;
+
+// One source file, as a part of the output.
+typedef struct {
+    int index;
+    SourceInput input;
+    Unit *unit;
+    CXFile file;
+    ARRAY(Token) tokens; // Without the comments.
+    FileList skipped;    // The headers whose text an earlier part has already given.
+    Splice splice;
+    Text opening, closing; // The directives that go around it.
+} Part;
+
+// What a name means at the file scope of one part, as a tag or otherwise.
+typedef struct {
+    const char *spelling; // In the output. Null unless the user declares it.
+    CXCursor declaration; // The user's first.
+    const char *identity; // Equal in two parts if one declaration can serve both.
+    bool is_external;
+    bool is_defined; // As a tag or an external.
+    bool is_repeat;  // An earlier part's declaration serves.
+    bool is_in_system;
+    CXCursor system_declaration;
+} Binding;
+
+typedef struct {
+    const char *text;
+    Binding *bindings; // By part.
+    bool is_library, is_external, is_member, is_hoisted;
+    bool is_user_macro, is_system_macro;
+    const char *system_macro;          // As after #define, in the parts that are written so far.
+    const CXCursor *output_definition; // For check.c.
+    UT_hash_handle hh;
+} Identifier;
+
+typedef struct {
+    Part *part;
+    CXCursor function, variable;
+} LocalStatic;
+
+typedef struct Hoist Hoist;
+
+struct Embedding {
+    Context *context;
+    Program *program;
+    ARRAY(Part) parts;
+    Identifier *identifiers; // All that the program has.
+    ARRAY(LocalStatic) local_statics;
+    ARRAY(Hoist *) hoists;
+    CursorMap hoisted; // A declaration to the Identifier that spells it.
+    EmbeddedSource source;
+};
+
+// ---- parts.c ----
+
+void add_part(Embedding *embedding, Unit *unit, SourceInput input);
+Identifier *find_identifier(Embedding *embedding, const char *text);
+Identifier *identifier_of(Embedding *embedding, CXCursor declaration);
+// `stem`, or it with a number, which nothing in the program is called.
+const char *fresh_name(Embedding *embedding, const char *stem);
+
+// Within a macro, these give the place where it was expanded.
+CXFile cursor_file(CXCursor cursor);
+Span cursor_span(CXCursor cursor);
+bool is_in_text(const Part *part, CXCursor cursor); // Not in a header.
+bool is_in_skipped_header(const Part *part, CXCursor cursor);
+bool is_from_user(CXCursor cursor); // Not from a system header, the compiler or its flags.
+
+bool is_tag_declaration(CXCursor cursor);
+bool has_tag(Context *context, CXCursor declaration); // Of one that is not anonymous.
+bool is_at_file_scope(CXCursor declaration);
+// Adds it, and the tags, enumerators and members that it declares with it.
+void add_declared(Context *context, CursorList *declared, CXCursor declaration);
+// Replaces each use of the name in the span, other than as a member or a label.
+void respell(Part *part, Span span, const char *name, const char *spelling, bool includes_tags);
+
+// ---- scope.c ----
+
+// Decides how each file-scope name is spelled, and which headers are not read again.
+void bind_names(Embedding *embedding);
+// How the output spells a declaration of the part that is at file scope or is hoisted; else null.
+const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor declaration);
+// Likewise, with its keyword if it has a tag.
+const char *tag_in_output(Embedding *embedding, const Part *part, CXCursor declaration);
+// Whether it defines a tag or an external that an earlier part defines alike.
+bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declaration);
+
+// ---- clashes.c ----
+
+// Edits the part so that it follows its bindings.
+void resolve_clashes(Embedding *embedding, Part *part);
+void list_names(Embedding *embedding);
+
+// ---- references.c ----
+
+// Tells the module what the output calls the functions, globals and types of these declarations.
+void name_in_module(Embedding *embedding, const Part *part, CursorList declarations);
+
+// ---- hoist.c ----
+
+void rename_hoisted(Embedding *embedding);
+void move_hoisted(Embedding *embedding);
+
+// ---- macros.c ----
+
+void write_feature_macros(Embedding *embedding, Text *out);
+// Has the part start with the macros that it was parsed with, and leave none behind.
+void confine_macros(Embedding *embedding, Part *part);
+void undefine_generic_math(Embedding *embedding, Text *out);
+const char *macro_text(Context *context, CXCursor macro); // What follows #define.
+
+#endif

@@ -1,0 +1,171 @@
+// macros.c: gives each part the macros that it had on its own, and ends them with it.
+#include "frontend/embed/embedding.h"
+
+const char *macro_text(Context *context, CXCursor macro) {
+    const char *contents =
+        clang_getFileContents(clang_Cursor_getTranslationUnit(macro), cursor_file(macro), NULL);
+    Text text = {.context = context};
+    append_source(&text, contents, cursor_span(macro));
+    return text_string(&text);
+}
+
+static const char *leading_name(Context *context, const char *definition) {
+    return format(context, "%.*s", (int)strcspn(definition, " (="), definition);
+}
+
+// ---- Feature-test macros ----
+
+static bool is_feature(const Embedding *embedding, const char *name) {
+    FOR_EACH (const char *, macro, embedding->program->module->feature_macros)
+        if (strcmp(leading_name(embedding->context, *macro), name) == 0)
+            return true;
+    return false;
+}
+
+static void define_if_absent(Text *out, const char *definition) {
+    text_format(out, "#ifndef %s\n#define %s\n#endif\n", leading_name(out->context, definition),
+                definition);
+}
+
+// The first system header settles them for every part. Asking for one turns the default off.
+void write_feature_macros(Embedding *embedding, Text *out) {
+    StringList features = embedding->program->module->feature_macros;
+    if (embedding->parts.count == 1 || features.count == 0)
+        return;
+    FOR_EACH (const char *, macro, features)
+        define_if_absent(out, *macro);
+    if (find_identifier(embedding, "_DEFAULT_SOURCE")->is_system_macro)
+        define_if_absent(out, "_DEFAULT_SOURCE 1");
+}
+
+// ---- Opening a part ----
+
+typedef struct {
+    Embedding *embedding;
+    Part *part;
+    StringList defined; // By the user.
+} Confinement;
+
+static void note_defined(Confinement *confinement, const char *name) {
+    if (!string_list_contains(&confinement->defined, name))
+        PUSH(confinement->embedding->context, confinement->defined, name);
+}
+
+static void apply_flag(Confinement *confinement, const char *option, const char *value) {
+    Context *context = confinement->embedding->context;
+    Text *out = &confinement->part->opening;
+    if (strcmp(option, "-include") == 0) {
+        text_format(out, "#include \"%s\"\n", *value == '/' ? base_name(value) : value);
+        return;
+    }
+    const char *name = leading_name(context, value), *equals = strchr(value, '=');
+    text_format(out, "#undef %s\n", name);
+    if (strcmp(option, "-U") == 0)
+        return;
+    const char *body = equals ? equals + 1 : "1";
+    text_format(out, "#define %.*s %.*s\n", (int)strcspn(value, "="), value,
+                (int)strcspn(body, "\r\n"), body);
+    if (strstr(body, "\\"))
+        text_append(out, "\n"); // For a final backslash to join.
+    note_defined(confinement, name);
+}
+
+static void apply_flags(Confinement *confinement, const char *const options[2]) {
+    StringList flags = confinement->part->input.flags;
+    for (int i = 0; i < flags.count; i++) {
+        for (int j = 0; j < 2 && options[j]; j++) {
+            if (!has_prefix(flags.items[i], options[j]))
+                continue;
+            const char *value = flags.items[i] + strlen(options[j]);
+            apply_flag(confinement, options[j],
+                       *value || ++i == flags.count ? value : flags.items[i]);
+            break;
+        }
+    }
+}
+
+// The macros of a header that is not read again are defined where the part includes it.
+static void add_definitions(Confinement *confinement) {
+    Embedding *embedding = confinement->embedding;
+    Context *context = embedding->context;
+    Part *part = confinement->part;
+    Text replayed = {.context = context};
+    int place = (int)(has_prefix(part->splice.file->contents, "\xEF\xBB\xBF") ? 3 : 0);
+    FOR_EACH (CXCursor, cursor, part->unit->declarations) {
+        if (cursor->kind == CXCursor_InclusionDirective && is_in_text(part, *cursor)) {
+            splice_insert(&part->splice, place, text_string(&replayed));
+            replayed = (Text){.context = context};
+            place = cursor_span(*cursor).start;
+        }
+        if (cursor->kind != CXCursor_MacroDefinition || !is_from_user(*cursor))
+            continue;
+        const Identifier *macro = identifier_of(embedding, *cursor);
+        if (macro->system_macro ||
+            (embedding->parts.count > 1 && is_feature(embedding, macro->text)))
+            text_format(&part->opening, "#undef %s\n", macro->text);
+        if (is_in_skipped_header(part, *cursor))
+            text_format(&replayed, "#undef %s\n#define %s\n", macro->text,
+                        macro_text(context, *cursor));
+        note_defined(confinement, macro->text);
+    }
+    splice_insert(&part->splice, place, text_string(&replayed));
+}
+
+// ---- Closing a part ----
+
+// Another compiler may take a branch that Clang skipped.
+static void add_skipped_definitions(Confinement *confinement) {
+    const Part *part = confinement->part;
+    for (int i = 2; i < part->tokens.count; i++) {
+        const Token *token = &part->tokens.items[i];
+        if (strcmp(token[-2].text, "#") == 0 && strcmp(token[-1].text, "define") == 0 &&
+            *token->text != '_' &&
+            !find_identifier(confinement->embedding, token->text)->is_system_macro)
+            note_defined(confinement, token->text);
+    }
+}
+
+static void note_system_macros(Embedding *embedding, const Part *part) {
+    FOR_EACH (CXCursor, cursor, part->unit->declarations)
+        if (cursor->kind == CXCursor_MacroDefinition && cursor_file(*cursor) &&
+            !is_from_user(*cursor))
+            identifier_of(embedding, *cursor)->system_macro =
+                macro_text(embedding->context, *cursor);
+}
+
+// Generated code is meant to see ADC_MALLOC and its like.
+static void end_definition(Embedding *embedding, Part *part, const char *name) {
+    if (has_prefix(name, "ADC_") || is_feature(embedding, name))
+        return;
+    text_format(&part->closing, "#undef %s\n", name);
+    const char *original = find_identifier(embedding, name)->system_macro;
+    if (original)
+        text_format(&part->closing, "#define %s\n", original);
+}
+
+void confine_macros(Embedding *embedding, Part *part) {
+    Confinement confinement = {.embedding = embedding, .part = part};
+    add_definitions(&confinement);
+    apply_flags(&confinement, (const char *const[]){"-D", "-U"});
+    apply_flags(&confinement, (const char *const[]){"-include", NULL});
+    add_skipped_definitions(&confinement);
+    note_system_macros(embedding, part);
+    FOR_EACH (const char *, name, confinement.defined)
+        end_definition(embedding, part, *name);
+}
+
+// Generated code leaves it to sin's prototype to widen a float, which <tgmath.h> would not do.
+void undefine_generic_math(Embedding *embedding, Text *out) {
+    Context *context = embedding->context;
+    FOR_EACH (const Part, part, embedding->parts) {
+        FOR_EACH (CXCursor, cursor, part->unit->declarations) {
+            if (cursor->kind != CXCursor_MacroDefinition || !cursor_file(*cursor))
+                continue;
+            const Identifier *macro = identifier_of(embedding, *cursor);
+            if (macro->is_library &&
+                has_suffix(take_string(context, clang_getFileName(cursor_file(*cursor))),
+                           "/tgmath.h"))
+                text_format(out, "#undef %s\n", macro->text);
+        }
+    }
+}

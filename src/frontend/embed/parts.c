@@ -1,0 +1,173 @@
+// parts.c: the tokens, places and identifiers of the files that are embedded.
+#include "frontend/embed/embedding.h"
+
+// ---- Places ----
+
+static int offset_of(CXSourceLocation location) {
+    unsigned offset = 0;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return (int)offset;
+}
+
+static Span span_of(CXSourceRange range) {
+    return (Span){offset_of(clang_getRangeStart(range)), offset_of(clang_getRangeEnd(range))};
+}
+
+Span cursor_span(CXCursor cursor) { return span_of(clang_getCursorExtent(cursor)); }
+
+CXFile cursor_file(CXCursor cursor) {
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
+    return file;
+}
+
+bool is_in_text(const Part *part, CXCursor cursor) {
+    return clang_File_isEqual(cursor_file(cursor), part->file);
+}
+
+bool is_in_skipped_header(const Part *part, CXCursor cursor) {
+    FOR_EACH (CXFile, file, part->skipped)
+        if (clang_File_isEqual(*file, cursor_file(cursor)))
+            return true;
+    return false;
+}
+
+bool is_from_user(CXCursor cursor) {
+    return cursor_file(cursor) && !cursor_is_in_system_header(cursor);
+}
+
+// ---- Tokens ----
+
+typedef struct {
+    CXTranslationUnit tree;
+    CXToken *items;
+    unsigned count;
+} ClangTokens;
+
+static void dispose_tokens(void *resource) {
+    const ClangTokens *tokens = resource;
+    clang_disposeTokens(tokens->tree, tokens->items, tokens->count);
+}
+
+static void read_tokens(Context *context, Part *part) {
+    CXTranslationUnit tree = part->unit->tree;
+    CXSourceRange whole = clang_getRange(
+        clang_getLocationForOffset(tree, part->file, 0),
+        clang_getLocationForOffset(tree, part->file, (unsigned)part->splice.file->size));
+    ClangTokens *tokens = NEW(context, ClangTokens);
+    tokens->tree = tree;
+    clang_tokenize(tree, whole, &tokens->items, &tokens->count);
+    context_defer(context, dispose_tokens, tokens);
+    for (unsigned i = 0; i < tokens->count; i++) {
+        if (clang_getTokenKind(tokens->items[i]) == CXToken_Comment)
+            continue;
+        Token token = {take_string(context, clang_getTokenSpelling(tree, tokens->items[i])),
+                       span_of(clang_getTokenExtent(tree, tokens->items[i]))};
+        PUSH(context, part->tokens, token);
+    }
+}
+
+void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
+    Context *context = embedding->context;
+    Part part = {.index = embedding->parts.count, .input = input, .unit = unit};
+    part.file = clang_getFile(unit->tree, unit->path);
+    CXSourceLocation start = clang_getLocationForOffset(unit->tree, part.file, 0);
+    part.splice =
+        (Splice){.context = context, .file = file_location(&embedding->program->files, start).file};
+    part.opening = part.closing = (Text){.context = context};
+    read_tokens(context, &part);
+    PUSH(context, embedding->parts, part);
+}
+
+static bool follows(const Part *part, const Token *token, const char *text) {
+    return token > part->tokens.items && strcmp(token[-1].text, text) == 0;
+}
+
+static bool is_tag(const Part *part, const Token *token) {
+    return follows(part, token, "struct") || follows(part, token, "union") ||
+           follows(part, token, "enum");
+}
+
+// Or is in the name of a header.
+static bool is_member_or_label(const Part *part, const Token *token) {
+    if (follows(part, token, ".") || follows(part, token, "->") || follows(part, token, "goto"))
+        return true;
+    CXTranslationUnit tree = part->unit->tree;
+    CXSourceLocation place =
+        clang_getLocationForOffset(tree, part->file, (unsigned)token->span.start);
+    CXCursor cursor = clang_getCursor(tree, place);
+    if (cursor.kind == CXCursor_FieldDecl || cursor.kind == CXCursor_LabelStmt)
+        return strcmp(cursor_name(part->splice.context, cursor), token->text) == 0;
+    return cursor.kind == CXCursor_MemberRef || cursor.kind == CXCursor_LabelRef ||
+           cursor.kind == CXCursor_InclusionDirective;
+}
+
+void respell(Part *part, Span span, const char *name, const char *spelling, bool includes_tags) {
+    FOR_EACH (const Token, token, part->tokens)
+        if (span_holds(span, token->span.start) && strcmp(token->text, name) == 0 &&
+            (is_tag(part, token) ? includes_tags : !is_member_or_label(part, token)))
+            splice_replace(&part->splice, token->span, spelling);
+}
+
+// ---- Identifiers ----
+
+static Identifier *known_identifier(const Embedding *embedding, const char *text) {
+    Identifier *identifier = NULL;
+    HASH_FIND_STR(embedding->identifiers, text, identifier);
+    return identifier;
+}
+
+Identifier *find_identifier(Embedding *embedding, const char *text) {
+    Context *context = embedding->context;
+    Identifier *identifier = known_identifier(embedding, text);
+    if (!identifier) {
+        identifier = NEW(context, Identifier);
+        identifier->text = text;
+        identifier->bindings = NEW_ARRAY(context, Binding, embedding->parts.count);
+        HASH_ADD_KEYPTR(hh, embedding->identifiers, text, strlen(text), identifier);
+    }
+    return identifier;
+}
+
+Identifier *identifier_of(Embedding *embedding, CXCursor declaration) {
+    return find_identifier(embedding, cursor_name(embedding->context, declaration));
+}
+
+const char *fresh_name(Embedding *embedding, const char *stem) {
+    const char *name = stem;
+    for (int number = 2; known_identifier(embedding, name); number++)
+        name = format(embedding->context, "%s_%d", stem, number);
+    return find_identifier(embedding, name)->text;
+}
+
+// ---- Declarations ----
+
+bool is_tag_declaration(CXCursor cursor) {
+    return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl ||
+           cursor.kind == CXCursor_EnumDecl;
+}
+
+void add_declared(Context *context, CursorList *declared, CXCursor declaration) {
+    if (!clang_isDeclaration(declaration.kind) || declaration.kind == CXCursor_StaticAssert ||
+        declaration.kind == CXCursor_UnexposedDecl)
+        return;
+    if (!is_tag_declaration(declaration) || !clang_Cursor_isAnonymous(declaration))
+        PUSH(context, *declared, declaration);
+    if (!is_tag_declaration(declaration))
+        return;
+    CursorList children = cursor_children(context, declaration);
+    FOR_EACH (CXCursor, child, children)
+        add_declared(context, declared, *child);
+}
+
+bool is_at_file_scope(CXCursor declaration) {
+    CXCursor parent = clang_getCursorSemanticParent(declaration);
+    return is_tag_declaration(parent) ? is_at_file_scope(parent)
+                                      : parent.kind != CXCursor_FunctionDecl;
+}
+
+// Clang calls `typedef struct {...} T` by the typedef's name.
+bool has_tag(Context *context, CXCursor declaration) {
+    CXString spelling = clang_getTypeSpelling(clang_getCursorType(declaration));
+    return strchr(take_string(context, spelling), ' ') != NULL;
+}

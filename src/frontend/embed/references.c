@@ -1,0 +1,89 @@
+// references.c: tells the module how generated code can refer to what the embedded text declares.
+#include "frontend/embed/embedding.h"
+
+static bool has_name(const Record *record) {
+    bool is_system = record->header && record->header->is_system;
+    return record->embedded_name || (is_system && (record->tag || record->typedef_name));
+}
+
+static void reach_records(Context *context, const Type *type, const char *object);
+
+static void reach_members(Context *context, const Record *record, const char *object) {
+    FOR_EACH (Field *const, item, record->fields) {
+        const Field *field = *item;
+        if (field->name)
+            reach_records(context, field->declared, format(context, "%s.%s", object, field->name));
+        else if (field->declared->kind == TYPE_RECORD)
+            reach_members(context, field->declared->record, object);
+    }
+}
+
+// A record that has no name at file scope can still be named as the type of an object.
+static void reach_records(Context *context, const Type *type, const char *object) {
+    if (type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY) {
+        reach_records(context, type->element, format(context, "%s[0]", object));
+    } else if (type->kind == TYPE_RECORD && type->record->is_complete && !has_name(type->record) &&
+               !type->record->embedded_object) {
+        type->record->embedded_object = object;
+        reach_members(context, type->record, object);
+    }
+}
+
+static const char *object_of_type(Context *context, const char *type) {
+    return format(context, "((%s *)0)[0]", type);
+}
+
+static Record *record_of(Embedding *embedding, CXCursor declaration) {
+    return read_type(&embedding->program->types, cursor_type(declaration))->record;
+}
+
+static void name_tag(Embedding *embedding, const Part *part, CXCursor declaration) {
+    Record *record = record_of(embedding, declaration);
+    if (record && !has_name(record))
+        record->embedded_name = tag_in_output(embedding, part, declaration);
+}
+
+static void name_typedef(Embedding *embedding, CXCursor declaration, const char *spelling) {
+    Context *context = embedding->context;
+    const Type *type = read_type(&embedding->program->types, clang_getCursorType(declaration));
+    if (type->name)
+        PUSH(context, embedding->source.typedefs, ((Typedef){type->name, spelling, type->named}));
+    reach_records(context, type, object_of_type(context, spelling));
+}
+
+// A function whose declarations are all inline has no definition to link to, so it is copied.
+static void name_symbol(Embedding *embedding, CXCursor declaration, const char *spelling) {
+    const Symbol *symbol = program_symbol(embedding->program, declaration);
+    if (symbol->function && (!symbol->is_external || symbol->function->linkage == LINKAGE_EXTERNAL))
+        symbol->function->embedded_name = spelling;
+    if (symbol->global) {
+        symbol->global->embedded_name = spelling;
+        reach_records(embedding->context, symbol->global->declared, spelling);
+    }
+}
+
+static void name_declaration(Embedding *embedding, const Part *part, CXCursor declaration) {
+    Context *context = embedding->context;
+    const char *spelling = spelling_in_output(embedding, part, declaration);
+    if (declaration.kind == CXCursor_TypedefDecl) {
+        name_typedef(embedding, declaration, spelling);
+    } else if (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_FunctionDecl) {
+        name_symbol(embedding, declaration, spelling);
+    } else if (is_tag_declaration(declaration)) {
+        const Record *record = record_of(embedding, declaration);
+        if (record && record->embedded_name)
+            reach_members(context, record, object_of_type(context, record->embedded_name));
+    }
+}
+
+void name_in_module(Embedding *embedding, const Part *part, CursorList declarations) {
+    CursorList declared = {0};
+    FOR_EACH (CXCursor, cursor, declarations)
+        if (clang_isDeclaration(cursor->kind) && is_from_user(*cursor))
+            add_declared(embedding->context, &declared, *cursor);
+    FOR_EACH (CXCursor, declaration, declared)
+        if (is_tag_declaration(*declaration))
+            name_tag(embedding, part, *declaration);
+    FOR_EACH (CXCursor, declaration, declared)
+        name_declaration(embedding, part, *declaration);
+}

@@ -1,0 +1,256 @@
+// scope.c: merges the file scopes of the parts into one.
+#include "frontend/embed/embedding.h"
+
+// ---- Identities ----
+
+static const char *place_of(Context *context, CXCursor declaration) {
+    CXFileUniqueID file = {0};
+    clang_getFileUniqueID(cursor_file(declaration), &file);
+    return format(context, "%llu %llu %d", file.data[0], file.data[1],
+                  cursor_span(declaration).start);
+}
+
+static const char *type_identity(Embedding *embedding, CXType type) {
+    Context *context = embedding->context;
+    Text identity = {.context = context};
+    text_format(&identity, "%s %p", take_string(context, clang_getTypeSpelling(type)),
+                (const void *)read_plain_type(&embedding->program->types, type));
+    if (type.kind != CXType_Enum)
+        return text_string(&identity);
+    CursorList constants = cursor_children(context, clang_getTypeDeclaration(type));
+    FOR_EACH (CXCursor, constant, constants)
+        text_format(&identity, " %s=%lld", cursor_name(context, *constant),
+                    clang_getEnumConstantDeclValue(*constant));
+    return text_string(&identity);
+}
+
+// Such a declaration is the same as another that reads the same, wherever that is.
+static bool is_of_named_type(CXCursor declaration) {
+    if (declaration.kind == CXCursor_EnumConstantDecl)
+        return !clang_Cursor_isAnonymous(clang_getCursorSemanticParent(declaration));
+    return is_tag_declaration(declaration) || declaration.kind == CXCursor_TypedefDecl;
+}
+
+static const char *identity_of(Embedding *embedding, CXCursor declaration) {
+    Context *context = embedding->context;
+    if (!is_of_named_type(declaration))
+        return place_of(context, declaration);
+    if (declaration.kind == CXCursor_EnumConstantDecl)
+        declaration = clang_getCursorSemanticParent(declaration);
+    return type_identity(embedding, cursor_type(declaration));
+}
+
+// ---- What each part declares ----
+
+// As with `struct tm;`, where another part includes <time.h>.
+static bool announces_system_record(Embedding *embedding, CXCursor declaration) {
+    if (!is_tag_declaration(declaration))
+        return false;
+    const Record *record = read_type(&embedding->program->types, cursor_type(declaration))->record;
+    return record && record->header && record->header->is_system;
+}
+
+static bool has_external_linkage(CXCursor declaration) {
+    return (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_FunctionDecl) &&
+           clang_getCursorLinkage(declaration) == CXLinkage_External;
+}
+
+// A second definition could not be given another name.
+static bool needs_one_definition(CXCursor declaration) {
+    return (is_tag_declaration(declaration) || has_external_linkage(declaration)) &&
+           clang_isCursorDefinition(declaration);
+}
+
+static void note_declaration(Embedding *embedding, const Part *part, CXCursor declaration) {
+    Identifier *identifier = identifier_of(embedding, declaration);
+    Binding *binding = &identifier->bindings[part->index];
+    if (declaration.kind == CXCursor_FieldDecl) {
+        identifier->is_member = true;
+    } else if (!is_from_user(declaration) || announces_system_record(embedding, declaration)) {
+        binding->is_in_system = true;
+        binding->system_declaration = declaration;
+    } else {
+        bool is_external = has_external_linkage(declaration);
+        if (!binding->spelling || is_external) {
+            binding->spelling = identifier->text;
+            binding->declaration = declaration;
+            binding->identity = identity_of(embedding, declaration);
+        }
+        binding->is_defined |= needs_one_definition(declaration);
+        binding->is_external |= is_external;
+        identifier->is_external |= is_external;
+    }
+}
+
+static void note_function_body(Embedding *embedding, Part *part, CXCursor function) {
+    Context *context = embedding->context;
+    CursorList members = cursor_descendants(context, function, CXCursor_FieldDecl);
+    FOR_EACH (CXCursor, member, members)
+        identifier_of(embedding, *member)->is_member = true;
+    CursorList uses = cursor_descendants(context, function, CXCursor_DeclRefExpr);
+    FOR_EACH (CXCursor, use, uses) {
+        CXCursor used = clang_getCursorReferenced(*use);
+        if (has_external_linkage(used))
+            identifier_of(embedding, used)->is_external = true;
+    }
+    CursorList variables = cursor_descendants(context, function, CXCursor_VarDecl);
+    FOR_EACH (CXCursor, variable, variables) {
+        identifier_of(embedding, *variable);
+        if (clang_Cursor_getStorageClass(*variable) == CX_SC_Static)
+            PUSH(context, embedding->local_statics, ((LocalStatic){part, function, *variable}));
+    }
+}
+
+static CursorList note_part(Embedding *embedding, Part *part) {
+    FOR_EACH (const Token, token, part->tokens)
+        find_identifier(embedding, token->text);
+    CursorList declared = {0};
+    FOR_EACH (CXCursor, cursor, part->unit->declarations) {
+        add_declared(embedding->context, &declared, *cursor);
+        if (cursor->kind == CXCursor_MacroDefinition) {
+            Identifier *macro = identifier_of(embedding, *cursor);
+            *(is_from_user(*cursor) ? &macro->is_user_macro : &macro->is_system_macro) = true;
+        } else if (cursor->kind == CXCursor_FunctionDecl && is_from_user(*cursor)) {
+            note_function_body(embedding, part, *cursor);
+        }
+    }
+    FOR_EACH (CXCursor, declaration, declared)
+        note_declaration(embedding, part, *declaration);
+    return declared;
+}
+
+// ---- Headers that are not read again ----
+
+static const Binding *same_in_earlier_part(const Identifier *identifier, const Part *part) {
+    const Binding *own = &identifier->bindings[part->index];
+    for (const Binding *other = identifier->bindings; own->spelling && other < own; other++)
+        if (other->spelling && strcmp(other->identity, own->identity) == 0)
+            return other;
+    return NULL;
+}
+
+static bool was_included(const Embedding *embedding, const Part *part, CXFile file) {
+    for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)
+        FOR_EACH (CXCursor, cursor, earlier->unit->declarations)
+            if (cursor->kind == CXCursor_InclusionDirective &&
+                clang_File_isEqual(clang_getIncludedFile(*cursor), file))
+                return true;
+    return false;
+}
+
+bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declaration) {
+    const Identifier *identifier = identifier_of(embedding, declaration);
+    const Binding *own = &identifier->bindings[part->index];
+    if (!own->spelling || !needs_one_definition(declaration))
+        return false;
+    for (const Binding *other = identifier->bindings; other < own; other++)
+        if (other->is_defined && strcmp(other->identity, own->identity) == 0)
+            return true;
+    return false;
+}
+
+static bool says_pragma_once(Embedding *embedding, const Part *part, CXFile file) {
+    CXSourceLocation start = clang_getLocationForOffset(part->unit->tree, file, 0);
+    const SourceFile *source = file_location(&embedding->program->files, start).file;
+    for (const char *at = source ? source->contents : ""; (at = strstr(at, "pragma"));) {
+        at += strlen("pragma");
+        if (has_prefix(at + strspn(at, " \t(\""), "once"))
+            return true;
+    }
+    return false;
+}
+
+// Any other header is read again, since its include guard ends with the part that defined it.
+static bool is_read_once(Embedding *embedding, const Part *part, CursorList declared, CXFile file) {
+    FOR_EACH (CXCursor, declaration, declared)
+        if (clang_File_isEqual(cursor_file(*declaration), file) &&
+            repeats_definition(embedding, part, *declaration))
+            return true;
+    return says_pragma_once(embedding, part, file);
+}
+
+static void find_skipped_headers(Embedding *embedding, Part *part, CursorList declared) {
+    FOR_EACH (CXCursor, cursor, part->unit->declarations) {
+        if (cursor->kind != CXCursor_InclusionDirective || !is_from_user(*cursor))
+            continue;
+        CXFile file = clang_getIncludedFile(*cursor);
+        if (clang_Location_isInSystemHeader(clang_getLocationForOffset(part->unit->tree, file, 0)))
+            continue;
+        if (is_in_skipped_header(part, *cursor) ||
+            (was_included(embedding, part, file) && is_read_once(embedding, part, declared, file)))
+            PUSH(embedding->context, part->skipped, file);
+    }
+}
+
+static void refuse_merged_variable(Embedding *embedding, const Part *part, CXCursor variable) {
+    Context *context = embedding->context;
+    if (variable.kind != CXCursor_VarDecl ||
+        clang_Cursor_getStorageClass(variable) != CX_SC_Static ||
+        !is_in_skipped_header(part, variable) ||
+        is_read_only(read_type(&embedding->program->types, cursor_type(variable))))
+        return;
+    Location location = cursor_location(&embedding->program->files, variable);
+    report(context, SEVERITY_ERROR, location,
+           "--embed: each file that includes this header has a '%s' of its own, but the output "
+           "can read the header only once",
+           cursor_name(context, variable));
+    report(context, SEVERITY_NOTE, location, "define the variable in the source files instead");
+    context_unwind(context);
+}
+
+// ---- Spellings ----
+
+static bool is_taken(const Embedding *embedding, const Identifier *identifier, const Part *part) {
+    for (int i = 0; i < embedding->parts.count; i++)
+        if (identifier->bindings[i].is_in_system ||
+            (i < part->index && identifier->bindings[i].spelling))
+            return true;
+    return identifier->is_external || identifier->is_library || identifier->is_system_macro;
+}
+
+static void choose_spelling(Embedding *embedding, Identifier *identifier, const Part *part) {
+    Binding *binding = &identifier->bindings[part->index];
+    if (!binding->spelling || binding->is_external)
+        return;
+    const Binding *earlier = same_in_earlier_part(identifier, part);
+    binding->is_repeat = earlier && (is_of_named_type(binding->declaration) ||
+                                     is_in_skipped_header(part, binding->declaration));
+    if (earlier && binding->is_repeat)
+        binding->spelling = earlier->spelling;
+    else if (!binding->is_in_system && is_taken(embedding, identifier, part))
+        binding->spelling = fresh_name(embedding, identifier->text);
+}
+
+void bind_names(Embedding *embedding) {
+    FOR_EACH (Part, part, embedding->parts) {
+        CursorList declared = note_part(embedding, part);
+        find_skipped_headers(embedding, part, declared);
+        FOR_EACH (CXCursor, declaration, declared)
+            refuse_merged_variable(embedding, part, *declaration);
+    }
+    FOR_EACH (LocalStatic, local, embedding->local_statics)
+        refuse_merged_variable(embedding, local->part, local->variable);
+    FOR_EACH (Part, part, embedding->parts)
+        for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
+            choose_spelling(embedding, next, part);
+}
+
+const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor declaration) {
+    const Identifier *hoisted = cursor_map_find(&embedding->hoisted, declaration);
+    if (hoisted)
+        return hoisted->text;
+    if (!is_at_file_scope(declaration))
+        return NULL;
+    const Identifier *identifier = identifier_of(embedding, declaration);
+    const char *spelling = identifier->bindings[part->index].spelling;
+    return spelling ? spelling : identifier->text;
+}
+
+const char *tag_in_output(Embedding *embedding, const Part *part, CXCursor declaration) {
+    const char *spelling = spelling_in_output(embedding, part, declaration);
+    if (!spelling || !has_tag(embedding->context, declaration))
+        return spelling;
+    const char *keyword = declaration.kind == CXCursor_UnionDecl ? "union" : "struct";
+    return format(embedding->context, "%s %s",
+                  declaration.kind == CXCursor_EnumDecl ? "enum" : keyword, spelling);
+}
