@@ -14,7 +14,6 @@
 #include "ir/verify.h"
 #include "opt/legalize_lanes.h"
 #include "support/hash.h"
-#include "support/splice.h"
 
 typedef struct {
     Context *context;

@@ -7,11 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static bool is_same_file(const char *first, const char *second) {
     struct stat one, other;
     return second && stat(first, &one) == 0 && stat(second, &other) == 0 &&

@@ -11,6 +11,4 @@
 // Fails if the compilation database is unusable, or lists a file that output would overwrite.
 SourceInputList list_inputs(Context *context, const AdcRequest *request);
 
-const char *base_name(const char *path);
-
 #endif

@@ -1,8 +1,6 @@
 // unit.c: parses one file with libclang.
 #include "frontend/unit.h"
 
-#include "support/splice.h"
-
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -12,11 +12,6 @@ struct Edit {
     bool is_taken;
 };
 
-const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 // ---- Lines ----
 
 static bool ends_line(const char *at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }

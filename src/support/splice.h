@@ -23,8 +23,6 @@ static inline bool span_holds(Span span, int offset) {
     return span.start <= offset && offset < span.end;
 }
 
-const char *base_name(const char *path);
-
 // `text` has no line break. Of replacements that overlap, the one that starts first is made, or
 // else the one that was asked for first.
 void splice_replace(Splice *splice, Span span, const char *text);

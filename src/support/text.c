@@ -52,3 +52,8 @@ const char *format(Context *context, const char *pattern, ...) {
     va_end(arguments);
     return text_string(&text);
 }
+
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

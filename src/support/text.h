@@ -24,4 +24,6 @@ const char *text_string(const Text *text);
 
 const char *format(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
+const char *base_name(const char *path);
+
 #endif

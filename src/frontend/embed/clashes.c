@@ -11,13 +11,13 @@ static void respell_name(Part *part, const Identifier *identifier) {
                 true);
         return;
     }
-    if (identifier->is_system_macro)
-        text_format(&part->opening, "#pragma push_macro(\"%s\")\n#undef %s\n", identifier->text,
-                    identifier->text);
-    text_format(&part->opening, "#define %s %s\n", identifier->text, binding->spelling);
+    const char *macro = format(part->opening.context, "%s %s", identifier->text, binding->spelling);
+    if (identifier->is_system_macro) {
+        define_between(&part->opening, &part->closing, macro);
+        return;
+    }
+    text_format(&part->opening, "#define %s\n", macro);
     text_format(&part->closing, "#undef %s\n", identifier->text);
-    if (identifier->is_system_macro)
-        text_format(&part->closing, "#pragma pop_macro(\"%s\")\n", identifier->text);
 }
 
 // ---- External names that the library also has ----

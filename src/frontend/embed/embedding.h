@@ -126,6 +126,8 @@ void write_feature_macros(Embedding *embedding, Text *out);
 // Has the part start with the macros that it was parsed with, and leave none behind.
 void confine_macros(Embedding *embedding, Part *part);
 void undefine_generic_math(Embedding *embedding, Text *out);
+// Defines a macro at the end of one text, and restores any other of its name in the second.
+void define_between(Text *before, Text *after, const char *definition);
 const char *macro_text(Context *context, CXCursor macro); // What follows #define.
 
 #endif

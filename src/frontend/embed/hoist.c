@@ -198,21 +198,12 @@ bool share_local_static(Embedding *embedding, const Global *global) {
 
 // ---- Editing ----
 
-static void begin_macro(Text *out, const char *name, const char *definition) {
-    text_format(out, "#pragma push_macro(\"%s\")\n#undef %s\n#define %s\n", name, name, definition);
-}
-
-static void end_macro(Text *out, const char *name) {
-    text_format(out, "#undef %s\n#pragma pop_macro(\"%s\")\n", name, name);
-}
-
 static void add_renaming_macros(const Hoist *hoist, Text *before, Text *after) {
     FOR_EACH (const Renaming, renaming, hoist->renamings) {
         if (!renaming->needs_macro)
             continue;
-        begin_macro(before, renaming->name,
-                    format(before->context, "%s %s", renaming->name, renaming->spelling));
-        end_macro(after, renaming->name);
+        define_between(before, after,
+                       format(before->context, "%s %s", renaming->name, renaming->spelling));
     }
 }
 
@@ -250,8 +241,7 @@ static void move_statement(Embedding *embedding, const Hoist *hoist) {
         if (macro->kind != CXCursor_MacroDefinition || !is_in_text(part, *macro) ||
             !span_holds(passed, cursor_span(*macro).start))
             continue;
-        begin_macro(&before, cursor_name(context, *macro), macro_text(context, *macro));
-        end_macro(&after, cursor_name(context, *macro));
+        define_between(&before, &after, macro_text(context, *macro));
     }
     FOR_EACH (Hoist *const, other, embedding->hoists)
         if ((*other)->part == part && span_holds((*other)->scope, hoist->statement.start))

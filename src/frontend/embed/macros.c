@@ -10,7 +10,14 @@ const char *macro_text(Context *context, CXCursor macro) {
 }
 
 static const char *leading_name(Context *context, const char *definition) {
-    return format(context, "%.*s", (int)strcspn(definition, " (="), definition);
+    return format(context, "%.*s", (int)strcspn(definition, " \t\\/(="), definition);
+}
+
+void define_between(Text *before, Text *after, const char *definition) {
+    const char *name = leading_name(before->context, definition);
+    text_format(before, "#pragma push_macro(\"%s\")\n#undef %s\n#define %s\n", name, name,
+                definition);
+    text_format(after, "#undef %s\n#pragma pop_macro(\"%s\")\n", name, name);
 }
 
 // ---- Feature-test macros ----
@@ -111,6 +118,38 @@ static void add_definitions(Confinement *confinement) {
     splice_insert(&part->splice, place, text_string(&replayed));
 }
 
+// A guarded header's first macro is its guard.
+static void restore_guards(const Part *earlier, Text *before, Text *after) {
+    CXFile entered = NULL;
+    FOR_EACH (CXCursor, cursor, earlier->unit->declarations) {
+        if (cursor->kind == CXCursor_InclusionDirective)
+            entered = clang_getIncludedFile(*cursor);
+        if (cursor->kind != CXCursor_MacroDefinition || !is_from_user(*cursor))
+            continue;
+        if (clang_File_isEqual(cursor_file(*cursor), entered) &&
+            clang_isFileMultipleIncludeGuarded(earlier->unit->tree, entered))
+            define_between(before, after, macro_text(before->context, *cursor));
+        entered = NULL;
+    }
+}
+
+// The generated header will include some of the user's, which its stand-in did not.
+static void guard_own_header(const Embedding *embedding, Part *part) {
+    const Unit *unit = part->unit;
+    FOR_EACH (CXCursor, cursor, unit->declarations) {
+        if (!unit->own_header || cursor->kind != CXCursor_InclusionDirective ||
+            !is_in_text(part, *cursor) ||
+            !clang_File_isEqual(clang_getIncludedFile(*cursor),
+                                clang_getFile(unit->tree, unit->own_header)))
+            continue;
+        Text before = {.context = embedding->context}, after = before;
+        for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)
+            restore_guards(earlier, &before, &after);
+        splice_insert(&part->splice, cursor_span(*cursor).start, text_string(&before));
+        splice_insert(&part->splice, cursor_span(*cursor).end, text_string(&after));
+    }
+}
+
 // ---- Closing a part ----
 
 // Another compiler may take a branch that Clang skipped.
@@ -146,6 +185,7 @@ static void end_definition(Embedding *embedding, Part *part, const char *name) {
 void confine_macros(Embedding *embedding, Part *part) {
     Confinement confinement = {.embedding = embedding, .part = part};
     add_definitions(&confinement);
+    guard_own_header(embedding, part);
     apply_flags(&confinement, (const char *const[]){"-D", "-U"});
     apply_flags(&confinement, (const char *const[]){"-include", NULL});
     add_skipped_definitions(&confinement);
