@@ -82,9 +82,9 @@ static void spread_survival(Activity *activity) {
     for (bool grew = true; grew;) {
         grew = false;
         FOR_EACH (Op *const, op, activity->program->ops) {
-            if ((*op)->code != OP_FREE)
+            if (!op_freed_block(*op))
                 continue;
-            const BitSet *freed = pointees(activity->points_to, op_operand(*op, 0));
+            const BitSet *freed = pointees(activity->points_to, op_freed_block(*op));
             if (bitset_intersects(freed, &activity->surviving))
                 grew |= bitset_unite(context_of(activity), &activity->surviving, freed);
         }
@@ -175,7 +175,9 @@ static bool call_needs_variant(const Activity *activity, const Op *call) {
     return is_handed_derivatives(activity, call) &&
            (has_active_result(activity, call) ||
             bitset_intersects(&effects->writes, &activity->shadowed) ||
-            bitset_intersects(&effects->frees, &activity->surviving));
+            bitset_intersects(&effects->frees, activity->question->direction == DIRECTION_FORWARD
+                                                   ? &activity->shadowed
+                                                   : &activity->surviving));
 }
 
 static bool store_has_adjoint(const Activity *activity, const Op *store) {
@@ -198,6 +200,10 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
     case OP_COPY:
     case OP_FILL:
         return points_to_active(activity, op_operand(op, 0));
+    case OP_ACCUMULATE:
+        return points_to_active(activity, op_operand(op, 0)) &&
+               is_active(activity, op_operand(op, 1));
+    case OP_CALLOC: // A second pass that runs again has to clear its twin.
     case OP_REALLOC:
         return points_to_active(activity, op_result(op));
     case OP_CALL:

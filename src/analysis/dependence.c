@@ -23,7 +23,13 @@ struct Dependence {
     bool outputs_are_varied;
 };
 
+bool is_discarded(const Question *question, const Object *object) {
+    return object->argument && question->roles[object->argument->position] == ROLE_DISCARDED;
+}
+
 Role role_of_object(const Question *question, const Object *object) {
+    if (is_discarded(question, object))
+        return ROLE_SHADOWED;
     if (object->argument)
         return question->roles[object->argument->position];
     return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED
@@ -146,7 +152,7 @@ static void add_op(Dependence *graph, const Op *op) {
     else if (op->code == OP_LOAD_BITS && may_pun(graph->views, op_operand(op, 0), CELL_FLOAT))
         add_reads(graph, objects_of(graph, op_operand(op, 0)), PART_FLOATS,
                   value_node(op_result(op)));
-    else if (op->code == OP_STORE)
+    else if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
         add_store(graph, op_operand(op, 0), op_operand(op, 1));
     else if (op->code == OP_COPY)
         add_copy(graph, op_operand(op, 0), op_operand(op, 1));

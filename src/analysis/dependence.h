@@ -6,12 +6,16 @@
 
 typedef enum {
     ROLE_CONSTANT,
-    ROLE_SHADOWED, // The caller passes a shadow: it is an input, and an output if it is written.
-    ROLE_SCRATCH,  // It has a shadow of adc's own, and is neither.
+    ROLE_SHADOWED,  // The caller passes a shadow: it is an input, and an output if it is written.
+    ROLE_DISCARDED, // The same, but the caller does not look at the primal afterwards.
+    ROLE_SCRATCH,   // It has a shadow of adc's own, and is neither.
 } Role;
+
+typedef enum { DIRECTION_REVERSE, DIRECTION_FORWARD } Direction;
 
 // What the entry is differentiated with respect to.
 typedef struct {
+    Direction direction;
     const Role *roles; // By argument.
     GlobalList input_globals;
     bool seeds_result;
@@ -29,7 +33,10 @@ typedef struct Dependence Dependence;
 const Dependence *analyze_dependence(const Program *program, const Views *views,
                                      const Question *question);
 
+// ROLE_DISCARDED is given as ROLE_SHADOWED; `is_discarded` tells them apart.
 Role role_of_object(const Question *question, const Object *object);
+
+bool is_discarded(const Question *question, const Object *object);
 
 bool is_varied(const Dependence *dependence, const Value *value);
 bool is_varied_part(const Dependence *dependence, int object, ObjectPart part);

@@ -10,6 +10,7 @@ struct EffectTable {
     const PointsTo *points_to;
     const Views *views;
     BitSet globals;
+    BitSet taken;    // From tapes.
     BitSet shared;   // The objects that may overlap one another.
     BitSet ambient;  // Those that any code can reach with no pointer handed to it.
     Effects *ops;    // By index. A function's summary stands at its function_index.
@@ -101,6 +102,17 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
     case OP_STORE:
         add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
         break;
+    case OP_ACCUMULATE:
+        bitset_unite(context, &effects->reads, first);
+        add_writes(table, effects, first, CELL_FLOAT);
+        break;
+    case OP_TAPE_FREE:
+        bitset_unite(context, &effects->frees, pointees(table->points_to, op_operand(op, 1)));
+        break;
+    case OP_TAPE_CLEAR:
+    case OP_TAPE_DESTROY:
+        bitset_unite(context, &effects->clobbers, &table->taken);
+        break;
     case OP_COPY:
         bitset_unite(context, &effects->reads, pointees(table->points_to, op_operand(op, 1)));
         add_writes(table, effects, first, CELL_ANY);
@@ -126,7 +138,7 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
     Effects *effects = &table->ops[op->index];
     if (is_opaque_call(op))
         add_opaque_call(table, effects, op);
-    else if (op_class(op) == CLASS_MEMORY)
+    else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
         add_memory_op(table, effects, op);
     effects->is_observable |= (op->flags & OP_VOLATILE) || op->code == OP_FAIL;
 }
@@ -216,6 +228,8 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
         const Object *object = object_at(table->points_to, i);
         if (object->kind == OBJECT_GLOBAL)
             bitset_add(context, &table->globals, i);
+        if (object->allocation && object->allocation->code == OP_TAPE_TAKE)
+            bitset_add(context, &table->taken, i);
         if (may_overlap_others(program, object))
             bitset_add(context, &table->shared, i);
     }

@@ -209,8 +209,8 @@ static const Type *only_float(const Views *views, const Value *pointer) {
 }
 
 const Type *block_element_type(const Views *views, const Op *op) {
-    const Value *first = op->code == OP_REALLOC ? op_result(op) : op_operand(op, 0);
-    const Value *second = op_operand(op, op->code == OP_COPY);
+    const Value *first = op_is_allocation(op) ? op_result(op) : op_operand(op, 0);
+    const Value *second = op->code == OP_CALLOC ? first : op_operand(op, op->code == OP_COPY);
     const Type *type = if_not_integers(pointed_type(second));
     type = type ? type : if_not_integers(pointed_type(first));
     type = type ? type : viewed_element(views, second);

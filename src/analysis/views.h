@@ -33,7 +33,7 @@ bool may_pun(const Views *views, const Value *address, unsigned other_kinds);
 
 bool may_hold_pointers(const Views *views, const Value *address);
 
-// The type that repeats through the bytes of a COPY, FILL or REALLOC. Null if it cannot be told.
+// The type that repeats through the bytes of a COPY, FILL, CALLOC or REALLOC. Null if unknown.
 const Type *block_element_type(const Views *views, const Op *op);
 
 #endif

@@ -13,6 +13,7 @@
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "opt/legalize_lanes.h"
+#include "opt/passes.h"
 #include "support/hash.h"
 
 typedef struct {
@@ -163,7 +164,7 @@ static void attempt(Compilation *compilation, FailureList *failures) {
         context_unwind(context);
     Diagnostic *first = before ? before->next : context->first_diagnostic;
     PUSH(context, *failures, ((Failure){compilation->entry, first, context->last_diagnostic}));
-    start_logic(compilation); // The caches may hold functions that were left half built.
+    logic_clear(compilation->logic); // The caches may hold functions that were left half built.
 }
 
 static void reduce_to_warning(Context *context, const Failure *failure) {
@@ -219,10 +220,16 @@ static FunctionList reached_by_output(const Compilation *compilation) {
 // Nothing is differentiated from here on, so the user's own functions can be made fit to write.
 static void finish_copies(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
-    FOR_EACH (Function *, function, functions)
-        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL && !(*function)->comment)
-            simplify_function(compilation->module, logic_prepared(compilation->logic, *function),
-                              compilation->logic->level);
+    FOR_EACH (Function *, item, functions) {
+        Function *function = *item;
+        if (!function->body || function->linkage == LINKAGE_EXTERNAL)
+            continue;
+        bool is_users = !function->comment;
+        if (is_users)
+            logic_prepared(compilation->logic, function);
+        if (remove_grafts(compilation->module, function) || is_users)
+            simplify_function(compilation->module, function, compilation->logic->level);
+    }
 }
 
 static Output write_c(const Compilation *compilation) {

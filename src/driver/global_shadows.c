@@ -34,16 +34,18 @@ void export_global_shadows(Module *module, GlobalList inputs) {
                 strcmp((*other)->name, name) == 0)
                 fail(module->context, (*other)->location,
                      "'%s' is the name of the shadow that output defines; only declare it", name);
-        Global *shadow = module_add_global(module, name, LINKAGE_EXPORTED,
-                                           type_writable(module->types, global->declared));
-        shadow->is_shadow = true;
-        shadow->is_thread_local = global->is_thread_local;
-        global->exported_shadow = shadow;
+        global->exported_shadow = add_shadow_global(module, global, LINKAGE_EXPORTED, 1);
     }
+}
+
+static bool is_shadowed_global(const Subject *subject, int object) {
+    return bitset_has(&subject->activity->shadowed, object) &&
+           object_at(subject->activity->points_to, object)->kind == OBJECT_GLOBAL;
 }
 
 typedef struct {
     CellVisitor visitor; // First, so that a visit can find the rest.
+    Logic *logic;
     const Subject *subject;
     const BitSet *targets;
 } Mirroring;
@@ -55,34 +57,36 @@ static void mirror_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     Value *pointer = ir_load(b, cells.second);
     ir_store(b, cells.first, pointer);
     FOR_EACH_BIT (object, mirroring->targets) {
-        Global *twin = mirroring->subject->twins[object];
-        if (!twin)
+        if (!is_shadowed_global(mirroring->subject, object))
             continue;
+        Global *twin = logic_twin(mirroring->logic, mirroring->subject, object, visitor->widths[0]);
         Global *global = object_at(mirroring->subject->activity->points_to, object)->global;
         Value *start = ir_convert(b, ir_global_address(b->module, global), ir_type(b, TYPE_SIZE));
         Value *offset = ir_sub(b, ir_convert(b, pointer, start->type), start);
         Value *size = ir_size(b->module, type_size(global->declared));
         Builder then = builder_within(b, ir_if(b, ir_binary(b, OP_LT, offset, size))->regions[0]);
-        Value *moved =
-            ir_index(&then, ir_convert(&then, ir_global_address(b->module, twin), bytes), offset);
+        Value *moved = ir_convert(&then, ir_global_address(b->module, twin), bytes);
+        moved = ir_index(&then, moved, widened(&then, offset, visitor->widths[0]));
         ir_store(&then, cells.first, ir_convert(&then, moved, pointer->type));
     }
 }
 
-void reset_global_shadows(Builder *b, const Subject *subject) {
+void reset_global_shadows(Logic *logic, Builder *b, const Subject *subject, int width) {
     const PointsTo *points_to = subject->activity->points_to;
     for (int i = 0; i < object_count(points_to); i++) {
-        if (!subject->twins[i] || subject->twins[i]->linkage == LINKAGE_EXPORTED)
-            continue;
         const Object *object = object_at(points_to, i);
+        if (!is_shadowed_global(subject, i) ||
+            role_of_object(subject->activity->question, object) == ROLE_SHADOWED)
+            continue;
         if (type_size(object->global->declared) == 0)
             fail(b->module->context, object->global->location,
                  "'%s' holds derivatives, but its size is not known; add the file that defines it",
                  object->global->name);
-        Value *twin = ir_global_address(b->module, subject->twins[i]);
+        Value *global = ir_global_address(b->module, object->global);
+        Value *twin = ir_global_address(b->module, logic_twin(logic, subject, i, width));
         ir_clear(b, twin);
-        Mirroring mirroring = {{CELL_POINTER, mirror_cell}, subject, &object->contents};
-        visit_cells(b, &mirroring.visitor,
-                    (Pair){twin, ir_global_address(b->module, object->global)});
+        Mirroring mirroring = {
+            {CELL_POINTER, mirror_cell, {width, 1}}, logic, subject, &object->contents};
+        visit_cells(b, &mirroring.visitor, (Pair){ir_convert(b, twin, global->type), global});
     }
 }

@@ -10,6 +10,6 @@ void export_global_shadows(Module *module, GlobalList inputs);
 
 // Builds what starts each hidden shadow afresh: no derivatives, and pointers that mirror the
 // global's.
-void reset_global_shadows(Builder *b, const Subject *subject);
+void reset_global_shadows(Logic *logic, Builder *b, const Subject *subject, int width);
 
 #endif

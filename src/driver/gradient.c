@@ -88,9 +88,10 @@ static Value *aggregate_shadow(Builder *b, const Slot *slot) {
     Value *shadow = ir_variable(b, slot->primal->type->element, name);
     ir_clear(b, shadow);
     if (slot->given)
-        visit_cells(b, &(CellVisitor){CELL_POINTER, copy_cell}, (Pair){shadow, slot->given});
+        visit_cells(b, &(CellVisitor){CELL_POINTER, copy_cell, {1, 1}},
+                    (Pair){shadow, slot->given});
     else
-        visit_cells(b, &(CellVisitor){CELL_FLOAT, seed_cell}, (Pair){shadow, NULL});
+        visit_cells(b, &(CellVisitor){CELL_FLOAT, seed_cell, {1, 1}}, (Pair){shadow, NULL});
     return shadow;
 }
 
@@ -136,7 +137,7 @@ static ValueList variant_arguments(Wrapper *wrapper, const Question *question, V
     }
     const Activity *activity = wrapper->subject->activity;
     FOR_EACH (Use *const, use, activity->program->entry->body->last->operands) {
-        const Type *type = adjoint_type(wrapper->b.module, (*use)->value->type);
+        const Type *type = derivative_type(wrapper->b.module, (*use)->value->type, 1);
         if (is_active(activity, (*use)->value))
             PUSH(context, arguments,
                  question->seeds_result ? ir_real(wrapper->b.module, type, 1)
@@ -156,7 +157,7 @@ static void deliver_adjoints(Wrapper *wrapper, const Op *call) {
         next += is_active(activity, slot->source) +
                 needs_use_flag(wrapper->subject->usage, slot->source);
         if (is_by_value(slot) && slot->shadow && slot->given)
-            visit_cells(&wrapper->b, &(CellVisitor){CELL_FLOAT, add_cell},
+            visit_cells(&wrapper->b, &(CellVisitor){CELL_FLOAT, add_cell, {1, 1}},
                         (Pair){slot->given, slot->shadow});
     }
 }
@@ -166,11 +167,11 @@ static void define_gradient(Logic *logic, Wrapper *wrapper, const GradientReques
     const Activity *activity = wrapper->subject->activity;
     Value *tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
     tape->name = "scratch_tape";
-    reset_global_shadows(b, wrapper->subject);
+    reset_global_shadows(logic, b, wrapper->subject, 1);
     ValueList arguments = variant_arguments(wrapper, activity->question, tape);
-    AugmentedKey key = {wrapper->subject, activity->program->entry,
-                        .strong_zero = request->strong_zero};
-    Op *call = ir_call(b, logic_reverse(logic, (ReverseKey){key, REVERSE_COMBINED}), arguments);
+    DerivativeKey key = {wrapper->subject, activity->program->entry, .width = 1,
+                         .strong_zero = request->strong_zero};
+    Op *call = ir_call(b, logic_derivative(logic, key, MODE_COMBINED), arguments);
     deliver_adjoints(wrapper, call);
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);
     ir_op(b, OP_YIELD, request->function->results.count, call->results.items);

@@ -193,6 +193,7 @@ bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operan
 bool op_has_lanes(const Op *op); // Among its operands or results.
 bool op_is_loop(const Op *op);   // FOR or LOOP.
 bool op_is_allocation(const Op *op); // It gives a pointer to new memory.
+Value *op_freed_block(const Op *op); // Of a FREE or a TAPE_FREE; else null.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {

@@ -116,6 +116,11 @@ bool op_is_allocation(const Op *op) {
     }
 }
 
+Value *op_freed_block(const Op *op) {
+    bool frees = op->code == OP_FREE || op->code == OP_TAPE_FREE;
+    return frees ? op_operand(op, op->operands.count - 1) : NULL;
+}
+
 int loop_first_initial(const Op *loop) { return loop->code == OP_FOR ? 2 : 0; }
 int loop_first_argument(const Op *loop) { return loop->code == OP_FOR ? 1 : 0; }
 

@@ -94,7 +94,6 @@ void prepare_function(Module *module, Function *function, OptimizationLevel leve
 }
 
 void simplify_function(Module *module, Function *function, OptimizationLevel level) {
-    run_pass(module, function, &(Pass){"grafts", remove_grafts});
     if (level == OPTIMIZE_TUNED)
         optimize(module, function, simplify_passes, tuned_cleanup);
     else

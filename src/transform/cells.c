@@ -52,20 +52,26 @@ void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     ir_store(b, cells.first, ir_load(b, cells.second));
 }
 
+void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    clear_shadow(b, cells.first, visitor->widths[0]);
+}
+
 static Pair cast(Builder *b, Pair pair, const Type *element) {
     const Type *pointer = type_pointer(b->module->types, element->plain);
     Value *first = ir_convert(b, pair.first, pointer);
     return (Pair){first, pair.second ? ir_convert(b, pair.second, pointer) : NULL};
 }
 
-static Pair advance(Builder *b, Pair pair, Value *index) {
-    Value *first = ir_index(b, pair.first, index);
-    return (Pair){first, pair.second ? ir_index(b, pair.second, index) : NULL};
+static Pair advance(Builder *b, const CellVisitor *visitor, Pair pair, Value *index) {
+    Value *first = shadow_index(b, pair.first, index, visitor->widths[0]);
+    return (Pair){first,
+                  pair.second ? shadow_index(b, pair.second, index, visitor->widths[1]) : NULL};
 }
 
-static Pair member(Builder *b, Pair pair, const Field *field) {
-    Value *first = ir_field(b, pair.first, field);
-    return (Pair){first, pair.second ? ir_field(b, pair.second, field) : NULL};
+static Pair member(Builder *b, const CellVisitor *visitor, Pair pair, const Field *field) {
+    Value *first = shadow_field(b, pair.first, field, visitor->widths[0]);
+    return (Pair){first,
+                  pair.second ? shadow_field(b, pair.second, field, visitor->widths[1]) : NULL};
 }
 
 // Visits the cells of `type` that lie wholly within the first `bytes`.
@@ -77,7 +83,7 @@ static void visit_by_offset(Builder *b, const CellVisitor *visitor, Pair objects
         if (!holds_any(cell->type, visitor->kinds) || cell->offset + type_size(cell->type) > bytes)
             continue;
         Pair raw = cast(b, objects, ir_type(b, TYPE_CHAR));
-        Pair moved = advance(b, raw, ir_size(b->module, cell->offset));
+        Pair moved = advance(b, visitor, raw, ir_size(b->module, cell->offset));
         visitor->visit(visitor, b, cast(b, moved, cell->type));
     }
 }
@@ -95,7 +101,7 @@ static void visit_elements(Builder *b, const CellVisitor *visitor, Pair starts, 
         Value *last = ir_sub(&body, count, ir_constant(b, count, 1));
         index = ir_select(&body, descending, ir_sub(&body, last, index), index);
     }
-    visit_cells(&body, visitor, advance(&body, starts, index));
+    visit_cells(&body, visitor, advance(&body, visitor, starts, index));
 }
 
 void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects) {
@@ -112,7 +118,7 @@ void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects) {
     else
         FOR_EACH (Field *const, field, type->record->fields)
             if (holds_any((*field)->declared, visitor->kinds))
-                visit_cells(b, visitor, member(b, objects, *field));
+                visit_cells(b, visitor, member(b, visitor, objects, *field));
 }
 
 static bool is_multiple(const Value *bytes, int64_t size) {
@@ -151,7 +157,8 @@ static void visit_flexible(Builder *b, const CellVisitor *visitor, Pair object, 
     visit_cells(&then, visitor, object);
     Value *count =
         ir_div(&then, ir_sub(&then, bytes, offset), ir_size(b->module, type_size(element)));
-    visit_elements(&then, visitor, cast(&then, member(&then, object, array), element), count, NULL);
+    visit_elements(&then, visitor, cast(&then, member(&then, visitor, object, array), element),
+                   count, NULL);
 }
 
 // A block that ends within a struct is followed as far as it goes if its size is a constant.
@@ -181,5 +188,5 @@ void visit_block(Builder *b, const CellVisitor *visitor, Block block) {
     Value *count = exact ? exact : ir_div(b, block.bytes, size);
     visit_elements(b, visitor, starts, count, block.descending);
     if (!exact)
-        visit_remainder(b, visitor, advance(b, starts, count), block.bytes, size);
+        visit_remainder(b, visitor, advance(b, visitor, starts, count), block.bytes, size);
 }

@@ -3,7 +3,7 @@
 #define ADC_TRANSFORM_CELLS_H
 
 #include "analysis/views.h"
-#include "ir/builder.h"
+#include "transform/shadow.h"
 
 // Two objects of one type, or the same cell of each. The second may be null.
 typedef struct {
@@ -14,10 +14,14 @@ typedef struct CellVisitor CellVisitor;
 struct CellVisitor {
     unsigned kinds; // CELL_FLOAT, CELL_POINTER or both. Function pointers are passed over.
     void (*visit)(const CellVisitor *visitor, Builder *b, Pair cells);
+    int widths[2]; // Of the two objects: see shadow.h. That of primal memory is 1.
 };
 
 // A visit that stores the second cell in the first.
 void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells);
+
+// One that clears the first.
+void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 
 // Whether no union within the type lays a pointer over a float, or two floats askew.
 bool has_definite_cells(Context *context, const Type *type);

@@ -4,16 +4,17 @@
 #include "support/hash.h"
 #include "transform/no_free.h"
 #include "transform/reverse/variants.h"
+#include "transform/shadow.h"
+#include "transform/subject/subject.h"
 
-enum { KEY_WORDS = 6 };
+typedef ARRAY(uint64_t) Key;
 
-typedef struct {
-    uint64_t words[KEY_WORDS];
-} Key;
+#define KEY(...) ((Key){(uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})), 0})
 
 struct CacheEntry {
-    Key key;
-    Augmented variant; // The other caches use its `function` alone.
+    Augmented variant; // The caches of plain functions use its `function` alone.
+    const Subject *subject;
+    Global *twin;
     UT_hash_handle hh;
 };
 
@@ -34,22 +35,30 @@ void explain(const Logic *logic, Location location, const char *pattern, ...) {
     report(message.context, SEVERITY_REMARK, location, "%s", text_string(&message));
 }
 
-// The variant for `key`, whose `function` is null if it has still to be made.
-static Augmented *look_up(const Logic *logic, CacheEntry **cache, Key key) {
-    Context *context = logic->module->context;
-    CacheEntry *entry = NULL;
-    HASH_FIND(hh, *cache, &key, sizeof key, entry);
-    if (!entry) {
-        entry = NEW(context, CacheEntry);
-        entry->key = key;
-        HASH_ADD(hh, *cache, key, sizeof key, entry);
-    }
-    return &entry->variant;
+void logic_clear(Logic *logic) {
+    *logic = (Logic){.module = logic->module, .level = logic->level, .explain = logic->explain};
 }
 
-static Key words_of(AugmentedKey key, ReverseMode mode) {
-    return (Key){{(uintptr_t)key.subject, (uintptr_t)key.function, key.overwritten_arguments,
-                  key.other_memory_overwritten, key.strong_zero, mode}};
+// The entry for `key`, which is zeroed if it is new.
+static CacheEntry *look_up(const Logic *logic, CacheEntry **cache, Key key) {
+    Context *context = logic->module->context;
+    size_t size = sizeof *key.items * (size_t)key.count;
+    CacheEntry *entry = NULL;
+    HASH_FIND(hh, *cache, key.items, size, entry);
+    if (!entry) {
+        entry = NEW(context, CacheEntry);
+        const uint64_t *words = memcpy(allocate(context, 1, size), key.items, size);
+        HASH_ADD_KEYPTR(hh, *cache, words, size, entry);
+    }
+    return entry;
+}
+
+static Augmented *variant_for(const Logic *logic, CacheEntry **cache, DerivativeKey key,
+                              Mode mode) {
+    Key words = KEY((uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width,
+                    key.strong_zero, key.is_result_unused, key.is_shadow_result_unused,
+                    key.is_replayed, key.overwritten_arguments, key.other_memory_overwritten, mode);
+    return &look_up(logic, cache, words)->variant;
 }
 
 static bool is_hit(const Logic *logic, const Augmented *variant, const Function *function) {
@@ -61,7 +70,7 @@ static bool is_hit(const Logic *logic, const Augmented *variant, const Function 
 
 // Preparing keeps a function's meaning, so it is done in place, and after all that it may inline.
 Function *logic_prepared(Logic *logic, Function *function) {
-    Augmented *variant = look_up(logic, &logic->prepared, (Key){{(uintptr_t)function}});
+    Augmented *variant = &look_up(logic, &logic->prepared, KEY((uintptr_t)function))->variant;
     if (variant->function)
         return function;
     variant->function = function;
@@ -73,9 +82,37 @@ Function *logic_prepared(Logic *logic, Function *function) {
     return function;
 }
 
+const Subject *logic_subject(Logic *logic, Function *entry, const Question *question) {
+    Context *context = logic->module->context;
+    Key key = {0};
+    PUSH(context, key, (uintptr_t)entry);
+    PUSH(context, key, question->direction);
+    PUSH(context, key, question->seeds_result);
+    PUSH(context, key, question->runtime_activity);
+    for (int i = 0; i < entry->body->arguments.count; i++)
+        PUSH(context, key, question->roles[i]);
+    FOR_EACH (Global *const, global, question->input_globals)
+        PUSH(context, key, (uintptr_t)*global);
+    CacheEntry *cached = look_up(logic, &logic->subjects, key);
+    if (!cached->subject)
+        cached->subject = make_subject(logic, entry, question);
+    return cached->subject;
+}
+
+Global *logic_twin(Logic *logic, const Subject *subject, int object, int width) {
+    const Object *global = object_at(subject->activity->points_to, object);
+    if (role_of_object(subject->activity->question, global) == ROLE_SHADOWED)
+        return global->global->exported_shadow;
+    CacheEntry *cached =
+        look_up(logic, &logic->twins, KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width));
+    if (!cached->twin)
+        cached->twin = add_shadow_global(logic->module, global->global, LINKAGE_INTERNAL, width);
+    return cached->twin;
+}
+
 Function *logic_no_free(Logic *logic, const Subject *subject, Function *function) {
     Augmented *variant =
-        look_up(logic, &logic->no_free, (Key){{(uintptr_t)subject, (uintptr_t)function}});
+        &look_up(logic, &logic->no_free, KEY((uintptr_t)subject, (uintptr_t)function))->variant;
     if (!is_hit(logic, variant, function)) {
         variant->function = declare_no_free(logic->module, function);
         define_no_free(logic, subject, function, variant->function);
@@ -83,8 +120,8 @@ Function *logic_no_free(Logic *logic, const Subject *subject, Function *function
     return variant->function;
 }
 
-static const Augmented *find_augmented(Logic *logic, AugmentedKey key, bool explains_hit) {
-    Augmented *variant = look_up(logic, &logic->augmented, words_of(key, REVERSE_SECOND_PASS));
+static const Augmented *find_augmented(Logic *logic, DerivativeKey key, bool explains_hit) {
+    Augmented *variant = variant_for(logic, &logic->augmented, key, MODE_SECOND_PASS);
     if (explains_hit ? !is_hit(logic, variant, key.function) : !variant->function) {
         *variant = declare_split(logic, key);
         define_split(logic, key, variant);
@@ -92,20 +129,22 @@ static const Augmented *find_augmented(Logic *logic, AugmentedKey key, bool expl
     return variant;
 }
 
-const Augmented *logic_augmented(Logic *logic, AugmentedKey key) {
+const Augmented *logic_augmented(Logic *logic, DerivativeKey key) {
     return find_augmented(logic, key, true);
 }
 
 // The two passes of a split derivative share one plan, so they are built together.
-Function *logic_reverse(Logic *logic, ReverseKey key) {
-    Augmented *variant = look_up(logic, &logic->reverse, words_of(key.first_pass, key.mode));
-    if (is_hit(logic, variant, key.first_pass.function))
+Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
+    bool is_forward = key.subject->activity->question->direction == DIRECTION_FORWARD;
+    Augmented *variant =
+        variant_for(logic, is_forward ? &logic->forward : &logic->reverse, key, mode);
+    if (is_hit(logic, variant, key.function))
         return variant->function;
-    if (key.mode == REVERSE_SECOND_PASS) {
-        variant->function = find_augmented(logic, key.first_pass, false)->second_pass;
+    if (mode == MODE_SECOND_PASS) {
+        variant->function = find_augmented(logic, key, false)->second_pass;
     } else {
-        variant->function = declare_combined(logic, key.first_pass);
-        define_combined(logic, key.first_pass, variant->function);
+        variant->function = declare_combined(logic, key);
+        define_combined(logic, key, variant->function);
     }
     return variant->function;
 }

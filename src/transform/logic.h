@@ -14,7 +14,7 @@ typedef struct {
     Module *module;
     OptimizationLevel level;
     bool explain; // The transforms report their decisions as remarks.
-    CacheEntry *prepared, *no_free, *augmented, *reverse;
+    CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward;
 } Logic;
 
 // One entry's program with all that is known of it. Its functions are working copies, so each has
@@ -22,17 +22,21 @@ typedef struct {
 typedef struct {
     const Activity *activity;
     const Usage *usage;
-    Global **twins; // By object: the shadow of a global, or null.
 } Subject;
 
 typedef struct {
-    const Subject *subject;
+    const Subject *subject; // Its question says which way derivatives flow.
     Function *function;
+    int width;
+    bool strong_zero;
+    bool is_result_unused, is_shadow_result_unused; // They are then left out.
+
+    // These are for split derivatives.
+    bool is_replayed; // The second pass may run again, so it leaves the tape as it found it.
     // Bit i: what argument i reaches may change between the passes. The last is also for the rest.
     uint64_t overwritten_arguments;
     bool other_memory_overwritten;
-    bool strong_zero;
-} AugmentedKey;
+} DerivativeKey;
 
 // The first pass of a split derivative: (tape, arguments) -> (results, record), where a pointer
 // with a shadow is followed by it.
@@ -42,30 +46,28 @@ typedef struct {
     Function *second_pass;
 } Augmented;
 
+// In reverse, there is a seed for each active result, and the derivatives are an adjoint for each
+// active argument, followed by its use flag if it has one. Forward, there is a seed for each
+// active argument, and a tangent for each active result.
 typedef enum {
-    REVERSE_COMBINED,    // (arguments, seeds) -> (results, adjoints)
-    REVERSE_SECOND_PASS, // (record, seeds) -> adjoints
-} ReverseMode;
-
-// There is a seed for each active result, and an adjoint for each active argument, followed by
-// its use flag if it has one.
-typedef struct {
-    AugmentedKey first_pass; // Nothing is overwritten in combined mode.
-    ReverseMode mode;
-} ReverseKey;
-
-// The type of a value's adjoint. An integer's is the bits of the adjoint of the float that it
-// holds.
-const Type *adjoint_type(const Module *module, const Type *type);
+    MODE_COMBINED,    // (arguments, seeds) -> (results, derivatives)
+    MODE_SECOND_PASS, // (record, seeds) -> derivatives
+} Mode;
 
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain);
 
 // The function as the transforms see it: promoted, inlined and simplified. It must have a body.
 Function *logic_prepared(Logic *logic, Function *function);
+// Fails unless the derivative that the question asks of the entry will be right.
+const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
+// The shadow of a global object that has one. That of an input is exported.
+Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
 // A copy that takes a tape first, and leaves to it the blocks that it would have freed.
 Function *logic_no_free(Logic *logic, const Subject *subject, Function *function);
-const Augmented *logic_augmented(Logic *logic, AugmentedKey key);
-Function *logic_reverse(Logic *logic, ReverseKey key);
+const Augmented *logic_augmented(Logic *logic, DerivativeKey key);
+Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
+// Forgets every variant. The functions stay in the module.
+void logic_clear(Logic *logic);
 
 void explain(const Logic *logic, Location location, const char *pattern, ...) PRINTF_LIKE(3, 4);
 

@@ -10,6 +10,7 @@
 typedef struct {
     Value *factor, *divisor, *condition;
     bool is_negative;
+    bool keeps_zero_seed, keeps_zero_factor; // That zero gives zero, whatever it meets.
 } Partial;
 
 bool has_partial(const Op *op, int operand);
@@ -17,7 +18,7 @@ bool has_partial(const Op *op, int operand);
 // Builds d results[result] / d operands[operand] from the op's own operands and results.
 Partial partial_of(Builder *b, const Op *op, int operand, int result);
 
-// seed * partial, ignoring its condition.
+// seed * partial, ignoring its condition. The seed may be in lanes.
 Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero);
 
 #endif

@@ -3,11 +3,6 @@
 // An adjoint is a variable in the reverse of its value's region, made when something is first added
 // to it. Promotion later turns these into values, and folding drops their zeros.
 #include "transform/reverse/sweep.h"
-#include "transform/rules.h"
-
-const Type *adjoint_type(const Module *module, const Type *type) {
-    return is_float(type) ? type : type_basic(module->types, TYPE_UNSIGNED_LONG);
-}
 
 static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *source, const Type *type,
                            const char *prefix) {
@@ -23,7 +18,7 @@ static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *sourc
 }
 
 static Value *adjoint_variable(Sweep *sweep, const Value *source) {
-    return variable_for(sweep, &sweep->adjoints, source, adjoint_type(sweep->module, source->type),
+    return variable_for(sweep, &sweep->adjoints, source, zero_derivative(sweep, source->type)->type,
                         "d");
 }
 
@@ -34,7 +29,7 @@ Value *adjoint_or_null(const Sweep *sweep, Builder *b, const Value *source) {
 
 Value *adjoint_of(const Sweep *sweep, Builder *b, const Value *source) {
     Value *adjoint = adjoint_or_null(sweep, b, source);
-    return adjoint ? adjoint : ir_zero(sweep->module, adjoint_type(sweep->module, source->type));
+    return adjoint ? adjoint : zero_derivative(sweep, source->type);
 }
 
 Value *was_used(const Sweep *sweep, Builder *b, const Value *source) {
@@ -111,7 +106,7 @@ static void share_op(const Op *forward, Op *op, Partial *partial) {
 
 // A partial is built beside its op in the forward sweep, so that the planner may choose between
 // keeping it and keeping what it is made from.
-static Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result) {
+Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result) {
     Op *forward = step_of(sweep, op)->forward;
     Builder b = builder_after(sweep->module, forward);
     b.origin = op;
@@ -135,7 +130,7 @@ void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {
             Builder chosen = builder_if(b, partial.condition);
             Value *share = apply_partial(&chosen, partial, seed, sweep->key.strong_zero);
             add_adjoint(sweep, &chosen, operand,
-                        ir_convert(&chosen, share, adjoint_type(sweep->module, operand->type)));
+                        ir_convert(&chosen, share, zero_derivative(sweep, operand->type)->type));
         }
     }
 }

@@ -4,13 +4,6 @@
 // marking where memory can be as it was just after the op.
 #include "transform/reverse/sweep.h"
 
-static Builder open_mirror(Sweep *sweep, const Builder *b, const Op *op, const Op *reverse,
-                           int region) {
-    Builder inner = builder_within(b, reverse->regions[region]);
-    add_mirror(sweep, op->regions[region], step_of(sweep, op)->forward->regions[region], &inner);
-    return inner;
-}
-
 static Value *flag_within(const Sweep *sweep, Builder *b, const Value *result) {
     return is_conditional_within(sweep->usage, result) ? was_used(sweep, b, result) : NULL;
 }
@@ -34,24 +27,6 @@ static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
                          flag_within(sweep, &arm, *result));
         sweep_backward(sweep, &arm, op->regions[i]);
     }
-}
-
-static Op *count_down(Sweep *sweep, Builder *b, const Op *op) {
-    Op *forward = step_of(sweep, op)->forward;
-    if (op->code == OP_FOR) {
-        Op *reverse =
-            ir_for(b, op_operand(forward, 0), op_operand(forward, 1), loop_counter(op)->name);
-        reverse->flags = op->flags ^ OP_DOWNWARD;
-        return reverse;
-    }
-    Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_LONG));
-    Carried rounds = loop_add_carried(sweep->module, forward, zero, "rounds");
-    Builder body = builder_within(b, forward->regions[0]);
-    op_set_operand(forward->regions[0]->last, rounds.result->position,
-                   ir_add(&body, rounds.argument, ir_constant(b, zero, 1)));
-    Op *reverse = ir_for(b, zero, rounds.result, "pass");
-    reverse->flags = OP_DOWNWARD;
-    return reverse;
 }
 
 // A carried value that has an adjoint, and the variable that says whether that is in use.
@@ -106,7 +81,7 @@ static void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
 
 static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
     RecurrenceList recurrences = start_recurrences(sweep, b, op);
-    Builder body = open_mirror(sweep, b, op, count_down(sweep, b, op), 0);
+    Builder body = open_mirror(sweep, b, op, repeat_loop(sweep, b, op), 0);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, &body, recurrence, recurrence->carried.next);
     sweep_backward(sweep, &body, op->regions[0]);
@@ -114,11 +89,6 @@ static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
         carry_back(sweep, &body, recurrence);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, b, recurrence, recurrence->carried.initial);
-}
-
-static bool works_on_bits(const Op *op) {
-    return op->code != OP_SELECT && op->code != OP_GRAFT &&
-           (op->code == OP_BITCAST || !is_float(op_result(op)->type));
 }
 
 static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
@@ -130,7 +100,7 @@ static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
         reverse_loop(sweep, b, op);
     else if (op->code == OP_CALL)
         reverse_call(sweep, b, op);
-    else if (op_class(op) == CLASS_MEMORY && op->code != OP_LOAD_BITS)
+    else if (accesses_shadow(op))
         reverse_access(sweep, b, op);
     else if (works_on_bits(op))
         reverse_bits(sweep, b, op);
@@ -144,7 +114,8 @@ static bool has_work(const Sweep *sweep, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (value_map_find(&sweep->adjoints, *result))
             return true;
-    return writes_active_memory(sweep->activity, op);
+    return writes_active_memory(sweep->activity, op) ||
+           (sweep->key.is_replayed && !bitset_is_empty(&effects_in(sweep, op)->allocates));
 }
 
 static Value *guard_of(const Sweep *sweep, Builder *b, const Op *op) {
@@ -164,9 +135,7 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source) {
     FOR_EACH_OP_BACKWARD (op, source) {
         if (!has_work(sweep, op))
             continue;
-        Builder located = builder_for(b, op);
-        step_of(sweep, op)->anchor = ir_op(&located, OP_ANCHOR, 0, NULL);
-        located.origin = NULL;
+        Builder located = after_anchor(sweep, b, op);
         Builder guarded = builder_if(&located, guard_of(sweep, &located, op));
         reverse_op(sweep, &guarded, op);
     }

@@ -24,21 +24,36 @@ static void add_seeds(const Sweep *sweep, const Op *call, ValueList seeds, Value
         const Value *returned = returned_by(call, i);
         if (!is_active(sweep->activity, returned))
             continue;
-        Value *zero = ir_zero(sweep->module, adjoint_type(sweep->module, returned->type));
+        Value *zero = zero_derivative(sweep, returned->type);
         PUSH(sweep->context, *arguments, seeds.items[i] ? seeds.items[i] : zero);
     }
 }
 
+static void add_tangent_seeds(const Sweep *sweep, const Op *call, ValueList *arguments) {
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_active(sweep->activity, parameter_of(call, i)))
+            PUSH(sweep->context, *arguments, tangent_of(sweep, op_operand(call, i)));
+}
+
 // Returns how many of the variant's results that took.
-static int take_results(Sweep *sweep, const Op *call, const Op *variant, bool with_shadows) {
+static int take_results(Sweep *sweep, const Op *call, const Op *variant, DerivativeKey key) {
     int next = 0;
     FOR_EACH (Value *const, result, call->results) {
-        variant->results.items[next]->name = (*result)->name;
-        value_map_set(&sweep->primals, *result, variant->results.items[next++]);
-        if (with_shadows && has_shadow(sweep->activity, returned_by(call, (*result)->position)))
+        if (!key.is_result_unused) {
+            variant->results.items[next]->name = (*result)->name;
+            value_map_set(&sweep->primals, *result, variant->results.items[next++]);
+        }
+        if (!key.is_shadow_result_unused &&
+            has_shadow(sweep->activity, returned_by(call, (*result)->position)))
             set_shadow(sweep, *result, variant->results.items[next++]);
     }
     return next;
+}
+
+static void take_tangents(Sweep *sweep, const Op *call, const Op *variant, int next) {
+    FOR_EACH (Value *const, result, call->results)
+        if (is_active(sweep->activity, returned_by(call, (*result)->position)))
+            set_tangent(sweep, *result, variant->results.items[next++]);
 }
 
 static void take_adjoints(Sweep *sweep, Builder *b, const Op *call, const Op *variant, int next) {
@@ -55,15 +70,22 @@ static void take_adjoints(Sweep *sweep, Builder *b, const Op *call, const Op *va
     }
 }
 
-static AugmentedKey key_for(const Sweep *sweep, const Op *call) {
-    return (AugmentedKey){.subject = sweep->key.subject,
-                          .function = op_callee(call),
-                          .strong_zero = sweep->key.strong_zero};
+static DerivativeKey key_for(const Sweep *sweep, const Op *call) {
+    bool is_unused = call->results.count > 0;
+    FOR_EACH (Value *const, result, call->results)
+        is_unused &= !(*result)->uses;
+    return (DerivativeKey){.subject = sweep->key.subject,
+                           .function = op_callee(call),
+                           .width = sweep->key.width,
+                           .strong_zero = sweep->key.strong_zero,
+                           .is_result_unused = is_unused,
+                           .is_shadow_result_unused = is_unused,
+                           .is_replayed = sweep->key.is_replayed};
 }
 
 // Says which of the memory that the callee reads may change before its second pass.
-static AugmentedKey split_key_for(const Sweep *sweep, const Op *call) {
-    AugmentedKey key = key_for(sweep, call);
+static DerivativeKey split_key_for(const Sweep *sweep, const Op *call) {
+    DerivativeKey key = key_for(sweep, call);
     Effects later = effects_after(sweep, call);
     bitset_unite(sweep->context, &later.clobbers, &sweep->scope->overwritten);
     BitSet at_risk = {0};
@@ -86,10 +108,10 @@ static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++)
         PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
-    take_results(sweep, call,
-                 call_without_freeing(sweep->logic, sweep->key.subject, b, call, sweep->scope->tape,
-                                      arguments),
-                 false);
+    const Op *plain = sweep->scope ? call_without_freeing(sweep->logic, sweep->key.subject, b, call,
+                                                          sweep->scope->tape, arguments)
+                                   : ir_call(b, op_callee(call)->original, arguments);
+    take_results(sweep, call, plain, (DerivativeKey){.is_shadow_result_unused = true});
 }
 
 static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
@@ -100,7 +122,7 @@ static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
     add_arguments(sweep, call, &arguments);
     step->forward =
         ir_call(b, logic_augmented(sweep->logic, step->callee_key)->function, arguments);
-    take_results(sweep, call, step->forward, true);
+    take_results(sweep, call, step->forward, step->callee_key);
     LAST(step->forward->results)->name = format(sweep->context, "%s_saved", op_callee(call)->name);
 }
 
@@ -128,8 +150,7 @@ void reverse_call(Sweep *sweep, Builder *b, const Op *call) {
     ValueList arguments = {0};
     PUSH(sweep->context, arguments, LAST(step->forward->results));
     add_seeds(sweep, call, seeds, &arguments);
-    Function *second_pass =
-        logic_reverse(sweep->logic, (ReverseKey){step->callee_key, REVERSE_SECOND_PASS});
+    Function *second_pass = logic_derivative(sweep->logic, step->callee_key, MODE_SECOND_PASS);
     take_adjoints(sweep, b, call, ir_call(b, second_pass, arguments), 0);
 }
 
@@ -137,8 +158,33 @@ void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds) {
     ValueList arguments = {0};
     add_arguments(sweep, call, &arguments);
     add_seeds(sweep, call, seeds, &arguments);
-    Function *combined =
-        logic_reverse(sweep->logic, (ReverseKey){key_for(sweep, call), REVERSE_COMBINED});
-    const Op *variant = ir_call(b, combined, arguments);
-    take_adjoints(sweep, b, call, variant, take_results(sweep, call, variant, true));
+    DerivativeKey key = key_for(sweep, call);
+    const Op *variant = ir_call(b, logic_derivative(sweep->logic, key, MODE_COMBINED), arguments);
+    take_adjoints(sweep, b, call, variant, take_results(sweep, call, variant, key));
+}
+
+void joint_call(Sweep *sweep, Builder *b, const Op *call) {
+    if (!defined_callee(call)) {
+        joint_rule_call(sweep, b, call);
+        return;
+    }
+    ValueList arguments = {0};
+    add_arguments(sweep, call, &arguments);
+    add_tangent_seeds(sweep, call, &arguments);
+    DerivativeKey key = key_for(sweep, call);
+    const Op *variant = ir_call(b, logic_derivative(sweep->logic, key, MODE_COMBINED), arguments);
+    take_tangents(sweep, call, variant, take_results(sweep, call, variant, key));
+}
+
+void tangent_call(Sweep *sweep, Builder *b, const Op *call) {
+    if (!defined_callee(call)) {
+        tangent_rule_call(sweep, b, call);
+        return;
+    }
+    const Step *step = step_of(sweep, call);
+    ValueList arguments = {0};
+    PUSH(sweep->context, arguments, LAST(step->forward->results));
+    add_tangent_seeds(sweep, call, &arguments);
+    Function *second_pass = logic_derivative(sweep->logic, step->callee_key, MODE_SECOND_PASS);
+    take_tangents(sweep, call, ir_call(b, second_pass, arguments), 0);
 }

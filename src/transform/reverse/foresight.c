@@ -3,7 +3,6 @@
 // That is so when every way from the value to its scope's seeds is linear, with coefficients that
 // can be had in advance.
 #include "transform/reverse/sweep.h"
-#include "transform/rules.h"
 
 enum { NOT_PASSED = -1, LOOKAHEAD = 32 };
 
@@ -176,7 +175,7 @@ static Value *adjoint_ahead(Foresight *foresight, const Value *value) {
                                            : share_of_branch(foresight, value, holder);
         if (!share || !foresight->b)
             continue;
-        share = ir_convert(foresight->b, share, value->type);
+        share = ir_convert(foresight->b, share, zero_derivative(sweep, value->type)->type);
         total = total ? ir_binary(foresight->b, OP_SUM, total, share) : share;
     }
     return total;

@@ -111,13 +111,32 @@ static void forward_control(Sweep *sweep, Builder *b, const Op *op) {
     step_of(sweep, op)->forward = copy;
     for (int i = 0; i < op->region_count; i++) {
         Builder inner = builder_within(b, copy->regions[i]);
-        sweep_forward(sweep, &inner, op->regions[i]);
+        (sweep->scope ? sweep_forward : sweep_jointly)(sweep, &inner, op->regions[i]);
         close_region(sweep, op, copy, i);
     }
 }
 
+// A pointer that stands for its own shadow has to move as its primal does.
+static Value *widely_moved(const Sweep *sweep, Builder *b, const Op *op) {
+    Value *source = op_operand(op, 0);
+    Value *shadow = shadow_of(sweep, source);
+    int width = sweep->key.width;
+    Op *branch = shadow_is_certain(sweep->activity, source)
+                     ? NULL
+                     : ir_if(b, ir_binary(b, OP_NE, shadow, primal_of(sweep, source)));
+    Builder own = branch ? builder_within(b, branch->regions[0]) : *b;
+    Value *moved = op->code == OP_FIELD
+                       ? shadow_field(&own, shadow, op->field, width)
+                       : shadow_index(&own, shadow, primal_of(sweep, op_operand(op, 1)), width);
+    return branch ? ir_if_result(b->module, branch, moved, primal_of(sweep, op_result(op))) : moved;
+}
+
 // The same op on shadows: an address computation, a select, or a load of a pointer.
 static void mirror_pointer(Sweep *sweep, Builder *b, const Op *op) {
+    if (sweep->key.width > 1 && (op->code == OP_INDEX || op->code == OP_FIELD)) {
+        set_shadow(sweep, op_result(op), widely_moved(sweep, b, op));
+        return;
+    }
     ValueMap operands = {.context = sweep->context};
     for (int i = 0; i < op->operands.count; i++)
         value_map_set(&operands, op_operand(op, i), shadow_of(sweep, op_operand(op, i)));
@@ -127,15 +146,28 @@ static void mirror_pointer(Sweep *sweep, Builder *b, const Op *op) {
     set_shadow(sweep, op_result(op), op_result(shadow));
 }
 
+// A store is left out if the caller discards its memory, and nothing may read that meanwhile.
+static bool is_discarded_store(const Sweep *sweep, const Op *op) {
+    if (op->code != OP_STORE || op->flags || !is_float(op_operand(op, 1)->type))
+        return false;
+    const Activity *activity = sweep->activity;
+    FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
+        if (!is_discarded(activity->question, object_at(activity->points_to, object)))
+            return false;
+    const Effects *all = effects_in(sweep, activity->program->entry->body->last);
+    return !bitset_intersects(&effects_in(sweep, op)->clobbers, &all->reads);
+}
+
 static void forward_simple(Sweep *sweep, Builder *b, const Op *op) {
-    copy_op(sweep, b, op);
+    if (!is_discarded_store(sweep, op))
+        copy_op(sweep, b, op);
     if (op->results.count == 1 && has_shadow(sweep->activity, op_result(op)))
         mirror_pointer(sweep, b, op);
-    else if (op_class(op) == CLASS_MEMORY)
+    else if (accesses_shadow(op))
         mirror_access(sweep, b, op);
 }
 
-static void forward_op(Sweep *sweep, Builder *b, const Op *op) {
+void forward_op(Sweep *sweep, Builder *b, const Op *op) {
     Treatment treatment = step_of(sweep, op)->treatment = choose_treatment(sweep, op);
     if (treatment == TREAT_FUSED)
         fuse_forward(sweep, b, op);
@@ -147,9 +179,9 @@ static void forward_op(Sweep *sweep, Builder *b, const Op *op) {
         forward_call(sweep, b, op);
     else if (op_is_allocation(op))
         forward_allocation(sweep, b, op);
-    else if (op->code == OP_FREE)
+    else if (op_freed_block(op))
         forward_free(sweep, b, op);
-    else if (op->code != OP_FORGET) // The reverse sweep may read what the source has done with.
+    else if (op->code != OP_FORGET || !sweep->scope) // A second sweep may read what is done with.
         forward_simple(sweep, b, op);
 }
 

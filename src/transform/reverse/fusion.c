@@ -155,7 +155,7 @@ static void explain_treatment(const Sweep *sweep, const Op *op, Treatment treatm
 }
 
 Treatment choose_treatment(const Sweep *sweep, const Op *op) {
-    if (sweep->logic->level == OPTIMIZE_PLAIN || sweep->scope->record ||
+    if (sweep->logic->level == OPTIMIZE_PLAIN || !sweep->scope || sweep->scope->record ||
         op->parent != sweep->scope->source || !has_adjoint(sweep->activity, op) ||
         (!op->region_count && !defined_callee(op)))
         return TREAT_IN_TURN;

@@ -52,32 +52,38 @@ static void require_twin(const Sweep *sweep, Builder *b, Value *address) {
 
 // ---- Cells of blocks. The first of each pair is the destination's shadow. ----
 
-static void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    (void)visitor;
-    ir_clear(b, cells.first);
-}
-
-static Value *take_adjoint(Builder *b, Value *shadow) {
-    Value *adjoint = ir_load(b, shadow);
-    ir_store(b, shadow, ir_constant(b, adjoint, 0));
+static Value *take_adjoint(Builder *b, Value *shadow, int width) {
+    Value *adjoint = load_derivative(b, shadow, width);
+    store_derivative(b, shadow, ir_zero(b->module, adjoint->type), width);
     return adjoint;
 }
 
 static void return_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    (void)visitor;
-    Value *adjoint = take_adjoint(b, cells.first);
+    Value *adjoint = take_adjoint(b, cells.first, visitor->widths[0]);
     if (cells.second)
-        ir_accumulate(b, cells.second, adjoint);
+        add_derivative(b, cells.second, adjoint, visitor->widths[1]);
+}
+
+static void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    int width = visitor->widths[0];
+    store_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
+}
+
+static CellVisitor shadow_visitor(const Sweep *sweep, CellKind kind,
+                                  void (*visit)(const CellVisitor *, Builder *, Pair)) {
+    return (CellVisitor){kind, visit, {sweep->key.width, sweep->key.width}};
 }
 
 static Value *destination_of(const Op *op) {
-    return op->code == OP_REALLOC ? op_result(op) : op_operand(op, 0);
+    return op_is_allocation(op) ? op_result(op) : op_operand(op, 0);
 }
 
 static Value *source_of(const Op *op) { return op_operand(op, op->code == OP_COPY); }
 
 // realloc's caller may ask for a size that ends anywhere; only whole elements are live.
 static Value *bytes_moved(const Sweep *sweep, Builder *b, const Op *op, const Type *element) {
+    if (op->code == OP_CALLOC)
+        return allocation_bytes(b, step_of(sweep, op)->forward);
     Value *bytes = primal_of(sweep, op_operand(op, op->operands.count - 1));
     if (op->code != OP_REALLOC)
         return bytes;
@@ -106,18 +112,54 @@ static Block block_of(const Sweep *sweep, Builder *b, const Op *op, bool with_so
 }
 
 static void clear_cells(const Sweep *sweep, Builder *b, const Op *op, CellKind kind) {
-    visit_block(b, &(CellVisitor){kind, clear_cell}, block_of(sweep, b, op, false, OP_EQ));
+    CellVisitor visitor = shadow_visitor(sweep, kind, clear_cell);
+    visit_block(b, &visitor, block_of(sweep, b, op, false, OP_EQ));
 }
 
-// A fill's bytes can all be cleared in the shadow, unless that would lose what the caller needs.
-static bool fills_by_cell(const Sweep *sweep, const Op *fill) {
-    return holds_callers_pointers(sweep->activity, op_operand(fill, 0));
+// All of a block's shadow can be cleared, unless it has pointers that are needed afterwards.
+static bool clears_by_cell(const Sweep *sweep, const Op *op) {
+    return holds_callers_pointers(sweep->activity, destination_of(op));
 }
 
 static void clear_bytes(const Sweep *sweep, Builder *b, const Op *op) {
     Value *zero = ir_zero(b->module, ir_type(b, TYPE_INT));
-    Value *bytes = primal_of(sweep, op_operand(op, 2));
-    ir_op(b, OP_FILL, 3, (Value *[]){shadow_of(sweep, op_operand(op, 0)), zero, bytes});
+    Value *bytes = widened(b, bytes_moved(sweep, b, op, NULL), sweep->key.width);
+    ir_op(b, OP_FILL, 3, (Value *[]){shadow_of(sweep, destination_of(op)), zero, bytes});
+}
+
+// The derivatives of a FILL or a CALLOC, in the second sweep. Only a sweep that runs backward, and
+// just once, has done with the shadow pointers there.
+static void clear_derivatives(const Sweep *sweep, Builder *b, const Op *op) {
+    bool keeps_pointers = sweep->scope && (sweep->is_forward_mode || sweep->key.is_replayed) &&
+                          may_hold_pointers(sweep->activity->views, destination_of(op));
+    if (op->code == OP_CALLOC && !sweep->key.is_replayed)
+        return;
+    if (!keeps_pointers && !clears_by_cell(sweep, op))
+        clear_bytes(sweep, b, op);
+    else if (block_element_type(sweep->activity->views, op))
+        clear_cells(sweep, b, op, CELL_FLOAT);
+    else if (keeps_pointers)
+        fail(sweep->context, op->location,
+             "cannot tell which of these bytes are floating values and which are pointers, as a "
+             "split derivative must; clear them through a pointer of their type");
+}
+
+// Runs `build` where the source of a block move has a shadow, and where it has none.
+typedef void BlockMove(const Sweep *sweep, Builder *b, const Op *op, bool has_source);
+
+static void by_source(const Sweep *sweep, Builder *b, const Op *op, bool may_have,
+                      BlockMove *build) {
+    Value *condition = may_have ? is_shadowed_now(sweep, b, source_of(op)) : NULL;
+    Builder guarded = builder_if(b, condition);
+    build(sweep, &guarded, op, may_have);
+    if (condition) {
+        Builder otherwise = builder_within(b, guarded.region->owner->regions[1]);
+        build(sweep, &otherwise, op, false);
+    }
+}
+
+bool accesses_shadow(const Op *op) {
+    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD_BITS;
 }
 
 // ---- Forward ----
@@ -133,7 +175,13 @@ static void mirror_store(const Sweep *sweep, Builder *b, const Op *store) {
     if (is_data_pointer(stored->type))
         ir_store(&guarded, shadow_of(sweep, address), shadow_of(sweep, stored));
     else
-        ir_clear(&guarded, shadow_of(sweep, address));
+        clear_shadow(&guarded, shadow_of(sweep, address), sweep->key.width);
+}
+
+static void mirror_pointers(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
+    CellVisitor visitor = {
+        CELL_POINTER, copy_cell, {sweep->key.width, has_source ? sweep->key.width : 1}};
+    visit_block(b, &visitor, block_of(sweep, b, op, true, OP_GT));
 }
 
 static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
@@ -143,8 +191,10 @@ static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
         !block_element_type(sweep->activity->views, op))
         return;
     Builder guarded = where_shadowed(sweep, b, destination_of(op));
-    visit_block(&guarded, &(CellVisitor){CELL_POINTER, copy_cell},
-                block_of(sweep, &guarded, op, true, OP_GT));
+    if (sweep->key.width == 1)
+        mirror_pointers(sweep, &guarded, op, true);
+    else
+        by_source(sweep, &guarded, op, has_shadow(sweep->activity, source_of(op)), mirror_pointers);
     if (changes_type(sweep, destination_of(op)))
         clear_cells(sweep, &guarded, op, CELL_FLOAT);
 }
@@ -153,7 +203,7 @@ static void mirror_fill(const Sweep *sweep, Builder *b, const Op *fill) {
     if (!may_hold_pointers(sweep->activity->views, op_operand(fill, 0)))
         return;
     Builder guarded = where_shadowed(sweep, b, op_operand(fill, 0));
-    if (!fills_by_cell(sweep, fill))
+    if (!clears_by_cell(sweep, fill))
         clear_bytes(sweep, &guarded, fill);
     else if (block_element_type(sweep->activity->views, fill))
         clear_cells(sweep, &guarded, fill, CELL_POINTER);
@@ -164,18 +214,70 @@ void mirror_access(Sweep *sweep, Builder *b, const Op *op) {
         return;
     if (op->code == OP_STORE)
         mirror_store(sweep, b, op);
+    else if (op->code == OP_ACCUMULATE && is_active(sweep->activity, op_operand(op, 1)))
+        require_twin(sweep, b, op_operand(op, 0));
     else if (op->code == OP_COPY || op->code == OP_REALLOC)
         mirror_copy(sweep, b, op);
     else if (op->code == OP_FILL)
         mirror_fill(sweep, b, op);
 }
 
-// ---- Reverse ----
+// ---- Tangents ----
+
+static Value *load_tangent(const Sweep *sweep, Builder *b, const Op *load) {
+    Value *address = op_operand(load, 0);
+    Value *condition = is_shadowed_now(sweep, b, address);
+    Builder guarded = builder_if(b, condition);
+    Value *tangent = is_float(op_result(load)->type)
+                         ? load_derivative(&guarded, shadow_of(sweep, address), sweep->key.width)
+                         : read_bits(sweep, &guarded, shadow_of(sweep, address));
+    if (!condition)
+        return tangent;
+    return ir_if_result(b->module, guarded.region->owner, tangent,
+                        ir_zero(b->module, tangent->type));
+}
+
+static void store_tangent(const Sweep *sweep, Builder *b, const Op *store) {
+    const Value *stored = op_operand(store, 1);
+    Value *shadow = shadow_of(sweep, op_operand(store, 0));
+    if (store->code == OP_ACCUMULATE)
+        add_derivative(b, shadow, tangent_of(sweep, stored), sweep->key.width);
+    else if (is_float(stored->type))
+        store_derivative(b, shadow, tangent_of(sweep, stored), sweep->key.width);
+    else if (tangent_or_null(sweep, stored))
+        write_bits(sweep, b, shadow, tangent_of(sweep, stored));
+    else if (is_integer(stored->type))
+        clear_shadow(b, shadow, sweep->key.width);
+}
+
+static void pass_block(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
+    CellVisitor visitor = shadow_visitor(sweep, CELL_FLOAT, has_source ? pass_cell : clear_cell);
+    visit_block(b, &visitor, block_of(sweep, b, op, has_source, OP_GT));
+}
+
+void tangent_access(Sweep *sweep, Builder *b, const Op *op) {
+    if (!has_shadow(sweep->activity, destination_of(op)))
+        return;
+    if (op->code == OP_LOAD) {
+        set_tangent(sweep, op_result(op), load_tangent(sweep, b, op));
+        return;
+    }
+    Builder guarded = where_shadowed(sweep, b, destination_of(op));
+    if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
+        store_tangent(sweep, &guarded, op);
+    else if (op->code == OP_FILL || op->code == OP_CALLOC)
+        clear_derivatives(sweep, &guarded, op);
+    else if (block_element_type(sweep->activity->views, op)) // Or else it moves no floats.
+        by_source(sweep, &guarded, op, points_to_active(sweep->activity, source_of(op)),
+                  pass_block);
+}
+
+// ---- Adjoints ----
 
 static void reverse_load(Sweep *sweep, Builder *b, const Op *load) {
     if (is_float(op_result(load)->type))
-        ir_accumulate(b, shadow_of(sweep, op_operand(load, 0)),
-                      adjoint_of(sweep, b, op_result(load)));
+        add_derivative(b, shadow_of(sweep, op_operand(load, 0)),
+                       adjoint_of(sweep, b, op_result(load)), sweep->key.width);
     else
         reverse_bits_load(sweep, b, load);
 }
@@ -183,30 +285,26 @@ static void reverse_load(Sweep *sweep, Builder *b, const Op *load) {
 static void reverse_store(Sweep *sweep, Builder *b, const Op *store) {
     const Value *stored = op_operand(store, 1);
     Value *shadow = shadow_of(sweep, op_operand(store, 0));
-    if (is_float(stored->type))
-        add_adjoint(sweep, b, stored, take_adjoint(b, shadow));
+    int width = sweep->key.width;
+    if (store->code == OP_ACCUMULATE)
+        add_adjoint(sweep, b, stored, load_derivative(b, shadow, width));
+    else if (is_float(stored->type))
+        add_adjoint(sweep, b, stored, take_adjoint(b, shadow, width));
     else if (is_integer(stored->type))
         reverse_bits_store(sweep, b, store);
     else if (changes_type(sweep, op_operand(store, 0)))
-        ir_clear(b, shadow);
+        clear_shadow(b, shadow, width);
 }
 
 static void return_block(const Sweep *sweep, Builder *b, const Op *op, bool to_source) {
-    visit_block(b, &(CellVisitor){CELL_FLOAT, return_cell},
-                block_of(sweep, b, op, to_source, OP_LT));
+    CellVisitor visitor = shadow_visitor(sweep, CELL_FLOAT, return_cell);
+    visit_block(b, &visitor, block_of(sweep, b, op, to_source, OP_LT));
 }
 
 static void reverse_copy(const Sweep *sweep, Builder *b, const Op *op) {
     if (!block_element_type(sweep->activity->views, op))
         return; // It moves integers or text alone.
-    bool has_source = points_to_active(sweep->activity, source_of(op));
-    Value *condition = has_source ? is_shadowed_now(sweep, b, source_of(op)) : NULL;
-    Builder guarded = builder_if(b, condition);
-    return_block(sweep, &guarded, op, has_source);
-    if (condition) {
-        Builder otherwise = builder_within(b, guarded.region->owner->regions[1]);
-        return_block(sweep, &otherwise, op, false);
-    }
+    by_source(sweep, b, op, points_to_active(sweep->activity, source_of(op)), return_block);
     if (changes_type(sweep, destination_of(op)))
         clear_cells(sweep, b, op, CELL_POINTER);
 }
@@ -217,12 +315,10 @@ void reverse_access(Sweep *sweep, Builder *b, const Op *op) {
     Builder guarded = where_shadowed(sweep, b, destination_of(op));
     if (op->code == OP_LOAD)
         reverse_load(sweep, &guarded, op);
-    else if (op->code == OP_STORE)
+    else if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
         reverse_store(sweep, &guarded, op);
-    else if (op->code != OP_FILL)
+    else if (op->code == OP_FILL || op->code == OP_CALLOC)
+        clear_derivatives(sweep, &guarded, op);
+    else
         reverse_copy(sweep, &guarded, op);
-    else if (!fills_by_cell(sweep, op))
-        clear_bytes(sweep, &guarded, op);
-    else if (block_element_type(sweep->activity->views, op))
-        return_block(sweep, &guarded, op, false);
 }

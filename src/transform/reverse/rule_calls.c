@@ -5,7 +5,6 @@
 #include "analysis/library.h"
 #include "analysis/polynomial.h"
 #include "transform/reverse/sweep.h"
-#include "transform/rules.h"
 
 // ---- Keeping the inputs ----
 
@@ -117,35 +116,25 @@ static Value *zeroed_variable(Builder *b, const Type *type) {
     return variable;
 }
 
-// A unit direction gives one partial derivative.
-static void reverse_by_jvp(Sweep *sweep, Builder *b, const Op *call, int position) {
-    const ValueList *primals = &step_of(sweep, call)->rule_arguments;
-    ValueList arguments = {0};
-    for (int i = 0; i < primals->count; i++) {
-        PUSH(sweep->context, arguments, primals->items[i]);
-        if (is_float(primals->items[i]->type))
-            PUSH(sweep->context, arguments, ir_constant(b, primals->items[i], i + 1 == position));
-    }
-    Value *slope = zeroed_variable(b, op_result(call)->type);
-    slope->name = "slope";
-    PUSH(sweep->context, arguments, slope);
-    ir_call(b, op_callee(call)->rule, arguments);
+static void reverse_by_partial(Sweep *sweep, Builder *b, const Op *call, int position) {
+    Partial partial = rule_partial(sweep, b, call, position);
     Value *seed = adjoint_of(sweep, b, op_result(call));
-    Value *share =
-        apply_partial(b, (Partial){.factor = ir_load(b, slope)}, seed, sweep->key.strong_zero);
+    Value *share = apply_partial(b, partial, seed, sweep->key.strong_zero);
     const Value *operand = op_operand(call, position);
-    add_adjoint(sweep, b, operand, ir_convert(b, share, operand->type));
+    add_adjoint(sweep, b, operand,
+                ir_convert(b, share, zero_derivative(sweep, operand->type)->type));
 }
 
-static void require_shadow(const Sweep *sweep, Builder *b, Value *pointer) {
+Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     if (has_shadow(sweep->activity, pointer) && shadow_is_certain(sweep->activity, pointer))
-        return;
+        return shadow_of(sweep, pointer);
     Value *primal = primal_of(sweep, pointer);
     Value *exists = ir_binary(b, OP_NE, primal, ir_zero(b->module, primal->type));
     Value *is_own = ir_binary(b, OP_EQ, shadow_of(sweep, pointer), primal);
     Builder then = builder_if(b, ir_binary(b, OP_AND, exists, is_own));
     ir_fail(&then, format(sweep->context, "line %d: a rule is handed memory that has no shadow",
                           b->location.line));
+    return shadow_of(sweep, pointer);
 }
 
 static void reverse_by_vjp(Sweep *sweep, Builder *b, const Op *call) {
@@ -159,8 +148,7 @@ static void reverse_by_vjp(Sweep *sweep, Builder *b, const Op *call) {
             adjoints[i] = zeroed_variable(b, operand->type);
             PUSH(sweep->context, arguments, adjoints[i]);
         } else if (type_reaches_float(sweep->context, operand->type)) {
-            require_shadow(sweep, b, operand);
-            PUSH(sweep->context, arguments, shadow_of(sweep, operand));
+            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
         }
     }
     if (call->results.count && is_float(op_result(call)->type))
@@ -172,11 +160,14 @@ static void reverse_by_vjp(Sweep *sweep, Builder *b, const Op *call) {
 }
 
 void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    if (op_callee(call)->derivation == DERIVE_BY_VJP) {
+    const Function *callee = op_callee(call);
+    if (!is_scalar_function(sweep->context, callee) ||
+        (callee->derivation == DERIVE_BY_VJP && sweep->key.width == 1)) {
+        require_array_rule(sweep, call);
         reverse_by_vjp(sweep, b, call);
         return;
     }
     for (int i = 1; i < call->operands.count; i++)
         if (is_float(op_operand(call, i)->type) && is_active(sweep->activity, op_operand(call, i)))
-            reverse_by_jvp(sweep, b, call, i);
+            reverse_by_partial(sweep, b, call, i);
 }

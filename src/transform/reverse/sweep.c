@@ -3,7 +3,7 @@
 
 #include "transform/reverse/tape.h"
 
-Sweep *sweep_new(Logic *logic, AugmentedKey key, Region *body) {
+Sweep *sweep_new(Logic *logic, DerivativeKey key, Region *body) {
     Context *context = logic->module->context;
     const Region *source = key.function->body;
     Sweep *sweep = NEW(context, Sweep);
@@ -14,10 +14,12 @@ Sweep *sweep_new(Logic *logic, AugmentedKey key, Region *body) {
         .key = key,
         .activity = key.subject->activity,
         .usage = key.subject->usage,
+        .is_forward_mode = key.subject->activity->question->direction == DIRECTION_FORWARD,
         .steps = NEW_ARRAY(context, Step, source->last->index - source->first->index + 1),
         .body = body,
     };
-    sweep->primals = sweep->shadows = sweep->adjoints = sweep->flags = (ValueMap){context, NULL};
+    sweep->primals = sweep->shadows = sweep->adjoints = sweep->flags = sweep->tangents =
+        (ValueMap){context, NULL};
     return sweep;
 }
 
@@ -46,10 +48,17 @@ Value *shadow_of(const Sweep *sweep, Value *source) {
         return primal_of(sweep, source);
     if (source->kind == VALUE_GLOBAL) {
         int object = bitset_next(objects_of(sweep, source), 0);
-        return ir_global_address(sweep->module, sweep->key.subject->twins[object]);
+        Global *twin = logic_twin(sweep->logic, sweep->key.subject, object, sweep->key.width);
+        Builder top = {.module = sweep->module, .region = sweep->body, .next = sweep->body->first};
+        top.origin = sweep->key.function->body->last;
+        return ir_convert(&top, ir_global_address(sweep->module, twin), source->type);
     }
     Value *shadow = value_map_find(&sweep->shadows, source);
     return shadow ? shadow : primal_of(sweep, source);
+}
+
+Value *zero_derivative(const Sweep *sweep, const Type *type) {
+    return ir_zero(sweep->module, derivative_type(sweep->module, type, sweep->key.width));
 }
 
 void set_shadow(Sweep *sweep, const Value *source, Value *shadow) {
@@ -94,6 +103,52 @@ Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder 
     return mirror;
 }
 
+Builder open_mirror(Sweep *sweep, const Builder *b, const Op *op, const Op *again, int region) {
+    Builder inner = builder_within(b, again->regions[region]);
+    add_mirror(sweep, op->regions[region], step_of(sweep, op)->forward->regions[region], &inner);
+    return inner;
+}
+
+Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop) {
+    Op *forward = step_of(sweep, loop)->forward;
+    unsigned turn = sweep->is_forward_mode ? 0 : OP_DOWNWARD;
+    if (loop->code == OP_FOR) {
+        Op *again =
+            ir_for(b, op_operand(forward, 0), op_operand(forward, 1), loop_counter(loop)->name);
+        again->flags = loop->flags ^ turn;
+        return again;
+    }
+    Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_LONG));
+    Carried rounds = loop_add_carried(sweep->module, forward, zero, "rounds");
+    Builder body = builder_within(b, forward->regions[0]);
+    op_set_operand(forward->regions[0]->last, rounds.result->position,
+                   ir_add(&body, rounds.argument, ir_constant(b, zero, 1)));
+    Op *again = ir_for(b, zero, rounds.result, "pass");
+    again->flags = turn;
+    return again;
+}
+
+Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
+    step_of(sweep, source)->anchor = add_anchor(b, source);
+    Builder located = builder_for(b, source);
+    located.origin = NULL;
+    return located;
+}
+
+static void second_sweep(Sweep *sweep, Builder *b, const Scope *scope) {
+    if (sweep->is_forward_mode) {
+        sweep_tangents(sweep, b, scope->source);
+        return;
+    }
+    const Op *yield = scope->source->last;
+    Builder seeding = builder_for(b, yield);
+    seeding.origin = NULL;
+    for (int i = 0; i < scope->seeds.count; i++)
+        if (scope->seeds.items[i])
+            add_adjoint(sweep, &seeding, op_operand(yield, i), scope->seeds.items[i]);
+    sweep_backward(sweep, b, scope->source);
+}
+
 static void remove_anchors(const Sweep *sweep, const Region *region) {
     OpList ops = region_ops(sweep->context, region);
     FOR_EACH (Op *const, op, ops)
@@ -111,16 +166,13 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     scope->turn = add_anchor(b, yield);
     if (scope->record)
         root->preamble = add_anchor(b, yield);
-    Builder seeding = builder_for(b, yield);
-    seeding.origin = NULL;
-    for (int i = 0; i < scope->seeds.count; i++)
-        if (scope->seeds.items[i])
-            add_adjoint(sweep, &seeding, op_operand(yield, i), scope->seeds.items[i]);
-    sweep_backward(sweep, b, scope->source);
+    second_sweep(sweep, b, scope);
 
     build_tape(sweep, plan_scope(sweep));
+    Builder ending = builder_for(b, yield);
+    ending.origin = NULL;
     FOR_EACH (Value *const, block, scope->frees)
-        ir_op(&seeding, OP_FREE, 1, block);
+        ir_op(&ending, OP_FREE, 1, block);
     remove_anchors(sweep, b->region);
     if (!scope->record)
         op_erase(scope->turn);

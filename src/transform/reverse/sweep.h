@@ -10,6 +10,8 @@
 
 #include "ir/clone.h"
 #include "transform/logic.h"
+#include "transform/rules.h"
+#include "transform/shadow.h"
 
 typedef struct Mirror Mirror;
 typedef struct Scope Scope;
@@ -52,7 +54,7 @@ typedef struct {
     Op *forward;
     Op *anchor;     // Its adjoint follows this.
     Mirror *mirror; // Of a yield: its region's.
-    AugmentedKey callee_key;
+    DerivativeKey callee_key;
     ValueList rule_arguments; // Of a call with a rule: what the rule gets in place of each.
 } Step;
 
@@ -60,20 +62,22 @@ typedef struct {
     Logic *logic;
     Module *module;
     Context *context;
-    AugmentedKey key;
+    DerivativeKey key;
     const Activity *activity;
     const Usage *usage;
-    Scope *scope;
+    bool is_forward_mode;
+    Scope *scope; // Null in a joint sweep.
     Step *steps;
     // From source values to their copies, their shadows, and variables that hold the other two.
     ValueMap primals, shadows, adjoints, flags;
+    ValueMap tangents;
     Region *body;
     ValueList tapes; // Those that the function has to destroy.
 } Sweep;
 
 // ---- sweep.c ----
 
-Sweep *sweep_new(Logic *logic, AugmentedKey key, Region *body);
+Sweep *sweep_new(Logic *logic, DerivativeKey key, Region *body);
 Step *step_of(const Sweep *sweep, const Op *source);
 const BitSet *objects_of(const Sweep *sweep, const Value *source);
 const Effects *effects_in(const Sweep *sweep, const Op *source);
@@ -81,12 +85,19 @@ const char *derived_name(Context *context, const char *prefix, const char *name)
 
 Value *primal_of(const Sweep *sweep, Value *source);
 Value *shadow_of(const Sweep *sweep, Value *source);
+Value *zero_derivative(const Sweep *sweep, const Type *type);
 void set_shadow(Sweep *sweep, const Value *source, Value *shadow);
 Value *new_tape(Sweep *sweep);
 
 Builder builder_for(const Builder *b, const Op *source);
 Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse);
+
+// Into a region of `again`, the op that stands for `op` in the second sweep.
+Builder open_mirror(Sweep *sweep, const Builder *b, const Op *op, const Op *again, int region);
+// A FOR that runs as often as the loop did, in the direction of the second sweep.
+Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop);
+Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source); // Adds the anchor.
 
 // Builds both sweeps of the scope and all that passes between them.
 void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope);
@@ -99,11 +110,25 @@ Value *was_used(const Sweep *sweep, Builder *b, const Value *source); // Needs a
 void add_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *amount);
 // Replaces a loop result's adjoint, which stands for that of the value carried at this point.
 void set_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *adjoint);
+Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result);
 void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
+
+// ---- tangent.c ----
+
+Value *tangent_or_null(const Sweep *sweep, const Value *source); // Null is zero.
+Value *tangent_of(const Sweep *sweep, const Value *source);
+void set_tangent(Sweep *sweep, const Value *source, Value *tangent);
+Value *add_tangents(Builder *b, Value *first, Value *second); // Any may be null.
+void sweep_jointly(Sweep *sweep, Builder *b, const Region *source);
+void sweep_tangents(Sweep *sweep, Builder *b, const Region *source);
 
 // ---- bits.c: the adjoint of an integer is the bits of the adjoint of the float that it holds ----
 
 Value *merge_bits(const Sweep *sweep, Builder *b, const Type *type, Value *first, Value *second);
+bool works_on_bits(const Op *op);
+Value *read_bits(const Sweep *sweep, Builder *b, Value *shadow);
+void write_bits(const Sweep *sweep, Builder *b, Value *shadow, Value *bits);
+void tangent_bits(Sweep *sweep, Builder *b, const Op *op);
 void reverse_bits(Sweep *sweep, Builder *b, const Op *op);
 void reverse_bits_load(Sweep *sweep, Builder *b, const Op *load);
 void reverse_bits_store(Sweep *sweep, Builder *b, const Op *store);
@@ -111,6 +136,7 @@ void reverse_bits_store(Sweep *sweep, Builder *b, const Op *store);
 // ---- forward.c ----
 
 void sweep_forward(Sweep *sweep, Builder *b, const Region *source);
+void forward_op(Sweep *sweep, Builder *b, const Op *op);
 void copy_plainly(Sweep *sweep, Builder *b, const Op *op);
 // A copy of an IF or a loop that passes shadows along too. Fill each region, then close it.
 Op *open_control(Sweep *sweep, Builder *b, const Op *op);
@@ -130,6 +156,8 @@ Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 
 
 // ---- memory.c ----
 
+bool accesses_shadow(const Op *op); // Its derivative is this file's to build.
+void tangent_access(Sweep *sweep, Builder *b, const Op *op);
 void mirror_access(Sweep *sweep, Builder *b, const Op *op);
 void reverse_access(Sweep *sweep, Builder *b, const Op *op);
 
@@ -137,12 +165,23 @@ void reverse_access(Sweep *sweep, Builder *b, const Op *op);
 
 void forward_call(Sweep *sweep, Builder *b, const Op *call);
 void reverse_call(Sweep *sweep, Builder *b, const Op *call);
+void joint_call(Sweep *sweep, Builder *b, const Op *call);
+void tangent_call(Sweep *sweep, Builder *b, const Op *call);
 void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
 
 // ---- rule_calls.c ----
 
 void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call);
 void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call);
+Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer); // Fails if it has none.
+
+// ---- rule_tangents.c ----
+
+bool is_scalar_function(Context *context, const Function *function);
+Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position);
+void require_array_rule(const Sweep *sweep, const Op *call); // That suits the mode and the width.
+void joint_rule_call(Sweep *sweep, Builder *b, const Op *call);
+void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call);
 
 // ---- fusion.c ----
 

@@ -25,7 +25,8 @@ static void keep(const Taper *taper, Value *value) {
 
 // What the source calls the array, variable or member that an address is in.
 static const char *memory_name(const Value *address) {
-    while (!address->name && (ir_defined_by(address, OP_INDEX) || ir_defined_by(address, OP_CONVERT)))
+    while (!address->name &&
+           (ir_defined_by(address, OP_INDEX) || ir_defined_by(address, OP_CONVERT)))
         address = op_operand(address->op, 0);
     if (address->kind == VALUE_GLOBAL)
         return address->global->name;
@@ -100,7 +101,8 @@ static ValueList in_layout_order(Context *context, ValueList values) {
     while (values.count) {
         Value *value = POP(values);
         PUSH(context, sorted, value);
-        for (int i = sorted.count - 1; i > 0 && is_laid_out_before(value, sorted.items[i - 1]); i--) {
+        for (int i = sorted.count - 1; i > 0 && is_laid_out_before(value, sorted.items[i - 1]);
+             i--) {
             sorted.items[i] = sorted.items[i - 1];
             sorted.items[i - 1] = value;
         }
@@ -246,6 +248,35 @@ static void lay_out_linked(Taper *taper, const Mirror *mirror, ValueList kept) {
     value_map_set(&taper->again, record, back.argument);
 }
 
+// For a second sweep that runs forward, each record is linked from the one before, or from a head.
+static void lay_out_chained(Taper *taper, const Mirror *mirror, ValueList kept) {
+    Module *module = taper->sweep->module;
+    const Type *type = new_record(taper, mirror);
+    const Field *link =
+        record_append(module->types, type->record, "next", type_pointer(module->types, type));
+    add_fields(taper, type, kept);
+
+    Op *loop = mirror->forward->owner;
+    Builder before = builder_before(module, loop);
+    before.origin = loop->origin;
+    Value *head = take(taper, &before, type, ir_size(module, 1));
+    head->name = "head";
+    Carried last = loop_add_carried(module, loop, head, "last");
+    Builder start = builder_at_start(taper, mirror);
+    Value *record = take(taper, &start, type, ir_size(module, 1));
+    record->name = "step";
+    ir_store(&start, ir_field(&start, last.argument, link), record);
+    op_set_operand(mirror->forward->last, last.result->position, record);
+    store_kept(taper, &start, record, kept);
+    keep(taper, head);
+
+    Carried again = loop_add_carried(module, mirror->reverse->owner, head, "step");
+    Builder first = builder_before(module, mirror->reverse->first);
+    Value *next = ir_load(&first, ir_field(&first, again.argument, link));
+    op_set_operand(mirror->reverse->last, again.result->position, next);
+    value_map_set(&taper->again, record, next);
+}
+
 static void lay_out_call_record(Taper *taper, const Mirror *root, ValueList kept) {
     Scope *scope = taper->scope;
     Builder start = builder_at_start(taper, root);
@@ -304,7 +335,7 @@ static void lay_out(Taper *taper, const Mirror *mirror) {
     else if (kept.count && mirror->forward->owner->code == OP_FOR)
         lay_out_counted(taper, mirror, kept);
     else if (kept.count)
-        lay_out_linked(taper, mirror, kept);
+        (taper->sweep->is_forward_mode ? lay_out_chained : lay_out_linked)(taper, mirror, kept);
 }
 
 // ---- The reverse sweep ----

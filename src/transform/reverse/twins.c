@@ -26,6 +26,9 @@ Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags) 
 }
 
 Value *allocation_bytes(Builder *b, const Op *allocation) {
+    if (allocation->code == OP_TAPE_TAKE)
+        return ir_mul(b, op_operand(allocation, 1),
+                      ir_size(b->module, type_size(op_result(allocation)->type->element)));
     if (allocation->code == OP_CALLOC)
         return ir_mul(b, op_operand(allocation, 0), op_operand(allocation, 1));
     return op_operand(allocation, allocation->operands.count - 1);
@@ -39,7 +42,8 @@ static Value *size_slot(Builder *b, Value *header) {
 static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
     const Type *unit = ir_type(b, TYPE_LONG_DOUBLE);
     Value *one = ir_size(b->module, 1);
-    Value *header = take(sweep, b, unit, ir_add(b, count_for(b, bytes, unit), one), OP_ZEROED);
+    Value *count = count_for(b, widened(b, bytes, sweep->key.width), unit);
+    Value *header = take(sweep, b, unit, ir_add(b, count, one), OP_ZEROED);
     ir_store(b, size_slot(b, header), bytes);
     return ir_index(b, header, one);
 }
@@ -54,12 +58,29 @@ Value *twin_size(Builder *b, Value *twin) {
                         ir_size(b->module, 0));
 }
 
-static Value *surviving_twin(Builder *b, Value *block, Value *bytes) {
-    Value *twin = ir_typed(b, OP_CALLOC, block->type, 2, (Value *[]){ir_size(b->module, 1), bytes});
+// From the heap: a new one, or the old one resized.
+static Value *heap_block_twin(Builder *b, Value *block, Value *old, Value *bytes) {
+    const Type *type = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    Value *operands[] = {old ? old : ir_size(b->module, 1), bytes};
+    Value *twin =
+        ir_convert(b, ir_typed(b, old ? OP_REALLOC : OP_CALLOC, type, 2, operands), block->type);
     Value *null = ir_zero(b->module, block->type);
     Value *has_block = ir_binary(b, OP_NE, block, null);
     Builder then = builder_if(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, twin, null), has_block));
     ir_fail(&then, "out of memory");
+    return twin;
+}
+
+static Value *joint_twin(const Sweep *sweep, Builder *b, const Op *op, const Op *allocation) {
+    int width = sweep->key.width;
+    Value *block = op_result(allocation);
+    if (op->code != OP_TAPE_TAKE)
+        return heap_block_twin(b, block,
+                               op->code == OP_REALLOC ? shadow_of(sweep, op_operand(op, 0)) : NULL,
+                               widened(b, allocation_bytes(b, allocation), width));
+    Value *operands[] = {op_operand(allocation, 0), widened(b, op_operand(allocation, 1), width)};
+    Value *twin = ir_typed(b, OP_TAPE_TAKE, block->type, 2, operands);
+    twin->op->flags = op->flags;
     return twin;
 }
 
@@ -68,34 +89,53 @@ static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *al
     Value *block = op_result(allocation);
     Value *bytes = allocation_bytes(b, allocation);
     if (bitset_has(&activity->surviving, object))
-        return surviving_twin(b, block, bytes);
+        return heap_block_twin(b, block, NULL, widened(b, bytes, sweep->key.width));
     if (bitset_has(&activity->resized, object))
         return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
     const View *view = &activity->views->objects[object];
     bool is_typed = view->type && !view->is_reinterpreted && type_size(view->type) > 0;
     const Type *element = is_typed ? view->type : ir_type(b, TYPE_LONG_DOUBLE);
-    return ir_convert(b, take(sweep, b, element, count_for(b, bytes, element), OP_ZEROED),
-                      block->type);
+    Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
+    return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
 }
 
-// Stack memory lasts through the reverse sweep only at the root of a scope that is not split.
-static Value *stack_room(Sweep *sweep, Builder *b, const Op *op, unsigned flags) {
-    const Type *element = op_result(op)->type->element;
-    bool lasts = !sweep->scope->record && op->parent == sweep->scope->source;
-    if (op->code == OP_STACK_ARRAY) {
-        Value *count = primal_of(sweep, op_operand(op, 0));
-        if (lasts && !flags)
-            return ir_typed(b, OP_STACK_ARRAY, op_result(op)->type, 1, &count);
-        if (type_size(element) > 1)
-            return take(sweep, b, element, count, flags);
-        Value *room = take_bytes(sweep, b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), flags);
-        return ir_convert(b, room, op_result(op)->type);
+// Stack memory lasts through a second sweep only at the root of a scope that is not split.
+static bool stack_lasts(const Sweep *sweep, const Op *op) {
+    return !sweep->scope || (!sweep->scope->record && op->parent == sweep->scope->source);
+}
+
+static Value *array_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    const Type *type = op_result(op)->type;
+    Value *count = primal_of(sweep, op_operand(op, 0));
+    if (is_twin)
+        count = widened(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), sweep->key.width);
+    unsigned flags = is_twin ? OP_ZEROED : 0;
+    if (sweep->scope && (is_twin || !stack_lasts(sweep, op))) {
+        if (type_size(type->element) > 1)
+            return take(sweep, b, type->element, count, flags);
+        Value *bytes = ir_convert(b, count, ir_type(b, TYPE_SIZE));
+        return ir_convert(b, take_bytes(sweep, b, bytes, flags), type);
     }
-    if (!lasts)
-        return take(sweep, b, element, ir_size(b->module, 1), flags);
-    Value *variable = ir_variable(b, element, NULL);
-    if (flags)
-        ir_clear(b, variable);
+    Value *room = ir_typed(b, OP_STACK_ARRAY, type, 1, &count);
+    if (is_twin) {
+        Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(type->element)));
+        op_set_operand(ir_clear(b, room), 2, bytes);
+    }
+    return room;
+}
+
+static Value *stack_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    if (op->code == OP_STACK_ARRAY)
+        return array_room(sweep, b, op, is_twin);
+    const Type *element = op_result(op)->type->element;
+    int width = is_twin ? sweep->key.width : 1;
+    if (!stack_lasts(sweep, op))
+        return take(sweep, b, element, ir_size(b->module, width), is_twin ? OP_ZEROED : 0);
+    const char *name = op_result(op)->name;
+    Value *variable = shadow_variable(
+        b, element, is_twin ? derived_name(sweep->context, "d", name) : name, width);
+    if (is_twin)
+        clear_shadow(b, variable, width);
     return variable;
 }
 
@@ -104,43 +144,51 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
     int object = bitset_next(objects_of(sweep, source), 0);
     bool is_shadowed = has_shadow(sweep->activity, source);
     if (object_at(sweep->activity->points_to, object)->kind == OBJECT_STACK) {
-        Value *room = stack_room(sweep, b, op, 0);
+        Value *room = stack_room(sweep, b, op, false);
         room->name = source->name;
         value_map_set(&sweep->primals, source, room);
         if (is_shadowed)
-            set_shadow(sweep, source, stack_room(sweep, b, op, OP_ZEROED));
+            set_shadow(sweep, source, stack_room(sweep, b, op, true));
         return;
     }
     copy_plainly(sweep, b, op);
     if (!is_shadowed)
         return;
-    set_shadow(sweep, source, heap_twin(sweep, b, object, step_of(sweep, op)->forward));
-    if (op->code == OP_REALLOC)
+    const Op *allocation = step_of(sweep, op)->forward;
+    set_shadow(sweep, source,
+               sweep->scope ? heap_twin(sweep, b, object, allocation)
+                            : joint_twin(sweep, b, op, allocation));
+    if (op->code == OP_REALLOC && sweep->scope)
         mirror_access(sweep, b, op);
 }
 
 static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *block) {
     Scope *scope = sweep->scope;
-    if (!scope->record && op->parent == scope->source &&
-        bitset_is_subset(objects_of(sweep, op_operand(op, 0)), &scope->owned))
+    if (!scope && op->code == OP_FREE)
+        ir_op(b, OP_FREE, 1, &block);
+    else if (scope && !scope->record && op->parent == scope->source &&
+             bitset_is_subset(objects_of(sweep, op_freed_block(op)), &scope->owned))
         PUSH(sweep->context, scope->frees, block);
     else
-        ir_op(b, OP_TAPE_FREE, 2, (Value *[]){scope->tape, block});
+        ir_op(b, OP_TAPE_FREE, 2,
+              (Value *[]){scope ? scope->tape : primal_of(sweep, op_operand(op, 0)), block});
 }
 
-// A shadow that came from the caller holds adjoints that the caller wants, so it is never freed.
+// A shadow that came from the caller holds derivatives that the caller wants, so it is never freed.
 static bool frees_own_twin(const Sweep *sweep, const Value *block) {
     const Activity *activity = sweep->activity;
-    FOR_EACH_BIT (object, objects_of(sweep, block))
-        if (bitset_has(&activity->shadowed, object) &&
-            object_at(activity->points_to, object)->kind != OBJECT_HEAP)
+    FOR_EACH_BIT (i, objects_of(sweep, block)) {
+        ObjectKind kind = object_at(activity->points_to, i)->kind;
+        if (bitset_has(&activity->shadowed, i) &&
+            (kind == OBJECT_ARGUMENT || kind == OBJECT_BEYOND))
             return false;
+    }
     return has_shadow(activity, block) &&
-           bitset_is_subset(objects_of(sweep, block), &activity->surviving);
+           (!sweep->scope || bitset_is_subset(objects_of(sweep, block), &activity->surviving));
 }
 
 void forward_free(Sweep *sweep, Builder *b, const Op *op) {
-    Value *source = op_operand(op, 0);
+    Value *source = op_freed_block(op);
     Value *block = primal_of(sweep, source);
     free_later(sweep, b, op, block);
     if (!frees_own_twin(sweep, source))

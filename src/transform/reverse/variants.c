@@ -11,54 +11,72 @@ uint64_t argument_bit(int position) {
 
 // ---- Declaring ----
 
-static Function *declare(const Logic *logic, AugmentedKey key, const char *suffix,
+static Function *declare(const Logic *logic, DerivativeKey key, const char *suffix,
                          const char *purpose) {
     Context *context = logic->module->context;
     const char *name = key.function->name;
     Function *function = module_add_function(logic->module, format(context, "%s_%s", name, suffix),
                                              LINKAGE_INTERNAL, NULL);
     function->location = key.function->location;
+    function->derivation = key.function->derivation;
     function->comment = format(context, "%s: %s", name, purpose);
     return function;
 }
 
-static void declare_results(const Logic *logic, AugmentedKey key, Function *function) {
+static bool is_forward(DerivativeKey key) {
+    return key.subject->activity->question->direction == DIRECTION_FORWARD;
+}
+
+static void declare_results(const Logic *logic, DerivativeKey key, Function *function) {
     FOR_EACH (Use *const, use, key.function->body->last->operands) {
-        PUSH(logic->module->context, function->results, (*use)->value->type);
-        if (has_shadow(key.subject->activity, (*use)->value))
+        if (!key.is_result_unused)
+            PUSH(logic->module->context, function->results, (*use)->value->type);
+        if (!key.is_shadow_result_unused && has_shadow(key.subject->activity, (*use)->value))
             PUSH(logic->module->context, function->results, (*use)->value->type);
     }
 }
 
-static void declare_adjoints(const Logic *logic, AugmentedKey key, Function *function) {
+// The values whose derivatives a variant takes as seeds, or else those whose derivatives it gives.
+static ValueList ends_of(Context *context, DerivativeKey key, bool are_seeded) {
+    const Region *body = key.function->body;
+    return is_forward(key) == are_seeded ? body->arguments
+                                         : op_operand_values(context, body->last, 0);
+}
+
+static void declare_derivatives(const Logic *logic, DerivativeKey key, Function *function) {
     Module *module = logic->module;
-    FOR_EACH (Value *const, argument, key.function->body->arguments) {
-        if (is_active(key.subject->activity, *argument))
-            PUSH(module->context, function->results, adjoint_type(module, (*argument)->type));
-        if (needs_use_flag(key.subject->usage, *argument))
+    ValueList ends = ends_of(module->context, key, false);
+    FOR_EACH (Value *const, end, ends) {
+        if (is_active(key.subject->activity, *end))
+            PUSH(module->context, function->results,
+                 derivative_type(module, (*end)->type, key.width));
+        if (!is_forward(key) && needs_use_flag(key.subject->usage, *end))
             PUSH(module->context, function->results, type_basic(module->types, TYPE_BOOL));
     }
 }
 
-Function *declare_combined(Logic *logic, AugmentedKey key) {
-    Function *function = declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
+Function *declare_combined(Logic *logic, DerivativeKey key) {
+    Function *function =
+        is_forward(key) ? declare(logic, key, "jvp", "its values, and their tangents.")
+                        : declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
     declare_results(logic, key, function);
-    declare_adjoints(logic, key, function);
+    declare_derivatives(logic, key, function);
     return function;
 }
 
-Augmented declare_split(Logic *logic, AugmentedKey key) {
+Augmented declare_split(Logic *logic, DerivativeKey key) {
     Module *module = logic->module;
+    const char *tag = format(module->context, "%s_saved", key.function->name);
     Augmented augmented = {
         .function =
-            declare(logic, key, "forward", "the forward sweep. Saves what the reverse needs."),
-        .record = type_new_record(module->types,
-                                  format(module->context, "%s_saved", key.function->name), false)};
+            declare(logic, key, "forward", "the forward sweep. Saves what the second needs."),
+        .record = type_new_record(module->types, tag, false),
+        .second_pass = is_forward(key) ? declare(logic, key, "tangent", "the sweep of tangents.")
+                                       : declare(logic, key, "reverse", "the reverse sweep.")};
     declare_results(logic, key, augmented.function);
     PUSH(module->context, augmented.function->results,
          type_pointer(module->types, augmented.record));
-    augmented.second_pass = declare(logic, key, "reverse", "the reverse sweep.");
-    declare_adjoints(logic, key, augmented.second_pass);
+    declare_derivatives(logic, key, augmented.second_pass);
     return augmented;
 }
 
@@ -87,14 +105,17 @@ static void add_arguments(Sweep *sweep) {
     }
 }
 
-static ValueList add_seeds(const Sweep *sweep, Region *body) {
+static ValueList add_seeds(Sweep *sweep, Region *body) {
     ValueList seeds = {0};
-    FOR_EACH (Use *const, use, sweep->key.function->body->last->operands) {
-        const Value *result = (*use)->value;
+    ValueList ends = ends_of(sweep->context, sweep->key, true);
+    FOR_EACH (Value *const, end, ends) {
         Value *seed = NULL;
-        if (is_active(sweep->activity, result))
-            seed = region_add_argument(sweep->module, body,
-                                       adjoint_type(sweep->module, result->type), "d_return");
+        if (is_active(sweep->activity, *end))
+            seed =
+                region_add_argument(sweep->module, body, zero_derivative(sweep, (*end)->type)->type,
+                                    sweep->is_forward_mode ? NULL : "d_return");
+        if (sweep->is_forward_mode)
+            set_tangent(sweep, *end, seed);
         PUSH(sweep->context, seeds, seed);
     }
     return seeds;
@@ -102,18 +123,21 @@ static ValueList add_seeds(const Sweep *sweep, Region *body) {
 
 static void add_results(const Sweep *sweep, ValueList *yielded) {
     FOR_EACH (Use *const, use, sweep->key.function->body->last->operands) {
-        PUSH(sweep->context, *yielded, primal_of(sweep, (*use)->value));
-        if (has_shadow(sweep->activity, (*use)->value))
+        if (!sweep->key.is_result_unused)
+            PUSH(sweep->context, *yielded, primal_of(sweep, (*use)->value));
+        if (!sweep->key.is_shadow_result_unused && has_shadow(sweep->activity, (*use)->value))
             PUSH(sweep->context, *yielded, shadow_of(sweep, (*use)->value));
     }
 }
 
-static void add_adjoints(const Sweep *sweep, Builder *b, ValueList *yielded) {
-    FOR_EACH (Value *const, argument, sweep->key.function->body->arguments) {
-        if (is_active(sweep->activity, *argument))
-            PUSH(sweep->context, *yielded, adjoint_of(sweep, b, *argument));
-        if (needs_use_flag(sweep->usage, *argument))
-            PUSH(sweep->context, *yielded, was_used(sweep, b, *argument));
+static void add_derivatives(const Sweep *sweep, Builder *b, ValueList *yielded) {
+    ValueList ends = ends_of(sweep->context, sweep->key, false);
+    FOR_EACH (Value *const, end, ends) {
+        if (is_active(sweep->activity, *end))
+            PUSH(sweep->context, *yielded,
+                 sweep->is_forward_mode ? tangent_of(sweep, *end) : adjoint_of(sweep, b, *end));
+        if (!sweep->is_forward_mode && needs_use_flag(sweep->usage, *end))
+            PUSH(sweep->context, *yielded, was_used(sweep, b, *end));
     }
 }
 
@@ -138,19 +162,24 @@ static void finish(const Logic *logic, Function *function, Region *body) {
     simplify_function(logic->module, function, logic->level);
 }
 
-void define_combined(Logic *logic, AugmentedKey key, Function *function) {
+void define_combined(Logic *logic, DerivativeKey key, Function *function) {
     Sweep *sweep = sweep_new(logic, key, region_new(logic->module));
     add_arguments(sweep);
-    Scope *scope = function_scope(sweep);
-    scope->seeds = add_seeds(sweep, sweep->body);
-    scope->tape = new_tape(sweep);
+    ValueList seeds = add_seeds(sweep, sweep->body);
     Builder b = builder_at_end(sweep->module, sweep->body);
     b.location = key.function->location;
-    differentiate_scope(sweep, &b, scope);
+    if (sweep->is_forward_mode) {
+        sweep_jointly(sweep, &b, key.function->body);
+    } else {
+        Scope *scope = function_scope(sweep);
+        scope->seeds = seeds;
+        scope->tape = new_tape(sweep);
+        differentiate_scope(sweep, &b, scope);
+    }
 
     ValueList yielded = {0};
     add_results(sweep, &yielded);
-    add_adjoints(sweep, &b, &yielded);
+    add_derivatives(sweep, &b, &yielded);
     FOR_EACH (Value *const, tape, sweep->tapes)
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, yielded);
@@ -158,7 +187,7 @@ void define_combined(Logic *logic, AugmentedKey key, Function *function) {
 }
 
 static BitSet overwritten_objects(const Sweep *sweep) {
-    AugmentedKey key = sweep->key;
+    DerivativeKey key = sweep->key;
     BitSet objects = {0};
     if (key.other_memory_overwritten)
         bitset_unite(sweep->context, &objects,
@@ -176,7 +205,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
 }
 
 // Both sweeps are built in one region, which is then cut where they meet.
-void define_split(Logic *logic, AugmentedKey key, const Augmented *augmented) {
+void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     Module *module = logic->module;
     Sweep *sweep = sweep_new(logic, key, region_new(module));
     Region *second = region_new(module);
@@ -193,7 +222,7 @@ void define_split(Logic *logic, AugmentedKey key, const Augmented *augmented) {
     differentiate_scope(sweep, &b, scope);
 
     ValueList adjoints = {0};
-    add_adjoints(sweep, &b, &adjoints);
+    add_derivatives(sweep, &b, &adjoints);
     ir_yield(&b, adjoints);
     while (scope->turn->next)
         op_move(scope->turn->next, second, NULL);

@@ -6,13 +6,13 @@
 
 #include "transform/logic.h"
 
-Function *declare_combined(Logic *logic, AugmentedKey key);
-void define_combined(Logic *logic, AugmentedKey key, Function *function);
+Function *declare_combined(Logic *logic, DerivativeKey key);
+void define_combined(Logic *logic, DerivativeKey key, Function *function);
 
-Augmented declare_split(Logic *logic, AugmentedKey key);
-void define_split(Logic *logic, AugmentedKey key, const Augmented *augmented);
+Augmented declare_split(Logic *logic, DerivativeKey key);
+void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented);
 
-// The bit of AugmentedKey.overwritten_arguments that stands for an argument.
+// The bit of DerivativeKey.overwritten_arguments that stands for an argument.
 uint64_t argument_bit(int position);
 
 #endif

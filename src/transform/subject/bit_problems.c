@@ -39,7 +39,7 @@ static bool becomes_float(const Value *value, int depth) {
 }
 
 static bool computes_on_bits(const Activity *activity, const Op *op) {
-    return op_class(op) == CLASS_OPERATOR && is_integer_step(op) &&
+    return op_class(op) == CLASS_OPERATOR && is_integer_step(op) && !(op->flags & OP_RELAXED) &&
            is_active(activity, op_result(op)) &&
            comes_from_float(activity, op_result(op), OP_BITCAST, OP_COUNT, SEARCH_DEPTH) &&
            becomes_float(op_result(op), SEARCH_DEPTH);

@@ -126,6 +126,7 @@ static Problem unshadowed_memory(const Activity *activity, Op *op) {
     static const char stored[] = "a derivative passes through";
     switch (op->code) {
     case OP_STORE:
+    case OP_ACCUMULATE:
         if (!is_active(activity, op_operand(op, 1)))
             return no_problem;
         return twin_problem(activity, op, op_operand(op, 0), &activity->active, stored);

@@ -87,30 +87,6 @@ static const Activity *analyze(Module *module, Function *entry, const Question *
     }
 }
 
-// ---- Globals ----
-
-static Global *twin_of(Module *module, const Global *global) {
-    Global *twin =
-        module_add_global(module, format(module->context, "d_%s", global->name), LINKAGE_INTERNAL,
-                          type_writable(module->types, global->declared));
-    twin->location = global->location;
-    twin->is_thread_local = global->is_thread_local;
-    twin->is_shadow = true;
-    return twin;
-}
-
-static Global **make_twins(Module *module, const Activity *activity) {
-    Global **twins = NEW_ARRAY(module->context, Global *, object_count(activity->points_to));
-    FOR_EACH_BIT (i, &activity->shadowed) {
-        const Object *object = object_at(activity->points_to, i);
-        if (object->kind != OBJECT_GLOBAL)
-            continue;
-        bool is_input = role_of_object(activity->question, object) == ROLE_SHADOWED;
-        twins[i] = is_input ? object->global->exported_shadow : twin_of(module, object->global);
-    }
-    return twins;
-}
-
 const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {.logic = logic, .module = module, .context = module->context};
@@ -122,6 +98,5 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(module, copy, question);
     subject->usage = analyze_usage(subject->activity);
-    subject->twins = make_twins(module, subject->activity);
     return subject;
 }
