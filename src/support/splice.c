@@ -92,7 +92,7 @@ static bool is_inside(const Edit *edit, Span span) {
     return !edit->is_taken && span_holds(span, edit->span.start) && edit->span.end > span.start;
 }
 
-// Takes the edits that it makes. An insertion at the very start is made only in a whole file.
+// Makes the edits that are inside `edited`, which are then taken.
 static void write_span(Splice *splice, Text *out, Span span, Span edited) {
     if (splice->edits.count)
         qsort((void *)splice->edits.items, (size_t)splice->edits.count, sizeof(Edit *),
@@ -124,11 +124,13 @@ const char *splice_take(Splice *splice, Span span) {
     return text_string(&taken);
 }
 
+int splice_start(const Splice *splice) {
+    static const char mark[] = "\xEF\xBB\xBF";
+    return strncmp(splice->file->contents, mark, strlen(mark)) == 0 ? (int)strlen(mark) : 0;
+}
+
 void splice_write(Splice *splice, Text *out) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    int start = (int)strlen(byte_order_mark), end = (int)splice->file->size;
-    if (strncmp(splice->file->contents, byte_order_mark, (size_t)start) != 0)
-        start = 0;
-    write_span(splice, out, (Span){start, end}, (Span){-1, end + 1});
+    int end = (int)splice->file->size;
+    write_span(splice, out, (Span){splice_start(splice), end}, (Span){-1, end + 1});
     text_append(out, "\n"); // A final backslash joins this line.
 }

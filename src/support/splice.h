@@ -23,6 +23,8 @@ static inline bool span_holds(Span span, int offset) {
     return span.start <= offset && offset < span.end;
 }
 
+int splice_start(const Splice *splice); // After any byte order mark.
+
 // `text` has no line break. Of replacements that overlap, the one that starts first is made, or
 // else the one that was asked for first.
 void splice_replace(Splice *splice, Span span, const char *text);

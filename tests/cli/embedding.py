@@ -10,6 +10,11 @@ class Embedding(CliTest):
         self.write("model.c", source)
         return self.slope_at_three("model.c", "--embed", "-f", "square", *words)
 
+    def builds_and_runs(self, command):
+        self.succeeds(command, "model.c", "--embed", "-o", "out.c")
+        tools.must_run(tools.GCC, *tools.WARNINGS, "out.c", "-o", "out", cwd=self.folder)
+        tools.must_run(self.folder / "out")
+
     def refuses(self, message, *files):
         self.fails(1, message, "grad", *files, "--embed", "-f", "square", "-o", "out.c")
 
@@ -38,6 +43,16 @@ class Embedding(CliTest):
         self.assertEqual(
             self.slope(source, "-DK=5", "-DGONE", "-UGONE", "--", "-include", "forced.h"), 30)
 
+    def test_source_may_define_the_hooks(self):
+        self.write("model.c", """#include <stdlib.h>
+            static int blocks;
+            #define COUNTED(call) (blocks++, call)
+            #define ADC_MALLOC(size) COUNTED(malloc(size))
+            double grow(double x) { while (x < 1e9) x *= x; return x; }
+            double grow_grad(double, double *);
+            int main(void) { double d = 0; grow_grad(1.1, &d); return blocks == 0; }""")
+        self.builds_and_runs("grad")
+
     def test_own_prototype_and_header(self):
         use = "\ndouble use(void) { double d = 0; return square_grad(1, &d); }\n"
         self.assertEqual(self.slope("double square_grad(double, double *);\n" + KEPT + use), 6)
@@ -48,9 +63,26 @@ class Embedding(CliTest):
         self.write("model.c", """int next(void) { static int count; return ++count; }
             int next_lower(void);
             int main(void) { next(); next_lower(); return next() != 3; }""")
-        self.succeeds("lower", "model.c", "--embed", "-o", "out.c")
-        tools.must_run(tools.GCC, *tools.WARNINGS, "out.c", "-o", "out", cwd=self.folder)
-        tools.must_run(self.folder / "out")
+        self.builds_and_runs("lower")
+
+    def test_table_that_is_included_in_several_ways(self):
+        self.write("rows.def", "ROW(ONE, 1) ROW(FIVE, 5)\n")
+        self.write("rows.h", """#ifndef ADC_ROWS_H
+            #define ADC_ROWS_H
+            #define ROW(name, value) name,
+            enum row {
+            #include "rows.def"
+            };
+            #undef ROW
+            extern int values[];
+            #endif""")
+        self.write("values.c", """#include "rows.h"
+            #define ROW(name, value) [name] = value,
+            int values[] = {
+            #include "rows.def"
+            };""")
+        source = '#include "rows.h"\ndouble square(double x) { return values[FIVE] * x; }'
+        self.assertEqual(self.slope(source, "values.c"), 5)
 
     def test_not_with_ir(self):
         self.fails(2, "--embed", "ir", "square.c", "--embed")

@@ -56,24 +56,11 @@ static void drop_repeated_definition(Embedding *embedding, Part *part, CXCursor 
                        tag_in_output(embedding, part, declaration));
 }
 
-static void drop_unguarded_header(Part *part, CXCursor directive) {
-    CXFile header = clang_getIncludedFile(directive);
-    if (!is_in_text(part, directive) ||
-        clang_isFileMultipleIncludeGuarded(part->unit->tree, header))
-        return;
-    FOR_EACH (CXFile, skipped, part->skipped)
-        if (clang_File_isEqual(*skipped, header))
-            splice_replace(&part->splice, cursor_span(directive), "/* Included above. */");
-}
-
 void resolve_clashes(Embedding *embedding, Part *part) {
     CursorList declared = {0};
-    FOR_EACH (CXCursor, cursor, part->unit->declarations) {
-        if (cursor->kind == CXCursor_InclusionDirective)
-            drop_unguarded_header(part, *cursor);
-        else if (is_in_text(part, *cursor))
+    FOR_EACH (CXCursor, cursor, part->unit->declarations)
+        if (is_in_text(part, *cursor))
             add_declared(embedding->context, &declared, *cursor);
-    }
     FOR_EACH (CXCursor, declaration, declared)
         drop_repeated_definition(embedding, part, *declaration);
     for (const Identifier *next = embedding->identifiers; next; next = next->hh.next) {

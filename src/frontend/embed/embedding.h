@@ -16,6 +16,7 @@ typedef struct {
     Span span;
 } Token;
 
+typedef ARRAY(Token) TokenList;
 typedef ARRAY(CXFile) FileList;
 
 // One source file, as a part of the output.
@@ -24,8 +25,8 @@ typedef struct {
     SourceInput input;
     Unit *unit;
     CXFile file;
-    ARRAY(Token) tokens; // Without the comments.
-    FileList skipped;    // The headers whose text an earlier part has already given.
+    TokenList tokens;
+    FileList skipped; // The headers whose text an earlier part has already given.
     Splice splice;
     Text opening, closing; // The directives that go around it.
 } Part;
@@ -72,6 +73,7 @@ struct Embedding {
 
 // ---- parts.c ----
 
+TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file); // No comments.
 void add_part(Embedding *embedding, Unit *unit, SourceInput input);
 Identifier *find_identifier(Embedding *embedding, const char *text);
 Identifier *identifier_of(Embedding *embedding, CXCursor declaration);

@@ -1,6 +1,8 @@
 // macros.c: gives each part the macros that it had on its own, and ends them with it.
 #include "frontend/embed/embedding.h"
 
+#include <ctype.h>
+
 const char *macro_text(Context *context, CXCursor macro) {
     const char *contents =
         clang_getFileContents(clang_Cursor_getTranslationUnit(macro), cursor_file(macro), NULL);
@@ -50,12 +52,17 @@ void write_feature_macros(Embedding *embedding, Text *out) {
 typedef struct {
     Embedding *embedding;
     Part *part;
-    StringList defined; // By the user.
+    StringList defined, definitions; // The user's macros: their names, and as after #define.
+    CXFile header;                   // The last one that was read into tokens.
+    TokenList header_tokens;
 } Confinement;
 
-static void note_defined(Confinement *confinement, const char *name) {
+static void note_defined(Confinement *confinement, const char *definition) {
+    Context *context = confinement->embedding->context;
+    const char *name = leading_name(context, definition);
+    PUSH(context, confinement->definitions, definition);
     if (!string_list_contains(&confinement->defined, name))
-        PUSH(confinement->embedding->context, confinement->defined, name);
+        PUSH(context, confinement->defined, name);
 }
 
 static void apply_flag(Confinement *confinement, const char *option, const char *value) {
@@ -74,7 +81,7 @@ static void apply_flag(Confinement *confinement, const char *option, const char 
                 (int)strcspn(body, "\r\n"), body);
     if (strstr(body, "\\"))
         text_append(out, "\n"); // For a final backslash to join.
-    note_defined(confinement, name);
+    note_defined(confinement, value);
 }
 
 static void apply_flags(Confinement *confinement, const char *const options[2]) {
@@ -91,13 +98,39 @@ static void apply_flags(Confinement *confinement, const char *const options[2]) 
     }
 }
 
+static bool is_directive_operand(TokenList tokens, int position, const char *directive) {
+    return position >= 2 && strcmp(tokens.items[position - 2].text, "#") == 0 &&
+           strcmp(tokens.items[position - 1].text, directive) == 0;
+}
+
+// Not so if the header goes on to undefine it, as it does the row macro of a table.
+static bool outlasts_header(Confinement *confinement, CXCursor macro, const char *name) {
+    if (!clang_File_isEqual(confinement->header, cursor_file(macro))) {
+        confinement->header = cursor_file(macro);
+        confinement->header_tokens = read_tokens(
+            confinement->embedding->context, confinement->part->unit->tree, confinement->header);
+    }
+    TokenList tokens = confinement->header_tokens;
+    int end = cursor_span(macro).end;
+    for (int i = tokens.count - 1; i >= 0 && tokens.items[i].span.start > end; i--)
+        if (strcmp(tokens.items[i].text, name) == 0 && is_directive_operand(tokens, i, "undef"))
+            return false;
+    return true;
+}
+
+static void replay_definition(Confinement *confinement, Text *out, CXCursor macro) {
+    const char *name = cursor_name(out->context, macro);
+    if (outlasts_header(confinement, macro, name))
+        text_format(out, "#undef %s\n#define %s\n", name, macro_text(out->context, macro));
+}
+
 // The macros of a header that is not read again are defined where the part includes it.
 static void add_definitions(Confinement *confinement) {
     Embedding *embedding = confinement->embedding;
     Context *context = embedding->context;
     Part *part = confinement->part;
     Text replayed = {.context = context};
-    int place = (int)(has_prefix(part->splice.file->contents, "\xEF\xBB\xBF") ? 3 : 0);
+    int place = splice_start(&part->splice);
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
         if (cursor->kind == CXCursor_InclusionDirective && is_in_text(part, *cursor)) {
             splice_insert(&part->splice, place, text_string(&replayed));
@@ -111,9 +144,8 @@ static void add_definitions(Confinement *confinement) {
             (embedding->parts.count > 1 && is_feature(embedding, macro->text)))
             text_format(&part->opening, "#undef %s\n", macro->text);
         if (is_in_skipped_header(part, *cursor))
-            text_format(&replayed, "#undef %s\n#define %s\n", macro->text,
-                        macro_text(context, *cursor));
-        note_defined(confinement, macro->text);
+            replay_definition(confinement, &replayed, *cursor);
+        note_defined(confinement, macro_text(context, *cursor));
     }
     splice_insert(&part->splice, place, text_string(&replayed));
 }
@@ -157,8 +189,7 @@ static void add_skipped_definitions(Confinement *confinement) {
     const Part *part = confinement->part;
     for (int i = 2; i < part->tokens.count; i++) {
         const Token *token = &part->tokens.items[i];
-        if (strcmp(token[-2].text, "#") == 0 && strcmp(token[-1].text, "define") == 0 &&
-            *token->text != '_' &&
+        if (is_directive_operand(part->tokens, i, "define") && *token->text != '_' &&
             !find_identifier(confinement->embedding, token->text)->is_system_macro)
             note_defined(confinement, token->text);
     }
@@ -172,10 +203,32 @@ static void note_system_macros(Embedding *embedding, const Part *part) {
                 macro_text(embedding->context, *cursor);
 }
 
-// Generated code is meant to see ADC_MALLOC and its like.
-static void end_definition(Embedding *embedding, Part *part, const char *name) {
-    if (has_prefix(name, "ADC_") || is_feature(embedding, name))
+static bool mentions(const char *text, const char *name) {
+    for (const char *at = text; (at = strstr(at, name)); at++) {
+        const char *end = at + strlen(name);
+        if (at > text && !isalnum((unsigned char)at[-1]) && at[-1] != '_' &&
+            !isalnum((unsigned char)*end) && *end != '_')
+            return true;
+    }
+    return false;
+}
+
+// Generated code is meant to see ADC_MALLOC and its like, and so the macros that they use.
+static void keep_macro(const Confinement *confinement, const char *name, StringList *kept) {
+    Context *context = confinement->embedding->context;
+    if (string_list_contains(kept, name))
         return;
+    PUSH(context, *kept, name);
+    FOR_EACH (const char *const, definition, confinement->definitions) {
+        if (strcmp(leading_name(context, *definition), name) != 0)
+            continue;
+        FOR_EACH (const char *const, other, confinement->defined)
+            if (mentions(*definition, *other))
+                keep_macro(confinement, *other, kept);
+    }
+}
+
+static void end_definition(Embedding *embedding, Part *part, const char *name) {
     text_format(&part->closing, "#undef %s\n", name);
     const char *original = find_identifier(embedding, name)->system_macro;
     if (original)
@@ -183,6 +236,7 @@ static void end_definition(Embedding *embedding, Part *part, const char *name) {
 }
 
 void confine_macros(Embedding *embedding, Part *part) {
+    static const char *const hooks[] = {"ADC_MALLOC", "ADC_REALLOC", "ADC_FREE", "ADC_FAIL"};
     Confinement confinement = {.embedding = embedding, .part = part};
     add_definitions(&confinement);
     guard_own_header(embedding, part);
@@ -190,8 +244,12 @@ void confine_macros(Embedding *embedding, Part *part) {
     apply_flags(&confinement, (const char *const[]){"-include", NULL});
     add_skipped_definitions(&confinement);
     note_system_macros(embedding, part);
+    StringList kept = {0};
+    for (int i = 0; i < COUNT_OF(hooks); i++)
+        keep_macro(&confinement, hooks[i], &kept);
     FOR_EACH (const char *, name, confinement.defined)
-        end_definition(embedding, part, *name);
+        if (!string_list_contains(&kept, *name) && !is_feature(embedding, *name))
+            end_definition(embedding, part, *name);
 }
 
 // Generated code leaves it to sin's prototype to widen a float, which <tgmath.h> would not do.

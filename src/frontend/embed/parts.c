@@ -49,11 +49,12 @@ static void dispose_tokens(void *resource) {
     clang_disposeTokens(tokens->tree, tokens->items, tokens->count);
 }
 
-static void read_tokens(Context *context, Part *part) {
-    CXTranslationUnit tree = part->unit->tree;
-    CXSourceRange whole = clang_getRange(
-        clang_getLocationForOffset(tree, part->file, 0),
-        clang_getLocationForOffset(tree, part->file, (unsigned)part->splice.file->size));
+TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file) {
+    size_t size = 0;
+    clang_getFileContents(tree, file, &size);
+    CXSourceRange whole = clang_getRange(clang_getLocationForOffset(tree, file, 0),
+                                         clang_getLocationForOffset(tree, file, (unsigned)size));
+    TokenList list = {0};
     ClangTokens *tokens = NEW(context, ClangTokens);
     tokens->tree = tree;
     clang_tokenize(tree, whole, &tokens->items, &tokens->count);
@@ -63,8 +64,9 @@ static void read_tokens(Context *context, Part *part) {
             continue;
         Token token = {take_string(context, clang_getTokenSpelling(tree, tokens->items[i])),
                        span_of(clang_getTokenExtent(tree, tokens->items[i]))};
-        PUSH(context, part->tokens, token);
+        PUSH(context, list, token);
     }
+    return list;
 }
 
 void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
@@ -75,7 +77,7 @@ void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
     part.splice =
         (Splice){.context = context, .file = file_location(&embedding->program->files, start).file};
     part.opening = part.closing = (Text){.context = context};
-    read_tokens(context, &part);
+    part.tokens = read_tokens(context, unit->tree, part.file);
     PUSH(context, embedding->parts, part);
 }
 

@@ -176,9 +176,13 @@ static void find_skipped_headers(Embedding *embedding, Part *part, CursorList de
         CXFile file = clang_getIncludedFile(*cursor);
         if (clang_Location_isInSystemHeader(clang_getLocationForOffset(part->unit->tree, file, 0)))
             continue;
-        if (is_in_skipped_header(part, *cursor) ||
-            (was_included(embedding, part, file) && is_read_once(embedding, part, declared, file)))
+        bool is_repeat =
+            was_included(embedding, part, file) && is_read_once(embedding, part, declared, file);
+        if (is_repeat || is_in_skipped_header(part, *cursor))
             PUSH(embedding->context, part->skipped, file);
+        if (is_repeat && is_in_text(part, *cursor) &&
+            !clang_isFileMultipleIncludeGuarded(part->unit->tree, file))
+            splice_replace(&part->splice, cursor_span(*cursor), "/* Included above. */");
     }
 }
 
