@@ -77,14 +77,19 @@ static void merge_in_region(ValueTable *table, Region *region) {
             *bucket_of(table, op) = table->hidden[op->index];
 }
 
-bool merge_common_values(Module *module, Function *function) {
+static bool merge_once(Module *module, const Function *function) {
     int op_count = ir_number(function->body).op_count;
     ValueTable table = {.buckets = NEW_ARRAY(module->context, Op *, op_count),
                         .hidden = NEW_ARRAY(module->context, Op *, op_count),
                         .bucket_count = (size_t)op_count};
     merge_in_region(&table, function->body);
+    return table.changed;
+}
+
+bool merge_common_values(Module *module, Function *function) {
+    bool changed = merge_once(module, function);
     if (!forward_memory(module, function))
-        return table.changed;
-    merge_in_region(&table, function->body);
+        return changed;
+    merge_once(module, function);
     return true;
 }
