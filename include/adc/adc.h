@@ -34,6 +34,8 @@ typedef struct {
     AdcStrings outputs;          // --out
     AdcStrings constants;        // --const
     AdcStrings rules;            // --rule
+    AdcStrings sizes;            // --size
+    AdcStrings scratch;          // --scratch
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.

@@ -77,6 +77,11 @@ static void pass_to_compiler(Parser *parser, const Option *option, const char *v
            format(parser->context, "%s%s", option->spelling, value));
 }
 
+static void add_size(Parser *parser, const Option *option, const char *value) {
+    (void)option;
+    append(parser->context, &parser->options.request.sizes, value);
+}
+
 static void set_level(Parser *parser, const Option *option, const char *value) {
     if (strcmp(value, "0") != 0 && strcmp(value, "2") != 0)
         fail(parser->context, nowhere, "unknown option '%s%s'; the levels are -O0 and -O2",
@@ -108,6 +113,10 @@ static OptionList option_table(Context *context, Options *options) {
          .names = &request->inputs},
         {"--out", "Y,Z", "the parameters that are outputs", FOR_DERIVATIVES,
          .names = &request->outputs},
+        {"--size", "X[N*M]", "a pointer's length, as a C expression of the parameters",
+         FOR_DERIVATIVES, .apply = add_size},
+        {"--scratch", "W", "a work array with a size, whose shadow adc allocates", FOR_DERIVATIVES,
+         .names = &request->scratch},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          FOR_DERIVATIVES, .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",

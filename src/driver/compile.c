@@ -20,6 +20,7 @@ typedef struct {
     Context *context;
     const AdcRequest *request;
     SourceInputList inputs;
+    Directives directives;
     Module *module;
     Embedding *embedding; // Null without --embed.
     Logic *logic;
@@ -47,7 +48,7 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
-    check_directives(context, request);
+    parse_directives(context, request);
 }
 
 // ---- Reading ----
@@ -56,15 +57,16 @@ static Module *read_embedded(Compilation *compilation) {
     Context *context = compilation->context;
     FOR_EACH (SourceInput, input, compilation->inputs)
         input->own_header = compilation->request->header_path;
-    compilation->embedding =
-        read_for_embedding(context, compilation->inputs, library_names(context));
+    compilation->embedding = read_for_embedding(context, compilation->inputs,
+                                                &compilation->directives, library_names(context));
     return embedded_module(compilation->embedding);
 }
 
 static Module *read_files(Compilation *compilation) {
     Context *context = compilation->context;
-    Module *module = compilation->request->embed ? read_embedded(compilation)
-                                                 : read_program(context, compilation->inputs);
+    Module *module = compilation->request->embed
+                         ? read_embedded(compilation)
+                         : read_program(context, compilation->inputs, &compilation->directives);
     for (int i = 0; context->verify_passes && i < module->functions.count; i++)
         ir_verify(module, module->functions.items[i], "the frontend");
     return module;
@@ -115,6 +117,7 @@ static Function *generate_gradient(const Compilation *compilation) {
     if (request->inputs.count && !gradient.inputs.count && !gradient.globals.count)
         fail(compilation->context, entry->location,
              "'%s' has no input: --wrt names none of its parameters", entry->name);
+    add_scratch(compilation->context, &gradient, compilation->directives.bindings);
     return build_gradient(compilation->logic, &gradient);
 }
 
@@ -256,9 +259,12 @@ static Output write_ir(const Compilation *compilation) {
 Output compile_request(Context *context, const AdcRequest *request) {
     Compilation compilation = {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
+    compilation.directives = parse_directives(context, request);
     compilation.module = read_files(&compilation);
-    apply_directives(compilation.module, request);
-    FunctionList entries = choose_entries(compilation.module, request);
+    if (request->command != ADC_COMMAND_LOWER)
+        apply_directives(compilation.module, compilation.directives.bindings);
+    FunctionList entries =
+        choose_entries(compilation.module, request, compilation.directives.options);
     mark_unwritten_globals(compilation.module, entries, request->inputs);
     generate_all(&compilation, entries);
     return request->command == ADC_COMMAND_IR ? write_ir(&compilation) : write_c(&compilation);

@@ -1,109 +1,146 @@
-// directives.c: finds what --const and --rule name. A name means all that have it, static or not.
+// directives.c: takes --const, --rule, --size and --scratch, and annotations, to what they affect.
 #include "driver/directives.h"
 
+#include "driver/entries.h"
 #include "driver/names.h"
-#include "ir/ir.h"
 #include "transform/overrides.h"
 
 #include <string.h>
 
 static const Location nowhere = {0};
 
-typedef struct {
-    Derivation derivation; // From the body, for `like`.
-    const char *function, *rule;
-} Rule;
+// ---- Options ----
 
 static const char *prefix_of(Context *context, const char *text, const char *end) {
     return format(context, "%.*s", (int)(end - text), text);
 }
 
-static Rule parse_rule(Context *context, const char *text) {
+static Directive option(Context *context, DirectiveKind kind, const char *name, const char *text) {
+    return (Directive){
+        .kind = kind, .subject = text, .spelling = format(context, "%s '%s'", name, text)};
+}
+
+static Directive parse_rule(Context *context, const char *text) {
     static const char *const kinds[] = {
-        [DERIVE_FROM_BODY] = "like", [DERIVE_BY_JVP] = "jvp", [DERIVE_BY_VJP] = "vjp"};
+        [DIRECTIVE_JVP] = "jvp", [DIRECTIVE_VJP] = "vjp", [DIRECTIVE_LIKE] = "like"};
     const char *colon = strchr(text, ':');
     const char *equals = colon ? strchr(colon, '=') : NULL;
-    for (int i = 0; equals && i < COUNT_OF(kinds); i++) {
-        Rule rule = {(Derivation)i, prefix_of(context, colon + 1, equals), equals + 1};
-        if (kinds[i] && strcmp(kinds[i], prefix_of(context, text, colon)) == 0 &&
-            is_identifier(rule.function) && is_identifier(rule.rule) &&
-            strcmp(rule.function, rule.rule) != 0)
+    for (DirectiveKind kind = DIRECTIVE_JVP; equals && kind <= DIRECTIVE_LIKE; kind++) {
+        Directive rule = option(context, kind, "--rule", text);
+        rule.subject = prefix_of(context, colon + 1, equals);
+        rule.argument = equals + 1;
+        if (strcmp(kinds[kind], prefix_of(context, text, colon)) == 0 &&
+            is_identifier(rule.subject) && is_identifier(rule.argument))
             return rule;
     }
     fail(context, nowhere, "--rule '%s' is not jvp:G=H, vjp:G=H or like:G=H", text);
 }
 
-void check_directives(Context *context, const AdcRequest *request) {
-    for (int i = 0; i < request->rules.count; i++)
-        parse_rule(context, request->rules.items[i]);
+static void add_size(Context *context, DirectiveList *options, const char *text) {
+    Directive size = option(context, DIRECTIVE_SIZE, "--size", text);
+    parse_size(context, &size, text);
+    FOR_EACH (const Directive, other, *options)
+        if (other->kind == DIRECTIVE_SIZE && strcmp(other->subject, size.subject) == 0)
+            fail(context, nowhere, "%s: '%s' already has a size", size.spelling, size.subject);
+    PUSH(context, *options, size);
 }
 
-static FunctionList functions_named(const Module *module, const char *name) {
-    FunctionList found = {0};
-    FOR_EACH (Function *const, function, module->functions)
-        if ((*function)->signature && strcmp((*function)->name, name) == 0)
-            PUSH(module->context, found, *function);
-    return found;
-}
-
-static void apply_rule(Module *module, Rule rule) {
-    FunctionList functions = functions_named(module, rule.function);
-    FunctionList rules = functions_named(module, rule.rule);
-    bool is_likeness = rule.derivation == DERIVE_FROM_BODY;
-    if (!functions.count || (!rules.count && !is_likeness))
-        fail(module->context, nowhere, "--rule: no function is named '%s'",
-             functions.count ? rule.rule : rule.function);
-    FOR_EACH (Function *const, function, functions) {
-        if ((*function)->derivation != DERIVE_FROM_BODY)
-            fail(module->context, (*function)->location, "'%s' is given more than one derivative",
-                 rule.function);
-        if (is_likeness)
-            set_model(module, *function, rules.count ? rules.items[0] : NULL, rule.rule);
-        else
-            set_rule(module, *function, rule.derivation, rules.items[0]);
-    }
-}
-
-static bool is_member_named(const Field *field, const char *type, const char *member) {
-    const Record *record = field->record;
-    return field->name && strcmp(field->name, member) == 0 &&
-           ((record->tag && strcmp(record->tag, type) == 0) ||
-            (record->typedef_name && strcmp(record->typedef_name, type) == 0));
-}
-
-static const Field *find_member(const Module *module, const char *type, const char *member) {
-    FOR_EACH (Function *const, function, module->functions)
-        if ((*function)->body)
-            FOR_EACH_NESTED_OP (op, (*function)->body)
-                if (op->field && is_member_named(op->field, type, member))
-                    return op->field;
-    return NULL;
-}
-
-static bool apply_constant(Module *module, const char *name) {
-    const char *dot = strchr(name, '.');
-    if (dot) {
-        const Field *member = find_member(module, prefix_of(module->context, name, dot), dot + 1);
-        if (member)
-            make_member_constant(module, member);
-        return member != NULL;
-    }
-    FunctionList functions = functions_named(module, name);
-    FOR_EACH (Function *const, function, functions)
-        (*function)->derivation = DERIVE_AS_CONSTANT;
-    bool is_found = functions.count > 0;
-    FOR_EACH (Global *const, global, module->globals)
-        if (!(*global)->is_literal && strcmp((*global)->name, name) == 0)
-            is_found = (*global)->has_no_derivative = true;
-    return is_found;
-}
-
-void apply_directives(Module *module, const AdcRequest *request) {
+Directives parse_directives(Context *context, const AdcRequest *request) {
+    Directives directives = {0};
     for (int i = 0; i < request->constants.count; i++)
-        if (!apply_constant(module, request->constants.items[i]))
-            fail(module->context, nowhere,
-                 "--const: the input uses no function, global or type.member named '%s'",
-                 request->constants.items[i]);
+        PUSH(context, directives.options,
+             option(context, DIRECTIVE_CONST, "--const", request->constants.items[i]));
     for (int i = 0; i < request->rules.count; i++)
-        apply_rule(module, parse_rule(module->context, request->rules.items[i]));
+        PUSH(context, directives.options, parse_rule(context, request->rules.items[i]));
+    for (int i = 0; i < request->sizes.count; i++)
+        add_size(context, &directives.options, request->sizes.items[i]);
+    for (int i = 0; i < request->scratch.count; i++)
+        PUSH(context, directives.options,
+             option(context, DIRECTIVE_SCRATCH, "--scratch", request->scratch.items[i]));
+    for (int i = 0; i < request->functions.count; i++)
+        PUSH(context, directives.entries, request->functions.items[i]);
+    return directives;
+}
+
+// ---- Derivatives ----
+
+static bool is_rule(const Directive *directive) {
+    return directive->kind == DIRECTIVE_JVP || directive->kind == DIRECTIVE_VJP;
+}
+
+// Of two directives about a function, an option prevails over an annotation, and a vjp rule over a
+// jvp rule. The same may be said twice.
+static const BoundDirective *prevailing(Context *context, const BoundDirective *earlier,
+                                        const BoundDirective *later) {
+    const Directive *first = &earlier->directive, *second = &later->directive;
+    if (is_annotation(first) != is_annotation(second))
+        return earlier;
+    if (is_rule(first) && is_rule(second) && first->kind != second->kind)
+        return first->kind == DIRECTIVE_VJP ? earlier : later;
+    if (first->kind == second->kind &&
+        (first->kind == DIRECTIVE_CONST || strcmp(first->argument, second->argument) == 0))
+        return earlier;
+    fail(context, is_annotation(second) ? second->location : later->function->location,
+         "'%s' is given more than one derivative, by %s and by %s", later->function->name,
+         first->spelling, second->spelling);
+}
+
+static const BoundDirective *derivative_of(Context *context, BoundDirectiveList bindings,
+                                           const Function *function) {
+    const BoundDirective *chosen = NULL;
+    FOR_EACH (const BoundDirective, binding, bindings)
+        if (binding->function == function && !is_about_parameter(&binding->directive))
+            chosen = chosen ? prevailing(context, chosen, binding) : binding;
+    return chosen;
+}
+
+static void set_derivative(Module *module, const BoundDirective *binding) {
+    const Directive *directive = &binding->directive;
+    Function *function = binding->function;
+    if (binding->argument == function)
+        fail(module->context, function->location, "%s: '%s' cannot stand for its own derivative",
+             directive->spelling, function->name);
+    if (directive->kind == DIRECTIVE_CONST)
+        function->derivation = DERIVE_AS_CONSTANT;
+    else if (directive->kind == DIRECTIVE_LIKE)
+        set_model(module, function, binding->argument, directive->argument);
+    else
+        set_rule(module, function, directive->kind == DIRECTIVE_JVP ? DERIVE_BY_JVP : DERIVE_BY_VJP,
+                 binding->argument);
+}
+
+static void set_size(Context *context, const BoundDirective *binding) {
+    ParameterSize size = {binding->directive.subject, binding->argument};
+    PUSH(context, binding->function->sizes, size);
+}
+
+void apply_directives(Module *module, BoundDirectiveList bindings) {
+    FOR_EACH (const BoundDirective, binding, bindings) {
+        if (binding->global)
+            make_global_constant(module, binding->global);
+        else if (binding->member)
+            make_member_constant(module, binding->member);
+        else if (binding->directive.kind == DIRECTIVE_SIZE)
+            set_size(module->context, binding);
+        else if (binding == derivative_of(module->context, bindings, binding->function))
+            set_derivative(module, binding);
+    }
+}
+
+// ---- Work arrays ----
+
+void add_scratch(Context *context, GradientRequest *request, BoundDirectiveList bindings) {
+    const Function *entry = request->function;
+    FOR_EACH (const ParameterSize, size, entry->sizes)
+        require_body(context, size->length);
+    FOR_EACH (const BoundDirective, binding, bindings) {
+        const Directive *directive = &binding->directive;
+        if (directive->kind != DIRECTIVE_SCRATCH || binding->function != entry)
+            continue;
+        Scratch scratch = {directive->subject, parameter_length(entry, directive->subject)};
+        bool is_chosen = string_list_contains(&request->inputs, scratch.parameter) ||
+                         string_list_contains(&request->outputs, scratch.parameter);
+        if (!is_chosen || !is_annotation(directive))
+            PUSH(context, request->scratch, scratch);
+    }
 }

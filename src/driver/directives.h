@@ -1,14 +1,18 @@
-// directives.h: applies --const and --rule to the things that they name.
+// directives.h: takes --const, --rule, --size and --scratch, and annotations, to what they affect.
 #ifndef ADC_DRIVER_DIRECTIVES_H
 #define ADC_DRIVER_DIRECTIVES_H
 
 #include "adc/adc.h"
-#include "ir/module.h"
+#include "driver/interface.h"
+#include "frontend/directive.h"
 
-// Fails if one is malformed.
-void check_directives(Context *context, const AdcRequest *request);
+// For the frontend to bind. Fails if an option is malformed.
+Directives parse_directives(Context *context, const AdcRequest *request);
 
-// Fails if one names nothing, or does not suit what it names. No function has been prepared yet.
-void apply_directives(Module *module, const AdcRequest *request);
+// Fails if a rule does not suit its function. No function has been prepared yet.
+void apply_directives(Module *module, BoundDirectiveList bindings);
+
+// Adds the work arrays of the request's function. Fails if any of its sizes is wrong.
+void add_scratch(Context *context, GradientRequest *request, BoundDirectiveList bindings);
 
 #endif

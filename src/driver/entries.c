@@ -222,12 +222,15 @@ static FunctionList those_with_inputs(const Module *module, FunctionList entries
     return kept;
 }
 
-FunctionList choose_entries(Module *module, const AdcRequest *request) {
+FunctionList choose_entries(Module *module, const AdcRequest *request, DirectiveList options) {
     Context *context = module->context;
     bool is_default = request->functions.count == 0;
     FunctionList entries =
         is_default ? default_entries(module, request) : named_entries(module, request->functions);
     check_parameters(module, entries, request);
+    FOR_EACH (const Directive, option, options)
+        if (is_about_parameter(option))
+            check_parameter(context, entries, option->spelling, option->subject);
     if (is_default && request->inputs.count)
         entries = those_with_inputs(module, entries, request->inputs);
     if (request->name && entries.count > 1)

@@ -3,13 +3,13 @@
 #define ADC_DRIVER_ENTRIES_H
 
 #include "adc/adc.h"
-#include "ir/module.h"
+#include "frontend/directive.h"
 
 bool asks_for_gradient(const AdcRequest *request);
 
 // Those that -f names, or else those of the default rule. Fails if there are none, or if a name in
 // the request means nothing.
-FunctionList choose_entries(Module *module, const AdcRequest *request);
+FunctionList choose_entries(Module *module, const AdcRequest *request, DirectiveList options);
 
 // Those of `names` that are parameters of the function, each once.
 StringList parameters_among(Context *context, const Function *function, AdcStrings names);

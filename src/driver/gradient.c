@@ -4,6 +4,8 @@
 #include "driver/global_shadows.h"
 #include "opt/passes.h"
 #include "transform/cells.h"
+#include "transform/override_checks.h"
+#include "transform/overrides.h"
 #include "transform/rules.h"
 #include "transform/subject/subject.h"
 
@@ -100,12 +102,10 @@ static Value *scratch_shadow(Wrapper *wrapper, const Slot *slot, Value *tape) {
     ValueList arguments = {0};
     FOR_EACH (const Slot, other, wrapper->slots)
         PUSH(b->module->context, arguments, other->primal);
-    Op *call = ir_call(b, slot->parameter->scratch->length, arguments);
-    Value *shadow =
-        ir_typed(b, OP_TAPE_TAKE, slot->primal->type, 2, (Value *[]){tape, op_result(call)});
+    Value *count = compute_length(b, slot->parameter->scratch->length, arguments);
+    Value *shadow = ir_typed(b, OP_TAPE_TAKE, slot->primal->type, 2, (Value *[]){tape, count});
     shadow->op->flags = OP_ZEROED;
     shadow->name = format(b->module->context, "d_%s", slot->primal->name);
-    inline_call(b->module, call);
     return shadow;
 }
 
@@ -185,6 +185,7 @@ Function *build_gradient(Logic *logic, const GradientRequest *request) {
     export_global_shadows(module, request->globals);
     const Subject *subject =
         make_subject(logic, function, ask(module->context, request, parameters));
+    check_overrides(subject->activity);
     if (!outputs_are_varied(subject->activity->dependence))
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",

@@ -72,6 +72,10 @@ static void check_parameter(Context *context, const GradientRequest *request,
                                type_holds_pointer(type->element)))
         fail(context, location, "--scratch: '%s' is not an array of floating data alone",
              argument->name);
+    if (parameter->scratch && !parameter->scratch->length)
+        fail(context, location,
+             "--scratch: '%s' has no size; add --size '%s[LENGTH]', or declare it with a bound",
+             argument->name, argument->name);
 }
 
 static Parameter describe_parameter(Module *module, const GradientRequest *request, int position) {
@@ -90,7 +94,8 @@ static Parameter describe_parameter(Module *module, const GradientRequest *reque
     const Type *writable = type_writable(module->types, type);
     parameter.shadow = is_pointer(type) ? writable : type_pointer(module->types, writable);
     if (is_pointer(type) && !request->runtime_activity)
-        parameter.shadow = type_qualified(module->types, writable, type->qualifiers & QUALIFIER_RESTRICT);
+        parameter.shadow =
+            type_qualified(module->types, writable, type->qualifiers & QUALIFIER_RESTRICT);
     parameter.is_output =
         is_named(&request->outputs, argument) || can_write_floats(context, type, false);
     parameter.is_input =
@@ -145,6 +150,10 @@ const char *gradient_comment(Context *context, const GradientRequest *request,
         if (parameter->shadow && parameter->argument->name)
             describe_shadow(&text, parameter->argument->name, parameter->is_input,
                             parameter->is_output);
+    FOR_EACH (const Parameter, parameter, parameters)
+        if (parameter->scratch)
+            text_format(&text, "\n%s is a work array, so it needs no shadow.",
+                        parameter->argument->name);
     FOR_EACH (Global *const, global, request->globals)
         describe_shadow(&text, (*global)->name, true, false);
     if (request->runtime_activity)

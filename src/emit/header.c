@@ -79,6 +79,7 @@ const char *emit_header(Module *module, FunctionList exported, const char *banne
                         const char *file_name) {
     Unit *unit = unit_new(module);
     Text prototypes = {.context = module->context}, out = {.context = module->context};
+    unit->declaring = exported.items[0]; // The shadows of globals are declared on its behalf.
     FOR_EACH (Global *, global, module->globals)
         if ((*global)->linkage == LINKAGE_EXPORTED)
             declare_global(unit, &prototypes, *global);

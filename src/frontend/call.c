@@ -176,7 +176,9 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     call.name = symbol->name;
     call.is_from_system = cursor_is_in_system_header(clang_getCanonicalCursor(declaration));
     bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
-    if (is_library && lower_library_call(lowering, &call, &result))
+    if (is_library && lower_openmp_call(lowering, &call, &result))
+        return result;
+    if (is_library && !symbol->is_overridden && lower_library_call(lowering, &call, &result))
         return result;
     Function *function = callable_function(lowering, symbol);
     if (needs_variant(function->signature))

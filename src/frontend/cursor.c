@@ -42,6 +42,24 @@ const char *cursor_name(Context *context, CXCursor cursor) {
 
 CXType cursor_type(CXCursor cursor) { return clang_getCanonicalType(clang_getCursorType(cursor)); }
 
+static int offset_of(CXSourceLocation location) {
+    unsigned offset = 0;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return (int)offset;
+}
+
+Span range_span(CXSourceRange range) {
+    return (Span){offset_of(clang_getRangeStart(range)), offset_of(clang_getRangeEnd(range))};
+}
+
+Span cursor_span(CXCursor cursor) { return range_span(clang_getCursorExtent(cursor)); }
+
+CXFile cursor_file(CXCursor cursor) {
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
+    return file;
+}
+
 // Unlike the tokens of an extent, this one is right inside macros too.
 const char *cursor_first_token(Context *context, CXCursor cursor) {
     CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
@@ -89,8 +107,9 @@ bool cursor_is_designation(CXCursor item) {
 // Counts the cursors that it is offered, and keeps those that it has room for.
 typedef struct {
     CursorList list;
-    bool only_expressions;
-    enum CXCursorKind descendant_kind; // Or 0 to stay among the children.
+    unsigned (*is_wanted)(enum CXCursorKind kind); // Null for any kind.
+    enum CXCursorKind kind;                        // Or 0 for any.
+    bool descends;
 } Collector;
 
 static void offer(Collector *collector, CXCursor cursor) {
@@ -102,11 +121,10 @@ static void offer(Collector *collector, CXCursor cursor) {
 static enum CXChildVisitResult visit_child(CXCursor cursor, CXCursor parent, CXClientData data) {
     (void)parent;
     Collector *collector = data;
-    if (collector->descendant_kind
-            ? cursor.kind == collector->descendant_kind
-            : !collector->only_expressions || clang_isExpression(cursor.kind))
+    if ((!collector->kind || cursor.kind == collector->kind) &&
+        (!collector->is_wanted || collector->is_wanted(cursor.kind)))
         offer(collector, cursor);
-    return collector->descendant_kind ? CXChildVisit_Recurse : CXChildVisit_Continue;
+    return collector->descends ? CXChildVisit_Recurse : CXChildVisit_Continue;
 }
 
 static enum CXVisitorResult visit_field(CXCursor cursor, CXClientData data) {
@@ -130,11 +148,11 @@ CursorList cursor_children(Context *context, CXCursor cursor) {
 }
 
 CursorList cursor_operands(Context *context, CXCursor cursor) {
-    return collect(context, cursor, (Collector){.only_expressions = true});
+    return collect(context, cursor, (Collector){.is_wanted = clang_isExpression});
 }
 
 CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKind kind) {
-    CursorList visits = collect(context, cursor, (Collector){.descendant_kind = kind});
+    CursorList visits = collect(context, cursor, (Collector){.kind = kind, .descends = true});
     CursorList distinct = {0};
     CursorMap seen = {0};
     FOR_EACH (CXCursor, visit, visits) {
@@ -143,6 +161,11 @@ CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKi
         cursor_map_set(context, &seen, *visit, visit);
     }
     return distinct;
+}
+
+CursorList cursor_declarations(Context *context, CXCursor cursor) {
+    return collect(context, cursor,
+                   (Collector){.is_wanted = clang_isDeclaration, .descends = true});
 }
 
 CursorList cursor_fields(Context *context, CXType record) {

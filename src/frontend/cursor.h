@@ -4,7 +4,7 @@
 #ifndef ADC_FRONTEND_CURSOR_H
 #define ADC_FRONTEND_CURSOR_H
 
-#include "support/array.h"
+#include "support/splice.h"
 
 #include <clang-c/Index.h>
 #include <stdint.h>
@@ -17,6 +17,10 @@ bool has_suffix(const char *string, const char *suffix);
 
 const char *cursor_name(Context *context, CXCursor cursor);
 CXType cursor_type(CXCursor cursor); // Canonical.
+// Within a macro, these give the place where it was expanded.
+Span range_span(CXSourceRange range);
+Span cursor_span(CXCursor cursor);
+CXFile cursor_file(CXCursor cursor);
 const char *cursor_first_token(Context *context, CXCursor cursor);
 bool cursor_has_attribute(Context *context, CXCursor declaration, const char *name);
 bool cursor_is_in_system_header(CXCursor cursor);
@@ -29,8 +33,9 @@ CursorList cursor_children(Context *context, CXCursor cursor);
 CursorList cursor_operands(Context *context, CXCursor cursor); // The children that are expressions.
 // Each once, in the order of the source.
 CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKind kind);
-CursorList cursor_fields(Context *context, CXType record); // Anonymous members too.
-int cursor_position(CursorList list, CXCursor cursor);     // -1 if it is absent.
+CursorList cursor_declarations(Context *context, CXCursor cursor); // At every depth; some repeat.
+CursorList cursor_fields(Context *context, CXType record);         // Anonymous members too.
+int cursor_position(CursorList list, CXCursor cursor);             // -1 if it is absent.
 
 // These drop side effects, so they are only for constant expressions.
 bool cursor_integer(CXCursor expression, int64_t *integer);

@@ -1,14 +1,17 @@
 // frontend.c: reads a program: parses its files, then lowers what they define.
 #include "frontend/frontend.h"
 
+#include "frontend/binding.h"
 #include "frontend/deep_stack.h"
 #include "frontend/lowering.h"
+#include "frontend/sizes.h"
 
 #include <stdlib.h>
 
 typedef struct {
     Program *program;
     SourceInputList inputs;
+    Directives *directives;
     CXIndex index;
 } Reading;
 
@@ -26,13 +29,22 @@ static void lower_definitions(Program *program) {
 static void read_inputs(void *state) {
     Reading *reading = state;
     Program *program = reading->program;
-    FOR_EACH (SourceInput, input, reading->inputs)
-        program_add_unit(program, unit_parse(&program->files, reading->index, *input));
+    ParameterNoteList *notes =
+        NEW_ARRAY(program->context, ParameterNoteList, reading->inputs.count);
+    for (int i = 0; i < reading->inputs.count; i++) {
+        Unit *unit = unit_parse(&program->files, reading->index, reading->inputs.items[i]);
+        notes[i] = add_size_functions(&program->files, unit, reading->directives);
+        program_add_unit(program, unit);
+    }
+    bind_directives(program, reading->directives);
     lower_definitions(program);
+    for (int i = 0; i < program->units.count; i++)
+        bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);
     mark_library_state(program->module);
 }
 
-Program *parse_program(Context *context, SourceInputList inputs, bool is_embedded) {
+Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,
+                       bool is_embedded) {
     // Otherwise libclang parses on a thread of its own, with a small stack.
     setenv("LIBCLANG_NOTHREADS", "1", false);
     Program *program = NEW(context, Program);
@@ -42,12 +54,12 @@ Program *parse_program(Context *context, SourceInputList inputs, bool is_embedde
                                   .table = program->module->types,
                                   .files = &program->files,
                                   .keeps_unnamed_apart = is_embedded};
-    Reading reading = {program, inputs, clang_createIndex(0, 0)};
+    Reading reading = {program, inputs, directives, clang_createIndex(0, 0)};
     context_defer(context, clang_disposeIndex, reading.index);
     run_on_deep_stack(context, read_inputs, &reading);
     return program;
 }
 
-Module *read_program(Context *context, SourceInputList inputs) {
-    return parse_program(context, inputs, false)->module;
+Module *read_program(Context *context, SourceInputList inputs, Directives *directives) {
+    return parse_program(context, inputs, directives, false)->module;
 }

@@ -2,7 +2,7 @@
 #ifndef ADC_FRONTEND_FRONTEND_H
 #define ADC_FRONTEND_FRONTEND_H
 
-#include "ir/module.h"
+#include "frontend/directive.h"
 
 typedef struct {
     const char *path;
@@ -14,7 +14,7 @@ typedef struct {
 typedef ARRAY(SourceInput) SourceInputList;
 
 // Fails if a file is unreadable or is not valid C. A body that cannot be lowered is no failure:
-// its function gets a Refusal.
-Module *read_program(Context *context, SourceInputList inputs);
+// its function gets a Refusal. Also binds the options of `directives`, and the files' annotations.
+Module *read_program(Context *context, SourceInputList inputs, Directives *directives);
 
 #endif

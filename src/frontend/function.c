@@ -84,6 +84,8 @@ static void lower_body(void *state) {
     // A K&R definition may take an array before its length.
     for (int i = 0; i < signature->parameters.count; i++)
         evaluate_lengths(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i));
+    lowering->clauses = read_clauses(lowering->context, program_unit(lowering->program, body),
+                                     lowering->declaration);
     lower_statement(lowering, body);
     end_body(lowering, definition->function);
 }

@@ -6,6 +6,7 @@
 #define ADC_FRONTEND_LOWERING_H
 
 #include "frontend/graph.h"
+#include "frontend/pragmas.h"
 #include "frontend/program.h"
 
 // The value of an expression.
@@ -56,6 +57,9 @@ typedef struct {
     CursorMap lengths; // A declaration or cast to the ValueList of its variable array lengths.
     Value *result;     // Where `return` stores, or null.
     Value *target;     // The variable that holds where a computed goto leads.
+
+    ClauseList clauses; // Of the OpenMP pragmas that lie ahead.
+    bool is_parallel;   // The code is in an OpenMP parallel region.
 
     const Variant *variant;    // Or null.
     ValueList extra_arguments; // A variant's, beyond those of the signature.
@@ -119,6 +123,24 @@ void finish_computed_gotos(Lowering *lowering);
 
 void lower_declaration(Lowering *lowering, CXCursor declaration);
 void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument);
+
+// ---- openmp.c ----
+
+typedef struct {
+    CXCursor declaration;
+    Value *address; // Null for a global.
+} HiddenVariable;
+
+// What a statement's pragmas change, for as long as it is being lowered.
+typedef struct {
+    ARRAY(HiddenVariable) hidden; // By private copies.
+    bool was_parallel;
+} Construct;
+
+Construct enter_construct(Lowering *lowering, CXCursor statement);
+void leave_construct(Lowering *lowering, const Construct *construct);
+// Returns false, having emitted nothing, unless the call asks about a team that is one thread here.
+bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result);
 
 // ---- variable_array.c ----
 

@@ -14,6 +14,7 @@ typedef struct {
     CXCursor definition;  // A null cursor if there is none.
     bool is_external;
     bool is_emitted; // Some file's object code has it: not so if all its declarations are inline.
+    bool is_overridden; // The user gives its derivative, so calls to it never become ops.
 
     // Made when they are first referred to.
     Function *function;
@@ -37,7 +38,8 @@ typedef struct {
 } Program;
 
 // As `read_program`, for those who go on to ask about the text.
-Program *parse_program(Context *context, SourceInputList inputs, bool is_embedded);
+Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,
+                       bool is_embedded);
 
 // Enters what the unit defines. Fails if it repeats a definition.
 void program_add_unit(Program *program, Unit *unit);

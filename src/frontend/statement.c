@@ -286,9 +286,11 @@ static void lower_by_kind(Lowering *lowering, CXCursor statement) {
 
 void lower_statement(Lowering *lowering, CXCursor statement) {
     Location outer = locate(lowering, statement);
+    Construct construct = enter_construct(lowering, statement);
     if (clang_isExpression(statement.kind))
         lower_effects(lowering, statement);
     else
         lower_by_kind(lowering, statement);
+    leave_construct(lowering, &construct);
     lowering->b.location = outer;
 }

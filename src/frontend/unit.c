@@ -12,9 +12,15 @@
 #define WRAPPERS "/adc/wrappers"
 #define STAND_INS "/adc/stand-ins"
 
+// The build makes this from include/adc/annotate.h.
+static const char annotate_header[] = {
+#include "annotate_header.inc"
+    0};
+
 static const struct {
     const char *path, *contents;
 } built_in_headers[] = {
+    {WRAPPERS "/adc/annotate.h", annotate_header},
     // glibc defines these for GCC alone.
     {WRAPPERS "/complex.h",
      "#include_next <complex.h>\n"
@@ -28,7 +34,13 @@ static const struct {
                          "int omp_get_max_threads(void), omp_get_num_procs(void);\n"
                          "int omp_get_num_threads(void), omp_get_thread_num(void);\n"
                          "void omp_set_dynamic(int), omp_set_num_threads(int);\n"
-                         "double omp_get_wtick(void), omp_get_wtime(void);\n"},
+                         "double omp_get_wtick(void), omp_get_wtime(void);\n"
+                         "#ifndef ADC_OMP_LOCK\n#define ADC_OMP_LOCK\n"
+                         "typedef struct { int opaque; } omp_lock_t;\n"
+                         "#endif\n"
+                         "void omp_init_lock(omp_lock_t *), omp_destroy_lock(omp_lock_t *);\n"
+                         "void omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);\n"
+                         "void omp_set_nested(int), omp_set_max_active_levels(int);\n"},
 };
 
 static const char *const fixed_arguments[] = {
@@ -44,14 +56,16 @@ static const char *const fixed_arguments[] = {
     "-Wno-return-type",
 };
 
-// Under -fopenmp libclang hides the loops, so the pragmas are left unread and the loops serial.
+#define OPENMP_MACRO "-D_OPENMP=201511"
+
+// Under -fopenmp libclang hides the loops, so it is left to pragmas.c to read the pragmas.
 static StringList arguments_for(Context *context, StringList flags) {
     StringList arguments = {0};
     for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
         PUSH(context, arguments, fixed_arguments[i]);
     FOR_EACH (const char *, flag, flags) {
         if (strcmp(*flag, "-fopenmp") == 0 || has_prefix(*flag, "-fopenmp="))
-            PUSH(context, arguments, "-D_OPENMP=201511");
+            PUSH(context, arguments, OPENMP_MACRO);
         else if (!has_prefix(*flag, "-fopenmp"))
             PUSH(context, arguments, *flag);
     }
@@ -192,6 +206,20 @@ void unit_add_feature_macros(Context *context, const Unit *unit, StringList *mac
 
 // ---- Parsing ----
 
+static bool uses_openmp(Context *context, const Unit *unit) {
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            strcmp(cursor_name(context, *directive), "omp.h") == 0)
+            return true;
+    return string_list_contains(&unit->arguments, OPENMP_MACRO);
+}
+
+static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
+    unit->tree = tree;
+    unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
+    file_table_add(files, tree);
+}
+
 // Such a header is found only if no other is.
 static const char *stand_in_for(Context *context, const char *header) {
     return format(context, STAND_INS "/%s", base_name(header));
@@ -209,9 +237,8 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     unit->arguments = arguments_for(context, input.flags);
     Text text = {.context = context};
     text_append(&text, source);
-    unit->tree = parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
-    unit->declarations = cursor_children(context, clang_getTranslationUnitCursor(unit->tree));
-    file_table_add(files, unit->tree);
+    set_tree(files, unit,
+             parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord));
     return unit;
 }
 
@@ -225,23 +252,70 @@ Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input) {
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
     unit->own_header_text =
         "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n";
-    unit->tree = parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
-    unit->declarations = cursor_children(context, clang_getTranslationUnitCursor(unit->tree));
-    file_table_add(files, unit->tree);
+    set_tree(files, unit,
+             parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
     require_no_errors(files, unit->tree);
+    unit->uses_openmp = uses_openmp(context, unit);
     return unit;
 }
 
-static bool ask_clang(Context *context, const Unit *unit, const char *expression,
-                      int64_t *integer) {
+// The text of the unit's file, and then a fresh line.
+static Text open_ended_text(Context *context, const Unit *unit) {
     size_t size = 0;
     const char *source =
         clang_getFileContents(unit->tree, clang_getFile(unit->tree, unit->path), &size);
     Text text = {.context = context};
     text_append_bytes(&text, source, size);
-    text_format(&text, "\n\nstatic const long adc_answer = %s;\n", expression);
+    text_append(&text, "\n\n");
+    return text;
+}
+
+static Rejection rejection_by(Context *context, CXDiagnostic error, const Text *contents,
+                              size_t start) {
+    Rejection rejection = {.message = take_string(context, clang_getDiagnosticSpelling(error))};
+    unsigned offset = 0;
+    clang_getExpansionLocation(clang_getDiagnosticLocation(error), NULL, NULL, NULL, &offset);
+    for (size_t i = start; i < offset && i < contents->length; i++)
+        rejection.line += contents->bytes[i] == '\n';
+    return rejection;
+}
+
+static const SourceFile *own_source(FileTable *files, const Unit *unit) {
+    CXFile file = clang_getFile(unit->tree, unit->path);
+    return file_location(files, clang_getLocationForOffset(unit->tree, file, 0)).file;
+}
+
+void unit_hide_extension(FileTable *files, Unit *unit) {
+    size_t size = own_source(files, unit)->size;
+    CXFile own = clang_getFile(unit->tree, unit->path);
+    int kept = 0;
+    FOR_EACH (const CXCursor, declaration, unit->declarations)
+        if (cursor_file(*declaration) != own || (size_t)cursor_span(*declaration).start < size)
+            unit->declarations.items[kept++] = *declaration;
+    unit->declarations.count = kept;
+}
+
+Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
+    Context *context = files->context;
+    own_source(files, unit); // The table keeps the first text that it sees.
+    Text contents = open_ended_text(context, unit);
+    size_t start = contents.length;
+    text_append(&contents, text);
+    CXTranslationUnit tree =
+        parse(context, unit, &contents, CXTranslationUnit_DetailedPreprocessingRecord);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_error(tree, i))
+            return rejection_by(context, clang_getDiagnostic(tree, i), &contents, start);
+    set_tree(files, unit, tree);
+    return (Rejection){0};
+}
+
+static bool ask_clang(Context *context, const Unit *unit, const char *expression,
+                      int64_t *integer) {
+    Text text = open_ended_text(context, unit);
+    text_format(&text, "static const long adc_answer = %s;\n", expression);
 
     CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
     for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)

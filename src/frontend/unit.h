@@ -10,6 +10,8 @@ typedef struct {
     int64_t value;
 } Answer;
 
+typedef struct Macro Macro;
+
 // A translation unit without errors. It lives as long as the context.
 typedef struct {
     CXIndex index;
@@ -19,6 +21,8 @@ typedef struct {
     StringList arguments;                     // All that libclang was given.
     CursorList declarations; // Those at file scope, among the preprocessor's directives.
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
+    bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
+    Macro *macros;           // See pragmas.c; made on first use.
 } Unit;
 
 // Reports Clang's errors and unwinds if the file is not valid C for a supported target.
@@ -27,6 +31,16 @@ Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input);
 // Parses generated text as if it were in the current folder. It may have errors.
 Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
                         const char *header);
+
+typedef struct {
+    const char *message; // Null if there is nothing wrong.
+    int line;            // Within the added text, from 0.
+} Rejection;
+
+// Reads the unit again, with `text` at the end of its file. If that has an error, nothing changes.
+Rejection unit_extend(FileTable *files, Unit *unit, const char *text);
+// Takes what was added out of `declarations`.
+void unit_hide_extension(FileTable *files, Unit *unit);
 
 // Adds each feature test macro that the unit's user defines, unless one of its name is there.
 void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros);

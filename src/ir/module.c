@@ -26,6 +26,13 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
     return global;
 }
 
+Function *parameter_length(const Function *function, const char *parameter) {
+    FOR_EACH (const ParameterSize, size, function->sizes)
+        if (parameter && strcmp(size->parameter, parameter) == 0)
+            return size->length;
+    return NULL;
+}
+
 bool global_list_contains(GlobalList globals, const Global *global) {
     FOR_EACH (Global *const, other, globals)
         if (*other == global)

@@ -32,6 +32,14 @@ typedef enum {
     DERIVE_BY_VJP,
 } Derivation;
 
+// What the user says a pointer parameter points to.
+typedef struct {
+    const char *parameter;
+    // Takes the same parameters, and gives a size_t that counts elements of the pointer's IR type.
+    // If the size is wrong, it has a refusal.
+    struct Function *length;
+} ParameterSize;
+
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
 // IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
 // pointer to room for it as an extra first argument. A function without a signature is internal,
@@ -51,6 +59,7 @@ typedef struct Function {
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
     const char *embedded_name; // What the source that output takes in calls it, or null.
+    ARRAY(ParameterSize) sizes;
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;
@@ -72,7 +81,7 @@ typedef struct Global {
     const Type *declared;
     Initializer *initializer;
     const char *embedded_name; // As of a function: output neither defines nor declares it.
-    const Refusal *refusal; // Why its initialiser could not be lowered, or null.
+    const Refusal *refusal;    // Why its initialiser could not be lowered, or null.
     Location location;
     const Header *header;
     bool is_defined;  // In one of the files given.
@@ -107,6 +116,8 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
 
 // The types of the IR arguments that stand for a signature's parameters.
 TypeList signature_argument_types(Module *module, const Type *signature);
+
+Function *parameter_length(const Function *function, const char *parameter); // Null if unknown.
 
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);

@@ -1,14 +1,14 @@
 // overrides.c: constants and likenesses become grafts; rules are checked and left on the function.
 #include "transform/overrides.h"
 
-#include "ir/builder.h"
+#include "ir/clone.h"
 
 #include <string.h>
 
-static OpList all_ops(const Module *module) {
+static OpList ops_outside(const Module *module, const Function *spared) {
     OpList ops = {0};
     FOR_EACH (Function *const, function, module->functions)
-        if ((*function)->body)
+        if ((*function)->body && *function != spared)
             FOR_EACH_NESTED_OP (op, (*function)->body)
                 PUSH(module->context, ops, op);
     return ops;
@@ -21,11 +21,40 @@ static void graft(Builder *b, Value *value, Value *model) {
     op_set_operand(grafted->op, 0, value);
 }
 
+// ---- Constants ----
+
+// The optimiser may put the value that was stored, with its derivative, in place of a load.
+static void detach_loads(Module *module, Op *user) {
+    bool moves = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
+    if (user->code != OP_LOAD && !moves)
+        return;
+    Value *result = op_result(user);
+    if (is_pointer(result->type)) {
+        FOR_EACH_USE (use, result)
+            detach_loads(module, use->user);
+    } else if (is_float(result->type)) {
+        Builder b = builder_after(module, user);
+        graft(&b, result, ir_zero(module, result->type));
+    }
+}
+
+void make_global_constant(Module *module, Global *global) {
+    if (global->has_no_derivative)
+        return;
+    global->has_no_derivative = true;
+    OpList ops = ops_outside(module, NULL);
+    FOR_EACH (Op *const, op, ops)
+        if (!global->is_constant && (*op)->operands.count &&
+            op_operand(*op, 0) == ir_global_address(module, global))
+            detach_loads(module, *op);
+}
+
 void make_member_constant(Module *module, const Field *member) {
-    OpList ops = all_ops(module);
+    OpList ops = ops_outside(module, NULL);
     FOR_EACH (Op *const, op, ops) {
         if ((*op)->code != OP_FIELD || (*op)->field != member)
             continue;
+        detach_loads(module, *op);
         Builder b = builder_after(module, *op);
         graft(&b, op_result(*op), ir_undefined(module, op_result(*op)->type));
     }
@@ -59,13 +88,6 @@ static bool passes_aggregates(const Type *signature) {
     return is_aggregate(signature->element) || signature->is_variadic;
 }
 
-static bool is_scalar_function(Context *context, const Type *signature) {
-    FOR_EACH (const Type *const, parameter, signature->parameters)
-        if (is_pointer(*parameter) && type_reaches_float(context, *parameter))
-            return false;
-    return is_float(signature->element);
-}
-
 void set_rule(Module *module, Function *function, Derivation derivation, Function *rule) {
     Context *context = module->context;
     const Type *signature = function->signature;
@@ -73,8 +95,7 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
     if (passes_aggregates(signature))
         fail(context, function->location,
              "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex "
-             "number "
-             "by value; give the rule to a function that takes pointers",
+             "number by value; give the rule to a function that takes pointers",
              function->name);
     const Type *expected = type_function(module->types, signature->element->plain,
                                          rule_parameters(module, signature, derivation), false);
@@ -83,10 +104,6 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
              "'%s' does not have the signature that 'adc %s' gives '%s': each floating parameter "
              "is followed by its shadow, and d_return comes last",
              rule->name, command, function->name);
-    if (derivation == DERIVE_BY_JVP && !is_scalar_function(context, signature))
-        fail(context, function->location,
-             "'%s' needs a vjp rule, as it does not just take and return floating values",
-             function->name);
     function->derivation = derivation;
     function->rule = rule;
 }
@@ -170,7 +187,10 @@ static Function *add_stand_in(Module *module, Function *function) {
 }
 
 void set_model(Module *module, Function *function, Function *model, const char *name) {
-    Opcode code = model ? OP_COUNT : library_op(function->signature, name);
+    bool is_library =
+        !model || (model->header ? model->header->is_system : !model->is_in_source_file);
+    Opcode code = is_library ? library_op(function->signature, name) : OP_COUNT;
+    model = code == OP_COUNT ? model : NULL;
     if (!model && code == OP_COUNT)
         fail(module->context, function->location,
              "no function named '%s' takes the arguments of '%s'", name, function->name);
@@ -178,9 +198,21 @@ void set_model(Module *module, Function *function, Function *model, const char *
         fail(module->context, model->location, "'%s' does not have the signature of '%s'", name,
              function->name);
     function->stand_in = add_stand_in(module, function);
-    OpList ops = all_ops(module);
+    OpList ops = ops_outside(module, model); // A model may call the function for its value.
     FOR_EACH (Op *const, op, ops)
         if ((*op)->code == OP_CALL && op_callee(*op) == function)
             follow_model(module, *op, model, code);
     function->derivation = DERIVE_AS_CONSTANT;
+}
+
+// ---- Sizes ----
+
+// The function may take room for its result first, and a K&R definition takes wider types.
+Value *compute_length(Builder *b, const Function *length, ValueList arguments) {
+    const ValueList *parameters = &length->body->arguments;
+    ValueMap map = {.context = b->module->context};
+    Value **argument = arguments.items + arguments.count - parameters->count;
+    FOR_EACH (Value *const, parameter, *parameters)
+        value_map_set(&map, *parameter, ir_convert(b, *argument++, (*parameter)->type));
+    return clone_region_ops(b, length->body, &map).items[0];
 }

@@ -2,9 +2,10 @@
 #ifndef ADC_TRANSFORM_OVERRIDES_H
 #define ADC_TRANSFORM_OVERRIDES_H
 
-#include "ir/module.h"
+#include "ir/builder.h"
 
-// The member carries no derivative, nor does what it points to.
+// The global or member carries no derivative, nor does what it points to.
+void make_global_constant(Module *module, Global *global);
 void make_member_constant(Module *module, const Field *member);
 
 // Fails unless `rule` has the signature that the command for `derivation` would give `function`.
@@ -13,5 +14,8 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
 // Has calls to `function` take their derivative from `model`, or from the library function `name`
 // if that is null. Fails if there is no such function, or the two do not take the same arguments.
 void set_model(Module *module, Function *function, Function *model, const char *name);
+
+// Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
+Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 
 #endif

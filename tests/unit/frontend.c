@@ -57,7 +57,7 @@ static SourceInputList inputs_of(Context *context, const char *first, const char
 // ---- Reading ----
 
 static Module *read_verified(Context *context, SourceInputList inputs) {
-    Module *module = read_program(context, inputs);
+    Module *module = read_program(context, inputs, &(Directives){0});
     FOR_EACH (Function *, function, module->functions)
         ir_verify(module, *function, "the frontend");
     return module;
@@ -87,7 +87,8 @@ static void attempt_reading(void *state) {
     read_program(attempt->context,
                  attempt->database
                      ? read_compile_commands(attempt->context, attempt->database, attempt->paths)
-                     : attempt->inputs);
+                     : attempt->inputs,
+                 &(Directives){0});
 }
 
 static void assert_fails(Attempt attempt, const char *message) {

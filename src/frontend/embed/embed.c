@@ -1,9 +1,11 @@
 // embed.c: joins the user's files into one text, which generated code can follow and refer to.
 #include "frontend/embed/embedding.h"
 
-Embedding *read_for_embedding(Context *context, SourceInputList inputs, StringList library_names) {
+Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directives *directives,
+                              StringList library_names) {
     Embedding *embedding = NEW(context, Embedding);
-    *embedding = (Embedding){.context = context, .program = parse_program(context, inputs, true)};
+    *embedding = (Embedding){.context = context,
+                             .program = parse_program(context, inputs, directives, true)};
     for (int i = 0; i < inputs.count; i++)
         add_part(embedding, embedding->program->units.items[i], inputs.items[i]);
     FOR_EACH (const char *, name, library_names)

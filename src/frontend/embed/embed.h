@@ -9,7 +9,8 @@ typedef struct Embedding Embedding;
 
 // Reads the program, and sets the `embedded_name` of what it declares at file scope.
 // `library_names` are those that the headers which generated code includes may declare.
-Embedding *read_for_embedding(Context *context, SourceInputList inputs, StringList library_names);
+Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directives *directives,
+                              StringList library_names);
 Module *embedded_module(const Embedding *embedding);
 
 // Gives a function's static variable an `embedded_name`, or fails and says what to do.

@@ -81,8 +81,6 @@ Identifier *identifier_of(Embedding *embedding, CXCursor declaration);
 const char *fresh_name(Embedding *embedding, const char *stem);
 
 // Within a macro, these give the place where it was expanded.
-CXFile cursor_file(CXCursor cursor);
-Span cursor_span(CXCursor cursor);
 bool is_in_text(const Part *part, CXCursor cursor); // Not in a header.
 bool is_in_skipped_header(const Part *part, CXCursor cursor);
 bool is_from_user(CXCursor cursor); // Not from a system header, the compiler or its flags.

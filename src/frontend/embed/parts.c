@@ -3,24 +3,6 @@
 
 // ---- Places ----
 
-static int offset_of(CXSourceLocation location) {
-    unsigned offset = 0;
-    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
-    return (int)offset;
-}
-
-static Span span_of(CXSourceRange range) {
-    return (Span){offset_of(clang_getRangeStart(range)), offset_of(clang_getRangeEnd(range))};
-}
-
-Span cursor_span(CXCursor cursor) { return span_of(clang_getCursorExtent(cursor)); }
-
-CXFile cursor_file(CXCursor cursor) {
-    CXFile file = NULL;
-    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
-    return file;
-}
-
 bool is_in_text(const Part *part, CXCursor cursor) {
     return clang_File_isEqual(cursor_file(cursor), part->file);
 }
@@ -63,7 +45,7 @@ TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file) {
         if (clang_getTokenKind(tokens->items[i]) == CXToken_Comment)
             continue;
         Token token = {take_string(context, clang_getTokenSpelling(tree, tokens->items[i])),
-                       span_of(clang_getTokenExtent(tree, tokens->items[i]))};
+                       range_span(clang_getTokenExtent(tree, tokens->items[i]))};
         PUSH(context, list, token);
     }
     return list;

@@ -4,13 +4,30 @@
 // what has been computed since. Memory that may have changed is copied to the tape for it.
 #include "analysis/library.h"
 #include "analysis/polynomial.h"
+#include "transform/override_checks.h"
+#include "transform/overrides.h"
 #include "transform/reverse/sweep.h"
 
 // ---- Keeping the inputs ----
 
+// From the size that the user gives it, or null.
+static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
+    const Function *function = sweep->key.function;
+    const Function *length = parameter_length(function->original, argument->name);
+    if (argument->region != function->body || !length || !length->body)
+        return NULL;
+    ValueList arguments = {0};
+    FOR_EACH (Value *const, source, function->body->arguments)
+        PUSH(sweep->context, arguments, primal_of(sweep, *source));
+    Value *count = compute_length(b, length, arguments);
+    return ir_mul(b, count, ir_size(b->module, type_size(argument->type->element)));
+}
+
 // The size of the whole object that `base` points to, or null if it is not known.
 static Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
     int64_t size = type_size(base->type->element);
+    if (base->kind == VALUE_ARGUMENT)
+        return parameter_bytes(sweep, b, base);
     if (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE))
         return size ? ir_size(b->module, size) : NULL;
     if (ir_defined_by(base, OP_STACK_ARRAY)) {
@@ -61,10 +78,9 @@ static bool is_only_written(const Sweep *sweep, const Op *call, int position) {
 }
 
 static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position,
-                            const Effects *later) {
+                            const BitSet *changed) {
     BitSet reached = reachable_objects(sweep->activity->points_to, op_operand(call, position));
-    if (bitset_intersects(&reached, &later->clobbers) ||
-        bitset_intersects(&reached, &sweep->scope->overwritten))
+    if (bitset_intersects(&reached, changed))
         return false;
     for (int i = 1; i < call->operands.count; i++) {
         BitSet written = reachable_objects(sweep->activity->points_to, op_operand(call, i));
@@ -82,19 +98,23 @@ _Noreturn static void fail_changed_input(const Sweep *sweep, const Op *call, int
            callee->rule->name, callee->name, position);
     report_inlined_calls(sweep->context, call->location);
     report(sweep->context, SEVERITY_NOTE, (Location){0},
-           "declare it const if '%s' only reads it, or pass an array that the caller of '%s' "
-           "declares or allocates, which adc can copy",
+           "declare it const if '%s' only reads it; or pass what adc can copy: a parameter with a "
+           "--size, or an array that the caller of '%s' declares or allocates",
            callee->name, callee->name);
     context_unwind(sweep->context);
 }
 
 void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     Effects later = effects_after(sweep, call);
+    BitSet changed = {0};
+    bitset_unite(sweep->context, &changed, &later.clobbers);
+    bitset_unite(sweep->context, &changed, &sweep->scope->overwritten);
+    check_rule_can_run_again(sweep->activity, call, &changed);
     ValueMap copies = {.context = sweep->context};
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++) {
         Value *argument = primal_of(sweep, op_operand(call, i));
-        if (is_data_pointer(argument->type) && !stays_as_it_was(sweep, call, i, &later)) {
+        if (is_data_pointer(argument->type) && !stays_as_it_was(sweep, call, i, &changed)) {
             Value *base = (Value *)address_of(op_operand(call, i)).base;
             Value *copy = value_map_find(&copies, base);
             copy = copy ? copy : snapshot(sweep, b, base);

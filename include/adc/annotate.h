@@ -1,0 +1,43 @@
+/* annotate.h: says beside the source what adc's options say. Other compilers see nothing.
+ *
+ * Each macro goes in front of a declaration. docs/cli.md has examples. */
+#ifndef ADC_ANNOTATE_H
+#define ADC_ANNOTATE_H
+
+#ifdef __ADC__
+#define ADC_INTERNAL_SAY(text) __attribute__((annotate("adc " text)))
+#else
+#define ADC_INTERNAL_SAY(text)
+#endif
+
+/* The program itself need not call a rule. */
+#ifdef __GNUC__
+#define ADC_INTERNAL_UNUSED __attribute__((unused))
+#else
+#define ADC_INTERNAL_UNUSED
+#endif
+
+#define ADC_INTERNAL_NAME(name) #name
+
+/* This function, global or member carries no derivative. */
+#define ADC_CONST ADC_INTERNAL_SAY("const ")
+
+/* This function is the rule for calls to `function`. */
+#define ADC_JVP_OF(function)                                                                       \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("jvp " ADC_INTERNAL_NAME(function))
+#define ADC_VJP_OF(function)                                                                       \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("vjp " ADC_INTERNAL_NAME(function))
+
+/* Calls to this function are differentiated as if they called `model`. */
+#define ADC_LIKE(model) ADC_INTERNAL_SAY("like " ADC_INTERNAL_NAME(model))
+/* The same, said beside the model. */
+#define ADC_MODEL_OF(function)                                                                     \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("model " ADC_INTERNAL_NAME(function))
+
+/* This function's `parameter` points to `length` elements. */
+#define ADC_SIZE(parameter, length) ADC_INTERNAL_SAY("size " #parameter "[" #length "]")
+
+/* This function's `parameter` is a work array, whose shadow adc allocates. */
+#define ADC_SCRATCH(parameter) ADC_INTERNAL_SAY("scratch " #parameter)
+
+#endif

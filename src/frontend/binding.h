@@ -1,0 +1,12 @@
+// binding.h: finds the functions, globals and members that directives are about.
+#ifndef ADC_FRONTEND_BINDING_H
+#define ADC_FRONTEND_BINDING_H
+
+#include "frontend/directive.h"
+#include "frontend/program.h"
+
+// Binds all but those about parameters, and enters what they name into the module, even if nothing
+// uses it. Call it before any body is lowered. Fails if a directive names nothing.
+void bind_directives(Program *program, Directives *directives);
+
+#endif

@@ -1,0 +1,55 @@
+// directive.c: checks the text of a size, before Clang is given it as part of a function.
+#include "frontend/directive.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool is_character_literal(const char *text) {
+    return text[0] == '\'' && isalnum((unsigned char)text[1]) && text[2] == '\'';
+}
+
+// Without these, no comment, string, directive or block can start, so brackets are what they seem.
+static bool is_foreign(const char *text) {
+    static const char *const pairs[] = {"/*", "//", "<%", "%>", "%:", "<:", ":>", "?\?"};
+    for (int i = 0; i < COUNT_OF(pairs); i++)
+        if (strncmp(text, pairs[i], 2) == 0)
+            return true;
+    return strchr(";{}#\"'\\", *text) || (iscntrl((unsigned char)*text) && *text != '\t');
+}
+
+// The two characters before `text` can be read.
+static bool is_assignment(const char *text) {
+    if (*text == '+' || *text == '-')
+        return text[1] == *text;
+    bool ends_comparison = strchr("=!<>", text[-1]) && text[-2] != text[-1];
+    return *text == '=' && text[1] != '=' && !ends_comparison;
+}
+
+// Why what follows the bracket at `open` is not one expression and a closing bracket, or null.
+static const char *find_flaw(const char *open) {
+    int depth = 0;
+    for (const char *text = open; *text; text += is_character_literal(text) ? 3 : 1) {
+        if (is_foreign(text) && !is_character_literal(text))
+            return "the length must be one C expression";
+        if (text > open && is_assignment(text))
+            return "the length must not change anything";
+        depth += (strchr("([", *text) != NULL) - (strchr(")]", *text) != NULL);
+        if ((depth == 1 && *text == ',') || (depth == 0 && text[1] == '['))
+            return "give one length, such as x[n*m]";
+        if (depth == 0)
+            return *text == ']' && !text[1] ? NULL : "the length must be one C expression";
+    }
+    return "a bracket is not closed";
+}
+
+void parse_size(Context *context, Directive *directive, const char *text) {
+    const char *open = strchr(text, '[');
+    if (!open || open == text || open[1 + strspn(open + 1, " \t")] == ']')
+        fail(context, directive->location, "%s is not of the form NAME[LENGTH]",
+             directive->spelling);
+    const char *flaw = find_flaw(open);
+    if (flaw)
+        fail(context, directive->location, "%s: %s", directive->spelling, flaw);
+    directive->subject = format(context, "%.*s", (int)strcspn(text, " ["), text);
+    directive->argument = format(context, "%.*s", (int)strlen(open) - 2, open + 1);
+}

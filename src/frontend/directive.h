@@ -1,0 +1,56 @@
+// directive.h: what the user says about the program, in an option or in an annotation.
+#ifndef ADC_FRONTEND_DIRECTIVE_H
+#define ADC_FRONTEND_DIRECTIVE_H
+
+#include "ir/module.h"
+
+typedef enum {
+    DIRECTIVE_CONST,
+    DIRECTIVE_JVP,
+    DIRECTIVE_VJP,
+    DIRECTIVE_LIKE,
+    DIRECTIVE_SIZE,
+    DIRECTIVE_SCRATCH,
+} DirectiveKind;
+
+typedef struct {
+    DirectiveKind kind;
+    const char
+        *subject; // A function, global or `type.member`; for the last two kinds, a parameter.
+    const char *argument; // The name of a rule or model, or the expression of a size.
+    const char *spelling; // How a message quotes it.
+    Location location;    // Nowhere for an option.
+} Directive;
+
+typedef ARRAY(Directive) DirectiveList;
+
+// A directive, and one of the things that it is about.
+typedef struct {
+    Directive directive;
+    Function *function;
+    Global *global;
+    const Field *member;
+    // A rule, a model, or the length of a ParameterSize. Null for a model that no file declares.
+    Function *argument;
+} BoundDirective;
+
+typedef ARRAY(BoundDirective) BoundDirectiveList;
+
+typedef struct {
+    DirectiveList options;
+    StringList entries; // The functions whose parameters options mean; if none, the external ones.
+    BoundDirectiveList
+        bindings; // Filled in by reading. For each thing, those of options come first.
+} Directives;
+
+static inline bool is_annotation(const Directive *directive) { return directive->location.file; }
+
+static inline bool is_about_parameter(const Directive *directive) {
+    return directive->kind >= DIRECTIVE_SIZE;
+}
+
+// Takes the subject and the argument from `name[length]`. Fails unless the length is safe to write
+// between parentheses as one expression.
+void parse_size(Context *context, Directive *directive, const char *text);
+
+#endif

@@ -1,0 +1,89 @@
+"""OpenMP code means what it does for one thread, or is refused."""
+import tools
+from cli import CliTest
+
+MACROS = """#define PRAGMA(text) _Pragma(#text)
+#define OMP(...) PRAGMA(omp __VA_ARGS__)
+#define PARALLEL_FOR _Pragma("omp parallel for private(t) reduction(+ : s)")
+#define OWN t, v
+double g = 1;
+"""
+LOOP = "for (i = 0; i < n; i++) { t = x * i; s += t * t; }"
+
+# Each starts with t = x, i = j = 7, n = 4, s = 0 and v = {x}, and gives s + (t + v[0]) * (i + j + g).
+BODIES = [
+    f"#pragma omp parallel for private(t) reduction(+ : s)\n{LOOP}",
+    f"#  pragma omp parallel for /* t */ \\\r\n  private(t) \\\n reduction(+ : s)\n{LOOP}",
+    f"#pragma omp parallel for lastprivate(t, i) reduction(+ : s)\n{LOOP}",
+    f"#pragma omp parallel for simd private(t) reduction(+ : s)\n{LOOP}",
+    f"#pragma omp parallel private(t)\n#pragma omp for reduction(+ : s)\n{LOOP}",
+    f"PARALLEL_FOR {LOOP}",
+    f"OMP(parallel for private(t) reduction(+ : s)) {LOOP}",
+    f"#if 0\n#pragma omp parallel for private(t)\n#endif\n{LOOP}",
+    """#pragma omp parallel for collapse(2) firstprivate(OWN) private(g) reduction(+ : s)
+       for (i = 0; i < n; i++) { for (j = 0; j < 2; j++) {
+           g = v[1] = v[0] * j; s += v[1] * t + g; } }""",
+    """#pragma omp parallel firstprivate(v) private(i)
+       { v[0] -= x;
+       #pragma omp for nowait
+         for (i = 0; i < n; i++) v[0] += x * x * i;
+       #pragma omp critical
+         s += v[0]; }""",
+    """#pragma omp parallel num_threads(3) reduction(+ : s)
+       for (int k = omp_get_thread_num(); k < n; k += omp_get_num_threads()) s += x * x * k;""",
+    """int most = omp_get_max_threads(); double parts[most];
+       #pragma omp parallel
+       { int own = omp_get_thread_num(); parts[own] = 0;
+         for (int k = own; k < n; k += most) parts[own] += x * x * k; }
+       while (most--) s += parts[most];""",
+    """#pragma omp parallel sections private(t) reduction(+ : s)
+       { { t = 2 * x; s += t * t; }
+       #pragma omp section
+         s += x; }""",
+    """omp_lock_t lock; omp_init_lock(&lock);
+       #pragma omp parallel for
+       for (i = 0; i < n; i++) { omp_set_lock(&lock); s += x * x; omp_unset_lock(&lock); }
+       omp_destroy_lock(&lock);""",
+]
+
+# Each function is at most quadratic, so a central difference is exact.
+CHECK = """#include <stdlib.h>
+static void check(double (*f)(double), double (*f_grad)(double, double *), int number) {
+    double d = 0;
+    if (f_grad(3, &d) != f(3) || d != (f(4) - f(2)) / 2) exit(1 + number);
+}
+"""
+
+
+def function(name, body):
+    return (f"double {name}(double x) {{\nint i = 7, j = 7, n = 4; double t = x, s = 0, v[n];"
+            f" v[0] = x;\n{body}\nreturn s + (t + v[0]) * (i + j + g); }}\n")
+
+
+class OpenMP(CliTest):
+    def test_the_gradient_is_that_of_the_parallel_code(self):
+        numbers = range(len(BODIES))
+        self.write("loops.c", "#ifdef _OPENMP\n#include <omp.h>\n#endif\n" + MACROS +
+                   "".join(function(f"f{i}", BODIES[i]) for i in numbers))
+        self.write("main.c", CHECK + "int main(void) {\n" + "".join(
+            f"double f{i}(double), f{i}_grad(double, double *); check(f{i}, f{i}_grad, {i});\n"
+            for i in numbers) + "}\n")
+        for level in tools.LEVELS:
+            self.succeeds("grad", "loops.c", "--verify", level, "-o", "grad.c", "--", "-fopenmp")
+            tools.must_run(tools.GCC, *tools.WARNINGS, "-c", "grad.c", cwd=self.folder)
+            tools.must_run(tools.GCC, "-fopenmp", "main.c", "loops.c", "grad.o", "-o", "loops",
+                           cwd=self.folder)
+            tools.must_run(self.folder / "loops", env={"OMP_NUM_THREADS": "3"})
+
+    def test_what_one_thread_would_get_wrong_is_refused(self):
+        alone = "this parallel region may need more than one thread"
+        for pragma, statement, words in [
+                ("parallel num_threads(4) reduction(+ : s)", "s += x;", alone),
+                ("parallel num_threads(4)", "v[omp_get_thread_num()] = x;", alone),
+                ("task", "t = 0;", "OpenMP's 'task' is not supported"),
+                ("target map(to : t)", "t = 0;", "OpenMP's 'target' is not supported"),
+                ("simd linear(j : 2)", LOOP, "OpenMP's 'linear' is not supported"),
+                ("parallel for default(firstprivate)", LOOP, "OpenMP's private default")]:
+            self.write("f.c", "#include <omp.h>\ndouble g;\n" +
+                       function("f", f"#pragma omp {pragma}\n{statement}"))
+            self.fails(1, f"f.c:6:\\d+: error: {words}", "grad", "f.c", "-f", "f")

@@ -1,0 +1,3 @@
+#include "body.h"
+
+double weight(Body body) { return body.mass * body.position; }
