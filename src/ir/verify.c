@@ -102,6 +102,7 @@ static const Shape shapes[OP_COUNT] = {
     [OP_FIELD] = {{is_record_pointer}, is_data_pointer},
     [OP_DIFFERENCE] = {{is_typed_pointer}, NULL},
     [OP_POLYGAMMA] = {{is_float, is_int}, NULL},
+    [OP_GRAFT] = {{is_scalar}, NULL},
     [OP_JN] = {{is_float, is_int}, NULL},
     [OP_YN] = {{is_float, is_int}, NULL},
     [OP_LDEXP] = {{is_float, is_int}, NULL},
