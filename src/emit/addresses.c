@@ -91,6 +91,10 @@ static const Expression *bit_field(Printer *p, const Expression *record, const O
     Expression *lvalue = NEW(p->context, Expression);
     *lvalue = record ? *make_member(p->unit, record, op->field)
                      : *member(p, op_operand(op, 0), op->field);
+    if (op->code == OP_STORE_BITS && (field_type(p->unit, op->field)->qualifiers & QUALIFIER_CONST))
+        fail(p->context, op->location,
+             "generated code cannot set the bit-field '%s', which is const; remove the const",
+             op->field->name);
     if (op->code == OP_STORE_BITS || lvalue->type->kind < TYPE_INT)
         return lvalue;
     if (op->field->bit_width <= SHORT_BITS && !is_signed(lvalue->type))

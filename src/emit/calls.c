@@ -53,7 +53,8 @@ static const Expression *argument(Printer *p, const Op *call, const Type *signat
     }
     const Expression *expression = loose_value(p, value);
     if (takes_rows(p, call, index))
-        return make_cast(p->unit, type_pointer(p->unit->types, basic_type(p, TYPE_VOID)), expression);
+        return make_cast(p->unit, type_pointer(p->unit->types, basic_type(p, TYPE_VOID)),
+                         expression);
     if (!call_signature(call) && is_pointer(parameter))
         parameter = widen_parameter(p, call, index, expression->type);
     return make_assignable(p->unit, parameter, expression);

@@ -139,7 +139,19 @@ const Expression *make_cast(Unit *unit, const Type *type, const Expression *oper
     return make_expression(unit, PRECEDENCE_PREFIX, type, "(%s)%s", spell_type(unit, type), text);
 }
 
+static bool may_be_enum(const Type *type) {
+    return type->name && (type->kind == TYPE_INT || type->kind == TYPE_UNSIGNED) &&
+           !(type->header && type->header->is_system);
+}
+
+const Expression *make_unmixed(Unit *unit, const Type *type, const Expression *operand) {
+    bool mixes = unit->embedded && may_be_enum(type) && may_be_enum(operand->type) &&
+                 strcmp(type->name, operand->type->name) != 0;
+    return mixes ? make_cast(unit, operand->type->plain, operand) : operand;
+}
+
 const Expression *make_assignable(Unit *unit, const Type *type, const Expression *operand) {
+    operand = make_unmixed(unit, type, operand);
     if (!is_pointer(type) || operand->is_literal || pointer_converts(operand->type, type))
         return operand;
     return make_cast(unit, type, operand);
@@ -191,6 +203,15 @@ const Expression *make_decay(Unit *unit, const Expression *array) {
     return pointer;
 }
 
+const Expression *make_flat(Unit *unit, const Expression *lvalue, const Type *declared) {
+    if (flattened(unit->context, unit->types, declared) == declared)
+        return lvalue;
+    const Type *untyped = type_pointer(unit->types, type_basic(unit->types, TYPE_VOID));
+    const Expression *address = make_cast(unit, untyped, make_address(unit, lvalue));
+    return make_dereference(unit,
+                            make_cast(unit, type_pointer(unit->types, lvalue->type), address));
+}
+
 const Expression *make_member(Unit *unit, const Expression *record, const Field *field) {
     require_complete(unit, record->type);
     const Type *type =
@@ -200,5 +221,5 @@ const Expression *make_member(Unit *unit, const Expression *record, const Field 
     Expression *member = make_expression(unit, PRECEDENCE_POSTFIX, type, "%s%s%s", base,
                                          record->address ? "->" : ".", spell_field(unit, field));
     member->object = record->object;
-    return member;
+    return is_embedded(unit, field->record) ? make_flat(unit, member, field->declared) : member;
 }

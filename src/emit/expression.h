@@ -51,6 +51,8 @@ const Expression *make_conditional(Unit *unit, const Type *type, const Expressio
                                    const Expression *if_true, const Expression *if_false);
 const Expression *make_call(Unit *unit, const Type *type, const char *callee, StringList arguments);
 const Expression *make_cast(Unit *unit, const Type *type, const Expression *operand);
+// Embedded text keeps its enums, and compilers warn where two different ones meet.
+const Expression *make_unmixed(Unit *unit, const Type *type, const Expression *operand);
 // Casts a pointer if assigning it to `type` needs that.
 const Expression *make_assignable(Unit *unit, const Type *type, const Expression *operand);
 
@@ -58,6 +60,8 @@ const Expression *make_address(Unit *unit, const Expression *lvalue);
 const Expression *make_dereference(Unit *unit, const Expression *pointer);
 const Expression *make_subscript(Unit *unit, const Expression *pointer, const Expression *index);
 const Expression *make_decay(Unit *unit, const Expression *array);
+// Of an lvalue that embedded text declares with variable-length arrays, which output has flat.
+const Expression *make_flat(Unit *unit, const Expression *lvalue, const Type *declared);
 const Expression *make_member(Unit *unit, const Expression *record, const Field *field);
 
 // What is negated, if the expression is a negation or a negative number; otherwise null.

@@ -31,6 +31,7 @@ static Operands balance_pointers(Printer *p, const Type *type, Operands operands
 static Operands balance(Printer *p, const Type *type, Operands operands) {
     if (is_pointer(type))
         return balance_pointers(p, type, operands);
+    operands.right = make_unmixed(p->unit, operands.left->type, operands.right);
     if (type->kind == TYPE_TAPE || is_promoted_to(operands.left, type) ||
         is_promoted_to(operands.right, type))
         return operands;

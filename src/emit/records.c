@@ -21,7 +21,7 @@ static bool is_included(const Unit *unit, const Record *record) {
 }
 
 // A header cannot rely on the text that the source file takes in.
-static bool is_embedded(const Unit *unit, const Record *record) {
+bool is_embedded(const Unit *unit, const Record *record) {
     return unit->embedded && (record->embedded_name || record->embedded_object);
 }
 

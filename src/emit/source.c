@@ -49,13 +49,13 @@ static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
     write_section(out, &section);
 }
 
-// Afterwards, compilers give places in the output again.
+// Afterwards, compilers count the lines of the output again.
 static void write_embedded(Text *out, const EmbeddedSource *embedded) {
     text_append(out, embedded->text);
     int line = 2;
     for (size_t i = 0; i < out->length; i++)
         line += out->bytes[i] == '\n';
-    text_format(out, "#line %d __BASE_FILE__\n", line);
+    text_format(out, "#line %d \"<generated>\"\n", line);
 }
 
 StringList library_names(Context *context) {

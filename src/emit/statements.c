@@ -121,7 +121,8 @@ static bool has_const_member(Unit *unit, const Type *type) {
 static void copy_record(Printer *p, const Expression *lvalue, const Expression *source) {
     const char *type = spell_type(p->unit, lvalue->type->plain);
     unit_include(p->unit, "<string.h>");
-    add_line(p, format(p->context, "memcpy(" OPEN "%s," BREAK "(%s[]){%s}," BREAK "sizeof(%s)" CLOSE ")",
+    add_line(p, format(p->context,
+                       "memcpy(" OPEN "%s," BREAK "(%s[]){%s}," BREAK "sizeof(%s)" CLOSE ")",
                        make_address(p->unit, lvalue)->text, type, source->text, type));
 }
 

@@ -182,8 +182,10 @@ const Expression *symbol_address(Unit *unit, const Value *address) {
     if (address->kind == VALUE_FUNCTION)
         return function_address(unit, address);
     const Symbol *symbol = use_symbol(unit, address);
+    const Expression *object =
+        make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name);
     return make_address(
-        unit, make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name));
+        unit, symbol->is_embedded ? make_flat(unit, object, address->global->declared) : object);
 }
 
 static const char *storage_class(const Value *address) {

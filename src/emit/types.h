@@ -14,6 +14,7 @@ const char *spell_parameters(Unit *unit, const Type *signature, const StringList
 // ---- records.c ----
 
 const char *spell_record(Unit *unit, const Record *record);
+bool is_embedded(const Unit *unit, const Record *record); // The user's text defines it.
 const char *spell_field(Unit *unit, const Field *field);
 // Has the unit define what an object of the type is made of; spelling only declares it.
 void require_complete(Unit *unit, const Type *type);

@@ -18,6 +18,8 @@ static struct {
 static struct {
     real sum;
 } right;
+enum phase { SOLID, LIQUID } phase;
+enum level { LOW, HIGH } level = HIGH;
 static int counts[2][3];
 
 void jump(void) {
@@ -31,18 +33,30 @@ static int fill(int rows, int columns, int table[rows][columns]) {
     return table[rows - 1][columns - 1] = 3;
 }
 
+static real trace(int n, real matrix[n][n]) { return matrix[0][0] * matrix[n - 1][n - 1]; }
+
+struct {
+    real (*measure)(int n, real matrix[n][n]);
+} methods;
+
 static Filter make(real gain, int depth) {
     Filter filter = {gain, {gain * gain, 2}};
     return depth ? make(sin(gain), depth - 1) : filter;
 }
 
 double f(const double *x) {
-    left.sum = right.sum = 1;
+    left.sum = right.sum = phase == (enum phase)level ? 1 : 2;
+    phase = (enum phase)level;
+    if (x[0] < 9)
+        phase = SOLID;
     for (int i = 0, count = fill(2, 3, counts); i < count; i++) {
         Filter filter = make(x[i], i);
         Filter copy = filter;
         left.sum *= copy.gain + exp((double)(float)i / 3);
         right.sum += filter.range.low * left.sum;
     }
-    return left.sum * right.sum;
+    real matrix[2][2] = {{x[0], 0}, {0, x[1]}};
+    if (!methods.measure)
+        methods.measure = trace;
+    return left.sum * right.sum + methods.measure(2, matrix);
 }

@@ -103,6 +103,12 @@ class Embedding(CliTest):
                    "return k[0] += x; }")
         self.refuses(r"model.c:2:15: error: .* depends on the local 'x'", "model.c")
 
+    def test_const_bit_field(self):
+        self.write("model.c", "struct s { const int bits : 3; };\nint use(const struct s *);\n"
+                   "int f(int n) { struct s v = {n}; return use(&v); }")
+        self.fails(1, r"model.c:3:\d+: error: .* bit-field 'bits', which is const", "lower",
+                   "model.c", "--embed")
+
     def test_data_without_a_name(self):
         self.write("model.c", "static double *const cell = (double[]){0};\n"
                    "double square(double x) { return *cell += x; }")

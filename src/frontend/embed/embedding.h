@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     const char *text;
     Binding *bindings; // By part.
-    bool is_library, is_external, is_member, is_hoisted;
+    bool is_library, is_external, is_member, is_parameter, is_hoisted;
     bool is_user_macro, is_system_macro;
     const char *system_macro;          // As after #define, in the parts that are written so far.
     const CXCursor *output_definition; // For check.c.

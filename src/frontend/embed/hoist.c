@@ -36,12 +36,13 @@ _Noreturn static void refuse_hoist(const Hoisting *hoisting, const char *reason)
 
 // ---- Names ----
 
+// A generated function must be able to keep the names of its parameters.
 static bool is_free_at_file_scope(const Embedding *embedding, const Identifier *identifier) {
     for (int i = 0; i < embedding->parts.count; i++)
         if (identifier->bindings[i].spelling || identifier->bindings[i].is_in_system)
             return false;
     return !identifier->is_external && !identifier->is_library && !identifier->is_hoisted &&
-           !identifier->is_user_macro && !identifier->is_system_macro;
+           !identifier->is_parameter && !identifier->is_user_macro && !identifier->is_system_macro;
 }
 
 // If so, an outer variable of that name may come to hide the one that is moved.

@@ -87,6 +87,9 @@ static void note_function_body(Embedding *embedding, Part *part, CXCursor functi
     CursorList members = cursor_descendants(context, function, CXCursor_FieldDecl);
     FOR_EACH (CXCursor, member, members)
         identifier_of(embedding, *member)->is_member = true;
+    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++)
+        identifier_of(embedding, clang_Cursor_getArgument(function, (unsigned)i))->is_parameter =
+            true;
     CursorList uses = cursor_descendants(context, function, CXCursor_DeclRefExpr);
     FOR_EACH (CXCursor, use, uses) {
         CXCursor used = clang_getCursorReferenced(*use);
