@@ -1,6 +1,6 @@
 /* Generated code uses the source's own types, named or not, and calls what adc cannot lower. */
 // at: 0.5 1.25 -0.75
-// flags: --embed --const fill
+// flags: --embed --const corner
 #include <setjmp.h>
 #include <tgmath.h>
 
@@ -20,7 +20,7 @@ static struct {
 } right;
 enum phase { SOLID, LIQUID } phase;
 enum level { LOW, HIGH } level = HIGH;
-static int counts[2][3];
+static const int counts[2][3] = {{0, 0, 0}, {0, 0, 3}};
 
 void jump(void) {
     jmp_buf place;
@@ -28,9 +28,9 @@ void jump(void) {
         longjmp(place, 1);
 }
 
-static int fill(int rows, int columns, int table[rows][columns]) {
+static int corner(int rows, int columns, const int table[rows][columns]) {
     __asm__ volatile("");
-    return table[rows - 1][columns - 1] = 3;
+    return table[rows - 1][columns - 1];
 }
 
 static real trace(int n, real matrix[n][n]) { return matrix[0][0] * matrix[n - 1][n - 1]; }
@@ -49,7 +49,7 @@ double f(const double *x) {
     phase = (enum phase)level;
     if (x[0] < 9)
         phase = SOLID;
-    for (int i = 0, count = fill(2, 3, counts); i < count; i++) {
+    for (int i = 0, count = corner(2, 3, counts); i < count; i++) {
         Filter filter = make(x[i], i);
         Filter copy = filter;
         left.sum *= copy.gain + exp((double)(float)i / 3);
