@@ -87,6 +87,8 @@ static const Type *parameter_type(const Op *call, int position) {
 }
 
 bool library_may_write(const Op *call, int position) {
+    if (op_callee(call) && op_callee(call)->writes_nothing)
+        return false;
     const Type *type = parameter_type(call, position);
     if (!type)
         return (library_traits(call) & LIBRARY_WRITES_VARIADIC) != 0;

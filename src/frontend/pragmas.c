@@ -4,6 +4,7 @@
 // into clauses.
 #include "frontend/pragmas.h"
 
+#include "frontend/tokens.h"
 #include "support/hash.h"
 
 #include <ctype.h>
@@ -15,42 +16,10 @@ struct Macro {
     UT_hash_handle hh; // By name.
 };
 
-typedef struct {
-    const char *spelling;
-    int offset;
-} Token;
-
-typedef ARRAY(Token) TokenList;
-
 // ---- Tokens ----
 
-typedef struct {
-    CXTranslationUnit tree;
-    CXToken *tokens;
-    unsigned count;
-} Tokenizing;
-
-static void dispose_tokens(void *state) {
-    Tokenizing *tokenizing = state;
-    clang_disposeTokens(tokenizing->tree, tokenizing->tokens, tokenizing->count);
-}
-
-static TokenList tokens_in(Context *context, CXTranslationUnit tree, CXSourceRange range) {
-    Tokenizing *all = NEW(context, Tokenizing);
-    all->tree = tree;
-    clang_tokenize(tree, range, &all->tokens, &all->count);
-    context_defer(context, dispose_tokens, all);
-    TokenList tokens = {0};
-    for (unsigned i = 0; i < all->count; i++)
-        if (clang_getTokenKind(all->tokens[i]) != CXToken_Comment)
-            PUSH(context, tokens,
-                 ((Token){take_string(context, clang_getTokenSpelling(tree, all->tokens[i])),
-                          range_span(clang_getTokenExtent(tree, all->tokens[i])).start}));
-    return tokens;
-}
-
 static bool is_token(TokenList tokens, int position, const char *spelling) {
-    return position < tokens.count && strcmp(tokens.items[position].spelling, spelling) == 0;
+    return position < tokens.count && strcmp(tokens.items[position].text, spelling) == 0;
 }
 
 // The position after the parentheses that open at `position`, or that if none do.
@@ -90,7 +59,7 @@ static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
     if (!macro || macro->text)
         return strcmp(name, "_Pragma") == 0 ? &pragma : macro;
     macro->text = "";
-    TokenList tokens = tokens_in(context, unit->tree, clang_getCursorExtent(macro->definition));
+    TokenList tokens = macro_tokens(context, macro->definition);
     int body =
         clang_Cursor_isMacroFunctionLike(macro->definition) ? skip_parentheses(tokens, 1) : 1;
     Text text = {.context = context};
@@ -103,8 +72,8 @@ static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
 static bool flatten(Text *text, Unit *unit, TokenList tokens, int start, int end) {
     bool has_pragma = false;
     for (int i = start; i < end; i++) {
-        const Macro *macro = find_macro(text->context, unit, tokens.items[i].spelling);
-        text_format(text, " %s", macro ? macro->text : tokens.items[i].spelling);
+        const Macro *macro = find_macro(text->context, unit, tokens.items[i].text);
+        text_format(text, " %s", macro ? macro->text : tokens.items[i].text);
         if (macro && macro->has_pragma) {
             has_pragma = true;
             i += is_token(tokens, i + 1, "(");
@@ -154,13 +123,13 @@ static bool is_skipped(const CXSourceRangeList *skipped, int offset) {
 
 // The position after the preprocessor's line that starts at `position`.
 static int skip_line(TokenList tokens, int position, const char *contents) {
-    int end = tokens.items[position].offset;
+    int end = tokens.items[position].span.start;
     while (position < tokens.count) {
         bool is_joined =
             contents[end] == '\n' && contents[end - 1 - (contents[end - 1] == '\r')] == '\\';
         if (contents[end] == '\n' && !is_joined)
             break;
-        position += tokens.items[position].offset == end++;
+        position += tokens.items[position].span.start == end++;
     }
     return position;
 }
@@ -171,16 +140,12 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
     if (!unit->macros)
         add_macros(context, unit);
     CXFile file = cursor_file(definition);
-    Span span = cursor_span(definition);
     CXSourceRangeList *skipped = clang_getSkippedRanges(unit->tree, file);
     context_defer(context, dispose_ranges, skipped);
-    TokenList tokens =
-        tokens_in(context, unit->tree,
-                  clang_getRange(clang_getLocationForOffset(unit->tree, file, (unsigned)span.start),
-                                 clang_getLocationForOffset(unit->tree, file, (unsigned)span.end)));
+    TokenList tokens = tokens_in(context, unit->tree, file, cursor_span(definition));
     ClauseList clauses = {0};
     for (int i = 0, next = 1; i < tokens.count; i = next++) {
-        const Macro *macro = find_macro(context, unit, tokens.items[i].spelling);
+        const Macro *macro = find_macro(context, unit, tokens.items[i].text);
         bool is_pragma = macro && macro->has_pragma;
         if (is_token(tokens, i, "#")) {
             is_pragma = is_token(tokens, i + 1, "pragma");
@@ -188,11 +153,11 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
         } else if (is_pragma) {
             next = skip_parentheses(tokens, i + 1);
         }
-        if (!is_pragma || is_skipped(skipped, tokens.items[i].offset))
+        if (!is_pragma || is_skipped(skipped, tokens.items[i].span.start))
             continue;
         Text text = {.context = context};
         flatten(&text, unit, tokens, i, next);
-        add_clauses(context, &clauses, text_string(&text), tokens.items[i].offset);
+        add_clauses(context, &clauses, text_string(&text), tokens.items[i].span.start);
     }
     return clauses;
 }

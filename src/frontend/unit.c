@@ -1,6 +1,8 @@
 // unit.c: parses one file with libclang.
 #include "frontend/unit.h"
 
+#include "frontend/tokens.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -140,21 +142,12 @@ static void require_no_errors(FileTable *files, CXTranslationUnit tree) {
 
 // ---- Macros ----
 
-// What follows #define. A definition is the one kind of cursor whose extent can be tokenised.
+// What follows #define.
 static const char *macro_definition(Context *context, CXCursor macro) {
-    CXSourceRange extent = clang_getCursorExtent(macro);
-    CXTranslationUnit tree = clang_Cursor_getTranslationUnit(macro);
+    TokenList tokens = macro_tokens(context, macro);
     Text text = {.context = context};
-    for (unsigned i = 0, count = 1; i < count; i++) {
-        CXToken *tokens = NULL;
-        clang_tokenize(tree, extent, &tokens, &count);
-        if (count == 0)
-            break;
-        CXString spelling = clang_getTokenSpelling(tree, tokens[i]);
-        clang_disposeTokens(tree, tokens, count);
-        const char *token = take_string(context, spelling);
-        text_format(&text, "%s%s", i ? " " : "", token);
-    }
+    for (int i = 0; i < tokens.count; i++)
+        text_format(&text, "%s%s", i ? " " : "", tokens.items[i].text);
     return text_string(&text);
 }
 

@@ -60,6 +60,8 @@ typedef enum {
     OP_RELAXED = 8,
     // A call that stands for one possible target of an indirect call, and so may never run.
     OP_POSSIBLE = 16,
+    // A call that is there for its value, to a function whose derivative is another's.
+    OP_FOR_VALUE = 32,
 } OpFlag;
 
 typedef struct Op Op;

@@ -60,6 +60,7 @@ typedef struct Function {
     struct Function *original; // Of a working copy: the function that it does the same as.
     const char *embedded_name; // What the source that output takes in calls it, or null.
     ARRAY(ParameterSize) sizes;
+    bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool never_returns;
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;

@@ -5,8 +5,19 @@
 
 #include <string.h>
 
-// The objects of the globals that the function, or one that it reaches, names.
-static BitSet globals_named(const Activity *activity, Function *function) {
+typedef enum { ANY_USE, USE_BEYOND_LOADS } UseKind;
+
+static bool only_loads(const Op *op) {
+    if (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT)
+        return op->code == OP_LOAD || op->code == OP_LOAD_BITS;
+    FOR_EACH_USE (use, op_result(op))
+        if (!only_loads(use->user))
+            return false;
+    return true;
+}
+
+// The objects of the mutable globals that the function, or one that it reaches, uses in that way.
+static BitSet globals_used(const Activity *activity, Function *function, UseKind kind) {
     Module *module = activity->program->module;
     GlobalList globals = {0};
     FunctionList reached = reachable_functions(module, function);
@@ -14,7 +25,8 @@ static BitSet globals_named(const Activity *activity, Function *function) {
         if ((*each)->body)
             FOR_EACH_NESTED_OP (op, (*each)->body)
                 FOR_EACH (Use *const, use, op->operands)
-                    if ((*use)->value->kind == VALUE_GLOBAL)
+                    if ((*use)->value->kind == VALUE_GLOBAL &&
+                        !(*use)->value->global->is_constant && (kind == ANY_USE || !only_loads(op)))
                         PUSH(module->context, globals, (*use)->value->global);
     BitSet objects = {0};
     for (int i = 0; i < object_count(activity->points_to); i++)
@@ -35,21 +47,26 @@ _Noreturn static void fail_on_global(const Activity *activity, const Op *call, i
     context_unwind(context);
 }
 
-static bool is_stored_to(const Activity *activity, int object) {
-    FOR_EACH (Op *const, op, activity->program->ops)
+typedef enum { ACCESS_READ, ACCESS_WRITE } AccessKind;
+
+// By code that adc follows.
+static bool is_accessed(const Activity *activity, int object, AccessKind kind) {
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        const Effects *effects = effects_of(activity->effects, *op);
         if (op_class(*op) == CLASS_MEMORY &&
-            bitset_has(&effects_of(activity->effects, *op)->writes, object))
+            bitset_has(kind == ACCESS_READ ? &effects->reads : &effects->writes, object))
             return true;
+    }
     return false;
 }
 
 // Every call with a rule counts as changing every global, so a store has to be there as well.
 void check_rule_can_run_again(const Activity *activity, const Op *call, const BitSet *changed) {
-    BitSet named = globals_named(activity, op_callee(call));
-    BitSet named_by_rule = globals_named(activity, op_callee(call)->rule);
+    BitSet named = globals_used(activity, op_callee(call), ANY_USE);
+    BitSet named_by_rule = globals_used(activity, op_callee(call)->rule, ANY_USE);
     bitset_unite(activity->program->module->context, &named, &named_by_rule);
     FOR_EACH_BIT (object, &named)
-        if (bitset_has(changed, object) && is_stored_to(activity, object))
+        if (bitset_has(changed, object) && is_accessed(activity, object, ACCESS_WRITE))
             fail_on_global(activity, call, object, "may have changed when the rule runs");
 }
 
@@ -63,10 +80,14 @@ static bool is_scalar_function(Context *context, const Type *signature) {
 static void check_rule_call(const Activity *activity, const Op *call) {
     Context *context = activity->program->module->context;
     Function *callee = op_callee(call);
-    BitSet named = globals_named(activity, callee);
+    BitSet named = globals_used(activity, callee, ANY_USE);
     FOR_EACH_BIT (object, &named)
         if (is_varied_part(activity->dependence, object, PART_FLOATS))
             fail_on_global(activity, call, object, "depends on the inputs");
+    BitSet written = globals_used(activity, callee, USE_BEYOND_LOADS);
+    FOR_EACH_BIT (object, &written)
+        if (!callee->writes_nothing && is_accessed(activity, object, ACCESS_READ))
+            fail_on_global(activity, call, object, "it may write and other code reads");
     if (callee->derivation == DERIVE_BY_JVP && has_adjoint(activity, call) &&
         !is_scalar_function(context, callee->signature))
         fail(context, call->location,

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-static OpList ops_outside(const Module *module, const Function *spared) {
+static OpList all_ops(const Module *module) {
     OpList ops = {0};
     FOR_EACH (Function *const, function, module->functions)
-        if ((*function)->body && *function != spared)
+        if ((*function)->body)
             FOR_EACH_NESTED_OP (op, (*function)->body)
                 PUSH(module->context, ops, op);
     return ops;
@@ -42,7 +42,7 @@ void make_global_constant(Module *module, Global *global) {
     if (global->has_no_derivative)
         return;
     global->has_no_derivative = true;
-    OpList ops = ops_outside(module, NULL);
+    OpList ops = all_ops(module);
     FOR_EACH (Op *const, op, ops)
         if (!global->is_constant && (*op)->operands.count &&
             op_operand(*op, 0) == ir_global_address(module, global))
@@ -50,7 +50,7 @@ void make_global_constant(Module *module, Global *global) {
 }
 
 void make_member_constant(Module *module, const Field *member) {
-    OpList ops = ops_outside(module, NULL);
+    OpList ops = all_ops(module);
     FOR_EACH (Op *const, op, ops) {
         if ((*op)->code != OP_FIELD || (*op)->field != member)
             continue;
@@ -88,6 +88,33 @@ static bool passes_aggregates(const Type *signature) {
     return is_aggregate(signature->element) || signature->is_variadic;
 }
 
+static bool is_own_variable(const Value *pointer) {
+    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
+           ir_defined_by(pointer, OP_CONVERT))
+        pointer = op_operand(pointer->op, 0);
+    return ir_defined_by(pointer, OP_VARIABLE) || ir_defined_by(pointer, OP_STACK_ARRAY);
+}
+
+static bool may_write_elsewhere(const Op *op) {
+    if (op->code == OP_CALL)
+        return !op_callee(op);
+    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD && op->code != OP_LOAD_BITS &&
+           op->operands.count && is_pointer(op_operand(op, 0)->type) &&
+           !is_own_variable(op_operand(op, 0));
+}
+
+static bool writes_only_own_variables(Module *module, Function *function) {
+    FunctionList reached = reachable_functions(module, function);
+    FOR_EACH (Function *const, each, reached) {
+        if (!(*each)->body)
+            return false;
+        FOR_EACH_NESTED_OP (op, (*each)->body)
+            if (may_write_elsewhere(op))
+                return false;
+    }
+    return true;
+}
+
 void set_rule(Module *module, Function *function, Derivation derivation, Function *rule) {
     Context *context = module->context;
     const Type *signature = function->signature;
@@ -106,6 +133,7 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
              rule->name, command, function->name);
     function->derivation = derivation;
     function->rule = rule;
+    function->writes_nothing = writes_only_own_variables(module, function);
 }
 
 // ---- Likenesses ----
@@ -162,6 +190,7 @@ static void follow_model(Module *module, Op *call, Function *model, Opcode code)
     else
         like = ir_op(&b, code, arguments.count, arguments.items);
     if (only_reads(op_callee(call)->signature)) {
+        call->flags |= OP_FOR_VALUE;
         graft(&b, op_result(call), op_result(like));
         return;
     }
@@ -198,11 +227,23 @@ void set_model(Module *module, Function *function, Function *model, const char *
         fail(module->context, model->location, "'%s' does not have the signature of '%s'", name,
              function->name);
     function->stand_in = add_stand_in(module, function);
-    OpList ops = ops_outside(module, model); // A model may call the function for its value.
-    FOR_EACH (Op *const, op, ops)
-        if ((*op)->code == OP_CALL && op_callee(*op) == function)
+    OpList ops = all_ops(module);
+    FOR_EACH (Op *const, op, ops) {
+        if ((*op)->code != OP_CALL || op_callee(*op) != function)
+            continue;
+        if (model && model->body && op_ancestor_in(*op, model->body))
+            (*op)->flags |= OP_FOR_VALUE;
+        else
             follow_model(module, *op, model, code);
+    }
     function->derivation = DERIVE_AS_CONSTANT;
+}
+
+void redirect_to_stand_ins(Module *module, const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_CALL && op_callee(op) && op_callee(op)->stand_in &&
+            !(op->flags & OP_FOR_VALUE))
+            op_set_operand(op, 0, ir_function_address(module, op_callee(op)->stand_in));
 }
 
 // ---- Sizes ----

@@ -15,6 +15,9 @@ void set_rule(Module *module, Function *function, Derivation derivation, Functio
 // if that is null. Fails if there is no such function, or the two do not take the same arguments.
 void set_model(Module *module, Function *function, Function *model, const char *name);
 
+// Gives their models to the calls that went through a pointer until the function was prepared.
+void redirect_to_stand_ins(Module *module, const Function *function);
+
 // Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 

@@ -104,6 +104,8 @@ class Rules(CliTest):
                      "jvp:g=h", source=source % "x = g(x); k = 0; return x;")
         self.refuses("f.c:5:.*uses 'k', which depends on the inputs", "--rule", "jvp:g=h",
                      source=source % "k = x; return g(2);")
+        self.refuses("f.c:5:.*uses 'k', which it may write and other code reads", "--rule",
+                     "jvp:g=h", source=source.replace("k * x", "k = x") % "g(x); return k;")
         self.write("f.c", source % "k = 2; return g(x);")
         self.succeeds("grad", "f.c", "-f", "f", "--rule", "jvp:g=h")
 

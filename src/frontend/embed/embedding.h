@@ -7,16 +7,10 @@
 
 #include "frontend/embed/embed.h"
 #include "frontend/program.h"
+#include "frontend/tokens.h"
 #include "support/hash.h"
 #include "support/splice.h"
 
-// A token of a source file, whether or not the preprocessor skips it.
-typedef struct {
-    const char *text;
-    Span span;
-} Token;
-
-typedef ARRAY(Token) TokenList;
 typedef ARRAY(CXFile) FileList;
 
 // One source file, as a part of the output.
@@ -73,7 +67,6 @@ struct Embedding {
 
 // ---- parts.c ----
 
-TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file); // No comments.
 void add_part(Embedding *embedding, Unit *unit, SourceInput input);
 Identifier *find_identifier(Embedding *embedding, const char *text);
 Identifier *identifier_of(Embedding *embedding, CXCursor declaration);

@@ -20,37 +20,6 @@ bool is_from_user(CXCursor cursor) {
 
 // ---- Tokens ----
 
-typedef struct {
-    CXTranslationUnit tree;
-    CXToken *items;
-    unsigned count;
-} ClangTokens;
-
-static void dispose_tokens(void *resource) {
-    const ClangTokens *tokens = resource;
-    clang_disposeTokens(tokens->tree, tokens->items, tokens->count);
-}
-
-TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file) {
-    size_t size = 0;
-    clang_getFileContents(tree, file, &size);
-    CXSourceRange whole = clang_getRange(clang_getLocationForOffset(tree, file, 0),
-                                         clang_getLocationForOffset(tree, file, (unsigned)size));
-    TokenList list = {0};
-    ClangTokens *tokens = NEW(context, ClangTokens);
-    tokens->tree = tree;
-    clang_tokenize(tree, whole, &tokens->items, &tokens->count);
-    context_defer(context, dispose_tokens, tokens);
-    for (unsigned i = 0; i < tokens->count; i++) {
-        if (clang_getTokenKind(tokens->items[i]) == CXToken_Comment)
-            continue;
-        Token token = {take_string(context, clang_getTokenSpelling(tree, tokens->items[i])),
-                       range_span(clang_getTokenExtent(tree, tokens->items[i]))};
-        PUSH(context, list, token);
-    }
-    return list;
-}
-
 void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
     Context *context = embedding->context;
     Part part = {.index = embedding->parts.count, .input = input, .unit = unit};

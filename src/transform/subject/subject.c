@@ -6,6 +6,7 @@
 
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "transform/overrides.h"
 #include "transform/subject/workspace.h"
 
 // What a constant function calls is constant too, so a function may have a copy of either kind.
@@ -18,6 +19,7 @@ static Function *working_copy(Workspace *workspace, Function *function, Derivati
     copy->original = function;
     copy->derivation = derivation;
     PUSH(workspace->context, workspace->copies, copy);
+    redirect_to_stand_ins(workspace->module, copy);
     legalize(workspace->module, copy);
     FOR_EACH_NESTED_OP (op, copy->body)
         if (defined_callee(op))
