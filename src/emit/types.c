@@ -45,16 +45,20 @@ static const char *spell_vector(Unit *unit, const Type *type, const char *declar
                   *declarator ? " " : "", declarator);
 }
 
+static const char *spell_named(Unit *unit, const Type *named, const char *name) {
+    if (is_lanes(named))
+        return spell_lanes(unit, named, name);
+    return named->kind == TYPE_VECTOR && !named->name ? spell_vector(unit, named, name)
+                                                      : spell_declaration(unit, named, name);
+}
+
 static const char *define_typedef(Unit *unit, const char *wish, const Type *named) {
     FOR_EACH (Typedef, known, unit->typedefs)
         if (strcmp(known->wish, wish) == 0 && is_same_type(known->named, named))
             return known->name;
     Typedef entry = {wish, names_claim_global(&unit->names, wish), named};
     PUSH(unit->context, unit->typedefs, entry);
-    const char *declaration = is_lanes(named) ? spell_lanes(unit, named, entry.name)
-                              : named->kind == TYPE_VECTOR && !named->name
-                                  ? spell_vector(unit, named, entry.name)
-                                  : spell_declaration(unit, named, entry.name);
+    const char *declaration = spell_named(unit, named, entry.name);
     layout_line(&unit->type_definitions, 0, format(unit->context, "typedef %s;", declaration));
     return entry.name;
 }

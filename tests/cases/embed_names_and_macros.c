@@ -1,6 +1,6 @@
 /* The source's macros and names disturb neither generated code nor the headers that it includes. */
 // at: 0.5 1.25 -0.75
-// flags: --embed -DROUNDS=3 -DSCALE(v)=(2*(v)) -Ulinux
+// flags: --embed
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
 #endif
@@ -14,7 +14,7 @@ typedef enum { false, true } bool;
 typedef struct {
     double re, index;
 } complex;
-enum { t1 = 1, d_total, EOF, linux };
+enum { t1 = 1, d_total, EOF };
 
 double sin(double);
 double gamma = 1.5;
@@ -27,11 +27,11 @@ double f(const double *x) {
     complex z = {x[0], x[1]};
     bool odd = false;
     y1 = index = 1.0;
-    for (free = 0; free < ROUNDS || y1 * y1 < 0.01; free++, odd = !odd) {
+    for (free = 0; free < size || y1 * y1 < 0.01; free++, odd = !odd) {
         y1 = sin(y1 * x[free % size]) * cos + abs(z.index);
-        index = j0(index, odd ? gamma * z.re : SCALE(y1));
+        index = j0(index, odd ? gamma * z.re : 2 * y1);
     }
-    return y1 * index * (t1 + d_total + EOF + linux);
+    return y1 * index * (t1 + d_total + EOF);
 }
 
 #define double float

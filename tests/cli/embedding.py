@@ -39,9 +39,9 @@ class Embedding(CliTest):
 
     def test_flags_need_not_be_repeated(self):
         self.write("forced.h", "#define ONE 1\n")
-        source = "#ifndef GONE\n" + KEPT.replace("kept * x", "kept * x * K * ONE") + "\n#endif\n"
+        source = "#ifndef GONE\n" + KEPT.replace("kept * x", "kept * x * K(ONE)") + "\n#endif\n"
         self.assertEqual(
-            self.slope(source, "-DK=5", "-DGONE", "-UGONE", "--", "-include", "forced.h"), 30)
+            self.slope(source, "-DK(v)=5*v", "-DGONE", "-UGONE", "--", "-include", "forced.h"), 30)
 
     def test_source_may_define_the_hooks(self):
         self.write("model.c", """#include <stdlib.h>

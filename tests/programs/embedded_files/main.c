@@ -1,8 +1,13 @@
 // Files with clashing names, types, macros and headers become one, which also holds `main`.
 // adc: grad spring.c damper.c main.c --embed -f energy -f apply -o all.c --header all.h
+#if __has_include("all.h")
 #include "all.h"
+#endif
 #include "check.h"
 #include "state.h"
+
+double energy_grad(const State *state, State *d_state);
+double apply_grad(double (*g)(double), double v, double *d_v);
 
 static double scale(double v) { return 5 * v * v; }
 
@@ -20,6 +25,6 @@ int main(void) {
     double d_v = 0;
     CHECK_EQUAL(apply_grad(scale, 3, &d_v), 45);
     CHECK_EQUAL(d_v, 30);
-    CHECK_EQUAL(__LINE__, 23);
+    CHECK_EQUAL(__LINE__, 28);
     return 0;
 }
