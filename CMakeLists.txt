@@ -56,15 +56,17 @@ list(REMOVE_ITEM library_sources ${cli_sources})
 # adc finds <adc/annotate.h> in its own memory, wherever it is installed.
 set(annotate_header ${PROJECT_SOURCE_DIR}/include/adc/annotate.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${annotate_header})
-file(READ ${annotate_header} annotate_bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," annotate_bytes ${annotate_bytes})
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/generated/annotate_header.inc CONTENT "${annotate_bytes}\n")
+file(READ ${annotate_header} bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/annotate_header.c)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/annotate_header.c CONTENT
+     "#include \"frontend/annotate_header.h\"\nconst char annotate_header[] = {${bytes}0};\n")
 
 add_library(libadc STATIC ${library_sources})
 set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)
 target_include_directories(libadc PUBLIC include src)
 target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
-                           PRIVATE ${LIBCLANG_INCLUDE_DIR} ${PROJECT_BINARY_DIR}/generated)
+                           PRIVATE ${LIBCLANG_INCLUDE_DIR})
 target_compile_definitions(libadc PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            PRIVATE ADC_VERSION="${PROJECT_VERSION}")
 target_link_libraries(libadc PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)

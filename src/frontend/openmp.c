@@ -111,22 +111,25 @@ bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
 
 // ---- Private variables ----
 
+static CXCursor without_braces(Context *context, CXCursor statement) {
+    CursorList parts = cursor_children(context, statement);
+    return statement.kind == CXCursor_CompoundStmt && parts.count == 1
+               ? without_braces(context, parts.items[0])
+               : statement;
+}
+
 // The counters of the shared loops that are declared outside them.
-static StringList loop_counters(Lowering *lowering, CXCursor loop, ClauseList clauses) {
-    Context *context = lowering->context;
+static StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
     const Clause *collapse = find_clause(clauses, "collapse");
     long depth =
         collapse && collapse->arguments.count ? strtol(collapse->arguments.items[0], NULL, 0) : 1;
     StringList counters = {0};
-    while (loop.kind == CXCursor_ForStmt && (counters.count == 0 || depth > 0)) {
+    for (long i = 0; loop.kind == CXCursor_ForStmt && (i == 0 || i < depth); i++) {
         CursorList parts = cursor_children(context, loop);
-        bool assigns = clang_getCursorBinaryOperatorKind(parts.items[0]) == CXBinaryOperator_Assign;
-        PUSH(context, counters,
-             assigns ? cursor_name(context, cursor_operands(context, parts.items[0]).items[0])
-                     : "");
-        for (loop = LAST(parts), depth--; loop.kind == CXCursor_CompoundStmt; loop = parts.items[0])
-            if ((parts = cursor_children(context, loop)).count != 1)
-                return counters;
+        if (clang_getCursorBinaryOperatorKind(parts.items[0]) == CXBinaryOperator_Assign)
+            PUSH(context, counters,
+                 cursor_name(context, cursor_operands(context, parts.items[0]).items[0]));
+        loop = without_braces(context, LAST(parts));
     }
     return counters;
 }
@@ -164,7 +167,7 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
     Context *context = lowering->context;
     StringList counters = {0};
     if (shares_loop(clauses) && !find_clause(clauses, "simd"))
-        counters = loop_counters(lowering, statement, clauses);
+        counters = loop_counters(context, statement, clauses);
     CursorList uses = cursor_descendants(context, statement, CXCursor_DeclRefExpr);
     CursorMap seen = {0};
     FOR_EACH (CXCursor, use, uses) {

@@ -1,6 +1,7 @@
 // unit.c: parses one file with libclang.
 #include "frontend/unit.h"
 
+#include "frontend/annotate_header.h"
 #include "frontend/tokens.h"
 
 #include <errno.h>
@@ -13,11 +14,6 @@
 // These directories exist only in libclang's memory.
 #define WRAPPERS "/adc/wrappers"
 #define STAND_INS "/adc/stand-ins"
-
-// The build makes this from include/adc/annotate.h.
-static const char annotate_header[] = {
-#include "annotate_header.inc"
-    0};
 
 static const struct {
     const char *path, *contents;

@@ -25,7 +25,8 @@ class Sizes(CliTest):
 
     def test_the_text_stays_one_expression(self):
         for size in ["w[n]; } int g() { return 0 [1]", "w[n) + (1]", "w[n /* ]", "w[n // ]",
-                     "w[({ 1; })]", "w[(<% n %>)]", "w[n\n#error\n]", 'w[_Pragma("x") n]', "w[n]+1"]:
+                     "w[({ 1; })]", "w[(<% n %>)]", "w[n\n#error\n]", 'w[_Pragma("x") n]',
+                     "w[n]+1"]:
             self.refuses(2, r"(?s)--size 'w\[.*': the length must be one C expression",
                          "--size", size)
         for size in ["w[n++]", "w[n = 2]", "w[n <<= 1]"]:
@@ -127,7 +128,7 @@ class Rules(CliTest):
 
     def test_bad_annotations(self):
         for text, words in [
-                ("double g(ADC_CONST double x);", "ADC_CONST goes in front of a function, a member"),
+                ("void g(ADC_CONST int x);", "ADC_CONST goes in front of a function, a member"),
                 ("ADC_LIKE(exp) double g;", "ADC_LIKE goes in front of a function"),
                 ("ADC_JVP_OF(z) double g(void);", "ADC_JVP_OF: no function is named 'z'"),
                 ("ADC_SCRATCH(w)", "ADC_SCRATCH: the definition of 'f' has no parameter 'w'"),

@@ -10,7 +10,7 @@ double g = 1;
 """
 LOOP = "for (i = 0; i < n; i++) { t = x * i; s += t * t; }"
 
-# Each starts with t = x, i = j = 7, n = 4, s = 0 and v = {x}, and gives s + (t + v[0]) * (i + j + g).
+# For `function`, whose result shows what each leaves in the variables that may be private.
 BODIES = [
     f"#pragma omp parallel for private(t) reduction(+ : s)\n{LOOP}",
     f"#  pragma omp parallel for /* t */ \\\r\n  private(t) \\\n reduction(+ : s)\n{LOOP}",

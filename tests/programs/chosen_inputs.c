@@ -1,7 +1,6 @@
 // Two gradients of one static function, each with its own inputs and name, link together.
 // adc: grad chosen_inputs.c -f product --wrt a --name product_by_a -o by_a.c --header by_a.h
-// adc: grad chosen_inputs.c -f product --wrt b --wrt scale --name product_by_b -o by_b.c --header
-// by_b.h
+// adc: grad chosen_inputs.c -f product --wrt b --wrt scale --name product_by_b -o by_b.c --header by_b.h
 #include "check.h"
 
 static double product(int n, const double *a, const double *b, double scale) {

@@ -3,6 +3,10 @@
 #include "check.h"
 #include "model.h"
 
+extern double d_rate, d_weights[2];
+extern struct layer d_layer;
+double model_grad(double x, double *d_x);
+
 int main(void) {
     double gains[] = {5}, d_gains[] = {0}, d_x = 0;
     layer = (struct layer){1, gains};
