@@ -30,6 +30,19 @@ static bool want_resized_blocks(Activity *activity) {
     return bitset_unite(context, &activity->wanted, &activity->resized);
 }
 
+// A block of pointers and numbers takes its source's shadow along whole, so that needs one.
+static bool want_mixed_sources(Activity *activity) {
+    bool grew = false;
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if ((*op)->code == OP_COPY &&
+            bitset_intersects(pointees(activity->points_to, destination_of(*op)), &activity->wanted) &&
+            layout_of(activity->views, *op).kind == LAYOUT_MIXED)
+            FOR_EACH_BIT (object, pointees(activity->points_to, source_of(*op)))
+                if (object_at(activity->points_to, object)->allocation)
+                    grew |= bitset_add(context_of(activity), &activity->wanted, object);
+    return grew;
+}
+
 // A rule adds to the shadow of whatever it is handed, so all of that needs one.
 static void want_rule_arguments(Activity *activity, const Op *call) {
     if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rule ||
@@ -55,6 +68,7 @@ static void find_wanted_objects(Activity *activity) {
         want_rule_arguments(activity, *op);
     for (bool grew = true; grew;) {
         grew = want_resized_blocks(activity);
+        grew |= want_mixed_sources(activity);
         for (int i = 0; i < count; i++)
             if (bitset_intersects(&object_at(activity->points_to, i)->contents, &activity->wanted))
                 grew |= bitset_add(context, &activity->wanted, i);
@@ -88,6 +102,21 @@ static void spread_survival(Activity *activity) {
             if (bitset_intersects(freed, &activity->surviving))
                 grew |= bitset_unite(context_of(activity), &activity->surviving, freed);
         }
+    }
+}
+
+static void note_untyped_block(Activity *activity, const Op *op) {
+    if (!is_block_op(op) || op->code == OP_FILL || !has_shadow(activity, destination_of(op)))
+        return;
+    Layout layout = layout_of(activity->views, op);
+    if (layout.kind == LAYOUT_TYPED || layout.kind == LAYOUT_INTEGERS)
+        return;
+    const Value *ends[] = {source_of(op), destination_of(op)};
+    for (int i = 0; i < COUNT_OF(ends); i++) {
+        const BitSet *objects = pointees(activity->points_to, ends[i]);
+        bitset_unite(context_of(activity), &activity->untyped, objects);
+        if (layout.kind == LAYOUT_MIXED && layout.element)
+            bitset_unite(context_of(activity), &activity->mixed, objects);
     }
 }
 
@@ -180,32 +209,39 @@ static bool call_needs_variant(const Activity *activity, const Op *call) {
                                                    : &activity->surviving));
 }
 
+static bool reaches_active_integers(const Activity *activity, const Value *address) {
+    FOR_EACH_BIT (object, pointees(activity->points_to, address))
+        if (is_active_part(activity->dependence, object, PART_INTEGERS))
+            return true;
+    return false;
+}
+
 static bool store_has_adjoint(const Activity *activity, const Op *store) {
     const Value *address = op_operand(store, 0);
     const Value *stored = op_operand(store, 1);
-    if (!points_to_active(activity, address))
-        return false;
-    if (is_float(stored->type) || may_pun(activity->views, address, CELL_FLOAT))
-        return true;
-    FOR_EACH_BIT (object, pointees(activity->points_to, address))
-        if (is_integer(stored->type) && is_active_part(activity->dependence, object, PART_INTEGERS))
-            return true;
-    return false;
+    return points_to_active(activity, address) &&
+           (is_float(stored->type) || may_pun(activity->views, address, CELL_FLOAT) ||
+            (is_integer(stored->type) && reaches_active_integers(activity, address)));
+}
+
+static bool block_has_adjoint(const Activity *activity, const Op *op) {
+    return points_to_active(activity, destination_of(op)) &&
+           (layout_of(activity->views, op).kind != LAYOUT_INTEGERS ||
+            reaches_active_integers(activity, destination_of(op)));
 }
 
 static bool has_own_adjoint(const Activity *activity, const Op *op) {
     switch (op->code) {
     case OP_STORE:
         return store_has_adjoint(activity, op);
-    case OP_COPY:
-    case OP_FILL:
-        return points_to_active(activity, op_operand(op, 0));
     case OP_ACCUMULATE:
         return points_to_active(activity, op_operand(op, 0)) &&
                is_active(activity, op_operand(op, 1));
+    case OP_COPY:
+    case OP_FILL:
     case OP_CALLOC: // A second pass that runs again has to clear its twin.
     case OP_REALLOC:
-        return points_to_active(activity, op_result(op));
+        return block_has_adjoint(activity, op);
     case OP_CALL:
         if (!defined_callee(op))
             return op_callee(op) && op_callee(op)->rule &&
@@ -278,6 +314,8 @@ const Activity *analyze_activity(const Program *program, const Question *questio
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_GRAFT && is_pointer(op_result(*op)->type))
             mark_constant_pointer(activity, op_result(*op));
+    FOR_EACH (Op *const, op, program->ops)
+        note_untyped_block(activity, *op);
     classify_ops(activity);
     return activity;
 }

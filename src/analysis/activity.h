@@ -3,6 +3,7 @@
 #define ADC_ANALYSIS_ACTIVITY_H
 
 #include "analysis/dependence.h"
+#include "analysis/layout.h"
 
 typedef struct {
     const Program *program;
@@ -19,6 +20,8 @@ typedef struct {
     BitSet certain;   // Those of `shadowed` that no caller may pass as their own shadow.
     BitSet surviving; // Those whose twins the caller sees afterwards.
     BitSet resized;   // Those of `shadowed` that realloc takes or gives.
+    BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.
+    BitSet mixed;     // Those where it has pointers among floats; see reverse/blocks.c.
 
     BitSet differentiated_ops, adjoint_ops; // By index.
     BitSet constant_pointers;               // By index: they go back to a `--const` member.

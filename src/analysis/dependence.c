@@ -115,6 +115,8 @@ static void add_opaque_call(const Dependence *graph, const Op *call) {
     const PointsTo *points_to = graph->views->points_to;
     int node = call_node(graph, call);
     for (int i = 1; i < call->operands.count; i++) {
+        if (library_takes_state(call, i))
+            continue;
         BitSet reached = reachable_objects(points_to, op_operand(call, i));
         add_edge(graph, value_node(op_operand(call, i)), node);
         add_passage(graph, node, &reached, true, library_may_write(call, i),

@@ -3,6 +3,8 @@
 // A function that is not listed is assumed to do the worst that its origin allows.
 #include "analysis/library.h"
 
+#include "analysis/views.h"
+
 #include <string.h>
 
 enum {
@@ -103,4 +105,18 @@ bool library_may_write(const Op *call, int position) {
 bool library_takes_text(const Op *call, int position) {
     const Type *type = op_operand(call, position)->type;
     return family_of(op_callee(call)) && is_pointer(type) && type->element->kind == TYPE_CHAR;
+}
+
+bool library_takes_state(const Op *call, int position) {
+    const Value *pointer = op_operand(call, position);
+    if (!is_data_pointer(pointer->type) || is_raw_type(pointer->type->element))
+        return false;
+    const Type *type = pointer->type->element;
+    if (family_of(op_callee(call)))
+        return !type_holds_float(type) && !is_pointer(type) && parameter_type(call, position);
+    const Op *cast = ir_defined_by(pointer, OP_CONVERT);
+    const Op *member =
+        ir_defined_by(cast && decays_array(cast) ? op_operand(cast, 0) : pointer, OP_FIELD);
+    return member && !member->field->record->is_union && member->field->offset > 0 &&
+           !type_holds_float(type) && !type_holds_pointer(type);
 }

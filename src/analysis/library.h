@@ -20,5 +20,8 @@ unsigned library_traits(const Op *call); // Of LibraryTrait.
 bool library_may_write(const Op *call, int position);
 // Whether the argument is a string of the C library, whose bytes are characters and no more.
 bool library_takes_text(const Op *call, int position);
+// Whether the argument leads to no floating data, even if there is some around it: a stream, or the
+// state of a clock or a generator.
+bool library_takes_state(const Op *call, int position);
 
 #endif

@@ -1,16 +1,18 @@
 // usage.c: finds the values that are *surely* used whenever their region's adjoint runs.
 //
-// It starts from "all are" and retracts until nothing changes. A store is a sure use: what passes
-// through memory unused is left to --strong-zero. So is the last step of a recurrence.
+// It starts from "all are" and retracts until nothing changes. A store is a sure use unless its
+// memory is read in a branch or for a choice. So is the last step of a recurrence. What is unused
+// for any other reason is left to --strong-zero.
 #include "analysis/usage.h"
 
 struct Usage {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
     const Activity *activity;
-    BitSet unsure;  // By value index.
-    BitSet risky;   // Those behind which a partial might not be finite.
-    BitSet flagged; // Those that are both, unless all that is behind them is used anyway.
+    BitSet unsure;   // By value index.
+    BitSet risky;    // Those behind which a partial might not be finite.
+    BitSet flagged;  // Those that are both, unless all that is behind them is used anyway.
+    BitSet optional; // Objects whose values are used on some paths only.
     bool has_grown;
 };
 
@@ -62,6 +64,10 @@ static bool yields_surely(const Usage *usage, const Use *use) {
     return is_sure_within(usage, owner->results.items[use->position]);
 }
 
+bool may_go_unread(const Usage *usage, const Value *address) {
+    return bitset_intersects(pointees(usage->activity->points_to, address), &usage->optional);
+}
+
 // Whether the use takes a share whenever the adjoint of the region that it stands in runs.
 static bool is_sure_use(const Usage *usage, const Use *use) {
     const Op *user = use->user;
@@ -69,8 +75,11 @@ static bool is_sure_use(const Usage *usage, const Use *use) {
         return yields_surely(usage, use);
     if (is_choice(user) || !runs_surely(usage, user))
         return false;
+    if (user->code == OP_STORE)
+        return !may_go_unread(usage, op_operand(user, 0));
     if (op_is_loop(user))
-        return is_carried_surely(usage, loop_carried(user, use->position - loop_first_initial(user)));
+        return is_carried_surely(usage,
+                                 loop_carried(user, use->position - loop_first_initial(user)));
     const Function *callee = defined_callee(user);
     return !callee || is_sure(usage, callee->body->arguments.items[use->position - 1]);
 }
@@ -94,10 +103,27 @@ static bool is_surely_used_in(const Usage *usage, const Value *value, const Regi
     return false;
 }
 
+static bool reads_optionally(const Usage *usage, const Op *op) {
+    if (op->code == OP_COPY)
+        return may_go_unread(usage, op_operand(op, 0));
+    if (op->code != OP_LOAD || !is_active(usage->activity, op_result(op)))
+        return false;
+    return !is_sure(usage, op_result(op)) || (op_enclosing(op) && op_enclosing(op)->code == OP_IF);
+}
+
+static bool find_optional_objects(Usage *usage) {
+    bool changed = false;
+    FOR_EACH (Op *const, op, usage->activity->program->ops)
+        if (reads_optionally(usage, *op))
+            changed |= bitset_unite(usage->context, &usage->optional,
+                                    pointees(usage->activity->points_to, source_of(*op)));
+    return changed;
+}
+
 static void find_unsure_values(Usage *usage) {
     const ValueList *values = &usage->activity->program->values;
     for (bool changed = true; changed;) {
-        changed = false;
+        changed = find_optional_objects(usage);
         for (int i = values->count - 1; i >= 0; i--) {
             const Value *value = values->items[i];
             if (is_sure(usage, value) && !is_surely_used_in(usage, value, ir_region_of(value)))

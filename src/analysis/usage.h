@@ -19,6 +19,10 @@ bool is_conditional_within(const Usage *usage, const Value *result);
 // Whether a loop's adjoint carries a flag beside this carried value's.
 bool carries_use_flag(const Usage *usage, Carried carried);
 
+// Whether what is stored there may be used on some paths only. It counts as used if its adjoint is
+// not zero.
+bool may_go_unread(const Usage *usage, const Value *address);
+
 // Whether the op takes one of its operands and ignores the others.
 bool is_choice(const Op *op);
 

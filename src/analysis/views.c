@@ -7,17 +7,16 @@ CellKind cell_kind(const Type *scalar) {
     return is_pointer(scalar) ? CELL_POINTER : CELL_INTEGER;
 }
 
-static const Type *innermost(const Type *type) {
+const Type *innermost_type(const Type *type) {
     while (is_sequence(type))
         type = type->element;
     return type->plain;
 }
 
-// void and char say nothing about what lies behind a pointer.
-static bool is_raw(const Type *type) { return !is_aggregate(type) && type_size(type) == 1; }
+bool is_raw_type(const Type *type) { return !is_aggregate(type) && type_size(type) == 1; }
 
 static void add_cells(View *view, const Type *type) {
-    type = innermost(type);
+    type = innermost_type(type);
     if (type->kind != TYPE_RECORD) {
         view->cells |= cell_kind(type);
         view->float_kinds |= is_float(type) ? 1U << type->kind : 0;
@@ -28,38 +27,42 @@ static void add_cells(View *view, const Type *type) {
         add_cells(view, type->record->fields.items[i]->declared);
 }
 
-static void add_type(View *view, const Type *type) {
-    type = innermost(type);
-    if (is_raw(type))
+static void add_type(const Views *views, int object, const Type *type) {
+    View *view = &views->objects[object];
+    type = innermost_type(type);
+    FOR_EACH (const Type *const, seen, view->types)
+        if (*seen == type)
+            return;
+    if (is_raw_type(type))
         return;
-    view->is_reinterpreted |= view->type && view->type != type;
-    if (!view->type)
-        view->type = type;
+    view->is_reinterpreted |= view->types.count > 0;
+    PUSH(views->context, view->types, type);
     add_cells(view, type);
 }
 
-static void add_declared_type(View *view, const Object *object) {
+static void add_declared_type(const Views *views, int number) {
+    const Object *object = object_at(views->points_to, number);
     if (object->kind == OBJECT_GLOBAL)
-        add_type(view, object->global->declared);
+        add_type(views, number, object->global->declared);
     else if (object->kind == OBJECT_ARGUMENT)
-        add_type(view, object->argument->type->element);
+        add_type(views, number, object->argument->type->element);
     else if (object->allocation)
-        add_type(view, op_result(object->allocation)->type->element);
+        add_type(views, number, op_result(object->allocation)->type->element);
 }
 
 static void add_cast(const Views *views, const Value *from, const Value *to) {
     if (!is_pointer(from->type) || !is_pointer(to->type))
         return;
-    const Type *old_type = innermost(from->type->element);
-    const Type *new_type = innermost(to->type->element);
+    const Type *old_type = innermost_type(from->type->element);
+    const Type *new_type = innermost_type(to->type->element);
     if (old_type == new_type)
         return;
     FOR_EACH_BIT (object, pointees(views->points_to, from)) {
-        add_type(&views->objects[object], new_type);
-        if (is_raw(new_type) && !is_raw(old_type))
+        add_type(views, object, new_type);
+        if (is_raw_type(new_type) && !is_raw_type(old_type))
             add_cells(&views->objects[object], old_type);
         else
-            add_type(&views->objects[object], old_type);
+            add_type(views, object, old_type);
     }
 }
 
@@ -73,22 +76,21 @@ static void add_op(const Views *views, const Op *op) {
     }
 }
 
-// The pointer as it was before any casts to void * or char *.
-static const Value *typed_pointer(const Value *pointer) {
+const Value *typed_pointer(const Value *pointer) {
     const Op *cast = ir_defined_by(pointer, OP_CONVERT);
-    if (is_raw(pointer->type->element) && cast && is_pointer(op_operand(cast, 0)->type))
+    if (is_raw_type(pointer->type->element) && cast && is_pointer(op_operand(cast, 0)->type))
         return typed_pointer(op_operand(cast, 0));
     return pointer;
 }
 
 static const Type *pointed_type(const Value *pointer) {
-    return innermost(typed_pointer(pointer)->type->element);
+    return innermost_type(typed_pointer(pointer)->type->element);
 }
 
 // What an untyped copy brings into an object is seen there as it was where it came from.
 static bool spread_by_copy(const Views *views, const Value *destination, const Value *source) {
     const Type *type = pointed_type(source);
-    if (!is_raw(type) && type == pointed_type(destination))
+    if (!is_raw_type(type) && type == pointed_type(destination))
         return false;
     bool changed = false;
     FOR_EACH_BIT (to, pointees(views->points_to, destination))
@@ -96,11 +98,12 @@ static bool spread_by_copy(const Views *views, const Value *destination, const V
             View *view = &views->objects[to];
             const View before = *view;
             const View *other = &views->objects[from];
-            if (!is_raw(type) || other->type)
-                add_type(view, is_raw(type) ? other->type : type);
+            add_type(views, to, type);
+            for (int i = 0; is_raw_type(type) && i < other->types.count; i++)
+                add_type(views, to, other->types.items[i]);
             view->cells |= other->cells;
             view->float_kinds |= other->float_kinds;
-            changed |= before.type != view->type || before.cells != view->cells ||
+            changed |= before.types.count != view->types.count || before.cells != view->cells ||
                        before.float_kinds != view->float_kinds;
         }
     return changed;
@@ -119,10 +122,10 @@ static bool spread_by_op(const Views *views, const Op *op) {
 const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     Context *context = program->module->context;
     Views *views = NEW(context, Views);
-    *views = (Views){program->module->types, points_to,
+    *views = (Views){context, program->module->types, points_to,
                      NEW_ARRAY(context, View, object_count(points_to))};
     for (int i = 0; i < object_count(points_to); i++)
-        add_declared_type(&views->objects[i], object_at(points_to, i));
+        add_declared_type(views, i);
     FOR_EACH (Op *const, op, program->ops)
         add_op(views, *op);
     for (bool changed = true; changed;) {
@@ -133,7 +136,7 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     return views;
 }
 
-static bool is_decay(const Op *cast) {
+bool decays_array(const Op *cast) {
     const Type *from = op_operand(cast, 0)->type;
     return is_pointer(from) && is_sequence(from->element) &&
            from->element->element == op_result(cast)->type->element;
@@ -147,7 +150,7 @@ static bool is_plain_member(const Value *address) {
         if (op->code == OP_FIELD && op->field->record->is_union)
             return false;
         is_member |= op->code == OP_FIELD;
-        if (op->code == OP_CONVERT && !is_decay(op))
+        if (op->code == OP_CONVERT && !decays_array(op))
             return is_member && is_pointer(op_operand(op, 0)->type) &&
                    !is_float(pointed_type(op_operand(op, 0)));
         if (op->code != OP_FIELD && op->code != OP_INDEX && op->code != OP_CONVERT)
@@ -157,12 +160,12 @@ static bool is_plain_member(const Value *address) {
 }
 
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds) {
-    if (is_integer(address->type->element) && is_plain_member(address))
+    if (is_integer(innermost_type(address->type->element)) && is_plain_member(address))
         return false;
     FOR_EACH_BIT (object, pointees(views->points_to, address)) {
         const View *view = &views->objects[object];
         if ((view->cells & other_kinds) &&
-            (view->is_reinterpreted || is_raw(address->type->element)))
+            (view->is_reinterpreted || is_raw_type(innermost_type(address->type->element))))
             return true;
     }
     return false;
@@ -173,47 +176,4 @@ bool may_hold_pointers(const Views *views, const Value *address) {
         if (views->objects[object].cells & CELL_POINTER)
             return true;
     return false;
-}
-
-static const Type *if_not_integers(const Type *type) {
-    return type && (type_holds_float(type) || type_holds_pointer(type)) ? type : NULL;
-}
-
-// The one type that all of the pointer's objects are made of, where it is known to line up.
-static const Type *viewed_element(const Views *views, const Value *pointer) {
-    const Type *type = NULL;
-    FOR_EACH_BIT (object, pointees(views->points_to, pointer)) {
-        const View *view = &views->objects[object];
-        if (!view->type)
-            continue;
-        if ((view->is_reinterpreted && view->type->kind != TYPE_RECORD) ||
-            (type && type != view->type))
-            return NULL;
-        type = view->type;
-    }
-    if (type && type->kind == TYPE_RECORD && !points_to_start(views->points_to, pointer))
-        return NULL;
-    return if_not_integers(type);
-}
-
-// Integer cells have zero shadows, so "this float or an integer" can be treated as the float.
-static const Type *only_float(const Views *views, const Value *pointer) {
-    unsigned kinds = 0;
-    FOR_EACH_BIT (object, pointees(views->points_to, pointer)) {
-        if (views->objects[object].cells & CELL_POINTER)
-            return NULL;
-        kinds |= views->objects[object].float_kinds;
-    }
-    bool is_one = kinds != 0 && (kinds & (kinds - 1)) == 0;
-    return is_one ? type_basic(views->types, (TypeKind)__builtin_ctz(kinds)) : NULL;
-}
-
-const Type *block_element_type(const Views *views, const Op *op) {
-    const Value *first = op_is_allocation(op) ? op_result(op) : op_operand(op, 0);
-    const Value *second = op->code == OP_CALLOC ? first : op_operand(op, op->code == OP_COPY);
-    const Type *type = if_not_integers(pointed_type(second));
-    type = type ? type : if_not_integers(pointed_type(first));
-    type = type ? type : viewed_element(views, second);
-    type = type ? type : viewed_element(views, first);
-    return type ? type : only_float(views, first);
 }

@@ -12,13 +12,14 @@ typedef enum {
 } CellKind;
 
 typedef struct {
-    const Type *type;      // Declared or first cast to, less any array around it. May be null.
-    bool is_reinterpreted; // It is also seen as another type, or through a union.
+    TypeList types;        // Declared first, then cast to; less any arrays around them.
+    bool is_reinterpreted; // It is seen as several types, or through a union.
     unsigned cells;        // Of CellKind: what is loaded from it, stored to it or declared in it.
     unsigned float_kinds;  // Bit k is set if a float of TypeKind k is among those.
 } View;
 
 typedef struct {
+    Context *context;
     const TypeTable *types;
     const PointsTo *points_to;
     View *objects;
@@ -27,13 +28,14 @@ typedef struct {
 const Views *analyze_views(const Program *program, const PointsTo *points_to);
 
 CellKind cell_kind(const Type *scalar);
+const Type *innermost_type(const Type *type); // Less any arrays around it.
+bool is_raw_type(const Type *type); // void and char say nothing about what lies behind a pointer.
+bool decays_array(const Op *cast);
+const Value *typed_pointer(const Value *pointer); // As it was before casts to raw pointers.
 
 // Whether an access through `address` may touch a cell that others treat as one of `other_kinds`.
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds);
 
 bool may_hold_pointers(const Views *views, const Value *address);
-
-// The type that repeats through the bytes of a COPY, FILL, CALLOC or REALLOC. Null if unknown.
-const Type *block_element_type(const Views *views, const Op *op);
 
 #endif

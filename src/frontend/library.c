@@ -74,6 +74,18 @@ static Operand lower_heap_op(Lowering *lowering, const Call *call) {
                : scalar_operand(op_add_result(lowering->module, op, void_pointer(lowering), NULL));
 }
 
+// A product that overflows becomes a size that realloc cannot give.
+static Operand lower_reallocarray(Lowering *lowering, const Call *call) {
+    Builder *b = &lowering->b;
+    Value *block = convert_scalar(lowering, call_argument(call, 0), void_pointer(lowering));
+    Value *count = size_argument(lowering, call, 1), *size = size_argument(lowering, call, 2);
+    Value *largest = ir_size(lowering->module, PTRDIFF_MAX), *one = ir_size(lowering->module, 1);
+    Value *divisor = ir_select(b, ir_binary(b, OP_LT, size, one), one, size);
+    Value *fits = ir_binary(b, OP_LE, count, ir_div(b, largest, divisor));
+    Value *bytes = ir_select(b, fits, ir_mul(b, count, size), largest);
+    return scalar_operand(ir_typed(b, OP_REALLOC, block->type, 2, (Value *[]){block, bytes}));
+}
+
 // Unlike these functions, aligned_alloc wants a multiple of the alignment.
 static Value *allocate_aligned(Lowering *lowering, const Call *call, int first) {
     Builder *b = &lowering->b;
@@ -159,6 +171,7 @@ static const struct {
     {"calloc", "ii", lower_heap_op},
     {"aligned_alloc", "ii", lower_heap_op},
     {"realloc", "pi", lower_heap_op},
+    {"reallocarray", "pii", lower_reallocarray},
     {"free", "p", lower_heap_op},
     {"memalign", "ii", lower_memalign},
     {"posix_memalign", "pii", lower_posix_memalign},

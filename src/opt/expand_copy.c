@@ -106,8 +106,19 @@ static const Type *unit_type(const Type *type, int64_t bytes) {
     return type_size(type) > 0 && bytes % type_size(type) == 0 ? type : NULL;
 }
 
+// Whether what follows the object may be the rest of a struct, and so of another type.
+static bool is_in_record(const Value *pointer) {
+    const Op *cast = ir_defined_by(pointer, OP_CONVERT);
+    const Type *before = cast ? op_operand(cast, 0)->type : NULL;
+    return ir_defined_by(pointer, OP_FIELD) ||
+           (before && is_pointer(before) && before->element->kind == TYPE_RECORD);
+}
+
 static bool find_layout(Layout *layout, Value *pointer, int64_t bytes) {
     const Type *unit = unit_type(typed_pointer(pointer)->type->element, bytes);
+    if (is_in_record(typed_pointer(pointer)) &&
+        bytes > type_size(typed_pointer(pointer)->type->element))
+        return false;
     layout->count = 0;
     for (int64_t offset = 0; unit && offset < bytes; offset += type_size(unit))
         if (!add_cells(layout, unit, offset))

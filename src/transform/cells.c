@@ -1,50 +1,10 @@
 // cells.c: walks a type's layout: members by name, arrays by loop, and unions by offset.
 #include "transform/cells.h"
 
-typedef struct {
-    int64_t offset;
-    const Type *type;
-} Cell;
-
-typedef ARRAY(Cell) CellList;
-
 static bool holds_any(const Type *type, unsigned kinds) {
-    return ((kinds & CELL_FLOAT) && type_holds_float(type)) ||
+    return ((kinds & CELL_INTEGER) && is_integer(type)) ||
+           ((kinds & CELL_FLOAT) && type_holds_float(type)) ||
            ((kinds & CELL_POINTER) && type_holds_pointer(type));
-}
-
-// Adds each cell once, and returns false if one overlaps another that it does not match.
-static bool list_cells(Context *context, CellList *cells, const Type *type, int64_t offset) {
-    if (!holds_any(type, CELL_ANY))
-        return true;
-    bool agree = true;
-    for (int64_t i = 0; is_sequence(type) && i < type->length; i++)
-        agree &= list_cells(context, cells, type->element, offset + i * type_size(type->element));
-    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++) {
-        const Field *field = type->record->fields.items[i];
-        agree &= list_cells(context, cells, field->declared, offset + field->offset);
-    }
-    if (is_aggregate(type))
-        return agree;
-    FOR_EACH (const Cell, cell, *cells)
-        if (cell->offset < offset + type_size(type) &&
-            offset < cell->offset + type_size(cell->type))
-            return cell->offset == offset && cell->type->kind == type->kind;
-    PUSH(context, *cells, ((Cell){offset, type->plain}));
-    return true;
-}
-
-bool has_definite_cells(Context *context, const Type *type) {
-    if (is_sequence(type))
-        return has_definite_cells(context, type->element);
-    if (type->kind != TYPE_RECORD)
-        return true;
-    if (type->record->is_union)
-        return list_cells(context, &(CellList){0}, type, 0);
-    for (int i = 0; i < type->record->fields.count; i++)
-        if (!has_definite_cells(context, type->record->fields.items[i]->declared))
-            return false;
-    return true;
 }
 
 void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
@@ -77,8 +37,7 @@ static Pair member(Builder *b, const CellVisitor *visitor, Pair pair, const Fiel
 // Visits the cells of `type` that lie wholly within the first `bytes`.
 static void visit_by_offset(Builder *b, const CellVisitor *visitor, Pair objects, const Type *type,
                             int64_t bytes) {
-    CellList cells = {0};
-    list_cells(b->module->context, &cells, type, 0);
+    CellList cells = cells_of(b->module->context, type);
     FOR_EACH (const Cell, cell, cells) {
         if (!holds_any(cell->type, visitor->kinds) || cell->offset + type_size(cell->type) > bytes)
             continue;
@@ -121,31 +80,15 @@ void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects) {
                 visit_cells(b, visitor, member(b, visitor, objects, *field));
 }
 
-static bool is_multiple(const Value *bytes, int64_t size) {
-    if (bytes->kind == VALUE_INTEGER)
-        return bytes->integer % size == 0;
-    const Op *product = ir_defined_by(bytes, OP_MUL);
-    return product &&
-           (is_multiple(op_operand(product, 0), size) || is_multiple(op_operand(product, 1), size));
-}
-
 Value *exact_count(Builder *b, Value *bytes, int64_t size) {
-    if (!is_multiple(bytes, size))
+    if (!is_multiple_of(bytes, size))
         return NULL;
     if (bytes->kind == VALUE_INTEGER)
         return ir_size(b->module, bytes->integer / size);
-    int multiple = is_multiple(op_operand(bytes->op, 0), size) ? 0 : 1;
+    int multiple = is_multiple_of(op_operand(bytes->op, 0), size) ? 0 : 1;
     Value *count = exact_count(b, op_operand(bytes->op, multiple), size);
     Value *other = op_operand(bytes->op, 1 - multiple);
     return ir_is_integer(count, 1) ? other : ir_mul(b, count, other);
-}
-
-// The array that a struct ends in if its length is left open, or null.
-static const Field *flexible_member(const Type *type) {
-    if (type->kind != TYPE_RECORD || !type->record->fields.count)
-        return NULL;
-    const Field *last = LAST(type->record->fields);
-    return is_sequence(last->declared) && last->declared->length <= 0 ? last : NULL;
 }
 
 static void visit_flexible(Builder *b, const CellVisitor *visitor, Pair object, Value *bytes) {
@@ -189,4 +132,11 @@ void visit_block(Builder *b, const CellVisitor *visitor, Block block) {
     visit_elements(b, visitor, starts, count, block.descending);
     if (!exact)
         visit_remainder(b, visitor, advance(b, visitor, starts, count), block.bytes, size);
+}
+
+void visit_bytes_from(Builder *b, const CellVisitor *visitor, Block block, Value *offset) {
+    Builder then =
+        builder_within(b, ir_if(b, ir_binary(b, OP_LT, offset, block.bytes))->regions[0]);
+    Pair starts = advance(&then, visitor, cast(&then, block.starts, ir_type(b, TYPE_UNSIGNED_CHAR)), offset);
+    visit_elements(&then, visitor, starts, ir_sub(&then, block.bytes, offset), block.descending);
 }

@@ -2,7 +2,7 @@
 #ifndef ADC_TRANSFORM_CELLS_H
 #define ADC_TRANSFORM_CELLS_H
 
-#include "analysis/views.h"
+#include "analysis/layout.h"
 #include "transform/shadow.h"
 
 // Two objects of one type, or the same cell of each. The second may be null.
@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct CellVisitor CellVisitor;
 struct CellVisitor {
-    unsigned kinds; // CELL_FLOAT, CELL_POINTER or both. Function pointers are passed over.
+    unsigned kinds; // Of CellKind; integers only for bytes. Function pointers are passed over.
     void (*visit)(const CellVisitor *visitor, Builder *b, Pair cells);
     int widths[2]; // Of the two objects: see shadow.h. That of primal memory is 1.
 };
@@ -22,9 +22,6 @@ void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 
 // One that clears the first.
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells);
-
-// Whether no union within the type lays a pointer over a float, or two floats askew.
-bool has_definite_cells(Context *context, const Type *type);
 
 void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects);
 
@@ -37,6 +34,7 @@ typedef struct {
 } Block;
 
 void visit_block(Builder *b, const CellVisitor *visitor, Block block);
+void visit_bytes_from(Builder *b, const CellVisitor *visitor, Block block, Value *offset);
 
 // bytes / size, if it is plain from how `bytes` was computed that this leaves no remainder.
 Value *exact_count(Builder *b, Value *bytes, int64_t size);

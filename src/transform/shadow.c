@@ -135,3 +135,13 @@ void clear_shadow(Builder *b, Value *shadow, int width) {
     op_set_operand(ir_clear(b, shadow), 2,
                    ir_size(b->module, type_size(shadow->type->element) * width));
 }
+
+Value *is_nonzero(Builder *b, Value *derivative) {
+    Value *any = NULL;
+    for (int i = 0; i < lane_count(derivative->type); i++) {
+        Value *lane = one_direction(b, derivative, i);
+        Value *test = ir_binary(b, OP_NE, lane, ir_constant(b, lane, 0));
+        any = any ? ir_binary(b, OP_OR, any, test) : test;
+    }
+    return any;
+}

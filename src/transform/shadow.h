@@ -13,6 +13,7 @@
 const Type *derivative_type(const Module *module, const Type *type, int width);
 Value *spread_like(Builder *b, Value *scalar, const Value *like);
 Value *one_direction(Builder *b, Value *derivative, int direction);
+Value *is_nonzero(Builder *b, Value *derivative); // In any direction.
 
 // The type of an object that is the shadow of one of `type`.
 const Type *shadow_object_type(TypeTable *types, const Type *type, int width);

@@ -31,13 +31,6 @@ static Value *reinterpreted(Builder *b, Value *value, const Type *element) {
                     &value);
 }
 
-static Value *is_nonzero(Builder *b, Value *bits) {
-    Value *all = one_direction(b, bits, 0);
-    for (int i = 1; i < lane_count(bits->type); i++)
-        all = ir_binary(b, OP_OR, all, one_direction(b, bits, i));
-    return ir_binary(b, OP_NE, all, ir_constant(b, all, 0));
-}
-
 static void fail_if(Builder *b, Value *condition) {
     Builder then = builder_if(b, condition);
     const SourceFile *file = b->location.file;
@@ -70,17 +63,20 @@ static const Type *float_held_by(const Sweep *sweep, const Type *type) {
 }
 
 // Pieces of floats cannot be added, but as long as they are only moved one of them is zero.
-Value *merge_bits(const Sweep *sweep, Builder *b, const Type *type, Value *first, Value *second) {
-    const Type *real = float_held_by(sweep, type);
-    if (real) {
-        Value *addend = to_float(b, second, real);
-        return to_bits(b, ir_add(b, to_float(b, first, real), addend));
-    }
+Value *merge_pieces(Builder *b, Value *first, Value *second) {
     Value *has_second = is_nonzero(b, second);
     fail_if(b, ir_binary(b, OP_AND, is_nonzero(b, first), has_second));
     Value *merged = ir_binary(b, OP_OR, first, second);
     merged->op->flags |= OP_RELAXED;
     return merged;
+}
+
+Value *merge_bits(const Sweep *sweep, Builder *b, const Type *type, Value *first, Value *second) {
+    const Type *real = float_held_by(sweep, type);
+    if (!real)
+        return merge_pieces(b, first, second);
+    Value *addend = to_float(b, second, real);
+    return to_bits(b, ir_add(b, to_float(b, first, real), addend));
 }
 
 // The derivative on the other side of a cast, which is of `type` there.

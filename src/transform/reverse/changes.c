@@ -95,7 +95,11 @@ static int start_of_exposure(const Scope *scope, const Op *op) {
 Reload find_reload(const Changes *changes, const Op *load, int last_position) {
     Reload reload = {RELOAD_FREELY, group_of_access(changes, load),
                      start_of_exposure(changes->sweep->scope, load)};
-    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(load, 0)))
+    const BitSet *objects = objects_of(changes->sweep, op_operand(load, 0));
+    if (is_pointer(op_result(load)->type) &&
+        bitset_intersects(objects, &changes->sweep->activity->mixed))
+        return (Reload){.way = RELOAD_NEVER};
+    FOR_EACH_BIT (object, objects)
         if (changes->objects[object].last_write >= reload.since)
             reload.way = RELOAD_AFTER_UNDOING;
     if (reload.way == RELOAD_FREELY)

@@ -63,6 +63,8 @@ static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Eff
         bool is_written = bitset_has(&effects->clobbers, object);
         if (bitset_has(confined, object))
             continue;
+        if (bitset_has(&sweep->activity->mixed, object) && bitset_has(&effects->reads, object))
+            return obstacle_in(sweep, object, "has pointers among its values and is copied");
         if (is_written && bitset_has(&later->reads, object))
             return obstacle_in(sweep, object, "is written in it and read afterwards");
         if ((is_written || bitset_has(&effects->reads, object)) &&

@@ -124,6 +124,7 @@ void sweep_tangents(Sweep *sweep, Builder *b, const Region *source);
 
 // ---- bits.c: the adjoint of an integer is the bits of the adjoint of the float that it holds ----
 
+Value *merge_pieces(Builder *b, Value *first, Value *second);
 Value *merge_bits(const Sweep *sweep, Builder *b, const Type *type, Value *first, Value *second);
 bool works_on_bits(const Op *op);
 Value *read_bits(const Sweep *sweep, Builder *b, Value *shadow);
@@ -156,10 +157,23 @@ Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 
 
 // ---- memory.c ----
 
+// The condition under which a pointer has a shadow of its own, or null if it always has.
+Value *is_shadowed_now(const Sweep *sweep, Builder *b, Value *pointer);
+Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer);
+// Whether a cell may hold a pointer at one time and a float at another. Its shadow is then cleared
+// of the pointer before the float's adjoint can be added to it, in whichever order they come.
+bool changes_type(const Sweep *sweep, const Value *address);
+Value *take_adjoint(Builder *b, Value *shadow, int width); // Leaves zero.
 bool accesses_shadow(const Op *op); // Its derivative is this file's to build.
 void tangent_access(Sweep *sweep, Builder *b, const Op *op);
 void mirror_access(Sweep *sweep, Builder *b, const Op *op);
 void reverse_access(Sweep *sweep, Builder *b, const Op *op);
+
+// ---- blocks.c ----
+
+void mirror_block(const Sweep *sweep, Builder *b, const Op *op);
+void tangent_block(const Sweep *sweep, Builder *b, const Op *op);
+void reverse_block(const Sweep *sweep, Builder *b, const Op *op);
 
 // ---- calls.c ----
 

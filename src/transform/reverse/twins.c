@@ -93,8 +93,8 @@ static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *al
     if (bitset_has(&activity->resized, object))
         return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
     const View *view = &activity->views->objects[object];
-    bool is_typed = view->type && !view->is_reinterpreted && type_size(view->type) > 0;
-    const Type *element = is_typed ? view->type : ir_type(b, TYPE_LONG_DOUBLE);
+    bool is_typed = view->types.count == 1 && type_size(view->types.items[0]) > 0;
+    const Type *element = is_typed ? view->types.items[0] : ir_type(b, TYPE_LONG_DOUBLE);
     Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
     return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
 }

@@ -55,7 +55,7 @@ static Value *pointer_behind(Value *integer) {
     return first || !is_symmetric ? first : second;
 }
 
-// ---- qsort ----
+// ---- qsort and bsearch ----
 
 static bool calls_library(const Op *op, const char *name, int argument_count) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
@@ -63,66 +63,82 @@ static bool calls_library(const Op *op, const char *name, int argument_count) {
            op->operands.count == 1 + argument_count && strcmp(callee->name, name) == 0;
 }
 
-// The array, as a pointer to what one element is made of.
-static Value *sorted_array(Builder *b, const Op *call) {
-    Value *array = op_operand(call, 1);
-    while (ir_defined_by(array, OP_CONVERT) && is_pointer(op_operand(array->op, 0)->type) &&
-           type_size(array->type->element) == 1)
-        array = op_operand(array->op, 0);
-    const Value *size = op_operand(call, 3);
-    const Type *element = array->type->element;
-    while (is_sequence(element))
-        element = element->element;
-    if (size->kind != VALUE_INTEGER || type_size(element) <= 1 ||
-        size->integer % type_size(element) != 0)
-        return NULL;
-    if (size->integer != type_size(element))
-        element = type_sequence(b->module->types, TYPE_ARRAY, element,
-                                size->integer / type_size(element));
-    return ir_convert(b, array, type_pointer(b->module->types, element));
-}
-
-static Value *allocate_array(Builder *b, const Type *element, Value *count, const char *name) {
-    Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(element)));
-    Value *block =
-        ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
-    Op *branch = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(b->module, block->type)));
-    Builder then = builder_within(b, branch->regions[0]);
-    ir_fail(&then, "out of memory");
-    Value *array = ir_convert(b, block, type_pointer(b->module->types, element));
-    array->name = name;
-    return array;
-}
-
-static void release_array(Builder *b, const Value *array) {
-    ir_op(b, OP_FREE, 1, (Value *[]){op_operand(array->op, 0)});
-}
-
-static void assign(Builder *b, Value *destination, Value *source) {
-    if (is_aggregate(source->type->element))
-        ir_copy(b, destination, source);
-    else
-        ir_store(b, destination, ir_load(b, source));
-}
-
-static Function *constant_qsort(Module *module, const Function *qsort) {
+static Function *constant_version(Module *module, const Function *callee) {
     FOR_EACH (Function *const, function, module->functions)
         if ((*function)->derivation == DERIVE_AS_CONSTANT && !(*function)->body &&
-            strcmp((*function)->name, qsort->name) == 0)
+            strcmp((*function)->name, callee->name) == 0)
             return *function;
-    Function *constant = module_add_function(module, qsort->name, qsort->linkage, qsort->signature);
-    *constant = *qsort;
+    Function *constant =
+        module_add_function(module, callee->name, callee->linkage, callee->signature);
+    *constant = *callee;
     constant->address = NULL;
     constant->derivation = DERIVE_AS_CONSTANT;
     return constant;
 }
 
+static void make_constant(Module *module, Op *call) {
+    op_set_operand(call, 0, ir_function_address(module, constant_version(module, op_callee(call))));
+}
+
+// The type of the elements, if the call shows it.
+static const Type *sorted_type(const Op *call) {
+    const Type *element = innermost_type(typed_pointer(op_operand(call, 1))->type->element);
+    const Value *size = op_operand(call, 3);
+    bool is_whole = !is_raw_type(element) && type_size(element) > 0 &&
+                    size->kind == VALUE_INTEGER && is_multiple_of(size, type_size(element));
+    return is_whole ? element : NULL;
+}
+
+// Equal items, one after another. Each starts with an element.
 typedef struct {
-    Value *array, *count;
-    Value *before; // A copy of the array.
-    Value *ranks;  // Each is an element, which is all that the comparison sees, and its position.
-    const Field *key, *position;
+    Value *start; // A void *.
+    Value *stride;
+} Items;
+
+typedef struct {
+    const Type *type; // What an element is made of; char if that is not known.
+    Value *count;
+    Items array;
+    Items before; // A copy of the array.
+    Items ranks;  // Each is an element, which is all that the comparison sees, and its position.
 } Sorting;
+
+static Items allocate_items(Builder *b, Value *count, Value *stride, const char *name) {
+    Value *bytes = ir_mul(b, count, stride);
+    Value *block =
+        ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
+    block->name = name;
+    Op *branch = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(b->module, block->type)));
+    Builder then = builder_within(b, branch->regions[0]);
+    ir_fail(&then, "out of memory");
+    return (Items){block, stride};
+}
+
+static Value *item_at(Builder *b, Items items, Value *index, const Type *type) {
+    Value *offset = ir_mul(b, index, items.stride);
+    Value *item = ir_index(b, ir_convert(b, items.start, bytes_type(b)), offset);
+    return ir_convert(b, item, type_pointer(b->module->types, type));
+}
+
+// Room for an element and then a position, aligned for any type.
+static Value *rank_size(Builder *b, Value *size) {
+    Value *unit = ir_size(b->module, type_alignment(ir_type(b, TYPE_LONG_DOUBLE)));
+    Value *units = ir_add(b, ir_div(b, size, unit), ir_size(b->module, 2));
+    return ir_mul(b, units, unit);
+}
+
+static Value *position_at(Builder *b, const Sorting *sorting, Value *index) {
+    Value *next = ir_add(b, index, ir_size(b->module, 1));
+    Value *end = item_at(b, sorting->ranks, next, index->type);
+    return ir_index(b, end, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
+}
+
+static void copy_element(Builder *b, const Sorting *sorting, Items to, Value *to_index, Items from,
+                         Value *from_index) {
+    Value *destination = item_at(b, to, to_index, sorting->type);
+    Value *source = item_at(b, from, from_index, sorting->type);
+    ir_op(b, OP_COPY, 3, (Value *[]){destination, source, sorting->array.stride});
+}
 
 static Builder for_each_element(Builder *b, const Sorting *sorting, Value **index) {
     Op *loop = ir_for(b, ir_size(b->module, 0), sorting->count, "i");
@@ -133,46 +149,43 @@ static Builder for_each_element(Builder *b, const Sorting *sorting, Value **inde
 static void number_elements(Builder *b, const Sorting *sorting) {
     Value *index = NULL;
     Builder body = for_each_element(b, sorting, &index);
-    Value *element = ir_index(&body, sorting->array, index);
-    assign(&body, ir_index(&body, sorting->before, index), element);
-    Value *rank = ir_index(&body, sorting->ranks, index);
-    assign(&body, ir_field(&body, rank, sorting->key), element);
-    ir_store(&body, ir_field(&body, rank, sorting->position), index);
+    copy_element(&body, sorting, sorting->before, index, sorting->array, index);
+    copy_element(&body, sorting, sorting->ranks, index, sorting->array, index);
+    ir_store(&body, position_at(&body, sorting, index), index);
 }
 
 static void permute_elements(Builder *b, const Sorting *sorting) {
     Value *index = NULL;
     Builder body = for_each_element(b, sorting, &index);
-    Value *rank = ir_index(&body, sorting->ranks, index);
-    Value *position = ir_load(&body, ir_field(&body, rank, sorting->position));
-    Value *source = ir_index(&body, sorting->before, position);
-    assign(&body, ir_index(&body, sorting->array, index), source);
+    Value *position = ir_load(&body, position_at(&body, sorting, index));
+    copy_element(&body, sorting, sorting->array, index, sorting->before, position);
 }
 
-// Sorts numbered copies of the elements, then moves the elements themselves by plain assignments.
+// Sorts numbered copies of the elements, then moves the elements themselves by plain copies.
 static void sort_by_permutation(Module *module, Op *call) {
     Builder outer = builder_before(module, call);
-    Sorting sorting = {.array = sorted_array(&outer, call), .count = op_operand(call, 2)};
-    if (!sorting.array || sorting.count->type->kind != TYPE_SIZE)
+    Sorting sorting = {.type = sorted_type(call),
+                       .count = op_operand(call, 2),
+                       .array = {op_operand(call, 1), op_operand(call, 3)}};
+    Value *size = sorting.array.stride;
+    if (sorting.count->type->kind != TYPE_SIZE || size->type->kind != TYPE_SIZE)
         return;
-    const Type *element = sorting.array->type->element;
-    op_set_operand(call, 0, ir_function_address(module, constant_qsort(module, op_callee(call))));
-    if (!type_holds_float(element) && !type_holds_pointer(element))
+    make_constant(module, call);
+    if (!sorting.type)
+        sorting.type = ir_type(&outer, TYPE_CHAR);
+    else if (!type_holds_float(sorting.type) && !type_holds_pointer(sorting.type))
         return;
     const Op *branch = ir_if(&outer, ir_binary(&outer, OP_GT, sorting.count, ir_size(module, 1)));
     Builder b = builder_within(&outer, branch->regions[0]);
-    const Type *rank = type_new_record(module->types, "ranked", false);
-    sorting.key = record_append(module->types, rank->record, "element", element);
-    sorting.position = record_append(module->types, rank->record, "position", sorting.count->type);
-    sorting.before = allocate_array(&b, element, sorting.count, "unsorted");
-    sorting.ranks = allocate_array(&b, rank, sorting.count, "ranks");
+    sorting.before = allocate_items(&b, sorting.count, size, "unsorted");
+    sorting.ranks = allocate_items(&b, sorting.count, rank_size(&b, size), "ranks");
     number_elements(&b, &sorting);
-    op_set_operand(call, 1, op_operand(sorting.ranks->op, 0));
-    op_set_operand(call, 3, ir_size(module, type_size(rank)));
+    op_set_operand(call, 1, sorting.ranks.start);
+    op_set_operand(call, 3, sorting.ranks.stride);
     op_move(call, b.region, b.next);
     permute_elements(&b, &sorting);
-    release_array(&b, sorting.ranks);
-    release_array(&b, sorting.before);
+    ir_op(&b, OP_FREE, 1, &sorting.ranks.start);
+    ir_op(&b, OP_FREE, 1, &sorting.before.start);
 }
 
 void legalize(Module *module, Function *copy) {
@@ -184,6 +197,7 @@ void legalize(Module *module, Function *copy) {
             if (base)
                 rebase(module, op, base);
         } else if (calls_library(op, "bsearch", 5) && op->results.count) {
+            make_constant(module, op);
             rebase(module, op, op_operand(op, 2));
         } else if (calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses)) {
             sort_by_permutation(module, op);

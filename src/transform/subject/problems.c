@@ -1,6 +1,5 @@
 // problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
 #include "analysis/library.h"
-#include "transform/cells.h"
 #include "transform/subject/workspace.h"
 
 static const Problem no_problem = {0};
@@ -150,19 +149,26 @@ static Problem unshadowed_memory(const Activity *activity, Op *op) {
 // ---- Memory whose layout is unknown ----
 
 static bool moves_unknown_layout(const Activity *activity, const Op *op) {
-    const Value *destination = op->code == OP_REALLOC ? op_result(op) : op_operand(op, 0);
-    const Value *source = op_operand(op, op->code == OP_COPY);
-    if (!has_shadow(activity, destination) ||
-        (op->code == OP_FILL && !holds_callers_pointers(activity, destination)))
+    if (!has_shadow(activity, destination_of(op)))
         return false;
-    const Type *element = block_element_type(activity->views, op);
-    if (element)
-        return !has_definite_cells(context_of(activity), element);
-    FOR_EACH_BIT (i, pointees(activity->points_to, source))
-        if (activity->views->objects[i].cells & (CELL_FLOAT | CELL_POINTER) ||
-            is_active_part(activity->dependence, i, PART_INTEGERS))
-            return true;
-    return false;
+    LayoutKind kind = layout_of(activity->views, op).kind;
+    if (op->code == OP_FILL)
+        return kind != LAYOUT_TYPED && kind != LAYOUT_INTEGERS &&
+               holds_callers_pointers(activity, destination_of(op));
+    return kind == LAYOUT_UNKNOWN;
+}
+
+// The caller's shadows hold adjoints from the start, so pointers cannot pass for adjoints there.
+static bool mixes_callers_memory(const Activity *activity, const Op *op) {
+    if (op->code != OP_STORE && !is_block_op(op))
+        return false;
+    const BitSet *written = pointees(activity->points_to, destination_of(op));
+    const BitSet *read = pointees(activity->points_to, source_of(op));
+    if (!bitset_intersects(written, &activity->mixed))
+        return false;
+    return bitset_intersects(written, &activity->surviving) ||
+           (is_block_op(op) && layout_of(activity->views, op).kind == LAYOUT_MIXED &&
+            bitset_intersects(read, &activity->surviving));
 }
 
 static bool resizes_callers_block(const Activity *activity, const Op *op) {
@@ -175,13 +181,12 @@ static bool resizes_callers_block(const Activity *activity, const Op *op) {
 }
 
 static Problem layout_problem(const Activity *activity, Op *op) {
-    if (op->code != OP_COPY && op->code != OP_FILL && op->code != OP_REALLOC)
-        return no_problem;
     if (op->code == OP_REALLOC && has_shadow(activity, op_result(op)) &&
         resizes_callers_block(activity, op))
         return problem_at(op, "a block with derivatives is resized, and is also the caller's",
                           "allocate a new block, copy the values to it, and free the old one");
-    if (moves_unknown_layout(activity, op))
+    if ((is_block_op(op) && moves_unknown_layout(activity, op)) ||
+        mixes_callers_memory(activity, op))
         return problem_at(
             op, "cannot tell which of these bytes are floating values or pointers",
             "copy or clear the members one by one, or through pointers of their type");

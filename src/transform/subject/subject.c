@@ -75,10 +75,12 @@ static void fail_at_run_time(const Program *program, const Problem *problem) {
     op_abandon(program->module, problem->op);
 }
 
-static const Activity *analyze(Module *module, Function *entry, const Question *question) {
-    for (;;) {
-        const Program *program = program_of(module, entry);
+static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
+    for (bool is_first = true;; is_first = false) {
+        const Program *program = program_of(workspace->module, entry);
         const Activity *activity = analyze_activity(program, question);
+        if (is_first && split_generic_functions(workspace, activity))
+            continue;
         ProblemList problems = find_problems(activity);
         if (!problems.count)
             return activity;
@@ -98,7 +100,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
         ir_verify(module, workspace.copies.items[i], "specialising");
 
     Subject *subject = NEW(module->context, Subject);
-    subject->activity = analyze(module, copy, question);
+    subject->activity = analyze(&workspace, copy, question);
     subject->usage = analyze_usage(subject->activity);
     return subject;
 }

@@ -30,6 +30,11 @@ void legalize(Module *module, Function *copy);
 // Replaces each indirect call with a choice among direct ones.
 void dispatch_indirect_calls(Workspace *workspace, Function *entry);
 
+// ---- generics.c ----
+
+// Returns whether it changed anything, and so put the analysis out of date.
+bool split_generic_functions(Workspace *workspace, const Activity *activity);
+
 // ---- problems.c ----
 
 typedef struct {
