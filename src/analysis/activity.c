@@ -75,8 +75,13 @@ static void find_wanted_objects(Activity *activity) {
     }
 }
 
+static bool is_hidden_result(const Activity *activity, const Object *object) {
+    return activity->question->hides_result && object->argument && object->argument->position == 0;
+}
+
 static void find_shadowed_objects(Activity *activity) {
     Context *context = context_of(activity);
+    BitSet result = {0}; // It is seeded as the caller's memory is, but keeps no twin alive.
     FOR_EACH_BIT (i, &activity->wanted) {
         const Object *object = object_at(activity->points_to, i);
         if (!can_have_twin(activity, object))
@@ -86,9 +91,11 @@ static void find_shadowed_objects(Activity *activity) {
         if (!is_callers || !activity->question->runtime_activity)
             bitset_add(context, &activity->certain, i);
         if (is_callers)
-            bitset_add(context, &activity->surviving, i);
+            bitset_add(context, is_hidden_result(activity, object) ? &result : &activity->surviving,
+                       i);
     }
     close_over_contents(activity->points_to, &activity->surviving);
+    bitset_unite(context, &activity->surviving, &result);
 }
 
 // One `free` releases its block's twin in one way, so the blocks that it may get share a fate.

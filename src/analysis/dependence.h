@@ -19,6 +19,7 @@ typedef struct {
     const Role *roles; // By argument.
     GlobalList input_globals;
     bool seeds_result;
+    bool hides_result;     // The caller never sees the shadow of an aggregate result.
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     // Whether a derivative passes from an operand of a pure op to its results.
     bool (*has_partial)(const Op *op, int operand);

@@ -37,6 +37,7 @@ static const Question *ask(Context *context, const GradientRequest *request,
     *question = (Question){.roles = roles,
                            .input_globals = request->globals,
                            .seeds_result = is_float(result),
+                           .hides_result = is_aggregate(result),
                            .runtime_activity = request->runtime_activity,
                            .has_partial = has_partial};
     return question;

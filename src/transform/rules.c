@@ -6,6 +6,7 @@
 #include "transform/shadow.h"
 
 #include <assert.h>
+#include <math.h>
 
 #define LN_2 0.693147180559945309417232121458176568L
 #define LN_10 2.302585092994045684017991454684364208L
@@ -73,6 +74,14 @@ static Value *power_slope(Builder *b, Value *x, Value *y) {
     Value *lower_power = ir_binary(b, OP_POW, x, ir_sub(b, y, NUMBER(1)));
     bool is_safe = y->kind == VALUE_FLOAT && y->real != 0;
     return ir_binary(b, is_safe ? OP_MUL : OP_STRONG_MUL, y, lower_power);
+}
+
+// A power of zero or of a negative number may be no error, so this leaves errno alone.
+static Value *quiet_log(Builder *b, Value *x) {
+    Value *is_positive = ir_binary(b, OP_GT, x, NUMBER(0));
+    Value *logarithm = ir_unary(b, OP_LOG, ir_select(b, is_positive, x, NUMBER(1)));
+    Value *edge = ir_select(b, ir_binary(b, OP_EQ, x, NUMBER(0)), NUMBER(-INFINITY), NUMBER(NAN));
+    return ir_select(b, is_positive, logarithm, edge);
 }
 
 static Partial over_squared_length(Builder *b, Value *numerator, Value *x, Value *y) {
