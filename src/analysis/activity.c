@@ -35,7 +35,8 @@ static bool want_mixed_sources(Activity *activity) {
     bool grew = false;
     FOR_EACH (Op *const, op, activity->program->ops)
         if ((*op)->code == OP_COPY &&
-            bitset_intersects(pointees(activity->points_to, destination_of(*op)), &activity->wanted) &&
+            bitset_intersects(pointees(activity->points_to, destination_of(*op)),
+                              &activity->wanted) &&
             layout_of(activity->views, *op).kind == LAYOUT_MIXED)
             FOR_EACH_BIT (object, pointees(activity->points_to, source_of(*op)))
                 if (object_at(activity->points_to, object)->allocation)

@@ -12,7 +12,9 @@ Value *destination_of(const Op *op) {
     return op_is_allocation(op) ? op_result(op) : op_operand(op, 0);
 }
 
-Value *source_of(const Op *op) { return op->code == OP_CALLOC ? op_result(op) : op_operand(op, op->code == OP_COPY); }
+Value *source_of(const Op *op) {
+    return op->code == OP_CALLOC ? op_result(op) : op_operand(op, op->code == OP_COPY);
+}
 
 // ---- Types ----
 

@@ -34,6 +34,18 @@ static void rebase(Module *module, Op *op, Value *base) {
         op_erase(copy);
 }
 
+static Value *pointer_behind(Value *integer);
+
+static Value *pointer_behind_choice(const Value *integer) {
+    const Op *op = integer->op;
+    Value *pointers[2];
+    for (int i = 0; i < COUNT_OF(pointers); i++)
+        pointers[i] =
+            pointer_behind(op->code == OP_IF ? op_operand(op->regions[i]->last, integer->position)
+                                             : op_operand(op, 1 + i));
+    return pointers[0] == pointers[1] ? pointers[0] : NULL;
+}
+
 // The one pointer that an integer is an offset or a rounding of, or null.
 static Value *pointer_behind(Value *integer) {
     if (is_pointer(integer->type))
@@ -43,6 +55,8 @@ static Value *pointer_behind(Value *integer) {
         return NULL;
     if (op->code == OP_CONVERT || op->code == OP_BITCAST)
         return pointer_behind(op_operand(op, 0));
+    if (op->code == OP_IF || op->code == OP_SELECT)
+        return pointer_behind_choice(integer);
     bool is_symmetric = op->code == OP_ADD || op->code == OP_AND || op->code == OP_OR ||
                         op->code == OP_MUL || op->code == OP_XOR;
     if (!is_symmetric && op->code != OP_SUB && op->code != OP_DIV && op->code != OP_SHL &&
