@@ -140,6 +140,9 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
         add_opaque_call(table, effects, op);
     else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
         add_memory_op(table, effects, op);
+    // A library may change what it has handed out, such as errno or the result of gmtime.
+    if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
+        bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
     effects->is_observable |= (op->flags & OP_VOLATILE) || op->code == OP_FAIL;
 }
 

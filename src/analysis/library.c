@@ -20,6 +20,7 @@ typedef struct {
 } Family;
 
 static const Family families[] = {
+    {LIBRARY_READS_STATE | LIBRARY_KEEPS_POINTERS, "strtok "},
     {SELF_CONTAINED, "printf vprintf puts putchar perror fflush fopen fclose feof ferror rewind "
                      "fseek ftell remove tmpfile setvbuf sprintf snprintf vsprintf vsnprintf "},
     {SELF_CONTAINED, "str* wcs* ato* memcmp memchr qsort bsearch div ldiv lldiv getenv tolower "
