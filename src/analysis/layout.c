@@ -160,6 +160,24 @@ static const Type *viewed_element(const Views *views, const Value *pointer, cons
     return has_cells(type) ? type : NULL;
 }
 
+// The one struct that the objects hold besides integers, for a copy from within an array of them.
+// It is taken to start at an element, and fails at run time unless it ends with one.
+static const Type *only_record(const Views *views, const Op *copy) {
+    const Type *record = NULL;
+    FOR_EACH_BIT (object, pointees(views->points_to, source_of(copy)))
+        FOR_EACH (const Type *const, type, views->objects[object].types) {
+            if (is_integer(*type))
+                continue;
+            if ((*type)->kind != TYPE_RECORD || (record && record != *type))
+                return NULL;
+            record = *type;
+        }
+    const Value *bytes = op_operand(copy, 2);
+    bool is_whole = record && type_size(record) > 0 && !flexible_member(record) &&
+                    (bytes->kind != VALUE_INTEGER || is_multiple_of(bytes, type_size(record)));
+    return is_whole && has_definite_cells(views->context, record) ? record : NULL;
+}
+
 static Layout untyped_layout(const Views *views, const Value *source) {
     unsigned kinds = 0;
     FOR_EACH_BIT (object, pointees(views->points_to, source))
@@ -189,5 +207,7 @@ Layout layout_of(const Views *views, const Op *op) {
     type = type ? type : viewed_element(views, destination_of(op), bytes);
     if (type && has_definite_cells(views->context, type))
         return (Layout){LAYOUT_TYPED, type};
-    return untyped_layout(views, source_of(op));
+    Layout layout = untyped_layout(views, source_of(op));
+    type = layout.kind == LAYOUT_UNKNOWN && op->code == OP_COPY ? only_record(views, op) : NULL;
+    return type ? (Layout){LAYOUT_TYPED, type} : layout;
 }

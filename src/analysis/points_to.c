@@ -269,6 +269,9 @@ static void copy_pointers(PointsTo *solver, const Value *destination, const Valu
 // The callee may give back, or store, a pointer to anything that it can reach.
 static void call_opaque(PointsTo *solver, const Op *call) {
     bool keeps_pointers = library_traits(call) & LIBRARY_KEEPS_POINTERS;
+    bool gives_pointer = call->results.count && is_pointer(op_result(call)->type);
+    if (!keeps_pointers && !gives_pointer)
+        return;
     BitSet known = ambient_objects(solver, call);
     BitSet written = keeps_pointers ? ambient_objects(solver, call) : (BitSet){0};
     bitset_add(solver->context, &known, FOREIGN_OBJECT);
@@ -281,7 +284,7 @@ static void call_opaque(PointsTo *solver, const Op *call) {
     BitSet places = anywhere_in(solver, &known);
     FOR_EACH_BIT (object, &written)
         add_contents(solver, place_in(solver, object, ANYWHERE), &places);
-    if (!call->results.count || !is_pointer(op_result(call)->type))
+    if (!gives_pointer)
         return;
     Targets *result = find_targets(solver, op_result(call));
     if (keeps_pointers || type_size(op_result(call)->type->element) == 1)
@@ -425,7 +428,8 @@ BitSet ambient_objects(const PointsTo *points_to, const Op *call) {
     BitSet objects = {0};
     if (traits & (LIBRARY_READS_STATE | LIBRARY_WRITES_STATE))
         bitset_add(points_to->context, &objects, FOREIGN_OBJECT);
-    for (int i = 0; i < object_count(points_to); i++) {
+    for (const AddressEntry *entry = points_to->addresses; entry; entry = entry->hh.next) {
+        int i = bitset_next(&entry->targets.objects, 0);
         const Object *object = object_at(points_to, i);
         if (object->kind != OBJECT_GLOBAL || object->global->is_constant)
             continue;
