@@ -12,7 +12,20 @@
 extern "C" {
 #endif
 
-typedef enum { ADC_COMMAND_GRAD, ADC_COMMAND_LOWER, ADC_COMMAND_IR, ADC_COMMAND_COUNT } AdcCommand;
+typedef enum {
+    ADC_COMMAND_GRAD,
+    ADC_COMMAND_VJP,
+    ADC_COMMAND_JVP,
+    ADC_COMMAND_HVP,
+    ADC_COMMAND_JACOBIAN,
+    ADC_COMMAND_HESSIAN,
+    ADC_COMMAND_LOWER,
+    ADC_COMMAND_IR,
+    ADC_COMMAND_COUNT,
+} AdcCommand;
+
+// The mode in which ADC_COMMAND_JACOBIAN differentiates.
+typedef enum { ADC_DIRECTION_CHOSEN, ADC_DIRECTION_FORWARD, ADC_DIRECTION_REVERSE } AdcDirection;
 
 // How far ADC_COMMAND_IR goes before it prints.
 typedef enum { ADC_STAGE_PREPARED, ADC_STAGE_PARSED, ADC_STAGE_GRAD, ADC_STAGE_COUNT } AdcStage;
@@ -36,10 +49,16 @@ typedef struct {
     AdcStrings rules;            // --rule
     AdcStrings sizes;            // --size
     AdcStrings scratch;          // --scratch
+    AdcStrings discarded;        // --discard
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
-    bool is_plain;               // -O0
+    int width;
+    AdcDirection direction;
+    bool split;
+    bool keeps_arguments;
+    bool is_column_major;
+    bool is_plain; // -O0
     bool embed;
     bool strong_zero;
     bool runtime_activity;

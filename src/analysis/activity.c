@@ -95,6 +95,10 @@ static void find_shadowed_objects(Activity *activity) {
             bitset_add(context, is_hidden_result(activity, object) ? &result : &activity->surviving,
                        i);
     }
+    if (activity->question->seeds_result)
+        bitset_unite(
+            context, &activity->surviving,
+            pointees(activity->points_to, op_operand(activity->program->entry->body->last, 0)));
     close_over_contents(activity->points_to, &activity->surviving);
     bitset_unite(context, &activity->surviving, &result);
 }

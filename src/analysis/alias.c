@@ -356,6 +356,7 @@ MemoryEffect memory_effect(const Op *op) {
         break;
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
+    case OP_TAPE_RELEASE:
         effect.writes_shared = true;
         break;
     case OP_CALL:

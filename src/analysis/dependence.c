@@ -181,10 +181,36 @@ static void search(const Dependence *graph, IntList pending, BitSet *reached, bo
     }
 }
 
+// The caller sees the shadows of the blocks that are left to it, and of all that a result reaches.
+static BitSet objects_left_to_caller(const Program *program, const Views *views,
+                                     const Question *question) {
+    Context *context = program->module->context;
+    const Op *yield = program->entry->body->last;
+    BitSet returned = {0}, held = {0};
+    if (question->seeds_result)
+        returned = reachable_objects(views->points_to, op_operand(yield, 0));
+    for (int i = 0; i < object_count(views->points_to); i++)
+        if (role_of_object(question, object_at(views->points_to, i)) == ROLE_SHADOWED)
+            bitset_add(context, &held, i);
+    close_over_contents(views->points_to, &held);
+    BitSet left = {0};
+    for (int i = 0; i < object_count(views->points_to); i++) {
+        ObjectKind kind = object_at(views->points_to, i)->kind;
+        bool is_seen = bitset_has(&returned, i) ? kind == OBJECT_HEAP || kind == OBJECT_GLOBAL
+                                                : kind == OBJECT_HEAP && bitset_has(&held, i);
+        if (is_seen && (views->objects[i].cells & CELL_FLOAT))
+            bitset_add(context, &left, i);
+    }
+    return left;
+}
+
 static IntList shadowed_objects(const Dependence *graph) {
+    BitSet left = objects_left_to_caller(graph->program, graph->views, graph->question);
     IntList nodes = {0};
     for (int i = 0; i < object_count(graph->views->points_to); i++)
-        if (role_of_object(graph->question, object_at(graph->views->points_to, i)) == ROLE_SHADOWED)
+        if (role_of_object(graph->question, object_at(graph->views->points_to, i)) ==
+                ROLE_SHADOWED ||
+            bitset_has(&left, i))
             PUSH(graph->context, nodes, part_node(graph, i, PART_FLOATS));
     return nodes;
 }

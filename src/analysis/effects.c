@@ -111,6 +111,7 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
         break;
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
+    case OP_TAPE_RELEASE:
         bitset_unite(context, &effects->clobbers, &table->taken);
         break;
     case OP_COPY:

@@ -6,15 +6,20 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Sets of commands.
 enum {
-    FOR_GRAD = 1 << ADC_COMMAND_GRAD,
+    FOR_PRODUCTS = 1 << ADC_COMMAND_VJP | 1 << ADC_COMMAND_JVP,
+    FOR_JACOBIAN = 1 << ADC_COMMAND_JACOBIAN,
+    FOR_MATRICES = FOR_JACOBIAN | 1 << ADC_COMMAND_HESSIAN,
+    FOR_WIDE = FOR_PRODUCTS | FOR_MATRICES | 1 << ADC_COMMAND_HVP,
+    FOR_MODES = FOR_WIDE | 1 << ADC_COMMAND_GRAD,
     FOR_LOWER = 1 << ADC_COMMAND_LOWER,
     FOR_IR = 1 << ADC_COMMAND_IR,
-    FOR_DERIVATIVES = FOR_GRAD | FOR_IR,
-    FOR_C_OUTPUT = FOR_GRAD | FOR_LOWER,
+    FOR_DERIVATIVES = FOR_MODES | FOR_IR,
+    FOR_C_OUTPUT = FOR_MODES | FOR_LOWER,
 };
 
 // What getopt returns for an operand, and for the first option that has no letter.
@@ -45,6 +50,11 @@ typedef ARRAY(Option) OptionList;
 
 static const char *const command_help[ADC_COMMAND_COUNT] = {
     [ADC_COMMAND_GRAD] = "write f_grad, which computes f and its gradient",
+    [ADC_COMMAND_VJP] = "write f_vjp, the gradient for a seed that the caller gives",
+    [ADC_COMMAND_JVP] = "write f_jvp, which computes f and its derivative in a direction",
+    [ADC_COMMAND_HVP] = "write f_hvp, the gradient and the Hessian times a direction",
+    [ADC_COMMAND_JACOBIAN] = "write f_jacobian, which fills the whole Jacobian",
+    [ADC_COMMAND_HESSIAN] = "write f_hessian, which fills the gradient and the whole Hessian",
     [ADC_COMMAND_LOWER] = "write f_lower, which is f as adc understands it",
     [ADC_COMMAND_IR] = "print the intermediate representation",
 };
@@ -82,6 +92,23 @@ static void add_size(Parser *parser, const Option *option, const char *value) {
     append(parser->context, &parser->options.request.sizes, value);
 }
 
+static void set_width(Parser *parser, const Option *option, const char *value) {
+    char *end = NULL;
+    long width = strtol(value, &end, 10);
+    if (*end || width < 1 || width > INT_MAX)
+        fail(parser->context, nowhere, "%s is a positive number, not '%s'", option->spelling,
+             value);
+    parser->options.request.width = (int)width;
+}
+
+static void set_direction(Parser *parser, const Option *option, const char *value) {
+    bool is_forward = strcmp(value, "forward") == 0;
+    if (!is_forward && strcmp(value, "reverse") != 0)
+        fail(parser->context, nowhere, "%s is forward or reverse, not '%s'", option->spelling,
+             value);
+    parser->options.request.direction = is_forward ? ADC_DIRECTION_FORWARD : ADC_DIRECTION_REVERSE;
+}
+
 static void set_level(Parser *parser, const Option *option, const char *value) {
     if (strcmp(value, "0") != 0 && strcmp(value, "2") != 0)
         fail(parser->context, nowhere, "unknown option '%s%s'; the levels are -O0 and -O2",
@@ -117,6 +144,17 @@ static OptionList option_table(Context *context, Options *options) {
          FOR_DERIVATIVES, .apply = add_size},
         {"--scratch", "W", "a work array with a size, whose shadow adc allocates", FOR_DERIVATIVES,
          .names = &request->scratch},
+        {"--discard", "Y", "an output whose derivative is wanted, but not its value",
+         FOR_DERIVATIVES & ~FOR_MATRICES, .names = &request->discarded},
+        {"--width", "N", "how many directions at once", FOR_WIDE, .apply = set_width},
+        {"--split", NULL, "two passes, with a tape between them", FOR_PRODUCTS,
+         .flag = &request->split},
+        {"--keep-arguments", NULL, "promise that what f reads stays unchanged between the passes",
+         FOR_PRODUCTS, .flag = &request->keeps_arguments},
+        {"--direction", "WAY", "forward or reverse (default: by the Jacobian's shape)",
+         FOR_JACOBIAN, .apply = set_direction},
+        {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
+         FOR_MATRICES, .flag = &request->is_column_major},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          FOR_DERIVATIVES, .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",

@@ -90,9 +90,10 @@ void adc_release(AdcResult *result) {
 
 const char *adc_command_name(AdcCommand command) {
     static const char *const names[ADC_COMMAND_COUNT] = {
-        [ADC_COMMAND_GRAD] = "grad",
-        [ADC_COMMAND_LOWER] = "lower",
-        [ADC_COMMAND_IR] = "ir",
+        [ADC_COMMAND_GRAD] = "grad",         [ADC_COMMAND_VJP] = "vjp",
+        [ADC_COMMAND_JVP] = "jvp",           [ADC_COMMAND_HVP] = "hvp",
+        [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
+        [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
     };
     return names[command];
 }

@@ -2,9 +2,9 @@
 #include "driver/compile.h"
 
 #include "analysis/unwritten.h"
+#include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
-#include "driver/gradient.h"
 #include "driver/inputs.h"
 #include "driver/names.h"
 #include "driver/private.h"
@@ -48,6 +48,7 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
+    check_derivative_options(context, request);
     parse_directives(context, request);
 }
 
@@ -102,23 +103,14 @@ static const char *exported_name(const Compilation *compilation, AdcCommand comm
     return name;
 }
 
-static Function *generate_gradient(const Compilation *compilation) {
+static FunctionList generate_derivatives(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     Function *entry = compilation->entry;
-    GradientRequest gradient = {
-        .function = entry,
-        .name = exported_name(compilation, ADC_COMMAND_GRAD),
-        .inputs = parameters_among(compilation->context, entry, request->inputs),
-        .outputs = parameters_among(compilation->context, entry, request->outputs),
-        .globals = globals_among(compilation->module, entry, request->inputs),
-        .strong_zero = request->strong_zero,
-        .runtime_activity = request->runtime_activity,
-    };
-    if (request->inputs.count && !gradient.inputs.count && !gradient.globals.count)
-        fail(compilation->context, entry->location,
-             "'%s' has no input: --wrt names none of its parameters", entry->name);
-    add_scratch(compilation->context, &gradient, compilation->directives.bindings);
-    return build_gradient(compilation->logic, &gradient);
+    AdcCommand command = request->command == ADC_COMMAND_IR ? ADC_COMMAND_GRAD : request->command;
+    const char *name = exported_name(compilation, command);
+    StringList scratch =
+        scratch_parameters(compilation->context, request, entry, compilation->directives.bindings);
+    return generate_derivative(compilation->logic, request, entry, name, scratch);
 }
 
 static Function *generate_lowered(const Compilation *compilation) {
@@ -132,11 +124,8 @@ static Function *generate_lowered(const Compilation *compilation) {
     return lowered;
 }
 
-static Function *generate(const Compilation *compilation) {
+static Function *generate_one(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
-    require_body(compilation->context, compilation->entry);
-    if (asks_for_gradient(request))
-        return generate_gradient(compilation);
     if (request->command == ADC_COMMAND_LOWER)
         return generate_lowered(compilation);
     if (request->stage == ADC_STAGE_PARSED)
@@ -144,18 +133,30 @@ static Function *generate(const Compilation *compilation) {
     return logic_prepared(compilation->logic, compilation->entry);
 }
 
-static void add_generated(void *state) {
-    Compilation *compilation = state;
-    Function *function = generate(compilation);
+static void check_generated(const Compilation *compilation, Function *function) {
     if (compilation->embedding)
         share_private_data(compilation->embedding, function);
-    else if (compilation->request->command == ADC_COMMAND_GRAD)
+    else if (compilation->request->command != ADC_COMMAND_LOWER &&
+             compilation->request->command != ADC_COMMAND_IR)
         check_private_data(compilation->module, function);
     if (compilation->request->command != ADC_COMMAND_IR)
         check_private_code(compilation->module, function);
     if (compilation->context->verify_passes)
         ir_verify(compilation->module, function, "the driver");
-    PUSH(compilation->context, compilation->generated, function);
+}
+
+static void add_generated(void *state) {
+    Compilation *compilation = state;
+    require_body(compilation->context, compilation->entry);
+    FunctionList functions = {0};
+    if (asks_for_derivative(compilation->request))
+        functions = generate_derivatives(compilation);
+    else
+        PUSH(compilation->context, functions, generate_one(compilation));
+    FOR_EACH (Function *const, function, functions)
+        check_generated(compilation, *function);
+    FOR_EACH (Function *const, function, functions)
+        PUSH(compilation->context, compilation->generated, *function);
 }
 
 static void attempt(Compilation *compilation, FailureList *failures) {

@@ -129,18 +129,21 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
 
 // ---- Work arrays ----
 
-void add_scratch(Context *context, GradientRequest *request, BoundDirectiveList bindings) {
-    const Function *entry = request->function;
+StringList scratch_parameters(Context *context, const AdcRequest *request, const Function *entry,
+                              BoundDirectiveList bindings) {
     FOR_EACH (const ParameterSize, size, entry->sizes)
         require_body(context, size->length);
+    StringList inputs = parameters_among(context, entry, request->inputs);
+    StringList outputs = parameters_among(context, entry, request->outputs);
+    StringList names = {0};
     FOR_EACH (const BoundDirective, binding, bindings) {
         const Directive *directive = &binding->directive;
         if (directive->kind != DIRECTIVE_SCRATCH || binding->function != entry)
             continue;
-        Scratch scratch = {directive->subject, parameter_length(entry, directive->subject)};
-        bool is_chosen = string_list_contains(&request->inputs, scratch.parameter) ||
-                         string_list_contains(&request->outputs, scratch.parameter);
+        bool is_chosen = string_list_contains(&inputs, directive->subject) ||
+                         string_list_contains(&outputs, directive->subject);
         if (!is_chosen || !is_annotation(directive))
-            PUSH(context, request->scratch, scratch);
+            PUSH(context, names, directive->subject);
     }
+    return names;
 }

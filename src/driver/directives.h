@@ -12,7 +12,8 @@ Directives parse_directives(Context *context, const AdcRequest *request);
 // Fails if a rule does not suit its function. No function has been prepared yet.
 void apply_directives(Module *module, BoundDirectiveList bindings);
 
-// Adds the work arrays of the request's function. Fails if any of its sizes is wrong.
-void add_scratch(Context *context, GradientRequest *request, BoundDirectiveList bindings);
+// The entry's work arrays. Fails if any of its sizes is wrong.
+StringList scratch_parameters(Context *context, const AdcRequest *request, const Function *entry,
+                              BoundDirectiveList bindings);
 
 #endif

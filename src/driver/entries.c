@@ -8,8 +8,8 @@
 
 static const Location nowhere = {0};
 
-bool asks_for_gradient(const AdcRequest *request) {
-    return request->command == ADC_COMMAND_GRAD ||
+bool asks_for_derivative(const AdcRequest *request) {
+    return request->command <= ADC_COMMAND_HESSIAN ||
            (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
 }
 
@@ -113,6 +113,8 @@ static void check_parameters(const Module *module, FunctionList entries,
             check_parameter(context, entries, "--wrt", request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
         check_parameter(context, entries, "--out", request->outputs.items[i]);
+    for (int i = 0; i < request->discarded.count; i++)
+        check_parameter(context, entries, "--discard", request->discarded.items[i]);
 }
 
 // ---- Functions by name ----
@@ -190,7 +192,7 @@ static FunctionList named_entries(const Module *module, AdcStrings names) {
 static bool is_default_entry(Context *context, const Function *function,
                              const AdcRequest *request) {
     bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
-    if (asks_for_gradient(request))
+    if (asks_for_derivative(request))
         return is_public && has_gradient(context, function, request->inputs.count > 0);
     return is_public || request->command == ADC_COMMAND_IR;
 }
@@ -207,7 +209,7 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     if (entries.count == 0)
         fail(context, nowhere,
              "nothing to generate: there is no external function%s; the candidates for -f are %s",
-             asks_for_gradient(request) ? " with floating inputs and outputs" : " but main",
+             asks_for_derivative(request) ? " with floating inputs and outputs" : " but main",
              list_function_names(context, defined));
     return entries;
 }

@@ -5,7 +5,7 @@
 #include "adc/adc.h"
 #include "frontend/directive.h"
 
-bool asks_for_gradient(const AdcRequest *request);
+bool asks_for_derivative(const AdcRequest *request);
 
 // Those that -f names, or else those of the default rule. Fails if there are none, or if a name in
 // the request means nothing.

@@ -1,5 +1,7 @@
-// interface.c: decides which parameters have shadows, and what the caller does with each.
+// interface.c: gives each parameter its role in a derivative, and checks that the options suit it.
 #include "driver/interface.h"
+
+#include "driver/entries.h"
 
 #include <string.h>
 
@@ -35,15 +37,26 @@ bool has_gradient(Context *context, const Function *function, bool are_inputs_na
     return has_input && has_output;
 }
 
-static bool is_named(const StringList *names, const Value *argument) {
-    return argument->name && string_list_contains(names, argument->name);
+// ---- Roles ----
+
+typedef struct {
+    Module *module;
+    const AdcRequest *request;
+    Function *function;
+    StringList scratch;
+    bool are_inputs_named;
+} Asking;
+
+// The place of a name in a list, or -1.
+static int rank_in(AdcStrings names, const char *name) {
+    for (int i = 0; name && i < names.count; i++)
+        if (strcmp(names.items[i], name) == 0)
+            return i;
+    return -1;
 }
 
-static const Scratch *scratch_for(const GradientRequest *request, const Value *argument) {
-    FOR_EACH (const Scratch, scratch, request->scratch)
-        if (argument->name && strcmp(scratch->parameter, argument->name) == 0)
-            return scratch;
-    return NULL;
+static bool fills_matrix(const AdcRequest *request) {
+    return request->command == ADC_COMMAND_JACOBIAN || request->command == ADC_COMMAND_HESSIAN;
 }
 
 static bool is_untyped(const Type *type) {
@@ -54,109 +67,166 @@ static bool is_untyped(const Type *type) {
             !type->element->record->is_complete);
 }
 
-static void check_parameter(Context *context, const GradientRequest *request,
-                            const Parameter *parameter) {
-    const Value *argument = parameter->argument;
+static void check_chosen(const Asking *asking, const Parameter *parameter) {
+    Context *context = asking->module->context;
+    const char *name = parameter->argument->name;
     const Type *type = parameter->declared;
-    Location location = request->function->location;
-    bool is_output = is_named(&request->outputs, argument);
-    bool is_chosen = is_output || is_named(&request->inputs, argument);
-    if (is_chosen && !type_reaches_float(context, type) && !is_untyped(type))
-        fail(context, location, "%s: '%s' holds no floating data", is_output ? "--out" : "--wrt",
-             argument->name);
-    if (is_output && !can_write_floats(context, type, false) && !is_untyped(type))
-        fail(context, location, "--out: '%s' cannot be written through", argument->name);
-    if (parameter->scratch && is_chosen)
-        fail(context, location, "--scratch: '%s' is also an input or an output", argument->name);
-    if (parameter->scratch && (!is_data_pointer(type) || !type_holds_float(type->element) ||
-                               type_holds_pointer(type->element)))
-        fail(context, location, "--scratch: '%s' is not an array of floating data alone",
-             argument->name);
-    if (parameter->scratch && !parameter->scratch->length)
-        fail(context, location,
-             "--scratch: '%s' has no size; add --size '%s[LENGTH]', or declare it with a bound",
-             argument->name, argument->name);
+    Location location = asking->function->location;
+    if (!type_reaches_float(context, type) && !is_untyped(type))
+        fail(context, location, "%s: '%s' holds no floating data",
+             parameter->is_output ? "--out" : "--wrt", name);
+    if (parameter->is_output && !can_write_floats(context, type, false) && !is_untyped(type))
+        fail(context, location, "--out: '%s' cannot be written through", name);
 }
 
-static Parameter describe_parameter(Module *module, const GradientRequest *request, int position) {
-    Context *context = module->context;
-    const Function *function = request->function;
-    const Type *type = function->signature->parameters.items[position];
+static void check_scratch(const Asking *asking, const Parameter *parameter) {
+    Context *context = asking->module->context;
+    const char *name = parameter->argument->name;
+    const Type *type = parameter->declared;
+    Location location = asking->function->location;
+    if (parameter->is_input || parameter->is_output)
+        fail(context, location, "--scratch: '%s' is also an input or an output", name);
+    if (!is_data_pointer(type) || !type_holds_float(type->element) ||
+        type_holds_pointer(type->element))
+        fail(context, location, "--scratch: '%s' is not an array of floating data alone", name);
+    if (!parameter->length)
+        fail(context, location,
+             "--scratch: '%s' has no size; add --size '%s[LENGTH]', or declare it with a bound",
+             name, name);
+}
+
+// What the options leave unsaid. A matrix has only the rows and columns that were asked for.
+static void apply_defaults(const Asking *asking, Parameter *parameter) {
+    Context *context = asking->module->context;
+    bool can_be_written = can_write_floats(context, parameter->declared, false);
+    bool is_floating = type_reaches_float(context, parameter->declared);
+    if (!fills_matrix(asking->request)) {
+        parameter->is_input |= !asking->are_inputs_named && is_floating && !parameter->is_output;
+        parameter->is_output |= parameter->is_input && can_be_written;
+    } else if (!asking->are_inputs_named) {
+        parameter->is_input = is_floating && !can_be_written;
+        parameter->is_output |= can_be_written && !asking->request->outputs.count &&
+                                asking->request->command == ADC_COMMAND_JACOBIAN;
+    }
+}
+
+static bool is_floating_array(const Type *type) {
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return is_float(type);
+}
+
+static void check_width(const Asking *asking, const Type *type, const char *name) {
+    if (asking->request->width > 1 && !fills_matrix(asking->request) &&
+        !is_floating_array(is_pointer(type) ? type->element : type))
+        fail(asking->module->context, asking->function->location,
+             "--width: only floating values and arrays of them can have several directions, and "
+             "'%s' is neither; leave it out with --wrt, or use a width of 1",
+             name ? name : "a parameter");
+}
+
+static Parameter describe_parameter(const Asking *asking, int position) {
+    const Function *function = asking->function;
+    const AdcRequest *request = asking->request;
     const Value *argument =
         function->body->arguments.items[position + is_aggregate(function->signature->element)];
-    Parameter parameter = {argument, type, .scratch = scratch_for(request, argument)};
-    check_parameter(context, request, &parameter);
-    bool is_chosen = is_named(&request->inputs, argument) || is_named(&request->outputs, argument);
-    bool are_inputs_named = request->inputs.count || request->globals.count;
-    if (parameter.scratch ||
-        !(is_chosen || (!are_inputs_named && type_reaches_float(context, type))))
+    int input_rank = rank_in(request->inputs, argument->name);
+    int output_rank = rank_in(request->outputs, argument->name);
+    Parameter parameter = {.argument = argument,
+                           .declared = function->signature->parameters.items[position],
+                           .length = parameter_length(function, argument->name),
+                           .is_input = input_rank >= 0,
+                           .is_output = output_rank >= 0,
+                           .input_rank = input_rank >= 0 ? input_rank : position,
+                           .output_rank = output_rank >= 0 ? output_rank : position};
+    if (parameter.is_input || parameter.is_output)
+        check_chosen(asking, &parameter);
+    if (argument->name && string_list_contains(&asking->scratch, argument->name)) {
+        check_scratch(asking, &parameter);
+        parameter.role = ROLE_SCRATCH;
         return parameter;
-    const Type *writable = type_writable(module->types, type);
-    parameter.shadow = is_pointer(type) ? writable : type_pointer(module->types, writable);
-    if (is_pointer(type) && !request->runtime_activity)
-        parameter.shadow =
-            type_qualified(module->types, writable, type->qualifiers & QUALIFIER_RESTRICT);
-    parameter.is_output =
-        is_named(&request->outputs, argument) || can_write_floats(context, type, false);
-    parameter.is_input =
-        is_named(&request->inputs, argument) || !is_named(&request->outputs, argument);
+    }
+    apply_defaults(asking, &parameter);
+    bool is_discarded = rank_in(request->discarded, argument->name) >= 0;
+    if (is_discarded && !parameter.is_output)
+        fail(asking->module->context, function->location, "--discard: '%s' is not an output",
+             argument->name);
+    if (!parameter.is_input && !parameter.is_output)
+        return parameter;
+    check_width(asking, parameter.declared, argument->name);
+    parameter.role = is_discarded ? ROLE_DISCARDED : ROLE_SHADOWED;
     return parameter;
 }
 
-ParameterList describe_parameters(Module *module, const GradientRequest *request) {
-    const Function *function = request->function;
-    if (function->signature->is_variadic && function->signature->parameters.count)
-        fail(module->context, function->location,
-             "'%s' takes variable arguments; differentiate a function that calls it",
-             function->name);
-    ParameterList parameters = {0};
-    bool has_input = request->globals.count > 0;
-    bool has_output = type_holds_float(function->signature->element);
-    for (int i = 0; i < function->signature->parameters.count; i++) {
-        PUSH(module->context, parameters, describe_parameter(module, request, i));
-        has_input |= LAST(parameters).is_input;
-        has_output |= LAST(parameters).is_output;
+static void check_global(const Module *module, GlobalList inputs, const Global *global) {
+    Context *context = module->context;
+    FOR_EACH (Global *const, other, inputs)
+        if (*other != global && strcmp((*other)->name, global->name) == 0)
+            fail(context, global->location, "--wrt: several variables are named '%s'",
+                 global->name);
+    if (!type_reaches_float(context, global->declared))
+        fail(context, global->location, "--wrt: '%s' holds no floating data", global->name);
+    if (global->is_constant && type_holds_float(global->declared))
+        fail(context, global->location,
+             "--wrt: '%s' is const, so a compiler may use its value in its place; remove the const",
+             global->name);
+    if (type_size(global->declared) == 0)
+        fail(context, global->location,
+             "--wrt: the size of '%s' is not known; add the file that defines it", global->name);
+}
+
+static void check_ends(const Asking *asking, const Derivative *derivative) {
+    Context *context = asking->module->context;
+    const Function *function = asking->function;
+    const AdcRequest *request = asking->request;
+    const Type *result = function->signature->element;
+    bool hands_out_shadow = request->command == ADC_COMMAND_JVP || request->split;
+    bool has_result =
+        hands_out_shadow ? type_reaches_float(context, result) : type_holds_float(result);
+    bool has_input = derivative->globals.count > 0, has_output = false;
+    FOR_EACH (const Parameter, parameter, derivative->parameters) {
+        has_input |= parameter->is_input;
+        has_output |= parameter->is_output;
     }
     if (!has_input)
-        fail(module->context, function->location,
-             "'%s' has no floating input; --wrt can name a global or a void pointer",
+        fail(context, function->location, "'%s' has no floating input; %s", function->name,
+             fills_matrix(request) ? "name one with --wrt"
+                                   : "--wrt can name a global or a void pointer");
+    if (request->command == ADC_COMMAND_HESSIAN && (!is_float(result) || has_output))
+        fail(context, function->location,
+             "a Hessian is of one floating result and no other output, "
+             "which '%s' does not have; use hvp",
              function->name);
-    if (!has_output)
-        fail(module->context, function->location,
+    if (!has_output && !has_result)
+        fail(context, function->location,
              "'%s' has no floating output; name the pointer that it writes through with --out",
              function->name);
-    return parameters;
+    if (has_result && request->command != ADC_COMMAND_HVP)
+        check_width(asking, result, "the result");
 }
 
-static void describe_shadow(Text *text, const char *name, bool is_input, bool is_output) {
-    text_format(text, "\n  d_%s: ", name);
-    if (is_input)
-        text_format(text, "the derivative by %s is added to it.", name);
-    if (is_input && is_output)
-        text_format(text, " Where %s is written, seed it; elsewhere, zero it.", name);
-    else if (is_output)
-        text_format(text, "seed it with the weights of %s. The seed is consumed.", name);
-    else
-        text_append(text, " Zero it first.");
-}
-
-const char *gradient_comment(Context *context, const GradientRequest *request,
-                             ParameterList parameters) {
-    Text text = {.context = context};
-    const Function *function = request->function;
-    text_format(&text, "Does what %s does, and computes the gradient of its %s.", function->name,
-                type_holds_float(function->signature->element) ? "result" : "weighted outputs");
-    FOR_EACH (const Parameter, parameter, parameters)
-        if (parameter->shadow && parameter->argument->name)
-            describe_shadow(&text, parameter->argument->name, parameter->is_input,
-                            parameter->is_output);
-    FOR_EACH (const Parameter, parameter, parameters)
-        if (parameter->scratch)
-            text_format(&text, "\n%s is a work array, so it needs no shadow.",
-                        parameter->argument->name);
-    FOR_EACH (Global *const, global, request->globals)
-        describe_shadow(&text, (*global)->name, true, false);
-    if (request->runtime_activity)
-        text_append(&text, "\nA pointer that is passed as its own shadow is constant.");
-    return text_string(&text);
+Derivative describe_derivative(Module *module, const AdcRequest *request, Function *function,
+                               StringList scratch) {
+    Context *context = module->context;
+    Asking asking = {module, request, function, scratch, request->inputs.count > 0};
+    GlobalList globals = globals_among(module, function, request->inputs);
+    if (function->signature->is_variadic && function->signature->parameters.count)
+        fail(context, function->location,
+             "'%s' takes variable arguments; differentiate a function that calls it",
+             function->name);
+    if (request->inputs.count && !globals.count &&
+        !parameters_among(context, function, request->inputs).count)
+        fail(context, function->location, "'%s' has no input: --wrt names none of its parameters",
+             function->name);
+    Derivative derivative = {.function = function};
+    for (int i = 0; i < function->signature->parameters.count; i++)
+        PUSH(context, derivative.parameters, describe_parameter(&asking, i));
+    FOR_EACH (Global *const, global, globals) {
+        check_global(module, globals, *global);
+        check_width(&asking, (*global)->declared, (*global)->name);
+        InputGlobal input = {.global = *global, .rank = rank_in(request->inputs, (*global)->name)};
+        PUSH(context, derivative.globals, input);
+    }
+    check_ends(&asking, &derivative);
+    return derivative;
 }

@@ -215,7 +215,7 @@ static void print_tape_take(Printer *p, const Op *op) {
     assign_variable(p, variable, make_expression(p->unit, PRECEDENCE_POSTFIX, type, "%s", take));
 }
 
-static void print_helper_call(Printer *p, const Op *op, const char *helper) {
+static const Expression *helper_call(Printer *p, const Op *op, const char *helper) {
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count; i++) {
         const Value *value = op_operand(op, i);
@@ -223,7 +223,12 @@ static void print_helper_call(Printer *p, const Op *op, const char *helper) {
             op->code == OP_FAIL ? loose_value(p, value) : assigned_value(p, value, value->type);
         PUSH(p->context, arguments, argument->text);
     }
-    add_line(p, make_call(p->unit, NULL, use_helper(p->unit, helper, NULL), arguments)->text);
+    return make_call(p->unit, op->results.count ? op_result(op)->type : NULL,
+                     use_helper(p->unit, helper, NULL), arguments);
+}
+
+static void print_helper_call(Printer *p, const Op *op, const char *helper) {
+    add_line(p, helper_call(p, op, helper)->text);
 }
 
 // ---- Calls ----
@@ -310,6 +315,12 @@ void print_statement(Printer *p, const Op *op) {
         break;
     case OP_TAPE_DESTROY:
         print_helper_call(p, op, "adc_destroy");
+        break;
+    case OP_TAPE_KEEP:
+        give_result(p, op, helper_call(p, op, "adc_keep"));
+        break;
+    case OP_TAPE_RELEASE:
+        print_helper_call(p, op, "adc_release_tape");
         break;
     case OP_FAIL:
         print_helper_call(p, op, "ADC_FAIL");

@@ -89,9 +89,8 @@ typedef struct Global {
     bool is_constant; // Nothing can change it: it is const, a literal, or static and unwritten.
     bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
-    bool has_no_derivative;         // The user says so, of it and of what it points to.
-    bool is_shadow;                 // adc made it, to hold the derivatives of another.
-    struct Global *exported_shadow; // Of one that is an input.
+    bool has_no_derivative; // The user says so, of it and of what it points to.
+    bool is_shadow;         // adc made it, to hold the derivatives of another.
     Value *address;
 } Global;
 

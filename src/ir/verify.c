@@ -131,6 +131,8 @@ static const Shape shapes[OP_COUNT] = {
     [OP_TAPE_FREE] = {{is_tape, is_void_pointer}, NULL},
     [OP_TAPE_CLEAR] = {{is_tape}, NULL},
     [OP_TAPE_DESTROY] = {{is_tape}, NULL},
+    [OP_TAPE_KEEP] = {{is_tape}, NULL},
+    [OP_TAPE_RELEASE] = {{is_tape}, NULL},
     [OP_IF] = {{is_bool}, NULL},
     [OP_FAIL] = {{is_char_pointer}, NULL},
 };

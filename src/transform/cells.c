@@ -12,6 +12,11 @@ void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     ir_store(b, cells.first, ir_load(b, cells.second));
 }
 
+void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    int width = visitor->widths[0];
+    store_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
+}
+
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     clear_shadow(b, cells.first, visitor->widths[0]);
 }
@@ -78,6 +83,10 @@ void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects) {
         FOR_EACH (Field *const, field, type->record->fields)
             if (holds_any((*field)->declared, visitor->kinds))
                 visit_cells(b, visitor, member(b, visitor, objects, *field));
+}
+
+void visit_array(Builder *b, const CellVisitor *visitor, Pair starts, Value *count) {
+    visit_elements(b, visitor, starts, count, NULL);
 }
 
 Value *exact_count(Builder *b, Value *bytes, int64_t size) {

@@ -20,10 +20,13 @@ struct CellVisitor {
 // A visit that stores the second cell in the first.
 void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 
+// One that stores the second's derivatives in the first.
+void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 // One that clears the first.
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 
 void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects);
+void visit_array(Builder *b, const CellVisitor *visitor, Pair starts, Value *count);
 
 // `bytes` of memory, made of objects of type `element`.
 typedef struct {

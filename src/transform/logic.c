@@ -88,11 +88,14 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     PUSH(context, key, (uintptr_t)entry);
     PUSH(context, key, question->direction);
     PUSH(context, key, question->seeds_result);
+    PUSH(context, key, question->hides_result);
     PUSH(context, key, question->runtime_activity);
     for (int i = 0; i < entry->body->arguments.count; i++)
         PUSH(context, key, question->roles[i]);
-    FOR_EACH (Global *const, global, question->input_globals)
-        PUSH(context, key, (uintptr_t)*global);
+    for (int i = 0; i < question->input_globals.count; i++) {
+        PUSH(context, key, (uintptr_t)question->input_globals.items[i]);
+        PUSH(context, key, (uintptr_t)question->input_shadows.items[i]);
+    }
     CacheEntry *cached = look_up(logic, &logic->subjects, key);
     if (!cached->subject)
         cached->subject = make_subject(logic, entry, question);
@@ -101,8 +104,10 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
 
 Global *logic_twin(Logic *logic, const Subject *subject, int object, int width) {
     const Object *global = object_at(subject->activity->points_to, object);
-    if (role_of_object(subject->activity->question, global) == ROLE_SHADOWED)
-        return global->global->exported_shadow;
+    const Question *question = subject->activity->question;
+    for (int i = 0; i < question->input_globals.count; i++)
+        if (question->input_globals.items[i] == global->global)
+            return question->input_shadows.items[i];
     CacheEntry *cached =
         look_up(logic, &logic->twins, KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width));
     if (!cached->twin)

@@ -60,7 +60,7 @@ Logic *logic_new(Module *module, OptimizationLevel level, bool explain);
 Function *logic_prepared(Logic *logic, Function *function);
 // Fails unless the derivative that the question asks of the entry will be right.
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
-// The shadow of a global object that has one. That of an input is exported.
+// The shadow of a global object that has one.
 Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
 // A copy that takes a tape first, and leaves to it the blocks that it would have freed.
 Function *logic_no_free(Logic *logic, const Subject *subject, Function *function);

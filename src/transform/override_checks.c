@@ -70,15 +70,7 @@ void check_rule_can_run_again(const Activity *activity, const Op *call, const Bi
             fail_on_global(activity, call, object, "may have changed when the rule runs");
 }
 
-static bool is_scalar_function(Context *context, const Type *signature) {
-    FOR_EACH (const Type *const, parameter, signature->parameters)
-        if (is_pointer(*parameter) && type_reaches_float(context, *parameter))
-            return false;
-    return is_float(signature->element);
-}
-
 static void check_rule_call(const Activity *activity, const Op *call) {
-    Context *context = activity->program->module->context;
     Function *callee = op_callee(call);
     BitSet named = globals_used(activity, callee, ANY_USE);
     FOR_EACH_BIT (object, &named)
@@ -88,11 +80,6 @@ static void check_rule_call(const Activity *activity, const Op *call) {
     FOR_EACH_BIT (object, &written)
         if (!callee->writes_nothing && is_accessed(activity, object, ACCESS_READ))
             fail_on_global(activity, call, object, "it may write and other code reads");
-    if (callee->derivation == DERIVE_BY_JVP && has_adjoint(activity, call) &&
-        !is_scalar_function(context, callee->signature))
-        fail(context, call->location,
-             "'%s' needs a vjp rule, as it does not just take and return floating values",
-             callee->name);
 }
 
 // Nothing says which cells it writes, so they keep the derivatives of their old values.
@@ -100,7 +87,11 @@ static void check_constant_call(const Activity *activity, const Op *call) {
     Context *context = activity->program->module->context;
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(activity->points_to, op_operand(call, i));
-        if (!library_may_write(call, i) || !bitset_intersects(&reached, &activity->active))
+        const Type *type = op_operand(call, i)->type;
+        bool is_of_integers =
+            is_pointer(type) && is_integer(type->element) && type_size(type->element) > 1;
+        if (is_of_integers || !library_may_write(call, i) ||
+            !bitset_intersects(&reached, &activity->active))
             continue;
         report(context, SEVERITY_WARNING, call->location,
                "the constant function '%s' may overwrite memory that carries derivatives; what it "

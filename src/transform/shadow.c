@@ -98,9 +98,13 @@ static Value *as_lanes(Builder *b, Value *shadow, int width) {
     return width == 1 ? shadow : ir_lanes_pointer(b, shadow, width);
 }
 
-static Value *cell_of(Builder *b, Value *shadow, int direction) {
+Value *direction_cell(Builder *b, Value *shadow, Value *direction) {
     const Type *element = shadow->type->element;
-    return moved_by_bytes(b, shadow, ir_size(b->module, direction * type_size(element)), element);
+    return moved_by_bytes(b, shadow, widened(b, direction, (int)type_size(element)), element);
+}
+
+static Value *cell_of(Builder *b, Value *shadow, int direction) {
+    return direction_cell(b, shadow, ir_size(b->module, direction));
 }
 
 Value *load_derivative(Builder *b, Value *shadow, int width) {

@@ -24,6 +24,8 @@ Value *widened(Builder *b, Value *count, int width);                            
 Value *shadow_index(Builder *b, Value *shadow, Value *index, int width);
 Value *shadow_field(Builder *b, Value *shadow, const Field *field, int width);
 
+Value *direction_cell(Builder *b, Value *shadow, Value *direction); // Within a float's cell.
+
 // The first three take a pointer to a scalar, and move values of that type in lanes.
 Value *load_derivative(Builder *b, Value *shadow, int width);
 void store_derivative(Builder *b, Value *shadow, Value *derivative, int width);

@@ -14,11 +14,6 @@ static CellVisitor shadow_visitor(const Sweep *sweep, CellKind kind,
     return (CellVisitor){kind, visit, {sweep->key.width, sweep->key.width}};
 }
 
-static void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    int width = visitor->widths[0];
-    store_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
-}
-
 static void return_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     Value *adjoint = take_adjoint(b, cells.first, visitor->widths[0]);
     if (cells.second)

@@ -6,6 +6,7 @@
 
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "transform/override_checks.h"
 #include "transform/overrides.h"
 #include "transform/subject/workspace.h"
 
@@ -101,6 +102,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
 
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
+    check_overrides(subject->activity);
     subject->usage = analyze_usage(subject->activity);
     return subject;
 }

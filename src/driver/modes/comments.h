@@ -1,0 +1,14 @@
+// comments.h: what the comment above each generated function tells its caller.
+#ifndef ADC_DRIVER_MODES_COMMENTS_H
+#define ADC_DRIVER_MODES_COMMENTS_H
+
+#include "driver/modes/modes.h"
+
+const char *combined_comment(Context *context, const Derivative *derivative);
+void comment_split(Context *context, const Derivative *derivative, const Split *split,
+                   bool keeps_arguments);
+const char *hvp_comment(Context *context, const Derivative *derivative);
+const char *jacobian_comment(Context *context, const Derivative *derivative, MatrixOptions options);
+const char *hessian_comment(Context *context, const Derivative *derivative, MatrixOptions options);
+
+#endif

@@ -1,0 +1,145 @@
+// split.c: vjp and jvp in two passes, with a tape between them that the caller owns.
+//
+// The caller's handle is a record on the tape itself. It holds the tape, the first pass's own
+// record, and the shadows that the second pass seeds or delivers.
+#include "driver/modes/comments.h"
+#include "driver/modes/wrapper.h"
+#include "transform/reverse/variants.h"
+
+// A value that passes from the first function to the second, in a field of the handle.
+typedef struct {
+    Value **value;
+    const Field *field;
+} Passenger;
+
+typedef struct {
+    Wrapper wrapper;
+    const Type *opaque, *handle; // Pointers to the record, for users and for us.
+    ARRAY(Passenger) passengers;
+    Value *tape, *saved;
+    const Field *tape_field;
+} Splitter;
+
+static const char *pass_name(const Splitter *splitter, const char *suffix) {
+    const Wrapper *wrapper = &splitter->wrapper;
+    return format(wrapper->logic->module->context, "%s_%s", wrapper->derivative->name, suffix);
+}
+
+static void take_along(Splitter *splitter, Value **value, const char *name) {
+    Module *module = splitter->wrapper.logic->module;
+    Record *record = splitter->handle->element->record;
+    if (!*value)
+        return;
+    if (!name)
+        name = format(module->context, "argument_%d", record->fields.count);
+    PUSH(module->context, splitter->passengers,
+         ((Passenger){value, record_append(module->types, record, name, (*value)->type)}));
+}
+
+static void choose_passengers(Splitter *splitter) {
+    take_along(splitter, &splitter->saved, "saved");
+    FOR_EACH (Slot, slot, splitter->wrapper.slots) {
+        bool is_by_value = slot->parameter && is_aggregate(slot->parameter->declared);
+        if (!is_by_value && !slot->length) {
+            slot->shadow = NULL;
+            continue;
+        }
+        take_along(splitter, &slot->shadow, NULL);
+        take_along(splitter, is_by_value ? &slot->given : &slot->length, NULL);
+    }
+}
+
+static void hand_out_tape(Splitter *splitter, Value *destination) {
+    Builder *b = &splitter->wrapper.draft.b;
+    choose_passengers(splitter);
+    splitter->tape_field = record_append(b->module->types, splitter->handle->element->record,
+                                         "tape", splitter->tape->type);
+    Value *handle = ir_typed(b, OP_TAPE_TAKE, splitter->handle, 2,
+                             (Value *[]){splitter->tape, ir_size(b->module, 1)});
+    handle->name = "state";
+    FOR_EACH (const Passenger, passenger, splitter->passengers)
+        ir_store(b, ir_field(b, handle, passenger->field), *passenger->value);
+    Value *kept = ir_unary(b, OP_TAPE_KEEP, splitter->tape);
+    ir_store(b, ir_field(b, handle, splitter->tape_field), kept);
+    ir_store(b, destination, ir_convert(b, handle, splitter->opaque));
+}
+
+// What is passed by value is gone when the first pass returns, whatever the caller promises.
+static void assume_overwriting(Wrapper *wrapper, bool keeps_arguments) {
+    wrapper->key.is_replayed = true;
+    wrapper->key.other_memory_overwritten = !keeps_arguments;
+    FOR_EACH (const Slot, slot, wrapper->slots)
+        if (!keeps_arguments || !slot->parameter || is_aggregate(slot->parameter->declared))
+            wrapper->key.overwritten_arguments |= argument_bit(slot->source->position);
+}
+
+static Function *build_first_pass(Splitter *splitter) {
+    Wrapper *wrapper = &splitter->wrapper;
+    Builder *b = &wrapper->draft.b;
+    Value *destination =
+        draft_parameter(&wrapper->draft, type_pointer(b->module->types, splitter->opaque), "tape");
+    splitter->tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
+    splitter->tape->name = "arena";
+    ValueList arguments = {0};
+    PUSH(b->module->context, arguments, splitter->tape);
+    prepare_shadows(wrapper, splitter->tape, &arguments);
+    Op *call = ir_call(b, logic_augmented(wrapper->logic, wrapper->key)->function, arguments);
+    Value *result = deliver_results(wrapper, call) ? op_result(call) : NULL;
+    splitter->saved = LAST(call->results);
+    hand_out_tape(splitter, destination);
+    return finish_wrapper(wrapper, pass_name(splitter, "forward"), call, result);
+}
+
+// Drafts a function that starts with the caller's handle, and gives that.
+static Value *draft_with_handle(Splitter *splitter) {
+    Draft *draft = &splitter->wrapper.draft;
+    *draft = draft_new(draft->b.module, ir_type(&draft->b, TYPE_VOID), draft->b.location);
+    Value *handle =
+        ir_convert(&draft->b, draft_parameter(draft, splitter->opaque, "tape"), splitter->handle);
+    handle->name = "state";
+    return handle;
+}
+
+static Function *build_second_pass(Splitter *splitter) {
+    Wrapper *wrapper = &splitter->wrapper;
+    Value *handle = draft_with_handle(splitter);
+    Builder *b = &wrapper->draft.b;
+    add_late_parameters(wrapper);
+    FOR_EACH (const Passenger, passenger, splitter->passengers)
+        *passenger->value = ir_load(b, ir_field(b, handle, passenger->field));
+    ValueList arguments = {0};
+    PUSH(b->module->context, arguments, splitter->saved);
+    prepare_seeds(wrapper, &arguments);
+    Op *call =
+        ir_call(b, logic_derivative(wrapper->logic, wrapper->key, MODE_SECOND_PASS), arguments);
+    deliver_derivatives(wrapper, call, 0);
+    bool is_forward = wrapper->derivative->direction == DIRECTION_FORWARD;
+    return finish_wrapper(wrapper, pass_name(splitter, is_forward ? "tangent" : "reverse"), call,
+                          NULL);
+}
+
+static Function *build_release(Splitter *splitter) {
+    Value *handle = draft_with_handle(splitter);
+    Draft *draft = &splitter->wrapper.draft;
+    Value *exists = ir_binary(&draft->b, OP_NE, handle, ir_zero(draft->b.module, handle->type));
+    Builder then = builder_within(&draft->b, ir_if(&draft->b, exists)->regions[0]);
+    Value *tape = ir_load(&then, ir_field(&then, handle, splitter->tape_field));
+    ir_op(&then, OP_TAPE_RELEASE, 1, &tape);
+    return draft_finish(draft, pass_name(splitter, "free"), splitter->wrapper.derivative->linkage,
+                        NULL);
+}
+
+Split build_split(Logic *logic, const Derivative *derivative, bool keeps_arguments) {
+    TypeTable *types = logic->module->types;
+    Splitter splitter = {.wrapper = wrapper_new(logic, derivative, true)};
+    splitter.opaque =
+        type_pointer(types, type_new_record(types, pass_name(&splitter, "tape"), false));
+    splitter.handle =
+        type_pointer(types, type_new_record(types, pass_name(&splitter, "state"), false));
+    assume_overwriting(&splitter.wrapper, keeps_arguments);
+    Split split = {.first_pass = build_first_pass(&splitter)};
+    split.second_pass = build_second_pass(&splitter);
+    split.release = build_release(&splitter);
+    comment_split(logic->module->context, derivative, &split, keeps_arguments);
+    return split;
+}
