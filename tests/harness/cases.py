@@ -10,11 +10,15 @@ A case defines `double f([const] double *x)` and has comment lines such as these
   // warning: WORDS    adc warns in these words; without such a line it must say nothing
   // refuse: 11        adc exits 1 with an error on this line, and writes nothing
   // message: WORDS    the refusal or one of its notes has these words
+  // unlike: A B       unlike `grad`, these modes stop with a located error
 
+Each case runs in the modes of MODES. The oracle of a second derivative is finite differences of the
+gradient, at the points that have no `expect`.
 The value, the memory and whatever is printed must be the original's, bit for bit.
 """
 import dataclasses
 import math
+import pathlib
 import re
 import shlex
 import sys
@@ -29,6 +33,41 @@ class Point:
     expected: list = None
 
 
+@dataclasses.dataclass
+class Mode:
+    command: str
+    level: str
+    width: int = 1
+    is_split: bool = False
+
+    def options(self, case):
+        words = ["--width", str(self.width)] * (self.width > 1)
+        if self.command == "hessian":
+            words += ["--wrt", "x", "--size", f"x[{len(case.points[0].coordinates)}]"]
+        return words + ["--split", "--name", "f_split"] * self.is_split
+
+    def macros(self):
+        name = f"SPLIT_{self.command}" if self.is_split else self.command
+        return [f"-DMODE_{name.upper()}", f"-DWIDTH={1 if self.command == 'hessian' else self.width}"]
+
+
+# The first gives the oracles. Between them they take each mode at both levels and several widths.
+MODES = {
+    "grad": Mode("grad", "-O2"),
+    "plain-grad": Mode("grad", "-O0"),
+    "jvp": Mode("jvp", "-O2"),
+    "wide-jvp": Mode("jvp", "-O0", width=4),
+    "hvp": Mode("hvp", "-O2"),
+    "split-jvp": Mode("jvp", "-O2", width=3, is_split=True),
+    "split-vjp": Mode("vjp", "-O2", width=2, is_split=True),
+}
+OTHER_MODES = {
+    "lower": Mode("lower", "-O2"),
+    "wide-hvp": Mode("hvp", "-O2", width=8),
+    "hessian": Mode("hessian", "-O2", width=2),
+}
+
+
 class Case:
     def __init__(self, path):
         self.path = path
@@ -36,6 +75,8 @@ class Case:
         self.tolerance = 1e-6
         self.refused_line = None
         self.warns = False
+        self.refusing_modes = []
+        self.oracles = {}
         self.is_const = bool(re.search(r"\bf\(const\b", path.read_text(errors="replace")))
         for key, text in tools.directives(path):
             self.read_directive(key, text)
@@ -51,6 +92,8 @@ class Case:
             self.flags += shlex.split(text)
         elif key == "refuse":
             self.refused_line = int(text)
+        elif key == "unlike":
+            self.refusing_modes += text.split()
         elif key in ("message", "warning"):
             self.words.append(text)
             self.warns |= key == "warning"
@@ -67,17 +110,17 @@ def check_messages(case, result):
         raise Failure(f"{'no' if case.warns else 'an unexpected'} warning\n{result.stderr}")
 
 
-def check_refusal(case, result, output):
+def check_refusal(case, result, output, line):
     if result.returncode != 1 or output.exists():
         raise Failure(f"not refused: {tools.describe(result)}")
-    if not re.search(rf"{re.escape(case.path.name)}:{case.refused_line}:\d+: error", result.stderr):
-        raise Failure(f"refused, but not on line {case.refused_line}\n{result.stderr}")
+    if not re.search(rf"{re.escape(case.path.name)}:{line}:\d+: error", result.stderr):
+        raise Failure(f"refused, but not on line {line}\n{result.stderr}")
 
 
-def evaluate(program, role, point):
+def evaluate(program, role, calls, point):
     """The rows of numbers that the driver reports, by name, and what f printed."""
     report = program.with_suffix(".report")
-    result = tools.must_run(program, role, report, *point.coordinates)
+    result = tools.must_run(program, role, calls, report, *point.coordinates)
     rows = {}
     for name, *words in map(str.split, report.read_text().splitlines()):
         rows.setdefault(name, []).append([float.fromhex(word) for word in words])
@@ -92,75 +135,97 @@ def is_close(got, want, tolerance):
         for g, w in zip(got, want))
 
 
-def check_point(case, program, point, command):
-    needs_differences = command == "grad" and not point.expected
-    want, wanted_text = evaluate(program, "differences" if needs_differences else "original", point)
-    got, text = evaluate(program, "accumulate" if case.is_const else "generated", point)
+def oracles_at(case, program, point):
+    if point.expected:
+        return {"gradient": [point.expected]}
+    key = tuple(point.coordinates)
+    if key not in case.oracles:
+        case.oracles[key] = evaluate(program, "oracles", 1, point)[0]
+    return case.oracles[key]
+
+
+def check_point(case, program, point):
+    got, text = evaluate(program, "const" if case.is_const else "generated", 2, point)
+    want, wanted_text = evaluate(program, "original", len(got["value"]), point)
     where = f"{program.name} at {' '.join(point.coordinates)}"
     for name in ("value", "memory"):
         if repr(got[name]) != repr(want[name]):  # Tells the zeros apart, but not the NaNs.
             raise Failure(f"wrong {name} from {where}\ngot  {got[name]}\nwant {want[name]}")
     if text != wanted_text:
         raise Failure(f"wrong text printed by {where}\ngot  {text}\nwant {wanted_text}")
-    if command == "lower":
+    if "gradient" not in got:
         return
-    oracles = want["difference"] if needs_differences else [point.expected]
-    for gradient in got["gradient"]:
-        if not any(is_close(gradient, oracle, case.tolerance) for oracle in oracles):
-            raise Failure(f"wrong gradient from {where}\ngot  {gradient}\nwant {oracles[0]}")
+    for name, oracles in oracles_at(case, program, point).items():
+        for row in got.get(name, []):
+            if not any(is_close(row, oracle, case.tolerance) for oracle in oracles):
+                raise Failure(f"wrong {name} from {where}\ngot  {row}\nwant {oracles[0]}")
 
 
-def build(case, options, compiler, output):
+def build(case, options, mode, output):
     """Compiles the output and, if the case has points, links it with the driver."""
+    compiler = options.cc or tools.LEVELS[mode.level]
     generated, program = output.with_suffix(".o"), output.with_suffix("")
+    original = output.with_name(f"original-{pathlib.Path(compiler).name}.o")
     tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, f"-I{case.path.parent}", "-c", output,
                    "-o", generated)
-    if case.points:
-        defines = ["-DLOWER"] if options.lower else []
-        driver = tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c",
-                                     *defines)
-        original = [] if "--embed" in case.flags else [case.path]
-        macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
-        tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
-                       "-Wno-implicit-int", driver, generated, *original, "-lm", "-o", program)
+    if not case.points:
+        return program
+    objects = [generated, tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c",
+                                              *mode.macros())]
+    if "--embed" not in case.flags:
+        objects.append(original)
+        if not original.exists():
+            macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
+            tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
+                           "-Wno-implicit-int", "-c", case.path, "-o", original)
+    tools.must_run(compiler, *tools.CHECKED, *objects, "-lm", "-o", program)
     return program
 
 
-def check_level(case, options, level, scratch):
-    command = "lower" if options.lower else "grad"
-    output = scratch / f"{command}{level}.c"
+def check_mode(case, options, name, scratch):
+    mode = {**MODES, **OTHER_MODES}[name]
+    mode = dataclasses.replace(mode, level=f"-O{options.level}") if options.level else mode
+    output = scratch / f"{name}.c"
     entry = ["-f", "f"] if case.points or case.refused_line else []
-    result = tools.run(options.adc, command, case.path, *entry, "--verify", level, "-o", output,
-                       *case.flags, cwd=case.path.parent)
+    result = tools.run(options.adc, mode.command, case.path, *entry, "--verify", mode.level,
+                       *mode.options(case), "-o", output, *case.flags, cwd=case.path.parent)
+    if name in case.refusing_modes:
+        check_refusal(case, result, output, r"\d+")
+        return
     if case.refused_line:
-        check_refusal(case, result, output)
+        check_refusal(case, result, output, case.refused_line)
     elif result.returncode != 0:
         raise Failure(tools.describe(result))
     check_messages(case, result)
     if not case.refused_line:
-        program = build(case, options, options.cc or tools.LEVELS[level], output)
+        program = build(case, options, mode, output)
         for point in case.points:
-            check_point(case, program, point, command)
+            check_point(case, program, point)
 
 
 def check(path, options, scratch):
     case = Case(path)
-    if options.lower:
+    names = options.mode or list(MODES)
+    if names == ["lower"]:
         if case.refused_line:
             return
         case.flags = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I", "-std="))]
         case.words, case.warns = [], False
-    elif not case.points and not case.refused_line:
+    elif case.refused_line:
+        names = options.mode or ["grad", "plain-grad", "jvp"]
+    elif case.points:
+        names = dict.fromkeys(["grad", *names])
+    else:
         raise Failure("the case has neither a point nor a refusal")
-    for level in [f"-O{options.level}"] if options.level else tools.LEVELS:
-        check_level(case, options, level, scratch)
+    for name in names:
+        check_mode(case, options, name, scratch)
 
 
 def main():
     parser = tools.test_parser(__doc__)
-    parser.add_argument("--lower", action="store_true",
-                        help="check `adc lower` instead; a file without points is only compiled")
-    parser.add_argument("-O", dest="level", choices="02", help="default: both")
+    parser.add_argument("--mode", action="append", choices=[*MODES, *OTHER_MODES],
+                        help="repeatable; with `lower` alone, a file needs no points")
+    parser.add_argument("-O", dest="level", choices="02", help="default: the mode's own")
     parser.add_argument("--cc", help="default: GCC for -O2 and Clang for -O0")
     options = parser.parse_intermixed_args()
     tests = options.tests or sorted((tools.ROOT / "tests" / "cases").glob("*.c"))
