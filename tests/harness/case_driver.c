@@ -61,9 +61,12 @@ static void report_call(const Trial *trial, double value) {
 }
 
 // That of second derivatives, in one of the lanes. Lanes differ by powers of two, which is exact.
-static inline double direction(int i, int lane) { return (i % 2 ? -1.0 : 1.0) / (1 + i % 5) * (1 << lane); }
+__attribute__((unused)) static double direction(int i, int lane) {
+    return (i % 2 ? -1.0 : 1.0) / (1 + i % 5) * (1 << lane);
+}
 
-static inline void report_lanes(const Trial *trial, const char *name, double *row) {
+__attribute__((unused)) static void report_lanes(const Trial *trial, const char *name,
+                                                 double *row) {
     for (int lane = 0; lane < WIDTH; lane++) {
         for (int i = 0; i < trial->count; i++)
             row[i] = trial->shadow[i * WIDTH + lane] / (1 << lane);
@@ -72,14 +75,15 @@ static inline void report_lanes(const Trial *trial, const char *name, double *ro
 }
 
 // Points each lane along one of the coordinates from `first` on.
-static inline double *unit_directions(const Trial *trial, int first) {
+__attribute__((unused)) static double *unit_directions(const Trial *trial, int first) {
     zeroed(trial->shadow, trial->count * WIDTH);
     for (int lane = 0; lane < WIDTH && first + lane < trial->count; lane++)
         trial->shadow[(first + lane) * WIDTH + lane] = 1;
     return trial->shadow;
 }
 
-static inline void take_tangents(const Trial *trial, int first, const double *tangents) {
+__attribute__((unused)) static void take_tangents(const Trial *trial, int first,
+                                                  const double *tangents) {
     for (int lane = 0; lane < WIDTH && first + lane < trial->count; lane++)
         trial->gradient[first + lane] = tangents[lane];
 }
@@ -216,10 +220,14 @@ int main(int argc, char **argv) {
     if (!report)
         return EXIT_FAILURE;
     const char *role = argv[1];
-    Trial trial = {report,           count,
-                   strcmp(role, "const") == 0, new_array(count),
-                   new_array(count), new_array(count),
-                   new_array(count), new_array(count * WIDTH)};
+    Trial trial = {report,
+                   count,
+                   strcmp(role, "const") == 0,
+                   new_array(count),
+                   new_array(count),
+                   new_array(count),
+                   new_array(count),
+                   new_array(count * WIDTH)};
     for (int i = 0; i < count; i++)
         trial.point[i] = strtod(argv[FIRST_COORDINATE + i], NULL);
 
