@@ -1,5 +1,6 @@
 // addresses.c: writes pointers, and the lvalues that loads and stores reach through them.
 #include "emit/printer.h"
+#include "opt/range.h"
 
 bool is_indexed(const Value *pointer) {
     FOR_EACH_USE (use, pointer)
@@ -70,6 +71,23 @@ static const Expression *indexed(Printer *p, const Op *op) {
                           make_binary(p->unit, type, first, back ? "-" : "+", back ? back : index));
 }
 
+// A pointer to all the elements from some fixed row on looks like that row. Compilers take a
+// subscript of a row to stay within it, so one that may not is written on a cast.
+static bool may_leave_row(const Op *decay) {
+    const Value *row = op_operand(decay, 0);
+    const Op *index = ir_defined_by(row, OP_INDEX);
+    if (row->kind == VALUE_GLOBAL || ir_defined_by(row, OP_FIELD) ||
+        (index && !ir_is_constant(op_operand(index, 1))) ||
+        (row->kind == VALUE_RESULT && op_is_allocation(row->op)))
+        return false;
+    FOR_EACH_USE (use, op_result(decay))
+        if (use->user->code == OP_INDEX &&
+            (is_indexed(op_result(use->user)) ||
+             value_range(op_operand(use->user, 1)).high >= row->type->element->length))
+            return true;
+    return false;
+}
+
 const Expression *address_expression(Printer *p, const Op *op) {
     const Value *base = op_operand(op, 0);
     if (op->code == OP_INDEX)
@@ -78,7 +96,7 @@ const Expression *address_expression(Printer *p, const Op *op) {
         return anonymous_address(p, op);
     if (op->code == OP_FIELD)
         return make_address(p->unit, member(p, base, op->field));
-    if (base->type->element->kind == TYPE_ARRAY)
+    if (base->type->element->kind == TYPE_ARRAY && !may_leave_row(op))
         return make_decay(p->unit, pointee(p, base));
     const Expression *whole = loose_value(p, base);
     return make_cast(p->unit, pointer_like(p->unit->types, op_result(op)->type, whole->type),
