@@ -149,12 +149,12 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
 
 static void gather_region(const EffectTable *table, const Region *region, Effects *total) {
     for (const Op *op = region->first; op != region->last; op = op->next) {
-        Effects *effects = &table->ops[op->index];
+        Effects *own = &table->ops[op->index];
         if (defined_callee(op))
-            effects_add(table->context, effects, &table->ops[function_index(defined_callee(op))]);
+            effects_add(table->context, own, &table->ops[function_index(defined_callee(op))]);
         for (int i = 0; i < op->region_count; i++)
-            gather_region(table, op->regions[i], effects);
-        effects_add(table->context, total, effects);
+            gather_region(table, op->regions[i], own);
+        effects_add(table->context, total, own);
     }
 }
 

@@ -173,7 +173,7 @@ static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
 void expand_copy(Module *module, Op *op) {
     Builder b = builder_before(module, op);
     b.origin = op->origin;
-    Layout layout;
+    Layout layout = {0};
     find_layout(&layout, op_operand(op, 0), op_operand(op, 2)->integer);
     Value *values[MOST_CELLS];
     for (int i = 0; i < layout.count; i++) {
