@@ -193,7 +193,7 @@ static bool is_default_entry(Context *context, const Function *function,
                              const AdcRequest *request) {
     bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
     if (asks_for_derivative(request))
-        return is_public && has_gradient(context, function, request->inputs.count > 0);
+        return is_public && has_gradient(context, function, request);
     return is_public || request->command == ADC_COMMAND_IR;
 }
 

@@ -27,9 +27,16 @@ static bool can_write_floats(Context *context, const Type *type, bool is_within_
     return can_write_floats(context, pointee, is_within_record);
 }
 
-bool has_gradient(Context *context, const Function *function, bool are_inputs_named) {
-    bool has_input = are_inputs_named;
-    bool has_output = type_holds_float(function->signature->element);
+static bool is_result_an_output(Context *context, const Function *function,
+                                const AdcRequest *request) {
+    const Type *result = function->signature->element;
+    bool hands_out_shadow = request->command == ADC_COMMAND_JVP || request->split;
+    return hands_out_shadow ? type_reaches_float(context, result) : type_holds_float(result);
+}
+
+bool has_gradient(Context *context, const Function *function, const AdcRequest *request) {
+    bool has_input = request->inputs.count > 0;
+    bool has_output = is_result_an_output(context, function, request);
     FOR_EACH (const Type *const, type, function->signature->parameters) {
         has_input |= type_reaches_float(context, *type);
         has_output |= can_write_floats(context, *type, false);
@@ -180,9 +187,7 @@ static void check_ends(const Asking *asking, const Derivative *derivative) {
     const Function *function = asking->function;
     const AdcRequest *request = asking->request;
     const Type *result = function->signature->element;
-    bool hands_out_shadow = request->command == ADC_COMMAND_JVP || request->split;
-    bool has_result =
-        hands_out_shadow ? type_reaches_float(context, result) : type_holds_float(result);
+    bool has_result = is_result_an_output(context, function, request);
     bool has_input = derivative->globals.count > 0, has_output = false;
     FOR_EACH (const Parameter, parameter, derivative->parameters) {
         has_input |= parameter->is_input;

@@ -6,7 +6,7 @@
 #include "driver/modes/modes.h"
 
 // Whether the function has floating outputs and, unless they are named, floating inputs.
-bool has_gradient(Context *context, const Function *function, bool are_inputs_named);
+bool has_gradient(Context *context, const Function *function, const AdcRequest *request);
 
 // The parameters and the globals of the derivative that the request asks of `function`. Fails if
 // the options do not suit them, or leave no input or no output.
