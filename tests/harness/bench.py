@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Prints what each kernel's gradient costs: its time over the function's, and peak memory.
+"""Prints what each kernel's gradient costs, as time over the function's and as peak memory, and
+then what its other derivatives cost.
 
 Both are built with -O3 -march=native -fno-math-errno and run in turn on one thread, and the best
 time of each counts. A gradient that does not match finite differences is marked `wrong`, and left
@@ -75,6 +76,39 @@ def measure_kernel(kernel, options, columns, scratch):
               [column.measure(kernel, gradient, scratch) for column in columns])
 
 
+def measure_modes(kernel, options, compilers, scratch):
+    """For each compiler: jvp over the function, width 8 over width 1, and hvp over the gradient."""
+    flags = shlex.split(options.adc_flags)
+    requests = [("grad",), ("jvp",), ("hvp",),
+                ("jvp", "--width", "8", "--name", "objective_wide_jvp")]
+    sources = [kernels.differentiate(options.adc, kernel, scratch / f"{number}.c", *flags, *words,
+                                     command=command)
+               for number, (command, *words) in enumerate(requests)]
+    rows = []
+    for compiler in compilers:
+        tools.must_run(compiler, *FLAGS, kernels.DRIVERS / "time_modes.c", kernel, *sources, "-lm",
+                       "-o", scratch / "time")
+        report = tools.must_run(scratch / "time", *kernels.sizes_of(kernel))
+        function, jvp, wide, gradient, hvp = map(float, report.stdout.split())
+        rows.append([jvp / function, wide / jvp, hvp / gradient])
+    return rows
+
+
+def print_modes(chosen, options, compilers):
+    def cells(rows):
+        return ["".join(f"{ratio:8.2f}" for ratio in row) for row in rows]
+
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
+    print_row("kernel", "", [f"{'jvp/f':>8}{'x8/jvp':>8}{'hvp/g':>8}"] * len(compilers))
+    table = []
+    for kernel in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            table.append(measure_modes(kernel, options, compilers, pathlib.Path(scratch)))
+        print_row(kernel.stem, "", cells(table[-1]))
+    print_row("geometric mean", "",
+              cells([map(statistics.geometric_mean, zip(*rows)) for rows in zip(*table)]))
+
+
 def existing_file(text):
     if not pathlib.Path(text).is_file():
         raise argparse.ArgumentTypeError(f"no such file: {text}")
@@ -85,6 +119,7 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="dev bench", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("kernels", nargs="*", type=existing_file, help="default: examples/kernels")
+    parser.add_argument("--table", action="append", choices=TABLES, help="default: all of them")
     parser.add_argument("--adc", type=existing_file, default=tools.ADC)
     parser.add_argument("--adc-flags", default="", metavar="FLAGS", help="as in --adc-flags=-O0")
     parser.add_argument("--enzyme", type=existing_file, metavar="PLUGIN",
@@ -94,9 +129,7 @@ def parse_arguments():
     return parser.parse_intermixed_args()
 
 
-def main():
-    options = parse_arguments()
-    chosen = options.kernels or kernels.KERNELS
+def print_gradients(chosen, options):
     ours = [Column(pathlib.Path(name).name, name) for name in (tools.GCC, tools.CLANG)]
     theirs = [Column("Enzyme", options.enzyme_clang, options.enzyme)] if options.enzyme else []
     columns = ours + theirs
@@ -106,7 +139,26 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             measure_kernel(kernel, options, columns, pathlib.Path(scratch))
     print_row("geometric mean", "", [column.summary(len(chosen)) for column in columns])
-    return 0 if all(len(column.ratios) == len(chosen) for column in ours) else 1
+    if any(len(column.ratios) < len(chosen) for column in ours):
+        raise tools.Failure("a gradient is wrong or does not build")
+
+
+TABLES = {
+    "gradients": print_gradients,
+    "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
+}
+
+
+def main():
+    options = parse_arguments()
+    try:
+        for name in options.table or TABLES:
+            TABLES[name](options.kernels or kernels.KERNELS, options)
+            print()
+    except tools.Failure as failure:
+        print(failure, file=sys.stderr)
+        return 1
+    return 0
 
 
 if __name__ == "__main__":

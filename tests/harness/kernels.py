@@ -19,8 +19,8 @@ def sizes_of(kernel):
     return re.findall(r"=(\d+)", dict(tools.directives(kernel))["size"])
 
 
-def differentiate(adc, kernel, output, *flags):
-    tools.must_run(adc, "grad", kernel, "-f", "objective", "--wrt", "x", *flags, "-o", output)
+def differentiate(adc, kernel, output, *flags, command="grad"):
+    tools.must_run(adc, command, kernel, "-f", "objective", "--wrt", "x", *flags, "-o", output)
     return output
 
 

@@ -78,13 +78,18 @@ static inline double value_along(const Problem *problem, double step) {
     return value_at(problem, problem->moved);
 }
 
+static inline double slope_along_direction(const Problem *problem) {
+    double slope = 0;
+    for (long i = 0; i < problem->count; i++)
+        slope += problem->d_x[i] * problem->direction[i];
+    return slope;
+}
+
 // Whether d_x gives the slope along the direction. One step that agrees is enough: a long one may
 // cross a kink, and a short one is lost in rounding.
 static inline int matches_differences(const Problem *problem) {
     static const double steps[] = {1e-4, 3e-6, 1e-7};
-    double slope = 0;
-    for (long i = 0; i < problem->count; i++)
-        slope += problem->d_x[i] * problem->direction[i];
+    double slope = slope_along_direction(problem);
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         double rise = value_along(problem, steps[i]) - value_along(problem, -steps[i]);
         if (fabs(slope * 2 * steps[i] / rise - 1) < 1e-5)

@@ -1,18 +1,7 @@
 // time.c: times a kernel and its gradient in turn. Prints the best seconds of each, the peak
 // memory in KiB, and 1 if the gradient is right.
 #include "problem.h"
-
-#include <malloc.h>
-#include <time.h>
-
-enum { LEAST_RUNS = 5 };
-static const double least_seconds = 0.4;
-
-static double cpu_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+#include "timing.h"
 
 // getrusage would count the process that this one was forked from.
 static long peak_kib(void) {
@@ -29,14 +18,11 @@ static long peak_kib(void) {
 }
 
 int main(int argc, char **argv) {
-    // Keeps freed memory mapped, so that page faults are not what is timed.
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, -1);
-
+    keep_memory_mapped();
     Problem problem = problem_new(argc, argv);
     double best_function = INFINITY, best_gradient = INFINITY, value_error = 0;
-    double deadline = cpu_seconds() + least_seconds;
-    for (int run = 0; run < LEAST_RUNS || cpu_seconds() < deadline; run++) {
+    double opening = cpu_seconds();
+    for (int run = 0; wants_another_run(run, opening); run++) {
         clear_gradient(&problem);
         double start = cpu_seconds();
         double value = value_at(&problem, problem.x);
