@@ -1,4 +1,5 @@
 /* One entry of a table cannot be differentiated, and is not reached. */
+// unlike: hvp
 // at: 0.7 1.3
 // warning: passes through 'atof'; the derivative fails if it gets here
 #include <stdio.h>

@@ -40,6 +40,7 @@ typedef struct {
     Direction direction;
     int width;
     bool strong_zero, runtime_activity;
+    bool is_differentiated_again;
 } Derivative;
 
 // grad, vjp or jvp.

@@ -40,7 +40,8 @@ static const Question *ask(Context *context, const Derivative *derivative, bool 
     *question = (Question){.direction = derivative->direction,
                            .roles = roles,
                            .seeds_result = has_result && !is_in_room,
- .hides_result = is_in_room && !(has_result && (is_forward(derivative) || is_split)),
+                           .hides_result =
+                               is_in_room && !(has_result && (is_forward(derivative) || is_split)),
                            .runtime_activity = derivative->runtime_activity,
                            .has_partial = has_partial};
     FOR_EACH (const InputGlobal, input, derivative->globals) {
@@ -142,6 +143,18 @@ static void add_parameters(Wrapper *wrapper) {
         wrapper->result_shadow = add_result_parameter(wrapper);
 }
 
+// The adjoint of such a block moves pointers as floats, which a second derivative cannot follow.
+static void refuse_mixed_blocks(Context *context, const Activity *activity) {
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if (is_block_op(*op) && (*op)->code != OP_FILL &&
+            bitset_intersects(pointees(activity->points_to, destination_of(*op)),
+                              &activity->mixed) &&
+            layout_of(activity->views, *op).kind == LAYOUT_MIXED)
+            fail(context, (*op)->location,
+                 "cannot tell which of these bytes are floating values and which are pointers, as "
+                 "a second derivative must; copy them through a pointer of their type");
+}
+
 Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
     Module *module = logic->module;
     const Derivative *derivative = with_global_shadows(module, given);
@@ -164,6 +177,8 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
         .draft = draft_new(module, result_type(derivative), function->location),
     };
     add_parameters(&wrapper);
+    if (derivative->is_differentiated_again)
+        refuse_mixed_blocks(logic->module->context, wrapper.key.subject->activity);
     return wrapper;
 }
 

@@ -92,12 +92,18 @@ static int start_of_exposure(const Scope *scope, const Op *op) {
     return start;
 }
 
+// The reverse sweep adds to the pointers of mixed blocks, and clears others before it is replayed.
+static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
+    return bitset_intersects(objects_of(sweep, address), &sweep->activity->mixed) ||
+           (sweep->key.is_replayed && changes_type(sweep, address));
+}
+
 Reload find_reload(const Changes *changes, const Op *load, int last_position) {
     Reload reload = {RELOAD_FREELY, group_of_access(changes, load),
                      start_of_exposure(changes->sweep->scope, load)};
     const BitSet *objects = objects_of(changes->sweep, op_operand(load, 0));
     if (is_pointer(op_result(load)->type) &&
-        bitset_intersects(objects, &changes->sweep->activity->mixed))
+        loses_shadow_pointers(changes->sweep, op_operand(load, 0)))
         return (Reload){.way = RELOAD_NEVER};
     FOR_EACH_BIT (object, objects)
         if (changes->objects[object].last_write >= reload.since)
