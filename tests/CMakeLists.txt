@@ -14,6 +14,7 @@ function(add_tests group pattern)
 endfunction()
 
 add_tests(cases cases/*.c ${harness}/cases.py)
+add_tests(batches cases/*.c ${harness}/batches.py)
 add_tests(programs programs/[a-z]* ${harness}/programs.py)
 add_tests(examples ${PROJECT_SOURCE_DIR}/examples/*_main.c ${harness}/programs.py)
 add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)

@@ -19,6 +19,7 @@ typedef enum {
     ADC_COMMAND_HVP,
     ADC_COMMAND_JACOBIAN,
     ADC_COMMAND_HESSIAN,
+    ADC_COMMAND_BATCH,
     ADC_COMMAND_LOWER,
     ADC_COMMAND_IR,
     ADC_COMMAND_COUNT,
@@ -50,6 +51,7 @@ typedef struct {
     AdcStrings sizes;            // --size
     AdcStrings scratch;          // --scratch
     AdcStrings discarded;        // --discard
+    AdcStrings uniform;          // --uniform
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
@@ -58,6 +60,8 @@ typedef struct {
     bool split;
     bool keeps_arguments;
     bool is_column_major;
+    bool batches_gradient; // --grad
+    bool portable;
     bool is_plain; // -O0
     bool embed;
     bool strong_zero;

@@ -94,6 +94,7 @@ const char *adc_command_name(AdcCommand command) {
         [ADC_COMMAND_JVP] = "jvp",           [ADC_COMMAND_HVP] = "hvp",
         [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
         [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
+        [ADC_COMMAND_BATCH] = "batch",
     };
     return names[command];
 }

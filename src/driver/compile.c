@@ -2,6 +2,7 @@
 #include "driver/compile.h"
 
 #include "analysis/unwritten.h"
+#include "driver/batch.h"
 #include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
@@ -15,6 +16,7 @@
 #include "opt/legalize_lanes.h"
 #include "opt/passes.h"
 #include "support/hash.h"
+#include "transform/lanes/vectorize.h"
 
 typedef struct {
     Context *context;
@@ -49,6 +51,7 @@ void check_request(Context *context, const AdcRequest *request) {
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
     check_derivative_options(context, request);
+    check_batch_request(context, request);
     parse_directives(context, request);
 }
 
@@ -103,14 +106,18 @@ static const char *exported_name(const Compilation *compilation, AdcCommand comm
     return name;
 }
 
-static FunctionList generate_derivatives(const Compilation *compilation) {
-    const AdcRequest *request = compilation->request;
+static FunctionList derive(const Compilation *compilation, const AdcRequest *request,
+                           const char *name) {
     Function *entry = compilation->entry;
-    AdcCommand command = request->command == ADC_COMMAND_IR ? ADC_COMMAND_GRAD : request->command;
-    const char *name = exported_name(compilation, command);
     StringList scratch =
         scratch_parameters(compilation->context, request, entry, compilation->directives.bindings);
     return generate_derivative(compilation->logic, request, entry, name, scratch);
+}
+
+static FunctionList generate_derivatives(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    AdcCommand command = request->command == ADC_COMMAND_IR ? ADC_COMMAND_GRAD : request->command;
+    return derive(compilation, request, exported_name(compilation, command));
 }
 
 static Function *generate_lowered(const Compilation *compilation) {
@@ -124,8 +131,33 @@ static Function *generate_lowered(const Compilation *compilation) {
     return lowered;
 }
 
+static Function *generate_batch(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    Function *function = compilation->entry;
+    if (request->batches_gradient) {
+        AdcRequest gradient = *request;
+        gradient.command = ADC_COMMAND_GRAD;
+        gradient.width = 0;
+        const char *name = format(compilation->context, "%s_grad", function->name);
+        function = derive(compilation, &gradient, name).items[0];
+        function->linkage = LINKAGE_INTERNAL;
+        require_parameters(compilation->context, function, "--uniform", request->uniform);
+    } else {
+        logic_prepared(compilation->logic, function);
+    }
+    const char *name =
+        request->name ? request->name : format(compilation->context, "%s_batch", function->name);
+    check_name_is_free(compilation->module, compilation->entry, name);
+    BatchRequest batch = {function, name,
+                          parameters_among(compilation->context, function, request->uniform),
+                          request->width};
+    return build_batch(compilation->logic, &batch);
+}
+
 static Function *generate_one(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
+    if (request->command == ADC_COMMAND_BATCH)
+        return generate_batch(compilation);
     if (request->command == ADC_COMMAND_LOWER)
         return generate_lowered(compilation);
     if (request->stage == ADC_STAGE_PARSED)
@@ -149,7 +181,7 @@ static void add_generated(void *state) {
     Compilation *compilation = state;
     require_body(compilation->context, compilation->entry);
     FunctionList functions = {0};
-    if (asks_for_derivative(compilation->request))
+    if (asks_for_derivative(compilation->request) && !compilation->request->batches_gradient)
         functions = generate_derivatives(compilation);
     else
         PUSH(compilation->context, functions, generate_one(compilation));
@@ -236,9 +268,21 @@ static void finish_copies(const Compilation *compilation) {
     }
 }
 
+static void finish_lanes(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    FunctionList functions = reached_by_output(compilation);
+    bool vectorizes = !request->is_plain && !request->portable &&
+                      request->command != ADC_COMMAND_LOWER &&
+                      request->command != ADC_COMMAND_BATCH;
+    FOR_EACH (Function *, function, functions)
+        if (vectorizes && (*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+            vectorize_loops(compilation->logic, *function);
+    legalize_lanes(compilation->module, functions, compilation->logic->level);
+}
+
 static Output write_c(const Compilation *compilation) {
     finish_copies(compilation);
-    legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
+    finish_lanes(compilation);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
@@ -262,6 +306,7 @@ Output compile_request(Context *context, const AdcRequest *request) {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
     compilation.directives = parse_directives(context, request);
     compilation.module = read_files(&compilation);
+    compilation.module->is_portable = request->portable;
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);
     FunctionList entries =

@@ -9,7 +9,7 @@
 static const Location nowhere = {0};
 
 bool asks_for_derivative(const AdcRequest *request) {
-    return request->command <= ADC_COMMAND_HESSIAN ||
+    return request->command <= ADC_COMMAND_HESSIAN || request->batches_gradient ||
            (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
 }
 
@@ -115,6 +115,15 @@ static void check_parameters(const Module *module, FunctionList entries,
         check_parameter(context, entries, "--out", request->outputs.items[i]);
     for (int i = 0; i < request->discarded.count; i++)
         check_parameter(context, entries, "--discard", request->discarded.items[i]);
+    for (int i = 0; i < request->uniform.count && !request->batches_gradient; i++)
+        check_parameter(context, entries, "--uniform", request->uniform.items[i]);
+}
+
+void require_parameters(Context *context, Function *function, const char *option,
+                        AdcStrings names) {
+    for (int i = 0; i < names.count; i++)
+        check_parameter(context, (FunctionList){.items = &function, .count = 1}, option,
+                        names.items[i]);
 }
 
 // ---- Functions by name ----

@@ -22,5 +22,7 @@ void require_body(Context *context, const Function *function);
 
 // Quoted, for a message.
 const char *list_function_names(Context *context, FunctionList functions);
+// Fails unless each of the names that the option gave is a parameter of the function.
+void require_parameters(Context *context, Function *function, const char *option, AdcStrings names);
 
 #endif

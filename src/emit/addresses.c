@@ -1,4 +1,5 @@
 // addresses.c: writes pointers, and the lvalues that loads and stores reach through them.
+#include "emit/lanes.h"
 #include "emit/printer.h"
 #include "opt/range.h"
 
@@ -86,6 +87,18 @@ static bool may_leave_row(const Op *decay) {
              value_range(op_operand(use->user, 1)).high >= row->type->element->length))
             return true;
     return false;
+}
+
+const Expression *first_part(Printer *p, const Op *op) {
+    const Value *base = op_operand(op, 0);
+    const Type *part =
+        is_pointer(base->type) ? lanes_part(p->unit->module, base->type->element) : NULL;
+    if (!part || !is_pointer(op_result(op)->type) || op_result(op)->type->element != part)
+        return NULL;
+    Field field = {.name = "part",
+                   .declared = type_sequence(p->unit->types, TYPE_ARRAY, part, UNKNOWN_LENGTH),
+                   .record = &(Record){0}};
+    return make_decay(p->unit, make_member(p->unit, pointee(p, base), &field));
 }
 
 const Expression *address_expression(Printer *p, const Op *op) {

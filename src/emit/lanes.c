@@ -34,12 +34,23 @@ const char *lanes_name(Unit *unit, const Type *type) {
     return text_string(&name);
 }
 
+const Type *lanes_part(const Module *module, const Type *type) {
+    if (!is_lanes(type) || is_mask(type))
+        return NULL;
+    if (module->is_portable || !is_vector_element(type->element))
+        return type->element;
+    int count = (int)(VECTOR_BYTES / type_size(type->element));
+    return count < lane_count(type) ? type_lanes(module->types, type->element, count) : NULL;
+}
+
 const char *spell_lanes(Unit *unit, const Type *type, const char *name) {
     const Type *element = stored_element(unit, type);
     const char *spelling = type_basic_spelling(element->kind);
     int count = lane_count(type), size = (int)type_size(element);
-    if (unit->module->is_portable || !is_vector_element(element) || count * size > VECTOR_BYTES)
-        return format(unit->context, "struct { %s lane[%d]; } %s", spelling, count, name);
+    const Type *part = lanes_part(unit->module, type);
+    if (part)
+        return format(unit->context, "struct { %s part[%d]; } %s", spell_type(unit, part),
+                      count / lane_count(part), name);
     return format(unit->context, "%s %s __attribute__((vector_size(%d), aligned(%d)))", spelling,
                   name, count * size, size);
 }
@@ -105,9 +116,19 @@ static const Expression *lane(Printer *p, const Op *op) {
 }
 
 static const Expression *converted(Printer *p, const Type *type, const Expression *vector) {
-    const char *arguments[] = {vector->text, spell_type(p->unit, type)};
-    return make_call(p->unit, type, "__builtin_convertvector",
+    const char *arguments[] = {spell_type(p->unit, type), macro_argument(p, vector)};
+    return make_call(p->unit, type, use_helper(p->unit, "ADC_CONVERT", NULL),
                      (StringList){.items = arguments, .count = COUNT_OF(arguments)});
+}
+
+static const Expression *reinterpreted(Printer *p, const Type *type, const Expression *vector) {
+    return make_cast(p->unit, type, vector);
+}
+
+static bool keeps_bits(const Op *convert) {
+    const Type *from = op_operand(convert, 0)->type->element,
+               *to = op_result(convert)->type->element;
+    return is_integer(from) && is_integer(to) && type_size(from) == type_size(to);
 }
 
 // ---- Operators ----
@@ -158,6 +179,14 @@ static const Expression *selection(Printer *p, const Op *op) {
     return make_call(p->unit, type, use_helper(p->unit, "ADC_SELECT", NULL), arguments);
 }
 
+static const Expression *any_lane(Printer *p, const Op *op) {
+    const Value *mask = op_operand(op, 0);
+    const char *argument = macro_argument(p, loose_value(p, mask));
+    const char *macro = lane_count(mask->type) == 2 ? "ADC_EITHER" : "ADC_ANY";
+    return make_call(p->unit, op_result(op)->type, use_helper(p->unit, macro, NULL),
+                     (StringList){.items = &argument, .count = 1});
+}
+
 const Expression *lanes_expression(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     switch (op->code) {
@@ -167,12 +196,15 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return pack(p, op);
     case OP_LANE:
         return lane(p, op);
+    case OP_REDUCE:
+        return any_lane(p, op);
     case OP_SELECT:
         return selection(p, op);
     case OP_CONVERT:
-        return converted(p, type, loose_value(p, op_operand(op, 0)));
+        return (keeps_bits(op) ? reinterpreted : converted)(p, type,
+                                                            loose_value(p, op_operand(op, 0)));
     case OP_BITCAST:
-        return make_cast(p->unit, type, loose_value(p, op_operand(op, 0)));
+        return reinterpreted(p, type, loose_value(p, op_operand(op, 0)));
     case OP_NEG:
     case OP_NOT:
         return make_prefix(p->unit, type, op_info[op->code].spelling,

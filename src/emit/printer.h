@@ -52,6 +52,8 @@ const Expression *binary_expression(Printer *p, const Type *type, const Expressi
 
 bool is_indexed(const Value *pointer); // So its first element reads better as p[0] than as *p.
 const Expression *address_expression(Printer *p, const Op *op); // Of an INDEX, FIELD or decay.
+// Of a CONVERT from lanes in memory to their first part; null for any other.
+const Expression *first_part(Printer *p, const Op *op);
 // What an operand of a memory op points to, or the bit-field if the op has one.
 const Expression *accessed_lvalue(Printer *p, const Op *op, int position);
 

@@ -193,6 +193,13 @@ static void print_tape_create(Printer *p, const Op *op) {
     variable->declaration->text = format(p->context, "adc_tape %s", variable->name);
 }
 
+// Vectors need no alignment, but are faster if none straddles two cache lines.
+static int best_alignment(const Type *type) {
+    if (type_size(type) % VECTOR_BYTES == 0 && type_holds_lanes(type))
+        return VECTOR_BYTES;
+    return type_alignment(type);
+}
+
 static void print_tape_take(Printer *p, const Op *op) {
     enum { TAPE_ALIGNMENT = 16 };
     const Type *type = op_result(op)->type;
@@ -200,7 +207,7 @@ static void print_tape_take(Printer *p, const Op *op) {
     if (!variable->name)
         name_variable(p, variable);
     require_complete(p->unit, type->element);
-    int alignment = type_alignment(type->element);
+    int alignment = best_alignment(type->element);
     const char *tape = loose_value(p, op_operand(op, 0))->text;
     const char *count = text_at(p->unit, loose_value(p, op_operand(op, 1)), PRECEDENCE_SUM);
     const char *size =

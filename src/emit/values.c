@@ -48,6 +48,9 @@ static const Expression *conversion(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     if (type->kind == TYPE_BOOL)
         return operator_expression(p, op);
+    const Expression *part = first_part(p, op);
+    if (part)
+        return part;
     const Expression *operand = equal_value(p, op_operand(op, 0));
     bool is_implicit =
         is_data_pointer(type) && is_data_pointer(operand->type) &&

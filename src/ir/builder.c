@@ -117,6 +117,10 @@ Value *ir_pack(Builder *b, ValueList scalars) {
     return ir_typed(b, OP_PACK, type, scalars.count, scalars.items);
 }
 
+Value *ir_reduce(Builder *b, Value *lanes) {
+    return ir_typed(b, OP_REDUCE, lanes->type->element, 1, &lanes);
+}
+
 Value *ir_lanes_pointer(Builder *b, Value *pointer, int count) {
     const Type *lanes = type_lanes(b->module->types, lane_type(pointer->type->element), count);
     return ir_convert(b, pointer, pointer_to(b, lanes));

@@ -44,6 +44,7 @@ Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it 
 Value *ir_splat(Builder *b, Value *scalar, int count); // A constant gives a constant.
 Value *ir_lane(Builder *b, Value *lanes, int index);   // So it does here.
 Value *ir_pack(Builder *b, ValueList scalars);
+Value *ir_reduce(Builder *b, Value *lanes);
 // The pointer, as one to `count` lanes that start at the element that it points to.
 Value *ir_lanes_pointer(Builder *b, Value *pointer, int count);
 

@@ -53,6 +53,8 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
     copy->flags = op->flags;
     copy->field = op->field;
     copy->origin = op->origin;
+    copy->source_allocation = op->source_allocation;
+    copy->scratch = op->scratch;
     for (int i = 0; i < op->operands.count; i++)
         op_add_operand(b->module, copy, value_map_get(map, op_operand(op, i)));
     for (int i = 0; i < op->region_count; i++)

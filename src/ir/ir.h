@@ -67,6 +67,7 @@ typedef enum {
 typedef struct Op Op;
 typedef struct Use Use;
 typedef ARRAY(Op *) OpList;
+typedef ARRAY(const Op *) ConstOpList;
 
 typedef enum {
     VALUE_RESULT,
@@ -84,6 +85,7 @@ struct Value {
     const Type *type;
     const char *name;     // The source variable it was assigned to, or null. Need not be unique.
     const Type *declared; // A function argument's type as the user wrote it, or null.
+    bool is_shadow;       // Of an exported function's argument: it leads to derivatives alone.
     Op *op;               // Of a result.
     Region *region;       // Of an argument.
     int position;         // Among those results or arguments.
@@ -114,6 +116,11 @@ struct Op {
     const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
+    // Of an allocation in a derivative: the one whose block it makes, or makes the twin of.
+    const Op *source_allocation;
+    // Of a fused loop: the source allocations through which its iterations pass nothing to each
+    // other or to what follows. Clones keep both.
+    ConstOpList scratch;
     Region *parent;
     Op *previous, *next;
     int index, last_index; // Set by ir_number: this op's, and the last of the ops within it.

@@ -243,7 +243,7 @@ static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
     if (is_sequence(type))
         return holds(type->element, is_wanted);
     if (type->kind != TYPE_RECORD)
-        return is_wanted(lane_type(type));
+        return is_wanted(type) || is_wanted(lane_type(type));
     for (int i = 0; i < type->record->fields.count; i++)
         if (holds(type->record->fields.items[i]->declared, is_wanted))
             return true;
@@ -251,6 +251,7 @@ static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
 }
 
 bool type_holds_float(const Type *type) { return holds(type, is_float); }
+bool type_holds_lanes(const Type *type) { return holds(type, is_lanes); }
 bool type_holds_pointer(const Type *type) { return holds(type, is_data_pointer); }
 
 static bool reaches_float(Context *context, const Type *type, TypeList *seen) {

@@ -150,7 +150,8 @@ int lane_count(const Type *type);         // 1 if it is not lanes.
 // `element`, in as many lanes as `model` has, if that has any.
 const Type *type_in_lanes_of(TypeTable *types, const Type *element, const Type *model);
 
-bool type_holds_float(const Type *type);                     // In its own bytes.
+bool type_holds_float(const Type *type); // In its own bytes.
+bool type_holds_lanes(const Type *type);
 bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.
 bool type_reaches_float(Context *context, const Type *type); // There or through typed pointers.
 

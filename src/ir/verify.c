@@ -103,6 +103,7 @@ static const Shape shapes[OP_COUNT] = {
     [OP_DIFFERENCE] = {{is_typed_pointer}, NULL},
     [OP_POLYGAMMA] = {{is_float, is_int}, NULL},
     [OP_GRAFT] = {{is_scalar}, NULL},
+    [OP_IF_VECTORS] = {{is_integer}, NULL},
     [OP_JN] = {{is_float, is_int}, NULL},
     [OP_YN] = {{is_float, is_int}, NULL},
     [OP_LDEXP] = {{is_float, is_int}, NULL},
@@ -254,6 +255,14 @@ static void check_lane(const Verifier *verifier, const Op *op) {
             "there is no such lane");
 }
 
+static void check_reduction(const Verifier *verifier, const Op *op) {
+    require(verifier, op->operands.count == 1 && op->results.count == 1, "it is incomplete");
+    const Type *type = op_operand(op, 0)->type, *result = op_result(op)->type;
+    require(verifier,
+            is_lanes(type) && result == type->element && (is_bool(result) || is_float(result)),
+            "it does not take lanes of _Bool or floats to one");
+}
+
 static void check_pack(const Verifier *verifier, const Op *op) {
     require(verifier, op->results.count == 1 && is_lanes(op_result(op)->type),
             "the result is not lanes");
@@ -372,6 +381,9 @@ static void check_types(const Verifier *verifier, const Op *op) {
         break;
     case OP_LANE:
         check_lane(verifier, op);
+        break;
+    case OP_REDUCE:
+        check_reduction(verifier, op);
         break;
     case OP_SPLAT:
     case OP_PACK:

@@ -26,6 +26,8 @@ static Value *fold_pure(Builder *b, const Op *op) {
     if (op_has_lanes(op))
         return fold_lanes_op(b, op);
     switch (op->code) {
+    case OP_IF_VECTORS:
+        return NULL;
     case OP_SELECT:
         return fold_select(b, op);
     case OP_CONVERT:

@@ -40,6 +40,10 @@ static Value *fold_lanes_select(Builder *b, Value *condition, Value *if_true, Va
         return folded_select(b, op_operand(condition->op, 0), if_false, if_true);
     if (ir_defined_by(if_true, OP_SELECT) && op_operand(if_true->op, 0) == condition)
         return folded_select(b, condition, op_operand(if_true->op, 1), if_false);
+    const Op *inner = ir_has_one_use(if_true) ? ir_defined_by(if_true, OP_SELECT) : NULL;
+    if (inner && op_operand(inner, 2) == if_false && op_operand(inner, 0)->type == condition->type)
+        return folded_select(b, folded_binary(b, OP_AND, condition, op_operand(inner, 0)),
+                             op_operand(inner, 1), if_false);
     if (condition->type != if_true->type)
         return NULL;
     if (ir_is_integer(if_false, 0))
@@ -63,9 +67,21 @@ static Value *fold_mask_op(Builder *b, const Op *op, Value *x, Value *y) {
 static Value *fold_lanes_conversion(Builder *b, Value *value, const Type *type) {
     if (value->type == type)
         return value;
-    if (!ir_is_constant(value))
+    const Op *inner = ir_defined_by(value, OP_CONVERT);
+    if (inner && op_operand(inner, 0)->type == type && is_integer(type->element) &&
+        is_integer(value->type->element) && value->type->element->kind != TYPE_BOOL &&
+        type_size(value->type) >= type_size(type))
+        return op_operand(inner, 0);
+    const Op *select = ir_defined_by(value, OP_SELECT);
+    if (select && is_float(type->element) && ir_is_constant(op_operand(select, 1)) &&
+        ir_is_constant(op_operand(select, 2))) {
+        Value *if_true = folded_convert(b, op_operand(select, 1), type);
+        return ir_select(b, op_operand(select, 0), if_true,
+                         folded_convert(b, op_operand(select, 2), type));
+    }
+    if (!ir_is_constant(value) && !ir_defined_by(value, OP_SPLAT))
         return NULL;
-    Value *scalar = folded_convert(b, ir_lane(b, value, 0), type->element);
+    Value *scalar = folded_convert(b, fold_lane(b, value, 0), type->element);
     return ir_splat(b, scalar, lane_count(type));
 }
 
@@ -79,6 +95,9 @@ Value *fold_lanes_op(Builder *b, const Op *op) {
         return fold_lane(b, x, (int)y->integer);
     case OP_PACK:
         return fold_pack(b, op);
+    case OP_REDUCE:
+        return ir_is_constant(x) && (type->kind == TYPE_BOOL || ir_is_real(x, 0)) ? ir_lane(b, x, 0)
+                                                                                  : NULL;
     case OP_SELECT:
         return fold_lanes_select(b, x, op_operand(op, 1), y);
     case OP_CONVERT:

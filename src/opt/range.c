@@ -97,7 +97,7 @@ static bool can_overflow(const Op *op) {
 
 static Range range_to_depth(const Value *value, int depth) {
     Range whole = type_range(value->type);
-    if (type_size(value->type) > 8)
+    if (type_size(value->type) > 8 || ir_defined_by(value, OP_LANE))
         return whole;
     if (value->kind == VALUE_INTEGER)
         return (Range){integer_value(value), integer_value(value)};
@@ -120,6 +120,8 @@ static Range range_to_depth(const Value *value, int depth) {
 Range value_range(const Value *value) { return range_to_depth(value, DEEPEST); }
 
 bool is_always_defined(const Op *op) {
+    if (op_has_lanes(op))
+        return !is_integer(lane_type(op_result(op)->type));
     if (can_overflow(op))
         return range_fits(exact_range(op, DEEPEST), op_result(op)->type);
     if ((op->code == OP_DIV || op->code == OP_REM) && is_integer(op_result(op)->type))

@@ -163,6 +163,27 @@ static void split_splat(const Splitter *splitter, Builder *b, const Op *op) {
         PUSH(b->module->context, splitter->pieces[op_result(op)->index], piece);
 }
 
+static Value *half_of(Builder *b, Value *lanes, int half) {
+    ValueList scalars = {0};
+    int count = lane_count(lanes->type) / 2;
+    for (int i = 0; i < count; i++)
+        PUSH(b->module->context, scalars, ir_lane(b, lanes, half * count + i));
+    return count == 1 ? scalars.items[0] : ir_pack(b, scalars);
+}
+
+// A mask is left as one piece. Floats are halved, which compilers do with one shuffle each time.
+static Value *reduce_pieces(const Splitter *splitter, Builder *b, Value *lanes) {
+    bool is_mask = lanes->type->element->kind == TYPE_BOOL;
+    Value *total = piece_of(splitter, lanes, 0);
+    for (int i = 1; i < piece_count(splitter, lanes->type); i++)
+        total = ir_binary(b, is_mask ? OP_OR : OP_SUM, total, piece_of(splitter, lanes, i));
+    while (!is_mask && is_lanes(total->type)) {
+        Value *low = half_of(b, total, 0);
+        total = ir_binary(b, OP_SUM, low, half_of(b, total, 1));
+    }
+    return is_lanes(total->type) ? ir_reduce(b, total) : total;
+}
+
 static void split_pure(const Splitter *splitter, Builder *b, const Op *op) {
     const Value *result = op_result(op);
     if (op->code == OP_GRAFT) {
@@ -170,6 +191,8 @@ static void split_pure(const Splitter *splitter, Builder *b, const Op *op) {
             add_piece(splitter, result, piece_of(splitter, op_operand(op, 0), i));
     } else if (op->code == OP_SPLAT) {
         split_splat(splitter, b, op);
+    } else if (op->code == OP_REDUCE) {
+        add_piece(splitter, result, reduce_pieces(splitter, b, op_operand(op, 0)));
     } else if (op->code == OP_LANE) {
         int index = (int)op_operand(op, 1)->integer;
         add_piece(splitter, result, lane_of(splitter, b, op_operand(op, 0), index));
@@ -193,9 +216,8 @@ static Value *piece_address(const Splitter *splitter, Builder *b, Value *pointer
     const Type *whole = pointer->type->element, *piece = piece_type(splitter, whole);
     if (piece == whole)
         return pointer;
-    Value *first = folded_convert(b, pointer, type_pointer(types, whole->element));
-    Value *offset = ir_integer(b->module, ir_type(b, TYPE_INT), (int64_t)index * lane_count(piece));
-    return ir_convert(b, folded_binary(b, OP_INDEX, first, offset), type_pointer(types, piece));
+    Value *first = folded_convert(b, pointer, type_pointer(types, piece));
+    return folded_binary(b, OP_INDEX, first, ir_integer(b->module, ir_type(b, TYPE_INT), index));
 }
 
 static void split_access(const Splitter *splitter, Builder *b, const Op *op) {

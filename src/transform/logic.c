@@ -2,6 +2,7 @@
 #include "transform/logic.h"
 
 #include "support/hash.h"
+#include "transform/batch/variant.h"
 #include "transform/no_free.h"
 #include "transform/reverse/variants.h"
 #include "transform/shadow.h"
@@ -150,6 +151,16 @@ Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
     } else {
         variant->function = declare_combined(logic, key);
         define_combined(logic, key, variant->function);
+    }
+    return variant->function;
+}
+
+Function *logic_batch(Logic *logic, BatchKey key) {
+    Key words = KEY((uintptr_t)key.function, (uint64_t)key.width, key.varying, key.is_masked);
+    Augmented *variant = &look_up(logic, &logic->batch, words)->variant;
+    if (!is_hit(logic, variant, key.function)) {
+        variant->function = declare_batched(logic->module, key);
+        define_batched(logic, key, variant->function);
     }
     return variant->function;
 }

@@ -14,7 +14,7 @@ typedef struct {
     Module *module;
     OptimizationLevel level;
     bool explain; // The transforms report their decisions as remarks.
-    CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward;
+    CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward, *batch;
 } Logic;
 
 // One entry's program with all that is known of it. Its functions are working copies, so each has
@@ -54,6 +54,14 @@ typedef enum {
     MODE_SECOND_PASS, // (record, seeds) -> derivatives
 } Mode;
 
+// A batched function takes lanes for each argument that varies, and gives lanes for each result.
+typedef struct {
+    Function *function;
+    int width;
+    uint64_t varying; // Bit i is for argument i.
+    bool is_masked;   // A last argument says which lanes are live.
+} BatchKey;
+
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain);
 
 // The function as the transforms see it: promoted, inlined and simplified. It must have a body.
@@ -66,6 +74,7 @@ Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
 Function *logic_no_free(Logic *logic, const Subject *subject, Function *function);
 const Augmented *logic_augmented(Logic *logic, DerivativeKey key);
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
+Function *logic_batch(Logic *logic, BatchKey key);
 // Forgets every variant. The functions stay in the module.
 void logic_clear(Logic *logic);
 

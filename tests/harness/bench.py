@@ -20,6 +20,7 @@ import tools
 
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
 WIDTH = 26
+LEAST_BATCH_GAIN = 3
 
 
 @dataclasses.dataclass
@@ -143,9 +144,28 @@ def print_gradients(chosen, options):
         raise tools.Failure("a gradient is wrong or does not build")
 
 
+def print_batch(_kernels, options):
+    """How many times faster a batch of a branchy function is than a loop that calls it."""
+    compilers, gains = [tools.GCC, tools.CLANG], []
+    with tempfile.TemporaryDirectory() as scratch:
+        source = kernels.DRIVERS / "branchy.c"
+        batch, program = pathlib.Path(scratch) / "batch.c", pathlib.Path(scratch) / "time"
+        tools.must_run(options.adc, "batch", source, "-o", batch)
+        for compiler in compilers:
+            tools.must_run(compiler, *FLAGS, kernels.DRIVERS / "time_batch.c", source, batch, "-lm",
+                           "-o", program)
+            loop_seconds, batch_seconds = map(float, tools.must_run(program).stdout.split())
+            gains.append(loop_seconds / batch_seconds)
+    print_row("", "", [f"{pathlib.Path(name).name:>10}" for name in compilers])
+    print_row("loop / batch", "", [f"{gain:10.2f}" for gain in gains])
+    if min(gains) < LEAST_BATCH_GAIN:
+        raise tools.Failure(f"a batch is not {LEAST_BATCH_GAIN} times as fast as a loop")
+
+
 TABLES = {
     "gradients": print_gradients,
     "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
+    "batch": print_batch,
 }
 
 

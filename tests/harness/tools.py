@@ -16,7 +16,7 @@ TIMEOUT_SECONDS = 120
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 # Without contraction, generated code must give the original's bits.
 CHECKED = ["-std=gnu11", "-O1", "-g1", "-ffp-contract=off", "-fsanitize=address,undefined",
-           "-fno-sanitize-recover=all"]
+           "-fno-sanitize-recover=all", "-DADC_ALWAYS_VECTORS"]
 
 
 class Failure(Exception):

@@ -182,6 +182,15 @@ Treatment choose_treatment(const Sweep *sweep, const Op *op) {
     return treatment;
 }
 
+static ConstOpList allocations_of(const Sweep *sweep, const BitSet *objects) {
+    ConstOpList allocations = {0};
+    FOR_EACH_BIT (object, objects)
+        if (object_at(sweep->activity->points_to, object)->allocation)
+            PUSH(sweep->context, allocations,
+                 object_at(sweep->activity->points_to, object)->allocation);
+    return allocations;
+}
+
 static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds) {
     Effects later = effects_after(sweep, op);
     BitSet confined = confined_objects(sweep, op);
@@ -191,6 +200,10 @@ static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds
         Scope *scope = NEW(sweep->context, Scope);
         *scope = (Scope){.source = op->regions[i], .seeds = seeds, .tape = tape, .owned = confined};
         scope->dead_after = dead_after(sweep, op, &later, &confined);
+        if (op_is_loop(op))
+            copy->scratch = allocations_of(sweep, &scope->dead_after);
+        if (op_is_loop(op) && step_of(sweep, op)->treatment == TREAT_REDONE)
+            step_of(sweep, op)->forward->scratch = copy->scratch;
         Builder inner = builder_within(b, copy->regions[i]);
         differentiate_scope(sweep, &inner, scope);
         close_region(sweep, op, copy, i);

@@ -156,8 +156,11 @@ static Scope *function_scope(const Sweep *sweep) {
 
 // A variant gets its body only now, so that nothing inlines or inspects it half built.
 static void finish(const Logic *logic, Function *function, Region *body) {
-    FOR_EACH_NESTED_OP (op, body)
+    FOR_EACH_NESTED_OP (op, body) {
+        if (op_is_allocation(op) && op->origin)
+            op->source_allocation = op->origin;
         op->origin = NULL;
+    }
     function->body = body;
     simplify_function(logic->module, function, logic->level);
 }

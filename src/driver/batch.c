@@ -1,0 +1,273 @@
+// batch.c: wraps a function in a loop over items, and spreads that loop over lanes.
+//
+// The loop calls the function as it is, for the items that are left over. The lanes get a copy of
+// the function's body instead.
+#include "driver/batch.h"
+
+#include "emit/qualifiers.h"
+#include "opt/fold.h"
+#include "opt/passes.h"
+#include "transform/batch/order.h"
+#include "transform/batch/spread.h"
+#include "transform/batch/widen.h"
+
+typedef enum {
+    PASSED_UNIFORM, // As in the function.
+    PASSED_ARRAY,   // An array, with an element for each item.
+    PASSED_STRIDED, // A pointer and a stride.
+} Passing;
+
+typedef struct {
+    const Value *argument; // Of the function.
+    const Type *declared;
+    Passing passing;
+    int position; // Among the arguments of the batch.
+} BatchParameter;
+
+typedef struct {
+    Logic *logic;
+    Module *module;
+    const BatchRequest *request;
+    ARRAY(BatchParameter) parameters;
+    Function *batch;
+} Batcher;
+
+void check_batch_request(Context *context, const AdcRequest *request) {
+    const Location nowhere = {0};
+    int width = request->width;
+    if (request->command != ADC_COMMAND_BATCH && request->batches_gradient)
+        fail(context, nowhere, "--grad applies only to 'batch'");
+    if (request->command != ADC_COMMAND_BATCH)
+        return;
+    if (width < 0 || width > MOST_LANES || (width & (width - 1)) != 0)
+        fail(context, nowhere, "with 'batch', --width is a power of two up to %d, not %d",
+             MOST_LANES, width);
+    if (!request->batches_gradient && (request->inputs.count || request->outputs.count))
+        fail(context, nowhere, "with 'batch', --wrt and --out need --grad");
+}
+
+// ---- The signature ----
+
+static const Type *standard_type(Module *module, const char *name, TypeKind kind) {
+    static const Header header = {"<stddef.h>", true};
+    return type_named(module->types, name, type_basic(module->types, kind), &header);
+}
+
+static void describe_parameters(Batcher *batcher) {
+    Context *context = batcher->module->context;
+    const Function *function = batcher->request->function;
+    const Type *signature = function->signature;
+    if (signature->is_variadic && signature->parameters.count)
+        fail(context, function->location,
+             "cannot batch '%s', which is variadic; batch a function that calls it",
+             function->name);
+    int position = 1;
+    for (int i = 0; i < signature->parameters.count; i++) {
+        const Value *argument =
+            function->body->arguments.items[is_aggregate(signature->element) + i];
+        const Type *declared =
+            flattened(context, batcher->module->types, signature->parameters.items[i]);
+        Passing passing = is_data_pointer(declared) ? PASSED_STRIDED : PASSED_ARRAY;
+        if (argument->name && string_list_contains(&batcher->request->uniform, argument->name))
+            passing = PASSED_UNIFORM;
+        PUSH(context, batcher->parameters,
+             ((BatchParameter){argument, declared, passing, position}));
+        position += passing == PASSED_STRIDED ? 2 : 1;
+    }
+}
+
+static void add_parameter(Batcher *batcher, TypeList *types, const Type *type, const char *name) {
+    Module *module = batcher->module;
+    const Type *passed = is_aggregate(type) ? type_pointer(module->types, type) : type;
+    region_add_argument(module, batcher->batch->body, passed->plain, name)->declared = type;
+    PUSH(module->context, *types, type);
+}
+
+static void declare_batch(Batcher *batcher) {
+    Module *module = batcher->module;
+    const Function *function = batcher->request->function;
+    Function *batch = batcher->batch =
+        module_add_function(module, batcher->request->name, LINKAGE_EXPORTED, NULL);
+    batch->location = function->location;
+    batch->body = region_new(module);
+    TypeList types = {0};
+    add_parameter(batcher, &types, standard_type(module, "size_t", TYPE_SIZE), "count");
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
+        const char *name = parameter->argument->name;
+        const Type *type = unqualified(module->types, parameter->declared);
+        if (parameter->passing == PASSED_ARRAY)
+            type =
+                type_pointer(module->types, type_qualified(module->types, type, QUALIFIER_CONST));
+        add_parameter(batcher, &types, type, name);
+        if (parameter->passing == PASSED_STRIDED)
+            add_parameter(batcher, &types, standard_type(module, "ptrdiff_t", TYPE_OFFSET),
+                          name ? format(module->context, "%s_stride", name) : NULL);
+    }
+    const Type *result = unqualified(module->types, function->signature->element);
+    if (result->kind != TYPE_VOID)
+        add_parameter(batcher, &types, type_pointer(module->types, result), "result");
+    batch->signature =
+        type_function(module->types, type_basic(module->types, TYPE_VOID), types, false);
+}
+
+static bool has_size(const Type *type) { return type->kind != TYPE_VOID && type_size(type) > 0; }
+
+static const char *batch_comment(const Batcher *batcher) {
+    const Function *function = batcher->request->function;
+    Text text = {.context = batcher->module->context};
+    text_format(&text, "Does what %s does, for each item i below count.", function->name);
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
+        const char *name = parameter->argument->name;
+        if (!name)
+            continue;
+        if (parameter->passing == PASSED_UNIFORM)
+            text_format(&text, "\n  %s: shared by all items.", name);
+        else if (parameter->passing == PASSED_ARRAY)
+            text_format(&text, "\n  %s: item i gets %s[i].", name, name);
+        else
+            text_format(&text, "\n  %s: item i gets %s%s + i * %s_stride.", name,
+                        has_size(parameter->declared->element) ? "" : "(char *)", name, name);
+    }
+    if (function->signature->element->kind != TYPE_VOID)
+        text_append(&text, "\n  result: result[i] is set to what item i returns.");
+    text_append(&text, "\nNo item may write memory that another is given, unless that is shared.");
+    return text_string(&text);
+}
+
+// ---- One item ----
+
+static Value *strided_pointer(Builder *b, Value *pointer, Value *stride, Value *item) {
+    const Type *type = pointer->type;
+    if (!has_size(type->element))
+        pointer = ir_convert(b, pointer, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+    Value *offset = ir_mul(b, ir_convert(b, item, stride->type), stride);
+    return ir_convert(b, ir_index(b, pointer, offset), type);
+}
+
+static Value *item_argument(Builder *b, const BatchParameter *parameter, Value *const *given,
+                            Value *item) {
+    Value *value = given[parameter->position];
+    if (parameter->passing == PASSED_STRIDED)
+        return strided_pointer(b, value, given[parameter->position + 1], item);
+    if (parameter->passing == PASSED_ARRAY)
+        value = ir_index(b, value, item);
+    if (is_aggregate(parameter->declared))
+        return value;
+    return parameter->passing == PASSED_ARRAY ? ir_load(b, value) : value;
+}
+
+// `given` are the arguments of the batch.
+static Op *call_for_item(const Batcher *batcher, Builder *b, ValueList given, Value *item) {
+    Function *function = batcher->request->function;
+    ValueList arguments = {0};
+    Value *room = NULL;
+    if (is_aggregate(function->signature->element)) {
+        room = ir_variable(b, function->signature->element, "returned");
+        PUSH(b->module->context, arguments, room);
+    }
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
+        Value *argument = item_argument(b, parameter, given.items, item);
+        if (is_aggregate(parameter->declared)) {
+            Value *copy = ir_variable(b, parameter->declared, parameter->argument->name);
+            ir_copy(b, copy, argument);
+            argument = copy;
+        }
+        PUSH(b->module->context, arguments, argument);
+    }
+    Op *call = ir_call(b, function, arguments);
+    if (room)
+        ir_copy(b, ir_index(b, LAST(given), item), room);
+    else if (call->results.count)
+        ir_store(b, ir_index(b, LAST(given), item), op_result(call));
+    return call;
+}
+
+// Takes the batch's arguments, with the item's number in place of the count.
+static Function *build_item(const Batcher *batcher) {
+    Module *module = batcher->module;
+    Function *item = module_add_function(module, "item", LINKAGE_INTERNAL, NULL);
+    item->location = batcher->batch->location;
+    item->body = region_new(module);
+    FOR_EACH (Value *, argument, batcher->batch->body->arguments)
+        region_add_argument(module, item->body, (*argument)->type, (*argument)->name);
+    Builder b = builder_at_end(module, item->body);
+    b.location = item->location;
+    ValueList given = item->body->arguments;
+    Op *call = call_for_item(batcher, &b, given, given.items[0]);
+    ir_yield(&b, (ValueList){0});
+    inline_call(module, call);
+    remove_grafts(module, item);
+    prepare_function(module, item, batcher->logic->level);
+    return item;
+}
+
+// ---- Lanes ----
+
+// Items that write through one pointer with a stride of zero are run one by one.
+static Value *strides_are_apart(const Batcher *batcher, Builder *b, const BitSet *written) {
+    Value *are_apart = NULL;
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
+        if (parameter->passing != PASSED_STRIDED || !bitset_has(written, parameter->position))
+            continue;
+        Value *stride = batcher->batch->body->arguments.items[parameter->position + 1];
+        Value *moves = ir_binary(b, OP_NE, stride, ir_zero(b->module, stride->type));
+        are_apart = are_apart ? ir_binary(b, OP_AND, are_apart, moves) : moves;
+    }
+    return are_apart;
+}
+
+static void put_item_in_draft(const Batcher *batcher, const Spread *spread, const Function *item) {
+    Region *body = spread->groups->regions[0];
+    while (body->last->previous != spread->counter->op)
+        op_erase(body->last->previous);
+    ValueMap map = {.context = batcher->module->context};
+    FOR_EACH (Value *const, argument, batcher->batch->body->arguments)
+        value_map_set(&map, item->body->arguments.items[(*argument)->position],
+                      (*argument)->position ? *argument : spread->counter);
+    Builder b = builder_at_end(batcher->module, body);
+    clone_region_ops(&b, item->body, &map);
+}
+
+static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
+    BitSet uniform = {0};
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters)
+        if (parameter->passing == PASSED_UNIFORM)
+            bitset_add(batcher->module->context, &uniform, parameter->position);
+    Function *item = build_item(batcher);
+    const char *obstacle = width == 1 ? "the width is 1" : widening_obstacle(item->body);
+    ItemOrder order = order_item(batcher->logic, item, &uniform);
+    if (obstacle || order.obstacle)
+        return obstacle ? obstacle : order.obstacle;
+    Builder b = builder_before(batcher->module, loop);
+    Spread spread = open_spread(batcher->logic, batcher->batch, loop, width,
+                                strides_are_apart(batcher, &b, &order.written));
+    put_item_in_draft(batcher, &spread, item);
+    widen_spread(&spread);
+    return NULL;
+}
+
+Function *build_batch(Logic *logic, const BatchRequest *request) {
+    enum { USUAL_WIDTH = 8 };
+    Module *module = logic->module;
+    Batcher batcher = {.logic = logic, .module = module, .request = request};
+    describe_parameters(&batcher);
+    declare_batch(&batcher);
+    Function *batch = batcher.batch;
+    batch->comment = batch_comment(&batcher);
+
+    Builder b = builder_at_end(module, batch->body);
+    b.location = batch->location;
+    Op *loop = ir_for(&b, ir_size(module, 0), batch->body->arguments.items[0], "i");
+    Builder body = builder_within(&b, loop->regions[0]);
+    call_for_item(&batcher, &body, batch->body->arguments, loop_counter(loop));
+    ir_yield(&b, (ValueList){0});
+
+    int width = request->width ? request->width : USUAL_WIDTH;
+    const char *obstacle = spread_items(&batcher, loop, width);
+    if (obstacle)
+        explain(logic, batch->location, "items run one by one: %s", obstacle);
+    else
+        explain(logic, batch->location, "items run in %d lanes", width);
+    tidy_function(module, batch, logic->level);
+    return batch;
+}

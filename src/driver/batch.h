@@ -1,0 +1,18 @@
+// batch.h: the function that `adc batch` exports.
+#ifndef ADC_DRIVER_BATCH_H
+#define ADC_DRIVER_BATCH_H
+
+#include "adc/adc.h"
+#include "transform/logic.h"
+
+typedef struct {
+    Function *function; // Has a signature, and is prepared.
+    const char *name;
+    StringList uniform; // Names of its parameters.
+    int width;          // 0 for the default.
+} BatchRequest;
+
+void check_batch_request(Context *context, const AdcRequest *request);
+Function *build_batch(Logic *logic, const BatchRequest *request);
+
+#endif

@@ -1,0 +1,39 @@
+// spread.h: runs the iterations of a FOR in groups, one iteration to a lane.
+//
+// `open_spread` puts ahead of the loop a scalar draft that does the whole groups, and that its
+// caller may edit:
+//
+//     for lane in [0, width):
+//         for group in [0, groups):
+//             the body, with its counter at lower + group * width + lane
+//
+// `widen_spread` replaces the outer loop with lanes, and leaves the rest to the original loop.
+#ifndef ADC_TRANSFORM_BATCH_SPREAD_H
+#define ADC_TRANSFORM_BATCH_SPREAD_H
+
+#include "ir/clone.h"
+#include "transform/batch/shape.h"
+#include "transform/logic.h"
+
+typedef struct {
+    Logic *logic;
+    Function *function;
+    int width;
+    Op *loop;
+    Op *guard;  // An IF that holds the draft, and runs if there is a whole group.
+    Op *lanes;  // The outer loop. Its counter is the lane's number.
+    Op *groups; // It carries what the loop does; the caller connects the results.
+    Value *group_count;
+    Value *counter; // What stands for the loop's counter in the draft.
+} Spread;
+
+// `condition` is a further one for going in groups, or null. A downward loop's groups start at its
+// top, and its lanes run upward within each.
+Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value *condition);
+// An IF whose first region is run whole for one lane after another.
+Op *ir_in_turn(Builder *b);
+Shape *spread_shape(const Spread *spread);
+void widen_spread(Spread *spread);
+void abandon_spread(Spread *spread);
+
+#endif

@@ -1,0 +1,87 @@
+// variant.c: widens the whole of a function's body.
+#include "transform/batch/variant.h"
+
+#include "transform/batch/widen.h"
+
+static bool calls(const Function *caller, const Function *callee) {
+    FOR_EACH_NESTED_OP (op, caller->body)
+        if (op->code == OP_CALL && op_callee(op) == callee)
+            return true;
+    return false;
+}
+
+static bool is_recursive(Module *module, Function *function) {
+    FunctionList reached = reachable_functions(module, function);
+    FOR_EACH (Function *, other, reached)
+        if ((*other)->body && calls(*other, function))
+            return true;
+    return false;
+}
+
+bool can_batch_call(Logic *logic, const Op *call) {
+    enum { MOST_ARGUMENTS = 64 };
+    Function *callee = op_callee(call);
+    if (!callee || !callee->body || callee->never_returns || !call_matches_body(call, callee) ||
+        call->operands.count > MOST_ARGUMENTS ||
+        (callee->signature && callee->signature->is_variadic))
+        return false;
+    return !is_recursive(logic->module, callee) && !widening_obstacle(callee->body);
+}
+
+static const Type *lanes_for(const Module *module, const Type *type, int width) {
+    TypeTable *types = module->types;
+    return type_lanes(types, is_pointer(type) ? type_basic(types, TYPE_SIZE) : type, width);
+}
+
+static bool argument_varies(BatchKey key, const Value *argument) {
+    return key.varying >> argument->position & 1;
+}
+
+Function *declare_batched(Module *module, BatchKey key) {
+    Context *context = module->context;
+    const char *name = format(context, "%s_x%d", key.function->name, key.width);
+    Function *variant = module_add_function(module, name, LINKAGE_INTERNAL, NULL);
+    variant->location = key.function->location;
+    variant->comment =
+        format(context, "Does what %s does, for %d items at once.", key.function->name, key.width);
+    variant->body = region_new(module);
+    FOR_EACH (const Type *, result, key.function->results)
+        PUSH(context, variant->results, lanes_for(module, *result, key.width));
+    FOR_EACH (Value *, argument, key.function->body->arguments) {
+        const Type *type = (*argument)->type;
+        region_add_argument(module, variant->body,
+                            argument_varies(key, *argument) ? lanes_for(module, type, key.width)
+                                                            : type,
+                            (*argument)->name);
+    }
+    if (key.is_masked)
+        region_add_argument(module, variant->body,
+                            lanes_for(module, type_basic(module->types, TYPE_BOOL), key.width),
+                            "live");
+    return variant;
+}
+
+void define_batched(Logic *logic, BatchKey key, Function *variant) {
+    Module *module = logic->module;
+    Context *context = module->context;
+    const Region *source = key.function->body;
+    ValueMap values = {.context = context}, copies = {.context = context};
+    ValueList varying = {0}, results = {0};
+    FOR_EACH (Value *, argument, source->arguments) {
+        value_map_set(&values, *argument, variant->body->arguments.items[(*argument)->position]);
+        if (argument_varies(key, *argument))
+            PUSH(context, varying, *argument);
+    }
+    Widener w = {logic,
+                 find_shape(module, key.function, source, key.width, varying, key.is_masked),
+                 builder_at_end(module, variant->body),
+                 key.is_masked ? LAST(variant->body->arguments) : NULL,
+                 &values,
+                 &copies,
+                 NULL};
+    widen_ops(&w, source);
+    for (int i = 0; i < source->last->operands.count; i++)
+        PUSH(context, results, lanes_of(&w, op_operand(source->last, i)));
+    ir_yield(&w.b, results);
+    tidy_function(module, variant, logic->level);
+}

@@ -1,0 +1,177 @@
+// cost.c: estimates, in cycles of a common processor, what a loop costs with and without lanes.
+#include "transform/lanes/draft.h"
+
+#include "analysis/polynomial.h"
+#include "opt/range.h"
+#include "transform/batch/widen.h"
+
+#include <math.h>
+
+static const double INTEGER_COST = 0.1, FLOAT_COST = 0.5, DIVISION_COST = 4, CALL_COST = 20,
+                    LOAD_COST = 0.4, STORE_COST = 1, GATHER_COST = 0.7, MASKING_COST = 0.5,
+                    REDUCTION_COST = 2, MISPREDICTION_COST = 3,
+                    LATENCY = 3.5, // Of a float that a loop carries.
+    USUAL_TRIPS = 16,              // Of a loop whose count is not known.
+    COMPILER_GAIN = 2.5;           // On a loop that the C compiler vectorises.
+
+static bool is_access(const Op *op) {
+    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
+}
+
+static bool carries_float(const Op *loop) {
+    FOR_EACH (Value *const, result, loop->results)
+        if (is_float((*result)->type))
+            return true;
+    return false;
+}
+
+// Two vectors at a time hide the latency of what inner loops carry, and make branches easier to
+// predict. Otherwise a large body needs the registers.
+int choose_width(const Op *loop) {
+    enum { SMALL_BODY = 24 };
+    int64_t widest = 4;
+    bool has_chain = false;
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
+        has_chain |= (op_is_loop(op) && carries_float(op)) || op->code == OP_IF;
+        if (op->results.count && is_float(op_result(op)->type) &&
+            type_size(op_result(op)->type) > 4)
+            widest = 8;
+    }
+    bool is_doubled = has_chain || region_size(loop->regions[0]) <= SMALL_BODY;
+    return (int)(VECTOR_BYTES / widest) * (is_doubled ? 2 : 1);
+}
+
+// ---- What compilers do by themselves ----
+
+static bool has_unit_stride(const Op *access, const Op *loop) {
+    Address address = address_of(op_operand(access, 0));
+    Polynomial rest, stride = polynomial_split(address.offset, loop_counter(loop), &rest);
+    int64_t size = type_size(op_operand(access, 0)->type->element);
+    return !ir_is_defined_within(address.base, loop) && polynomial_is_invariant(rest, loop) &&
+           (polynomial_equal(stride, polynomial_constant(size)) ||
+            (access->code == OP_LOAD && polynomial_equal(stride, polynomial_constant(0))));
+}
+
+static bool is_simple_stream(const Op *loop) {
+    FOR_EACH_OP (op, loop->regions[0]) {
+        bool is_simple = is_access(op) ? has_unit_stride(op, loop)
+                                       : op->code == OP_YIELD || is_cheap_in_lanes(op);
+        if (!is_simple)
+            return false;
+    }
+    return loop->results.count == 0;
+}
+
+// They do not know that sums of derivatives commute, so two into one array hold them back.
+bool compilers_vectorize(const Op *loop) {
+    int sums = 0;
+    FOR_EACH_OP (op, loop->regions[0])
+        sums += op->code == OP_ACCUMULATE;
+    return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop);
+}
+
+// ---- Estimates ----
+
+typedef struct {
+    const LoopDraft *draft;
+    const Shape *shape;
+    bool in_lanes;
+} Estimator;
+
+static double region_cost(const Estimator *estimator, const Region *region);
+
+static double scalar_cost(const Op *op) {
+    if (is_access(op))
+        return op->code == OP_LOAD ? LOAD_COST : STORE_COST;
+    if (op->code == OP_YIELD || op->code == OP_VARIABLE || op_class(op) == CLASS_TAPE)
+        return 0;
+    if (!is_cheap_in_lanes(op))
+        return CALL_COST;
+    if (op->code == OP_DIV || op->code == OP_STRONG_DIV || op->code == OP_SQRT)
+        return DIVISION_COST;
+    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type) ? FLOAT_COST
+                                                                              : INTEGER_COST;
+}
+
+// How many vectors, or failing that scalars, hold the lanes.
+static double pieces(const Estimator *estimator, const Type *type) {
+    int width = estimator->shape->width;
+    if (!is_vector_element(type) && !is_pointer(type))
+        return 2 * width;
+    return fmax(1, (double)(width * type_size(type)) / VECTOR_BYTES);
+}
+
+static double access_cost(const Estimator *estimator, const Op *op) {
+    const Shape *shape = estimator->shape;
+    const Value *pointer = op_operand(op, 0);
+    double vectors = pieces(estimator, pointer->type->element);
+    double masking = is_masked(shape, op) ? MASKING_COST : 0;
+    if (!is_varying(shape, pointer)) {
+        if (holds_lanes(shape, pointer))
+            return vectors * (scalar_cost(op) + masking);
+        return scalar_cost(op) + (op->code == OP_ACCUMULATE ? REDUCTION_COST : 0);
+    }
+    if (!is_masked(shape, op) &&
+        is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
+        return vectors * scalar_cost(op);
+    return shape->width * (masking + (op->code == OP_LOAD ? GATHER_COST : 1.2 * STORE_COST));
+}
+
+static double plain_op_cost(const Estimator *estimator, const Op *op) {
+    const Shape *shape = estimator->shape;
+    if (!estimator->in_lanes)
+        return scalar_cost(op);
+    if (is_access(op))
+        return access_cost(estimator, op);
+    if (op->results.count && !is_varying(shape, op_result(op)))
+        return scalar_cost(op);
+    if (!is_cheap_in_lanes(op))
+        return shape->width * 1.1 * scalar_cost(op);
+    if (scalar_cost(op) == INTEGER_COST || (op->code == OP_DIV && is_integer(op_result(op)->type)))
+        return shape->width * scalar_cost(op);
+    return pieces(estimator, op_result(op)->type) * scalar_cost(op);
+}
+
+static double loop_cost(const Estimator *estimator, const Op *loop) {
+    double trips = USUAL_TRIPS, body = region_cost(estimator, loop->regions[0]);
+    if (loop->code == OP_FOR && ir_is_constant(op_operand(loop, 0)) &&
+        ir_is_constant(op_operand(loop, 1)))
+        trips = (double)(integer_value(op_operand(loop, 1)) - integer_value(op_operand(loop, 0)));
+    if (carries_float(loop))
+        body = fmax(body, LATENCY);
+    if (estimator->in_lanes)
+        return trips * body * (diverges(estimator->shape, loop) ? 2 : 1);
+    return trips * body / (loop->code == OP_FOR && is_simple_stream(loop) ? COMPILER_GAIN : 1);
+}
+
+static double branch_cost(const Estimator *estimator, const Op *branch) {
+    Estimator scalar = {estimator->draft, estimator->shape, false};
+    if (runs_in_turn(branch))
+        return region_cost(&scalar, branch->regions[0]) *
+               (estimator->in_lanes ? estimator->shape->width : 1);
+    double arms =
+        region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
+    if (!diverges(estimator->shape, branch))
+        return arms / 2;
+    return MISPREDICTION_COST + (estimator->in_lanes ? arms : arms / 2);
+}
+
+static double region_cost(const Estimator *estimator, const Region *region) {
+    double cost = 0;
+    FOR_EACH_OP (op, region)
+        cost += (op_is_loop(op)      ? loop_cost
+                 : op->code == OP_IF ? branch_cost
+                                     : plain_op_cost)(estimator, op);
+    return cost;
+}
+
+double relative_cost(const LoopDraft *draft, const Shape *shape) {
+    const Region *body = draft->spread.groups->regions[0];
+    double scalar = region_cost(&(Estimator){draft, shape, false}, body);
+    double lanes = region_cost(&(Estimator){draft, shape, true}, body) / shape->width;
+    if (carries_float(draft->spread.loop))
+        scalar = fmax(scalar, LATENCY);
+    if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
+        lanes = fmax(lanes, LATENCY);
+    return lanes / scalar;
+}

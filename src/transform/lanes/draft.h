@@ -1,0 +1,50 @@
+// draft.h: the steps that make a spread loop fit for lanes, or find that it is not.
+//
+// They edit only the draft, so giving up costs nothing. An *obstacle* is a reason to, in words.
+#ifndef ADC_TRANSFORM_LANES_DRAFT_H
+#define ADC_TRANSFORM_LANES_DRAFT_H
+
+#include "analysis/alias.h"
+#include "transform/batch/spread.h"
+
+typedef struct {
+    Spread spread;
+    Module *module;
+    Aliases aliases;
+    Value *tape;      // Lasts through all the groups.
+    Value *step_tape; // Is cleared after each.
+    ValueList sums;   // A variable for each value that the loop carries.
+} LoopDraft;
+
+// Room for `count` of `element`.
+Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name);
+
+// ---- sums.c ----
+
+const char *carried_obstacle(Context *context, const Op *loop);
+// Leaves the groups carrying only sums of derivatives, from zero. Others are added in turn.
+const char *separate_sums(LoopDraft *draft);
+void connect_sums(const LoopDraft *draft); // Starts the remainder from what the groups came to.
+
+// ---- private_scratch.c ----
+
+void give_lanes_scratch(LoopDraft *draft);
+
+// ---- independence.c ----
+
+const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
+bool is_unwritten_in_draft(LoopDraft *draft, const Op *load);
+
+// ---- staging.c ----
+
+// Gathers once, into interleaved memory, what inner loops would gather again and again.
+void stage_gathers(LoopDraft *draft, const Shape *shape);
+
+// ---- cost.c ----
+
+int choose_width(const Op *loop);
+bool compilers_vectorize(const Op *loop); // Needs numbered values.
+// The time of a group in lanes, over that of its iterations one by one.
+double relative_cost(const LoopDraft *draft, const Shape *shape);
+
+#endif

@@ -1,0 +1,200 @@
+// independence.c: checks that no lane touches what another writes, except to add derivatives.
+#include "transform/lanes/draft.h"
+
+#include "analysis/polynomial.h"
+
+// One op's use of memory that the lanes share.
+typedef struct {
+    const Op *op;
+    Value *pointer;
+    Place place; // Anywhere in the objects that the pointer may lead to.
+    bool writes;
+} Access;
+
+typedef ARRAY(Access) AccessList;
+
+// ---- Objects ----
+
+static Access access_through(const Op *op, int position, bool writes) {
+    Access access = {op, op_operand(op, position), .writes = writes};
+    access.place = place_at(access.pointer);
+    access.place.size = 0;
+    if (op->code != OP_LOAD && op->code != OP_STORE && op->code != OP_ACCUMULATE) {
+        access.place.type = NULL;
+        access.place.field = NULL;
+    }
+    return access;
+}
+
+static bool is_lanes_own(const LoopDraft *draft, const Place *place) {
+    if (place->origin_count > MOST_ORIGINS)
+        return false;
+    for (int i = 0; i < place->origin_count; i++) {
+        const Value *origin = place->origins[i];
+        if (origin->kind != VALUE_RESULT || !op_is_allocation(origin->op) ||
+            !ir_is_defined_within(origin, draft->spread.lanes))
+            return false;
+    }
+    return true;
+}
+
+static AccessList shared_accesses(const LoopDraft *draft, const Shape *shape) {
+    AccessList accesses = {0};
+    FOR_EACH_NESTED_OP (op, draft->spread.groups->regions[0]) {
+        if (op_class(op) != CLASS_MEMORY && op->code != OP_TAPE_FREE)
+            continue;
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *pointer = op_operand(op, i);
+            if (!is_pointer(pointer->type) || (op->code == OP_STORE && i == 1) ||
+                is_interleaved(shape, pointer))
+                continue;
+            bool reads =
+                op->code == OP_LOAD || op->code == OP_LOAD_BITS || (op->code == OP_COPY && i);
+            Access access = access_through(op, i, !reads);
+            if (!is_lanes_own(draft, &access.place))
+                PUSH(draft->module->context, accesses, access);
+        }
+    }
+    return accesses;
+}
+
+// The argument of the function that the place is reached from, through any pointers, or null.
+static const Value *root_argument(const Place *place) {
+    if (place->origin_count != 1)
+        return NULL;
+    Value *origin = place->origins[0];
+    if (origin->kind == VALUE_ARGUMENT)
+        return origin;
+    if (!ir_defined_by(origin, OP_LOAD))
+        return NULL;
+    Place holder = place_at(op_operand(origin->op, 0));
+    return root_argument(&holder);
+}
+
+// The shadows that a caller passes are apart from the memory that they are shadows of.
+static bool is_shadow_and_primal(const Place *x, const Place *y) {
+    const Value *first = root_argument(x), *second = root_argument(y);
+    return first && second && first->is_shadow != second->is_shadow;
+}
+
+static bool may_overlap(LoopDraft *draft, const Access *write, const Access *other) {
+    if (is_shadow_and_primal(&write->place, &other->place))
+        return false;
+    if (other->writes)
+        return may_alias(&draft->aliases, &write->place, &other->place);
+    MemoryEffect effect = {.op = write->op, .written = write->place, .writes = true};
+    return effect_may_write(&draft->aliases, &effect, &other->place);
+}
+
+// ---- Rows ----
+
+// The bytes [start, end) past `base` that an access may touch in one iteration.
+typedef struct {
+    const Value *base;
+    Polynomial start, end;
+} Extent;
+
+static Polynomial extreme(const LoopDraft *draft, Polynomial offset, const Op *op,
+                          bool is_greatest) {
+    for (const Op *loop = op_enclosing(op); loop != draft->spread.groups;
+         loop = op_enclosing(loop)) {
+        if (loop->code != OP_FOR)
+            continue;
+        Polynomial rest, stride = polynomial_split(offset, loop_counter(loop), &rest);
+        bool rises = polynomial_is_natural(stride);
+        if (!rises && !polynomial_is_natural(polynomial_add((Polynomial){0}, -1, stride)))
+            return (Polynomial){.is_unknown = true};
+        Polynomial counter = polynomial_of(op_operand(loop, rises == is_greatest));
+        counter = polynomial_add(counter, -(rises == is_greatest), polynomial_constant(1));
+        offset = polynomial_add(rest, 1, polynomial_multiply(stride, counter));
+    }
+    return offset;
+}
+
+static Extent extent_of(const LoopDraft *draft, const Access *access) {
+    Address address = address_of(access->pointer);
+    if (!access->place.type || ir_is_defined_within(address.base, draft->spread.lanes))
+        return (Extent){0};
+    Polynomial size = polynomial_constant(type_size(access->place.type));
+    return (Extent){address.base, extreme(draft, address.offset, access->op, false),
+                    polynomial_add(extreme(draft, address.offset, access->op, true), 1, size)};
+}
+
+// How far the offset moves from one lane to the next, if that is all that differs between lanes.
+static Polynomial lane_stride(const LoopDraft *draft, Polynomial offset) {
+    const Spread *spread = &draft->spread;
+    Polynomial rest, fixed, stride = polynomial_split(offset, loop_counter(spread->lanes), &rest);
+    Polynomial per_group = polynomial_split(rest, loop_counter(spread->groups), &fixed);
+    stride.is_unknown |= !polynomial_is_invariant(stride, spread->lanes) ||
+                         !polynomial_is_invariant(per_group, spread->lanes) ||
+                         !polynomial_is_invariant(fixed, spread->lanes);
+    return stride;
+}
+
+static bool ends_before_next(Extent first, Extent second, int64_t sign, Polynomial stride) {
+    Polynomial next = polynomial_add(second.start, sign, stride);
+    return polynomial_is_natural(polynomial_add(next, -1, first.end));
+}
+
+static bool share_rows(const LoopDraft *draft, const Access *first, const Access *second) {
+    Extent x = extent_of(draft, first), y = extent_of(draft, second);
+    if (!x.base || x.base != y.base)
+        return false;
+    Polynomial stride = lane_stride(draft, x.start);
+    if (!polynomial_equal(stride, lane_stride(draft, x.end)) ||
+        !polynomial_equal(stride, lane_stride(draft, y.start)) ||
+        !polynomial_equal(stride, lane_stride(draft, y.end)))
+        return false;
+    for (int64_t sign = -1; sign <= 1; sign += 2)
+        if (ends_before_next(x, y, sign, stride) && ends_before_next(y, x, sign, stride))
+            return true;
+    return false;
+}
+
+// ---- Questions ----
+
+static bool conflict(LoopDraft *draft, const Access *write, const Access *other) {
+    bool commute = write->op->code == OP_ACCUMULATE && other->op->code == OP_ACCUMULATE &&
+                   write->place.type == other->place.type;
+    return !commute && may_overlap(draft, write, other) && !share_rows(draft, write, other);
+}
+
+static const char *describe_memory(Context *context, const Value *pointer) {
+    const char *name = NULL;
+    for (; is_pointer(pointer->type); pointer = op_operand(pointer->op, 0)) {
+        name = pointer->kind == VALUE_GLOBAL ? pointer->global->name
+               : pointer->name               ? pointer->name
+                                             : name;
+        if (pointer->kind != VALUE_RESULT || !op_is_pure(pointer->op))
+            break;
+    }
+    return name ? format(context, "'%s'", name) : "memory";
+}
+
+const char *memory_obstacle(LoopDraft *draft, const Shape *shape) {
+    enum { MOST_ACCESSES = 2000 };
+    Context *context = draft->module->context;
+    AccessList accesses = shared_accesses(draft, shape);
+    if (accesses.count > MOST_ACCESSES)
+        return "it is too large";
+    FOR_EACH (const Access, write, accesses)
+        for (int i = 0; write->writes && i < accesses.count; i++)
+            if (conflict(draft, write, &accesses.items[i]))
+                return format(context, "%s may pass values between iterations",
+                              describe_memory(context, write->pointer));
+    return NULL;
+}
+
+bool is_unwritten_in_draft(LoopDraft *draft, const Op *load) {
+    Access read = access_through(load, 0, false);
+    if (is_lanes_own(draft, &read.place))
+        return false;
+    FOR_EACH_NESTED_OP (op, draft->spread.groups->regions[0]) {
+        if (op_class(op) != CLASS_MEMORY || !memory_effect(op).writes)
+            continue;
+        Access write = access_through(op, 0, true);
+        if (may_overlap(draft, &write, &read))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,63 @@
+"""What `adc batch` refuses, and what --explain says of lanes."""
+import re
+
+import tools
+from cli import CliTest
+
+MODELS = tools.ROOT / "tests" / "programs" / "lanes" / "models.c"
+
+
+class Lanes(CliTest):
+    def remarks(self, *words):
+        result = self.run_adc(*words, "--explain")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stderr
+
+    def test_wrong_usage(self):
+        self.fails(2, "a power of two up to 64, not 3", "batch", "square.c", "--width", "3")
+        self.fails(2, "--wrt and --out need --grad", "batch", "square.c", "--wrt", "x")
+        self.fails(2, "--uniform does not apply to 'grad'", "grad", "square.c", "--uniform", "x")
+
+    def test_unknown_uniform(self):
+        self.fails(1, r"square.c:1:8: error: --uniform: 'y' is not a parameter of 'square'",
+                   "batch", "square.c", "--uniform", "y")
+        self.fails(1, "'d_y' is not a parameter of 'square_grad', which has 'x', 'd_x'",
+                   "batch", "square.c", "-f", "square", "--grad", "--uniform", "d_y")
+
+    def test_write_through_uniform(self):
+        self.write("last.c", "static void set(double *p, double x) {\n    *p = x;\n}\n"
+                             "void last(double x, double *kept) { set(kept, x); }\n")
+        for level in "-O0", "-O2":
+            self.fails(1, r"last.c:2:\d+: error: every item would write through 'kept'",
+                       "batch", "last.c", "-f", "last", "--uniform", "kept", level)
+
+    def test_a_callee_is_batched_once_for_each_key(self):
+        self.write("calls.c", "static double g(double x, double y) { return x * y; }\n"
+                              "double f(double x) { return g(x, x) + g(-x, x) + g(x, 2); }\n")
+        self.assertEqual(self.remarks("batch", "calls.c", "-O0").count("cache hit: 'g_x8'"), 1)
+        output = self.succeeds("batch", "calls.c", "-O0")
+        self.assertEqual(output.count("Does what g does, for 8 items at once"), 2)
+
+    def test_items_that_run_one_by_one(self):
+        self.write("slow.c", "#include <stdio.h>\n"
+                             "void say(double x) { printf(\"%g\", x); }\n"
+                             "double pick(int n, int i) { double y[n]; y[0] = y[n - 1] = n;\n"
+                             "                            return y[i]; }\n")
+        remarks = self.remarks("batch", "slow.c")
+        self.assertRegex(remarks, r":2:\d+: remark: items run one by one: its side effects")
+        self.assertRegex(remarks, r":3:\d+: remark: items run one by one: it has an array of var")
+
+    def test_loops_of_gradients(self):
+        for name in "horner", "network", "redone", "scattered", "rows":
+            self.assertRegex(self.remarks("grad", MODELS, "-f", name, "--wrt", "x"),
+                             r"\d+:5: remark: loop run in \d lanes", name)
+        for name, memory in ("shifted", "y"), ("partly_scratch", "work"), ("weighted", "weight"):
+            self.assertIn(f"loop not run in lanes: '{memory}' may pass values between iterations",
+                          self.remarks("grad", MODELS, "-f", name, "--wrt", "x"))
+
+    def test_portable_output_is_iso_c(self):
+        for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:
+            output = self.succeeds(*words, MODELS, "-f", "network", "--portable")
+            self.assertIsNone(re.search(r"\b__\w+", output))
+            tools.must_run(tools.GCC, "-std=c11", "-pedantic-errors", *tools.WARNINGS,
+                           "-fsyntax-only", self.write("portable.c", output))
