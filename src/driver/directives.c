@@ -40,8 +40,8 @@ static void add_size(Context *context, DirectiveList *options, const char *text)
     Directive size = option(context, DIRECTIVE_SIZE, "--size", text);
     parse_size(context, &size, text);
     FOR_EACH (const Directive, other, *options)
-        if (other->kind == DIRECTIVE_SIZE && strcmp(other->subject, size.subject) == 0)
-            fail(context, nowhere, "%s: '%s' already has a size", size.spelling, size.subject);
+        if (other->kind == DIRECTIVE_SIZE && strcmp(other->route, size.route) == 0)
+            fail(context, nowhere, "%s: '%s' already has a size", size.spelling, size.route);
     PUSH(context, *options, size);
 }
 
@@ -110,7 +110,7 @@ static void set_derivative(Module *module, const BoundDirective *binding) {
 }
 
 static void set_size(Context *context, const BoundDirective *binding) {
-    ParameterSize size = {binding->directive.subject, binding->argument};
+    ParameterSize size = {binding->directive.route, binding->argument};
     PUSH(context, binding->function->sizes, size);
 }
 

@@ -42,14 +42,36 @@ static const char *find_flaw(const char *open) {
     return "a bracket is not closed";
 }
 
+const char *canonical_route(Context *context, const char *text, size_t length) {
+    Text route = {.context = context};
+    for (const char *at = text; at < text + length; at++) {
+        if (strncmp(at, "->", 2) == 0) {
+            text_append(&route, ".");
+            at++;
+        } else if (strncmp(at, "[].", 3) == 0) {
+            at++;
+        } else if (*at != ' ') {
+            text_append_bytes(&route, at, 1);
+        }
+    }
+    return text_string(&route);
+}
+
+const char *route_start(Context *context, const char *route) {
+    return format(context, "%.*s", (int)strcspn(route, ".["), route);
+}
+
 void parse_size(Context *context, Directive *directive, const char *text) {
     const char *open = strchr(text, '[');
+    while (open && open[1] == ']')
+        open = strchr(open + 1, '[');
     if (!open || open == text || open[1 + strspn(open + 1, " \t")] == ']')
         fail(context, directive->location, "%s is not of the form NAME[LENGTH]",
              directive->spelling);
     const char *flaw = find_flaw(open);
     if (flaw)
         fail(context, directive->location, "%s: %s", directive->spelling, flaw);
-    directive->subject = format(context, "%.*s", (int)strcspn(text, " ["), text);
+    directive->route = canonical_route(context, text, (size_t)(open - text));
+    directive->subject = route_start(context, directive->route);
     directive->argument = format(context, "%.*s", (int)strlen(open) - 2, open + 1);
 }

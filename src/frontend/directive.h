@@ -20,6 +20,7 @@ typedef struct {
     const char *argument; // The name of a rule or model, or the expression of a size.
     const char *spelling; // How a message quotes it.
     Location location;    // Nowhere for an option.
+    const char *route;    // Of a size: what it is about, as `canonical_route` spells it.
 } Directive;
 
 typedef ARRAY(Directive) DirectiveList;
@@ -48,6 +49,11 @@ static inline bool is_annotation(const Directive *directive) { return directive-
 static inline bool is_about_parameter(const Directive *directive) {
     return directive->kind >= DIRECTIVE_SIZE;
 }
+
+// One spelling for a way into a variable: `p->k`, `p.k` and `p[].k` are all `p.k`.
+const char *canonical_route(Context *context, const char *text, size_t length);
+// The variable that it starts from.
+const char *route_start(Context *context, const char *route);
 
 // Takes the subject and the argument from `name[length]`. Fails unless the length is safe to write
 // between parentheses as one expression.

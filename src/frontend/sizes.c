@@ -36,9 +36,9 @@ static const char *declared_bound(Context *context, CXCursor parameter) {
     return format(context, "%.*s", length, start);
 }
 
-static bool has_size(DirectiveList directives, const char *parameter) {
+static bool has_size(DirectiveList directives, const char *route) {
     FOR_EACH (const Directive, directive, directives)
-        if (directive->kind == DIRECTIVE_SIZE && strcmp(directive->subject, parameter) == 0)
+        if (directive->kind == DIRECTIVE_SIZE && strcmp(directive->route, route) == 0)
             return true;
     return false;
 }
@@ -63,25 +63,33 @@ static DirectiveList directives_for(FileTable *files, CXCursor function, Directi
         if (clang_Cursor_isNull(parameter_named(context, function, said->subject)))
             fail(context, said->location, "%s: the definition of '%s' has no parameter '%s'",
                  said->spelling, cursor_name(context, function), said->subject);
-        if (said->kind != DIRECTIVE_SIZE || !has_size(found, said->subject))
+        if (said->kind != DIRECTIVE_SIZE || !has_size(found, said->route))
             PUSH(context, found, *said);
     }
     return found;
 }
 
-// A work array that is given no size has its declared bound for one.
+// A parameter that is given no size has its declared bound for one.
 static void add_notes(Context *context, ParameterNoteList *notes, CXCursor function,
                       DirectiveList directives) {
-    FOR_EACH (const Directive, directive, directives) {
+    FOR_EACH (const Directive, directive, directives)
         PUSH(context, *notes, ((ParameterNote){.directive = *directive, .function = function}));
-        if (has_size(directives, directive->subject))
-            continue;
-        Directive size = *directive;
-        size.kind = DIRECTIVE_SIZE;
-        size.argument = declared_bound(context, parameter_named(context, function, size.subject));
-        if (size.argument)
-            PUSH(context, *notes, ((ParameterNote){.directive = size, .function = function}));
+    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
+        CXCursor parameter = clang_Cursor_getArgument(function, (unsigned)i);
+        const char *name = cursor_name(context, parameter);
+        Directive size = {.kind = DIRECTIVE_SIZE,
+                          .subject = name,
+                          .route = name,
+                          .argument = declared_bound(context, parameter),
+                          .spelling = "a declared bound"};
+        if (*name && size.argument && !has_size(directives, name))
+            PUSH(context, *notes,
+                 ((ParameterNote){.directive = size, .function = function, .is_bound = true}));
     }
+}
+
+static bool is_about_whole_parameter(const ParameterNote *note) {
+    return strcmp(note->directive.route, note->directive.subject) == 0;
 }
 
 // ---- Writing the functions ----
@@ -111,9 +119,9 @@ static void write_size_function(Text *text, const ParameterNote *note) {
     }
     const char *length = note->directive.argument;
     text_format(text, ") { (void)sizeof \"\"[%s]; long adc_length = (%s); ", length, length);
-    text_format(
-        text, "return adc_length > 0 ? adc_length%s : 0; }\n",
-        row_factor(context, parameter_named(context, note->function, note->directive.subject)));
+    CXCursor subject = parameter_named(context, note->function, note->directive.subject);
+    text_format(text, "return adc_length > 0 ? adc_length%s : 0; }\n",
+                is_about_whole_parameter(note) ? row_factor(context, subject) : "");
 }
 
 // Returns false if Clang rejects one of the functions, whose note then has a problem.
@@ -149,7 +157,7 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
         note->length = format(context, "adc_length_%d", (int)(note - notes.items));
         CXType type =
             cursor_type(parameter_named(context, note->function, note->directive.subject));
-        if (type.kind != CXType_Pointer && !is_array_kind(type))
+        if (is_about_whole_parameter(note) && type.kind != CXType_Pointer && !is_array_kind(type))
             note->problem = format(context, "'%s' is not a pointer", note->directive.subject);
     }
     while (!try_sizes(files, unit, notes))
@@ -201,8 +209,11 @@ static BoundDirective bind_note(Program *program, const Unit *unit, const Parame
 
 void bind_parameter_notes(Program *program, Unit *unit, ParameterNoteList notes,
                           Directives *directives) {
-    FOR_EACH (const ParameterNote, note, notes)
-        PUSH(program->context, directives->bindings, bind_note(program, unit, note));
+    FOR_EACH (const ParameterNote, note, notes) {
+        BoundDirective binding = bind_note(program, unit, note);
+        if (!note->is_bound || binding.argument->body)
+            PUSH(program->context, directives->bindings, binding);
+    }
     if (notes.count)
         unit_hide_extension(&program->files, unit);
 }

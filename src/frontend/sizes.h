@@ -11,6 +11,7 @@ typedef struct {
     CXCursor function;   // Its definition.
     const char *length;  // For a size: the name of the function that computes it,
     const char *problem; // unless this says why there is none.
+    bool is_bound;       // The user asked for nothing, so a problem only leaves the size unknown.
 } ParameterNote;
 
 typedef ARRAY(ParameterNote) ParameterNoteList;

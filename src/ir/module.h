@@ -34,7 +34,7 @@ typedef enum {
 
 // What the user says a pointer parameter points to.
 typedef struct {
-    const char *parameter;
+    const char *parameter; // Or a route to a pointer within one, such as `p.k`.
     // Takes the same parameters, and gives a size_t that counts elements of the pointer's IR type.
     // If the size is wrong, it has a refusal.
     struct Function *length;
