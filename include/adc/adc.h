@@ -50,6 +50,7 @@ typedef struct {
     AdcStrings rules;            // --rule
     AdcStrings sizes;            // --size
     AdcStrings scratch;          // --scratch
+    AdcStrings checkpoints;      // --checkpoint
     AdcStrings discarded;        // --discard
     AdcStrings uniform;          // --uniform
     const char *name;            // --name

@@ -1,6 +1,6 @@
 /* annotate.h: says beside the source what adc's options say. Other compilers see nothing.
  *
- * Each macro goes in front of a declaration. docs/cli.md has examples. */
+ * Each macro goes in front of what it is about. docs/cli.md has examples. */
 #ifndef ADC_ANNOTATE_H
 #define ADC_ANNOTATE_H
 
@@ -39,5 +39,15 @@
 
 /* This function's `parameter` is a work array, whose shadow adc allocates. */
 #define ADC_SCRATCH(parameter) ADC_INTERNAL_SAY("scratch " #parameter)
+
+/* In front of a loop: reverse it from at most this many snapshots. */
+#ifdef __ADC__
+void adc_internal_checkpoint(int snapshots);
+#define ADC_CHECKPOINT(snapshots)                                                                  \
+    if (adc_internal_checkpoint(snapshots), 0) {                                                   \
+    } else
+#else
+#define ADC_CHECKPOINT(snapshots)
+#endif
 
 #endif

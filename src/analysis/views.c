@@ -171,6 +171,11 @@ bool may_pun(const Views *views, const Value *address, unsigned other_kinds) {
     return false;
 }
 
+const Type *sole_type(const View *view) {
+    return view->types.count == 1 && type_size(view->types.items[0]) > 0 ? view->types.items[0]
+                                                                         : NULL;
+}
+
 bool may_hold_pointers(const Views *views, const Value *address) {
     FOR_EACH_BIT (object, pointees(views->points_to, address))
         if (views->objects[object].cells & CELL_POINTER)

@@ -33,6 +33,8 @@ bool is_raw_type(const Type *type); // void and char say nothing about what lies
 bool decays_array(const Op *cast);
 const Value *typed_pointer(const Value *pointer); // As it was before casts to raw pointers.
 
+const Type *sole_type(const View *view); // What the object is an array of, or null.
+
 // Whether an access through `address` may touch a cell that others treat as one of `other_kinds`.
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds);
 

@@ -94,6 +94,11 @@ static void add_size(Parser *parser, const Option *option, const char *value) {
     append(parser->context, &parser->options.request.sizes, value);
 }
 
+static void add_checkpoint(Parser *parser, const Option *option, const char *value) {
+    (void)option;
+    append(parser->context, &parser->options.request.checkpoints, value);
+}
+
 static void set_width(Parser *parser, const Option *option, const char *value) {
     char *end = NULL;
     long width = strtol(value, &end, 10);
@@ -158,6 +163,8 @@ static OptionList option_table(Context *context, Options *options) {
          FOR_JACOBIAN, .apply = set_direction},
         {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
          FOR_MATRICES, .flag = &request->is_column_major},
+        {"--checkpoint", "FILE:LINE=N", "reverse the loop on that line with at most N snapshots",
+         FOR_DERIVATIVES, .apply = add_checkpoint},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          FOR_DERIVATIVES, .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",

@@ -3,6 +3,7 @@
 
 #include "analysis/unwritten.h"
 #include "driver/batch.h"
+#include "driver/checkpoints.h"
 #include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
@@ -51,6 +52,7 @@ void check_request(Context *context, const AdcRequest *request) {
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
     check_derivative_options(context, request);
+    check_checkpoints(context, request);
     check_batch_request(context, request);
     parse_directives(context, request);
 }
@@ -306,6 +308,7 @@ Output compile_request(Context *context, const AdcRequest *request) {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
     compilation.directives = parse_directives(context, request);
     compilation.module = read_files(&compilation);
+    find_checkpoints(compilation.module, request);
     compilation.module->is_portable = request->portable;
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);

@@ -33,6 +33,13 @@ Function *parameter_length(const Function *function, const char *parameter) {
     return NULL;
 }
 
+int snapshots_at(const Module *module, Location loop) {
+    FOR_EACH (const Checkpoint, checkpoint, module->checkpoints)
+        if (checkpoint->loop.file == loop.file && checkpoint->loop.line == loop.line)
+            return checkpoint->snapshots;
+    return 0;
+}
+
 bool global_list_contains(GlobalList globals, const Global *global) {
     FOR_EACH (Global *const, other, globals)
         if (*other == global)

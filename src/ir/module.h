@@ -97,6 +97,12 @@ typedef struct Global {
 typedef ARRAY(Global *) GlobalList;
 typedef struct ConstantEntry ConstantEntry;
 
+// The user's wish that a loop be reversed from snapshots.
+typedef struct {
+    Location loop;
+    int snapshots;
+} Checkpoint;
+
 typedef struct {
     Context *context;
     TypeTable *types;
@@ -105,6 +111,7 @@ typedef struct {
     // Macros such as `_GNU_SOURCE 1` that system headers were read under, as after #define.
     StringList feature_macros;
     bool is_portable; // Output has no vectors of adc's making.
+    ARRAY(Checkpoint) checkpoints;
     ConstantEntry *constants;
 } Module;
 
@@ -121,6 +128,8 @@ Function *parameter_length(const Function *function, const char *parameter); // 
 
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);
+
+int snapshots_at(const Module *module, Location loop); // 0 if it has no checkpoint.
 
 bool global_list_contains(GlobalList globals, const Global *global);
 bool function_list_contains(FunctionList functions, const Function *function);

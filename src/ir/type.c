@@ -2,6 +2,7 @@
 #include "ir/type.h"
 
 #include "support/hash.h"
+#include "support/text.h"
 
 typedef enum { BASIC_OTHER, BASIC_SIGNED, BASIC_UNSIGNED, BASIC_FLOAT } BasicClass;
 
@@ -168,6 +169,20 @@ const Type *type_new_record(TypeTable *types, const char *tag, bool is_union) {
 
 static int64_t round_up(int64_t size, int alignment) {
     return (size + alignment - 1) / alignment * alignment;
+}
+
+static bool has_field(const Record *record, const char *name) {
+    FOR_EACH (Field *const, field, record->fields)
+        if (strcmp((*field)->name, name) == 0)
+            return true;
+    return false;
+}
+
+const char *unused_field_name(Context *context, const Record *record, const char *name) {
+    const char *unused = name;
+    for (int n = 2; has_field(record, unused); n++)
+        unused = format(context, "%s_%d", name, n);
+    return unused;
 }
 
 const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type) {

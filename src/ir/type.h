@@ -129,6 +129,8 @@ const Type *type_writable(TypeTable *types, const Type *type);
 const Type *type_new_record(TypeTable *types, const char *tag, bool is_union);
 // Appends a field at the next aligned offset and completes the record.
 const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type);
+// `name`, with a number added if the record has a field of that name.
+const char *unused_field_name(Context *context, const Record *record, const char *name);
 
 int64_t type_size(const Type *type);
 int type_alignment(const Type *type);

@@ -18,7 +18,13 @@ void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
 }
 
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    clear_shadow(b, cells.first, visitor->widths[0]);
+    const Type *type = cells.first->type->element;
+    int width = visitor->widths[0];
+    if (is_float(type))
+        store_derivative(b, cells.first,
+                         ir_zero(b->module, derivative_type(b->module, type, width)), width);
+    else
+        clear_shadow(b, cells.first, width);
 }
 
 static Pair cast(Builder *b, Pair pair, const Type *element) {

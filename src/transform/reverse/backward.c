@@ -94,6 +94,8 @@ static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
 static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
     if (step_of(sweep, op)->treatment == TREAT_REDONE)
         redo_in_reverse(sweep, b, op);
+    else if (step_of(sweep, op)->treatment == TREAT_CHECKPOINTED)
+        reverse_checkpointed(sweep, b, op);
     else if (op->code == OP_IF)
         reverse_branch(sweep, b, op);
     else if (op_is_loop(op))

@@ -126,13 +126,28 @@ static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
     LAST(step->forward->results)->name = format(sweep->context, "%s_saved", op_callee(call)->name);
 }
 
+static bool moves_shadow_pointers(const Sweep *sweep, const Op *call) {
+    const Activity *activity = sweep->activity;
+    const Effects *effects = effects_in(sweep, call);
+    FOR_EACH_BIT (object, &effects->writes)
+        if (bitset_has(&activity->shadowed, object) &&
+            (activity->views->objects[object].cells & CELL_POINTER))
+            return true;
+    FOR_EACH (Value *const, result, call->results)
+        if (is_pointer((*result)->type))
+            return true;
+    return bitset_intersects(&effects->allocates, &activity->shadowed);
+}
+
 void forward_call(Sweep *sweep, Builder *b, const Op *call) {
-    if (is_differentiated_call(sweep->activity, call)) {
+    bool has_second_sweep = sweep->scope && !sweep->scope->is_only_run;
+    if (is_differentiated_call(sweep->activity, call) &&
+        (has_second_sweep || moves_shadow_pointers(sweep, call))) {
         call_first_pass(sweep, b, call);
     } else if (defined_callee(call)) {
         call_inactive(sweep, b, call);
     } else {
-        if (has_adjoint(sweep->activity, call))
+        if (has_second_sweep && has_adjoint(sweep->activity, call))
             prepare_rule_call(sweep, b, call);
         copy_plainly(sweep, b, call);
     }

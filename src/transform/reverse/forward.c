@@ -171,6 +171,8 @@ void forward_op(Sweep *sweep, Builder *b, const Op *op) {
     Treatment treatment = step_of(sweep, op)->treatment = choose_treatment(sweep, op);
     if (treatment == TREAT_FUSED)
         fuse_forward(sweep, b, op);
+    else if (treatment == TREAT_CHECKPOINTED)
+        forward_checkpointed(sweep, b, op);
     else if (treatment == TREAT_REDONE || (op->region_count && is_plain(sweep, op)))
         copy_plainly(sweep, b, op);
     else if (op->region_count)

@@ -28,8 +28,7 @@ static const char *describe_value(const Sweep *sweep, const Value *value) {
     return value->name ? format(sweep->context, "'%s'", value->name) : "a value";
 }
 
-// The objects that are made afresh on each run of the op's region, and never leave it.
-static BitSet confined_objects(const Sweep *sweep, const Op *op) {
+BitSet confined_objects(const Sweep *sweep, const Op *op) {
     BitSet objects = {0};
     const BitSet *allocated = &effects_in(sweep, op)->allocates;
     if (!op->region_count || bitset_is_empty(allocated))
@@ -78,8 +77,7 @@ static bool is_scratch_in(const Sweep *sweep, const Op *loop, int object) {
     return is_scratch(sweep->activity->points_to, sweep->activity->effects, loop, object);
 }
 
-static BitSet dead_after(const Sweep *sweep, const Op *op, const Effects *later,
-                         const BitSet *confined) {
+BitSet dead_after(const Sweep *sweep, const Op *op, const Effects *later, const BitSet *confined) {
     BitSet dead = {0};
     bitset_unite(sweep->context, &dead, confined);
     FOR_EACH_BIT (object, &effects_in(sweep, op)->writes)
@@ -157,7 +155,11 @@ static void explain_treatment(const Sweep *sweep, const Op *op, Treatment treatm
 }
 
 Treatment choose_treatment(const Sweep *sweep, const Op *op) {
-    if (sweep->logic->level == OPTIMIZE_PLAIN || !sweep->scope || sweep->scope->record ||
+    if (!sweep->scope || sweep->scope->is_only_run)
+        return TREAT_IN_TURN;
+    if (snapshot_count(sweep, op))
+        return TREAT_CHECKPOINTED;
+    if (sweep->logic->level == OPTIMIZE_PLAIN || sweep->is_split ||
         op->parent != sweep->scope->source || !has_adjoint(sweep->activity, op) ||
         (!op->region_count && !defined_callee(op)))
         return TREAT_IN_TURN;
@@ -191,15 +193,21 @@ static ConstOpList allocations_of(const Sweep *sweep, const BitSet *objects) {
     return allocations;
 }
 
-static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds) {
+Scope *iteration_scope(const Sweep *sweep, const Op *op, int region, Value *tape) {
     Effects later = effects_after(sweep, op);
-    BitSet confined = confined_objects(sweep, op);
+    Scope *scope = NEW(sweep->context, Scope);
+    *scope =
+        (Scope){.source = op->regions[region], .tape = tape, .owned = confined_objects(sweep, op)};
+    scope->dead_after = dead_after(sweep, op, &later, &scope->owned);
+    return scope;
+}
+
+static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds) {
     Value *tape = op_is_loop(op) ? new_tape(sweep) : sweep->scope->tape;
     Op *copy = open_control(sweep, b, op);
     for (int i = 0; i < op->region_count; i++) {
-        Scope *scope = NEW(sweep->context, Scope);
-        *scope = (Scope){.source = op->regions[i], .seeds = seeds, .tape = tape, .owned = confined};
-        scope->dead_after = dead_after(sweep, op, &later, &confined);
+        Scope *scope = iteration_scope(sweep, op, i, tape);
+        scope->seeds = seeds;
         if (op_is_loop(op))
             copy->scratch = allocations_of(sweep, &scope->dead_after);
         if (op_is_loop(op) && step_of(sweep, op)->treatment == TREAT_REDONE)

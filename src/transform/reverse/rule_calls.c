@@ -10,35 +10,6 @@
 
 // ---- Keeping the inputs ----
 
-// From the size that the user gives it, or null.
-static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
-    const Function *function = sweep->key.function;
-    const Function *length = parameter_length(function->original, argument->name);
-    if (argument->region != function->body || !length || !length->body)
-        return NULL;
-    ValueList arguments = {0};
-    FOR_EACH (Value *const, source, function->body->arguments)
-        PUSH(sweep->context, arguments, primal_of(sweep, *source));
-    Value *count = compute_length(b, length, arguments);
-    return ir_mul(b, count, ir_size(b->module, type_size(argument->type->element)));
-}
-
-// The size of the whole object that `base` points to, or null if it is not known.
-static Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
-    int64_t size = type_size(base->type->element);
-    if (base->kind == VALUE_ARGUMENT)
-        return parameter_bytes(sweep, b, base);
-    if (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE))
-        return size ? ir_size(b->module, size) : NULL;
-    if (ir_defined_by(base, OP_STACK_ARRAY)) {
-        Value *count = primal_of(sweep, op_operand(base->op, 0));
-        return ir_mul(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), ir_size(b->module, size));
-    }
-    if (base->kind != VALUE_RESULT || !op_is_allocation(base->op))
-        return NULL;
-    return allocation_bytes(b, step_of(sweep, base->op)->forward);
-}
-
 static Value *snapshot(const Sweep *sweep, Builder *b, Value *base) {
     Value *bytes = object_bytes(sweep, b, base);
     if (!bytes || type_holds_pointer(base->type->element))

@@ -15,6 +15,7 @@
 
 typedef struct Mirror Mirror;
 typedef struct Scope Scope;
+typedef struct Snapshots Snapshots;
 
 // A source region, with the regions that run it forward and in reverse.
 struct Mirror {
@@ -30,6 +31,7 @@ struct Scope {
     const Region *source;
     ValueList seeds; // The adjoint of each value that it yields, or null.
     Value *tape;
+    bool is_only_run; // It gets no second sweep.
     // Sets of objects.
     BitSet dead_after;  // Nothing reads them after the scope before writing them afresh.
     BitSet owned;       // They may be freed when the scope ends.
@@ -43,9 +45,10 @@ struct Scope {
 };
 
 typedef enum {
-    TREAT_IN_TURN, // Forward, and later in reverse.
-    TREAT_FUSED,   // Both at once, on the way forward.
-    TREAT_REDONE,  // Plainly on the way forward, and both at once on the way down.
+    TREAT_IN_TURN,      // Forward, and later in reverse.
+    TREAT_FUSED,        // Both at once, on the way forward.
+    TREAT_REDONE,       // Plainly on the way forward, and both at once on the way down.
+    TREAT_CHECKPOINTED, // Plainly with snapshots, and on the way down one iteration at a time.
 } Treatment;
 
 // What has been made of one source op.
@@ -56,6 +59,7 @@ typedef struct {
     Mirror *mirror; // Of a yield: its region's.
     DerivativeKey callee_key;
     ValueList rule_arguments; // Of a call with a rule: what the rule gets in place of each.
+    Snapshots *snapshots;
 } Step;
 
 typedef struct {
@@ -65,7 +69,7 @@ typedef struct {
     DerivativeKey key;
     const Activity *activity;
     const Usage *usage;
-    bool is_forward_mode;
+    bool is_forward_mode, is_split;
     Scope *scope; // Null in a joint sweep.
     Step *steps;
     // From source values to their copies, their shadows, and variables that hold the other two.
@@ -153,6 +157,9 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
 Value *allocation_bytes(Builder *b, const Op *allocation);                       // Of a heap op.
 Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags); // For any type.
+// The size of the whole object that the source value `base` points to, or null if it is not known.
+Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base);
+Value *count_for(Builder *b, Value *bytes, const Type *element); // Rounds up.
 Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 0 for null.
 
 // ---- memory.c ----
@@ -204,6 +211,18 @@ void fuse_forward(Sweep *sweep, Builder *b, const Op *op);
 void redo_in_reverse(Sweep *sweep, Builder *b, const Op *loop);
 // All that may run after the op and before the end of the scope's forward sweep.
 Effects effects_after(const Sweep *sweep, const Op *op);
+
+// The objects that are made afresh on each run of the op's region, and never leave it.
+BitSet confined_objects(const Sweep *sweep, const Op *op);
+// Those, and the objects that each run fills before it reads them and that nothing reads later.
+BitSet dead_after(const Sweep *sweep, const Op *op, const Effects *later, const BitSet *confined);
+Scope *iteration_scope(const Sweep *sweep, const Op *op, int region, Value *tape); // No seeds yet.
+
+// ---- checkpoint.c ----
+
+int snapshot_count(const Sweep *sweep, const Op *op); // 0 unless it is a loop to checkpoint.
+void forward_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
+void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
 
 // ---- foresight.c ----
 

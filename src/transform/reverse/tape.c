@@ -6,8 +6,6 @@
 // ordinary forward value, so the reverse sweep computes it again like any other.
 #include "transform/reverse/tape.h"
 
-#include <string.h>
-
 enum { LARGEST_STACK_TAPE = 512 };
 
 typedef struct {
@@ -66,19 +64,10 @@ static Builder builder_for_store(const Taper *taper, const Builder *start, const
 
 // ---- Records ----
 
-static bool has_field(const Record *record, const char *name) {
-    FOR_EACH (Field *const, field, record->fields)
-        if (strcmp((*field)->name, name) == 0)
-            return true;
-    return false;
-}
-
 static void add_fields(const Taper *taper, const Type *type, ValueList values) {
     Module *module = taper->sweep->module;
     FOR_EACH (Value *const, value, values) {
-        const char *name = name_of(*value);
-        for (int n = 2; has_field(type->record, name); n++)
-            name = format(module->context, "%s_%d", name_of(*value), n);
+        const char *name = unused_field_name(module->context, type->record, name_of(*value));
         record_append(module->types, type->record, name, (*value)->type);
     }
 }

@@ -2,6 +2,7 @@
 //
 // A twin comes from the tape, and so needs no freeing, unless the caller will see it.
 #include "transform/cells.h"
+#include "transform/overrides.h"
 #include "transform/reverse/sweep.h"
 
 static Value *take(const Sweep *sweep, Builder *b, const Type *element, Value *count,
@@ -12,7 +13,7 @@ static Value *take(const Sweep *sweep, Builder *b, const Type *element, Value *c
     return room;
 }
 
-static Value *count_for(Builder *b, Value *bytes, const Type *element) {
+Value *count_for(Builder *b, Value *bytes, const Type *element) {
     int64_t size = type_size(element);
     Value *count = exact_count(b, bytes, size);
     if (count)
@@ -32,6 +33,34 @@ Value *allocation_bytes(Builder *b, const Op *allocation) {
     if (allocation->code == OP_CALLOC)
         return ir_mul(b, op_operand(allocation, 0), op_operand(allocation, 1));
     return op_operand(allocation, allocation->operands.count - 1);
+}
+
+// From the size that the user gives it, or null.
+static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
+    const Function *function = sweep->key.function;
+    const Function *length = parameter_length(function->original, argument->name);
+    if (argument->region != function->body || !length || !length->body)
+        return NULL;
+    ValueList arguments = {0};
+    FOR_EACH (Value *const, source, function->body->arguments)
+        PUSH(sweep->context, arguments, primal_of(sweep, *source));
+    Value *count = compute_length(b, length, arguments);
+    return ir_mul(b, count, ir_size(b->module, type_size(argument->type->element)));
+}
+
+Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
+    int64_t size = type_size(base->type->element);
+    if (base->kind == VALUE_ARGUMENT)
+        return parameter_bytes(sweep, b, base);
+    if (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE))
+        return size ? ir_size(b->module, size) : NULL;
+    if (ir_defined_by(base, OP_STACK_ARRAY)) {
+        Value *count = primal_of(sweep, op_operand(base->op, 0));
+        return ir_mul(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), ir_size(b->module, size));
+    }
+    if (base->kind != VALUE_RESULT || !op_is_allocation(base->op))
+        return NULL;
+    return allocation_bytes(b, step_of(sweep, base->op)->forward);
 }
 
 static Value *size_slot(Builder *b, Value *header) {
@@ -92,9 +121,8 @@ static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *al
         return heap_block_twin(b, block, NULL, widened(b, bytes, sweep->key.width));
     if (bitset_has(&activity->resized, object))
         return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
-    const View *view = &activity->views->objects[object];
-    bool is_typed = view->types.count == 1 && type_size(view->types.items[0]) > 0;
-    const Type *element = is_typed ? view->types.items[0] : ir_type(b, TYPE_LONG_DOUBLE);
+    const Type *sole = sole_type(&activity->views->objects[object]);
+    const Type *element = sole ? sole : ir_type(b, TYPE_LONG_DOUBLE);
     Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
     return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
 }

@@ -212,6 +212,7 @@ void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     Module *module = logic->module;
     Sweep *sweep = sweep_new(logic, key, region_new(module));
     Region *second = region_new(module);
+    sweep->is_split = true;
     Builder b = builder_at_end(module, sweep->body);
     b.location = key.function->location;
     Scope *scope = function_scope(sweep);
