@@ -51,16 +51,34 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${cli_sources})
+file(GLOB runtime_files CONFIGURE_DEPENDS src/driver/check/runtime/*.[ch])
+list(REMOVE_ITEM library_sources ${cli_sources} ${runtime_files})
+
+# Sets `variable` to the initialiser of a C array that holds the file's text.
+function(read_as_array path variable)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+    set(${variable} "{${bytes}0}" PARENT_SCOPE)
+endfunction()
 
 # adc finds <adc/annotate.h> in its own memory, wherever it is installed.
-set(annotate_header ${PROJECT_SOURCE_DIR}/include/adc/annotate.h)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${annotate_header})
-file(READ ${annotate_header} bytes HEX)
-string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+read_as_array(${PROJECT_SOURCE_DIR}/include/adc/annotate.h text)
 list(APPEND library_sources ${PROJECT_BINARY_DIR}/annotate_header.c)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/annotate_header.c CONTENT
-     "#include \"frontend/annotate_header.h\"\nconst char annotate_header[] = {${bytes}0};\n")
+     "#include \"frontend/annotate_header.h\"\nconst char annotate_header[] = ${text};\n")
+
+# So it does the files that `adc check` has the user's compiler build.
+set(rows "")
+foreach(path IN LISTS runtime_files)
+    get_filename_component(name ${path} NAME)
+    read_as_array(${path} text)
+    string(APPEND rows "{\"${name}\", (const char[])${text}},\n")
+endforeach()
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/runtime_files.c)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/runtime_files.c CONTENT
+     "#include \"driver/check/runtime_files.h\"
+const RuntimeFile runtime_files[] = {${rows}{0}};\n")
 
 add_library(libadc STATIC ${library_sources})
 set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)

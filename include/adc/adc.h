@@ -19,6 +19,7 @@ typedef enum {
     ADC_COMMAND_HVP,
     ADC_COMMAND_JACOBIAN,
     ADC_COMMAND_HESSIAN,
+    ADC_COMMAND_CHECK, // Gives the files of a program, for the caller to build and run.
     ADC_COMMAND_BATCH,
     ADC_COMMAND_LOWER,
     ADC_COMMAND_IR,
@@ -53,9 +54,12 @@ typedef struct {
     AdcStrings checkpoints;      // --checkpoint
     AdcStrings discarded;        // --discard
     AdcStrings uniform;          // --uniform
+    AdcStrings settings;         // --set
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
+    unsigned long long seed;
+    double timeout; // In seconds.
     int width;
     AdcDirection direction;
     bool split;
@@ -67,6 +71,7 @@ typedef struct {
     bool embed;
     bool strong_zero;
     bool runtime_activity;
+    bool json;
     bool explain;
     bool verify;
     size_t allocation_limit; // For tests: memory runs out after this many allocations.
@@ -79,11 +84,22 @@ typedef enum {
     ADC_OUT_OF_MEMORY, // There are no diagnostics.
 } AdcStatus;
 
+// Part of the program that ADC_COMMAND_CHECK gives. src/driver/check/runtime/main.c says how to run
+// it. The folder that the files are written to must be searched for headers.
+typedef struct {
+    const char *name; // Within that folder; or, if there is no text, the path of a user's file.
+    const char *text;
+    AdcStrings flags; // To compile it with, unless it is a header.
+} AdcFile;
+
 typedef struct {
     AdcStatus status;
-    char *source;      // Null unless the status is ADC_OK.
-    char *header;      // Likewise, and null if none was asked for.
-    char *diagnostics; // Lines in Clang's form; empty if there is nothing to say.
+    char *source;         // Null unless the status is ADC_OK.
+    char *header;         // Likewise, and null if none was asked for.
+    char *diagnostics;    // Lines in Clang's form; empty if there is nothing to say.
+    const AdcFile *files; // Of a check, which has no source.
+    int file_count;
+    AdcStrings link_flags;
 } AdcResult;
 
 // The caller passes the result to `adc_release`, whatever its status.

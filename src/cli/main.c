@@ -1,4 +1,5 @@
 // main.c: the adc program: a command line in; files, messages and an exit status out.
+#include "cli/check.h"
 #include "cli/files.h"
 #include "cli/options.h"
 #include "support/diagnostic.h"
@@ -52,6 +53,17 @@ static void write_result(void *state) {
     write_outputs(&program->context, outputs, program->result.header ? 2 : 1);
 }
 
+// The report is written even if the check fails, as it says how.
+static void carry_out_check(void *state) {
+    Program *program = state;
+    Context *context = &program->context;
+    CheckOutcome outcome = run_check(context, &program->result);
+    write_outputs(context, &(OutputFile){program->options.request.output_path, outcome.report}, 1);
+    (void)fputs(outcome.diagnostics, stderr);
+    if (*outcome.diagnostics)
+        context_unwind(context);
+}
+
 static void print_diagnostics(void *state) {
     Context *context = state;
     for (const Diagnostic *next = context->first_diagnostic; next; next = next->next)
@@ -69,7 +81,10 @@ static ExitStatus run(Program *program) {
         (void)fputs(program->result.diagnostics, stderr);
     if (program->result.status != ADC_OK)
         return program->result.status == ADC_BAD_REQUEST ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
-    return context_try(context, write_result, program) ? EXIT_DONE : EXIT_BAD_INPUT;
+    bool is_check = program->options.request.command == ADC_COMMAND_CHECK;
+    return context_try(context, is_check ? carry_out_check : write_result, program)
+               ? EXIT_DONE
+               : EXIT_BAD_INPUT;
 }
 
 int main(int argc, char **argv) {

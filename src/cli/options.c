@@ -4,6 +4,7 @@
 #include "support/array.h"
 #include "support/diagnostic.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -16,10 +17,11 @@ enum {
     FOR_MATRICES = FOR_JACOBIAN | 1 << ADC_COMMAND_HESSIAN,
     FOR_WIDE = FOR_PRODUCTS | FOR_MATRICES | 1 << ADC_COMMAND_HVP,
     FOR_MODES = FOR_WIDE | 1 << ADC_COMMAND_GRAD,
+    FOR_CHECK = 1 << ADC_COMMAND_CHECK,
     FOR_BATCH = 1 << ADC_COMMAND_BATCH,
     FOR_LOWER = 1 << ADC_COMMAND_LOWER,
     FOR_IR = 1 << ADC_COMMAND_IR,
-    FOR_DERIVATIVES = FOR_MODES | FOR_BATCH | FOR_IR,
+    FOR_DERIVATIVES = FOR_MODES | FOR_CHECK | FOR_BATCH | FOR_IR,
     FOR_C_OUTPUT = FOR_MODES | FOR_BATCH | FOR_LOWER,
 };
 
@@ -56,6 +58,7 @@ static const char *const command_help[ADC_COMMAND_COUNT] = {
     [ADC_COMMAND_HVP] = "write f_hvp, the gradient and the Hessian times a direction",
     [ADC_COMMAND_JACOBIAN] = "write f_jacobian, which fills the whole Jacobian",
     [ADC_COMMAND_HESSIAN] = "write f_hessian, which fills the gradient and the whole Hessian",
+    [ADC_COMMAND_CHECK] = "build and run the derivatives, and compare with finite differences",
     [ADC_COMMAND_BATCH] = "write f_batch, which runs f on many items as vector code",
     [ADC_COMMAND_LOWER] = "write f_lower, which is f as adc understands it",
     [ADC_COMMAND_IR] = "print the intermediate representation",
@@ -97,6 +100,29 @@ static void add_size(Parser *parser, const Option *option, const char *value) {
 static void add_checkpoint(Parser *parser, const Option *option, const char *value) {
     (void)option;
     append(parser->context, &parser->options.request.checkpoints, value);
+}
+
+static void add_setting(Parser *parser, const Option *option, const char *value) {
+    (void)option;
+    append(parser->context, &parser->options.request.settings, value);
+}
+
+static void set_seed(Parser *parser, const Option *option, const char *value) {
+    errno = 0;
+    parser->options.request.seed = strtoull(value, NULL, 10);
+    if (value[strspn(value, "0123456789")] || errno)
+        fail(parser->context, nowhere, "%s is a whole number below 2^64, not '%s'",
+             option->spelling, value);
+}
+
+static void set_timeout(Parser *parser, const Option *option, const char *value) {
+    enum { MOST_SECONDS = 1000000 };
+    char *end = NULL;
+    double seconds = strtod(value, &end);
+    if (*end || !(seconds > 0 && seconds <= MOST_SECONDS))
+        fail(parser->context, nowhere, "%s is a positive number of seconds, not '%s'",
+             option->spelling, value);
+    parser->options.request.timeout = seconds;
 }
 
 static void set_width(Parser *parser, const Option *option, const char *value) {
@@ -142,7 +168,8 @@ static OptionList option_table(Context *context, Options *options) {
         {"--header", "FILE", "also write a header", FOR_C_OUTPUT, .string = &request->header_path},
         {"-f", "NAME", "the function; repeatable (default: each external one that fits)",
          .names = &request->functions},
-        {"--name", "NAME", "what to call the generated function", .string = &request->name},
+        {"--name", "NAME", "what to call the generated function", ~(unsigned)FOR_CHECK,
+         .string = &request->name},
         {"--wrt", "A,B", "the parameters that are inputs", FOR_DERIVATIVES,
          .names = &request->inputs},
         {"--out", "Y,Z", "the parameters that are outputs", FOR_DERIVATIVES,
@@ -152,7 +179,7 @@ static OptionList option_table(Context *context, Options *options) {
         {"--scratch", "W", "a work array with a size, whose shadow adc allocates", FOR_DERIVATIVES,
          .names = &request->scratch},
         {"--discard", "Y", "an output whose derivative is wanted, but not its value",
-         FOR_DERIVATIVES & ~FOR_MATRICES, .names = &request->discarded},
+         FOR_DERIVATIVES & ~(FOR_MATRICES | FOR_CHECK), .names = &request->discarded},
         {"--width", "N", "how many directions, or items of a batch, at once", FOR_WIDE | FOR_BATCH,
          .apply = set_width},
         {"--split", NULL, "two passes, with a tape between them", FOR_PRODUCTS,
@@ -177,10 +204,16 @@ static OptionList option_table(Context *context, Options *options) {
          .names = &request->uniform},
         {"--grad", NULL, "with batch: batch the gradient of f", FOR_BATCH,
          .flag = &request->batches_gradient},
-        {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT,
+        {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT | FOR_CHECK,
          .flag = &request->portable},
         {"--embed", NULL, "take in the source, so that the output is compiled in its place",
-         FOR_C_OUTPUT, .flag = &request->embed},
+         FOR_C_OUTPUT | FOR_CHECK, .flag = &request->embed},
+        {"--set", "X=1,2,3", "with check: an argument's value; other floats are drawn at random",
+         FOR_CHECK, .apply = add_setting},
+        {"--seed", "N", "with check: where the random numbers start", FOR_CHECK, .apply = set_seed},
+        {"--timeout", "SECONDS", "with check: how long one call may take (default: 10)", FOR_CHECK,
+         .apply = set_timeout},
+        {"--json", NULL, "with check: report as JSON", FOR_CHECK, .flag = &request->json},
         {"-O", "LEVEL", "0 for the plain transform, 2 for everything (default)",
          .apply = set_level},
         {"--explain", NULL, "say what is taped and fused, and why", .flag = &request->explain},
@@ -368,6 +401,7 @@ const char *help_text(Context *context) {
         add_help_line(&text, synopsis(context, option), option->help);
     text_append(&text, "\nExample:\n"
                        "  adc grad foo.c -o foo_grad.c && cc main.c foo.c foo_grad.c -lm\n\n"
-                       "Exit status: 0 done; 1 the input cannot be handled; 2 wrong usage.\n");
+                       "Exit status: 0 done; 1 the input cannot be handled, or a check failed; "
+                       "2 wrong usage.\n");
     return text_string(&text);
 }

@@ -34,6 +34,28 @@ static char *copy_out(Context *context, const char *text) {
     return copy;
 }
 
+static AdcStrings copy_strings_out(Context *context, AdcStrings strings) {
+    const char **items = (const char **)calloc((size_t)strings.count + 1, sizeof *items);
+    context->out_of_memory |= !items;
+    for (int i = 0; items && i < strings.count; i++)
+        items[i] = copy_out(context, strings.items[i]);
+    return (AdcStrings){items, items ? strings.count : 0};
+}
+
+static void collect_files(Call *call) {
+    Context *context = &call->context;
+    AdcFile *files = calloc((size_t)call->output.files.count, sizeof *files);
+    context->out_of_memory |= !files;
+    call->result.files = files;
+    for (int i = 0; files && i < call->output.files.count; i++) {
+        const AdcFile *file = &call->output.files.items[i];
+        files[call->result.file_count++] =
+            (AdcFile){copy_out(context, file->name), copy_out(context, file->text),
+                      copy_strings_out(context, file->flags)};
+    }
+    call->result.link_flags = copy_strings_out(context, call->output.link_flags);
+}
+
 static void collect_result(void *state) {
     Call *call = state;
     Context *context = &call->context;
@@ -43,6 +65,8 @@ static void collect_result(void *state) {
     call->result.source = copy_out(context, call->output.source);
     call->result.header = copy_out(context, call->output.header);
     call->result.diagnostics = copy_out(context, text_string(&diagnostics));
+    if (call->output.files.count)
+        collect_files(call);
 }
 
 static void *run_call(void *state) {
@@ -81,7 +105,20 @@ AdcResult adc_compile(const AdcRequest *request) {
     return call.result;
 }
 
+static void release_strings(AdcStrings strings) {
+    for (int i = 0; i < strings.count; i++)
+        free((void *)strings.items[i]);
+    free((void *)strings.items);
+}
+
 void adc_release(AdcResult *result) {
+    for (int i = 0; i < result->file_count; i++) {
+        free((void *)result->files[i].name);
+        free((void *)result->files[i].text);
+        release_strings(result->files[i].flags);
+    }
+    free((void *)result->files);
+    release_strings(result->link_flags);
     free(result->source);
     free(result->header);
     free(result->diagnostics);
@@ -94,7 +131,7 @@ const char *adc_command_name(AdcCommand command) {
         [ADC_COMMAND_JVP] = "jvp",           [ADC_COMMAND_HVP] = "hvp",
         [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
         [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
-        [ADC_COMMAND_BATCH] = "batch",
+        [ADC_COMMAND_BATCH] = "batch",       [ADC_COMMAND_CHECK] = "check",
     };
     return names[command];
 }

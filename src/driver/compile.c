@@ -29,6 +29,7 @@ typedef struct {
     Logic *logic;
     Function *entry; // The one in hand.
     FunctionList generated;
+    Plan *plan; // Null unless the command is check.
 } Compilation;
 
 // An entry that the default rule chose, and why nothing came of it.
@@ -55,6 +56,7 @@ void check_request(Context *context, const AdcRequest *request) {
     check_checkpoints(context, request);
     check_batch_request(context, request);
     parse_directives(context, request);
+    parse_settings(context, request);
 }
 
 // ---- Reading ----
@@ -113,13 +115,16 @@ static FunctionList derive(const Compilation *compilation, const AdcRequest *req
     Function *entry = compilation->entry;
     StringList scratch =
         scratch_parameters(compilation->context, request, entry, compilation->directives.bindings);
+    if (request->command == ADC_COMMAND_CHECK)
+        return add_problem(compilation->plan, compilation->logic, entry, scratch);
     return generate_derivative(compilation->logic, request, entry, name, scratch);
 }
 
 static FunctionList generate_derivatives(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     AdcCommand command = request->command == ADC_COMMAND_IR ? ADC_COMMAND_GRAD : request->command;
-    return derive(compilation, request, exported_name(compilation, command));
+    return derive(compilation, request,
+                  compilation->plan ? NULL : exported_name(compilation, command));
 }
 
 static Function *generate_lowered(const Compilation *compilation) {
@@ -191,6 +196,8 @@ static void add_generated(void *state) {
         check_generated(compilation, *function);
     FOR_EACH (Function *const, function, functions)
         PUSH(compilation->context, compilation->generated, *function);
+    if (compilation->plan)
+        accept_problem(compilation->plan);
 }
 
 static void attempt(Compilation *compilation, FailureList *failures) {
@@ -299,6 +306,11 @@ static Output write_c(const Compilation *compilation) {
     return output;
 }
 
+static Output write_check(const Compilation *compilation) {
+    return (Output){.files = list_program_files(compilation->plan, write_c(compilation).source),
+                    .link_flags = list_link_flags(compilation->plan)};
+}
+
 static Output write_ir(const Compilation *compilation) {
     return (Output){.source = ir_print(compilation->module, reached_by_output(compilation))};
 }
@@ -315,6 +327,11 @@ Output compile_request(Context *context, const AdcRequest *request) {
     FunctionList entries =
         choose_entries(compilation.module, request, compilation.directives.options);
     mark_unwritten_globals(compilation.module, entries, request->inputs);
+    if (request->command == ADC_COMMAND_CHECK)
+        compilation.plan = plan_new(compilation.module, request, compilation.inputs,
+                                    compilation.directives.bindings, entries);
     generate_all(&compilation, entries);
+    if (compilation.plan)
+        return write_check(&compilation);
     return request->command == ADC_COMMAND_IR ? write_ir(&compilation) : write_c(&compilation);
 }

@@ -2,12 +2,13 @@
 #ifndef ADC_DRIVER_COMPILE_H
 #define ADC_DRIVER_COMPILE_H
 
-#include "adc/adc.h"
-#include "support/diagnostic.h"
+#include "driver/check/check.h"
 
 typedef struct {
     const char *source;
     const char *header; // Null if none was asked for.
+    FileList files;     // Of a check, in place of those.
+    AdcStrings link_flags;
 } Output;
 
 // Fails if the request is wrong whatever its files hold.

@@ -9,7 +9,7 @@
 static const Location nowhere = {0};
 
 bool asks_for_derivative(const AdcRequest *request) {
-    return request->command <= ADC_COMMAND_HESSIAN || request->batches_gradient ||
+    return request->command <= ADC_COMMAND_CHECK || request->batches_gradient ||
            (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
 }
 
@@ -87,8 +87,7 @@ static bool may_have_any(Context *context, const Function *function, AdcStrings 
     return !function->body || parameters_among(context, function, names).count > 0;
 }
 
-static void check_parameter(Context *context, FunctionList entries, const char *option,
-                            const char *name) {
+void check_parameter(Context *context, FunctionList entries, const char *option, const char *name) {
     FOR_EACH (Function *, entry, entries)
         if (may_have_any(context, *entry, (AdcStrings){&name, 1}))
             return;

@@ -14,6 +14,9 @@ FunctionList choose_entries(Module *module, const AdcRequest *request, Directive
 // Those of `names` that are parameters of the function, each once.
 StringList parameters_among(Context *context, const Function *function, AdcStrings names);
 
+// Fails, quoting the option, unless one of the entries has a parameter of that name.
+void check_parameter(Context *context, FunctionList entries, const char *option, const char *name);
+
 // The globals that `names` mean: those that are not parameters of the function.
 GlobalList globals_among(const Module *module, const Function *function, AdcStrings names);
 

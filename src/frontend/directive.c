@@ -48,8 +48,8 @@ const char *canonical_route(Context *context, const char *text, size_t length) {
         if (strncmp(at, "->", 2) == 0) {
             text_append(&route, ".");
             at++;
-        } else if (strncmp(at, "[].", 3) == 0) {
-            at++;
+        } else if (*at == '[' && strspn(at + strspn(at, "[]"), ".-") > 0) {
+            at += strspn(at, "[]") - 1;
         } else if (*at != ' ') {
             text_append_bytes(&route, at, 1);
         }

@@ -1,0 +1,187 @@
+// problem.c: generates one function's derivatives, and describes them in the plan.
+#include "driver/check/problem.h"
+
+#include "driver/derivatives.h"
+#include "driver/entries.h"
+#include "driver/interface.h"
+#include "driver/modes/wrapper.h"
+
+#include <string.h>
+
+Plan *plan_new(const Module *module, const AdcRequest *request, SourceInputList inputs,
+               BoundDirectiveList bindings, FunctionList entries) {
+    Context *context = module->context;
+    Plan *plan = NEW(context, Plan);
+    *plan = (Plan){context,
+                   request,
+                   inputs,
+                   bindings,
+                   parse_settings(context, request),
+                   .accepted = {.context = context}};
+    check_settings(module, entries, plan->settings);
+    return plan;
+}
+
+const char *new_name(Plan *plan, const char *kind) {
+    return format(plan->context, "adc_check_%s_%d", kind, plan->name_count++);
+}
+
+const char *c_string(Context *context, const char *text) {
+    Text literal = {.context = context};
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at < ' ' || *at > '~' || strchr("\"\\?", *at))
+            text_format(&literal, "\\%03o", *at);
+        else
+            text_format(&literal, "%c", *at);
+    return format(context, "\"%s\"", text_string(&literal));
+}
+
+// ---- Diagnostics ----
+
+static bool is_said_before(const Diagnostic *first, const Diagnostic *diagnostic) {
+    for (const Diagnostic *other = first; other != diagnostic; other = other->next)
+        if (other->location.file == diagnostic->location.file &&
+            other->location.line == diagnostic->location.line &&
+            strcmp(other->message, diagnostic->message) == 0)
+            return true;
+    return false;
+}
+
+// Each mode gives the same warnings. A note goes or stays with what it follows.
+static void drop_repeated_diagnostics(Context *context) {
+    bool is_dropping = false;
+    for (Diagnostic *kept = context->first_diagnostic; kept;) {
+        Diagnostic *next = kept->next;
+        if (next && next->severity != SEVERITY_NOTE)
+            is_dropping = next->severity == SEVERITY_WARNING &&
+                          is_said_before(context->first_diagnostic, next);
+        context->last_diagnostic = kept;
+        if (next && is_dropping)
+            kept->next = next->next;
+        else
+            kept = next;
+    }
+}
+
+// ---- Derivatives ----
+
+typedef struct {
+    Problem *problem;
+    StringList scratch;
+    AdcCommand command;
+    const char *thunk; // Null until it is generated.
+} Generation;
+
+static void generate(void *state) {
+    Generation *generation = state;
+    Problem *problem = generation->problem;
+    AdcRequest request = *problem->plan->request;
+    request.command = generation->command;
+    const char *name = new_name(problem->plan, adc_command_name(request.command));
+    Function *derivative =
+        generate_derivative(problem->logic, &request, problem->entry, name, generation->scratch)
+            .items[0];
+    PUSH(problem->context, problem->exported, derivative);
+    generation->thunk = add_derivative_thunk(
+        problem, derivative,
+        request.command == ADC_COMMAND_JVP ? DIRECTION_FORWARD : DIRECTION_REVERSE);
+}
+
+static const char *add_reverse(Problem *problem, StringList scratch, AdcCommand command) {
+    Generation generation = {problem, scratch, command, NULL};
+    generate(&generation);
+    return generation.thunk;
+}
+
+// A rule may serve reverse mode alone, which can still be compared with finite differences.
+static const char *add_forward(Problem *problem, StringList scratch) {
+    Context *context = problem->context;
+    const Diagnostic *before = context->last_diagnostic;
+    Generation generation = {problem, scratch, ADC_COMMAND_JVP, NULL};
+    if (context_try(context, generate, &generation))
+        return generation.thunk;
+    if (context->out_of_memory)
+        context_unwind(context);
+    for (Diagnostic *next = before ? before->next : context->first_diagnostic; next;
+         next = next->next) {
+        if (next->severity != SEVERITY_ERROR)
+            continue;
+        next->severity = SEVERITY_WARNING;
+        next->message = format(context, "not checking forward mode: %s", next->message);
+    }
+    logic_clear(problem->logic);
+    return "NULL";
+}
+
+// ---- The problem ----
+
+static const Activity *describe(Problem *problem, StringList scratch) {
+    Module *module = problem->logic->module;
+    const AdcRequest *request = problem->plan->request;
+    Derivative derivative = describe_derivative(module, request, problem->entry, scratch);
+    derivative.linkage = LINKAGE_EXPORTED;
+    derivative.result = RESULT_HAS_SHADOW;
+    derivative.width = 1;
+    derivative.runtime_activity = request->runtime_activity;
+    Wrapper wrapper = wrapper_new(problem->logic, &derivative, false);
+    problem->derivative = *wrapper.derivative;
+    return wrapper.key.subject->activity;
+}
+
+static void find_set_globals(Problem *problem) {
+    const Module *module = problem->logic->module;
+    GlobalList inputs = globals_among(module, problem->entry, problem->plan->request->inputs);
+    FOR_EACH (const Setting, setting, problem->plan->settings) {
+        const char *name = route_start(problem->context, setting->route);
+        GlobalList globals = globals_among(module, problem->entry, (AdcStrings){&name, 1});
+        FOR_EACH (Global *const, global, globals) {
+            if (global_list_contains(inputs, *global) ||
+                global_list_contains(problem->set_globals, *global))
+                continue;
+            if ((*global)->is_constant)
+                fail(problem->context, (*global)->location,
+                     "%s: '%s' is const, or static and never written", setting->spelling, name);
+            PUSH(problem->context, problem->set_globals, *global);
+        }
+    }
+}
+
+static int64_t narrowest_active_float(const Activity *activity) {
+    int64_t size = sizeof(double);
+    FOR_EACH (Value *const, value, activity->program->values)
+        if (is_float((*value)->type) && type_size((*value)->type) < size &&
+            is_active(activity, *value))
+            size = type_size((*value)->type);
+    return size;
+}
+
+FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList scratch) {
+    Context *context = plan->context;
+    Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
+    plan->definitions = (Text){.context = context};
+    const Activity *activity = describe(&problem, scratch);
+    problem.precision = narrowest_active_float(activity);
+    find_set_globals(&problem);
+    const char *roots = write_shapes(&problem);
+    const char *suspects = write_suspects(&problem, activity);
+    const char *bind = add_globals_thunk(&problem);
+    const char *grad = add_reverse(&problem, scratch, ADC_COMMAND_GRAD);
+    bool has_seed = type_holds_float(entry->signature->element);
+    const char *vjp = has_seed ? add_reverse(&problem, scratch, ADC_COMMAND_VJP) : grad;
+    const char *jvp = add_forward(&problem, scratch);
+    const char *original = add_original_thunk(&problem);
+    drop_repeated_diagnostics(context);
+
+    plan->problem = new_name(plan, "problem");
+    text_format(&plan->definitions,
+                "static const Problem %s = {%s, %s, sizeof %s / sizeof *%s, %d,\n"
+                "    %s, %s, %s, %s, %s,\n    %s};\n\n",
+                plan->problem, c_string(context, entry->name), roots, roots, roots,
+                (int)problem.precision, bind, original, grad, vjp, jvp, suspects);
+    return problem.exported;
+}
+
+void accept_problem(Plan *plan) {
+    text_append(&plan->accepted, text_string(&plan->definitions));
+    PUSH(plan->context, plan->problems, plan->problem);
+}

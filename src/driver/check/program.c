@@ -1,0 +1,158 @@
+// program.c: lists the files of the check's program, each with the flags to compile it with.
+#include "driver/check/problem.h"
+#include "driver/check/runtime_files.h"
+#include "frontend/annotate_header.h"
+
+#include <string.h>
+
+enum { DEFAULT_TIMEOUT_SECONDS = 10 };
+
+static const char *const runtime_flags[] = {"-O1", "-w", "-std=gnu11", "-D_DEFAULT_SOURCE",
+                                            "-fno-fast-math"};
+
+// The linker drops what the check does not reach, such as a `main` that calls other files.
+static const char *const code_flags[] = {
+    "-O2",
+    "-w",
+    "-ffp-contract=off",
+    "-ffunction-sections",
+    "-fdata-sections",
+    // Old C that the frontend accepts.
+    "-fcommon",
+    "-Wno-implicit-int",
+    "-Wno-incompatible-pointer-types",
+    "-Wno-return-type",
+};
+
+// ---- Flags ----
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static AdcStrings as_strings(StringList list) { return (AdcStrings){list.items, list.count}; }
+
+static void add_flags(Context *context, StringList *flags, AdcStrings more) {
+    for (int i = 0; i < more.count; i++)
+        PUSH(context, *flags, more.items[i]);
+}
+
+static StringList flags_for_code(Context *context, int main_number) {
+    StringList flags = {0};
+    add_flags(context, &flags, (AdcStrings){code_flags, COUNT_OF(code_flags)});
+    PUSH(context, flags, format(context, "-Dmain=adc_check_main_%d", main_number));
+    return flags;
+}
+
+static void search_beside(Context *context, StringList *flags, const char *path) {
+    PUSH(context, *flags, "-iquote");
+    PUSH(context, *flags, format(context, "%.*s.", (int)(base_name(path) - path), path));
+}
+
+// Generated code has no use for the user's macros, and embedded text holds its own.
+static void add_flags_but_macros(const Plan *plan, StringList *flags, StringList given) {
+    for (int i = 0; i < given.count; i++) {
+        const char *flag = given.items[i];
+        bool is_forced = strcmp(flag, "-include") == 0 || strcmp(flag, "-imacros") == 0;
+        if (is_forced && i + 1 < given.count)
+            search_beside(plan->context, flags, given.items[++i]);
+        else if (strcmp(flag, "-D") == 0 || strcmp(flag, "-U") == 0)
+            i++;
+        else if (starts_with(flag, "-std=") || strcmp(flag, "-ansi") == 0)
+            add_flags(plan->context, flags, (AdcStrings){&flag, plan->request->embed});
+        else if (!starts_with(flag, "-D") && !starts_with(flag, "-U"))
+            PUSH(plan->context, *flags, flag);
+    }
+}
+
+AdcStrings list_link_flags(const Plan *plan) {
+    StringList flags = {0};
+    FOR_EACH (const SourceInput, input, plan->inputs)
+        FOR_EACH (const char *const, flag, input->flags)
+            if (starts_with(*flag, "-fopenmp") || strcmp(*flag, "-pthread") == 0)
+                PUSH(plan->context, flags, *flag);
+    add_flags(plan->context, &flags, plan->request->compiler_flags);
+    PUSH(plan->context, flags, "-lm");
+#ifdef __APPLE__
+    PUSH(plan->context, flags, "-Wl,-dead_strip");
+#else
+    PUSH(plan->context, flags, "-Wl,--gc-sections");
+#endif
+    return as_strings(flags);
+}
+
+// ---- Files ----
+
+static AdcFile derivatives_file(const Plan *plan, const char *text) {
+    StringList flags = flags_for_code(plan->context, plan->inputs.count);
+    FOR_EACH (const SourceInput, input, plan->inputs) {
+        if (plan->request->embed)
+            search_beside(plan->context, &flags, input->path);
+        add_flags_but_macros(plan, &flags, input->flags);
+    }
+    PUSH(plan->context, flags, "-iquote.");
+    return (AdcFile){"adc_check_derivatives.c", text, as_strings(flags)};
+}
+
+// The file's text, and then a pointer to each of its static entries. Null if it has none.
+static const char *exposing_copy(const Plan *plan, const char *path) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    Text copy = {.context = plan->context};
+    FOR_EACH (const Exposure, exposure, plan->exposures) {
+        const SourceFile *file = exposure->function->location.file;
+        const char *name = exposure->function->name;
+        if (strcmp(file->path, path) != 0)
+            continue;
+        if (!copy.length) {
+            const char *text = format(plan->context, "%.*s", (int)file->size, file->contents);
+            text += starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+            text_format(&copy, "#line 1 %s\n%s\n\n", c_string(plan->context, path), text);
+        }
+        text_format(&copy, "#undef %s\nextern __typeof__(%s) %s;\n__typeof__(%s) *%s = %s;\n", name,
+                    name, name, name, exposure->pointer_name, name);
+    }
+    return copy.length ? text_string(&copy) : NULL;
+}
+
+static AdcFile users_file(const Plan *plan, int index) {
+    Context *context = plan->context;
+    const SourceInput *input = &plan->inputs.items[index];
+    const char *copy = exposing_copy(plan, input->path);
+    StringList flags = flags_for_code(context, index);
+    if (copy)
+        search_beside(context, &flags, input->path);
+    add_flags(context, &flags, as_strings(input->flags));
+    return (AdcFile){copy ? format(context, "adc_check_source_%d.c", index) : input->path, copy,
+                     as_strings(flags)};
+}
+
+static const char *plan_text(const Plan *plan) {
+    const AdcRequest *request = plan->request;
+    Text text = {.context = plan->context};
+    text_format(&text, "#include \"problem.h\"\n\n%s", text_string(&plan->accepted));
+    text_append(&text, "const Plan adc_plan = {(const Problem *const[]){");
+    FOR_EACH (const char *const, problem, plan->problems)
+        text_format(&text, "&%s, ", *problem);
+    text_format(&text, "}, %d, %lluULL, %a, %d};\n", plan->problems.count, request->seed,
+                request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT_SECONDS, request->json);
+    return text_string(&text);
+}
+
+// The runtime has a folder of its own, so that its headers hide none of the user's.
+static AdcFile runtime_file(Context *context, const char *name, const char *text) {
+    return (AdcFile){
+        format(context, "runtime/%s", name), text, {runtime_flags, COUNT_OF(runtime_flags)}};
+}
+
+FileList list_program_files(const Plan *plan, const char *derivatives) {
+    Context *context = plan->context;
+    FileList files = {0};
+    PUSH(context, files, ((AdcFile){.name = "adc/annotate.h", .text = annotate_header}));
+    for (int i = 0; i < plan->inputs.count && !plan->request->embed; i++)
+        PUSH(context, files, users_file(plan, i));
+    PUSH(context, files, derivatives_file(plan, derivatives));
+    PUSH(context, files, runtime_file(context, "plan.c", plan_text(plan)));
+    for (const RuntimeFile *file = runtime_files; file->name; file++)
+        PUSH(context, files, runtime_file(context, file->name, file->text));
+    return files;
+}

@@ -1,0 +1,57 @@
+// arguments.h: the memory that a function is called with, as lists of numbers.
+#ifndef ADC_CHECK_ARGUMENTS_H
+#define ADC_CHECK_ARGUMENTS_H
+
+#include "problem.h"
+
+#include <stdint.h>
+
+typedef struct Place {
+    const struct Place *parent; // Null for a root.
+    const Shape *shape;
+    size_t index; // Among the elements of its parent.
+    int root;
+    char *primal, *shadow;
+} Place;
+
+typedef struct {
+    const Place **items;
+    size_t count;
+} Places;
+
+// What a root holds or a pointer leads to. An access just beyond its end is a fault.
+typedef struct Block {
+    char *start;
+    size_t size;
+    const Place *pointer; // Null for a root.
+    bool is_written;
+    const struct Block *next;
+} Block;
+
+typedef struct {
+    const Problem *problem;
+    void **primals, **shadows;
+    Places inputs; // By root.
+    Places outputs, observed, drawn;
+    const Block *blocks;
+    const char *error; // Why they are of no use, or null.
+} Arguments;
+
+typedef struct {
+    double low, high;
+} Range;
+
+// Memory lasts as long as the program, which ends if there is none.
+void *adc_allocate(size_t count, size_t size);
+void *adc_allocate_shared(size_t size); // With the processes that are forked later.
+const char *adc_format(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
+
+double adc_draw(uint64_t *state, Range range);
+double adc_draw_signed(uint64_t *state); // Of a magnitude between a half and one.
+
+Arguments adc_make_arguments(const Problem *problem);
+double adc_load(const Place *place, const char *address);
+void adc_store(const Place *place, char *address, long double value);
+const char *adc_name(const Place *place);
+
+#endif

@@ -1,0 +1,52 @@
+// calls.h: calls the user's code, each time in a process of its own.
+//
+// So every call starts from the same state, whatever the last did to static data or to the heap,
+// and one that crashes or hangs does not end the check.
+#ifndef ADC_CHECK_CALLS_H
+#define ADC_CHECK_CALLS_H
+
+#include "arguments.h"
+
+// A move of the inputs from `first` up to `end`, at a rate for each.
+typedef struct {
+    size_t first, end;
+    const double *rates; // By input.
+} Direction;
+
+typedef struct {
+    Call *function;
+    const Direction *direction; // May be null.
+    double step;                // How far the inputs move along it.
+    bool seeds_inputs;          // Their shadows get its rates.
+    const double *weights;      // For the shadows of the outputs; may be null.
+    bool is_timed;              // It is repeated, and only `seconds` is of use.
+    double timeout;
+} Job;
+
+typedef enum { END_RETURNED, END_CRASH, END_HANG, END_EXIT } Ending;
+
+// What the last call left.
+typedef struct {
+    Ending ending;
+    int code; // The signal, or the exit status.
+    const char *fault_address;
+    double seconds;
+    double *outputs, *observed;
+    double *derivatives;    // Of the outputs if the inputs were seeded, and else of the inputs.
+    unsigned long *reaches; // By suspect.
+} Outcome;
+
+typedef struct {
+    Arguments arguments;
+    Outcome *outcome;
+    int log; // A file that takes what the last call wrote to standard error.
+} Caller;
+
+Caller adc_make_caller(const Problem *problem, int log);
+bool adc_call(const Caller *caller, Job job); // Whether it returned.
+// What became of a call that did not, as the predicate of a sentence.
+const char *adc_describe_ending(const Caller *caller, double timeout);
+
+void adc_reach(int suspect, int count);
+
+#endif

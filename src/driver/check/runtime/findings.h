@@ -1,0 +1,66 @@
+// findings.h: what the check of one function finds.
+#ifndef ADC_CHECK_FINDINGS_H
+#define ADC_CHECK_FINDINGS_H
+
+#include "calls.h"
+
+#include <stdio.h>
+
+typedef enum {
+    COMPARE_PRIMAL,
+    COMPARE_MODES,
+    COMPARE_FORWARD,
+    COMPARE_REVERSE,
+    COMPARISON_COUNT,
+} Comparison;
+
+// The worst that one comparison has met.
+typedef struct {
+    bool is_made, is_wrong;
+    double error; // Relative.
+    double value, reference;
+    const Place *input, *output; // Either may be null.
+    bool is_direction;           // The input stands for all of its root.
+} Worst;
+
+typedef enum {
+    STATUS_OK,
+    STATUS_MISMATCH,
+    STATUS_INCONCLUSIVE,
+    STATUS_BAD_ARGUMENTS,
+    STATUS_CRASH,
+    STATUS_HANG,
+    STATUS_EXIT,
+    STATUS_NAN,
+    STATUS_UNREPEATABLE,
+    STATUS_COUNT,
+} Status;
+
+// How strongly the evidence points at a suspect.
+typedef enum { BLAME_NONE, BLAME_REACHED, BLAME_ONLY_AT_POINT } Blame;
+
+typedef struct {
+    const Problem *problem;
+    Status status;
+    const char *message;    // Null if the status is ok.
+    const char *faulty;     // "function", "forward" or "reverse"; null if none of them failed.
+    size_t inputs, outputs; // How many there are.
+    size_t points, components, directions; // How many were checked.
+    size_t confirmed, kinks, unsure;       // Of those components and directions.
+    Worst worst[COMPARISON_COUNT];
+    Blame *blames;                             // By suspect.
+    double function_seconds, gradient_seconds; // Zero if not known.
+} Findings;
+
+// ---- compare.c ----
+
+Findings adc_check(const Problem *problem, int log);
+
+// ---- report.c ----
+
+void adc_write_table(FILE *out, const Findings *findings);
+void adc_write_json(FILE *out, const Findings *all, int count, bool have_passed);
+// The error and its notes, if the check failed.
+void adc_write_diagnostics(FILE *out, const Findings *findings);
+
+#endif
