@@ -10,6 +10,7 @@ Then all the C files there are linked, except the inputs of --embed, and the pro
 It declares what it calls; each generated header is forced into it, so a prototype that differs is
 an error. Headers must also compile alone, as C and as C++.
 """
+import re
 import shlex
 import shutil
 import sys
@@ -22,13 +23,16 @@ def value_of(option, words):
 
 
 def copy_program(test, commands, folder):
-    """A lone file takes along the files beside it that its commands read."""
+    """A lone file takes along the files beside it that its commands read, and headers."""
     if test.is_dir():
         shutil.copytree(test, folder, dirs_exist_ok=True)
         return
     folder.mkdir(exist_ok=True)
     for name in {test.name, *(word for words in commands for word in words)}:
         if name.endswith(".c") and (test.parent / name).is_file():
+            shutil.copy(test.parent / name, folder)
+    for name in re.findall(r'^#include "(.*)"', test.read_text(errors="replace"), re.M):
+        if (test.parent / name).is_file():
             shutil.copy(test.parent / name, folder)
 
 
