@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+"""Writes large programs of many shapes, each with an entry `double f(double *x, int n)`.
+
+    large.py SHAPE SIZE > large.c
+
+`x` has LENGTH elements. A size counts statements in one function, or else functions.
+"""
+import random
+import sys
+
+LENGTH = 64
+SCALARS = 16
+
+
+def entry(lines, result, before=()):
+    return "\n".join(["#include <math.h>", *before, "double f(double *x, int n) {", *lines,
+                      f"return {result};", "}", ""])
+
+
+def with_scalars(lines, before=()):
+    names = [f"v{i}" for i in range(SCALARS)]
+    declarations = [f"double {name} = x[{i}];" for i, name in enumerate(names)]
+    return entry([*declarations, *lines], " + ".join(names), before)
+
+
+def picks(size, limit):
+    """For each statement, its number and three different numbers below the limit."""
+    generator = random.Random(size)
+    return [(i, *generator.sample(range(limit), 3)) for i in range(size)]
+
+
+# ---- One large function ----
+
+def scalars(size):
+    return with_scalars(f"v{a} = 0.5 * v{a} + 0.25 * v{b} * sin(v{c});"
+                        for _, a, b, c in picks(size, SCALARS))
+
+
+def temporaries(size):
+    lines = [f"double t{i + 1} = 0.5 * t{i} + t{i // 2} * cos(x[{a}]) / 4;"
+             for i, a, _, _ in picks(size, LENGTH)]
+    return entry(["double t0 = x[0];", *lines], f"t{size}")
+
+
+def arrays(size):
+    return entry((f"x[{a}] = 0.5 * x[{a}] + 0.25 * x[{b}] * x[(n + {c}) % {LENGTH}];"
+                  for _, a, b, c in picks(size, LENGTH)), "x[0] + x[1]")
+
+
+def buffers(size):
+    lines = [f"double a{i + 1}[{LENGTH}];\n"
+             f"for (int i = 0; i < n; i++)\n    a{i + 1}[i] = sin(a{i}[i]) * a{i // 2}[n - 1 - i];"
+             for i in range(size // 3)]
+    return entry(["double *a0 = x;", *lines], f"a{size // 3}[0]")
+
+
+def loops(size):
+    return with_scalars(f"for (int i = 0; i < n; i++)\n    v{a} = 0.5 * v{a} + x[i] * v{b} / 4;"
+                        for _, a, b, _ in picks(size // 2, SCALARS))
+
+
+def updates(size):
+    return entry((f"for (int i = 0; i < n; i++)\n    x[i] = 0.5 * x[i] + x[{a}] * x[{b}] / 4;"
+                  for _, a, b, _ in picks(size // 2, LENGTH)), "x[0]")
+
+
+def branches(size):
+    return with_scalars(f"if (v{a} > v{b})\n    v{a} = v{a} * v{c};\nelse\n    v{b} = sin(v{b});"
+                        for _, a, b, c in picks(size // 3, SCALARS))
+
+
+def cases(size):
+    lines = [f"case {i}:\n    v{a} *= sin(v{b} + {i});\n    break;"
+             for i, a, b, _ in picks(size // 20, SCALARS)]
+    return with_scalars(["switch (n) {", *lines, "}"])
+
+
+def calls(size):
+    helper = """static double mix(const double *x, int n, double a, double b) {
+        for (int i = 0; i < n; i++)
+            a = 0.5 * a + b * x[i] / 4;
+        return a;
+    }"""
+    return with_scalars((f"v{a} = mix(x, n, v{a}, v{b});" for _, a, b, _ in picks(size, SCALARS)),
+                        [helper])
+
+
+# ---- Many functions ----
+
+def call_graph(size, callees_of):
+    """Function i calls the functions callees_of(i), whose numbers are greater."""
+    functions = []
+    for i in reversed(range(size)):
+        terms = "".join(f"    a = 0.5 * a + g{j}(x, n, a) / 4;\n" for j in callees_of(i) if j < size)
+        functions.append(f"static double g{i}(double *x, int n, double a) {{\n"
+                         f"    a = sin(a) * x[{i % LENGTH}];\n{terms}    return a;\n}}")
+    return entry([], "g0(x, n, x[0])", functions)
+
+
+def chain(size):
+    return call_graph(size, lambda i: [i + 1])
+
+
+def tree(size):
+    return call_graph(size, lambda i: [2 * i + 1, 2 * i + 2])
+
+
+def doubling(size):
+    return call_graph(size, lambda i: [i + 1, i + 1])
+
+
+def dense(size):
+    generator = random.Random(size)
+    return call_graph(size, lambda i: [i + 1, *generator.sample(range(i + 2, i + size // 4), 4)])
+
+
+STATEMENT_SHAPES = [scalars, temporaries, arrays, buffers, loops, updates, branches, cases, calls]
+FUNCTION_SHAPES = [chain, tree, doubling, dense]
+
+if __name__ == "__main__":
+    shapes = {shape.__name__: shape for shape in STATEMENT_SHAPES + FUNCTION_SHAPES}
+    if len(sys.argv) != 3 or sys.argv[1] not in shapes or not sys.argv[2].isdigit():
+        sys.exit(f"{__doc__}Shapes: {', '.join(shapes)}")
+    print(shapes[sys.argv[1]](int(sys.argv[2])), end="")
