@@ -1,8 +1,11 @@
 // program.c: finds and numbers the functions that an entry reaches by direct calls.
 #include "analysis/program.h"
 
+#include "support/pointer_map.h"
+
 typedef struct {
     Program *program;
+    PointerSet *is_seen;
     FunctionList seen;
     OpList calls; // Parallel to `seen`.
 } Search;
@@ -20,9 +23,8 @@ bool is_constant_call(const Op *op) {
 
 static void add_function(Search *search, Function *function, Op *call) {
     Context *context = search->program->module->context;
-    for (int i = 0; i < search->seen.count; i++)
-        if (search->seen.items[i] == function)
-            return;
+    if (!pointer_set_add(context, &search->is_seen, function))
+        return;
     PUSH(context, search->seen, function);
     PUSH(context, search->calls, call);
     FOR_EACH_NESTED_OP (op, function->body)

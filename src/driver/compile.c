@@ -247,17 +247,14 @@ static const char *banner_for(const Compilation *compilation) {
     return text_string(&banner);
 }
 
-static void add_once(Context *context, FunctionList *functions, Function *function) {
-    if (!function_list_contains(*functions, function))
-        PUSH(context, *functions, function);
-}
-
 static FunctionList reached_by_output(const Compilation *compilation) {
     FunctionList functions = {0};
+    PointerSet *listed = NULL;
     FOR_EACH (Function *, root, compilation->generated) {
         FunctionList reached = reachable_functions(compilation->module, *root);
         FOR_EACH (Function *, function, reached)
-            add_once(compilation->context, &functions, *function);
+            if (pointer_set_add(compilation->context, &listed, *function))
+                PUSH(compilation->context, functions, *function);
     }
     return functions;
 }

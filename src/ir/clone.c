@@ -1,34 +1,12 @@
 // clone.c: copies IR, renaming its values through a map.
 #include "ir/clone.h"
 
-#include "support/hash.h"
-
-struct ValueMapEntry {
-    const Value *key;
-    Value *value;
-    UT_hash_handle hh;
-};
-
-static ValueMapEntry *find_entry(const ValueMap *map, const Value *key) {
-    ValueMapEntry *entry = NULL;
-    HASH_FIND_PTR(map->entries, &key, entry);
-    return entry;
-}
-
 void value_map_set(ValueMap *map, const Value *key, Value *value) {
-    Context *context = map->context;
-    ValueMapEntry *entry = find_entry(map, key);
-    if (!entry) {
-        entry = NEW(context, ValueMapEntry);
-        entry->key = key;
-        HASH_ADD_PTR(map->entries, key, entry);
-    }
-    entry->value = value;
+    pointer_map_set(map->context, &map->entries, key, value);
 }
 
 Value *value_map_find(const ValueMap *map, const Value *key) {
-    const ValueMapEntry *entry = find_entry(map, key);
-    return entry ? entry->value : NULL;
+    return pointer_map_find(map->entries, key);
 }
 
 Value *value_map_get(const ValueMap *map, Value *key) {

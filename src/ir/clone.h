@@ -3,13 +3,12 @@
 #define ADC_IR_CLONE_H
 
 #include "ir/builder.h"
-
-typedef struct ValueMapEntry ValueMapEntry;
+#include "support/pointer_map.h"
 
 // Start one as `ValueMap map = {.context = context}`.
 typedef struct {
     Context *context;
-    ValueMapEntry *entries;
+    PointerMap *entries;
 } ValueMap;
 
 void value_map_set(ValueMap *map, const Value *key, Value *value);

@@ -151,8 +151,6 @@ Value *ir_string(Module *module, const char *string) {
     return ir_global_address(module, global);
 }
 
-bool ir_is_constant(const Value *value) { return value->kind >= VALUE_INTEGER; }
-
 bool ir_is_integer(const Value *value, int64_t integer) {
     return value->kind == VALUE_INTEGER && value->integer == integer;
 }

@@ -26,7 +26,7 @@ static void unlink_use(Use *use) {
 }
 
 Op *op_new(Module *module, Opcode code, Location location) {
-    Op *op = NEW(module->context, Op);
+    Op *op = allocate_in(module->context, POOL_OPS, 1, sizeof *op);
     op->code = code;
     op->location = location;
     return op;

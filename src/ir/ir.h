@@ -106,13 +106,17 @@ struct Use {
     Use *previous, *next;
 };
 
+// What every walk reads comes first, to share a cache line.
 struct Op {
     Opcode code;
     unsigned flags; // Of OpFlag.
+    int region_count;
+    int index, last_index; // Set by ir_number: this op's, and the last of the ops within it.
+    Op *previous, *next;
+    Region *parent;
     ARRAY(Use *) operands;
     ValueList results;
     Region *regions[2];
-    int region_count;
     const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
@@ -121,9 +125,6 @@ struct Op {
     // Of a fused loop: the source allocations through which its iterations pass nothing to each
     // other or to what follows. Clones keep both.
     ConstOpList scratch;
-    Region *parent;
-    Op *previous, *next;
-    int index, last_index; // Set by ir_number: this op's, and the last of the ops within it.
 };
 
 struct Region {
@@ -148,7 +149,7 @@ Value *ir_global_address(Module *module, Global *global);
 Value *ir_function_address(Module *module, Function *function);
 Value *ir_string(Module *module, const char *string); // The address of a new array of char.
 
-bool ir_is_constant(const Value *value);
+static inline bool ir_is_constant(const Value *value) { return value->kind >= VALUE_INTEGER; }
 bool ir_is_integer(const Value *value, int64_t integer);
 bool ir_is_real(const Value *value, long double real); // Either zero equals 0.
 
@@ -222,7 +223,10 @@ Value *loop_condition(const Op *loop); // Of a LOOP.
 // ---- Walking ----
 
 // The op after `op` in program order, entering regions, without leaving `root`.
-Op *op_next_nested(const Op *op, const Region *root);
+Op *op_next_across_regions(const Op *op, const Region *root);
+static inline Op *op_next_nested(const Op *op, const Region *root) { // The same, but faster.
+    return op->next && !op->region_count ? op->next : op_next_across_regions(op, root);
+}
 
 // The body may erase or move the current op, but not its neighbour.
 #define FOR_EACH_OP(op, region)                                                                    \

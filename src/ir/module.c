@@ -1,6 +1,6 @@
 // module.c: the functions and globals of a program, and which of them a function reaches.
 #include "ir/ir.h"
-#include "support/hash.h"
+#include "support/pointer_map.h"
 
 Module *module_new(Context *context) {
     Module *module = NEW(context, Module);
@@ -66,13 +66,8 @@ TypeList signature_argument_types(Module *module, const Type *signature) {
 }
 
 typedef struct {
-    const Value *address;
-    UT_hash_handle hh;
-} SeenAddress;
-
-typedef struct {
     Context *context;
-    SeenAddress *seen;
+    PointerSet *seen;
     FunctionList found;
 } Search;
 
@@ -91,13 +86,8 @@ static void reach_address(Search *search, const Value *value) {
     if (value->kind != VALUE_FUNCTION && value->kind != VALUE_GLOBAL)
         return;
     Context *context = search->context;
-    SeenAddress *entry = NULL;
-    HASH_FIND_PTR(search->seen, &value, entry);
-    if (entry)
+    if (!pointer_set_add(context, &search->seen, value))
         return;
-    entry = NEW(context, SeenAddress);
-    entry->address = value;
-    HASH_ADD_PTR(search->seen, address, entry);
     if (value->kind == VALUE_FUNCTION)
         PUSH(context, search->found, value->function);
     else

@@ -65,6 +65,7 @@ typedef struct Function {
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;
     const InliningFacts *inlining; // Set by the inliner when it first meets a call to it.
+    int inlining_depth;            // Of what has been inlined into it.
 } Function;
 
 typedef ARRAY(Function *) FunctionList;
@@ -112,6 +113,7 @@ typedef struct {
     StringList feature_macros;
     bool is_portable; // Output has no vectors of adc's making.
     ARRAY(Checkpoint) checkpoints;
+    int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;
 } Module;
 

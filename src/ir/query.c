@@ -144,7 +144,7 @@ static Op *first_op_from(const Op *op, int first_region) {
     return NULL;
 }
 
-Op *op_next_nested(const Op *op, const Region *root) {
+Op *op_next_across_regions(const Op *op, const Region *root) {
     Op *inner = first_op_from(op, 0);
     while (!inner && !op->next) {
         const Region *finished = op->parent;

@@ -171,17 +171,28 @@ static int64_t round_up(int64_t size, int alignment) {
     return (size + alignment - 1) / alignment * alignment;
 }
 
-static bool has_field(const Record *record, const char *name) {
-    FOR_EACH (Field *const, field, record->fields)
-        if (strcmp((*field)->name, name) == 0)
-            return true;
-    return false;
+struct FieldName {
+    int next_number; // Each lower one has been put after this name already.
+    UT_hash_handle hh;
+};
+
+static FieldName *find_field_name(const Record *record, const char *name) {
+    FieldName *entry = NULL;
+    HASH_FIND_STR(record->field_names, name, entry);
+    return entry;
+}
+
+static void add_field_name(Context *context, Record *record, const char *name) {
+    FieldName *entry = NEW(context, FieldName);
+    entry->next_number = 2;
+    HASH_ADD_KEYPTR(hh, record->field_names, name, strlen(name), entry);
 }
 
 const char *unused_field_name(Context *context, const Record *record, const char *name) {
+    FieldName *stem = find_field_name(record, name);
     const char *unused = name;
-    for (int n = 2; has_field(record, unused); n++)
-        unused = format(context, "%s_%d", name, n);
+    while (stem && find_field_name(record, unused))
+        unused = format(context, "%s_%d", name, stem->next_number++);
     return unused;
 }
 
@@ -194,6 +205,8 @@ const Field *record_append(TypeTable *types, Record *record, const char *name, c
     *field = (Field){
         .name = name, .declared = type, .record = record, .offset = round_up(end, alignment)};
     PUSH(types->context, record->fields, field);
+    if (name)
+        add_field_name(types->context, record, name);
 
     end = field->offset + type_size(type);
     if (alignment > record->alignment)

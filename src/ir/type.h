@@ -71,6 +71,8 @@ typedef struct {
     int alignment; // What _Alignas or an attribute asked for, or 0.
 } Field;
 
+typedef struct FieldName FieldName;
+
 struct Record {
     const char *tag;          // Null if it has none.
     const char *typedef_name; // The first typedef that names it, or null.
@@ -78,6 +80,7 @@ struct Record {
     // How the source that output takes in spells it; or else an lvalue there that has this type.
     const char *embedded_name, *embedded_object;
     ARRAY(Field *) fields;
+    FieldName *field_names; // Of those that `record_append` added.
     int64_t size;
     int alignment;
     int packing; // The largest alignment that a field is given (1 if `packed`), or 0 for no limit.

@@ -72,6 +72,8 @@ static void merge_in_region(ValueTable *table, Region *region) {
         if (op_is_pure(op))
             merge_or_enter(table, op);
     }
+    if (!region->owner)
+        return;
     FOR_EACH_OP_BACKWARD (op, region)
         if (op_is_pure(op))
             *bucket_of(table, op) = table->hidden[op->index];
@@ -79,9 +81,9 @@ static void merge_in_region(ValueTable *table, Region *region) {
 
 static bool merge_once(Module *module, const Function *function) {
     int op_count = ir_number(function->body).op_count;
-    ValueTable table = {.buckets = NEW_ARRAY(module->context, Op *, op_count),
-                        .hidden = NEW_ARRAY(module->context, Op *, op_count),
-                        .bucket_count = (size_t)op_count};
+    Op **room = (Op **)borrow_scratch(module->context, 2 * (size_t)op_count, sizeof(Op *));
+    ValueTable table = {
+        .buckets = room, .hidden = room + op_count, .bucket_count = (size_t)op_count};
     merge_in_region(&table, function->body);
     return table.changed;
 }

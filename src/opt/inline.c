@@ -1,6 +1,7 @@
 // inline.c: replaces calls with the bodies of their callees, within a budget.
 //
 // Callees are prepared before their callers, so a callee's size is what inlining it will cost.
+// An op is copied again at each level, so both the depth and the total are limited too.
 #include "opt/passes.h"
 
 #include "analysis/alias.h"
@@ -11,11 +12,16 @@
 
 // In ops.
 enum {
-    SMALL_CALLEE = 60,  // Inlined whatever the budget.
+    TINY_CALLEE = 10,   // Inlined whatever the budget.
+    SMALL_CALLEE = 60,  // Inlined into any caller, until the entry's budget is spent.
     MOST_GROWTH = 2500, // For all the calls to one callee.
     LARGEST_CALLER = 8000,
+    ENTRY_BUDGET = 100000,
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
 };
+
+// Of the calls within a callee that is not small. A level with several calls counts twice.
+enum { DEEPEST_INLINING = 8 };
 
 struct InliningFacts {
     bool is_recursive;
@@ -55,11 +61,29 @@ static void lift_variables(Builder *b, Op *first, const Op *call) {
     }
 }
 
-static void relocate(Context *context, Op *op, const CallSite *site) {
-    op->location = location_inlined(context, op->location, site);
+// Ops that came through the same calls go on sharing their sites.
+typedef struct {
+    Context *context;
+    CallSite *site;
+    PointerMap *extended; // From a site within the callee to the same as seen from the caller.
+} Relocation;
+
+static const CallSite *extend_site(Relocation *relocation, const CallSite *inner) {
+    CallSite *site = inner ? pointer_map_find(relocation->extended, inner) : relocation->site;
+    if (site)
+        return site;
+    site = NEW(relocation->context, CallSite);
+    *site = *inner;
+    site->location.inlined_at = extend_site(relocation, inner->location.inlined_at);
+    pointer_map_set(relocation->context, &relocation->extended, inner, site);
+    return site;
+}
+
+static void relocate(Relocation *relocation, Op *op) {
+    op->location.inlined_at = extend_site(relocation, op->location.inlined_at);
     for (int i = 0; i < op->region_count; i++)
         FOR_EACH_OP (inner, op->regions[i])
-            relocate(context, inner, site);
+            relocate(relocation, inner);
 }
 
 void inline_call(Module *module, Op *call) {
@@ -77,10 +101,10 @@ void inline_call(Module *module, Op *call) {
     ValueList results = clone_region_ops(&b, callee->body, &map);
     Op *first = before ? before->next : call->parent->first;
 
-    CallSite *site = NEW(module->context, CallSite);
-    *site = (CallSite){callee->name, call->location};
+    Relocation relocation = {module->context, NEW(module->context, CallSite), NULL};
+    *relocation.site = (CallSite){callee->name, call->location};
     for (Op *op = first; op != call; op = op->next)
-        relocate(module->context, op, site);
+        relocate(&relocation, op);
     lift_variables(&b, first, call);
     FOR_EACH (Value *, item, call->results) {
         Value *result = results.items[(*item)->position];
@@ -96,7 +120,7 @@ void inline_call(Module *module, Op *call) {
 // What a function's body needs from its own file, which output cannot name.
 typedef struct {
     Context *context;
-    ValueList seen;
+    PointerSet *seen;
 } PrivateSearch;
 
 static bool reaches_private(PrivateSearch *search, Value *value);
@@ -124,10 +148,8 @@ static bool reaches_private(PrivateSearch *search, Value *value) {
         return false;
     if ((is_global ? value->global->linkage : value->function->linkage) != LINKAGE_INTERNAL)
         return false;
-    FOR_EACH (Value *, seen, search->seen)
-        if (*seen == value)
-            return false;
-    PUSH(search->context, search->seen, value);
+    if (!pointer_set_add(search->context, &search->seen, value))
+        return false;
     if (is_global)
         return !value->global->is_constant ||
                initializer_reaches_private(search, value->global->initializer);
@@ -138,6 +160,7 @@ static bool reaches_private(PrivateSearch *search, Value *value) {
 // and no cycle passes through a function that is known to be on none.
 static bool is_recursive(Context *context, Function *function) {
     FunctionList reached = {0};
+    PointerSet *seen = NULL;
     PUSH(context, reached, function);
     for (int next = 0; next < reached.count; next++) {
         FOR_EACH_NESTED_OP (op, reached.items[next]->body) {
@@ -146,9 +169,7 @@ static bool is_recursive(Context *context, Function *function) {
                 return true;
             bool is_new =
                 callee && callee->body && (!callee->inlining || callee->inlining->is_recursive);
-            for (int i = 0; is_new && i < reached.count; i++)
-                is_new = reached.items[i] != callee;
-            if (is_new)
+            if (is_new && pointer_set_add(context, &seen, callee))
                 PUSH(context, reached, callee);
         }
     }
@@ -213,13 +234,24 @@ static bool is_in_loop(const Op *op) {
     return op != NULL;
 }
 
-static bool is_worth_inlining(const Callee *callee, const Op *call, int caller_size) {
+static bool is_worth_inlining(const Module *module, const Callee *callee, const Op *call,
+                              int caller_size) {
     if (callee->function->inlining->needs_alloca && is_in_loop(call))
         return false;
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
+    bool has_budget = module->inlined_size <= ENTRY_BUDGET;
+    bool has_room = caller_size + size <= LARGEST_CALLER;
     if (size <= SMALL_CALLEE)
-        return true;
-    return size <= MOST_GROWTH / callee->call_count && caller_size + size <= LARGEST_CALLER;
+        return size <= TINY_CALLEE || has_budget || has_room;
+    return has_budget && has_room && size <= MOST_GROWTH / callee->call_count &&
+           callee->function->inlining_depth < DEEPEST_INLINING;
+}
+
+static void account_for(Module *module, Function *caller, const Callee *callee) {
+    int depth = callee->function->inlining_depth + (callee->call_count > 1 ? 2 : 1);
+    if (depth > caller->inlining_depth)
+        caller->inlining_depth = depth;
+    module->inlined_size += callee->size;
 }
 
 bool inline_calls(Module *module, Function *function) {
@@ -237,9 +269,10 @@ bool inline_calls(Module *module, Function *function) {
     bool changed = false;
     FOR_EACH (Op *, call, calls) {
         const Callee *callee = find_callee(context, &callees, op_callee(*call));
-        if (!callee->is_inlinable || !is_worth_inlining(callee, *call, size))
+        if (!callee->is_inlinable || !is_worth_inlining(module, callee, *call, size))
             continue;
         inline_call(module, *call);
+        account_for(module, function, callee);
         size += callee->size;
         changed = true;
     }

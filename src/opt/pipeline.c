@@ -8,7 +8,8 @@
 #include "ir/verify.h"
 #include "opt/passes.h"
 
-enum { MOST_ROUNDS = 16 };
+// Some corner of a huge function always has a little more to give, at the price of a whole round.
+enum { MOST_ROUNDS = 16, MOST_ROUNDS_IF_HUGE = 3, HUGE_FUNCTION = 50000 };
 
 typedef struct {
     const char *name;
@@ -74,15 +75,23 @@ static bool run_once(Module *module, Function *function, const Pass *passes) {
     return changed;
 }
 
+static int most_rounds(const Function *function) {
+    return region_size(function->body) > HUGE_FUNCTION ? MOST_ROUNDS_IF_HUGE : MOST_ROUNDS;
+}
+
+// Goes round until every pass in turn has changed nothing.
 static void settle(Module *module, Function *function, const Pass *cleanup) {
-    int rounds = 1;
-    while (run_once(module, function, cleanup) && rounds < MOST_ROUNDS)
-        rounds++;
+    int count = 0;
+    while (cleanup[count].run)
+        count++;
+    int most_runs = most_rounds(function) * count;
+    for (int run = 0, idle = 0; idle < count && run < most_runs; run++)
+        idle = run_pass(module, function, &cleanup[run % count]) ? 0 : idle + 1;
 }
 
 static void optimize(Module *module, Function *function, const Pass *passes, const Pass *cleanup) {
     settle(module, function, cleanup);
-    for (int round = 0; round < MOST_ROUNDS && run_once(module, function, passes); round++)
+    for (int left = most_rounds(function); left > 0 && run_once(module, function, passes); left--)
         settle(module, function, cleanup);
 }
 

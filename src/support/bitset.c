@@ -1,4 +1,6 @@
-// bitset.c: sets of small integers, as words of bits. Words past the end count as zero.
+// bitset.c: sets of small integers, as words of bits.
+//
+// Only a span of the words is held, so a set of one large number is small.
 #include "support/bitset.h"
 
 #include <string.h>
@@ -8,38 +10,52 @@ enum { WORD_BITS = 64 };
 static uint64_t mask_of(int bit) { return UINT64_C(1) << (bit % WORD_BITS); }
 
 static uint64_t word_at(const BitSet *set, int i) {
-    return i < set->word_count ? set->words[i] : 0;
+    return set->start <= i && i < set->end ? set->words[i - set->start] : 0;
 }
 
-static void make_room(Context *context, BitSet *set, int word_count) {
-    if (word_count <= set->word_count)
+static int smaller(int x, int y) { return x < y ? x : y; }
+static int larger(int x, int y) { return x > y ? x : y; }
+
+// A span that has to grow at least doubles, so that adding bits in order takes linear time.
+static void make_room(Context *context, BitSet *set, int start, int end) {
+    int held = set->end - set->start;
+    if (held) {
+        start = start < set->start ? larger(0, smaller(start, set->start - held)) : set->start;
+        end = end > set->end ? larger(end, set->end + held) : set->end;
+    }
+    if (end - start == held)
         return;
-    uint64_t *words = NEW_ARRAY(context, uint64_t, word_count);
-    if (set->word_count)
-        memcpy(words, set->words, (size_t)set->word_count * sizeof *words);
-    *set = (BitSet){words, word_count};
+    uint64_t *words = NEW_ARRAY(context, uint64_t, end - start);
+    if (held)
+        memcpy(words + (set->start - start), set->words, (size_t)held * sizeof *words);
+    *set = (BitSet){words, start, end};
 }
 
 bool bitset_add(Context *context, BitSet *set, int bit) {
     if (bitset_has(set, bit))
         return false;
-    make_room(context, set, bit / WORD_BITS + 1);
-    set->words[bit / WORD_BITS] |= mask_of(bit);
+    make_room(context, set, bit / WORD_BITS, bit / WORD_BITS + 1);
+    set->words[bit / WORD_BITS - set->start] |= mask_of(bit);
     return true;
 }
 
 bool bitset_unite(Context *context, BitSet *set, const BitSet *other) {
     if (bitset_is_subset(other, set))
         return false;
-    make_room(context, set, other->word_count);
-    for (int i = 0; i < other->word_count; i++)
-        set->words[i] |= other->words[i];
+    int start = other->start, end = other->end;
+    while (!word_at(other, start))
+        start++;
+    while (!word_at(other, end - 1))
+        end--;
+    make_room(context, set, start, end);
+    for (int i = start; i < end; i++)
+        set->words[i - set->start] |= other->words[i - other->start];
     return true;
 }
 
 void bitset_remove(BitSet *set, int bit) {
     if (bitset_has(set, bit))
-        set->words[bit / WORD_BITS] &= ~mask_of(bit);
+        set->words[bit / WORD_BITS - set->start] &= ~mask_of(bit);
 }
 
 bool bitset_has(const BitSet *set, int bit) {
@@ -49,23 +65,24 @@ bool bitset_has(const BitSet *set, int bit) {
 bool bitset_is_empty(const BitSet *set) { return bitset_next(set, 0) < 0; }
 
 bool bitset_intersects(const BitSet *first, const BitSet *second) {
-    for (int i = 0; i < first->word_count; i++)
-        if (first->words[i] & word_at(second, i))
+    for (int i = larger(first->start, second->start); i < smaller(first->end, second->end); i++)
+        if (word_at(first, i) & word_at(second, i))
             return true;
     return false;
 }
 
 bool bitset_is_subset(const BitSet *part, const BitSet *whole) {
-    for (int i = 0; i < part->word_count; i++)
-        if (part->words[i] & ~word_at(whole, i))
+    for (int i = part->start; i < part->end; i++)
+        if (word_at(part, i) & ~word_at(whole, i))
             return false;
     return true;
 }
 
 int bitset_next(const BitSet *set, int from) {
+    from = larger(from, set->start * WORD_BITS);
     uint64_t wanted = ~(mask_of(from) - 1);
-    for (int i = from / WORD_BITS; i < set->word_count; i++, wanted = UINT64_MAX)
-        if (set->words[i] & wanted)
-            return i * WORD_BITS + __builtin_ctzll(set->words[i] & wanted);
+    for (int i = from / WORD_BITS; i < set->end; i++, wanted = UINT64_MAX)
+        if (word_at(set, i) & wanted)
+            return i * WORD_BITS + __builtin_ctzll(word_at(set, i) & wanted);
     return -1;
 }

@@ -8,7 +8,7 @@
 
 typedef struct {
     uint64_t *words;
-    int word_count;
+    int start, end; // The words that it holds; all the others are zero.
 } BitSet;
 
 // These two return whether `set` changed.

@@ -3,14 +3,32 @@
 
 #include <assert.h>
 #include <stdint.h>
-#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
-enum { BLOCK_SIZE = 256 * 1024, ALIGNMENT = _Alignof(max_align_t) };
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#include <sanitizer/asan_interface.h>
+enum { GAP = 16 }; // After each allocation, so that the sanitizer sees an overrun.
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+enum { GAP = 0 };
+#endif
+
+// Blocks double in size. Passes over a large function are faster by half in huge pages.
+enum {
+    SMALLEST_BLOCK = 256 << 10,
+    HUGE_PAGE = 2 << 20,
+    LARGEST_BLOCK = 32 << 20,
+    ALIGNMENT = _Alignof(max_align_t),
+};
 
 struct ArenaBlock {
     ArenaBlock *previous;
-    size_t size, used;
-    _Alignas(max_align_t) unsigned char bytes[];
+    size_t size, used; // Both include this header.
 };
 
 struct Cleanup {
@@ -42,45 +60,81 @@ static _Noreturn void run_out_of_memory(Context *context) {
     context_unwind(context);
 }
 
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) & ~(unit - 1); }
+
+static ArenaBlock *map_block(size_t size) {
+    ArenaBlock *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (size > HUGE_PAGE)
+        madvise(block, size, MADV_HUGEPAGE);
+#endif
+    *block = (ArenaBlock){.size = size, .used = sizeof *block};
+    ASAN_POISON_MEMORY_REGION(block + 1, size - sizeof *block);
+    return block;
+}
+
 // A large request gets a block of its own behind the current one, which stays in use.
-static ArenaBlock *add_block(Context *context, size_t bytes) {
-    bool is_large = bytes > BLOCK_SIZE / 4;
-    size_t size = is_large ? bytes : BLOCK_SIZE;
-    ArenaBlock *block = calloc(1, sizeof *block + size);
+static ArenaBlock *add_block(ArenaBlock **current, size_t bytes) {
+    size_t size = *current ? 2 * (*current)->size : SMALLEST_BLOCK;
+    size = size < LARGEST_BLOCK ? size : LARGEST_BLOCK;
+    bool is_large = bytes > size / 4;
+    ArenaBlock *block = map_block(is_large ? sizeof *block + ALIGNMENT + bytes : size);
     if (!block)
         return NULL;
-    ArenaBlock **link = is_large && context->blocks ? &context->blocks->previous : &context->blocks;
-    block->size = size;
+    ArenaBlock **link = is_large && *current ? &(*current)->previous : current;
     block->previous = *link;
     *link = block;
     return block;
 }
 
-static void *try_allocate(Context *context, size_t count, size_t size) {
+// A type's alignment divides its size.
+static size_t alignment_for(size_t size) {
+    size_t multiple = size | ALIGNMENT;
+    return GAP ? ALIGNMENT : multiple & -multiple;
+}
+
+static void *try_allocate(Context *context, Pool pool, size_t count, size_t size) {
     context->allocations++;
     if (context->allocation_limit && context->allocations > context->allocation_limit)
         return NULL;
-    if (size && count > SIZE_MAX / 2 / size)
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         return NULL;
-    size_t bytes = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    ArenaBlock *block = context->blocks;
-    if (!block || block->size - block->used < bytes)
-        block = add_block(context, bytes);
+    ArenaBlock *block = context->blocks[pool];
+    if (!block || block->size - block->used < ALIGNMENT + bytes + GAP)
+        block = add_block(&context->blocks[pool], bytes + GAP);
     if (!block)
         return NULL;
-    block->used += bytes;
-    return block->bytes + block->used - bytes;
+    size_t start = round_up(block->used, alignment_for(size));
+    block->used = start + bytes + GAP;
+    ASAN_UNPOISON_MEMORY_REGION((char *)block + start, bytes);
+    return (char *)block + start;
 }
 
-void *allocate(Context *context, size_t count, size_t size) {
-    void *memory = try_allocate(context, count, size);
+void *allocate_in(Context *context, Pool pool, size_t count, size_t size) {
+    void *memory = try_allocate(context, pool, count, size);
     if (!memory)
         run_out_of_memory(context);
     return memory;
 }
 
+void *allocate(Context *context, size_t count, size_t size) {
+    return allocate_in(context, POOL_GENERAL, count, size);
+}
+
+void *borrow_scratch(Context *context, size_t count, size_t size) {
+    if (context->scratch && count <= context->scratch_size / size)
+        return memset(context->scratch, 0, count * size);
+    size_t roomy_size = round_up(2 * size, ALIGNMENT);
+    context->scratch = allocate(context, count, roomy_size);
+    context->scratch_size = count * roomy_size;
+    return context->scratch;
+}
+
 void context_defer(Context *context, void (*release)(void *resource), void *resource) {
-    Cleanup *cleanup = try_allocate(context, 1, sizeof *cleanup);
+    Cleanup *cleanup = try_allocate(context, POOL_GENERAL, 1, sizeof *cleanup);
     if (!cleanup) {
         release(resource);
         run_out_of_memory(context);
@@ -89,13 +143,19 @@ void context_defer(Context *context, void (*release)(void *resource), void *reso
     context->cleanups = cleanup;
 }
 
+static void release_blocks(ArenaBlock *block) {
+    while (block) {
+        const ArenaBlock header = *block;
+        ASAN_UNPOISON_MEMORY_REGION(block, header.size);
+        munmap(block, header.size);
+        block = header.previous;
+    }
+}
+
 void context_release(Context *context) {
     for (Cleanup *cleanup = context->cleanups; cleanup; cleanup = cleanup->previous)
         cleanup->release(cleanup->resource);
-    while (context->blocks) {
-        ArenaBlock *block = context->blocks;
-        context->blocks = block->previous;
-        free(block);
-    }
+    for (int pool = 0; pool < POOL_COUNT; pool++)
+        release_blocks(context->blocks[pool]);
     *context = (Context){0};
 }

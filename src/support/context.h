@@ -13,9 +13,14 @@ typedef struct ArenaBlock ArenaBlock;
 typedef struct Cleanup Cleanup;
 typedef struct Diagnostic Diagnostic;
 
+// Each has blocks of its own, so that a walk over ops finds them side by side.
+typedef enum { POOL_GENERAL, POOL_OPS, POOL_COUNT } Pool;
+
 // A zeroed Context is ready for use.
 typedef struct Context {
-    ArenaBlock *blocks;
+    ArenaBlock *blocks[POOL_COUNT];
+    void *scratch;
+    size_t scratch_size;
     Cleanup *cleanups;
     jmp_buf *on_error;
     Diagnostic *first_diagnostic, *last_diagnostic;
@@ -33,10 +38,14 @@ _Noreturn void context_unwind(Context *context);
 void context_defer(Context *context, void (*release)(void *resource), void *resource);
 void context_release(Context *context);
 
-// Zeroed memory, aligned for any type. Never null.
+// Zeroed memory, aligned for any type of that size. Never null.
+void *allocate_in(Context *context, Pool pool, size_t count, size_t size);
 void *allocate(Context *context, size_t count, size_t size);
 #define NEW(context, Type) ((Type *)allocate(context, 1, sizeof(Type)))
 #define NEW_ARRAY(context, Type, count) ((Type *)allocate(context, (size_t)(count), sizeof(Type)))
+
+// The same, but only good until the next call. It is for a table that a pass makes on every run.
+void *borrow_scratch(Context *context, size_t count, size_t size);
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

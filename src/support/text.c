@@ -28,11 +28,16 @@ void text_append(Text *text, const char *string) {
 }
 
 void text_vformat(Text *text, const char *pattern, va_list arguments) {
+    enum { USUAL_LENGTH = 256 };
+    char usual[USUAL_LENGTH];
     va_list trial;
     va_copy(trial, arguments);
-    size_t length = (size_t)vsnprintf(NULL, 0, pattern, trial);
+    size_t length = (size_t)vsnprintf(usual, sizeof usual, pattern, trial);
     va_end(trial);
-    (void)vsnprintf(extend(text, length), length + 1, pattern, arguments);
+    if (length < sizeof usual)
+        text_append_bytes(text, usual, length);
+    else
+        (void)vsnprintf(extend(text, length), length + 1, pattern, arguments);
 }
 
 void text_format(Text *text, const char *pattern, ...) {

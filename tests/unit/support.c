@@ -7,7 +7,7 @@
 static void memory_is_zeroed_and_aligned(Context *context) {
     for (size_t size = 1; size < 2000000; size = size * 3 + 1) {
         unsigned char *bytes = allocate(context, size, 1);
-        assert_int_equal((uintptr_t)bytes % _Alignof(max_align_t), 0);
+        assert_int_equal((uintptr_t)NEW(context, long double) % _Alignof(long double), 0);
         assert_null(memchr(bytes, 1, size));
         memset(bytes, 1, size);
     }

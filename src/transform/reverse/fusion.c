@@ -6,11 +6,26 @@
 #include "analysis/scratch.h"
 #include "transform/reverse/sweep.h"
 
+// One walk back over the region answers for all of its ops that own regions or make calls.
+static const Effects *rest_of_region(const Sweep *sweep, const Op *op) {
+    if (step_of(sweep, op)->rest)
+        return step_of(sweep, op)->rest;
+    Effects rest = {0};
+    for (const Op *each = op->parent->last->previous; each; each = each->previous) {
+        if (each->region_count || each->code == OP_CALL || each == op) {
+            Step *step = step_of(sweep, each);
+            step->rest = NEW(sweep->context, Effects);
+            effects_add(sweep->context, step->rest, &rest);
+        }
+        effects_add(sweep->context, &rest, effects_in(sweep, each));
+    }
+    return step_of(sweep, op)->rest;
+}
+
 Effects effects_after(const Sweep *sweep, const Op *op) {
     Effects later = {0};
     for (;; op = op_enclosing(op)) {
-        for (const Op *next = op->next; next != op->parent->last; next = next->next)
-            effects_add(sweep->context, &later, effects_in(sweep, next));
+        effects_add(sweep->context, &later, rest_of_region(sweep, op));
         if (op->parent == sweep->scope->source)
             return later;
         if (op_is_loop(op_enclosing(op)))

@@ -57,6 +57,7 @@ typedef struct {
     Op *forward;
     Op *anchor;     // Its adjoint follows this.
     Mirror *mirror; // Of a yield: its region's.
+    Effects *rest;  // Of the ops after it in its region, once that has been asked.
     DerivativeKey callee_key;
     ValueList rule_arguments; // Of a call with a rule: what the rule gets in place of each.
     Snapshots *snapshots;

@@ -9,8 +9,8 @@ enum { MOST_COPIED_OPS = 20000 };
 
 typedef struct {
     Workspace *workspace;
-    FunctionList generic; // They handle untyped blocks through raw pointers, or call one that does.
-    FunctionList recursive, visited;
+    PointerSet *generic; // They handle untyped blocks through raw pointers, or call one that does.
+    PointerSet *recursive, *visited;
     int budget;
 } Splitter;
 
@@ -23,7 +23,7 @@ static bool is_raw_pointer_into(const Activity *activity, const Value *value,
 static bool is_generic(const Splitter *splitter, const Activity *activity,
                        const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (function_list_contains(splitter->generic, defined_callee(op)))
+        if (pointer_set_has(splitter->generic, defined_callee(op)))
             return true;
         for (int i = 0; i < op->operands.count; i++)
             if (is_raw_pointer_into(activity, op_operand(op, i), &activity->untyped))
@@ -37,17 +37,17 @@ static void classify_functions(Splitter *splitter, const Activity *activity) {
     Context *context = splitter->workspace->context;
     FOR_EACH (Function *const, function, activity->program->functions) {
         if (is_generic(splitter, activity, *function))
-            PUSH(context, splitter->generic, *function);
+            pointer_set_add(context, &splitter->generic, *function);
         FOR_EACH_NESTED_OP (op, (*function)->body)
             if (defined_callee(op) && function_index(op_callee(op)) >= function_index(*function))
-                PUSH(context, splitter->recursive, op_callee(op));
+                pointer_set_add(context, &splitter->recursive, op_callee(op));
     }
 }
 
 static bool needs_copy(const Splitter *splitter, const Function *callee) {
-    return splitter->budget > 0 && function_list_contains(splitter->visited, callee) &&
-           function_list_contains(splitter->generic, callee) &&
-           !function_list_contains(splitter->recursive, callee);
+    return splitter->budget > 0 && pointer_set_has(splitter->visited, callee) &&
+           pointer_set_has(splitter->generic, callee) &&
+           !pointer_set_has(splitter->recursive, callee);
 }
 
 static void give_copy(Splitter *splitter, Op *call) {
@@ -56,19 +56,19 @@ static void give_copy(Splitter *splitter, Op *call) {
     Function *copy = clone_function(workspace->module, callee, callee->name);
     copy->original = callee->original;
     copy->derivation = callee->derivation;
-    PUSH(workspace->context, splitter->generic, copy);
+    pointer_set_add(workspace->context, &splitter->generic, copy);
     splitter->budget -= region_size(copy->body);
     op_set_operand(call, 0, ir_function_address(workspace->module, copy));
 }
 
 static void split_calls(Splitter *splitter, Function *function) {
-    PUSH(splitter->workspace->context, splitter->visited, function);
+    pointer_set_add(splitter->workspace->context, &splitter->visited, function);
     FOR_EACH_NESTED_OP (op, function->body) {
         if (!defined_callee(op))
             continue;
         if (needs_copy(splitter, op_callee(op)))
             give_copy(splitter, op);
-        if (!function_list_contains(splitter->visited, op_callee(op)))
+        if (!pointer_set_has(splitter->visited, op_callee(op)))
             split_calls(splitter, op_callee(op));
     }
 }

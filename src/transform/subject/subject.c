@@ -12,14 +12,16 @@
 
 // What a constant function calls is constant too, so a function may have a copy of either kind.
 static Function *working_copy(Workspace *workspace, Function *function, Derivation derivation) {
-    FOR_EACH (Function *const, copy, workspace->copies)
-        if ((*copy)->original == function && (*copy)->derivation == derivation)
-            return *copy;
+    PointerMap **known = &workspace->copy_of[derivation == DERIVE_AS_CONSTANT];
+    Function *copy = pointer_map_find(*known, function);
+    if (copy)
+        return copy;
     logic_prepared(workspace->logic, function);
-    Function *copy = clone_function(workspace->module, function, function->name);
+    copy = clone_function(workspace->module, function, function->name);
     copy->original = function;
     copy->derivation = derivation;
     PUSH(workspace->context, workspace->copies, copy);
+    pointer_map_set(workspace->context, known, function, copy);
     redirect_to_stand_ins(workspace->module, copy);
     legalize(workspace->module, copy);
     FOR_EACH_NESTED_OP (op, copy->body)
@@ -95,6 +97,7 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
 const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {.logic = logic, .module = module, .context = module->context};
+    module->inlined_size = 0;
     Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
     dispatch_indirect_calls(&workspace, copy);
     for (int i = 0; module->context->verify_passes && i < workspace.copies.count; i++)

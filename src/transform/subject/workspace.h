@@ -6,6 +6,7 @@
 #define ADC_TRANSFORM_SUBJECT_WORKSPACE_H
 
 #include "ir/builder.h"
+#include "support/pointer_map.h"
 #include "transform/logic.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     Module *module;
     Context *context;
     FunctionList copies;
+    PointerMap *copy_of[2]; // From an original. The second has the constant copies.
 } Workspace;
 
 // ---- subject.c ----
