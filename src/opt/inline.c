@@ -241,8 +241,10 @@ static bool is_worth_inlining(const Module *module, const Callee *callee, const 
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
     bool has_budget = module->inlined_size <= ENTRY_BUDGET;
     bool has_room = caller_size + size <= LARGEST_CALLER;
+    if (callee->size <= TINY_CALLEE)
+        return true;
     if (size <= SMALL_CALLEE)
-        return size <= TINY_CALLEE || has_budget || has_room;
+        return has_budget || (has_room && (callee->is_preferred || is_in_loop(call)));
     return has_budget && has_room && size <= MOST_GROWTH / callee->call_count &&
            callee->function->inlining_depth < DEEPEST_INLINING;
 }
