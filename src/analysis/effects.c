@@ -10,7 +10,7 @@ struct EffectTable {
     const PointsTo *points_to;
     const Views *views;
     BitSet globals;
-    BitSet taken;    // From tapes.
+    BitSet taken;    // From tapes, or left for them to free.
     BitSet shared;   // The objects that may overlap one another.
     BitSet ambient;  // Those that any code can reach with no pointer handed to it.
     Effects *ops;    // By index. A function's summary stands at its function_index.
@@ -22,6 +22,8 @@ const Effects *effects_of(const EffectTable *table, const Op *op) { return &tabl
 const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function) {
     return &table->visible[function_index(function)];
 }
+
+const BitSet *objects_on_tapes(const EffectTable *table) { return &table->taken; }
 
 void effects_add(Context *context, Effects *effects, const Effects *more) {
     bitset_unite(context, &effects->reads, &more->reads);
@@ -144,7 +146,8 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
     // A library may change what it has handed out, such as errno or the result of gmtime.
     if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
         bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
-    effects->is_observable |= (op->flags & OP_VOLATILE) || op->code == OP_FAIL;
+    effects->is_observable |=
+        (op->flags & OP_VOLATILE) || op->code == OP_FAIL || op_class(op) == CLASS_TAPE;
 }
 
 static void gather_region(const EffectTable *table, const Region *region, Effects *total) {
@@ -237,6 +240,9 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
         if (may_overlap_others(program, object))
             bitset_add(context, &table->shared, i);
     }
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_TAPE_FREE)
+            bitset_unite(context, &table->taken, pointees(table->points_to, op_operand(*op, 1)));
     find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)
         add_own_effects(table, *op);

@@ -1,4 +1,5 @@
 // globals.c: defines the globals that output carries, with their initial contents.
+#include "emit/helpers.h"
 #include "emit/symbols.h"
 
 static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer);
@@ -123,7 +124,10 @@ void define_global(Unit *unit, Symbol *symbol) {
     const Global *global = symbol->address->global;
     require_complete(unit, symbol->type);
     bool is_static = global->linkage == LINKAGE_INTERNAL;
-    const char *head = format(unit->context, "%s%s%s", is_static ? "static " : "",
+    const char *mark = is_static && global->is_shadow
+                           ? format(unit->context, "%s ", use_helper(unit, "ADC_SHADOW", NULL))
+                           : "";
+    const char *head = format(unit->context, "%s%s%s%s", mark, is_static ? "static " : "",
                               global->is_thread_local ? "_Thread_local " : "",
                               spell_declaration(unit, symbol->type, symbol->name));
     const char *tentative = format(unit->context, "%s;", head);

@@ -10,9 +10,7 @@ typedef struct {
 
 static const Helper helpers[] = {
 #define HELPER(name, needs, text) {name, needs, text},
-#include "emit/lanes_helpers.def"
-#include "emit/math_helpers.def"
-#include "emit/tape_helpers.def"
+#include "ir/helpers.def"
 #undef HELPER
 };
 

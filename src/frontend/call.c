@@ -1,5 +1,6 @@
 // call.c: lowers calls, converting what the caller passes to what the callee's definition takes.
 #include "frontend/lowering.h"
+#include "frontend/own_output.h"
 
 #include <string.h>
 
@@ -29,6 +30,9 @@ static bool is_plain_builtin(const char *name, const Type *signature) {
 
 static Function *callable_function(Lowering *lowering, Symbol *symbol) {
     const char *name = symbol->name;
+    if (symbol_is_defined(symbol) && is_outdated_helper(lowering->context, symbol->definition))
+        refuse(lowering, "generate that file again",
+               "the helper '%s' was edited, or written by another version of adc", name);
     if (symbol_is_defined(symbol))
         return symbol_function(lowering->program, symbol);
     refuse_non_local_jump(lowering, name);
@@ -173,7 +177,9 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
         return result;
 
     Call call = evaluate_arguments(lowering, expression, operands);
-    call.name = symbol->name;
+    call.name = symbol->helper ? symbol->helper : symbol->name;
+    if (symbol->helper)
+        return lower_helper_call(lowering, &call, operands);
     call.is_from_system = cursor_is_in_system_header(clang_getCanonicalCursor(declaration));
     bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
     if (is_library && lower_openmp_call(lowering, &call, &result))

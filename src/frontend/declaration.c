@@ -59,6 +59,11 @@ static void lower_local(Lowering *lowering, CXCursor variable) {
     if (cursor_has_attribute(lowering->context, variable, "cleanup"))
         refuse(lowering, "call the clean-up function explicitly",
                "the 'cleanup' attribute is not supported");
+    if (is_tape_object(read_plain_type(&lowering->program->types, cursor_type(variable)))) {
+        place_of_local(lowering, variable,
+                       create_tape(lowering, cursor_name(lowering->context, variable)));
+        return;
+    }
     Place place = place_of_local(lowering, variable, allocate_local(lowering, variable));
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
     if (!clang_Cursor_isNull(initializer))

@@ -243,13 +243,19 @@ static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
     Value *number = lowering->is_constant ? evaluate_number(lowering, expression) : NULL;
     if (number)
         return scalar_operand(number);
-    expression = strip_expression(lowering, expression);
+    Operand operand;
+    for (CXCursor inner = expression; !clang_Cursor_isNull(inner);
+         inner = wrapped_expression(lowering, inner)) {
+        if (lower_helper_macro(lowering, inner, &operand))
+            return operand;
+        expression = inner;
+    }
     Location outer = locate(lowering, landmark(lowering, expression));
     if (++lowering->depth > DEEPEST_EXPRESSION)
         refuse(lowering, "split it into several statements",
                "this expression is nested too deeply");
     require_supported_type(lowering, expression);
-    Operand operand = lower_by_kind(lowering, expression);
+    operand = lower_by_kind(lowering, expression);
     lowering->depth--;
     lowering->b.location = outer;
     return operand;

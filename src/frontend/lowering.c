@@ -53,11 +53,17 @@ const Type *pointer_type(const Lowering *lowering, const Type *element) {
     return type_pointer(lowering->module->types, element);
 }
 
+void refuse_opened_tape(Lowering *lowering) {
+    refuse(lowering, NULL, "an 'adc_tape' can only be handed to adc's helpers, by its address");
+}
+
 CXType require_supported_type(Lowering *lowering, CXCursor cursor) {
     CXType type = cursor_type(cursor);
     if (!is_supported_type(type))
         refuse(lowering, NULL, "the type '%s' is not supported",
                take_string(lowering->context, clang_getTypeSpelling(type)));
+    if (type.kind == CXType_Record && is_tape_object(read_type(&lowering->program->types, type)))
+        refuse_opened_tape(lowering);
     return type;
 }
 

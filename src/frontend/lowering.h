@@ -90,6 +90,7 @@ bool lowering_try(Lowering *lowering, void (*action)(void *state), void *state);
 // Gives up on what is being lowered, at the current location. `advice` may be null.
 _Noreturn void refuse(Lowering *lowering, const char *advice, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
+_Noreturn void refuse_opened_tape(Lowering *lowering);
 // Makes the cursor's the current location, and returns the one before.
 Location locate(Lowering *lowering, CXCursor cursor);
 
@@ -252,6 +253,14 @@ bool lower_library_call(Lowering *lowering, const Call *call, Operand *result);
 bool lower_math_call(Lowering *lowering, const Call *call, Operand *result);
 
 void mark_library_state(Module *module);
+
+// ---- helpers.c ----
+
+Value *create_tape(Lowering *lowering, const char *name);
+// `call` is named after the helper, and `operands` are those of its expression.
+Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList operands);
+// Returns false, having emitted nothing, unless the expression is a helper macro that is an op.
+bool lower_helper_macro(Lowering *lowering, CXCursor expression, Operand *result);
 
 // ---- initializer.c, global.c ----
 

@@ -95,6 +95,8 @@ static Place subscript_place(Lowering *lowering, CursorList operands) {
 
 static Place selected_place(Lowering *lowering, CXCursor expression, CXCursor base) {
     Place place = {.address = lower_operand(lowering, base).value};
+    if (!is_pointer(place.address->type))
+        refuse_opened_tape(lowering);
     const Field *field =
         read_field(&lowering->program->types, clang_getCursorReferenced(expression));
     IntList path = field_path(lowering->context, place_type(place)->record, field);

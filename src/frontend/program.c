@@ -1,6 +1,7 @@
 // program.c: links the functions and globals of all the files into one module.
 #include "frontend/program.h"
 
+#include "frontend/own_output.h"
 #include "support/hash.h"
 
 #include <assert.h>
@@ -54,6 +55,8 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
     } else {
         symbol = new_symbol(program, name, first);
         symbol->definition = clang_getCursorDefinition(declaration);
+        if (symbol->definition.kind == CXCursor_FunctionDecl)
+            symbol->helper = helper_defined_by(program->context, symbol->definition);
     }
     cursor_map_set(program->context, &program->symbols, first, symbol);
     return symbol;
@@ -107,7 +110,7 @@ static void add_declaration(Program *program, CXCursor declaration) {
         clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
         symbol->is_emitted = true;
     Strength strength = strength_of(program, declaration);
-    if (strength == DEFINES_NOTHING)
+    if (strength == DEFINES_NOTHING || symbol->helper)
         return;
     Strength known = strength_of(program, symbol->definition);
     if (symbol->is_external && strength == DEFINES_STRONGLY && known == DEFINES_STRONGLY) {
@@ -189,6 +192,8 @@ Global *symbol_add_global(Program *program, Symbol *symbol) {
     global->is_defined = symbol_is_defined(symbol);
     global->is_constant = is_read_only(type);
     global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    global->is_shadow =
+        is_transient_shadow(program->context, program_unit(program, declaration), declaration);
     symbol->global = global;
     return global;
 }

@@ -15,6 +15,7 @@ typedef struct {
     bool is_external;
     bool is_emitted; // Some file's object code has it: not so if all its declarations are inline.
     bool is_overridden; // The user gives its derivative, so calls to it never become ops.
+    const char *helper; // Its name among the helpers of adc's output, if it is one.
 
     // Made when they are first referred to.
     Function *function;

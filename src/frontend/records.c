@@ -4,6 +4,7 @@
 // merged field may point to another Record than a file expects; accesses convert for that.
 #include "frontend/types.h"
 
+#include "frontend/own_output.h"
 #include "support/hash.h"
 
 #include <limits.h>
@@ -174,11 +175,15 @@ const Type *read_record(TypeReader *reader, CXType type) {
     add_fingerprint(&key, cursor_type(declaration), is_complete(type));
     if (reader->keeps_unnamed_apart && is_unnamed_at_file_scope(declaration))
         text_append(&key, take_string(context, clang_getCursorUSR(declaration)));
+    const char *helper = helper_defined_by(context, declaration);
+    bool is_tape = helper && strcmp(helper, "adc_tape") == 0;
+    text_append(&key, is_tape ? "tape" : "");
     RecordEntry *entry = NULL;
     HASH_FIND(hh, reader->records, key.bytes, key.length, entry);
     if (!entry) {
         entry = NEW(context, RecordEntry);
         entry->type = new_record(reader, declaration);
+        entry->type->record->is_tape = is_tape;
         HASH_ADD_KEYPTR(hh, reader->records, key.bytes, key.length, entry);
     }
     cursor_map_set(context, &reader->declared, declaration, (void *)entry->type);

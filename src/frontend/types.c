@@ -120,6 +120,14 @@ static const Type *read_array(TypeReader *reader, CXType type) {
                                format(reader->context, "%.*s", length, open + 1));
 }
 
+bool is_tape_object(const Type *type) { return type->kind == TYPE_RECORD && type->record->is_tape; }
+
+static const Type *read_pointer(TypeReader *reader, CXType type) {
+    const Type *element = read_type(reader, clang_getPointeeType(type));
+    return is_tape_object(element) ? type_basic(reader->table, TYPE_TAPE)
+                                   : type_pointer(reader->table, element);
+}
+
 static const Type *read_lanes(TypeReader *reader, TypeKind kind, CXType type) {
     int64_t length = kind == TYPE_COMPLEX ? 2 : clang_getNumElements(type);
     return type_sequence(reader->table, kind, read_type(reader, clang_getElementType(type)),
@@ -145,7 +153,7 @@ static const Type *read_unqualified(TypeReader *reader, CXType type) {
         return read_function(reader, type);
     switch (type.kind) {
     case CXType_Pointer:
-        return type_pointer(reader->table, read_type(reader, clang_getPointeeType(type)));
+        return read_pointer(reader, type);
     case CXType_Complex:
         return read_lanes(reader, TYPE_COMPLEX, type);
     case CXType_Vector:

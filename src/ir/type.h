@@ -85,6 +85,7 @@ struct Record {
     int alignment;
     int packing; // The largest alignment that a field is given (1 if `packed`), or 0 for no limit.
     bool is_union, is_complete;
+    bool is_tape;      // The `adc_tape` of output that is read again. Only TYPE_TAPE points to it.
     bool is_generated; // Laid out by `record_append`, so no other code relies on its size.
 };
 

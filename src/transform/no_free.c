@@ -33,7 +33,7 @@ Op *call_without_freeing(Logic *logic, const Subject *subject, Builder *b, const
 static void put_off_frees(Logic *logic, const Subject *subject, const Op *source, Op *op,
                           Value *tape) {
     Builder b = builder_before(logic->module, op);
-    if (op_freed_block(op)) {
+    if (op->code == OP_FREE) {
         ir_op(&b, OP_TAPE_FREE, 2, (Value *[]){tape, op_freed_block(op)});
     } else {
         ValueList arguments = op_operand_values(logic->module->context, op, 1);
@@ -63,7 +63,7 @@ void define_no_free(Logic *logic, const Subject *subject, const Function *functi
     OpList sources = region_ops(module->context, function->body);
     OpList ops = region_ops(module->context, body);
     for (int i = 0; i < ops.count; i++) {
-        if ((op_freed_block(ops.items[i]) || ops.items[i]->code == OP_CALL) &&
+        if ((ops.items[i]->code == OP_FREE || ops.items[i]->code == OP_CALL) &&
             bitset_intersects(&effects_of(effects, sources.items[i])->frees, visible))
             put_off_frees(logic, subject, sources.items[i], ops.items[i], tape);
         else

@@ -1,12 +1,14 @@
 // clashes.c: edits a part so that what it declares can stand beside the other parts.
 //
 // A macro is the best way to respell a name, since the text stays as it is and headers follow. But
-// it would also respell a member of that name, so there the tokens themselves are replaced.
+// it would also respell a member of that name, and clash with a macro, so there the tokens
+// themselves are replaced.
 #include "frontend/embed/embedding.h"
 
 static void respell_name(Part *part, const Identifier *identifier) {
     const Binding *binding = &identifier->bindings[part->index];
-    if (identifier->is_member && is_in_text(part, binding->declaration)) {
+    if ((identifier->is_member || identifier->is_user_macro) &&
+        is_in_text(part, binding->declaration)) {
         respell(part, (Span){0, (int)part->splice.file->size}, identifier->text, binding->spelling,
                 true);
         return;

@@ -6,6 +6,17 @@ static bool has_name(const Record *record) {
     return record->embedded_name || (is_system && (record->tag || record->typedef_name));
 }
 
+// Embedded output has a tape type of its own, so generated code repeats what is declared with that.
+static bool has_tape(const Type *type) {
+    FOR_EACH (const Type *const, parameter, type->parameters)
+        if ((*parameter)->kind == TYPE_TAPE)
+            return true;
+    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++)
+        if (type->record->fields.items[i]->declared->kind == TYPE_TAPE)
+            return true;
+    return false;
+}
+
 static void reach_records(Context *context, const Type *type, const char *object);
 
 static void reach_members(Context *context, const Record *record, const char *object) {
@@ -39,7 +50,8 @@ static Record *record_of(Embedding *embedding, CXCursor declaration) {
 
 static void name_tag(Embedding *embedding, const Part *part, CXCursor declaration) {
     Record *record = record_of(embedding, declaration);
-    if (record && !has_name(record))
+    if (record && !has_name(record) &&
+        !has_tape(read_type(&embedding->program->types, cursor_type(declaration))))
         record->embedded_name = tag_in_output(embedding, part, declaration);
 }
 
@@ -54,7 +66,8 @@ static void name_typedef(Embedding *embedding, CXCursor declaration, const char 
 // A function whose declarations are all inline has no definition to link to, so it is copied.
 static void name_symbol(Embedding *embedding, CXCursor declaration, const char *spelling) {
     const Symbol *symbol = program_symbol(embedding->program, declaration);
-    if (symbol->function && (!symbol->is_external || symbol->function->linkage == LINKAGE_EXTERNAL))
+    if (symbol->function && !has_tape(symbol->function->signature) &&
+        (!symbol->is_external || symbol->function->linkage == LINKAGE_EXTERNAL))
         symbol->function->embedded_name = spelling;
     if (symbol->global) {
         symbol->global->embedded_name = spelling;

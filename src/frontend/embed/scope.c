@@ -1,5 +1,6 @@
 // scope.c: merges the file scopes of the parts into one.
 #include "frontend/embed/embedding.h"
+#include "frontend/own_output.h"
 
 // ---- Identities ----
 
@@ -212,7 +213,8 @@ static bool is_taken(const Embedding *embedding, const Identifier *identifier, c
         if (identifier->bindings[i].is_in_system ||
             (i < part->index && identifier->bindings[i].spelling))
             return true;
-    return identifier->is_external || identifier->is_library || identifier->is_system_macro;
+    return identifier->is_external || identifier->is_library || identifier->is_system_macro ||
+           is_helper_name(embedding->context, identifier->text);
 }
 
 static void choose_spelling(Embedding *embedding, Identifier *identifier, const Part *part) {

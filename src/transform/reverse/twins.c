@@ -218,7 +218,10 @@ static bool frees_own_twin(const Sweep *sweep, const Value *block) {
 void forward_free(Sweep *sweep, Builder *b, const Op *op) {
     Value *source = op_freed_block(op);
     Value *block = primal_of(sweep, source);
-    free_later(sweep, b, op, block);
+    if (op->code == OP_TAPE_FREE) // The program goes on using the block while its own tape lasts.
+        copy_plainly(sweep, b, op);
+    else
+        free_later(sweep, b, op, block);
     if (!frees_own_twin(sweep, source))
         return;
     Value *twin = shadow_of(sweep, source);

@@ -199,6 +199,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
         if (key.overwritten_arguments & argument_bit((*argument)->position))
             bitset_unite(sweep->context, &objects, objects_of(sweep, *argument));
     close_over_contents(sweep->activity->points_to, &objects);
+    bitset_unite(sweep->context, &objects, objects_on_tapes(sweep->activity->effects));
     FOR_EACH_BIT (i, &objects) {
         const Object *object = object_at(sweep->activity->points_to, i);
         if (object->kind == OBJECT_GLOBAL && object->global->is_constant)
