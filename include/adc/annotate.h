@@ -27,6 +27,9 @@
     ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("jvp " ADC_INTERNAL_NAME(function))
 #define ADC_VJP_OF(function)                                                                       \
     ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("vjp " ADC_INTERNAL_NAME(function))
+/* This function, NAME_forward, NAME_reverse or NAME_free, makes that rule with the other two. */
+#define ADC_SPLIT_OF(function)                                                                     \
+    ADC_INTERNAL_UNUSED ADC_INTERNAL_SAY("split " ADC_INTERNAL_NAME(function))
 
 /* Calls to this function are differentiated as if they called `model`. */
 #define ADC_LIKE(model) ADC_INTERNAL_SAY("like " ADC_INTERNAL_NAME(model))

@@ -46,7 +46,7 @@ static bool want_mixed_sources(Activity *activity) {
 
 // A rule adds to the shadow of whatever it is handed, so all of that needs one.
 static void want_rule_arguments(Activity *activity, const Op *call) {
-    if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rule ||
+    if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
         !is_active_opaque_call(activity->dependence, call))
         return;
     for (int i = 1; i < call->operands.count; i++) {
@@ -181,8 +181,10 @@ bool is_differentiated_call(const Activity *activity, const Op *call) {
     return bitset_has(&activity->differentiated_ops, call->index);
 }
 
+// A split rule's tape counts as active memory, so that the adjoint that frees it always runs.
 bool writes_active_memory(const Activity *activity, const Op *op) {
-    return bitset_intersects(&effects_of(activity->effects, op)->writes, &activity->active);
+    const Effects *effects = effects_of(activity->effects, op);
+    return effects->has_split_rule || bitset_intersects(&effects->writes, &activity->active);
 }
 
 static bool has_active_result(const Activity *activity, const Op *op) {
@@ -256,7 +258,7 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
         return block_has_adjoint(activity, op);
     case OP_CALL:
         if (!defined_callee(op))
-            return op_callee(op) && op_callee(op)->rule &&
+            return op_callee(op) && op_callee(op)->rules &&
                    is_active_opaque_call(activity->dependence, op);
         return is_differentiated_call(activity, op) &&
                (has_active_result(activity, op) || writes_active_memory(activity, op));

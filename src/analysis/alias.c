@@ -190,6 +190,7 @@ static bool use_escapes(Context *context, ValueList *copies, const Use *use) {
     case OP_CALL:
     case OP_REALLOC:
     case OP_TAPE_FREE:
+    case OP_TAPE_CALL:
     case OP_FAIL:
         return true;
     default:

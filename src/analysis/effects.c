@@ -32,6 +32,7 @@ void effects_add(Context *context, Effects *effects, const Effects *more) {
     bitset_unite(context, &effects->allocates, &more->allocates);
     bitset_unite(context, &effects->frees, &more->frees);
     effects->is_observable |= more->is_observable;
+    effects->has_split_rule |= more->has_split_rule;
 }
 
 static bool is_passed_by_value(const Function *entry, const Value *argument) {
@@ -87,6 +88,8 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
                        library_takes_text(call, i) ? CELL_INTEGER : CELL_ANY);
     }
     effects->is_observable = true;
+    const Rules *rules = op_callee(call) ? op_callee(call)->rules : NULL;
+    effects->has_split_rule = rules && rules->first_pass && !rules->is_scalar;
 }
 
 static void add_memory_op(const EffectTable *table, Effects *effects, const Op *op) {
@@ -175,7 +178,9 @@ static bool summarize(const EffectTable *table, const Function *function) {
     Effects *summary = &table->ops[function_index(function)];
     Effects all = {0};
     gather_region(table, function->body, &all);
-    bool changed = all.is_observable != summary->is_observable;
+    bool changed = all.is_observable != summary->is_observable ||
+ all.has_split_rule != summary->has_split_rule;
+    summary->has_split_rule = all.has_split_rule;
     summary->is_observable = all.is_observable;
     changed |= add_visible(context, &summary->reads, &all.reads, visible);
     changed |= add_visible(context, &summary->writes, &all.writes, visible);

@@ -71,7 +71,7 @@ static const Family *family_of(const Function *callee) {
 }
 
 unsigned library_traits(const Op *call) {
-    if (op_callee(call) && op_callee(call)->rule)
+    if (op_callee(call) && op_callee(call)->rules)
         return LIBRARY_USES_GLOBALS;
     const Family *family = family_of(op_callee(call));
     if (family)

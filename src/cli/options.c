@@ -196,7 +196,7 @@ static OptionList option_table(Context *context, Options *options) {
          FOR_DERIVATIVES, .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",
          FOR_DERIVATIVES, .names = &request->constants},
-        {"--rule", "KIND:G=H", "differentiate calls to G with H; KIND is jvp, vjp or like",
+        {"--rule", "KIND:G=H", "differentiate calls to G with H; KIND: jvp, vjp, split or like",
          FOR_DERIVATIVES, .names = &request->rules},
         {"--runtime-activity", NULL, "let a pointer be its own shadow, to mean constant",
          FOR_DERIVATIVES, .flag = &request->runtime_activity},

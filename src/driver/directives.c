@@ -4,6 +4,7 @@
 #include "driver/entries.h"
 #include "driver/names.h"
 #include "transform/overrides.h"
+#include "transform/user_rules.h"
 
 #include <string.h>
 
@@ -22,7 +23,7 @@ static Directive option(Context *context, DirectiveKind kind, const char *name, 
 
 static Directive parse_rule(Context *context, const char *text) {
     static const char *const kinds[] = {
-        [DIRECTIVE_JVP] = "jvp", [DIRECTIVE_VJP] = "vjp", [DIRECTIVE_LIKE] = "like"};
+        [DIRECTIVE_JVP] = "jvp", [DIRECTIVE_VJP] = "vjp", [DIRECTIVE_SPLIT] = "split", [DIRECTIVE_LIKE] = "like"};
     const char *colon = strchr(text, ':');
     const char *equals = colon ? strchr(colon, '=') : NULL;
     for (DirectiveKind kind = DIRECTIVE_JVP; equals && kind <= DIRECTIVE_LIKE; kind++) {
@@ -33,7 +34,7 @@ static Directive parse_rule(Context *context, const char *text) {
             is_identifier(rule.subject) && is_identifier(rule.argument))
             return rule;
     }
-    fail(context, nowhere, "--rule '%s' is not jvp:G=H, vjp:G=H or like:G=H", text);
+    fail(context, nowhere, "--rule '%s' is not jvp:G=H, vjp:G=H, split:G=H or like:G=H", text);
 }
 
 static void add_size(Context *context, DirectiveList *options, const char *text) {
@@ -64,34 +65,30 @@ Directives parse_directives(Context *context, const AdcRequest *request) {
 
 // ---- Derivatives ----
 
-static bool is_rule(const Directive *directive) {
-    return directive->kind == DIRECTIVE_JVP || directive->kind == DIRECTIVE_VJP;
-}
-
-// Of two directives about a function, an option prevails over an annotation, and a vjp rule over a
-// jvp rule. The same may be said twice.
-static const BoundDirective *prevailing(Context *context, const BoundDirective *earlier,
-                                        const BoundDirective *later) {
+// A function may have a rule of each kind. Otherwise an option prevails over an annotation, and
+// the same may be said twice.
+static bool gives_way(Context *context, const BoundDirective *later, const BoundDirective *earlier) {
     const Directive *first = &earlier->directive, *second = &later->directive;
-    if (is_annotation(first) != is_annotation(second))
-        return earlier;
-    if (is_rule(first) && is_rule(second) && first->kind != second->kind)
-        return first->kind == DIRECTIVE_VJP ? earlier : later;
-    if (first->kind == second->kind &&
-        (first->kind == DIRECTIVE_CONST || strcmp(first->argument, second->argument) == 0))
-        return earlier;
+    if (earlier->function != later->function ||
+        (is_rule(first) && is_rule(second) && first->kind != second->kind))
+        return false;
+    if (is_annotation(first) != is_annotation(second) ||
+        (first->kind == second->kind &&
+         (first->kind == DIRECTIVE_CONST || strcmp(first->argument, second->argument) == 0)))
+        return true;
     fail(context, is_annotation(second) ? second->location : later->function->location,
          "'%s' is given more than one derivative, by %s and by %s", later->function->name,
          first->spelling, second->spelling);
 }
 
-static const BoundDirective *derivative_of(Context *context, BoundDirectiveList bindings,
-                                           const Function *function) {
-    const BoundDirective *chosen = NULL;
-    FOR_EACH (const BoundDirective, binding, bindings)
-        if (binding->function == function && !is_about_parameter(&binding->directive))
-            chosen = chosen ? prevailing(context, chosen, binding) : binding;
-    return chosen;
+// Adds the binding to those in force, unless it gives way to one of them.
+static bool comes_into_force(Context *context, BoundDirectiveList *in_force,
+                             const BoundDirective *binding) {
+    FOR_EACH (const BoundDirective, earlier, *in_force)
+        if (gives_way(context, binding, earlier))
+            return false;
+    PUSH(context, *in_force, *binding);
+    return true;
 }
 
 static void set_derivative(Module *module, const BoundDirective *binding) {
@@ -104,9 +101,12 @@ static void set_derivative(Module *module, const BoundDirective *binding) {
         function->derivation = DERIVE_AS_CONSTANT;
     else if (directive->kind == DIRECTIVE_LIKE)
         set_model(module, function, binding->argument, directive->argument);
+    else if (directive->kind == DIRECTIVE_SPLIT)
+        set_split_rule(module, function, binding->split);
+    else if (directive->kind == DIRECTIVE_JVP)
+        set_jvp_rule(module, function, binding->argument);
     else
-        set_rule(module, function, directive->kind == DIRECTIVE_JVP ? DERIVE_BY_JVP : DERIVE_BY_VJP,
-                 binding->argument);
+        set_vjp_rule(module, function, binding->argument);
 }
 
 static void set_size(Context *context, const BoundDirective *binding) {
@@ -115,6 +115,7 @@ static void set_size(Context *context, const BoundDirective *binding) {
 }
 
 void apply_directives(Module *module, BoundDirectiveList bindings) {
+    BoundDirectiveList in_force = {0};
     FOR_EACH (const BoundDirective, binding, bindings) {
         if (binding->global)
             make_global_constant(module, binding->global);
@@ -122,7 +123,7 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
             make_member_constant(module, binding->member);
         else if (binding->directive.kind == DIRECTIVE_SIZE)
             set_size(module->context, binding);
-        else if (binding == derivative_of(module->context, bindings, binding->function))
+        else if (comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
     }
 }

@@ -59,8 +59,17 @@ const char *use_helper(Unit *unit, const char *name, const Type *precision) {
     return format(unit->context, "%s%s", name, precision ? type_libm_suffix(precision) : "");
 }
 
+// A tape that is kept may pass to another output, so it has the same members in all.
+static bool has_garbage(const Unit *unit) {
+    static const char *const users[] = {"adc_call_later", "adc_keep", "adc_release_tape"};
+    for (int i = 0; i < COUNT_OF(users); i++)
+        if (unit->helpers[find_helper(users[i])].in_precision[precision_index(NULL)])
+            return true;
+    return false;
+}
+
 static void instantiate(Unit *unit, Text *out, const char *text, const Type *precision) {
-    bool defers = unit->helpers[find_helper("adc_free_later")].in_precision[precision_index(NULL)];
+    bool defers = has_garbage(unit);
     text_append(out, "\n");
     for (const char *at = text; *at; at++) {
         if (*at != '$')

@@ -20,6 +20,7 @@ bool op_writes_memory(const Op *op) {
     case OP_REALLOC:
     case OP_FREE:
     case OP_TAPE_FREE:
+    case OP_TAPE_CALL:
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
     case OP_TAPE_KEEP:

@@ -317,6 +317,9 @@ void print_statement(Printer *p, const Op *op) {
     case OP_TAPE_FREE:
         print_helper_call(p, op, "adc_free_later");
         break;
+    case OP_TAPE_CALL:
+        print_helper_call(p, op, "adc_call_later");
+        break;
     case OP_TAPE_CLEAR:
         print_helper_call(p, op, "adc_clear");
         break;

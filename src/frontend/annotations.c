@@ -14,6 +14,7 @@ static const Form forms[] = {
     {"adc const ", "ADC_CONST", DIRECTIVE_CONST, false},
     {"adc jvp ", "ADC_JVP_OF", DIRECTIVE_JVP, true},
     {"adc vjp ", "ADC_VJP_OF", DIRECTIVE_VJP, true},
+    {"adc split ", "ADC_SPLIT_OF", DIRECTIVE_SPLIT, true},
     {"adc like ", "ADC_LIKE", DIRECTIVE_LIKE, false},
     {"adc model ", "ADC_MODEL_OF", DIRECTIVE_LIKE, true},
     {"adc size ", "ADC_SIZE", DIRECTIVE_SIZE, false},
@@ -40,6 +41,17 @@ static void check_place(Context *context, const Directive *directive, CXCursor d
              directive->spelling);
 }
 
+// The name that the functions of a split rule share.
+static const char *split_rule_name(Context *context, const Directive *directive) {
+    const char *name = directive->argument;
+    for (int i = 0; i < SPLIT_PART_COUNT; i++)
+        if (has_suffix(name, split_suffixes[i]))
+            return format(context, "%.*s", (int)(strlen(name) - strlen(split_suffixes[i])), name);
+    fail(context, directive->location,
+         "%s goes in front of a function named NAME_forward, NAME_reverse or NAME_free",
+         directive->spelling);
+}
+
 static Directive read_directive(FileTable *files, const Form *form, CXCursor attribute,
                                 CXCursor declaration) {
     Context *context = files->context;
@@ -55,6 +67,8 @@ static Directive read_directive(FileTable *files, const Form *form, CXCursor att
         parse_size(context, &directive, text);
     else if (form->kind == DIRECTIVE_SCRATCH)
         directive.subject = text;
+    else if (form->kind == DIRECTIVE_SPLIT)
+        directive.argument = split_rule_name(context, &directive);
     return directive;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     Directive directive;
     CXCursor subject;
     CXCursor argument; // A null cursor if there is none.
+    CXCursor split[SPLIT_PART_COUNT];
 } Match;
 
 typedef struct {
@@ -56,12 +57,27 @@ _Noreturn static void fail_no_function(const Search *search, const Directive *di
          name);
 }
 
+static void match_split(Search *search, const Directive *directive, CXCursor subject,
+                        CXCursor near) {
+    Match match = {.directive = *directive, .subject = subject, .argument = clang_getNullCursor()};
+    for (int i = 0; i < SPLIT_PART_COUNT; i++) {
+        const char *name = format(search->context, "%s%s", directive->argument, split_suffixes[i]);
+        match.split[i] = find_function(search, name, near);
+        if (clang_Cursor_isNull(match.split[i]))
+            fail_no_function(search, directive, name);
+    }
+    PUSH(search->context, search->matches, match);
+}
+
 static void match_subject(Search *search, const Directive *directive, CXCursor subject) {
-    Match match = {*directive, subject, clang_getNullCursor()};
+    if (directive->kind == DIRECTIVE_SPLIT) {
+        match_split(search, directive, subject, subject);
+        return;
+    }
+    Match match = {.directive = *directive, .subject = subject, .argument = clang_getNullCursor()};
     if (directive->kind != DIRECTIVE_CONST)
         match.argument = find_function(search, directive->argument, subject);
-    if (clang_Cursor_isNull(match.argument) &&
-        (directive->kind == DIRECTIVE_JVP || directive->kind == DIRECTIVE_VJP))
+    if (clang_Cursor_isNull(match.argument) && is_rule(directive))
         fail_no_function(search, directive, directive->argument);
     PUSH(search->context, search->matches, match);
 }
@@ -116,7 +132,11 @@ static void match_annotation(Search *search, const Annotation *annotation, CXCur
     CXCursor subject = find_function(search, directive->subject, declaration);
     if (clang_Cursor_isNull(subject))
         fail_no_function(search, directive, directive->subject);
-    PUSH(search->context, search->matches, ((Match){*directive, subject, declaration}));
+    if (directive->kind == DIRECTIVE_SPLIT)
+        match_split(search, directive, subject, declaration);
+    else
+        PUSH(search->context, search->matches,
+             ((Match){.directive = *directive, .subject = subject, .argument = declaration}));
 }
 
 static void match_all(Search *search, DirectiveList options) {
@@ -162,6 +182,11 @@ static BoundDirective bind(Program *program, const Match *match) {
     }
     if (!clang_Cursor_isNull(match->argument))
         binding.argument = enter_function(program, match->argument);
+    if (match->directive.kind == DIRECTIVE_SPLIT) {
+        binding.split.forward = enter_function(program, match->split[0]);
+        binding.split.reverse = enter_function(program, match->split[1]);
+        binding.split.release = enter_function(program, match->split[2]);
+    }
     return binding;
 }
 

@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+const char *const split_suffixes[SPLIT_PART_COUNT] = {"_forward", "_reverse", "_free"};
+
 static bool is_character_literal(const char *text) {
     return text[0] == '\'' && isalnum((unsigned char)text[1]) && text[2] == '\'';
 }

@@ -8,6 +8,7 @@ typedef enum {
     DIRECTIVE_CONST,
     DIRECTIVE_JVP,
     DIRECTIVE_VJP,
+    DIRECTIVE_SPLIT,
     DIRECTIVE_LIKE,
     DIRECTIVE_SIZE,
     DIRECTIVE_SCRATCH,
@@ -33,6 +34,7 @@ typedef struct {
     const Field *member;
     // A rule, a model, or the length of a ParameterSize. Null for a model that no file declares.
     Function *argument;
+    SplitRule split; // In place of `argument`, for that kind.
 } BoundDirective;
 
 typedef ARRAY(BoundDirective) BoundDirectiveList;
@@ -45,6 +47,14 @@ typedef struct {
 } Directives;
 
 static inline bool is_annotation(const Directive *directive) { return directive->location.file; }
+
+static inline bool is_rule(const Directive *directive) {
+    return directive->kind >= DIRECTIVE_JVP && directive->kind <= DIRECTIVE_SPLIT;
+}
+
+// What follows the name of a split rule in those of its functions, in the order of SplitRule.
+enum { SPLIT_PART_COUNT = 3 };
+extern const char *const split_suffixes[SPLIT_PART_COUNT];
 
 static inline bool is_about_parameter(const Directive *directive) {
     return directive->kind >= DIRECTIVE_SIZE;

@@ -28,9 +28,24 @@ typedef struct {
 typedef enum {
     DERIVE_FROM_BODY,
     DERIVE_AS_CONSTANT, // There is none.
-    DERIVE_BY_JVP,      // From its rule, which has the signature that `adc jvp` would give it.
-    DERIVE_BY_VJP,
+    DERIVE_BY_RULE,
 } Derivation;
+
+typedef struct {
+    struct Function *forward, *reverse, *release;
+} SplitRule;
+
+// The user's derivatives of a function, with the signatures that adc would give them. Any but one
+// may be missing.
+typedef struct {
+    struct Function *jvp, *vjp;
+    SplitRule split;
+    // Runs `split.forward`. Gives the result and then the rule's tape; or for a scalar function,
+    // the result and then the partial for each floating parameter.
+    struct Function *first_pass;
+    struct Function *release_block; // `split.release`, for a void *.
+    bool is_scalar;                 // The function gives a float, and takes no pointer to one.
+} Rules;
 
 // What the user says a pointer parameter points to.
 typedef struct {
@@ -55,7 +70,7 @@ typedef struct Function {
     const Header *header;  // Null if it is first declared in a source file.
     const char *comment;   // Lines of text to put above it in output, or null.
     Derivation derivation; // Calls are never inlined unless it is from the body.
-    struct Function *rule;
+    Rules *rules; // Null unless the derivation is by rule.
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
     const char *embedded_name; // What the source that output takes in calls it, or null.

@@ -130,6 +130,7 @@ static const Shape shapes[OP_COUNT] = {
     [OP_TAPE_CREATE] = {{NULL}, is_tape},
     [OP_TAPE_TAKE] = {{is_tape, is_integer}, is_typed_pointer},
     [OP_TAPE_FREE] = {{is_tape, is_void_pointer}, NULL},
+    [OP_TAPE_CALL] = {{is_tape, is_pointer, is_void_pointer}, NULL},
     [OP_TAPE_CLEAR] = {{is_tape}, NULL},
     [OP_TAPE_DESTROY] = {{is_tape}, NULL},
     [OP_TAPE_KEEP] = {{is_tape}, NULL},

@@ -36,14 +36,14 @@ static BitSet globals_used(const Activity *activity, Function *function, UseKind
 }
 
 _Noreturn static void fail_on_global(const Activity *activity, const Op *call, int object,
-                                     const char *why) {
+                                     const char *why, const char *other_way) {
     Context *context = activity->program->module->context;
     const Function *callee = op_callee(call);
     report(context, SEVERITY_ERROR, call->location, "'%s' has a rule, but uses %s, which %s",
            callee->name, describe_object(activity->points_to, object), why);
     report_inlined_calls(context, call->location);
-    report(context, SEVERITY_NOTE, callee->location, "pass it to '%s' as an argument",
-           callee->name);
+    report(context, SEVERITY_NOTE, callee->location, "pass it to '%s' as an argument%s",
+           callee->name, other_way);
     context_unwind(context);
 }
 
@@ -60,14 +60,21 @@ static bool is_accessed(const Activity *activity, int object, AccessKind kind) {
     return false;
 }
 
+const char *split_rule_advice(Context *context, const Op *call) {
+    return format(context, "; or, for reverse mode, give a rule in two passes with --rule split:%s=NAME",
+                  op_callee(call)->name);
+}
+
 // Every call with a rule counts as changing every global, so a store has to be there as well.
-void check_rule_can_run_again(const Activity *activity, const Op *call, const BitSet *changed) {
+void check_rule_can_run_again(const Activity *activity, const Op *call, Function *rule,
+ const BitSet *changed) {
     BitSet named = globals_used(activity, op_callee(call), ANY_USE);
-    BitSet named_by_rule = globals_used(activity, op_callee(call)->rule, ANY_USE);
+    BitSet named_by_rule = globals_used(activity, rule, ANY_USE);
     bitset_unite(activity->program->module->context, &named, &named_by_rule);
+    const char *other_way = split_rule_advice(activity->program->module->context, call);
     FOR_EACH_BIT (object, &named)
         if (bitset_has(changed, object) && is_accessed(activity, object, ACCESS_WRITE))
-            fail_on_global(activity, call, object, "may have changed when the rule runs");
+            fail_on_global(activity, call, object, "may have changed when the rule runs", other_way);
 }
 
 static void check_rule_call(const Activity *activity, const Op *call) {
@@ -75,11 +82,11 @@ static void check_rule_call(const Activity *activity, const Op *call) {
     BitSet named = globals_used(activity, callee, ANY_USE);
     FOR_EACH_BIT (object, &named)
         if (is_varied_part(activity->dependence, object, PART_FLOATS))
-            fail_on_global(activity, call, object, "depends on the inputs");
+            fail_on_global(activity, call, object, "depends on the inputs", "");
     BitSet written = globals_used(activity, callee, USE_BEYOND_LOADS);
     FOR_EACH_BIT (object, &written)
         if (!callee->writes_nothing && is_accessed(activity, object, ACCESS_READ))
-            fail_on_global(activity, call, object, "it may write and other code reads");
+            fail_on_global(activity, call, object, "it may write and other code reads", "");
 }
 
 // Nothing says which cells it writes, so they keep the derivatives of their old values.
@@ -114,7 +121,7 @@ void check_overrides(const Activity *activity) {
         if (!is_opaque_call(*op) || !op_callee(*op) ||
             program->owners[(*op)->index]->derivation == DERIVE_AS_CONSTANT)
             continue;
-        if (op_callee(*op)->rule)
+        if (op_callee(*op)->rules)
             check_rule_call(activity, *op);
         else if (is_users_constant(*op))
             check_constant_call(activity, *op);

@@ -1,4 +1,4 @@
-// overrides.c: constants and likenesses become grafts; rules are checked and left on the function.
+// overrides.c: constants and likenesses become grafts.
 #include "transform/overrides.h"
 
 #include "ir/clone.h"
@@ -58,82 +58,6 @@ void make_member_constant(Module *module, const Field *member) {
         Builder b = builder_after(module, *op);
         graft(&b, op_result(*op), ir_undefined(module, op_result(*op)->type));
     }
-}
-
-// ---- Rules ----
-
-static const Type *shadow_type(TypeTable *types, const Type *type, Derivation derivation) {
-    return is_pointer(type) || derivation == DERIVE_BY_JVP ? type : type_pointer(types, type);
-}
-
-static TypeList rule_parameters(Module *module, const Type *signature, Derivation derivation) {
-    TypeList parameters = {0};
-    FOR_EACH (const Type *const, parameter, signature->parameters) {
-        const Type *type = (*parameter)->plain;
-        PUSH(module->context, parameters, type);
-        if (type_reaches_float(module->context, type))
-            PUSH(module->context, parameters, shadow_type(module->types, type, derivation));
-    }
-    const Type *result = signature->element->plain;
-    if (type_holds_float(result))
-        PUSH(module->context, parameters,
-             derivation == DERIVE_BY_JVP ? type_pointer(module->types, result) : result);
-    return parameters;
-}
-
-static bool passes_aggregates(const Type *signature) {
-    FOR_EACH (const Type *const, parameter, signature->parameters)
-        if (is_aggregate(*parameter))
-            return true;
-    return is_aggregate(signature->element) || signature->is_variadic;
-}
-
-static bool is_own_variable(const Value *pointer) {
-    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
-           ir_defined_by(pointer, OP_CONVERT))
-        pointer = op_operand(pointer->op, 0);
-    return ir_defined_by(pointer, OP_VARIABLE) || ir_defined_by(pointer, OP_STACK_ARRAY);
-}
-
-static bool may_write_elsewhere(const Op *op) {
-    if (op->code == OP_CALL)
-        return !op_callee(op);
-    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD && op->code != OP_LOAD_BITS &&
-           op->operands.count && is_pointer(op_operand(op, 0)->type) &&
-           !is_own_variable(op_operand(op, 0));
-}
-
-static bool writes_only_own_variables(Module *module, Function *function) {
-    FunctionList reached = reachable_functions(module, function);
-    FOR_EACH (Function *const, each, reached) {
-        if (!(*each)->body)
-            return false;
-        FOR_EACH_NESTED_OP (op, (*each)->body)
-            if (may_write_elsewhere(op))
-                return false;
-    }
-    return true;
-}
-
-void set_rule(Module *module, Function *function, Derivation derivation, Function *rule) {
-    Context *context = module->context;
-    const Type *signature = function->signature;
-    const char *command = derivation == DERIVE_BY_JVP ? "jvp" : "vjp";
-    if (passes_aggregates(signature))
-        fail(context, function->location,
-             "'%s' cannot have a rule, as it has no prototype or passes a struct or a complex "
-             "number by value; give the rule to a function that takes pointers",
-             function->name);
-    const Type *expected = type_function(module->types, signature->element->plain,
-                                         rule_parameters(module, signature, derivation), false);
-    if (rule->signature->plain != expected->plain)
-        fail(context, rule->location,
-             "'%s' does not have the signature that 'adc %s' gives '%s': each floating parameter "
-             "is followed by its shadow, and d_return comes last",
-             rule->name, command, function->name);
-    function->derivation = derivation;
-    function->rule = rule;
-    function->writes_nothing = writes_only_own_variables(module, function);
 }
 
 // ---- Likenesses ----

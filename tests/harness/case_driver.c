@@ -18,6 +18,8 @@ double f_lower(double *x);
 double f_grad(double *x, double *d_x);
 double f_jvp(double *x, double *d_x, double *d_return);
 double f_hvp(double *x, double *d_x, double *v_x, double *hv_x);
+double f_grad_jvp(double *x, double *v_x, double *d_x, double *hv_x, double *d_return);
+double f_grad_vjp(double *x, double *hv_x, double *d_x, double *v_x, double d_return);
 double f_hessian(double *x, double *gradient, double *hessian);
 struct tape;
 double f_split_forward(double *x, double *d_x, struct tape **tape);
@@ -114,7 +116,13 @@ static void derive(const Trial *trial) {
     report_row(trial, "gradient", trial->gradient, trial->count);
 }
 
-#elif defined(MODE_HVP)
+#elif defined(MODE_HVP) || defined(MODE_JVP_AGAIN) || defined(MODE_VJP_AGAIN)
+#ifdef MODE_JVP_AGAIN
+#define f_hvp(x, d_x, v_x, hv_x) f_grad_jvp(x, v_x, d_x, hv_x, (double[WIDTH]){0})
+#elif defined(MODE_VJP_AGAIN)
+#define f_hvp(x, d_x, v_x, hv_x) f_grad_vjp(x, hv_x, d_x, v_x, 0)
+#endif
+
 static void derive(const Trial *trial) {
     double *directions = new_array(trial->count * WIDTH);
     for (int i = 0; i < trial->count * WIDTH; i++)

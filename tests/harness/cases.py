@@ -39,6 +39,7 @@ class Mode:
     level: str
     width: int = 1
     is_split: bool = False
+    first: "Mode" = None  # Its output, rather than the case, is what this one differentiates.
 
     def options(self, case):
         words = ["--width", str(self.width)] * (self.width > 1)
@@ -48,6 +49,7 @@ class Mode:
 
     def macros(self):
         name = f"SPLIT_{self.command}" if self.is_split else self.command
+        name += "_AGAIN" * bool(self.first)
         return [f"-DMODE_{name.upper()}", f"-DWIDTH={1 if self.command == 'hessian' else self.width}"]
 
 
@@ -64,6 +66,11 @@ MODES = {
 OTHER_MODES = {
     "lower": Mode("lower", "-O2"),
     "wide-hvp": Mode("hvp", "-O2", width=8),
+    "jvp-of-grad": Mode("jvp", "-O2", first=Mode("grad", "-O2")),
+    "vjp-of-grad": Mode("vjp", "-O2", first=Mode("grad", "-O2")),
+    "plain-vjp-of-grad": Mode("vjp", "-O0", first=Mode("grad", "-O0")),
+    "jvp-of-split": Mode("jvp", "-O0", width=2, first=Mode("vjp", "-O2", width=2, is_split=True)),
+    "vjp-of-split": Mode("vjp", "-O2", first=Mode("vjp", "-O0", width=2, is_split=True)),
     "hessian": Mode("hessian", "-O2", width=2),
 }
 
@@ -161,8 +168,8 @@ def check_point(case, program, point):
                 raise Failure(f"wrong {name} from {where}\ngot  {row}\nwant {oracles[0]}")
 
 
-def build(case, options, mode, output):
-    """Compiles the output and, if the case has points, links it with the driver."""
+def build(case, options, mode, output, *others):
+    """Compiles the output and, if the case has points, links it with the driver and the others."""
     compiler = options.cc or tools.LEVELS[mode.level]
     generated, program = output.with_suffix(".o"), output.with_suffix("")
     original = output.with_name(f"original-{pathlib.Path(compiler).name}.o")
@@ -178,14 +185,36 @@ def build(case, options, mode, output):
             macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
             tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
                            "-Wno-implicit-int", "-c", case.path, "-o", original)
-    tools.must_run(compiler, *tools.CHECKED, *objects, "-lm", "-o", program)
+    tools.must_run(compiler, *tools.CHECKED, *objects, *others, "-lm", "-o", program)
     return program
+
+
+def check_again(case, options, mode, output):
+    """Writes a gradient to a file, and has adc differentiate that."""
+    def generate(mode, files, entry, path, *words):
+        tools.must_run(options.adc, mode.command, *files, "-f", entry, "--verify", mode.level,
+                       *mode.options(case), "-o", path, f"-I{case.path.parent}", *case.flags, *words,
+                       cwd=case.path.parent)
+
+    first = output.with_name(f"{output.stem}-first.c")
+    generate(mode.first, [case.path], "f", first)
+    is_linked = "--embed" not in case.flags
+    files = [first, *[case.path] * is_linked,
+             *[tools.HARNESS / "split_gradient.c"] * mode.first.is_split]
+    generate(mode, files, "f_grad", output, f"-DCOUNT={len(case.points[0].coordinates)}")
+    program = build(case, options, mode, output, *[first] * is_linked)
+    for point in case.points:
+        check_point(case, program, point)
 
 
 def check_mode(case, options, name, scratch):
     mode = {**MODES, **OTHER_MODES}[name]
     mode = dataclasses.replace(mode, level=f"-O{options.level}") if options.level else mode
     output = scratch / f"{name}.c"
+    if mode.first:
+        if case.points and not case.refusing_modes:
+            check_again(case, options, mode, output)
+        return
     entry = ["-f", "f"] if case.points or case.refused_line else []
     result = tools.run(options.adc, mode.command, case.path, *entry, "--verify", mode.level,
                        *mode.options(case), "-o", output, *case.flags, cwd=case.path.parent)

@@ -146,9 +146,9 @@ void forward_call(Sweep *sweep, Builder *b, const Op *call) {
         call_first_pass(sweep, b, call);
     } else if (defined_callee(call)) {
         call_inactive(sweep, b, call);
+    } else if (has_second_sweep && has_adjoint(sweep->activity, call)) {
+        forward_rule_call(sweep, b, call);
     } else {
-        if (has_second_sweep && has_adjoint(sweep->activity, call))
-            prepare_rule_call(sweep, b, call);
         copy_plainly(sweep, b, call);
     }
 }

@@ -1,12 +1,14 @@
 // rule_calls.c: the adjoint of a call whose callee has a rule.
 //
-// The rule runs the function again, so it must find the inputs as they were, and must not disturb
-// what has been computed since. Memory that may have changed is copied to the tape for it.
+// A whole rule runs the function again, so it must find the inputs as they were, and must not
+// disturb what has been computed since. Memory that may have changed is copied to the tape for it.
+// A split rule's first pass runs in place of the function, and keeps what it needs by itself.
 #include "analysis/library.h"
 #include "analysis/polynomial.h"
 #include "transform/override_checks.h"
 #include "transform/overrides.h"
 #include "transform/reverse/sweep.h"
+#include "transform/user_rules.h"
 
 // ---- Keeping the inputs ----
 
@@ -66,21 +68,21 @@ _Noreturn static void fail_changed_input(const Sweep *sweep, const Op *call, int
     const Function *callee = op_callee(call);
     report(sweep->context, SEVERITY_ERROR, call->location,
            "the rule '%s' runs '%s' again, but the memory of argument %d may have changed by then",
-           callee->rule->name, callee->name, position);
+           step_of(sweep, call)->rule->name, callee->name, position);
     report_inlined_calls(sweep->context, call->location);
     report(sweep->context, SEVERITY_NOTE, (Location){0},
            "declare it const if '%s' only reads it; or pass what adc can copy: a parameter with a "
-           "--size, or an array that the caller of '%s' declares or allocates",
-           callee->name, callee->name);
+           "--size, or an array that the caller of '%s' declares or allocates%s",
+           callee->name, callee->name, split_rule_advice(sweep->context, call));
     context_unwind(sweep->context);
 }
 
-void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+static void keep_inputs(Sweep *sweep, Builder *b, const Op *call) {
     Effects later = effects_after(sweep, call);
     BitSet changed = {0};
     bitset_unite(sweep->context, &changed, &later.clobbers);
     bitset_unite(sweep->context, &changed, &sweep->scope->overwritten);
-    check_rule_can_run_again(sweep->activity, call, &changed);
+    check_rule_can_run_again(sweep->activity, call, step_of(sweep, call)->rule, &changed);
     ValueMap copies = {.context = sweep->context};
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++) {
@@ -100,12 +102,6 @@ void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call) {
 }
 
 // ---- Calling the rule ----
-
-static Value *zeroed_variable(Builder *b, const Type *type) {
-    Value *variable = ir_variable(b, type, NULL);
-    ir_store(b, variable, ir_zero(b->module, type));
-    return variable;
-}
 
 static void reverse_by_partial(Sweep *sweep, Builder *b, const Op *call, int position) {
     Partial partial = rule_partial(sweep, b, call, position);
@@ -128,37 +124,86 @@ Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     return shadow_of(sweep, pointer);
 }
 
-static void reverse_by_vjp(Sweep *sweep, Builder *b, const Op *call) {
-    const ValueList *primals = &step_of(sweep, call)->rule_arguments;
-    Value **adjoints = NEW_ARRAY(sweep->context, Value *, primals->count);
+void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call) {
+    Step *step = step_of(sweep, call);
     ValueList arguments = {0};
-    for (int i = 0; i < primals->count; i++) {
-        Value *operand = op_operand(call, i + 1);
-        PUSH(sweep->context, arguments, primals->items[i]);
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *operand = op_operand(call, i);
+        PUSH(sweep->context, arguments, primal_of(sweep, operand));
+        if (is_pointer(operand->type) && type_reaches_float(sweep->context, operand->type))
+            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
+    }
+    step->forward = ir_call(b, step->rule, arguments);
+    if (call->results.count)
+        value_map_set(&sweep->primals, op_result(call), op_result(step->forward));
+}
+
+// A second pass that the user runs any number of times leaves the rule's tape to the user's.
+static void release_with_tape(const Sweep *sweep, Builder *b, const Op *call) {
+    Function *release = op_callee(call)->rules->release_block;
+    Value *block = ir_convert(b, LAST(step_of(sweep, call)->forward->results),
+                              release->body->arguments.items[0]->type);
+    ir_op(b, OP_TAPE_CALL, 3,
+          (Value *[]){sweep->scope->tape, ir_function_address(b->module, release), block});
+}
+
+void forward_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    const Rules *rules = op_callee(call)->rules;
+    Step *step = step_of(sweep, call);
+    step->rule = choose_rule(sweep, call);
+    if (step->rule != rules->first_pass) {
+        keep_inputs(sweep, b, call);
+        copy_plainly(sweep, b, call);
+        return;
+    }
+    call_rule_first_pass(sweep, b, call);
+    if (!rules->is_scalar && sweep->key.is_replayed)
+        release_with_tape(sweep, b, call);
+}
+
+// Calls a vjp rule, or a split rule's second pass, which takes its tape and only the late shadows.
+static void call_reverse_rule(Sweep *sweep, Builder *b, const Op *call, Value *tape) {
+    const Rules *rules = op_callee(call)->rules;
+    Value **adjoints = NEW_ARRAY(sweep->context, Value *, call->operands.count);
+    ValueList arguments = {0};
+    if (tape)
+        PUSH(sweep->context, arguments, tape);
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *operand = op_operand(call, i);
+        if (!tape)
+            PUSH(sweep->context, arguments, step_of(sweep, call)->rule_arguments.items[i - 1]);
         if (is_float(operand->type)) {
-            adjoints[i] = zeroed_variable(b, operand->type);
+            adjoints[i] = zeroed_variable(b, operand->type, NULL);
             PUSH(sweep->context, arguments, adjoints[i]);
-        } else if (type_reaches_float(sweep->context, operand->type)) {
+        } else if (!tape && type_reaches_float(sweep->context, operand->type)) {
             PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
         }
     }
     if (call->results.count && is_float(op_result(call)->type))
         PUSH(sweep->context, arguments, adjoint_of(sweep, b, op_result(call)));
-    ir_call(b, op_callee(call)->rule, arguments);
-    for (int i = 0; i < primals->count; i++)
+    ir_call(b, tape ? rules->split.reverse : rules->vjp, arguments);
+    for (int i = 1; i < call->operands.count; i++)
         if (adjoints[i])
-            add_adjoint(sweep, b, op_operand(call, i + 1), ir_load(b, adjoints[i]));
+            add_adjoint(sweep, b, op_operand(call, i), ir_load(b, adjoints[i]));
 }
 
-void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    const Function *callee = op_callee(call);
-    if (!is_scalar_function(sweep->context, callee) ||
-        (callee->derivation == DERIVE_BY_VJP && sweep->key.width == 1)) {
-        require_array_rule(sweep, call);
-        reverse_by_vjp(sweep, b, call);
-        return;
-    }
+static void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call) {
     for (int i = 1; i < call->operands.count; i++)
         if (is_float(op_operand(call, i)->type) && is_active(sweep->activity, op_operand(call, i)))
             reverse_by_partial(sweep, b, call, i);
+}
+
+void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    const Rules *rules = op_callee(call)->rules;
+    const Step *step = step_of(sweep, call);
+    if (step->rule == rules->vjp && sweep->key.width == 1) {
+        call_reverse_rule(sweep, b, call, NULL);
+    } else if (rules->is_scalar) {
+        reverse_by_partials(sweep, b, call);
+    } else {
+        Value *tape = LAST(step->forward->results);
+        call_reverse_rule(sweep, b, call, tape);
+        if (!sweep->key.is_replayed)
+            ir_call(b, rules->split.release, (ValueList){.items = &tape, .count = 1});
+    }
 }

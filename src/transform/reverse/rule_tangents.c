@@ -1,28 +1,41 @@
 // rule_tangents.c: the partials that a scalar function's rule gives, and tangents by rule.
 //
-// A scalar function may have a rule of either kind, in either mode and at any width.
+// A scalar function may have a rule of any kind, in either mode and at any width.
 #include "transform/reverse/sweep.h"
+#include "transform/user_rules.h"
 
-bool is_scalar_function(Context *context, const Function *function) {
-    FOR_EACH (const Type *const, parameter, function->signature->parameters)
-        if (is_pointer(*parameter) && type_reaches_float(context, *parameter))
-            return false;
-    return is_float(function->signature->element);
+Function *choose_rule(const Sweep *sweep, const Op *call) {
+    const Function *callee = op_callee(call);
+    const Rules *rules = callee->rules;
+    Function *reverse = rules->first_pass ? rules->first_pass : rules->vjp;
+    Function *suited = sweep->is_forward_mode ? rules->jvp : reverse;
+    if (rules->is_scalar)
+        return suited ? suited : sweep->is_forward_mode ? reverse : rules->jvp;
+    if (!suited)
+        fail(sweep->context, call->location,
+             "'%s' needs a %s rule, as it does not just take and return floating values",
+             callee->name, sweep->is_forward_mode ? "jvp" : "vjp");
+    if (sweep->key.width > 1)
+        fail(sweep->context, call->location,
+             "the rule for '%s' takes arrays of one direction at a time; use --width 1",
+             callee->name);
+    return suited;
 }
 
-static Value *zeroed_slope(Builder *b, const Type *type) {
-    Value *variable = ir_variable(b, type, "slope");
-    ir_store(b, variable, ir_zero(b->module, type));
-    return variable;
+static Value *slope_from_first_pass(const Sweep *sweep, const Op *call, int position) {
+    int result = 0;
+    for (int i = 1; i <= position; i++)
+        result += is_float(op_operand(call, i)->type);
+    return step_of(sweep, call)->forward->results.items[result];
 }
 
 // A unit direction, or a unit seed, gives one partial derivative.
-Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position) {
-    const Function *callee = op_callee(call);
+static Value *slope_from_rule(const Sweep *sweep, Builder *b, const Op *call, int position) {
+    Function *rule = step_of(sweep, call)->rule;
     const ValueList *primals = &step_of(sweep, call)->rule_arguments;
-    bool is_jvp = callee->derivation == DERIVE_BY_JVP;
+    bool is_jvp = rule == op_callee(call)->rules->jvp;
     const Type *type = op_result(call)->type;
-    Value *slope = zeroed_slope(b, is_jvp ? type : op_operand(call, position)->type);
+    Value *slope = zeroed_variable(b, is_jvp ? type : op_operand(call, position)->type, "slope");
     ValueList arguments = {0};
     for (int i = 0; i < primals->count; i++) {
         Value *primal = primals->items[i];
@@ -31,11 +44,18 @@ Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int positio
             PUSH(sweep->context, arguments, ir_constant(b, primal, i + 1 == position));
         else if (is_float(primal->type))
             PUSH(sweep->context, arguments,
-                 i + 1 == position ? slope : zeroed_slope(b, primal->type));
+                 i + 1 == position ? slope : zeroed_variable(b, primal->type, "slope"));
     }
     PUSH(sweep->context, arguments, is_jvp ? slope : ir_real(b->module, type, 1));
-    ir_call(b, callee->rule, arguments);
-    return (Partial){.factor = ir_convert(b, ir_load(b, slope), type)};
+    ir_call(b, rule, arguments);
+    return ir_load(b, slope);
+}
+
+Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position) {
+    Value *slope = step_of(sweep, call)->rule == op_callee(call)->rules->first_pass
+                       ? slope_from_first_pass(sweep, call, position)
+                       : slope_from_rule(sweep, b, call, position);
+    return (Partial){.factor = ir_convert(b, slope, op_result(call)->type)};
 }
 
 static void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
@@ -53,21 +73,7 @@ static void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
     set_tangent(sweep, op_result(call), total);
 }
 
-void require_array_rule(const Sweep *sweep, const Op *call) {
-    const Function *callee = op_callee(call);
-    Derivation needed = sweep->is_forward_mode ? DERIVE_BY_JVP : DERIVE_BY_VJP;
-    if (callee->derivation != needed)
-        fail(sweep->context, call->location,
-             "'%s' needs a %s rule, as it does not just take and return floating values",
-             callee->name, sweep->is_forward_mode ? "jvp" : "vjp");
-    if (sweep->key.width > 1)
-        fail(sweep->context, call->location,
-             "the rule for '%s' takes arrays of one direction at a time; use --width 1",
-             callee->name);
-}
-
 static const Op *call_jvp_rule(Sweep *sweep, Builder *b, const Op *call) {
-    require_array_rule(sweep, call);
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++) {
         Value *operand = op_operand(call, i);
@@ -79,15 +85,15 @@ static const Op *call_jvp_rule(Sweep *sweep, Builder *b, const Op *call) {
     }
     bool has_tangent = call->results.count && is_float(op_result(call)->type);
     if (has_tangent)
-        PUSH(sweep->context, arguments, zeroed_slope(b, op_result(call)->type));
-    const Op *rule = ir_call(b, op_callee(call)->rule, arguments);
+        PUSH(sweep->context, arguments, zeroed_variable(b, op_result(call)->type, "slope"));
+    const Op *rule = ir_call(b, op_callee(call)->rules->jvp, arguments);
     if (has_tangent)
         set_tangent(sweep, op_result(call), ir_load(b, LAST(arguments)));
     return rule;
 }
 
 void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    if (is_scalar_function(sweep->context, op_callee(call)))
+    if (op_callee(call)->rules->is_scalar)
         tangent_by_partials(sweep, b, call);
     else
         call_jvp_rule(sweep, b, call);
@@ -98,9 +104,12 @@ void joint_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++)
         PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
-    step_of(sweep, call)->rule_arguments = arguments;
-    if (is_scalar_function(sweep->context, op_callee(call))) {
-        copy_plainly(sweep, b, call);
+    const Rules *rules = op_callee(call)->rules;
+    Step *step = step_of(sweep, call);
+    step->rule = choose_rule(sweep, call);
+    step->rule_arguments = arguments;
+    if (rules->is_scalar) {
+        (step->rule == rules->first_pass ? call_rule_first_pass : copy_plainly)(sweep, b, call);
         tangent_by_partials(sweep, b, call);
         return;
     }

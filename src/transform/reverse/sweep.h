@@ -59,7 +59,8 @@ typedef struct {
     Mirror *mirror; // Of a yield: its region's.
     Effects *rest;  // Of the ops after it in its region, once that has been asked.
     DerivativeKey callee_key;
-    ValueList rule_arguments; // Of a call with a rule: what the rule gets in place of each.
+    Function *rule;           // Of a call with rules: the one that it uses.
+    ValueList rule_arguments; // What that gets in place of each argument.
     Snapshots *snapshots;
 } Step;
 
@@ -193,15 +194,16 @@ void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
 
 // ---- rule_calls.c ----
 
-void prepare_rule_call(Sweep *sweep, Builder *b, const Op *call);
+void forward_rule_call(Sweep *sweep, Builder *b, const Op *call);
+void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call); // In place of the callee.
 void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call);
 Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer); // Fails if it has none.
 
 // ---- rule_tangents.c ----
 
-bool is_scalar_function(Context *context, const Function *function);
+// The rule that suits the mode and the width: the callee's jvp, its vjp or its `first_pass`.
+Function *choose_rule(const Sweep *sweep, const Op *call);
 Partial rule_partial(const Sweep *sweep, Builder *b, const Op *call, int position);
-void require_array_rule(const Sweep *sweep, const Op *call); // That suits the mode and the width.
 void joint_rule_call(Sweep *sweep, Builder *b, const Op *call);
 void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call);
 

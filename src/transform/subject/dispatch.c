@@ -61,7 +61,7 @@ static void find_handed_out(Dispatcher *dispatcher) {
         hand_out_initial(dispatcher, (*global)->initializer);
     FOR_EACH (Function *const, item, module->functions) {
         Function *function = *item;
-        bool is_defined = function->body || function->refusal || function->rule;
+        bool is_defined = function->body || function->refusal || function->rules;
         if (function->linkage == LINKAGE_EXTERNAL && is_defined)
             hand_out(dispatcher, ir_function_address(module, function));
         if (!function->body || function->original)

@@ -60,7 +60,7 @@ static Problem opaque_call(const Activity *activity, Op *call) {
 static Problem call_problem(const Activity *activity, Op *call) {
     if (!is_opaque_call(call))
         return no_problem;
-    bool has_rule = op_callee(call) && op_callee(call)->rule;
+    bool has_rule = op_callee(call) && op_callee(call)->rules;
     if (!has_rule && is_active_opaque_call(activity->dependence, call))
         return opaque_call(activity, call);
     if (is_constant_call(call) || !call->results.count ||
@@ -196,6 +196,9 @@ static Problem layout_problem(const Activity *activity, Op *op) {
 // ---- Finding and reporting ----
 
 static Problem call_problem_of(const Activity *activity, Op *op) {
+    if (op->code == OP_TAPE_CALL)
+        return problem_at(op, "a split derivative that uses a split rule cannot be differentiated",
+                          "generate it without --split");
     return op->code == OP_CALL ? call_problem(activity, op) : no_problem;
 }
 
