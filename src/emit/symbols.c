@@ -80,9 +80,23 @@ static const Type *invent_signature(Unit *unit, const Function *function) {
     return type_function(unit->types, result, parameters, false);
 }
 
+static const Type *read_only(TypeTable *types, const Type *type) {
+    if (type->kind != TYPE_ARRAY)
+        return type_qualified(types, type, QUALIFIER_CONST);
+    const Type *element = read_only(types, type->element);
+    return element == type->element ? type : type_sequence(types, TYPE_ARRAY, element, type->length);
+}
+
+// A copy of data that nothing writes is const, so that adc can copy it again from the output.
+static const Type *global_type(Unit *unit, const Global *global) {
+    const Type *type = flattened(unit->context, unit->types, global->declared);
+    bool is_copy = global->linkage == LINKAGE_INTERNAL && !global->embedded_name;
+    return is_copy && global->is_constant ? read_only(unit->types, type) : type;
+}
+
 static const Type *symbol_type(Unit *unit, const Value *address) {
     if (address->kind == VALUE_GLOBAL)
-        return flattened(unit->context, unit->types, address->global->declared);
+        return global_type(unit, address->global);
     const Function *function = address->function;
     const Type *type = function->signature ? function->signature : invent_signature(unit, function);
     // A definition without a prototype and without parameters is written with `void`.

@@ -71,9 +71,14 @@ static Value *power_slope(Builder *b, Value *x, Value *y) {
         return ir_mul(b, y, x);
     if (ir_is_real(y, 3))
         return ir_mul(b, y, square(b, x));
-    Value *lower_power = ir_binary(b, OP_POW, x, ir_sub(b, y, NUMBER(1)));
-    bool is_safe = y->kind == VALUE_FLOAT && y->real != 0;
-    return ir_binary(b, is_safe ? OP_MUL : OP_STRONG_MUL, y, lower_power);
+    Value *exponent = ir_sub(b, y, NUMBER(1));
+    if (y->kind == VALUE_FLOAT && y->real != 0)
+        return ir_mul(b, y, ir_binary(b, OP_POW, x, exponent));
+    // The pole of 0^-1 would reach the adjoints of higher orders.
+    Value *is_flat = ir_binary(b, OP_EQ, y, NUMBER(0));
+    is_flat = ir_binary(b, OP_AND, is_flat, ir_binary(b, OP_EQ, x, NUMBER(0)));
+    exponent = ir_select(b, is_flat, NUMBER(0), exponent);
+    return ir_binary(b, OP_STRONG_MUL, y, ir_binary(b, OP_POW, x, exponent));
 }
 
 // A power of zero or of a negative number may be no error, so this leaves errno alone.

@@ -16,6 +16,7 @@ Each case runs in the modes of MODES. The oracle of a second derivative is finit
 gradient, at the points that have no `expect`.
 The value, the memory and whatever is printed must be the original's, bit for bit.
 """
+import copy
 import dataclasses
 import math
 import pathlib
@@ -198,11 +199,15 @@ def check_again(case, options, mode, output):
 
     first = output.with_name(f"{output.stem}-first.c")
     generate(mode.first, [case.path], "f", first)
-    is_linked = "--embed" not in case.flags
-    files = [first, *[case.path] * is_linked,
+    has_source = "--embed" in case.flags
+    if mode.first.is_split and "ADC_SHADOW" in first.read_text(errors="replace"):
+        case = copy.copy(case)
+        case.flags = [*case.flags, "--embed"]
+    files = [first, *[case.path] * (not has_source),
              *[tools.HARNESS / "split_gradient.c"] * mode.first.is_split]
-    generate(mode, files, "f_grad", output, f"-DCOUNT={len(case.points[0].coordinates)}")
-    program = build(case, options, mode, output, *[first] * is_linked)
+    generate(mode, files, "f_grad", output, f"-DCOUNT={len(case.points[0].coordinates)}",
+             f"-DINPUT={'const ' * case.is_const}double")
+    program = build(case, options, mode, output, *[first] * ("--embed" not in case.flags))
     for point in case.points:
         check_point(case, program, point)
 
