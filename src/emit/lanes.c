@@ -179,12 +179,13 @@ static const Expression *selection(Printer *p, const Op *op) {
     return make_call(p->unit, type, use_helper(p->unit, "ADC_SELECT", NULL), arguments);
 }
 
-static const Expression *any_lane(Printer *p, const Op *op) {
-    const Value *mask = op_operand(op, 0);
-    const char *argument = macro_argument(p, loose_value(p, mask));
-    const char *macro = lane_count(mask->type) == 2 ? "ADC_EITHER" : "ADC_ANY";
-    return make_call(p->unit, op_result(op)->type, use_helper(p->unit, macro, NULL),
-                     (StringList){.items = &argument, .count = 1});
+static const Expression *macro_call(Printer *p, const Op *op, const char *macro) {
+    StringList arguments = {0};
+    for (int i = 0; i < op->operands.count; i++) {
+        const char *text = macro_argument(p, loose_value(p, op_operand(op, i)));
+        PUSH(p->context, arguments, text);
+    }
+    return make_call(p->unit, op_result(op)->type, use_helper(p->unit, macro, NULL), arguments);
 }
 
 const Expression *lanes_expression(Printer *p, const Op *op) {
@@ -197,7 +198,13 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
     case OP_LANE:
         return lane(p, op);
     case OP_REDUCE:
-        return any_lane(p, op);
+        return macro_call(p, op, lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");
+    case OP_STRONG_MUL:
+        return macro_call(p, op, "ADC_STRONG_MUL");
+    case OP_STRONG_DIV:
+        return macro_call(p, op, "ADC_STRONG_DIV");
+    case OP_FABS:
+        return macro_call(p, op, "ADC_FABS");
     case OP_SELECT:
         return selection(p, op);
     case OP_CONVERT:

@@ -119,15 +119,58 @@ static Operand lower_selection(Lowering *lowering, CXCursor expansion) {
     return result;
 }
 
+// ({ __auto_type adc_x = (x); ... })
+static Operand lower_lanewise(Lowering *lowering, CXCursor expansion, Opcode code) {
+    Context *context = lowering->context;
+    CXCursor block = cursor_children(context, strip_expression(lowering, expansion)).items[0];
+    CursorList statements = cursor_children(context, block);
+    Operand result = lane_operand(lowering, value_type(lowering, expansion));
+    Operand vectors[2];
+    int count = op_info[code].operand_count;
+    for (int i = 0; i < count; i++) {
+        CXCursor variable = cursor_children(context, statements.items[i]).items[0];
+        vectors[i] = convert_operand(
+            lowering, lower_operand(lowering, clang_Cursor_getVarDeclInitializer(variable)),
+            result.type);
+    }
+    for (int lane = 0; lane < result.type->length; lane++) {
+        Value *operands[] = {vectors[0].lanes[lane], vectors[count - 1].lanes[lane]};
+        result.lanes[lane] = op_result(ir_op(&lowering->b, code, count, operands));
+    }
+    return result;
+}
+
+// The other macros mean what their C does.
+static const struct {
+    const char *name;
+    Opcode code;
+} macros[] = {
+    {"ADC_FAIL", OP_FAIL},
+    {"ADC_SELECT", OP_SELECT},
+    {"ADC_STRONG_MUL", OP_STRONG_MUL},
+    {"ADC_STRONG_DIV", OP_STRONG_DIV},
+    {"ADC_FABS", OP_FABS},
+};
+
+static Operand lower_expansion(Lowering *lowering, CXCursor expansion, Opcode code) {
+    if (code == OP_FAIL)
+        return lower_failure(lowering, expansion);
+    return code == OP_SELECT ? lower_selection(lowering, expansion)
+                             : lower_lanewise(lowering, expansion, code);
+}
+
 bool lower_helper_macro(Lowering *lowering, CXCursor expression, Operand *result) {
     enum CXTypeKind kind = cursor_type(expression).kind;
     const char *name = kind == CXType_Void || kind == CXType_Vector
                            ? helper_expanded_as(lowering->context, expression)
                            : NULL;
-    if (!name || strcmp(name, "ADC_SPLAT") == 0) // That one means what its C does.
-        return false;
-    Location outer = locate(lowering, expression);
-    *result = (kind == CXType_Void ? lower_failure : lower_selection)(lowering, expression);
-    lowering->b.location = outer;
-    return true;
+    for (int i = 0; name && i < COUNT_OF(macros); i++) {
+        if (strcmp(macros[i].name, name) != 0)
+            continue;
+        Location outer = locate(lowering, expression);
+        *result = lower_expansion(lowering, expression, macros[i].code);
+        lowering->b.location = outer;
+        return true;
+    }
+    return false;
 }

@@ -124,29 +124,11 @@ static Value *convert_vector(Builder *b, Value *x, const Type *type) {
     return ir_convert(b, x, type);
 }
 
-static Value *guarded_product(Builder *b, Opcode code, Value *x, Value *y) {
-    Value *zero = ir_constant(b, x, 0), *is_zero = ir_binary(b, OP_EQ, x, zero);
-    return ir_select(b, is_zero, zero, ir_binary(b, code == OP_STRONG_MUL ? OP_MUL : OP_DIV, x, y));
-}
-
-static Value *without_sign(Builder *b, Value *x) {
-    bool is_double = x->type->element->kind == TYPE_DOUBLE;
-    const Type *type = type_in_lanes_of(b->module->types,
-                                        ir_type(b, is_double ? TYPE_LONG_LONG : TYPE_INT), x->type);
-    Value *rest = ir_integer(b->module, type, is_double ? INT64_MAX : INT32_MAX);
-    Value *bits = ir_binary(b, OP_AND, ir_typed(b, OP_BITCAST, type, 1, &x), rest);
-    return ir_typed(b, OP_BITCAST, x->type, 1, &bits);
-}
-
 static Value *vector_op(const Splitter *splitter, Builder *b, const Op *op, int index) {
     const Type *type = piece_type(splitter, op_result(op)->type);
     Value *x = piece_of(splitter, op_operand(op, 0), index);
     if (op->code == OP_CONVERT)
         return convert_vector(b, x, type);
-    if (op->code == OP_FABS)
-        return without_sign(b, x);
-    if (op_class(op) == CLASS_HELPER)
-        return guarded_product(b, op->code, x, piece_of(splitter, op_operand(op, 1), index));
     Op *copy = start_copy(b, op);
     for (int i = 0; i < op->operands.count; i++)
         op_add_operand(b->module, copy, piece_of(splitter, op_operand(op, i), index));

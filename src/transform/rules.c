@@ -234,8 +234,9 @@ static Value *scale_seed(Builder *b, Value *seed, Partial partial, bool is_stron
     if (!is_strong)
         return ir_binary(b, OP_STRONG_MUL, factor, seed);
     Value *is_zero = ir_binary(b, OP_EQ, partial.factor, ir_constant(b, partial.factor, 0));
+    // Either arm is a product, since a factor that is zero may still have a derivative.
     Value *product = ir_binary(b, OP_STRONG_MUL, seed, factor);
-    return ir_select(b, is_zero, ir_zero(b->module, seed->type), product);
+    return ir_select(b, is_zero, ir_binary(b, OP_STRONG_MUL, factor, seed), product);
 }
 
 Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero) {

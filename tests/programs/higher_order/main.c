@@ -8,10 +8,15 @@
 // adc: jvp model.c -f f --width 4 --strong-zero -o jvp.c
 // adc: jvp model.c jvp.c -f f_jvp --wrt x --out d_return --strong-zero -o jvp_jvp.c --header jvp_jvp.h
 // adc: grad model.c jvp.c -f f_jvp --wrt x --out d_return --strong-zero -o jvp_grad.c --header jvp_grad.h
+// adc: vjp model.c -f pure --name back --width 4 --split --strong-zero -o vjp.c
+// adc: jvp model.c steps.c vjp.c -f first_by_split --strong-zero -o split_jvp.c --header split_jvp.h
+// adc: grad model.c steps.c vjp.c -f first_by_split -o split_grad.c --header split_grad.h
 #include "check.h"
 
 double first(int which, double x), second(int which, double x);
 double third(int which, double x), fourth(int which, double x);
+
+enum { THROUGH_GLOBAL = 6, IN_FLOAT = 7 };
 
 typedef struct {
     int which;
@@ -40,7 +45,7 @@ static const Sample samples[] = {
 
 static void check_sample(const Sample *sample) {
     int which = sample->which;
-    double x = sample->x, tolerance = which == 7 ? 1e-6 : 1e-12;
+    double x = sample->x, tolerance = which == IN_FLOAT ? 1e-6 : 1e-12;
     const double *want = sample->derivatives;
     CHECK_WITHIN(first(which, x), want[0], tolerance);
     CHECK_WITHIN(second(which, x), want[1], tolerance);
@@ -59,6 +64,14 @@ static void check_sample(const Sample *sample) {
         CHECK_WITHIN(changes[i], directions[i] * want[1], tolerance);
     f_jvp_grad(which, x, &total, directions, slopes, (double[]){1, 1, 0, 1});
     CHECK_WITHIN(total, want[0] + 5 * want[1], tolerance);
+
+    if (which == THROUGH_GLOBAL) // A split derivative that has a static shadow needs --embed.
+        return;
+    first_by_split_jvp(which, x, 1, &change);
+    CHECK_WITHIN(change, 3 * want[1], tolerance);
+    total = 0;
+    first_by_split_grad(which, x, &total);
+    CHECK_WITHIN(total, 3 * want[1], tolerance);
 }
 
 int main(void) {

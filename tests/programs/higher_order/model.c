@@ -18,7 +18,7 @@ static double eighth_power(double x) {
     return stored[1] * stored[1];
 }
 
-double f(int which, double x) {
+double pure(int which, double x) {
     switch (which) {
     case 0:
         return sin(x) * sin(x);
@@ -32,11 +32,11 @@ double f(int which, double x) {
         return (exp(x) - 1) * (exp(x) - 1);
     case 5:
         return power_by_recursion(x, which);
-    case 6:
-        return eighth_power(x);
     case 7:
         return lgammaf((float)x) + (double)lgammal(x);
     default:
         return ldexp(frexp(x * x, &which), 3) * fmax(x, 1);
     }
 }
+
+double f(int which, double x) { return which == 6 ? eighth_power(x) : pure(which, x); }
