@@ -13,6 +13,8 @@ struct Usage {
     BitSet risky;    // Those behind which a partial might not be finite.
     BitSet flagged;  // Those that are both, unless all that is behind them is used anyway.
     BitSet optional; // Objects whose values are used on some paths only.
+    BitSet idle;     // Values whose adjoint may run though they were not used, and is then zero.
+    BitSet idle_objects;
     bool has_grown;
 };
 
@@ -64,8 +66,16 @@ static bool yields_surely(const Usage *usage, const Use *use) {
     return is_sure_within(usage, owner->results.items[use->position]);
 }
 
-bool may_go_unread(const Usage *usage, const Value *address) {
+static bool may_go_unread(const Usage *usage, const Value *address) {
     return bitset_intersects(pointees(usage->activity->points_to, address), &usage->optional);
+}
+
+// Whether only a share of zero tells that the use came to nothing.
+static bool is_blind_use(const Usage *usage, const Use *use) {
+    const Op *user = use->user;
+    if (user->code == OP_STORE)
+        return may_go_unread(usage, op_operand(user, 0));
+    return (user->code == OP_STRONG_MUL || user->code == OP_STRONG_DIV) && use->position == 1;
 }
 
 // Whether the use takes a share whenever the adjoint of the region that it stands in runs.
@@ -73,10 +83,8 @@ static bool is_sure_use(const Usage *usage, const Use *use) {
     const Op *user = use->user;
     if (user->code == OP_YIELD)
         return yields_surely(usage, use);
-    if (is_choice(user) || !runs_surely(usage, user))
+    if (is_choice(user) || !runs_surely(usage, user) || is_blind_use(usage, use))
         return false;
-    if (user->code == OP_STORE)
-        return !may_go_unread(usage, op_operand(user, 0));
     if (op_is_loop(user))
         return is_carried_surely(usage,
                                  loop_carried(user, use->position - loop_first_initial(user)));
@@ -190,6 +198,62 @@ static bool is_worth_flagging(const Usage *usage, const Value *value) {
     return !is_harmless(value->op) && is_float(value->type);
 }
 
+bool may_run_idle(const Usage *usage, const Value *value) {
+    return !ir_is_constant(value) && bitset_has(&usage->idle, value->index);
+}
+
+static void add_idle(Usage *usage, const Value *value) {
+    if (is_active(usage->activity, value))
+        usage->has_grown |= bitset_add(usage->context, &usage->idle, value->index);
+}
+
+static void pass_idleness(FlowVisitor *visitor, Value *from, Value *to) {
+    if (may_run_idle((Usage *)visitor, to))
+        add_idle((Usage *)visitor, from);
+}
+
+// An operand that has no flag, though the result has one, is used elsewhere or can come to no harm.
+static void pass_to_operands(Usage *usage, const Value *result) {
+    const Op *op = result->op;
+    bool is_flagged = needs_use_flag(usage, result);
+    for (int i = 0; i < op->operands.count; i++)
+        if (!is_flagged || needs_use_flag(usage, op_operand(op, i)))
+            add_idle(usage, op_operand(op, i));
+}
+
+static void spread_idleness(Usage *usage, const Op *op) {
+    const PointsTo *points_to = usage->activity->points_to;
+    FOR_EACH (Use *const, use, op->operands)
+        if (needs_use_flag(usage, (*use)->value) && is_blind_use(usage, *use))
+            add_idle(usage, (*use)->value);
+    FOR_EACH (Value *const, result, op->results)
+        if (may_run_idle(usage, *result))
+            pass_to_operands(usage, *result);
+    bool writes_idle = (op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_COPY) &&
+                       bitset_intersects(pointees(points_to, op_operand(op, 0)), &usage->idle_objects);
+    if (op->code == OP_COPY ? writes_idle : op->code == OP_LOAD && may_run_idle(usage, op_result(op))) {
+        FOR_EACH_BIT (object, pointees(points_to, source_of(op)))
+            if (object_at(points_to, object)->allocation)
+                usage->has_grown |= bitset_add(usage->context, &usage->idle_objects, object);
+    } else if (writes_idle) {
+        add_idle(usage, op_operand(op, 1));
+    }
+}
+
+static void find_idle_values(Usage *usage) {
+    const OpList *ops = &usage->activity->program->ops;
+    usage->visitor.visit = pass_idleness;
+    for (usage->has_grown = true; usage->has_grown;) {
+        usage->has_grown = false;
+        for (int i = ops->count - 1; i >= 0; i--) {
+            if (only_hands_on(ops->items[i]))
+                visit_flows(ops->items[i], &usage->visitor);
+            else
+                spread_idleness(usage, ops->items[i]);
+        }
+    }
+}
+
 const Usage *analyze_usage(const Activity *activity) {
     Context *context = activity->program->module->context;
     Usage *usage = NEW(context, Usage);
@@ -199,6 +263,7 @@ const Usage *analyze_usage(const Activity *activity) {
     FOR_EACH_BIT (index, &usage->unsure)
         if (is_worth_flagging(usage, activity->program->values.items[index]))
             bitset_add(context, &usage->flagged, index);
+    find_idle_values(usage);
     return usage;
 }
 

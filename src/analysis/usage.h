@@ -19,9 +19,9 @@ bool is_conditional_within(const Usage *usage, const Value *result);
 // Whether a loop's adjoint carries a flag beside this carried value's.
 bool carries_use_flag(const Usage *usage, Carried carried);
 
-// Whether what is stored there may be used on some paths only. It counts as used if its adjoint is
-// not zero.
-bool may_go_unread(const Usage *usage, const Value *address);
+// Whether the value's adjoint may run when it was not used, as no flag follows it through memory.
+// That adjoint is zero and has to stay so; but to skip it would lose the derivative of the zero.
+bool may_run_idle(const Usage *usage, const Value *value);
 
 // Whether the op takes one of its operands and ignores the others.
 bool is_choice(const Op *op);

@@ -119,6 +119,10 @@ Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int resul
     return partial;
 }
 
+bool keeps_zero(const Sweep *sweep, const Value *source) {
+    return sweep->key.strong_zero || may_run_idle(sweep->usage, source);
+}
+
 void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {
     FOR_EACH (Value *const, result, op->results) {
         Value *seed = adjoint_or_null(sweep, b, *result);
@@ -128,7 +132,7 @@ void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {
                 continue;
             Partial partial = forward_partial(sweep, op, i, (*result)->position);
             Builder chosen = builder_if(b, partial.condition);
-            Value *share = apply_partial(&chosen, partial, seed, sweep->key.strong_zero);
+            Value *share = apply_partial(&chosen, partial, seed, keeps_zero(sweep, *result));
             add_adjoint(sweep, &chosen, operand,
                         ir_convert(&chosen, share, zero_derivative(sweep, operand->type)->type));
         }

@@ -142,10 +142,7 @@ static void reverse_load(Sweep *sweep, Builder *b, const Op *load) {
 static void reverse_float_store(Sweep *sweep, Builder *b, const Op *store) {
     const Value *stored = op_operand(store, 1);
     Value *adjoint = take_adjoint(b, shadow_of(sweep, op_operand(store, 0)), sweep->key.width);
-    bool is_optional =
-        needs_use_flag(sweep->usage, stored) && may_go_unread(sweep->usage, op_operand(store, 0));
-    Builder used = builder_if(b, is_optional ? is_nonzero(b, adjoint) : NULL);
-    add_adjoint(sweep, &used, stored, adjoint);
+    add_adjoint(sweep, b, stored, adjoint);
 }
 
 static void reverse_store(Sweep *sweep, Builder *b, const Op *store) {

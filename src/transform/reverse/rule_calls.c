@@ -106,7 +106,7 @@ static void keep_inputs(Sweep *sweep, Builder *b, const Op *call) {
 static void reverse_by_partial(Sweep *sweep, Builder *b, const Op *call, int position) {
     Partial partial = rule_partial(sweep, b, call, position);
     Value *seed = adjoint_of(sweep, b, op_result(call));
-    Value *share = apply_partial(b, partial, seed, sweep->key.strong_zero);
+    Value *share = apply_partial(b, partial, seed, keeps_zero(sweep, op_result(call)));
     const Value *operand = op_operand(call, position);
     add_adjoint(sweep, b, operand,
                 ir_convert(b, share, zero_derivative(sweep, operand->type)->type));
@@ -196,7 +196,9 @@ static void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call) {
 void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     const Rules *rules = op_callee(call)->rules;
     const Step *step = step_of(sweep, call);
-    if (step->rule == rules->vjp && sweep->key.width == 1) {
+    bool needs_partials =
+        rules->is_scalar && (sweep->key.width > 1 || keeps_zero(sweep, op_result(call)));
+    if (step->rule == rules->vjp && !needs_partials) {
         call_reverse_rule(sweep, b, call, NULL);
     } else if (rules->is_scalar) {
         reverse_by_partials(sweep, b, call);

@@ -117,6 +117,8 @@ void add_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *amount);
 // Replaces a loop result's adjoint, which stands for that of the value carried at this point.
 void set_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *adjoint);
 Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result);
+// Whether a zero adjoint of the value has to stay zero, whatever partial it meets.
+bool keeps_zero(const Sweep *sweep, const Value *source);
 void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
 
 // ---- tangent.c ----
