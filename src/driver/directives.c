@@ -123,7 +123,8 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
             make_member_constant(module, binding->member);
         else if (binding->directive.kind == DIRECTIVE_SIZE)
             set_size(module->context, binding);
-        else if (comes_into_force(module->context, &in_force, binding))
+        else if (!is_about_parameter(&binding->directive) &&
+                 comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
     }
 }
