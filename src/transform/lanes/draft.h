@@ -8,7 +8,13 @@
 #include "transform/batch/spread.h"
 
 typedef struct {
+    Value *condition; // Null if there is nothing to test.
+    ValueList bases;  // Under it, no access through one of these conflicts with one through another.
+} OverlapTest;
+
+typedef struct {
     Spread spread;
+    OverlapTest overlap;
     Module *module;
     Aliases aliases;
     Value *tape;      // Lasts through all the groups.
@@ -33,7 +39,16 @@ void give_lanes_scratch(LoopDraft *draft);
 // ---- independence.c ----
 
 const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
+bool accesses_may_conflict(Aliases *aliases, const Op *first, const Op *second); // Of scalars.
 bool is_unwritten_in_draft(LoopDraft *draft, const Op *load);
+
+// ---- overlap.c ----
+
+OverlapTest test_overlap(Module *module, Op *loop); // Ahead of the loop. Needs numbered values.
+
+// ---- neighbours.c ----
+
+bool gather_neighbours(Module *module, Function *function); // Once its loops are in lanes.
 
 // ---- staging.c ----
 

@@ -77,13 +77,37 @@ static bool is_shadow_and_primal(const Place *x, const Place *y) {
     return first && second && first->is_shadow != second->is_shadow;
 }
 
-static bool may_overlap(LoopDraft *draft, const Access *write, const Access *other) {
+static bool may_be_same_memory(Aliases *aliases, const Access *write, const Access *other) {
     if (is_shadow_and_primal(&write->place, &other->place))
         return false;
     if (other->writes)
-        return may_alias(&draft->aliases, &write->place, &other->place);
+        return may_alias(aliases, &write->place, &other->place);
     MemoryEffect effect = {.op = write->op, .written = write->place, .writes = true};
-    return effect_may_write(&draft->aliases, &effect, &other->place);
+    return effect_may_write(aliases, &effect, &other->place);
+}
+
+static bool are_tested(const LoopDraft *draft, const Access *first, const Access *second) {
+    const Value *one = address_of(first->pointer).base, *other = address_of(second->pointer).base;
+    int tested = 0;
+    FOR_EACH (Value *const, base, draft->overlap.bases)
+        tested += *base == one || *base == other;
+    return tested == 2;
+}
+
+static bool may_overlap(LoopDraft *draft, const Access *write, const Access *other) {
+    return may_be_same_memory(&draft->aliases, write, other) && !are_tested(draft, write, other);
+}
+
+static bool commute(const Access *first, const Access *second) {
+    return first->op->code == OP_ACCUMULATE && second->op->code == OP_ACCUMULATE &&
+           first->place.type == second->place.type;
+}
+
+bool accesses_may_conflict(Aliases *aliases, const Op *first, const Op *second) {
+    Access x = access_through(first, 0, first->code != OP_LOAD);
+    Access y = access_through(second, 0, second->code != OP_LOAD);
+    return !commute(&x, &y) && ((x.writes && may_be_same_memory(aliases, &x, &y)) ||
+                                (y.writes && may_be_same_memory(aliases, &y, &x)));
 }
 
 // ---- Rows ----
@@ -154,9 +178,7 @@ static bool share_rows(const LoopDraft *draft, const Access *first, const Access
 // ---- Questions ----
 
 static bool conflict(LoopDraft *draft, const Access *write, const Access *other) {
-    bool commute = write->op->code == OP_ACCUMULATE && other->op->code == OP_ACCUMULATE &&
-                   write->place.type == other->place.type;
-    return !commute && may_overlap(draft, write, other) && !share_rows(draft, write, other);
+    return !commute(write, other) && may_overlap(draft, write, other) && !share_rows(draft, write, other);
 }
 
 static const char *describe_memory(Context *context, const Value *pointer) {

@@ -56,7 +56,8 @@ static const char *complete_draft(LoopDraft *draft) {
 
 static const char *try_lanes(Logic *logic, Function *function, Op *loop, int width) {
     Module *module = logic->module;
-    LoopDraft draft = {.spread = open_spread(logic, function, loop, width, NULL),
+    OverlapTest overlap = test_overlap(module, loop);
+    LoopDraft draft = {.spread = open_spread(logic, function, loop, width, overlap.condition), .overlap = overlap,
                        .module = module,
                        .aliases = {.context = module->context}};
     const char *obstacle = complete_draft(&draft);
@@ -107,6 +108,9 @@ void vectorize_loops(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 };
     Vectorizer vectorizer = {logic, function, MOST_WORK / region_size(function->body), false};
     vectorize_region(&vectorizer, function->body);
-    if (vectorizer.is_changed)
+    if (!vectorizer.is_changed)
+        return;
+    tidy_function(logic->module, function, logic->level);
+    if (gather_neighbours(logic->module, function))
         tidy_function(logic->module, function, logic->level);
 }

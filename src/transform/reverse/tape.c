@@ -126,7 +126,18 @@ static Value *take(const Taper *taper, Builder *b, const Type *element, Value *c
 
 // ---- Counted loops ----
 
-static bool has_bounds_outside(const Op *loop, const Op *outer) {
+// Of a loop from `lower` to `lower + length`, that length; otherwise null.
+static Value *stated_length(const Op *loop) {
+    const Op *sum = ir_defined_by(op_operand(loop, 1), OP_ADD);
+    for (int i = 0; sum && is_signed(op_result(sum)->type) && i < 2; i++)
+        if (op_operand(sum, i) == op_operand(loop, 0))
+            return op_operand(sum, 1 - i);
+    return NULL;
+}
+
+static bool has_length_outside(const Op *loop, const Op *outer) {
+    if (stated_length(loop))
+        return !ir_is_defined_within(stated_length(loop), outer);
     return !ir_is_defined_within(op_operand(loop, 0), outer) &&
            !ir_is_defined_within(op_operand(loop, 1), outer);
 }
@@ -136,11 +147,42 @@ static OpList rectangular_nest(const Taper *taper, const Mirror *mirror) {
     OpList nest = {0};
     for (; mirror->parent && mirror->forward->owner->code == OP_FOR; mirror = mirror->parent) {
         FOR_EACH (Op *const, inner, nest)
-            if (!has_bounds_outside(*inner, mirror->forward->owner))
+            if (!has_length_outside(*inner, mirror->forward->owner))
                 return nest;
         PUSH(taper->sweep->context, nest, mirror->forward->owner);
     }
     return nest;
+}
+
+// Whether a value of `loop` goes through the same sequence in each iteration of `outer`.
+static bool repeats(Value *value, const Op *loop, const Op *outer, ValueMap *seen) {
+    if (!ir_is_defined_within(value, outer) || value_map_find(seen, value))
+        return true;
+    value_map_set(seen, value, value);
+    if (value->kind == VALUE_ARGUMENT) {
+        if (value->region != loop->regions[0] || value == loop_counter(loop))
+            return false;
+        Carried carried = loop_carried(loop, value->position - loop_first_argument(loop));
+        return repeats(carried.initial, loop, outer, seen) && repeats(carried.next, loop, outer, seen);
+    }
+    for (int i = 0; op_is_pure(value->op) && i < value->op->operands.count; i++)
+        if (!repeats(op_operand(value->op, i), loop, outer, seen))
+            return false;
+    return op_is_pure(value->op);
+}
+
+// Those of the nest whose iterations keep different values. The others share their records.
+static OpList distinct_loops(Context *context, OpList nest, ValueList kept) {
+    OpList loops = {0};
+    FOR_EACH (Op *const, loop, nest) {
+        ValueMap seen = {.context = context};
+        bool is_shared = loops.count > 0;
+        FOR_EACH (Value *const, value, kept)
+            is_shared = is_shared && repeats(*value, nest.items[0], *loop, &seen);
+        if (!is_shared)
+            PUSH(context, loops, *loop);
+    }
+    return loops;
 }
 
 // value - lower, as an offset. A counter's own type serves where that cannot overflow.
@@ -152,9 +194,17 @@ static Value *distance(Builder *b, Value *lower, Value *value) {
     return ir_sub(b, end, ir_convert(b, lower, wide));
 }
 
+// Bounds that are as far apart as the loop's own.
+static Value *span_bound(Builder *b, const Op *loop, int position) {
+    Value *length = stated_length(loop);
+    if (!length)
+        return op_operand(loop, position);
+    return position ? length : ir_constant(b, length, 0);
+}
+
 static Value *trip_count(Builder *b, const Op *loop) {
-    Value *lower = op_operand(loop, 0);
-    Value *upper = op_operand(loop, 1);
+    Value *lower = span_bound(b, loop, 0);
+    Value *upper = span_bound(b, loop, 1);
     if (lower->kind == VALUE_INTEGER && upper->kind == VALUE_INTEGER)
         return ir_size(b->module,
                        upper->integer > lower->integer ? upper->integer - lower->integer : 0);
@@ -184,13 +234,13 @@ static Value *index_in_nest(Builder *b, OpList nest) {
         const Op *loop = nest.items[i];
         Value *own = distance(b, op_operand(loop, 0), loop_counter(loop));
         if (index)
-            index = ir_mul(b, index, distance(b, op_operand(loop, 0), op_operand(loop, 1)));
+            index = ir_mul(b, index, distance(b, span_bound(b, loop, 0), span_bound(b, loop, 1)));
         index = index ? ir_add(b, index, own) : own;
     }
     return index;
 }
 
-static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) {
+static void lay_out_array(Taper *taper, const Mirror *mirror, ValueList kept) {
     const Type *element = kept.items[0]->type;
     if (kept.count > 1) {
         element = new_record(taper, mirror);
@@ -199,6 +249,7 @@ static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) 
     OpList nest = rectangular_nest(taper, mirror);
     Builder before = builder_before(taper->sweep->module, LAST(nest));
     before.origin = LAST(nest)->origin;
+    nest = distinct_loops(taper->sweep->context, nest, kept);
     Value *room = room_for_nest(taper, &before, nest, element);
     room->name = kept.count > 1
                      ? "steps"
@@ -209,6 +260,20 @@ static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) 
     Value *record = ir_index(&start, room, index_in_nest(&start, nest));
     record->name = kept.count > 1 ? "step" : NULL;
     store_kept(taper, &start, record, kept);
+}
+
+// A loop of plain arithmetic can run in vectors if each of a few values has an array to itself.
+static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) {
+    enum { MOST_ARRAYS = 4 };
+    bool is_stream = kept.count <= MOST_ARRAYS;
+    FOR_EACH_OP (op, mirror->forward)
+        is_stream &= !op->region_count && op->code != OP_CALL && op_class(op) != CLASS_LIBM;
+    FOR_EACH (Value *const, value, kept)
+        is_stream &= is_float((*value)->type) && (*value)->kind == VALUE_RESULT;
+    if (!is_stream)
+        lay_out_array(taper, mirror, kept);
+    for (int i = 0; is_stream && i < kept.count; i++)
+        lay_out_array(taper, mirror, (ValueList){&kept.items[i], 1, 1});
 }
 
 // ---- Other loops, and roots ----
