@@ -20,11 +20,11 @@ double f(const double *x) {
         a[i] = b[i] = x[i % 3] * sin(i);
     for (int n = 3; n < 40; n++) {
         for (int i = 1; i + 1 < n + 30; i++)
-            next[i] = u[i] + 0.05 * x[0] * (u[i - 1] - u[i] * u[i] + u[i + 1]);
+            next[i] = u[i] + 0.005 * x[0] * (u[i - 1] - u[i] * u[i] + u[i + 1]);
         double *spent = u;
         u = next;
         next = n % 5 ? spent : u + 1;
-        smooth(1, n, 0.02 * x[1], a, n % 2 ? b : a + n % 7);
+        smooth(1, n, 0.002 * x[1], a, n % 2 ? b : a + n % 7);
     }
     for (int i = 1; i + 1 < CELLS; i++)
         sum += (a[i - 1] - a[i + 1]) * b[i] * (i % 4);
