@@ -45,15 +45,29 @@ static bool may_read_varied(const Activity *activity, const Op *call) {
     return has_varied_operand(activity, call);
 }
 
+static Suspect suspect_rules(Context *context, const Op *call, const Function *callee) {
+    const Function *rules[] = {callee->rules->jvp, callee->rules->vjp,
+                               callee->rules->split.reverse};
+    Text names = {.context = context};
+    Location location = {0};
+    for (int i = 0; i < COUNT_OF(rules); i++) {
+        if (!rules[i])
+            continue;
+        location = names.length ? location : rules[i]->location;
+        text_format(&names, "%s'%s'", names.length ? " or " : "", rules[i]->name);
+    }
+    return (Suspect){call, location,
+                     format(context, "the rule %s may not be the derivative of '%s'",
+                            text_string(&names), callee->name),
+                     format(context, "'%s' is called here", callee->name)};
+}
+
 static Suspect suspect_call(const Activity *activity, const Op *call) {
     Context *context = activity->program->module->context;
     const Function *callee =
         op_callee(call)->original ? op_callee(call)->original : op_callee(call);
-    if (callee->rule && is_differentiated_call(activity, call))
-        return (Suspect){call, callee->rule->location,
-                         format(context, "the rule '%s' may not be the derivative of '%s'",
-                                callee->rule->name, callee->name),
-                         format(context, "'%s' is called here", callee->name)};
+    if (callee->rules && is_differentiated_call(activity, call))
+        return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};
     return (Suspect){call, call->location,
