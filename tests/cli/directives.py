@@ -110,6 +110,41 @@ class Rules(CliTest):
         self.write("f.c", source % "k = 2; return g(x);")
         self.succeeds("grad", "f.c", "-f", "f", "--rule", "jvp:g=h")
 
+    def test_a_rule_that_cannot_run_again_asks_for_a_split_one(self):
+        self.refuses("f.c:5:5: (?s:.*)--rule split:scale=NAME", "--rule", "vjp:scale=scale_vjp")
+        source = ("double k, h(double, double *, double);\ndouble g(double x) { return k * x; }\n"
+                  "double f(double x) { x = g(x); k = 0; return x; }\n")
+        self.refuses("f.c:3:(?s:.*)--rule split:g=NAME", "--rule", "vjp:g=h", source=source)
+
+    def test_bad_split_rules(self):
+        parts = ["void s_forward(double *, double *, void **);", "void s_reverse(void *);",
+                 "void s_free(void *);"]
+        for line, words in enumerate(["a pointer to the tape comes last", "it takes the tape, the",
+                                      "it takes only the tape"]):
+            name = parts[line].split()[1].partition("(")[0]
+            for part, message in [
+                    ("", f"no function is named '{name}'"),
+                    (parts[line].replace("void s", "int s"),
+                     f"f.c:{line + 1}:5: .*'{name}' .* 'adc vjp --split' gives 'scale': .*{words}")]:
+                source = "\n".join([*parts[:line], part, *parts[line + 1:], RULED])
+                self.refuses(message, "--rule", "split:scale=s", source=source)
+        self.refuses("f.c:2:1: error: ADC_SPLIT_OF goes in front of a function named NAME_forward",
+                     source=f"{ANNOTATE}ADC_SPLIT_OF(g) void s(void);\n{RULED}")
+
+    def test_split_output_with_a_split_rule_is_final(self):
+        self.write("f.c", RULED + "void s_forward(double *, double *, void **), s_reverse(void *), "
+                                  "s_free(void *);\n")
+        self.succeeds("vjp", "f.c", "--split", "--rule", "split:scale=s", "-o", "vjp.c")
+        self.succeeds("lower", "vjp.c", "-f", "f_vjp_forward")
+        self.fails(1, r"vjp.c:\d+:\d+: error: a split derivative that uses a split rule cannot",
+                   "jvp", "vjp.c", "-f", "f_vjp_forward", "--const", "s_forward")
+
+    def test_second_derivatives_need_the_body_of_a_rule(self):
+        self.write("f.c", "double g(double), h(double, double, double *);\n"
+                          "double f(double x) {\n    return g(x);\n}\n")
+        self.fails(1, "f.c:3:12: error: cannot differentiate call to 'h'", "hvp", "f.c", "-f", "f",
+                   "--rule", "jvp:g=h")
+
     def test_a_constant_that_may_overwrite(self):
         self.write("f.c", RULED)
         result = self.run_adc("grad", "f.c", "--const", "scale")
