@@ -179,7 +179,7 @@ static bool summarize(const EffectTable *table, const Function *function) {
     Effects all = {0};
     gather_region(table, function->body, &all);
     bool changed = all.is_observable != summary->is_observable ||
- all.has_split_rule != summary->has_split_rule;
+                   all.has_split_rule != summary->has_split_rule;
     summary->has_split_rule = all.has_split_rule;
     summary->is_observable = all.is_observable;
     changed |= add_visible(context, &summary->reads, &all.reads, visible);

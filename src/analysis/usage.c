@@ -229,9 +229,11 @@ static void spread_idleness(Usage *usage, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (may_run_idle(usage, *result))
             pass_to_operands(usage, *result);
-    bool writes_idle = (op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_COPY) &&
-                       bitset_intersects(pointees(points_to, op_operand(op, 0)), &usage->idle_objects);
-    if (op->code == OP_COPY ? writes_idle : op->code == OP_LOAD && may_run_idle(usage, op_result(op))) {
+    bool writes_idle =
+        (op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_COPY) &&
+        bitset_intersects(pointees(points_to, op_operand(op, 0)), &usage->idle_objects);
+    if (op->code == OP_COPY ? writes_idle
+                            : op->code == OP_LOAD && may_run_idle(usage, op_result(op))) {
         FOR_EACH_BIT (object, pointees(points_to, source_of(op)))
             if (object_at(points_to, object)->allocation)
                 usage->has_grown |= bitset_add(usage->context, &usage->idle_objects, object);

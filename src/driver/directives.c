@@ -22,8 +22,10 @@ static Directive option(Context *context, DirectiveKind kind, const char *name, 
 }
 
 static Directive parse_rule(Context *context, const char *text) {
-    static const char *const kinds[] = {
-        [DIRECTIVE_JVP] = "jvp", [DIRECTIVE_VJP] = "vjp", [DIRECTIVE_SPLIT] = "split", [DIRECTIVE_LIKE] = "like"};
+    static const char *const kinds[] = {[DIRECTIVE_JVP] = "jvp",
+                                        [DIRECTIVE_VJP] = "vjp",
+                                        [DIRECTIVE_SPLIT] = "split",
+                                        [DIRECTIVE_LIKE] = "like"};
     const char *colon = strchr(text, ':');
     const char *equals = colon ? strchr(colon, '=') : NULL;
     for (DirectiveKind kind = DIRECTIVE_JVP; equals && kind <= DIRECTIVE_LIKE; kind++) {
@@ -67,7 +69,8 @@ Directives parse_directives(Context *context, const AdcRequest *request) {
 
 // A function may have a rule of each kind. Otherwise an option prevails over an annotation, and
 // the same may be said twice.
-static bool gives_way(Context *context, const BoundDirective *later, const BoundDirective *earlier) {
+static bool gives_way(Context *context, const BoundDirective *later,
+                      const BoundDirective *earlier) {
     const Directive *first = &earlier->directive, *second = &later->directive;
     if (earlier->function != later->function ||
         (is_rule(first) && is_rule(second) && first->kind != second->kind))

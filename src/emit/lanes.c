@@ -198,7 +198,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
     case OP_LANE:
         return lane(p, op);
     case OP_REDUCE:
-        return macro_call(p, op, lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");
+        return macro_call(p, op,
+                          lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");
     case OP_STRONG_MUL:
         return macro_call(p, op, "ADC_STRONG_MUL");
     case OP_STRONG_DIV:

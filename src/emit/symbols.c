@@ -84,7 +84,8 @@ static const Type *read_only(TypeTable *types, const Type *type) {
     if (type->kind != TYPE_ARRAY)
         return type_qualified(types, type, QUALIFIER_CONST);
     const Type *element = read_only(types, type->element);
-    return element == type->element ? type : type_sequence(types, TYPE_ARRAY, element, type->length);
+    return element == type->element ? type
+                                    : type_sequence(types, TYPE_ARRAY, element, type->length);
 }
 
 // A copy of data that nothing writes is const, so that adc can copy it again from the output.

@@ -40,8 +40,8 @@ static const struct {
     const char *name;
     Opcode code;
 } tape_functions[] = {
-    {"adc_free_later", OP_TAPE_FREE}, {"adc_clear", OP_TAPE_CLEAR},
-    {"adc_destroy", OP_TAPE_DESTROY}, {"adc_keep", OP_TAPE_KEEP},
+    {"adc_free_later", OP_TAPE_FREE},      {"adc_clear", OP_TAPE_CLEAR},
+    {"adc_destroy", OP_TAPE_DESTROY},      {"adc_keep", OP_TAPE_KEEP},
     {"adc_release_tape", OP_TAPE_RELEASE}, {"adc_call_later", OP_TAPE_CALL},
 };
 
@@ -95,8 +95,9 @@ static CXCursor cast_operand(Lowering *lowering, CXCursor cast) {
 // (fprintf(stderr, "...", message), abort())
 static Operand lower_failure(Lowering *lowering, CXCursor expansion) {
     CXCursor print = operand_at(lowering, expansion, 0);
-    Value *message = convert_scalar(lowering, lower_scalar(lowering, operand_at(lowering, print, 3)),
-                                    pointer_type(lowering, basic_type(lowering, TYPE_CHAR)));
+    Value *message =
+        convert_scalar(lowering, lower_scalar(lowering, operand_at(lowering, print, 3)),
+                       pointer_type(lowering, basic_type(lowering, TYPE_CHAR)));
     ir_op(&lowering->b, OP_FAIL, 1, &message);
     return void_operand(lowering);
 }

@@ -31,7 +31,7 @@ const Field *read_field(TypeReader *reader, CXCursor field);
 
 // Whether the IR can compute with values of a canonical type.
 bool is_supported_type(CXType type);
-bool is_read_only(const Type *type); // It is const and not volatile, or its elements are.
+bool is_read_only(const Type *type);   // It is const and not volatile, or its elements are.
 bool is_tape_object(const Type *type); // The `adc_tape` of adc's own output.
 // Whether `type` is a va_list, holds one, or points to something that does.
 bool carries_argument_list(const Type *type);

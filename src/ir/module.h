@@ -67,10 +67,10 @@ typedef struct Function {
     Region *body;          // Null if there is no definition, or there is a refusal.
     const Refusal *refusal;
     Location location;
-    const Header *header;  // Null if it is first declared in a source file.
-    const char *comment;   // Lines of text to put above it in output, or null.
-    Derivation derivation; // Calls are never inlined unless it is from the body.
-    Rules *rules; // Null unless the derivation is by rule.
+    const Header *header;      // Null if it is first declared in a source file.
+    const char *comment;       // Lines of text to put above it in output, or null.
+    Derivation derivation;     // Calls are never inlined unless it is from the body.
+    Rules *rules;              // Null unless the derivation is by rule.
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
     const char *embedded_name; // What the source that output takes in calls it, or null.

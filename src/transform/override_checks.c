@@ -61,20 +61,22 @@ static bool is_accessed(const Activity *activity, int object, AccessKind kind) {
 }
 
 const char *split_rule_advice(Context *context, const Op *call) {
-    return format(context, "; or, for reverse mode, give a rule in two passes with --rule split:%s=NAME",
+    return format(context,
+                  "; or, for reverse mode, give a rule in two passes with --rule split:%s=NAME",
                   op_callee(call)->name);
 }
 
 // Every call with a rule counts as changing every global, so a store has to be there as well.
 void check_rule_can_run_again(const Activity *activity, const Op *call, Function *rule,
- const BitSet *changed) {
+                              const BitSet *changed) {
     BitSet named = globals_used(activity, op_callee(call), ANY_USE);
     BitSet named_by_rule = globals_used(activity, rule, ANY_USE);
     bitset_unite(activity->program->module->context, &named, &named_by_rule);
     const char *other_way = split_rule_advice(activity->program->module->context, call);
     FOR_EACH_BIT (object, &named)
         if (bitset_has(changed, object) && is_accessed(activity, object, ACCESS_WRITE))
-            fail_on_global(activity, call, object, "may have changed when the rule runs", other_way);
+            fail_on_global(activity, call, object, "may have changed when the rule runs",
+                           other_way);
 }
 
 static void check_rule_call(const Activity *activity, const Op *call) {

@@ -8,7 +8,8 @@
 void check_overrides(const Activity *activity);
 
 // Fails if the callee or its rule names a global that the program changes before the rule runs.
-void check_rule_can_run_again(const Activity *activity, const Op *call, Function *rule, const BitSet *changed);
+void check_rule_can_run_again(const Activity *activity, const Op *call, Function *rule,
+                              const BitSet *changed);
 // To follow other advice about a rule that cannot run again.
 const char *split_rule_advice(Context *context, const Op *call);
 

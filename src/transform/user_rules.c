@@ -143,9 +143,10 @@ static void check_split_rule(Module *module, const Function *function, const Spl
         PUSH(context, form.parameters, result);
     check_form(module, function, rule->reverse, form);
 
-    form = (Form){result, parameters_with_shadows(module, function->signature, FLOAT_ALONE), command,
-                  "each pointer to floating data is followed by its shadow, and a pointer to the "
-                  "tape comes last"};
+    form =
+        (Form){result, parameters_with_shadows(module, function->signature, FLOAT_ALONE), command,
+               "each pointer to floating data is followed by its shadow, and a pointer to the "
+               "tape comes last"};
     PUSH(context, form.parameters, type_pointer(module->types, tape));
     check_form(module, function, rule->forward, form);
 }
@@ -160,8 +161,8 @@ Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
 
 // Named after `part`, with a body that is still empty.
 static Function *new_adapter(Module *module, const Function *part, const Type *signature) {
-    Function *adapter = module_add_function(
-        module, format(module->context, "call_%s", part->name), LINKAGE_INTERNAL, signature);
+    Function *adapter = module_add_function(module, format(module->context, "call_%s", part->name),
+                                            LINKAGE_INTERNAL, signature);
     adapter->location = part->location;
     adapter->body = region_new(module);
     return adapter;

@@ -1,6 +1,7 @@
 /* Rules for calls in recursion, in loops and through a pointer, on constant tables too. */
 // at: 0.5 1.25 -0.75
 // flags: --rule vjp:dot=dot_vjp
+// unlike: jvp wide-jvp hvp split-jvp split-vjp
 static double dot(int n, const double *a, const double *b) {
     double s = 0;
     for (int i = 0; i < n; i++)

@@ -1,6 +1,7 @@
 /* A body that only reads lets a rule take a struct of pointers, more than once. */
 // at: 0.5 1.25
 // flags: --rule vjp:area=area_vjp
+// unlike: jvp wide-jvp hvp split-jvp split-vjp
 
 struct view {
     int count;

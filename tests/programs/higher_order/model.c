@@ -3,7 +3,9 @@
 
 double stored[2];
 
-static double power_by_recursion(double x, int n) { return n ? x * power_by_recursion(x, n - 1) : 1; }
+static double power_by_recursion(double x, int n) {
+    return n ? x * power_by_recursion(x, n - 1) : 1;
+}
 
 // x^8, by way of a heap block, a loop with no count, and a global.
 static double eighth_power(double x) {
