@@ -100,6 +100,13 @@ bool polynomial_is_natural(Polynomial polynomial) {
            (polynomial.terms[0].degree == 0 && polynomial.terms[0].coefficient > 0);
 }
 
+bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].coefficient % divisor != 0)
+            return false;
+    return !polynomial.is_unknown;
+}
+
 Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest) {
     Polynomial slope = {.is_unknown = polynomial.is_unknown};
     *rest = slope;

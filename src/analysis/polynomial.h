@@ -31,6 +31,7 @@ Polynomial polynomial_multiply(Polynomial first, Polynomial second);
 bool polynomial_equal(Polynomial first, Polynomial second);
 // Whether it is a constant that is not negative.
 bool polynomial_is_natural(Polynomial polynomial);
+bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.
 
 // Splits it as `*rest + variable * result`. The result is unknown unless it is linear in that.
 Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest);

@@ -242,6 +242,7 @@ static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
     Spread spread = open_spread(batcher->logic, batcher->batch, loop, width,
                                 strides_are_apart(batcher, &b, &order.written));
     put_item_in_draft(batcher, &spread, item);
+    copy_by_elements(batcher->module, batcher->batch, spread.groups->regions[0]);
     widen_spread(&spread);
     return NULL;
 }

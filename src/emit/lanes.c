@@ -188,6 +188,14 @@ static const Expression *macro_call(Printer *p, const Op *op, const char *macro)
     return make_call(p->unit, op_result(op)->type, use_helper(p->unit, macro, NULL), arguments);
 }
 
+static const Expression *square_root(Printer *p, const Op *op) {
+    const Type *type = op_result(op)->type;
+    const char *argument = macro_argument(p, loose_value(p, op_operand(op, 0)));
+    const char *macro = type->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT";
+    return make_call(p->unit, type, use_helper(p->unit, macro, NULL),
+                     (StringList){.items = &argument, .count = 1});
+}
+
 const Expression *lanes_expression(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     switch (op->code) {
@@ -197,6 +205,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return pack(p, op);
     case OP_LANE:
         return lane(p, op);
+    case OP_SQRT:
+        return square_root(p, op);
     case OP_REDUCE:
         return macro_call(p, op,
                           lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");

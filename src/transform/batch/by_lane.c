@@ -84,6 +84,27 @@ static void map_operands(Widener *w, Builder *b, const Op *root, const Op *op, c
     }
 }
 
+// The cosine that follows a sine of the same angle, or the reverse. Compilers make one call of both.
+static const Op *partner_of(const Op *op) {
+    if ((op->code != OP_SIN && op->code != OP_COS) || !op_is_pure(op))
+        return NULL;
+    for (const Op *next = op->next; next; next = next->next)
+        if (next->code == (op->code == OP_SIN ? OP_COS : OP_SIN) && op_is_pure(next) &&
+            op_operand(next, 0) == op_operand(op, 0))
+            return next;
+    return NULL;
+}
+
+// Those of the op, and then that of its partner.
+static ValueList results_of(Context *context, const Op *op) {
+    ValueList results = {0};
+    FOR_EACH (Value *const, result, op->results)
+        PUSH(context, results, *result);
+    if (partner_of(op))
+        PUSH(context, results, op_result(partner_of(op)));
+    return results;
+}
+
 static ValueList copy_for_lane(Widener *w, Builder *b, const Op *op, const Lane *lane) {
     ValueMap map = {.context = w->values->context};
     map_operands(w, b, op, op, lane, &map);
@@ -92,7 +113,13 @@ static ValueList copy_for_lane(Widener *w, Builder *b, const Op *op, const Lane 
             map_operands(w, b, op, inner, lane, &map);
     if (runs_in_turn(op))
         return clone_region_ops(b, op->regions[0], &map);
-    return clone_op(b, op, &map)->results;
+    clone_op(b, op, &map);
+    if (partner_of(op))
+        clone_op(b, partner_of(op), &map);
+    ValueList results = results_of(map.context, op);
+    FOR_EACH (Value *, result, results)
+        *result = value_map_get(&map, *result);
+    return results;
 }
 
 // Gives the op's results in the lane, as elements of their counterparts.
@@ -113,14 +140,15 @@ static ValueList run_if_live(Widener *w, Builder *b, const Op *op, const Lane *l
 
 static void run_unrolled(Widener *w, const Op *op) {
     Context *context = w->values->context;
-    ValueList *lanes = NEW_ARRAY(context, ValueList, op->results.count + 1);
+    ValueList sources = results_of(context, op);
+    ValueList *lanes = NEW_ARRAY(context, ValueList, sources.count + 1);
     for (int index = 0; index < w->shape->width; index++) {
         ValueList results = run_if_live(w, &w->b, op, &(Lane){.index = index});
         for (int i = 0; i < results.count; i++)
             PUSH(context, lanes[i], results.items[i]);
     }
-    for (int i = 0; i < op->results.count; i++)
-        set_counterpart(w, op->results.items[i], ir_pack(&w->b, lanes[i]));
+    for (int i = 0; i < sources.count; i++)
+        set_counterpart(w, sources.items[i], ir_pack(&w->b, lanes[i]));
 }
 
 static void run_in_loop(Widener *w, const Op *op) {

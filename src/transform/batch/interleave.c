@@ -217,13 +217,8 @@ static bool has_uniform_operands(const Shape *shape, const Op *op) {
 
 static bool clears_whole_elements(const Shape *shape, const Op *fill) {
     const Type *element = cell_of(shape, op_operand(fill, 0))->type;
-    Polynomial bytes = polynomial_of(op_operand(fill, 2));
-    if (!element || type_size(element) == 0 || bytes.is_unknown)
-        return false;
-    for (int i = 0; i < bytes.term_count; i++)
-        if (bytes.terms[i].coefficient % type_size(element) != 0)
-            return false;
-    return ir_is_integer(op_operand(fill, 1), 0);
+    return element && type_size(element) > 0 && ir_is_integer(op_operand(fill, 1), 0) &&
+           polynomial_is_multiple(polynomial_of(op_operand(fill, 2)), type_size(element));
 }
 
 // Whether doing the op once to interleaved memory does it for every lane.

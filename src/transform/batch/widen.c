@@ -168,7 +168,7 @@ static void widen_pure(Widener *w, const Op *op) {
         copy_uniform(w, op);
     else if (is_cheap_in_lanes(op))
         set_counterpart(w, op_result(op), widen_varying(w, op));
-    else
+    else if (!value_map_find(w->values, op_result(op))) // It may have run with an earlier op.
         run_by_lane(w, op);
 }
 

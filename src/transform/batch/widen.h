@@ -35,6 +35,10 @@ const char *widening_obstacle(const Region *region);
 // Adds the ops of the region but its yield. The arguments must have their counterparts.
 void widen_ops(Widener *w, const Region *region);
 
+// ---- copies.c ----
+
+void copy_by_elements(Module *module, Function *function, const Region *region);
+
 // ---- widen.c ----
 
 const Type *lanes_type_for(const Widener *w, const Type *type);

@@ -6,10 +6,12 @@
 #include "transform/batch/widen.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const double INTEGER_COST = 0.1, FLOAT_COST = 0.5, DIVISION_COST = 4, CALL_COST = 20,
                     LOAD_COST = 0.4, STORE_COST = 1, GATHER_COST = 0.7, MASKING_COST = 0.5,
-                    REDUCTION_COST = 2, MISPREDICTION_COST = 3,
+                    REDUCTION_COST = 2, MISPREDICTION_COST = 3, STALL_COST = 12,
+ SET_UP_COST = 6, MOST_COST_RATIO = 0.85,
                     LATENCY = 3.5, // Of a float that a loop carries.
     USUAL_TRIPS = 16,              // Of a loop whose count is not known.
     COMPILER_GAIN = 2.5;           // On a loop that the C compiler vectorises.
@@ -101,6 +103,21 @@ static double pieces(const Estimator *estimator, const Type *type) {
     return fmax(1, (double)(width * type_size(type)) / VECTOR_BYTES);
 }
 
+// A vector that overlaps part of one that was just stored has to wait for it.
+static bool straddles_store(const Op *access) {
+    Address address = address_of(op_operand(access, 0));
+    FOR_EACH_OP (op, access->parent) {
+        if (!is_access(op) || op->code == OP_LOAD)
+            continue;
+        Address other = address_of(op_operand(op, 0));
+        Polynomial gap = polynomial_add(other.offset, -1, address.offset);
+        if (other.base == address.base && !gap.is_unknown && gap.term_count == 1 &&
+            gap.terms[0].degree == 0 && llabs(gap.terms[0].coefficient) < VECTOR_BYTES)
+            return true;
+    }
+    return false;
+}
+
 static double access_cost(const Estimator *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     const Value *pointer = op_operand(op, 0);
@@ -113,7 +130,7 @@ static double access_cost(const Estimator *estimator, const Op *op) {
     }
     if (!is_masked(shape, op) &&
         is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
-        return vectors * scalar_cost(op);
+        return vectors * (scalar_cost(op) + (straddles_store(op) ? STALL_COST : 0));
     return shape->width * (masking + (op->code == OP_LOAD ? GATHER_COST : 1.2 * STORE_COST));
 }
 
@@ -132,28 +149,47 @@ static double plain_op_cost(const Estimator *estimator, const Op *op) {
     return pieces(estimator, op_result(op)->type) * scalar_cost(op);
 }
 
-static double loop_cost(const Estimator *estimator, const Op *loop) {
-    double trips = USUAL_TRIPS, body = region_cost(estimator, loop->regions[0]);
-    if (loop->code == OP_FOR && ir_is_constant(op_operand(loop, 0)) &&
-        ir_is_constant(op_operand(loop, 1)))
-        trips = (double)(integer_value(op_operand(loop, 1)) - integer_value(op_operand(loop, 0)));
+double expected_runs(const Op *op) {
+    if (op->code == OP_IF)
+        return 0.5;
+    if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) && ir_is_constant(op_operand(op, 1)))
+        return (double)(integer_value(op_operand(op, 1)) - integer_value(op_operand(op, 0)));
+    return USUAL_TRIPS;
+}
+
+static double iteration_cost(const Estimator *estimator, const Op *loop) {
+    double body = region_cost(estimator, loop->regions[0]);
     if (carries_float(loop))
         body = fmax(body, LATENCY);
     if (estimator->in_lanes)
-        return trips * body * (diverges(estimator->shape, loop) ? 2 : 1);
-    return trips * body / (loop->code == OP_FOR && is_simple_stream(loop) ? COMPILER_GAIN : 1);
+        return body * (diverges(estimator->shape, loop) ? 2 : 1);
+    return body / (loop->code == OP_FOR && is_simple_stream(loop) ? COMPILER_GAIN : 1);
+}
+
+static double loop_cost(const Estimator *estimator, const Op *loop) {
+    return expected_runs(loop) * iteration_cost(estimator, loop);
+}
+
+static bool is_predictable(const Op *branch) {
+    const Op *loop = op_enclosing(branch);
+    while (loop && !op_is_loop(loop))
+        loop = op_enclosing(loop);
+    const Value *condition = op_operand(branch, 0);
+    return !ir_is_defined_within(condition, loop) ||
+           (condition->kind == VALUE_RESULT && op_class(condition->op) == CLASS_OPERATOR &&
+            op_operand(condition->op, 0)->type->kind >= TYPE_INT &&
+            is_integer(op_operand(condition->op, 0)->type));
 }
 
 static double branch_cost(const Estimator *estimator, const Op *branch) {
     Estimator scalar = {estimator->draft, estimator->shape, false};
     if (runs_in_turn(branch))
-        return region_cost(&scalar, branch->regions[0]) *
-               (estimator->in_lanes ? estimator->shape->width : 1);
+        return region_cost(&scalar, branch->regions[0]) * estimator->shape->width;
     double arms =
         region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
-    if (!diverges(estimator->shape, branch))
-        return arms / 2;
-    return MISPREDICTION_COST + (estimator->in_lanes ? arms : arms / 2);
+    if (estimator->in_lanes && diverges(estimator->shape, branch))
+        return MISPREDICTION_COST + arms;
+    return (is_predictable(branch) ? 0 : MISPREDICTION_COST) + expected_runs(branch) * arms;
 }
 
 static double region_cost(const Estimator *estimator, const Region *region) {
@@ -165,13 +201,16 @@ static double region_cost(const Estimator *estimator, const Region *region) {
     return cost;
 }
 
-double relative_cost(const LoopDraft *draft, const Shape *shape) {
-    const Region *body = draft->spread.groups->regions[0];
-    double scalar = region_cost(&(Estimator){draft, shape, false}, body);
-    double lanes = region_cost(&(Estimator){draft, shape, true}, body) / shape->width;
-    if (carries_float(draft->spread.loop))
-        scalar = fmax(scalar, LATENCY);
+// An inner loop may be short, and pays on each run for its set-up and its remainder.
+double cycles_saved(const LoopDraft *draft, const Shape *shape) {
+    const Op *loop = draft->spread.loop;
+    double scalar = iteration_cost(&(Estimator){draft, shape, false}, loop);
+    double lanes = iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
         lanes = fmax(lanes, LATENCY);
-    return lanes / scalar;
+    double trips = expected_runs(loop), saving = trips * (scalar - lanes);
+    for (const Op *outer = op_enclosing(loop); outer; outer = op_enclosing(outer))
+        if (op_is_loop(outer))
+            saving = (trips - shape->width / 4.0) * (scalar - lanes) - SET_UP_COST;
+    return lanes < MOST_COST_RATIO * scalar ? fmax(saving, 0) : 0;
 }

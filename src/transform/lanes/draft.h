@@ -59,7 +59,8 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 
 int choose_width(const Op *loop);
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
-// The time of a group in lanes, over that of its iterations one by one.
-double relative_cost(const LoopDraft *draft, const Shape *shape);
+double expected_runs(const Op *op); // Of each of its regions, each time that the op runs.
+// On one run of the loop. It is 0 unless the gain is clear.
+double cycles_saved(const LoopDraft *draft, const Shape *shape);
 
 #endif

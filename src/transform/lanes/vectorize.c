@@ -1,10 +1,15 @@
-// vectorize.c: picks the loops that go in lanes. An outer loop is preferred to those within it.
+// vectorize.c: picks the loops that go in lanes.
+//
+// Each loop is drafted to see what it would save, and is picked if that is more than the loops
+// within it would.
 #include "transform/lanes/vectorize.h"
 
 #include "opt/fold.h"
 #include "opt/range.h"
 #include "transform/batch/widen.h"
 #include "transform/lanes/draft.h"
+
+#include <math.h>
 
 Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
     Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
@@ -22,6 +27,8 @@ static Value *add_tape(const LoopDraft *draft, const char *name) {
     return tape;
 }
 
+// ---- One loop ----
+
 static const char *plain_obstacle(Context *context, const Op *loop, int width) {
     const Type *counter = loop_counter(loop)->type;
     if (counter->kind < TYPE_INT || type_size(counter) > 8)
@@ -31,86 +38,132 @@ static const char *plain_obstacle(Context *context, const Op *loop, int width) {
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op->code == OP_CALL || (op->flags & OP_VOLATILE))
             return "it makes a call or a volatile access";
-    const char *obstacle = widening_obstacle(loop->regions[0]);
-    return obstacle ? obstacle : carried_obstacle(context, loop);
+    return carried_obstacle(context, loop);
+}
+
+// Several lanes' arrays might not fit the stack.
+static void move_arrays_to_tape(const LoopDraft *draft) {
+    FOR_EACH_OP (op, draft->spread.groups->regions[0]) {
+        if (op->code != OP_STACK_ARRAY || type_size(op_result(op)->type->element) <= 1)
+            continue;
+        Builder b = builder_before(draft->module, op);
+        Value *array = op_result(op), *count = op_operand(op, 0);
+        count = folded_maximum(&b, count, ir_zero(b.module, count->type));
+        ir_replace_uses(array, take_room(&b, draft->step_tape, array->type->element, count, NULL));
+        op_erase(op);
+    }
 }
 
 static const char *complete_draft(LoopDraft *draft) {
-    static const double most_cost = 0.85;
+    Region *body = draft->spread.groups->regions[0];
     draft->tape = add_tape(draft, "lanes_tape");
     draft->step_tape = add_tape(draft, "group_tape");
+    move_arrays_to_tape(draft);
+    const char *obstacle = widening_obstacle(body);
+    if (obstacle)
+        return obstacle;
     give_lanes_scratch(draft);
+    copy_by_elements(draft->module, draft->spread.function, body);
     const Shape *shape = spread_shape(&draft->spread);
-    const char *obstacle = memory_obstacle(draft, shape);
+    obstacle = memory_obstacle(draft, shape);
     if (obstacle)
         return obstacle;
     stage_gathers(draft, shape);
     obstacle = separate_sums(draft);
-    if (obstacle)
-        return obstacle;
-    Builder b = builder_at_end(draft->module, draft->spread.groups->regions[0]);
+    Builder b = builder_at_end(draft->module, body);
     ir_op(&b, OP_TAPE_CLEAR, 1, &draft->step_tape);
-    bool pays = relative_cost(draft, spread_shape(&draft->spread)) < most_cost;
-    return pays ? NULL : "that would be no faster";
+    return obstacle;
 }
 
-static const char *try_lanes(Logic *logic, Function *function, Op *loop, int width) {
-    Module *module = logic->module;
-    OverlapTest overlap = test_overlap(module, loop);
-    LoopDraft draft = {.spread = open_spread(logic, function, loop, width, overlap.condition), .overlap = overlap,
-                       .module = module,
-                       .aliases = {.context = module->context}};
-    const char *obstacle = complete_draft(&draft);
-    if (obstacle) {
-        abandon_spread(&draft.spread);
-        return obstacle;
-    }
-    widen_spread(&draft.spread);
-    connect_sums(&draft);
-    return NULL;
-}
+// ---- Choosing ----
+
+typedef struct {
+    Op *loop;
+    const char *obstacle;
+} Verdict;
 
 typedef struct {
     Logic *logic;
     Function *function;
     int drafts_left; // Each takes time in proportion to the whole function.
     bool is_changed;
+    ARRAY(Verdict) verdicts;
 } Vectorizer;
 
-static bool vectorize_loop(Vectorizer *vectorizer, Op *loop) {
-    Logic *logic = vectorizer->logic;
-    int width = choose_width(loop);
-    const char *obstacle = plain_obstacle(logic->module->context, loop, width);
-    if (!obstacle) {
-        ir_number(vectorizer->function->body);
-        if (vectorizer->drafts_left-- <= 0 || compilers_vectorize(loop))
-            return false;
-        vectorizer->is_changed = true;
-        obstacle = try_lanes(logic, vectorizer->function, loop, width);
-    }
-    if (obstacle)
-        explain(logic, loop->location, "loop not run in lanes: %s", obstacle);
-    else
-        explain(logic, loop->location, "loop run in %d lanes", width);
-    return !obstacle;
+static LoopDraft open_draft(Vectorizer *vectorizer, Op *loop) {
+    Module *module = vectorizer->logic->module;
+    vectorizer->is_changed = true;
+    return (LoopDraft){.spread = open_spread(vectorizer->logic, vectorizer->function, loop,
+                                             choose_width(loop), NULL),
+                       .module = module,
+                       .aliases = {.context = module->context}};
 }
 
-static void vectorize_region(Vectorizer *vectorizer, Region *region) {
-    FOR_EACH_OP (op, region) {
-        if (vectorizer->drafts_left <= 0 || (op->code == OP_FOR && vectorize_loop(vectorizer, op)))
-            continue;
-        for (int i = 0; i < op->region_count; i++)
-            vectorize_region(vectorizer, op->regions[i]);
+// Sets the cycles that lanes would save on one run of the loop, or gives an obstacle.
+static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) {
+    const char *obstacle =
+        plain_obstacle(vectorizer->logic->module->context, loop, choose_width(loop));
+    if (obstacle || vectorizer->drafts_left-- <= 0)
+        return obstacle ? obstacle : "the function has too many loops";
+    ir_number(vectorizer->function->body);
+    if (compilers_vectorize(loop))
+        return "it is left to the C compiler";
+    LoopDraft draft = open_draft(vectorizer, loop);
+    obstacle = complete_draft(&draft);
+    *saving = obstacle ? 0 : cycles_saved(&draft, spread_shape(&draft.spread));
+    abandon_spread(&draft.spread);
+    return obstacle || *saving > 0 ? obstacle : "that would be no faster";
+}
+
+// These two give the cycles that the best choice saves.
+static double choose_in_region(Vectorizer *vectorizer, const Region *region);
+
+static double choose_in_op(Vectorizer *vectorizer, Op *op) {
+    int position = vectorizer->verdicts.count;
+    double own = 0, inner = 0;
+    if (op->code == OP_FOR) {
+        Verdict verdict = {op, weigh_loop(vectorizer, op, &own)};
+        PUSH(vectorizer->logic->module->context, vectorizer->verdicts, verdict);
     }
+    for (int i = 0; i < op->region_count; i++)
+        inner += expected_runs(op) * choose_in_region(vectorizer, op->regions[i]);
+    if (own > inner)
+        vectorizer->verdicts.count = position + 1;
+    else if (own > 0)
+        vectorizer->verdicts.items[position].obstacle = "the loops within it gain more";
+    return fmax(own, inner);
+}
+
+static double choose_in_region(Vectorizer *vectorizer, const Region *region) {
+    double saving = 0;
+    FOR_EACH_OP (op, region)
+        saving += choose_in_op(vectorizer, op);
+    return saving;
+}
+
+static void carry_out(Vectorizer *vectorizer, Verdict verdict) {
+    if (!verdict.obstacle) {
+        LoopDraft draft = open_draft(vectorizer, verdict.loop);
+        verdict.obstacle = complete_draft(&draft);
+        if (!verdict.obstacle) {
+            widen_spread(&draft.spread);
+            connect_sums(&draft);
+            explain(vectorizer->logic, verdict.loop->location, "loop run in %d lanes",
+                    draft.spread.width);
+            return;
+        }
+        abandon_spread(&draft.spread);
+    }
+    explain(vectorizer->logic, verdict.loop->location, "loop not run in lanes: %s",
+            verdict.obstacle);
 }
 
 void vectorize_loops(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 };
-    Vectorizer vectorizer = {logic, function, MOST_WORK / region_size(function->body), false};
-    vectorize_region(&vectorizer, function->body);
-    if (!vectorizer.is_changed)
-        return;
-    tidy_function(logic->module, function, logic->level);
-    if (gather_neighbours(logic->module, function))
+    Vectorizer vectorizer = {logic, function, .drafts_left = MOST_WORK / region_size(function->body)};
+    choose_in_region(&vectorizer, function->body);
+    FOR_EACH (const Verdict, verdict, vectorizer.verdicts)
+        carry_out(&vectorizer, *verdict);
+    if (vectorizer.is_changed)
         tidy_function(logic->module, function, logic->level);
 }
