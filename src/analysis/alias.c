@@ -235,6 +235,20 @@ static bool is_opaque(const Value *origin) {
     return origin->kind == VALUE_RESULT && !is_private(origin);
 }
 
+// The function's argument that an origin is, or is loaded from through any pointers; or null.
+static const Value *root_argument(const Value *origin) {
+    while (moved_from(origin) || ir_defined_by(origin, OP_LOAD))
+        origin = op_operand(origin->op, 0);
+    return origin->kind == VALUE_ARGUMENT && !origin->region->owner ? origin : NULL;
+}
+
+// The shadows that a caller passes are apart from the memory that they are shadows of.
+static bool is_shadow_and_primal(const Value *x, const Value *y) {
+    x = root_argument(x);
+    y = root_argument(y);
+    return x && y && x->is_shadow != y->is_shadow;
+}
+
 static bool may_be_same_object(Aliases *aliases, const Value *x, const Value *y) {
     if (x == y)
         return true;
@@ -242,7 +256,7 @@ static bool may_be_same_object(Aliases *aliases, const Value *x, const Value *y)
         return is_opaque(y) && address_escapes(aliases, x);
     if (is_private(y))
         return is_opaque(x) && address_escapes(aliases, y);
-    return x->kind != VALUE_GLOBAL || y->kind != VALUE_GLOBAL;
+    return (x->kind != VALUE_GLOBAL || y->kind != VALUE_GLOBAL) && !is_shadow_and_primal(x, y);
 }
 
 static bool has_known_origins(const Place *place) { return place->origin_count <= MOST_ORIGINS; }

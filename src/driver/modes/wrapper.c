@@ -97,7 +97,7 @@ static void add_shadow_parameter(Wrapper *wrapper, Slot *slot) {
                                              slot->parameter->declared, wrapper->is_split);
     slot->given = draft_parameter(&wrapper->draft, type,
                                   parameter_name(module->context, "d", slot->parameter));
-    slot->given->is_shadow = !wrapper->derivative->runtime_activity;
+    slot->given->is_shadow = !wrapper->derivative->runtime_activity && !wrapper->is_split;
 }
 
 static Value *add_result_parameter(Wrapper *wrapper) {

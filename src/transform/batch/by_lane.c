@@ -84,7 +84,8 @@ static void map_operands(Widener *w, Builder *b, const Op *root, const Op *op, c
     }
 }
 
-// The cosine that follows a sine of the same angle, or the reverse. Compilers make one call of both.
+// The cosine that follows a sine of the same angle, or the reverse. Compilers make one call of
+// both.
 static const Op *partner_of(const Op *op) {
     if ((op->code != OP_SIN && op->code != OP_COS) || !op_is_pure(op))
         return NULL;

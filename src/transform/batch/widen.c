@@ -218,14 +218,18 @@ static const char *op_obstacle(const Op *op, const Region *root) {
 }
 
 const char *widening_obstacle(const Region *region) {
-    enum { MOST_STACK_BYTES = 16 * 1024 };
+    enum { MOST_STACK_BYTES = 16 * 1024, MOST_REPEATED_OPS = 1000 };
     int64_t stack_bytes = 0;
+    int repeated_ops = 0; // Those that may be written out for each lane.
     FOR_EACH_NESTED_OP (op, region) {
         const char *obstacle = op_obstacle(op, region);
         if (obstacle)
             return obstacle;
         if (op->code == OP_VARIABLE)
             stack_bytes += type_size(op_result(op)->type->element);
+        repeated_ops += op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_LIBM;
     }
+    if (repeated_ops > MOST_REPEATED_OPS)
+        return "its code would be too long";
     return stack_bytes > MOST_STACK_BYTES ? "its local arrays are too large" : NULL;
 }

@@ -10,8 +10,8 @@
 
 static const double INTEGER_COST = 0.1, FLOAT_COST = 0.5, DIVISION_COST = 4, CALL_COST = 20,
                     LOAD_COST = 0.4, STORE_COST = 1, GATHER_COST = 0.7, MASKING_COST = 0.5,
-                    REDUCTION_COST = 2, MISPREDICTION_COST = 3, STALL_COST = 12,
- SET_UP_COST = 6, MOST_COST_RATIO = 0.85,
+                    REDUCTION_COST = 2, MISPREDICTION_COST = 3, STALL_COST = 12, SET_UP_COST = 6,
+                    MOST_COST_RATIO = 0.85,
                     LATENCY = 3.5, // Of a float that a loop carries.
     USUAL_TRIPS = 16,              // Of a loop whose count is not known.
     COMPILER_GAIN = 2.5;           // On a loop that the C compiler vectorises.
@@ -152,7 +152,8 @@ static double plain_op_cost(const Estimator *estimator, const Op *op) {
 double expected_runs(const Op *op) {
     if (op->code == OP_IF)
         return 0.5;
-    if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) && ir_is_constant(op_operand(op, 1)))
+    if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) &&
+        ir_is_constant(op_operand(op, 1)))
         return (double)(integer_value(op_operand(op, 1)) - integer_value(op_operand(op, 0)));
     return USUAL_TRIPS;
 }
@@ -163,7 +164,7 @@ static double iteration_cost(const Estimator *estimator, const Op *loop) {
         body = fmax(body, LATENCY);
     if (estimator->in_lanes)
         return body * (diverges(estimator->shape, loop) ? 2 : 1);
-    return body / (loop->code == OP_FOR && is_simple_stream(loop) ? COMPILER_GAIN : 1);
+    return body / (compilers_vectorize(loop) ? COMPILER_GAIN : 1);
 }
 
 static double loop_cost(const Estimator *estimator, const Op *loop) {
@@ -205,7 +206,8 @@ static double region_cost(const Estimator *estimator, const Region *region) {
 double cycles_saved(const LoopDraft *draft, const Shape *shape) {
     const Op *loop = draft->spread.loop;
     double scalar = iteration_cost(&(Estimator){draft, shape, false}, loop);
-    double lanes = iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
+    double lanes =
+        iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
         lanes = fmax(lanes, LATENCY);
     double trips = expected_runs(loop), saving = trips * (scalar - lanes);

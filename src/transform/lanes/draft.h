@@ -59,7 +59,7 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 
 int choose_width(const Op *loop);
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
-double expected_runs(const Op *op); // Of each of its regions, each time that the op runs.
+double expected_runs(const Op *op);       // Of each of its regions, each time that the op runs.
 // On one run of the loop. It is 0 unless the gain is clear.
 double cycles_saved(const LoopDraft *draft, const Shape *shape);
 

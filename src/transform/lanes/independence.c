@@ -58,28 +58,7 @@ static AccessList shared_accesses(const LoopDraft *draft, const Shape *shape) {
     return accesses;
 }
 
-// The argument of the function that the place is reached from, through any pointers, or null.
-static const Value *root_argument(const Place *place) {
-    if (place->origin_count != 1)
-        return NULL;
-    Value *origin = place->origins[0];
-    if (origin->kind == VALUE_ARGUMENT)
-        return origin;
-    if (!ir_defined_by(origin, OP_LOAD))
-        return NULL;
-    Place holder = place_at(op_operand(origin->op, 0));
-    return root_argument(&holder);
-}
-
-// The shadows that a caller passes are apart from the memory that they are shadows of.
-static bool is_shadow_and_primal(const Place *x, const Place *y) {
-    const Value *first = root_argument(x), *second = root_argument(y);
-    return first && second && first->is_shadow != second->is_shadow;
-}
-
 static bool may_be_same_memory(Aliases *aliases, const Access *write, const Access *other) {
-    if (is_shadow_and_primal(&write->place, &other->place))
-        return false;
     if (other->writes)
         return may_alias(aliases, &write->place, &other->place);
     MemoryEffect effect = {.op = write->op, .written = write->place, .writes = true};

@@ -106,12 +106,16 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
     if (obstacle || vectorizer->drafts_left-- <= 0)
         return obstacle ? obstacle : "the function has too many loops";
     ir_number(vectorizer->function->body);
-    if (compilers_vectorize(loop))
-        return "it is left to the C compiler";
+    bool is_left = compilers_vectorize(loop);
     LoopDraft draft = open_draft(vectorizer, loop);
     obstacle = complete_draft(&draft);
     *saving = obstacle ? 0 : cycles_saved(&draft, spread_shape(&draft.spread));
     abandon_spread(&draft.spread);
+    if (is_left && !obstacle) {
+        loop->flags &= ~(unsigned)OP_DOWNWARD; // Compilers do better with one that runs upward.
+        *saving = 0;
+        return "it is left to the C compiler";
+    }
     return obstacle || *saving > 0 ? obstacle : "that would be no faster";
 }
 
@@ -160,7 +164,8 @@ static void carry_out(Vectorizer *vectorizer, Verdict verdict) {
 
 void vectorize_loops(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 };
-    Vectorizer vectorizer = {logic, function, .drafts_left = MOST_WORK / region_size(function->body)};
+    Vectorizer vectorizer = {logic, function,
+                             .drafts_left = MOST_WORK / region_size(function->body)};
     choose_in_region(&vectorizer, function->body);
     FOR_EACH (const Verdict, verdict, vectorizer.verdicts)
         carry_out(&vectorizer, *verdict);
