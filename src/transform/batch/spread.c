@@ -35,6 +35,7 @@ static void copy_body(Spread *spread, Builder *b) {
 
 Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value *condition) {
     Spread spread = {.logic = logic, .function = function, .width = width, .loop = loop};
+    spread.before = loop->previous;
     Builder b = builder_before(logic->module, loop);
     Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     Value *zero = ir_zero(b.module, lower->type);
@@ -91,4 +92,7 @@ void widen_spread(Spread *spread) {
     op_set_operand(spread->loop, 0, boundary(spread, &b, spread->group_count));
 }
 
-void abandon_spread(Spread *spread) { op_erase(spread->guard); }
+void abandon_spread(Spread *spread) {
+    while (spread->loop->previous != spread->before)
+        op_erase(spread->loop->previous);
+}

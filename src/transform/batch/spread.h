@@ -20,6 +20,7 @@ typedef struct {
     Function *function;
     int width;
     Op *loop;
+    Op *before; // What came before it; all that lies between is new.
     Op *guard;  // An IF that holds the draft, and runs if there is a whole group.
     Op *lanes;  // The outer loop. Its counter is the lane's number.
     Op *groups; // It carries what the loop does; the caller connects the results.

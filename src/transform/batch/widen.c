@@ -218,7 +218,7 @@ static const char *op_obstacle(const Op *op, const Region *root) {
 }
 
 const char *widening_obstacle(const Region *region) {
-    enum { MOST_STACK_BYTES = 16 * 1024, MOST_REPEATED_OPS = 1000 };
+    enum { MOST_STACK_BYTES = 16 * 1024, MOST_REPEATED_OPS = 600 };
     int64_t stack_bytes = 0;
     int repeated_ops = 0; // Those that may be written out for each lane.
     FOR_EACH_NESTED_OP (op, region) {

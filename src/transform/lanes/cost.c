@@ -30,16 +30,17 @@ static bool carries_float(const Op *loop) {
 // Two vectors at a time hide the latency of what inner loops carry, and make branches easier to
 // predict. Otherwise a large body needs the registers.
 int choose_width(const Op *loop) {
-    enum { SMALL_BODY = 24 };
+    enum { SMALL_BODY = 24, LARGE_BODY = 150 };
+    int size = region_size(loop->regions[0]);
     int64_t widest = 4;
     bool has_chain = false;
     FOR_EACH_NESTED_OP (op, loop->regions[0]) {
-        has_chain |= (op_is_loop(op) && carries_float(op)) || op->code == OP_IF;
+        has_chain |= (op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY);
         if (op->results.count && is_float(op_result(op)->type) &&
             type_size(op_result(op)->type) > 4)
             widest = 8;
     }
-    bool is_doubled = has_chain || region_size(loop->regions[0]) <= SMALL_BODY;
+    bool is_doubled = has_chain || size <= SMALL_BODY;
     return (int)(VECTOR_BYTES / widest) * (is_doubled ? 2 : 1);
 }
 

@@ -267,7 +267,8 @@ const char *separate_sums(LoopDraft *draft) {
         ir_store(&before, variable, carried.initial);
         PUSH(module->context, draft->sums, variable);
         Chain chain;
-        find_chain(&chain, module->context, groups, position);
+        if (!find_chain(&chain, module->context, groups, position))
+            return "it carries a value that is not a sum";
         if (may_be_reordered(&chain)) {
             Builder after = builder_after(module, groups);
             op_set_operand(groups, loop_first_initial(groups) + position++,
