@@ -35,7 +35,8 @@ int choose_width(const Op *loop) {
     int64_t widest = 4;
     bool has_chain = false;
     FOR_EACH_NESTED_OP (op, loop->regions[0]) {
-        has_chain |= (op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY);
+        has_chain |=
+            (op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY);
         if (op->results.count && is_float(op_result(op)->type) &&
             type_size(op_result(op)->type) > 4)
             widest = 8;
@@ -104,8 +105,11 @@ static double pieces(const Estimator *estimator, const Type *type) {
     return fmax(1, (double)(width * type_size(type)) / VECTOR_BYTES);
 }
 
-// A vector that overlaps part of one that was just stored has to wait for it.
-static bool straddles_store(const Op *access) {
+// A vector that overlaps part of one that was just stored has to wait for it. Sums that run
+// once in each group are gathered later, and do not.
+static bool straddles_store(const Estimator *estimator, const Op *access) {
+    if (access->code == OP_ACCUMULATE && op_enclosing(access) == estimator->draft->spread.groups)
+        return false;
     Address address = address_of(op_operand(access, 0));
     FOR_EACH_OP (op, access->parent) {
         if (!is_access(op) || op->code == OP_LOAD)
@@ -131,7 +135,7 @@ static double access_cost(const Estimator *estimator, const Op *op) {
     }
     if (!is_masked(shape, op) &&
         is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
-        return vectors * (scalar_cost(op) + (straddles_store(op) ? STALL_COST : 0));
+        return vectors * (scalar_cost(op) + (straddles_store(estimator, op) ? STALL_COST : 0));
     return shape->width * (masking + (op->code == OP_LOAD ? GATHER_COST : 1.2 * STORE_COST));
 }
 

@@ -93,10 +93,13 @@ typedef struct {
 static LoopDraft open_draft(Vectorizer *vectorizer, Op *loop) {
     Module *module = vectorizer->logic->module;
     vectorizer->is_changed = true;
-    return (LoopDraft){.spread = open_spread(vectorizer->logic, vectorizer->function, loop,
-                                             choose_width(loop), NULL),
+    ir_number(vectorizer->function->body);
+    LoopDraft draft = {.overlap = test_overlap(module, loop),
                        .module = module,
                        .aliases = {.context = module->context}};
+    draft.spread = open_spread(vectorizer->logic, vectorizer->function, loop, choose_width(loop),
+                               draft.overlap.condition);
+    return draft;
 }
 
 // Sets the cycles that lanes would save on one run of the loop, or gives an obstacle.
@@ -111,7 +114,7 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
     obstacle = complete_draft(&draft);
     *saving = obstacle ? 0 : cycles_saved(&draft, spread_shape(&draft.spread));
     abandon_spread(&draft.spread);
-    if (is_left && !obstacle) {
+    if (is_left && !obstacle && !draft.overlap.condition) {
         loop->flags &= ~(unsigned)OP_DOWNWARD; // Compilers do better with one that runs upward.
         *saving = 0;
         return "it is left to the C compiler";
@@ -169,6 +172,9 @@ void vectorize_loops(Logic *logic, Function *function) {
     choose_in_region(&vectorizer, function->body);
     FOR_EACH (const Verdict, verdict, vectorizer.verdicts)
         carry_out(&vectorizer, *verdict);
-    if (vectorizer.is_changed)
+    if (!vectorizer.is_changed)
+        return;
+    tidy_function(logic->module, function, logic->level);
+    if (gather_neighbours(logic->module, function))
         tidy_function(logic->module, function, logic->level);
 }
