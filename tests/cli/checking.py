@@ -90,12 +90,16 @@ class Causes(CheckTest):
         found = self.check(source, "-f", "f", "--rule", "vjp:g=g_vjp", status=1)["f"]
         self.assertEqual([cause["line"] for cause in found["causes"]], [2])
 
-    def test_a_rule_with_a_wrong_value(self):
-        source = """double g(double x) { return x * x; }
-            double h(double x, double d_x, double *d) { *d = 2 * x * d_x; return x * x + 1; }
-            double f(double x) { return g(x); }"""
-        found = self.check(source, "-f", "f", "--rule", "jvp:g=h", status=1)["f"]
-        self.assertFalse(found["primal"]["ok"])
+    def test_a_primal_that_differs(self):
+        source = """static double f(double x) {
+            #ifdef __ADC__
+                x += 1;
+            #endif
+                return x;
+            }"""
+        found = self.check(source, "-f", "f", "--set", "x=2", status=1)["f"]
+        self.assertEqual([found["primal"][key] for key in ("ok", "value", "reference")],
+                         [False, 3, 2])
 
     def test_a_rule_for_reverse_mode_alone(self):
         source = """void g(const double *x, double *y) { *y = *x * *x; }

@@ -7,7 +7,7 @@
 
 enum { DEFAULT_TIMEOUT_SECONDS = 10 };
 
-static const char *const runtime_flags[] = {"-O1", "-w", "-std=gnu11", "-D_DEFAULT_SOURCE",
+static const char *const runtime_flags[] = {"-Og", "-w", "-std=gnu11", "-D_DEFAULT_SOURCE",
                                             "-fno-fast-math"};
 
 // The linker drops what the check does not reach, such as a `main` that calls other files.

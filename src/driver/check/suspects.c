@@ -66,7 +66,7 @@ static Suspect suspect_call(const Activity *activity, const Op *call) {
     Context *context = activity->program->module->context;
     const Function *callee =
         op_callee(call)->original ? op_callee(call)->original : op_callee(call);
-    if (callee->rules && is_differentiated_call(activity, call))
+    if (callee->rules && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_COMPONENTS = 100, SAMPLED_COMPONENTS = 16, FEWEST_COMPONENTS = 4 };
+enum { MOST_COMPONENTS = 100, SAMPLED_COMPONENTS = 8, FEWEST_COMPONENTS = 2 };
 
 typedef struct {
     Findings findings;
@@ -322,12 +322,17 @@ static void sample_root(Check *check, Direction root, size_t sample_size) {
                                    (size_t)adc_draw(&check->random, (Range){0, (double)count - 2}));
 }
 
+// A component takes ten calls or more.
+static size_t choose_sample_size(const Check *check) {
+    const double quick_seconds = 0.001, slow_seconds = 0.005;
+    if (check->findings.inputs <= MOST_COMPONENTS && check->seconds < quick_seconds)
+        return MOST_COMPONENTS;
+    return check->seconds < slow_seconds ? SAMPLED_COMPONENTS : FEWEST_COMPONENTS;
+}
+
 static void check_inputs(Check *check) {
-    const double slow_seconds = 0.05;
     Places inputs = check->caller.arguments.inputs;
-    size_t sample_size = check->seconds > slow_seconds     ? FEWEST_COMPONENTS
-                         : inputs.count <= MOST_COMPONENTS ? MOST_COMPONENTS
-                                                           : SAMPLED_COMPONENTS;
+    size_t sample_size = choose_sample_size(check);
     for (size_t first = 0, end = 0; first < inputs.count; first = end) {
         while (end < inputs.count && inputs.items[end]->root == inputs.items[first]->root)
             end++;
