@@ -72,14 +72,19 @@ static const Expression *indexed(Printer *p, const Op *op) {
                           make_binary(p->unit, type, first, back ? "-" : "+", back ? back : index));
 }
 
+static bool is_lone_object(const Value *pointer) {
+    const Op *take = ir_defined_by(pointer, OP_TAPE_TAKE);
+    return take ? ir_is_integer(op_operand(take, 1), 1)
+                : pointer->kind == VALUE_RESULT && op_is_allocation(pointer->op);
+}
+
 // A pointer to all the elements from some fixed row on looks like that row. Compilers take a
 // subscript of a row to stay within it, so one that may not is written on a cast.
 static bool may_leave_row(const Op *decay) {
     const Value *row = op_operand(decay, 0);
     const Op *index = ir_defined_by(row, OP_INDEX);
     if (row->kind == VALUE_GLOBAL || ir_defined_by(row, OP_FIELD) ||
-        (index && !ir_is_constant(op_operand(index, 1))) ||
-        (row->kind == VALUE_RESULT && op_is_allocation(row->op)))
+        (index && !ir_is_constant(op_operand(index, 1))) || is_lone_object(row))
         return false;
     FOR_EACH_USE (use, op_result(decay))
         if (use->user->code == OP_INDEX &&

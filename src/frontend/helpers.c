@@ -126,8 +126,8 @@ static Operand lower_lanewise(Lowering *lowering, CXCursor expansion, Opcode cod
     CXCursor block = cursor_children(context, strip_expression(lowering, expansion)).items[0];
     CursorList statements = cursor_children(context, block);
     Operand result = lane_operand(lowering, value_type(lowering, expansion));
-    Operand vectors[2];
     int count = op_info[code].operand_count;
+    Operand *vectors = NEW_ARRAY(context, Operand, count);
     for (int i = 0; i < count; i++) {
         CXCursor variable = cursor_children(context, statements.items[i]).items[0];
         vectors[i] = convert_operand(

@@ -15,7 +15,7 @@ double f_grad(INPUT *x, double *d_x) {
     double value = f_split_forward(x, lanes, &tape);
     f_split_reverse(tape, (const double[]){3, 2});
     f_split_free(tape);
-    for (int i = 0; i < COUNT; i++)
+    for (long i = 0; i < COUNT; i++)
         d_x[i] += lanes[2 * i] - lanes[2 * i + 1];
     return value;
 }

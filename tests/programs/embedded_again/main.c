@@ -5,6 +5,9 @@
 #include "check.h"
 
 int call_count(void);
+double all(double x, double direction, double *second, double *third, double *first,
+           double *d_first, double *seed, double *d_seed, int n, double weight, double d_weight,
+           double *d_return);
 
 int main(void) {
     double first = 0, second = 0, third = 0, seed = 1, unused[3] = {0};

@@ -15,6 +15,14 @@
 
 double first(int which, double x), second(int which, double x);
 double third(int which, double x), fourth(int which, double x);
+double f_hvp_jvp(int which, double x, double direction, double *d_x, double v_x, double *hv_x,
+                 double *d_hv_x, double *d_return);
+double f_jvp_jvp(int which, double x, double direction, const double *d_x, double *slopes,
+                 double *d_slopes, double *d_return);
+double f_jvp_grad(int which, double x, double *adjoint, const double *d_x, double *slopes,
+                  double *d_slopes);
+double first_by_split_jvp(int which, double x, double d_x, double *d_return);
+double first_by_split_grad(int which, double x, double *d_x);
 
 enum { THROUGH_GLOBAL = 6, IN_FLOAT = 7 };
 

@@ -14,6 +14,30 @@
 // adc: grad model.c exact.c -f arrays --rule split:squares=exact --name by_exact -o by_exact.c --header by_exact.h
 #include "check.h"
 
+struct ahead_tape;
+struct back_tape;
+struct arrays_vjp_tape;
+double scalars_grad(const double *x, double *d_x);
+double scalars_jvp(const double *x, const double *d_x, double *d_return);
+double scalars_hvp(const double *x, double *d_x, const double *v_x, double *hv_x);
+double scalars_jacobian(const double *x, double *jacobian);
+double scalars_hessian(const double *x, double *gradient, double *hessian);
+double ahead_forward(const double *x, const double *d_x, struct ahead_tape **tape);
+void ahead_tangent(struct ahead_tape *tape, double *d_return);
+void ahead_free(struct ahead_tape *tape);
+double back_forward(const double *x, double *d_x, struct back_tape **tape);
+void back_reverse(struct back_tape *tape, const double *d_return);
+void back_free(struct back_tape *tape);
+double arrays_grad(double a, double *d_a, double *x, double *d_x);
+double by_exact(double a, double *d_a, double *x, double *d_x);
+double arrays_jvp(double a, double d_a, double *x, double *d_x, double *d_return);
+double arrays_hvp(double a, double *d_a, double v_a, double *hv_a, double *x, double *d_x,
+                  double *v_x, double *hv_x);
+double arrays_vjp_forward(double a, double *x, double *d_x, struct arrays_vjp_tape **tape);
+void arrays_vjp_reverse(struct arrays_vjp_tape *tape, double *d_a, double d_return);
+void arrays_vjp_free(struct arrays_vjp_tape *tape);
+double clipped_grad(const double *x, double *d_x);
+
 #define CHECK_PAIR(got, first, second) (CHECK_EQUAL((got)[0], first), CHECK_EQUAL((got)[1], second))
 
 // At (2, 3), 7 x^2 y + 2 x y has the gradient (90, 32) and the Hessian (42, 30; 30, 0).
