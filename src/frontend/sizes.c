@@ -211,7 +211,7 @@ void bind_parameter_notes(Program *program, Unit *unit, ParameterNoteList notes,
                           Directives *directives) {
     FOR_EACH (const ParameterNote, note, notes) {
         BoundDirective binding = bind_note(program, unit, note);
-        if (!note->is_bound || binding.argument->body)
+        if (!note->is_bound || (binding.argument && binding.argument->body))
             PUSH(program->context, directives->bindings, binding);
     }
     if (notes.count)

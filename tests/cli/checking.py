@@ -146,11 +146,30 @@ class Differences(CheckTest):
             double inner_float(double x) { return expf((float)x) * 3; }
             double stairs(double x) { return floor(50 * x) + x; }
             long double wide(long double x) { return expl(x); }
+            float long_sum(const float a[20000]) {
+                float sum = 0;
+                for (int i = 0; i < 20000; i++) sum += a[i] * a[i];
+                return sum;
+            }
             float many(const float a[300]) {
                 float sum = 0;
                 for (int i = 0; i < 300; i++) sum += fmaxf(a[i] - 0.4f, 0) * sinf(a[i]);
                 return sum;
             }""")
+
+    def test_noise_is_no_mismatch(self):
+        source = """float f(const float a[50]) {
+                float sum = 0, squares = 0;
+                for (int i = 0; i < 50; i++) {
+                    sum += a[i] + 30;
+                    squares += (a[i] + 30) * (a[i] + 30);
+                }
+                return squares / 50 - sum * sum / 2500;
+            }"""
+        self.write("f.c", source)
+        for seed in "12":
+            found = json.loads(self.run_adc("check", "f.c", "--json", "--seed", seed).stdout)
+            self.assertIn(found["functions"][0]["status"], ("ok", "inconclusive"))
 
     def test_each_input_has_its_own_step(self):
         found = self.check(MATH + "double f(double a, double b, double c) {"
@@ -161,7 +180,7 @@ class Differences(CheckTest):
     def test_kinks_and_minima(self):
         found = self.check(MATH + """double hinge(double x) { return fmax(x, 0); }
             double near(double x) { return fabs(x - 1e-7); }
-            double bowl(double x) { return x * x; }
+            double bowl(double x) { return 1e4 + x * x; }
             double cubic(double x) { return x * x * x; }""", "--set", "x=0")
         self.assertEqual([one["kinks"] for one in found.values()], [1, 0, 0, 0])
 

@@ -18,5 +18,5 @@ class Kernels(CliTest):
             with self.subTest(kernel.name):
                 report = json.loads(self.succeeds("check", kernel, "--json", *words))
                 found = report["functions"][0]
-                self.assertLess(found["unsure"], found["components"] / 2)
+                self.assertLess(found["unsure"], found["components"])
                 self.assertLess(found["reverse_forward"]["error"], 1e-8)

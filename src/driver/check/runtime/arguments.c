@@ -164,13 +164,15 @@ static Stage stage_of(const Shape *pointer) {
 
 static void lay_out(Layout *layout, const Place *place);
 
-static void lay_out_elements(Layout *layout, const Place *parent, char *primal, char *shadow,
+// `start` has the addresses of the first.
+static void lay_out_elements(Layout *layout, const Place *parent, const Place *start,
                              size_t count) {
     const Shape *shape = parent->shape->part;
     Place *elements = adc_allocate(count, sizeof *elements);
     for (size_t i = 0; i < count; i++) {
         size_t offset = i * shape->size;
-        elements[i] = (Place){parent, shape, i, parent->root, primal + offset, shadow + offset};
+        elements[i] =
+            (Place){parent, shape, i, parent->root, start->primal + offset, start->shadow + offset};
         lay_out(layout, &elements[i]);
     }
 }
@@ -192,7 +194,7 @@ static void lay_out(Layout *layout, const Place *place) {
     else if (shape->kind == SHAPE_FUNCTION)
         shape->bind(&(void *){place->primal}, &(void *){place->shadow});
     else if (shape->kind == SHAPE_ARRAY)
-        lay_out_elements(layout, place, place->primal, place->shadow, shape->count);
+        lay_out_elements(layout, place, place, shape->count);
     else if (shape->kind == SHAPE_RECORD)
         lay_out_members(layout, place);
     else
@@ -211,7 +213,7 @@ static void follow(Layout *layout, const Place *pointer) {
     char *shadow = add_block(layout, size, pointer, false);
     memcpy(pointer->primal, (const void *)&primal, sizeof primal);
     memcpy(pointer->shadow, (const void *)&shadow, sizeof shadow);
-    lay_out_elements(layout, pointer, primal, shadow, count);
+    lay_out_elements(layout, pointer, &(Place){.primal = primal, .shadow = shadow}, count);
 }
 
 static void follow_pointers(Layout *layout) {

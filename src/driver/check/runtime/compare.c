@@ -211,7 +211,9 @@ static void compare_channel(const Check *check, Direction direction, size_t chan
     Judgement judgement = check->judgements[channel];
     bool is_output = channel < check->findings.outputs;
     Worst *worst = &probe->worst[is_output ? COMPARE_FORWARD : COMPARE_REVERSE];
-    probe->verdict = judgement.verdict > probe->verdict ? judgement.verdict : probe->verdict;
+    // Among many outputs, some always move too little to tell; it is their sum that counts.
+    if (judgement.verdict > probe->verdict && !(is_output && judgement.verdict == VERDICT_UNSURE))
+        probe->verdict = judgement.verdict;
     probe->has_confirmed |=
         judgement.verdict == VERDICT_CONFIRMED || judgement.verdict == VERDICT_KINK;
     Worst found = finding_along(check, direction, check->claims[channel],
@@ -282,7 +284,7 @@ static void check_component(Check *check, size_t input) {
 
 // A direction that is wrong is halved until one component is left. If none is, the differences were
 // misled, as they are by several kinks at once.
-static void check_direction(Check *check, Direction whole) {
+static Verdict check_direction(Check *check, Direction whole) {
     Probe probe = probe_along(check, whole), part = probe;
     Direction direction = whole;
     while (is_wrong(&part) && direction.end - direction.first > 1) {
@@ -301,6 +303,13 @@ static void check_direction(Check *check, Direction whole) {
     }
     keep(check, whole, &probe);
     check->findings.directions++;
+    return probe.verdict;
+}
+
+// With all of its components uphill, a direction moves the outputs far enough to outweigh noise.
+static void turn_uphill(Check *check, Direction direction) {
+    for (size_t i = direction.first; i < direction.end; i++)
+        check->rates[i] = copysign(check->rates[i], check->gradients[0][i]);
 }
 
 // ---- One point ----
@@ -314,7 +323,10 @@ static void sample_root(Check *check, Direction root, size_t sample_size) {
             check_component(check, i);
         return;
     }
-    check_direction(check, root);
+    if (check_direction(check, root) == VERDICT_UNSURE) {
+        turn_uphill(check, root);
+        check_direction(check, root);
+    }
     check_component(check, root.first);
     check_component(check, root.end - 1);
     for (size_t i = 2; i < share; i++)

@@ -28,11 +28,14 @@ typedef struct {
 
 typedef struct {
     double slope, uncertainty, kink;
+    double step, steepness; // Of its rung.
 } Estimate;
 
 typedef struct {
     Rung above, middle; // The last two.
-    double steepness;   // The larger of the two slopes on the first rung.
+    double steepness;   // Of the first rung.
+    double least_move;  // Of those that are not zero.
+    double last_noise;  // In the value, as the last estimate saw it.
     bool has_moved, is_settled;
     Estimate agreeing, disagreeing; // The least uncertain of each.
     double size;                    // Of the channel's value.
@@ -69,6 +72,7 @@ static bool measure_rises(const Descent *descent, const Direction *direction, do
 }
 
 // A value that does not move may be the difference of larger ones, which are taken to be about 1.
+// If it moved on a longer step, it may move by no less than it did then.
 static Rung make_rung(const Descent *descent, size_t index, Ladder ladder) {
     const Channel *channel = &descent->channels[index];
     double ahead = descent->rises[0][index], behind = descent->rises[1][index];
@@ -80,10 +84,15 @@ static Rung make_rung(const Descent *descent, size_t index, Ladder ladder) {
     rung.kink = (ratio * rung.bend - channel->middle.bend) / (ratio - 1);
     double size = rung.is_flat ? fmax(channel->size, 1) : channel->size + fabs(ahead);
     rung.rounding = descent->point->epsilon * size / ladder.step;
+    if (rung.is_flat && channel->has_moved && descent->claims[index] != 0)
+        rung.rounding = fmax(rung.rounding, channel->least_move / ladder.step);
     return rung;
 }
 
 // ---- Judging ----
+
+// The larger of the two slopes.
+static double steepness_of(const Rung *rung) { return fabs(rung->central) + fabs(rung->bend); }
 
 // At a kink the two slopes stay as far apart on every rung. Around a value that is out of line with
 // its neighbours they diverge, which excuses nothing.
@@ -92,24 +101,38 @@ static double steady_kink(const Rung *upper, const Rung *lower) {
     return is_steady ? fabs(upper->kink) + fabs(upper->kink - lower->kink) : 0;
 }
 
-static Estimate estimate_middle(const Channel *channel, const Rung *below) {
+static Estimate estimate_middle(const Channel *channel, const Rung *below, double step) {
     const Rung *middle = &channel->middle;
     double upward = fabs(middle->slope - channel->above.slope);
     double downward = fabs(middle->slope - below->slope);
     double error = (upward > downward || isnan(upward) ? upward : downward) + middle->rounding;
-    return (Estimate){middle->slope, safety * error, steady_kink(middle, below)};
+    return (Estimate){middle->slope, safety * error, steady_kink(middle, below), step,
+                      steepness_of(middle)};
 }
 
-static double scale_of(const Channel *channel, double claim, Estimate estimate) {
-    return fmax(fmax(fabs(claim), fabs(estimate.slope)), channel->steepness);
+// A slope of about zero is measured against those on its two sides.
+static double scale_of(double claim, Estimate estimate) {
+    return fmax(fmax(fabs(claim), fabs(estimate.slope)), estimate.steepness);
 }
 
+// Noisy rungs may line up by chance. So one that disagrees is taken to have the noise that was seen
+// just above it, and all that is seen below.
 static void weigh(Channel *channel, double claim, Estimate estimate, double tolerance) {
+    Estimate *disagreeing = &channel->disagreeing;
+    double noise = estimate.uncertainty * estimate.step, noise_above = channel->last_noise;
+    channel->noise = fmin(channel->noise, noise);
+    channel->last_noise = noise;
+    if (estimate.step < disagreeing->step)
+        disagreeing->uncertainty = fmax(disagreeing->uncertainty, noise / disagreeing->step);
+
     double gap = fabs(claim - estimate.slope);
     double allowed = estimate.uncertainty + tolerance * fmax(fabs(claim), fabs(estimate.slope));
+    bool agrees = gap <= allowed + estimate.kink;
     if (gap <= allowed)
         estimate.kink = 0;
-    Estimate *best = gap <= allowed + estimate.kink ? &channel->agreeing : &channel->disagreeing;
+    if (!agrees)
+        estimate.uncertainty = fmax(noise, noise_above / safety) / estimate.step;
+    Estimate *best = agrees ? &channel->agreeing : disagreeing;
     if (estimate.uncertainty + estimate.kink < best->uncertainty + best->kink)
         *best = estimate;
     channel->is_settled = gap <= allowed && estimate.uncertainty <= tolerance * fabs(claim);
@@ -122,14 +145,14 @@ static bool add_rung(const Descent *descent, size_t index, Ladder ladder, int de
     if (channel->is_settled || isnan(claim))
         return true;
     Rung rung = make_rung(descent, index, ladder);
-    Estimate estimate = estimate_middle(channel, &rung);
+    Estimate estimate = estimate_middle(channel, &rung, ladder.step * ladder.ratio);
     if (isnan(channel->steepness) && isfinite(rung.central))
-        channel->steepness = fabs(rung.central) + fabs(rung.bend);
+        channel->steepness = steepness_of(&rung);
     channel->has_moved |= !rung.is_flat;
-    if (isfinite(estimate.uncertainty)) {
+    if (!rung.is_flat)
+        channel->least_move = fmin(channel->least_move, steepness_of(&rung) * ladder.step);
+    if (isfinite(estimate.uncertainty))
         weigh(channel, claim, estimate, adc_tolerance(descent->point->epsilon));
-        channel->noise = fmin(channel->noise, estimate.uncertainty * ladder.step * ladder.ratio);
-    }
     channel->above = channel->middle;
     channel->middle = rung;
     return channel->is_settled || (claim == 0 && !channel->has_moved && depth > 0);
@@ -163,7 +186,7 @@ static Verdict verdict_of(const Channel *channel, double claim, double epsilon) 
     if (!channel->is_settled && gap > 2 * disagreeing.uncertainty + disagreeing.kink &&
         gap < 2 * agreeing.uncertainty)
         return VERDICT_WRONG;
-    if (agreeing.uncertainty <= sqrt(adc_tolerance(epsilon)) * scale_of(channel, claim, agreeing))
+    if (agreeing.uncertainty <= sqrt(adc_tolerance(epsilon)) * scale_of(claim, agreeing))
         return agreeing.kink > 0 ? VERDICT_KINK : VERDICT_CONFIRMED;
     bool is_rounding =
         fmax(fabs(claim), channel->steepness / 1000) <= 16 * epsilon * fmax(channel->size, 1);
@@ -174,7 +197,7 @@ static Judgement conclude(const Channel *channel, double claim, double epsilon) 
     Verdict verdict = verdict_of(channel, claim, epsilon);
     Estimate estimate = verdict == VERDICT_WRONG ? channel->disagreeing : channel->agreeing;
     double scale = verdict == VERDICT_WRONG ? fmax(fabs(claim), fabs(estimate.slope))
-                                            : scale_of(channel, claim, estimate);
+                                            : scale_of(claim, estimate);
     double gap = fmax(fabs(claim - estimate.slope) - estimate.kink, 0);
     double noise = isfinite(channel->noise) ? channel->noise : 0;
     return (Judgement){verdict, estimate.slope, estimate.uncertainty,
@@ -193,9 +216,10 @@ static double channel_size(const Descent *descent, size_t index) {
 }
 
 static void start_channels(const Descent *descent) {
-    const Estimate none = {NAN, INFINITY, 0};
+    const Estimate none = {.slope = NAN, .uncertainty = INFINITY, .step = 1};
     for (size_t i = 0; i < descent->count; i++)
         descent->channels[i] = (Channel){.steepness = NAN,
+                                         .least_move = INFINITY,
                                          .agreeing = none,
                                          .disagreeing = none,
                                          .size = channel_size(descent, i),
