@@ -92,17 +92,25 @@ static bool is_sure_use(const Usage *usage, const Use *use) {
     return !callee || is_sure(usage, callee->body->arguments.items[use->position - 1]);
 }
 
+static bool lies_in_span(const Op *op, const Op *first, const Op *last) {
+    return first->index <= op->index && op->index <= last->last_index;
+}
+
 static bool is_surely_used_in(const Usage *usage, const Value *value, const Region *region) {
     const Op *tried = NULL;
     FOR_EACH_USE (use, value) {
-        const Op *holder = op_ancestor_in(use->user, region);
-        if (!holder || !is_active_use(usage->activity, use))
+        if (!lies_in_span(use->user, region->first, region->last) ||
+            (tried && lies_in_span(use->user, tried, tried) && use->user != tried) ||
+            !is_active_use(usage->activity, use))
             continue;
+        const Op *holder = op_ancestor_in(use->user, region);
         if (holder == use->user && is_sure_use(usage, use))
             return true;
-        if (holder == use->user || holder == tried || !runs_surely(usage, holder))
+        if (holder == use->user)
             continue;
         tried = holder;
+        if (!runs_surely(usage, holder))
+            continue;
         bool always_runs = holder->code == OP_LOOP;
         if (holder->code != OP_FOR && is_surely_used_in(usage, value, holder->regions[0]) &&
             (always_runs || is_surely_used_in(usage, value, holder->regions[1])))

@@ -6,6 +6,9 @@
 
 #include <signal.h>
 #include <stdio.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 typedef enum { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE } ExitStatus;
 
@@ -91,6 +94,9 @@ int main(int argc, char **argv) {
     // A write that would raise one of these fails instead, so that the drafts are removed.
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+#ifdef M_TOP_PAD
+    mallopt(M_TOP_PAD, 32 << 20); // Or libclang's heap grows by one system call for each page.
+#endif
 
     Program program = {.argc = argc, .argv = argv};
     ExitStatus status = run(&program);

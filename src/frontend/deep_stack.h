@@ -7,4 +7,8 @@
 // Unwinds if `action(state)` does.
 void run_on_deep_stack(Context *context, void (*action)(void *state), void *state);
 
+// Runs `work(state)` here and on up to `count - 1` more such stacks, as processors allow, and waits
+// for them all. It must not touch the context.
+void run_on_several_threads(Context *context, void (*work)(void *state), void *state, int count);
+
 #endif

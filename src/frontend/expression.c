@@ -7,7 +7,7 @@
 #include <string.h>
 
 // Well within the stack that the frontend runs on.
-enum { DEEPEST_EXPRESSION = 150000 };
+enum { DEEPEST_EXPRESSION = 50000 };
 
 static Operand lower_unconverted(Lowering *lowering, CXCursor expression);
 
@@ -253,7 +253,7 @@ static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
     Location outer = locate(lowering, landmark(lowering, expression));
     if (++lowering->depth > DEEPEST_EXPRESSION)
         refuse(lowering, "split it into several statements",
-               "this expression is nested too deeply");
+               "this expression is more than %d operators deep", DEEPEST_EXPRESSION);
     require_supported_type(lowering, expression);
     operand = lower_by_kind(lowering, expression);
     lowering->depth--;

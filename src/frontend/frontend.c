@@ -12,7 +12,6 @@ typedef struct {
     Program *program;
     SourceInputList inputs;
     Directives *directives;
-    CXIndex index;
 } Reading;
 
 static void lower_definitions(Program *program) {
@@ -31,8 +30,10 @@ static void read_inputs(void *state) {
     Program *program = reading->program;
     ParameterNoteList *notes =
         NEW_ARRAY(program->context, ParameterNoteList, reading->inputs.count);
-    for (int i = 0; i < reading->inputs.count; i++) {
-        Unit *unit = unit_parse(&program->files, reading->index, reading->inputs.items[i]);
+    UnitList units = start_units(program->context, reading->inputs);
+    for (int i = 0; i < units.count; i++) {
+        Unit *unit = units.items[i];
+        unit_finish(&program->files, unit);
         notes[i] = add_size_functions(&program->files, unit, reading->directives);
         program_add_unit(program, unit);
     }
@@ -54,8 +55,7 @@ Program *parse_program(Context *context, SourceInputList inputs, Directives *dir
                                   .table = program->module->types,
                                   .files = &program->files,
                                   .keeps_unnamed_apart = is_embedded};
-    Reading reading = {program, inputs, directives, clang_createIndex(0, 0)};
-    context_defer(context, clang_disposeIndex, reading.index);
+    Reading reading = {program, inputs, directives};
     run_on_deep_stack(context, read_inputs, &reading);
     return program;
 }

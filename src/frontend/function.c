@@ -1,7 +1,7 @@
 // function.c: gives a function its body, or the reason why it cannot have one.
 #include "frontend/lowering.h"
 
-// The later passes recurse over regions on a stack of the usual size.
+// Some later passes take time that grows with the square of the depth.
 enum { DEEPEST_NESTING = 2500 };
 
 typedef struct {

@@ -30,7 +30,7 @@ typedef struct {
     Module *module;
     FileTable files;
     TypeReader types;
-    ARRAY(Unit *) units;
+    UnitList units;
     SymbolEntry *externals;
     CursorMap symbols;         // By canonical declaration.
     ARRAY(Symbol *) defined;   // In source files, or used from outside; in order.

@@ -2,12 +2,20 @@
 #include "frontend/unit.h"
 
 #include "frontend/annotate_header.h"
+#include "frontend/chains.h"
+#include "frontend/deep_stack.h"
 #include "frontend/tokens.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct Parse {
+    CXTranslationUnit tree;
+    enum CXErrorCode error;
+};
 
 // ---- What libclang is given ----
 
@@ -70,11 +78,16 @@ static StringList arguments_for(Context *context, StringList flags) {
     return arguments;
 }
 
-static void dispose_tree(void *tree) { clang_disposeTranslationUnit(tree); }
+static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
 
-// `contents`, unless it is null, stands in for the file's.
-static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *contents,
-                               unsigned options) {
+static Parse *new_parse(Context *context) {
+    Parse *parse = NEW(context, Parse);
+    context_defer(context, dispose_parse, parse);
+    return parse;
+}
+
+// `contents`, unless it is null, stands in for the file's. Any thread may call this.
+static void run_clang(Parse *parse, const Unit *unit, const Text *contents, unsigned options) {
     struct CXUnsavedFile unsaved[COUNT_OF(built_in_headers) + 2];
     unsigned count = 0;
     for (int i = 0; i < COUNT_OF(built_in_headers); i++)
@@ -87,17 +100,25 @@ static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *c
     if (contents)
         unsaved[count++] = (struct CXUnsavedFile){unit->path, contents->bytes, contents->length};
 
-    CXTranslationUnit tree = NULL;
-    enum CXErrorCode error =
+    parse->error =
         clang_parseTranslationUnit2(unit->index, unit->path, unit->arguments.items,
-                                    unit->arguments.count, unsaved, count, options, &tree);
-    if (error == CXError_Crashed)
+                                    unit->arguments.count, unsaved, count, options, &parse->tree);
+}
+
+static CXTranslationUnit require_tree(Context *context, const Unit *unit, const Parse *parse) {
+    if (parse->error == CXError_Crashed)
         fail(context, (Location){0}, "Clang crashed on '%s'; is its code nested too deeply?",
              unit->path);
-    if (!tree)
+    if (!parse->tree)
         fail(context, (Location){0}, "Clang rejects the compiler flags given for '%s'", unit->path);
-    context_defer(context, dispose_tree, tree);
-    return tree;
+    return parse->tree;
+}
+
+static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *contents,
+                               unsigned options) {
+    Parse *result = new_parse(context);
+    run_clang(result, unit, contents, options);
+    return require_tree(context, unit, result);
 }
 
 // ---- What can go wrong ----
@@ -231,23 +252,66 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     return unit;
 }
 
-Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input) {
-    Context *context = files->context;
-    require_readable(context, input.path);
+static bool is_regular_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// An index is not safe to share between threads.
+static Unit *new_unit(Context *context, SourceInput input) {
     Unit *unit = NEW(context, Unit);
-    unit->index = index;
+    unit->index = clang_createIndex(0, 0);
+    context_defer(context, clang_disposeIndex, unit->index);
     unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
     unit->arguments = arguments_for(context, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
     unit->own_header_text =
         "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n";
+    if (is_regular_file(unit->path) && !may_have_overlong_chain(unit->path))
+        unit->early_parse = new_parse(context);
+    return unit;
+}
+
+typedef struct {
+    UnitList units;
+    atomic_int next;
+} ParseQueue;
+
+static void parse_from_queue(void *state) {
+    ParseQueue *queue = state;
+    for (int i; (i = queue->next++) < queue->units.count;) {
+        const Unit *unit = queue->units.items[i];
+        if (unit->early_parse)
+            run_clang(unit->early_parse, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+    }
+}
+
+UnitList start_units(Context *context, SourceInputList inputs) {
+    ParseQueue queue = {0};
+    FOR_EACH (const SourceInput, input, inputs)
+        PUSH(context, queue.units, new_unit(context, *input));
+    run_on_several_threads(context, parse_from_queue, &queue, inputs.count);
+    return queue.units;
+}
+
+static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
+    Context *context = files->context;
+    if (is_regular_file(unit->path))
+        refuse_overlong_chain(
+            files, parse(context, unit, NULL, CXTranslationUnit_SkipFunctionBodies), unit->path);
+    return parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+}
+
+void unit_finish(FileTable *files, Unit *unit) {
+    Context *context = files->context;
+    require_readable(context, unit->path);
     set_tree(files, unit,
-             parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
+             unit->early_parse ? require_tree(context, unit, unit->early_parse)
+                               : parse_with_care(files, unit));
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
     require_no_errors(files, unit->tree);
     unit->uses_openmp = uses_openmp(context, unit);
-    return unit;
 }
 
 // The text of the unit's file, and then a fresh line.

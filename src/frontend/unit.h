@@ -11,6 +11,7 @@ typedef struct {
 } Answer;
 
 typedef struct Macro Macro;
+typedef struct Parse Parse;
 
 // A translation unit without errors. It lives as long as the context.
 typedef struct {
@@ -23,10 +24,15 @@ typedef struct {
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
     Macro *macros;           // See pragmas.c; made on first use.
+    Parse *early_parse;      // Null if parsing waits for `unit_finish`.
 } Unit;
 
+typedef ARRAY(Unit *) UnitList;
+
+// Parses several files at a time, and reports nothing. Each unit has to be finished before use.
+UnitList start_units(Context *context, SourceInputList inputs);
 // Reports Clang's errors and unwinds if the file is not valid C for a supported target.
-Unit *unit_parse(FileTable *files, CXIndex index, SourceInput input);
+void unit_finish(FileTable *files, Unit *unit);
 
 // Parses generated text as if it were in the current folder. It may have errors.
 Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,

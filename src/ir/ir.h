@@ -244,6 +244,7 @@ static inline Op *op_next_nested(const Op *op, const Region *root) { // The same
 
 OpList region_ops(Context *context, const Region *region); // At every depth, in program order.
 int region_size(const Region *region);                     // The length of that list.
+OpList region_ops_with(Context *context, const Region *region, Opcode code); // A part of it.
 
 typedef struct {
     int op_count, value_count;

@@ -2,6 +2,8 @@
 #include "ir/ir.h"
 #include "support/pointer_map.h"
 
+#include <string.h>
+
 Module *module_new(Context *context) {
     Module *module = NEW(context, Module);
     module->context = context;

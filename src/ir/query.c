@@ -164,6 +164,14 @@ OpList region_ops(Context *context, const Region *region) {
     return ops;
 }
 
+OpList region_ops_with(Context *context, const Region *region, Opcode code) {
+    OpList ops = {0};
+    FOR_EACH_NESTED_OP (op, region)
+        if (op->code == code)
+            PUSH(context, ops, op);
+    return ops;
+}
+
 int region_size(const Region *region) {
     int size = 0;
     FOR_EACH_NESTED_OP (op, region)

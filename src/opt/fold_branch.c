@@ -1,7 +1,8 @@
 // fold_branch.c: simplifies one IF, whose arms have been folded.
 #include "opt/fold.h"
 
-enum { MOST_SPECULATED = 4 }; // Tests that may run early to make `a && b` one condition.
+enum { MOST_SPECULATED = 4 };     // Tests that may run early to make `a && b` one condition.
+enum { MOST_USES_SEARCHED = 64 }; // Every arm of a long chain may yield one value.
 
 void replace_with_region(Op *owner, Region *region) {
     region_move_ops(region, owner->parent, owner);
@@ -66,7 +67,10 @@ static bool select_result(Module *module, Op *branch, Value *result) {
 static Value *find_twin(const Op *branch, const Value *result) {
     const Op *yields[2] = {branch->regions[0]->last, branch->regions[1]->last};
     for (int arm = 0; arm < 2; arm++) {
+        int left = MOST_USES_SEARCHED;
         FOR_EACH_USE (use, op_operand(yields[arm], result->position)) {
+            if (left-- == 0)
+                break;
             if (use->user != yields[arm] || use->position >= result->position)
                 continue;
             const Op *other = yields[1 - arm];

@@ -9,6 +9,7 @@
 
 enum {
     MOST_KNOWN = 48,
+    USUAL_DEPTH = 4,
     LARGEST_CROSSED = 1000, // Nothing is remembered across a branch or loop of more ops.
 };
 
@@ -181,6 +182,9 @@ static void forward_region(Forwarder *forwarder, const Memory *outer, Region *re
 
 bool forward_memory(Module *module, Function *function) {
     Forwarder forwarder = {.module = module, .aliases = {.context = module->context}};
+    Memory *room = borrow_scratch(module->context, USUAL_DEPTH, sizeof *room);
+    for (int i = 0; i < USUAL_DEPTH; i++)
+        PUSH(module->context, forwarder.spare, &room[i]);
     ir_number(function->body);
     forward_region(&forwarder, NULL, function->body);
     return forwarder.changed;

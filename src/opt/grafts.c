@@ -2,14 +2,10 @@
 #include "opt/passes.h"
 
 bool remove_grafts(Module *module, Function *function) {
-    OpList ops = region_ops(module->context, function->body);
-    bool changed = false;
-    FOR_EACH (Op *const, op, ops) {
-        if ((*op)->code != OP_GRAFT)
-            continue;
-        ir_replace_uses(op_result(*op), op_operand(*op, 0));
-        op_erase(*op);
-        changed = true;
+    OpList grafts = region_ops_with(module->context, function->body, OP_GRAFT);
+    FOR_EACH (Op *const, graft, grafts) {
+        ir_replace_uses(op_result(*graft), op_operand(*graft, 0));
+        op_erase(*graft);
     }
-    return changed;
+    return grafts.count > 0;
 }

@@ -16,7 +16,7 @@ enum {
     SMALL_CALLEE = 60,  // Inlined into any caller, until the entry's budget is spent.
     MOST_GROWTH = 2500, // For all the calls to one callee.
     LARGEST_CALLER = 8000,
-    ENTRY_BUDGET = 100000,
+    ENTRY_BUDGET = 50000,
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
 };
 

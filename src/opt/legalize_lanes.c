@@ -76,10 +76,9 @@ static void rewrite_interface(Module *module, Function *function) {
 static void pass_in_memory(Module *module, Function *function) {
     if (!function->signature)
         rewrite_interface(module, function);
-    OpList ops = region_ops(module->context, function->body);
-    FOR_EACH (Op *, op, ops)
-        if ((*op)->code == OP_CALL)
-            rewrite_call(module, *op);
+    OpList calls = region_ops_with(module->context, function->body, OP_CALL);
+    FOR_EACH (Op *, call, calls)
+        rewrite_call(module, *call);
 }
 
 static bool is_written(const Function *function) {

@@ -8,7 +8,6 @@
 #include "ir/verify.h"
 #include "opt/passes.h"
 
-// Some corner of a huge function always has a little more to give, at the price of a whole round.
 enum { MOST_ROUNDS = 16, MOST_ROUNDS_IF_HUGE = 3, HUGE_FUNCTION = 50000 };
 
 typedef struct {
@@ -75,8 +74,17 @@ static bool run_once(Module *module, Function *function, const Pass *passes) {
     return changed;
 }
 
+bool is_huge(const Function *function) {
+    int size = 0;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (++size > HUGE_FUNCTION)
+            return true;
+    return false;
+}
+
+// Some corner of a huge function always has a little more to give, at the price of a whole round.
 static int most_rounds(const Function *function) {
-    return region_size(function->body) > HUGE_FUNCTION ? MOST_ROUNDS_IF_HUGE : MOST_ROUNDS;
+    return is_huge(function) ? MOST_ROUNDS_IF_HUGE : MOST_ROUNDS;
 }
 
 // Goes round until every pass in turn has changed nothing.

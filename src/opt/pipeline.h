@@ -19,4 +19,7 @@ void simplify_function(Module *module, Function *function, OptimizationLevel lev
 // The part of that which leaves loops as they are.
 void tidy_function(Module *module, Function *function, OptimizationLevel level);
 
+// Too large to go over again for a small gain.
+bool is_huge(const Function *function);
+
 #endif

@@ -2,7 +2,7 @@
 //
 // One walk in program order keeps each variable's current value. An IF gets a result, and a loop a
 // carried value, for each variable that it writes and that outlives it; dead code removes those
-// that nothing reads. The cost is the number of accesses times their depth.
+// that nothing reads.
 #include "opt/passes.h"
 
 #include "ir/builder.h"
@@ -11,14 +11,15 @@ typedef struct {
     Op *variable;
     const Region *home; // No value of it enters or leaves this region.
     Value *value;       // At the point that the walk has reached.
-    const Op *listed_by;
+    int last_write;     // The index of the latest that has been listed.
 } Slot;
 
 typedef ARRAY(Slot *) SlotList;
 
 typedef struct {
     Module *module;
-    Slot **slot_of; // By the index of a variable, or of an access to it.
+    Slot **slot_of;    // By the index of a variable, or of an access to it.
+    SlotList *written; // By the index of an IF or a loop.
 } Promoter;
 
 static const Type *slot_type(const Slot *slot) { return op_result(slot->variable)->type->element; }
@@ -72,21 +73,21 @@ static void add_slot(Promoter *promoter, Op *variable) {
         promoter->slot_of[use->user->index] = slot;
 }
 
-// The variables that `owner` writes and whose values may enter or leave it.
-static SlotList written_slots(const Promoter *promoter, const Op *owner) {
-    SlotList slots = {0};
-    for (int i = 0; i < owner->region_count; i++) {
-        FOR_EACH_NESTED_OP (op, owner->regions[i]) {
-            Slot *slot = promoter->slot_of[op->index];
-            if (!slot || op->code == OP_LOAD || slot->listed_by == owner)
-                continue;
-            slot->listed_by = owner;
-            const Op *home = slot->home->owner;
-            if (!home || home->index < owner->index)
-                PUSH(promoter->module->context, slots, slot);
-        }
-    }
-    return slots;
+// Tells each IF and loop around the write that the variable's value may enter or leave it. Writes
+// come in program order, so one that holds an earlier write knows already.
+static void list_write(const Promoter *promoter, const Op *write, Slot *slot) {
+    const Op *home = slot->home->owner;
+    for (const Op *owner = op_enclosing(write);
+         owner && owner->index >= slot->last_write && (!home || home->index < owner->index);
+         owner = op_enclosing(owner))
+        PUSH(promoter->module->context, promoter->written[owner->index], slot);
+    slot->last_write = write->index;
+}
+
+static void list_writes(const Promoter *promoter, const Region *body) {
+    FOR_EACH_NESTED_OP (op, body)
+        if (promoter->slot_of[op->index] && op->code != OP_LOAD)
+            list_write(promoter, op, promoter->slot_of[op->index]);
 }
 
 static void assign(Slot *slot, Value *value) {
@@ -119,7 +120,7 @@ static void promote_access(Module *module, Op *op, Slot *slot) {
 static void promote_region(Promoter *promoter, Region *region);
 
 static void promote_branch(Promoter *promoter, Op *branch) {
-    SlotList slots = written_slots(promoter, branch);
+    SlotList slots = promoter->written[branch->index];
     Value **other = NEW_ARRAY(promoter->module->context, Value *, slots.count);
     for (int i = 0; i < slots.count; i++)
         other[i] = slots.items[i]->value;
@@ -138,7 +139,7 @@ static void promote_branch(Promoter *promoter, Op *branch) {
 }
 
 static void promote_loop(Promoter *promoter, Op *loop) {
-    SlotList slots = written_slots(promoter, loop);
+    SlotList slots = promoter->written[loop->index];
     int first = loop->results.count;
     FOR_EACH (Slot *, item, slots) {
         Slot *slot = *item;
@@ -176,9 +177,12 @@ bool promote_variables(Module *module, Function *function) {
         return changed;
 
     Numbering numbering = ir_number(function->body);
-    Promoter promoter = {module, NEW_ARRAY(module->context, Slot *, numbering.op_count)};
+    Promoter promoter = {
+        module, NEW_ARRAY(module->context, Slot *, numbering.op_count),
+        borrow_scratch(module->context, (size_t)numbering.op_count, sizeof(SlotList))};
     FOR_EACH (Op *, variable, variables)
         add_slot(&promoter, *variable);
+    list_writes(&promoter, function->body);
     promote_region(&promoter, function->body);
     FOR_EACH (Op *, variable, variables)
         op_erase(*variable);

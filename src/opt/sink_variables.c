@@ -56,13 +56,14 @@ static void move_variable(Op *variable, const VariableUses *uses, Op *declaratio
 
 // Requires that no op is dead, so that every address leads to an access.
 bool sink_variables(Module *module, Function *function) {
-    ir_number(function->body);
-    OpList ops = region_ops(module->context, function->body);
+    OpList variables = region_ops_with(module->context, function->body, OP_VARIABLE);
+    if (variables.count)
+        ir_number(function->body);
     VariableUses uses = {.context = module->context};
     bool changed = false;
-    FOR_EACH (Op *, op, ops) {
+    FOR_EACH (Op *, op, variables) {
         uses.addresses.count = uses.accesses.count = 0;
-        if ((*op)->code != OP_VARIABLE || !collect_uses(&uses, op_result(*op)))
+        if (!collect_uses(&uses, op_result(*op)))
             continue;
         Op *declaration = find_declaration(&uses);
         if (declaration) {

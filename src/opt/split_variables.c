@@ -195,10 +195,7 @@ static bool split_variable(Module *module, Op *variable, VariableUses *uses) {
 }
 
 bool split_variables(Module *module, Function *function) {
-    OpList variables = {0};
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_VARIABLE)
-            PUSH(module->context, variables, op);
+    OpList variables = region_ops_with(module->context, function->body, OP_VARIABLE);
     VariableUses uses = {.context = module->context};
     bool changed = false;
     FOR_EACH (Op *, variable, variables)

@@ -1,6 +1,8 @@
 // draft.c: assembles a function from its parameters, and describes it for a further derivative.
 #include "driver/modes/draft.h"
 
+#include "opt/passes.h"
+
 #include "transform/overrides.h"
 
 static const Type *argument_type(Module *module, const Type *declared) {
@@ -34,6 +36,12 @@ Function *draft_finish(Draft *draft, const char *name, Linkage linkage, Value *r
     function->location = draft->b.location;
     function->body = draft->b.region;
     return function;
+}
+
+void absorb_call(Logic *logic, Function *function, Op *call) {
+    if (!is_huge(op_callee(call)))
+        inline_call(logic->module, call);
+    simplify_function(logic->module, function, logic->level);
 }
 
 const char *parameter_name(Context *context, const char *prefix, const Parameter *parameter) {

@@ -17,6 +17,9 @@ Value *draft_parameter(Draft *draft, const Type *declared, const char *name);
 // Ends the body, which gives `result` unless that is null.
 Function *draft_finish(Draft *draft, const char *name, Linkage linkage, Value *result);
 
+// Takes in the body of the derivative that a finished draft calls, unless that is huge.
+void absorb_call(Logic *logic, Function *function, Op *call);
+
 // `prefix_name`, or null if the parameter has no name.
 const char *parameter_name(Context *context, const char *prefix, const Parameter *parameter);
 

@@ -2,7 +2,6 @@
 #include "driver/modes/comments.h"
 #include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
-#include "opt/passes.h"
 
 // Each shadow parameter of the gradient is an input and an output of its tangent.
 static Derivative tangent_of_gradient(Module *module, const Derivative *derivative,
@@ -84,8 +83,7 @@ Function *build_hvp(Logic *logic, const Derivative *derivative) {
     Op *call = ir_call(&draft.b, build_combined(logic, &tangent), arguments);
     Function *hvp = draft_finish(&draft, derivative->name, derivative->linkage,
                                  call->results.count ? op_result(call) : NULL);
-    inline_call(module, call);
-    simplify_function(module, hvp, logic->level);
+    absorb_call(logic, hvp, call);
     hvp->comment = hvp_comment(module->context, derivative);
     return hvp;
 }

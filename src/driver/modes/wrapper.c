@@ -2,7 +2,6 @@
 #include "driver/modes/wrapper.h"
 
 #include "driver/modes/global_shadows.h"
-#include "opt/passes.h"
 #include "transform/cells.h"
 #include "transform/rules.h"
 
@@ -357,9 +356,7 @@ void deliver_derivatives(Wrapper *wrapper, const Op *call, int next) {
 }
 
 Function *finish_wrapper(Wrapper *wrapper, const char *name, Op *call, Value *result) {
-    Logic *logic = wrapper->logic;
     Function *function = draft_finish(&wrapper->draft, name, wrapper->derivative->linkage, result);
-    inline_call(logic->module, call);
-    simplify_function(logic->module, function, logic->level);
+    absorb_call(wrapper->logic, function, call);
     return function;
 }

@@ -30,8 +30,7 @@ static int group_of_access(const Changes *changes, const Op *access) {
     return object < 0 ? FOREIGN_OBJECT : group_of(changes, object);
 }
 
-bool can_be_undone(const Changes *changes, const Op *op) {
-    const Sweep *sweep = changes->sweep;
+bool can_be_undone(const Sweep *sweep, const Op *op) {
     if (sweep->is_forward_mode || sweep->key.is_replayed || op->code != OP_STORE || op->flags ||
         !is_float(op_operand(op, 1)->type) || !step_of(sweep, op)->anchor ||
         step_of(sweep, op->parent->last)->mirror->scope != sweep->scope)
@@ -50,7 +49,7 @@ static void join_groups(const Changes *changes, const Op *access) {
 }
 
 static void record_write(const Changes *changes, Op *op) {
-    bool is_undoable = can_be_undone(changes, op);
+    bool is_undoable = can_be_undone(changes->sweep, op);
     if (is_undoable)
         PUSH(changes->sweep->context, changes->objects[group_of_access(changes, op)].stores, op);
     FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers) {

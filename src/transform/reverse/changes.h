@@ -18,7 +18,7 @@ const Changes *find_changes(const Sweep *sweep); // Within the current scope.
 // For a load that is wanted by the adjoints of source ops up to index `last_position`.
 Reload find_reload(const Changes *changes, const Op *load, int last_position);
 
-bool can_be_undone(const Changes *changes, const Op *op);
+bool can_be_undone(const Sweep *sweep, const Op *op);
 const OpList *stores_to_group(const Changes *changes, int group); // Those that can be undone.
 
 #endif

@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     const Sweep *sweep;
-    const Changes *changes;
+    const Changes *changes; // Null unless a load is among the candidates, as is `undoings`.
     Network *network;
     Candidate *candidates;
     Undoing *undoings; // By group.
@@ -128,7 +128,7 @@ static void gather_candidates(Planner *planner) {
     const Sweep *sweep = planner->sweep;
     for (Op *op = sweep->scope->turn; op;) {
         Op *next = next_in_reverse_sweep(sweep, op);
-        if (op->code == OP_ANCHOR && can_be_undone(planner->changes, op->origin))
+        if (op->code == OP_ANCHOR && can_be_undone(sweep, op->origin))
             consider(planner, forward_address(planner, op->origin));
         for (int i = 0; i < op->operands.count; i++) {
             Candidate *candidate = consider(planner, op_operand(op, i));
@@ -280,13 +280,22 @@ static void settle(Planner *planner, const Value *value) {
         choose_undoing(planner, reload.group);
 }
 
+static bool has_load_to_weigh(const Planner *planner) {
+    for (const Candidate *next = planner->candidates; next; next = next->hh.next)
+        if (may_be_repeated(planner, next->value) && is_load(next->value->op))
+            return true;
+    return false;
+}
+
 Plan plan_scope(const Sweep *sweep) {
-    int group_count = object_count(sweep->activity->points_to);
-    Planner planner = {.sweep = sweep,
-                       .changes = find_changes(sweep),
-                       .network = network_new(sweep->context),
-                       .undoings = NEW_ARRAY(sweep->context, Undoing, group_count)};
+    Planner planner = {.sweep = sweep, .network = network_new(sweep->context)};
     gather_candidates(&planner);
+    int group_count = 0;
+    if (has_load_to_weigh(&planner)) {
+        group_count = object_count(sweep->activity->points_to);
+        planner.changes = find_changes(sweep);
+        planner.undoings = NEW_ARRAY(sweep->context, Undoing, group_count);
+    }
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)
         weigh_candidate(&planner, next);
     for (int group = 0; group < group_count; group++)

@@ -86,9 +86,11 @@ Builder builder_if(Builder *b, Value *condition) {
     return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
 }
 
-static Op *add_anchor(const Builder *b, const Op *source) {
+static Op *add_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
     Builder located = builder_for(b, source);
-    return ir_op(&located, OP_ANCHOR, 0, NULL);
+    Op *anchor = ir_op(&located, OP_ANCHOR, 0, NULL);
+    PUSH(sweep->context, sweep->scope->anchors, anchor);
+    return anchor;
 }
 
 Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse) {
@@ -97,7 +99,7 @@ Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder 
     *mirror = (Mirror){.scope = scope, .forward = forward, .reverse = reverse->region};
     if (source != scope->source)
         mirror->parent = step_of(sweep, source->owner->parent->last)->mirror;
-    mirror->preamble = add_anchor(reverse, source->last);
+    mirror->preamble = add_anchor(sweep, reverse, source->last);
     step_of(sweep, source->last)->mirror = mirror;
     PUSH(sweep->context, scope->mirrors, mirror);
     return mirror;
@@ -129,7 +131,7 @@ Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop) {
 }
 
 Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
-    step_of(sweep, source)->anchor = add_anchor(b, source);
+    step_of(sweep, source)->anchor = add_anchor(sweep, b, source);
     Builder located = builder_for(b, source);
     located.origin = NULL;
     return located;
@@ -149,13 +151,6 @@ static void second_sweep(Sweep *sweep, Builder *b, const Scope *scope) {
     sweep_backward(sweep, b, scope->source);
 }
 
-static void remove_anchors(const Sweep *sweep, const Region *region) {
-    OpList ops = region_ops(sweep->context, region);
-    FOR_EACH (Op *const, op, ops)
-        if ((*op)->code == OP_ANCHOR && *op != sweep->scope->turn)
-            op_erase(*op);
-}
-
 void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     Scope *outer = sweep->scope;
     const Op *yield = scope->source->last;
@@ -163,9 +158,9 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     Mirror *root = add_mirror(sweep, scope->source, b->region, b);
     sweep_forward(sweep, b, scope->source);
 
-    scope->turn = add_anchor(b, yield);
+    scope->turn = add_anchor(sweep, b, yield);
     if (scope->record)
-        root->preamble = add_anchor(b, yield);
+        root->preamble = add_anchor(sweep, b, yield);
     second_sweep(sweep, b, scope);
 
     build_tape(sweep, plan_scope(sweep));
@@ -173,7 +168,9 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     ending.origin = NULL;
     FOR_EACH (Value *const, block, scope->frees)
         ir_op(&ending, OP_FREE, 1, block);
-    remove_anchors(sweep, b->region);
+    FOR_EACH (Op *const, anchor, scope->anchors)
+        if (*anchor != scope->turn)
+            op_erase(*anchor);
     if (!scope->record)
         op_erase(scope->turn);
     sweep->scope = outer;

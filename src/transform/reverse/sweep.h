@@ -40,6 +40,7 @@ struct Scope {
 
     ARRAY(Mirror *) mirrors; // Each comes after its parent.
     Op *turn;                // The anchor between the sweeps.
+    OpList anchors;
     ValueList frees;
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
 };
