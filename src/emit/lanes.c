@@ -14,11 +14,8 @@
 static bool is_mask(const Type *type) { return type->element->kind == TYPE_BOOL; }
 
 static const Type *signed_integer(const Unit *unit, int64_t size) {
-    TypeKind kind = size >= 8   ? TYPE_LONG_LONG
-                    : size == 4 ? TYPE_INT
-                    : size == 2 ? TYPE_SHORT
-                                : TYPE_SIGNED_CHAR;
-    return type_basic(unit->types, kind);
+    static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
+    return type_basic(unit->types, size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG);
 }
 
 static const Type *stored_element(const Unit *unit, const Type *type) {

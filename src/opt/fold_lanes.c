@@ -29,26 +29,26 @@ static Value *fold_pack(Builder *b, const Op *pack) {
     return ir_splat(b, op_operand(pack, 0), pack->operands.count);
 }
 
-static Value *fold_lanes_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
+static Value *fold_lanes_select(Builder *b, Value *condition, Value *first, Value *second) {
     if (ir_is_constant(condition))
-        return ir_is_integer(condition, 1) ? if_true : if_false;
-    if (if_true == if_false || if_false->kind == VALUE_UNDEFINED)
-        return if_true;
-    if (if_true->kind == VALUE_UNDEFINED)
-        return if_false;
+        return ir_is_integer(condition, 1) ? first : second;
+    if (first == second || second->kind == VALUE_UNDEFINED)
+        return first;
+    if (first->kind == VALUE_UNDEFINED)
+        return second;
     if (ir_defined_by(condition, OP_NOT))
-        return folded_select(b, op_operand(condition->op, 0), if_false, if_true);
-    if (ir_defined_by(if_true, OP_SELECT) && op_operand(if_true->op, 0) == condition)
-        return folded_select(b, condition, op_operand(if_true->op, 1), if_false);
-    const Op *inner = ir_has_one_use(if_true) ? ir_defined_by(if_true, OP_SELECT) : NULL;
-    if (inner && op_operand(inner, 2) == if_false && op_operand(inner, 0)->type == condition->type)
+        return folded_select(b, op_operand(condition->op, 0), second, first);
+    if (ir_defined_by(first, OP_SELECT) && op_operand(first->op, 0) == condition)
+        return folded_select(b, condition, op_operand(first->op, 1), second);
+    const Op *inner = ir_has_one_use(first) ? ir_defined_by(first, OP_SELECT) : NULL;
+    if (inner && op_operand(inner, 2) == second && op_operand(inner, 0)->type == condition->type)
         return folded_select(b, folded_binary(b, OP_AND, condition, op_operand(inner, 0)),
-                             op_operand(inner, 1), if_false);
-    if (condition->type != if_true->type)
+                             op_operand(inner, 1), second);
+    if (condition->type != first->type)
         return NULL;
-    if (ir_is_integer(if_false, 0))
-        return folded_binary(b, OP_AND, condition, if_true);
-    return ir_is_integer(if_true, 1) ? folded_binary(b, OP_OR, condition, if_false) : NULL;
+    if (ir_is_integer(second, 0))
+        return folded_binary(b, OP_AND, condition, first);
+    return ir_is_integer(first, 1) ? folded_binary(b, OP_OR, condition, second) : NULL;
 }
 
 static Value *fold_mask_op(Builder *b, const Op *op, Value *x, Value *y) {

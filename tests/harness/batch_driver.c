@@ -15,11 +15,17 @@ void f_grad_batch(size_t count, double *x, ptrdiff_t x_stride, double *d_x, ptrd
 
 enum { ITEMS = 19, FIRST_COORDINATE = 5 };
 
-static void run(size_t count, double *x, ptrdiff_t length, double *d_x, double *result) {
+typedef struct {
+    ptrdiff_t length;
+    double *x, *d_x, *result;
+} Items;
+
+static void run(Items items, ptrdiff_t first, size_t count) {
+    ptrdiff_t length = items.length;
+    double *x = items.x + first * length, *result = items.result + first;
 #ifdef GRADIENT
-    f_grad_batch(count, x, length, d_x, length, result);
+    f_grad_batch(count, x, length, items.d_x + first * length, length, result);
 #else
-    (void)d_x;
     if (count == 1)
         *result = f(x);
     else
@@ -52,7 +58,7 @@ int main(int argc, char **argv) {
 
     size_t step = strcmp(argv[1], "batch") == 0 ? ITEMS : 1;
     for (ptrdiff_t i = 0; i < ITEMS; i += (ptrdiff_t)step)
-        run(step, x + i * length, length, d_x + i * length, result + i);
+        run((Items){length, x, d_x, result}, i, step);
     report_row(report, "value", result, ITEMS);
     report_row(report, "memory", x, ITEMS * length);
     for (ptrdiff_t i = 0; i < ITEMS; i++)

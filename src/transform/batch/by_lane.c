@@ -160,13 +160,14 @@ static void run_in_loop(Widener *w, const Op *op) {
     Builder before = builder_before(b->module, loop), body = builder_within(b, loop->regions[0]);
     Lane lane = {0, loop_counter(loop), &before, &(ValueMap){.context = w->values->context}};
     ValueList results = run_if_live(w, &body, op, &lane);
-    FOR_EACH (Value *const, result, op->results) {
-        const Type *lanes = lanes_type_for(w, (*result)->type);
-        Value *array = new_array(&before, lanes, (*result)->name);
-        Value *scalar = ir_convert(&body, results.items[(*result)->position], array->type->element);
+    for (int i = 0; i < results.count; i++) {
+        const Value *result = op->results.items[i];
+        const Type *lanes = lanes_type_for(w, result->type);
+        Value *array = new_array(&before, lanes, result->name);
+        Value *scalar = ir_convert(&body, results.items[i], array->type->element);
         ir_store(&body, ir_index(&body, array, lane.counter), scalar);
         Value *loaded = ir_load(b, ir_lanes_pointer(b, array, w->shape->width));
-        set_counterpart(w, *result, ir_convert(b, loaded, lanes));
+        set_counterpart(w, result, ir_convert(b, loaded, lanes));
     }
 }
 

@@ -42,7 +42,7 @@ static void widen_uniform_branch(Widener *w, const Op *op) {
         Widener inner = widener_within(w, branch->regions[arm]);
         yielded[arm] = widen_arm(&inner, op, arm);
     }
-    for (int i = 0; i < op->results.count; i++)
+    for (int i = 0; i < yielded[0].count && i < yielded[1].count; i++)
         set_counterpart(
             w, op->results.items[i],
             ir_if_result(w->b.module, branch, yielded[0].items[i], yielded[1].items[i]));
@@ -84,7 +84,7 @@ static void widen_divergent_branch(Widener *w, const Op *op) {
     Value *condition = lanes_of(w, op_operand(op, 0));
     ValueList if_true = widen_masked_arm(w, op, 0, condition);
     ValueList if_false = widen_masked_arm(w, op, 1, ir_unary(&w->b, OP_NOT, condition));
-    for (int i = 0; i < op->results.count; i++)
+    for (int i = 0; i < if_true.count && i < if_false.count; i++)
         set_counterpart(w, op->results.items[i],
                         ir_select(&w->b, condition, if_true.items[i], if_false.items[i]));
 }

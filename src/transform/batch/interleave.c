@@ -303,9 +303,9 @@ static const Type *interleaved_record(const Shape *shape, const CellClass *cell)
     const Record *old = cell->type->record;
     if (cell->members.count == 0)
         return cell->type;
-    const char *tag = old->tag ? old->tag : old->typedef_name ? old->typedef_name : "record";
-    const Type *type =
-        type_new_record(types, format(shape->module->context, "%s_x%d", tag, shape->width), false);
+    const char *tag = old->tag ? old->tag : old->typedef_name;
+    const Type *type = type_new_record(
+        types, format(shape->module->context, "%s_x%d", tag ? tag : "record", shape->width), false);
     FOR_EACH (Field *, field, old->fields) {
         CellClass *member = find_member(cell, *field);
         if (member)

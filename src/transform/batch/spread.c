@@ -8,16 +8,20 @@ static Value *width_like(const Spread *spread, const Value *counter) {
     return ir_integer(spread->logic->module, counter->type, spread->width);
 }
 
-// Where `count` groups from the lower bound end.
+// Where `count` groups from the loop's start end.
 static Value *boundary(const Spread *spread, Builder *b, Value *count) {
     Value *distance = folded_binary(b, OP_MUL, count, width_like(spread, count));
-    return folded_binary(b, OP_ADD, op_operand(spread->loop, 0), distance);
+    bool is_downward = spread->loop->flags & OP_DOWNWARD;
+    return folded_binary(b, is_downward ? OP_SUB : OP_ADD, op_operand(spread->loop, is_downward),
+                         distance);
 }
 
 static void copy_body(Spread *spread, Builder *b) {
     const Op *loop = spread->loop;
     ValueMap map = {.context = b->module->context};
     Value *first = boundary(spread, b, loop_counter(spread->groups));
+    if (loop->flags & OP_DOWNWARD)
+        first = folded_offset(b, first, -spread->width);
     spread->counter = ir_add(b, first, loop_counter(spread->lanes));
     if (ir_region_of(first) == b->region)
         first->name = loop_counter(loop)->name;
@@ -89,7 +93,8 @@ void widen_spread(Spread *spread) {
     op_erase(spread->lanes);
 
     Builder b = builder_before(module, spread->loop);
-    op_set_operand(spread->loop, 0, boundary(spread, &b, spread->group_count));
+    op_set_operand(spread->loop, (spread->loop->flags & OP_DOWNWARD) != 0,
+                   boundary(spread, &b, spread->group_count));
 }
 
 void abandon_spread(Spread *spread) {

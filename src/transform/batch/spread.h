@@ -28,8 +28,8 @@ typedef struct {
     Value *counter; // What stands for the loop's counter in the draft.
 } Spread;
 
-// `condition` is a further one for going in groups, or null. The groups run upward even if
-// the loop does not.
+// `condition` is a further one for going in groups, or null. A downward loop's groups start at its
+// top, and its lanes run upward within each.
 Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value *condition);
 // An IF whose first region is run whole for one lane after another.
 Op *ir_in_turn(Builder *b);

@@ -122,7 +122,7 @@ static Value *widen_operator(Widener *w, const Op *op) {
             continue;
         }
         Value *lanes = lanes_of(&before, operand);
-        if (needs_care && !ir_is_constant(lanes))
+        if (needs_care && (!ir_is_constant(lanes) || ir_is_integer(lanes, 0)))
             lanes = where_live(&before, lanes, ir_constant(&w->b, lanes, 1));
         op_set_operand(copy, i, lanes);
     }

@@ -8,13 +8,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double INTEGER_COST = 0.1, FLOAT_COST = 0.5, DIVISION_COST = 4, CALL_COST = 20,
-                    LOAD_COST = 0.4, STORE_COST = 1, GATHER_COST = 0.7, MASKING_COST = 0.5,
-                    REDUCTION_COST = 2, MISPREDICTION_COST = 3, STALL_COST = 12, SET_UP_COST = 6,
-                    MOST_COST_RATIO = 0.85,
-                    LATENCY = 3.5, // Of a float that a loop carries.
-    USUAL_TRIPS = 16,              // Of a loop whose count is not known.
-    COMPILER_GAIN = 2.5;           // On a loop that the C compiler vectorises.
+static const double integer_cost = 0.1, float_cost = 0.5, division_cost = 4, call_cost = 20;
+static const double load_cost = 0.4, store_cost = 1, gather_cost = 0.7, masking_cost = 0.5;
+static const double reduction_cost = 2, misprediction_cost = 3, stall_cost = 12, set_up_cost = 6;
+static const double latency = 3.5;       // Of a float that a loop carries.
+static const double usual_trips = 16;    // Of a loop whose count is not known.
+static const double compiler_gain = 2.5; // On a loop that the C compiler vectorises.
+static const double most_cost_ratio = 0.85;
 
 static bool is_access(const Op *op) {
     return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
@@ -74,6 +74,18 @@ bool compilers_vectorize(const Op *loop) {
     return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop);
 }
 
+// Compilers prefer a stream that runs upward, but a tape is fetched best in one direction
+// throughout.
+bool runs_better_upward(const Op *loop) {
+    FOR_EACH_OP (op, loop->regions[0]) {
+        const Value *base = op->code == OP_LOAD ? address_of(op_operand(op, 0)).base : NULL;
+        if (base && (ir_defined_by(base, OP_LOAD) ||
+                     (ir_defined_by(base, OP_TAPE_TAKE) && !(base->op->flags & OP_ZEROED))))
+            return false;
+    }
+    return is_simple_stream(loop);
+}
+
 // ---- Estimates ----
 
 typedef struct {
@@ -86,15 +98,15 @@ static double region_cost(const Estimator *estimator, const Region *region);
 
 static double scalar_cost(const Op *op) {
     if (is_access(op))
-        return op->code == OP_LOAD ? LOAD_COST : STORE_COST;
+        return op->code == OP_LOAD ? load_cost : store_cost;
     if (op->code == OP_YIELD || op->code == OP_VARIABLE || op_class(op) == CLASS_TAPE)
         return 0;
     if (!is_cheap_in_lanes(op))
-        return CALL_COST;
+        return call_cost;
     if (op->code == OP_DIV || op->code == OP_STRONG_DIV || op->code == OP_SQRT)
-        return DIVISION_COST;
-    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type) ? FLOAT_COST
-                                                                              : INTEGER_COST;
+        return division_cost;
+    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type) ? float_cost
+                                                                              : integer_cost;
 }
 
 // How many vectors, or failing that scalars, hold the lanes.
@@ -127,16 +139,16 @@ static double access_cost(const Estimator *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     const Value *pointer = op_operand(op, 0);
     double vectors = pieces(estimator, pointer->type->element);
-    double masking = is_masked(shape, op) ? MASKING_COST : 0;
+    double masking = is_masked(shape, op) ? masking_cost : 0;
     if (!is_varying(shape, pointer)) {
         if (holds_lanes(shape, pointer))
             return vectors * (scalar_cost(op) + masking);
-        return scalar_cost(op) + (op->code == OP_ACCUMULATE ? REDUCTION_COST : 0);
+        return scalar_cost(op) + (op->code == OP_ACCUMULATE ? reduction_cost : 0);
     }
     if (!is_masked(shape, op) &&
         is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
-        return vectors * (scalar_cost(op) + (straddles_store(estimator, op) ? STALL_COST : 0));
-    return shape->width * (masking + (op->code == OP_LOAD ? GATHER_COST : 1.2 * STORE_COST));
+        return vectors * (scalar_cost(op) + (straddles_store(estimator, op) ? stall_cost : 0));
+    return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * store_cost));
 }
 
 static double plain_op_cost(const Estimator *estimator, const Op *op) {
@@ -149,7 +161,7 @@ static double plain_op_cost(const Estimator *estimator, const Op *op) {
         return scalar_cost(op);
     if (!is_cheap_in_lanes(op))
         return shape->width * 1.1 * scalar_cost(op);
-    if (scalar_cost(op) == INTEGER_COST || (op->code == OP_DIV && is_integer(op_result(op)->type)))
+    if (scalar_cost(op) <= integer_cost || (op->code == OP_DIV && is_integer(op_result(op)->type)))
         return shape->width * scalar_cost(op);
     return pieces(estimator, op_result(op)->type) * scalar_cost(op);
 }
@@ -160,16 +172,16 @@ double expected_runs(const Op *op) {
     if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) &&
         ir_is_constant(op_operand(op, 1)))
         return (double)(integer_value(op_operand(op, 1)) - integer_value(op_operand(op, 0)));
-    return USUAL_TRIPS;
+    return usual_trips;
 }
 
 static double iteration_cost(const Estimator *estimator, const Op *loop) {
     double body = region_cost(estimator, loop->regions[0]);
     if (carries_float(loop))
-        body = fmax(body, LATENCY);
+        body = fmax(body, latency);
     if (estimator->in_lanes)
         return body * (diverges(estimator->shape, loop) ? 2 : 1);
-    return body / (compilers_vectorize(loop) ? COMPILER_GAIN : 1);
+    return body / (compilers_vectorize(loop) ? compiler_gain : 1);
 }
 
 static double loop_cost(const Estimator *estimator, const Op *loop) {
@@ -194,16 +206,18 @@ static double branch_cost(const Estimator *estimator, const Op *branch) {
     double arms =
         region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
     if (estimator->in_lanes && diverges(estimator->shape, branch))
-        return MISPREDICTION_COST + arms;
-    return (is_predictable(branch) ? 0 : MISPREDICTION_COST) + expected_runs(branch) * arms;
+        return misprediction_cost + arms;
+    return (is_predictable(branch) ? 0 : misprediction_cost) + expected_runs(branch) * arms;
 }
 
 static double region_cost(const Estimator *estimator, const Region *region) {
     double cost = 0;
-    FOR_EACH_OP (op, region)
-        cost += (op_is_loop(op)      ? loop_cost
-                 : op->code == OP_IF ? branch_cost
-                                     : plain_op_cost)(estimator, op);
+    FOR_EACH_OP (op, region) {
+        if (op_is_loop(op))
+            cost += loop_cost(estimator, op);
+        else
+            cost += (op->code == OP_IF ? branch_cost : plain_op_cost)(estimator, op);
+    }
     return cost;
 }
 
@@ -214,10 +228,10 @@ double cycles_saved(const LoopDraft *draft, const Shape *shape) {
     double lanes =
         iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
-        lanes = fmax(lanes, LATENCY);
+        lanes = fmax(lanes, latency);
     double trips = expected_runs(loop), saving = trips * (scalar - lanes);
     for (const Op *outer = op_enclosing(loop); outer; outer = op_enclosing(outer))
         if (op_is_loop(outer))
-            saving = (trips - shape->width / 4.0) * (scalar - lanes) - SET_UP_COST;
-    return lanes < MOST_COST_RATIO * scalar ? fmax(saving, 0) : 0;
+            saving = (trips - shape->width / 4.0) * (scalar - lanes) - set_up_cost;
+    return lanes < most_cost_ratio * scalar ? fmax(saving, 0) : 0;
 }

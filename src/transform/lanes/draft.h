@@ -9,7 +9,7 @@
 
 typedef struct {
     Value *condition; // Null if there is nothing to test.
-    ValueList bases;  // Under it, no access through one of these conflicts with one through another.
+    ValueList bases; // Under it, no access through one of these conflicts with one through another.
 } OverlapTest;
 
 typedef struct {
@@ -59,6 +59,7 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 
 int choose_width(const Op *loop);
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
+bool runs_better_upward(const Op *loop);  // If its iterations are independent.
 double expected_runs(const Op *op);       // Of each of its regions, each time that the op runs.
 // On one run of the loop. It is 0 unless the gain is clear.
 double cycles_saved(const LoopDraft *draft, const Shape *shape);

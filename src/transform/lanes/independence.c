@@ -157,15 +157,17 @@ static bool share_rows(const LoopDraft *draft, const Access *first, const Access
 // ---- Questions ----
 
 static bool conflict(LoopDraft *draft, const Access *write, const Access *other) {
-    return !commute(write, other) && may_overlap(draft, write, other) && !share_rows(draft, write, other);
+    return !commute(write, other) && may_overlap(draft, write, other) &&
+           !share_rows(draft, write, other);
 }
 
 static const char *describe_memory(Context *context, const Value *pointer) {
     const char *name = NULL;
     for (; is_pointer(pointer->type); pointer = op_operand(pointer->op, 0)) {
-        name = pointer->kind == VALUE_GLOBAL ? pointer->global->name
-               : pointer->name               ? pointer->name
-                                             : name;
+        if (pointer->kind == VALUE_GLOBAL)
+            name = pointer->global->name;
+        else if (pointer->name)
+            name = pointer->name;
         if (pointer->kind != VALUE_RESULT || !op_is_pure(pointer->op))
             break;
     }

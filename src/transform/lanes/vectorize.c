@@ -114,8 +114,9 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
     obstacle = complete_draft(&draft);
     *saving = obstacle ? 0 : cycles_saved(&draft, spread_shape(&draft.spread));
     abandon_spread(&draft.spread);
-    if (is_left && !obstacle && !draft.overlap.condition) {
-        loop->flags &= ~(unsigned)OP_DOWNWARD; // Compilers do better with one that runs upward.
+    if (!obstacle && !draft.overlap.condition && runs_better_upward(loop))
+        loop->flags &= ~(unsigned)OP_DOWNWARD;
+    if (is_left) {
         *saving = 0;
         return "it is left to the C compiler";
     }
@@ -136,7 +137,7 @@ static double choose_in_op(Vectorizer *vectorizer, Op *op) {
         inner += expected_runs(op) * choose_in_region(vectorizer, op->regions[i]);
     if (own > inner)
         vectorizer->verdicts.count = position + 1;
-    else if (own > 0)
+    else if (op->code == OP_FOR && own > 0)
         vectorizer->verdicts.items[position].obstacle = "the loops within it gain more";
     return fmax(own, inner);
 }

@@ -11,7 +11,32 @@
 #include "items.h"
 
 #include <limits.h>
+#include <stddef.h>
 #include <string.h>
+
+void collatz_batch(size_t count, const int *n, const double *x, double *result);
+void portable_batch(size_t count, const int *n, const double *x, double *result);
+void divided_batch(size_t count, const int *a, const int *b, const double *huge, int *result);
+void looked_up_batch(size_t count, const double *table, const int *index, const bool *is_valid,
+                     double *result);
+void window_batch(size_t count, const double *x, const int *from, const int *to, double *result);
+void turned_batch(size_t count, const Point *p, const float *angle, Point *result);
+void walked_batch(size_t count, const Node *node, ptrdiff_t node_stride, double *result);
+void fibonacci_batch(size_t count, const int *n, const double *x, double *result);
+void logged_batch(size_t count, const double *x, double *result);
+void filled_batch(size_t count, const int *n, const double *a, double *y, ptrdiff_t y_stride);
+void applied_batch(size_t count, double (*const *function)(double), const double *x,
+                   double *result);
+void precise_batch(size_t count, const long double *x, const unsigned char *steps,
+                   long double *result);
+void tallied_batch(size_t count, const double *x, double *sums, int *counts);
+void summed_batch(size_t count, int n, const double *x, ptrdiff_t x_stride, double *total);
+double misfit_grad(int n, const double *w, double *d_w, const double *row, double target);
+void misfit_grad_batch(size_t count, int n, const double *w, double *d_w, ptrdiff_t d_w_stride,
+                       const double *row, ptrdiff_t row_stride, const double *target,
+                       double *result);
+void total_grad(size_t count, int n, const double *w, double *d_w, const double *row,
+                ptrdiff_t row_stride, const double *target, double *result);
 
 enum { MOST = 35, ROW = 5 };
 

@@ -10,6 +10,9 @@
     MODEL(settles)                                                                                 \
     MODEL(single)                                                                                  \
     MODEL(rows)                                                                                    \
+    MODEL(copied)                                                                                  \
+    MODEL(conditional)                                                                             \
+    MODEL(probed)                                                                                  \
     MODEL(shifted)                                                                                 \
     MODEL(partly_scratch)                                                                          \
     MODEL(weighted)

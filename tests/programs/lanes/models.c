@@ -1,6 +1,7 @@
 // Loops over n items of m numbers each. The iterations are independent above the line, not below.
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 double horner(int n, int m, const double *x, const double *data) {
     double total = 0;
@@ -94,6 +95,69 @@ double rows(int n, int m, const double *x, const double *data) {
     for (int i = 0; i < n * m; i++)
         total += table[i] * table[n * m - 1 - i];
     free(table);
+    return total;
+}
+
+// Scratch that is copied to, cleared, or of variable length.
+double copied(int n, int m, const double *x, const double *data) {
+    double *u = malloc(sizeof *u * (size_t)(m + 1)), total = 0;
+    for (int i = 0; i < n; i++) {
+        double v[m + 1];
+        memcpy(u, data + i, sizeof *u * (size_t)(m + 1));
+        for (int round = 0; round < 13; round++) {
+            memset(v, 0, sizeof v);
+            for (int a = 0; a <= m; a++)
+                for (int b = 0; b <= m; b++)
+                    v[a] += x[a + b] * u[b];
+            for (int a = 0; a <= m; a++)
+                u[a] = v[a] / sqrt(1 + v[a] * v[a]);
+        }
+        total += u[0] * u[m];
+    }
+    free(u);
+    return total;
+}
+
+// Two sums and a count, each added to on some paths only.
+double conditional(int n, int m, const double *x, const double *data) {
+    double above = 0, below = -0.0;
+    int count = 1;
+    for (int i = 0; i < n; i++) {
+        double y = data[i];
+        for (int j = 0; j < m; j++)
+            y = y / (2 + x[j]) + x[j + 1];
+        if (data[i] > 0.5) {
+            count += 2;
+            for (int j = 0; j < m; j++)
+                above += y * x[j];
+        } else if (data[i] > 0) {
+            above -= sin(y) * cos(y);
+            below += y;
+        } else {
+            below = data[i + 1] > 0 ? y * y + below : below;
+        }
+    }
+    return count + above - 3 * below;
+}
+
+typedef struct {
+    float weight;
+    double position[2];
+    _Bool is_near;
+} Probe;
+
+double probed(int n, int m, const double *x, const double *data) {
+    Probe *probes = malloc(sizeof *probes * (size_t)(m + 1));
+    double total = 0;
+    for (long i = 0; i < n; i++) {
+        for (int j = 0; j < m; j++)
+            probes[j] = (Probe){(float)j, {x[j] * data[i], x[j + 1]}, data[i + j] > 0.3};
+        double y = 1;
+        for (int j = 0; j < m; j++)
+            y = y / (2 + probes[j].position[probes[j].is_near]) + probes[j].weight;
+        total += y;
+    }
+    free(probes);
     return total;
 }
 
