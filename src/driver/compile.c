@@ -281,7 +281,8 @@ static void finish_lanes(const Compilation *compilation) {
                       request->command != ADC_COMMAND_LOWER &&
                       request->command != ADC_COMMAND_BATCH;
     FOR_EACH (Function *, function, functions)
-        if (vectorizes && (*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+        if (vectorizes && (*function)->body && !is_huge(*function) &&
+            (*function)->linkage != LINKAGE_EXTERNAL)
             vectorize_loops(compilation->logic, *function);
     legalize_lanes(compilation->module, functions, compilation->logic->level);
 }

@@ -45,9 +45,10 @@ typedef struct {
 
 typedef struct {
     bool is_needed;
-    int use_count;      // Among the inputs of ops.
-    const Op *user;     // One of those ops.
-    Variable *variable; // Null if it is written out at its uses, or not at all.
+    int use_count;         // Among the inputs of ops.
+    const Op *user;        // One of those ops.
+    Variable *variable;    // Null if it is written out at its uses, or not at all.
+    const Op *last_reader; // While lives are being found: the latest statement to read it.
 } ValuePlan;
 
 typedef struct {

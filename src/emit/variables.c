@@ -48,12 +48,18 @@ static void add_variable(Plan *plan, const Value *value) {
     add_interval(plan, variable, birth(plan, value), birth(plan, value));
 }
 
-// Makes the value live on every path from its definition to a moment in `region`.
-static void extend_life(const Plan *plan, const Value *value, const Region *region, int until) {
+// Makes the value live on every path from its definition to a moment in `region`. Reads come in
+// program order, so the way into a region that holds an earlier one is covered already.
+static void extend_life(const Plan *plan, const Value *value, const Op *statement, int until) {
     Variable *variable = variable_of(plan, value);
+    const Op *earlier = value_plan(plan, value)->last_reader;
+    value_plan(plan, value)->last_reader = statement;
+    const Region *region = statement->parent;
     for (; region != ir_region_of(value); region = region->owner->parent) {
         if (region->owner->code == OP_IF)
             add_interval(plan, variable, moment(region->first, READING), until);
+        if (earlier && earlier->index >= region->first->index)
+            return;
         until = moment(region->owner, region->owner->code == OP_IF ? READING : ENDING);
     }
     add_interval(plan, variable, birth(plan, value), until);
@@ -81,7 +87,7 @@ static void visit_inputs(Plan *plan, const Op *op, Visitor *visit, const Op *sta
 }
 
 static void note_read(Plan *plan, const Value *value, const Op *statement, int when) {
-    extend_life(plan, value, statement->parent, when);
+    extend_life(plan, value, statement, when);
 }
 
 static void note_statement(Plan *plan, const Op *op) {
@@ -103,8 +109,7 @@ static int compare_intervals(const void *first, const void *second) {
     return ((const Interval *)first)->first - ((const Interval *)second)->first;
 }
 
-static void normalise(IntervalList *list) {
-    qsort(list->items, (size_t)list->count, sizeof *list->items, compare_intervals);
+static void join_neighbours(IntervalList *list) {
     int count = 1;
     for (int i = 1; i < list->count; i++) {
         Interval *last = &list->items[count - 1];
@@ -114,6 +119,23 @@ static void normalise(IntervalList *list) {
             last->last = list->items[i].last;
     }
     list->count = count;
+}
+
+static void normalise(IntervalList *list) {
+    qsort(list->items, (size_t)list->count, sizeof *list->items, compare_intervals);
+    join_neighbours(list);
+}
+
+// Both lists are in order.
+static void unite(Context *context, IntervalList *list, IntervalList other) {
+    int own = list->count;
+    FOR_EACH (const Interval, interval, other)
+        PUSH(context, *list, *interval);
+    for (int end = list->count; other.count > 0;) {
+        bool is_own_later = own > 0 && list->items[own - 1].first > LAST(other).first;
+        list->items[--end] = is_own_later ? list->items[--own] : POP(other);
+    }
+    join_neighbours(list);
 }
 
 static bool overlap(const IntervalList *first, const IntervalList *second) {
@@ -144,9 +166,7 @@ static void merge(const Plan *plan, Variable *kept, Variable *other) {
     }
     other->merged = kept;
     kept->wish = kept->wish ? kept->wish : other->wish;
-    FOR_EACH (Interval, interval, other->live)
-        PUSH(plan->context, kept->live, *interval);
-    normalise(&kept->live);
+    unite(plan->context, &kept->live, other->live);
 }
 
 // Whether other values may be assigned to the value's variable.

@@ -2,7 +2,7 @@
 #include "frontend/lowering.h"
 
 // Some later passes take time that grows with the square of the depth.
-enum { DEEPEST_NESTING = 2500 };
+enum { DEEPEST_NESTING = 2500, DEEPEST_LOOPS = 64 };
 
 typedef struct {
     Lowering lowering;
@@ -34,15 +34,17 @@ static Value **begin_body(Lowering *lowering, const Type *signature) {
     return arguments;
 }
 
-static void limit_nesting(Lowering *lowering, const Region *region, int depth) {
+static void limit_nesting(Lowering *lowering, const Region *region, int depth, int loop_depth) {
     FOR_EACH_OP (op, region) {
-        if (depth > DEEPEST_NESTING) {
+        int loops = loop_depth + op_is_loop(op);
+        if (depth > DEEPEST_NESTING || loops > DEEPEST_LOOPS) {
             lowering->b.location = op->location;
-            refuse(lowering, "split the function", "branches are nested more than %d deep",
-                   DEEPEST_NESTING);
+            refuse(lowering, "split the function", "%s are nested more than %d deep",
+                   loops > DEEPEST_LOOPS ? "loops" : "branches",
+                   loops > DEEPEST_LOOPS ? DEEPEST_LOOPS : DEEPEST_NESTING);
         }
         for (int i = 0; i < op->region_count; i++)
-            limit_nesting(lowering, op->regions[i], depth + 1);
+            limit_nesting(lowering, op->regions[i], depth + 1, loops);
     }
 }
 
@@ -55,7 +57,7 @@ static void end_body(Lowering *lowering, Function *function) {
     if (function->results.count)
         PUSH(lowering->context, results, ir_load(&lowering->b, lowering->result));
     ir_yield(&lowering->b, results);
-    limit_nesting(lowering, lowering->b.region, 0);
+    limit_nesting(lowering, lowering->b.region, 0, 0);
     function->body = lowering->b.region;
 }
 

@@ -4,6 +4,10 @@
 // which is dropped unless a label makes it reachable.
 #include "frontend/lowering.h"
 
+#include <stdlib.h>
+
+enum { MOST_CASES_IN_TURN = 32 };
+
 typedef struct {
     int64_t low, high;
 } CaseRange;
@@ -134,6 +138,74 @@ static void branch_away(Lowering *lowering, Value *condition, Block *target) {
     branch(lowering, condition, target, next, next);
 }
 
+static void test_in_turn(Lowering *lowering, Value *value, const CaseGroup *groups, int count) {
+    for (int i = 0; i < count; i++) {
+        Value *matches = NULL;
+        FOR_EACH (const CaseRange, range, groups[i].ranges) {
+            Value *test = is_in_range(&lowering->b, value, *range);
+            matches = matches ? ir_binary(&lowering->b, OP_OR, matches, test) : test;
+        }
+        branch_away(lowering, matches, groups[i].block);
+    }
+}
+
+static CaseRange span_of(const CaseGroup *group) {
+    CaseRange span = {INT64_MAX, INT64_MIN};
+    FOR_EACH (const CaseRange, range, group->ranges) {
+        span.low = range->low < span.low ? range->low : span.low;
+        span.high = range->high > span.high ? range->high : span.high;
+    }
+    return span;
+}
+
+static int compare_groups(const void *first, const void *second) {
+    int64_t x = span_of(first).low, y = span_of(second).low;
+    return (x > y) - (x < y);
+}
+
+// Fails if a label is too large to be compared as an int64_t.
+static bool sort_cases(const Lowering *lowering, Switch *cases, const Value *value) {
+    FOR_EACH (CaseGroup, group, cases->groups) {
+        FOR_EACH (CaseRange, range, group->ranges) {
+            range->low = ir_integer(lowering->module, value->type, range->low)->integer;
+            range->high = ir_integer(lowering->module, value->type, range->high)->integer;
+            if (!is_signed(value->type) && (range->low < 0 || range->high < 0))
+                return false;
+        }
+    }
+    qsort(cases->groups.items, (size_t)cases->groups.count, sizeof(CaseGroup), compare_groups);
+    return true;
+}
+
+// The count nearest to half such that the labels of so many groups lie below all the rest, or 0.
+static int find_split(const CaseGroup *groups, int count) {
+    int best = 0;
+    int64_t highest = INT64_MIN;
+    for (int i = 1; i < count; i++) {
+        int64_t high = span_of(&groups[i - 1]).high;
+        highest = high > highest ? high : highest;
+        if (highest < span_of(&groups[i]).low && abs(2 * i - count) < abs(2 * best - count))
+            best = i;
+    }
+    return best;
+}
+
+// Keeps the branches of a long switch shallow. Like `test_in_turn`, it ends where none has matched.
+static void test_by_halves(Lowering *lowering, Value *value, const CaseGroup *groups, int count,
+                           Block *otherwise) {
+    int split = count > MOST_CASES_IN_TURN ? find_split(groups, count) : 0;
+    if (!split) {
+        test_in_turn(lowering, value, groups, count);
+        return;
+    }
+    Block *below = new_block(lowering), *above = new_block(lowering);
+    Value *middle = ir_integer(lowering->module, value->type, span_of(&groups[split]).low);
+    branch(lowering, ir_binary(&lowering->b, OP_LT, value, middle), below, above, below);
+    test_by_halves(lowering, value, groups, split, otherwise);
+    jump(lowering, otherwise, above);
+    test_by_halves(lowering, value, groups + split, count - split, otherwise);
+}
+
 static void lower_switch(Lowering *lowering, CursorList parts) {
     Value *value = lower_scalar(lowering, parts.items[0]);
     Block *head = lowering->block, *after = new_block(lowering);
@@ -145,14 +217,11 @@ static void lower_switch(Lowering *lowering, CursorList parts) {
     leave_for(lowering, after);
 
     resume_block(lowering, head);
-    FOR_EACH (CaseGroup, group, cases.groups) {
-        Value *matches = NULL;
-        FOR_EACH (CaseRange, range, group->ranges) {
-            Value *test = is_in_range(&lowering->b, value, *range);
-            matches = matches ? ir_binary(&lowering->b, OP_OR, matches, test) : test;
-        }
-        branch_away(lowering, matches, group->block);
-    }
+    bool by_halves = cases.groups.count > MOST_CASES_IN_TURN && sort_cases(lowering, &cases, value);
+    if (by_halves)
+        test_by_halves(lowering, value, cases.groups.items, cases.groups.count, cases.otherwise);
+    else
+        test_in_turn(lowering, value, cases.groups.items, cases.groups.count);
     jump(lowering, cases.otherwise, after);
 }
 

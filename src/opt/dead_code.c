@@ -9,6 +9,9 @@ typedef struct {
     Module *module;
     bool *live_ops, *live_values;
     ValueList pending;
+    OpList owners, objects; // The ops that own regions, and those that make objects.
+    int dead_count;         // Of the ops that are not marked, yields aside.
+    bool is_unfinished;
     bool changed;
 } Liveness;
 
@@ -62,17 +65,13 @@ static bool makes_object(const Op *op) {
 }
 
 // While a transform is at work, a tape that looks unused may yet get its users.
-static bool remove_unread_objects(Module *module, const Region *body) {
-    OpList objects = {0};
-    bool is_unfinished = false, changed = false;
-    FOR_EACH_NESTED_OP (op, body) {
-        is_unfinished |= op->code == OP_ANCHOR;
-        if (makes_object(op))
-            PUSH(module->context, objects, op);
-    }
-    for (int i = objects.count; i-- > 0;) {
-        Op *op = objects.items[i];
-        if ((is_unfinished && op_class(op) == CLASS_TAPE) || !is_only_written(op_result(op)))
+static bool remove_unread_objects(const Liveness *liveness) {
+    bool changed = false;
+    for (int i = liveness->objects.count; i-- > 0;) {
+        Op *op = liveness->objects.items[i];
+        if (!liveness->live_ops[op->index] ||
+            (liveness->is_unfinished && op_class(op) == CLASS_TAPE) ||
+            !is_only_written(op_result(op)))
             continue;
         erase_users(op_result(op));
         op_erase(op);
@@ -101,6 +100,7 @@ static void mark_value(Liveness *liveness, Value *value) {
 static void mark_op(Liveness *liveness, const Op *op) {
     for (; op && !liveness->live_ops[op->index]; op = op_enclosing(op)) {
         liveness->live_ops[op->index] = true;
+        liveness->dead_count -= op->code != OP_YIELD;
         int count = op_is_loop(op) ? loop_first_initial(op) : op->operands.count;
         for (int i = 0; i < count; i++)
             mark_value(liveness, op_operand(op, i));
@@ -132,12 +132,24 @@ static void mark_definition(Liveness *liveness, const Value *value) {
     }
 }
 
+static void survey(Liveness *liveness, Op *op) {
+    liveness->dead_count += op->code != OP_YIELD;
+    liveness->is_unfinished |= op->code == OP_ANCHOR;
+    if (op->region_count > 0)
+        PUSH(liveness->module->context, liveness->owners, op);
+    if (makes_object(op))
+        PUSH(liveness->module->context, liveness->objects, op);
+}
+
+// Following each effect at once finds its operands while they are still in the cache.
 static void mark(Liveness *liveness, const Region *body) {
-    FOR_EACH_NESTED_OP (op, body)
+    FOR_EACH_NESTED_OP (op, body) {
+        survey(liveness, op);
         if (has_effect(op) || op == body->last)
             mark_op(liveness, op);
-    while (liveness->pending.count > 0)
-        mark_definition(liveness, POP(liveness->pending));
+        while (liveness->pending.count > 0)
+            mark_definition(liveness, POP(liveness->pending));
+    }
 }
 
 // ---- Sweeping ----
@@ -177,8 +189,6 @@ static void sweep_ops(Liveness *liveness, Region *region) {
             liveness->changed = true;
             continue;
         }
-        if (op->region_count > 0)
-            detach_results(liveness, op);
         for (int i = op->region_count; i-- > 0;)
             sweep_ops(liveness, op->regions[i]);
     }
@@ -199,24 +209,28 @@ static void sweep_results(Liveness *liveness, Op *op) {
     }
 }
 
-static bool mark_and_sweep(Module *module, Region *body) {
+static Liveness mark_and_sweep(Module *module, Region *body) {
     Numbering numbering = ir_number(body);
-    Liveness liveness = {.module = module,
-                         .live_ops = NEW_ARRAY(module->context, bool, numbering.op_count),
-                         .live_values = NEW_ARRAY(module->context, bool, numbering.value_count)};
+    size_t flag_count = (size_t)numbering.op_count + (size_t)numbering.value_count;
+    bool *flags = borrow_scratch(module->context, flag_count, sizeof *flags);
+    Liveness liveness = {
+        .module = module, .live_ops = flags, .live_values = flags + numbering.op_count};
     mark(&liveness, body);
-    sweep_ops(&liveness, body);
-    FOR_EACH_NESTED_OP (op, body)
-        if (op->region_count > 0)
-            sweep_results(&liveness, op);
-    return liveness.changed;
+    if (liveness.dead_count > 0)
+        sweep_ops(&liveness, body);
+    FOR_EACH (Op *const, op, liveness.owners)
+        if (liveness.live_ops[(*op)->index])
+            detach_results(&liveness, *op);
+    FOR_EACH (Op *const, op, liveness.owners)
+        if (liveness.live_ops[(*op)->index])
+            sweep_results(&liveness, *op);
+    return liveness;
 }
 
 bool remove_dead_code(Module *module, Function *function) {
-    bool changed = mark_and_sweep(module, function->body);
-    while (remove_unread_objects(module, function->body)) {
-        mark_and_sweep(module, function->body);
-        changed = true;
+    for (bool changed = false;; changed = true) {
+        Liveness liveness = mark_and_sweep(module, function->body);
+        if (!remove_unread_objects(&liveness))
+            return changed || liveness.changed;
     }
-    return changed;
 }

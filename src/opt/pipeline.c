@@ -8,7 +8,7 @@
 #include "ir/verify.h"
 #include "opt/passes.h"
 
-enum { MOST_ROUNDS = 16, MOST_ROUNDS_IF_HUGE = 3, HUGE_FUNCTION = 50000 };
+enum { MOST_ROUNDS = 16, MOST_ROUNDS_IF_HUGE = 2, HUGE_FUNCTION = 50000 };
 
 typedef struct {
     const char *name;
@@ -93,8 +93,11 @@ static void settle(Module *module, Function *function, const Pass *cleanup) {
     while (cleanup[count].run)
         count++;
     int most_runs = most_rounds(function) * count;
-    for (int run = 0, idle = 0; idle < count && run < most_runs; run++)
-        idle = run_pass(module, function, &cleanup[run % count]) ? 0 : idle + 1;
+    for (int run = 0, idle = 0; idle < count && run < most_runs; run++) {
+        const Pass *pass = &cleanup[run % count];
+        bool leaves_itself_nothing = pass->run == remove_dead_code;
+        idle = run_pass(module, function, pass) ? leaves_itself_nothing : idle + 1;
+    }
 }
 
 static void optimize(Module *module, Function *function, const Pass *passes, const Pass *cleanup) {

@@ -64,15 +64,28 @@ static size_t start_of_line(const SourceFile *file, int line) {
 
 static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
 
-// Control characters become spaces, so that a file cannot send commands to the terminal.
+// Control characters become spaces, so that a file cannot send commands to the terminal. Of a very
+// long line, only what is near the caret is shown.
 static void quote_source_line(Text *text, Location location) {
+    enum { REACH = 200 };
     const SourceFile *file = location.file;
-    size_t start = start_of_line(file, location.line);
+    size_t at = start_of_line(file, location.line),
+           point = at + (size_t)(location.column ? location.column - 1 : 0);
     Text caret = {.context = text->context};
-    for (size_t at = start; at < file->size && !ends_line(file->contents[at]); at++) {
+    if (location.column > REACH && point < file->size) {
+        for (at = point - REACH / 2; at < point && continues_character(file->contents[at]);)
+            at++;
+        text_append(text, "...");
+        text_append(&caret, "   ");
+    }
+    for (; at < file->size && !ends_line(file->contents[at]); at++) {
         const char *byte = file->contents + at;
+        if (at > point + REACH && !continues_character(*byte)) {
+            text_append(text, "...");
+            break;
+        }
         text_append_bytes(text, (unsigned char)*byte < ' ' && *byte != '\t' ? " " : byte, 1);
-        if (at - start + 1 < (size_t)location.column && !continues_character(*byte))
+        if (at < point && !continues_character(*byte))
             text_append(&caret, *byte == '\t' ? "\t" : " ");
     }
     text_format(text, "\n%s^\n", text_string(&caret));

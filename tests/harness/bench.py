@@ -16,6 +16,7 @@ import tempfile
 import time
 
 import kernels
+import scale
 import tools
 
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
@@ -166,6 +167,7 @@ TABLES = {
     "gradients": print_gradients,
     "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
     "batch": print_batch,
+    "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
 
 
