@@ -10,6 +10,7 @@
 #include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
+#include "transform/lanes/vectorize.h"
 
 typedef enum {
     PASSED_UNIFORM, // As in the function.
@@ -99,6 +100,7 @@ static void declare_batch(Batcher *batcher) {
             type =
                 type_pointer(module->types, type_qualified(module->types, type, QUALIFIER_CONST));
         add_parameter(batcher, &types, type, name);
+        LAST(batch->body->arguments)->is_shadow = parameter->argument->is_shadow;
         if (parameter->passing == PASSED_STRIDED)
             add_parameter(batcher, &types, standard_type(module, "ptrdiff_t", TYPE_OFFSET),
                           name ? format(module->context, "%s_stride", name) : NULL);
@@ -229,6 +231,7 @@ static void put_item_in_draft(const Batcher *batcher, const Spread *spread, cons
 }
 
 static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
+    static const double most_cost = 1.25; // The estimate is rough.
     BitSet uniform = {0};
     FOR_EACH (const BatchParameter, parameter, batcher->parameters)
         if (parameter->passing == PASSED_UNIFORM)
@@ -242,7 +245,11 @@ static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
     Spread spread = open_spread(batcher->logic, batcher->batch, loop, width,
                                 strides_are_apart(batcher, &b, &order.written));
     put_item_in_draft(batcher, &spread, item);
-    copy_by_elements(batcher->module, batcher->batch, spread.groups->regions[0]);
+    double cost = batcher->logic->level == OPTIMIZE_TUNED ? tune_draft(&spread) : 0;
+    if (cost > most_cost && !batcher->request->width) {
+        abandon_spread(&spread);
+        return "lanes would be slower; --width asks for them all the same";
+    }
     widen_spread(&spread);
     return NULL;
 }

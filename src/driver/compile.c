@@ -279,7 +279,7 @@ static void finish_lanes(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !request->portable &&
                       request->command != ADC_COMMAND_LOWER &&
-                      request->command != ADC_COMMAND_BATCH;
+                      (request->command != ADC_COMMAND_BATCH || request->batches_gradient);
     FOR_EACH (Function *, function, functions)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL)

@@ -65,7 +65,7 @@ def check_form(case, options, flags, compiler, scratch):
 
 
 FORMS = {
-    "function": (["-O2"], tools.GCC),
+    "function": (["-O2", "--width=8"], tools.GCC),
     "portable": (["-O0", "--portable", "--width=2"], tools.CLANG),
     "gradient": (["-O2", "--grad", "--width=4"], tools.CLANG),
 }

@@ -99,7 +99,8 @@ static double region_cost(const Estimator *estimator, const Region *region);
 static double scalar_cost(const Op *op) {
     if (is_access(op))
         return op->code == OP_LOAD ? load_cost : store_cost;
-    if (op->code == OP_YIELD || op->code == OP_VARIABLE || op_class(op) == CLASS_TAPE)
+    if (op->code == OP_YIELD || op->code == OP_VARIABLE || op->code == OP_FORGET ||
+        op_class(op) == CLASS_TAPE)
         return 0;
     if (!is_cheap_in_lanes(op))
         return call_cost;
@@ -202,7 +203,8 @@ static bool is_predictable(const Op *branch) {
 static double branch_cost(const Estimator *estimator, const Op *branch) {
     Estimator scalar = {estimator->draft, estimator->shape, false};
     if (runs_in_turn(branch))
-        return region_cost(&scalar, branch->regions[0]) * estimator->shape->width;
+        return region_cost(&scalar, branch->regions[0]) *
+               (estimator->in_lanes ? estimator->shape->width : 1);
     double arms =
         region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
     if (estimator->in_lanes && diverges(estimator->shape, branch))
@@ -221,12 +223,20 @@ static double region_cost(const Estimator *estimator, const Region *region) {
     return cost;
 }
 
+static double cost_per_lane(const LoopDraft *draft, const Shape *shape) {
+    return iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
+}
+
+double relative_cost(const LoopDraft *draft, const Shape *shape) {
+    return cost_per_lane(draft, shape) /
+           iteration_cost(&(Estimator){draft, shape, false}, draft->spread.groups);
+}
+
 // An inner loop may be short, and pays on each run for its set-up and its remainder.
 double cycles_saved(const LoopDraft *draft, const Shape *shape) {
     const Op *loop = draft->spread.loop;
     double scalar = iteration_cost(&(Estimator){draft, shape, false}, loop);
-    double lanes =
-        iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
+    double lanes = cost_per_lane(draft, shape);
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
         lanes = fmax(lanes, latency);
     double trips = expected_runs(loop), saving = trips * (scalar - lanes);

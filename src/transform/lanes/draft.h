@@ -40,7 +40,8 @@ void give_lanes_scratch(LoopDraft *draft);
 
 const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
 bool accesses_may_conflict(Aliases *aliases, const Op *first, const Op *second); // Of scalars.
-bool is_unwritten_in_draft(LoopDraft *draft, const Op *load);
+// From the start of `first` to the end of the op beside it that holds the load.
+bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load);
 
 // ---- overlap.c ----
 
@@ -60,7 +61,9 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 int choose_width(const Op *loop);
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
 bool runs_better_upward(const Op *loop);  // If its iterations are independent.
-double expected_runs(const Op *op);       // Of each of its regions, each time that the op runs.
+// The time of the draft in lanes, over its time one iteration after another.
+double relative_cost(const LoopDraft *draft, const Shape *shape);
+double expected_runs(const Op *op); // Of each of its regions, each time that the op runs.
 // On one run of the loop. It is 0 unless the gain is clear.
 double cycles_saved(const LoopDraft *draft, const Shape *shape);
 

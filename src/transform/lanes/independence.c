@@ -188,16 +188,22 @@ const char *memory_obstacle(LoopDraft *draft, const Shape *shape) {
     return NULL;
 }
 
-bool is_unwritten_in_draft(LoopDraft *draft, const Op *load) {
+static bool may_write(LoopDraft *draft, const Op *op, const Access *read) {
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (may_write(draft, inner, read))
+                return true;
+    if (op_class(op) != CLASS_MEMORY || !memory_effect(op).writes)
+        return op->code == OP_CALL;
+    Access write = access_through(op, 0, true);
+    return may_overlap(draft, &write, read);
+}
+
+bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load) {
     Access read = access_through(load, 0, false);
-    if (is_lanes_own(draft, &read.place))
-        return false;
-    FOR_EACH_NESTED_OP (op, draft->spread.groups->regions[0]) {
-        if (op_class(op) != CLASS_MEMORY || !memory_effect(op).writes)
-            continue;
-        Access write = access_through(op, 0, true);
-        if (may_overlap(draft, &write, &read))
+    const Op *end = op_ancestor_in(load, first->parent)->next;
+    for (const Op *op = first; op != end; op = op->next)
+        if (!op || may_write(draft, op, &read))
             return false;
-    }
-    return true;
+    return !(load->flags & OP_VOLATILE);
 }

@@ -157,10 +157,10 @@ static bool holds_row_of(const Staged *staged, const Op *load) {
 // Null if the load is not worth staging. Under a mask, it can only use a row that is there already.
 static Value *row_for(LoopDraft *draft, const Shape *shape, Op *load, StagedList *rows) {
     FOR_EACH (const Staged, staged, *rows)
-        if (holds_row_of(staged, load))
+        if (holds_row_of(staged, load) && is_unwritten_since(draft, staged->outer, load))
             return staged->row;
     Op *outer = is_masked(shape, load) ? NULL : repeating_loop(draft, load);
-    if (!outer || !is_unwritten_in_draft(draft, load))
+    if (!outer || !is_unwritten_since(draft, outer, load))
         return NULL;
     Stager stager = {draft, load, outer, {.context = draft->module->context}};
     Builder b = builder_before(draft->module, outer);

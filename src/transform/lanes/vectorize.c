@@ -75,6 +75,19 @@ static const char *complete_draft(LoopDraft *draft) {
     return obstacle;
 }
 
+double tune_draft(const Spread *spread) {
+    Module *module = spread->logic->module;
+    LoopDraft draft = {
+        .spread = *spread, .module = module, .aliases = {.context = module->context}};
+    Region *body = spread->groups->regions[0];
+    draft.step_tape = add_tape(&draft, "group_tape");
+    copy_by_elements(module, spread->function, body);
+    stage_gathers(&draft, spread_shape(spread));
+    Builder b = builder_at_end(module, body);
+    ir_op(&b, OP_TAPE_CLEAR, 1, &draft.step_tape);
+    return relative_cost(&draft, spread_shape(spread));
+}
+
 // ---- Choosing ----
 
 typedef struct {

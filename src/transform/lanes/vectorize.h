@@ -2,9 +2,12 @@
 #ifndef ADC_TRANSFORM_LANES_VECTORIZE_H
 #define ADC_TRANSFORM_LANES_VECTORIZE_H
 
-#include "transform/logic.h"
+#include "transform/batch/spread.h"
 
 // For a function that is simplified and will not be differentiated. The primal keeps every bit.
 void vectorize_loops(Logic *logic, Function *function);
+// Readies the draft of a loop that is known to be independent. Gives its estimated time in lanes,
+// over that without.
+double tune_draft(const Spread *spread);
 
 #endif

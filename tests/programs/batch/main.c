@@ -1,9 +1,9 @@
 // Every batch equals the loop over its items, at every count up to a few groups.
-// adc: batch items.c -f collatz -f divided -f turned -f walked -f fibonacci -f logged -o a.c --header a.h
+// adc: batch items.c -f collatz -f divided -f turned -f walked -f fibonacci -f logged --width 8 -o a.c --header a.h
 // adc: batch items.c -f filled -f applied -f precise --width 4 -o b.c --header b.h
 // adc: batch items.c -f looked_up -f window --uniform table,x --width 16 -o c.c --header c.h
-// adc: batch items.c -f tallied -f summed --uniform n,sums,counts,total -o d.c --header d.h
-// adc: batch items.c -f misfit --grad --wrt w --uniform n,w -o e.c --header e.h
+// adc: batch items.c -f tallied -f summed --uniform n,sums,counts,total --width 8 -o d.c --header d.h
+// adc: batch items.c -f misfit --grad --wrt w --uniform n,w --width 8 -o e.c --header e.h
 // adc: batch items.c -f misfit --grad --wrt w --uniform n,w,d_w --name total_grad -o f.c --header f.h
 // adc: batch items.c -f collatz --portable --name portable_batch -o g.c --header g.h
 // adc: grad items.c -f misfit --wrt w -o h.c --header h.h
