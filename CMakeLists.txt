@@ -1,15 +1,24 @@
-cmake_minimum_required(VERSION 3.16)
-project(adc VERSION 0.1.0 LANGUAGES C)
+cmake_minimum_required(VERSION 3.20)
+project(adc VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Automatic differentiation compiler for C")
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    set(is_subproject FALSE)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    # A failed assertion is better than a wrong derivative, so the default does not set NDEBUG.
+    if(NOT CMAKE_BUILD_TYPE)
+        add_compile_options(-O2 -g)
+    endif()
+    add_compile_options(-Wall -Wextra -Wpedantic)
+else()
+    set(is_subproject TRUE)
+    include(cmake/subproject.cmake)
+endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-
-# A failed assertion is better than a wrong derivative, so the default build does not set NDEBUG.
-if(NOT CMAKE_BUILD_TYPE)
-    add_compile_options(-O2 -g)
-endif()
-add_compile_options(-Wall -Wextra -Wpedantic)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # ---- Dependencies ----
 
@@ -80,22 +89,43 @@ file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/runtime_files.c CONTENT
      "#include \"driver/check/runtime_files.h\"
 const RuntimeFile runtime_files[] = {${rows}{0}};\n")
 
-add_library(libadc STATIC ${library_sources})
-set_target_properties(libadc PROPERTIES OUTPUT_NAME adc)
-target_include_directories(libadc PUBLIC include src)
-target_include_directories(libadc SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
+# The whole compiler, with the names that its files share. It is not installed.
+add_library(adc_core STATIC ${library_sources})
+set_target_properties(adc_core PROPERTIES C_VISIBILITY_PRESET hidden)
+target_include_directories(adc_core PUBLIC include src)
+target_include_directories(adc_core SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
                            PRIVATE ${LIBCLANG_INCLUDE_DIR})
-target_compile_definitions(libadc PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
-                           PRIVATE ADC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(libadc PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)
+target_compile_definitions(adc_core PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
+                           ADC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)
 
 add_executable(adc ${cli_sources})
-target_link_libraries(adc PRIVATE libadc)
+target_link_libraries(adc PRIVATE adc_core)
 
-include(GNUInstallDirs)
-set_target_properties(adc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS adc libadc)
-install(DIRECTORY include/adc TYPE INCLUDE)
+# It exports what its one source defines, which is adc.h. Until 1.0, minor versions change the ABI.
+add_library(libadc SHARED src/driver/adc.c)
+target_link_libraries(libadc PRIVATE adc_core)
+set_target_properties(libadc PROPERTIES OUTPUT_NAME adc VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+add_library(adc_annotate INTERFACE)
+set_target_properties(adc_annotate PROPERTIES EXPORT_NAME annotate)
+foreach(target libadc adc_annotate)
+    target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+endforeach()
+
+# The names that find_package(adc) gives.
+add_executable(adc::adc ALIAS adc)
+add_library(adc::libadc ALIAS libadc)
+add_library(adc::annotate ALIAS adc_annotate)
+include(cmake/adcFunctions.cmake)
+
+if(is_subproject)
+    set_target_properties(adc_core libadc PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+endif()
+
+include(cmake/install.cmake)
 
 # ---- Tests ----
 

@@ -1,7 +1,7 @@
 // adc.h: adc as a library: a request in, text and diagnostics out.
 //
 // It reads the C files that a request names. It writes no file, prints nothing, never exits and
-// keeps no state between calls. docs/cli.md says what each option means.
+// keeps no state between calls. library.md is its manual, and cli.md says what each option means.
 #ifndef ADC_ADC_H
 #define ADC_ADC_H
 
@@ -37,6 +37,25 @@ typedef struct {
     int count;
 } AdcStrings;
 
+typedef enum { ADC_REMARK, ADC_NOTE, ADC_WARNING, ADC_ERROR } AdcSeverity;
+
+typedef struct {
+    AdcSeverity severity;
+    const char *path; // Null if it is about no place in a file.
+    int line, column; // From 1. A column counts bytes.
+    const char *message;
+    const char *excerpt; // The line of source and a caret beneath it, each with a newline; or "".
+} AdcDiagnostic;
+
+// Each may be null. They are called on the caller's thread, in order, before `adc_compile` returns.
+// What they are given lasts until they return.
+typedef struct {
+    void *user;
+    void (*on_diagnostic)(void *user, const AdcDiagnostic *diagnostic);
+    // Once for each file that a successful result was made from, headers too.
+    void (*on_file_read)(void *user, const char *path);
+} AdcCallbacks;
+
 // Zero is the default for every member; only `files` or `build_directory` is required.
 typedef struct {
     AdcCommand command;
@@ -67,6 +86,7 @@ typedef struct {
     bool is_column_major;
     bool batches_gradient; // --grad
     bool portable;
+    bool freestanding;
     bool is_plain; // -O0
     bool embed;
     bool strong_zero;
@@ -74,6 +94,7 @@ typedef struct {
     bool json;
     bool explain;
     bool verify;
+    AdcCallbacks callbacks;
     size_t allocation_limit; // For tests: memory runs out after this many allocations.
 } AdcRequest;
 
@@ -84,8 +105,8 @@ typedef enum {
     ADC_OUT_OF_MEMORY, // There are no diagnostics.
 } AdcStatus;
 
-// Part of the program that ADC_COMMAND_CHECK gives. src/driver/check/runtime/main.c says how to run
-// it. The folder that the files are written to must be searched for headers.
+// Part of the program that ADC_COMMAND_CHECK gives; library.md says how to run it. The folder that
+// the files are written to must be searched for headers.
 typedef struct {
     const char *name; // Within that folder; or, if there is no text, the path of a user's file.
     const char *text;
@@ -107,6 +128,7 @@ AdcResult adc_compile(const AdcRequest *request);
 void adc_release(AdcResult *result);
 
 const char *adc_command_name(AdcCommand command);
+const char *adc_severity_name(AdcSeverity severity);
 const char *adc_version(void);
 
 #ifdef __cplusplus

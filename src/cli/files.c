@@ -2,14 +2,16 @@
 //
 // A regular file is replaced by renaming a draft that was written beside it. Streams (standard
 // output, devices, pipes) cannot be taken back, so they are written once every draft is ready, and
-// before any is renamed.
+// before any is renamed. A signal waits until the drafts are renamed or removed.
 #include "cli/files.h"
 
+#include "cli/signals.h"
 #include "support/diagnostic.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,9 +26,10 @@ typedef struct {
     const char *target; // The path, with links followed. Null for a stream.
     char *draft;        // Null unless it exists.
     int descriptor;
+    mode_t mode; // Of the draft.
 } Destination;
 
-static bool is_standard_output(const char *path) { return !path || strcmp(path, "-") == 0; }
+bool is_standard_output(const char *path) { return !path || strcmp(path, "-") == 0; }
 
 static bool is_same_node(const struct stat *first, const struct stat *second) {
     return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
@@ -79,10 +82,20 @@ static void require(const Destination *destination, bool succeeded) {
     fail(destination->context, (Location){0}, "cannot write '%s': %s", path, reason);
 }
 
-static void write_and_close(Destination *destination) {
+// A stream is given no more than it takes at once, so that a stalled reader holds no signal off.
+static size_t await_room(const Destination *destination, const SignalHold *hold, size_t wanted) {
+    enum { PATIENCE_MILLISECONDS = 100 };
+    struct pollfd stream = {.fd = destination->descriptor, .events = POLLOUT};
+    do {
+        stop_if_signalled(destination->context, hold);
+    } while (poll(&stream, 1, PATIENCE_MILLISECONDS) == 0);
+    return destination->target || wanted < PIPE_BUF ? wanted : PIPE_BUF;
+}
+
+static void write_and_close(Destination *destination, const SignalHold *hold) {
     const char *text = destination->output.text;
     for (size_t left = strlen(text); left > 0;) {
-        ssize_t written = write(destination->descriptor, text, left);
+        ssize_t written = write(destination->descriptor, text, await_room(destination, hold, left));
         require(destination, written >= 0);
         text += written;
         left -= (size_t)written;
@@ -92,10 +105,14 @@ static void write_and_close(Destination *destination) {
     require(destination, close(descriptor) == 0);
 }
 
-static void abandon(void *resource) {
+static void close_if_open(void *resource) {
     const Destination *destination = resource;
     if (destination->descriptor >= 0)
         close(destination->descriptor);
+}
+
+static void remove_draft(void *resource) {
+    const Destination *destination = resource;
     if (destination->draft)
         unlink(destination->draft);
 }
@@ -106,16 +123,21 @@ static mode_t new_file_mode(void) {
     return NEW_FILE_MODE & ~mask;
 }
 
-static void write_draft(Destination *destination, mode_t mode) {
+static void plan_draft(Destination *destination, mode_t mode) {
+    destination->target = follow_links(destination->context, destination->output.path);
+    destination->mode = mode;
+}
+
+static void write_draft(Destination *destination, const SignalHold *hold) {
     Context *context = destination->context;
-    destination->target = follow_links(context, destination->output.path);
+    context_defer(context, remove_draft, destination);
     Text draft = {.context = context};
     text_append(&draft, beside(context, destination->target, ".adc-XXXXXX"));
     destination->descriptor = mkstemp(draft.bytes);
     require(destination, destination->descriptor >= 0);
     destination->draft = draft.bytes;
-    require(destination, fchmod(destination->descriptor, mode) == 0);
-    write_and_close(destination);
+    require(destination, fchmod(destination->descriptor, destination->mode) == 0);
+    write_and_close(destination, hold);
 }
 
 static void open_stream(Destination *destination, int descriptor) {
@@ -137,12 +159,12 @@ static void prepare(Destination *destination) {
         open_stream(destination, dup(STDOUT_FILENO));
     } else if (!exists) {
         require(destination, errno == ENOENT);
-        write_draft(destination, new_file_mode());
+        plan_draft(destination, new_file_mode());
     } else if (is_open_as(STDERR_FILENO, &file)) {
         open_stream(destination, dup(STDERR_FILENO));
     } else if (S_ISREG(file.st_mode)) {
         require(destination, access(path, W_OK) == 0);
-        write_draft(destination, file.st_mode & PERMISSION_BITS);
+        plan_draft(destination, file.st_mode & PERMISSION_BITS);
     } else {
         open_stream(destination, open(path, O_WRONLY));
     }
@@ -157,12 +179,16 @@ void write_outputs(Context *context, const OutputFile *outputs, int count) {
     Destination *destinations = NEW_ARRAY(context, Destination, count);
     for (int i = 0; i < count; i++) {
         destinations[i] = (Destination){.context = context, .output = outputs[i], .descriptor = -1};
-        context_defer(context, abandon, &destinations[i]);
+        context_defer(context, close_if_open, &destinations[i]);
         prepare(&destinations[i]);
     }
+    const SignalHold *hold = hold_signals(context); // Only now, as opening a pipe may wait.
+    for (int i = 0; i < count; i++)
+        if (destinations[i].target)
+            write_draft(&destinations[i], hold);
     for (int i = 0; i < count; i++)
         if (!destinations[i].target)
-            write_and_close(&destinations[i]);
+            write_and_close(&destinations[i], hold);
     for (int i = 0; i < count; i++)
         if (destinations[i].target)
             publish(&destinations[i]);

@@ -9,6 +9,8 @@ typedef struct {
     const char *text;
 } OutputFile;
 
+bool is_standard_output(const char *path);
+
 // Whether writing to `output` would change the file that `other` names, or is going to name.
 bool would_overwrite(Context *context, const char *output, const char *other);
 

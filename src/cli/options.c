@@ -1,8 +1,8 @@
 // options.c: reads the command line. One table gives getopt's tables, the help and the meanings.
 #include "cli/options.h"
 
-#include "support/array.h"
 #include "support/diagnostic.h"
+#include "support/spelling.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -28,40 +28,10 @@ enum {
 // What getopt returns for an operand, and for the first option that has no letter.
 enum { OPERAND = 1, FIRST_LONG_CODE = UCHAR_MAX + 1 };
 
-typedef struct {
+struct Parser {
     Context *context;
     Options options;
     const char *command;
-} Parser;
-
-typedef struct Option Option;
-
-struct Option {
-    const char *spelling; // With its dashes. After one dash, getopt knows only the first letter.
-    const char *value;    // What the help calls it; null if the option takes none.
-    const char *help;
-    unsigned commands; // Those that take it; 0 for all.
-
-    // What it does: one of these.
-    bool *flag;
-    const char **string;
-    AdcStrings *names; // Separated by commas, and added to those of earlier uses.
-    void (*apply)(Parser *parser, const Option *option, const char *value);
-};
-
-typedef ARRAY(Option) OptionList;
-
-static const char *const command_help[ADC_COMMAND_COUNT] = {
-    [ADC_COMMAND_GRAD] = "write f_grad, which computes f and its gradient",
-    [ADC_COMMAND_VJP] = "write f_vjp, the gradient for a seed that the caller gives",
-    [ADC_COMMAND_JVP] = "write f_jvp, which computes f and its derivative in a direction",
-    [ADC_COMMAND_HVP] = "write f_hvp, the gradient and the Hessian times a direction",
-    [ADC_COMMAND_JACOBIAN] = "write f_jacobian, which fills the whole Jacobian",
-    [ADC_COMMAND_HESSIAN] = "write f_hessian, which fills the gradient and the whole Hessian",
-    [ADC_COMMAND_CHECK] = "build and run the derivatives, and compare with finite differences",
-    [ADC_COMMAND_BATCH] = "write f_batch, which runs f on many items as vector code",
-    [ADC_COMMAND_LOWER] = "write f_lower, which is f as adc understands it",
-    [ADC_COMMAND_IR] = "print the intermediate representation",
 };
 
 static const char *const stage_names[ADC_STAGE_COUNT] = {
@@ -166,6 +136,8 @@ static OptionList option_table(Context *context, Options *options) {
         {"-o", "FILE", "where to write (default: standard output)",
          .string = &request->output_path},
         {"--header", "FILE", "also write a header", FOR_C_OUTPUT, .string = &request->header_path},
+        {"--depfile", "FILE", "also write, for Make or Ninja, which files the output depends on",
+         FOR_C_OUTPUT | FOR_IR, .string = &options->depfile},
         {"-f", "NAME", "the function; repeatable (default: each external one that fits)",
          .names = &request->functions},
         {"--name", "NAME", "what to call the generated function", ~(unsigned)FOR_CHECK,
@@ -186,7 +158,7 @@ static OptionList option_table(Context *context, Options *options) {
          .flag = &request->split},
         {"--keep-arguments", NULL, "promise that what f reads stays unchanged between the passes",
          FOR_PRODUCTS, .flag = &request->keeps_arguments},
-        {"--direction", "WAY", "forward or reverse (default: by the Jacobian's shape)",
+        {"--direction", "forward|reverse", "the mode of differentiation (default: by the Jacobian's shape)",
          FOR_JACOBIAN, .apply = set_direction},
         {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
          FOR_MATRICES, .flag = &request->is_column_major},
@@ -206,6 +178,8 @@ static OptionList option_table(Context *context, Options *options) {
          .flag = &request->batches_gradient},
         {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT | FOR_CHECK,
          .flag = &request->portable},
+        {"--freestanding", NULL, "write code that needs no heap and no stdio", FOR_C_OUTPUT | FOR_CHECK,
+         .flag = &request->freestanding},
         {"--embed", NULL, "take in the source, so that the output is compiled in its place",
          FOR_C_OUTPUT | FOR_CHECK, .flag = &request->embed},
         {"--set", "X=1,2,3", "with check: an argument's value; other floats are drawn at random",
@@ -217,7 +191,7 @@ static OptionList option_table(Context *context, Options *options) {
         {"-O", "LEVEL", "0 for the plain transform, 2 for everything (default)",
          .apply = set_level},
         {"--explain", NULL, "say what is taped and fused, and why", .flag = &request->explain},
-        {"--stage", "STAGE", "with ir: parsed, prepared (default) or grad", FOR_IR,
+        {"--stage", "parsed|prepared|grad", "with ir: how far to go (default: prepared)", FOR_IR,
          .apply = set_stage},
         {"--verify", NULL, "check the IR after every pass", .flag = &request->verify},
         {"-I", "DIR", "search DIR for headers", .apply = pass_to_compiler},
@@ -229,6 +203,8 @@ static OptionList option_table(Context *context, Options *options) {
         {"--help", NULL, "print this help", .flag = &options->wants_help},
         {"-h", NULL, "the same", .flag = &options->wants_help},
         {"--version", NULL, "print the version", .flag = &options->wants_version},
+        {"--describe", "man|bash|zsh", "print the manual page, or a shell's completion script",
+         .string = &options->description},
     };
     OptionList table = {0};
     for (int i = 0; i < COUNT_OF(rows); i++)
@@ -274,8 +250,20 @@ static const struct option *long_options(Context *context, OptionList table) {
 
 // ---- Parsing ----
 
-_Noreturn static void fail_unknown(Context *context, const char *kind, const char *word) {
-    fail(context, nowhere, "unknown %s '%s'; see 'adc --help'", kind, word);
+_Noreturn static void fail_unknown(Context *context, const char *kind, const char *word,
+                                   const char *advice) {
+    fail(context, nowhere, "unknown %s '%s'%s", kind, word,
+         *advice ? advice : "; see 'adc --help'");
+}
+
+// The guess leaves out a value after `=`, and makes up for a missing dash.
+_Noreturn static void fail_unknown_option(Context *context, const char *word) {
+    StringList spellings = {0};
+    OptionList table = list_options(context, ADC_COMMAND_COUNT);
+    FOR_EACH (const Option, option, table)
+        PUSH(context, spellings, option->spelling);
+    const char *name = format(context, "%.*s", (int)strcspn(word, "="), word);
+    fail_unknown(context, "option", word, did_you_mean(context, name, spellings));
 }
 
 static void add_names(Context *context, const Option *option, const char *value) {
@@ -310,12 +298,14 @@ static void apply_option(Parser *parser, const Option *option, const char *word)
     else if (strncmp(optarg, rest, strlen(rest)) == 0)
         apply_value(parser, option, optarg + strlen(rest));
     else
-        fail_unknown(parser->context, "option", word);
+        fail_unknown_option(parser->context, word);
 }
 
 static void add_operand(Parser *parser, const char *word) {
     if (parser->command)
         append(parser->context, &parser->options.request.files, word);
+    else if (strcmp(word, "help") == 0)
+        parser->options.wants_help = true;
     else
         parser->command = word;
 }
@@ -323,7 +313,7 @@ static void add_operand(Parser *parser, const char *word) {
 // `option` is the one that getopt had in hand, if any.
 _Noreturn static void fail_misused(Context *context, const Option *option, const char *word) {
     if (!option || (!is_long(option) && strcmp(option->spelling, word) != 0))
-        fail_unknown(context, "option", word);
+        fail_unknown_option(context, word);
     fail(context, nowhere, "%s %s value", option->spelling, option->value ? "needs a" : "takes no");
 }
 
@@ -354,54 +344,51 @@ static OptionList read_words(Parser *parser, int argc, char **argv) {
 static AdcCommand find_command(Context *context, const char *name) {
     if (!name)
         fail(context, nowhere, "no command; the usage is 'adc COMMAND FILE...', see 'adc --help'");
-    for (int command = 0; command < ADC_COMMAND_COUNT; command++)
-        if (strcmp(name, adc_command_name((AdcCommand)command)) == 0)
-            return (AdcCommand)command;
-    fail_unknown(context, "command", name);
+    StringList names = {0};
+    for (AdcCommand command = 0; command < ADC_COMMAND_COUNT; command++) {
+        PUSH(context, names, adc_command_name(command));
+        if (strcmp(name, LAST(names)) == 0)
+            return command;
+    }
+    fail_unknown(context, "command", name, did_you_mean(context, name, names));
+}
+
+static bool applies_to(const Option *option, AdcCommand command) {
+    return !option->commands || option->commands & 1U << command;
 }
 
 Options parse_options(Context *context, int argc, char **argv) {
     Parser parser = {.context = context};
-    AdcRequest *request = &parser.options.request;
+    Options *options = &parser.options;
+    AdcRequest *request = &options->request;
     OptionList given = read_words(&parser, argc, argv);
-    if (parser.options.wants_help || parser.options.wants_version)
-        return parser.options;
+    bool is_about_adc = options->wants_help || options->wants_version || options->description;
+    options->has_command = parser.command || !is_about_adc;
+    if (options->has_command)
+        request->command = find_command(context, parser.command);
+    if (is_about_adc)
+        return *options;
     for (int i = optind; i < argc; i++)
         append(context, &request->compiler_flags, argv[i]);
-    request->command = find_command(context, parser.command);
     FOR_EACH (Option, option, given)
-        if (option->commands && !(option->commands & (1U << request->command)))
+        if (!applies_to(option, request->command))
             fail(context, nowhere, "%s does not apply to '%s'", option->spelling, parser.command);
-    return parser.options;
+    return *options;
 }
 
-// ---- Help ----
+// ---- For those who describe them ----
 
-static void add_help_line(Text *text, const char *term, const char *meaning) {
-    text_format(text, "  %-20s %s\n", term, meaning);
+OptionList list_options(Context *context, AdcCommand command) {
+    OptionList table = option_table(context, NEW(context, Options)), listed = {0};
+    FOR_EACH (const Option, option, table)
+        if (command == ADC_COMMAND_COUNT || applies_to(option, command))
+            PUSH(context, listed, *option);
+    return listed;
 }
 
-static const char *synopsis(Context *context, const Option *option) {
+const char *option_synopsis(Context *context, const Option *option) {
     if (!option->value)
         return option->spelling;
     const char *gap = strchr(option->spelling, '=') ? "" : " ";
     return format(context, "%s%s%s", option->spelling, gap, option->value);
-}
-
-const char *help_text(Context *context) {
-    Text text = {.context = context};
-    text_append(&text, "Usage: adc COMMAND FILE... [options] [-- compiler flags]\n\n"
-                       "Reads C functions and writes their derivatives as C.\n\nCommands:\n");
-    for (int command = 0; command < ADC_COMMAND_COUNT; command++)
-        add_help_line(&text, adc_command_name((AdcCommand)command), command_help[command]);
-    text_append(&text, "\nOptions:\n");
-    Options unused = {0};
-    OptionList table = option_table(context, &unused);
-    FOR_EACH (Option, option, table)
-        add_help_line(&text, synopsis(context, option), option->help);
-    text_append(&text, "\nExample:\n"
-                       "  adc grad foo.c -o foo_grad.c && cc main.c foo.c foo_grad.c -lm\n\n"
-                       "Exit status: 0 done; 1 the input cannot be handled, or a check failed; "
-                       "2 wrong usage.\n");
-    return text_string(&text);
 }

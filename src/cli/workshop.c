@@ -4,6 +4,7 @@
 // each child, so no handler is needed.
 #include "cli/workshop.h"
 
+#include "cli/signals.h"
 #include "support/diagnostic.h"
 
 #include <errno.h>
@@ -44,20 +45,15 @@ static void close_workshop(void *resource) {
     const Workshop *workshop = resource;
     if (workshop->folder)
         nftw(workshop->folder, remove_entry, MOST_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    sigprocmask(SIG_SETMASK, &workshop->outer_mask, NULL);
 }
 
 static void block_signals(Workshop *workshop) {
-    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM};
-    sigemptyset(&workshop->awaited);
-    for (int i = 0; i < COUNT_OF(endings); i++) {
-        struct sigaction action;
-        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&workshop->awaited, endings[i]);
-    }
+    const SignalHold *hold = hold_signals(workshop->context);
+    workshop->awaited = hold->held;
+    workshop->outer_mask = hold->outer_mask;
     (void)signal(SIGCHLD, SIG_DFL);
     sigaddset(&workshop->awaited, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &workshop->awaited, &workshop->outer_mask);
+    sigprocmask(SIG_BLOCK, &workshop->awaited, NULL);
 }
 
 Workshop *open_workshop(Context *context) {

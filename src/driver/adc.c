@@ -14,6 +14,7 @@ typedef struct {
     Context context;
     const AdcRequest *request;
     Output output;
+    ARRAY(AdcDiagnostic) diagnostics;
     AdcResult result;
 } Call;
 
@@ -56,12 +57,28 @@ static void collect_files(Call *call) {
     call->result.link_flags = copy_strings_out(context, call->output.link_flags);
 }
 
+_Static_assert((int)ADC_REMARK == SEVERITY_REMARK && (int)ADC_NOTE == SEVERITY_NOTE &&
+                   (int)ADC_WARNING == SEVERITY_WARNING && (int)ADC_ERROR == SEVERITY_ERROR,
+               "the public severities are the internal ones");
+
+static AdcDiagnostic public_diagnostic(Context *context, const Diagnostic *diagnostic) {
+    Location at = diagnostic->location;
+    return (AdcDiagnostic){.severity = (AdcSeverity)diagnostic->severity,
+                           .path = at.file ? at.file->path : NULL,
+                           .line = at.line,
+                           .column = at.column,
+                           .message = diagnostic->message,
+                           .excerpt = diagnostic_excerpt(context, diagnostic)};
+}
+
 static void collect_result(void *state) {
     Call *call = state;
     Context *context = &call->context;
     Text diagnostics = {.context = context};
-    for (const Diagnostic *next = context->first_diagnostic; next; next = next->next)
+    for (const Diagnostic *next = context->first_diagnostic; next; next = next->next) {
         text_append(&diagnostics, diagnostic_render(context, next));
+        PUSH(context, call->diagnostics, public_diagnostic(context, next));
+    }
     call->result.source = copy_out(context, call->output.source);
     call->result.header = copy_out(context, call->output.header);
     call->result.diagnostics = copy_out(context, text_string(&diagnostics));
@@ -91,6 +108,14 @@ static bool run_on_large_stack(Call *call) {
     return has_run;
 }
 
+static void call_back(const Call *call) {
+    AdcCallbacks callbacks = call->request->callbacks;
+    for (int i = 0; callbacks.on_diagnostic && i < call->diagnostics.count; i++)
+        callbacks.on_diagnostic(callbacks.user, &call->diagnostics.items[i]);
+    for (int i = 0; callbacks.on_file_read && i < call->output.files_read.count; i++)
+        callbacks.on_file_read(callbacks.user, call->output.files_read.items[i]);
+}
+
 AdcResult adc_compile(const AdcRequest *request) {
     Call call = {
         .context = {.verify_passes = request->verify,
@@ -100,6 +125,8 @@ AdcResult adc_compile(const AdcRequest *request) {
     if (!run_on_large_stack(&call) || call.context.out_of_memory) {
         adc_release(&call.result);
         call.result.status = ADC_OUT_OF_MEMORY;
+    } else {
+        call_back(&call);
     }
     context_release(&call.context);
     return call.result;
@@ -135,5 +162,7 @@ const char *adc_command_name(AdcCommand command) {
     };
     return names[command];
 }
+
+const char *adc_severity_name(AdcSeverity severity) { return severity_name((Severity)severity); }
 
 const char *adc_version(void) { return ADC_VERSION; }

@@ -7,7 +7,9 @@
 #include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
+#include "driver/freestanding/freestanding.h"
 #include "driver/inputs.h"
+#include "driver/machine.h"
 #include "driver/names.h"
 #include "driver/private.h"
 #include "emit/emit.h"
@@ -52,6 +54,8 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
+    if (request->freestanding && request->split)
+        fail(context, nowhere, "--split keeps its tape on the heap, which --freestanding has not");
     check_derivative_options(context, request);
     check_checkpoints(context, request);
     check_batch_request(context, request);
@@ -277,7 +281,7 @@ static void finish_copies(const Compilation *compilation) {
 static void finish_lanes(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
-    bool vectorizes = !request->is_plain && !request->portable &&
+    bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
                       request->command != ADC_COMMAND_LOWER &&
                       (request->command != ADC_COMMAND_BATCH || request->batches_gradient);
     FOR_EACH (Function *, function, functions)
@@ -287,9 +291,17 @@ static void finish_lanes(const Compilation *compilation) {
     legalize_lanes(compilation->module, functions, compilation->logic->level);
 }
 
+static void fit_to_machine(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    note_code_assumptions(compilation->module, functions);
+    if (compilation->module->is_freestanding)
+        put_tapes_on_stack(compilation->module, functions);
+}
+
 static Output write_c(const Compilation *compilation) {
     finish_copies(compilation);
     finish_lanes(compilation);
+    fit_to_machine(compilation);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
@@ -313,23 +325,31 @@ static Output write_ir(const Compilation *compilation) {
     return (Output){.source = ir_print(compilation->module, reached_by_output(compilation))};
 }
 
+static Output write_output(const Compilation *compilation) {
+    if (compilation->plan)
+        return write_check(compilation);
+    return (compilation->request->command == ADC_COMMAND_IR ? write_ir : write_c)(compilation);
+}
+
 Output compile_request(Context *context, const AdcRequest *request) {
     Compilation compilation = {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
     compilation.directives = parse_directives(context, request);
     compilation.module = read_files(&compilation);
     find_checkpoints(compilation.module, request);
-    compilation.module->is_portable = request->portable;
+    compilation.module->is_portable = request->portable || request->freestanding;
+    compilation.module->is_freestanding = request->freestanding;
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);
     FunctionList entries =
         choose_entries(compilation.module, request, compilation.directives.options);
+    note_source_assumptions(compilation.module, entries);
     mark_unwritten_globals(compilation.module, entries, request->inputs);
     if (request->command == ADC_COMMAND_CHECK)
         compilation.plan = plan_new(compilation.module, request, compilation.inputs,
                                     compilation.directives.bindings, entries);
     generate_all(&compilation, entries);
-    if (compilation.plan)
-        return write_check(&compilation);
-    return request->command == ADC_COMMAND_IR ? write_ir(&compilation) : write_c(&compilation);
+    Output output = write_output(&compilation);
+    output.files_read = list_files_read(compilation.module, request);
+    return output;
 }

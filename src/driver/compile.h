@@ -9,6 +9,7 @@ typedef struct {
     const char *header; // Null if none was asked for.
     FileList files;     // Of a check, in place of those.
     AdcStrings link_flags;
+    StringList files_read;
 } Output;
 
 // Fails if the request is wrong whatever its files hold.

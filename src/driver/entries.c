@@ -3,6 +3,7 @@
 
 #include "driver/interface.h"
 #include "ir/ir.h"
+#include "support/spelling.h"
 
 #include <string.h>
 
@@ -38,11 +39,15 @@ static const char *list_names(Context *context, StringList names) {
     return text_string(&text);
 }
 
-const char *list_function_names(Context *context, FunctionList functions) {
+static StringList function_names(Context *context, FunctionList functions) {
     StringList names = {0};
     FOR_EACH (Function *, function, functions)
         PUSH(context, names, (*function)->name);
-    return list_names(context, names);
+    return names;
+}
+
+const char *list_function_names(Context *context, FunctionList functions) {
+    return list_names(context, function_names(context, functions));
 }
 
 // ---- Parameters ----
@@ -87,17 +92,28 @@ static bool may_have_any(Context *context, const Function *function, AdcStrings 
     return !function->body || parameters_among(context, function, names).count > 0;
 }
 
+static const char *suggest_parameter(Context *context, FunctionList entries, const char *typed) {
+    StringList names = {0};
+    FOR_EACH (Function *, entry, entries) {
+        StringList own = parameter_names(context, *entry);
+        FOR_EACH (const char *, name, own)
+            PUSH(context, names, *name);
+    }
+    return did_you_mean(context, typed, names);
+}
+
 void check_parameter(Context *context, FunctionList entries, const char *option, const char *name) {
     FOR_EACH (Function *, entry, entries)
         if (may_have_any(context, *entry, (AdcStrings){&name, 1}))
             return;
+    const char *advice = suggest_parameter(context, entries, name);
     if (entries.count != 1)
-        fail(context, nowhere, "%s: '%s' is not a parameter of any of %s", option, name,
-             list_function_names(context, entries));
+        fail(context, nowhere, "%s: '%s' is not a parameter of any of %s%s", option, name,
+             list_function_names(context, entries), advice);
     const Function *entry = entries.items[0];
     StringList parameters = parameter_names(context, entry);
-    fail(context, entry->location, "%s: '%s' is not a parameter of '%s', which has %s", option,
-         name, entry->name, parameters.count ? list_names(context, parameters) : "none");
+    fail(context, entry->location, "%s: '%s' is not a parameter of '%s', which has %s%s", option,
+         name, entry->name, parameters.count ? list_names(context, parameters) : "none", advice);
 }
 
 static bool names_global(const Module *module, const Function *entry, AdcStrings names) {
@@ -153,8 +169,9 @@ static int rank(const Function *function) {
 _Noreturn static void fail_unknown_function(const Module *module, const char *name) {
     Context *context = module->context;
     FunctionList defined = source_functions(module);
-    fail(context, nowhere, "no function is named '%s'; the input defines %s", name,
-         defined.count ? list_function_names(context, defined) : "none");
+    fail(context, nowhere, "no function is named '%s'; the input defines %s%s", name,
+         defined.count ? list_function_names(context, defined) : "none",
+         did_you_mean(context, name, function_names(context, defined)));
 }
 
 static Function *find_function(const Module *module, const char *name) {

@@ -59,3 +59,19 @@ SourceInputList list_inputs(Context *context, const AdcRequest *request) {
             PUSH(context, input->flags, request->compiler_flags.items[i]);
     return inputs;
 }
+
+// A source may include the header of an earlier run, which is no input to this one.
+StringList list_files_read(const Module *module, const AdcRequest *request) {
+    Context *context = module->context;
+    StringList paths = {0};
+    FOR_EACH (const char *const, path, module->files_read) {
+        if (!is_same_file(*path, request->output_path) &&
+            !is_same_file(*path, request->header_path))
+            PUSH(context, paths, *path);
+        else if (!is_generated(*path, NULL))
+            fail(context, (Location){0}, "the output would overwrite the input '%s'", *path);
+    }
+    if (request->build_directory)
+        PUSH(context, paths, format(context, "%s/compile_commands.json", request->build_directory));
+    return paths;
+}

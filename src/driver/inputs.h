@@ -8,4 +8,7 @@
 // Fails if the compilation database is unusable, or lists a file that output would overwrite.
 SourceInputList list_inputs(Context *context, const AdcRequest *request);
 
+// What the output depends on. Fails if it would overwrite one of those files.
+StringList list_files_read(const Module *module, const AdcRequest *request);
+
 #endif

@@ -97,10 +97,29 @@ const char *libm_name(Context *context, const Op *op) {
     return format(context, "%s%s", op_info[op->code].spelling, suffix);
 }
 
+static bool has_reversed_operands(const Op *op) { return op->code == OP_JN || op->code == OP_YN; }
+
+static const char *libm_type(const Value *value) {
+    return type_basic_spelling(value->type->kind == TYPE_HALF ? TYPE_FLOAT : value->type->kind);
+}
+
+static const char *libm_prototype(Context *context, const Op *op) {
+    Text text = {.context = context};
+    text_format(&text, "%s %s(", libm_type(op_result(op)), libm_name(context, op));
+    for (int i = 0; i < op->operands.count; i++)
+        text_format(&text, "%s%s", i ? ", " : "",
+                    libm_type(op_operand(op, has_reversed_operands(op) ? 1 - i : i)));
+    text_append(&text, ")");
+    return text_string(&text);
+}
+
 static const char *use_math_function(Printer *p, const Op *op) {
     if (op_class(op) == CLASS_HELPER)
         return use_helper(p->unit, op_info[op->code].spelling, op_operand(op, 0)->type);
-    unit_include(p->unit, "<math.h>");
+    if (op_class(op) == CLASS_LIBM)
+        unit_use_library(p->unit, (LibraryFunction){"<math.h>", libm_prototype(p->context, op)});
+    else
+        unit_include(p->unit, "<math.h>");
     if (op->code == OP_EXP10)
         unit_define_feature(p->unit, "_GNU_SOURCE 1");
     else if (is_word_in(op_info[op->code].spelling, "j0 j1 jn y0 y1 yn"))
@@ -110,10 +129,9 @@ static const char *use_math_function(Printer *p, const Op *op) {
 
 static const Expression *math_expression(Printer *p, const Op *op) {
     bool is_generic = op_class(op) == CLASS_CLASSIFY;
-    bool is_reversed = op->code == OP_JN || op->code == OP_YN;
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count; i++) {
-        const Value *value = op_operand(op, is_reversed ? 1 - i : i);
+        const Value *value = op_operand(op, has_reversed_operands(op) ? 1 - i : i);
         const char *text =
             (is_generic || op->code == OP_FABS ? exact_value : loose_value)(p, value)->text;
         PUSH(p->context, arguments, text);
@@ -134,6 +152,18 @@ static const Type *intended_element(const Op *op) {
     return NULL;
 }
 
+static void declare_memory_function(Unit *unit, Opcode code) {
+    if (code != OP_COPY && code != OP_FILL) {
+        unit_include(unit, "<stdlib.h>");
+        return;
+    }
+    const char *prototype = code == OP_COPY ? "void *memmove(void *, const void *, size_t)"
+                                            : "void *memset(void *, int, size_t)";
+    unit_use_library(unit, (LibraryFunction){"<string.h>", prototype});
+    if (unit->module->is_freestanding)
+        unit_include(unit, "<stddef.h>");
+}
+
 static const Expression *memory_expression(Printer *p, const Op *op) {
     const Type *bytes = basic_type(p, TYPE_VOID), *element = intended_element(op);
     const Type *writable = type_pointer(p->unit->types, bytes);
@@ -152,7 +182,7 @@ static const Expression *memory_expression(Printer *p, const Op *op) {
         }
         PUSH(p->context, arguments, text);
     }
-    unit_include(p->unit, op->code == OP_COPY || op->code == OP_FILL ? "<string.h>" : "<stdlib.h>");
+    declare_memory_function(p->unit, op->code);
     return make_call(p->unit, writable, op_info[op->code].spelling, arguments);
 }
 

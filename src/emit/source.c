@@ -93,6 +93,7 @@ const char *emit_source_after(Module *module, const EmbeddedSource *embedded, Fu
     if (embedded)
         write_embedded(&out, embedded);
     unit_write_includes(unit, &out);
+    unit_write_assumptions(unit, &out);
     write_helpers(unit, &out);
     write_section(&out, &unit->type_definitions);
     write_declarations(unit, &out, LINKAGE_EXTERNAL);

@@ -186,11 +186,35 @@ static void print_stack_array(Printer *p, const Op *op) {
 
 // ---- Tapes ----
 
+// Gives the initialiser of a tape that lives there.
+static const char *declare_room(Printer *p, const Op *create) {
+    const char *room = names_claim_local(&p->unit->names, "room");
+    add_line(p, format(p->context, "_Alignas(16) char %s[%d]", room, create->stack_bytes));
+    return format(p->context, "{%s, sizeof %s, sizeof %s}", room, room, room);
+}
+
 static void print_tape_create(Printer *p, const Op *op) {
     Variable *variable = variable_for(p, op_result(op));
+    bool is_on_stack = p->unit->module->is_freestanding;
     variable->is_object = true;
-    declare_variable(p, variable, op_result(op)->type, "{0}");
-    variable->declaration->text = format(p->context, "adc_tape %s", variable->name);
+    declare_variable(p, variable, op_result(op)->type, is_on_stack ? declare_room(p, op) : "{0}");
+    variable->declaration->text =
+        format(p->context, "%s %s", is_on_stack ? "adc_stack_tape" : "adc_tape", variable->name);
+}
+
+// Leaving its scope is all that it takes to destroy one on the stack.
+static void print_tape_emptying(Printer *p, const Op *op) {
+    bool clears = op->code == OP_TAPE_CLEAR;
+    if (!p->unit->module->is_freestanding)
+        print_helper_call(p, op, clears ? "adc_clear" : "adc_destroy");
+    else if (clears)
+        print_helper_call(p, op, "adc_stack_clear");
+}
+
+static const char *take_helper(const Printer *p, const Op *take) {
+    if (p->unit->module->is_freestanding)
+        return take->flags & OP_ZEROED ? "adc_stack_take_zeroed" : "adc_stack_take";
+    return take->flags & OP_ZEROED ? "adc_take_zeroed" : "adc_take";
 }
 
 // Vectors need no alignment, but are faster if none straddles two cache lines.
@@ -214,7 +238,7 @@ static void print_tape_take(Printer *p, const Op *op) {
         type->element->kind == TYPE_VOID ? "1" : format(p->context, "sizeof *%s", variable->name);
     const char *take =
         format(p->context, "%s(" OPEN "%s," BREAK "%s%s," BREAK "%s" CLOSE ")",
-               use_helper(p->unit, op->flags & OP_ZEROED ? "adc_take_zeroed" : "adc_take", NULL),
+               use_helper(p->unit, take_helper(p, op), NULL),
                tape, count, alignment > TAPE_ALIGNMENT ? " + 1" : "", size);
     if (alignment > TAPE_ALIGNMENT)
         take = format(p->context, "%s(%s, %d)", use_helper(p->unit, "adc_align", NULL), take,
@@ -226,8 +250,7 @@ static const Expression *helper_call(Printer *p, const Op *op, const char *helpe
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count; i++) {
         const Value *value = op_operand(op, i);
-        const Expression *argument =
-            op->code == OP_FAIL ? loose_value(p, value) : assigned_value(p, value, value->type);
+        const Expression *argument = assigned_value(p, value, value->type);
         PUSH(p->context, arguments, argument->text);
     }
     return make_call(p->unit, op->results.count ? op_result(op)->type : NULL,
@@ -236,6 +259,13 @@ static const Expression *helper_call(Printer *p, const Op *op, const char *helpe
 
 static void print_helper_call(Printer *p, const Op *op, const char *helper) {
     add_line(p, helper_call(p, op, helper)->text);
+}
+
+static void print_failure(Printer *p, const Op *op) {
+    use_helper(p->unit, p->unit->module->is_freestanding ? "ADC_TRAP" : "ADC_FAIL", NULL);
+    StringList message = {0};
+    PUSH(p->context, message, loose_value(p, op_operand(op, 0))->text);
+    add_line(p, make_call(p->unit, NULL, "ADC_FAIL", message)->text);
 }
 
 // ---- Calls ----
@@ -321,10 +351,8 @@ void print_statement(Printer *p, const Op *op) {
         print_helper_call(p, op, "adc_call_later");
         break;
     case OP_TAPE_CLEAR:
-        print_helper_call(p, op, "adc_clear");
-        break;
     case OP_TAPE_DESTROY:
-        print_helper_call(p, op, "adc_destroy");
+        print_tape_emptying(p, op);
         break;
     case OP_TAPE_KEEP:
         give_result(p, op, helper_call(p, op, "adc_keep"));
@@ -333,7 +361,7 @@ void print_statement(Printer *p, const Op *op) {
         print_helper_call(p, op, "adc_release_tape");
         break;
     case OP_FAIL:
-        print_helper_call(p, op, "ADC_FAIL");
+        print_failure(p, op);
         break;
     case OP_CALL:
         print_call(p, op);

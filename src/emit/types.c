@@ -31,6 +31,8 @@ static const char *spell_basic(Unit *unit, TypeKind kind) {
         unit_include(unit, "<stddef.h>");
         return "size_t";
     case TYPE_TAPE:
+        if (unit->module->is_freestanding)
+            return format(unit->context, "%s *", use_helper(unit, "adc_stack_tape", NULL));
         use_helper(unit, "adc_tape", NULL);
         break;
     default:

@@ -23,7 +23,7 @@ void unit_follow(Unit *unit, const EmbeddedSource *embedded) {
     FOR_EACH (const char *const, name, embedded->macros)
         names_reserve_declared(&unit->names, *name);
     // ADC_FAIL includes these later, when nothing is hidden from them.
-    if (embedded->hidden.count) {
+    if (embedded->hidden.count && !unit->module->is_freestanding) {
         unit_include(unit, "<stdio.h>");
         unit_include(unit, "<stdlib.h>");
     }
@@ -34,6 +34,18 @@ void unit_include(Unit *unit, const char *include) {
         PUSH(unit->context, unit->includes, include);
 }
 
+// Text that is taken in may have included the header already, and with it macros for its functions.
+void unit_use_library(Unit *unit, LibraryFunction function) {
+    if (!unit->module->is_freestanding || unit->embedded) {
+        unit_include(unit, function.include);
+        return;
+    }
+    FOR_EACH (const LibraryFunction, known, unit->library_functions)
+        if (strcmp(known->prototype, function.prototype) == 0)
+            return;
+    PUSH(unit->context, unit->library_functions, function);
+}
+
 void unit_define_feature(Unit *unit, const char *macro) {
     if (!string_list_contains(&unit->feature_macros, macro))
         PUSH(unit->context, unit->feature_macros, macro);
@@ -41,6 +53,14 @@ void unit_define_feature(Unit *unit, const char *macro) {
 
 static int compare_strings(const void *first, const void *second) {
     return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+static void write_library_functions(const Unit *unit, Text *out) {
+    Text text = {.context = unit->context};
+    FOR_EACH (const LibraryFunction, function, unit->library_functions)
+        if (!string_list_contains(&unit->includes, function->include))
+            text_format(&text, "%s;\n", function->prototype);
+    write_section(out, &text);
 }
 
 void unit_write_includes(Unit *unit, Text *out) {
@@ -62,6 +82,28 @@ void unit_write_includes(Unit *unit, Text *out) {
     }
     FOR_EACH (const char *, name, hidden)
         text_format(&text, "#undef %s\n", *name);
+    write_section(out, &text);
+    write_library_functions(unit, out);
+}
+
+void unit_write_assumptions(const Unit *unit, Text *out) {
+    static const struct {
+        Assumption assumption;
+        const char *test, *message;
+    } checks[] = {
+        {ASSUMES_LP64, "sizeof(long) == 8 && sizeof(void *) == 8",
+         "this code relies on the 64-bit long and pointers that adc saw"},
+        {ASSUMES_SIGNED_CHAR, "(char)-1 < 0",
+         "adc saw a signed char; give it -funsigned-char after --"},
+        {ASSUMES_WIDE_ENUMS, "sizeof(enum { ADC_ENUMERATOR }) == 4",
+         "adc saw enums of 4 bytes; give it -fshort-enums after --"},
+    };
+    Text text = {.context = unit->context};
+    for (int i = 0; i < COUNT_OF(checks); i++)
+        if (unit->module->assumptions & checks[i].assumption)
+            layout_line(&text, 0,
+                        format(unit->context, "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
+                               checks[i].test, checks[i].message));
     write_section(out, &text);
 }
 

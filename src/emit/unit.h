@@ -14,6 +14,11 @@ typedef struct RecordEntry RecordEntry;
 typedef struct Symbol Symbol;
 typedef struct HelperUse HelperUse;
 
+// A function of the C library that output declares for itself, unless it includes the header.
+typedef struct {
+    const char *include, *prototype;
+} LibraryFunction;
+
 typedef struct {
     Module *module;
     Context *context;
@@ -24,6 +29,7 @@ typedef struct {
     const EmbeddedSource *embedded; // The user's text, if that comes first.
     Names names;
     StringList feature_macros, includes;
+    ARRAY(LibraryFunction) library_functions;
 
     RecordEntry *records;
     ARRAY(Typedef) typedefs;
@@ -40,10 +46,14 @@ Unit *unit_new(Module *module);
 // Has the unit keep clear of what the text declares.
 void unit_follow(Unit *unit, const EmbeddedSource *embedded);
 void unit_include(Unit *unit, const char *include);
+// Includes the header. Freestanding output may have none, and takes the prototype instead.
+void unit_use_library(Unit *unit, LibraryFunction function);
 void unit_define_feature(Unit *unit, const char *macro);
 
 // Appends the feature macros and the #include lines.
 void unit_write_includes(Unit *unit, Text *out);
+// Appends a _Static_assert for each of the module's assumptions.
+void unit_write_assumptions(const Unit *unit, Text *out);
 // Appends a blank line and the text, unless that is empty.
 void write_section(Text *out, const Text *section);
 

@@ -5,6 +5,7 @@
 
 #include "frontend/annotations.h"
 #include "frontend/lowering.h"
+#include "support/spelling.h"
 
 #include <string.h>
 
@@ -53,8 +54,13 @@ static CXCursor find_function(const Search *search, const char *name, CXCursor n
 
 _Noreturn static void fail_no_function(const Search *search, const Directive *directive,
                                        const char *name) {
-    fail(search->context, directive->location, "%s: no function is named '%s'", directive->spelling,
-         name);
+    Context *context = search->context;
+    StringList names = {0};
+    FOR_EACH (const Declaration, declaration, search->declarations)
+        if (is_function(declaration->cursor))
+            PUSH(context, names, declaration->name);
+    fail(context, directive->location, "%s: no function is named '%s'%s", directive->spelling, name,
+         did_you_mean(context, name, names));
 }
 
 static void match_split(Search *search, const Directive *directive, CXCursor subject,

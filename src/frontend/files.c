@@ -3,6 +3,8 @@
 
 #include "support/hash.h"
 
+#include <unistd.h>
+
 // One file, as one translation unit saw it.
 struct FileEntry {
     CXFile file;
@@ -71,6 +73,27 @@ void file_table_add(FileTable *files, CXTranslationUnit tree) {
             earlier->included_at = entry->included_at;
         }
     }
+}
+
+typedef struct {
+    UT_hash_handle hh;
+} ListedPath;
+
+StringList file_table_paths(const FileTable *files) {
+    Context *context = files->context;
+    StringList paths = {0};
+    ListedPath *listed = NULL;
+    for (const FileEntry *entry = files->entries; entry; entry = entry->hh.next) {
+        const char *path = take_string(context, clang_getFileName(entry->file));
+        ListedPath *item = NULL;
+        HASH_FIND_STR(listed, path, item);
+        if (item || access(path, F_OK) != 0)
+            continue;
+        item = NEW(context, ListedPath);
+        HASH_ADD_KEYPTR(hh, listed, path, strlen(path), item);
+        PUSH(context, paths, path);
+    }
+    return paths;
 }
 
 // ---- Locations ----

@@ -21,6 +21,9 @@ typedef struct {
 // The tree must have a detailed preprocessing record.
 void file_table_add(FileTable *files, CXTranslationUnit tree);
 
+// Each once, but for those that are only in libclang's memory.
+StringList file_table_paths(const FileTable *files);
+
 // Within a macro, these give the place where it was expanded.
 Location file_location(FileTable *files, CXSourceLocation location);
 Location cursor_location(FileTable *files, CXCursor cursor);

@@ -1,6 +1,7 @@
 // frontend.c: reads a program: parses its files, then lowers what they define.
 #include "frontend/frontend.h"
 
+#include "frontend/assumptions.h"
 #include "frontend/binding.h"
 #include "frontend/deep_stack.h"
 #include "frontend/lowering.h"
@@ -34,6 +35,7 @@ static void read_inputs(void *state) {
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
+        program->module->assumptions |= file_scope_assumptions(unit->declarations);
         notes[i] = add_size_functions(&program->files, unit, reading->directives);
         program_add_unit(program, unit);
     }
@@ -42,6 +44,7 @@ static void read_inputs(void *state) {
     for (int i = 0; i < program->units.count; i++)
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);
     mark_library_state(program->module);
+    program->module->files_read = file_table_paths(&program->files);
 }
 
 Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,

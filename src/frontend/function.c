@@ -1,6 +1,8 @@
 // function.c: gives a function its body, or the reason why it cannot have one.
 #include "frontend/lowering.h"
 
+#include "frontend/assumptions.h"
+
 // Some later passes take time that grows with the square of the depth.
 enum { DEEPEST_NESTING = 2500, DEEPEST_LOOPS = 64 };
 
@@ -124,6 +126,7 @@ static void define(Program *program, const Symbol *symbol, Function *function,
     Definition definition = {lowering_new(program, symbol->definition), function,
                              symbol->function->signature};
     definition.lowering.variant = variant;
+    function->assumptions = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
 }

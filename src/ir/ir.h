@@ -118,6 +118,7 @@ struct Op {
     ValueList results;
     Region *regions[2];
     const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
+    int stack_bytes;    // Of a TAPE_CREATE in freestanding output: all the room that it has.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
     // Of an allocation in a derivative: the one whose block it makes, or makes the twin of.

@@ -47,6 +47,13 @@ typedef struct {
     bool is_scalar;                 // The function gives a float, and takes no pointer to one.
 } Rules;
 
+// What code takes for granted of the machine that its source was read for, and not every one has.
+typedef enum {
+    ASSUMES_LP64 = 1,
+    ASSUMES_SIGNED_CHAR = 2,
+    ASSUMES_WIDE_ENUMS = 4,
+} Assumption;
+
 // What the user says a pointer parameter points to.
 typedef struct {
     const char *parameter; // Or a route to a pointer within one, such as `p.k`.
@@ -77,6 +84,7 @@ typedef struct Function {
     ARRAY(ParameterSize) sizes;
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool never_returns;
+    unsigned assumptions;   // Of Assumption: those of its source text.
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;
     const InliningFacts *inlining; // Set by the inliner when it first meets a call to it.
@@ -126,6 +134,9 @@ typedef struct {
     GlobalList globals;
     // Macros such as `_GNU_SOURCE 1` that system headers were read under, as after #define.
     StringList feature_macros;
+    StringList files_read; // Sources and headers, each once.
+    unsigned assumptions;  // Of Assumption: those that output must assert.
+    bool is_freestanding;  // Output has no heap and no stdio.
     bool is_portable; // Output has no vectors of adc's making.
     ARRAY(Checkpoint) checkpoints;
     int inlined_size; // In ops, since work on the current entry began.

@@ -24,7 +24,7 @@ long double integer_value(const Value *constant) {
 
 static Range range_to_depth(const Value *value, int depth);
 
-static Range product_range(Range x, Range y) {
+Range product_range(Range x, Range y) {
     long double a = x.low * y.low, b = x.low * y.high, c = x.high * y.low, d = x.high * y.high;
     return (Range){fminl(fminl(a, b), fminl(c, d)), fmaxl(fmaxl(a, b), fmaxl(c, d))};
 }

@@ -11,6 +11,7 @@ typedef struct {
 
 Range type_range(const Type *type);
 Range value_range(const Value *value); // Takes it that no signed operation has overflowed.
+Range product_range(Range x, Range y);
 bool range_fits(Range range, const Type *type);
 long double integer_value(const Value *constant);
 

@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-static const char *const severity_names[] = {"remark", "note", "warning", "error"};
+const char *severity_name(Severity severity) {
+    static const char *const names[] = {"remark", "note", "warning", "error"};
+    return names[severity];
+}
 
 PRINTF_LIKE(4, 0)
 static void add_diagnostic(Context *context, Severity severity, Location location,
@@ -91,6 +94,14 @@ static void quote_source_line(Text *text, Location location) {
     text_format(text, "\n%s^\n", text_string(&caret));
 }
 
+const char *diagnostic_excerpt(Context *context, const Diagnostic *diagnostic) {
+    Text text = {.context = context};
+    Location at = diagnostic->location;
+    if (at.file && at.file->contents && diagnostic->severity != SEVERITY_REMARK)
+        quote_source_line(&text, at);
+    return text_string(&text);
+}
+
 const char *diagnostic_render(Context *context, const Diagnostic *diagnostic) {
     Text text = {.context = context};
     Location at = diagnostic->location;
@@ -98,8 +109,7 @@ const char *diagnostic_render(Context *context, const Diagnostic *diagnostic) {
         text_format(&text, "%s:%d:%d: ", at.file->path, at.line, at.column);
     else
         text_append(&text, "adc: ");
-    text_format(&text, "%s: %s\n", severity_names[diagnostic->severity], diagnostic->message);
-    if (at.file && at.file->contents && diagnostic->severity != SEVERITY_REMARK)
-        quote_source_line(&text, at);
+    text_format(&text, "%s: %s\n%s", severity_name(diagnostic->severity), diagnostic->message,
+                diagnostic_excerpt(context, diagnostic));
     return text_string(&text);
 }

@@ -46,7 +46,11 @@ void report_inlined_calls(Context *context, Location location);
 // `location` as it reads once its function is inlined at `call`.
 Location location_inlined(Context *context, Location location, const CallSite *call);
 
-// The message line and, unless it is a remark, the source line and a caret.
+const char *severity_name(Severity severity);
+
+// The source line and a caret; empty for a remark, and where there is no source.
+const char *diagnostic_excerpt(Context *context, const Diagnostic *diagnostic);
+// The message line, and then that.
 const char *diagnostic_render(Context *context, const Diagnostic *diagnostic);
 
 #endif

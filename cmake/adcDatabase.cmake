@@ -1,0 +1,66 @@
+# A script that turns ${folder}/settings.cmake, from adcFunctions.cmake, into compile_commands.json.
+cmake_minimum_required(VERSION 3.20)
+
+include("${folder}/settings.cmake")
+
+# Quotes the variable's text for JSON.
+function(quote variable)
+    string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" text "${${variable}}")
+    set(${variable} "\"${text}\"" PARENT_SCOPE)
+endfunction()
+
+# Appends to `arguments` each item of a list, with a prefix.
+function(add_words prefix words)
+    foreach(word IN LISTS words)
+        if(NOT word STREQUAL "")
+            string(PREPEND word "${prefix}")
+            quote(word)
+            string(APPEND arguments ", ${word}")
+        endif()
+    endforeach()
+    set(arguments "${arguments}" PARENT_SCOPE)
+endfunction()
+
+function(add_shell_words line)
+    separate_arguments(words UNIX_COMMAND "${line}")
+    add_words("" "${words}")
+    set(arguments "${arguments}" PARENT_SCOPE)
+endfunction()
+
+function(add_options owner)
+    add_shell_words("${${owner}_COMPILE_FLAGS}")
+    foreach(option IN LISTS ${owner}_COMPILE_OPTIONS)
+        if(option MATCHES "^SHELL:(.*)")
+            add_shell_words("${CMAKE_MATCH_1}")
+        else()
+            add_words("" "${option}")
+        endif()
+    endforeach()
+    set(arguments "${arguments}" PARENT_SCOPE)
+endfunction()
+
+set(dialect gnu)
+if(NOT target_C_EXTENSIONS STREQUAL "" AND NOT target_C_EXTENSIONS)
+    set(dialect c)
+endif()
+string(REPLACE 23 2x standard "${target_C_STANDARD}")
+
+set(directory "${folder}")
+quote(directory)
+set(entries "")
+set(separator "")
+foreach(source IN LISTS sources)
+    list(FIND sources "${source}" number)
+    set(arguments "\"cc\"") # The rest come in the order that CMake gives them to a compiler.
+    add_words(-D "${target_COMPILE_DEFINITIONS};${source_${number}_COMPILE_DEFINITIONS}")
+    add_words(-I "${source_${number}_INCLUDE_DIRECTORIES};${target_INCLUDE_DIRECTORIES}")
+    add_shell_words("${flags}")
+    add_words(-std=${dialect} "${standard}")
+    add_options(target)
+    add_options(source_${number})
+    quote(source)
+    string(APPEND entries "${separator}{\"directory\": ${directory}, \"file\": ${source},\n"
+                          " \"arguments\": [${arguments}, ${source}]}")
+    set(separator ",\n")
+endforeach()
+file(WRITE "${folder}/compile_commands.json" "[${entries}]\n")

@@ -1,0 +1,200 @@
+# adc_add_derivative and adc_add_check, which build-systems.md describes.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.20)
+
+# Reads the calling function's arguments into arg_*, with the sources as absolute paths.
+macro(_adc_parse_arguments keywords)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "${keywords}" "SOURCES;FUNCTIONS;OPTIONS")
+    _adc_check_arguments(${CMAKE_CURRENT_FUNCTION})
+    list(TRANSFORM arg_FUNCTIONS PREPEND -f)
+    list(GET arg_SOURCES 0 stem)
+    cmake_path(GET stem STEM LAST_ONLY stem)
+endmacro()
+
+function(_adc_check_arguments caller)
+    if(NOT TARGET ${target})
+        message(FATAL_ERROR "${caller}: '${target}' is not a target")
+    elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "${caller}: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    elseif(NOT arg_SOURCES)
+        message(FATAL_ERROR "${caller}: name the files to read after SOURCES")
+    endif()
+    foreach(source IN LISTS arg_SOURCES)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        list(APPEND _adc_paths "${source}")
+    endforeach()
+    set(arg_SOURCES "${_adc_paths}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to a folder for the target's generated files.
+function(_adc_folder target result)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/adc_generated/${target}")
+    get_property(has_configurations GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+    if(has_configurations)
+        string(APPEND folder "/$<CONFIG>")
+    endif()
+    set(${result} "${folder}" PARENT_SCOPE)
+endfunction()
+
+# ---- The target's flags ----
+
+# adc takes them from a compilation database, where it knows which flags bear on a file's meaning.
+# The project's own will not do: not every generator writes one, and it changes with any target.
+function(_adc_add_database target folder sources)
+    add_custom_command(
+        OUTPUT "${folder}/compile_commands.json"
+        COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}"
+                -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/adcDatabase.cmake"
+        DEPENDS "${folder}/settings.cmake"
+        COMMENT "Collecting the flags of ${target} for adc"
+        VERBATIM)
+    _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}")
+endfunction()
+
+# Makes the call at the end of the target's directory, when flags and sources have all been given.
+function(_adc_defer name target)
+    set(words "")
+    math(EXPR last "${ARGC} - 1")
+    foreach(position RANGE 1 ${last})
+        string(APPEND words " [==[${ARGV${position}}]==]")
+    endforeach()
+    get_target_property(home ${target} SOURCE_DIR)
+    string(FIND "${CMAKE_CURRENT_SOURCE_DIR}/" "${home}/" offset)
+    if(NOT offset EQUAL 0) # That directory has been left already.
+        set(home "${CMAKE_CURRENT_SOURCE_DIR}")
+    endif()
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${home}]==] CALL ${name}${words})")
+endfunction()
+
+# Appends to `settings` the line that sets a variable for adcDatabase.cmake.
+function(_adc_add_setting name value)
+    set(settings "${settings}set(${name} [==[${value}]==])\n" PARENT_SCOPE)
+endfunction()
+
+function(_adc_write_settings target folder sources)
+    set(settings "")
+    set(flags "${CMAKE_C_FLAGS}")
+    foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
+        string(TOUPPER ${configuration} suffix)
+        string(APPEND flags " $<$<CONFIG:${configuration}>:${CMAKE_C_FLAGS_${suffix}}>")
+    endforeach()
+    _adc_add_setting(flags "${flags}")
+    _adc_add_setting(sources "${sources}")
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS
+            C_STANDARD C_EXTENSIONS)
+        _adc_add_setting(target_${property} "$<TARGET_PROPERTY:${target},${property}>")
+    endforeach()
+    foreach(source IN LISTS sources)
+        list(FIND sources "${source}" number)
+        foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS)
+            get_property(value SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY ${property})
+            _adc_add_setting(source_${number}_${property} "${value}")
+        endforeach()
+    endforeach()
+    file(GENERATE OUTPUT "${folder}/settings.cmake" CONTENT "${settings}"
+         CONDITION $<COMPILE_LANGUAGE:C> TARGET ${target})
+endfunction()
+
+# ---- Derivatives ----
+
+# The output stands for the sources, so it is compiled instead, and finds the headers that they do.
+function(_adc_replace_sources target sources)
+    get_target_property(listed ${target} SOURCES)
+    get_target_property(base ${target} SOURCE_DIR)
+    set(kept "")
+    foreach(entry IN LISTS listed)
+        cmake_path(ABSOLUTE_PATH entry BASE_DIRECTORY "${base}" NORMALIZE OUTPUT_VARIABLE path)
+        if(NOT path IN_LIST sources)
+            list(APPEND kept "${entry}")
+        endif()
+    endforeach()
+    set_property(TARGET ${target} PROPERTY SOURCES "${kept}")
+    foreach(source IN LISTS sources)
+        get_property(own SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY INCLUDE_DIRECTORIES)
+        target_include_directories(${target} PRIVATE ${own})
+    endforeach()
+endfunction()
+
+# Output includes the user's headers as the sources spell them, which may be from their own folders.
+function(_adc_add_include_path target folder sources)
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>" PRIVATE
+                               $<TARGET_PROPERTY:adc::annotate,INTERFACE_INCLUDE_DIRECTORIES>)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH parent)
+        target_compile_options(${target} PUBLIC
+                               "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:C,CXX>:-iquote${parent}>>")
+    endforeach()
+endfunction()
+
+function(adc_add_derivative target)
+    _adc_parse_arguments("COMMAND;OUTPUT_NAME")
+    if(NOT arg_COMMAND)
+        set(arg_COMMAND grad)
+    endif()
+    if(NOT arg_OUTPUT_NAME)
+        set(arg_OUTPUT_NAME "${stem}_${arg_COMMAND}")
+    endif()
+    get_property(taken TARGET ${target} PROPERTY ADC_OUTPUT_NAMES)
+    if(arg_OUTPUT_NAME IN_LIST taken)
+        message(FATAL_ERROR "adc_add_derivative: '${target}' already has '${arg_OUTPUT_NAME}.c'; "
+                            "give this one another OUTPUT_NAME")
+    endif()
+    set_property(TARGET ${target} APPEND PROPERTY ADC_OUTPUT_NAMES "${arg_OUTPUT_NAME}")
+
+    _adc_folder(${target} folder)
+    set(output "${folder}/${arg_OUTPUT_NAME}")
+    _adc_add_database(${target} "${output}" "${arg_SOURCES}")
+    add_custom_command(
+        OUTPUT "${output}.c" "${output}.h"
+        COMMAND adc::adc ${arg_COMMAND} ${arg_SOURCES} ${arg_FUNCTIONS} -p "${output}"
+                -o "${output}.c" --header "${output}.h" --depfile "${output}.d" ${arg_OPTIONS}
+        DEPENDS adc::adc ${arg_SOURCES} "${output}/compile_commands.json"
+        DEPFILE "${output}.d"
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+        COMMENT "Generating ${arg_OUTPUT_NAME}.c with adc"
+        VERBATIM)
+    _adc_attach(${target} "${output}.c" "${output}.h")
+    _adc_add_include_path(${target} "${folder}" "${arg_SOURCES}")
+    if("--embed" IN_LIST arg_OPTIONS)
+        _adc_defer(_adc_replace_sources ${target} "${arg_SOURCES}")
+    endif()
+    if(UNIX AND NOT "--freestanding" IN_LIST arg_OPTIONS)
+        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES m)
+        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
+    endif()
+endfunction()
+
+# Has the target build these files. CMake gives a command only to targets of its own directory.
+function(_adc_attach target)
+    target_sources(${target} PRIVATE ${ARGN})
+    get_target_property(home ${target} SOURCE_DIR)
+    if(NOT home STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+        string(MD5 digest "${ARGN}")
+        add_custom_target(adc_${digest} DEPENDS ${ARGN})
+        add_dependencies(${target} adc_${digest})
+        set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+    endif()
+endfunction()
+
+# ---- Checks ----
+
+function(adc_add_check target)
+    _adc_parse_arguments(NAME)
+    if(NOT arg_NAME)
+        set(arg_NAME "${target}_${stem}_check")
+    endif()
+    _adc_folder(${target} folder)
+    string(MAKE_C_IDENTIFIER "${arg_NAME}" name)
+    _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}")
+    _adc_attach(${target} "${folder}/${name}/compile_commands.json")
+    add_test(NAME "${arg_NAME}"
+             COMMAND $<TARGET_FILE:adc::adc> check ${arg_SOURCES} ${arg_FUNCTIONS}
+                     -p "${folder}/${name}" ${arg_OPTIONS}
+             WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    if(NOT CMAKE_CROSSCOMPILING)
+        set_tests_properties("${arg_NAME}" PROPERTIES ENVIRONMENT "CC=\"${CMAKE_C_COMPILER}\"")
+    endif()
+endfunction()
+
+cmake_policy(POP)
