@@ -19,6 +19,12 @@ add_tests(programs programs/[a-z]* ${harness}/programs.py)
 add_tests(examples ${PROJECT_SOURCE_DIR}/examples/*_main.c ${harness}/programs.py)
 add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
+add_tests(builds builds/*.py ${harness}/cli.py)
+
+# It compiles adc again, so only `ctest -C Full` runs it.
+add_test(NAME builds/fetch_content CONFIGURATIONS Full
+         COMMAND ${CMAKE_COMMAND} -E env ADC=$<TARGET_FILE:adc>
+                 ${python} ${harness}/cli.py ${CMAKE_CURRENT_SOURCE_DIR}/builds/full/fetch_content.py)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
 foreach(source IN LISTS unit_sources)

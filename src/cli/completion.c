@@ -64,9 +64,10 @@ const char *bash_completion(Context *context) {
 static const char *zsh_escaped(Context *context, const char *words) {
     Text text = {.context = context};
     for (const char *at = words; *at; at++) {
-        text_append(&text, *at == '\'' ? "'\\'" : strchr("[]:", *at) ? "\\" : "");
-        text_append_bytes(&text, at, 1);
-        text_append(&text, *at == '\'' ? "'" : "");
+        if (*at == '\'')
+            text_append(&text, "'\\''");
+        else
+            text_format(&text, "%s%c", strchr("[]:", *at) ? "\\" : "", *at);
     }
     return text_string(&text);
 }

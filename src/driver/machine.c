@@ -5,7 +5,7 @@
 #include "driver/machine.h"
 
 #include "ir/ir.h"
-#include "support/hash.h"
+#include "support/pointer_map.h"
 
 // ---- The source ----
 

@@ -202,15 +202,6 @@ static void print_tape_create(Printer *p, const Op *op) {
         format(p->context, "%s %s", is_on_stack ? "adc_stack_tape" : "adc_tape", variable->name);
 }
 
-// Leaving its scope is all that it takes to destroy one on the stack.
-static void print_tape_emptying(Printer *p, const Op *op) {
-    bool clears = op->code == OP_TAPE_CLEAR;
-    if (!p->unit->module->is_freestanding)
-        print_helper_call(p, op, clears ? "adc_clear" : "adc_destroy");
-    else if (clears)
-        print_helper_call(p, op, "adc_stack_clear");
-}
-
 static const char *take_helper(const Printer *p, const Op *take) {
     if (p->unit->module->is_freestanding)
         return take->flags & OP_ZEROED ? "adc_stack_take_zeroed" : "adc_stack_take";
@@ -236,10 +227,9 @@ static void print_tape_take(Printer *p, const Op *op) {
     const char *count = text_at(p->unit, loose_value(p, op_operand(op, 1)), PRECEDENCE_SUM);
     const char *size =
         type->element->kind == TYPE_VOID ? "1" : format(p->context, "sizeof *%s", variable->name);
-    const char *take =
-        format(p->context, "%s(" OPEN "%s," BREAK "%s%s," BREAK "%s" CLOSE ")",
-               use_helper(p->unit, take_helper(p, op), NULL),
-               tape, count, alignment > TAPE_ALIGNMENT ? " + 1" : "", size);
+    const char *take = format(p->context, "%s(" OPEN "%s," BREAK "%s%s," BREAK "%s" CLOSE ")",
+                              use_helper(p->unit, take_helper(p, op), NULL), tape, count,
+                              alignment > TAPE_ALIGNMENT ? " + 1" : "", size);
     if (alignment > TAPE_ALIGNMENT)
         take = format(p->context, "%s(%s, %d)", use_helper(p->unit, "adc_align", NULL), take,
                       alignment);
@@ -259,6 +249,15 @@ static const Expression *helper_call(Printer *p, const Op *op, const char *helpe
 
 static void print_helper_call(Printer *p, const Op *op, const char *helper) {
     add_line(p, helper_call(p, op, helper)->text);
+}
+
+// Leaving its scope is all that it takes to destroy one on the stack.
+static void print_tape_emptying(Printer *p, const Op *op) {
+    bool clears = op->code == OP_TAPE_CLEAR;
+    if (!p->unit->module->is_freestanding)
+        print_helper_call(p, op, clears ? "adc_clear" : "adc_destroy");
+    else if (clears)
+        print_helper_call(p, op, "adc_stack_clear");
 }
 
 static void print_failure(Printer *p, const Op *op) {

@@ -102,7 +102,8 @@ void unit_write_assumptions(const Unit *unit, Text *out) {
     for (int i = 0; i < COUNT_OF(checks); i++)
         if (unit->module->assumptions & checks[i].assumption)
             layout_line(&text, 0,
-                        format(unit->context, "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
+                        format(unit->context,
+                               "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
                                checks[i].test, checks[i].message));
     write_section(out, &text);
 }

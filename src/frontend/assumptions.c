@@ -97,7 +97,8 @@ static unsigned size_assumptions(CXCursor expression) {
     bool is_whole_operand =
         clang_Type_getSizeOf(type) == size &&
         (clang_isExpression(operand.kind) || size != WORD_SIZE || is_spelled_with(expression, ""));
-    bool is_floating = is_spelled_with(expression, "double") || is_spelled_with(expression, "float");
+    bool is_floating =
+        is_spelled_with(expression, "double") || is_spelled_with(expression, "float");
     return is_whole_operand || is_floating ? found : found | ASSUMES_LP64;
 }
 

@@ -137,7 +137,7 @@ typedef struct {
     StringList files_read; // Sources and headers, each once.
     unsigned assumptions;  // Of Assumption: those that output must assert.
     bool is_freestanding;  // Output has no heap and no stdio.
-    bool is_portable; // Output has no vectors of adc's making.
+    bool is_portable;      // Output has no vectors of adc's making.
     ARRAY(Checkpoint) checkpoints;
     int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;

@@ -1,9 +1,14 @@
 """Outputs are written whole or not at all, to wherever a user would expect."""
+import fcntl
 import os
 import resource
+import signal
 import stat
+import subprocess
+import time
 import unittest
 
+import tools
 from cli import CliTest
 
 GRAD = ("grad", "square.c")
@@ -67,6 +72,23 @@ class Outputs(CliTest):
         self.write("out.c", "precious")
         self.fails(1, "cannot write 'out.c': File too large", *GRAD, "-o", "out.c",
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20)))
+
+    def test_interrupt_while_a_draft_waits(self):
+        self.write("out.c", "precious")
+        before = self.snapshot()
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        self.addCleanup(os.close, writer)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))  # So the header must wait.
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            with subprocess.Popen([tools.ADC, *GRAD, "-o", "out.c", "--header", "-"], stdout=writer,
+                                  cwd=self.folder,
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as adc:
+                while not list(self.folder.glob(".adc-*")) and adc.poll() is None:
+                    time.sleep(0.01)
+                adc.send_signal(ending)
+                self.assertEqual(adc.wait(tools.TIMEOUT_SECONDS), -ending)
+            self.assertEqual(self.snapshot(), before)
 
     def test_closed_standard_output(self):
         reader, writer = os.pipe()

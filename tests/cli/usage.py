@@ -43,7 +43,7 @@ class Usage(CliTest):
         self.assertRegex(self.succeeds("--version"), r"^adc \d+\.\d+\.\d+\n$")
 
     def test_the_manual_has_every_option_of_the_help(self):
-        options = re.findall(r"^  (-[-\w]+)", self.succeeds("grad", "--help"), re.M)
+        options = re.findall(r"^  (-[-\w]+)", self.succeeds("--help"), re.M)
         self.assertIn("--wrt", options)
         manual = (tools.ROOT / "docs" / "cli.md").read_text()
         self.assertEqual([option for option in options if f"`{option}" not in manual], [])

@@ -66,8 +66,8 @@ class CliTest(unittest.TestCase):
 
 def main():
     folder = tools.ROOT / "tests" / "cli"
-    sys.path.append(str(folder))
     paths = [pathlib.Path(word) for word in sys.argv[1:]] or sorted(folder.glob("*.py"))
+    sys.path += {str(path.parent) for path in paths}
     suite = unittest.defaultTestLoader.loadTestsFromNames(path.stem for path in paths)
     result = unittest.TextTestRunner().run(suite)
     return 0 if result.testsRun and result.wasSuccessful() else 1

@@ -39,6 +39,36 @@ static void failures_are_returned(void **state) {
     assert_fails(request_for(&(const char *){"absent.c"}), ADC_BAD_INPUT, "absent.c");
 }
 
+typedef struct {
+    int errors, files;
+} Tally;
+
+static void count_error(void *user, const AdcDiagnostic *diagnostic) {
+    assert_string_equal(diagnostic->path, rosenbrock);
+    assert_int_equal(diagnostic->line, 2);
+    assert_contains(diagnostic->message, "'y' is not a parameter");
+    assert_contains(diagnostic->excerpt, "^\n");
+    ((Tally *)user)->errors += diagnostic->severity == ADC_ERROR;
+}
+
+static void count_file(void *user, const char *path) {
+    assert_string_equal(path, rosenbrock);
+    ((Tally *)user)->files++;
+}
+
+static void callbacks_get_the_user_pointer(void **state) {
+    (void)state;
+    Tally tally = {0};
+    AdcRequest request = request_for(&rosenbrock);
+    request.callbacks = (AdcCallbacks){&tally, count_error, count_file};
+    AdcResult result = adc_compile(&request);
+    adc_release(&result);
+    assert_true(tally.errors == 0 && tally.files == 1);
+    request.inputs = (AdcStrings){&(const char *){"y"}, 1};
+    assert_fails(request, ADC_BAD_INPUT, "--wrt");
+    assert_true(tally.errors == 1 && tally.files == 1);
+}
+
 static size_t heap_bytes(void) { return mallinfo2().uordblks + mallinfo2().hblkhd; }
 
 // Whatever is left unreleased, be it one block of the arena, adds up over the many failures.
@@ -66,6 +96,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_outlive_later_calls),
         cmocka_unit_test(failures_are_returned),
+        cmocka_unit_test(callbacks_get_the_user_pointer),
         cmocka_unit_test(every_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,8 +37,8 @@ static long double require_bound(const Frame *frame, const Op *op, long double b
                advice);
     if (bytes > LARGEST_TAPE)
         refuse(frame, op,
-               format(frame->context, "this needs a tape of %.0Lf bytes, and the limit is %d", bytes,
-                      LARGEST_TAPE),
+               format(frame->context, "this needs a tape of %.0Lf bytes, and the limit is %d",
+                      bytes, LARGEST_TAPE),
                advice);
     return bytes;
 }

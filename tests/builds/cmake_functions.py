@@ -1,0 +1,71 @@
+"""adc_add_derivative reads a source as the target's compiler does, and can stand in for it."""
+import tools
+from installed import InstalledTest
+
+START = "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nfind_package(adc 0.1 REQUIRED)\n"
+MAIN = """#include "model_grad.h"
+#include <stdio.h>
+int main(void) { double d = 0; f_grad((real)1, &d); printf("%g", d); }
+"""
+
+
+class CMakeFunctions(InstalledTest):
+    def setUp(self):
+        super().setUp()
+        self.put("main.c", MAIN)
+        self.put("src/real.h", "#pragma once\ntypedef double real;\n")
+
+    def test_every_way_to_give_a_flag(self):
+        self.put("forced.h", "#define FORCED 32\n")
+        self.put("src/model.c", """#include "real.h"
+            #include <adc/annotate.h>
+            #ifndef NDEBUG
+            #define NDEBUG 0
+            #endif
+            _Static_assert(__STDC_VERSION__ == 199901 && sizeof TEXT == 4, "");
+            double f(real x) { return x * (NDEBUG + LINKED + ONLY_C + LATE + OWN + FORCED); }""")
+        self.put("CMakeLists.txt", START + """
+            add_library(base INTERFACE)
+            target_compile_definitions(base INTERFACE LINKED=2 "TEXT=\\"a b\\"")
+            add_library(model src/model.c)
+            adc_add_derivative(model SOURCES src/model.c)
+            target_link_libraries(model PRIVATE base)
+            target_compile_options(model PRIVATE $<$<COMPILE_LANGUAGE:C>:-DONLY_C=4> -fno-tree-pre
+                                   "SHELL:-include \\"${PROJECT_SOURCE_DIR}/forced.h\\"")
+            target_compile_definitions(model PRIVATE LATE=8)
+            set_target_properties(model PROPERTIES C_STANDARD 99)
+            set_source_files_properties(src/model.c PROPERTIES COMPILE_DEFINITIONS OWN=16)
+            add_executable(main main.c)
+            target_link_libraries(main model)
+            """)
+        self.shell("cmake -G 'Ninja Multi-Config' -B build")
+        for configuration, slope in (("Debug", "62"), ("Release", "63")):
+            self.shell(f"cmake --build build --config {configuration}")
+            self.assertEqual(self.shell(f"build/{configuration}/main"), slope)
+        self.edit("CMakeLists.txt", "LATE=8", "LATE=108")
+        self.shell("cmake --build build --config Debug")
+        self.assertEqual(self.shell("build/Debug/main"), "162")
+
+    def test_embedding_from_another_directory(self):
+        self.put("src/model.c", '#include "real.h"\n#include "model_grad.h"\nstatic int calls;\n'
+                 "double f(real x) { return x * (++calls + 6); }\n")
+        self.put("src/CMakeLists.txt", "adc_add_derivative(main SOURCES model.c OPTIONS --embed)\n")
+        self.put("CMakeLists.txt", START + "add_executable(main main.c)\nadd_subdirectory(src)\n"
+                 "target_sources(main PRIVATE src/model.c)\n")
+        self.shell("cmake -G Ninja -B build && cmake --build build")
+        self.assertEqual(self.shell("build/main"), "7")
+        self.edit("src/model.c", "+ 6", "+ 7")
+        self.shell("cmake --build build")
+        self.assertEqual(self.shell("build/main"), "8")
+        self.assert_nothing_to_do("cmake --build build")
+
+    def test_mistakes(self):
+        for calls, message in {
+            "adc_add_check(absent SOURCES a.c)": "adc_add_check: 'absent' is not a target",
+            "adc_add_derivative(main)": "name the files to read after SOURCES",
+            "adc_add_derivative(main a.c)": "unknown arguments: a.c",
+            "adc_add_derivative(main SOURCES a.c)\n" * 2: "already has 'a_grad.c'",
+        }.items():
+            self.put("CMakeLists.txt", f"{START}add_executable(main main.c)\n{calls}\n")
+            with self.assertRaisesRegex(tools.Failure, message):
+                self.shell("cmake -G Ninja -B build")
