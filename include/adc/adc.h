@@ -87,6 +87,7 @@ typedef struct {
     bool batches_gradient; // --grad
     bool portable;
     bool freestanding;
+    bool fast_math;
     bool is_plain; // -O0
     bool embed;
     bool strong_zero;

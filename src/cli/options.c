@@ -177,6 +177,8 @@ static OptionList option_table(Context *context, Options *options) {
          .names = &request->uniform},
         {"--grad", NULL, "with batch: batch the gradient of f", FOR_BATCH,
          .flag = &request->batches_gradient},
+        {"--fast-math", NULL, "reorder the function's own sums, and use a vector libm",
+         FOR_C_OUTPUT, .flag = &request->fast_math},
         {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT | FOR_CHECK,
          .flag = &request->portable},
         {"--freestanding", NULL, "write code that needs no heap and no stdio",

@@ -278,12 +278,20 @@ static void finish_copies(const Compilation *compilation) {
     }
 }
 
+static void relax_functions(Module *module, FunctionList functions) {
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->body)
+            relax_arithmetic(module, *function);
+}
+
 static void finish_lanes(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
                       request->command != ADC_COMMAND_LOWER &&
                       (request->command != ADC_COMMAND_BATCH || request->batches_gradient);
+    if (request->fast_math)
+        relax_functions(compilation->module, functions);
     FOR_EACH (Function *, function, functions)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL)
@@ -339,6 +347,8 @@ Output compile_request(Context *context, const AdcRequest *request) {
     find_checkpoints(compilation.module, request);
     compilation.module->is_portable = request->portable || request->freestanding;
     compilation.module->is_freestanding = request->freestanding;
+    if (request->fast_math && request->command == ADC_COMMAND_BATCH) // It makes its lanes first.
+        relax_functions(compilation.module, compilation.module->functions);
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);
     FunctionList entries =

@@ -114,8 +114,9 @@ static const char *libm_prototype(Context *context, const Op *op) {
 }
 
 static const char *use_math_function(Printer *p, const Op *op) {
+    const Type *type = op_operand(op, 0)->type;
     if (op_class(op) == CLASS_HELPER)
-        return use_helper(p->unit, op_info[op->code].spelling, op_operand(op, 0)->type);
+        return use_helper(p->unit, op_info[op->code].spelling, is_pointer(type) ? NULL : type);
     if (op_class(op) == CLASS_LIBM)
         unit_use_library(p->unit, (LibraryFunction){"<math.h>", libm_prototype(p->context, op)});
     else

@@ -193,6 +193,17 @@ static const Expression *square_root(Printer *p, const Op *op) {
                      (StringList){.items = &argument, .count = 1});
 }
 
+static const Expression *vector_math(Printer *p, const Op *op) {
+    const Type *type = op_result(op)->type;
+    StringList arguments = {0};
+    PUSH(p->context, arguments,
+         format(p->context, "%s%s", op_info[op->code].spelling, type_libm_suffix(type->element)));
+    PUSH(p->context, arguments, format(p->context, "%d", lane_count(type)));
+    const char *operand = macro_argument(p, loose_value(p, op_operand(op, 0)));
+    PUSH(p->context, arguments, operand);
+    return make_call(p->unit, type, use_helper(p->unit, "ADC_VECTOR_MATH", NULL), arguments);
+}
+
 const Expression *lanes_expression(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     switch (op->code) {
@@ -225,6 +236,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return make_prefix(p->unit, type, op_info[op->code].spelling,
                            loose_value(p, op_operand(op, 0)));
     default:
+        if (op_is_approximate(op))
+            return vector_math(p, op);
         return op->code >= OP_EQ && op->code <= OP_GE ? comparison(p, op) : binary(p, op);
     }
 }

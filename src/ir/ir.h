@@ -57,6 +57,7 @@ typedef enum {
     OP_DOWNWARD = 2,
     OP_ZEROED = 4,
     // Arithmetic on derivatives alone, for which the sign of a zero and the rounding do not matter.
+    // With --fast-math the primal's sums have it too, as do libm calls that may be approximate.
     OP_RELAXED = 8,
     // A call that stands for one possible target of an indirect call, and so may never run.
     OP_POSSIBLE = 16,
@@ -202,9 +203,10 @@ bool call_matches_body(const Op *call, const Function *callee);
 bool op_is_pure(const Op *op);   // Its results depend on its operands alone, and it has no effect.
 bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.
 bool op_has_lanes(const Op *op); // Among its operands or results.
-bool op_is_loop(const Op *op);   // FOR or LOOP.
-bool op_is_allocation(const Op *op); // It gives a pointer to new memory.
-Value *op_freed_block(const Op *op); // Of a FREE or a TAPE_FREE; else null.
+bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
+bool op_is_loop(const Op *op);        // FOR or LOOP.
+bool op_is_allocation(const Op *op);  // It gives a pointer to new memory.
+Value *op_freed_block(const Op *op);  // Of a FREE or a TAPE_FREE; else null.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {

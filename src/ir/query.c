@@ -99,6 +99,10 @@ bool op_has_lanes(const Op *op) {
     return false;
 }
 
+bool op_is_approximate(const Op *op) {
+    return op_class(op) == CLASS_LIBM && op->flags == OP_RELAXED;
+}
+
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
 
 bool op_is_allocation(const Op *op) {

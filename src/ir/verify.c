@@ -67,7 +67,7 @@ static bool is_typed_pointer(const Type *type) {
 
 // ---- The types of operands and results ----
 
-enum { MOST_OPERANDS = 4 };
+enum { MOST_OPERANDS = 6 };
 
 // An operand without a test has the type of the first. `result` is for one that is GIVEN.
 typedef struct {
@@ -103,6 +103,7 @@ static const Shape shapes[OP_COUNT] = {
     [OP_DIFFERENCE] = {{is_typed_pointer}, NULL},
     [OP_POLYGAMMA] = {{is_float, is_int}, NULL},
     [OP_GRAFT] = {{is_scalar}, NULL},
+    [OP_APART] = {{is_data_pointer, is_long, is_long, is_data_pointer, is_long, is_long}, NULL},
     [OP_IF_VECTORS] = {{is_integer}, NULL},
     [OP_JN] = {{is_float, is_int}, NULL},
     [OP_YN] = {{is_float, is_int}, NULL},

@@ -27,6 +27,7 @@ static Value *fold_pure(Builder *b, const Op *op) {
         return fold_lanes_op(b, op);
     switch (op->code) {
     case OP_IF_VECTORS:
+    case OP_APART:
         return NULL;
     case OP_SELECT:
         return fold_select(b, op);

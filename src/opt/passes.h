@@ -1,7 +1,7 @@
 // passes.h: the optimiser's passes. Each returns whether it changed the function.
 //
-// No pass changes the primal's floating arithmetic by a bit. Only the last group makes floating
-// work run under a condition in which it did not.
+// Unless it says so, no pass changes the primal's floating arithmetic by a bit. Only the last group
+// makes floating work run under a condition in which it did not.
 #ifndef ADC_OPT_PASSES_H
 #define ADC_OPT_PASSES_H
 
@@ -24,6 +24,7 @@ bool hoist_integers(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 
 // For code that will not be differentiated in reverse.
+bool relax_arithmetic(Module *module, Function *function); // Only for --fast-math.
 bool remove_grafts(Module *module, Function *function);
 bool hoist_invariants(Module *module, Function *function);
 bool guard_loops(Module *module, Function *function);

@@ -78,7 +78,8 @@ static const char *mismatch_at(const Program *program, int n, double phase) {
         if (!(fabs(tuned.at[i] - plain.at[i]) <= tolerance))
             return "-O0 and -O2 differ";
     double forward = slope + dot(&seeds, &tangents);
-    return fabs(forward - dot(&plain, &direction)) <= tolerance ? NULL : "forward and reverse differ";
+    return fabs(forward - dot(&plain, &direction)) <= tolerance ? NULL
+                                                                : "forward and reverse differ";
 }
 
 static const char *mismatch_in_batch(const Program *program) {
@@ -100,7 +101,8 @@ static const char *mismatch_in_batch(const Program *program) {
 
 int main(void) {
     static const Program programs[] = {
-#define PROGRAM(seed) {seed, f##seed, f##seed##_grad, f##seed##_plain, f##seed##_jvp, f##seed##_batch},
+#define PROGRAM(seed)                                                                              \
+    {seed, f##seed, f##seed##_grad, f##seed##_plain, f##seed##_jvp, f##seed##_batch},
 #include <programs.h>
 #undef PROGRAM
     };

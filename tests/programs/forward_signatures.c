@@ -25,7 +25,8 @@ double scale_jvp(double k, double d_k, int n, const double *x, const double *d_x
                  double *d_y, double *d_return);
 double scale_vjp(double k, double *d_k, int n, const double *x, double *d_x, double *y, double *d_y,
                  double d_return);
-double slope(double k, double d_k, int n, const double *x, double *y, double *d_y, double *d_return);
+double slope(double k, double d_k, int n, const double *x, double *y, double *d_y,
+             double *d_return);
 double complex turn_jvp(double complex z, double complex d_z, float angle, float d_angle,
                         double complex *d_return);
 double complex turn_vjp(double complex z, double complex *d_z, float angle, float *d_angle,

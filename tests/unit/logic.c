@@ -117,7 +117,8 @@ static void each_field_of_a_question_counts(Context *context) {
     assert_all_differ(made, QUESTIONS);
     Question equal = fixture->question;
     equal.roles = (Role[]){ROLE_SHADOWED, ROLE_SHADOWED, ROLE_SHADOWED};
-    assert_ptr_equal(logic_derivative(fixture->logic, key_for(fixture, &equal), MODE_COMBINED), made[0]);
+    assert_ptr_equal(logic_derivative(fixture->logic, key_for(fixture, &equal), MODE_COMBINED),
+                     made[0]);
 }
 
 static bool calls_itself(const Function *function) {

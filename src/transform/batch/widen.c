@@ -159,7 +159,8 @@ bool is_cheap_in_lanes(const Op *op) {
     case OP_FMA:
         return op_is_pure(op);
     default:
-        return op_class(op) <= CLASS_PURE || op_class(op) == CLASS_CLASSIFY;
+        return op_class(op) <= CLASS_PURE || op_class(op) == CLASS_CLASSIFY ||
+               op_is_approximate(op);
     }
 }
 

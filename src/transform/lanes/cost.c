@@ -59,7 +59,8 @@ static bool has_unit_stride(const Op *access, const Op *loop) {
 static bool is_simple_stream(const Op *loop) {
     FOR_EACH_OP (op, loop->regions[0]) {
         bool is_simple = is_access(op) ? has_unit_stride(op, loop)
-                                       : op->code == OP_YIELD || is_cheap_in_lanes(op);
+                                       : op->code == OP_YIELD ||
+                                             (is_cheap_in_lanes(op) && !op_is_approximate(op));
         if (!is_simple)
             return false;
     }
@@ -102,7 +103,7 @@ static double scalar_cost(const Op *op) {
     if (op->code == OP_YIELD || op->code == OP_VARIABLE || op->code == OP_FORGET ||
         op_class(op) == CLASS_TAPE)
         return 0;
-    if (!is_cheap_in_lanes(op))
+    if (!is_cheap_in_lanes(op) || op_is_approximate(op))
         return call_cost;
     if (op->code == OP_DIV || op->code == OP_STRONG_DIV || op->code == OP_SQRT)
         return division_cost;

@@ -71,18 +71,21 @@ static int lane_at(const Window *window, const Value *lanes, int64_t position) {
     return (int)(window->direction > 0 ? position : lane_count(lanes->type) - 1 - position);
 }
 
-static Value *shifted(Builder *b, const Window *window, Value *previous, Value *current, int64_t lead) {
+static Value *shifted(Builder *b, const Window *window, Value *previous, Value *current,
+                      int64_t lead) {
     int count = lane_count(current->type);
     ValueList scalars = {0};
     for (int lane = 0; lane < count; lane++) {
         int64_t source = lane_at(window, current, lane) - lead;
         PUSH(b->module->context, scalars,
-             ir_lane(b, source < 0 ? previous : current, lane_at(window, current, (source + count) % count)));
+             ir_lane(b, source < 0 ? previous : current,
+                     lane_at(window, current, (source + count) % count)));
     }
     return ir_pack(b, scalars);
 }
 
-static Value *carry_out_of(Module *module, Op *loop, Value *value, const char *name, Value **previous) {
+static Value *carry_out_of(Module *module, Op *loop, Value *value, const char *name,
+                           Value **previous) {
     Carried carried = loop_add_carried(module, loop, ir_zero(module, value->type), name);
     op_set_operand(loop->regions[0]->last, carried.result->position, value);
     *previous = carried.argument;
@@ -90,10 +93,12 @@ static Value *carry_out_of(Module *module, Op *loop, Value *value, const char *n
 }
 
 // `start` is the last group's window.
-static void add_leftover(Builder *b, const Window *window, Value *start, Value *lanes, int64_t lead) {
+static void add_leftover(Builder *b, const Window *window, Value *start, Value *lanes,
+                         int64_t lead) {
     int count = lane_count(lanes->type);
     for (int64_t i = 0; i < lead; i++) {
-        Value *offset = ir_integer(b->module, ir_type(b, TYPE_INT), lane_at(window, lanes, count + i));
+        Value *offset =
+            ir_integer(b->module, ir_type(b, TYPE_INT), lane_at(window, lanes, count + i));
         Value *cell = ir_index(b, start, offset);
         ir_accumulate(b, cell, ir_lane(b, lanes, lane_at(window, lanes, count - lead + i)));
     }
@@ -101,13 +106,15 @@ static void add_leftover(Builder *b, const Window *window, Value *start, Value *
 
 static void gather(Module *module, const Window *window) {
     Op *loop = window->loop;
-    Builder b = builder_after(module, LAST(window->members).op), after = builder_after(module, loop);
+    Builder b = builder_after(module, LAST(window->members).op),
+            after = builder_after(module, loop);
     Value *has_run = ir_binary(&after, OP_LT, op_operand(loop, 0), op_operand(loop, 1));
     after = builder_within(&after, ir_if(&after, has_run)->regions[0]);
     Value *anchor = NULL, *total = NULL, *previous = NULL;
     FOR_EACH (const Neighbour, member, window->members)
         anchor = member->lead ? anchor : op_operand(member->op, 0);
-    Value *start = ir_convert(&b, anchor, type_pointer(module->types, lane_type(anchor->type->element)));
+    Value *start =
+        ir_convert(&b, anchor, type_pointer(module->types, lane_type(anchor->type->element)));
     start = carry_out_of(module, loop, start, "window", &previous);
     FOR_EACH (const Neighbour, member, window->members) {
         Value *addend = op_operand(member->op, 1);

@@ -1,5 +1,5 @@
-// overlap.c: tests at run time that the memory behind different pointers is apart, where that is not
-// known. If it is not apart, the loop runs one iteration at a time.
+// overlap.c: tests at run time that the memory behind different pointers is apart, where that is
+// not known. If it is not apart, the loop runs one iteration at a time.
 #include "transform/lanes/draft.h"
 
 #include "analysis/polynomial.h"
@@ -14,7 +14,7 @@ typedef struct {
     Value *base;
     OpList accesses;
     bool is_unknown;
-    Value *start, *end; // As addresses; made when first needed.
+    Value *start, *end; // In bytes from the base; made when first needed.
 } Range;
 
 typedef ARRAY(Range) RangeList;
@@ -36,20 +36,23 @@ static bool has_known_range(const Op *access, const Op *loop) {
     Address address = address_of(op_operand(access, 0));
     if (ir_is_defined_within(address.base, loop))
         return false;
-    for (const Op *outer = op_enclosing(access); outer != op_enclosing(loop); outer = op_enclosing(outer)) {
+    for (const Op *outer = op_enclosing(access); outer != op_enclosing(loop);
+         outer = op_enclosing(outer)) {
         if (outer->code != OP_FOR)
             continue;
         Polynomial stride = polynomial_split(address.offset, loop_counter(outer), &address.offset);
         if (stride.term_count == 0 && !stride.is_unknown)
             continue;
-        if (!is_known_before(stride, loop) || !is_known_before(polynomial_of(op_operand(outer, 0)), loop) ||
+        if (!is_known_before(stride, loop) ||
+            !is_known_before(polynomial_of(op_operand(outer, 0)), loop) ||
             !is_known_before(polynomial_of(op_operand(outer, 1)), loop))
             return false;
     }
     return is_known_before(address.offset, loop);
 }
 
-static void add_access(Context *context, RangeList *ranges, Op *op, const Value *pointer, const Op *loop) {
+static void add_access(Context *context, RangeList *ranges, Op *op, const Value *pointer,
+                       const Op *loop) {
     Value *base = (Value *)address_of(pointer).base;
     int i = 0;
     while (i < ranges->count && ranges->items[i].base != base)
@@ -63,7 +66,9 @@ static void add_access(Context *context, RangeList *ranges, Op *op, const Value 
 static RangeList find_ranges(Context *context, const Op *loop) {
     RangeList ranges = {0}, known = {0};
     FOR_EACH_NESTED_OP (op, loop->regions[0])
-        for (int i = 0; op_class(op) == CLASS_MEMORY && i < (is_scalar_access(op) ? 1 : op->operands.count); i++)
+        for (int i = 0;
+             op_class(op) == CLASS_MEMORY && i < (is_scalar_access(op) ? 1 : op->operands.count);
+             i++)
             if (is_pointer(op_operand(op, i)->type) && ranges.count <= MOST_RANGES)
                 add_access(context, &ranges, op, op_operand(op, i), loop);
     FOR_EACH (const Range, range, ranges)
@@ -80,7 +85,8 @@ static Value *evaluate(Builder *b, Polynomial polynomial) {
         const Term *term = &polynomial.terms[i];
         Value *product = ir_size(b->module, llabs(term->coefficient));
         for (int k = 0; k < term->degree; k++)
-            product = folded_binary(b, OP_MUL, folded_convert(b, (Value *)term->factors[k], sum->type), product);
+            product = folded_binary(
+                b, OP_MUL, folded_convert(b, (Value *)term->factors[k], sum->type), product);
         sum = folded_binary(b, term->coefficient < 0 ? OP_SUB : OP_ADD, sum, product);
     }
     return sum;
@@ -90,18 +96,21 @@ static Value *extreme(Builder *b, Opcode comparison, Value *x, Value *y) {
     return !x || x == y ? y : folded_select(b, folded_binary(b, comparison, x, y), x, y);
 }
 
-// The address of an access when each counter is at the end that makes it least, or else greatest.
+// The offset of an access when each counter is at the end that makes it least, or else greatest.
 static Value *bound(Builder *b, const Op *access, const Op *loop, bool is_greatest) {
     Address address = address_of(op_operand(access, 0));
-    Polynomial fixed = polynomial_constant(is_greatest * type_size(op_operand(access, 0)->type->element));
-    Value *total = folded_convert(b, (Value *)address.base, ir_type(b, TYPE_SIZE));
-    for (const Op *outer = op_enclosing(access); outer != op_enclosing(loop); outer = op_enclosing(outer)) {
+    Polynomial fixed =
+        polynomial_constant(is_greatest * type_size(op_operand(access, 0)->type->element));
+    Value *total = ir_size(b->module, 0);
+    for (const Op *outer = op_enclosing(access); outer != op_enclosing(loop);
+         outer = op_enclosing(outer)) {
         if (outer->code != OP_FOR)
             continue;
         Polynomial stride = polynomial_split(address.offset, loop_counter(outer), &address.offset);
         if (stride.term_count == 0)
             continue;
-        Polynomial last = polynomial_add(polynomial_of(op_operand(outer, 1)), -1, polynomial_constant(1));
+        Polynomial last =
+            polynomial_add(polynomial_of(op_operand(outer, 1)), -1, polynomial_constant(1));
         Value *step = evaluate(b, stride);
         Value *ends[] = {evaluate(b, polynomial_of(op_operand(outer, 0))), evaluate(b, last)};
         Value *signed_step = folded_convert(b, step, ir_type(b, TYPE_OFFSET));
@@ -109,7 +118,8 @@ static Value *bound(Builder *b, const Op *access, const Op *loop, bool is_greate
         Value *counter = folded_select(b, rises, ends[is_greatest], ends[!is_greatest]);
         total = folded_binary(b, OP_ADD, total, folded_binary(b, OP_MUL, counter, step));
     }
-    return folded_binary(b, OP_ADD, total, evaluate(b, polynomial_add(address.offset, 1, fixed)));
+    total = folded_binary(b, OP_ADD, total, evaluate(b, polynomial_add(address.offset, 1, fixed)));
+    return folded_convert(b, total, ir_type(b, TYPE_OFFSET));
 }
 
 // Whether another access of the range is always further out, by a constant.
@@ -118,8 +128,8 @@ static bool is_outdone(const Range *range, Op *const *access, int sign) {
         Polynomial lead = polynomial_add(address_of(op_operand(*other, 0)).offset, -1,
                                          address_of(op_operand(*access, 0)).offset);
         lead = polynomial_add((Polynomial){0}, sign, lead);
-        if (op_operand(*other, 0)->type == op_operand(*access, 0)->type && polynomial_is_natural(lead) &&
-            (lead.term_count > 0 || other < access))
+        if (op_operand(*other, 0)->type == op_operand(*access, 0)->type &&
+            polynomial_is_natural(lead) && (lead.term_count > 0 || other < access))
             return true;
     }
     return false;
@@ -134,11 +144,10 @@ static void measure(Builder *b, Range *range, const Op *loop) {
         if (!is_outdone(range, access, 1))
             range->end = extreme(b, OP_GT, range->end, bound(b, *access, loop, true));
     }
-    const char *name = range->base->name;
-    if (name && range->start != range->end && !ir_is_constant(range->start) && !ir_is_constant(range->end)) {
-        range->start->name = format(b->module->context, "%s_start", name);
-        range->end->name = format(b->module->context, "%s_end", name);
-    }
+    if (!ir_is_constant(range->start) && !range->start->name)
+        range->start->name = "start";
+    if (!ir_is_constant(range->end) && !range->end->name)
+        range->end->name = "end";
 }
 
 // ---- The test ----
@@ -151,10 +160,23 @@ static bool need_test(Aliases *aliases, const Range *first, const Range *second)
     return false;
 }
 
+// The outermost loop, from this one out, for all of which one test will do.
+static Op *widest_nest(const RangeList *ranges, Op *loop) {
+    Op *outer = op_enclosing(loop);
+    if (!outer || outer->code != OP_FOR)
+        return loop;
+    FOR_EACH (const Range, range, *ranges)
+        FOR_EACH (Op *const, access, range->accesses)
+            if (!has_known_range(*access, outer))
+                return loop;
+    return widest_nest(ranges, outer);
+}
+
 OverlapTest test_overlap(Module *module, Op *loop) {
     OverlapTest test = {0};
     RangeList ranges = find_ranges(module->context, loop);
     Aliases aliases = {.context = module->context};
+    loop = widest_nest(&ranges, loop);
     Builder b = builder_before(module, loop);
     FOR_EACH (Range, range, ranges) {
         for (Range *other = ranges.items; other < range; other++) {
@@ -162,9 +184,11 @@ OverlapTest test_overlap(Module *module, Op *loop) {
                 continue;
             measure(&b, range, loop);
             measure(&b, other, loop);
-            Value *is_below = ir_binary(&b, OP_LE, range->end, other->start);
-            Value *is_apart = ir_binary(&b, OP_OR, is_below, ir_binary(&b, OP_LE, other->end, range->start));
-            test.condition = test.condition ? ir_binary(&b, OP_AND, test.condition, is_apart) : is_apart;
+            Value *operands[] = {range->base, range->start, range->end,
+                                 other->base, other->start, other->end};
+            Value *is_apart = op_result(ir_op(&b, OP_APART, COUNT_OF(operands), operands));
+            test.condition =
+                test.condition ? ir_binary(&b, OP_AND, test.condition, is_apart) : is_apart;
         }
         PUSH(module->context, test.bases, range->base);
     }

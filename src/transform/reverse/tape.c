@@ -163,7 +163,8 @@ static bool repeats(Value *value, const Op *loop, const Op *outer, ValueMap *see
         if (value->region != loop->regions[0] || value == loop_counter(loop))
             return false;
         Carried carried = loop_carried(loop, value->position - loop_first_argument(loop));
-        return repeats(carried.initial, loop, outer, seen) && repeats(carried.next, loop, outer, seen);
+        return repeats(carried.initial, loop, outer, seen) &&
+               repeats(carried.next, loop, outer, seen);
     }
     for (int i = 0; op_is_pure(value->op) && i < value->op->operands.count; i++)
         if (!repeats(op_operand(value->op, i), loop, outer, seen))

@@ -1,0 +1,31 @@
+// relax.c: gives up the primal's exact bits, so that its sums and libm calls can run in lanes.
+#include "opt/passes.h"
+
+// Those of glibc's vector library that take one argument.
+static bool has_vector_version(Opcode code) {
+    static const Opcode codes[] = {
+        OP_ACOS,  OP_ACOSH, OP_ASIN, OP_ASINH, OP_ATAN, OP_ATANH, OP_CBRT, OP_COS,
+        OP_COSH,  OP_ERF,   OP_ERFC, OP_EXP,   OP_EXP2, OP_EXPM1, OP_LOG,  OP_LOG10,
+        OP_LOG1P, OP_LOG2,  OP_SIN,  OP_SINH,  OP_TAN,  OP_TANH,
+    };
+    for (int i = 0; i < COUNT_OF(codes); i++)
+        if (codes[i] == code)
+            return true;
+    return false;
+}
+
+bool relax_arithmetic(Module *module, Function *function) {
+    (void)module;
+    bool changed = false;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if (op->flags ||
+            (op->code != OP_ADD && op->code != OP_SUB && !has_vector_version(op->code)))
+            continue;
+        TypeKind kind = lane_type(op_result(op)->type)->kind;
+        if (kind != TYPE_FLOAT && kind != TYPE_DOUBLE)
+            continue;
+        op->flags = OP_RELAXED;
+        changed = true;
+    }
+    return changed;
+}
