@@ -400,14 +400,16 @@ bool effect_may_read(Aliases *aliases, const MemoryEffect *effect, const Place *
            (effect->reads_shared && is_shared(aliases, place));
 }
 
-MemoryEffectList effects_within(Context *context, const Op *op) {
-    MemoryEffectList effects = {0};
+MemoryEffectList effects_within(Aliases *aliases, const Op *op) {
+    MemoryEffectList effects = aliases->gathered;
+    effects.count = 0;
     if (touches_memory(op))
-        PUSH(context, effects, memory_effect(op));
+        PUSH(aliases->context, effects, memory_effect(op));
     for (int i = 0; i < op->region_count; i++)
         FOR_EACH_NESTED_OP (inner, op->regions[i])
             if (touches_memory(inner))
-                PUSH(context, effects, memory_effect(inner));
+                PUSH(aliases->context, effects, memory_effect(inner));
+    aliases->gathered = effects;
     return effects;
 }
 

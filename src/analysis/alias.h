@@ -8,12 +8,15 @@
 #include "ir/ir.h"
 
 typedef struct EscapeEntry EscapeEntry;
+typedef struct MemoryEffect MemoryEffect;
+typedef ARRAY(MemoryEffect) MemoryEffectList;
 
 // Start one as `Aliases aliases = {.context = context}`. It holds until a pointer gets a new way
 // out of the function.
 typedef struct {
     Context *context;
     EscapeEntry *escapes;
+    MemoryEffectList gathered;
 } Aliases;
 
 enum { MOST_ORIGINS = 4 };
@@ -39,13 +42,13 @@ bool may_alias(Aliases *aliases, const Place *x, const Place *y);
 bool address_escapes(Aliases *aliases, const Value *object);
 
 // What one op does to memory, apart from the ops within it.
-typedef struct {
+struct MemoryEffect {
     const Op *op;
     Place read, written;
     bool reads, writes;               // Whether those places are set.
     bool reads_shared, writes_shared; // Any memory that code elsewhere can reach.
     bool is_barrier;                  // It may read and write anything.
-} MemoryEffect;
+};
 
 bool touches_memory(const Op *op);
 MemoryEffect memory_effect(const Op *op);
@@ -55,9 +58,8 @@ bool effect_may_write(Aliases *aliases, const MemoryEffect *effect, const Place 
 // Whether the effect may see what a store to `place` left.
 bool effect_may_read(Aliases *aliases, const MemoryEffect *effect, const Place *place);
 
-typedef ARRAY(MemoryEffect) MemoryEffectList;
-
-MemoryEffectList effects_within(Context *context, const Op *op); // Its own too.
+// Its own too. The list is good until the next call with these aliases.
+MemoryEffectList effects_within(Aliases *aliases, const Op *op);
 bool effects_may_write(Aliases *aliases, MemoryEffectList effects, const Place *place);
 
 #endif

@@ -64,5 +64,6 @@ Function *clone_function(Module *module, const Function *function, const char *n
     copy->body = region_new(module);
     ValueMap map = {.context = module->context};
     clone_region(module, function->body, copy->body, &map);
+    pointer_map_discard(&map.entries);
     return copy;
 }

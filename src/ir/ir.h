@@ -83,14 +83,14 @@ typedef enum {
 
 struct Value {
     ValueKind kind;
+    bool is_shadow; // Of an exported function's argument: it leads to derivatives alone.
+    int position;   // Among those results or arguments.
+    int index;      // Set by ir_number.
     const Type *type;
     const char *name;     // The source variable it was assigned to, or null. Need not be unique.
     const Type *declared; // A function argument's type as the user wrote it, or null.
-    bool is_shadow;       // Of an exported function's argument: it leads to derivatives alone.
     Op *op;               // Of a result.
     Region *region;       // Of an argument.
-    int position;         // Among those results or arguments.
-    int index;            // Set by ir_number.
     Use *uses;
     union {
         int64_t integer; // Extended from the type's width by its signedness.

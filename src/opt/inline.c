@@ -12,7 +12,7 @@
 
 // In ops.
 enum {
-    TINY_CALLEE = 10,   // Inlined whatever the budget.
+    TINY_CALLEE = 8,    // Inlined whatever the budget.
     SMALL_CALLEE = 60,  // Inlined into any caller, until the entry's budget is spent.
     MOST_GROWTH = 2500, // For all the calls to one callee.
     LARGEST_CALLER = 8000,
@@ -156,21 +156,32 @@ static bool reaches_private(PrivateSearch *search, Value *value) {
     return !value->function->body || body_reaches_private(search, value->function->body);
 }
 
+static void mark_cycle(const PointerMap *callers, Function *last) {
+    static const InliningFacts recursive = {.is_recursive = true};
+    for (; last; last = pointer_map_find(callers, last))
+        last->inlining = &recursive;
+}
+
 // Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter,
 // and no cycle passes through a function that is known to be on none.
+// The rest of a cycle that it finds is marked, so that a long one is searched once.
 static bool is_recursive(Context *context, Function *function) {
     FunctionList reached = {0};
-    PointerSet *seen = NULL;
+    PointerMap *callers = NULL;
     PUSH(context, reached, function);
     for (int next = 0; next < reached.count; next++) {
         FOR_EACH_NESTED_OP (op, reached.items[next]->body) {
             Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-            if (callee == function)
+            if (callee == function) {
+                mark_cycle(callers, reached.items[next]);
                 return true;
+            }
             bool is_new =
                 callee && callee->body && (!callee->inlining || callee->inlining->is_recursive);
-            if (is_new && pointer_set_add(context, &seen, callee))
+            if (is_new && !pointer_map_find(callers, callee)) {
+                pointer_map_set(context, &callers, callee, reached.items[next]);
                 PUSH(context, reached, callee);
+            }
         }
     }
     return false;

@@ -38,7 +38,7 @@ bool loop_surely_runs(const Op *loop) {
 
 MemoryEffectList loop_effects(LoopMemory *memory) {
     if (!memory->is_gathered)
-        memory->effects = effects_within(memory->aliases->context, memory->loop);
+        memory->effects = effects_within(memory->aliases, memory->loop);
     memory->is_gathered = true;
     return memory->effects;
 }

@@ -7,7 +7,7 @@
 bool may_exit(const Op *op); // Control may never come out of it, so it guards what follows.
 bool loop_surely_runs(const Op *loop); // At least once, whenever it is reached.
 
-// What one loop does to memory, gathered when it is first asked for.
+// What one loop does to memory, gathered when it is first asked for. Work on one loop at a time.
 typedef struct {
     Op *loop;
     Aliases *aliases;

@@ -184,6 +184,7 @@ bool promote_variables(Module *module, Function *function) {
         add_slot(&promoter, *variable);
     list_writes(&promoter, function->body);
     promote_region(&promoter, function->body);
+    discard((void *)promoter.slot_of, (size_t)numbering.op_count, sizeof(Slot *));
     FOR_EACH (Op *, variable, variables)
         op_erase(*variable);
     return true;

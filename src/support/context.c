@@ -18,8 +18,9 @@ enum { GAP = 16 }; // After each allocation, so that the sanitizer sees an overr
 enum { GAP = 0 };
 #endif
 
-// Blocks double in size. Passes over a large function are faster by half in huge pages.
+// Blocks double in size. The larger ask for huge pages, as passes chase pointers all over them.
 enum {
+    LARGEST_PAGE = 64 << 10, // Of the ordinary kind.
     SMALLEST_BLOCK = 256 << 10,
     HUGE_PAGE = 2 << 20,
     LARGEST_BLOCK = 32 << 20,
@@ -124,9 +125,18 @@ void *allocate(Context *context, size_t count, size_t size) {
     return allocate_in(context, POOL_GENERAL, count, size);
 }
 
+void discard(void *memory, size_t count, size_t size) {
+    size_t bytes = count * size, skipped = -(uintptr_t)memory % LARGEST_PAGE;
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
+    if (bytes >= skipped + LARGEST_PAGE)
+        madvise((char *)memory + skipped, (bytes - skipped) / LARGEST_PAGE * LARGEST_PAGE,
+                MADV_DONTNEED);
+}
+
 void *borrow_scratch(Context *context, size_t count, size_t size) {
     if (context->scratch && count <= context->scratch_size / size)
         return memset(context->scratch, 0, count * size);
+    discard(context->scratch, context->scratch_size, 1);
     size_t roomy_size = round_up(2 * size, ALIGNMENT);
     context->scratch = allocate(context, count, roomy_size);
     context->scratch_size = count * roomy_size;

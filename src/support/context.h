@@ -1,6 +1,6 @@
 // context.h: the state of one compilation, which owns all of its memory.
 //
-// Nothing is freed before `context_release`, and nothing returns an error code: a fatal error
+// Nothing need be freed before `context_release`, and nothing returns an error code: a fatal error
 // unwinds to the innermost `context_try`.
 #ifndef ADC_SUPPORT_CONTEXT_H
 #define ADC_SUPPORT_CONTEXT_H
@@ -18,10 +18,10 @@ typedef enum { POOL_GENERAL, POOL_OPS, POOL_COUNT } Pool;
 
 // A zeroed Context is ready for use.
 typedef struct Context {
+    Cleanup *cleanups;
     ArenaBlock *blocks[POOL_COUNT];
     void *scratch;
     size_t scratch_size;
-    Cleanup *cleanups;
     jmp_buf *on_error;
     Diagnostic *first_diagnostic, *last_diagnostic;
     bool out_of_memory;      // The reason for unwinding that no diagnostic can record.
@@ -46,6 +46,8 @@ void *allocate(Context *context, size_t count, size_t size);
 
 // The same, but only good until the next call. It is for a table that a pass makes on every run.
 void *borrow_scratch(Context *context, size_t count, size_t size);
+// Gives back the pages of a large allocation that nothing will look at again.
+void discard(void *memory, size_t count, size_t size);
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

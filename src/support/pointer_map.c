@@ -36,6 +36,7 @@ static void grow(Context *context, PointerMap *map) {
     for (size_t i = 0; i < capacity_of(&old); i++)
         if (old.slots[i].key)
             *slot_for(map, old.slots[i].key) = old.slots[i];
+    discard(old.slots, capacity_of(&old), sizeof(Slot));
 }
 
 void pointer_map_set(Context *context, PointerMap **map, const void *key, void *value) {
@@ -51,6 +52,12 @@ void pointer_map_set(Context *context, PointerMap **map, const void *key, void *
 
 void *pointer_map_find(const PointerMap *map, const void *key) {
     return map ? slot_for(map, key)->value : NULL;
+}
+
+void pointer_map_discard(PointerMap **map) {
+    if (*map)
+        discard((*map)->slots, capacity_of(*map), sizeof(Slot));
+    *map = NULL;
 }
 
 bool pointer_set_add(Context *context, PointerSet **set, const void *member) {

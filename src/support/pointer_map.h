@@ -8,6 +8,7 @@ typedef struct PointerMap PointerMap;
 
 void pointer_map_set(Context *context, PointerMap **map, const void *key, void *value);
 void *pointer_map_find(const PointerMap *map, const void *key); // Null if there is no entry.
+void pointer_map_discard(PointerMap **map);                     // Leaves it empty.
 
 typedef PointerMap PointerSet;
 

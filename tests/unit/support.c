@@ -3,6 +3,7 @@
 
 #include "support/array.h"
 #include "support/bitset.h"
+#include "support/pointer_map.h"
 
 static void memory_is_zeroed_and_aligned(Context *context) {
     for (size_t size = 1; size < 2000000; size = size * 3 + 1) {
@@ -11,6 +12,42 @@ static void memory_is_zeroed_and_aligned(Context *context) {
         assert_null(memchr(bytes, 1, size));
         memset(bytes, 1, size);
     }
+}
+
+static void scratch_is_zeroed_each_time(Context *context) {
+    static const size_t sizes[] = {100, 10, 200, 300000, 100};
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        unsigned char *bytes = borrow_scratch(context, sizes[i], 1);
+        assert_null(memchr(bytes, 1, sizes[i]));
+        memset(bytes, 1, sizes[i]);
+    }
+}
+
+static void a_pointer_map_keeps_its_entries_as_it_grows(Context *context) {
+    enum { COUNT = 50000 };
+    char *keys = NEW_ARRAY(context, char, COUNT + 1);
+    PointerMap *map = NULL;
+    for (int i = 0; i < COUNT; i += 2)
+        pointer_map_set(context, &map, keys + i, keys + i + 1);
+    for (int i = 0; i < COUNT; i++)
+        assert_ptr_equal(pointer_map_find(map, keys + i), i % 2 ? NULL : keys + i + 1);
+    pointer_map_discard(&map);
+    assert_true(pointer_set_add(context, &map, keys));
+    assert_false(pointer_set_add(context, &map, keys));
+}
+
+static void a_bit_set_grows_at_both_ends(Context *context) {
+    BitSet set = {0}, low = {0};
+    bitset_add(context, &set, 7000);
+    bitset_add(context, &low, 3);
+    assert_false(bitset_intersects(&set, &low));
+    assert_true(bitset_unite(context, &set, &low));
+    bitset_add(context, &set, 90000);
+    assert_true(bitset_is_subset(&low, &set));
+    assert_int_equal(bitset_next(&set, 0), 3);
+    assert_int_equal(bitset_next(&set, 4), 7000);
+    assert_int_equal(bitset_next(&set, 7001), 90000);
+    assert_int_equal(bitset_next(&set, 90001), -1);
 }
 
 static void allocate_too_much(void *context) { allocate(context, SIZE_MAX / 2, 4); }
@@ -116,6 +153,9 @@ static void inlined_calls_are_listed_innermost_first(Context *context) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(memory_is_zeroed_and_aligned),
+        TEST(scratch_is_zeroed_each_time),
+        TEST(a_pointer_map_keeps_its_entries_as_it_grows),
+        TEST(a_bit_set_grows_at_both_ends),
         TEST(an_overflowing_size_unwinds),
         TEST(unwinding_stops_at_the_innermost_try),
         TEST(cleanups_run_latest_first),

@@ -3,6 +3,10 @@
 
 #include "transform/reverse/tape.h"
 
+static size_t step_count(const Region *source) {
+    return (size_t)(source->last->index - source->first->index) + 1;
+}
+
 Sweep *sweep_new(Logic *logic, DerivativeKey key, Region *body) {
     Context *context = logic->module->context;
     const Region *source = key.function->body;
@@ -15,12 +19,20 @@ Sweep *sweep_new(Logic *logic, DerivativeKey key, Region *body) {
         .activity = key.subject->activity,
         .usage = key.subject->usage,
         .is_forward_mode = key.subject->activity->question->direction == DIRECTION_FORWARD,
-        .steps = NEW_ARRAY(context, Step, source->last->index - source->first->index + 1),
+        .steps = NEW_ARRAY(context, Step, step_count(source)),
         .body = body,
     };
     sweep->primals = sweep->shadows = sweep->adjoints = sweep->flags = sweep->tangents =
         (ValueMap){context, NULL};
     return sweep;
+}
+
+void sweep_discard(Sweep *sweep) {
+    ValueMap *maps[] = {&sweep->primals, &sweep->shadows, &sweep->adjoints, &sweep->flags,
+                        &sweep->tangents};
+    for (int i = 0; i < COUNT_OF(maps); i++)
+        pointer_map_discard(&maps[i]->entries);
+    discard(sweep->steps, step_count(sweep->key.function->body), sizeof(Step));
 }
 
 Step *step_of(const Sweep *sweep, const Op *source) {

@@ -85,6 +85,7 @@ typedef struct {
 // ---- sweep.c ----
 
 Sweep *sweep_new(Logic *logic, DerivativeKey key, Region *body);
+void sweep_discard(Sweep *sweep); // Its tables, once the function is built.
 Step *step_of(const Sweep *sweep, const Op *source);
 const BitSet *objects_of(const Sweep *sweep, const Value *source);
 const Effects *effects_in(const Sweep *sweep, const Op *source);

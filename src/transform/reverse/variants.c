@@ -186,6 +186,7 @@ void define_combined(Logic *logic, DerivativeKey key, Function *function) {
     FOR_EACH (Value *const, tape, sweep->tapes)
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, yielded);
+    sweep_discard(sweep);
     finish(logic, function, sweep->body);
 }
 
@@ -237,6 +238,7 @@ void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     add_results(sweep, &results);
     PUSH(module->context, results, scope->forward_record);
     ir_yield(&b, results);
+    sweep_discard(sweep);
     finish(logic, augmented->function, sweep->body);
     finish(logic, augmented->second_pass, second);
 }
