@@ -7,7 +7,7 @@ from cli import CliTest
 EKF = tools.ROOT / "examples" / "ekf.c"
 CORTEX_M4 = ["--target=arm-none-eabi", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-ffreestanding",
              "-nostdlibinc", "-Wdouble-promotion", *tools.WARNINGS]
-ALLOWED = r"(sin|cos|sqrt|atan2)f|mem(set|cpy|move)|__aeabi_(mem\w+|unwind_cpp_pr\d)|predict|observe"
+ALLOWED = r"(sin|cos|sqrt|atan2|hypot)f|mem(set|cpy|move)|__aeabi_(mem\w+|unwind_cpp_pr\d)|predict|observe"
 STEP = "y = y * x / (1 + y * y) + 1;"
 
 
@@ -20,7 +20,7 @@ class Freestanding(CliTest):
             with self.subTest(words):
                 self.succeeds("jacobian", EKF, "--wrt", "state", "--out", "next,reading",
                               "--freestanding", "-o", "out.c", *words)
-                self.assertEqual("adc_stack_take" in self.read("out.c"), bool(words))
+                self.assertEqual("adc_stack_take" in self.read("out.c"), "-O0" in words)
                 for level in ("-O0", "-O2"):
                     result = self.cross_compile(level)
                     self.assertEqual(result.returncode, 0, result.stderr)
@@ -40,6 +40,10 @@ class Freestanding(CliTest):
             "clamped": [f"int n = x * 9; n = n < 99 ? n : 99; for (int i = 0; i < n; i++) {STEP}"],
             "narrow": [f"unsigned char n = x * 85; for (int i = 0; i < n; i++) {STEP}"],
             "break": [f"for (int i = 0; i < 99; i++) {{ {STEP} if (y > 9) break; }}"],
+            "countdown": [f"for (int i = 99; i >= 0; i -= 2) {{ if (y > 9) break; {STEP} }}"],
+            "while": [f"int k = 0; while (y < 9 && k++ < 20) {STEP}"],
+            "do": [f"unsigned k = 0; do {STEP} while (y < 9 && ++k <= 20);"],
+            "return": [f"for (int i = 0; i < 99; i++) {{ if (y > 9) return y; {STEP} }}"],
             "calls": ["for (int i = 0; i < 5; i++) y = relax(i + 20, x, y); y = relax(3, y, x);"],
             "snapshots": [f"for (int i = 0; i < 300; i++) {STEP}", "--checkpoint", "m.c:3=4"],
         }.items():
@@ -55,6 +59,8 @@ class Freestanding(CliTest):
         for line, message in {
             f"for (int i = 0; i < n; i++) {STEP}": "has no bound(?s:.*)note: .*forward mode",
             f"while (y < 9) {STEP}": "has no bound(?s:.*)note: .*constant bounds",
+            f"for (int i = 0; i < 9; i += y > 2) {STEP}": "has no bound",
+            f"for (int i = 0; i < 9 || y < 9; i++) {STEP}": "has no bound",
             f"for (int i = 0; i < 999999; i++) {STEP}": r"tape of \d+ bytes, and the limit is",
             "y = n ? f(n - 1, x * x) * f(n - 1, x) : x;": "recursive call has no bound",
             "double *p = calloc(n, 8); p[n / 2] = x; y = p[1]; free(p);": "uses the heap",

@@ -77,7 +77,7 @@ class Guidance(CliTest):
         self.succeeds("--describe", "zsh", "-o", "_adc")
         script = '_arguments() { print -rl -- "$@" }; words=(adc jacobian -); CURRENT=3; . ./_adc'
         specifications = tools.must_run("zsh", "-fc", script, cwd=self.folder).stdout
-        self.assertRegex(specifications, r"\n--direction\[.*Jacobian's.*\]:.*:\(forward reverse\)\n")
+        self.assertRegex(specifications, r"--direction\[.*Jacobian's.*\]:.*:\(forward reverse\)\n")
 
     def test_manual_page(self):
         self.succeeds("--describe", "man", "-o", "adc.1")

@@ -13,6 +13,28 @@ typedef struct {
     int depth;
 } Search;
 
+// ---- Choices and comparisons ----
+
+bool is_chosen(const Value *value) {
+    return ir_defined_by(value, OP_IF) || ir_defined_by(value, OP_SELECT);
+}
+
+const Value *chosen_way(const Value *choice, bool truth) {
+    const Op *op = choice->op;
+    return op->code == OP_SELECT ? op_operand(op, truth ? 1 : 2)
+                                 : op_operand(op->regions[!truth]->last, choice->position);
+}
+
+bool is_ordering(const Op *op) {
+    return op->code == OP_LT || op->code == OP_LE || op->code == OP_GT || op->code == OP_GE;
+}
+
+int lesser_operand(const Op *ordering, bool truth) {
+    return (ordering->code == OP_LT || ordering->code == OP_LE) != truth;
+}
+
+// ---- Ranges ----
+
 static Range range_of(Search search, const Value *value);
 
 static Range argument_range(Search search, const Value *value) {
@@ -29,11 +51,10 @@ static Range argument_range(Search search, const Value *value) {
 static Range range_where(Search search, const Value *value, const Value *condition, bool truth) {
     Range range = range_of(search, value);
     const Op *test = condition->kind == VALUE_RESULT ? condition->op : NULL;
-    if (!test || test->code < OP_LT || test->code > OP_GE)
+    if (!test || !is_ordering(test))
         return range;
-    bool is_first_lesser = (test->code == OP_LT || test->code == OP_LE) == truth;
-    const Value *lesser = op_operand(test, !is_first_lesser);
-    const Value *greater = op_operand(test, is_first_lesser);
+    const Value *lesser = op_operand(test, lesser_operand(test, truth));
+    const Value *greater = op_operand(test, !lesser_operand(test, truth));
     if (value == lesser)
         range.high = fminl(range.high, range_of(search, greater).high);
     else if (value == greater)
@@ -42,15 +63,10 @@ static Range range_where(Search search, const Value *value, const Value *conditi
 }
 
 static Range choice_range(Search search, const Value *value) {
-    const Op *op = value->op;
-    Range ways[2];
-    for (int i = 0; i < 2; i++) {
-        const Value *way = op->code == OP_SELECT
-                               ? op_operand(op, 1 + i)
-                               : op_operand(op->regions[i]->last, value->position);
-        ways[i] = range_where(search, way, op_operand(op, 0), i == 0);
-    }
-    return (Range){fminl(ways[0].low, ways[1].low), fmaxl(ways[0].high, ways[1].high)};
+    const Value *condition = op_operand(value->op, 0);
+    Range x = range_where(search, chosen_way(value, true), condition, true);
+    Range y = range_where(search, chosen_way(value, false), condition, false);
+    return (Range){fminl(x.low, y.low), fmaxl(x.high, y.high)};
 }
 
 static Range arithmetic_range(Search search, const Op *op) {
@@ -98,11 +114,4 @@ static Range range_of(Search search, const Value *value) {
 
 Range count_range(const Value *value, const Range *arguments) {
     return range_of((Search){arguments, DEEPEST}, value);
-}
-
-long double most_trips(const Op *loop, const Range *arguments) {
-    if (loop->code != OP_FOR)
-        return INFINITY;
-    Range lower = count_range(op_operand(loop, 0), arguments);
-    return fmaxl(0, count_range(op_operand(loop, 1), arguments).high - lower.low);
 }

@@ -6,6 +6,10 @@
 
 // `arguments` has a range for each argument of the value's function, or is null.
 Range count_range(const Value *value, const Range *arguments);
-long double most_trips(const Op *loop, const Range *arguments); // Infinite for a LOOP.
+
+bool is_chosen(const Value *value);                       // It comes from an IF or a SELECT.
+const Value *chosen_way(const Value *choice, bool truth); // What it is, given its condition.
+bool is_ordering(const Op *op);                           // <, <=, > or >=
+int lesser_operand(const Op *ordering, bool truth);       // Its position, given the outcome.
 
 #endif

@@ -4,7 +4,7 @@
 // here and in the functions that it is passed to, of each one's size times the loops around it.
 #include "driver/freestanding/freestanding.h"
 
-#include "driver/freestanding/bounds.h"
+#include "driver/freestanding/trips.h"
 
 #include <math.h>
 
@@ -106,7 +106,7 @@ static long double repeated(const Frame *frame, const Op *op, long double bytes)
         if (op_is_loop(outer) && is_cleared_in(frame->tape, op->parent))
             break;
         if (op_is_loop(outer))
-            bytes = require_bound(frame, outer, bytes * most_trips(outer, frame->arguments));
+            bytes = require_bound(frame, outer, bytes * most_trips(frame->context, outer, frame->arguments));
     }
     return bytes;
 }
