@@ -67,8 +67,6 @@ void check_request(Context *context, const AdcRequest *request) {
 
 static Module *read_embedded(Compilation *compilation) {
     Context *context = compilation->context;
-    FOR_EACH (SourceInput, input, compilation->inputs)
-        input->own_header = compilation->request->header_path;
     compilation->embedding = read_for_embedding(context, compilation->inputs,
                                                 &compilation->directives, library_names(context));
     return embedded_module(compilation->embedding);

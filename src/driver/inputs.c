@@ -54,9 +54,11 @@ static SourceInputList named_sources(Context *context, const AdcRequest *request
 SourceInputList list_inputs(Context *context, const AdcRequest *request) {
     SourceInputList inputs =
         request->files.count ? named_sources(context, request) : project_sources(context, request);
-    FOR_EACH (SourceInput, input, inputs)
+    FOR_EACH (SourceInput, input, inputs) {
+        input->own_header = request->header_path;
         for (int i = 0; i < request->compiler_flags.count; i++)
             PUSH(context, input->flags, request->compiler_flags.items[i]);
+    }
     return inputs;
 }
 

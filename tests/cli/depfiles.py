@@ -55,10 +55,15 @@ class Depfiles(CliTest):
                               "compile_commands.json"}, set(map(os.path.basename, paths)))
 
     def test_an_output_does_not_depend_on_itself(self):
-        self.write("square.c", '#include "out.h"\n' + SQUARE)
-        for _ in range(2):
-            self.succeeds(*GRAD, "--embed", "--header", "out.h")
-            self.assertEqual(self.read("out.d").count("out.h"), 1)
+        self.write("square.c", f'#include "out.h"\n{SQUARE}'
+                   "int main(void) { double d = 0; square_grad(3, &d); return d != 6; }\n")
+        for words, sources in (([], ["square.c"]), (["--embed"], [])):
+            for _ in range(2):
+                self.succeeds(*GRAD, "--header", "out.h", *words)
+                self.assertEqual(self.read("out.d").count("out.h"), 1)
+                tools.must_run(tools.GCC, "out.c", *sources, cwd=self.folder)
+                tools.must_run(self.folder / "a.out")
+            (self.folder / "out.h").unlink()
 
     def test_an_included_file_is_never_overwritten(self):
         self.write("mine.h", "// Precious.\n")

@@ -106,7 +106,8 @@ static long double repeated(const Frame *frame, const Op *op, long double bytes)
         if (op_is_loop(outer) && is_cleared_in(frame->tape, op->parent))
             break;
         if (op_is_loop(outer))
-            bytes = require_bound(frame, outer, bytes * most_trips(frame->context, outer, frame->arguments));
+            bytes = require_bound(frame, outer,
+                                  bytes * most_trips(frame->context, outer, frame->arguments));
     }
     return bytes;
 }

@@ -61,7 +61,8 @@ static long double offset_from(const Iteration *iteration, const Value *value,
 static long double trips_by(const Iteration *iteration, Carried carried, Fact fact) {
     const Op *test = fact.condition->kind == VALUE_RESULT ? fact.condition->op : NULL;
     long double step = offset_from(iteration, carried.next, carried.argument);
-    if (!test || !is_ordering(test) || !is_integer(op_operand(test, 0)->type) || !islessgreater(step, 0))
+    if (!test || !is_ordering(test) || !is_integer(op_operand(test, 0)->type) ||
+        !islessgreater(step, 0))
         return NAN;
     int lesser = lesser_operand(test, fact.truth), moving = step > 0 ? lesser : !lesser;
     long double offset = offset_from(iteration, op_operand(test, moving), carried.argument);
