@@ -43,8 +43,9 @@ void check_batch_request(Context *context, const AdcRequest *request) {
     if (width < 0 || width > MOST_LANES || (width & (width - 1)) != 0)
         fail(context, nowhere, "with 'batch', --width is a power of two up to %d, not %d",
              MOST_LANES, width);
-    if (!request->batches_gradient && (request->inputs.count || request->outputs.count))
-        fail(context, nowhere, "with 'batch', --wrt and --out need --grad");
+    if (!request->batches_gradient &&
+        (request->inputs.count || request->outputs.count || request->checkpoints.count))
+        fail(context, nowhere, "with 'batch', --wrt, --out and --checkpoint need --grad");
 }
 
 // ---- The signature ----

@@ -15,7 +15,7 @@ class Lanes(CliTest):
 
     def test_wrong_usage(self):
         self.fails(2, "a power of two up to 64, not 3", "batch", "square.c", "--width", "3")
-        self.fails(2, "--wrt and --out need --grad", "batch", "square.c", "--wrt", "x")
+        self.fails(2, "--wrt, --out and --checkpoint need --grad", "batch", "square.c", "--wrt", "x")
         self.fails(2, "--uniform does not apply to 'grad'", "grad", "square.c", "--uniform", "x")
 
     def test_unknown_uniform(self):

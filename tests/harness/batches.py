@@ -66,7 +66,7 @@ def check_form(case, options, flags, compiler, scratch):
 
 FORMS = {
     "function": (["-O2", "--width=8"], tools.GCC),
-    "portable": (["-O0", "--portable", "--width=2"], tools.CLANG),
+    "portable": (["-O0", "--portable", "--width=2"], tools.GCC),
     "gradient": (["-O2", "--grad", "--width=4"], tools.CLANG),
 }
 
@@ -75,8 +75,9 @@ def check(path, options, scratch):
     case = cases.Case(path)
     if case.refused_line:
         return
+    needs_gradient = any(flag.startswith(("--wrt", "--checkpoint")) for flag in case.flags)
     for name in options.forms or FORMS:
-        if name == "gradient" or "--wrt" not in case.flags:
+        if name == "gradient" or not needs_gradient:
             check_form(case, options, *FORMS[name], scratch)
 
 
