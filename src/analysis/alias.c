@@ -338,18 +338,19 @@ static Place block_at(const Op *op, int position) {
 }
 
 static void add_access(MemoryEffect *effect, const Op *op) {
-    if (op->code == OP_LOAD || op->code == OP_ACCUMULATE)
+    if (op->code != OP_STORE)
         set_read(effect, place_at(op_operand(op, 0)));
-    if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
+    if (op->code != OP_LOAD)
         set_written(effect, place_at(op_operand(op, 0)));
 }
 
 MemoryEffect memory_effect(const Op *op) {
-    MemoryEffect effect = {.op = op, .is_barrier = op->code == OP_ANCHOR};
+    MemoryEffect effect = {.op = op, .is_barrier = op->code == OP_ANCHOR || op->code == OP_BARRIER};
     switch (op->code) {
     case OP_LOAD:
     case OP_STORE:
     case OP_ACCUMULATE:
+    case OP_FETCH_ADD:
         add_access(&effect, op);
         break;
     case OP_COPY:

@@ -104,6 +104,10 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
     case OP_LOAD_BITS:
         bitset_unite(context, &effects->reads, first);
         break;
+    case OP_FETCH_ADD:
+        bitset_unite(context, &effects->reads, first);
+        add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
+        break;
     case OP_STORE:
         add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
         break;
@@ -149,8 +153,21 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
     // A library may change what it has handed out, such as errno or the result of gmtime.
     if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
         bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
-    effects->is_observable |=
-        (op->flags & OP_VOLATILE) || op->code == OP_FAIL || op_class(op) == CLASS_TAPE;
+    effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op->code == OP_BARRIER ||
+                              op->code == OP_FETCH_ADD || op_class(op) == CLASS_TAPE;
+}
+
+// The other threads run this same program, so at a barrier they may have done whatever it does.
+static void add_barrier_effects(const EffectTable *table, const Program *program) {
+    Effects all = {0};
+    FOR_EACH (Op *const, op, program->ops)
+        effects_add(table->context, &all, effects_of(table, *op));
+    FOR_EACH (Op *const, op, program->ops) {
+        if ((*op)->code != OP_BARRIER)
+            continue;
+        bitset_unite(table->context, &table->ops[(*op)->index].reads, &all.reads);
+        bitset_unite(table->context, &table->ops[(*op)->index].clobbers, &all.clobbers);
+    }
 }
 
 static void gather_region(const EffectTable *table, const Region *region, Effects *total) {
@@ -251,6 +268,7 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
     find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)
         add_own_effects(table, *op);
+    add_barrier_effects(table, program);
     FOR_EACH (Function *const, function, program->functions)
         table->visible[function_index(*function)] = boundary_objects(table, (*function)->body);
     for (bool changed = true; changed;) {

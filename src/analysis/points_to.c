@@ -176,7 +176,7 @@ static void add_objects_of(PointsTo *solver, const Op *op) {
         add_address(solver, op_operand(op, i));
     if (!op_is_allocation(op))
         return;
-    bool is_stack = op->code == OP_VARIABLE || op->code == OP_STACK_ARRAY;
+    bool is_stack = op->code == OP_VARIABLE || op->code == OP_STACK_ARRAY || op->code == OP_SHARED;
     int object = add_object(
         solver, (Object){.kind = is_stack ? OBJECT_STACK : OBJECT_HEAP, .allocation = op});
     add_target(solver, find_targets(solver, op_result(op)), place_in(solver, object, 0));

@@ -144,6 +144,11 @@ Op *ir_accumulate(Builder *b, Value *pointer, Value *value) {
     return ir_op(b, OP_ACCUMULATE, 2, (Value *[]){pointer, value});
 }
 
+Value *ir_launch_value(Builder *b, Opcode code, int axis) {
+    Value *operand = ir_integer(b->module, ir_type(b, TYPE_INT), axis);
+    return ir_typed(b, code, ir_type(b, TYPE_UNSIGNED), 1, &operand);
+}
+
 Value *ir_index(Builder *b, Value *pointer, Value *index) {
     return ir_binary(b, OP_INDEX, pointer, index);
 }

@@ -52,6 +52,8 @@ Value *ir_variable(Builder *b, const Type *type, const char *name);
 Value *ir_load(Builder *b, Value *pointer);
 Op *ir_store(Builder *b, Value *pointer, Value *value);
 Op *ir_accumulate(Builder *b, Value *pointer, Value *value);
+// THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
+Value *ir_launch_value(Builder *b, Opcode code, int axis);
 Value *ir_index(Builder *b, Value *pointer, Value *index);
 Value *ir_field(Builder *b, Value *pointer, const Field *field);
 Value *ir_decay(Builder *b, Value *pointer);                // From a sequence to its first element.

@@ -61,6 +61,7 @@ Function *clone_function(Module *module, const Function *function, const char *n
         PUSH(module->context, copy->results, function->results.items[i]);
     copy->location = function->location;
     copy->never_returns = function->never_returns;
+    copy->is_kernel = function->is_kernel;
     copy->body = region_new(module);
     ValueMap map = {.context = module->context};
     clone_region(module, function->body, copy->body, &map);

@@ -63,6 +63,9 @@ typedef enum {
     OP_POSSIBLE = 16,
     // A call that is there for its value, to a function whose derivative is another's.
     OP_FOR_VALUE = 32,
+    // An ACCUMULATE to a cell that other threads add to meanwhile. It is never promoted, merged, or
+    // turned into a load and a store.
+    OP_ATOMIC = 64,
 } OpFlag;
 
 typedef struct Op Op;
@@ -201,6 +204,7 @@ Function *op_callee(const Op *call); // Null if the call is indirect.
 bool call_matches_body(const Op *call, const Function *callee);
 
 bool op_is_pure(const Op *op);   // Its results depend on its operands alone, and it has no effect.
+bool op_is_plain(const Op *op);  // Neither volatile nor atomic.
 bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.
 bool op_has_lanes(const Op *op); // Among its operands or results.
 bool op_is_approximate(const Op *op); // A libm call that a vector library may make.

@@ -84,6 +84,7 @@ typedef struct Function {
     ARRAY(ParameterSize) sizes;
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool never_returns;
+    bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
     unsigned assumptions;   // Of Assumption: those of its source text.
     bool is_in_source_file; // Defined in one of the files given, not in a header.
     Value *address;

@@ -323,6 +323,7 @@ static void parse_function(Parser *parser) {
     parse_arguments(parser, function->body);
     for (bool more = scan_accept(parser->in, "->"); more; more = scan_accept(parser->in, ","))
         PUSH(parser->context, function->results, parse_type(parser)->plain);
+    function->is_kernel = scan_accept(parser->in, "kernel");
     parse_block(parser, function->body);
 }
 

@@ -339,6 +339,7 @@ static void put_function(Printer *printer, const Function *function) {
     put_definitions(printer, function->body->arguments, true);
     put(printer, function->results.count ? ") -> " : ")");
     put_types(printer, function->results);
+    put_word_if(printer, function->is_kernel, "kernel");
     put_block(printer, function->body, 0);
     put(printer, "\n");
 }

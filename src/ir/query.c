@@ -66,6 +66,8 @@ bool op_is_pure(const Op *op) {
     return op_class(op) <= CLASS_COMPLEX && !(op->flags & OP_VOLATILE);
 }
 
+bool op_is_plain(const Op *op) { return !(op->flags & (OP_VOLATILE | OP_ATOMIC)); }
+
 static bool is_safe_divisor(const Value *divisor) {
     return divisor->kind == VALUE_INTEGER && divisor->integer != 0 && divisor->integer != -1;
 }
@@ -109,6 +111,7 @@ bool op_is_allocation(const Op *op) {
     switch (op->code) {
     case OP_VARIABLE:
     case OP_STACK_ARRAY:
+    case OP_SHARED:
     case OP_MALLOC:
     case OP_CALLOC:
     case OP_ALIGNED_ALLOC:

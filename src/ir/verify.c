@@ -41,6 +41,7 @@ typedef bool TypeTest(const Type *type);
 
 static bool is_bool(const Type *type) { return type->kind == TYPE_BOOL; }
 static bool is_int(const Type *type) { return type->kind == TYPE_INT; }
+static bool is_unsigned(const Type *type) { return type->kind == TYPE_UNSIGNED; }
 static bool is_long(const Type *type) { return type->kind == TYPE_LONG; }
 static bool is_long_long(const Type *type) { return type->kind == TYPE_LONG_LONG; }
 static bool is_long_double(const Type *type) { return type->kind == TYPE_LONG_DOUBLE; }
@@ -105,6 +106,11 @@ static const Shape shapes[OP_COUNT] = {
     [OP_GRAFT] = {{is_scalar}, NULL},
     [OP_APART] = {{is_data_pointer, is_long, is_long, is_data_pointer, is_long, is_long}, NULL},
     [OP_IF_VECTORS] = {{is_integer}, NULL},
+    [OP_THREAD_INDEX] = {{is_int}, is_unsigned},
+    [OP_BLOCK_INDEX] = {{is_int}, is_unsigned},
+    [OP_BLOCK_SIZE] = {{is_int}, is_unsigned},
+    [OP_GRID_SIZE] = {{is_int}, is_unsigned},
+    [OP_SHARED_COUNT] = {{is_integer}, NULL},
     [OP_JN] = {{is_float, is_int}, NULL},
     [OP_YN] = {{is_float, is_int}, NULL},
     [OP_LDEXP] = {{is_float, is_int}, NULL},
@@ -115,10 +121,12 @@ static const Shape shapes[OP_COUNT] = {
     [OP_LLROUND] = {{is_float}, is_long_long},
     [OP_VARIABLE] = {{NULL}, is_typed_pointer},
     [OP_STACK_ARRAY] = {{is_integer}, is_typed_pointer},
+    [OP_SHARED] = {{is_integer}, is_typed_pointer},
     [OP_FORGET] = {{is_typed_pointer}, NULL},
     [OP_LOAD] = {{is_typed_pointer}, is_scalar},
     [OP_STORE] = {{is_typed_pointer, is_scalar}, NULL},
     [OP_ACCUMULATE] = {{is_typed_pointer, is_float}, NULL},
+    [OP_FETCH_ADD] = {{is_typed_pointer, is_arithmetic}, is_arithmetic},
     [OP_LOAD_BITS] = {{is_record_pointer}, is_integer},
     [OP_STORE_BITS] = {{is_record_pointer, is_integer}, NULL},
     [OP_COPY] = {{is_data_pointer, is_data_pointer, is_integer}, NULL},
@@ -213,6 +221,7 @@ static void check_related_types(const Verifier *verifier, const Op *op) {
     case OP_LOAD:
     case OP_STORE:
     case OP_ACCUMULATE:
+    case OP_FETCH_ADD:
         require(verifier,
                 operand_type(op, 0)->element == (result ? op_result(op) : op_operand(op, 1))->type,
                 "the pointer is to another type");

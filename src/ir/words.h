@@ -5,7 +5,8 @@
 #include "ir/ir.h"
 
 // These two are indexed by the position of the bit.
-static const char *const flag_words[] = {"volatile", "downward", "zeroed", "relaxed", "possible"};
+static const char *const flag_words[] = {"volatile", "downward",  "zeroed", "relaxed",
+                                         "possible", "for_value", "atomic"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};
 
 static const char *const linkage_words[] = {

@@ -35,7 +35,7 @@ static void carry(Module *module, LoopMemory *memory, const Op *access) {
 }
 
 static bool is_candidate(const Op *op, const Op *loop) {
-    if (op->code != OP_STORE && op->code != OP_ACCUMULATE)
+    if ((op->code != OP_STORE && op->code != OP_ACCUMULATE) || !op_is_plain(op))
         return false;
     const Value *address = op_operand(op, 0);
     return !ir_is_defined_within(address, loop) && !ir_defined_by(address, OP_VARIABLE);

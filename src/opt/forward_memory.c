@@ -51,8 +51,8 @@ static void remember(Memory *memory, Cell cell) {
 
 // Accumulations commute, so one leaves another free to move.
 static bool commutes(const Cell *cell, const MemoryEffect *effect) {
-    return effect->op->code == OP_ACCUMULATE && !(effect->op->flags & OP_VOLATILE) &&
-           !cell->value && effect->written.type == cell->place.type;
+    return effect->op->code == OP_ACCUMULATE && op_is_plain(effect->op) && !cell->value &&
+           effect->written.type == cell->place.type;
 }
 
 static bool survives(Aliases *aliases, Cell *cell, const MemoryEffect *effect) {
@@ -154,7 +154,7 @@ static void forward_nested(Forwarder *forwarder, Memory *memory, Op *op) {
 }
 
 static void forward_op(Forwarder *forwarder, Memory *memory, Op *op) {
-    bool is_plain = !(op->flags & OP_VOLATILE);
+    bool is_plain = op_is_plain(op);
     if (op->region_count > 0) {
         forward_nested(forwarder, memory, op);
     } else if (op->code == OP_LOAD && is_plain) {

@@ -52,7 +52,7 @@ bool is_load_unchanged(LoopMemory *memory, const Op *load) {
 // Accumulations commute with each other, wherever they land.
 static bool is_compatible(const Op *access, const Place *place, const MemoryEffect *effect) {
     const Op *op = effect->op;
-    if (op->flags & OP_VOLATILE)
+    if (!op_is_plain(op))
         return false;
     if (access->code == OP_ACCUMULATE)
         return op->code == OP_ACCUMULATE && effect->written.type == place->type;

@@ -28,8 +28,7 @@ static const char *slot_name(const Slot *slot) { return op_result(slot->variable
 static bool is_plain_access(const Use *use) {
     Opcode code = use->user->code;
     bool is_access = code == OP_LOAD || code == OP_STORE || code == OP_ACCUMULATE;
-    return code == OP_FORGET ||
-           (is_access && use->position == 0 && !(use->user->flags & OP_VOLATILE));
+    return code == OP_FORGET || (is_access && use->position == 0 && op_is_plain(use->user));
 }
 
 static bool is_promotable(const Op *variable) {

@@ -53,7 +53,7 @@ static bool collect_use(VariableUses *uses, const Use *use, int64_t offset) {
     case OP_ACCUMULATE: {
         PieceAccess access = {op, offset, uses->accesses.count};
         PUSH(uses->context, uses->accesses, access);
-        return use->position == 0 && !(op->flags & OP_VOLATILE);
+        return use->position == 0 && op_is_plain(op);
     }
     case OP_COPY:
     case OP_FILL:

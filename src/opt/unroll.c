@@ -67,7 +67,7 @@ static bool use_allows_split(Unroller *unroller, const Use *use) {
     case OP_STORE:
     case OP_ACCUMULATE:
     case OP_FORGET:
-        return use->position == 0 && !(op->flags & OP_VOLATILE);
+        return use->position == 0 && op_is_plain(op);
     default:
         return false;
     }

@@ -56,9 +56,10 @@ static CacheEntry *look_up(const Logic *logic, CacheEntry **cache, Key key) {
 
 static Augmented *variant_for(const Logic *logic, CacheEntry **cache, DerivativeKey key,
                               Mode mode) {
-    Key words = KEY((uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width,
-                    key.strong_zero, key.is_result_unused, key.is_shadow_result_unused,
-                    key.is_replayed, key.overwritten_arguments, key.other_memory_overwritten, mode);
+    Key words =
+        KEY((uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width, key.strong_zero,
+            key.atomic_add, key.is_result_unused, key.is_shadow_result_unused, key.is_replayed,
+            key.overwritten_arguments, key.other_memory_overwritten, mode);
     return &look_up(logic, cache, words)->variant;
 }
 

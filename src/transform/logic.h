@@ -29,6 +29,7 @@ typedef struct {
     Function *function;
     int width;
     bool strong_zero;
+    bool atomic_add; // In reverse: other threads may add to the shadows that it does not own.
     bool is_result_unused, is_shadow_result_unused; // They are then left out.
 
     // These are for split derivatives.

@@ -75,6 +75,7 @@ static DerivativeKey key_for(const Sweep *sweep, const Op *call) {
     FOR_EACH (Value *const, result, call->results)
         is_unused &= !(*result)->uses;
     return (DerivativeKey){.subject = sweep->key.subject,
+                           .atomic_add = sweep->key.atomic_add,
                            .function = op_callee(call),
                            .width = sweep->key.width,
                            .strong_zero = sweep->key.strong_zero,

@@ -1,6 +1,7 @@
 // variants.c: wraps the sweeps of a function's body in the signatures that `logic.h` sets out.
 #include "transform/reverse/variants.h"
 
+#include "analysis/alias.h"
 #include "transform/reverse/sweep.h"
 
 enum { LAST_ARGUMENT_BIT = 63 };
@@ -154,8 +155,22 @@ static Scope *function_scope(const Sweep *sweep) {
     return scope;
 }
 
+static bool is_own_memory(Value *pointer) {
+    Place place = place_at(pointer);
+    bool is_own = place.origin_count <= MOST_ORIGINS;
+    for (int i = 0; is_own && i < place.origin_count; i++)
+        is_own = place.origins[i]->kind == VALUE_RESULT && op_is_allocation(place.origins[i]->op);
+    return is_own;
+}
+
+static void make_sums_atomic(const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_ACCUMULATE && !is_own_memory(op_operand(op, 0)))
+            op->flags |= OP_ATOMIC;
+}
+
 // A variant gets its body only now, so that nothing inlines or inspects it half built.
-static void finish(const Logic *logic, Function *function, Region *body) {
+static void finish(const Logic *logic, DerivativeKey key, Function *function, Region *body) {
     FOR_EACH_NESTED_OP (op, body) {
         if (op_is_allocation(op) && op->origin)
             op->source_allocation = op->origin;
@@ -163,6 +178,8 @@ static void finish(const Logic *logic, Function *function, Region *body) {
     }
     function->body = body;
     simplify_function(logic->module, function, logic->level);
+    if (key.atomic_add)
+        make_sums_atomic(function);
 }
 
 void define_combined(Logic *logic, DerivativeKey key, Function *function) {
@@ -187,7 +204,7 @@ void define_combined(Logic *logic, DerivativeKey key, Function *function) {
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, yielded);
     sweep_discard(sweep);
-    finish(logic, function, sweep->body);
+    finish(logic, key, function, sweep->body);
 }
 
 static BitSet overwritten_objects(const Sweep *sweep) {
@@ -239,6 +256,6 @@ void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     PUSH(module->context, results, scope->forward_record);
     ir_yield(&b, results);
     sweep_discard(sweep);
-    finish(logic, augmented->function, sweep->body);
-    finish(logic, augmented->second_pass, second);
+    finish(logic, key, augmented->function, sweep->body);
+    finish(logic, key, augmented->second_pass, second);
 }
