@@ -1,7 +1,7 @@
 /* A time loop that swaps its buffers, calls a stencil and sums a cost is reversed from snapshots.
  */
 // at: 0.5 1.25 -0.75 0.3
-// flags: --checkpoint checkpoint_swapped_buffers.c:22=3
+// flags: --checkpoint checkpoint_swapped_buffers.c:23=3
 // unlike: split-vjp
 #include <math.h>
 #include <stdlib.h>
