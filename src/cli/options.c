@@ -130,7 +130,12 @@ static void set_stage(Parser *parser, const Option *option, const char *value) {
          value);
 }
 
-static OptionList option_table(Context *context, Options *options) {
+static void add_rows(Context *context, OptionList *table, const Option *rows, int count) {
+    for (int i = 0; i < count; i++)
+        PUSH(context, *table, rows[i]);
+}
+
+static void add_generating_options(Context *context, OptionList *table, Options *options) {
     AdcRequest *request = &options->request;
     const Option rows[] = {
         {"-o", "FILE", "where to write (default: standard output)",
@@ -185,6 +190,13 @@ static OptionList option_table(Context *context, Options *options) {
          FOR_C_OUTPUT | FOR_CHECK, .flag = &request->freestanding},
         {"--embed", NULL, "take in the source, so that the output is compiled in its place",
          FOR_C_OUTPUT | FOR_CHECK, .flag = &request->embed},
+    };
+    add_rows(context, table, rows, COUNT_OF(rows));
+}
+
+static void add_other_options(Context *context, OptionList *table, Options *options) {
+    AdcRequest *request = &options->request;
+    const Option rows[] = {
         {"--set", "X=1,2,3", "with check: an argument's value; other floats are drawn at random",
          FOR_CHECK, .apply = add_setting},
         {"--seed", "N", "with check: where the random numbers start", FOR_CHECK, .apply = set_seed},
@@ -209,9 +221,13 @@ static OptionList option_table(Context *context, Options *options) {
         {"--describe", "man|bash|zsh", "print the manual page, or a shell's completion script",
          .string = &options->description},
     };
+    add_rows(context, table, rows, COUNT_OF(rows));
+}
+
+static OptionList option_table(Context *context, Options *options) {
     OptionList table = {0};
-    for (int i = 0; i < COUNT_OF(rows); i++)
-        PUSH(context, table, rows[i]);
+    add_generating_options(context, &table, options);
+    add_other_options(context, &table, options);
     return table;
 }
 

@@ -57,13 +57,16 @@ static void collect_files(Call *call) {
     call->result.link_flags = copy_strings_out(context, call->output.link_flags);
 }
 
-_Static_assert((int)ADC_REMARK == SEVERITY_REMARK && (int)ADC_NOTE == SEVERITY_NOTE &&
-                   (int)ADC_WARNING == SEVERITY_WARNING && (int)ADC_ERROR == SEVERITY_ERROR,
-               "the public severities are the internal ones");
+static const AdcSeverity public_severities[] = {
+    [SEVERITY_REMARK] = ADC_REMARK,
+    [SEVERITY_NOTE] = ADC_NOTE,
+    [SEVERITY_WARNING] = ADC_WARNING,
+    [SEVERITY_ERROR] = ADC_ERROR,
+};
 
 static AdcDiagnostic public_diagnostic(Context *context, const Diagnostic *diagnostic) {
     Location at = diagnostic->location;
-    return (AdcDiagnostic){.severity = (AdcSeverity)diagnostic->severity,
+    return (AdcDiagnostic){.severity = public_severities[diagnostic->severity],
                            .path = at.file ? at.file->path : NULL,
                            .line = at.line,
                            .column = at.column,
@@ -163,6 +166,11 @@ const char *adc_command_name(AdcCommand command) {
     return names[command];
 }
 
-const char *adc_severity_name(AdcSeverity severity) { return severity_name((Severity)severity); }
+const char *adc_severity_name(AdcSeverity severity) {
+    for (int i = 0; i < COUNT_OF(public_severities); i++)
+        if (public_severities[i] == severity)
+            return severity_name((Severity)i);
+    return NULL;
+}
 
 const char *adc_version(void) { return ADC_VERSION; }

@@ -5,6 +5,7 @@
 #include "ir/ir.h"
 #include "support/spelling.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const Location nowhere = {0};
@@ -94,8 +95,8 @@ static bool may_have_any(Context *context, const Function *function, AdcStrings 
 
 static const char *suggest_parameter(Context *context, FunctionList entries, const char *typed) {
     StringList names = {0};
-    FOR_EACH (Function *, entry, entries) {
-        StringList own = parameter_names(context, *entry);
+    for (int i = 0; i < entries.count; i++) {
+        StringList own = parameter_names(context, entries.items[i]);
         FOR_EACH (const char *, name, own)
             PUSH(context, names, *name);
     }
@@ -123,6 +124,7 @@ static bool names_global(const Module *module, const Function *entry, AdcStrings
 static void check_parameters(const Module *module, FunctionList entries,
                              const AdcRequest *request) {
     Context *context = module->context;
+    assert(entries.count > 0);
     for (int i = 0; i < request->inputs.count; i++)
         if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
             check_parameter(context, entries, "--wrt", request->inputs.items[i]);

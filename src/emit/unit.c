@@ -86,25 +86,26 @@ void unit_write_includes(Unit *unit, Text *out) {
     write_library_functions(unit, out);
 }
 
-void unit_write_assumptions(const Unit *unit, Text *out) {
-    static const struct {
-        Assumption assumption;
-        const char *test, *message;
-    } checks[] = {
-        {ASSUMES_LP64, "sizeof(long) == 8 && sizeof(void *) == 8",
-         "this code relies on the 64-bit long and pointers that adc saw"},
-        {ASSUMES_SIGNED_CHAR, "(char)-1 < 0",
-         "adc saw a signed char; give it -funsigned-char after --"},
-        {ASSUMES_WIDE_ENUMS, "sizeof(enum { ADC_ENUMERATOR }) == 4",
-         "adc saw enums of 4 bytes; give it -fshort-enums after --"},
-    };
+static void write_assertion(Text *out, const char *test, const char *message) {
+    layout_line(out, 0,
+                format(out->context, "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");", test,
+                       message));
+}
+
+void unit_write_assumptions(Unit *unit, Text *out) {
+    unsigned assumptions = unit->module->assumptions;
     Text text = {.context = unit->context};
-    for (int i = 0; i < COUNT_OF(checks); i++)
-        if (unit->module->assumptions & checks[i].assumption)
-            layout_line(&text, 0,
-                        format(unit->context,
-                               "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
-                               checks[i].test, checks[i].message));
+    if (assumptions & ASSUMES_LP64)
+        write_assertion(&text, "sizeof(long) == 8 && sizeof(void *) == 8",
+                        "this code relies on the 64-bit long and pointers that adc saw");
+    if (assumptions & ASSUMES_SIGNED_CHAR)
+        write_assertion(&text, "(char)-1 < 0",
+                        "adc saw a signed char; give it -funsigned-char after --");
+    if (assumptions & ASSUMES_WIDE_ENUMS)
+        write_assertion(&text,
+                        format(unit->context, "sizeof(enum { %s }) == 4",
+                               names_claim_global(&unit->names, "ANY_ENUMERATOR")),
+                        "adc saw enums of 4 bytes; give it -fshort-enums after --");
     write_section(out, &text);
 }
 

@@ -53,7 +53,7 @@ void unit_define_feature(Unit *unit, const char *macro);
 // Appends the feature macros and the #include lines.
 void unit_write_includes(Unit *unit, Text *out);
 // Appends a _Static_assert for each of the module's assumptions.
-void unit_write_assumptions(const Unit *unit, Text *out);
+void unit_write_assumptions(Unit *unit, Text *out);
 // Appends a blank line and the text, unless that is empty.
 void write_section(Text *out, const Text *section);
 

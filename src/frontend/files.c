@@ -27,7 +27,7 @@ struct SharedHeader {
 
 static FileEntry *find_file(const FileTable *files, CXFile file) {
     FileEntry *entry = NULL;
-    HASH_FIND_PTR(files->entries, (const void *)&file, entry);
+    HASH_FIND_PTR(files->entries, &file, entry);
     return entry;
 }
 
