@@ -90,10 +90,12 @@ struct Value {
     int position;   // Among those results or arguments.
     int index;      // Set by ir_number.
     const Type *type;
-    const char *name;     // The source variable it was assigned to, or null. Need not be unique.
-    const Type *declared; // A function argument's type as the user wrote it, or null.
-    Op *op;               // Of a result.
-    Region *region;       // Of an argument.
+    const char *name; // The source variable it was assigned to, or null. Need not be unique.
+    // A function argument's type as the user wrote it, or null. In code that is lowered for OpenCL,
+    // each pointer has one, which gives its address space.
+    const Type *declared;
+    Op *op;         // Of a result.
+    Region *region; // Of an argument.
     Use *uses;
     union {
         int64_t integer; // Extended from the type's width by its signedness.

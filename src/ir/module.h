@@ -2,6 +2,7 @@
 #ifndef ADC_IR_MODULE_H
 #define ADC_IR_MODULE_H
 
+#include "ir/target.h"
 #include "ir/type.h"
 #include "support/diagnostic.h"
 
@@ -139,6 +140,7 @@ typedef struct {
     unsigned assumptions;  // Of Assumption: those that output must assert.
     bool is_freestanding;  // Output has no heap and no stdio.
     bool is_portable;      // Output has no vectors of adc's making.
+    Target target;
     ARRAY(Checkpoint) checkpoints;
     int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;

@@ -49,7 +49,16 @@ typedef enum {
 #define TYPE_SIZE TYPE_UNSIGNED_LONG // size_t
 #define TYPE_OFFSET TYPE_LONG        // ptrdiff_t
 
-typedef enum { QUALIFIER_CONST = 1, QUALIFIER_VOLATILE = 2, QUALIFIER_RESTRICT = 4 } Qualifier;
+typedef enum {
+    QUALIFIER_CONST = 1,
+    QUALIFIER_VOLATILE = 2,
+    QUALIFIER_RESTRICT = 4,
+    // OpenCL's address spaces, which only code that is lowered for it has.
+    QUALIFIER_GLOBAL = 8,
+    QUALIFIER_LOCAL = 16,
+    QUALIFIER_CONSTANT = 32,
+    QUALIFIER_SPACES = QUALIFIER_GLOBAL | QUALIFIER_LOCAL | QUALIFIER_CONSTANT,
+} Qualifier;
 
 // The header that a declaration came from.
 typedef struct {

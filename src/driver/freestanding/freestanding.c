@@ -4,7 +4,7 @@
 // here and in the functions that it is passed to, of each one's size times the loops around it.
 #include "driver/freestanding/freestanding.h"
 
-#include "driver/freestanding/trips.h"
+#include "opt/trips.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // bounds.h: bounds the counts that size a tape, given bounds on a function's arguments.
-#ifndef ADC_DRIVER_FREESTANDING_BOUNDS_H
-#define ADC_DRIVER_FREESTANDING_BOUNDS_H
+#ifndef ADC_OPT_BOUNDS_H
+#define ADC_OPT_BOUNDS_H
 
 #include "opt/range.h"
 

@@ -2,7 +2,7 @@
 //
 // A LOOP, such as a `for` with a `break`, has a bound if each time that it goes round again, a
 // variable has moved by a constant and has been found short of a limit.
-#include "driver/freestanding/trips.h"
+#include "opt/trips.h"
 
 #include <math.h>
 

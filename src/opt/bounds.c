@@ -1,8 +1,8 @@
 // bounds.c: bounds the counts that size a tape, given bounds on a function's arguments.
 //
-// Unlike opt/range.c it looks through branches, and takes it that a count is not made from a
+// Unlike range.c it looks through branches, and takes it that a count is not made from a
 // negative number. A tape checks its room as it runs, so no derivative rests on that.
-#include "driver/freestanding/bounds.h"
+#include "opt/bounds.h"
 
 #include <math.h>
 
