@@ -57,8 +57,10 @@ static Type *intern(TypeTable *types, const Type *model, bool *added) {
     int word_count = FIXED_WORDS + model->parameters.count;
     size_t size = (size_t)word_count * sizeof *fixed;
     InternedType *entry = NULL;
+    // NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses track of bytes.
     if (word_count == FIXED_WORDS)
         HASH_FIND(hh, types->derived, fixed, size, entry);
+    // NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
     if (entry)
         return &entry->type;
 
