@@ -11,28 +11,28 @@ typedef struct {
     Block *block;
     int edge_count; // Of the edges to it, those that start in the stretch.
     Value *flag;    // Whether control is bound for it; null until that is asked.
-} Target;
+} JumpTarget;
 
 // Where control goes after a stretch of code.
 typedef struct Outcome {
-    ARRAY(Target) targets;
+    ARRAY(JumpTarget) targets;
     Op *op;                     // The IF or LOOP that ends the stretch, if any.
     struct Outcome *sources[2]; // Those of its regions; or else a wider outcome that this narrows.
 } Outcome;
 
-static Target *find_target(const Outcome *outcome, const Block *block) {
-    FOR_EACH (Target, target, outcome->targets)
+static JumpTarget *find_target(const Outcome *outcome, const Block *block) {
+    FOR_EACH (JumpTarget, target, outcome->targets)
         if (target->block == block)
             return target;
     return NULL;
 }
 
 static void add_edges(Context *context, Outcome *outcome, Block *block, int edge_count) {
-    Target *known = find_target(outcome, block);
+    JumpTarget *known = find_target(outcome, block);
     if (known)
         known->edge_count += edge_count;
     else
-        PUSH(context, outcome->targets, ((Target){.block = block, .edge_count = edge_count}));
+        PUSH(context, outcome->targets, ((JumpTarget){.block = block, .edge_count = edge_count}));
 }
 
 static Outcome *bound_for(Context *context, Block *block) {
@@ -63,7 +63,7 @@ static Value *make_flag(Module *module, const Outcome *outcome, const Block *blo
 }
 
 static Value *flag_for(Module *module, Outcome *outcome, const Block *block) {
-    Target *target = find_target(outcome, block);
+    JumpTarget *target = find_target(outcome, block);
     if (!target || outcome->targets.count == 1)
         return ir_bool(module, target != NULL);
     if (!target->flag)
@@ -101,7 +101,7 @@ static bool may_go_in(const Cycle *open, const Block *block) {
 
 static bool is_ready(const Outcome *outcome, Step step) {
     int edge_count = 0;
-    FOR_EACH (Target, target, outcome->targets)
+    FOR_EACH (JumpTarget, target, outcome->targets)
         if (is_part_of(step, target->block))
             edge_count += target->edge_count;
     return edge_count == (step.cycle ? step.cycle->entry_count : step.block->entry_count);
@@ -110,7 +110,7 @@ static bool is_ready(const Outcome *outcome, Step step) {
 // The earliest in the source of those that are ready; its block is null if none is.
 static Step next_step(const Outcome *outcome, const Cycle *open) {
     Step next = {0};
-    FOR_EACH (Target, target, outcome->targets) {
+    FOR_EACH (JumpTarget, target, outcome->targets) {
         Block *block = target->block;
         if (block->successor_count == 0 || (next.block && next.block->position < block->position))
             continue;
@@ -125,7 +125,7 @@ static Step next_step(const Outcome *outcome, const Cycle *open) {
 static Outcome *narrow(Context *context, Outcome *outcome, Step step, bool is_bound) {
     Outcome *narrowed = NEW(context, Outcome);
     narrowed->sources[0] = outcome;
-    FOR_EACH (Target, target, outcome->targets)
+    FOR_EACH (JumpTarget, target, outcome->targets)
         if (is_part_of(step, target->block) == is_bound)
             add_edges(context, narrowed, target->block, target->edge_count);
     return narrowed;
@@ -142,7 +142,7 @@ static Outcome *fill_branch(const Builder *b, Op *branch, Outcome *const arms[2]
     merged->op = branch;
     for (int i = 0; i < 2; i++) {
         merged->sources[i] = place_all(builder_within(b, branch->regions[i]), arms[i], open);
-        FOR_EACH (Target, target, merged->sources[i]->targets)
+        FOR_EACH (JumpTarget, target, merged->sources[i]->targets)
             add_edges(context, merged, target->block, target->edge_count);
     }
     return merged;
@@ -163,7 +163,7 @@ static Outcome *place_cycle(Builder *b, Outcome *entries, const Cycle *cycle) {
     Module *module = b->module;
     Op *loop = ir_loop(b);
     Outcome *start = NEW(module->context, Outcome);
-    FOR_EACH (Target, entry, entries->targets) {
+    FOR_EACH (JumpTarget, entry, entries->targets) {
         add_edges(module->context, start, entry->block, entry->edge_count);
         if (entries->targets.count > 1)
             LAST(start->targets).flag = carry(module, loop, flag_for(module, entries, entry->block),
@@ -179,7 +179,7 @@ static Outcome *place_cycle(Builder *b, Outcome *entries, const Cycle *cycle) {
 static Outcome *place_test(Builder *b, Outcome *outcome, Outcome *const arms[2],
                            const Cycle *open) {
     Value *condition = NULL;
-    FOR_EACH (Target, target, arms[0]->targets) {
+    FOR_EACH (JumpTarget, target, arms[0]->targets) {
         Value *flag = flag_for(b->module, outcome, target->block);
         condition = condition ? ir_binary(b, OP_OR, condition, flag) : flag;
     }
