@@ -129,6 +129,16 @@ class Embedding(CliTest):
         self.refuses(r"inner.h:1:8: error: --embed: the output would not compile: redefinition"
                      r"(.|\n)*give shared headers include guards", "a.c", "b.c")
 
+    def test_copies_of_a_header(self):
+        for guard, end in (("", ""), ("#ifndef PAIR\n#define PAIR\n", "#endif\n")):
+            header = guard + "typedef struct { double a, b; } pair;\ndouble sum(pair *);\n" + end
+            self.write("pair.h", header)
+            self.write("other/pair.h", header)
+            self.write("a.c", '#include "pair.h"\ndouble square(double x) {\n'
+                       "static pair p; p.a = x * x; return sum(&p); }\n")
+            self.write("other/b.c", '#include "pair.h"\ndouble sum(pair *p) { return p->a + p->b; }')
+            self.assertEqual(self.slope_at_three("a.c", "other/b.c", "--embed", "-f", "square"), 6)
+
     def test_code_that_would_change_its_meaning(self):
         self.write("once.h", "#pragma once\nstatic inline int size(void) {\nreturn N; }\n")
         self.write("a.c", '#define N 1\n#include "once.h"\n' + KEPT)

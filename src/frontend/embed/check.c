@@ -131,6 +131,12 @@ static const char *detail_of(Outline *outline, CXCursor cursor) {
     }
 }
 
+// A prototype that another file gives shows in the conversions of the arguments, if it matters.
+static enum CXTypeKind kind_of_type(CXCursor cursor) {
+    enum CXTypeKind kind = cursor_type(cursor).kind;
+    return kind == CXType_FunctionNoProto ? CXType_FunctionProto : kind;
+}
+
 static void add_steps(Outline *outline, CXCursor parent) {
     Context *context = outline->embedding->context;
     CursorList children = cursor_children(context, parent);
@@ -139,7 +145,7 @@ static void add_steps(Outline *outline, CXCursor parent) {
             continue;
         if (clang_isExpression(child->kind) ||
             (clang_isStatement(child->kind) && child->kind != CXCursor_DeclStmt)) {
-            const char *meaning = format(context, "%d %d %s", child->kind, cursor_type(*child).kind,
+            const char *meaning = format(context, "%d %d %s", child->kind, kind_of_type(*child),
                                          detail_of(outline, *child));
             PUSH(context, outline->steps, ((Step){*child, meaning}));
         }

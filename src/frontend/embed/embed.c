@@ -5,6 +5,7 @@ Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directiv
                               StringList library_names) {
     Embedding *embedding = NEW(context, Embedding);
     *embedding = (Embedding){.context = context,
+                             .forwarders = {.context = context},
                              .program = parse_program(context, inputs, directives, true)};
     for (int i = 0; i < inputs.count; i++)
         add_part(embedding, embedding->program->units.items[i], inputs.items[i]);
@@ -31,6 +32,7 @@ const EmbeddedSource *join_sources(Embedding *embedding) {
         splice_write(&part->splice, &text);
         text_append(&text, text_string(&part->closing));
     }
+    text_append(&text, text_string(&embedding->forwarders));
     undefine_generic_math(embedding, &text);
     list_names(embedding);
     embedding->source.text = text_string(&text);

@@ -31,8 +31,9 @@ typedef struct {
     CXCursor declaration; // The user's first.
     const char *identity; // Equal in two parts if one declaration can serve both.
     bool is_external;
-    bool is_defined; // As a tag or an external.
-    bool is_repeat;  // An earlier part's declaration serves.
+    bool is_defined;   // As a tag or an external.
+    bool is_repeat;    // An earlier part's declaration serves.
+    bool is_forwarded; // Its prototype is not the function's, so it names a forwarder.
     bool is_in_system;
     CXCursor system_declaration;
 } Binding;
@@ -62,6 +63,7 @@ struct Embedding {
     ARRAY(LocalStatic) local_statics;
     ARRAY(Hoist *) hoists;
     CursorMap hoisted; // A declaration to the Identifier that spells it.
+    Text forwarders;
     EmbeddedSource source;
 };
 
@@ -102,6 +104,10 @@ bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declara
 // Edits the part so that it follows its bindings.
 void resolve_clashes(Embedding *embedding, Part *part);
 void list_names(Embedding *embedding);
+
+// ---- prototypes.c ----
+
+void reconcile_prototypes(Embedding *embedding, Identifier *identifier);
 
 // ---- references.c ----
 

@@ -133,11 +133,19 @@ static const Binding *same_in_earlier_part(const Identifier *identifier, const P
     return NULL;
 }
 
+// Libraries often keep a copy of one header in each of their folders.
+static bool is_same_header(const Part *a, CXFile a_file, const Part *b, CXFile b_file) {
+    size_t a_size = 0, b_size = 0;
+    const char *a_text = clang_getFileContents(a->unit->tree, a_file, &a_size);
+    const char *b_text = clang_getFileContents(b->unit->tree, b_file, &b_size);
+    return a_text && b_text && a_size == b_size && memcmp(a_text, b_text, a_size) == 0;
+}
+
 static bool was_included(const Embedding *embedding, const Part *part, CXFile file) {
     for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)
         FOR_EACH (CXCursor, cursor, earlier->unit->declarations)
             if (cursor->kind == CXCursor_InclusionDirective &&
-                clang_File_isEqual(clang_getIncludedFile(*cursor), file))
+                is_same_header(earlier, clang_getIncludedFile(*cursor), part, file))
                 return true;
     return false;
 }
@@ -242,6 +250,8 @@ void bind_names(Embedding *embedding) {
     FOR_EACH (Part, part, embedding->parts)
         for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
             choose_spelling(embedding, next, part);
+    for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
+        reconcile_prototypes(embedding, next);
 }
 
 const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor declaration) {
