@@ -8,3 +8,10 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/adcTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/adcFunctions.cmake")
+
+# A build for a bare machine has no use for the library, and CMake would warn of it.
+get_property(_adc_has_shared_libraries GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS)
+if(_adc_has_shared_libraries)
+    include("${CMAKE_CURRENT_LIST_DIR}/adcLibrary.cmake")
+endif()
+unset(_adc_has_shared_libraries)

@@ -4,7 +4,8 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set_target_properties(adc libadc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS adc libadc adc_annotate EXPORT adc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS adc adc_annotate EXPORT adc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS libadc EXPORT libadc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/adc TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
@@ -15,6 +16,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/adc)
 write_basic_package_version_file(adcConfigVersion.cmake COMPATIBILITY SameMinorVersion
                                  ARCH_INDEPENDENT) # Cross builds use the program too.
 install(EXPORT adc NAMESPACE adc:: FILE adcTargets.cmake DESTINATION ${package_folder})
+install(EXPORT libadc NAMESPACE adc:: FILE adcLibrary.cmake DESTINATION ${package_folder})
 install(FILES cmake/adcConfig.cmake cmake/adcFunctions.cmake cmake/adcDatabase.cmake
               ${PROJECT_BINARY_DIR}/adcConfigVersion.cmake
         DESTINATION ${package_folder})

@@ -59,6 +59,19 @@ class CMakeFunctions(InstalledTest):
         self.assertEqual(self.shell("build/main"), "8")
         self.assert_nothing_to_do("cmake --build build")
 
+    def test_cross_build(self):
+        self.put("ekf.c", (tools.ROOT / "examples" / "ekf.c").read_text())
+        self.put("CMakeLists.txt", START + """add_library(filter ekf.c)
+            adc_add_derivative(filter SOURCES ekf.c COMMAND jacobian FUNCTIONS predict observe
+                               OPTIONS --wrt state --out next,reading --freestanding)
+            """)
+        self.shell(f"cmake -G Ninja -B build -Werror=dev -DCMAKE_SYSTEM_NAME=Generic "
+                   f"-DCMAKE_C_COMPILER={tools.CLANG} -DCMAKE_C_COMPILER_TARGET=arm-none-eabi "
+                   "-DCMAKE_C_FLAGS=-mcpu=cortex-m4 -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY "
+                   f"-Dadc_DIR={next(self.prefix.rglob('adcConfig.cmake')).parent}")
+        self.shell("cmake --build build")
+        self.assertIn("T observe_jacobian", self.shell("nm build/libfilter.a"))
+
     def test_mistakes(self):
         for calls, message in {
             "adc_add_check(absent SOURCES a.c)": "adc_add_check: 'absent' is not a target",
