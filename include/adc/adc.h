@@ -21,6 +21,7 @@ typedef enum {
     ADC_COMMAND_HESSIAN,
     ADC_COMMAND_CHECK, // Gives the files of a program, for the caller to build and run.
     ADC_COMMAND_BATCH,
+    ADC_COMMAND_TRUNCATE,
     ADC_COMMAND_LOWER,
     ADC_COMMAND_IR,
     ADC_COMMAND_COUNT,
@@ -74,6 +75,8 @@ typedef struct {
     AdcStrings discarded;        // --discard
     AdcStrings uniform;          // --uniform
     AdcStrings settings;         // --set
+    AdcStrings formats;          // --to
+    const char *from;            // --from
     const char *name;            // --name
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
@@ -85,6 +88,11 @@ typedef struct {
     bool keeps_arguments;
     bool is_column_major;
     bool batches_gradient; // --grad
+    bool encodes_memory;   // --mode mem
+    bool saturates;
+    bool goes_through_f32;  // --via-f32
+    bool converts_arrays;   // --arrays
+    bool reports_precision; // --precision
     bool portable;
     bool freestanding;
     bool fast_math;

@@ -70,6 +70,8 @@ static const Family *family_of(const Function *callee) {
     return NULL;
 }
 
+bool is_listed_in_library(const Function *function) { return family_of(function) != NULL; }
+
 unsigned library_traits(const Op *call) {
     if (op_callee(call) && op_callee(call)->rules)
         return LIBRARY_USES_GLOBALS;

@@ -16,6 +16,8 @@ typedef enum {
 
 unsigned library_traits(const Op *call); // Of LibraryTrait.
 
+bool is_listed_in_library(const Function *function); // adc knows what it does.
+
 // `position` counts the call's operands, so the first argument is 1.
 bool library_may_write(const Op *call, int position);
 // Whether the argument is a string of the C library, whose bytes are characters and no more.

@@ -21,6 +21,8 @@ const CommandHelp command_help[ADC_COMMAND_COUNT] = {
                            "-f loss --size 'x[n]' --set n=10"},
     [ADC_COMMAND_BATCH] = {"write f_batch, which runs f on many items as vector code",
                            "-f loss --uniform n -o loss_batch.c"},
+    [ADC_COMMAND_TRUNCATE] = {"write f_truncate, which computes f in a narrower format",
+                              "-f loss --to bf16 -o loss_bf16.c"},
     [ADC_COMMAND_LOWER] = {"write f_lower, which is f as adc understands it", "-f loss"},
     [ADC_COMMAND_IR] = {"print the intermediate representation", "-f loss --stage grad"},
 };

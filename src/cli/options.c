@@ -19,10 +19,11 @@ enum {
     FOR_MODES = FOR_WIDE | 1 << ADC_COMMAND_GRAD,
     FOR_CHECK = 1 << ADC_COMMAND_CHECK,
     FOR_BATCH = 1 << ADC_COMMAND_BATCH,
+    FOR_TRUNCATE = 1 << ADC_COMMAND_TRUNCATE,
     FOR_LOWER = 1 << ADC_COMMAND_LOWER,
     FOR_IR = 1 << ADC_COMMAND_IR,
     FOR_DERIVATIVES = FOR_MODES | FOR_CHECK | FOR_BATCH | FOR_IR,
-    FOR_C_OUTPUT = FOR_MODES | FOR_BATCH | FOR_LOWER,
+    FOR_C_OUTPUT = FOR_MODES | FOR_BATCH | FOR_TRUNCATE | FOR_LOWER,
 };
 
 // What getopt returns for an operand, and for the first option that has no letter.
@@ -112,6 +113,12 @@ static void set_direction(Parser *parser, const Option *option, const char *valu
     parser->options.request.direction = is_forward ? ADC_DIRECTION_FORWARD : ADC_DIRECTION_REVERSE;
 }
 
+static void set_mode(Parser *parser, const Option *option, const char *value) {
+    if (strcmp(value, "op") != 0 && strcmp(value, "mem") != 0)
+        fail(parser->context, nowhere, "%s is op or mem, not '%s'", option->spelling, value);
+    parser->options.request.encodes_memory = strcmp(value, "mem") == 0;
+}
+
 static void set_level(Parser *parser, const Option *option, const char *value) {
     if (strcmp(value, "0") != 0 && strcmp(value, "2") != 0)
         fail(parser->context, nowhere, "unknown option '%s%s'; the levels are -O0 and -O2",
@@ -173,7 +180,7 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          FOR_DERIVATIVES, .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",
-         FOR_DERIVATIVES, .names = &request->constants},
+         FOR_DERIVATIVES | FOR_TRUNCATE, .names = &request->constants},
         {"--rule", "KIND:G=H", "differentiate calls to G with H; KIND: jvp, vjp, split or like",
          FOR_DERIVATIVES, .names = &request->rules},
         {"--runtime-activity", NULL, "let a pointer be its own shadow, to mean constant",
@@ -183,13 +190,29 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"--grad", NULL, "with batch: batch the gradient of f", FOR_BATCH,
          .flag = &request->batches_gradient},
         {"--fast-math", NULL, "reorder the function's own sums, and use a vector libm",
-         FOR_C_OUTPUT, .flag = &request->fast_math},
+         FOR_C_OUTPUT & ~FOR_TRUNCATE, .flag = &request->fast_math},
         {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT | FOR_CHECK,
          .flag = &request->portable},
         {"--freestanding", NULL, "write code that needs no heap and no stdio",
          FOR_C_OUTPUT | FOR_CHECK, .flag = &request->freestanding},
         {"--embed", NULL, "take in the source, so that the output is compiled in its place",
          FOR_C_OUTPUT | FOR_CHECK, .flag = &request->embed},
+    };
+    add_rows(context, table, rows, COUNT_OF(rows));
+}
+
+static void add_precision_options(Context *context, OptionList *table, AdcRequest *request) {
+    const Option rows[] = {
+        {"--to", "FORMAT", "the narrow format, such as f32, f16, bf16, e4m3fn or e6m9",
+         FOR_TRUNCATE, .names = &request->formats},
+        {"--from", "FORMAT", "the type to narrow, such as f64 (default: each wider one)",
+         FOR_TRUNCATE, .string = &request->from},
+        {"--mode", "op|mem", "round each operation (default), or keep values encoded in memory",
+         FOR_TRUNCATE, .apply = set_mode},
+        {"--saturate", NULL, "clamp finite values that would overflow the narrow format",
+         FOR_TRUNCATE, .flag = &request->saturates},
+        {"--via-f32", NULL, "round a double to float first, as GPUs and MLIR do", FOR_TRUNCATE,
+         .flag = &request->goes_through_f32},
     };
     add_rows(context, table, rows, COUNT_OF(rows));
 }
@@ -227,6 +250,7 @@ static void add_other_options(Context *context, OptionList *table, Options *opti
 static OptionList option_table(Context *context, Options *options) {
     OptionList table = {0};
     add_generating_options(context, &table, options);
+    add_precision_options(context, &table, &options->request);
     add_other_options(context, &table, options);
     return table;
 }

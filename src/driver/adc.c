@@ -162,6 +162,7 @@ const char *adc_command_name(AdcCommand command) {
         [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
         [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
         [ADC_COMMAND_BATCH] = "batch",       [ADC_COMMAND_CHECK] = "check",
+        [ADC_COMMAND_TRUNCATE] = "truncate",
     };
     return names[command];
 }

@@ -12,6 +12,7 @@
 #include "driver/machine.h"
 #include "driver/names.h"
 #include "driver/private.h"
+#include "driver/truncate.h"
 #include "emit/emit.h"
 #include "ir/clone.h"
 #include "ir/print.h"
@@ -59,6 +60,7 @@ void check_request(Context *context, const AdcRequest *request) {
     check_derivative_options(context, request);
     check_checkpoints(context, request);
     check_batch_request(context, request);
+    check_truncate_request(context, request);
     parse_directives(context, request);
     parse_settings(context, request);
 }
@@ -101,6 +103,7 @@ static void start_logic(Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     OptimizationLevel level = request->is_plain ? OPTIMIZE_PLAIN : OPTIMIZE_TUNED;
     compilation->logic = logic_new(compilation->module, level, request->explain);
+    compilation->logic->keeps_unprepared = request->formats.count || request->reports_precision;
 }
 
 static const char *exported_name(const Compilation *compilation, AdcCommand command) {
@@ -192,6 +195,9 @@ static void add_generated(void *state) {
     FunctionList functions = {0};
     if (asks_for_derivative(compilation->request) && !compilation->request->batches_gradient)
         functions = generate_derivatives(compilation);
+    else if (compilation->request->command == ADC_COMMAND_TRUNCATE)
+        functions = build_truncated(compilation->logic, compilation->request, compilation->entry,
+                                    exported_name(compilation, ADC_COMMAND_TRUNCATE));
     else
         PUSH(compilation->context, functions, generate_one(compilation));
     FOR_EACH (Function *const, function, functions)

@@ -115,6 +115,8 @@ static const char *libm_prototype(Context *context, const Op *op) {
 
 static const char *use_math_function(Printer *p, const Op *op) {
     const Type *type = op_operand(op, 0)->type;
+    if (op_is_narrowing(op))
+        return use_narrowing(p->unit, op_narrowing(op));
     if (op_class(op) == CLASS_HELPER)
         return use_helper(p->unit, op_info[op->code].spelling, is_pointer(type) ? NULL : type);
     if (op_class(op) == CLASS_LIBM)
@@ -131,7 +133,7 @@ static const char *use_math_function(Printer *p, const Op *op) {
 static const Expression *math_expression(Printer *p, const Op *op) {
     bool is_generic = op_class(op) == CLASS_CLASSIFY;
     StringList arguments = {0};
-    for (int i = 0; i < op->operands.count; i++) {
+    for (int i = 0; i < op->operands.count - op_is_narrowing(op); i++) {
         const Value *value = op_operand(op, has_reversed_operands(op) ? 1 - i : i);
         const char *text =
             (is_generic || op->code == OP_FABS ? exact_value : loose_value)(p, value)->text;

@@ -59,10 +59,24 @@ const char *use_helper(Unit *unit, const char *name, const Type *precision) {
     return format(unit->context, "%s%s", name, precision ? type_libm_suffix(precision) : "");
 }
 
+const char *use_narrowing(Unit *unit, Narrowing narrowing) {
+    const char *name = narrowing_name(unit->context, narrowing);
+    FOR_EACH (const Narrowing, used, unit->narrowings)
+        if (used->code == narrowing.code && used->real == narrowing.real &&
+            rounding_number(used->rounding) == rounding_number(narrowing.rounding))
+            return name;
+    Narrowing needed;
+    if (narrowing_needs(narrowing, &needed))
+        use_narrowing(unit, needed);
+    unit_include(unit, "<stdint.h>");
+    PUSH(unit->context, unit->narrowings, narrowing);
+    return name;
+}
+
 // A tape that is kept may pass to another output, so it has the same members in all.
 static bool has_garbage(const Unit *unit) {
     static const char *const users[] = {"adc_call_later", "adc_keep", "adc_release_tape"};
-    for (int i = 0; i < COUNT_OF(users); i++)
+    for (int i = 0; unit->helpers && i < COUNT_OF(users); i++)
         if (unit->helpers[find_helper(users[i])].in_precision[precision_index(NULL)])
             return true;
     return false;
@@ -88,4 +102,7 @@ void write_helpers(Unit *unit, Text *out) {
         for (int j = 0; j < COUNT_OF(precisions); j++)
             if (unit->helpers[i].in_precision[j])
                 instantiate(unit, out, helpers[i].text, type_basic(unit->types, precisions[j]));
+    FOR_EACH (const Narrowing, narrowing, unit->narrowings)
+        instantiate(unit, out, narrowing_text(unit->context, *narrowing),
+                    type_basic(unit->types, narrowing->real));
 }

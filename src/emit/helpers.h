@@ -8,6 +8,8 @@
 // type to make it for, or null if it has one form only.
 const char *use_helper(Unit *unit, const char *name, const Type *precision);
 
+const char *use_narrowing(Unit *unit, Narrowing narrowing); // The same, for such an op.
+
 // Appends the definitions of those that are used.
 void write_helpers(Unit *unit, Text *out);
 

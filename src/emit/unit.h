@@ -8,7 +8,7 @@
 #include "emit/layout.h"
 #include "emit/names.h"
 #include "ir/embedded.h"
-#include "ir/ir.h"
+#include "ir/narrow.h"
 
 typedef struct RecordEntry RecordEntry;
 typedef struct Symbol Symbol;
@@ -40,6 +40,7 @@ typedef struct {
     Symbol *defining;
 
     HelperUse *helpers;
+    NarrowingList narrowings; // Each after those that it needs.
 } Unit;
 
 Unit *unit_new(Module *module);

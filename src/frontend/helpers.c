@@ -3,6 +3,7 @@
 // The C that implements them has other derivatives, or hides where memory comes from.
 #include "frontend/lowering.h"
 #include "frontend/own_output.h"
+#include "ir/narrow.h"
 
 #include <string.h>
 
@@ -52,15 +53,24 @@ static const char *generic_name(Context *context, const Call *call) {
     return format(context, "%.*s", (int)(strlen(call->name) - suffix), call->name);
 }
 
-static Operand lower_as_op(Lowering *lowering, const Call *call, Opcode code) {
-    ValueList operands = {0};
+static ValueList argument_values(Context *context, const Call *call) {
+    ValueList values = {0};
     FOR_EACH (const Operand, argument, call->arguments)
-        PUSH(lowering->context, operands, argument->value);
+        PUSH(context, values, argument->value);
+    return values;
+}
+
+static Operand lower_as_op(Lowering *lowering, const Call *call, Opcode code) {
+    ValueList operands = argument_values(lowering->context, call);
     const Op *op = ir_op(&lowering->b, code, operands.count, operands.items);
     return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 
 Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList operands) {
+    Narrowing narrowing;
+    if (parse_narrowing_name(lowering->context, call->name, &narrowing))
+        return scalar_operand(
+            ir_narrowing(&lowering->b, narrowing, argument_values(lowering->context, call).items));
     const char *name = generic_name(lowering->context, call);
     if (strcmp(name, "adc_take") == 0)
         return lower_take(lowering, call, LAST(operands), 0);

@@ -5,6 +5,7 @@
 #include "frontend/own_output.h"
 
 #include "frontend/tokens.h"
+#include "ir/narrow.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -69,6 +70,11 @@ static bool is_in_name_space(const char *name) {
 // Whether a helper has the word `name`, and all of `code` but for spacing.
 static bool is_in_helper(Context *context, const char *name, const char *code) {
     code = without_spacing(context, code);
+    Narrowing narrowing;
+    if (parse_narrowing_name(context, name, &narrowing)) {
+        const char *text = filled_in(context, narrowing_text(context, narrowing), forms);
+        return strstr(without_spacing(context, text), code) != NULL;
+    }
     for (int i = 0; i < COUNT_OF(helper_texts); i++) {
         for (const Form *form = forms; form < forms + COUNT_OF(forms); form++) {
             const char *text = filled_in(context, helper_texts[i], form);

@@ -54,6 +54,14 @@ ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
     return yielded;
 }
 
+Region *clone_body(Module *module, const Region *body) {
+    Region *copy = region_new(module);
+    ValueMap map = {.context = module->context};
+    clone_region(module, body, copy, &map);
+    pointer_map_discard(&map.entries);
+    return copy;
+}
+
 Function *clone_function(Module *module, const Function *function, const char *name) {
     Function *copy = module_add_function(module, name, LINKAGE_INTERNAL, function->signature);
     copy->results = (TypeList){0};
@@ -62,9 +70,6 @@ Function *clone_function(Module *module, const Function *function, const char *n
     copy->location = function->location;
     copy->never_returns = function->never_returns;
     copy->is_kernel = function->is_kernel;
-    copy->body = region_new(module);
-    ValueMap map = {.context = module->context};
-    clone_region(module, function->body, copy->body, &map);
-    pointer_map_discard(&map.entries);
+    copy->body = clone_body(module, function->body);
     return copy;
 }

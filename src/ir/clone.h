@@ -19,6 +19,7 @@ Value *value_map_get(const ValueMap *map, Value *key);        // `key` if there 
 Op *clone_op(Builder *b, const Op *op, ValueMap *map);
 // Copies every op but the yield, and returns what that yields. Map the arguments first.
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
+Region *clone_body(Module *module, const Region *body);
 // An internal copy under a new name.
 Function *clone_function(Module *module, const Function *function, const char *name);
 

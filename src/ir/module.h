@@ -73,6 +73,7 @@ typedef struct Function {
     const Type *signature; // Declared; may be null.
     TypeList results;      // The types that its body yields.
     Region *body;          // Null if there is no definition, or there is a refusal.
+    Region *unprepared;    // The body before it was prepared, if the Logic keeps those.
     const Refusal *refusal;
     Location location;
     const Header *header;      // Null if it is first declared in a source file.

@@ -4,6 +4,7 @@
 // indices that analyses rely on are left alone.
 #include "ir/verify.h"
 
+#include "ir/narrow.h"
 #include "ir/print.h"
 #include "support/hash.h"
 
@@ -45,6 +46,9 @@ static bool is_unsigned(const Type *type) { return type->kind == TYPE_UNSIGNED; 
 static bool is_long(const Type *type) { return type->kind == TYPE_LONG; }
 static bool is_long_long(const Type *type) { return type->kind == TYPE_LONG_LONG; }
 static bool is_long_double(const Type *type) { return type->kind == TYPE_LONG_DOUBLE; }
+static bool is_wide(const Type *type) {
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+}
 static bool is_tape(const Type *type) { return type->kind == TYPE_TAPE; }
 static bool is_promoted(const Type *type) { return is_integer(type) && type->kind >= TYPE_INT; }
 static bool is_bitwise(const Type *type) { return is_promoted(type) || is_bool(type); }
@@ -103,6 +107,15 @@ static const Shape shapes[OP_COUNT] = {
     [OP_FIELD] = {{is_record_pointer}, is_data_pointer},
     [OP_DIFFERENCE] = {{is_typed_pointer}, NULL},
     [OP_POLYGAMMA] = {{is_float, is_int}, NULL},
+    [OP_NARROW] = {{is_wide, is_int}, NULL},
+    [OP_NARROW_INEXACT] = {{is_wide, NULL, is_int}, NULL},
+    [OP_ENCODE] = {{is_wide, is_int}, is_promoted},
+    [OP_ENCODE_PAIR] = {{is_wide, NULL, is_int}, is_promoted},
+    [OP_ENCODE_SCALED] = {{is_wide, NULL, NULL, is_int}, is_promoted},
+    [OP_DECODE] = {{is_promoted, is_int}, is_wide},
+    [OP_DECODE_SCALED] = {{is_promoted, is_wide, is_int}, is_wide},
+    [OP_TO_SLOT] = {{is_wide, is_int}, NULL},
+    [OP_FROM_SLOT] = {{is_wide, is_int}, NULL},
     [OP_GRAFT] = {{is_scalar}, NULL},
     [OP_APART] = {{is_data_pointer, is_long, is_long, is_data_pointer, is_long, is_long}, NULL},
     [OP_IF_VECTORS] = {{is_integer}, NULL},
@@ -199,6 +212,14 @@ static void check_field(const Verifier *verifier, const Op *op, const Type *acce
     require(verifier, op->field->declared->plain == accessed, "the field has another type");
 }
 
+static void check_rounding(const Verifier *verifier, const Op *op) {
+    const Type *wide = type_basic(verifier->module->types, op_narrowing(op).real);
+    require(verifier, LAST(op->operands)->value->kind == VALUE_INTEGER,
+            "the rounding is not a constant");
+    require(verifier, is_narrower(op_rounding(op).format, format_of(wide)),
+            "the format is not narrower");
+}
+
 static void check_conversion(const Verifier *verifier, const Type *from, const Type *to) {
     require(verifier, !(is_float(from) && is_pointer(to)) && !(is_pointer(from) && is_float(to)),
             "C has no cast between a float and a pointer");
@@ -234,6 +255,8 @@ static void check_related_types(const Verifier *verifier, const Op *op) {
         check_field(verifier, op, result ? result : operand_type(op, 1));
         break;
     default:
+        if (op_is_narrowing(op))
+            check_rounding(verifier, op);
         break;
     }
 }

@@ -4,6 +4,7 @@
 // conditions that follow from it.
 #include "opt/fold.h"
 
+#include "ir/narrow.h"
 #include "opt/passes.h"
 
 // Either that a condition has the given truth, or that two values compare in one of some ways.
@@ -25,6 +26,8 @@ typedef struct {
 static Value *fold_pure(Builder *b, const Op *op) {
     if (op_has_lanes(op))
         return fold_lanes_op(b, op);
+    if (op_is_narrowing(op))
+        return fold_narrowing(b, op);
     switch (op->code) {
     case OP_IF_VECTORS:
     case OP_APART:

@@ -12,6 +12,7 @@ Value *fold_comparison(Builder *b, const Op *op);
 Value *fold_select(Builder *b, const Op *op);
 Value *fold_float_op(Builder *b, const Op *op);
 Value *fold_conversion(Builder *b, const Op *op);
+Value *fold_narrowing(Builder *b, const Op *op);
 Value *fold_address(Builder *b, const Op *op);
 Value *fold_lanes_op(Builder *b, const Op *op);
 Value *fold_load(Builder *b, const Op *load);

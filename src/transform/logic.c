@@ -1,12 +1,14 @@
 // logic.c: the caches. A key is spelled out as words, so that no padding is ever compared.
 #include "transform/logic.h"
 
+#include "ir/clone.h"
 #include "support/hash.h"
 #include "transform/batch/variant.h"
 #include "transform/no_free.h"
 #include "transform/reverse/variants.h"
 #include "transform/shadow.h"
 #include "transform/subject/subject.h"
+#include "transform/truncate/truncate.h"
 
 typedef ARRAY(uint64_t) Key;
 
@@ -37,7 +39,10 @@ void explain(const Logic *logic, Location location, const char *pattern, ...) {
 }
 
 void logic_clear(Logic *logic) {
-    *logic = (Logic){.module = logic->module, .level = logic->level, .explain = logic->explain};
+    *logic = (Logic){.module = logic->module,
+                     .level = logic->level,
+                     .explain = logic->explain,
+                     .keeps_unprepared = logic->keeps_unprepared};
 }
 
 // The entry for `key`, which is zeroed if it is new.
@@ -76,6 +81,8 @@ Function *logic_prepared(Logic *logic, Function *function) {
     if (variant->function)
         return function;
     variant->function = function;
+    if (logic->keeps_unprepared && !function->unprepared)
+        function->unprepared = clone_body(logic->module, function->body);
     FOR_EACH_NESTED_OP (op, function->body)
         for (int i = 0; i < op->operands.count; i++)
             if (op_operand(op, i)->kind == VALUE_FUNCTION && op_operand(op, i)->function->body)
@@ -164,4 +171,30 @@ Function *logic_batch(Logic *logic, BatchKey key) {
         define_batched(logic, key, variant->function);
     }
     return variant->function;
+}
+
+static CacheEntry *truncated_entry(const Logic *logic, CacheEntry **cache, uintptr_t source,
+                                   const Truncation *truncation) {
+    return look_up(logic, cache,
+                   KEY(source, (uint64_t)rounding_number(truncation->rounding), truncation->from,
+                       truncation->mode, truncation->goes_through_f32, truncation->is_emulated));
+}
+
+Function *logic_truncated(Logic *logic, Function *function, const Truncation *truncation) {
+    Augmented *variant =
+        &truncated_entry(logic, &logic->truncated, (uintptr_t)function, truncation)->variant;
+    if (!is_hit(logic, variant, function)) {
+        variant->function = declare_truncated(logic->module, function, truncation);
+        define_truncated(logic, function, truncation, variant->function);
+    }
+    return variant->function;
+}
+
+Global *logic_encoded(Logic *logic, const Global *global, const Truncation *truncation) {
+    CacheEntry *cached = truncated_entry(logic, &logic->encoded, (uintptr_t)global, truncation);
+    if (!cached->twin) {
+        cached->twin = declare_encoded(logic->module, global, truncation);
+        define_encoded(logic, global, truncation, cached->twin);
+    }
+    return cached->twin;
 }

@@ -7,13 +7,16 @@
 
 #include "analysis/usage.h"
 #include "opt/pipeline.h"
+#include "transform/truncate/truncation.h"
 
 typedef struct CacheEntry CacheEntry;
 
 typedef struct {
     Module *module;
     OptimizationLevel level;
-    bool explain; // The transforms report their decisions as remarks.
+    bool explain;          // The transforms report their decisions as remarks.
+    bool keeps_unprepared; // Truncation needs that: set it before anything is prepared.
+    CacheEntry *truncated, *encoded;
     CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward, *batch;
 } Logic;
 
@@ -76,6 +79,10 @@ Function *logic_no_free(Logic *logic, const Subject *subject, Function *function
 const Augmented *logic_augmented(Logic *logic, DerivativeKey key);
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
 Function *logic_batch(Logic *logic, BatchKey key);
+// For a function whose calls are all direct; `truncate_program` takes any.
+Function *logic_truncated(Logic *logic, Function *function, const Truncation *truncation);
+// A constant global, with its values encoded.
+Global *logic_encoded(Logic *logic, const Global *global, const Truncation *truncation);
 // Forgets every variant. The functions stay in the module.
 void logic_clear(Logic *logic);
 

@@ -1,5 +1,6 @@
 // bit_problems.c: finds where floats and pointers pass through integers in ways that lose a
 // derivative. What is only possible is left to the tests that reverse mode makes at run time.
+#include "ir/narrow.h"
 #include "transform/subject/workspace.h"
 
 enum { SEARCH_DEPTH = 12 };
@@ -93,12 +94,23 @@ static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
            reaches_floats(activity, op_operand(load, 0));
 }
 
+// Activity ends at a code, so there is no telling whether a value is made from it again.
+static bool encodes_varied_value(const Activity *activity, const Op *op) {
+    for (int i = 0; gives_code(op->code) && i < op->operands.count; i++)
+        if (is_varied(activity->dependence, op_operand(op, i)))
+            return true;
+    return false;
+}
+
 Problem find_bit_problem(const Activity *activity, Op *op) {
     Problem problem = {op, op->location, NULL, bit_advice};
     if (computes_on_bits(activity, op) || sets_bits_of_float(activity, op)) {
         problem.message = "cannot differentiate a computation on the bits of a floating value";
     } else if (mixes_bits_and_number(activity, op)) {
         problem.message = "cannot differentiate the use of a floating value's bits as a number";
+    } else if (encodes_varied_value(activity, op)) {
+        problem.message = "a value with a derivative is packed into a narrow format's code";
+        problem.advice = "round it with 'adc truncate' instead, or give the function a --rule";
     } else if (makes_pointer_from_integer(op) && has_shadow(activity, op_result(op))) {
         problem.message = "a pointer to values with derivatives is made from an integer";
         problem.advice = "keep it as a pointer, and move it by adding an offset";

@@ -175,8 +175,7 @@ static void add_arm(Workspace *workspace, const Function *caller, Op *call, Func
     Builder b = builder_before(module, call);
     Op *branch = ir_if(&b, leads_to(&b, op_operand(call, 0), target));
     Builder arm = builder_within(&b, branch->regions[0]);
-    Function *callee = target->stand_in ? target->stand_in : target;
-    const Op *direct = call_directly(&arm, call, callee_within(workspace, caller, callee));
+    const Op *direct = call_directly(&arm, call, workspace->target_for(workspace, caller, target));
     op_move(call, branch->regions[1], branch->regions[1]->last);
     call->flags = OP_POSSIBLE;
     if (!call->results.count)

@@ -40,6 +40,10 @@ Function *callee_within(Workspace *workspace, const Function *caller, Function *
     return working_copy(workspace, function, is_constant ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY);
 }
 
+static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
+    return callee_within(workspace, caller, target->stand_in ? target->stand_in : target);
+}
+
 // ---- Problems ----
 
 // Adds the function's index, and those of all that it calls by name.
@@ -96,7 +100,8 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
 
 const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
-    Workspace workspace = {.logic = logic, .module = module, .context = module->context};
+    Workspace workspace = {
+        .logic = logic, .module = module, .context = module->context, .target_for = target_within};
     module->inlined_size = 0;
     Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
     dispatch_indirect_calls(&workspace, copy);

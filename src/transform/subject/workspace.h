@@ -9,12 +9,15 @@
 #include "support/pointer_map.h"
 #include "transform/logic.h"
 
-typedef struct {
+typedef struct Workspace {
     Logic *logic;
     Module *module;
     Context *context;
     FunctionList copies;
     PointerMap *copy_of[2]; // From an original. The second has the constant copies.
+    // What an indirect call from the copy `caller` should call, where its pointer leads to
+    // `target`.
+    Function *(*target_for)(struct Workspace *workspace, const Function *caller, Function *target);
 } Workspace;
 
 // ---- subject.c ----

@@ -1,0 +1,125 @@
+// program.c: truncates all that an entry reaches, once each call is direct and nothing is refused.
+//
+// An obstacle in code that only an indirect call may lead to is a warning, and the variant fails
+// there at run time. Any other is an error.
+#include "transform/truncate/truncate.h"
+
+#include "transform/subject/workspace.h"
+
+// ---- Indirect calls ----
+
+static bool has_indirect_calls(Module *module, Function *entry) {
+    FunctionList functions = reachable_functions(module, entry);
+    FOR_EACH (Function *const, function, functions) {
+        const Region *body = body_as_written(*function);
+        for (const Op *op = body ? body->first : NULL; op; op = op_next_nested(op, body))
+            if (op->code == OP_CALL && !op_callee(op))
+                return true;
+    }
+    return false;
+}
+
+static Function *written_copy(Workspace *workspace, const Function *caller, Function *function) {
+    (void)caller;
+    Function *copy = function->body ? pointer_map_find(workspace->copy_of[0], function) : function;
+    if (copy)
+        return copy;
+    copy = copy_as_written(workspace->module, function);
+    copy->original = function;
+    if (function->derivation == DERIVE_AS_CONSTANT)
+        copy->derivation = DERIVE_AS_CONSTANT;
+    pointer_map_set(workspace->context, &workspace->copy_of[0], function, copy);
+    FOR_EACH_NESTED_OP (op, copy->body)
+        if (op->code == OP_CALL && op_callee(op))
+            op_set_operand(op, 0,
+                           ir_function_address(workspace->module,
+                                               written_copy(workspace, copy, op_callee(op))));
+    return copy;
+}
+
+// Where a pointer may lead depends on the entry, so such a program gets copies of its own.
+static Function *with_direct_calls(Logic *logic, Function *entry) {
+    Module *module = logic->module;
+    if (!has_indirect_calls(module, entry))
+        return entry;
+    Workspace workspace = {
+        .logic = logic, .module = module, .context = module->context, .target_for = written_copy};
+    Function *copy = written_copy(&workspace, NULL, entry);
+    dispatch_indirect_calls(&workspace, copy);
+    return copy;
+}
+
+// ---- Obstacles ----
+
+typedef struct Visit {
+    const Function *function;
+    const Op *call; // Null for the entry.
+    const struct Visit *caller;
+} Visit;
+
+typedef struct {
+    Module *module;
+    const Truncation *truncation;
+    PointerSet *seen;
+    ARRAY(const Visit *) possible; // Those that are put off until all that is certain is seen.
+    Severity severity;
+} Inspection;
+
+static void report_obstacle(const Inspection *inspection, const Visit *visit, Severity severity,
+                            Obstacle obstacle) {
+    Context *context = inspection->module->context;
+    report(context, severity, obstacle.location, "%s%s", obstacle.message,
+           severity == SEVERITY_ERROR ? "" : "; the truncated function fails if it gets here");
+    report_inlined_calls(context, obstacle.location);
+    for (; visit->call; visit = visit->caller)
+        report(context, SEVERITY_NOTE, visit->call->location, "in the call to '%s' here",
+               visit->function->name);
+    report(context, SEVERITY_NOTE, (Location){0}, "%s", obstacle.advice);
+    if (severity == SEVERITY_ERROR)
+        context_unwind(context);
+}
+
+static void inspect(Inspection *inspection, const Visit *visit);
+
+static void inspect_callees(Inspection *inspection, const Visit *visit, const Op *call) {
+    Context *context = inspection->module->context;
+    for (int i = 0; i < call->operands.count; i++) {
+        const Function *callee = i == 0 ? op_callee(call) : callback_at(call, i);
+        if (!callee || !callee->body)
+            continue;
+        Visit *next = NEW(context, Visit);
+        *next = (Visit){callee, call, visit};
+        if (call->flags & OP_POSSIBLE)
+            PUSH(context, inspection->possible, next);
+        else
+            inspect(inspection, next);
+    }
+}
+
+// That a pointer may lead to a function outside the input is no news, so it gets no warning.
+static void inspect(Inspection *inspection, const Visit *visit) {
+    Context *context = inspection->module->context;
+    if (!pointer_set_add(context, &inspection->seen, visit->function))
+        return;
+    const Region *body = copy_as_written(inspection->module, visit->function)->body;
+    FOR_EACH_NESTED_OP (op, body) {
+        Obstacle obstacle = truncation_obstacle(context, inspection->truncation, op);
+        bool is_possible = op->code == OP_CALL && (op->flags & OP_POSSIBLE);
+        if (obstacle.message && !(is_possible && !op_callee(op)))
+            report_obstacle(inspection, visit,
+                            is_possible ? SEVERITY_WARNING : inspection->severity, obstacle);
+        else if (op->code == OP_CALL)
+            inspect_callees(inspection, visit, op);
+    }
+}
+
+Function *truncate_program(Logic *logic, Function *entry, const Truncation *truncation) {
+    Function *direct = with_direct_calls(logic, entry);
+    Inspection inspection = {
+        .module = logic->module, .truncation = truncation, .severity = SEVERITY_ERROR};
+    inspect(&inspection, &(Visit){.function = direct});
+    inspection.severity = SEVERITY_WARNING;
+    for (int i = 0; i < inspection.possible.count; i++)
+        inspect(&inspection, inspection.possible.items[i]);
+    return logic_truncated(logic, direct, truncation);
+}
