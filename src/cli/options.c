@@ -204,15 +204,19 @@ static void add_generating_options(Context *context, OptionList *table, Options 
 static void add_precision_options(Context *context, OptionList *table, AdcRequest *request) {
     const Option rows[] = {
         {"--to", "FORMAT", "the narrow format, such as f32, f16, bf16, e4m3fn or e6m9",
-         FOR_TRUNCATE, .names = &request->formats},
+         FOR_TRUNCATE | FOR_CHECK, .names = &request->formats},
         {"--from", "FORMAT", "the type to narrow, such as f64 (default: each wider one)",
-         FOR_TRUNCATE, .string = &request->from},
+         FOR_TRUNCATE | FOR_CHECK, .string = &request->from},
         {"--mode", "op|mem", "round each operation (default), or keep values encoded in memory",
          FOR_TRUNCATE, .apply = set_mode},
         {"--saturate", NULL, "clamp finite values that would overflow the narrow format",
-         FOR_TRUNCATE, .flag = &request->saturates},
-        {"--via-f32", NULL, "round a double to float first, as GPUs and MLIR do", FOR_TRUNCATE,
-         .flag = &request->goes_through_f32},
+         FOR_TRUNCATE | FOR_CHECK, .flag = &request->saturates},
+        {"--via-f32", NULL, "round a double to float first, as GPUs and MLIR do",
+         FOR_TRUNCATE | FOR_CHECK, .flag = &request->goes_through_f32},
+        {"--arrays", NULL, "with truncate: write conversions of packed arrays, and read no file",
+         FOR_TRUNCATE, .flag = &request->converts_arrays},
+        {"--precision", NULL, "with check: report the error in narrow formats, and its lines",
+         FOR_CHECK, .flag = &request->reports_precision},
     };
     add_rows(context, table, rows, COUNT_OF(rows));
 }

@@ -4,6 +4,7 @@
 #include "analysis/unwritten.h"
 #include "driver/batch.h"
 #include "driver/checkpoints.h"
+#include "driver/conversions.h"
 #include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
@@ -48,7 +49,7 @@ void check_request(Context *context, const AdcRequest *request) {
     if ((unsigned)request->command >= ADC_COMMAND_COUNT ||
         (unsigned)request->stage >= ADC_STAGE_COUNT)
         fail(context, nowhere, "unknown command or stage");
-    if (request->files.count == 0 && !request->build_directory)
+    if (request->files.count == 0 && !request->build_directory && !request->converts_arrays)
         fail(context, nowhere, "no input files");
     if (request->name && !is_identifier(request->name))
         fail(context, nowhere, "--name '%s' is not a C identifier", request->name);
@@ -248,9 +249,10 @@ static void generate_all(Compilation *compilation, FunctionList entries) {
 
 static const char *banner_for(const Compilation *compilation) {
     Text banner = {.context = compilation->context};
-    text_format(&banner, BANNER_START "%s from ", adc_command_name(compilation->request->command));
+    text_format(&banner, BANNER_START "%s", adc_command_name(compilation->request->command));
     for (int i = 0; i < compilation->inputs.count; i++)
-        text_format(&banner, "%s%s", i ? ", " : "", base_name(compilation->inputs.items[i].path));
+        text_format(&banner, "%s%s", i ? ", " : " from ",
+                    base_name(compilation->inputs.items[i].path));
     text_append(&banner, ". Do not edit.");
     return text_string(&banner);
 }
@@ -343,14 +345,30 @@ static Output write_output(const Compilation *compilation) {
     return (compilation->request->command == ADC_COMMAND_IR ? write_ir : write_c)(compilation);
 }
 
+static void choose_machine(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    compilation->module->is_portable = request->portable || request->freestanding;
+    compilation->module->is_freestanding = request->freestanding;
+}
+
+static Output compile_conversions(Context *context, const AdcRequest *request) {
+    Compilation compilation = {
+        .context = context, .request = request, .module = module_new(context)};
+    choose_machine(&compilation);
+    start_logic(&compilation);
+    compilation.generated = build_conversions(compilation.logic, request);
+    return write_c(&compilation);
+}
+
 Output compile_request(Context *context, const AdcRequest *request) {
+    if (request->converts_arrays)
+        return compile_conversions(context, request);
     Compilation compilation = {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
     compilation.directives = parse_directives(context, request);
     compilation.module = read_files(&compilation);
     find_checkpoints(compilation.module, request);
-    compilation.module->is_portable = request->portable || request->freestanding;
-    compilation.module->is_freestanding = request->freestanding;
+    choose_machine(&compilation);
     if (request->fast_math && request->command == ADC_COMMAND_BATCH) // It makes its lanes first.
         relax_functions(compilation.module, compilation.module->functions);
     if (request->command != ADC_COMMAND_LOWER)

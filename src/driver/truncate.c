@@ -1,6 +1,7 @@
 // truncate.c: reads the options of truncation, and exports a function's truncated variant.
 #include "driver/truncate.h"
 
+#include "driver/conversions.h"
 #include "driver/modes/draft.h"
 #include "driver/names.h"
 #include "ir/clone.h"
@@ -80,37 +81,57 @@ Truncation requested_truncation(Context *context, const AdcRequest *request, con
     return truncation;
 }
 
+bool asks_for_precision(const AdcRequest *request) {
+    return request->command == ADC_COMMAND_CHECK &&
+           (request->reports_precision || request->formats.count);
+}
+
 void check_truncate_request(Context *context, const AdcRequest *request) {
     if (request->command == ADC_COMMAND_TRUNCATE && request->formats.count != 1)
         fail(context, nowhere, "'truncate' needs one format, such as --to bf16");
-    for (int i = 0; i < request->formats.count; i++)
-        requested_truncation(context, request, request->formats.items[i]);
+    if (request->command == ADC_COMMAND_CHECK && !request->formats.count &&
+        (request->from || request->saturates || request->goes_through_f32))
+        fail(context, nowhere, "with 'check', --from, --saturate and --via-f32 need --to");
+    for (int i = 0; i < request->formats.count; i++) {
+        Truncation truncation = requested_truncation(context, request, request->formats.items[i]);
+        if (request->command == ADC_COMMAND_CHECK &&
+            (request->encodes_memory ||
+             !is_narrower(truncation.rounding.format, format_named("f64"))))
+            fail(context, nowhere, "the precision report is of op mode, in formats below f64");
+    }
+    check_conversions_request(context, request);
 }
 
 // ---- Functions ----
 
-static bool narrows_anything(Module *module, Function *entry, const Truncation *truncation,
-                             const Type **unchanged) {
+// The widest floating type that the entry reaches, among those that are narrowed or those that are
+// not. Null if there is none.
+static const Type *widest_type(Module *module, Function *entry, const Truncation *truncation,
+                               bool narrowed) {
+    const Type *widest = NULL;
     FunctionList functions = reachable_functions(module, entry);
     FOR_EACH (Function *const, function, functions) {
         const Region *body = body_as_written(*function);
         for (const Op *op = body ? body->first : NULL; op; op = op_next_nested(op, body)) {
             for (int i = 0; i < op->operands.count; i++) {
                 const Type *type = op_operand(op, i)->type;
-                if (is_narrowed(truncation, type))
-                    return true;
-                if (is_float(type) && (!*unchanged || type->kind > (*unchanged)->kind))
-                    *unchanged = type;
+                if (is_float(type) && is_narrowed(truncation, type) == narrowed &&
+                    (!widest || type->kind > widest->kind))
+                    widest = type;
             }
         }
     }
-    return false;
+    return widest;
 }
 
-static void require_narrowing(Module *module, Function *entry, const Truncation *truncation) {
+bool narrows_anything(Module *module, Function *entry, const Truncation *truncation) {
+    return widest_type(module, entry, truncation, true) != NULL;
+}
+
+void require_narrowing(Module *module, Function *entry, const Truncation *truncation) {
     Context *context = module->context;
-    const Type *widest = NULL;
-    if (narrows_anything(module, entry, truncation, &widest) || !widest)
+    const Type *widest = widest_type(module, entry, truncation, false);
+    if (!widest || narrows_anything(module, entry, truncation))
         return;
     const char *spelling = type_basic_spelling(widest->kind);
     if (truncation->from != TYPE_VOID)

@@ -5,6 +5,7 @@
 #include "driver/entries.h"
 #include "driver/interface.h"
 #include "driver/modes/wrapper.h"
+#include "driver/truncate.h"
 
 #include <string.h>
 
@@ -93,13 +94,11 @@ static const char *add_reverse(Problem *problem, StringList scratch, AdcCommand 
     return generation.thunk;
 }
 
-// A rule may serve reverse mode alone, which can still be compared with finite differences.
-static const char *add_forward(Problem *problem, StringList scratch) {
+bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss) {
     Context *context = problem->context;
     const Diagnostic *before = context->last_diagnostic;
-    Generation generation = {problem, scratch, ADC_COMMAND_JVP, NULL};
-    if (context_try(context, generate, &generation))
-        return generation.thunk;
+    if (context_try(context, step, state))
+        return true;
     if (context->out_of_memory)
         context_unwind(context);
     for (Diagnostic *next = before ? before->next : context->first_diagnostic; next;
@@ -107,10 +106,28 @@ static const char *add_forward(Problem *problem, StringList scratch) {
         if (next->severity != SEVERITY_ERROR)
             continue;
         next->severity = SEVERITY_WARNING;
-        next->message = format(context, "not checking forward mode: %s", next->message);
+        next->message = format(context, "%s: %s", loss, next->message);
     }
     logic_clear(problem->logic);
-    return "NULL";
+    return false;
+}
+
+// A rule may serve reverse mode alone, which can still be compared with finite differences.
+static const char *add_forward(Problem *problem, StringList scratch) {
+    Generation generation = {problem, scratch, ADC_COMMAND_JVP, NULL};
+    bool is_made = try_or_warn(problem, generate, &generation, "not checking forward mode");
+    return is_made ? generation.thunk : "NULL";
+}
+
+// Gives the problem's members that are about derivatives.
+static const char *write_derivatives(Problem *problem, const Activity *activity,
+                                     StringList scratch) {
+    const char *suspects = write_suspects(problem, activity);
+    const char *grad = add_reverse(problem, scratch, ADC_COMMAND_GRAD);
+    bool has_seed = type_holds_float(problem->entry->signature->element);
+    const char *vjp = has_seed ? add_reverse(problem, scratch, ADC_COMMAND_VJP) : grad;
+    const char *jvp = add_forward(problem, scratch);
+    return format(problem->context, "%s, %s, %s,\n    %s", grad, vjp, jvp, suspects);
 }
 
 // ---- The problem ----
@@ -163,21 +180,19 @@ FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList s
     problem.precision = narrowest_active_float(activity);
     find_set_globals(&problem);
     const char *roots = write_shapes(&problem);
-    const char *suspects = write_suspects(&problem, activity);
     const char *bind = add_globals_thunk(&problem);
-    const char *grad = add_reverse(&problem, scratch, ADC_COMMAND_GRAD);
-    bool has_seed = type_holds_float(entry->signature->element);
-    const char *vjp = has_seed ? add_reverse(&problem, scratch, ADC_COMMAND_VJP) : grad;
-    const char *jvp = add_forward(&problem, scratch);
+    const char *members = asks_for_precision(plan->request)
+                              ? write_precision(&problem)
+                              : write_derivatives(&problem, activity, scratch);
     const char *original = add_original_thunk(&problem);
     drop_repeated_diagnostics(context);
 
     plan->problem = new_name(plan, "problem");
     text_format(&plan->definitions,
                 "static const Problem %s = {%s, %s, sizeof %s / sizeof *%s, %d,\n"
-                "    %s, %s, %s, %s, %s,\n    %s};\n\n",
+                "    %s, %s, %s};\n\n",
                 plan->problem, c_string(context, entry->name), roots, roots, roots,
-                (int)problem.precision, bind, original, grad, vjp, jvp, suspects);
+                (int)problem.precision, bind, original, members);
     return problem.exported;
 }
 

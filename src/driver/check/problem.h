@@ -21,6 +21,14 @@ typedef struct {
 const char *new_name(Plan *plan, const char *kind);
 const char *c_string(Context *context, const char *text); // A literal, whatever the text holds.
 
+// Runs `step`. If that fails, its errors become warnings that start with `loss`.
+bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss);
+
+// ---- precision.c ----
+
+// Gives the problem's member for the precision report, as a designated initialiser.
+const char *write_precision(Problem *problem);
+
 // ---- settings.c ----
 
 void check_settings(const Module *module, FunctionList entries, SettingList settings);

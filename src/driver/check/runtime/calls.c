@@ -32,6 +32,9 @@ Caller adc_make_caller(const Problem *problem, int log) {
     outcome->observed = adc_allocate_shared(arguments.observed.count * sizeof(double));
     outcome->derivatives = adc_allocate_shared((inputs + outputs) * sizeof(double));
     outcome->reaches = adc_allocate_shared((size_t)problem->suspect_count * sizeof(long));
+    size_t lines = problem->study ? (size_t)problem->study->line_count : 0;
+    outcome->shares = adc_allocate_shared(lines * sizeof(double));
+    outcome->events = adc_allocate_shared(lines * sizeof(int));
     return (Caller){arguments, outcome, log};
 }
 
@@ -136,6 +139,11 @@ _Noreturn static void run_child(const Caller *caller, Job job) {
         gather(outcome->observed, arguments->observed, false);
     if (job.seeds_inputs || job.weights)
         gather(outcome->derivatives, job.weights ? arguments->inputs : arguments->outputs, true);
+    const Study *study = arguments->problem->study;
+    for (int i = 0; study && i < study->line_count; i++) {
+        outcome->shares[i] = study->shares[i];
+        outcome->events[i] = study->events[i];
+    }
     _exit(EXIT_SUCCESS);
 }
 

@@ -34,6 +34,8 @@ typedef struct {
     double *outputs, *observed;
     double *derivatives;    // Of the outputs if the inputs were seeded, and else of the inputs.
     unsigned long *reaches; // By suspect.
+    double *shares;         // These two are copies of the study's.
+    int *events;
 } Outcome;
 
 typedef struct {

@@ -395,6 +395,11 @@ static void measure_cost(Check *check) {
 
 static void check_point(Check *check) {
     Findings *findings = &check->findings;
+    if (findings->problem->study) {
+        findings->precision = adc_measure_precision(&check->caller, check->outputs, check->seconds);
+        findings->points++;
+        return;
+    }
     check->point.timeout = fmin(adc_plan.timeout, 1) + 100 * check->seconds;
     choose_scales(check);
     if (take_gradients(check))
@@ -424,7 +429,7 @@ static void check_points(Check *check) {
     size_t range_count = check->caller.arguments.drawn.count ? sizeof ranges / sizeof *ranges : 1;
     Findings first_failure = {0};
     for (size_t i = 0; i < range_count && findings->status == STATUS_OK; i++) {
-        if (i == 2 && findings->points)
+        if (findings->points && (i == 2 || findings->precision))
             break;
         draw_point(check, ranges[i]);
         if (call_original(check, findings->points ? check->point.timeout : adc_plan.timeout)) {

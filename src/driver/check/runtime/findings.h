@@ -39,6 +39,28 @@ typedef enum {
 // How strongly the evidence points at a suspect.
 typedef enum { BLAME_NONE, BLAME_REACHED, BLAME_ONLY_AT_POINT } Blame;
 
+// The function's run in one format. Errors are relative to the largest output, unless that is 0.
+typedef struct {
+    const char *ending; // Null if it returned.
+    size_t output;      // The one that is furthest from the original's.
+    const Place *place;
+    double error, value, reference;
+    double *shares; // By line: what it adds to that output. Null if they could not be weighed.
+    const int *events;
+} Trial;
+
+typedef struct {
+    int line;
+    double score;
+    bool leaves_range; // In a format where that leaves nothing to weigh.
+} Rank;
+
+typedef struct {
+    Trial *trials; // By format.
+    Rank *ranks;   // The lines that matter, the worst first.
+    int rank_count;
+} Precision;
+
 typedef struct {
     const Problem *problem;
     Status status;
@@ -50,14 +72,27 @@ typedef struct {
     Worst worst[COMPARISON_COUNT];
     Blame *blames;                             // By suspect.
     double function_seconds, gradient_seconds; // Zero if not known.
+    const Precision *precision;                // Of a study.
 } Findings;
 
 // ---- compare.c ----
 
 Findings adc_check(const Problem *problem, int log);
 
+// ---- precision.c ----
+
+// At the caller's point, where the original gave `outputs` in `seconds`.
+const Precision *adc_measure_precision(const Caller *caller, const double *outputs, double seconds);
+
+// ---- precision_report.c ----
+
+void adc_write_precision(FILE *out, const Findings *findings);
+void adc_write_precision_json(FILE *out, const Findings *findings); // Ends the function's object.
+
 // ---- report.c ----
 
+void adc_write_string(FILE *out, const char *key, const char *text); // As a member in JSON.
+const char *adc_json_number(double number);
 void adc_write_table(FILE *out, const Findings *findings);
 void adc_write_json(FILE *out, const Findings *all, int count, bool have_passed);
 // The error and its notes, if the check failed.

@@ -62,6 +62,29 @@ typedef struct {
     const char *notes; // In Clang's form.
 } Suspect;
 
+// The function in one narrow format.
+typedef struct {
+    const char *name;
+    Call *function;
+    Call *weighing; // A vjp that fills the study's shares and events. Null if it was refused.
+} Narrowed;
+
+typedef struct {
+    const char *file;
+    int line;
+    const char *text;
+} Line;
+
+// What a precision report is made from.
+typedef struct {
+    const double *shares; // By line: the sum of adjoint times rounding error.
+    const int *events;    // By line; see events.h.
+    const Narrowed *formats;
+    int format_count;
+    const Line *lines; // Those that round something.
+    int line_count;
+} Study;
+
 typedef struct {
     const char *name;
     const Shape *const *roots; // The result, the parameters, then globals.
@@ -73,6 +96,7 @@ typedef struct {
     Call *trace; // The function, calling `adc_reach` at each suspect. Null if there are none.
     const Suspect *suspects;
     int suspect_count;
+    const Study *study; // If it is set, there are no derivatives to compare.
 } Problem;
 
 typedef struct {

@@ -111,11 +111,15 @@ static void write_coverage(FILE *out, const Findings *findings) {
 void adc_write_table(FILE *out, const Findings *findings) {
     (void)fprintf(out, "%s: %s (%s, %s)\n", findings->problem->name,
                   findings->status == STATUS_OK
-                      ? "ok"
+                      ? (findings->precision ? "precision" : "ok")
                       : adc_format("FAILED, %s", status_names[findings->status]),
                   counted(findings->inputs, "input"), counted(findings->outputs, "output"));
     if (findings->status > STATUS_INCONCLUSIVE)
         return;
+    if (findings->precision) {
+        adc_write_precision(out, findings);
+        return;
+    }
     write_rows(out, findings);
     write_coverage(out, findings);
     if (findings->gradient_seconds > 0)
@@ -150,7 +154,7 @@ static int character_length(const unsigned char *at) {
 }
 
 // A byte that is not UTF-8 is taken for Latin-1.
-static void write_string(FILE *out, const char *key, const char *text) {
+void adc_write_string(FILE *out, const char *key, const char *text) {
     (void)fprintf(out, "\"%s\": %s", key, text ? "\"" : "null");
     for (const unsigned char *at = (const unsigned char *)text; at && *at;) {
         int length = character_length(at);
@@ -163,7 +167,7 @@ static void write_string(FILE *out, const char *key, const char *text) {
     (void)fputs(text ? "\"" : "", out);
 }
 
-static const char *json_number(double number) {
+const char *adc_json_number(double number) {
     return isfinite(number) ? adc_format("%.17g", number) : "null";
 }
 
@@ -173,11 +177,11 @@ static void write_comparison(FILE *out, const Findings *findings, const Worst *w
         return;
     }
     (void)fprintf(out, "{\"ok\": %s, \"error\": %s, \"value\": %s, \"reference\": %s, ",
-                  worst->is_wrong ? "false" : "true", json_number(worst->error),
-                  json_number(worst->value), json_number(worst->reference));
-    write_string(out, "input", input_name(findings, worst));
+                  worst->is_wrong ? "false" : "true", adc_json_number(worst->error),
+                  adc_json_number(worst->value), adc_json_number(worst->reference));
+    adc_write_string(out, "input", input_name(findings, worst));
     (void)fputs(", ", out);
-    write_string(out, "output", worst->output ? adc_name(worst->output) : NULL);
+    adc_write_string(out, "output", worst->output ? adc_name(worst->output) : NULL);
     (void)fputs("}", out);
 }
 
@@ -188,9 +192,9 @@ static void write_causes(FILE *out, const Findings *findings) {
         if (!is_blamed(findings, i))
             continue;
         (void)fprintf(out, "%s{", separator);
-        write_string(out, "file", suspect->file);
+        adc_write_string(out, "file", suspect->file);
         (void)fprintf(out, ", \"line\": %d, ", suspect->line);
-        write_string(out, "message", suspect->cause);
+        adc_write_string(out, "message", suspect->cause);
         (void)fputs("}", out);
         separator = ", ";
     }
@@ -198,11 +202,16 @@ static void write_causes(FILE *out, const Findings *findings) {
 
 static void write_function(FILE *out, const Findings *findings) {
     (void)fputs("  {", out);
-    write_string(out, "name", findings->problem->name);
+    adc_write_string(out, "name", findings->problem->name);
     (void)fprintf(out, ", \"status\": \"%s\", ", status_names[findings->status]);
-    write_string(out, "fault_in", findings->faulty);
+    adc_write_string(out, "fault_in", findings->faulty);
     (void)fputs(", ", out);
-    write_string(out, "message", message_of(findings));
+    adc_write_string(out, "message", message_of(findings));
+    if (findings->problem->study) {
+        (void)fputs(",\n", out);
+        adc_write_precision_json(out, findings);
+        return;
+    }
     (void)fprintf(out,
                   ",\n   \"inputs\": %zu, \"outputs\": %zu, \"points\": %zu, \"components\": %zu, "
                   "\"directions\": %zu, \"kinks\": %zu, \"unsure\": %zu,\n",
@@ -216,7 +225,8 @@ static void write_function(FILE *out, const Findings *findings) {
     double function = findings->gradient_seconds > 0 ? findings->function_seconds : NAN;
     double gradient = findings->gradient_seconds > 0 ? findings->gradient_seconds : NAN;
     (void)fprintf(out, "   \"cost\": %s, \"function_seconds\": %s, \"gradient_seconds\": %s,\n",
-                  json_number(gradient / function), json_number(function), json_number(gradient));
+                  adc_json_number(gradient / function), adc_json_number(function),
+                  adc_json_number(gradient));
     (void)fputs("   \"causes\": [", out);
     write_causes(out, findings);
     (void)fputs("]}", out);
