@@ -96,6 +96,7 @@ typedef struct {
     bool portable;
     bool freestanding;
     bool fast_math;
+    bool parallel;
     bool is_plain; // -O0
     bool embed;
     bool strong_zero;

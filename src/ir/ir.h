@@ -66,7 +66,15 @@ typedef enum {
     // An ACCUMULATE to a cell that other threads add to meanwhile. It is never promoted, merged, or
     // turned into a load and a store.
     OP_ATOMIC = 64,
+    // The next three describe a loop that OpenMP shares among threads, and the loops that sweep it.
+    // It still means what it does on one thread, so a pass may drop them.
+    OP_WORKSHARED = 128,
+    OP_INDEPENDENT = 256, // No iteration touches memory that another writes, but by ACCUMULATE.
+    OP_UNEVEN = 512,      // Some iterations take longer than others.
+    OP_THREADED = 1024,   // A FOR whose iterations output hands to threads.
 } OpFlag;
+
+enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN };
 
 typedef struct Op Op;
 typedef struct Use Use;
@@ -226,6 +234,9 @@ Carried loop_carried(const Op *loop, int position);
 Carried loop_add_carried(Module *module, Op *loop, Value *initial, const char *name);
 // Its argument and result must have no other uses.
 void loop_remove_carried(Op *loop, int position);
+// The region that holds the op's iteration of the innermost OP_WORKSHARED loop, or null. A variable
+// there belongs to one thread.
+Region *shared_iteration_of(const Op *op);
 Value *loop_counter(const Op *loop);   // Of a FOR.
 Value *loop_condition(const Op *loop); // Of a LOOP.
 

@@ -142,6 +142,7 @@ typedef struct {
     bool is_freestanding;  // Output has no heap and no stdio.
     bool is_portable;      // Output has no vectors of adc's making.
     Target target;
+    bool has_threads; // Output may share loops among OpenMP's threads.
     ARRAY(Checkpoint) checkpoints;
     int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;

@@ -207,3 +207,15 @@ Numbering ir_number(Region *region) {
     number_region(region, &numbering);
     return numbering;
 }
+
+// Of a LOOP that is yet to be counted, that is the arm of its test.
+Region *shared_iteration_of(const Op *op) {
+    Region *inner = NULL;
+    for (; op_enclosing(op); op = op_enclosing(op)) {
+        const Op *owner = op_enclosing(op);
+        if (op_is_loop(owner) && (owner->flags & OP_WORKSHARED))
+            return owner->code == OP_LOOP && inner ? inner : op->parent;
+        inner = op->parent;
+    }
+    return NULL;
+}

@@ -203,6 +203,7 @@ static void replace_results(Builder *b, const LoopTest *test, const Op *counted,
 
 static Op *add_counted_loop(Builder *b, const LoopTest *test, Value *lower, Value *upper) {
     Op *counted = ir_for(b, lower, upper, NULL);
+    counted->flags = test->loop->flags & SHARING_FLAGS;
     for (int i = 0; i < test->loop->results.count; i++) {
         Carried old = loop_carried(test->loop, i);
         loop_add_carried(b->module, counted, old.initial, old.argument->name).result->name =
@@ -231,7 +232,7 @@ static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     Bounds bounds = find_bounds(b, test, span);
     Op *counted = add_counted_loop(b, test, bounds.lower, bounds.upper);
     Value *argument = variable_of(test).argument, *counter = loop_counter(counted);
-    counted->flags = span.is_downward ? OP_DOWNWARD : 0;
+    counted->flags |= span.is_downward ? OP_DOWNWARD : 0;
     counter->name = argument->name;
 
     Builder inner = builder_within(b, counted->regions[0]);

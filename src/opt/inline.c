@@ -43,9 +43,9 @@ static Region *function_body_of(const Op *op) {
     return op->parent;
 }
 
-// The callee's variables join the caller's, and start afresh at each call.
+// The callee's variables join those of the caller or its thread, and start afresh at each call.
 static void lift_variables(Builder *b, Op *first, const Op *call) {
-    Region *body = function_body_of(call);
+    Region *body = shared_iteration_of(call) ? shared_iteration_of(call) : function_body_of(call);
     Op *top = body->first;
     while (top->code == OP_VARIABLE && top != first)
         top = top->next;
