@@ -71,23 +71,26 @@ function(read_as_array path variable)
     set(${variable} "{${bytes}0}" PARENT_SCOPE)
 endfunction()
 
-# adc finds <adc/annotate.h> in its own memory, wherever it is installed.
-read_as_array(${PROJECT_SOURCE_DIR}/include/adc/annotate.h text)
-list(APPEND library_sources ${PROJECT_BINARY_DIR}/annotate_header.c)
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/annotate_header.c CONTENT
-     "#include \"frontend/annotate_header.h\"\nconst char annotate_header[] = ${text};\n")
+# Adds a source that defines `table`, an array of `type` with each file's name and text.
+function(carry_files header type table prefix)
+    set(rows "")
+    foreach(path IN LISTS ARGN)
+        get_filename_component(name ${path} NAME)
+        read_as_array(${path} text)
+        string(APPEND rows "{\"${prefix}${name}\", (const char[])${text}},\n")
+    endforeach()
+    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${table}.c CONTENT
+         "#include \"${header}\"\nconst ${type} ${table}[] = {${rows}{0}};\n")
+    set(library_sources ${library_sources} ${PROJECT_BINARY_DIR}/${table}.c PARENT_SCOPE)
+endfunction()
+
+# adc finds the headers that users' code includes in its own memory, wherever it is installed.
+file(GLOB public_headers CONFIGURE_DEPENDS include/adc/*.h)
+list(FILTER public_headers EXCLUDE REGEX "/adc\\.h$")
+carry_files(frontend/public_headers.h PublicHeader public_headers adc/ ${public_headers})
 
 # So it does the files that `adc check` has the user's compiler build.
-set(rows "")
-foreach(path IN LISTS runtime_files)
-    get_filename_component(name ${path} NAME)
-    read_as_array(${path} text)
-    string(APPEND rows "{\"${name}\", (const char[])${text}},\n")
-endforeach()
-list(APPEND library_sources ${PROJECT_BINARY_DIR}/runtime_files.c)
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/runtime_files.c CONTENT
-     "#include \"driver/check/runtime_files.h\"
-const RuntimeFile runtime_files[] = {${rows}{0}};\n")
+carry_files(driver/check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
 
 # The whole compiler, with the names that its files share. It is not installed.
 add_library(adc_core STATIC ${library_sources})

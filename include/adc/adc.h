@@ -22,6 +22,7 @@ typedef enum {
     ADC_COMMAND_CHECK, // Gives the files of a program, for the caller to build and run.
     ADC_COMMAND_BATCH,
     ADC_COMMAND_TRUNCATE,
+    ADC_COMMAND_TRACE,
     ADC_COMMAND_LOWER,
     ADC_COMMAND_IR,
     ADC_COMMAND_COUNT,
@@ -87,8 +88,9 @@ typedef struct {
     bool split;
     bool keeps_arguments;
     bool is_column_major;
-    bool batches_gradient; // --grad
-    bool encodes_memory;   // --mode mem
+    bool with_gradient; // --grad
+    bool is_flat;
+    bool encodes_memory; // --mode mem
     bool saturates;
     bool goes_through_f32;  // --via-f32
     bool converts_arrays;   // --arrays

@@ -73,6 +73,8 @@ static const Family *family_of(const Function *callee) {
 bool is_listed_in_library(const Function *function) { return family_of(function) != NULL; }
 
 unsigned library_traits(const Op *call) {
+    if (op_callee(call) && op_callee(call)->is_sealed)
+        return SELF_CONTAINED;
     if (op_callee(call) && op_callee(call)->rules)
         return LIBRARY_USES_GLOBALS;
     const Family *family = family_of(op_callee(call));

@@ -411,6 +411,8 @@ BitSet reachable_objects(const PointsTo *points_to, const Value *value) {
 
 // Whether the callee may run code of the program's that is not part of the analysis.
 static bool may_run_user_code(const PointsTo *points_to, const Op *call) {
+    if (op_callee(call) && op_callee(call)->is_sealed)
+        return false;
     if (!op_callee(call) || op_callee(call)->refusal || op_callee(call)->body)
         return true;
     for (int i = 1; i < call->operands.count; i++) {

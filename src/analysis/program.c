@@ -12,8 +12,8 @@ typedef struct {
 
 Function *defined_callee(const Op *op) {
     Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && callee->body && !callee->rules && call_matches_body(op, callee) ? callee
-                                                                                     : NULL;
+    bool is_open = callee && callee->body && !callee->rules && !callee->is_sealed;
+    return is_open && call_matches_body(op, callee) ? callee : NULL;
 }
 
 bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }

@@ -20,10 +20,11 @@ enum {
     FOR_CHECK = 1 << ADC_COMMAND_CHECK,
     FOR_BATCH = 1 << ADC_COMMAND_BATCH,
     FOR_TRUNCATE = 1 << ADC_COMMAND_TRUNCATE,
+    FOR_TRACE = 1 << ADC_COMMAND_TRACE,
     FOR_LOWER = 1 << ADC_COMMAND_LOWER,
     FOR_IR = 1 << ADC_COMMAND_IR,
-    FOR_DERIVATIVES = FOR_MODES | FOR_CHECK | FOR_BATCH | FOR_IR,
-    FOR_C_OUTPUT = FOR_MODES | FOR_BATCH | FOR_TRUNCATE | FOR_LOWER,
+    FOR_DERIVATIVES = FOR_MODES | FOR_TRACE | FOR_CHECK | FOR_BATCH | FOR_IR,
+    FOR_C_OUTPUT = FOR_MODES | FOR_TRACE | FOR_BATCH | FOR_TRUNCATE | FOR_LOWER,
 };
 
 // What getopt returns for an operand, and for the first option that has no letter.
@@ -187,8 +188,10 @@ static void add_generating_options(Context *context, OptionList *table, Options 
          FOR_DERIVATIVES, .flag = &request->runtime_activity},
         {"--uniform", "A,B", "with batch: the parameters that all items share", FOR_BATCH,
          .names = &request->uniform},
-        {"--grad", NULL, "with batch: batch the gradient of f", FOR_BATCH,
-         .flag = &request->batches_gradient},
+        {"--grad", NULL, "batch the gradient of f; or also write that of a model's log likelihood",
+         FOR_BATCH | FOR_TRACE, .flag = &request->with_gradient},
+        {"--flat", NULL, "with trace: also write the log density and gradient over one array",
+         FOR_TRACE, .flag = &request->is_flat},
         {"--fast-math", NULL, "reorder the function's own sums, and use a vector libm",
          FOR_C_OUTPUT & ~FOR_TRUNCATE, .flag = &request->fast_math},
         {"--portable", NULL, "write ISO C, with no vector extensions", FOR_C_OUTPUT | FOR_CHECK,

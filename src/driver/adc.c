@@ -161,8 +161,8 @@ const char *adc_command_name(AdcCommand command) {
         [ADC_COMMAND_JVP] = "jvp",           [ADC_COMMAND_HVP] = "hvp",
         [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
         [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
-        [ADC_COMMAND_BATCH] = "batch",       [ADC_COMMAND_CHECK] = "check",
-        [ADC_COMMAND_TRUNCATE] = "truncate",
+        [ADC_COMMAND_TRACE] = "trace",       [ADC_COMMAND_BATCH] = "batch",
+        [ADC_COMMAND_CHECK] = "check",       [ADC_COMMAND_TRUNCATE] = "truncate",
     };
     return names[command];
 }

@@ -36,14 +36,15 @@ typedef struct {
 void check_batch_request(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};
     int width = request->width;
-    if (request->command != ADC_COMMAND_BATCH && request->batches_gradient)
-        fail(context, nowhere, "--grad applies only to 'batch'");
+    if (request->with_gradient && request->command != ADC_COMMAND_BATCH &&
+        request->command != ADC_COMMAND_TRACE)
+        fail(context, nowhere, "--grad applies only to 'batch' and 'trace'");
     if (request->command != ADC_COMMAND_BATCH)
         return;
     if (width < 0 || width > MOST_LANES || (width & (width - 1)) != 0)
         fail(context, nowhere, "with 'batch', --width is a power of two up to %d, not %d",
              MOST_LANES, width);
-    if (!request->batches_gradient &&
+    if (!request->with_gradient &&
         (request->inputs.count || request->outputs.count || request->checkpoints.count))
         fail(context, nowhere, "with 'batch', --wrt, --out and --checkpoint need --grad");
 }

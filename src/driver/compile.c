@@ -13,6 +13,7 @@
 #include "driver/machine.h"
 #include "driver/names.h"
 #include "driver/private.h"
+#include "driver/trace/trace.h"
 #include "driver/truncate.h"
 #include "emit/emit.h"
 #include "ir/clone.h"
@@ -22,6 +23,7 @@
 #include "opt/passes.h"
 #include "support/hash.h"
 #include "transform/lanes/vectorize.h"
+#include "transform/trace/models.h"
 
 typedef struct {
     Context *context;
@@ -33,7 +35,8 @@ typedef struct {
     Logic *logic;
     Function *entry; // The one in hand.
     FunctionList generated;
-    Plan *plan; // Null unless the command is check.
+    Plan *plan;              // Null unless the command is check.
+    const TraceStore *store; // Null unless it is trace.
 } Compilation;
 
 // An entry that the default rule chose, and why nothing came of it.
@@ -61,6 +64,7 @@ void check_request(Context *context, const AdcRequest *request) {
     check_derivative_options(context, request);
     check_checkpoints(context, request);
     check_batch_request(context, request);
+    check_trace_request(context, request);
     check_truncate_request(context, request);
     parse_directives(context, request);
     parse_settings(context, request);
@@ -147,7 +151,7 @@ static Function *generate_lowered(const Compilation *compilation) {
 static Function *generate_batch(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     Function *function = compilation->entry;
-    if (request->batches_gradient) {
+    if (request->with_gradient) {
         AdcRequest gradient = *request;
         gradient.command = ADC_COMMAND_GRAD;
         gradient.width = 0;
@@ -165,6 +169,14 @@ static Function *generate_batch(const Compilation *compilation) {
                           parameters_among(compilation->context, function, request->uniform),
                           request->width};
     return build_batch(compilation->logic, &batch);
+}
+
+static FunctionList generate_traced(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    Function *model = compilation->entry;
+    return build_traced(
+        compilation->logic, request, compilation->store, model,
+        scratch_parameters(compilation->context, request, model, compilation->directives.bindings));
 }
 
 static Function *generate_one(const Compilation *compilation) {
@@ -194,8 +206,10 @@ static void add_generated(void *state) {
     Compilation *compilation = state;
     require_body(compilation->context, compilation->entry);
     FunctionList functions = {0};
-    if (asks_for_derivative(compilation->request) && !compilation->request->batches_gradient)
+    if (asks_for_derivative(compilation->request) && !compilation->request->with_gradient)
         functions = generate_derivatives(compilation);
+    else if (compilation->store)
+        functions = generate_traced(compilation);
     else if (compilation->request->command == ADC_COMMAND_TRUNCATE)
         functions = build_truncated(compilation->logic, compilation->request, compilation->entry,
                                     exported_name(compilation, ADC_COMMAND_TRUNCATE));
@@ -295,7 +309,7 @@ static void finish_lanes(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
                       request->command != ADC_COMMAND_LOWER &&
-                      (request->command != ADC_COMMAND_BATCH || request->batches_gradient);
+                      (request->command != ADC_COMMAND_BATCH || request->with_gradient);
     if (request->fast_math)
         relax_functions(compilation->module, functions);
     FOR_EACH (Function *, function, functions)
@@ -373,6 +387,9 @@ Output compile_request(Context *context, const AdcRequest *request) {
         relax_functions(compilation.module, compilation.module->functions);
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);
+    find_models(compilation.module);
+    if (request->command == ADC_COMMAND_TRACE)
+        compilation.store = header_store(compilation.module);
     FunctionList entries =
         choose_entries(compilation.module, request, compilation.directives.options);
     note_source_assumptions(compilation.module, entries);

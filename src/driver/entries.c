@@ -11,7 +11,8 @@
 static const Location nowhere = {0};
 
 bool asks_for_derivative(const AdcRequest *request) {
-    return request->command <= ADC_COMMAND_CHECK || request->batches_gradient ||
+    return request->command <= ADC_COMMAND_CHECK ||
+           (request->command == ADC_COMMAND_BATCH && request->with_gradient) ||
            (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
 }
 
@@ -121,18 +122,23 @@ static bool names_global(const Module *module, const Function *entry, AdcStrings
     return globals_among(module, entry, names).count > 0;
 }
 
+// With `trace`, --wrt may also name choices.
+static bool names_only_variables(const AdcRequest *request) {
+    return request->command != ADC_COMMAND_TRACE;
+}
+
 static void check_parameters(const Module *module, FunctionList entries,
                              const AdcRequest *request) {
     Context *context = module->context;
     assert(entries.count > 0);
-    for (int i = 0; i < request->inputs.count; i++)
+    for (int i = 0; i < request->inputs.count && names_only_variables(request); i++)
         if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
             check_parameter(context, entries, "--wrt", request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
         check_parameter(context, entries, "--out", request->outputs.items[i]);
     for (int i = 0; i < request->discarded.count; i++)
         check_parameter(context, entries, "--discard", request->discarded.items[i]);
-    for (int i = 0; i < request->uniform.count && !request->batches_gradient; i++)
+    for (int i = 0; i < request->uniform.count && !request->with_gradient; i++)
         check_parameter(context, entries, "--uniform", request->uniform.items[i]);
 }
 
@@ -219,9 +225,17 @@ static FunctionList named_entries(const Module *module, AdcStrings names) {
 static bool is_default_entry(Context *context, const Function *function,
                              const AdcRequest *request) {
     bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
+    if (request->command == ADC_COMMAND_TRACE)
+        return is_public && function->model;
     if (asks_for_derivative(request))
         return is_public && has_gradient(context, function, request);
     return is_public || request->command == ADC_COMMAND_IR;
+}
+
+static const char *describe_default(const AdcRequest *request) {
+    if (request->command == ADC_COMMAND_TRACE)
+        return " that reaches ADC_SAMPLE or ADC_OBSERVE";
+    return asks_for_derivative(request) ? " with floating inputs and outputs" : " but main";
 }
 
 static FunctionList default_entries(const Module *module, const AdcRequest *request) {
@@ -236,8 +250,7 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     if (entries.count == 0)
         fail(context, nowhere,
              "nothing to generate: there is no external function%s; the candidates for -f are %s",
-             asks_for_derivative(request) ? " with floating inputs and outputs" : " but main",
-             list_function_names(context, defined));
+             describe_default(request), list_function_names(context, defined));
     return entries;
 }
 
@@ -260,7 +273,7 @@ FunctionList choose_entries(Module *module, const AdcRequest *request, Directive
     FOR_EACH (const Directive, option, options)
         if (is_about_parameter(option))
             check_parameter(context, entries, option->spelling, option->subject);
-    if (is_default && request->inputs.count)
+    if (is_default && request->inputs.count && names_only_variables(request))
         entries = those_with_inputs(module, entries, request->inputs);
     if (request->name && entries.count > 1)
         fail(context, nowhere, "--name names one function; choose among %s with -f",

@@ -210,6 +210,23 @@ static void check_ends(const Asking *asking, const Derivative *derivative) {
         check_width(asking, result, "the result");
 }
 
+Derivative describe_inputs(Module *module, const AdcRequest *request, Function *function,
+                           StringList scratch, bool are_inputs_named) {
+    Context *context = module->context;
+    Asking asking = {module, request, function, scratch, are_inputs_named};
+    GlobalList globals = globals_among(module, function, request->inputs);
+    Derivative derivative = {.function = function};
+    for (int i = 0; i < function->signature->parameters.count; i++)
+        PUSH(context, derivative.parameters, describe_parameter(&asking, i));
+    FOR_EACH (Global *const, global, globals) {
+        check_global(module, globals, *global);
+        check_width(&asking, (*global)->declared, (*global)->name);
+        InputGlobal input = {.global = *global, .rank = rank_in(request->inputs, (*global)->name)};
+        PUSH(context, derivative.globals, input);
+    }
+    return derivative;
+}
+
 Derivative describe_derivative(Module *module, const AdcRequest *request, Function *function,
                                StringList scratch) {
     Context *context = module->context;
@@ -223,15 +240,8 @@ Derivative describe_derivative(Module *module, const AdcRequest *request, Functi
         !parameters_among(context, function, request->inputs).count)
         fail(context, function->location, "'%s' has no input: --wrt names none of its parameters",
              function->name);
-    Derivative derivative = {.function = function};
-    for (int i = 0; i < function->signature->parameters.count; i++)
-        PUSH(context, derivative.parameters, describe_parameter(&asking, i));
-    FOR_EACH (Global *const, global, globals) {
-        check_global(module, globals, *global);
-        check_width(&asking, (*global)->declared, (*global)->name);
-        InputGlobal input = {.global = *global, .rank = rank_in(request->inputs, (*global)->name)};
-        PUSH(context, derivative.globals, input);
-    }
+    Derivative derivative =
+        describe_inputs(module, request, function, scratch, asking.are_inputs_named);
     check_ends(&asking, &derivative);
     return derivative;
 }

@@ -13,4 +13,9 @@ bool has_gradient(Context *context, const Function *function, const AdcRequest *
 Derivative describe_derivative(Module *module, const AdcRequest *request, Function *function,
                                StringList scratch);
 
+// The same for a function whose output is added later, so that it needs no input or output yet.
+// Unless `are_inputs_named`, each floating parameter is an input.
+Derivative describe_inputs(Module *module, const AdcRequest *request, Function *function,
+                           StringList scratch, bool are_inputs_named);
+
 #endif

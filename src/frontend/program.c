@@ -44,6 +44,12 @@ Symbol *program_external(Program *program, const char *name, CXCursor declaratio
     return entry->symbol;
 }
 
+// A static function of <adc/trace.h> is one function to all the files, which output calls by name.
+static bool is_from_own_header(const char *name, CXCursor declaration) {
+    return declaration.kind == CXCursor_FunctionDecl && has_prefix(name, "adc_") &&
+           cursor_is_in_system_header(declaration);
+}
+
 Symbol *program_symbol(Program *program, CXCursor declaration) {
     CXCursor first = clang_getCanonicalCursor(declaration);
     Symbol *symbol = cursor_map_find(&program->symbols, first);
@@ -52,6 +58,10 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
     const char *name = cursor_name(program->context, first);
     if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
         symbol = program_external(program, name, declaration);
+    } else if (is_from_own_header(name, first)) {
+        symbol = program_external(program, name, first);
+        symbol->definition = clang_getCursorDefinition(symbol->declaration);
+        symbol->is_emitted = true;
     } else {
         symbol = new_symbol(program, name, first);
         symbol->definition = clang_getCursorDefinition(declaration);
@@ -155,8 +165,9 @@ static const Header *header_of(Program *program, const Symbol *symbol) {
         return NULL;
     const Header *header =
         cursor_header(&program->files, clang_getCanonicalCursor(symbol->declaration));
-    return header && header->is_system && symbol->is_external && symbol_is_defined(symbol) ? NULL
-                                                                                           : header;
+    bool is_programs_own = symbol->is_external && symbol_is_defined(symbol) &&
+                           !is_from_own_header(symbol->name, symbol->definition);
+    return header && header->is_system && is_programs_own ? NULL : header;
 }
 
 static bool never_returns(Context *context, CXCursor function) {

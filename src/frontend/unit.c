@@ -1,9 +1,9 @@
 // unit.c: parses one file with libclang.
 #include "frontend/unit.h"
 
-#include "frontend/annotate_header.h"
 #include "frontend/chains.h"
 #include "frontend/deep_stack.h"
+#include "frontend/public_headers.h"
 #include "frontend/tokens.h"
 
 #include <errno.h>
@@ -26,7 +26,6 @@ struct Parse {
 static const struct {
     const char *path, *contents;
 } built_in_headers[] = {
-    {WRAPPERS "/adc/annotate.h", annotate_header},
     // glibc defines these for GCC alone.
     {WRAPPERS "/complex.h",
      "#include_next <complex.h>\n"
@@ -78,6 +77,18 @@ static StringList arguments_for(Context *context, StringList flags) {
     return arguments;
 }
 
+static void add_file(Context *context, Unit *unit, const char *path, const char *text) {
+    PUSH(context, unit->files_in_memory, ((struct CXUnsavedFile){path, text, strlen(text)}));
+}
+
+static void configure(Context *context, Unit *unit, StringList flags) {
+    unit->arguments = arguments_for(context, flags);
+    for (int i = 0; i < COUNT_OF(built_in_headers); i++)
+        add_file(context, unit, built_in_headers[i].path, built_in_headers[i].contents);
+    for (const PublicHeader *header = public_headers; header->name; header++)
+        add_file(context, unit, format(context, WRAPPERS "/%s", header->name), header->text);
+}
+
 static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
 
 static Parse *new_parse(Context *context) {
@@ -88,12 +99,10 @@ static Parse *new_parse(Context *context) {
 
 // `contents`, unless it is null, stands in for the file's. Any thread may call this.
 static void run_clang(Parse *parse, const Unit *unit, const Text *contents, unsigned options) {
-    struct CXUnsavedFile unsaved[COUNT_OF(built_in_headers) + 2];
+    struct CXUnsavedFile unsaved[unit->files_in_memory.count + 2];
     unsigned count = 0;
-    for (int i = 0; i < COUNT_OF(built_in_headers); i++)
-        unsaved[count++] =
-            (struct CXUnsavedFile){built_in_headers[i].path, built_in_headers[i].contents,
-                                   strlen(built_in_headers[i].contents)};
+    FOR_EACH (const struct CXUnsavedFile, file, unit->files_in_memory)
+        unsaved[count++] = *file;
     if (unit->own_header)
         unsaved[count++] = (struct CXUnsavedFile){unit->own_header, unit->own_header_text,
                                                   strlen(unit->own_header_text)};
@@ -244,7 +253,7 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
         unit->own_header = access(input.own_header, R_OK) == 0
                                ? input.own_header
                                : stand_in_for(context, input.own_header);
-    unit->arguments = arguments_for(context, input.flags);
+    configure(context, unit, input.flags);
     Text text = {.context = context};
     text_append(&text, source);
     set_tree(files, unit,
@@ -263,7 +272,7 @@ static Unit *new_unit(Context *context, SourceInput input) {
     unit->index = clang_createIndex(0, 0);
     context_defer(context, clang_disposeIndex, unit->index);
     unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
-    unit->arguments = arguments_for(context, input.flags);
+    configure(context, unit, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
     unit->own_header_text =
         "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n";

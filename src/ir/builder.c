@@ -196,8 +196,10 @@ Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments) {
     return call;
 }
 
+Value *ir_text(Builder *b, const char *text) { return ir_decay(b, ir_string(b->module, text)); }
+
 Op *ir_fail(Builder *b, const char *message) {
-    Value *text = ir_decay(b, ir_string(b->module, message));
+    Value *text = ir_text(b, message);
     return ir_op(b, OP_FAIL, 1, &text);
 }
 

@@ -62,6 +62,7 @@ Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object
 
 Op *ir_call(Builder *b, Function *callee, ValueList arguments);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
+Value *ir_text(Builder *b, const char *text); // A char * to a string literal.
 Op *ir_fail(Builder *b, const char *message);
 
 // Each of these comes with regions that hold only a yield, and with no results. Fill the regions

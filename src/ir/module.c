@@ -28,6 +28,11 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
     return global;
 }
 
+void seal_function(Function *function) {
+    function->is_sealed = true;
+    function->derivation = DERIVE_AS_CONSTANT;
+}
+
 Function *parameter_length(const Function *function, const char *parameter) {
     FOR_EACH (const ParameterSize, size, function->sizes)
         if (parameter && strcmp(size->parameter, parameter) == 0)

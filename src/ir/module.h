@@ -82,9 +82,12 @@ typedef struct Function {
     Rules *rules;              // Null unless the derivation is by rule.
     struct Function *stand_in; // What to call in its place, if its derivative is another's.
     struct Function *original; // Of a working copy: the function that it does the same as.
+    // If it makes random choices: a copy with its sites, or itself if it has no body.
+    struct Function *model;
     const char *embedded_name; // What the source that output takes in calls it, or null.
     ARRAY(ParameterSize) sizes;
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
+    bool is_sealed;      // See `seal_function`.
     bool never_returns;
     bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
     unsigned assumptions;   // Of Assumption: those of its source text.
@@ -156,6 +159,10 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
 
 // The types of the IR arguments that stand for a signature's parameters.
 TypeList signature_argument_types(Module *module, const Type *signature);
+
+// Has analyses take it for a constant library function, which touches no memory of the program's
+// but what its arguments reach.
+void seal_function(Function *function);
 
 Function *parameter_length(const Function *function, const char *parameter); // Null if unknown.
 

@@ -273,7 +273,8 @@ bool inline_calls(Module *module, Function *function) {
     OpList calls = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *target = op->code == OP_CALL ? op_callee(op) : NULL;
-        if (!target || !target->body || target == function || !call_matches_body(op, target))
+        if (!target || !target->body || target == function || !call_matches_body(op, target) ||
+            (op->flags & OP_FOR_VALUE))
             continue;
         find_callee(context, &callees, target)->call_count++;
         PUSH(context, calls, op);

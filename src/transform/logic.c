@@ -8,6 +8,7 @@
 #include "transform/reverse/variants.h"
 #include "transform/shadow.h"
 #include "transform/subject/subject.h"
+#include "transform/trace/variant.h"
 #include "transform/truncate/truncate.h"
 
 typedef ARRAY(uint64_t) Key;
@@ -159,6 +160,31 @@ Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
     } else {
         variant->function = declare_combined(logic, key);
         define_combined(logic, key, variant->function);
+    }
+    return variant->function;
+}
+
+static void add_text(Context *context, Key *key, const char *text) {
+    for (size_t i = 0; i <= strlen(text); i++)
+        PUSH(context, *key, (unsigned char)text[i]);
+}
+
+Function *logic_trace(Logic *logic, TraceKey key) {
+    Context *context = logic->module->context;
+    Key words = {0};
+    PUSH(context, words, (uintptr_t)key.function);
+    PUSH(context, words, key.mode);
+    PUSH(context, words, (uintptr_t)key.store);
+    PUSH(context, words, key.is_differentiated);
+    if (key.is_differentiated && !key.are_all_active) {
+        PUSH(context, words, key.freezes_other_scores);
+        FOR_EACH (const char *const, stem, key.active)
+            add_text(context, &words, *stem);
+    }
+    Augmented *variant = &look_up(logic, &logic->trace, words)->variant;
+    if (!is_hit(logic, variant, key.function)) {
+        variant->function = declare_traced(logic->module, &key);
+        define_traced(logic, &key, variant->function);
     }
     return variant->function;
 }

@@ -7,6 +7,7 @@
 
 #include "analysis/usage.h"
 #include "opt/pipeline.h"
+#include "transform/trace/key.h"
 #include "transform/truncate/truncation.h"
 
 typedef struct CacheEntry CacheEntry;
@@ -18,6 +19,7 @@ typedef struct {
     bool keeps_unprepared; // Truncation needs that: set it before anything is prepared.
     CacheEntry *truncated, *encoded;
     CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward, *batch;
+    CacheEntry *trace;
 } Logic;
 
 // One entry's program with all that is known of it. Its functions are working copies, so each has
@@ -83,6 +85,8 @@ Function *logic_batch(Logic *logic, BatchKey key);
 Function *logic_truncated(Logic *logic, Function *function, const Truncation *truncation);
 // A constant global, with its values encoded.
 Global *logic_encoded(Logic *logic, const Global *global, const Truncation *truncation);
+// `find_models` must have run. The variant is yet to be prepared.
+Function *logic_trace(Logic *logic, TraceKey key);
 // Forgets every variant. The functions stay in the module.
 void logic_clear(Logic *logic);
 

@@ -112,9 +112,10 @@ static void check_constant_call(const Activity *activity, const Op *call) {
     }
 }
 
-// adc itself makes qsort constant, and accounts for what it writes.
+// adc itself makes qsort and sealed functions constant, and accounts for what they write.
 static bool is_users_constant(const Op *call) {
-    return is_constant_call(call) && strcmp(op_callee(call)->name, "qsort") != 0;
+    return is_constant_call(call) && !op_callee(call)->is_sealed &&
+           strcmp(op_callee(call)->name, "qsort") != 0;
 }
 
 void check_overrides(const Activity *activity) {

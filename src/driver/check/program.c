@@ -1,7 +1,7 @@
 // program.c: lists the files of the check's program, each with the flags to compile it with.
 #include "driver/check/problem.h"
 #include "driver/check/runtime_files.h"
-#include "frontend/annotate_header.h"
+#include "frontend/public_headers.h"
 
 #include <string.h>
 
@@ -147,7 +147,8 @@ static AdcFile runtime_file(Context *context, const char *name, const char *text
 FileList list_program_files(const Plan *plan, const char *derivatives) {
     Context *context = plan->context;
     FileList files = {0};
-    PUSH(context, files, ((AdcFile){.name = "adc/annotate.h", .text = annotate_header}));
+    for (const PublicHeader *header = public_headers; header->name; header++)
+        PUSH(context, files, ((AdcFile){.name = header->name, .text = header->text}));
     for (int i = 0; i < plan->inputs.count && !plan->request->embed; i++)
         PUSH(context, files, users_file(plan, i));
     PUSH(context, files, derivatives_file(plan, derivatives));

@@ -84,6 +84,15 @@ static Text opening(Context *context, const Derivative *derivative, const char *
     return text;
 }
 
+const char *shadow_comment(Context *context, const Derivative *derivative) {
+    Derivative exported = *derivative;
+    exported.linkage = LINKAGE_EXPORTED;
+    Text text = {.context = context};
+    describe_shadows(&text, &exported, describe_adjoint);
+    describe_options(&text, &exported);
+    return text_string(&text);
+}
+
 const char *combined_comment(Context *context, const Derivative *derivative) {
     Text text = opening(context, derivative, purpose_of(derivative));
     describe_all(&text, derivative, false);

@@ -4,6 +4,8 @@
 
 #include "driver/modes/modes.h"
 
+// The lines about the shadows of a gradient, each after a newline.
+const char *shadow_comment(Context *context, const Derivative *derivative);
 const char *combined_comment(Context *context, const Derivative *derivative);
 void comment_split(Context *context, const Derivative *derivative, const Split *split,
                    bool keeps_arguments);

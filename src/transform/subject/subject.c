@@ -33,7 +33,7 @@ static Function *working_copy(Workspace *workspace, Function *function, Derivati
 }
 
 Function *callee_within(Workspace *workspace, const Function *caller, Function *function) {
-    if (!function->body || function->rules)
+    if (!function->body || function->rules || function->is_sealed)
         return function;
     bool is_constant =
         caller->derivation == DERIVE_AS_CONSTANT || function->derivation == DERIVE_AS_CONSTANT;

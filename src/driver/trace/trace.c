@@ -1,0 +1,333 @@
+// trace.c: wraps the traced variants of a model in the signatures that users call.
+#include "driver/trace/trace.h"
+
+#include "driver/interface.h"
+#include "driver/modes/comments.h"
+#include "driver/modes/wrapper.h"
+#include "driver/names.h"
+#include "driver/trace/survey.h"
+#include "opt/passes.h"
+#include "transform/trace/fixed.h"
+#include "transform/trace/probes.h"
+#include "transform/trace/variant.h"
+
+#include <string.h>
+
+typedef struct {
+    Logic *logic;
+    Module *module;
+    const AdcRequest *request;
+    const TraceStore *store;
+    Function *model;
+    StringList scratch;
+    StringList addresses; // Those that --wrt names.
+} Tracing;
+
+void check_trace_request(Context *context, const AdcRequest *request) {
+    const Location nowhere = {0};
+    if (request->command != ADC_COMMAND_TRACE && request->is_flat)
+        fail(context, nowhere, "--flat applies only to 'trace'");
+    if (request->command != ADC_COMMAND_TRACE)
+        return;
+    if (request->freestanding)
+        fail(context, nowhere, "traces are kept on the heap, which --freestanding has not");
+    if (!request->with_gradient && !request->is_flat &&
+        (request->inputs.count || request->outputs.count || request->checkpoints.count))
+        fail(context, nowhere, "with 'trace', --wrt, --out and --checkpoint need --grad or --flat");
+}
+
+const TraceStore *header_store(Module *module) {
+    static const char *const names[STORE_FUNCTION_COUNT] = {
+        [STORE_BEGIN] = "adc_internal_begin",
+        [STORE_ADD_ARGUMENT] = "adc_internal_add_argument",
+        [STORE_ADD_CHOICE] = "adc_internal_add_choice",
+        [STORE_ADD_OBSERVATION] = "adc_internal_add_observation",
+        [STORE_ADD_RESULT] = "adc_internal_add_result",
+        [STORE_ADD_CALL] = "adc_internal_add_call",
+        [STORE_GET_CHOICE] = "adc_internal_get_choice",
+        [STORE_GET_CALL] = "adc_internal_get_call",
+        [STORE_CHOICE_GRADIENT] = "adc_internal_add_gradient",
+        [STORE_COPY_ADDRESS] = "adc_internal_copy_text",
+    };
+    TraceStore *store = NEW(module->context, TraceStore);
+    for (int i = 0; i < STORE_FUNCTION_COUNT; i++) {
+        FOR_EACH (Function *const, function, module->functions)
+            if (names[i] && strcmp((*function)->name, names[i]) == 0)
+                store->functions[i] = *function;
+        if (names[i] && !store->functions[i])
+            fail(module->context, (Location){0},
+                 "nothing to trace: no function uses ADC_SAMPLE or ADC_OBSERVE of <adc/trace.h>");
+    }
+    store->trace_type = store->functions[STORE_ADD_CALL]->signature->element;
+    store->observations_type = store->functions[STORE_GET_CALL]->signature->element;
+    seal_store(module, store);
+    return store;
+}
+
+// ---- Parts of every wrapper ----
+
+static const char *exported_name(const Tracing *tracing, const char *suffix) {
+    const char *stem = tracing->request->name ? tracing->request->name : tracing->model->name;
+    const char *name = format(tracing->module->context, "%s_%s", stem, suffix);
+    check_name_is_free(tracing->module, tracing->model, name);
+    return name;
+}
+
+// Gives the model's IR arguments. Room for a result that the draft does not give is a variable.
+static ValueList add_model_parameters(const Tracing *tracing, Draft *draft) {
+    Context *context = tracing->module->context;
+    const Type *signature = tracing->model->signature;
+    ValueList arguments = {0};
+    if (is_aggregate(signature->element))
+        PUSH(context, arguments,
+             draft->result_room ? draft->result_room
+                                : ir_variable(&draft->b, signature->element->plain, "unused"));
+    FOR_EACH (const Type *const, type, signature->parameters) {
+        const char *name = tracing->model->body->arguments.items[arguments.count]->name;
+        PUSH(context, arguments, draft_parameter(draft, *type, name));
+    }
+    return arguments;
+}
+
+static void add_extra(Draft *draft, const TraceKey *key, TraceExtra extra, Value **extras) {
+    const Type *type = extra_type(draft->b.module, key, extra);
+    if (type)
+        extras[extra] = draft_parameter(draft, type, extra_name(extra));
+}
+
+static Value *new_number(Builder *b, TypeKind kind, int number, const char *name) {
+    Value *variable = ir_variable(b, ir_type(b, kind), name);
+    ir_store(b, variable, ir_constant(b, ir_zero(b->module, ir_type(b, kind)), number));
+    return variable;
+}
+
+// Adds the parameters that follow the model's, and returns the one for the log likelihood.
+static Value *add_trace_parameters(Draft *draft, const TraceKey *key, Value **extras) {
+    add_extra(draft, key, EXTRA_LOG_LIKELIHOOD, extras);
+    add_extra(draft, key, EXTRA_OBSERVATIONS, extras);
+    add_extra(draft, key, EXTRA_TRACE, extras);
+    Value *given = extras[EXTRA_LOG_LIKELIHOOD];
+    extras[EXTRA_LOG_LIKELIHOOD] = new_sum(&draft->b, "total");
+    return given;
+}
+
+static void store_unless_null(Builder *b, Value *pointer, Value *variable) {
+    Op *branch = ir_if(b, ir_binary(b, OP_NE, pointer, ir_zero(b->module, pointer->type)));
+    Builder wanted = builder_within(b, branch->regions[0]);
+    ir_store(&wanted, pointer, ir_load(&wanted, variable));
+}
+
+static Function *prepared(const Tracing *tracing, Function *function) {
+    logic_prepared(tracing->logic, function);
+    drop_unused_addresses(function);
+    prepare_function(tracing->module, function, tracing->logic->level);
+    return function;
+}
+
+static Function *exported(const Tracing *tracing, Function *function, const char *comment) {
+    function->linkage = LINKAGE_EXPORTED;
+    function->comment = comment;
+    simplify_function(tracing->module, prepared(tracing, function), tracing->logic->level);
+    return function;
+}
+
+// ---- Likelihood, trace and condition ----
+
+static const char *describe_run(Context *context, const TraceKey *key, const char *purpose) {
+    Text text = {.context = context};
+    text_format(&text, "Does what %s does, and %s.", key->function->name, purpose);
+    text_append(&text, "\n  log_likelihood: gets the sum of the scores, unless it is null.");
+    if (key->mode == TRACE_CONDITION)
+        text_append(&text, "\n  observations: the choices to take instead of drawing, or null.");
+    if (key->store)
+        text_append(&text, "\n  trace: an empty trace to record the run in, or null.");
+    return text_string(&text);
+}
+
+static Function *build_run(const Tracing *tracing, TraceKey key, const char *suffix,
+                           const char *purpose) {
+    Module *module = tracing->module;
+    key.function = tracing->model;
+    Draft draft = draft_new(module, key.function->signature->element, key.function->location);
+    ValueList arguments = add_model_parameters(tracing, &draft);
+    Value *extras[EXTRA_COUNT] = {0};
+    Value *wanted = add_trace_parameters(&draft, &key, extras);
+    const Op *call = ir_call(&draft.b, logic_trace(tracing->logic, key),
+                             with_extras(module, &key, arguments, extras));
+    store_unless_null(&draft.b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
+    Function *function = draft_finish(&draft, exported_name(tracing, suffix), LINKAGE_INTERNAL,
+                                      call->results.count ? op_result(call) : NULL);
+    return exported(tracing, function, describe_run(module->context, &key, purpose));
+}
+
+// ---- Gradients ----
+
+// The derivative of a function that takes the model's parameters first, with those filled in.
+static Derivative derivative_by_arguments(const Tracing *tracing, Function *function,
+                                          bool are_inputs_named) {
+    const AdcRequest *request = tracing->request;
+    Derivative model = describe_inputs(tracing->module, request, tracing->model, tracing->scratch,
+                                       are_inputs_named);
+    Derivative derivative = {.function = function,
+                             .linkage = LINKAGE_INTERNAL,
+                             .direction = DIRECTION_REVERSE,
+                             .width = 1,
+                             .strong_zero = request->strong_zero,
+                             .runtime_activity = request->runtime_activity};
+    derivative.globals = model.globals;
+    FOR_EACH (const Parameter, parameter, model.parameters)
+        add_parameter_like(tracing->module->context, &derivative, *parameter);
+    return derivative;
+}
+
+// Gives the arguments of the gradient that stand for those of the model.
+static ValueList add_shadowed_parameters(Draft *draft, const Derivative *derivative) {
+    Module *module = draft->b.module;
+    ValueList arguments = {0};
+    if (draft->result_room)
+        PUSH(module->context, arguments, draft->result_room);
+    FOR_EACH (const Parameter, parameter, derivative->parameters) {
+        Value *primal = draft_parameter(draft, parameter->declared, parameter->argument->name);
+        PUSH(module->context, arguments, primal);
+        if (!has_shadow_parameter(parameter))
+            continue;
+        const Type *type =
+            shadow_parameter_type(module->types, derivative, parameter->declared, false);
+        PUSH(module->context, arguments,
+             draft_parameter(draft, type, parameter_name(module->context, "d", parameter)));
+    }
+    return arguments;
+}
+
+static Function *build_condition_gradient(const Tracing *tracing) {
+    Module *module = tracing->module;
+    Context *context = module->context;
+    bool are_inputs_named = tracing->request->inputs.count > 0;
+    TraceKey key = {.function = tracing->model,
+                    .mode = TRACE_CONDITION,
+                    .store = tracing->store,
+                    .is_differentiated = true,
+                    .are_all_active = !are_inputs_named,
+                    .active = tracing->addresses};
+    Derivative derivative =
+        derivative_by_arguments(tracing, logic_trace(tracing->logic, key), are_inputs_named);
+    const char *comment =
+        format(context, "%s%s",
+               describe_run(context, &key,
+                            "computes the gradient of its log likelihood. The trace gets the "
+                            "derivatives by the choices"),
+               shadow_comment(context, &derivative));
+    derivative.name = format(context, "%s_grad", derivative.function->name);
+    derivative.result = RESULT_IGNORED;
+
+    Draft draft = draft_new(module, key.function->signature->element, key.function->location);
+    Builder *b = &draft.b;
+    ValueList arguments = add_shadowed_parameters(&draft, &derivative);
+    Value *extras[EXTRA_COUNT] = {0}, *shadows[EXTRA_COUNT] = {0};
+    Value *wanted = add_trace_parameters(&draft, &key, extras);
+    shadows[EXTRA_LOG_LIKELIHOOD] = new_number(b, TYPE_DOUBLE, 1, "d_total");
+    extras[EXTRA_PROBES] = new_probe_list(b, key.store, "probes");
+    shadows[EXTRA_PROBES] = new_probe_list(b, key.store, "d_probes");
+    for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++) {
+        if (!extras[extra])
+            continue;
+        Role role = shadows[extra] ? ROLE_SHADOWED : ROLE_CONSTANT;
+        add_parameter_like(context, &derivative, (Parameter){.role = role, .is_added = true});
+        PUSH(context, arguments, extras[extra]);
+        if (shadows[extra])
+            PUSH(context, arguments, shadows[extra]);
+    }
+    Op *call = ir_call(b, build_combined(tracing->logic, &derivative), arguments);
+    report_probes(b, (StoreAccess){key.store, NULL}, extras[EXTRA_PROBES], shadows[EXTRA_PROBES]);
+    store_unless_null(b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
+    Function *function =
+        draft_finish(&draft, exported_name(tracing, "condition_grad"), LINKAGE_EXPORTED,
+                     call->results.count ? op_result(call) : NULL);
+    absorb_call(tracing->logic, function, call);
+    function->comment = comment;
+    return function;
+}
+
+// ---- The flat entries ----
+
+static Function *draft_log_density(const Tracing *tracing, const char *name) {
+    Module *module = tracing->module;
+    TraceKey key = {.function = tracing->model, .mode = TRACE_FLAT};
+    Draft draft = draft_new(module, type_basic(module->types, TYPE_DOUBLE), key.function->location);
+    ValueList arguments = add_model_parameters(tracing, &draft);
+    Value *extras[EXTRA_COUNT] = {0};
+    add_extra(&draft, &key, EXTRA_LATENTS, extras);
+    extras[EXTRA_LOG_LIKELIHOOD] = new_sum(&draft.b, "total");
+    extras[EXTRA_POSITION] = new_number(&draft.b, TYPE_SIZE, 0, "position");
+    Op *call = ir_call(&draft.b, logic_trace(tracing->logic, key),
+                       with_extras(module, &key, arguments, extras));
+    Function *function = draft_finish(&draft, name, LINKAGE_INTERNAL,
+                                      ir_load(&draft.b, extras[EXTRA_LOG_LIKELIHOOD]));
+    inline_call(module, call);
+    return function;
+}
+
+static Function *build_log_density(const Tracing *tracing) {
+    const char *comment = format(tracing->module->context,
+                                 "Gives the log likelihood of %s, which draws nothing.\n"
+                                 "  latents: its choices, as adc_trace_latents lists them for a "
+                                 "trace with these arguments.",
+                                 tracing->model->name);
+    return exported(tracing, draft_log_density(tracing, exported_name(tracing, "log_density")),
+                    comment);
+}
+
+static Function *build_log_density_gradient(const Tracing *tracing, const char *density_name) {
+    Function *density = prepared(tracing, draft_log_density(tracing, density_name));
+    Derivative derivative = derivative_by_arguments(tracing, density, true);
+    add_parameter_like(tracing->module->context, &derivative,
+                       (Parameter){.role = ROLE_SHADOWED, .is_input = true, .is_added = true});
+    derivative.name = exported_name(tracing, "log_density_grad");
+    derivative.linkage = LINKAGE_EXPORTED;
+    derivative.result = RESULT_SEEDED_WITH_ONE;
+    return build_combined(tracing->logic, &derivative);
+}
+
+// ---- The whole ----
+
+static void check_model(Context *context, const Function *model) {
+    if (!model->model)
+        fail(context, model->location, "'%s' reaches neither ADC_SAMPLE nor ADC_OBSERVE",
+             model->name);
+    if (model->signature->is_variadic && model->signature->parameters.count)
+        fail(context, model->location,
+             "'%s' takes variable arguments; trace a function that calls it", model->name);
+}
+
+FunctionList build_traced(Logic *logic, const AdcRequest *request, const TraceStore *store,
+                          Function *model, StringList scratch) {
+    Module *module = logic->module;
+    Context *context = module->context;
+    check_model(context, model);
+    SiteList sites = survey_model(module, model);
+    Tracing tracing = {logic,
+                       module,
+                       request,
+                       store,
+                       model,
+                       scratch,
+                       chosen_addresses(module, model, sites, request->inputs)};
+    FunctionList functions = {0};
+    PUSH(context, functions,
+         build_run(&tracing, (TraceKey){0}, "likelihood", "scores its choices"));
+    PUSH(context, functions,
+         build_run(&tracing, (TraceKey){.store = store}, "trace", "records its choices"));
+    PUSH(context, functions,
+         build_run(&tracing, (TraceKey){.mode = TRACE_CONDITION, .store = store}, "condition",
+                   "records its choices, of which some are given"));
+    if (request->with_gradient)
+        PUSH(context, functions, build_condition_gradient(&tracing));
+    if (request->is_flat) {
+        require_continuous(context, sites);
+        require_fixed_choices(logic, model, store);
+        PUSH(context, functions, build_log_density(&tracing));
+        const char *name = LAST(functions)->name;
+        PUSH(context, functions, build_log_density_gradient(&tracing, name));
+    }
+    return functions;
+}

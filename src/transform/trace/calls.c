@@ -1,0 +1,138 @@
+// calls.c: has a traced function call the traced variants of its generative callees.
+#include "transform/trace/tracer.h"
+
+#include "transform/indirect.h"
+#include "transform/trace/models.h"
+
+#include <string.h>
+
+// ---- Direct calls ----
+
+static Value *counter_for(Tracer *tracer, const char *name) {
+    FOR_EACH (const CallCounter, counter, tracer->counters)
+        if (strcmp(counter->name, name) == 0)
+            return counter->variable;
+    Builder b = builder_before(tracer->module, tracer->variant->body->first);
+    const Type *type = ir_type(&b, TYPE_LONG);
+    CallCounter counter = {name, spill(&b, ir_zero(b.module, type), type)};
+    counter.variable->name = format(b.module->context, "%s_calls", name);
+    PUSH(b.module->context, tracer->counters, counter);
+    return counter.variable;
+}
+
+typedef struct {
+    Value *name, *ordinal;
+} CallAddress;
+
+static CallAddress next_address(Tracer *tracer, Builder *b, const Function *callee, Value *given) {
+    if (given)
+        return (CallAddress){given, ir_integer(b->module, ir_type(b, TYPE_LONG), -1)};
+    Value *counter = counter_for(tracer, callee->name), *ordinal = ir_load(b, counter);
+    ir_store(b, counter, ir_add(b, ordinal, ir_constant(b, ordinal, 1)));
+    return (CallAddress){ir_text(b, callee->name), ordinal};
+}
+
+// Replaces one of the extras with the callee's part of it.
+static void descend(const Tracer *tracer, Builder *b, StoreFunction function, CallAddress address,
+                    Value **trace) {
+    if (!*trace)
+        return;
+    Value *arguments[] = {*trace, address.name, address.ordinal};
+    Value *part = call_store(b, tracer->access, function, COUNT_OF(arguments), arguments);
+    *trace = ir_convert(b, part, (*trace)->type);
+}
+
+static void require_traceable(Context *context, const Op *call, const Function *callee) {
+    if (callee->body && call_matches_body(call, callee))
+        return;
+    if (callee->body)
+        fail(context, call->location, "the call to '%s' does not match its definition",
+             callee->name);
+    const Refusal *refusal = callee->refusal;
+    report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
+    report(context, SEVERITY_NOTE, call->location, "in the call to '%s', which makes choices",
+           callee->name);
+    if (refusal->advice)
+        report(context, SEVERITY_NOTE, (Location){0}, "%s", refusal->advice);
+    context_unwind(context);
+}
+
+static void trace_direct_call(Tracer *tracer, Op *call, Value *given) {
+    Module *module = tracer->module;
+    TraceKey key = *tracer->key;
+    key.function = op_callee(call);
+    require_traceable(module->context, call, key.function);
+    Builder b = builder_before(module, call);
+    Value *extras[EXTRA_COUNT];
+    memcpy((void *)extras, (const void *)tracer->extras, sizeof extras);
+    extras[EXTRA_LOG_LIKELIHOOD] = new_sum(&b, "score");
+    if (tracer->position)
+        extras[EXTRA_POSITION] = spill(&b, ir_load(&b, tracer->position), ir_type(&b, TYPE_SIZE));
+    CallAddress address = {0};
+    if (key.store)
+        address = next_address(tracer, &b, key.function, given);
+    descend(tracer, &b, STORE_ADD_CALL, address, &extras[EXTRA_TRACE]);
+    descend(tracer, &b, STORE_GET_CALL, address, &extras[EXTRA_OBSERVATIONS]);
+
+    op_set_operand(call, 0, ir_function_address(module, logic_trace(tracer->logic, key)));
+    ValueList added = with_extras(module, &key, (ValueList){0}, extras);
+    FOR_EACH (Value *const, extra, added)
+        op_add_operand(module, call, *extra);
+
+    b = builder_after(module, call);
+    add_score(tracer, &b, ir_load(&b, extras[EXTRA_LOG_LIKELIHOOD]));
+    if (tracer->position)
+        ir_store(&b, tracer->position, ir_load(&b, extras[EXTRA_POSITION]));
+    Value *ends[] = {tracer->extras[EXTRA_TRACE], address.name, address.ordinal,
+                     extras[EXTRA_TRACE]};
+    if (key.store)
+        call_store(&b, tracer->access, STORE_END_CALL, COUNT_OF(ends), ends);
+}
+
+// ---- Calls through pointers ----
+
+// Output has a copy of a static function, at another address than the one its own file takes.
+static const Function *static_model_among(FunctionList functions) {
+    FOR_EACH (Function *const, function, functions)
+        if ((*function)->model && (*function)->linkage == LINKAGE_INTERNAL &&
+            !(*function)->embedded_name)
+            return *function;
+    return NULL;
+}
+
+static void fail_unless_known(Module *module, Op *call, FunctionList callees,
+                              const Function *hidden) {
+    Builder b = builder_before(module, call);
+    Value *is_known = ir_bool(module, false);
+    FOR_EACH (Function *const, callee, callees)
+        if (!(*callee)->model)
+            is_known = ir_binary(&b, OP_OR, is_known, leads_to(&b, op_operand(call, 0), *callee));
+    Builder unknown = builder_within(&b, ir_if(&b, is_known)->regions[1]);
+    ir_fail(&unknown, format(module->context,
+                             "line %d: a pointer may lead to the static function '%s', whose "
+                             "choices would be missed; make that external, or use --embed",
+                             call->location.line, hidden->name));
+}
+
+static void trace_indirect_call(Tracer *tracer, Op *call, Value *address) {
+    FunctionList callees = possible_callees(tracer->module, call);
+    FOR_EACH (Function *const, callee, callees)
+        if ((*callee)->model)
+            trace_direct_call(tracer, add_direct_arm(tracer->module, call, *callee, *callee),
+                              address);
+    if (static_model_among(callees))
+        fail_unless_known(tracer->module, call, callees, static_model_among(callees));
+}
+
+void trace_call(Tracer *tracer, Op *call, Value *address) {
+    const Function *escaping = escaping_model(call);
+    if (escaping)
+        fail(tracer->module->context, call->location,
+             "cannot trace the choices that '%s' makes when '%s' calls it; add the file that "
+             "defines '%s'",
+             escaping->name, op_callee(call)->name, op_callee(call)->name);
+    if (!op_callee(call))
+        trace_indirect_call(tracer, call, address);
+    else if (op_callee(call)->model)
+        trace_direct_call(tracer, call, address);
+}

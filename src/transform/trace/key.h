@@ -1,0 +1,37 @@
+// key.h: what a traced variant of a generative function is asked to do.
+#ifndef ADC_TRANSFORM_TRACE_KEY_H
+#define ADC_TRANSFORM_TRACE_KEY_H
+
+#include "transform/trace/store.h"
+
+// Where choices come from.
+typedef enum {
+    TRACE_DRAW,      // From their samplers. Without a store this is the likelihood mode.
+    TRACE_CONDITION, // From the observations, if those have them. It needs a store.
+    TRACE_FLAT,      // From an array, one after another. They must be floating.
+} TraceMode;
+
+// A variant takes its function's arguments, and then those of these that apply, in this order.
+typedef enum {
+    EXTRA_LOG_LIKELIHOOD, // double *: the scores are added to it.
+    EXTRA_CONTEXT,        // If the store has one.
+    EXTRA_OBSERVATIONS,   // In TRACE_CONDITION.
+    EXTRA_TRACE,          // With a store.
+    EXTRA_PROBES,         // With a store, if it is differentiated: see probes.h.
+    EXTRA_LATENTS,        // In TRACE_FLAT: const double *.
+    EXTRA_POSITION,       // With those: a size_t * that says which is next.
+    EXTRA_COUNT,
+} TraceExtra;
+
+typedef struct {
+    Function *function; // One that makes no choices is traced all the same.
+    TraceMode mode;
+    const TraceStore *store; // Null to record nothing.
+    bool is_differentiated;  // No derivative then passes through a sampler.
+    // Unless all are, the choices that get probes are those with one of these address stems.
+    bool are_all_active;
+    StringList active;
+    bool freezes_other_scores; // The scores at other addresses have no derivative.
+} TraceKey;
+
+#endif

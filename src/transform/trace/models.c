@@ -1,0 +1,151 @@
+// models.c: keeps a copy of each generative function as it was written.
+//
+// Preparing a function inlines its calls, and a trace needs to know where those were.
+#include "transform/trace/models.h"
+
+#include "ir/clone.h"
+#include "opt/pipeline.h"
+#include "transform/indirect.h"
+#include "transform/trace/sites.h"
+
+// ---- Calls through pointers ----
+
+static bool names_function(const Op *op, const Function *function) {
+    if (op->code == OP_CALL && marker_kind(op_callee(op)) != SITE_NONE)
+        return false;
+    for (int i = op->code == OP_CALL; i < op->operands.count; i++)
+        if (op_operand(op, i) == function->address)
+            return true;
+    return false;
+}
+
+static bool holds_function(const Initializer *initializer, const Function *function) {
+    if (!initializer)
+        return false;
+    FOR_EACH (Initializer *const, part, initializer->parts)
+        if (holds_function(*part, function))
+            return true;
+    return initializer->value == function->address;
+}
+
+static bool is_address_taken(const Module *module, const Function *function) {
+    if (!function->address)
+        return false;
+    FOR_EACH (Global *const, global, module->globals)
+        if (holds_function((*global)->initializer, function))
+            return true;
+    FOR_EACH (Function *const, user, module->functions) {
+        if ((*user)->body)
+            FOR_EACH_NESTED_OP (op, (*user)->body)
+                if (names_function(op, function))
+                    return true;
+        for (int i = 0; (*user)->refusal && i < (*user)->refusal->mentions.count; i++)
+            if ((*user)->refusal->mentions.items[i] == function->address)
+                return true;
+    }
+    return false;
+}
+
+// A function may be cast to take other pointers, but only by code that takes its address.
+FunctionList possible_callees(Module *module, const Op *call) {
+    FunctionList callees = {0};
+    FOR_EACH (Function *const, item, module->functions) {
+        Function *function = *item;
+        bool is_public = function->linkage == LINKAGE_EXTERNAL && !function->is_sealed &&
+                         (function->body || function->refusal);
+        if (call_fits(module, call, function, FIT_LOOSELY) &&
+            ((is_public && call_fits(module, call, function, FIT_EXACTLY)) ||
+             is_address_taken(module, function)))
+            PUSH(module->context, callees, function);
+    }
+    return callees;
+}
+
+const Function *escaping_model(const Op *call) {
+    const Function *callee = op_callee(call);
+    if (!callee || callee->body || marker_kind(callee) != SITE_NONE)
+        return NULL;
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        while (ir_defined_by(argument, OP_CONVERT))
+            argument = op_operand(argument->op, 0);
+        if (argument->kind == VALUE_FUNCTION && argument->function->model)
+            return argument->function;
+    }
+    return NULL;
+}
+
+// ---- Which functions are generative ----
+
+static bool any_is_generative(FunctionList functions) {
+    FOR_EACH (Function *const, function, functions)
+        if ((*function)->model)
+            return true;
+    return false;
+}
+
+static bool is_generative(const Function *function) {
+    return function->model || marker_kind(function) != SITE_NONE;
+}
+
+static bool call_is_generative(Module *module, const Op *call) {
+    if (op_callee(call))
+        return is_generative(op_callee(call)) || escaping_model(call);
+    return any_is_generative(possible_callees(module, call));
+}
+
+static bool reaches_generative(Module *module, const Function *function) {
+    for (int i = 0; function->refusal && i < function->refusal->mentions.count; i++) {
+        const Value *mention = function->refusal->mentions.items[i];
+        if (mention->kind == VALUE_FUNCTION && is_generative(mention->function))
+            return true;
+    }
+    if (function->body)
+        FOR_EACH_NESTED_OP (op, function->body)
+            if (op->code == OP_CALL && call_is_generative(module, op))
+                return true;
+    return false;
+}
+
+// Each is its own model for now.
+static void mark_generative(Module *module) {
+    for (bool grew = true; grew;) {
+        grew = false;
+        FOR_EACH (Function *const, function, module->functions) {
+            if ((*function)->model || !reaches_generative(module, *function))
+                continue;
+            (*function)->model = *function;
+            grew = true;
+        }
+    }
+}
+
+// ---- The copies ----
+
+// The copy stays out of the module's list, as it is no part of the program.
+static void keep_model(Module *module, Function *function) {
+    prepare_function(module, function, OPTIMIZE_PLAIN);
+    function->model = clone_function(module, function, function->name);
+    module->functions.count--;
+    OpList calls = region_ops_with(module->context, function->body, OP_CALL);
+    FOR_EACH (Op *const, call, calls) {
+        Site site = site_of(*call);
+        if (site.kind != SITE_NONE)
+            lower_site(module, &site);
+    }
+}
+
+void find_models(Module *module) {
+    bool has_sites = false;
+    FOR_EACH (Function *const, function, module->functions) {
+        has_sites |= marker_kind(*function) != SITE_NONE;
+        if (is_indexer(*function))
+            seal_function(*function);
+    }
+    if (!has_sites)
+        return;
+    mark_generative(module);
+    for (int i = 0; i < module->functions.count; i++)
+        if (module->functions.items[i]->model && module->functions.items[i]->body)
+            keep_model(module, module->functions.items[i]);
+}

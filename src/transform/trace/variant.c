@@ -1,0 +1,212 @@
+// variant.c: turns a copy of a model into a function that scores and records its choices.
+#include "transform/trace/tracer.h"
+
+#include "ir/clone.h"
+#include "ir/verify.h"
+#include "transform/trace/probes.h"
+
+// ---- The signature ----
+
+const Type *extra_type(Module *module, const TraceKey *key, TraceExtra extra) {
+    TypeTable *types = module->types;
+    const TraceStore *store = key->store;
+    const Type *real = type_basic(types, TYPE_DOUBLE);
+    bool is_flat = key->mode == TRACE_FLAT;
+    switch (extra) {
+    case EXTRA_LOG_LIKELIHOOD:
+        return type_pointer(types, real);
+    case EXTRA_CONTEXT:
+        return store ? store->context_type : NULL;
+    case EXTRA_OBSERVATIONS:
+        return store && key->mode == TRACE_CONDITION ? store->observations_type : NULL;
+    case EXTRA_TRACE:
+        return store ? store->trace_type : NULL;
+    case EXTRA_PROBES:
+        if (!store || !key->is_differentiated)
+            return NULL;
+        return type_pointer(types, type_pointer(types, store->probe_type));
+    case EXTRA_LATENTS:
+        return is_flat ? type_pointer(types, type_qualified(types, real, QUALIFIER_CONST)) : NULL;
+    default:
+        return is_flat ? type_pointer(types, type_basic(types, TYPE_SIZE)) : NULL;
+    }
+}
+
+const char *extra_name(TraceExtra extra) {
+    static const char *const names[EXTRA_COUNT] = {
+        "log_likelihood", "store", "observations", "trace", "probes", "latents", "position"};
+    return names[extra];
+}
+
+ValueList with_extras(Module *module, const TraceKey *key, ValueList arguments,
+                      Value *const extras[EXTRA_COUNT]) {
+    ValueList all = {0};
+    FOR_EACH (Value *const, argument, arguments)
+        PUSH(module->context, all, *argument);
+    for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++)
+        if (extra_type(module, key, extra))
+            PUSH(module->context, all, extras[extra]);
+    return all;
+}
+
+static const char *variant_suffix(const TraceKey *key) {
+    if (key->mode == TRACE_DRAW)
+        return key->store ? "traced" : "scored";
+    return key->mode == TRACE_FLAT ? "flat" : "conditioned";
+}
+
+// A variadic function's copies for its callers have no signature, and so nor have their variants.
+Function *declare_traced(Module *module, const TraceKey *key) {
+    Context *context = module->context;
+    const Function *function = key->function;
+    Function *variant =
+        clone_function(module, function->model ? function->model : function,
+                       format(context, "%s_%s", function->name, variant_suffix(key)));
+    if (function->derivation == DERIVE_AS_CONSTANT)
+        variant->derivation = DERIVE_AS_CONSTANT;
+    TypeList parameters = {0};
+    for (int i = 0; function->signature && i < function->signature->parameters.count; i++)
+        PUSH(context, parameters, function->signature->parameters.items[i]);
+    for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++) {
+        const Type *type = extra_type(module, key, extra);
+        if (!type)
+            continue;
+        region_add_argument(module, variant->body, type->plain, extra_name(extra))->declared = type;
+        PUSH(context, parameters, type);
+    }
+    if (function->signature)
+        variant->signature =
+            type_function(module->types, function->signature->element, parameters, false);
+    return variant;
+}
+
+// ---- Entry and exit ----
+
+Value *spill(Builder *b, Value *value, const Type *type) {
+    Value *variable = ir_variable(b, type, NULL);
+    if (is_aggregate(type))
+        ir_copy(b, variable, value);
+    else
+        ir_store(b, variable, value);
+    return variable;
+}
+
+// Adding to -0 changes no number, so the first addition is folded away.
+Value *new_sum(Builder *b, const char *name) {
+    Value *sum = ir_variable(b, ir_type(b, TYPE_DOUBLE), name);
+    ir_store(b, sum, ir_real(b->module, sum->type->element, -0.0));
+    return sum;
+}
+
+void add_score(const Tracer *tracer, Builder *b, Value *score) {
+    ir_store(b, tracer->sum, ir_add(b, ir_load(b, tracer->sum), score));
+}
+
+static bool has_result_room(const Function *function) {
+    return function->signature && is_aggregate(function->signature->element);
+}
+
+static void probe_argument(const Tracer *tracer, Builder *b, Value *argument, Value *name) {
+    ProbeTarget target = {STORE_ARGUMENT_GRADIENT, tracer->extras[EXTRA_TRACE], name};
+    Value *block =
+        add_probe(b, tracer->access, tracer->extras[EXTRA_PROBES], target, argument->type);
+    Value *zero = ir_load(b, block), *sum = ir_add(b, zero, zero);
+    Value *probed = ir_binary(b, OP_GRAFT, zero, sum);
+    ir_replace_uses(argument, probed);
+    op_set_operand(sum->op, 0, argument);
+    op_set_operand(probed->op, 0, argument);
+}
+
+static void record_argument(const Tracer *tracer, Builder *b, Value *argument, int number) {
+    const Type *signature = tracer->key->function->signature;
+    const Type *type = signature ? signature->parameters.items[number]->plain : argument->type;
+    Value *name =
+        ir_text(b, argument->name ? argument->name : format(b->module->context, "%d", number + 1));
+    if (is_float(type) && tracer->extras[EXTRA_PROBES] &&
+        tracer->key->store->functions[STORE_ARGUMENT_GRADIENT])
+        probe_argument(tracer, b, argument, name);
+    Value *arguments[] = {tracer->extras[EXTRA_TRACE], name};
+    call_store_with(b, tracer->access, STORE_ADD_ARGUMENT, 2, arguments, spill(b, argument, type));
+}
+
+static void record_entry(const Tracer *tracer, Builder *b) {
+    Function *function = tracer->key->function;
+    Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, function->name),
+                          ir_function_address(b->module, function)};
+    call_store(b, tracer->access, STORE_BEGIN, COUNT_OF(arguments), arguments);
+    int first = has_result_room(function);
+    for (int i = first; i < function->body->arguments.count; i++)
+        record_argument(tracer, b, tracer->variant->body->arguments.items[i], i - first);
+}
+
+static void record_result(const Tracer *tracer, Builder *b) {
+    const Region *body = tracer->variant->body;
+    Value *object = NULL;
+    if (has_result_room(tracer->variant))
+        object = spill(b, body->arguments.items[0], tracer->variant->signature->element->plain);
+    else if (body->last->operands.count)
+        object = spill(b, op_operand(body->last, 0), op_operand(body->last, 0)->type);
+    if (object)
+        call_store_with(b, tracer->access, STORE_ADD_RESULT, 1, &tracer->extras[EXTRA_TRACE],
+                        object);
+}
+
+static void begin(Tracer *tracer) {
+    Builder b = builder_before(tracer->module, tracer->variant->body->first);
+    b.location = tracer->variant->location;
+    tracer->sum = new_sum(&b, "sum");
+    if (tracer->extras[EXTRA_POSITION]) {
+        Value *position = ir_load(&b, tracer->extras[EXTRA_POSITION]);
+        tracer->position = spill(&b, position, position->type);
+        tracer->position->name = "next";
+    }
+    if (tracer->key->store)
+        record_entry(tracer, &b);
+}
+
+static void finish(const Tracer *tracer) {
+    Builder b = builder_at_end(tracer->module, tracer->variant->body);
+    b.location = tracer->variant->location;
+    if (tracer->key->store)
+        record_result(tracer, &b);
+    if (tracer->position)
+        ir_store(&b, tracer->extras[EXTRA_POSITION], ir_load(&b, tracer->position));
+    Value *total = tracer->extras[EXTRA_LOG_LIKELIHOOD], *before = ir_load(&b, total);
+    ir_store(&b, total, ir_add(&b, before, ir_load(&b, tracer->sum)));
+}
+
+// ---- The body ----
+
+static void trace_op(Tracer *tracer, Op *call) {
+    Site site = site_of(call);
+    if (site.kind != SITE_NONE)
+        check_site(tracer->module->context, &site);
+    if (site.kind == SITE_SAMPLE) {
+        trace_sample(tracer, &site);
+    } else if (site.kind == SITE_OBSERVE) {
+        trace_observation(tracer, &site);
+    } else if (site.kind == SITE_CALL) {
+        lower_site(tracer->module, &site);
+        trace_call(tracer, call, site.address);
+    } else if (marker_kind(op_callee(call)) == SITE_NONE) {
+        trace_call(tracer, call, NULL);
+    }
+}
+
+void define_traced(Logic *logic, const TraceKey *key, Function *variant) {
+    Module *module = logic->module;
+    Tracer tracer = {.logic = logic, .module = module, .key = key, .variant = variant};
+    Value **argument = variant->body->arguments.items + key->function->body->arguments.count;
+    for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++)
+        if (extra_type(module, key, extra))
+            tracer.extras[extra] = *argument++;
+    tracer.access = (StoreAccess){key->store, tracer.extras[EXTRA_CONTEXT]};
+    OpList calls = region_ops_with(module->context, variant->body, OP_CALL);
+    begin(&tracer);
+    FOR_EACH (Op *const, call, calls)
+        trace_op(&tracer, *call);
+    finish(&tracer);
+    drop_unused_addresses(variant);
+    if (module->context->verify_passes)
+        ir_verify(module, variant, "tracing");
+}
