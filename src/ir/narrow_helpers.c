@@ -2,7 +2,8 @@
 // frontend knows it.
 //
 // It works on the bits of a float or a double, so neither the rounding mode nor a compiler's
-// contraction or fast math changes its results. It has no loops, and only choices between values.
+// contraction or fast math changes its results. It chooses by masks, minima and maxima, as
+// compilers turn other conditionals into branches.
 #include "ir/narrow.h"
 
 #include <inttypes.h>
@@ -114,6 +115,16 @@ static void split_sign(Writer *w) {
     line(w, "%s sign = number.bits & %s, size = number.bits ^ sign;", w->word, bits_of(w, -0.0L));
 }
 
+// All ones where `left relation right` holds.
+static const char *mask(const Writer *w, const char *left, const char *relation,
+                        const char *right) {
+    return format(w->context, "-(%s)(%s %s %s)", w->word, left, relation, right);
+}
+
+static void replace_where(Writer *w, const char *mask, const char *variable, const char *value) {
+    line(w, "%s ^= (%s ^ %s) & %s;", variable, variable, value, mask);
+}
+
 // Among the subnormals, each binade down has one mantissa bit less. This is the exponent for that.
 static void write_spacing_exponent(Writer *w) {
     line(w, "%s exponent = size >> %d;", w->word, w->wide.mantissa_bits);
@@ -158,37 +169,40 @@ static void write_nearest(Writer *w) {
 static void write_underflow(Writer *w) {
     const char *least = bits_of(w, ldexpl(1, least_exponent(w)));
     if (w->narrowing.rounding.mode == ROUND_TOWARD_ZERO) {
-        line(w, "rounded = size < %s ? 0 : rounded;", least);
+        line(w, "rounded &= %s;", mask(w, "size", ">=", least));
         return;
     }
-    line(w, "rounded = size < %s ? %s : rounded;", least, least);
-    line(w, "rounded &= -(%s)(size%s > %s);", w->word, is_inexact(w) ? " + (outward > 0)" : "",
-         bits_of(w, ldexpl(1, least_exponent(w) - 1)));
+    line(w, "rounded = rounded > %s ? rounded : %s;", least, least);
+    line(w, "rounded &= %s;",
+         mask(w, is_inexact(w) ? "size + (outward > 0)" : "size", ">",
+              bits_of(w, ldexpl(1, least_exponent(w) - 1))));
 }
 
+// A NaN is among what overflows.
 static void write_overflow(Writer *w) {
-    const char *largest = bits_of(w, format_largest(w->format));
-    const char *beyond = bits_of(w, round_real(INFINITY, w->narrowing.rounding));
-    if (w->narrowing.rounding.mode != ROUND_NEAREST && w->format.specials != SPECIALS_NONE) {
-        line(w, "%s beyond = size%s < %s ? %s : %s;", w->word,
-             is_inexact(w) ? " - (outward < 0)" : "", bits_of(w, INFINITY), largest, beyond);
-        line(w, "rounded = rounded > %s ? beyond : rounded;", largest);
-    } else if (has_less_range(w)) {
-        line(w, "rounded = rounded > %s ? %s : rounded;", largest, beyond);
+    const char *largest = bits_of(w, format_largest(w->format)), *infinity = bits_of(w, INFINITY);
+    const char *beyond = bits_of(w, NAN);
+    if (w->format.specials == SPECIALS_IEEE) {
+        line(w, "%s beyond = %s | (%s)(size > %s) << %d;", w->word, infinity, w->word, infinity,
+             w->wide.mantissa_bits - 1);
+        beyond = "beyond";
     }
-}
-
-static void write_nan_and_sign(Writer *w) {
-    const char *infinity = bits_of(w, INFINITY);
-    if (w->format.specials == SPECIALS_NONE) {
-        line(w, "number.bits = size > %s ? sign ^ %s : sign | rounded;", infinity,
-             bits_of(w, -0.0L));
+    if (w->narrowing.rounding.mode == ROUND_NEAREST && w->format.specials != SPECIALS_NONE) {
+        replace_where(w, mask(w, "rounded", ">", largest), "rounded", beyond);
         return;
     }
-    line(w, "rounded = size > %s ? %s : rounded;", infinity, bits_of(w, NAN));
-    line(w, "number.bits = %s;",
-         w->format.specials == SPECIALS_SIGN_NAN ? "rounded ? sign | rounded : 0"
-                                                 : "sign | rounded");
+    replace_where(w, mask(w, "rounded", ">", largest), "rounded", largest);
+    if (w->format.specials != SPECIALS_NONE)
+        replace_where(w, mask(w, is_inexact(w) ? "size - (outward < 0)" : "size", ">=", infinity),
+                      "rounded", beyond);
+}
+
+static void write_sign(Writer *w) {
+    if (w->format.specials == SPECIALS_SIGN_NAN)
+        line(w, "sign &= %s;", mask(w, "rounded", "!=", "0"));
+    if (w->format.specials == SPECIALS_NONE)
+        replace_where(w, mask(w, "size", ">", bits_of(w, INFINITY)), "rounded", bits_of(w, -0.0L));
+    line(w, "number.bits = sign ^ rounded;");
 }
 
 static void write_round(Writer *w) {
@@ -204,7 +218,7 @@ static void write_round(Writer *w) {
     if (has_less_range(w))
         write_underflow(w);
     write_overflow(w);
-    write_nan_and_sign(w);
+    write_sign(w);
     line(w, "return number.real;");
 }
 
@@ -213,12 +227,13 @@ static void write_round(Writer *w) {
 static int sign_distance(const Writer *w) { return format_bits(w->wide) - format_bits(w->format); }
 
 static void write_special_codes(Writer *w) {
+    const char *infinity = bits_of(w, INFINITY);
     if (w->format.specials == SPECIALS_IEEE)
-        line(w, "code = size == %s ? %s : code;", bits_of(w, INFINITY),
-             hex(w, format_largest_code(w->format) + 1));
+        replace_where(w, mask(w, "size", "==", infinity), "code",
+                      hex(w, format_largest_code(w->format) + 1));
     if (w->format.specials != SPECIALS_NONE)
-        line(w, "code = size > %s ? %s : code;", bits_of(w, INFINITY),
-             hex(w, format_nan_code(w->format)));
+        replace_where(w, mask(w, "size", ">", infinity), "code",
+                      hex(w, format_nan_code(w->format)));
 }
 
 static void write_encode(Writer *w) {
@@ -230,7 +245,7 @@ static void write_encode(Writer *w) {
         write_spacing_exponent(w);
         line(w, "%s code = (size - ((exponent - 1) << %d)) >> (%d - exponent);", w->word,
              w->wide.mantissa_bits, w->normal + w->dropped);
-        line(w, "code = size ? code : 0;");
+        line(w, "code &= %s;", mask(w, "size", "!=", "0"));
         write_special_codes(w);
     } else {
         line(w, "%s code = size >> %d;", w->word, w->dropped);
@@ -240,13 +255,12 @@ static void write_encode(Writer *w) {
 
 static void write_special_values(Writer *w, uint64_t sign) {
     const char *beyond = hex(w, format_largest_code(w->format) + 1);
-    const char *nan = bits_of(w, NAN);
     if (w->format.specials == SPECIALS_IEEE)
-        line(w, "bits = size >= %s ? bits | %s : bits;", beyond, bits_of(w, INFINITY));
+        line(w, "bits |= %s & %s;", bits_of(w, INFINITY), mask(w, "size", ">=", beyond));
     else if (w->format.specials == SPECIALS_TOP_NAN)
-        line(w, "bits = size == %s ? %s : bits;", beyond, nan);
+        replace_where(w, mask(w, "size", "==", beyond), "bits", bits_of(w, NAN));
     else if (w->format.specials == SPECIALS_SIGN_NAN)
-        line(w, "bits = (sign | size) == %s ? %s : bits;", hex(w, sign), nan);
+        replace_where(w, mask(w, "(sign | size)", "==", hex(w, sign)), "bits", bits_of(w, NAN));
 }
 
 static void write_decode(Writer *w) {
@@ -261,8 +275,8 @@ static void write_decode(Writer *w) {
                                  least_exponent(w), w->narrowing.real == TYPE_FLOAT ? "f" : ""));
         line(w, "%s bits = (size << %d) + %s;", w->word, w->dropped,
              hex(w, (uint64_t)(w->normal - 1) << w->wide.mantissa_bits));
-        line(w, "bits = size < %s ? number.bits : bits;",
-             hex(w, UINT64_C(1) << w->format.mantissa_bits));
+        replace_where(w, mask(w, "size", "<", hex(w, UINT64_C(1) << w->format.mantissa_bits)),
+                      "bits", "number.bits");
         write_special_values(w, sign);
     } else {
         declare_number(w, "0");

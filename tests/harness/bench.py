@@ -22,6 +22,7 @@ import tools
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
 WIDTH = 26
 LEAST_BATCH_GAIN = 3
+LEAST_GAIN_OVER_MPFR = 10
 
 
 @dataclasses.dataclass
@@ -163,10 +164,36 @@ def print_batch(_kernels, options):
         raise tools.Failure(f"a batch is not {LEAST_BATCH_GAIN} times as fast as a loop")
 
 
+def print_truncation(_kernels, options):
+    """The nanoseconds of an emulated operation, and how many times faster that is than MPFR: with
+    new numbers for each call, as Enzyme has, and with numbers that are kept."""
+    compilers, gains = [tools.GCC, tools.CLANG], []
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
+    print_row("format", "", [f"{'ns/op':>8}{'MPFR':>8}{'kept':>8}"] * len(compilers))
+    for name, digits, least_exponent in (("bf16", 8, -133), ("e4m3fn", 4, -9)):
+        cells = []
+        with tempfile.TemporaryDirectory() as scratch:
+            narrow, program = pathlib.Path(scratch) / "truncated.c", pathlib.Path(scratch) / "time"
+            tools.must_run(options.adc, "truncate", kernels.DRIVERS / "narrow.c", "--to", name,
+                           "-o", narrow)
+            for compiler in compilers:
+                tools.must_run(compiler, *FLAGS, f"-DDIGITS={digits}",
+                               f"-DLEAST_EXPONENT={least_exponent}",
+                               kernels.DRIVERS / "time_narrow.c", narrow, "-lmpfr", "-lm", "-o",
+                               program)
+                ours, fresh, kept = map(float, tools.must_run(program).stdout.split())
+                gains.append(fresh / ours)
+                cells.append(f"{ours:8.2f}{fresh / ours:8.1f}{kept / ours:8.1f}")
+        print_row(name, "", cells)
+    if min(gains) < LEAST_GAIN_OVER_MPFR:
+        raise tools.Failure(f"emulation is not {LEAST_GAIN_OVER_MPFR} times as fast as MPFR")
+
+
 TABLES = {
     "gradients": print_gradients,
     "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
     "batch": print_batch,
+    "truncation": print_truncation,
     "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
 
