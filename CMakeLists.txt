@@ -89,6 +89,10 @@ file(GLOB public_headers CONFIGURE_DEPENDS include/adc/*.h)
 list(FILTER public_headers EXCLUDE REGEX "/adc\\.h$")
 carry_files(frontend/public_headers.h PublicHeader public_headers adc/ ${public_headers})
 
+# So it does the preludes of CUDA and OpenCL.
+file(GLOB preludes CONFIGURE_DEPENDS src/frontend/device/*.inc)
+carry_files(frontend/public_headers.h PublicHeader preludes adc/ ${preludes})
+
 # So it does the files that `adc check` has the user's compiler build.
 carry_files(driver/check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
 

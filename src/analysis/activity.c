@@ -182,9 +182,11 @@ bool is_differentiated_call(const Activity *activity, const Op *call) {
 }
 
 // A split rule's tape counts as active memory, so that the adjoint that frees it always runs.
+// So does a barrier, whose adjoint every thread has to reach.
 bool writes_active_memory(const Activity *activity, const Op *op) {
     const Effects *effects = effects_of(activity->effects, op);
-    return effects->has_split_rule || bitset_intersects(&effects->writes, &activity->active);
+    return effects->has_split_rule || effects->has_barrier ||
+           bitset_intersects(&effects->writes, &activity->active);
 }
 
 static bool has_active_result(const Activity *activity, const Op *op) {
@@ -210,7 +212,7 @@ static bool is_handed_derivatives(const Activity *activity, const Op *call) {
 // The analyses merge a function's calls, but one that is handed nothing active stays a plain call.
 static bool call_needs_variant(const Activity *activity, const Op *call) {
     const Effects *effects = effects_of(activity->effects, call);
-    if (bitset_intersects(&effects->allocates, &activity->shadowed))
+    if (effects->has_barrier || bitset_intersects(&effects->allocates, &activity->shadowed))
         return true;
     FOR_EACH (Value *const, result, call->results)
         if (has_shadow(activity, *result))
@@ -251,6 +253,8 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
     case OP_ACCUMULATE:
         return points_to_active(activity, op_operand(op, 0)) &&
                is_active(activity, op_operand(op, 1));
+    case OP_BARRIER:
+        return true;
     case OP_COPY:
     case OP_FILL:
     case OP_CALLOC: // A second pass that runs again has to clear its twin.

@@ -129,6 +129,8 @@ static Place place_of_size(Value *pointer, int64_t size) {
     return place;
 }
 
+Place whole_place(Value *pointer) { return place_of_size(pointer, 0); }
+
 Place place_at(Value *pointer) {
     Place place = place_of_size(pointer, type_size(pointer->type->element));
     const Op *field = ir_defined_by(pointer, OP_FIELD);

@@ -34,7 +34,8 @@ typedef struct {
     int origin_count; // More than MOST_ORIGINS if they are not known.
 } Place;
 
-Place place_at(Value *pointer); // Of a load or store through `pointer`.
+Place place_at(Value *pointer);    // Of a load or store through `pointer`.
+Place whole_place(Value *pointer); // Any byte of what `pointer` points into.
 bool is_same_place(const Place *x, const Place *y);
 bool may_alias(Aliases *aliases, const Place *x, const Place *y);
 

@@ -149,7 +149,9 @@ static void add_arithmetic(const Dependence *graph, const Op *op) {
 }
 
 static void add_op(Dependence *graph, const Op *op) {
-    if (op->code == OP_LOAD)
+    if (op->code == OP_FETCH_ADD)
+        add_store(graph, op_operand(op, 0), op_operand(op, 1));
+    if (op->code == OP_LOAD || op->code == OP_FETCH_ADD)
         add_load(graph, op_operand(op, 0), op_result(op));
     else if (op->code == OP_LOAD_BITS && may_pun(graph->views, op_operand(op, 0), CELL_FLOAT))
         add_reads(graph, objects_of(graph, op_operand(op, 0)), PART_FLOATS,

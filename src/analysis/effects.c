@@ -32,6 +32,7 @@ void effects_add(Context *context, Effects *effects, const Effects *more) {
     bitset_unite(context, &effects->allocates, &more->allocates);
     bitset_unite(context, &effects->frees, &more->frees);
     effects->is_observable |= more->is_observable;
+    effects->has_barrier |= more->has_barrier;
     effects->has_split_rule |= more->has_split_rule;
 }
 
@@ -153,6 +154,7 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
     // A library may change what it has handed out, such as errno or the result of gmtime.
     if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
         bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
+    effects->has_barrier = op->code == OP_BARRIER;
     effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op->code == OP_BARRIER ||
                               op->code == OP_FETCH_ADD || op_class(op) == CLASS_TAPE;
 }
@@ -196,7 +198,9 @@ static bool summarize(const EffectTable *table, const Function *function) {
     Effects all = {0};
     gather_region(table, function->body, &all);
     bool changed = all.is_observable != summary->is_observable ||
-                   all.has_split_rule != summary->has_split_rule;
+                   all.has_split_rule != summary->has_split_rule ||
+                   all.has_barrier != summary->has_barrier;
+    summary->has_barrier = all.has_barrier;
     summary->has_split_rule = all.has_split_rule;
     summary->is_observable = all.is_observable;
     changed |= add_visible(context, &summary->reads, &all.reads, visible);

@@ -9,7 +9,8 @@ typedef struct {
     BitSet writes;   // Those that it names.
     BitSet clobbers; // Those, and the outside objects that may be the same memory.
     BitSet allocates, frees;
-    bool is_observable;  // It does something that must happen exactly once.
+    bool is_observable; // It does something that must happen exactly once.
+    bool has_barrier;
     bool has_split_rule; // It may start a rule's tape, which its adjoint has to free.
 } Effects;
 

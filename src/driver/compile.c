@@ -10,6 +10,7 @@
 #include "driver/entries.h"
 #include "driver/freestanding/freestanding.h"
 #include "driver/inputs.h"
+#include "driver/kernels.h"
 #include "driver/machine.h"
 #include "driver/names.h"
 #include "driver/private.h"
@@ -205,6 +206,7 @@ static void check_generated(const Compilation *compilation, Function *function) 
 static void add_generated(void *state) {
     Compilation *compilation = state;
     require_body(compilation->context, compilation->entry);
+    check_kernel_request(compilation->module, compilation->request, compilation->entry);
     FunctionList functions = {0};
     if (asks_for_derivative(compilation->request) && !compilation->request->with_gradient)
         functions = generate_derivatives(compilation);

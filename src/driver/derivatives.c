@@ -3,6 +3,7 @@
 
 #include "driver/interface.h"
 #include "driver/names.h"
+#include "transform/kernel/kernel.h"
 
 void check_derivative_options(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};
@@ -36,6 +37,10 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     bool is_seeded = command == ADC_COMMAND_VJP || command == ADC_COMMAND_JVP ||
                      command == ADC_COMMAND_JACOBIAN || command == ADC_COMMAND_HESSIAN;
     bool is_forward = command == ADC_COMMAND_JVP || request->direction == ADC_DIRECTION_FORWARD;
+    if (function->is_kernel && scratch.count)
+        fail(context, function->location,
+             "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s",
+             function->name, scratch.items[0], scratch.items[0]);
     Derivative derivative = describe_derivative(logic->module, request, function, scratch);
     derivative.name = name;
     derivative.linkage = LINKAGE_EXPORTED;
@@ -48,6 +53,8 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     FunctionList generated = {0};
     if (!request->split) {
         PUSH(context, generated, build_whole(logic, request, &derivative));
+        if (function->is_kernel)
+            finish_kernel(logic, function, LAST(generated));
         return generated;
     }
     static const char *const suffixes[] = {"forward", "reverse", "tangent", "free"};

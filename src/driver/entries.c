@@ -224,7 +224,8 @@ static FunctionList named_entries(const Module *module, AdcStrings names) {
 
 static bool is_default_entry(Context *context, const Function *function,
                              const AdcRequest *request) {
-    bool is_public = function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0;
+    bool is_public = function->is_kernel ||
+                     (function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0);
     if (request->command == ADC_COMMAND_TRACE)
         return is_public && function->model;
     if (asks_for_derivative(request))
@@ -244,8 +245,11 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     if (defined.count == 0)
         fail(context, nowhere, "nothing to generate: the input defines no function");
     FunctionList entries = {0};
+    bool has_kernel = false; // The other functions are then only its parts.
     FOR_EACH (Function *, function, defined)
-        if (is_default_entry(context, *function, request))
+        has_kernel |= (*function)->is_kernel;
+    FOR_EACH (Function *, function, defined)
+        if ((*function)->is_kernel == has_kernel && is_default_entry(context, *function, request))
             PUSH(context, entries, *function);
     if (entries.count == 0)
         fail(context, nowhere,

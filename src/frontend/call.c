@@ -1,4 +1,5 @@
 // call.c: lowers calls, converting what the caller passes to what the callee's definition takes.
+#include "frontend/device/dialect.h"
 #include "frontend/lowering.h"
 #include "frontend/own_output.h"
 
@@ -166,7 +167,18 @@ static bool lower_query(Lowering *lowering, const char *name, CXCursor expressio
     return true;
 }
 
+// Clang declares OpenCL's builtins where they are first used, with no text.
+static bool is_device_library(CXCursor declaration) {
+    if (cursor_dialect(declaration) == DIALECT_C)
+        return false;
+    return cursor_is_in_system_header(declaration) ||
+           clang_equalLocations(clang_getCursorLocation(declaration),
+                                clang_getRangeStart(clang_getCursorExtent(declaration)));
+}
+
 Operand lower_call(Lowering *lowering, CXCursor expression) {
+    if (is_member_function(clang_getCursorReferenced(expression)))
+        return lower_member_call(lowering, expression);
     CursorList operands = cursor_operands(lowering->context, expression);
     CXCursor declaration = named_callee(lowering, operands.items[0]);
     if (clang_Cursor_isNull(declaration))
@@ -181,6 +193,11 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (symbol->helper)
         return lower_helper_call(lowering, &call, operands);
     call.is_from_system = cursor_is_in_system_header(clang_getCanonicalCursor(declaration));
+    if (is_device_library(declaration) && !symbol->is_overridden) {
+        call.is_from_system = true;
+        if (lower_device_call(lowering, symbol, &call, &result))
+            return result;
+    }
     bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
     if (is_library && lower_openmp_call(lowering, &call, &result))
         return result;

@@ -1,4 +1,5 @@
 // declaration.c: gives memory to a function's parameters and local variables.
+#include "frontend/device/dialect.h"
 #include "frontend/lowering.h"
 
 static Place place_of_local(Lowering *lowering, CXCursor declaration, Value *address) {
@@ -17,6 +18,8 @@ void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument) 
         return;
     }
     Place place = place_of_local(lowering, parameter, new_variable(lowering, type, argument->name));
+    if (is_pointer(type) && !is_pointer(argument->type))
+        argument = local_parameter_memory(lowering, type, argument);
     place.is_volatile &= !is_array_kind(cursor_type(parameter));
     store_place(lowering, place, scalar_operand(argument));
 }
@@ -65,9 +68,15 @@ static void lower_local(Lowering *lowering, CXCursor variable) {
         return;
     }
     Place place = place_of_local(lowering, variable, allocate_local(lowering, variable));
-    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
+    CXCursor initializer = variable_initializer(lowering->context, variable);
     if (!clang_Cursor_isNull(initializer))
         initialize_place(lowering, place, initializer);
+}
+
+bool is_static_variable(Lowering *lowering, CXCursor declaration) {
+    return declaration.kind == CXCursor_VarDecl &&
+           (clang_Cursor_hasVarDeclGlobalStorage(declaration) ||
+            is_shared_declaration(lowering->context, declaration));
 }
 
 void lower_declaration(Lowering *lowering, CXCursor declaration) {
@@ -75,6 +84,6 @@ void lower_declaration(Lowering *lowering, CXCursor declaration) {
         return;
     locate(lowering, declaration);
     evaluate_lengths(lowering, declaration);
-    if (declaration.kind == CXCursor_VarDecl && !clang_Cursor_hasVarDeclGlobalStorage(declaration))
+    if (declaration.kind == CXCursor_VarDecl && !is_static_variable(lowering, declaration))
         lower_local(lowering, declaration);
 }

@@ -174,6 +174,13 @@ static Operand lower_statement_expression(Lowering *lowering, CXCursor expressio
     return lower_operand(lowering, lower_labels(lowering, last));
 }
 
+// In C++ a list in braces may stand wherever its type is known.
+static Operand lower_list(Lowering *lowering, CXCursor list) {
+    Place place = {.address = new_variable(lowering, object_type(lowering, list), NULL)};
+    initialize_place(lowering, place, list);
+    return load_place(lowering, place);
+}
+
 static Operand lower_by_kind(Lowering *lowering, CXCursor expression) {
     switch (expression.kind) {
     case CXCursor_UnexposedExpr:
@@ -201,7 +208,16 @@ static Operand lower_by_kind(Lowering *lowering, CXCursor expression) {
         return lower_compound_assignment(lowering, expression);
     case CXCursor_ConditionalOperator:
         return lower_conditional(lowering, expression);
+    case CXCursor_CXXNullPtrLiteralExpr:
+    case CXCursor_GNUNullExpr:
+        return scalar_operand(ir_zero(lowering->module, value_type(lowering, expression)));
+    case CXCursor_InitListExpr:
+        return lower_list(lowering, expression);
     case CXCursor_CStyleCastExpr:
+    case CXCursor_CXXFunctionalCastExpr:
+    case CXCursor_CXXStaticCastExpr:
+    case CXCursor_CXXReinterpretCastExpr:
+    case CXCursor_CXXConstCastExpr:
         return lower_cast(lowering, expression);
     case CXCursor_CallExpr:
         return lower_call(lowering, expression);

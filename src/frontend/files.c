@@ -1,6 +1,7 @@
 // files.c: says where in the files that were read a cursor lies, and how to include that file.
 #include "frontend/files.h"
 
+#include "frontend/frontend.h"
 #include "support/hash.h"
 
 #include <unistd.h>
@@ -150,9 +151,10 @@ static const Header *share_header(FileTable *files, const char *include, bool is
 
 const Header *built_in_header(FileTable *files) { return share_header(files, NULL, true); }
 
-// A .c file counts as one even where another includes it.
+// A .c file or one of device code counts as one even where another includes it.
 static bool is_source_file(FileTable *files, FileEntry *entry) {
-    return entry->depth == 0 || has_suffix(source_of(files, entry)->path, ".c");
+    const char *path = source_of(files, entry)->path;
+    return entry->depth == 0 || has_suffix(path, ".c") || dialect_of_path(path) != DIALECT_C;
 }
 
 // What the #include that brought in `entry` says, or would say in the case of `-include`.

@@ -17,7 +17,7 @@ typedef struct {
 
 static void lower_definitions(Program *program) {
     FOR_EACH (Symbol *, symbol, program->defined) {
-        if ((*symbol)->definition.kind == CXCursor_FunctionDecl)
+        if ((*symbol)->definition.kind != CXCursor_VarDecl)
             symbol_function(program, *symbol);
         else
             lower_global(program, *symbol);
@@ -35,7 +35,8 @@ static void read_inputs(void *state) {
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
-        program->module->assumptions |= file_scope_assumptions(unit->declarations);
+        if (unit->dialect == DIALECT_C)
+            program->module->assumptions |= file_scope_assumptions(unit->declarations);
         notes[i] = add_size_functions(&program->files, unit, reading->directives);
         program_add_unit(program, unit);
     }

@@ -16,6 +16,8 @@ typedef struct {
 
 typedef ARRAY(SourceInput) SourceInputList;
 
+Dialect dialect_of_path(const char *path); // By its extension.
+
 // Fails if a file is unreadable or is not valid C. A body that cannot be lowered is no failure:
 // its function gets a Refusal. Also binds the options of `directives`, and the files' annotations.
 Module *read_program(Context *context, SourceInputList inputs, Directives *directives);

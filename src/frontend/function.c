@@ -2,6 +2,7 @@
 #include "frontend/lowering.h"
 
 #include "frontend/assumptions.h"
+#include "frontend/device/dialect.h"
 
 // Some later passes take time that grows with the square of the depth.
 enum { DEEPEST_NESTING = 2500, DEEPEST_LOOPS = 64 };
@@ -77,6 +78,8 @@ static void lower_body(void *state) {
     Definition *definition = state;
     Lowering *lowering = &definition->lowering;
     const Type *signature = definition->signature;
+    if (cursor_is_cxx(lowering->declaration))
+        require_c_subset(lowering);
     CXCursor body = body_of(lowering);
     Value **arguments = begin_body(lowering, signature);
     if (lowering->variant)
@@ -117,7 +120,8 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
 const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
     Refusal *refusal = NEW(program->context, Refusal);
     *refusal = reason;
-    refusal->mentions = mentioned_addresses(program, symbol->definition);
+    if (cursor_dialect(symbol->definition) == DIALECT_C)
+        refusal->mentions = mentioned_addresses(program, symbol->definition);
     return refusal;
 }
 
@@ -137,7 +141,7 @@ void lower_variant(Program *program, const Symbol *symbol, const Variant *varian
 
 void lower_function(Program *program, Symbol *symbol) {
     Function *function = symbol->function;
-    if (!needs_variant(function->signature)) {
+    if (!needs_variant(function->signature) || cursor_is_cxx(symbol->definition)) {
         define(program, symbol, function, NULL);
         return;
     }

@@ -160,7 +160,7 @@ void lower_global(Program *program, Symbol *symbol) {
     if (symbol->global)
         return;
     Global *global = symbol_add_global(program, symbol);
-    CXCursor initializer = clang_Cursor_getVarDeclInitializer(symbol->definition);
+    CXCursor initializer = variable_initializer(program->context, symbol->definition);
     if (clang_Cursor_isNull(initializer))
         return;
     CXCursor owner = clang_getCursorSemanticParent(symbol->definition);

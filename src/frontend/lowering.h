@@ -123,6 +123,7 @@ Value *label_address(Lowering *lowering, CXCursor expression);
 void finish_computed_gotos(Lowering *lowering);
 
 void lower_declaration(Lowering *lowering, CXCursor declaration);
+bool is_static_variable(Lowering *lowering, CXCursor declaration); // Shared memory counts.
 void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument);
 
 // ---- openmp.c ----
@@ -162,6 +163,7 @@ CXCursor generic_selection(Lowering *lowering, CXCursor expression);
 int find_sizeof_element(Lowering *lowering, CXCursor expression, const char **element);
 // Whether `index`, in a designator, is followed by `...`.
 bool is_range_designator(Lowering *lowering, CXCursor index);
+bool has_statement_in_condition(Lowering *lowering); // As in C++'s `if (x = 1; y)`.
 int64_t evaluate_text(Lowering *lowering, const char *expression);
 
 // ---- expression.c, place.c, literal.c ----
@@ -251,8 +253,23 @@ bool call_has_shape(const Call *call, const char *shape);
 // These return false, having emitted nothing, unless the call has ops that stand for it.
 bool lower_library_call(Lowering *lowering, const Call *call, Operand *result);
 bool lower_math_call(Lowering *lowering, const Call *call, Operand *result);
+// For the functions of C++ and OpenCL, whose names are the same in every precision.
+bool lower_overloaded_math(Lowering *lowering, const Call *call, Operand *result);
 
 void mark_library_state(Module *module);
+
+// ---- device/subset.c, device/builtins.c ----
+
+void require_c_subset(Lowering *lowering); // Of a function in CUDA or HIP.
+
+// A call to the device's library. Returns false, having emitted nothing, if it stays a call.
+bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *call, Operand *result);
+// What an OpenCL kernel's `__local` parameter points to, given the size that stands for it.
+Value *local_parameter_memory(Lowering *lowering, const Type *pointer, Value *bytes);
+bool is_member_function(CXCursor callee);
+Operand lower_member_call(Lowering *lowering, CXCursor call); // It makes or assigns a plain struct.
+// A null cursor if it has none, or only a constructor that does nothing.
+CXCursor variable_initializer(Context *context, CXCursor variable);
 
 // ---- helpers.c ----
 

@@ -286,6 +286,21 @@ static const char *name_for_double(Lowering *lowering, const char *name, const T
     return format(lowering->context, "%.*s%s", (int)(strlen(name) - strlen(suffix)), name, ending);
 }
 
+// C++ gives a call with arguments of mixed types the precision of its result.
+bool lower_overloaded_math(Lowering *lowering, const Call *call, Operand *result) {
+    const char *name = strcmp(call->name, "abs") == 0 ? "fabs" : call->name;
+    if (precision_of(call) && lower_named(lowering, call, name, result))
+        return true;
+    if (!is_float(call->result) || opcode_spelled(name, CLASS_LIBM) == OP_COUNT)
+        return false;
+    Call promoted = *call;
+    promoted.arguments = (OperandList){0};
+    FOR_EACH (const Operand, argument, call->arguments)
+        PUSH(lowering->context, promoted.arguments,
+             convert_operand(lowering, *argument, call->result));
+    return lower_named(lowering, &promoted, name, result);
+}
+
 bool lower_math_call(Lowering *lowering, const Call *call, Operand *result) {
     static const char generic[] = "__tg_";
     const Type *precision = precision_of(call);

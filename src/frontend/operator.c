@@ -1,5 +1,8 @@
 // operator.c: lowers C's unary, binary and assignment operators.
+#include "frontend/device/dialect.h"
 #include "frontend/lowering.h"
+
+#include <limits.h>
 
 static const struct {
     enum CXBinaryOperatorKind plain, assigning;
@@ -59,8 +62,17 @@ static Value *negated_index(Lowering *lowering, Value *index) {
     return apply_unary(lowering, OP_NEG, scalar_operand(index)).value;
 }
 
+// OpenCL takes a shift's count modulo the width.
+static Operand wrapped_count(Lowering *lowering, Operand x, Operand count) {
+    int64_t width = CHAR_BIT * type_size(promoted_type(lowering, x.type));
+    Value *mask = ir_integer(lowering->module, count.type, width - 1);
+    return apply_binary(lowering, OP_AND, count, scalar_operand(mask));
+}
+
 // `x` and `y` are the values of the expressions in `sources`.
 static Operand combine(Lowering *lowering, Opcode code, CursorList sources, Operand x, Operand y) {
+    if ((code == OP_SHL || code == OP_SHR) && cursor_dialect(sources.items[0]) == DIALECT_OPENCL)
+        y = wrapped_count(lowering, x, y);
     if ((code != OP_ADD && code != OP_SUB) || (!is_pointer(x.type) && !is_pointer(y.type)))
         return apply_binary(lowering, code, x, y);
     if (!is_pointer(x.type))

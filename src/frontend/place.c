@@ -66,7 +66,7 @@ static Place named_place(Lowering *lowering, CXCursor expression) {
         return (Place){.address = local,
                        .is_variable_array =
                            local->kind == VALUE_RESULT && local->op->code == OP_STACK_ARRAY};
-    if (declaration.kind != CXCursor_VarDecl || !clang_Cursor_hasVarDeclGlobalStorage(declaration))
+    if (!is_static_variable(lowering, declaration))
         refuse(lowering, NULL, "'%s' is not a constant",
                cursor_name(lowering->context, declaration));
     return (Place){.address =

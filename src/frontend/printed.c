@@ -107,6 +107,17 @@ void find_for_clauses(Lowering *lowering, CXCursor statement, bool present[3]) {
         refuse_unreadable(lowering, "for");
 }
 
+bool has_statement_in_condition(Lowering *lowering) {
+    static const char *const openings[] = {"if (", "if constexpr (", "switch ("};
+    for (int i = 0; i < COUNT_OF(openings); i++) {
+        StringList uses = find_uses(lowering, openings[i]);
+        FOR_EACH (const char *, use, uses)
+            if (*find_outer(*use, ";") == ';')
+                return true;
+    }
+    return false;
+}
+
 // ---- _Generic ----
 
 static StringList association_types(Lowering *lowering, CXCursor expression) {

@@ -1,6 +1,7 @@
 // program.c: links the functions and globals of all the files into one module.
 #include "frontend/program.h"
 
+#include "frontend/device/dialect.h"
 #include "frontend/own_output.h"
 #include "support/hash.h"
 
@@ -29,10 +30,11 @@ static Symbol *new_symbol(Program *program, const char *name, CXCursor declarati
     return symbol;
 }
 
-Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
+static Symbol *linked_symbol(Program *program, const char *name, const char *link_name,
+                             CXCursor declaration) {
     Context *context = program->context;
     // A function and an object that share a name are an error for the linker, not for us.
-    const char *key = format(context, "%d %s", declaration.kind, name);
+    const char *key = format(context, "%d %s", declaration.kind, link_name);
     SymbolEntry *entry = NULL;
     HASH_FIND_STR(program->externals, key, entry);
     if (!entry) {
@@ -50,6 +52,18 @@ static bool is_from_own_header(const char *name, CXCursor declaration) {
            cursor_is_in_system_header(declaration);
 }
 
+Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
+    return linked_symbol(program, name, name, declaration);
+}
+
+// Overloads and namespaces give one name to several things.
+static const char *link_name_of(Context *context, CXCursor declaration, const char *name) {
+    if (cursor_dialect(declaration) == DIALECT_C || clang_isInvalidDeclaration(declaration) ||
+        declaration.kind == CXCursor_FunctionTemplate)
+        return name;
+    return take_string(context, clang_Cursor_getMangling(declaration));
+}
+
 Symbol *program_symbol(Program *program, CXCursor declaration) {
     CXCursor first = clang_getCanonicalCursor(declaration);
     Symbol *symbol = cursor_map_find(&program->symbols, first);
@@ -57,7 +71,8 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
         return symbol;
     const char *name = cursor_name(program->context, first);
     if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
-        symbol = program_external(program, name, declaration);
+        symbol = linked_symbol(program, name, link_name_of(program->context, declaration, name),
+                               declaration);
     } else if (is_from_own_header(name, first)) {
         symbol = program_external(program, name, first);
         symbol->definition = clang_getCursorDefinition(symbol->declaration);
@@ -134,15 +149,28 @@ static void add_declaration(Program *program, CXCursor declaration) {
         PUSH(program->context, program->defined, symbol);
 }
 
+// A host function is entered only so that a call to it can be refused.
+static void add_cxx_declaration(Program *program, CXCursor declaration) {
+    Context *context = program->context;
+    if (declaration.kind == CXCursor_FunctionTemplate ? is_kernel_declaration(context, declaration)
+                                                      : !is_host_declaration(context, declaration))
+        add_declaration(program, declaration);
+    else if (declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration) &&
+             !clang_isInvalidDeclaration(declaration))
+        program_symbol(program, declaration)->definition = declaration;
+}
+
 // What a system header defines with external linkage only stands in for the library's own.
 void program_add_unit(Program *program, Unit *unit) {
     PUSH(program->context, program->units, unit);
     types_add_definitions(&program->types, unit);
     unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
     FOR_EACH (CXCursor, declaration, unit->declarations)
-        if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl) &&
+        if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl ||
+             declaration->kind == CXCursor_FunctionTemplate) &&
             !cursor_is_in_system_header(*declaration))
-            add_declaration(program, *declaration);
+            (cursor_is_cxx(*declaration) ? add_cxx_declaration : add_declaration)(program,
+                                                                                  *declaration);
 }
 
 // ---- Entering the module ----
@@ -185,12 +213,27 @@ Function *symbol_function(Program *program, Symbol *symbol) {
     function->location = cursor_location(&program->files, declaration);
     function->header = header_of(program, symbol);
     function->never_returns = never_returns(program->context, declaration);
+    function->is_kernel = is_kernel_declaration(program->context, declaration);
     if (symbol_is_defined(symbol)) {
         function->is_in_source_file = !cursor_header(&program->files, declaration);
         PUSH(program->context, program->unlowered, symbol);
     }
     symbol->function = function;
     return function;
+}
+
+// Output has its own copy of a table that the host leaves alone.
+static void place_on_device(Program *program, Global *global, CXCursor declaration) {
+    Context *context = program->context;
+    CursorList all = program_unit(program, declaration)->declarations;
+    global->is_shared = is_shared_declaration(context, declaration);
+    bool is_initialized = !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration));
+    if (cursor_dialect(declaration) == DIALECT_OPENCL)
+        global->is_constant |= is_constant_memory(cursor_type(declaration));
+    bool is_own =
+        is_initialized && (global->is_constant || !is_reached_by_host(context, all, declaration));
+    global->linkage = global->is_shared || is_own ? LINKAGE_INTERNAL : LINKAGE_EXTERNAL;
+    global->is_defined = global->linkage == LINKAGE_INTERNAL;
 }
 
 Global *symbol_add_global(Program *program, Symbol *symbol) {
@@ -205,6 +248,8 @@ Global *symbol_add_global(Program *program, Symbol *symbol) {
     global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
     global->is_shadow =
         is_transient_shadow(program->context, program_unit(program, declaration), declaration);
+    if (cursor_dialect(declaration) != DIALECT_C)
+        place_on_device(program, global, declaration);
     symbol->global = global;
     return global;
 }

@@ -4,6 +4,7 @@
 // merged field may point to another Record than a file expects; accesses convert for that.
 #include "frontend/types.h"
 
+#include "frontend/device/dialect.h"
 #include "frontend/own_output.h"
 #include "support/hash.h"
 
@@ -26,6 +27,9 @@ struct TagEntry {
 static const char *record_name(Context *context, CXCursor declaration) {
     if (clang_Cursor_isAnonymous(declaration))
         return "";
+    if (cursor_is_cxx(declaration)) // It spells a type with its scopes, and without the keyword.
+        return format(context, "%s %s", declaration.kind == CXCursor_UnionDecl ? "union" : "struct",
+                      cursor_name(context, declaration));
     return take_string(context, clang_getTypeSpelling(clang_getCursorType(declaration)));
 }
 

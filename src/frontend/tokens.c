@@ -40,6 +40,11 @@ TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file) {
     return tokens_in(context, tree, file, (Span){0, (int)size});
 }
 
+TokenList cursor_tokens(Context *context, CXCursor cursor) {
+    return tokens_in(context, clang_Cursor_getTranslationUnit(cursor), cursor_file(cursor),
+                     cursor_span(cursor));
+}
+
 // A definition is the one kind of cursor whose extent can be tokenised.
 TokenList macro_tokens(Context *context, CXCursor definition) {
     return tokenize(context, clang_Cursor_getTranslationUnit(definition),

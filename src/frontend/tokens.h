@@ -14,6 +14,7 @@ typedef ARRAY(Token) TokenList;
 // These leave out the comments.
 TokenList tokens_in(Context *context, CXTranslationUnit tree, CXFile file, Span span);
 TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file);
+TokenList cursor_tokens(Context *context, CXCursor cursor);    // As the file has them.
 TokenList macro_tokens(Context *context, CXCursor definition); // From its name on.
 
 #endif

@@ -3,6 +3,8 @@
 // libclang shows a parameter's type as it was written, before arrays and functions decay.
 #include "frontend/types.h"
 
+#include "frontend/device/dialect.h"
+
 #include <string.h>
 
 static const struct {
@@ -42,15 +44,24 @@ bool is_supported_type(CXType type) {
     if (type.kind == CXType_Complex || type.kind == CXType_Vector)
         return basic_kind(clang_getCanonicalType(clang_getElementType(type)));
     return basic_kind(type) || type.kind == CXType_Pointer || type.kind == CXType_Record ||
-           type.kind == CXType_Enum || is_array_kind(type) || is_function_kind(type);
+           type.kind == CXType_Enum || type.kind == CXType_NullPtr || is_array_kind(type) ||
+           is_function_kind(type);
 }
 
 static const char *spelling_of(const TypeReader *reader, CXType type) {
     return take_string(reader->context, clang_getTypeSpelling(type));
 }
 
+// What device code gets from a prelude, a library or a scope, output in another dialect cannot.
+static bool is_out_of_reach(CXCursor declaration) {
+    enum CXCursorKind scope = clang_getCursorSemanticParent(declaration).kind;
+    return scope == CXCursor_FunctionDecl ||
+           (cursor_dialect(declaration) != DIALECT_C &&
+            (cursor_is_in_system_header(declaration) || scope != CXCursor_TranslationUnit));
+}
+
 const Header *type_header(TypeReader *reader, CXCursor declaration) {
-    if (clang_getCursorSemanticParent(declaration).kind == CXCursor_FunctionDecl)
+    if (is_out_of_reach(declaration))
         return NULL;
     return cursor_header(reader->files, declaration);
 }
@@ -63,7 +74,7 @@ static const Type *read_typedef(TypeReader *reader, CXType type) {
     if (known)
         return known;
     const Type *named = read_type(reader, clang_getTypedefDeclUnderlyingType(declaration));
-    if (clang_getCursorSemanticParent(declaration).kind == CXCursor_FunctionDecl)
+    if (is_out_of_reach(declaration))
         return named;
     const char *name = cursor_name(reader->context, declaration);
     const Header *header = cursor_header(reader->files, declaration);
@@ -154,6 +165,8 @@ static const Type *read_unqualified(TypeReader *reader, CXType type) {
     switch (type.kind) {
     case CXType_Pointer:
         return read_pointer(reader, type);
+    case CXType_NullPtr:
+        return type_pointer(reader->table, type_basic(reader->table, TYPE_VOID));
     case CXType_Complex:
         return read_lanes(reader, TYPE_COMPLEX, type);
     case CXType_Vector:
@@ -234,6 +247,9 @@ static const Type *read_parameter(TypeReader *reader, CXCursor function, int pos
     CXType written = clang_getCursorType(clang_Cursor_getArgument(function, (unsigned)position));
     const Type *declared =
         written.kind == CXType_Invalid ? passed : read_decayed_type(reader, written);
+    if (points_to_local_memory(clang_getArgType(type, (unsigned)position)) &&
+        is_kernel_declaration(reader->context, function))
+        return type_basic(reader->table, TYPE_SIZE);
     if (declared->plain != passed->plain)
         return passed;
     if (is_array_kind(written) && is_restricted_array(reader, type, position))

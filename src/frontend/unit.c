@@ -3,6 +3,8 @@
 
 #include "frontend/chains.h"
 #include "frontend/deep_stack.h"
+#include "frontend/device/dialect.h"
+#include "frontend/device/faults.h"
 #include "frontend/public_headers.h"
 #include "frontend/tokens.h"
 
@@ -26,6 +28,12 @@ struct Parse {
 static const struct {
     const char *path, *contents;
 } built_in_headers[] = {
+    // The prelude stands in for these, even where a toolkit is installed.
+    {DEVICE_HEADERS "/cuda.h", ""},
+    {DEVICE_HEADERS "/cuda_runtime.h", ""},
+    {DEVICE_HEADERS "/cuda_runtime_api.h", ""},
+    {DEVICE_HEADERS "/device_launch_parameters.h", ""},
+    {DEVICE_HEADERS "/hip/hip_runtime.h", ""},
     // glibc defines these for GCC alone.
     {WRAPPERS "/complex.h",
      "#include_next <complex.h>\n"
@@ -82,11 +90,14 @@ static void add_file(Context *context, Unit *unit, const char *path, const char 
 }
 
 static void configure(Context *context, Unit *unit, StringList flags) {
-    unit->arguments = arguments_for(context, flags);
+    unit->arguments = with_dialect(context, arguments_for(context, flags), unit->dialect);
     for (int i = 0; i < COUNT_OF(built_in_headers); i++)
         add_file(context, unit, built_in_headers[i].path, built_in_headers[i].contents);
     for (const PublicHeader *header = public_headers; header->name; header++)
         add_file(context, unit, format(context, WRAPPERS "/%s", header->name), header->text);
+    for (const PublicHeader *prelude = preludes; prelude->name; prelude++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", prelude->name),
+                 prelude->text);
 }
 
 static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
@@ -109,6 +120,8 @@ static void run_clang(Parse *parse, const Unit *unit, const Text *contents, unsi
     if (contents)
         unsaved[count++] = (struct CXUnsavedFile){unit->path, contents->bytes, contents->length};
 
+    if (unit->dialect != DIALECT_C)
+        options |= CXTranslationUnit_KeepGoing;
     parse->error =
         clang_parseTranslationUnit2(unit->index, unit->path, unit->arguments.items,
                                     unit->arguments.count, unsaved, count, options, &parse->tree);
@@ -154,10 +167,12 @@ static bool is_error(CXTranslationUnit tree, unsigned position) {
     return clang_getDiagnosticSeverity(clang_getDiagnostic(tree, position)) >= CXDiagnostic_Error;
 }
 
-static void require_no_errors(FileTable *files, CXTranslationUnit tree) {
+static void require_no_errors(FileTable *files, const Unit *unit) {
+    CXTranslationUnit tree = unit->tree;
     bool has_failed = false;
     for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++) {
-        if (is_error(tree, i)) {
+        if (is_error(tree, i) &&
+            is_fatal_error(files->context, unit, clang_getDiagnostic(tree, i))) {
             report_diagnostic(files, clang_getDiagnostic(tree, i), SEVERITY_ERROR);
             has_failed = true;
         }
@@ -214,6 +229,8 @@ static bool defines_macro(StringList definitions, const char *name) {
 }
 
 void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros) {
+    if (unit->dialect != DIALECT_C)
+        return;
     FOR_EACH (CXCursor, macro, unit->declarations) {
         if (macro->kind != CXCursor_MacroDefinition || cursor_is_in_system_header(*macro))
             continue;
@@ -236,6 +253,8 @@ static bool uses_openmp(Context *context, const Unit *unit) {
 static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->tree = tree;
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
+    if (unit->dialect != DIALECT_C)
+        unit->declarations = flatten_scopes(files->context, unit->declarations);
     file_table_add(files, tree);
 }
 
@@ -272,6 +291,7 @@ static Unit *new_unit(Context *context, SourceInput input) {
     unit->index = clang_createIndex(0, 0);
     context_defer(context, clang_disposeIndex, unit->index);
     unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
+    unit->dialect = dialect_of_path(input.path);
     configure(context, unit, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
     unit->own_header_text =
@@ -319,7 +339,9 @@ void unit_finish(FileTable *files, Unit *unit) {
                                : parse_with_care(files, unit));
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
-    require_no_errors(files, unit->tree);
+    require_no_errors(files, unit);
+    if (unit->dialect != DIALECT_C)
+        find_faults(files, unit);
     unit->uses_openmp = uses_openmp(context, unit);
 }
 

@@ -18,12 +18,14 @@ typedef struct {
     CXIndex index;
     CXTranslationUnit tree;
     const char *path;
+    Dialect dialect;
     const char *own_header, *own_header_text;    // As in SourceInput, and what stands in for it.
     StringList arguments;                        // All that libclang was given.
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.
     CursorList declarations; // Those at file scope, among the preprocessor's directives.
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
+    CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
     Macro *macros;           // See pragmas.c; made on first use.
     Parse *early_parse;      // Null if parsing waits for `unit_finish`.
 } Unit;

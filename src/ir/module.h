@@ -119,6 +119,7 @@ typedef struct Global {
     bool is_constant; // Nothing can change it: it is const, a literal, or static and unwritten.
     bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
+    bool is_shared; // Each block of a kernel has one. Preparing the kernel makes it an OP_SHARED.
     bool has_no_derivative; // The user says so, of it and of what it points to.
     bool is_shadow;         // adc made it, to hold the derivatives of another.
     Value *address;

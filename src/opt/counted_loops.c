@@ -59,6 +59,8 @@ static Value *stride_of(Builder *b, const LoopTest *test, const Type *type) {
     Value *stride = folded_convert(b, test->step.amount, type);
     if (test->step.is_subtracted != test->is_downward)
         stride = folded_unary(b, OP_NEG, stride);
+    if (is_launch_size(stride))
+        return stride;
     return folded_maximum(b, ir_integer(b->module, type, 1), stride); // Zero if it never runs.
 }
 

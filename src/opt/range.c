@@ -119,6 +119,20 @@ static Range range_to_depth(const Value *value, int depth) {
 
 Range value_range(const Value *value) { return range_to_depth(value, DEEPEST); }
 
+bool is_launch_size(const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (op && op->code == OP_CONVERT && is_integer(value->type) && type_size(value->type) >= 4)
+        return is_launch_size(op_operand(op, 0));
+    if (!op || op->code != OP_MUL)
+        return op && (op->code == OP_BLOCK_SIZE || op->code == OP_GRID_SIZE);
+    for (int i = 0; i < 2; i++) {
+        const Value *factor = op_operand(op, i);
+        if (!(factor->kind == VALUE_INTEGER && factor->integer > 0) && !is_launch_size(factor))
+            return false;
+    }
+    return true;
+}
+
 bool is_always_defined(const Op *op) {
     if (op_has_lanes(op))
         return !is_integer(lane_type(op_result(op)->type));

@@ -15,6 +15,9 @@ Range product_range(Range x, Range y);
 bool range_fits(Range range, const Type *type);
 long double integer_value(const Value *constant);
 
+// Whether it is a product of a launch's sizes and positive constants, and so is positive.
+bool is_launch_size(const Value *value);
+
 // Whether a pure op is defined for whatever operands it can get, so that it may run early.
 bool is_always_defined(const Op *op);
 

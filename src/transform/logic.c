@@ -4,6 +4,7 @@
 #include "ir/clone.h"
 #include "support/hash.h"
 #include "transform/batch/variant.h"
+#include "transform/kernel/kernel.h"
 #include "transform/no_free.h"
 #include "transform/reverse/variants.h"
 #include "transform/shadow.h"
@@ -88,7 +89,10 @@ Function *logic_prepared(Logic *logic, Function *function) {
         for (int i = 0; i < op->operands.count; i++)
             if (op_operand(op, i)->kind == VALUE_FUNCTION && op_operand(op, i)->function->body)
                 logic_prepared(logic, op_operand(op, i)->function);
-    prepare_function(logic->module, function, logic->level);
+    if (function->is_kernel)
+        prepare_kernel(logic, function);
+    else
+        prepare_function(logic->module, function, logic->level);
     return function;
 }
 

@@ -2,6 +2,8 @@
 //
 // A store can be undone if it has an adjoint to stand beside, and nothing reads its memory after
 // the scope. A write changes what a load read if it comes later or shares a loop with it.
+// Other threads run the same ops, so a barrier adds no write to those. But a thread undoes only its
+// own stores, and can count on the others' only back in the phase of the load.
 #include "transform/reverse/changes.h"
 
 #include <limits.h>
@@ -16,6 +18,7 @@ typedef struct {
 struct Changes {
     const Sweep *sweep;
     History *objects;
+    OpList barriers;
 };
 
 static int group_of(const Changes *changes, int object) {
@@ -62,15 +65,18 @@ static void record_write(const Changes *changes, Op *op) {
 const Changes *find_changes(const Sweep *sweep) {
     int count = object_count(sweep->activity->points_to);
     Changes *changes = NEW(sweep->context, Changes);
-    *changes = (Changes){sweep, NEW_ARRAY(sweep->context, History, count)};
+    *changes = (Changes){.sweep = sweep, .objects = NEW_ARRAY(sweep->context, History, count)};
     for (int i = 0; i < count; i++)
         changes->objects[i] = (History){.leader = i, .last_write = -1, .last_permanent = -1};
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
         if (op->code == OP_LOAD || op->code == OP_STORE)
             join_groups(changes, op);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if (!op->region_count && op->code != OP_YIELD)
+        if (!op->region_count && op->code != OP_YIELD && op->code != OP_BARRIER)
             record_write(changes, op);
+    FOR_EACH_NESTED_OP (op, sweep->scope->source)
+        if (op->code == OP_BARRIER)
+            PUSH(sweep->context, changes->barriers, op);
     FOR_EACH_BIT (object, &sweep->scope->overwritten) {
         changes->objects[object].last_write = INT_MAX;
         changes->objects[group_of(changes, object)].last_permanent = INT_MAX;
@@ -97,6 +103,13 @@ static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
            (sweep->key.is_replayed && changes_type(sweep, address));
 }
 
+static bool any_between(OpList ops, const Op *first, int last_position) {
+    FOR_EACH (Op *const, op, ops)
+        if ((*op)->index > first->index && (*op)->index <= last_position)
+            return true;
+    return false;
+}
+
 Reload find_reload(const Changes *changes, const Op *load, int last_position) {
     Reload reload = {RELOAD_FREELY, group_of_access(changes, load),
                      start_of_exposure(changes->sweep->scope, load)};
@@ -112,8 +125,8 @@ Reload find_reload(const Changes *changes, const Op *load, int last_position) {
     const History *group = &changes->objects[reload.group];
     if (load->code != OP_LOAD || group->last_permanent >= reload.since)
         reload.way = RELOAD_NEVER;
-    FOR_EACH (Op *const, store, group->stores)
-        if ((*store)->index > load->index && (*store)->index <= last_position)
-            reload.way = RELOAD_NEVER;
+    if (any_between(group->stores, load, last_position) ||
+        any_between(changes->barriers, load, last_position))
+        reload.way = RELOAD_NEVER;
     return reload;
 }

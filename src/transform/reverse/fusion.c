@@ -73,6 +73,8 @@ static const char *lifetime_obstacle(const Sweep *sweep, const Op *op, const Bit
 static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Effects *later,
                                      const BitSet *confined) {
     const Effects *effects = effects_in(sweep, op);
+    if (effects->has_barrier)
+        return "it has a barrier";
     FOR_EACH_BIT (object, &sweep->activity->shadowed) {
         bool is_written = bitset_has(&effects->clobbers, object);
         if (bitset_has(confined, object))

@@ -48,7 +48,7 @@ static void require_twin(const Sweep *sweep, Builder *b, Value *address) {
 }
 
 bool accesses_shadow(const Op *op) {
-    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD_BITS;
+    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD_BITS && op->code != OP_BARRIER;
 }
 
 // ---- Forward ----

@@ -159,7 +159,9 @@ void sweep_tangents(Sweep *sweep, Builder *b, const Region *source) {
         if (!has_adjoint(sweep->activity, op))
             continue;
         Builder located = after_anchor(sweep, b, op);
-        if (op->region_count)
+        if (op->code == OP_BARRIER)
+            ir_op(&located, OP_BARRIER, 0, NULL);
+        else if (op->region_count)
             tangent_of_control(sweep, &located, op);
         else
             tangent_of_simple(sweep, &located, op);

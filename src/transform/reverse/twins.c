@@ -2,6 +2,7 @@
 //
 // A twin comes from the tape, and so needs no freeing, unless the caller will see it.
 #include "transform/cells.h"
+#include "transform/kernel/kernel.h"
 #include "transform/overrides.h"
 #include "transform/reverse/sweep.h"
 
@@ -152,7 +153,32 @@ static Value *array_room(const Sweep *sweep, Builder *b, const Op *op, bool is_t
     return room;
 }
 
+// The twins of shared arrays wait at one barrier.
+static void wait_for_twins(Builder *b) {
+    Op *last = b->next ? b->next->previous : b->region->last;
+    while (last && !(last->code == OP_BARRIER && last->origin))
+        last = last->previous;
+    if (last && last->origin->code == OP_SHARED)
+        op_erase(last);
+    ir_op(b, OP_BARRIER, 0, NULL);
+}
+
+// Every store of a float sets its tangent, so only adjoints and integers need zeros.
+static Value *shared_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    Value *count = primal_of(sweep, op_operand(op, 0));
+    if (is_twin)
+        count = widened(b, count, sweep->key.width);
+    Value *room = ir_typed(b, OP_SHARED, op_result(op)->type, 1, &count);
+    if (is_twin && !(sweep->is_forward_mode && is_float(room->type->element))) {
+        clear_together(b, room, count);
+        wait_for_twins(b);
+    }
+    return room;
+}
+
 static Value *stack_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    if (op->code == OP_SHARED)
+        return shared_room(sweep, b, op, is_twin);
     if (op->code == OP_STACK_ARRAY)
         return array_room(sweep, b, op, is_twin);
     const Type *element = op_result(op)->type->element;

@@ -6,6 +6,7 @@
 
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "transform/kernel/kernel.h"
 #include "transform/override_checks.h"
 #include "transform/overrides.h"
 #include "transform/subject/workspace.h"
@@ -111,6 +112,8 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
+    if (entry->is_kernel)
+        check_kernel_activity(subject->activity);
     subject->usage = analyze_usage(subject->activity);
     return subject;
 }

@@ -1,0 +1,107 @@
+// builtins.c: lowers what only device code has: its builtins, shared memory and C++'s struct
+// copies.
+#include "frontend/device/dialect.h"
+#include "frontend/lowering.h"
+
+#include <string.h>
+
+// ---- Builtins ----
+
+static Operand lower_barrier(Lowering *lowering) {
+    ir_op(&lowering->b, OP_BARRIER, 0, NULL);
+    return void_operand(lowering);
+}
+
+static Operand lower_atomic_add(Lowering *lowering, const Call *call) {
+    Value *operands[] = {call_argument(call, 0), call_argument(call, 1)};
+    return scalar_operand(ir_typed(&lowering->b, OP_FETCH_ADD, call->result, 2, operands));
+}
+
+static bool lower_launch_value(Lowering *lowering, const Call *call, Operand *result) {
+    static const char prefix[] = "__adc_";
+    for (Opcode code = OP_THREAD_INDEX; code <= OP_GRID_SIZE; code++) {
+        if (has_prefix(call->name, prefix) &&
+            strcmp(call->name + strlen(prefix), op_info[code].name) == 0) {
+            int axis = (int)call_argument(call, 0)->integer;
+            *result = scalar_operand(ir_launch_value(&lowering->b, code, axis));
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_named(const Call *call, const char *first, const char *second) {
+    return strcmp(call->name, first) == 0 || strcmp(call->name, second) == 0;
+}
+
+_Noreturn static void refuse_builtin(Lowering *lowering, const char *name) {
+    const char *advice = NULL;
+    if (has_prefix(name, "atom"))
+        advice = "the one atomic operation that adc reads is addition: atomicAdd, or in OpenCL "
+                 "atomic_add, which takes floats too where __ADC__ is defined";
+    else if (has_prefix(name, "__shfl") || strstr(name, "sync") || strstr(name, "_group_"))
+        advice = "pass values between threads through shared memory and barriers";
+    refuse(lowering, advice, "'%s' is not supported in device code", name);
+}
+
+bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *call,
+                       Operand *result) {
+    if (is_named(call, "__syncthreads", "barrier") || strcmp(call->name, "work_group_barrier") == 0)
+        *result = lower_barrier(lowering);
+    else if (is_named(call, "atomicAdd", "atomic_add"))
+        *result = lower_atomic_add(lowering, call);
+    else if (lower_launch_value(lowering, call, result) ||
+             lower_overloaded_math(lowering, call, result) ||
+             lower_library_call(lowering, call, result))
+        return true;
+    else if (symbol_is_defined(callee) || is_named(call, "printf", "__assert_fail"))
+        return false;
+    else
+        refuse_builtin(lowering, call->name);
+    return true;
+}
+
+// ---- Shared memory ----
+
+Value *local_parameter_memory(Lowering *lowering, const Type *pointer, Value *bytes) {
+    const char *name = bytes->name;
+    bytes->name = name ? format(lowering->context, "%s_bytes", name) : NULL;
+    const Type *element =
+        pointer->element->kind == TYPE_VOID ? basic_type(lowering, TYPE_CHAR) : pointer->element;
+    Builder *b = &lowering->prologue;
+    Value *count = ir_div(b, bytes, ir_size(lowering->module, type_size(element)));
+    Value *array = ir_typed(b, OP_SHARED, pointer_type(lowering, element), 1, &count);
+    array->name = name;
+    return ir_convert(b, array, pointer);
+}
+
+// ---- Structs ----
+
+bool is_member_function(CXCursor callee) {
+    return callee.kind == CXCursor_Constructor || callee.kind == CXCursor_CXXMethod ||
+           callee.kind == CXCursor_ConversionFunction || callee.kind == CXCursor_Destructor;
+}
+
+// `S s;` leaves a struct indeterminate, and `S()`, which names its type, gives zeros.
+Operand lower_member_call(Lowering *lowering, CXCursor call) {
+    int count = clang_Cursor_getNumArguments(call);
+    if (count == 0) {
+        Value *variable = new_variable(lowering, object_type(lowering, call), NULL);
+        if (cursor_children(lowering->context, call).count)
+            ir_clear(&lowering->b, variable);
+        return load_operand(lowering, variable);
+    }
+    Operand source = lower_operand(lowering, clang_Cursor_getArgument(call, (unsigned)count - 1));
+    if (count == 1)
+        return source;
+    Place place = lower_place(lowering, clang_Cursor_getArgument(call, 0));
+    store_place(lowering, place, source);
+    return load_place(lowering, place);
+}
+
+CXCursor variable_initializer(Context *context, CXCursor variable) {
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
+    bool is_implicit =
+        initializer.kind == CXCursor_CallExpr && cursor_children(context, initializer).count == 0;
+    return is_implicit ? clang_getNullCursor() : initializer;
+}

@@ -1,0 +1,142 @@
+// dialect.c: how Clang is made to read CUDA, HIP and OpenCL, and what their declarations say.
+//
+// CUDA and HIP are read as plain C++ after a prelude that turns their keywords into annotations,
+// so no toolkit is needed and none that is installed makes a difference.
+#include "frontend/device/dialect.h"
+
+#include "frontend/frontend.h"
+#include "frontend/tokens.h"
+
+#include <string.h>
+
+enum { LOCAL_ADDRESS_SPACE = 2, CONSTANT_ADDRESS_SPACE = 3 }; // As Clang numbers OpenCL's.
+
+Dialect dialect_of_path(const char *path) {
+    if (has_suffix(path, ".cu") || has_suffix(path, ".cuh"))
+        return DIALECT_CUDA;
+    if (has_suffix(path, ".hip"))
+        return DIALECT_HIP;
+    return has_suffix(path, ".cl") ? DIALECT_OPENCL : DIALECT_C;
+}
+
+Dialect cursor_dialect(CXCursor cursor) {
+    CXString path = clang_getTranslationUnitSpelling(clang_Cursor_getTranslationUnit(cursor));
+    Dialect dialect = dialect_of_path(clang_getCString(path));
+    clang_disposeString(path);
+    return dialect;
+}
+
+bool cursor_is_cxx(CXCursor cursor) {
+    Dialect dialect = cursor_dialect(cursor);
+    return dialect == DIALECT_CUDA || dialect == DIALECT_HIP;
+}
+
+// ---- Arguments ----
+
+enum { MOST_ARGUMENTS = 6 };
+
+static const char *const dialect_arguments[DIALECT_COUNT][MOST_ARGUMENTS] = {
+    [DIALECT_CUDA] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.inc", "-D__CUDACC__",
+                      "-D__CUDA_ARCH__=800"},
+    [DIALECT_HIP] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.inc", "-D__HIPCC__",
+                     "-D__HIP_DEVICE_COMPILE__"},
+    [DIALECT_OPENCL] = {"-xcl", "-cl-std=CL2.0", "-includeadc/opencl_prelude.inc"},
+};
+
+// A standard of C is meant for the other files.
+static bool suits(const char *argument, Dialect dialect) {
+    if (has_prefix(argument, "-std="))
+        return dialect != DIALECT_OPENCL && strstr(argument, "++");
+    return strcmp(argument, "-xc") != 0;
+}
+
+StringList with_dialect(Context *context, StringList arguments, Dialect dialect) {
+    if (dialect == DIALECT_C)
+        return arguments;
+    StringList all = {0};
+    PUSH(context, all, "-isystem" DEVICE_HEADERS);
+    PUSH(context, all, "-ferror-limit=0");
+    PUSH(context, all, "-fno-spell-checking");
+    for (const char *const *own = dialect_arguments[dialect]; *own; own++)
+        PUSH(context, all, *own);
+    FOR_EACH (const char *, argument, arguments)
+        if (suits(*argument, dialect))
+            PUSH(context, all, *argument);
+    return all;
+}
+
+// ---- Declarations ----
+
+static void add_flattened(Context *context, CursorList *flat, CursorList declarations) {
+    FOR_EACH (const CXCursor, declaration, declarations) {
+        bool is_scope = declaration->kind == CXCursor_Namespace ||
+                        declaration->kind == CXCursor_LinkageSpec ||
+                        declaration->kind == CXCursor_UnexposedDecl;
+        if (!is_scope)
+            PUSH(context, *flat, *declaration);
+        else if (!cursor_is_in_system_header(*declaration))
+            add_flattened(context, flat, cursor_children(context, *declaration));
+    }
+}
+
+CursorList flatten_scopes(Context *context, CursorList declarations) {
+    CursorList flat = {0};
+    add_flattened(context, &flat, declarations);
+    return flat;
+}
+
+static bool is_annotated(Context *context, CXCursor declaration, const char *prefix) {
+    CursorList children = cursor_children(context, declaration);
+    FOR_EACH (const CXCursor, child, children)
+        if (child->kind == CXCursor_AnnotateAttr &&
+            has_prefix(cursor_name(context, *child), prefix))
+            return true;
+    return false;
+}
+
+bool is_kernel_declaration(Context *context, CXCursor declaration) {
+    if (cursor_dialect(declaration) == DIALECT_OPENCL)
+        return cursor_has_attribute(context, declaration, "kernel") ||
+               cursor_has_attribute(context, declaration, "__kernel");
+    return cursor_is_cxx(declaration) && is_annotated(context, declaration, "cuda global");
+}
+
+bool is_host_declaration(Context *context, CXCursor declaration) {
+    return cursor_is_cxx(declaration) && !is_annotated(context, declaration, "cuda ");
+}
+
+static bool is_local_memory(CXType type) {
+    return clang_getAddressSpace(clang_getCanonicalType(type)) == LOCAL_ADDRESS_SPACE;
+}
+
+bool is_constant_memory(CXType type) {
+    return clang_getAddressSpace(type) == CONSTANT_ADDRESS_SPACE;
+}
+
+bool is_shared_declaration(Context *context, CXCursor variable) {
+    if (variable.kind != CXCursor_VarDecl)
+        return false;
+    if (cursor_dialect(variable) == DIALECT_OPENCL)
+        return is_local_memory(cursor_type(variable));
+    return cursor_is_cxx(variable) && is_annotated(context, variable, "cuda shared");
+}
+
+bool points_to_local_memory(CXType type) {
+    CXType referent = referent_type(clang_getCanonicalType(type));
+    return referent.kind != CXType_Invalid && (is_local_memory(referent) || is_local_memory(type));
+}
+
+// Host code may have errors that hide parts of its tree, so its text is searched.
+bool is_reached_by_host(Context *context, CursorList declarations, CXCursor variable) {
+    const char *name = cursor_name(context, variable);
+    FOR_EACH (const CXCursor, other, declarations) {
+        if (!clang_isDeclaration(other->kind) || cursor_is_in_system_header(*other) ||
+            !is_host_declaration(context, *other))
+            continue;
+        TokenList tokens = cursor_tokens(context, *other);
+        FOR_EACH (const Token, token, tokens)
+            if (strcmp(token->text, name) == 0)
+                return true;
+    }
+    return is_annotated(context, variable, "cuda managed");
+}

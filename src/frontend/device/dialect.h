@@ -1,0 +1,32 @@
+// dialect.h: how Clang is made to read CUDA, HIP and OpenCL, and what their declarations say.
+#ifndef ADC_FRONTEND_DEVICE_DIALECT_H
+#define ADC_FRONTEND_DEVICE_DIALECT_H
+
+#include "frontend/cursor.h"
+#include "frontend/public_headers.h"
+#include "ir/target.h"
+
+// This directory exists only in libclang's memory.
+#define DEVICE_HEADERS "/adc/device"
+
+extern const PublicHeader preludes[]; // The .inc files of this folder, and then a null name.
+
+// What libclang is given for a file of that dialect, after the arguments for C.
+StringList with_dialect(Context *context, StringList arguments, Dialect dialect);
+
+Dialect cursor_dialect(CXCursor cursor);
+bool cursor_is_cxx(CXCursor cursor); // It is in CUDA or HIP.
+
+// `declarations`, with what namespaces and `extern "C"` hold in place of those.
+CursorList flatten_scopes(Context *context, CursorList declarations);
+
+bool is_kernel_declaration(Context *context, CXCursor declaration);
+bool is_host_declaration(Context *context, CXCursor declaration); // Of CUDA or HIP.
+bool is_shared_declaration(Context *context, CXCursor variable);
+bool is_constant_memory(CXType type);     // It is in OpenCL's `__constant` space.
+bool points_to_local_memory(CXType type); // It is OpenCL's `__local T *`.
+
+// Whether the host may change a device variable of the unit that has these declarations.
+bool is_reached_by_host(Context *context, CursorList declarations, CXCursor variable);
+
+#endif

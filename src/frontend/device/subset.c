@@ -1,0 +1,143 @@
+// subset.c: refuses a device function unless its C++ means what the same C would.
+//
+// Beyond C it may use overloads, namespaces, `bool`, `auto`, `nullptr`, `constexpr` and C++'s
+// casts.
+#include "frontend/device/dialect.h"
+#include "frontend/lowering.h"
+
+#include <string.h>
+
+static const struct {
+    enum CXCursorKind kind;
+    const char *what;
+} refused_kinds[] = {
+    {CXCursor_CXXDeleteExpr, "'delete'"},
+    {CXCursor_CXXDynamicCastExpr, "'dynamic_cast'"},
+    {CXCursor_CXXForRangeStmt, "a range-based 'for'"},
+    {CXCursor_CXXNewExpr, "'new'"},
+    {CXCursor_CXXThrowExpr, "'throw'"},
+    {CXCursor_CXXTryStmt, "'try'"},
+    {CXCursor_LambdaExpr, "a lambda"},
+    {CXCursor_TemplateRef, "a template"},
+    {CXCursor_UnexposedDecl, "this kind of declaration"},
+};
+
+_Noreturn static void refuse_cxx(Lowering *lowering, const char *advice, const char *what) {
+    refuse(lowering, advice, "%s is C++, and kernels are read in their C subset", what);
+}
+
+static void check_record(Lowering *lowering, CXType type) {
+    CursorList members = cursor_children(lowering->context, clang_getTypeDeclaration(type));
+    bool is_plain = clang_isPODType(type) || clang_Type_getSizeOf(type) < 0;
+    FOR_EACH (const CXCursor, member, members)
+        is_plain &= member->kind != CXCursor_CXXBaseSpecifier;
+    if (!is_plain || clang_Type_getNumTemplateArguments(type) >= 0)
+        refuse_cxx(lowering, "use a plain struct",
+                   format(lowering->context, "the class '%s'",
+                          take_string(lowering->context, clang_getTypeSpelling(type))));
+}
+
+static void check_type(Lowering *lowering, CXType type) {
+    if (type.kind == CXType_LValueReference || type.kind == CXType_RValueReference)
+        refuse_cxx(lowering, "use a pointer", "a reference");
+    if (type.kind == CXType_Pointer || is_array_kind(type))
+        check_type(lowering, referent_type(type));
+    if (type.kind == CXType_Record)
+        check_record(lowering, type);
+}
+
+// Of these C has only the value.
+static void check_lvalue(Lowering *lowering, CXCursor expression) {
+    expression = strip_expression(lowering, expression);
+    CursorList operands = cursor_operands(lowering->context, expression);
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(expression);
+    if (expression.kind == CXCursor_MemberRefExpr) {
+        if (operands.count && cursor_type(operands.items[0]).kind == CXType_Record)
+            check_lvalue(lowering, operands.items[0]);
+    } else if (expression.kind != CXCursor_DeclRefExpr &&
+               expression.kind != CXCursor_ArraySubscriptExpr && unary != CXUnaryOperator_Deref) {
+        refuse_cxx(lowering, "name the object, or go through a pointer",
+                   "changing the result of this operator");
+    }
+}
+
+static bool takes_lvalue(CXCursor expression) {
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(expression);
+    return expression.kind == CXCursor_CompoundAssignOperator ||
+           clang_getCursorBinaryOperatorKind(expression) == CXBinaryOperator_Assign ||
+           (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_AddrOf);
+}
+
+static void check_member_call(Lowering *lowering, CXCursor call, CXCursor callee) {
+    if (!clang_CXXMethod_isDefaulted(callee))
+        refuse_cxx(lowering, "call a plain function", "a member function");
+    if (callee.kind == CXCursor_Constructor)
+        return;
+    if (clang_Cursor_getNumArguments(call) != 2)
+        refuse_cxx(lowering, "call a plain function", "a member function");
+    check_lvalue(lowering, clang_Cursor_getArgument(call, 0));
+}
+
+static void check_call(Lowering *lowering, CXCursor call) {
+    CXCursor callee = clang_getCursorReferenced(call);
+    if (is_member_function(callee)) {
+        check_member_call(lowering, call, callee);
+        return;
+    }
+    if (callee.kind != CXCursor_FunctionDecl || cursor_is_in_system_header(callee))
+        return;
+    if (!clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)))
+        refuse_cxx(lowering, "write the function for one type", "a template");
+    const char *name = cursor_name(lowering->context, callee);
+    if (has_prefix(name, "operator") && strpbrk(name, " !\"%&*+,-/<=>^|~"))
+        refuse_cxx(lowering, "call a named function", "an overloaded operator");
+    if (cursor_operands(lowering->context, call).count <= clang_Cursor_getNumArguments(call))
+        refuse_cxx(lowering, "pass every argument", "a default argument");
+}
+
+static void check_condition(Lowering *lowering, CXCursor statement, CursorList children) {
+    FOR_EACH (const CXCursor, child, children)
+        if (child->kind == CXCursor_VarDecl ||
+            (statement.kind != CXCursor_ForStmt && child == children.items &&
+             child->kind == CXCursor_DeclStmt))
+            refuse_cxx(lowering, "declare it before the statement", "a declaration in a condition");
+}
+
+static void check_cursor(Lowering *lowering, CXCursor cursor) {
+    CursorList children = cursor_children(lowering->context, cursor);
+    if (cursor.kind != CXCursor_BinaryOperator) // Finding where a long sum starts is slow.
+        locate(lowering, cursor);
+    for (int i = 0; i < COUNT_OF(refused_kinds); i++)
+        if (cursor.kind == refused_kinds[i].kind)
+            refuse_cxx(lowering, NULL, refused_kinds[i].what);
+    if (cursor.kind == CXCursor_CallExpr)
+        check_call(lowering, cursor);
+    if (takes_lvalue(cursor))
+        check_lvalue(lowering, children.items[0]);
+    if (cursor.kind == CXCursor_IfStmt || cursor.kind == CXCursor_SwitchStmt ||
+        cursor.kind == CXCursor_WhileStmt || cursor.kind == CXCursor_ForStmt)
+        check_condition(lowering, cursor, children);
+    if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_MemberRefExpr)
+        check_type(lowering, cursor_type(clang_getCursorReferenced(cursor)));
+    check_type(lowering, cursor_type(cursor));
+    FOR_EACH (const CXCursor, child, children)
+        check_cursor(lowering, *child);
+}
+
+void require_c_subset(Lowering *lowering) {
+    CXCursor function = lowering->declaration;
+    const Unit *unit = program_unit(lowering->program, function);
+    locate(lowering, function);
+    if (is_host_declaration(lowering->context, function))
+        refuse(lowering, "mark it __device__", "'%s' is a host function",
+               cursor_name(lowering->context, function));
+    lowering->refusal = cursor_map_find(&unit->faults, function);
+    if (lowering->refusal)
+        context_unwind(lowering->context);
+    if (function.kind == CXCursor_FunctionTemplate)
+        refuse_cxx(lowering, "give it macros or constants for its parameters", "a template");
+    if (has_statement_in_condition(lowering))
+        refuse_cxx(lowering, "put the statement before it", "an 'if' or 'switch' with two clauses");
+    check_type(lowering, clang_getCanonicalType(clang_getCursorResultType(function)));
+    check_cursor(lowering, function);
+}

@@ -1,0 +1,371 @@
+// ownership.c: proves that no other thread adds to the cell that an accumulation adds to.
+//
+// Either the thread also stores to that cell, so that others would race with it; or the address
+// tells which thread it is. An offset q * n + r with 0 <= r < n tells both q and r, and so on down
+// to the indices. Subscripts are taken not to wrap around.
+#include "transform/kernel/kernel.h"
+
+#include "analysis/alias.h"
+#include "analysis/polynomial.h"
+#include "opt/bounds.h"
+
+enum { MOST_RIVALS = 16, DEEPEST = 12 };
+
+typedef ARRAY(Polynomial) PolynomialList;
+
+// Accumulations that may run at one time and add to one array.
+typedef struct {
+    Context *context;
+    const Variation *variation;
+    Axes audience;
+    OpList sums;
+} Rivals;
+
+// ---- Polynomials ----
+
+static Polynomial variable(const Value *value) {
+    return (Polynomial){.terms = {{1, {value}, 1}}, .term_count = 1};
+}
+
+// Unlike `polynomial_of` it looks through narrowing, as in `int i = get_global_id(0)`.
+static Polynomial expand(const Value *value, int depth) {
+    if (ir_is_constant(value))
+        return polynomial_of(value);
+    const Op *op = value->kind == VALUE_RESULT && depth > 0 ? value->op : NULL;
+    if (op && op->code == OP_CONVERT && is_integer(op_operand(op, 0)->type) &&
+        type_size(value->type) >= (int64_t)sizeof(int))
+        return expand(op_operand(op, 0), depth - 1);
+    if (!op || (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_MUL))
+        return variable(value);
+    Polynomial x = expand(op_operand(op, 0), depth - 1), y = expand(op_operand(op, 1), depth - 1);
+    return op->code == OP_MUL ? polynomial_multiply(x, y)
+                              : polynomial_add(x, op->code == OP_ADD ? 1 : -1, y);
+}
+
+static Polynomial of_term(Term term) { return (Polynomial){.terms = {term}, .term_count = 1}; }
+
+static const Value *base_of(const Op *sum) { return address_of(op_operand(sum, 0)).base; }
+
+static Polynomial offset_of(const Op *sum) {
+    Polynomial offset = {0};
+    const Value *base = base_of(sum);
+    for (const Value *at = op_operand(sum, 0); at != base; at = op_operand(at->op, 0)) {
+        if (at->op->code == OP_INDEX)
+            offset = polynomial_add(offset, type_size(at->type->element),
+                                    expand(op_operand(at->op, 1), DEEPEST));
+        else if (at->op->code == OP_FIELD)
+            offset = polynomial_add(offset, at->op->field->offset, polynomial_constant(1));
+    }
+    return offset;
+}
+
+static bool is_never_negative(Polynomial polynomial) {
+    for (const Term *term = polynomial.terms; term < polynomial.terms + polynomial.term_count;
+         term++) {
+        if (term->coefficient < 0)
+            return false;
+        for (int i = 0; i < term->degree; i++)
+            if (value_range(term->factors[i]).low < 0)
+                return false;
+    }
+    return !polynomial.is_unknown;
+}
+
+static bool is_at_most(Polynomial x, Polynomial y) {
+    return is_never_negative(polynomial_add(y, -1, x));
+}
+
+// Fails unless the term is a multiple of the divisor.
+static bool divide_term(Term *term, const Term *divisor) {
+    Term quotient = {.coefficient = term->coefficient / divisor->coefficient};
+    int matched = 0;
+    for (int i = 0; i < term->degree; i++)
+        if (matched < divisor->degree && term->factors[i] == divisor->factors[matched])
+            matched++;
+        else
+            quotient.factors[quotient.degree++] = term->factors[i];
+    if (matched < divisor->degree || term->coefficient % divisor->coefficient != 0)
+        return false;
+    *term = quotient;
+    return true;
+}
+
+static Polynomial divide(Polynomial dividend, const Term *divisor, Polynomial *remainder) {
+    Polynomial quotient = {.is_unknown = dividend.is_unknown};
+    *remainder = quotient;
+    for (int i = 0; i < dividend.term_count; i++) {
+        Term term = dividend.terms[i];
+        Polynomial *part = divide_term(&term, divisor) ? &quotient : remainder;
+        *part = polynomial_add(*part, 1, of_term(term));
+    }
+    return quotient;
+}
+
+// ---- Bounds ----
+
+// A question: is `digit` less than `radix`?
+typedef struct {
+    Polynomial digit, radix;
+} Bound;
+
+static bool follows_from(const Bound *bound, Polynomial lesser, Polynomial greater) {
+    return is_at_most(bound->digit, lesser) && is_at_most(greater, bound->radix);
+}
+
+static bool follows_from_test(const Bound *bound, const Value *condition, bool truth) {
+    if (condition->kind != VALUE_RESULT)
+        return false;
+    const Op *op = condition->op;
+    if (op->code == OP_NOT)
+        return follows_from_test(bound, op_operand(op, 0), !truth);
+    if (op->code == (truth ? OP_AND : OP_OR))
+        return follows_from_test(bound, op_operand(op, 0), truth) ||
+               follows_from_test(bound, op_operand(op, 1), truth);
+    if (is_chosen(condition)) {
+        bool way = ir_is_integer(chosen_way(condition, false), !truth);
+        return (way || ir_is_integer(chosen_way(condition, true), !truth)) &&
+               (follows_from_test(bound, op_operand(op, 0), way) ||
+                follows_from_test(bound, chosen_way(condition, way), truth));
+    }
+    if (!is_ordering(op) || !is_integer(op_operand(op, 0)->type))
+        return false;
+    int lesser = lesser_operand(op, truth);
+    bool is_strict = (op->code == OP_LT || op->code == OP_GT) == truth;
+    Polynomial greater = expand(op_operand(op, !lesser), DEEPEST);
+    return follows_from(bound, expand(op_operand(op, lesser), DEEPEST),
+                        polynomial_add(greater, !is_strict, polynomial_constant(1)));
+}
+
+static bool follows_from_control(const Bound *bound, const Op *op) {
+    for (const Region *region = op->parent; region->owner; region = region->owner->parent) {
+        const Op *owner = region->owner;
+        if (owner->code == OP_IF &&
+            follows_from_test(bound, op_operand(owner, 0), region == owner->regions[0]))
+            return true;
+        if (owner->code == OP_FOR && follows_from(bound, variable(loop_counter(owner)),
+                                                  expand(op_operand(owner, 1), DEEPEST)))
+            return true;
+    }
+    return false;
+}
+
+// In `tile[y][x]`, x is within its row.
+static bool follows_from_type(const Bound *bound, const Op *sum) {
+    const Op *index = ir_defined_by(op_operand(sum, 0), OP_INDEX);
+    const Op *decay = index ? ir_defined_by(op_operand(index, 0), OP_CONVERT) : NULL;
+    const Op *row = decay ? ir_defined_by(op_operand(decay, 0), OP_INDEX) : NULL;
+    const Type *array = row ? op_result(row)->type->element : NULL;
+    return row && !ir_is_constant(op_operand(row, 1)) && array->kind == TYPE_ARRAY &&
+           array->element == op_result(index)->type->element &&
+           follows_from(bound, expand(op_operand(index, 1), DEEPEST),
+                        polynomial_constant(array->length));
+}
+
+// The size that goes with an index, if the radix names it.
+static const Value *size_in(const Polynomial *radix, const Value *index) {
+    Opcode code = index->op->code == OP_THREAD_INDEX ? OP_BLOCK_SIZE : OP_GRID_SIZE;
+    for (int i = 0; i < radix->terms[0].degree; i++) {
+        const Op *size = ir_defined_by(radix->terms[0].factors[i], code);
+        if (size && op_operand(size, 0) == op_operand(index->op, 0))
+            return op_result(size);
+    }
+    return NULL;
+}
+
+// The digit grows with each of its variables, so it is greatest where the indices are.
+static bool follows_from_launch(const Bound *bound) {
+    Polynomial one = polynomial_constant(1), greatest = one;
+    for (int i = 0; i < bound->digit.term_count; i++) {
+        const Term *term = &bound->digit.terms[i];
+        Polynomial product = polynomial_constant(term->coefficient);
+        for (int k = 0; k < term->degree; k++) {
+            const Value *factor = term->factors[k];
+            const Value *size = axis_of(factor) ? size_in(&bound->radix, factor) : NULL;
+            long double high = value_range(factor).high;
+            product = polynomial_multiply(product, size ? polynomial_add(variable(size), -1, one)
+                                                   : high <= INT16_MAX
+                                                       ? polynomial_constant((int64_t)high)
+                                                       : variable(factor));
+        }
+        greatest = polynomial_add(greatest, 1, product);
+    }
+    return is_at_most(greatest, bound->radix);
+}
+
+static bool is_digit(const Bound *bound, const Op *sum) {
+    return is_never_negative(bound->digit) &&
+           (follows_from_launch(bound) || follows_from_control(bound, sum) ||
+            follows_from_type(bound, sum));
+}
+
+// ---- What an offset tells ----
+
+// Whether all the rivals see one value of it.
+static bool is_fixed(const Rivals *rivals, const Value *value) {
+    if (value_variation(rivals->variation, value) & rivals->audience)
+        return false;
+    const Op *loop = ir_is_constant(value) ? NULL : ir_region_of(value)->owner;
+    while (loop && !op_is_loop(loop))
+        loop = op_enclosing(loop);
+    return !loop || (rivals->audience == AXES_OF_BLOCK && rivals->sums.count == 1 &&
+                     passes_barrier_within(rivals->sums.items[0], loop));
+}
+
+static Term fixed_factors(const Rivals *rivals, const Term *term) {
+    Term fixed = {.coefficient = term->coefficient < 0 ? -term->coefficient : term->coefficient};
+    for (int i = 0; i < term->degree; i++)
+        if (is_fixed(rivals, term->factors[i]))
+            fixed.factors[fixed.degree++] = term->factors[i];
+    return fixed;
+}
+
+static int64_t constant_term(Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].degree == 0)
+            return polynomial.terms[i].coefficient;
+    return 0;
+}
+
+// Takes from each what is the same in all threads.
+static void remove_fixed_part(const Rivals *rivals, PolynomialList offsets) {
+    Polynomial first = offsets.items[0];
+    int64_t least = constant_term(first);
+    FOR_EACH (const Polynomial, offset, offsets)
+        least = constant_term(*offset) < least ? constant_term(*offset) : least;
+    Polynomial fixed = polynomial_constant(least);
+    for (const Term *term = first.terms; term < first.terms + first.term_count; term++)
+        if (term->degree > 0 && fixed_factors(rivals, term).degree == term->degree)
+            fixed = polynomial_add(fixed, 1, of_term(*term));
+    FOR_EACH (Polynomial, offset, offsets)
+        *offset = polynomial_add(*offset, -1, fixed);
+}
+
+static Axes lone_index(PolynomialList offsets) {
+    const Polynomial *first = &offsets.items[0];
+    FOR_EACH (const Polynomial, offset, offsets)
+        if (!polynomial_equal(*offset, *first))
+            return AXES_NONE;
+    return first->term_count == 1 && first->terms[0].degree == 1
+               ? axis_of(first->terms[0].factors[0])
+               : AXES_NONE;
+}
+
+static Axes axes_told(const Rivals *rivals, PolynomialList offsets);
+
+static Axes axes_told_in_radix(const Rivals *rivals, PolynomialList offsets, Term radix) {
+    PolynomialList quotients = {0}, digits = {0};
+    for (int i = 0; i < offsets.count; i++) {
+        Bound bound = {.radix = of_term(radix)};
+        PUSH(rivals->context, quotients, divide(offsets.items[i], &radix, &bound.digit));
+        PUSH(rivals->context, digits, bound.digit);
+        if (!is_digit(&bound, rivals->sums.items[i]))
+            return AXES_NONE;
+    }
+    return axes_told(rivals, quotients) | axes_told(rivals, digits);
+}
+
+// The indices that two threads share if they come to equal offsets. There is one for each rival.
+static Axes axes_told(const Rivals *rivals, PolynomialList offsets) {
+    remove_fixed_part(rivals, offsets);
+    Axes axes = lone_index(offsets);
+    const Polynomial first = offsets.items[0];
+    for (int i = 0; i < first.term_count && !axes; i++) {
+        Term radix = fixed_factors(rivals, &first.terms[i]);
+        if (first.terms[i].degree > 0 && radix.coefficient > 1)
+            axes = axes_told_in_radix(rivals, offsets, (Term){.coefficient = radix.coefficient});
+        if (!axes && radix.degree > 0)
+            axes = axes_told_in_radix(rivals, offsets, radix);
+    }
+    return axes;
+}
+
+// As under `if (threadIdx.x == 0)`. The threads that pass agree on the difference of the two sides.
+static Axes axes_told_by_test(const Rivals *rivals, const Value *condition) {
+    const Op *both = ir_defined_by(condition, OP_AND), *test = ir_defined_by(condition, OP_EQ);
+    if (both)
+        return axes_told_by_test(rivals, op_operand(both, 0)) |
+               axes_told_by_test(rivals, op_operand(both, 1));
+    if (!test || !is_integer(op_operand(test, 0)->type))
+        return AXES_NONE;
+    Polynomial difference = polynomial_add(expand(op_operand(test, 0), DEEPEST), -1,
+                                           expand(op_operand(test, 1), DEEPEST));
+    return axes_told(rivals, (PolynomialList){&difference, 1, 1});
+}
+
+static Axes axes_told_by_control(const Rivals *rivals) {
+    Axes axes = AXES_NONE;
+    for (const Region *region = rivals->sums.items[0]->parent;
+         rivals->sums.count == 1 && region->owner; region = region->owner->parent)
+        if (region->owner->code == OP_IF && region == region->owner->regions[0])
+            axes |= axes_told_by_test(rivals, op_operand(region->owner, 0));
+    return axes;
+}
+
+static bool addresses_tell_threads(const Rivals *rivals, Axes spanned) {
+    const Op *first = rivals->sums.items[0];
+    Axes wanted = spanned & rivals->audience & ~axes_told_by_control(rivals);
+    if (!wanted)
+        return true;
+    PolynomialList offsets = {0};
+    FOR_EACH (Op *const, sum, rivals->sums) {
+        if (base_of(*sum) != base_of(first) ||
+            op_operand(*sum, 1)->type != op_operand(first, 1)->type)
+            return false;
+        PUSH(rivals->context, offsets, offset_of(*sum));
+    }
+    return is_fixed(rivals, base_of(first)) && !(wanted & ~axes_told(rivals, offsets));
+}
+
+// ---- Rivals ----
+
+static bool has_barrier(const Op *op) {
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (has_barrier(inner))
+                return true;
+    return op->code == OP_BARRIER;
+}
+
+// Looks out from the sum, in one direction and within its phase.
+static bool meets_own_store(const Op *sum, bool is_forward) {
+    Place place = place_at(op_operand(sum, 0));
+    for (const Op *op = sum; op && !has_barrier(op);) {
+        if (op->code == OP_STORE) {
+            Place stored = place_at(op_operand(op, 0));
+            if (is_same_place(&place, &stored))
+                return true;
+        }
+        const Op *neighbour = is_forward ? op->next : op->previous;
+        op = neighbour ? neighbour : op_enclosing(op);
+    }
+    return false;
+}
+
+static bool may_share_array(Aliases *aliases, const Op *x, const Op *y) {
+    Place first = whole_place(op_operand(x, 0)), second = whole_place(op_operand(y, 0));
+    return may_alias(aliases, &first, &second);
+}
+
+OpList find_contended_sums(Module *module, Function *kernel, Axes spanned) {
+    Context *context = module->context;
+    const Variation *variation = analyze_variation(module, kernel);
+    Aliases aliases = {.context = context};
+    OpList open = {0}, contended = {0};
+    FOR_EACH_NESTED_OP (op, kernel->body)
+        if ((op->code == OP_ACCUMULATE || op->code == OP_FETCH_ADD) &&
+            audience_of(variation, op_operand(op, 0)) && !meets_own_store(op, true) &&
+            !meets_own_store(op, false))
+            PUSH(context, open, op);
+    FOR_EACH (Op *const, sum, open) {
+        if ((*sum)->code != OP_ACCUMULATE || !op_is_plain(*sum))
+            continue;
+        Rivals rivals = {context, variation, audience_of(variation, op_operand(*sum, 0)), {0}};
+        for (int i = 0; i < open.count && rivals.sums.count <= MOST_RIVALS; i++)
+            if (may_share_array(&aliases, *sum, open.items[i]) &&
+                (rivals.audience != AXES_OF_BLOCK || !barrier_separates(*sum, open.items[i])))
+                PUSH(context, rivals.sums, open.items[i]);
+        if (rivals.sums.count > MOST_RIVALS || !addresses_tell_threads(&rivals, spanned))
+            PUSH(context, contended, *sum);
+    }
+    return contended;
+}

@@ -1,0 +1,11 @@
+// sums.h: adds up within each block what its threads would all add to one cell.
+#ifndef ADC_TRANSFORM_KERNEL_SUMS_H
+#define ADC_TRANSFORM_KERNEL_SUMS_H
+
+#include "ir/ir.h"
+
+// `sums` are atomic accumulations of scalars. Those that cannot be reduced stay as they are.
+// Returns whether any was, and then the kernel wants simplifying.
+bool reduce_in_blocks(Module *module, Function *kernel, OpList sums);
+
+#endif
