@@ -4,6 +4,7 @@
 #include "frontend/assumptions.h"
 #include "frontend/binding.h"
 #include "frontend/deep_stack.h"
+#include "frontend/device/faults.h"
 #include "frontend/lowering.h"
 #include "frontend/sizes.h"
 
@@ -38,6 +39,8 @@ static void read_inputs(void *state) {
         if (unit->dialect == DIALECT_C)
             program->module->assumptions |= file_scope_assumptions(unit->declarations);
         notes[i] = add_size_functions(&program->files, unit, reading->directives);
+        if (unit->dialect != DIALECT_C)
+            find_faults(&program->files, unit);
         program_add_unit(program, unit);
     }
     bind_directives(program, reading->directives);

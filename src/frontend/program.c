@@ -223,7 +223,8 @@ Function *symbol_function(Program *program, Symbol *symbol) {
 }
 
 // Output has its own copy of a table that the host leaves alone.
-static void place_on_device(Program *program, Global *global, CXCursor declaration) {
+static void place_on_device(Program *program, Symbol *symbol, CXCursor declaration) {
+    Global *global = symbol->global;
     Context *context = program->context;
     CursorList all = program_unit(program, declaration)->declarations;
     global->is_shared = is_shared_declaration(context, declaration);
@@ -234,6 +235,8 @@ static void place_on_device(Program *program, Global *global, CXCursor declarati
         is_initialized && (global->is_constant || !is_reached_by_host(context, all, declaration));
     global->linkage = global->is_shared || is_own ? LINKAGE_INTERNAL : LINKAGE_EXTERNAL;
     global->is_defined = global->linkage == LINKAGE_INTERNAL;
+    if (is_own)
+        symbol->definition = declaration;
 }
 
 Global *symbol_add_global(Program *program, Symbol *symbol) {
@@ -248,8 +251,8 @@ Global *symbol_add_global(Program *program, Symbol *symbol) {
     global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
     global->is_shadow =
         is_transient_shadow(program->context, program_unit(program, declaration), declaration);
-    if (cursor_dialect(declaration) != DIALECT_C)
-        place_on_device(program, global, declaration);
     symbol->global = global;
+    if (cursor_dialect(declaration) != DIALECT_C)
+        place_on_device(program, symbol, declaration);
     return global;
 }

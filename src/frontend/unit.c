@@ -28,12 +28,6 @@ struct Parse {
 static const struct {
     const char *path, *contents;
 } built_in_headers[] = {
-    // The prelude stands in for these, even where a toolkit is installed.
-    {DEVICE_HEADERS "/cuda.h", ""},
-    {DEVICE_HEADERS "/cuda_runtime.h", ""},
-    {DEVICE_HEADERS "/cuda_runtime_api.h", ""},
-    {DEVICE_HEADERS "/device_launch_parameters.h", ""},
-    {DEVICE_HEADERS "/hip/hip_runtime.h", ""},
     // glibc defines these for GCC alone.
     {WRAPPERS "/complex.h",
      "#include_next <complex.h>\n"
@@ -89,15 +83,22 @@ static void add_file(Context *context, Unit *unit, const char *path, const char 
     PUSH(context, unit->files_in_memory, ((struct CXUnsavedFile){path, text, strlen(text)}));
 }
 
+static void add_device_headers(Context *context, Unit *unit) {
+    for (const PublicHeader *prelude = preludes; prelude->name; prelude++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", prelude->name),
+                 prelude->text);
+    for (const char *const *name = vendor_headers; *name; name++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name), "");
+}
+
 static void configure(Context *context, Unit *unit, StringList flags) {
     unit->arguments = with_dialect(context, arguments_for(context, flags), unit->dialect);
     for (int i = 0; i < COUNT_OF(built_in_headers); i++)
         add_file(context, unit, built_in_headers[i].path, built_in_headers[i].contents);
     for (const PublicHeader *header = public_headers; header->name; header++)
         add_file(context, unit, format(context, WRAPPERS "/%s", header->name), header->text);
-    for (const PublicHeader *prelude = preludes; prelude->name; prelude++)
-        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", prelude->name),
-                 prelude->text);
+    if (unit->dialect != DIALECT_C)
+        add_device_headers(context, unit);
 }
 
 static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
@@ -340,9 +341,13 @@ void unit_finish(FileTable *files, Unit *unit) {
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
     require_no_errors(files, unit);
-    if (unit->dialect != DIALECT_C)
-        find_faults(files, unit);
     unit->uses_openmp = uses_openmp(context, unit);
+}
+
+// `tree` is of the unit with text added. Host code may have had errors before.
+static bool is_new_error(const Unit *unit, CXTranslationUnit tree, unsigned position) {
+    return is_error(tree, position) &&
+           (unit->dialect == DIALECT_C || position >= clang_getNumDiagnostics(unit->tree));
 }
 
 // The text of the unit's file, and then a fresh line.
@@ -390,7 +395,7 @@ Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
     CXTranslationUnit tree =
         parse(context, unit, &contents, CXTranslationUnit_DetailedPreprocessingRecord);
     for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
-        if (is_error(tree, i))
+        if (is_new_error(unit, tree, i))
             return rejection_by(context, clang_getDiagnostic(tree, i), &contents, start);
     set_tree(files, unit, tree);
     return (Rejection){0};
@@ -403,7 +408,7 @@ static bool ask_clang(Context *context, const Unit *unit, const char *expression
 
     CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
     for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
-        if (is_error(tree, i))
+        if (is_new_error(unit, tree, i))
             return false;
     CursorList declarations = cursor_children(context, clang_getTranslationUnitCursor(tree));
     return cursor_integer(LAST(declarations), integer);

@@ -2,6 +2,8 @@
 //
 // Names that start with __adc_ are ops: see builtins.c. A function that is only declared here is
 // refused where a kernel calls it. The host's API is absent, as errors in host code do not count.
+#pragma clang system_header
+
 #include <assert.h>
 #include <cmath>
 #include <math.h>
@@ -52,6 +54,23 @@ __device__ unsigned __adc_block_size(int axis), __adc_grid_size(int axis);
 #define blockIdx ADC_AXES(__adc_block_index)
 #define blockDim ADC_AXES(__adc_block_size)
 #define gridDim ADC_AXES(__adc_grid_size)
+
+#ifdef __HIPCC__
+#define hipThreadIdx_x threadIdx.x
+#define hipThreadIdx_y threadIdx.y
+#define hipThreadIdx_z threadIdx.z
+#define hipBlockIdx_x blockIdx.x
+#define hipBlockIdx_y blockIdx.y
+#define hipBlockIdx_z blockIdx.z
+#define hipBlockDim_x blockDim.x
+#define hipBlockDim_y blockDim.y
+#define hipBlockDim_z blockDim.z
+#define hipGridDim_x gridDim.x
+#define hipGridDim_y gridDim.y
+#define hipGridDim_z gridDim.z
+#else
+static const int warpSize = 32;
+#endif
 
 __device__ void __syncthreads();
 

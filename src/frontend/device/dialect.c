@@ -1,7 +1,7 @@
 // dialect.c: how Clang is made to read CUDA, HIP and OpenCL, and what their declarations say.
 //
 // CUDA and HIP are read as plain C++ after a prelude that turns their keywords into annotations,
-// so no toolkit is needed and none that is installed makes a difference.
+// so no toolkit is needed.
 #include "frontend/device/dialect.h"
 
 #include "frontend/frontend.h"
@@ -33,6 +33,19 @@ bool cursor_is_cxx(CXCursor cursor) {
 
 // ---- Arguments ----
 
+// clang-format off
+const char *const vendor_headers[] = {
+    "cooperative_groups.h", "crt/host_config.h", "crt/host_defines.h", "cub/cub.cuh", "cublas.h",
+    "cublas_v2.h", "cuda.h", "cuda_bf16.h", "cuda_fp16.h", "cuda_profiler_api.h", "cuda_runtime.h",
+    "cuda_runtime_api.h", "cudnn.h", "cufft.h", "curand.h", "curand_kernel.h", "cusolverDn.h",
+    "cusparse.h", "device_functions.h", "device_launch_parameters.h", "hip/hip_fp16.h",
+    "hip/hip_runtime.h", "hip/hip_runtime_api.h", "math_constants.h", "mma.h", "thrust/copy.h",
+    "thrust/device_ptr.h", "thrust/device_vector.h", "thrust/execution_policy.h", "thrust/fill.h",
+    "thrust/functional.h", "thrust/host_vector.h", "thrust/reduce.h", "thrust/scan.h",
+    "thrust/sequence.h", "thrust/sort.h", "thrust/transform.h", "vector_functions.h",
+    "vector_types.h", NULL};
+// clang-format on
+
 enum { MOST_ARGUMENTS = 6 };
 
 static const char *const dialect_arguments[DIALECT_COUNT][MOST_ARGUMENTS] = {
@@ -54,7 +67,7 @@ StringList with_dialect(Context *context, StringList arguments, Dialect dialect)
     if (dialect == DIALECT_C)
         return arguments;
     StringList all = {0};
-    PUSH(context, all, "-isystem" DEVICE_HEADERS);
+    PUSH(context, all, "-I" DEVICE_HEADERS);
     PUSH(context, all, "-ferror-limit=0");
     PUSH(context, all, "-fno-spell-checking");
     for (const char *const *own = dialect_arguments[dialect]; *own; own++)

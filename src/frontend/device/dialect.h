@@ -10,6 +10,8 @@
 #define DEVICE_HEADERS "/adc/device"
 
 extern const PublicHeader preludes[]; // The .inc files of this folder, and then a null name.
+// Those that are read as empty, even where a toolkit is installed; and then null.
+extern const char *const vendor_headers[];
 
 // What libclang is given for a file of that dialect, after the arguments for C.
 StringList with_dialect(Context *context, StringList arguments, Dialect dialect);

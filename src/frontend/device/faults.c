@@ -35,30 +35,8 @@ static bool holds(CXCursor declaration, CXSourceLocation location) {
 // ---- Errors that stop everything ----
 
 static bool is_missing_vendor_header(const char *message) {
-    static const char *const prefixes[] = {"cuda",
-                                           "cublas",
-                                           "cuComplex",
-                                           "cudnn",
-                                           "cufft",
-                                           "curand",
-                                           "cusolver",
-                                           "cusparse",
-                                           "cub/",
-                                           "thrust/",
-                                           "nccl",
-                                           "nvml",
-                                           "nvToolsExt",
-                                           "nvtx",
-                                           "helper_",
-                                           "hip",
-                                           "roc",
-                                           "mma.h",
-                                           "device_",
-                                           "driver_",
-                                           "vector_",
-                                           "math_constants.h",
-                                           "math_functions.h",
-                                           "cooperative_groups"};
+    static const char *const prefixes[] = {"cub",  "cuda", "cuf", "cur",     "cus",    "hip",
+                                           "nccl", "nv",   "roc", "thrust/", "helper_"};
     for (int i = 0; has_suffix(message, "file not found") && i < COUNT_OF(prefixes); i++)
         if (has_prefix(message + 1, prefixes[i]))
             return true;
@@ -73,9 +51,12 @@ static bool is_in_declaration(const Unit *unit, CXSourceLocation location) {
 }
 
 // After a bad error Clang skips text, which may have been a kernel.
-static bool has_lost_kernel(Context *context, const Unit *unit) {
+static bool has_lost_kernel(Context *context, const Unit *unit, CXSourceLocation error) {
+    CXFile file = NULL;
+    clang_getExpansionLocation(error, &file, NULL, NULL, NULL);
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
         if (cursor->kind != CXCursor_MacroExpansion ||
+            !clang_File_isEqual(file, cursor_file(*cursor)) ||
             strcmp(cursor_name(context, *cursor), "__global__") != 0)
             continue;
         bool is_found = false;
@@ -98,7 +79,8 @@ bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
         return !is_missing_vendor_header(message);
     if (strstr(category, "Preprocessor") || has_prefix(category, "User-Defined"))
         return !clang_Location_isInSystemHeader(location);
-    return !is_in_declaration(unit, location) && has_lost_kernel(context, unit);
+    return !clang_Location_isInSystemHeader(location) && !is_in_declaration(unit, location) &&
+           has_lost_kernel(context, unit, location);
 }
 
 // ---- Errors that spoil a declaration ----
@@ -129,6 +111,9 @@ static void add_error(Survey *survey, CXDiagnostic error) {
     FOR_EACH (const CXCursor, declaration, survey->declarations)
         if (holds(*declaration, location))
             spoil(survey, *declaration, fault);
+    if (is_missing_vendor_header(fault->message))
+        report(context, SEVERITY_WARNING, fault->location,
+               "%s; it is taken to serve only host code", fault->message);
 }
 
 static bool declares_within(Context *context, CXCursor declaration, const char *name) {

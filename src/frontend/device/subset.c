@@ -17,7 +17,6 @@ static const struct {
     {CXCursor_CXXNewExpr, "'new'"},
     {CXCursor_CXXThrowExpr, "'throw'"},
     {CXCursor_CXXTryStmt, "'try'"},
-    {CXCursor_LambdaExpr, "a lambda"},
     {CXCursor_TemplateRef, "a template"},
     {CXCursor_UnexposedDecl, "this kind of declaration"},
 };
@@ -31,10 +30,12 @@ static void check_record(Lowering *lowering, CXType type) {
     bool is_plain = clang_isPODType(type) || clang_Type_getSizeOf(type) < 0;
     FOR_EACH (const CXCursor, member, members)
         is_plain &= member->kind != CXCursor_CXXBaseSpecifier;
+    const char *name = take_string(lowering->context, clang_getTypeSpelling(type));
+    if (strstr(name, "(lambda"))
+        refuse_cxx(lowering, "make it a device function", "a lambda");
     if (!is_plain || clang_Type_getNumTemplateArguments(type) >= 0)
         refuse_cxx(lowering, "use a plain struct",
-                   format(lowering->context, "the class '%s'",
-                          take_string(lowering->context, clang_getTypeSpelling(type))));
+                   format(lowering->context, "the class '%s'", name));
 }
 
 static void check_type(Lowering *lowering, CXType type) {
@@ -91,8 +92,12 @@ static void check_call(Lowering *lowering, CXCursor call) {
     const char *name = cursor_name(lowering->context, callee);
     if (has_prefix(name, "operator") && strpbrk(name, " !\"%&*+,-/<=>^|~"))
         refuse_cxx(lowering, "call a named function", "an overloaded operator");
-    if (cursor_operands(lowering->context, call).count <= clang_Cursor_getNumArguments(call))
-        refuse_cxx(lowering, "pass every argument", "a default argument");
+    for (int i = 0; i < clang_Cursor_getNumArguments(callee); i++) {
+        check_type(lowering, cursor_type(clang_Cursor_getArgument(callee, (unsigned)i)));
+        if (!cursor_file(clang_Cursor_getArgument(call, (unsigned)i)))
+            refuse_cxx(lowering, "pass every argument", "a default argument");
+    }
+    check_type(lowering, clang_getCanonicalType(clang_getCursorResultType(callee)));
 }
 
 static void check_condition(Lowering *lowering, CXCursor statement, CursorList children) {
