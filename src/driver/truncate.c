@@ -150,6 +150,9 @@ static const char *truncated_comment(Context *context, const Function *entry,
     text_format(&text, " rounded to %s%s%s.", format_name(context, truncation->rounding.format),
                 truncation->goes_through_f32 ? " by way of f32" : "",
                 truncation->rounding.mode == ROUND_SATURATING ? ", saturating" : "");
+    if (is_native(truncation))
+        text_append(&text,
+                    "\nA compiler may fuse its products and sums, unless given -ffp-contract=off.");
     if (truncation->mode == TRUNCATE_MEMORY)
         text_format(&text,
                     "\nIts arguments, its result and the memory that it uses hold encoded values:"

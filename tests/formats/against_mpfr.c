@@ -140,8 +140,8 @@ static double number(Oracle *oracle, bool is_negative, uint64_t exponent, uint64
 
 static double coded(Oracle *oracle, uint64_t code) {
     int bits = oracle->format->mantissa_bits, exponent_bits = oracle->format->exponent_bits;
-    return number(oracle, code >> (bits + exponent_bits) & 1, (code >> bits) % (1U << exponent_bits),
-                  code % (UINT64_C(1) << bits));
+    return number(oracle, code >> (bits + exponent_bits) & 1,
+                  (code >> bits) % (1U << exponent_bits), code % (UINT64_C(1) << bits));
 }
 
 static void compare_all(Oracle *oracle, int count) {
@@ -156,7 +156,8 @@ static void compare_all(Oracle *oracle, int count) {
 static double draw_number(Oracle *oracle, int64_t exponent) {
     const Case *format = oracle->format;
     uint64_t mantissa = draw(oracle), run = (UINT64_C(1) << draw(oracle) % 53) - 1;
-    uint64_t choices[] = {mantissa, mantissa, mantissa & ~run, (mantissa & 3) | ~run, mantissa & run};
+    uint64_t choices[] = {mantissa, mantissa, mantissa & ~run, (mantissa & 3) | ~run,
+                          mantissa & run};
     int64_t top = (1 << format->exponent_bits) - 1;
     exponent = exponent < 0 ? 0 : exponent;
     return number(oracle, draw(oracle) & 1, (uint64_t)(exponent > top ? top : exponent),
@@ -181,7 +182,8 @@ static void compare_wide_operands(Oracle *oracle, int count) {
     const Case *format = oracle->format;
     for (int i = 0; i < count; i++) {
         double near = fabs(coded(oracle, draw(oracle) << 20 ^ draw(oracle)));
-        int exponent = isnormal(near) && ilogb(near) > -format->bias ? ilogb(near) : 1 - format->bias;
+        int exponent =
+            isnormal(near) && ilogb(near) > -format->bias ? ilogb(near) : 1 - format->bias;
         long double tie = near + ldexpl(1, exponent - format->mantissa_bits - 1);
         long double x = nextafterl(tie, i % 2 ? INFINITY : 0);
         double twice = nextafter((double)tie, i % 2 ? INFINITY : 0);
@@ -204,7 +206,8 @@ int main(void) {
         else
             compare_some(&oracle, 20000);
         compare_wide_operands(&oracle, 2000);
-        mpfr_clears(oracle.operands[0], oracle.operands[1], oracle.operands[2], oracle.result, NULL);
+        mpfr_clears(oracle.operands[0], oracle.operands[1], oracle.operands[2], oracle.result,
+                    NULL);
     }
     for (Operation operation = 0; operation < FUSE; operation++)
         printf("%ld\n", traps[operation]);

@@ -9,13 +9,32 @@ static const Obstacle none = {0};
 
 // ---- Calls ----
 
-// A `void *` counts as what it was cast from.
+// A `void *` counts as what it was cast from, and may lead to anything if that is not known.
 static bool leads_to_floats(Context *context, const Value *value) {
-    if (!is_data_pointer(value->type))
+    if (!is_data_pointer(value->type) || value->kind == VALUE_INTEGER)
         return false;
     const Op *cast = ir_defined_by(value, OP_CONVERT);
+    if (!cast && value->type->element->kind == TYPE_VOID)
+        return true;
     return type_reaches_float(context, value->type) ||
            (cast && leads_to_floats(context, op_operand(cast, 0)));
+}
+
+// Whether the function that makes the call uses floating data that any other file can change.
+static bool shares_float_globals(Context *context, const Op *call) {
+    const Region *body = call->parent;
+    while (body->owner)
+        body = body->owner->parent;
+    FOR_EACH_NESTED_OP (op, body) {
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *operand = op_operand(op, i);
+            if (operand->kind == VALUE_GLOBAL && operand->global->linkage == LINKAGE_EXTERNAL &&
+                !operand->global->is_constant && !operand->global->has_no_derivative &&
+                type_reaches_float(context, operand->global->declared))
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool holds_floats(Context *context, const Truncation *truncation, const Value *value) {
@@ -32,7 +51,8 @@ static bool is_active_call(Context *context, const Truncation *truncation, const
         takes_floats |= holds_floats(context, truncation, argument);
         gives |= is_data_pointer(argument->type) && library_may_write(call, i);
     }
-    return takes_floats && gives;
+    return (takes_floats && gives) ||
+           ((library_traits(call) & LIBRARY_USES_GLOBALS) && shares_float_globals(context, call));
 }
 
 static Obstacle hidden_callee(Context *context, const Op *call) {
@@ -40,22 +60,22 @@ static Obstacle hidden_callee(Context *context, const Op *call) {
     if (!callee)
         return (Obstacle){"a call through a pointer leads to a function that adc has not seen",
                           "add the file that defines the function; if it is static, use --embed",
-                          call->location};
+                          .location = call->location};
     const char *leave =
         format(context, "leave '%s' at full precision with --const %s", callee->name, callee->name);
     if (callee->refusal) {
         CallSite *site = NEW(context, CallSite);
         *site = (CallSite){callee->name, call->location};
         return (Obstacle){callee->refusal->message, leave,
-                          location_inlined(context, callee->refusal->location, site)};
+                          .location = location_inlined(context, callee->refusal->location, site)};
     }
     if (callee->body)
         return (Obstacle){
             format(context, "the call to '%s' does not match its definition", callee->name),
-            "call it with the types that it is defined with", call->location};
+            "call it with the types that it is defined with", .location = call->location};
     return (Obstacle){
         format(context, "cannot truncate call to '%s': no definition is visible", callee->name),
-        format(context, "add the file that defines it; or %s", leave), call->location};
+        format(context, "add the file that defines it; or %s", leave), .location = call->location};
 }
 
 // These only move elements, and leave comparing them to a callback.
@@ -71,7 +91,22 @@ static Obstacle leaked_slots(Context *context, const Op *call) {
             return (Obstacle){format(context, "'%s' is handed memory that holds encoded values",
                                      op_callee(call) ? op_callee(call)->name
                                                      : "a function that adc has not seen"),
-                              "pass it the values one by one, or use --mode op", call->location};
+                              "pass it the values one by one, or use --mode op",
+                              .location = call->location};
+    return none;
+}
+
+// adc can only put a function's variant in its place where it is named.
+static Obstacle unknown_callback(Context *context, const Truncation *truncation, const Op *call) {
+    for (int i = 1; op_callee(call) && i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        if (is_pointer(argument->type) && !is_data_pointer(argument->type) &&
+            !ir_is_constant(argument) && !callback_at(call, i))
+            return (Obstacle){format(context, "the function that '%s' is handed is not truncated",
+                                     op_callee(call)->name),
+                              "name the function in this call, and not a pointer to it",
+                              call->location, truncation->mode == TRUNCATE_OPERATIONS};
+    }
     return none;
 }
 
@@ -83,6 +118,9 @@ static Obstacle call_obstacle(Context *context, const Truncation *truncation, co
         callee && (callee->derivation == DERIVE_AS_CONSTANT || is_listed_in_library(callee));
     if (!is_left_alone && is_active_call(context, truncation, call))
         return hidden_callee(context, call);
+    Obstacle callback = unknown_callback(context, truncation, call);
+    if (callback.message)
+        return callback;
     return truncation->mode == TRUNCATE_MEMORY ? leaked_slots(context, call) : none;
 }
 
@@ -115,11 +153,11 @@ Obstacle truncation_obstacle(Context *context, const Truncation *truncation, con
     if (op_has_lanes(op))
         return (Obstacle){"cannot truncate code that runs in lanes",
                           "truncate the function first, and give it a width afterwards",
-                          op->location};
+                          .location = op->location};
     bool steps = op->code == OP_NEXTTOWARD || (op->code == OP_NEXTAFTER && !is_native(truncation));
     if (steps && computes_in_format(truncation, op))
         return (Obstacle){format(context, "'%s' would step by the wide type's last place",
                                  op_info[op->code].spelling),
-                          "add a step of your own to the value", op->location};
-    return (Obstacle){operation_problem(truncation, op), "use --mode op", op->location};
+                          "add a step of your own to the value", .location = op->location};
+    return (Obstacle){operation_problem(truncation, op), "use --mode op", .location = op->location};
 }

@@ -68,8 +68,10 @@ typedef struct {
 static void report_obstacle(const Inspection *inspection, const Visit *visit, Severity severity,
                             Obstacle obstacle) {
     Context *context = inspection->module->context;
+    bool is_put_off = severity == SEVERITY_WARNING && !obstacle.is_tolerated;
+    severity = obstacle.is_tolerated ? SEVERITY_WARNING : severity;
     report(context, severity, obstacle.location, "%s%s", obstacle.message,
-           severity == SEVERITY_ERROR ? "" : "; the truncated function fails if it gets here");
+           is_put_off ? "; the truncated function fails if it gets here" : "");
     report_inlined_calls(context, obstacle.location);
     for (; visit->call; visit = visit->caller)
         report(context, SEVERITY_NOTE, visit->call->location, "in the call to '%s' here",

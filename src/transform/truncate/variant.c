@@ -161,7 +161,7 @@ void define_truncated(Logic *logic, Function *function, const Truncation *trunca
     OpList ops = region_ops(context, body);
     FOR_EACH (Op *const, op, ops) {
         Obstacle obstacle = truncation_obstacle(context, truncation, *op);
-        if (obstacle.message)
+        if (obstacle.message && !obstacle.is_tolerated)
             fail_at_run_time(&t, *op, obstacle);
     }
     ops = region_ops(context, body);

@@ -1,0 +1,4 @@
+#define REAL double
+#define K(number) number
+#define NAME(name) name
+#include "model.h"
