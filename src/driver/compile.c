@@ -310,7 +310,7 @@ static void finish_lanes(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
-                      request->command != ADC_COMMAND_LOWER &&
+                      request->command != ADC_COMMAND_LOWER && !asks_for_precision(request) &&
                       (request->command != ADC_COMMAND_BATCH || request->with_gradient);
     if (request->fast_math)
         relax_functions(compilation->module, functions);
