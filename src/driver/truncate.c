@@ -150,7 +150,7 @@ static const char *truncated_comment(Context *context, const Function *entry,
     text_format(&text, " rounded to %s%s%s.", format_name(context, truncation->rounding.format),
                 truncation->goes_through_f32 ? " by way of f32" : "",
                 truncation->rounding.mode == ROUND_SATURATING ? ", saturating" : "");
-    if (is_native(truncation))
+    if (is_native(truncation) || is_same_format(truncation->rounding.format, format_named("f16")))
         text_append(&text,
                     "\nA compiler may fuse its products and sums, unless given -ffp-contract=off.");
     if (truncation->mode == TRUNCATE_MEMORY)

@@ -1,4 +1,5 @@
 // constant.c: interns constants, so that equal ones are the same Value.
+#include "ir/format.h"
 #include "ir/ir.h"
 #include "support/hash.h"
 
@@ -48,21 +49,10 @@ Value *ir_integer(Module *module, const Type *type, int64_t integer) {
     return value;
 }
 
-static long double round_to_half(long double real) {
-    enum { DIGITS = 11, LEAST_EXPONENT = -24, LARGEST = 65504 };
-    if (!isfinite(real) || real == 0)
-        return real;
-    int last_place = ilogbl(real) + 1 - DIGITS;
-    if (last_place < LEAST_EXPONENT)
-        last_place = LEAST_EXPONENT;
-    real = ldexpl(rintl(ldexpl(real, -last_place)), last_place);
-    return fabsl(real) > LARGEST ? copysignl(INFINITY, real) : real;
-}
-
 static long double round_to(const Type *type, long double real) {
     switch (type->kind) {
     case TYPE_HALF:
-        return round_to_half(real);
+        return round_real(real, (Rounding){format_of(type), ROUND_NEAREST});
     case TYPE_FLOAT:
         return (float)real;
     case TYPE_DOUBLE:

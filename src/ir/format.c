@@ -92,7 +92,7 @@ bool format_fits(Format format, Format other) {
 }
 
 bool is_narrower(Format format, Format other) {
-    return format_fits(format, other) && !format_fits(other, format);
+    return format_fits(format, other) && format_bits(format) < format_bits(other);
 }
 
 int format_bits(Format format) { return 1 + format.exponent_bits + format.mantissa_bits; }

@@ -34,7 +34,7 @@ typedef struct {
 // A name of `formats.def`, or eXmY for a format with IEEE's special values.
 bool parse_format(const char *name, Format *format);
 Format format_named(const char *name); // The name must be one of those.
-const char *format_name(Context *context, Format format);
+const char *format_name(Context *context, Format named);
 StringList format_names(Context *context); // Those of the table.
 
 Format format_of(const Type *type); // Of a float type. That of long double is x87's.

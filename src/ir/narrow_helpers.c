@@ -205,9 +205,22 @@ static void write_sign(Writer *w) {
     line(w, "number.bits = sign ^ rounded;");
 }
 
+// The compiler then also does the arithmetic between two such casts in half precision.
+static void write_native_half(Writer *w) {
+    text_append(
+        &w->out,
+        "#if (defined __AVX512FP16__ || defined __ARM_FEATURE_FP16_SCALAR_ARITHMETIC) && \\\n"
+        "    !defined __STRICT_ANSI__ && !defined __FAST_MATH__ && !defined __CUDACC__\n");
+    line(w, "return __extension__(_Float16) x;");
+    text_append(&w->out, "#endif\n");
+}
+
 static void write_round(Writer *w) {
     open_function(w, rounding_comment(w), w->real,
                   is_inexact(w) ? "double x, double excess" : format(w->context, "%s x", w->real));
+    if (is_same_format(w->format, format_named("f16")) && !is_inexact(w) &&
+        w->narrowing.rounding.mode == ROUND_NEAREST)
+        write_native_half(w);
     declare_number(w, "x");
     split_sign(w);
     write_unit(w);

@@ -83,12 +83,12 @@ Value *fold_narrowing(Builder *b, const Op *op) {
     Narrowing narrowing = op_narrowing(op);
     Format format = narrowing.rounding.format;
     Value *x = op_operand(op, 0);
-    const Op *inner = NULL;
     if (op->code == OP_NARROW)
         return fold_rounding(b, x, narrowing.rounding);
-    if (op->code == OP_FROM_SLOT && (inner = made_by(x, OP_TO_SLOT, format)))
+    const Op *inner = made_by(x, op->code == OP_FROM_SLOT ? OP_TO_SLOT : OP_NARROW, format);
+    if (inner && op->code == OP_FROM_SLOT)
         return ir_narrow(b, op_operand(inner, 0), op_rounding(inner));
-    if (op->code == OP_TO_SLOT && (inner = made_by(x, OP_NARROW, format)))
+    if (inner && op->code == OP_TO_SLOT)
         return ir_narrowing(b, (Narrowing){OP_TO_SLOT, op_rounding(inner), narrowing.real},
                             (Value *[]){op_operand(inner, 0)});
     return NULL;

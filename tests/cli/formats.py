@@ -68,6 +68,12 @@ class Formats(unittest.TestCase):
                         self.generated(f"stored_{name}", stored, "--to", name, "--mode", "mem")]
         self.assertEqual(self.run_driver("against_vectors", cases, sources), [6871])
 
+    def test_half_precision_is_native_where_the_processor_has_it(self):
+        source = self.generated("native", tools.ROOT / "tests" / "kernels" / "narrow.c", "--to", "f16")
+        assembly = tools.must_run(tools.CLANG, "--target=x86_64-linux-gnu", "-mavx512fp16", "-O2",
+                                  "-ffreestanding", *tools.WARNINGS, "-S", source, "-o", "-").stdout
+        self.assertIn("vmulsh", assembly)
+
     def test_arithmetic_agrees_with_mpfr(self):
         if tools.run(tools.GCC, "-E", "-include", "mpfr.h", "-x", "c", "/dev/null").returncode:
             self.skipTest("MPFR is not installed")

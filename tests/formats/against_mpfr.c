@@ -145,7 +145,7 @@ static double coded(Oracle *oracle, uint64_t code) {
 }
 
 static void compare_all(Oracle *oracle, int count) {
-    double values[256];
+    double values[256] = {0};
     for (int code = 0; code < count; code++)
         values[code] = coded(oracle, (uint64_t)code);
     for (int i = 0; i < count * count; i++)

@@ -109,9 +109,10 @@ static void write_coverage(FILE *out, const Findings *findings) {
 }
 
 void adc_write_table(FILE *out, const Findings *findings) {
+    const char *success = findings->precision ? "precision" : "ok";
     (void)fprintf(out, "%s: %s (%s, %s)\n", findings->problem->name,
                   findings->status == STATUS_OK
-                      ? (findings->precision ? "precision" : "ok")
+                      ? success
                       : adc_format("FAILED, %s", status_names[findings->status]),
                   counted(findings->inputs, "input"), counted(findings->outputs, "output"));
     if (findings->status > STATUS_INCONCLUSIVE)
