@@ -145,18 +145,23 @@ function(adc_add_derivative target)
     _adc_folder(${target} folder)
     set(output "${folder}/${arg_OUTPUT_NAME}")
     _adc_add_database(${target} "${output}" "${arg_SOURCES}")
+    set(files "${output}.c")
+    if(NOT arg_COMMAND STREQUAL "expand")
+        list(APPEND files "${output}.h")
+        list(PREPEND arg_OPTIONS --header "${output}.h")
+    endif()
     add_custom_command(
-        OUTPUT "${output}.c" "${output}.h"
+        OUTPUT ${files}
         COMMAND adc::adc ${arg_COMMAND} ${arg_SOURCES} ${arg_FUNCTIONS} -p "${output}"
-                -o "${output}.c" --header "${output}.h" --depfile "${output}.d" ${arg_OPTIONS}
+                -o "${output}.c" --depfile "${output}.d" ${arg_OPTIONS}
         DEPENDS adc::adc ${arg_SOURCES} "${output}/compile_commands.json"
         DEPFILE "${output}.d"
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
         COMMENT "Generating ${arg_OUTPUT_NAME}.c with adc"
         VERBATIM)
-    _adc_attach(${target} "${output}.c" "${output}.h")
+    _adc_attach(${target} ${files})
     _adc_add_include_path(${target} "${folder}" "${arg_SOURCES}")
-    if("--embed" IN_LIST arg_OPTIONS)
+    if("--embed" IN_LIST arg_OPTIONS OR arg_COMMAND STREQUAL "expand")
         _adc_defer(_adc_replace_sources ${target} "${arg_SOURCES}")
     endif()
     if(UNIX AND NOT "--freestanding" IN_LIST arg_OPTIONS)

@@ -25,6 +25,8 @@ const CommandHelp command_help[ADC_COMMAND_COUNT] = {
                               "-f loss --to bf16 -o loss_bf16.c"},
     [ADC_COMMAND_TRACE] = {"write f_likelihood, f_trace and f_condition for a probabilistic model",
                            "--grad -o model_trace.c --header model_trace.h"},
+    [ADC_COMMAND_EXPAND] = {"write the source with its calls to Enzyme's entries replaced",
+                            "-o model_ad.c"},
     [ADC_COMMAND_LOWER] = {"write f_lower, which is f as adc understands it", "-f loss"},
     [ADC_COMMAND_IR] = {"print the intermediate representation", "-f loss --stage grad"},
 };

@@ -163,6 +163,7 @@ const char *adc_command_name(AdcCommand command) {
         [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
         [ADC_COMMAND_TRACE] = "trace",       [ADC_COMMAND_BATCH] = "batch",
         [ADC_COMMAND_CHECK] = "check",       [ADC_COMMAND_TRUNCATE] = "truncate",
+        [ADC_COMMAND_EXPAND] = "expand",
     };
     return names[command];
 }

@@ -8,6 +8,7 @@
 #include "driver/derivatives.h"
 #include "driver/directives.h"
 #include "driver/entries.h"
+#include "driver/expand/expand.h"
 #include "driver/freestanding/freestanding.h"
 #include "driver/inputs.h"
 #include "driver/kernels.h"
@@ -60,6 +61,9 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
+    if (request->command == ADC_COMMAND_EXPAND &&
+        (request->header_path || request->functions.count))
+        fail(context, nowhere, "'expand' takes no functions, and writes no header");
     if (request->freestanding && request->split)
         fail(context, nowhere, "--split keeps its tape on the heap, which --freestanding has not");
     check_derivative_options(context, request);
@@ -82,7 +86,7 @@ static Module *read_embedded(Compilation *compilation) {
 
 static Module *read_files(Compilation *compilation) {
     Context *context = compilation->context;
-    Module *module = compilation->request->embed
+    Module *module = compilation->request->embed || compilation->directives.enzyme
                          ? read_embedded(compilation)
                          : read_program(context, compilation->inputs, &compilation->directives);
     for (int i = 0; context->verify_passes && i < module->functions.count; i++)
@@ -261,6 +265,14 @@ static void generate_all(Compilation *compilation, FunctionList entries) {
         reduce_to_warning(context, failure);
 }
 
+static void generate_sites(Compilation *compilation) {
+    start_logic(compilation);
+    compilation->generated = expand_sites(compilation->logic, compilation->request,
+                                          compilation->directives.enzyme, compilation->embedding);
+    FOR_EACH (Function *const, function, compilation->generated)
+        check_generated(compilation, *function);
+}
+
 // ---- Writing ----
 
 static const char *banner_for(const Compilation *compilation) {
@@ -336,6 +348,8 @@ static Output write_c(const Compilation *compilation) {
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
     const EmbeddedSource *embedded = embedding ? join_sources(embedding) : NULL;
+    if (compilation->directives.enzyme)
+        redirect_sites(embedding, embedded, compilation->directives.enzyme);
     Output output = {
         .source = emit_source_after(compilation->module, embedded, compilation->generated, banner)};
     if (request->header_path)
@@ -382,6 +396,8 @@ Output compile_request(Context *context, const AdcRequest *request) {
     Compilation compilation = {
         .context = context, .request = request, .inputs = list_inputs(context, request)};
     compilation.directives = parse_directives(context, request);
+    EnzymeUses *uses = request->command == ADC_COMMAND_EXPAND ? NEW(context, EnzymeUses) : NULL;
+    compilation.directives.enzyme = uses;
     compilation.module = read_files(&compilation);
     find_checkpoints(compilation.module, request);
     choose_machine(&compilation);
@@ -389,17 +405,23 @@ Output compile_request(Context *context, const AdcRequest *request) {
         relax_functions(compilation.module, compilation.module->functions);
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation.module, compilation.directives.bindings);
+    if (uses)
+        define_choices(compilation.module, uses);
     find_models(compilation.module);
     if (request->command == ADC_COMMAND_TRACE)
         compilation.store = header_store(compilation.module);
     FunctionList entries =
-        choose_entries(compilation.module, request, compilation.directives.options);
+        uses ? site_targets(context, uses)
+             : choose_entries(compilation.module, request, compilation.directives.options);
     note_source_assumptions(compilation.module, entries);
     mark_unwritten_globals(compilation.module, entries, request->inputs);
     if (request->command == ADC_COMMAND_CHECK)
         compilation.plan = plan_new(compilation.module, request, compilation.inputs,
                                     compilation.directives.bindings, entries);
-    generate_all(&compilation, entries);
+    if (uses)
+        generate_sites(&compilation);
+    else
+        generate_all(&compilation, entries);
     Output output = write_output(&compilation);
     output.files_read = list_files_read(compilation.module, request);
     return output;

@@ -53,15 +53,16 @@ static TypeKind read_source_type(Context *context, const char *name, Format targ
 }
 
 // A slot with fewer spare bits could be a NaN, whose bits a compiler need not keep.
-static void check_slots(Context *context, const Truncation *truncation) {
+void check_slots(Context *context, const Truncation *truncation, Location location) {
     enum { SPARE_BITS = 2 };
+    const char *mode = location.file ? "mem mode" : "--mode mem";
     Format target = truncation->rounding.format;
     if (truncation->from == TYPE_HALF || truncation->from == TYPE_LONG_DOUBLE ||
         !is_narrower(target, format_named("f64")))
-        fail(context, nowhere, "--mode mem encodes only float and double");
+        fail(context, location, "%s encodes only float and double", mode);
     bool in_float = truncation->from != TYPE_DOUBLE && is_narrower(target, format_named("f32"));
     if (format_bits(target) + SPARE_BITS > (in_float ? 32 : 64))
-        fail(context, nowhere, "--mode mem needs a format at least %d bits shorter than %s",
+        fail(context, location, "%s needs a format at least %d bits shorter than %s", mode,
              SPARE_BITS, in_float ? "float" : "double");
 }
 
@@ -77,7 +78,7 @@ Truncation requested_truncation(Context *context, const AdcRequest *request, con
     if (request->saturates && !is_narrower(target, format_named("f64")))
         fail(context, nowhere, "--saturate needs a format that is narrower than f64");
     if (request->encodes_memory)
-        check_slots(context, &truncation);
+        check_slots(context, &truncation, nowhere);
     return truncation;
 }
 

@@ -11,6 +11,9 @@ void check_truncate_request(Context *context, const AdcRequest *request);
 // What the request asks for, with `to` as the format. Fails if that cannot be done.
 Truncation requested_truncation(Context *context, const AdcRequest *request, const char *to);
 
+// Fails unless mem mode can encode the format. An option has no location.
+void check_slots(Context *context, const Truncation *truncation, Location location);
+
 bool asks_for_precision(const AdcRequest *request); // For the report of `adc check`.
 
 // Whether the entry reaches a value of a type that is narrowed.

@@ -11,6 +11,10 @@ const char *emit_source(Module *module, FunctionList exported, const char *banne
 // As that, but after the user's own text, unless that is null. It refers to what that declares.
 const char *emit_source_after(Module *module, const EmbeddedSource *embedded, FunctionList exported,
                               const char *banner);
+// The declaration of each internal function, to stand within the user's text.
+StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions);
+// The type in C, for a message.
+const char *describe_type(Module *module, const Type *type);
 // The names that the system headers which any output includes may declare.
 StringList library_names(Context *context);
 

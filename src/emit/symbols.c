@@ -144,7 +144,9 @@ void name_symbols(Unit *unit, FunctionList exported) {
             names_reserve(&unit->names, origin.header->include);
     }
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
-        if (!symbol->is_embedded && keeps_name(unit, symbol))
+        bool is_root = symbol->address->kind == VALUE_FUNCTION &&
+                       function_list_contains(exported, symbol->address->function);
+        if (!symbol->is_embedded && (is_root || keeps_name(unit, symbol)))
             symbol->name = origin_of(symbol->address).name;
         if (symbol->name)
             names_claim_exactly(&unit->names, symbol->name);

@@ -21,6 +21,8 @@ static const char *with_specifier(Unit *unit, unsigned qualifiers, const char *s
 }
 
 static const char *spell_basic(Unit *unit, TypeKind kind) {
+    if (unit->has_no_includes)
+        return type_basic_spelling(kind);
     switch (kind) {
     case TYPE_BOOL:
         unit_include(unit, "<stdbool.h>");

@@ -27,6 +27,7 @@ typedef struct {
     // defines them.
     const Function *declaring;
     const EmbeddedSource *embedded; // The user's text, if that comes first.
+    bool has_no_includes;           // Basic types go by their keywords alone.
     Names names;
     StringList feature_macros, includes;
     ARRAY(LibraryFunction) library_functions;

@@ -166,7 +166,7 @@ static void match_all(Search *search, DirectiveList options) {
 
 // ---- Entering the module ----
 
-static Function *enter_function(Program *program, CXCursor declaration) {
+Function *enter_function(Program *program, CXCursor declaration) {
     Symbol *symbol = program_symbol(program, declaration);
     bool is_new = !symbol->function;
     Function *function = symbol_function(program, symbol);

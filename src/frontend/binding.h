@@ -9,4 +9,7 @@
 // uses it. Call it before any body is lowered. Fails if a directive names nothing.
 void bind_directives(Program *program, Directives *directives);
 
+// The function in the module. One of the C library gets a body, as its address may be taken.
+Function *enter_function(Program *program, CXCursor declaration);
+
 #endif

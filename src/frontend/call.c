@@ -1,5 +1,6 @@
 // call.c: lowers calls, converting what the caller passes to what the callee's definition takes.
 #include "frontend/device/dialect.h"
+#include "frontend/enzyme/reading.h"
 #include "frontend/lowering.h"
 #include "frontend/own_output.h"
 
@@ -176,10 +177,21 @@ static bool is_device_library(CXCursor declaration) {
                                 clang_getRangeStart(clang_getCursorExtent(declaration)));
 }
 
+static Operand lower_site(Lowering *lowering, const EnzymeSite *site, CursorList operands) {
+    Call call = {.result = site->declared->element->plain};
+    for (int i = 0; i < site->arguments.count; i++)
+        if (!site->arguments.items[i].marker)
+            PUSH(lowering->context, call.arguments, lower_operand(lowering, operands.items[i + 1]));
+    return emit_plain_call(lowering, ir_function_address(lowering->module, site->function), &call);
+}
+
 Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (is_member_function(clang_getCursorReferenced(expression)))
         return lower_member_call(lowering, expression);
     CursorList operands = cursor_operands(lowering->context, expression);
+    const EnzymeSite *site = cursor_map_find(&lowering->program->sites, expression);
+    if (site)
+        return lower_site(lowering, site, operands);
     CXCursor declaration = named_callee(lowering, operands.items[0]);
     if (clang_Cursor_isNull(declaration))
         return lower_indirect_call(lowering, expression, operands);

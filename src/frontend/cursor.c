@@ -92,6 +92,19 @@ bool cursor_is_in_system_header(CXCursor cursor) {
     return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
 }
 
+bool cursor_is_spelled_in_file(CXCursor cursor) {
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+    CXSourceLocation start = clang_getCursorLocation(cursor);
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(unit, clang_getRange(start, start), &tokens, &count);
+    CXFile file = NULL;
+    if (count)
+        clang_getFileLocation(clang_getTokenLocation(unit, tokens[0]), &file, NULL, NULL, NULL);
+    clang_disposeTokens(unit, tokens, count);
+    return file != NULL;
+}
+
 bool cursor_is_implicit_cast(CXCursor expression, CursorList operands) {
     return expression.kind == CXCursor_UnexposedExpr && operands.count == 1 &&
            clang_equalRanges(clang_getCursorExtent(expression),

@@ -24,6 +24,8 @@ CXFile cursor_file(CXCursor cursor);
 const char *cursor_first_token(Context *context, CXCursor cursor);
 bool cursor_has_attribute(Context *context, CXCursor declaration, const char *name);
 bool cursor_is_in_system_header(CXCursor cursor);
+// Not so if a flag, `##` or a macro such as __LINE__ makes its first token.
+bool cursor_is_spelled_in_file(CXCursor cursor);
 // `expression` is an UnexposedExpr that only converts its one operand.
 bool cursor_is_implicit_cast(CXCursor expression, CursorList operands);
 // `item`, in an initialiser list, holds designators and then a value.

@@ -43,7 +43,8 @@ typedef struct {
     DirectiveList options;
     StringList entries; // The functions whose parameters options mean; if none, the external ones.
     BoundDirectiveList
-        bindings; // Filled in by reading. For each thing, those of options come first.
+        bindings;              // Filled in by reading. For each thing, those of options come first.
+    struct EnzymeUses *enzyme; // Filled in by reading, unless it is null.
 } Directives;
 
 static inline bool is_annotation(const Directive *directive) { return directive->location.file; }

@@ -120,6 +120,13 @@ static const SourceFile *source_of(FileTable *files, FileEntry *entry) {
     return entry->source;
 }
 
+bool file_table_mentions(FileTable *files, const char *word) {
+    for (FileEntry *entry = files->entries; entry; entry = entry->hh.next)
+        if (strstr(source_of(files, entry)->contents, word))
+            return true;
+    return false;
+}
+
 Location file_location(FileTable *files, CXSourceLocation location) {
     CXFile file = NULL;
     unsigned line = 0, column = 0;

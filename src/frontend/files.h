@@ -24,6 +24,9 @@ void file_table_add(FileTable *files, CXTranslationUnit tree);
 // Each once, but for those that are only in libclang's memory.
 StringList file_table_paths(const FileTable *files);
 
+// Whether the text of one of them has the word, were it in a comment.
+bool file_table_mentions(FileTable *files, const char *word);
+
 // Within a macro, these give the place where it was expanded.
 Location file_location(FileTable *files, CXSourceLocation location);
 Location cursor_location(FileTable *files, CXCursor cursor);

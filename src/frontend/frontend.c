@@ -5,6 +5,7 @@
 #include "frontend/binding.h"
 #include "frontend/deep_stack.h"
 #include "frontend/device/faults.h"
+#include "frontend/enzyme/reading.h"
 #include "frontend/lowering.h"
 #include "frontend/sizes.h"
 
@@ -32,7 +33,10 @@ static void read_inputs(void *state) {
     Program *program = reading->program;
     ParameterNoteList *notes =
         NEW_ARRAY(program->context, ParameterNoteList, reading->inputs.count);
-    UnitList units = start_units(program->context, reading->inputs);
+    EnzymeUses *uses = reading->directives->enzyme;
+    UnitList units =
+        start_units(program->context, uses ? with_attribute_flags(program->context, reading->inputs)
+                                           : reading->inputs);
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
@@ -44,6 +48,10 @@ static void read_inputs(void *state) {
         program_add_unit(program, unit);
     }
     bind_directives(program, reading->directives);
+    if (uses) {
+        find_registrations(program, reading->directives);
+        find_sites(program, uses);
+    }
     lower_definitions(program);
     for (int i = 0; i < program->units.count; i++)
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);

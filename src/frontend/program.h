@@ -35,6 +35,7 @@ typedef struct {
     CursorMap symbols;         // By canonical declaration.
     ARRAY(Symbol *) defined;   // In source files, or used from outside; in order.
     ARRAY(Symbol *) unlowered; // Functions that have been referred to, but have no body yet.
+    CursorMap sites;           // A call to one of Enzyme's entries, to its EnzymeSite.
     const Type *slot;          // See variadic.c; made on first use.
 } Program;
 

@@ -46,6 +46,7 @@ typedef struct {
     struct Function *first_pass;
     struct Function *release_block; // `split.release`, for a void *.
     bool is_scalar;                 // The function gives a float, and takes no pointer to one.
+    bool takes_constants;           // A pointer that has no shadow is passed as its own.
 } Rules;
 
 // What code takes for granted of the machine that its source was read for, and not every one has.
@@ -144,6 +145,7 @@ typedef struct {
     StringList files_read; // Sources and headers, each once.
     unsigned assumptions;  // Of Assumption: those that output must assert.
     bool is_freestanding;  // Output has no heap and no stdio.
+    bool has_markers;      // Calls in the source say what has a shadow, and no option does.
     bool is_portable;      // Output has no vectors of adc's making.
     Target target;
     bool has_threads; // Output may share loops among OpenMP's threads.

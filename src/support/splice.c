@@ -38,14 +38,20 @@ static void finish_line(Text *out) {
         text_append(out, "\n");
 }
 
-static void write_line_marker(const Splice *splice, Text *out, int offset) {
-    text_format(out, "#line %d \"", 1 + count_lines(splice->file->contents, (Span){0, offset}));
-    for (const char *at = base_name(splice->file->path); *at; at++) {
+void append_line_marker(Text *out, int line, const char *name) {
+    text_format(out, "#line %d \"", line);
+    for (const char *at = name; *at; at++) {
         unsigned char byte = (unsigned char)*at;
         text_format(out, byte < 127 && isprint(byte) && !strchr("\"\\?", byte) ? "%c" : "\\%03o",
                     byte);
     }
     text_append(out, "\"\n");
+}
+
+static void write_line_marker(const Splice *splice, Text *out, int offset) {
+    if (splice->file->path)
+        append_line_marker(out, 1 + count_lines(splice->file->contents, (Span){0, offset}),
+                           base_name(splice->file->path));
 }
 
 // ---- Edits ----
@@ -132,5 +138,6 @@ int splice_start(const Splice *splice) {
 void splice_write(Splice *splice, Text *out) {
     int end = (int)splice->file->size;
     write_span(splice, out, (Span){splice_start(splice), end}, (Span){-1, end + 1});
-    text_append(out, "\n"); // A final backslash joins this line.
+    if (splice->file->path)
+        text_append(out, "\n"); // A final backslash joins this line.
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct Edit Edit;
 
-// Start one with its first two members.
+// Start one with its first two members. A file with no path gets no #line.
 typedef struct {
     Context *context;
     const SourceFile *file;
@@ -25,8 +25,8 @@ static inline bool span_holds(Span span, int offset) {
 
 int splice_start(const Splice *splice); // After any byte order mark.
 
-// `text` has no line break. Of replacements that overlap, the one that starts first is made, or
-// else the one that was asked for first.
+// Line breaks in `text` must be followed by a #line. Of replacements that overlap, the one that
+// starts first is made, or else the one that was asked for first.
 void splice_replace(Splice *splice, Span span, const char *text);
 // Puts whole lines between two tokens, after any that are already there.
 void splice_insert(Splice *splice, int offset, const char *lines);
@@ -35,6 +35,7 @@ const char *splice_take(Splice *splice, Span span);
 
 // Appends the file as whole lines, after a #line with its base name.
 void splice_write(Splice *splice, Text *out);
+void append_line_marker(Text *out, int line, const char *name);
 // Appends C text with plain line ends.
 void append_source(Text *out, const char *bytes, Span span);
 

@@ -60,6 +60,10 @@ static Rules *rules_of(Module *module, Function *function) {
     return function->rules;
 }
 
+void run_rules_in_place(Module *module, Function *function) {
+    rules_of(module, function)->is_scalar = false;
+}
+
 // ---- Signatures ----
 
 // What follows a floating parameter.

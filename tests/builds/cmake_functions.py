@@ -59,6 +59,19 @@ class CMakeFunctions(InstalledTest):
         self.assertEqual(self.shell("build/main"), "8")
         self.assert_nothing_to_do("cmake --build build")
 
+    def test_expanding(self):
+        self.put("src/slope.c", '#include "real.h"\n#include <stdio.h>\n'
+                 "real __enzyme_autodiff(void *, real);\n"
+                 "real f(real x) { return FACTOR * x; }\n"
+                 'int main(void) { printf("%g", __enzyme_autodiff(f, 1)); }\n')
+        self.put("CMakeLists.txt", START + """add_executable(slope src/slope.c)
+            target_compile_definitions(slope PRIVATE FACTOR=5)
+            adc_add_derivative(slope SOURCES src/slope.c COMMAND expand)
+            """)
+        self.shell("cmake -G Ninja -B build && cmake --build build")
+        self.assertEqual(self.shell("build/slope"), "5")
+        self.assert_nothing_to_do("cmake --build build")
+
     def test_cross_build(self):
         self.put("ekf.c", (tools.ROOT / "examples" / "ekf.c").read_text())
         self.put("CMakeLists.txt", START + """add_library(filter ekf.c)

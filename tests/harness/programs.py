@@ -6,9 +6,9 @@ to run first, in a copy of the folder:
 
   // adc: grad model.c -f energy -o energy_grad.c --header energy_grad.h
 
-Then all the C files there are linked, except the inputs of --embed, and the program must exit 0.
-It declares what it calls; each generated header is forced into it, so a prototype that differs is
-an error. Headers must also compile alone, as C and as C++.
+Then all the C files there are linked, except the inputs of --embed and of expand, and the program
+must exit 0. It declares what it calls; each generated header is forced into it, so a prototype that
+differs is an error. Headers must also compile alone, as C and as C++.
 """
 import re
 import shlex
@@ -52,7 +52,7 @@ def build(main, commands, compiler, folder):
     includes = [f"-I{tools.HARNESS}", f"-I{tools.ROOT / 'include'}",
                 *(word for words in commands for word in words if word.startswith("-I"))]
     headers = list(filter(None, (value_of("--header", words) for words in commands)))
-    embedded = {word for words in commands if "--embed" in words
+    embedded = {word for words in commands if "--embed" in words or "expand" in words
                 for word in words if word != value_of("-o", words)}
     for header in headers:
         check_header(header, compiler, includes, folder)

@@ -161,7 +161,9 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
     Function *function = derivative->function;
     const Subject *subject =
         logic_subject(logic, function, ask(module->context, derivative, is_split));
-    if (!function->comment && !outputs_are_varied(subject->activity->dependence))
+    bool gives_shadow =
+        subject->activity->question->seeds_result && is_pointer(result_type(derivative));
+    if (!function->comment && !gives_shadow && !outputs_are_varied(subject->activity->dependence))
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
                function->name);
@@ -311,7 +313,7 @@ void prepare_seeds(Wrapper *wrapper, ValueList *arguments) {
         return;
     bool is_one = wrapper->derivative->result == RESULT_SEEDED_WITH_ONE && is_float(result->type);
     PUSH(module->context, *arguments,
-         is_one ? ir_real(module, result->type, 1)
+         is_one ? ir_real(module, derivative_type(module, result->type, wrapper->key.width), 1)
                 : scalar_seed(wrapper, result, wrapper->result_shadow));
 }
 

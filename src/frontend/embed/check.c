@@ -3,6 +3,7 @@
 // Text that is joined can go wrong in more ways than can be foreseen, and some would compile.
 #include "frontend/deep_stack.h"
 #include "frontend/embed/embedding.h"
+#include "frontend/enzyme/reading.h"
 
 typedef struct {
     Embedding *embedding;
@@ -63,20 +64,23 @@ static Location original_location(const Check *check, CXSourceLocation location)
     return (Location){0};
 }
 
+Unit *parse_joined(Embedding *embedding, const char *text, const char *header) {
+    const Part *first = embedding->parts.items;
+    SourceInput input = {.flags = search_flags(embedding), .own_header = first->input.own_header};
+    return unit_parse_output(&embedding->program->files, first->unit->index, input, text, header);
+}
+
 static void parse_output(Check *check) {
     Embedding *embedding = check->embedding;
     Context *context = embedding->context;
-    const Part *first = embedding->parts.items;
-    SourceInput input = {.flags = search_flags(embedding), .own_header = first->input.own_header};
-    check->unit = unit_parse_output(&embedding->program->files, first->unit->index, input,
-                                    check->output, check->header);
+    check->unit = parse_joined(embedding, check->output, check->header);
     for (unsigned i = 0; i < clang_getNumDiagnostics(check->unit->tree); i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(check->unit->tree, i);
         if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error)
             continue;
         Location location = original_location(check, clang_getDiagnosticLocation(diagnostic));
-        report(context, SEVERITY_ERROR, location, "--embed: the output would not compile: %s",
-               take_string(context, clang_getDiagnosticSpelling(diagnostic)));
+        report(context, SEVERITY_ERROR, location, "%s: the output would not compile: %s",
+               embedding->purpose, take_string(context, clang_getDiagnosticSpelling(diagnostic)));
         fail_with_advice(embedding, location);
     }
 }
@@ -137,9 +141,36 @@ static enum CXTypeKind kind_of_type(CXCursor cursor) {
     return kind == CXType_FunctionNoProto ? CXType_FunctionProto : kind;
 }
 
+static bool is_site(Outline *outline, CXCursor call) {
+    Embedding *embedding = outline->embedding;
+    if (call.kind != CXCursor_CallExpr)
+        return false;
+    if (outline->part || !embedding->program->sites.entries)
+        return cursor_map_find(&embedding->program->sites, call) != NULL;
+    CXCursor callee =
+        bare_expression(embedding->context, cursor_operands(embedding->context, call).items[0]);
+    return callee.kind == CXCursor_DeclRefExpr && identifier_of(embedding, callee)->is_site;
+}
+
+// A call to one of Enzyme's entries gets another callee, loses its markers, and converts the rest.
+static CursorList compared_children(Outline *outline, CXCursor parent) {
+    Context *context = outline->embedding->context;
+    CursorList children = cursor_children(context, parent), kept = {0};
+    if (!is_site(outline, parent))
+        return children;
+    for (int i = 1; i < children.count; i++) {
+        CXCursor argument = children.items[i];
+        while (cursor_is_implicit_cast(argument, cursor_operands(context, argument)))
+            argument = cursor_operands(context, argument).items[0];
+        if (!marker_passed(context, argument))
+            PUSH(context, kept, argument);
+    }
+    return kept;
+}
+
 static void add_steps(Outline *outline, CXCursor parent) {
     Context *context = outline->embedding->context;
-    CursorList children = cursor_children(context, parent);
+    CursorList children = compared_children(outline, parent);
     FOR_EACH (CXCursor, child, children) {
         if (is_tag_declaration(*child) || cursor_map_find(&outline->embedding->hoisted, *child))
             continue;
@@ -178,9 +209,16 @@ static bool calls_undeclared(Context *context, const Part *part, CXCursor defini
     return false;
 }
 
+// A macro that holds a site is written out on one line, so it may have another __LINE__.
+static bool may_be_line(const Outline *output, CXCursor cursor) {
+    return output->embedding->program->sites.entries && cursor.kind == CXCursor_IntegerLiteral &&
+           !cursor_is_spelled_in_file(cursor);
+}
+
 static CXCursor first_difference(const Outline *before, const Outline *after, CXCursor whole) {
     for (int i = 0; i < before->steps.count && i < after->steps.count; i++)
-        if (strcmp(before->steps.items[i].meaning, after->steps.items[i].meaning) != 0)
+        if (strcmp(before->steps.items[i].meaning, after->steps.items[i].meaning) != 0 &&
+            !may_be_line(after, after->steps.items[i].cursor))
             return before->steps.items[i].cursor;
     return before->steps.count == after->steps.count ? clang_getNullCursor() : whole;
 }
@@ -198,7 +236,7 @@ static void compare_definition(const Check *check, const Part *part, CXCursor de
         return;
     Location location = cursor_location(&embedding->program->files, difference);
     report(embedding->context, SEVERITY_ERROR, location,
-           "--embed: this part of '%s' would mean something else in the output",
+           "%s: this part of '%s' would mean something else in the output", embedding->purpose,
            cursor_name(embedding->context, definition));
     fail_with_advice(embedding, location);
 }
@@ -220,7 +258,7 @@ static void check_output(void *state) {
             identifier_of(embedding, *cursor)->output_definition = cursor;
     FOR_EACH (const Part, part, embedding->parts)
         FOR_EACH (CXCursor, cursor, part->unit->declarations)
-            if (is_user_definition(*cursor))
+            if (is_user_definition(*cursor) && !is_registration(embedding->context, *cursor))
                 compare_definition(check, part, *cursor);
     FOR_EACH (const LocalStatic, local, embedding->local_statics)
         if (cursor_map_find(&embedding->hoisted, local->variable))

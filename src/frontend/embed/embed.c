@@ -5,6 +5,7 @@ Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directiv
                               StringList library_names) {
     Embedding *embedding = NEW(context, Embedding);
     *embedding = (Embedding){.context = context,
+                             .purpose = directives->enzyme ? "expand" : "--embed",
                              .forwarders = {.context = context},
                              .program = parse_program(context, inputs, directives, true)};
     for (int i = 0; i < inputs.count; i++)

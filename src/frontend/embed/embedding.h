@@ -42,6 +42,7 @@ typedef struct {
     const char *text;
     Binding *bindings; // By part.
     bool is_library, is_external, is_member, is_parameter, is_hoisted;
+    bool is_site; // It names a function that stands for calls to one of Enzyme's entries.
     bool is_user_macro, is_system_macro;
     const char *system_macro;          // As after #define, in the parts that are written so far.
     const CXCursor *output_definition; // For check.c.
@@ -58,6 +59,7 @@ typedef struct Hoist Hoist;
 struct Embedding {
     Context *context;
     Program *program;
+    const char *purpose; // For messages: the option or the command that needs the text.
     ARRAY(Part) parts;
     Identifier *identifiers; // All that the program has.
     ARRAY(LocalStatic) local_statics;
@@ -116,8 +118,15 @@ void name_in_module(Embedding *embedding, const Part *part, CursorList declarati
 
 // ---- hoist.c ----
 
+// Moves a static variable or a type out of its function.
+void share_local(Embedding *embedding, const LocalStatic *local);
 void rename_hoisted(Embedding *embedding);
 void move_hoisted(Embedding *embedding);
+
+// ---- check.c ----
+
+// Parses text that starts with the parts. It may have errors.
+Unit *parse_joined(Embedding *embedding, const char *text, const char *header);
 
 // ---- macros.c ----
 

@@ -27,7 +27,8 @@ _Noreturn static void refuse_hoist(const Hoisting *hoisting, const char *reason)
     Context *context = hoisting->embedding->context;
     CXCursor variable = hoisting->local->variable;
     Location location = cursor_location(&hoisting->embedding->program->files, variable);
-    report(context, SEVERITY_ERROR, location, "--embed cannot share the static '%s': %s",
+    report(context, SEVERITY_ERROR, location, "%s cannot share the %s '%s': %s",
+           hoisting->embedding->purpose, is_tag_declaration(variable) ? "type" : "static",
            cursor_name(context, variable), reason);
     report(context, SEVERITY_NOTE, location, "declare it outside '%s'",
            cursor_name(context, hoisting->local->function));
@@ -184,14 +185,18 @@ static void hoist_declaration(const Hoisting *hoisting, CXCursor declaration) {
                                   cursor_name(context, declaration)));
 }
 
+void share_local(Embedding *embedding, const LocalStatic *local) {
+    Hoisting hoisting = {embedding, local};
+    if (!is_in_text(local->part, local->function))
+        refuse_hoist(&hoisting, "its function is in an included file");
+    hoist_declaration(&hoisting, local->variable);
+}
+
 bool share_local_static(Embedding *embedding, const Global *global) {
     FOR_EACH (const LocalStatic, local, embedding->local_statics) {
         if (program_symbol(embedding->program, local->variable)->global != global)
             continue;
-        Hoisting hoisting = {embedding, local};
-        if (!is_in_text(local->part, local->function))
-            refuse_hoist(&hoisting, "its function is in an included file");
-        hoist_declaration(&hoisting, local->variable);
+        share_local(embedding, local);
         return true;
     }
     return false;

@@ -207,9 +207,9 @@ static void refuse_merged_variable(Embedding *embedding, const Part *part, CXCur
         return;
     Location location = cursor_location(&embedding->program->files, variable);
     report(context, SEVERITY_ERROR, location,
-           "--embed: each file that includes this header has a '%s' of its own, but the output "
+           "%s: each file that includes this header has a '%s' of its own, but the output "
            "can read the header only once",
-           cursor_name(context, variable));
+           embedding->purpose, cursor_name(context, variable));
     report(context, SEVERITY_NOTE, location, "define the variable in the source files instead");
     context_unwind(context);
 }

@@ -131,7 +131,9 @@ void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call) {
         Value *operand = op_operand(call, i);
         PUSH(sweep->context, arguments, primal_of(sweep, operand));
         if (is_pointer(operand->type) && type_reaches_float(sweep->context, operand->type))
-            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
+            PUSH(sweep->context, arguments,
+                 op_callee(call)->rules->takes_constants ? shadow_of(sweep, operand)
+                                                         : shadow_for_rule(sweep, b, operand));
     }
     step->forward = ir_call(b, step->rule, arguments);
     if (call->results.count)

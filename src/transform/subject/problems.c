@@ -73,7 +73,12 @@ static Problem call_problem(const Activity *activity, Op *call) {
 
 // ---- Memory without a shadow ----
 
-static const char *shadow_advice(Context *context, const Object *object) {
+static const char *shadow_advice(const Module *module, const Object *object) {
+    Context *context = module->context;
+    if (module->has_markers && object->argument)
+        return format(context, "pass '%s' with enzyme_dup and a shadow", object->argument->name);
+    if (module->has_markers && object->global)
+        return "allocate it within the function, or pass it as an argument with a shadow";
     if (object->argument) {
         const char *name = object->argument->name;
         return format(
@@ -107,14 +112,17 @@ static Problem twin_problem(const Activity *activity, Op *op, const Value *addre
     if (object < 0)
         return no_problem;
     Context *context = context_of(activity);
-    return problem_at(op,
-                      format(context, "%s %s, which has no shadow", what,
-                             describe_object(activity->points_to, object)),
-                      shadow_advice(context, object_at(activity->points_to, object)));
+    return problem_at(
+        op,
+        format(context, "%s %s, which has no shadow", what,
+               describe_object(activity->points_to, object)),
+        shadow_advice(activity->program->module, object_at(activity->points_to, object)));
 }
 
 static Problem rule_problem(const Activity *activity, Op *call) {
     Problem problem = no_problem;
+    if (op_callee(call) && op_callee(call)->rules && op_callee(call)->rules->takes_constants)
+        return problem;
     for (int i = 1; !problem.op && i < call->operands.count; i++)
         problem = twin_problem(activity, call, op_operand(call, i), &activity->wanted,
                                "the rule for this call is handed");

@@ -29,7 +29,9 @@ static CallAddress next_address(Tracer *tracer, Builder *b, const Function *call
         return (CallAddress){given, ir_integer(b->module, ir_type(b, TYPE_LONG), -1)};
     Value *counter = counter_for(tracer, callee->name), *ordinal = ir_load(b, counter);
     ir_store(b, counter, ir_add(b, ordinal, ir_constant(b, ordinal, 1)));
-    return (CallAddress){ir_text(b, callee->name), ordinal};
+    const char *prefix = tracer->key->store->call_prefix;
+    const char *name = format(b->module->context, "%s%s", prefix ? prefix : "", callee->name);
+    return (CallAddress){ir_text(b, name), ordinal};
 }
 
 // Replaces one of the extras with the callee's part of it.

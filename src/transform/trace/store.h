@@ -30,7 +30,8 @@ typedef struct {
     const Type *trace_type, *observations_type; // Declared pointers.
     // Of a pointer that traced functions hand on, and that each of those takes first; or null.
     const Type *context_type;
-    const Type *probe_type; // Set by `seal_store`; see probes.h.
+    const char *call_prefix; // What goes before the name of a callee, or null.
+    const Type *probe_type;  // Set by `seal_store`; see probes.h.
 } TraceStore;
 
 // Readies a store whose other members are filled in.

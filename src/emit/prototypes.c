@@ -1,0 +1,36 @@
+// prototypes.c: spells declarations and types that stand outside the generated code.
+#include "emit/emit.h"
+#include "emit/types.h"
+
+static Unit *bare_unit(Module *module) {
+    Unit *unit = unit_new(module);
+    unit->has_no_includes = true;
+    return unit;
+}
+
+static const char *laid_out(Context *context, const char *marked) {
+    Text text = {.context = context};
+    layout_line(&text, 0, marked);
+    return text_string(&text);
+}
+
+StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions) {
+    Context *context = module->context;
+    Unit *unit = bare_unit(module);
+    unit_follow(unit, embedded);
+    StringList prototypes = {0};
+    FOR_EACH (Function *const, function, functions) {
+        const Type *type = flattened(context, module->types, (*function)->signature);
+        const char *declaration = spell_declaration(unit, type, (*function)->name);
+        PUSH(context, prototypes, laid_out(context, format(context, "static %s;", declaration)));
+    }
+    return prototypes;
+}
+
+const char *describe_type(Module *module, const Type *type) {
+    Text text = {.context = module->context};
+    for (const char *at = spell_type(bare_unit(module), type); *at; at++)
+        if (*at != *OPEN && *at != *CLOSE)
+            text_append_bytes(&text, *at == *BREAK ? " " : at, 1);
+    return text_string(&text);
+}

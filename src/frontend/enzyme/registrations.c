@@ -1,0 +1,270 @@
+// registrations.c: reads what Enzyme's globals and attributes say about functions and data.
+#include "frontend/binding.h"
+#include "frontend/enzyme/reading.h"
+#include "frontend/lowering.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A global or an attribute, as it is being read.
+typedef struct {
+    Program *program;
+    Context *context;
+    Directives *directives;
+    Location location;
+    const char *name, *form; // The second says what the initialiser has to be.
+    CursorList items;
+    int next;
+} Reader;
+
+// ---- Items ----
+
+_Noreturn static void fail_form(const Reader *reader) {
+    fail(reader->context, reader->location, "'%s' must be initialised with %s", reader->name,
+         reader->form);
+}
+
+static CXCursor take_item(Reader *reader) {
+    if (reader->next == reader->items.count)
+        fail_form(reader);
+    return reader->items.items[reader->next++];
+}
+
+static CXCursor take_declaration(Reader *reader, enum CXCursorKind kind) {
+    CXCursor bare = bare_expression(reader->context, take_item(reader));
+    CXCursor declaration = clang_getCursorReferenced(bare);
+    if (bare.kind != CXCursor_DeclRefExpr || declaration.kind != kind)
+        fail_form(reader);
+    return declaration;
+}
+
+static Function *take_function(Reader *reader) {
+    return enter_function(reader->program, take_declaration(reader, CXCursor_FunctionDecl));
+}
+
+static const char *take_text(Reader *reader) {
+    const char *text = known_string(reader->context, take_item(reader));
+    if (!text)
+        fail_form(reader);
+    return text;
+}
+
+// The position of one of the function's parameters.
+static int check_position(const Reader *reader, const Function *function, int64_t position) {
+    if (position < 0 || position >= function->signature->parameters.count)
+        fail(reader->context, reader->location, "'%s': '%s' has no parameter %lld", reader->name,
+             function->name, (long long)position);
+    return (int)position;
+}
+
+// ---- Directives ----
+
+static Function *enter_subject(const Reader *reader, CXCursor declaration) {
+    program_symbol(reader->program, declaration)->is_overridden = true;
+    return enter_function(reader->program, declaration);
+}
+
+static void add_directive(const Reader *reader, DirectiveKind kind, CXCursor subject,
+                          const char *model) {
+    BoundDirective binding = {.directive = {.kind = kind,
+                                            .subject = cursor_name(reader->context, subject),
+                                            .argument = model,
+                                            .spelling = reader->name,
+                                            .location = reader->location}};
+    if (subject.kind == CXCursor_FunctionDecl) {
+        binding.function = enter_subject(reader, subject);
+    } else {
+        Symbol *symbol = program_symbol(reader->program, subject);
+        lower_global(reader->program, symbol);
+        binding.global = symbol->global;
+    }
+    PUSH(reader->context, reader->directives->bindings, binding);
+}
+
+static void read_inactive_function(Reader *reader) {
+    add_directive(reader, DIRECTIVE_CONST, take_declaration(reader, CXCursor_FunctionDecl), NULL);
+}
+
+static void read_inactive_global(Reader *reader) {
+    add_directive(reader, DIRECTIVE_CONST, take_declaration(reader, CXCursor_VarDecl), NULL);
+}
+
+static void read_likeness(Reader *reader) {
+    CXCursor function = take_declaration(reader, CXCursor_FunctionDecl);
+    add_directive(reader, DIRECTIVE_LIKE, function, take_text(reader));
+}
+
+// adc sees what a function with a body frees, and takes any other to free nothing.
+static void read_no_free(Reader *reader) { take_declaration(reader, CXCursor_FunctionDecl); }
+
+// ---- Rules and allocators ----
+
+static Registration *add_registration(Reader *reader, RegistrationKind kind, int part_count) {
+    EnzymeUses *uses = reader->directives->enzyme;
+    Registration registration = {.kind = kind, .location = reader->location};
+    registration.function = enter_subject(reader, take_declaration(reader, CXCursor_FunctionDecl));
+    for (int i = 0; i < part_count; i++)
+        registration.parts[i] = take_function(reader);
+    PUSH(reader->context, uses->registrations, registration);
+    return &LAST(uses->registrations);
+}
+
+static void read_gradient(Reader *reader) {
+    static const char prefix[] = "byref_";
+    Registration *gradient = add_registration(reader, REGISTERS_GRADIENT, 2);
+    while (reader->next < reader->items.count) {
+        const char *text = take_text(reader);
+        char *end = NULL;
+        long position = has_prefix(text, prefix) ? strtol(text + strlen(prefix), &end, 10) : 0;
+        if (!end || *end || end == text + strlen(prefix))
+            fail_form(reader);
+        PUSH(reader->context, gradient->by_reference,
+             check_position(reader, gradient->function, position));
+    }
+}
+
+static void read_derivative(Reader *reader) { add_registration(reader, REGISTERS_DERIVATIVE, 1); }
+
+static void read_split_derivative(Reader *reader) {
+    add_registration(reader, REGISTERS_SPLIT_DERIVATIVE, 2);
+}
+
+static void read_allocator(Reader *reader) {
+    Registration *allocator = add_registration(reader, REGISTERS_ALLOCATOR, 0);
+    int64_t size = 0;
+    if (!known_integer(reader->context, bare_expression(reader->context, take_item(reader)), &size))
+        fail_form(reader);
+    allocator->size_parameter = check_position(reader, allocator->function, size);
+    const char *list = take_text(reader), *block = strstr(list, "-1");
+    allocator->parts[0] = enter_subject(reader, take_declaration(reader, CXCursor_FunctionDecl));
+    if (!block)
+        fail_form(reader);
+    int position = 0;
+    for (const char *at = list; at < block; at++)
+        position += *at == ',';
+    allocator->block_parameter = check_position(reader, allocator->parts[0], position);
+}
+
+// ---- Globals ----
+
+typedef struct {
+    const char *name, *form;
+    void (*read)(Reader *reader);
+} GlobalForm;
+
+static const GlobalForm global_forms[] = {
+    {"__enzyme_register_gradient", "{f, aug, rev}, and then any \"byref_N\"", read_gradient},
+    {"__enzyme_register_derivative", "{f, fwd}", read_derivative},
+    {"__enzyme_register_splitderivative", "{f, aug, fwd}", read_split_derivative},
+    {"__enzyme_inactivefn", "a function", read_inactive_function},
+    {"__enzyme_inactive_global", "the address of a global", read_inactive_global},
+    {"__enzyme_nofree", "a function", read_no_free},
+    {"__enzyme_function_like", "{f, \"name\"}", read_likeness},
+    {"__enzyme_allocation_like", "{alloc, (void *)k, \"i,-1\", dealloc}", read_allocator},
+};
+
+bool is_registration(Context *context, CXCursor declaration) {
+    return declaration.kind == CXCursor_VarDecl &&
+           clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1 &&
+           !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)) &&
+           strstr(cursor_name(context, declaration), ENZYME_PREFIX);
+}
+
+static void add_items(Reader *reader, CXCursor initializer) {
+    if (initializer.kind != CXCursor_InitListExpr) {
+        PUSH(reader->context, reader->items, initializer);
+        return;
+    }
+    CursorList items = cursor_operands(reader->context, initializer);
+    FOR_EACH (const CXCursor, item, items)
+        add_items(reader, *item);
+}
+
+// The items may be those of several registrations, one after another.
+static void read_global(Reader *reader, CXCursor global) {
+    reader->name = cursor_name(reader->context, global);
+    add_items(reader, clang_Cursor_getVarDeclInitializer(global));
+    for (const GlobalForm *form = global_forms; form < global_forms + COUNT_OF(global_forms);
+         form++) {
+        if (!strstr(reader->name, form->name))
+            continue;
+        reader->form = form->form;
+        do
+            form->read(reader);
+        while (reader->next < reader->items.count);
+        return;
+    }
+    fail(reader->context, reader->location, "'%s' is not supported", reader->name);
+}
+
+// ---- Attributes ----
+
+// Clang drops an attribute that it does not know. This one has both syntaxes and an optional text,
+// and no file spells it with these underscores through a flag.
+#define STAND_IN "__deprecated__"
+
+SourceInputList with_attribute_flags(Context *context, SourceInputList inputs) {
+    SourceInputList extended = {0};
+    FOR_EACH (const SourceInput, input, inputs) {
+        SourceInput copy = *input;
+        copy.flags = (StringList){0};
+        PUSH(context, copy.flags, "-Denzyme_inactive=" STAND_IN);
+        PUSH(context, copy.flags, "-Denzyme_inactive_noblock=" STAND_IN);
+        PUSH(context, copy.flags, "-Denzyme_function_like=" STAND_IN);
+        FOR_EACH (const char *const, flag, input->flags)
+            PUSH(context, copy.flags, *flag);
+        PUSH(context, extended, copy);
+    }
+    return extended;
+}
+
+static bool is_stand_in(Context *context, CXCursor attribute) {
+    return clang_isAttribute(attribute.kind) && !cursor_is_spelled_in_file(attribute) &&
+           strcmp(cursor_first_token(context, attribute), STAND_IN) == 0;
+}
+
+static const char *stand_in_text(Context *context, CXCursor declaration) {
+    CXString text;
+    clang_getCursorPlatformAvailability(declaration, NULL, &text, NULL, NULL, NULL, 0);
+    return take_string(context, text);
+}
+
+static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attribute) {
+    Context *context = reader->context;
+    bool is_annotation = attribute.kind == CXCursor_AnnotateAttr &&
+                         strcmp(cursor_name(context, attribute), "enzyme_inactive") == 0;
+    if (!is_annotation && !is_stand_in(context, attribute))
+        return;
+    const char *model = is_annotation ? "" : stand_in_text(context, declaration);
+    reader->name = *model ? "enzyme_function_like" : "enzyme_inactive";
+    if (declaration.kind != CXCursor_FunctionDecl &&
+        (*model || clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1))
+        fail(context, reader->location, "%s applies only to a function%s", reader->name,
+             *model ? "" : " or a global");
+    add_directive(reader, *model ? DIRECTIVE_LIKE : DIRECTIVE_CONST, declaration, model);
+}
+
+static void read_declaration(Program *program, Directives *directives, CXCursor declaration) {
+    Context *context = program->context;
+    bool registers = is_registration(context, declaration);
+    if (!registers && !clang_Cursor_hasAttrs(declaration))
+        return;
+    Reader reader = {.program = program,
+                     .context = context,
+                     .directives = directives,
+                     .location = cursor_location(&program->files, declaration)};
+    if (registers)
+        read_global(&reader, declaration);
+    CursorList children = cursor_children(context, declaration);
+    FOR_EACH (const CXCursor, child, children)
+        read_attribute(&reader, declaration, *child);
+}
+
+void find_registrations(Program *program, Directives *directives) {
+    FOR_EACH (Unit *const, unit, program->units) {
+        CursorList declarations =
+            cursor_declarations(program->context, clang_getTranslationUnitCursor((*unit)->tree));
+        FOR_EACH (const CXCursor, declaration, declarations)
+            read_declaration(program, directives, *declaration);
+    }
+}

@@ -1,0 +1,12 @@
+// Each entry and marker of Enzyme's. The first two files are expanded together.
+// adc: expand combined.c widths.c -o combined_ad.c
+// adc: expand split.c -o split_ad.c
+// adc: expand transforms.c -o transforms_ad.c
+#include "enzyme.h"
+
+int main(void) {
+    check_combined();
+    check_widths();
+    check_split();
+    check_transforms();
+}

@@ -1,0 +1,2 @@
+// all.h: a second way to slopes.h.
+#include "slopes.h"
