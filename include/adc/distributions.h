@@ -50,6 +50,9 @@ static inline double adc_random_unit(AdcRandom *random) {
     if (!(condition))                                                                              \
     ADC_FAIL(#sampler " needs " #condition)
 
+/* It is added to a density, whose gradient so needs no branch. */
+static inline double adc_internal_nan_unless(bool is_in_range) { return is_in_range ? 0 : NAN; }
+
 /* These two take 0 log 0 as 0. They test both factors, or they would lose their slope in `a`. */
 static inline double adc_internal_times_log(double a, double x) {
     return a == 0 && x == 0 ? 0 : a * log(x);
@@ -187,9 +190,7 @@ static inline bool adc_bernoulli(AdcRandom *random, double p) {
 }
 
 static inline double adc_bernoulli_logpdf(double p, bool x) {
-    if (!(p >= 0 && p <= 1))
-        return NAN;
-    return x ? log(p) : log1p(-p);
+    return (x ? log(p) : log1p(-p)) + adc_internal_nan_unless(p >= 0 && p <= 1);
 }
 
 /* The median of n uniform numbers has a beta distribution, and settles half of the trials. */

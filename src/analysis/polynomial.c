@@ -70,16 +70,18 @@ static bool is_widening(const Op *cast) {
     return is_integer(from) && type_size(from) <= type_size(op_result(cast)->type);
 }
 
+Polynomial polynomial_variable(const Value *integer) {
+    if (integer->kind == VALUE_INTEGER)
+        return polynomial_constant(integer->integer);
+    return ir_is_constant(integer) ? unknown : (Polynomial){.terms = {{1, {integer}, 1}}, .term_count = 1};
+}
+
 static Polynomial expand(const Value *value, int depth) {
-    if (value->kind == VALUE_INTEGER)
-        return polynomial_constant(value->integer);
-    if (ir_is_constant(value))
-        return unknown;
     const Op *op = value->kind == VALUE_RESULT && depth < MAX_DEPTH ? value->op : NULL;
     if (op && op->code == OP_CONVERT && is_widening(op))
         return expand(op_operand(op, 0), depth + 1);
     if (!op || (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_MUL))
-        return (Polynomial){.terms = {{1, {value}, 1}}, .term_count = 1};
+        return polynomial_variable(value);
     Polynomial left = expand(op_operand(op, 0), depth + 1);
     Polynomial right = expand(op_operand(op, 1), depth + 1);
     return op->code == OP_MUL ? polynomial_multiply(left, right)

@@ -23,6 +23,7 @@ typedef struct {
 } Polynomial;
 
 Polynomial polynomial_constant(int64_t constant);
+Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it is a constant.
 // Needs numbered values. Whatever is not a sum or product becomes a variable.
 Polynomial polynomial_of(const Value *integer);
 // first + scale * second

@@ -97,7 +97,8 @@ static void lower_body(void *state) {
     end_body(lowering, definition->function);
 }
 
-// Also has the functions that it names lowered, so that what those change is seen.
+// Also has the functions that it names lowered, so that what those change is seen. Among them are
+// the markers that adc's headers declare.
 static ValueList mentioned_addresses(Program *program, CXCursor definition) {
     CursorList names = cursor_descendants(program->context, definition, CXCursor_DeclRefExpr);
     ValueList addresses = {0};
@@ -109,7 +110,7 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
             PUSH(program->context, addresses, ir_global_address(program->module, symbol->global));
         } else if (declaration.kind == CXCursor_FunctionDecl) {
             Symbol *symbol = program_symbol(program, declaration);
-            if (symbol_is_defined(symbol))
+            if (symbol_is_defined(symbol) || has_prefix(symbol->name, "adc_internal_"))
                 PUSH(program->context, addresses,
                      ir_function_address(program->module, symbol_function(program, symbol)));
         }

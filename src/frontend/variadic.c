@@ -143,6 +143,7 @@ static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
     *variant = key;
     const char *name = format(program->context, "%s_fixed", symbol->name);
     variant->function = module_add_function(program->module, name, LINKAGE_INTERNAL, NULL);
+    variant->function->source_name = symbol->name;
     variant->function->results = symbol->function->results;
     variant->function->location = symbol->function->location;
     variant->function->never_returns = symbol->function->never_returns;

@@ -70,6 +70,7 @@ typedef struct {
 // is only called directly, and takes and gives what its body does, which may be several results.
 typedef struct Function {
     const char *name; // Unique among external functions only.
+    const char *source_name; // The same, but for a copy of a variadic function.
     Linkage linkage;
     const Type *signature; // Declared; may be null.
     TypeList results;      // The types that its body yields.

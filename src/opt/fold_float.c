@@ -66,9 +66,13 @@ static Value *fold_constants(Module *module, Opcode code, const Value *x, const 
                                                                  : NULL;
 }
 
+static bool adds_nothing(const Op *op, const Value *x) {
+    return ir_is_real(x, 0) && (is_relaxed(op) || signbit(x->real));
+}
+
 static Value *fold_addition(Builder *b, const Op *op, Value *x, Value *y) {
-    if (is_relaxed(op) && (ir_is_real(x, 0) || ir_is_real(y, 0)))
-        return ir_is_real(y, 0) ? x : y;
+    if (adds_nothing(op, x) || adds_nothing(op, y))
+        return adds_nothing(op, y) ? x : y;
     if (is_relaxed(op))
         b->flags |= OP_RELAXED;
     if (negated(y))

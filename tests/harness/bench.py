@@ -23,6 +23,7 @@ FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
 WIDTH = 26
 LEAST_BATCH_GAIN = 3
 LEAST_GAIN_OVER_MPFR = 10
+MOST_FLAT_COST = 1.2
 
 
 @dataclasses.dataclass
@@ -189,11 +190,33 @@ def print_truncation(_kernels, options):
         raise tools.Failure(f"emulation is not {LEAST_GAIN_OVER_MPFR} times as fast as MPFR")
 
 
+def print_flat(_kernels, options):
+    """What a model's flat gradient costs, over the gradient of its log density written out."""
+    compilers, rows = [tools.GCC, tools.CLANG], {}
+    with tempfile.TemporaryDirectory() as scratch:
+        source = kernels.DRIVERS / "models.c"
+        tools.must_run(options.adc, "trace", source, "--flat", "-o", "flat.c", cwd=scratch)
+        tools.must_run(options.adc, "grad", source, "--wrt", "latents", "-o", "direct.c",
+                       cwd=scratch)
+        for compiler in compilers:
+            tools.must_run(compiler, *FLAGS, f"-I{tools.ROOT / 'include'}", "flat.c", "direct.c",
+                           kernels.DRIVERS / "time_flat.c", "-lm", "-o", "time", cwd=scratch)
+            for line in tools.must_run(pathlib.Path(scratch) / "time").stdout.splitlines():
+                name, flat_seconds, direct_seconds = line.split()
+                rows.setdefault(name, []).append(float(flat_seconds) / float(direct_seconds))
+    print_row("flat / direct", "", [f"{pathlib.Path(name).name:>10}" for name in compilers])
+    for name, ratios in rows.items():
+        print_row(name, "", [f"{ratio:10.2f}" for ratio in ratios])
+    if max(map(max, rows.values())) > MOST_FLAT_COST:
+        raise tools.Failure(f"a flat gradient costs over {MOST_FLAT_COST} times the direct one")
+
+
 TABLES = {
     "gradients": print_gradients,
     "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
     "batch": print_batch,
     "truncation": print_truncation,
+    "flat": print_flat,
     "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
 

@@ -3,12 +3,14 @@
 
 #include "driver/interface.h"
 #include "driver/modes/comments.h"
+#include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
 #include "driver/names.h"
 #include "driver/trace/survey.h"
 #include "opt/passes.h"
 #include "transform/trace/fixed.h"
 #include "transform/trace/probes.h"
+#include "transform/trace/reload.h"
 #include "transform/trace/variant.h"
 
 #include <string.h>
@@ -174,7 +176,9 @@ static Derivative derivative_by_arguments(const Tracing *tracing, Function *func
                              .width = 1,
                              .strong_zero = request->strong_zero,
                              .runtime_activity = request->runtime_activity};
-    derivative.globals = model.globals;
+    model.linkage = LINKAGE_EXPORTED;
+    model.width = derivative.width;
+    derivative.globals = with_global_shadows(tracing->module, &model)->globals;
     FOR_EACH (const Parameter, parameter, model.parameters)
         add_parameter_like(tracing->module->context, &derivative, *parameter);
     return derivative;
@@ -264,6 +268,9 @@ static Function *draft_log_density(const Tracing *tracing, const char *name) {
     Function *function = draft_finish(&draft, name, LINKAGE_INTERNAL,
                                       ir_load(&draft.b, extras[EXTRA_LOG_LIKELIHOOD]));
     inline_call(module, call);
+    prepared(tracing, function);
+    if (tracing->logic->level == OPTIMIZE_TUNED)
+        reload_latents(module, function, extras[EXTRA_LATENTS]);
     return function;
 }
 

@@ -27,10 +27,10 @@ typedef struct {
 static CallAddress next_address(Tracer *tracer, Builder *b, const Function *callee, Value *given) {
     if (given)
         return (CallAddress){given, ir_integer(b->module, ir_type(b, TYPE_LONG), -1)};
-    Value *counter = counter_for(tracer, callee->name), *ordinal = ir_load(b, counter);
+    Value *counter = counter_for(tracer, callee->source_name), *ordinal = ir_load(b, counter);
     ir_store(b, counter, ir_add(b, ordinal, ir_constant(b, ordinal, 1)));
     const char *prefix = tracer->key->store->call_prefix;
-    const char *name = format(b->module->context, "%s%s", prefix ? prefix : "", callee->name);
+    const char *name = format(b->module->context, "%s%s", prefix ? prefix : "", callee->source_name);
     return (CallAddress){ir_text(b, name), ordinal};
 }
 

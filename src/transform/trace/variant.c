@@ -131,7 +131,7 @@ static void record_argument(const Tracer *tracer, Builder *b, Value *argument, i
 
 static void record_entry(const Tracer *tracer, Builder *b) {
     Function *function = tracer->key->function;
-    Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, function->name),
+    Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, function->source_name),
                           ir_function_address(b->module, function)};
     call_store(b, tracer->access, STORE_BEGIN, COUNT_OF(arguments), arguments);
     int first = has_result_room(function);

@@ -1,13 +1,15 @@
 // Log likelihoods against closed forms, replays against their records, and gradients against
 // finite differences.
-// adc: trace models.c --grad -f nested -f tree -f higher -f odd -o traced.c --header traced.h
-// adc: trace models.c --grad --flat -f walk -f hierarchy -o flat.c --header flat.h
+// adc: trace models.c --grad -f nested -f tree -f higher -o traced.c --header traced.h
+// adc: trace models.c --grad -f odd --wrt rate,penalty,spare,count,wait -o odd.c --header odd.h
+// adc: trace models.c --grad --flat -f walk -f hierarchy -f series -o flat.c --header flat.h
 // adc: trace models.c --grad -f nested --wrt x,scale --name chosen -o chosen.c --header chosen.h
 #include "check.h"
 
 #include "chosen.h"
 #include "flat.h"
 #include "models.h"
+#include "odd.h"
 #include "traced.h"
 
 static const double y[] = {0.3, -1.2, 2.5};
@@ -258,6 +260,21 @@ static void check_hierarchy(uint64_t seed) {
     adc_trace_free(trace);
 }
 
+static void check_series(int n) {
+    AdcRandom random = adc_random_seed(4);
+    AdcTrace *trace = adc_trace_new();
+    double score = 0, d_latents[80] = {0};
+    series_condition_grad(&random, n, -1U, &score, NULL, trace);
+    AdcLatents latents = adc_trace_latents(trace);
+    CHECK_EQUAL(latents.count, 4 + 4 * n);
+    CHECK_EQUAL(series_log_density(NULL, n, -1U, latents.values), score);
+    CHECK_EQUAL(series_log_density_grad(NULL, n, -1U, latents.values, d_latents), score);
+    for (size_t i = 0; i < latents.count; i++)
+        CHECK_WITHIN(d_latents[i], ADC_GRADIENT(trace, latents.names[i], double), 1e-10);
+    adc_latents_free(latents);
+    adc_trace_free(trace);
+}
+
 // ---- The rest ----
 
 static void check_higher(void) {
@@ -284,9 +301,10 @@ static void check_odd(void) {
     CHECK_EQUAL(odd(3), 3);
     CHECK_EQUAL(odd_condition_grad(3, &d_rate, &score, NULL, trace), 6);
     CHECK_EQUAL(draws, 2);
+    CHECK_EQUAL(d_penalty, -8);
     CHECK_CLOSE(score, -2 - 4 - 4 + log(6) - 36);
     CHECK_CLOSE(d_rate, 1.0 / 3 - 12); // None of it comes through the sampler.
-    CHECK_EQUAL(ADC_GRADIENT(trace, "spare", double), 0);
+    CHECK_EQUAL(ADC_GRADIENT(trace, "spend[0]/spare", double), 0);
     CHECK_WITHIN(ADC_GRADIENT(trace, "count", float), -4 + 0.5 - 18, 1e-6);
     CHECK_EQUAL(ADC_GRADIENT(trace, "wait", double), -6);
     adc_trace_free(trace);
@@ -303,6 +321,8 @@ int main(void) {
     CHECK(noisy > 0 && noisy < SEEDS && nodes > 4 * SEEDS);
     check_some_given();
     check_walk();
+    check_series(0);
+    check_series(19);
     check_higher();
     check_odd();
     return 0;

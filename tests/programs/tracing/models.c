@@ -85,6 +85,23 @@ double hierarchy(Setting *setting, const double *y) {
     return chain(random, 2, total);
 }
 
+// ---- Choices that are kept in variables and arrays, which the flat entry reads again ----
+
+void series(AdcRandom *random, int n, unsigned back) {
+    double drift = 2 * NORMAL("push", NORMAL("pull", 0, 1), 1), path[n + 1], mixed[n + 1];
+    for (int t = 0; t < n; t++)
+        drift = NORMAL(ADC_AT("drift", t), NORMAL(ADC_AT("jump", t), 0, 2) - drift, 1);
+    double level = NORMAL("start", 0, 1);
+    for (int t = 0; t < n; t++)
+        level = NORMAL(ADC_AT("level", t), 0.9 * level, 1);
+    mixed[0] = level;
+    path[0] = NORMAL("origin", drift, 1);
+    for (int t = 1; t <= n; t++)
+        mixed[t] = path[t] = NORMAL(ADC_AT("path", t), sin(path[t - 1]), 1);
+    for (unsigned t = 1; t <= (unsigned)n; t++)
+        ADC_OBSERVE(path[t + back], adc_normal_logpdf, ADC_AT("y", t), mixed[t - 1] * path[t], 1);
+}
+
 // ---- Pointers to models ----
 
 double higher(AdcRandom *random, Prior *prior, double center) {
@@ -92,17 +109,25 @@ double higher(AdcRandom *random, Prior *prior, double center) {
     return ADC_CALL(prior, ADC_AT("again", 7), random, first);
 }
 
-// ---- A sampler with no generator and no parameters, and a choice that nothing depends on ----
+// ---- A sampler with no generator and no parameters, a global, and a choice that nothing uses ----
 
 int draws;
+double penalty = 1;
 
 static float counted(void) { return (float)++draws; }
-static float counted_logpdf(float x) { return -x * x; }
+static float counted_logpdf(float x) { return -penalty * x * x; }
 static double spare(double rate) { return rate; }
 static double spare_logpdf(double rate, double x) { return x > rate ? -1 : -2; }
 
+static void spend(int count, ...) {
+    va_list rates;
+    va_start(rates, count);
+    ADC_SAMPLE(spare, spare_logpdf, "spare", va_arg(rates, double));
+    va_end(rates);
+}
+
 double odd(double rate) {
-    ADC_SAMPLE(spare, spare_logpdf, "spare", rate);
+    spend(1, rate);
     float x = ADC_SAMPLE(counted, counted_logpdf, "count");
     ADC_OBSERVE(2.0F, counted_logpdf, "two");
     return ADC_SAMPLE(spare, adc_exponential_logpdf, "wait", rate * x);

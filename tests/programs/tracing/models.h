@@ -26,6 +26,7 @@ double nested(AdcRandom *random, int n, const double *y, double scale);
 double tree(AdcRandom *random, int depth, double center);
 Point walk(AdcRandom *random, Point start, int steps);
 double hierarchy(Setting *setting, const double *y);
+void series(AdcRandom *random, int n, unsigned back);
 double higher(AdcRandom *random, Prior *prior, double center);
 double odd(double rate);
 
