@@ -1,7 +1,14 @@
 // Samples the posterior of a line by Hamiltonian Monte Carlo, and compares it with the exact one.
-// Generate the gradient, then build with `cc -I../include regression_main.c regression_trace.c -lm`.
+// Generate the gradient, then build with
+// `cc -I../include regression_main.c regression_trace.c -lm`.
 // adc: trace regression.c --flat -o regression_trace.c --header regression_trace.h
-#include "regression_trace.h"
+#include <adc/trace.h>
+#include <assert.h>
+
+void regression_trace(AdcRandom *random, int n, const double *x, const double *y, double noise,
+                      double *log_likelihood, AdcTrace *trace);
+double regression_log_density_grad(AdcRandom *random, int n, const double *x, const double *y,
+                                   double noise, const double *latents, double *d_latents);
 
 enum { POINTS = 8, LATENTS = 2, WARM_UP = 500, DRAWS = 20000, LEAPS = 8 };
 
@@ -53,6 +60,7 @@ int main(void) {
     AdcTrace *trace = adc_trace_new();
     regression_trace(&random, POINTS, x, y, noise, NULL, trace);
     AdcLatents latents = adc_trace_latents(trace); // Their names, and a draw from the prior.
+    assert(latents.count == LATENTS && latents.values);
     double sum[LATENTS] = {0}, squares[LATENTS] = {0}, exact_mean[LATENTS], exact_variance[LATENTS];
     for (int draw = -WARM_UP; draw < DRAWS; draw++) {
         move(&random, latents.values);

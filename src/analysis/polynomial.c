@@ -73,7 +73,8 @@ static bool is_widening(const Op *cast) {
 Polynomial polynomial_variable(const Value *integer) {
     if (integer->kind == VALUE_INTEGER)
         return polynomial_constant(integer->integer);
-    return ir_is_constant(integer) ? unknown : (Polynomial){.terms = {{1, {integer}, 1}}, .term_count = 1};
+    return ir_is_constant(integer) ? unknown
+                                   : (Polynomial){.terms = {{1, {integer}, 1}}, .term_count = 1};
 }
 
 static Polynomial expand(const Value *value, int depth) {

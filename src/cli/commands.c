@@ -2,7 +2,8 @@
 #include "cli/commands.h"
 
 const char example_prototypes[] = "double loss(int n, const double *x);\n"
-                                  "void step(int n, const double *x, double *y);\n";
+                                  "void step(int n, const double *x, double *y);\n"
+                                  "double noisy(AdcRandom *random, double mean);\n";
 
 const CommandHelp command_help[ADC_COMMAND_COUNT] = {
     [ADC_COMMAND_GRAD] = {"write f_grad, which computes f and its gradient",
@@ -24,7 +25,7 @@ const CommandHelp command_help[ADC_COMMAND_COUNT] = {
     [ADC_COMMAND_TRUNCATE] = {"write f_truncate, which computes f in a narrower format",
                               "-f loss --to bf16 -o loss_bf16.c"},
     [ADC_COMMAND_TRACE] = {"write f_likelihood, f_trace and f_condition for a probabilistic model",
-                           "--grad -o model_trace.c --header model_trace.h"},
+                           "-f noisy --grad -o noisy_trace.c"},
     [ADC_COMMAND_EXPAND] = {"write the source with its calls to Enzyme's entries replaced",
                             "-o model_ad.c"},
     [ADC_COMMAND_LOWER] = {"write f_lower, which is f as adc understands it", "-f loss"},

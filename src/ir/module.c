@@ -14,7 +14,8 @@ Module *module_new(Context *context) {
 Function *module_add_function(Module *module, const char *name, Linkage linkage,
                               const Type *signature) {
     Function *function = NEW(module->context, Function);
-    *function = (Function){.name = name, .source_name = name, .linkage = linkage, .signature = signature};
+    *function =
+        (Function){.name = name, .source_name = name, .linkage = linkage, .signature = signature};
     if (signature && signature->element->kind != TYPE_VOID && !is_aggregate(signature->element))
         PUSH(module->context, function->results, signature->element->plain);
     PUSH(module->context, module->functions, function);

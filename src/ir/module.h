@@ -69,7 +69,7 @@ typedef struct {
 // pointer to room for it as an extra first argument. A function without a signature is internal,
 // is only called directly, and takes and gives what its body does, which may be several results.
 typedef struct Function {
-    const char *name; // Unique among external functions only.
+    const char *name;        // Unique among external functions only.
     const char *source_name; // The same, but for a copy of a variadic function.
     Linkage linkage;
     const Type *signature; // Declared; may be null.

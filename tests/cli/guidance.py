@@ -10,6 +10,10 @@ from cli import CliTest
 
 MODEL = """double loss(int n, const double *x) { return n * x[0] * x[n - 1]; }
 void step(int n, const double *x, double *y) { for (int i = 0; i < n; i++) y[i] = x[i] * x[0]; }
+#include <adc/trace.h>
+double noisy(AdcRandom *random, double mean) {
+    return ADC_SAMPLE(adc_normal, adc_normal_logpdf, "x", random, mean, 1);
+}
 """
 
 

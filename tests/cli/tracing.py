@@ -173,6 +173,28 @@ class Running(CliTest):
         self.build("main.c", "out.c", "grad.c")
         self.assertEqual(tools.must_run(self.folder / "run").stdout, "2 3")
 
+    def test_sizes_work_arrays_and_checkpoints(self):
+        self.write("m.c", PRELUDE + """void f(AdcRandom *r, int n, double *w) {
+            double rate = NORMAL("rate", 0);
+            w[0] = 1;
+            for (int i = 0; i < n; i++)
+                w[i % 2 == 0] = rate * w[i % 2];
+            ADC_OBSERVE(0, adc_normal_logpdf, "y", w[n % 2], 1);
+        }""")
+        self.write("main.c", """#include "out.h"
+            int main(void) {
+                AdcTrace *given = adc_trace_new(), *trace = adc_trace_new();
+                double w[2], rate = 1, d_rate = 0;
+                ADC_SET(given, "rate", double, rate);
+                f_condition_grad(NULL, 50, w, NULL, given, trace);
+                f_log_density_grad(NULL, 50, w, &rate, &d_rate);
+                printf("%g %g", ADC_GRADIENT(trace, "rate", double), d_rate);
+            }""")
+        self.succeeds("trace", "m.c", "--grad", "--flat", "--scratch", "w", "--size", "w[2]",
+                      "--checkpoint", "m.c:7=3", "--verify", "-o", "out.c", "--header", "out.h")
+        self.build("main.c", "out.c")
+        self.assertEqual(tools.must_run(self.folder / "run").stdout, "-51 -51")
+
     def test_one_variant_serves_every_call(self):
         self.write("m.c", PRELUDE + 'double g(AdcRandom *r) { return NORMAL("x", 0); }\n'
                    "double f(AdcRandom *r) { return g(r) + g(r) + g(r); }")

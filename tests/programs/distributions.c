@@ -103,8 +103,10 @@ void edges(AdcRandom *random, double shape, double p) {
     ADC_OBSERVE(0, adc_poisson_logpdf, "quiet", x);
 }
 
-#ifndef __ADC__
-#include "edges.h"
+void edges_condition(AdcRandom *random, double shape, double p, double *log_likelihood,
+                     const AdcTrace *observations, AdcTrace *trace);
+double edges_log_density_grad(AdcRandom *random, double shape, double *d_shape, double p,
+                              double *d_p, const double *latents, double *d_latents);
 
 static void check_edges(void) {
     const double euler = 0.57721566490153286, x = 3;
@@ -159,4 +161,3 @@ int main(void) {
     check_own_store();
     return 0;
 }
-#endif

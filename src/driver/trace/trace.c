@@ -267,6 +267,7 @@ static Function *draft_log_density(const Tracing *tracing, const char *name) {
                        with_extras(module, &key, arguments, extras));
     Function *function = draft_finish(&draft, name, LINKAGE_INTERNAL,
                                       ir_load(&draft.b, extras[EXTRA_LOG_LIKELIHOOD]));
+    inherit_sizes(module, function, tracing->model);
     inline_call(module, call);
     prepared(tracing, function);
     if (tracing->logic->level == OPTIMIZE_TUNED)

@@ -30,7 +30,8 @@ static CallAddress next_address(Tracer *tracer, Builder *b, const Function *call
     Value *counter = counter_for(tracer, callee->source_name), *ordinal = ir_load(b, counter);
     ir_store(b, counter, ir_add(b, ordinal, ir_constant(b, ordinal, 1)));
     const char *prefix = tracer->key->store->call_prefix;
-    const char *name = format(b->module->context, "%s%s", prefix ? prefix : "", callee->source_name);
+    const char *name =
+        format(b->module->context, "%s%s", prefix ? prefix : "", callee->source_name);
     return (CallAddress){ir_text(b, name), ordinal};
 }
 

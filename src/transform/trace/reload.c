@@ -70,17 +70,17 @@ static Value *reloaded(const Reloader *reloader, Builder *b, Polynomial offset, 
 // If the first iteration gets some other value, the load that it ignores must be in bounds.
 static void reload_carried(const Reloader *reloader, Op *loop, Carried carried) {
     Value *counter = loop_counter(loop), *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
-    Polynomial rest, step = polynomial_split(offset_of_latent(reloader, carried.next), counter, &rest);
+    Polynomial rest,
+        step = polynomial_split(offset_of_latent(reloader, carried.next), counter, &rest);
     Polynomial first = offset_before(rest, step, lower);
     bool continues = polynomial_equal(first, offset_of_latent(reloader, carried.initial));
-    if (!polynomial_is_natural(step) || !polynomial_is_invariant(rest, loop) || !can_compute(reloader, rest) ||
-        !(continues || polynomial_is_natural(first)))
+    if (!polynomial_is_natural(step) || !polynomial_is_invariant(rest, loop) ||
+        !can_compute(reloader, rest) || !(continues || polynomial_is_natural(first)))
         return;
     Builder b = builder_before(reloader->module, loop->regions[0]->first);
     Value *is_first = continues ? NULL : ir_binary(&b, OP_EQ, counter, lower);
-    ir_replace_uses(carried.argument,
-                    reloaded(reloader, &b, offset_before(rest, step, counter),
-                             is_first, carried.initial));
+    ir_replace_uses(carried.argument, reloaded(reloader, &b, offset_before(rest, step, counter),
+                                               is_first, carried.initial));
 
     b = builder_after(reloader->module, loop);
     Op *has_run = ir_if(&b, ir_binary(&b, OP_LT, lower, upper));
@@ -100,7 +100,8 @@ static bool list_accesses(Context *context, const Value *pointer, OpList *access
         if (moves && is_pointer(op_result(user)->type)) {
             if (!list_accesses(context, op_result(user), accesses))
                 return false;
-        } else if ((code == OP_LOAD || code == OP_STORE) && use->position == 0 && op_is_plain(user)) {
+        } else if ((code == OP_LOAD || code == OP_STORE) && use->position == 0 &&
+                   op_is_plain(user)) {
             PUSH(context, *accesses, user);
         } else if (code != OP_FREE && code != OP_FORGET && code != OP_EQ && code != OP_NE) {
             return false;
@@ -148,8 +149,7 @@ static void reload_array(const Reloader *reloader, const Op *allocation) {
         if ((*load)->code != OP_LOAD || op_operand(*load, 0)->type != reloader->latents->type)
             continue;
         Polynomial offset = polynomial_add(shift, 1, address_of(op_operand(*load, 0)).offset);
-        if (!can_compute(reloader, offset) ||
-            !is_settled_before(reloader, shift, *load))
+        if (!can_compute(reloader, offset) || !is_settled_before(reloader, shift, *load))
             continue;
         Builder b = builder_before(reloader->module, *load);
         ir_replace_uses(op_result(*load), latent_at(reloader, &b, offset));

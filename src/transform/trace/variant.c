@@ -55,6 +55,20 @@ static const char *variant_suffix(const TraceKey *key) {
     return key->mode == TRACE_FLAT ? "flat" : "conditioned";
 }
 
+void inherit_sizes(Module *module, Function *function, const Function *model) {
+    const ValueList *arguments = &function->body->arguments;
+    int added = function->signature->parameters.count - model->signature->parameters.count;
+    FOR_EACH (const ParameterSize, size, model->sizes) {
+        if (!size->length->body)
+            continue;
+        ParameterSize own = {size->parameter, clone_function(module, size->length, "length")};
+        own.length->signature = NULL;
+        for (int i = arguments->count - added; i < arguments->count; i++)
+            region_add_argument(module, own.length->body, arguments->items[i]->type, NULL);
+        PUSH(module->context, function->sizes, own);
+    }
+}
+
 // A variadic function's copies for its callers have no signature, and so nor have their variants.
 Function *declare_traced(Module *module, const TraceKey *key) {
     Context *context = module->context;
@@ -74,9 +88,11 @@ Function *declare_traced(Module *module, const TraceKey *key) {
         region_add_argument(module, variant->body, type->plain, extra_name(extra))->declared = type;
         PUSH(context, parameters, type);
     }
-    if (function->signature)
-        variant->signature =
-            type_function(module->types, function->signature->element, parameters, false);
+    if (!function->signature)
+        return variant;
+    variant->signature =
+        type_function(module->types, function->signature->element, parameters, false);
+    inherit_sizes(module, variant, function);
     return variant;
 }
 

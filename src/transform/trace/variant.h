@@ -14,6 +14,9 @@ ValueList with_extras(Module *module, const TraceKey *key, ValueList arguments,
 // A variable for a log likelihood to be added to.
 Value *new_sum(Builder *b, const char *name);
 
+// Gives the model's sizes to a function that takes its parameters, and then some pointers.
+void inherit_sizes(Module *module, Function *function, const Function *model);
+
 // The variant starts as a copy of the model.
 Function *declare_traced(Module *module, const TraceKey *key);
 void define_traced(Logic *logic, const TraceKey *key, Function *variant);

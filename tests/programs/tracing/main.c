@@ -6,11 +6,43 @@
 // adc: trace models.c --grad -f nested --wrt x,scale --name chosen -o chosen.c --header chosen.h
 #include "check.h"
 
-#include "chosen.h"
-#include "flat.h"
 #include "models.h"
-#include "odd.h"
-#include "traced.h"
+
+#define CONDITIONED double *log_likelihood, const AdcTrace *observations, AdcTrace *trace
+
+double nested_likelihood(AdcRandom *random, int n, const double *y, double scale,
+                         double *log_likelihood);
+double nested_trace(AdcRandom *random, int n, const double *y, double scale, double *log_likelihood,
+                    AdcTrace *trace);
+double nested_condition(AdcRandom *random, int n, const double *y, double scale, CONDITIONED);
+double nested_condition_grad(AdcRandom *random, int n, const double *y, double *d_y, double scale,
+                             double *d_scale, CONDITIONED);
+double chosen_condition_grad(AdcRandom *random, int n, const double *y, double scale,
+                             double *d_scale, CONDITIONED);
+double tree_trace(AdcRandom *random, int depth, double center, double *log_likelihood,
+                  AdcTrace *trace);
+double tree_condition(AdcRandom *random, int depth, double center, CONDITIONED);
+double tree_condition_grad(AdcRandom *random, int depth, double center, double *d_center,
+                           CONDITIONED);
+Point walk_condition(AdcRandom *random, Point start, int steps, CONDITIONED);
+Point walk_condition_grad(AdcRandom *random, Point start, Point *d_start, int steps, CONDITIONED);
+double walk_log_density_grad(AdcRandom *random, Point start, int steps, const double *latents,
+                             double *d_latents);
+double hierarchy_condition_grad(Setting *setting, Setting *d_setting, const double *y, double *d_y,
+                                CONDITIONED);
+double hierarchy_log_density(Setting *setting, const double *y, const double *latents);
+double hierarchy_log_density_grad(Setting *setting, const double *y, const double *latents,
+                                  double *d_latents);
+void series_condition_grad(AdcRandom *random, int n, unsigned back, CONDITIONED);
+double series_log_density(AdcRandom *random, int n, unsigned back, const double *latents);
+double series_log_density_grad(AdcRandom *random, int n, unsigned back, const double *latents,
+                               double *d_latents);
+double higher_trace(AdcRandom *random, Prior *prior, double center, double *log_likelihood,
+                    AdcTrace *trace);
+double higher_condition_grad(AdcRandom *random, Prior *prior, double center, double *d_center,
+                             CONDITIONED);
+double odd_condition_grad(double rate, double *d_rate, CONDITIONED);
+extern double d_penalty;
 
 static const double y[] = {0.3, -1.2, 2.5};
 static const double step = 1e-6;
