@@ -9,7 +9,8 @@ function(add_tests group pattern)
     foreach(path IN LISTS paths)
         get_filename_component(name ${path} NAME_WE)
         add_test(NAME ${group}/${name} COMMAND ${python} ${ARGN} ${path})
-        set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>)
+        set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>
+                             SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 
@@ -20,6 +21,13 @@ add_tests(examples ${PROJECT_SOURCE_DIR}/examples/*_main.c ${harness}/programs.p
 add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
+
+# Only OpenCL runs without a GPU. A target whose tools are missing is skipped.
+file(GLOB gpu_programs CONFIGURE_DEPENDS gpu/*_main.c ${PROJECT_SOURCE_DIR}/examples/gpu/*_main.c)
+foreach(target opencl cuda hip)
+    add_tests(${target} "${gpu_programs}" ${harness}/gpus.py --target ${target})
+endforeach()
+add_tests(gpu gpu/*.py ${harness}/cli.py)
 
 # It compiles adc again, so only `ctest -C Full` runs it.
 add_test(NAME builds/fetch_content CONFIGURATIONS Full

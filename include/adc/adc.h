@@ -32,6 +32,15 @@ typedef enum {
 // The mode in which ADC_COMMAND_JACOBIAN differentiates.
 typedef enum { ADC_DIRECTION_CHOSEN, ADC_DIRECTION_FORWARD, ADC_DIRECTION_REVERSE } AdcDirection;
 
+// The default is the dialect of `arch`, or else of the first file's extension, or else C.
+typedef enum {
+    ADC_TARGET_IMPLIED,
+    ADC_TARGET_C,
+    ADC_TARGET_CUDA,
+    ADC_TARGET_HIP,
+    ADC_TARGET_OPENCL,
+} AdcTarget;
+
 // How far ADC_COMMAND_IR goes before it prints.
 typedef enum { ADC_STAGE_PREPARED, ADC_STAGE_PARSED, ADC_STAGE_GRAD, ADC_STAGE_COUNT } AdcStage;
 
@@ -107,6 +116,11 @@ typedef struct {
     bool json;
     bool explain;
     bool verify;
+    AdcTarget target;
+    const char *arch;
+    AdcStrings private_parameters; // --private
+    int bound;
+    bool takes_workspace; // --workspace
     AdcCallbacks callbacks;
     size_t allocation_limit; // For tests: memory runs out after this many allocations.
 } AdcRequest;

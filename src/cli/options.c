@@ -98,13 +98,33 @@ static void set_timeout(Parser *parser, const Option *option, const char *value)
     parser->options.request.timeout = seconds;
 }
 
-static void set_width(Parser *parser, const Option *option, const char *value) {
+static int positive_number(const Parser *parser, const Option *option, const char *value) {
     char *end = NULL;
-    long width = strtol(value, &end, 10);
-    if (*end || width < 1 || width > INT_MAX)
+    long number = strtol(value, &end, 10);
+    if (*end || number < 1 || number > INT_MAX)
         fail(parser->context, nowhere, "%s is a positive number, not '%s'", option->spelling,
              value);
-    parser->options.request.width = (int)width;
+    return (int)number;
+}
+
+static void set_width(Parser *parser, const Option *option, const char *value) {
+    parser->options.request.width = positive_number(parser, option, value);
+}
+
+static void set_bound(Parser *parser, const Option *option, const char *value) {
+    parser->options.request.bound = positive_number(parser, option, value);
+}
+
+static void set_target(Parser *parser, const Option *option, const char *value) {
+    static const char *const names[] = {"c", "cuda", "hip", "opencl"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(value, names[i]) == 0) {
+            parser->options.request.target = (AdcTarget)(ADC_TARGET_C + i);
+            return;
+        }
+    }
+    fail(parser->context, nowhere, "%s is c, cuda, hip or opencl, not '%s'", option->spelling,
+         value);
 }
 
 static void set_direction(Parser *parser, const Option *option, const char *value) {
@@ -205,6 +225,21 @@ static void add_generating_options(Context *context, OptionList *table, Options 
     add_rows(context, table, rows, COUNT_OF(rows));
 }
 
+static void add_target_options(Context *context, OptionList *table, AdcRequest *request) {
+    const Option rows[] = {
+        {"--target", "c|cuda|hip|opencl", "the dialect to write (default: that of the input)",
+         .apply = set_target},
+        {"--arch", "NAME", "the GPU, such as sm_90 or gfx942", .string = &request->arch},
+        {"--workspace", NULL, "have a device function take memory for its tapes and allocations",
+         FOR_C_OUTPUT & ~FOR_BATCH, .flag = &request->takes_workspace},
+        {"--bound", "N", "promise that each size that only the GPU knows is at most N",
+         FOR_C_OUTPUT, .apply = set_bound},
+        {"--private", "A,B", "in OpenCL, a device function's pointers to private memory",
+         FOR_C_OUTPUT & ~FOR_BATCH, .names = &request->private_parameters},
+    };
+    add_rows(context, table, rows, COUNT_OF(rows));
+}
+
 static void add_precision_options(Context *context, OptionList *table, AdcRequest *request) {
     const Option rows[] = {
         {"--to", "FORMAT", "the narrow format, such as f32, f16, bf16, e4m3fn or e6m9",
@@ -258,6 +293,7 @@ static void add_other_options(Context *context, OptionList *table, Options *opti
 static OptionList option_table(Context *context, Options *options) {
     OptionList table = {0};
     add_generating_options(context, &table, options);
+    add_target_options(context, &table, &options->request);
     add_precision_options(context, &table, &options->request);
     add_other_options(context, &table, options);
     return table;

@@ -10,6 +10,7 @@
 #include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
+#include "transform/kernel/sums.h"
 #include "transform/lanes/vectorize.h"
 
 typedef enum {
@@ -205,6 +206,14 @@ static Function *build_item(const Batcher *batcher) {
     return item;
 }
 
+static void clone_item(const Batcher *batcher, Builder *b, const Function *item, Value *number) {
+    ValueMap map = {.context = batcher->module->context};
+    FOR_EACH (Value *const, argument, batcher->batch->body->arguments)
+        value_map_set(&map, item->body->arguments.items[(*argument)->position],
+                      (*argument)->position ? *argument : number);
+    clone_region_ops(b, item->body, &map);
+}
+
 // ---- Lanes ----
 
 // Items that write through one pointer with a stride of zero are run one by one.
@@ -224,20 +233,21 @@ static void put_item_in_draft(const Batcher *batcher, const Spread *spread, cons
     Region *body = spread->groups->regions[0];
     while (body->last->previous != spread->counter->op)
         op_erase(body->last->previous);
-    ValueMap map = {.context = batcher->module->context};
-    FOR_EACH (Value *const, argument, batcher->batch->body->arguments)
-        value_map_set(&map, item->body->arguments.items[(*argument)->position],
-                      (*argument)->position ? *argument : spread->counter);
     Builder b = builder_at_end(batcher->module, body);
-    clone_region_ops(&b, item->body, &map);
+    clone_item(batcher, &b, item, spread->counter);
 }
 
-static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
-    static const double most_cost = 1.25; // The estimate is rough.
+static BitSet uniform_positions(const Batcher *batcher) {
     BitSet uniform = {0};
     FOR_EACH (const BatchParameter, parameter, batcher->parameters)
         if (parameter->passing == PASSED_UNIFORM)
             bitset_add(batcher->module->context, &uniform, parameter->position);
+    return uniform;
+}
+
+static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
+    static const double most_cost = 1.25; // The estimate is rough.
+    BitSet uniform = uniform_positions(batcher);
     Function *item = build_item(batcher);
     const char *obstacle = width == 1 ? "the width is 1" : widening_obstacle(item->body);
     ItemOrder order = order_item(batcher->logic, item, &uniform);
@@ -256,14 +266,19 @@ static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
     return NULL;
 }
 
+static Batcher start_batch(Logic *logic, const BatchRequest *request) {
+    Batcher batcher = {.logic = logic, .module = logic->module, .request = request};
+    describe_parameters(&batcher);
+    declare_batch(&batcher);
+    batcher.batch->comment = batch_comment(&batcher);
+    return batcher;
+}
+
 Function *build_batch(Logic *logic, const BatchRequest *request) {
     enum { USUAL_WIDTH = 8 };
     Module *module = logic->module;
-    Batcher batcher = {.logic = logic, .module = module, .request = request};
-    describe_parameters(&batcher);
-    declare_batch(&batcher);
+    Batcher batcher = start_batch(logic, request);
     Function *batch = batcher.batch;
-    batch->comment = batch_comment(&batcher);
 
     Builder b = builder_at_end(module, batch->body);
     b.location = batch->location;
@@ -280,4 +295,41 @@ Function *build_batch(Logic *logic, const BatchRequest *request) {
         explain(logic, batch->location, "items run in %d lanes", width);
     tidy_function(module, batch, logic->level);
     return batch;
+}
+
+// ---- Threads ----
+
+static Strides find_strides(const Batcher *batcher, const BitSet *written) {
+    Strides strides = {0};
+    FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
+        if (parameter->passing != PASSED_STRIDED)
+            continue;
+        bitset_add(batcher->module->context, &strides.all, parameter->position + 1);
+        if (bitset_has(written, parameter->position))
+            bitset_add(batcher->module->context, &strides.moving, parameter->position + 1);
+    }
+    return strides;
+}
+
+Function *build_batch_kernel(Device *device, const BatchRequest *request, Strides *strides) {
+    Module *module = device->module;
+    Batcher batcher = start_batch(device->logic, request);
+    Function *kernel = batcher.batch, *item = flattened_copy(device, build_item(&batcher));
+    BitSet uniform = uniform_positions(&batcher), written = share_item(module, item, &uniform);
+    *strides = find_strides(&batcher, &written);
+    kernel->is_kernel = true;
+
+    Builder b = builder_at_end(module, kernel->body);
+    b.location = kernel->location;
+    Value *number = launch_position(&b, 1);
+    Op *guard = ir_if(&b, ir_binary(&b, OP_LT, number, kernel->body->arguments.items[0]));
+    ir_yield(&b, (ValueList){0});
+    Builder within = builder_within(&b, guard->regions[0]);
+    clone_item(&batcher, &within, item, number);
+    OpList sums = {0};
+    FOR_EACH_NESTED_OP (op, kernel->body)
+        if (op->flags & OP_ATOMIC)
+            PUSH(module->context, sums, op);
+    reduce_in_blocks(module, kernel, sums, true);
+    return kernel;
 }

@@ -3,7 +3,7 @@
 #define ADC_DRIVER_BATCH_H
 
 #include "adc/adc.h"
-#include "transform/logic.h"
+#include "gpu/device.h"
 
 typedef struct {
     Function *function; // Has a signature, and is prepared.
@@ -14,5 +14,7 @@ typedef struct {
 
 void check_batch_request(Context *context, const AdcRequest *request);
 Function *build_batch(Logic *logic, const BatchRequest *request);
+// The same as a kernel, with a thread for each item.
+Function *build_batch_kernel(Device *device, const BatchRequest *request, Strides *strides);
 
 #endif

@@ -15,6 +15,7 @@
 #include "driver/machine.h"
 #include "driver/names.h"
 #include "driver/private.h"
+#include "driver/targets.h"
 #include "driver/trace/trace.h"
 #include "driver/truncate.h"
 #include "emit/emit.h"
@@ -35,7 +36,9 @@ typedef struct {
     Module *module;
     Embedding *embedding; // Null without --embed.
     Logic *logic;
+    Device *device;  // Null unless the target is a GPU.
     Function *entry; // The one in hand.
+    int entry_count;
     FunctionList generated;
     Plan *plan;              // Null unless the command is check.
     const TraceStore *store; // Null unless it is trace.
@@ -71,6 +74,7 @@ void check_request(Context *context, const AdcRequest *request) {
     check_batch_request(context, request);
     check_trace_request(context, request);
     check_truncate_request(context, request);
+    check_target_request(context, request);
     parse_directives(context, request);
     parse_settings(context, request);
 }
@@ -114,6 +118,7 @@ static void start_logic(Compilation *compilation) {
     OptimizationLevel level = request->is_plain ? OPTIMIZE_PLAIN : OPTIMIZE_TUNED;
     compilation->logic = logic_new(compilation->module, level, request->explain);
     compilation->logic->keeps_unprepared = request->formats.count || request->reports_precision;
+    compilation->device = device_for(compilation->logic, request);
 }
 
 static const char *exported_name(const Compilation *compilation, AdcCommand command) {
@@ -153,7 +158,7 @@ static Function *generate_lowered(const Compilation *compilation) {
     return lowered;
 }
 
-static Function *generate_batch(const Compilation *compilation) {
+static Function *generate_batch(const Compilation *compilation, Strides *strides) {
     const AdcRequest *request = compilation->request;
     Function *function = compilation->entry;
     if (request->with_gradient) {
@@ -163,7 +168,8 @@ static Function *generate_batch(const Compilation *compilation) {
         const char *name = format(compilation->context, "%s_grad", function->name);
         function = derive(compilation, &gradient, name).items[0];
         function->linkage = LINKAGE_INTERNAL;
-        require_parameters(compilation->context, function, "--uniform", request->uniform);
+        if (compilation->entry_count == 1)
+            require_parameters(compilation->context, function, "--uniform", request->uniform);
     } else {
         logic_prepared(compilation->logic, function);
     }
@@ -173,7 +179,8 @@ static Function *generate_batch(const Compilation *compilation) {
     BatchRequest batch = {function, name,
                           parameters_among(compilation->context, function, request->uniform),
                           request->width};
-    return build_batch(compilation->logic, &batch);
+    return compilation->device ? build_batch_kernel(compilation->device, &batch, strides)
+                               : build_batch(compilation->logic, &batch);
 }
 
 static FunctionList generate_traced(const Compilation *compilation) {
@@ -184,10 +191,10 @@ static FunctionList generate_traced(const Compilation *compilation) {
         scratch_parameters(compilation->context, request, model, compilation->directives.bindings));
 }
 
-static Function *generate_one(const Compilation *compilation) {
+static Function *generate_one(const Compilation *compilation, Strides *strides) {
     const AdcRequest *request = compilation->request;
     if (request->command == ADC_COMMAND_BATCH)
-        return generate_batch(compilation);
+        return generate_batch(compilation, strides);
     if (request->command == ADC_COMMAND_LOWER)
         return generate_lowered(compilation);
     if (request->stage == ADC_STAGE_PARSED)
@@ -212,6 +219,7 @@ static void add_generated(void *state) {
     require_body(compilation->context, compilation->entry);
     check_kernel_request(compilation->module, compilation->request, compilation->entry);
     FunctionList functions = {0};
+    Strides strides = {0};
     if (asks_for_derivative(compilation->request) && !compilation->request->with_gradient)
         functions = generate_derivatives(compilation);
     else if (compilation->store)
@@ -220,9 +228,14 @@ static void add_generated(void *state) {
         functions = build_truncated(compilation->logic, compilation->request, compilation->entry,
                                     exported_name(compilation, ADC_COMMAND_TRUNCATE));
     else
-        PUSH(compilation->context, functions, generate_one(compilation));
-    FOR_EACH (Function *const, function, functions)
-        check_generated(compilation, *function);
+        PUSH(compilation->context, functions, generate_one(compilation, &strides));
+    bool is_batch = compilation->request->command == ADC_COMMAND_BATCH;
+    FOR_EACH (Function *, function, functions)
+        if (compilation->device)
+            *function =
+                lower_for_device(compilation->device, *function, is_batch ? &strides : NULL);
+        else
+            check_generated(compilation, *function);
     FOR_EACH (Function *const, function, functions)
         PUSH(compilation->context, compilation->generated, *function);
     if (compilation->plan)
@@ -253,6 +266,7 @@ static void reduce_to_warning(Context *context, const Failure *failure) {
 static void generate_all(Compilation *compilation, FunctionList entries) {
     Context *context = compilation->context;
     FailureList failures = {0};
+    compilation->entry_count = entries.count;
     start_logic(compilation);
     FOR_EACH (Function *, entry, entries) {
         compilation->entry = *entry;
@@ -335,6 +349,7 @@ static void finish_lanes(const Compilation *compilation) {
 
 static void fit_to_machine(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
+    check_fit_for_cpu(compilation->module, functions);
     note_code_assumptions(compilation->module, functions);
     if (compilation->module->is_freestanding)
         put_tapes_on_stack(compilation->module, functions);
@@ -360,6 +375,18 @@ static Output write_c(const Compilation *compilation) {
     return output;
 }
 
+static Output write_for_device(const Compilation *compilation) {
+    const char *banner = banner_for(compilation), *header_path = compilation->request->header_path;
+    const DeviceProgram *program = &compilation->device->program;
+    check_private_parameters(compilation->device);
+    note_code_assumptions(compilation->module, reached_by_output(compilation));
+    Output output = {.source = emit_device_source(compilation->module, program, banner)};
+    if (header_path)
+        output.header =
+            emit_device_header(compilation->module, program, banner, base_name(header_path));
+    return output;
+}
+
 static Output write_check(const Compilation *compilation) {
     return (Output){.files = list_program_files(compilation->plan, write_c(compilation).source),
                     .link_flags = list_link_flags(compilation->plan)};
@@ -372,12 +399,16 @@ static Output write_ir(const Compilation *compilation) {
 static Output write_output(const Compilation *compilation) {
     if (compilation->plan)
         return write_check(compilation);
-    return (compilation->request->command == ADC_COMMAND_IR ? write_ir : write_c)(compilation);
+    if (compilation->request->command == ADC_COMMAND_IR)
+        return write_ir(compilation);
+    return (compilation->device ? write_for_device : write_c)(compilation);
 }
 
 static void choose_machine(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
-    compilation->module->is_portable = request->portable || request->freestanding;
+    compilation->module->target = requested_target(request);
+    compilation->module->is_portable = request->portable || request->freestanding ||
+                                       compilation->module->target.dialect != DIALECT_C;
     compilation->module->is_freestanding = request->freestanding;
 }
 
@@ -387,7 +418,9 @@ static Output compile_conversions(Context *context, const AdcRequest *request) {
     choose_machine(&compilation);
     start_logic(&compilation);
     compilation.generated = build_conversions(compilation.logic, request);
-    return write_c(&compilation);
+    for (int i = 0; compilation.device && i < compilation.generated.count; i++)
+        lower_for_device(compilation.device, compilation.generated.items[i], NULL);
+    return write_output(&compilation);
 }
 
 Output compile_request(Context *context, const AdcRequest *request) {

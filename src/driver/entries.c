@@ -138,8 +138,13 @@ static void check_parameters(const Module *module, FunctionList entries,
         check_parameter(context, entries, "--out", request->outputs.items[i]);
     for (int i = 0; i < request->discarded.count; i++)
         check_parameter(context, entries, "--discard", request->discarded.items[i]);
-    for (int i = 0; i < request->uniform.count && !request->with_gradient; i++)
-        check_parameter(context, entries, "--uniform", request->uniform.items[i]);
+    // A lone gradient is asked once it exists, as it can list its shadows.
+    for (int i = 0; i < request->uniform.count && (!request->with_gradient || entries.count > 1);
+         i++) {
+        const char *name = request->uniform.items[i];
+        bool is_shadow = request->with_gradient && strncmp(name, "d_", strlen("d_")) == 0;
+        check_parameter(context, entries, "--uniform", is_shadow ? name + strlen("d_") : name);
+    }
 }
 
 void require_parameters(Context *context, Function *function, const char *option,

@@ -1,4 +1,6 @@
 // calls.c: writes calls: to the program's functions, to the C library and to adc's helpers.
+#include "emit/device_math.h"
+#include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
 
@@ -119,6 +121,8 @@ static const char *use_math_function(Printer *p, const Op *op) {
         return use_narrowing(p->unit, op_narrowing(op));
     if (op_class(op) == CLASS_HELPER)
         return use_helper(p->unit, op_info[op->code].spelling, is_pointer(type) ? NULL : type);
+    if (is_on_device(p->unit))
+        return use_device_math(p->unit, op->code, type, p->unit->module->target.is_approximate);
     if (op_class(op) == CLASS_LIBM)
         unit_use_library(p->unit, (LibraryFunction){"<math.h>", libm_prototype(p->context, op)});
     else
@@ -131,7 +135,7 @@ static const char *use_math_function(Printer *p, const Op *op) {
 }
 
 static const Expression *math_expression(Printer *p, const Op *op) {
-    bool is_generic = op_class(op) == CLASS_CLASSIFY;
+    bool is_generic = op_class(op) == CLASS_CLASSIFY || is_opencl(p->unit);
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count - op_is_narrowing(op); i++) {
         const Value *value = op_operand(op, has_reversed_operands(op) ? 1 - i : i);

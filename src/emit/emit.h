@@ -3,7 +3,7 @@
 #define ADC_EMIT_EMIT_H
 
 #include "ir/embedded.h"
-#include "ir/module.h"
+#include "ir/launch.h"
 
 // A source file that defines the exported functions and everything internal that they reach.
 // `banner` is text for the opening comment.
@@ -15,11 +15,16 @@ const char *emit_source_after(Module *module, const EmbeddedSource *embedded, Fu
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions);
 // The type in C, for a message.
 const char *describe_type(Module *module, const Type *type);
+// The same in the dialect of the module's target, with the host's functions after the device's.
+const char *emit_device_source(Module *module, const DeviceProgram *program, const char *banner);
 // The names that the system headers which any output includes may declare.
 StringList library_names(Context *context);
 
 // A header that declares them, for C and C++. `file_name` gives its include guard.
 const char *emit_header(Module *module, FunctionList exported, const char *banner,
                         const char *file_name);
+// One that declares the host's functions, and in CUDA and HIP the device's too.
+const char *emit_device_header(Module *module, const DeviceProgram *program, const char *banner,
+                               const char *file_name);
 
 #endif

@@ -1,6 +1,8 @@
 // expression.c: builds expressions with the parentheses that C needs and compilers ask for.
 #include "emit/expression.h"
 
+#include "emit/dialect.h"
+
 #include <assert.h>
 #include <string.h>
 
@@ -128,7 +130,7 @@ const Expression *make_call(Unit *unit, const Type *type, const char *callee,
 const Expression *make_cast(Unit *unit, const Type *type, const Expression *operand) {
     const Type *from = operand->type;
     const char *text = text_at(unit, operand, PRECEDENCE_PREFIX);
-    type = unqualified(unit->types, type);
+    type = variable_type(unit, in_space_of(unit->types, unqualified(unit->types, type), from));
     // Compilers accept any change of a function's type or of a pointer's size made in two steps.
     if (is_pointer(type) && is_pointer(from) && !is_data_pointer(type) && !is_data_pointer(from))
         text = format(unit->context, "(void (*)(void))%s", text);
@@ -152,9 +154,12 @@ const Expression *make_unmixed(Unit *unit, const Type *type, const Expression *o
 
 const Expression *make_assignable(Unit *unit, const Type *type, const Expression *operand) {
     operand = make_unmixed(unit, type, operand);
-    if (!is_pointer(type) || operand->is_literal || pointer_converts(operand->type, type))
+    if (!is_pointer(type) || operand->is_literal)
         return operand;
-    return make_cast(unit, type, operand);
+    bool needs_cast = !pointer_converts(operand->type, type) ||
+                      (is_cplusplus(unit) && operand->type->element->kind == TYPE_VOID &&
+                       type->element->kind != TYPE_VOID);
+    return needs_cast ? make_cast(unit, type, operand) : operand;
 }
 
 const Expression *make_address(Unit *unit, const Expression *lvalue) {

@@ -1,6 +1,7 @@
 // function.c: sets up a function's parameters, has its body written, and puts the two together.
 #include "emit/function.h"
 
+#include "emit/dialect.h"
 #include "emit/printer.h"
 
 #include <ctype.h>
@@ -33,6 +34,8 @@ static bool uses_only(Context *context, const char *text, StringList names) {
 
 const Type *public_signature(Unit *unit, const Function *function, StringList names) {
     const Type *signature = function->signature;
+    if (unit->program) // Neither C++ nor OpenCL C has variable-length arrays.
+        return flattened(unit->context, unit->types, signature);
     StringList wishes = parameter_names(unit->context, function, signature), kept = {0};
     for (int i = 0; i < wishes.count; i++) {
         for (const Type *type = signature->parameters.items[i]; type; type = type->element)
@@ -47,7 +50,8 @@ const Type *public_signature(Unit *unit, const Function *function, StringList na
 static bool calls_math_function(Context *context, const Function *function, const char *name) {
     FOR_EACH_NESTED_OP (op, function->body)
         if (op_class(op) >= CLASS_LIBM && op_class(op) <= CLASS_COMPLEX &&
-            strcmp(libm_name(context, op), name) == 0)
+            (strcmp(libm_name(context, op), name) == 0 ||
+             strcmp(op_info[op->code].spelling, name) == 0))
             return true;
     return false;
 }
@@ -79,7 +83,7 @@ static const Type *without_const_parameters(Printer *p, const Type *signature) {
             type = type_qualified(p->unit->types, unqualified(p->unit->types, type),
                                   type->qualifiers & QUALIFIER_RESTRICT);
         require_complete(p->unit, type);
-        PUSH(p->context, parameters, type);
+        PUSH(p->context, parameters, variable_type(p->unit, type));
     }
     return type_function(p->unit->types, signature->element, parameters, signature->is_variadic);
 }
@@ -110,7 +114,8 @@ static void bind_parameters(Printer *p, const Function *function, StringList nam
     Variable *result = variable_for(p, arguments->items[0]);
     result->wish = "result";
     result->is_object = true;
-    declare_variable(p, result, unqualified(p->unit->types, p->signature->element), "{0}");
+    declare_variable(p, result, unqualified(p->unit->types, p->signature->element),
+                     words_of(p->unit)->zeroed_aggregate);
 }
 
 static void write_unused_parameters(Printer *p, Text *out, const Function *function) {
@@ -124,12 +129,20 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
         layout_line(out, 1, format(p->context, "%s;", layout_list(p->context, unused)));
 }
 
+static const char *spell_specifiers(const Unit *unit, const Function *function) {
+    const DialectWords *words = words_of(unit);
+    const char *place = function->is_kernel ? words->kernel : words->device;
+    return format(unit->context, "%s%s",
+                  function->linkage == LINKAGE_INTERNAL ? "static " : words->exported,
+                  is_on_device(unit) ? place : "");
+}
+
 static const char *spell_head(Printer *p, const Symbol *symbol, StringList names) {
     const Function *function = symbol->address->function;
     const char *declarator =
         format(p->context, "%s%s", symbol->name, spell_parameters(p->unit, p->signature, &names));
     const Type *result = unqualified(p->unit->types, p->signature->element);
-    return format(p->context, "%s%s", function->linkage == LINKAGE_INTERNAL ? "static " : "",
+    return format(p->context, "%s%s", spell_specifiers(p->unit, function),
                   spell_declaration(p->unit, result, declarator));
 }
 
@@ -146,16 +159,30 @@ static _Noreturn void fail_without_body(Context *context, const Function *functi
     context_unwind(context);
 }
 
-static void write_function(Printer *p, Symbol *symbol, const char *head) {
+static void write_statements(Printer *p, Text *out, const Function *function, StringList names) {
+    const DeviceProgram *program = p->unit->program;
+    for (int i = 0; program && i < program->launches.count; i++) {
+        if (program->launches.items[i].launcher == function) {
+            write_launch(p->unit, out, &program->launches.items[i], names);
+            return;
+        }
+    }
+    bind_parameters(p, function, names);
+    print_ops(p, function->body);
+    write_unused_parameters(p, out, function);
+    tidy_block(p->context, p->block);
+    render_body(out, *p->block);
+}
+
+static void write_function(Printer *p, Symbol *symbol, StringList names) {
+    const char *head = spell_head(p, symbol, names);
     const Function *function = symbol->address->function;
     Text declaration = {.context = p->context}, definition = {.context = p->context};
     layout_line(&declaration, 0, format(p->context, "%s;", head));
     if (function->comment)
         layout_comment(&definition, function->comment);
     layout_line(&definition, 0, format(p->context, "%s {", head));
-    write_unused_parameters(p, &definition, function);
-    tidy_block(p->context, p->block);
-    render_body(&definition, *p->block);
+    write_statements(p, &definition, function, names);
     text_append(&definition, "}\n");
     symbol->declaration = text_string(&declaration);
     symbol->definition = text_string(&definition);
@@ -177,9 +204,7 @@ void define_function(Unit *unit, Symbol *symbol) {
     if (function->linkage == LINKAGE_EXPORTED && function->signature && names.count)
         printer.signature = public_signature(unit, function, names);
     printer.signature = without_const_parameters(&printer, printer.signature);
-    const char *head = spell_head(&printer, symbol, names);
-    bind_parameters(&printer, function, names);
-    print_ops(&printer, function->body);
-    write_function(&printer, symbol, head);
+    unit->is_on_host = unit->program && function_list_contains(unit->program->host, function);
+    write_function(&printer, symbol, names);
     names_close_scope(&unit->names, scope);
 }

@@ -14,4 +14,9 @@ StringList parameter_names(Context *context, const Function *function, const Typ
 // terms of parameters that are called `names`.
 const Type *public_signature(Unit *unit, const Function *function, StringList names);
 
+// ---- launchers.c ----
+
+// Appends the statements of a launcher whose parameters are called `names`.
+void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names);
+
 #endif

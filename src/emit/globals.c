@@ -1,4 +1,5 @@
 // globals.c: defines the globals that output carries, with their initial contents.
+#include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/symbols.h"
 
@@ -47,7 +48,8 @@ static const char *spell_scalar(Unit *unit, const Type *type, const Initializer 
 }
 
 static const char *braced(Unit *unit, StringList parts) {
-    return parts.count ? format(unit->context, "{%s}", layout_list(unit->context, parts)) : "{0}";
+    return parts.count ? format(unit->context, "{%s}", layout_list(unit->context, parts))
+                       : words_of(unit)->zeroed_aggregate;
 }
 
 static void add_member_initializers(Unit *unit, StringList *members, const Record *record,
@@ -86,12 +88,13 @@ static const char *spell_sequence(Unit *unit, const Type *type, const Initialize
         return spell_string(unit, initializer, length);
     StringList parts = {0};
     int count = type->kind == TYPE_COMPLEX ? 2 : initializer->parts.count;
+    bool skips = is_aggregate(type->element) && !is_cplusplus(unit);
     for (int i = 0; i < count; i++) {
         const Initializer *part = part_of(initializer, i);
-        if (!part && is_aggregate(type->element))
+        if (!part && skips)
             continue;
         const char *text = spell_initializer(unit, type->element, part);
-        if (i > 0 && !part_of(initializer, i - 1) && is_aggregate(type->element))
+        if (i > 0 && !part_of(initializer, i - 1) && skips)
             text = format(unit->context, "[%d] = %s", i, text);
         PUSH(unit->context, parts, text);
     }
@@ -104,7 +107,7 @@ static const char *spell_sequence(Unit *unit, const Type *type, const Initialize
 
 static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer) {
     if (!initializer)
-        return "0";
+        return is_aggregate(type) ? words_of(unit)->zeroed_aggregate : "0";
     if (is_sequence(type))
         return spell_sequence(unit, type, initializer);
     if (type->kind != TYPE_RECORD)
@@ -127,12 +130,13 @@ void define_global(Unit *unit, Symbol *symbol) {
     const char *mark = is_static && global->is_shadow
                            ? format(unit->context, "%s ", use_helper(unit, "ADC_SHADOW", NULL))
                            : "";
-    const char *head = format(unit->context, "%s%s%s%s", mark, is_static ? "static " : "",
-                              global->is_thread_local ? "_Thread_local " : "",
-                              spell_declaration(unit, symbol->type, symbol->name));
+    const char *head =
+        format(unit->context, "%s%s%s%s", mark, is_static ? words_of(unit)->constant_data : "",
+               global->is_thread_local ? "_Thread_local " : "",
+               spell_declaration(unit, symbol->type, symbol->name));
     const char *tentative = format(unit->context, "%s;", head);
     symbol->declaration = symbol->definition = as_line(unit, tentative);
-    if (!global->initializer)
+    if (!global->initializer && unit->dialect == DIALECT_C)
         return;
     const char *value = spell_initializer(unit, symbol->type, global->initializer);
     symbol->definition = as_line(unit, format(unit->context, "%s =" BREAK "%s;", head, value));

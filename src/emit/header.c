@@ -5,13 +5,6 @@
 
 #include <ctype.h>
 
-static const char cplusplus_keywords[] =
-    "and and_eq bitand bitor catch char16_t char32_t char8_t class co_await co_return co_yield "
-    "compl concept const_cast consteval constinit decltype delete dynamic_cast explicit export "
-    "friend mutable namespace new noexcept not not_eq operator or or_eq private protected public "
-    "reinterpret_cast requires static_cast template this throw try typeid typename using virtual "
-    "wchar_t xor xor_eq I"; // The last is for those who include <complex.h> first.
-
 // The prefix keeps it apart from the guard of a user's header with the same name.
 static const char *include_guard(Context *context, const char *file_name) {
     const char *slash = strrchr(file_name, '/');
@@ -30,7 +23,7 @@ static const char *include_guard(Context *context, const char *file_name) {
 static StringList claim_parameters(Unit *unit, const Function *function) {
     StringList names = parameter_names(unit->context, function, function->signature);
     FOR_EACH (const char *, name, names) {
-        if (is_word_in(*name, cplusplus_keywords))
+        if (is_word_in(*name, CPLUSPLUS_KEYWORDS " I")) // <complex.h> may have come first.
             *name = format(unit->context, "%s_", *name);
         *name = names_claim_parameter(&unit->names, *name);
     }
@@ -41,7 +34,12 @@ static void write_prototype(Unit *unit, Text *out, const Type *signature, String
     const char *declarator = format(unit->context, "%s%s", unit->declaring->name,
                                     spell_parameters(unit, signature, &names));
     const Type *result = unqualified(unit->types, signature->element);
-    layout_line(out, 0, format(unit->context, "%s;", spell_declaration(unit, result, declarator)));
+    bool is_for_device =
+        unit->program && function_list_contains(unit->program->device, unit->declaring);
+    const char *place = unit->declaring->is_kernel ? "__global__ " : "__device__ ";
+    layout_line(out, 0,
+                format(unit->context, "%s%s;", is_for_device ? place : "",
+                       spell_declaration(unit, result, declarator)));
 }
 
 static void declare_function(Unit *unit, Text *out, const Function *function) {
@@ -75,25 +73,51 @@ static void declare_global(Unit *unit, Text *out, const Global *global) {
                        spell_declaration(unit, global->declared, global->name)));
 }
 
-const char *emit_header(Module *module, FunctionList exported, const char *banner,
-                        const char *file_name) {
-    Unit *unit = unit_new(module);
-    Text prototypes = {.context = module->context}, out = {.context = module->context};
-    unit->declaring = exported.items[0]; // The shadows of globals are declared on its behalf.
-    FOR_EACH (Global *, global, module->globals)
-        if ((*global)->linkage == LINKAGE_EXPORTED)
-            declare_global(unit, &prototypes, *global);
-    FOR_EACH (Function *, function, exported)
-        declare_function(unit, &prototypes, *function);
+static void declare_functions(Unit *unit, Text *out, FunctionList functions) {
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->linkage == LINKAGE_EXPORTED)
+            declare_function(unit, out, *function);
+}
 
-    const char *guard = include_guard(module->context, file_name);
+static const char *finish_header(Unit *unit, const Text *prototypes, const char *banner,
+                                 const char *file_name) {
+    Text out = {.context = unit->context};
+    const char *guard = include_guard(unit->context, file_name);
     layout_comment(&out, banner);
     text_format(&out, "#ifndef %s\n#define %s\n", guard, guard);
     unit_write_includes(unit, &out);
     write_section(&out, &unit->type_definitions);
     start_paragraph(&out);
     text_append(&out, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-    write_section(&out, &prototypes);
+    write_section(&out, prototypes);
     text_append(&out, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
     return text_string(&out);
+}
+
+const char *emit_header(Module *module, FunctionList exported, const char *banner,
+                        const char *file_name) {
+    Unit *unit = unit_new(module, DIALECT_C);
+    Text prototypes = {.context = module->context};
+    unit->declaring = exported.items[0]; // The shadows of globals are declared on its behalf.
+    FOR_EACH (Global *, global, module->globals)
+        if ((*global)->linkage == LINKAGE_EXPORTED)
+            declare_global(unit, &prototypes, *global);
+    declare_functions(unit, &prototypes, exported);
+    return finish_header(unit, &prototypes, banner, file_name);
+}
+
+const char *emit_device_header(Module *module, const DeviceProgram *program, const char *banner,
+                               const char *file_name) {
+    Unit *unit = unit_new(module, DIALECT_C);
+    Text prototypes = {.context = module->context}, device = {.context = module->context};
+    unit->program = program;
+    unit->declaring = program->device.items[0];
+    declare_functions(unit, &prototypes, program->host);
+    if (module->target.dialect != DIALECT_OPENCL) {
+        declare_functions(unit, &device, program->device);
+        start_paragraph(&prototypes);
+        text_format(&prototypes, "#if defined(__CUDACC__) || defined(__HIP__)\n%s#endif\n",
+                    text_string(&device));
+    }
+    return finish_header(unit, &prototypes, banner, file_name);
 }

@@ -10,6 +10,12 @@ const char *use_helper(Unit *unit, const char *name, const Type *precision);
 
 const char *use_narrowing(Unit *unit, Narrowing narrowing); // The same, for such an op.
 
+// Uses each of a list of headers and helpers, in the form that the tables have.
+void use_needs(Unit *unit, const char *needs, const Type *precision);
+
+// The text with its `$` marks filled in, as those of a helper are.
+const char *fill_template(Unit *unit, const char *text, const Type *precision);
+
 // Appends the definitions of those that are used.
 void write_helpers(Unit *unit, Text *out);
 

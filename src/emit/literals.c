@@ -1,4 +1,5 @@
 // literals.c: writes numbers and strings in the shortest form that reads back exactly.
+#include "emit/dialect.h"
 #include "emit/expression.h"
 
 #include <float.h>
@@ -87,7 +88,10 @@ static const Expression *integer_literal(Unit *unit, const Type *type, int64_t i
         type = type_basic(unit->types, is_signed(type) ? TYPE_LONG : TYPE_UNSIGNED_LONG);
     bool is_negative = is_signed(type) && integer < 0;
     unsigned long long magnitude = is_negative ? -(uint64_t)integer : (uint64_t)integer;
+    bool is_long_long = type->kind == TYPE_LONG_LONG || type->kind == TYPE_UNSIGNED_LONG_LONG;
     const char *suffix = suffixes[type->kind];
+    if (is_long_long && is_opencl(unit))
+        suffix = is_signed(type) ? "L" : "UL";
     if (is_negative && magnitude == 1ULL << (type_size(type) * CHAR_BIT - 1))
         return literal(unit, type, false,
                        format(unit->context, "(-%llu%s - 1)", magnitude - 1, suffix));
@@ -102,7 +106,9 @@ static const Expression *pointer_literal(Unit *unit, const Type *type, int64_t a
                          integer_literal(unit, type_basic(unit->types, TYPE_SIZE), address));
     unit_include(unit, "<stddef.h>");
     return literal(unit, type_pointer(unit->types, type_basic(unit->types, TYPE_VOID)), false,
-                   "NULL");
+                   is_opencl(unit)      ? "0"
+                   : is_cplusplus(unit) ? "nullptr"
+                                        : "NULL");
 }
 
 static int64_t integer_of(const Value *constant) {

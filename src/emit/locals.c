@@ -1,6 +1,7 @@
 // locals.c: names, declares and assigns a function's variables.
 //
 // A pointer variable takes its qualifiers from what is assigned to it before it is first read.
+#include "emit/dialect.h"
 #include "emit/printer.h"
 
 #include <assert.h>
@@ -50,6 +51,8 @@ static const char *descriptive_name(const Printer *p, const Op *op) {
         return "tape";
     if (op->code == OP_VARIABLE && is_aggregate(op_result(op)->type->element))
         return is_sequence(op_result(op)->type->element) ? "array" : "record";
+    if (op->code == OP_SHARED)
+        return "shared";
     if (op->code == OP_TAPE_TAKE)
         return "saved";
     if (op_class(op) == CLASS_LIBM && op->operands.count == 1)
@@ -95,6 +98,11 @@ void name_variable(Printer *p, Variable *variable) {
 // ---- Declarations and assignments ----
 
 static void set_type(Printer *p, Variable *variable, const Type *type) {
+    const Type *spaced = variable->value ? variable->value->declared : NULL;
+    if (variable->is_object)
+        type = stored_type(p->unit, type);
+    else
+        type = variable_type(p->unit, in_space_of(p->unit->types, type, spaced));
     variable->type = type;
     variable->declaration->text = spell_declaration(p->unit, type, variable->name);
 }

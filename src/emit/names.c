@@ -11,7 +11,8 @@ typedef enum {
     NAME_DECLARED,  // By a system header, so an inner scope could hide it.
     NAME_ESSENTIAL, // Likewise, but any function that we write may need it.
     NAME_UNUSABLE,
-    NAME_MATH, // DECLARED, as are its twins for the other precisions.
+    NAME_MATH,    // DECLARED, as are its twins for the other precisions.
+    NAME_VECTORS, // What it becomes with a count of lanes is UNUSABLE, as float4 is.
 } Reservation;
 
 struct Name {
@@ -48,12 +49,13 @@ static Name *find_name(Names *names, const char *text) {
 
 static void reserve_word(Names *names, const char *word, Reservation reservation) {
     static const char *const precisions[] = {"", "f", "l", "f32", "f64", "f128"};
-    if (reservation != NAME_MATH) {
+    static const int counts[] = {1, 2, 3, 4, 8, 16};
+    if (reservation < NAME_MATH)
         find_name(names, word)->reservation = reservation;
-        return;
-    }
-    for (int i = 0; i < COUNT_OF(precisions); i++)
+    for (int i = 0; reservation == NAME_MATH && i < COUNT_OF(precisions); i++)
         reserve_word(names, format(names->context, "%s%s", word, precisions[i]), NAME_DECLARED);
+    for (int i = 0; reservation == NAME_VECTORS && i < COUNT_OF(counts); i++)
+        reserve_word(names, format(names->context, "%s%d", word, counts[i]), NAME_UNUSABLE);
 }
 
 void names_reserve(Names *names, const char *include) {

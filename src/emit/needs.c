@@ -14,6 +14,8 @@ bool op_writes_memory(const Op *op) {
     switch (op->code) {
     case OP_STORE:
     case OP_ACCUMULATE:
+    case OP_FETCH_ADD:
+    case OP_BARRIER:
     case OP_STORE_BITS:
     case OP_COPY:
     case OP_FILL:

@@ -25,6 +25,7 @@ struct Variable {
     const char *name;
     const Type *type;
     bool is_object;         // The IR's value is its address.
+    bool is_array;          // Of an object: that is the address of its first element.
     Statement *declaration; // Null for a parameter.
     const Op *set_for;      // A yield whose value it was declared with, or null.
     int depth;              // Of the block that declares it.

@@ -65,6 +65,13 @@ const Expression *complex_expression(Printer *p, const Op *op);
 // The C name of a math op's function, in the precision of its operands.
 const char *libm_name(Context *context, const Op *op);
 
+// ---- kernels.c ----
+
+const Expression *launch_value(Printer *p, const Op *op); // Of a THREAD_INDEX and its like.
+const Expression *atomic_sum(Printer *p, const Op *op);   // Of an ACCUMULATE or a FETCH_ADD.
+void print_barrier(Printer *p);
+void print_shared(Printer *p, const Op *op);
+
 // ---- locals.c ----
 
 Statement *add_statement(Printer *p, StatementKind kind, const char *text);

@@ -3,7 +3,7 @@
 #include "emit/types.h"
 
 static Unit *bare_unit(Module *module) {
-    Unit *unit = unit_new(module);
+    Unit *unit = unit_new(module, DIALECT_C);
     unit->has_no_includes = true;
     return unit;
 }

@@ -60,6 +60,16 @@ const Type *pointer_like(TypeTable *types, const Type *target, const Type *sourc
     return type_pointer(types, type_qualified(types, target->element, qualifiers));
 }
 
+const Type *in_space_of(TypeTable *types, const Type *target, const Type *source) {
+    if (!source || !is_data_pointer(target) || !is_data_pointer(source))
+        return target;
+    unsigned space = qualifiers_of(source->element) & QUALIFIER_SPACES;
+    if (!space || (qualifiers_of(target->element) & space))
+        return target;
+    return type_qualified(types, type_pointer(types, type_qualified(types, target->element, space)),
+                          target->qualifiers);
+}
+
 const Type *common_type(TypeTable *types, const Type *first, const Type *second) {
     return pointer_like(types, unqualified(types, first), second);
 }
@@ -76,13 +86,14 @@ static bool is_same_unqualified(const Type *first, const Type *second) {
 }
 
 bool is_same_type(const Type *first, const Type *second) {
-    return qualifiers_of(first) == qualifiers_of(second) && is_same_unqualified(first, second);
+    return ((qualifiers_of(first) ^ qualifiers_of(second)) & ~(unsigned)QUALIFIER_SPACES) == 0 &&
+           is_same_unqualified(first, second);
 }
 
 bool pointer_converts(const Type *from, const Type *to) {
     if (!is_pointer(from) || !is_pointer(to))
         return false;
-    if (qualifiers_of(from->element) & ~qualifiers_of(to->element))
+    if (qualifiers_of(from->element) & ~(qualifiers_of(to->element) | QUALIFIER_SPACES))
         return false;
     if (from->element->kind == TYPE_VOID || to->element->kind == TYPE_VOID)
         return is_data_pointer(from) && is_data_pointer(to);

@@ -14,9 +14,12 @@ const Type *flattened(Context *context, TypeTable *types, const Type *type);
 
 // The plain pointer type `target`, made to point to data as qualified as that of `source`.
 const Type *pointer_like(TypeTable *types, const Type *target, const Type *source);
+// The same for its address space alone.
+const Type *in_space_of(TypeTable *types, const Type *target, const Type *source);
 // A type that holds either of two values that have one plain type.
 const Type *common_type(TypeTable *types, const Type *first, const Type *second);
 
+// The next two overlook address spaces, which lowering has made agree.
 bool is_same_type(const Type *first, const Type *second); // Typedef names aside.
 // Whether assigning one pointer to the other needs no cast.
 bool pointer_converts(const Type *from, const Type *to);

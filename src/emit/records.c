@@ -2,6 +2,7 @@
 //
 // A record with a tag is only declared until something needs its contents. One without is defined
 // when first named, which cannot recur, since the user's own definitions were in a valid order.
+#include "emit/dialect.h"
 #include "emit/types.h"
 #include "support/hash.h"
 
@@ -17,7 +18,7 @@ static const char *keyword(const Record *record) { return record->is_union ? "un
 
 static bool is_included(const Unit *unit, const Record *record) {
     return record->header && (record->header->is_system || unit->declaring) &&
-           (record->tag || record->typedef_name);
+           (record->tag || record->typedef_name) && unit->dialect == DIALECT_C;
 }
 
 // A header cannot rely on the text that the source file takes in.
@@ -88,6 +89,10 @@ static void name_record(Unit *unit, RecordEntry *entry) {
             entry->typedef_name = names_claim_global(&unit->names, record->typedef_name);
         if (tag || !record->typedef_name)
             tag = claim_tag(unit, tag ? tag : "unnamed");
+        // In C++ a tag is a type's name.
+        if (is_cplusplus(unit) && tag &&
+            (!entry->typedef_name || strcmp(tag, entry->typedef_name) != 0))
+            tag = names_claim_global(&unit->names, tag);
     }
     if (tag)
         entry->tagged = format(unit->context, "%s %s", keyword(record), tag);
@@ -118,7 +123,7 @@ const char *spell_field(Unit *unit, const Field *field) {
 
 // Output sets up a const member by assigning to it, so its own definitions have none.
 const Type *field_type(Unit *unit, const Field *field) {
-    const Type *type = flattened(unit->context, unit->types, field->declared);
+    const Type *type = stored_type(unit, flattened(unit->context, unit->types, field->declared));
     if (is_defined_elsewhere(unit, field->record) || !(qualifiers_of(type) & QUALIFIER_CONST))
         return type;
     return unqualified(unit->types, type);
@@ -146,6 +151,8 @@ static const char *spell_member(Unit *unit, const Field *field) {
     const char *member = spell_declaration(unit, type, field->name ? spell_field(unit, field) : "");
     if (field->is_bit_field)
         return format(unit->context, "%s : %d;", member, field->bit_width);
+    if (field->alignment >= type_alignment(type) && unit->dialect != DIALECT_C)
+        return format(unit->context, "%s __attribute__((aligned(%d)));", member, field->alignment);
     if (field->alignment >= type_alignment(type))
         return format(unit->context, "_Alignas(%d) %s;", field->alignment, member);
     if (field->alignment)
@@ -187,11 +194,10 @@ static void define_record(Unit *unit, RecordEntry *entry) {
     if (record->packing > 1)
         text_append(out, "#pragma pack(pop)\n");
     if (!record->is_generated)
-        layout_line(out, 0,
-                    format(unit->context,
-                           "_Static_assert(" OPEN "sizeof(%s) == %lld," BREAK
-                           "\"%s has the size that adc saw\"" CLOSE ");",
-                           name_of(entry), (long long)record->size, name_of(entry)));
+        write_assertion(
+            unit, out,
+            format(unit->context, "sizeof(%s) == %lld", name_of(entry), (long long)record->size),
+            format(unit->context, "%s has the size that adc saw", name_of(entry)));
     text_append(out, "\n");
 }
 

@@ -1,4 +1,5 @@
 // statements.c: writes the ops that stand alone and have no regions.
+#include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
 
@@ -91,7 +92,8 @@ static void print_variable(Printer *p, const Op *op) {
     if (is_initialised_later(p, op))
         return;
     const Type *type = object_type(p, op_result(op));
-    const char *zero = is_aggregate(type) || is_lanes(type) ? "{0}" : "0";
+    const char *zero =
+        is_aggregate(type) || is_lanes(type) ? words_of(p->unit)->zeroed_aggregate : "0";
     bool is_small = type_size(type) > 0 && type_size(type) <= LARGEST_ZEROED;
     declare_variable(p, variable, type, is_small ? zero : NULL);
 }
@@ -142,6 +144,10 @@ static void store(Printer *p, const Op *op, int position, const Expression *sour
 }
 
 static void print_accumulate(Printer *p, const Op *op) {
+    if ((op->flags & OP_ATOMIC) && is_on_device(p->unit)) {
+        add_line(p, atomic_sum(p, op)->text);
+        return;
+    }
     const Expression *lvalue = written_lvalue(p, op, 0), *term = loose_value(p, op_operand(op, 1));
     const Expression *negated = is_float(lane_type(term->type)) ? negated_operand(term) : NULL;
     add_line(p, format(p->context, "%s %s %s", lvalue->text,
@@ -180,7 +186,7 @@ static void print_stack_array(Printer *p, const Op *op) {
         const Expression *test = make_binary(p->unit, basic_type(p, TYPE_BOOL), length, ">", one);
         length = make_conditional(p->unit, length->type, test, length, one);
     }
-    variable->is_object = true;
+    variable->is_object = variable->is_array = true;
     declare_variable(p, variable, type_variable_array(p->unit->types, element, length->text), NULL);
 }
 
@@ -325,6 +331,12 @@ void print_statement(Printer *p, const Op *op) {
         break;
     case OP_STACK_ARRAY:
         print_stack_array(p, op);
+        break;
+    case OP_SHARED:
+        print_shared(p, op);
+        break;
+    case OP_BARRIER:
+        print_barrier(p);
         break;
     case OP_STORE:
     case OP_STORE_BITS:

@@ -1,6 +1,8 @@
 // symbols.c: gives each function and global that output may mention a name and a C type.
 #include "emit/symbols.h"
 
+#include "emit/dialect.h"
+
 #include <assert.h>
 
 typedef struct {
@@ -92,6 +94,8 @@ static const Type *read_only(TypeTable *types, const Type *type) {
 static const Type *global_type(Unit *unit, const Global *global) {
     const Type *type = flattened(unit->context, unit->types, global->declared);
     bool is_copy = global->linkage == LINKAGE_INTERNAL && !global->embedded_name;
+    if (is_opencl(unit))
+        return type_qualified(unit->types, type, QUALIFIER_CONSTANT);
     return is_copy && global->is_constant ? read_only(unit->types, type) : type;
 }
 
@@ -193,6 +197,9 @@ static const Expression *function_address(Unit *unit, const Value *address) {
 const Expression *symbol_address(Unit *unit, const Value *address) {
     if (is_string(address)) {
         const Type *type = address->global->declared->plain;
+        if (unit->dialect != DIALECT_C)
+            type = type_qualified(unit->types, type,
+                                  is_opencl(unit) ? QUALIFIER_CONSTANT : QUALIFIER_CONST);
         const char *text = spell_string(unit, address->global->initializer, type->length - 1);
         return make_address(unit, make_expression(unit, PRECEDENCE_POSTFIX, type, "%s", text));
     }

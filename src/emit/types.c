@@ -1,14 +1,20 @@
 // types.c: writes C's declarators, inside out.
 #include "emit/types.h"
 
+#include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/lanes.h"
 
 #include <string.h>
 
 static const char *spell_qualifiers(const Unit *unit, unsigned qualifiers) {
-    const char *restrict_word = unit->declaring ? "__restrict " : "restrict "; // C++ has only one.
-    return format(unit->context, "%s%s%s", qualifiers & QUALIFIER_CONST ? "const " : "",
+    // A header is for C++ too.
+    const char *restrict_word = unit->declaring ? "__restrict " : words_of(unit)->restrict_word;
+    const char *space = qualifiers & QUALIFIER_GLOBAL     ? "__global "
+                        : qualifiers & QUALIFIER_LOCAL    ? "__local "
+                        : qualifiers & QUALIFIER_CONSTANT ? "__constant "
+                                                          : "";
+    return format(unit->context, "%s%s%s%s", space, qualifiers & QUALIFIER_CONST ? "const " : "",
                   qualifiers & QUALIFIER_VOLATILE ? "volatile " : "",
                   qualifiers & QUALIFIER_RESTRICT ? restrict_word : "");
 }
@@ -27,9 +33,15 @@ static const char *spell_basic(Unit *unit, TypeKind kind) {
     case TYPE_BOOL:
         unit_include(unit, "<stdbool.h>");
         return "bool";
+    case TYPE_LONG_DOUBLE:
+        return is_on_device(unit) ? use_helper(unit, "adc_long_double", NULL) : "long double";
+    case TYPE_LONG_LONG:
+        return is_opencl(unit) ? "long" : "long long";
+    case TYPE_UNSIGNED_LONG_LONG:
+        return is_opencl(unit) ? "ulong" : "unsigned long long";
     case TYPE_SIZE:
-        if (unit->declaring)
-            break;
+        if (unit->declaring || is_opencl(unit))
+            return is_opencl(unit) ? "ulong" : "unsigned long";
         unit_include(unit, "<stddef.h>");
         return "size_t";
     case TYPE_TAPE:
@@ -88,7 +100,8 @@ static const char *spell_name(Unit *unit, const Type *type) {
     const Header *header = type->header;
     if (header && header->include && (header->is_system || unit->declaring)) {
         bool is_private = header->is_system && strncmp(type->name, "__", 2) == 0;
-        if (is_private || (!unit->declaring && names_is_local(&unit->names, type->name)))
+        if (is_private || is_opencl(unit) ||
+            (!unit->declaring && names_is_local(&unit->names, type->name)))
             return NULL;
         unit_include(unit, strcmp(type->name, "size_t") == 0 ? "<stddef.h>" : header->include);
         names_claim_exactly(&unit->names, type->name);

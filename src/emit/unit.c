@@ -1,18 +1,23 @@
 // unit.c: collects the macros and #include lines that open a file of output.
 #include "emit/unit.h"
 
+#include "emit/dialect.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-Unit *unit_new(Module *module) {
+Unit *unit_new(Module *module, Dialect dialect) {
     Context *context = module->context;
     Unit *unit = NEW(context, Unit);
     *unit = (Unit){.module = module,
                    .context = context,
                    .types = module->types,
+                   .dialect = dialect,
                    .names = {.context = context},
                    .type_definitions = {.context = context}};
     names_reserve(&unit->names, NULL);
+    if (words_of(unit)->reserved)
+        names_reserve(&unit->names, words_of(unit)->reserved);
     return unit;
 }
 
@@ -29,17 +34,23 @@ void unit_follow(Unit *unit, const EmbeddedSource *embedded) {
     }
 }
 
+// OpenCL C has no headers, and needs none.
 void unit_include(Unit *unit, const char *include) {
-    if (include && !string_list_contains(&unit->includes, include))
+    if (!include || is_opencl(unit) || (is_cplusplus(unit) && strcmp(include, "<stdbool.h>") == 0))
+        return;
+    if (!string_list_contains(&unit->includes, include))
         PUSH(unit->context, unit->includes, include);
 }
 
 // Text that is taken in may have included the header already, and with it macros for its functions.
 void unit_use_library(Unit *unit, LibraryFunction function) {
-    if (!unit->module->is_freestanding || unit->embedded) {
+    if (!unit->module->is_freestanding || unit->embedded)
         unit_include(unit, function.include);
-        return;
-    }
+    else
+        unit_declare_function(unit, function);
+}
+
+void unit_declare_function(Unit *unit, LibraryFunction function) {
     FOR_EACH (const LibraryFunction, known, unit->library_functions)
         if (strcmp(known->prototype, function.prototype) == 0)
             return;
@@ -86,23 +97,23 @@ void unit_write_includes(Unit *unit, Text *out) {
     write_library_functions(unit, out);
 }
 
-static void write_assertion(Text *out, const char *test, const char *message) {
+void write_assertion(const Unit *unit, Text *out, const char *test, const char *message) {
     layout_line(out, 0,
-                format(out->context, "_Static_assert(" OPEN "%s," BREAK "\"%s\"" CLOSE ");", test,
-                       message));
+                format(out->context, "%s(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
+                       words_of(unit)->assertion, test, message));
 }
 
 void unit_write_assumptions(Unit *unit, Text *out) {
     unsigned assumptions = unit->module->assumptions;
     Text text = {.context = unit->context};
     if (assumptions & ASSUMES_LP64)
-        write_assertion(&text, "sizeof(long) == 8 && sizeof(void *) == 8",
+        write_assertion(unit, &text, "sizeof(long) == 8 && sizeof(void *) == 8",
                         "this code relies on the 64-bit long and pointers that adc saw");
     if (assumptions & ASSUMES_SIGNED_CHAR)
-        write_assertion(&text, "(char)-1 < 0",
+        write_assertion(unit, &text, "(char)-1 < 0",
                         "adc saw a signed char; give it -funsigned-char after --");
     if (assumptions & ASSUMES_WIDE_ENUMS)
-        write_assertion(&text,
+        write_assertion(unit, &text,
                         format(unit->context, "sizeof(enum { %s }) == 4",
                                names_claim_global(&unit->names, "ANY_ENUMERATOR")),
                         "adc saw enums of 4 bytes; give it -fshort-enums after --");

@@ -8,6 +8,7 @@
 #include "emit/layout.h"
 #include "emit/names.h"
 #include "ir/embedded.h"
+#include "ir/launch.h"
 #include "ir/narrow.h"
 
 typedef struct RecordEntry RecordEntry;
@@ -28,6 +29,9 @@ typedef struct {
     const Function *declaring;
     const EmbeddedSource *embedded; // The user's text, if that comes first.
     bool has_no_includes;           // Basic types go by their keywords alone.
+    Dialect dialect;
+    const DeviceProgram *program; // Null unless the target is a GPU.
+    bool is_on_host;              // The function being defined is the host's, in CUDA or HIP.
     Names names;
     StringList feature_macros, includes;
     ARRAY(LibraryFunction) library_functions;
@@ -44,17 +48,19 @@ typedef struct {
     NarrowingList narrowings; // Each after those that it needs.
 } Unit;
 
-Unit *unit_new(Module *module);
+Unit *unit_new(Module *module, Dialect dialect);
 // Has the unit keep clear of what the text declares.
 void unit_follow(Unit *unit, const EmbeddedSource *embedded);
 void unit_include(Unit *unit, const char *include);
 // Includes the header. Freestanding output may have none, and takes the prototype instead.
 void unit_use_library(Unit *unit, LibraryFunction function);
+void unit_declare_function(Unit *unit, LibraryFunction function);
 void unit_define_feature(Unit *unit, const char *macro);
 
 // Appends the feature macros and the #include lines.
 void unit_write_includes(Unit *unit, Text *out);
-// Appends a _Static_assert for each of the module's assumptions.
+void write_assertion(const Unit *unit, Text *out, const char *test, const char *message);
+// Appends one for each of the module's assumptions.
 void unit_write_assumptions(Unit *unit, Text *out);
 // Appends a blank line and the text, unless that is empty.
 void write_section(Text *out, const Text *section);

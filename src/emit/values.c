@@ -1,4 +1,6 @@
 // values.c: writes values as expressions, leaving out the conversions that C makes anyway.
+#include "emit/dialect.h"
+#include "emit/helpers.h"
 #include "emit/lanes.h"
 #include "emit/printer.h"
 
@@ -16,7 +18,7 @@ const Expression *loose_value(Printer *p, const Value *value) {
     const Expression *name = read_variable(p, variable);
     if (!variable->is_object)
         return name;
-    return variable->type->length_text ? make_decay(p->unit, name) : make_address(p->unit, name);
+    return variable->is_array ? make_decay(p->unit, name) : make_address(p->unit, name);
 }
 
 static const Expression *cast_to(Printer *p, const Type *type, const Expression *expression) {
@@ -52,16 +54,23 @@ static const Expression *conversion(Printer *p, const Op *op) {
     if (part)
         return part;
     const Expression *operand = equal_value(p, op_operand(op, 0));
-    bool is_implicit =
-        is_data_pointer(type) && is_data_pointer(operand->type) &&
-        (type->element->kind == TYPE_VOID || operand->type->element->kind == TYPE_VOID);
+    bool is_implicit = is_data_pointer(type) && is_data_pointer(operand->type) &&
+                       (type->element->kind == TYPE_VOID ||
+                        (operand->type->element->kind == TYPE_VOID && !is_cplusplus(p->unit)));
     if (is_implicit || is_promotion(operand->type, type))
         return operand;
+    if (is_pointer(type) && !is_pointer(operand->type))
+        return make_cast(p->unit, in_space_of(p->unit->types, type, op_result(op)->declared),
+                         operand);
     return cast_to(p, type, operand);
 }
 
 static const Expression *bit_cast(Printer *p, const Op *op) {
     const Type *from = op_operand(op, 0)->type, *to = op_result(op)->type;
+    if (is_cplusplus(p->unit))
+        return make_expression(p->unit, PRECEDENCE_POSTFIX, to, "%s<%s>(%s)",
+                               use_helper(p->unit, "adc_bit_cast", NULL), spell_type(p->unit, to),
+                               exact_value(p, op_operand(op, 0))->text);
     const char *source = assigned_value(p, op_operand(op, 0), from)->text;
     const char *from_member = spell_declaration(p->unit, from, "from");
     return make_expression(p->unit, PRECEDENCE_POSTFIX, to, "(union { %s; %s; }){%s}.to",
@@ -83,6 +92,13 @@ const Expression *op_expression(Printer *p, const Op *op) {
         return accessed_lvalue(p, op, 0);
     case OP_CALL:
         return call_expression(p, op);
+    case OP_THREAD_INDEX:
+    case OP_BLOCK_INDEX:
+    case OP_BLOCK_SIZE:
+    case OP_GRID_SIZE:
+        return launch_value(p, op);
+    case OP_FETCH_ADD:
+        return atomic_sum(p, op);
     case OP_IF:
     case OP_SELECT:
     case OP_DIFFERENCE:

@@ -176,17 +176,24 @@ static bool is_assignable(const Plan *plan, const Value *value) {
         return owner ? value->position >= loop_first_argument(owner) : !is_pointer(value->type);
     }
     Opcode code = value->op->code;
-    return code != OP_VARIABLE && code != OP_STACK_ARRAY && code != OP_TAPE_CREATE &&
-           (code != OP_CALL || value->position == 0) && held_as(plan, value) == value;
+    return code != OP_VARIABLE && code != OP_STACK_ARRAY && code != OP_SHARED &&
+           code != OP_TAPE_CREATE && (code != OP_CALL || value->position == 0) &&
+           held_as(plan, value) == value;
 }
 
 static bool names_differ(const Variable *first, const Variable *second) {
     return first->wish && second->wish && strcmp(first->wish, second->wish) != 0;
 }
 
+static unsigned address_space(const Value *value) {
+    const Type *type = value->declared;
+    return type && is_pointer(type) ? qualifiers_of(type->element) & QUALIFIER_SPACES : 0;
+}
+
 static void try_to_share(Plan *plan, const Value *target, const Value *source, bool may_rename) {
     Variable *first = variable_of(plan, target), *second = variable_of(plan, source);
-    if (!first || !second || first == second || target->type != source->type)
+    if (!first || !second || first == second || target->type != source->type ||
+        address_space(target) != address_space(source))
         return;
     if (!is_assignable(plan, target) || !is_assignable(plan, source) ||
         (!may_rename && names_differ(first, second)))

@@ -8,9 +8,8 @@ typedef enum { DIALECT_C, DIALECT_CUDA, DIALECT_HIP, DIALECT_OPENCL, DIALECT_COU
 
 typedef struct {
     Dialect dialect;
-    const char *arch;        // Such as sm_90 or gfx942; null for any.
-    bool is_approximate;     // Math functions may be the device's fast ones.
-    bool rounds_toward_zero; // Conversions from float to f16 do.
+    const char *arch;    // Such as sm_90 or gfx942; null for any.
+    bool is_approximate; // Math functions may be the device's fast ones.
 } Target;
 
 #endif

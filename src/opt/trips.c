@@ -1,9 +1,10 @@
 // trips.c: bounds how often a loop runs.
 //
 // A LOOP, such as a `for` with a `break`, has a bound if each time that it goes round again, a
-// variable has moved by a constant and has been found short of a limit.
+// variable has moved by a step and has been found short of a limit, or has been halved or doubled.
 #include "opt/trips.h"
 
+#include <limits.h>
 #include <math.h>
 
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
 // What is known of an iteration that is not the last.
 typedef struct {
     Context *context;
-    const Range *arguments;
+    const Value *stride; // A step that is no constant, or null.
     ARRAY(Fact) facts;
 } Iteration;
 
@@ -36,41 +37,109 @@ static void assume(Iteration *iteration, const Value *condition, bool truth) {
     }
 }
 
+// The value without the choices that the facts decide, and without conversions between integers.
+static const Value *resolved(const Iteration *iteration, const Value *value) {
+    for (int i = 0; is_chosen(value) && i < iteration->facts.count; i++) {
+        Fact fact = iteration->facts.items[i];
+        if (fact.condition == op_operand(value->op, 0))
+            return resolved(iteration, chosen_way(value, fact.truth));
+    }
+    if (ir_defined_by(value, OP_CONVERT) && is_integer(value->type))
+        return resolved(iteration, op_operand(value->op, 0));
+    return value;
+}
+
 // How far `value` is from the variable; NaN unless that is a constant.
 static long double offset_from(const Iteration *iteration, const Value *value,
                                const Value *variable) {
+    value = resolved(iteration, value);
     if (value == variable)
         return 0;
     const Op *op = value->op;
-    for (int i = 0; is_chosen(value) && i < iteration->facts.count; i++) {
-        Fact fact = iteration->facts.items[i];
-        if (fact.condition == op_operand(op, 0))
-            return offset_from(iteration, chosen_way(value, fact.truth), variable);
-    }
-    if (ir_defined_by(value, OP_CONVERT) && is_integer(value->type))
-        return offset_from(iteration, op_operand(op, 0), variable);
-    bool is_sum = ir_defined_by(value, OP_ADD) || ir_defined_by(value, OP_SUB);
-    if (!is_sum || op_operand(op, 1)->kind != VALUE_INTEGER)
+    if (!ir_defined_by(value, OP_ADD) && !ir_defined_by(value, OP_SUB))
         return NAN;
-    long double amount = (long double)op_operand(op, 1)->integer;
-    return offset_from(iteration, op_operand(op, 0), variable) +
-           (op->code == OP_ADD ? amount : -amount);
+    const Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    if (op->code == OP_ADD && (x == iteration->stride || y == iteration->stride))
+        return offset_from(iteration, x == iteration->stride ? y : x, variable) + 1;
+    if (y->kind != VALUE_INTEGER || iteration->stride)
+        return NAN;
+    return offset_from(iteration, x, variable) +
+           (long double)(op->code == OP_ADD ? y->integer : -y->integer);
 }
 
-// NaN unless the fact compares the variable with a limit that it moves towards.
-static long double trips_by(const Iteration *iteration, Carried carried, Fact fact) {
+static const Value *find_stride(const Iteration *iteration, Carried carried) {
+    const Op *sum = ir_defined_by(resolved(iteration, carried.next), OP_ADD);
+    for (int i = 0; sum && i < 2; i++)
+        if (resolved(iteration, op_operand(sum, i)) == carried.argument &&
+            op_operand(sum, !i)->kind != VALUE_INTEGER)
+            return op_operand(sum, !i);
+    return NULL;
+}
+
+static const Op *ordering_in(Fact fact) {
     const Op *test = fact.condition->kind == VALUE_RESULT ? fact.condition->op : NULL;
+    return test && is_ordering(test) ? test : NULL;
+}
+
+static void add_progress(const Iteration *iteration, ProgressList *ways, Carried carried) {
     long double step = offset_from(iteration, carried.next, carried.argument);
-    if (!test || !is_ordering(test) || !is_integer(op_operand(test, 0)->type) ||
-        !islessgreater(step, 0))
-        return NAN;
-    int lesser = lesser_operand(test, fact.truth), moving = step > 0 ? lesser : !lesser;
-    long double offset = offset_from(iteration, op_operand(test, moving), carried.argument);
-    Range start = count_range(carried.initial, iteration->arguments);
-    Range limit = count_range(op_operand(test, !moving), iteration->arguments);
-    long double way = step > 0 ? limit.high - start.low : limit.low - start.high;
-    long double steps = floorl((way - offset) / step);
+    FOR_EACH (const Fact, fact, iteration->facts) {
+        const Op *test = ordering_in(*fact);
+        if (!test || !islessgreater(step, 0) ||
+            is_float(op_operand(test, 0)->type) != is_float(carried.argument->type))
+            continue;
+        int moving = lesser_operand(test, fact->truth) ^ (step < 0);
+        long double offset = offset_from(iteration, op_operand(test, moving), carried.argument);
+        if (!isnan(offset))
+            PUSH(iteration->context, *ways,
+                 ((Progress){carried, op_operand(test, !moving), step, offset, iteration->stride}));
+    }
+}
+
+static Iteration continuing_iteration(Context *context, const Op *loop) {
+    Iteration iteration = {.context = context};
+    assume(&iteration, loop_condition(loop), true);
+    return iteration;
+}
+
+ProgressList loop_progress(Context *context, const Op *loop) {
+    Iteration iteration = continuing_iteration(context, loop);
+    ProgressList ways = {0};
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        iteration.stride = find_stride(&iteration, carried);
+        add_progress(&iteration, &ways, carried);
+    }
+    return ways;
+}
+
+static long double trips_by(const Progress *way, const Range *arguments) {
+    Range start = count_range(way->carried.initial, arguments);
+    Range limit = count_range(way->limit, arguments);
+    long double length = way->step > 0 ? limit.high - start.low : limit.low - start.high;
+    long double steps = floorl((length - way->offset) / way->step);
     return steps < 0 ? 1 : steps + 2;
+}
+
+// Whether an integer that the loop tests is divided or multiplied by at least two each time.
+static bool is_geometric(const Iteration *iteration, Carried carried) {
+    const Value *next = resolved(iteration, carried.next);
+    const Op *op = next->kind == VALUE_RESULT && is_integer(next->type) ? next->op : NULL;
+    bool shifts = op && (op->code == OP_SHL || op->code == OP_SHR);
+    if (!op || (!shifts && op->code != OP_MUL && op->code != OP_DIV) ||
+        resolved(iteration, op_operand(op, 0)) != carried.argument ||
+        op_operand(op, 1)->kind != VALUE_INTEGER || op_operand(op, 1)->integer < 2 - shifts)
+        return false;
+    FOR_EACH (const Fact, fact, iteration->facts) {
+        const Op *test = ordering_in(*fact);
+        test = test ? test : ir_defined_by(fact->condition, fact->truth ? OP_NE : OP_EQ);
+        for (int i = 0; test && i < 2; i++) {
+            const Value *compared = resolved(iteration, op_operand(test, i));
+            if (compared == next || compared == carried.argument)
+                return !ir_is_defined_within(op_operand(test, !i), carried.result->op);
+        }
+    }
+    return false;
 }
 
 long double most_trips(Context *context, const Op *loop, const Range *arguments) {
@@ -78,13 +147,14 @@ long double most_trips(Context *context, const Op *loop, const Range *arguments)
         Range lower = count_range(op_operand(loop, 0), arguments);
         return fmaxl(0, count_range(op_operand(loop, 1), arguments).high - lower.low);
     }
-    Iteration iteration = {.context = context, .arguments = arguments};
-    assume(&iteration, loop_condition(loop), true);
     long double most = INFINITY;
-    for (int i = 0; i < loop->results.count; i++) {
-        Carried carried = loop_carried(loop, i);
-        for (int j = 0; is_integer(carried.argument->type) && j < iteration.facts.count; j++)
-            most = fminl(most, trips_by(&iteration, carried, iteration.facts.items[j]));
-    }
+    ProgressList ways = loop_progress(context, loop);
+    FOR_EACH (const Progress, way, ways)
+        if (!way->stride)
+            most = fminl(most, trips_by(way, arguments));
+    Iteration iteration = continuing_iteration(context, loop);
+    for (int i = 0; i < loop->results.count; i++)
+        if (is_geometric(&iteration, loop_carried(loop, i)))
+            most = fminl(most, CHAR_BIT * (long double)type_size(loop->results.items[i]->type) + 1);
     return most;
 }

@@ -4,6 +4,19 @@
 
 #include "opt/bounds.h"
 
+// Why a LOOP ends: whenever it goes round again, a variable has moved toward a limit, and has been
+// found short of that.
+typedef struct {
+    Carried carried;
+    const Value *limit;
+    long double step, offset; // How far it moves, and how far it has when it is compared.
+    const Value *stride; // If this is set, those two count in it, and it is taken to be positive.
+} Progress;
+
+typedef ARRAY(Progress) ProgressList;
+
+ProgressList loop_progress(Context *context, const Op *loop);
+
 // Infinite if there is no bound. `arguments` is as for `count_range`.
 long double most_trips(Context *context, const Op *loop, const Range *arguments);
 

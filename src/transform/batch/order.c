@@ -15,7 +15,8 @@ typedef struct {
     const PointsTo *points_to;
     BitSet shared, uniform; // Of objects.
     BitSet sums;            // Of ops: the loads and stores that make a `+=`.
-    BitSet ordered;         // Of functions, by their index.
+    bool sums_integers;
+    BitSet ordered; // Of functions, by their index.
 } Orderer;
 
 static const Value *written_pointer(const Op *op) {
@@ -72,12 +73,11 @@ static bool adds_to(const Value *value, const Value *pointer, int depth) {
             adds_to(op_operand(op, 1), pointer, depth - 1));
 }
 
-// The operand of the stored sum that is the old value, or -1 if this is no plain `+=` of floats.
+// The operand of the stored sum that is the old value, or -1 if this is no plain `+=`.
 static int old_value_position(const Op *store) {
     const Value *sum = op_operand(store, 1);
     const Op *op = sum->kind == VALUE_RESULT ? sum->op : NULL;
-    if (!op || !is_float(sum->type) || !ir_has_one_use(sum) ||
-        (op->code != OP_ADD && op->code != OP_SUB))
+    if (!op || !ir_has_one_use(sum) || (op->code != OP_ADD && op->code != OP_SUB))
         return -1;
     for (int i = 0; i < (op->code == OP_ADD ? 2 : 1); i++) {
         const Op *load = ir_defined_by(op_operand(op, i), OP_LOAD);
@@ -117,7 +117,8 @@ static void check_write(Orderer *orderer, const Op *op) {
         bitset_add(orderer->context, &orderer->sums, op->index);
         return;
     }
-    int position = op->flags ? -1 : old_value_position(op);
+    bool is_summable = !op->flags && (orderer->sums_integers || is_float(op_operand(op, 1)->type));
+    int position = is_summable ? old_value_position(op) : -1;
     if (position < 0 || orderer->program->owners[op->index] != orderer->program->entry)
         return;
     bitset_add(orderer->context, &orderer->sums, op->index);
@@ -125,12 +126,16 @@ static void check_write(Orderer *orderer, const Op *op) {
                op_operand(op_operand(op, 1)->op, position)->op->index);
 }
 
-static void make_sum(Module *module, Op *store) {
+static void make_sum(Module *module, Op *store, unsigned flags) {
     Op *sum = op_operand(store, 1)->op;
     int position = old_value_position(store);
     Builder b = builder_before(module, store);
     Value *term = op_operand(sum, !position);
-    ir_accumulate(&b, op_operand(store, 0), sum->code == OP_SUB ? ir_neg(&b, term) : term);
+    Value *operands[] = {op_operand(store, 0), sum->code == OP_SUB ? ir_neg(&b, term) : term};
+    if (is_float(term->type))
+        ir_op(&b, OP_ACCUMULATE, 2, operands)->flags = flags;
+    else
+        ir_typed(&b, OP_FETCH_ADD, term->type, 2, operands);
     Op *load = op_operand(sum, position)->op;
     op_erase(store);
     op_erase(sum);
@@ -257,14 +262,19 @@ static BitSet written_arguments(const Orderer *orderer) {
     return written;
 }
 
+static void find_sums(Orderer *orderer, Module *module, Function *item, const BitSet *uniform) {
+    orderer->program = program_of(module, item);
+    orderer->points_to = analyze_points_to(orderer->program, false);
+    classify_objects(orderer, uniform);
+    close_over_contents(orderer->points_to, &orderer->shared);
+    FOR_EACH (Op *const, op, orderer->program->ops)
+        check_write(orderer, *op);
+}
+
 ItemOrder order_item(Logic *logic, Function *item, const BitSet *uniform) {
     Module *module = logic->module;
-    Orderer orderer = {.context = module->context, .program = program_of(module, item)};
-    orderer.points_to = analyze_points_to(orderer.program, false);
-    classify_objects(&orderer, uniform);
-    close_over_contents(orderer.points_to, &orderer.shared);
-    FOR_EACH (Op *const, op, orderer.program->ops)
-        check_write(&orderer, *op);
+    Orderer orderer = {.context = module->context};
+    find_sums(&orderer, module, item, uniform);
     ItemOrder order = {.written = written_arguments(&orderer)};
     if (find_effects(&orderer)) {
         order.obstacle = enclose_ordered_ops(&orderer, logic);
@@ -272,6 +282,50 @@ ItemOrder order_item(Logic *logic, Function *item, const BitSet *uniform) {
     }
     FOR_EACH_BIT (index, &orderer.sums)
         if (orderer.program->ops.items[index]->code == OP_STORE)
-            make_sum(module, orderer.program->ops.items[index]);
+            make_sum(module, orderer.program->ops.items[index], 0);
     return order;
+}
+
+// ---- Threads ----
+
+_Noreturn static void fail_unordered(const Orderer *orderer, const Op *op, const char *what) {
+    report(orderer->context, SEVERITY_ERROR, op->location,
+           "this %s memory that --uniform shares, and on a GPU the items have no order", what);
+    report_inlined_calls(orderer->context, op->location);
+    report(orderer->context, SEVERITY_NOTE, op->location,
+           "an item may only add to it, as in '*sum += term' with both of one type");
+    context_unwind(orderer->context);
+}
+
+static void check_read(const Orderer *orderer, const Op *read) {
+    FOR_EACH_BIT (index, &orderer->sums) {
+        const Op *sum = orderer->program->ops.items[index];
+        if (sum->code != OP_LOAD &&
+            (read->code != OP_LOAD || op_result(read)->type == op_operand(sum, 1)->type) &&
+            may_point_into(orderer, read_pointer(read),
+                           pointees(orderer->points_to, op_operand(sum, 0))))
+            fail_unordered(orderer, read, "may read a sum in");
+    }
+}
+
+BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
+    Orderer orderer = {.context = module->context, .sums_integers = true};
+    find_sums(&orderer, module, item, uniform);
+    FOR_EACH (Op *const, op, orderer.program->ops) {
+        if (bitset_has(&orderer.sums, (*op)->index))
+            continue;
+        if (may_point_into(&orderer, written_pointer(*op), &orderer.uniform))
+            fail_unordered(&orderer, *op, "may write");
+        if (may_point_into(&orderer, read_pointer(*op), &orderer.uniform))
+            check_read(&orderer, *op);
+    }
+    BitSet written = written_arguments(&orderer);
+    FOR_EACH_BIT (index, &orderer.sums) {
+        Op *op = orderer.program->ops.items[index];
+        if (op->code == OP_STORE)
+            make_sum(module, op, OP_ATOMIC);
+        else if (op->code == OP_ACCUMULATE)
+            op->flags |= OP_ATOMIC;
+    }
+    return written;
 }

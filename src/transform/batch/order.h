@@ -14,4 +14,9 @@ typedef struct {
 // the first to the last whose order could be told apart run for one item after another.
 ItemOrder order_item(Logic *logic, Function *item, const BitSet *uniform);
 
+// The same for items that run at once, each on a thread: sums through uniform pointers become
+// atomic, and it fails at what would need an order. Gives what `written` does. The item may call no
+// function with a pointer.
+BitSet share_item(Module *module, Function *item, const BitSet *uniform);
+
 #endif

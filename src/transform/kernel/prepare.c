@@ -270,7 +270,7 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
         (*sum)->flags |= OP_ATOMIC;
         explain(logic, (*sum)->location, "a derivative is added where other threads may add too");
     }
-    if (reduce_in_blocks(module, derivative, sums)) {
+    if (reduce_in_blocks(module, derivative, sums, false)) {
         assume_single(module, derivative, spanned);
         tidy_function(module, derivative, logic->level);
     }

@@ -26,6 +26,7 @@ typedef struct {
     const Function *kernel;
     const Variation *variation;
     Aliases aliases;
+    bool are_unread;
     ARRAY(Meeting) meetings;
     int64_t bytes; // Of one share of every total.
 } Reducer;
@@ -49,6 +50,8 @@ static bool can_be_had_in(const Value *value, const Region *region) {
 }
 
 static bool looks_at(Reducer *reducer, const Op *op, const Place *place) {
+    if (reducer->are_unread)
+        return false;
     MemoryEffectList effects = effects_within(&reducer->aliases, op);
     FOR_EACH (const MemoryEffect, effect, effects) {
         Opcode code = effect->op->code;
@@ -230,8 +233,9 @@ static void hold(const Reducer *reducer, const Meeting *meeting, int levels) {
     }
 }
 
-bool reduce_in_blocks(Module *module, Function *kernel, OpList sums) {
+bool reduce_in_blocks(Module *module, Function *kernel, OpList sums, bool are_unread) {
     Reducer reducer = {.module = module,
+                       .are_unread = are_unread,
                        .kernel = kernel,
                        .variation = analyze_variation(module, kernel),
                        .aliases = {.context = module->context}};

@@ -5,7 +5,8 @@
 #include "ir/ir.h"
 
 // `sums` are atomic accumulations of scalars. Those that cannot be reduced stay as they are.
+// `are_unread` promises that the kernel does nothing to their cells but add.
 // Returns whether any was, and then the kernel wants simplifying.
-bool reduce_in_blocks(Module *module, Function *kernel, OpList sums);
+bool reduce_in_blocks(Module *module, Function *kernel, OpList sums, bool are_unread);
 
 #endif

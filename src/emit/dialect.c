@@ -1,0 +1,86 @@
+// dialect.c: the words in which C, CUDA, HIP and OpenCL C differ.
+#include "emit/dialect.h"
+
+#include "emit/qualifiers.h"
+
+#define CPLUSPLUS_WORDS                                                                            \
+    .reserved = "CUDA", .restrict_word = "__restrict__ ", .assertion = "static_assert",            \
+    .zeroed_aggregate = "{}", .exported = "extern \"C\" ", .device = "__device__ ",                \
+    .kernel = "__global__ ", .constant_data = "static __device__ ", .shared_data = "__shared__ "
+
+static const DialectWords dialects[DIALECT_COUNT] = {
+    [DIALECT_C] = {.restrict_word = "restrict ",
+                   .assertion = "_Static_assert",
+                   .zeroed_aggregate = "{0}",
+                   .exported = "",
+                   .constant_data = "static "},
+    [DIALECT_CUDA] = {CPLUSPLUS_WORDS, .barrier = "__syncthreads()",
+                      .launch_values = {"threadIdx.$", "blockIdx.$", "blockDim.$", "gridDim.$"},
+                      .runtime = "cuda"},
+    // These builtins need none of HIP's headers.
+    [DIALECT_HIP] = {CPLUSPLUS_WORDS, .barrier = "adc_barrier()",
+                     .launch_values = {"__builtin_amdgcn_workitem_id_$()",
+                                       "__builtin_amdgcn_workgroup_id_$()",
+                                       "(unsigned)__builtin_amdgcn_workgroup_size_$()",
+                                       "ADC_GRID_SIZE($)"},
+                     .runtime = "hip"},
+    [DIALECT_OPENCL] = {.reserved = "OpenCL",
+                        .restrict_word = "restrict ",
+                        .assertion = "_Static_assert",
+                        .zeroed_aggregate = "{0}",
+                        .exported = "",
+                        .device = "",
+                        .kernel = "__kernel ",
+                        .constant_data = "static ",
+                        .shared_data = "",
+                        .barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+                        .launch_values = {"(uint)get_local_id(#)", "(uint)get_group_id(#)",
+                                          "(uint)get_local_size(#)", "(uint)get_num_groups(#)"}},
+};
+
+const DialectWords *words_of(const Unit *unit) { return &dialects[unit->dialect]; }
+
+// ---- Address spaces ----
+
+static const Type *with_element(TypeTable *types, const Type *type, const Type *element) {
+    if (element == type->element)
+        return type;
+    const Type *made = is_pointer(type) ? type_pointer(types, element)
+                                        : type_sequence(types, type->kind, element, type->length);
+    return type_qualified(types, made, type->qualifiers);
+}
+
+const Type *variable_type(Unit *unit, const Type *type) {
+    if (!is_opencl(unit) || (!is_pointer(type) && type->kind != TYPE_ARRAY))
+        return type;
+    return with_element(unit->types, type, stored_type(unit, type->element));
+}
+
+const Type *stored_type(Unit *unit, const Type *type) {
+    type = variable_type(unit, type);
+    if (!is_opencl(unit) || !is_pointer(type) || (qualifiers_of(type->element) & QUALIFIER_SPACES))
+        return type;
+    return with_element(unit->types, type,
+                        type_qualified(unit->types, type->element, QUALIFIER_GLOBAL));
+}
+
+// ---- The start of a file ----
+
+static const char hip_prologue[] = "#ifndef __HIP_DEVICE_COMPILE__\n"
+                                   "#include <hip/hip_runtime_api.h>\n"
+                                   "#endif\n"
+                                   "#ifndef __global__\n"
+                                   "#define __global__ __attribute__((global))\n"
+                                   "#define __device__ __attribute__((device))\n"
+                                   "#define __shared__ __attribute__((shared))\n"
+                                   "#endif\n";
+
+void write_prologue(Unit *unit, Text *out) {
+    Text text = {.context = unit->context};
+    if (unit->dialect == DIALECT_HIP)
+        text_append(&text, hip_prologue);
+    // A launcher builds the kernel, so the user has no flag to say this with.
+    if (is_opencl(unit) && !unit->module->target.is_approximate)
+        text_append(&text, "#pragma OPENCL FP_CONTRACT OFF\n");
+    write_section(out, &text);
+}

@@ -1,0 +1,40 @@
+// dialect.h: the words in which C, CUDA, HIP and OpenCL C differ.
+#ifndef ADC_EMIT_DIALECT_H
+#define ADC_EMIT_DIALECT_H
+
+#include "emit/unit.h"
+
+typedef struct {
+    const char *reserved; // The rows of reserved.def that it adds.
+    const char *restrict_word, *assertion, *zeroed_aggregate;
+    // What goes in front of each kind of declaration.
+    const char *exported, *device, *kernel, *constant_data, *shared_data;
+    const char *barrier;
+    // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE and GRID_SIZE. In these, `$` is the axis as a letter,
+    // and `#` is it as a number.
+    const char *launch_values[4];
+    const char *runtime; // What the host's names start with.
+} DialectWords;
+
+const DialectWords *words_of(const Unit *unit);
+
+static inline bool is_opencl(const Unit *unit) { return unit->dialect == DIALECT_OPENCL; }
+
+static inline bool is_cplusplus(const Unit *unit) {
+    return unit->dialect == DIALECT_CUDA || unit->dialect == DIALECT_HIP;
+}
+
+// Whether what is being written runs on a GPU.
+static inline bool is_on_device(const Unit *unit) {
+    return unit->dialect != DIALECT_C && !unit->is_on_host;
+}
+
+// In OpenCL, a pointer that is kept in memory is declared to lead to global memory. These give the
+// type of such a thing, and of a variable, which may itself point anywhere.
+const Type *stored_type(Unit *unit, const Type *type);
+const Type *variable_type(Unit *unit, const Type *type);
+
+// Appends what has to come before the declarations of a file.
+void write_prologue(Unit *unit, Text *out);
+
+#endif

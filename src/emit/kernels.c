@@ -1,0 +1,79 @@
+// kernels.c: writes the ops of threads: their indices, shared memory, barriers and atomic sums.
+#include "emit/dialect.h"
+#include "emit/helpers.h"
+#include "emit/printer.h"
+
+const Expression *launch_value(Printer *p, const Op *op) {
+    int axis = (int)op_operand(op, 0)->integer;
+    const char *pattern = words_of(p->unit)->launch_values[op->code - OP_THREAD_INDEX];
+    Text text = {.context = p->context};
+    for (const char *at = pattern; *at; at++)
+        text_append_bytes(&text, *at == '$' ? &"xyz"[axis] : *at == '#' ? &"012"[axis] : at, 1);
+    if (p->unit->dialect == DIALECT_HIP && op->code == OP_GRID_SIZE)
+        use_helper(p->unit, "ADC_GRID_SIZE", NULL);
+    return make_expression(p->unit, *pattern == '(' ? PRECEDENCE_PREFIX : PRECEDENCE_POSTFIX,
+                           op_result(op)->type, "%s", text_string(&text));
+}
+
+void print_barrier(Printer *p) {
+    if (p->unit->dialect == DIALECT_HIP)
+        use_helper(p->unit, "adc_barrier", NULL);
+    add_statement(p, STATEMENT_SIMPLE, words_of(p->unit)->barrier);
+}
+
+// One whose count is undefined is all of the dynamic shared memory, which has one name in a file.
+void print_shared(Printer *p, const Op *op) {
+    const Value *count = op_operand(op, 0), *pointer = op_result(op);
+    const Type *type = pointer->declared ? pointer->declared : pointer->type;
+    Variable *variable = variable_for(p, pointer);
+    if (count->kind == VALUE_UNDEFINED) {
+        add_statement(p, STATEMENT_SIMPLE,
+                      "extern __shared__ __attribute__((aligned(16))) char adc_shared[]");
+        assign_variable(p, variable,
+                        make_expression(p->unit, PRECEDENCE_POSTFIX, type, "adc_shared"));
+        return;
+    }
+    int64_t length = count->integer > 0 ? count->integer : 1;
+    type = variable_type(p->unit, type_sequence(p->unit->types, TYPE_ARRAY, type->element, length));
+    name_variable(p, variable);
+    require_complete(p->unit, type);
+    variable->type = type;
+    variable->is_object = variable->is_array = true;
+    add_statement(p, STATEMENT_SIMPLE,
+                  format(p->context, "%s%s", words_of(p->unit)->shared_data,
+                         spell_declaration(p->unit, type, variable->name)));
+}
+
+// ---- Atomic sums ----
+
+static const char *opencl_adder(Unit *unit, const Type *cell) {
+    if (is_float(cell))
+        return use_helper(unit,
+                          format(unit->context, "adc_add_%s_%s",
+                                 cell->qualifiers & QUALIFIER_LOCAL ? "local" : "global",
+                                 type_basic_spelling(cell->kind)),
+                          NULL);
+    if (cell->kind < TYPE_LONG)
+        return "atomic_add";
+    use_helper(unit, "cl_khr_int64_base_atomics", NULL);
+    return "atom_add";
+}
+
+const Expression *atomic_sum(Printer *p, const Op *op) {
+    Unit *unit = p->unit;
+    const Type *type = op_operand(op, 1)->type;
+    const Expression *cell = make_address(unit, accessed_lvalue(p, op, 0));
+    const Expression *term = exact_value(p, op_operand(op, 1));
+    const char *adder = is_opencl(unit)                ? opencl_adder(unit, cell->type->element)
+                        : unit->dialect == DIALECT_HIP ? use_helper(unit, "adc_atomic_add", NULL)
+                                                       : "atomicAdd";
+    // Of the 64-bit integers, CUDA adds only this one.
+    bool is_recast = unit->dialect == DIALECT_CUDA && is_integer(type) && type->kind >= TYPE_LONG;
+    const Type *added = is_recast ? basic_type(p, TYPE_UNSIGNED_LONG_LONG) : type;
+    if (!is_opencl(unit))
+        cell = make_assignable(unit, type_pointer(unit->types, added), cell);
+    const char *arguments[] = {cell->text, term->text};
+    const Expression *call = make_call(
+        unit, added, adder, (StringList){.items = arguments, .count = COUNT_OF(arguments)});
+    return added == type ? call : make_cast(unit, type, call);
+}

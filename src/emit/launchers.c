@@ -1,0 +1,140 @@
+// launchers.c: writes the body of the host function that starts a kernel.
+#include "emit/dialect.h"
+#include "emit/function.h"
+#include "emit/helpers.h"
+
+typedef struct {
+    Unit *unit;
+    Context *context;
+    const Launch *launch;
+    StringList names; // Of the launcher's parameters.
+    const char *grid, *block, *workspace, *stream;
+    const char *shared_size; // An expression.
+    Text *out;
+} Writer;
+
+static void write_line(const Writer *writer, const char *line) {
+    layout_line(writer->out, 1, line);
+}
+
+static const char *sizing_call(const Writer *writer, Function *function) {
+    StringList arguments = {0};
+    FOR_EACH_BIT (position, &writer->launch->sizing)
+        PUSH(writer->context, arguments, writer->names.items[position]);
+    const Expression *name =
+        function_name(writer->unit, ir_function_address(writer->unit->module, function));
+    return make_call(writer->unit, NULL, name->text, arguments)->text;
+}
+
+static void refuse_if(const Writer *writer, const char *test) {
+    const char *runtime = words_of(writer->unit)->runtime;
+    write_line(writer, format(writer->context, "if (%s)", test));
+    layout_line(writer->out, 2,
+                runtime ? format(writer->context, "return %sErrorInvalidValue;", runtime)
+                        : "return CL_INVALID_VALUE;");
+}
+
+static void write_batch_geometry(Writer *writer) {
+    Context *context = writer->context;
+    const char *count = writer->names.items[0];
+    write_line(writer, format(context, "if (%s == 0)", count));
+    layout_line(writer->out, 2, "return 0;");
+    refuse_if(writer, format(context, "%s / %d >= 0x7fffffff", count, BATCH_BLOCK_SIZE));
+    FOR_EACH_BIT (position, &writer->launch->moving)
+        refuse_if(writer,
+                  format(context, "%s > 1 && %s == 0", count, writer->names.items[position]));
+    writer->grid = names_claim_local(&writer->unit->names, "grid");
+    writer->block = names_claim_local(&writer->unit->names, "block");
+    write_line(writer,
+               format(context,
+                      "const unsigned %s[3] = {(unsigned)((%s - 1) / %d + 1), 1, 1}, "
+                      "%s[3] = {%d, 1, 1};",
+                      writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE));
+}
+
+// The variables that hold what the kernel takes.
+static StringList kernel_arguments(const Writer *writer) {
+    StringList arguments = {0};
+    for (int i = writer->launch->is_batch ? 0 : GEOMETRY_COUNT; i < writer->names.count - 1; i++)
+        PUSH(writer->context, arguments, writer->names.items[i]);
+    if (writer->launch->reads_shared_bytes)
+        PUSH(writer->context, arguments, writer->names.items[SHARED_BYTES_POSITION]);
+    return arguments;
+}
+
+static const char *declare_arguments(const Writer *writer, const char *type, StringList items) {
+    const char *name = names_claim_local(&writer->unit->names, "arguments");
+    write_line(writer, format(writer->context, "%s%s[] = {%s};", type, name,
+                              layout_list(writer->context, items)));
+    return name;
+}
+
+static const char *as_dim3(const Writer *writer, const char *sizes) {
+    return format(writer->context, "dim3(%s[0], %s[1], %s[2])", sizes, sizes, sizes);
+}
+
+static void write_result(const Writer *writer, const char *function, const char **arguments,
+                         int count) {
+    const Expression *call =
+        make_call(writer->unit, NULL, function, (StringList){.items = arguments, .count = count});
+    write_line(writer, format(writer->context, "return %s;", call->text));
+}
+
+static void launch_through_runtime(const Writer *writer) {
+    Unit *unit = writer->unit;
+    Context *context = writer->context;
+    const char *runtime = words_of(unit)->runtime;
+    StringList items = kernel_arguments(writer);
+    FOR_EACH (const char *, item, items)
+        *item = format(context, "&%s", *item);
+    const Expression *kernel =
+        function_name(unit, ir_function_address(unit->module, writer->launch->kernel));
+    const char *list = declare_arguments(writer, "void *", items);
+    const char *arguments[] = {format(context, "(const void *)%s", kernel->text),
+                               as_dim3(writer, writer->grid),
+                               as_dim3(writer, writer->block),
+                               list,
+                               writer->shared_size ? writer->shared_size : "0",
+                               format(context, "(%sStream_t)%s", runtime, writer->stream)};
+    write_result(writer, format(context, "%sLaunchKernel", runtime), arguments,
+                 COUNT_OF(arguments));
+}
+
+static void launch_through_opencl(const Writer *writer) {
+    Context *context = writer->context;
+    StringList items = kernel_arguments(writer);
+    FOR_EACH (const char *, item, items)
+        *item = format(context, "{sizeof %s, &%s}", *item, *item);
+    if (writer->shared_size)
+        PUSH(context, items, format(context, "{%s, NULL}", writer->shared_size));
+    const char *list = declare_arguments(writer, "const adc_argument ", items);
+    const char *arguments[] = {format(context, "\"%s\"", writer->launch->kernel->name),
+                               writer->grid,
+                               writer->block,
+                               list,
+                               format(context, "%d", items.count),
+                               writer->stream};
+    write_result(writer, use_helper(writer->unit, "adc_launch", NULL), arguments,
+                 COUNT_OF(arguments));
+}
+
+void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names) {
+    Writer writer = {.unit = unit, .context = unit->context, .launch = launch, .names = names};
+    writer.out = out;
+    writer.workspace = names.items[names.count - 2];
+    writer.stream = LAST(names);
+    if (launch->is_batch) {
+        write_batch_geometry(&writer);
+    } else {
+        writer.grid = names.items[GRID_POSITION];
+        writer.block = names.items[BLOCK_POSITION];
+    }
+    if (launch->uses_workspace)
+        refuse_if(&writer, format(unit->context, "!%s && %s != 0", writer.workspace,
+                                  sizing_call(&writer, launch->workspace_size)));
+    if (launch->shared_size)
+        writer.shared_size = sizing_call(&writer, launch->shared_size);
+    else if (!launch->is_batch)
+        write_line(&writer, format(unit->context, "(void)%s;", names.items[SHARED_BYTES_POSITION]));
+    (is_cplusplus(unit) ? launch_through_runtime : launch_through_opencl)(&writer);
+}
