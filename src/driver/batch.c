@@ -12,6 +12,7 @@
 #include "transform/batch/widen.h"
 #include "transform/kernel/sums.h"
 #include "transform/lanes/vectorize.h"
+#include "transform/threads/threads.h"
 
 typedef enum {
     PASSED_UNIFORM, // As in the function.
@@ -229,12 +230,29 @@ static Value *strides_are_apart(const Batcher *batcher, Builder *b, const BitSet
     return are_apart;
 }
 
-static void put_item_in_draft(const Batcher *batcher, const Spread *spread, const Function *item) {
-    Region *body = spread->groups->regions[0];
-    while (body->last->previous != spread->counter->op)
+// Replaces what follows the counter in a loop's body.
+static void put_item(const Batcher *batcher, Region *body, Value *counter, const Function *item) {
+    while (body->last->previous != counter->op)
         op_erase(body->last->previous);
     Builder b = builder_at_end(batcher->module, body);
-    clone_item(batcher, &b, item, spread->counter);
+    clone_item(batcher, &b, item, counter);
+}
+
+// Returns whether it has put the item's own code in the loop, to give each thread its sums.
+static bool thread_items(const Batcher *batcher, Op *loop, const Function *item, ItemOrder order) {
+    const char *obstacle = "their side effects must keep their order";
+    if (!order.has_effects) {
+        Builder b = builder_before(batcher->module, loop);
+        LoopFacts facts = {strides_are_apart(batcher, &b, &order.written), !order.has_sums};
+        if (order.has_sums)
+            put_item(batcher, loop->regions[0], loop_counter(loop), item);
+        loop->flags = OP_WORKSHARED | OP_INDEPENDENT;
+        obstacle = thread_loop(batcher->logic, loop, facts);
+    }
+    if (obstacle)
+        report(batcher->module->context, SEVERITY_WARNING, loop->location,
+               "the items run on one thread: %s", obstacle);
+    return !obstacle && order.has_sums;
 }
 
 static BitSet uniform_positions(const Batcher *batcher) {
@@ -251,12 +269,14 @@ static const char *spread_items(const Batcher *batcher, Op *loop, int width) {
     Function *item = build_item(batcher);
     const char *obstacle = width == 1 ? "the width is 1" : widening_obstacle(item->body);
     ItemOrder order = order_item(batcher->logic, item, &uniform);
+    if (batcher->request->is_parallel && thread_items(batcher, loop, item, order))
+        return "each thread has sums of its own";
     if (obstacle || order.obstacle)
         return obstacle ? obstacle : order.obstacle;
     Builder b = builder_before(batcher->module, loop);
     Spread spread = open_spread(batcher->logic, batcher->batch, loop, width,
                                 strides_are_apart(batcher, &b, &order.written));
-    put_item_in_draft(batcher, &spread, item);
+    put_item(batcher, spread.groups->regions[0], spread.counter, item);
     double cost = batcher->logic->level == OPTIMIZE_TUNED ? tune_draft(&spread) : 0;
     if (cost > most_cost && !batcher->request->width) {
         abandon_spread(&spread);

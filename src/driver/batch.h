@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     StringList uniform; // Names of its parameters.
     int width;          // 0 for the default.
+    bool is_parallel;
 } BatchRequest;
 
 void check_batch_request(Context *context, const AdcRequest *request);

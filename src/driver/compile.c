@@ -26,6 +26,7 @@
 #include "opt/passes.h"
 #include "support/hash.h"
 #include "transform/lanes/vectorize.h"
+#include "transform/threads/threads.h"
 #include "transform/trace/models.h"
 
 typedef struct {
@@ -69,6 +70,8 @@ void check_request(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "'expand' takes no functions, and writes no header");
     if (request->freestanding && request->split)
         fail(context, nowhere, "--split keeps its tape on the heap, which --freestanding has not");
+    if (request->freestanding && request->parallel)
+        fail(context, nowhere, "--parallel needs OpenMP and a heap, which --freestanding has not");
     check_derivative_options(context, request);
     check_checkpoints(context, request);
     check_batch_request(context, request);
@@ -178,7 +181,7 @@ static Function *generate_batch(const Compilation *compilation, Strides *strides
     check_name_is_free(compilation->module, compilation->entry, name);
     BatchRequest batch = {function, name,
                           parameters_among(compilation->context, function, request->uniform),
-                          request->width};
+                          request->width, request->parallel};
     return compilation->device ? build_batch_kernel(compilation->device, &batch, strides)
                                : build_batch(compilation->logic, &batch);
 }
@@ -332,7 +335,7 @@ static void relax_functions(Module *module, FunctionList functions) {
             relax_arithmetic(module, *function);
 }
 
-static void finish_lanes(const Compilation *compilation) {
+static void finish_loops(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
@@ -340,11 +343,15 @@ static void finish_lanes(const Compilation *compilation) {
                       (request->command != ADC_COMMAND_BATCH || request->with_gradient);
     if (request->fast_math)
         relax_functions(compilation->module, functions);
+    if (compilation->module->has_threads)
+        thread_loops(compilation->logic, functions, request->parallel);
+    functions = reached_by_output(compilation);
     FOR_EACH (Function *, function, functions)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL)
             vectorize_loops(compilation->logic, *function);
-    legalize_lanes(compilation->module, functions, compilation->logic->level);
+    outline_chunks(compilation->logic, functions);
+    legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
 }
 
 static void fit_to_machine(const Compilation *compilation) {
@@ -357,7 +364,7 @@ static void fit_to_machine(const Compilation *compilation) {
 
 static Output write_c(const Compilation *compilation) {
     finish_copies(compilation);
-    finish_lanes(compilation);
+    finish_loops(compilation);
     fit_to_machine(compilation);
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
@@ -404,12 +411,20 @@ static Output write_output(const Compilation *compilation) {
     return (compilation->device ? write_for_device : write_c)(compilation);
 }
 
+// The other transforms add work of their own, for which a pragma does not vouch.
+static bool keeps_threads(const AdcRequest *request) {
+    return (request->command <= ADC_COMMAND_CHECK || request->command == ADC_COMMAND_LOWER) &&
+           !request->freestanding;
+}
+
 static void choose_machine(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     compilation->module->target = requested_target(request);
     compilation->module->is_portable = request->portable || request->freestanding ||
                                        compilation->module->target.dialect != DIALECT_C;
     compilation->module->is_freestanding = request->freestanding;
+    compilation->module->has_threads =
+        keeps_threads(request) && compilation->module->target.dialect == DIALECT_C;
 }
 
 static Output compile_conversions(Context *context, const AdcRequest *request) {

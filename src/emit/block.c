@@ -81,14 +81,14 @@ void tidy_loop(Context *context, Statement *loop, int depth) {
 static void render_block(Text *out, Block block, int depth);
 
 static bool is_one_line(Block block) {
-    if (block.count != 1)
+    if (block.count != 1 || block.items[0]->directive)
         return false;
     StatementKind kind = block.items[0]->kind;
     return kind == STATEMENT_SIMPLE || kind == STATEMENT_BREAK || kind == STATEMENT_RETURN;
 }
 
 static bool loop_needs_braces(Block body) {
-    if (body.count == 1 && body.items[0]->kind == STATEMENT_LOOP)
+    if (body.count == 1 && body.items[0]->kind == STATEMENT_LOOP && !body.items[0]->directive)
         return loop_needs_braces(body.items[0]->body);
     return !is_one_line(body);
 }
@@ -137,6 +137,8 @@ static void render_loop(Text *out, const Statement *loop, int depth) {
 
 static void render_statement(Text *out, const Statement *statement, int depth) {
     const char *initializer = statement->initializer;
+    if (statement->directive)
+        layout_line(out, depth, statement->directive);
     if (statement->kind == STATEMENT_IF)
         render_if(out, statement, depth);
     else if (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_DO)

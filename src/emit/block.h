@@ -25,6 +25,7 @@ struct Statement {
     StatementKind kind;
     const char *text;         // Without its semicolon, its initializer or its blocks.
     const char *initializer;  // May be null.
+    const char *directive;    // A line to put before it, or null.
     const Variable *variable; // Of a declaration.
     Condition condition;      // Of an IF.
     Block body, otherwise;

@@ -1,4 +1,5 @@
 // control.c: writes branches, loops, and the ways out of them.
+#include "emit/helpers.h"
 #include "emit/printer.h"
 
 typedef struct {
@@ -122,6 +123,11 @@ static void print_loop(Printer *p, const Op *loop) {
     enter(p, &scope);
     if (loop->code == OP_FOR)
         statement->text = spell_for(p, loop);
+    if (loop->flags & OP_THREADED)
+        statement->directive = format(p->context, "%s(omp parallel for schedule(%s) if (%s > 1))",
+                                      use_helper(p->unit, "ADC_OMP", NULL),
+                                      loop->flags & OP_UNEVEN ? "dynamic" : "static",
+                                      loose_value(p, op_operand(loop, 1))->text);
     print_ops(p, loop->regions[0]);
     statement->body = leave(p, &scope);
     if (loop->code == OP_LOOP)

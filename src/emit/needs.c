@@ -26,6 +26,7 @@ bool op_writes_memory(const Op *op) {
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
     case OP_TAPE_KEEP:
+    case OP_TAPE_ADOPT:
     case OP_TAPE_RELEASE:
     case OP_CALL:
     case OP_FAIL:

@@ -74,12 +74,19 @@ static void name_embedded_record(Unit *unit, RecordEntry *entry) {
     }
 }
 
+// Such a tag is a detail of one library's header, as `struct _IO_FILE` is.
+static bool is_known_by_typedef(const Record *record) {
+    return record->header->is_system && record->typedef_name &&
+           (record->tag[0] == '_' || strcmp(record->tag, record->typedef_name) == 0) &&
+           record->typedef_name[0] != '_';
+}
+
 static void name_record(Unit *unit, RecordEntry *entry) {
     const Record *record = entry->record;
     const char *tag = record->tag;
     if (is_included(unit, record)) {
         unit_include(unit, record->header->include);
-        entry->typedef_name = tag ? NULL : record->typedef_name;
+        entry->typedef_name = tag && !is_known_by_typedef(record) ? NULL : record->typedef_name;
         entry->is_declared = entry->is_defined = true;
     } else if (unit->declaring) {
         if (!tag)

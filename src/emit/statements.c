@@ -150,8 +150,11 @@ static void print_accumulate(Printer *p, const Op *op) {
     }
     const Expression *lvalue = written_lvalue(p, op, 0), *term = loose_value(p, op_operand(op, 1));
     const Expression *negated = is_float(lane_type(term->type)) ? negated_operand(term) : NULL;
-    add_line(p, format(p->context, "%s %s %s", lvalue->text,
-                       negated ? "-=" : "+=", (negated ? negated : term)->text));
+    Statement *sum = add_statement(p, STATEMENT_SIMPLE,
+                                   format(p->context, "%s %s %s", lvalue->text,
+                                          negated ? "-=" : "+=", (negated ? negated : term)->text));
+    if (op->flags & OP_ATOMIC)
+        sum->directive = format(p->context, "%s(omp atomic)", use_helper(p->unit, "ADC_OMP", NULL));
 }
 
 static void print_block_move(Printer *p, const Op *op) {
@@ -364,6 +367,9 @@ void print_statement(Printer *p, const Op *op) {
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
         print_tape_emptying(p, op);
+        break;
+    case OP_TAPE_ADOPT:
+        print_helper_call(p, op, "adc_adopt");
         break;
     case OP_TAPE_KEEP:
         give_result(p, op, helper_call(p, op, "adc_keep"));

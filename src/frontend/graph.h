@@ -16,6 +16,7 @@ struct Block {
     int successor_count;
     int position; // In the order of the source.
     Location location;
+    unsigned loop_flags; // For the LOOP that it heads, if it does.
 
     // Set by `find_cycles`.
     bool is_reachable;

@@ -41,9 +41,10 @@ static const struct {
     const char *name;
     Opcode code;
 } tape_functions[] = {
-    {"adc_free_later", OP_TAPE_FREE},      {"adc_clear", OP_TAPE_CLEAR},
-    {"adc_destroy", OP_TAPE_DESTROY},      {"adc_keep", OP_TAPE_KEEP},
-    {"adc_release_tape", OP_TAPE_RELEASE}, {"adc_call_later", OP_TAPE_CALL},
+    {"adc_free_later", OP_TAPE_FREE}, {"adc_clear", OP_TAPE_CLEAR},
+    {"adc_destroy", OP_TAPE_DESTROY}, {"adc_keep", OP_TAPE_KEEP},
+    {"adc_adopt", OP_TAPE_ADOPT},     {"adc_release_tape", OP_TAPE_RELEASE},
+    {"adc_call_later", OP_TAPE_CALL},
 };
 
 // The name without the suffix of the call's precision.

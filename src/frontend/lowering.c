@@ -88,6 +88,7 @@ static Value *add_variable(Lowering *lowering, const Type *type, const char *nam
 Value *new_variable(Lowering *lowering, const Type *type, const char *name) {
     Value *variable = add_variable(lowering, type, name);
     ir_op(&lowering->b, OP_FORGET, 1, &variable);
+    note_variable(lowering, variable);
     return variable;
 }
 
@@ -156,5 +157,6 @@ void finish_blocks(Lowering *lowering) {
             FOR_EACH (Value *, result, op->results)
                 pass_to_other_blocks(lowering, *result);
     structure_graph(&lowering->prologue, lowering->blocks);
+    confine_variables(lowering);
     lowering->b = builder_within(&lowering->b, lowering->prologue.region);
 }

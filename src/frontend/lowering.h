@@ -34,6 +34,8 @@ struct Variant {
 };
 
 typedef struct Switch Switch;
+typedef struct Team Team;
+typedef struct Sharing Sharing;
 
 typedef struct {
     Program *program;
@@ -58,8 +60,11 @@ typedef struct {
     Value *result;     // Where `return` stores, or null.
     Value *target;     // The variable that holds where a computed goto leads.
 
-    ClauseList clauses; // Of the OpenMP pragmas that lie ahead.
-    bool is_parallel;   // The code is in an OpenMP parallel region.
+    ClauseList clauses;              // Of the OpenMP pragmas that lie ahead.
+    const Team *team;                // Of the parallel region that the code is in, or null.
+    bool is_exclusive;               // The code is critical or atomic.
+    Sharing *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
+    ARRAY(Sharing *) sharings;
 
     const Variant *variant;    // Or null.
     ValueList extra_arguments; // A variant's, beyond those of the signature.
@@ -133,16 +138,33 @@ typedef struct {
     Value *address; // Null for a global.
 } HiddenVariable;
 
+typedef ARRAY(HiddenVariable) HiddenVariableList;
+
+typedef struct {
+    Value *original, *copy;
+} ReturnedCopy;
+
 // What a statement's pragmas change, for as long as it is being lowered.
 typedef struct {
-    ARRAY(HiddenVariable) hidden; // By private copies.
-    bool was_parallel;
+    HiddenVariableList hidden; // By private copies.
+    ARRAY(ReturnedCopy) returned;
+    const Team *outer_team;
+    bool was_exclusive;
 } Construct;
 
 Construct enter_construct(Lowering *lowering, CXCursor statement);
 void leave_construct(Lowering *lowering, const Construct *construct);
 // Returns false, having emitted nothing, unless the call asks about a team that is one thread here.
 bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result);
+
+// ---- worksharing.c ----
+
+Sharing *start_sharing(Lowering *lowering, Block *head); // Null unless threads share this loop.
+void begin_iteration(Lowering *lowering, Sharing *sharing);
+void end_iteration(Lowering *lowering, Sharing *sharing);
+void note_variable(Lowering *lowering, Value *variable);
+void confine_variables(Lowering *lowering); // Once the blocks have their structure.
+bool lower_shared_sum(Lowering *lowering, CXCursor statement); // False if it is none.
 
 // ---- variable_array.c ----
 

@@ -1,8 +1,9 @@
 // openmp.c: gives OpenMP's constructs the meaning that they have for a team of one thread.
 //
 // That is the meaning of the plain code, except that private variables are copies. A parallel
-// region that one thread would not finish alone is refused.
-#include "frontend/lowering.h"
+// region that one thread would not finish alone is refused. Shared loops are marked, for a late
+// pass to give them to threads again.
+#include "frontend/openmp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,33 +11,7 @@
 #define SERIAL_ADVICE                                                                              \
     "if it is right to run it serially as plain C, put the pragma in #ifndef __ADC__"
 
-enum { DEEPEST_CALL = 4 }; // How far a region's callees are searched for how they share work.
-
 // ---- Clauses ----
-
-static const Clause *find_clause(ClauseList clauses, const char *name) {
-    FOR_EACH (const Clause, clause, clauses)
-        if (strcmp(clause->name, name) == 0)
-            return clause;
-    return NULL;
-}
-
-static bool clause_lists(ClauseList clauses, const char *name, const char *variable) {
-    FOR_EACH (const Clause, clause, clauses)
-        if (strcmp(clause->name, name) == 0 && string_list_contains(&clause->arguments, variable))
-            return true;
-    return false;
-}
-
-static bool shares_loop(ClauseList clauses) {
-    return find_clause(clauses, "for") || find_clause(clauses, "loop");
-}
-
-static bool shares_work(ClauseList clauses) {
-    return shares_loop(clauses) || find_clause(clauses, "sections") ||
-           find_clause(clauses, "single") || find_clause(clauses, "master") ||
-           find_clause(clauses, "masked");
-}
 
 // Those that have not been taken, and that come before `offset`.
 static ClauseList pending_clauses(const Lowering *lowering, int offset) {
@@ -51,7 +26,7 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
     static const char *const names[] = {"task", "taskloop", "target", "teams",  "cancel",
                                         "scan", "copyin",   "linear", "filter", "metadirective"};
     for (int i = 0; i < COUNT_OF(names); i++)
-        if (find_clause(clauses, names[i]))
+        if (has_clause(clauses, names[i]))
             refuse(lowering, SERIAL_ADVICE, "OpenMP's '%s' is not supported", names[i]);
     if (clause_lists(clauses, "default", "private") ||
         clause_lists(clauses, "default", "firstprivate"))
@@ -60,50 +35,33 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
 
 // ---- Parallel regions ----
 
-typedef struct {
-    bool shares_work, shares_loop;
-    bool asks_thread, asks_team_size, asks_most_threads;
-} Teamwork;
-
-static void add_teamwork(Lowering *lowering, Teamwork *work, CXCursor code, ClauseList clauses,
-                         int depth) {
-    Context *context = lowering->context;
-    work->shares_work |= shares_work(clauses);
-    work->shares_loop |= shares_loop(clauses);
-    CursorList calls = cursor_descendants(context, code, CXCursor_CallExpr);
-    FOR_EACH (const CXCursor, call, calls) {
-        CXCursor callee = clang_getCursorReferenced(*call);
-        if (callee.kind != CXCursor_FunctionDecl)
-            continue;
-        const Symbol *symbol = program_symbol(lowering->program, callee);
-        work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;
-        work->asks_team_size |= strcmp(symbol->name, "omp_get_num_threads") == 0;
-        work->asks_most_threads |= strcmp(symbol->name, "omp_get_max_threads") == 0;
-        if (symbol_is_defined(symbol) && depth < DEEPEST_CALL)
-            add_teamwork(lowering, work, symbol->definition,
-                         read_clauses(context, program_unit(lowering->program, symbol->definition),
-                                      symbol->definition),
-                         depth + 1);
-    }
-}
-
 // Work that goes by thread numbers has to go by the size of the team as well.
-static void require_any_team_will_do(Lowering *lowering, CXCursor region, ClauseList clauses) {
-    Teamwork work = {0}, around = {0};
-    add_teamwork(lowering, &work, region, pending_clauses(lowering, cursor_span(region).end), 0);
-    add_teamwork(lowering, &around, lowering->declaration, clauses, DEEPEST_CALL);
+static void require_any_team_will_do(Lowering *lowering, Teamwork work, ClauseList clauses) {
+    Teamwork around = find_teamwork(lowering, lowering->declaration, clauses);
     bool fits_team = work.shares_loop || around.asks_most_threads || work.asks_most_threads;
     if (work.asks_team_size ||
-        (work.asks_thread ? fits_team && !find_clause(clauses, "num_threads") : work.shares_work))
+        (work.asks_thread ? fits_team && !has_clause(clauses, "num_threads") : work.shares_work))
         return;
     refuse(lowering, "share its work with 'omp for', or by omp_get_num_threads()",
            "this parallel region may need more than one thread, and adc runs it on one");
 }
 
+static const Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
+    Team *team = NEW(lowering->context, Team);
+    *team = (Team){
+        .region = region,
+        .clauses = clauses,
+        .work = find_teamwork(lowering, region, pending_clauses(lowering, cursor_span(region).end)),
+        .mentions = find_mentions(lowering->context, region)};
+    if (!shares_work(clauses))
+        require_any_team_will_do(lowering, team->work, clauses);
+    return team;
+}
+
 bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
     bool is_thread = strcmp(call->name, "omp_get_thread_num") == 0;
     bool is_about_team = is_thread || strcmp(call->name, "omp_get_num_threads") == 0;
-    if (is_about_team ? !lowering->is_parallel : strcmp(call->name, "omp_get_max_threads") != 0)
+    if (is_about_team ? !lowering->team : strcmp(call->name, "omp_get_max_threads") != 0)
         return false;
     *result = scalar_operand(integer_constant(lowering, TYPE_INT, is_thread ? 0 : 1));
     return true;
@@ -134,78 +92,105 @@ static StringList loop_counters(Context *context, CXCursor loop, ClauseList clau
     return counters;
 }
 
-// What `lastprivate` copies out is what the plain code leaves.
-static bool is_private(ClauseList clauses, const StringList *counters, const char *name) {
-    return !clause_lists(clauses, "lastprivate", name) &&
-           (clause_lists(clauses, "private", name) || clause_lists(clauses, "firstprivate", name) ||
-            string_list_contains(counters, name));
+static void copy_variable(Builder *b, Value *copy, Value *original) {
+    const Type *type = original->type->element;
+    if (ir_defined_by(original, OP_STACK_ARRAY)) {
+        Value *length = ir_convert(b, op_operand(original->op, 0), ir_type(b, TYPE_SIZE));
+        Value *bytes = ir_mul(b, length, ir_size(b->module, type_size(type)));
+        ir_op(b, OP_COPY, 3, (Value *[]){copy, original, bytes});
+    } else if (is_aggregate(type)) {
+        ir_copy(b, copy, original);
+    } else {
+        ir_store(b, copy, ir_load(b, original));
+    }
 }
 
-// A loop's bounds may use the old value of a private variable, so every copy starts with it.
-static Value *private_copy(Lowering *lowering, Value *original, const char *name) {
-    Builder *b = &lowering->b;
-    const Type *type = original->type->element;
-    if (!ir_defined_by(original, OP_STACK_ARRAY)) {
-        Value *copy = new_variable(lowering, type, name);
-        if (is_aggregate(type))
-            ir_copy(b, copy, original);
-        else
-            ir_store(b, copy, ir_load(b, original));
-        return copy;
-    }
-    Value *length = op_operand(original->op, 0);
-    Value *copy = ir_typed(b, OP_STACK_ARRAY, original->type, 1, &length);
-    copy->name = name;
-    Value *bytes = ir_mul(b, ir_convert(b, length, ir_type(b, TYPE_SIZE)),
-                          ir_size(b->module, type_size(type)));
-    ir_op(b, OP_COPY, 3, (Value *[]){copy, original, bytes});
-    return copy;
+static Value *address_of_variable(Lowering *lowering, CXCursor variable) {
+    Value *local = cursor_map_find(&lowering->locals, variable);
+    return local ? local : global_address(lowering, variable);
+}
+
+static void privatize_variable(Lowering *lowering, Construct *construct, CXCursor variable,
+                               ClauseList clauses, bool is_counter) {
+    const char *name = cursor_name(lowering->context, variable);
+    bool is_returned = clause_lists(clauses, "lastprivate", name) || reduction_of(clauses, name);
+    bool is_blank = clause_lists(clauses, "private", name);
+    if (is_returned ? is_array_kind(cursor_type(variable))
+                    : !is_blank && !is_counter && !clause_lists(clauses, "firstprivate", name))
+        return;
+    Value *original = address_of_variable(lowering, variable);
+    Value *copy = variable_like(lowering, original);
+    if (!is_blank || !is_pointer(original->type->element) || shares_loop(clauses))
+        copy_variable(&lowering->b, copy, original); // A loop's bounds may use the old value.
+    hide_variable(lowering, &construct->hidden, variable, copy);
+    if (is_returned)
+        PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
 static void privatize(Lowering *lowering, Construct *construct, CXCursor statement,
                       ClauseList clauses) {
     Context *context = lowering->context;
     StringList counters = {0};
-    if (shares_loop(clauses) && !find_clause(clauses, "simd"))
+    if (shares_loop(clauses) && !has_clause(clauses, "simd"))
         counters = loop_counters(context, statement, clauses);
     CursorList uses = cursor_descendants(context, statement, CXCursor_DeclRefExpr);
     CursorMap seen = {0};
     FOR_EACH (CXCursor, use, uses) {
         CXCursor variable = clang_getCursorReferenced(*use);
-        const char *name = cursor_name(context, variable);
-        Value *local = cursor_map_find(&lowering->locals, variable);
-        if (!is_private(clauses, &counters, name) || cursor_map_find(&seen, variable) ||
-            (!local && clang_Cursor_hasVarDeclGlobalStorage(variable) != 1))
+        if (cursor_map_find(&seen, variable) ||
+            (!cursor_map_find(&lowering->locals, variable) &&
+             clang_Cursor_hasVarDeclGlobalStorage(variable) != 1))
             continue;
         cursor_map_set(context, &seen, variable, use);
-        PUSH(context, construct->hidden, ((HiddenVariable){variable, local}));
-        Value *original = local ? local : global_address(lowering, variable);
-        cursor_map_set(context, &lowering->locals, variable,
-                       private_copy(lowering, original, name));
+        privatize_variable(lowering, construct, variable, clauses,
+                           string_list_contains(&counters, cursor_name(context, variable)));
     }
 }
 
 // ---- Constructs ----
 
-Construct enter_construct(Lowering *lowering, CXCursor statement) {
-    Construct construct = {.was_parallel = lowering->is_parallel};
-    ClauseList clauses =
-        pending_clauses(lowering, lowering->clauses.count ? cursor_span(statement).start : 0);
-    if (clauses.count == 0)
-        return construct;
+// Code that divides its work by thread numbers has no pragma on its loops.
+static bool is_shared_by_hand(const Lowering *lowering) {
+    const Team *team = lowering->team;
+    return team && team->work.asks_thread && !team->work.shares_loop && !lowering->sharing &&
+           !lowering->is_exclusive;
+}
+
+static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atomic) {
+    lowering->is_exclusive = true;
+    for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
+        if (sharing != lowering->sharing || !lowering->team ||
+            !needs_no_lock(lowering, statement, is_atomic))
+            sharing->head->loop_flags &= ~(unsigned)OP_INDEPENDENT;
+}
+
+static void apply_clauses(Lowering *lowering, Construct *construct, CXCursor statement,
+                          ClauseList clauses) {
     refuse_unsupported(lowering, clauses);
-    bool is_parallel = find_clause(clauses, "parallel") != NULL;
-    if (is_parallel && !shares_work(clauses))
-        require_any_team_will_do(lowering, statement, clauses);
-    lowering->is_parallel |= is_parallel;
+    if (has_clause(clauses, "parallel"))
+        lowering->team = new_team(lowering, statement, clauses);
     lowering->clauses.items += clauses.count;
     lowering->clauses.count -= clauses.count;
-    privatize(lowering, &construct, statement, clauses);
+    privatize(lowering, construct, statement, clauses);
+    if (has_clause(clauses, "critical") || has_clause(clauses, "atomic"))
+        enter_exclusive(lowering, statement, has_clause(clauses, "atomic"));
+}
+
+Construct enter_construct(Lowering *lowering, CXCursor statement) {
+    Construct construct = {.outer_team = lowering->team, .was_exclusive = lowering->is_exclusive};
+    ClauseList clauses =
+        pending_clauses(lowering, lowering->clauses.count ? cursor_span(statement).start : 0);
+    if (clauses.count)
+        apply_clauses(lowering, &construct, statement, clauses);
+    if (statement.kind == CXCursor_ForStmt && (shares_loop(clauses) || is_shared_by_hand(lowering)))
+        lowering->next_sharing = new_sharing(lowering, statement, clauses);
     return construct;
 }
 
 void leave_construct(Lowering *lowering, const Construct *construct) {
-    lowering->is_parallel = construct->was_parallel;
-    FOR_EACH (const HiddenVariable, hidden, construct->hidden)
-        cursor_map_set(lowering->context, &lowering->locals, hidden->declaration, hidden->address);
+    lowering->team = construct->outer_team;
+    lowering->is_exclusive = construct->was_exclusive;
+    FOR_EACH (const ReturnedCopy, returned, construct->returned)
+        copy_variable(&lowering->b, returned->original, returned->copy);
+    reveal_variables(lowering, construct->hidden);
 }

@@ -91,16 +91,27 @@ static int word_length(const char *text) {
     return length;
 }
 
+// The word is empty at a sign.
+static void add_to_clause(Context *context, Clause *clause, const char *word, char first) {
+    if (*word)
+        PUSH(context, clause->arguments, word);
+    if (first != ':')
+        return;
+    clause->modifier = clause->arguments.count ? LAST(clause->arguments) : "";
+    clause->arguments.count = 0;
+}
+
 static void add_clauses(Context *context, ClauseList *clauses, const char *text, int offset) {
     ClauseList found = {0};
     bool is_openmp = false;
-    for (int depth = 0; *text;) {
+    for (int depth = 0, brackets = 0; *text;) {
         int length = word_length(text);
         const char *word = format(context, "%.*s", length, text);
-        if (length && depth && found.count)
-            PUSH(context, LAST(found).arguments, word);
-        else if (length)
+        if (depth && found.count && !brackets)
+            add_to_clause(context, &LAST(found), word, *text);
+        else if (length && !brackets)
             PUSH(context, found, ((Clause){.name = word, .offset = offset}));
+        brackets += (*text == '[') - (*text == ']' && brackets);
         is_openmp |= strcmp(word, "omp") == 0;
         depth += (*text == '(') - (*text == ')' && depth);
         text += length ? length : 1;

@@ -64,11 +64,16 @@ static void lower_loop(Lowering *lowering, const CXCursor *condition, const CXCu
                        CXCursor body) {
     Block *head = new_block(lowering), *inside = new_block(lowering), *latch = new_block(lowering),
           *after = new_block(lowering);
+    Sharing *sharing = start_sharing(lowering, head);
     fall_into(lowering, head);
     if (condition)
         branch(lowering, lower_condition(lowering, *condition), inside, after, inside);
+    if (sharing)
+        begin_iteration(lowering, sharing);
     lower_breakable(lowering, body, after, latch);
     fall_into(lowering, latch);
+    if (sharing)
+        end_iteration(lowering, sharing);
     if (step)
         lower_statement(lowering, *step);
     jump(lowering, head, after);
@@ -356,10 +361,10 @@ static void lower_by_kind(Lowering *lowering, CXCursor statement) {
 void lower_statement(Lowering *lowering, CXCursor statement) {
     Location outer = locate(lowering, statement);
     Construct construct = enter_construct(lowering, statement);
-    if (clang_isExpression(statement.kind))
-        lower_effects(lowering, statement);
-    else
+    if (!clang_isExpression(statement.kind))
         lower_by_kind(lowering, statement);
+    else if (!lower_shared_sum(lowering, statement))
+        lower_effects(lowering, statement);
     leave_construct(lowering, &construct);
     lowering->b.location = outer;
 }

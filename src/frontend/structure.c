@@ -162,6 +162,7 @@ static Outcome *place_block(Builder *b, const Block *block, const Cycle *open) {
 static Outcome *place_cycle(Builder *b, Outcome *entries, const Cycle *cycle) {
     Module *module = b->module;
     Op *loop = ir_loop(b);
+    loop->flags = cycle->header->loop_flags;
     Outcome *start = NEW(module->context, Outcome);
     FOR_EACH (JumpTarget, entry, entries->targets) {
         add_edges(module->context, start, entry->block, entry->edge_count);

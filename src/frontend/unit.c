@@ -251,6 +251,20 @@ static bool uses_openmp(Context *context, const Unit *unit) {
     return string_list_contains(&unit->arguments, OPENMP_MACRO);
 }
 
+static bool says_threadprivate(const Unit *unit, CXFile file) {
+    const char *text = clang_getFileContents(unit->tree, file, NULL);
+    return text && strstr(text, "threadprivate");
+}
+
+static bool has_thread_data(const Unit *unit) {
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            !cursor_is_in_system_header(*directive) &&
+            says_threadprivate(unit, clang_getIncludedFile(*directive)))
+            return true;
+    return says_threadprivate(unit, clang_getFile(unit->tree, unit->path));
+}
+
 static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->tree = tree;
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
@@ -342,6 +356,7 @@ void unit_finish(FileTable *files, Unit *unit) {
         require_supported_target(context, unit);
     require_no_errors(files, unit);
     unit->uses_openmp = uses_openmp(context, unit);
+    unit->has_thread_data = unit->uses_openmp && has_thread_data(unit);
 }
 
 // `tree` is of the unit with text added. Host code may have had errors before.

@@ -26,6 +26,7 @@ typedef struct {
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
     CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
+    bool has_thread_data;    // It may have `threadprivate` variables.
     Macro *macros;           // See pragmas.c; made on first use.
     Parse *early_parse;      // Null if parsing waits for `unit_finish`.
 } Unit;

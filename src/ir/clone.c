@@ -30,6 +30,7 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
     Op *copy = op_new(b->module, op->code, op->location);
     copy->flags = op->flags;
     copy->field = op->field;
+    copy->provenance = op->provenance;
     copy->origin = op->origin;
     copy->source_allocation = op->source_allocation;
     copy->scratch = op->scratch;

@@ -76,6 +76,13 @@ typedef enum {
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN };
 
+// What a pointer leads to, where the trip through a tape would hide that.
+typedef enum {
+    PROVENANCE_UNKNOWN,
+    PROVENANCE_KEPT_VALUES, // Those for a second sweep; they are never added to.
+    PROVENANCE_ITERATION,   // Memory that this iteration of a shared loop allocated.
+} Provenance;
+
 typedef struct Op Op;
 typedef struct Use Use;
 typedef ARRAY(Op *) OpList;
@@ -131,8 +138,9 @@ struct Op {
     ARRAY(Use *) operands;
     ValueList results;
     Region *regions[2];
-    const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
-    int stack_bytes;    // Of a TAPE_CREATE in freestanding output: all the room that it has.
+    const Field *field;    // Of FIELD, LOAD_BITS and STORE_BITS.
+    int stack_bytes;       // Of a TAPE_CREATE in freestanding output: all the room that it has.
+    Provenance provenance; // Of its result.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
     // Of an allocation in a derivative: the one whose block it makes, or makes the twin of.

@@ -30,6 +30,7 @@ static Value *fold_pure(Builder *b, const Op *op) {
         return fold_narrowing(b, op);
     switch (op->code) {
     case OP_IF_VECTORS:
+    case OP_CHUNKS:
     case OP_APART:
         return NULL;
     case OP_SELECT:

@@ -21,6 +21,7 @@ bool count_loops(Module *module, Function *function);
 bool close_inductions(Module *module, Function *function);
 bool unroll_loops(Module *module, Function *function);
 bool hoist_integers(Module *module, Function *function);
+bool split_shared_loops(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 
 // For code that will not be differentiated in reverse.
@@ -31,6 +32,10 @@ bool guard_loops(Module *module, Function *function);
 bool carry_memory(Module *module, Function *function);
 bool sink_variables(Module *module, Function *function);
 bool type_blocks(Module *module, Function *function); // Folding undoes it.
+
+// Moves the work on the carried values at those positions to a loop of its own after the FOR,
+// unless the rest depends on it. What it needs of each iteration is passed in arrays.
+bool split_recurrences(Module *module, Op *loop, IntList positions);
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);

@@ -33,17 +33,15 @@ static const Pass tuned_cleanup[] = {
 
 static const Pass plain_passes[] = {
     {"counted-loops", count_loops},
+    {"split-loops", split_shared_loops},
     {NULL, NULL},
 };
 
 static const Pass prepare_passes[] = {
-    {"inline", inline_calls},
-    {"hoist", hoist_integers},
-    {"counted-loops", count_loops},
-    {"induction", close_inductions},
-    {"unroll", unroll_loops},
-    {"sink", sink_into_branches},
-    {NULL, NULL},
+    {"inline", inline_calls},       {"hoist", hoist_integers},
+    {"counted-loops", count_loops}, {"induction", close_inductions},
+    {"unroll", unroll_loops},       {"split-loops", split_shared_loops},
+    {"sink", sink_into_branches},   {NULL, NULL},
 };
 
 static const Pass simplify_passes[] = {

@@ -69,8 +69,9 @@ class OpenMP(CliTest):
             f"double f{i}(double), f{i}_grad(double, double *); check(f{i}, f{i}_grad, {i});\n"
             for i in numbers) + "}\n")
         for level in tools.LEVELS:
-            self.succeeds("grad", "loops.c", "--verify", level, "-o", "grad.c", "--", "-fopenmp")
-            tools.must_run(tools.GCC, *tools.WARNINGS, "-c", "grad.c", cwd=self.folder)
+            tools.must_run(tools.ADC, "grad", "loops.c", "--verify", level, "-o", "grad.c", "--",
+                           "-fopenmp", cwd=self.folder)
+            tools.must_run(tools.GCC, *tools.WARNINGS, "-fopenmp", "-c", "grad.c", cwd=self.folder)
             tools.must_run(tools.GCC, "-fopenmp", "main.c", "loops.c", "grad.o", "-o", "loops",
                            cwd=self.folder)
             tools.must_run(self.folder / "loops", env={"OMP_NUM_THREADS": "3"})

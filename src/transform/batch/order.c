@@ -275,8 +275,10 @@ ItemOrder order_item(Logic *logic, Function *item, const BitSet *uniform) {
     Module *module = logic->module;
     Orderer orderer = {.context = module->context};
     find_sums(&orderer, module, item, uniform);
-    ItemOrder order = {.written = written_arguments(&orderer)};
-    if (find_effects(&orderer)) {
+    ItemOrder order = {.has_effects = find_effects(&orderer),
+                       .has_sums = !bitset_is_empty(&orderer.sums),
+                       .written = written_arguments(&orderer)};
+    if (order.has_effects) {
         order.obstacle = enclose_ordered_ops(&orderer, logic);
         return order;
     }

@@ -6,6 +6,8 @@
 
 typedef struct {
     const char *obstacle; // Why no part of the item can run in lanes, or null.
+    bool has_effects;     // Whose order could be told apart.
+    bool has_sums;        // Through uniform arguments.
     BitSet written;       // The positions of the arguments that it may write through.
 } ItemOrder;
 

@@ -212,7 +212,8 @@ static const char *op_obstacle(const Op *op, const Region *root) {
     if (op->code == OP_FOR && type_size(loop_counter(op)->type) > 8)
         return "it has a counter of 128 bits";
     bool empties_tape = op->code == OP_TAPE_CLEAR || op->code == OP_TAPE_DESTROY;
-    bool is_tape_lost = empties_tape && !empties_tape_safely(op, root);
+    bool is_tape_lost =
+        op->code == OP_TAPE_ADOPT || (empties_tape && !empties_tape_safely(op, root));
     FOR_EACH (Value *const, result, op->results)
         is_tape_lost |= (*result)->type->kind == TYPE_TAPE && op->code != OP_TAPE_CREATE;
     return is_tape_lost ? "its tape cannot be shared" : NULL;

@@ -6,6 +6,7 @@
 
 #include "analysis/alias.h"
 #include "transform/batch/spread.h"
+#include "transform/private_scratch.h"
 
 typedef struct {
     Value *condition; // Null if there is nothing to test.
@@ -22,19 +23,12 @@ typedef struct {
     ValueList sums;   // A variable for each value that the loop carries.
 } LoopDraft;
 
-// Room for `count` of `element`.
-Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name);
-
 // ---- sums.c ----
 
 const char *carried_obstacle(Context *context, const Op *loop);
 // Leaves the groups carrying only sums of derivatives, from zero. Others are added in turn.
 const char *separate_sums(LoopDraft *draft);
 void connect_sums(const LoopDraft *draft); // Starts the remainder from what the groups came to.
-
-// ---- private_scratch.c ----
-
-void give_lanes_scratch(LoopDraft *draft);
 
 // ---- independence.c ----
 

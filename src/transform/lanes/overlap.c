@@ -2,10 +2,8 @@
 // not known. If it is not apart, the loop runs one iteration at a time.
 #include "transform/lanes/draft.h"
 
-#include "analysis/polynomial.h"
+#include "opt/evaluate.h"
 #include "opt/fold.h"
-
-#include <stdlib.h>
 
 enum { MOST_RANGES = 16 };
 
@@ -21,14 +19,6 @@ typedef ARRAY(Range) RangeList;
 
 static bool is_scalar_access(const Op *op) {
     return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-}
-
-// A large coefficient is more likely an unsigned one that wraps than a distance.
-static bool is_known_before(Polynomial polynomial, const Op *loop) {
-    for (int i = 0; i < polynomial.term_count; i++)
-        if (llabs(polynomial.terms[i].coefficient) > INT32_MAX)
-            return false;
-    return polynomial_is_invariant(polynomial, loop);
 }
 
 // Whether the address is linear in the counters of a rectangular nest within `loop`.
@@ -77,20 +67,7 @@ static RangeList find_ranges(Context *context, const Op *loop) {
     return known;
 }
 
-// ---- Bounds. The arithmetic is unsigned, since the accesses may never happen. ----
-
-static Value *evaluate(Builder *b, Polynomial polynomial) {
-    Value *sum = ir_size(b->module, 0);
-    for (int i = 0; i < polynomial.term_count; i++) {
-        const Term *term = &polynomial.terms[i];
-        Value *product = ir_size(b->module, llabs(term->coefficient));
-        for (int k = 0; k < term->degree; k++)
-            product = folded_binary(
-                b, OP_MUL, folded_convert(b, (Value *)term->factors[k], sum->type), product);
-        sum = folded_binary(b, term->coefficient < 0 ? OP_SUB : OP_ADD, sum, product);
-    }
-    return sum;
-}
+// ---- Bounds ----
 
 static Value *extreme(Builder *b, Opcode comparison, Value *x, Value *y) {
     return !x || x == y ? y : folded_select(b, folded_binary(b, comparison, x, y), x, y);
@@ -111,14 +88,16 @@ static Value *bound(Builder *b, const Op *access, const Op *loop, bool is_greate
             continue;
         Polynomial last =
             polynomial_add(polynomial_of(op_operand(outer, 1)), -1, polynomial_constant(1));
-        Value *step = evaluate(b, stride);
-        Value *ends[] = {evaluate(b, polynomial_of(op_operand(outer, 0))), evaluate(b, last)};
+        Value *step = evaluate_polynomial(b, stride);
+        Value *ends[] = {evaluate_polynomial(b, polynomial_of(op_operand(outer, 0))),
+                         evaluate_polynomial(b, last)};
         Value *signed_step = folded_convert(b, step, ir_type(b, TYPE_OFFSET));
         Value *rises = folded_binary(b, OP_GT, signed_step, ir_zero(b->module, signed_step->type));
         Value *counter = folded_select(b, rises, ends[is_greatest], ends[!is_greatest]);
         total = folded_binary(b, OP_ADD, total, folded_binary(b, OP_MUL, counter, step));
     }
-    total = folded_binary(b, OP_ADD, total, evaluate(b, polynomial_add(address.offset, 1, fixed)));
+    total = folded_binary(b, OP_ADD, total,
+                          evaluate_polynomial(b, polynomial_add(address.offset, 1, fixed)));
     return folded_convert(b, total, ir_type(b, TYPE_OFFSET));
 }
 

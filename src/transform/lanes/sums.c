@@ -4,97 +4,16 @@
 // in their order, so they are computed in lanes and then added for one lane after another.
 #include "transform/lanes/draft.h"
 
+#include "analysis/chain.h"
 #include "opt/fold.h"
-
-// ---- Recognising ----
-
-// The values that a carried one becomes on its way round.
-typedef struct {
-    Context *context;
-    const Op *loop;
-    int position;
-    ValueMap members;
-    ValueList list;
-} Chain;
-
-static bool is_member(const Chain *chain, const Value *value) {
-    return value_map_find(&chain->members, value) != NULL;
-}
-
-static bool is_addition(const Op *op) {
-    return op->code == OP_ADD || op->code == OP_SUB || op->code == OP_SUM;
-}
-
-static void add_member(Chain *chain, Value *value) {
-    if (is_member(chain, value))
-        return;
-    value_map_set(&chain->members, value, value);
-    PUSH(chain->context, chain->list, value);
-}
-
-// Fails if the use does anything but pass the sum on.
-static bool follow_use(Chain *chain, const Use *use) {
-    const Op *op = use->user, *owner = op->code == OP_YIELD ? op_enclosing(op) : op;
-    if (owner == chain->loop)
-        return use->position == chain->position;
-    if (is_addition(op) || op->code == OP_SELECT) {
-        add_member(chain, op_result(op));
-        return op->code != OP_SUB || use->position == 0;
-    }
-    int position = op == owner ? use->position - loop_first_initial(op) : use->position;
-    if (!owner->region_count || position < 0 || position >= owner->results.count)
-        return false;
-    add_member(chain, owner->results.items[position]);
-    if (op_is_loop(owner))
-        add_member(chain, loop_carried(owner, position).argument);
-    return true;
-}
-
-// Whether the member holds the old sum exactly once, on every path.
-static bool continues_sum(const Chain *chain, const Value *value) {
-    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    if (!op)
-        return true;
-    if (is_addition(op))
-        return is_member(chain, op_operand(op, 0)) != is_member(chain, op_operand(op, 1));
-    if (op->code == OP_SELECT)
-        return is_member(chain, op_operand(op, 1)) && is_member(chain, op_operand(op, 2));
-    for (int i = 0; i < op->region_count; i++)
-        if (!is_member(chain, op_operand(op->regions[i]->last, value->position)))
-            return false;
-    return op->code == OP_IF || is_member(chain, loop_carried(op, value->position).initial);
-}
-
-static bool find_chain(Chain *chain, Context *context, const Op *loop, int position) {
-    *chain = (Chain){context, loop, position, .members = {.context = context}};
-    Carried carried = loop_carried(loop, position);
-    add_member(chain, carried.argument);
-    for (int i = 0; i < chain->list.count; i++)
-        FOR_EACH_USE (use, chain->list.items[i])
-            if (!follow_use(chain, use))
-                return false;
-    FOR_EACH (Value *, member, chain->list)
-        if (!continues_sum(chain, *member))
-            return false;
-    const Type *type = carried.argument->type;
-    return is_member(chain, carried.next) && (is_float(type) || is_integer(type));
-}
-
-static bool may_be_reordered(const Chain *chain) {
-    FOR_EACH (Value *const, member, chain->list) {
-        const Op *op = (*member)->kind == VALUE_RESULT ? (*member)->op : NULL;
-        if (op && is_addition(op) && op->code != OP_SUM && !(op->flags & OP_RELAXED))
-            return false;
-    }
-    return is_float(chain->list.items[0]->type);
-}
 
 const char *carried_obstacle(Context *context, const Op *loop) {
     for (int i = 0; i < loop->results.count; i++) {
         Chain chain;
         const char *name = loop_carried(loop, i).argument->name;
         name = name ? format(context, "'%s'", name) : "a value";
-        if (!find_chain(&chain, context, loop, i))
+        const Type *type = loop->results.items[i]->type;
+        if (!find_chain(&chain, context, loop, i) || is_lanes(type) || type->kind == TYPE_BOOL)
             return format(context, "%s is carried between iterations and is not a sum", name);
         if ((loop->flags & OP_DOWNWARD) && !may_be_reordered(&chain))
             return format(context, "%s is summed downward", name);
@@ -118,11 +37,6 @@ typedef struct {
     bool is_too_deep;
 } Collector;
 
-// Adding it changes no bit.
-static Value *neutral(Module *module, const Type *type) {
-    return is_float(type) ? ir_real(module, type, -0.0L) : ir_zero(module, type);
-}
-
 static Value *collect(Collector *collector, Value *sum, const Region *region, TermList *terms);
 
 static Value *result_from_arm(Module *module, Op *branch, int arm, Value *value, Value *otherwise) {
@@ -143,7 +57,7 @@ static Value *collect_from_branch(Collector *collector, Value *sum, TermList *te
     for (int arm = 0; arm < 2; arm++) {
         FOR_EACH (Term, term, inner[arm]) {
             Value *value = result_from_arm(module, branch, arm, term->value,
-                                           neutral(module, term->value->type));
+                                           neutral_term(module, term->value->type));
             Value *count =
                 term->count ? result_from_arm(module, branch, arm, term->count, ir_size(module, 0))
                             : NULL;
@@ -200,8 +114,8 @@ static Value *collect_from_choice(Collector *collector, const Op *select, TermLi
         for (int arm = 0; arm < 2; arm++) {
             bool has_term = i < arms[arm].count;
             collector->is_too_deep |= has_term && arms[arm].items[i].count;
-            choices[arm] =
-                has_term ? arms[arm].items[i].value : neutral(b.module, op_result(select)->type);
+            choices[arm] = has_term ? arms[arm].items[i].value
+                                    : neutral_term(b.module, op_result(select)->type);
         }
         if (collector->is_too_deep)
             break;
@@ -222,7 +136,7 @@ static Value *collect(Collector *collector, Value *sum, const Region *region, Te
         return collect_from_choice(collector, op, terms);
     if (op->region_count)
         return (op->code == OP_IF ? collect_from_branch : collect_from_loop)(collector, sum, terms);
-    int side = is_member(&collector->chain, op_operand(op, 0));
+    int side = is_in_chain(&collector->chain, op_operand(op, 0));
     Value *start = collect(collector, op_operand(op, !side), region, terms);
     Builder b = builder_before(collector->draft->module, op);
     Value *term = op->code == OP_SUB ? ir_neg(&b, op_operand(op, 1)) : op_operand(op, side);

@@ -11,13 +11,6 @@
 
 #include <math.h>
 
-Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
-    Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
-    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
-    room->name = name;
-    return room;
-}
-
 static Value *add_tape(const LoopDraft *draft, const char *name) {
     Builder b = builder_before(draft->module, draft->spread.groups);
     Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
@@ -31,6 +24,8 @@ static Value *add_tape(const LoopDraft *draft, const char *name) {
 
 static const char *plain_obstacle(Context *context, const Op *loop, int width) {
     const Type *counter = loop_counter(loop)->type;
+    if (loop->flags & OP_THREADED)
+        return "it runs on threads";
     if (counter->kind < TYPE_INT || type_size(counter) > 8)
         return "its counter has an unusual type";
     if (value_range(op_operand(loop, 1)).high - value_range(op_operand(loop, 0)).low < width)
@@ -64,7 +59,8 @@ static const char *complete_draft(LoopDraft *draft) {
     const char *obstacle = widening_obstacle(body);
     if (obstacle)
         return obstacle;
-    give_lanes_scratch(draft);
+    copy_scratch(&(ScratchSite){draft->module, draft->spread.loop, draft->spread.guard,
+                                draft->spread.groups, draft->tape, "lanes"});
     copy_by_elements(draft->module, draft->spread.function, body);
     const Shape *shape = spread_shape(&draft->spread);
     obstacle = memory_obstacle(draft, shape);

@@ -39,7 +39,7 @@ static Op *open_loop(Sweep *sweep, Builder *b, const Op *op) {
                    ? ir_loop(b)
                    : ir_for(b, primal_of(sweep, op_operand(op, 0)),
                             primal_of(sweep, op_operand(op, 1)), loop_counter(op)->name);
-    copy->flags = op->flags;
+    copy->flags = swept_flags(sweep, op);
     if (op->code == OP_FOR)
         value_map_set(&sweep->primals, loop_counter(op), loop_counter(copy));
     for (int i = 0; i < op->results.count; i++) {

@@ -129,7 +129,7 @@ Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop) {
     if (loop->code == OP_FOR) {
         Op *again =
             ir_for(b, op_operand(forward, 0), op_operand(forward, 1), loop_counter(loop)->name);
-        again->flags = loop->flags ^ turn;
+        again->flags = swept_flags(sweep, loop) ^ turn;
         return again;
     }
     Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_LONG));

@@ -231,6 +231,10 @@ int snapshot_count(const Sweep *sweep, const Op *op); // 0 unless it is a loop t
 void forward_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
 void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
 
+// ---- sharing.c ----
+
+unsigned swept_flags(const Sweep *sweep, const Op *loop); // For a loop that sweeps this one.
+
 // ---- foresight.c ----
 
 // Whether a carried value's adjoint is the same on every iteration.

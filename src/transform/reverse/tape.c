@@ -177,7 +177,7 @@ static OpList distinct_loops(Context *context, OpList nest, ValueList kept) {
     OpList loops = {0};
     FOR_EACH (Op *const, loop, nest) {
         ValueMap seen = {.context = context};
-        bool is_shared = loops.count > 0;
+        bool is_shared = loops.count > 0 && !((*loop)->flags & OP_WORKSHARED);
         FOR_EACH (Value *const, value, kept)
             is_shared = is_shared && repeats(*value, nest.items[0], *loop, &seen);
         if (!is_shared)
@@ -255,6 +255,7 @@ static void lay_out_array(Taper *taper, const Mirror *mirror, ValueList kept) {
     room->name = kept.count > 1
                      ? "steps"
                      : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
+    room->op->provenance = PROVENANCE_KEPT_VALUES;
     keep(taper, room);
 
     Builder start = builder_at_start(taper, mirror);
@@ -409,6 +410,16 @@ static void undo_store(const Taper *taper, const Op *store) {
     explain(sweep->logic, store->location, "store undone in the reverse sweep, to load again");
 }
 
+static Provenance provenance_of(const Value *value) {
+    while (ir_defined_by(value, OP_CONVERT) || ir_defined_by(value, OP_INDEX))
+        value = op_operand(value->op, 0);
+    if (value->kind != VALUE_RESULT)
+        return PROVENANCE_UNKNOWN;
+    return !value->op->provenance && op_is_allocation(value->op) && shared_iteration_of(value->op)
+               ? PROVENANCE_ITERATION
+               : value->op->provenance;
+}
+
 // Builds `value` before the current anchor of its region's reverse, unless it is there already.
 static Value *bring_back(Taper *taper, Value *value) {
     const Mirror *mirror = mirror_hiding(taper->sweep, value);
@@ -422,6 +433,7 @@ static Value *bring_back(Taper *taper, Value *value) {
     if (cell) {
         again = ir_load(&b, bring_back(taper, cell));
         again->name = value->name;
+        again->op->provenance = provenance_of(value);
         value_map_set(&taper->again, value, again);
         return again;
     }

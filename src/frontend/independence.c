@@ -1,0 +1,209 @@
+// independence.c: decides whether an OpenMP loop's iterations stay independent on a team of one.
+//
+// The pragma vouches for shared memory. But a team of one has one copy of what each thread had for
+// itself, so that has to be read-only, or only added to, or fit to be made anew in each iteration.
+#include "frontend/openmp.h"
+
+#include <string.h>
+
+enum {
+    CHANGES = MENTION_ASSIGNED | MENTION_SUMMED,
+    SUMS = MENTION_SUMMED | MENTION_SUMMED_INTO,
+    WRITES = CHANGES | SUMS | MENTION_WRITTEN_INTO,
+};
+
+// A variable that the loop mentions, and of which each thread has its own.
+typedef struct {
+    CXCursor declaration;
+    unsigned inside, outside; // How the loop mentions it, and how the rest of the region does.
+    bool has_value;           // When the region starts, or where it is declared.
+    bool is_reduced;
+} Private;
+
+static bool is_automatic(CXCursor variable) {
+    return clang_Cursor_hasVarDeclGlobalStorage(variable) != 1;
+}
+
+static bool is_declared_in(CXCursor variable, CXCursor statement) {
+    return is_automatic(variable) &&
+           span_holds(cursor_span(statement), cursor_span(variable).start);
+}
+
+static bool is_listed(const Team *team, const Sharing *sharing, const char *clause,
+                      const char *name) {
+    return clause_lists(team->clauses, clause, name) ||
+           clause_lists(sharing->clauses, clause, name);
+}
+
+static bool find_private(Lowering *lowering, const Sharing *sharing, Private *variable) {
+    const Team *team = lowering->team;
+    CXCursor declaration = variable->declaration;
+    const char *name = cursor_name(lowering->context, declaration);
+    bool is_local = is_declared_in(declaration, team->region);
+    Span loop = cursor_span(sharing->loop);
+    variable->inside = mention_kinds(team->mentions, declaration, loop, true);
+    if (clause_lists(sharing->clauses, "private", name))
+        return true;
+    variable->outside = mention_kinds(team->mentions, declaration, loop, false);
+    variable->is_reduced = is_listed(team, sharing, "reduction", name);
+    variable->has_value =
+        variable->is_reduced || is_listed(team, sharing, "firstprivate", name) ||
+        is_listed(team, sharing, "lastprivate", name) ||
+        (is_local && !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)));
+    return is_local || variable->has_value || is_listed(team, sharing, "private", name);
+}
+
+// It will be an SSA value, so what passes between iterations shows.
+static bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds) {
+    const Type *type = read_decayed_type(&lowering->program->types, cursor_type(variable));
+    bool is_array = variable.kind == CXCursor_VarDecl && is_array_kind(cursor_type(variable));
+    return !is_array && type->kind != TYPE_RECORD && type->kind != TYPE_VECTOR &&
+           !(type->qualifiers & QUALIFIER_VOLATILE) && !(kinds & MENTION_ADDRESSED);
+}
+
+Value *workspace_size(const Value *variable) {
+    const Value *block = NULL;
+    FOR_EACH_USE (use, variable) {
+        if (use->user->code != OP_STORE)
+            continue;
+        if (block)
+            return NULL;
+        block = op_operand(use->user, 1);
+    }
+    while (block && ir_defined_by(block, OP_CONVERT))
+        block = op_operand(block->op, 0);
+    return block && ir_defined_by(block, OP_MALLOC) ? op_operand(block->op, 0) : NULL;
+}
+
+// A loop around the shared one could carry a thread's memory from one of its runs to the next.
+static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCursor variable) {
+    static const enum CXCursorKind kinds[] = {CXCursor_ForStmt, CXCursor_WhileStmt,
+                                              CXCursor_DoStmt};
+    const char *name = cursor_name(lowering->context, variable);
+    Span shared = cursor_span(sharing->loop);
+    for (int i = 0; i < COUNT_OF(kinds) && !clause_lists(sharing->clauses, "private", name); i++) {
+        CursorList loops = cursor_descendants(lowering->context, lowering->team->region, kinds[i]);
+        PUSH(lowering->context, loops, lowering->team->region);
+        FOR_EACH (const CXCursor, loop, loops)
+            if (loop->kind == kinds[i] && cursor_span(*loop).start < shared.start &&
+                span_holds(cursor_span(*loop), shared.start) && !is_declared_in(variable, *loop))
+                return true;
+    }
+    return false;
+}
+
+static bool make_fresh(Lowering *lowering, Sharing *sharing, CXCursor variable) {
+    PUSH(lowering->context, sharing->fresh, variable);
+    return !may_be_revisited(lowering, sharing, variable);
+}
+
+static bool make_summed(Lowering *lowering, Sharing *sharing, const Private *variable) {
+    cursor_map_set(lowering->context, &sharing->summed, variable->declaration, sharing);
+    return true;
+}
+
+static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *variable) {
+    CXCursor declaration = variable->declaration;
+    bool is_set_in_region =
+        (variable->outside & CHANGES) ||
+        (variable->has_value && is_declared_in(declaration, lowering->team->region));
+    CXType pointee = referent_type(cursor_type(declaration));
+    if (!is_set_in_region || (clang_isConstQualifiedType(pointee) &&
+                              pointee.kind != CXType_Record && pointee.kind != CXType_Pointer))
+        return true;
+    if (variable->inside == MENTION_SUMMED_INTO)
+        return make_summed(lowering, sharing, variable);
+    const Value *address = cursor_map_find(&lowering->locals, declaration);
+    return !(variable->inside & CHANGES) &&
+           !(variable->outside & ~(unsigned)(MENTION_TESTED | MENTION_ASSIGNED)) && address &&
+           workspace_size(address) && make_fresh(lowering, sharing, declaration);
+}
+
+static bool accept_private(Lowering *lowering, Sharing *sharing, const Private *variable) {
+    CXCursor declaration = variable->declaration;
+    const Type *type = read_decayed_type(&lowering->program->types, cursor_type(declaration));
+    bool is_plain = is_plain_scalar(lowering, declaration, variable->inside | variable->outside);
+    if (is_plain && !is_pointer(type))
+        return true;
+    if (is_plain && !variable->is_reduced)
+        return accept_pointer(lowering, sharing, variable);
+    if (variable->inside == MENTION_SUMMED_INTO)
+        return make_summed(lowering, sharing, variable);
+    return !variable->has_value && !variable->outside && make_fresh(lowering, sharing, declaration);
+}
+
+// By it, an iteration could tell that an earlier one has left something in its thread's memory.
+static bool remembers(const Private *variable) {
+    return (variable->has_value || (variable->outside & CHANGES)) && !variable->is_reduced &&
+           (variable->inside & CHANGES) && variable->inside != MENTION_SUMMED;
+}
+
+// Each thread then gets runs of iterations whose ends the code could know.
+static bool has_fixed_chunks(ClauseList clauses) {
+    return clause_lists(clauses, "schedule", "static") &&
+           find_clause(clauses, "schedule")->arguments.count > 1;
+}
+
+bool find_independence(Lowering *lowering, Sharing *sharing) {
+    const Team *team = lowering->team;
+    if (!team || team->work.asks_thread || team->work.takes_turns ||
+        has_clause(team->clauses, "if") || has_clause(sharing->clauses, "ordered"))
+        return false;
+    bool has_memory = has_fixed_chunks(sharing->clauses);
+    CursorList seen = {0};
+    FOR_EACH (const Mention, mention, team->mentions) {
+        Private variable = {.declaration = mention->variable};
+        if (clang_Cursor_isNull(mention->variable) ||
+            !span_holds(cursor_span(sharing->loop), mention->offset) ||
+            is_declared_in(mention->variable, sharing->loop) ||
+            cursor_position(seen, mention->variable) >= 0)
+            continue;
+        PUSH(lowering->context, seen, mention->variable);
+        if (!find_private(lowering, sharing, &variable))
+            continue;
+        if (!accept_private(lowering, sharing, &variable))
+            return false;
+        has_memory |= remembers(&variable);
+    }
+    return !has_memory || sharing->fresh.count == 0;
+}
+
+// ---- Statements that threads take turns at ----
+
+static bool is_register(Lowering *lowering, CXCursor variable) {
+    MentionList all = find_mentions(lowering->context, lowering->declaration);
+    return is_automatic(variable) &&
+           is_plain_scalar(lowering, variable, mention_kinds(all, variable, (Span){0, 0}, false));
+}
+
+static bool is_harmless(Lowering *lowering, const Mention *mention, bool is_atomic) {
+    CXCursor variable = mention->variable, loop = lowering->sharing->loop;
+    if (!(mention->kind & WRITES) || (is_atomic && (mention->kind & SUMS)))
+        return true;
+    if (clang_Cursor_isNull(variable))
+        return false;
+    if ((mention->kind & CHANGES) &&
+        (is_declared_in(variable, loop) || is_register(lowering, variable)))
+        return true;
+    unsigned kinds = mention_kinds(lowering->team->mentions, variable, cursor_span(loop), true);
+    return !(kinds & ~(unsigned)SUMS) && !is_declared_in(variable, loop);
+}
+
+static bool is_math_call(CXCursor call) {
+    enum CXTypeKind kind = cursor_type(call).kind;
+    return cursor_is_in_system_header(clang_getCursorReferenced(call)) &&
+           (kind == CXType_Float || kind == CXType_Double) &&
+           clang_Cursor_getNumArguments(call) > 0;
+}
+
+bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
+    MentionList mentions = find_mentions(lowering->context, statement);
+    FOR_EACH (const Mention, mention, mentions)
+        if (!is_harmless(lowering, mention, is_atomic))
+            return false;
+    CursorList calls = cursor_descendants(lowering->context, statement, CXCursor_CallExpr);
+    FOR_EACH (const CXCursor, call, calls)
+        if (!is_atomic && !is_math_call(*call))
+            return false;
+    return true;
+}

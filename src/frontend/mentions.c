@@ -1,0 +1,117 @@
+// mentions.c: walks statements, handing each operand the way in which its value or place is used.
+#include "frontend/mentions.h"
+
+#include <string.h>
+
+typedef struct {
+    Context *context;
+    MentionList mentions;
+} Walk;
+
+bool is_float_sum(CXCursor expression) {
+    enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(expression);
+    enum CXTypeKind type = cursor_type(expression).kind;
+    return (code == CXBinaryOperator_AddAssign || code == CXBinaryOperator_SubAssign) &&
+           (type == CXType_Float || type == CXType_Double);
+}
+
+static bool writes(MentionKind kind) { return kind >= MENTION_ASSIGNED; }
+
+// What is done with `v`, when that is done with `v[i]`.
+static MentionKind through(MentionKind kind) {
+    if (kind == MENTION_SUMMED || kind == MENTION_SUMMED_INTO)
+        return MENTION_SUMMED_INTO;
+    return writes(kind) ? MENTION_WRITTEN_INTO : MENTION_READ;
+}
+
+static MentionKind under_unary(CXCursor expression, MentionKind kind) {
+    switch (clang_getCursorUnaryOperatorKind(expression)) {
+    case CXUnaryOperator_Deref:
+        return through(kind);
+    case CXUnaryOperator_AddrOf:
+        return MENTION_ADDRESSED;
+    case CXUnaryOperator_LNot:
+        return MENTION_TESTED;
+    case CXUnaryOperator_PreInc:
+    case CXUnaryOperator_PreDec:
+    case CXUnaryOperator_PostInc:
+    case CXUnaryOperator_PostDec:
+        return MENTION_ASSIGNED;
+    default:
+        return MENTION_READ;
+    }
+}
+
+static MentionKind under_binary(CXCursor expression, int position, bool is_statement) {
+    enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(expression);
+    if (code == CXBinaryOperator_EQ || code == CXBinaryOperator_NE)
+        return MENTION_TESTED;
+    if (position > 0 ||
+        (expression.kind != CXCursor_CompoundAssignOperator && code != CXBinaryOperator_Assign))
+        return MENTION_READ;
+    return is_statement && is_float_sum(expression) ? MENTION_SUMMED : MENTION_ASSIGNED;
+}
+
+static MentionKind kind_of_part(Context *context, CXCursor whole, int position, MentionKind kind,
+                                bool is_statement) {
+    switch (whole.kind) {
+    case CXCursor_ParenExpr:
+    case CXCursor_UnexposedExpr:
+        return kind;
+    case CXCursor_ArraySubscriptExpr:
+    case CXCursor_MemberRefExpr:
+        return position == 0 ? through(kind) : MENTION_READ;
+    case CXCursor_UnaryOperator:
+        return under_unary(whole, kind);
+    case CXCursor_BinaryOperator:
+    case CXCursor_CompoundAssignOperator:
+        return under_binary(whole, position, is_statement);
+    case CXCursor_CallExpr:
+        return strcmp(cursor_name(context, whole), "free") == 0 ? MENTION_TESTED : MENTION_READ;
+    default:
+        return whole.kind == CXCursor_IfStmt && position == 0 ? MENTION_TESTED : MENTION_READ;
+    }
+}
+
+static bool is_statement_of(CXCursor whole, int position, int count) {
+    bool is_loop = whole.kind == CXCursor_ForStmt || whole.kind == CXCursor_WhileStmt;
+    return whole.kind == CXCursor_CompoundStmt || (is_loop && position == count - 1) ||
+           (whole.kind == CXCursor_IfStmt && position > 0);
+}
+
+static bool passes_place(CXCursor cursor) {
+    return cursor.kind == CXCursor_ParenExpr || cursor.kind == CXCursor_UnexposedExpr ||
+           cursor.kind == CXCursor_ArraySubscriptExpr || cursor.kind == CXCursor_MemberRefExpr ||
+           clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Deref;
+}
+
+static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_statement) {
+    CXCursor variable = clang_getNullCursor();
+    if (cursor.kind == CXCursor_DeclRefExpr)
+        variable = clang_getCursorReferenced(cursor);
+    bool is_variable = variable.kind == CXCursor_VarDecl || variable.kind == CXCursor_ParmDecl;
+    bool is_lost = writes(kind) && !passes_place(cursor);
+    if (is_variable || is_lost)
+        PUSH(walk->context, walk->mentions, ((Mention){variable, kind, cursor_span(cursor).start}));
+    if (cursor.kind == CXCursor_UnaryExpr) // sizeof
+        return;
+    CursorList parts = cursor_children(walk->context, cursor);
+    for (int i = 0; i < parts.count; i++)
+        visit(walk, parts.items[i], kind_of_part(walk->context, cursor, i, kind, is_statement),
+              is_statement_of(cursor, i, parts.count));
+}
+
+MentionList find_mentions(Context *context, CXCursor statement) {
+    Walk walk = {.context = context};
+    visit(&walk, statement, MENTION_READ, true);
+    return walk.mentions;
+}
+
+unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within) {
+    unsigned kinds = 0;
+    FOR_EACH (const Mention, mention, mentions)
+        if (span_holds(span, mention->offset) == is_within &&
+            clang_equalCursors(mention->variable, variable))
+            kinds |= mention->kind;
+    return kinds;
+}

@@ -1,0 +1,31 @@
+// mentions.h: what a piece of code does with each variable that it names.
+#ifndef ADC_FRONTEND_MENTIONS_H
+#define ADC_FRONTEND_MENTIONS_H
+
+#include "frontend/cursor.h"
+
+// Each is a bit, so that a set of them is an unsigned.
+typedef enum {
+    MENTION_READ = 1,          // Or any use that is not below.
+    MENTION_TESTED = 2,        // Compared, negated or freed.
+    MENTION_ADDRESSED = 4,     // &v
+    MENTION_ASSIGNED = 8,      // v = ..., v++
+    MENTION_SUMMED = 16,       // v += ..., of a float and as a statement
+    MENTION_WRITTEN_INTO = 32, // v[i] = ..., v->m++
+    MENTION_SUMMED_INTO = 64,  // v[i] += ..., as for SUMMED
+} MentionKind;
+
+typedef struct {
+    CXCursor variable; // Null for a write through an address that is computed.
+    MentionKind kind;
+    int offset; // In the file.
+} Mention;
+
+typedef ARRAY(Mention) MentionList;
+
+MentionList find_mentions(Context *context, CXCursor statement);
+// The kinds of the variable's mentions within the span, or else of those outside it.
+unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within);
+bool is_float_sum(CXCursor expression); // It is `+=` or `-=`, on a real float.
+
+#endif

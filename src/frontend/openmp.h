@@ -1,0 +1,64 @@
+// openmp.h: what the files that lower OpenMP's constructs share.
+#ifndef ADC_FRONTEND_OPENMP_H
+#define ADC_FRONTEND_OPENMP_H
+
+#include "frontend/lowering.h"
+#include "frontend/mentions.h"
+
+// How code, with all that it calls, behaves as part of a team.
+typedef struct {
+    bool shares_work, shares_loop;
+    bool asks_thread, asks_team_size, asks_most_threads;
+    bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
+} Teamwork;
+
+struct Team {
+    CXCursor region;
+    ClauseList clauses;
+    Teamwork work;
+    MentionList mentions;
+};
+
+// A variable of a `max` or `min` reduction.
+typedef struct {
+    CXCursor variable;
+    Value *total, *start; // Its address outside the loop, and what that holds at first.
+    Opcode comparison;    // Of a winner with a loser.
+} Extremum;
+
+// A loop whose iterations a team shares.
+struct Sharing {
+    CXCursor loop;
+    ClauseList clauses;
+    unsigned flags;   // For its op.
+    CursorList fresh; // The variables of which each iteration gets its own.
+    CursorMap summed; // Those through which the loop only adds.
+
+    Block *head;
+    Sharing *outer;
+    ValueList variables; // All that an iteration declares.
+    ValueList workspaces;
+    ARRAY(Extremum) extrema;
+    HiddenVariableList hidden;
+};
+
+// ---- teamwork.c ----
+
+Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
+
+// ---- independence.c ----
+
+// Whether the iterations are independent once each has its `fresh` variables, which it sets.
+bool find_independence(Lowering *lowering, Sharing *sharing);
+// Whether a critical or atomic statement needs no lock, given that its sums are atomic.
+bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
+Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
+
+// ---- worksharing.c ----
+
+Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses);
+Value *variable_like(Lowering *lowering, const Value *original); // Its contents are indeterminate.
+void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy);
+void reveal_variables(Lowering *lowering, HiddenVariableList hidden);
+
+#endif

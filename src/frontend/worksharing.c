@@ -1,0 +1,183 @@
+// worksharing.c: lowers the loops that OpenMP shares among threads, so that they can be shared
+// again.
+//
+// What an iteration declares is placed within the loop, and sums into shared memory are
+// ACCUMULATEs.
+#include "frontend/openmp.h"
+
+#include <string.h>
+
+// ---- Copies of variables ----
+
+Value *variable_like(Lowering *lowering, const Value *original) {
+    const char *name = original->kind == VALUE_GLOBAL ? original->global->name : original->name;
+    if (!ir_defined_by(original, OP_STACK_ARRAY))
+        return new_variable(lowering, original->type->element, name);
+    Value *length = op_operand(original->op, 0);
+    Value *copy = ir_typed(&lowering->b, OP_STACK_ARRAY, original->type, 1, &length);
+    copy->name = name;
+    return copy;
+}
+
+void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy) {
+    Value *address = cursor_map_find(&lowering->locals, variable);
+    PUSH(lowering->context, *hidden, ((HiddenVariable){variable, address}));
+    cursor_map_set(lowering->context, &lowering->locals, variable, copy);
+}
+
+void reveal_variables(Lowering *lowering, HiddenVariableList hidden) {
+    FOR_EACH (const HiddenVariable, variable, hidden)
+        cursor_map_set(lowering->context, &lowering->locals, variable->declaration,
+                       variable->address);
+}
+
+// ---- Loops ----
+
+static bool is_uneven(ClauseList clauses) {
+    const Clause *schedule = find_clause(clauses, "schedule");
+    return schedule &&
+           (!clause_lists(clauses, "schedule", "static") || schedule->arguments.count > 1);
+}
+
+Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
+    Sharing *sharing = NEW(lowering->context, Sharing);
+    *sharing = (Sharing){.loop = loop, .clauses = clauses};
+    sharing->flags = OP_WORKSHARED | (is_uneven(clauses) ? OP_UNEVEN : 0);
+    if (shares_loop(clauses) && find_independence(lowering, sharing))
+        sharing->flags |= OP_INDEPENDENT;
+    else
+        sharing->fresh.count = 0;
+    PUSH(lowering->context, lowering->sharings, sharing);
+    return sharing;
+}
+
+static Value *begin_workspace(Lowering *lowering, Value *variable, Value *bytes) {
+    Builder *b = &lowering->b;
+    const Type *type = pointer_type(lowering, basic_type(lowering, TYPE_VOID));
+    Value *block = ir_typed(b, OP_MALLOC, type, 1, &bytes);
+    ir_store(b, variable, ir_convert(b, block, variable->type->element));
+    Op *check = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(lowering->module, type)));
+    Builder failed = builder_within(b, check->regions[0]);
+    ir_fail(&failed, "out of memory");
+    return block;
+}
+
+// Each iteration finds its extremum apart, so that the loop carries no more than a choice.
+static void find_extrema(Lowering *lowering, Sharing *sharing) {
+    CursorList seen = {0};
+    FOR_EACH (const Mention, mention, lowering->team->mentions) {
+        Value *total = cursor_map_find(&lowering->locals, mention->variable);
+        if (!total || cursor_position(seen, mention->variable) >= 0)
+            continue;
+        PUSH(lowering->context, seen, mention->variable);
+        const char *operation =
+            reduction_of(sharing->clauses, cursor_name(lowering->context, mention->variable));
+        if (!operation || (strcmp(operation, "max") != 0 && strcmp(operation, "min") != 0) ||
+            is_array_kind(cursor_type(mention->variable)) || !is_float(total->type->element))
+            continue;
+        Extremum extremum = {mention->variable, total, ir_load(&lowering->b, total),
+                             strcmp(operation, "max") == 0 ? OP_GT : OP_LT};
+        PUSH(lowering->context, sharing->extrema, extremum);
+    }
+}
+
+Sharing *start_sharing(Lowering *lowering, Block *head) {
+    Sharing *sharing = lowering->next_sharing;
+    lowering->next_sharing = NULL;
+    if (!sharing)
+        return NULL;
+    sharing->head = head;
+    head->loop_flags = sharing->flags;
+    if (lowering->team)
+        find_extrema(lowering, sharing);
+    return sharing;
+}
+
+void begin_iteration(Lowering *lowering, Sharing *sharing) {
+    sharing->outer = lowering->sharing;
+    lowering->sharing = sharing;
+    FOR_EACH (const CXCursor, variable, sharing->fresh) {
+        const Value *original = cursor_map_find(&lowering->locals, *variable);
+        Value *copy = variable_like(lowering, original);
+        if (is_pointer(original->type->element) && workspace_size(original))
+            PUSH(lowering->context, sharing->workspaces,
+                 begin_workspace(lowering, copy, workspace_size(original)));
+        hide_variable(lowering, &sharing->hidden, *variable, copy);
+    }
+    FOR_EACH (const Extremum, extremum, sharing->extrema) {
+        Value *own = variable_like(lowering, extremum->total);
+        ir_store(&lowering->b, own, extremum->start);
+        hide_variable(lowering, &sharing->hidden, extremum->variable, own);
+    }
+}
+
+void end_iteration(Lowering *lowering, Sharing *sharing) {
+    Builder *b = &lowering->b;
+    FOR_EACH (Value *const, block, sharing->workspaces)
+        ir_op(b, OP_FREE, 1, block);
+    FOR_EACH (const Extremum, extremum, sharing->extrema) {
+        Value *own = ir_load(b, cursor_map_find(&lowering->locals, extremum->variable));
+        Value *total = ir_load(b, extremum->total);
+        Value *wins = ir_binary(b, extremum->comparison, own, total);
+        ir_store(b, extremum->total, ir_select(b, wins, own, total));
+    }
+    reveal_variables(lowering, sharing->hidden);
+    lowering->sharing = sharing->outer;
+}
+
+// ---- Variables ----
+
+void note_variable(Lowering *lowering, Value *variable) {
+    if (lowering->sharing)
+        PUSH(lowering->context, lowering->sharing->variables, variable);
+}
+
+static void drop_independence(const Op *op) {
+    for (Op *outer = op_enclosing(op); outer; outer = op_enclosing(outer))
+        outer->flags &= ~(unsigned)OP_INDEPENDENT;
+}
+
+static void confine_variable(Value *variable) {
+    Region *home = NULL;
+    FOR_EACH_USE (use, variable)
+        if (use->user->code == OP_FORGET)
+            home = shared_iteration_of(use->user);
+    FOR_EACH_USE (use, variable)
+        if (home && !op_ancestor_in(use->user, home))
+            home = NULL;
+    if (home)
+        op_move(variable->op, home, home->first);
+    else
+        FOR_EACH_USE (use, variable)
+            drop_independence(use->user);
+}
+
+void confine_variables(Lowering *lowering) {
+    FOR_EACH (Sharing *const, sharing, lowering->sharings)
+        FOR_EACH (Value *const, variable, (*sharing)->variables)
+            confine_variable(*variable);
+}
+
+// ---- Sums ----
+
+static bool adds_to_shared_memory(Lowering *lowering, CXCursor statement) {
+    if (lowering->is_exclusive)
+        return lowering->sharing || !lowering->team;
+    MentionList mentions =
+        lowering->sharing ? find_mentions(lowering->context, statement) : (MentionList){0};
+    return mentions.count && mentions.items[0].kind == MENTION_SUMMED_INTO &&
+           cursor_map_find(&lowering->sharing->summed, mentions.items[0].variable);
+}
+
+bool lower_shared_sum(Lowering *lowering, CXCursor statement) {
+    if (!is_float_sum(statement) || !adds_to_shared_memory(lowering, statement))
+        return false;
+    CursorList operands = cursor_operands(lowering->context, statement);
+    Value *term = lower_scalar(lowering, operands.items[1]);
+    Value *address = lower_place(lowering, operands.items[0]).address;
+    term = convert_scalar(lowering, term, address->type->element);
+    if (clang_getCursorBinaryOperatorKind(statement) == CXBinaryOperator_SubAssign)
+        term = ir_neg(&lowering->b, term);
+    ir_accumulate(&lowering->b, address, term);
+    return true;
+}

@@ -1,0 +1,162 @@
+// split_loops.c: moves what a shared loop carries, other than sums, to a loop of its own.
+//
+// A maximum, say, is then a short serial pass over an array that the threads have filled, and so is
+// its adjoint.
+#include "opt/passes.h"
+
+#include "analysis/chain.h"
+#include "opt/fold.h"
+
+typedef struct {
+    Module *module;
+    Op *loop;
+    IntList positions;
+    ValueMap moved; // The values that depend on those carried.
+    OpList ops;     // The ops of the body that compute them.
+    ValueList inputs;
+} Recurrence;
+
+static bool reads_moved(const Recurrence *recurrence, const Op *op) {
+    for (int i = 0; i < op->operands.count; i++)
+        if (value_map_find(&recurrence->moved, op_operand(op, i)))
+            return true;
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (reads_moved(recurrence, inner))
+                return true;
+    return false;
+}
+
+static void add_input(Recurrence *recurrence, Value *value) {
+    if (ir_region_of(value) != recurrence->loop->regions[0] ||
+        value == loop_counter(recurrence->loop) || value_map_find(&recurrence->moved, value))
+        return;
+    FOR_EACH (Value *const, input, recurrence->inputs)
+        if (*input == value)
+            return;
+    PUSH(recurrence->module->context, recurrence->inputs, value);
+}
+
+// Fails if the op does more than compute.
+static bool add_inputs(Recurrence *recurrence, const Op *op) {
+    for (int i = 0; i < op->operands.count; i++)
+        add_input(recurrence, op_operand(op, i));
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (!add_inputs(recurrence, inner))
+                return false;
+    return op->code == OP_IF || op->code == OP_YIELD || op_is_pure(op);
+}
+
+static bool find_recurrence(Recurrence *recurrence) {
+    const Op *loop = recurrence->loop, *yield = loop->regions[0]->last;
+    FOR_EACH (const int, position, recurrence->positions) {
+        Value *argument = loop_carried(loop, *position).argument;
+        value_map_set(&recurrence->moved, argument, argument);
+    }
+    for (Op *op = loop->regions[0]->first; op != yield; op = op->next) {
+        if (!reads_moved(recurrence, op))
+            continue;
+        if (!add_inputs(recurrence, op))
+            return false;
+        PUSH(recurrence->module->context, recurrence->ops, op);
+        FOR_EACH (Value *const, result, op->results)
+            value_map_set(&recurrence->moved, *result, *result);
+    }
+    for (int i = 0; i < loop->results.count; i++) {
+        Carried carried = loop_carried(loop, i);
+        if (value_map_find(&recurrence->moved, carried.argument))
+            add_input(recurrence, carried.next);
+        else if (value_map_find(&recurrence->moved, carried.next))
+            return false;
+    }
+    FOR_EACH (Value *const, input, recurrence->inputs)
+        if (is_pointer((*input)->type) || (*input)->kind == VALUE_ARGUMENT)
+            return false;
+    return true;
+}
+
+static Value *distance_from_start(Builder *b, const Op *loop, Value *counter) {
+    Value *end = folded_convert(b, counter, ir_type(b, TYPE_SIZE));
+    return folded_binary(b, OP_SUB, end, folded_convert(b, op_operand(loop, 0), end->type));
+}
+
+static Value *cell_of(Builder *b, const Op *loop, Value *array) {
+    return ir_index(b, array, distance_from_start(b, loop, loop_counter(loop)));
+}
+
+static void pass_inputs(const Recurrence *recurrence, Value *tape, Op *second, ValueMap *map) {
+    Op *first = recurrence->loop;
+    Module *module = recurrence->module;
+    Builder before = builder_before(module, first);
+    Value *end = folded_maximum(&before, op_operand(first, 0), op_operand(first, 1));
+    Value *operands[] = {tape, distance_from_start(&before, first, end)};
+    Builder writer = builder_within(&before, first->regions[0]);
+    Builder reader = builder_within(&before, second->regions[0]);
+    FOR_EACH (Value *const, input, recurrence->inputs) {
+        const Type *type = type_pointer(module->types, (*input)->type);
+        Value *array = ir_typed(&before, OP_TAPE_TAKE, type, 2, operands);
+        array->name = format(module->context, "each_%s", (*input)->name ? (*input)->name : "term");
+        ir_store(&writer, cell_of(&writer, first, array), *input);
+        value_map_set(map, *input, ir_load(&reader, cell_of(&reader, second, array)));
+    }
+}
+
+static void move_recurrence(const Recurrence *recurrence) {
+    Module *module = recurrence->module;
+    Op *first = recurrence->loop;
+    Builder b = builder_before(module, first);
+    Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
+    tape->name = "terms";
+    b = builder_after(module, first);
+    Op *second = ir_for(&b, op_operand(first, 0), op_operand(first, 1), loop_counter(first)->name);
+    second->flags = first->flags & OP_DOWNWARD;
+    ir_op(&b, OP_TAPE_DESTROY, 1, &tape);
+
+    ValueMap map = {.context = module->context};
+    value_map_set(&map, loop_counter(first), loop_counter(second));
+    pass_inputs(recurrence, tape, second, &map);
+    FOR_EACH (const int, position, recurrence->positions) {
+        Carried old = loop_carried(first, *position);
+        Carried carried = loop_add_carried(module, second, old.initial, old.argument->name);
+        value_map_set(&map, old.argument, carried.argument);
+        ir_replace_uses(old.result, carried.result);
+    }
+    b = builder_within(&b, second->regions[0]);
+    FOR_EACH (Op *const, op, recurrence->ops)
+        clone_op(&b, *op, &map);
+    for (int i = recurrence->positions.count - 1; i >= 0; i--) {
+        Carried old = loop_carried(first, recurrence->positions.items[i]);
+        op_set_operand(second->regions[0]->last, i, value_map_get(&map, old.next));
+        op_set_operand(first->regions[0]->last, old.result->position, old.argument);
+    }
+    for (int i = recurrence->ops.count - 1; i >= 0; i--)
+        op_erase(recurrence->ops.items[i]);
+    for (int i = recurrence->positions.count - 1; i >= 0; i--)
+        loop_remove_carried(first, recurrence->positions.items[i]);
+}
+
+bool split_recurrences(Module *module, Op *loop, IntList positions) {
+    Recurrence recurrence = {module, loop, positions, .moved = {.context = module->context}};
+    if (!positions.count || !find_recurrence(&recurrence))
+        return false;
+    move_recurrence(&recurrence);
+    return true;
+}
+
+bool split_shared_loops(Module *module, Function *function) {
+    bool changed = false;
+    OpList loops = module->has_threads ? region_ops_with(module->context, function->body, OP_FOR)
+                                       : (OpList){0};
+    FOR_EACH (Op *const, loop, loops) {
+        IntList positions = {0};
+        for (int i = 0; ((*loop)->flags & OP_WORKSHARED) && i < (*loop)->results.count; i++) {
+            Chain chain;
+            if (loop_carried(*loop, i).argument->uses &&
+                !find_chain(&chain, module->context, *loop, i))
+                PUSH(module->context, positions, i);
+        }
+        changed |= split_recurrences(module, *loop, positions);
+    }
+    return changed;
+}
