@@ -11,7 +11,7 @@ FOLDER = tools.ROOT / "tests" / "formats"
 # Whatever a compiler may contract, results must be the same.
 FLAGS = ["-O1", "-ffp-contract=fast", "-march=native", *tools.WARNINGS, f"-I{FOLDER}"]
 
-# Exponent bits, mantissa bits, bias, the largest number, what overflow gives, and whether -0 exists.
+# Exponent bits, mantissa bits, bias, the largest number, what overflow gives, and 1 if -0 exists.
 IRREGULAR = {
     "e4m3fn": (4, 3, 7, 448, "NAN", 1),
     "e4m3fnuz": (4, 3, 8, 240, "NAN", 0),
@@ -69,7 +69,7 @@ class Formats(unittest.TestCase):
         self.assertEqual(self.run_driver("against_vectors", cases, sources), [6871])
 
     def test_half_precision_is_native_where_the_processor_has_it(self):
-        source = self.generated("native", tools.ROOT / "tests" / "kernels" / "narrow.c", "--to", "f16")
+        source = self.generated("native", FOLDER.parent / "kernels" / "narrow.c", "--to", "f16")
         assembly = tools.must_run(tools.CLANG, "--target=x86_64-linux-gnu", "-mavx512fp16", "-O2",
                                   "-ffreestanding", *tools.WARNINGS, "-S", source, "-o", "-").stdout
         self.assertIn("vmulsh", assembly)

@@ -22,7 +22,8 @@ class Options(cli.CliTest):
     def test_formats(self):
         self.refuses("'truncate' needs one format")
         self.refuses("'truncate' needs one format", "--to", "f16,bf16")
-        self.refuses("unknown format 'bf15': the formats are .*; did you mean 'bf16'", "--to", "bf15")
+        self.refuses("unknown format 'bf15': the formats are .*; did you mean 'bf16'",
+                     "--to", "bf15")
         for name in ("e1m3", "e5m0", "e12m3", "e8m53", "e4m3x", "e-4m3", "e99999999999999999999m2"):
             self.refuses(f"unknown format '{name}'.* X from 2 to 11", "--to", name)
 
@@ -79,7 +80,8 @@ class Programs(cli.CliTest):
         self.write("model.c", """#include <stdio.h>
             #include <stdlib.h>
             void note(const char *, double); int pick(int);
-            double f(double x) { note("x", x); printf("%g", x); return x * pick(1) * drand48(); }""")
+            double f(double x) { note("x", x); printf("%g", x);
+                                 return x * pick(1) * drand48(); }""")
         self.assertIn('note("x", x)', self.succeeds("truncate", "model.c", "--to", "f16"))
 
     def test_a_possible_target_fails_when_it_is_reached(self):
@@ -88,9 +90,11 @@ class Programs(cli.CliTest):
             static double bad(double x) { return hidden(x); }
             double f(int i, double x) { return (i ? bad : good)(x); }""")
         result = self.run_adc("truncate", "model.c", "--to", "bf16", "-o", "out.c")
-        self.assertRegex(result.stderr, r"model.c:3:\d+: warning: .*'hidden'.* fails if it gets here")
-        self.write("main.c", """double f_truncate(int, double); double hidden(double x) { return x; }
-            int main(int count, char **words) { return f_truncate(count > 1, 1.3) != 1.6796875; }""")
+        self.assertRegex(result.stderr,
+                         r"model.c:3:\d+: warning: .*'hidden'.* fails if it gets here")
+        self.write("main.c", """double f_truncate(int, double);
+            double hidden(double x) { return x; }
+            int main(int n, char **words) { return f_truncate(n > 1, 1.3) != 1.6796875; }""")
         tools.must_run(tools.GCC, "main.c", "out.c", "-o", "program", cwd=self.folder)
         tools.must_run(self.folder / "program")
         self.assertIn("line 3: cannot truncate", tools.run(self.folder / "program", "bad").stderr)
@@ -98,7 +102,7 @@ class Programs(cli.CliTest):
     def test_a_callback_that_is_not_named(self):
         message = r"model.c:2:\d+: {}: the function that 'qsort' is handed is not truncated"
         self.refuses(message.format("error"), """#include <stdlib.h>
-            void f(double *x, int (*order)(const void *, const void *)) { qsort(x, 2, 8, order); }""",
+            void f(double *x, int (*by)(const void *, const void *)) { qsort(x, 2, 8, by); }""",
                      "--mode", "mem")
         result = self.run_adc("truncate", "model.c", "--to", "bf16")
         self.assertRegex(result.stderr, message.format("warning"))
@@ -130,7 +134,8 @@ class Programs(cli.CliTest):
                    "model.c", "-f", "f")
 
     def test_every_function_shares_one_variant_of_a_callee(self):
-        self.write("model.c", """static double g(double x, int n) { return n ? x * g(x, n - 1) : 1; }
+        self.write("model.c", """
+            static double g(double x, int n) { return n ? x * g(x, n - 1) : 1; }
             double f(double x, int n) { return g(x, n) + 1; }
             double h(double x, int n) { return g(x, n) * 2; }""")
         result = self.run_adc("truncate", "model.c", "--to", "f16", "--explain")
