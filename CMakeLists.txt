@@ -63,10 +63,14 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB runtime_files CONFIGURE_DEPENDS src/driver/check/runtime/*.[ch])
 list(REMOVE_ITEM library_sources ${cli_sources} ${runtime_files})
 
-# Sets `variable` to the initialiser of a C array that holds the file's text.
-function(read_as_array path variable)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-    file(READ ${path} bytes HEX)
+# Sets `variable` to the initialiser of a C array that holds the text of the files.
+function(read_as_array paths variable)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
+    set(bytes "")
+    foreach(path IN LISTS paths)
+        file(READ ${path} more HEX)
+        string(APPEND bytes ${more})
+    endforeach()
     string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
     set(${variable} "{${bytes}0}" PARENT_SCOPE)
 endfunction()
@@ -95,6 +99,14 @@ carry_files(frontend/public_headers.h PublicHeader preludes adc/ ${preludes})
 
 # So it does the files that `adc check` has the user's compiler build.
 carry_files(driver/check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
+
+# And its rules for MPI, which it reads with the user's <mpi.h>.
+set(mpi_rules ${PROJECT_SOURCE_DIR}/src/transform/mpi_rules)
+read_as_array(${mpi_rules}/requests.h plain)
+read_as_array("${mpi_rules}/blocks.h;${mpi_rules}/pairs.h;${mpi_rules}/collectives.h" typed)
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/mpi_rules_text.c)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/mpi_rules_text.c CONTENT
+     "const char mpi_plain_rules[] = ${plain};\nconst char mpi_typed_rules[] = ${typed};\n")
 
 # The whole compiler, with the names that its files share. It is not installed.
 add_library(adc_core STATIC ${library_sources})

@@ -173,6 +173,10 @@ bool holds_callers_pointers(const Activity *activity, const Value *address) {
            bitset_intersects(pointees(activity->points_to, address), &activity->surviving);
 }
 
+bool is_exchange(const Activity *activity, const Op *op) {
+    return is_opaque_call(op) && exchanges_derivatives(&activity->exchanges, op);
+}
+
 bool has_adjoint(const Activity *activity, const Op *op) {
     return bitset_has(&activity->adjoint_ops, op->index);
 }
@@ -182,10 +186,11 @@ bool is_differentiated_call(const Activity *activity, const Op *call) {
 }
 
 // A split rule's tape counts as active memory, so that the adjoint that frees it always runs.
-// So does a barrier, whose adjoint every thread has to reach.
+// So does a barrier, whose adjoint every thread has to reach, and another rank's memory.
 bool writes_active_memory(const Activity *activity, const Op *op) {
     const Effects *effects = effects_of(activity->effects, op);
     return effects->has_split_rule || effects->has_barrier ||
+           exchanges_derivatives(&activity->exchanges, op) ||
            bitset_intersects(&effects->writes, &activity->active);
 }
 
@@ -212,7 +217,8 @@ static bool is_handed_derivatives(const Activity *activity, const Op *call) {
 // The analyses merge a function's calls, but one that is handed nothing active stays a plain call.
 static bool call_needs_variant(const Activity *activity, const Op *call) {
     const Effects *effects = effects_of(activity->effects, call);
-    if (effects->has_barrier || bitset_intersects(&effects->allocates, &activity->shadowed))
+    if (effects->has_barrier || exchanges_derivatives(&activity->exchanges, call) ||
+        bitset_intersects(&effects->allocates, &activity->shadowed))
         return true;
     FOR_EACH (Value *const, result, call->results)
         if (has_shadow(activity, *result))
@@ -261,6 +267,8 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
     case OP_REALLOC:
         return block_has_adjoint(activity, op);
     case OP_CALL:
+        if (is_exchange(activity, op))
+            return true;
         if (!defined_callee(op))
             return op_callee(op) && op_callee(op)->rules &&
                    is_active_opaque_call(activity->dependence, op);
@@ -325,7 +333,11 @@ const Activity *analyze_activity(const Program *program, const Question *questio
     activity->points_to = analyze_points_to(program, false);
     activity->views = analyze_views(program, activity->points_to);
     activity->effects = analyze_effects(program, activity->views);
-    activity->dependence = analyze_dependence(program, activity->views, question);
+    activity->channels = analyze_channels(program, activity->views);
+    activity->dependence =
+        analyze_dependence(program, activity->views, activity->channels, question);
+    activity->exchanges =
+        find_exchanges(activity->channels, activity->dependence, activity->points_to);
     find_wanted_objects(activity);
     find_shadowed_objects(activity);
     spread_survival(activity);

@@ -2,7 +2,7 @@
 #ifndef ADC_ANALYSIS_ACTIVITY_H
 #define ADC_ANALYSIS_ACTIVITY_H
 
-#include "analysis/dependence.h"
+#include "analysis/exchanges.h"
 #include "analysis/layout.h"
 
 typedef struct {
@@ -11,7 +11,9 @@ typedef struct {
     const PointsTo *points_to;
     const Views *views;
     const EffectTable *effects;
+    const Channels *channels;
     const Dependence *dependence;
+    Exchanges exchanges;
 
     // Sets of objects.
     BitSet active;    // Derivatives pass through them.
@@ -45,6 +47,8 @@ bool points_to_active(const Activity *activity, const Value *pointer);
 // Whether its shadow may hold pointers that the caller sees afterwards.
 bool holds_callers_pointers(const Activity *activity, const Value *address);
 
+// Whether the op is an MPI call that passes derivatives between ranks.
+bool is_exchange(const Activity *activity, const Op *op);
 // Whether the op, or one within it, has work in the reverse sweep.
 bool has_adjoint(const Activity *activity, const Op *op);
 bool writes_active_memory(const Activity *activity, const Op *op);

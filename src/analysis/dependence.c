@@ -130,6 +130,24 @@ static void add_opaque_call(const Dependence *graph, const Op *call) {
                 false);
 }
 
+// The calls of a channel are one node, in effect. Integers can carry no more than a float's bits.
+static void add_endpoint(const Dependence *graph, const Endpoint *endpoint) {
+    int node = call_node(graph, endpoint->call), leader = call_node(graph, endpoint->leader->call);
+    add_edge(graph, node, leader);
+    add_edge(graph, leader, node);
+    for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++) {
+        bool is_real = endpoint->payload != PAYLOAD_INTEGERS;
+        if (endpoint->payload != PAYLOAD_OTHER && is_real != (part == PART_FLOATS))
+            continue;
+        if (endpoint->sent)
+            add_reads(graph, objects_of(graph, endpoint->sent), part, node);
+        if (may_be_in_place(endpoint))
+            add_reads(graph, objects_of(graph, endpoint->received), part, node);
+        if (endpoint->received && (part == PART_FLOATS || !is_real))
+            add_writes(graph, node, objects_of(graph, endpoint->received), part);
+    }
+}
+
 static bool passes_bits(const Op *op, int operand) {
     const Type *from = op_operand(op, operand)->type;
     const Type *to = op_result(op)->type;
@@ -164,7 +182,7 @@ static void add_op(Dependence *graph, const Op *op) {
         add_copy(graph, op_result(op), op_operand(op, 0));
     else if (op_class(op) <= CLASS_COMPLEX && op->code != OP_SELECT && op->code != OP_GRAFT)
         add_arithmetic(graph, op);
-    else if (is_constant_call(op))
+    else if (is_constant_call(op) || message_function(op))
         return;
     else if (is_opaque_call(op))
         add_opaque_call(graph, op);
@@ -246,7 +264,7 @@ static bool any_is_fed(const Dependence *graph, IntList outputs) {
 }
 
 const Dependence *analyze_dependence(const Program *program, const Views *views,
-                                     const Question *question) {
+                                     const Channels *channels, const Question *question) {
     Context *context = program->module->context;
     Dependence *graph = NEW(context, Dependence);
     *graph = (Dependence){.visitor = {flow},
@@ -259,6 +277,8 @@ const Dependence *analyze_dependence(const Program *program, const Views *views,
     FOR_EACH (Op *const, op, program->ops)
         if (program->owners[(*op)->index]->derivation != DERIVE_AS_CONSTANT)
             add_op(graph, *op);
+    FOR_EACH (const Endpoint, endpoint, channels->endpoints)
+        add_endpoint(graph, endpoint);
     search(graph, inputs_of(graph), &graph->varied, true);
     search(graph, outputs_of(graph), &graph->useful, false);
     graph->outputs_are_varied = any_is_fed(graph, outputs_of(graph));

@@ -2,6 +2,7 @@
 #ifndef ADC_ANALYSIS_DEPENDENCE_H
 #define ADC_ANALYSIS_DEPENDENCE_H
 
+#include "analysis/channels.h"
 #include "analysis/effects.h"
 
 typedef enum {
@@ -32,7 +33,7 @@ typedef enum { PART_FLOATS, PART_INTEGERS, PART_TEXT, PART_COUNT } ObjectPart;
 typedef struct Dependence Dependence;
 
 const Dependence *analyze_dependence(const Program *program, const Views *views,
-                                     const Question *question);
+                                     const Channels *channels, const Question *question);
 
 // ROLE_DISCARDED is given as ROLE_SHADOWED; `is_discarded` tells them apart.
 Role role_of_object(const Question *question, const Object *object);

@@ -4,6 +4,7 @@
 #include "analysis/effects.h"
 
 #include "analysis/library.h"
+#include "analysis/mpi_calls.h"
 
 struct EffectTable {
     Context *context;
@@ -93,6 +94,22 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
     effects->has_split_rule = rules && rules->first_pass && !rules->is_scalar;
 }
 
+// MPI follows no pointer that it finds in memory. Nothing may touch a buffer while its message is
+// under way, so a receive counts as writing it when it is posted.
+static void add_mpi_call(const EffectTable *table, Effects *effects, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        if (!is_data_pointer(argument->type) || is_mpi_handle(argument->type))
+            continue;
+        const BitSet *objects = pointees(table->points_to, argument);
+        bitset_unite(table->context, &effects->reads, objects);
+        if (library_may_write(call, i))
+            add_writes(table, effects, objects,
+                       library_takes_state(call, i) ? CELL_INTEGER | CELL_POINTER : CELL_ANY);
+    }
+    effects->is_observable = true;
+}
+
 static void add_memory_op(const EffectTable *table, Effects *effects, const Op *op) {
     Context *context = table->context;
     if (op_is_allocation(op))
@@ -147,7 +164,9 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
 
 static void add_own_effects(const EffectTable *table, const Op *op) {
     Effects *effects = &table->ops[op->index];
-    if (is_opaque_call(op))
+    if (is_mpi_call(op) && !library_traits(op))
+        add_mpi_call(table, effects, op);
+    else if (is_opaque_call(op))
         add_opaque_call(table, effects, op);
     else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
         add_memory_op(table, effects, op);

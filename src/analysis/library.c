@@ -3,6 +3,7 @@
 // A function that is not listed is assumed to do the worst that its origin allows.
 #include "analysis/library.h"
 
+#include "analysis/mpi_calls.h"
 #include "analysis/views.h"
 
 #include <string.h>
@@ -31,6 +32,13 @@ static const Family families[] = {
     {SELF_CONTAINED, "time clock clock_gettime gettimeofday timespec_get difftime getrusage "
                      "localtime* gmtime* ctime sleep usleep nanosleep omp_get_* omp_set_* "
                      "fegetround feclearexcept fetestexcept feraiseexcept "},
+    {SELF_CONTAINED, "MPI_Abort MPI_Barrier MPI_Cart* MPI_Dims_create MPI_Error_* MPI_Finalize* "
+                     "MPI_Get_count MPI_Get_elements MPI_Get_processor_name MPI_Get_version "
+                     "MPI_Group_* MPI_Init* MPI_Op_* MPI_Query_thread MPI_Status_* MPI_Wti* "},
+    {SELF_CONTAINED, "MPI_Comm_compare MPI_Comm_create MPI_Comm_dup MPI_Comm_free MPI_Comm_group "
+                     "MPI_Comm_rank MPI_Comm_size MPI_Comm_split* MPI_Comm_test_inter "
+                     "MPI_Type_com* MPI_Type_con* MPI_Type_create_* MPI_Type_free MPI_Type_size "
+                     "MPI_Type_indexed MPI_Type_vector "},
     {LIBRARY_WRITES_VARIADIC, "sscanf "},
     {LIBRARY_WRITES_STATE, "fprintf vfprintf dprintf fputs fputc putc fwrite write "},
     {READS_FILE, "scanf fscanf fread fgets fgetc getc getchar read "},
@@ -77,6 +85,8 @@ unsigned library_traits(const Op *call) {
         return SELF_CONTAINED;
     if (op_callee(call) && op_callee(call)->rules)
         return LIBRARY_USES_GLOBALS;
+    if (message_function(call)) // See channels.h for where its data goes.
+        return SELF_CONTAINED;
     const Family *family = family_of(op_callee(call));
     if (family)
         return prints_to_terminal(call) ? SELF_CONTAINED : family->traits;
@@ -99,6 +109,8 @@ bool library_may_write(const Op *call, int position) {
     const Type *type = parameter_type(call, position);
     if (!type)
         return (library_traits(call) & LIBRARY_WRITES_VARIADIC) != 0;
+    if (is_mpi_handle(type))
+        return false;
     if (!is_pointer(type))
         return type_holds_pointer(type);
     const Type *pointee = type->element;
@@ -117,6 +129,8 @@ bool library_takes_state(const Op *call, int position) {
     if (!is_data_pointer(pointer->type) || is_raw_type(pointer->type->element))
         return false;
     const Type *type = pointer->type->element;
+    if (is_mpi_call(call) && parameter_type(call, position))
+        return parameter_type(call, position)->element->kind != TYPE_VOID;
     if (family_of(op_callee(call)))
         return !type_holds_float(type) && !is_pointer(type) && parameter_type(call, position);
     const Op *cast = ir_defined_by(pointer, OP_CONVERT);

@@ -127,8 +127,32 @@ static bool reads_optionally(const Usage *usage, const Op *op) {
     return !is_sure(usage, op_result(op)) || (op_enclosing(op) && op_enclosing(op)->code == OP_IF);
 }
 
-static bool find_optional_objects(Usage *usage) {
+// Adds to `objects` what is sent to a buffer among them; or to a minimum or maximum, if
+// `or_chosen`.
+static bool spread_to_senders(const Usage *usage, BitSet *objects, bool or_chosen) {
+    const Activity *activity = usage->activity;
     bool changed = false;
+    FOR_EACH (const Endpoint, receiver, activity->channels->endpoints) {
+        if (!receiver->received || !is_exchange(activity, receiver->call))
+            continue;
+        if (!(or_chosen && picks_extremes(activity->program, receiver->call)) &&
+            !bitset_intersects(pointees(activity->points_to, receiver->received), objects))
+            continue;
+        FOR_EACH (const Endpoint, sender, activity->channels->endpoints) {
+            if (sender->leader != receiver->leader || !sender->sent)
+                continue;
+            changed |=
+                bitset_unite(usage->context, objects, pointees(activity->points_to, sender->sent));
+            if (may_be_in_place(sender))
+                changed |= bitset_unite(usage->context, objects,
+                                        pointees(activity->points_to, sender->received));
+        }
+    }
+    return changed;
+}
+
+static bool find_optional_objects(Usage *usage) {
+    bool changed = spread_to_senders(usage, &usage->optional, true);
     FOR_EACH (Op *const, op, usage->activity->program->ops)
         if (reads_optionally(usage, *op))
             changed |= bitset_unite(usage->context, &usage->optional,
@@ -254,7 +278,7 @@ static void find_idle_values(Usage *usage) {
     const OpList *ops = &usage->activity->program->ops;
     usage->visitor.visit = pass_idleness;
     for (usage->has_grown = true; usage->has_grown;) {
-        usage->has_grown = false;
+        usage->has_grown = spread_to_senders(usage, &usage->idle_objects, false);
         for (int i = ops->count - 1; i >= 0; i--) {
             if (only_hands_on(ops->items[i]))
                 visit_flows(ops->items[i], &usage->visitor);

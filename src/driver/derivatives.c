@@ -3,6 +3,7 @@
 
 #include "driver/interface.h"
 #include "driver/names.h"
+#include "driver/ranks.h"
 #include "transform/kernel/kernel.h"
 
 void check_derivative_options(Context *context, const AdcRequest *request) {
@@ -53,6 +54,7 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     FunctionList generated = {0};
     if (!request->split) {
         PUSH(context, generated, build_whole(logic, request, &derivative));
+        account_for_ranks(logic->module, request, LAST(generated));
         if (function->is_kernel)
             finish_kernel(logic, function, LAST(generated));
         return generated;
@@ -61,6 +63,7 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     for (int i = 0; i < COUNT_OF(suffixes); i++)
         check_name_is_free(logic->module, function, format(context, "%s_%s", name, suffixes[i]));
     Split split = build_split(logic, &derivative, request->keeps_arguments);
+    account_for_ranks(logic->module, request, split.second_pass);
     PUSH(context, generated, split.first_pass);
     PUSH(context, generated, split.second_pass);
     PUSH(context, generated, split.release);

@@ -69,6 +69,7 @@ const Expression *negated_operand(const Expression *expression);
 
 // ---- literals.c ----
 
+const Expression *make_named_constant(Unit *unit, const Value *constant);
 const Expression *make_number(Unit *unit, const Value *constant); // Of exactly its type.
 // As that, but as a plain int where one has the same value.
 const Expression *make_plain_number(Unit *unit, const Value *constant);

@@ -115,8 +115,17 @@ static int64_t integer_of(const Value *constant) {
     return constant->kind == VALUE_INTEGER ? constant->integer : 0;
 }
 
+// Some of these macros are casts without parentheses around them.
+const Expression *make_named_constant(Unit *unit, const Value *constant) {
+    unit_include(unit, "<mpi.h>");
+    return make_expression(unit, PRECEDENCE_PREFIX, constant->type, "%s",
+                           ir_constant_name(constant));
+}
+
 static const Expression *nearest_literal(Unit *unit, const Value *constant) {
     const Type *type = constant->type;
+    if (ir_constant_name(constant))
+        return make_named_constant(unit, constant);
     if (is_float(type))
         return float_literal(unit, type, constant->kind == VALUE_FLOAT ? constant->real : 0);
     if (!is_integer(type))

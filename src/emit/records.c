@@ -77,7 +77,8 @@ static void name_embedded_record(Unit *unit, RecordEntry *entry) {
 // Such a tag is a detail of one library's header, as `struct _IO_FILE` is.
 static bool is_known_by_typedef(const Record *record) {
     return record->header->is_system && record->typedef_name &&
-           (record->tag[0] == '_' || strcmp(record->tag, record->typedef_name) == 0) &&
+           (record->tag[0] == '_' || strcmp(record->tag, record->typedef_name) == 0 ||
+            strncmp(record->typedef_name, "MPI_", 4) == 0) &&
            record->typedef_name[0] != '_';
 }
 

@@ -205,6 +205,8 @@ const Expression *symbol_address(Unit *unit, const Value *address) {
     }
     if (address->kind == VALUE_FUNCTION)
         return function_address(unit, address);
+    if (ir_constant_name(address))
+        return make_named_constant(unit, address);
     const Symbol *symbol = use_symbol(unit, address);
     const Expression *object =
         make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name);

@@ -3,6 +3,7 @@
 // Those parts may give a value of another type than C's, as a comparison gives a _Bool. It is
 // converted only where the value is wanted as such.
 #include "frontend/lowering.h"
+#include "frontend/mpi_library.h"
 
 #include <string.h>
 
@@ -256,7 +257,9 @@ static CXCursor landmark(Lowering *lowering, CXCursor expression) {
 }
 
 static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
-    Value *number = lowering->is_constant ? evaluate_number(lowering, expression) : NULL;
+    Value *number = lower_mpi_constant(lowering, expression);
+    if (!number && lowering->is_constant)
+        number = evaluate_number(lowering, expression);
     if (number)
         return scalar_operand(number);
     Operand operand;
@@ -264,6 +267,8 @@ static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
          inner = wrapped_expression(lowering, inner)) {
         if (lower_helper_macro(lowering, inner, &operand))
             return operand;
+        if ((number = lower_mpi_constant(lowering, inner)))
+            return scalar_operand(number);
         expression = inner;
     }
     Location outer = locate(lowering, landmark(lowering, expression));

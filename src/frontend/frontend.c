@@ -7,6 +7,7 @@
 #include "frontend/device/faults.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/lowering.h"
+#include "frontend/mpi_library.h"
 #include "frontend/sizes.h"
 
 #include <stdlib.h>
@@ -57,6 +58,7 @@ static void read_inputs(void *state) {
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);
     mark_library_state(program->module);
     program->module->files_read = file_table_paths(&program->files);
+    read_mpi_rules(program);
 }
 
 Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,

@@ -47,7 +47,7 @@ static Value *convert_constant(Module *module, const Value *value, const Type *t
     if (type_size(type) > (int64_t)sizeof value->integer &&
         (is_large || (value->integer < 0 && !is_signed(type))))
         return NULL;
-    return ir_integer(module, type, value->integer);
+    return ir_converted_integer(module, value, type);
 }
 
 Value *convert_scalar(Lowering *lowering, Value *value, const Type *type) {

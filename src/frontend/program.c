@@ -160,10 +160,20 @@ static void add_cxx_declaration(Program *program, CXCursor declaration) {
         program_symbol(program, declaration)->definition = declaration;
 }
 
+// Plain types have lost their typedefs, so a record has to know by itself that it is a handle's.
+static void read_mpi_types(Program *program, const Unit *unit) {
+    FOR_EACH (const CXCursor, declaration, unit->declarations)
+        if (unit->mpi_macros.count && declaration->kind == CXCursor_TypedefDecl &&
+            has_prefix(cursor_name(program->context, *declaration), "MPI_"))
+            read_type(&program->types, clang_getCursorType(*declaration));
+}
+
 // What a system header defines with external linkage only stands in for the library's own.
 void program_add_unit(Program *program, Unit *unit) {
     PUSH(program->context, program->units, unit);
     types_add_definitions(&program->types, unit);
+    program->uses_mpi |= unit->mpi_macros.count > 0;
+    read_mpi_types(program, unit);
     unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
     FOR_EACH (CXCursor, declaration, unit->declarations)
         if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl ||

@@ -20,6 +20,7 @@ typedef struct {
     // Made when they are first referred to.
     Function *function;
     Global *global;
+    Global *handle; // Stands for it where its address is one of MPI's handles.
     ARRAY(Variant *) variants;
 } Symbol;
 
@@ -37,6 +38,7 @@ typedef struct {
     ARRAY(Symbol *) unlowered; // Functions that have been referred to, but have no body yet.
     CursorMap sites;           // A call to one of Enzyme's entries, to its EnzymeSite.
     const Type *slot;          // See variadic.c; made on first use.
+    bool uses_mpi;
 } Program;
 
 // As `read_program`, for those who go on to ask about the text.

@@ -55,6 +55,7 @@ static const char *const fixed_arguments[] = {
     "-D__ADC__",
     "-isystem" WRAPPERS,
     "-idirafter" STAND_INS,
+    "--system-header-prefix=mpi.h", // mpicc finds it with -I.
     "-fbracket-depth=2048",
     "-w",
     // Old C that GCC accepts, and whose meaning is not in doubt.
@@ -158,6 +159,9 @@ static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severit
     Location location = file_location(files, clang_getDiagnosticLocation(diagnostic));
     const char *message = take_string(files->context, clang_getDiagnosticSpelling(diagnostic));
     report(files->context, severity, location, "%s", message);
+    if (strcmp(message, "'mpi.h' file not found") == 0)
+        report(files->context, SEVERITY_NOTE, (Location){0},
+               "give adc the -I flags that 'mpicc -show' prints");
     CXDiagnosticSet notes = clang_getChildDiagnostics(diagnostic);
     for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(notes); i++)
         report_diagnostic(files, clang_getDiagnosticInSet(notes, i), SEVERITY_NOTE);
@@ -265,11 +269,25 @@ static bool has_thread_data(const Unit *unit) {
     return says_threadprivate(unit, clang_getFile(unit->tree, unit->path));
 }
 
+static CursorList mpi_macros(Context *context, CursorList declarations) {
+    CursorList macros = {0};
+    bool is_included = false;
+    FOR_EACH (const CXCursor, cursor, declarations) {
+        if (cursor->kind == CXCursor_InclusionDirective)
+            is_included |= strcmp(cursor_name(context, *cursor), "mpi.h") == 0;
+        else if (is_included && cursor->kind == CXCursor_MacroDefinition &&
+                 has_prefix(cursor_name(context, *cursor), "MPI_"))
+            PUSH(context, macros, *cursor);
+    }
+    return macros;
+}
+
 static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->tree = tree;
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
     if (unit->dialect != DIALECT_C)
         unit->declarations = flatten_scopes(files->context, unit->declarations);
+    unit->mpi_macros = mpi_macros(files->context, unit->declarations);
     file_table_add(files, tree);
 }
 
@@ -292,6 +310,30 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     text_append(&text, source);
     set_tree(files, unit,
              parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord));
+    return unit;
+}
+
+// The user's macros and dialect are not meant for it.
+Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source) {
+    Context *context = files->context;
+    Unit *unit = NEW(context, Unit);
+    *unit = (Unit){.index = model->index, .path = path};
+    for (int i = 0; i < model->arguments.count; i++) {
+        const char *flag = model->arguments.items[i];
+        if (strcmp(flag, "-D") == 0 || strcmp(flag, "-include") == 0)
+            i++;
+        else if (!has_prefix(flag, "-D") && !has_prefix(flag, "-include"))
+            PUSH(context, unit->arguments, flag);
+    }
+    PUSH(context, unit->arguments, "-std=gnu11");
+    Text text = {.context = context};
+    text_append(&text, source);
+    CXTranslationUnit tree =
+        parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_error(tree, i))
+            return NULL;
+    set_tree(files, unit, tree);
     return unit;
 }
 

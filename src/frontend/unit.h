@@ -27,6 +27,7 @@ typedef struct {
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
     CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
     bool has_thread_data;    // It may have `threadprivate` variables.
+    CursorList mpi_macros;   // Those of <mpi.h>, if it includes that.
     Macro *macros;           // See pragmas.c; made on first use.
     Parse *early_parse;      // Null if parsing waits for `unit_finish`.
 } Unit;
@@ -41,6 +42,9 @@ void unit_finish(FileTable *files, Unit *unit);
 // Parses generated text as if it were in the current folder. It may have errors.
 Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
                         const char *header);
+
+// Parses text of adc's own with the include paths of `model`. Null if it has errors.
+Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source);
 
 typedef struct {
     const char *message; // Null if there is nothing wrong.

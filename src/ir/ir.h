@@ -164,6 +164,11 @@ Value *ir_real(Module *module, const Type *type, long double real);   // Rounds 
 Value *ir_zero(Module *module, const Type *type);                     // Of any scalar type.
 // The same number, or undefined, in another count of lanes.
 Value *ir_retyped(Module *module, const Value *constant, const Type *type);
+// The same number as `ir_integer`, but another Value, which output spells as MPI does.
+Value *ir_named_integer(Module *module, const Type *type, int64_t integer, const char *name);
+// An integer or a pointer as another such type. A `void *` of MPI's keeps its name.
+Value *ir_converted_integer(Module *module, const Value *constant, const Type *type);
+const char *ir_constant_name(const Value *value); // Of that, or of a handle's address; else null.
 Value *ir_bool(Module *module, bool truth);
 Value *ir_size(Module *module, int64_t size); // A size_t.
 Value *ir_undefined(Module *module, const Type *type);

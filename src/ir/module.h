@@ -90,6 +90,7 @@ typedef struct Function {
     ARRAY(ParameterSize) sizes;
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool is_sealed;      // See `seal_function`.
+    bool is_mpi_rule;    // Calls to it are never inlined, as it reads best as it was written.
     bool never_returns;
     bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
     unsigned assumptions;   // Of Assumption: those of its source text.
@@ -124,6 +125,7 @@ typedef struct Global {
     bool is_shared; // Each block of a kernel has one. Preparing the kernel makes it an OP_SHARED.
     bool has_no_derivative; // The user says so, of it and of what it points to.
     bool is_shadow;         // adc made it, to hold the derivatives of another.
+    bool is_handle;         // Its name is MPI's macro for its address.
     Value *address;
 } Global;
 
@@ -135,6 +137,13 @@ typedef struct {
     Location loop;
     int snapshots;
 } Checkpoint;
+
+// What depends on the <mpi.h> that the program includes. All is zero if it includes none.
+typedef struct {
+    FunctionList rules; // Those of `transform/mpi_rules`; none if they do not fit that header.
+    ValueList named_integers;
+    int64_t status_size; // Implementations differ in it.
+} MpiLibrary;
 
 typedef struct {
     Context *context;
@@ -150,6 +159,7 @@ typedef struct {
     bool is_portable;      // Output has no vectors of adc's making.
     Target target;
     bool has_threads; // Output may share loops among OpenMP's threads.
+    MpiLibrary mpi;
     ARRAY(Checkpoint) checkpoints;
     int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;

@@ -255,6 +255,11 @@ bool is_data_pointer(const Type *type) {
     return is_pointer(type) && type->element->kind != TYPE_FUNCTION;
 }
 
+bool is_mpi_handle(const Type *type) {
+    return is_pointer(type) && type->element->kind == TYPE_RECORD &&
+           type->element->record->handle_name;
+}
+
 bool is_sequence(const Type *type) {
     return type->kind == TYPE_ARRAY || type->kind == TYPE_VECTOR || type->kind == TYPE_COMPLEX;
 }

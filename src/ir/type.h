@@ -85,6 +85,7 @@ typedef struct FieldName FieldName;
 struct Record {
     const char *tag;          // Null if it has none.
     const char *typedef_name; // The first typedef that names it, or null.
+    const char *handle_name;  // MPI's typedef for a pointer to it, or null.
     const Header *header;     // Null if it is declared in a source file or by adc.
     // How the source that output takes in spells it; or else an lvalue there that has this type.
     const char *embedded_name, *embedded_object;
@@ -155,6 +156,7 @@ bool is_signed(const Type *type);  // A signed integer.
 bool is_float(const Type *type);
 bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type); // Not to a function.
+bool is_mpi_handle(const Type *type);   // In an implementation where those are pointers.
 bool is_sequence(const Type *type);     // An array, vector or complex.
 bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
 

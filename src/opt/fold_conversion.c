@@ -26,7 +26,7 @@ static Value *convert_constant(Module *module, const Value *value, const Type *t
     if ((type_size(type) > 8 && !is_float(type)) || type_size(value->type) > 8)
         return NULL;
     return is_float(type) ? ir_real(module, type, integer_value(value))
-                          : ir_integer(module, type, value->integer);
+                          : ir_converted_integer(module, value, type);
 }
 
 // Whether converting `value` to `type` loses nothing.

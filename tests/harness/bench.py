@@ -16,6 +16,7 @@ import tempfile
 import time
 
 import kernels
+import mpi
 import scale
 import tools
 
@@ -217,6 +218,7 @@ TABLES = {
     "batch": print_batch,
     "truncation": print_truncation,
     "flat": print_flat,
+    "ranks": lambda _, options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
 

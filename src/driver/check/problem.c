@@ -5,6 +5,7 @@
 #include "driver/entries.h"
 #include "driver/interface.h"
 #include "driver/modes/wrapper.h"
+#include "driver/ranks.h"
 #include "driver/truncate.h"
 
 #include <string.h>
@@ -173,6 +174,7 @@ static int64_t narrowest_active_float(const Activity *activity) {
 }
 
 FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList scratch) {
+    require_no_mpi(logic->module, entry);
     Context *context = plan->context;
     Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
     plan->definitions = (Text){.context = context};

@@ -1,6 +1,6 @@
 // calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
 #include "transform/no_free.h"
-#include "transform/reverse/sweep.h"
+#include "transform/reverse/messages.h"
 #include "transform/reverse/variants.h"
 
 static const Value *parameter_of(const Op *call, int operand) {
@@ -17,6 +17,8 @@ static void add_arguments(const Sweep *sweep, const Op *call, ValueList *argumen
         if (has_shadow(sweep->activity, parameter_of(call, i)))
             PUSH(sweep->context, *arguments, shadow_of(sweep, op_operand(call, i)));
     }
+    if (takes_mailbox(sweep->activity, op_callee(call)))
+        PUSH(sweep->context, *arguments, sweep->mailbox);
 }
 
 static void add_seeds(const Sweep *sweep, const Op *call, ValueList seeds, ValueList *arguments) {
@@ -147,6 +149,8 @@ void forward_call(Sweep *sweep, Builder *b, const Op *call) {
         call_first_pass(sweep, b, call);
     } else if (defined_callee(call)) {
         call_inactive(sweep, b, call);
+    } else if (is_exchange(sweep->activity, call)) {
+        forward_message(sweep, b, call);
     } else if (has_second_sweep && has_adjoint(sweep->activity, call)) {
         forward_rule_call(sweep, b, call);
     } else {
@@ -156,7 +160,7 @@ void forward_call(Sweep *sweep, Builder *b, const Op *call) {
 
 void reverse_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
-        reverse_rule_call(sweep, b, call);
+        (is_exchange(sweep->activity, call) ? reverse_message : reverse_rule_call)(sweep, b, call);
         return;
     }
     const Step *step = step_of(sweep, call);
@@ -181,7 +185,7 @@ void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds) {
 
 void joint_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
-        joint_rule_call(sweep, b, call);
+        (is_exchange(sweep->activity, call) ? joint_message : joint_rule_call)(sweep, b, call);
         return;
     }
     ValueList arguments = {0};

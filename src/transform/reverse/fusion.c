@@ -73,6 +73,8 @@ static const char *lifetime_obstacle(const Sweep *sweep, const Op *op, const Bit
 static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Effects *later,
                                      const BitSet *confined) {
     const Effects *effects = effects_in(sweep, op);
+    if (exchanges_derivatives(&sweep->activity->exchanges, op))
+        return "it exchanges derivatives with other ranks";
     if (effects->has_barrier)
         return "it has a barrier";
     FOR_EACH_BIT (object, &sweep->activity->shadowed) {

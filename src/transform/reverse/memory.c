@@ -36,7 +36,7 @@ static bool may_lack_needed_twin(const Sweep *sweep, const Value *address) {
     return false;
 }
 
-static void require_twin(const Sweep *sweep, Builder *b, Value *address) {
+void require_twin(const Sweep *sweep, Builder *b, Value *address) {
     if (!may_lack_needed_twin(sweep, address))
         return;
     Builder then =

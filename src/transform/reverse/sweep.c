@@ -1,6 +1,7 @@
 // sweep.c: the tables of a sweep, and the order in which a scope is built.
 #include "transform/reverse/sweep.h"
 
+#include "transform/reverse/messages.h"
 #include "transform/reverse/tape.h"
 
 static size_t step_count(const Region *source) {
@@ -168,12 +169,15 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     const Op *yield = scope->source->last;
     sweep->scope = scope;
     Mirror *root = add_mirror(sweep, scope->source, b->region, b);
+    open_mailbox(sweep, b);
     sweep_forward(sweep, b, scope->source);
+    end_forward_messages(sweep, b);
 
     scope->turn = add_anchor(sweep, b, yield);
     if (scope->record)
         root->preamble = add_anchor(sweep, b, yield);
     second_sweep(sweep, b, scope);
+    end_reverse_messages(sweep, b);
 
     build_tape(sweep, plan_scope(sweep));
     Builder ending = builder_for(b, yield);

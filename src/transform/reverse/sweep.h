@@ -63,6 +63,7 @@ typedef struct {
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
     Snapshots *snapshots;
+    Value *message_state; // Of an MPI call: what its rules know as `wins` or `finished`.
 } Step;
 
 typedef struct {
@@ -80,6 +81,7 @@ typedef struct {
     ValueMap tangents;
     Region *body;
     ValueList tapes; // Those that the function has to destroy.
+    Value *mailbox;  // See mailbox.c; null if the function has no use for one.
 } Sweep;
 
 // ---- sweep.c ----
@@ -176,7 +178,8 @@ Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer);
 // Whether a cell may hold a pointer at one time and a float at another. Its shadow is then cleared
 // of the pointer before the float's adjoint can be added to it, in whichever order they come.
 bool changes_type(const Sweep *sweep, const Value *address);
-Value *take_adjoint(Builder *b, Value *shadow, int width); // Leaves zero.
+void require_twin(const Sweep *sweep, Builder *b, Value *address); // At run time.
+Value *take_adjoint(Builder *b, Value *shadow, int width);         // Leaves zero.
 bool accesses_shadow(const Op *op); // Its derivative is this file's to build.
 void tangent_access(Sweep *sweep, Builder *b, const Op *op);
 void mirror_access(Sweep *sweep, Builder *b, const Op *op);

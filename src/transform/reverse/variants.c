@@ -2,7 +2,7 @@
 #include "transform/reverse/variants.h"
 
 #include "analysis/alias.h"
-#include "transform/reverse/sweep.h"
+#include "transform/reverse/messages.h"
 
 enum { LAST_ARGUMENT_BIT = 63 };
 
@@ -104,6 +104,9 @@ static void add_arguments(Sweep *sweep) {
         shadow->declared = declared_shadow(sweep, *source);
         set_shadow(sweep, *source, shadow);
     }
+    if (takes_mailbox(sweep->activity, sweep->key.function))
+        sweep->mailbox =
+            region_add_argument(sweep->module, sweep->body, mailbox_type(sweep->module), "mailbox");
 }
 
 static ValueList add_seeds(Sweep *sweep, Region *body) {
@@ -189,7 +192,9 @@ void define_combined(Logic *logic, DerivativeKey key, Function *function) {
     Builder b = builder_at_end(sweep->module, sweep->body);
     b.location = key.function->location;
     if (sweep->is_forward_mode) {
+        open_mailbox(sweep, &b);
         sweep_jointly(sweep, &b, key.function->body);
+        end_forward_messages(sweep, &b);
     } else {
         Scope *scope = function_scope(sweep);
         scope->seeds = seeds;

@@ -60,6 +60,8 @@ static Problem opaque_call(const Activity *activity, Op *call) {
 static Problem call_problem(const Activity *activity, Op *call) {
     if (!is_opaque_call(call))
         return no_problem;
+    if (is_mpi_call(call))
+        return find_message_problem(activity, call);
     bool has_rule = op_callee(call) && op_callee(call)->rules;
     if (!has_rule && is_active_opaque_call(activity->dependence, call))
         return opaque_call(activity, call);
@@ -147,6 +149,12 @@ static Problem unshadowed_memory(const Activity *activity, Op *op) {
         return twin_problem(activity, op, op_operand(op, 0), &activity->wanted,
                             "a pointer to values with derivatives is kept in");
     case OP_CALL:
+        if (is_exchange(activity, op)) {
+            const Value *buffer = message_argument(op, ARGUMENT_RECEIVE);
+            return buffer ? twin_problem(activity, op, buffer, &activity->active,
+                                         "a message that may have derivatives arrives in")
+                          : no_problem;
+        }
         return is_opaque_call(op) && has_adjoint(activity, op) ? rule_problem(activity, op)
                                                                : no_problem;
     default:

@@ -99,12 +99,22 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
     }
 }
 
+// The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
+static Function *outermost_copy(Workspace *workspace, const Function *copy) {
+    Function *outermost = clone_function(workspace->module, copy, copy->name);
+    outermost->original = copy->original;
+    PUSH(workspace->context, workspace->copies, outermost);
+    return outermost;
+}
+
 const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {
         .logic = logic, .module = module, .context = module->context, .target_for = target_within};
     module->inlined_size = 0;
     Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
+    if (module->mpi.rules.count)
+        copy = outermost_copy(&workspace, copy);
     dispatch_indirect_calls(&workspace, copy);
     for (int i = 0; module->context->verify_passes && i < workspace.copies.count; i++)
         ir_verify(module, workspace.copies.items[i], "specialising");

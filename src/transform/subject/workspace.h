@@ -55,6 +55,10 @@ ProblemList find_problems(const Activity *activity);
 // The message, the calls that lead from the entry to it, and the advice.
 void report_problem(const Program *program, Severity severity, const Problem *problem);
 
+// ---- message_problems.c ----
+
+Problem find_message_problem(const Activity *activity, Op *call); // Of any call to MPI.
+
 // ---- bit_problems.c ----
 
 Problem find_bit_problem(const Activity *activity, Op *op);

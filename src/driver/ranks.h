@@ -1,0 +1,15 @@
+// ranks.h: what the commands make of a function that uses MPI.
+#ifndef ADC_DRIVER_RANKS_H
+#define ADC_DRIVER_RANKS_H
+
+#include "adc/adc.h"
+#include "ir/module.h"
+
+// Fails if the function may call MPI, which the program that `adc check` builds never starts.
+void require_no_mpi(Module *module, Function *function);
+
+// If derivatives pass between ranks in the generated function, says in its comment what they mean;
+// or fails if the request cannot have that.
+void account_for_ranks(Module *module, const AdcRequest *request, Function *generated);
+
+#endif

@@ -1,0 +1,33 @@
+// Fails a program whose own code leaves blocks allocated. The linker's --wrap leads only that
+// code here, where a leak sanitizer would also report what MPI keeps.
+#include <stdio.h>
+#include <stdlib.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, *-non-const-global-*)
+void *__real_malloc(size_t size), *__real_calloc(size_t count, size_t size);
+void __real_free(void *block);
+
+static long live_blocks;
+
+void *__wrap_malloc(size_t size) {
+    live_blocks++;
+    return __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    live_blocks++;
+    return __real_calloc(count, size);
+}
+
+void __wrap_free(void *block) {
+    live_blocks -= block != NULL;
+    __real_free(block);
+}
+// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, *-non-const-global-*)
+
+__attribute__((destructor)) static void report_leaks(void) {
+    if (!live_blocks)
+        return;
+    (void)fprintf(stderr, "%ld blocks were not freed\n", live_blocks);
+    _Exit(1);
+}

@@ -1,0 +1,31 @@
+// The functions of patterns.c, which all take N inputs and may write N outputs on each rank.
+#include <mpi.h>
+
+enum { N = 8, MOST_RANKS = 4 };
+
+#define PATTERNS(X)                                                                                \
+    X(ring)                                                                                        \
+    X(chain)                                                                                       \
+    X(halo)                                                                                        \
+    X(waits_out_of_order)                                                                          \
+    X(split_phases)                                                                                \
+    X(any_source)                                                                                  \
+    X(workers)                                                                                     \
+    X(polling)                                                                                     \
+    X(active_on_one_rank)                                                                          \
+    X(constants_overwrite)                                                                         \
+    X(recursive_sum)                                                                               \
+    X(both_precisions)                                                                             \
+    X(rooted)                                                                                      \
+    X(everywhere)                                                                                  \
+    X(in_place)                                                                                    \
+    X(extremes)                                                                                    \
+    X(passive)
+
+#define DECLARE(name) double name(const double *x, double *y, MPI_Comm comm);
+PATTERNS(DECLARE)
+#undef DECLARE
+
+double tie(double x, MPI_Comm comm);
+double losing_root(double x, MPI_Comm comm);
+double large_exchange(const double *x, int n, MPI_Comm comm);
