@@ -113,7 +113,7 @@ void unit_write_assumptions(Unit *unit, Text *out) {
         write_assertion(unit, &text, "(char)-1 < 0",
                         "adc saw a signed char; give it -funsigned-char after --");
     if (unit->module->mpi.status_size && string_list_contains(&unit->includes, "<mpi.h>"))
-        write_assertion(&text,
+        write_assertion(unit, &text,
                         format(unit->context, "sizeof(MPI_Status) == %lld",
                                (long long)unit->module->mpi.status_size),
                         "adc saw the <mpi.h> of another implementation");
