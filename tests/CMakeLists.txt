@@ -31,6 +31,9 @@ foreach(target opencl cuda hip)
 endforeach()
 add_tests(gpu gpu/*.py ${harness}/cli.py)
 
+add_test(NAME random/programs
+         COMMAND ${python} ${harness}/differential.py --checked --count 24 --jobs 1 --adc $<TARGET_FILE:adc>)
+
 # It compiles adc again, so only `ctest -C Full` runs it.
 add_test(NAME builds/fetch_content CONFIGURATIONS Full
          COMMAND ${CMAKE_COMMAND} -E env ADC=$<TARGET_FILE:adc>

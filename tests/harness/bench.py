@@ -212,10 +212,31 @@ def print_flat(_kernels, options):
         raise tools.Failure(f"a flat gradient costs over {MOST_FLAT_COST} times the direct one")
 
 
+def print_threads(_kernels, options):
+    """How many times faster two threads are than one, for a function and for its gradient."""
+    programs = [(tools.ROOT / "examples" / "nbody.c", 3000, 9000),
+                (kernels.DRIVERS / "diffusion.c", 400, 160000)]
+    compilers = [tools.GCC, tools.CLANG]
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
+    print_row("two threads", "", [f"{'f':>8}{'grad':>8}{'grad/f':>8}"] * len(compilers))
+    for source, *sizes in programs:
+        cells = []
+        with tempfile.TemporaryDirectory() as scratch:
+            tools.must_run(options.adc, "grad", source, "-o", "grad.c", "--", "-fopenmp", cwd=scratch)
+            for compiler in compilers:
+                tools.must_run(compiler, *FLAGS, "-fopenmp", kernels.DRIVERS / "time_threads.c",
+                               source, "grad.c", "-lm", "-o", "time", cwd=scratch)
+                times = list(map(float, tools.must_run(f"{scratch}/time", *sizes).stdout.split()))
+                function, gradient = times[0] / times[1], times[2] / times[3]
+                cells.append(f"{function:8.2f}{gradient:8.2f}{gradient / function:8.0%}")
+        print_row(source.stem, "", cells)
+
+
 TABLES = {
     "gradients": print_gradients,
     "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
     "batch": print_batch,
+    "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
     "ranks": lambda _, options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),

@@ -51,6 +51,7 @@ def check_header(header, compiler, includes, folder):
 def build(main, commands, compiler, folder):
     includes = [f"-I{tools.HARNESS}", f"-I{tools.ROOT / 'include'}",
                 *(word for words in commands for word in words if word.startswith("-I"))]
+    openmp = ["-fopenmp"] if any("-fopenmp" in words for words in commands) else []
     headers = list(filter(None, (value_of("--header", words) for words in commands)))
     embedded = {word for words in commands if "--embed" in words or "expand" in words
                 for word in words if word != value_of("-o", words)}
@@ -62,9 +63,9 @@ def build(main, commands, compiler, folder):
             continue
         forced = [f"-include{header}" for header in headers if source == main.name]
         objects.append(source + ".o")
-        tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, *includes, *forced, "-c", source,
+        tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, *openmp, *includes, *forced, "-c", source,
                        "-o", objects[-1], cwd=folder)
-    tools.must_run(compiler, *tools.CHECKED, *objects, "-lm", "-o", "program", cwd=folder)
+    tools.must_run(compiler, *tools.CHECKED, *openmp, *objects, "-lm", "-o", "program", cwd=folder)
 
 
 def check(test, adc, scratch):
