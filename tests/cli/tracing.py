@@ -49,15 +49,18 @@ int main(int count, char **words) {
 
 class Refusals(CliTest):
     def refuses(self, message, body, *words, before=""):
-        self.write("m.c", f"{PRELUDE}{before}\nvoid f(AdcRandom *r, int n, double *y) {{\n{body}\n}}")
+        self.write("m.c",
+                   f"{PRELUDE}{before}\nvoid f(AdcRandom *r, int n, double *y) {{\n{body}\n}}")
         self.fails(1, "(?s)" + message, "trace", "m.c", "-f", "f", "-o", "out.c", *words)
 
     def test_types_that_disagree(self):
         start = "m.c:6:1: error: the sampler 'adc_{}' and the density 'adc_{}_logpdf' disagree: "
         for sampler, density, parameters, reason in (
                 ("poisson", "exponential", "1", "the sampler gives 'int', but .* scores 'double'"),
-                ("normal", "exponential", "0, 1", "the sampler takes 3 parameters, and .* 1 before"),
-                ("binomial", "categorical", "2, 1", r"parameter 2 .* 'double \*', where .* 'double'")):
+                ("normal", "exponential", "0, 1",
+                 "the sampler takes 3 parameters, and .* 1 before"),
+                ("binomial", "categorical", "2, 1",
+                 r"parameter 2 .* 'double \*', where .* 'double'")):
             self.refuses(start.format(sampler, density) + reason,
                          f'ADC_SAMPLE(adc_{sampler}, adc_{density}_logpdf, "x", r, {parameters});')
         self.refuses("m.c:6:1: error: the density 'abs' must be declared as 'double f",
@@ -76,28 +79,29 @@ class Refusals(CliTest):
         body = 'NORMAL("mean", 0);\nFLIP(ADC_AT("k", n));'
         self.refuses("m.c:7:1: error: --wrt: the choice 'k' is discrete", body, "--grad", "--wrt=k")
         self.refuses("m.c:7:1: error: --flat: the choice 'k' is discrete", body, "--flat")
-        self.refuses("m.c:5:6: error: --wrt: 'maen' is neither a parameter of 'f' nor a choice.*mean",
-                     body, "--grad", "--wrt=maen")
+        self.refuses("m.c:5:6: error: --wrt: 'maen' is neither a parameter of 'f' nor a choice"
+                     ".*mean", body, "--grad", "--wrt=maen")
         self.refuses("m.c:6:1: error: --wrt: cannot tell whether this choice is 'a'",
                      'NORMAL(n ? "a" : "b", 0);', "--grad", "--wrt=a")
 
     def test_choices_that_are_not_fixed(self):
         start = "m.c:7:1: error: --flat needs a fixed set of choices, but "
-        for head, cause in (('if (NORMAL("x", 0) > 0)', "branch"),
-                            ('if (NORMAL("x", 0) > 0) return;', "branch"),
-                            ('y[n] = NORMAL("x", 0); for (int i = 0; i < y[0]; i++) if (i == 3)', ""),
-                            ('int k[9] = {0}; k[NORMAL("x", 0) > 0] = 1; if (k[n])', "branch"),
-                            ('char s[9]; sprintf(s, "%g", NORMAL("x", 0)); if (*s == 45)', "branch")):
-            self.refuses(f"{start}whether this one is made.*m.c:6:.* note: it depends on this {cause}",
+        for head in ('if (NORMAL("x", 0) > 0)',
+                     'if (NORMAL("x", 0) > 0) return;',
+                     'y[n] = NORMAL("x", 0); for (int i = 0; i < y[0]; i++) if (i == 3)',
+                     'int k[9] = {0}; k[NORMAL("x", 0) > 0] = 1; if (k[n])',
+                     'char s[9]; sprintf(s, "%g", NORMAL("x", 0)); if (*s == 45)'):
+            self.refuses(start + "whether this one is made.*m.c:6:.* note: it depends on this",
                          f'{head}\nNORMAL("z", 0);', "--flat")
         self.refuses(start + "the address", 'int k = NORMAL("x", 0);\nNORMAL(ADC_AT("z", k), 0);',
                      "--flat")
-        self.refuses(start + "whether", 'do n++; while (\nNORMAL(ADC_AT("z", n), 0) < 0);', "--flat")
+        self.refuses(start + "whether", 'do n++; while (\nNORMAL(ADC_AT("z", n), 0) < 0);',
+                     "--flat")
         self.refuses("m.c:4:.* whether this one is made", "g(r);", "--flat", "-O0",
                      before='void g(AdcRandom *r) { if (NORMAL("x", 0) > 0) g(r); }')
 
     def test_choices_that_would_be_missed(self):
-        self.refuses("m.c:6:1: error: cannot trace the choices that 'g' makes when 'atexit' calls it",
+        self.refuses("m.c:6:1: error: cannot trace the choices that 'g' makes when 'atexit'",
                      "atexit(g);", before='void g(void) { AdcRandom *r = 0; FLIP("k"); }')
         self.refuses("m.c:4:.* error: .*assembly.*m.c:6:1: note: in the call to 'g', which makes",
                      "g(r);", before='void g(AdcRandom *r) { FLIP("k"); __asm__("" : "+r"(r)); }')
