@@ -216,7 +216,7 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"--fast-math", NULL, "reorder the function's own sums, and use a vector libm",
          (FOR_C_OUTPUT & ~FOR_TRUNCATE) | FOR_EXPAND, .flag = &request->fast_math},
         {"--parallel", NULL, "run independent loops, or a batch's items, on OpenMP's threads",
-         FOR_MODES | FOR_BATCH | FOR_LOWER, .flag = &request->parallel},
+         FOR_MODES | FOR_BATCH | FOR_EXPAND | FOR_LOWER, .flag = &request->parallel},
         {"--portable", NULL, "write ISO C, with no vector extensions",
          FOR_C_OUTPUT | FOR_CHECK | FOR_EXPAND, .flag = &request->portable},
         {"--freestanding", NULL, "write code that needs no heap and no stdio",

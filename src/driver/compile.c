@@ -413,7 +413,8 @@ static Output write_output(const Compilation *compilation) {
 
 // The other transforms add work of their own, for which a pragma does not vouch.
 static bool keeps_threads(const AdcRequest *request) {
-    return (request->command <= ADC_COMMAND_CHECK || request->command == ADC_COMMAND_LOWER) &&
+    return (request->command <= ADC_COMMAND_CHECK || request->command == ADC_COMMAND_LOWER ||
+            request->command == ADC_COMMAND_EXPAND) &&
            !request->freestanding;
 }
 

@@ -35,7 +35,7 @@ static void add_rules(Program *program, Unit *unit) {
                             ? NULL
                             : take_string(program->context,
                                           clang_Cursor_getBriefCommentText(symbol->definition));
-        rule->is_mpi_rule = true;
+        rule->is_mpi_rule = rule->is_never_inlined = true;
         PUSH(program->context, module->mpi.rules, rule);
         (void)POP(module->functions);
     }

@@ -90,7 +90,8 @@ typedef struct Function {
     ARRAY(ParameterSize) sizes;
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool is_sealed;      // See `seal_function`.
-    bool is_mpi_rule;    // Calls to it are never inlined, as it reads best as it was written.
+    bool is_mpi_rule;    // It is never inlined, as it reads best as it was written.
+    bool is_never_inlined;
     bool never_returns;
     bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
     unsigned assumptions;   // Of Assumption: those of its source text.

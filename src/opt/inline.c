@@ -214,7 +214,7 @@ static bool is_inlinable(Context *context, Function *function) {
     const InliningFacts *facts = inlining_facts(context, function);
     bool is_variadic = function->signature && function->signature->is_variadic;
     return !facts->is_recursive && !facts->needs_own_file && !function->never_returns &&
-           !is_variadic && !function->is_mpi_rule && function->derivation == DERIVE_FROM_BODY;
+           !is_variadic && !function->is_never_inlined && function->derivation == DERIVE_FROM_BODY;
 }
 
 // Inlining shows which block an allocation wrapper returns, and which function a callback is.

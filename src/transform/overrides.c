@@ -123,17 +123,20 @@ static void follow_model(Module *module, Op *call, Function *model, Opcode code)
     op_abandon(module, call);
 }
 
-Function *add_forwarder(Module *module, Function *function, const char *name) {
-    Function *forwarder = module_add_function(module, name, LINKAGE_INTERNAL, function->signature);
-    forwarder->location = function->location;
-    forwarder->body = region_new(module);
+// What a call through a pointer runs: a function that calls this one by name.
+static Function *add_stand_in(Module *module, Function *function) {
+    Function *stand_in =
+        module_add_function(module, format(module->context, "%s_like", function->name),
+                            LINKAGE_INTERNAL, function->signature);
+    stand_in->location = function->location;
+    stand_in->body = region_new(module);
     TypeList types = signature_argument_types(module, function->signature);
     FOR_EACH (const Type *const, type, types)
-        region_add_argument(module, forwarder->body, *type, NULL);
-    Builder b = builder_at_end(module, forwarder->body);
+        region_add_argument(module, stand_in->body, *type, NULL);
+    Builder b = builder_at_end(module, stand_in->body);
     b.location = function->location;
-    ir_yield(&b, ir_call(&b, function, forwarder->body->arguments)->results);
-    return forwarder;
+    ir_yield(&b, ir_call(&b, function, stand_in->body->arguments)->results);
+    return stand_in;
 }
 
 void set_model(Module *module, Function *function, Function *model, const char *name) {
@@ -147,9 +150,7 @@ void set_model(Module *module, Function *function, Function *model, const char *
     if (model && model->signature->plain != function->signature->plain)
         fail(module->context, model->location, "'%s' does not have the signature of '%s'", name,
              function->name);
-    // What a call through a pointer runs.
-    function->stand_in =
-        add_forwarder(module, function, format(module->context, "%s_like", function->name));
+    function->stand_in = add_stand_in(module, function);
     OpList ops = all_ops(module);
     FOR_EACH (Op *const, op, ops) {
         if ((*op)->code != OP_CALL || op_callee(*op) != function)

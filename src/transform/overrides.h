@@ -18,7 +18,4 @@ void redirect_to_stand_ins(Module *module, const Function *function);
 // Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 
-// A function that calls this one by name.
-Function *add_forwarder(Module *module, Function *function, const char *name);
-
 #endif

@@ -15,6 +15,7 @@ double __enzyme_fwdsplit(void *, ...), __enzyme_batch(void *, ...), __enzyme_tra
 double __enzyme_sample(void *, ...), __enzyme_observe(double, ...);
 double f(double x) { return x * x; }
 void g(double *x) { *x *= *x; }
+void count(long n) { (void)n; }
 """
 LINE = OPENING.count("\n") + 1
 
@@ -54,6 +55,7 @@ class Refusals(CliTest):
             ("__enzyme_autodiff(g, enzyme_out, p)", "enzyme_out: 'x' is not a floating value"),
             ("__enzyme_fwddiff(f, enzyme_out, x)", "has no adjoint in forward mode"),
             ("__enzyme_autodiff(f, enzyme_dup, x, x)", "its adjoint is a result"),
+            ("__enzyme_autodiff(count, enzyme_dup, 1L, 1L)", "is an integer, which has no shadow"),
             ("__enzyme_fwddiff(f, enzyme_dupv, 8, x, x)", "enzyme_dupv: 'x' is not a pointer"),
             ("__enzyme_batch(f, enzyme_buffer, 8, x)", "enzyme_buffer: 'x' is not a pointer"),
             ("__enzyme_autodiff(g, enzyme_active_return, p, p)", "'g' returns no floating value"),
@@ -106,6 +108,9 @@ class Refusals(CliTest):
              "'f' is given more than one derivative"),
             (forward + "void *__enzyme_register_derivative[] = {f, h};"
              + use("__enzyme_fwddiff(f, enzyme_width, 2, x, x, x)"), "one direction at a time"),
+            (forward + "void *__enzyme_register_derivative[] = {h, h};", "as it returns a struct"),
+            ("struct d { double v; }; void h(struct d s) {} void *__enzyme_register_gradient[] = {h, h, h};",
+             'must take its parameter 0 by address, with "byref_0"'),
             ('void *__enzyme_allocation_like[] = {f, 0, "-1", g};', "must take an integer"),
             (use("__attribute__((enzyme_inactive)) double y"), "only to a function or a global"),
         ])
@@ -161,6 +166,17 @@ class Output(CliTest):
         program = self.build(OPENING + """double h(double x) { return x * f(x) * FACTOR; }
             int main(void) { printf("%g", __enzyme_autodiff(h, 2.0)); }""", "--const", "f", "-DFACTOR=3")
         self.assertEqual(tools.must_run(program).stdout, "12")
+
+    def test_a_forward_rule_gives_way_to_a_constant_pointer(self):
+        self.write("program.c", OPENING + """void scale(double *x, const double *by) { *x *= *by; }
+            void rule(double *x, double *dx, double *by, double *d_by) { *dx = *d_by; }
+            void *__enzyme_register_derivative[] = {scale, rule};
+            double h(double x, const double *by) { scale(&x, by); return x; }
+            int main(void) { return __enzyme_fwddiff(h, 1.0, 2.0, enzyme_const, &(double){3}); }""")
+        result = self.run_adc("expand", "program.c", "-o", "out.c")
+        self.assertRegex(result.stderr, rf"^program.c:{LINE + 4}:\d+: warning: the rule for 'scale' needs")
+        tools.must_run(tools.GCC, "out.c", "-o", "out", cwd=self.folder)
+        self.assertEqual(tools.run(self.folder / "out").returncode, 6)
 
     def test_a_tape_that_is_misused_fails(self):
         program = self.build(OPENING + """int main(int count, char **words) {

@@ -105,7 +105,51 @@ static double scaled(double x, const double *by) {
     return x;
 }
 
+// These rules read their arguments again, long after the callers have returned or freed them.
+static void square_at(const void *from, const int *index, double *to) {
+    *to = ((const double *)from)[*index] * ((const double *)from)[*index];
+}
+
+static void square_aug(const void *from, void *d_from, const int *index, const int *again,
+                       double *to, double *d_to) {
+    (void)d_from, (void)again, (void)d_to;
+    square_at(from, index, to);
+}
+
+static void square_rev(const double *from, double *d_from, const int *index, const int *again,
+                       double *to, double *d_to) {
+    (void)again, (void)to;
+    d_from[*index] += 10 * from[*index] * *d_to;
+    *d_to = 0;
+}
+
+void *__enzyme_register_gradient_square[] = {square_at, square_aug, square_rev};
+
+static double squared(double x) {
+    int *index = calloc(1, sizeof *index);
+    double y;
+    square_at(&x, index, &y);
+    free(index);
+    return y;
+}
+
+static double squared_often(double x, int count) {
+    for (int i = 0; i < count; i++)
+        x = squared(x);
+    return x;
+}
+
+static double first_of(Dual pair) { return pair.value; }
+static double first_aug(Dual *pair, Dual *shadow) { return (void)shadow, pair->value; }
+static void first_rev(Dual *pair, Dual *shadow, double seed) {
+    shadow->value += pair->tangent * seed;
+}
+void *__enzyme_register_gradient_first[] = {first_of, first_aug, first_rev, "byref_0"};
+static double paired(double x) { return first_of((Dual){x, 7}); }
+
 static void check_array_rules(void) {
+    CHECK_EQUAL(__enzyme_autodiff(squared_often, 2.0, 2), 800);
+    CHECK_EQUAL(__enzyme_autodiff(paired, 2.0), 7);
     double by = 3, d_by = 0;
     CHECK_EQUAL(__enzyme_autodiff(scaled, 2.0, &by, &d_by), 9);
     CHECK_EQUAL(d_by, 120);

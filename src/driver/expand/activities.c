@@ -62,6 +62,9 @@ static const char *misuse_of(const Reading *reading, const Marking *marking, con
         return "has no adjoint in forward mode; use enzyme_dup";
     if (activity == MARKER_OUT && (!type_holds_float(type) || type_holds_pointer(type)))
         return "is not a floating value; use enzyme_dup or enzyme_const";
+    if (is_duplicated(activity) && is_integer(type) && !reading->is_interleaved &&
+        type_size(type) >= type_size(void_pointer(reading->adapter->b.module)))
+        return "is an integer, which has no shadow; pass a pointer, or use enzyme_const";
     if (is_duplicated(activity) && is_float(type) && reading->direction == DIRECTION_REVERSE &&
         reading->adapter->site->entry != ENTRY_AUGMENTFWD)
         return "is passed by value, so its adjoint is a result; use enzyme_out";
@@ -69,7 +72,7 @@ static const char *misuse_of(const Reading *reading, const Marking *marking, con
 }
 
 // Enzyme wants shadows for integers and functions too, and users often pass the primal again.
-static bool may_carry_derivatives(const Type *type) {
+bool may_carry_derivatives(const Type *type) {
     if (is_data_pointer(type) && !is_integer(type->element))
         return type->element->kind == TYPE_VOID || type->element->kind == TYPE_RECORD ||
                may_carry_derivatives(type->element);

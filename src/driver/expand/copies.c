@@ -29,6 +29,7 @@ static Function *edited(Copying *copying, Function *function) {
     if (!needs_copy)
         return copy;
     copy->derivation = function->derivation;
+    copy->is_never_inlined = function->is_never_inlined;
     copy->comment = function->comment;
     OpList calls = region_ops_with(module->context, copy->body, OP_CALL);
     FOR_EACH (Op *const, call, calls) {

@@ -116,22 +116,16 @@ static Derivative describe_layer(Context *context, const Derived *derived, Direc
     return derivative;
 }
 
-static void choose_layers_rules(const Adapter *adapter, const Derived *derived,
-                                Direction direction) {
-    RuleUse use = derived->is_split ? RULES_SPLIT_FORWARD : RULES_FORWARD;
-    use = direction == DIRECTION_REVERSE ? RULES_REVERSE : use;
-    choose_rules(adapter->expansion, use);
-    const Function *ruled = ruled_function_within(adapter->expansion, derived->target, use);
-    if (ruled && derived->width > 1)
-        fail(adapter->context, adapter->site->location,
-             "the rule that is registered for '%s' takes one direction at a time; use a width of 1",
-             ruled->name);
+static RuleUse rule_use(const Derived *derived, Direction direction) {
+    if (direction == DIRECTION_REVERSE)
+        return RULES_REVERSE;
+    return derived->is_split ? RULES_SPLIT_FORWARD : RULES_FORWARD;
 }
 
 static void add_layers(const Adapter *adapter, Derived *derived, Direction direction) {
     Expansion *expansion = adapter->expansion;
     int lanes = fits_in_lanes(adapter, derived) ? derived->width : 1;
-    choose_layers_rules(adapter, derived, direction);
+    choose_rules(expansion, rule_use(derived, direction));
     if (!derived->function)
         derived->function = specialized(expansion, derived);
     for (int first = 0; first < derived->width; first += lanes) {
@@ -149,6 +143,65 @@ static void add_layers(const Adapter *adapter, Derived *derived, Direction direc
     }
 }
 
+// ---- Rules that cannot serve ----
+
+typedef struct {
+    const Adapter *adapter;
+    Derived derived;
+} Attempt;
+
+static void run_attempt(void *state) {
+    Attempt *attempt = state;
+    add_layers(attempt->adapter, &attempt->derived, DIRECTION_FORWARD);
+}
+
+// A failure leaves no trace. `skipped` may be null.
+static bool try_forward_layers(const Adapter *adapter, Derived *derived, const Function *skipped) {
+    Context *context = adapter->context;
+    Diagnostic *before = context->last_diagnostic;
+    Attempt attempt = {adapter, *derived};
+    adapter->expansion->skipped = skipped;
+    bool has_worked = context_try(context, run_attempt, &attempt);
+    adapter->expansion->skipped = NULL;
+    if (has_worked) {
+        *derived = attempt.derived;
+        return true;
+    }
+    if (context->out_of_memory)
+        context_unwind(context);
+    *(before ? &before->next : &context->first_diagnostic) = NULL;
+    context->last_diagnostic = before;
+    logic_clear(adapter->expansion->logic);
+    return false;
+}
+
+// As in Enzyme, a forward rule gives way to the body if it would be handed a constant pointer.
+static bool add_layers_around_rules(const Adapter *adapter, Derived *derived, FunctionList ruled) {
+    if (try_forward_layers(adapter, derived, NULL))
+        return true;
+    FOR_EACH (Function *const, function, ruled) {
+        if (!(*function)->body || !try_forward_layers(adapter, derived, *function))
+            continue;
+        report(adapter->context, SEVERITY_WARNING, adapter->site->location,
+               "the rule for '%s' needs a shadow for each pointer, so its body is differentiated",
+               (*function)->name);
+        return true;
+    }
+    return false;
+}
+
+static void add_direction(const Adapter *adapter, Derived *derived, Direction direction) {
+    FunctionList ruled =
+        ruled_within(adapter->expansion, derived->target, rule_use(derived, direction));
+    if (ruled.count && derived->width > 1)
+        fail(adapter->context, adapter->site->location,
+             "the rule that is registered for '%s' takes one direction at a time; use a width of 1",
+             ruled.items[0]->name);
+    if (direction == DIRECTION_REVERSE || !ruled.count ||
+        !add_layers_around_rules(adapter, derived, ruled))
+        add_layers(adapter, derived, direction);
+}
+
 Derived *derive(Adapter *adapter, Derived request) {
     Expansion *expansion = adapter->expansion;
     FOR_EACH (Derived *const, known, expansion->derived)
@@ -159,7 +212,7 @@ Derived *derive(Adapter *adapter, Derived request) {
     *derived = request;
     for (Direction direction = DIRECTION_REVERSE; direction <= DIRECTION_FORWARD; direction++)
         if (derived->goes[direction])
-            add_layers(adapter, derived, direction);
+            add_direction(adapter, derived, direction);
     PUSH(adapter->context, expansion->derived, derived);
     return derived;
 }

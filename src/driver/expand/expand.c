@@ -108,7 +108,7 @@ static void define_site(void *state) {
     Adapter adapter = {.expansion = expansion, .context = expansion->context, .site = site};
     FOR_EACH (const Type *const, type, site->declared->parameters)
         PUSH(expansion->context, adapter.parameters, draft_parameter(&draft, *type, NULL));
-    if (has_target(site->entry))
+    if (has_target(site->entry) && adapter.parameters.count)
         adapter.parameters.items[0]->name = "function";
     bool is_scalar = !draft.result_room && result->kind != TYPE_VOID;
     adapter.room = is_scalar ? ir_variable(&draft.b, result->plain, "result") : draft.result_room;

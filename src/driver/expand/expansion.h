@@ -14,12 +14,8 @@ typedef struct Derived Derived;
 typedef struct Ruled Ruled;
 
 // What a site needs of the trace interface.
-typedef enum {
-    STORE_HAS_TABLE = 1,
-    STORE_IS_READ = 2,
-    STORE_TAKES_GRADIENTS = 4,
-    STORE_NEEDS_COUNT = 8,
-} StoreNeeds;
+enum { STORE_HAS_TABLE = 1, STORE_IS_READ = 2, STORE_TAKES_GRADIENTS = 4, STORE_NEEDS_COUNT = 8 };
+typedef unsigned StoreNeeds;
 
 typedef struct {
     Logic *logic;
@@ -31,6 +27,7 @@ typedef struct {
     PointerSet *nested;  // The functions that some site's target reaches.
     ARRAY(Derived *) derived;
     ARRAY(Ruled *) ruled;
+    const Function *skipped; // Its rule is not to be chosen; or null.
     const TraceStore *stores[STORE_NEEDS_COUNT];
 } Expansion;
 
@@ -99,6 +96,7 @@ typedef ARRAY(Actual) ActualList;
     (ACTIVITY_MARKERS | MARKER_BIT(WIDTH) | MARKER_BIT(CONST_RETURN) | MARKER_BIT(ACTIVE_RETURN) | \
      MARKER_BIT(DUP_RETURN) | MARKER_BIT(RUNTIME_ACTIVITY) | MARKER_BIT(STRONG_ZERO))
 
+bool may_carry_derivatives(const Type *type);
 // `later_count` arguments are expected after these.
 ActualList take_actuals(Adapter *adapter, Direction direction, int later_count);
 
@@ -167,17 +165,20 @@ void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Directio
 // Fails if the site would give the shadow of a result that has none.
 void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived);
 
-// ---- rules.c, allocators.c, copies.c ----
+// ---- rules.c, stand_ins.c, allocators.c, copies.c ----
 
 typedef enum { RULES_REVERSE, RULES_FORWARD, RULES_SPLIT_FORWARD, RULE_USE_COUNT } RuleUse;
+
+// A function that does what the registered one does, and whose derivative is the rule.
+Function *build_ruled(Module *module, const Registration *registration);
 
 void register_rules(Expansion *expansion);
 // Has the derivatives that follow take the rules for this use.
 void choose_rules(const Expansion *expansion, RuleUse use);
 // Has each function stand for itself again, until rules are next chosen. Prepare nothing meanwhile.
 void withdraw_rules(const Expansion *expansion);
-// One that `function` reaches and that has a rule for this use, or null.
-const Function *ruled_function_within(const Expansion *expansion, Function *function, RuleUse use);
+// Those that `function` reaches and that have a rule for this use.
+FunctionList ruled_within(const Expansion *expansion, Function *function, RuleUse use);
 
 void check_allocator(const Expansion *expansion, const Registration *allocator);
 // A copy in which registered allocators are malloc and free, if no caller could tell; or else

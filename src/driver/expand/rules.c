@@ -1,27 +1,60 @@
 // rules.c: turns the rules that are registered for Enzyme into rules with adc's signatures.
-//
-// Enzyme takes a function's body wherever it has no rule for the mode in hand. So the rules go to a
-// proxy, and each derivative chooses whether the proxy or the body stands in for the function.
 #include "driver/expand/expansion.h"
 #include "emit/emit.h"
-#include "ir/clone.h"
-#include "transform/overrides.h"
 #include "transform/user_rules.h"
-
-struct Ruled {
-    Function *function;
-    Function *body;                      // A copy of it, or null.
-    Function *stand_ins[RULE_USE_COUNT]; // Null for a use that has no rule.
-};
 
 // A rule with adc's signature, as it is being built.
 typedef struct {
     Context *context;
     const Registration *registration;
-    const Type *result; // Of the function.
+    const Type *result;  // Of the function.
+    TypeList parameters; // Of its proxy.
     Draft draft;
     ValueList primals, shadows; // By parameter. One that has no shadow has its primal there.
 } Rule;
+
+// ---- The proxy ----
+
+// adc hands a rule the shadows of pointers to floating data alone, and no struct by value.
+static const Type *proxy_parameter(Module *module, const Type *type) {
+    TypeTable *types = module->types;
+    if (is_aggregate(type))
+        return type_pointer(types, type->plain);
+    bool is_text = is_pointer(type) && type->element->kind == TYPE_CHAR &&
+                   (type->element->qualifiers & QUALIFIER_CONST);
+    if (!is_data_pointer(type) || is_text || !may_carry_derivatives(type) ||
+        type_reaches_float(module->context, type))
+        return type;
+    return type_pointer(types, type_qualified(types, type_basic(types, TYPE_DOUBLE),
+                                              type->element->qualifiers & QUALIFIER_CONST));
+}
+
+static TypeList proxy_parameters(Module *module, const Function *function) {
+    TypeList parameters = {0};
+    FOR_EACH (const Type *const, type, function->signature->parameters)
+        PUSH(module->context, parameters, proxy_parameter(module, *type));
+    return parameters;
+}
+
+static Op *call_converted(Builder *b, Function *function, ValueList given) {
+    TypeList types = signature_argument_types(b->module, function->signature);
+    ValueList arguments = {0};
+    for (int i = 0; i < given.count; i++)
+        PUSH(b->module->context, arguments, ir_convert(b, given.items[i], types.items[i]));
+    return ir_call(b, function, arguments);
+}
+
+// It is in the place of the registration, and passes its arguments on.
+static Function *build_forwarder(Module *module, const Registration *registration,
+                                 TypeList parameters, Function *callee) {
+    Draft draft = draft_new(module, callee->signature->element, registration->location);
+    FOR_EACH (const Type *const, type, parameters)
+        draft_parameter(&draft, *type, NULL);
+    Op *call = call_converted(&draft.b, callee, draft.b.region->arguments);
+    call->flags |= callee == registration->function ? OP_FOR_VALUE : 0;
+    return draft_finish(&draft, callee->name, LINKAGE_INTERNAL,
+                        call->results.count ? op_result(call) : NULL);
+}
 
 // ---- Calling the user's functions ----
 
@@ -29,11 +62,12 @@ static Rule rule_new(Module *module, const Registration *registration, const Typ
     return (Rule){.context = module->context,
                   .registration = registration,
                   .result = registration->function->signature->element->plain,
+                  .parameters = proxy_parameters(module, registration->function),
                   .draft = draft_new(module, result, registration->location)};
 }
 
 static void add_parameters(Rule *rule, bool floats_have_shadows) {
-    FOR_EACH (const Type *const, type, rule->registration->function->signature->parameters) {
+    FOR_EACH (const Type *const, type, rule->parameters) {
         Value *primal = draft_parameter(&rule->draft, (*type)->plain, NULL);
         bool has_shadow =
             is_float(*type) ? floats_have_shadows : type_reaches_float(rule->context, *type);
@@ -43,8 +77,8 @@ static void add_parameters(Rule *rule, bool floats_have_shadows) {
     }
 }
 
-static bool is_by_reference(const Rule *rule, int position) {
-    FOR_EACH (const int, listed, rule->registration->by_reference)
+static bool is_by_reference(const Registration *registration, int position) {
+    FOR_EACH (const int, listed, registration->by_reference)
         if (*listed == position)
             return true;
     return false;
@@ -52,13 +86,15 @@ static bool is_by_reference(const Rule *rule, int position) {
 
 static ValueList users_arguments(Rule *rule, bool floats_have_shadows) {
     Builder *b = &rule->draft.b;
+    TypeList declared = rule->registration->function->signature->parameters;
     ValueList arguments = {0};
     for (int i = 0; i < rule->primals.count; i++) {
         Value *pair[] = {rule->primals.items[i], rule->shadows.items[i]};
         for (int j = 0; j < (floats_have_shadows || !is_float(pair[0]->type) ? 2 : 1); j++)
             PUSH(rule->context, arguments,
-                 is_by_reference(rule, i) ? variable_with(b, pair[j]->type, pair[j], NULL)
-                                          : pair[j]);
+                 is_by_reference(rule->registration, i) && !is_aggregate(declared.items[i])
+                     ? variable_with(b, pair[j]->type, pair[j], NULL)
+                     : pair[j]);
     }
     return arguments;
 }
@@ -137,7 +173,7 @@ static Value *call_function_itself(Rule *rule) {
     FOR_EACH (const Type *const, type, function->signature->parameters)
         if (is_data_pointer(*type) && !((*type)->element->qualifiers & QUALIFIER_CONST))
             fail_result(rule, rule->registration->parts[0], "the function's result too");
-    return op_result(ir_call(&rule->draft.b, function, rule->primals));
+    return op_result(call_converted(&rule->draft.b, function, rule->primals));
 }
 
 static Value *call_aug(Rule *rule, Value **tape) {
@@ -218,14 +254,14 @@ static Function *build_first_pass(Module *module, const Registration *registrati
 // Gives the address of `aug`'s tape.
 static Value *load_arguments(Rule *rule, Value *record) {
     Builder *b = &rule->draft.b;
-    Value **member = members_at(b, record).items;
-    FOR_EACH (const Type *const, type, rule->registration->function->signature->parameters) {
-        PUSH(rule->context, rule->primals, ir_load(b, *member++));
+    Field *const *field = record->type->element->record->fields.items;
+    FOR_EACH (const Type *const, type, rule->parameters) {
+        PUSH(rule->context, rule->primals, ir_load(b, ir_field(b, record, *field++)));
         bool has_shadow = !is_float(*type) && type_reaches_float(rule->context, *type);
         PUSH(rule->context, rule->shadows,
-             has_shadow ? ir_load(b, *member++) : LAST(rule->primals));
+             has_shadow ? ir_load(b, ir_field(b, record, *field++)) : LAST(rule->primals));
     }
-    return *member;
+    return ir_field(b, record, *field);
 }
 
 static Function *build_second_pass(Module *module, const Registration *registration,
@@ -265,84 +301,35 @@ static SplitRule build_split_rule(Module *module, const Registration *registrati
     return split;
 }
 
-// ---- Standing in ----
+// ---- The whole ----
 
-static Ruled *ruled_of(Expansion *expansion, Function *function) {
-    FOR_EACH (Ruled *const, known, expansion->ruled)
-        if ((*known)->function == function)
-            return *known;
-    Ruled *ruled = NEW(expansion->context, Ruled);
-    ruled->function = function;
-    if (function->body)
-        ruled->body = clone_function(expansion->module, function, function->name);
-    function->derivation = DERIVE_AS_CONSTANT; // So no call to it is inlined.
-    PUSH(expansion->context, expansion->ruled, ruled);
-    return ruled;
+static void check_signature(Context *context, const Registration *registration) {
+    const Function *function = registration->function;
+    const Type *signature = function->signature;
+    if (is_aggregate(signature->element) || signature->is_variadic)
+        fail(context, registration->location,
+             "'%s' cannot have a rule, as it returns a struct or has no fixed parameters",
+             function->name);
+    for (int i = 0; i < signature->parameters.count; i++) {
+        const Type *type = signature->parameters.items[i];
+        if (registration->kind != REGISTERS_DERIVATIVE && is_aggregate(type) &&
+            type_holds_float(type) && !is_by_reference(registration, i))
+            fail(context, registration->location,
+                 "the rule for '%s' must take its parameter %d by address, with \"byref_%d\"",
+                 function->name, i, i);
+    }
 }
 
-static void register_rule(Expansion *expansion, const Registration *registration) {
-    static const RuleUse uses[] = {[REGISTERS_GRADIENT] = RULES_REVERSE,
-                                   [REGISTERS_DERIVATIVE] = RULES_FORWARD,
-                                   [REGISTERS_SPLIT_DERIVATIVE] = RULES_SPLIT_FORWARD};
-    Module *module = expansion->module;
+Function *build_ruled(Module *module, const Registration *registration) {
     Function *function = registration->function;
-    Function **stand_in = &ruled_of(expansion, function)->stand_ins[uses[registration->kind]];
-    if (*stand_in)
-        fail(expansion->context, registration->location, "'%s' already has a rule of this kind",
-             function->name);
-    Function *proxy = add_forwarder(module, function, function->name);
-    proxy->body->first->flags |= OP_FOR_VALUE;
+    check_signature(module->context, registration);
+    Function *proxy =
+        build_forwarder(module, registration, proxy_parameters(module, function), function);
     run_rules_in_place(module, proxy);
     proxy->rules->takes_constants = registration->kind == REGISTERS_GRADIENT;
     if (registration->kind == REGISTERS_GRADIENT)
         set_split_rule(module, proxy, build_split_rule(module, registration));
     else
         set_jvp_rule(module, proxy, build_jvp(module, registration));
-    *stand_in = add_forwarder(module, proxy, function->name);
-}
-
-void register_rules(Expansion *expansion) {
-    FOR_EACH (const Registration, registration, expansion->uses->registrations)
-        if (registration->function->derivation != DERIVE_FROM_BODY)
-            fail(expansion->context, registration->location,
-                 "'%s' is given more than one derivative", registration->function->name);
-    FOR_EACH (const Registration, registration, expansion->uses->registrations) {
-        if (registration->kind != REGISTERS_ALLOCATOR) {
-            register_rule(expansion, registration);
-            continue;
-        }
-        check_allocator(expansion, registration);
-        ruled_of(expansion, registration->function);
-        ruled_of(expansion, registration->parts[0]);
-    }
-    choose_rules(expansion, RULES_REVERSE);
-}
-
-static Function *rule_for(const Ruled *ruled, RuleUse use) {
-    return !ruled->stand_ins[use] && use == RULES_SPLIT_FORWARD ? ruled->stand_ins[RULES_FORWARD]
-                                                                : ruled->stand_ins[use];
-}
-
-// With neither a rule nor a body, a function is as unknown as any other.
-void choose_rules(const Expansion *expansion, RuleUse use) {
-    FOR_EACH (Ruled *const, ruled, expansion->ruled) {
-        Function *function = (*ruled)->function;
-        function->stand_in = rule_for(*ruled, use) ? rule_for(*ruled, use) : (*ruled)->body;
-        function->derivation = function->stand_in ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY;
-    }
-}
-
-void withdraw_rules(const Expansion *expansion) {
-    FOR_EACH (Ruled *const, ruled, expansion->ruled) {
-        (*ruled)->function->stand_in = NULL;
-        (*ruled)->function->derivation = DERIVE_FROM_BODY;
-    }
-}
-
-const Function *ruled_function_within(const Expansion *expansion, Function *function, RuleUse use) {
-    FunctionList reached = reachable_functions(expansion->module, function);
-    FOR_EACH (Ruled *const, ruled, expansion->ruled)
-        if (rule_for(*ruled, use) && function_list_contains(reached, (*ruled)->function))
-            return (*ruled)->function;
-    return NULL;
+    return build_forwarder(module, registration, function->signature->parameters, proxy);
 }

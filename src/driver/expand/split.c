@@ -134,8 +134,7 @@ static void check_both_directions(const Adapter *adapter, const Derived *request
     FOR_EACH (const Actual, actual, request->actuals)
         shares_pointers |= actual->role != ROLE_CONSTANT && is_pointer(actual->type) &&
                            type_holds_pointer(actual->type->element);
-    if (shares_pointers ||
-        ruled_function_within(adapter->expansion, request->target, RULES_REVERSE))
+    if (shares_pointers || ruled_within(adapter->expansion, request->target, RULES_REVERSE).count)
         fail(adapter->context, adapter->site->location,
              "cannot tell whether this tape is for __enzyme_reverse or for __enzyme_fwdsplit; give "
              "one of them a function of its own that calls '%s'",
@@ -248,7 +247,7 @@ static void check_shadows(Adapter *adapter, ActualList actuals, Rooms rooms) {
 static void call_second_passes(Builder *b, const Derived *derived, Rooms rooms,
                                Direction direction) {
     Context *context = b->module->context;
-    for (int i = 0; i < derived->layers.count; i++) {
+    for (int i = 0; i < rooms.tapes.count; i++) {
         const Layer *layer = &derived->layers.items[i];
         if (layer->direction != direction)
             continue;
@@ -264,7 +263,7 @@ static void call_second_passes(Builder *b, const Derived *derived, Rooms rooms,
 }
 
 static void release(Builder *b, const Derived *derived, Rooms rooms, Value *record) {
-    for (int i = derived->layers.count - 1; i >= 0; i--) {
+    for (int i = rooms.tapes.count - 1; i >= 0; i--) {
         Value *tape = ir_load(b, rooms.tapes.items[i]);
         ir_call(b, derived->layers.items[i].passes.release,
                 (ValueList){.items = &tape, .count = 1});

@@ -14,7 +14,8 @@ static const Type *take_width(Adapter *adapter, const char *what) {
     if (bits != 16 && bits != 32 && bits != 64)
         fail(adapter->context, adapter->rest.items[adapter->next - 1]->location,
              "%s is 16, 32 or 64, not %d", what, bits);
-    return ir_type(&adapter->b, bits == 16 ? TYPE_HALF : bits == 32 ? TYPE_FLOAT : TYPE_DOUBLE);
+    TypeKind wide = bits == 32 ? TYPE_FLOAT : TYPE_DOUBLE;
+    return ir_type(&adapter->b, bits == 16 ? TYPE_HALF : wide);
 }
 
 // A width, or the bits of the exponent and of the significand.
