@@ -51,7 +51,7 @@ static void read_inputs(void *state) {
     bind_directives(program, reading->directives);
     if (uses) {
         find_registrations(program, reading->directives);
-        find_sites(program, uses);
+        find_enzyme_sites(program, uses);
     }
     lower_definitions(program);
     for (int i = 0; i < program->units.count; i++)

@@ -32,7 +32,7 @@ const char *known_string(Context *context, CXCursor expression); // Null if it i
 // ---- sites.c, registrations.c ----
 
 // Fills in `program->sites` too. Fails at a use of the protocol that would not link.
-void find_sites(Program *program, EnzymeUses *uses);
+void find_enzyme_sites(Program *program, EnzymeUses *uses);
 
 // The inputs, with the flags under which Clang keeps Enzyme's attributes.
 SourceInputList with_attribute_flags(Context *context, SourceInputList inputs);

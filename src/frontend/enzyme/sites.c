@@ -248,7 +248,7 @@ static void read_declaration(Finder *finder, CXCursor declaration) {
         check_reference(finder, *reference);
 }
 
-void find_sites(Program *program, EnzymeUses *uses) {
+void find_enzyme_sites(Program *program, EnzymeUses *uses) {
     Finder finder = {.program = program, .context = program->context, .uses = uses};
     FOR_EACH (Unit *const, unit, program->units)
         FOR_EACH (const CXCursor, cursor, (*unit)->declarations)
