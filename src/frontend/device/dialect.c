@@ -46,6 +46,15 @@ const char *const vendor_headers[] = {
     "vector_types.h", NULL};
 // clang-format on
 
+static const char *const common_arguments[] = {
+    ("-I" DEVICE_HEADERS),
+    "-ferror-limit=0",
+    "-fno-spell-checking",
+    // nvcc only warns of these.
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+};
+
 enum { MOST_ARGUMENTS = 6 };
 
 static const char *const dialect_arguments[DIALECT_COUNT][MOST_ARGUMENTS] = {
@@ -67,9 +76,8 @@ StringList with_dialect(Context *context, StringList arguments, Dialect dialect)
     if (dialect == DIALECT_C)
         return arguments;
     StringList all = {0};
-    PUSH(context, all, "-I" DEVICE_HEADERS);
-    PUSH(context, all, "-ferror-limit=0");
-    PUSH(context, all, "-fno-spell-checking");
+    for (int i = 0; i < COUNT_OF(common_arguments); i++)
+        PUSH(context, all, common_arguments[i]);
     for (const char *const *own = dialect_arguments[dialect]; *own; own++)
         PUSH(context, all, *own);
     FOR_EACH (const char *, argument, arguments)

@@ -50,10 +50,18 @@ static bool is_in_declaration(const Unit *unit, CXSourceLocation location) {
     return false;
 }
 
+// Its errors could not be told from those of the declaration's own file.
+static bool is_included_in_declaration(const Unit *unit, CXFile file) {
+    FOR_EACH (const CXCursor, cursor, unit->declarations)
+        if (cursor->kind == CXCursor_InclusionDirective &&
+            clang_File_isEqual(clang_getIncludedFile(*cursor), file) &&
+            is_in_declaration(unit, clang_getCursorLocation(*cursor)))
+            return true;
+    return false;
+}
+
 // After a bad error Clang skips text, which may have been a kernel.
-static bool has_lost_kernel(Context *context, const Unit *unit, CXSourceLocation error) {
-    CXFile file = NULL;
-    clang_getExpansionLocation(error, &file, NULL, NULL, NULL);
+static bool has_lost_kernel(Context *context, const Unit *unit, CXFile file) {
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
         if (cursor->kind != CXCursor_MacroExpansion ||
             !clang_File_isEqual(file, cursor_file(*cursor)) ||
@@ -77,10 +85,14 @@ bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
     CXSourceLocation location = clang_getDiagnosticLocation(error);
     if (has_suffix(message, "file not found"))
         return !is_missing_vendor_header(message);
+    if (clang_Location_isInSystemHeader(location))
+        return false;
     if (strstr(category, "Preprocessor") || has_prefix(category, "User-Defined"))
-        return !clang_Location_isInSystemHeader(location);
-    return !clang_Location_isInSystemHeader(location) && !is_in_declaration(unit, location) &&
-           has_lost_kernel(context, unit, location);
+        return true;
+    CXFile file = NULL;
+    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
+    return !is_in_declaration(unit, location) &&
+           (!file || is_included_in_declaration(unit, file) || has_lost_kernel(context, unit, file));
 }
 
 // ---- Errors that spoil a declaration ----

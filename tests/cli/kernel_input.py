@@ -1,0 +1,182 @@
+"""Reading CUDA, HIP and OpenCL: what is passed over, and what is refused where."""
+import re
+
+from cli import CliTest
+
+HEAD = "__global__ void k(int n, float *x, float *y) {"
+INDEX = "int i = threadIdx.x;"
+
+HOST_CODE = """\
+#include <cstdio>
+#include <cublas_v2.h>
+#include <cuda_runtime.h>
+#include <thrust/device_vector.h>
+#include <vector>
+using namespace std;
+#define CHECK(call) do { cudaError_t e = call; if (e != cudaSuccess) exit(1); } while (0)
+static cublasHandle_t handle;
+struct Timer { cudaEvent_t start; Timer() { cudaEventCreate(&start); } };
+thrust::device_vector<float> make(int n) { return thrust::device_vector<float>(n); }
+template <class T> void show(const vector<T> &v) { for (auto &x : v) printf("%g", x); }
+void scale(cublasHandle_t handle) {}
+namespace parts { __device__ float twice(float x) { return 2 * x; } }
+extern "C" __global__ void __launch_bounds__(64) k(float scale, float *x) {
+    x[threadIdx.x] = parts::twice(scale);
+}
+int main() { float *x; CHECK(cudaMalloc(&x, 4)); k<<<dim3(1, 1), 32>>>(1, x); }
+"""
+
+
+def kernel(*lines, before=""):
+    """Its statements start on line 3."""
+    return "\n".join([before, HEAD, *lines, "}\n"])
+
+
+class KernelTest(CliTest):
+    def refuses(self, cases, *words, extension="cu"):
+        """Each case is (source, line, message). They share a file, as it takes long to parse."""
+        text, expected = "", []
+        for number, (source, line, message) in enumerate(cases):
+            expected.append((text.count("\n") + line, message))
+            text += re.sub(r"\b(k|g|S)\b", rf"\g<1>{number}", source)
+        self.write(f"k.{extension}", text)
+        result = self.run_adc("grad", f"k.{extension}", "-o", "out", *words)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertFalse((self.folder / "out").exists())
+        for line, message in expected:
+            self.assertRegex(result.stderr, rf"k\.{extension}:{line}:\d+: error: .*{message}")
+        self.assertEqual(result.stderr.count("error: "), len(cases) + 1, result.stderr)
+        return result.stderr
+
+
+class Reading(KernelTest):
+    def test_host_code_does_not_count(self):
+        self.write("k.cu", HOST_CODE)
+        output = self.succeeds("grad", "k.cu")
+        self.assertIn("k_grad(", output)
+        self.assertNotIn("twice_grad", output)
+
+    def test_hip_as_windows_saves_it(self):
+        source = kernel("y[hipThreadIdx_x] = x[0]; // caf\xe9", before="#include <hip/hip_runtime.h>")
+        source += "void run() { hipLaunchKernelGGL(k, 1, 1, 0, 0, 1, 0, 0); }"
+        self.write("k.hip", b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode("latin-1"))
+        self.assertIn("k_grad(", self.succeeds("grad", "k.hip", "-std=c11"))
+
+    def test_missing_headers(self):
+        self.write("k.cu", kernel("y[0] = x[0];", before="#include <helper_cuda_of_ours.h>"))
+        result = self.run_adc("grad", "k.cu")
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"k\.cu:1:\d+: warning: .*taken to serve only host code")
+        self.write("k.cu", kernel("y[0] = x[0];", before='#include "settings.h"'))
+        self.fails(1, r"k\.cu:1:\d+: error: 'settings.h' file not found", "grad", "k.cu")
+
+    def test_errors_that_could_hide_device_code(self):
+        self.write("k.cu", "__global__ void k(float *x { x[0] *= 2; }\n")
+        self.fails(1, r"k\.cu:1:\d+: error: expected '\)'", "grad", "k.cu", errors=2)
+        self.write("steps.inc", "y[1] = oops;\n")
+        self.write("k.cu", kernel("y[0] = x[0];", '#include "steps.inc"'))
+        self.fails(1, r"steps\.inc:1:\d+: error: use of undeclared identifier", "grad", "k.cu")
+
+    def test_errors_that_a_kernel_reaches(self):
+        self.refuses([
+            (kernel("y[0] = oops;"), 3, "undeclared identifier 'oops'"),
+            ("typedef unknown first;\ntypedef first second;\n#define REAL second"
+             + kernel("REAL a = x[0];", "y[0] = a;"), 1, "unknown type name 'unknown'"),
+            (kernel("y[0] = g(x[0]);", before="float g(float a) { return a; }"), 1,
+             "is a host function"),
+        ])
+
+    def test_cxx(self):
+        subset = " is C\\+\\+, and kernels are read in their C subset"
+        self.refuses([(source, line, what + subset) for source, line, what in [
+            (kernel("y[0] = x[T];", before="template <int T>"), 2, "a template"),
+            (kernel("y[0] = g(x[0]);", before="template <class T> __device__ T g(T a) { return a; }"),
+             3, "a template"),
+            (kernel("g(x[0]);", before="__device__ void g(float &a) { a *= 2; }"), 3, "a reference"),
+            (kernel("float &a = x[0];"), 3, "a reference"),
+            (kernel("auto f = [](float a) { return a; };"), 3, "a lambda"),
+            (kernel("y[0] = S{x[0]}.get();",
+                    before="struct S { float a; __device__ float get() { return a; } };"),
+             3, "a member function"),
+            (kernel("S s;", before="struct S { float a = 1; };"), 3, "the class 'S\\d'"),
+            (kernel("y[0] = -S{x[0]};",
+                    before="struct S { float a; }; __device__ float operator-(S s) { return s.a; }"),
+             3, "an overloaded operator"),
+            (kernel("y[0] = g();", before="__device__ float g(float a = 2) { return a; }"), 3,
+             "a default argument"),
+            (kernel("(n ? x[0] : y[0]) = x[1];"), 3, "changing the result of this operator"),
+            (kernel("if (n = 2; n) y[0] = x[1];"), 2, "with two clauses"),
+            (kernel("while (int m = n--) y[m] = x[m];"), 3, "a declaration in a condition"),
+            (kernel("float a[2] = {};", "for (float v : a) y[0] += v;"), 4, "a range-based 'for'"),
+            (kernel("y = new float;"), 3, "'new'"),
+        ]])
+
+    def test_opencl(self):
+        head = "kernel void k(global float *x, global int *n) {\n"
+        self.refuses([
+            (head + "x[0] = vload4(0, x).y;\n}\n", 2, "ext_vector_type.* is not supported"),
+            (head + "atomic_cmpxchg(n, 0, 1);\n}\n", 2, "'atomic_cmpxchg' is not supported"),
+            (head + "if (get_local_id(0))\nbarrier(CLK_LOCAL_MEM_FENCE);\n}\n", 3, "divergent"),
+            (head + "k0(x, n);\n}\n", 2, "a kernel calls a kernel"),
+        ], extension="cl")
+
+
+class Threads(KernelTest):
+    def test_divergent_barriers(self):
+        message = "this barrier is under divergent control"
+        notes = self.refuses([
+            (kernel(INDEX, "if (i >= n) return;", "__syncthreads();"), 5, message),
+            (kernel(INDEX, "for (; i < n; i += 32)", "__syncthreads();"), 5, message),
+            (kernel(INDEX, "while (x[i] > 1) {", "x[i] /= 2;", "__syncthreads(); }"), 6, message),
+            (kernel(INDEX, "int own[4] = {0};", "own[i % 4] = 1;", "if (own[n])", "__syncthreads();"),
+             7, message),
+            (kernel(INDEX, "int m = 0;", "while (m < i) m += 3;", "if (m)", "__syncthreads();"),
+             7, message),
+            (kernel("if (threadIdx.y) g();", before="__device__ void g() { __syncthreads(); }"),
+             1, message),
+        ])
+        self.assertRegex(notes, r"k\.cu:4:\d+: note: this condition depends on the thread")
+        self.assertRegex(notes, r"k\.cu:10:\d+: note: this loop depends on the thread")
+
+    def test_other_ways_to_share(self):
+        self.refuses([
+            (kernel("y[0] = __shfl_down_sync(~0, x[0], 1);"), 3, "'__shfl_down_sync' is not supp"),
+            (kernel("atomicMax(&n, 1);"), 3, "'atomicMax' is not supported"),
+            (kernel(INDEX, "y[i] = atomicAdd(x, x[1]);"), 4, "depends on the order of the threads"),
+            (kernel(INDEX, "y[0] += x[i];"), 4, "several threads store to this cell"),
+            (kernel(INDEX, "volatile float *v = x;", "v[i] += v[i + 1];"), 5, "volatile memory"),
+            (kernel("g[0] = x[0];", "y[0] = g[n];", before="__device__ float g[4];"), 3,
+             "passes through a global variable"),
+            (kernel("((int *)y)[0] = ((int *)x)[n];", "y[1] = x[0] * y[0];"), 3, "read as bits"),
+        ])
+
+    def test_calls(self):
+        self.refuses([
+            (kernel("y[0] = g(x[0], n);",
+                    before="__device__ float g(float a, int n) { return n ? a * g(a, n - 1) : 1; }"),
+             3, "is recursive"),
+            (kernel("y[0] = (*(float (**)(float))y)(x[0]);"), 3, "through a pointer"),
+        ])
+
+    def test_rules(self):
+        self.write("k.cu", kernel("y[0] = g(x) * own(x[0]);", before=(
+            "__device__ float g(const float *x) { return *x; }"
+            "__device__ float h(const float *x, float *d_x, float d) { *d_x += d; return *x; }"
+            "__device__ float own(float a) { return a * threadIdx.x; }")))
+        self.fails(1, r"k\.cu:3:\d+: error: the rule for 'g' takes pointers",
+                   "grad", "k.cu", "-f", "k", "--rule", "vjp:g=h")
+        self.fails(1, r"k\.cu:3:\d+: error: 'own' works with threads, so it cannot",
+                   "grad", "k.cu", "-f", "k", "--const", "own")
+        self.fails(1, r"k\.cu:1:\d+: error: 'own' works with threads, but is not a kernel",
+                   "grad", "k.cu", "-f", "own")
+
+    def test_requests(self):
+        self.write("k.cl", "kernel void k(int n, global float *x) {\n"
+                           "for (int i = 0; i < n; i++) x[0] *= x[1];\n}\n")
+        for line, message, *words in [
+                (1, "which 'adc batch' does not take", "batch"),
+                (1, "cannot be split", "vjp", "--split"),
+                (1, "which C cannot express", "grad", "--target", "c"),
+                (1, "cannot allocate a shadow for 'x'", "grad", "--scratch", "x", "--size", "x[2]"),
+                (2, "cannot have a checkpoint", "grad", "--checkpoint", "k.cl:2=4")]:
+            self.fails(1, rf"k\.cl:{line}:\d+: error: .*{message}", *words, "k.cl", "-f", "k")
