@@ -251,8 +251,14 @@ static bool is_shadow_and_primal(const Value *x, const Value *y) {
     return x && y && x->is_shadow != y->is_shadow;
 }
 
+// Every `extern __shared__` array starts at one address.
+static bool is_dynamic_shared(const Value *origin) {
+    return origin->kind == VALUE_GLOBAL && origin->global->is_shared &&
+           origin->global->declared->length == UNKNOWN_LENGTH;
+}
+
 static bool may_be_same_object(Aliases *aliases, const Value *x, const Value *y) {
-    if (x == y)
+    if (x == y || (is_dynamic_shared(x) && is_dynamic_shared(y)))
         return true;
     if (is_private(x))
         return is_opaque(y) && address_escapes(aliases, x);

@@ -186,6 +186,14 @@ const Variation *analyze_variation(Module *module, Function *kernel) {
 
 // ---- Barriers ----
 
+bool op_has_barrier(const Op *op) {
+    for (int i = 0; i < op->region_count; i++)
+        FOR_EACH_OP (inner, op->regions[i])
+            if (op_has_barrier(inner))
+                return true;
+    return op->code == OP_BARRIER;
+}
+
 // Walks out from the op, forward or backward, until it meets `limit` or an op that holds that.
 static bool meets_barrier(const Op *op, bool is_forward, const Op *limit) {
     while (op && !op_contains(op, limit)) {

@@ -10,10 +10,13 @@ static bool suits_kernel(AdcCommand command) {
            command == ADC_COMMAND_LOWER || command == ADC_COMMAND_IR;
 }
 
-static void check_device_function(Module *module, Function *entry) {
+static void check_device_function(Module *module, const AdcRequest *request, Function *entry) {
     const SourceFile *file = entry->location.file;
     if (!file || dialect_of_path(file->path) == DIALECT_C)
         return;
+    if (request->embed || request->command == ADC_COMMAND_CHECK)
+        fail(module->context, entry->location, "%s needs a source that a C compiler can build",
+             request->embed ? "--embed" : "'adc check'");
     const Op *op = find_thread_op(module, entry);
     if (op)
         refuse_in_kernel(
@@ -26,7 +29,7 @@ void check_kernel_request(Module *module, const AdcRequest *request, Function *e
     Context *context = module->context;
     if (!entry->is_kernel) {
         if (request->command != ADC_COMMAND_IR)
-            check_device_function(module, entry);
+            check_device_function(module, request, entry);
         return;
     }
     if (!suits_kernel(request->command))

@@ -115,6 +115,13 @@ bool cursor_is_designation(CXCursor item) {
     return item.kind == CXCursor_UnexposedExpr && cursor_type(item).kind == CXType_Void;
 }
 
+CXCursor variable_initializer(Context *context, CXCursor variable) {
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
+    bool is_implicit =
+        initializer.kind == CXCursor_CallExpr && cursor_children(context, initializer).count == 0;
+    return is_implicit ? clang_getNullCursor() : initializer;
+}
+
 // ---- Lists of cursors ----
 
 // Counts the cursors that it is offered, and keeps those that it has room for.

@@ -30,6 +30,8 @@ bool cursor_is_spelled_in_file(CXCursor cursor);
 bool cursor_is_implicit_cast(CXCursor expression, CursorList operands);
 // `item`, in an initialiser list, holds designators and then a value.
 bool cursor_is_designation(CXCursor item);
+// A null cursor if it has none, or only a constructor that does nothing.
+CXCursor variable_initializer(Context *context, CXCursor variable);
 
 CursorList cursor_children(Context *context, CXCursor cursor);
 CursorList cursor_operands(Context *context, CXCursor cursor); // The children that are expressions.

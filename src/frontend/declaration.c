@@ -34,8 +34,8 @@ static bool is_decayed(Lowering *lowering, CXCursor variable) {
     CursorList operands = cursor_operands(lowering->context, variable);
     FOR_EACH (CXCursor, operand, operands) {
         enum CXCursorKind kind = strip_expression(lowering, *operand).kind;
-        if (kind != CXCursor_InitListExpr && kind != CXCursor_CallExpr && kind != CXCursor_StringLiteral &&
-            kind != CXCursor_CompoundLiteralExpr &&
+        if (kind != CXCursor_InitListExpr && kind != CXCursor_CallExpr &&
+            kind != CXCursor_StringLiteral && kind != CXCursor_CompoundLiteralExpr &&
             clang_equalTypes(clang_getCursorType(*operand), type))
             return true;
     }

@@ -104,11 +104,13 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
     ValueList addresses = {0};
     FOR_EACH (CXCursor, name, names) {
         CXCursor declaration = clang_getCursorReferenced(*name);
+        if (is_host_declaration(program->context, declaration))
+            continue;
         if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
             Symbol *symbol = program_symbol(program, declaration);
             lower_global(program, symbol);
             PUSH(program->context, addresses, ir_global_address(program->module, symbol->global));
-        } else if (declaration.kind == CXCursor_FunctionDecl) {
+        } else if (declaration.kind == CXCursor_FunctionDecl && !cursor_is_cxx(declaration)) {
             Symbol *symbol = program_symbol(program, declaration);
             if (symbol_is_defined(symbol) || has_prefix(symbol->name, "adc_internal_"))
                 PUSH(program->context, addresses,
@@ -121,8 +123,7 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
 const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
     Refusal *refusal = NEW(program->context, Refusal);
     *refusal = reason;
-    if (cursor_dialect(symbol->definition) == DIALECT_C)
-        refusal->mentions = mentioned_addresses(program, symbol->definition);
+    refusal->mentions = mentioned_addresses(program, symbol->definition);
     return refusal;
 }
 

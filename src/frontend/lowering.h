@@ -290,8 +290,6 @@ bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *cal
 Value *local_parameter_memory(Lowering *lowering, const Type *pointer, Value *bytes);
 bool is_member_function(CXCursor callee);
 Operand lower_member_call(Lowering *lowering, CXCursor call); // It makes or assigns a plain struct.
-// A null cursor if it has none, or only a constructor that does nothing.
-CXCursor variable_initializer(Context *context, CXCursor variable);
 
 // ---- helpers.c ----
 

@@ -2,6 +2,7 @@
 #include "frontend/program.h"
 
 #include "frontend/device/dialect.h"
+#include "frontend/device/faults.h"
 #include "frontend/own_output.h"
 #include "support/hash.h"
 
@@ -234,15 +235,15 @@ Function *symbol_function(Program *program, Symbol *symbol) {
 
 // Output has its own copy of a table that the host leaves alone.
 static void place_on_device(Program *program, Symbol *symbol, CXCursor declaration) {
-    Global *global = symbol->global;
     Context *context = program->context;
-    CursorList all = program_unit(program, declaration)->declarations;
+    Global *global = symbol->global;
     global->is_shared = is_shared_declaration(context, declaration);
-    bool is_initialized = !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration));
-    if (cursor_dialect(declaration) == DIALECT_OPENCL)
-        global->is_constant |= is_constant_memory(cursor_type(declaration));
+    global->is_constant |= is_constant_memory(cursor_type(declaration));
     bool is_own =
-        is_initialized && (global->is_constant || !is_reached_by_host(context, all, declaration));
+        !clang_Cursor_isNull(variable_initializer(context, declaration)) &&
+        (global->is_constant ||
+         !(is_managed_declaration(context, declaration) ||
+           is_named_out_of_sight(context, program_unit(program, declaration), declaration)));
     global->linkage = global->is_shared || is_own ? LINKAGE_INTERNAL : LINKAGE_EXTERNAL;
     global->is_defined = global->linkage == LINKAGE_INTERNAL;
     if (is_own)

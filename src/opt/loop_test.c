@@ -2,7 +2,7 @@
 //
 // The proofs use that signed integers and pointers do not overflow, and that a loop ends: a counter
 // that could only wrap around and go on for ever is taken not to wrap. Nor is one that strides
-// by the size of a launch.
+// up by the size of a launch.
 #include "opt/loop_test.h"
 
 #include "opt/fold.h"
@@ -137,7 +137,8 @@ static bool classify(LoopTest *test, unsigned orders) {
     test->is_downward = orders & ORDER_GREATER;
     test->is_inclusive = orders & ORDER_EQUAL;
     if (!ir_is_constant(test->step.amount))
-        return !may_wrap(test) || is_launch_size(test->step.amount);
+        return !may_wrap(test) || (is_launch_size(test->step.amount) && !test->is_downward &&
+                                   !test->step.is_subtracted);
     int64_t stride = test->is_downward ? -step : step;
     return stride > 0 && (!may_wrap(test) || stride_is_safe(test, stride));
 }

@@ -144,6 +144,8 @@ class Threads(KernelTest):
             (kernel("atomicMax(&n, 1);"), 3, "'atomicMax' is not supported"),
             (kernel(INDEX, "y[i] = atomicAdd(x, x[1]);"), 4, "depends on the order of the threads"),
             (kernel(INDEX, "y[0] += x[i];"), 4, "several threads store to this cell"),
+            (kernel(INDEX, "__shared__ float s[9];", "s[i] = x[i];", "s[i + 1] = x[i + 1];",
+                    "__syncthreads();", "y[i] = s[n];"), 6, "also stored to by a neighbouring"),
             (kernel(INDEX, "volatile float *v = x;", "v[i] += v[i + 1];"), 5, "volatile memory"),
             (kernel("g[0] = x[0];", "y[0] = g[n];", before="__device__ float g[4];"), 3,
              "passes through a global variable"),

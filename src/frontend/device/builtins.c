@@ -98,10 +98,3 @@ Operand lower_member_call(Lowering *lowering, CXCursor call) {
     store_place(lowering, place, source);
     return load_place(lowering, place);
 }
-
-CXCursor variable_initializer(Context *context, CXCursor variable) {
-    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
-    bool is_implicit =
-        initializer.kind == CXCursor_CallExpr && cursor_children(context, initializer).count == 0;
-    return is_implicit ? clang_getNullCursor() : initializer;
-}

@@ -5,7 +5,6 @@
 #include "frontend/device/dialect.h"
 
 #include "frontend/frontend.h"
-#include "frontend/tokens.h"
 
 #include <string.h>
 
@@ -147,17 +146,6 @@ bool points_to_local_memory(CXType type) {
     return referent.kind != CXType_Invalid && (is_local_memory(referent) || is_local_memory(type));
 }
 
-// Host code may have errors that hide parts of its tree, so its text is searched.
-bool is_reached_by_host(Context *context, CursorList declarations, CXCursor variable) {
-    const char *name = cursor_name(context, variable);
-    FOR_EACH (const CXCursor, other, declarations) {
-        if (!clang_isDeclaration(other->kind) || cursor_is_in_system_header(*other) ||
-            !is_host_declaration(context, *other))
-            continue;
-        TokenList tokens = cursor_tokens(context, *other);
-        FOR_EACH (const Token, token, tokens)
-            if (strcmp(token->text, name) == 0)
-                return true;
-    }
+bool is_managed_declaration(Context *context, CXCursor variable) {
     return is_annotated(context, variable, "cuda managed");
 }

@@ -25,10 +25,8 @@ CursorList flatten_scopes(Context *context, CursorList declarations);
 bool is_kernel_declaration(Context *context, CXCursor declaration);
 bool is_host_declaration(Context *context, CXCursor declaration); // Of CUDA or HIP.
 bool is_shared_declaration(Context *context, CXCursor variable);
+bool is_managed_declaration(Context *context, CXCursor variable);
 bool is_constant_memory(CXType type);     // It is in OpenCL's `__constant` space.
 bool points_to_local_memory(CXType type); // It is OpenCL's `__local T *`.
-
-// Whether the host may change a device variable of the unit that has these declarations.
-bool is_reached_by_host(Context *context, CursorList declarations, CXCursor variable);
 
 #endif

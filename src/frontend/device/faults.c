@@ -91,8 +91,8 @@ bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
         return true;
     CXFile file = NULL;
     clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
-    return !is_in_declaration(unit, location) &&
-           (!file || is_included_in_declaration(unit, file) || has_lost_kernel(context, unit, file));
+    return !is_in_declaration(unit, location) && (!file || is_included_in_declaration(unit, file) ||
+                                                  has_lost_kernel(context, unit, file));
 }
 
 // ---- Errors that spoil a declaration ----
@@ -150,11 +150,15 @@ static void spoil_users(Survey *survey, CXCursor declaration) {
     }
 }
 
+static bool is_users(CXCursor cursor) {
+    return (clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_MacroDefinition) &&
+           cursor_file(cursor) && !cursor_is_in_system_header(cursor);
+}
+
 void find_faults(FileTable *files, Unit *unit) {
     Survey survey = {.files = files, .unit = unit};
     FOR_EACH (const CXCursor, cursor, unit->declarations)
-        if ((clang_isDeclaration(cursor->kind) || cursor->kind == CXCursor_MacroDefinition) &&
-            cursor_file(*cursor) && !cursor_is_in_system_header(*cursor))
+        if (is_users(*cursor))
             PUSH(files->context, survey.declarations, *cursor);
     for (unsigned i = 0, count = clang_getNumDiagnostics(unit->tree); i < count; i++) {
         CXDiagnostic diagnostic = clang_getDiagnostic(unit->tree, i);
@@ -166,4 +170,20 @@ void find_faults(FileTable *files, Unit *unit) {
         FOR_EACH (const CXCursor, declaration, survey.declarations)
             spoil_users(&survey, *declaration);
     }
+}
+
+// Errors may hide parts of such code's tree, so its text is searched.
+bool is_named_out_of_sight(Context *context, const Unit *unit, CXCursor variable) {
+    const char *name = cursor_name(context, variable);
+    FOR_EACH (const CXCursor, other, unit->declarations) {
+        if (!is_users(*other) ||
+            ((other->kind == CXCursor_FunctionDecl || other->kind == CXCursor_VarDecl) &&
+             !is_host_declaration(context, *other) && !cursor_map_find(&unit->faults, *other)))
+            continue;
+        TokenList tokens = cursor_tokens(context, *other);
+        FOR_EACH (const Token, token, tokens)
+            if (strcmp(token->text, name) == 0)
+                return true;
+    }
+    return false;
 }

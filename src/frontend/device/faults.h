@@ -9,6 +9,9 @@
 // Whether the error has to stop the whole file from being read.
 bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error);
 
+// Whether code that adc does not lower, such as the host's, names the variable.
+bool is_named_out_of_sight(Context *context, const Unit *unit, CXCursor variable);
+
 // Fills `unit->faults`.
 void find_faults(FileTable *files, Unit *unit);
 

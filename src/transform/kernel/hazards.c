@@ -1,6 +1,8 @@
 // hazards.c: finds where a kernel's threads depend on each other in ways that adc cannot follow.
 #include "transform/kernel/kernel.h"
 
+#include "analysis/polynomial.h"
+
 void refuse_in_kernel(Context *context, const Op *op, const char *message, const char *advice) {
     report(context, SEVERITY_ERROR, op->location, "%s", message);
     report_inlined_calls(context, op->location);
@@ -84,6 +86,35 @@ static void leave_to_first(Module *module, Repetition repetition) {
     op_move(repetition.store, arm, arm->last);
 }
 
+// As `tile[i]` and `tile[i + 1]` do, where every thread stores to both.
+static bool lands_on_neighbour(const Op *store, const Op *other) {
+    enum { FARTHEST = 2 };
+    Address own = address_of(op_operand(store, 0)), theirs = address_of(op_operand(other, 0));
+    Polynomial gap = polynomial_add(theirs.offset, -1, own.offset);
+    for (int i = 0; own.base == theirs.base && i < own.offset.term_count; i++) {
+        const Term *term = &own.offset.terms[i];
+        if (term->degree != 1 || !ir_defined_by(term->factors[0], OP_THREAD_INDEX))
+            continue;
+        for (int distance = -FARTHEST; distance <= FARTHEST; distance++)
+            if (distance &&
+                polynomial_equal(gap, polynomial_constant(distance * term->coefficient)))
+                return true;
+    }
+    return false;
+}
+
+static void check_overlap(Context *context, const Variation *variation, const Op *store) {
+    if (store->code != OP_STORE || !is_float(op_operand(store, 1)->type) ||
+        ir_is_constant(op_operand(store, 1)) ||
+        audience_of(variation, op_operand(store, 0)) != AXES_OF_BLOCK ||
+        (control_variation(variation, store->parent) & AXES_OF_BLOCK))
+        return;
+    for (const Op *op = store->next; op && !op_has_barrier(op); op = op->next)
+        if (op->code == OP_STORE && lands_on_neighbour(store, op))
+            refuse_in_kernel(context, op, "this cell is also stored to by a neighbouring thread",
+                             "have one thread store each cell; for a halo, the first and the last");
+}
+
 void settle_hazards(Module *module, Function *kernel) {
     Context *context = module->context;
     const Variation *variation = analyze_variation(module, kernel);
@@ -93,6 +124,7 @@ void settle_hazards(Module *module, Function *kernel) {
         if (op->code == OP_BARRIER)
             check_barrier(context, variation, op);
         check_volatile(context, variation, op);
+        check_overlap(context, variation, op);
         Repetition repetition = {op, repeated_along(variation, op, spanned)};
         if (!repetition.axes)
             continue;

@@ -318,18 +318,10 @@ static bool addresses_tell_threads(const Rivals *rivals, Axes spanned) {
 
 // ---- Rivals ----
 
-static bool has_barrier(const Op *op) {
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (has_barrier(inner))
-                return true;
-    return op->code == OP_BARRIER;
-}
-
 // Looks out from the sum, in one direction and within its phase.
 static bool meets_own_store(const Op *sum, bool is_forward) {
     Place place = place_at(op_operand(sum, 0));
-    for (const Op *op = sum; op && !has_barrier(op);) {
+    for (const Op *op = sum; op && !op_has_barrier(op);) {
         if (op->code == OP_STORE) {
             Place stored = place_at(op_operand(op, 0));
             if (is_same_place(&place, &stored))
