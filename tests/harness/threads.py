@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Runs the grad, jvp and hvp of kernels on a simulated GPU, under ThreadSanitizer.
+
+PoCL runs a block's threads one after another, and so would hide a missing atomic. Each kernel takes
+`(int n, double a, const double *x, double *y)`, and has comment lines such as these before it:
+
+  // launch: 2,2 4,3 64   the grid, the block, and perhaps the bytes of shared memory
+  // atomics: 1           at -O2, its gradient has so many atomic additions
+  // barriers: 2          and so many barriers
+  // undone: 1            and undoes so many stores
+"""
+import re
+import sys
+
+import tools
+from tools import Failure
+
+COMMANDS = ("grad", "jvp", "hvp")
+KERNEL = re.compile(r"((?:^// \w+: .*\n)+)__global__ void (\w+)", re.M)
+
+# Each pattern, and what the simulator needs in its place.
+REWRITES = [
+    (r"extern __shared__ (?:__attribute__\S* )?([\w ]+) (\w+)\[\];",
+     r"\1 *\2 = (\1 *)own_block->dynamic;"),
+    (r"__shared__ ([\w ]+) (\w+)([\[\d\]]*);", r"auto &\2 = *(\1 (*)\3)shared_array(__COUNTER__);"),
+    (r'extern "C" __device__ .* __nv_.*|#include <cuda.*', ""),
+    (r"__nv_", ""),
+    (r"cudaLaunchKernel\(\(const void \*\)", "cudaLaunchKernel("),
+]
+
+
+def for_simulator(text, attribute=""):
+    for pattern, replacement in REWRITES:
+        text = re.sub(pattern, replacement, text)
+    return re.sub(r"__global__|__device__", attribute, text)
+
+
+def kernels_of(path):
+    """The comment lines of each kernel, by its name."""
+    return {name: dict(re.findall(r"// (\w+): (.*)", lines))
+            for lines, name in KERNEL.findall(path.read_text())}
+
+
+def check_counts(path, kernels, output, remarks):
+    lines = path.read_text().splitlines()
+    undone = [re.findall(r"__global__ void (\w+)", "\n".join(lines[:int(line)]))[-1]
+              for line in re.findall(r":(\d+):\d+: remark: store undone", remarks)]
+    for name, claims in kernels.items():
+        body = re.search(rf"void {name}_grad\([^;{{]*\{{.*?^\}}", output, re.S | re.M)[0]
+        counts = {"atomics": body.count("atomicAdd("), "barriers": body.count("__syncthreads("),
+                  "undone": undone.count(name)}
+        for key, count in counts.items():
+            if int(claims.get(key, count)) != count:
+                raise Failure(f"{name}: {key} is {count}, not {claims[key]}\n{body}")
+
+
+def launch_of(claims):
+    grid, block, shared_bytes = [*claims["launch"].split(), "0"][:3]
+    sizes = ["{" + ", ".join([*size.split(","), "1", "1"][:3]) + "}" for size in (grid, block)]
+    return ", ".join([*sizes, shared_bytes])
+
+
+def check_level(path, kernels, options, level, folder):
+    # The sources may race in ways that do no harm, which their derivatives must not.
+    parts = ['#include "simulated_gpu.hpp"',
+             for_simulator(path.read_text(), '__attribute__((no_sanitize("thread")))')]
+    for command in COMMANDS:
+        result = tools.must_run(options.adc, command, path, level, "--verify", "--explain",
+                                *options.option)
+        if "warning: " in result.stderr:
+            raise Failure(result.stderr)
+        if (command, level, options.option) == ("grad", "-O2", []):
+            check_counts(path, kernels, result.stdout, result.stderr)
+        parts.append(f"namespace {command} {{\n{for_simulator(result.stdout)}}}\n"
+                     f"using namespace {command};")
+    parts += ['#include "threads_driver.hpp"', "int main() {",
+              *(f"CHECK_KERNEL({name}, {launch_of(claims)});" for name, claims in kernels.items()), "}"]
+    source = folder / f"program{level}.cpp"
+    source.write_text("\n".join(parts))
+    tools.must_run(tools.GXX, "-std=c++17", "-g1", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
+                   source, "-o", source.with_suffix(""))
+    tools.must_run(source.with_suffix(""))
+
+
+def check(path, options, folder):
+    kernels = kernels_of(path)
+    if len(kernels) != path.read_text().count("__global__"):
+        raise Failure("a kernel has no launch")
+    for level in tools.LEVELS:
+        check_level(path, kernels, options, level, folder)
+
+
+def main():
+    parser = tools.test_parser(__doc__)
+    parser.add_argument("--option", action="append", default=[], help="as in --option=--strong-zero")
+    options = parser.parse_intermixed_args()
+    tests = options.tests or sorted((tools.ROOT / "tests" / "threads").glob("*.cu"))
+    return tools.check_each(tests, lambda path, folder: check(path, options, folder), options.keep)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
