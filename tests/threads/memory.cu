@@ -128,20 +128,20 @@ __global__ void in_place_phases(PARAMETERS) {
     }
 }
 
-struct Point {
+struct Pair {
     double x, y;
 };
 
-static __device__ Point turned(Point p, double angle) {
-    Point q = {p.x * cos(angle) - p.y * sin(angle), p.x * sin(angle) + p.y * cos(angle)};
+static __device__ Pair turned(Pair p, double angle) {
+    Pair q = {p.x * cos(angle) - p.y * sin(angle), p.x * sin(angle) + p.y * cos(angle)};
     return q;
 }
 
 // launch: 2 8
 __global__ void copied_structs(PARAMETERS) {
     int i = GLOBAL_INDEX;
-    Point p = ((const Point *)x)[i / 2], history[3];
+    Pair p = ((const Pair *)x)[i / 2], history[3];
     for (int k = 0; k < 3; k++)
         history[k] = p = turned(p, a);
-    ((Point *)y)[i] = history[i % 3];
+    ((Pair *)y)[i] = history[i % 3];
 }
