@@ -63,7 +63,7 @@ def launch_of(claims):
 def check_level(path, kernels, options, level, folder):
     # The sources may race in ways that do no harm, which their derivatives must not.
     parts = ['#include "simulated_gpu.hpp"',
-             for_simulator(path.read_text(), '__attribute__((no_sanitize("thread")))')]
+             for_simulator(path.read_text(), "UNWATCHED")]
     for command in COMMANDS:
         result = tools.must_run(options.adc, command, path, level, "--verify", "--explain",
                                 *options.option)

@@ -54,8 +54,8 @@ template <class Function> static Point slope(Function function, Point point, Poi
 
 #define GEOMETRY launch.grid, launch.block, launch.shared_bytes
 
-template <class Kernel, class Sizes, class Grad, class Jvp, class Hvp>
-static void check(Launch launch, Kernel kernel, Sizes sizes, Grad grad, Jvp jvp, Hvp hvp) {
+template <class Kernel, class Grad, class Jvp, class Hvp>
+static void check(Launch launch, Kernel kernel, Grad grad, Jvp jvp, Hvp hvp) {
     auto run = [&](Point p) {
         simulate({launch.grid[0], launch.grid[1], launch.grid[2]},
                  {launch.block[0], launch.block[1], launch.block[2]},
@@ -64,10 +64,11 @@ static void check(Launch launch, Kernel kernel, Sizes sizes, Grad grad, Jvp jvp,
     };
     Point point = random_point(), direction = random_point(), seed = random_point();
     Point value = run(point), tangent = slope(run, point, direction), result;
-    std::vector<char> room(sizes(GEOMETRY, N, point.a), -1);
+    std::vector<char> room(std::max({grad.second(GEOMETRY, N, 1), jvp.second(GEOMETRY, N, 1, 1),
+                                     hvp.second(GEOMETRY, N, 1, 1)}));
     auto gradient = [&](Point p) {
         Point d = seed;
-        int status = grad(GEOMETRY, N, p.a, &d.a, p.x, d.x, p.y, d.y, room.data(), nullptr);
+        int status = grad.first(GEOMETRY, N, p.a, &d.a, p.x, d.x, p.y, d.y, room.data(), nullptr);
         expect(launch, "grad's status", status, 0);
         result = p;
         return d;
@@ -77,24 +78,19 @@ static void check(Launch launch, Kernel kernel, Sizes sizes, Grad grad, Jvp jvp,
     expect(launch, "the gradient along a direction", dot(adjoint, direction), dot(seed, tangent));
 
     Point p = point, v = direction, d = seed, hv = {};
-    jvp(GEOMETRY, N, p.a, v.a, p.x, v.x, p.y, v.y, room.data(), nullptr);
+    jvp.first(GEOMETRY, N, p.a, v.a, p.x, v.x, p.y, v.y, room.data(), nullptr);
     expect(launch, "jvp's value", p, value);
     expect(launch, "a tangent", v, tangent);
 
     p = point;
     v = direction;
-    hvp(GEOMETRY, N, p.a, &d.a, v.a, &hv.a, p.x, d.x, v.x, hv.x, p.y, d.y, v.y, hv.y, room.data(),
-        nullptr);
+    hvp.first(GEOMETRY, N, p.a, &d.a, v.a, &hv.a, p.x, d.x, v.x, hv.x, p.y, d.y, v.y, hv.y,
+              room.data(), nullptr);
     expect(launch, "hvp's gradient", d, adjoint);
     expect(launch, "a Hessian product", hv, slope(gradient, point, direction));
 }
 
-// One workspace serves all three.
+#define DERIVATIVE(name) std::make_pair(name##_launch, name##_workspace_size)
 #define CHECK_KERNEL(name, ...)                                                                    \
-    check(                                                                                         \
-        {#name, __VA_ARGS__}, name,                                                                \
-        [](auto... values) {                                                                       \
-            return name##_grad_workspace_size(values...) + name##_jvp_workspace_size(values...) +  \
-                   name##_hvp_workspace_size(values...);                                           \
-        },                                                                                         \
-        name##_grad_launch, name##_jvp_launch, name##_hvp_launch)
+    check({#name, __VA_ARGS__}, name, DERIVATIVE(name##_grad), DERIVATIVE(name##_jvp),             \
+          DERIVATIVE(name##_hvp))

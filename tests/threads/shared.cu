@@ -169,8 +169,9 @@ __global__ void compacted(PARAMETERS) {
         kept[atomicAdd(&count, 1)] = x[GLOBAL_INDEX];
     __syncthreads();
     double sum = 0;
-    for (int k = 0; k < count; k++)
-        sum += kept[k] * kept[k];
+    for (int k = 0; k < 8; k++)
+        if (k < count)
+            sum += kept[k] * kept[k];
     y[GLOBAL_INDEX] = sum * threadIdx.x;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Op *guard;
     Carried variable;
     const Op *update; // Gives the variable's next value in that arm, conversions aside.
+    Value *amount;    // Its other operand.
 } While;
 
 static bool is_integer_conversion(const Value *value) {
@@ -36,10 +37,13 @@ static bool find_while(Op *loop, int position, While *found) {
         !is_integer(variable.next->type) || type_size(variable.next->type) < (int64_t)sizeof(int))
         return false;
     const Value *next = unconverted(op_operand(guard->regions[0]->last, variable.next->position));
-    *found = (While){loop, guard, variable, next->kind == VALUE_RESULT ? next->op : NULL};
-    return found->update && op_class(found->update) == CLASS_OPERATOR &&
-           found->update->operands.count == 2 &&
-           unconverted(op_operand(found->update, 0)) == variable.argument &&
+    const Op *update = next->kind == VALUE_RESULT ? next->op : NULL;
+    if (!update || op_class(update) != CLASS_OPERATOR || update->operands.count != 2)
+        return false;
+    int side = (update->code == OP_ADD || update->code == OP_MUL) &&
+               unconverted(op_operand(update, 1)) == variable.argument;
+    *found = (While){loop, guard, variable, update, op_operand(update, !side)};
+    return unconverted(op_operand(update, side)) == variable.argument &&
            op_operand(guard->regions[1]->last, variable.next->position) == variable.argument;
 }
 
@@ -47,7 +51,7 @@ static bool find_while(Op *loop, int position, While *found) {
 
 // The sizes of a launch are unsigned, so `i += blockDim.x` goes through another type.
 static void stride_in_own_type(Module *module, const While *loop) {
-    Value *stride = op_operand(loop->update, 1);
+    Value *stride = loop->amount;
     if (!is_launch_size(stride) || ir_is_defined_within(stride, loop->loop))
         return;
     Builder before = builder_before(module, loop->loop);
@@ -65,8 +69,8 @@ static Opcode shift_of(const While *loop) {
     const Op *update = loop->update;
     bool is_shift = update->code == OP_SHL || update->code == OP_SHR;
     if (op_result(update)->type != loop->variable.argument->type ||
-        op_operand(update, 0) != loop->variable.argument ||
-        !ir_is_integer(op_operand(update, 1), is_shift ? 1 : 2))
+        op_operand(update, op_operand(update, 0) == loop->amount) != loop->variable.argument ||
+        !ir_is_integer(loop->amount, is_shift ? 1 : 2))
         return OP_COUNT;
     if (update->code == OP_MUL || update->code == OP_SHL)
         return OP_SHL;

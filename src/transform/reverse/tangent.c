@@ -135,7 +135,8 @@ void sweep_jointly(Sweep *sweep, Builder *b, const Region *source) {
         } else {
             forward_op(sweep, &located, op);
             located.origin = NULL;
-            if (has_tangent && op->code != OP_REALLOC) // Its twin was resized with it.
+            // A block's twin is resized with it, and one barrier serves tangents too.
+            if (has_tangent && op->code != OP_REALLOC && op->code != OP_BARRIER)
                 tangent_of_simple(sweep, &located, op);
         }
     }
