@@ -21,6 +21,7 @@ add_tests(examples ${PROJECT_SOURCE_DIR}/examples/*_main.c ${harness}/programs.p
 add_tests(kernels ${PROJECT_SOURCE_DIR}/examples/kernels/*.c ${harness}/kernels.py)
 add_tests(mpi mpi/*_main.c ${harness}/mpi.py)
 add_tests(mpi ${PROJECT_SOURCE_DIR}/examples/mpi/*_main.c ${harness}/mpi.py)
+add_tests(threads threads/*.cu ${harness}/threads.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 

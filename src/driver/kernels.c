@@ -36,9 +36,6 @@ void check_kernel_request(Module *module, const AdcRequest *request, Function *e
         fail(context, entry->location,
              "'%s' is a kernel, which 'adc %s' does not take; grad, jvp, hvp and lower do",
              entry->name, adc_command_name(request->command));
-    if (request->split)
-        fail(context, entry->location, "'%s' is a kernel, whose derivative cannot be split",
-             entry->name);
     if (module->target.dialect == DIALECT_C && request->command != ADC_COMMAND_IR)
         fail(context, entry->location,
              "'%s' is a kernel, which C cannot express; use --target cuda, hip or opencl",

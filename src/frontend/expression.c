@@ -135,6 +135,8 @@ static Operand lower_unexposed(Lowering *lowering, CXCursor expression) {
         refuse(lowering, NULL, "atomic operations are not supported");
     if (has_prefix(token, "__builtin_"))
         return constant_integer(lowering, expression); // Such as offsetof.
+    FOR_EACH (const CXCursor, operand, operands)
+        require_supported_type(lowering, *operand);
     refuse(lowering, NULL, "this kind of expression is not supported");
 }
 

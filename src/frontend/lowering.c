@@ -59,6 +59,8 @@ void refuse_opened_tape(Lowering *lowering) {
 
 CXType require_supported_type(Lowering *lowering, CXCursor cursor) {
     CXType type = cursor_type(cursor);
+    if (type.kind == CXType_ExtVector)
+        refuse(lowering, "use an array or a struct", "OpenCL's vector types are not supported");
     if (!is_supported_type(type))
         refuse(lowering, NULL, "the type '%s' is not supported",
                take_string(lowering->context, clang_getTypeSpelling(type)));

@@ -114,10 +114,10 @@ class Reading(KernelTest):
     def test_opencl(self):
         head = "kernel void k(global float *x, global int *n) {\n"
         self.refuses([
-            (head + "x[0] = vload4(0, x).y;\n}\n", 2, "ext_vector_type.* is not supported"),
+            (head + "x[0] = vload4(0, x).y;\n}\n", 2, "vector types are not supported"),
             (head + "atomic_cmpxchg(n, 0, 1);\n}\n", 2, "'atomic_cmpxchg' is not supported"),
             (head + "if (get_local_id(0))\nbarrier(CLK_LOCAL_MEM_FENCE);\n}\n", 3, "divergent"),
-            (head + "k0(x, n);\n}\n", 2, "a kernel calls a kernel"),
+            (head + "k2(x, n);\n}\n", 2, "a kernel calls a kernel"),
         ], extension="cl")
 
 
@@ -177,7 +177,6 @@ class Threads(KernelTest):
                            "for (int i = 0; i < n; i++) x[0] *= x[1];\n}\n")
         for line, message, *words in [
                 (1, "which 'adc batch' does not take", "batch"),
-                (1, "cannot be split", "vjp", "--split"),
                 (1, "which C cannot express", "grad", "--target", "c"),
                 (1, "cannot allocate a shadow for 'x'", "grad", "--scratch", "x", "--size", "x[2]"),
                 (2, "cannot have a checkpoint", "grad", "--checkpoint", "k.cl:2=4")]:

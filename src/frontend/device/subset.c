@@ -50,6 +50,7 @@ static void check_type(Lowering *lowering, CXType type) {
 // Of these C has only the value.
 static void check_lvalue(Lowering *lowering, CXCursor expression) {
     expression = strip_expression(lowering, expression);
+    locate(lowering, expression);
     CursorList operands = cursor_operands(lowering->context, expression);
     enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(expression);
     if (expression.kind == CXCursor_MemberRefExpr) {
