@@ -1,4 +1,5 @@
 // launchers.c: writes the body of the host function that starts a kernel.
+#include "analysis/variation.h"
 #include "emit/dialect.h"
 #include "emit/function.h"
 #include "emit/helpers.h"
@@ -50,6 +51,16 @@ static void write_batch_geometry(Writer *writer) {
                       "const unsigned %s[3] = {(unsigned)((%s - 1) / %d + 1), 1, 1}, "
                       "%s[3] = {%d, 1, 1};",
                       writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE));
+}
+
+static void refuse_other_axes(const Writer *writer) {
+    Text test = {.context = writer->context};
+    for (int bit = 0; bit < 2 * AXIS_COUNT; bit++)
+        if (writer->launch->kernel->single_axes >> bit & 1)
+            text_format(&test, "%s%s[%d] > 1", test.length ? " || " : "",
+                        bit < AXIS_COUNT ? writer->block : writer->grid, bit % AXIS_COUNT);
+    if (test.length)
+        refuse_if(writer, text_string(&test));
 }
 
 // The variables that hold what the kernel takes.
@@ -128,6 +139,7 @@ void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names)
     } else {
         writer.grid = names.items[GRID_POSITION];
         writer.block = names.items[BLOCK_POSITION];
+        refuse_other_axes(&writer);
     }
     if (launch->uses_workspace)
         refuse_if(&writer, format(unit->context, "!%s && %s != 0", writer.workspace,

@@ -161,7 +161,8 @@ const Header *built_in_header(FileTable *files) { return share_header(files, NUL
 // A .c file or one of device code counts as one even where another includes it.
 static bool is_source_file(FileTable *files, FileEntry *entry) {
     const char *path = source_of(files, entry)->path;
-    return entry->depth == 0 || has_suffix(path, ".c") || dialect_of_path(path) != DIALECT_C;
+    return entry->depth == 0 || has_suffix(path, ".c") ||
+           (dialect_of_path(path) != DIALECT_C && !has_suffix(path, ".cuh"));
 }
 
 // What the #include that brought in `entry` says, or would say in the case of `-include`.

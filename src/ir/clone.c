@@ -71,6 +71,7 @@ Function *clone_function(Module *module, const Function *function, const char *n
     copy->location = function->location;
     copy->never_returns = function->never_returns;
     copy->is_kernel = function->is_kernel;
+    copy->single_axes = function->single_axes;
     copy->body = clone_body(module, function->body);
     return copy;
 }

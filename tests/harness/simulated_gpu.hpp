@@ -3,6 +3,7 @@
 // ThreadSanitizer is told of no order but that of the barriers, so it sees any race within or
 // between blocks. threads.py rewrites declarations of shared memory into calls to this file.
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>

@@ -6,6 +6,7 @@
 // atomics: 0
 __global__ void reversed(PARAMETERS) {
     __shared__ double row[8];
+    assert(threadIdx.x < 8);
     row[threadIdx.x] = sin(x[GLOBAL_INDEX]);
     __syncthreads();
     y[GLOBAL_INDEX] = exp(row[blockDim.x - 1 - threadIdx.x]);

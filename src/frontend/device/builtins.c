@@ -17,6 +17,12 @@ static Operand lower_atomic_add(Lowering *lowering, const Call *call) {
     return scalar_operand(ir_typed(&lowering->b, OP_FETCH_ADD, call->result, 2, operands));
 }
 
+static Operand lower_failed_assertion(Lowering *lowering) {
+    ir_fail(&lowering->b,
+            format(lowering->context, "line %d: an assertion failed", lowering->b.location.line));
+    return void_operand(lowering);
+}
+
 static bool lower_launch_value(Lowering *lowering, const Call *call, Operand *result) {
     static const char prefix[] = "__adc_";
     for (Opcode code = OP_THREAD_INDEX; code <= OP_GRID_SIZE; code++) {
@@ -50,11 +56,13 @@ bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *cal
         *result = lower_barrier(lowering);
     else if (is_named(call, "atomicAdd", "atomic_add"))
         *result = lower_atomic_add(lowering, call);
+    else if (strcmp(call->name, "__assert_fail") == 0)
+        *result = lower_failed_assertion(lowering);
     else if (lower_launch_value(lowering, call, result) ||
              lower_overloaded_math(lowering, call, result) ||
              lower_library_call(lowering, call, result))
         return true;
-    else if (symbol_is_defined(callee) || is_named(call, "printf", "__assert_fail"))
+    else if (symbol_is_defined(callee) || strcmp(call->name, "printf") == 0)
         return false;
     else
         refuse_builtin(lowering, call->name);

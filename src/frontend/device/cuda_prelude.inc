@@ -30,9 +30,9 @@
 // ---- Vectors ----
 
 #define ADC_VECTORS(name, T)                                                                       \
-    typedef struct alignas(2 * sizeof(T)) adc_##name##2 { T x, y; } name##2;                       \
-    typedef struct adc_##name##3 { T x, y, z; } name##3;                                           \
-    typedef struct alignas(16) adc_##name##4 { T x, y, z, w; } name##4;                            \
+    typedef struct alignas(2 * sizeof(T)) vector_##name##2 { T x, y; } name##2;                    \
+    typedef struct vector_##name##3 { T x, y, z; } name##3;                                        \
+    typedef struct alignas(16) vector_##name##4 { T x, y, z, w; } name##4;                         \
     ADC_DEVICE name##2 make_##name##2(T x, T y) { return {x, y}; }                                 \
     ADC_DEVICE name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                         \
     ADC_DEVICE name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
@@ -141,8 +141,8 @@ ADC_EXTREMES(double, double, float)
 ADC_EXTREMES(double, double, double)
 
 #define ADC_REAL(T)                                                                                \
-    ADC_DEVICE T device_rsqrt(T x) { return 1 / sqrt(x); }                                            \
-    ADC_DEVICE T device_rcbrt(T x) { return 1 / cbrt(x); }                                            \
+    ADC_DEVICE T device_rsqrt(T x) { return 1 / sqrt(x); }                                         \
+    ADC_DEVICE T device_rcbrt(T x) { return 1 / cbrt(x); }                                         \
     ADC_DEVICE T device_normcdf(T x) { return erfc(x * (T)-M_SQRT1_2) / 2; }
 
 ADC_REAL(float)

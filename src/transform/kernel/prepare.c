@@ -1,6 +1,8 @@
 // prepare.c: brings a kernel into one body for the transforms, and makes a kernel of their result.
 #include "transform/kernel/kernel.h"
 
+#include "analysis/polynomial.h"
+#include "opt/expand_copy.h"
 #include "opt/passes.h"
 #include "support/pointer_map.h"
 #include "transform/kernel/sums.h"
@@ -146,6 +148,15 @@ static void place_shared_memory(Module *module, const Function *kernel) {
     }
 }
 
+// The reverse sweep can undo a store to a tile, but not a copy.
+static void expand_copies_to_shared(Module *module, const Function *kernel) {
+    OpList copies = region_ops_with(module->context, kernel->body, OP_COPY);
+    FOR_EACH (Op *const, copy, copies)
+        if (ir_defined_by(address_of(op_operand(*copy, 0)).base, OP_SHARED) &&
+            can_expand_copy(*copy))
+            expand_copy(module, *copy);
+}
+
 // ---- Before ----
 
 static void drop_unused_fetches(const Function *kernel) {
@@ -178,6 +189,7 @@ void prepare_kernel(Logic *logic, Function *kernel) {
         if (op->code == OP_CALL)
             check_remaining_call(module, op);
     place_shared_memory(module, kernel);
+    expand_copies_to_shared(module, kernel);
     drop_unused_fetches(kernel);
     gather_launch_values(module, kernel);
     prepare_function(module, kernel, logic->level);
@@ -258,6 +270,7 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
     Module *module = logic->module;
     Axes spanned = axes_read_by(source);
     derivative->is_kernel = true;
+    derivative->single_axes = AXES_ALL & ~spanned;
     restrict_value_shadows(module, source, derivative);
     flatten(logic, derivative, true);
     split_sums_of_lanes(module, derivative);

@@ -19,6 +19,7 @@ enum {
     COST_OF_KEEPING = 16,
     COST_PER_BYTE = 6,
     GUESSED_TRIP_COUNT = 16,
+    GPU_MEMORY_FACTOR = 12, // There every thread has a tape at once, and arithmetic is plentiful.
 };
 
 #define HEAVIEST_WEIGHT (INT64_C(1) << 36)
@@ -157,11 +158,13 @@ static int64_t weight_of(const Mirror *mirror) {
 }
 
 // Outside loops a value is kept in a variable, for nothing.
-static int64_t cost_of_keeping(Mirror *mirror, const Type *type) {
+static int64_t cost_of_keeping(const Sweep *sweep, Mirror *mirror, const Type *type) {
     const Mirror *home = home_of(mirror);
     if (!home->parent && !home->scope->record)
         return 0;
-    return weight_of(home) * (COST_OF_KEEPING + COST_PER_BYTE * type_size(type));
+    int64_t cost = COST_OF_KEEPING + COST_PER_BYTE * type_size(type);
+    return weight_of(home) *
+           (sweep->module->target.dialect == DIALECT_C ? cost : cost * GPU_MEMORY_FACTOR);
 }
 
 static int64_t cost_of_repeating(const Op *op) {
@@ -215,7 +218,8 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
     Network *network = planner->network;
     const Value *value = candidate->value;
     int node = candidate->node;
-    network_add_edge(network, node, node + 1, cost_of_keeping(candidate->mirror, value->type));
+    network_add_edge(network, node, node + 1,
+                     cost_of_keeping(planner->sweep, candidate->mirror, value->type));
     if (candidate->is_used)
         network_add_edge(network, node + 1, NETWORK_SINK, UNCUTTABLE);
     Reload reload = {.way = RELOAD_NEVER};
@@ -240,7 +244,7 @@ static void weigh_undoing(const Planner *planner, int group) {
         if ((*store)->index < undoing->first_position)
             continue;
         Mirror *mirror = step_of(planner->sweep, (*store)->parent->last)->mirror;
-        int64_t cost = cost_of_keeping(mirror, op_operand(*store, 1)->type) +
+        int64_t cost = cost_of_keeping(planner->sweep, mirror, op_operand(*store, 1)->type) +
                        weight_of(mirror) * 2 * COST_OF_ARITHMETIC;
         network_add_edge(planner->network, NETWORK_SOURCE, undoing->node, cost);
         require_value(planner, forward_address(planner, *store), undoing->node);
