@@ -117,8 +117,9 @@ class Reading(KernelTest):
             (head + "x[0] = vload4(0, x).y;\n}\n", 2, "vector types are not supported"),
             (head + "atomic_cmpxchg(n, 0, 1);\n}\n", 2, "'atomic_cmpxchg' is not supported"),
             (head + "if (get_local_id(0))\nbarrier(CLK_LOCAL_MEM_FENCE);\n}\n", 3, "divergent"),
-            (head + "k2(x, n);\n}\n", 2, "a kernel calls a kernel"),
         ], extension="cl")
+        self.write("k.cl", head + "}\nkernel void outer(global float *x) { k(x, 0); }\n")
+        self.fails(1, r"k\.cl:3:\d+: error: a kernel calls a kernel", "grad", "k.cl", "-f", "outer")
 
 
 class Threads(KernelTest):
