@@ -30,7 +30,7 @@ file(GLOB gpu_programs CONFIGURE_DEPENDS gpu/*_main.c ${PROJECT_SOURCE_DIR}/exam
 foreach(target opencl cuda hip)
     add_tests(${target} "${gpu_programs}" ${harness}/gpus.py --target ${target})
 endforeach()
-add_tests(gpu gpu/*.py ${harness}/cli.py)
+add_tests(gpu gpu/*.py ${harness}/gpus.py)
 
 add_test(NAME random/programs
          COMMAND ${python} ${harness}/differential.py --checked --count 24 --jobs 1 --adc $<TARGET_FILE:adc>)

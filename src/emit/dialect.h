@@ -9,6 +9,7 @@ typedef struct {
     const char *restrict_word, *assertion, *zeroed_aggregate;
     // What goes in front of each kind of declaration.
     const char *exported, *device, *kernel, *constant_data, *shared_data;
+    const char *kept; // Has an exported device function compiled, though its file never calls it.
     const char *barrier;
     // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE and GRID_SIZE. In these, `$` is the axis as a letter,
     // and `#` is it as a number.

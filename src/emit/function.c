@@ -132,6 +132,8 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
 static const char *spell_specifiers(const Unit *unit, const Function *function) {
     const DialectWords *words = words_of(unit);
     const char *place = function->is_kernel ? words->kernel : words->device;
+    if (words->kept && !function->is_kernel && function->linkage == LINKAGE_EXPORTED)
+        place = format(unit->context, "%s%s", words->kept, place);
     return format(unit->context, "%s%s",
                   function->linkage == LINKAGE_INTERNAL ? "static " : words->exported,
                   is_on_device(unit) ? place : "");

@@ -67,6 +67,18 @@ static void add_member_initializers(Unit *unit, StringList *members, const Recor
     }
 }
 
+// C++ takes a designator only for the member of a union that is set.
+static void add_members_in_order(Unit *unit, StringList *members, const Record *record,
+                                 const Initializer *initializer) {
+    for (int i = 0; i < record->fields.count; i++) {
+        const Field *field = record->fields.items[i];
+        if ((!field->name && field->is_bit_field) || !type_size(field->declared))
+            continue;
+        const char *value = spell_initializer(unit, field_type(unit, field), part_of(initializer, i));
+        PUSH(unit->context, *members, value);
+    }
+}
+
 // How many characters the array has before a final zero, or -1 if it is not printable text.
 static int text_length(const Type *type, const Initializer *initializer) {
     if (type->kind != TYPE_ARRAY || type->element->kind != TYPE_CHAR)
@@ -113,7 +125,10 @@ static const char *spell_initializer(Unit *unit, const Type *type, const Initial
     if (type->kind != TYPE_RECORD)
         return spell_scalar(unit, type, initializer);
     StringList members = {0};
-    add_member_initializers(unit, &members, type->record, initializer);
+    if (is_cplusplus(unit) && !type->record->is_union)
+        add_members_in_order(unit, &members, type->record, initializer);
+    else
+        add_member_initializers(unit, &members, type->record, initializer);
     return braced(unit, members);
 }
 

@@ -26,6 +26,11 @@ const Type *element_of(TypeTable *types, const Type *sequence) {
     return type_qualified(types, sequence->element, sequence->qualifiers);
 }
 
+bool is_flexible(const Type *type) {
+    const Record *record = type->record;
+    return record && record->fields.count && !type_size(LAST(record->fields)->declared);
+}
+
 static const Type *flattened_function(Context *context, TypeTable *types, const Type *type) {
     const Type *result = flattened(context, types, type->element);
     bool changed = result != type->element;

@@ -9,6 +9,8 @@ unsigned qualifiers_of(const Type *type);
 const Type *unqualified(TypeTable *types, const Type *type);
 const Type *element_of(TypeTable *types, const Type *sequence);
 
+bool is_flexible(const Type *type); // A struct that ends in an array of no length.
+
 // The type with each variable-length array replaced by its element, as the IR sees it.
 const Type *flattened(Context *context, TypeTable *types, const Type *type);
 

@@ -117,7 +117,7 @@ void unit_write_assumptions(Unit *unit, Text *out) {
                         format(unit->context, "sizeof(MPI_Status) == %lld",
                                (long long)unit->module->mpi.status_size),
                         "adc saw the <mpi.h> of another implementation");
-    if (assumptions & ASSUMES_WIDE_ENUMS)
+    if ((assumptions & ASSUMES_WIDE_ENUMS) && !is_on_device(unit)) // There they are ints.
         write_assertion(unit, &text,
                         format(unit->context, "sizeof(enum { %s }) == 4",
                                names_claim_global(&unit->names, "ANY_ENUMERATOR")),

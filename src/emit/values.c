@@ -138,9 +138,7 @@ static const Expression *factored(Printer *p, const Value *bytes, const Type *el
 }
 
 const char *spell_size(Printer *p, const Value *bytes, const Type *element) {
-    const Record *record = element->record;
-    bool is_flexible = record && record->fields.count && !type_size(LAST(record->fields)->declared);
-    if (bytes->type->kind == TYPE_SIZE && type_size(element) > 1 && !is_flexible &&
+    if (bytes->type->kind == TYPE_SIZE && type_size(element) > 1 && !is_flexible(element) &&
         has_factor(p, bytes, type_size(element)))
         return factored(p, bytes, unqualified(p->unit->types, element))->text;
     return loose_value(p, bytes)->text;

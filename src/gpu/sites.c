@@ -1,5 +1,6 @@
 // sites.c: finds a function's allocations, and how many from each can be alive at once.
 #include "analysis/points_to.h"
+#include "emit/qualifiers.h"
 #include "gpu/rooms.h"
 #include "gpu/steps.h"
 #include "opt/fold.h"
@@ -161,7 +162,7 @@ static const Type *block_element(const Builder *b, const Value *block) {
             return ir_type(b, TYPE_LONG);
         element = type->element;
     }
-    return type_size(element) > 1 ? element : ir_type(b, TYPE_LONG);
+    return type_size(element) > 1 && !is_flexible(element) ? element : ir_type(b, TYPE_LONG);
 }
 
 static Value *requested_bytes(Builder *b, const Op *op) {

@@ -64,13 +64,20 @@ class CliTest(unittest.TestCase):
         return float(tools.must_run(self.folder / "slope").stdout)
 
 
-def main():
-    folder = tools.ROOT / "tests" / "cli"
-    paths = [pathlib.Path(word) for word in sys.argv[1:]] or sorted(folder.glob("*.py"))
+def run_modules(paths, status_if_skipped=0):
     sys.path += {str(path.parent) for path in paths}
     suite = unittest.defaultTestLoader.loadTestsFromNames(path.stem for path in paths)
     result = unittest.TextTestRunner().run(suite)
-    return 0 if result.testsRun and result.wasSuccessful() else 1
+    if not result.testsRun or not result.wasSuccessful():
+        return 1
+    for test, reason in result.skipped:
+        print(f"skipped {test}: {reason}")
+    return status_if_skipped if result.skipped else 0
+
+
+def main():
+    folder = tools.ROOT / "tests" / "cli"
+    return run_modules([pathlib.Path(word) for word in sys.argv[1:]] or sorted(folder.glob("*.py")))
 
 
 if __name__ == "__main__":

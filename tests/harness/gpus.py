@@ -11,7 +11,7 @@ PoCL. CUDA is linked, and runs if there is a GPU. HIP's device code is linked fo
 its launchers are compiled if HIP's headers are there. Without the target's tools, the status is 77.
 
 A file of tests/cases serves too: its batched gradient must be the CPU's, unless it is refused for
-using what a GPU lacks.
+using what a GPU lacks. So does a unittest module of GpuTests.
 """
 import glob
 import os
@@ -22,6 +22,7 @@ import shutil
 import sys
 
 import cases
+import cli
 import programs
 import tools
 
@@ -53,6 +54,12 @@ def missing_tool(target):
     return None if has_platform else "an OpenCL platform"
 
 
+class GpuTest(cli.CliTest):
+    def require(self, target):
+        if missing := missing_tool(target):
+            self.skipTest(f"{target} needs {missing}")
+
+
 def cuda_path(part):
     return pathlib.Path(NVCC).resolve().parent.parent / part
 
@@ -62,13 +69,13 @@ def nvcc(*words, arch="sm_90", **options):
 
 
 def hip_command(arch):
-    return [HIP_CLANG, "-x", "hip", f"--offload-arch={arch}", "-nogpuinc", "-O1", *tools.WARNINGS,
+    return [HIP_CLANG, "-x", "hip", f"--offload-arch={arch}", "-nogpuinc", *tools.WARNINGS,
             "--cuda-device-only", "--no-gpu-bundle-output",
             f"--rocm-device-lib-path={ROCM_LIBRARIES}"]
 
 
 def build_hip(source, folder):
-    tools.must_run(*hip_command("gfx942"), "-c", source, "-o", source + ".co", cwd=folder)
+    tools.must_run(*hip_command("gfx942"), "-O0", "-c", source, "-o", source + ".co", cwd=folder)
     if pathlib.Path("/usr/include/hip/hip_runtime_api.h").exists():
         tools.must_run(HIP_CLANG, "-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib",
                        "-fhip-new-launch-api", *tools.WARNINGS, "-fsyntax-only", source, cwd=folder)
@@ -90,7 +97,8 @@ def link(target, sources, generated, folder, flags=(), arch="sm_90"):
 
 def run(folder, *words):
     """Gives what the program prints, or None if it finds no device."""
-    environment = {**os.environ, "POCL_CACHE_DIR": str(folder / "cache")}
+    environment = {**os.environ, "POCL_CACHE_DIR": str(folder / "cache"),
+                   "POCL_WORK_GROUP_METHOD": "loops"}  # It compiles sooner.
     result = tools.run(folder / "program", *words, cwd=folder, env=environment)
     if result.returncode not in (0, SKIPPED):
         raise tools.Failure(tools.describe(result) + result.stdout)
@@ -100,7 +108,7 @@ def run(folder, *words):
 def generate(adc, target, level, words, folder):
     stem = programs.value_of("-o", words)
     source = stem + EXTENSIONS[target]
-    words = [source if word == stem else word for word in words]
+    words = [source if before == "-o" else word for before, word in zip(["", *words], words)]
     programs.generate(adc, level, ["--target", target, "--header", stem + ".h", *words], folder)
     return source
 
@@ -173,6 +181,8 @@ def main():
     parser.add_argument("--level", default="-O2", help="as in --level=-O0")
     parser.add_argument("--allow-refusals", action="store_true")
     options = parser.parse_intermixed_args()
+    if options.tests and options.tests[0].suffix == ".py":
+        return cli.run_modules(options.tests, SKIPPED)
     if missing := missing_tool(options.target):
         print(f"skipped: {options.target} needs {missing}")
         return SKIPPED
