@@ -43,8 +43,9 @@ static Dialect implied_dialect(const AdcRequest *request) {
 Target requested_target(const AdcRequest *request) {
     bool is_implied = request->target == ADC_TARGET_IMPLIED;
     Dialect dialect = (Dialect)(request->target - ADC_TARGET_C);
+    bool writes_code = request->command != ADC_COMMAND_IR && request->command != ADC_COMMAND_CHECK;
     if (is_implied)
-        dialect = request->command == ADC_COMMAND_IR ? DIALECT_C : implied_dialect(request);
+        dialect = writes_code || request->arch ? implied_dialect(request) : DIALECT_C;
     return (Target){dialect, request->arch, request->fast_math};
 }
 
@@ -85,6 +86,8 @@ void check_target_request(Context *context, const AdcRequest *request) {
     refuse_option(context, request->freestanding, "--freestanding applies only to --target c");
     refuse_option(context, request->command == ADC_COMMAND_BATCH && request->width,
                   "a batch on a GPU has a thread for each item, and so no --width");
+    refuse_option(context, request->command == ADC_COMMAND_EXPAND,
+                  "'expand' writes its C source again, so its only --target is c");
     refuse_option(context, request->command == ADC_COMMAND_CHECK,
                   "'check' runs C functions on this machine's CPU, so its only --target is c");
 }

@@ -146,6 +146,8 @@ const Expression *make_plain_number(Unit *unit, const Value *constant) {
     if (is_integer(constant->type) && constant->type->kind > TYPE_INT && integer <= INT_MAX &&
         integer >= (is_signed(constant->type) ? -INT_MAX : 0))
         return integer_literal(unit, type_basic(unit->types, TYPE_INT), integer);
+    if (constant->type->kind == TYPE_HALF && unit->dialect == DIALECT_CUDA)
+        return make_number(unit, constant);
     return nearest_literal(unit, constant);
 }
 

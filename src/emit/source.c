@@ -180,7 +180,8 @@ static void write_opencl(Module *module, const DeviceProgram *program, Text *out
         write_section(out, &device);
         return;
     }
-    text_format(out, "\n#ifdef __OPENCL_VERSION__\n\n%s\n#else\n", text_string(&device));
+    text_append(out, "\n#if defined(__OPENCL_VERSION__) || defined(__OPENCL_C_VERSION__)\n");
+    text_format(out, "\n%s\n#else\n", text_string(&device));
     if (program->launches.count)
         write_quoted_source(out, text_string(&device));
     write_unit(device_unit(module, program, DIALECT_C), out, program->host);

@@ -33,6 +33,11 @@ static const char *spell_basic(Unit *unit, TypeKind kind) {
     case TYPE_BOOL:
         unit_include(unit, "<stdbool.h>");
         return "bool";
+    case TYPE_HALF:
+        if (unit->dialect != DIALECT_CUDA)
+            break;
+        unit_include(unit, "<cuda_fp16.h>");
+        return "__half";
     case TYPE_LONG_DOUBLE:
         return is_on_device(unit) ? use_helper(unit, "adc_long_double", NULL) : "long double";
     case TYPE_LONG_LONG:

@@ -57,7 +57,10 @@ static const Expression *conversion(Printer *p, const Op *op) {
     bool is_implicit = is_data_pointer(type) && is_data_pointer(operand->type) &&
                        (type->element->kind == TYPE_VOID ||
                         (operand->type->element->kind == TYPE_VOID && !is_cplusplus(p->unit)));
-    if (is_implicit || is_promotion(operand->type, type))
+    // CUDA's f16 is a class, with which mixed arithmetic is ambiguous.
+    bool is_class = p->unit->dialect == DIALECT_CUDA &&
+                    (type->kind == TYPE_HALF || operand->type->kind == TYPE_HALF);
+    if (is_implicit || (is_promotion(operand->type, type) && !is_class))
         return operand;
     if (is_pointer(type) && !is_pointer(operand->type))
         return make_cast(p->unit, in_space_of(p->unit->types, type, op_result(op)->declared),

@@ -285,6 +285,7 @@ void mark_library_state(Module *module);
 void require_c_subset(Lowering *lowering); // Of a function in CUDA or HIP.
 
 // A call to the device's library. Returns false, having emitted nothing, if it stays a call.
+bool lower_device_library(Lowering *lowering, const Call *call, Operand *result); // As __nv_exp.
 bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *call, Operand *result);
 // What an OpenCL kernel's `__local` parameter points to, given the size that stands for it.
 Value *local_parameter_memory(Lowering *lowering, const Type *pointer, Value *bytes);

@@ -90,11 +90,14 @@ static void explain_room(const Device *device, const Site *site, bool has_worksp
             context, location,
             format(context, "this %s cannot be a local array, and GPU code has no heap",
                    describe(site)),
-            "add --workspace, which has the caller pass memory, or use 'adc batch' for a kernel");
+            "add --workspace, which has the caller pass memory; or promise small sizes with "
+            "--bound; or use 'adc batch' for a kernel");
 }
 
 void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_workspace) {
     Sizer sizer = sizer_within(device, function);
+    if (!has_workspace && sizer.assumed_bound) // No host learns the parameters, so it bounds them.
+        sizer.known.entries = NULL;
     int64_t left = has_workspace ? USUAL_LOCAL_LIMIT : GREATEST_LOCAL_LIMIT;
     FOR_EACH (Site, site, *sites) {
         int64_t size = type_size(site->element), most = left / size;

@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 
+import gpus
 import kernels
 import mpi
 import scale
@@ -239,6 +240,7 @@ TABLES = {
     "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
+    "gpu": lambda _, options: gpus.print_table(options.adc),
     "ranks": lambda _, options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }

@@ -20,6 +20,7 @@ import re
 import shlex
 import shutil
 import sys
+import tempfile
 
 import cases
 import cli
@@ -27,6 +28,8 @@ import programs
 import tools
 
 SKIPPED = 77
+BENCH_SIZE = 1 << 18
+GREATEST_RATIO = 3
 EXAMPLES = tools.ROOT / "examples" / "gpu"
 EXTENSIONS = {"opencl": ".cl", "cuda": ".cu", "hip": ".hip"}
 INCLUDES = [f"-I{tools.HARNESS}", f"-I{EXAMPLES}", f"-I{tools.ROOT / 'include'}", "-I."]
@@ -173,6 +176,37 @@ def check(test, options, folder):
         return
     sources, generated = prepare_program(test, options.adc, options.target, options.level, folder)
     build_and_run(options.target, sources, generated, folder, tools.WARNINGS)
+
+
+def has_gpu():
+    return bool(NVCC and shutil.which("nvidia-smi")) and "GPU" in tools.run("nvidia-smi", "-L").stdout
+
+
+def print_table(adc):
+    """For ./dev bench. Given a size, each example checks its gradient and then times it."""
+    if not has_gpu():
+        print("gpu: skipped, as it needs nvcc and an NVIDIA GPU")
+        return
+    print(tools.must_run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout, end="")
+    print(f"{'kernel':16}{'primal ms':>12}{'gradient ms':>12}{'ratio':>8}")
+    slow = []
+    for example in sorted(EXAMPLES.glob("*_main.c")):
+        for name, primal, gradient in time_example(example, adc, "cuda"):
+            print(f"{name:16}{primal * 1e3:12.3f}{gradient * 1e3:12.3f}{gradient / primal:8.2f}")
+            slow += [name] if gradient > GREATEST_RATIO * primal else []
+    if slow:
+        raise tools.Failure(f"over {GREATEST_RATIO} times the primal: {', '.join(slow)}")
+
+
+def time_example(example, adc, target, size=BENCH_SIZE):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = pathlib.Path(scratch)
+        sources, generated = prepare_program(example, adc, target, "-O2", folder)
+        link(target, sources, generated, folder, ["-O2"], arch="native")
+        times = re.findall(r"^time (\S+) (\S+) (\S+)$", run(folder, size) or "", re.M)
+    if not times:
+        raise tools.Failure(f"{example.name} found no device, or timed nothing")
+    return [(name, float(primal), float(gradient)) for name, primal, gradient in times]
 
 
 def main():

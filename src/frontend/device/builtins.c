@@ -40,6 +40,30 @@ static bool is_named(const Call *call, const char *first, const char *second) {
     return strcmp(call->name, first) == 0 || strcmp(call->name, second) == 0;
 }
 
+// The C name of a function of libdevice or OCML, such as adc's own output calls; else null.
+static const char *libm_name_of(Context *context, const char *name) {
+    static const char *const prefixes[] = {"__nv_fast_", "__nv_", "__ocml_native_", "__ocml_"};
+    for (int i = 0; i < COUNT_OF(prefixes); i++) {
+        if (!has_prefix(name, prefixes[i]))
+            continue;
+        const char *stem = name + strlen(prefixes[i]);
+        for (Opcode code = OP_ISFINITE; code <= OP_SIGNBIT; code++)
+            if (has_prefix(stem, op_info[code].spelling))
+                return op_info[code].spelling;
+        if (strcmp(stem, "finitef") == 0)
+            return "isfinite";
+        return format(context, "%.*s%s", (int)strcspn(stem, "_"), stem,
+                      has_suffix(stem, "_f32") ? "f" : "");
+    }
+    return NULL;
+}
+
+bool lower_device_library(Lowering *lowering, const Call *call, Operand *result) {
+    Call plain = *call;
+    plain.name = libm_name_of(lowering->context, call->name);
+    return plain.name && lower_library_call(lowering, &plain, result);
+}
+
 _Noreturn static void refuse_builtin(Lowering *lowering, const char *name) {
     const char *advice = NULL;
     if (has_prefix(name, "atom"))
