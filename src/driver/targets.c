@@ -83,6 +83,7 @@ void check_target_request(Context *context, const AdcRequest *request) {
                   "--split keeps its tape on the heap, which a GPU has not");
     refuse_option(context, request->embed, "--embed cannot take C source into code for a GPU");
     refuse_option(context, request->parallel, "--parallel applies only to --target c");
+    refuse_option(context, request->parallel, "--parallel applies only to --target c");
     refuse_option(context, request->freestanding, "--freestanding applies only to --target c");
     refuse_option(context, request->command == ADC_COMMAND_BATCH && request->width,
                   "a batch on a GPU has a thread for each item, and so no --width");

@@ -6,7 +6,8 @@
 #define CPLUSPLUS_WORDS                                                                            \
     .reserved = "CUDA", .restrict_word = "__restrict__ ", .assertion = "static_assert",            \
     .zeroed_aggregate = "{}", .exported = "extern \"C\" ", .device = "__device__ ",                \
-    .kept = "__attribute__((used)) ", .kernel = "__global__ ", .constant_data = "static __device__ ", .shared_data = "__shared__ "
+    .kept = "__attribute__((used)) ", .kernel = "__global__ ",                                     \
+    .constant_data = "static __device__ ", .shared_data = "__shared__ "
 
 static const DialectWords dialects[DIALECT_COUNT] = {
     [DIALECT_C] = {.restrict_word = "restrict ",

@@ -208,5 +208,6 @@ void define_function(Unit *unit, Symbol *symbol) {
     printer.signature = without_const_parameters(&printer, printer.signature);
     unit->is_on_host = unit->program && function_list_contains(unit->program->host, function);
     write_function(&printer, symbol, names);
+    unit->is_on_host = false;
     names_close_scope(&unit->names, scope);
 }

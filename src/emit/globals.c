@@ -74,7 +74,8 @@ static void add_members_in_order(Unit *unit, StringList *members, const Record *
         const Field *field = record->fields.items[i];
         if ((!field->name && field->is_bit_field) || !type_size(field->declared))
             continue;
-        const char *value = spell_initializer(unit, field_type(unit, field), part_of(initializer, i));
+        const char *value =
+            spell_initializer(unit, field_type(unit, field), part_of(initializer, i));
         PUSH(unit->context, *members, value);
     }
 }

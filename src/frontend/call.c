@@ -212,7 +212,7 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     }
     bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
     if (is_library && (lower_openmp_call(lowering, &call, &result) ||
- lower_device_library(lowering, &call, &result)))
+                       lower_device_library(lowering, &call, &result)))
         return result;
     if (is_library && !symbol->is_overridden && lower_library_call(lowering, &call, &result))
         return result;

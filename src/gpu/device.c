@@ -23,8 +23,8 @@ static void start_function(Device *device, Function *function) {
 
 static void finish_function(Device *device, Function *function) {
     Module *module = device->module;
-    tidy_function(module, function, device->logic->level);
     expand_block_moves(module, function);
+    tidy_function(module, function, device->logic->level);
     legalize_arithmetic(module, function);
     if (is_for_opencl(module))
         assign_spaces(module, function);

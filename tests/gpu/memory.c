@@ -77,7 +77,7 @@ double mixed(int n, double until, double *x, bool kernel, Tuning class, double *
         global[i] = x[i] * class.gain;
     memmove(global + 1, global, (size_t)(n - 1) * sizeof *global);
     View views[] = {{local, 3}, {x, n}, {global, n}};
-    for (int this = 0; this < 3; this++) {
+    for (int this = 0; this < 3; this ++) {
         views[this].count = views[this].count < n ? views[this].count : n;
         int count = views[this].count;
         for (int i = 0; i < count && i < n; i++)

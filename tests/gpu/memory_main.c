@@ -15,7 +15,8 @@
 enum { COUNT = 131, LENGTH = 7, MARGIN = 256, MARK = 0x5a };
 
 static void check_mixed(void *stream, int n) {
-    static double x[COUNT][LENGTH], d_x[COUNT][LENGTH], got_x[COUNT][LENGTH], got_d_x[COUNT][LENGTH];
+    static double x[COUNT][LENGTH], d_x[COUNT][LENGTH], got_x[COUNT][LENGTH],
+        got_d_x[COUNT][LENGTH];
     double result[COUNT], sum = 0, got_sum = 0, until = 0.3 * n;
     int calls = 0, got_calls = 0;
     for (int i = 0; i < COUNT * LENGTH; i++)
@@ -43,7 +44,8 @@ static void check_mixed(void *stream, int n) {
     download(stream, &got_calls, counts, sizeof calls);
     download(stream, marks, workspace, size + MARGIN);
     for (int i = 0; i < COUNT; i++) {
-        CHECK_WITHIN(result[i], mixed_grad(n, until, x[i], d_x[i], true, tuning, &sum, &calls), 1e-11);
+        CHECK_WITHIN(result[i], mixed_grad(n, until, x[i], d_x[i], true, tuning, &sum, &calls),
+                     1e-11);
         for (int j = 0; j < LENGTH; j++) {
             CHECK_WITHIN(got_x[i][j], x[i][j], 1e-11);
             CHECK_WITHIN(got_d_x[i][j], d_x[i][j], 1e-9);

@@ -63,6 +63,7 @@ USAGE = [
     ("--split keeps its tape on the heap", "vjp --split --target cuda"),
     ("--embed cannot take C source into code for a GPU", "grad --embed --target hip"),
     ("--freestanding applies only to --target c", "grad --freestanding --target hip"),
+    ("--parallel applies only to --target c", "grad --parallel --target hip"),
     ("a batch on a GPU has a thread for each item", "batch --width 4 --target cuda"),
     ("'check' runs C functions on this machine's CPU", "check --target opencl"),
     ("'expand' writes its C source again", "expand --target cuda"),

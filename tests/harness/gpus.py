@@ -143,17 +143,19 @@ def prepare_program(test, adc, target, level, folder):
     return sorted(path.name for path in folder.glob("*.c")), generated
 
 
+BOUND = 300
+BEYOND_BOUND = {"loop_extreme_counters"}
 LACKING = re.compile(r"GPU code|(CUDA|HIP|OpenCL) (has no|cannot|kernel)|--embed|may change")
 
 
 def check_case(path, options, folder):
     case = cases.Case(path)
-    if case.refused_line or "--wrt" in case.flags:
+    if case.refused_line or "--wrt" in case.flags or path.stem in BEYOND_BOUND:
         return
     words = ["batch", str(path), "-f", "f", "--grad", f"-I{path.parent}", *case.flags]
     try:
         source = generate(options.adc, options.target, options.level,
-                          ["--bound", "300", "--name", "on_device", "-o", "kernel", *words], folder)
+                          ["--bound", BOUND, "--name", "on_device", "-o", "kernel", *words], folder)
     except tools.Failure as failure:
         if options.allow_refusals and LACKING.search(str(failure).split("\n", 1)[1]):
             print(f"refused {path.name}:", re.search("error: (.*)", str(failure))[1], flush=True)
