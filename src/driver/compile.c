@@ -370,10 +370,9 @@ static Output write_c(const Compilation *compilation) {
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
     const EmbeddedSource *embedded = embedding ? join_sources(embedding) : NULL;
-    if (compilation->directives.enzyme)
-        redirect_sites(embedding, embedded, compilation->directives.enzyme);
-    Output output = {
-        .source = emit_source_after(compilation->module, embedded, compilation->generated, banner)};
+    const EnzymeUses *uses = compilation->directives.enzyme;
+    FunctionList roots = uses ? redirect_sites(embedding, embedded, uses) : compilation->generated;
+    Output output = {.source = emit_source_after(compilation->module, embedded, roots, banner)};
     if (request->header_path)
         output.header = emit_header(compilation->module, compilation->generated, banner,
                                     base_name(request->header_path));

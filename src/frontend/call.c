@@ -177,11 +177,12 @@ static bool is_device_library(CXCursor declaration) {
                                 clang_getRangeStart(clang_getCursorExtent(declaration)));
 }
 
-static Operand lower_site(Lowering *lowering, const EnzymeSite *site, CursorList operands) {
-    Call call = {.result = site->declared->element->plain};
-    for (int i = 0; i < site->arguments.count; i++)
-        if (!site->arguments.items[i].marker)
-            PUSH(lowering->context, call.arguments, lower_operand(lowering, operands.items[i + 1]));
+static Operand lower_site(Lowering *lowering, const EnzymeSite *site, CXCursor expression) {
+    CursorList operands = cursor_operands(lowering->context, expression), values = {0};
+    FOR_EACH (const CXCursor, operand, operands)
+        if (!marker_passed(lowering->context, *operand))
+            PUSH(lowering->context, values, *operand);
+    Call call = evaluate_arguments(lowering, expression, values);
     return emit_plain_call(lowering, ir_function_address(lowering->module, site->function), &call);
 }
 
@@ -191,7 +192,7 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression);
     const EnzymeSite *site = cursor_map_find(&lowering->program->sites, expression);
     if (site)
-        return lower_site(lowering, site, operands);
+        return lower_site(lowering, site, expression);
     CXCursor declaration = named_callee(lowering, operands.items[0]);
     if (clang_Cursor_isNull(declaration))
         return lower_indirect_call(lowering, expression, operands);

@@ -110,6 +110,21 @@ static Value *address_of_variable(Lowering *lowering, CXCursor variable) {
     return local ? local : global_address(lowering, variable);
 }
 
+// Each thread starts from the first value, so there are as many starts as threads.
+static void refuse_carried_value(Lowering *lowering, CXCursor variable) {
+    const Mention *first = NULL;
+    FOR_EACH (const Mention, mention, lowering->team->mentions) {
+        if (!clang_equalCursors(mention->variable, variable))
+            continue;
+        first = first ? first : mention;
+        if (first->kind == MENTION_READ && mention->kind == MENTION_ASSIGNED)
+            refuse(lowering, SERIAL_ADVICE,
+                   "the firstprivate '%s' passes from one iteration to the next, so the result "
+                   "depends on the number of threads",
+                   cursor_name(lowering->context, variable));
+    }
+}
+
 static void privatize_variable(Lowering *lowering, Construct *construct, CXCursor variable,
                                ClauseList clauses, bool is_counter) {
     const char *name = cursor_name(lowering->context, variable);
@@ -118,6 +133,9 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
     if (is_returned ? is_array_kind(cursor_type(variable))
                     : !is_blank && !is_counter && !clause_lists(clauses, "firstprivate", name))
         return;
+    if (has_clause(clauses, "parallel") && shares_loop(clauses) &&
+        clause_lists(clauses, "firstprivate", name))
+        refuse_carried_value(lowering, variable);
     Value *original = address_of_variable(lowering, variable);
     Value *copy = variable_like(lowering, original);
     if (!is_blank || !is_pointer(original->type->element) || shares_loop(clauses))

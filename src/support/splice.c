@@ -49,9 +49,10 @@ void append_line_marker(Text *out, int line, const char *name) {
 }
 
 static void write_line_marker(const Splice *splice, Text *out, int offset) {
-    if (splice->file->path)
+    const char *path = splice->file->path;
+    if (path)
         append_line_marker(out, 1 + count_lines(splice->file->contents, (Span){0, offset}),
-                           base_name(splice->file->path));
+                           splice->keeps_folder && *path != '/' ? path : base_name(path));
 }
 
 // ---- Edits ----

@@ -16,6 +16,7 @@ typedef struct Edit Edit;
 typedef struct {
     Context *context;
     const SourceFile *file;
+    bool keeps_folder; // A #line has the whole of a relative path, and not only its base name.
     ARRAY(Edit *) edits;
 } Splice;
 
@@ -33,7 +34,7 @@ void splice_insert(Splice *splice, int offset, const char *lines);
 // Removes the span, and gives it with its edits as whole lines that can be inserted elsewhere.
 const char *splice_take(Splice *splice, Span span);
 
-// Appends the file as whole lines, after a #line with its base name.
+// Appends the file as whole lines, after a #line.
 void splice_write(Splice *splice, Text *out);
 void append_line_marker(Text *out, int line, const char *name);
 // Appends C text with plain line ends.

@@ -134,6 +134,12 @@ class Refusals(CliTest):
         self.fails(1, rf"(?s)pass 'w' with enzyme_dup.*bad\.c:{LINE + 1}:\d+: note: for this call",
                    "expand", "bad.c")
 
+    def test_a_call_in_a_system_header(self):
+        self.write("system/slope.h", OPENING + use("__enzyme_autodiff(f, x)"))
+        self.write("bad.c", "#include <slope.h>\n")
+        self.fails(1, rf"slope\.h:{LINE}:\d+: error: cannot expand a call in a system header",
+                   "expand", "bad.c", "--", "-isystem", "system")
+
     def test_options_of_other_commands(self):
         self.fails(2, "-f does not apply to 'expand'", "expand", "square.c", "-f", "square")
         self.fails(2, "--header does not apply", "expand", "square.c", "--header", "square.h")
@@ -158,6 +164,13 @@ class Output(CliTest):
         output = (self.folder / "out.c").read_text("latin-1").split("\n")
         self.assertEqual([line for line in lines if line not in output], lines[LINE + 1:LINE + 3])
         self.assertNotIn("enzyme", tools.must_run("nm", program).stdout)
+
+    def test_a_compiler_finds_the_source(self):
+        path = self.write("src/program.c", OPENING + use("int idle; __enzyme_autodiff(f, x)"))
+        self.assertNotIn(str(self.folder), self.succeeds("expand", path))
+        self.succeeds("expand", "src/program.c", "-o", "out.c")
+        result = tools.must_run(tools.GCC, "-Wall", "-c", "out.c", cwd=self.folder)
+        self.assertRegex(result.stderr, rf"(?m)^src/program\.c:{LINE}:\d+: warning: unused variable")
 
     def test_a_file_with_no_calls(self):
         self.assertIn(self.read("square.c"), self.succeeds("expand", "square.c"))

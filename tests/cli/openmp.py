@@ -81,6 +81,8 @@ class OpenMP(CliTest):
         for pragma, statement, words in [
                 ("parallel num_threads(4) reduction(+ : s)", "s += x;", alone),
                 ("parallel num_threads(4)", "v[omp_get_thread_num()] = x;", alone),
+                ("parallel for firstprivate(t)", "for (i = 0; i < n; i++) { v[i] = t; t = 0; }",
+                 "the firstprivate 't' passes from one iteration to the next"),
                 ("task", "t = 0;", "OpenMP's 'task' is not supported"),
                 ("target map(to : t)", "t = 0;", "OpenMP's 'target' is not supported"),
                 ("simd linear(j : 2)", LOOP, "OpenMP's 'linear' is not supported"),

@@ -73,11 +73,11 @@ static void adapt(Adapter adapter, Function *target) {
 }
 
 // The first argument says at run time which target it is.
-static void adapt_to_targets(Adapter adapter) {
+static void adapt_to_targets(Adapter adapter, const Region *body) {
     FunctionList targets = targets_of(adapter.site);
     for (int i = 0; i + 1 < targets.count; i++) {
         Builder b = adapter.b;
-        Value *given = adapter.parameters.items[0];
+        Value *given = body->arguments.items[is_aggregate(adapter.site->declared->element)];
         Value *address =
             ir_convert(&b, ir_function_address(b.module, targets.items[i]), given->type);
         Op *branch = ir_if(&b, ir_binary(&b, OP_EQ, given, address));
@@ -115,7 +115,7 @@ static void define_site(void *state) {
     if (adapter.room)
         assign_zero(&draft.b, adapter.room);
     adapter.b = draft.b;
-    adapt_to_targets(adapter);
+    adapt_to_targets(adapter, draft.b.region);
     Value *value = is_scalar ? ir_load(&draft.b, adapter.room) : NULL;
     ir_op(&draft.b, OP_YIELD, is_scalar, &value);
 
@@ -241,10 +241,11 @@ FunctionList expand_sites(Logic *logic, const AdcRequest *request, const EnzymeU
     return functions;
 }
 
-void redirect_sites(Embedding *embedding, const EmbeddedSource *source, const EnzymeUses *uses) {
+FunctionList redirect_sites(Embedding *embedding, const EmbeddedSource *source,
+                            const EnzymeUses *uses) {
     Module *module = embedded_module(embedding);
     FunctionList functions = {0};
     FOR_EACH (EnzymeSite *const, site, uses->sites)
         PUSH(module->context, functions, (*site)->function);
-    rewrite_sites(embedding, uses->sites, emit_prototypes(module, source, functions));
+    return rewrite_sites(embedding, uses->sites, emit_prototypes(module, source, functions));
 }

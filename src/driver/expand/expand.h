@@ -17,7 +17,8 @@ void define_choices(Module *module, const EnzymeUses *uses);
 FunctionList expand_sites(Logic *logic, const AdcRequest *request, const EnzymeUses *uses,
                           Embedding *embedding);
 
-// Has the text that `join_sources` gave declare and call them.
-void redirect_sites(Embedding *embedding, const EmbeddedSource *source, const EnzymeUses *uses);
+// Has the text that `join_sources` gave declare and call them, and lists those that it calls.
+FunctionList redirect_sites(Embedding *embedding, const EmbeddedSource *source,
+                            const EnzymeUses *uses);
 
 #endif

@@ -96,7 +96,7 @@ typedef ARRAY(Actual) ActualList;
     (ACTIVITY_MARKERS | MARKER_BIT(WIDTH) | MARKER_BIT(CONST_RETURN) | MARKER_BIT(ACTIVE_RETURN) | \
      MARKER_BIT(DUP_RETURN) | MARKER_BIT(RUNTIME_ACTIVITY) | MARKER_BIT(STRONG_ZERO))
 
-bool may_carry_derivatives(const Type *type);
+bool may_carry_derivatives(const Type *type); // As its bytes or what it points to might.
 // `later_count` arguments are expected after these.
 ActualList take_actuals(Adapter *adapter, Direction direction, int later_count);
 
@@ -105,6 +105,8 @@ ActualList take_actuals(Adapter *adapter, Direction direction, int later_count);
 // Each is the address of an object. Fails unless they fit the declared type.
 void give_results(Adapter *adapter, ValueList results);
 void give_result(Adapter *adapter, Value *result);
+
+// ---- objects.c ----
 
 // Stores a value, or copies the aggregate that it is the address of.
 void assign(Builder *b, Value *destination, Value *value);
@@ -181,8 +183,7 @@ void withdraw_rules(const Expansion *expansion);
 FunctionList ruled_within(const Expansion *expansion, Function *function, RuleUse use);
 
 void check_allocator(const Expansion *expansion, const Registration *allocator);
-// A copy in which registered allocators are malloc and free, if no caller could tell; or else
-// itself.
+// A copy in which registered allocators are malloc and free, if no caller could tell; or itself.
 Function *with_plain_allocators(const Expansion *expansion, Function *function);
 
 typedef struct CallEdit CallEdit;
@@ -192,8 +193,7 @@ struct CallEdit {
     void (*apply)(const CallEdit *edit, Op *call);
 };
 
-// A copy with the edit made, there and in copies of its callees; or itself, if there is none to
-// make.
+// A copy with the edit made, there and in copies of its callees; or itself, if it needs none.
 Function *with_calls_edited(const CallEdit *edit, Function *function);
 
 // ---- store.c ----

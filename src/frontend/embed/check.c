@@ -59,7 +59,7 @@ static Location original_location(const Check *check, CXSourceLocation location)
     clang_getPresumedLocation(location, &presumed, &line, &column);
     const char *name = take_string(embedding->context, presumed);
     FOR_EACH (const Part, part, embedding->parts)
-        if (strcmp(base_name(part->unit->path), name) == 0)
+        if (strcmp(base_name(part->unit->path), base_name(name)) == 0)
             return (Location){.file = part->splice.file, .line = (int)line, .column = (int)column};
     return (Location){0};
 }

@@ -10,6 +10,8 @@ Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directiv
                              .program = parse_program(context, inputs, directives, true)};
     for (int i = 0; i < inputs.count; i++)
         add_part(embedding, embedding->program->units.items[i], inputs.items[i]);
+    FOR_EACH (Part, part, embedding->parts)
+        part->splice.keeps_folder = directives->enzyme != NULL;
     FOR_EACH (const char *, name, library_names)
         find_identifier(embedding, *name)->is_library = true;
     bind_names(embedding);

@@ -25,6 +25,7 @@ typedef struct {
     Round round;
     ARRAY(PlacedCall) calls;
     ARRAY(CXCursor) registrations;
+    FunctionList declared;
     Location hidden; // Of something that this round could not edit.
 } Rewriter;
 
@@ -69,7 +70,8 @@ static int offset_of(CXCursor cursor) {
 }
 
 static bool has_token(const Round *round, int position, const char *text) {
-    return position < round->tokens.count && strcmp(round->tokens.items[position].text, text) == 0;
+    return position >= 0 && position < round->tokens.count &&
+           strcmp(round->tokens.items[position].text, text) == 0;
 }
 
 static void unfold_around(Round *round, CXCursor cursor) {
@@ -195,6 +197,7 @@ static void declare_site(Rewriter *rewriter, const PlacedCall *call) {
     int position = 0;
     while (rewriter->sites.items[position] != call->site)
         position++;
+    PUSH(round->context, rewriter->declared, call->site->function);
     const char *prototype = rewriter->prototypes.items[position];
     int start = cursor_span(call->caller).start;
     if (names_users_type(call->site->declared))
@@ -217,13 +220,12 @@ static void hide_registration(Round *round, CXCursor global) {
 
 static void make_edits(Rewriter *rewriter) {
     Round *round = &rewriter->round;
-    PointerSet *declared = NULL;
     FOR_EACH (const PlacedCall, call, rewriter->calls) {
         splice_replace(&round->splice, round->tokens.items[call->callee].span,
                        call->site->function->name);
         FOR_EACH (const int, marker, call->markers)
             drop_marker(round, *marker);
-        if (pointer_set_add(round->context, &declared, call->site))
+        if (!function_list_contains(rewriter->declared, call->site->function))
             declare_site(rewriter, call);
     }
     FOR_EACH (const CXCursor, global, rewriter->registrations)
@@ -290,7 +292,8 @@ static void rewrite(void *state) {
     allow_attributes(rewriter->embedding);
 }
 
-void rewrite_sites(Embedding *embedding, EnzymeSiteList sites, StringList prototypes) {
+FunctionList rewrite_sites(Embedding *embedding, EnzymeSiteList sites, StringList prototypes) {
     Rewriter rewriter = {.embedding = embedding, .sites = sites, .prototypes = prototypes};
     run_on_deep_stack(embedding->context, rewrite, &rewriter);
+    return rewriter.declared;
 }

@@ -10,6 +10,7 @@
 void prepare_text_for_sites(Embedding *embedding, EnzymeSiteList sites);
 
 // Edits the text that `join_sources` gave. There is a prototype for each site.
-void rewrite_sites(Embedding *embedding, EnzymeSiteList sites, StringList prototypes);
+// Gives the functions that the text then calls: not so that of a header which is read only once.
+FunctionList rewrite_sites(Embedding *embedding, EnzymeSiteList sites, StringList prototypes);
 
 #endif

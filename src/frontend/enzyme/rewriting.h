@@ -3,7 +3,6 @@
 #define ADC_FRONTEND_ENZYME_REWRITING_H
 
 #include "frontend/embed/embedding.h"
-#include "support/pointer_map.h"
 
 typedef struct {
     Embedding *embedding;

@@ -233,8 +233,19 @@ static void check_reference(const Finder *finder, CXCursor reference) {
     fail(context, location, "'%s' is not supported%s", name, did_you_mean(context, name, known));
 }
 
+static void refuse_calls_within(const Finder *finder, CXCursor declaration) {
+    CursorList calls = entry_calls(finder->context, declaration);
+    if (calls.count)
+        fail(finder->context, place_of(finder, calls.items[0]),
+             "cannot expand a call in a system header; have the header found through -I");
+}
+
 static void read_declaration(Finder *finder, CXCursor declaration) {
     Context *context = finder->context;
+    if (cursor_is_in_system_header(declaration)) {
+        refuse_calls_within(finder, declaration);
+        return;
+    }
     if (declaration.kind == CXCursor_FunctionDecl) {
         int slot = trace_function_named(cursor_name(context, declaration));
         if (slot < TRACE_FUNCTION_COUNT)
@@ -252,7 +263,6 @@ void find_enzyme_sites(Program *program, EnzymeUses *uses) {
     Finder finder = {.program = program, .context = program->context, .uses = uses};
     FOR_EACH (Unit *const, unit, program->units)
         FOR_EACH (const CXCursor, cursor, (*unit)->declarations)
-            if ((cursor->kind == CXCursor_FunctionDecl || cursor->kind == CXCursor_VarDecl) &&
-                !cursor_is_in_system_header(*cursor))
+            if (cursor->kind == CXCursor_FunctionDecl || cursor->kind == CXCursor_VarDecl)
                 read_declaration(&finder, *cursor);
 }

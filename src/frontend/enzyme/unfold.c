@@ -85,7 +85,7 @@ static void read_parameters(Substitution *substitution) {
 
 static void read_arguments(Substitution *substitution, TokenList invocation) {
     int position = 0, depth = 0, last = substitution->arguments.count - 1;
-    for (int i = 2; i < invocation.count - 1; i++) {
+    for (int i = 2; last >= 0 && i < invocation.count - 1; i++) {
         depth += nesting_change(invocation, i);
         if (depth == 0 && position < last && is_token(invocation, i, ","))
             position++;

@@ -25,4 +25,6 @@ double __enzyme_fwddiff(void *, ...);
 Two __enzyme_fwddiff2(void *, ...);
 struct three __enzyme_fwddiff3(void *, ...);
 
-void check_combined(void), check_widths(void), check_split(void), check_transforms(void);
+// Files that are expanded together share one copy of these.
+static inline double fourth(double x) { return x * x * x * x; }
+static inline double fourth_slope(double x) { return __enzyme_autodiff(fourth, x); }

@@ -2,7 +2,7 @@
 // adc: expand combined.c widths.c -o combined_ad.c
 // adc: expand split.c -o split_ad.c
 // adc: expand transforms.c -o transforms_ad.c
-#include "enzyme.h"
+void check_combined(void), check_widths(void), check_split(void), check_transforms(void);
 
 int main(void) {
     check_combined();

@@ -25,6 +25,7 @@ struct model {
 static double predict(const struct model *m) { return m->weights[0] * m->weights[1] * m->bias; }
 
 void check_widths(void) {
+    CHECK_EQUAL(fourth_slope(2), 32);
     Two tangents = __enzyme_fwddiff2(f, enzyme_width, 2, 3.0, 1.0, 0.0, 2.0, 0.0, 1.0);
     CHECK(tangents.a == 12 && tangents.b == 9);
     struct four adjoints = __enzyme_autodiff4(f, enzyme_width, 2, 3.0, 2.0);
