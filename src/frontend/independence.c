@@ -4,6 +4,7 @@
 // itself, so that has to be read-only, or only added to, or fit to be made anew in each iteration.
 #include "frontend/openmp.h"
 
+#include <regex.h>
 #include <string.h>
 
 enum {
@@ -144,10 +145,40 @@ static bool has_fixed_chunks(ClauseList clauses) {
            find_clause(clauses, "schedule")->arguments.count > 1;
 }
 
+static bool is_threshold(const char *test) {
+    regex_t pattern;
+    if (regcomp(&pattern, "^([[:alnum:]_.*+-]|->)+>=?[1-9][0-9e*<][0-9e.*<uUlL]*$", REG_EXTENDED))
+        return false;
+    bool matches = regexec(&pattern, test, 0, NULL, 0) == 0;
+    regfree(&pattern);
+    return matches;
+}
+
+// As in `if (n > 1000)`, where `n` bounds the loop. Another test may be what makes threads safe.
+static bool asks_for_enough_work(Context *context, const Clause *test, CXCursor loop) {
+    CursorList parts = cursor_children(context, loop);
+    if (!is_threshold(test->text) || parts.count < 2)
+        return false;
+    MentionList bounds = find_mentions(context, parts.items[1]);
+    FOR_EACH (const Mention, bound, bounds)
+        if (string_list_contains(&test->arguments, cursor_name(context, bound->variable)))
+            return true;
+    return false;
+}
+
+// The pragma says nothing of a loop that it may keep on one thread for a reason.
+static bool may_be_kept_serial(Context *context, const Team *team, CXCursor loop) {
+    const Clause *test = find_clause(team->clauses, "if");
+    const Clause *size = find_clause(team->clauses, "num_threads");
+    return (test && !asks_for_enough_work(context, test, loop)) ||
+           (size && (strcmp(size->text, "1") == 0 || size->modifier)); // Or `safe ? 8 : 1`.
+}
+
 bool find_independence(Lowering *lowering, Sharing *sharing) {
     const Team *team = lowering->team;
     if (!team || team->work.asks_thread || team->work.takes_turns ||
-        has_clause(team->clauses, "if") || has_clause(sharing->clauses, "ordered"))
+        may_be_kept_serial(lowering->context, team, sharing->loop) ||
+        has_clause(sharing->clauses, "ordered"))
         return false;
     bool has_memory = has_fixed_chunks(sharing->clauses);
     CursorList seen = {0};
@@ -168,25 +199,41 @@ bool find_independence(Lowering *lowering, Sharing *sharing) {
     return !has_memory || sharing->fresh.count == 0;
 }
 
+bool leaves_record(Lowering *lowering, const Sharing *sharing) {
+    CursorList parts = cursor_children(lowering->context, sharing->loop);
+    MentionList mentions = find_mentions(lowering->context, LAST(parts));
+    FOR_EACH (const Mention, mention, mentions) {
+        Private variable = {.declaration = mention->variable};
+        if (mention->kind != MENTION_ASSIGNED || clang_Cursor_isNull(mention->variable) ||
+            is_declared_in(mention->variable, sharing->loop))
+            continue;
+        if (!find_private(lowering, sharing, &variable) ||
+            (!variable.is_reduced && (variable.has_value || variable.outside)))
+            return true;
+    }
+    return false;
+}
+
 // ---- Statements that threads take turns at ----
 
 static bool is_register(Lowering *lowering, CXCursor variable) {
     MentionList all = find_mentions(lowering->context, lowering->declaration);
     return is_automatic(variable) &&
-           is_plain_scalar(lowering, variable, mention_kinds(all, variable, (Span){0, 0}, false));
+           is_plain_scalar(lowering, variable, all_mention_kinds(all, variable));
 }
 
-static bool is_harmless(Lowering *lowering, const Mention *mention, bool is_atomic) {
+static bool is_harmless(Lowering *lowering, const Mention *mention) {
     CXCursor variable = mention->variable, loop = lowering->sharing->loop;
-    if (!(mention->kind & WRITES) || (is_atomic && (mention->kind & SUMS)))
-        return true;
     if (clang_Cursor_isNull(variable))
         return false;
-    if ((mention->kind & CHANGES) &&
-        (is_declared_in(variable, loop) || is_register(lowering, variable)))
-        return true;
     unsigned kinds = mention_kinds(lowering->team->mentions, variable, cursor_span(loop), true);
-    return !(kinds & ~(unsigned)SUMS) && !is_declared_in(variable, loop);
+    bool is_own = is_declared_in(variable, loop);
+    if (!(mention->kind & WRITES)) // It must not see a sum that is under way.
+        return !(kinds & SUMS) || (is_own && !is_plain_scalar(lowering, variable, kinds)) ||
+               (!(kinds & MENTION_SUMMED_INTO) && is_register(lowering, variable));
+    if ((mention->kind & CHANGES) && (is_own || is_register(lowering, variable)))
+        return true;
+    return !(kinds & ~(unsigned)SUMS) && !is_own;
 }
 
 static bool is_math_call(CXCursor call) {
@@ -197,9 +244,11 @@ static bool is_math_call(CXCursor call) {
 }
 
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
+    if (is_atomic && is_float_sum(statement))
+        return true;
     MentionList mentions = find_mentions(lowering->context, statement);
     FOR_EACH (const Mention, mention, mentions)
-        if (!is_harmless(lowering, mention, is_atomic))
+        if (!is_harmless(lowering, mention))
             return false;
     CursorList calls = cursor_descendants(lowering->context, statement, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls)

@@ -144,10 +144,19 @@ typedef struct {
     Value *original, *copy;
 } ReturnedCopy;
 
+typedef struct Reducer Reducer; // The operator of a reduction.
+
+typedef struct {
+    const Reducer *reducer;
+    CXCursor variable;
+    Value *total, *start; // Its address outside the construct, and what each part holds at first.
+} Reduction;
+
 // What a statement's pragmas change, for as long as it is being lowered.
 typedef struct {
     HiddenVariableList hidden; // By private copies.
     ARRAY(ReturnedCopy) returned;
+    ARRAY(Reduction) reductions;
     const Team *outer_team;
     bool was_exclusive;
 } Construct;

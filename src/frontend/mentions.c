@@ -115,3 +115,7 @@ unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool 
             kinds |= mention->kind;
     return kinds;
 }
+
+unsigned all_mention_kinds(MentionList mentions, CXCursor variable) {
+    return mention_kinds(mentions, variable, (Span){0, 0}, false);
+}

@@ -26,6 +26,7 @@ typedef ARRAY(Mention) MentionList;
 MentionList find_mentions(Context *context, CXCursor statement);
 // The kinds of the variable's mentions within the span, or else of those outside it.
 unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within);
+unsigned all_mention_kinds(MentionList mentions, CXCursor variable);
 bool is_float_sum(CXCursor expression); // It is `+=` or `-=`, on a real float.
 
 #endif

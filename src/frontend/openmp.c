@@ -145,6 +145,24 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
+// A sum that is only added to needs no part: it keeps the order of the plain code.
+static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor variable,
+                            CXCursor statement, ClauseList clauses) {
+    const char *name = cursor_name(lowering->context, variable);
+    if (!reduction_of(clauses, name) || is_array_kind(cursor_type(variable)))
+        return false;
+    Value *total = address_of_variable(lowering, variable);
+    const Reducer *reducer = find_reducer(clauses, name, total->type->element);
+    MentionList mentions = find_mentions(lowering->context, statement);
+    if (!reducer ||
+        (reducer_adds(reducer) && all_mention_kinds(mentions, variable) == MENTION_SUMMED))
+        return false;
+    PUSH(lowering->context, construct->reductions,
+         new_reduction(lowering, reducer, variable, total));
+    begin_part(lowering, &LAST(construct->reductions), &construct->hidden);
+    return true;
+}
+
 static void privatize(Lowering *lowering, Construct *construct, CXCursor statement,
                       ClauseList clauses) {
     Context *context = lowering->context;
@@ -160,8 +178,9 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
              clang_Cursor_hasVarDeclGlobalStorage(variable) != 1))
             continue;
         cursor_map_set(context, &seen, variable, use);
-        privatize_variable(lowering, construct, variable, clauses,
-                           string_list_contains(&counters, cursor_name(context, variable)));
+        if (!begin_reduction(lowering, construct, variable, statement, clauses))
+            privatize_variable(lowering, construct, variable, clauses,
+                               string_list_contains(&counters, cursor_name(context, variable)));
     }
 }
 
@@ -210,5 +229,7 @@ void leave_construct(Lowering *lowering, const Construct *construct) {
     lowering->is_exclusive = construct->was_exclusive;
     FOR_EACH (const ReturnedCopy, returned, construct->returned)
         copy_variable(&lowering->b, returned->original, returned->copy);
+    FOR_EACH (const Reduction, reduction, construct->reductions)
+        end_part(lowering, reduction);
     reveal_variables(lowering, construct->hidden);
 }

@@ -19,13 +19,6 @@ struct Team {
     MentionList mentions;
 };
 
-// A variable of a `max` or `min` reduction.
-typedef struct {
-    CXCursor variable;
-    Value *total, *start; // Its address outside the loop, and what that holds at first.
-    Opcode comparison;    // Of a winner with a loser.
-} Extremum;
-
 // A loop whose iterations a team shares.
 struct Sharing {
     CXCursor loop;
@@ -38,7 +31,7 @@ struct Sharing {
     Sharing *outer;
     ValueList variables; // All that an iteration declares.
     ValueList workspaces;
-    ARRAY(Extremum) extrema;
+    ARRAY(Reduction) reductions; // Those of which each iteration has a part.
     HiddenVariableList hidden;
 };
 
@@ -50,9 +43,21 @@ Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
 
 // Whether the iterations are independent once each has its `fresh` variables, which it sets.
 bool find_independence(Lowering *lowering, Sharing *sharing);
+// Whether it assigns to a variable that outlasts it and is not reduced, such as a maximum's place.
+bool leaves_record(Lowering *lowering, const Sharing *sharing);
 // Whether a critical or atomic statement needs no lock, given that its sums are atomic.
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
 Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
+
+// ---- reductions.c ----
+
+// Null unless the clauses reduce the variable by one of OpenMP's own operators, as a number.
+const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type);
+bool reducer_adds(const Reducer *reducer);
+Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor variable,
+                        Value *total);
+void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableList *hidden);
+void end_part(Lowering *lowering, const Reduction *reduction);
 
 // ---- worksharing.c ----
 

@@ -11,8 +11,8 @@
 
 struct Macro {
     CXCursor definition;
-    const char *text; // Flattened. Null until it is needed, and empty while it is being made.
-    bool has_pragma;
+    StringList parameters, words; // The body is flattened when it is first needed.
+    bool is_read, has_pragma;
     UT_hash_handle hh; // By name.
 };
 
@@ -50,36 +50,81 @@ static void add_macros(Context *context, Unit *unit) {
     }
 }
 
-static bool flatten(Text *text, Unit *unit, TokenList tokens, int start, int end);
+// Tokens on their way to words, in which the user's macros are expanded.
+typedef struct {
+    Context *context;
+    Unit *unit;
+    TokenList tokens;
+    StringList words;
+    bool has_pragma; // They lead to `_Pragma`.
+} Flattener;
 
-static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
-    static const Macro pragma = {.text = "", .has_pragma = true};
-    Macro *macro = NULL;
-    HASH_FIND_STR(unit->macros, name, macro);
-    if (!macro || macro->text)
-        return strcmp(name, "_Pragma") == 0 ? &pragma : macro;
-    macro->text = "";
+static void flatten(Flattener *flattener, int start, int end);
+
+static void read_macro(Context *context, Unit *unit, Macro *macro) {
+    macro->is_read = true;
     TokenList tokens = macro_tokens(context, macro->definition);
     int body =
         clang_Cursor_isMacroFunctionLike(macro->definition) ? skip_parentheses(tokens, 1) : 1;
-    Text text = {.context = context};
-    macro->has_pragma = flatten(&text, unit, tokens, body, tokens.count);
-    macro->text = text_string(&text);
-    return macro;
+    for (int i = 2; i < body - 1; i += 2)
+        PUSH(context, macro->parameters,
+             is_token(tokens, i, "...") ? "__VA_ARGS__" : tokens.items[i].text);
+    Flattener flattener = {context, unit, .tokens = tokens};
+    flatten(&flattener, body, tokens.count);
+    macro->words = flattener.words;
+    macro->has_pragma = flattener.has_pragma;
 }
 
-// Returns whether the tokens lead to `_Pragma`. What it is given comes out of its parentheses.
-static bool flatten(Text *text, Unit *unit, TokenList tokens, int start, int end) {
-    bool has_pragma = false;
-    for (int i = start; i < end; i++) {
-        const Macro *macro = find_macro(text->context, unit, tokens.items[i].text);
-        text_format(text, " %s", macro ? macro->text : tokens.items[i].text);
-        if (macro && macro->has_pragma) {
-            has_pragma = true;
-            i += is_token(tokens, i + 1, "(");
+static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
+    static const Macro pragma = {.has_pragma = true};
+    Macro *macro = NULL;
+    HASH_FIND_STR(unit->macros, name, macro);
+    if (macro && !macro->is_read)
+        read_macro(context, unit, macro);
+    return strcmp(name, "_Pragma") == 0 ? &pragma : macro;
+}
+
+// The position after the argument that starts at `position`, within a call that ends at `end`.
+static int skip_argument(TokenList tokens, int position, int end) {
+    while (position < end && !is_token(tokens, position, ","))
+        position =
+            is_token(tokens, position, "(") ? skip_parentheses(tokens, position) : position + 1;
+    return position;
+}
+
+// The macro's arguments are the tokens from `start` to `end`. Its last parameter takes the rest.
+static void substitute(Flattener *flattener, const Macro *macro, const char *word, int start,
+                       int end) {
+    FOR_EACH (const char *const, parameter, macro->parameters) {
+        int next = parameter == &LAST(macro->parameters)
+                       ? end
+                       : skip_argument(flattener->tokens, start, end);
+        if (strcmp(*parameter, word) == 0) {
+            flatten(flattener, start, next);
+            return;
         }
+        start = next + 1;
     }
-    return has_pragma;
+    PUSH(flattener->context, flattener->words, word);
+}
+
+// What `_Pragma` is given comes out of its parentheses, also under another name.
+static void flatten(Flattener *flattener, int start, int end) {
+    TokenList tokens = flattener->tokens;
+    for (int i = start, next = i + 1; i < end; i = next++) {
+        const Macro *macro = find_macro(flattener->context, flattener->unit, tokens.items[i].text);
+        if (!macro) {
+            PUSH(flattener->context, flattener->words, tokens.items[i].text);
+            continue;
+        }
+        flattener->has_pragma |= macro->has_pragma;
+        if (macro->has_pragma || macro->parameters.count)
+            next = skip_parentheses(tokens, i + 1);
+        FOR_EACH (const char *const, word, macro->words)
+            substitute(flattener, macro, *word, i + 2, next - 1);
+        if (!macro->parameters.count)
+            flatten(flattener, i + 2, next - 1);
+    }
 }
 
 // ---- Clauses ----
@@ -93,12 +138,16 @@ static int word_length(const char *text) {
 
 // The word is empty at a sign.
 static void add_to_clause(Context *context, Clause *clause, const char *word, char first) {
-    if (*word)
+    if (first == ':') {
+        const char *comma = strrchr(clause->text, ',');
+        *clause =
+            (Clause){clause->name, comma ? comma + 1 : clause->text, "", .offset = clause->offset};
+    } else if (*word) {
         PUSH(context, clause->arguments, word);
-    if (first != ':')
-        return;
-    clause->modifier = clause->arguments.count ? LAST(clause->arguments) : "";
-    clause->arguments.count = 0;
+        clause->text = format(context, "%s%s", clause->text, word);
+    } else if (!strchr(" \t()", first)) {
+        clause->text = format(context, "%s%c", clause->text, first);
+    }
 }
 
 static void add_clauses(Context *context, ClauseList *clauses, const char *text, int offset) {
@@ -110,7 +159,7 @@ static void add_clauses(Context *context, ClauseList *clauses, const char *text,
         if (depth && found.count && !brackets)
             add_to_clause(context, &LAST(found), word, *text);
         else if (length && !brackets)
-            PUSH(context, found, ((Clause){.name = word, .offset = offset}));
+            PUSH(context, found, ((Clause){word, .text = "", .offset = offset}));
         brackets += (*text == '[') - (*text == ']' && brackets);
         is_openmp |= strcmp(word, "omp") == 0;
         depth += (*text == '(') - (*text == ')' && depth);
@@ -166,8 +215,11 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
         }
         if (!is_pragma || is_skipped(skipped, tokens.items[i].span.start))
             continue;
+        Flattener flattener = {context, unit, .tokens = tokens};
+        flatten(&flattener, i, next);
         Text text = {.context = context};
-        flatten(&text, unit, tokens, i, next);
+        FOR_EACH (const char *const, word, flattener.words)
+            text_format(&text, " %s", *word);
         add_clauses(context, &clauses, text_string(&text), tokens.items[i].span.start);
     }
     return clauses;

@@ -7,16 +7,16 @@
 // A word of a pragma, such as `parallel` or `private(a, b)`.
 typedef struct {
     const char *name;
-    const char
-        *modifier; // The word before a colon; empty for a sign, and null if there is no colon.
-    StringList arguments; // The other identifiers and numbers, but for those within brackets.
+    const char *modifier; // The word or sign before a colon, or null if there is no colon.
+    const char *text;     // What follows that, without spaces, parentheses and subscripts.
+    StringList arguments; // The identifiers and numbers in the text.
     int offset;           // In the file: of the pragma, or of the macro that gives it.
 } Clause;
 
 typedef ARRAY(Clause) ClauseList;
 
-// Those of all the pragmas within a definition, in order. The user's macros are expanded, but not
-// their parameters: the arguments follow the body instead. None, unless the unit uses OpenMP.
+// Those of all the pragmas within a definition, in order, with the user's macros expanded. None,
+// unless the unit uses OpenMP.
 ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition);
 
 // ---- clauses.c ----

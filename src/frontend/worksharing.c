@@ -5,8 +5,6 @@
 // ACCUMULATEs.
 #include "frontend/openmp.h"
 
-#include <string.h>
-
 // ---- Copies of variables ----
 
 Value *variable_like(Lowering *lowering, const Value *original) {
@@ -62,22 +60,20 @@ static Value *begin_workspace(Lowering *lowering, Value *variable, Value *bytes)
     return block;
 }
 
-// Each iteration finds its extremum apart, so that the loop carries no more than a choice.
-static void find_extrema(Lowering *lowering, Sharing *sharing) {
+// Each iteration works out its part alone, so that the loop carries no more than one operation.
+static void find_reductions(Lowering *lowering, Sharing *sharing) {
     CursorList seen = {0};
     FOR_EACH (const Mention, mention, lowering->team->mentions) {
         Value *total = cursor_map_find(&lowering->locals, mention->variable);
-        if (!total || cursor_position(seen, mention->variable) >= 0)
+        if (!total || is_array_kind(cursor_type(mention->variable)) ||
+            cursor_position(seen, mention->variable) >= 0)
             continue;
         PUSH(lowering->context, seen, mention->variable);
-        const char *operation =
-            reduction_of(sharing->clauses, cursor_name(lowering->context, mention->variable));
-        if (!operation || (strcmp(operation, "max") != 0 && strcmp(operation, "min") != 0) ||
-            is_array_kind(cursor_type(mention->variable)) || !is_float(total->type->element))
-            continue;
-        Extremum extremum = {mention->variable, total, ir_load(&lowering->b, total),
-                             strcmp(operation, "max") == 0 ? OP_GT : OP_LT};
-        PUSH(lowering->context, sharing->extrema, extremum);
+        const char *name = cursor_name(lowering->context, mention->variable);
+        const Reducer *reducer = find_reducer(sharing->clauses, name, total->type->element);
+        if (reducer && !reducer_adds(reducer))
+            PUSH(lowering->context, sharing->reductions,
+                 new_reduction(lowering, reducer, mention->variable, total));
     }
 }
 
@@ -88,8 +84,8 @@ Sharing *start_sharing(Lowering *lowering, Block *head) {
         return NULL;
     sharing->head = head;
     head->loop_flags = sharing->flags;
-    if (lowering->team)
-        find_extrema(lowering, sharing);
+    if (lowering->team && !leaves_record(lowering, sharing))
+        find_reductions(lowering, sharing);
     return sharing;
 }
 
@@ -104,23 +100,15 @@ void begin_iteration(Lowering *lowering, Sharing *sharing) {
                  begin_workspace(lowering, copy, workspace_size(original)));
         hide_variable(lowering, &sharing->hidden, *variable, copy);
     }
-    FOR_EACH (const Extremum, extremum, sharing->extrema) {
-        Value *own = variable_like(lowering, extremum->total);
-        ir_store(&lowering->b, own, extremum->start);
-        hide_variable(lowering, &sharing->hidden, extremum->variable, own);
-    }
+    FOR_EACH (const Reduction, reduction, sharing->reductions)
+        begin_part(lowering, reduction, &sharing->hidden);
 }
 
 void end_iteration(Lowering *lowering, Sharing *sharing) {
-    Builder *b = &lowering->b;
     FOR_EACH (Value *const, block, sharing->workspaces)
-        ir_op(b, OP_FREE, 1, block);
-    FOR_EACH (const Extremum, extremum, sharing->extrema) {
-        Value *own = ir_load(b, cursor_map_find(&lowering->locals, extremum->variable));
-        Value *total = ir_load(b, extremum->total);
-        Value *wins = ir_binary(b, extremum->comparison, own, total);
-        ir_store(b, extremum->total, ir_select(b, wins, own, total));
-    }
+        ir_op(&lowering->b, OP_FREE, 1, block);
+    FOR_EACH (const Reduction, reduction, sharing->reductions)
+        end_part(lowering, reduction);
     reveal_variables(lowering, sharing->hidden);
     lowering->sharing = sharing->outer;
 }
@@ -165,8 +153,12 @@ static bool adds_to_shared_memory(Lowering *lowering, CXCursor statement) {
         return lowering->sharing || !lowering->team;
     MentionList mentions =
         lowering->sharing ? find_mentions(lowering->context, statement) : (MentionList){0};
-    return mentions.count && mentions.items[0].kind == MENTION_SUMMED_INTO &&
-           cursor_map_find(&lowering->sharing->summed, mentions.items[0].variable);
+    if (!mentions.count || mentions.items[0].kind != MENTION_SUMMED_INTO)
+        return false;
+    for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
+        if (cursor_map_find(&sharing->summed, mentions.items[0].variable))
+            return true;
+    return false;
 }
 
 bool lower_shared_sum(Lowering *lowering, CXCursor statement) {

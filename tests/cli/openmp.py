@@ -5,6 +5,8 @@ from cli import CliTest
 MACROS = """#define PRAGMA(text) _Pragma(#text)
 #define OMP(...) PRAGMA(omp __VA_ARGS__)
 #define PARALLEL_FOR _Pragma("omp parallel for private(t) reduction(+ : s)")
+#define PRIVATE_SUM(sum, ...) OMP(parallel for private(__VA_ARGS__) reduction(+ : sum))
+#define OTHER_NAME OMP
 #define OWN t, v
 double g = 1;
 """
@@ -19,6 +21,19 @@ BODIES = [
     f"#pragma omp parallel private(t)\n#pragma omp for reduction(+ : s)\n{LOOP}",
     f"PARALLEL_FOR {LOOP}",
     f"OMP(parallel for private(t) reduction(+ : s)) {LOOP}",
+    f"PRIVATE_SUM(s, j, t) {LOOP}",
+    f"OTHER_NAME(parallel for private(t) reduction(+ : s)) {LOOP}",
+    """s = x; t = 9 * x;
+       #pragma omp parallel reduction(+ : s) reduction(max : t)
+       { double own = 0;
+       #pragma omp for
+         for (i = 0; i < n; i++) own += x * x;
+         s = own; t = x; }""",
+    """#pragma omp parallel
+       { double mine = 0; int where = 0;
+       #pragma omp for reduction(max : t)
+         for (int k = 0; k < n; k++) if (x * (9 - k) > t) { mine = t = x * (9 - k); where = k; }
+         if (mine == t) s = x * (where + 1); }""",
     f"#if 0\n#pragma omp parallel for private(t)\n#endif\n{LOOP}",
     """#pragma omp parallel for collapse(2) firstprivate(OWN) private(g) reduction(+ : s)
        for (i = 0; i < n; i++) { for (j = 0; j < 2; j++) {

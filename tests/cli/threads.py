@@ -82,6 +82,11 @@ class Threads(CliTest):
     def test_a_loop_that_cannot_stay_parallel_says_so(self):
         for clauses, statement, obstacle in [
                 ("ordered", "y[i] = y[i - 1] * x[i];", "'y' may pass values between iterations"),
+                ("num_threads(1)", "y[i] = y[i - 1] * x[i];", "'y' may pass values"),
+                ("if(n % 32 == 0)", "y[i % 32] *= x[i];", "'y' may pass values"),
+                ("", '_Pragma("omp atomic capture") { y[i] = *y; *y += x[i]; }', "'y' may pass"),
+                ("reduction(+ : s)", '{ double now; _Pragma("omp atomic") *y += x[i];'
+                 '_Pragma("omp atomic read") now = *y; s += now; } y[1] = s;', "'y' may pass"),
                 ("", '_Pragma("omp critical") if (x[i] > *y) *y = x[i];', "'y' may pass values"),
                 ("", "{ y[omp_get_thread_num()] += x[i]; y[1] = y[0]; }", "."),
                 ("", '_Pragma("omp critical") { s = s * x[i] + 1; y[i] = s; }', "'s' is carried")]:

@@ -219,6 +219,49 @@ ENTRY(same_array_twice) {
     return 0;
 }
 
+ENTRY(nested_in_section) {
+#pragma omp parallel for reduction(+ : y[ : n])
+    for (int i = 0; i < n; i++) {
+#pragma omp parallel for
+        for (int j = 0; j < n; j++)
+            y[j] += x[i] * x[j];
+    }
+    return 0;
+}
+
+#define PRAGMA(text) _Pragma(#text)
+#define SHARE_IF_LONG(length, own) PRAGMA(omp parallel for private(own) if (length > 20))
+
+ENTRY(threshold) {
+    double pair[2];
+    SHARE_IF_LONG(n, pair)
+    for (int i = 0; i < n; i++) {
+        pair[i % 2] = x[i * i % n];
+        pair[1 - i % 2] = y[n + i * i % n];
+        y[i * 7 % n] = pair[0] * sin(pair[1]);
+    }
+    return 0;
+}
+
+ENTRY(flags) {
+    int seen = 8, are_small = 1, longest = 0;
+    double product = x[0];
+#pragma omp parallel for reduction(| : seen) reduction(&& : are_small) reduction(max : longest)    \
+    reduction(* : product)
+    for (int i = 0; i < n; i++) {
+        if (x[i] < 0.5) {
+            y[i] *= x[i];
+            seen |= 1 << i % 3;
+            product *= 1 + y[i];
+            continue;
+        }
+        are_small = are_small && x[i] < 5;
+        for (int k = 0; k < i % 4; k++)
+            longest = k > longest ? k : longest;
+    }
+    return product * (seen + are_small + longest);
+}
+
 ENTRY(used_sometimes) {
     double root = sqrt(x[0] - x[0]), total = 0;
 #pragma omp parallel for reduction(+ : total)
