@@ -103,7 +103,9 @@ carry_files(driver/check/runtime_files.h RuntimeFile runtime_files "" ${runtime_
 # And its rules for MPI, which it reads with the user's <mpi.h>.
 set(mpi_rules ${PROJECT_SOURCE_DIR}/src/transform/mpi_rules)
 read_as_array(${mpi_rules}/requests.h plain)
-read_as_array("${mpi_rules}/blocks.h;${mpi_rules}/pairs.h;${mpi_rules}/collectives.h" typed)
+set(typed_rules blocks.h pairs.h collectives.h shares.h)
+list(TRANSFORM typed_rules PREPEND ${mpi_rules}/)
+read_as_array("${typed_rules}" typed)
 list(APPEND library_sources ${PROJECT_BINARY_DIR}/mpi_rules_text.c)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/mpi_rules_text.c CONTENT
      "const char mpi_plain_rules[] = ${plain};\nconst char mpi_typed_rules[] = ${typed};\n")

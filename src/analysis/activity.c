@@ -336,8 +336,8 @@ const Activity *analyze_activity(const Program *program, const Question *questio
     activity->channels = analyze_channels(program, activity->views);
     activity->dependence =
         analyze_dependence(program, activity->views, activity->channels, question);
-    activity->exchanges =
-        find_exchanges(activity->channels, activity->dependence, activity->points_to);
+    activity->exchanges = find_exchanges(activity->channels, activity->dependence,
+                                         activity->points_to, question->direction);
     find_wanted_objects(activity);
     find_shadowed_objects(activity);
     spread_survival(activity);

@@ -29,11 +29,15 @@ Value *sole_source(const Program *program, Value *value) {
     return source_within(program, value, DEEPEST_CALL);
 }
 
+// MPI_ANY_TAG and MPI_ROOT are negative, and meet any other.
 static Value *constant_argument(const Program *program, const Op *call, ArgumentRole role) {
     Value *argument = message_argument(call, role);
     argument = argument ? sole_source(program, argument) : NULL;
-    return argument && (argument->kind == VALUE_INTEGER || ir_constant_name(argument)) ? argument
-                                                                                       : NULL;
+    if (!argument || argument->kind != VALUE_INTEGER)
+        return argument && ir_constant_name(argument) ? argument : NULL;
+    return argument->integer < 0 && (role == ARGUMENT_RECEIVE_TAG || role == ARGUMENT_ROOT)
+               ? NULL
+               : argument;
 }
 
 static bool surely_differ(const Value *first, const Value *second) {
@@ -46,12 +50,26 @@ static bool surely_differ(const Value *first, const Value *second) {
 
 // ---- Endpoints ----
 
-bool holds_only_integers(const Views *views, const Value *buffer) {
+static bool names_integers(const Value *type) {
+    static const char *const others[] = {"FLOAT", "DOUBLE", "REAL", "COMPLEX", "BYTE", "PACKED"};
+    const char *name = type ? ir_constant_name(type) : NULL;
+    for (int i = 0; name && i < COUNT_OF(others); i++)
+        if (strstr(name, others[i]))
+            return false;
+    return name != NULL;
+}
+
+// Any other datatype may span the whole object, whatever member the pointer is to.
+bool carries_only_integers(const Views *views, const Value *buffer, const Value *type) {
     buffer = typed_pointer(buffer);
-    const Type *element = innermost_type(buffer->type->element);
-    if (type_holds_float(element) || may_pun(views, buffer, CELL_FLOAT))
+    if (type_holds_float(buffer->type->element) || may_pun(views, buffer, CELL_FLOAT))
         return false;
-    return element->kind != TYPE_VOID;
+    if (names_integers(type))
+        return true;
+    FOR_EACH_BIT (object, pointees(views->points_to, buffer))
+        if (views->objects[object].cells & CELL_FLOAT)
+            return false;
+    return !is_raw_type(buffer->type->element);
 }
 
 static Payload payload_of(const Views *views, const Value *buffer, const Value *type) {
@@ -59,12 +77,7 @@ static Payload payload_of(const Views *views, const Value *buffer, const Value *
         return PAYLOAD_DOUBLES;
     if (is_mpi_constant(type, "MPI_FLOAT"))
         return PAYLOAD_FLOATS;
-    bool is_bytes = is_raw_type(typed_pointer(buffer)->type->element);
-    if (is_mpi_constant(type, "MPI_INT") && is_bytes && !may_pun(views, buffer, CELL_FLOAT))
-        return PAYLOAD_INTEGERS;
-    return holds_only_integers(views, buffer) && (!is_bytes || is_mpi_constant(type, "MPI_CHAR"))
-               ? PAYLOAD_INTEGERS
-               : PAYLOAD_OTHER;
+    return carries_only_integers(views, buffer, type) ? PAYLOAD_INTEGERS : PAYLOAD_OTHER;
 }
 
 // A rank that has no use for a buffer may pass any datatype with it.
@@ -142,9 +155,7 @@ bool may_receive_from(const Channels *channels, const Op *call, const Endpoint *
         return false;
     if (!message_function(call) || !sender->function)
         return true;
-    const Value *wanted = constant_argument(channels->program, call, ARGUMENT_RECEIVE_TAG);
-    return !wanted || wanted->integer < 0 || // MPI_ANY_TAG
-           !surely_differ(wanted,
+    return !surely_differ(constant_argument(channels->program, call, ARGUMENT_RECEIVE_TAG),
                           constant_argument(channels->program, sender->call, ARGUMENT_SEND_TAG));
 }
 
@@ -185,6 +196,17 @@ static bool may_meet(const Channels *channels, const Endpoint *sender, const End
                !is_in_lockstep(channels, receiver);
     return receiver->received && payloads_may_match(sender->payload, receiver->payload) &&
            may_receive_from(channels, receiver->call, sender);
+}
+
+bool has_counterpart(const Channels *channels, const Endpoint *endpoint, bool as_sender) {
+    if (!is_pair(endpoint) || !endpoint->function)
+        return true;
+    const Value *peer =
+        message_argument(endpoint->call, as_sender ? ARGUMENT_DESTINATION : ARGUMENT_SOURCE);
+    FOR_EACH (const Endpoint, other, channels->endpoints)
+        if (as_sender ? may_meet(channels, endpoint, other) : may_meet(channels, other, endpoint))
+            return true;
+    return !peer || is_mpi_constant(peer, "MPI_PROC_NULL");
 }
 
 static void join(const Channels *channels, const Endpoint *first, const Endpoint *second) {

@@ -34,12 +34,15 @@ const Channels *analyze_channels(const Program *program, const Views *views);
 const Endpoint *endpoint_of(const Channels *channels, const Op *call); // Null if it is none.
 bool is_pair(const Endpoint *endpoint);                                // Or else a collective.
 bool may_be_in_place(const Endpoint *endpoint); // It sends from the buffer that it receives into.
+// Whether some call of the program may receive what the endpoint sends, or else send what it gets.
+bool has_counterpart(const Channels *channels, const Endpoint *endpoint, bool as_sender);
 // Whether the call, a receive or a probe, may see what the endpoint sends, going by their tags.
 bool may_receive_from(const Channels *channels, const Op *call, const Endpoint *sender);
 
 bool picks_extremes(const Program *program, const Op *call); // It reduces, by no sum.
 
-bool holds_only_integers(const Views *views, const Value *buffer);
+bool carries_only_integers(const Views *views, const Value *buffer, const Value *type); // Or null.
+
 // What a value always is, as far as casts and calls show: a constant, say.
 Value *sole_source(const Program *program, Value *value);
 

@@ -19,29 +19,37 @@ static void add_with_holders(const Program *program, BitSet *ops, const Op *op) 
         bitset_add(context, ops, op->index);
 }
 
-static bool is_completion(const Program *program, const Op *op) {
-    return message_function(op) && message_function(op)->kind == MESSAGE_COMPLETION &&
-           !is_constant_call(op) && program->owners[op->index]->derivation != DERIVE_AS_CONSTANT;
+// Any wait may be for one of the requests, and the reverse sweep may need any communicator.
+static bool is_drawn_in(const Program *program, const Exchanges *exchanges, Direction direction,
+                        const Op *op) {
+    const MessageFunction *function = message_function(op);
+    if (!function || is_constant_call(op) ||
+        program->owners[op->index]->derivation == DERIVE_AS_CONSTANT)
+        return false;
+    if (function->kind == MESSAGE_RELEASE)
+        return direction == DIRECTION_REVERSE;
+    return function->kind == MESSAGE_COMPLETION && exchanges->has_requests;
 }
 
-// Any wait may be for one of the requests.
-static void add_waits_and_callers(const Program *program, Exchanges *exchanges) {
+static void add_helpers_and_callers(const Program *program, Exchanges *exchanges,
+                                    Direction direction) {
     for (bool grew = true; grew;) {
         grew = false;
         FOR_EACH (Op *const, op, program->ops) {
             const Function *callee = defined_callee(*op);
             if (exchanges_derivatives(exchanges, *op) ||
                 !(callee ? exchanges_derivatives(exchanges, callee->body->last)
-                         : exchanges->has_requests && is_completion(program, *op)))
+                         : is_drawn_in(program, exchanges, direction, *op)))
                 continue;
             add_with_holders(program, &exchanges->ops, *op);
+            exchanges->needs_mailbox |= !callee;
             grew = true;
         }
     }
 }
 
 Exchanges find_exchanges(const Channels *channels, const Dependence *dependence,
-                         const PointsTo *points_to) {
+                         const PointsTo *points_to, Direction direction) {
     const Program *program = channels->program;
     BitSet leaders = {0};
     FOR_EACH (const Endpoint, endpoint, channels->endpoints)
@@ -53,11 +61,11 @@ Exchanges find_exchanges(const Channels *channels, const Dependence *dependence,
         if (!bitset_has(&leaders, endpoint->leader->call->index))
             continue;
         add_with_holders(program, &exchanges.ops, endpoint->call);
-        exchanges.has_pairs |= is_pair(endpoint);
-        exchanges.has_requests |=
-            endpoint->function && message_argument(endpoint->call, ARGUMENT_REQUEST);
+        exchanges.needs_mailbox |= is_pair(endpoint);
+        exchanges.has_requests |= endpoint->function && endpoint->received &&
+                                  message_argument(endpoint->call, ARGUMENT_REQUEST);
     }
     if (!bitset_is_empty(&leaders))
-        add_waits_and_callers(program, &exchanges);
+        add_helpers_and_callers(program, &exchanges, direction);
     return exchanges;
 }

@@ -8,12 +8,12 @@ typedef struct {
     // By index: those calls, and the ops and the functions that may make one. Another rank counts
     // on each, so its derivative runs exactly once and in its turn, whatever this rank needs.
     BitSet ops;
-    bool has_pairs;    // Some are from one rank to another.
-    bool has_requests; // Some of those do not block.
+    bool needs_mailbox; // Some are from one rank to another, or a communicator has to last.
+    bool has_requests;  // Some are receives that do not block.
 } Exchanges;
 
 Exchanges find_exchanges(const Channels *channels, const Dependence *dependence,
-                         const PointsTo *points_to);
+                         const PointsTo *points_to, Direction direction);
 
 static inline bool exchanges_derivatives(const Exchanges *exchanges, const Op *op) {
     return bitset_has(&exchanges->ops, op->index);

@@ -35,7 +35,7 @@ static const Family families[] = {
     {SELF_CONTAINED, "MPI_Abort MPI_Barrier MPI_Cart* MPI_Dims_create MPI_Error_* MPI_Finalize* "
                      "MPI_Get_count MPI_Get_elements MPI_Get_processor_name MPI_Get_version "
                      "MPI_Group_* MPI_Init* MPI_Op_* MPI_Query_thread MPI_Status_* MPI_Wti* "},
-    {SELF_CONTAINED, "MPI_Comm_compare MPI_Comm_create MPI_Comm_dup MPI_Comm_free MPI_Comm_group "
+    {SELF_CONTAINED, "MPI_Comm_compare MPI_Comm_create MPI_Comm_dup MPI_Comm_group "
                      "MPI_Comm_rank MPI_Comm_size MPI_Comm_split* MPI_Comm_test_inter "
                      "MPI_Type_com* MPI_Type_con* MPI_Type_create_* MPI_Type_free MPI_Type_size "
                      "MPI_Type_indexed MPI_Type_vector "},

@@ -15,6 +15,7 @@ enum {
 #define SENT SEND, SEND_COUNT, SEND_TYPE
 #define RECEIVED RECEIVE, RECEIVE_COUNT, RECEIVE_TYPE
 #define REDUCED SEND, RECEIVE, BOTH_COUNTS, BOTH_TYPES, OPERATION
+#define SHARES COUNTS, DISPLACEMENTS
 #define TO DESTINATION, SEND_TAG
 #define FROM SOURCE, RECEIVE_TAG
 
@@ -37,10 +38,10 @@ static const MessageFunction functions[] = {
          STATUS),
     PAIR("MPI_Sendrecv_replace", "sendrecv_tangent", "replace_forward", BOTH, BOTH_COUNTS,
          BOTH_TYPES, TO, FROM, COMM, STATUS),
-    PAIR("MPI_Bsend", NULL, NULL, SENT, TO, COMM),
-    PAIR("MPI_Rsend", NULL, NULL, SENT, TO, COMM),
-    PAIR("MPI_Ibsend", NULL, NULL, SENT, TO, COMM, REQUEST),
-    PAIR("MPI_Irsend", NULL, NULL, SENT, TO, COMM, REQUEST),
+    PAIR("MPI_Bsend", "send_tangent", NULL, SENT, TO, COMM),
+    PAIR("MPI_Rsend", "send_tangent", NULL, SENT, TO, COMM),
+    PAIR("MPI_Ibsend", "isend_tangent", NULL, SENT, TO, COMM, REQUEST),
+    PAIR("MPI_Irsend", "isend_tangent", NULL, SENT, TO, COMM, REQUEST),
     PAIR("MPI_Issend", NULL, NULL, SENT, TO, COMM, REQUEST),
 
     COLLECTIVE("MPI_Bcast", "bcast", BOTH, BOTH_COUNTS, BOTH_TYPES, ROOT, COMM),
@@ -51,6 +52,9 @@ static const MessageFunction functions[] = {
     COLLECTIVE("MPI_Scatter", "scatter", SENT, RECEIVED, ROOT, COMM),
     COLLECTIVE("MPI_Allgather", "allgather", SENT, RECEIVED, COMM),
     COLLECTIVE("MPI_Alltoall", "alltoall", SENT, RECEIVED, COMM),
+    COLLECTIVE("MPI_Gatherv", "gatherv", SENT, RECEIVE, SHARES, RECEIVE_TYPE, ROOT, COMM),
+    COLLECTIVE("MPI_Scatterv", "scatterv", SEND, SHARES, SEND_TYPE, RECEIVED, ROOT, COMM),
+    COLLECTIVE("MPI_Allgatherv", "allgatherv", SENT, RECEIVE, SHARES, RECEIVE_TYPE, COMM),
 
     COMPLETION("MPI_Wait", "noted_wait", REQUEST, STATUS),
     COMPLETION("MPI_Waitall", "noted_waitall", COUNT, REQUEST, STATUS),
@@ -66,6 +70,10 @@ static const MessageFunction functions[] = {
 
     PROBE("MPI_Probe", FROM, COMM, STATUS),
     PROBE("MPI_Iprobe", FROM, COMM, FLAG, STATUS),
+    PROBE("MPI_Mprobe", FROM, COMM, REQUEST, STATUS),
+    PROBE("MPI_Improbe", FROM, COMM, FLAG, REQUEST, STATUS),
+
+    {"MPI_Comm_free", MESSAGE_RELEASE, NULL, "free_later", NULL, {COMM}},
 };
 
 bool is_mpi_call(const Op *op) {

@@ -17,6 +17,8 @@
     ROLE(SOURCE, "source")                                                                         \
     ROLE(RECEIVE_TAG, "receive_tag")                                                               \
     ROLE(COUNT, "count")                                                                           \
+    ROLE(COUNTS, "counts")                                                                         \
+    ROLE(DISPLACEMENTS, "displacements")                                                           \
     ROLE(OPERATION, "op")                                                                          \
     ROLE(ROOT, "root")                                                                             \
     ROLE(COMM, "comm")                                                                             \
@@ -37,6 +39,7 @@ typedef enum {
     MESSAGE_COLLECTIVE, // It meets calls to the same function.
     MESSAGE_COMPLETION, // It ends requests.
     MESSAGE_PROBE,
+    MESSAGE_RELEASE, // It frees a communicator.
 } MessageKind;
 
 enum { MOST_MPI_ARGUMENTS = 12 };

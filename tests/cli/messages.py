@@ -26,13 +26,18 @@ REFUSED = [
     ("", "MPI_Reduce_scatter_block(x, y, 1, MPI_DOUBLE, MPI_MAX, comm);", "to be MPI_SUM\n"),
     ("", "MPI_Scan(x, y, 2, MPI_DOUBLE, MPI_SUM, comm);", "no rule for this part of MPI"),
     ("MPI_Recv(y, 2, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);",
-     "MPI_Bsend(x, 2, MPI_DOUBLE, 0, 0, comm);", "no rule for this part of MPI"),
+     "MPI_Request r; MPI_Issend(x, 2, MPI_DOUBLE, 0, 0, comm, &r);", "no rule for this part of MPI"),
     ("MPI_Request r; MPI_Recv(y, 2, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);",
      "MPI_Send_init(x, 2, MPI_DOUBLE, 0, 0, comm, &r);", "no rule for this part of MPI"),
     (POST, "MPI_Request_free(r + 1);", "its request may be of a message with derivatives"),
     ("y[0] = x[0];", "MPI_Send(x, 2, MPI_DOUBLE, 0, 0, comm);", "nothing in 'f' receives this"),
     ("", "MPI_Recv(y, 2, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);", "nothing in 'f' sends this"),
-    (SUM, "MPI_Comm_free(&comm);", "the reverse sweep may still need the communicator"),
+    ("", SHIFT.replace("0, 0, y", "0, 1, y"), "nothing in 'f' sends this"),
+    (SUM, "MPI_Finalize();", "derivatives may still have to pass between ranks"),
+    ("extern MPI_Datatype t; y[0] = x[0];", "MPI_Bcast(MPI_BOTTOM, 1, t, 0, comm);",
+     "what it moves from MPI_BOTTOM is not known"),
+    ("extern MPI_Datatype t; struct { int id; double v; } s = {0, x[0]};",
+     "MPI_Bcast(&s.id, 1, t, 0, comm); y[0] = s.v;", "datatype is not known"),
     ("if (x[0] > 0) { MPI_Comm own; MPI_Comm_dup(comm, &own); "
      "MPI_Send(x, 1, MPI_DOUBLE, 0, 0, own);",
      "MPI_Recv(y, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, own, MPI_STATUS_IGNORE); }",
@@ -75,6 +80,14 @@ class Messages(CliTest):
         self.refuses("jacobian, hessian and jvp --split do not support", "jvp", "--split")
         self.refuses("need a heap", "grad", "--freestanding")
         self.refuses("check runs one process without MPI", "check", *sizes)
+
+    def test_split_outlasts_a_freed_communicator(self):
+        self.model(SUM, "MPI_Comm_free(&comm);")
+        self.refuses("may still need this communicator", "vjp", "--split")
+
+    def test_checkpoint_would_repeat_messages(self):
+        self.model("", f"for (int i = 0; i < x[2]; i++) {{ {SHIFT} y[0] *= y[1]; }}")
+        self.refuses("it calls MPI, and the other ranks", "grad", "--checkpoint", "f.c:4=2")
 
     def test_probe_would_count_tangents(self):
         self.model("MPI_Status s;", f"MPI_Probe(0, 0, comm, &s); {SHIFT}")

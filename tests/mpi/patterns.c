@@ -302,6 +302,36 @@ double in_place(const double *x, double *y, MPI_Comm comm) {
     return digest(y, N);
 }
 
+// The counts change before the reverse sweep, the shares have gaps, and one is empty.
+double unequal_shares(const double *x, double *y, MPI_Comm comm) {
+    Place p = place_in(comm);
+    int counts[MOST_RANKS] = {2, 1, 0, 3}, places[MOST_RANKS] = {6, 4, 4, 0}, root = p.size / 2;
+    double own[3] = {0, 0, 0};
+    MPI_Scatterv(x, counts, places, MPI_DOUBLE, own, counts[p.rank], MPI_DOUBLE, root, comm);
+    own[0] *= x[1];
+    MPI_Allgatherv(own, counts[p.rank], MPI_DOUBLE, y, counts, places, MPI_DOUBLE, comm);
+    bend(y, x);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DOUBLE, y, counts, places, MPI_DOUBLE, comm);
+    bend(y, x);
+    counts[0] = 1;
+    MPI_Gatherv(p.rank == root ? MPI_IN_PLACE : x, counts[p.rank], MPI_DOUBLE, y, counts, places,
+                MPI_DOUBLE, root, comm);
+    return digest(y, N);
+}
+
+double own_communicator(const double *x, double *y, MPI_Comm comm) {
+    MPI_Comm circle;
+    int size = place_in(comm).size, is_periodic = 1, left = 0, right = 0;
+    double total = 0;
+    MPI_Cart_create(comm, 1, &size, &is_periodic, 0, &circle);
+    MPI_Cart_shift(circle, 0, 1, &left, &right);
+    MPI_Sendrecv(x, N, MPI_DOUBLE, left, 0, y, N, MPI_DOUBLE, right, 0, circle, MPI_STATUS_IGNORE);
+    double own = digest(y, N) * x[0];
+    MPI_Allreduce(&own, &total, 1, MPI_DOUBLE, MPI_SUM, circle);
+    MPI_Comm_free(&circle);
+    return circle == MPI_COMM_NULL ? total : 0;
+}
+
 double extremes(const double *x, double *y, MPI_Comm comm) {
     double least[N];
     for (int i = 0; i < N; i++)
@@ -342,6 +372,15 @@ double losing_root(double x, MPI_Comm comm) {
     double root = sqrt(x), largest = 0;
     MPI_Allreduce(&root, &largest, 1, MPI_DOUBLE, MPI_MAX, comm);
     return largest;
+}
+
+// It counts on MPI to buffer what it sends, which holds for the values but not with their tangents.
+double buffered_exchange(const double *x, MPI_Comm comm) {
+    Place p = place_in(comm);
+    double other[BUFFERED];
+    MPI_Send(x, BUFFERED, MPI_DOUBLE, p.right, 0, comm);
+    MPI_Recv(other, BUFFERED, MPI_DOUBLE, p.left, 0, comm, MPI_STATUS_IGNORE);
+    return other[BUFFERED - 1];
 }
 
 // Too large to be buffered, and all ranks send first.

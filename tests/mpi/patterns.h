@@ -1,9 +1,9 @@
 // The functions of patterns.c, which all take N inputs and may write N outputs on each rank.
 #include <mpi.h>
 
-enum { N = 8, MOST_RANKS = 4 };
+enum { N = 8, MOST_RANKS = 4, BUFFERED = 400 };
 
-#define PATTERNS(X)                                                                                \
+#define SPLIT_PATTERNS(X)                                                                          \
     X(ring)                                                                                        \
     X(chain)                                                                                       \
     X(halo)                                                                                        \
@@ -19,8 +19,12 @@ enum { N = 8, MOST_RANKS = 4 };
     X(rooted)                                                                                      \
     X(everywhere)                                                                                  \
     X(in_place)                                                                                    \
+    X(unequal_shares)                                                                              \
     X(extremes)                                                                                    \
     X(passive)
+
+// A split derivative would outlast this one's communicator.
+#define PATTERNS(X) SPLIT_PATTERNS(X) X(own_communicator)
 
 #define DECLARE(name) double name(const double *x, double *y, MPI_Comm comm);
 PATTERNS(DECLARE)
@@ -28,4 +32,5 @@ PATTERNS(DECLARE)
 
 double tie(double x, MPI_Comm comm);
 double losing_root(double x, MPI_Comm comm);
+double buffered_exchange(const double *x, MPI_Comm comm);
 double large_exchange(const double *x, int n, MPI_Comm comm);

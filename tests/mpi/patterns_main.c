@@ -23,6 +23,7 @@ PATTERNS(DECLARE)
 
 double tie_grad(double, double *, MPI_Comm), losing_root_grad(double, double *, MPI_Comm);
 double tie_jvp(double, double, MPI_Comm, double *);
+double buffered_exchange_jvp(const double *, const double *, MPI_Comm, double *);
 double large_exchange_grad(const double *, double *, int, MPI_Comm);
 
 typedef struct {
@@ -121,6 +122,9 @@ static void check_large_messages(int rank, int size) {
     large_exchange_grad(x, d_x, LENGTH, MPI_COMM_WORLD);
     for (int i = 0; i < LENGTH; i++)
         expect("large_exchange", "the gradient", d_x[i], (rank + 1) % size + 1, 0);
+    double slope = 0;
+    buffered_exchange_jvp(x, d_x, MPI_COMM_WORLD, &slope);
+    expect("buffered_exchange", "the tangent", slope, rank + 1, 0);
     free(x);
     free(d_x);
 }

@@ -38,7 +38,7 @@ static void set_seeds(Adjoints *adjoints, int pass) {
     }
 }
 
-PATTERNS(DEFINE)
+SPLIT_PATTERNS(DEFINE)
 
 typedef struct {
     const char *name;
@@ -48,7 +48,7 @@ typedef struct {
 } Pattern;
 
 #define ROW(name) {#name, name, name##_jvp, name##_twice},
-static const Pattern patterns[] = {PATTERNS(ROW)};
+static const Pattern patterns[] = {SPLIT_PATTERNS(ROW)};
 
 // Of the outputs, weighted by the seeds of one lane and summed over the ranks.
 static double difference_along(const Pattern *pattern, const Point *direction, int lane) {

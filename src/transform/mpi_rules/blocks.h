@@ -11,7 +11,7 @@ static real *TYPED(mpi_zeros)(size_t length) {
     return block;
 }
 
-static real *TYPED(mpi_part)(real *shadow, size_t offset) {
+static real *TYPED(mpi_part)(real *shadow, ptrdiff_t offset) {
     return shadow ? shadow + offset : NULL;
 }
 

@@ -101,7 +101,7 @@ static void TYPED(mpi_gather_tangent)(const real *send, const real *d_send, int 
     size_t total = mpi_rank(comm) == root ? length * mpi_size(comm) : 0;
     real *all = TYPED(mpi_zeros)(total);
     real *own = TYPED(mpi_copy)(
-        is_in_place ? TYPED(mpi_part)(d_receive, (size_t)length * root) : d_send, length);
+        is_in_place ? TYPED(mpi_part)(d_receive, (ptrdiff_t)length * root) : d_send, length);
     MPI_Gather(own, length, REAL, all, length, REAL, root, comm);
     free(own);
     TYPED(mpi_put)(d_receive, all, total);
@@ -116,7 +116,7 @@ static void TYPED(mpi_gather_reverse)(const real *send, real *d_send, int send_c
     real *own = TYPED(mpi_zeros)(length);
     MPI_Scatter(all, length, REAL, own, length, REAL, root, comm);
     free(all);
-    real *shadow = is_in_place ? TYPED(mpi_part)(d_receive, (size_t)length * root) : d_send;
+    real *shadow = is_in_place ? TYPED(mpi_part)(d_receive, (ptrdiff_t)length * root) : d_send;
     TYPED(mpi_add)(shadow, own, length);
 }
 
@@ -148,7 +148,8 @@ static void TYPED(mpi_scatter_reverse)(real *d_send, int send_count, const real 
 static void TYPED(mpi_allgather_tangent)(const real *send, const real *d_send, real *d_receive,
                                          int receive_count, MPI_Comm comm, int width) {
     int length = mpi_length(receive_count, width);
-    size_t total = length * mpi_size(comm), start = (size_t)length * mpi_rank(comm);
+    size_t total = length * mpi_size(comm);
+    ptrdiff_t start = (ptrdiff_t)length * mpi_rank(comm);
     real *all = TYPED(mpi_zeros)(total);
     real *own =
         TYPED(mpi_copy)(send == MPI_IN_PLACE ? TYPED(mpi_part)(d_receive, start) : d_send, length);
@@ -160,7 +161,7 @@ static void TYPED(mpi_allgather_tangent)(const real *send, const real *d_send, r
 static void TYPED(mpi_allgather_reverse)(const real *send, real *d_send, real *d_receive,
                                          int receive_count, MPI_Comm comm, int width) {
     int length = mpi_length(receive_count, width);
-    size_t start = (size_t)length * mpi_rank(comm);
+    ptrdiff_t start = (ptrdiff_t)length * mpi_rank(comm);
     real *all = TYPED(mpi_take)(d_receive, length * mpi_size(comm));
     real *own = TYPED(mpi_zeros)(length);
     MPI_Reduce_scatter_block(all, own, length, REAL, MPI_SUM, comm);

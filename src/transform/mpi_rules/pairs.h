@@ -17,20 +17,14 @@ static real *TYPED(mpi_pack)(const real *values, const real *shadow, int count, 
     return packet;
 }
 
-static struct mpi_transfer *TYPED(mpi_carry)(real *packet) {
+static struct mpi_transfer *TYPED(mpi_expect)(real *values, real *shadow, int count, int width) {
     struct mpi_transfer *transfer = calloc(1, sizeof *transfer);
     if (!transfer)
         ADC_FAIL("out of memory");
-    transfer->packet = packet;
-    transfer->type = REAL;
-    return transfer;
-}
-
-static struct mpi_transfer *TYPED(mpi_expect)(real *values, real *shadow, int count, int width) {
-    struct mpi_transfer *transfer =
-        TYPED(mpi_carry)(TYPED(mpi_zeros)(mpi_length(count, width + 1)));
     transfer->values = values;
     transfer->shadow = shadow;
+    transfer->packet = TYPED(mpi_zeros)(mpi_length(count, width + 1));
+    transfer->type = REAL;
     transfer->stride = width + 1;
     return transfer;
 }
@@ -55,13 +49,15 @@ static void TYPED(mpi_unpack)(struct mpi_mailbox *mailbox, int width) {
     }
 }
 
-static int TYPED(mpi_send_tangent)(const real *send, const real *d_send, int send_count,
-                                   int destination, int send_tag, MPI_Comm comm, int width) {
+/// It never blocks: the program may count on MPI to buffer the message, which has now grown.
+static int TYPED(mpi_send_tangent)(struct mpi_mailbox *mailbox, const real *send,
+                                   const real *d_send, int send_count, int destination,
+                                   int send_tag, MPI_Comm comm, int width) {
     int count = destination == MPI_PROC_NULL ? 0 : send_count;
     real *packet = TYPED(mpi_pack)(send, d_send, count, width);
-    int error = MPI_Send(packet, count * (width + 1), REAL, destination, send_tag, comm);
-    free(packet);
-    return error;
+    struct mpi_parcel *parcel = mpi_add_parcel(mailbox, packet, NULL);
+    return MPI_Isend(packet, count * (width + 1), REAL, destination, send_tag, comm,
+                     &parcel->request);
 }
 
 static int TYPED(mpi_ssend_tangent)(const real *send, const real *d_send, int send_count,
@@ -73,14 +69,13 @@ static int TYPED(mpi_ssend_tangent)(const real *send, const real *d_send, int se
     return error;
 }
 
+/// The buffer is free at once, so the program gets a request that is complete.
 static int TYPED(mpi_isend_tangent)(struct mpi_mailbox *mailbox, const real *send,
                                     const real *d_send, int send_count, int destination,
                                     int send_tag, MPI_Comm comm, MPI_Request *request, int width) {
-    int count = destination == MPI_PROC_NULL ? 0 : send_count;
-    real *packet = TYPED(mpi_pack)(send, d_send, count, width);
-    int error = MPI_Isend(packet, count * (width + 1), REAL, destination, send_tag, comm, request);
-    mpi_await(mailbox, TYPED(mpi_carry)(packet), request);
-    return error;
+    MPI_Isend(NULL, 0, MPI_INT, MPI_PROC_NULL, send_tag, comm, request);
+    return TYPED(mpi_send_tangent)(mailbox, send, d_send, send_count, destination, send_tag, comm,
+                                   width);
 }
 
 static int TYPED(mpi_recv_tangent)(struct mpi_mailbox *mailbox, real *receive, real *d_receive,
@@ -95,16 +90,15 @@ static int TYPED(mpi_recv_tangent)(struct mpi_mailbox *mailbox, real *receive, r
     return error;
 }
 
-// The request of a receive from nobody may be one that MPI also gives to sends.
 static int TYPED(mpi_irecv_tangent)(struct mpi_mailbox *mailbox, real *receive, real *d_receive,
                                     int receive_count, int source, int receive_tag, MPI_Comm comm,
                                     MPI_Request *request, int width) {
+    if (source == MPI_PROC_NULL) // Its request need not be unique.
+        return MPI_Irecv(NULL, 0, MPI_INT, source, receive_tag, comm, request);
     struct mpi_transfer *transfer = TYPED(mpi_expect)(receive, d_receive, receive_count, width);
     real *packet = transfer->packet;
     int error =
         MPI_Irecv(packet, receive_count * (width + 1), REAL, source, receive_tag, comm, request);
-    if (source == MPI_PROC_NULL)
-        transfer->stride = 0;
     mpi_await(mailbox, transfer, request);
     return error;
 }
@@ -114,15 +108,12 @@ static int TYPED(mpi_sendrecv_tangent)(struct mpi_mailbox *mailbox, const real *
                                        int send_tag, real *receive, real *d_receive,
                                        int receive_count, int source, int receive_tag,
                                        MPI_Comm comm, MPI_Status *status, int width) {
-    MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    int count = destination == MPI_PROC_NULL ? 0 : send_count;
-    struct mpi_transfer *transfer = TYPED(mpi_expect)(receive, d_receive, receive_count, width);
-    real *leaving = TYPED(mpi_pack)(send, d_send, count, width), *arriving = transfer->packet;
-    int error = MPI_Sendrecv(leaving, count * (width + 1), REAL, destination, send_tag, arriving,
-                             receive_count * (width + 1), REAL, source, receive_tag, comm, kept);
-    free(leaving);
-    mpi_finish(mailbox, transfer, kept);
-    return error;
+    int error = TYPED(mpi_send_tangent)(mailbox, send, d_send, send_count, destination, send_tag,
+                                        comm, width);
+    if (error != MPI_SUCCESS)
+        return error;
+    return TYPED(mpi_recv_tangent)(mailbox, receive, d_receive, receive_count, source, receive_tag,
+                                   comm, status, width);
 }
 
 // ---- The forward sweep ----
@@ -187,33 +178,27 @@ static int TYPED(mpi_replace_forward)(struct mpi_mailbox *mailbox, struct mpi_tr
 
 // ---- The reverse sweep ----
 
-static void TYPED(mpi_send_reply)(struct mpi_mailbox *mailbox, const struct mpi_transfer *transfer,
-                                  int width) {
-    struct mpi_reply *reply = mailbox->replies;
-    while (reply->waiting != transfer)
-        reply = reply->next;
-    real *adjoints = reply->adjoints;
+static void TYPED(mpi_reply)(struct mpi_mailbox *mailbox, const struct mpi_transfer *transfer,
+                             int width) {
+    struct mpi_parcel *parcel = mailbox->parcels;
+    while (parcel->waiting != transfer)
+        parcel = parcel->next;
+    real *adjoints = parcel->block;
     MPI_Isend(adjoints, transfer->count * width, REAL, transfer->source,
-              mpi_adjoint_tag(transfer->tag, REAL), transfer->comm, &reply->request);
-    reply->waiting = NULL;
+              mpi_adjoint_tag(transfer->tag, REAL), transfer->comm, &parcel->request);
+    parcel->waiting = NULL;
 }
 
 /// Sends back the adjoints of the messages that one call received.
 static void TYPED(mpi_recv_reverse)(struct mpi_mailbox *mailbox, struct mpi_transfer *finished,
                                     int width) {
-    mpi_collect(mailbox);
     for (; finished; finished = finished->next) {
         if (finished->type != REAL || !finished->count)
             continue;
-        struct mpi_reply *reply = malloc(sizeof *reply);
-        if (!reply)
-            ADC_FAIL("out of memory");
-        reply->next = mailbox->replies;
-        reply->waiting = finished;
-        reply->adjoints = TYPED(mpi_take)(finished->shadow, mpi_length(finished->count, width));
-        mailbox->replies = reply;
+        real *adjoints = TYPED(mpi_take)(finished->shadow, mpi_length(finished->count, width));
+        mpi_add_parcel(mailbox, adjoints, finished);
         for (const struct mpi_transfer *due = finished; due && !finished->is_held; due = due->held)
-            TYPED(mpi_send_reply)(mailbox, due, width);
+            TYPED(mpi_reply)(mailbox, due, width);
     }
 }
 

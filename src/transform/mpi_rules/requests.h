@@ -7,12 +7,13 @@
 #include <limits.h>
 #include <mpi.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define ADC_FAIL(message) (fprintf(stderr, "adc: %s\n", message), abort())
 
-// One message to or from this rank.
+// One message to this rank.
 struct mpi_transfer {
     struct mpi_transfer *next;  // In one of the mailbox's lists.
     struct mpi_transfer *later; // The receive that was posted after this one.
@@ -22,17 +23,23 @@ struct mpi_transfer {
     MPI_Request request;
     MPI_Comm comm;
     MPI_Datatype type;
-    int stride;             // How many numbers travel for each value; 0 if this rank sends them.
+    int stride;             // How many numbers travel for each value.
     int source, tag, count; // Of what has arrived.
     bool is_held;
 };
 
-// The adjoints of a message that this rank received, on their way back.
-struct mpi_reply {
-    struct mpi_reply *next;
-    const struct mpi_transfer *waiting; // That message; null once they have been sent.
-    void *adjoints;
+// A block of derivatives that leaves without holding up its sender.
+struct mpi_parcel {
+    struct mpi_parcel *next;
+    const struct mpi_transfer *waiting; // What it has the adjoints of, until it is sent.
+    void *block;
     MPI_Request request;
+};
+
+// A communicator that the program has freed, and that the reverse sweep may still need.
+struct mpi_leftover {
+    struct mpi_leftover *next;
+    MPI_Comm comm;
 };
 
 // The messages of one call to a derivative.
@@ -40,8 +47,16 @@ struct mpi_mailbox {
     struct mpi_transfer *pending;
     struct mpi_transfer *finished; // By the last MPI call, the last first.
     struct mpi_transfer *latest;   // The last receive that was posted.
-    struct mpi_reply *replies;     // Those that may not have left yet.
+    struct mpi_parcel *parcels;    // Those that may not have left yet.
+    struct mpi_leftover *leftovers;
 };
+
+static void *mpi_allocate(size_t count, size_t size) {
+    void *block = calloc(count ? count : 1, size);
+    if (!block)
+        ADC_FAIL("out of memory");
+    return block;
+}
 
 static int mpi_length(int count, int width) {
     if (count > INT_MAX / width)
@@ -74,11 +89,35 @@ static int mpi_adjoint_tag(int tag, MPI_Datatype type) {
     return *largest - 2 * tag - (type == MPI_FLOAT);
 }
 
-static bool *mpi_new_wins(int count) {
-    bool *wins = malloc((size_t)count + 1);
-    if (!wins)
-        ADC_FAIL("out of memory");
-    return wins;
+// ---- Shares of unequal sizes ----
+
+// Where one rank's derivatives lie in the shadow, and in a block that has all ranks' side by side.
+struct mpi_share {
+    ptrdiff_t offset;
+    int start, length;
+};
+
+/// The shares start as zeros, and stay so where the counts have no meaning. The last has the total.
+static void mpi_find_shares(struct mpi_share *shares, const int *counts, const int *displacements,
+                            int root, MPI_Comm comm, int width) {
+    size_t size = root < 0 || mpi_rank(comm) == root ? mpi_size(comm) : 0;
+    for (size_t rank = 0; rank < size; rank++) {
+        shares[rank].offset = (ptrdiff_t)displacements[rank] * width;
+        shares[rank].length = mpi_length(counts[rank], width);
+        if (shares[rank].length > INT_MAX - shares[rank].start)
+            ADC_FAIL("the derivatives of a message are too many for MPI to count");
+        shares[rank + 1].start = shares[rank].start + shares[rank].length;
+    }
+}
+
+/// The lengths and then the starts, as MPI takes them.
+static int *mpi_list_shares(const struct mpi_share *shares, size_t size) {
+    int *list = mpi_allocate(2 * size, sizeof *list);
+    for (size_t rank = 0; rank < size; rank++) {
+        list[rank] = shares[rank].length;
+        list[size + rank] = shares[rank].start;
+    }
+    return list;
 }
 
 // ---- Completing ----
@@ -102,8 +141,6 @@ static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfe
                        MPI_Status *status) {
     transfer->next = mailbox->finished;
     mailbox->finished = transfer;
-    if (!transfer->stride)
-        return;
     int length = 0;
     MPI_Get_count(status, transfer->type, &length);
     if (length == MPI_UNDEFINED || length % transfer->stride)
@@ -174,9 +211,7 @@ static int mpi_noted_waitall(struct mpi_mailbox *mailbox, int count, MPI_Request
 static int mpi_noted_waitany(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
                              int *index, MPI_Status *status) {
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    MPI_Request *before = malloc(((size_t)count + 1) * sizeof *before);
-    if (!before)
-        ADC_FAIL("out of memory");
+    MPI_Request *before = mpi_allocate(count, sizeof *before);
     for (int i = 0; i < count; i++)
         before[i] = request[i];
     int error = MPI_Waitany(count, request, index, kept);
@@ -199,30 +234,60 @@ static void mpi_fence(MPI_Comm comm) {
         MPI_Barrier(comm);
 }
 
-/// Frees the adjoints that have left.
+/// Frees the parcels that have left.
 static void mpi_collect(struct mpi_mailbox *mailbox) {
-    for (struct mpi_reply **link = &mailbox->replies; *link;) {
-        struct mpi_reply *reply = *link;
+    for (struct mpi_parcel **link = &mailbox->parcels; *link;) {
+        struct mpi_parcel *parcel = *link;
         int has_left = 0;
-        if (!reply->waiting)
-            MPI_Test(&reply->request, &has_left, MPI_STATUS_IGNORE);
+        if (!parcel->waiting)
+            MPI_Test(&parcel->request, &has_left, MPI_STATUS_IGNORE);
         if (has_left) {
-            *link = reply->next;
-            free(reply->adjoints);
-            free(reply);
+            *link = parcel->next;
+            free(parcel->block);
+            free(parcel);
         } else {
-            link = &reply->next;
+            link = &parcel->next;
         }
     }
 }
 
-/// Waits until all adjoints have left.
+static struct mpi_parcel *mpi_add_parcel(struct mpi_mailbox *mailbox, void *block,
+                                         const struct mpi_transfer *waiting) {
+    mpi_collect(mailbox);
+    struct mpi_parcel *parcel = malloc(sizeof *parcel);
+    if (!parcel)
+        ADC_FAIL("out of memory");
+    parcel->next = mailbox->parcels;
+    parcel->waiting = waiting;
+    parcel->block = block;
+    mailbox->parcels = parcel;
+    return parcel;
+}
+
+static int mpi_free_later(struct mpi_mailbox *mailbox, MPI_Comm *comm) {
+    struct mpi_leftover *leftover = malloc(sizeof *leftover);
+    if (!leftover)
+        ADC_FAIL("out of memory");
+    leftover->next = mailbox->leftovers;
+    leftover->comm = *comm;
+    mailbox->leftovers = leftover;
+    *comm = MPI_COMM_NULL;
+    return MPI_SUCCESS;
+}
+
+/// Waits until all parcels have left, and frees what is left over.
 static void mpi_flush(struct mpi_mailbox *mailbox) {
-    while (mailbox->replies) {
-        struct mpi_reply *reply = mailbox->replies;
-        MPI_Wait(&reply->request, MPI_STATUS_IGNORE);
-        mailbox->replies = reply->next;
-        free(reply->adjoints);
-        free(reply);
+    while (mailbox->parcels) {
+        struct mpi_parcel *parcel = mailbox->parcels;
+        MPI_Wait(&parcel->request, MPI_STATUS_IGNORE);
+        mailbox->parcels = parcel->next;
+        free(parcel->block);
+        free(parcel);
+    }
+    while (mailbox->leftovers) {
+        struct mpi_leftover *leftover = mailbox->leftovers;
+        mailbox->leftovers = leftover->next;
+        MPI_Comm_free(&leftover->comm);
+        free(leftover);
     }
 }

@@ -5,7 +5,7 @@
 #include "transform/reverse/messages.h"
 
 bool takes_mailbox(const Activity *activity, const Function *function) {
-    return activity->exchanges.has_pairs && function != activity->program->entry &&
+    return activity->exchanges.needs_mailbox && function != activity->program->entry &&
            exchanges_derivatives(&activity->exchanges, function->body->last);
 }
 
@@ -15,7 +15,7 @@ const Type *mailbox_type(const Module *module) {
 
 static bool owns_mailbox(const Sweep *sweep) {
     const Function *entry = sweep->activity->program->entry;
-    return sweep->activity->exchanges.has_pairs && sweep->key.function == entry &&
+    return sweep->activity->exchanges.needs_mailbox && sweep->key.function == entry &&
            (!sweep->scope || sweep->scope->source == entry->body);
 }
 
@@ -57,6 +57,13 @@ static bool may_be_wildcard(const Program *program, const Op *call, ArgumentRole
     return ir_is_constant(argument) ? is_mpi_constant(argument, name) : mentions(program, name);
 }
 
+// What one source sends arrives in order, so only a poll can get past its messages to an adjoint.
+static bool may_catch_adjoint(const Program *program, const Op *op) {
+    return may_be_wildcard(program, op, ARGUMENT_RECEIVE_TAG, "MPI_ANY_TAG") &&
+           (message_argument(op, ARGUMENT_FLAG) ||
+            may_be_wildcard(program, op, ARGUMENT_SOURCE, "MPI_ANY_SOURCE"));
+}
+
 static bool is_given_and_unwritten(const Activity *activity, const Value *address) {
     const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
     FOR_EACH_BIT (object, pointees(activity->points_to, address))
@@ -88,15 +95,14 @@ static void fence_wildcards(const Sweep *sweep, Builder *b) {
     const Program *program = sweep->activity->program;
     PointerSet *fenced = NULL;
     FOR_EACH (Op *const, op, program->ops) {
-        if (!may_be_wildcard(program, *op, ARGUMENT_SOURCE, "MPI_ANY_SOURCE") ||
-            !may_be_wildcard(program, *op, ARGUMENT_RECEIVE_TAG, "MPI_ANY_TAG"))
+        if (!may_catch_adjoint(program, *op))
             continue;
         Value *comm = value_at_turn(sweep, b, message_argument(*op, ARGUMENT_COMM));
         if (!comm)
             fail(sweep->context, (*op)->location,
-                 "this call takes any source and any tag, so the ranks must meet before the "
+                 "this call may see a message with any tag, so the ranks must meet before the "
                  "reverse sweep, but adc cannot tell on which communicator; make that a parameter "
-                 "of '%s', or name the source or the tag",
+                 "of '%s', or name the tag",
                  program->entry->name);
         if (pointer_set_add(sweep->context, &fenced, comm))
             call_with(b, "fence", comm);
@@ -111,7 +117,9 @@ void end_forward_messages(const Sweep *sweep, const Builder *b) {
     Builder end = builder_for(b, sweep->key.function->body->last);
     if (sweep->activity->exchanges.has_requests)
         call_with(&end, "check_complete", sweep->mailbox);
-    if (!sweep->is_forward_mode)
+    if (sweep->is_forward_mode)
+        call_with(&end, "flush", sweep->mailbox);
+    else
         fence_wildcards(sweep, &end);
 }
 

@@ -8,6 +8,7 @@
 //   transfer  zeroed room to note one receive
 //   finished  the receives that the call completed
 //   wins      of a minimum or maximum, the elements that are this rank's; else null
+//   shares    of a collective with a count for each rank, where each rank's share lies
 #include "transform/reverse/messages.h"
 
 #include <string.h>
@@ -65,13 +66,15 @@ static Value *argument_for(const Message *message, Builder *b, const Value *para
         return sweep->mailbox;
     if (strcmp(name, "transfer") == 0)
         return take_zeroed_from_tape(sweep, b, parameter->type, ir_size(b->module, 1));
-    if (strcmp(name, "finished") == 0 || strcmp(name, "wins") == 0)
+    if (strcmp(name, "finished") == 0 || strcmp(name, "wins") == 0 || strcmp(name, "shares") == 0)
         return kept ? kept : ir_zero(b->module, parameter->type);
     bool is_shadow = strncmp(name, "d_", 2) == 0;
     ArgumentRole role = 0;
     while (strcmp(role_name(role), is_shadow ? name + 2 : name) != 0)
         role++;
     Value *argument = message_argument(message->call, role);
+    if (!argument) // It has no root.
+        return ir_integer(b->module, parameter->type, -1);
     if (is_shadow)
         return buffer_shadow(message, b, argument, parameter->type);
     return ir_convert(b, primal_of(sweep, argument), parameter->type);
@@ -94,21 +97,20 @@ static bool finishes_transfers(const Op *call) {
 }
 
 // A wait may finish the requests of any precision that the program has some in.
-static bool may_finish(const Message *message, Payload payload, bool only_receives) {
+static bool may_finish(const Message *message, Payload payload) {
     if (message->payload != PAYLOAD_OTHER)
         return message->payload == payload;
     const Activity *activity = message->sweep->activity;
     FOR_EACH (const Endpoint, endpoint, activity->channels->endpoints)
         if (is_exchange(activity, endpoint->call) && endpoint->payload == payload &&
-            message_argument(endpoint->call, ARGUMENT_REQUEST) &&
-            (endpoint->received || !only_receives))
+            endpoint->received && message_argument(endpoint->call, ARGUMENT_REQUEST))
             return true;
     return false;
 }
 
 static void call_for_finished(const Message *message, Builder *b, const char *stem) {
     for (int i = 0; finishes_transfers(message->call) && i < COUNT_OF(precisions); i++)
-        if (may_finish(message, precisions[i], !message->sweep->is_forward_mode))
+        if (may_finish(message, precisions[i]))
             call_rule(&(Message){message->sweep, message->call, precisions[i]}, b, stem);
 }
 
@@ -135,14 +137,24 @@ static void check_receive_buffer(const Sweep *sweep, Builder *b, const Op *call)
 
 // ---- The sweeps ----
 
-static Value *allocate_wins(const Message *message, Builder *b) {
+// Has the rule fill in `count` zeroed objects, which are its first argument and outlast the call.
+static void find_state(const Message *message, Builder *b, const char *stem, Value *count) {
     const Sweep *sweep = message->sweep;
-    const Type *type = type_pointer(b->module->types, ir_type(b, TYPE_BOOL));
-    Value *count = primal_of(sweep, message_argument(message->call, ARGUMENT_COUNT));
-    Value *wins = sweep->scope ? take_zeroed_from_tape(sweep, b, type, count)
-                               : op_result(call_rule(message, b, "new_wins"));
-    wins->name = "wins";
-    return wins;
+    const Value *parameter = mpi_rule(b->module, stem, message->payload)->body->arguments.items[0];
+    Value *state = NULL;
+    if (sweep->scope) {
+        state = take_zeroed_from_tape(sweep, b, parameter->type, count);
+    } else {
+        Value *size = ir_size(b->module, type_size(parameter->type->element));
+        Value *operands[] = {ir_convert(b, count, size->type), size};
+        state = ir_convert(b,
+                           op_result(ir_call(b, mpi_rule(b->module, "allocate", PAYLOAD_OTHER),
+                                             (ValueList){.items = operands, .count = 2})),
+                           parameter->type);
+    }
+    state->name = parameter->name;
+    step_of(sweep, message->call)->message_state = state;
+    call_rule(message, b, stem);
 }
 
 static Message begin_message(Sweep *sweep, Builder *b, const Op *call) {
@@ -151,8 +163,11 @@ static Message begin_message(Sweep *sweep, Builder *b, const Op *call) {
             op_callee(call)->name);
     check_receive_buffer(sweep, b, call);
     if (picks_extremes(sweep->activity->program, call)) {
-        step_of(sweep, call)->message_state = allocate_wins(&message, b);
-        call_rule(&message, b, "find_wins");
+        find_state(&message, b, "find_wins",
+                   primal_of(sweep, message_argument(call, ARGUMENT_COUNT)));
+    } else if (message_argument(call, ARGUMENT_COUNTS)) {
+        Value *size = op_result(call_rule(&message, b, "size"));
+        find_state(&message, b, "find_shares", ir_add(b, size, ir_constant(b, size, 1)));
     }
     return message;
 }
@@ -161,11 +176,11 @@ void joint_message(Sweep *sweep, Builder *b, const Op *call) {
     Message message = begin_message(sweep, b, call);
     run_with_rule(&message, b, message_function(call)->tangent);
     call_for_finished(&message, b, "unpack");
-    Value *wins = step_of(sweep, call)->message_state;
-    if (wins)
+    Value *state = step_of(sweep, call)->message_state;
+    if (state)
         ir_op(b, OP_FREE, 1,
               (Value *[]){
-                  ir_convert(b, wins, type_pointer(b->module->types, ir_type(b, TYPE_VOID)))});
+                  ir_convert(b, state, type_pointer(b->module->types, ir_type(b, TYPE_VOID)))});
 }
 
 void refuse_repeated_exchange(Context *context, Location location) {
@@ -181,6 +196,9 @@ void refuse_repeated_exchange(Context *context, Location location) {
 void forward_message(Sweep *sweep, Builder *b, const Op *call) {
     if (sweep->is_forward_mode)
         refuse_repeated_exchange(sweep->context, call->location);
+    if (message_function(call)->kind == MESSAGE_RELEASE && sweep->key.is_replayed)
+        fail(sweep->context, call->location,
+             "the second pass of --split may still need this communicator; let the caller free it");
     Message message = begin_message(sweep, b, call);
     run_with_rule(&message, b, message_function(call)->forward);
     if (!finishes_transfers(call))

@@ -43,6 +43,9 @@ static const Op *repeated_effect(const Sweep *sweep, const Region *region, int d
 
 static void check_repeatable(const Sweep *sweep, const Op *loop, const BitSet *confined) {
     const Op *effect = repeated_effect(sweep, loop->regions[0], 0);
+    if (exchanges_derivatives(&sweep->activity->exchanges, loop) || (effect && is_mpi_call(effect)))
+        refuse(sweep, loop, "it calls MPI, and the other ranks may not repeat the same steps",
+               "checkpoint a loop that runs between the messages");
     if (effect)
         refuse(sweep, loop,
                format(sweep->context, "line %d has a side effect, which would happen again",

@@ -63,7 +63,7 @@ typedef struct {
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
     Snapshots *snapshots;
-    Value *message_state; // Of an MPI call: what its rules know as `wins` or `finished`.
+    Value *message_state; // Of an MPI call: its `wins`, `shares` or `finished`; see messages.c.
 } Step;
 
 typedef struct {

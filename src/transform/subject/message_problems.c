@@ -35,20 +35,11 @@ static Problem unsupported_function(const Activity *activity, Op *call) {
                         "function of its own, and give that a --rule or make it --const");
 }
 
-static bool has_counterpart(const Channels *channels, const Endpoint *endpoint) {
-    if (!is_pair(endpoint) || (endpoint->sent && endpoint->received))
-        return true;
-    FOR_EACH (const Endpoint, other, channels->endpoints)
-        if (other != endpoint && other->leader == endpoint->leader)
-            return true;
-    return false;
-}
-
-static Problem unmatched(const Activity *activity, const Endpoint *endpoint) {
+static Problem unmatched(const Activity *activity, const Endpoint *endpoint, bool as_sender) {
     return problem_with(activity, endpoint->call,
                         format(activity->program->module->context,
                                "nothing in '%s' %s this message", activity->program->entry->name,
-                               endpoint->sent ? "receives" : "sends"),
+                               as_sender ? "receives" : "sends"),
                         "every rank has to run the same derivative, so differentiate a function "
                         "that holds both ends and branches on the rank");
 }
@@ -70,7 +61,7 @@ static Problem operation_problem(const Activity *activity, Op *call) {
 
 static Problem exchange_problem(const Activity *activity, Op *call) {
     const MessageFunction *function = message_function(call);
-    if (!function || !function->tangent)
+    if (!function || (!function->tangent && !function->forward))
         return unsupported_function(activity, call);
     if (!activity->program->module->mpi.rules.count)
         return problem_with(activity, call, "this <mpi.h> lacks functions that derivatives need",
@@ -88,14 +79,16 @@ static Problem exchange_problem(const Activity *activity, Op *call) {
                             "name one of those in the call; in place of a derived datatype, copy "
                             "the values to an array and send that");
     }
-    return has_counterpart(activity->channels, endpoint) ? operation_problem(activity, call)
-                                                         : unmatched(activity, endpoint);
+    for (int as_sender = 0; as_sender < 2; as_sender++)
+        if (!has_counterpart(activity->channels, endpoint, as_sender))
+            return unmatched(activity, endpoint, as_sender);
+    return operation_problem(activity, call);
 }
 
 // Its derivative would be lost if a function that adc has not been given were to receive it.
 static bool sends_derivatives_away(const Activity *activity, const Endpoint *endpoint) {
     if (!endpoint || !endpoint->sent || endpoint->payload == PAYLOAD_INTEGERS ||
-        has_counterpart(activity->channels, endpoint))
+        has_counterpart(activity->channels, endpoint, true))
         return false;
     FOR_EACH_BIT (object, pointees(activity->points_to, endpoint->sent))
         if (is_varied_part(activity->dependence, object, PART_FLOATS))
@@ -109,13 +102,19 @@ static bool moves_floats_through_window(const Activity *activity, const Op *call
     if (!is_one_sided(name) || strstr(name, "_Win_") || is_constant_call(call) ||
         activity->program->owners[call->index]->derivation == DERIVE_AS_CONSTANT)
         return false;
-    return !holds_only_integers(activity->views, op_operand(call, 1));
+    const Value *type = call->operands.count > 3 ? op_operand(call, 3) : NULL;
+    return !carries_only_integers(activity->views, op_operand(call, 1), type);
 }
 
 static bool ends_communicator(const Op *call) {
     const char *name = op_callee(call)->name;
-    return strcmp(name, "MPI_Comm_free") == 0 || strcmp(name, "MPI_Comm_disconnect") == 0 ||
-           strcmp(name, "MPI_Finalize") == 0;
+    return strcmp(name, "MPI_Comm_disconnect") == 0 || strcmp(name, "MPI_Finalize") == 0;
+}
+
+// Its datatype holds the addresses, which adc cannot follow.
+static bool has_no_buffer(const Endpoint *endpoint) {
+    return endpoint && (is_mpi_constant(endpoint->sent, "MPI_BOTTOM") ||
+                        is_mpi_constant(endpoint->received, "MPI_BOTTOM"));
 }
 
 static bool may_probe_tangents(const Activity *activity, const Op *call) {
@@ -136,16 +135,19 @@ Problem find_message_problem(const Activity *activity, Op *call) {
         moves_floats_through_window(activity, call))
         return unsupported_function(activity, call);
     const Endpoint *endpoint = endpoint_of(activity->channels, call);
+    if (has_no_buffer(endpoint))
+        return problem_with(activity, call, "what it moves from MPI_BOTTOM is not known",
+                            "copy the values to an array and send that");
     if (sends_derivatives_away(activity, endpoint))
-        return unmatched(activity, endpoint);
+        return unmatched(activity, endpoint, true);
     bool is_forward = activity->question->direction == DIRECTION_FORWARD;
     if (is_forward && may_probe_tangents(activity, call))
         return problem_with(activity, call,
                             "it would count the tangents that travel with the values",
                             "send the length first, or receive into a buffer that is large enough "
                             "and ask MPI_Get_count afterwards");
-    if (!is_forward && ends_communicator(call) && !bitset_is_empty(&activity->exchanges.ops))
-        return problem_with(activity, call, "the reverse sweep may still need the communicator",
+    if (ends_communicator(call) && !bitset_is_empty(&activity->exchanges.ops))
+        return problem_with(activity, call, "derivatives may still have to pass between ranks",
                             "leave this call to the caller");
     return no_problem;
 }
