@@ -99,7 +99,7 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
 static void add_mpi_call(const EffectTable *table, Effects *effects, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
-        if (!is_data_pointer(argument->type) || is_mpi_handle(argument->type))
+        if (!is_data_pointer(argument->type))
             continue;
         const BitSet *objects = pointees(table->points_to, argument);
         bitset_unite(table->context, &effects->reads, objects);

@@ -109,8 +109,6 @@ bool library_may_write(const Op *call, int position) {
     const Type *type = parameter_type(call, position);
     if (!type)
         return (library_traits(call) & LIBRARY_WRITES_VARIADIC) != 0;
-    if (is_mpi_handle(type))
-        return false;
     if (!is_pointer(type))
         return type_holds_pointer(type);
     const Type *pointee = type->element;

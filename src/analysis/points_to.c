@@ -122,8 +122,10 @@ static Targets *find_targets(const PointsTo *solver, const Value *value) {
     return entry ? &entry->targets : NULL;
 }
 
+// A handle of MPI's leads to nothing that the program can touch.
 static const Targets *targets_of(const PointsTo *solver, const Value *value) {
-    const Targets *targets = is_pointer(value->type) ? find_targets(solver, value) : NULL;
+    bool may_point = is_pointer(value->type) && !is_mpi_handle(value->type);
+    const Targets *targets = may_point ? find_targets(solver, value) : NULL;
     return targets ? targets : &solver->nothing;
 }
 
