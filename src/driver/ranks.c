@@ -32,12 +32,16 @@ void require_no_mpi(Module *module, Function *function) {
              op_callee(call)->name);
 }
 
+void require_no_exchange(Module *module, Function *generated) {
+    const Op *call = find_call(module, generated, passes_derivatives);
+    if (call)
+        refuse_repeated_exchange(module->context, call->location);
+}
+
 void account_for_ranks(Module *module, const AdcRequest *request, Function *generated) {
     const Op *call = find_call(module, generated, passes_derivatives);
     if (!call)
         return;
-    if (request->command == ADC_COMMAND_JACOBIAN || request->command == ADC_COMMAND_HESSIAN)
-        refuse_repeated_exchange(module->context, call->location);
     if (module->is_freestanding)
         fail(module->context, call->location,
              "the derivatives of messages need a heap, which --freestanding has not");

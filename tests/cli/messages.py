@@ -78,6 +78,9 @@ class Messages(CliTest):
         sizes = ["--size", "x[2]", "--size", "y[2]"]
         self.refuses("jacobian, hessian and jvp --split do not support", "jacobian", *sizes)
         self.refuses("jacobian, hessian and jvp --split do not support", "jvp", "--split")
+        self.write("g.c", self.read("f.c").replace("void f(", "double f(")[:-2] + "return *y; }")
+        self.fails(1, r"g\.c:4:\d+: error: .*hessian", "hessian", "g.c", "-f", "f", "--wrt", "x,y",
+                   *sizes, *FLAGS)
         self.refuses("need a heap", "grad", "--freestanding")
         self.refuses("check runs one process without MPI", "check", *sizes)
 

@@ -50,9 +50,10 @@ OPEN_MPI = Implementation(
     "--mca btl_vader_single_copy_mechanism none --mca mpi_yield_when_idle 1")
 MPICH = Implementation("mpich", "mpirun.mpich -launcher fork -hosts localhost -iface lo")
 
+EXACT = ["-std=gnu11", "-ffp-contract=off", "-DADC_ALWAYS_VECTORS"]
 # MPICH spins while it waits, so it gets no more ranks than there are sure to be cores.
-RUNS = [(OPEN_MPI, "-O2", [tools.GCC, *tools.CHECKED, "-O0"], (1, 2, 4)),
-        (MPICH, "-O0", [tools.CLANG, "-std=gnu11", "-ffp-contract=off"], (2,))]
+RUNS = [(OPEN_MPI, "-O2", [tools.GCC, *EXACT, "-fsanitize=address"], (1, 2, 4)),
+        (MPICH, "-O0", [tools.CLANG, *EXACT], (2,))]
 
 
 def link(implementation, compiler, folder, *sources):

@@ -341,6 +341,56 @@ double extremes(const double *x, double *y, MPI_Comm comm) {
     return digest(least, N) * digest(y, N);
 }
 
+// ---- Both ----
+
+typedef struct {
+    MPI_Comm comm;
+    MPI_Request requests[4];
+    int neighbours[2];
+    double *solution;
+} Grid;
+
+static double inner_product(const Grid *grid, const double *a, const double *b) {
+    double sum = 0;
+    for (int i = 1; i < N - 1; i++)
+        sum += a[i] * b[i];
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, sizeof sum == 8 ? MPI_DOUBLE : MPI_FLOAT, MPI_SUM,
+                  grid->comm);
+    return sum;
+}
+
+static void laplacian(Grid *grid, double *u, double *image) {
+    for (int side = 0; side < 2; side++) {
+        MPI_Irecv(side ? u + N - 1 : u, 1, MPI_DOUBLE, grid->neighbours[side], side, grid->comm,
+                  grid->requests + side);
+        MPI_Isend(side ? u + N - 2 : u + 1, 1, MPI_DOUBLE, grid->neighbours[side], 1 - side,
+                  grid->comm, grid->requests + 2 + side);
+    }
+    MPI_Waitall(4, grid->requests, MPI_STATUSES_IGNORE);
+    for (int i = 1; i < N - 1; i++)
+        image[i] = 3 * u[i] - u[i - 1] - u[i + 1];
+}
+
+// Steepest descent, with handles and data in one struct and messages behind a function pointer.
+double solver(const double *x, double *y, MPI_Comm comm) {
+    Place p = place_in(comm);
+    Grid grid = {.comm = comm, .neighbours = {p.left, p.right}, .solution = y};
+    void (*apply)(Grid *, double *, double *) = laplacian;
+    double residual[N] = {0}, image[N] = {0};
+    for (int i = 1; i < N - 1; i++)
+        residual[i] = x[i];
+    for (int round = 0; round < 3 && inner_product(&grid, residual, residual) > 1e-20; round++) {
+        apply(&grid, residual, image);
+        double step = inner_product(&grid, residual, residual);
+        step /= inner_product(&grid, residual, image);
+        for (int i = 1; i < N - 1; i++) {
+            grid.solution[i] += step * residual[i];
+            residual[i] -= step * image[i];
+        }
+    }
+    return inner_product(&grid, y, y);
+}
+
 // Nothing with a derivative leaves the rank, so all of MPI is allowed.
 double passive(const double *x, double *y, MPI_Comm comm) {
     MPI_Comm half;

@@ -20,6 +20,7 @@ enum { N = 8, MOST_RANKS = 4, BUFFERED = 400 };
     X(everywhere)                                                                                  \
     X(in_place)                                                                                    \
     X(unequal_shares)                                                                              \
+    X(solver)                                                                                      \
     X(extremes)                                                                                    \
     X(passive)
 

@@ -6,6 +6,7 @@
 #include "driver/modes/global_shadows.h"
 #include "driver/modes/sides.h"
 #include "driver/modes/wrapper.h"
+#include "driver/ranks.h"
 #include "transform/shadow.h"
 
 enum {
@@ -253,6 +254,7 @@ static Function *build_matrix(Logic *logic, const Derivative *derivative, Matrix
     Value *result = options.is_direction_given ? fill(b, &matrix, derivative->direction)
                                                : fill_best_way(&matrix);
     Function *built = draft_finish(&matrix.draft, derivative->name, derivative->linkage, result);
+    require_no_exchange(module, built);
     simplify_function(module, built, logic->level);
     return built;
 }
