@@ -183,7 +183,8 @@ static Operand lower_site(Lowering *lowering, const EnzymeSite *site, CXCursor e
         if (!marker_passed(lowering->context, *operand))
             PUSH(lowering->context, values, *operand);
     Call call = evaluate_arguments(lowering, expression, values);
-    return emit_plain_call(lowering, ir_function_address(lowering->module, site->function), &call);
+    return emit_call(lowering, ir_function_address(lowering->module, site->function),
+                     site->declared, &call, (ValueList){0});
 }
 
 Operand lower_call(Lowering *lowering, CXCursor expression) {
