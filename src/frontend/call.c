@@ -69,8 +69,9 @@ Operand emit_call(Lowering *lowering, Value *callee, const Type *signature, cons
                   ValueList extra) {
     const Type *result = signature->element->plain;
     ValueList arguments = {0};
-    if (is_aggregate(result))
-        PUSH(lowering->context, arguments, new_variable(lowering, result, NULL));
+    Value *room = is_aggregate(result) ? new_variable(lowering, result, NULL) : NULL;
+    if (room)
+        PUSH(lowering->context, arguments, room);
     for (int i = 0; i < signature->parameters.count; i++) {
         Operand operand =
             i < call->arguments.count ? call->arguments.items[i] : void_operand(lowering);
@@ -83,20 +84,22 @@ Operand emit_call(Lowering *lowering, Value *callee, const Type *signature, cons
     const Op *op = callee->kind == VALUE_FUNCTION
                        ? ir_call(&lowering->b, callee->function, arguments)
                        : ir_call_indirect(&lowering->b, callee, arguments);
-    if (is_aggregate(result))
-        return load_operand(lowering, arguments.items[0]);
+    if (room)
+        return load_operand(lowering, room);
     return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 
 ValueList variable_arguments(Lowering *lowering, const Type *signature, const Call *call) {
     ValueList values = {0};
-    for (int i = signature->parameters.count; signature->is_variadic && i < call->arguments.count;
-         i++) {
-        if (is_aggregate(call->arguments.items[i].type))
+    FOR_EACH (const Operand, argument, call->arguments) {
+        if (!signature->is_variadic ||
+            argument - call->arguments.items < signature->parameters.count)
+            continue;
+        if (is_aggregate(argument->type))
             refuse(
                 lowering, "give the callee a prototype or a definition",
                 "passing a struct, vector or complex number without a prototype is not supported");
-        PUSH(lowering->context, values, call->arguments.items[i].value);
+        PUSH(lowering->context, values, argument->value);
     }
     return values;
 }
