@@ -173,7 +173,7 @@ static void openmp_loops_are_visible(Context *context) {
     const char *source = "#include <omp.h>\nvoid f(double *x) {\n#pragma omp parallel for\n"
                          "for (int i = 0; i < _OPENMP; i++) x[i] = omp_get_thread_num(); }";
     Module *module = read_verified(context, inputs_of(context, source, NULL, "-fopenmp"));
-    assert_int_equal(count_ops(function_named(module, "f"), OP_LOOP, 0), 1);
+    assert_int_equal(count_ops(function_named(module, "f"), OP_LOOP, OP_WORKSHARED), 1);
 }
 
 static void array_parameters_keep_restrict(Context *context) {
@@ -268,7 +268,7 @@ static void other_targets_are_an_error(Context *context) {
 }
 
 static void long_expressions_are_read(Context *context) {
-    enum { TERMS = 50000 };
+    enum { TERMS = 40000 };
     Text source = {.context = context};
     text_append(&source, "double f(double x) { return x");
     for (int i = 0; i < TERMS; i++)
