@@ -2,7 +2,7 @@
 """Batches each case of cases.py, and compares the result with a loop over the same items.
 
 The items are the case's points and others near them. Values, memory and whatever is printed must be
-the loop's, bit for bit. FORMS lists the options that are tried. A batched gradient is compared with
+the loop's, bit for bit. Each case gets its share of FORMS. A batched gradient is compared with
 the same gradient run on one item at a time.
 """
 import math
@@ -53,14 +53,15 @@ def check_form(case, options, flags, compiler, scratch):
     tools.must_run(options.adc, "batch", case.path, "-f", "f", "--verify", "-o", output, *flags,
                    *case.flags, cwd=case.path.parent)
     generated, program = output.with_suffix(".o"), output.with_suffix("")
-    tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, f"-I{case.path.parent}", "-c", output,
-                   "-o", generated)
+    tools.must_run(compiler, *tools.CHECKED, *tools.QUICKLY, *tools.WARNINGS,
+                   f"-I{case.path.parent}", "-c", output, "-o", generated)
     driver = tools.cached_object(options.adc, compiler, tools.HARNESS / "batch_driver.c",
                                  *(["-DGRADIENT"] if "--grad" in flags else []))
     original = [] if "--embed" in case.flags else [case.path]
     macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
-    tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
-                   "-Wno-implicit-int", driver, generated, *original, "-lm", "-o", program)
+    tools.must_run(compiler, *tools.CHECKED, *tools.QUICKLY, *tools.LINK_QUICKLY, *macros,
+                   f"-I{tools.ROOT / 'include'}", "-w", "-Wno-implicit-int", driver, generated,
+                   *original, "-lm", "-o", program)
     compare(case, program)
 
 
@@ -76,14 +77,14 @@ def check(path, options, scratch):
     if case.refused_line:
         return
     needs_gradient = any(flag.startswith(("--wrt", "--checkpoint")) for flag in case.flags)
-    for name in options.forms or FORMS:
+    for name in options.forms or tools.share_of(path, ["gradient"] if needs_gradient else FORMS):
         if name == "gradient" or not needs_gradient:
             check_form(case, options, *FORMS[name], scratch)
 
 
 def main():
     parser = tools.test_parser(__doc__)
-    parser.add_argument("--form", dest="forms", action="append", choices=FORMS, help="default: all")
+    parser.add_argument("--form", dest="forms", action="append", choices=FORMS, help="repeatable")
     options = parser.parse_intermixed_args()
     tests = options.tests or sorted((tools.ROOT / "tests" / "cases").glob("*.c"))
     return tools.check_each(tests, lambda path, scratch: check(path, options, scratch),

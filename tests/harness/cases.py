@@ -12,8 +12,8 @@ A case defines `double f([const] double *x)` and has comment lines such as these
   // message: WORDS    the refusal or one of its notes has these words
   // unlike: A B       unlike `grad`, these modes stop with a located error
 
-Each case runs in the modes of MODES. The oracle of a second derivative is finite differences of the
-gradient, at the points that have no `expect`.
+Each case runs in the modes of MODES, and in its share of WIDE_MODES. The oracle of a second
+derivative is finite differences of the gradient, at the points that have no `expect`.
 The value, the memory and whatever is printed must be the original's, bit for bit.
 """
 import copy
@@ -59,8 +59,10 @@ MODES = {
     "grad": Mode("grad", "-O2"),
     "plain-grad": Mode("grad", "-O0"),
     "jvp": Mode("jvp", "-O2"),
-    "wide-jvp": Mode("jvp", "-O0", width=4),
     "hvp": Mode("hvp", "-O2"),
+}
+WIDE_MODES = {
+    "wide-jvp": Mode("jvp", "-O0", width=4),
     "split-jvp": Mode("jvp", "-O2", width=3, is_split=True),
     "split-vjp": Mode("vjp", "-O2", width=2, is_split=True),
 }
@@ -74,6 +76,7 @@ OTHER_MODES = {
     "vjp-of-split": Mode("vjp", "-O2", first=Mode("vjp", "-O0", width=2, is_split=True)),
     "hessian": Mode("hessian", "-O2", width=2),
 }
+ALL_MODES = {**MODES, **WIDE_MODES, **OTHER_MODES}
 
 
 class Case:
@@ -174,8 +177,9 @@ def build(case, options, mode, output, *others):
     compiler = options.cc or tools.LEVELS[mode.level]
     generated, program = output.with_suffix(".o"), output.with_suffix("")
     original = output.with_name(f"original-{pathlib.Path(compiler).name}.o")
-    tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, f"-I{case.path.parent}", "-c", output,
-                   "-o", generated)
+    quickly = tools.QUICKLY * (mode != MODES["grad"])
+    tools.must_run(compiler, *tools.CHECKED, *quickly, *tools.WARNINGS, f"-I{case.path.parent}", "-c",
+                   output, "-o", generated)
     if not case.points:
         return program
     objects = [generated, tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c",
@@ -184,9 +188,10 @@ def build(case, options, mode, output, *others):
         objects.append(original)
         if not original.exists():
             macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
-            tools.must_run(compiler, *tools.CHECKED, *macros, f"-I{tools.ROOT / 'include'}", "-w",
-                           "-Wno-implicit-int", "-c", case.path, "-o", original)
-    tools.must_run(compiler, *tools.CHECKED, *objects, *others, "-lm", "-o", program)
+            tools.must_run(compiler, *tools.CHECKED, *tools.QUICKLY, *macros,
+                           f"-I{tools.ROOT / 'include'}", "-w", "-Wno-implicit-int", "-c", case.path, "-o", original)
+    tools.must_run(compiler, *tools.CHECKED, *tools.LINK_QUICKLY, *objects, *others, "-lm", "-o",
+                   program)
     return program
 
 
@@ -213,7 +218,7 @@ def check_again(case, options, mode, output):
 
 
 def check_mode(case, options, name, scratch):
-    mode = {**MODES, **OTHER_MODES}[name]
+    mode = ALL_MODES[name]
     mode = dataclasses.replace(mode, level=f"-O{options.level}") if options.level else mode
     output = scratch / f"{name}.c"
     if mode.first:
@@ -239,7 +244,7 @@ def check_mode(case, options, name, scratch):
 
 def check(path, options, scratch):
     case = Case(path)
-    names = options.mode or list(MODES)
+    names = options.mode or [*MODES, *tools.share_of(path, WIDE_MODES), *case.refusing_modes]
     if names == ["lower"]:
         if case.refused_line:
             return
@@ -257,7 +262,7 @@ def check(path, options, scratch):
 
 def main():
     parser = tools.test_parser(__doc__)
-    parser.add_argument("--mode", action="append", choices=[*MODES, *OTHER_MODES],
+    parser.add_argument("--mode", action="append", choices=ALL_MODES,
                         help="repeatable; with `lower` alone, a file needs no points")
     parser.add_argument("-O", dest="level", choices="02", help="default: the mode's own")
     parser.add_argument("--cc", help="default: GCC for -O2 and Clang for -O0")

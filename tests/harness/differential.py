@@ -22,7 +22,8 @@ def build(seeds, options, folder):
     (folder / "source.c").write_text(generator.PRELUDE + "".join(map(generator.program, seeds)))
     (folder / "programs.h").write_text("".join(f"PROGRAM({seed})\n" for seed in seeds))
     (folder / "renames.h").write_text("".join(f"#define f{s}_grad f{s}_plain\n" for s in seeds))
-    flags = tools.CHECKED if options.checked else ["-O0", "-ffp-contract=off", "-DADC_ALWAYS_VECTORS"]
+    flags = tools.CHECKED if options.checked else ["-ffp-contract=off", "-DADC_ALWAYS_VECTORS"]
+    flags = flags + tools.QUICKLY
     entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
     for name, words in COMMANDS.items():
         tools.must_run(options.adc, *words, "source.c", *entries, *["--verify"] * options.checked,

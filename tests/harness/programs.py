@@ -65,7 +65,8 @@ def build(main, commands, compiler, folder):
         objects.append(source + ".o")
         tools.must_run(compiler, *tools.CHECKED, *tools.WARNINGS, *openmp, *includes, *forced, "-c", source,
                        "-o", objects[-1], cwd=folder)
-    tools.must_run(compiler, *tools.CHECKED, *openmp, *objects, "-lm", "-o", "program", cwd=folder)
+    tools.must_run(compiler, *tools.CHECKED, *tools.LINK_QUICKLY, *openmp, *objects, "-lm", "-o",
+                   "program", cwd=folder)
 
 
 def check(test, adc, scratch):

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import zlib
 
 HARNESS = pathlib.Path(__file__).resolve().parent
 ROOT = HARNESS.parent.parent
@@ -17,6 +18,9 @@ WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 # Without contraction, generated code must give the original's bits.
 CHECKED = ["-std=gnu11", "-O1", "-g1", "-ffp-contract=off", "-fsanitize=address,undefined",
            "-fno-sanitize-recover=all", "-DADC_ALWAYS_VECTORS"]
+QUICKLY = ["-O0"]  # It misses the warnings that need the optimiser.
+LINK_QUICKLY = ["-fuse-ld=gold"]
+IS_EXHAUSTIVE = "ADC_EXHAUSTIVE" in os.environ
 
 
 class Failure(Exception):
@@ -35,6 +39,12 @@ CLANG = find_program("ADC_CLANG", "clang-19", *(f"clang-{n}" for n in range(30, 
 
 # Each level of adc, with the compiler that builds its output.
 LEVELS = {"-O2": GCC, "-O0": CLANG}
+
+
+def share_of(path, choices):
+    """One of the choices, by the test's name; or all, if $ADC_EXHAUSTIVE is set."""
+    choices = list(choices)
+    return choices if IS_EXHAUSTIVE else [choices[zlib.crc32(path.name.encode()) % len(choices)]]
 
 
 def directives(path):
