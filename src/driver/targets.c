@@ -41,11 +41,10 @@ static Dialect implied_dialect(const AdcRequest *request) {
 }
 
 Target requested_target(const AdcRequest *request) {
-    bool is_implied = request->target == ADC_TARGET_IMPLIED;
-    Dialect dialect = (Dialect)(request->target - ADC_TARGET_C);
     bool writes_code = request->command != ADC_COMMAND_IR && request->command != ADC_COMMAND_CHECK;
-    if (is_implied)
-        dialect = writes_code || request->arch ? implied_dialect(request) : DIALECT_C;
+    Dialect dialect = writes_code || request->arch ? implied_dialect(request) : DIALECT_C;
+    if (request->target != ADC_TARGET_IMPLIED)
+        dialect = (Dialect)(request->target - ADC_TARGET_C);
     return (Target){dialect, request->arch, request->fast_math};
 }
 

@@ -5,14 +5,15 @@
 
 #define CPLUSPLUS_WORDS                                                                            \
     .reserved = "CUDA", .restrict_word = "__restrict__ ", .assertion = "static_assert",            \
-    .zeroed_aggregate = "{}", .exported = "extern \"C\" ", .device = "__device__ ",                \
-    .kept = "__attribute__((used)) ", .kernel = "__global__ ",                                     \
+    .zeroed_aggregate = "{}", .null = "nullptr", .exported = "extern \"C\" ",                      \
+    .device = "__device__ ", .kept = "__attribute__((used)) ", .kernel = "__global__ ",            \
     .constant_data = "static __device__ ", .shared_data = "__shared__ "
 
 static const DialectWords dialects[DIALECT_COUNT] = {
     [DIALECT_C] = {.restrict_word = "restrict ",
                    .assertion = "_Static_assert",
                    .zeroed_aggregate = "{0}",
+                   .null = "NULL",
                    .exported = "",
                    .constant_data = "static "},
     [DIALECT_CUDA] = {CPLUSPLUS_WORDS, .barrier = "__syncthreads()",
@@ -29,6 +30,7 @@ static const DialectWords dialects[DIALECT_COUNT] = {
                         .restrict_word = "restrict ",
                         .assertion = "_Static_assert",
                         .zeroed_aggregate = "{0}",
+                        .null = "0",
                         .exported = "",
                         .device = "",
                         .kernel = "__kernel ",

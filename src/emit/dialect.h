@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *reserved; // The rows of reserved.def that it adds.
-    const char *restrict_word, *assertion, *zeroed_aggregate;
+    const char *restrict_word, *assertion, *zeroed_aggregate, *null;
     // What goes in front of each kind of declaration.
     const char *exported, *device, *kernel, *constant_data, *shared_data;
     const char *kept; // Has an exported device function compiled, though its file never calls it.

@@ -73,7 +73,7 @@ const char *use_helper(Unit *unit, const char *name, const Type *precision) {
     if (!*is_used) {
         *is_used = true;
         use_needs(unit, helpers[index].needs, precision);
-        if (strstr(helpers[index].text, "$("))
+        if (precision && strstr(helpers[index].text, "$("))
             fill_template(unit, helpers[index].text, precision); // This uses its math functions.
     }
     return format(unit->context, "%s%s", name, precision ? type_libm_suffix(precision) : "");

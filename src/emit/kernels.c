@@ -7,8 +7,10 @@ const Expression *launch_value(Printer *p, const Op *op) {
     int axis = (int)op_operand(op, 0)->integer;
     const char *pattern = words_of(p->unit)->launch_values[op->code - OP_THREAD_INDEX];
     Text text = {.context = p->context};
-    for (const char *at = pattern; *at; at++)
-        text_append_bytes(&text, *at == '$' ? &"xyz"[axis] : *at == '#' ? &"012"[axis] : at, 1);
+    for (const char *at = pattern; *at; at++) {
+        const char *axes = *at == '$' ? "xyz" : "012";
+        text_append_bytes(&text, *at == '$' || *at == '#' ? axes + axis : at, 1);
+    }
     if (p->unit->dialect == DIALECT_HIP && op->code == OP_GRID_SIZE)
         use_helper(p->unit, "ADC_GRID_SIZE", NULL);
     return make_expression(p->unit, *pattern == '(' ? PRECEDENCE_PREFIX : PRECEDENCE_POSTFIX,
@@ -59,14 +61,18 @@ static const char *opencl_adder(Unit *unit, const Type *cell) {
     return "atom_add";
 }
 
+static const char *adder_for(Unit *unit, const Type *cell) {
+    if (is_opencl(unit))
+        return opencl_adder(unit, cell);
+    return unit->dialect == DIALECT_HIP ? use_helper(unit, "adc_atomic_add", NULL) : "atomicAdd";
+}
+
 const Expression *atomic_sum(Printer *p, const Op *op) {
     Unit *unit = p->unit;
     const Type *type = op_operand(op, 1)->type;
     const Expression *cell = make_address(unit, accessed_lvalue(p, op, 0));
     const Expression *term = exact_value(p, op_operand(op, 1));
-    const char *adder = is_opencl(unit)                ? opencl_adder(unit, cell->type->element)
-                        : unit->dialect == DIALECT_HIP ? use_helper(unit, "adc_atomic_add", NULL)
-                                                       : "atomicAdd";
+    const char *adder = adder_for(unit, cell->type->element);
     // Of the 64-bit integers, CUDA adds only this one.
     bool is_recast = unit->dialect == DIALECT_CUDA && is_integer(type) && type->kind >= TYPE_LONG;
     const Type *added = is_recast ? basic_type(p, TYPE_UNSIGNED_LONG_LONG) : type;

@@ -106,9 +106,7 @@ static const Expression *pointer_literal(Unit *unit, const Type *type, int64_t a
                          integer_literal(unit, type_basic(unit->types, TYPE_SIZE), address));
     unit_include(unit, "<stddef.h>");
     return literal(unit, type_pointer(unit->types, type_basic(unit->types, TYPE_VOID)), false,
-                   is_opencl(unit)      ? "0"
-                   : is_cplusplus(unit) ? "nullptr"
-                                        : "NULL");
+                   words_of(unit)->null);
 }
 
 static int64_t integer_of(const Value *constant) {

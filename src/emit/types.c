@@ -10,10 +10,11 @@
 static const char *spell_qualifiers(const Unit *unit, unsigned qualifiers) {
     // A header is for C++ too.
     const char *restrict_word = unit->declaring ? "__restrict " : words_of(unit)->restrict_word;
-    const char *space = qualifiers & QUALIFIER_GLOBAL     ? "__global "
-                        : qualifiers & QUALIFIER_LOCAL    ? "__local "
-                        : qualifiers & QUALIFIER_CONSTANT ? "__constant "
-                                                          : "";
+    static const char *const spaces[QUALIFIER_SPACES + 1] = {[0] = "",
+                                                             [QUALIFIER_GLOBAL] = "__global ",
+                                                             [QUALIFIER_LOCAL] = "__local ",
+                                                             [QUALIFIER_CONSTANT] = "__constant "};
+    const char *space = spaces[qualifiers & QUALIFIER_SPACES];
     return format(unit->context, "%s%s%s%s", space, qualifiers & QUALIFIER_CONST ? "const " : "",
                   qualifiers & QUALIFIER_VOLATILE ? "volatile " : "",
                   qualifiers & QUALIFIER_RESTRICT ? restrict_word : "");

@@ -82,7 +82,7 @@ static void explain_room(const Device *device, const Site *site, bool has_worksp
     Location location = site->op->location;
     if (site->local_count)
         explain(device->logic, location, "this %s is a local array of %lld bytes", describe(site),
-                (long long)(site->local_count * type_size(site->element)));
+                (long long)site->local_count * type_size(site->element));
     else if (has_workspace)
         explain(device->logic, location, "this %s is in the workspace", describe(site));
     else

@@ -28,7 +28,9 @@ static Value *further(Sizer *sizer, End end, Value *x, Value *y) {
 
 // The better of two bounds on that end.
 static Value *tighter(Sizer *sizer, End end, Value *x, Value *y) {
-    return x && y ? further(sizer, !end, x, y) : x ? x : y;
+    if (x && y)
+        return further(sizer, !end, x, y);
+    return x ? x : y;
 }
 
 static const Value *unconverted(const Value *value) {
@@ -150,7 +152,8 @@ static Value *sum_extreme(Sizer *sizer, const Op *op, End end) {
 }
 
 static Value *product_extreme(Sizer *sizer, const Op *op, End end) {
-    const Value *x = op_operand(op, 0), *y = op_operand(op, 1);
+    bool is_swapped = ir_is_constant(op_operand(op, 0));
+    const Value *x = op_operand(op, is_swapped), *y = op_operand(op, !is_swapped);
     if (y->kind == VALUE_INTEGER)
         return combine(sizer, OP_MUL, extreme(sizer, x, y->integer < 0 ? !end : end),
                        number(sizer, (long double)y->integer));
@@ -176,8 +179,7 @@ static Value *index_extreme(Sizer *sizer, const Op *op, End end) {
                    number(sizer, 1));
 }
 
-static Value *result_extreme(Sizer *sizer, const Value *value, End end) {
-    const Op *op = value->op;
+static Value *result_extreme(Sizer *sizer, const Op *op, const Value *value, End end) {
     switch (op->code) {
     case OP_ADD:
     case OP_SUB:
@@ -209,7 +211,7 @@ static Value *result_extreme(Sizer *sizer, const Value *value, End end) {
     }
 }
 
-// Of a variable that a LOOP moves by a constant, within the loop or after it.
+// Of a variable that a LOOP carries, within the loop or after it.
 static Value *carried_extreme(Sizer *sizer, const Op *loop, const Value *value, End end) {
     ProgressList ways = loop_progress(sizer->known.context, loop);
     FOR_EACH (const Progress, way, ways) {
@@ -222,16 +224,26 @@ static Value *carried_extreme(Sizer *sizer, const Op *loop, const Value *value, 
                               number(sizer, way->step - way->offset));
         return combine(sizer, OP_ADD, further(sizer, end, start, last), number(sizer, way->step));
     }
-    return NULL;
+    Carried carried = loop_carried(loop, value->position);
+    Ceiling ceiling = loop_ceiling(sizer->known.context, carried);
+    if (!ceiling.limit || value != carried.argument)
+        return NULL;
+    if (end == LEAST)
+        return number(sizer, 0);
+    Value *start = extreme(sizer, carried.initial, end);
+    Value *limit = extreme(sizer, ceiling.limit, end);
+    return further(sizer, end, start, combine(sizer, OP_MUL, limit, number(sizer, ceiling.factor)));
 }
 
 static Value *derived_extreme(Sizer *sizer, const Value *value, End end) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
-    if (op && op->code == OP_LOOP)
+    if (!op)
+        return NULL;
+    if (op->code == OP_LOOP)
         return carried_extreme(sizer, op, value, end);
     if (value->kind == VALUE_RESULT)
-        return result_extreme(sizer, value, end);
-    if (!op || value != loop_counter(op))
+        return result_extreme(sizer, op, value, end);
+    if (value != loop_counter(op))
         return NULL;
     return combine(sizer, OP_SUB, extreme(sizer, op_operand(op, end), end), number(sizer, end));
 }

@@ -121,25 +121,53 @@ static long double trips_by(const Progress *way, const Range *arguments) {
     return steps < 0 ? 1 : steps + 2;
 }
 
-// Whether an integer that the loop tests is divided or multiplied by at least two each time.
-static bool is_geometric(const Iteration *iteration, Carried carried) {
+// What an integer is multiplied by each time, if that is at least 2 or at most a half; else 1.
+static long double growth_of(const Iteration *iteration, Carried carried) {
     const Value *next = resolved(iteration, carried.next);
     const Op *op = next->kind == VALUE_RESULT && is_integer(next->type) ? next->op : NULL;
     bool shifts = op && (op->code == OP_SHL || op->code == OP_SHR);
-    if (!op || (!shifts && op->code != OP_MUL && op->code != OP_DIV) ||
-        resolved(iteration, op_operand(op, 0)) != carried.argument ||
-        op_operand(op, 1)->kind != VALUE_INTEGER || op_operand(op, 1)->integer < 2 - shifts)
-        return false;
+    if (!op || (!shifts && op->code != OP_MUL && op->code != OP_DIV))
+        return 1;
+    int position = op->code == OP_MUL && ir_is_constant(op_operand(op, 0));
+    const Value *amount = op_operand(op, !position);
+    if (resolved(iteration, op_operand(op, position)) != carried.argument ||
+        amount->kind != VALUE_INTEGER || amount->integer < 1)
+        return 1;
+    long double factor = shifts ? ldexpl(1, (int)amount->integer) : (long double)amount->integer;
+    return op->code == OP_SHR || op->code == OP_DIV ? 1 / factor : factor;
+}
+
+// Whether the loop tests a variable that grows or shrinks so.
+static bool is_geometric(const Iteration *iteration, Carried carried) {
+    const Value *next = resolved(iteration, carried.next);
     FOR_EACH (const Fact, fact, iteration->facts) {
         const Op *test = ordering_in(*fact);
         test = test ? test : ir_defined_by(fact->condition, fact->truth ? OP_NE : OP_EQ);
         for (int i = 0; test && i < 2; i++) {
             const Value *compared = resolved(iteration, op_operand(test, i));
-            if (compared == next || compared == carried.argument)
-                return !ir_is_defined_within(op_operand(test, !i), carried.result->op);
+            if ((compared == next || compared == carried.argument) &&
+                !ir_is_defined_within(op_operand(test, !i), carried.result->op))
+                return growth_of(iteration, carried) != 1;
         }
     }
     return false;
+}
+
+Ceiling loop_ceiling(Context *context, Carried carried) {
+    Iteration iteration = continuing_iteration(context, carried.result->op);
+    long double growth = growth_of(&iteration, carried);
+    if (growth < 1)
+        return (Ceiling){carried.initial, 1};
+    FOR_EACH (const Fact, fact, iteration.facts) {
+        const Op *test = ordering_in(*fact);
+        int lesser = test ? lesser_operand(test, fact->truth) : 0;
+        const Value *compared = test ? resolved(&iteration, op_operand(test, lesser)) : NULL;
+        if (test && compared == resolved(&iteration, carried.next))
+            return (Ceiling){op_operand(test, !lesser), 1};
+        if (test && compared == carried.argument && growth > 1)
+            return (Ceiling){op_operand(test, !lesser), growth};
+    }
+    return (Ceiling){0};
 }
 
 long double most_trips(Context *context, const Op *loop, const Range *arguments) {

@@ -17,6 +17,14 @@ typedef ARRAY(Progress) ProgressList;
 
 ProgressList loop_progress(Context *context, const Op *loop);
 
+// After its first value, a variable of a LOOP that is not negative is at most `factor * limit`.
+typedef struct {
+    const Value *limit; // Null if nothing is known.
+    long double factor;
+} Ceiling;
+
+Ceiling loop_ceiling(Context *context, Carried carried);
+
 // Infinite if there is no bound. `arguments` is as for `count_range`.
 long double most_trips(Context *context, const Op *loop, const Range *arguments);
 

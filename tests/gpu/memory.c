@@ -87,6 +87,10 @@ double mixed(int n, double until, double *x, bool kernel, Tuning class, double *
         float2 = cos(float2) * x[1];
     for (int half = n; half > 0; half /= 2)
         float2 = float2 * x[half - 1] + class.shift;
+    for (int width = 1; width < n; width *= 2)
+        for (int start = 0; start + width < n; start += 2 * width)
+            for (int i = 0; i < width; i++)
+                float2 = sin(float2 * x[start + i]);
     x[0] *= float2;
     *sum += float2;
     *calls += 1;
