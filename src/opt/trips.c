@@ -131,7 +131,8 @@ static long double growth_of(const Iteration *iteration, Carried carried) {
     int position = op->code == OP_MUL && ir_is_constant(op_operand(op, 0));
     const Value *amount = op_operand(op, !position);
     if (resolved(iteration, op_operand(op, position)) != carried.argument ||
-        amount->kind != VALUE_INTEGER || amount->integer < 1)
+        amount->kind != VALUE_INTEGER || amount->integer < 1 ||
+        (shifts && amount->integer >= CHAR_BIT * (int)sizeof(int)))
         return 1;
     long double factor = shifts ? ldexpl(1, (int)amount->integer) : (long double)amount->integer;
     return op->code == OP_SHR || op->code == OP_DIV ? 1 / factor : factor;

@@ -125,6 +125,12 @@ class DeviceFunctions(gpus.GpuTest):
         self.assertEqual(gpus.run(self.folder, 8), "")
         self.assertRaisesRegex(tools.Failure, "exit -11", gpus.run, self.folder, 9)
 
+    def test_a_launcher_refuses_a_zero_stride_of_what_leads_to_written_memory(self):
+        self.write("f.c", "struct s { double *p; };\nvoid f(struct s *s, double *x) { *s->p = *x; }")
+        source = self.succeeds("batch", "f.c", "--target", "cuda")
+        self.assertIn("count > 1 && s_stride == 0", source)
+        self.assertNotIn("x_stride == 0", source)
+
     def test_explain_says_where_memory_is(self):
         for words, place in ((["--workspace"], "in the workspace"),
                              (["--bound", "10"], r"a local array of \d+ bytes")):

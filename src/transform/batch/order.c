@@ -254,7 +254,7 @@ static BitSet written_arguments(const Orderer *orderer) {
                 continue;
             FOR_EACH_BIT (index, pointees(orderer->points_to, pointer)) {
                 const Object *object = object_at(orderer->points_to, index);
-                if (object->kind == OBJECT_ARGUMENT)
+                if (object->argument)
                     bitset_add(orderer->context, &written, object->argument->position);
             }
         }
