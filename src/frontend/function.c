@@ -23,18 +23,21 @@ static ValueList add_arguments(Lowering *lowering, TypeList types) {
 
 // Sets where the result goes, and returns the arguments that stand for the parameters.
 static Value **begin_body(Lowering *lowering, const Type *signature) {
-    Value **arguments =
-        add_arguments(lowering, signature_argument_types(lowering->module, signature)).items;
-    if (is_aggregate(signature->element)) {
-        lowering->result = *arguments++;
-        lowering->result->name = "result";
-    } else if (signature->element->kind != TYPE_VOID) {
-        lowering->result = new_variable(lowering, signature->element->plain, "result");
+    ValueList arguments =
+        add_arguments(lowering, signature_argument_types(lowering->module, signature));
+    int first = is_aggregate(signature->element);
+    FOR_EACH (Value *const, argument, arguments) {
+        if ((*argument)->position >= first) {
+            (*argument)->declared = signature->parameters.items[(*argument)->position - first];
+        } else {
+            lowering->result = *argument;
+            lowering->result->name = "result";
+        }
     }
-    for (int i = 0; i < signature->parameters.count; i++)
-        arguments[i]->declared = signature->parameters.items[i];
+    if (!first && signature->element->kind != TYPE_VOID)
+        lowering->result = new_variable(lowering, signature->element->plain, "result");
     lowering->exit = new_block(lowering);
-    return arguments;
+    return first ? arguments.items + 1 : arguments.items;
 }
 
 static void limit_nesting(Lowering *lowering, const Region *region, int depth, int loop_depth) {

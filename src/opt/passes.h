@@ -25,7 +25,6 @@ bool split_shared_loops(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 
 // For code that will not be differentiated in reverse.
-bool relax_arithmetic(Module *module, Function *function); // Only for --fast-math.
 bool remove_grafts(Module *module, Function *function);
 bool hoist_invariants(Module *module, Function *function);
 bool guard_loops(Module *module, Function *function);
@@ -36,6 +35,8 @@ bool type_blocks(Module *module, Function *function); // Folding undoes it.
 // Moves the work on the carried values at those positions to a loop of its own after the FOR,
 // unless the rest depends on it. What it needs of each iteration is passed in arrays.
 bool split_recurrences(Module *module, Op *loop, IntList positions);
+
+void relax_functions(FunctionList functions); // For --fast-math: it does change the primal.
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);

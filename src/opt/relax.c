@@ -14,9 +14,7 @@ static bool has_vector_version(Opcode code) {
     return false;
 }
 
-bool relax_arithmetic(Module *module, Function *function) {
-    (void)module;
-    bool changed = false;
+static void relax_arithmetic(const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
         if (op->flags ||
             (op->code != OP_ADD && op->code != OP_SUB && !has_vector_version(op->code)))
@@ -25,7 +23,11 @@ bool relax_arithmetic(Module *module, Function *function) {
         if (kind != TYPE_FLOAT && kind != TYPE_DOUBLE)
             continue;
         op->flags = OP_RELAXED;
-        changed = true;
     }
-    return changed;
+}
+
+void relax_functions(FunctionList functions) {
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->body)
+            relax_arithmetic(*function);
 }

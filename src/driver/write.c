@@ -1,0 +1,126 @@
+// write.c: finishes the generated functions for their machine, and has them written out.
+#include "driver/compilation.h"
+
+#include "driver/expand/expand.h"
+#include "driver/freestanding/freestanding.h"
+#include "driver/machine.h"
+#include "driver/targets.h"
+#include "driver/truncate.h"
+#include "emit/emit.h"
+#include "ir/print.h"
+#include "opt/legalize_lanes.h"
+#include "opt/passes.h"
+#include "transform/lanes/vectorize.h"
+#include "transform/threads/threads.h"
+
+static const char *banner_for(const Compilation *compilation) {
+    Text banner = {.context = compilation->context};
+    text_format(&banner, BANNER_START "%s", adc_command_name(compilation->request->command));
+    for (int i = 0; i < compilation->inputs.count; i++)
+        text_format(&banner, "%s%s", i ? ", " : " from ",
+                    base_name(compilation->inputs.items[i].path));
+    text_append(&banner, ". Do not edit.");
+    return text_string(&banner);
+}
+
+static FunctionList reached_by_output(const Compilation *compilation) {
+    FunctionList functions = {0};
+    PointerSet *listed = NULL;
+    FOR_EACH (Function *, root, compilation->generated) {
+        FunctionList reached = reachable_functions(compilation->module, *root);
+        FOR_EACH (Function *, function, reached)
+            if (pointer_set_add(compilation->context, &listed, *function))
+                PUSH(compilation->context, functions, *function);
+    }
+    return functions;
+}
+
+// Nothing is differentiated from here on, so the user's own functions can be made fit to write.
+static void finish_copies(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    FOR_EACH (Function *, item, functions) {
+        Function *function = *item;
+        if (!function->body || function->linkage == LINKAGE_EXTERNAL)
+            continue;
+        bool is_users = !function->comment || function->is_mpi_rule;
+        if (is_users)
+            logic_prepared(compilation->logic, function);
+        if (remove_grafts(compilation->module, function) || is_users)
+            simplify_function(compilation->module, function, compilation->logic->level);
+    }
+}
+
+static void finish_loops(const Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    FunctionList functions = reached_by_output(compilation);
+    bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
+                      request->command != ADC_COMMAND_LOWER && !asks_for_precision(request) &&
+                      (request->command != ADC_COMMAND_BATCH || request->with_gradient);
+    if (request->fast_math)
+        relax_functions(functions);
+    if (compilation->module->has_threads)
+        thread_loops(compilation->logic, functions, request->parallel);
+    functions = reached_by_output(compilation);
+    FOR_EACH (Function *, function, functions)
+        if (vectorizes && (*function)->body && !is_huge(*function) &&
+            (*function)->linkage != LINKAGE_EXTERNAL)
+            vectorize_loops(compilation->logic, *function);
+    outline_chunks(compilation->logic, functions);
+    legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
+}
+
+static void fit_to_machine(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    check_fit_for_cpu(compilation->module, functions);
+    note_code_assumptions(compilation->module, functions);
+    if (compilation->module->is_freestanding)
+        put_tapes_on_stack(compilation->module, functions);
+}
+
+static Output write_c(const Compilation *compilation) {
+    finish_copies(compilation);
+    finish_loops(compilation);
+    fit_to_machine(compilation);
+    const AdcRequest *request = compilation->request;
+    const char *banner = banner_for(compilation);
+    Embedding *embedding = compilation->embedding;
+    const EmbeddedSource *embedded = embedding ? join_sources(embedding) : NULL;
+    const EnzymeUses *uses = compilation->directives.enzyme;
+    FunctionList roots = uses ? redirect_sites(embedding, embedded, uses) : compilation->generated;
+    Output output = {.source = emit_source_after(compilation->module, embedded, roots, banner)};
+    if (request->header_path)
+        output.header = emit_header(compilation->module, compilation->generated, banner,
+                                    base_name(request->header_path));
+    if (embedding)
+        check_embedded_output(embedding, output.source, output.header);
+    return output;
+}
+
+static Output write_for_device(const Compilation *compilation) {
+    const char *banner = banner_for(compilation), *header_path = compilation->request->header_path;
+    const DeviceProgram *program = &compilation->device->program;
+    check_private_parameters(compilation->device);
+    note_code_assumptions(compilation->module, reached_by_output(compilation));
+    Output output = {.source = emit_device_source(compilation->module, program, banner)};
+    if (header_path)
+        output.header =
+            emit_device_header(compilation->module, program, banner, base_name(header_path));
+    return output;
+}
+
+static Output write_check(const Compilation *compilation) {
+    return (Output){.files = list_program_files(compilation->plan, write_c(compilation).source),
+                    .link_flags = list_link_flags(compilation->plan)};
+}
+
+static Output write_ir(const Compilation *compilation) {
+    return (Output){.source = ir_print(compilation->module, reached_by_output(compilation))};
+}
+
+Output write_output(const Compilation *compilation) {
+    if (compilation->plan)
+        return write_check(compilation);
+    if (compilation->request->command == ADC_COMMAND_IR)
+        return write_ir(compilation);
+    return (compilation->device ? write_for_device : write_c)(compilation);
+}
