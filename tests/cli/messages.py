@@ -56,8 +56,8 @@ class Messages(CliTest):
     def refuses(self, words, command, *options):
         self.fails(1, rf"f\.c:4:\d+: error: .*{words}", command, "f.c", "-f", "f", *FLAGS, *options)
 
-    def run_alone(self, body, *words):
-        """Builds f's derivative with a main that has this body, and runs it on one rank."""
+    def run_main(self, body, *words, ranks=1):
+        """Builds f's derivative with a main that has this body, and runs it."""
         self.succeeds(*words, "f.c", "-f", "f", "-o", "out.c", "--header", "out.h", *FLAGS)
         self.write("main.c", '#include "out.h"\n#include <stdio.h>\nint main(void) {\n'
                              "double x[4] = {1, 2, 3, 4}, y[4] = {0}, d_x[4] = {0};\n"
@@ -65,7 +65,7 @@ class Messages(CliTest):
                              f"MPI_Init(NULL, NULL);\n{body}\n"
                              "return MPI_Finalize() + 0 * (int)(*d_x + *d_y); }\n")
         sources = ["main.c", "out.c", *([] if "--embed" in words else ["f.c"])]
-        return mpi.OPEN_MPI.run(1, mpi.link(mpi.OPEN_MPI, [tools.GCC], self.folder, *sources))
+        return mpi.OPEN_MPI.run(ranks, mpi.link(mpi.OPEN_MPI, [tools.GCC], self.folder, *sources))
 
     def test_what_derivatives_cannot_pass_through(self):
         for first, second, words in REFUSED:
@@ -120,7 +120,7 @@ class Messages(CliTest):
         self.assertNotIn("'MPI_Sendrecv' passes", remarks)
 
     def test_output_has_the_names_of_either_implementation(self):
-        self.model(f"MPI_Comm none = x[0] ? MPI_COMM_NULL : MPI_COMM_WORLD; MPI_Barrier(none); {POST}",
+        self.model(f"MPI_Barrier(x[0] ? MPI_COMM_NULL : MPI_COMM_WORLD); {POST}",
                    "MPI_Waitall(2, r, MPI_STATUSES_IGNORE); "
                    "MPI_Allreduce(MPI_IN_PLACE, y, 2, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);")
         for implementation in (mpi.OPEN_MPI, mpi.MPICH):
@@ -148,18 +148,39 @@ class Messages(CliTest):
 
     def test_request_left_to_the_caller(self):
         self.model(POST, "MPI_Wait(r + 1, MPI_STATUS_IGNORE);")
-        result = self.run_alone("f_grad(x, d_x, y, d_y, MPI_COMM_WORLD);", "grad")
+        result = self.run_main("f_grad(x, d_x, y, d_y, MPI_COMM_WORLD);", "grad")
         self.assertIn("adc: a message with derivatives is still under way", result.stderr)
+
+    def test_tag_that_adjoints_need(self):
+        self.model("int *top, is_set; MPI_Comm_get_attr(comm, MPI_TAG_UB, &top, &is_set);",
+                   SHIFT.replace("0, 0,", "0, *top,"))
+        result = self.run_main("f_grad(x, d_x, y, d_y, MPI_COMM_WORLD);", "grad")
+        self.assertIn("a tag that is not below a third of MPI_TAG_UB", result.stderr)
+
+    def test_messages_stay_on_one_thread(self):
+        self.model("#pragma omp parallel for\nfor (int i = 0; i < 100000; i++)",
+                   SHIFT.replace("x, 2", "x + i, 1").replace("y, 2", "y + i, 1"))
+        for words in (["grad"], ["jvp"], ["batch", "--grad"]):
+            result = self.run_adc(*words, "f.c", "--parallel", *FLAGS, "--", "-fopenmp")
+            self.assertIn("MPI_", result.stdout, result.stderr)
+            self.assertNotIn("ADC_OMP", result.stdout)
+
+    def test_intercommunicator(self):
+        self.model(SUM)
+        result = self.run_main("int rank; MPI_Comm both; MPI_Comm_rank(MPI_COMM_WORLD, &rank);"
+                               "MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, !rank, 0, "
+                               "&both); f_grad(x, d_x, y, d_y, both);", "grad", ranks=2)
+        self.assertIn("cannot pass through a collective on an intercommunicator", result.stderr)
 
     def test_batch_of_gradients(self):
         self.model(SHIFT, "y[0] *= x[1];")
-        result = self.run_alone("f_grad_batch(2, x, 2, d_x, 2, y, 2, d_y, 2, MPI_COMM_WORLD);"
+        result = self.run_main("f_grad_batch(2, x, 2, d_x, 2, y, 2, d_y, 2, MPI_COMM_WORLD);"
                                 'for (int i = 0; i < 4; i++) printf("%g ", d_x[i]);',
                                 "batch", "--grad", "--uniform", "comm")
         self.assertEqual(result.stdout, "10 11 28 29 ", result.stderr)
 
     def test_embedded_with_macros_that_the_rules_must_not_see(self):
         self.model("static int calls; calls += length;", f"{SHIFT} y[0] *= calls;")
-        result = self.run_alone('f_grad(x, d_x, y, d_y, MPI_COMM_WORLD); printf("%g", d_x[0]);',
+        result = self.run_main('f_grad(x, d_x, y, d_y, MPI_COMM_WORLD); printf("%g", d_x[0]);',
                                 "grad", "--embed", "-Dlength=3")
         self.assertEqual(result.stdout, "15", result.stderr)

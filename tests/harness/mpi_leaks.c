@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, *-non-const-global-*)
+// NOLINTBEGIN(*-reserved-identifier, cert-dcl*, *-non-const-global-*, *-identifier-naming)
 void *__real_malloc(size_t size), *__real_calloc(size_t count, size_t size);
 void __real_free(void *block);
 
@@ -23,7 +23,7 @@ void __wrap_free(void *block) {
     live_blocks -= block != NULL;
     __real_free(block);
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, *-non-const-global-*)
+// NOLINTEND(*-reserved-identifier, cert-dcl*, *-non-const-global-*, *-identifier-naming)
 
 __attribute__((destructor)) static void report_leaks(void) {
     if (!live_blocks)

@@ -184,8 +184,8 @@ static void TYPED(mpi_reply)(struct mpi_mailbox *mailbox, const struct mpi_trans
     while (parcel->waiting != transfer)
         parcel = parcel->next;
     real *adjoints = parcel->block;
-    MPI_Isend(adjoints, transfer->count * width, REAL, transfer->source,
-              mpi_adjoint_tag(transfer->tag, REAL), transfer->comm, &parcel->request);
+    MPI_Isend(adjoints, transfer->count * width, REAL, transfer->source, transfer->tag,
+              transfer->comm, &parcel->request);
     parcel->waiting = NULL;
 }
 

@@ -23,8 +23,9 @@ struct mpi_transfer {
     MPI_Request request;
     MPI_Comm comm;
     MPI_Datatype type;
-    int stride;             // How many numbers travel for each value.
-    int source, tag, count; // Of what has arrived.
+    int stride;        // How many numbers travel for each value.
+    int source, count; // Of what has arrived.
+    int tag;           // Of its adjoints, which also tells the precisions apart.
     bool is_held;
 };
 
@@ -127,7 +128,7 @@ static int *mpi_list_shares(const struct mpi_share *shares, size_t size) {
 static void mpi_keep_order(struct mpi_transfer *transfer) {
     for (struct mpi_transfer *other = transfer->later; other; other = other->later) {
         if (other->count && other->source == transfer->source && other->tag == transfer->tag &&
-            other->comm == transfer->comm && other->type == transfer->type) {
+            other->comm == transfer->comm) {
             transfer->held = other->held;
             transfer->is_held = true;
             other->held = transfer;
@@ -146,12 +147,13 @@ static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfe
     if (length == MPI_UNDEFINED || length % transfer->stride)
         ADC_FAIL("a message without derivatives met a receive that expects them");
     transfer->source = status->MPI_SOURCE;
-    transfer->tag = status->MPI_TAG;
     transfer->count = length / transfer->stride;
-    if (length != transfer->count)
+    if (length != transfer->count) {
         MPI_Status_set_elements(status, transfer->type, transfer->count);
-    if (length)
+    } else if (length) {
+        transfer->tag = mpi_adjoint_tag(status->MPI_TAG, transfer->type);
         mpi_keep_order(transfer);
+    }
 }
 
 static void mpi_await(struct mpi_mailbox *mailbox, struct mpi_transfer *transfer,
