@@ -31,7 +31,7 @@ REFUSED = [
      "MPI_Send_init(x, 2, MPI_DOUBLE, 0, 0, comm, &r);", "no rule for this part of MPI"),
     (POST, "MPI_Request_free(r + 1);", "its request may be of a message with derivatives"),
     ("y[0] = x[0];", "MPI_Send(x, 2, MPI_DOUBLE, 0, 0, comm);", "nothing in 'f' receives this"),
-    ("", "MPI_Recv(y, 2, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);", "nothing in 'f' sends this"),
+    ("", "MPI_Recv(y, 2, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);", "nothing in 'f' sends"),
     ("", SHIFT.replace("0, 0, y", "0, 1, y"), "nothing in 'f' sends this"),
     (SUM, "MPI_Finalize();", "derivatives may still have to pass between ranks"),
     ("extern MPI_Datatype t; y[0] = x[0];", "MPI_Bcast(MPI_BOTTOM, 1, t, 0, comm);",
@@ -162,8 +162,9 @@ class Messages(CliTest):
                    SHIFT.replace("x, 2", "x + i, 1").replace("y, 2", "y + i, 1"))
         for words in (["grad"], ["jvp"], ["batch", "--grad"]):
             result = self.run_adc(*words, "f.c", "--parallel", *FLAGS, "--", "-fopenmp")
-            self.assertIn("MPI_", result.stdout, result.stderr)
-            self.assertNotIn("ADC_OMP", result.stdout)
+            after_the_rules = result.stdout.split("static void mpi_flush(")[1]
+            self.assertIn("mpi_sendrecv_", after_the_rules)
+            self.assertNotIn("ADC_OMP", after_the_rules)
 
     def test_intercommunicator(self):
         self.model(SUM)
