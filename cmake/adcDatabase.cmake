@@ -9,8 +9,12 @@ function(quote variable)
     set(${variable} "\"${text}\"" PARENT_SCOPE)
 endfunction()
 
-# Appends to `arguments` each item of a list, with a prefix.
+# Appends to `arguments` each item of a list, with a prefix. Code for a smaller machine is read as
+# the build machine's, and the output asserts what it takes for granted.
 function(add_words prefix words)
+    if(NOT pointer_size EQUAL 8)
+        list(FILTER words EXCLUDE REGEX "^(--target=|--sysroot|-mx?32$)")
+    endif()
     foreach(word IN LISTS words)
         if(NOT word STREQUAL "")
             string(PREPEND word "${prefix}")
@@ -39,6 +43,14 @@ function(add_options owner)
     set(arguments "${arguments}" PARENT_SCOPE)
 endfunction()
 
+# What a precompiled header holds, without its brackets or quotes.
+string(REGEX REPLACE "[<>\"]" "" first_headers "${target_PRECOMPILE_HEADERS}")
+
+file(REMOVE_RECURSE "${folder}/pending")
+foreach(header IN LISTS pending)
+    file(WRITE "${folder}/pending/${header}" "#include <adc/pending.h>\n")
+endforeach()
+
 set(dialect gnu)
 if(NOT target_C_EXTENSIONS STREQUAL "" AND NOT target_C_EXTENSIONS)
     set(dialect c)
@@ -52,11 +64,14 @@ set(separator "")
 foreach(source IN LISTS sources)
     list(FIND sources "${source}" number)
     set(arguments "\"cc\"") # The rest come in the order that CMake gives them to a compiler.
-    add_words(-D "${target_COMPILE_DEFINITIONS};${source_${number}_COMPILE_DEFINITIONS}")
-    add_words(-I "${source_${number}_INCLUDE_DIRECTORIES};${target_INCLUDE_DIRECTORIES}")
+    add_words(-D "${export_symbol};${target_COMPILE_DEFINITIONS}")
+    add_words(-D "${source_${number}_COMPILE_DEFINITIONS}")
+    add_words(-I "${folder}/pending;${source_${number}_INCLUDE_DIRECTORIES}")
+    add_words(-I "${home_folders};${target_INCLUDE_DIRECTORIES}")
     add_shell_words("${flags}")
     add_words(-std=${dialect} "${standard}")
     add_options(target)
+    add_words(-include "${first_headers}")
     add_options(source_${number})
     quote(source)
     string(APPEND entries "${separator}{\"directory\": ${directory}, \"file\": ${source},\n"

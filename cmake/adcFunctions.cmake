@@ -4,8 +4,8 @@ cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
 # Reads the calling function's arguments into arg_*, with the sources as absolute paths.
-macro(_adc_parse_arguments keywords)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "${keywords}" "SOURCES;FUNCTIONS;OPTIONS")
+macro(_adc_parse_arguments keywords lists)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "${keywords}" "SOURCES;FUNCTIONS;OPTIONS;${lists}")
     _adc_check_arguments(${CMAKE_CURRENT_FUNCTION})
     list(TRANSFORM arg_FUNCTIONS PREPEND -f)
     list(GET arg_SOURCES 0 stem)
@@ -20,11 +20,26 @@ function(_adc_check_arguments caller)
     elseif(NOT arg_SOURCES)
         message(FATAL_ERROR "${caller}: name the files to read after SOURCES")
     endif()
+    _adc_find_generated(${target} arg_SOURCES)
     foreach(source IN LISTS arg_SOURCES)
         cmake_path(ABSOLUTE_PATH source NORMALIZE)
         list(APPEND _adc_paths "${source}")
     endforeach()
     set(arg_SOURCES "${_adc_paths}" PARENT_SCOPE)
+endfunction()
+
+# Gives the names of the target's generated files in a list their folder.
+function(_adc_find_generated target variable)
+    _adc_folder(${target} folder)
+    get_property(generated TARGET ${target} PROPERTY ADC_GENERATED)
+    set(paths "")
+    foreach(path IN LISTS ${variable})
+        if(path IN_LIST generated)
+            set(path "${folder}/${path}")
+        endif()
+        list(APPEND paths "${path}")
+    endforeach()
+    set(${variable} "${paths}" PARENT_SCOPE)
 endfunction()
 
 # Sets `result` to a folder for the target's generated files.
@@ -41,7 +56,8 @@ endfunction()
 
 # adc takes them from a compilation database, where it knows which flags bear on a file's meaning.
 # The project's own will not do: not every generator writes one, and it changes with any target.
-function(_adc_add_database target folder sources)
+# `pending` is an expression for the names of headers that adc is to read as not yet written.
+function(_adc_add_database target folder sources pending)
     add_custom_command(
         OUTPUT "${folder}/compile_commands.json"
         COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}"
@@ -49,7 +65,7 @@ function(_adc_add_database target folder sources)
         DEPENDS "${folder}/settings.cmake"
         COMMENT "Collecting the flags of ${target} for adc"
         VERBATIM)
-    _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}")
+    _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}" "${pending}")
 endfunction()
 
 # Makes the call at the end of the target's directory, when flags and sources have all been given.
@@ -72,17 +88,39 @@ function(_adc_add_setting name value)
     set(settings "${settings}set(${name} [==[${value}]==])\n" PARENT_SCOPE)
 endfunction()
 
-function(_adc_write_settings target folder sources)
-    set(settings "")
+# CMake gives these to the target's sources, but keeps them in none of its properties.
+function(_adc_add_implied_settings target)
+    get_target_property(home ${target} SOURCE_DIR)
+    get_target_property(binary_home ${target} BINARY_DIR)
+    get_directory_property(includes_home DIRECTORY "${home}" DEFINITION CMAKE_INCLUDE_CURRENT_DIR)
+    if(includes_home)
+        _adc_add_setting(home_folders "${binary_home};${home}")
+    endif()
+    get_target_property(type ${target} TYPE)
+    get_property(symbol TARGET ${target} PROPERTY DEFINE_SYMBOL)
+    if(NOT symbol)
+        string(MAKE_C_IDENTIFIER "${target}_EXPORTS" symbol)
+    endif()
+    if(type MATCHES "SHARED_LIBRARY|MODULE_LIBRARY")
+        _adc_add_setting(export_symbol "${symbol}")
+    endif()
     set(flags "${CMAKE_C_FLAGS}")
     foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
         string(TOUPPER ${configuration} suffix)
         string(APPEND flags " $<$<CONFIG:${configuration}>:${CMAKE_C_FLAGS_${suffix}}>")
     endforeach()
     _adc_add_setting(flags "${flags}")
+    set(settings "${settings}" PARENT_SCOPE)
+endfunction()
+
+function(_adc_write_settings target folder sources pending)
+    set(settings "")
+    _adc_add_implied_settings(${target})
+    _adc_add_setting(pending "${pending}")
+    _adc_add_setting(pointer_size "${CMAKE_SIZEOF_VOID_P}")
     _adc_add_setting(sources "${sources}")
     foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS
-            C_STANDARD C_EXTENSIONS)
+            PRECOMPILE_HEADERS C_STANDARD C_EXTENSIONS)
         _adc_add_setting(target_${property} "$<TARGET_PROPERTY:${target},${property}>")
     endforeach()
     foreach(source IN LISTS sources)
@@ -118,8 +156,8 @@ endfunction()
 
 # Output includes the user's headers as the sources spell them, which may be from their own folders.
 function(_adc_add_include_path target folder sources)
-    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>" PRIVATE
-                               $<TARGET_PROPERTY:adc::annotate,INTERFACE_INCLUDE_DIRECTORIES>)
+    get_target_property(headers adc::annotate INTERFACE_INCLUDE_DIRECTORIES)
+    target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder};${headers}>")
     foreach(source IN LISTS sources)
         cmake_path(GET source PARENT_PATH parent)
         target_compile_options(${target} PUBLIC
@@ -127,34 +165,53 @@ function(_adc_add_include_path target folder sources)
     endforeach()
 endfunction()
 
+# The target's derivatives are written in any order, so one sees the header of another only if
+# `known` has that header or its source.
+function(_adc_pending_headers target known result)
+    _adc_folder(${target} folder)
+    set(headers "$<FILTER:$<TARGET_PROPERTY:${target},ADC_GENERATED>,INCLUDE,[.]h$>")
+    foreach(path IN LISTS known)
+        string(REPLACE "${folder}/" "" name "${path}")
+        if(NOT name STREQUAL path)
+            string(REGEX REPLACE "[ch]$" "h" name "${name}")
+            string(REGEX REPLACE "[+.]" "[\\0]" pattern "${name}")
+            set(headers "$<FILTER:${headers},EXCLUDE,^${pattern}$>")
+        endif()
+    endforeach()
+    set(${result} "${headers}" PARENT_SCOPE)
+endfunction()
+
 function(adc_add_derivative target)
-    _adc_parse_arguments("COMMAND;OUTPUT_NAME")
+    _adc_parse_arguments("COMMAND;OUTPUT_NAME" DEPENDS)
     if(NOT arg_COMMAND)
         set(arg_COMMAND grad)
     endif()
     if(NOT arg_OUTPUT_NAME)
         set(arg_OUTPUT_NAME "${stem}_${arg_COMMAND}")
     endif()
-    get_property(taken TARGET ${target} PROPERTY ADC_OUTPUT_NAMES)
-    if(arg_OUTPUT_NAME IN_LIST taken)
+    get_property(taken TARGET ${target} PROPERTY ADC_GENERATED)
+    if("${arg_OUTPUT_NAME}.c" IN_LIST taken)
         message(FATAL_ERROR "adc_add_derivative: '${target}' already has '${arg_OUTPUT_NAME}.c'; "
                             "give this one another OUTPUT_NAME")
     endif()
-    set_property(TARGET ${target} APPEND PROPERTY ADC_OUTPUT_NAMES "${arg_OUTPUT_NAME}")
+    _adc_find_generated(${target} arg_DEPENDS)
 
     _adc_folder(${target} folder)
     set(output "${folder}/${arg_OUTPUT_NAME}")
-    _adc_add_database(${target} "${output}" "${arg_SOURCES}")
-    set(files "${output}.c")
+    set(files "${arg_OUTPUT_NAME}.c")
     if(NOT arg_COMMAND STREQUAL "expand")
-        list(APPEND files "${output}.h")
+        list(APPEND files "${arg_OUTPUT_NAME}.h")
         list(PREPEND arg_OPTIONS --header "${output}.h")
     endif()
+    set_property(TARGET ${target} APPEND PROPERTY ADC_GENERATED ${files})
+    list(TRANSFORM files PREPEND "${folder}/")
+    _adc_pending_headers(${target} "${files};${arg_SOURCES};${arg_DEPENDS}" pending)
+    _adc_add_database(${target} "${output}" "${arg_SOURCES}" "${pending}")
     add_custom_command(
         OUTPUT ${files}
         COMMAND adc::adc ${arg_COMMAND} ${arg_SOURCES} ${arg_FUNCTIONS} -p "${output}"
                 -o "${output}.c" --depfile "${output}.d" ${arg_OPTIONS}
-        DEPENDS adc::adc ${arg_SOURCES} "${output}/compile_commands.json"
+        DEPENDS adc::adc ${arg_SOURCES} ${arg_DEPENDS} "${output}/compile_commands.json"
         DEPFILE "${output}.d"
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
         COMMENT "Generating ${arg_OUTPUT_NAME}.c with adc"
@@ -165,8 +222,8 @@ function(adc_add_derivative target)
         _adc_defer(_adc_replace_sources ${target} "${arg_SOURCES}")
     endif()
     if(UNIX AND NOT "--freestanding" IN_LIST arg_OPTIONS)
-        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES m)
-        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
+        set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES -lm)
+        set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES -lm)
     endif()
 endfunction()
 
@@ -185,13 +242,13 @@ endfunction()
 # ---- Checks ----
 
 function(adc_add_check target)
-    _adc_parse_arguments(NAME)
+    _adc_parse_arguments(NAME "")
     if(NOT arg_NAME)
         set(arg_NAME "${target}_${stem}_check")
     endif()
     _adc_folder(${target} folder)
     string(MAKE_C_IDENTIFIER "${arg_NAME}" name)
-    _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}")
+    _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}" "")
     _adc_attach(${target} "${folder}/${name}/compile_commands.json")
     add_test(NAME "${arg_NAME}"
              COMMAND $<TARGET_FILE:adc::adc> check ${arg_SOURCES} ${arg_FUNCTIONS}

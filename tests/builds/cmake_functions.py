@@ -59,6 +59,38 @@ class CMakeFunctions(InstalledTest):
         self.assertEqual(self.shell("build/main"), "8")
         self.assert_nothing_to_do("cmake --build build")
 
+    def test_generated_inputs(self):
+        self.put("first.h", "#define FIRST 3\n")
+        self.put("made.in", "#define MADE 5\n")
+        self.put("src/model.c", """#include "made.h"
+            #include "model_grad.h"
+            #include "model_jvp.h"
+            #ifndef model_EXPORTS
+            #error
+            #endif
+            double f(double x) { return FIRST * MADE * fabs(x); }
+            int both(void) { double d = 0, t; f_grad(1, &d); f_jvp(1, 1, &t); return d + t; }""")
+        self.put("main.c", """#include "model_grad_truncate.h"
+            #include <adc/trace.h>
+            int both(void);
+            int main(void) {
+                double d = 0;
+                f_grad_truncate(1, &d);
+                return d != 16 || both() != 30;
+            }""")
+        self.put("CMakeLists.txt", START + """set(CMAKE_INCLUDE_CURRENT_DIR ON)
+            add_custom_command(OUTPUT made.h COMMAND cp "${PROJECT_SOURCE_DIR}/made.in" made.h)
+            add_library(model SHARED src/model.c)
+            target_precompile_headers(model PRIVATE <math.h> first.h)
+            adc_add_derivative(model SOURCES src/model.c DEPENDS made.h)
+            adc_add_derivative(model SOURCES src/model.c DEPENDS made.h COMMAND jvp)
+            adc_add_derivative(model SOURCES model_grad.c COMMAND truncate OPTIONS --to e5m2)
+            add_executable(m main.c)
+            target_link_libraries(m model)
+            """)
+        self.shell("cmake -G Ninja -B build && cmake --build build && build/m")
+        self.assert_nothing_to_do("cmake --build build")
+
     def test_expanding(self):
         self.put("src/slope.c", '#include "real.h"\n#include <stdio.h>\n'
                  "real __enzyme_autodiff(void *, real);\n"
@@ -79,8 +111,9 @@ class CMakeFunctions(InstalledTest):
                                OPTIONS --wrt state --out next,reading --freestanding)
             """)
         self.shell(f"cmake -G Ninja -B build -Werror=dev -DCMAKE_SYSTEM_NAME=Generic "
-                   f"-DCMAKE_C_COMPILER={tools.CLANG} -DCMAKE_C_COMPILER_TARGET=arm-none-eabi "
-                   "-DCMAKE_C_FLAGS=-mcpu=cortex-m4 -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY "
+                   f"-DCMAKE_C_COMPILER={tools.CLANG} "
+                   "'-DCMAKE_C_FLAGS=--target=arm-none-eabi -mcpu=cortex-m4' "
+                   "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY "
                    f"-Dadc_DIR={next(self.prefix.rglob('adcConfig.cmake')).parent}")
         self.shell("cmake --build build")
         self.assertIn("T observe_jacobian", self.shell("nm build/libfilter.a"))
