@@ -2,6 +2,7 @@
 #include "driver/interface.h"
 
 #include "driver/entries.h"
+#include "driver/truncate.h"
 
 #include <string.h>
 
@@ -34,8 +35,11 @@ static bool is_result_an_output(Context *context, const Function *function,
     return hands_out_shadow ? type_reaches_float(context, result) : type_holds_float(result);
 }
 
+// A function that takes no floating value still has rounding errors.
+static bool needs_input(const AdcRequest *request) { return !asks_for_precision(request); }
+
 bool has_gradient(Context *context, const Function *function, const AdcRequest *request) {
-    bool has_input = request->inputs.count > 0;
+    bool has_input = request->inputs.count > 0 || !needs_input(request);
     bool has_output = is_result_an_output(context, function, request);
     FOR_EACH (const Type *const, type, function->signature->parameters) {
         has_input |= type_reaches_float(context, *type);
@@ -193,7 +197,7 @@ static void check_ends(const Asking *asking, const Derivative *derivative) {
         has_input |= parameter->is_input;
         has_output |= parameter->is_output;
     }
-    if (!has_input)
+    if (!has_input && needs_input(request))
         fail(context, function->location, "'%s' has no floating input; %s", function->name,
              fills_matrix(request) ? "name one with --wrt"
                                    : "--wrt can name a global or a void pointer");

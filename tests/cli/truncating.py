@@ -156,6 +156,15 @@ class Report(cli.CliTest):
         self.assertRegex(table, r"\n +1 +-4.6e-02 +-1.0e\+00 .* model.c:4: double c = cos\(x\);")
         self.assertRegex(table, r"underflow +model.c:3: double square")
 
+    def test_a_function_with_no_derivative(self):
+        self.write("model.c", """#include <math.h>
+            double steps(double x) { return floor(x * 100.3) > 5; }
+            float root(float x) { union { float f; int i; } u = {x * x};
+                                  u.i = 0x1fbd1df5 + (u.i >> 1); return u.f * 1.1f; }""")
+        result = self.run_adc("check", "model.c", "--to", "f16")
+        self.assertEqual(re.findall(r"warning: ([\w ]+)", result.stderr), ["not ranking the lines"])
+        self.assertRegex(result.stdout, r"(?s)steps: precision.*root: precision.*f16 +\d\.\de-0[45]")
+
     def test_shares_add_up_to_the_error_and_a_hang_is_a_row(self):
         scaled, settled = self.report("""static double bend(double x) { return x / (1.1 + x); }
             void scale(const double x[40], double y[2]) {
@@ -163,7 +172,8 @@ class Report(cli.CliTest):
                 for (int i = 0; i < 40; i++)
                     y[i % 2] += bend(x[i]) * 0.3;
             }
-            double settle(double x) {
+            double settle(void) {
+                double x = 0.5;
                 while (x < 5000) x += 1;
                 return x;
             }""", "--to", "f32,f16", "--timeout", "0.2")

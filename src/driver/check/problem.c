@@ -4,6 +4,7 @@
 #include "driver/derivatives.h"
 #include "driver/entries.h"
 #include "driver/interface.h"
+#include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
 #include "driver/truncate.h"
@@ -133,7 +134,7 @@ static const char *write_derivatives(Problem *problem, const Activity *activity,
 
 // ---- The problem ----
 
-static const Activity *describe(Problem *problem, StringList scratch) {
+static void describe(Problem *problem, StringList scratch) {
     Module *module = problem->logic->module;
     const AdcRequest *request = problem->plan->request;
     Derivative derivative = describe_derivative(module, request, problem->entry, scratch);
@@ -141,9 +142,14 @@ static const Activity *describe(Problem *problem, StringList scratch) {
     derivative.result = RESULT_HAS_SHADOW;
     derivative.width = 1;
     derivative.runtime_activity = request->runtime_activity;
-    Wrapper wrapper = wrapper_new(problem->logic, &derivative, false);
-    problem->derivative = *wrapper.derivative;
-    return wrapper.key.subject->activity;
+    problem->derivative = *with_global_shadows(module, &derivative);
+}
+
+// Null for the precision report, which also takes a function that has no derivative.
+static const Activity *find_activity(Problem *problem) {
+    if (asks_for_precision(problem->plan->request))
+        return NULL;
+    return wrapper_new(problem->logic, &problem->derivative, false).key.subject->activity;
 }
 
 static void find_set_globals(Problem *problem) {
@@ -178,14 +184,14 @@ FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList s
     Context *context = plan->context;
     Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
     plan->definitions = (Text){.context = context};
-    const Activity *activity = describe(&problem, scratch);
-    problem.precision = narrowest_active_float(activity);
+    describe(&problem, scratch);
+    const Activity *activity = find_activity(&problem);
+    problem.precision = activity ? narrowest_active_float(activity) : (int64_t)sizeof(float);
     find_set_globals(&problem);
     const char *roots = write_shapes(&problem);
     const char *bind = add_globals_thunk(&problem);
-    const char *members = asks_for_precision(plan->request)
-                              ? write_precision(&problem)
-                              : write_derivatives(&problem, activity, scratch);
+    const char *members =
+        activity ? write_derivatives(&problem, activity, scratch) : write_precision(&problem);
     const char *original = add_original_thunk(&problem);
     drop_repeated_diagnostics(context);
 

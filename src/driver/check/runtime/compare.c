@@ -475,7 +475,7 @@ Findings adc_check(const Problem *problem, int log) {
     make_room(&check);
     if (arguments->error)
         fail(&check, STATUS_BAD_ARGUMENTS, NULL, arguments->error);
-    else if (!arguments->inputs.count || !arguments->outputs.count)
+    else if ((!arguments->inputs.count && !problem->study) || !arguments->outputs.count)
         fail(&check, STATUS_BAD_ARGUMENTS, NULL,
              "these arguments leave no input or no output; is a size zero?");
     else
