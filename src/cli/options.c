@@ -352,7 +352,10 @@ _Noreturn static void fail_unknown_option(Context *context, const char *word) {
     FOR_EACH (const Option, option, table)
         PUSH(context, spellings, option->spelling);
     const char *name = format(context, "%.*s", (int)strcspn(word, "="), word);
-    fail_unknown(context, "option", word, did_you_mean(context, name, spellings));
+    const char *advice = did_you_mean(context, name, spellings);
+    if (!*advice && word[1] != '-')
+        advice = "; a compiler's flags go after '--', see 'adc --help'";
+    fail_unknown(context, "option", word, advice);
 }
 
 static void add_names(Context *context, const Option *option, const char *value) {

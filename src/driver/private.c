@@ -36,7 +36,20 @@ static bool is_copied(const Value *address) {
            !address->function->embedded_name;
 }
 
+// Output would call it as a function that gives an int.
+static void require_declared(Context *context, const Value *address, Location use) {
+    if (address->kind != VALUE_FUNCTION || !address->function->is_undeclared)
+        return;
+    report(context, SEVERITY_ERROR, use, "call to undeclared function '%s'",
+           address->function->name);
+    report_inlined_calls(context, use);
+    report(context, SEVERITY_NOTE, (Location){0},
+           "declare it before the call; a header that has yet to be generated is read as empty");
+    context_unwind(context);
+}
+
 static void walk_address(Walk *walk, Value *address, Location use) {
+    require_declared(walk->context, address, use);
     if (!is_copied(address) || value_map_find(&walk->seen, address))
         return;
     value_map_set(&walk->seen, address, address);

@@ -180,6 +180,14 @@ static bool is_device_library(CXCursor declaration) {
                                 clang_getRangeStart(clang_getCursorExtent(declaration)));
 }
 
+// Clang then declares it where it is first called, with no text but its name.
+static bool awaits_prototype(const Lowering *lowering, const Symbol *symbol, CXCursor declaration) {
+    Span span = cursor_span(declaration);
+    return cursor_type(declaration).kind == CXType_FunctionNoProto && !symbol_is_defined(symbol) &&
+           program_unit(lowering->program, declaration)->awaits_header &&
+           span.end - span.start <= (int)strlen(symbol->name);
+}
+
 static Operand lower_site(Lowering *lowering, const EnzymeSite *site, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression), values = {0};
     FOR_EACH (const CXCursor, operand, operands)
@@ -222,6 +230,7 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (is_library && !symbol->is_overridden && lower_library_call(lowering, &call, &result))
         return result;
     Function *function = callable_function(lowering, symbol);
+    function->is_undeclared |= awaits_prototype(lowering, symbol, declaration);
     if (needs_variant(function->signature))
         return lower_variadic_call(lowering, symbol, &call);
     return emit_plain_call(lowering, ir_function_address(lowering->module, function), &call);

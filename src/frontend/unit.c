@@ -25,6 +25,9 @@ struct Parse {
 #define WRAPPERS "/adc/wrappers"
 #define STAND_INS "/adc/stand-ins"
 
+// A generated header that has yet to be written is read as one that includes this.
+#define PENDING_HEADER "adc/pending.h"
+
 static const struct {
     const char *path, *contents;
 } built_in_headers[] = {
@@ -36,6 +39,8 @@ static const struct {
      "#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))\n"
      "#define CMPLXL(x, y) __builtin_complex((long double)(x), (long double)(y))\n"
      "#endif\n"},
+    {WRAPPERS "/" PENDING_HEADER,
+     "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n"},
     // Clang's own comes with its OpenMP library, which a user of GCC does not have.
     {STAND_INS "/omp.h", "int omp_get_dynamic(void), omp_get_level(void), omp_in_parallel(void);\n"
                          "int omp_get_max_threads(void), omp_get_num_procs(void);\n"
@@ -213,7 +218,8 @@ static void require_supported_target(Context *context, const Unit *unit) {
         if (!string_list_contains(&sizes, required[i]))
             fail(context, (Location){0},
                  "the target that '%s' is compiled for is not supported: adc needs 32-bit int, "
-                 "64-bit long and pointers, and a long double of 16 bytes",
+                 "64-bit long and pointers, and a long double of 16 bytes; leave out flags such "
+                 "as --target and -m32, and give them only to the compiler of the output",
                  unit->path);
 }
 
@@ -247,12 +253,12 @@ void unit_add_feature_macros(Context *context, const Unit *unit, StringList *mac
 
 // ---- Parsing ----
 
-static bool uses_openmp(Context *context, const Unit *unit) {
+static bool includes(Context *context, const Unit *unit, const char *header) {
     FOR_EACH (const CXCursor, directive, unit->declarations)
         if (directive->kind == CXCursor_InclusionDirective &&
-            strcmp(cursor_name(context, *directive), "omp.h") == 0)
+            strcmp(cursor_name(context, *directive), header) == 0)
             return true;
-    return string_list_contains(&unit->arguments, OPENMP_MACRO);
+    return false;
 }
 
 static bool says_threadprivate(const Unit *unit, CXFile file) {
@@ -351,8 +357,7 @@ static Unit *new_unit(Context *context, SourceInput input) {
     unit->dialect = dialect_of_path(input.path);
     configure(context, unit, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
-    unit->own_header_text =
-        "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n";
+    unit->own_header_text = "#include <" PENDING_HEADER ">\n";
     if (is_regular_file(unit->path) && !may_have_overlong_chain(unit->path))
         unit->early_parse = new_parse(context);
     return unit;
@@ -397,7 +402,9 @@ void unit_finish(FileTable *files, Unit *unit) {
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
     require_no_errors(files, unit);
-    unit->uses_openmp = uses_openmp(context, unit);
+    unit->awaits_header = includes(context, unit, PENDING_HEADER);
+    unit->uses_openmp =
+        includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
     unit->has_thread_data = unit->uses_openmp && has_thread_data(unit);
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.
     CursorList declarations; // Those at file scope, among the preprocessor's directives.
     ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
+    bool awaits_header;      // One that it includes has yet to be generated.
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
     CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
     bool has_thread_data;    // It may have `threadprivate` variables.

@@ -70,7 +70,7 @@ typedef struct {
 // is only called directly, and takes and gives what its body does, which may be several results.
 typedef struct Function {
     const char *name;        // Unique among external functions only.
-    const char *source_name; // The same, but for a copy of a variadic function.
+    const char *source_name; // The same, but for a variant of one of the user's functions.
     Linkage linkage;
     const Type *signature; // Declared; may be null.
     TypeList results;      // The types that its body yields.
@@ -91,6 +91,7 @@ typedef struct Function {
     bool writes_nothing; // It has a rule, and a body that writes only its own variables.
     bool is_sealed;      // See `seal_function`.
     bool is_mpi_rule;    // It is never inlined, as it reads best as it was written.
+    bool is_undeclared;  // Its prototype may be in a header that has yet to be generated.
     bool is_never_inlined;
     bool never_returns;
     bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.

@@ -68,6 +68,12 @@ typedef struct {
     PointerMap *extended; // From a site within the callee to the same as seen from the caller.
 } Relocation;
 
+// The calls in a generated entry stand where their callee is defined.
+static bool is_written(const Op *call) {
+    Location at = call->location, callee = op_callee(call)->location;
+    return at.file != callee.file || at.line != callee.line || at.column != callee.column;
+}
+
 static const CallSite *extend_site(Relocation *relocation, const CallSite *inner) {
     CallSite *site = inner ? pointer_map_find(relocation->extended, inner) : relocation->site;
     if (site)
@@ -102,7 +108,7 @@ void inline_call(Module *module, Op *call) {
     Op *first = before ? before->next : call->parent->first;
 
     Relocation relocation = {module->context, NEW(module->context, CallSite), NULL};
-    *relocation.site = (CallSite){callee->name, call->location};
+    *relocation.site = (CallSite){is_written(call) ? callee->source_name : NULL, call->location};
     for (Op *op = first; op != call; op = op->next)
         relocate(&relocation, op);
     lift_variables(&b, first, call);

@@ -39,7 +39,9 @@ _Noreturn void fail(Context *context, Location location, const char *pattern, ..
 
 void report_inlined_calls(Context *context, Location location) {
     for (const CallSite *call = location.inlined_at; call; call = call->location.inlined_at)
-        report(context, SEVERITY_NOTE, call->location, "in the call to '%s' here", call->callee);
+        if (call->callee)
+            report(context, SEVERITY_NOTE, call->location, "in the call to '%s' here",
+                   call->callee);
 }
 
 Location location_inlined(Context *context, Location location, const CallSite *call) {

@@ -20,7 +20,7 @@ typedef struct {
 } Location;
 
 struct CallSite {
-    const char *callee;
+    const char *callee; // Null for a call that the user did not write.
     Location location;
 };
 

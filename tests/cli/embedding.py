@@ -59,6 +59,16 @@ class Embedding(CliTest):
         for _ in ("without the header", "with it"):
             self.assertEqual(self.slope('#include "own.h"\n' + KEPT + use, "--header", "own.h"), 6)
 
+    def test_a_call_that_awaits_its_prototype(self):
+        self.write("model.c", """#include "own.h"
+            #define CALL(name, d) name##_grad(1, d)
+            double f(double x) { double d = 0; return x * h_grad(1, &d); }
+            double g(double x) { double d = 0; return x * CALL(h, &d); }""")
+        for name, line in (("f", 3), ("g", 4)):
+            self.fails(1, rf"model.c:{line}:\d+: error: call to undeclared function 'h_grad'"
+                       r"\n.*\n.*\n.*note: declare it", "grad", "model.c", "-f", name, "--header",
+                       "own.h")
+
     def test_lowered_code_shares_statics(self):
         self.write("model.c", """int next(void) { static int count; return ++count; }
             int next_lower(void);

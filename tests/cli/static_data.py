@@ -40,6 +40,12 @@ class StaticData(CliTest):
     def needs_embedding(self, *words):
         self.fails(1, "'table' is static and may change", "grad", "table.c", "-f", "scaled", *words)
 
+    def test_notes_name_only_calls_that_were_written(self):
+        self.write("m.c", "static double g(double x) { static double t; return x * ++t; }\n"
+                   "double f(double x) { return g(x); }")
+        notes = self.run_adc("grad", "m.c").stderr.split("note: in the call to ")[1:]
+        self.assertEqual([note.split()[0] for note in notes], ["'g'"])
+
     def test_each_kind_of_write_is_seen(self):
         for writer in WRITERS:
             with self.subTest(writer):

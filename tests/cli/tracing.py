@@ -117,6 +117,7 @@ class Refusals(CliTest):
                      before='void g(AdcRandom *r) { FLIP("k"); }')
         self.fails(2, "need --grad or --flat", "trace", "square.c", "--wrt", "x")
         self.fails(2, "traces are kept on the heap", "trace", "square.c", "--freestanding")
+        self.fails(2, "which a GPU has not", "trace", "square.c", "--target", "cuda")
         self.fails(2, "--flat does not apply to 'grad'", "grad", "square.c", "--flat")
 
 

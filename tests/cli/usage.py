@@ -16,7 +16,7 @@ class Usage(CliTest):
         for words, message in [
             (["--frobnicate"], "unknown option '--frobnicate'"),
             (["-x"], "unknown option '-x'"),
-            (["-static"], "unknown option '-static'"),
+            (["-static"], "unknown option '-static'; a compiler's flags go after '--'"),
             (["-s"], "unknown option '-s'"),
             (["-O3"], "unknown option '-O3'"),
             (["-o"], "-o needs a value"),

@@ -33,6 +33,8 @@ void check_trace_request(Context *context, const AdcRequest *request) {
         return;
     if (request->freestanding)
         fail(context, nowhere, "traces are kept on the heap, which --freestanding has not");
+    if (request->target > ADC_TARGET_C)
+        fail(context, nowhere, "traces are kept on the heap, which a GPU has not");
     if (!request->with_gradient && !request->is_flat &&
         (request->inputs.count || request->outputs.count || request->checkpoints.count))
         fail(context, nowhere, "with 'trace', --wrt, --out and --checkpoint need --grad or --flat");

@@ -18,6 +18,7 @@ static Function *declare(const Logic *logic, DerivativeKey key, const char *suff
     const char *name = key.function->name;
     Function *function = module_add_function(logic->module, format(context, "%s_%s", name, suffix),
                                              LINKAGE_INTERNAL, NULL);
+    function->source_name = key.function->source_name;
     function->location = key.function->location;
     function->derivation = key.function->derivation;
     function->comment = format(context, "%s: %s", name, purpose);

@@ -32,6 +32,7 @@ Function *declare_truncated(Module *module, const Function *function,
     const char *name =
         format(context, "%s_%s", function->name, format_name(context, truncation->rounding.format));
     Function *variant = module_add_function(module, name, LINKAGE_INTERNAL, function->signature);
+    variant->source_name = function->source_name;
     variant->results = function->results;
     variant->location = function->location;
     variant->never_returns = function->never_returns;
