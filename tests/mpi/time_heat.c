@@ -6,7 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CELLS = 400000, STEPS = 20, RUNS = 25 };
+// The tape stays under the 32 MiB from which malloc maps fresh pages, as those would slow one rank
+// alone and so flatter the gradient on two.
+enum { CELLS = 400000, STEPS = 6, RUNS = 200 };
 
 double misfit_grad(const double *, double *, const double *, const double *, int, int, MPI_Comm);
 
