@@ -58,8 +58,10 @@ static const struct {
 static const char *const fixed_arguments[] = {
     "-xc",
     "-D__ADC__",
-    "-isystem" WRAPPERS,
-    "-idirafter" STAND_INS,
+    "-isystem",
+    WRAPPERS,
+    "-idirafter",
+    STAND_INS,
     "--system-header-prefix=mpi.h", // mpicc finds it with -I.
     "-fbracket-depth=2048",
     "-w",
