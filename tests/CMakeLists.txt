@@ -3,12 +3,13 @@
 set(python ${Python3_EXECUTABLE} -B)
 set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 
-# Runs the command that follows `pattern`, with each match as its last argument.
+# Runs the command that follows `pattern`, with each match as its last argument. If
+# `configurations` is set, it says when.
 function(add_tests group pattern)
     file(GLOB paths CONFIGURE_DEPENDS ${pattern})
     foreach(path IN LISTS paths)
         get_filename_component(name ${path} NAME_WE)
-        add_test(NAME ${group}/${name} COMMAND ${python} ${ARGN} ${path})
+        add_test(NAME ${group}/${name} ${configurations} COMMAND ${python} ${ARGN} ${path})
         set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>
                              SKIP_RETURN_CODE 77)
     endforeach()
@@ -26,9 +27,14 @@ add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 
 # Only OpenCL runs without a GPU. A target whose tools are missing is skipped.
-file(GLOB gpu_programs CONFIGURE_DEPENDS gpu/*_main.c ${PROJECT_SOURCE_DIR}/examples/gpu/*_main.c)
 foreach(target opencl cuda hip)
-    add_tests(${target} "${gpu_programs}" ${harness}/gpus.py --target ${target})
+    set(runner ${harness}/gpus.py --target ${target})
+    add_tests(${target} ${PROJECT_SOURCE_DIR}/examples/gpu/*_main.c ${runner})
+    if(NOT target STREQUAL opencl)
+        set(configurations CONFIGURATIONS Full)
+    endif()
+    add_tests(${target} gpu/*_main.c ${runner})
+    unset(configurations)
 endforeach()
 add_tests(gpu gpu/*.py ${harness}/gpus.py)
 

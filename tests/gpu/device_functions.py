@@ -80,7 +80,8 @@ class DeviceFunctions(gpus.GpuTest):
 
     def generate(self, target, *words):
         extension = gpus.EXTENSIONS[target]
-        self.succeeds("grad", "model.c", "-f", "chain", "--workspace", "--target", target, "--verify",
+        self.succeeds("grad", "model.c", "-f", "chain", "--workspace", "--target", target,
+                      "--verify",
                       "-o", "chain" + extension, "--header", "chain.h", *words)
         marks = ("", "__global") if target == "opencl" else ("__device__", "")
         self.write("caller" + extension, CALLER.format(extension, *marks))
@@ -118,7 +119,8 @@ class DeviceFunctions(gpus.GpuTest):
 
     def test_a_broken_bound_stops_the_kernel(self):
         self.require("opencl")
-        self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--bound", "8", "--target", "opencl",
+        self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--bound", "8", "--target",
+                      "opencl",
                       "-o", "kernel.cl", "--header", "kernel.h")
         self.write("main.c", OVERRUN)
         gpus.link("opencl", ["main.c"], ["kernel.cl"], self.folder)
@@ -126,7 +128,8 @@ class DeviceFunctions(gpus.GpuTest):
         self.assertRaisesRegex(tools.Failure, "exit -11", gpus.run, self.folder, 9)
 
     def test_a_launcher_refuses_a_zero_stride_of_what_leads_to_written_memory(self):
-        self.write("f.c", "struct s { double *p; };\nvoid f(struct s *s, double *x) { *s->p = *x; }")
+        self.write("f.c",
+                   "struct s { double *p; };\nvoid f(struct s *s, double *x) { *s->p = *x; }")
         source = self.succeeds("batch", "f.c", "--target", "cuda")
         self.assertIn("count > 1 && s_stride == 0", source)
         self.assertNotIn("x_stride == 0", source)
@@ -134,6 +137,7 @@ class DeviceFunctions(gpus.GpuTest):
     def test_explain_says_where_memory_is(self):
         for words, place in ((["--workspace"], "in the workspace"),
                              (["--bound", "10"], r"a local array of \d+ bytes")):
-            result = self.run_adc("grad", "model.c", "-f", "chain", "--arch", "sm_90", "--explain", *words)
+            result = self.run_adc("grad", "model.c", "-f", "chain", "--arch", "sm_90", "--explain",
+                                  *words)
             self.assertRegex(result.stderr, rf"model.c:8:5: remark: this tape is {place}")
             self.assertNotIn("malloc", result.stdout)

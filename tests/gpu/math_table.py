@@ -23,7 +23,8 @@ def calls():
 
 
 def function(name, real, suffix):
-    lines = "".join(f"    out[{i}] = {call.replace('$', suffix)};\n" for i, call in enumerate(calls()))
+    lines = "".join(f"    out[{i}] = {call.replace('$', suffix)};\n"
+                    for i, call in enumerate(calls()))
     return f"""#define _GNU_SOURCE
 #include <math.h>
 void {name}({real} x, {real} y, int k, {real} *out) {{
@@ -49,11 +50,12 @@ enum { POINTS = sizeof points / sizeof *points, ITEMS = POINTS * POINTS };
 enum { CALLS = sizeof names / sizeof *names };
 
 static int differs(const char *name, double x, double y, double got, double want, double limit) {
-    int is_undefined = (!isfinite(x) && (strstr(name, "lr") == name || strstr(name, "llr") == name ||
-                                         strstr(name, "ilogb") == name)) ||
-                       (strstr(name, "ilogb") && x == 0) || (strstr(name, "remquo") && !(fabs(x / y) < 1e6));
-    double scale = strchr("jy", *name) ? fmax(fabs(want), 0.1) : fabs(want);
-    if (is_undefined || got == want || (isnan(got) && isnan(want)) || fabs(got - want) <= limit * scale)
+    int is_undefined = (!isfinite(x) && *name == 'l' && strstr(name, "lr")) ||
+                       (!isnormal(x) && strstr(name, "ilogb")) ||
+                       (!(fabs(x / y) < 1e6) && strstr(name, "remquo"));
+    double allowed = limit * fmax(fabs(want), strchr("jy", *name) ? 0.1 : 0);
+    if (is_undefined || got == want || (isnan(got) && isnan(want)) ||
+        (isfinite(want) && fabs(got - want) <= allowed))
         return 0;
     printf("%s at %g, %g is %.17g, not %.17g\n", name, x, y, got, want);
     return 1;
@@ -105,7 +107,8 @@ class MathTable(gpus.GpuTest):
         self.write("wide.c", function("wide", "double", ""))
         self.write("narrow.c", function("narrow", "float", "f"))
         self.write("slopes.c", SLOPES)
-        self.succeeds("hessian", "wide.c", "narrow.c", "-f", "wide_gamma,narrow_gamma", "--portable",
+        self.succeeds("hessian", "wide.c", "narrow.c", "-f", "wide_gamma,narrow_gamma",
+                      "--portable",
                       "-o", "on_host.c", "--header", "on_host.h")
         source = "kernels" + gpus.EXTENSIONS[target]
         self.succeeds("batch", "wide.c", "narrow.c", "slopes.c", "on_host.c", "--target", target,
@@ -117,7 +120,8 @@ class MathTable(gpus.GpuTest):
         """A wrong prototype would link all the same."""
         text = tools.must_run(tools.CLANG, "-x", "ir", "-S", "-emit-llvm", "-w", *flags, library,
                               "-o", "-").stdout
-        defined = {name: [result, *re.findall(r"(?:^|, )(\w+)", parameters)] for result, name, parameters
+        defined = {name: [result, *re.findall(r"(?:^|, )(\w+)", parameters)]
+                   for result, name, parameters
                    in re.findall(r"^define .*?(\w+) @(\w+)\((.*?)\)[^()]*\{$", text, re.M)}
         declared = re.findall(r'^extern "C" __device__ ([\w ]+) (__\w+)\((.*)\);', source, re.M)
         self.assertGreater(len(declared), 100)
@@ -135,7 +139,7 @@ class MathTable(gpus.GpuTest):
 
     def test_cuda_links(self):
         self.require("cuda")
-        gpus.nvcc("-cubin", "-Xptxas=-O0", "-Xcicc=-O0", self.generate("cuda"), cwd=self.folder)
+        gpus.nvcc("-cubin", self.generate("cuda"), cwd=self.folder)
         library, = glob.glob(str(gpus.cuda_path("nvvm/libdevice/*.bc")))
         both = self.read("kernels.cu") + self.read(self.generate("cuda", "--fast-math"))
         self.check_prototypes("\n".join(set(both.splitlines())), library, "--target=nvptx64")
@@ -157,7 +161,8 @@ class MathTable(gpus.GpuTest):
         self.assertNotIn("double", code)
 
     def test_only_fast_math_approximates_and_only_floats(self):
-        self.write("f.c", "#include <math.h>\ndouble f(double x, float y) { return exp(x) + expf(y); }")
+        self.write("f.c",
+                   "#include <math.h>\ndouble f(double x, float y) { return exp(x) + expf(y); }")
         for target, wide, exact, fast in (
                 ("cuda", "__nv_exp", "__nv_expf", "__nv_fast_expf"),
                 ("hip", "__ocml_exp_f64", "__ocml_exp_f32", "__ocml_native_exp_f32"),

@@ -25,7 +25,8 @@ static int compare(const char *name, Pack device_pack, void host_pack(size_t, co
         uint32_t bits = top << 12;
         float middle;
         memcpy(&middle, &bits, sizeof middle);
-        Real x[3] = {middle, nextafter((Real)middle, (Real)INFINITY), nextafter((Real)middle, (Real)0)};
+        Real x[3] = {middle, nextafter((Real)middle, (Real)INFINITY),
+                     nextafter((Real)middle, (Real)0)};
         Real got[3], want[3];
         Code device[3], host[3];
         device_pack(3, x, device);
@@ -69,7 +70,8 @@ int main(void) {
 
 class NarrowFormats(gpus.GpuTest):
     def arrays(self, name, arch, *words):
-        return self.succeeds("truncate", "--arrays", "--to", name, "--arch", arch, "--verify", *words)
+        return self.succeeds("truncate", "--arrays", "--to", name, "--arch", arch, "--verify",
+                             *words)
 
     def assemble(self, source, arch):
         self.write("narrow.hip", source)
@@ -91,7 +93,8 @@ class NarrowFormats(gpus.GpuTest):
                                    ("e4m3fnuz", "gfx90a", set()),
                                    ("f16", "gfx90a", {"pkrtz_f16_f32"})):
             with self.subTest(name=name, arch=arch):
-                self.assertEqual(self.instructions(self.arrays(name, arch, "--saturate"), arch), wanted)
+                self.assertEqual(self.instructions(self.arrays(name, arch, "--saturate"), arch),
+                                 wanted)
         for name, arch in (("e4m3fnuz", "gfx950"), ("e5m2fnuz", "gfx1200"), ("e5m2", "gfx90a")):
             self.assertNotIn("__builtin_amdgcn_cvt", self.arrays(name, arch))
 
@@ -99,7 +102,8 @@ class NarrowFormats(gpus.GpuTest):
         self.require("hip")
         if self.assemble("", "gfx950").returncode != 0:
             self.skipTest("gfx950 needs Clang 20 or later")
-        source = "".join(re.sub(r"adc_(bit_cast|clampf)", rf"\g<0>_{name}", self.arrays(name, "gfx950"))
+        source = "".join(re.sub(r"adc_(bit_cast|clampf)", rf"\g<0>_{name}",
+                                self.arrays(name, "gfx950"))
                          for name in ("e4m3fn", "e5m2", "e2m1fn", "bf16"))
         scaled = {f"scalef32_pk_{pair}" for kind in ("fp8", "bf8", "fp4")
                   for pair in (f"{kind}_f32", f"f32_{kind}")}
@@ -108,7 +112,8 @@ class NarrowFormats(gpus.GpuTest):
 
     def test_output_for_one_format_of_fp8_does_not_compile_into_the_other(self):
         self.require("hip")
-        for name, made_for, other in (("e4m3fnuz", "gfx942", "gfx1200"), ("e5m2", "gfx950", "gfx942")):
+        for name, made_for, other in (("e4m3fnuz", "gfx942", "gfx1200"),
+                                      ("e5m2", "gfx950", "gfx942")):
             result = self.assemble(self.arrays(name, made_for), other)
             self.assertNotEqual(result.returncode, 0)
             self.assertIn(f"adc wrote this {name} conversion for {made_for}", result.stderr)
@@ -134,11 +139,13 @@ class NarrowFormats(gpus.GpuTest):
             source = self.arrays(name, arch, "--name", f"device_{i}", *words)
             source = re.sub(r'^#include.*|^extern "C" __device__ \w+ __.*|extern "C" ', "", source,
                             flags=re.M)
-            parts.append(f'#include "host_{i}.h"\nnamespace n{i} {{\n{source}}}\nusing namespace n{i};\n')
+            parts.append(f'#include "host_{i}.h"\nnamespace n{i} {{\n{source}}}\n'
+                         f"using namespace n{i};\n")
             checks.append(f"COMPARE({i}, {pack})")
         self.write("main.cc", COMPARE + prelude + "".join(parts)
                    + f"int main() {{ return {' + '.join(checks)}; }}\n")
-        tools.must_run(tools.GCC, "-c", *(f"host_{i}.c" for i in range(len(variants))), cwd=self.folder)
+        tools.must_run(tools.GCC, "-c", *(f"host_{i}.c" for i in range(len(variants))),
+                       cwd=self.folder)
         tools.must_run(tools.GXX, *flags, "main.cc", *self.folder.glob("*.o"), "-o", "program",
                        cwd=self.folder)
         self.assertEqual(gpus.run(self.folder), "")
@@ -152,7 +159,8 @@ class NarrowFormats(gpus.GpuTest):
             #define __nv_fmaxf fmaxf
             #define __nv_finitef isfinite
             """
-        self.compare_on_host([("e4m3fn", "pack"), ("e5m2", "pack"), ("e4m3fn", "pack", "--saturate"),
+        self.compare_on_host([("e4m3fn", "pack"), ("e5m2", "pack"),
+                              ("e4m3fn", "pack", "--saturate"),
                               ("e5m2", "pack", "--saturate", "--from", "f64"),
                               ("f16", "pack", "--from", "f64"), ("f16", "pack_toward_zero"),
                               ("bf16", "pack", "--saturate", "--from", "f64")],
@@ -180,7 +188,8 @@ class NarrowFormats(gpus.GpuTest):
                 return x;
             }
             """
-        self.compare_on_host([("e4m3fnuz", "pack", "--saturate"), ("e4m3fnuz", "pack", "--from", "f64")],
+        self.compare_on_host([("e4m3fnuz", "pack", "--saturate"),
+                              ("e4m3fnuz", "pack", "--from", "f64")],
                              "gfx942", prelude)
 
     def test_opencl_rounds_in_software(self):
@@ -189,6 +198,7 @@ class NarrowFormats(gpus.GpuTest):
         self.write("main.c", OPENCL_MAIN)
         self.succeeds("truncate", "scale.c", "--to", "e4m3fn", "--saturate", "-o", "host.c",
                       "--header", "host.h")
-        self.succeeds("batch", "host.c", "--target", "opencl", "-o", "kernel.cl", "--header", "kernel.h")
+        self.succeeds("batch", "host.c", "--target", "opencl", "-o", "kernel.cl", "--header",
+                      "kernel.h")
         gpus.link("opencl", ["main.c", "host.c"], ["kernel.cl"], self.folder)
         self.assertEqual(gpus.run(self.folder), "")

@@ -11,15 +11,18 @@ LACKING = [
     ("hip", "GPU code cannot call 'fprintf'",
      'double f(double x) {\n fprintf(stderr, "%g", x); return x; }'),
     ("cuda", "GPU code cannot call 'g'", "double g(double);\ndouble f(double x) { return g(x); }"),
-    ("cuda", "cannot call through a pointer", "double f(double x, double g(double)) {\n return g(x); }"),
+    ("cuda", "cannot call through a pointer",
+     "double f(double x, double g(double)) {\n return g(x); }"),
     ("cuda", "cannot take the address of 'g'",
      "static double g(double x) { return x; }\nvoid f(double (**p)(double)) { *p = g; }"),
     ("hip", "HIP has no long double", "double f(double x) {\n return x * 0.1L; }"),
     ("cuda", "CUDA has no complex types", "double f(double x) {\n return creal(cexp(x * I)); }"),
     ("cuda", "CUDA has no GNU vectors",
      "typedef float v4 __attribute__((vector_size(16)));\nfloat f(v4 *x) { return (*x)[1]; }"),
-    ("opencl", "OpenCL has no 128-bit integers", "long f(long x) {\n return (__int128)x * x >> 64; }"),
-    ("opencl", "OpenCL has no bit-fields", "struct s { int a : 3; };\nint f(struct s *p) { return p->a; }"),
+    ("opencl", "OpenCL has no 128-bit integers",
+     "long f(long x) {\n return (__int128)x * x >> 64; }"),
+    ("opencl", "OpenCL has no bit-fields",
+     "struct s { int a : 3; };\nint f(struct s *p) { return p->a; }"),
     ("opencl", "OpenCL has no function pointers",
      "struct s { void (*g)(void); int a; };\nint f(struct s *p) { return p->a; }"),
     ("opencl", "OpenCL has no constant tables of pointers",
@@ -34,14 +37,15 @@ LACKING = [
     ("cuda", "this may free the caller's memory", "void f(double *x) {\n free(x); }"),
     ("cuda", "cannot resize a block", "void f(double **x) {\n *x = realloc(*x, 16); }"),
     ("cuda", "this array cannot be a local array.*\n.*\n.*\n.*add --workspace",
-     "double f(int n, int i) {\n double a[n]; for (int j = 0; j < n; j++) a[j] = j; return a[i]; }"),
+     "double f(int n, int i) {\n double a[n]; while (n--) a[n] = n; return a[i]; }"),
 ]
 
 # The options of a batch, the message, and such code.
 BATCHES = [
     (["--grad"], "only the GPU knows how large the tape gets here(.*\n)*.*--uniform.*--bound",
      "double f(double x) {\n while (x < 9) x = x * x + 1; return x; }"),
-    (["--uniform", "p"], "every item would write through 'p'", "void f(double x, double *p) {\n *p = x; }"),
+    (["--uniform", "p"], "every item would write through 'p'",
+     "void f(double x, double *p) {\n *p = x; }"),
     (["--uniform", "p"], "this may write memory that --uniform shares",
      "void f(double x, float *p) {\n *p += x; }"),
     (["--uniform", "p"], "this may read a sum in memory that --uniform shares",
@@ -75,7 +79,8 @@ class Refusals(gpus.GpuTest):
         self.write("f.c", HEAD + code + "\n")
         line = FIRST_LINE + code.count("\n")
         with self.subTest(message):
-            self.fails(1, rf"f.c:{line}:\d+: error: .*{message}", *words, "f.c", "-f", "f", "-o", "out")
+            self.fails(1, rf"f.c:{line}:\d+: error: .*{message}", *words, "f.c", "-f", "f", "-o",
+                       "out")
 
     def test_what_a_target_lacks(self):
         for target, message, code in LACKING:

@@ -39,11 +39,10 @@ NVCC = shutil.which(os.environ.get("ADC_NVCC", "nvcc"))
 # Clang 19 does not know gfx950.
 HIP_CLANG = tools.find_program("ADC_HIP_CLANG", *(f"clang-{n}" for n in range(30, 18, -1)
                                                   if shutil.which(f"ld.lld-{n}")), "clang")
-ROCM_LIBRARIES = next((pathlib.Path(path).parent for root in
-                       (os.environ.get("ADC_ROCM"), tools.ROOT / "build" / "rocm", "/opt/rocm", "/usr")
-                       if root for path in
-                       glob.glob(f"{root}/**/amdgcn/bitcode/oclc_isa_version_942.bc")
-                       + glob.glob(f"{root}/amdgcn/bitcode/oclc_isa_version_942.bc")), None)
+ROCM_ROOTS = [os.environ.get("ADC_ROCM"), tools.ROOT / "build" / "rocm", "/opt/rocm", "/usr/lib"]
+ROCM_LIBRARIES = next((path.parent for root in filter(None, ROCM_ROOTS) for depth in ("", "*/")
+                       for path in pathlib.Path(root).glob(
+                           depth + "amdgcn/bitcode/oclc_isa_version_942.bc")), None)
 
 
 def missing_tool(target):
@@ -68,7 +67,8 @@ def cuda_path(part):
 
 
 def nvcc(*words, arch="sm_90", **options):
-    return tools.must_run(NVCC, f"-arch={arch}", "--Werror=all-warnings", *words, **options)
+    haste = [] if has_gpu() else ["-Xptxas=-O0", "-Xcicc=-O0"]  # It will not be run.
+    return tools.must_run(NVCC, f"-arch={arch}", "--Werror=all-warnings", *haste, *words, **options)
 
 
 def hip_command(arch):
@@ -168,7 +168,8 @@ def check_case(path, options, folder):
     points = [point.coordinates for point in case.points
               if len(point.coordinates) == len(case.points[0].coordinates)]
     macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
-    build_and_run(options.target, [tools.HARNESS / "gpu_driver.c", "host.c", path], [source], folder,
+    build_and_run(options.target, [tools.HARNESS / "gpu_driver.c", "host.c", path], [source],
+                  folder,
                   ["-w", *macros], [case.tolerance, len(points[0]), *sum(points, [])])
 
 
@@ -181,7 +182,7 @@ def check(test, options, folder):
 
 
 def has_gpu():
-    return bool(NVCC and shutil.which("nvidia-smi")) and "GPU" in tools.run("nvidia-smi", "-L").stdout
+    return NVCC and shutil.which("nvidia-smi") and "GPU" in tools.run("nvidia-smi", "-L").stdout
 
 
 def print_table(adc):
