@@ -24,7 +24,7 @@ struct dim3 {
 };
 
 struct Block {
-    enum { ARRAYS = 32, ARRAY_BYTES = 2048 };
+    enum { ARRAYS = 64, ARRAY_BYTES = 2048 };
     long barriers[2];
     alignas(16) char arrays[ARRAYS][ARRAY_BYTES], dynamic[ARRAY_BYTES];
 };

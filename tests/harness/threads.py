@@ -5,7 +5,7 @@ PoCL runs a block's threads one after another, and so would hide a missing atomi
 `(int n, double a, const double *x, double *y)`, and has comment lines such as these before it:
 
   // launch: 2,2 4,3 64   the grid, the block, and perhaps the bytes of shared memory
-  // atomics: 1           at -O2, its gradient has so many atomic additions
+  // atomics: 1           at -O2, its gradient has so many atomic additions, but for a block sum's own
   // barriers: 2          and so many barriers
   // undone: 1            and undoes so many stores
 """
@@ -47,7 +47,8 @@ def check_counts(path, kernels, output, remarks):
               for line in re.findall(r":(\d+):\d+: remark: store undone", remarks)]
     for name, claims in kernels.items():
         body = re.search(rf"void {name}_grad\([^;{{]*\{{.*?^\}}", output, re.S | re.M)[0]
-        counts = {"atomics": body.count("atomicAdd("), "barriers": body.count("__syncthreads("),
+        counts = {"atomics": len(re.findall(r"atomicAdd\((?!&shares)", body)),
+                  "barriers": body.count("__syncthreads("),
                   "undone": undone.count(name)}
         for key, count in counts.items():
             if int(claims.get(key, count)) != count:

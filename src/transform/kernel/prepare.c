@@ -266,6 +266,17 @@ static void restrict_value_shadows(Module *module, const Function *source, const
     }
 }
 
+static void drop_repeated_barriers(Module *module, const Function *kernel) {
+    OpList barriers = region_ops_with(module->context, kernel->body, OP_BARRIER);
+    FOR_EACH (Op *const, barrier, barriers) {
+        const Op *before = (*barrier)->previous;
+        while (before && op_is_pure(before))
+            before = before->previous;
+        if (before && before->code == OP_BARRIER)
+            op_erase(*barrier);
+    }
+}
+
 void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
     Module *module = logic->module;
     Axes spanned = axes_read_by(source);
@@ -287,5 +298,6 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
         assume_single(module, derivative, spanned);
         tidy_function(module, derivative, logic->level);
     }
+    drop_repeated_barriers(module, derivative);
     require_single(module, source, derivative, spanned);
 }

@@ -139,24 +139,21 @@ static void add_to(Builder *b, Value *cell, Value *amount) {
     ir_store(b, cell, ir_binary(b, OP_SUM, ir_load(b, cell), amount));
 }
 
-// A block that has more threads than shares fills them in rounds.
+// Threads that have no share of their own add to one atomically. A loop of turns would need a
+// barrier that may be skipped, and each of those doubles the time that PoCL takes to compile a
+// kernel.
 static void fill_shares(Builder *b, const Tree *tree) {
     Builder first = only_if(b, ir_binary(b, OP_LT, tree->thread, tree->width));
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *share = ir_index(&first, total->shares, tree->thread);
         ir_store(&first, share, ir_load(&first, total->variable));
     }
-    Value *one = ir_constant(b, tree->width, 1);
-    Value *last = ir_div(b, ir_sub(b, tree->threads, one), tree->width);
-    Op *rounds = ir_for(b, one, ir_add(b, last, one), "turn");
-    Builder round = builder_within(b, rounds->regions[0]);
-    ir_op(&round, OP_BARRIER, 0, NULL);
-    Value *turn = ir_div(&round, tree->thread, tree->width);
-    Builder own = only_if(&round, ir_binary(&round, OP_EQ, turn, loop_counter(rounds)));
-    Value *slot = ir_binary(&own, OP_REM, tree->thread, tree->width);
+    ir_op(b, OP_BARRIER, 0, NULL);
+    Builder rest = only_if(b, ir_binary(b, OP_GE, tree->thread, tree->width));
+    Value *slot = ir_binary(&rest, OP_REM, tree->thread, tree->width);
     FOR_EACH (const Total, total, tree->meeting->totals) {
-        Value *share = ir_index(&own, total->shares, slot);
-        add_to(&own, share, ir_load(&own, total->variable));
+        Value *share = ir_index(&rest, total->shares, slot);
+        ir_accumulate(&rest, share, ir_load(&rest, total->variable))->flags = OP_ATOMIC;
     }
 }
 
