@@ -83,7 +83,7 @@ const Precision *adc_measure_precision(const Caller *caller, const double *outpu
     for (int i = 0; i < study->format_count; i++) {
         Trial *trial = &precision->trials[i];
         Job job = {study->formats[i].function,
-                   .timeout = fmin(adc_plan.timeout, 1) + 100 * seconds};
+                   .timeout = adc_plan.timeout / 10 + 100 * seconds};
         if (!adc_call(caller, job)) {
             trial->ending = adc_describe_ending(caller, job.timeout);
             continue;
