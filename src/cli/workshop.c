@@ -70,6 +70,8 @@ Workshop *open_workshop(Context *context) {
     if (!workshop->folder || setenv("TMPDIR", workshop->folder, true) != 0)
         fail(context, nowhere, "cannot make a folder in '%s': %s; set TMPDIR", parent,
              strerror(errno));
+    // On a busy machine, threads that spin make each parallel loop take milliseconds.
+    setenv("OMP_WAIT_POLICY", "passive", false);
     return workshop;
 }
 

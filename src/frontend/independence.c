@@ -244,7 +244,7 @@ static bool is_math_call(CXCursor call) {
 }
 
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
-    if (is_atomic && is_float_sum(statement))
+    if (is_atomic && find_float_sum(lowering->context, statement, &(FloatSum){0}))
         return true;
     MentionList mentions = find_mentions(lowering->context, statement);
     FOR_EACH (const Mention, mention, mentions)

@@ -8,12 +8,73 @@ typedef struct {
     MentionList mentions;
 } Walk;
 
-bool is_float_sum(CXCursor expression) {
+// ---- Sums ----
+
+static CXCursor bare(Context *context, CXCursor expression) {
+    CursorList parts = cursor_children(context, expression);
+    bool is_wrapper =
+        expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_UnexposedExpr;
+    return is_wrapper && parts.count == 1 ? bare(context, parts.items[0]) : expression;
+}
+
+// Apart from their operands. Those that may have side effects never are.
+static bool are_same_operation(CXCursor first, CXCursor second) {
+    enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(first);
+    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(first);
+    int64_t one, other;
+    switch (first.kind) {
+    case CXCursor_DeclRefExpr:
+    case CXCursor_MemberRefExpr:
+        return clang_equalCursors(clang_getCursorReferenced(first),
+                                  clang_getCursorReferenced(second));
+    case CXCursor_IntegerLiteral:
+        return cursor_integer(first, &one) && cursor_integer(second, &other) && one == other;
+    case CXCursor_BinaryOperator:
+        return binary == clang_getCursorBinaryOperatorKind(second) &&
+               binary != CXBinaryOperator_Assign;
+    case CXCursor_UnaryOperator:
+        return unary == clang_getCursorUnaryOperatorKind(second) &&
+               (unary == CXUnaryOperator_Deref || unary == CXUnaryOperator_Minus);
+    default:
+        return first.kind == CXCursor_ArraySubscriptExpr;
+    }
+}
+
+static bool are_same(Context *context, CXCursor first, CXCursor second) {
+    first = bare(context, first);
+    second = bare(context, second);
+    CursorList these = cursor_children(context, first), those = cursor_children(context, second);
+    bool are = first.kind == second.kind && these.count == those.count &&
+               clang_equalTypes(cursor_type(first), cursor_type(second)) &&
+               are_same_operation(first, second);
+    for (int i = 0; are && i < these.count; i++)
+        are = are_same(context, these.items[i], those.items[i]);
+    return are;
+}
+
+static bool find_spelled_sum(Context *context, CXCursor place, CXCursor value, FloatSum *sum) {
+    enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(value);
+    if (code != CXBinaryOperator_Add && code != CXBinaryOperator_Sub)
+        return false;
+    CursorList terms = cursor_operands(context, value);
+    bool is_first = are_same(context, place, terms.items[0]);
+    *sum = (FloatSum){place, terms.items[is_first], code == CXBinaryOperator_Sub};
+    return is_first || (!sum->is_subtracted && are_same(context, place, terms.items[1]));
+}
+
+bool find_float_sum(Context *context, CXCursor expression, FloatSum *sum) {
     enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(expression);
     enum CXTypeKind type = cursor_type(expression).kind;
-    return (code == CXBinaryOperator_AddAssign || code == CXBinaryOperator_SubAssign) &&
-           (type == CXType_Float || type == CXType_Double);
+    if (code == CXBinaryOperator_Invalid || (type != CXType_Float && type != CXType_Double))
+        return false;
+    CursorList sides = cursor_operands(context, expression);
+    if (code == CXBinaryOperator_Assign)
+        return find_spelled_sum(context, sides.items[0], bare(context, sides.items[1]), sum);
+    *sum = (FloatSum){sides.items[0], sides.items[1], code == CXBinaryOperator_SubAssign};
+    return code == CXBinaryOperator_AddAssign || code == CXBinaryOperator_SubAssign;
 }
+
+// ---- Mentions ----
 
 static bool writes(MentionKind kind) { return kind >= MENTION_ASSIGNED; }
 
@@ -42,18 +103,17 @@ static MentionKind under_unary(CXCursor expression, MentionKind kind) {
     }
 }
 
-static MentionKind under_binary(CXCursor expression, int position, bool is_statement) {
+static MentionKind under_binary(CXCursor expression, int position) {
     enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(expression);
     if (code == CXBinaryOperator_EQ || code == CXBinaryOperator_NE)
         return MENTION_TESTED;
     if (position > 0 ||
         (expression.kind != CXCursor_CompoundAssignOperator && code != CXBinaryOperator_Assign))
         return MENTION_READ;
-    return is_statement && is_float_sum(expression) ? MENTION_SUMMED : MENTION_ASSIGNED;
+    return MENTION_ASSIGNED;
 }
 
-static MentionKind kind_of_part(Context *context, CXCursor whole, int position, MentionKind kind,
-                                bool is_statement) {
+static MentionKind kind_of_part(Context *context, CXCursor whole, int position, MentionKind kind) {
     switch (whole.kind) {
     case CXCursor_ParenExpr:
     case CXCursor_UnexposedExpr:
@@ -65,7 +125,7 @@ static MentionKind kind_of_part(Context *context, CXCursor whole, int position, 
         return under_unary(whole, kind);
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
-        return under_binary(whole, position, is_statement);
+        return under_binary(whole, position);
     case CXCursor_CallExpr:
         return strcmp(cursor_name(context, whole), "free") == 0 ? MENTION_TESTED : MENTION_READ;
     default:
@@ -86,6 +146,12 @@ static bool passes_place(CXCursor cursor) {
 }
 
 static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_statement) {
+    FloatSum sum;
+    if (is_statement && find_float_sum(walk->context, cursor, &sum)) {
+        visit(walk, sum.place, MENTION_SUMMED, false);
+        visit(walk, sum.term, MENTION_READ, false);
+        return;
+    }
     CXCursor variable = clang_getNullCursor();
     if (cursor.kind == CXCursor_DeclRefExpr)
         variable = clang_getCursorReferenced(cursor);
@@ -97,7 +163,7 @@ static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_stateme
         return;
     CursorList parts = cursor_children(walk->context, cursor);
     for (int i = 0; i < parts.count; i++)
-        visit(walk, parts.items[i], kind_of_part(walk->context, cursor, i, kind, is_statement),
+        visit(walk, parts.items[i], kind_of_part(walk->context, cursor, i, kind),
               is_statement_of(cursor, i, parts.count));
 }
 

@@ -10,7 +10,7 @@ typedef enum {
     MENTION_TESTED = 2,        // Compared, negated or freed.
     MENTION_ADDRESSED = 4,     // &v
     MENTION_ASSIGNED = 8,      // v = ..., v++
-    MENTION_SUMMED = 16,       // v += ..., of a float and as a statement
+    MENTION_SUMMED = 16,       // A FloatSum into v, as a statement
     MENTION_WRITTEN_INTO = 32, // v[i] = ..., v->m++
     MENTION_SUMMED_INTO = 64,  // v[i] += ..., as for SUMMED
 } MentionKind;
@@ -27,6 +27,13 @@ MentionList find_mentions(Context *context, CXCursor statement);
 // The kinds of the variable's mentions within the span, or else of those outside it.
 unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within);
 unsigned all_mention_kinds(MentionList mentions, CXCursor variable);
-bool is_float_sum(CXCursor expression); // It is `+=` or `-=`, on a real float.
+
+// `place += term` or `place = place + term` on a real float, or the same with a minus.
+typedef struct {
+    CXCursor place, term;
+    bool is_subtracted;
+} FloatSum;
+
+bool find_float_sum(Context *context, CXCursor expression, FloatSum *sum);
 
 #endif

@@ -41,6 +41,8 @@ Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
     Sharing *sharing = NEW(lowering->context, Sharing);
     *sharing = (Sharing){.loop = loop, .clauses = clauses};
     sharing->flags = OP_WORKSHARED | (is_uneven(clauses) ? OP_UNEVEN : 0);
+    if (lowering->team && has_clause(lowering->team->clauses, "if"))
+        sharing->flags |= OP_IF_LONG;
     if (shares_loop(clauses) && find_independence(lowering, sharing))
         sharing->flags |= OP_INDEPENDENT;
     else
@@ -162,13 +164,14 @@ static bool adds_to_shared_memory(Lowering *lowering, CXCursor statement) {
 }
 
 bool lower_shared_sum(Lowering *lowering, CXCursor statement) {
-    if (!is_float_sum(statement) || !adds_to_shared_memory(lowering, statement))
+    FloatSum sum;
+    if (!adds_to_shared_memory(lowering, statement) ||
+        !find_float_sum(lowering->context, statement, &sum))
         return false;
-    CursorList operands = cursor_operands(lowering->context, statement);
-    Value *term = lower_scalar(lowering, operands.items[1]);
-    Value *address = lower_place(lowering, operands.items[0]).address;
+    Value *term = lower_scalar(lowering, sum.term);
+    Value *address = lower_place(lowering, sum.place).address;
     term = convert_scalar(lowering, term, address->type->element);
-    if (clang_getCursorBinaryOperatorKind(statement) == CXBinaryOperator_SubAssign)
+    if (sum.is_subtracted)
         term = ir_neg(&lowering->b, term);
     ir_accumulate(&lowering->b, address, term);
     return true;

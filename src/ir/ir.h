@@ -66,15 +66,16 @@ typedef enum {
     // An ACCUMULATE to a cell that other threads add to meanwhile. It is never promoted, merged, or
     // turned into a load and a store.
     OP_ATOMIC = 64,
-    // The next three describe a loop that OpenMP shares among threads, and the loops that sweep it.
+    // The next four describe a loop that OpenMP shares among threads, and the loops that sweep it.
     // It still means what it does on one thread, so a pass may drop them.
     OP_WORKSHARED = 128,
     OP_INDEPENDENT = 256, // No iteration touches memory that another writes, but by ACCUMULATE.
     OP_UNEVEN = 512,      // Some iterations take longer than others.
-    OP_THREADED = 1024,   // A FOR whose iterations output hands to threads.
+    OP_IF_LONG = 1024,    // The source keeps it on one thread when it is short.
+    OP_THREADED = 2048,   // A FOR whose iterations output hands to threads.
 } OpFlag;
 
-enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN };
+enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };
 
 // What a pointer leads to, where the trip through a tape would hide that.
 typedef enum {

@@ -64,6 +64,23 @@ class Threads(CliTest):
                    "product.c")
         self.run_with(3)
 
+    def test_a_short_loop_with_a_threshold_wakes_no_threads(self):
+        self.write("f.c", """void f(int n, double *y) {
+            #pragma omp parallel for if (n > 1000)
+            for (int i = 0; i < n; i++) y[i] *= y[i]; }""")
+        self.write("main.c", """#include <dirent.h>
+            void f_grad(int, double *, double *);
+            static double y[100000], d_y[100000];
+            static int threads_after(int n) {
+                f_grad(n, y, d_y);
+                int count = -2;
+                for (DIR *tasks = opendir("/proc/self/task"); readdir(tasks);) count++;
+                return count; }
+            int main(void) { return threads_after(100) != 1 || threads_after(100000) != 2; }""")
+        self.succeeds("grad", "f.c", "-o", "grad.c", "--", "-fopenmp")
+        self.build("libgomp", "main.c", "grad.c")
+        self.run_with(2)
+
     def test_batch(self):
         self.write("loss.c", """#include <math.h>
             double loss(int n, const double *w, double x) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Runs files of command-line tests, which are unittest modules. $ADC names the program."""
+import importlib.util
 import pathlib
 import subprocess
 import sys
@@ -64,9 +65,17 @@ class CliTest(unittest.TestCase):
         return float(tools.must_run(self.folder / "slope").stdout)
 
 
+def tests_in(path):
+    """By its path, as a module of the harness or of Python may have the same name."""
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return unittest.defaultTestLoader.loadTestsFromModule(module)
+
+
 def run_modules(paths, status_if_skipped=0):
     sys.path += {str(path.parent) for path in paths}
-    suite = unittest.defaultTestLoader.loadTestsFromNames(path.stem for path in paths)
+    suite = unittest.TestSuite(tests_in(path) for path in paths)
     result = unittest.TextTestRunner().run(suite)
     if not result.testsRun or not result.wasSuccessful():
         return 1

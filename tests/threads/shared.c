@@ -55,6 +55,8 @@ ENTRY(scatter) {
     for (int i = 0; i < n; i++) {
 #pragma omp atomic
         y[i * i % 5] += x[i] * x[i];
+#pragma omp atomic
+        y[i % 3] = x[i] + y[i % 3];
     }
     return y[1] * y[4];
 }
@@ -65,7 +67,7 @@ ENTRY(array_section) {
     for (int i = 0; i < n; i++) {
         moments[i % 3] += x[i] * x[i];
         for (int k = 0; k < n; k++)
-            y[k] -= x[i] * x[k];
+            y[k] = y[k] - x[i] * x[k];
     }
     return moments[0] * moments[1] * moments[2];
 }
@@ -238,7 +240,9 @@ ENTRY(threshold) {
     for (int i = 0; i < n; i++) {
         pair[i % 2] = x[i * i % n];
         pair[1 - i % 2] = y[n + i * i % n];
-        y[i * 7 % n] = pair[0] * sin(pair[1]);
+        y[i * 7 % n] = pair[0];
+        for (int k = 0; k < n; k++) // Enough work for threads.
+            y[i * 7 % n] += sin(pair[1] * x[k]);
     }
     return 0;
 }

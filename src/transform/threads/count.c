@@ -99,6 +99,17 @@ static Value *test_pair(const Division *division, Builder *b, AreaPair pair) {
     return op_result(ir_op(b, OP_APART, COUNT_OF(operands), operands));
 }
 
+// The estimate cannot stand in for the source's own test where calls hide the work.
+static bool needs_enough_work(const Division *division) {
+    if (!division->is_asked_for)
+        return true;
+    FOR_EACH_NESTED_OP (op, division->loop->regions[0])
+        if (op->code == OP_LOOP ||
+            (op->code == OP_CALL && !(op_callee(op) && op_callee(op)->never_returns)))
+            return false;
+    return (division->loop->flags & OP_IF_LONG) != 0;
+}
+
 Value *most_pieces(Division *division, Builder *b, Value *count) {
     Value *most = count, *condition = division->facts.condition;
     bool needs_extents = division->apart.count > 0;
@@ -108,7 +119,7 @@ Value *most_pieces(Division *division, Builder *b, Value *count) {
         needs_extents |= area->sharing != SHARED_ATOMICALLY &&
                          (area->uses & conflicting_uses(division) & ~(unsigned)USE_READS);
     }
-    if (!division->is_asked_for)
+    if (needs_enough_work(division))
         most = least(b, most, chunks_worth_making(b, division->loop));
     Value *is_safe = needs_extents ? test_assumptions(division, b) : ir_bool(b->module, true);
     is_safe = condition ? folded_binary(b, OP_AND, is_safe, condition) : is_safe;
