@@ -15,7 +15,7 @@
 enum { USUAL_COUNT = 450, ROUNDS = 5, BLOCK = 64, TILE = 8, SHARE = 4 };
 enum { FIRST, D_FIRST, SECOND, D_SECOND, OUT, D_OUT, D_FACTOR, ARRAYS };
 
-static const float factor = 0.25f;
+static const float factor = 0.25F;
 
 typedef struct Example Example;
 struct Example {
@@ -91,7 +91,7 @@ static void check(Example *e, int count) {
         host[array] = calloc((size_t)count, sizeof(float));
         require_success(!host[array]);
         for (int i = 0; i < count; i++)
-            host[array][i] = 1 + 0.5f * sinf((float)(i % 1009 * (array + 2)));
+            host[array][i] = 1 + 0.5F * sinf((float)(i % 1009 * (array + 2)));
         e->arrays[array] = upload(e->stream, host[array], (size_t)count * sizeof(float));
     }
     e->workspace = upload(e->stream, NULL, e->workspace_bytes);
@@ -99,7 +99,7 @@ static void check(Example *e, int count) {
     e->on_cpu(e->n, host);
     for (int array = 0; array < ARRAYS; array++)
         compare(e, array, host[array], count);
-    printf("%s: the derivative by the first element is %.4f\n", e->name, host[D_FIRST][0]);
+    printf("%s: the derivative by the first element is %.4F\n", e->name, host[D_FIRST][0]);
     for (int array = 0; array < ARRAYS; array++)
         free(host[array]);
 }

@@ -294,10 +294,10 @@ bool lower_overloaded_math(Lowering *lowering, const Call *call, Operand *result
     if (!is_float(call->result) || opcode_spelled(name, CLASS_LIBM) == OP_COUNT)
         return false;
     Call promoted = *call;
-    promoted.arguments = (OperandList){0};
-    FOR_EACH (const Operand, argument, call->arguments)
-        PUSH(lowering->context, promoted.arguments,
-             convert_operand(lowering, *argument, call->result));
+    promoted.arguments.items = NEW_ARRAY(lowering->context, Operand, call->arguments.count);
+    for (int i = 0; i < call->arguments.count; i++)
+        promoted.arguments.items[i] =
+            convert_operand(lowering, call->arguments.items[i], call->result);
     return lower_named(lowering, &promoted, name, result);
 }
 

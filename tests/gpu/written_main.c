@@ -8,16 +8,16 @@
 
 enum { N = 100, BLOCK = 16, BLOCKS = 2 };
 
-static const float weights[] = {0.5f, 1.0f, 2.0f};
+static const float weights[] = {0.5F, 1.0F, 2.0F};
 
 static int block_of(int i) { return i / BLOCK % BLOCKS; }
 
 int main(void) {
-    Settings settings = {1.5f, 3}, d_settings = {0};
+    Settings settings = {1.5F, 3}, d_settings = {0};
     float x[N], d_x[N] = {0}, seeds[BLOCKS] = {1, 2};
     double sums[BLOCKS] = {0}, d_gain = 0;
     for (int i = 0; i < N; i++) {
-        x[i] = 0.2f + 0.01f * (float)i;
+        x[i] = 0.2F + 0.01F * (float)i;
         sums[block_of(i)] += weights[i % 3] * (1.5 * pow(x[i], 3) + fmin(exp(-x[i]), 0.5));
     }
 

@@ -9,6 +9,8 @@
 #include "analysis/polynomial.h"
 #include "opt/bounds.h"
 
+#include <assert.h>
+
 enum { MOST_RIVALS = 16, DEEPEST = 12 };
 
 typedef ARRAY(Polynomial) PolynomialList;
@@ -172,21 +174,22 @@ static const Value *size_in(const Polynomial *radix, const Value *index) {
     return NULL;
 }
 
+static Polynomial greatest_of(const Bound *bound, const Value *factor) {
+    const Value *size = axis_of(factor) ? size_in(&bound->radix, factor) : NULL;
+    if (size)
+        return polynomial_add(variable(size), -1, polynomial_constant(1));
+    long double high = value_range(factor).high;
+    return high <= INT16_MAX ? polynomial_constant((int64_t)high) : variable(factor);
+}
+
 // The digit grows with each of its variables, so it is greatest where the indices are.
 static bool follows_from_launch(const Bound *bound) {
-    Polynomial one = polynomial_constant(1), greatest = one;
+    Polynomial greatest = polynomial_constant(1);
     for (int i = 0; i < bound->digit.term_count; i++) {
         const Term *term = &bound->digit.terms[i];
         Polynomial product = polynomial_constant(term->coefficient);
-        for (int k = 0; k < term->degree; k++) {
-            const Value *factor = term->factors[k];
-            const Value *size = axis_of(factor) ? size_in(&bound->radix, factor) : NULL;
-            long double high = value_range(factor).high;
-            product = polynomial_multiply(product, size ? polynomial_add(variable(size), -1, one)
-                                                   : high <= INT16_MAX
-                                                       ? polynomial_constant((int64_t)high)
-                                                       : variable(factor));
-        }
+        for (int k = 0; k < term->degree; k++)
+            product = polynomial_multiply(product, greatest_of(bound, term->factors[k]));
         greatest = polynomial_add(greatest, 1, product);
     }
     return is_at_most(greatest, bound->radix);
@@ -266,6 +269,7 @@ static Axes axes_told_in_radix(const Rivals *rivals, PolynomialList offsets, Ter
 
 // The indices that two threads share if they come to equal offsets. There is one for each rival.
 static Axes axes_told(const Rivals *rivals, PolynomialList offsets) {
+    assert(offsets.count > 0 && offsets.items);
     remove_fixed_part(rivals, offsets);
     Axes axes = lone_index(offsets);
     const Polynomial first = offsets.items[0];
@@ -302,6 +306,7 @@ static Axes axes_told_by_control(const Rivals *rivals) {
 }
 
 static bool addresses_tell_threads(const Rivals *rivals, Axes spanned) {
+    assert(rivals->sums.items); // A sum is its own rival, in the other threads.
     const Op *first = rivals->sums.items[0];
     Axes wanted = spanned & rivals->audience & ~axes_told_by_control(rivals);
     if (!wanted)
