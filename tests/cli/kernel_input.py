@@ -86,6 +86,13 @@ class Reading(KernelTest):
              "is a host function"),
         ])
 
+    def test_table_that_the_host_may_set(self):
+        source = kernel("y[0] = table[n] * x[0];", before="__constant__ float table[2] = {2, 3};")
+        self.write("k.cu", source)
+        self.assertIn("{2.0f, 3.0f}", self.succeeds("grad", "k.cu"))
+        self.write("k.cu", source + "void set(float *p) { cudaMemcpyToSymbol(table, p, 8); }")
+        self.fails(1, r"k\.cu:3:\d+: error: .*'table', which may change", "grad", "k.cu", "-f", "k")
+
     def test_cxx(self):
         subset = " is C\\+\\+, and kernels are read in their C subset"
         self.refuses([(source, line, what + subset) for source, line, what in [
@@ -153,6 +160,14 @@ class Threads(KernelTest):
             (kernel("((int *)y)[0] = ((int *)x)[n];", "y[1] = x[0] * y[0];"), 3, "read as bits"),
         ])
 
+    def test_arrays_that_may_overlap(self):
+        source = ("kernel void k(global const float *R a, global const float *R b, global float *c) {"
+                  "size_t i = get_global_id(0); c[i] = a[i] * b[i]; }")
+        self.write("k.cl", source)
+        for qualifier, atomics in (("", 2), ("restrict", 0)):
+            output = self.succeeds("grad", "k.cl", f"-DR={qualifier}", "--target", "cuda")
+            self.assertEqual(output.count("atomicAdd("), atomics)
+
     def test_calls(self):
         self.refuses([
             (kernel("y[0] = g(x[0], n);",
@@ -176,6 +191,9 @@ class Threads(KernelTest):
     def test_requests(self):
         self.write("k.cl", "kernel void k(int n, global float *x) {\n"
                            "for (int i = 0; i < n; i++) x[0] *= x[1];\n}\n")
+        self.write("f.cl", "float f(float x) { return x; }")
+        self.fails(1, r"f\.cl:1:\d+: error: --embed needs a source that a C compiler can build",
+                   "grad", "f.cl", "-f", "f", "--embed", "--target", "c")
         for line, message, *words in [
                 (1, "which 'adc batch' does not take", "batch"),
                 (1, "which C cannot express", "grad", "--target", "c"),

@@ -190,3 +190,13 @@ __global__ void shared_structs(PARAMETERS) {
     Body other = bodies[threadIdx.x / 2];
     y[GLOBAL_INDEX] = other.kind ? own.mass * other.mass : sin(other.place - own.place);
 }
+
+/* Both names are for one array. */
+// launch: 2 8 64
+__global__ void two_names(PARAMETERS) {
+    extern __shared__ double first[];
+    extern __shared__ double second[];
+    first[threadIdx.x] = x[GLOBAL_INDEX];
+    second[threadIdx.x] *= a;
+    y[GLOBAL_INDEX] = first[threadIdx.x];
+}
