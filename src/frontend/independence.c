@@ -256,3 +256,21 @@ bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
             return false;
     return true;
 }
+
+bool draws_ticket(Lowering *lowering, CXCursor statement) {
+    const Team *team = lowering->team;
+    MentionList mentions = find_mentions(lowering->context, statement);
+    bool assigns_own = false, assigns_shared = false;
+    FOR_EACH (const Mention, mention, mentions) {
+        if (!(mention->kind & (MENTION_ASSIGNED | MENTION_WRITTEN_INTO)) ||
+            clang_Cursor_isNull(mention->variable) || is_declared_in(mention->variable, statement))
+            continue;
+        const char *name = cursor_name(lowering->context, mention->variable);
+        bool is_own = is_declared_in(mention->variable, team->region) ||
+                      clause_lists(team->clauses, "private", name) ||
+                      clause_lists(team->clauses, "firstprivate", name);
+        assigns_own |= is_own;
+        assigns_shared |= !is_own;
+    }
+    return assigns_own && assigns_shared;
+}

@@ -61,7 +61,7 @@ typedef struct {
     Value *target;     // The variable that holds where a computed goto leads.
 
     ClauseList clauses;              // Of the OpenMP pragmas that lie ahead.
-    const Team *team;                // Of the parallel region that the code is in, or null.
+    Team *team;                      // Of the parallel region that the code is in, or null.
     bool is_exclusive;               // The code is critical or atomic.
     Sharing *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
     ARRAY(Sharing *) sharings;
@@ -157,7 +157,7 @@ typedef struct {
     HiddenVariableList hidden; // By private copies.
     ARRAY(ReturnedCopy) returned;
     ARRAY(Reduction) reductions;
-    const Team *outer_team;
+    Team *outer_team;
     bool was_exclusive;
 } Construct;
 

@@ -21,6 +21,21 @@ static ClauseList pending_clauses(const Lowering *lowering, int offset) {
     return clauses;
 }
 
+// Those that are known to be about the statement that comes next.
+static ClauseList placed_clauses(ClauseList clauses) {
+    while (clauses.count && LAST(clauses).is_buried)
+        clauses.count--;
+    return clauses;
+}
+
+static void warn_of_buried_loop(Lowering *lowering, ClauseList clauses) {
+    int placed = placed_clauses(clauses).count;
+    if (shares_loop((ClauseList){.items = clauses.items + placed, .count = clauses.count - placed}))
+        report(lowering->context, SEVERITY_WARNING, lowering->b.location,
+               "a loop in this macro is read as plain C, as adc places an OpenMP pragma only at "
+               "the start of a macro");
+}
+
 // With these, variables get copies or values that the plain code does not show.
 static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
     static const char *const names[] = {"task", "taskloop", "target", "teams",  "cancel",
@@ -46,7 +61,7 @@ static void require_any_team_will_do(Lowering *lowering, Teamwork work, ClauseLi
            "this parallel region may need more than one thread, and adc runs it on one");
 }
 
-static const Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
+static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
     Team *team = NEW(lowering->context, Team);
     *team = (Team){
         .region = region,
@@ -195,6 +210,8 @@ static bool is_shared_by_hand(const Lowering *lowering) {
 
 static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atomic) {
     lowering->is_exclusive = true;
+    if (lowering->team && !lowering->sharing && draws_ticket(lowering, statement))
+        lowering->team->work.takes_turns = true;
     for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
         if (sharing != lowering->sharing || !lowering->team ||
             !needs_no_lock(lowering, statement, is_atomic))
@@ -208,7 +225,8 @@ static void apply_clauses(Lowering *lowering, Construct *construct, CXCursor sta
         lowering->team = new_team(lowering, statement, clauses);
     lowering->clauses.items += clauses.count;
     lowering->clauses.count -= clauses.count;
-    privatize(lowering, construct, statement, clauses);
+    warn_of_buried_loop(lowering, clauses);
+    privatize(lowering, construct, statement, placed_clauses(clauses));
     if (has_clause(clauses, "critical") || has_clause(clauses, "atomic"))
         enter_exclusive(lowering, statement, has_clause(clauses, "atomic"));
 }
@@ -219,6 +237,7 @@ Construct enter_construct(Lowering *lowering, CXCursor statement) {
         pending_clauses(lowering, lowering->clauses.count ? cursor_span(statement).start : 0);
     if (clauses.count)
         apply_clauses(lowering, &construct, statement, clauses);
+    clauses = placed_clauses(clauses);
     if (statement.kind == CXCursor_ForStmt && (shares_loop(clauses) || is_shared_by_hand(lowering)))
         lowering->next_sharing = new_sharing(lowering, statement, clauses);
     return construct;

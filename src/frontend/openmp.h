@@ -47,6 +47,8 @@ bool find_independence(Lowering *lowering, Sharing *sharing);
 bool leaves_record(Lowering *lowering, const Sharing *sharing);
 // Whether a critical or atomic statement needs no lock, given that its sums are atomic.
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
+// Whether such a statement may give each thread a value of its own, as `slot = next++` does.
+bool draws_ticket(Lowering *lowering, CXCursor statement);
 Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
 
 // ---- reductions.c ----

@@ -35,7 +35,21 @@ static int skip_parentheses(TokenList tokens, int position) {
 
 // ---- Macros ----
 
+// Among flattened words, these two stand around what `_Pragma` is given.
+static const char pragma_start[] = "_Pragma", pragma_end[] = "\n";
+
+static void add_pragma_operator(Context *context, Unit *unit) {
+    Macro *macro = NEW(context, Macro);
+    macro->is_read = macro->has_pragma = true;
+    PUSH(context, macro->parameters, "text");
+    PUSH(context, macro->words, pragma_start);
+    PUSH(context, macro->words, "text");
+    PUSH(context, macro->words, pragma_end);
+    HASH_ADD_KEYPTR(hh, unit->macros, pragma_start, strlen(pragma_start), macro);
+}
+
 static void add_macros(Context *context, Unit *unit) {
+    add_pragma_operator(context, unit);
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
         if (cursor->kind != CXCursor_MacroDefinition || cursor_is_in_system_header(*cursor))
             continue;
@@ -60,12 +74,20 @@ typedef struct {
 } Flattener;
 
 static void flatten(Flattener *flattener, int start, int end);
+static const Macro *find_macro(Context *context, Unit *unit, const char *name);
 
 static void read_macro(Context *context, Unit *unit, Macro *macro) {
     macro->is_read = true;
     TokenList tokens = macro_tokens(context, macro->definition);
     int body =
         clang_Cursor_isMacroFunctionLike(macro->definition) ? skip_parentheses(tokens, 1) : 1;
+    const Macro *same = tokens.count == 2 ? find_macro(context, unit, tokens.items[1].text) : NULL;
+    if (same) {
+        macro->parameters = same->parameters;
+        macro->words = same->words;
+        macro->has_pragma = same->has_pragma;
+        return;
+    }
     for (int i = 2; i < body - 1; i += 2)
         PUSH(context, macro->parameters,
              is_token(tokens, i, "...") ? "__VA_ARGS__" : tokens.items[i].text);
@@ -76,12 +98,11 @@ static void read_macro(Context *context, Unit *unit, Macro *macro) {
 }
 
 static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
-    static const Macro pragma = {.has_pragma = true};
     Macro *macro = NULL;
     HASH_FIND_STR(unit->macros, name, macro);
     if (macro && !macro->is_read)
         read_macro(context, unit, macro);
-    return strcmp(name, "_Pragma") == 0 ? &pragma : macro;
+    return macro;
 }
 
 // The position after the argument that starts at `position`, within a call that ends at `end`.
@@ -108,7 +129,6 @@ static void substitute(Flattener *flattener, const Macro *macro, const char *wor
     PUSH(flattener->context, flattener->words, word);
 }
 
-// What `_Pragma` is given comes out of its parentheses, also under another name.
 static void flatten(Flattener *flattener, int start, int end) {
     TokenList tokens = flattener->tokens;
     for (int i = start, next = i + 1; i < end; i = next++) {
@@ -118,12 +138,10 @@ static void flatten(Flattener *flattener, int start, int end) {
             continue;
         }
         flattener->has_pragma |= macro->has_pragma;
-        if (macro->has_pragma || macro->parameters.count)
+        if (macro->parameters.count || is_token(tokens, i + 2, ")"))
             next = skip_parentheses(tokens, i + 1);
         FOR_EACH (const char *const, word, macro->words)
             substitute(flattener, macro, *word, i + 2, next - 1);
-        if (!macro->parameters.count)
-            flatten(flattener, i + 2, next - 1);
     }
 }
 
@@ -140,8 +158,9 @@ static int word_length(const char *text) {
 static void add_to_clause(Context *context, Clause *clause, const char *word, char first) {
     if (first == ':') {
         const char *comma = strrchr(clause->text, ',');
-        *clause =
-            (Clause){clause->name, comma ? comma + 1 : clause->text, "", .offset = clause->offset};
+        clause->modifier = comma ? comma + 1 : clause->text;
+        clause->text = "";
+        clause->arguments.count = 0;
     } else if (*word) {
         PUSH(context, clause->arguments, word);
         clause->text = format(context, "%s%s", clause->text, word);
@@ -150,16 +169,17 @@ static void add_to_clause(Context *context, Clause *clause, const char *word, ch
     }
 }
 
-static void add_clauses(Context *context, ClauseList *clauses, const char *text, int offset) {
+static void add_clauses(Context *context, ClauseList *clauses, const char *text, Clause blank) {
     ClauseList found = {0};
     bool is_openmp = false;
     for (int depth = 0, brackets = 0; *text;) {
         int length = word_length(text);
         const char *word = format(context, "%.*s", length, text);
+        blank.name = word;
         if (depth && found.count && !brackets)
             add_to_clause(context, &LAST(found), word, *text);
         else if (length && !brackets)
-            PUSH(context, found, ((Clause){word, .text = "", .offset = offset}));
+            PUSH(context, found, blank);
         brackets += (*text == '[') - (*text == ']' && brackets);
         is_openmp |= strcmp(word, "omp") == 0;
         depth += (*text == '(') - (*text == ')' && depth);
@@ -170,6 +190,25 @@ static void add_clauses(Context *context, ClauseList *clauses, const char *text,
 }
 
 // ---- Pragmas ----
+
+// The words are those of one `#pragma` line, or of one macro.
+static void add_pragmas(Context *context, ClauseList *clauses, StringList words, int offset) {
+    Clause blank = {.text = "", .offset = offset};
+    Text text = {.context = context};
+    bool is_within = words.count && strcmp(words.items[0], "#") == 0;
+    PUSH(context, words, pragma_end);
+    FOR_EACH (const char *const, word, words) {
+        is_within |= *word == pragma_start;
+        blank.is_buried |= !is_within;
+        if (is_within)
+            text_format(&text, " %s", *word);
+        if (is_within && *word == pragma_end) {
+            add_clauses(context, clauses, text_string(&text), blank);
+            text = (Text){.context = context};
+            is_within = false;
+        }
+    }
+}
 
 static void dispose_ranges(void *ranges) { clang_disposeSourceRangeList(ranges); }
 
@@ -217,10 +256,7 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
             continue;
         Flattener flattener = {context, unit, .tokens = tokens};
         flatten(&flattener, i, next);
-        Text text = {.context = context};
-        FOR_EACH (const char *const, word, flattener.words)
-            text_format(&text, " %s", *word);
-        add_clauses(context, &clauses, text_string(&text), tokens.items[i].span.start);
+        add_pragmas(context, &clauses, flattener.words, tokens.items[i].span.start);
     }
     return clauses;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *text;     // What follows that, without spaces, parentheses and subscripts.
     StringList arguments; // The identifiers and numbers in the text.
     int offset;           // In the file: of the pragma, or of the macro that gives it.
+    bool is_buried;       // Code comes before it in that macro, so its statement is not known.
 } Clause;
 
 typedef ARRAY(Clause) ClauseList;

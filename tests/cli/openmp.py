@@ -7,6 +7,7 @@ MACROS = """#define PRAGMA(text) _Pragma(#text)
 #define PARALLEL_FOR _Pragma("omp parallel for private(t) reduction(+ : s)")
 #define PRIVATE_SUM(sum, ...) OMP(parallel for private(__VA_ARGS__) reduction(+ : sum))
 #define OTHER_NAME OMP
+#define SUM_AFRESH(loop) do { s = 0; OMP(parallel for private(j) reduction(+ : s)) loop } while (0)
 #define OWN t, v
 double g = 1;
 """
@@ -22,6 +23,7 @@ BODIES = [
     f"PARALLEL_FOR {LOOP}",
     f"OMP(parallel for private(t) reduction(+ : s)) {LOOP}",
     f"PRIVATE_SUM(s, j, t) {LOOP}",
+    "s = x; SUM_AFRESH(for (int k = 0; k < n; k++) s += x * x * k;);",
     f"OTHER_NAME(parallel for private(t) reduction(+ : s)) {LOOP}",
     """s = x; t = 9 * x;
        #pragma omp parallel reduction(+ : s) reduction(max : t)

@@ -115,3 +115,20 @@ class Threads(CliTest):
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr,
                              f"f.c:4:17: warning: a sweep of this loop runs on one thread: {obstacle}")
+
+    def test_what_a_pragma_does_not_vouch_for_stays_serial(self):
+        self.write("f.c", """#include <omp.h>
+            #define STEPS for (int s = 0; s < n; s++) _Pragma("omp parallel for")
+            #define LANES(i) _Pragma("omp simd") for (int i = 0; i < n; i++)
+            void steps(int n, double *y) { STEPS for (int i = 0; i < n; i++) y[i] *= y[i]; }
+            void lanes(int n, double *y) { LANES(i) y[i] *= y[i]; }
+            void tickets(int n, double *y, double *pool) { int next = 0, slot;
+                #pragma omp parallel private(slot)
+                { _Pragma("omp atomic capture") slot = next++;
+                  #pragma omp for
+                  for (int i = 0; i < n; i++) { pool[slot] = y[i]; y[i] *= pool[slot + i % 2]; } } }
+            """)
+        said = self.run_adc("grad", "f.c", "-o", "grad.c").stderr
+        self.assertRegex(said, r"f.c:4:\d+: warning: a loop in this macro is read as plain C")
+        self.assertRegex(said, r"f.c:10:\d+: warning: a sweep of this loop runs on one thread")
+        self.assertNotIn("omp parallel", self.read("grad.c"))

@@ -2,6 +2,7 @@
 #ifndef ADC_TESTS_THREADS_H
 #define ADC_TESTS_THREADS_H
 
+// NOLINTNEXTLINE(readability-non-const-parameter)
 #define ENTRY(name) double name(int n, const double *x, double *y)
 
 #ifdef _OPENMP

@@ -37,10 +37,10 @@ static Value *estimate_work(Builder *b, const Op *op, const Op *outer) {
     for (int i = 0; i < op->region_count; i++) {
         FOR_EACH_OP (inner, op->regions[i]) {
             count += inner->code == OP_CALL || op_class(inner) == CLASS_LIBM ? OPS_IN_CALL : 1;
-            Value *more = inner->region_count ? estimate_work(b, inner, outer) : NULL;
-            nested = nested && more ? folded_binary(b, OP_ADD, nested, more)
-                     : nested       ? nested
-                                    : more;
+            if (!inner->region_count)
+                continue;
+            Value *more = estimate_work(b, inner, outer);
+            nested = nested ? folded_binary(b, OP_ADD, nested, more) : more;
         }
     }
     Value *work = ir_real(b->module, type, count);
