@@ -27,7 +27,7 @@ double f(const double *x) {
     complex z = {x[0], x[1]};
     bool odd = false;
     y1 = index = 1.0;
-    for (free = 0; free < size || y1 * y1 < 0.01; free++, odd = !odd) {
+    for (free = 0; free < size || (y1 * y1 < 0.01 && free < 50); free++, odd = !odd) {
         y1 = sin(y1 * x[free % size]) * cos + abs(z.index);
         index = j0(index, odd ? gamma * z.re : 2 * y1);
     }

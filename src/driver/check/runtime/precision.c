@@ -82,8 +82,7 @@ const Precision *adc_measure_precision(const Caller *caller, const double *outpu
     scale = scale > 0 ? scale : 1;
     for (int i = 0; i < study->format_count; i++) {
         Trial *trial = &precision->trials[i];
-        Job job = {study->formats[i].function,
-                   .timeout = adc_plan.timeout / 10 + 100 * seconds};
+        Job job = {study->formats[i].function, .timeout = adc_plan.timeout / 10 + 100 * seconds};
         if (!adc_call(caller, job)) {
             trial->ending = adc_describe_ending(caller, job.timeout);
             continue;
