@@ -10,9 +10,9 @@ double energy_grad(int n, const double *position, double *d_position, const doub
 enum { BODIES = 300 };
 
 // Newton's law, along one axis.
-static double force_on(int body, int axis, const double *position, const double *mass) {
+static double force_on(size_t body, size_t axis, const double *position, const double *mass) {
     double force = 0;
-    for (int other = 0; other < BODIES; other++) {
+    for (size_t other = 0; other < BODIES; other++) {
         const double *here = &position[3 * body], *there = &position[3 * other];
         double distance = hypot(hypot(there[0] - here[0], there[1] - here[1]), there[2] - here[2]);
         if (other != body)

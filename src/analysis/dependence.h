@@ -16,14 +16,14 @@ typedef enum { DIRECTION_REVERSE, DIRECTION_FORWARD } Direction;
 
 // What the entry is differentiated with respect to.
 typedef struct {
-    Direction direction;
     const Role *roles;                       // By argument.
     GlobalList input_globals, input_shadows; // In step.
-    bool seeds_result;                       // Of a pointer: the caller gets its shadow.
-    bool runtime_activity;                   // A caller may pass a pointer as its own shadow.
-    bool hides_result; // The caller never sees the shadow of an aggregate result.
     // Whether a derivative passes from an operand of a pure op to its results.
     bool (*has_partial)(const Op *op, int operand);
+    Direction direction;
+    bool seeds_result;     // Of a pointer: the caller gets its shadow.
+    bool runtime_activity; // A caller may pass a pointer as its own shadow.
+    bool hides_result;     // The caller never sees the shadow of an aggregate result.
 } Question;
 
 // An object's floats, integers and characters are tracked apart. Integers matter when they hold

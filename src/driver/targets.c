@@ -97,7 +97,9 @@ Device *device_for(Logic *logic, const AdcRequest *request) {
     if (module->target.dialect == DIALECT_C)
         return NULL;
     Device *device = NEW(module->context, Device);
-    *device = (Device){logic, module, .options = {request->bound, request->takes_workspace}};
+    *device = (Device){
+        logic, module,
+        .options = {.assumed_bound = request->bound, .takes_workspace = request->takes_workspace}};
     for (int i = 0; i < request->private_parameters.count; i++)
         PUSH(module->context, device->options.private_parameters,
              request->private_parameters.items[i]);

@@ -1,7 +1,7 @@
 // addresses.c: writes pointers, and the lvalues that loads and stores reach through them.
+#include "analysis/range.h"
 #include "emit/lanes.h"
 #include "emit/printer.h"
-#include "opt/range.h"
 
 bool is_indexed(const Value *pointer) {
     FOR_EACH_USE (use, pointer)

@@ -73,9 +73,9 @@ static const char *stem_for(const Type *type) {
         return "test";
     if (is_integer(type))
         return "n";
-    return is_lanes(type)   ? (type->element->kind == TYPE_BOOL ? "mask" : "v")
-           : is_float(type) ? "t"
-                            : "p";
+    if (is_lanes(type))
+        return type->element->kind == TYPE_BOOL ? "mask" : "v";
+    return is_float(type) ? "t" : "p";
 }
 
 static const char *invent_name(Printer *p, const Value *value) {

@@ -1,6 +1,8 @@
 // arithmetic.c: applies an operator to scalars, to complex numbers, or to vectors lane by lane.
 #include "frontend/lowering.h"
 
+#include <assert.h>
+
 const Type *promoted_type(const Lowering *lowering, const Type *type) {
     if (type->kind == TYPE_HALF)
         return basic_type(lowering, TYPE_FLOAT);
@@ -60,6 +62,7 @@ static Operand compare_complex(Lowering *lowering, Opcode code, Operand x, Opera
 
 // A real operand has no imaginary part, not even a zero that could change a sign or give a NaN.
 static Value *imaginary_result(Lowering *lowering, Opcode code, Operand x, Operand y) {
+    assert(x.lanes || y.lanes);
     if (x.lanes && y.lanes)
         return scalar_binary(lowering, code, x.lanes[1], y.lanes[1]);
     if (code == OP_MUL || code == OP_DIV)

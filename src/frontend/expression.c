@@ -108,9 +108,10 @@ static Operand shuffle_vectors(Lowering *lowering, CursorList operands, const Ty
     for (int i = 0; i < type->length; i++) {
         int64_t lane = constant_integer(lowering, operands.items[i + 2]).value->integer,
                 length = first.type->length;
-        result.lanes[i] = lane < 0        ? ir_undefined(lowering->module, type->element)
-                          : lane < length ? first.lanes[lane]
-                                          : second.lanes[lane - length];
+        if (lane < 0)
+            result.lanes[i] = ir_undefined(lowering->module, type->element);
+        else
+            result.lanes[i] = lane < length ? first.lanes[lane] : second.lanes[lane - length];
     }
     return result;
 }
@@ -269,7 +270,8 @@ static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
          inner = wrapped_expression(lowering, inner)) {
         if (lower_helper_macro(lowering, inner, &operand))
             return operand;
-        if ((number = lower_mpi_constant(lowering, inner)))
+        number = lower_mpi_constant(lowering, inner);
+        if (number)
             return scalar_operand(number);
         expression = inner;
     }

@@ -30,10 +30,10 @@ static bool is_declared_in(CXCursor variable, CXCursor statement) {
            span_holds(cursor_span(statement), cursor_span(variable).start);
 }
 
-static bool is_listed(const Team *team, const Sharing *sharing, const char *clause,
-                      const char *name) {
-    return clause_lists(team->clauses, clause, name) ||
-           clause_lists(sharing->clauses, clause, name);
+static bool is_listed(const Team *team, const Sharing *sharing, const char *name,
+                      const char *argument) {
+    return clause_lists(team->clauses, name, argument) ||
+           clause_lists(sharing->clauses, name, argument);
 }
 
 static bool find_private(Lowering *lowering, const Sharing *sharing, Private *variable) {
@@ -244,7 +244,8 @@ static bool is_math_call(CXCursor call) {
 }
 
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
-    if (is_atomic && find_float_sum(lowering->context, statement, &(FloatSum){0}))
+    FloatSum sum;
+    if (is_atomic && find_float_sum(lowering->context, statement, &sum))
         return true;
     MentionList mentions = find_mentions(lowering->context, statement);
     FOR_EACH (const Mention, mention, mentions)

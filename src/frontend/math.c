@@ -195,7 +195,9 @@ static const char *shape_of(Opcode code) {
         return "if";
     if (code == OP_LDEXP || code == OP_SCALBN || code == OP_SCALBLN)
         return "fi";
-    return count == 1 ? "f" : count == 2 ? "ff" : "fff";
+    if (count == 1)
+        return "f";
+    return count == 2 ? "ff" : "fff";
 }
 
 static Operand lower_single_op(Lowering *lowering, const Call *call, Opcode code) {

@@ -36,9 +36,9 @@ static Opcode opcode_of(Lowering *lowering, CXCursor expression) {
 
 // Clang spreads a vector's shift count over a vector of a kind that is not otherwise supported.
 static Operand lower_right_operand(Lowering *lowering, CXCursor operand) {
-    CursorList inner = cursor_type(operand).kind == CXType_ExtVector
-                           ? cursor_operands(lowering->context, operand)
-                           : (CursorList){0};
+    if (cursor_type(operand).kind != CXType_ExtVector)
+        return lower_operand(lowering, operand);
+    CursorList inner = cursor_operands(lowering->context, operand);
     return lower_operand(lowering,
                          cursor_is_implicit_cast(operand, inner) ? inner.items[0] : operand);
 }

@@ -4,6 +4,7 @@
 // keyword; where their numbers differ, the code is refused.
 #include "frontend/lowering.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
@@ -75,6 +76,7 @@ static const char *paired_use(Lowering *lowering, CXCursor cursor, CursorList cu
     int position = cursor_position(cursors, cursor);
     if (position < 0 || cursors.count != uses.count)
         refuse_unreadable(lowering, keyword);
+    assert(uses.items);
     return uses.items[position];
 }
 

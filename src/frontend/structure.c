@@ -94,7 +94,7 @@ static bool is_part_of(Step step, const Block *block) {
 
 // What a loop does on its way out stays within it, where that saves a test after it.
 static bool may_go_in(const Cycle *open, const Block *block) {
-    return cycle_contains(open, block) ||
+    return !open || cycle_contains(open, block) ||
            (open->exit_count > 1 && open->first_position < block->position &&
             block->position < open->last_position);
 }

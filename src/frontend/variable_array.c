@@ -64,11 +64,9 @@ static void add_lengths(Lowering *lowering, ValueList *lengths, CXType type, Cur
         add_inherited(lowering, lengths, clang_getTypeDeclaration(type), count);
     } else if (type.kind == CXType_Pointer || type.kind == CXType_IncompleteArray) {
         add_lengths(lowering, lengths, referent_type(type), written);
-    } else if (written.count == 0) {
-        refuse_unknown_length(lowering);
-    } else if (is_variably_modified(cursor_type(LAST(written)))) {
+    } else if (written.count && is_variably_modified(cursor_type(LAST(written)))) {
         add_inherited(lowering, lengths, LAST(written), count); // The operand of `typeof`.
-    } else if (is_array_kind(type)) {
+    } else if (written.count && is_array_kind(type)) {
         CXCursor length = POP(written);
         add_lengths(lowering, lengths, referent_type(type), written);
         if (type.kind == CXType_VariableArray)

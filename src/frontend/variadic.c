@@ -44,9 +44,9 @@ static bool fits_slot(const Type *type) {
 }
 
 static Place slot_field(Lowering *lowering, Value *slot, const Type *type) {
-    int position = !fits_slot(type) || is_pointer(type) ? SLOT_POINTER
-                   : is_float(type)                     ? SLOT_REAL
-                                                        : SLOT_INTEGER;
+    int position = SLOT_POINTER;
+    if (fits_slot(type) && !is_pointer(type))
+        position = is_float(type) ? SLOT_REAL : SLOT_INTEGER;
     return member_place(lowering, (Place){.address = slot},
                         slot_type(lowering->program)->record->fields.items[position]);
 }

@@ -1,8 +1,8 @@
 // clone.c: copies IR, renaming its values through a map.
 #include "ir/clone.h"
 
-void value_map_set(ValueMap *map, const Value *key, Value *value) {
-    pointer_map_set(map->context, &map->entries, key, value);
+void value_map_set(ValueMap *map, const Value *key, Value *image) {
+    pointer_map_set(map->context, &map->entries, key, image);
 }
 
 Value *value_map_find(const ValueMap *map, const Value *key) {

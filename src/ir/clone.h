@@ -11,7 +11,7 @@ typedef struct {
     PointerMap *entries;
 } ValueMap;
 
-void value_map_set(ValueMap *map, const Value *key, Value *value);
+void value_map_set(ValueMap *map, const Value *key, Value *image);
 Value *value_map_find(const ValueMap *map, const Value *key); // Null if there is no entry.
 Value *value_map_get(const ValueMap *map, Value *key);        // `key` if there is no entry.
 

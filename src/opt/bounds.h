@@ -2,7 +2,7 @@
 #ifndef ADC_OPT_BOUNDS_H
 #define ADC_OPT_BOUNDS_H
 
-#include "opt/range.h"
+#include "analysis/range.h"
 
 // `arguments` has a range for each argument of the value's function, or is null.
 Range count_range(const Value *value, const Range *arguments);

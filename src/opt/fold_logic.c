@@ -1,7 +1,9 @@
 // fold_logic.c: constants and identities of comparisons, truth values and selects.
 #include "opt/fold.h"
 
-#include "opt/range.h"
+#include <assert.h>
+
+#include "analysis/range.h"
 
 static const struct {
     Opcode code;
@@ -151,6 +153,7 @@ Value *fold_logic_op(Builder *b, const Op *op) {
         return y->integer ? folded_unary(b, OP_NOT, x) : x;
     if (op->code == OP_XOR)
         return NULL;
+    assert(x && y);
     Value *simpler = fold_connective(b, op->code, x, y);
     return simpler ? simpler : fold_connective(b, op->code, y, x);
 }

@@ -5,8 +5,8 @@
 // the loop would not have run: tapes are sized from such values before the outer loop starts.
 #include "opt/passes.h"
 
+#include "analysis/range.h"
 #include "opt/motion.h"
-#include "opt/range.h"
 
 enum { DEEPEST_BOUND = 12 };
 

@@ -4,9 +4,9 @@
 // Where that is not known, the sum is formed in a wider or an unsigned type.
 #include "opt/induction.h"
 
+#include "analysis/range.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
-#include "opt/range.h"
 
 static bool is_narrow(const Type *type) { return is_integer(type) && type_size(type) < 4; }
 

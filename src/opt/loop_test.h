@@ -2,8 +2,8 @@
 #ifndef ADC_OPT_LOOP_TEST_H
 #define ADC_OPT_LOOP_TEST_H
 
+#include "analysis/range.h"
 #include "opt/induction.h"
-#include "opt/range.h"
 
 // The loop goes on while `tested`, which moves with an induction variable, has not got to `bound`.
 typedef struct {

@@ -4,8 +4,8 @@
 // matching arm. If only one does, and what it would take is empty, the other takes the whole IF.
 #include "opt/fold.h"
 
+#include "analysis/range.h"
 #include "opt/motion.h"
-#include "opt/range.h"
 
 enum { FARTHEST = 32 }; // Ops between the two.
 

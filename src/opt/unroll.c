@@ -4,8 +4,8 @@
 // loops. A loop whose bounds depend on such a counter has its turn once the outer one is unrolled.
 #include "opt/passes.h"
 
+#include "analysis/range.h"
 #include "ir/clone.h"
-#include "opt/range.h"
 
 enum {
     MOST_TRIPS = 12,

@@ -39,9 +39,9 @@ typedef struct {
 
     // These are for split derivatives.
     bool is_replayed; // The second pass may run again, so it leaves the tape as it found it.
+    bool other_memory_overwritten;
     // Bit i: what argument i reaches may change between the passes. The last is also for the rest.
     uint64_t overwritten_arguments;
-    bool other_memory_overwritten;
 } DerivativeKey;
 
 // The first pass of a split derivative: (tape, arguments) -> (results, record), where a pointer

@@ -1,6 +1,8 @@
 // shadow.c: scales addresses by the width, and moves derivatives between memory and lanes.
 #include "transform/shadow.h"
 
+#include <assert.h>
+
 static int lane_count_for(int width) {
     int count = 1;
     while (count < width)
@@ -26,6 +28,7 @@ Value *one_direction(Builder *b, Value *derivative, int direction) {
 }
 
 static Value *join_directions(Builder *b, ValueList derivatives) {
+    assert(derivatives.items);
     Value *zero = ir_zero(b->module, derivatives.items[0]->type);
     while (derivatives.count < lane_count_for(derivatives.count))
         PUSH(b->module->context, derivatives, zero);

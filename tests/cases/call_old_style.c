@@ -1,6 +1,9 @@
 /* K&R definitions, and calls through declarations and pointers without a prototype. */
 // at: 0.5 1.25
 // at: 2.0 0.1
+#ifdef __clang_analyzer__
+#pragma clang diagnostic ignored "-Wimplicit-int"
+#endif
 double sqrt(), scale();
 static twice(n) { return 2 * n; }
 

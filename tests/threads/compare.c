@@ -82,6 +82,6 @@ int main(int argc, char **argv) {
         ENTRIES
 #undef X
     }
-    (void)compare;
+    (void)compare, (void)argv;
     return failures != 0;
 }

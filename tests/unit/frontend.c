@@ -30,9 +30,7 @@ static const char *write_file(Context *context, const char *folder, const char *
                               const char *contents) {
     const char *path = format(context, "%s/%s", folder, name);
     FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    assert_true(fputs(contents, file) >= 0);
-    assert_int_equal(fclose(file), 0);
+    assert_true(file && fputs(contents, file) >= 0 && fclose(file) == 0);
     return path;
 }
 
@@ -103,8 +101,9 @@ static void add_outline(Text *text, const Region *region) {
     FOR_EACH_OP (op, region) {
         if (op->code == OP_CALL)
             text_append(text, op_callee(op)->name);
+        const char *opening = op->code == OP_IF ? "if(" : "loop(";
         for (int i = 0; i < op->region_count; i++) {
-            text_append(text, i ? "|" : op->code == OP_IF ? "if(" : "loop(");
+            text_append(text, i ? "|" : opening);
             add_outline(text, op->regions[i]);
         }
         text_append(text, op->region_count ? ")" : "");

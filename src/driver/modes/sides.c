@@ -154,14 +154,14 @@ static Value *starts_within(Builder *b, const Side *inner, const Side *outer) {
 
 void require_distinct_sides(Builder *b, const Sides *sides) {
     FOR_EACH (const Side, side, sides->all)
-        for (const Side *other = sides->all.items; other < side; other++) {
-            if (!side->primal || !other->primal || !(side->is_output || other->is_output))
+        for (const Side *earlier = sides->all.items; earlier < side; earlier++) {
+            if (!side->primal || !earlier->primal || !(side->is_output || earlier->is_output))
                 continue;
-            Value *one_way = starts_within(b, side, other);
-            Value *overlaps = ir_binary(b, OP_OR, one_way, starts_within(b, other, side));
+            Value *one_way = starts_within(b, side, earlier);
+            Value *overlaps = ir_binary(b, OP_OR, one_way, starts_within(b, earlier, side));
             Builder then = builder_within(b, ir_if(b, overlaps)->regions[0]);
             ir_fail(&then,
-                    format(b->module->context, "%s and %s overlap", other->name, side->name));
+                    format(b->module->context, "%s and %s overlap", earlier->name, side->name));
         }
 }
 

@@ -28,7 +28,7 @@ typedef struct {
 } Wrapper;
 
 // Analyses the entry, and drafts a function with its parameters and the shadows that come first.
-Wrapper wrapper_new(Logic *logic, const Derivative *derivative, bool is_split);
+Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split);
 // Adds the parameters that only the second pass of a split derivative takes.
 void add_late_parameters(Wrapper *wrapper);
 

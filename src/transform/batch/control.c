@@ -4,8 +4,8 @@
 // until its last lane is done, while the others keep the values that they left with.
 #include "transform/batch/widen.h"
 
+#include "analysis/range.h"
 #include "opt/fold.h"
-#include "opt/range.h"
 #include "transform/batch/variant.h"
 
 static Widener widener_within(const Widener *w, Region *region) {

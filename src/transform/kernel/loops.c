@@ -3,9 +3,9 @@
 // The tape of a counted loop has a size, and its variable needs no tape at all.
 #include "transform/kernel/kernel.h"
 
+#include "analysis/range.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
-#include "opt/range.h"
 
 #include <limits.h>
 

@@ -2,7 +2,7 @@
 #include "transform/lanes/draft.h"
 
 #include "analysis/polynomial.h"
-#include "opt/range.h"
+#include "analysis/range.h"
 #include "transform/batch/widen.h"
 
 #include <math.h>

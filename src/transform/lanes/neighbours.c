@@ -8,6 +8,7 @@
 
 #include "analysis/polynomial.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 // One ACCUMULATE, and how many elements it lies ahead of the others in the direction of the loop.
@@ -113,6 +114,7 @@ static void gather(Module *module, const Window *window) {
     Value *anchor = NULL, *total = NULL, *previous = NULL;
     FOR_EACH (const Neighbour, member, window->members)
         anchor = member->lead ? anchor : op_operand(member->op, 0);
+    assert(anchor);
     Value *start =
         ir_convert(&b, anchor, type_pointer(module->types, lane_type(anchor->type->element)));
     start = carry_out_of(module, loop, start, "window", &previous);

@@ -2,6 +2,8 @@
 // not known. If it is not apart, the loop runs one iteration at a time.
 #include "transform/lanes/draft.h"
 
+#include <assert.h>
+
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 
@@ -123,6 +125,7 @@ static void measure(Builder *b, Range *range, const Op *loop) {
         if (!is_outdone(range, access, 1))
             range->end = extreme(b, OP_GT, range->end, bound(b, *access, loop, true));
     }
+    assert(range->start && range->end);
     if (!ir_is_constant(range->start) && !range->start->name)
         range->start->name = "start";
     if (!ir_is_constant(range->end) && !range->end->name)

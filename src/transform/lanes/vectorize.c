@@ -4,8 +4,8 @@
 // within it would.
 #include "transform/lanes/vectorize.h"
 
+#include "analysis/range.h"
 #include "opt/fold.h"
-#include "opt/range.h"
 #include "transform/batch/widen.h"
 #include "transform/lanes/draft.h"
 

@@ -1,5 +1,8 @@
 // calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
 #include "transform/no_free.h"
+
+#include <assert.h>
+
 #include "transform/reverse/messages.h"
 #include "transform/reverse/variants.h"
 
@@ -118,6 +121,7 @@ static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
 }
 
 static void call_first_pass(Sweep *sweep, Builder *b, const Op *call) {
+    assert(sweep->scope);
     Step *step = step_of(sweep, call);
     step->callee_key = split_key_for(sweep, call);
     ValueList arguments = {0};

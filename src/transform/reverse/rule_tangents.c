@@ -9,8 +9,9 @@ Function *choose_rule(const Sweep *sweep, const Op *call) {
     const Rules *rules = callee->rules;
     Function *reverse = rules->first_pass ? rules->first_pass : rules->vjp;
     Function *suited = sweep->is_forward_mode ? rules->jvp : reverse;
+    Function *opposite = sweep->is_forward_mode ? reverse : rules->jvp;
     if (rules->is_scalar)
-        return suited ? suited : sweep->is_forward_mode ? reverse : rules->jvp;
+        return suited ? suited : opposite;
     if (!suited)
         fail(sweep->context, call->location,
              "'%s' needs a %s rule, as it does not just take and return floating values",

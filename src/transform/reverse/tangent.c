@@ -24,7 +24,9 @@ void set_tangent(Sweep *sweep, const Value *source, Value *tangent) {
 // ---- Arithmetic ----
 
 Value *add_tangents(Builder *b, Value *first, Value *second) {
-    return first && second ? ir_binary(b, OP_SUM, first, second) : first ? first : second;
+    if (first && second)
+        return ir_binary(b, OP_SUM, first, second);
+    return first ? first : second;
 }
 
 static Value *share_of(const Sweep *sweep, Builder *b, Partial partial, Value *tangent) {

@@ -6,6 +6,8 @@
 // ordinary forward value, so the reverse sweep computes it again like any other.
 #include "transform/reverse/tape.h"
 
+#include <assert.h>
+
 enum { LARGEST_STACK_TAPE = 512 };
 
 typedef struct {
@@ -218,6 +220,7 @@ static Value *trip_count(Builder *b, const Op *loop) {
 }
 
 static Value *room_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
+    assert(nest.items);
     Value *count = trip_count(b, LAST(nest));
     for (int i = nest.count - 2; i >= 0; i--)
         count = ir_mul(b, count, trip_count(b, nest.items[i]));
@@ -242,12 +245,14 @@ static Value *index_in_nest(Builder *b, OpList nest) {
 }
 
 static void lay_out_array(Taper *taper, const Mirror *mirror, ValueList kept) {
+    assert(kept.items);
     const Type *element = kept.items[0]->type;
     if (kept.count > 1) {
         element = new_record(taper, mirror);
         add_fields(taper, element, kept);
     }
     OpList nest = rectangular_nest(taper, mirror);
+    assert(nest.items);
     Builder before = builder_before(taper->sweep->module, LAST(nest));
     before.origin = LAST(nest)->origin;
     nest = distinct_loops(taper->sweep->context, nest, kept);
@@ -423,7 +428,9 @@ static Provenance provenance_of(const Value *value) {
 // Builds `value` before the current anchor of its region's reverse, unless it is there already.
 static Value *bring_back(Taper *taper, Value *value) {
     const Mirror *mirror = mirror_hiding(taper->sweep, value);
-    Value *again = mirror ? value_map_find(&taper->again, value) : value;
+    if (!mirror)
+        return value;
+    Value *again = value_map_find(&taper->again, value);
     if (again)
         return again;
     Value *cell = value_map_find(&taper->cells, value);
@@ -431,11 +438,11 @@ static Value *bring_back(Taper *taper, Value *value) {
         return loop_counter(mirror->reverse->owner);
     Builder b = builder_before(taper->sweep->module, mirror->anchor);
     if (cell) {
-        again = ir_load(&b, bring_back(taper, cell));
-        again->name = value->name;
-        again->op->provenance = provenance_of(value);
-        value_map_set(&taper->again, value, again);
-        return again;
+        Value *loaded = ir_load(&b, bring_back(taper, cell));
+        loaded->name = value->name;
+        loaded->op->provenance = provenance_of(value);
+        value_map_set(&taper->again, value, loaded);
+        return loaded;
     }
     ValueMap map = {.context = taper->sweep->context};
     for (int i = 0; i < value->op->operands.count; i++)

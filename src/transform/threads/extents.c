@@ -1,6 +1,8 @@
 // extents.c: finds which bytes each iteration of a loop may touch.
 #include "transform/threads/division.h"
 
+#include <assert.h>
+
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 #include "transform/private_scratch.h"
@@ -239,6 +241,7 @@ static Value *outer_bound(const Division *division, Builder *b, const Area *area
         if (access->use & uses)
             add_candidate(b->module->context, &bounds, bound, is_greatest);
     }
+    assert(bounds.items);
     Value *best = signed_value(b, POP(bounds));
     FOR_EACH (const Polynomial, bound, bounds) {
         Value *other = signed_value(b, *bound);

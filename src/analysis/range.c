@@ -1,5 +1,5 @@
 // range.c: bounds an integer value by interval arithmetic, to a small depth.
-#include "opt/range.h"
+#include "analysis/range.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // range.h: bounds on an integer value, from the few ops that lead up to it.
-#ifndef ADC_OPT_RANGE_H
-#define ADC_OPT_RANGE_H
+#ifndef ADC_ANALYSIS_RANGE_H
+#define ADC_ANALYSIS_RANGE_H
 
 #include "ir/ir.h"
 
