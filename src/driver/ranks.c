@@ -2,7 +2,7 @@
 #include "driver/ranks.h"
 
 #include "analysis/mpi_calls.h"
-#include "transform/reverse/messages.h"
+#include "transform/sweeps/messages.h"
 
 // In the user's code, or in what was made of it.
 static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(const Op *op)) {

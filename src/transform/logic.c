@@ -6,9 +6,9 @@
 #include "transform/batch/variant.h"
 #include "transform/kernel/kernel.h"
 #include "transform/no_free.h"
-#include "transform/reverse/variants.h"
 #include "transform/shadow.h"
 #include "transform/subject/subject.h"
+#include "transform/sweeps/variants.h"
 #include "transform/trace/variant.h"
 #include "transform/truncate/truncate.h"
 

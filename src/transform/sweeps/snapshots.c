@@ -1,0 +1,246 @@
+// snapshots.c: finds the memory that a loop's iterations depend on, and saves and restores it.
+#include "transform/sweeps/snapshots.h"
+
+#include "transform/cells.h"
+
+_Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
+                             const char *advice) {
+    report(sweep->context, SEVERITY_ERROR, loop->location, "cannot checkpoint this loop: %s",
+           reason);
+    report_inlined_calls(sweep->context, loop->location);
+    report(sweep->context, SEVERITY_NOTE, (Location){0}, "%s", advice);
+    context_unwind(sweep->context);
+}
+
+// ---- What to save ----
+
+static bool fails_or_exits(const Op *op) {
+    return op->code == OP_FAIL ||
+           (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns);
+}
+
+// An op with an effect that a repeated iteration would have again, or null. One that is followed by
+// the end of the program was not reached the first time.
+static const Op *repeated_effect(const Sweep *sweep, const Region *region, int depth) {
+    enum { DEEPEST_CALL = 16 };
+    FOR_EACH_OP (op, region)
+        if (fails_or_exits(op))
+            return NULL;
+    FOR_EACH_OP (op, region) {
+        if (op->code == OP_YIELD || !effects_in(sweep, op)->is_observable)
+            continue;
+        const Function *callee = depth < DEEPEST_CALL ? defined_callee(op) : NULL;
+        const Op *found = callee || op->region_count ? NULL : op;
+        if (callee)
+            found = repeated_effect(sweep, callee->body, depth + 1);
+        for (int i = 0; !found && i < op->region_count; i++)
+            found = repeated_effect(sweep, op->regions[i], depth);
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static void check_repeatable(const Sweep *sweep, const Op *loop, const BitSet *confined) {
+    const Op *effect = repeated_effect(sweep, loop->regions[0], 0);
+    if (exchanges_derivatives(&sweep->activity->exchanges, loop) || (effect && is_mpi_call(effect)))
+        refuse(sweep, loop, "it calls MPI, and the other ranks may not repeat the same steps",
+               "checkpoint a loop that runs between the messages");
+    if (effect)
+        refuse(sweep, loop,
+               format(sweep->context, "line %d has a side effect, which would happen again",
+                      effect->location.line),
+               "move it out of the loop, or leave it out under #ifndef __ADC__");
+    const Effects *effects = effects_in(sweep, loop);
+    if (!bitset_is_subset(&effects->allocates, confined) ||
+        !bitset_is_subset(&effects->frees, confined))
+        refuse(sweep, loop, "it allocates or frees memory that outlives an iteration",
+               "allocate the state once, ahead of the loop");
+    if (bitset_intersects(&effects->reads, &sweep->scope->overwritten) ||
+        bitset_intersects(&effects->writes, &sweep->scope->overwritten))
+        refuse(sweep, loop, "memory that it uses may change after its function returns",
+               "move the loop into the function that is differentiated; with --split, add "
+               "--keep-arguments");
+}
+
+// Whether the allocation has made just one block that the loop can see.
+static bool is_single_block(const Sweep *sweep, const Op *loop, int object) {
+    const Activity *activity = sweep->activity;
+    const Op *allocation = object_at(activity->points_to, object)->allocation;
+    const Function *function = sweep->key.function;
+    if (!op_ancestor_in(loop, allocation->parent) || allocation->index > loop->index ||
+        (function != activity->program->entry &&
+         bitset_has(objects_visible_to_callers(activity->effects, function), object)))
+        return false;
+    for (const Op *outer = op_enclosing(allocation); outer; outer = op_enclosing(outer)) {
+        BitSet confined = confined_objects(sweep, outer);
+        if (op_is_loop(outer) && !bitset_has(&confined, object))
+            return false;
+    }
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if ((*op)->code == OP_REALLOC && (*op)->last_index > loop->index &&
+            bitset_has(objects_of(sweep, op_operand(*op, 0)), object))
+            return false;
+    return true;
+}
+
+// The source value that points to the whole of the object, or null.
+static Value *base_of(const Sweep *sweep, const Op *loop, int index) {
+    const Object *object = object_at(sweep->activity->points_to, index);
+    if (object->kind == OBJECT_GLOBAL)
+        return ir_global_address(sweep->module, object->global);
+    if (object->kind == OBJECT_ARGUMENT && object->argument->region == sweep->key.function->body)
+        return (Value *)object->argument;
+    return object->allocation && is_single_block(sweep, loop, index) ? op_result(object->allocation)
+                                                                     : NULL;
+}
+
+static Value *take_copies(const Sweep *sweep, Builder *b, const Type *element, Value *count,
+                          const char *name) {
+    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
+                           (Value *[]){sweep->scope->tape, count});
+    room->name = name;
+    return room;
+}
+
+static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, int object,
+                               int count) {
+    const Activity *activity = sweep->activity;
+    const char *what = describe_object(activity->points_to, object);
+    Value *base = base_of(sweep, loop, object);
+    SavedObject saved = {.bytes = base ? object_bytes(sweep, b, base) : NULL};
+    if (!saved.bytes)
+        refuse(sweep, loop,
+               format(sweep->context, "a snapshot must hold %s, whose extent is not known", what),
+               "give a parameter a --size, or allocate the memory in one block in the function "
+               "that has the loop");
+    const View *view = &activity->views->objects[object];
+    const Type *element = sole_type(view) ? sole_type(view) : ir_type(b, TYPE_CHAR);
+    saved.stride = count_for(b, saved.bytes, element);
+    Value *total = ir_mul(b, saved.stride, ir_size(b->module, count + 1));
+    saved.copies = take_copies(sweep, b, element, total,
+                               derived_name(sweep->context, "snapshots", base->name));
+    saved.memory = ir_convert(b, primal_of(sweep, base), saved.copies->type);
+    if (!(view->cells & CELL_POINTER) || !has_shadow(activity, base))
+        return saved;
+    if (!sole_type(view))
+        refuse(sweep, loop, format(sweep->context, "%s holds pointers among other things", what),
+               "keep the pointers that the loop changes in variables or in a struct");
+    saved.shadow = ir_convert(b, shadow_of(sweep, base), saved.copies->type);
+    saved.shadow_copies = take_copies(sweep, b, element, total, "shadow_snapshots");
+    return saved;
+}
+
+static BitSet objects_to_save(const Sweep *sweep, const Op *loop, const BitSet *confined) {
+    const Effects *effects = effects_in(sweep, loop);
+    Effects later = effects_after(sweep, loop);
+    BitSet dead = dead_after(sweep, loop, &later, confined), objects = {0};
+    for (int i = 0; i < object_count(sweep->activity->points_to); i++)
+        if (!bitset_has(&dead, i) &&
+            (bitset_has(&effects->writes, i) ||
+             (bitset_has(&effects->reads, i) && bitset_has(&later.clobbers, i))))
+            bitset_add(sweep->context, &objects, i);
+    bitset_remove(&objects, FOREIGN_OBJECT); // Only what ends the program touches it.
+    return objects;
+}
+
+// ---- Records ----
+
+bool carries_shadow(const Sweep *sweep, const Op *loop, int position) {
+    Carried carried = loop_carried(loop, position);
+    return has_shadow(sweep->activity, carried.argument) ||
+           has_shadow(sweep->activity, carried.result);
+}
+
+ValueList carried_variables(const Sweep *sweep, Builder *b, const Op *loop) {
+    ValueList variables = {0};
+    for (int i = 0; i < loop->results.count; i++) {
+        const Value *argument = loop_carried(loop, i).argument;
+        PUSH(sweep->context, variables, ir_variable(b, argument->type, argument->name));
+        if (carries_shadow(sweep, loop, i))
+            PUSH(sweep->context, variables,
+                 ir_variable(b, argument->type, derived_name(sweep->context, "d", argument->name)));
+    }
+    return variables;
+}
+
+static const Type *record_type(const Sweep *sweep, Builder *b, const Op *loop) {
+    TypeTable *types = sweep->module->types;
+    const Type *type = type_new_record(
+        types, format(sweep->context, "line_%d_snapshot", loop->location.line), false);
+    record_append(types, type->record, "step", ir_type(b, TYPE_LONG));
+    ValueList variables = carried_variables(sweep, b, loop);
+    FOR_EACH (Value *const, variable, variables) {
+        const char *name = (*variable)->name ? (*variable)->name : "value";
+        record_append(types, type->record, unused_field_name(sweep->context, type->record, name),
+                      (*variable)->type->element);
+    }
+    return type;
+}
+
+Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int count) {
+    BitSet confined = confined_objects(sweep, loop);
+    check_repeatable(sweep, loop, &confined);
+    Snapshots *snapshots = NEW(sweep->context, Snapshots);
+    snapshots->count = count;
+    snapshots->records =
+        take_copies(sweep, b, record_type(sweep, b, loop), ir_size(b->module, count), "snapshots");
+    BitSet objects = objects_to_save(sweep, loop, &confined);
+    FOR_EACH_BIT (object, &objects) {
+        PUSH(sweep->context, snapshots->objects, plan_object(sweep, b, loop, object, count));
+        explain(sweep->logic, loop->location, "each snapshot holds %s",
+                describe_object(sweep->activity->points_to, object));
+    }
+    return snapshots;
+}
+
+// ---- Copying ----
+
+static Value *record_field(Builder *b, const Snapshots *snapshots, Value *slot, int position) {
+    const Record *record = snapshots->records->type->element->record;
+    return ir_field(b, ir_index(b, snapshots->records, slot), record->fields.items[position]);
+}
+
+Value *snapshot_step(Builder *b, const Snapshots *snapshots, Value *slot) {
+    return record_field(b, snapshots, slot, 0);
+}
+
+void save_variables(Builder *b, const Snapshots *snapshots, Value *slot, ValueList variables) {
+    for (int i = 0; i < variables.count; i++) {
+        Value *cell = record_field(b, snapshots, slot, i + 1);
+        ir_store(b, cell, ir_load(b, variables.items[i]));
+    }
+}
+
+void restore_variables(Builder *b, const Snapshots *snapshots, Value *slot, ValueList variables) {
+    for (int i = 0; i < variables.count; i++)
+        ir_store(b, variables.items[i], ir_load(b, record_field(b, snapshots, slot, i + 1)));
+}
+
+// A shadow's floats are adjoints, which go on from where they are.
+static void move_memory(const Sweep *sweep, Builder *b, const Snapshots *snapshots, Value *slot,
+                        bool is_saving) {
+    FOR_EACH (const SavedObject, object, snapshots->objects) {
+        Value *offset = ir_mul(b, ir_convert(b, slot, object->stride->type), object->stride);
+        Value *ends[] = {object->memory, ir_index(b, object->copies, offset)};
+        ir_op(b, OP_COPY, 3, (Value *[]){ends[is_saving], ends[!is_saving], object->bytes});
+        if (!object->shadow)
+            continue;
+        Value *shadows[] = {object->shadow, ir_index(b, object->shadow_copies, offset)};
+        int widths[] = {sweep->key.width, 1};
+        CellVisitor visitor = {CELL_POINTER, copy_cell, {widths[is_saving], widths[!is_saving]}};
+        visit_block(b, &visitor,
+                    (Block){{shadows[is_saving], shadows[!is_saving]},
+                            object->shadow->type->element,
+                            object->bytes,
+                            NULL});
+    }
+}
+
+void save_memory(const Sweep *sweep, Builder *b, const Snapshots *snapshots, Value *slot) {
+    move_memory(sweep, b, snapshots, slot, true);
+}
+
+void restore_memory(const Sweep *sweep, Builder *b, const Snapshots *snapshots, Value *slot) {
+    move_memory(sweep, b, snapshots, slot, false);
+}
