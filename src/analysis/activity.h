@@ -23,7 +23,7 @@ typedef struct {
     BitSet surviving; // Those whose twins the caller sees afterwards.
     BitSet resized;   // Those of `shadowed` that realloc takes or gives.
     BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.
-    BitSet mixed;     // Those where it has pointers among floats; see reverse/blocks.c.
+    BitSet mixed;     // Those where it has pointers among floats; see sweeps/blocks.c.
 
     BitSet differentiated_ops, adjoint_ops; // By index.
     BitSet constant_pointers;               // By index: they go back to a `--const` member.
