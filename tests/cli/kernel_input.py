@@ -160,6 +160,14 @@ class Threads(KernelTest):
             (kernel("((int *)y)[0] = ((int *)x)[n];", "y[1] = x[0] * y[0];"), 3, "read as bits"),
         ])
 
+    def test_stores_by_some_threads(self):
+        self.refuses([(kernel(INDEX, "if (i < n)", "y[0] += x[i];"), 5, "several threads store")])
+        self.write("k.cu", kernel(INDEX, "if (i < 1) y[0] += x[0];", "if (i == n) y[1] += x[0];",
+                                  "if (x[i] > 9) y[2] = x[i];", "if (i > 0 && i < n) y[3] = x[0];"))
+        warnings = re.findall(r"k\.cu:(\d+):\d+: warning: if several threads store",
+                              self.run_adc("grad", "k.cu").stderr)
+        self.assertEqual(warnings, ["7"])
+
     def test_arrays_that_may_overlap(self):
         source = ("kernel void k(global const float *R a, global const float *R b, global float *c) {"
                   "size_t i = get_global_id(0); c[i] = a[i] * b[i]; }")

@@ -117,6 +117,16 @@ __global__ void repeated_store(PARAMETERS) {
     y[n + GLOBAL_INDEX] = x[threadIdx.x];
 }
 
+/* So does every thread that is within the bounds. */
+// launch: 2,2 4,2
+__global__ void repeated_within_bounds(PARAMETERS) {
+    int column = GLOBAL_INDEX, row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (row >= n / 7 || column >= n / 3)
+        return;
+    y[row] = a * x[row] * x[row];
+    y[n + row * n + column] = x[row] * x[column];
+}
+
 // launch: 3 8
 __global__ void in_place_phases(PARAMETERS) {
     double *own = y + blockIdx.x * blockDim.x;

@@ -1,7 +1,7 @@
 // hazards.c: finds where a kernel's threads depend on each other in ways that adc cannot follow.
 #include "transform/kernel/kernel.h"
 
-#include "analysis/polynomial.h"
+#include "transform/kernel/guards.h"
 
 void refuse_in_kernel(Context *context, const Op *op, const char *message, const char *advice) {
     report(context, SEVERITY_ERROR, op->location, "%s", message);
@@ -43,13 +43,75 @@ typedef struct {
     Axes axes; // Along these, threads store to the same cell.
 } Repetition;
 
-static Axes repeated_along(const Variation *variation, const Op *op, Axes spanned) {
+// The axes along which the guards of a store let some threads pass and not others.
+typedef struct {
+    Axes singled; // Perhaps only one passes.
+    Axes ranged;  // A range of them passes, which need not start with the first.
+} Selection;
+
+// Whether it differs between threads only by their indices.
+static bool is_of_indices(const Variation *variation, Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++) {
+        const Term *term = &polynomial.terms[i];
+        for (int k = 0; k < term->degree; k++)
+            if (value_variation(variation, term->factors[k]) != axis_of(term->factors[k]))
+                return false;
+    }
+    return !polynomial.is_unknown;
+}
+
+static Axes indices_in(Polynomial polynomial) {
+    Axes axes = AXES_NONE;
+    for (int i = 0; i < polynomial.term_count; i++)
+        for (int k = 0; k < polynomial.terms[i].degree; k++)
+            axes |= axis_of(polynomial.terms[i].factors[k]);
+    return axes;
+}
+
+// Under `i < n`, the first thread passes if any does.
+static void select_by(const Variation *variation, Guard guard, Selection *selection) {
+    Axes axes = value_variation(variation, guard.value);
+    Polynomial lesser, greater;
+    if (loop_counted_by(guard))
+        return;
+    if (!read_inequality(guard, &lesser, &greater) || !is_of_indices(variation, lesser) ||
+        !is_of_indices(variation, greater) || polynomial_equal(greater, polynomial_constant(1)))
+        selection->singled |= axes;
+    else
+        selection->ranged |= is_never_negative(lesser) ? indices_in(greater) : axes;
+}
+
+static Selection selection_of(Context *context, const Variation *variation, const Op *op) {
+    Selection selection = {0};
+    GuardList guards = guards_of(context, op);
+    FOR_EACH (const Guard, guard, guards)
+        select_by(variation, *guard, &selection);
+    for (const Op *owner = op_enclosing(op); owner; owner = op_enclosing(owner))
+        if (op_is_loop(owner))
+            selection.singled |= own_control_variation(variation, owner);
+    return selection;
+}
+
+static void warn_of_range(Context *context, const Op *store) {
+    report(context, SEVERITY_WARNING, store->location,
+           "if several threads store to this cell, each of them takes its derivative");
+    report_inlined_calls(context, store->location);
+    report(context, SEVERITY_NOTE, (Location){0},
+           "leave the store to one thread, chosen with '=='");
+}
+
+static Axes repeated_along(Context *context, const Variation *variation, const Op *op,
+                           Axes spanned) {
     bool is_store = op->code == OP_STORE || op->code == OP_COPY || op->code == OP_FILL;
     if (!is_store || is_integer(op_operand(op, 0)->type->element))
         return AXES_NONE;
     const Value *address = op_operand(op, 0);
-    return spanned & audience_of(variation, address) &
-           ~(value_variation(variation, address) | control_variation(variation, op->parent));
+    Selection selection = selection_of(context, variation, op);
+    Axes axes = spanned & audience_of(variation, address) &
+                ~(value_variation(variation, address) | selection.singled);
+    if (axes & selection.ranged)
+        warn_of_range(context, op);
+    return axes & ~selection.ranged;
 }
 
 static bool may_see(const Variation *variation, const Op *op, Repetition repetition) {
@@ -125,7 +187,7 @@ void settle_hazards(Module *module, Function *kernel) {
             check_barrier(context, variation, op);
         check_volatile(context, variation, op);
         check_overlap(context, variation, op);
-        Repetition repetition = {op, repeated_along(variation, op, spanned)};
+        Repetition repetition = {op, repeated_along(context, variation, op, spanned)};
         if (!repetition.axes)
             continue;
         require_unseen(context, variation, kernel, repetition);

@@ -6,12 +6,12 @@
 #include "transform/kernel/kernel.h"
 
 #include "analysis/alias.h"
-#include "analysis/polynomial.h"
 #include "opt/bounds.h"
+#include "transform/kernel/guards.h"
 
 #include <assert.h>
 
-enum { MOST_RIVALS = 16, DEEPEST = 12 };
+enum { MOST_RIVALS = 16 };
 
 typedef ARRAY(Polynomial) PolynomialList;
 
@@ -25,25 +25,6 @@ typedef struct {
 
 // ---- Polynomials ----
 
-static Polynomial variable(const Value *value) {
-    return (Polynomial){.terms = {{1, {value}, 1}}, .term_count = 1};
-}
-
-// Unlike `polynomial_of` it looks through narrowing, as in `int i = get_global_id(0)`.
-static Polynomial expand(const Value *value, int depth) {
-    if (ir_is_constant(value))
-        return polynomial_of(value);
-    const Op *op = value->kind == VALUE_RESULT && depth > 0 ? value->op : NULL;
-    if (op && op->code == OP_CONVERT && is_integer(op_operand(op, 0)->type) &&
-        type_size(value->type) >= (int64_t)sizeof(int))
-        return expand(op_operand(op, 0), depth - 1);
-    if (!op || (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_MUL))
-        return variable(value);
-    Polynomial x = expand(op_operand(op, 0), depth - 1), y = expand(op_operand(op, 1), depth - 1);
-    return op->code == OP_MUL ? polynomial_multiply(x, y)
-                              : polynomial_add(x, op->code == OP_ADD ? 1 : -1, y);
-}
-
 static Polynomial of_term(Term term) { return (Polynomial){.terms = {term}, .term_count = 1}; }
 
 static const Value *base_of(const Op *sum) { return address_of(op_operand(sum, 0)).base; }
@@ -54,23 +35,11 @@ static Polynomial offset_of(const Op *sum) {
     for (const Value *at = op_operand(sum, 0); at != base; at = op_operand(at->op, 0)) {
         if (at->op->code == OP_INDEX)
             offset = polynomial_add(offset, type_size(at->type->element),
-                                    expand(op_operand(at->op, 1), DEEPEST));
+                                    index_polynomial(op_operand(at->op, 1)));
         else if (at->op->code == OP_FIELD)
             offset = polynomial_add(offset, at->op->field->offset, polynomial_constant(1));
     }
     return offset;
-}
-
-static bool is_never_negative(Polynomial polynomial) {
-    for (const Term *term = polynomial.terms; term < polynomial.terms + polynomial.term_count;
-         term++) {
-        if (term->coefficient < 0)
-            return false;
-        for (int i = 0; i < term->degree; i++)
-            if (value_range(term->factors[i]).low < 0)
-                return false;
-    }
-    return !polynomial.is_unknown;
 }
 
 static bool is_at_most(Polynomial x, Polynomial y) {
@@ -114,38 +83,11 @@ static bool follows_from(const Bound *bound, Polynomial lesser, Polynomial great
     return is_at_most(bound->digit, lesser) && is_at_most(greater, bound->radix);
 }
 
-static bool follows_from_test(const Bound *bound, const Value *condition, bool truth) {
-    if (condition->kind != VALUE_RESULT)
-        return false;
-    const Op *op = condition->op;
-    if (op->code == OP_NOT)
-        return follows_from_test(bound, op_operand(op, 0), !truth);
-    if (op->code == (truth ? OP_AND : OP_OR))
-        return follows_from_test(bound, op_operand(op, 0), truth) ||
-               follows_from_test(bound, op_operand(op, 1), truth);
-    if (is_chosen(condition)) {
-        bool way = ir_is_integer(chosen_way(condition, false), !truth);
-        return (way || ir_is_integer(chosen_way(condition, true), !truth)) &&
-               (follows_from_test(bound, op_operand(op, 0), way) ||
-                follows_from_test(bound, chosen_way(condition, way), truth));
-    }
-    if (!is_ordering(op) || !is_integer(op_operand(op, 0)->type))
-        return false;
-    int lesser = lesser_operand(op, truth);
-    bool is_strict = (op->code == OP_LT || op->code == OP_GT) == truth;
-    Polynomial greater = expand(op_operand(op, !lesser), DEEPEST);
-    return follows_from(bound, expand(op_operand(op, lesser), DEEPEST),
-                        polynomial_add(greater, !is_strict, polynomial_constant(1)));
-}
-
-static bool follows_from_control(const Bound *bound, const Op *op) {
-    for (const Region *region = op->parent; region->owner; region = region->owner->parent) {
-        const Op *owner = region->owner;
-        if (owner->code == OP_IF &&
-            follows_from_test(bound, op_operand(owner, 0), region == owner->regions[0]))
-            return true;
-        if (owner->code == OP_FOR && follows_from(bound, variable(loop_counter(owner)),
-                                                  expand(op_operand(owner, 1), DEEPEST)))
+static bool follows_from_control(const Bound *bound, const Op *op, Context *context) {
+    GuardList guards = guards_of(context, op);
+    FOR_EACH (const Guard, guard, guards) {
+        Polynomial lesser, greater;
+        if (read_inequality(*guard, &lesser, &greater) && follows_from(bound, lesser, greater))
             return true;
     }
     return false;
@@ -159,7 +101,7 @@ static bool follows_from_type(const Bound *bound, const Op *sum) {
     const Type *array = row ? op_result(row)->type->element : NULL;
     return row && !ir_is_constant(op_operand(row, 1)) && array->kind == TYPE_ARRAY &&
            array->element == op_result(index)->type->element &&
-           follows_from(bound, expand(op_operand(index, 1), DEEPEST),
+           follows_from(bound, index_polynomial(op_operand(index, 1)),
                         polynomial_constant(array->length));
 }
 
@@ -177,9 +119,9 @@ static const Value *size_in(const Polynomial *radix, const Value *index) {
 static Polynomial greatest_of(const Bound *bound, const Value *factor) {
     const Value *size = axis_of(factor) ? size_in(&bound->radix, factor) : NULL;
     if (size)
-        return polynomial_add(variable(size), -1, polynomial_constant(1));
+        return polynomial_add(polynomial_variable(size), -1, polynomial_constant(1));
     long double high = value_range(factor).high;
-    return high <= INT16_MAX ? polynomial_constant((int64_t)high) : variable(factor);
+    return high <= INT16_MAX ? polynomial_constant((int64_t)high) : polynomial_variable(factor);
 }
 
 // The digit grows with each of its variables, so it is greatest where the indices are.
@@ -195,9 +137,9 @@ static bool follows_from_launch(const Bound *bound) {
     return is_at_most(greatest, bound->radix);
 }
 
-static bool is_digit(const Bound *bound, const Op *sum) {
+static bool is_digit(const Bound *bound, const Op *sum, Context *context) {
     return is_never_negative(bound->digit) &&
-           (follows_from_launch(bound) || follows_from_control(bound, sum) ||
+           (follows_from_launch(bound) || follows_from_control(bound, sum, context) ||
             follows_from_type(bound, sum));
 }
 
@@ -261,7 +203,7 @@ static Axes axes_told_in_radix(const Rivals *rivals, PolynomialList offsets, Ter
         Bound bound = {.radix = of_term(radix)};
         PUSH(rivals->context, quotients, divide(offsets.items[i], &radix, &bound.digit));
         PUSH(rivals->context, digits, bound.digit);
-        if (!is_digit(&bound, rivals->sums.items[i]))
+        if (!is_digit(&bound, rivals->sums.items[i], rivals->context))
             return AXES_NONE;
     }
     return axes_told(rivals, quotients) | axes_told(rivals, digits);
@@ -284,24 +226,16 @@ static Axes axes_told(const Rivals *rivals, PolynomialList offsets) {
 }
 
 // As under `if (threadIdx.x == 0)`. The threads that pass agree on the difference of the two sides.
-static Axes axes_told_by_test(const Rivals *rivals, const Value *condition) {
-    const Op *both = ir_defined_by(condition, OP_AND), *test = ir_defined_by(condition, OP_EQ);
-    if (both)
-        return axes_told_by_test(rivals, op_operand(both, 0)) |
-               axes_told_by_test(rivals, op_operand(both, 1));
-    if (!test || !is_integer(op_operand(test, 0)->type))
-        return AXES_NONE;
-    Polynomial difference = polynomial_add(expand(op_operand(test, 0), DEEPEST), -1,
-                                           expand(op_operand(test, 1), DEEPEST));
-    return axes_told(rivals, (PolynomialList){&difference, 1, 1});
-}
-
 static Axes axes_told_by_control(const Rivals *rivals) {
+    if (rivals->sums.count > 1)
+        return AXES_NONE;
     Axes axes = AXES_NONE;
-    for (const Region *region = rivals->sums.items[0]->parent;
-         rivals->sums.count == 1 && region->owner; region = region->owner->parent)
-        if (region->owner->code == OP_IF && region == region->owner->regions[0])
-            axes |= axes_told_by_test(rivals, op_operand(region->owner, 0));
+    GuardList guards = guards_of(rivals->context, rivals->sums.items[0]);
+    FOR_EACH (const Guard, guard, guards) {
+        Polynomial difference;
+        if (read_equation(*guard, &difference))
+            axes |= axes_told(rivals, (PolynomialList){&difference, 1, 1});
+    }
     return axes;
 }
 
