@@ -233,6 +233,8 @@ static bool is_default_entry(Context *context, const Function *function,
                      (function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0);
     if (request->command == ADC_COMMAND_TRACE)
         return is_public && function->model;
+    if (function->is_kernel && function->refusal) // Clang takes an unknown type for int.
+        return true;
     if (asks_for_derivative(request))
         return is_public && has_gradient(context, function, request);
     return is_public || request->command == ADC_COMMAND_IR;
