@@ -86,6 +86,10 @@ class Reading(KernelTest):
              "is a host function"),
         ])
 
+    def test_parameters_of_unknown_types(self):
+        self.write("k.cu", "__global__ void k(__half *x) { x[0] = x[1]; }")
+        self.fails(1, r"k\.cu:1:\d+: error: unknown type name '__half'", "grad", "k.cu", errors=2)
+
     def test_table_that_the_host_may_set(self):
         source = kernel("y[0] = table[n] * x[0];", before="__constant__ float table[2] = {2, 3};")
         self.write("k.cu", source)
@@ -115,6 +119,8 @@ class Reading(KernelTest):
             (kernel("if (n = 2; n) y[0] = x[1];"), 2, "with two clauses"),
             (kernel("while (int m = n--) y[m] = x[m];"), 3, "a declaration in a condition"),
             (kernel("float a[2] = {};", "for (float v : a) y[0] += v;"), 4, "a range-based 'for'"),
+            (kernel("y[0] = S{}.c;", before="struct S { static constexpr float c = 2; int a; };"),
+             3, "a static member of an object"),
             (kernel("y = new float;"), 3, "'new'"),
         ]])
 

@@ -23,6 +23,13 @@ static Operand lower_failed_assertion(Lowering *lowering) {
     return void_operand(lowering);
 }
 
+// `std::min` and `std::max` give their first argument unless the second compares beyond it.
+static Operand lower_standard_extreme(Lowering *lowering, const Call *call) {
+    Value *x = call_argument(call, 0), *y = call_argument(call, 1);
+    Opcode beyond = strcmp(call->name, "min") == 0 ? OP_LT : OP_GT;
+    return scalar_operand(ir_select(&lowering->b, ir_binary(&lowering->b, beyond, y, x), y, x));
+}
+
 static bool lower_launch_value(Lowering *lowering, const Call *call, Operand *result) {
     static const char prefix[] = "__adc_";
     for (Opcode code = OP_THREAD_INDEX; code <= OP_GRID_SIZE; code++) {
@@ -74,6 +81,10 @@ _Noreturn static void refuse_builtin(Lowering *lowering, const char *name) {
     refuse(lowering, advice, "'%s' is not supported in device code", name);
 }
 
+static bool takes_two_numbers(const Call *call) {
+    return call->arguments.count == 2 && (is_integer(call->result) || is_float(call->result));
+}
+
 bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *call,
                        Operand *result) {
     if (is_named(call, "__syncthreads", "barrier") || strcmp(call->name, "work_group_barrier") == 0)
@@ -88,6 +99,8 @@ bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *cal
         return true;
     else if (symbol_is_defined(callee) || strcmp(call->name, "printf") == 0)
         return false;
+    else if (is_named(call, "min", "max") && takes_two_numbers(call))
+        *result = lower_standard_extreme(lowering, call);
     else
         refuse_builtin(lowering, call->name);
     return true;

@@ -32,11 +32,17 @@
 #define ADC_VECTORS(name, T)                                                                       \
     typedef struct alignas(2 * sizeof(T)) vector_##name##2 { T x, y; } name##2;                    \
     typedef struct vector_##name##3 { T x, y, z; } name##3;                                        \
-    typedef struct alignas(16) vector_##name##4 { T x, y, z, w; } name##4;                         \
+    typedef struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) vector_##name##4 {                  \
+        T x, y, z, w;                                                                              \
+    } name##4;                                                                                     \
     ADC_DEVICE name##2 make_##name##2(T x, T y) { return {x, y}; }                                 \
     ADC_DEVICE name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                         \
     ADC_DEVICE name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 
+ADC_VECTORS(char, signed char)
+ADC_VECTORS(uchar, unsigned char)
+ADC_VECTORS(short, short)
+ADC_VECTORS(ushort, unsigned short)
 ADC_VECTORS(int, int)
 ADC_VECTORS(uint, unsigned)
 ADC_VECTORS(float, float)
@@ -177,10 +183,41 @@ __device__ void sincos(float, float *, float *);
 #define __fmul_rn(x, y) ((float)(x) * (float)(y))
 #define __fdiv_rn(x, y) ((float)(x) / (float)(y))
 #define __frcp_rn(x) (1 / (float)(x))
+#define __dadd_rn(x, y) ((double)(x) + (double)(y))
+#define __dsub_rn(x, y) ((double)(x) - (double)(y))
+#define __dmul_rn(x, y) ((double)(x) * (double)(y))
+#define __ddiv_rn(x, y) ((double)(x) / (double)(y))
+#define __drcp_rn(x) (1 / (double)(x))
+#define __dsqrt_rn(x) sqrt((double)(x))
 #define __fdividef __fdiv_rn
 #define fdividef __fdiv_rn
 #define __mul24(x, y) ((int)(x) * (int)(y))
 #define __umul24(x, y) ((unsigned)(x) * (unsigned)(y))
+
+// ---- Conversions ----
+
+// They saturate, and give 0 for a NaN.
+ADC_DEVICE int device_to_int(double x) {
+    return x != x ? 0 : (int)fmin(fmax(x, (double)INT32_MIN), (double)INT32_MAX);
+}
+ADC_DEVICE int device_to_int(float x) {
+    return x != x ? 0 : x >= -(float)INT32_MIN ? INT32_MAX : (int)fmaxf(x, (float)INT32_MIN);
+}
+
+#define ADC_ROUNDINGS(T)                                                                           \
+    ADC_DEVICE int __##T##2int_rd(T x) { return device_to_int(floor(x)); }                         \
+    ADC_DEVICE int __##T##2int_rn(T x) { return device_to_int(rint(x)); }                          \
+    ADC_DEVICE int __##T##2int_ru(T x) { return device_to_int(ceil(x)); }                          \
+    ADC_DEVICE int __##T##2int_rz(T x) { return device_to_int(x); }                                \
+    ADC_DEVICE T __int2##T##_rn(int x) { return (T)x; }                                            \
+    ADC_DEVICE T __uint2##T##_rn(unsigned x) { return (T)x; }
+
+ADC_ROUNDINGS(float)
+ADC_ROUNDINGS(double)
+
+ADC_DEVICE float __double2float_rn(double x) { return (float)x; }
+
+// ---- Constants ----
 
 #define CUDART_INF __builtin_inf()
 #define CUDART_INF_F __builtin_inff()

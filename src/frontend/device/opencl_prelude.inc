@@ -56,6 +56,12 @@ ADC_INTEGER(ulong)
     ADC_BUILTIN T mad(T x, T y, T z) { return x * y + z; }                                         \
     ADC_BUILTIN T mix(T x, T y, T share) { return x + (y - x) * share; }                           \
     ADC_BUILTIN T step(T edge, T x) { return x < edge ? 0 : 1; }                                   \
+    ADC_BUILTIN T smoothstep(T low, T high, T x) {                                                 \
+        T t = clamp((x - low) / (high - low), (T)0, (T)1);                                         \
+        return t * t * (3 - 2 * t);                                                                \
+    }                                                                                              \
+    ADC_BUILTIN T degrees(T x) { return (T)(180 / M_PI) * x; }                                     \
+    ADC_BUILTIN T radians(T x) { return (T)(M_PI / 180) * x; }                                     \
     ADC_BUILTIN T sign(T x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? x : 0; }                    \
     ADC_BUILTIN T rsqrt(T x) { return 1 / sqrt(x); }                                               \
     ADC_BUILTIN T pown(T x, int n) { return pow(x, (T)n); }                                        \
@@ -64,6 +70,17 @@ ADC_INTEGER(ulong)
 
 ADC_REAL(float)
 ADC_REAL(double)
+
+#define ADC_SELECT(T, Mask)                                                                        \
+    ADC_BUILTIN T select(T x, T y, Mask takes_y) { return takes_y ? y : x; }                       \
+    ADC_BUILTIN T select(T x, T y, unsigned Mask takes_y) { return takes_y ? y : x; }
+
+ADC_SELECT(int, int)
+ADC_SELECT(uint, int)
+ADC_SELECT(float, int)
+ADC_SELECT(long, long)
+ADC_SELECT(ulong, long)
+ADC_SELECT(double, long)
 
 #define native_cos cos
 #define native_exp exp
@@ -79,6 +96,20 @@ ADC_REAL(double)
 #define native_tan tan
 #define native_divide(x, y) ((float)(x) / (float)(y))
 #define native_recip(x) (1 / (float)(x))
+#define half_cos native_cos
+#define half_divide native_divide
+#define half_exp native_exp
+#define half_exp10 native_exp10
+#define half_exp2 native_exp2
+#define half_log native_log
+#define half_log10 native_log10
+#define half_log2 native_log2
+#define half_powr native_powr
+#define half_recip native_recip
+#define half_rsqrt native_rsqrt
+#define half_sin native_sin
+#define half_sqrt native_sqrt
+#define half_tan native_tan
 #define convert_float(x) ((float)(x))
 #define convert_double(x) ((double)(x))
 #define convert_int(x) ((int)(x))

@@ -123,6 +123,9 @@ static void check_cursor(Lowering *lowering, CXCursor cursor) {
     if (cursor.kind == CXCursor_IfStmt || cursor.kind == CXCursor_SwitchStmt ||
         cursor.kind == CXCursor_WhileStmt || cursor.kind == CXCursor_ForStmt)
         check_condition(lowering, cursor, children);
+    if (cursor.kind == CXCursor_MemberRefExpr &&
+        clang_getCursorReferenced(cursor).kind == CXCursor_VarDecl)
+        refuse_cxx(lowering, "name it through its type", "a static member of an object");
     if (cursor.kind == CXCursor_DeclRefExpr || cursor.kind == CXCursor_MemberRefExpr)
         check_type(lowering, cursor_type(clang_getCursorReferenced(cursor)));
     check_type(lowering, cursor_type(cursor));
