@@ -4,6 +4,7 @@
 // from the start, and counts how much is used.
 #include "gpu/rooms.h"
 
+#include "analysis/points_to.h"
 #include "gpu/steps.h"
 #include "opt/fold.h"
 #include "opt/trips.h"
@@ -61,12 +62,32 @@ static long double fixed_capacity(Sizer *sizer, const Site *site, long double mo
     return capacity->kind == VALUE_INTEGER ? (long double)capacity->integer : INFINITY;
 }
 
+// The allocations that an atomic addition may reach. A GPU has none for a thread's local memory.
+static PointerSet *added_to_atomically(Module *module, Function *function) {
+    PointerSet *allocations = NULL;
+    const PointsTo *points_to = NULL;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if (op->code != OP_FETCH_ADD && !(op->code == OP_ACCUMULATE && (op->flags & OP_ATOMIC)))
+            continue;
+        if (!points_to)
+            points_to = analyze_points_to(program_of(module, function), false);
+        FOR_EACH_BIT (index, pointees(points_to, op_operand(op, 0))) {
+            const Op *allocation = object_at(points_to, index)->allocation;
+            if (allocation && allocation->code != OP_SHARED)
+                pointer_set_add(module->context, &allocations, allocation);
+        }
+    }
+    return allocations;
+}
+
+// Moves to the workspace what has to be in global memory.
 static void follow_global_space(Module *module, Function *function, SiteList *sites) {
-    PointerSet *global = NULL;
+    PointerSet *global = added_to_atomically(module, function);
     FOR_EACH (const Site, site, *sites)
         if (!site->local_count)
             pointer_set_add(module->context, &global, site->op);
-    spread_global_space(module, function, &global);
+    if (module->target.dialect == DIALECT_OPENCL)
+        spread_global_space(module, function, &global);
     FOR_EACH (Site, site, *sites)
         if (pointer_set_has(global, site->op))
             site->local_count = 0;
@@ -105,8 +126,7 @@ void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_
         site->local_count = count <= most ? (int64_t)count : 0;
         left -= site->local_count * size;
     }
-    if (device->module->target.dialect == DIALECT_OPENCL)
-        follow_global_space(device->module, function, sites);
+    follow_global_space(device->module, function, sites);
     FOR_EACH (const Site, site, *sites)
         explain_room(device, site, has_workspace);
 }

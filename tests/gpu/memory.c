@@ -104,3 +104,9 @@ double settle(double x) {
         root = 0.5 * (root + x / root);
     return root;
 }
+
+// The adjoint of `chosen` is the item's own memory, or a sum that all items share.
+double either(const double *w, double a) {
+    const double own[2] = {a, a * a}, *chosen = a > 1 ? w : own;
+    return chosen[0] * chosen[1];
+}

@@ -2,9 +2,11 @@
 //
 // gpu: batch memory.c -f mixed --grad --wrt x --uniform n,until,kernel,class,sum,calls -o mixed
 // gpu: batch memory.c -f settle --grad --bound 20 -o settle
+// gpu: batch memory.c -f either --grad --uniform w,d_w -o either
 // adc: grad memory.c -f mixed --wrt x -o memory_grad.c --header memory_grad.h
 #include "check.h"
 #include "device.h"
+#include "either.h"
 #include "memory_grad.h"
 #include "mixed.h"
 #include "settle.h"
@@ -69,10 +71,25 @@ static void check_settle(void *stream) {
     CHECK_WITHIN(d_x[1], 1.0 / 6, 1e-9);
 }
 
+static void check_either(void *stream) {
+    double w[] = {3, 5}, d_w[] = {0, 0}, a[] = {2, 0.5, 4}, d_a[] = {0, 0, 0};
+    void *d_ws = upload(stream, d_w, sizeof d_w), *d_as = upload(stream, d_a, sizeof d_a);
+    void *workspace = upload(stream, NULL, either_grad_batch_workspace_size(3));
+    require_success(either_grad_batch(3, upload(stream, w, sizeof w), d_ws,
+                                      upload(stream, a, sizeof a), d_as, 1,
+                                      upload(stream, NULL, sizeof a), workspace, stream));
+    download(stream, d_w, d_ws, sizeof d_w);
+    download(stream, d_a, d_as, sizeof d_a);
+    CHECK_CLOSE(d_w[0], 10);
+    CHECK_CLOSE(d_a[0], 0);
+    CHECK_CLOSE(d_a[1], 0.75);
+}
+
 int main(void) {
     void *stream = open_device();
     check_mixed(stream, 2);
     check_mixed(stream, LENGTH);
     check_settle(stream);
+    check_either(stream);
     return 0;
 }

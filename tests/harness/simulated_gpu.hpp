@@ -64,6 +64,7 @@ UNWATCHED static void __syncthreads() {
 }
 
 template <class T> static T atomicAdd(T *cell, T amount) {
+    assert(((void *)cell < fibers || (void *)cell >= std::end(fibers)) && "it is local memory");
     T old, sum;
     __atomic_load(cell, &old, __ATOMIC_RELAXED);
     sum = old + amount;

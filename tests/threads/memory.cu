@@ -110,6 +110,14 @@ __global__ void one_address_per_block(PARAMETERS) {
         y[i] = y[i] * x[blockIdx.x] + a;
 }
 
+/* The pointer is chosen alike in all threads, but may lead to memory of their own. */
+// launch: 2 4
+__global__ void own_or_common(PARAMETERS) {
+    double own[2] = {a * x[GLOBAL_INDEX], x[GLOBAL_INDEX + 1]};
+    const double *chosen = n > 3 ? own : x;
+    y[GLOBAL_INDEX] = chosen[0] * chosen[1];
+}
+
 /* Every thread of a block stores the same value. */
 // launch: 3 8
 __global__ void repeated_store(PARAMETERS) {

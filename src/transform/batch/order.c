@@ -313,6 +313,10 @@ static void check_read(const Orderer *orderer, const Op *read) {
 BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
     Orderer orderer = {.context = module->context, .sums_integers = true};
     find_sums(&orderer, module, item, uniform);
+    FOR_EACH (Op *const, op, orderer.program->ops) // An atomic suits an item's own memory too.
+        if ((*op)->code == OP_ACCUMULATE &&
+            may_point_into(&orderer, op_operand(*op, 0), &orderer.uniform))
+            bitset_add(module->context, &orderer.sums, (*op)->index);
     FOR_EACH (Op *const, op, orderer.program->ops) {
         if (bitset_has(&orderer.sums, (*op)->index))
             continue;

@@ -111,8 +111,17 @@ static Total *total_for(Reducer *reducer, Meeting *meeting, const Op *sum) {
     return &LAST(meeting->totals);
 }
 
+// A pointer to a thread's own memory looks alike in all of them, but leads to different cells.
+static bool is_one_cell_in_block(const Variation *variation, const Value *address) {
+    const PointsTo *points_to = variation_points_to(variation);
+    FOR_EACH_BIT (object, pointees(points_to, address))
+        if (!object_audience(object_at(points_to, object)))
+            return false;
+    return !(value_variation(variation, address) & AXES_OF_BLOCK);
+}
+
 static void consider(Reducer *reducer, Op *sum) {
-    if ((value_variation(reducer->variation, op_operand(sum, 0)) & AXES_OF_BLOCK) ||
+    if (!is_one_cell_in_block(reducer->variation, op_operand(sum, 0)) ||
         is_left_to_one_thread(reducer, sum) || reducer->bytes >= MOST_SHARED_BYTES)
         return;
     Op *deadline = deadline_of(reducer, sum);
