@@ -59,10 +59,15 @@ static bool names_integers(const Value *type) {
     return name != NULL;
 }
 
+bool may_address_floats(const Views *views, const Value *buffer) {
+    buffer = typed_pointer(buffer);
+    return type_holds_float(buffer->type->element) || may_pun(views, buffer, CELL_FLOAT);
+}
+
 // Any other datatype may span the whole object, whatever member the pointer is to.
 bool carries_only_integers(const Views *views, const Value *buffer, const Value *type) {
     buffer = typed_pointer(buffer);
-    if (type_holds_float(buffer->type->element) || may_pun(views, buffer, CELL_FLOAT))
+    if (may_address_floats(views, buffer))
         return false;
     if (names_integers(type))
         return true;

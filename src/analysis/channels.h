@@ -41,6 +41,7 @@ bool may_receive_from(const Channels *channels, const Op *call, const Endpoint *
 
 bool picks_extremes(const Program *program, const Op *call); // It reduces, by no sum.
 
+bool may_address_floats(const Views *views, const Value *buffer); // By its type, or by a pun.
 bool carries_only_integers(const Views *views, const Value *buffer, const Value *type); // Or null.
 
 // What a value always is, as far as casts and calls show: a constant, say.

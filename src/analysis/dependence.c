@@ -130,6 +130,14 @@ static void add_opaque_call(const Dependence *graph, const Op *call) {
                 false);
 }
 
+// Bytes that arrive where no float is kept are read back as integers.
+static bool receives_into_part(const Views *views, const Endpoint *endpoint, ObjectPart part) {
+    if (!endpoint->received)
+        return false;
+    return part == PART_FLOATS || endpoint->payload == PAYLOAD_INTEGERS ||
+           (part == PART_INTEGERS && !may_address_floats(views, endpoint->received));
+}
+
 // The calls of a channel are one node, in effect. Integers can carry no more than a float's bits.
 static void add_endpoint(const Dependence *graph, const Endpoint *endpoint) {
     int node = call_node(graph, endpoint->call), leader = call_node(graph, endpoint->leader->call);
@@ -143,7 +151,7 @@ static void add_endpoint(const Dependence *graph, const Endpoint *endpoint) {
             add_reads(graph, objects_of(graph, endpoint->sent), part, node);
         if (may_be_in_place(endpoint))
             add_reads(graph, objects_of(graph, endpoint->received), part, node);
-        if (endpoint->received && (part == PART_FLOATS || !is_real))
+        if (receives_into_part(graph->views, endpoint, part))
             add_writes(graph, node, objects_of(graph, endpoint->received), part);
     }
 }

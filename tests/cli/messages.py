@@ -22,6 +22,9 @@ REFUSED = [
     ("MPI_Send(x, 2, MPI_DOUBLE, 0, 0, comm);",
      "MPI_Recv(y, 16, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);", "datatype is not known"),
     ("", "MPI_Allreduce(x, y, 2, MPI_INT64_T, MPI_MAX, comm);", "datatype is not known"),
+    ("unsigned long a, b; __builtin_memcpy(&a, x, 8);",
+     "MPI_Allreduce(&a, &b, 1, MPI_UINT64_T, MPI_BOR, comm);\n"
+     "double v; __builtin_memcpy(&v, &b, 8); y[0] = v;", "datatype is not known"),
     ("", "MPI_Allreduce(x, y, 2, MPI_DOUBLE, MPI_PROD, comm);", "operation is not known to be"),
     ("", "MPI_Reduce_scatter_block(x, y, 1, MPI_DOUBLE, MPI_MAX, comm);", "to be MPI_SUM\n"),
     ("", "MPI_Scan(x, y, 2, MPI_DOUBLE, MPI_SUM, comm);", "no rule for this part of MPI"),
