@@ -183,6 +183,32 @@ double polling(const double *x, double *y, MPI_Comm comm) {
     return digest(y, N);
 }
 
+// Each way of ending an array of requests, one of which is of a send.
+double array_polling(const double *x, double *y, MPI_Comm comm) {
+    Place p = place_in(comm);
+    for (int way = 0; way < 4; way++) {
+        MPI_Request requests[3];
+        MPI_Status statuses[3];
+        MPI_Irecv(&y[way], 1, MPI_DOUBLE, p.left, 4, comm, &requests[0]);
+        MPI_Isend(&x[way], 1, MPI_DOUBLE, p.right, 4, comm, &requests[1]);
+        MPI_Irecv(&y[way + 4], 1, MPI_DOUBLE, p.left, 4, comm, &requests[2]);
+        MPI_Send(&x[way + 1], 1, MPI_DOUBLE, p.right, 4, comm);
+        for (int left = 3, ended = 0, indices[3]; left; left -= ended) {
+            if (way == 0) {
+                MPI_Testall(3, requests, &ended, MPI_STATUSES_IGNORE);
+                ended = ended ? 3 : 0;
+            } else if (way == 1) {
+                MPI_Testany(3, requests, indices, &ended, MPI_STATUS_IGNORE);
+            } else if (way == 2) {
+                MPI_Testsome(3, requests, &ended, indices, statuses);
+            } else {
+                MPI_Waitsome(3, requests, &ended, indices, MPI_STATUSES_IGNORE);
+            }
+        }
+    }
+    return digest(y, N);
+}
+
 // Odd ranks send constants, and rank 0 drops what it gets.
 double active_on_one_rank(const double *x, double *y, MPI_Comm comm) {
     static const double constants[2] = {0.25, 0.5};
@@ -300,6 +326,17 @@ double in_place(const double *x, double *y, MPI_Comm comm) {
     bend(y, x);
     MPI_Alltoall(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, y, 2, MPI_DOUBLE, comm);
     return digest(y, N);
+}
+
+double running_sums(const double *x, double *y, MPI_Comm comm) {
+    double lower[2] = {0, 0};
+    MPI_Scan(x, y, 3, MPI_DOUBLE, MPI_SUM, comm);
+    bend(y, x);
+    MPI_Scan(MPI_IN_PLACE, y + 2, 3, MPI_DOUBLE, MPI_SUM, comm);
+    MPI_Exscan(y + 1, lower, 2, MPI_DOUBLE, MPI_SUM, comm);
+    bend(y, x);
+    MPI_Exscan(MPI_IN_PLACE, y + 4, 3, MPI_DOUBLE, MPI_SUM, comm);
+    return digest(y, N) + (place_in(comm).rank > 0 ? digest(lower, 2) : 0);
 }
 
 // The counts change before the reverse sweep, the shares have gaps, and one is empty.

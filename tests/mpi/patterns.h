@@ -12,6 +12,7 @@ enum { N = 8, MOST_RANKS = 4, BUFFERED = 400 };
     X(any_source)                                                                                  \
     X(workers)                                                                                     \
     X(polling)                                                                                     \
+    X(array_polling)                                                                               \
     X(active_on_one_rank)                                                                          \
     X(constants_overwrite)                                                                         \
     X(recursive_sum)                                                                               \
@@ -19,6 +20,7 @@ enum { N = 8, MOST_RANKS = 4, BUFFERED = 400 };
     X(rooted)                                                                                      \
     X(everywhere)                                                                                  \
     X(in_place)                                                                                    \
+    X(running_sums)                                                                                \
     X(unequal_shares)                                                                              \
     X(solver)                                                                                      \
     X(extremes)                                                                                    \

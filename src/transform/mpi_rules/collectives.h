@@ -91,6 +91,61 @@ static void TYPED(mpi_allreduce_reverse)(const real *send, real *d_send, real *d
     TYPED(mpi_add)(send == MPI_IN_PLACE ? d_receive : d_send, adjoints, length);
 }
 
+// ---- Running sums ----
+
+/// Gives the sums of the blocks of the lower ranks, and frees this rank's.
+static real *TYPED(mpi_sum_lower)(real *block, int length, MPI_Comm comm) {
+    real *sums = TYPED(mpi_zeros)(length);
+    MPI_Exscan(block, sums, length, REAL, MPI_SUM, comm);
+    free(block);
+    if (mpi_rank(comm) == 0) // MPI leaves them undefined.
+        for (int i = 0; i < length; i++)
+            sums[i] = 0;
+    return sums;
+}
+
+/// The same for the higher ranks.
+static real *TYPED(mpi_sum_higher)(real *block, int length, MPI_Comm comm) {
+    MPI_Comm reversed;
+    MPI_Comm_split(comm, 0, -mpi_rank(comm), &reversed);
+    real *sums = TYPED(mpi_sum_lower)(block, length, reversed);
+    MPI_Comm_free(&reversed);
+    return sums;
+}
+
+static void TYPED(mpi_scan_tangent)(const real *send, const real *d_send, real *d_receive,
+                                    int count, MPI_Comm comm, int width) {
+    int length = mpi_length(count, width);
+    real *tangents = TYPED(mpi_copy)(send == MPI_IN_PLACE ? d_receive : d_send, length);
+    MPI_Scan(MPI_IN_PLACE, tangents, length, REAL, MPI_SUM, comm);
+    TYPED(mpi_put)(d_receive, tangents, length);
+}
+
+static void TYPED(mpi_scan_reverse)(const real *send, real *d_send, real *d_receive, int count,
+                                    MPI_Comm comm, int width) {
+    int length = mpi_length(count, width);
+    real *own = TYPED(mpi_take)(d_receive, length);
+    real *higher = TYPED(mpi_sum_higher)(TYPED(mpi_copy)(own, length), length, comm);
+    TYPED(mpi_add)(own, higher, length);
+    TYPED(mpi_add)(send == MPI_IN_PLACE ? d_receive : d_send, own, length);
+}
+
+static void TYPED(mpi_exscan_tangent)(const real *send, const real *d_send, real *d_receive,
+                                      int count, MPI_Comm comm, int width) {
+    int length = mpi_length(count, width);
+    real *own = TYPED(mpi_copy)(send == MPI_IN_PLACE ? d_receive : d_send, length);
+    real *lower = TYPED(mpi_sum_lower)(own, length, comm);
+    TYPED(mpi_put)(mpi_rank(comm) > 0 ? d_receive : NULL, lower, length);
+}
+
+static void TYPED(mpi_exscan_reverse)(const real *send, real *d_send, real *d_receive, int count,
+                                      MPI_Comm comm, int width) {
+    int length = mpi_length(count, width);
+    real *own = TYPED(mpi_take)(mpi_rank(comm) > 0 ? d_receive : NULL, length);
+    real *higher = TYPED(mpi_sum_higher)(own, length, comm);
+    TYPED(mpi_add)(send == MPI_IN_PLACE ? d_receive : d_send, higher, length);
+}
+
 // ---- Equal shares ----
 
 static void TYPED(mpi_gather_tangent)(const real *send, const real *d_send, int send_count,

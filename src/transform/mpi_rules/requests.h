@@ -210,17 +210,71 @@ static int mpi_noted_waitall(struct mpi_mailbox *mailbox, int count, MPI_Request
     return error;
 }
 
+/// The requests as they are before a call ends some of them.
+static MPI_Request *mpi_copy_requests(const MPI_Request *request, int count) {
+    MPI_Request *copy = mpi_allocate(count, sizeof *copy);
+    for (int i = 0; i < count; i++)
+        copy[i] = request[i];
+    return copy;
+}
+
+/// Finishes those that a call has ended, which are the first if `index` is null. Frees `before`.
+static void mpi_complete_some(struct mpi_mailbox *mailbox, MPI_Request *before, int ended,
+                              const int *index, MPI_Status *status) {
+    for (int i = 0; ended != MPI_UNDEFINED && i < ended; i++)
+        mpi_complete(mailbox, before[index ? index[i] : i], &status[i]);
+    free(before);
+}
+
 static int mpi_noted_waitany(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
                              int *index, MPI_Status *status) {
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    MPI_Request *before = mpi_allocate(count, sizeof *before);
-    for (int i = 0; i < count; i++)
-        before[i] = request[i];
+    MPI_Request *before = mpi_copy_requests(request, count);
     int error = MPI_Waitany(count, request, index, kept);
-    if (*index != MPI_UNDEFINED)
-        mpi_complete(mailbox, before[*index], kept);
-    free(before);
+    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, kept);
     return error;
+}
+
+static int mpi_noted_testany(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
+                             int *index, int *flag, MPI_Status *status) {
+    MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
+    MPI_Request *before = mpi_copy_requests(request, count);
+    int error = MPI_Testany(count, request, index, flag, kept);
+    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, kept);
+    return error;
+}
+
+static int mpi_noted_testall(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
+                             int *flag, MPI_Status *status) {
+    MPI_Status *own = mpi_allocate(count, sizeof *own);
+    MPI_Status *kept = status == MPI_STATUSES_IGNORE ? own : status;
+    MPI_Request *before = mpi_copy_requests(request, count);
+    int error = MPI_Testall(count, request, flag, kept);
+    mpi_complete_some(mailbox, before, *flag ? count : 0, NULL, kept);
+    free(own);
+    return error;
+}
+
+static int mpi_noted_some(struct mpi_mailbox *mailbox, bool waits, int count, MPI_Request *request,
+                          int *ended, int *index, MPI_Status *status) {
+    MPI_Status *own = mpi_allocate(count, sizeof *own);
+    MPI_Status *kept = status == MPI_STATUSES_IGNORE ? own : status;
+    MPI_Request *before = mpi_copy_requests(request, count);
+    int error = waits ? MPI_Waitsome(count, request, ended, index, kept)
+                      : MPI_Testsome(count, request, ended, index, kept);
+    mpi_complete_some(mailbox, before, *ended, index, kept);
+    free(own);
+    return error;
+}
+
+static int mpi_noted_waitsome(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
+                              int *flag, int *index, MPI_Status *status) {
+    return mpi_noted_some(mailbox, true, count, request, flag, index, status);
+}
+
+static int mpi_noted_testsome(struct mpi_mailbox *mailbox, int count, MPI_Request *request,
+                              int *flag, int *index, MPI_Status *status) {
+    return mpi_noted_some(mailbox, false, count, request, flag, index, status);
 }
 
 // ---- The ends of the sweeps ----

@@ -26,7 +26,7 @@ static Problem unsupported_function(const Activity *activity, Op *call) {
     const MessageFunction *function = message_function(call);
     if (function && function->kind == MESSAGE_COMPLETION)
         return problem_with(activity, call, "its request may be of a message with derivatives",
-                            "use MPI_Wait, MPI_Waitall, MPI_Waitany or MPI_Test");
+                            "end it with MPI_Wait, MPI_Test or one of their forms for arrays");
     return problem_with(activity, call,
                         is_one_sided(op_callee(call)->name)
                             ? "one-sided communication is not supported"
@@ -49,9 +49,10 @@ static Problem operation_problem(const Activity *activity, Op *call) {
     operation = operation ? sole_source(activity->program, operation) : NULL;
     if (!operation || is_mpi_constant(operation, "MPI_SUM"))
         return no_problem;
-    if (strcmp(op_callee(call)->name, "MPI_Reduce_scatter_block") == 0)
+    const char *name = op_callee(call)->name;
+    if (strcmp(name, "MPI_Reduce") != 0 && strcmp(name, "MPI_Allreduce") != 0)
         return problem_with(activity, call, "its operation is not known to be MPI_SUM",
-                            "use MPI_Allreduce");
+                            "use MPI_Allreduce; or gather the values and combine them in C");
     if (is_mpi_constant(operation, "MPI_MIN") || is_mpi_constant(operation, "MPI_MAX"))
         return no_problem;
     return problem_with(
