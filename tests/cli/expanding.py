@@ -38,6 +38,7 @@ class Refusals(CliTest):
             ("__enzyme_autodiff(g, p)", "the shadow of 'x' is missing"),
             ("__enzyme_autodiff(f, x, 1.0)", "too many arguments to __enzyme_autodiff: 1 is left"),
             ("__enzyme_autodiff(g, p, x)", "has the type 'double *', but this is 'double'"),
+            ("float d[1]; __enzyme_autodiff(g, p, d)", "has the type 'double *', but this is 'float *'"),
             ("__enzyme_fwddiff(f, x, enzyme_const)", "expected the shadow of 'x', not 'enzyme_const'"),
             ("__enzyme_augmentfwd(f, x); __enzyme_reverse(f, x, 1.0)", "the tape is missing"),
         ])
@@ -62,6 +63,23 @@ class Refusals(CliTest):
             ("__enzyme_autodiff(f, enzyme_active_return, enzyme_const_return, x)",
              "more than one activity"),
         ])
+
+    def test_markers_that_would_pass_for_numbers(self):
+        self.refuses([
+            ("int enzyme_const;" + use("int m = enzyme_const; __enzyme_fwddiff(f, m, x)"),
+             "the marker 'enzyme_const' can only be an argument"),
+            ("int enzyme_cosnt = 0;" + use("__enzyme_fwddiff(f, enzyme_cosnt, x)"), "unknown marker"),
+            (use("enum { enzyme_const }; __enzyme_fwddiff(f, enzyme_const, x)"), "must be a variable"),
+        ])
+        self.write("good.c", OPENING + "int enzyme_const, enzyme_units = 3;"
+                   + use("(void)enzyme_const; __enzyme_fwddiff(f, enzyme_units, x)"))
+        self.succeeds("expand", "good.c")
+
+    def test_integers_that_hide_floats(self):
+        self.refuses((f"double h(long *n) {{ {body} }}" + use("__enzyme_autodiff(h, enzyme_dup, p, p)"),
+                      "'n' points to integers, which have no shadows") for body in [
+            "return *(double *)n;", "double x; __builtin_memcpy(&x, n, 8); return x;",
+            "return *(double *)n[1];"])
 
     def test_targets_and_names(self):
         self.refuses([
@@ -112,6 +130,9 @@ class Refusals(CliTest):
             ("struct d { double v; }; void h(struct d s) {} void *__enzyme_register_gradient[] = {h, h, h};",
              'must take its parameter 0 by address, with "byref_0"'),
             ('void *__enzyme_allocation_like[] = {f, 0, "-1", g};', "must take an integer"),
+            ("void *__enzyme_inactivefn;" + use("__enzyme_inactivefn = f"), "must be initialised with"),
+            ("double d, v __attribute__((enzyme_shadow(d)));", "'enzyme_shadow' is not supported"),
+            (use("__attribute__((__enzyme_inactive__)) double y"), "only to a function or a global"),
             (use("__attribute__((enzyme_inactive)) double y"), "only to a function or a global"),
         ])
 

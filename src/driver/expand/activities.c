@@ -54,7 +54,33 @@ static Marking take_marking(const Reading *reading) {
 
 // ---- Roles ----
 
-static const char *misuse_of(const Reading *reading, const Marking *marking, const Type *type) {
+static bool loads_pointer_from(const PointsTo *points_to, const Op *op, int object) {
+    const Op *load =
+        makes_pointer_from_integer(op) ? ir_defined_by(op_operand(op, 0), OP_LOAD) : NULL;
+    return load && bitset_has(pointees(points_to, op_operand(load, 0)), object);
+}
+
+// Whether the target takes the integers that a parameter points to for floats or for addresses.
+static bool reinterprets_integers(const Adapter *adapter, int position) {
+    Function *target = adapter->target;
+    const Type *type = target->signature->parameters.items[position];
+    if (!target->body || !is_data_pointer(type) || may_carry_derivatives(type))
+        return false;
+    const Program *program = program_of(adapter->b.module, target);
+    const PointsTo *points_to = analyze_points_to(program, true);
+    const Views *views = analyze_views(program, points_to);
+    FOR_EACH_BIT (object, pointees(points_to, target_argument(target, position))) {
+        if (views->objects[object].cells & CELL_FLOAT)
+            return true;
+        FOR_EACH (Op *const, op, program->ops)
+            if (loads_pointer_from(points_to, *op, object))
+                return true;
+    }
+    return false;
+}
+
+static const char *misuse_of(const Reading *reading, const Marking *marking, int position) {
+    const Type *type = reading->adapter->target->signature->parameters.items[position]->plain;
     Marker activity = marking->activity;
     if (marking->stride && !is_data_pointer(type))
         return "is not a pointer";
@@ -65,6 +91,9 @@ static const char *misuse_of(const Reading *reading, const Marking *marking, con
     if (is_duplicated(activity) && is_integer(type) && !reading->is_interleaved &&
         type_size(type) >= type_size(void_pointer(reading->adapter->b.module)))
         return "is an integer, which has no shadow; pass a pointer, or use enzyme_const";
+    if (is_duplicated(activity) && reinterprets_integers(reading->adapter, position))
+        return "points to integers, which have no shadows, but they are used as floats or "
+               "addresses; declare it as 'void *', or use enzyme_const";
     if (is_duplicated(activity) && is_float(type) && reading->direction == DIRECTION_REVERSE &&
         reading->adapter->site->entry != ENTRY_AUGMENTFWD)
         return "is passed by value, so its adjoint is a result; use enzyme_out";
@@ -134,7 +163,7 @@ static Actual describe_actual(const Reading *reading, const Marking *marking, in
                      .name = target_parameter_name(adapter, position),
                      .role = role_of(marking, type),
                      .gives_adjoint = marking->activity == MARKER_OUT};
-    const char *misuse = misuse_of(reading, marking, type);
+    const char *misuse = misuse_of(reading, marking, position);
     if (misuse)
         fail(adapter->context, marking->location, "%s: '%s' %s", marker_names[marking->activity],
              actual.name, misuse);

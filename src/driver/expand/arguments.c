@@ -64,9 +64,18 @@ int requested_width(const Adapter *adapter) {
 
 // ---- Values ----
 
+static bool changes_precision(const Type *from, const Type *to) {
+    if (is_data_pointer(from) && is_data_pointer(to))
+        return changes_precision(from->element, to->element);
+    from = innermost_type(from);
+    to = innermost_type(to);
+    return is_float(from) && is_float(to) && from != to;
+}
+
 static bool converts_to(const SiteArgument *argument, const Type *from, const Type *to) {
     if (is_pointer(to))
-        return is_pointer(from) || (argument->is_integer && argument->integer == 0);
+        return is_pointer(from) ? !changes_precision(from, to)
+                                : (argument->is_integer && argument->integer == 0);
     return from == to || (is_integer(from) && (is_integer(to) || is_float(to))) ||
            (is_float(from) && is_float(to));
 }
@@ -116,13 +125,13 @@ void finish_arguments(const Adapter *adapter) {
 
 // ---- The target's parameters ----
 
+Value *target_argument(const Function *target, int position) {
+    return target->body->arguments.items[position + is_aggregate(target->signature->element)];
+}
+
 const char *target_parameter_name(const Adapter *adapter, int position) {
     const Function *target = adapter->target;
-    const char *name =
-        target->body
-            ? target->body->arguments.items[position + is_aggregate(target->signature->element)]
-                  ->name
-            : NULL;
+    const char *name = target->body ? target_argument(target, position)->name : NULL;
     return name ? name : format(adapter->context, "argument_%d", position + 1);
 }
 

@@ -58,7 +58,7 @@ static Function *specialized(const Expansion *expansion, const Derived *derived)
     Builder b = builder_before(module, copy->body->first);
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];
-        Value *argument = copy->body->arguments.items[i + is_aggregate(result_type(derived))];
+        Value *argument = target_argument(copy, i);
         argument->name = actual->name;
         if (actual->known)
             ir_replace_uses(argument, ir_convert(&b, ir_function_address(module, actual->known),

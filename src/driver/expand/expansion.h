@@ -67,6 +67,7 @@ Value *take_value(Adapter *adapter, const Type *type, const char *what);
 bool take_marker(Adapter *adapter, Marker marker); // Whether it was next.
 void finish_arguments(const Adapter *adapter);     // Fails if any is left.
 
+Value *target_argument(const Function *target, int position); // It must have a body.
 const char *target_parameter_name(const Adapter *adapter, int position);
 // The value for a parameter of the target.
 Value *take_parameter(Adapter *adapter, int position);

@@ -170,6 +170,21 @@ bool is_registration(Context *context, CXCursor declaration) {
            strstr(cursor_name(context, declaration), ENZYME_PREFIX);
 }
 
+static const GlobalForm *form_named(const char *name) {
+    for (int i = 0; i < COUNT_OF(global_forms); i++)
+        if (strstr(name, global_forms[i].name))
+            return &global_forms[i];
+    return NULL;
+}
+
+// What the program assigns to it as it runs would come too late.
+static bool is_empty_registration(Context *context, CXCursor declaration) {
+    return declaration.kind == CXCursor_VarDecl &&
+           !clang_Cursor_hasVarDeclExternalStorage(declaration) &&
+           form_named(cursor_name(context, declaration)) &&
+           !is_registration(context, clang_getCursorDefinition(declaration));
+}
+
 static void add_items(Reader *reader, CXCursor initializer) {
     if (initializer.kind != CXCursor_InitListExpr) {
         PUSH(reader->context, reader->items, initializer);
@@ -183,18 +198,16 @@ static void add_items(Reader *reader, CXCursor initializer) {
 // The items may be those of several registrations, one after another.
 static void read_global(Reader *reader, CXCursor global) {
     reader->name = cursor_name(reader->context, global);
+    const GlobalForm *form = form_named(reader->name);
+    if (!form)
+        fail(reader->context, reader->location, "'%s' is not supported", reader->name);
+    reader->form = form->form;
+    if (!is_registration(reader->context, global))
+        fail_form(reader);
     add_items(reader, clang_Cursor_getVarDeclInitializer(global));
-    for (const GlobalForm *form = global_forms; form < global_forms + COUNT_OF(global_forms);
-         form++) {
-        if (!strstr(reader->name, form->name))
-            continue;
-        reader->form = form->form;
-        do
-            form->read(reader);
-        while (reader->next < reader->items.count);
-        return;
-    }
-    fail(reader->context, reader->location, "'%s' is not supported", reader->name);
+    do
+        form->read(reader);
+    while (reader->next < reader->items.count);
 }
 
 // ---- Attributes ----
@@ -202,15 +215,24 @@ static void read_global(Reader *reader, CXCursor global) {
 // Clang drops an attribute that it does not know. This one has both syntaxes and an optional text,
 // and no file spells it with these underscores through a flag.
 #define STAND_IN "__deprecated__"
+#define SPELLINGS(name, parameters, meaning)                                                       \
+    "-D" name parameters "=" meaning, "-D__" name "__" parameters "=" meaning
+#define UNSUPPORTED(name) SPELLINGS(name, "(...)", STAND_IN "(\"" name "\")")
+
+static const char *const attribute_flags[] = {
+    SPELLINGS("enzyme_inactive", "", STAND_IN),
+    SPELLINGS("enzyme_inactive_noblock", "", STAND_IN),
+    SPELLINGS("enzyme_function_like", "", STAND_IN),
+    UNSUPPORTED("enzyme_shadow"),
+};
 
 SourceInputList with_attribute_flags(Context *context, SourceInputList inputs) {
     SourceInputList extended = {0};
     FOR_EACH (const SourceInput, input, inputs) {
         SourceInput copy = *input;
         copy.flags = (StringList){0};
-        PUSH(context, copy.flags, "-Denzyme_inactive=" STAND_IN);
-        PUSH(context, copy.flags, "-Denzyme_inactive_noblock=" STAND_IN);
-        PUSH(context, copy.flags, "-Denzyme_function_like=" STAND_IN);
+        for (int i = 0; i < COUNT_OF(attribute_flags); i++)
+            PUSH(context, copy.flags, attribute_flags[i]);
         FOR_EACH (const char *const, flag, input->flags)
             PUSH(context, copy.flags, *flag);
         PUSH(context, extended, copy);
@@ -236,6 +258,8 @@ static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attrib
     if (!is_annotation && !is_stand_in(context, attribute))
         return;
     const char *model = is_annotation ? "" : stand_in_text(context, declaration);
+    if (has_prefix(model, "enzyme_"))
+        fail(context, reader->location, "the attribute '%s' is not supported", model);
     reader->name = *model ? "enzyme_function_like" : "enzyme_inactive";
     if (declaration.kind != CXCursor_FunctionDecl &&
         (*model || clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1))
@@ -246,7 +270,8 @@ static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attrib
 
 static void read_declaration(Program *program, Directives *directives, CXCursor declaration) {
     Context *context = program->context;
-    bool registers = is_registration(context, declaration);
+    bool registers =
+        is_registration(context, declaration) || is_empty_registration(context, declaration);
     if (!registers && !clang_Cursor_hasAttrs(declaration))
         return;
     Reader reader = {.program = program,

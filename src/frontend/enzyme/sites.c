@@ -43,19 +43,32 @@ static FunctionList functions_given(Finder *finder, CXCursor argument) {
     return functions;
 }
 
-static void refuse_unknown_marker(const Finder *finder, CXCursor argument) {
+// It is a global int that was given no value but zero.
+static bool is_declared_like_marker(CXCursor variable) {
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
+    int64_t value = 0;
+    return cursor_type(variable).kind == CXType_Int &&
+           clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+           (clang_Cursor_isNull(initializer) || (cursor_integer(initializer, &value) && !value));
+}
+
+// Taken for a number, it would shift the arguments after it.
+static void refuse_false_marker(const Finder *finder, CXCursor argument) {
     Context *context = finder->context;
-    CXCursor variable = clang_getCursorReferenced(variable_reference(context, argument));
-    const char *name = cursor_name(context, variable);
-    if (!has_prefix(name, "enzyme_") || cursor_type(variable).kind != CXType_Int ||
-        clang_Cursor_hasVarDeclGlobalStorage(variable) != 1 ||
-        !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)))
+    CXCursor bare = bare_expression(context, argument);
+    CXCursor declaration = clang_getCursorReferenced(bare);
+    const char *name = bare.kind == CXCursor_DeclRefExpr ? cursor_name(context, declaration) : "";
+    if (!has_prefix(name, "enzyme_"))
         return;
     StringList known = {0};
     for (Marker marker = MARKER_NONE + 1; marker < MARKER_COUNT; marker++)
         PUSH(context, known, marker_names[marker]);
-    fail(context, place_of(finder, argument), "unknown marker '%s'%s", name,
-         did_you_mean(context, name, known));
+    if (declaration.kind == CXCursor_EnumConstantDecl && string_list_contains(&known, name))
+        fail(context, place_of(finder, argument),
+             "the marker '%s' must be a variable; declare it as 'extern int'", name);
+    if (is_declared_like_marker(declaration))
+        fail(context, place_of(finder, argument), "unknown marker '%s'%s", name,
+             did_you_mean(context, name, known));
 }
 
 static bool leads_to_numbers(const Type *type) {
@@ -90,7 +103,7 @@ static SiteArgument describe_argument(Finder *finder, CXCursor expression, TypeL
                        finder);
         return argument;
     }
-    refuse_unknown_marker(finder, expression);
+    refuse_false_marker(finder, expression);
     argument.position = parameters->count;
     PUSH(context, *parameters, passed_type(finder, expression));
     if (is_integer(LAST(*parameters)))
@@ -211,18 +224,42 @@ static int trace_function_named(const char *name) {
     return slot;
 }
 
+static bool would_link(const Finder *finder, CXCursor declaration) {
+    return clang_getCursorLinkage(declaration) != CXLinkage_External ||
+           symbol_is_defined(program_symbol(finder->program, declaration));
+}
+
+// A copy of one would pass for a number.
+static bool is_global_marker(Context *context, CXCursor declaration) {
+    return marker_declared(context, declaration) &&
+           clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
+}
+
+// `(void)enzyme_dup` only quiets a compiler.
+static void excuse_discarded_markers(Finder *finder, CXCursor declaration) {
+    Context *context = finder->context;
+    CursorList casts = cursor_descendants(context, declaration, CXCursor_CStyleCastExpr);
+    FOR_EACH (const CXCursor, cast, casts) {
+        if (cursor_type(*cast).kind != CXType_Void || !marker_passed(context, *cast))
+            continue;
+        CXCursor reference = variable_reference(context, *cast);
+        if (would_link(finder, clang_getCursorReferenced(reference)))
+            cursor_map_set(context, &finder->understood, reference, finder);
+    }
+}
+
 static void check_reference(const Finder *finder, CXCursor reference) {
     Context *context = finder->context;
     CXCursor declaration = clang_getCursorReferenced(reference);
     const char *name = cursor_name(context, declaration);
-    if (!strstr(name, "enzyme_") || cursor_map_find(&finder->understood, reference) ||
-        clang_getCursorLinkage(declaration) != CXLinkage_External ||
-        symbol_is_defined(program_symbol(finder->program, declaration)))
+    if (!strstr(name, "enzyme_") || cursor_map_find(&finder->understood, reference))
         return;
     Location location = place_of(finder, reference);
-    if (marker_declared(context, declaration))
+    if (is_global_marker(context, declaration))
         fail(context, location, "the marker '%s' can only be an argument of an __enzyme_ call",
              name);
+    if (would_link(finder, declaration))
+        return;
     if (entry_declared(context, declaration) != ENTRY_COUNT)
         fail(context, location, "'%s' can only be called by name, within a function", name);
     if (!strstr(name, ENZYME_PREFIX) || trace_function_named(name) < TRACE_FUNCTION_COUNT)
@@ -254,6 +291,7 @@ static void read_declaration(Finder *finder, CXCursor declaration) {
         FOR_EACH (const CXCursor, call, calls)
             site_of(finder, *call);
     }
+    excuse_discarded_markers(finder, declaration);
     CursorList references = cursor_descendants(context, declaration, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, reference, references)
         check_reference(finder, *reference);
