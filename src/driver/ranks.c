@@ -4,6 +4,8 @@
 #include "analysis/mpi_calls.h"
 #include "transform/sweeps/messages.h"
 
+#include <string.h>
+
 // In the user's code, or in what was made of it.
 static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(const Op *op)) {
     if (!module->mpi.status_size)
@@ -21,6 +23,14 @@ static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(con
 static bool passes_derivatives(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
     return callee && callee->is_mpi_rule && callee->body->arguments.count > 1;
+}
+
+static bool awaits_adjoints(const Op *op) {
+    return passes_derivatives(op) && strstr(op_callee(op)->name, "mpi_send_reverse");
+}
+
+bool exchanges_adjoints(Module *module, Function *generated) {
+    return find_call(module, generated, awaits_adjoints) != NULL;
 }
 
 void require_no_mpi(Module *module, Function *function) {

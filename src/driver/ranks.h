@@ -15,5 +15,7 @@ void require_no_exchange(Module *module, Function *generated);
 // If derivatives pass between ranks in the generated function, says in its comment what they mean;
 // or fails if the request cannot have that.
 void account_for_ranks(Module *module, const AdcRequest *request, Function *generated);
+// Whether adjoints travel from one rank to another, with tags that leave none for their own.
+bool exchanges_adjoints(Module *module, Function *generated);
 
 #endif

@@ -89,6 +89,13 @@ class Messages(CliTest):
         self.refuses("need a heap", "grad", "--freestanding")
         self.refuses("check runs one process without MPI", "check", *sizes)
 
+    def test_expand_cannot_reverse_adjoint_messages(self):
+        self.model(SHIFT, "} extern int enzyme_width; void __enzyme_autodiff(void *, ...);"
+                   "void g(double *p, MPI_Comm comm) {"
+                   "__enzyme_autodiff(f, enzyme_width, 2, p, p, p, p, p, p, comm);")
+        self.fails(1, r"f\.c:4:\d+: error: .*cannot be reversed again; use a width of 1",
+                   "expand", "f.c", *FLAGS)
+
     def test_split_outlasts_a_freed_communicator(self):
         self.model(SUM, "MPI_Comm_free(&comm);")
         self.refuses("may still need this communicator", "vjp", "--split")

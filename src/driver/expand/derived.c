@@ -1,5 +1,6 @@
 // derived.c: makes the derivative that a site asks for, each one once, and calls it.
 #include "driver/expand/expansion.h"
+#include "driver/ranks.h"
 #include "ir/clone.h"
 
 static const Type *result_type(const Derived *derived) {
@@ -122,6 +123,14 @@ static RuleUse rule_use(const Derived *derived, Direction direction) {
     return derived->is_split ? RULES_SPLIT_FORWARD : RULES_FORWARD;
 }
 
+static void check_reversible(const Adapter *adapter, const Derived *derived) {
+    if (exchanges_adjoints(adapter->b.module, derived->function))
+        fail(adapter->context, adapter->site->location,
+             "'%s' has messages between two ranks, so its gradient cannot be reversed again; %s",
+             derived->target->name,
+             derived->layers.count ? "use a width of 1" : "use __enzyme_fwddiff");
+}
+
 static void add_layers(const Adapter *adapter, Derived *derived, Direction direction) {
     Expansion *expansion = adapter->expansion;
     int lanes = fits_in_lanes(adapter, derived) ? derived->width : 1;
@@ -129,6 +138,8 @@ static void add_layers(const Adapter *adapter, Derived *derived, Direction direc
     if (!derived->function)
         derived->function = specialized(expansion, derived);
     for (int first = 0; first < derived->width; first += lanes) {
+        if (direction == DIRECTION_REVERSE)
+            check_reversible(adapter, derived);
         Derivative derivative = describe_layer(adapter->context, derived, direction);
         derivative.width = lanes;
         derivative.is_differentiated_again =
