@@ -80,6 +80,11 @@ class Refusals(CliTest):
                       "'n' points to integers, which have no shadows") for body in [
             "return *(double *)n;", "double x; __builtin_memcpy(&x, n, 8); return x;",
             "return *(double *)n[1];"])
+        self.write("good.c", OPENING + """
+            static void copy(void *to, void *from, int size) { __builtin_memcpy(to, from, size); }
+            double h(double *x, int *n) { double y; int k; copy(&y, x, 8); copy(&k, n, 4); return y * k; }
+            """ + use("__enzyme_autodiff(h, p, p, tape, tape)"))
+        self.succeeds("expand", "good.c")
 
     def test_targets_and_names(self):
         self.refuses([

@@ -60,6 +60,14 @@ static bool loads_pointer_from(const PointsTo *points_to, const Op *op, int obje
     return load && bitset_has(pointees(points_to, op_operand(load, 0)), object);
 }
 
+// A helper that copies bytes for several callers mixes their types, so other sizes prove nothing.
+static bool is_seen_as_floats_of_size(const View *view, int64_t size) {
+    FOR_EACH (const Type *const, type, view->types)
+        if (type_holds_float(*type) && (!is_float(*type) || type_size(*type) == size))
+            return true;
+    return false;
+}
+
 // Whether the target takes the integers that a parameter points to for floats or for addresses.
 static bool reinterprets_integers(const Adapter *adapter, int position) {
     Function *target = adapter->target;
@@ -70,7 +78,7 @@ static bool reinterprets_integers(const Adapter *adapter, int position) {
     const PointsTo *points_to = analyze_points_to(program, true);
     const Views *views = analyze_views(program, points_to);
     FOR_EACH_BIT (object, pointees(points_to, target_argument(target, position))) {
-        if (views->objects[object].cells & CELL_FLOAT)
+        if (is_seen_as_floats_of_size(&views->objects[object], type_size(type->element)))
             return true;
         FOR_EACH (Op *const, op, program->ops)
             if (loads_pointer_from(points_to, *op, object))
