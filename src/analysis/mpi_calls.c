@@ -57,6 +57,8 @@ static const MessageFunction functions[] = {
     COLLECTIVE("MPI_Gatherv", "gatherv", SENT, RECEIVE, SHARES, RECEIVE_TYPE, ROOT, COMM),
     COLLECTIVE("MPI_Scatterv", "scatterv", SEND, SHARES, SEND_TYPE, RECEIVED, ROOT, COMM),
     COLLECTIVE("MPI_Allgatherv", "allgatherv", SENT, RECEIVE, SHARES, RECEIVE_TYPE, COMM),
+    COLLECTIVE("MPI_Alltoallv", "alltoallv", SEND, SEND_COUNTS, SEND_DISPLACEMENTS, SEND_TYPE,
+               RECEIVE, SHARES, RECEIVE_TYPE, COMM),
 
     COMPLETION("MPI_Wait", "noted_wait", REQUEST, STATUS),
     COMPLETION("MPI_Waitall", "noted_waitall", COUNT, REQUEST, STATUS),

@@ -19,6 +19,8 @@
     ROLE(COUNT, "count")                                                                           \
     ROLE(COUNTS, "counts")                                                                         \
     ROLE(DISPLACEMENTS, "displacements")                                                           \
+    ROLE(SEND_COUNTS, "send_counts")                                                               \
+    ROLE(SEND_DISPLACEMENTS, "send_displacements")                                                 \
     ROLE(OPERATION, "op")                                                                          \
     ROLE(ROOT, "root")                                                                             \
     ROLE(COMM, "comm")                                                                             \

@@ -356,6 +356,24 @@ double unequal_shares(const double *x, double *y, MPI_Comm comm) {
     return digest(y, N);
 }
 
+// The shares that leave overlap, and differ in size from those that arrive.
+double traded_shares(const double *x, double *y, MPI_Comm comm) {
+    Place p = place_in(comm);
+    int sent[MOST_RANKS], received[MOST_RANKS], from[MOST_RANKS], to[MOST_RANKS];
+    for (int i = 0; i < MOST_RANKS; i++) {
+        sent[i] = (2 * p.rank + i + 1) % 3;
+        received[i] = (2 * i + p.rank + 1) % 3;
+        from[i] = i;
+        to[i] = 6 - 2 * i;
+    }
+    MPI_Alltoallv(x, sent, from, MPI_DOUBLE, y, received, to, MPI_DOUBLE, comm);
+    bend(y, x);
+    for (int i = 0; i < MOST_RANKS; i++)
+        received[i] = (i + p.rank + 1) % 3;
+    MPI_Alltoallv(MPI_IN_PLACE, NULL, NULL, MPI_DATATYPE_NULL, y, received, to, MPI_DOUBLE, comm);
+    return digest(y, N);
+}
+
 double own_communicator(const double *x, double *y, MPI_Comm comm) {
     MPI_Comm circle;
     int size = place_in(comm).size, is_periodic = 1, left = 0, right = 0;

@@ -22,6 +22,7 @@ enum { N = 8, MOST_RANKS = 4, BUFFERED = 400 };
     X(in_place)                                                                                    \
     X(running_sums)                                                                                \
     X(unequal_shares)                                                                              \
+    X(traded_shares)                                                                               \
     X(solver)                                                                                      \
     X(extremes)                                                                                    \
     X(passive)

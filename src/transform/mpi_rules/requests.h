@@ -111,6 +111,16 @@ static void mpi_find_shares(struct mpi_share *shares, const int *counts, const i
     }
 }
 
+/// The shares that arrive, and then those that leave.
+static void mpi_find_both_shares(struct mpi_share *shares, const void *send, const int *send_counts,
+                                 const int *send_displacements, const int *counts,
+                                 const int *displacements, MPI_Comm comm, int width) {
+    bool is_in_place = send == MPI_IN_PLACE;
+    mpi_find_shares(shares, counts, displacements, -1, comm, width);
+    mpi_find_shares(shares + mpi_size(comm) + 1, is_in_place ? counts : send_counts,
+                    is_in_place ? displacements : send_displacements, -1, comm, width);
+}
+
 /// The lengths and then the starts, as MPI takes them.
 static int *mpi_list_shares(const struct mpi_share *shares, size_t size) {
     int *list = mpi_allocate(2 * size, sizeof *list);

@@ -112,3 +112,34 @@ static void TYPED(mpi_allgatherv_reverse)(const real *send, real *d_send, real *
     TYPED(mpi_add)(shadow, TYPED(mpi_copy)(all + share->start, share->length), share->length);
     free(all);
 }
+
+/// Sends each rank its share of a block, which is freed, and gives the block of those that arrive.
+static real *TYPED(mpi_trade_shares)(real *block, const struct mpi_share *leaving,
+                                     const struct mpi_share *arriving, MPI_Comm comm) {
+    size_t size = mpi_size(comm);
+    int *sent = mpi_list_shares(leaving, size), *received = mpi_list_shares(arriving, size);
+    real *all = TYPED(mpi_zeros)(arriving[size].start);
+    MPI_Alltoallv(block, sent, sent + size, REAL, all, received, received + size, REAL, comm);
+    free(sent);
+    free(received);
+    free(block);
+    return all;
+}
+
+static void TYPED(mpi_alltoallv_tangent)(const real *send, real *d_send, real *d_receive,
+                                         const struct mpi_share *shares, MPI_Comm comm) {
+    size_t size = mpi_size(comm);
+    const struct mpi_share *sent = shares + size + 1;
+    real *own = TYPED(mpi_join)(send == MPI_IN_PLACE ? d_receive : d_send, sent, size, false);
+    real *all = TYPED(mpi_trade_shares)(own, sent, shares, comm);
+    TYPED(mpi_deal)(d_receive, all, shares, size, false);
+}
+
+static void TYPED(mpi_alltoallv_reverse)(const real *send, real *d_send, real *d_receive,
+                                         const struct mpi_share *shares, MPI_Comm comm) {
+    size_t size = mpi_size(comm);
+    const struct mpi_share *sent = shares + size + 1;
+    real *all = TYPED(mpi_join)(d_receive, shares, size, true);
+    real *own = TYPED(mpi_trade_shares)(all, shares, sent, comm);
+    TYPED(mpi_deal)(send == MPI_IN_PLACE ? d_receive : d_send, own, sent, size, true);
+}

@@ -157,6 +157,15 @@ static void find_state(const Message *message, Builder *b, const char *stem, Val
     call_rule(message, b, stem);
 }
 
+static void find_shares(const Message *message, Builder *b) {
+    Value *size = op_result(call_rule(message, b, "size"));
+    Value *count = ir_add(b, size, ir_constant(b, size, 1));
+    if (message_argument(message->call, ARGUMENT_SEND_COUNTS))
+        find_state(message, b, "find_both_shares", ir_add(b, count, count));
+    else
+        find_state(message, b, "find_shares", count);
+}
+
 static Message begin_message(Sweep *sweep, Builder *b, const Op *call) {
     Message message = message_for(sweep, call);
     explain(sweep->logic, call->location, "'%s' passes derivatives between ranks",
@@ -166,8 +175,7 @@ static Message begin_message(Sweep *sweep, Builder *b, const Op *call) {
         find_state(&message, b, "find_wins",
                    primal_of(sweep, message_argument(call, ARGUMENT_COUNT)));
     } else if (message_argument(call, ARGUMENT_COUNTS)) {
-        Value *size = op_result(call_rule(&message, b, "size"));
-        find_state(&message, b, "find_shares", ir_add(b, size, ir_constant(b, size, 1)));
+        find_shares(&message, b);
     }
     return message;
 }
