@@ -18,10 +18,6 @@ Value *source_of(const Op *op) {
 
 // ---- Types ----
 
-static bool has_cells(const Type *type) {
-    return type_holds_float(type) || type_holds_pointer(type);
-}
-
 // Adds each cell once, and returns false if one overlaps another that it does not match.
 static bool list_cells(Context *context, CellList *cells, const Type *type, int64_t offset) {
     if (!has_cells(type))
@@ -120,7 +116,7 @@ static bool is_array_of(const Views *views, const Value *pointer, const Type *ty
 }
 
 static const Type *declared_element(const Views *views, const Value *pointer, const Value *bytes) {
-    const Type *type = innermost_type(typed_pointer(pointer)->type->element);
+    const Type *type = pointed_type(views, pointer);
     if (!has_cells(type))
         return NULL;
     bool is_one = bytes->kind == VALUE_INTEGER && bytes->integer <= type_size(type);
@@ -133,6 +129,8 @@ static const Type *declared_element(const Views *views, const Value *pointer, co
 static const Type *type_of_object(const Views *views, int object, const Value *bytes) {
     TypeList types = views->objects[object].types;
     const Type *whole = types.items[0];
+    if (views->objects[object].is_storage)
+        return types.count == 1 ? whole : NULL;
     FOR_EACH (const Type *const, type, types)
         if (is_part_of(whole, *type))
             whole = *type;
@@ -140,8 +138,9 @@ static const Type *type_of_object(const Views *views, int object, const Value *b
         if (!is_part_of(*type, whole))
             return NULL;
     bool is_one = bytes->kind == VALUE_INTEGER && bytes->integer <= type_size(whole);
-    bool is_variable =
-        object_at(views->points_to, object)->kind == OBJECT_STACK && whole == types.items[0];
+    const Object *place = object_at(views->points_to, object);
+    bool is_variable = place->kind == OBJECT_STACK && place->allocation &&
+                       whole == innermost_type(op_result(place->allocation)->type->element);
     return types.count == 1 || is_one || is_variable || flexible_member(whole) ? whole : NULL;
 }
 
@@ -197,6 +196,13 @@ static bool is_integer_array(const Views *views, const Value *pointer, const Val
            !may_pun(views, pointer, CELL_FLOAT | CELL_POINTER);
 }
 
+// A record in a stream of bytes may start anywhere.
+static bool may_be_misaligned(const Value *pointer) {
+    pointer = typed_pointer(pointer);
+    const Type *element = pointer->type->element;
+    return is_raw_type(element) && element->kind != TYPE_VOID;
+}
+
 Layout layout_of(const Views *views, const Op *op) {
     const Value *bytes = op_operand(op, op->operands.count - 1);
     if (is_integer_array(views, typed_pointer(destination_of(op)), bytes))
@@ -205,6 +211,9 @@ Layout layout_of(const Views *views, const Op *op) {
     type = type ? type : declared_element(views, destination_of(op), bytes);
     type = type ? type : viewed_element(views, source_of(op), bytes);
     type = type ? type : viewed_element(views, destination_of(op), bytes);
+    if (type && is_float(type) && op->code == OP_COPY &&
+        (may_be_misaligned(source_of(op)) || may_be_misaligned(destination_of(op))))
+        return (Layout){LAYOUT_NUMBERS, type};
     if (type && has_definite_cells(views->context, type))
         return (Layout){LAYOUT_TYPED, type};
     Layout layout = untyped_layout(views, source_of(op));

@@ -1,6 +1,8 @@
 // views.c: gathers the types that each object is declared with, cast to and accessed as.
 #include "analysis/views.h"
 
+#include "analysis/storage.h"
+
 CellKind cell_kind(const Type *scalar) {
     if (is_float(scalar))
         return CELL_FLOAT;
@@ -14,6 +16,8 @@ const Type *innermost_type(const Type *type) {
 }
 
 bool is_raw_type(const Type *type) { return !is_aggregate(type) && type_size(type) == 1; }
+
+bool has_cells(const Type *type) { return type_holds_float(type) || type_holds_pointer(type); }
 
 static void add_cells(View *view, const Type *type) {
     type = innermost_type(type);
@@ -83,14 +87,21 @@ const Value *typed_pointer(const Value *pointer) {
     return pointer;
 }
 
-static const Type *pointed_type(const Value *pointer) {
+static const Type *type_before_casts(const Value *pointer) {
     return innermost_type(typed_pointer(pointer)->type->element);
+}
+
+const Type *pointed_type(const Views *views, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
+        if (views->objects[object].is_storage)
+            return type_basic(views->types, TYPE_VOID);
+    return type_before_casts(pointer);
 }
 
 // What an untyped copy brings into an object is seen there as it was where it came from.
 static bool spread_by_copy(const Views *views, const Value *destination, const Value *source) {
-    const Type *type = pointed_type(source);
-    if (!is_raw_type(type) && type == pointed_type(destination))
+    const Type *type = pointed_type(views, source);
+    if (!is_raw_type(type) && type == pointed_type(views, destination))
         return false;
     bool changed = false;
     FOR_EACH_BIT (to, pointees(views->points_to, destination))
@@ -119,6 +130,18 @@ static bool spread_by_op(const Views *views, const Op *op) {
     return spread_by_copy(views, op_operand(op, 1), op_operand(op, 0)) || changed;
 }
 
+// A buffer is seen only as what passes through it.
+static void mark_storage(const Views *views, const Program *program) {
+    BitSet buffers = find_buffers(program, views->points_to), misused = {0};
+    FOR_EACH_BIT (object, &buffers)
+        views->objects[object] = (View){.is_reinterpreted = true, .is_storage = true};
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_COPY && misplaces_cells(views, *op))
+            bitset_unite(views->context, &misused, pointees(views->points_to, op_operand(*op, 0)));
+    FOR_EACH_BIT (object, &misused)
+        views->objects[object].is_storage = true;
+}
+
 const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     Context *context = program->module->context;
     Views *views = NEW(context, Views);
@@ -128,6 +151,7 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
         add_declared_type(views, i);
     FOR_EACH (Op *const, op, program->ops)
         add_op(views, *op);
+    mark_storage(views, program);
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (Op *const, op, program->ops)
@@ -152,7 +176,7 @@ static bool is_plain_member(const Value *address) {
         is_member |= op->code == OP_FIELD;
         if (op->code == OP_CONVERT && !decays_array(op))
             return is_member && is_pointer(op_operand(op, 0)->type) &&
-                   !is_float(pointed_type(op_operand(op, 0)));
+                   !is_float(type_before_casts(op_operand(op, 0)));
         if (op->code != OP_FIELD && op->code != OP_INDEX && op->code != OP_CONVERT)
             break;
     }
