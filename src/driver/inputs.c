@@ -1,6 +1,7 @@
 // inputs.c: lists the files that a request reads, each with its flags.
 #include "driver/inputs.h"
 
+#include "driver/targets.h"
 #include "frontend/compile_commands.h"
 
 #include <stdio.h>
@@ -56,6 +57,7 @@ SourceInputList list_inputs(Context *context, const AdcRequest *request) {
         request->files.count ? named_sources(context, request) : project_sources(context, request);
     FOR_EACH (SourceInput, input, inputs) {
         input->own_header = request->header_path;
+        add_architecture_flags(context, request, dialect_of_path(input->path), &input->flags);
         for (int i = 0; i < request->compiler_flags.count; i++)
             PUSH(context, input->flags, request->compiler_flags.items[i]);
     }

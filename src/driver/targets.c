@@ -48,6 +48,21 @@ Target requested_target(const AdcRequest *request) {
     return (Target){dialect, request->arch, request->fast_math};
 }
 
+void add_architecture_flags(Context *context, const AdcRequest *request, Dialect dialect,
+                            StringList *flags) {
+    const Naming *naming = &namings[dialect];
+    if (!request->arch || !names_architecture(naming, request->arch))
+        return;
+    if (dialect == DIALECT_HIP) {
+        PUSH(context, *flags, format(context, "-D__%s__", request->arch));
+        return;
+    }
+    const char *number = request->arch + strlen(naming->prefix);
+    int digits = (int)strspn(number, "0123456789");
+    PUSH(context, *flags, "-U__CUDA_ARCH__");
+    PUSH(context, *flags, format(context, "-D__CUDA_ARCH__=%.*s0", digits, number));
+}
+
 static void check_architecture(Context *context, Target target) {
     const Naming *naming = &namings[target.dialect];
     if (!target.arch || names_architecture(naming, target.arch))

@@ -8,6 +8,9 @@
 // Fails if its options do not suit its target.
 void check_target_request(Context *context, const AdcRequest *request);
 Target requested_target(const AdcRequest *request);
+// Adds the flags that have a source of that dialect read as it would be for --arch.
+void add_architecture_flags(Context *context, const AdcRequest *request, Dialect dialect,
+                            StringList *flags);
 
 // Null if the target is C.
 Device *device_for(Logic *logic, const AdcRequest *request);

@@ -62,6 +62,14 @@ class Reading(KernelTest):
         self.write("k.hip", b"\xef\xbb\xbf" + source.replace("\n", "\r\n").encode("latin-1"))
         self.assertIn("k_grad(", self.succeeds("grad", "k.hip", "-std=c11"))
 
+    def test_architecture_macros(self):
+        source = kernel("#if __CUDA_ARCH__ == 900 || __gfx942__", "y[0] = 77 * x[0];", "#else",
+                        "y[0] = x[0];", "#endif")
+        for name, arch in (("k.cu", "sm_90a"), ("k.hip", "gfx942")):
+            self.write(name, source)
+            self.assertIn("77", self.succeeds("lower", name, "--arch", arch))
+        self.assertNotIn("77", self.succeeds("lower", "k.cu"))
+
     def test_missing_headers(self):
         self.write("k.cu", kernel("y[0] = x[0];", before="#include <helper_cuda_of_ours.h>"))
         result = self.run_adc("grad", "k.cu")
