@@ -1,5 +1,6 @@
 // random_driver.c: compares the derivatives of random programs with each other, and their values
 // with the originals'. `programs.h` lists the seeds. Prints a line for each that disagrees.
+#include <fenv.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,14 +65,16 @@ static double largest(const Array *array) {
 static const char *mismatch_at(const Program *program, int n, double phase) {
     Array want = wave(phase), x[] = {want, want, want}, seeds = wave(7), direction = wave(11);
     Array tuned = seeds, plain = seeds, tangents = direction;
+    feclearexcept(FE_OVERFLOW);
     double value = program->original(n, want.at), slope = 0;
+    bool overflows = fetestexcept(FE_OVERFLOW);
     double values[] = {program->tuned(n, x[0].at, tuned.at), program->plain(n, x[1].at, plain.at),
                        program->tangent(n, x[2].at, tangents.at, &slope)};
     for (int i = 0; i < 3; i++)
         if (!is_same(values[i], value) || !is_same_array(&x[i], &want))
             return "the values differ from the original's";
     double scale = fmax(largest(&plain), fmax(largest(&tangents), largest(&want)));
-    if (!(scale < 1e6) || !(fabs(value) < 1e6))
+    if (overflows || !(scale < 1e6) || !(fabs(value) < 1e6))
         return NULL;
     double tolerance = 1e-8 * (1 + scale);
     for (int i = 0; i < SIZE; i++)

@@ -3,7 +3,7 @@
 #include "ir/narrow.h"
 #include "transform/subject/workspace.h"
 
-enum { SEARCH_DEPTH = 12 };
+enum { SEARCH_DEPTH = 12, OFFSET_DEPTH = 3 };
 
 static const char bit_advice[] =
     "use frexp, ldexp, fabs or copysign, or give the function a derivative with --rule";
@@ -77,13 +77,17 @@ static bool reaches_floats(const Activity *activity, const Value *address) {
     return false;
 }
 
+static const Value *before_casts(const Value *value) {
+    while (ir_defined_by(value, OP_CONVERT))
+        value = op_operand(value->op, 0);
+    return value;
+}
+
 // An integer that is loaded from where a pointer may be, and stored again as it is.
 static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
     if (op->code != OP_STORE || !is_integer(op_operand(op, 1)->type))
         return false;
-    const Value *stored = op_operand(op, 1);
-    while (ir_defined_by(stored, OP_CONVERT))
-        stored = op_operand(stored->op, 0);
+    const Value *stored = before_casts(op_operand(op, 1));
     const Op *load = ir_defined_by(stored, OP_LOAD);
     if (!load || !is_integer(stored->type))
         return false;
@@ -92,6 +96,33 @@ static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
            may_pun(activity->views, op_operand(load, 0), CELL_POINTER) &&
            may_pun(activity->views, op_operand(op, 0), CELL_POINTER) &&
            reaches_floats(activity, op_operand(load, 0));
+}
+
+// A caller's pointers may lead into one array, so only a block of the function's own is sure.
+static bool lie_in_different_blocks(const PointsTo *points_to, const Value *to, const Value *from) {
+    const Op *resizing = ir_defined_by(to, OP_REALLOC);
+    if (resizing && before_casts(op_operand(resizing, 0)) == from)
+        return true;
+    FOR_EACH_BIT (object, pointees(points_to, to))
+        if (!object_at(points_to, object)->allocation ||
+            bitset_has(pointees(points_to, from), object))
+            return false;
+    return !bitset_is_empty(pointees(points_to, to)) && !bitset_is_empty(pointees(points_to, from));
+}
+
+// Whether the integer is computed from the distance between two blocks, such as a resized one's
+// move.
+static bool spans_blocks(const Activity *activity, const Value *value, int depth) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (op && (op->code == OP_DIFFERENCE || op->code == OP_SUB)) {
+        const Value *to = before_casts(op_operand(op, 0)), *from = before_casts(op_operand(op, 1));
+        if (is_pointer(to->type) && is_pointer(from->type))
+            return lie_in_different_blocks(activity->points_to, to, from);
+    }
+    for (int i = 0; op && depth && is_integer_step(op) && i < op->operands.count; i++)
+        if (spans_blocks(activity, op_operand(op, i), depth - 1))
+            return true;
+    return false;
 }
 
 // Activity ends at a code, so there is no telling whether a value is made from it again.
@@ -117,6 +148,11 @@ Problem find_bit_problem(const Activity *activity, Op *op) {
     } else if (moves_pointer_as_integer(activity, op)) {
         problem.message = "a pointer to values with derivatives may be copied as an integer here";
         problem.advice = "copy it with memcpy or by assignment";
+    } else if (op->code == OP_INDEX && spans_blocks(activity, op_operand(op, 1), OFFSET_DEPTH) &&
+               type_reaches_float(activity->program->module->context,
+                                  typed_pointer(op_operand(op, 0))->type)) {
+        problem.message = "a pointer is moved by the distance between two blocks";
+        problem.advice = "add its offset in the old block to the start of the new one";
     }
     return problem.message ? problem : (Problem){0};
 }

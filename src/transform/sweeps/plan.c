@@ -81,9 +81,18 @@ Op *next_in_reverse_sweep(const Sweep *sweep, Op *op) {
 
 static bool is_load(const Op *op) { return op->code == OP_LOAD || op->code == OP_LOAD_BITS; }
 
+// C has no pointer that can hold such an address.
+static bool is_in_packed_record(const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || !(op->code == OP_FIELD || op->code == OP_INDEX ||
+                 (op->code == OP_CONVERT && decays_array(op))))
+        return false;
+    return (op->field && op->field->record->packing) || is_in_packed_record(op_operand(op, 0));
+}
+
 static bool may_be_repeated(const Planner *planner, const Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    if (!op || planner->sweep->logic->level == OPTIMIZE_PLAIN)
+    if (!op || (planner->sweep->logic->level == OPTIMIZE_PLAIN && !is_in_packed_record(value)))
         return false;
     return op_is_pure(op) || (is_load(op) && !(op->flags & OP_VOLATILE) && op->origin &&
                               op->origin->code == op->code);
@@ -218,8 +227,8 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
     Network *network = planner->network;
     const Value *value = candidate->value;
     int node = candidate->node;
-    network_add_edge(network, node, node + 1,
-                     cost_of_keeping(planner->sweep, candidate->mirror, value->type));
+    int64_t cost = cost_of_keeping(planner->sweep, candidate->mirror, value->type);
+    network_add_edge(network, node, node + 1, is_in_packed_record(value) ? UNCUTTABLE : cost);
     if (candidate->is_used)
         network_add_edge(network, node + 1, NETWORK_SINK, UNCUTTABLE);
     Reload reload = {.way = RELOAD_NEVER};
