@@ -122,7 +122,7 @@ static void add_opaque_call(const Dependence *graph, const Op *call) {
         add_passage(graph, node, &reached, true, library_may_write(call, i),
                     library_takes_text(call, i));
     }
-    if (call->results.count && is_float(op_result(call)->type))
+    if (call->results.count && (is_float(op_result(call)->type) || library_may_return_bits(call)))
         add_edge(graph, node, value_node(op_result(call)));
     unsigned traits = library_traits(call);
     BitSet ambient = ambient_objects(points_to, call);

@@ -5,6 +5,7 @@
 
 #include "analysis/mpi_calls.h"
 #include "analysis/views.h"
+#include "frontend/cursor.h"
 
 #include <string.h>
 
@@ -32,6 +33,7 @@ static const Family families[] = {
     {SELF_CONTAINED, "time clock clock_gettime gettimeofday timespec_get difftime getrusage "
                      "localtime* gmtime* ctime sleep usleep nanosleep omp_get_* omp_set_* "
                      "fegetround feclearexcept fetestexcept feraiseexcept "},
+    {SELF_CONTAINED, "pthread_mutex_* pthread_rwlock_* pthread_spin_* mtx_* "},
     {SELF_CONTAINED, "MPI_Abort MPI_Barrier MPI_Cart* MPI_Dims_create MPI_Error_* MPI_Finalize* "
                      "MPI_Get_count MPI_Get_elements MPI_Get_processor_name MPI_Get_version "
                      "MPI_Group_* MPI_Init* MPI_Op_* MPI_Query_thread MPI_Status_* MPI_Wti* "},
@@ -115,6 +117,13 @@ bool library_may_write(const Op *call, int position) {
     while (!(pointee->qualifiers & QUALIFIER_CONST) && is_sequence(pointee))
         pointee = pointee->element;
     return !(pointee->qualifiers & QUALIFIER_CONST) || type_holds_pointer(pointee);
+}
+
+bool library_may_return_bits(const Op *call) {
+    const Type *type = op_result(call)->type;
+    const Function *callee = op_callee(call);
+    return is_integer(type) && !is_signed(type) && type_size(type) >= (int64_t)sizeof(float) &&
+           (!family_of(callee) || has_prefix(callee->name, "__builtin_"));
 }
 
 bool library_takes_text(const Op *call, int position) {

@@ -122,12 +122,27 @@ static Operand lower_alloca(Lowering *lowering, const Call *call) {
                                    &size));
 }
 
-static Operand lower_copy(Lowering *lowering, const Call *call) {
-    Value *destination = typed_pointer(call_argument(call, 0)),
-          *source = typed_pointer(call_argument(call, 1));
+static Operand copy(Lowering *lowering, const Call *call, int to, int from) {
+    Value *destination = typed_pointer(call_argument(call, to)),
+          *source = typed_pointer(call_argument(call, from));
     ir_op(&lowering->b, OP_COPY, 3,
           (Value *[]){destination, source, size_argument(lowering, call, 2)});
-    return call->arguments.items[0];
+    return call->arguments.items[to];
+}
+
+static Operand lower_copy(Lowering *lowering, const Call *call) {
+    return copy(lowering, call, 0, 1);
+}
+
+static Operand lower_bcopy(Lowering *lowering, const Call *call) {
+    return copy(lowering, call, 1, 0);
+}
+
+static Operand lower_mempcpy(Lowering *lowering, const Call *call) {
+    const Type *bytes = pointer_type(lowering, basic_type(lowering, TYPE_CHAR));
+    Value *start = convert_scalar(lowering, lower_copy(lowering, call).value, bytes);
+    Value *end = ir_index(&lowering->b, start, size_argument(lowering, call, 2));
+    return scalar_operand(convert_scalar(lowering, end, void_pointer(lowering)));
 }
 
 static Operand fill(Lowering *lowering, const Call *call, Value *byte) {
@@ -178,6 +193,8 @@ static const struct {
     {"alloca", "i", lower_alloca},
     {"memcpy", "ppi", lower_copy},
     {"memmove", "ppi", lower_copy},
+    {"mempcpy", "ppi", lower_mempcpy},
+    {"bcopy", "ppi", lower_bcopy},
     {"memset", "pii", lower_memset},
     {"bzero", "pi", lower_bzero},
     {"abs", "i", lower_abs},

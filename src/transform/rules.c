@@ -3,6 +3,7 @@
 // Formulas are chosen to stay finite wherever the derivative is.
 #include "transform/rules.h"
 
+#include "analysis/rounding.h"
 #include "transform/shadow.h"
 
 #include <assert.h>
@@ -170,6 +171,8 @@ static const bool has_row[ROW(OP_COUNT, 0)] = {
 };
 
 bool has_partial(const Op *op, int operand) {
+    if (completes_rounding(op, op_operand(op, operand)))
+        return false;
     return has_row[ROW(op->code, op_class(op) == CLASS_COMPLEX ? operand / 2 : operand)];
 }
 

@@ -202,6 +202,27 @@ static void sort_by_permutation(Module *module, Op *call) {
     ir_op(&b, OP_FREE, 1, &sorting.before.start);
 }
 
+static bool is_own_variable(const Value *address) {
+    while (ir_defined_by(address, OP_FIELD) || ir_defined_by(address, OP_INDEX) ||
+           ir_defined_by(address, OP_CONVERT))
+        address = op_operand(address->op, 0);
+    return ir_defined_by(address, OP_VARIABLE) || ir_defined_by(address, OP_STACK_ARRAY);
+}
+
+// The library runs the comparison itself, so what that computes gets no derivative.
+static bool comparison_stores_floats(const Op *call) {
+    const Value *comparison = op_operand(call, call->operands.count - 1);
+    while (ir_defined_by(comparison, OP_CONVERT))
+        comparison = op_operand(comparison->op, 0);
+    if (comparison->kind != VALUE_FUNCTION || !comparison->function->body)
+        return false;
+    FOR_EACH_NESTED_OP (op, comparison->function->body)
+        if (op->code == OP_STORE && is_float(op_operand(op, 1)->type) &&
+            !is_own_variable(op_operand(op, 0)))
+            return true;
+    return false;
+}
+
 void legalize(Module *module, Function *copy) {
     OpList ops = region_ops(module->context, copy->body);
     FOR_EACH (Op *const, item, ops) {
@@ -210,10 +231,12 @@ void legalize(Module *module, Function *copy) {
             Value *base = pointer_behind(op_operand(op, 0));
             if (base)
                 rebase(module, op, base);
-        } else if (calls_library(op, "bsearch", 5) && op->results.count) {
+        } else if (calls_library(op, "bsearch", 5) && op->results.count &&
+                   !comparison_stores_floats(op)) {
             make_constant(module, op);
             rebase(module, op, op_operand(op, 2));
-        } else if (calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses)) {
+        } else if (calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses) &&
+                   !comparison_stores_floats(op)) {
             sort_by_permutation(module, op);
         }
     }
