@@ -74,6 +74,12 @@ static bool enter_part(Part *part) {
     return false;
 }
 
+// Output can reach such data through an exported pointer, though not by name.
+static bool is_private_data(const Value *address) {
+    return address->kind == VALUE_GLOBAL && address->global->linkage == LINKAGE_INTERNAL &&
+           !address->global->is_constant;
+}
+
 Value *fold_load(Builder *b, const Op *load) {
     Place place = place_at(op_operand(load, 0));
     if (place.base->kind != VALUE_GLOBAL || place.index || place.offset < 0)
@@ -89,5 +95,7 @@ Value *fold_load(Builder *b, const Op *load) {
         return NULL;
     if (!part.initializer || !part.initializer->value)
         return ir_zero(b->module, part.type);
+    if (global->linkage != LINKAGE_INTERNAL && is_private_data(part.initializer->value))
+        return NULL;
     return part.initializer->offset == 0 ? ir_convert(b, part.initializer->value, part.type) : NULL;
 }
