@@ -23,6 +23,8 @@ import tools
 
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
 WIDTH = 26
+FAILURE_LINES = 6  # Enzyme prints its whole module.
+LEAST_THREAD_SHARE = 0.85
 LEAST_BATCH_GAIN = 3
 LEAST_GAIN_OVER_MPFR = 10
 MOST_FLAT_COST = 1.2
@@ -52,7 +54,7 @@ class Column:
             program = self.build(kernel, gradient, scratch)
             report = tools.must_run(program, *kernels.sizes_of(kernel))
         except tools.Failure as failure:
-            print(failure, file=sys.stderr)
+            print(*str(failure).splitlines()[:FAILURE_LINES], sep="\n", file=sys.stderr)
             return f"{'failed':>10}"
         function_seconds, gradient_seconds, kib, is_right = map(float, report.stdout.split())
         ratio = gradient_seconds / function_seconds
@@ -217,7 +219,7 @@ def print_threads(_kernels, options):
     """How many times faster two threads are than one, for a function and for its gradient."""
     programs = [(tools.ROOT / "examples" / "nbody.c", 3000, 9000),
                 (kernels.DRIVERS / "diffusion.c", 400, 160000)]
-    compilers = [tools.GCC, tools.CLANG]
+    compilers, shares = [tools.GCC, tools.CLANG], []
     print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
     print_row("two threads", "", [f"{'f':>8}{'grad':>8}{'grad/f':>8}"] * len(compilers))
     for source, *sizes in programs:
@@ -229,8 +231,11 @@ def print_threads(_kernels, options):
                                source, "grad.c", "-lm", "-o", "time", cwd=scratch)
                 times = list(map(float, tools.must_run(f"{scratch}/time", *sizes).stdout.split()))
                 function, gradient = times[0] / times[1], times[2] / times[3]
-                cells.append(f"{function:8.2f}{gradient:8.2f}{gradient / function:8.0%}")
+                shares.append(gradient / function)
+                cells.append(f"{function:8.2f}{gradient:8.2f}{shares[-1]:8.0%}")
         print_row(source.stem, "", cells)
+    if min(shares) < LEAST_THREAD_SHARE:
+        raise tools.Failure("a gradient gains too little from a second thread")
 
 
 TABLES = {

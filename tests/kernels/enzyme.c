@@ -3,18 +3,12 @@
 #include "problem.h"
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): Enzyme's name.
-void __enzyme_autodiff(void (*function)(void), ...);
-extern int enzyme_const, enzyme_dup;
+double __enzyme_autodiff(void (*function)(void), ...);
+extern int enzyme_const, enzyme_dup, enzyme_primal_return;
 
-static void store_objective(int n, int m, int k, const double *x, const double *data,
-                            double *value) {
-    *value = objective(n, m, k, x, data);
-}
-
+// A wrapper that stored the value would have Enzyme split the kernel's sweeps, which costs it more.
 double objective_grad(int n, int m, int k, const double *x, double *d_x, const double *data) {
-    double value = 0, d_value = 1;
-    __enzyme_autodiff((void (*)(void))store_objective, enzyme_const, n, enzyme_const, m,
-                      enzyme_const, k, enzyme_dup, x, d_x, enzyme_const, data, enzyme_dup, &value,
-                      &d_value);
-    return value;
+    return __enzyme_autodiff((void (*)(void))objective, enzyme_primal_return, enzyme_const, n,
+                             enzyme_const, m, enzyme_const, k, enzyme_dup, x, d_x, enzyme_const,
+                             data);
 }

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-// Runs are short, so that some get both cores on a busy machine. A tape of over 32 MiB would also
-// flatter the gradient, as malloc would map fresh pages for one rank and not for two.
-enum { CELLS = 40000, STEPS = 6, RUNS = 2000 };
+// The tape stays under the 32 MiB from which malloc maps fresh pages, as those would slow one rank
+// alone and so flatter the gradient on two.
+enum { CELLS = 400000, STEPS = 6, RUNS = 200 };
 
 double misfit_grad(const double *, double *, const double *, const double *, int, int, MPI_Comm);
 
