@@ -5,6 +5,7 @@
 // from a write only as C's own aliasing rule does, and never where the source shows a pun.
 #include "analysis/alias.h"
 
+#include "analysis/residues.h"
 #include "support/hash.h"
 
 enum { MOST_STEPS = 24 }; // Of the search for a pointer's origins.
@@ -284,7 +285,8 @@ bool may_alias(Aliases *aliases, const Place *x, const Place *y) {
         return x->offset < y->offset + y->size && y->offset < x->offset + x->size;
     if (x->field && y->field && x->field != y->field && x->field->record == y->field->record)
         return false;
-    return may_share_object(aliases, x, y);
+    return may_share_object(aliases, x, y) &&
+           !(x->size > 0 && y->size > 0 && differ_in_residue(x, y));
 }
 
 static bool is_typed_access(const Place *place) {

@@ -12,6 +12,7 @@
 bool split_variables(Module *module, Function *function);
 bool promote_variables(Module *module, Function *function); // Splits variables first.
 bool forward_memory(Module *module, Function *function);
+bool defer_sums(Module *module, Function *function);
 bool merge_common_values(Module *module, Function *function); // Forwards memory too.
 bool remove_dead_code(Module *module, Function *function);
 

@@ -45,10 +45,9 @@ static const Pass prepare_passes[] = {
 };
 
 static const Pass simplify_passes[] = {
-    {"guard-loops", guard_loops},   {"hoist", hoist_invariants},
-    {"counted-loops", count_loops}, {"induction", close_inductions},
-    {"unroll", unroll_loops},       {"carry-memory", carry_memory},
-    {"sink", sink_into_branches},   {NULL, NULL},
+    {"guard-loops", guard_loops},    {"hoist", hoist_invariants},  {"counted-loops", count_loops},
+    {"induction", close_inductions}, {"unroll", unroll_loops},     {"carry-memory", carry_memory},
+    {"defer-sums", defer_sums},      {"sink", sink_into_branches}, {NULL, NULL},
 };
 
 static const Pass final_passes[] = {

@@ -159,6 +159,26 @@ static void accumulations_merge_unless_a_load_may_see_them(Context *context) {
                 "accumulate %x, %a; %v: double = load %y; accumulate %x, %v; yield");
 }
 
+static void interleaved_parts_are_told_apart(Context *context) {
+    const char *head = "function @f(%z: double*, %i: int, %j: int) -> double";
+    const char *body =
+        "%%m = mul %%i, 2; %%p = index %%z, %%m; %%n = mul %%j, %d; %%k = add %%n, 1;"
+        "%%q = index %%z, %%k; store %%p, 1.0; store %%q, 2.0; %s";
+    const char *reload = "%v: double = load %p; yield %v";
+    expect(context, merge_common_values, head, format(context, body, 4, reload),
+           format(context, body, 4, "yield 1.0"));
+    expect_kept(context, merge_common_values, head, format(context, body, 3, reload));
+}
+
+static void a_sum_makes_way_unless_a_load_may_see_it(Context *context) {
+    const char *head = "function @f(%x: double*, %y: double*, %a: double)";
+    expect(context, defer_sums, head, "store %x, 0.0; accumulate %y, %a; accumulate %x, 2.0; yield",
+           "store %x, 0.0; accumulate %x, 2.0; accumulate %y, %a; yield");
+    expect_kept(context, defer_sums, head,
+                "store %x, 0.0; accumulate %y, %a; %p = index %x, 1; %v: double = load %p;"
+                "accumulate %x, %v; yield");
+}
+
 static void dead_cycles_and_unread_blocks_go(Context *context) {
     expect(context, remove_dead_code, "function @f(%n: int)",
            "%b: void* = malloc 8:unsigned_long; %p: double* = convert %b;"
@@ -230,6 +250,8 @@ int main(void) {
         TEST(loads_pass_only_stores_that_cannot_alias),
         TEST(a_call_sees_what_has_escaped),
         TEST(accumulations_merge_unless_a_load_may_see_them),
+        TEST(interleaved_parts_are_told_apart),
+        TEST(a_sum_makes_way_unless_a_load_may_see_it),
         TEST(dead_cycles_and_unread_blocks_go),
         TEST(a_while_loop_keeps_its_counter),
         TEST(a_counter_that_may_wrap_is_not_counted),
