@@ -6,6 +6,8 @@
 // own stores, and can count on the others' only back in the phase of the load.
 #include "transform/sweeps/changes.h"
 
+#include "transform/sweeps/buffers.h"
+
 #include <limits.h>
 
 typedef struct {
@@ -19,6 +21,7 @@ struct Changes {
     const Sweep *sweep;
     History *objects;
     OpList barriers;
+    Buffers buffers;
 };
 
 static int group_of(const Changes *changes, int object) {
@@ -39,7 +42,8 @@ bool can_be_undone(const Sweep *sweep, const Op *op) {
         step_of(sweep, op->parent->last)->mirror->scope != sweep->scope)
         return false;
     FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
-        if (!bitset_has(&sweep->scope->dead_after, object) ||
+        if (!(bitset_has(&sweep->scope->dead_after, object) ||
+              bitset_has(&sweep->scope->restored, object)) ||
             sweep->activity->views->objects[object].is_reinterpreted)
             return false;
     return true;
@@ -66,6 +70,7 @@ const Changes *find_changes(const Sweep *sweep) {
     int count = object_count(sweep->activity->points_to);
     Changes *changes = NEW(sweep->context, Changes);
     *changes = (Changes){.sweep = sweep, .objects = NEW_ARRAY(sweep->context, History, count)};
+    changes->buffers = find_swapped_buffers(sweep, sweep->scope->source);
     for (int i = 0; i < count; i++)
         changes->objects[i] = (History){.leader = i, .last_write = -1, .last_permanent = -1};
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
@@ -117,6 +122,9 @@ Reload find_reload(const Changes *changes, const Op *load, int last_position) {
     if (is_pointer(op_result(load)->type) &&
         loses_shadow_pointers(changes->sweep, op_operand(load, 0)))
         return (Reload){.way = RELOAD_NEVER};
+    if (!changes->barriers.count &&
+        is_out_of_reach(&changes->buffers, load, &changes->buffers.written))
+        return reload;
     FOR_EACH_BIT (object, objects)
         if (changes->objects[object].last_write >= reload.since)
             reload.way = RELOAD_AFTER_UNDOING;

@@ -3,6 +3,7 @@
 // To reverse a step, the latest snapshot is restored and the loop is run up to that step, leaving
 // new snapshots on the way. The step then runs fused with its reverse. The forward sweep leaves the
 // first snapshots, unless it cannot know how many steps there will be.
+#include "transform/sweeps/buffers.h"
 #include "transform/sweeps/schedule.h"
 #include "transform/sweeps/snapshots.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     ValueList variables; // The carried values.
     Value *top;          // A variable: the slot of the latest snapshot.
     Value *tape;
+    ValueList recorded; // The variables that a snapshot holds.
 } Stepper;
 
 static Value *count(Builder *b, int64_t number) {
@@ -24,6 +26,7 @@ static Stepper stepper_new(Sweep *sweep, Builder *b, const Op *loop, Value *top)
     Stepper stepper = {sweep, loop, step_of(sweep, loop)->snapshots,
                        carried_variables(sweep, b, loop),
                        .top = ir_variable(b, ir_type(b, TYPE_LONG), "top")};
+    stepper.recorded = recorded_variables(sweep, loop, stepper.variables);
     ir_store(b, stepper.top, top);
     stepper.tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
     stepper.tape->name = "step_tape";
@@ -102,14 +105,32 @@ static bool is_recurrence(const Sweep *sweep, Carried carried) {
            is_active(sweep->activity, carried.result);
 }
 
+// A step's reverse needs the state before it, and a snapshot then replaces the one after it.
+static void drop_next_state(const Sweep *sweep, const Scope *scope, Op *first, const Op *end) {
+    Buffers buffers = find_swapped_buffers(sweep, scope->source);
+    OpList dead = {0};
+    for (Op *op = first; op != end; op = op_next_nested(op, end->parent)) {
+        const Op *store = op->code == OP_STORE ? op->origin : NULL;
+        if (store && store->code == OP_STORE && step_of(sweep, store)->forward == op &&
+            is_out_of_reach(&buffers, store, &buffers.read) &&
+            bitset_is_subset(objects_of(sweep, op_operand(store, 0)), &scope->restored))
+            PUSH(sweep->context, dead, op);
+    }
+    FOR_EACH (Op *const, op, dead)
+        op_erase(*op);
+}
+
 // The adjoint of a loop's result stands for that of the value carried at this point.
 static void reverse_step(const Stepper *stepper, Builder *b, Value *step) {
     Sweep *sweep = stepper->sweep;
     const Op *loop = stepper->loop;
     Scope *scope = enter_step(stepper, b, step);
+    scope->restored = stepper->snapshots->held;
     FOR_EACH (Value *const, result, loop->results)
         PUSH(sweep->context, scope->seeds, adjoint_or_null(sweep, b, *result));
+    const Op *before = b->next->previous;
     differentiate_scope(sweep, b, scope);
+    drop_next_state(sweep, scope, before->next, b->next);
     for (int i = 0; i < loop->results.count; i++)
         if (is_recurrence(sweep, loop_carried(loop, i)))
             set_adjoint(sweep, b, loop->results.items[i],
@@ -121,7 +142,7 @@ static void reverse_step(const Stepper *stepper, Builder *b, Value *step) {
 
 static void take_snapshot(const Stepper *stepper, Builder *b, Value *slot, Value *step) {
     ir_store(b, snapshot_step(b, stepper->snapshots, slot), step);
-    save_variables(b, stepper->snapshots, slot, stepper->variables);
+    save_variables(b, stepper->snapshots, slot, stepper->recorded);
     save_memory(stepper->sweep, b, stepper->snapshots, slot);
 }
 
@@ -202,6 +223,33 @@ void forward_checkpointed(Sweep *sweep, Builder *b, const Op *loop) {
             snapshots->count);
 }
 
+typedef Value *Counterpart(const Sweep *sweep, Value *source);
+
+static Value *in_turn(const Sweep *sweep, Builder *b, ValueList cycle, Value *step,
+                      Counterpart *of) {
+    Value *turn = ir_binary(b, OP_REM, step, count(b, cycle.count));
+    Value *pointer = of(sweep, cycle.items[0]);
+    for (int i = 1; i < cycle.count; i++)
+        pointer = ir_select(b, ir_binary(b, OP_EQ, turn, count(b, i)), of(sweep, cycle.items[i]),
+                            pointer);
+    return pointer;
+}
+
+// Unlike a pointer that is loaded, one that is chosen still shows a compiler where it may lead.
+static void restore_swapped(const Stepper *stepper, Builder *b, Value *step) {
+    const Sweep *sweep = stepper->sweep;
+    Value **variable = stepper->variables.items;
+    for (int i = 0; i < stepper->loop->results.count; i++) {
+        ValueList cycle = swap_cycle(sweep->context, stepper->loop, i);
+        bool is_shadowed = carries_shadow(sweep, stepper->loop, i);
+        if (cycle.count)
+            ir_store(b, variable[0], in_turn(sweep, b, cycle, step, primal_of));
+        if (cycle.count && is_shadowed)
+            ir_store(b, variable[1], in_turn(sweep, b, cycle, step, shadow_of));
+        variable += 1 + is_shadowed;
+    }
+}
+
 // Leaves the state as it was before `step`.
 static void rewind_to(const Stepper *stepper, Builder *b, Value *step) {
     const Snapshots *snapshots = stepper->snapshots;
@@ -209,9 +257,10 @@ static void rewind_to(const Stepper *stepper, Builder *b, Value *step) {
     Value *is_spent = ir_binary(b, OP_GT, ir_load(b, snapshot_step(b, snapshots, top)), step);
     top = ir_sub(b, top, ir_convert(b, is_spent, top->type));
     ir_store(b, stepper->top, top);
-    restore_variables(b, snapshots, top, stepper->variables);
+    restore_variables(b, snapshots, top, stepper->recorded);
     restore_memory(stepper->sweep, b, snapshots, top);
     Value *first = ir_load(b, snapshot_step(b, snapshots, top));
+    restore_swapped(stepper, b, first);
     advance(stepper, b, first, step, ir_add(b, step, count(b, 1)));
 }
 

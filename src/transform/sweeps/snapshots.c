@@ -2,6 +2,7 @@
 #include "transform/sweeps/snapshots.h"
 
 #include "transform/cells.h"
+#include "transform/sweeps/buffers.h"
 
 _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
                              const char *advice) {
@@ -164,12 +165,21 @@ ValueList carried_variables(const Sweep *sweep, Builder *b, const Op *loop) {
     return variables;
 }
 
+ValueList recorded_variables(const Sweep *sweep, const Op *loop, ValueList variables) {
+    ValueList recorded = {0};
+    for (int i = 0, next = 0; i < loop->results.count; i++)
+        for (int end = next + 1 + carries_shadow(sweep, loop, i); next < end; next++)
+            if (!swap_cycle(sweep->context, loop, i).count)
+                PUSH(sweep->context, recorded, variables.items[next]);
+    return recorded;
+}
+
 static const Type *record_type(const Sweep *sweep, Builder *b, const Op *loop) {
     TypeTable *types = sweep->module->types;
     const Type *type = type_new_record(
         types, format(sweep->context, "line_%d_snapshot", loop->location.line), false);
     record_append(types, type->record, "step", ir_type(b, TYPE_LONG));
-    ValueList variables = carried_variables(sweep, b, loop);
+    ValueList variables = recorded_variables(sweep, loop, carried_variables(sweep, b, loop));
     FOR_EACH (Value *const, variable, variables) {
         const char *name = (*variable)->name ? (*variable)->name : "value";
         record_append(types, type->record, unused_field_name(sweep->context, type->record, name),
@@ -185,8 +195,8 @@ Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int coun
     snapshots->count = count;
     snapshots->records =
         take_copies(sweep, b, record_type(sweep, b, loop), ir_size(b->module, count), "snapshots");
-    BitSet objects = objects_to_save(sweep, loop, &confined);
-    FOR_EACH_BIT (object, &objects) {
+    snapshots->held = objects_to_save(sweep, loop, &confined);
+    FOR_EACH_BIT (object, &snapshots->held) {
         PUSH(sweep->context, snapshots->objects, plan_object(sweep, b, loop, object, count));
         explain(sweep->logic, loop->location, "each snapshot holds %s",
                 describe_object(sweep->activity->points_to, object));

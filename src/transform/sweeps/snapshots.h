@@ -14,8 +14,9 @@ typedef struct {
 // Made in the forward sweep. A snapshot is a record, and a copy of each object.
 struct Snapshots {
     int count;
-    Value *records; // Each has the number of its step, and then the carried variables.
+    Value *records; // Each has the number of its step, and then the recorded variables.
     ARRAY(SavedObject) objects;
+    BitSet held;  // The same, as a set.
     Value *steps; // How many the loop took.
     Value *top;   // The last snapshot that the forward sweep made.
 };
@@ -25,6 +26,8 @@ Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int coun
 
 // A variable for each carried value, followed by one for its shadow if it carries that.
 ValueList carried_variables(const Sweep *sweep, Builder *b, const Op *loop);
+// Those of them that a record holds. Swapped pointers follow from the number of the step.
+ValueList recorded_variables(const Sweep *sweep, const Op *loop, ValueList variables);
 bool carries_shadow(const Sweep *sweep, const Op *loop, int position);
 
 Value *snapshot_step(Builder *b, const Snapshots *snapshots, Value *slot); // A pointer to it.

@@ -34,6 +34,7 @@ struct Scope {
     bool is_only_run; // It gets no second sweep.
     // Sets of objects.
     BitSet dead_after;  // Nothing reads them after the scope before writing them afresh.
+    BitSet restored;    // A snapshot is copied over them after the scope.
     BitSet owned;       // They may be freed when the scope ends.
     BitSet overwritten; // In a split function: they may change between the passes.
     const Type *record; // In a split function: where the first pass leaves values for the second.
