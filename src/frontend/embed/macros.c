@@ -1,6 +1,8 @@
 // macros.c: gives each part the macros that it had on its own, and ends them with it.
 #include "frontend/embed/embedding.h"
 
+#include "support/pointer_map.h"
+
 #include <ctype.h>
 
 const char *macro_text(Context *context, CXCursor macro) {
@@ -130,6 +132,7 @@ static void add_definitions(Confinement *confinement) {
     Context *context = embedding->context;
     Part *part = confinement->part;
     Text replayed = {.context = context};
+    PointerSet *included = NULL; // The system's macros that the part has met, and so relies on.
     int place = splice_start(&part->splice);
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
         if (cursor->kind == CXCursor_InclusionDirective && is_in_text(part, *cursor)) {
@@ -137,10 +140,14 @@ static void add_definitions(Confinement *confinement) {
             replayed = (Text){.context = context};
             place = cursor_span(*cursor).start;
         }
-        if (cursor->kind != CXCursor_MacroDefinition || !is_from_user(*cursor))
+        if (cursor->kind != CXCursor_MacroDefinition)
             continue;
         const Identifier *macro = identifier_of(embedding, *cursor);
-        if (macro->system_macro ||
+        if (!is_from_user(*cursor)) {
+            pointer_set_add(context, &included, macro);
+            continue;
+        }
+        if ((macro->system_macro && !pointer_set_has(included, macro)) ||
             (embedding->parts.count > 1 && is_feature(embedding, macro->text)))
             text_format(&part->opening, "#undef %s\n", macro->text);
         if (is_in_skipped_header(part, *cursor))

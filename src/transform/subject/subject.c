@@ -83,6 +83,19 @@ static void fail_at_run_time(const Program *program, const Problem *problem) {
     op_abandon(program->module, problem->op);
 }
 
+// An unknown function may do anything, which makes calls that are harmless look wrong too.
+static bool rule_out_unknown_targets(const Program *program, ProblemList problems) {
+    bool has_any = false;
+    FOR_EACH (const Problem, problem, problems) {
+        const Op *op = problem->op;
+        if (op->code != OP_CALL || op_callee(op) || !(op->flags & OP_POSSIBLE))
+            continue;
+        fail_at_run_time(program, problem);
+        has_any = true;
+    }
+    return has_any;
+}
+
 static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
     for (bool is_first = true;; is_first = false) {
         const Program *program = program_of(workspace->module, entry);
@@ -92,6 +105,8 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
         ProblemList problems = find_problems(activity);
         if (!problems.count)
             return activity;
+        if (rule_out_unknown_targets(program, problems))
+            continue;
         fail_on_certain_problem(program, problems);
         for (int i = 0; i < problems.count; i++)
             if (i == 0 || problems.items[i].op->code == OP_CALL)
