@@ -33,15 +33,15 @@ BitSet find_buffers(const Program *program, const PointsTo *points_to) {
 
 // ---- Cells out of place ----
 
-// Whether an array of `type` has a cell like `cell` at that offset.
-static bool has_cell_at(const Type *type, int64_t offset, const Type *cell) {
-    type = innermost_type(type);
-    if (type_size(type) == 0)
+// Whether an array of `place` has a cell like `cell` at that offset.
+static bool has_cell_at(const Type *place, int64_t offset, const Type *cell) {
+    place = innermost_type(place);
+    if (type_size(place) == 0)
         return false;
-    offset %= type_size(type);
-    if (type->kind != TYPE_RECORD)
-        return offset == 0 && type->kind == cell->kind;
-    FOR_EACH (Field *const, field, type->record->fields) {
+    offset %= type_size(place);
+    if (place->kind != TYPE_RECORD)
+        return offset == 0 && place->kind == cell->kind;
+    FOR_EACH (Field *const, field, place->record->fields) {
         int64_t within = offset - (*field)->offset;
         if (within >= 0 && within < type_size((*field)->declared) &&
             has_cell_at((*field)->declared, within, cell))

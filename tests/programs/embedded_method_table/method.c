@@ -1,10 +1,12 @@
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "method.h"
 
+static double *allocate(void) { return malloc(sizeof(double)); }
 static void square(double *state) { *state *= *state; }
 
-static const Method squaring_method = {square};
+static const Method squaring_method = {allocate, square};
 const Method *squaring = &squaring_method;
 
 FILE *complaints;

@@ -7,6 +7,7 @@
 // NOLINTEND(bugprone-reserved-identifier)
 
 typedef struct {
+    double *(*allocate)(void);
     void (*step)(double *state);
 } Method;
 

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "method.h"
@@ -5,7 +6,11 @@
 double iterate(double start, int count) {
     if (count < (int)strlen("two"))
         complain("few steps");
+    double *state = squaring->allocate();
+    *state = start;
     for (int i = 0; i < count; i++)
-        squaring->step(&start);
-    return start;
+        squaring->step(state);
+    double end = *state;
+    free(state);
+    return end;
 }
