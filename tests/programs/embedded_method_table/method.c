@@ -10,5 +10,13 @@ static const Method squaring_method = {allocate, square};
 const Method *squaring = &squaring_method;
 
 FILE *complaints;
+void (*handler)(const char *reason);
 
-void complain(const char *reason) { fprintf(complaints ? complaints : stderr, "%s\n", reason); }
+void complain(const char *reason) {
+    if (!complaints)
+        complaints = stderr;
+    if (handler)
+        handler(reason);
+    else
+        fprintf(complaints, "%s\n", reason);
+}
