@@ -203,6 +203,16 @@ static bool may_be_misaligned(const Value *pointer) {
     return is_raw_type(element) && element->kind != TYPE_VOID;
 }
 
+// Pieces of a float carry its derivative only if all of them move, which a long double's need not.
+static Layout float_copy_layout(const Op *copy, const Type *type) {
+    const Value *bytes = op_operand(copy, 2);
+    if (bytes->kind == VALUE_INTEGER && !is_multiple_of(bytes, type_size(type)))
+        return (Layout){type->kind == TYPE_LONG_DOUBLE ? LAYOUT_UNKNOWN : LAYOUT_NUMBERS, type};
+    bool is_aligned =
+        !may_be_misaligned(source_of(copy)) && !may_be_misaligned(destination_of(copy));
+    return (Layout){is_aligned ? LAYOUT_TYPED : LAYOUT_NUMBERS, type};
+}
+
 Layout layout_of(const Views *views, const Op *op) {
     const Value *bytes = op_operand(op, op->operands.count - 1);
     if (is_integer_array(views, typed_pointer(destination_of(op)), bytes))
@@ -211,9 +221,8 @@ Layout layout_of(const Views *views, const Op *op) {
     type = type ? type : declared_element(views, destination_of(op), bytes);
     type = type ? type : viewed_element(views, source_of(op), bytes);
     type = type ? type : viewed_element(views, destination_of(op), bytes);
-    if (type && is_float(type) && op->code == OP_COPY &&
-        (may_be_misaligned(source_of(op)) || may_be_misaligned(destination_of(op))))
-        return (Layout){LAYOUT_NUMBERS, type};
+    if (type && is_float(type) && op->code == OP_COPY)
+        return float_copy_layout(op, type);
     if (type && has_definite_cells(views->context, type))
         return (Layout){LAYOUT_TYPED, type};
     Layout layout = untyped_layout(views, source_of(op));

@@ -125,6 +125,33 @@ static bool spans_blocks(const Activity *activity, const Value *value, int depth
     return false;
 }
 
+// No pointer is ever kept where this one is loaded from, so it can only be a float's bits.
+static bool loads_float_as_pointer(const Activity *activity, const Op *load) {
+    const Value *address = op_operand(load, 0);
+    const Op *member = ir_defined_by(address, OP_FIELD);
+    if ((member && !member->field->record->is_union) ||
+        !bitset_is_empty(pointees(activity->points_to, op_result(load))))
+        return false;
+    FOR_EACH_BIT (object, pointees(activity->points_to, address))
+        if (activity->views->objects[object].is_reinterpreted &&
+            is_varied_part(activity->dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+// Only an integer of a word or less can carry a derivative in the place of a float's bits.
+static bool hides_float(const Activity *activity, const Op *op) {
+    if (makes_pointer_from_integer(op))
+        return comes_from_float(activity, op_operand(op, 0), OP_BITCAST, OP_COUNT, 2);
+    if (op->code != OP_LOAD)
+        return false;
+    const Type *type = op_result(op)->type;
+    if (is_pointer(type))
+        return loads_float_as_pointer(activity, op);
+    return is_integer(type) && type_size(type) > (int64_t)sizeof(double) &&
+           is_active(activity, op_result(op));
+}
+
 // Activity ends at a code, so there is no telling whether a value is made from it again.
 static bool encodes_varied_value(const Activity *activity, const Op *op) {
     for (int i = 0; gives_code(op->code) && i < op->operands.count; i++)
@@ -139,6 +166,10 @@ Problem find_bit_problem(const Activity *activity, Op *op) {
         problem.message = "cannot differentiate a computation on the bits of a floating value";
     } else if (mixes_bits_and_number(activity, op)) {
         problem.message = "cannot differentiate the use of a floating value's bits as a number";
+    } else if (hides_float(activity, op)) {
+        problem.message =
+            "the bits of a value with a derivative are kept in a pointer or a wide integer";
+        problem.advice = "keep it as a floating value, or in an integer of its own size";
     } else if (encodes_varied_value(activity, op)) {
         problem.message = "a value with a derivative is packed into a narrow format's code";
         problem.advice = "round it with 'adc truncate' instead, or give the function a --rule";
