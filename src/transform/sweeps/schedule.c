@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static const char stride_name[] = "adc_snapshot_stride";
+static const char stride_name[] = "snapshot_stride";
 
 static Value *binomial_stride(Builder *b, Value *steps, Value *spare) {
     Module *module = b->module;
