@@ -78,6 +78,7 @@ static void fit_to_machine(const Compilation *compilation) {
 }
 
 static Output write_c(const Compilation *compilation) {
+    copy_thread_counters(compilation->logic, compilation->generated);
     finish_copies(compilation);
     finish_loops(compilation);
     fit_to_machine(compilation);

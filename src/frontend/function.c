@@ -138,6 +138,7 @@ static void define(Program *program, const Symbol *symbol, Function *function,
     function->assumptions = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
+    function->counts_threads = definition.lowering.counts_threads;
 }
 
 void lower_variant(Program *program, const Symbol *symbol, const Variant *variant) {

@@ -103,14 +103,44 @@ static bool make_summed(Lowering *lowering, Sharing *sharing, const Private *var
     return true;
 }
 
+static bool is_own_object(Lowering *lowering, const Sharing *sharing, CXCursor declaration) {
+    Private variable = {.declaration = declaration};
+    if (clang_Cursor_isNull(declaration) || !find_private(lowering, sharing, &variable))
+        return false;
+    return !is_plain_scalar(lowering, declaration, variable.inside | variable.outside) ||
+           (variable.is_reduced && cursor_type(declaration).kind == CXType_Pointer);
+}
+
+// If the rest of the region cannot, a thread's pointers lead to shared memory, as when it swaps
+// two.
+static bool may_find_own_memory(Lowering *lowering, const Sharing *sharing) {
+    const Team *team = lowering->team;
+    CursorList calls = cursor_descendants(lowering->context, team->region, CXCursor_CallExpr);
+    FOR_EACH (const CXCursor, call, calls)
+        if (cursor_type(*call).kind == CXType_Pointer || cursor_type(*call).kind == CXType_Record)
+            return true;
+    CursorList seen = {0};
+    FOR_EACH (const Mention, mention, team->mentions) {
+        if (span_holds(cursor_span(sharing->loop), mention->offset) ||
+            cursor_position(seen, mention->variable) >= 0)
+            continue;
+        PUSH(lowering->context, seen, mention->variable);
+        if (is_own_object(lowering, sharing, mention->variable))
+            return true;
+    }
+    return cursor_descendants(lowering->context, team->region, CXCursor_CompoundLiteralExpr).count;
+}
+
 static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *variable) {
     CXCursor declaration = variable->declaration;
     bool is_set_in_region =
         (variable->outside & CHANGES) ||
         (variable->has_value && is_declared_in(declaration, lowering->team->region));
     CXType pointee = referent_type(cursor_type(declaration));
-    if (!is_set_in_region || (clang_isConstQualifiedType(pointee) &&
-                              pointee.kind != CXType_Record && pointee.kind != CXType_Pointer))
+    if (!is_set_in_region ||
+        (clang_isConstQualifiedType(pointee) && pointee.kind != CXType_Record &&
+         pointee.kind != CXType_Pointer) ||
+        !may_find_own_memory(lowering, sharing))
         return true;
     if (variable->inside == MENTION_SUMMED_INTO)
         return make_summed(lowering, sharing, variable);

@@ -62,6 +62,7 @@ typedef struct {
 
     ClauseList clauses;              // Of the OpenMP pragmas that lie ahead.
     Team *team;                      // Of the parallel region that the code is in, or null.
+    bool counts_threads;             // For the Function.
     bool is_exclusive;               // The code is critical or atomic.
     Sharing *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
     ARRAY(Sharing *) sharings;

@@ -61,6 +61,17 @@ static void require_any_team_will_do(Lowering *lowering, Teamwork work, ClauseLi
            "this parallel region may need more than one thread, and adc runs it on one");
 }
 
+// Code that has the number of slots from elsewhere may go on to read those that nobody filled.
+static void warn_of_idle_slots(Lowering *lowering, Teamwork work, ClauseList clauses) {
+    if (!work.has_slots || (work.asks_team_size && !has_clause(clauses, "num_threads")) ||
+        find_teamwork(lowering, lowering->declaration, clauses).asks_most_threads)
+        return;
+    report(lowering->context, SEVERITY_WARNING, lowering->b.location,
+           "adc runs this region as thread 0 alone, so what it keeps by thread number is not set "
+           "for the others; if that is read later, count the threads with omp_get_max_threads() "
+           "in this function");
+}
+
 static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
     Team *team = NEW(lowering->context, Team);
     *team = (Team){
@@ -68,8 +79,10 @@ static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
         .clauses = clauses,
         .work = find_teamwork(lowering, region, pending_clauses(lowering, cursor_span(region).end)),
         .mentions = find_mentions(lowering->context, region)};
+    lowering->counts_threads |= team->work.asks_thread || team->work.asks_team_size;
     if (!shares_work(clauses))
         require_any_team_will_do(lowering, team->work, clauses);
+    warn_of_idle_slots(lowering, team->work, clauses);
     return team;
 }
 
@@ -78,6 +91,7 @@ bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
     bool is_about_team = is_thread || strcmp(call->name, "omp_get_num_threads") == 0;
     if (is_about_team ? !lowering->team : strcmp(call->name, "omp_get_max_threads") != 0)
         return false;
+    lowering->counts_threads = true;
     *result = scalar_operand(integer_constant(lowering, TYPE_INT, is_thread ? 0 : 1));
     return true;
 }
@@ -160,14 +174,65 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
+static bool is_mentioned(Context *context, CXCursor variable, CXCursor code) {
+    return all_mention_kinds(find_mentions(context, code), variable) != 0;
+}
+
+// As `v[i] = 0` and `memset(v, ...)` do.
+static bool overwrites(Context *context, CXCursor expression, CXCursor variable) {
+    CXCursor target = expression;
+    if (expression.kind == CXCursor_CallExpr) {
+        const char *name = cursor_name(context, expression);
+        if (!has_suffix(name, "memset") && !has_suffix(name, "memcpy"))
+            return false;
+        target = clang_Cursor_getArgument(expression, 0);
+    } else if (clang_getCursorBinaryOperatorKind(expression) != CXBinaryOperator_Assign ||
+               is_mentioned(context, variable, cursor_operands(context, expression).items[1])) {
+        return false;
+    }
+    MentionList mentions = find_mentions(context, target);
+    return mentions.count && clang_equalCursors(mentions.items[0].variable, variable);
+}
+
+static bool is_overwritten(Context *context, CXCursor variable, CXCursor statement) {
+    static const enum CXCursorKind kinds[] = {CXCursor_BinaryOperator, CXCursor_CallExpr};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        CursorList expressions = cursor_descendants(context, statement, kinds[i]);
+        PUSH(context, expressions, statement);
+        FOR_EACH (const CXCursor, expression, expressions)
+            if (overwrites(context, *expression, variable))
+                return true;
+    }
+    return false;
+}
+
+// A reduction that gets no part works on the total, whose first value it must not lose. One that
+// picks a winner may replace the value that it has looked at.
+static void require_total_is_kept(Lowering *lowering, CXCursor variable, CXCursor statement,
+                                  const char *operation) {
+    Context *context = lowering->context;
+    bool may_pick = strlen(operation) > 1 || !strchr("+-*^", operation[0]);
+    unsigned kinds = all_mention_kinds(find_mentions(context, statement), variable);
+    if ((may_pick && (kinds & (MENTION_READ | MENTION_TESTED))) ||
+        !is_overwritten(context, variable, statement))
+        return;
+    refuse(lowering, "only combine terms with it, as in 'sum[i] += term'",
+           "this reduction overwrites its copy of '%s', and adc keeps no copy apart from the total",
+           cursor_name(context, variable));
+}
+
 // A sum that is only added to needs no part: it keeps the order of the plain code.
 static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor variable,
                             CXCursor statement, ClauseList clauses) {
     const char *name = cursor_name(lowering->context, variable);
-    if (!reduction_of(clauses, name) || is_array_kind(cursor_type(variable)))
+    if (!reduction_of(clauses, name))
         return false;
     Value *total = address_of_variable(lowering, variable);
-    const Reducer *reducer = find_reducer(clauses, name, total->type->element);
+    const Reducer *reducer = is_array_kind(cursor_type(variable))
+                                 ? NULL
+                                 : find_reducer(clauses, name, total->type->element);
+    if (!reducer)
+        require_total_is_kept(lowering, variable, statement, reduction_of(clauses, name));
     MentionList mentions = find_mentions(lowering->context, statement);
     if (!reducer ||
         (reducer_adds(reducer) && all_mention_kinds(mentions, variable) == MENTION_SUMMED))

@@ -9,6 +9,7 @@
 typedef struct {
     bool shares_work, shares_loop;
     bool asks_thread, asks_team_size, asks_most_threads;
+    bool has_slots;   // It finds memory by its thread's number, as in `parts[thread]`.
     bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
 } Teamwork;
 

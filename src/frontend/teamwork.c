@@ -14,6 +14,62 @@ static bool synchronizes(const char *name) {
            strstr(name, "atomic_") || has_prefix(name, "pthread_") || has_prefix(name, "mtx_");
 }
 
+// A function that adc cannot read could hand out the thread's number, or its memory.
+static bool may_tell_thread(CXCursor callee) {
+    enum CXTypeKind result = clang_getCanonicalType(clang_getCursorResultType(callee)).kind;
+    return !cursor_is_in_system_header(callee) &&
+           (result == CXType_Pointer || (result >= CXType_UShort && result <= CXType_LongLong));
+}
+
+// ---- Thread numbers ----
+
+static bool asks_thread(Context *context, CXCursor code) {
+    CursorList uses = cursor_descendants(context, code, CXCursor_DeclRefExpr);
+    FOR_EACH (const CXCursor, use, uses)
+        if (strcmp(cursor_name(context, *use), "omp_get_thread_num") == 0)
+            return true;
+    return false;
+}
+
+// The variables that are given the result of the call itself.
+static CursorList thread_numbers(Context *context, CXCursor code) {
+    CursorList numbers = {0};
+    CursorList settings = cursor_descendants(context, code, CXCursor_VarDecl);
+    CursorList operations = cursor_descendants(context, code, CXCursor_BinaryOperator);
+    FOR_EACH (const CXCursor, operation, operations)
+        if (clang_getCursorBinaryOperatorKind(*operation) == CXBinaryOperator_Assign)
+            PUSH(context, settings, *operation);
+    FOR_EACH (const CXCursor, setting, settings) {
+        CursorList parts = cursor_children(context, *setting);
+        if (parts.count && asks_thread(context, LAST(parts)) &&
+            LAST(parts).kind != CXCursor_BinaryOperator)
+            PUSH(context, numbers,
+                 setting->kind == CXCursor_VarDecl ? *setting
+                                                   : clang_getCursorReferenced(parts.items[0]));
+    }
+    return numbers;
+}
+
+static bool has_slots(Context *context, CXCursor code) {
+    CursorList numbers = thread_numbers(context, code);
+    CursorList places = cursor_descendants(context, code, CXCursor_ArraySubscriptExpr);
+    CursorList operations = cursor_descendants(context, code, CXCursor_BinaryOperator);
+    FOR_EACH (const CXCursor, operation, operations)
+        if (cursor_type(*operation).kind == CXType_Pointer)
+            PUSH(context, places, *operation);
+    FOR_EACH (const CXCursor, place, places) {
+        MentionList mentions = find_mentions(context, *place);
+        FOR_EACH (const Mention, mention, mentions)
+            if (cursor_position(numbers, mention->variable) >= 0)
+                return true;
+        if (asks_thread(context, *place))
+            return true;
+    }
+    return false;
+}
+
+// ---- The survey ----
+
 static void add_code(Survey *survey, CXCursor code, ClauseList clauses);
 
 static void add_call(Survey *survey, CXCursor callee) {
@@ -24,7 +80,9 @@ static void add_call(Survey *survey, CXCursor callee) {
     work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;
     work->asks_team_size |= strcmp(symbol->name, "omp_get_num_threads") == 0;
     work->asks_most_threads |= strcmp(symbol->name, "omp_get_max_threads") == 0;
-    work->takes_turns |= synchronizes(symbol->name);
+    work->takes_turns |=
+        synchronizes(symbol->name) ||
+        (!symbol_is_defined(symbol) && !has_prefix(symbol->name, "__") && may_tell_thread(callee));
     if (!symbol_is_defined(symbol) || cursor_map_find(&survey->seen, symbol->definition))
         return;
     cursor_map_set(context, &survey->seen, symbol->definition, symbol);
@@ -47,6 +105,7 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
         else
             survey->work.takes_turns = true;
     }
+    survey->work.has_slots |= survey->work.asks_thread && has_slots(context, code);
     CursorList uses = cursor_descendants(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses)
         survey->work.takes_turns |=

@@ -95,11 +95,15 @@ class OpenMP(CliTest):
 
     def test_what_one_thread_would_get_wrong_is_refused(self):
         alone = "this parallel region may need more than one thread"
+        lost = "this reduction overwrites its copy of 'v'"
         for pragma, statement, words in [
                 ("parallel num_threads(4) reduction(+ : s)", "s += x;", alone),
                 ("parallel num_threads(4)", "v[omp_get_thread_num()] = x;", alone),
                 ("parallel for firstprivate(t)", "for (i = 0; i < n; i++) { v[i] = t; t = 0; }",
                  "the firstprivate 't' passes from one iteration to the next"),
+                ("parallel for reduction(+ : v[:n])", "for (i = 0; i < n; i++) v[i] = x;", lost),
+                ("parallel for reduction(+ : v[:n])",
+                 "for (i = 0; i < n; i++) __builtin_memcpy(v + i, &x, sizeof x);", lost),
                 ("task", "t = 0;", "OpenMP's 'task' is not supported"),
                 ("target map(to : t)", "t = 0;", "OpenMP's 'target' is not supported"),
                 ("simd linear(j : 2)", LOOP, "OpenMP's 'linear' is not supported"),
@@ -107,3 +111,36 @@ class OpenMP(CliTest):
             self.write("f.c", "#include <omp.h>\ndouble g;\n" +
                        function("f", f"#pragma omp {pragma}\n{statement}"))
             self.fails(1, f"f.c:6:\\d+: error: {words}", "grad", "f.c", "-f", "f")
+
+    def test_a_callee_counts_threads_as_the_derivative_does(self):
+        self.write("f.c", """#include <omp.h>
+            static int team(void) { return omp_get_max_threads(); }
+            int most(void) { return team(); }
+            void count(int *counts) {
+                #pragma omp parallel for
+                for (int i = 0; i < 9; i++) counts[omp_get_thread_num()]++; }
+            double f(double x) {
+                int counts[64] = {0}, total = 0;
+                count(counts);
+                for (int i = 0; i < omp_get_max_threads(); i++) total += counts[i];
+                return x * total * most() / omp_get_max_threads(); }
+            int calls(void) { static int made; return made++ + team(); }
+            double g(double x) { return x * calls(); }""")
+        self.write("main.c", CHECK + """double f(double), f_grad(double, double *);
+            int main(void) { check(f, f_grad, 0); }""")
+        self.assertEqual(self.run_adc("grad", "f.c", "-f", "f", "-O0", "-o", "grad.c").returncode, 0)
+        tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
+        tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "3"})
+        self.assertRegex(self.run_adc("grad", "f.c", "-f", "g", "-O0").stderr,
+                         r"f.c:12:\d+: warning: 'calls' runs as it is written, on all threads")
+
+    def test_slots_that_are_counted_elsewhere_get_a_warning(self):
+        self.write("f.c", """#include <omp.h>
+            double f(int threads, double x, double *parts) {
+                #pragma omp parallel
+                { int own = omp_get_thread_num(); parts[own] = 0;
+                  #pragma omp for
+                  for (int i = 0; i < 9; i++) parts[own] += x * i; }
+                return parts[threads - 1]; }""")
+        self.assertRegex(self.run_adc("grad", "f.c").stderr,
+                         r"f.c:4:\d+: warning: adc runs this region as thread 0 alone")

@@ -127,8 +127,18 @@ class Threads(CliTest):
                 { _Pragma("omp atomic capture") slot = next++;
                   #pragma omp for
                   for (int i = 0; i < n; i++) { pool[slot] = y[i]; y[i] *= pool[slot + i % 2]; } } }
+            int thread_number(void);
+            void hidden(int n, double *y, double *pool) { _Pragma("omp parallel") {
+                double *own = pool + 2 * thread_number();
+                #pragma omp for
+                for (int i = 0; i < n; i++) { *own = y[i]; y[i] *= own[i % 2]; } } }
+            void pointed(int n, double *y) { _Pragma("omp parallel") {
+                double pair[2] = {1, 2}, *own = pair;
+                #pragma omp for
+                for (int i = 0; i < n; i++) { *own = y[i]; y[i] *= own[i % 2]; } } }
             """)
         said = self.run_adc("grad", "f.c", "-o", "grad.c").stderr
         self.assertRegex(said, r"f.c:4:\d+: warning: a loop in this macro is read as plain C")
-        self.assertRegex(said, r"f.c:10:\d+: warning: a sweep of this loop runs on one thread")
+        for line in (10, 15, 19):
+            self.assertRegex(said, rf"f.c:{line}:\d+: warning: a sweep of this loop runs on one")
         self.assertNotIn("omp parallel", self.read("grad.c"))

@@ -34,6 +34,20 @@ ENTRY(stencil_in_time) {
     return u[n / 2];
 }
 
+ENTRY(own_pointers) {
+    double *u = y, *next = y + n;
+#pragma omp parallel firstprivate(u, next)
+    for (int step = 0; step < 3; step++) {
+#pragma omp for
+        for (int i = 1; i < n - 1; i++)
+            next[i] = u[i] + x[i] * u[i - 1] * u[i + 1];
+        double *old = u;
+        u = next;
+        next = old;
+    }
+    return y[n / 2];
+}
+
 ENTRY(grid) {
     int i, j, rows = n / 2;
 #pragma omp parallel for collapse(2) private(j)
