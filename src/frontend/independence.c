@@ -83,10 +83,9 @@ static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCurso
     const char *name = cursor_name(lowering->context, variable);
     Span shared = cursor_span(sharing->loop);
     for (int i = 0; i < COUNT_OF(kinds) && !clause_lists(sharing->clauses, "private", name); i++) {
-        CursorList loops = cursor_descendants(lowering->context, lowering->team->region, kinds[i]);
-        PUSH(lowering->context, loops, lowering->team->region);
+        CursorList loops = find_parts(lowering->context, lowering->team->region, kinds[i]);
         FOR_EACH (const CXCursor, loop, loops)
-            if (loop->kind == kinds[i] && cursor_span(*loop).start < shared.start &&
+            if (cursor_span(*loop).start < shared.start &&
                 span_holds(cursor_span(*loop), shared.start) && !is_declared_in(variable, *loop))
                 return true;
     }
@@ -268,9 +267,20 @@ static bool is_harmless(Lowering *lowering, const Mention *mention) {
 
 static bool is_math_call(CXCursor call) {
     enum CXTypeKind kind = cursor_type(call).kind;
+    for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) // Such as a generator's state.
+        if (cursor_type(clang_Cursor_getArgument(call, i)).kind == CXType_Pointer)
+            return false;
     return cursor_is_in_system_header(clang_getCursorReferenced(call)) &&
            (kind == CXType_Float || kind == CXType_Double) &&
            clang_Cursor_getNumArguments(call) > 0;
+}
+
+static bool calls_more_than_math(Context *context, CXCursor statement) {
+    CursorList calls = find_parts(context, statement, CXCursor_CallExpr);
+    FOR_EACH (const CXCursor, call, calls)
+        if (!is_math_call(*call))
+            return true;
+    return false;
 }
 
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
@@ -281,11 +291,7 @@ bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
     FOR_EACH (const Mention, mention, mentions)
         if (!is_harmless(lowering, mention))
             return false;
-    CursorList calls = cursor_descendants(lowering->context, statement, CXCursor_CallExpr);
-    FOR_EACH (const CXCursor, call, calls)
-        if (!is_atomic && !is_math_call(*call))
-            return false;
-    return true;
+    return is_atomic || !calls_more_than_math(lowering->context, statement);
 }
 
 bool draws_ticket(Lowering *lowering, CXCursor statement) {
@@ -303,5 +309,5 @@ bool draws_ticket(Lowering *lowering, CXCursor statement) {
         assigns_own |= is_own;
         assigns_shared |= !is_own;
     }
-    return assigns_own && assigns_shared;
+    return assigns_own && (assigns_shared || calls_more_than_math(lowering->context, statement));
 }

@@ -72,6 +72,17 @@ static void warn_of_idle_slots(Lowering *lowering, Teamwork work, ClauseList cla
            "in this function");
 }
 
+// A callee asks OpenMP itself, which answers for the team of whoever called the derivative.
+static void require_answer(Lowering *lowering, Symbol *query, int answer) {
+    if (!query)
+        return;
+    Builder *b = &lowering->b;
+    Value *given = op_result(ir_call(b, symbol_function(lowering->program, query), (ValueList){0}));
+    Op *check = ir_if(b, ir_binary(b, OP_NE, given, ir_constant(b, given, answer)));
+    Builder failed = builder_within(b, check->regions[0]);
+    ir_fail(&failed, "this derivative numbers threads, so it cannot run in a parallel region");
+}
+
 static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
     Team *team = NEW(lowering->context, Team);
     *team = (Team){
@@ -83,6 +94,8 @@ static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
     if (!shares_work(clauses))
         require_any_team_will_do(lowering, team->work, clauses);
     warn_of_idle_slots(lowering, team->work, clauses);
+    require_answer(lowering, team->work.thread_query, 0);
+    require_answer(lowering, team->work.size_query, 1);
     return team;
 }
 
@@ -174,33 +187,46 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
-static bool is_mentioned(Context *context, CXCursor variable, CXCursor code) {
-    return all_mention_kinds(find_mentions(context, code), variable) != 0;
+// Whether the assignment may be one that a reduction by that operator is made of.
+static bool combines(Context *context, CXCursor assignment, CXCursor variable, char operation) {
+    switch (clang_getCursorBinaryOperatorKind(assignment)) {
+    case CXBinaryOperator_Assign: {
+        CXCursor value = cursor_operands(context, assignment).items[1];
+        return all_mention_kinds(find_mentions(context, value), variable) != 0;
+    }
+    case CXBinaryOperator_MulAssign:
+    case CXBinaryOperator_DivAssign:
+        return operation != '+' && operation != '-';
+    case CXBinaryOperator_AddAssign:
+    case CXBinaryOperator_SubAssign:
+        return operation != '*';
+    default:
+        return true;
+    }
 }
 
-// As `v[i] = 0` and `memset(v, ...)` do.
-static bool overwrites(Context *context, CXCursor expression, CXCursor variable) {
+// As `v[i] = 0`, `v[i] *= 2` and `memset(v, ...)` do to a sum.
+static bool overwrites(Context *context, CXCursor expression, CXCursor variable, char operation) {
     CXCursor target = expression;
     if (expression.kind == CXCursor_CallExpr) {
         const char *name = cursor_name(context, expression);
         if (!has_suffix(name, "memset") && !has_suffix(name, "memcpy"))
             return false;
         target = clang_Cursor_getArgument(expression, 0);
-    } else if (clang_getCursorBinaryOperatorKind(expression) != CXBinaryOperator_Assign ||
-               is_mentioned(context, variable, cursor_operands(context, expression).items[1])) {
+    } else if (combines(context, expression, variable, operation)) {
         return false;
     }
     MentionList mentions = find_mentions(context, target);
     return mentions.count && clang_equalCursors(mentions.items[0].variable, variable);
 }
 
-static bool is_overwritten(Context *context, CXCursor variable, CXCursor statement) {
-    static const enum CXCursorKind kinds[] = {CXCursor_BinaryOperator, CXCursor_CallExpr};
+static bool is_overwritten(Context *context, CXCursor variable, CXCursor code, char operation) {
+    static const enum CXCursorKind kinds[] = {CXCursor_BinaryOperator, CXCursor_CallExpr,
+                                              CXCursor_CompoundAssignOperator};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        CursorList expressions = cursor_descendants(context, statement, kinds[i]);
-        PUSH(context, expressions, statement);
+        CursorList expressions = find_parts(context, code, kinds[i]);
         FOR_EACH (const CXCursor, expression, expressions)
-            if (overwrites(context, *expression, variable))
+            if (overwrites(context, *expression, variable, operation))
                 return true;
     }
     return false;
@@ -214,7 +240,7 @@ static void require_total_is_kept(Lowering *lowering, CXCursor variable, CXCurso
     bool may_pick = strlen(operation) > 1 || !strchr("+-*^", operation[0]);
     unsigned kinds = all_mention_kinds(find_mentions(context, statement), variable);
     if ((may_pick && (kinds & (MENTION_READ | MENTION_TESTED))) ||
-        !is_overwritten(context, variable, statement))
+        !is_overwritten(context, variable, statement, operation[0]))
         return;
     refuse(lowering, "only combine terms with it, as in 'sum[i] += term'",
            "this reduction overwrites its copy of '%s', and adc keeps no copy apart from the total",

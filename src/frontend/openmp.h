@@ -11,6 +11,8 @@ typedef struct {
     bool asks_thread, asks_team_size, asks_most_threads;
     bool has_slots;   // It finds memory by its thread's number, as in `parts[thread]`.
     bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
+    // Where callees with no region of their own ask for the thread's number, or the team's size.
+    Symbol *thread_query, *size_query;
 } Teamwork;
 
 struct Team {
@@ -38,6 +40,8 @@ struct Sharing {
 
 // ---- teamwork.c ----
 
+// Its descendants of that kind, and itself if it is one: a construct may be a single expression.
+CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind);
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
 
 // ---- independence.c ----

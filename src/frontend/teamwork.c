@@ -7,7 +7,15 @@ typedef struct {
     Lowering *lowering;
     Teamwork work;
     CursorMap seen;
+    bool is_orphaned; // It is in a callee that has no region of its own.
 } Survey;
+
+CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind) {
+    CursorList parts = cursor_descendants(context, code, kind);
+    if (code.kind == kind)
+        PUSH(context, parts, code);
+    return parts;
+}
 
 static bool synchronizes(const char *name) {
     return (has_prefix(name, "omp_") && has_suffix(name, "_lock")) || has_prefix(name, "__sync_") ||
@@ -24,7 +32,7 @@ static bool may_tell_thread(CXCursor callee) {
 // ---- Thread numbers ----
 
 static bool asks_thread(Context *context, CXCursor code) {
-    CursorList uses = cursor_descendants(context, code, CXCursor_DeclRefExpr);
+    CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses)
         if (strcmp(cursor_name(context, *use), "omp_get_thread_num") == 0)
             return true;
@@ -34,8 +42,8 @@ static bool asks_thread(Context *context, CXCursor code) {
 // The variables that are given the result of the call itself.
 static CursorList thread_numbers(Context *context, CXCursor code) {
     CursorList numbers = {0};
-    CursorList settings = cursor_descendants(context, code, CXCursor_VarDecl);
-    CursorList operations = cursor_descendants(context, code, CXCursor_BinaryOperator);
+    CursorList settings = find_parts(context, code, CXCursor_VarDecl);
+    CursorList operations = find_parts(context, code, CXCursor_BinaryOperator);
     FOR_EACH (const CXCursor, operation, operations)
         if (clang_getCursorBinaryOperatorKind(*operation) == CXBinaryOperator_Assign)
             PUSH(context, settings, *operation);
@@ -52,8 +60,8 @@ static CursorList thread_numbers(Context *context, CXCursor code) {
 
 static bool has_slots(Context *context, CXCursor code) {
     CursorList numbers = thread_numbers(context, code);
-    CursorList places = cursor_descendants(context, code, CXCursor_ArraySubscriptExpr);
-    CursorList operations = cursor_descendants(context, code, CXCursor_BinaryOperator);
+    CursorList places = find_parts(context, code, CXCursor_ArraySubscriptExpr);
+    CursorList operations = find_parts(context, code, CXCursor_BinaryOperator);
     FOR_EACH (const CXCursor, operation, operations)
         if (cursor_type(*operation).kind == CXType_Pointer)
             PUSH(context, places, *operation);
@@ -79,6 +87,10 @@ static void add_call(Survey *survey, CXCursor callee) {
     Symbol *symbol = program_symbol(program, callee);
     work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;
     work->asks_team_size |= strcmp(symbol->name, "omp_get_num_threads") == 0;
+    if (survey->is_orphaned && strcmp(symbol->name, "omp_get_thread_num") == 0)
+        work->thread_query = symbol;
+    if (survey->is_orphaned && strcmp(symbol->name, "omp_get_num_threads") == 0)
+        work->size_query = symbol;
     work->asks_most_threads |= strcmp(symbol->name, "omp_get_max_threads") == 0;
     work->takes_turns |=
         synchronizes(symbol->name) ||
@@ -90,14 +102,17 @@ static void add_call(Survey *survey, CXCursor callee) {
     ClauseList clauses = read_clauses(context, unit, symbol->definition);
     work->takes_turns |= unit->has_thread_data || has_clause(clauses, "critical") ||
                          has_clause(clauses, "atomic") || has_clause(clauses, "ordered");
+    bool was_orphaned = survey->is_orphaned;
+    survey->is_orphaned = !has_clause(clauses, "parallel");
     add_code(survey, symbol->definition, clauses);
+    survey->is_orphaned = was_orphaned;
 }
 
 static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
     Context *context = survey->lowering->context;
     survey->work.shares_work |= shares_work(clauses);
     survey->work.shares_loop |= shares_loop(clauses);
-    CursorList calls = cursor_descendants(context, code, CXCursor_CallExpr);
+    CursorList calls = find_parts(context, code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls) {
         CXCursor callee = clang_getCursorReferenced(*call);
         if (callee.kind == CXCursor_FunctionDecl)
@@ -106,7 +121,7 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
             survey->work.takes_turns = true;
     }
     survey->work.has_slots |= survey->work.asks_thread && has_slots(context, code);
-    CursorList uses = cursor_descendants(context, code, CXCursor_DeclRefExpr);
+    CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses)
         survey->work.takes_turns |=
             cursor_type(*use).kind == CXType_Atomic ||

@@ -104,6 +104,7 @@ class OpenMP(CliTest):
                 ("parallel for reduction(+ : v[:n])", "for (i = 0; i < n; i++) v[i] = x;", lost),
                 ("parallel for reduction(+ : v[:n])",
                  "for (i = 0; i < n; i++) __builtin_memcpy(v + i, &x, sizeof x);", lost),
+                ("parallel for reduction(+ : v[:n])", "for (i = 0; i < n; i++) v[i] *= x;", lost),
                 ("task", "t = 0;", "OpenMP's 'task' is not supported"),
                 ("target map(to : t)", "t = 0;", "OpenMP's 'target' is not supported"),
                 ("simd linear(j : 2)", LOOP, "OpenMP's 'linear' is not supported"),
@@ -144,3 +145,19 @@ class OpenMP(CliTest):
                 return parts[threads - 1]; }""")
         self.assertRegex(self.run_adc("grad", "f.c").stderr,
                          r"f.c:4:\d+: warning: adc runs this region as thread 0 alone")
+
+    def test_a_region_may_be_one_call_but_not_take_its_callers_team(self):
+        self.write("f.c", """#include <omp.h>
+            static void work(double x, double *y) {
+                for (int i = omp_get_thread_num(); i < 9; i += omp_get_num_threads()) y[i] = x * i; }
+            double f(double x) { double y[9];
+                #pragma omp parallel
+                work(x, y);
+                return y[1] * y[8]; }""")
+        self.write("main.c", CHECK + """double f(double), f_grad(double, double *);
+            int main(void) { _Pragma("omp parallel") check(f, f_grad, 0); }""")
+        self.assertEqual(self.run_adc("grad", "f.c", "--verify", "-o", "grad.c").returncode, 0)
+        tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
+        tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "1"})
+        result = tools.run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
+        self.assertIn("cannot run in a parallel region", result.stderr)

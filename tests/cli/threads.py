@@ -105,16 +105,18 @@ class Threads(CliTest):
                 ("reduction(+ : s)", '{ double now; _Pragma("omp atomic") *y += x[i];'
                  '_Pragma("omp atomic read") now = *y; s += now; } y[1] = s;', "'y' may pass"),
                 ("", '_Pragma("omp critical") if (x[i] > *y) *y = x[i];', "'y' may pass values"),
+                ("", '_Pragma("omp critical") scale(y, x[i]);', "'y' may pass values"),
                 ("", "{ y[omp_get_thread_num()] += x[i]; y[1] = y[0]; }", "."),
                 ("", '_Pragma("omp critical") { s = s * x[i] + 1; y[i] = s; }', "'s' is carried")]:
             self.write("f.c", f"""#include <omp.h>
+                static void scale(double *y, double by) {{ y[by > 0] *= by; }}
                 void f(int n, const double *x, double *y) {{ double s = 0;
                 #pragma omp parallel for {clauses}
                 for (int i = 1; i < n; i++) {statement} }}""")
             result = self.run_adc("grad", "f.c", "-o", "grad.c")
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr,
-                             f"f.c:4:17: warning: a sweep of this loop runs on one thread: {obstacle}")
+                             f"f.c:5:17: warning: a sweep of this loop runs on one thread: {obstacle}")
 
     def test_what_a_pragma_does_not_vouch_for_stays_serial(self):
         self.write("f.c", """#include <omp.h>
@@ -136,9 +138,14 @@ class Threads(CliTest):
                 double pair[2] = {1, 2}, *own = pair;
                 #pragma omp for
                 for (int i = 0; i < n; i++) { *own = y[i]; y[i] *= own[i % 2]; } } }
+            static int take(int *next) { return 2 * (*next)++; }
+            void taken(int n, double *y, double *pool, int *next) { _Pragma("omp parallel") {
+                int slot; _Pragma("omp critical") slot = take(next);
+                #pragma omp for
+                for (int i = 0; i < n; i++) { pool[slot] = y[i]; y[i] *= pool[slot + i % 2]; } } }
             """)
         said = self.run_adc("grad", "f.c", "-o", "grad.c").stderr
         self.assertRegex(said, r"f.c:4:\d+: warning: a loop in this macro is read as plain C")
-        for line in (10, 15, 19):
+        for line in (10, 15, 19, 24):
             self.assertRegex(said, rf"f.c:{line}:\d+: warning: a sweep of this loop runs on one")
         self.assertNotIn("omp parallel", self.read("grad.c"))
