@@ -29,14 +29,6 @@ static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
     }
 }
 
-// A carried value that has an adjoint, and the variable that says whether that is in use.
-typedef struct {
-    Carried carried;
-    Value *flag;
-} Recurrence;
-
-typedef ARRAY(Recurrence) RecurrenceList;
-
 static Value *start_flag(const Sweep *sweep, Builder *b, Carried carried) {
     if (!carries_use_flag(sweep->usage, carried))
         return NULL;
@@ -49,7 +41,7 @@ static Value *start_flag(const Sweep *sweep, Builder *b, Carried carried) {
     return flag;
 }
 
-static RecurrenceList start_recurrences(Sweep *sweep, Builder *b, const Op *op) {
+RecurrenceList start_recurrences(Sweep *sweep, Builder *b, const Op *op) {
     RecurrenceList recurrences = {0};
     for (int i = 0; i < op->results.count; i++) {
         Carried carried = loop_carried(op, i);
@@ -63,12 +55,12 @@ static RecurrenceList start_recurrences(Sweep *sweep, Builder *b, const Op *op) 
     return recurrences;
 }
 
-static void hand_over(Sweep *sweep, Builder *b, const Recurrence *recurrence, const Value *to) {
+void hand_over(Sweep *sweep, Builder *b, const Recurrence *recurrence, const Value *to) {
     pass_adjoint(sweep, b, recurrence->carried.result, to,
                  recurrence->flag ? ir_load(b, recurrence->flag) : NULL);
 }
 
-static void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
+void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
     const Value *argument = recurrence->carried.argument;
     set_adjoint(sweep, b, recurrence->carried.result, adjoint_of(sweep, b, argument));
     if (!recurrence->flag)

@@ -100,11 +100,6 @@ static void run_step(const Stepper *stepper, Builder *b, Value *step) {
     ir_op(b, OP_TAPE_CLEAR, 1, &stepper->tape);
 }
 
-static bool is_recurrence(const Sweep *sweep, Carried carried) {
-    return is_active(sweep->activity, carried.argument) ||
-           is_active(sweep->activity, carried.result);
-}
-
 // A step's reverse needs the state before it, and a snapshot then replaces the one after it.
 static void drop_next_state(const Sweep *sweep, const Scope *scope, Op *first, const Op *end) {
     Buffers buffers = find_swapped_buffers(sweep, scope->source);
@@ -120,21 +115,25 @@ static void drop_next_state(const Sweep *sweep, const Scope *scope, Op *first, c
         op_erase(*op);
 }
 
-// The adjoint of a loop's result stands for that of the value carried at this point.
-static void reverse_step(const Stepper *stepper, Builder *b, Value *step) {
+static void reverse_step(const Stepper *stepper, Builder *b, Value *step,
+                         RecurrenceList recurrences) {
     Sweep *sweep = stepper->sweep;
     const Op *loop = stepper->loop;
     Scope *scope = enter_step(stepper, b, step);
     scope->restored = stepper->snapshots->held;
-    FOR_EACH (Value *const, result, loop->results)
+    FOR_EACH (Value *const, result, loop->results) {
         PUSH(sweep->context, scope->seeds, adjoint_or_null(sweep, b, *result));
+        PUSH(sweep->context, scope->seed_flags, NULL);
+    }
+    FOR_EACH (const Recurrence, recurrence, recurrences)
+        if (recurrence->flag)
+            scope->seed_flags.items[recurrence->carried.result->position] =
+                ir_load(b, recurrence->flag);
     const Op *before = b->next->previous;
     differentiate_scope(sweep, b, scope);
     drop_next_state(sweep, scope, before->next, b->next);
-    for (int i = 0; i < loop->results.count; i++)
-        if (is_recurrence(sweep, loop_carried(loop, i)))
-            set_adjoint(sweep, b, loop->results.items[i],
-                        adjoint_of(sweep, b, loop_carried(loop, i).argument));
+    FOR_EACH (const Recurrence, recurrence, recurrences)
+        carry_back(sweep, b, recurrence);
     ir_op(b, OP_TAPE_CLEAR, 1, &stepper->tape);
 }
 
@@ -268,22 +267,17 @@ static void rewind_to(const Stepper *stepper, Builder *b, Value *step) {
 void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop) {
     const Snapshots *snapshots = step_of(sweep, loop)->snapshots;
     Stepper stepper = stepper_new(sweep, b, loop, snapshots->top);
-    for (int i = 0; i < loop->results.count; i++)
-        if (is_recurrence(sweep, loop_carried(loop, i)))
-            set_adjoint(sweep, b, loop->results.items[i],
-                        adjoint_of(sweep, b, loop->results.items[i]));
+    RecurrenceList recurrences = start_recurrences(sweep, b, loop);
     save_memory(sweep, b, snapshots, count(b, snapshots->count));
 
     Op *descent = ir_for(b, count(b, 0), snapshots->steps, "pass");
     descent->flags = OP_DOWNWARD;
     Builder body = builder_within(b, descent->regions[0]);
     rewind_to(&stepper, &body, loop_counter(descent));
-    reverse_step(&stepper, &body, loop_counter(descent));
+    reverse_step(&stepper, &body, loop_counter(descent), recurrences);
 
     restore_memory(sweep, b, snapshots, count(b, snapshots->count));
     ir_op(b, OP_TAPE_DESTROY, 1, &stepper.tape);
-    for (int i = 0; i < loop->results.count; i++)
-        if (is_recurrence(sweep, loop_carried(loop, i)))
-            add_adjoint(sweep, b, loop_carried(loop, i).initial,
-                        adjoint_of(sweep, b, loop->results.items[i]));
+    FOR_EACH (const Recurrence, recurrence, recurrences)
+        hand_over(sweep, b, recurrence, recurrence->carried.initial);
 }

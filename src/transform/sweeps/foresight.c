@@ -132,6 +132,8 @@ static Partial linear_partial(Foresight *foresight, const Use *use) {
 
 static Value *share_of_use(Foresight *foresight, const Use *use) {
     const Sweep *sweep = foresight->sweep;
+    if (use->user->code == OP_YIELD && seed_flag(sweep, use->position))
+        give_up(foresight);
     if (use->user->code == OP_YIELD)
         return sweep->scope->seeds.items[use->position];
     const Value *passed = passed_by_use(sweep->activity, use);

@@ -150,6 +150,13 @@ Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
     return located;
 }
 
+Value *seed_flag(const Sweep *sweep, int position) {
+    const Scope *scope = sweep->scope;
+    bool is_needed = scope->seed_flags.count &&
+                     needs_use_flag(sweep->usage, op_operand(scope->source->last, position));
+    return is_needed ? scope->seed_flags.items[position] : NULL;
+}
+
 static void second_sweep(Sweep *sweep, Builder *b, const Scope *scope) {
     if (sweep->is_forward_mode) {
         sweep_tangents(sweep, b, scope->source);
@@ -158,9 +165,12 @@ static void second_sweep(Sweep *sweep, Builder *b, const Scope *scope) {
     const Op *yield = scope->source->last;
     Builder seeding = builder_for(b, yield);
     seeding.origin = NULL;
-    for (int i = 0; i < scope->seeds.count; i++)
-        if (scope->seeds.items[i])
-            add_adjoint(sweep, &seeding, op_operand(yield, i), scope->seeds.items[i]);
+    for (int i = 0; i < scope->seeds.count; i++) {
+        if (!scope->seeds.items[i])
+            continue;
+        Builder guarded = builder_if(&seeding, seed_flag(sweep, i));
+        add_adjoint(sweep, &guarded, op_operand(yield, i), scope->seeds.items[i]);
+    }
     sweep_backward(sweep, b, scope->source);
 }
 

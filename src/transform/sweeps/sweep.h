@@ -29,7 +29,8 @@ struct Mirror {
 
 struct Scope {
     const Region *source;
-    ValueList seeds; // The adjoint of each value that it yields, or null.
+    ValueList seeds;      // The adjoint of each value that it yields, or null.
+    ValueList seed_flags; // Empty, or for each seed null or whether it is in use.
     Value *tape;
     bool is_only_run; // It gets no second sweep.
     // Sets of objects.
@@ -112,6 +113,7 @@ Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source); //
 
 // Builds both sweeps of the scope and all that passes between them.
 void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope);
+Value *seed_flag(const Sweep *sweep, int position); // Null if the seed always counts.
 
 // ---- adjoint.c ----
 
@@ -158,6 +160,18 @@ void close_region(Sweep *sweep, const Op *op, Op *copy, int region);
 
 // ---- backward.c ----
 
+// A carried value that has an adjoint, and the variable that says whether that is in use.
+typedef struct {
+    Carried carried;
+    Value *flag;
+} Recurrence;
+
+typedef ARRAY(Recurrence) RecurrenceList;
+
+// The adjoint of a loop's result stands for that of the value carried at this point.
+RecurrenceList start_recurrences(Sweep *sweep, Builder *b, const Op *op);
+void hand_over(Sweep *sweep, Builder *b, const Recurrence *recurrence, const Value *to);
+void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence); // After an iteration.
 void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 
 // ---- twins.c ----
