@@ -179,5 +179,9 @@ Value *compute_length(Builder *b, const Function *length, ValueList arguments) {
     Value **argument = arguments.items + arguments.count - parameters->count;
     FOR_EACH (Value *const, parameter, *parameters)
         value_map_set(&map, *parameter, ir_convert(b, *argument++, (*parameter)->type));
-    return clone_region_ops(b, length->body, &map).items[0];
+    Value *count = clone_region_ops(b, length->body, &map).items[0];
+    FOR_EACH_OP (op, length->body) // A second pass gets only values that have an origin.
+        FOR_EACH (Value *const, result, op->results)
+            value_map_get(&map, *result)->op->origin = b->origin;
+    return count;
 }

@@ -71,3 +71,21 @@ class Checkpoints(CliTest):
             snapshot_bytes, numbers = self.run_heat("--checkpoint", f"heat.c:4={count}")
             self.assertEqual(numbers, taped)
             self.assertLess(snapshot_bytes, taped_bytes / 50)
+
+    def test_size_is_that_at_the_call(self):
+        self.write("size.c", """#include <math.h>
+            double f(double *u, int *left) {
+                int n = *left;
+                *left = 1;
+                for (int t = 0; t < 5; t++)
+                    for (int i = 1; i < n; i++)
+                        u[i] *= sin(u[i - 1]);
+                return u[3];
+            }""")
+        self.succeeds("check", "size.c", "--checkpoint", "size.c:5=2", "--size", "u[*left]",
+                      "--set", "left=4", "--size", "left[1]")
+
+    def test_split_with_a_computed_size(self):
+        self.write("heat.c", HEAT.replace("EXTRA", "").replace("99", "steps"))
+        self.succeeds("vjp", "heat.c", "--split", "--keep-arguments", "--verify",
+                      "--checkpoint", "heat.c:4=2", "--size", "u[steps + 1]")

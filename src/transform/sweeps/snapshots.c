@@ -113,8 +113,8 @@ static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, i
     if (!saved.bytes)
         refuse(sweep, loop,
                format(sweep->context, "a snapshot must hold %s, whose extent is not known", what),
-               "give a parameter a --size, or allocate the memory in one block in the function "
-               "that has the loop");
+               "make each array a parameter of its own with a --size, or allocate it in one block "
+               "in the function that has the loop");
     const View *view = &activity->views->objects[object];
     const Type *element = sole_type(view) ? sole_type(view) : ir_type(b, TYPE_CHAR);
     saved.stride = count_for(b, saved.bytes, element);

@@ -45,7 +45,10 @@ static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argum
     ValueList arguments = {0};
     FOR_EACH (Value *const, source, function->body->arguments)
         PUSH(sweep->context, arguments, primal_of(sweep, *source));
-    Value *count = compute_length(b, length, arguments);
+    Builder start = *b; // The size may read memory that the function goes on to change.
+    start.region = sweep->body;
+    start.next = sweep->body->first;
+    Value *count = compute_length(&start, length, arguments);
     return ir_mul(b, count, ir_size(b->module, type_size(argument->type->element)));
 }
 
