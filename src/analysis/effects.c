@@ -58,6 +58,11 @@ static bool may_overlap_others(const Program *program, const Object *object) {
     }
 }
 
+bool objects_may_overlap(const EffectTable *table, int first, int second) {
+    return bitset_has(&table->shared, first) && bitset_has(&table->shared, second) &&
+           (table->views->objects[first].cells & table->views->objects[second].cells);
+}
+
 static void add_writes(const EffectTable *table, Effects *effects, const BitSet *objects,
                        unsigned cells) {
     bitset_unite(table->context, &effects->writes, objects);

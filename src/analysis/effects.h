@@ -26,6 +26,8 @@ void effects_add(Context *context, Effects *effects, const Effects *more);
 const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function);
 // The objects that can exist before or after one run of the op's region.
 BitSet objects_visible_around(const EffectTable *table, const Op *op);
+// Whether a write to one outside object may change another.
+bool objects_may_overlap(const EffectTable *table, int first, int second);
 // The objects that end when some tape is cleared or destroyed.
 const BitSet *objects_on_tapes(const EffectTable *table);
 

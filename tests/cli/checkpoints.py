@@ -89,3 +89,41 @@ class Checkpoints(CliTest):
         self.write("heat.c", HEAT.replace("EXTRA", "").replace("99", "steps"))
         self.succeeds("vjp", "heat.c", "--split", "--keep-arguments", "--verify",
                       "--checkpoint", "heat.c:4=2", "--size", "u[steps + 1]")
+
+    def test_arguments_that_overlap_or_are_read_only(self):
+        self.write("f.c", """double f(const double *c, double *u) {
+                double sum = 0, spare[4] = {1, 2, 3, 4}, *from = spare, *to = u, *swap;
+                for (int t = 0; t < 5; t++) {
+                    for (int i = 0; i < 4; i++)
+                        to[i] = from[i] * c[i] + 0.25;
+                    for (int i = 0; i < 4; i++)
+                        sum += c[i] * c[i];
+                    swap = from, from = to, to = swap;
+                }
+                u[0] = 0;
+                return sum + u[1];
+            }""")
+        self.write("main.c", """#include <stdio.h>
+            double f_grad(const double *, double *, double *, double *);
+            int main(void) {
+                static const double table[4] = {0.5, 0.25, 0.75, 1};
+                double u[4] = {0.5, 0.25, 0.75, 1}, d_u[4] = {0}, d_table[4] = {0};
+                f_grad(u, d_u, u, d_u);
+                printf("%.9g %.9g ", d_u[0], d_u[1]);
+                f_grad(table, d_table, u, d_u);
+                printf("%.9g %.9g", d_table[0], d_table[1]);
+            }""")
+        checkpoint = ["--checkpoint", "f.c:3=2", "--size", "c[4]", "--size", "u[4]"]
+        printed = []
+        for words in ([], checkpoint):
+            self.succeeds("grad", "f.c", "-o", "out.c", *words)
+            tools.must_run(tools.GCC, "main.c", "out.c", "-o", "main", cwd=self.folder)
+            printed.append(tools.must_run(self.folder / "main").stdout)
+        self.assertEqual(*printed)
+
+    def test_constant_that_a_later_write_may_reach(self):
+        self.write("f.c", """void f(const double *c, double *y) { double u = 1;
+            for (int t = 0; t < 50; t++) u *= u + c[t];
+            *y = u; }""")
+        self.fails(1, "(?s)f.c:2:13: .*'c' may change after it, through 'y'.*restrict",
+                   "grad", "f.c", "-f", "f", "--checkpoint", "f.c:2=2", "--size", "c[50]")

@@ -76,6 +76,9 @@ Buffers find_swapped_buffers(const Sweep *sweep, const Region *body) {
 
 bool is_out_of_reach(const Buffers *buffers, const Op *access, const Reach *reach) {
     int buffer = bitset_is_empty(&buffers->swapped) ? NOT_CARRIED : buffer_of(buffers, access);
-    return buffer != NOT_CARRIED && !bitset_has(&reach->buffers, buffer) &&
+    if (buffer == NOT_CARRIED || bitset_has(&reach->buffers, buffer))
+        return false;
+    const Effects *effects = effects_in(buffers->sweep, access);
+    return !bitset_intersects(&effects->clobbers, &reach->objects) &&
            !bitset_intersects(objects_of(buffers->sweep, op_operand(access, 0)), &reach->objects);
 }

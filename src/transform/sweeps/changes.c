@@ -61,7 +61,8 @@ static void record_write(const Changes *changes, Op *op) {
         PUSH(changes->sweep->context, changes->objects[group_of_access(changes, op)].stores, op);
     FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers) {
         changes->objects[object].last_write = op->index;
-        if (!is_undoable)
+        // An argument that only may be the same memory is in a group that lacks this store.
+        if (!is_undoable || group_of(changes, object) != group_of_access(changes, op))
             changes->objects[group_of(changes, object)].last_permanent = op->index;
     }
 }

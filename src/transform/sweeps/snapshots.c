@@ -104,6 +104,45 @@ static Value *take_copies(const Sweep *sweep, Builder *b, const Type *element, V
     return room;
 }
 
+static bool leads_to_const(const Type *type) {
+    return (type->element->qualifiers & QUALIFIER_CONST) ||
+           (is_sequence(type->element) && leads_to_const(type->element));
+}
+
+static Value *starts_before_end(Builder *b, Value *pointer, Value *block, Value *bytes) {
+    Value *end = ir_add(b, ir_convert(b, block, bytes->type), bytes);
+    return ir_binary(b, OP_LT, ir_convert(b, pointer, bytes->type), end);
+}
+
+// A `const` argument may be in read-only memory, so it is copied only if a later write reaches it.
+static Value *exposed_bytes(const Sweep *sweep, Builder *b, const Op *loop, int object,
+                            const SavedObject *saved) {
+    const Activity *activity = sweep->activity;
+    const Value *base = base_of(sweep, loop, object);
+    Effects later = effects_after(sweep, loop);
+    if (base->kind != VALUE_ARGUMENT || !base->declared || !leads_to_const(base->declared) ||
+        bitset_has(&effects_in(sweep, loop)->writes, object) || bitset_has(&later.writes, object))
+        return saved->bytes;
+    Value *is_exposed = ir_bool(b->module, false);
+    FOR_EACH_BIT (written, &later.writes) {
+        if (!objects_may_overlap(activity->effects, object, written))
+            continue;
+        Value *other = base_of(sweep, loop, written);
+        Value *bytes = other ? object_bytes(sweep, b, other) : NULL;
+        if (!bytes)
+            refuse(sweep, loop,
+                   format(sweep->context, "%s may change after it, through %s",
+                          describe_object(activity->points_to, object),
+                          describe_object(activity->points_to, written)),
+                   "declare the first restrict, or give the second a --size");
+        other = primal_of(sweep, other);
+        Value *reaches = starts_before_end(b, saved->memory, other, bytes);
+        Value *is_reached = starts_before_end(b, other, saved->memory, saved->bytes);
+        is_exposed = ir_binary(b, OP_OR, is_exposed, ir_binary(b, OP_AND, reaches, is_reached));
+    }
+    return ir_select(b, is_exposed, saved->bytes, ir_size(b->module, 0));
+}
+
 static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, int object,
                                int count) {
     const Activity *activity = sweep->activity;
@@ -122,6 +161,7 @@ static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, i
     saved.copies = take_copies(sweep, b, element, total,
                                derived_name(sweep->context, "snapshots", base->name));
     saved.memory = ir_convert(b, primal_of(sweep, base), saved.copies->type);
+    saved.bytes = exposed_bytes(sweep, b, loop, object, &saved);
     if (!(view->cells & CELL_POINTER) || !has_shadow(activity, base))
         return saved;
     if (!sole_type(view))
