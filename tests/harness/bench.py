@@ -253,14 +253,15 @@ TABLES = {
 
 def main():
     options = parse_arguments()
-    try:
-        for name in options.table or TABLES:
+    status = 0
+    for name in options.table or TABLES:
+        try:
             TABLES[name](options.kernels or kernels.KERNELS, options)
-            print()
-    except tools.Failure as failure:
-        print(failure, file=sys.stderr)
-        return 1
-    return 0
+        except tools.Failure as failure:
+            print(failure, file=sys.stderr)
+            status = 1
+        print()
+    return status
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import tools
 
 DEADLOCK_SECONDS = 60
 LEAST_SPEED_UP_SHARE = 0.85
+ROUNDS = 5
 EXAMPLE = tools.ROOT / "examples" / "mpi"
 
 
@@ -77,6 +78,15 @@ def check(test, adc, scratch):
             implementation.must_run(ranks, program, cwd=folder)
 
 
+def best_times(program):
+    """Of the function and the gradient, on one rank and on two. Those take turns, so that a busy
+    moment slows both."""
+    runs = {1: [], 2: []}
+    for ranks in list(runs) * ROUNDS:
+        runs[ranks].append(map(float, OPEN_MPI.must_run(ranks, program).stdout.split()))
+    return [list(map(min, zip(*times))) for times in runs.values()]
+
+
 def print_table(adc, adc_flags, compiler_flags):
     """How much faster two ranks are than one, for the heat example and for its gradient."""
     print(f"{'2 ranks / 1':16}{'function':>10}{'gradient':>10}{'share':>10}{'g/f':>10}")
@@ -89,8 +99,7 @@ def print_table(adc, adc_flags, compiler_flags):
             program = link(OPEN_MPI, [compiler, *compiler_flags], folder, f"-I{EXAMPLE}",
                            tools.ROOT / "tests" / "mpi" / "time_heat.c", EXAMPLE / "heat.c",
                            "gradient.c")
-            one, two = ([float(word) for word in OPEN_MPI.must_run(ranks, program).stdout.split()]
-                        for ranks in (1, 2))
+            one, two = best_times(program)
             function, gradient = one[0] / two[0], one[1] / two[1]
             shares.append(gradient / function)
             print(f"{pathlib.Path(compiler).name:16}{function:10.2f}{gradient:10.2f}"

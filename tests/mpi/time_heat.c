@@ -1,14 +1,13 @@
 // Prints the best times, in seconds, of examples/mpi/heat.c and of its gradient, for a rod whose
 // length does not depend on the number of ranks.
+#include "../kernels/timing.h"
 #include "heat.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-// The tape stays under the 32 MiB from which malloc maps fresh pages, as those would slow one rank
-// alone and so flatter the gradient on two.
-enum { CELLS = 400000, STEPS = 6, RUNS = 200 };
+enum { CELLS = 400000, STEPS = 6, RUNS = 50 };
 
 double misfit_grad(const double *, double *, const double *, const double *, int, int, MPI_Comm);
 
@@ -18,6 +17,7 @@ static double time_together(void) {
 }
 
 int main(int argc, char **argv) {
+    keep_memory_mapped();
     int rank = 0, size = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
