@@ -140,9 +140,7 @@ bool is_pair(const Endpoint *endpoint) {
 bool may_be_in_place(const Endpoint *endpoint) {
     if (is_pair(endpoint))
         return false;
-    const Value *sent = endpoint->sent;
-    while (ir_defined_by(sent, OP_CONVERT))
-        sent = op_operand(sent->op, 0);
+    const Value *sent = ir_before_casts(endpoint->sent);
     if (sent->kind != VALUE_RESULT)
         return sent->kind != VALUE_GLOBAL;
     return !op_is_allocation(sent->op) && sent->op->code != OP_INDEX && sent->op->code != OP_FIELD;

@@ -5,7 +5,7 @@
 
 #include "analysis/mpi_calls.h"
 #include "analysis/views.h"
-#include "frontend/cursor.h"
+#include "support/text.h"
 
 #include <string.h>
 

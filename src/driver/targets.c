@@ -25,7 +25,7 @@ static const Naming namings[DIALECT_COUNT] = {
 };
 
 static bool names_architecture(const Naming *naming, const char *name) {
-    if (!naming->prefix || strncmp(name, naming->prefix, strlen(naming->prefix)) != 0)
+    if (!naming->prefix || !has_prefix(name, naming->prefix))
         return false;
     const char *number = name + strlen(naming->prefix);
     size_t digits = strspn(number, "0123456789");

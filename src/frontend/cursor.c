@@ -25,15 +25,6 @@ const char *take_string(Context *context, CXString string) {
     return text_string(&state.copy);
 }
 
-bool has_prefix(const char *string, const char *prefix) {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-bool has_suffix(const char *string, const char *suffix) {
-    size_t length = strlen(string), suffix_length = strlen(suffix);
-    return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
-}
-
 // ---- One cursor ----
 
 const char *cursor_name(Context *context, CXCursor cursor) {

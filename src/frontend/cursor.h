@@ -5,6 +5,7 @@
 #define ADC_FRONTEND_CURSOR_H
 
 #include "support/splice.h"
+#include "support/text.h"
 
 #include <clang-c/Index.h>
 #include <stdint.h>
@@ -12,8 +13,6 @@
 typedef ARRAY(CXCursor) CursorList;
 
 const char *take_string(Context *context, CXString string); // Disposes of `string`.
-bool has_prefix(const char *string, const char *prefix);
-bool has_suffix(const char *string, const char *suffix);
 
 const char *cursor_name(Context *context, CXCursor cursor);
 CXType cursor_type(CXCursor cursor); // Canonical.

@@ -19,9 +19,7 @@ static bool tests_allocation(const Op *op) {
     if ((op->code != OP_EQ && op->code != OP_NE) || !is_pointer(op_operand(op, 0)->type) ||
         !ir_is_integer(op_operand(op, 1), 0))
         return false;
-    const Value *pointer = op_operand(op, 0);
-    while (ir_defined_by(pointer, OP_CONVERT))
-        pointer = op_operand(pointer->op, 0);
+    const Value *pointer = ir_before_casts(op_operand(op, 0));
     return pointer->kind == VALUE_RESULT && op_is_allocation(pointer->op);
 }
 

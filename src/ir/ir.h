@@ -220,7 +220,11 @@ Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`
 Region *ir_region_of(const Value *value);           // Null for a constant.
 Op *op_enclosing(const Op *op);                     // The op whose region holds `op`, or null.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
-bool op_contains(const Op *outer, const Op *op);        // At any depth; an op contains itself.
+
+const Value *ir_before_casts(const Value *value);
+const Value *ir_before_moves(const Value *pointer); // Before casts, subscripts and members.
+bool ir_is_own_variable(const Value *pointer); // It surely leads into its function's stack memory.
+bool op_contains(const Op *outer, const Op *op); // At any depth; an op contains itself.
 bool ir_is_defined_within(const Value *value, const Op *outer); // In one of its regions.
 bool ir_has_one_use(const Value *value);
 Function *op_callee(const Op *call); // Null if the call is indirect.

@@ -19,6 +19,24 @@ Op *ir_defined_by(const Value *value, Opcode code) {
     return value->kind == VALUE_RESULT && value->op->code == code ? value->op : NULL;
 }
 
+const Value *ir_before_casts(const Value *value) {
+    while (ir_defined_by(value, OP_CONVERT))
+        value = op_operand(value->op, 0);
+    return value;
+}
+
+const Value *ir_before_moves(const Value *pointer) {
+    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
+           ir_defined_by(pointer, OP_CONVERT))
+        pointer = op_operand(pointer->op, 0);
+    return pointer;
+}
+
+bool ir_is_own_variable(const Value *pointer) {
+    pointer = ir_before_moves(pointer);
+    return ir_defined_by(pointer, OP_VARIABLE) || ir_defined_by(pointer, OP_STACK_ARRAY);
+}
+
 Region *ir_region_of(const Value *value) {
     return value->kind == VALUE_RESULT ? value->op->parent : value->region;
 }

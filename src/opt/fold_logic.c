@@ -1,9 +1,9 @@
 // fold_logic.c: constants and identities of comparisons, truth values and selects.
 #include "opt/fold.h"
 
-#include <assert.h>
-
 #include "analysis/range.h"
+
+#include <assert.h>
 
 static const struct {
     Opcode code;

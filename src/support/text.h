@@ -24,6 +24,8 @@ const char *text_string(const Text *text);
 
 const char *format(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3);
 
+bool has_prefix(const char *string, const char *prefix);
+bool has_suffix(const char *string, const char *suffix);
 const char *base_name(const char *path);
 
 #endif

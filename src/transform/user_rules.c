@@ -10,19 +10,12 @@ static bool passes_aggregates(const Type *signature) {
     return is_aggregate(signature->element) || signature->is_variadic;
 }
 
-static bool is_own_variable(const Value *pointer) {
-    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
-           ir_defined_by(pointer, OP_CONVERT))
-        pointer = op_operand(pointer->op, 0);
-    return ir_defined_by(pointer, OP_VARIABLE) || ir_defined_by(pointer, OP_STACK_ARRAY);
-}
-
 static bool may_write_elsewhere(const Op *op) {
     if (op->code == OP_CALL)
         return !op_callee(op);
     return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD && op->code != OP_LOAD_BITS &&
            op->operands.count && is_pointer(op_operand(op, 0)->type) &&
-           !is_own_variable(op_operand(op, 0));
+           !ir_is_own_variable(op_operand(op, 0));
 }
 
 static bool writes_only_own_variables(Module *module, Function *function) {

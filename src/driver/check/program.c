@@ -26,10 +26,6 @@ static const char *const code_flags[] = {
 
 // ---- Flags ----
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static AdcStrings as_strings(StringList list) { return (AdcStrings){list.items, list.count}; }
 
 static void add_flags(Context *context, StringList *flags, AdcStrings more) {
@@ -58,9 +54,9 @@ static void add_flags_but_macros(const Plan *plan, StringList *flags, StringList
             search_beside(plan->context, flags, given.items[++i]);
         else if (strcmp(flag, "-D") == 0 || strcmp(flag, "-U") == 0)
             i++;
-        else if (starts_with(flag, "-std=") || strcmp(flag, "-ansi") == 0)
+        else if (has_prefix(flag, "-std=") || strcmp(flag, "-ansi") == 0)
             add_flags(plan->context, flags, (AdcStrings){&flag, plan->request->embed});
-        else if (!starts_with(flag, "-D") && !starts_with(flag, "-U"))
+        else if (!has_prefix(flag, "-D") && !has_prefix(flag, "-U"))
             PUSH(plan->context, *flags, flag);
     }
 }
@@ -69,7 +65,7 @@ AdcStrings list_link_flags(const Plan *plan) {
     StringList flags = {0};
     FOR_EACH (const SourceInput, input, plan->inputs)
         FOR_EACH (const char *const, flag, input->flags)
-            if (starts_with(*flag, "-fopenmp") || strcmp(*flag, "-pthread") == 0)
+            if (has_prefix(*flag, "-fopenmp") || strcmp(*flag, "-pthread") == 0)
                 PUSH(plan->context, flags, *flag);
     add_flags(plan->context, &flags, plan->request->compiler_flags);
     PUSH(plan->context, flags, "-lm");
@@ -105,7 +101,7 @@ static const char *exposing_copy(const Plan *plan, const char *path) {
             continue;
         if (!copy.length) {
             const char *text = format(plan->context, "%.*s", (int)file->size, file->contents);
-            text += starts_with(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+            text += has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
             text_format(&copy, "#line 1 %s\n%s\n\n", c_string(plan->context, path), text);
         }
         text_format(&copy, "#undef %s\nextern __typeof__(%s) %s;\n__typeof__(%s) *%s = %s;\n", name,

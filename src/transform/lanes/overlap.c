@@ -2,10 +2,10 @@
 // not known. If it is not apart, the loop runs one iteration at a time.
 #include "transform/lanes/draft.h"
 
-#include <assert.h>
-
 #include "opt/evaluate.h"
 #include "opt/fold.h"
+
+#include <assert.h>
 
 enum { MOST_RANGES = 16 };
 

@@ -77,17 +77,11 @@ static bool reaches_floats(const Activity *activity, const Value *address) {
     return false;
 }
 
-static const Value *before_casts(const Value *value) {
-    while (ir_defined_by(value, OP_CONVERT))
-        value = op_operand(value->op, 0);
-    return value;
-}
-
 // An integer that is loaded from where a pointer may be, and stored again as it is.
 static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
     if (op->code != OP_STORE || !is_integer(op_operand(op, 1)->type))
         return false;
-    const Value *stored = before_casts(op_operand(op, 1));
+    const Value *stored = ir_before_casts(op_operand(op, 1));
     const Op *load = ir_defined_by(stored, OP_LOAD);
     if (!load || !is_integer(stored->type))
         return false;
@@ -101,7 +95,7 @@ static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
 // A caller's pointers may lead into one array, so only a block of the function's own is sure.
 static bool lie_in_different_blocks(const PointsTo *points_to, const Value *to, const Value *from) {
     const Op *resizing = ir_defined_by(to, OP_REALLOC);
-    if (resizing && before_casts(op_operand(resizing, 0)) == from)
+    if (resizing && ir_before_casts(op_operand(resizing, 0)) == from)
         return true;
     FOR_EACH_BIT (object, pointees(points_to, to))
         if (!object_at(points_to, object)->allocation ||
@@ -115,7 +109,8 @@ static bool lie_in_different_blocks(const PointsTo *points_to, const Value *to, 
 static bool spans_blocks(const Activity *activity, const Value *value, int depth) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     if (op && (op->code == OP_DIFFERENCE || op->code == OP_SUB)) {
-        const Value *to = before_casts(op_operand(op, 0)), *from = before_casts(op_operand(op, 1));
+        const Value *to = ir_before_casts(op_operand(op, 0)),
+                    *from = ir_before_casts(op_operand(op, 1));
         if (is_pointer(to->type) && is_pointer(from->type))
             return lie_in_different_blocks(activity->points_to, to, from);
     }

@@ -202,23 +202,14 @@ static void sort_by_permutation(Module *module, Op *call) {
     ir_op(&b, OP_FREE, 1, &sorting.before.start);
 }
 
-static bool is_own_variable(const Value *address) {
-    while (ir_defined_by(address, OP_FIELD) || ir_defined_by(address, OP_INDEX) ||
-           ir_defined_by(address, OP_CONVERT))
-        address = op_operand(address->op, 0);
-    return ir_defined_by(address, OP_VARIABLE) || ir_defined_by(address, OP_STACK_ARRAY);
-}
-
 // The library runs the comparison itself, so what that computes gets no derivative.
 static bool comparison_stores_floats(const Op *call) {
-    const Value *comparison = op_operand(call, call->operands.count - 1);
-    while (ir_defined_by(comparison, OP_CONVERT))
-        comparison = op_operand(comparison->op, 0);
+    const Value *comparison = ir_before_casts(op_operand(call, call->operands.count - 1));
     if (comparison->kind != VALUE_FUNCTION || !comparison->function->body)
         return false;
     FOR_EACH_NESTED_OP (op, comparison->function->body)
         if (op->code == OP_STORE && is_float(op_operand(op, 1)->type) &&
-            !is_own_variable(op_operand(op, 0)))
+            !ir_is_own_variable(op_operand(op, 0)))
             return true;
     return false;
 }

@@ -43,11 +43,7 @@ static BitSet swapped_pointers(Context *context, const Region *body) {
 static int buffer_of(const Buffers *buffers, const Op *op) {
     if ((op->code != OP_LOAD && op->code != OP_STORE) || !op_is_plain(op))
         return NOT_CARRIED;
-    const Value *pointer = op_operand(op, 0);
-    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
-           ir_defined_by(pointer, OP_CONVERT))
-        pointer = op_operand(pointer->op, 0);
-    int position = carried_position(buffers->body, pointer);
+    int position = carried_position(buffers->body, ir_before_moves(op_operand(op, 0)));
     return position >= 0 && bitset_has(&buffers->swapped, position) ? position : NOT_CARRIED;
 }
 

@@ -21,8 +21,8 @@ typedef struct {
 // The values that a carried pointer takes in turn, or none if the loop does more than swap it.
 ValueList swap_cycle(Context *context, const Op *loop, int start);
 
-Buffers find_swapped_buffers(const Sweep *sweep,
-                             const Region *body); // None, unless it is a loop's.
+// There are none unless the body is a loop's.
+Buffers find_swapped_buffers(const Sweep *sweep, const Region *body);
 
 // Whether the load or store is to a swapped array that is outside `reach` for the whole iteration.
 bool is_out_of_reach(const Buffers *buffers, const Op *access, const Reach *reach);

@@ -1,10 +1,9 @@
 // calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
 #include "transform/no_free.h"
-
-#include <assert.h>
-
 #include "transform/sweeps/messages.h"
 #include "transform/sweeps/variants.h"
+
+#include <assert.h>
 
 static const Value *parameter_of(const Op *call, int operand) {
     return op_callee(call)->body->arguments.items[operand - 1];

@@ -1,11 +1,11 @@
 // extents.c: finds which bytes each iteration of a loop may touch.
 #include "transform/threads/division.h"
 
-#include <assert.h>
-
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 #include "transform/private_scratch.h"
+
+#include <assert.h>
 
 static Polynomial negated(Polynomial polynomial) {
     return polynomial_add((Polynomial){0}, -1, polynomial);

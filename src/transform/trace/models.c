@@ -66,9 +66,7 @@ const Function *escaping_model(const Op *call) {
     if (!callee || callee->body || marker_kind(callee) != SITE_NONE)
         return NULL;
     for (int i = 1; i < call->operands.count; i++) {
-        const Value *argument = op_operand(call, i);
-        while (ir_defined_by(argument, OP_CONVERT))
-            argument = op_operand(argument->op, 0);
+        const Value *argument = ir_before_casts(op_operand(call, i));
         if (argument->kind == VALUE_FUNCTION && argument->function->model)
             return argument->function;
     }

@@ -18,15 +18,9 @@ SiteKind marker_kind(const Function *function) {
     return SITE_NONE;
 }
 
-static const Value *before_casts(const Value *value) {
-    while (ir_defined_by(value, OP_CONVERT))
-        value = op_operand(value->op, 0);
-    return value;
-}
-
 Site site_of(Op *op) {
     Op *marker =
-        op->code == OP_CALL ? ir_defined_by(before_casts(op_operand(op, 0)), OP_CALL) : NULL;
+        op->code == OP_CALL ? ir_defined_by(ir_before_casts(op_operand(op, 0)), OP_CALL) : NULL;
     SiteKind kind = marker ? marker_kind(op_callee(marker)) : SITE_NONE;
     if (kind == SITE_NONE || marker->operands.count != MARKER_OPERANDS)
         return (Site){0};
@@ -163,7 +157,7 @@ static const char *text_of(Context *context, const Global *global) {
 
 AddressStem address_stem(Context *context, const Value *address) {
     enum { INDEXER_ADDRESS = 2 };
-    address = before_casts(address);
+    address = ir_before_casts(address);
     const Op *call = ir_defined_by(address, OP_CALL);
     if (call && is_indexer(op_callee(call)))
         return (AddressStem){address_stem(context, op_operand(call, INDEXER_ADDRESS)).text, true};

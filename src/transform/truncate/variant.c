@@ -89,9 +89,7 @@ static bool calls_body(const Op *call) {
 Function *callback_at(const Op *op, int position) {
     if (op->code != OP_CALL || position == 0 || calls_body(op))
         return NULL;
-    const Value *argument = op_operand(op, position);
-    while (ir_defined_by(argument, OP_CONVERT))
-        argument = op_operand(argument->op, 0);
+    const Value *argument = ir_before_casts(op_operand(op, position));
     return argument->kind == VALUE_FUNCTION && argument->function->body ? argument->function : NULL;
 }
 
