@@ -345,6 +345,8 @@ _Noreturn static void fail_unknown(Context *context, const char *kind, const cha
          *advice ? advice : "; see 'adc --help'");
 }
 
+static const char flag_advice[] = "; a compiler's flags go after '--', see 'adc --help'";
+
 // The guess leaves out a value after `=`, and makes up for a missing dash.
 _Noreturn static void fail_unknown_option(Context *context, const char *word) {
     StringList spellings = {0};
@@ -354,7 +356,7 @@ _Noreturn static void fail_unknown_option(Context *context, const char *word) {
     const char *name = format(context, "%.*s", (int)strcspn(word, "="), word);
     const char *advice = did_you_mean(context, name, spellings);
     if (!*advice && word[1] != '-')
-        advice = "; a compiler's flags go after '--', see 'adc --help'";
+        advice = flag_advice;
     fail_unknown(context, "option", word, advice);
 }
 
@@ -464,7 +466,8 @@ Options parse_options(Context *context, int argc, char **argv) {
         append(context, &request->compiler_flags, argv[i]);
     FOR_EACH (Option, option, given)
         if (!applies_to(option, request->command))
-            fail(context, nowhere, "%s does not apply to '%s'", option->spelling, parser.command);
+            fail(context, nowhere, "%s does not apply to '%s'%s", option->spelling, parser.command,
+                 is_long(option) ? "" : flag_advice);
     return *options;
 }
 

@@ -36,6 +36,7 @@ class Usage(CliTest):
 
     def test_options_of_other_commands(self):
         self.fails(2, "--wrt does not apply to 'lower'", "lower", "square.c", "--wrt", "x")
+        self.fails(2, "flags go after '--'", "expand", "square.c", "-fopenmp")
         self.fails(2, "--header does not apply to 'ir'", "ir", "square.c", "--header", "a.h")
         self.fails(2, "not 'late'", "ir", "square.c", "--stage", "late")
 
