@@ -105,7 +105,7 @@ static const Type *sorted_type(const Op *call) {
 
 // Equal items, one after another. Each starts with an element.
 typedef struct {
-    Value *start; // A void *.
+    Value *start;
     Value *stride;
 } Items;
 
@@ -175,15 +175,20 @@ static void permute_elements(Builder *b, const Sorting *sorting) {
     copy_element(&body, sorting, sorting->array, index, sorting->before, position);
 }
 
+// Old code declares qsort itself, with `char *` and `int` or with no prototype.
+static bool is_sort(const Op *op) {
+    return calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses) &&
+           is_data_pointer(op_operand(op, 1)->type) && is_integer(op_operand(op, 2)->type) &&
+           is_integer(op_operand(op, 3)->type);
+}
+
 // Sorts numbered copies of the elements, then moves the elements themselves by plain copies.
 static void sort_by_permutation(Module *module, Op *call) {
     Builder outer = builder_before(module, call);
+    Value *size = ir_convert(&outer, op_operand(call, 3), ir_type(&outer, TYPE_SIZE));
     Sorting sorting = {.type = sorted_type(call),
-                       .count = op_operand(call, 2),
-                       .array = {op_operand(call, 1), op_operand(call, 3)}};
-    Value *size = sorting.array.stride;
-    if (sorting.count->type->kind != TYPE_SIZE || size->type->kind != TYPE_SIZE)
-        return;
+                       .count = ir_convert(&outer, op_operand(call, 2), size->type),
+                       .array = {op_operand(call, 1), size}};
     make_constant(module, call);
     if (!sorting.type)
         sorting.type = ir_type(&outer, TYPE_CHAR);
@@ -194,8 +199,8 @@ static void sort_by_permutation(Module *module, Op *call) {
     sorting.before = allocate_items(&b, sorting.count, size, "unsorted");
     sorting.ranks = allocate_items(&b, sorting.count, rank_size(&b, size), "ranks");
     number_elements(&b, &sorting);
-    op_set_operand(call, 1, sorting.ranks.start);
-    op_set_operand(call, 3, sorting.ranks.stride);
+    op_set_operand(call, 1, ir_convert(&b, sorting.ranks.start, op_operand(call, 1)->type));
+    op_set_operand(call, 3, ir_convert(&b, sorting.ranks.stride, op_operand(call, 3)->type));
     op_move(call, b.region, b.next);
     permute_elements(&b, &sorting);
     ir_op(&b, OP_FREE, 1, &sorting.ranks.start);
@@ -226,8 +231,7 @@ void legalize(Module *module, Function *copy) {
                    !comparison_stores_floats(op)) {
             make_constant(module, op);
             rebase(module, op, op_operand(op, 2));
-        } else if (calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses) &&
-                   !comparison_stores_floats(op)) {
+        } else if (is_sort(op) && !comparison_stores_floats(op)) {
             sort_by_permutation(module, op);
         }
     }
