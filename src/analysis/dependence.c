@@ -86,12 +86,16 @@ static void add_load(const Dependence *graph, const Value *address, const Value 
         add_reads(graph, objects_of(graph, address), PART_FLOATS, value_node(loaded));
     if (!is_real || puns)
         add_reads(graph, objects_of(graph, address), PART_INTEGERS, value_node(loaded));
+    if (is_raw_type(loaded->type))
+        add_reads(graph, objects_of(graph, address), PART_TEXT, value_node(loaded));
 }
 
 static void add_store(const Dependence *graph, const Value *address, const Value *stored) {
     bool is_real = is_float(stored->type) || may_pun(graph->views, address, CELL_FLOAT);
     add_writes(graph, value_node(stored), objects_of(graph, address),
                is_real ? PART_FLOATS : PART_INTEGERS);
+    if (is_raw_type(stored->type))
+        add_writes(graph, value_node(stored), objects_of(graph, address), PART_TEXT);
 }
 
 static void add_copy(const Dependence *graph, const Value *destination, const Value *source) {

@@ -122,13 +122,23 @@ bool library_may_write(const Op *call, int position) {
 bool library_may_return_bits(const Op *call) {
     const Type *type = op_result(call)->type;
     const Function *callee = op_callee(call);
+    if (family_of(callee) && lists("fgetc getc getchar ", callee->name, false))
+        return true;
     return is_integer(type) && !is_signed(type) && type_size(type) >= (int64_t)sizeof(float) &&
            (!family_of(callee) || has_prefix(callee->name, "__builtin_"));
 }
 
+// Old code passes any memory as `char *`, where the standard now has `void *`.
+static bool moves_any_bytes(const Function *callee) {
+    return lists("fread fwrite read write qsort setvbuf ", callee->name, false);
+}
+
 bool library_takes_text(const Op *call, int position) {
-    const Type *type = op_operand(call, position)->type;
-    return family_of(op_callee(call)) && is_pointer(type) && type->element->kind == TYPE_CHAR;
+    const Value *pointer = op_operand(call, position);
+    if (!family_of(op_callee(call)) || moves_any_bytes(op_callee(call)))
+        return false;
+    return is_pointer(pointer->type) && pointer->type->element->kind == TYPE_CHAR &&
+           !is_float(innermost_type(typed_pointer(pointer)->type->element));
 }
 
 bool library_takes_state(const Op *call, int position) {

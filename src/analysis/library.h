@@ -26,7 +26,7 @@ bool library_takes_text(const Op *call, int position);
 // state of a clock or a generator.
 bool library_takes_state(const Op *call, int position);
 
-// Whether the call's result is an integer that could hold the bits of a float that it was given.
+// Whether the call's result is an integer that could hold a float's bits or digits.
 bool library_may_return_bits(const Op *call);
 
 #endif
