@@ -24,8 +24,8 @@ typedef struct {
 static const Family families[] = {
     {LIBRARY_READS_STATE | LIBRARY_KEEPS_POINTERS, "strtok "},
     {SELF_CONTAINED, "printf vprintf puts putchar perror fflush fopen fclose feof ferror rewind "
-                     "fseek ftell remove tmpfile setvbuf sprintf snprintf vsprintf vsnprintf "},
-    {SELF_CONTAINED, "str* wcs* ato* memcmp memchr qsort bsearch div ldiv lldiv getenv tolower "
+                     "fseek ftell remove tmpfile sprintf snprintf vsprintf vsnprintf "},
+    {SELF_CONTAINED, "str* wcs* ato* memcmp memchr bsearch div ldiv lldiv getenv tolower "
                      "toupper __ctype_* __errno_location __builtin_* __fpclassify* nan nanf nanl "},
     {SELF_CONTAINED, "exit _exit _Exit quick_exit abort __assert* "},
     {SELF_CONTAINED, "rand rand_r srand random srandom drand48 erand48 lrand48 mrand48 srand48 "
@@ -42,8 +42,12 @@ static const Family families[] = {
                      "MPI_Type_com* MPI_Type_con* MPI_Type_create_* MPI_Type_free MPI_Type_size "
                      "MPI_Type_indexed MPI_Type_vector "},
     {LIBRARY_WRITES_VARIADIC, "sscanf "},
-    {LIBRARY_WRITES_STATE, "fprintf vfprintf dprintf fputs fputc putc fwrite write "},
-    {READS_FILE, "scanf fscanf fread fgets fgetc getc getchar read "},
+    {LIBRARY_TAKES_BYTES, "qsort setvbuf "},
+    {LIBRARY_WRITES_STATE, "fprintf vfprintf dprintf fputs fputc putc "},
+    {LIBRARY_WRITES_STATE | LIBRARY_TAKES_BYTES, "fwrite write "},
+    {READS_FILE, "scanf fscanf fgets "},
+    {READS_FILE | LIBRARY_TAKES_BYTES, "fread read "},
+    {READS_FILE | LIBRARY_GIVES_BYTE, "fgetc getc getchar "},
 };
 
 static bool lists(const char *names, const char *name, bool with_prefixes) {
@@ -122,23 +126,18 @@ bool library_may_write(const Op *call, int position) {
 bool library_may_return_bits(const Op *call) {
     const Type *type = op_result(call)->type;
     const Function *callee = op_callee(call);
-    if (family_of(callee) && lists("fgetc getc getchar ", callee->name, false))
+    const Family *family = family_of(callee);
+    if (family && (family->traits & LIBRARY_GIVES_BYTE))
         return true;
     return is_integer(type) && !is_signed(type) && type_size(type) >= (int64_t)sizeof(float) &&
-           (!family_of(callee) || has_prefix(callee->name, "__builtin_"));
-}
-
-// Old code passes any memory as `char *`, where the standard now has `void *`.
-static bool moves_any_bytes(const Function *callee) {
-    return lists("fread fwrite read write qsort setvbuf ", callee->name, false);
+           (!family || has_prefix(callee->name, "__builtin_"));
 }
 
 bool library_takes_text(const Op *call, int position) {
     const Value *pointer = op_operand(call, position);
-    if (!family_of(op_callee(call)) || moves_any_bytes(op_callee(call)))
-        return false;
-    return is_pointer(pointer->type) && pointer->type->element->kind == TYPE_CHAR &&
-           !is_float(innermost_type(typed_pointer(pointer)->type->element));
+    const Family *family = family_of(op_callee(call));
+    return family && !(family->traits & LIBRARY_TAKES_BYTES) && is_pointer(pointer->type) &&
+           pointer->type->element->kind == TYPE_CHAR && !is_float(type_before_casts(pointer));
 }
 
 bool library_takes_state(const Op *call, int position) {

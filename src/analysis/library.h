@@ -12,6 +12,8 @@ typedef enum {
     LIBRARY_WRITES_STATE = 4,    // What it is given may end up there.
     LIBRARY_KEEPS_POINTERS = 8,  // It may hold on to pointers, and store them.
     LIBRARY_USES_GLOBALS = 16,   // It may read and write the program's external globals.
+    LIBRARY_TAKES_BYTES = 32,    // Its `void *`, which old code spells `char *`, is any memory.
+    LIBRARY_GIVES_BYTE = 64,     // Its result is a byte of a file.
 } LibraryTrait;
 
 unsigned library_traits(const Op *call); // Of LibraryTrait.

@@ -87,7 +87,7 @@ const Value *typed_pointer(const Value *pointer) {
     return pointer;
 }
 
-static const Type *type_before_casts(const Value *pointer) {
+const Type *type_before_casts(const Value *pointer) {
     return innermost_type(typed_pointer(pointer)->type->element);
 }
 

@@ -96,7 +96,7 @@ static void make_constant(Module *module, Op *call) {
 
 // The type of the elements, if the call shows it.
 static const Type *sorted_type(const Op *call) {
-    const Type *element = innermost_type(typed_pointer(op_operand(call, 1))->type->element);
+    const Type *element = type_before_casts(op_operand(call, 1));
     const Value *size = op_operand(call, 3);
     bool is_whole = !is_raw_type(element) && type_size(element) > 0 &&
                     size->kind == VALUE_INTEGER && is_multiple_of(size, type_size(element));
