@@ -389,7 +389,7 @@ static void apply_option(Parser *parser, const Option *option, const char *word)
     const char *rest = is_long(option) ? "" : option->spelling + 2;
     if (option->flag)
         *option->flag = true;
-    else if (strncmp(optarg, rest, strlen(rest)) == 0)
+    else if (has_prefix(optarg, rest))
         apply_value(parser, option, optarg + strlen(rest));
     else
         fail_unknown_option(parser->context, word);

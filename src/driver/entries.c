@@ -142,7 +142,7 @@ static void check_parameters(const Module *module, FunctionList entries,
     for (int i = 0; i < request->uniform.count && (!request->with_gradient || entries.count > 1);
          i++) {
         const char *name = request->uniform.items[i];
-        bool is_shadow = request->with_gradient && strncmp(name, "d_", strlen("d_")) == 0;
+        bool is_shadow = request->with_gradient && has_prefix(name, "d_");
         check_parameter(context, entries, "--uniform", is_shadow ? name + strlen("d_") : name);
     }
 }

@@ -76,7 +76,7 @@ bool is_identifier(const char *name) {
 static bool is_spelling_of_op(const char *name) {
     for (int code = 0; code < OP_COUNT; code++) {
         const char *spelling = op_info[code].spelling;
-        if (!spelling || strncmp(name, spelling, strlen(spelling)) != 0)
+        if (!spelling || !has_prefix(name, spelling))
             continue;
         const char *suffix = name + strlen(spelling);
         if (!*suffix || strcmp(suffix, "f") == 0 || strcmp(suffix, "l") == 0)

@@ -132,7 +132,7 @@ const char *fill_template(Unit *unit, const char *text, const Type *precision) {
     Text out = {.context = unit->context};
     for (const char *at = text; *at; at++) {
         bool starts_line = at == text || at[-1] == '\n';
-        if (is_cplusplus(unit) && starts_line && strncmp(at, "static ", strlen("static ")) == 0)
+        if (is_cplusplus(unit) && starts_line && has_prefix(at, "static "))
             text_append(&out, words_of(unit)->device);
         if (*at == '$')
             at = fill_mark(unit, &out, at + 1, precision);

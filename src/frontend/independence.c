@@ -71,9 +71,8 @@ Value *workspace_size(const Value *variable) {
             return NULL;
         block = op_operand(use->user, 1);
     }
-    while (block && ir_defined_by(block, OP_CONVERT))
-        block = op_operand(block->op, 0);
-    return block && ir_defined_by(block, OP_MALLOC) ? op_operand(block->op, 0) : NULL;
+    const Op *allocation = block ? ir_defined_by(ir_before_casts(block), OP_MALLOC) : NULL;
+    return allocation ? op_operand(allocation, 0) : NULL;
 }
 
 // A loop around the shared one could carry a thread's memory from one of its runs to the next.

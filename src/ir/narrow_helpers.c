@@ -43,7 +43,7 @@ static bool find_op_and_mode(Context *context, const char *name, Narrowing *narr
 }
 
 bool parse_narrowing_name(Context *context, const char *name, Narrowing *narrowing) {
-    if (strncmp(name, "adc_", strlen("adc_")) != 0)
+    if (!has_prefix(name, "adc_"))
         return false;
     const char *start = name + strlen("adc_");
     Format *named = &narrowing->rounding.format;

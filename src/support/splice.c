@@ -133,7 +133,7 @@ const char *splice_take(Splice *splice, Span span) {
 
 int splice_start(const Splice *splice) {
     static const char mark[] = "\xEF\xBB\xBF";
-    return strncmp(splice->file->contents, mark, strlen(mark)) == 0 ? (int)strlen(mark) : 0;
+    return has_prefix(splice->file->contents, mark) ? (int)strlen(mark) : 0;
 }
 
 void splice_write(Splice *splice, Text *out) {

@@ -50,7 +50,7 @@ static const char *read_number(const char *text, long double *number) {
     static const char *const truths[] = {"false", "true"};
     for (int i = 0; i < COUNT_OF(truths); i++) {
         *number = i;
-        if (strncmp(text, truths[i], strlen(truths[i])) == 0)
+        if (has_prefix(text, truths[i]))
             return text + strlen(truths[i]);
     }
     char *end = NULL;

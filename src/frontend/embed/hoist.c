@@ -58,7 +58,7 @@ static bool occurs_earlier(const Hoist *hoist, const char *name) {
 static bool is_spelled_in_place(const Part *part, CXCursor cursor, const char *name) {
     unsigned offset = 0;
     clang_getFileLocation(clang_getCursorLocation(cursor), NULL, NULL, NULL, &offset);
-    return strncmp(part->splice.file->contents + offset, name, strlen(name)) == 0;
+    return has_prefix(part->splice.file->contents + offset, name);
 }
 
 static CursorList references_in(Context *context, CXCursor cursor) {
