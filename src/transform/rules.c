@@ -4,7 +4,6 @@
 #include "transform/rules.h"
 
 #include "analysis/rounding.h"
-#include "transform/shadow.h"
 
 #include <assert.h>
 #include <math.h>
@@ -220,35 +219,4 @@ Partial partial_of(Builder *b, const Op *op, int operand, int result) {
     if (operand % 2 == result)
         return times(slope.real);
     return result == 1 ? times(slope.imaginary) : minus(times(slope.imaginary));
-}
-
-static Value *divide_seed(Builder *b, Value *seed, Value *divisor, bool is_strong) {
-    if (is_strong || !is_lanes(seed->type))
-        return ir_binary(b, is_strong ? OP_STRONG_DIV : OP_DIV, seed,
-                         spread_like(b, divisor, seed));
-    Value *reciprocal = ir_div(b, ir_constant(b, divisor, 1), divisor);
-    return ir_mul(b, seed, spread_like(b, reciprocal, seed));
-}
-
-static Value *scale_seed(Builder *b, Value *seed, Partial partial, bool is_strong) {
-    Value *factor = spread_like(b, partial.factor, seed);
-    if (!partial.keeps_zero_factor)
-        return ir_binary(b, is_strong ? OP_STRONG_MUL : OP_MUL, seed, factor);
-    if (!is_strong)
-        return ir_binary(b, OP_STRONG_MUL, factor, seed);
-    Value *is_zero = ir_binary(b, OP_EQ, partial.factor, ir_constant(b, partial.factor, 0));
-    // Either arm is a product, since a factor that is zero may still have a derivative.
-    Value *product = ir_binary(b, OP_STRONG_MUL, seed, factor);
-    return ir_select(b, is_zero, ir_binary(b, OP_STRONG_MUL, factor, seed), product);
-}
-
-Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero) {
-    Builder relaxed = *b;
-    relaxed.flags |= OP_RELAXED;
-    bool is_strong = strong_zero || partial.keeps_zero_seed;
-    if (partial.divisor)
-        seed = divide_seed(&relaxed, seed, partial.divisor, is_strong);
-    if (partial.factor)
-        seed = scale_seed(&relaxed, seed, partial, is_strong);
-    return partial.is_negative ? ir_neg(&relaxed, seed) : seed;
 }

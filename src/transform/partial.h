@@ -1,0 +1,17 @@
+// partial.h: one partial derivative, and how it scales a tangent or an adjoint.
+#ifndef ADC_TRANSFORM_PARTIAL_H
+#define ADC_TRANSFORM_PARTIAL_H
+
+#include "ir/builder.h"
+
+// factor / divisor, negated if `is_negative`, and only where `condition` holds. Each may be null.
+typedef struct {
+    Value *factor, *divisor, *condition;
+    bool is_negative;
+    bool keeps_zero_seed, keeps_zero_factor; // That zero gives zero, whatever it meets.
+} Partial;
+
+// seed * partial, ignoring its condition. The seed may be in lanes.
+Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero);
+
+#endif
