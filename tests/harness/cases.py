@@ -5,6 +5,7 @@ A case defines `double f([const] double *x)` and has comment lines such as these
 
   // at: 3 2           a point, at which the oracle is finite differences of the original
   // expect: 12 9      the gradient at the point above, where differences cannot tell
+  // or: nan           a component may also be NaN or infinite, but never finite and wrong
   // tolerance: 1e-4   relative; the default is 1e-6
   // flags: --embed    more options for adc
   // warning: WORDS    adc warns in these words; without such a line it must say nothing
@@ -86,6 +87,7 @@ class Case:
         self.tolerance = 1e-6
         self.refused_line = None
         self.warns = False
+        self.allows_nan = False
         self.refusing_modes = []
         self.oracles = {}
         self.is_const = bool(re.search(r"\bf\(const\b", path.read_text(errors="replace")))
@@ -97,6 +99,8 @@ class Case:
             self.points.append(Point(text.split()))
         elif key == "expect":
             self.points[-1].expected = [float(word) for word in text.split()]
+        elif (key, text) == ("or", "nan"):
+            self.allows_nan = True
         elif key == "tolerance":
             self.tolerance = float(text)
         elif key == "flags":
@@ -168,6 +172,8 @@ def check_point(case, program, point):
         return
     for name, oracles in oracles_at(case, program, point).items():
         for row in got.get(name, []):
+            if case.allows_nan:
+                row = [g if math.isfinite(g) else w for g, w in zip(row, oracles[0])]
             if not any(is_close(row, oracle, case.tolerance) for oracle in oracles):
                 raise Failure(f"wrong {name} from {where}\ngot  {row}\nwant {oracles[0]}")
 
