@@ -31,5 +31,7 @@ Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero)
         seed = divide_seed(&relaxed, seed, partial.divisor, is_strong);
     if (partial.factor)
         seed = scale_seed(&relaxed, seed, partial, is_strong);
+    if (partial.second_factor)
+        seed = scale_seed(&relaxed, seed, (Partial){.factor = partial.second_factor}, is_strong);
     return partial.is_negative ? ir_neg(&relaxed, seed) : seed;
 }

@@ -7,6 +7,7 @@
 // factor / divisor, negated if `is_negative`, and only where `condition` holds. Each may be null.
 typedef struct {
     Value *factor, *divisor, *condition;
+    Value *second_factor; // It scales the seed last, as the factors' product may be out of range.
     bool is_negative;
     bool keeps_zero_seed, keeps_zero_factor; // That zero gives zero, whatever it meets.
 } Partial;

@@ -24,6 +24,10 @@ static Partial ratio(Value *factor, Value *divisor) {
     return (Partial){.factor = factor, .divisor = divisor};
 }
 
+static Partial times_both(Value *first, Value *second) {
+    return (Partial){.factor = first, .second_factor = second};
+}
+
 static Partial minus(Partial partial) {
     partial.is_negative = !partial.is_negative;
     return partial;
@@ -51,8 +55,8 @@ static Value *root_of_square_minus_one(Builder *b, Value *x) {
 }
 
 // x / y^2. It shares its division with the partial for x, and a reciprocal needs none.
-static Partial divisor_partial(Builder *b, const Value *x, Value *y, Value *result) {
-    return ir_is_real(x, 1) ? times(square(b, result)) : ratio(result, y);
+static Partial divisor_partial(const Value *x, Value *y, Value *result) {
+    return ir_is_real(x, 1) ? times_both(result, result) : ratio(result, y);
 }
 
 static Value *sign(Builder *b, Value *x) {

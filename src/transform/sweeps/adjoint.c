@@ -81,7 +81,8 @@ static bool lies_between(const Op *op, const Op *first, const Op *last) {
 }
 
 static void replace_in_partial(Partial *partial, const Value *old, Value *replacement) {
-    Value **parts[] = {&partial->factor, &partial->divisor, &partial->condition};
+    Value **parts[] = {&partial->factor, &partial->second_factor, &partial->divisor,
+                       &partial->condition};
     for (int i = 0; i < COUNT_OF(parts); i++)
         if (*parts[i] == old)
             *parts[i] = replacement;

@@ -36,22 +36,17 @@ static Value *share_of(const Sweep *sweep, Builder *b, Partial partial, Value *t
     return ir_select(b, partial.condition, share, ir_zero(b->module, share->type));
 }
 
-// The shares of a quotient's operands are added before they are divided, to divide once.
 static Value *tangent_of_result(Sweep *sweep, Builder *b, const Op *op, const Value *result) {
     const Type *type = zero_derivative(sweep, result->type)->type;
-    Value *total = NULL, *divisor = NULL;
+    Value *total = NULL;
     for (int i = 0; i < op->operands.count; i++) {
         Value *tangent = tangent_or_null(sweep, op_operand(op, i));
         if (!tangent || !has_partial(op, i))
             continue;
         Partial partial = forward_partial(sweep, op, i, result->position);
-        if (op->code == OP_DIV && op_operand(op, 0)->kind != VALUE_FLOAT) {
-            divisor = partial.divisor;
-            partial.divisor = NULL;
-        }
         total = add_tangents(b, total, ir_convert(b, share_of(sweep, b, partial, tangent), type));
     }
-    return divisor ? share_of(sweep, b, (Partial){.divisor = divisor}, total) : total;
+    return total;
 }
 
 static void tangent_of_select(Sweep *sweep, Builder *b, const Op *op) {
