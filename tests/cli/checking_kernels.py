@@ -1,20 +1,20 @@
-"""`adc check` passes every example kernel, at the size that the benchmark gives it."""
+"""`adc check` passes every example kernel, at its small size."""
 import json
 
-import tools
+from benchmarks import KERNELS, Benchmark
 from cli import CliTest
 
 
 class Kernels(CliTest):
     def test_every_kernel(self):
-        kernels = sorted((tools.ROOT / "examples" / "kernels").glob("*.c"))
-        self.assertTrue(kernels)
-        for kernel in kernels:
-            words = []
-            for pair in dict(tools.directives(kernel))["size"].split():
-                name, number = pair.split("=")
-                is_array = name in ("x", "data")
-                words += ["--size", f"{name}[{number}]"] if is_array else ["--set", pair]
+        self.assertTrue(KERNELS)
+        for kernel in KERNELS:
+            benchmark, words = Benchmark(kernel), []
+            integers = benchmark.integers(is_small=True)
+            for name, number in integers.items():
+                words += ["--set", f"{name}={number}"]
+            for name, length in benchmark.lengths(integers).items():
+                words += ["--size", f"{name}[{length}]"]
             with self.subTest(kernel.name):
                 report = json.loads(self.succeeds("check", kernel, "--json", *words))
                 found = report["functions"][0]

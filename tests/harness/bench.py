@@ -1,70 +1,41 @@
 #!/usr/bin/env python3
-"""Prints what each kernel's gradient costs, as time over the function's and as peak memory, and
-then what its other derivatives cost.
+"""Prints what the gradient of each kernel and routine costs, as time over the function's and as
+extra peak memory, and then what other derivatives cost.
 
-Both are built with -O3 -march=native -fno-math-errno and run in turn on one thread, and the best
-time of each counts. A gradient that does not match finite differences is marked `wrong`, and left
-out of the mean. The exit status is 1 if one of adc's is wrong or does not build.
+Both are built with -O3 -march=native -fno-math-errno and run in turn on one thread, with malloc's
+default settings, and the best time of each counts. A gradient that does not match finite differences
+is marked `wrong`, and left out of the mean. The exit status is 1 if one of adc's is wrong or does
+not build.
 """
 import argparse
-import dataclasses
 import pathlib
 import shlex
 import statistics
 import sys
 import tempfile
 import time
+import typing
 
 import gpus
-import kernels
 import mpi
 import scale
 import tools
+from benchmarks import DRIVERS, KERNELS, ROUTINES, Benchmark
 
 FLAGS = ["-O3", "-march=native", "-fno-math-errno"]
+COMPILERS = [tools.GCC, tools.CLANG]
 WIDTH = 26
-FAILURE_LINES = 6  # Enzyme prints its whole module.
+FAILURE_LINES = 3  # Enzyme prints its whole module.
 LEAST_THREAD_SHARE = 0.85
 LEAST_BATCH_GAIN = 3
 LEAST_GAIN_OVER_MPFR = 10
 MOST_FLAT_COST = 1.2
 
 
-@dataclasses.dataclass
-class Column:
-    title: str
-    compiler: str
-    plugin: pathlib.Path = None
-    ratios: list = dataclasses.field(default_factory=list)
-
-    def build(self, kernel, gradient, scratch):
-        sources = [kernel, gradient]
-        if self.plugin:
-            sources = [scratch / "enzyme.o"]
-            tools.must_run(self.compiler, *FLAGS, f"-fpass-plugin={self.plugin}",
-                           "-Xclang", "-load", "-Xclang", self.plugin, "-include", kernel, "-c",
-                           kernels.DRIVERS / "enzyme.c", "-o", sources[0])
-        program = scratch / "time"
-        tools.must_run(self.compiler, *FLAGS, kernels.DRIVERS / "time.c", *sources, "-lm", "-o",
-                       program)
-        return program
-
-    def measure(self, kernel, gradient, scratch):
-        try:
-            program = self.build(kernel, gradient, scratch)
-            report = tools.must_run(program, *kernels.sizes_of(kernel))
-        except tools.Failure as failure:
-            print(*str(failure).splitlines()[:FAILURE_LINES], sep="\n", file=sys.stderr)
-            return f"{'failed':>10}"
-        function_seconds, gradient_seconds, kib, is_right = map(float, report.stdout.split())
-        ratio = gradient_seconds / function_seconds
-        if is_right:
-            self.ratios.append(ratio)
-        return f"{ratio:10.2f}{kib / 1024:10.1f}{'' if is_right else ' wrong'}"
-
-    def summary(self, count):
-        mean = f"{statistics.geometric_mean(self.ratios):10.2f}" if self.ratios else f"{'-':>10}"
-        return mean if len(self.ratios) == count else f"{mean} ({len(self.ratios)} of {count})"
+class Cost(typing.NamedTuple):
+    ratio: float
+    extra_bytes: float
+    argument_bytes: float
 
 
 def print_row(name, adc_time, cells):
@@ -72,119 +43,157 @@ def print_row(name, adc_time, cells):
     print(line.rstrip(), flush=True)
 
 
-def measure_kernel(kernel, options, columns, scratch):
-    gradient = scratch / "gradient.c"
-    start = time.perf_counter()
+def run_timer(benchmark, *command):
+    """Gives the Cost that time.c finds, or "wrong"."""
+    report = tools.must_run(*command, *benchmark.arguments(benchmark.integers()))
+    function, gradient, extra_bytes, argument_bytes, is_right = map(float, report.stdout.split())
+    return Cost(gradient / function, extra_bytes, argument_bytes) if is_right else "wrong"
+
+
+def time_adc(benchmark, compiler, gradient, scratch):
+    tools.must_run(compiler, *FLAGS, *benchmark.macros(), DRIVERS / "time.c",
+                   *benchmark.sources(scratch), gradient, "-lm", "-o", scratch / "time")
+    return run_timer(benchmark, scratch / "time")
+
+
+def time_enzyme(benchmark, python):
+    return run_timer(benchmark, python, tools.HARNESS / "enzyme_jit.py", benchmark.path)
+
+
+def attempt(step, *arguments):
     try:
-        kernels.differentiate(options.adc, kernel, gradient, *shlex.split(options.adc_flags))
+        return step(*arguments)
     except tools.Failure as failure:
-        print(failure, file=sys.stderr)
+        print(*str(failure).splitlines()[:FAILURE_LINES], sep="\n", file=sys.stderr)
+        return "failed"
+
+
+def cost_cell(cost, has_memory=True):
+    if not isinstance(cost, Cost):
+        return f"{cost:>8}"
+    memory = f"{cost.extra_bytes / 2**20:8.1f}{cost.extra_bytes / cost.argument_bytes:8.1f}"
+    return f"{cost.ratio:8.2f}{memory if has_memory else ''}"
+
+
+def measure_costs(benchmark, options, enzyme, scratch):
+    """Prints a row, and gives its costs: with each compiler, and then Enzyme's if that is wanted."""
+    start = time.perf_counter()
+    gradient = attempt(benchmark.differentiate, options.adc, "grad", scratch,
+                       *shlex.split(options.adc_flags))
     seconds = time.perf_counter() - start
-    print_row(kernel.stem, f"{seconds:.2f}",
-              [column.measure(kernel, gradient, scratch) for column in columns])
+    ours = [attempt(time_adc, benchmark, compiler, gradient, scratch) if gradient != "failed"
+            else "failed" for compiler in COMPILERS]
+    theirs = [attempt(time_enzyme, benchmark, enzyme)] if enzyme else []
+    # Python's own peak hides Enzyme's memory.
+    print_row(benchmark.path.stem, f"{seconds:.2f}",
+              [*map(cost_cell, ours), *(cost_cell(cost, has_memory=False) for cost in theirs)])
+    return ours + theirs
 
 
-def measure_modes(kernel, options, compilers, scratch):
+def print_means(title, rows):
+    """The geometric mean of each column, over the rows that are right throughout."""
+    right = [[cost.ratio for cost in row] for row in rows
+             if all(isinstance(cost, Cost) for cost in row)]
+    print_row(title, f"{len(right)}/{len(rows)}",
+              [f"{statistics.geometric_mean(column):8.2f}" for column in zip(*right)])
+    return len(right)
+
+
+def print_costs(chosen, options, enzyme=None):
+    if not chosen:
+        return
+    titles = [pathlib.Path(name).name for name in COMPILERS] + (["Enzyme"] if enzyme else [])
+    print_row("", "", [f"{title:>8}" for title in titles])
+    print_row("", "adc s", [f"{'ratio':>8}{'+MiB':>8}{'factor':>8}"] * len(COMPILERS))
+    rows = []
+    for benchmark in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows.append(measure_costs(benchmark, options, enzyme, pathlib.Path(scratch)))
+    right = print_means("geometric mean", [row[:len(COMPILERS)] for row in rows])
+    if enzyme:
+        print_means("Enzyme is right", rows)
+    if right < len(rows):
+        raise tools.Failure("a gradient is wrong or does not build")
+
+
+def measure_modes(kernel, options, scratch):
     """For each compiler: jvp over the function, width 8 over width 1, and hvp over the gradient."""
     flags = shlex.split(options.adc_flags)
-    requests = [("grad",), ("jvp",), ("hvp",),
-                ("jvp", "--width", "8", "--name", "objective_wide_jvp")]
-    sources = [kernels.differentiate(options.adc, kernel, scratch / f"{number}.c", *flags, *words,
-                                     command=command)
-               for number, (command, *words) in enumerate(requests)]
+    sources = [kernel.differentiate(options.adc, command, scratch, *flags, command=command)
+               for command in ("grad", "jvp", "hvp")]
+    sources.append(kernel.differentiate(options.adc, "wide_jvp", scratch, *flags, "--width", "8",
+                                        command="jvp"))
     rows = []
-    for compiler in compilers:
-        tools.must_run(compiler, *FLAGS, kernels.DRIVERS / "time_modes.c", kernel, *sources, "-lm",
+    for compiler in COMPILERS:
+        tools.must_run(compiler, *FLAGS, DRIVERS / "time_modes.c", kernel.path, *sources, "-lm",
                        "-o", scratch / "time")
-        report = tools.must_run(scratch / "time", *kernels.sizes_of(kernel))
+        report = tools.must_run(scratch / "time", *kernel.arguments(kernel.integers()))
         function, jvp, wide, gradient, hvp = map(float, report.stdout.split())
         rows.append([jvp / function, wide / jvp, hvp / gradient])
     return rows
 
 
-def print_modes(chosen, options, compilers):
+def chosen_benchmarks(options):
+    return [Benchmark(path) for path in options.files or KERNELS + ROUTINES]
+
+
+def chosen_kernels(options):
+    return [benchmark for benchmark in chosen_benchmarks(options) if not benchmark.is_routine]
+
+
+def chosen_routines(options):
+    return [benchmark for benchmark in chosen_benchmarks(options) if benchmark.is_routine]
+
+
+def print_modes(options):
     def cells(rows):
         return ["".join(f"{ratio:8.2f}" for ratio in row) for row in rows]
 
-    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
-    print_row("kernel", "", [f"{'jvp/f':>8}{'x8/jvp':>8}{'hvp/g':>8}"] * len(compilers))
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in COMPILERS])
+    print_row("kernel", "", [f"{'jvp/f':>8}{'x8/jvp':>8}{'hvp/g':>8}"] * len(COMPILERS))
     table = []
-    for kernel in chosen:
+    for kernel in chosen_kernels(options):
         with tempfile.TemporaryDirectory() as scratch:
-            table.append(measure_modes(kernel, options, compilers, pathlib.Path(scratch)))
-        print_row(kernel.stem, "", cells(table[-1]))
+            table.append(measure_modes(kernel, options, pathlib.Path(scratch)))
+        print_row(kernel.path.stem, "", cells(table[-1]))
     print_row("geometric mean", "",
               cells([map(statistics.geometric_mean, zip(*rows)) for rows in zip(*table)]))
 
 
-def existing_file(text):
-    if not pathlib.Path(text).is_file():
-        raise argparse.ArgumentTypeError(f"no such file: {text}")
-    return tools.absolute_path(text)
-
-
-def parse_arguments():
-    parser = argparse.ArgumentParser(prog="dev bench", description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("kernels", nargs="*", type=existing_file, help="default: examples/kernels")
-    parser.add_argument("--table", action="append", choices=TABLES, help="default: all of them")
-    parser.add_argument("--adc", type=existing_file, default=tools.ADC)
-    parser.add_argument("--adc-flags", default="", metavar="FLAGS", help="as in --adc-flags=-O0")
-    parser.add_argument("--enzyme", type=existing_file, metavar="PLUGIN",
-                        help="add a column for Enzyme, given its ClangEnzyme-N.so")
-    parser.add_argument("--enzyme-clang", default=tools.CLANG, metavar="CLANG",
-                        help="the Clang that the plugin was built for (default: %(default)s)")
-    return parser.parse_intermixed_args()
-
-
-def print_gradients(chosen, options):
-    ours = [Column(pathlib.Path(name).name, name) for name in (tools.GCC, tools.CLANG)]
-    theirs = [Column("Enzyme", options.enzyme_clang, options.enzyme)] if options.enzyme else []
-    columns = ours + theirs
-    print_row("", "", [f"{column.title:>10}" for column in columns])
-    print_row("kernel", "adc s", [f"{'ratio':>10}{'peak MiB':>10}"] * len(columns))
-    for kernel in chosen:
-        with tempfile.TemporaryDirectory() as scratch:
-            measure_kernel(kernel, options, columns, pathlib.Path(scratch))
-    print_row("geometric mean", "", [column.summary(len(chosen)) for column in columns])
-    if any(len(column.ratios) < len(chosen) for column in ours):
-        raise tools.Failure("a gradient is wrong or does not build")
-
-
-def print_batch(_kernels, options):
+def print_batch(options):
     """How many times faster a batch of a branchy function is than a loop that calls it."""
-    compilers, gains = [tools.GCC, tools.CLANG], []
+    gains = []
     with tempfile.TemporaryDirectory() as scratch:
-        source = kernels.DRIVERS / "branchy.c"
+        source = DRIVERS / "branchy.c"
         batch, program = pathlib.Path(scratch) / "batch.c", pathlib.Path(scratch) / "time"
         tools.must_run(options.adc, "batch", source, "-o", batch)
-        for compiler in compilers:
-            tools.must_run(compiler, *FLAGS, kernels.DRIVERS / "time_batch.c", source, batch, "-lm",
+        for compiler in COMPILERS:
+            tools.must_run(compiler, *FLAGS, DRIVERS / "time_batch.c", source, batch, "-lm",
                            "-o", program)
             loop_seconds, batch_seconds = map(float, tools.must_run(program).stdout.split())
             gains.append(loop_seconds / batch_seconds)
-    print_row("", "", [f"{pathlib.Path(name).name:>10}" for name in compilers])
+    print_row("", "", [f"{pathlib.Path(name).name:>10}" for name in COMPILERS])
     print_row("loop / batch", "", [f"{gain:10.2f}" for gain in gains])
     if min(gains) < LEAST_BATCH_GAIN:
         raise tools.Failure(f"a batch is not {LEAST_BATCH_GAIN} times as fast as a loop")
 
 
-def print_truncation(_kernels, options):
+def print_truncation(options):
     """The nanoseconds of an emulated operation, and how many times faster that is than MPFR: with
     new numbers for each call, as Enzyme has, and with numbers that are kept."""
-    compilers, gains = [tools.GCC, tools.CLANG], []
-    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
-    print_row("format", "", [f"{'ns/op':>8}{'MPFR':>8}{'kept':>8}"] * len(compilers))
+    gains = []
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in COMPILERS])
+    print_row("format", "", [f"{'ns/op':>8}{'MPFR':>8}{'kept':>8}"] * len(COMPILERS))
     for name, digits, least_exponent in (("bf16", 8, -133), ("e4m3fn", 4, -9)):
         cells = []
         with tempfile.TemporaryDirectory() as scratch:
             narrow, program = pathlib.Path(scratch) / "truncated.c", pathlib.Path(scratch) / "time"
-            tools.must_run(options.adc, "truncate", kernels.DRIVERS / "narrow.c", "--to", name,
+            tools.must_run(options.adc, "truncate", DRIVERS / "narrow.c", "--to", name,
                            "-o", narrow)
-            for compiler in compilers:
+            for compiler in COMPILERS:
                 tools.must_run(compiler, *FLAGS, f"-DDIGITS={digits}",
                                f"-DLEAST_EXPONENT={least_exponent}",
-                               kernels.DRIVERS / "time_narrow.c", narrow, "-lmpfr", "-lm", "-o",
+                               DRIVERS / "time_narrow.c", narrow, "-lmpfr", "-lm", "-o",
                                program)
                 ours, fresh, kept = map(float, tools.must_run(program).stdout.split())
                 gains.append(fresh / ours)
@@ -194,40 +203,40 @@ def print_truncation(_kernels, options):
         raise tools.Failure(f"emulation is not {LEAST_GAIN_OVER_MPFR} times as fast as MPFR")
 
 
-def print_flat(_kernels, options):
+def print_flat(options):
     """What a model's flat gradient costs, over the gradient of its log density written out."""
-    compilers, rows = [tools.GCC, tools.CLANG], {}
+    rows = {}
     with tempfile.TemporaryDirectory() as scratch:
-        source = kernels.DRIVERS / "models.c"
+        source = DRIVERS / "models.c"
         tools.must_run(options.adc, "trace", source, "--flat", "-o", "flat.c", cwd=scratch)
         tools.must_run(options.adc, "grad", source, "--wrt", "latents", "-o", "direct.c",
                        cwd=scratch)
-        for compiler in compilers:
+        for compiler in COMPILERS:
             tools.must_run(compiler, *FLAGS, f"-I{tools.ROOT / 'include'}", "flat.c", "direct.c",
-                           kernels.DRIVERS / "time_flat.c", "-lm", "-o", "time", cwd=scratch)
+                           DRIVERS / "time_flat.c", "-lm", "-o", "time", cwd=scratch)
             for line in tools.must_run(pathlib.Path(scratch) / "time").stdout.splitlines():
                 name, flat_seconds, direct_seconds = line.split()
                 rows.setdefault(name, []).append(float(flat_seconds) / float(direct_seconds))
-    print_row("flat / direct", "", [f"{pathlib.Path(name).name:>10}" for name in compilers])
+    print_row("flat / direct", "", [f"{pathlib.Path(name).name:>10}" for name in COMPILERS])
     for name, ratios in rows.items():
         print_row(name, "", [f"{ratio:10.2f}" for ratio in ratios])
     if max(map(max, rows.values())) > MOST_FLAT_COST:
         raise tools.Failure(f"a flat gradient costs over {MOST_FLAT_COST} times the direct one")
 
 
-def print_threads(_kernels, options):
+def print_threads(options):
     """How many times faster two threads are than one, for a function and for its gradient."""
     programs = [(tools.ROOT / "examples" / "nbody.c", 3000, 9000),
-                (kernels.DRIVERS / "diffusion.c", 400, 160000)]
-    compilers, shares = [tools.GCC, tools.CLANG], []
-    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in compilers])
-    print_row("two threads", "", [f"{'f':>8}{'grad':>8}{'grad/f':>8}"] * len(compilers))
+                (DRIVERS / "diffusion.c", 400, 160000)]
+    shares = []
+    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in COMPILERS])
+    print_row("two threads", "", [f"{'f':>8}{'grad':>8}{'grad/f':>8}"] * len(COMPILERS))
     for source, *sizes in programs:
         cells = []
         with tempfile.TemporaryDirectory() as scratch:
             tools.must_run(options.adc, "grad", source, "-o", "grad.c", "--", "-fopenmp", cwd=scratch)
-            for compiler in compilers:
-                tools.must_run(compiler, *FLAGS, "-fopenmp", kernels.DRIVERS / "time_threads.c",
+            for compiler in COMPILERS:
+                tools.must_run(compiler, *FLAGS, "-fopenmp", DRIVERS / "time_threads.c",
                                source, "grad.c", "-lm", "-o", "time", cwd=scratch)
                 times = list(map(float, tools.must_run(f"{scratch}/time", *sizes).stdout.split()))
                 function, gradient = times[0] / times[1], times[2] / times[3]
@@ -239,16 +248,36 @@ def print_threads(_kernels, options):
 
 
 TABLES = {
-    "gradients": print_gradients,
-    "modes": lambda chosen, options: print_modes(chosen, options, [tools.GCC, tools.CLANG]),
+    "kernels": lambda options: print_costs(chosen_kernels(options), options, options.enzyme),
+    "routines": lambda options: print_costs(chosen_routines(options), options),
+    "modes": print_modes,
     "batch": print_batch,
     "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
-    "gpu": lambda _, options: gpus.print_table(options.adc),
-    "ranks": lambda _, options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
-    "scale": lambda _, options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
+    "gpu": lambda options: gpus.print_table(options.adc),
+    "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
+    "scale": lambda options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
+
+
+def existing_file(text):
+    if not pathlib.Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"no such file: {text}")
+    return tools.absolute_path(text)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(prog="dev bench", description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("files", nargs="*", type=existing_file,
+                        help="default: examples/kernels and examples/routines")
+    parser.add_argument("--table", action="append", choices=TABLES, help="default: all of them")
+    parser.add_argument("--adc", type=existing_file, default=tools.ADC)
+    parser.add_argument("--adc-flags", default="", metavar="FLAGS", help="as in --adc-flags=-O0")
+    parser.add_argument("--enzyme", metavar="PYTHON",
+                        help="add a column for Enzyme, given a Python that has enzyme-ad")
+    return parser.parse_intermixed_args()
 
 
 def main():
@@ -256,7 +285,7 @@ def main():
     status = 0
     for name in options.table or TABLES:
         try:
-            TABLES[name](options.kernels or kernels.KERNELS, options)
+            TABLES[name](options)
         except tools.Failure as failure:
             print(failure, file=sys.stderr)
             status = 1

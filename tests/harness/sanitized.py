@@ -4,11 +4,11 @@ import os
 import shlex
 import sys
 
-import kernels
 import tools
+from benchmarks import KERNELS, ROUTINES, Benchmark
 
 COMMANDS = [["grad", "--verify"], ["jvp", "--width", "4"], ["hvp"]]
-SAMPLE = sorted((tools.ROOT / "tests" / "cases").glob("*.c"))[::4] + list(kernels.KERNELS)
+SAMPLE = sorted((tools.ROOT / "tests" / "cases").glob("*.c"))[::4] + KERNELS + ROUTINES
 # A sanitizer's usual exit status is that of a refusal.
 ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
@@ -16,7 +16,7 @@ ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "ex
 def check(adc, source, scratch):
     flags = [word for key, text in tools.directives(source) if key == "flags"
              for word in shlex.split(text)]
-    entry = "objective" if source in kernels.KERNELS else "f"
+    entry = Benchmark(source).entry if source in KERNELS + ROUTINES else "f"
     for command, *words in COMMANDS:
         result = tools.run(adc, command, source, "-f", entry, "-o", scratch / "out.c", *words,
                            *flags, env=ENVIRONMENT)

@@ -45,7 +45,6 @@ static bool compare(const char *name, Flat *flat, Direct *direct) {
 }
 
 int main(void) {
-    keep_memory_mapped();
     bool agrees = compare("line", line_log_density_grad, line_direct_grad) &&
                   compare("schools", schools_log_density_grad, schools_direct_grad) &&
                   compare("volatility", volatility_log_density_grad, volatility_direct_grad) &&

@@ -7,8 +7,8 @@ enum { WIDTH = 8 };
 
 typedef double Tangent(int n, int m, int k, const double *x, const double *d_x, const double *data,
                        double *d_return);
-Tangent objective_jvp, objective_wide_jvp;
-double objective_hvp(int n, int m, int k, const double *x, double *d_x, const double *v_x,
+Tangent benchmark_jvp, benchmark_wide_jvp;
+double benchmark_hvp(int n, int m, int k, const double *x, double *d_x, const double *v_x,
                      double *hv_x, const double *data);
 
 typedef enum { FUNCTION, JVP, WIDE_JVP, GRADIENT, HVP, MODE_COUNT } Mode;
@@ -21,41 +21,44 @@ typedef struct {
 
 static void run(Trial *trial, Mode mode) {
     const Problem *p = &trial->problem;
+    Sizes s = p->sizes;
+    const double *x = p->state[X], *data = p->state[DATA], *direction = p->direction[X];
     if (mode == FUNCTION)
-        value_at(p, p->x);
+        call(s, p->state);
     else if (mode == JVP)
-        objective_jvp(p->n, p->m, p->k, p->x, p->direction, p->data, &trial->slope);
+        benchmark_jvp(s.n, s.m, s.k, x, direction, data, &trial->slope);
     else if (mode == WIDE_JVP)
-        objective_wide_jvp(p->n, p->m, p->k, p->x, trial->directions, p->data, trial->slopes);
+        benchmark_wide_jvp(s.n, s.m, s.k, x, trial->directions, data, trial->slopes);
     else if (mode == GRADIENT)
-        add_gradient(p, objective_grad);
+        call_gradient(benchmark_grad, s, p->state, p->shadow);
     else
-        objective_hvp(p->n, p->m, p->k, p->x, p->d_x, p->direction, trial->product, p->data);
+        benchmark_hvp(s.n, s.m, s.k, x, p->shadow[X], direction, trial->product, data);
 }
 
 static int is_close(double got, double want) { return fabs(got - want) <= 1e-7 * fabs(want); }
 
 int main(int argc, char **argv) {
-    keep_memory_mapped();
     Trial trial = {.problem = problem_new(argc, argv)};
     const Problem *problem = &trial.problem;
-    trial.directions = calloc((size_t)problem->count * WIDTH, sizeof *trial.directions);
-    trial.product = calloc((size_t)problem->count, sizeof *trial.product);
-    require(trial.directions && trial.product, "out of memory");
-    for (long i = 0; i < problem->count; i++)
+    long count = problem->counts[X];
+    trial.directions = new_array(count * WIDTH, sizeof *trial.directions);
+    trial.product = new_array(count, sizeof *trial.product);
+    for (long i = 0; i < count; i++)
         for (int lane = 0; lane < WIDTH; lane++)
-            trial.directions[i * WIDTH + lane] = (lane + 1) * problem->direction[i];
+            trial.directions[i * WIDTH + lane] = (lane + 1) * problem->direction[X][i];
 
     double best[MODE_COUNT] = {INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     double start = cpu_seconds();
     for (int round = 0; wants_another_run(round, start); round++)
         for (Mode mode = FUNCTION; mode < MODE_COUNT; mode++) {
-            clear_gradient(problem);
+            reset(problem);
             double before = cpu_seconds();
             run(&trial, mode);
             best[mode] = fmin(best[mode], cpu_seconds() - before);
         }
-    double slope = slope_along_direction(problem);
+    double slope = 0;
+    for (long i = 0; i < count; i++)
+        slope += problem->shadow[X][i] * problem->direction[X][i];
     require(is_close(trial.slope, slope) && is_close(trial.slopes[WIDTH - 1], WIDTH * slope),
             "forward and reverse mode disagree");
     for (Mode mode = FUNCTION; mode < MODE_COUNT; mode++)

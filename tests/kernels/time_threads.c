@@ -1,7 +1,5 @@
 // time_threads.c: times `energy` and its gradient on one thread and on two, in turn, and prints the
 // best seconds of each. The arguments are its n and the length of its arrays.
-#include "timing.h"
-
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -16,7 +14,6 @@ enum { RUNS = 15 };
 int main(int argc, char **argv) {
     if (argc != 3)
         return EXIT_FAILURE;
-    keep_memory_mapped();
     int n = (int)strtol(argv[1], NULL, 10);
     size_t length = strtoul(argv[2], NULL, 10);
     double *numbers = malloc(4 * length * sizeof *numbers);

@@ -1,6 +1,5 @@
 // Prints the best times, in seconds, of examples/mpi/heat.c and of its gradient, for a rod whose
 // length does not depend on the number of ranks.
-#include "../kernels/timing.h"
 #include "heat.h"
 
 #include <math.h>
@@ -17,7 +16,6 @@ static double time_together(void) {
 }
 
 int main(int argc, char **argv) {
-    keep_memory_mapped();
     int rank = 0, size = 0;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
