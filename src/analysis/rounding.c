@@ -17,26 +17,104 @@ static bool is_rounding_constant(const Value *value) {
     return exponent <= digits && exponent >= digits - MOST_FRACTION_BITS;
 }
 
-// What the op adds to its other operand by such a constant, or else 0.
-static long double rounding_shift(const Op *op) {
-    if (!op || (op->code != OP_ADD && op->code != OP_SUB) || (op->flags & OP_RELAXED))
-        return 0;
-    const Value *left = op_operand(op, 0), *right = op_operand(op, 1);
-    if (is_rounding_constant(right))
-        return op->code == OP_ADD ? right->real : -right->real;
-    return op->code == OP_ADD && is_rounding_constant(left) ? left->real : 0;
+typedef bool Match(const Value *value);
+
+static bool is_unit(const Value *value) { return ir_is_real(value, 1) || ir_is_real(value, -1); }
+
+static bool all_parts_match(const Initializer *initializer, Match *match) {
+    if (!initializer || initializer->value)
+        return initializer && match(initializer->value);
+    FOR_EACH (Initializer *const, part, initializer->parts)
+        if (!all_parts_match(*part, match))
+            return false;
+    return initializer->parts.count > 0;
 }
 
-static bool is_shifted_by(const Value *value, long double shift) {
-    return value->kind == VALUE_RESULT && rounding_shift(value->op) == shift;
+// Whether the value is such a constant on every path, though the program may choose its sign.
+static bool always_matches(const Value *value, Match *match, int depth) {
+    if (value->kind != VALUE_RESULT || depth == 0)
+        return match(value);
+    const Op *op = value->op;
+    switch (op->code) {
+    case OP_NEG:
+    case OP_COPYSIGN:
+        return always_matches(op_operand(op, 0), match, depth - 1);
+    case OP_SELECT:
+        return always_matches(op_operand(op, 1), match, depth - 1) &&
+               always_matches(op_operand(op, 2), match, depth - 1);
+    case OP_IF:
+        return always_matches(op_operand(op->regions[0]->last, value->position), match,
+                              depth - 1) &&
+               always_matches(op_operand(op->regions[1]->last, value->position), match, depth - 1);
+    case OP_MUL:
+        for (int i = 0; i < 2; i++)
+            if (match(op_operand(op, i)))
+                return always_matches(op_operand(op, 1 - i), is_unit, depth - 1);
+        return false;
+    case OP_LOAD: {
+        const Value *table = ir_before_moves(op_operand(op, 0));
+        return table->kind == VALUE_GLOBAL && table->global->is_constant &&
+               all_parts_match(table->global->initializer, match);
+    }
+    default:
+        return false;
+    }
+}
+
+static bool is_rounding_amount(const Value *value) {
+    enum { DEEPEST = 3 };
+    return always_matches(value, is_rounding_constant, DEEPEST);
+}
+
+typedef struct {
+    const Value *amount; // Null if the op is no shift.
+    int sign;
+} Shift;
+
+// What the op adds to its other operand, if that is such an amount.
+static Shift shift_of(const Op *op) {
+    if (!op || (op->code != OP_ADD && op->code != OP_SUB) || (op->flags & OP_RELAXED))
+        return (Shift){0};
+    const Value *left = op_operand(op, 0), *right = op_operand(op, 1);
+    if (is_rounding_amount(right))
+        return (Shift){right, op->code == OP_ADD ? 1 : -1};
+    return (Shift){op->code == OP_ADD && is_rounding_amount(left) ? left : NULL, 1};
+}
+
+// Without common values merged, each step may work the amount out anew.
+static bool is_spelled_alike(const Value *x, const Value *y, int depth) {
+    if (x == y || x->kind != VALUE_RESULT || y->kind != VALUE_RESULT || depth == 0)
+        return x == y;
+    if (x->op->code != y->op->code || !(op_is_pure(x->op) || x->op->code == OP_LOAD))
+        return false;
+    for (int i = 0; i < x->op->operands.count; i++)
+        if (!is_spelled_alike(op_operand(x->op, i), op_operand(y->op, i), depth - 1))
+            return false;
+    return x->op->field == y->op->field;
+}
+
+static bool is_undone_by(const Value *value, Shift second) {
+    enum { DEEPEST = 6 };
+    Shift first = shift_of(value->kind == VALUE_RESULT ? value->op : NULL);
+    if (!first.amount)
+        return false;
+    if (first.amount->kind == VALUE_FLOAT && second.amount->kind == VALUE_FLOAT)
+        return first.sign * first.amount->real == -second.sign * second.amount->real;
+    return first.sign == -second.sign && is_spelled_alike(first.amount, second.amount, DEEPEST);
+}
+
+// What a load gives, if the last op with any effect stored it; or else the value itself.
+static const Value *before_volatile(const Value *value) {
+    const Op *load = ir_defined_by(value, OP_LOAD);
+    const Op *store = load ? load->previous : NULL;
+    while (store && op_is_pure(store))
+        store = store->previous;
+    bool is_stored =
+        store && store->code == OP_STORE && op_operand(store, 0) == op_operand(load, 0);
+    return is_stored ? op_operand(store, 1) : value;
 }
 
 bool completes_rounding(const Op *op, const Value *operand) {
-    long double shift = -rounding_shift(op);
-    const Op *load = shift != 0 ? ir_defined_by(operand, OP_LOAD) : NULL;
-    if (!load)
-        return shift != 0 && is_shifted_by(operand, shift);
-    const Op *store = load->previous;
-    return store && store->code == OP_STORE && op_operand(store, 0) == op_operand(load, 0) &&
-           is_shifted_by(op_operand(store, 1), shift);
+    Shift shift = shift_of(op);
+    return shift.amount && is_undone_by(before_volatile(operand), shift);
 }

@@ -1,4 +1,5 @@
 // rounding.h: `(x + 0x1.8p52) - 0x1.8p52`, which is how numerical libraries write `rint(x)`.
+// The amount may also be given the sign of x, as in `copysign(0x1p52, x)`.
 #ifndef ADC_ANALYSIS_ROUNDING_H
 #define ADC_ANALYSIS_ROUNDING_H
 
