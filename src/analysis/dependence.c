@@ -313,6 +313,10 @@ bool is_useful(const Dependence *dependence, const Value *value) {
     return value_node(value) != NO_NODE && bitset_has(&dependence->useful, value_node(value));
 }
 
+bool is_useful_part(const Dependence *dependence, int object, ObjectPart part) {
+    return bitset_has(&dependence->useful, part_node(dependence, object, part));
+}
+
 bool is_active_value(const Dependence *dependence, const Value *value) {
     return is_active_node(dependence, value_node(value));
 }

@@ -43,6 +43,7 @@ bool is_discarded(const Question *question, const Object *object);
 bool is_varied(const Dependence *dependence, const Value *value);
 bool is_varied_part(const Dependence *dependence, int object, ObjectPart part);
 bool is_useful(const Dependence *dependence, const Value *value);
+bool is_useful_part(const Dependence *dependence, int object, ObjectPart part);
 // Each of these means both varied and useful.
 bool is_active_value(const Dependence *dependence, const Value *value);
 bool is_active_part(const Dependence *dependence, int object, ObjectPart part);

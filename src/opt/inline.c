@@ -70,8 +70,7 @@ typedef struct {
 
 // The calls in a generated entry stand where their callee is defined.
 static bool is_written(const Op *call) {
-    Location at = call->location, callee = op_callee(call)->location;
-    return at.file != callee.file || at.line != callee.line || at.column != callee.column;
+    return !is_same_location(call->location, op_callee(call)->location);
 }
 
 static const CallSite *extend_site(Relocation *relocation, const CallSite *inner) {

@@ -24,6 +24,11 @@ struct CallSite {
     Location location;
 };
 
+// The same place in the source, by whatever calls it was inlined.
+static inline bool is_same_location(Location x, Location y) {
+    return x.file == y.file && x.line == y.line && x.column == y.column;
+}
+
 typedef enum { SEVERITY_REMARK, SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
 
 struct Diagnostic {

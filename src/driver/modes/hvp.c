@@ -74,7 +74,7 @@ Function *build_hvp(Logic *logic, const Derivative *derivative) {
     first = *with_global_shadows(module, &first);
     first.name = format(module->context, "%s_grad", function->name);
     first.linkage = LINKAGE_INTERNAL;
-    first.is_differentiated_again = true;
+    first.is_differentiated_again = first.is_for_hessian = true;
     Derivative tangent =
         tangent_of_gradient(module, derivative, &first, build_combined(logic, &first));
 

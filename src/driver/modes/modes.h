@@ -41,6 +41,7 @@ typedef struct {
     int width;
     bool strong_zero, runtime_activity;
     bool is_differentiated_again;
+    bool is_for_hessian; // It is the gradient from which second derivatives are made.
 } Derivative;
 
 // grad, vjp or jvp.

@@ -4,6 +4,7 @@
 #include "driver/modes/global_shadows.h"
 #include "transform/cells.h"
 #include "transform/rules.h"
+#include "transform/subject/flat_warnings.h"
 
 static bool is_forward(const Derivative *derivative) {
     return derivative->direction == DIRECTION_FORWARD;
@@ -167,6 +168,8 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
                function->name);
+    if (!function->comment)
+        warn_of_flats(subject->activity, derivative->is_for_hessian ? 2 : 1);
     Wrapper wrapper = {
         .logic = logic,
         .derivative = derivative,
