@@ -81,6 +81,23 @@ double sinc(double x) { return fabs(x) < 1e-8 ? 1 : sin(x) / x; } // flat: curva
 
 double with_series(double x) { return fabs(x) < 1e-5 ? 1 + x / 2 + x * x / 6 : expm1(x) / x; }
 
+double with_long_series(double x) {
+    static const double terms[12] = {1e-9, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4,
+                                     1e-3, 0.01, 0.1,  0.2,  0.5,  1};
+    if (fabs(x) < 1e-9)
+        return x;
+    double sum = 0;
+    for (int i = 0; i < 12; i++)
+        sum = sum * x * x + terms[i];
+    return x * sum;
+}
+
+double in_logarithms(double x, double y) {
+    if (fabs(y) > 1e-150)
+        return y * exp(x);
+    return (y < 0 ? -1 : 1) * exp(x + log(fabs(y)));
+}
+
 double quotient(double a, double b) { return fabs(b) > 1e-12 ? a / b : 0; }
 
 void normalize(double *v) {

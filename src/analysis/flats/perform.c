@@ -196,6 +196,7 @@ static int64_t trips_of(Rehearsal *rehearsal, const Op *loop) {
     int64_t trips =
         tamed(number_of(datum_of(rehearsal, upper)) - number_of(datum_of(rehearsal, lower)));
     int most = ir_is_constant(upper) ? MOST_CONSTANT_TRIPS : MOST_TRIPS;
+    rehearsal->stage->take->is_rough |= trips > most;
     return trips <= most ? trips : MOST_TRIPS;
 }
 

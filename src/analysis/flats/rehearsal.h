@@ -29,6 +29,7 @@ typedef struct {
     bool has_ended;      // The loop stopped of its own accord, or would have.
     bool swaps_pointers; // It left one that leads to another block than before.
     bool has_iterated;   // Within the piece, some other loop tested a tolerance.
+    bool is_rough;       // It cut a counted loop short, so a series may lack terms.
     ARRAY(Outlet) outlets;
     InequalityList tests;     // The first run of the route's inequality in each round.
     InequalityList decisions; // Every inequality that ran, those of the lead-up first.

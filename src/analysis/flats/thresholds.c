@@ -52,6 +52,12 @@ static bool is_active_outlet(const Activity *activity, Outlet outlet) {
                         : points_to_active(activity, outlet.pointer);
 }
 
+static bool is_level(const Term *term) {
+    const long double *at = term->samples.at;
+    return at[SAMPLE_AHEAD] == at[SAMPLE_CENTRE] && at[SAMPLE_BEHIND] == at[SAMPLE_CENTRE];
+}
+
+// A rough take cannot tell one slope from another, only some from none.
 // A one-sided test may be a clamp or a cutoff, so it counts only if the formula is 0 / 0 there.
 static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, bool is_two_sided) {
     Loss worst = LOSS_NONE;
@@ -59,9 +65,11 @@ static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, 
         if (!is_active_outlet(rehearsal->activity, *outlet))
             continue;
         const Term *formula = term_at(rehearsal, far, *outlet);
-        Loss loss = loss_between(term_at(rehearsal, near, *outlet), formula);
-        bool counts =
-            loss == LOSS_BY_GUARD || is_two_sided || isnan(formula->samples.at[SAMPLE_CENTRE]);
+        const Term *special = term_at(rehearsal, near, *outlet);
+        Loss loss = loss_between(special, formula);
+        bool is_clear = !(near->is_rough || far->is_rough) || is_level(special);
+        bool counts = loss == LOSS_BY_GUARD ||
+                      (is_clear && (is_two_sided || isnan(formula->samples.at[SAMPLE_CENTRE])));
         worst = counts && loss > worst ? loss : worst;
     }
     return worst;
@@ -75,7 +83,8 @@ Flat find_threshold(Rehearsal *rehearsal, Route route) {
     const Take *near = take_rest(rehearsal, true), *far = take_rest(rehearsal, false);
     int earlier = rehearsal->lead_up.decisions.count;
     if (near->has_ended != far->has_ended ||
-        has_kink(far->decisions, earlier, far->decisions.count))
+        has_kink(far->decisions, earlier, far->decisions.count) ||
+        has_kink(near->decisions, earlier, near->decisions.count))
         return (Flat){0};
     bool is_two_sided = roots_of(rehearsal->context, test, near->decisions).is_two_sided &&
                         !has_kink(far->decisions, 0, earlier);
