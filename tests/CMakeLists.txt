@@ -37,6 +37,7 @@ foreach(target opencl cuda hip)
     add_tests(${target} gpu/*_main.c ${runner})
     unset(configurations)
 endforeach()
+add_tests(opencl cases/range_*.c ${harness}/gpus.py --target opencl)
 add_tests(gpu gpu/*.py ${harness}/gpus.py)
 
 add_test(NAME random/programs

@@ -72,7 +72,7 @@ static FunctionList set_up(Compilation *compilation) {
     find_checkpoints(compilation->module, request);
     choose_machine(compilation);
     if (request->fast_math && request->command == ADC_COMMAND_BATCH) // It makes its lanes first.
-        relax_functions(compilation->module->functions);
+        relax_functions(compilation->module, compilation->module->functions);
     if (request->command != ADC_COMMAND_LOWER)
         apply_directives(compilation->module, compilation->directives.bindings);
     if (uses)

@@ -57,7 +57,7 @@ static void finish_loops(const Compilation *compilation) {
                       request->command != ADC_COMMAND_LOWER && !asks_for_precision(request) &&
                       (request->command != ADC_COMMAND_BATCH || request->with_gradient);
     if (request->fast_math)
-        relax_functions(functions);
+        relax_functions(compilation->module, functions);
     if (compilation->module->has_threads)
         thread_loops(compilation->logic, functions, request->parallel);
     functions = reached_by_output(compilation);

@@ -37,7 +37,8 @@ bool type_blocks(Module *module, Function *function); // Folding undoes it.
 // unless the rest depends on it. What it needs of each iteration is passed in arrays.
 bool split_recurrences(Module *module, Op *loop, IntList positions);
 
-void relax_functions(FunctionList functions); // For --fast-math: it does change the primal.
+// For --fast-math: it does change the primal.
+void relax_functions(Module *module, FunctionList functions);
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);

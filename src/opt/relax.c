@@ -1,6 +1,8 @@
 // relax.c: gives up the primal's exact bits, so that its sums and libm calls can run in lanes.
 #include "opt/passes.h"
 
+#include "ir/builder.h"
+
 // Those of glibc's vector library that take one argument.
 static bool has_vector_version(Opcode code) {
     static const Opcode codes[] = {
@@ -12,6 +14,24 @@ static bool has_vector_version(Opcode code) {
         if (codes[i] == code)
             return true;
     return false;
+}
+
+// Writes the op as (exp(-|x|) (1 + |tanh x|))^2, since its helper's branch cannot run in lanes.
+static void expand_tanh_slope(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    Value *x = op_operand(op, 0);
+    Value *tail = ir_unary(&b, OP_EXP, ir_neg(&b, ir_unary(&b, OP_FABS, x)));
+    Value *rise = ir_add(&b, ir_constant(&b, x, 1), ir_unary(&b, OP_FABS, op_operand(op, 1)));
+    Value *sech = ir_mul(&b, tail, rise);
+    ir_replace_uses(op_result(op), ir_mul(&b, sech, sech));
+    op_erase(op);
+}
+
+static void expand_helpers(Module *module, const Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    FOR_EACH (Op *const, op, ops)
+        if ((*op)->code == OP_TANH_SLOPE)
+            expand_tanh_slope(module, *op);
 }
 
 static void relax_arithmetic(const Function *function) {
@@ -26,8 +46,11 @@ static void relax_arithmetic(const Function *function) {
     }
 }
 
-void relax_functions(FunctionList functions) {
-    FOR_EACH (Function *, function, functions)
-        if ((*function)->body)
-            relax_arithmetic(*function);
+void relax_functions(Module *module, FunctionList functions) {
+    FOR_EACH (Function *, function, functions) {
+        if (!(*function)->body)
+            continue;
+        expand_helpers(module, *function);
+        relax_arithmetic(*function);
+    }
 }

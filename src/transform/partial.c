@@ -4,11 +4,7 @@
 #include "transform/shadow.h"
 
 static Value *divide_seed(Builder *b, Value *seed, Value *divisor, bool is_strong) {
-    if (is_strong || !is_lanes(seed->type))
-        return ir_binary(b, is_strong ? OP_STRONG_DIV : OP_DIV, seed,
-                         spread_like(b, divisor, seed));
-    Value *reciprocal = ir_div(b, ir_constant(b, divisor, 1), divisor);
-    return ir_mul(b, seed, spread_like(b, reciprocal, seed));
+    return ir_binary(b, is_strong ? OP_STRONG_DIV : OP_DIV, seed, spread_like(b, divisor, seed));
 }
 
 static Value *scale_seed(Builder *b, Value *seed, Partial partial, bool is_strong) {
@@ -27,11 +23,13 @@ Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero)
     Builder relaxed = *b;
     relaxed.flags |= OP_RELAXED;
     bool is_strong = strong_zero || partial.keeps_zero_seed;
-    if (partial.divisor)
+    if (partial.divisor && !partial.divides_last)
         seed = divide_seed(&relaxed, seed, partial.divisor, is_strong);
     if (partial.factor)
         seed = scale_seed(&relaxed, seed, partial, is_strong);
     if (partial.second_factor)
         seed = scale_seed(&relaxed, seed, (Partial){.factor = partial.second_factor}, is_strong);
+    if (partial.divisor && partial.divides_last)
+        seed = divide_seed(&relaxed, seed, partial.divisor, is_strong || partial.keeps_zero_factor);
     return partial.is_negative ? ir_neg(&relaxed, seed) : seed;
 }

@@ -9,6 +9,7 @@ typedef struct {
     Value *factor, *divisor, *condition;
     Value *second_factor; // It scales the seed last, as the factors' product may be out of range.
     bool is_negative;
+    bool divides_last;                       // An adjoint meets the factors before the divisor.
     bool keeps_zero_seed, keeps_zero_factor; // That zero gives zero, whatever it meets.
 } Partial;
 

@@ -30,6 +30,7 @@ Value *add_tangents(Builder *b, Value *first, Value *second) {
 }
 
 static Value *share_of(const Sweep *sweep, Builder *b, Partial partial, Value *tangent) {
+    partial.divides_last = false; // A tangent over its own operand tends to stay in range.
     Value *share = apply_partial(b, partial, tangent, sweep->key.strong_zero);
     if (!partial.condition)
         return share;

@@ -43,7 +43,8 @@ static const char *name_of(const Value *value) {
         return memory_name(op_operand(op, 0));
     if (value->type->kind == TYPE_BOOL)
         return "taken";
-    return op_class(op) == CLASS_LIBM ? op_info[op->code].name : "value";
+    bool is_slope = op->code == OP_TANH_SLOPE || op->code == OP_HYPOT_SLOPE;
+    return op_class(op) == CLASS_LIBM || is_slope ? op_info[op->code].name : "value";
 }
 
 static Builder builder_at_start(const Taper *taper, const Mirror *mirror) {
