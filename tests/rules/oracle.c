@@ -1,6 +1,7 @@
 /* See oracle.h. */
 #include "oracle.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum { STEP_BITS = 90, SPARE_BITS = 60, INPUT_BITS = 2600 };
@@ -14,6 +15,7 @@ static void evaluate(mpfr_ptr r, RealFunction *f, Point point, const int steps[2
     MPFR_DECL_INIT(x, INPUT_BITS);
     MPFR_DECL_INIT(y, INPUT_BITS);
     mpfr_ptr inputs[] = {x, y};
+    assert(point.count <= 2);
     for (int i = 0; i < point.count; i++) {
         mpfr_set_si_2exp(inputs[i], steps[i], step_exponent(point.inputs[i]), NEAR);
         mpfr_add_d(inputs[i], inputs[i], (double)point.inputs[i], NEAR);
