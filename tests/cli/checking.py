@@ -1,6 +1,7 @@
 """`adc check`: what it passes, what it fails and why, and what it leaves behind."""
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -21,9 +22,9 @@ double f(int n, const double x[n]) {
 }
 """
 SHORTCUT = MATH + """double f(double z, double w) {
-    if (z == 5.0) return 24 * w;
+    if (z == 5.0) return expm1(3) / 3 * w;
     if (z == 2.0) return w;
-    return tgamma(z) * w;
+    return expm1(z - 2) / (z - 2) * w;
 }
 """
 
@@ -117,13 +118,13 @@ class Causes(CheckTest):
         found = self.check(SHORTCUT, "--set", "z=2", status=1)["f"]
         self.assertEqual([cause["line"] for cause in found["causes"]], [4])
         self.assertAlmostEqual(found["forward_differences"]["reference"] /
-                               found["primal"]["value"], 0.4227843351, places=6)
+                               found["primal"]["value"], 0.5, places=6)
         self.assertRegex(self.stderr, "model.c:4:.*likely cause: this test for exact equality")
 
     def test_other_shortcuts(self):
         found = self.check(MATH + """double jumps(double x) { return x == 0 ? 1 : 3 * x; }
-            double truth(double x) { if (!x) return 0; return sin(x); }
-            float narrow(float x) { return x != 0 ? expf(x) : 1; }
+            double truth(double x) { if (!x) return 1; return log1p(x) / x; }
+            float narrow(float x) { return x != 0 ? expm1f(x) / x : 1; }
             double harmless(double x) { return x == 0 ? 1 : sin(x) / x; }""",
                            "--set", "x=0", status=1)
         lines = {name: [cause["line"] for cause in one["causes"]] for name, one in found.items()}
@@ -191,6 +192,122 @@ class Differences(CheckTest):
     def test_a_point_in_the_domain_is_found(self):
         self.check(MATH + "double f(double x) { return acosh(x); }\n"
                    "double g(double x) { return log(-x * x * x + 0.001) + acos(x); }", "-f", "f")
+
+
+class SpecialPoints(CheckTest):
+    def faults(self, source, *words):
+        """The status of each function, where it failed, and the lines that are blamed."""
+        found = self.check(MATH + source, *words, status=1)
+        return {name: (one["status"], re.match("(?:where (.*?): )?", one["message"] or "")[1],
+                       sorted({cause["line"] for cause in one["causes"]}))
+                for name, one in found.items()}
+
+    def test_each_kind_has_its_line(self):
+        faults = self.faults("""double zero(double x) { return x == 0 ? 1 : expm1(x) / x; }
+            float one(float x, float y) { return y * (x == 1 ? 1 : logf(x) / (x - 1)); }
+            double tie(const double t[2]) {
+                if (t[0] == t[1]) return t[0];
+                return (t[0] - t[1]) / log1p((t[0] - t[1]) / t[1]);
+            }
+            double kink(double x) {
+                return fmax(x, 0) +
+                       fmin(x + x * x * x, 0);
+            }
+            double root(double x) { double r = cbrt(x);
+                return r * r * r;
+            }
+            double overflow(double x) { double r = 1 / x;
+                return 1 / (r + 1);
+            }
+            double among_many(const double x[500], const double a[500]) {
+                double sum = 0;
+                for (int i = 0; i < 500; i++)
+                    sum += a[i] * (i == 321 && x[i] == 0 ? 1 : i == 321 ? expm1(x[i]) / x[i] : x[i]);
+                return sum;
+            }""")
+        self.assertEqual(faults, {"zero": ("mismatch", "'x' is 0", [2]),
+                                  "one": ("mismatch", "each input that is not set is 1", [3]),
+                                  "tie": ("mismatch", "each 't[]' is 1", [5]),
+                                  "kink": ("mismatch", "'x' is 0", [9, 10]),
+                                  "root": ("nan", "'x' is 0", [12]),
+                                  "overflow": ("nan", "'x' is 0", [15]),
+                                  "among_many": ("mismatch", "each 'x[]' is 0", [21])})
+
+    def test_flat_code_has_its_line(self):
+        faults = self.faults("""double solver(double m, double e) {
+                double a = m;
+                while (fabs(a - e * sin(a) - m) > 1e-7)
+                    a -= (a - e * sin(a) - m) / (1 - e * cos(a));
+                return a;
+            }
+            double bisection(double x) {
+                double low = 0, high = 4;
+                for (int i = 0; i < 20; i++) {
+                    double middle = (low + high) / 2;
+                    if (middle * middle < x) low = middle; else high = middle;
+                }
+                return low;
+            }
+            double threshold(double x) { return fabs(x) < 1e-3 ? 1 : expm1(x) / x; }
+            double table(double x) {
+                double entries[1024];
+                for (int i = 0; i < 1024; i++) entries[i] = tanh(i / 128.0 - 4);
+                return entries[(int)((x + 4) * 128)] + x * x;
+            }
+            double fixed(const double x[3]) {
+                long sum = 0;
+                for (int i = 0; i < 3; i++) sum += lrint(x[i] * x[i] * 65536);
+                return sum / 65536.0;
+            }""", "--set", "e=0.01")
+        self.assertEqual({name: (status, lines) for name, (status, _, lines) in faults.items()},
+                         {"solver": ("mismatch", [4]), "bisection": ("mismatch", [12]),
+                          "threshold": ("mismatch", [16]), "table": ("mismatch", [20]),
+                          "fixed": ("mismatch", [24])})
+
+    def test_a_rule_that_fails_at_zero_in_one_mode(self):
+        source = """double g(double x) { return x * x; }
+            double g_jvp(double x, double d_x, double *d) { *d = d_x * 2 * x * x / x; return x * x; }
+            double g_vjp(double x, double *d_x, double seed) { *d_x += 2 * x * seed; return x * x; }
+            double f(const double x[20]) { return g(x[13]) + x[2]; }"""
+        self.assertEqual(self.faults(source, "-f", "f", "--rule", "jvp:g=g_jvp",
+                                     "--rule", "vjp:g=g_vjp")["f"][:2], ("nan", "each 'x[]' is 0"))
+        self.assertIn("its forward derivative", self.stderr)
+
+    KINKS = MATH + """
+        double median(const double x[3]) {
+            return fmax(fmin(x[0], x[1]), fmin(fmax(x[0], x[1]), x[2]));
+        }
+        float corner(const float x[3]) { return fmaxf(fminf(x[0], x[1]), 0) + 0.1f * fabsf(x[0]); }
+        double largest(const double x[3]) {
+            double most = x[0];
+            for (int i = 1; i < 3; i++) if (x[i] > most) most = x[i];
+            return most + hypot(x[1], x[2]);
+        }"""
+
+    def test_true_kinks_pass(self):
+        self.assertTrue(all(one["special_points"] for one in self.check(self.KINKS).values()))
+        self.assertTrue(all(one["kinks"] for one in self.check(self.KINKS, "--set", "x=0").values()))
+
+    def test_no_point_fails_a_right_derivative(self):
+        self.check(MATH + """#include <assert.h>
+            #include <stdlib.h>
+            double pole(double x, double y) { return log(x * x) + 1 / (x - y); }
+            double edge(double x, double y) { return sqrt(x) + acos(y) + sqrt(x * y); }
+            double vertical(double x, double y) { return cbrt(x) + 100 * x + cbrt(y - 1); }
+            double cusp(double x) { return sqrt(fabs(x)); }
+            double entropy(double x) { return x == 0 ? 0 : x * log(fabs(x)); }
+            double jumps(double x, double y) { return (x == 0 ? 1 : 3 * x) + floor(y) * y; }
+            double angle(double x, double y) { return atan2(y, x); }
+            double cone(double x, double y) {
+                return x == 0 && y == 0 ? 0 : x * x * x / (x * x + y * y);
+            }
+            double norm(double x, double y) { return pow(x * x + y * y, 0.5); }
+            float softened(float x, float y) { return x / (fabsf(x) + fabsf(y) + 1e-20f); }
+            double fine(double x) { return x * x * x / (x * x + 1e-60); }
+            double endless(double x) { while (fabs(x) < 2) x *= 3; return x; }
+            double asserts(double x) { assert(x != 0); if (x == 1) exit(3); return x * x; }
+            double overruns(double x, const double a[4]) { return a[(int)(4 * fabs(x))] * x; }
+            """)
 
 
 class Faults(CheckTest):

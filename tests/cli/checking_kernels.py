@@ -16,7 +16,8 @@ class Kernels(CliTest):
             for name, length in benchmark.lengths(integers).items():
                 words += ["--size", f"{name}[{length}]"]
             with self.subTest(kernel.name):
-                report = json.loads(self.succeeds("check", kernel, "--json", *words))
-                found = report["functions"][0]
+                result = self.run_adc("check", kernel, "--json", *words)
+                self.assertEqual(result.returncode, 0, result.stderr)
+                found = json.loads(result.stdout)["functions"][0]
                 self.assertLess(found["unsure"], found["components"])
                 self.assertLess(found["reverse_forward"]["error"], 1e-8)

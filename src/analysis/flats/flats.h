@@ -19,6 +19,8 @@ typedef enum {
 typedef struct {
     FlatKind kind;
     Op *op; // A comparison, the table's load, or the conversion to fixed point.
+    // Of a test against a tolerance: the outcome that means "near", which is the flat one.
+    bool near_outcome;
 } Flat;
 
 typedef ARRAY(Flat) FlatList;

@@ -182,8 +182,9 @@ Flat find_early_stop(Rehearsal *rehearsal, Route route, int loop) {
         compares_with_previous(&solver))
         return (Flat){0};
     solver.read_later = objects_read_after(rehearsal);
+    bool near_outcome = nearness_of(test).near_outcome;
     pin_to_zero(rehearsal->terms, solver.roots);
     if (is_guard(&solver) || !skips_every_step(&solver))
         return (Flat){0};
-    return (Flat){FLAT_SOLVER, (Op *)test.op};
+    return (Flat){FLAT_SOLVER, (Op *)test.op, near_outcome};
 }

@@ -78,7 +78,8 @@ static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, 
 Flat find_threshold(Rehearsal *rehearsal, Route route) {
     lead_up(rehearsal, route, route.count - 1, REACH);
     Inequality test = inequality_of(rehearsal, LAST(route));
-    if (!nearness_of(test).distance)
+    Nearness nearness = nearness_of(test);
+    if (!nearness.distance)
         return (Flat){0};
     const Take *near = take_rest(rehearsal, true), *far = take_rest(rehearsal, false);
     int earlier = rehearsal->lead_up.decisions.count;
@@ -92,5 +93,5 @@ Flat find_threshold(Rehearsal *rehearsal, Route route) {
     if (loss != LOSS_SLOPE && loss != LOSS_CURVATURE)
         return (Flat){0};
     FlatKind kind = far->has_iterated && !near->has_iterated ? FLAT_SOLVER : FLAT_THRESHOLD;
-    return (Flat){loss == LOSS_SLOPE ? kind : FLAT_CURVATURE, (Op *)test.op};
+    return (Flat){loss == LOSS_SLOPE ? kind : FLAT_CURVATURE, (Op *)test.op, nearness.near_outcome};
 }

@@ -1,40 +1,80 @@
 // suspects.c: finds the code that can make a derivative differ from the function's slope.
 //
-// That is a branch on exact equality, and whatever the user has said about a derivative. A copy of
-// the function reports each suspect that it reaches, so that only those are blamed.
+// runtime/suspects.h lists the kinds. A copy of the function reports each hit of a suspect, so that
+// only those that bear on the point checked are blamed.
+#include "driver/check/runtime/suspects.h"
+
+#include "analysis/flats/flats.h"
 #include "driver/check/problem.h"
 #include "ir/clone.h"
+#include "opt/fold.h"
+#include "transform/rules.h"
 
 #include <string.h>
 
 typedef struct {
-    const Op *op;
-    Location location;  // Of the likely cause.
+    SuspectKind kind;
     const char *cause;  // Null if the op is no suspect.
-    const char *advice; // Said at the op.
+    Location location;  // Of the likely cause.
+    const char *advice; // May be null.
+    Location advised;   // Where it is said.
 } Suspect;
 
-typedef ARRAY(Suspect) SuspectList;
+typedef struct {
+    const Activity *activity;
+    Context *context;
+    FlatList flats;
+    ARRAY(Suspect) suspects;
+    const Op *op; // The one in hand, which the analyses know.
+    Op *copy;     // The same in the traced function,
+    Builder b;    // and the place after it.
+} Tracer;
 
-// ---- Finding ----
+// ---- Reporting hits ----
 
-static bool is_equality(const Op *op) {
-    return op->code == OP_EQ || op->code == OP_NE || op->code == OP_CONVERT;
+static Function *reach_function(Module *module) {
+    static const char name[] = "adc_reach";
+    FOR_EACH (Function *const, function, module->functions)
+        if (strcmp((*function)->name, name) == 0)
+            return *function;
+    const Type *integer = type_basic(module->types, TYPE_INT);
+    TypeList parameters = {0};
+    PUSH(module->context, parameters, integer);
+    PUSH(module->context, parameters, integer);
+    return module_add_function(
+        module, name, LINKAGE_EXTERNAL,
+        type_function(module->types, type_basic(module->types, TYPE_VOID), parameters, false));
 }
+
+// Inlining and unrolling make many ops of one piece of source.
+static int number_of(Tracer *tracer, Suspect suspect) {
+    FOR_EACH (const Suspect, other, tracer->suspects)
+        if (is_same_location(other->location, suspect.location) &&
+            strcmp(other->cause, suspect.cause) == 0)
+            return (int)(other - tracer->suspects.items);
+    PUSH(tracer->context, tracer->suspects, suspect);
+    return tracer->suspects.count - 1;
+}
+
+static void report_hit(Tracer *tracer, Suspect suspect, Value *is_hit) {
+    Builder *b = &tracer->b;
+    const Type *integer = ir_type(b, TYPE_INT);
+    Value *arguments[] = {ir_integer(b->module, integer, number_of(tracer, suspect)),
+                          ir_convert(b, is_hit, integer)};
+    ir_call(b, reach_function(b->module), (ValueList){arguments, 2, 2});
+}
+
+static void report_here(Tracer *tracer, SuspectKind kind, Value *is_hit, const char *cause) {
+    report_hit(tracer, (Suspect){kind, cause, .location = tracer->op->location}, is_hit);
+}
+
+// ---- What the user has said ----
 
 static bool has_varied_operand(const Activity *activity, const Op *op) {
     for (int i = 0; i < op->operands.count; i++)
         if (is_varied(activity->dependence, op_operand(op, i)))
             return true;
     return false;
-}
-
-// `x != x` asks whether x is NaN, and `if (x)` compares it with zero.
-static bool tests_exact_value(const Activity *activity, const Op *op) {
-    if (!is_equality(op) || !is_float(op_operand(op, 0)->type) || !has_varied_operand(activity, op))
-        return false;
-    return op->code == OP_CONVERT ? op_result(op)->type->kind == TYPE_BOOL
-                                  : op_operand(op, 0) != op_operand(op, 1);
 }
 
 static bool may_read_varied(const Activity *activity, const Op *call) {
@@ -56,10 +96,11 @@ static Suspect suspect_rules(Context *context, const Op *call, const Function *c
         location = names.length ? location : rules[i]->location;
         text_format(&names, "%s'%s'", names.length ? " or " : "", rules[i]->name);
     }
-    return (Suspect){call, location,
+    return (Suspect){SUSPECT_CLAIM,
                      format(context, "the rule %s may not be the derivative of '%s'",
                             text_string(&names), callee->name),
-                     format(context, "'%s' is called here", callee->name)};
+                     location, format(context, "'%s' is called here", callee->name),
+                     call->location};
 }
 
 static Suspect suspect_call(const Activity *activity, const Op *call) {
@@ -70,87 +111,178 @@ static Suspect suspect_call(const Activity *activity, const Op *call) {
         return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};
-    return (Suspect){call, call->location,
+    return (Suspect){SUSPECT_CLAIM,
                      format(context,
                             callee->stand_in
                                 ? "'%s' is given the derivative of another function by a like rule"
                                 : "'%s' is said to be constant, but may depend on an input here",
                             callee->name),
-                     NULL};
+                     .location = call->location};
 }
 
-static Suspect suspect_op(const Activity *activity, const Op *op) {
-    if (tests_exact_value(activity, op))
-        return (Suspect){op, op->location,
-                         "this test for exact equality holds at the point checked, so the "
-                         "derivative is that of the special case alone; remove the shortcut, or "
-                         "give the function a --rule",
-                         NULL};
-    if (op->code == OP_GRAFT && ir_is_real(op_operand(op, 1), 0) &&
-        is_varied(activity->dependence, op_operand(op, 0)))
-        return (Suspect){op, op->location,
-                         "this value is said to be constant, but may depend on an input", NULL};
-    return op->code == OP_CALL && op_callee(op) ? suspect_call(activity, op) : (Suspect){0};
+static void trace_claim(Tracer *tracer) {
+    const Op *op = tracer->op;
+    Suspect suspect = {0};
+    if (op->code == OP_CALL && op_callee(op))
+        suspect = suspect_call(tracer->activity, op);
+    else if (op->code == OP_GRAFT && ir_is_real(op_operand(op, 1), 0) &&
+             is_varied(tracer->activity->dependence, op_operand(op, 0)))
+        suspect = (Suspect){SUSPECT_CLAIM,
+                            "this value is said to be constant, but may depend on an input",
+                            .location = op->location};
+    if (suspect.cause)
+        report_hit(tracer, suspect, ir_bool(tracer->b.module, true));
 }
 
-// Inlining and unrolling make many ops of one piece of source.
-static int add_suspect(Context *context, SuspectList *suspects, Suspect suspect) {
-    Location at = suspect.location;
-    FOR_EACH (const Suspect, other, *suspects)
-        if (other->location.file == at.file && other->location.line == at.line &&
-            other->location.column == at.column && strcmp(other->cause, suspect.cause) == 0)
-            return (int)(other - suspects->items);
-    PUSH(context, *suspects, suspect);
-    return suspects->count - 1;
+// ---- Ties ----
+
+static Value *is_zero(Builder *b, Value *x) {
+    return ir_binary(b, OP_EQ, x, ir_zero(b->module, x->type));
 }
 
-// ---- Tracing ----
-
-static Function *reach_function(Module *module) {
-    static const char name[] = "adc_reach";
-    FOR_EACH (Function *const, function, module->functions)
-        if (strcmp((*function)->name, name) == 0)
-            return *function;
-    const Type *integer = type_basic(module->types, TYPE_INT);
-    TypeList parameters = {0};
-    PUSH(module->context, parameters, integer);
-    PUSH(module->context, parameters, integer);
-    return module_add_function(
-        module, name, LINKAGE_EXTERNAL,
-        type_function(module->types, type_basic(module->types, TYPE_VOID), parameters, false));
-}
-
-static void report_reach(Module *module, Op *op, int suspect) {
-    Builder b = builder_before(module, op);
-    const Type *integer = ir_type(&b, TYPE_INT);
-    Value *count = ir_integer(module, integer, 1);
-    if (is_equality(op)) {
-        Value *left = op_operand(op, 0);
-        Value *right = op->code == OP_CONVERT ? ir_zero(module, left->type) : op_operand(op, 1);
-        count = ir_convert(&b, ir_binary(&b, OP_EQ, left, right), integer);
+// Null if the op has no tie. `x != x` asks whether x is NaN, and `if (x)` compares it with zero.
+static Value *build_tie(Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1), *first = NULL;
+    switch (op->code) {
+    case OP_CONVERT:
+        return op_result(op)->type->kind == TYPE_BOOL ? is_zero(b, x) : NULL;
+    case OP_FABS:
+    case OP_SIGNBIT:
+        return is_zero(b, x);
+    case OP_HYPOT:
+        return is_zero(b, op_result(op));
+    case OP_COPYSIGN:
+        first = is_zero(b, x);
+        return ir_binary(b, OP_OR, first, is_zero(b, y));
+    case OP_FMAX:
+    case OP_FMIN:
+    case OP_FDIM:
+        return ir_binary(b, OP_EQ, x, y);
+    default:
+        return comparison_orders(op->code) && x != y ? ir_binary(b, OP_EQ, x, y) : NULL;
     }
-    Value *arguments[] = {ir_integer(module, integer, suspect), count};
-    ir_call(&b, reach_function(module), (ValueList){arguments, 2, 2});
+}
+
+static void trace_tie(Tracer *tracer) {
+    Opcode code = tracer->op->code;
+    bool is_equality = code == OP_EQ || code == OP_NE || code == OP_CONVERT;
+    bool is_of_floats = is_float(op_operand(tracer->op, 0)->type);
+    Value *is_tied = is_of_floats ? build_tie(&tracer->b, tracer->copy) : NULL;
+    if (is_tied && is_equality)
+        report_here(tracer, SUSPECT_EQUALITY, is_tied,
+                    "this test for exact equality holds at the point checked, and the derivative "
+                    "may be that of the special case alone; give that case the slope of the "
+                    "general one, or give the function a --rule");
+    else if (is_tied)
+        report_here(tracer, SUSPECT_KINK, is_tied,
+                    "the point checked is exactly on this kink, and the kinks there do not cancel "
+                    "in the derivative; choose between the sides in one place, or give the "
+                    "function a --rule");
+    if (comparison_orders(code) && !(is_of_floats && is_equality))
+        report_here(tracer, SUSPECT_BRANCH, op_result(tracer->copy),
+                    "this test goes one way at the point checked and the other way on both sides "
+                    "of it; give that special case the slope of the general one, or give the "
+                    "function a --rule");
+}
+
+// ---- Infinities ----
+
+// `so_far` may be null.
+static Value *and_is_finite(Builder *b, Value *so_far, Value *x) {
+    Value *is_finite = ir_unary(b, OP_ISFINITE, x);
+    return so_far ? ir_binary(b, OP_AND, so_far, is_finite) : is_finite;
+}
+
+static Value *and_not(Builder *b, Value *first, Value *second) {
+    return ir_binary(b, OP_AND, first, ir_unary(b, OP_NOT, second));
+}
+
+static void trace_infinities(Tracer *tracer) {
+    Builder *b = &tracer->b;
+    Op *op = tracer->copy;
+    Value *operands_are_finite = NULL, *slopes_are_finite = NULL;
+    for (int i = 0; i < op->operands.count; i++) {
+        if (!has_partial(op, i) || !is_active(tracer->activity, op_operand(tracer->op, i)))
+            continue;
+        operands_are_finite = and_is_finite(b, operands_are_finite, op_operand(op, i));
+        if (op->code == OP_MUL)
+            continue;
+        Partial partial = partial_of(b, op, i, 0);
+        Value *slope = apply_partial(b, partial, ir_constant(b, op_result(op), 1), false);
+        slopes_are_finite = and_is_finite(b, slopes_are_finite, slope);
+    }
+    if (!operands_are_finite)
+        return;
+    Value *is_finite = and_is_finite(b, NULL, op->results.items[0]);
+    report_here(tracer, SUSPECT_OVERFLOW, and_not(b, operands_are_finite, is_finite),
+                "this overflows or gives NaN at the point checked, and its slope then meets a "
+                "zero; keep it in range or skip it there, or give the function a --rule");
+    if (slopes_are_finite)
+        report_here(tracer, SUSPECT_SINGULARITY, and_not(b, is_finite, slopes_are_finite),
+                    "this has an infinite slope at the point checked; if the function has none, "
+                    "use its series there, or give it a --rule");
+}
+
+static bool may_be_infinite(const Op *op) {
+    return op->code == OP_MUL || op->code == OP_DIV || op_class(op) == CLASS_LIBM ||
+           op_class(op) == CLASS_COMPLEX;
+}
+
+// ---- Flat code ----
+
+static Value *build_flat_hit(Tracer *tracer, const Flat *flat) {
+    if (flat->kind != FLAT_SOLVER && flat->kind != FLAT_THRESHOLD)
+        return ir_bool(tracer->b.module, true);
+    Value *outcome = op_result(tracer->copy);
+    return flat->near_outcome ? outcome : ir_unary(&tracer->b, OP_NOT, outcome);
+}
+
+// The analysis gives one op for each place in the source.
+static void trace_flat(Tracer *tracer) {
+    const Op *op = tracer->op;
+    FOR_EACH (const Flat, flat, tracer->flats) {
+        if (flat->kind == FLAT_CURVATURE || flat->op->code != op->code ||
+            !is_same_location(flat->op->location, op->location))
+            continue;
+        Suspect suspect = {
+            flat->kind == FLAT_SOLVER ? SUSPECT_SOLVER : SUSPECT_FLAT,
+            format(tracer->context, "%s; %s", flat_message(flat->kind), flat_advice(flat->kind)),
+            .location = op->location};
+        report_hit(tracer, suspect, build_flat_hit(tracer, flat));
+    }
+}
+
+// ---- The traced copy ----
+
+static void trace_op(Tracer *tracer) {
+    const Op *op = tracer->op;
+    trace_claim(tracer);
+    trace_flat(tracer);
+    if (!op_is_pure(op) || !has_varied_operand(tracer->activity, op))
+        return;
+    trace_tie(tracer);
+    if (may_be_infinite(op) && is_float(op->results.items[0]->type))
+        trace_infinities(tracer);
 }
 
 // A copy has the same ops as its function, in the same order.
-static void trace_copy(const Activity *activity, const Function *function, const Function *copy,
-                       const ValueMap *copies, SuspectList *suspects) {
-    Module *module = activity->program->module;
-    OpList ops = region_ops(module->context, function->body);
-    OpList copied = region_ops(module->context, copy->body);
+static void trace_copy(Tracer *tracer, const Function *function, const Function *copy,
+                       const ValueMap *copies) {
+    OpList ops = region_ops(tracer->context, function->body);
+    OpList copied = region_ops(tracer->context, copy->body);
     for (int i = 0; i < ops.count; i++) {
         Op *op = copied.items[i];
         if (op->code == OP_CALL)
             op_set_operand(op, 0, value_map_get(copies, op_operand(op, 0)));
-        Suspect suspect = suspect_op(activity, ops.items[i]);
-        if (suspect.cause)
-            report_reach(module, op, add_suspect(module->context, suspects, suspect));
+        tracer->op = ops.items[i];
+        tracer->copy = op;
+        tracer->b = builder_after(tracer->activity->program->module, op);
+        trace_op(tracer);
     }
 }
 
-static Function *trace_program(const Activity *activity, SuspectList *suspects) {
-    const Program *program = activity->program;
+static Function *trace_program(Tracer *tracer) {
+    const Program *program = tracer->activity->program;
     Module *module = program->module;
     ValueMap copies = {.context = module->context};
     FOR_EACH (Function *const, function, program->functions) {
@@ -159,8 +291,8 @@ static Function *trace_program(const Activity *activity, SuspectList *suspects) 
                       ir_function_address(module, clone_function(module, *function, name)));
     }
     FOR_EACH (Function *const, function, program->functions)
-        trace_copy(activity, *function, value_map_find(&copies, (*function)->address)->function,
-                   &copies, suspects);
+        trace_copy(tracer, *function, value_map_find(&copies, (*function)->address)->function,
+                   &copies);
     return value_map_find(&copies, program->entry->address)->function;
 }
 
@@ -174,24 +306,24 @@ static void write_suspect(Context *context, Text *out, const Suspect *suspect) {
     Location at = suspect->location;
     const char *notes = format(
         context, "%s%s", note(context, at, format(context, "likely cause: %s", suspect->cause)),
-        suspect->advice ? note(context, suspect->op->location, suspect->advice) : "");
-    text_format(out, "    {%d, %s, %d, %s, %s},\n", is_equality(suspect->op),
+        suspect->advice ? note(context, suspect->advised, suspect->advice) : "");
+    text_format(out, "    {%d, %s, %d, %s, %s},\n", suspect->kind,
                 at.file ? c_string(context, at.file->path) : "NULL", at.line,
                 c_string(context, suspect->cause), c_string(context, notes));
 }
 
 const char *write_suspects(Problem *problem, const Activity *activity) {
     Text *out = &problem->plan->definitions;
-    SuspectList suspects = {0};
-    Function *traced = trace_program(activity, &suspects);
-    if (!suspects.count)
+    Tracer tracer = {activity, problem->context, .flats = find_flats(activity)};
+    Function *traced = trace_program(&tracer);
+    if (!tracer.suspects.count)
         return ".trace = NULL";
     const char *trace = add_plain_thunk(problem, traced);
     const char *name = new_name(problem->plan, "suspects");
     text_format(out, "static const Suspect %s[] = {\n", name);
-    FOR_EACH (const Suspect, suspect, suspects)
+    FOR_EACH (const Suspect, suspect, tracer.suspects)
         write_suspect(problem->context, out, suspect);
     text_append(out, "};\n");
     return format(problem->context, ".trace = %s, .suspects = %s, .suspect_count = %d", trace, name,
-                  suspects.count);
+                  tracer.suspects.count);
 }

@@ -104,20 +104,28 @@ void adc_store(const Place *place, char *address, long double value) {
 // ---- Names ----
 
 // What a member's name follows.
-static const char *member_prefix(const Place *record) {
+static const char *member_prefix(const Place *record, const char *(*name)(const Place *place)) {
     if (record->parent && record->parent->shape->is_single)
-        return adc_format("%s->", adc_name(record->parent));
+        return adc_format("%s->", name(record->parent));
     if (record->parent && record->parent->shape->kind == SHAPE_RECORD && !record->shape->name)
-        return member_prefix(record->parent);
-    return adc_format("%s.", adc_name(record));
+        return member_prefix(record->parent, name);
+    return adc_format("%s.", name(record));
 }
 
 const char *adc_name(const Place *place) {
     if (!place->parent)
         return place->shape->name;
     if (place->parent->shape->kind == SHAPE_RECORD)
-        return adc_format("%s%s", member_prefix(place->parent), place->shape->name);
+        return adc_format("%s%s", member_prefix(place->parent, adc_name), place->shape->name);
     return adc_format("%s[%zu]", adc_name(place->parent), place->index);
+}
+
+const char *adc_pattern(const Place *place) {
+    if (!place->parent)
+        return place->shape->name;
+    if (place->parent->shape->kind == SHAPE_RECORD)
+        return adc_format("%s%s", member_prefix(place->parent, adc_pattern), place->shape->name);
+    return adc_format("%s[]", adc_pattern(place->parent));
 }
 
 // ---- Laying out ----

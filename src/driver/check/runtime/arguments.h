@@ -53,5 +53,6 @@ Arguments adc_make_arguments(const Problem *problem);
 double adc_load(const Place *place, const char *address);
 void adc_store(const Place *place, char *address, long double value);
 const char *adc_name(const Place *place);
+const char *adc_pattern(const Place *place); // Its name without the numbers of elements: `p[].x`.
 
 #endif

@@ -14,13 +14,18 @@
 #include <unistd.h>
 
 // Set in a child, for the two callbacks that can be handed nothing.
-static Outcome *child_outcome;
+static const Caller *child_caller;
 
-void adc_reach(int suspect, int count) { child_outcome->reaches[suspect] += (unsigned long)count; }
+void adc_reach(int suspect, int is_hit) {
+    Reach *reach = &child_caller->outcome->reaches[suspect];
+    reach->hits += is_hit && !reach->has_stepped;
+    reach->has_stepped =
+        !is_hit && child_caller->arguments.problem->suspects[suspect].kind == SUSPECT_SOLVER;
+}
 
 static void note_fault(int signal, siginfo_t *details, void *context) {
     (void)context;
-    child_outcome->fault_address = details->si_addr;
+    child_caller->outcome->fault_address = details->si_addr;
     (void)raise(signal);
 }
 
@@ -31,7 +36,7 @@ Caller adc_make_caller(const Problem *problem, int log) {
     outcome->outputs = adc_allocate_shared(outputs * sizeof(double));
     outcome->observed = adc_allocate_shared(arguments.observed.count * sizeof(double));
     outcome->derivatives = adc_allocate_shared((inputs + outputs) * sizeof(double));
-    outcome->reaches = adc_allocate_shared((size_t)problem->suspect_count * sizeof(long));
+    outcome->reaches = adc_allocate_shared((size_t)problem->suspect_count * sizeof(Reach));
     size_t lines = problem->study ? (size_t)problem->study->line_count : 0;
     outcome->shares = adc_allocate_shared(lines * sizeof(double));
     outcome->events = adc_allocate_shared(lines * sizeof(int));
@@ -126,7 +131,8 @@ static void gather(double *numbers, Places places, bool from_shadows) {
 
 _Noreturn static void run_child(const Caller *caller, Job job) {
     const Arguments *arguments = &caller->arguments;
-    Outcome *outcome = child_outcome = caller->outcome;
+    Outcome *outcome = caller->outcome;
+    child_caller = caller;
     dup2(caller->log, STDERR_FILENO);
     prepare(arguments, job);
     set_limits(job.timeout);
@@ -153,7 +159,7 @@ bool adc_call(const Caller *caller, Job job) {
     Outcome *outcome = caller->outcome;
     outcome->ending = END_EXIT;
     outcome->fault_address = NULL;
-    memset(outcome->reaches, 0, (size_t)caller->arguments.problem->suspect_count * sizeof(long));
+    memset(outcome->reaches, 0, (size_t)caller->arguments.problem->suspect_count * sizeof(Reach));
     (void)fflush(NULL);
     pid_t child = ftruncate(caller->log, 0) == 0 ? fork() : -1;
     if (child == 0)

@@ -25,6 +25,11 @@ typedef struct {
 
 typedef enum { END_RETURNED, END_CRASH, END_HANG, END_EXIT } Ending;
 
+typedef struct {
+    unsigned long hits;
+    bool has_stepped; // Of a solver: since it last stopped.
+} Reach;
+
 // What the last call left.
 typedef struct {
     Ending ending;
@@ -32,9 +37,9 @@ typedef struct {
     const char *fault_address;
     double seconds;
     double *outputs, *observed;
-    double *derivatives;    // Of the outputs if the inputs were seeded, and else of the inputs.
-    unsigned long *reaches; // By suspect.
-    double *shares;         // These two are copies of the study's.
+    double *derivatives; // Of the outputs if the inputs were seeded, and else of the inputs.
+    Reach *reaches;      // By suspect.
+    double *shares;      // These two are copies of the study's.
     int *events;
 } Outcome;
 
@@ -49,6 +54,6 @@ bool adc_call(const Caller *caller, Job job); // Whether it returned.
 // What became of a call that did not, as the predicate of a sentence.
 const char *adc_describe_ending(const Caller *caller, double timeout);
 
-void adc_reach(int suspect, int count);
+void adc_reach(int suspect, int is_hit);
 
 #endif

@@ -1,34 +1,15 @@
-// compare.c: picks points and directions, and compares the modes there.
+// compare.c: picks directions at one point, and compares the modes along them.
 //
 // Reverse mode gives a weighted sum of the Jacobian's rows. Forward mode and finite differences
 // give the Jacobian times a direction. So the weighted sum along a direction is known three ways.
-#include "differences.h"
-#include "findings.h"
+#include "checker.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum { MOST_COMPONENTS = 100, SAMPLED_COMPONENTS = 8, FEWEST_COMPONENTS = 2 };
 
-typedef struct {
-    Findings findings;
-    Caller caller;
-    Point point;
-    uint64_t random;
-    double *outputs, *observed; // The original's.
-    double *weights[WEIGHTING_COUNT], *gradients[WEIGHTING_COUNT];
-    double *scales, *rates; // By input.
-    double steepest;        // The largest derivative, times its input's scale.
-    double *claims;         // By channel, as are the judgements.
-    Judgement *judgements;
-    double seconds;     // Of one call to the original.
-    Direction mismatch; // The last that was wrong; empty if none was.
-} Check;
-
-static double *new_numbers(size_t count) { return adc_allocate(count, sizeof(double)); }
-
-static bool fail(Check *check, Status status, const char *faulty, const char *message) {
+bool adc_set_status(Check *check, Status status, const char *faulty, const char *message) {
     check->findings.status = status;
     check->findings.faulty = faulty;
     check->findings.message = message;
@@ -59,18 +40,24 @@ static bool call(Check *check, Job job, const char *mode) {
     if (adc_call(&check->caller, job))
         return true;
     const char *ending = adc_describe_ending(&check->caller, job.timeout);
-    return fail(check, statuses[check->caller.outcome->ending], mode ? mode : "function",
-                mode ? adc_format("the function returns, but its %s derivative %s", mode, ending)
-                     : adc_format("the function itself %s", ending));
+    return adc_set_status(
+        check, statuses[check->caller.outcome->ending], mode ? mode : "function",
+        mode ? adc_format("the function returns, but its %s derivative %s", mode, ending)
+             : adc_format("the function itself %s", ending));
+}
+
+double adc_largest_output(const Check *check) {
+    double largest = check->usual.largest_output;
+    for (size_t i = 0; i < check->findings.outputs; i++)
+        largest = fmax(largest, fabs(check->outputs[i]));
+    return largest;
 }
 
 // A compiler may round calls to libm in another way, or sum in another order.
 static Worst compare_observed(const Check *check) {
     Places places = check->caller.arguments.observed;
     const double *values = check->caller.outcome->observed;
-    double largest = 0;
-    for (size_t i = 0; i < check->findings.outputs; i++)
-        largest = fmax(largest, fabs(check->outputs[i]));
+    double largest = adc_largest_output(check);
     Worst worst = {0};
     for (size_t i = 0; i < places.count; i++) {
         bool is_float = places.items[i]->shape->kind == SHAPE_FLOAT;
@@ -84,7 +71,7 @@ static Worst compare_observed(const Check *check) {
 
 static const char *number_name(double number) { return isnan(number) ? "NaN" : "infinity"; }
 
-static bool call_original(Check *check, double timeout) {
+bool adc_call_original(Check *check, double timeout) {
     const Arguments *arguments = &check->caller.arguments;
     const Outcome *outcome = check->caller.outcome;
     Job job = {arguments->problem->original, .timeout = timeout};
@@ -95,19 +82,20 @@ static bool call_original(Check *check, double timeout) {
     memcpy(check->observed, outcome->observed, arguments->observed.count * sizeof(double));
     for (size_t i = 0; i < arguments->outputs.count; i++)
         if (!isfinite(check->outputs[i]))
-            return fail(check, STATUS_NAN, "function",
-                        adc_format("the function itself gives %s in '%s'; use --set to choose "
-                                   "arguments in its domain",
-                                   number_name(check->outputs[i]),
-                                   adc_name(arguments->outputs.items[i])));
+            return adc_set_status(
+                check, STATUS_NAN, "function",
+                adc_format("the function itself gives %s in '%s'; use --set to choose "
+                           "arguments in its domain",
+                           number_name(check->outputs[i]), adc_name(arguments->outputs.items[i])));
     if (!call(check, job, NULL))
         return false;
     Worst change = compare_observed(check);
     return !change.is_wrong ||
-           fail(check, STATUS_UNREPEATABLE, "function",
-                adc_format("the function itself gives %.17g and then %.17g in '%s', for the same "
-                           "arguments",
-                           change.reference, change.value, adc_name(change.output)));
+           adc_set_status(
+               check, STATUS_UNREPEATABLE, "function",
+               adc_format("the function itself gives %.17g and then %.17g in '%s', for the same "
+                          "arguments",
+                          change.reference, change.value, adc_name(change.output)));
 }
 
 // `places` are those of the derivatives that it gives, whose names follow `relation`.
@@ -122,13 +110,13 @@ static bool call_derivative(Check *check, Job job, const char *mode, Places plac
     const double *derivatives = check->caller.outcome->derivatives;
     for (size_t i = 0; i < places.count; i++)
         if (!isfinite(derivatives[i]))
-            return fail(check, STATUS_NAN, mode,
-                        adc_format("the function is finite, but its %s derivative %s '%s' is %s%s",
-                                   mode, relation, adc_name(places.items[i]),
-                                   number_name(derivatives[i]),
-                                   isnan(derivatives[i])
-                                       ? "; if that is zero times infinity, use --strong-zero"
-                                       : ""));
+            return adc_set_status(
+                check, STATUS_NAN, mode,
+                adc_format("the function is finite, but its %s derivative %s '%s' is %s%s", mode,
+                           relation, adc_name(places.items[i]), number_name(derivatives[i]),
+                           isnan(derivatives[i])
+                               ? "; if that is zero times infinity, use --strong-zero"
+                               : ""));
     return true;
 }
 
@@ -148,10 +136,9 @@ static void draw_weights(Check *check) {
                                        : draw_factor(check);
 }
 
-static bool take_gradients(Check *check) {
+bool adc_take_gradients(Check *check) {
     const Arguments *arguments = &check->caller.arguments;
-    check->steepest = 0;
-    draw_weights(check);
+    check->steepest = check->usual.steepest;
     for (int w = 0; w < WEIGHTING_COUNT; w++) {
         Job job = {w ? arguments->problem->vjp : arguments->problem->grad,
                    .weights = check->weights[w]};
@@ -244,6 +231,29 @@ static bool take_claims(Check *check, Direction direction) {
     return true;
 }
 
+// Where kinks in several inputs meet, the gradient of one piece need not lie between the slopes
+// along each input.
+static bool is_slope_of_a_piece(Check *check, Direction direction) {
+    if (direction.end - direction.first > 1 || adc_blame(check, direction) != 1U << SUSPECT_KINK)
+        return false;
+    Surroundings around = adc_survey(check, SURVEY_THOROUGH);
+    bool is_among_them = around.is_defined && adc_excess(check, &around, direction.first) <= 0;
+    adc_free_surroundings(around);
+    return is_among_them && !adc_is_smooth(check);
+}
+
+static void excuse_kinks(Check *check, Direction direction) {
+    size_t count = check->findings.outputs + WEIGHTING_COUNT, first = 0;
+    while (first < count && check->judgements[first].verdict != VERDICT_WRONG)
+        first++;
+    if (first == count || !is_slope_of_a_piece(check, direction))
+        return;
+    for (size_t i = first; i < count; i++)
+        if (check->judgements[i].verdict == VERDICT_WRONG)
+            check->judgements[i] =
+                (Judgement){VERDICT_KINK, check->claims[i], .noise = check->judgements[i].noise};
+}
+
 static Probe probe_along(Check *check, Direction direction) {
     Probe probe = {0};
     if (check->findings.status != STATUS_OK || !take_claims(check, direction))
@@ -252,6 +262,7 @@ static Probe probe_along(Check *check, Direction direction) {
     for (size_t i = direction.first; i < direction.end; i++)
         largest = fmax(largest, check->scales[i]);
     adc_judge(&check->point, &direction, 1 / largest, check->claims, check->judgements);
+    excuse_kinks(check, direction);
     for (size_t i = 0; i < check->findings.outputs + WEIGHTING_COUNT; i++)
         compare_channel(check, direction, i, &probe);
     for (int w = 0; check->findings.problem->jvp && w < WEIGHTING_COUNT; w++)
@@ -275,7 +286,7 @@ static void keep(Check *check, Direction direction, const Probe *probe) {
         check->mismatch = direction;
 }
 
-static void check_component(Check *check, size_t input) {
+void adc_check_component(Check *check, size_t input) {
     Direction direction = {input, input + 1, check->scales};
     Probe probe = probe_along(check, direction);
     keep(check, direction, &probe);
@@ -296,7 +307,7 @@ static Verdict check_direction(Check *check, Direction whole) {
             part = probe_along(check, direction);
     }
     if (is_wrong(&part)) {
-        check_component(check, direction.first);
+        adc_check_component(check, direction.first);
     } else if (probe.verdict == VERDICT_WRONG) {
         probe.verdict = VERDICT_UNSURE;
         probe.worst[COMPARE_FORWARD] = probe.worst[COMPARE_REVERSE] = (Worst){0};
@@ -304,6 +315,31 @@ static Verdict check_direction(Check *check, Direction whole) {
     keep(check, whole, &probe);
     check->findings.directions++;
     return probe.verdict;
+}
+
+static bool do_modes_agree(Check *check, Direction direction) {
+    Findings before = check->findings;
+    Probe probe = {0};
+    bool has_claims = take_claims(check, direction);
+    check->findings = before;
+    memset(check->judgements, 0, (before.outputs + WEIGHTING_COUNT) * sizeof(Judgement));
+    if (has_claims)
+        compare_modes(check, direction, WEIGHTING_COUNT - 1, &probe);
+    return has_claims && !is_wrong(&probe);
+}
+
+size_t adc_find_forward_fault(Check *check) {
+    Direction direction = {0, check->findings.inputs, check->rates};
+    if (!check->findings.problem->jvp || do_modes_agree(check, direction))
+        return direction.end;
+    while (direction.end - direction.first > 1) {
+        size_t middle = (direction.first + direction.end) / 2;
+        if (do_modes_agree(check, (Direction){direction.first, middle, direction.rates}))
+            direction.first = middle;
+        else
+            direction.end = middle;
+    }
+    return direction.first;
 }
 
 // With all of its components uphill, a direction moves the outputs far enough to outweigh noise.
@@ -320,18 +356,19 @@ static void sample_root(Check *check, Direction root, size_t sample_size) {
     size_t share = 2 + sample_size * count / check->findings.inputs;
     if (count <= 2 * share) {
         for (size_t i = root.first; i < root.end; i++)
-            check_component(check, i);
+            adc_check_component(check, i);
         return;
     }
     if (check_direction(check, root) == VERDICT_UNSURE) {
         turn_uphill(check, root);
         check_direction(check, root);
     }
-    check_component(check, root.first);
-    check_component(check, root.end - 1);
+    adc_check_component(check, root.first);
+    adc_check_component(check, root.end - 1);
     for (size_t i = 2; i < share; i++)
-        check_component(check, root.first + 1 +
-                                   (size_t)adc_draw(&check->random, (Range){0, (double)count - 2}));
+        adc_check_component(check,
+                            root.first + 1 +
+                                (size_t)adc_draw(&check->random, (Range){0, (double)count - 2}));
 }
 
 // A component takes ten calls or more.
@@ -342,7 +379,7 @@ static size_t choose_sample_size(const Check *check) {
     return check->seconds < slow_seconds ? SAMPLED_COMPONENTS : FEWEST_COMPONENTS;
 }
 
-static void check_inputs(Check *check) {
+void adc_check_inputs(Check *check) {
     Places inputs = check->caller.arguments.inputs;
     size_t sample_size = choose_sample_size(check);
     for (size_t first = 0, end = 0; first < inputs.count; first = end) {
@@ -362,127 +399,16 @@ static void choose_scales(Check *check) {
     }
 }
 
-// An equality that holds at the point, but not a step away, is a shortcut that was taken.
-static void blame_suspects(Check *check) {
-    const Problem *problem = check->findings.problem;
-    const unsigned long *reaches = check->caller.outcome->reaches;
-    size_t count = (size_t)problem->suspect_count;
-    Job job = {problem->trace, &check->mismatch, .timeout = check->point.timeout};
-    if (!problem->trace || !adc_call(&check->caller, job))
-        return;
-    const unsigned long *at_point =
-        memcpy(adc_allocate(count, sizeof *reaches), reaches, count * sizeof *reaches);
-    job.step = sqrt(check->point.epsilon);
-    adc_call(&check->caller, job);
-    for (size_t i = 0; i < count; i++)
-        if (at_point[i])
-            check->findings.blames[i] = problem->suspects[i].is_equality && reaches[i] < at_point[i]
-                                            ? BLAME_ONLY_AT_POINT
-                                            : BLAME_REACHED;
-}
-
-static void measure_cost(Check *check) {
-    const Problem *problem = check->findings.problem;
-    Job job = {problem->original, .weights = check->weights[0], .is_timed = true,
-               .timeout = adc_plan.timeout + 1000 * check->seconds};
-    if (!adc_call(&check->caller, job))
-        return;
-    check->findings.function_seconds = check->caller.outcome->seconds;
-    job.function = problem->grad;
-    if (adc_call(&check->caller, job))
-        check->findings.gradient_seconds = check->caller.outcome->seconds;
-}
-
-static void check_point(Check *check) {
-    Findings *findings = &check->findings;
-    if (findings->problem->study) {
-        findings->precision = adc_measure_precision(&check->caller, check->outputs, check->seconds);
-        findings->points++;
-        return;
-    }
-    check->point.timeout = fmin(adc_plan.timeout, 1) + 100 * check->seconds;
+void adc_enter_point(Check *check) {
     choose_scales(check);
-    if (take_gradients(check))
-        check_inputs(check);
-    if (findings->points++ == 0 && findings->status == STATUS_OK)
-        measure_cost(check);
-    for (int i = 0; i < COMPARISON_COUNT && findings->status == STATUS_OK; i++)
-        if (findings->worst[i].is_wrong)
-            fail(check, STATUS_MISMATCH, NULL, NULL);
-    if (findings->status != STATUS_OK)
-        blame_suspects(check);
+    draw_weights(check);
+    check->point.meets_flat = adc_meets_flat(check);
+    check->mismatch = (Direction){0};
 }
 
-// ---- One function ----
-
-static void draw_point(Check *check, Range range) {
-    Places drawn = check->caller.arguments.drawn;
-    for (size_t i = 0; i < drawn.count; i++)
-        adc_store(drawn.items[i], drawn.items[i]->primal, adc_draw(&check->random, range));
-}
-
-// Positive numbers suit most functions, and signed ones reach more branches. A point outside the
-// function's domain is passed over, unless they all are.
-static void check_points(Check *check) {
-    static const Range ranges[] = {{0.1, 0.9}, {-1, 1}, {1.1, 3}};
-    Findings *findings = &check->findings;
-    size_t range_count = check->caller.arguments.drawn.count ? sizeof ranges / sizeof *ranges : 1;
-    Findings first_failure = {0};
-    for (size_t i = 0; i < range_count && findings->status == STATUS_OK; i++) {
-        if (findings->points && (i == 2 || findings->precision))
-            break;
-        draw_point(check, ranges[i]);
-        if (call_original(check, findings->points ? check->point.timeout : adc_plan.timeout)) {
-            check_point(check);
-        } else if (findings->points || findings->status == STATUS_NAN) {
-            first_failure = i == 0 ? *findings : first_failure;
-            fail(check, STATUS_OK, NULL, NULL);
-        }
-    }
-    if (findings->points == 0 && first_failure.status != STATUS_OK)
-        *findings = first_failure;
-}
-
-static double epsilon_of(int size) {
-    if (size < (int)sizeof(float))
-        return 0x1p-10;
-    return size == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
-}
-
-static void make_room(Check *check) {
-    size_t inputs = check->findings.inputs, outputs = check->findings.outputs;
-    check->point.outputs = check->outputs = new_numbers(outputs);
-    check->observed = new_numbers(check->caller.arguments.observed.count);
-    for (int w = 0; w < WEIGHTING_COUNT; w++) {
-        check->point.weights[w] = check->weights[w] = new_numbers(outputs);
-        check->gradients[w] = new_numbers(inputs);
-    }
-    check->scales = new_numbers(inputs);
-    check->rates = new_numbers(inputs);
-    check->claims = new_numbers(outputs + WEIGHTING_COUNT);
-    check->judgements = adc_allocate(outputs + WEIGHTING_COUNT, sizeof(Judgement));
-}
-
-Findings adc_check(const Problem *problem, int log) {
-    Check check = {.caller = adc_make_caller(problem, log), .random = adc_plan.seed};
-    const Arguments *arguments = &check.caller.arguments;
-    check.point = (Point){.caller = &check.caller, .epsilon = epsilon_of(problem->precision)};
-    check.findings =
-        (Findings){.problem = problem,
-                   .inputs = arguments->inputs.count,
-                   .outputs = arguments->outputs.count,
-                   .blames = adc_allocate((size_t)problem->suspect_count, sizeof(Blame))};
-    make_room(&check);
-    if (arguments->error)
-        fail(&check, STATUS_BAD_ARGUMENTS, NULL, arguments->error);
-    else if ((!arguments->inputs.count && !problem->study) || !arguments->outputs.count)
-        fail(&check, STATUS_BAD_ARGUMENTS, NULL,
-             "these arguments leave no input or no output; is a size zero?");
-    else
-        check_points(&check);
-    if (check.findings.status == STATUS_OK && check.findings.unsure && !check.findings.confirmed)
-        fail(&check, STATUS_INCONCLUSIVE, NULL,
-             "finite differences confirm nothing, as the function jumps, ends or is lost in "
-             "rounding here; choose another point with --set or --seed");
-    return check.findings;
+bool adc_has_passed(Check *check) {
+    for (int i = 0; i < COMPARISON_COUNT && check->findings.status == STATUS_OK; i++)
+        if (check->findings.worst[i].is_wrong)
+            adc_set_status(check, STATUS_MISMATCH, NULL, NULL);
+    return check->findings.status == STATUS_OK;
 }

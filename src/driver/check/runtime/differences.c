@@ -9,6 +9,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { SECANT_COUNT = 3 };
 
 // How many times its estimated error a rung may be off.
 static const double safety = 4;
@@ -37,9 +40,10 @@ typedef struct {
     double least_move;  // Of those that are not zero.
     double last_noise;  // In the value, as the last estimate saw it.
     bool has_moved, is_settled;
-    Estimate agreeing, disagreeing; // The least uncertain of each.
-    double size;                    // Of the channel's value.
-    double noise;                   // In that value.
+    Estimate agreeing, disagreeing;  // The least uncertain of each.
+    double size;                     // Of the channel's value.
+    double noise;                    // In that value.
+    double secants[2][SECANT_COUNT]; // Ahead and behind, over the last steps; the shortest last.
 } Channel;
 
 typedef struct {
@@ -226,14 +230,101 @@ static void start_channels(const Descent *descent) {
                                          .noise = INFINITY};
 }
 
-void adc_judge(const Point *point, const Direction *direction, double stretch, const double *claims,
-               Judgement *judgements) {
+static Descent new_descent(const Point *point, const double *claims) {
     size_t output_count = point->caller->arguments.outputs.count;
     size_t count = output_count + WEIGHTING_COUNT;
     double *rises = adc_allocate(2 * count, sizeof *rises);
     Channel *channels = adc_allocate(count, sizeof *channels);
     Descent descent = {point, claims, channels, output_count, count, {rises, rises + count}};
     start_channels(&descent);
+    return descent;
+}
+
+static void free_descent(const Descent *descent) {
+    free(descent->channels);
+    free(descent->rises[0]);
+}
+
+// ---- Secants ----
+
+static bool add_secants(const Descent *descent, const Direction *direction, double step) {
+    if (!measure_rises(descent, direction, step, descent->rises[0]) ||
+        !measure_rises(descent, direction, -step, descent->rises[1]))
+        return false;
+    for (size_t i = 0; i < descent->count; i++) {
+        for (int side = 0; side < 2; side++) {
+            double *secants = descent->channels[i].secants[side];
+            memmove(secants, secants + 1, (SECANT_COUNT - 1) * sizeof *secants);
+            secants[SECANT_COUNT - 1] = descent->rises[side][i] / (side ? -step : step);
+        }
+    }
+    return true;
+}
+
+static double secant_rounding(const Descent *descent, const Channel *channel, double step) {
+    double rise = fabs(channel->secants[0][SECANT_COUNT - 1]) * step;
+    return 16 * descent->point->epsilon * fmax(channel->size + rise, 1) / step;
+}
+
+// As the steps shrink, secants close in on a slope. Those over a jump or a vertical tangent do not.
+bool adc_has_slopes(const Point *point, const Direction *direction) {
+    Descent descent = new_descent(point, NULL);
+    const Channel *channel = &descent.channels[descent.count - 1];
+    double step = point->meets_flat ? 0.5 : 8 * pow(point->epsilon, 1.0 / 6);
+    bool has_slopes = true;
+    for (int i = 0; i < SECANT_COUNT && has_slopes; i++)
+        has_slopes = add_secants(&descent, direction, step /= 4);
+    for (int side = 0; side < 2; side++) {
+        const double *secants = channel->secants[side];
+        has_slopes &= isfinite(secants[0]) &&
+                      fabs(secants[2] - secants[1]) <= 0.6 * fabs(secants[1] - secants[0]) +
+                                                           secant_rounding(&descent, channel, step);
+    }
+    free_descent(&descent);
+    return has_slopes;
+}
+
+// Whatever its curves and kinks, a right slope is no further from the secants than they are apart.
+static void judge_by_secants(const Descent *descent, size_t index, double step,
+                             Judgement *judgement) {
+    const Channel *channel = &descent->channels[index];
+    double claim = descent->claims[index], low = INFINITY, high = -INFINITY;
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < SECANT_COUNT; i++) {
+            if (!isnormal(channel->secants[side][i]))
+                return;
+            low = fmin(low, channel->secants[side][i]);
+            high = fmax(high, channel->secants[side][i]);
+        }
+    }
+    double slope = (low + high) / 2, scale = fmax(fabs(claim), fabs(slope));
+    double allowed = 1.5 * (high - low) + adc_tolerance(descent->point->epsilon) * scale +
+                     secant_rounding(descent, channel, step);
+    bool is_sharper = judgement->verdict != VERDICT_WRONG || high - low < judgement->uncertainty;
+    if (fabs(claim - slope) > allowed && is_sharper)
+        *judgement = (Judgement){VERDICT_WRONG, slope, high - low, fabs(claim - slope) / scale,
+                                 judgement->noise};
+}
+
+// The shortest steps agree with flat code, so they must not overrule the steps that cross it.
+static void look_across_flats(const Descent *descent, const Direction *direction,
+                              Judgement *judgements) {
+    Ladder ladder = {1.1, 2.1, 16};
+    for (int depth = 0; depth < ladder.rung_count && add_secants(descent, direction, ladder.step);
+         depth++) {
+        for (size_t i = 0; i < descent->count; i++)
+            judge_by_secants(descent, i, ladder.step, &judgements[i]);
+        ladder.step /= ladder.ratio;
+    }
+}
+
+// ---- The judgement ----
+
+void adc_judge(const Point *point, const Direction *direction, double stretch, const double *claims,
+               Judgement *judgements) {
+    Descent descent = new_descent(point, claims);
+    const Channel *channels = descent.channels;
+    size_t count = descent.count;
     descend(&descent, direction, 1);
     bool needs_longer = false;
     for (size_t i = 0; i < count; i++)
@@ -242,6 +333,7 @@ void adc_judge(const Point *point, const Direction *direction, double stretch, c
         descend(&descent, direction, stretch);
     for (size_t i = 0; i < count; i++)
         judgements[i] = conclude(&channels[i], claims[i], point->epsilon);
-    free(channels);
-    free(rises);
+    if (point->meets_flat)
+        look_across_flats(&descent, direction, judgements);
+    free_descent(&descent);
 }

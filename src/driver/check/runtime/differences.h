@@ -29,6 +29,7 @@ typedef struct {
     const double *weights[WEIGHTING_COUNT];
     double epsilon;
     double timeout;
+    bool meets_flat; // Code runs there that is flat over short steps, where a slope is meant.
 } Point;
 
 // The relative error that a derivative may have.
@@ -38,5 +39,8 @@ double adc_tolerance(double epsilon);
 // direction turn out too short, it tries ones that are `stretch` times as long.
 void adc_judge(const Point *point, const Direction *direction, double stretch, const double *claims,
                Judgement *judgements);
+
+// Whether the function is continuous along the direction, and has a finite slope on each side.
+bool adc_has_slopes(const Point *point, const Direction *direction);
 
 #endif

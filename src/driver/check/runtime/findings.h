@@ -37,7 +37,7 @@ typedef enum {
 } Status;
 
 // How strongly the evidence points at a suspect.
-typedef enum { BLAME_NONE, BLAME_REACHED, BLAME_ONLY_AT_POINT } Blame;
+typedef enum { BLAME_NONE, BLAME_POSSIBLE, BLAME_LIKELY } Blame;
 
 // The function's run in one format. Errors are relative to the largest output, unless that is 0.
 typedef struct {
@@ -66,16 +66,18 @@ typedef struct {
     Status status;
     const char *message;    // Null if the status is ok.
     const char *faulty;     // "function", "forward" or "reverse"; null if none of them failed.
+    const char *point;      // The special point at which it failed, as in "'x' is 0"; or null.
     size_t inputs, outputs; // How many there are.
     size_t points, components, directions; // How many were checked.
     size_t confirmed, kinks, unsure;       // Of those components and directions.
+    size_t special_points;                 // How many were in the function's domain.
     Worst worst[COMPARISON_COUNT];
     Blame *blames;                             // By suspect.
     double function_seconds, gradient_seconds; // Zero if not known.
     const Precision *precision;                // Of a study.
 } Findings;
 
-// ---- compare.c ----
+// ---- points.c ----
 
 Findings adc_check(const Problem *problem, int log);
 

@@ -6,6 +6,8 @@
 #ifndef ADC_CHECK_PROBLEM_H
 #define ADC_CHECK_PROBLEM_H
 
+#include "suspects.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -55,7 +57,7 @@ typedef struct Shape {
 
 // Code that may be why a derivative differs from finite differences.
 typedef struct {
-    bool is_equality;
+    SuspectKind kind;
     const char *file;
     int line;
     const char *cause;

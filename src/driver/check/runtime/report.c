@@ -41,19 +41,7 @@ static const char *component_name(const Findings *findings, const Worst *worst) 
     return adc_format("%s by %s", adc_name(worst->output), input_name(findings, worst));
 }
 
-// A shortcut that was taken at the point alone outweighs other equalities.
-static bool is_blamed(const Findings *findings, int suspect) {
-    const Problem *problem = findings->problem;
-    if (findings->blames[suspect] != BLAME_REACHED || !problem->suspects[suspect].is_equality)
-        return findings->blames[suspect] != BLAME_NONE;
-    for (int i = 0; i < problem->suspect_count; i++)
-        if (findings->blames[i] == BLAME_ONLY_AT_POINT ||
-            (findings->blames[i] && !problem->suspects[i].is_equality))
-            return false;
-    return true;
-}
-
-static const char *message_of(const Findings *findings) {
+static const char *fault_of(const Findings *findings) {
     static const Comparison order[] = {COMPARE_PRIMAL, COMPARE_FORWARD, COMPARE_REVERSE,
                                        COMPARE_MODES};
     for (int i = 0; i < COMPARISON_COUNT && !findings->message; i++) {
@@ -65,6 +53,11 @@ static const char *message_of(const Findings *findings) {
                               comparisons[order[i]].reference);
     }
     return findings->message;
+}
+
+static const char *message_of(const Findings *findings) {
+    return findings->point ? adc_format("where %s: %s", findings->point, fault_of(findings))
+                           : fault_of(findings);
 }
 
 // ---- Text ----
@@ -106,6 +99,9 @@ static void write_coverage(FILE *out, const Findings *findings) {
     if (findings->unsure)
         (void)fprintf(out, "; %zu too rough for differences", findings->unsure);
     (void)fputc('\n', out);
+    if (findings->special_points)
+        (void)fprintf(out, "  tried zeros, ones and ties at %s\n",
+                      counted(findings->special_points, "more point"));
 }
 
 void adc_write_table(FILE *out, const Findings *findings) {
@@ -135,7 +131,7 @@ void adc_write_diagnostics(FILE *out, const Findings *findings) {
         return;
     (void)fprintf(out, "adc: error: checking '%s': %s\n", problem->name, message_of(findings));
     for (int i = 0; i < problem->suspect_count; i++)
-        if (is_blamed(findings, i))
+        if (findings->blames[i])
             (void)fputs(problem->suspects[i].notes, out);
 }
 
@@ -190,7 +186,7 @@ static void write_causes(FILE *out, const Findings *findings) {
     const char *separator = "";
     for (int i = 0; i < findings->problem->suspect_count; i++) {
         const Suspect *suspect = &findings->problem->suspects[i];
-        if (!is_blamed(findings, i))
+        if (!findings->blames[i])
             continue;
         (void)fprintf(out, "%s{", separator);
         adc_write_string(out, "file", suspect->file);
@@ -213,11 +209,12 @@ static void write_function(FILE *out, const Findings *findings) {
         adc_write_precision_json(out, findings);
         return;
     }
-    (void)fprintf(out,
-                  ",\n   \"inputs\": %zu, \"outputs\": %zu, \"points\": %zu, \"components\": %zu, "
-                  "\"directions\": %zu, \"kinks\": %zu, \"unsure\": %zu,\n",
-                  findings->inputs, findings->outputs, findings->points, findings->components,
-                  findings->directions, findings->kinks, findings->unsure);
+    (void)fprintf(
+        out,
+        ",\n   \"inputs\": %zu, \"outputs\": %zu, \"points\": %zu, \"components\": %zu, "
+        "\"directions\": %zu, \"kinks\": %zu, \"unsure\": %zu, \"special_points\": %zu,\n",
+        findings->inputs, findings->outputs, findings->points, findings->components,
+        findings->directions, findings->kinks, findings->unsure, findings->special_points);
     for (int i = 0; i < COMPARISON_COUNT; i++) {
         (void)fprintf(out, "   \"%s\": ", comparisons[i].key);
         write_comparison(out, findings, &findings->worst[i]);
