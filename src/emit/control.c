@@ -1,4 +1,5 @@
 // control.c: writes branches, loops, and the ways out of them.
+#include "analysis/range.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
 
@@ -92,6 +93,11 @@ static const Expression *last_below(Printer *p, const Value *upper) {
     return binary_expression(p, upper->type, bound, "-", loose_value(p, ir_size(module, 1)));
 }
 
+static bool has_predecessor(const Value *value) {
+    return value_range(value).low > type_range(value->type).low;
+}
+
+// A signed counter must not pass below a bound that may be INT_MIN, so it then steps in the body.
 static const char *spell_for(Printer *p, const Op *loop) {
     const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     Variable *variable = variable_for(p, loop_counter(loop));
@@ -103,6 +109,10 @@ static const char *spell_for(Printer *p, const Op *loop) {
         start = loose_value(p, lower);
         test = binary_expression(p, type, counter, "<", loose_value(p, upper));
         step = format(p->context, BREAK "%s++", variable->name);
+    } else if (is_signed(type) && !(has_predecessor(lower) && has_predecessor(upper))) {
+        start = loose_value(p, upper);
+        test = binary_expression(p, type, counter, ">", loose_value(p, lower));
+        add_statement(p, STATEMENT_SIMPLE, format(p->context, "%s--", variable->name));
     } else if (is_signed(type)) {
         start = last_below(p, upper);
         test = binary_expression(p, type, counter, ">=", loose_value(p, lower));
