@@ -41,13 +41,25 @@ static int value_node(const Value *value) {
     return can_carry && !ir_is_constant(value) ? value->index : NO_NODE;
 }
 
-static int call_node(const Dependence *graph, const Op *call) {
-    return graph->program->values.count + call->index;
+int call_node(const Dependence *dependence, const Op *opaque_call) {
+    return dependence->program->values.count + opaque_call->index;
 }
 
 static int part_node(const Dependence *graph, int object, ObjectPart part) {
     return graph->program->values.count + graph->program->ops.count + object * PART_COUNT +
            (int)part;
+}
+
+int floats_node(const Dependence *dependence, int object) {
+    return part_node(dependence, object, PART_FLOATS);
+}
+
+int node_count(const Dependence *dependence) {
+    return floats_node(dependence, object_count(dependence->views->points_to));
+}
+
+IntList neighbours_of(const Dependence *dependence, int node, bool forward) {
+    return forward ? dependence->nodes[node].successors : dependence->nodes[node].predecessors;
 }
 
 static void add_edge(const Dependence *graph, int from, int to) {
@@ -207,8 +219,8 @@ static void search(const Dependence *graph, IntList pending, BitSet *reached, bo
         int node = POP(pending);
         if (node == NO_NODE || !bitset_add(graph->context, reached, node))
             continue;
-        const Node *links = &graph->nodes[node];
-        FOR_EACH (const int, next, forward ? links->successors : links->predecessors)
+        IntList neighbours = neighbours_of(graph, node, forward);
+        FOR_EACH (const int, next, neighbours)
             PUSH(graph->context, pending, *next);
     }
 }
@@ -284,8 +296,7 @@ const Dependence *analyze_dependence(const Program *program, const Views *views,
                           .program = program,
                           .views = views,
                           .question = question};
-    graph->nodes =
-        NEW_ARRAY(context, Node, part_node(graph, object_count(views->points_to), PART_FLOATS));
+    graph->nodes = NEW_ARRAY(context, Node, node_count(graph));
     FOR_EACH (Op *const, op, program->ops)
         if (program->owners[(*op)->index]->derivation != DERIVE_AS_CONSTANT)
             add_op(graph, *op);

@@ -21,9 +21,11 @@ typedef struct {
     // Whether a derivative passes from an operand of a pure op to its results.
     bool (*has_partial)(const Op *op, int operand);
     Direction direction;
+    bool follows_enzyme;   // Kinks and sqrt(0) have the slopes that Enzyme gives them.
     bool seeds_result;     // Of a pointer: the caller gets its shadow.
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     bool hides_result;     // The caller never sees the shadow of an aggregate result.
+    bool is_differentiated_again;
 } Question;
 
 // An object's floats, integers and characters are tracked apart. Integers matter when they hold
@@ -51,5 +53,13 @@ bool is_active_opaque_call(const Dependence *dependence, const Op *call);
 
 // Whether some path leads from an input to an output through the entry's own work.
 bool outputs_are_varied(const Dependence *dependence);
+
+// ---- The graph. A value's node is its index, and the other nodes follow those. ----
+
+int floats_node(const Dependence *dependence, int object);
+int call_node(const Dependence *dependence, const Op *opaque_call);
+int node_count(const Dependence *dependence);
+// Those that derivatives flow to from the node, or else come from.
+IntList neighbours_of(const Dependence *dependence, int node, bool forward);
 
 #endif

@@ -2,8 +2,10 @@
 //
 // It starts from "all are" and retracts until nothing changes. A store is a sure use unless its
 // memory is read in a branch or for a choice. So is the last step of a recurrence. What is unused
-// for any other reason is left to --strong-zero.
+// for any other reason is left to extremes.c.
 #include "analysis/usage.h"
+
+#include <math.h>
 
 struct Usage {
     FlowVisitor visitor; // First, so that a visit can find the rest.
@@ -23,19 +25,25 @@ bool is_choice(const Op *op) {
            op->code == OP_FDIM;
 }
 
-static bool is_sure(const Usage *usage, const Value *value) {
+bool tests_for_nan(const Op *op) {
+    if (op->code == OP_EQ || op->code == OP_NE)
+        return op_operand(op, 0) == op_operand(op, 1);
+    return op->code == OP_ISNAN || op->code == OP_ISFINITE;
+}
+
+bool is_surely_used(const Usage *usage, const Value *value) {
     return is_active(usage->activity, value) && !bitset_has(&usage->unsure, value->index);
 }
 
 static bool runs_surely(const Usage *usage, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
-        if (is_sure(usage, *result))
+        if (is_surely_used(usage, *result))
             return true;
     return writes_active_memory(usage->activity, op);
 }
 
 static bool is_sure_within(const Usage *usage, const Value *result) {
-    if (is_sure(usage, result))
+    if (is_surely_used(usage, result))
         return true;
     FOR_EACH (Value *const, other, result->op->results)
         if (is_active(usage->activity, *other) != (*other == result))
@@ -44,7 +52,7 @@ static bool is_sure_within(const Usage *usage, const Value *result) {
 }
 
 static bool is_carried_surely(const Usage *usage, Carried carried) {
-    return is_sure(usage, carried.argument) &&
+    return is_surely_used(usage, carried.argument) &&
            (!is_active(usage->activity, carried.result) || is_sure_within(usage, carried.result));
 }
 
@@ -75,6 +83,8 @@ static bool is_blind_use(const Usage *usage, const Use *use) {
     const Op *user = use->user;
     if (user->code == OP_STORE)
         return may_go_unread(usage, op_operand(user, 0));
+    if (user->code == OP_ZERO_MUL)
+        return true;
     return (user->code == OP_STRONG_MUL || user->code == OP_STRONG_DIV) && use->position == 1;
 }
 
@@ -89,7 +99,7 @@ static bool is_sure_use(const Usage *usage, const Use *use) {
         return is_carried_surely(usage,
                                  loop_carried(user, use->position - loop_first_initial(user)));
     const Function *callee = defined_callee(user);
-    return !callee || is_sure(usage, callee->body->arguments.items[use->position - 1]);
+    return !callee || is_surely_used(usage, callee->body->arguments.items[use->position - 1]);
 }
 
 static bool lies_in_span(const Op *op, const Op *first, const Op *last) {
@@ -122,9 +132,15 @@ static bool is_surely_used_in(const Usage *usage, const Value *value, const Regi
 static bool reads_optionally(const Usage *usage, const Op *op) {
     if (op->code == OP_COPY)
         return may_go_unread(usage, op_operand(op, 0));
-    if (op->code != OP_LOAD || !is_active(usage->activity, op_result(op)))
+    if (op->code != OP_LOAD)
         return false;
-    return !is_sure(usage, op_result(op)) || (op_enclosing(op) && op_enclosing(op)->code == OP_IF);
+    FOR_EACH_USE (use, op_result(op))
+        if (tests_for_nan(use->user))
+            return true;
+    if (!is_active(usage->activity, op_result(op)))
+        return false;
+    return !is_surely_used(usage, op_result(op)) ||
+           (op_enclosing(op) && op_enclosing(op)->code == OP_IF);
 }
 
 // Adds to `objects` what is sent to a buffer among them; or to a minimum or maximum, if
@@ -166,14 +182,18 @@ static void find_unsure_values(Usage *usage) {
         changed = find_optional_objects(usage);
         for (int i = values->count - 1; i >= 0; i--) {
             const Value *value = values->items[i];
-            if (is_sure(usage, value) && !is_surely_used_in(usage, value, ir_region_of(value)))
+            if (is_surely_used(usage, value) &&
+                !is_surely_used_in(usage, value, ir_region_of(value)))
                 changed |= bitset_add(usage->context, &usage->unsure, i);
         }
     }
 }
 
-// Whether the op's partials are finite constants, so that a zero adjoint stays zero.
-static bool is_harmless(const Op *op) {
+static bool is_finite_constant(const Value *value) {
+    return ir_is_constant(value) && (value->kind != VALUE_FLOAT || isfinite(value->real));
+}
+
+bool has_constant_partials(const Op *op) {
     switch (op->code) {
     case OP_ADD:
     case OP_SUB:
@@ -183,9 +203,9 @@ static bool is_harmless(const Op *op) {
     case OP_LOAD:
         return true;
     case OP_MUL:
-        return ir_is_constant(op_operand(op, 0)) || ir_is_constant(op_operand(op, 1));
+        return is_finite_constant(op_operand(op, 0)) || is_finite_constant(op_operand(op, 1));
     case OP_DIV:
-        return ir_is_constant(op_operand(op, 1));
+        return is_finite_constant(op_operand(op, 1)) && !ir_is_real(op_operand(op, 1), 0);
     default:
         return is_choice(op);
     }
@@ -212,7 +232,7 @@ static void find_risky_values(Usage *usage) {
                 continue;
             }
             FOR_EACH (Value *const, result, (*op)->results) {
-                if (!is_harmless(*op) && is_float((*result)->type))
+                if (!has_constant_partials(*op) && is_float((*result)->type))
                     add_risk(usage, *result);
                 for (int i = 0; i < (*op)->operands.count; i++)
                     pass_risk(&usage->visitor, op_operand(*op, i), *result);
@@ -227,7 +247,7 @@ static bool is_worth_flagging(const Usage *usage, const Value *value) {
     for (int i = 0; i < value->op->operands.count; i++)
         if (needs_use_flag(usage, op_operand(value->op, i)))
             return true;
-    return !is_harmless(value->op) && is_float(value->type);
+    return !has_constant_partials(value->op) && is_float(value->type);
 }
 
 bool may_run_idle(const Usage *usage, const Value *value) {
@@ -266,9 +286,8 @@ static void spread_idleness(Usage *usage, const Op *op) {
         bitset_intersects(pointees(points_to, op_operand(op, 0)), &usage->idle_objects);
     if (op->code == OP_COPY ? writes_idle
                             : op->code == OP_LOAD && may_run_idle(usage, op_result(op))) {
-        FOR_EACH_BIT (object, pointees(points_to, source_of(op)))
-            if (object_at(points_to, object)->allocation)
-                usage->has_grown |= bitset_add(usage->context, &usage->idle_objects, object);
+        usage->has_grown |=
+            bitset_unite(usage->context, &usage->idle_objects, pointees(points_to, source_of(op)));
     } else if (writes_idle) {
         add_idle(usage, op_operand(op, 1));
     }

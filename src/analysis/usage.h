@@ -11,6 +11,8 @@ typedef struct Usage Usage;
 
 const Usage *analyze_usage(const Activity *activity);
 
+// Whether the value is active, and used whenever the adjoint of its region runs.
+bool is_surely_used(const Usage *usage, const Value *value);
 bool needs_use_flag(const Usage *usage, const Value *value);
 // Whether the op's adjoint runs only if the flag of one of its results is set.
 bool is_guarded(const Usage *usage, const Op *op);
@@ -25,5 +27,8 @@ bool may_run_idle(const Usage *usage, const Value *value);
 
 // Whether the op takes one of its operands and ignores the others.
 bool is_choice(const Op *op);
+// Whether its partials are finite constants, so that a zero adjoint stays zero.
+bool has_constant_partials(const Op *op);
+bool tests_for_nan(const Op *op); // Of its first operand.
 
 #endif

@@ -220,6 +220,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
                           lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");
     case OP_STRONG_MUL:
         return macro_call(p, op, "ADC_STRONG_MUL");
+    case OP_ZERO_MUL:
+        return macro_call(p, op, "ADC_ZERO_MUL");
     case OP_STRONG_DIV:
         return macro_call(p, op, "ADC_STRONG_DIV");
     case OP_FABS:

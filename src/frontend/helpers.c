@@ -160,6 +160,7 @@ static const struct {
     {"ADC_FAIL", OP_FAIL},
     {"ADC_SELECT", OP_SELECT},
     {"ADC_STRONG_MUL", OP_STRONG_MUL},
+    {"ADC_ZERO_MUL", OP_ZERO_MUL},
     {"ADC_STRONG_DIV", OP_STRONG_DIV},
     {"ADC_FABS", OP_FABS},
 };

@@ -139,12 +139,15 @@ static bool is_ordinary(const Value *value) {
 
 // The guard matters only if the first operand may be zero while the second is extreme.
 static Value *fold_guarded(Builder *b, const Op *op, Value *x, Value *y) {
-    if (ir_is_real(x, 0))
-        return x;
-    if (!is_ordinary(x) && !is_ordinary(y))
+    if (ir_is_real(x, 0) || (op->code == OP_ZERO_MUL && ir_is_real(y, 0)))
+        return ir_is_real(x, 0) ? x : y;
+    if (is_ordinary(x) || is_ordinary(y)) {
+        b->flags |= OP_RELAXED;
+        return folded_binary(b, op->code == OP_STRONG_DIV ? OP_DIV : OP_MUL, x, y);
+    }
+    if (ir_is_constant(x) || ir_is_constant(y) || (!negated(x) && !negated(y)))
         return NULL;
-    b->flags |= OP_RELAXED;
-    return folded_binary(b, op->code == OP_STRONG_MUL ? OP_MUL : OP_DIV, x, y);
+    return fold_relaxed_product(b, op->code, x, y);
 }
 
 Value *fold_float_op(Builder *b, const Op *op) {
@@ -162,6 +165,7 @@ Value *fold_float_op(Builder *b, const Op *op) {
     case OP_DIV:
         return fold_product(b, op, x, y);
     case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
     case OP_STRONG_DIV:
         return fold_guarded(b, op, x, y);
     case OP_NEG:

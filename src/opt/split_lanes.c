@@ -112,7 +112,7 @@ static bool has_vector_form(const Splitter *splitter, const Op *op) {
     if (op->code >= OP_LT && op->code <= OP_GE)
         return first->element->kind != TYPE_BOOL;
     return op_class(op) <= CLASS_PURE || op->code == OP_STRONG_MUL || op->code == OP_STRONG_DIV ||
-           op->code == OP_FABS;
+           op->code == OP_ZERO_MUL || op->code == OP_FABS;
 }
 
 static Value *convert_vector(Builder *b, Value *x, const Type *type) {

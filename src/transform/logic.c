@@ -104,6 +104,8 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     Key key = {0};
     PUSH(context, key, (uintptr_t)entry);
     PUSH(context, key, question->direction);
+    PUSH(context, key, question->follows_enzyme);
+    PUSH(context, key, question->is_differentiated_again);
     PUSH(context, key, question->seeds_result);
     PUSH(context, key, question->hides_result);
     PUSH(context, key, question->runtime_activity);

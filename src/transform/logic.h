@@ -5,7 +5,7 @@
 #ifndef ADC_TRANSFORM_LOGIC_H
 #define ADC_TRANSFORM_LOGIC_H
 
-#include "analysis/usage.h"
+#include "analysis/zero_guards.h"
 #include "opt/pipeline.h"
 #include "transform/trace/key.h"
 #include "transform/truncate/truncation.h"
@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     const Activity *activity;
     const Usage *usage;
+    const ZeroGuards *guards;
 } Subject;
 
 typedef struct {

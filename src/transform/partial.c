@@ -7,16 +7,12 @@ static Value *divide_seed(Builder *b, Value *seed, Value *divisor, bool is_stron
     return ir_binary(b, is_strong ? OP_STRONG_DIV : OP_DIV, seed, spread_like(b, divisor, seed));
 }
 
-static Value *scale_seed(Builder *b, Value *seed, Partial partial, bool is_strong) {
-    Value *factor = spread_like(b, partial.factor, seed);
-    if (!partial.keeps_zero_factor)
+static Value *scale_seed(Builder *b, Value *seed, Value *scalar, bool is_strong,
+                         bool keeps_zero_factor) {
+    Value *factor = spread_like(b, scalar, seed);
+    if (!keeps_zero_factor)
         return ir_binary(b, is_strong ? OP_STRONG_MUL : OP_MUL, seed, factor);
-    if (!is_strong)
-        return ir_binary(b, OP_STRONG_MUL, factor, seed);
-    Value *is_zero = ir_binary(b, OP_EQ, partial.factor, ir_constant(b, partial.factor, 0));
-    // Either arm is a product, since a factor that is zero may still have a derivative.
-    Value *product = ir_binary(b, OP_STRONG_MUL, seed, factor);
-    return ir_select(b, is_zero, ir_binary(b, OP_STRONG_MUL, factor, seed), product);
+    return ir_binary(b, is_strong ? OP_ZERO_MUL : OP_STRONG_MUL, factor, seed);
 }
 
 Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero) {
@@ -26,9 +22,10 @@ Value *apply_partial(Builder *b, Partial partial, Value *seed, bool strong_zero)
     if (partial.divisor && !partial.divides_last)
         seed = divide_seed(&relaxed, seed, partial.divisor, is_strong);
     if (partial.factor)
-        seed = scale_seed(&relaxed, seed, partial, is_strong);
+        seed = scale_seed(&relaxed, seed, partial.factor, is_strong, partial.keeps_zero_factor);
     if (partial.second_factor)
-        seed = scale_seed(&relaxed, seed, (Partial){.factor = partial.second_factor}, is_strong);
+        seed =
+            scale_seed(&relaxed, seed, partial.second_factor, is_strong, partial.keeps_zero_factor);
     if (partial.divisor && partial.divides_last)
         seed = divide_seed(&relaxed, seed, partial.divisor, is_strong || partial.keeps_zero_factor);
     return partial.is_negative ? ir_neg(&relaxed, seed) : seed;

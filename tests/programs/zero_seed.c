@@ -3,7 +3,7 @@
 #include "check.h"
 
 void root(const double *x, double *y) {
-    y[0] = sqrt(x[0]);
+    y[0] = sin(sqrt(x[0]));
     y[1] = sqrt(x[1]);
 }
 

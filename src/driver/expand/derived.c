@@ -99,6 +99,7 @@ static Derivative describe_layer(Context *context, const Derived *derived, Direc
                              .linkage = LINKAGE_INTERNAL,
                              .result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE,
                              .direction = direction,
+                             .follows_enzyme = true,
                              .strong_zero = derived->strong_zero,
                              .runtime_activity = derived->runtime_activity};
     if (!derived->has_result)

@@ -271,7 +271,7 @@ Function *build_hessian(Logic *logic, const Derivative *derivative, MatrixOption
     first.name = format(context, "%s_gradient", derivative->function->name);
     first.linkage = LINKAGE_INTERNAL;
     first.width = 1;
-    first.is_for_hessian = true;
+    first.is_differentiated_again = first.is_for_hessian = true;
     Function *gradient = build_matrix(logic, &first, (MatrixOptions){0}, "gradient");
     gradient->comment =
         format(context, "Does what %s does, and gives its gradient.", derivative->function->name);

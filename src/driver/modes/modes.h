@@ -38,6 +38,7 @@ typedef struct {
     ARRAY(InputGlobal) globals;
     ResultUse result;
     Direction direction;
+    bool follows_enzyme;
     int width;
     bool strong_zero, runtime_activity;
     bool is_differentiated_again;

@@ -38,6 +38,8 @@ static const Question *ask(Context *context, const Derivative *derivative, bool 
         roles[0] = ROLE_SCRATCH;
     Question *question = NEW(context, Question);
     *question = (Question){.direction = derivative->direction,
+                           .follows_enzyme = derivative->follows_enzyme,
+                           .is_differentiated_again = derivative->is_differentiated_again,
                            .roles = roles,
                            .seeds_result = has_result && !is_in_room,
                            .hides_result =

@@ -147,6 +147,7 @@ static Value *widen_varying(Widener *w, const Op *op) {
 bool is_cheap_in_lanes(const Op *op) {
     switch (op->code) {
     case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
     case OP_STRONG_DIV:
     case OP_FABS:
     case OP_SQRT:

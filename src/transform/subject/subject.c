@@ -140,5 +140,6 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     if (entry->is_kernel)
         check_kernel_activity(subject->activity);
     subject->usage = analyze_usage(subject->activity);
+    subject->guards = place_zero_guards(subject->activity, subject->usage);
     return subject;
 }

@@ -4,6 +4,8 @@
 // to it. Promotion later turns these into values, and folding drops their zeros.
 #include "transform/sweeps/sweep.h"
 
+#include "transform/enzyme_rules.h"
+
 static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *source, const Type *type,
                            const char *prefix) {
     Value *variable = value_map_find(variables, source);
@@ -105,23 +107,30 @@ static void share_op(const Op *forward, Op *op, Partial *partial) {
     op_erase(op);
 }
 
+static Partial chosen_partial(const Sweep *sweep, Builder *b, const Op *op, int operand,
+                              int result) {
+    const Op *forward = step_of(sweep, op)->forward;
+    if (sweep->activity->question->follows_enzyme)
+        return enzyme_partial_of(b, forward, operand, result);
+    if (!holds_root_at_tie(sweep->key.subject->guards, op))
+        return partial_of(b, forward, operand, result);
+    Value *bound = op_operand(forward, 1 - operand);
+    return (Partial){.condition = ir_binary(b, OP_NE, op_result(forward), bound)};
+}
+
 // A partial is built beside its op in the forward sweep, so that the planner may choose between
 // keeping it and keeping what it is made from.
 Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result) {
     Op *forward = step_of(sweep, op)->forward;
     Builder b = builder_after(sweep->module, forward);
     b.origin = op;
-    Partial partial = partial_of(&b, forward, operand, result);
+    Partial partial = chosen_partial(sweep, &b, op, operand, result);
     OpList made = {0};
     for (Op *next = forward->next; next != b.next; next = next->next)
         PUSH(sweep->context, made, next);
     FOR_EACH (Op *const, next, made)
         share_op(forward, *next, &partial);
-    return partial;
-}
-
-bool keeps_zero(const Sweep *sweep, const Value *source) {
-    return sweep->key.strong_zero || may_run_idle(sweep->usage, source);
+    return guarded_partial(sweep, partial, op, operand);
 }
 
 void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {
@@ -133,7 +142,7 @@ void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op) {
                 continue;
             Partial partial = forward_partial(sweep, op, i, (*result)->position);
             Builder chosen = builder_if(b, partial.condition);
-            Value *share = apply_partial(&chosen, partial, seed, keeps_zero(sweep, *result));
+            Value *share = adjoint_share(sweep, &chosen, *result, i, partial, seed);
             add_adjoint(sweep, &chosen, operand,
                         ir_convert(&chosen, share, zero_derivative(sweep, operand->type)->type));
         }

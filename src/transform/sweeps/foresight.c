@@ -145,7 +145,8 @@ static Value *share_of_use(Foresight *foresight, const Use *use) {
     Value *seed = adjoint_ahead(foresight, op_result(use->user));
     if (!seed || !foresight->b)
         return NULL;
-    return apply_partial(foresight->b, partial, seed, sweep->key.strong_zero);
+    partial = guarded_partial(sweep, partial, use->user, use->position);
+    return apply_partial(foresight->b, partial, seed, keeps_zero(sweep, op_result(use->user)));
 }
 
 static Value *share_of_branch(Foresight *foresight, const Value *value, const Op *holder) {

@@ -192,6 +192,7 @@ static int64_t cost_of_repeating(const Op *op) {
     case OP_FMIN:
     case OP_COPYSIGN:
     case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
         return COST_OF_ARITHMETIC;
     default:
         if (op_class(op) == CLASS_LIBM || op_class(op) == CLASS_HELPER ||

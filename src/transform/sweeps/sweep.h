@@ -124,9 +124,17 @@ void add_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *amount);
 // Replaces a loop result's adjoint, which stands for that of the value carried at this point.
 void set_adjoint(Sweep *sweep, Builder *b, const Value *source, Value *adjoint);
 Partial forward_partial(const Sweep *sweep, const Op *op, int operand, int result);
+void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
+
+// ---- zeros.c ----
+
+Partial guarded_partial(const Sweep *sweep, Partial partial, const Op *op, int operand);
 // Whether a zero adjoint of the value has to stay zero, whatever partial it meets.
 bool keeps_zero(const Sweep *sweep, const Value *source);
-void reverse_arithmetic(Sweep *sweep, Builder *b, const Op *op);
+// What an operand gets of `seed`, which is the adjoint of `result`.
+Value *adjoint_share(const Sweep *sweep, Builder *b, const Value *result, int operand,
+                     Partial partial, Value *seed);
+Value *guarded_tangent(const Sweep *sweep, Builder *b, const Op *op, Value *tangent); // Or null.
 
 // ---- tangent.c ----
 

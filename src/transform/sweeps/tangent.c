@@ -47,7 +47,7 @@ static Value *tangent_of_result(Sweep *sweep, Builder *b, const Op *op, const Va
         Partial partial = forward_partial(sweep, op, i, result->position);
         total = add_tangents(b, total, ir_convert(b, share_of(sweep, b, partial, tangent), type));
     }
-    return total;
+    return guarded_tangent(sweep, b, op, total);
 }
 
 static void tangent_of_select(Sweep *sweep, Builder *b, const Op *op) {

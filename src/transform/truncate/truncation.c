@@ -118,6 +118,7 @@ static Value *excess_of(Builder *b, const Op *op) {
         return ir_binary(b, OP_SUM_EXCESS, x, ir_neg(b, y));
     case OP_MUL:
     case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
         return op_result(ir_op(b, OP_PRODUCT_EXCESS, 3, (Value *[]){x, y, result}));
     case OP_DIV:
     case OP_STRONG_DIV: {

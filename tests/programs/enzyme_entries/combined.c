@@ -89,7 +89,7 @@ static void check_structs(void) {
 }
 
 static double apply(double (*function)(double), double x) { return function(function(x)); }
-static double root_plus(double x, double y) { return sqrt(x) + y; }
+static double log_plus(double x, double y) { return log(x) + y; }
 
 static void check_targets(void) {
     for (int i = 0; i < 2; i++)
@@ -97,7 +97,7 @@ static void check_targets(void) {
     double (*chosen)(double) = cube;
     CHECK_EQUAL(__enzyme_autodiff(chosen, 2.0), 12);
     CHECK_EQUAL(__enzyme_autodiff(apply, enzyme_const, cube, 1.0), 9);
-    CHECK_EQUAL(__enzyme_fwddiff(root_plus, enzyme_strong_zero, 0.0, 0.0, 1.0, 1.0), 1);
+    CHECK_EQUAL(__enzyme_fwddiff(log_plus, enzyme_strong_zero, 0.0, 0.0, 1.0, 1.0), 1);
 }
 
 static double slope(double x) { return __enzyme_autodiff(cube, x); }

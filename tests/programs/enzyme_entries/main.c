@@ -2,6 +2,8 @@
 // adc: expand combined.c widths.c -o combined_ad.c
 // adc: expand split.c -o split_ad.c
 // adc: expand transforms.c -o transforms_ad.c
+// adc: expand slopes.c -o slopes_ad.c
+void check_slopes(void);
 void check_combined(void), check_widths(void), check_split(void), check_transforms(void);
 
 int main(void) {
@@ -9,4 +11,5 @@ int main(void) {
     check_widths();
     check_split();
     check_transforms();
+    check_slopes();
 }
