@@ -50,31 +50,11 @@ static void add_origin(Place *place, Value *origin) {
     place->origin_count++;
 }
 
-// The two values of which a selected, yielded or carried one is either.
-static bool find_choices(const Value *value, Value *choices[2]) {
-    if (ir_is_constant(value))
-        return false;
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
-    if (op && op_is_loop(op)) {
-        int first = value->kind == VALUE_ARGUMENT ? loop_first_argument(op) : 0;
-        Carried carried = loop_carried(op, value->position - first);
-        choices[0] = carried.initial;
-        choices[1] = carried.next;
-        return true;
-    }
-    if (!op || (op->code != OP_IF && op->code != OP_SELECT))
-        return false;
-    for (int i = 0; i < 2; i++)
-        choices[i] = op->code == OP_IF ? op_operand(op->regions[i]->last, value->position)
-                                       : op_operand(op, 1 + i);
-    return true;
-}
-
 static void find_origins(OriginSearch *search, Value *pointer) {
     for (; moved_from(pointer); pointer = moved_from(pointer))
         search->place->is_punned |= is_pun(pointer->op);
     Value *choices[2];
-    if (!find_choices(pointer, choices)) {
+    if (!ir_choices(pointer, choices)) {
         if (pointer->kind != VALUE_UNDEFINED)
             add_origin(search->place, pointer);
         return;

@@ -25,7 +25,7 @@ typedef struct {
     bool seeds_result;     // Of a pointer: the caller gets its shadow.
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     bool hides_result;     // The caller never sees the shadow of an aggregate result.
-    bool is_differentiated_again;
+    bool is_differentiated_again, is_of_gradient; // The two stages of a second derivative.
 } Question;
 
 // An object's floats, integers and characters are tracked apart. Integers matter when they hold

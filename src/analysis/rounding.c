@@ -1,7 +1,6 @@
 // rounding.c: matches a large constant that is added and taken away again.
 #include "analysis/rounding.h"
 
-#include <float.h>
 #include <math.h>
 
 // A constant such as 0x1.8p52, whose sum with a small number has few bits left of the fraction.
@@ -11,9 +10,7 @@ static bool is_rounding_constant(const Value *value) {
     long double fraction = value->kind == VALUE_FLOAT ? fabsl(frexpl(value->real, &exponent)) : 0;
     if (fraction != 0.5L && fraction != 0.75L)
         return false;
-    int digits = value->type->kind == TYPE_FLOAT ? FLT_MANT_DIG : DBL_MANT_DIG;
-    if (value->type->kind == TYPE_LONG_DOUBLE)
-        digits = LDBL_MANT_DIG;
+    int digits = type_digits(value->type);
     return exponent <= digits && exponent >= digits - MOST_FRACTION_BITS;
 }
 
@@ -81,26 +78,13 @@ static Shift shift_of(const Op *op) {
     return (Shift){op->code == OP_ADD && is_rounding_amount(left) ? left : NULL, 1};
 }
 
-// Without common values merged, each step may work the amount out anew.
-static bool is_spelled_alike(const Value *x, const Value *y, int depth) {
-    if (x == y || x->kind != VALUE_RESULT || y->kind != VALUE_RESULT || depth == 0)
-        return x == y;
-    if (x->op->code != y->op->code || !(op_is_pure(x->op) || x->op->code == OP_LOAD))
-        return false;
-    for (int i = 0; i < x->op->operands.count; i++)
-        if (!is_spelled_alike(op_operand(x->op, i), op_operand(y->op, i), depth - 1))
-            return false;
-    return x->op->field == y->op->field;
-}
-
 static bool is_undone_by(const Value *value, Shift second) {
-    enum { DEEPEST = 6 };
     Shift first = shift_of(value->kind == VALUE_RESULT ? value->op : NULL);
     if (!first.amount)
         return false;
     if (first.amount->kind == VALUE_FLOAT && second.amount->kind == VALUE_FLOAT)
         return first.sign * first.amount->real == -second.sign * second.amount->real;
-    return first.sign == -second.sign && is_spelled_alike(first.amount, second.amount, DEEPEST);
+    return first.sign == -second.sign && ir_is_spelled_alike(first.amount, second.amount);
 }
 
 // What a load gives, if the last op with any effect stored it; or else the value itself.

@@ -1,9 +1,6 @@
 // qualifiers.c: C's rules for qualified types and implicit conversions.
 #include "emit/qualifiers.h"
 
-#include <float.h>
-#include <limits.h>
-
 unsigned qualifiers_of(const Type *type) {
     return type->qualifiers | (type->kind == TYPE_ARRAY ? qualifiers_of(type->element) : 0);
 }
@@ -105,25 +102,6 @@ bool pointer_converts(const Type *from, const Type *to) {
     return is_same_unqualified(from->element, to->element);
 }
 
-// How many binary digits of magnitude the type holds.
-static int precision(const Type *type) {
-    enum { HALF_MANT_DIG = 11 };
-    switch (type->kind) {
-    case TYPE_BOOL:
-        return 1;
-    case TYPE_HALF:
-        return HALF_MANT_DIG;
-    case TYPE_FLOAT:
-        return FLT_MANT_DIG;
-    case TYPE_DOUBLE:
-        return DBL_MANT_DIG;
-    case TYPE_LONG_DOUBLE:
-        return LDBL_MANT_DIG;
-    default:
-        return (int)type_size(type) * CHAR_BIT - is_signed(type);
-    }
-}
-
 static bool is_arithmetic(const Type *type) { return is_integer(type) || is_float(type); }
 
 bool preserves_value(const Type *from, const Type *to) {
@@ -131,7 +109,7 @@ bool preserves_value(const Type *from, const Type *to) {
         return false;
     if (is_integer(to) && (is_float(from) || (is_signed(from) && !is_signed(to))))
         return false;
-    return precision(from) <= precision(to);
+    return type_digits(from) <= type_digits(to);
 }
 
 // The basic types are listed by rank.

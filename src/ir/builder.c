@@ -228,6 +228,15 @@ Op *ir_loop(Builder *b) {
     return loop;
 }
 
+Op *ir_graft(Builder *b, Value *value, Value *model) {
+    Value *grafted = ir_binary(b, OP_GRAFT, model, model);
+    grafted->index = value->index;
+    ir_replace_uses(value, grafted);
+    op_set_operand(grafted->op, 0, value);
+    op_set_operand(grafted->op, 1, model);
+    return grafted->op;
+}
+
 Value *ir_if_result(Module *module, Op *branch, Value *if_true, Value *if_false) {
     op_add_operand(module, branch->regions[0]->last, if_true);
     op_add_operand(module, branch->regions[1]->last, if_false);

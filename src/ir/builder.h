@@ -41,6 +41,9 @@ Value *ir_neg(Builder *b, Value *x);
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
 
+// Has all the users of `value` take it with the derivative of `model`. `b` is after both.
+Op *ir_graft(Builder *b, Value *value, Value *model);
+
 Value *ir_splat(Builder *b, Value *scalar, int count); // A constant gives a constant.
 Value *ir_lane(Builder *b, Value *lanes, int index);   // So it does here.
 Value *ir_pack(Builder *b, ValueList scalars);

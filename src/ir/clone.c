@@ -19,6 +19,7 @@ static void clone_region(Module *module, const Region *source, Region *region, V
         const Value *argument = source->arguments.items[i];
         Value *copy = region_add_argument(module, region, argument->type, argument->name);
         copy->declared = argument->declared;
+        copy->index = argument->index;
         value_map_set(map, argument, copy);
     }
     Builder b = builder_at_end(module, region);
@@ -40,7 +41,9 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
         clone_region(b->module, op->regions[i], op_add_region(b->module, copy), map);
     for (int i = 0; i < op->results.count; i++) {
         const Value *result = op->results.items[i];
-        value_map_set(map, result, op_add_result(b->module, copy, result->type, result->name));
+        Value *image = op_add_result(b->module, copy, result->type, result->name);
+        image->index = result->index;
+        value_map_set(map, result, image);
     }
     op_move(copy, b->region, b->next);
     return copy;

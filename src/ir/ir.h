@@ -104,7 +104,7 @@ struct Value {
     ValueKind kind;
     bool is_shadow; // Of an exported function's argument: it leads to derivatives alone.
     int position;   // Among those results or arguments.
-    int index;      // Set by ir_number.
+    int index;      // Set by ir_number. Clones keep it.
     const Type *type;
     const char *name; // The source variable it was assigned to, or null. Need not be unique.
     // A function argument's type as the user wrote it, or null. In code that is lowered for OpenCL,
@@ -227,6 +227,10 @@ bool ir_is_own_variable(const Value *pointer); // It surely leads into its funct
 bool op_contains(const Op *outer, const Op *op); // At any depth; an op contains itself.
 bool ir_is_defined_within(const Value *value, const Op *outer); // In one of its regions.
 bool ir_has_one_use(const Value *value);
+// Finds the two values of which a selected, yielded or carried one is either.
+bool ir_choices(const Value *value, Value *choices[2]);
+// They are computed by the same steps, and so are equal unless memory has changed between them.
+bool ir_is_spelled_alike(const Value *x, const Value *y);
 Function *op_callee(const Op *call); // Null if the call is indirect.
 // A call through a cast, or without a prototype, may disagree with the definition.
 bool call_matches_body(const Op *call, const Function *callee);

@@ -80,6 +80,43 @@ bool call_matches_body(const Op *call, const Function *callee) {
     return true;
 }
 
+bool ir_choices(const Value *value, Value *choices[2]) {
+    if (ir_is_constant(value))
+        return false;
+    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    if (op && op_is_loop(op)) {
+        int first = value->kind == VALUE_ARGUMENT ? loop_first_argument(op) : 0;
+        Carried carried = loop_carried(op, value->position - first);
+        choices[0] = carried.initial;
+        choices[1] = carried.next;
+        return true;
+    }
+    if (!op || (op->code != OP_IF && op->code != OP_SELECT))
+        return false;
+    for (int i = 0; i < 2; i++)
+        choices[i] = op->code == OP_IF ? op_operand(op->regions[i]->last, value->position)
+                                       : op_operand(op, 1 + i);
+    return true;
+}
+
+static bool are_same_within(const Value *x, const Value *y, int depth) {
+    if (x == y || depth == 0 || x->kind != VALUE_RESULT || y->kind != VALUE_RESULT)
+        return x == y;
+    const Op *first = x->op, *second = y->op;
+    if (first->code != second->code || x->type != y->type || x->position != y->position ||
+        first->field != second->field || !(op_is_pure(first) || first->code == OP_LOAD))
+        return false;
+    for (int i = 0; i < first->operands.count; i++)
+        if (!are_same_within(op_operand(first, i), op_operand(second, i), depth - 1))
+            return false;
+    return true;
+}
+
+bool ir_is_spelled_alike(const Value *x, const Value *y) {
+    enum { DEEPEST = 8 };
+    return are_same_within(x, y, DEEPEST);
+}
+
 bool op_is_pure(const Op *op) {
     return op_class(op) <= CLASS_COMPLEX && !(op->flags & OP_VOLATILE);
 }

@@ -4,6 +4,9 @@
 #include "support/hash.h"
 #include "support/text.h"
 
+#include <float.h>
+#include <limits.h>
+
 typedef enum { BASIC_OTHER, BASIC_SIGNED, BASIC_UNSIGNED, BASIC_FLOAT } BasicClass;
 
 typedef struct {
@@ -230,6 +233,24 @@ int64_t type_size(const Type *type) {
         return 1;
     default:
         return basic_info[type->kind].size;
+    }
+}
+
+int type_digits(const Type *type) {
+    enum { HALF_MANT_DIG = 11 };
+    switch (type->kind) {
+    case TYPE_BOOL:
+        return 1;
+    case TYPE_HALF:
+        return HALF_MANT_DIG;
+    case TYPE_FLOAT:
+        return FLT_MANT_DIG;
+    case TYPE_DOUBLE:
+        return DBL_MANT_DIG;
+    case TYPE_LONG_DOUBLE:
+        return LDBL_MANT_DIG;
+    default:
+        return (int)type_size(type) * CHAR_BIT - is_signed(type);
     }
 }
 

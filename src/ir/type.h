@@ -148,6 +148,7 @@ const char *unused_field_name(Context *context, const Record *record, const char
 
 int64_t type_size(const Type *type);
 int type_alignment(const Type *type);
+int type_digits(const Type *type); // How many binary digits of magnitude it holds.
 const char *type_basic_spelling(TypeKind kind);
 const char *type_libm_suffix(const Type *type);
 

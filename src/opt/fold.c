@@ -70,6 +70,12 @@ Value *folded_binary(Builder *b, Opcode code, Value *x, Value *y) {
     return fold_new(b, ir_binary(b, code, x, y));
 }
 
+Value *folded_clone(Builder *b, const Op *op, ValueMap *map) {
+    Op *copy = clone_op(b, op, map);
+    copy->flags |= b->flags;
+    return fold_new(b, op_result(copy));
+}
+
 Value *folded_offset(Builder *b, Value *x, int64_t offset) {
     bool subtracts = offset < 0 && offset > INT32_MIN;
     Value *amount = ir_integer(b->module, x->type, subtracts ? -offset : offset);

@@ -2,7 +2,7 @@
 #ifndef ADC_OPT_FOLD_H
 #define ADC_OPT_FOLD_H
 
-#include "ir/builder.h"
+#include "ir/clone.h"
 
 // Each of these looks at one pure op, with `b` placed before it. It gives a simpler value to use in
 // place of the op's result, or null, and adds ops only if it gives one.
@@ -26,7 +26,8 @@ bool thread_branch(Module *module, Op *branch);
 // Builders that give the folded value. They may leave dead ops behind.
 Value *folded_unary(Builder *b, Opcode code, Value *x);
 Value *folded_binary(Builder *b, Opcode code, Value *x, Value *y);
-Value *folded_offset(Builder *b, Value *x, int64_t offset); // x + offset
+Value *folded_clone(Builder *b, const Op *op, ValueMap *map); // Of a pure op with one result.
+Value *folded_offset(Builder *b, Value *x, int64_t offset);   // x + offset
 Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *folded_convert(Builder *b, Value *value, const Type *type);
 Value *folded_lane(Builder *b, Value *lanes, int index);

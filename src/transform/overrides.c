@@ -14,13 +14,6 @@ static OpList all_ops(const Module *module) {
     return ops;
 }
 
-// `b` is after the value's op and after the model's.
-static void graft(Builder *b, Value *value, Value *model) {
-    Value *grafted = ir_binary(b, OP_GRAFT, model, model);
-    ir_replace_uses(value, grafted);
-    op_set_operand(grafted->op, 0, value);
-}
-
 // ---- Constants ----
 
 // The optimiser may put the value that was stored, with its derivative, in place of a load.
@@ -34,7 +27,7 @@ static void detach_loads(Module *module, Op *user) {
             detach_loads(module, use->user);
     } else if (is_float(result->type)) {
         Builder b = builder_after(module, user);
-        graft(&b, result, ir_zero(module, result->type));
+        ir_graft(&b, result, ir_zero(module, result->type));
     }
 }
 
@@ -56,7 +49,7 @@ void make_member_constant(Module *module, const Field *member) {
             continue;
         detach_loads(module, *op);
         Builder b = builder_after(module, *op);
-        graft(&b, op_result(*op), ir_undefined(module, op_result(*op)->type));
+        ir_graft(&b, op_result(*op), ir_undefined(module, op_result(*op)->type));
     }
 }
 
@@ -115,7 +108,7 @@ static void follow_model(Module *module, Op *call, Function *model, Opcode code)
         like = ir_op(&b, code, arguments.count, arguments.items);
     if (only_reads(op_callee(call)->signature)) {
         call->flags |= OP_FOR_VALUE;
-        graft(&b, op_result(call), op_result(like));
+        ir_graft(&b, op_result(call), op_result(like));
         return;
     }
     if (call->results.count && like->results.count)

@@ -1,8 +1,9 @@
-/* fabs at zero and ties in fmax and fmin follow fixed conventions. */
+/* fabs at zero and ties in fmax and fmin follow fixed conventions, and those at one place take
+ * one side. */
 // at: 0.0 0.0 0.0
-// expect: 3 5 18
+// expect: 16 -8 11
 // at: 1.5 1.5 -2.0
-// expect: 5 0 5
+// expect: 18 -13 5
 // at: 0.5 1.25 0.75
 #include <math.h>
 

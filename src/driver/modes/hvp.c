@@ -9,6 +9,7 @@ static Derivative tangent_of_gradient(Module *module, const Derivative *derivati
     Context *context = module->context;
     Derivative tangent =
         derivative_of(derivative, gradient, format(context, "%s_jvp", first->name));
+    tangent.is_of_gradient = true;
     FOR_EACH (const Parameter, parameter, derivative->parameters) {
         add_parameter_like(context, &tangent, *parameter);
         if (has_shadow_parameter(parameter))
@@ -74,7 +75,7 @@ Function *build_hvp(Logic *logic, const Derivative *derivative) {
     first = *with_global_shadows(module, &first);
     first.name = format(module->context, "%s_grad", function->name);
     first.linkage = LINKAGE_INTERNAL;
-    first.is_differentiated_again = first.is_for_hessian = true;
+    first.is_differentiated_again = true;
     Derivative tangent =
         tangent_of_gradient(module, derivative, &first, build_combined(logic, &first));
 

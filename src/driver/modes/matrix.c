@@ -271,13 +271,14 @@ Function *build_hessian(Logic *logic, const Derivative *derivative, MatrixOption
     first.name = format(context, "%s_gradient", derivative->function->name);
     first.linkage = LINKAGE_INTERNAL;
     first.width = 1;
-    first.is_differentiated_again = first.is_for_hessian = true;
+    first.is_differentiated_again = true;
     Function *gradient = build_matrix(logic, &first, (MatrixOptions){0}, "gradient");
     gradient->comment =
         format(context, "Does what %s does, and gives its gradient.", derivative->function->name);
 
     Derivative second = derivative_of(derivative, gradient, derivative->name);
     second.linkage = derivative->linkage;
+    second.is_of_gradient = true;
     second.globals = derivative->globals;
     FOR_EACH (const Parameter, parameter, derivative->parameters)
         add_parameter_like(context, &second, *parameter);

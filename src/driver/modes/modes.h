@@ -42,7 +42,7 @@ typedef struct {
     int width;
     bool strong_zero, runtime_activity;
     bool is_differentiated_again;
-    bool is_for_hessian; // It is the gradient from which second derivatives are made.
+    bool is_of_gradient; // It is the second stage of a Hessian.
 } Derivative;
 
 // grad, vjp or jvp.

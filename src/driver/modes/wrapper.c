@@ -45,6 +45,7 @@ static const Question *ask(Context *context, const Derivative *derivative, bool 
                            .hides_result =
                                is_in_room && !(has_result && (is_forward(derivative) || is_split)),
                            .runtime_activity = derivative->runtime_activity,
+                           .is_of_gradient = derivative->is_of_gradient,
                            .has_partial = has_partial};
     FOR_EACH (const InputGlobal, input, derivative->globals) {
         PUSH(context, question->input_globals, input->global);
@@ -158,6 +159,11 @@ static void refuse_mixed_blocks(Context *context, const Activity *activity) {
                  "a second derivative must; copy them through a pointer of their type");
 }
 
+// Of what the user asked for. Enzyme's wide shadows differentiate again too, to first order.
+static int order_of(const Derivative *derivative) {
+    return derivative->is_differentiated_again && !derivative->follows_enzyme ? 2 : 1;
+}
+
 Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
     Module *module = logic->module;
     const Derivative *derivative = with_global_shadows(module, given);
@@ -171,7 +177,7 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
                function->name);
     if (!function->comment)
-        warn_of_flats(subject->activity, derivative->is_for_hessian ? 2 : 1);
+        warn_of_flats(subject->activity, order_of(derivative));
     Wrapper wrapper = {
         .logic = logic,
         .derivative = derivative,

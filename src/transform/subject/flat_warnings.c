@@ -15,13 +15,25 @@ static bool is_reported(const Context *context, const Problem *problem) {
     return false;
 }
 
+static void warn_once(const Activity *activity, Op *op, const char *message, const char *advice) {
+    Problem problem = {op, op->location, message, advice};
+    if (!is_reported(activity->program->module->context, &problem))
+        report_problem(activity->program, SEVERITY_WARNING, &problem);
+}
+
 void warn_of_flats(const Activity *activity, int order) {
     FlatList flats = find_flats(activity);
-    FOR_EACH (const Flat, flat, flats) {
-        Problem problem = {flat->op, flat->op->location, flat_message(flat->kind),
-                           flat_advice(flat->kind)};
-        if ((order > 1 || flat->kind != FLAT_CURVATURE) &&
-            !is_reported(activity->program->module->context, &problem))
-            report_problem(activity->program, SEVERITY_WARNING, &problem);
-    }
+    FOR_EACH (const Flat, flat, flats)
+        if (order > 1 || flat->kind != FLAT_CURVATURE)
+            warn_once(activity, flat->op, flat_message(flat->kind), flat_advice(flat->kind));
+}
+
+void warn_of_shortcut(const Activity *activity, const Holdout *holdout) {
+    warn_once(activity, holdout->test,
+              format(activity->program->module->context,
+                     "where these are equal, the derivative is that of the special case and not "
+                     "of the general one, which %s",
+                     holdout->reason),
+              "if the special case is a shortcut, remove it; or give the function a --rule, or "
+              "name it with --const");
 }

@@ -2,9 +2,10 @@
 #ifndef ADC_TRANSFORM_SUBJECT_FLAT_WARNINGS_H
 #define ADC_TRANSFORM_SUBJECT_FLAT_WARNINGS_H
 
-#include "analysis/activity.h"
+#include "transform/ties/ties.h"
 
 // `order` is that of the derivative that the user asked for.
 void warn_of_flats(const Activity *activity, int order);
+void warn_of_shortcut(const Activity *activity, const Holdout *holdout);
 
 #endif

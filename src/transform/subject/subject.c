@@ -9,7 +9,9 @@
 #include "transform/kernel/kernel.h"
 #include "transform/override_checks.h"
 #include "transform/overrides.h"
+#include "transform/subject/flat_warnings.h"
 #include "transform/subject/workspace.h"
+#include "transform/ties/ties.h"
 
 // What a constant function calls is constant too, so a function may have a copy of either kind.
 static Function *working_copy(Workspace *workspace, Function *function, Derivation derivation) {
@@ -30,6 +32,7 @@ static Function *working_copy(Workspace *workspace, Function *function, Derivati
             op_set_operand(op, 0,
                            ir_function_address(workspace->module,
                                                callee_within(workspace, copy, op_callee(op))));
+    inline_kinks(workspace->module, copy);
     return copy;
 }
 
@@ -137,6 +140,11 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
+    Breakage breakage = break_ties(subject->activity);
+    FOR_EACH (const Holdout, holdout, breakage.holdouts)
+        warn_of_shortcut(subject->activity, holdout);
+    if (breakage.has_changed)
+        subject->activity = analyze(&workspace, copy, question);
     if (entry->is_kernel)
         check_kernel_activity(subject->activity);
     subject->usage = analyze_usage(subject->activity);

@@ -83,6 +83,15 @@ static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
         hand_over(sweep, b, recurrence, recurrence->carried.initial);
 }
 
+// The slope of |x| at 0 is 0, but the curvature of |x| * |x| needs it to be 1. So the adjoint goes
+// on there as a zero that has its derivative.
+static void lean_magnitude(Sweep *sweep, Builder *b, const Op *op) {
+    Value *x = op_operand(op, 0), *seed = adjoint_of(sweep, b, op_result(op));
+    Value *zero = ir_zero(sweep->module, seed->type);
+    Value *is_at_kink = ir_binary(b, OP_EQ, primal_of(sweep, x), ir_constant(b, x, 0));
+    add_adjoint(sweep, b, x, ir_binary(b, OP_GRAFT, zero, ir_select(b, is_at_kink, seed, zero)));
+}
+
 static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
     if (step_of(sweep, op)->treatment == TREAT_REDONE)
         redo_in_reverse(sweep, b, op);
@@ -102,6 +111,9 @@ static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
         reverse_bits(sweep, b, op);
     else
         reverse_arithmetic(sweep, b, op);
+    const Question *question = sweep->activity->question;
+    if (op->code == OP_FABS && question->is_differentiated_again && !question->follows_enzyme)
+        lean_magnitude(sweep, b, op);
 }
 
 static bool has_work(const Sweep *sweep, const Op *op) {

@@ -1,0 +1,65 @@
+// slice.c: a breadth-first search from a value to its operands.
+#include "analysis/slice.h"
+
+#include "support/pointer_map.h"
+
+enum { LONGEST_SLICE = 400 };
+
+typedef struct {
+    Context *context;
+    SliceKind kind;
+    ValueList values;
+    PointerSet *seen;
+} Slice;
+
+static void add_value(Slice *slice, Value *value) {
+    if (!ir_is_constant(value) && is_float(value->type) == (slice->kind == SLICE_FLOATS) &&
+        pointer_set_add(slice->context, &slice->seen, value))
+        PUSH(slice->context, slice->values, value);
+}
+
+static void add_inputs(Slice *slice, const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    if (!op)
+        return;
+    bool is_counter = op->code == OP_FOR && value == loop_counter(op);
+    Value *choices[2];
+    if (!is_counter && ir_choices(value, choices)) {
+        add_value(slice, choices[0]);
+        if (slice->kind == SLICE_FLOATS || value->kind == VALUE_RESULT)
+            add_value(slice, choices[1]);
+    }
+    if (op->code == OP_LOOP && value->kind == VALUE_RESULT)
+        add_value(slice, loop_condition(op));
+    int count = op_is_loop(op) ? loop_first_initial(op) : op->operands.count;
+    for (int i = 0; i < count; i++)
+        add_value(slice, op_operand(op, i));
+}
+
+ValueList slice_of(Context *context, Value *root, SliceKind kind) {
+    Slice slice = {.context = context, .kind = kind};
+    add_value(&slice, root);
+    for (int i = 0; i < slice.values.count && slice.values.count < LONGEST_SLICE; i++)
+        add_inputs(&slice, slice.values.items[i]);
+    pointer_map_discard(&slice.seen);
+    return slice.values;
+}
+
+OpList exit_tests(Context *context, const Op *loop) {
+    OpList tests = {0};
+    ValueList slice = slice_of(context, loop_condition(loop), SLICE_CONTROL);
+    FOR_EACH (Value *const, value, slice) {
+        Op *op = (*value)->op;
+        if (op && op->code >= OP_EQ && op->code <= OP_GE && op_contains(loop, op))
+            PUSH(context, tests, op);
+    }
+    return tests;
+}
+
+bool is_counted(Context *context, const Op *loop) {
+    OpList tests = exit_tests(context, loop);
+    FOR_EACH (Op *const, test, tests)
+        if (!is_float(op_operand(*test, 0)->type))
+            return true;
+    return false;
+}

@@ -1,0 +1,25 @@
+// fingerprint.h: tells in one comparison whether two floats are the same sum of the same things.
+#ifndef ADC_TRANSFORM_TIES_FINGERPRINT_H
+#define ADC_TRANSFORM_TIES_FINGERPRINT_H
+
+#include "analysis/activity.h"
+
+// Whatever is not a sum or a constant multiple is given random numbers, and the rest follows.
+typedef struct {
+    uint64_t samples[2]; // Its values at two points, modulo a prime.
+    double drift;        // Its slope in one direction, the same for all.
+} Fingerprint;
+
+// Fills in the entries of the function's values, in a table by value index.
+void take_fingerprints(const Activity *activity, const Function *function, Fingerprint *table);
+Fingerprint fingerprint_of(const Fingerprint *table, const Value *value);
+
+Fingerprint number_fingerprint(long double number);
+// first + scale * second
+Fingerprint add_fingerprints(Fingerprint first, long double scale, Fingerprint second);
+Fingerprint divide_fingerprint(Fingerprint fingerprint, long double divisor);
+bool are_same_sum(Fingerprint first, Fingerprint second);
+// The same number for all its multiples, which are zero at the same points.
+uint64_t zero_set_of(Fingerprint fingerprint);
+
+#endif
