@@ -120,19 +120,19 @@ static bool is_factor(const Value *value) {
 
 static bool sample_linear(const Sampler *sampler, const Op *op, Fingerprint *result) {
     const Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
-    Fingerprint first = fingerprint_of(sampler->table, x), zero = {0};
-    Fingerprint second = fingerprint_of(sampler->table, y);
+    Fingerprint left = fingerprint_of(sampler->table, x), zero = {0};
+    Fingerprint right = fingerprint_of(sampler->table, y);
     if (op->code == OP_ADD || op->code == OP_SUB)
-        *result = add_fingerprints(first, op->code == OP_ADD ? 1 : -1, second);
+        *result = add_fingerprints(left, op->code == OP_ADD ? 1 : -1, right);
     else if (op->code == OP_NEG)
-        *result = add_fingerprints(zero, -1, first);
+        *result = add_fingerprints(zero, -1, left);
     else if (op->code == OP_CONVERT && is_float(x->type) == is_float(op_result(op)->type))
-        *result = first;
+        *result = left;
     else if (op->code == OP_MUL && (is_factor(x) || is_factor(y)))
         *result =
-            add_fingerprints(zero, is_factor(x) ? x->real : y->real, is_factor(x) ? second : first);
+            add_fingerprints(zero, is_factor(x) ? x->real : y->real, is_factor(x) ? right : left);
     else if (op->code == OP_DIV && is_factor(y))
-        *result = divide_fingerprint(first, y->real);
+        *result = divide_fingerprint(left, y->real);
     else
         return false;
     return true;

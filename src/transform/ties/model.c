@@ -1,6 +1,7 @@
 // model.c: finds the memory that is a model's own, and what would keep it from running.
 #include "transform/ties/model.h"
 
+#include "opt/fold.h"
 #include "opt/passes.h"
 
 enum {

@@ -231,12 +231,12 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
 // The branch becomes the fork's second arm.
 static void install_fork(Module *module, Op *fork, Op *branch, ValueList tied_results) {
     op_move(branch, fork->regions[1], fork->regions[1]->last);
-    FOR_EACH (Value *const, result, branch->results) {
-        Value *tied = tied_results.items[(*result)->position];
-        Value *joined = ir_if_result(module, fork, tied, tied);
-        joined->index = (*result)->index;
-        ir_replace_uses(*result, joined);
-        op_set_operand(fork->regions[1]->last, (*result)->position, *result);
+    FOR_EACH (Value *const, tied, tied_results) {
+        Value *joined = ir_if_result(module, fork, *tied, *tied);
+        Value *result = branch->results.items[joined->position];
+        joined->index = result->index;
+        ir_replace_uses(result, joined);
+        op_set_operand(fork->regions[1]->last, result->position, result);
     }
 }
 

@@ -69,11 +69,12 @@ static Surface *add_to_surface(Survey *survey, Kink *kink, Fingerprint differenc
     HASH_FIND(hh, survey->surfaces, &zero_set, sizeof zero_set, surface);
     if (!surface) {
         surface = NEW(context, Surface);
-        *surface = (Surface){.zero_set = zero_set, .first = kink};
+        surface->zero_set = zero_set;
         HASH_ADD(hh, survey->surfaces, zero_set, sizeof zero_set, surface);
     }
     surface->kink_count += surface->last != kink;
     surface->last = kink;
+    surface->first = surface->first ? surface->first : kink;
     if (difference.drift != 0)
         join(surface->first, kink);
     return surface;
