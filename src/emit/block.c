@@ -3,10 +3,12 @@
 
 // ---- Shape ----
 
-static bool ends_in_jump(Block block) {
-    return block.count &&
-           (LAST(block)->kind == STATEMENT_BREAK || LAST(block)->kind == STATEMENT_RETURN);
+static bool is_jump(const Statement *statement) {
+    StatementKind kind = statement->kind;
+    return kind == STATEMENT_BREAK || kind == STATEMENT_RETURN || kind == STATEMENT_GOTO;
 }
+
+bool ends_in_jump(Block block) { return block.count && is_jump(LAST(block)); }
 
 static int size_of(Block block) {
     int size = block.count;
@@ -31,10 +33,12 @@ static void negate(Statement *branch) {
     branch->condition.negated_text = old.condition.text;
 }
 
-// A later declaration might have the name of one that is moved out of an `else`.
+// A declaration that is moved out of an `else` might have the name of a later one, or be jumped
+// past.
 static bool declares_after(Block block, int position) {
     while (++position < block.count)
-        if (block.items[position]->kind == STATEMENT_DECLARATION)
+        if (block.items[position]->kind == STATEMENT_DECLARATION ||
+            block.items[position]->kind == STATEMENT_LABEL)
             return true;
     return false;
 }
@@ -83,8 +87,7 @@ static void render_block(Text *out, Block block, int depth);
 static bool is_one_line(Block block) {
     if (block.count != 1 || block.items[0]->directive)
         return false;
-    StatementKind kind = block.items[0]->kind;
-    return kind == STATEMENT_SIMPLE || kind == STATEMENT_BREAK || kind == STATEMENT_RETURN;
+    return block.items[0]->kind == STATEMENT_SIMPLE || is_jump(block.items[0]);
 }
 
 static bool loop_needs_braces(Block body) {
@@ -135,18 +138,27 @@ static void render_loop(Text *out, const Statement *loop, int depth) {
         layout_line(out, depth, is_do ? format(out->context, "} %s;", loop->text) : "}");
 }
 
+static void render_simple(Text *out, const Statement *statement, int depth) {
+    const char *target = statement->text, *initializer = statement->initializer;
+    if (!initializer || statement->is_set_apart)
+        layout_line(out, depth, format(out->context, "%s;", target));
+    if (initializer && statement->is_set_apart)
+        target = statement->variable->name;
+    if (initializer)
+        layout_line(out, depth, format(out->context, "%s = %s;", target, initializer));
+}
+
 static void render_statement(Text *out, const Statement *statement, int depth) {
-    const char *initializer = statement->initializer;
     if (statement->directive)
         layout_line(out, depth, statement->directive);
     if (statement->kind == STATEMENT_IF)
         render_if(out, statement, depth);
     else if (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_DO)
         render_loop(out, statement, depth);
+    else if (statement->kind == STATEMENT_LABEL)
+        layout_line(out, depth - 1, format(out->context, "%s:;", statement->text));
     else
-        layout_line(out, depth,
-                    format(out->context, "%s%s%s;", statement->text, initializer ? " = " : "",
-                           initializer ? initializer : ""));
+        render_simple(out, statement, depth);
     if (statement->variable && statement->variable->read_count <= 0)
         layout_line(out, depth, format(out->context, "(void)%s;", statement->variable->name));
 }

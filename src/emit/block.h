@@ -11,6 +11,8 @@ typedef enum {
     STATEMENT_DECLARATION,
     STATEMENT_BREAK,
     STATEMENT_RETURN,
+    STATEMENT_GOTO,
+    STATEMENT_LABEL,
     STATEMENT_IF,
     STATEMENT_LOOP,
     STATEMENT_DO,
@@ -27,10 +29,12 @@ struct Statement {
     const char *initializer;  // May be null.
     const char *directive;    // A line to put before it, or null.
     const Variable *variable; // Of a declaration.
+    bool is_set_apart;        // Its initializer is an assignment, as C++ lets no jump pass one.
     Condition condition;      // Of an IF.
     Block body, otherwise;
 };
 
+bool ends_in_jump(Block block);
 // Drops each `else` that follows a jump, and puts what is left of an IF first.
 void tidy_block(Context *context, Block *block);
 // Turns an endless loop in a block at `depth` into `while` or `do`, if it starts or ends in a test.

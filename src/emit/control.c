@@ -1,5 +1,6 @@
 // control.c: writes branches, loops, and the ways out of them.
 #include "analysis/range.h"
+#include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
 
@@ -70,9 +71,37 @@ static void declare_result(Printer *p, const Op *branch, const Value *result) {
     declare_variable(p, variable, result->type, NULL);
 }
 
+// Exits that have nothing between them share a label.
+static const char *label_here(Printer *p) {
+    if (LAST(*p->block)->kind != STATEMENT_LABEL)
+        add_statement(p, STATEMENT_LABEL, format(p->context, "resume_%d", ++p->label_count));
+    return LAST(*p->block)->text;
+}
+
+static void print_rung(Printer *p, const Op *branch, const Region *rest) {
+    bool is_negated = rest == branch->regions[0];
+    Statement *exit = add_statement(p, STATEMENT_IF, NULL);
+    exit->condition = spell_condition(p, op_operand(branch, 0), is_negated);
+    exit->body = print_region(p, branch->regions[is_negated]);
+    int first = p->block->count;
+    print_ops(p, rest);
+    if (ends_in_jump(exit->body))
+        return;
+    for (int i = first; is_cplusplus(p->unit) && i < p->block->count; i++)
+        p->block->items[i]->is_set_apart = true;
+    Statement *jump = NEW(p->context, Statement);
+    *jump =
+        (Statement){.kind = STATEMENT_GOTO, .text = format(p->context, "goto %s", label_here(p))};
+    PUSH(p->context, exit->body, jump);
+}
+
 static void print_if(Printer *p, const Op *branch) {
     FOR_EACH (Value *, result, branch->results)
         declare_result(p, branch, *result);
+    if (op_plan(p->plan, branch)->rest) {
+        print_rung(p, branch, op_plan(p->plan, branch)->rest);
+        return;
+    }
     Statement *statement = add_statement(p, STATEMENT_IF, NULL);
     statement->condition = spell_condition(p, op_operand(branch, 0), false);
     statement->body = print_region(p, branch->regions[0]);

@@ -197,6 +197,7 @@ void define_function(Unit *unit, Symbol *symbol) {
     Plan *plan = plan_needs(unit->module, function);
     plan_placement(plan);
     plan_variables(plan);
+    plan_ladders(plan, unit);
 
     Block body = {0};
     Printer printer = {.unit = unit, .context = unit->context, .plan = plan, .block = &body};

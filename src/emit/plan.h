@@ -42,6 +42,10 @@ typedef struct {
     // its last op is an IF that settles that, the yield has a `tail` and each arm has an outcome.
     Value *outcome;
     const Op *tail;
+
+    // Of an IF that is a statement.
+    int levels;         // How deep it would nest.
+    const Region *rest; // An arm that is written after it, and that the other jumps past; or null.
 } OpPlan;
 
 typedef struct {
@@ -79,11 +83,12 @@ static inline bool is_conditional(const Plan *plan, const Op *op) {
     return op->code == OP_IF && op_plan(plan, op->regions[0]->last)->placement == PLACED_AT_USES;
 }
 
-// ---- The three steps, in order ----
+// ---- The four steps, in order ----
 
 Plan *plan_needs(Module *module, const Function *function); // needs.c
 void plan_placement(Plan *plan);                            // placement.c
 void plan_variables(Plan *plan);                            // variables.c
+void plan_ladders(const Plan *plan, const Unit *unit);      // ladders.c
 
 // ---- needs.c ----
 

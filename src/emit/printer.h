@@ -13,7 +13,7 @@ typedef struct {
     StringList result_pointers; // The parameters that take the results after the first.
 
     Block *block; // Where statements go.
-    int depth;
+    int depth, label_count;
     ARRAY(Variable *) reads; // Every read of a variable so far, in order.
 } Printer;
 

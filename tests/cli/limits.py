@@ -50,6 +50,12 @@ def long_switch(kind):
                       *lines, "}", "return y;", "}", ""])
 
 
+def early_exits(count):
+    """At 3, the last of them is taken."""
+    steps = [f"y = y + x; if (y > {3 * count + 1}) return y * x;" for _ in range(count)]
+    return function("double y = x;", *steps, "return 0;")
+
+
 class Limits(CliTest):
     def slope_of(self, text):
         self.write("large.c", text)
@@ -75,6 +81,17 @@ class Limits(CliTest):
     def test_nested_branches(self):
         self.assertEqual(self.slope_of(chain(1000)), 4)
         self.refuses(chain(2600), r"large.c:250\d:\d+: error: .*nested more than 2500 deep")
+
+    def test_early_exits_do_not_nest(self):
+        self.assertEqual(self.slope_of(early_exits(300)), 301 * 6)
+        for command in (["grad"], ["hvp"], ["vjp", "--split"], ["grad", "-O0"]):
+            sizes = []
+            for count in (100, 200):
+                self.write("large.c", early_exits(count))
+                output = self.succeeds(*command, "large.c")
+                self.assertNotRegex(output, r"(?m)^ {16}if ")
+                sizes.append(len(output))
+            self.assertLess(sizes[1], 2.2 * sizes[0])
 
     def test_nested_loops(self):
         self.assertEqual(self.slope_of(nested_loops(32)), 6)
