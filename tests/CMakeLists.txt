@@ -38,6 +38,7 @@ foreach(target opencl cuda hip)
     unset(configurations)
 endforeach()
 add_tests(opencl cases/range_*.c ${harness}/gpus.py --target opencl)
+add_tests(opencl cases/kink_*.c ${harness}/gpus.py --target opencl)
 add_tests(gpu gpu/*.py ${harness}/gpus.py)
 
 add_test(NAME random/programs

@@ -1,4 +1,5 @@
-/* Smooth functions of two numbers, spelled with kinks in several orders, where the two are equal. */
+/* Smooth functions of two numbers, spelled with kinks in several orders, where the two are equal.
+ */
 // at: 1 1
 // at: 0 0
 // at: 0.5 2

@@ -1,4 +1,5 @@
-/* True kinks. One that is alone keeps its documented slope, and two on one surface take one side. */
+/* True kinks. One that is alone keeps its documented slope, and two on one surface take one side.
+ */
 // at: 0 2 2 0 0 0 1 -1
 // expect: 0 1 0 0 0 3 1 -1
 #include <math.h>

@@ -55,6 +55,4 @@ static double by_bytes(int n, const double *x) {
 
 int length = 3;
 
-double f(const double *x) {
-    return by_break(length, x) + by_flag(length, x) + by_bytes(length, x);
-}
+double f(const double *x) { return by_break(length, x) + by_flag(length, x) + by_bytes(length, x); }

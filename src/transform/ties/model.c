@@ -159,7 +159,7 @@ static bool has_chosen_subscript(const Tie *tie, Value *address) {
     const Op *op = address->op;
     if (op && !op_is_loop(op) && ir_choices(address, choices))
         return has_chosen_subscript(tie, choices[0]) || has_chosen_subscript(tie, choices[1]);
-    if (ir_before_moves(address) == address)
+    if (!op || ir_before_moves(address) == address)
         return is_chosen_by(tie, address);
     return (op->code == OP_INDEX && is_chosen_by(tie, op_operand(op, 1))) ||
            has_chosen_subscript(tie, op_operand(op, 0));
