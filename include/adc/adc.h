@@ -137,7 +137,8 @@ typedef enum {
 typedef struct {
     const char *name; // Within that folder; or, if there is no text, the path of a user's file.
     const char *text;
-    AdcStrings flags; // To compile it with, unless it is a header.
+    AdcStrings flags;     // To compile it with, unless it is a header.
+    AdcStrings own_flags; // For the second build. Empty if the first one's object serves.
 } AdcFile;
 
 typedef struct {
@@ -148,6 +149,8 @@ typedef struct {
     const AdcFile *files; // Of a check, which has no source.
     int file_count;
     AdcStrings link_flags;
+    AdcStrings
+        own_link_flags; // For a second build, with the user's own flags. Empty if none is due.
 } AdcResult;
 
 // The caller passes the result to `adc_release`, whatever its status.

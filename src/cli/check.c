@@ -13,6 +13,8 @@
 typedef struct {
     Context *context;
     Workshop *workshop;
+    const AdcResult *program;
+    bool is_own; // It is the second, with the user's own flags.
 } Build;
 
 static const Location nowhere = {0};
@@ -68,12 +70,14 @@ static const char *source_path(const Build *build, const AdcFile *file) {
 static const char *compile(const Build *build, const AdcFile *file, int number) {
     Context *context = build->context;
     const char *object = workshop_path(build->workshop, format(context, "%d.o", number));
+    if (build->is_own && !file->own_flags.count)
+        return object;
     const char *const ending[] = {"-idirafter", workshop_path(build->workshop, "."),
                                   "-c",         "-x",
                                   "c",          source_path(build, file),
                                   "-o",         object};
     StringList words = compiler_words(context);
-    add_words(context, &words, file->flags);
+    add_words(context, &words, build->is_own ? file->own_flags : file->flags);
     add_words(context, &words, (AdcStrings){ending, COUNT_OF(ending)});
     run_step(build, words, format(context, "'%s' cannot compile '%s'", words.items[0], file->name));
     return object;
@@ -83,33 +87,48 @@ static bool is_header(const AdcFile *file) {
     return file->text && strcmp(strrchr(file->name, '.'), ".h") == 0;
 }
 
-static const char *build_program(const Build *build, const AdcResult *program) {
-    Context *context = build->context;
-    const char *path = workshop_path(build->workshop, "check");
+static void write_files(const Build *build) {
+    const AdcResult *program = build->program;
     for (const AdcFile *file = program->files; file < program->files + program->file_count; file++)
         if (file->text)
-            write_outputs(context, &(OutputFile){source_path(build, file), file->text}, 1);
+            write_outputs(build->context, &(OutputFile){source_path(build, file), file->text}, 1);
+}
+
+static const char *build_program(const Build *build) {
+    Context *context = build->context;
+    const AdcResult *program = build->program;
+    const char *path = workshop_path(build->workshop, "check");
     StringList words = compiler_words(context);
     for (int i = 0; i < program->file_count; i++)
         if (!is_header(&program->files[i]))
             PUSH(context, words, compile(build, &program->files[i], i));
     add_words(context, &words, (AdcStrings){(const char *[]){"-w", "-o", path}, 3});
-    add_words(context, &words, program->link_flags);
+    add_words(context, &words, build->is_own ? program->own_link_flags : program->link_flags);
     run_step(build, words,
              "cannot link the check; name every file that the function needs, and libraries "
              "after --");
     return path;
 }
 
-CheckOutcome run_check(Context *context, const AdcResult *program) {
+static CheckOutcome build_and_run(const Build *build) {
     static const char *const names[] = {"report", "diagnostics", "call_log"};
-    Build build = {context, open_workshop(context)};
     StringList words = {0};
-    PUSH(context, words, build_program(&build, program));
+    PUSH(build->context, words, build_program(build));
     for (int i = 0; i < COUNT_OF(names); i++)
-        PUSH(context, words, workshop_path(build.workshop, names[i]));
-    run_step(&build, words, "the check stopped while it made the arguments");
-    CheckOutcome outcome = {.report = read_workshop_file(build.workshop, names[0])};
-    outcome.diagnostics = read_workshop_file(build.workshop, names[1]);
+        PUSH(build->context, words, workshop_path(build->workshop, names[i]));
+    if (build->is_own)
+        PUSH(build->context, words, "own");
+    run_step(build, words, "the check stopped while it made the arguments");
+    CheckOutcome outcome = {.report = read_workshop_file(build->workshop, names[0])};
+    outcome.diagnostics = read_workshop_file(build->workshop, names[1]);
     return outcome;
+}
+
+// A fault that the plain build shows is not one of the user's flags, so that build goes first.
+CheckOutcome run_check(Context *context, const AdcResult *program) {
+    Build build = {context, open_workshop(context), program, false};
+    write_files(&build);
+    CheckOutcome outcome = build_and_run(&build);
+    build.is_own = !*outcome.diagnostics && program->own_link_flags.count;
+    return build.is_own ? build_and_run(&build) : outcome;
 }

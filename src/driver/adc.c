@@ -50,11 +50,12 @@ static void collect_files(Call *call) {
     call->result.files = files;
     for (int i = 0; files && i < call->output.files.count; i++) {
         const AdcFile *file = &call->output.files.items[i];
-        files[call->result.file_count++] =
-            (AdcFile){copy_out(context, file->name), copy_out(context, file->text),
-                      copy_strings_out(context, file->flags)};
+        files[call->result.file_count++] = (AdcFile){
+            copy_out(context, file->name), copy_out(context, file->text),
+            copy_strings_out(context, file->flags), copy_strings_out(context, file->own_flags)};
     }
     call->result.link_flags = copy_strings_out(context, call->output.link_flags);
+    call->result.own_link_flags = copy_strings_out(context, call->output.own_link_flags);
 }
 
 static const AdcSeverity public_severities[] = {
@@ -146,9 +147,11 @@ void adc_release(AdcResult *result) {
         free((void *)result->files[i].name);
         free((void *)result->files[i].text);
         release_strings(result->files[i].flags);
+        release_strings(result->files[i].own_flags);
     }
     free((void *)result->files);
     release_strings(result->link_flags);
+    release_strings(result->own_link_flags);
     free(result->source);
     free(result->header);
     free(result->diagnostics);

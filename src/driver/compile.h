@@ -8,7 +8,7 @@ typedef struct {
     const char *source;
     const char *header; // Null if none was asked for.
     FileList files;     // Of a check, in place of those.
-    AdcStrings link_flags;
+    AdcStrings link_flags, own_link_flags;
     StringList files_read;
 } Output;
 

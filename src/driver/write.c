@@ -111,7 +111,8 @@ static Output write_for_device(const Compilation *compilation) {
 
 static Output write_check(const Compilation *compilation) {
     return (Output){.files = list_program_files(compilation->plan, write_c(compilation).source),
-                    .link_flags = list_link_flags(compilation->plan)};
+                    .link_flags = list_link_flags(compilation->plan, BUILD_PLAIN),
+                    .own_link_flags = list_link_flags(compilation->plan, BUILD_OWN)};
 }
 
 static Output write_ir(const Compilation *compilation) {

@@ -39,7 +39,9 @@ static const AllowedFlag allowed_flags[] = {
     {"-fgnu89-inline", FLAG_EXACT}, {"-trigraphs", FLAG_EXACT},
     {"-m32", FLAG_EXACT},           {"-mx32", FLAG_EXACT},
     {"-m64", FLAG_EXACT},           {"-mlong-double-", FLAG_PREFIX},
-    {"--target=", FLAG_PREFIX},
+    {"--target=", FLAG_PREFIX},     {"-O", FLAG_PREFIX},
+    {"-march=native", FLAG_EXACT},  {"-ffp-contract=", FLAG_PREFIX},
+    {"-ffast-math", FLAG_EXACT},    {"-fno-fast-math", FLAG_EXACT},
 };
 
 static const AllowedFlag *find_allowed(const char *argument) {

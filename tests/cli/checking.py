@@ -42,6 +42,7 @@ class CheckTest(CliTest):
         self.stderr = result.stderr
         report = json.loads(result.stdout)
         self.assertEqual(report["ok"], status == 0)
+        self.build = report["build"]
         return {function["name"]: function for function in report["functions"]}
 
     def statuses(self, *arguments, **options):
@@ -440,6 +441,34 @@ class Building(CheckTest):
             [{"directory": str(self.folder), "file": name, "command": f"cc {flag} -c {name}"}
              for name, flag in [("model.c", "-I include"), ("other.c", "-D GAIN=5")]]))
         self.assertEqual(self.check(source, *words, "-p", "build")["f"]["primal"]["value"], 20)
+
+    def test_the_users_own_flags(self):
+        source = """#include <float.h>
+            double g(double x) { return x * x; }
+            double h(double x, double d_x, double *d) {
+                volatile double least = DBL_MIN, half = least / 2; // Fast math flushes it to zero.
+                *d = half ? 2 * x * d_x : 0;
+                return x * x;
+            }
+            double f(double x) {
+            #ifdef __FAST_MATH__
+                x += 1;
+            #endif
+                return g(x);
+            }"""
+        words = ["-f", "f", "--rule", "jvp:g=h"]
+        self.check(source, *words, "--", "-O3", "-march=native")
+        self.assertEqual(self.build, "own")
+        self.write("build/compile_commands.json", json.dumps(
+            [{"directory": str(self.folder), "file": "model.c", "command": "cc -Ofast -c model.c"}]))
+        for flags in (["--", "-ffast-math"], ["-p", "build"]):
+            self.check(source, *words, *flags, status=1)
+            self.assertEqual(self.build, "own")
+            self.assertIn("a plain build passes, so this comes with your compiler flags", self.stderr)
+
+    def test_a_fault_of_every_build_is_not_blamed_on_flags(self):
+        self.check(SHORTCUT, "--set", "z=2", "--", "-O3", status=1)
+        self.assertEqual(self.build, "plain")
 
     def test_embedding_and_state(self):
         self.write("gain.h", "#define GAIN 2\n")

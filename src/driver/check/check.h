@@ -54,6 +54,10 @@ void accept_problem(Plan *plan); // Until then, the last that was added is no pa
 
 // `derivatives` is the source of those functions.
 FileList list_program_files(const Plan *plan, const char *derivatives);
-AdcStrings list_link_flags(const Plan *plan);
+
+// The plain build does each floating operation as it is written. The other has the user's own way.
+typedef enum { BUILD_PLAIN, BUILD_OWN } BuildKind;
+
+AdcStrings list_link_flags(const Plan *plan, BuildKind kind); // Empty if there is no such build.
 
 #endif

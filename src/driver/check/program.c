@@ -1,6 +1,7 @@
 // program.c: lists the files of the check's program, each with the flags to compile it with.
 #include "driver/check/problem.h"
 #include "driver/check/runtime_files.h"
+#include "driver/truncate.h"
 #include "frontend/public_headers.h"
 
 #include <string.h>
@@ -14,7 +15,6 @@ static const char *const runtime_flags[] = {"-Og", "-w", "-std=gnu11", "-D_DEFAU
 static const char *const code_flags[] = {
     "-O2",
     "-w",
-    "-ffp-contract=off",
     "-ffunction-sections",
     "-fdata-sections",
     // Old C that the frontend accepts.
@@ -61,12 +61,58 @@ static void add_flags_but_macros(const Plan *plan, StringList *flags, StringList
     }
 }
 
-AdcStrings list_link_flags(const Plan *plan) {
-    StringList flags = {0};
+// ---- The two builds ----
+
+static bool shapes_code(const char *flag) {
+    return has_prefix(flag, "-O") || has_prefix(flag, "-m") || has_prefix(flag, "-f");
+}
+
+static bool has_own_flags(const Plan *plan) {
     FOR_EACH (const SourceInput, input, plan->inputs)
         FOR_EACH (const char *const, flag, input->flags)
-            if (has_prefix(*flag, "-fopenmp") || strcmp(*flag, "-pthread") == 0)
-                PUSH(plan->context, flags, *flag);
+            if (shapes_code(*flag) && !has_prefix(*flag, "-fopenmp"))
+                return true;
+    return false;
+}
+
+static bool asks_for_fast_math(StringList flags) {
+    bool does = false;
+    FOR_EACH (const char *const, flag, flags)
+        if (strcmp(*flag, "-ffast-math") == 0 || strcmp(*flag, "-Ofast") == 0)
+            does = true;
+        else if (strcmp(*flag, "-fno-fast-math") == 0)
+            does = false;
+    return does;
+}
+
+// The plain build overrules the user's flags, but must compile the text that adc read with them.
+static AdcStrings flags_of_build(const Plan *plan, StringList own, BuildKind kind) {
+    static const char *const overruling[] = {"-O2", "-fno-fast-math"};
+    if (kind == BUILD_OWN)
+        return has_own_flags(plan) && !asks_for_precision(plan->request) ? as_strings(own)
+                                                                         : (AdcStrings){0};
+    StringList flags = {0};
+    add_flags(plan->context, &flags, as_strings(own));
+    if (has_own_flags(plan))
+        add_flags(plan->context, &flags, (AdcStrings){overruling, COUNT_OF(overruling)});
+    if (asks_for_fast_math(own))
+        PUSH(plan->context, flags, "-D__FAST_MATH__");
+    PUSH(plan->context, flags, "-ffp-contract=off");
+    return as_strings(flags);
+}
+
+static AdcFile code_file(const Plan *plan, const char *name, const char *text, StringList flags) {
+    return (AdcFile){name, text, flags_of_build(plan, flags, BUILD_PLAIN),
+                     flags_of_build(plan, flags, BUILD_OWN)};
+}
+
+AdcStrings list_link_flags(const Plan *plan, BuildKind kind) {
+    StringList flags = {0};
+    FOR_EACH (const SourceInput, input, plan->inputs)
+        for (int i = 0; i < input->flags.count - plan->request->compiler_flags.count; i++)
+            if (shapes_code(input->flags.items[i]) ||
+                strcmp(input->flags.items[i], "-pthread") == 0)
+                PUSH(plan->context, flags, input->flags.items[i]);
     add_flags(plan->context, &flags, plan->request->compiler_flags);
     PUSH(plan->context, flags, "-lm");
 #ifdef __APPLE__
@@ -74,7 +120,7 @@ AdcStrings list_link_flags(const Plan *plan) {
 #else
     PUSH(plan->context, flags, "-Wl,--gc-sections");
 #endif
-    return as_strings(flags);
+    return flags_of_build(plan, flags, kind);
 }
 
 // ---- Files ----
@@ -87,7 +133,7 @@ static AdcFile derivatives_file(const Plan *plan, const char *text) {
         add_flags_but_macros(plan, &flags, input->flags);
     }
     PUSH(plan->context, flags, "-iquote.");
-    return (AdcFile){"adc_check_derivatives.c", text, as_strings(flags)};
+    return code_file(plan, "adc_check_derivatives.c", text, flags);
 }
 
 // The file's text, and then a pointer to each of its static entries. Null if it has none.
@@ -118,8 +164,8 @@ static AdcFile users_file(const Plan *plan, int index) {
     if (copy)
         search_beside(context, &flags, input->path);
     add_flags(context, &flags, as_strings(input->flags));
-    return (AdcFile){copy ? format(context, "adc_check_source_%d.c", index) : input->path, copy,
-                     as_strings(flags)};
+    return code_file(plan, copy ? format(context, "adc_check_source_%d.c", index) : input->path,
+                     copy, flags);
 }
 
 static const char *plan_text(const Plan *plan) {
@@ -136,8 +182,8 @@ static const char *plan_text(const Plan *plan) {
 
 // The runtime has a folder of its own, so that its headers hide none of the user's.
 static AdcFile runtime_file(Context *context, const char *name, const char *text) {
-    return (AdcFile){
-        format(context, "runtime/%s", name), text, {runtime_flags, COUNT_OF(runtime_flags)}};
+    return (AdcFile){format(context, "runtime/%s", name), text,
+                     .flags = {runtime_flags, COUNT_OF(runtime_flags)}};
 }
 
 FileList list_program_files(const Plan *plan, const char *derivatives) {

@@ -53,7 +53,13 @@ double adc_largest_output(const Check *check) {
     return largest;
 }
 
-// A compiler may round calls to libm in another way, or sum in another order.
+// A compiler may round calls to libm in another way, or sum in another order. The user's own flags
+// may let it round each copy of any formula differently.
+static double primal_tolerance(const Check *check) {
+    double plain = fmin(4096 * check->point.epsilon, 0.01);
+    return check->findings.is_own_build ? fmax(plain, adc_tolerance(check->point.epsilon)) : plain;
+}
+
 static Worst compare_observed(const Check *check) {
     Places places = check->caller.arguments.observed;
     const double *values = check->caller.outcome->observed;
@@ -62,7 +68,7 @@ static Worst compare_observed(const Check *check) {
     for (size_t i = 0; i < places.count; i++) {
         bool is_float = places.items[i]->shape->kind == SHAPE_FLOAT;
         double error = relative_error(values[i], check->observed[i], is_float ? largest / 100 : 0);
-        double allowed = is_float ? fmin(4096 * check->point.epsilon, 0.01) : 0;
+        double allowed = is_float ? primal_tolerance(check) : 0;
         record(&worst, (Worst){true, error > allowed, error, values[i], check->observed[i],
                                .output = places.items[i]});
     }

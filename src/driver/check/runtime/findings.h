@@ -63,6 +63,7 @@ typedef struct {
 
 typedef struct {
     const Problem *problem;
+    bool is_own_build; // With the user's own flags, after the plain build has passed.
     Status status;
     const char *message;    // Null if the status is ok.
     const char *faulty;     // "function", "forward" or "reverse"; null if none of them failed.
@@ -79,7 +80,7 @@ typedef struct {
 
 // ---- points.c ----
 
-Findings adc_check(const Problem *problem, int log);
+Findings adc_check(const Problem *problem, int log, bool is_own_build);
 
 // ---- precision.c ----
 

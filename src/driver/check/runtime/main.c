@@ -1,6 +1,7 @@
 // main.c: checks each function of the plan.
 //
 // Its arguments are three paths: for the report, for the diagnostics, and for a file to work in.
+// A fourth says that this is the second build, which has the user's own flags.
 // The standard streams are left to the user's code. The diagnostics are empty if all is well.
 #include "findings.h"
 
@@ -9,13 +10,13 @@
 #include <unistd.h>
 
 int main(int argc, char **argv) {
-    int log = argc == 4 ? open(argv[3], O_RDWR | O_CREAT | O_APPEND, 0600) : -1;
+    int log = argc >= 4 ? open(argv[3], O_RDWR | O_CREAT | O_APPEND, 0600) : -1;
     if (log < 0)
         return EXIT_FAILURE;
     Findings *all = adc_allocate((size_t)adc_plan.problem_count, sizeof *all);
     bool have_passed = true;
     for (int i = 0; i < adc_plan.problem_count; i++) {
-        all[i] = adc_check(adc_plan.problems[i], log);
+        all[i] = adc_check(adc_plan.problems[i], log, argc > 4);
         have_passed &= all[i].status == STATUS_OK;
     }
     FILE *report = fopen(argv[1], "w"), *diagnostics = fopen(argv[2], "w");

@@ -96,12 +96,13 @@ static void make_room(Check *check) {
     check->judgements = adc_allocate(outputs + WEIGHTING_COUNT, sizeof(Judgement));
 }
 
-Findings adc_check(const Problem *problem, int log) {
+Findings adc_check(const Problem *problem, int log, bool is_own_build) {
     Check check = {.caller = adc_make_caller(problem, log), .random = adc_plan.seed};
     const Arguments *arguments = &check.caller.arguments;
     check.point = (Point){.caller = &check.caller, .epsilon = epsilon_of(problem->precision)};
     check.findings =
         (Findings){.problem = problem,
+                   .is_own_build = is_own_build,
                    .inputs = arguments->inputs.count,
                    .outputs = arguments->outputs.count,
                    .blames = adc_allocate((size_t)problem->suspect_count, sizeof(Blame))};

@@ -102,6 +102,8 @@ static void write_coverage(FILE *out, const Findings *findings) {
     if (findings->special_points)
         (void)fprintf(out, "  tried zeros, ones and ties at %s\n",
                       counted(findings->special_points, "more point"));
+    if (findings->is_own_build)
+        (void)fputs("  built with your flags, after a plain build passed\n", out);
 }
 
 void adc_write_table(FILE *out, const Findings *findings) {
@@ -130,6 +132,9 @@ void adc_write_diagnostics(FILE *out, const Findings *findings) {
     if (findings->status == STATUS_OK)
         return;
     (void)fprintf(out, "adc: error: checking '%s': %s\n", problem->name, message_of(findings));
+    if (findings->is_own_build)
+        (void)fputs("adc: note: a plain build passes, so this comes with your compiler flags\n",
+                    out);
     for (int i = 0; i < problem->suspect_count; i++)
         if (findings->blames[i])
             (void)fputs(problem->suspects[i].notes, out);
@@ -231,8 +236,9 @@ static void write_function(FILE *out, const Findings *findings) {
 }
 
 void adc_write_json(FILE *out, const Findings *all, int count, bool have_passed) {
-    (void)fprintf(out, "{\"ok\": %s, \"seed\": %llu, \"functions\": [\n",
-                  have_passed ? "true" : "false", adc_plan.seed);
+    (void)fprintf(out, "{\"ok\": %s, \"seed\": %llu, \"build\": \"%s\", \"functions\": [\n",
+                  have_passed ? "true" : "false", adc_plan.seed,
+                  all->is_own_build ? "own" : "plain");
     for (int i = 0; i < count; i++) {
         write_function(out, &all[i]);
         (void)fputs(i + 1 < count ? ",\n" : "\n]}\n", out);
