@@ -3,6 +3,8 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 
+include("${CMAKE_CURRENT_LIST_DIR}/adcLibraries.cmake")
+
 # Reads the calling function's arguments into arg_*, with the sources as absolute paths.
 macro(_adc_parse_arguments keywords lists)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "${keywords}" "SOURCES;FUNCTIONS;OPTIONS;${lists}")
@@ -250,9 +252,14 @@ function(adc_add_check target)
     string(MAKE_C_IDENTIFIER "${arg_NAME}" name)
     _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}" "")
     _adc_attach(${target} "${folder}/${name}/compile_commands.json")
+    _adc_link_words(${target} libraries)
+    if(NOT "--" IN_LIST arg_OPTIONS)
+        list(APPEND arg_OPTIONS --)
+    endif()
     add_test(NAME "${arg_NAME}"
              COMMAND $<TARGET_FILE:adc::adc> check ${arg_SOURCES} ${arg_FUNCTIONS}
-                     -p "${folder}/${name}" ${arg_OPTIONS}
+                     -p "${folder}/${name}" ${arg_OPTIONS} "${libraries}"
+             COMMAND_EXPAND_LISTS
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     if(NOT CMAKE_CROSSCOMPILING)
         set_tests_properties("${arg_NAME}" PROPERTIES ENVIRONMENT "CC=\"${CMAKE_C_COMPILER}\"")

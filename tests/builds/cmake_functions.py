@@ -118,6 +118,34 @@ class CMakeFunctions(InstalledTest):
         self.shell("cmake --build build")
         self.assertIn("T observe_jacobian", self.shell("nm build/libfilter.a"))
 
+    def test_a_check_links_the_libraries_of_its_target(self):
+        self.put("model/f.c", "int inches(int), late(void), outer(void), plain(void);\n"
+                 "double f(double x) { return (inches(2) + late() + outer() + plain()) * x * x; }")
+        self.put("model/units.c", "int dozen(void); int inches(int feet) { return dozen() * feet; }")
+        self.put("model/dozen.c", "int dozen(void) { return 12; }")
+        for name in ("late", "outer", "plain"):
+            self.put(f"{name}.c", f"int {name}(void) {{ return 1; }}")
+        self.shell("cc -c outer.c plain.c && ar rc libouter.a outer.o && ar rc libplain.a plain.o")
+        self.put("model/CMakeLists.txt", """
+            add_library(model f.c)
+            adc_add_check(model SOURCES f.c FUNCTIONS f OPTIONS --seed 1 -- -DUNUSED)
+            add_library(units units.c)
+            add_library(dozen dozen.c)
+            add_library(far::outer STATIC IMPORTED)
+            set_target_properties(far::outer PROPERTIES
+                                  IMPORTED_LOCATION "${PROJECT_SOURCE_DIR}/libouter.a")
+            target_link_libraries(units PRIVATE dozen)
+            target_link_libraries(dozen PRIVATE units)
+            target_link_directories(model PRIVATE "${PROJECT_SOURCE_DIR}")
+            target_link_libraries(model PRIVATE dozen late far::outer optimized plain debug absent)
+            """)
+        self.put("CMakeLists.txt", START + """enable_testing()
+            add_subdirectory(model)
+            add_library(late SHARED late.c)
+            """)
+        self.shell("cmake -G Ninja -B build -Werror=dev && cmake --build build")
+        self.assertIn("f: ok", self.shell("ctest --test-dir build --no-tests=error -V"))
+
     def test_mistakes(self):
         for calls, message in {
             "adc_add_check(absent SOURCES a.c)": "adc_add_check: 'absent' is not a target",

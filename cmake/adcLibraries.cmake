@@ -1,0 +1,107 @@
+# Lists what a target links, as words for a compiler's command line, in its property ADC_LINK_WORDS.
+#
+# No generator expression gives this before CMake 3.31. The walk starts at the end of the target's
+# directory, which sees its imported libraries. Names that are no targets yet wait for the end of
+# the project. A library may be needed only where some `condition`, a generator expression, holds.
+
+function(_adc_add_link_words)
+    foreach(word IN LISTS ARGN)
+        set_property(TARGET ${target} APPEND PROPERTY ADC_LINK_WORDS "$<${condition}:${word}>")
+    endforeach()
+endfunction()
+
+# adc also gives these words to the compiler, which would take a bare path for a source.
+function(_adc_link_file path folder)
+    _adc_add_link_words("--for-linker=${path}" --for-linker=-rpath "--for-linker=${folder}")
+endfunction()
+
+function(_adc_link_path path)
+    cmake_path(GET path PARENT_PATH folder)
+    _adc_link_file("${path}" "${folder}")
+endfunction()
+
+# The test's directory may not see an imported target, so that one goes by its path.
+function(_adc_link_target library)
+    get_property(seen TARGET ${target} PROPERTY ADC_LINK_SEEN)
+    if(library IN_LIST dependents OR "${condition}|${library}" IN_LIST seen)
+        return()
+    endif()
+    list(APPEND dependents ${library})
+    set_property(TARGET ${target} APPEND PROPERTY ADC_LINK_SEEN "${condition}|${library}")
+    get_target_property(type ${library} TYPE)
+    get_target_property(is_imported ${library} IMPORTED)
+    if(type MATCHES "^(STATIC|SHARED|UNKNOWN)_LIBRARY$" AND is_imported)
+        string(TOUPPER "LOCATION;${CMAKE_BUILD_TYPE}" property)
+        string(JOIN _ property ${property})
+        get_target_property(path ${library} ${property})
+        _adc_link_path("${path}")
+    elseif(type MATCHES "^(STATIC|SHARED)_LIBRARY$")
+        _adc_link_file("$<TARGET_LINKER_FILE:${library}>" "$<TARGET_FILE_DIR:${library}>")
+    endif()
+    get_property(items TARGET ${library} PROPERTY INTERFACE_LINK_LIBRARIES)
+    _adc_link_items("${items}")
+endfunction()
+
+# Other generator expressions mean nothing outside a link, and are left out.
+function(_adc_link_item item)
+    if(item MATCHES "^\\$<(LINK_ONLY|BUILD_INTERFACE):(.*)>$")
+        _adc_link_item("${CMAKE_MATCH_2}")
+    elseif(NOT item MATCHES "LINK_LANG" AND item MATCHES "^\\$<(\\$<.*>):([^<>]+)>$")
+        set(condition "$<AND:${condition},${CMAKE_MATCH_1}>")
+        _adc_link_item("${CMAKE_MATCH_2}")
+    elseif(item MATCHES "[<>]|^$")
+        return()
+    elseif(TARGET "${item}")
+        _adc_link_target(${item})
+    elseif(IS_ABSOLUTE "${item}")
+        _adc_link_path("${item}")
+    elseif(item MATCHES "^-")
+        separate_arguments(words UNIX_COMMAND "${item}")
+        _adc_add_link_words(${words})
+    elseif(NOT is_last_chance)
+        set_property(TARGET ${target} APPEND PROPERTY ADC_LINK_WAITING "${condition}|${item}")
+    elseif(NOT item MATCHES "::")
+        _adc_add_link_words("-l${item}")
+    endif()
+endfunction()
+
+function(_adc_link_items items)
+    foreach(item IN LISTS items)
+        _adc_link_item("${item}")
+    endforeach()
+endfunction()
+
+function(_adc_finish_libraries target)
+    set(is_last_chance ON)
+    set(dependents ${target})
+    get_property(waiting TARGET ${target} PROPERTY ADC_LINK_WAITING)
+    foreach(entry IN LISTS waiting)
+        string(REGEX MATCH "^(.*)[|](.*)$" entry "${entry}")
+        set(condition "${CMAKE_MATCH_1}")
+        _adc_link_item("${CMAKE_MATCH_2}")
+    endforeach()
+endfunction()
+
+function(_adc_list_libraries target)
+    set(is_last_chance OFF)
+    set(dependents ${target})
+    set(condition 1)
+    get_property(items TARGET ${target} PROPERTY LINK_LIBRARIES)
+    _adc_link_items("${items}")
+    cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${CMAKE_SOURCE_DIR}]==]
+                                             CALL _adc_finish_libraries ${target})")
+endfunction()
+
+# Sets `result` to an expression for those words, with the folders to search. It is never empty.
+function(_adc_link_words target result)
+    set(folders "$<TARGET_PROPERTY:${target},LINK_DIRECTORIES>")
+    set(words "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},ADC_LINK_WORDS>>")
+    if(NOT APPLE) # There the order of libraries does not matter.
+        set(words "--for-linker=--start-group;${words};--for-linker=--end-group")
+    endif()
+    foreach(prefix -L "-Wl$<COMMA>-rpath$<COMMA>")
+        string(PREPEND words "$<$<BOOL:${folders}>:${prefix}$<JOIN:${folders},;${prefix}>>;")
+    endforeach()
+    set(${result} "$<FILTER:${words};-lm,EXCLUDE,^$>" PARENT_SCOPE)
+    _adc_defer(_adc_list_libraries ${target})
+endfunction()
