@@ -26,6 +26,7 @@ typedef struct {
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     bool hides_result;     // The caller never sees the shadow of an aggregate result.
     bool is_differentiated_again, is_of_gradient; // The two stages of a second derivative.
+    bool keeps_ties; // The program is wanted as it was written, with no models of its shortcuts.
 } Question;
 
 // An object's floats, integers and characters are tracked apart. Integers matter when they hold

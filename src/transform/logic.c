@@ -110,6 +110,7 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     PUSH(context, key, question->hides_result);
     PUSH(context, key, question->runtime_activity);
     PUSH(context, key, question->is_of_gradient);
+    PUSH(context, key, question->keeps_ties);
     for (int i = 0; i < entry->body->arguments.count; i++)
         PUSH(context, key, question->roles[i]);
     for (int i = 0; i < question->input_globals.count; i++) {

@@ -287,7 +287,9 @@ class SpecialPoints(CheckTest):
 
     def test_true_kinks_pass(self):
         self.assertTrue(all(one["special_points"] for one in self.check(self.KINKS).values()))
-        self.assertTrue(all(one["kinks"] for one in self.check(self.KINKS, "--set", "x=0").values()))
+        for found in self.check(self.KINKS, "--set", "x=0").values():
+            self.assertTrue(found["kinks"])
+            self.assertEqual(found["causes"], [])
 
     def test_no_point_fails_a_right_derivative(self):
         self.check(MATH + """#include <assert.h>

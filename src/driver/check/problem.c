@@ -149,7 +149,11 @@ static void describe(Problem *problem, StringList scratch) {
 static const Activity *find_activity(Problem *problem) {
     if (asks_for_precision(problem->plan->request))
         return NULL;
-    return wrapper_new(problem->logic, &problem->derivative, false).key.subject->activity;
+    const Subject *subject = wrapper_new(problem->logic, &problem->derivative, false).key.subject;
+    Question *question = NEW(problem->context, Question);
+    *question = *subject->activity->question;
+    question->keeps_ties = true; // So that only the user's own tests are suspects.
+    return logic_subject(problem->logic, problem->entry, question)->activity;
 }
 
 static void find_set_globals(Problem *problem) {

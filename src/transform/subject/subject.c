@@ -140,7 +140,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
-    Breakage breakage = break_ties(subject->activity);
+    Breakage breakage = question->keeps_ties ? (Breakage){0} : break_ties(subject->activity);
     FOR_EACH (const Holdout, holdout, breakage.holdouts)
         warn_of_shortcut(subject->activity, holdout);
     if (breakage.has_changed)

@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 static double *new_numbers(size_t count) { return adc_allocate(count, sizeof(double)); }
 
@@ -119,5 +120,7 @@ Findings adc_check(const Problem *problem, int log, bool is_own_build) {
             &check, STATUS_INCONCLUSIVE, NULL,
             "finite differences confirm nothing, as the function jumps, ends or is lost in "
             "rounding here; choose another point with --set or --seed");
+    if (check.findings.status == STATUS_OK) // A kink that was excused has left its blames.
+        memset(check.findings.blames, 0, (size_t)problem->suspect_count * sizeof(Blame));
     return check.findings;
 }
