@@ -10,6 +10,7 @@
 #include "ir/print.h"
 #include "opt/legalize_lanes.h"
 #include "opt/passes.h"
+#include "opt/pins.h"
 #include "transform/lanes/vectorize.h"
 #include "transform/threads/threads.h"
 
@@ -71,6 +72,9 @@ static void finish_loops(const Compilation *compilation) {
 
 static void fit_to_machine(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->body)
+            insert_pins(compilation->module, *function);
     check_fit_for_cpu(compilation->module, functions);
     note_code_assumptions(compilation->module, functions);
     if (compilation->module->is_freestanding)

@@ -120,6 +120,9 @@ static const char *fill_mark(Unit *unit, Text *out, const char *mark, const Type
     case 'f':
         text_append(out, type_libm_suffix(precision));
         return mark;
+    case 'R':
+        text_append(out, precision->kind == TYPE_FLOAT ? "f" : "d");
+        return mark;
     case '(':
         text_append(out, math_function(unit, mark + 1, precision));
         return strchr(mark, ')');

@@ -224,6 +224,8 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return macro_call(p, op, "ADC_ZERO_MUL");
     case OP_STRONG_DIV:
         return macro_call(p, op, "ADC_STRONG_DIV");
+    case OP_PIN:
+        return macro_call(p, op, "ADC_PIN");
     case OP_FABS:
         return macro_call(p, op, "ADC_FABS");
     case OP_SELECT:

@@ -67,6 +67,13 @@ static Operand lower_as_op(Lowering *lowering, const Call *call, Opcode code) {
     return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 
+static Operand lower_pin(const Call *call) {
+    const Value *value = call_argument(call, 0);
+    if (value->kind == VALUE_RESULT && op_class(value->op) <= CLASS_COMPLEX)
+        value->op->flags |= OP_PINNED;
+    return call->arguments.items[0];
+}
+
 Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList operands) {
     Narrowing narrowing;
     if (parse_narrowing_name(lowering->context, call->name, &narrowing))
@@ -79,6 +86,8 @@ Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList opera
         return lower_take(lowering, call, LAST(operands), OP_ZEROED);
     if (strcmp(name, "adc_align") == 0) // The op gives what is aligned for its type.
         return call->arguments.items[0];
+    if (strcmp(name, "adc_pin") == 0)
+        return lower_pin(call);
     if (strcmp(name, "adc_complex") == 0)
         return complex_operand(lowering, call_argument(call, 0), call_argument(call, 1));
     Opcode code = opcode_spelled(name, CLASS_HELPER);

@@ -7,6 +7,7 @@
 #include "ir/verify.h"
 #include "opt/legalize_lanes.h"
 #include "opt/passes.h"
+#include "opt/pins.h"
 
 static bool is_for_opencl(const Module *module) { return module->target.dialect == DIALECT_OPENCL; }
 
@@ -26,6 +27,7 @@ static void finish_function(Device *device, Function *function) {
     expand_block_moves(module, function);
     tidy_function(module, function, device->logic->level);
     legalize_arithmetic(module, function);
+    insert_pins(module, function);
     if (is_for_opencl(module))
         assign_spaces(module, function);
     if (module->context->verify_passes)

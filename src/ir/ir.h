@@ -73,6 +73,9 @@ typedef enum {
     OP_UNEVEN = 512,      // Some iterations take longer than others.
     OP_IF_LONG = 1024,    // The source keeps it on one thread when it is short.
     OP_THREADED = 2048,   // A FOR whose iterations output hands to threads.
+    // Arithmetic that leads to a decision in code that runs more than once. Output has it rounded
+    // as it stands, whatever the C compiler's flags.
+    OP_PINNED = 4096,
 } OpFlag;
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };

@@ -5,9 +5,9 @@
 #include "ir/ir.h"
 
 // These two are indexed by the position of the bit.
-static const char *const flag_words[] = {"volatile",    "downward",  "zeroed",  "relaxed",
-                                         "possible",    "for_value", "atomic",  "workshared",
-                                         "independent", "uneven",    "if_long", "threaded"};
+static const char *const flag_words[] = {
+    "volatile",   "downward",    "zeroed", "relaxed", "possible", "for_value", "atomic",
+    "workshared", "independent", "uneven", "if_long", "threaded", "pinned"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};
 
 static const char *const linkage_words[] = {

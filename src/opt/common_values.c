@@ -58,7 +58,8 @@ static void merge_or_enter(ValueTable *table, Op *op) {
         *bucket = op;
         return;
     }
-    earlier->flags &= op->flags; // It stays relaxed only if both were.
+    // It stays relaxed only if both were, and is pinned if either was.
+    earlier->flags = (earlier->flags & op->flags) | ((earlier->flags | op->flags) & OP_PINNED);
     for (int i = 0; i < op->results.count; i++)
         ir_replace_uses(op->results.items[i], earlier->results.items[i]);
     op_erase(op);

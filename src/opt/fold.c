@@ -205,7 +205,7 @@ static void fit_bit_field(Module *module, Op *store) {
 static bool fold_plain_op(Module *module, Op *op) {
     Builder b = builder_before(module, op);
     b.origin = op->origin;
-    b.flags = op->flags & OP_RELAXED;
+    b.flags = op->flags & (OP_RELAXED | OP_PINNED);
     Value *simpler = NULL;
     if (op_is_pure(op))
         simpler = fold_pure(&b, op);

@@ -105,6 +105,8 @@ static bool has_vector_form(const Splitter *splitter, const Op *op) {
     if (lanes == 1 || op_operand(op, 0)->type->kind == TYPE_BOOL)
         return lanes > 1;
     const Type *first = op_operand(op, 0)->type;
+    if ((op->flags & OP_PINNED) && lanes * type_size(first->element) < VECTOR_BYTES / 2)
+        return false;
     if (op->code == OP_SQRT || op_is_approximate(op))
         return lanes * type_size(first->element) == VECTOR_BYTES;
     if (op->code == OP_SHL || op->code == OP_SHR)

@@ -66,7 +66,7 @@ static Augmented *variant_for(const Logic *logic, CacheEntry **cache, Derivative
     Key words =
         KEY((uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width, key.strong_zero,
             key.atomic_add, key.is_result_unused, key.is_shadow_result_unused, key.is_replayed,
-            key.overwritten_arguments, key.other_memory_overwritten, mode);
+            key.overwritten_arguments, key.other_memory_overwritten, key.is_pinned, mode);
     return &look_up(logic, cache, words)->variant;
 }
 
@@ -142,6 +142,15 @@ Function *logic_no_free(Logic *logic, const Subject *subject, Function *function
     if (!is_hit(logic, variant, function)) {
         variant->function = declare_no_free(logic->module, function);
         define_no_free(logic, subject, function, variant->function);
+    }
+    return variant->function;
+}
+
+Function *logic_pinned(Logic *logic, Function *function) {
+    Augmented *variant = &look_up(logic, &logic->pinned, KEY((uintptr_t)function))->variant;
+    if (!variant->function) {
+        variant->function = declare_pinned(logic->module, function);
+        define_pinned(logic, variant->function);
     }
     return variant->function;
 }

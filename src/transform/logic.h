@@ -19,7 +19,7 @@ typedef struct {
     bool keeps_unprepared; // Truncation needs that: set it before anything is prepared.
     CacheEntry *truncated, *encoded;
     CacheEntry *prepared, *subjects, *twins, *no_free, *augmented, *reverse, *forward, *batch;
-    CacheEntry *trace;
+    CacheEntry *trace, *pinned;
 } Logic;
 
 // One entry's program with all that is known of it. Its functions are working copies, so each has
@@ -36,6 +36,7 @@ typedef struct {
     int width;
     bool strong_zero;
     bool atomic_add; // In reverse: other threads may add to the shadows that it does not own.
+    bool is_pinned;  // A loop that runs again calls it, and a decision rests on it.
     bool is_result_unused, is_shadow_result_unused; // They are then left out.
 
     // These are for split derivatives.
@@ -79,6 +80,8 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
 Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
 // A copy that takes a tape first, and leaves to it the blocks that it would have freed.
 Function *logic_no_free(Logic *logic, const Subject *subject, Function *function);
+// A copy with all its arithmetic pinned, and that of its callees.
+Function *logic_pinned(Logic *logic, Function *function);
 const Augmented *logic_augmented(Logic *logic, DerivativeKey key);
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
 Function *logic_batch(Logic *logic, BatchKey key);

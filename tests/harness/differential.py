@@ -4,6 +4,9 @@
 The values of every generated function must be the original's, bit for bit. The gradient must be the
 same at -O0 and -O2 and agree with forward mode, and a batch must agree with a loop. Programs are
 built many to a file; a file that fails to build or crashes is halved until one program is left.
+
+With --boundaries, the programs decide on the last bit of a product, and the compilers are free to
+change that bit. Then the gradient must match differences of its own value, on a dirty heap.
 """
 import argparse
 import concurrent.futures
@@ -23,15 +26,40 @@ def build(seeds, options, folder):
     (folder / "programs.h").write_text("".join(f"PROGRAM({seed})\n" for seed in seeds))
     (folder / "renames.h").write_text("".join(f"#define f{s}_grad f{s}_plain\n" for s in seeds))
     flags = tools.CHECKED if options.checked else ["-ffp-contract=off", "-DADC_ALWAYS_VECTORS"]
-    flags = flags + tools.QUICKLY
+    flags, compiler = flags + tools.QUICKLY, options.cc or tools.CLANG
     entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
     for name, words in COMMANDS.items():
         tools.must_run(options.adc, *words, "source.c", *entries, *["--verify"] * options.checked,
                        "-o", f"{name}.c", cwd=folder)
-        tools.must_run(options.cc, *flags, *tools.WARNINGS, "-c", f"{name}.c",
+        tools.must_run(compiler, *flags, *tools.WARNINGS, "-c", f"{name}.c",
                        *["-include", "renames.h"] * (name == "plain"), cwd=folder)
-    tools.must_run(options.cc, *flags, "-w", "-I.", tools.HARNESS / "random_driver.c", "source.c",
+    tools.must_run(compiler, *flags, "-w", "-I.", tools.HARNESS / "random_driver.c", "source.c",
                    *(f"{name}.o" for name in COMMANDS), "-lm", "-o", "program", cwd=folder)
+
+
+def compare_modes(seeds, options, folder):
+    build(seeds, options, folder)
+    return tools.must_run(folder / "program").stdout.splitlines()
+
+
+def check_boundaries(seeds, options, folder):
+    programs = (generator.program(seed, on_boundaries=True) for seed in seeds)
+    (folder / "source.c").write_text(generator.BOUNDARY_PRELUDE + "".join(programs))
+    (folder / "programs.h").write_text("".join(f"PROGRAM({seed})\n" for seed in seeds))
+    entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
+    include = f"-I{tools.ROOT / 'include'}"
+    tools.must_run(options.adc, options.command, "source.c", *entries, include,
+                   *["--verify"] * options.checked, "-o", "derivatives.c", cwd=folder)
+    tools.must_run(tools.GCC, f"-D{options.command.upper()}", "-I.", "-c",
+                   tools.HARNESS / "boundary_driver.c", cwd=folder)
+    lines = []
+    for compiler in [options.cc] if options.cc else [tools.GCC, tools.CLANG]:
+        tools.must_run(compiler, *options.cflags.split(), "-w", "-c", "derivatives.c", cwd=folder)
+        tools.must_run(tools.GCC, "boundary_driver.o", "derivatives.o", "-lm", "-o", "program",
+                       cwd=folder)
+        lines += [f"{line} with {compiler}"
+                  for line in tools.must_run(folder / "program").stdout.splitlines()]
+    return lines
 
 
 def mismatches(seeds, options):
@@ -39,8 +67,7 @@ def mismatches(seeds, options):
         folder = options.keep or pathlib.Path(temporary)
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            build(seeds, options, folder)
-            return tools.must_run(folder / "program").stdout.splitlines()
+            return (check_boundaries if options.boundaries else compare_modes)(seeds, options, folder)
         except tools.Failure as failure:
             if len(seeds) == 1:
                 return [f"seed {seeds[0]}: " + "\n    ".join(str(failure).splitlines()[:4])]
@@ -55,7 +82,10 @@ def main():
     parser.add_argument("--checked", action="store_true", help="verify the IR, and use sanitizers")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--adc", type=tools.absolute_path, default=tools.ADC)
-    parser.add_argument("--cc", default=tools.CLANG)
+    parser.add_argument("--cc", help="default: Clang, and with --boundaries GCC too")
+    parser.add_argument("--boundaries", action="store_true")
+    parser.add_argument("--cflags", default="-O3 -march=native", help="for --boundaries")
+    parser.add_argument("--command", choices=["grad", "hvp"], default="grad", help="likewise")
     parser.add_argument("--keep", type=tools.absolute_path, metavar="DIR", help="build there")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
@@ -63,7 +93,7 @@ def main():
     failed = 0
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         for lines in pool.map(lambda group: mismatches(group, options), groups):
-            failed += len(lines)
+            failed += len({line.split(":")[0] for line in lines})
             print(*lines, sep="\n", end="\n" * bool(lines), flush=True)
     print(f"{len(seeds) - failed} of {len(seeds)} passed")
     return 1 if failed else 0

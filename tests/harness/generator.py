@@ -2,6 +2,10 @@
 
 Every array has room for SIZE elements beyond any pointer to it, n is at most MOST, and a subscript
 is a counter below n plus at most 4. So no access is out of bounds, whatever is generated.
+
+A program *on boundaries* also has conditions, subscripts and trip counts that turn on whether a
+product was rounded, and loops to checkpoint. They rest on `grid`, which holds the rounded multiples
+of 0.1, and on `clock` and `ticks`, which never depend on x.
 """
 import random
 
@@ -12,6 +16,8 @@ PRELUDE = """#include <math.h>
 
 typedef struct { double weight; int count; double *values; double pair[2]; } Item;
 """
+BOUNDARY_PRELUDE = PRELUDE + "#include <adc/annotate.h>\nextern const double grid[];\n"
+CLOCKS = "double dt = grid[1], clock = grid[3], ticks[3] = {grid[2], grid[7], grid[9]};\n"
 
 
 class Scope:
@@ -27,6 +33,8 @@ class Scope:
 
 
 class Generator:
+    clocks = ""  # More declarations for each function.
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.seed, self.names = seed, 0
@@ -204,7 +212,7 @@ class Generator:
         self.definitions.append(
             f"static double {name}(int n, int depth, double s2, double *x, double *a) {{\n"
             f"double s0 = s2, s1 = a[1], *p = x, *q = a, scratch[{SIZE}] = {{0}};\n"
-            f"{self.block(scope, 2)}\n{again}\nreturn s0 * s1;\n}}")
+            f"{self.clocks}{self.block(scope, 2)}\n{again}\nreturn s0 * s1;\n}}")
         self.callees.append(name)
 
     def function(self):
@@ -218,7 +226,7 @@ class Generator:
 double s0 = x[0], s1 = x[1] * x[2], s2 = 0.5 * x[3], a[{SIZE + 4}], scratch[{SIZE}] = {{0}};
 double *b = malloc({SIZE} * sizeof(double)), *p = a, *q = b;
 for (int i = 0; i < {SIZE + 4}; i++) a[i] = b[i % {SIZE}] = 0.9 * x[i] - 0.1;
-{body}
+{self.clocks}{body}
 done:;
 double result = {result};
 free(b);
@@ -227,5 +235,104 @@ return result;
 """])
 
 
-def program(seed):
-    return Generator(seed).function()
+class BoundaryGenerator(Generator):
+    clocks = CLOCKS
+
+    def residue(self, scope):
+        """Zero if each operation is rounded, and otherwise less than 1e-14 in size."""
+        i = self.pick(*scope.counters[-2:]) if scope.counters else "n"
+        time = self.pick("clock", "clock", f"ticks[{i} % 3]")
+        return self.pick(*[f"{i} * dt - grid[{i}]"] * 3, f"grid[{i} + 2] - ({i} + 2) * dt",
+                         f"{time} * 3 - ({time} + {time} + {time})", f"{time} * dt - dt * {time}")
+
+    def zero_or_one(self, scope):
+        return f"(int)(1 + 1e14 * ({self.residue(scope)}))"
+
+    def subscript(self, scope):
+        if not self.chance(0.1):
+            return super().subscript(scope)
+        i = self.pick(*scope.counters) if scope.counters else "3"
+        return self.pick(f"{i} + {self.zero_or_one(scope)}", f"(int)(({i} * dt + dt) * 10)",
+                         f"(int)floor(({i} * dt + grid[3]) / dt)")
+
+    def leaf(self, scope):
+        if not self.chance(0.12):
+            return super().leaf(scope)
+        return self.pick("clock", f"floor(1e14 * ({self.residue(scope)}))",
+                         f"copysign(0.5, {self.residue(scope)})",
+                         *[f"sin({i} * dt)" for i in scope.counters] * 3)
+
+    def condition(self, scope):
+        if self.chance(0.4):
+            return super().condition(scope)
+        return f"{self.residue(scope)} {self.pick('>', '<', '>=', '!=')} 0"
+
+    def loop_head(self, scope, i):
+        if not self.chance(0.1):
+            return super().loop_head(scope, i)
+        return self.pick(f"for (int {i} = {self.zero_or_one(scope)}; {i} < n; {i}++)",
+                         f"for (int {i} = 0; {i} < n && {i} * dt - grid[3] < 0; {i}++)")
+
+    def tick(self, scope):
+        cell = f"ticks[{self.pick(0, *(f'{i} % 3' for i in scope.counters))}]"
+        return self.pick("clock = 0.7 * clock + dt;", f"{cell} = {cell} * dt + 0.3 * clock;",
+                         f"clock = clock / (1 + dt) + dt * {cell};")
+
+    def statement(self, scope):
+        return self.tick(scope) if self.chance(0.08) else super().statement(scope)
+
+    def decision(self, scope):
+        """Each outcome leaves its own mark on the result."""
+        s, j = self.pick(*scope.scalars), self.fresh("j")
+        i, array = self.pick(*scope.counters), self.pick(*scope.arrays)
+        change = f"{s} = 0.5 * {s} + sin({s} * {self.element(scope)});"
+        return self.pick(
+            *[f"if ({self.residue(scope)} {self.pick('>', '<', '==')} 0) {change}"] * 3,
+            f"if ({self.condition(scope)}) {change} else {self.store(scope)}",
+            f"for (int {j} = 0; {j} <= {self.zero_or_one(scope)}; {j}++) {change}",
+            f"{s} += 0.1 * {array}[{i} + {self.zero_or_one(scope)}] * {self.leaf(scope)};",
+            f"{s} += 0.1 * {self.leaf(scope)} * floor(1e14 * ({self.residue(scope)}));",
+            f"{s} += 0.1 * fmax({array}[{i}] * ({i} * dt) + {array}[1], {self.leaf(scope)});")
+
+    def steps(self, scope):
+        """A product that has another use is fused in fewer places, and that use is taped."""
+        i = scope.counters[-1]
+        other_use = self.pick(f"sin({i} * dt)", f"sin({i} * dt)", "sin(clock * 3)", "cos(clock * dt)")
+        kinds = [self.assignment, self.decision] + [self.call] * 4 * bool(self.callees)
+        steps = [f"{self.pick(*scope.scalars)} += 0.1 * {self.element(scope)} * {other_use};",
+                 self.decision(scope), self.pick(self.tick, self.tick, *kinds)(scope)]
+        self.random.shuffle(steps)
+        return "{\n" + "\n".join(steps) + "\n}"
+
+    def taped_loop(self):
+        scope = Scope(["s0", "s1"], ["x"], ["i"], depth=3)
+        return f"{self.loop_head(Scope([], []), 'i')} {self.steps(scope)}"
+
+    def checkpointed_loop(self):
+        scope = Scope(["s0", "s1"], ["a"], ["i"], depth=3)
+        return (f"double a[{SIZE}];\nmemcpy(a, x, sizeof a);\nADC_CHECKPOINT({self.pick(1, 3)})\n"
+                f"for (int i = 0; i < n; i++) {self.steps(scope)}")
+
+    def redone_loop(self):
+        """The adjoint of its sum is not known in advance."""
+        steps = self.steps(Scope(["term"], ["x"], ["i", "j"], depth=3))
+        return (f"for (int i = 0; i < n; i++) {{\ndouble term = x[i];\n{self.clocks}"
+                f"for (int j = 0; j < n; j++) {steps}\ns0 += 0.1 * term;\n}}")
+
+    def function(self):
+        """Most are one small loop, as optimising compilers take long over the others."""
+        if self.chance(0.03):
+            return super().function()
+        if self.chance(0.06):
+            self.add_callee()
+        loop = self.pick(*[self.taped_loop] * 6, self.checkpointed_loop, self.redone_loop)()
+        return "\n".join(self.definitions + [f"""double f{self.seed}(int n, double *x) {{
+double s0 = x[0], s1 = x[1] * x[2];
+{self.clocks}{loop}
+return {self.pick("s0 + s1", "sin(s0) + s1", "s0 * s1")};
+}}
+"""])
+
+
+def program(seed, on_boundaries=False):
+    return (BoundaryGenerator if on_boundaries else Generator)(seed).function()

@@ -144,7 +144,14 @@ static Value *widen_varying(Widener *w, const Op *op) {
     }
 }
 
+// With -ffast-math, compilers estimate these in vectors of floats.
+static bool rounds_otherwise_in_lanes(const Op *op) {
+    return (op->code == OP_DIV || op->code == OP_SQRT) && op_result(op)->type->kind == TYPE_FLOAT;
+}
+
 bool is_cheap_in_lanes(const Op *op) {
+    if ((op->flags & OP_PINNED) && rounds_otherwise_in_lanes(op))
+        return false;
     switch (op->code) {
     case OP_STRONG_MUL:
     case OP_ZERO_MUL:

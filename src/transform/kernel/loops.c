@@ -3,6 +3,7 @@
 // The tape of a counted loop has a size, and its variable needs no tape at all.
 #include "transform/kernel/kernel.h"
 
+#include "analysis/decisions.h"
 #include "analysis/range.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
@@ -80,7 +81,7 @@ static Opcode shift_of(const While *loop) {
 static bool follows_from_variable(const While *loop, const Value *value) {
     if (value == loop->variable.argument || !ir_is_defined_within(value, loop->loop))
         return true;
-    if (value->kind != VALUE_RESULT || !op_is_pure(value->op))
+    if (value->kind != VALUE_RESULT || !op_is_repeatable(value->op))
         return false;
     for (int i = 0; i < value->op->operands.count; i++)
         if (!follows_from_variable(loop, op_operand(value->op, i)))

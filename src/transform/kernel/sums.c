@@ -5,6 +5,7 @@
 #include "transform/kernel/sums.h"
 
 #include "analysis/alias.h"
+#include "analysis/decisions.h"
 #include "ir/clone.h"
 #include "transform/kernel/kernel.h"
 
@@ -41,7 +42,7 @@ static bool is_visible_in(const Value *value, const Region *region) {
 static bool can_be_had_in(const Value *value, const Region *region) {
     if (is_visible_in(value, region))
         return true;
-    if (value->kind != VALUE_RESULT || !op_is_pure(value->op) || op_may_trap(value->op))
+    if (value->kind != VALUE_RESULT || !op_is_repeatable(value->op) || op_may_trap(value->op))
         return false;
     for (int i = 0; i < value->op->operands.count; i++)
         if (!can_be_had_in(op_operand(value->op, i), region))

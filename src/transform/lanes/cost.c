@@ -61,7 +61,7 @@ static bool is_simple_stream(const Op *loop) {
         bool is_simple = is_access(op) ? has_unit_stride(op, loop)
                                        : op->code == OP_YIELD ||
                                              (is_cheap_in_lanes(op) && !op_is_approximate(op));
-        if (!is_simple)
+        if (!is_simple || (op->flags & OP_PINNED))
             return false;
     }
     return loop->results.count == 0;

@@ -4,6 +4,7 @@
 // loop over c, and only if the load would have run, `for j: staged[j] = row[j]` gathers them once.
 #include "transform/lanes/draft.h"
 
+#include "analysis/decisions.h"
 #include "analysis/polynomial.h"
 #include "opt/fold.h"
 #include "transform/batch/widen.h"
@@ -12,7 +13,7 @@
 static bool is_computable(const Value *value, const Op *outer, const Value *counter, int depth) {
     if (value == counter || !ir_is_defined_within(value, outer))
         return true;
-    if (depth == 0 || value->kind != VALUE_RESULT || !op_is_pure(value->op))
+    if (depth == 0 || value->kind != VALUE_RESULT || !op_is_repeatable(value->op))
         return false;
     for (int i = 0; i < value->op->operands.count; i++)
         if (!is_computable(op_operand(value->op, i), outer, counter, depth - 1))

@@ -80,6 +80,7 @@ static DerivativeKey key_for(const Sweep *sweep, const Op *call) {
         is_unused &= !(*result)->uses;
     return (DerivativeKey){.subject = sweep->key.subject,
                            .atomic_add = sweep->key.atomic_add,
+                           .is_pinned = is_pinned(sweep, call),
                            .function = op_callee(call),
                            .width = sweep->key.width,
                            .strong_zero = sweep->key.strong_zero,
@@ -113,9 +114,10 @@ static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++)
         PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
-    const Op *plain = sweep->scope ? call_without_freeing(sweep->logic, sweep->key.subject, b, call,
-                                                          sweep->scope->tape, arguments)
-                                   : ir_call(b, op_callee(call)->original, arguments);
+    Op *plain = sweep->scope ? call_without_freeing(sweep->logic, sweep->key.subject, b, call,
+                                                    sweep->scope->tape, arguments)
+                             : ir_call(b, op_callee(call)->original, arguments);
+    pin_like(sweep, call, plain);
     take_results(sweep, call, plain, (DerivativeKey){.is_shadow_result_unused = true});
 }
 

@@ -2,6 +2,7 @@
 //
 // That is so when every way from the value to its scope's seeds is linear, with coefficients that
 // can be had in advance.
+#include "analysis/decisions.h"
 #include "transform/sweeps/sweep.h"
 
 enum { NOT_PASSED = -1, LOOKAHEAD = 32 };
@@ -102,8 +103,8 @@ static Value *in_advance(Foresight *foresight, Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     if (!op || op->parent != foresight->op->parent || op->index < foresight->op->index)
         return primal_of(foresight->sweep, value);
-    bool can_move =
-        op_is_pure(op) ? !op_may_trap(op) : is_unchanged_load(foresight->sweep, foresight->op, op);
+    bool can_move = op_is_repeatable(op) ? !op_may_trap(op)
+                                         : is_unchanged_load(foresight->sweep, foresight->op, op);
     if (!can_move || foresight->budget-- <= 0)
         return give_up(foresight);
     ValueMap operands = {.context = foresight->sweep->context};

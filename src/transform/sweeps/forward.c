@@ -10,12 +10,13 @@ static Op *copy_op(Sweep *sweep, Builder *b, const Op *op) {
 }
 
 void copy_plainly(Sweep *sweep, Builder *b, const Op *op) {
-    const Op *copy = copy_op(sweep, b, op);
+    Op *copy = copy_op(sweep, b, op);
     for (int i = 0; i < copy->region_count; i++)
         FOR_EACH_NESTED_OP (inner, copy->regions[i]) {
             call_original(sweep->module, inner);
             inner->origin = NULL;
         }
+    pin_like(sweep, op, copy);
 }
 
 static bool passes_shadow(const Sweep *sweep, const Op *op, int position) {
@@ -160,7 +161,7 @@ static bool is_discarded_store(const Sweep *sweep, const Op *op) {
 
 static void forward_simple(Sweep *sweep, Builder *b, const Op *op) {
     if (!is_discarded_store(sweep, op))
-        copy_op(sweep, b, op);
+        copy_plainly(sweep, b, op);
     if (op->results.count == 1 && has_shadow(sweep->activity, op_result(op)))
         mirror_pointer(sweep, b, op);
     else if (accesses_shadow(op))
@@ -169,6 +170,8 @@ static void forward_simple(Sweep *sweep, Builder *b, const Op *op) {
 
 void forward_op(Sweep *sweep, Builder *b, const Op *op) {
     Treatment treatment = step_of(sweep, op)->treatment = choose_treatment(sweep, op);
+    if (treatment == TREAT_REDONE || treatment == TREAT_CHECKPOINTED)
+        pin_decisions(sweep, op);
     if (treatment == TREAT_FUSED)
         fuse_forward(sweep, b, op);
     else if (treatment == TREAT_CHECKPOINTED)

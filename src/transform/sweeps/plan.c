@@ -94,6 +94,8 @@ static bool may_be_repeated(const Planner *planner, const Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     if (!op || (planner->sweep->logic->level == OPTIMIZE_PLAIN && !is_in_packed_record(value)))
         return false;
+    if (is_decided_once(planner->sweep, op))
+        return false;
     return op_is_pure(op) || (is_load(op) && !(op->flags & OP_VOLATILE) && op->origin &&
                               op->origin->code == op->code);
 }

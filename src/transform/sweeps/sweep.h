@@ -57,6 +57,7 @@ typedef enum {
 // What has been made of one source op.
 typedef struct {
     Treatment treatment;
+    bool is_pinned; // A decision of a loop that runs again rests on it.
     Op *forward;
     Op *anchor;     // Its adjoint follows this.
     Mirror *mirror; // Of a yield: its region's.
@@ -256,6 +257,13 @@ Scope *iteration_scope(const Sweep *sweep, const Op *op, int region, Value *tape
 int snapshot_count(const Sweep *sweep, const Op *op); // 0 unless it is a loop to checkpoint.
 void forward_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
 void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
+
+// ---- decisions.c ----
+
+bool is_decided_once(const Sweep *sweep, const Op *forward); // The second sweep may not repeat it.
+void pin_decisions(const Sweep *sweep, const Op *loop);      // Before any copy of it is made.
+bool is_pinned(const Sweep *sweep, const Op *source);
+void pin_like(const Sweep *sweep, const Op *source, Op *copy); // With the ops within it.
 
 // ---- sharing.c ----
 

@@ -6,6 +6,8 @@
 // ordinary forward value, so the reverse sweep computes it again like any other.
 #include "transform/sweeps/tape.h"
 
+#include "analysis/decisions.h"
+
 #include <assert.h>
 
 enum { LARGEST_STACK_TAPE = 512 };
@@ -172,7 +174,7 @@ static bool repeats(Value *value, const Op *loop, const Op *outer, ValueMap *see
     for (int i = 0; op_is_pure(value->op) && i < value->op->operands.count; i++)
         if (!repeats(op_operand(value->op, i), loop, outer, seen))
             return false;
-    return op_is_pure(value->op);
+    return op_is_repeatable(value->op);
 }
 
 // Those of the nest whose iterations keep different values. The others share their records.
@@ -375,6 +377,8 @@ static void explain_kept(const Taper *taper, const Mirror *mirror, ValueList kep
             reason = "-O0 computes nothing again";
         else if (op && op->code == OP_LOAD)
             reason = "its memory changes, or is dearer to reach";
+        else if (op && is_decided_once(sweep, op))
+            reason = "a decision that rests on rounding is made once";
         else if (op && op_is_pure(op))
             reason = "that is cheaper than computing it again";
         Location location = op ? op->location : mirror->preamble->location;
@@ -450,6 +454,7 @@ static Value *bring_back(Taper *taper, Value *value) {
         value_map_set(&map, op_operand(value->op, i), bring_back(taper, op_operand(value->op, i)));
     Op *copy = clone_op(&b, value->op, &map);
     copy->origin = NULL;
+    copy->flags &= ~(unsigned)OP_PINNED;
     for (int i = 0; i < copy->results.count; i++)
         value_map_set(&taper->again, value->op->results.items[i], copy->results.items[i]);
     return copy->results.items[value->position];

@@ -15,4 +15,9 @@ void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented);
 // The bit of DerivativeKey.overwritten_arguments that stands for an argument.
 uint64_t argument_bit(int position);
 
+// ---- decisions.c ----
+
+Function *declare_pinned(Module *module, const Function *function);
+void define_pinned(Logic *logic, const Function *copy);
+
 #endif
