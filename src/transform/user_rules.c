@@ -21,6 +21,8 @@ static bool may_write_elsewhere(const Op *op) {
 static bool writes_only_own_variables(Module *module, Function *function) {
     FunctionList reached = reachable_functions(module, function);
     FOR_EACH (Function *const, each, reached) {
+        if (!(*each)->body && (*each)->never_returns)
+            continue;
         if (!(*each)->body)
             return false;
         FOR_EACH_NESTED_OP (op, (*each)->body)

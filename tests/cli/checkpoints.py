@@ -38,7 +38,7 @@ class Checkpoints(CliTest):
         self.refuses("a snapshot must hold 'u', whose extent is not known.*--size", "")
 
     def test_side_effect(self):
-        self.refuses("line 7 has a side effect", 'puts("step")', "--size", "u[100]")
+        self.refuses("line 7 has a side effect", "u[0] = rand()", "--size", "u[100]")
 
     def test_allocation_that_outlives_a_step(self):
         self.refuses("it allocates or frees", "u = calloc(100, sizeof *u)", "--size", "u[100]")

@@ -54,13 +54,18 @@ static void load_carried(const Stepper *stepper, Builder *b, CarriedPart *part) 
     }
 }
 
+// A snapshot copies it, even if no iteration goes on to use it.
+static void store_determinate(Builder *b, Value *variable, Value *value) {
+    ir_store(b, variable, value->kind == VALUE_UNDEFINED ? ir_zero(b->module, value->type) : value);
+}
+
 static void store_carried(const Stepper *stepper, Builder *b, CarriedPart *part) {
     Value **variable = stepper->variables.items;
     for (int i = 0; i < stepper->loop->results.count; i++) {
         Value *source = part(loop_carried(stepper->loop, i));
-        ir_store(b, *variable++, primal_of(stepper->sweep, source));
+        store_determinate(b, *variable++, primal_of(stepper->sweep, source));
         if (carries_shadow(stepper->sweep, stepper->loop, i))
-            ir_store(b, *variable++, shadow_of(stepper->sweep, source));
+            store_determinate(b, *variable++, shadow_of(stepper->sweep, source));
     }
 }
 
@@ -263,6 +268,13 @@ static void rewind_to(const Stepper *stepper, Builder *b, Value *step) {
     advance(stepper, b, first, step, ir_add(b, step, count(b, 1)));
 }
 
+static void drop_printing(Context *context, const Region *replay) {
+    OpList calls = region_ops_with(context, replay, OP_CALL);
+    FOR_EACH (Op *const, call, calls)
+        if (only_prints(*call))
+            op_erase(*call);
+}
+
 // Memory is put back as it was, so the rest of the reverse sweep need not know of any of this.
 void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop) {
     const Snapshots *snapshots = step_of(sweep, loop)->snapshots;
@@ -275,6 +287,7 @@ void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop) {
     Builder body = builder_within(b, descent->regions[0]);
     rewind_to(&stepper, &body, loop_counter(descent));
     reverse_step(&stepper, &body, loop_counter(descent), recurrences);
+    drop_printing(sweep->context, descent->regions[0]);
 
     restore_memory(sweep, b, snapshots, count(b, snapshots->count));
     ir_op(b, OP_TAPE_DESTROY, 1, &stepper.tape);

@@ -4,6 +4,8 @@
 #include "transform/cells.h"
 #include "transform/sweeps/buffers.h"
 
+#include <string.h>
+
 _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
                              const char *advice) {
     report(sweep->context, SEVERITY_ERROR, loop->location, "cannot checkpoint this loop: %s",
@@ -20,30 +22,85 @@ static bool fails_or_exits(const Op *op) {
            (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns);
 }
 
-// An op with an effect that a repeated iteration would have again, or null. One that is followed by
-// the end of the program was not reached the first time.
-static const Op *repeated_effect(const Sweep *sweep, const Region *region, int depth) {
+bool only_prints(const Op *op) {
+    static const char *const names[] = {"printf", "fprintf", "puts",   "fputs", "putchar",
+                                        "putc",   "fputc",   "perror", "fflush"};
+    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    if (!callee || callee->body || (op->results.count && op_result(op)->uses))
+        return false;
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(callee->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+// What an iteration does when it runs again. Code that ends the program has no part in that, as it
+// was not reached the first time. What the loop itself prints is left out.
+typedef struct {
+    Effects effects;
+    const Op *side_effect; // One that would happen again, or null.
+} Replay;
+
+// A rule that takes the whole call runs its function again anyway.
+static bool calls_pure_rule(const Op *op) {
+    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    if (!callee || !callee->rules || !callee->rules->is_scalar)
+        return false;
+    bool takes_numbers = !callee->body && !callee->refusal && !callee->rules->first_pass;
+    for (int i = 1; i < op->operands.count; i++)
+        takes_numbers &= !is_pointer(op_operand(op, i)->type);
+    return callee->writes_nothing || takes_numbers;
+}
+
+static void add_to_replay(const Sweep *sweep, Replay *replay, const Region *region, int depth) {
     enum { DEEPEST_CALL = 16 };
     FOR_EACH_OP (op, region)
         if (fails_or_exits(op))
-            return NULL;
-    FOR_EACH_OP (op, region) {
-        if (op->code == OP_YIELD || !effects_in(sweep, op)->is_observable)
+            return;
+    for (const Op *op = region->first; op != region->last; op = op->next) {
+        if (depth == 0 && only_prints(op))
             continue;
+        const Effects *effects = effects_in(sweep, op);
         const Function *callee = depth < DEEPEST_CALL ? defined_callee(op) : NULL;
-        const Op *found = callee || op->region_count ? NULL : op;
-        if (callee)
-            found = repeated_effect(sweep, callee->body, depth + 1);
-        for (int i = 0; !found && i < op->region_count; i++)
-            found = repeated_effect(sweep, op->regions[i], depth);
-        if (found)
-            return found;
+        if (calls_pure_rule(op)) {
+            bitset_unite(sweep->context, &replay->effects.reads, &effects->reads);
+        } else if (effects->is_observable && callee) {
+            add_to_replay(sweep, replay, callee->body, depth + 1);
+        } else if (effects->is_observable && op->region_count) {
+            for (int i = 0; i < op->region_count; i++)
+                add_to_replay(sweep, replay, op->regions[i], depth);
+        } else {
+            effects_add(sweep->context, &replay->effects, effects);
+            if (effects->is_observable && !replay->side_effect)
+                replay->side_effect = op;
+        }
     }
-    return NULL;
 }
 
-static void check_repeatable(const Sweep *sweep, const Op *loop, const BitSet *confined) {
-    const Op *effect = repeated_effect(sweep, loop->regions[0], 0);
+static BitSet common_objects(Context *context, const BitSet *first, const BitSet *second) {
+    BitSet common = {0};
+    FOR_EACH_BIT (object, first)
+        if (bitset_has(second, object))
+            bitset_add(context, &common, object);
+    return common;
+}
+
+// The loop's own effects leave out the objects that never outlive a call.
+static Replay find_replay(const Sweep *sweep, const Op *loop) {
+    Replay replay = {0};
+    add_to_replay(sweep, &replay, loop->regions[0], 0);
+    Effects *found = &replay.effects;
+    const Effects *all = effects_in(sweep, loop);
+    found->reads = common_objects(sweep->context, &found->reads, &all->reads);
+    found->writes = common_objects(sweep->context, &found->writes, &all->writes);
+    found->allocates = common_objects(sweep->context, &found->allocates, &all->allocates);
+    found->frees = common_objects(sweep->context, &found->frees, &all->frees);
+    return replay;
+}
+
+static void check_repeatable(const Sweep *sweep, const Op *loop, const Replay *replay,
+                             const BitSet *confined) {
+    const Op *effect = replay->side_effect;
     if (exchanges_derivatives(&sweep->activity->exchanges, loop) || (effect && is_mpi_call(effect)))
         refuse(sweep, loop, "it calls MPI, and the other ranks may not repeat the same steps",
                "checkpoint a loop that runs between the messages");
@@ -52,7 +109,7 @@ static void check_repeatable(const Sweep *sweep, const Op *loop, const BitSet *c
                format(sweep->context, "line %d has a side effect, which would happen again",
                       effect->location.line),
                "move it out of the loop, or leave it out under #ifndef __ADC__");
-    const Effects *effects = effects_in(sweep, loop);
+    const Effects *effects = &replay->effects;
     if (!bitset_is_subset(&effects->allocates, confined) ||
         !bitset_is_subset(&effects->frees, confined))
         refuse(sweep, loop, "it allocates or frees memory that outlives an iteration",
@@ -172,8 +229,8 @@ static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, i
     return saved;
 }
 
-static BitSet objects_to_save(const Sweep *sweep, const Op *loop, const BitSet *confined) {
-    const Effects *effects = effects_in(sweep, loop);
+static BitSet objects_to_save(const Sweep *sweep, const Op *loop, const Effects *effects,
+                              const BitSet *confined) {
     Effects later = effects_after(sweep, loop);
     BitSet dead = dead_after(sweep, loop, &later, confined), objects = {0};
     for (int i = 0; i < object_count(sweep->activity->points_to); i++)
@@ -181,7 +238,7 @@ static BitSet objects_to_save(const Sweep *sweep, const Op *loop, const BitSet *
             (bitset_has(&effects->writes, i) ||
              (bitset_has(&effects->reads, i) && bitset_has(&later.clobbers, i))))
             bitset_add(sweep->context, &objects, i);
-    bitset_remove(&objects, FOREIGN_OBJECT); // Only what ends the program touches it.
+    bitset_remove(&objects, FOREIGN_OBJECT); // A replay leaves the library's own memory alone.
     return objects;
 }
 
@@ -230,12 +287,13 @@ static const Type *record_type(const Sweep *sweep, Builder *b, const Op *loop) {
 
 Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int count) {
     BitSet confined = confined_objects(sweep, loop);
-    check_repeatable(sweep, loop, &confined);
+    Replay replay = find_replay(sweep, loop);
+    check_repeatable(sweep, loop, &replay, &confined);
     Snapshots *snapshots = NEW(sweep->context, Snapshots);
     snapshots->count = count;
     snapshots->records =
         take_copies(sweep, b, record_type(sweep, b, loop), ir_size(b->module, count), "snapshots");
-    snapshots->held = objects_to_save(sweep, loop, &confined);
+    snapshots->held = objects_to_save(sweep, loop, &replay.effects, &confined);
     FOR_EACH_BIT (object, &snapshots->held) {
         PUSH(sweep->context, snapshots->objects, plan_object(sweep, b, loop, object, count));
         explain(sweep->logic, loop->location, "each snapshot holds %s",

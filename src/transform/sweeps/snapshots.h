@@ -24,6 +24,9 @@ struct Snapshots {
 // Takes room for them from the scope's tape. Fails if the loop cannot be run again from a snapshot.
 Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int count);
 
+// Whether it is a call that an iteration leaves out when it runs again.
+bool only_prints(const Op *op);
+
 // A variable for each carried value, followed by one for its shadow if it carries that.
 ValueList carried_variables(const Sweep *sweep, Builder *b, const Op *loop);
 // Those of them that a record holds. Swapped pointers follow from the number of the step.
