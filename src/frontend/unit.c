@@ -282,7 +282,7 @@ static CursorList mpi_macros(Context *context, CursorList declarations) {
     bool is_included = false;
     FOR_EACH (const CXCursor, cursor, declarations) {
         if (cursor->kind == CXCursor_InclusionDirective)
-            is_included |= strcmp(cursor_name(context, *cursor), "mpi.h") == 0;
+            is_included |= strcmp(base_name(cursor_name(context, *cursor)), "mpi.h") == 0;
         else if (is_included && cursor->kind == CXCursor_MacroDefinition &&
                  has_prefix(cursor_name(context, *cursor), "MPI_"))
             PUSH(context, macros, *cursor);
@@ -395,6 +395,24 @@ static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
     return parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
 }
 
+// A spelling such as <openmpi/mpi.h> gets what <mpi.h> has from the start.
+static void adopt_mpi_header(FileTable *files, Unit *unit) {
+    Context *context = files->context;
+    if (!unit->mpi_macros.count || includes(context, unit, "mpi.h"))
+        return;
+    CXFile header = cursor_file(unit->mpi_macros.items[0]);
+    const char *path = take_string(context, clang_getFileName(header));
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            clang_File_isEqual(clang_getIncludedFile(*directive), header))
+            PUSH(context, unit->arguments,
+                 format(context, "--system-header-prefix=%s", cursor_name(context, *directive)));
+    PUSH(context, unit->arguments,
+         format(context, "-idirafter%.*s.", (int)(base_name(path) - path), path));
+    set_tree(files, unit,
+             parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
+}
+
 void unit_finish(FileTable *files, Unit *unit) {
     Context *context = files->context;
     require_readable(context, unit->path);
@@ -404,6 +422,7 @@ void unit_finish(FileTable *files, Unit *unit) {
     if (unit->declarations.count > 0)
         require_supported_target(context, unit);
     require_no_errors(files, unit);
+    adopt_mpi_header(files, unit);
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);

@@ -1,4 +1,6 @@
 """What adc says about MPI code, and what it writes for it. tests/mpi runs the derivatives."""
+import os
+
 import mpi
 import tools
 from cli import CliTest
@@ -99,6 +101,15 @@ class Messages(CliTest):
     def test_split_outlasts_a_freed_communicator(self):
         self.model(SUM, "MPI_Comm_free(&comm);")
         self.refuses("may still need this communicator", "vjp", "--split")
+
+    def test_the_header_may_be_in_a_folder(self):
+        folder = next(flag[2:] for flag in FLAGS if os.path.exists(flag[2:] + "/mpi.h"))
+        (self.folder / "vendor").symlink_to(folder)
+        self.model(SUM)
+        self.write("f.c", self.read("f.c").replace("<mpi.h>", "<vendor/mpi.h>"))
+        self.succeeds("vjp", "f.c", "-o", "out.c", "-I.", *FLAGS)
+        self.assertIn("mpi_allreduce_reverse", self.read("out.c"))
+        tools.must_run(tools.GCC, "-I.", *FLAGS, "-c", "out.c", cwd=self.folder)
 
     def test_checkpoint_would_repeat_messages(self):
         self.model("", f"for (int i = 0; i < x[2]; i++) {{ {SHIFT} y[0] *= y[1]; }}")

@@ -26,6 +26,7 @@ static struct mpi_transfer *TYPED(mpi_expect)(real *values, real *shadow, int co
     transfer->packet = TYPED(mpi_zeros)(mpi_length(count, width + 1));
     transfer->type = REAL;
     transfer->stride = width + 1;
+    transfer->room = count;
     return transfer;
 }
 
@@ -86,7 +87,7 @@ static int TYPED(mpi_recv_tangent)(struct mpi_mailbox *mailbox, real *receive, r
     real *packet = transfer->packet;
     int error =
         MPI_Recv(packet, receive_count * (width + 1), REAL, source, receive_tag, comm, kept);
-    mpi_finish(mailbox, transfer, kept);
+    mpi_finish(mailbox, transfer, error, kept);
     return error;
 }
 
@@ -120,11 +121,12 @@ static int TYPED(mpi_sendrecv_tangent)(struct mpi_mailbox *mailbox, const real *
 
 /// Notes a receive that is being posted. The transfer starts as zeros.
 static void TYPED(mpi_post)(struct mpi_mailbox *mailbox, struct mpi_transfer *transfer,
-                            real *shadow, MPI_Comm comm) {
+                            real *shadow, int count, MPI_Comm comm) {
     transfer->shadow = shadow;
     transfer->comm = comm;
     transfer->type = REAL;
     transfer->stride = 1;
+    transfer->room = count;
     if (mailbox->latest)
         mailbox->latest->later = transfer;
     mailbox->latest = transfer;
@@ -134,9 +136,9 @@ static int TYPED(mpi_recv_forward)(struct mpi_mailbox *mailbox, struct mpi_trans
                                    real *receive, real *d_receive, int receive_count, int source,
                                    int receive_tag, MPI_Comm comm, MPI_Status *status) {
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    TYPED(mpi_post)(mailbox, transfer, d_receive, comm);
+    TYPED(mpi_post)(mailbox, transfer, d_receive, receive_count, comm);
     int error = MPI_Recv(receive, receive_count, REAL, source, receive_tag, comm, kept);
-    mpi_finish(mailbox, transfer, kept);
+    mpi_finish(mailbox, transfer, error, kept);
     return error;
 }
 
@@ -145,7 +147,7 @@ static int TYPED(mpi_irecv_forward)(struct mpi_mailbox *mailbox, struct mpi_tran
                                     int receive_tag, MPI_Comm comm, MPI_Request *request) {
     int error = MPI_Irecv(receive, receive_count, REAL, source, receive_tag, comm, request);
     if (source != MPI_PROC_NULL) {
-        TYPED(mpi_post)(mailbox, transfer, d_receive, comm);
+        TYPED(mpi_post)(mailbox, transfer, d_receive, receive_count, comm);
         mpi_await(mailbox, transfer, request);
     }
     return error;
@@ -157,10 +159,10 @@ static int TYPED(mpi_sendrecv_forward)(struct mpi_mailbox *mailbox, struct mpi_t
                                        int receive_count, int source, int receive_tag,
                                        MPI_Comm comm, MPI_Status *status) {
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    TYPED(mpi_post)(mailbox, transfer, d_receive, comm);
+    TYPED(mpi_post)(mailbox, transfer, d_receive, receive_count, comm);
     int error = MPI_Sendrecv(send, send_count, REAL, destination, send_tag, receive, receive_count,
                              REAL, source, receive_tag, comm, kept);
-    mpi_finish(mailbox, transfer, kept);
+    mpi_finish(mailbox, transfer, error, kept);
     return error;
 }
 
@@ -169,10 +171,10 @@ static int TYPED(mpi_replace_forward)(struct mpi_mailbox *mailbox, struct mpi_tr
                                       int destination, int send_tag, int source, int receive_tag,
                                       MPI_Comm comm, MPI_Status *status) {
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
-    TYPED(mpi_post)(mailbox, transfer, d_receive, comm);
+    TYPED(mpi_post)(mailbox, transfer, d_receive, receive_count, comm);
     int error = MPI_Sendrecv_replace(receive, receive_count, REAL, destination, send_tag, source,
                                      receive_tag, comm, kept);
-    mpi_finish(mailbox, transfer, kept);
+    mpi_finish(mailbox, transfer, error, kept);
     return error;
 }
 
@@ -193,7 +195,7 @@ static void TYPED(mpi_reply)(struct mpi_mailbox *mailbox, const struct mpi_trans
 static void TYPED(mpi_recv_reverse)(struct mpi_mailbox *mailbox, struct mpi_transfer *finished,
                                     int width) {
     for (; finished; finished = finished->next) {
-        if (finished->type != REAL || !finished->count)
+        if (finished->type != REAL || !finished->tag)
             continue;
         real *adjoints = TYPED(mpi_take)(finished->shadow, mpi_length(finished->count, width));
         mpi_add_parcel(mailbox, adjoints, finished);
@@ -202,7 +204,7 @@ static void TYPED(mpi_recv_reverse)(struct mpi_mailbox *mailbox, struct mpi_tran
     }
 }
 
-/// Adds the adjoints that come back for a message that was sent.
+/// Adds the adjoints that come back for a message that was sent: fewer if it was truncated.
 static void TYPED(mpi_send_reverse)(real *d_send, int send_count, int destination, int send_tag,
                                     MPI_Comm comm, int width) {
     if (destination == MPI_PROC_NULL || !send_count)

@@ -24,8 +24,9 @@ struct mpi_transfer {
     MPI_Comm comm;
     MPI_Datatype type;
     int stride;        // How many numbers travel for each value.
+    int room;          // How many values its buffer holds.
     int source, count; // Of what has arrived.
-    int tag;           // Of its adjoints, which also tells the precisions apart.
+    int tag;           // Of its adjoints, which tells the precisions apart; 0 if none are due.
     bool is_held;
 };
 
@@ -137,7 +138,7 @@ static int *mpi_list_shares(const struct mpi_share *shares, size_t size) {
 /// reverse of that order, whichever was waited for first.
 static void mpi_keep_order(struct mpi_transfer *transfer) {
     for (struct mpi_transfer *other = transfer->later; other; other = other->later) {
-        if (other->count && other->source == transfer->source && other->tag == transfer->tag &&
+        if (other->source == transfer->source && other->tag == transfer->tag &&
             other->comm == transfer->comm) {
             transfer->held = other->held;
             transfer->is_held = true;
@@ -147,20 +148,34 @@ static void mpi_keep_order(struct mpi_transfer *transfer) {
     }
 }
 
+/// Only after that error does a status tell who sent the message.
+static bool mpi_is_truncated(int error, const MPI_Status *status) {
+    int kind = MPI_SUCCESS;
+    if (error != MPI_SUCCESS)
+        MPI_Error_class(error, &kind);
+    if (kind == MPI_ERR_IN_STATUS)
+        return mpi_is_truncated(status->MPI_ERROR, status);
+    if (kind != MPI_SUCCESS && kind != MPI_ERR_TRUNCATE)
+        ADC_FAIL("a receive with derivatives has failed");
+    return kind == MPI_ERR_TRUNCATE;
+}
+
 /// Notes what has arrived, and leaves the status as the original call would.
-static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfer,
+static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfer, int error,
                        MPI_Status *status) {
     transfer->next = mailbox->finished;
     mailbox->finished = transfer;
+    bool is_truncated = mpi_is_truncated(error, status);
     int length = 0;
     MPI_Get_count(status, transfer->type, &length);
     if (length == MPI_UNDEFINED || length % transfer->stride)
         ADC_FAIL("a message without derivatives met a receive that expects them");
+    int count = length / transfer->stride;
     transfer->source = status->MPI_SOURCE;
-    transfer->count = length / transfer->stride;
-    if (length != transfer->count) {
-        MPI_Status_set_elements(status, transfer->type, transfer->count);
-    } else if (length) {
+    transfer->count = count < transfer->room ? count : transfer->room;
+    if (transfer->stride > 1) {
+        MPI_Status_set_elements(status, transfer->type, count);
+    } else if (count || is_truncated) {
         transfer->tag = mpi_adjoint_tag(status->MPI_TAG, transfer->type);
         mpi_keep_order(transfer);
     }
@@ -174,7 +189,8 @@ static void mpi_await(struct mpi_mailbox *mailbox, struct mpi_transfer *transfer
 }
 
 /// Finishes the transfer that had this request, if there is one.
-static void mpi_complete(struct mpi_mailbox *mailbox, MPI_Request request, MPI_Status *status) {
+static void mpi_complete(struct mpi_mailbox *mailbox, MPI_Request request, int error,
+                         MPI_Status *status) {
     struct mpi_transfer **link = &mailbox->pending;
     while (*link && (*link)->request != request)
         link = &(*link)->next;
@@ -182,7 +198,7 @@ static void mpi_complete(struct mpi_mailbox *mailbox, MPI_Request request, MPI_S
     if (!transfer)
         return;
     *link = transfer->next;
-    mpi_finish(mailbox, transfer, status);
+    mpi_finish(mailbox, transfer, error, status);
 }
 
 static struct mpi_transfer *mpi_take_finished(struct mpi_mailbox *mailbox) {
@@ -195,7 +211,7 @@ static int mpi_noted_wait(struct mpi_mailbox *mailbox, MPI_Request *request, MPI
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
     MPI_Request before = *request;
     int error = MPI_Wait(request, kept);
-    mpi_complete(mailbox, before, kept);
+    mpi_complete(mailbox, before, error, kept);
     return error;
 }
 
@@ -205,7 +221,7 @@ static int mpi_noted_test(struct mpi_mailbox *mailbox, MPI_Request *request, int
     MPI_Request before = *request;
     int error = MPI_Test(request, flag, kept);
     if (*flag)
-        mpi_complete(mailbox, before, kept);
+        mpi_complete(mailbox, before, error, kept);
     return error;
 }
 
@@ -214,7 +230,10 @@ static int mpi_noted_waitall(struct mpi_mailbox *mailbox, int count, MPI_Request
     int error = MPI_SUCCESS;
     for (int i = 0; i < count; i++) {
         MPI_Status *kept = status == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &status[i];
-        if (mpi_noted_wait(mailbox, &request[i], kept) != MPI_SUCCESS)
+        int own = mpi_noted_wait(mailbox, &request[i], kept);
+        if (status != MPI_STATUSES_IGNORE)
+            status[i].MPI_ERROR = own;
+        if (own != MPI_SUCCESS)
             error = MPI_ERR_IN_STATUS;
     }
     return error;
@@ -230,9 +249,9 @@ static MPI_Request *mpi_copy_requests(const MPI_Request *request, int count) {
 
 /// Finishes those that a call has ended, which are the first if `index` is null. Frees `before`.
 static void mpi_complete_some(struct mpi_mailbox *mailbox, MPI_Request *before, int ended,
-                              const int *index, MPI_Status *status) {
+                              const int *index, int error, MPI_Status *status) {
     for (int i = 0; ended != MPI_UNDEFINED && i < ended; i++)
-        mpi_complete(mailbox, before[index ? index[i] : i], &status[i]);
+        mpi_complete(mailbox, before[index ? index[i] : i], error, &status[i]);
     free(before);
 }
 
@@ -241,7 +260,7 @@ static int mpi_noted_waitany(struct mpi_mailbox *mailbox, int count, MPI_Request
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
     MPI_Request *before = mpi_copy_requests(request, count);
     int error = MPI_Waitany(count, request, index, kept);
-    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, kept);
+    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, error, kept);
     return error;
 }
 
@@ -250,7 +269,7 @@ static int mpi_noted_testany(struct mpi_mailbox *mailbox, int count, MPI_Request
     MPI_Status own, *kept = status == MPI_STATUS_IGNORE ? &own : status;
     MPI_Request *before = mpi_copy_requests(request, count);
     int error = MPI_Testany(count, request, index, flag, kept);
-    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, kept);
+    mpi_complete_some(mailbox, before, *index != MPI_UNDEFINED, index, error, kept);
     return error;
 }
 
@@ -260,7 +279,7 @@ static int mpi_noted_testall(struct mpi_mailbox *mailbox, int count, MPI_Request
     MPI_Status *kept = status == MPI_STATUSES_IGNORE ? own : status;
     MPI_Request *before = mpi_copy_requests(request, count);
     int error = MPI_Testall(count, request, flag, kept);
-    mpi_complete_some(mailbox, before, *flag ? count : 0, NULL, kept);
+    mpi_complete_some(mailbox, before, *flag ? count : 0, NULL, error, kept);
     free(own);
     return error;
 }
@@ -272,7 +291,7 @@ static int mpi_noted_some(struct mpi_mailbox *mailbox, bool waits, int count, MP
     MPI_Request *before = mpi_copy_requests(request, count);
     int error = waits ? MPI_Waitsome(count, request, ended, index, kept)
                       : MPI_Testsome(count, request, ended, index, kept);
-    mpi_complete_some(mailbox, before, *ended, index, kept);
+    mpi_complete_some(mailbox, before, *ended, index, error, kept);
     free(own);
     return error;
 }
