@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SNAPSHOTS = 1000000 };
-
 static const Location nowhere = {0};
 
 typedef struct {

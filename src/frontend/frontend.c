@@ -51,6 +51,7 @@ static void read_inputs(void *state) {
     bind_directives(program, reading->directives);
     if (uses) {
         find_registrations(program, reading->directives);
+        read_enzyme_pragmas(program);
         find_enzyme_sites(program, uses);
     }
     lower_definitions(program);

@@ -1,7 +1,7 @@
-// pragmas.c: reads OpenMP's pragmas from a function's tokens, as libclang's tree hides them.
+// pragmas.c: reads OpenMP's and Enzyme's pragmas from tokens, as libclang's tree hides them.
 //
-// `#pragma`, `_Pragma` and the macros that lead to it are each flattened to text, which is then cut
-// into clauses.
+// `#pragma`, `_Pragma`, an attribute such as `[[omp::directive(...)]]` and the macros that lead to
+// these are each flattened to text, which is then cut into clauses.
 #include "frontend/pragmas.h"
 
 #include "frontend/tokens.h"
@@ -30,6 +30,19 @@ static int skip_parentheses(TokenList tokens, int position) {
         if (depth == 0)
             break;
     }
+    return position;
+}
+
+// The position after the attributes that start at `position`, or that if none do.
+static int skip_attributes(TokenList tokens, int position) {
+    if (is_token(tokens, position, "__attribute__"))
+        return skip_parentheses(tokens, position + 1);
+    if (!is_token(tokens, position, "[") || !is_token(tokens, position + 1, "["))
+        return position;
+    int depth = 0;
+    do {
+        depth += is_token(tokens, position, "[") - is_token(tokens, position, "]");
+    } while (++position < tokens.count && depth);
     return position;
 }
 
@@ -70,7 +83,7 @@ typedef struct {
     Unit *unit;
     TokenList tokens;
     StringList words;
-    bool has_pragma; // They lead to `_Pragma`.
+    bool has_pragma; // They lead to `_Pragma`, or to an attribute.
 } Flattener;
 
 static void flatten(Flattener *flattener, int start, int end);
@@ -129,9 +142,22 @@ static void substitute(Flattener *flattener, const Macro *macro, const char *wor
     PUSH(flattener->context, flattener->words, word);
 }
 
+// What lies within the two pairs of brackets counts as a pragma.
+static void flatten_attributes(Flattener *flattener, int start, int end) {
+    flattener->has_pragma = true;
+    PUSH(flattener->context, flattener->words, pragma_start);
+    flatten(flattener, start + (is_token(flattener->tokens, start, "[") ? 2 : 3), end - 2);
+    PUSH(flattener->context, flattener->words, pragma_end);
+}
+
 static void flatten(Flattener *flattener, int start, int end) {
     TokenList tokens = flattener->tokens;
     for (int i = start, next = i + 1; i < end; i = next++) {
+        if (skip_attributes(tokens, i) > i) {
+            next = skip_attributes(tokens, i);
+            flatten_attributes(flattener, i, next);
+            continue;
+        }
         const Macro *macro = find_macro(flattener->context, flattener->unit, tokens.items[i].text);
         if (!macro) {
             PUSH(flattener->context, flattener->words, tokens.items[i].text);
@@ -169,9 +195,27 @@ static void add_to_clause(Context *context, Clause *clause, const char *word, ch
     }
 }
 
-static void add_clauses(Context *context, ClauseList *clauses, const char *text, Clause blank) {
+typedef struct {
+    Context *context;
+    const char *owner;
+    ClauseList clauses;
+} Reader;
+
+// As `omp`, `__omp__` and `enzyme_checkpoint` do.
+static bool names_owner(const Reader *reader, const char *word) {
+    word += has_prefix(word, "__") ? 2 : 0;
+    return has_prefix(word, reader->owner) && strchr("_", word[strlen(reader->owner)]);
+}
+
+// The parentheses after these only wrap the clauses of an attribute.
+static bool is_wrapper(const char *word) {
+    return strcmp(word, "directive") == 0 || strcmp(word, "sequence") == 0;
+}
+
+static void add_clauses(Reader *reader, const char *text, Clause blank) {
+    Context *context = reader->context;
     ClauseList found = {0};
-    bool is_openmp = false;
+    bool is_owned = false;
     for (int depth = 0, brackets = 0; *text;) {
         int length = word_length(text);
         const char *word = format(context, "%.*s", length, text);
@@ -181,18 +225,21 @@ static void add_clauses(Context *context, ClauseList *clauses, const char *text,
         else if (length && !brackets)
             PUSH(context, found, blank);
         brackets += (*text == '[') - (*text == ']' && brackets);
-        is_openmp |= strcmp(word, "omp") == 0;
+        is_owned |= !depth && names_owner(reader, word);
+        if (!depth && is_wrapper(word))
+            length += (int)strspn(text + length, " (");
         depth += (*text == '(') - (*text == ')' && depth);
         text += length ? length : 1;
     }
-    for (int i = 0; is_openmp && i < found.count; i++)
-        PUSH(context, *clauses, found.items[i]);
+    for (int i = 0; is_owned && i < found.count; i++)
+        PUSH(context, reader->clauses, found.items[i]);
 }
 
 // ---- Pragmas ----
 
 // The words are those of one `#pragma` line, or of one macro.
-static void add_pragmas(Context *context, ClauseList *clauses, StringList words, int offset) {
+static void add_pragmas(Reader *reader, StringList words, int offset) {
+    Context *context = reader->context;
     Clause blank = {.text = "", .offset = offset};
     Text text = {.context = context};
     bool is_within = words.count && strcmp(words.items[0], "#") == 0;
@@ -203,7 +250,7 @@ static void add_pragmas(Context *context, ClauseList *clauses, StringList words,
         if (is_within)
             text_format(&text, " %s", *word);
         if (is_within && *word == pragma_end) {
-            add_clauses(context, clauses, text_string(&text), blank);
+            add_clauses(reader, text_string(&text), blank);
             text = (Text){.context = context};
             is_within = false;
         }
@@ -233,22 +280,22 @@ static int skip_line(TokenList tokens, int position, const char *contents) {
     return position;
 }
 
-ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
-    if (!unit->uses_openmp)
-        return (ClauseList){0};
+static ClauseList read_span(Reader reader, Unit *unit, CXFile file, Span span) {
+    Context *context = reader.context;
     if (!unit->macros)
         add_macros(context, unit);
-    CXFile file = cursor_file(definition);
     CXSourceRangeList *skipped = clang_getSkippedRanges(unit->tree, file);
     context_defer(context, dispose_ranges, skipped);
-    TokenList tokens = tokens_in(context, unit->tree, file, cursor_span(definition));
-    ClauseList clauses = {0};
+    TokenList tokens = tokens_in(context, unit->tree, file, span);
     for (int i = 0, next = 1; i < tokens.count; i = next++) {
         const Macro *macro = find_macro(context, unit, tokens.items[i].text);
         bool is_pragma = macro && macro->has_pragma;
         if (is_token(tokens, i, "#")) {
             is_pragma = is_token(tokens, i + 1, "pragma");
             next = skip_line(tokens, i, clang_getFileContents(unit->tree, file, NULL));
+        } else if (skip_attributes(tokens, i) > i) {
+            is_pragma = true;
+            next = skip_attributes(tokens, i);
         } else if (is_pragma) {
             next = skip_parentheses(tokens, i + 1);
         }
@@ -256,7 +303,46 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
             continue;
         Flattener flattener = {context, unit, .tokens = tokens};
         flatten(&flattener, i, next);
-        add_pragmas(context, &clauses, flattener.words, tokens.items[i].span.start);
+        add_pragmas(&reader, flattener.words, tokens.items[i].span.start);
     }
-    return clauses;
+    return reader.clauses;
+}
+
+ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
+    if (!unit->uses_openmp)
+        return (ClauseList){0};
+    return read_span((Reader){context, .owner = "omp"}, unit, cursor_file(definition),
+                     cursor_span(definition));
+}
+
+// ---- Whole files ----
+
+typedef ARRAY(CXFile) FileList;
+
+static FileList users_files(Context *context, const Unit *unit) {
+    FileList files = {0};
+    PUSH(context, files, clang_getFile(unit->tree, unit->path));
+    FOR_EACH (const CXCursor, directive, unit->declarations) {
+        CXFile file = clang_getIncludedFile(*directive);
+        bool is_new = file && !clang_Location_isInSystemHeader(
+                                  clang_getLocationForOffset(unit->tree, file, 0));
+        for (int i = 0; is_new && i < files.count; i++)
+            is_new = !clang_File_isEqual(files.items[i], file);
+        if (is_new)
+            PUSH(context, files, file);
+    }
+    return files;
+}
+
+FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner) {
+    FileClausesList all = {0};
+    FileList files = users_files(context, unit);
+    FOR_EACH (const CXFile, file, files) {
+        size_t size = 0;
+        clang_getFileContents(unit->tree, *file, &size);
+        Reader reader = {context, .owner = owner};
+        PUSH(context, all,
+             ((FileClauses){*file, read_span(reader, unit, *file, (Span){0, (int)size})}));
+    }
+    return all;
 }

@@ -1,4 +1,4 @@
-// pragmas.h: reads OpenMP's pragmas from a function's tokens, as libclang's tree hides them.
+// pragmas.h: reads OpenMP's and Enzyme's pragmas from tokens, as libclang's tree hides them.
 #ifndef ADC_FRONTEND_PRAGMAS_H
 #define ADC_FRONTEND_PRAGMAS_H
 
@@ -19,6 +19,16 @@ typedef ARRAY(Clause) ClauseList;
 // Those of all the pragmas within a definition, in order, with the user's macros expanded. None,
 // unless the unit uses OpenMP.
 ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition);
+
+typedef struct {
+    CXFile file;
+    ClauseList clauses;
+} FileClauses;
+
+typedef ARRAY(FileClauses) FileClausesList;
+
+// Likewise for each of the user's files in the unit. `owner` is "omp" or "enzyme".
+FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner);
 
 // ---- clauses.c ----
 

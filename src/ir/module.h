@@ -136,6 +136,8 @@ typedef struct Global {
 typedef ARRAY(Global *) GlobalList;
 typedef struct ConstantEntry ConstantEntry;
 
+enum { MOST_SNAPSHOTS = 1000000 };
+
 // The user's wish that a loop be reversed from snapshots.
 typedef struct {
     Location loop;

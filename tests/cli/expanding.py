@@ -154,6 +154,12 @@ class Refusals(CliTest):
             ('__enzyme_observe(x, g, "a")', "the density 'g' must be declared as"),
         ])
 
+    def test_attributes_that_would_be_lost(self):
+        self.refuses([
+            ("[[enzyme::inactive]] double h(double);", "'inactive' is not supported in this spelling"),
+            ("__attribute__((enzyme_inactive_val)) double h(double);", "'inactive_val' is not"),
+            ('void h(void) { _Pragma("enzyme checkpoint") }', "goes in front of a 'for' loop")])
+
     def test_a_refusal_within_the_target_names_the_call(self):
         self.write("bad.c", OPENING + "double h(double x, double *w) { w[rand()] = x; return *w; }\n"
                    + use("__enzyme_autodiff(h, x, enzyme_const, p)"))
@@ -205,6 +211,27 @@ class Output(CliTest):
         program = self.build(OPENING + """double h(double x) { return x * f(x) * FACTOR; }
             int main(void) { printf("%g", __enzyme_autodiff(h, 2.0)); }""", "--const", "f", "-DFACTOR=3")
         self.assertEqual(tools.must_run(program).stdout, "12")
+
+    def test_checkpoints_bound_the_tape(self):
+        spellings = ['#pragma enzyme checkpoint("revolve", 16)', "LOOP(16)", "[[enzyme::checkpoint]]",
+                     '__attribute__((enzyme_checkpoint("binomial", 9)))']
+        self.write("program.c", """#include <math.h>
+            #include <stdlib.h>
+            #define ADC_MALLOC(size) ((size) < 50000 ? malloc(size) : NULL)
+            #define PRAGMA(text) _Pragma(#text)
+            #define LOOP(count) PRAGMA(enzyme checkpoint("periodic", count))
+            double __enzyme_autodiff(void *, ...);\n""" + "".join(
+            f"""static double orbit{i}(double x, long steps) {{\n{spelling}
+                for (long i = 0; i < steps; i++) x += 1e-5 * sin(x);
+                return x; }}
+            static int is_wrong{i}(void) {{ return fabs(__enzyme_autodiff(orbit{i}, 0.5, 100000L) -
+                sin(orbit{i}(0.5, 100000L)) / sin(0.5)) > 1e-4; }}\n"""
+            for i, spelling in enumerate(spellings)) +
+            "int main(void) { return is_wrong0() || is_wrong1() || is_wrong2() || is_wrong3(); }")
+        said = self.run_adc("expand", "program.c", "--explain", "-o", "out.c", "--", "-std=c2x").stderr
+        self.assertEqual(re.findall(r"at most (\d+) snapshots", said), ["16", "16", "64", "9"])
+        tools.must_run(tools.GCC, "-Wall", "-Werror", "out.c", "-lm", "-o", "out", cwd=self.folder)
+        tools.must_run(self.folder / "out")
 
     def test_a_forward_rule_gives_way_to_a_constant_pointer(self):
         self.write("program.c", OPENING + """void scale(double *x, const double *by) { *x *= *by; }

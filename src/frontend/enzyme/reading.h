@@ -39,5 +39,6 @@ SourceInputList with_attribute_flags(Context *context, SourceInputList inputs);
 bool is_registration(Context *context, CXCursor declaration);
 // Adds what adc's own directives can say to their bindings, and the rest to `directives->enzyme`.
 void find_registrations(Program *program, Directives *directives);
+void read_enzyme_pragmas(Program *program); // Adds their checkpoints to the module.
 
 #endif

@@ -218,8 +218,24 @@ static void hide_registration(Round *round, CXCursor global) {
                           is_unmarked ? "static " : "", round->splice.file->contents[start]));
 }
 
+// GCC takes no attribute of this syntax in front of a loop.
+static void drop_checkpoint_attributes(Round *round) {
+    for (int i = 0; i + 3 < round->tokens.count; i++) {
+        if (!has_token(round, i, "__attribute__") ||
+            !strstr(round->tokens.items[i + 3].text, "enzyme_checkpoint"))
+            continue;
+        splice_replace(&round->splice, round->tokens.items[i].span, "");
+        int depth = 0;
+        do {
+            depth += nesting_change(round, ++i);
+            splice_replace(&round->splice, round->tokens.items[i].span, "");
+        } while (depth > 0 && i + 1 < round->tokens.count);
+    }
+}
+
 static void make_edits(Rewriter *rewriter) {
     Round *round = &rewriter->round;
+    drop_checkpoint_attributes(round);
     FOR_EACH (const PlacedCall, call, rewriter->calls) {
         splice_replace(&round->splice, round->tokens.items[call->callee].span,
                        call->site->function->name);
@@ -269,17 +285,23 @@ static bool run_round(Rewriter *rewriter) {
     return is_last;
 }
 
-// Other compilers warn of an attribute that they do not know.
+static void ignore_warning(Embedding *embedding, const char *name) {
+    embedding->source.text =
+        format(embedding->context, "#pragma GCC diagnostic ignored \"-W%s\"\n%s", name,
+               embedding->source.text);
+}
+
+// Other compilers warn of an attribute or a pragma that they do not know.
 static void allow_attributes(Embedding *embedding) {
-    static const char *const names[] = {"enzyme_inactive", "enzyme_function_like", "enzyme_nofree"};
-    for (int i = 0; i < COUNT_OF(names); i++) {
-        if (!file_table_mentions(&embedding->program->files, names[i]))
-            continue;
-        embedding->source.text =
-            format(embedding->context, "#pragma GCC diagnostic ignored \"-Wattributes\"\n%s",
-                   embedding->source.text);
-        return;
-    }
+    static const char *const names[] = {"enzyme_inactive", "enzyme_function_like", "enzyme_nofree",
+                                        "enzyme::"};
+    bool has_attributes = false;
+    for (int i = 0; i < COUNT_OF(names); i++)
+        has_attributes |= file_table_mentions(&embedding->program->files, names[i]);
+    if (has_attributes)
+        ignore_warning(embedding, "attributes");
+    if (file_table_mentions(&embedding->program->files, "enzyme checkpoint"))
+        ignore_warning(embedding, "unknown-pragmas");
 }
 
 static void rewrite(void *state) {
