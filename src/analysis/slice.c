@@ -13,9 +13,17 @@ typedef struct {
 } Slice;
 
 static void add_value(Slice *slice, Value *value) {
-    if (!ir_is_constant(value) && is_float(value->type) == (slice->kind == SLICE_FLOATS) &&
+    if (!ir_is_constant(value) && is_float(value->type) == (slice->kind != SLICE_CONTROL) &&
         pointer_set_add(slice->context, &slice->seen, value))
         PUSH(slice->context, slice->values, value);
+}
+
+// They are its first operands.
+static int factor_count(const Op *op) {
+    if (op->code == OP_MUL)
+        return 2;
+    return op->code == OP_DIV || op->code == OP_FABS || op->code == OP_NEG ||
+           op->code == OP_CONVERT;
 }
 
 static void add_inputs(Slice *slice, const Value *value) {
@@ -26,12 +34,14 @@ static void add_inputs(Slice *slice, const Value *value) {
     Value *choices[2];
     if (!is_counter && ir_choices(value, choices)) {
         add_value(slice, choices[0]);
-        if (slice->kind == SLICE_FLOATS || value->kind == VALUE_RESULT)
+        if (slice->kind != SLICE_CONTROL || value->kind == VALUE_RESULT)
             add_value(slice, choices[1]);
     }
     if (op->code == OP_LOOP && value->kind == VALUE_RESULT)
         add_value(slice, loop_condition(op));
     int count = op_is_loop(op) ? loop_first_initial(op) : op->operands.count;
+    if (slice->kind == SLICE_FACTORS)
+        count = factor_count(op);
     for (int i = 0; i < count; i++)
         add_value(slice, op_operand(op, i));
 }

@@ -6,7 +6,8 @@
 
 typedef enum {
     SLICE_FLOATS,  // What flows into a float as a float.
-    SLICE_CONTROL, // The integers, truth values and pointers behind one of those.
+    SLICE_FACTORS, // Of those, what makes it zero by being zero, on some path.
+    SLICE_CONTROL, // The integers, truth values and pointers behind a value.
 } SliceKind;
 
 // The root comes first and the nearest follow, up to a few hundred. Constants are left out. A slice

@@ -44,4 +44,8 @@ bool cuts_loop_short(const Activity *activity, const Op *branch, const Op *test)
 // results would have been without them, or nothing.
 ValueList follow_exits(const Activity *activity, Op *loop, OpList tests);
 
+// ---- series.c ----
+
+bool follow_series(const Activity *activity, Op *loop); // Returns whether it is one.
+
 #endif

@@ -252,7 +252,7 @@ static void break_exits(Breaker *breaker, Op *loop) {
             if (use->user->code == OP_GRAFT && use->position == 0)
                 value_map_set(&breaker->moved, op_result(use->user), *value);
     }
-    breaker->has_changed |= modelled.count > 0;
+    breaker->has_changed |= modelled.count > 0 || follow_series(breaker->activity, loop);
 }
 
 // A flag that any one iteration would set or clear, such as `is_same &= x[i] == last[i]`.

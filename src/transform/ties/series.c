@@ -1,0 +1,147 @@
+// series.c: a series that stops at a term of exactly zero is summed on, as its own model.
+//
+// The terms after it are zero too, but they have slopes: the binomial series ends at a whole
+// exponent, and at no other. A *scout* runs the loop with its inputs moved a little, to see how
+// many of them count.
+#include "analysis/slice.h"
+#include "opt/fold.h"
+#include "transform/ties/rerun.h"
+#include "transform/ties/shortcuts.h"
+#include "transform/ties/surfaces.h"
+
+// ---- Terms ----
+
+static bool is_own_factor(Context *context, const Value *product) {
+    bool is_product = ir_defined_by(product, OP_MUL) || ir_defined_by(product, OP_DIV);
+    for (int i = 0; is_product && i <= (product->op->code == OP_MUL); i++) {
+        ValueList factors = slice_of(context, op_operand(product->op, i), SLICE_FACTORS);
+        FOR_EACH (Value *const, factor, factors)
+            if (*factor == product)
+                return true;
+    }
+    return false;
+}
+
+// Whether it has a factor that each iteration multiplies by something.
+static bool is_term(const Activity *activity, const Op *loop, Value *value) {
+    Context *context = activity->program->module->context;
+    ValueList factors = slice_of(context, value, SLICE_FACTORS);
+    FOR_EACH (Value *const, factor, factors)
+        if (is_varied(activity->dependence, *factor) && ir_is_defined_within(*factor, loop) &&
+            is_own_factor(context, *factor))
+            return true;
+    return false;
+}
+
+static bool adds_terms(const Activity *activity, const Op *loop) {
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if ((op->code == OP_ADD || op->code == OP_SUB) && is_active(activity, op_result(op)) &&
+            is_term(activity, loop, op_operand(op, 0)) !=
+                is_term(activity, loop, op_operand(op, 1)))
+            return true;
+    return false;
+}
+
+static bool may_be_tolerance(const Value *value) {
+    return value->kind != VALUE_FLOAT || value->real <= 1e-5L;
+}
+
+// A comparison of a term with a tolerance.
+typedef struct {
+    Op *test;
+    int term; // Which operand that is.
+} Ending;
+
+static Ending ending_of(const Activity *activity, const Op *loop) {
+    OpList tests = exit_tests(activity->program->module->context, loop);
+    FOR_EACH (Op *const, test, tests)
+        for (int i = 0; has_kink(*test) && i < 2; i++)
+            if (is_term(activity, loop, op_operand(*test, i)) &&
+                may_be_tolerance(op_operand(*test, 1 - i)))
+                return (Ending){*test, i};
+    return (Ending){0};
+}
+
+// ---- The scout ----
+
+// Each input moves by its own amount, so that a difference of two moves too.
+static Value *nudged(Builder *b, Value *value) {
+    enum { AMOUNTS = 101 };
+    return ir_add(b, value, ir_constant(b, value, 1e-3L + 1e-5L * (value->index % AMOUNTS)));
+}
+
+// Moves what the term is made from, and so not the tolerance.
+static void nudge_inputs(const Activity *activity, const Op *scout, Value *term) {
+    Module *module = activity->program->module;
+    ValueList slice = slice_of(module->context, term, SLICE_FLOATS);
+    FOR_EACH (Value *const, input, slice) {
+        if (!is_varied(activity->dependence, *input) ||
+            (ir_is_defined_within(*input, scout) && !ir_defined_by(*input, OP_LOAD)))
+            continue;
+        FOR_EACH_USE (use, *input) {
+            if (use->user != scout && !op_contains(scout, use->user))
+                continue;
+            Builder b = builder_before(module, use->user);
+            op_set_operand(use->user, use->position, nudged(&b, *input));
+        }
+    }
+}
+
+static Carried add_counter(Module *module, Op *loop, Value *start, int step) {
+    Carried counter = loop_add_carried(module, loop, start, "terms");
+    Builder b = builder_at_end(module, loop->regions[0]);
+    op_set_operand(loop->regions[0]->last, counter.result->position,
+                   ir_add(&b, counter.argument, ir_constant(&b, start, step)));
+    return counter;
+}
+
+// How often the loop would go round again, beside the tie.
+static Value *scout(const Rerun *rerun, Ending ending) {
+    const Model *model = &rerun->model;
+    Builder b = builder_before(model->module, rerun->copy);
+    ValueMap copies = {.context = model->context};
+    Op *loop = clone_op(&b, rerun->loop, &copies);
+    nudge_inputs(model->tie->activity, loop,
+                 value_map_get(&copies, op_operand(ending.test, ending.term)));
+    return add_counter(b.module, loop, ir_integer(b.module, ir_type(&b, TYPE_INT), -1), 1).result;
+}
+
+// ---- The model ----
+
+static Value *is_zero_term(Builder *b, const Op *test, int term) {
+    return ir_binary(b, OP_EQ, op_operand(test, term), ir_constant(b, op_operand(test, term), 0));
+}
+
+static void sum_on(const Rerun *rerun, Ending ending, Value *rounds) {
+    Module *module = rerun->model.module;
+    Value *left = add_counter(module, rerun->copy, rounds, -1).argument;
+    Value *result = value_map_find(&rerun->copies, op_result(ending.test));
+    Builder b = builder_before(module, rerun->copy->regions[0]->first);
+    Value *has_some = ir_binary(&b, OP_GT, left, ir_constant(&b, left, 0));
+    b = builder_after(module, result->op);
+    bool if_large =
+        comparison_orders(ending.test->code) & (ending.term ? ORDER_LESS : ORDER_GREATER);
+    Value *goes_on = ir_binary(&b, OP_AND, is_zero_term(&b, result->op, ending.term), has_some);
+    Value *overruled = ir_select(&b, goes_on, ir_bool(module, if_large), goes_on);
+    ir_replace_uses(result, overruled);
+    op_set_operand(overruled->op, 2, result);
+    b = builder_at_end(module, rerun->copy->regions[0]);
+    loop_set_condition(rerun->copy, ir_binary(&b, OP_AND, loop_condition(rerun->copy), has_some));
+}
+
+bool follow_series(const Activity *activity, Op *loop) {
+    Ending ending = ending_of(activity, loop);
+    Rerun rerun;
+    if (!ending.test || !adds_terms(activity, loop) ||
+        !open_rerun(&rerun, tie_of(activity, (OpList){&ending.test, 1, 1}, false), loop))
+        return false;
+    sum_on(&rerun, ending, scout(&rerun, ending));
+    if (!disarm_rerun(&rerun))
+        return false;
+    Builder b = builder_after(activity->program->module, ending.test);
+    note_tie(&rerun, &b, is_zero_term(&b, ending.test, ending.term));
+    FOR_EACH (Value *const, result, loop->results)
+        if (!is_term(activity, loop, *result))
+            lend_result(&rerun, *result);
+    return true;
+}
