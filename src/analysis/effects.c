@@ -3,6 +3,7 @@
 // Objects from outside the entry may overlap unless `restrict` or their types rule it out.
 #include "analysis/effects.h"
 
+#include "analysis/kept.h"
 #include "analysis/library.h"
 #include "analysis/mpi_calls.h"
 
@@ -87,6 +88,9 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
     BitSet ambient = ambient_objects(table->points_to, call);
     bitset_unite(table->context, &effects->reads, &ambient);
     add_writes(table, effects, &ambient, CELL_ANY);
+    BitSet kept = kept_objects(table->context, table->points_to, call);
+    bitset_unite(table->context, &effects->reads, &kept);
+    bitset_unite(table->context, &effects->clobbers, &kept);
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(table->points_to, op_operand(call, i));
         bitset_unite(table->context, &effects->reads, &reached);

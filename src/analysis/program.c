@@ -16,6 +16,19 @@ Function *defined_callee(const Op *op) {
     return is_open && call_matches_body(op, callee) ? callee : NULL;
 }
 
+Refusal explain_mismatch(Context *context, const Function *callee) {
+    const char *name = callee->name;
+    if (!callee->linking.is_weak)
+        return (Refusal){
+            .message = format(context, "the call to '%s' does not match its definition", name),
+            .advice = "call it with the types that it is defined with"};
+    return (Refusal){
+        .message = format(context, "'%s' is weak, so the program may run another definition", name),
+        .advice =
+            format(context, "add the file that replaces it; if none does, say --rule like:%s=%s",
+                   name, name)};
+}
+
 bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }
 
 bool is_constant_call(const Op *op) {

@@ -23,6 +23,8 @@ static inline int function_index(const Function *function) { return function->bo
 
 // The function that a call runs, or null if the op is no call or the call is opaque.
 Function *defined_callee(const Op *op);
+// Why a call that fails `call_matches_body` is not followed, and what to do about it.
+Refusal explain_mismatch(Context *context, const Function *callee);
 // A call whose callee has no body, is not known, is sealed, or is differentiated by a rule.
 bool is_opaque_call(const Op *op);
 bool is_constant_call(const Op *op); // Its callee is said to have no derivative.

@@ -1,9 +1,11 @@
-// unwritten.c: finds the static data that is constant although it is not declared so.
+// unwritten.c: follows the addresses of static objects, to find which of them nothing writes, and
+// which other code can get hold of.
 //
 // Each pointer gets the set of depths at which memory may be written through it: 0 is its target,
 // 1 the target of a pointer stored there, and so on. Sets flow backward, from a use to where the
 // pointer came from, so tables that share a reader stay apart. A pointer that goes where it cannot
 // be followed escapes, and gets every depth. A set grows at most eight times: the time is linear.
+// The other fates are found in the same way, from other uses than writes.
 #include "analysis/unwritten.h"
 
 #include "analysis/library.h"
@@ -26,7 +28,7 @@ typedef struct {
 
 struct Node {
     const Value *pointer;
-    Depths written;
+    Depths depths;
     ARRAY(Edge) edges;
     UT_hash_handle hh;
 };
@@ -34,6 +36,7 @@ struct Node {
 typedef struct {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
+    unsigned fates; // Those that are being followed.
     Node *nodes;
     ARRAY(Node *) grown;
 } Graph;
@@ -53,14 +56,19 @@ static Node *node_of(Graph *graph, const Value *pointer) {
 }
 
 static void grow(Graph *graph, Node *node, Depths depths) {
-    if (depths & ~node->written)
+    if (depths & ~node->depths)
         PUSH(graph->context, graph->grown, node);
-    node->written |= depths;
+    node->depths |= depths;
 }
 
-static void mark(Graph *graph, const Value *value, Depths depths) {
-    if (is_pointer(value->type))
+static void mark_as(Graph *graph, unsigned fates, const Value *value, Depths depths) {
+    if (is_pointer(value->type) && (fates & graph->fates))
         grow(graph, node_of(graph, value), depths);
+}
+
+// The pointer goes where it cannot be followed.
+static void mark(Graph *graph, const Value *value, Depths depths) {
+    mark_as(graph, FATE_WRITTEN | FATE_ESCAPED, value, depths);
 }
 
 static void relate(Graph *graph, const Value *source, Relation relation, const Value *other) {
@@ -84,7 +92,7 @@ static void solve(Graph *graph) {
     while (graph->grown.count) {
         const Node *node = POP(graph->grown);
         FOR_EACH (const Edge, edge, node->edges)
-            grow(graph, edge->source, seen_from_source(node->written, edge->relation));
+            grow(graph, edge->source, seen_from_source(node->depths, edge->relation));
     }
 }
 
@@ -116,7 +124,7 @@ static const Value *named_object(const Value *pointer) {
 static void add_write(Graph *graph, const Op *op, Relation relation) {
     const Value *destination = op_operand(op, 0), *source = op_operand(op, 1);
     const Value *object = named_object(destination);
-    mark(graph, destination, TARGET);
+    mark_as(graph, FATE_WRITTEN, destination, TARGET);
     if (object && (op->code == OP_STORE || source->type == destination->type))
         relate(graph, source, relation, object);
     else
@@ -161,9 +169,14 @@ static bool may_hand_pointers_on(const Op *call) {
 
 static void add_opaque_call(Graph *graph, const Op *call) {
     bool hands_on = may_hand_pointers_on(call);
+    bool is_library = op_callee(call) && !op_callee(call)->body && !op_callee(call)->refusal;
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
-        mark(graph, argument, hands_on || library_may_write(call, i) ? EVERY_DEPTH : BEYOND_TARGET);
+        mark(graph, argument, hands_on ? EVERY_DEPTH : BEYOND_TARGET);
+        if (library_may_write(call, i))
+            mark_as(graph, FATE_WRITTEN, argument, EVERY_DEPTH);
+        if (is_library && (library_traits(call) & LIBRARY_KEEPS_POINTERS))
+            mark_as(graph, FATE_LENT, argument, EVERY_DEPTH);
         if (call->results.count)
             relate(graph, argument, BECOMES, op_result(call));
     }
@@ -172,12 +185,16 @@ static void add_opaque_call(Graph *graph, const Op *call) {
 static void add_call(Graph *graph, const Op *call) {
     const Function *callee = op_callee(call);
     if (!callee || !callee->body || !call_matches_body(call, callee)) {
-        mark(graph, op_operand(call, 0), EVERY_DEPTH); // Its result is not followed.
+        mark_as(graph, FATE_WRITTEN, op_operand(call, 0), EVERY_DEPTH);
+        mark(graph, op_operand(call, 0), BEYOND_TARGET); // Its result is not followed.
         add_opaque_call(graph, call);
         return;
     }
-    for (int i = 1; i < call->operands.count; i++)
+    for (int i = 1; i < call->operands.count; i++) {
         relate(graph, op_operand(call, i), BECOMES, callee->body->arguments.items[i - 1]);
+        if (callee->linkage != LINKAGE_INTERNAL)
+            mark_as(graph, FATE_PASSED_OUT, op_operand(call, i), EVERY_DEPTH);
+    }
     for (int i = 0; i < call->results.count; i++)
         relate(graph, op_operand(callee->body->last, i), BECOMES, call->results.items[i]);
 }
@@ -202,12 +219,15 @@ static bool only_passes_or_compares(const Op *op) {
 static void add_op(Graph *graph, const Op *op) {
     if (op->flags & OP_VOLATILE)
         expose_operands(graph, op);
+    for (int i = 0; (op->code == OP_EQ || op->code == OP_NE) && i < op->operands.count; i++)
+        if (!ir_is_constant(ir_before_casts(op_operand(op, !i))))
+            mark_as(graph, FATE_COMPARED, op_operand(op, i), TARGET);
     if (op->code == OP_LOAD)
         relate(graph, op_operand(op, 0), IS_LOADED_TO_GIVE, op_result(op));
     else if (op->code == OP_STORE || op->code == OP_COPY)
         add_write(graph, op, op->code == OP_STORE ? IS_STORED_IN : IS_COPIED_TO);
     else if (op->code == OP_FILL || op->code == OP_STORE_BITS)
-        mark(graph, op_operand(op, 0), TARGET);
+        mark_as(graph, FATE_WRITTEN, op_operand(op, 0), TARGET);
     else if (op->code == OP_CALL)
         add_call(graph, op);
     else if (moves_pointer(op))
@@ -250,19 +270,39 @@ static void add_global(Graph *graph, Module *module, Global *global) {
     add_initializer(graph, address, global->declared->plain, global->initializer);
 }
 
-GlobalList find_unwritten_globals(Module *module, GlobalList exposed) {
-    Graph graph = {.visitor = {add_flow}, .context = module->context};
+static Graph graph_of(Module *module, unsigned fates) {
+    Graph graph = {.visitor = {add_flow}, .context = module->context, .fates = fates};
     FOR_EACH (Function *const, function, module->functions)
         add_function(&graph, module, *function);
     FOR_EACH (Global *const, global, module->globals)
         add_global(&graph, module, *global);
+    return graph;
+}
+
+GlobalList find_unwritten_globals(Module *module, GlobalList exposed) {
+    Graph graph = graph_of(module, FATE_WRITTEN);
     FOR_EACH (Global *const, global, exposed)
         mark(&graph, ir_global_address(module, *global), EVERY_DEPTH);
     solve(&graph);
 
     GlobalList unwritten = {0};
     FOR_EACH (Global *const, global, module->globals)
-        if (!(node_of(&graph, ir_global_address(module, *global))->written & TARGET))
+        if (!(node_of(&graph, ir_global_address(module, *global))->depths & TARGET))
             PUSH(module->context, unwritten, *global);
     return unwritten;
+}
+
+Fated find_fated(Module *module, unsigned fates) {
+    Graph graph = graph_of(module, fates);
+    solve(&graph);
+    Fated fated = {0};
+    for (const Node *node = graph.nodes; node; node = node->hh.next) {
+        if (!ir_is_constant(node->pointer))
+            continue;
+        if (node->depths & TARGET)
+            pointer_set_add(module->context, &fated.addresses, node->pointer);
+        if (node->depths & BEYOND_TARGET)
+            pointer_set_add(module->context, &fated.holders, node->pointer);
+    }
+    return fated;
 }

@@ -4,6 +4,7 @@
 
 #include "driver/compile.h"
 #include "driver/derivatives.h"
+#include "driver/identity.h"
 #include "driver/targets.h"
 #include "driver/trace/trace.h"
 #include "frontend/embed/embed.h"
@@ -15,6 +16,7 @@ typedef struct {
     Directives directives;
     Module *module;
     Embedding *embedding; // Null without --embed.
+    IdentityList identities;
     Logic *logic;
     Device *device;  // Null unless the target is a GPU.
     Function *entry; // The one in hand.

@@ -1,6 +1,8 @@
 // compile.c: takes a request through the compiler: read, choose, generate, write.
 #include "driver/compile.h"
 
+#include "analysis/library.h"
+#include "analysis/sequencing.h"
 #include "analysis/unwritten.h"
 #include "driver/checkpoints.h"
 #include "driver/compilation.h"
@@ -47,6 +49,26 @@ static void mark_unwritten_globals(Module *module, FunctionList entries, AdcStri
         (*global)->is_constant = true;
 }
 
+static bool keeps_pointers(const Function *function) {
+    return !function->body && !is_listed_in_library(function);
+}
+
+// What a library is handed in one function, it may use when another calls it.
+static void mark_lent_globals(Module *module) {
+    bool has_library = false;
+    FOR_EACH (Function *const, function, module->functions)
+        has_library |= keeps_pointers(*function);
+    if (!has_library)
+        return;
+    Fated escaped = find_fated(module, FATE_ESCAPED), lent = find_fated(module, FATE_LENT);
+    FOR_EACH (Global *const, global, module->globals) {
+        const Value *address = ir_global_address(module, *global);
+        (*global)->is_confined = !pointer_set_has(escaped.addresses, address);
+        (*global)->is_lent = pointer_set_has(lent.addresses, address);
+        (*global)->has_lent_pointer = pointer_set_has(lent.holders, address);
+    }
+}
+
 // The other transforms add work of their own, for which a pragma does not vouch.
 static bool keeps_threads(const AdcRequest *request) {
     return (request->command <= ADC_COMMAND_CHECK || request->command == ADC_COMMAND_LOWER ||
@@ -85,6 +107,9 @@ static FunctionList set_up(Compilation *compilation) {
              : choose_entries(compilation->module, request, compilation->directives.options);
     note_source_assumptions(compilation->module, entries);
     mark_unwritten_globals(compilation->module, entries, request->inputs);
+    mark_lent_globals(compilation->module);
+    compilation->identities = find_identities(compilation->module);
+    warn_of_open_order(compilation->module, entries);
     if (request->command == ADC_COMMAND_CHECK)
         compilation->plan = plan_new(compilation->module, request, compilation->inputs,
                                      compilation->directives.bindings, entries);

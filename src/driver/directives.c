@@ -97,6 +97,11 @@ static bool comes_into_force(Context *context, BoundDirectiveList *in_force,
 static void set_derivative(Module *module, const BoundDirective *binding) {
     const Directive *directive = &binding->directive;
     Function *function = binding->function;
+    if (binding->argument == function && directive->kind == DIRECTIVE_LIKE &&
+        function->linking.is_weak && function->body) {
+        function->linking.is_weak = false; // The user says that nothing replaces it.
+        return;
+    }
     if (binding->argument == function)
         fail(module->context, function->location, "%s: '%s' cannot stand for its own derivative",
              directive->spelling, function->name);

@@ -112,11 +112,15 @@ static Function *generate_one(const Compilation *compilation, Strides *strides) 
     return logic_prepared(compilation->logic, compilation->entry);
 }
 
+static bool runs_beside_source(const Compilation *compilation) {
+    AdcCommand command = compilation->request->command;
+    return command != ADC_COMMAND_LOWER && command != ADC_COMMAND_IR && !compilation->device;
+}
+
 static void check_generated(const Compilation *compilation, Function *function) {
     if (compilation->embedding)
         share_private_data(compilation->embedding, function);
-    else if (compilation->request->command != ADC_COMMAND_LOWER &&
-             compilation->request->command != ADC_COMMAND_IR)
+    else if (runs_beside_source(compilation))
         check_private_data(compilation->module, function);
     if (compilation->request->command != ADC_COMMAND_IR)
         check_private_code(compilation->module, function);
@@ -128,6 +132,9 @@ static void add_generated(void *state) {
     Compilation *compilation = state;
     require_body(compilation->context, compilation->entry);
     check_kernel_request(compilation->module, compilation->request, compilation->entry);
+    if (runs_beside_source(compilation))
+        check_identities(compilation->module, compilation->identities, compilation->entry,
+                         compilation->embedding);
     FunctionList functions = {0};
     Strides strides = {0};
     if (asks_for_derivative(compilation->request) && !compilation->request->with_gradient)
@@ -191,6 +198,10 @@ void generate_all(Compilation *compilation, FunctionList entries) {
 
 void generate_sites(Compilation *compilation) {
     start_logic(compilation);
+    FunctionList targets = site_targets(compilation->context, compilation->directives.enzyme);
+    FOR_EACH (Function *const, target, targets)
+        check_identities(compilation->module, compilation->identities, *target,
+                         compilation->embedding);
     compilation->generated = expand_sites(compilation->logic, compilation->request,
                                           compilation->directives.enzyme, compilation->embedding);
     FOR_EACH (Function *const, function, compilation->generated)

@@ -8,13 +8,16 @@
 typedef struct {
     const char *name;
     Linkage linkage;
+    Linking linking;
     const Header *header;
 } Origin;
 
 static Origin origin_of(const Value *address) {
     if (address->kind == VALUE_GLOBAL)
-        return (Origin){address->global->name, address->global->linkage, address->global->header};
-    return (Origin){address->function->name, address->function->linkage, address->function->header};
+        return (Origin){address->global->name, address->global->linkage, address->global->linking,
+                        address->global->header};
+    return (Origin){address->function->name, address->function->linkage, address->function->linking,
+                    address->function->header};
 }
 
 static const char *embedded_name(const Value *address) {
@@ -226,12 +229,14 @@ void declare_external(Unit *unit, Symbol *symbol) {
         unit_include(unit, origin.header->include);
         return;
     }
+    const char *link_name = origin.linking.label ? origin.linking.label : origin.name;
     const char *label = "";
-    if (strcmp(symbol->name, origin.name) != 0)
-        label = format(unit->context, " __asm__(\"%s\")", origin.name);
+    if (strcmp(symbol->name, link_name) != 0)
+        label = format(unit->context, " __asm__(\"%s\")", link_name);
     Text text = {.context = unit->context};
     layout_line(&text, 0,
-                format(unit->context, "%s%s%s;", storage_class(symbol->address),
-                       spell_declaration(unit, symbol->type, symbol->name), label));
+                format(unit->context, "%s%s%s%s;", storage_class(symbol->address),
+                       spell_declaration(unit, symbol->type, symbol->name), label,
+                       origin.linking.is_weak ? " __attribute__((weak))" : ""));
     symbol->declaration = text_string(&text);
 }

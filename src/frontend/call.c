@@ -25,9 +25,8 @@ static bool is_plain_builtin(const char *name, const Type *signature) {
         if ((*parameter)->kind == TYPE_VECTOR)
             return false;
     bool has_prototype = signature->parameters.count > 0 || !signature->is_variadic;
-    return (has_prototype || has_suffix(name, "_overflow")) &&
-           signature->element->kind != TYPE_VECTOR && !has_suffix(name, "_address") &&
-           !strstr(name, "alloca");
+    return has_prototype && signature->element->kind != TYPE_VECTOR &&
+           !has_suffix(name, "_address") && !strstr(name, "alloca");
 }
 
 static Function *callable_function(Lowering *lowering, Symbol *symbol) {
@@ -53,7 +52,7 @@ Value *function_address(Lowering *lowering, CXCursor declaration) {
     Symbol *symbol = program_symbol(lowering->program, declaration);
     bool is_new = !symbol->function;
     Function *function = callable_function(lowering, symbol);
-    if (is_new && !symbol_is_defined(symbol))
+    if (is_new && !symbol_is_defined(symbol) && !symbol->linking.label)
         lower_library_function(lowering->program, function);
     return ir_function_address(lowering->module, function);
 }
@@ -160,7 +159,8 @@ static bool lower_query(Lowering *lowering, const char *name, CXCursor expressio
         *result = void_operand(lowering);
         return true;
     }
-    if (strcmp(name, "__builtin_object_size") == 0)
+    if (strcmp(name, "__builtin_object_size") == 0 ||
+        strcmp(name, "__builtin_dynamic_object_size") == 0)
         answer = -1;
     else if (strcmp(name, "__builtin_constant_p") != 0 &&
              strcmp(name, "__builtin_classify_type") != 0)
@@ -223,7 +223,8 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
         if (lower_device_call(lowering, symbol, &call, &result))
             return result;
     }
-    bool is_library = !symbol_is_defined(symbol) || cursor_is_in_system_header(symbol->definition);
+    bool is_library = symbol_is_defined(symbol) ? cursor_is_in_system_header(symbol->definition)
+                                                : !symbol->linking.label;
     if (is_library && (lower_openmp_call(lowering, &call, &result) ||
                        lower_device_library(lowering, &call, &result)))
         return result;

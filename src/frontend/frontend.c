@@ -3,6 +3,7 @@
 
 #include "frontend/assumptions.h"
 #include "frontend/binding.h"
+#include "frontend/compiler_macros.h"
 #include "frontend/deep_stack.h"
 #include "frontend/device/faults.h"
 #include "frontend/enzyme/reading.h"
@@ -48,6 +49,7 @@ static void read_inputs(void *state) {
             find_faults(&program->files, unit);
         program_add_unit(program, unit);
     }
+    warn_of_compiler_choices(&program->files, units);
     bind_directives(program, reading->directives);
     if (uses) {
         find_registrations(program, reading->directives);

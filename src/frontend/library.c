@@ -29,11 +29,6 @@ bool call_has_shape(const Call *call, const char *shape) {
     return true;
 }
 
-const char *without_builtin_prefix(const char *name) {
-    static const char prefix[] = "__builtin_";
-    return has_prefix(name, prefix) ? name + strlen(prefix) : name;
-}
-
 Opcode opcode_spelled(const char *name, OpClass op_class) {
     for (Opcode code = 0; code < OP_COUNT; code++)
         if (op_info[code].op_class == op_class && op_info[code].spelling &&
@@ -145,19 +140,19 @@ static Operand lower_mempcpy(Lowering *lowering, const Call *call) {
     return scalar_operand(convert_scalar(lowering, end, void_pointer(lowering)));
 }
 
-static Operand fill(Lowering *lowering, const Call *call, Value *byte) {
-    Value *size = size_argument(lowering, call, call->arguments.count - 1);
+static Operand fill(Lowering *lowering, const Call *call, Value *byte, int size_position) {
+    Value *size = size_argument(lowering, call, size_position);
     ir_op(&lowering->b, OP_FILL, 3, (Value *[]){typed_pointer(call_argument(call, 0)), byte, size});
     return call->arguments.items[0];
 }
 
 static Operand lower_memset(Lowering *lowering, const Call *call) {
-    return fill(lowering, call,
-                convert_scalar(lowering, call_argument(call, 1), basic_type(lowering, TYPE_INT)));
+    Value *byte = convert_scalar(lowering, call_argument(call, 1), basic_type(lowering, TYPE_INT));
+    return fill(lowering, call, byte, 2);
 }
 
 static Operand lower_bzero(Lowering *lowering, const Call *call) {
-    return fill(lowering, call, integer_constant(lowering, TYPE_INT, 0));
+    return fill(lowering, call, integer_constant(lowering, TYPE_INT, 0), 1);
 }
 
 // ---- The rest ----
@@ -193,6 +188,10 @@ static const struct {
     {"alloca", "i", lower_alloca},
     {"memcpy", "ppi", lower_copy},
     {"memmove", "ppi", lower_copy},
+    {"__memcpy_chk", "ppii", lower_copy},
+    {"__memmove_chk", "ppii", lower_copy},
+    {"__mempcpy_chk", "ppii", lower_mempcpy},
+    {"__memset_chk", "piii", lower_memset},
     {"mempcpy", "ppi", lower_mempcpy},
     {"bcopy", "ppi", lower_bcopy},
     {"memset", "pii", lower_memset},
@@ -222,5 +221,5 @@ bool lower_library_call(Lowering *lowering, const Call *call, Operand *result) {
             return true;
         }
     }
-    return lower_math_call(lowering, call, result);
+    return lower_overflow_call(lowering, call, result) || lower_math_call(lowering, call, result);
 }

@@ -253,7 +253,7 @@ const Type *promoted_type(const Lowering *lowering, const Type *type);
 Operand lower_logical(Lowering *lowering, CursorList operands, bool is_and);
 Operand lower_conditional(Lowering *lowering, CXCursor expression); // `a ? b : c` or `a ?: c`
 
-// ---- call.c, variadic.c, library.c, math.c, library_state.c ----
+// ---- call.c, variadic.c, library.c, math.c, overflow.c, library_state.c ----
 
 Operand lower_call(Lowering *lowering, CXCursor expression);
 Value *function_address(Lowering *lowering, CXCursor declaration);
@@ -277,13 +277,13 @@ static inline Value *call_argument(const Call *call, int position) {
     return call->arguments.items[position].value;
 }
 
-const char *without_builtin_prefix(const char *name);
 Opcode opcode_spelled(const char *name, OpClass op_class); // OP_COUNT if there is none.
 // Whether the arguments fit `shape`, which has a letter for each: `i` for an integer, `f` a real
 // float, `c` a complex one, `p` a pointer, or `.` for anything. A final `*` allows more.
 bool call_has_shape(const Call *call, const char *shape);
 // These return false, having emitted nothing, unless the call has ops that stand for it.
 bool lower_library_call(Lowering *lowering, const Call *call, Operand *result);
+bool lower_overflow_call(Lowering *lowering, const Call *call, Operand *result);
 bool lower_math_call(Lowering *lowering, const Call *call, Operand *result);
 // For the functions of C++ and OpenCL, whose names are the same in every precision.
 bool lower_overloaded_math(Lowering *lowering, const Call *call, Operand *result);

@@ -3,6 +3,7 @@
 
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
+#include "frontend/linking.h"
 #include "frontend/own_output.h"
 #include "support/hash.h"
 
@@ -57,12 +58,25 @@ Symbol *program_external(Program *program, const char *name, CXCursor declaratio
     return linked_symbol(program, name, name, declaration);
 }
 
-// Overloads and namespaces give one name to several things.
+// Overloads and namespaces give one name to several things, and labels several names to one.
 static const char *link_name_of(Context *context, CXCursor declaration, const char *name) {
+    const char *label = asm_label(context, declaration);
+    if (label)
+        return label;
     if (cursor_dialect(declaration) == DIALECT_C || clang_isInvalidDeclaration(declaration) ||
         declaration.kind == CXCursor_FunctionTemplate)
         return name;
     return take_string(context, clang_Cursor_getMangling(declaration));
+}
+
+// Any declaration may have the label. One that is weak counts only while there is no definition.
+static void note_linking(Program *program, Symbol *symbol, CXCursor declaration) {
+    const char *label = asm_label(program->context, declaration);
+    if (label && strcmp(label, symbol->name) != 0)
+        symbol->linking.label = label;
+    if (!symbol_is_defined(symbol) && !cursor_is_in_system_header(declaration))
+        symbol->linking.is_weak |=
+            is_weak(program->context, program_unit(program, declaration), declaration);
 }
 
 Symbol *program_symbol(Program *program, CXCursor declaration) {
@@ -74,6 +88,7 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
     if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
         symbol = linked_symbol(program, name, link_name_of(program->context, declaration, name),
                                declaration);
+        note_linking(program, symbol, declaration);
     } else if (is_from_own_header(name, first)) {
         symbol = program_external(program, name, first);
         symbol->definition = clang_getCursorDefinition(symbol->declaration);
@@ -103,8 +118,22 @@ static Strength strength_of(Program *program, CXCursor declaration) {
         return DEFINES_NOTHING;
     bool gives_way = (declaration.kind == CXCursor_FunctionDecl &&
                       clang_Cursor_isFunctionInlined(declaration)) ||
-                     cursor_has_attribute(program->context, declaration, "weak");
+                     is_weak(program->context, program_unit(program, declaration), declaration);
     return gives_way ? DEFINES_WEAKLY : DEFINES_STRONGLY;
+}
+
+// The linker takes any other definition before a weak one, even that of a variable with no value.
+static void offer_definition(Program *program, Symbol *symbol, CXCursor declaration) {
+    bool is_weak_one = symbol->is_external &&
+                       is_weak(program->context, program_unit(program, declaration), declaration);
+    bool is_better =
+        is_weak_one == symbol->linking.is_weak
+            ? strength_of(program, declaration) > strength_of(program, symbol->definition)
+            : !is_weak_one;
+    if (symbol_is_defined(symbol) && !is_better)
+        return;
+    symbol->definition = declaration;
+    symbol->linking.is_weak = is_weak_one;
 }
 
 _Noreturn static void fail_redefinition(Program *program, const Symbol *symbol, CXCursor again) {
@@ -135,6 +164,8 @@ static void add_declaration(Program *program, CXCursor declaration) {
     if (declaration.kind == CXCursor_VarDecl || !clang_Cursor_isFunctionInlined(declaration) ||
         clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
         symbol->is_emitted = true;
+    if (symbol->is_external)
+        note_linking(program, symbol, declaration);
     Strength strength = strength_of(program, declaration);
     if (strength == DEFINES_NOTHING || symbol->helper)
         return;
@@ -144,8 +175,7 @@ static void add_declaration(Program *program, CXCursor declaration) {
             fail_redefinition(program, symbol, declaration);
         symbol = another_main(program, declaration);
     }
-    if (strength > known || !symbol_is_defined(symbol))
-        symbol->definition = declaration;
+    offer_definition(program, symbol, declaration);
     if (!cursor_header(&program->files, declaration) || is_used_from_outside(program, symbol))
         PUSH(program->context, program->defined, symbol);
 }
@@ -222,6 +252,8 @@ Function *symbol_function(Program *program, Symbol *symbol) {
     Function *function = module_add_function(program->module, symbol->name, linkage_of(symbol),
                                              read_signature(&program->types, declaration));
     function->location = cursor_location(&program->files, declaration);
+    if (function->linkage == LINKAGE_EXTERNAL)
+        function->linking = symbol->linking;
     function->header = header_of(program, symbol);
     function->never_returns = never_returns(program->context, declaration);
     function->is_kernel = is_kernel_declaration(program->context, declaration);
@@ -257,7 +289,8 @@ Global *symbol_add_global(Program *program, Symbol *symbol) {
     Global *global = module_add_global(program->module, symbol->name, linkage_of(symbol), type);
     global->location = cursor_location(&program->files, declaration);
     global->header = header_of(program, symbol);
-    global->is_defined = symbol_is_defined(symbol);
+    global->is_defined = symbol_is_defined(symbol) && !symbol->linking.is_weak;
+    global->linking = symbol->linking;
     global->is_constant = is_read_only(type);
     global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
     global->is_shadow =

@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     CXCursor declaration; // The first.
     CXCursor definition;  // A null cursor if there is none.
+    Linking linking;
     bool is_external;
     bool is_emitted; // Some file's object code has it: not so if all its declarations are inline.
     bool is_overridden; // The user gives its derivative, so calls to it never become ops.

@@ -5,6 +5,7 @@
 #include "frontend/deep_stack.h"
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
+#include "frontend/linking.h"
 #include "frontend/public_headers.h"
 #include "frontend/tokens.h"
 
@@ -263,18 +264,25 @@ static bool includes(Context *context, const Unit *unit, const char *header) {
     return false;
 }
 
-static bool says_threadprivate(const Unit *unit, CXFile file) {
-    const char *text = clang_getFileContents(unit->tree, file, NULL);
-    return text && strstr(text, "threadprivate");
+static void add_file_with(Context *context, const Unit *unit, CXFile file, const char *word,
+                          ClangFileList *files) {
+    FOR_EACH (const CXFile, known, *files)
+        if (*known == file)
+            return;
+    const char *text = file ? clang_getFileContents(unit->tree, file, NULL) : NULL;
+    if (text && strstr(text, word) &&
+        !clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->tree, file, 0)))
+        PUSH(context, *files, file);
 }
 
-static bool has_thread_data(const Unit *unit) {
+ClangFileList unit_files_with(Context *context, const Unit *unit, const char *word) {
+    ClangFileList files = {0};
     FOR_EACH (const CXCursor, directive, unit->declarations)
         if (directive->kind == CXCursor_InclusionDirective &&
-            !cursor_is_in_system_header(*directive) &&
-            says_threadprivate(unit, clang_getIncludedFile(*directive)))
-            return true;
-    return says_threadprivate(unit, clang_getFile(unit->tree, unit->path));
+            !cursor_is_in_system_header(*directive))
+            add_file_with(context, unit, clang_getIncludedFile(*directive), word, &files);
+    add_file_with(context, unit, clang_getFile(unit->tree, unit->path), word, &files);
+    return files;
 }
 
 static CursorList mpi_macros(Context *context, CursorList declarations) {
@@ -426,7 +434,9 @@ void unit_finish(FileTable *files, Unit *unit) {
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
-    unit->has_thread_data = unit->uses_openmp && has_thread_data(unit);
+    unit->has_thread_data =
+        unit->uses_openmp && unit_files_with(context, unit, "threadprivate").count;
+    unit->weak_names = names_made_weak(context, unit);
 }
 
 // `tree` is of the unit with text added. Host code may have had errors before.

@@ -28,12 +28,14 @@ typedef struct {
     bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
     CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
     bool has_thread_data;    // It may have `threadprivate` variables.
+    StringList weak_names;   // Those after `#pragma weak`.
     CursorList mpi_macros;   // Those of <mpi.h>, if it includes that.
     Macro *macros;           // See pragmas.c; made on first use.
     Parse *early_parse;      // Null if parsing waits for `unit_finish`.
 } Unit;
 
 typedef ARRAY(Unit *) UnitList;
+typedef ARRAY(CXFile) ClangFileList;
 
 // Parses several files at a time, and reports nothing. Each unit has to be finished before use.
 UnitList start_units(Context *context, SourceInputList inputs);
@@ -56,6 +58,9 @@ typedef struct {
 Rejection unit_extend(FileTable *files, Unit *unit, const char *text);
 // Takes what was added out of `declarations`.
 void unit_hide_extension(FileTable *files, Unit *unit);
+
+// Those of the user's headers, and then the unit's own file, that have the word anywhere.
+ClangFileList unit_files_with(Context *context, const Unit *unit, const char *word);
 
 // Adds each feature test macro that the unit's user defines, unless one of its name is there.
 void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros);

@@ -125,7 +125,7 @@ static void check_call(const Checker *checker, const Op *call) {
         return;
     const char *advice = "give adc the file that defines it";
     if (callee->body)
-        advice = "pass it the arguments that its definition has, and no others";
+        advice = explain_mismatch(context, callee).advice;
     else if (callee->header && callee->header->is_system)
         advice = "a GPU has no input or output, and of the C library only <math.h>; do this on the "
                  "host, or put it under '#ifndef __ADC__'";

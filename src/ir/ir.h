@@ -235,9 +235,12 @@ bool ir_choices(const Value *value, Value *choices[2]);
 // They are computed by the same steps, and so are equal unless memory has changed between them.
 bool ir_is_spelled_alike(const Value *x, const Value *y);
 Function *op_callee(const Op *call); // Null if the call is indirect.
-// A call through a cast, or without a prototype, may disagree with the definition.
+// A call through a cast, or without a prototype, may disagree with the definition. If that is
+// weak, the call may run another.
 bool call_matches_body(const Op *call, const Function *callee);
 
+// It is a load, or makes from its pointer another that only such ops use.
+bool op_only_loads(const Op *op);
 bool op_is_pure(const Op *op);   // Its results depend on its operands alone, and it has no effect.
 bool op_is_plain(const Op *op);  // Neither volatile nor atomic.
 bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.

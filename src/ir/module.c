@@ -34,6 +34,11 @@ void seal_function(Function *function) {
     function->derivation = DERIVE_AS_CONSTANT;
 }
 
+const char *without_builtin_prefix(const char *name) {
+    static const char prefix[] = "__builtin_";
+    return has_prefix(name, prefix) ? name + strlen(prefix) : name;
+}
+
 Function *parameter_length(const Function *function, const char *parameter) {
     FOR_EACH (const ParameterSize, size, function->sizes)
         if (parameter && strcmp(size->parameter, parameter) == 0)

@@ -17,6 +17,12 @@ typedef enum {
     LINKAGE_EXPORTED, // Output defines it for the user to call.
 } Linkage;
 
+// What declarations tell the linker of an external function or global.
+typedef struct {
+    const char *label; // The name that `__asm__` gives it, or null.
+    bool is_weak;      // Another file may replace its definition; if it has none, it may be null.
+} Linking;
+
 // Why a function's body could not be lowered. It becomes an error only if the body is needed.
 typedef struct {
     Location location;
@@ -72,6 +78,7 @@ typedef struct Function {
     const char *name;        // Unique among external functions only.
     const char *source_name; // The same, but for a variant of one of the user's functions.
     Linkage linkage;
+    Linking linking;
     const Type *signature; // Declared; may be null.
     TypeList results;      // The types that its body yields.
     Region *body;          // Null if there is no definition, or there is a refusal.
@@ -116,16 +123,19 @@ typedef struct Initializer {
 typedef struct Global {
     const char *name; // Unique among external globals only.
     Linkage linkage;
+    Linking linking;
     const Type *declared;
     Initializer *initializer;
     const char *embedded_name; // As of a function: output neither defines nor declares it.
     const Refusal *refusal;    // Why its initialiser could not be lowered, or null.
     Location location;
     const Header *header;
-    bool is_defined;  // In one of the files given.
+    bool is_defined;  // In one of the files given, and not weakly.
     bool is_constant; // Nothing can change it: it is const, a literal, or static and unwritten.
     bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
+    bool is_confined;               // No code outside the files given can get its address.
+    bool is_lent, has_lent_pointer; // A library is handed its address, or a pointer that it holds.
     bool is_shared; // Each block of a kernel has one. Preparing the kernel makes it an OP_SHARED.
     bool has_no_derivative; // The user says so, of it and of what it points to.
     bool is_shadow;         // adc made it, to hold the derivatives of another.
@@ -183,6 +193,8 @@ TypeList signature_argument_types(Module *module, const Type *signature);
 // Has analyses take it for a constant library function, which touches no memory of the program's
 // but what its arguments reach.
 void seal_function(Function *function);
+
+const char *without_builtin_prefix(const char *name);
 
 Function *parameter_length(const Function *function, const char *parameter); // Null if unknown.
 

@@ -68,7 +68,7 @@ Function *op_callee(const Op *call) {
 }
 
 bool call_matches_body(const Op *call, const Function *callee) {
-    if (call->operands.count - 1 != callee->body->arguments.count ||
+    if (callee->linking.is_weak || call->operands.count - 1 != callee->body->arguments.count ||
         call->results.count != callee->results.count)
         return false;
     FOR_EACH (Value *, parameter, callee->body->arguments)
@@ -115,6 +115,15 @@ static bool are_same_within(const Value *x, const Value *y, int depth) {
 bool ir_is_spelled_alike(const Value *x, const Value *y) {
     enum { DEEPEST = 8 };
     return are_same_within(x, y, DEEPEST);
+}
+
+bool op_only_loads(const Op *op) {
+    if (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT)
+        return op->code == OP_LOAD || op->code == OP_LOAD_BITS;
+    FOR_EACH_USE (use, op_result(op))
+        if (!op_only_loads(use->user))
+            return false;
+    return true;
 }
 
 bool op_is_pure(const Op *op) {

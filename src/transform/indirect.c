@@ -71,7 +71,7 @@ Value *leads_to(Builder *b, Value *pointer, Function *target) {
     Value *test = is_same_function(b, pointer, ir_function_address(b->module, target));
     FOR_EACH (Global *const, global, b->module->globals) {
         if (target->linkage != LINKAGE_INTERNAL || (*global)->linkage == LINKAGE_INTERNAL ||
-            !(*global)->is_constant)
+            !(*global)->is_constant || !(*global)->is_defined)
             continue;
         Value *original = load_from_table(&(TableSearch){b, *global, target}, (*global)->declared,
                                           (*global)->initializer, 0);

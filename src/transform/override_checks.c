@@ -7,15 +7,6 @@
 
 typedef enum { ANY_USE, USE_BEYOND_LOADS } UseKind;
 
-static bool only_loads(const Op *op) {
-    if (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT)
-        return op->code == OP_LOAD || op->code == OP_LOAD_BITS;
-    FOR_EACH_USE (use, op_result(op))
-        if (!only_loads(use->user))
-            return false;
-    return true;
-}
-
 // The objects of the mutable globals that the function, or one that it reaches, uses in that way.
 static BitSet globals_used(const Activity *activity, Function *function, UseKind kind) {
     Module *module = activity->program->module;
@@ -26,7 +17,8 @@ static BitSet globals_used(const Activity *activity, Function *function, UseKind
             FOR_EACH_NESTED_OP (op, (*each)->body)
                 FOR_EACH (Use *const, use, op->operands)
                     if ((*use)->value->kind == VALUE_GLOBAL &&
-                        !(*use)->value->global->is_constant && (kind == ANY_USE || !only_loads(op)))
+                        !(*use)->value->global->is_constant &&
+                        (kind == ANY_USE || !op_only_loads(op)))
                         PUSH(module->context, globals, (*use)->value->global);
     BitSet objects = {0};
     for (int i = 0; i < object_count(activity->points_to); i++)

@@ -49,7 +49,8 @@ static Rules *rules_of(Module *module, Function *function) {
              "number by value; give the rule to a function that takes pointers",
              function->name);
     function->derivation = DERIVE_BY_RULE;
-    function->writes_nothing = writes_only_own_variables(module, function);
+    function->writes_nothing =
+        !function->linking.is_weak && writes_only_own_variables(module, function);
     function->rules = NEW(context, Rules);
     function->rules->is_scalar = is_scalar_function(context, function->signature);
     return function->rules;

@@ -26,6 +26,7 @@ WRITERS = [
     "void set(void) { union { double *p; long n; } u = {table}; *(double *)u.n = 0; }",
     "void set(void) { double *p = table; long n; memcpy(&n, &p, 8); *(double *)n = 0; }",
     "long address(void) { return (long)table; }",
+    "void set(int by) { (void)__builtin_add_overflow(by, 1, (long *)table); }",
     "void set(void) { memset(table, 0, sizeof table); }",
     "void set(void) { *(char *)memchr(table, 0, 8) = 1; }",
     'int set(void) { return scanf("%lf", table); }',

@@ -88,6 +88,8 @@ class Refusals(CliTest):
         start = "m.c:7:1: error: --flat needs a fixed set of choices, but "
         for head in ('if (NORMAL("x", 0) > 0)',
                      'if (NORMAL("x", 0) > 0) return;',
+                     'if (adc_random_unit(r) > 0.5)',
+                     'int rand(void); if (rand() & 1)',
                      'y[n] = NORMAL("x", 0); for (int i = 0; i < y[0]; i++) if (i == 3)',
                      'int k[9] = {0}; k[NORMAL("x", 0) > 0] = 1; if (k[n])',
                      'char s[9]; sprintf(s, "%g", NORMAL("x", 0)); if (*s == 45)'):

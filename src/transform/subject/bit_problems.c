@@ -64,7 +64,7 @@ static bool sets_bits_of_float(const Activity *activity, const Op *op) {
            op_operand(op, 0)->op->field->record->is_union;
 }
 
-static bool reaches_floats(const Activity *activity, const Value *address) {
+bool holds_pointer_to_varied(const Activity *activity, const Value *address) {
     FOR_EACH_BIT (holder, pointees(activity->points_to, address)) {
         BitSet held = {0};
         bitset_unite(activity->program->module->context, &held,
@@ -89,7 +89,7 @@ static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
     return (size == 1 || size == sizeof(void *)) &&
            may_pun(activity->views, op_operand(load, 0), CELL_POINTER) &&
            may_pun(activity->views, op_operand(op, 0), CELL_POINTER) &&
-           reaches_floats(activity, op_operand(load, 0));
+           holds_pointer_to_varied(activity, op_operand(load, 0));
 }
 
 // A caller's pointers may lead into one array, so only a block of the function's own is sure.

@@ -1,4 +1,5 @@
 // problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
+#include "analysis/kept.h"
 #include "analysis/library.h"
 #include "transform/subject/workspace.h"
 
@@ -39,10 +40,10 @@ static Problem opaque_call(const Activity *activity, Op *call) {
                           "add the file that defines the function; if it is static, use --embed");
     if (callee->refusal)
         return refused_callee(context, call);
-    if (callee->body)
-        return problem_at(
-            call, format(context, "the call to '%s' does not match its definition", callee->name),
-            "call it with the types that it is defined with");
+    if (callee->body) {
+        Refusal mismatch = explain_mismatch(context, callee);
+        return problem_at(call, mismatch.message, mismatch.advice);
+    }
     if (!(library_traits(call) & LIBRARY_USES_GLOBALS))
         return problem_at(
             call, format(context, "a value with a derivative passes through '%s'", callee->name),
@@ -57,6 +58,58 @@ static Problem opaque_call(const Activity *activity, Op *call) {
         format(context, "add the file that defines it; or %s", ways_around(context, callee->name)));
 }
 
+static bool is_handed_varied(const Activity *activity, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        if (is_varied(activity->dependence, op_operand(call, i)))
+            return true;
+        FOR_EACH_BIT (object, pointees(activity->points_to, op_operand(call, i)))
+            if (is_varied_part(activity->dependence, object, PART_FLOATS))
+                return true;
+    }
+    return false;
+}
+
+static bool gives_useful(const Activity *activity, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        if (!is_data_pointer(argument->type) || !is_float(type_before_casts(argument)) ||
+            !library_may_write(call, i))
+            continue;
+        FOR_EACH_BIT (object, pointees(activity->points_to, argument))
+            if (is_useful_part(activity->dependence, object, PART_FLOATS))
+                return true;
+    }
+    return call->results.count && is_float(op_result(call)->type) &&
+           is_useful(activity->dependence, op_result(call));
+}
+
+// A derivative may enter the call, or leave it, through a pointer that the library has kept.
+static Problem kept_pointer_problem(const Activity *activity, Op *call) {
+    Context *context = context_of(activity);
+    BitSet kept = kept_objects(context, activity->points_to, call);
+    int read = -1, written = -1;
+    FOR_EACH_BIT (i, &kept) {
+        if (is_varied_part(activity->dependence, i, PART_FLOATS))
+            read = i;
+        if (is_useful_part(activity->dependence, i, PART_FLOATS) &&
+            (activity->views->objects[i].cells & CELL_FLOAT) &&
+            !is_read_only_argument(object_at(activity->points_to, i)))
+            written = i;
+    }
+    bool passes = written >= 0 ? read >= 0 || is_handed_varied(activity, call)
+                               : read >= 0 && gives_useful(activity, call);
+    if (!passes || activity->program->owners[call->index]->derivation == DERIVE_AS_CONSTANT)
+        return no_problem;
+    const char *name = op_callee(call)->name;
+    return problem_at(
+        call,
+        format(context, "'%s' has no visible definition, and may have kept a pointer to %s", name,
+               describe_object(activity->points_to, written >= 0 ? written : read)),
+        format(context,
+               "add the file that defines it; or, if it leaves that memory alone, say --const %s",
+               name));
+}
+
 static Problem call_problem(const Activity *activity, Op *call) {
     if (!is_opaque_call(call))
         return no_problem;
@@ -65,9 +118,10 @@ static Problem call_problem(const Activity *activity, Op *call) {
     bool has_rule = op_callee(call) && op_callee(call)->rules;
     if (!has_rule && is_active_opaque_call(activity->dependence, call))
         return opaque_call(activity, call);
-    if (is_constant_call(call) || !call->results.count ||
-        !points_to_active(activity, op_result(call)))
+    if (is_constant_call(call))
         return no_problem;
+    if (!call->results.count || !points_to_active(activity, op_result(call)))
+        return kept_pointer_problem(activity, call);
     bool is_text = op_result(call)->type->element->kind == TYPE_CHAR &&
                    !(library_traits(call) & LIBRARY_KEEPS_POINTERS);
     return is_text ? no_problem : opaque_call(activity, call);
@@ -221,7 +275,7 @@ static Problem call_problem_of(const Activity *activity, Op *op) {
 // What an opaque call is assumed to do makes other ops look wrong, so calls come first.
 ProblemList find_problems(const Activity *activity) {
     static Problem (*const finders[])(const Activity *activity, Op *op) = {
-        call_problem_of, find_bit_problem, unshadowed_memory, layout_problem};
+        call_problem_of, find_bit_problem, find_text_problem, unshadowed_memory, layout_problem};
     const Program *program = activity->program;
     ProblemList problems = {0};
     for (int i = 0; i < COUNT_OF(finders) && !problems.count; i++)

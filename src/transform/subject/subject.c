@@ -37,7 +37,7 @@ static Function *working_copy(Workspace *workspace, Function *function, Derivati
 }
 
 Function *callee_within(Workspace *workspace, const Function *caller, Function *function) {
-    if (!function->body || function->rules || function->is_sealed)
+    if (!function->body || function->rules || function->is_sealed || function->linking.is_weak)
         return function;
     bool is_constant =
         caller->derivation == DERIVE_AS_CONSTANT || function->derivation == DERIVE_AS_CONSTANT;
@@ -99,12 +99,23 @@ static bool rule_out_unknown_targets(const Program *program, ProblemList problem
     return has_any;
 }
 
+// Makes the rewrites that need the analyses, each once.
+static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
+    Module *module = workspace->module;
+    const Activity *activity = analyze_activity(program_of(module, entry), question);
+    if (split_generic_functions(workspace, activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    if (copy_punned_pointers(activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    if (guard_other_puns(activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    return activity;
+}
+
 static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
-    for (bool is_first = true;; is_first = false) {
-        const Program *program = program_of(workspace->module, entry);
-        const Activity *activity = analyze_activity(program, question);
-        if (is_first && split_generic_functions(workspace, activity))
-            continue;
+    for (const Activity *activity = rewrite(workspace, entry, question);;
+         activity = analyze_activity(program_of(workspace->module, entry), question)) {
+        const Program *program = activity->program;
         ProblemList problems = find_problems(activity);
         if (!problems.count)
             return activity;

@@ -62,5 +62,13 @@ Problem find_message_problem(const Activity *activity, Op *call); // Of any call
 // ---- bit_problems.c ----
 
 Problem find_bit_problem(const Activity *activity, Op *op);
+bool holds_pointer_to_varied(const Activity *activity, const Value *address); // At any distance.
+
+// ---- puns.c ----
+
+// Each returns whether it changed anything, and so put the analysis out of date.
+bool copy_punned_pointers(const Activity *activity);
+bool guard_other_puns(const Activity *activity);
+Problem find_text_problem(const Activity *activity, Op *op); // What is left after them.
 
 #endif

@@ -48,9 +48,12 @@ static void descend(const Tracer *tracer, Builder *b, StoreFunction function, Ca
 static void require_traceable(Context *context, const Op *call, const Function *callee) {
     if (callee->body && call_matches_body(call, callee))
         return;
-    if (callee->body)
-        fail(context, call->location, "the call to '%s' does not match its definition",
-             callee->name);
+    if (callee->body) {
+        Refusal mismatch = explain_mismatch(context, callee);
+        report(context, SEVERITY_ERROR, call->location, "%s", mismatch.message);
+        report(context, SEVERITY_NOTE, (Location){0}, "%s", mismatch.advice);
+        context_unwind(context);
+    }
     const Refusal *refusal = callee->refusal;
     report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
     report(context, SEVERITY_NOTE, call->location, "in the call to '%s', which makes choices",

@@ -1,10 +1,13 @@
 // fixed.c: follows the influence of latent values through data, memory and control.
 //
 // It looks at the flat variant that also records, where each choice is a call to the store. Unlike
-// a derivative, influence passes through comparisons, conversions and addresses.
+// a derivative, influence passes through comparisons, conversions and addresses. A random number
+// that is no choice counts as influenced, as it too differs from run to run.
 #include "transform/trace/fixed.h"
 
 #include "analysis/library.h"
+
+#include <string.h>
 
 typedef struct {
     FlowVisitor visitor; // First, so that a visit can find the rest.
@@ -99,7 +102,7 @@ static bool spread_opaque_call(Influence *influence, const Op *call) {
     const PointsTo *points_to = influence->views->points_to;
     if (op_callee(call) && op_callee(call)->is_sealed)
         return has_influenced_operand(influence, call);
-    bool is_fed = reads_influenced(influence, call);
+    bool is_fed = reads_influenced(influence, call) || (library_traits(call) & LIBRARY_IS_ERRATIC);
     if (!is_fed && !decider_of(influence, call))
         return false;
     BitSet written = ambient_objects(points_to, call);
@@ -143,13 +146,18 @@ static bool spread_memory(Influence *influence, const Op *op) {
     return is_fed;
 }
 
+static bool reaches_generator(const Op *op) {
+    const char *type = op->code == OP_FIELD ? op->field->record->typedef_name : NULL;
+    return type && strcmp(type, "AdcRandom") == 0;
+}
+
 static bool spread_op(Influence *influence, const Op *op) {
     if (is_opaque_call(op))
         return spread_opaque_call(influence, op);
     if (op_class(op) == CLASS_MEMORY)
         return spread_memory(influence, op);
     if (op_class(op) != CLASS_CONTROL)
-        return has_influenced_operand(influence, op);
+        return has_influenced_operand(influence, op) || reaches_generator(op);
     visit_flows(op, &influence->visitor);
     if (op->code == OP_CALL)
         spread_call(influence, op);
@@ -180,7 +188,8 @@ static void check_choice(const Influence *influence, const TraceStore *store, co
     if (!decider && !moves)
         return;
     report(context, SEVERITY_ERROR, call->location,
-           "--flat needs a fixed set of choices, but %s may depend on the value of a choice",
+           "--flat needs a fixed set of choices, but %s may depend on the value of a choice, "
+           "or on chance",
            decider ? "whether this one is made" : "the address of this one");
     if (decider)
         report(context, SEVERITY_NOTE, decider->location, "it depends on this %s",

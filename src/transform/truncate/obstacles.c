@@ -2,6 +2,7 @@
 #include "transform/truncate/truncate.h"
 
 #include "analysis/library.h"
+#include "analysis/program.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ static bool is_active_call(Context *context, const Truncation *truncation, const
         takes_floats |= holds_floats(context, truncation, argument);
         gives |= is_data_pointer(argument->type) && library_may_write(call, i);
     }
-    return (takes_floats && gives) ||
+    return (takes_floats && gives) || library_acts_on_handle(context, call) ||
            ((library_traits(call) & LIBRARY_USES_GLOBALS) && shares_float_globals(context, call));
 }
 
@@ -69,10 +70,10 @@ static Obstacle hidden_callee(Context *context, const Op *call) {
         return (Obstacle){callee->refusal->message, leave,
                           .location = location_inlined(context, callee->refusal->location, site)};
     }
-    if (callee->body)
-        return (Obstacle){
-            format(context, "the call to '%s' does not match its definition", callee->name),
-            "call it with the types that it is defined with", .location = call->location};
+    if (callee->body) {
+        Refusal mismatch = explain_mismatch(context, callee);
+        return (Obstacle){mismatch.message, mismatch.advice, .location = call->location};
+    }
     return (Obstacle){
         format(context, "cannot truncate call to '%s': no definition is visible", callee->name),
         format(context, "add the file that defines it; or %s", leave), .location = call->location};
