@@ -1,6 +1,8 @@
 // block.c: gives a tree of statements the shape that a person would, and lays it out.
 #include "emit/block.h"
 
+#include "emit/layout.h"
+
 // ---- Shape ----
 
 static bool is_jump(const Statement *statement) {
@@ -31,6 +33,26 @@ static void negate(Statement *branch) {
     branch->otherwise = old.body;
     branch->condition.text = old.condition.negated_text;
     branch->condition.negated_text = old.condition.text;
+    branch->condition.is_loose = old.condition.is_negated_loose;
+    branch->condition.is_negated_loose = old.condition.is_loose;
+}
+
+static bool is_bare_if(const Statement *statement) {
+    return statement->kind == STATEMENT_IF && !statement->otherwise.count &&
+           !statement->condition.is_loose;
+}
+
+// if (a) if (b) ...  =>  if (a && b) ...
+static void join_conditions(Context *context, Statement *outer) {
+    if (!is_bare_if(outer) || outer->body.count != 1 || !is_bare_if(outer->body.items[0]))
+        return;
+    const Statement *inner = outer->body.items[0];
+    const char *text = format(context, OPEN "%s &&" BREAK "%s" CLOSE, outer->condition.text,
+                              inner->condition.text);
+    int depth = outer->condition.depth > inner->condition.depth ? outer->condition.depth
+                                                                : inner->condition.depth;
+    outer->condition = (Condition){text, format(context, "!(%s)", text), .depth = depth};
+    outer->body = inner->body;
 }
 
 // A declaration that is moved out of an `else` might have the name of a later one, or be jumped
@@ -52,6 +74,7 @@ void tidy_block(Context *context, Block *block) {
             continue;
         if (reads_better_negated(statement))
             negate(statement);
+        join_conditions(context, statement);
         if (!ends_in_jump(statement->body) || declares_after(*block, i))
             continue;
         FOR_EACH (Statement *, rest, statement->otherwise)

@@ -20,7 +20,8 @@ typedef enum {
 
 typedef struct {
     const char *text, *negated_text;
-    int depth; // Of the innermost variable that it reads.
+    int depth;                       // Of the innermost variable that it reads.
+    bool is_loose, is_negated_loose; // It binds less tightly than &&.
 } Condition;
 
 struct Statement {
@@ -35,7 +36,7 @@ struct Statement {
 };
 
 bool ends_in_jump(Block block);
-// Drops each `else` that follows a jump, and puts what is left of an IF first.
+// Drops each `else` that follows a jump, puts what is left of an IF first, and joins nested IFs.
 void tidy_block(Context *context, Block *block);
 // Turns an endless loop in a block at `depth` into `while` or `do`, if it starts or ends in a test.
 void tidy_loop(Context *context, Statement *loop, int depth);

@@ -38,8 +38,11 @@ static Block print_region(Printer *p, const Region *region) {
 
 static Condition spell_condition(Printer *p, const Value *test, bool is_negated) {
     int first_read = p->reads.count;
-    Condition result = {.text = test_expression(p, test, is_negated)->text};
-    result.negated_text = test_expression(p, test, !is_negated)->text;
+    const Expression *wanted = test_expression(p, test, is_negated);
+    const Expression *opposite = test_expression(p, test, !is_negated);
+    Condition result = {wanted->text, opposite->text,
+                        .is_loose = wanted->precedence < PRECEDENCE_LOGICAL_AND,
+                        .is_negated_loose = opposite->precedence < PRECEDENCE_LOGICAL_AND};
     for (int i = first_read; i < p->reads.count; i++)
         if (p->reads.items[i]->depth > result.depth)
             result.depth = p->reads.items[i]->depth;
@@ -198,7 +201,7 @@ static void print_exit_test(Printer *p, const Op *yield, const Value *again) {
     if (yield_changes_reads(p, yield, first_read)) {
         const Expression *test = test_expression(p, again, false);
         const char *name = save_in_variable(p, "again", again->type, test)->text;
-        done = (Condition){format(p->context, "!%s", name), name, p->depth};
+        done = (Condition){format(p->context, "!%s", name), name, .depth = p->depth};
     }
     copy_yielded_values(p, yield, GOING_EITHER_WAY);
     Statement *statement = add_statement(p, STATEMENT_IF, NULL);
