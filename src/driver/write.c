@@ -4,6 +4,7 @@
 #include "driver/expand/expand.h"
 #include "driver/freestanding/freestanding.h"
 #include "driver/machine.h"
+#include "driver/stack/stack.h"
 #include "driver/targets.h"
 #include "driver/truncate.h"
 #include "emit/emit.h"
@@ -51,6 +52,17 @@ static void finish_copies(const Compilation *compilation) {
     }
 }
 
+static bool is_written(const Function *function) {
+    return function->body && function->linkage != LINKAGE_EXTERNAL;
+}
+
+static void unwind_recursion(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    FOR_EACH (Function *const, function, functions)
+        if (is_written(*function) && recursion_to_loops(compilation->module, *function))
+            tidy_function(compilation->module, *function, compilation->logic->level);
+}
+
 static void finish_loops(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
@@ -79,11 +91,17 @@ static void fit_to_machine(const Compilation *compilation) {
     note_code_assumptions(compilation->module, functions);
     if (compilation->module->is_freestanding)
         put_tapes_on_stack(compilation->module, functions);
+    else
+        FOR_EACH (Function *const, function, functions)
+            if (is_written(*function))
+                shrink_frame(compilation->module, *function);
 }
 
 static Output write_c(const Compilation *compilation) {
     copy_thread_counters(compilation->logic, compilation->generated);
     finish_copies(compilation);
+    if (!compilation->module->is_freestanding)
+        unwind_recursion(compilation);
     finish_loops(compilation);
     fit_to_machine(compilation);
     const AdcRequest *request = compilation->request;

@@ -109,7 +109,4 @@ const Type *call_signature(const Op *call);
 
 // ---- escape.c ----
 
-// Whether the pointer that `op` gives may be used after the region of `op` has ended.
-bool may_outlive_region(Context *context, const Op *op);
-
 #endif

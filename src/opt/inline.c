@@ -170,7 +170,7 @@ static void mark_cycle(const PointerMap *callers, Function *last) {
 // Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter,
 // and no cycle passes through a function that is known to be on none.
 // The rest of a cycle that it finds is marked, so that a long one is searched once.
-static bool is_recursive(Context *context, Function *function) {
+static bool find_cycle(Context *context, Function *function) {
     FunctionList reached = {0};
     PointerMap *callers = NULL;
     PUSH(context, reached, function);
@@ -207,12 +207,16 @@ static const InliningFacts *inlining_facts(Context *context, Function *function)
         return function->inlining;
     InliningFacts *facts = NEW(context, InliningFacts);
     PrivateSearch search = {.context = context};
-    facts->is_recursive = is_recursive(context, function);
+    facts->is_recursive = find_cycle(context, function);
     facts->needs_own_file =
         function->linkage != LINKAGE_INTERNAL && body_reaches_private(&search, function->body);
     facts->needs_alloca = needs_alloca(context, function);
     function->inlining = facts;
     return facts;
+}
+
+bool is_recursive(Context *context, Function *function) {
+    return inlining_facts(context, function)->is_recursive;
 }
 
 static bool is_inlinable(Context *context, Function *function) {

@@ -43,4 +43,7 @@ void relax_functions(Module *module, FunctionList functions);
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);
 
+// Whether it can reach a direct call to itself.
+bool is_recursive(Context *context, Function *function);
+
 #endif
