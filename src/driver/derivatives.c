@@ -50,6 +50,10 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     derivative.width = request->width ? request->width : 1;
     derivative.strong_zero = request->strong_zero;
     derivative.runtime_activity = request->runtime_activity;
+    // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.
+    if (!request->with_gradient && logic->module->target.dialect == DIALECT_C &&
+        !function->is_kernel)
+        derivative.slips = SLIP_ANY;
 
     FunctionList generated = {0};
     if (!request->split) {

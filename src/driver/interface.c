@@ -116,6 +116,7 @@ static void apply_defaults(const Asking *asking, Parameter *parameter) {
         parameter->is_output |= parameter->is_input && can_be_written;
     } else if (!asking->are_inputs_named) {
         parameter->is_input = is_floating && !can_be_written;
+        parameter->is_left_out = can_be_written && !parameter->is_output;
         parameter->is_output |= can_be_written && !asking->request->outputs.count &&
                                 asking->request->command == ADC_COMMAND_JACOBIAN;
     }

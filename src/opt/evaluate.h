@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 
 bool is_known_before(Polynomial polynomial, const Op *loop);
+Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type);
 // A size_t: the arithmetic is unsigned, since the accesses may never happen.
 Value *evaluate_polynomial(Builder *b, Polynomial polynomial);
 

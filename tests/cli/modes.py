@@ -40,6 +40,16 @@ class Modes(CliTest):
         self.fails(1, "model.c:2:6: error: a Hessian is of one floating result",
                    "hessian", "model.c", "-f", "pull", "--size", "x[n]")
 
+    def test_matrix_that_would_leave_out_an_input(self):
+        self.write("plain.c", """double f(double mu, double x[2]) { return mu * x[0] * x[1]; }
+            double g(double mu, double x[2]) { x[0] = 1; return mu * mu; }""")
+        for command in "hessian", "jacobian":
+            self.fails(1, "plain.c:1:8: error: 'f' reads 'x', which would have no columns.*--wrt",
+                       command, "plain.c", "-f", "f")
+            self.succeeds(command, "plain.c", "-f", "f", "--wrt", "mu,x")
+            self.succeeds(command, "plain.c", "-f", "f", "--wrt", "mu")
+            self.succeeds(command, "plain.c", "-f", "g")
+
     def test_discarded_input(self):
         self.fails(1, "--discard: 'x' is not an output",
                    "jvp", "model.c", "-f", "pull", "--discard", "x")

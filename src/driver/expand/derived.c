@@ -143,6 +143,8 @@ static void add_layers(const Adapter *adapter, Derived *derived, Direction direc
             check_reversible(adapter, derived);
         Derivative derivative = describe_layer(adapter->context, derived, direction);
         derivative.width = lanes;
+        if (!derived->layers.count && adapter->b.module->target.dialect == DIALECT_C)
+            derivative.slips = SLIP_ANY;
         derivative.is_differentiated_again =
             first + lanes < derived->width ||
             pointer_set_has(expansion->nested, adapter->site->function);

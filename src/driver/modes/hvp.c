@@ -10,6 +10,7 @@ static Derivative tangent_of_gradient(Module *module, const Derivative *derivati
     Derivative tangent =
         derivative_of(derivative, gradient, format(context, "%s_jvp", first->name));
     tangent.is_of_gradient = true;
+    tangent.slips = derivative->slips & SLIP_OWN_SHADOW;
     FOR_EACH (const Parameter, parameter, derivative->parameters) {
         add_parameter_like(context, &tangent, *parameter);
         if (has_shadow_parameter(parameter))

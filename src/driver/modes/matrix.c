@@ -195,6 +195,7 @@ static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
                              direction == DIRECTION_FORWARD ? "columns" : "rows");
     derivative.linkage = LINKAGE_INTERNAL;
     derivative.direction = direction;
+    derivative.slips &= SLIP_OVERLAP; // The shadows are its own.
     derivative.width = width ? width : USUAL_WIDTH;
     derivative.result = matrix->sides.result ? RESULT_HAS_SHADOW : RESULT_IGNORED;
     Filling filling = {.matrix = matrix,

@@ -14,6 +14,7 @@ typedef struct {
     const Function *length; // Of a pointer, or null: see ParameterSize.
     bool is_input, is_output;
     int input_rank, output_rank; // Its place in --wrt and in --out.
+    bool is_left_out;            // It is no input of a matrix only for lack of a `const`.
     bool is_added;               // It is no parameter of the user's function.
 } Parameter;
 
@@ -29,6 +30,14 @@ typedef enum {
     RESULT_IGNORED,
 } ResultUse;
 
+// The mistakes of a caller that a derivative can test for.
+typedef enum {
+    SLIP_OWN_SHADOW = 1,  // A pointer is its own shadow.
+    SLIP_OVERLAP = 2,     // Memory with derivatives is also passed without them.
+    SLIP_TWO_SHADOWS = 4, // It is passed twice, with different shadows. Needs SLIP_OVERLAP.
+    SLIP_ANY = SLIP_OWN_SHADOW | SLIP_OVERLAP | SLIP_TWO_SHADOWS,
+} Slip;
+
 typedef struct {
     Function *function;
     const char *name;
@@ -40,6 +49,7 @@ typedef struct {
     Direction direction;
     bool follows_enzyme;
     int width;
+    unsigned slips; // Of Slip: those that it tests for.
     bool strong_zero, runtime_activity;
     bool is_differentiated_again;
     bool is_of_gradient; // It is the second stage of a Hessian.

@@ -137,6 +137,32 @@ Sides find_sides(Logic *logic, Builder *b, const Derivative *derivative, ValueLi
     return sides;
 }
 
+// Whether floats that the caller leaves behind the parameter serve as an input, and as no output.
+static bool is_used_as_input(const Activity *activity, const Parameter *parameter) {
+    const Region *body = activity->program->entry->body;
+    const Effects *effects = effects_of(activity->effects, body->last);
+    BitSet objects = reachable_objects(activity->points_to,
+                                       body->arguments.items[parameter->argument->position]);
+    if (parameter->is_output)
+        return bitset_intersects(&objects, &effects->reads) &&
+               !bitset_intersects(&objects, &effects->writes);
+    FOR_EACH_BIT (object, &objects)
+        if (is_useful_part(activity->dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+// The shape of a matrix never depends on the function's body, so this cannot just add columns.
+void refuse_left_out_inputs(Context *context, const Derivative *derivative,
+                            const Activity *activity) {
+    FOR_EACH (const Parameter, parameter, derivative->parameters)
+        if (parameter->is_left_out && is_used_as_input(activity, parameter))
+            fail(context, derivative->function->location,
+                 "'%s' reads '%s', which would have no columns as it can be written through; name "
+                 "the inputs with --wrt",
+                 derivative->function->name, parameter->argument->name);
+}
+
 // ---- Using ----
 
 static Value *bytes_of(Builder *b, const Side *side, int width) {

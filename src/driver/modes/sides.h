@@ -27,6 +27,10 @@ typedef struct {
 Sides find_sides(Logic *logic, Builder *b, const Derivative *derivative, ValueList primals);
 const Type *widest_input_type(const Module *module, const Derivative *derivative);
 
+// Fails if the function takes input from a parameter that the defaults gave no columns.
+void refuse_left_out_inputs(Context *context, const Derivative *derivative,
+                            const Activity *activity);
+
 // Builds a failure for when an output shares memory with another side.
 void require_distinct_sides(Builder *b, const Sides *sides);
 

@@ -2,6 +2,8 @@
 #include "driver/modes/wrapper.h"
 
 #include "driver/modes/global_shadows.h"
+#include "driver/modes/sides.h"
+#include "driver/slips/slips.h"
 #include "transform/cells.h"
 #include "transform/rules.h"
 #include "transform/subject/flat_warnings.h"
@@ -170,6 +172,7 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
     Function *function = derivative->function;
     const Subject *subject =
         logic_subject(logic, function, ask(module->context, derivative, is_split));
+    refuse_left_out_inputs(module->context, derivative, subject->activity);
     bool gives_shadow =
         subject->activity->question->seeds_result && is_pointer(result_type(derivative));
     if (!function->comment && !gives_shadow && !outputs_are_varied(subject->activity->dependence))
@@ -252,6 +255,17 @@ static Value *make_shadow(Wrapper *wrapper, Slot *slot, Value *tape) {
     return ir_convert(&wrapper->draft.b, slot->given, slot->primal->type);
 }
 
+static void test_for_slips(Wrapper *wrapper) {
+    const Derivative *derivative = wrapper->derivative;
+    if (!derivative->slips)
+        return;
+    const Forecast *forecast = make_forecast(wrapper);
+    if ((derivative->slips & SLIP_OWN_SHADOW) && !derivative->runtime_activity)
+        require_own_shadows(forecast);
+    if (derivative->slips & SLIP_OVERLAP)
+        require_no_overlap(forecast);
+}
+
 void prepare_shadows(Wrapper *wrapper, Value *tape, ValueList *arguments) {
     Context *context = wrapper->logic->module->context;
     reset_global_shadows(wrapper->logic, &wrapper->draft.b, wrapper->key);
@@ -265,6 +279,7 @@ void prepare_shadows(Wrapper *wrapper, Value *tape, ValueList *arguments) {
             slot->shadow->name =
                 slot->parameter ? parameter_name(context, "d", slot->parameter) : "d_return";
     }
+    test_for_slips(wrapper);
 }
 
 // ---- Seeds ----

@@ -1,0 +1,278 @@
+// forecast.c: walks the entry and its callees in order, and builds foreseen values at its start.
+#include "driver/slips/forecast.h"
+
+#include "ir/clone.h"
+#include "opt/fold.h"
+
+enum { MOST_OPS = 200000, LARGEST_VALUE = 64 }; // To visit, and to build one value from.
+enum { LONGEST_PATH = 64 };
+
+// ---- Values ----
+
+Value *passed_value(const Path *path, const Value *value) {
+    for (; path && value->kind == VALUE_ARGUMENT; path = path->outer)
+        if (path->op->code == OP_CALL && op_callee(path->op)->body == value->region)
+            value = op_operand(path->op, 1 + value->position);
+    return (Value *)value;
+}
+
+static const Op *loop_of(const Value *value) {
+    return value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
+}
+
+Value *first_value(const Path *path, const Value *value) {
+    value = passed_value(path, value);
+    const Op *loop = loop_of(value);
+    int position = loop ? value->position - loop_first_argument(loop) : -1;
+    return position < 0 ? (Value *)value : first_value(path, loop_carried(loop, position).initial);
+}
+
+const Slot *slot_of(const Forecast *forecast, const Value *value) {
+    bool is_entrys =
+        value->kind == VALUE_ARGUMENT && value->region == forecast->activity->program->entry->body;
+    return is_entrys ? &forecast->wrapper->slots.items[value->position] : NULL;
+}
+
+static const Field *member_at(const Value *address) {
+    const Op *op = ir_defined_by(address, OP_FIELD);
+    return op && !op->field->record->is_union ? op->field : NULL;
+}
+
+static bool is_rewritten(const Forecast *forecast, const Op *load) {
+    const Value *address = op_operand(load, 0);
+    const Rewrites *rewrites =
+        is_pointer(op_result(load)->type) ? &forecast->pointers : &forecast->integers;
+    const BitSet *objects = pointees(forecast->activity->points_to, address);
+    if (bitset_intersects(objects, &rewrites->objects))
+        return true;
+    return bitset_intersects(objects, &rewrites->holders) &&
+           (!member_at(address) || pointer_set_has(rewrites->fields, member_at(address)));
+}
+
+typedef struct {
+    const Forecast *forecast;
+    const Path *path;
+    const Op *loop;
+    int size;
+} Inquiry;
+
+static bool can_foresee(Inquiry *inquiry, const Value *value);
+
+static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
+    const Op *op = value->op;
+    if (op->code == OP_IF)
+        return can_foresee(inquiry, op_operand(op, 0)) &&
+               can_foresee(inquiry, op_operand(op->regions[0]->last, value->position)) &&
+               can_foresee(inquiry, op_operand(op->regions[1]->last, value->position));
+    if (op->code == OP_LOAD)
+        return op_is_plain(op) && !bitset_has(&inquiry->forecast->stale_loads, op->index) &&
+               !(inquiry->loop && is_rewritten(inquiry->forecast, op)) &&
+               can_foresee(inquiry, op_operand(op, 0));
+    if (op->code == OP_GRAFT)
+        return can_foresee(inquiry, op_operand(op, 0));
+    bool can = op_class(op) <= CLASS_PURE;
+    for (int i = 0; can && i < op->operands.count; i++)
+        can = can_foresee(inquiry, op_operand(op, i));
+    return can;
+}
+
+static bool can_foresee(Inquiry *inquiry, const Value *value) {
+    value = passed_value(inquiry->path, value);
+    if (++inquiry->size > LARGEST_VALUE || !(is_integer(value->type) || is_pointer(value->type)))
+        return false;
+    if (value->kind == VALUE_GLOBAL) // Output may not be able to name a static one.
+        return value->global->linkage != LINKAGE_INTERNAL;
+    if (value->kind == VALUE_RESULT)
+        return can_foresee_result(inquiry, value);
+    const Op *loop = loop_of(value);
+    if (!loop)
+        return value->kind == VALUE_INTEGER || slot_of(inquiry->forecast, value);
+    int position = value->position - loop_first_argument(loop);
+    return loop != inquiry->loop &&
+           can_foresee(inquiry, position < 0 ? op_operand(loop, (loop->flags & OP_DOWNWARD) != 0)
+                                             : loop_carried(loop, position).initial);
+}
+
+bool is_foreseen(const Forecast *forecast, const Path *path, const Value *value, const Op *loop) {
+    return can_foresee(&(Inquiry){forecast, path, loop, 0}, value);
+}
+
+static Value *foresee_choice(const Forecast *forecast, Builder *b, const Path *path,
+                             const Value *value) {
+    Op *branch = ir_if(b, foresee(forecast, b, path, op_operand(value->op, 0)));
+    Value *ways[2];
+    for (int i = 0; i < 2; i++) {
+        Builder arm = builder_within(b, branch->regions[i]);
+        ways[i] =
+            foresee(forecast, &arm, path, op_operand(value->op->regions[i]->last, value->position));
+    }
+    return ir_if_result(b->module, branch, ways[0], ways[1]);
+}
+
+Value *foresee(const Forecast *forecast, Builder *b, const Path *path, const Value *value) {
+    value = first_value(path, value);
+    if (ir_is_constant(value))
+        return (Value *)value;
+    if (slot_of(forecast, value))
+        return slot_of(forecast, value)->primal;
+    if (loop_of(value)) {
+        int is_downward = (loop_of(value)->flags & OP_DOWNWARD) != 0;
+        Value *bound = foresee(forecast, b, path, op_operand(loop_of(value), is_downward));
+        return folded_offset(b, bound, -is_downward);
+    }
+    const Op *op = value->op;
+    if (op->code == OP_IF)
+        return foresee_choice(forecast, b, path, value);
+    if (op->code == OP_GRAFT)
+        return foresee(forecast, b, path, op_operand(op, 0));
+    ValueMap map = {.context = forecast->context};
+    for (int i = 0; i < op->operands.count; i++)
+        value_map_set(&map, op_operand(op, i), foresee(forecast, b, path, op_operand(op, i)));
+    Op *copy = clone_op(b, op, &map);
+    copy->origin = NULL;
+    op_result(copy)->name = NULL;
+    return op_result(copy);
+}
+
+// ---- Paths ----
+
+bool is_step_foreseen(const Forecast *forecast, const Path *step, const Op *loop) {
+    int count = step->op->code == OP_FOR ? 2 : step->op->code == OP_IF;
+    for (int i = 0; i < count; i++)
+        if (!is_foreseen(forecast, step->outer, op_operand(step->op, i), loop))
+            return false;
+    return true;
+}
+
+static const Path *extended(const Forecast *forecast, const Path *path, const Op *op, bool truth) {
+    Path *step = NEW(forecast->context, Path);
+    *step = (Path){op, path, path ? path->depth + 1 : 1, .truth = truth};
+    step->is_foreseen = step->depth <= LONGEST_PATH && is_path_foreseen(path) &&
+                        is_step_foreseen(forecast, step, NULL);
+    return step;
+}
+
+Builder where_true(Builder *b, Value *condition) {
+    return builder_within(b, ir_if(b, condition)->regions[0]);
+}
+
+Builder where_not_null(Builder *b, Value *pointer) {
+    return where_true(b, ir_binary(b, OP_NE, pointer, ir_zero(b->module, pointer->type)));
+}
+
+Builder where_taken(const Forecast *forecast, Builder *b, const Path *path) {
+    if (!path)
+        return *b;
+    Builder outer = where_taken(forecast, b, path->outer);
+    const Op *op = path->op;
+    if (op->code != OP_IF && op->code != OP_FOR)
+        return outer;
+    Value *first = foresee(forecast, &outer, path, op_operand(op, 0));
+    if (op->code == OP_IF)
+        return where_true(&outer, path->truth ? first : folded_unary(&outer, OP_NOT, first));
+    Value *upper = foresee(forecast, &outer, path, op_operand(op, 1));
+    return where_true(&outer, folded_binary(&outer, OP_GT, upper, first));
+}
+
+// ---- Walking ----
+
+static void note_writes(Forecast *forecast, const Op *op) {
+    Context *context = forecast->context;
+    const BitSet *objects = &effects_of(forecast->activity->effects, op)->writes;
+    if (op->code != OP_STORE && op->code != OP_ACCUMULATE) {
+        bitset_unite(context, &forecast->integers.objects, objects);
+        bitset_unite(context, &forecast->pointers.objects, objects);
+        return;
+    }
+    const Type *type = op_operand(op, 1)->type;
+    if (is_float(lane_type(type)))
+        return;
+    Rewrites *rewrites = is_pointer(type) ? &forecast->pointers : &forecast->integers;
+    const Field *member = member_at(op_operand(op, 0));
+    bitset_unite(context, member ? &rewrites->holders : &rewrites->objects, objects);
+    if (member)
+        pointer_set_add(context, &rewrites->fields, member);
+}
+
+static bool ends_program(const Region *region) {
+    FOR_EACH_OP (op, region)
+        if (op->code == OP_FAIL ||
+            (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns))
+            return true;
+    return false;
+}
+
+// What follows `if (...) abort()` runs under the opposite condition.
+static const Path *past_exit(const Forecast *forecast, const Path *path, const Op *op) {
+    for (int arm = 0; op->code == OP_IF && arm < 2; arm++)
+        if (ends_program(op->regions[arm]) && is_foreseen(forecast, path, op_operand(op, 0), NULL))
+            return extended(forecast, path, op, arm == 1);
+    return path;
+}
+
+static bool can_enter(const Forecast *forecast, const Path *path, const Function *callee) {
+    for (; path; path = path->outer)
+        if (path->depth > LONGEST_PATH ||
+            (path->op->code == OP_CALL && op_callee(path->op) == callee))
+            return false;
+    return callee && callee != forecast->activity->program->entry && forecast->budget > 0;
+}
+
+static void visit(Forecast *forecast, const Path *path, const Op *op) {
+    PUSH(forecast->context, forecast->visits, ((Visit){op, path}));
+    if (op->code == OP_LOAD && is_rewritten(forecast, op))
+        bitset_add(forecast->context, &forecast->stale_loads, op->index);
+    note_writes(forecast, op);
+}
+
+static void walk(Forecast *forecast, const Path *path, const Region *region) {
+    FOR_EACH_OP (op, region) {
+        forecast->budget--;
+        for (int i = 0; i < op->region_count; i++)
+            walk(forecast, extended(forecast, path, op, i == 0), op->regions[i]);
+        if (op->code == OP_CALL && can_enter(forecast, path, defined_callee(op)))
+            walk(forecast, extended(forecast, path, op, true), defined_callee(op)->body);
+        else if (op->code == OP_CALL || op_class(op) == CLASS_MEMORY)
+            visit(forecast, path, op);
+        path = past_exit(forecast, path, op);
+    }
+}
+
+const Forecast *make_forecast(Wrapper *wrapper) {
+    Context *context = wrapper->logic->module->context;
+    Forecast *forecast = NEW(context, Forecast);
+    *forecast = (Forecast){wrapper, context, wrapper->key.subject->activity, .budget = MOST_OPS};
+    walk(forecast, NULL, wrapper->key.function->body);
+    return forecast;
+}
+
+// ---- Names ----
+
+static bool names_object(const Forecast *forecast, const Value *pointer) {
+    const Slot *slot = slot_of(forecast, pointer);
+    return pointer->kind == VALUE_GLOBAL || ir_defined_by(pointer, OP_FIELD) ||
+           ir_defined_by(pointer, OP_INDEX) ||
+           (slot && slot->parameter && is_aggregate(slot->parameter->declared));
+}
+
+const char *describe_pointer(const Forecast *forecast, const Path *path, const Value *pointer) {
+    pointer = first_value(path, pointer);
+    if (pointer->kind == VALUE_GLOBAL)
+        return pointer->global->name;
+    if (pointer->kind != VALUE_RESULT)
+        return pointer->name ? pointer->name : "an argument";
+    const Op *op = pointer->op;
+    if (op->code == OP_FIELD && op->field->name)
+        return format(forecast->context, "%s%s",
+                      describe_members(forecast, path, op_operand(op, 0)), op->field->name);
+    const char *whole = describe_pointer(forecast, path, op_operand(op, 0));
+    bool is_object = names_object(forecast, first_value(path, op_operand(op, 0)));
+    if (op->code == OP_INDEX || (op->code == OP_LOAD && !is_object))
+        return format(forecast->context, "%s[i]", whole);
+    return whole;
+}
+
+const char *describe_members(const Forecast *forecast, const Path *path, const Value *pointer) {
+    return format(forecast->context, "%s%s", describe_pointer(forecast, path, pointer),
+                  names_object(forecast, first_value(path, pointer)) ? "." : "->");
+}

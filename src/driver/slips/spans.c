@@ -1,0 +1,139 @@
+// spans.c: widens an access over the loops that step through its array, and joins those that meet.
+#include "driver/slips/spans.h"
+
+#include "opt/evaluate.h"
+
+#include <stdlib.h>
+
+enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // To join; and in bytes.
+
+Address address_along(const Path *path, const Value *pointer) {
+    Address address = address_of(pointer);
+    const Value *passed = passed_value(path, address.base);
+    if (passed == address.base)
+        return address;
+    Address outer = address_along(path, passed);
+    return (Address){outer.base, polynomial_add(outer.offset, 1, address.offset)};
+}
+
+static Polynomial minus(Polynomial x, Polynomial y) { return polynomial_add(x, -1, y); }
+
+static bool is_at_least(Polynomial x, Polynomial y) { return polynomial_is_natural(minus(x, y)); }
+
+// A large coefficient is more likely an unsigned one that wraps than a distance.
+static bool is_offset_foreseen(const Forecast *forecast, const Path *path, Polynomial offset,
+                               const Op *loop) {
+    for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++) {
+        if (llabs(term->coefficient) > INT32_MAX)
+            return false;
+        for (int i = 0; i < term->degree; i++)
+            if (!is_foreseen(forecast, path, term->factors[i], loop))
+                return false;
+    }
+    return !offset.is_unknown;
+}
+
+Value *foresee_offset(const Forecast *forecast, Builder *b, const Path *path, Polynomial offset) {
+    for (Term *term = offset.terms; term < offset.terms + offset.term_count; term++)
+        for (int i = 0; i < term->degree; i++)
+            term->factors[i] = foresee(forecast, b, path, term->factors[i]);
+    return evaluate_polynomial_in(b, offset, ir_type(b, TYPE_OFFSET));
+}
+
+// ---- One access ----
+
+static bool runs_in_each_iteration(const Forecast *forecast, const Path *path, const Path *loop) {
+    for (; path != loop; path = path->outer)
+        if (!is_step_foreseen(forecast, path, loop->op))
+            return false;
+    return true;
+}
+
+// Succeeds if each iteration takes up where the last left off, or touches the same bytes again.
+static bool widen(const Forecast *forecast, Span *span, const Path *step) {
+    const Op *loop = step->op;
+    Polynomial width = minus(span->end, span->start), rest = span->start, stride = {0};
+    if (loop->code == OP_FOR)
+        stride = polynomial_split(span->start, loop_counter(loop), &rest);
+    if (!is_offset_foreseen(forecast, span->path, rest, loop) ||
+        !is_offset_foreseen(forecast, span->path, width, loop) ||
+        !runs_in_each_iteration(forecast, span->path, step))
+        return false;
+    if (polynomial_equal(stride, (Polynomial){0})) {
+        span->is_one_pass = false;
+        return true;
+    }
+    Polynomial lower = polynomial_multiply(stride, polynomial_of(op_operand(loop, 0)));
+    Polynomial upper = polynomial_multiply(stride, polynomial_of(op_operand(loop, 1)));
+    bool rises = polynomial_equal(stride, width);
+    if (!rises && !polynomial_equal(minus((Polynomial){0}, stride), width))
+        return false;
+    rest = polynomial_add(rest, !rises, width);
+    span->start = polynomial_add(rest, 1, rises ? lower : upper);
+    span->end = polynomial_add(rest, 1, rises ? upper : lower);
+    return true;
+}
+
+Span span_of(const Forecast *forecast, const Touch *touch) {
+    const Path *path = touch->visit.path;
+    const Op *op = touch->visit.op;
+    if (!touch->is_placed)
+        return (Span){0};
+    Span span = {path, address_along(path, touch->pointer).offset, .is_whole = true,
+                 .is_one_pass = true};
+    span.end = polynomial_add(span.start, 1,
+                              op->code == OP_COPY || op->code == OP_FILL
+                                  ? polynomial_of(op_operand(op, 2))
+                                  : polynomial_constant(type_size(touch->pointer->type->element)));
+    for (const Path *step = path; step; step = step->outer)
+        if (op_is_loop(step->op) && !widen(forecast, &span, step))
+            span.is_whole = span.is_one_pass = false;
+    span.is_known = is_path_foreseen(path) &&
+                    is_offset_foreseen(forecast, path, span.start, NULL) &&
+                    is_offset_foreseen(forecast, path, span.end, NULL);
+    span.is_whole &= span.is_known;
+    return span;
+}
+
+// ---- Several ----
+
+static bool is_near(Polynomial x, Polynomial y) {
+    Polynomial reach = polynomial_constant(WIDEST_STENCIL);
+    return is_at_least(reach, minus(x, y)) && is_at_least(reach, minus(y, x));
+}
+
+static bool has_fixed_length(const Span *span) { return is_at_least(span->end, span->start); }
+
+static bool can_join(const Span *x, const Span *y) {
+    if (!y->is_known || x->path != y->path) // It may not be touched, so it must add nothing.
+        return y->is_known && is_at_least(y->start, x->start) && is_at_least(x->end, y->end);
+    if (has_fixed_length(x))
+        return is_at_least(x->end, y->start) && is_at_least(y->end, x->start);
+    return is_near(x->start, y->start) && is_near(x->end, y->end);
+}
+
+static bool is_better(const Span *x, const Span *y) {
+    return x->is_known && (!y->is_known || (has_fixed_length(y) && !has_fixed_length(x)));
+}
+
+Span span_of_all(const Forecast *forecast, TouchList touches) {
+    int count = touches.count < MOST_TOUCHES ? touches.count : MOST_TOUCHES;
+    Span *spans = NEW_ARRAY(forecast->context, Span, count), all = {0};
+    for (int i = 0; i < count; i++) {
+        spans[i] = span_of(forecast, &touches.items[i]);
+        if (is_better(&spans[i], &all))
+            all = spans[i];
+    }
+    for (int i = 0; all.is_known && i < count; i++) {
+        if (!can_join(&all, &spans[i]))
+            continue;
+        all.start = is_at_least(all.start, spans[i].start) ? spans[i].start : all.start;
+        all.end = is_at_least(spans[i].end, all.end) ? spans[i].end : all.end;
+        all.is_whole &= spans[i].is_whole;
+        spans[i] = spans[--count];
+        touches.count--;
+        i = -1; // One that was passed over may meet it now.
+    }
+    all.is_whole &= touches.count == 0;
+    return all;
+}
