@@ -98,7 +98,6 @@ static void fit_to_machine(const Compilation *compilation) {
 }
 
 static Output write_c(const Compilation *compilation) {
-    copy_thread_counters(compilation->logic, compilation->generated);
     finish_copies(compilation);
     if (!compilation->module->is_freestanding)
         unwind_recursion(compilation);

@@ -19,6 +19,15 @@ static void refuse_non_local_jump(Lowering *lowering, const char *name) {
                        "non-local jumps are not supported: '%s' is used here", suffixes[i]);
 }
 
+// Compilers do not agree on where a variant's context matches.
+static void refuse_declared_variant(Lowering *lowering, const Symbol *symbol) {
+    const Unit *unit = program_unit(lowering->program, lowering->declaration);
+    if (string_list_contains(&unit->varied_functions, symbol->name))
+        refuse(lowering, "call the variant by its name, or put the pragma in #ifndef __ADC__",
+               "OpenMP's 'declare variant' may put another function in place of '%s'",
+               symbol->name);
+}
+
 // Output can repeat a call to a builtin if an ordinary function could stand in for it.
 static bool is_plain_builtin(const char *name, const Type *signature) {
     FOR_EACH (const Type *const, parameter, signature->parameters)
@@ -209,6 +218,7 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (clang_Cursor_isNull(declaration))
         return lower_indirect_call(lowering, expression, operands);
     Symbol *symbol = program_symbol(lowering->program, declaration);
+    refuse_declared_variant(lowering, symbol);
     Operand result;
     if (lower_query(lowering, symbol->name, expression, &result))
         return result;
@@ -232,6 +242,8 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
         return result;
     Function *function = callable_function(lowering, symbol);
     function->is_undeclared |= awaits_prototype(lowering, symbol, declaration);
+    if (lowering->thread.number && uses_callers_team(lowering, symbol))
+        return lower_team_call(lowering, symbol, &call, expression);
     if (needs_variant(function->signature))
         return lower_variadic_call(lowering, symbol, &call);
     return emit_plain_call(lowering, ir_function_address(lowering->module, function), &call);

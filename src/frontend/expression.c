@@ -296,6 +296,8 @@ Value *lower_scalar(Lowering *lowering, CXCursor expression) {
 }
 
 Value *lower_condition(Lowering *lowering, CXCursor expression) {
+    if (lowering->turns)
+        return lower_condition_for_team(lowering, expression);
     return truth_of(lowering, lower_unconverted(lowering, expression));
 }
 

@@ -42,6 +42,7 @@ static void read_inputs(void *state) {
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
+        read_declaratives(program->context, unit);
         if (unit->dialect == DIALECT_C)
             program->module->assumptions |= file_scope_assumptions(unit->declarations);
         notes[i] = add_size_functions(&program->files, unit, reading->directives);

@@ -96,7 +96,10 @@ static void lower_body(void *state) {
         evaluate_lengths(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i));
     lowering->clauses = read_clauses(lowering->context, program_unit(lowering->program, body),
                                      lowering->declaration);
-    lower_statement(lowering, body);
+    if (lowering->variant && lowering->variant->is_for_team)
+        lower_team_body(lowering, body);
+    else
+        lower_statement(lowering, body);
     end_body(lowering, definition->function);
 }
 
@@ -138,7 +141,6 @@ static void define(Program *program, const Symbol *symbol, Function *function,
     function->assumptions = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
-    function->counts_threads = definition.lowering.counts_threads;
 }
 
 void lower_variant(Program *program, const Symbol *symbol, const Variant *variant) {

@@ -63,7 +63,8 @@ static ValueList argument_values(Context *context, const Call *call) {
 
 static Operand lower_as_op(Lowering *lowering, const Call *call, Opcode code) {
     ValueList operands = argument_values(lowering->context, call);
-    const Op *op = ir_op(&lowering->b, code, operands.count, operands.items);
+    Op *op = ir_op(&lowering->b, code, operands.count, operands.items);
+    op->flags |= op_counts_threads(op) ? OP_VOLATILE : 0;
     return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 

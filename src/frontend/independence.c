@@ -7,12 +7,6 @@
 #include <regex.h>
 #include <string.h>
 
-enum {
-    CHANGES = MENTION_ASSIGNED | MENTION_SUMMED,
-    SUMS = MENTION_SUMMED | MENTION_SUMMED_INTO,
-    WRITES = CHANGES | SUMS | MENTION_WRITTEN_INTO,
-};
-
 // A variable that the loop mentions, and of which each thread has its own.
 typedef struct {
     CXCursor declaration;
@@ -25,7 +19,7 @@ static bool is_automatic(CXCursor variable) {
     return clang_Cursor_hasVarDeclGlobalStorage(variable) != 1;
 }
 
-static bool is_declared_in(CXCursor variable, CXCursor statement) {
+bool is_declared_in(CXCursor variable, CXCursor statement) {
     return is_automatic(variable) &&
            span_holds(cursor_span(statement), cursor_span(variable).start);
 }
@@ -54,8 +48,8 @@ static bool find_private(Lowering *lowering, const Sharing *sharing, Private *va
     return is_local || variable->has_value || is_listed(team, sharing, "private", name);
 }
 
-// It will be an SSA value, so what passes between iterations shows.
-static bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds) {
+// What passes through it between iterations then shows.
+bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds) {
     const Type *type = read_decayed_type(&lowering->program->types, cursor_type(variable));
     bool is_array = variable.kind == CXCursor_VarDecl && is_array_kind(cursor_type(variable));
     return !is_array && type->kind != TYPE_RECORD && type->kind != TYPE_VECTOR &&
@@ -132,7 +126,7 @@ static bool may_find_own_memory(Lowering *lowering, const Sharing *sharing) {
 static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *variable) {
     CXCursor declaration = variable->declaration;
     bool is_set_in_region =
-        (variable->outside & CHANGES) ||
+        (variable->outside & MENTION_CHANGES) ||
         (variable->has_value && is_declared_in(declaration, lowering->team->region));
     CXType pointee = referent_type(cursor_type(declaration));
     if (!is_set_in_region ||
@@ -143,7 +137,7 @@ static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *
     if (variable->inside == MENTION_SUMMED_INTO)
         return make_summed(lowering, sharing, variable);
     const Value *address = cursor_map_find(&lowering->locals, declaration);
-    return !(variable->inside & CHANGES) &&
+    return !(variable->inside & MENTION_CHANGES) &&
            !(variable->outside & ~(unsigned)(MENTION_TESTED | MENTION_ASSIGNED)) && address &&
            workspace_size(address) && make_fresh(lowering, sharing, declaration);
 }
@@ -163,8 +157,9 @@ static bool accept_private(Lowering *lowering, Sharing *sharing, const Private *
 
 // By it, an iteration could tell that an earlier one has left something in its thread's memory.
 static bool remembers(const Private *variable) {
-    return (variable->has_value || (variable->outside & CHANGES)) && !variable->is_reduced &&
-           (variable->inside & CHANGES) && variable->inside != MENTION_SUMMED;
+    return (variable->has_value || (variable->outside & MENTION_CHANGES)) &&
+           !variable->is_reduced && (variable->inside & MENTION_CHANGES) &&
+           variable->inside != MENTION_SUMMED;
 }
 
 // Each thread then gets runs of iterations whose ends the code could know.
@@ -256,15 +251,16 @@ static bool is_harmless(Lowering *lowering, const Mention *mention) {
         return false;
     unsigned kinds = mention_kinds(lowering->team->mentions, variable, cursor_span(loop), true);
     bool is_own = is_declared_in(variable, loop);
-    if (!(mention->kind & WRITES)) // It must not see a sum that is under way.
-        return !(kinds & SUMS) || (is_own && !is_plain_scalar(lowering, variable, kinds)) ||
+    bool writes = mention->kind & (MENTION_CHANGES | MENTION_WRITES_INTO);
+    if (!writes) // It must not see a sum that is under way.
+        return !(kinds & MENTION_SUMS) || (is_own && !is_plain_scalar(lowering, variable, kinds)) ||
                (!(kinds & MENTION_SUMMED_INTO) && is_register(lowering, variable));
-    if ((mention->kind & CHANGES) && (is_own || is_register(lowering, variable)))
+    if ((mention->kind & MENTION_CHANGES) && (is_own || is_register(lowering, variable)))
         return true;
-    return !(kinds & ~(unsigned)SUMS) && !is_own;
+    return !(kinds & ~(unsigned)MENTION_SUMS) && !is_own;
 }
 
-static bool is_math_call(CXCursor call) {
+bool is_math_call(CXCursor call) {
     enum CXTypeKind kind = cursor_type(call).kind;
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) // Such as a generator's state.
         if (cursor_type(clang_Cursor_getArgument(call, i)).kind == CXType_Pointer)

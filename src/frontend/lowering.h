@@ -26,9 +26,11 @@ typedef struct {
     bool is_variable_array; // The address is that of its first element of a fixed size.
 } Place;
 
-// A body for a function that has variable arguments or a va_list. See variadic.c.
+// A body for a function that has variable arguments or a va_list, or that takes part in its
+// caller's team. See variadic.c and team_calls.c.
 struct Variant {
     Function *function;
+    bool is_for_team;
     bool forwards;
     TypeList forwarded; // The types of the variable arguments, if it forwards them.
 };
@@ -36,6 +38,14 @@ struct Variant {
 typedef struct Switch Switch;
 typedef struct Team Team;
 typedef struct Sharing Sharing;
+typedef struct Script Script;
+typedef struct Turns Turns;
+
+// The one of OpenMP's threads that code is lowered for. All is zero outside a team.
+typedef struct {
+    Value *number, *count; // The second is the size of its team.
+    bool is_follower;      // Thread 0 has been through this code already.
+} Thread;
 
 typedef struct {
     Program *program;
@@ -60,10 +70,13 @@ typedef struct {
     Value *result;     // Where `return` stores, or null.
     Value *target;     // The variable that holds where a computed goto leads.
 
-    ClauseList clauses;              // Of the OpenMP pragmas that lie ahead.
-    Team *team;                      // Of the parallel region that the code is in, or null.
-    bool counts_threads;             // For the Function.
-    bool is_exclusive;               // The code is critical or atomic.
+    ClauseList clauses; // Of the OpenMP pragmas that lie ahead.
+    Team *team;         // Of the parallel region that the code is in, or null.
+    Thread thread;
+    const Script *script;   // Of that region, or of a variant for a team; else null.
+    Turns *turns;           // Null unless the code is for all the threads at once.
+    CursorMap team_results; // A call in which the threads meet, to the Operand that it gave.
+    bool is_exclusive;      // The code is critical or atomic.
     Sharing *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
     ARRAY(Sharing *) sharings;
 
@@ -122,6 +135,9 @@ void finish_blocks(Lowering *lowering);
 // ---- statement.c, declaration.c ----
 
 void lower_statement(Lowering *lowering, CXCursor statement);
+void lower_bare_statement(Lowering *lowering, CXCursor statement); // Without its pragmas.
+void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
+                     Block *continue_target);
 // Places the labels that `statement` starts with, and returns the statement that they are on.
 CXCursor lower_labels(Lowering *lowering, CXCursor statement);
 // A label's address is a small number, whose meaning is local to the function.
@@ -159,13 +175,24 @@ typedef struct {
     ARRAY(ReturnedCopy) returned;
     ARRAY(Reduction) reductions;
     Team *outer_team;
+    Thread outer_thread;
+    const Script *outer_script;
     bool was_exclusive;
 } Construct;
 
-Construct enter_construct(Lowering *lowering, CXCursor statement);
-void leave_construct(Lowering *lowering, const Construct *construct);
-// Returns false, having emitted nothing, unless the call asks about a team that is one thread here.
+void lower_with_pragmas(Lowering *lowering, CXCursor statement);
+
+// ---- turns.c, team_calls.c ----
+
+// These two stand in for the plain ones while `lowering->turns` is set.
+void lower_for_team(Lowering *lowering, CXCursor statement);
+Value *lower_condition_for_team(Lowering *lowering, CXCursor condition);
+
+// Returns false, having emitted nothing, unless adc itself has to answer the query.
 bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result);
+bool uses_callers_team(Lowering *lowering, const Symbol *function);
+Operand lower_team_call(Lowering *lowering, Symbol *callee, const Call *call, CXCursor expression);
+void lower_team_body(Lowering *lowering, CXCursor body); // Of the variant that such a call goes to.
 
 // ---- worksharing.c ----
 
@@ -184,6 +211,7 @@ void evaluate_lengths(Lowering *lowering, CXCursor cursor);
 // How many elements of a fixed size make up `type`, which is part of the type of `cursor`.
 // Null if `type` is not a variable-length array.
 Value *flat_length(Lowering *lowering, CXCursor cursor, CXType type);
+Value *variable_length(const Value *address); // Of a local; null unless it is such an array.
 Value *lower_variable_sizeof(Lowering *lowering, CXCursor expression);
 
 // ---- printed.c: what only the printed text of a declaration shows ----
@@ -266,6 +294,7 @@ ValueList variable_arguments(Lowering *lowering, const Type *signature, const Ca
 
 bool needs_variant(const Type *signature);
 Variant *slot_variant(Program *program, Symbol *symbol);
+Function *team_variant(Program *program, Symbol *symbol);
 TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant);
 // A call to a function for which `needs_variant` holds.
 Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call);

@@ -15,6 +15,12 @@ typedef enum {
     MENTION_SUMMED_INTO = 64,  // v[i] += ..., as for SUMMED
 } MentionKind;
 
+enum {
+    MENTION_CHANGES = MENTION_ASSIGNED | MENTION_SUMMED,
+    MENTION_WRITES_INTO = MENTION_WRITTEN_INTO | MENTION_SUMMED_INTO,
+    MENTION_SUMS = MENTION_SUMMED | MENTION_SUMMED_INTO,
+};
+
 typedef struct {
     CXCursor variable; // Null for a write through an address that is computed.
     MentionKind kind;

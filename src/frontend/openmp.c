@@ -1,9 +1,11 @@
-// openmp.c: gives OpenMP's constructs the meaning that they have for a team of one thread.
+// openmp.c: gives OpenMP's constructs their meaning as serial code.
 //
-// That is the meaning of the plain code, except that private variables are copies. A parallel
-// region that one thread would not finish alone is refused. Shared loops are marked, for a late
+// That is the plain code, as thread 0 runs it, except that private variables are copies. Where the
+// other threads would make a difference, `turns.c` adds them. Shared loops are marked, for a late
 // pass to give them to threads again.
 #include "frontend/openmp.h"
+
+#include "frontend/script.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,14 +14,6 @@
     "if it is right to run it serially as plain C, put the pragma in #ifndef __ADC__"
 
 // ---- Clauses ----
-
-// Those that have not been taken, and that come before `offset`.
-static ClauseList pending_clauses(const Lowering *lowering, int offset) {
-    ClauseList clauses = {.items = lowering->clauses.items};
-    while (clauses.count < lowering->clauses.count && clauses.items[clauses.count].offset <= offset)
-        clauses.count++;
-    return clauses;
-}
 
 // Those that are known to be about the statement that comes next.
 static ClauseList placed_clauses(ClauseList clauses) {
@@ -30,7 +24,7 @@ static ClauseList placed_clauses(ClauseList clauses) {
 
 static void warn_of_buried_loop(Lowering *lowering, ClauseList clauses) {
     int placed = placed_clauses(clauses).count;
-    if (shares_loop((ClauseList){.items = clauses.items + placed, .count = clauses.count - placed}))
+    if (shares_loop(clauses_from(clauses, placed)))
         report(lowering->context, SEVERITY_WARNING, lowering->b.location,
                "a loop in this macro is read as plain C, as adc places an OpenMP pragma only at "
                "the start of a macro");
@@ -38,11 +32,15 @@ static void warn_of_buried_loop(Lowering *lowering, ClauseList clauses) {
 
 // With these, variables get copies or values that the plain code does not show.
 static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
-    static const char *const names[] = {"task", "taskloop", "target", "teams",  "cancel",
-                                        "scan", "copyin",   "linear", "filter", "metadirective"};
+    static const char *const names[] = {
+        "task",   "taskloop", "target",        "teams",   "cancel",      "scan",   "copyin",
+        "linear", "filter",   "metadirective", "variant", "interchange", "reverse"};
     for (int i = 0; i < COUNT_OF(names); i++)
         if (has_clause(clauses, names[i]))
             refuse(lowering, SERIAL_ADVICE, "OpenMP's '%s' is not supported", names[i]);
+    if (has_clause(clauses_from(clauses, outside_region(clauses).count + 1), "parallel"))
+        refuse(lowering, "put braces around the inner one",
+               "two parallel regions on one statement are not supported");
     if (clause_lists(clauses, "default", "private") ||
         clause_lists(clauses, "default", "firstprivate"))
         refuse(lowering, "list the private variables", "OpenMP's private default is not supported");
@@ -50,63 +48,41 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
 
 // ---- Parallel regions ----
 
-// Work that goes by thread numbers has to go by the size of the team as well.
-static void require_any_team_will_do(Lowering *lowering, Teamwork work, ClauseList clauses) {
-    Teamwork around = find_teamwork(lowering, lowering->declaration, clauses);
-    bool fits_team = work.shares_loop || around.asks_most_threads || work.asks_most_threads;
-    if (work.asks_team_size ||
-        (work.asks_thread ? fits_team && !has_clause(clauses, "num_threads") : work.shares_work))
-        return;
-    refuse(lowering, "share its work with 'omp for', or by omp_get_num_threads()",
-           "this parallel region may need more than one thread, and adc runs it on one");
+// One is as good as another if nothing can tell.
+static Value *team_size(Lowering *lowering, const Team *team, ClauseList inner) {
+    const Script *script = lowering->script;
+    if (script->needs_turns || script->callee_needs_turns || team->work.asks_team_size ||
+        team->work.nests_team || has_clause(inner, "parallel"))
+        return lower_team_size(lowering, team->clauses, team->region, lowering->thread.count);
+    return integer_constant(lowering, TYPE_INT, 1);
 }
 
-// Code that has the number of slots from elsewhere may go on to read those that nobody filled.
-static void warn_of_idle_slots(Lowering *lowering, Teamwork work, ClauseList clauses) {
-    if (!work.has_slots || (work.asks_team_size && !has_clause(clauses, "num_threads")) ||
-        find_teamwork(lowering, lowering->declaration, clauses).asks_most_threads)
-        return;
-    report(lowering->context, SEVERITY_WARNING, lowering->b.location,
-           "adc runs this region as thread 0 alone, so what it keeps by thread number is not set "
-           "for the others; if that is read later, count the threads with omp_get_max_threads() "
-           "in this function");
-}
-
-// A callee asks OpenMP itself, which answers for the team of whoever called the derivative.
-static void require_answer(Lowering *lowering, Symbol *query, int answer) {
-    if (!query)
-        return;
-    Builder *b = &lowering->b;
-    Value *given = op_result(ir_call(b, symbol_function(lowering->program, query), (ValueList){0}));
-    Op *check = ir_if(b, ir_binary(b, OP_NE, given, ir_constant(b, given, answer)));
-    Builder failed = builder_within(b, check->regions[0]);
-    ir_fail(&failed, "this derivative numbers threads, so it cannot run in a parallel region");
-}
-
-static Team *new_team(Lowering *lowering, CXCursor region, ClauseList clauses) {
+static void enter_region(Lowering *lowering, CXCursor region, ClauseList clauses) {
+    ClauseList inner = clauses_up_to(lowering->clauses, cursor_span(region).end - 1);
+    clauses = clauses_from(clauses, outside_region(clauses).count);
+    ClauseList all = {.items = clauses.items, .count = clauses.count + inner.count};
     Team *team = NEW(lowering->context, Team);
-    *team = (Team){
-        .region = region,
-        .clauses = clauses,
-        .work = find_teamwork(lowering, region, pending_clauses(lowering, cursor_span(region).end)),
-        .mentions = find_mentions(lowering->context, region)};
-    lowering->counts_threads |= team->work.asks_thread || team->work.asks_team_size;
-    if (!shares_work(clauses))
-        require_any_team_will_do(lowering, team->work, clauses);
-    warn_of_idle_slots(lowering, team->work, clauses);
-    require_answer(lowering, team->work.thread_query, 0);
-    require_answer(lowering, team->work.size_query, 1);
-    return team;
+    *team = (Team){.region = region,
+                   .clauses = clauses,
+                   .work = find_teamwork(lowering, region, all),
+                   .mentions = find_mentions(lowering->context, region)};
+    lowering->script = region_script(lowering, region, clauses, inner);
+    lowering->thread = (Thread){.number = integer_constant(lowering, TYPE_INT, 0),
+                                .count = team_size(lowering, team, inner)};
+    lowering->team = team;
 }
 
-bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
-    bool is_thread = strcmp(call->name, "omp_get_thread_num") == 0;
-    bool is_about_team = is_thread || strcmp(call->name, "omp_get_num_threads") == 0;
-    if (is_about_team ? !lowering->team : strcmp(call->name, "omp_get_max_threads") != 0)
-        return false;
-    lowering->counts_threads = true;
-    *result = scalar_operand(integer_constant(lowering, TYPE_INT, is_thread ? 0 : 1));
-    return true;
+// Each call of a derivative does all of the work that the caller's team would have shared.
+static void require_lone_caller(Lowering *lowering) {
+    Builder *b = &lowering->b;
+    Value *size = ask_openmp(lowering, OP_CALLERS_TEAM);
+    Op *check = ir_if(b, ir_binary(b, OP_NE, size, ir_constant(b, size, 1)));
+    Builder failed = builder_within(b, check->regions[0]);
+    ir_fail(&failed,
+            format(lowering->context,
+                   "line %d shares work with its caller's team; call the derivative "
+                   "outside the parallel region, or differentiate the function that has it",
+                   b->location.line));
 }
 
 // ---- Private variables ----
@@ -118,8 +94,7 @@ static CXCursor without_braces(Context *context, CXCursor statement) {
                : statement;
 }
 
-// The counters of the shared loops that are declared outside them.
-static StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
+StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
     const Clause *collapse = find_clause(clauses, "collapse");
     long depth =
         collapse && collapse->arguments.count ? strtol(collapse->arguments.items[0], NULL, 0) : 1;
@@ -134,37 +109,9 @@ static StringList loop_counters(Context *context, CXCursor loop, ClauseList clau
     return counters;
 }
 
-static void copy_variable(Builder *b, Value *copy, Value *original) {
-    const Type *type = original->type->element;
-    if (ir_defined_by(original, OP_STACK_ARRAY)) {
-        Value *length = ir_convert(b, op_operand(original->op, 0), ir_type(b, TYPE_SIZE));
-        Value *bytes = ir_mul(b, length, ir_size(b->module, type_size(type)));
-        ir_op(b, OP_COPY, 3, (Value *[]){copy, original, bytes});
-    } else if (is_aggregate(type)) {
-        ir_copy(b, copy, original);
-    } else {
-        ir_store(b, copy, ir_load(b, original));
-    }
-}
-
-static Value *address_of_variable(Lowering *lowering, CXCursor variable) {
+Value *address_of_variable(Lowering *lowering, CXCursor variable) {
     Value *local = cursor_map_find(&lowering->locals, variable);
     return local ? local : global_address(lowering, variable);
-}
-
-// Each thread starts from the first value, so there are as many starts as threads.
-static void refuse_carried_value(Lowering *lowering, CXCursor variable) {
-    const Mention *first = NULL;
-    FOR_EACH (const Mention, mention, lowering->team->mentions) {
-        if (!clang_equalCursors(mention->variable, variable))
-            continue;
-        first = first ? first : mention;
-        if (first->kind == MENTION_READ && mention->kind == MENTION_ASSIGNED)
-            refuse(lowering, SERIAL_ADVICE,
-                   "the firstprivate '%s' passes from one iteration to the next, so the result "
-                   "depends on the number of threads",
-                   cursor_name(lowering->context, variable));
-    }
 }
 
 static void privatize_variable(Lowering *lowering, Construct *construct, CXCursor variable,
@@ -175,9 +122,6 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
     if (is_returned ? is_array_kind(cursor_type(variable))
                     : !is_blank && !is_counter && !clause_lists(clauses, "firstprivate", name))
         return;
-    if (has_clause(clauses, "parallel") && shares_loop(clauses) &&
-        clause_lists(clauses, "firstprivate", name))
-        refuse_carried_value(lowering, variable);
     Value *original = address_of_variable(lowering, variable);
     Value *copy = variable_like(lowering, original);
     if (!is_blank || !is_pointer(original->type->element) || shares_loop(clauses))
@@ -185,66 +129,6 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
     hide_variable(lowering, &construct->hidden, variable, copy);
     if (is_returned)
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
-}
-
-// Whether the assignment may be one that a reduction by that operator is made of.
-static bool combines(Context *context, CXCursor assignment, CXCursor variable, char operation) {
-    switch (clang_getCursorBinaryOperatorKind(assignment)) {
-    case CXBinaryOperator_Assign: {
-        CXCursor value = cursor_operands(context, assignment).items[1];
-        return all_mention_kinds(find_mentions(context, value), variable) != 0;
-    }
-    case CXBinaryOperator_MulAssign:
-    case CXBinaryOperator_DivAssign:
-        return operation != '+' && operation != '-';
-    case CXBinaryOperator_AddAssign:
-    case CXBinaryOperator_SubAssign:
-        return operation != '*';
-    default:
-        return true;
-    }
-}
-
-// As `v[i] = 0`, `v[i] *= 2` and `memset(v, ...)` do to a sum.
-static bool overwrites(Context *context, CXCursor expression, CXCursor variable, char operation) {
-    CXCursor target = expression;
-    if (expression.kind == CXCursor_CallExpr) {
-        const char *name = cursor_name(context, expression);
-        if (!has_suffix(name, "memset") && !has_suffix(name, "memcpy"))
-            return false;
-        target = clang_Cursor_getArgument(expression, 0);
-    } else if (combines(context, expression, variable, operation)) {
-        return false;
-    }
-    MentionList mentions = find_mentions(context, target);
-    return mentions.count && clang_equalCursors(mentions.items[0].variable, variable);
-}
-
-static bool is_overwritten(Context *context, CXCursor variable, CXCursor code, char operation) {
-    static const enum CXCursorKind kinds[] = {CXCursor_BinaryOperator, CXCursor_CallExpr,
-                                              CXCursor_CompoundAssignOperator};
-    for (int i = 0; i < COUNT_OF(kinds); i++) {
-        CursorList expressions = find_parts(context, code, kinds[i]);
-        FOR_EACH (const CXCursor, expression, expressions)
-            if (overwrites(context, *expression, variable, operation))
-                return true;
-    }
-    return false;
-}
-
-// A reduction that gets no part works on the total, whose first value it must not lose. One that
-// picks a winner may replace the value that it has looked at.
-static void require_total_is_kept(Lowering *lowering, CXCursor variable, CXCursor statement,
-                                  const char *operation) {
-    Context *context = lowering->context;
-    bool may_pick = strlen(operation) > 1 || !strchr("+-*^", operation[0]);
-    unsigned kinds = all_mention_kinds(find_mentions(context, statement), variable);
-    if ((may_pick && (kinds & (MENTION_READ | MENTION_TESTED))) ||
-        !is_overwritten(context, variable, statement, operation[0]))
-        return;
-    refuse(lowering, "only combine terms with it, as in 'sum[i] += term'",
-           "this reduction overwrites its copy of '%s', and adc keeps no copy apart from the total",
-           cursor_name(context, variable));
 }
 
 // A sum that is only added to needs no part: it keeps the order of the plain code.
@@ -273,7 +157,8 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
                       ClauseList clauses) {
     Context *context = lowering->context;
     StringList counters = {0};
-    if (shares_loop(clauses) && !has_clause(clauses, "simd"))
+    // The counters of `simd` and `loop` keep their last values.
+    if (has_clause(clauses, "for") && !has_clause(clauses, "simd"))
         counters = loop_counters(context, statement, clauses);
     CursorList uses = cursor_descendants(context, statement, CXCursor_DeclRefExpr);
     CursorMap seen = {0};
@@ -309,37 +194,75 @@ static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atom
             sharing->head->loop_flags &= ~(unsigned)OP_INDEPENDENT;
 }
 
-static void apply_clauses(Lowering *lowering, Construct *construct, CXCursor statement,
-                          ClauseList clauses) {
+static void enter_construct(Lowering *lowering, Construct *construct, CXCursor statement,
+                            ClauseList clauses) {
     refuse_unsupported(lowering, clauses);
+    ClauseList outside = outside_region(clauses);
+    if (!lowering->thread.number && (shares_work(outside) || has_clause(outside, "barrier")))
+        require_lone_caller(lowering);
     if (has_clause(clauses, "parallel"))
-        lowering->team = new_team(lowering, statement, clauses);
-    lowering->clauses.items += clauses.count;
-    lowering->clauses.count -= clauses.count;
+        enter_region(lowering, statement, clauses);
     warn_of_buried_loop(lowering, clauses);
     privatize(lowering, construct, statement, placed_clauses(clauses));
     if (has_clause(clauses, "critical") || has_clause(clauses, "atomic"))
         enter_exclusive(lowering, statement, has_clause(clauses, "atomic"));
 }
 
-Construct enter_construct(Lowering *lowering, CXCursor statement) {
-    Construct construct = {.outer_team = lowering->team, .was_exclusive = lowering->is_exclusive};
-    ClauseList clauses =
-        pending_clauses(lowering, lowering->clauses.count ? cursor_span(statement).start : 0);
-    if (clauses.count)
-        apply_clauses(lowering, &construct, statement, clauses);
-    clauses = placed_clauses(clauses);
-    if (statement.kind == CXCursor_ForStmt && (shares_loop(clauses) || is_shared_by_hand(lowering)))
-        lowering->next_sharing = new_sharing(lowering, statement, clauses);
-    return construct;
-}
-
-void leave_construct(Lowering *lowering, const Construct *construct) {
+static void leave_construct(Lowering *lowering, const Construct *construct) {
     lowering->team = construct->outer_team;
+    lowering->thread = construct->outer_thread;
+    lowering->script = construct->outer_script;
     lowering->is_exclusive = construct->was_exclusive;
     FOR_EACH (const ReturnedCopy, returned, construct->returned)
         copy_variable(&lowering->b, returned->original, returned->copy);
     FOR_EACH (const Reduction, reduction, construct->reductions)
         end_part(lowering, reduction);
     reveal_variables(lowering, construct->hidden);
+}
+
+void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses) {
+    clauses = placed_clauses(clauses);
+    if (statement.kind == CXCursor_ForStmt && (shares_loop(clauses) || is_shared_by_hand(lowering)))
+        lowering->next_sharing = new_sharing(lowering, statement, clauses);
+    const Role *role = lowering->script ? role_of(lowering->script, statement) : NULL;
+    if (role && role->is_dealt)
+        lower_dealt_loop(lowering, statement, clauses);
+    else
+        lower_bare_statement(lowering, statement);
+}
+
+static void lower_construct(Lowering *lowering, CXCursor statement, ClauseList clauses) {
+    Construct construct = {.outer_team = lowering->team,
+                           .outer_thread = lowering->thread,
+                           .outer_script = lowering->script,
+                           .was_exclusive = lowering->is_exclusive};
+    enter_construct(lowering, &construct, statement, clauses);
+    bool is_region = has_clause(clauses, "parallel");
+    if (is_region && lowering->script->needs_turns)
+        lower_region_in_turns(lowering, statement, &construct);
+    else
+        lower_governed(lowering, statement, clauses);
+    if (is_region) // A barrier may be its last word.
+        take_clauses(&lowering->clauses, cursor_span(statement).end - 1);
+    leave_construct(lowering, &construct);
+}
+
+static void lower_for_thread_zero(Lowering *lowering, CXCursor statement, ClauseList clauses) {
+    Value *number = lowering->thread.number;
+    Block *inside = new_block(lowering), *after = new_block(lowering);
+    branch(lowering, ir_binary(&lowering->b, OP_EQ, number, ir_constant(&lowering->b, number, 0)),
+           inside, after, inside);
+    lower_construct(lowering, statement, clauses);
+    fall_into(lowering, after);
+}
+
+void lower_with_pragmas(Lowering *lowering, CXCursor statement) {
+    ClauseList clauses = take_clauses(&lowering->clauses,
+                                      lowering->clauses.count ? cursor_span(statement).start : 0);
+    if (!clauses.count)
+        lower_governed(lowering, statement, clauses);
+    else if (lowering->thread.number && is_for_thread_zero(outside_region(clauses)))
+        lower_for_thread_zero(lowering, statement, clauses);
+    else
+        lower_construct(lowering, statement, clauses);
 }

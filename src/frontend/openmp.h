@@ -7,12 +7,11 @@
 
 // How code, with all that it calls, behaves as part of a team.
 typedef struct {
-    bool shares_work, shares_loop;
-    bool asks_thread, asks_team_size, asks_most_threads;
-    bool has_slots;   // It finds memory by its thread's number, as in `parts[thread]`.
+    bool shares_loop;
+    bool asks_thread, asks_team_size;
+    bool uses_team;   // By a query, or by a construct that is not combined with its region.
+    bool nests_team;  // A callee has a region, whose size depends on that of this one.
     bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
-    // Where callees with no region of their own ask for the thread's number, or the team's size.
-    Symbol *thread_query, *size_query;
 } Teamwork;
 
 struct Team {
@@ -38,13 +37,52 @@ struct Sharing {
     HiddenVariableList hidden;
 };
 
+// A loop of adc's own, while its body is being lowered.
+typedef struct {
+    Block *head, *latch, *after;
+    Value *variable, *counter; // The second is the value of the first in this iteration.
+} CountedLoop;
+
+// ---- openmp.c ----
+
+// The statement, once its construct has been entered.
+void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses);
+// The counters of the shared loops that are declared outside them.
+StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses);
+Value *address_of_variable(Lowering *lowering, CXCursor variable);
+
+// ---- turns.c, dealing.c ----
+
+void lower_region_in_turns(Lowering *lowering, CXCursor region, const Construct *construct);
+void lower_body_in_turns(Lowering *lowering, CXCursor body);
+
+CountedLoop begin_counted_loop(Lowering *lowering, Value *first, Value *end, const char *name);
+void end_counted_loop(Lowering *lowering, const CountedLoop *loop); // From its latch.
+void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses);
+
+// ---- clause_values.c ----
+
+Value *ask_openmp(Lowering *lowering, Opcode question);
+// `outer_size` is that of the team around the region, or null.
+Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region, Value *outer_size);
+Value *lower_chunk_size(Lowering *lowering, ClauseList clauses, CXCursor loop); // Null if none.
+
 // ---- teamwork.c ----
 
 // Its descendants of that kind, and itself if it is one: a construct may be a single expression.
 CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind);
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
+// Of a function that adc cannot read: whether it could give the thread's number, or its memory.
+bool may_tell_thread(CXCursor callee);
+bool asks_about_nesting(const char *name);
+bool is_thread_data(Program *program, CXCursor variable); // Thread-local or threadprivate.
 
 // ---- independence.c ----
+
+bool is_declared_in(CXCursor variable, CXCursor statement); // And it is automatic.
+// Given how it is mentioned: whether it will be an SSA value.
+bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds);
+bool is_math_call(CXCursor call);
 
 // Whether the iterations are independent once each has its `fresh` variables, which it sets.
 bool find_independence(Lowering *lowering, Sharing *sharing);
@@ -56,8 +94,11 @@ bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
 bool draws_ticket(Lowering *lowering, CXCursor statement);
 Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
 
-// ---- reductions.c ----
+// ---- reductions.c, overwrites.c ----
 
+// A reduction that gets no part works on the total, whose first value it must not lose.
+void require_total_is_kept(Lowering *lowering, CXCursor variable, CXCursor statement,
+                           const char *operation);
 // Null unless the clauses reduce the variable by one of OpenMP's own operators, as a number.
 const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type);
 bool reducer_adds(const Reducer *reducer);
@@ -70,6 +111,7 @@ void end_part(Lowering *lowering, const Reduction *reduction);
 
 Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses);
 Value *variable_like(Lowering *lowering, const Value *original); // Its contents are indeterminate.
+void copy_variable(Builder *b, Value *copy, Value *original);
 void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy);
 void reveal_variables(Lowering *lowering, HiddenVariableList hidden);
 

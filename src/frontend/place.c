@@ -63,9 +63,7 @@ static Place named_place(Lowering *lowering, CXCursor expression) {
         return (Place){.address = function_address(lowering, declaration)};
     Value *local = cursor_map_find(&lowering->locals, declaration);
     if (local)
-        return (Place){.address = local,
-                       .is_variable_array =
-                           local->kind == VALUE_RESULT && local->op->code == OP_STACK_ARRAY};
+        return (Place){.address = local, .is_variable_array = variable_length(local) != NULL};
     if (!is_static_variable(lowering, declaration))
         refuse(lowering, NULL, "'%s' is not a constant",
                cursor_name(lowering->context, declaration));

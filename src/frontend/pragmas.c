@@ -173,7 +173,7 @@ static void flatten(Flattener *flattener, int start, int end) {
 
 // ---- Clauses ----
 
-static int word_length(const char *text) {
+int word_length(const char *text) {
     int length = 0;
     while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] & 0x80)
         length++;
@@ -224,6 +224,8 @@ static void add_clauses(Reader *reader, const char *text, Clause blank) {
             add_to_clause(context, &LAST(found), word, *text);
         else if (length && !brackets)
             PUSH(context, found, blank);
+        if (!depth && found.count && *text == '(')
+            LAST(found).source = text + 1;
         brackets += (*text == '[') - (*text == ']' && brackets);
         is_owned |= !depth && names_owner(reader, word);
         if (!depth && is_wrapper(word))
@@ -240,7 +242,7 @@ static void add_clauses(Reader *reader, const char *text, Clause blank) {
 // The words are those of one `#pragma` line, or of one macro.
 static void add_pragmas(Reader *reader, StringList words, int offset) {
     Context *context = reader->context;
-    Clause blank = {.text = "", .offset = offset};
+    Clause blank = {.text = "", .source = "", .offset = offset};
     Text text = {.context = context};
     bool is_within = words.count && strcmp(words.items[0], "#") == 0;
     PUSH(context, words, pragma_end);
@@ -315,28 +317,9 @@ ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
                      cursor_span(definition));
 }
 
-// ---- Whole files ----
-
-typedef ARRAY(CXFile) FileList;
-
-static FileList users_files(Context *context, const Unit *unit) {
-    FileList files = {0};
-    PUSH(context, files, clang_getFile(unit->tree, unit->path));
-    FOR_EACH (const CXCursor, directive, unit->declarations) {
-        CXFile file = clang_getIncludedFile(*directive);
-        bool is_new = file && !clang_Location_isInSystemHeader(
-                                  clang_getLocationForOffset(unit->tree, file, 0));
-        for (int i = 0; is_new && i < files.count; i++)
-            is_new = !clang_File_isEqual(files.items[i], file);
-        if (is_new)
-            PUSH(context, files, file);
-    }
-    return files;
-}
-
 FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner) {
     FileClausesList all = {0};
-    FileList files = users_files(context, unit);
+    ClangFileList files = unit_files_with(context, unit, ""); // A macro may hide the words.
     FOR_EACH (const CXFile, file, files) {
         size_t size = 0;
         clang_getFileContents(unit->tree, *file, &size);

@@ -38,6 +38,7 @@ typedef struct {
     ARRAY(Symbol *) defined;   // In source files, or used from outside; in order.
     ARRAY(Symbol *) unlowered; // Functions that have been referred to, but have no body yet.
     CursorMap sites;           // A call to one of Enzyme's entries, to its EnzymeSite.
+    CursorMap scripts;         // A function's definition, to its Script; made on first use.
     const Type *slot;          // See variadic.c; made on first use.
     bool uses_mpi;
 } Program;

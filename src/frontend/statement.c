@@ -4,6 +4,7 @@
 // which is dropped unless a label makes it reachable.
 #include "frontend/lowering.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { MOST_CASES_IN_TURN = 32 };
@@ -49,8 +50,8 @@ static void lower_return(Lowering *lowering, CursorList parts) {
 
 // ---- Loops ----
 
-static void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
-                            Block *continue_target) {
+void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
+                     Block *continue_target) {
     Block *outer_break = lowering->break_target, *outer_continue = lowering->continue_target;
     lowering->break_target = break_target;
     lowering->continue_target = continue_target;
@@ -81,6 +82,7 @@ static void lower_loop(Lowering *lowering, const CXCursor *condition, const CXCu
 
 // libclang leaves out the clauses that are missing.
 static void lower_for(Lowering *lowering, CXCursor statement, CursorList parts) {
+    assert(parts.items);
     bool present[3] = {parts.count > 1, parts.count > 1, parts.count > 1};
     if (parts.count == 2 || parts.count == 3)
         find_for_clauses(lowering, statement, present);
@@ -358,13 +360,18 @@ static void lower_by_kind(Lowering *lowering, CXCursor statement) {
     }
 }
 
-void lower_statement(Lowering *lowering, CXCursor statement) {
-    Location outer = locate(lowering, statement);
-    Construct construct = enter_construct(lowering, statement);
+void lower_bare_statement(Lowering *lowering, CXCursor statement) {
     if (!clang_isExpression(statement.kind))
         lower_by_kind(lowering, statement);
     else if (!lower_shared_sum(lowering, statement))
         lower_effects(lowering, statement);
-    leave_construct(lowering, &construct);
+}
+
+void lower_statement(Lowering *lowering, CXCursor statement) {
+    Location outer = locate(lowering, statement);
+    if (lowering->turns)
+        lower_for_team(lowering, statement);
+    else
+        lower_with_pragmas(lowering, statement);
     lowering->b.location = outer;
 }

@@ -7,7 +7,6 @@ typedef struct {
     Lowering *lowering;
     Teamwork work;
     CursorMap seen;
-    bool is_orphaned; // It is in a callee that has no region of its own.
 } Survey;
 
 CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind) {
@@ -22,55 +21,36 @@ static bool synchronizes(const char *name) {
            strstr(name, "atomic_") || has_prefix(name, "pthread_") || has_prefix(name, "mtx_");
 }
 
-// A function that adc cannot read could hand out the thread's number, or its memory.
-static bool may_tell_thread(CXCursor callee) {
+bool may_tell_thread(CXCursor callee) {
     enum CXTypeKind result = clang_getCanonicalType(clang_getCursorResultType(callee)).kind;
     return !cursor_is_in_system_header(callee) &&
            (result == CXType_Pointer || (result >= CXType_UShort && result <= CXType_LongLong));
 }
 
-// ---- Thread numbers ----
-
-static bool asks_thread(Context *context, CXCursor code) {
-    CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
-    FOR_EACH (const CXCursor, use, uses)
-        if (strcmp(cursor_name(context, *use), "omp_get_thread_num") == 0)
+bool asks_about_nesting(const char *name) {
+    static const char *const names[] = {"omp_in_parallel", "omp_get_level", "omp_get_active_level",
+                                        "omp_get_team_size", "omp_get_ancestor_thread_num"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
             return true;
     return false;
 }
 
-// The variables that are given the result of the call itself.
-static CursorList thread_numbers(Context *context, CXCursor code) {
-    CursorList numbers = {0};
-    CursorList settings = find_parts(context, code, CXCursor_VarDecl);
-    CursorList operations = find_parts(context, code, CXCursor_BinaryOperator);
-    FOR_EACH (const CXCursor, operation, operations)
-        if (clang_getCursorBinaryOperatorKind(*operation) == CXBinaryOperator_Assign)
-            PUSH(context, settings, *operation);
-    FOR_EACH (const CXCursor, setting, settings) {
-        CursorList parts = cursor_children(context, *setting);
-        if (parts.count && asks_thread(context, LAST(parts)) &&
-            LAST(parts).kind != CXCursor_BinaryOperator)
-            PUSH(context, numbers,
-                 setting->kind == CXCursor_VarDecl ? *setting
-                                                   : clang_getCursorReferenced(parts.items[0]));
-    }
-    return numbers;
+bool is_thread_data(Program *program, CXCursor variable) {
+    return variable.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(variable) &&
+           (clang_getCursorTLSKind(variable) != CXTLS_None ||
+            string_list_contains(&program_unit(program, variable)->thread_data,
+                                 cursor_name(program->context, variable)));
 }
 
-static bool has_slots(Context *context, CXCursor code) {
-    CursorList numbers = thread_numbers(context, code);
-    CursorList places = find_parts(context, code, CXCursor_ArraySubscriptExpr);
-    CursorList operations = find_parts(context, code, CXCursor_BinaryOperator);
-    FOR_EACH (const CXCursor, operation, operations)
-        if (cursor_type(*operation).kind == CXType_Pointer)
-            PUSH(context, places, *operation);
-    FOR_EACH (const CXCursor, place, places) {
-        MentionList mentions = find_mentions(context, *place);
-        FOR_EACH (const Mention, mention, mentions)
-            if (cursor_position(numbers, mention->variable) >= 0)
-                return true;
-        if (asks_thread(context, *place))
+// A `parallel for` means the same within any team, and so do the other combined constructs.
+static bool has_separate_construct(ClauseList clauses) {
+    for (int i = 0; i < clauses.count; i++) {
+        ClauseList word = {.items = &clauses.items[i], .count = 1};
+        if (has_clause(word, "parallel") && i + 1 < clauses.count &&
+            shares_work((ClauseList){.items = word.items + 1, .count = 1}))
+            i++;
+        else if (shares_work(word) || has_clause(word, "parallel") || has_clause(word, "barrier"))
             return true;
     }
     return false;
@@ -87,11 +67,8 @@ static void add_call(Survey *survey, CXCursor callee) {
     Symbol *symbol = program_symbol(program, callee);
     work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;
     work->asks_team_size |= strcmp(symbol->name, "omp_get_num_threads") == 0;
-    if (survey->is_orphaned && strcmp(symbol->name, "omp_get_thread_num") == 0)
-        work->thread_query = symbol;
-    if (survey->is_orphaned && strcmp(symbol->name, "omp_get_num_threads") == 0)
-        work->size_query = symbol;
-    work->asks_most_threads |= strcmp(symbol->name, "omp_get_max_threads") == 0;
+    work->uses_team |=
+        work->asks_thread || work->asks_team_size || asks_about_nesting(symbol->name);
     work->takes_turns |=
         synchronizes(symbol->name) ||
         (!symbol_is_defined(symbol) && !has_prefix(symbol->name, "__") && may_tell_thread(callee));
@@ -100,17 +77,15 @@ static void add_call(Survey *survey, CXCursor callee) {
     cursor_map_set(context, &survey->seen, symbol->definition, symbol);
     Unit *unit = program_unit(program, symbol->definition);
     ClauseList clauses = read_clauses(context, unit, symbol->definition);
-    work->takes_turns |= unit->has_thread_data || has_clause(clauses, "critical") ||
-                         has_clause(clauses, "atomic") || has_clause(clauses, "ordered");
-    bool was_orphaned = survey->is_orphaned;
-    survey->is_orphaned = !has_clause(clauses, "parallel");
+    work->takes_turns |= has_clause(clauses, "critical") || has_clause(clauses, "atomic") ||
+                         has_clause(clauses, "ordered");
+    work->nests_team |= has_clause(clauses, "parallel") && has_separate_construct(clauses);
     add_code(survey, symbol->definition, clauses);
-    survey->is_orphaned = was_orphaned;
 }
 
 static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
     Context *context = survey->lowering->context;
-    survey->work.shares_work |= shares_work(clauses);
+    survey->work.uses_team |= has_separate_construct(clauses);
     survey->work.shares_loop |= shares_loop(clauses);
     CursorList calls = find_parts(context, code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls) {
@@ -120,19 +95,16 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
         else
             survey->work.takes_turns = true;
     }
-    survey->work.has_slots |= survey->work.asks_thread && has_slots(context, code);
     CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses)
         survey->work.takes_turns |=
             cursor_type(*use).kind == CXType_Atomic ||
-            clang_getCursorTLSKind(clang_getCursorReferenced(*use)) != CXTLS_None;
+            is_thread_data(survey->lowering->program, clang_getCursorReferenced(*use));
 }
 
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses) {
     Survey survey = {.lowering = lowering};
-    survey.work.takes_turns =
-        program_unit(lowering->program, lowering->declaration)->has_thread_data ||
-        has_clause(clauses, "ordered") || has_clause(clauses, "flush");
+    survey.work.takes_turns = has_clause(clauses, "ordered") || has_clause(clauses, "flush");
     add_code(&survey, code, clauses);
     return survey.work;
 }

@@ -53,7 +53,9 @@ static const struct {
                          "#endif\n"
                          "void omp_init_lock(omp_lock_t *), omp_destroy_lock(omp_lock_t *);\n"
                          "void omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);\n"
-                         "void omp_set_nested(int), omp_set_max_active_levels(int);\n"},
+                         "void omp_set_nested(int), omp_set_max_active_levels(int);\n"
+                         "int omp_get_active_level(void), omp_get_max_active_levels(void);\n"
+                         "int omp_get_thread_limit(void);\n"},
 };
 
 static const char *const fixed_arguments[] = {
@@ -434,8 +436,6 @@ void unit_finish(FileTable *files, Unit *unit) {
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
-    unit->has_thread_data =
-        unit->uses_openmp && unit_files_with(context, unit, "threadprivate").count;
     unit->weak_names = names_made_weak(context, unit);
 }
 

@@ -22,16 +22,17 @@ typedef struct {
     const char *own_header, *own_header_text;    // As in SourceInput, and what stands in for it.
     StringList arguments;                        // All that libclang was given.
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.
-    CursorList declarations; // Those at file scope, among the preprocessor's directives.
-    ARRAY(Answer) answers;   // What `unit_evaluate` has found, each at the cost of a parse.
-    bool awaits_header;      // One that it includes has yet to be generated.
-    bool uses_openmp;        // Its flags say so, or it includes <omp.h>.
-    CursorMap faults;        // In CUDA or HIP: a declaration that has an error, to a Refusal.
-    bool has_thread_data;    // It may have `threadprivate` variables.
-    StringList weak_names;   // Those after `#pragma weak`.
-    CursorList mpi_macros;   // Those of <mpi.h>, if it includes that.
-    Macro *macros;           // See pragmas.c; made on first use.
-    Parse *early_parse;      // Null if parsing waits for `unit_finish`.
+    CursorList declarations;     // Those at file scope, among the preprocessor's directives.
+    ARRAY(Answer) answers;       // What `unit_evaluate` has found, each at the cost of a parse.
+    bool awaits_header;          // One that it includes has yet to be generated.
+    bool uses_openmp;            // Its flags say so, or it includes <omp.h>.
+    CursorMap faults;            // In CUDA or HIP: a declaration that has an error, to a Refusal.
+    StringList weak_names;       // Those after `#pragma weak`.
+    StringList thread_data;      // The variables that are `threadprivate`.
+    StringList varied_functions; // Those that have a `declare variant`.
+    CursorList mpi_macros;       // Those of <mpi.h>, if it includes that.
+    Macro *macros;               // See pragmas.c; made on first use.
+    Parse *early_parse;          // Null if parsing waits for `unit_finish`.
 } Unit;
 
 typedef ARRAY(Unit *) UnitList;

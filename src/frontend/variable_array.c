@@ -109,6 +109,15 @@ Value *flat_length(Lowering *lowering, CXCursor cursor, CXType type) {
     return product;
 }
 
+// That of one of OpenMP's threads lies at `number * length` among those of its team.
+Value *variable_length(const Value *address) {
+    const Op *array = ir_defined_by(address, OP_STACK_ARRAY);
+    if (!ir_defined_by(address, OP_INDEX))
+        return array ? op_operand(array, 0) : NULL;
+    Value *length = op_operand(op_operand(address->op, 1)->op, 1);
+    return ir_is_integer(length, 1) ? NULL : length;
+}
+
 // `cursor` is an expression or the declaration of a type.
 static Value *size_of(Lowering *lowering, CXCursor cursor) {
     Value *length = flat_length(lowering, cursor, cursor_type(cursor));

@@ -70,7 +70,7 @@ static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *
 
 // The first pointer in the target's own va_list.
 static Place next_slot_place(Lowering *lowering, Operand list) {
-    if (!lowering->variant)
+    if (!lowering->variant || lowering->variant->is_for_team)
         refuse(lowering, "pass the va_list as a parameter",
                "this use of a va_list is not supported");
     Place place = {.address = list.value};
@@ -121,13 +121,16 @@ Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {
 
 TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant) {
     TypeList types = variant->forwarded;
+    for (int i = 0; variant->is_for_team && i < 2; i++) // The thread's number and the team's size.
+        PUSH(program->context, types, type_basic(program->module->types, TYPE_INT));
     if (!variant->forwards && signature->is_variadic)
         PUSH(program->context, types, type_pointer(program->module->types, slot_type(program)));
     return types;
 }
 
 static bool is_same_variant(const Variant *first, const Variant *second) {
-    if (first->forwards != second->forwards || first->forwarded.count != second->forwarded.count)
+    if (first->is_for_team != second->is_for_team || first->forwards != second->forwards ||
+        first->forwarded.count != second->forwarded.count)
         return false;
     for (int i = 0; i < first->forwarded.count; i++)
         if (first->forwarded.items[i] != second->forwarded.items[i])
@@ -141,7 +144,8 @@ static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
             return *known;
     Variant *variant = NEW(program->context, Variant);
     *variant = key;
-    const char *name = format(program->context, "%s_fixed", symbol->name);
+    const char *name =
+        format(program->context, "%s_%s", symbol->name, key.is_for_team ? "in_team" : "fixed");
     variant->function = module_add_function(program->module, name, LINKAGE_INTERNAL, NULL);
     variant->function->source_name = symbol->name;
     variant->function->results = symbol->function->results;
@@ -154,6 +158,10 @@ static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
 
 Variant *slot_variant(Program *program, Symbol *symbol) {
     return find_variant(program, symbol, (Variant){0});
+}
+
+Function *team_variant(Program *program, Symbol *symbol) {
+    return find_variant(program, symbol, (Variant){.is_for_team = true})->function;
 }
 
 static Function *forwarding_variant(Lowering *lowering, Symbol *symbol, ValueList forwarded) {

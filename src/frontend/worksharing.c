@@ -9,12 +9,25 @@
 
 Value *variable_like(Lowering *lowering, const Value *original) {
     const char *name = original->kind == VALUE_GLOBAL ? original->global->name : original->name;
-    if (!ir_defined_by(original, OP_STACK_ARRAY))
+    Value *length = variable_length(original);
+    if (!length)
         return new_variable(lowering, original->type->element, name);
-    Value *length = op_operand(original->op, 0);
     Value *copy = ir_typed(&lowering->b, OP_STACK_ARRAY, original->type, 1, &length);
     copy->name = name;
     return copy;
+}
+
+void copy_variable(Builder *b, Value *copy, Value *original) {
+    const Type *type = original->type->element;
+    if (variable_length(original)) {
+        Value *length = ir_convert(b, variable_length(original), ir_type(b, TYPE_SIZE));
+        Value *bytes = ir_mul(b, length, ir_size(b->module, type_size(type)));
+        ir_op(b, OP_COPY, 3, (Value *[]){copy, original, bytes});
+    } else if (is_aggregate(type)) {
+        ir_copy(b, copy, original);
+    } else {
+        ir_store(b, copy, ir_load(b, original));
+    }
 }
 
 void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy) {

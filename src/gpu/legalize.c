@@ -97,6 +97,13 @@ void legalize_arithmetic(Module *module, Function *function) {
 }
 
 void skip_vector_code(Module *module, Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    FOR_EACH (Op *const, op, ops) {
+        if (op_counts_threads(*op)) {
+            ir_replace_uses(op_result(*op), op_operand(*op, 0));
+            op_erase(*op);
+        }
+    }
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_IF_VECTORS || op->code == OP_APART)
             ir_replace_uses(op_result(op), ir_zero(module, op_result(op)->type));

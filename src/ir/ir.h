@@ -246,6 +246,7 @@ bool op_is_plain(const Op *op);  // Neither volatile nor atomic.
 bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.
 bool op_has_lanes(const Op *op); // Among its operands or results.
 bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
+bool op_counts_threads(const Op *op); // It asks OpenMP for a number, and changes nothing.
 bool op_is_loop(const Op *op);        // FOR or LOOP.
 bool op_is_allocation(const Op *op);  // It gives a pointer to new memory.
 Value *op_freed_block(const Op *op);  // Of a FREE or a TAPE_FREE; else null.

@@ -101,8 +101,7 @@ typedef struct Function {
     bool is_undeclared;  // Its prototype may be in a header that has yet to be generated.
     bool is_never_inlined;
     bool never_returns;
-    bool counts_threads; // Its body has the numbers of a team of one, where its source asks OpenMP.
-    bool is_kernel;      // Each thread of a launch runs it. It gives nothing, and nothing calls it.
+    bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
     unsigned single_axes;   // Of a kernel, as Axes: its launch must have size 1 along these.
     unsigned assumptions;   // Of Assumption: those of its source text.
     bool is_in_source_file; // Defined in one of the files given, not in a header.

@@ -130,6 +130,10 @@ bool op_is_pure(const Op *op) {
     return op_class(op) <= CLASS_COMPLEX && !(op->flags & OP_VOLATILE);
 }
 
+bool op_counts_threads(const Op *op) {
+    return op->code == OP_MOST_THREADS || op->code == OP_CALLERS_TEAM || op->code == OP_TEAM_SIZE;
+}
+
 bool op_is_plain(const Op *op) { return !(op->flags & (OP_VOLATILE | OP_ATOMIC)); }
 
 static bool is_safe_divisor(const Value *divisor) {

@@ -89,9 +89,6 @@ Function *logic_prepared(Logic *logic, Function *function) {
         for (int i = 0; i < op->operands.count; i++)
             if (op_operand(op, i)->kind == VALUE_FUNCTION && op_operand(op, i)->function->body)
                 logic_prepared(logic, op_operand(op, i)->function);
-    FOR_EACH_NESTED_OP (op, function->body) // Inlining would hide it.
-        if (op->code == OP_CALL && op_callee(op))
-            function->counts_threads |= op_callee(op)->counts_threads;
     if (function->is_kernel)
         prepare_kernel(logic, function);
     else

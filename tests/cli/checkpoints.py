@@ -43,6 +43,16 @@ class Checkpoints(CliTest):
     def test_allocation_that_outlives_a_step(self):
         self.refuses("it allocates or frees", "u = calloc(100, sizeof *u)", "--size", "u[100]")
 
+    def test_a_step_may_count_threads(self):
+        self.write("team.c", """double team(double x) {
+            for (int t = 0; t < 4; t++) { double s = 0;
+                #pragma omp parallel num_threads(3) reduction(+ : s)
+                s += x;
+                x = s; }
+            return x; }""")
+        self.assertEqual(self.slope_at_three("team.c", "--checkpoint", "team.c:2=2", "--", "-fopenmp",
+                                             name="team"), 81)
+
     def run_heat(self, *words):
         """The most bytes of tape, and the derivatives."""
         self.write("heat.c", HEAT.replace("EXTRA", ""))

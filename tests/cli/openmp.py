@@ -1,4 +1,6 @@
-"""OpenMP code means what it does for one thread, or is refused."""
+"""OpenMP code means what it does on a real team, or is refused."""
+import re
+
 import tools
 from cli import CliTest
 
@@ -63,6 +65,20 @@ BODIES = [
        omp_destroy_lock(&lock);""",
 ]
 
+CALLEES = """double g, mine;
+#pragma omp threadprivate(mine)
+int unseen(void);
+static void set(double *cell, double x) { *cell = x; }
+static double cube(double x) { return x * x * x; }
+#pragma omp declare variant(cube) match(construct = {parallel})
+static double term(double x) { return x * x; }
+static double part(double x) { double own = 0;
+#pragma omp for
+    for (int i = 0; i < 9; i++) own += x * i;
+    g = 0;
+    return own; }
+"""
+
 # Each function is at most quadratic, so a central difference is exact.
 CHECK = """#include <stdlib.h>
 static void check(double (*f)(double), double (*f_grad)(double, double *), int number) {
@@ -93,25 +109,58 @@ class OpenMP(CliTest):
                            cwd=self.folder)
             tools.must_run(self.folder / "loops", env={"OMP_NUM_THREADS": "3"})
 
-    def test_what_one_thread_would_get_wrong_is_refused(self):
-        alone = "this parallel region may need more than one thread"
-        lost = "this reduction overwrites its copy of 'v'"
+    def test_results_that_depend_on_the_team(self):
+        source = tools.ROOT / "tests" / "threads" / "teams.c"
+        entries = re.findall(r"^ENTRY\((\w+)\)", source.read_text(), re.M)
+        for level in tools.LEVELS:
+            for mode in ("grad", "jvp"):
+                tools.must_run(tools.ADC, mode, source, "--verify", level, "-o", f"{mode}.c", "--",
+                               "-fopenmp", cwd=self.folder)
+            tools.must_run(tools.GCC, *tools.WARNINGS, "-fopenmp", "-fsanitize=address,undefined",
+                           "-DENTRIES=" + " ".join(f"X({entry})" for entry in entries), source,
+                           source.with_name("teams_main.c"), "grad.c", "jvp.c", "-o", "teams",
+                           cwd=self.folder)
+            for threads in "137":
+                tools.must_run(self.folder / "teams", env={"OMP_NUM_THREADS": threads})
+
+    def test_directives_may_be_attributes(self):
+        spellings = ["[[omp::directive(parallel for, private(t), reduction(+ : s))]]", "SHARE(t)",
+                     "[[omp::sequence(directive(parallel private(t)),"
+                     " omp::directive(for reduction(+ : s)))]]"]
+        for spelling in ["#pragma omp parallel for private(t) reduction(+ : s)", *spellings]:
+            self.write("f.c", "#define SHARE(v) [[omp::directive(parallel for private(v) reduction(+ : s))]]"
+                       "\nenum { g };\n" + function("f", f"{spelling}\n{LOOP}"))
+            self.assertEqual(self.slope_at_three("f.c", "--", "-fopenmp", "-std=c2x", name="f"), 112)
+
+    def test_what_would_come_out_wrong_is_refused(self):
+        lost = "this reduction may overwrite its copy of 'v'"
+        array_sum = "parallel for reduction(+ : v[:n])"
+        adding = "parallel reduction(+ : s)"
         for pragma, statement, words in [
-                ("parallel num_threads(4) reduction(+ : s)", "s += x;", alone),
-                ("parallel num_threads(4)", "v[omp_get_thread_num()] = x;", alone),
-                ("parallel for firstprivate(t)", "for (i = 0; i < n; i++) { v[i] = t; t = 0; }",
-                 "the firstprivate 't' passes from one iteration to the next"),
-                ("parallel for reduction(+ : v[:n])", "for (i = 0; i < n; i++) v[i] = x;", lost),
-                ("parallel for reduction(+ : v[:n])",
-                 "for (i = 0; i < n; i++) __builtin_memcpy(v + i, &x, sizeof x);", lost),
-                ("parallel for reduction(+ : v[:n])", "for (i = 0; i < n; i++) v[i] *= x;", lost),
+                (array_sum, "for (i = 0; i < n; i++) v[i] = x;", lost),
+                (array_sum, "for (i = 0; i < n; i++) __builtin_memcpy(v + i, &x, sizeof x);", lost),
+                (array_sum, "for (i = 0; i < n; i++) v[i] *= x;", lost),
+                (array_sum, "for (i = 0; i < n; i++) set(v + i, x);", lost),
+                (array_sum, "for (i = 0; i < n; i++) { double *cell = &v[i]; *cell = x; }", lost),
+                (adding + " num_threads(unseen())", "s += x;", "the result may depend on this"),
+                (adding, "s += x * unseen();", "each thread calls 'unseen'"),
+                (adding, "s += x * mine;", "each thread has its own 'mine'"),
+                (adding, "s += x * omp_in_parallel();", "'omp_in_parallel' is not supported"),
+                (adding, "s += part(x);", "the threads meet within 'part', and may each get"),
+                (adding, "{ double (*p)(double) = part; s += p(x); }", "this pointer may lead to"),
+                ("parallel for lastprivate(t)", "for (i = 0; i < n; i++) t = x * omp_get_thread_num();",
+                 "this loop has 'lastprivate'"),
+                ("parallel for reduction(+ : s)", "for (i = 0; i < n; i++) s += term(x);",
+                 "OpenMP's 'declare variant' may put another function in place of 'term'"),
                 ("task", "t = 0;", "OpenMP's 'task' is not supported"),
                 ("target map(to : t)", "t = 0;", "OpenMP's 'target' is not supported"),
                 ("simd linear(j : 2)", LOOP, "OpenMP's 'linear' is not supported"),
                 ("parallel for default(firstprivate)", LOOP, "OpenMP's private default")]:
-            self.write("f.c", "#include <omp.h>\ndouble g;\n" +
+            self.write("f.c", '#include <omp.h>\n#include "callees.h"\n' +
                        function("f", f"#pragma omp {pragma}\n{statement}"))
-            self.fails(1, f"f.c:6:\\d+: error: {words}", "grad", "f.c", "-f", "f")
+            self.write("callees.h", CALLEES)
+            with self.subTest(statement):
+                self.fails(1, f"f.c:6:\\d+: error: {words}", "grad", "f.c", "-f", "f")
 
     def test_a_callee_counts_threads_as_the_derivative_does(self):
         self.write("f.c", """#include <omp.h>
@@ -124,40 +173,31 @@ class OpenMP(CliTest):
                 int counts[64] = {0}, total = 0;
                 count(counts);
                 for (int i = 0; i < omp_get_max_threads(); i++) total += counts[i];
-                return x * total * most() / omp_get_max_threads(); }
-            int calls(void) { static int made; return made++ + team(); }
-            double g(double x) { return x * calls(); }""")
+                return x * total * most() + x * counts[1]; }""")
         self.write("main.c", CHECK + """double f(double), f_grad(double, double *);
             int main(void) { check(f, f_grad, 0); }""")
         self.assertEqual(self.run_adc("grad", "f.c", "-f", "f", "-O0", "-o", "grad.c").returncode, 0)
         tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
         tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "3"})
-        self.assertRegex(self.run_adc("grad", "f.c", "-f", "g", "-O0").stderr,
-                         r"f.c:12:\d+: warning: 'calls' runs as it is written, on all threads")
 
-    def test_slots_that_are_counted_elsewhere_get_a_warning(self):
-        self.write("f.c", """#include <omp.h>
-            double f(int threads, double x, double *parts) {
-                #pragma omp parallel
-                { int own = omp_get_thread_num(); parts[own] = 0;
-                  #pragma omp for
-                  for (int i = 0; i < 9; i++) parts[own] += x * i; }
-                return parts[threads - 1]; }""")
-        self.assertRegex(self.run_adc("grad", "f.c").stderr,
-                         r"f.c:4:\d+: warning: adc runs this region as thread 0 alone")
-
-    def test_a_region_may_be_one_call_but_not_take_its_callers_team(self):
+    def test_a_team_may_call_a_derivative_but_not_share_its_work(self):
         self.write("f.c", """#include <omp.h>
             static void work(double x, double *y) {
-                for (int i = omp_get_thread_num(); i < 9; i += omp_get_num_threads()) y[i] = x * i; }
-            double f(double x) { double y[9];
+                #pragma omp for
+                for (int i = 0; i < 9; i++) y[i] = x * i; }
+            double orphan(double x) { double y[9]; work(x, y); return y[1] * y[8]; }
+            double whole(double x) { double y[9];
                 #pragma omp parallel
                 work(x, y);
                 return y[1] * y[8]; }""")
-        self.write("main.c", CHECK + """double f(double), f_grad(double, double *);
-            int main(void) { _Pragma("omp parallel") check(f, f_grad, 0); }""")
+        self.write("main.c", """double orphan_grad(double, double *), whole_grad(double, double *);
+            int main(int count, char **words) { int is_wrong = 0;
+                #pragma omp parallel reduction(| : is_wrong)
+                { double d = 0; (count > 1 ? orphan_grad : whole_grad)(3, &d); is_wrong = d != 48; }
+                return is_wrong; }""")
         self.assertEqual(self.run_adc("grad", "f.c", "--verify", "-o", "grad.c").returncode, 0)
-        tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
-        tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "1"})
-        result = tools.run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
-        self.assertIn("cannot run in a parallel region", result.stderr)
+        tools.must_run(tools.GCC, "-fopenmp", "main.c", "grad.c", "-o", "f", cwd=self.folder)
+        tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
+        tools.must_run(self.folder / "f", "orphan", env={"OMP_NUM_THREADS": "1"})
+        result = tools.run(self.folder / "f", "orphan", env={"OMP_NUM_THREADS": "2"})
+        self.assertIn("line 4 shares work with its caller's team", result.stderr)

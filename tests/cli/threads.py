@@ -131,9 +131,9 @@ class Threads(CliTest):
                   for (int i = 0; i < n; i++) { pool[slot] = y[i]; y[i] *= pool[slot + i % 2]; } } }
             int thread_number(void);
             void hidden(int n, double *y, double *pool) { _Pragma("omp parallel") {
-                double *own = pool + 2 * thread_number();
+                double *own;
                 #pragma omp for
-                for (int i = 0; i < n; i++) { *own = y[i]; y[i] *= own[i % 2]; } } }
+                for (int i = 0; i < n; i++) { own = pool + 2 * thread_number(); *own = y[i]; y[i] *= own[i % 2]; } } }
             void pointed(int n, double *y) { _Pragma("omp parallel") {
                 double pair[2] = {1, 2}, *own = pair;
                 #pragma omp for

@@ -10,6 +10,7 @@
 #else
 #define omp_get_thread_num() 0
 #define omp_get_num_threads() 1
+#define omp_get_max_threads() 1
 #endif
 
 #endif

@@ -14,6 +14,8 @@
 
 // In bytes.
 enum { LARGEST_FRAME = 256 << 10, LARGEST_RECURSIVE_FRAME = 1 << 10, SMALLEST_MOVED = 256 };
+// The source has room for one array of unknown length, unless each row was on a thread's own stack.
+enum { LARGEST_KEPT_ROW = 4 << 10 };
 enum { ARRAYS_IN_FRAME = 4 }; // Of unknown length, for each to take its share.
 
 typedef struct {
@@ -127,12 +129,13 @@ void shrink_frame(Module *module, Function *function) {
     Frame frame = {.module = module, .function = function};
     OpList variables = added_arrays(&frame, OP_VARIABLE);
     OpList arrays = added_arrays(&frame, OP_STACK_ARRAY);
-    if (total_size(variables) <= LARGEST_RECURSIVE_FRAME && arrays.count < 2)
+    int kept = arrays.count && element_size(arrays.items[0]) <= LARGEST_KEPT_ROW;
+    if (total_size(variables) <= LARGEST_RECURSIVE_FRAME && arrays.count == kept)
         return;
     int64_t limit =
         is_recursive(module->context, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
     move_variables(&frame, variables, limit);
-    for (int i = 1; i < arrays.count; i++) { // The source has room for one.
+    for (int i = kept; i < arrays.count; i++) {
         int64_t size = element_size(arrays.items[i]);
         move_if_long(&frame, arrays.items[i], limit / ARRAYS_IN_FRAME / (size ? size : 1));
     }

@@ -58,7 +58,7 @@ static void add_to_replay(const Sweep *sweep, Replay *replay, const Region *regi
         if (fails_or_exits(op))
             return;
     for (const Op *op = region->first; op != region->last; op = op->next) {
-        if (depth == 0 && only_prints(op))
+        if ((depth == 0 && only_prints(op)) || op_counts_threads(op))
             continue;
         const Effects *effects = effects_in(sweep, op);
         const Function *callee = depth < DEEPEST_CALL ? defined_callee(op) : NULL;

@@ -12,9 +12,6 @@
 
 #include "transform/logic.h"
 
-// Has the roots call copies of the user's functions that count threads, or warns where it cannot.
-void copy_thread_counters(Logic *logic, FunctionList roots);
-
 // Takes the loops that the source shared, and if asked any other whose iterations are independent.
 void thread_loops(Logic *logic, FunctionList functions, bool takes_any);
 
