@@ -129,7 +129,7 @@ static bool is_even(const Value *exponent) {
 
 static Signs signs_of_binary(Query query, const Op *op) {
     Signs x = operand_signs(greater_part(query), op, 0);
-    if (op->code == OP_MUL && op_operand(op, 0) == op_operand(op, 1))
+    if (op->code == OP_MUL && ir_is_spelled_alike(op_operand(op, 0), op_operand(op, 1)))
         return magnitude(x);
     Signs y = operand_signs(lesser_part(query), op, 1);
     switch (op->code) {

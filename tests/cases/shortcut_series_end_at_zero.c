@@ -1,4 +1,5 @@
-/* Series that stop at a term of exactly zero, though the terms after it have slopes. */
+/* Series and fractions that stop at a term of exactly zero, though the terms after it have slopes.
+ */
 // at: 0 2 0.5
 // at: 0 1 0.9
 // at: 0.3 3 0
@@ -46,6 +47,22 @@ static double tested_last(double x) {
     return sum;
 }
 
+// The continued fraction of the incomplete gamma function, which ends if `a` is whole.
+static double fraction(double a, double x) {
+    double b = x + 1 - a, c = 1e300, d = 1 / b, product = d;
+    for (int k = 1; k < 500; k++) {
+        double numerator = -k * (k - a);
+        b += 2;
+        d = 1 / (numerator * d + b);
+        c = b + numerator / c;
+        product *= c * d;
+        if (fabs(c * d - 1) < 1e-15)
+            break;
+    }
+    return product;
+}
+
 double f(const double *x) {
-    return tested_first(x[0]) + 3 * from_zero(x[0]) + binomial(x[1], x + 2) + tested_last(x[0]);
+    return tested_first(x[0]) + 3 * from_zero(x[0]) + binomial(x[1], x + 2) + tested_last(x[0]) +
+           fraction(x[1], x[2] + 2.25);
 }

@@ -151,3 +151,18 @@ double continued_fraction(double x) {
     }
     return product;
 }
+
+double annuity(double rate) {
+    if (rate == 0) // flat: threshold
+        return 10;
+    return (1 - pow(1 + rate, -10)) / rate;
+}
+
+double cardinal_sine(double x) { return x == 0 ? 1 : sin(x) / x; } // flat: curvature
+
+double entropy_term(double p) { return p == 0 ? 0 : p * log(p); }
+
+double unit_x(double x, double y) {
+    double norm = sqrt(x * x + y * y);
+    return norm == 0 ? 0 : x / norm;
+}

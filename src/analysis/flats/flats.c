@@ -18,11 +18,11 @@ static const struct {
                         "has the derivative of the bracket, not of the solution",
                         "end with a step of Newton's method; or give the search's function a "
                         "--rule, or name it with --const"},
-    [FLAT_THRESHOLD] = {"the special case within this threshold lacks the slope that the formula "
+    [FLAT_THRESHOLD] = {"the special case of this test lacks the slope that the formula "
                         "has there",
                         "use the first terms of the formula's series there; or give the function a "
                         "--rule, or name it with --const"},
-    [FLAT_CURVATURE] = {"the special case within this threshold lacks the second derivative that "
+    [FLAT_CURVATURE] = {"the special case of this test lacks the second derivative that "
                         "the formula has there",
                         "use the formula's series there, up to the squares; or give the function a "
                         "--rule, or name it with --const"},
@@ -107,7 +107,7 @@ static bool is_within_search(const Survey *survey, Route route) {
     return false;
 }
 
-// The tolerances of a bisection are no news. An equality matters only where it stops an iteration.
+// The tolerances of a bisection are no news.
 static Flat find_tolerance_flat(Survey *survey, Route route) {
     if (is_within_search(survey, route))
         return (Flat){0};
@@ -118,7 +118,7 @@ static Flat find_tolerance_flat(Survey *survey, Route route) {
         if (flat.op)
             return flat;
     }
-    return is_inequality(LAST(route)) ? find_threshold(survey->rehearsal, route) : (Flat){0};
+    return find_threshold(survey->rehearsal, route);
 }
 
 // ---- All routes ----

@@ -58,7 +58,8 @@ static bool is_level(const Term *term) {
 }
 
 // A rough take cannot tell one slope from another, only some from none.
-// A one-sided test may be a clamp or a cutoff, so it counts only if the formula is 0 / 0 there.
+// A one-sided test may be a clamp or a cutoff, and an equality gets the slope of a formula that is
+// finite there. So these count only if the formula is 0 / 0.
 static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, bool is_two_sided) {
     Loss worst = LOSS_NONE;
     FOR_EACH (const Outlet, outlet, far->outlets) {
@@ -87,7 +88,8 @@ Flat find_threshold(Rehearsal *rehearsal, Route route) {
         has_kink(far->decisions, earlier, far->decisions.count) ||
         has_kink(near->decisions, earlier, near->decisions.count))
         return (Flat){0};
-    bool is_two_sided = roots_of(rehearsal->context, test, near->decisions).is_two_sided &&
+    bool is_two_sided = is_inequality(test.op) &&
+                        roots_of(rehearsal->context, test, near->decisions).is_two_sided &&
                         !has_kink(far->decisions, 0, earlier);
     Loss loss = worst_loss(rehearsal, near, far, is_two_sided);
     if (loss != LOSS_SLOPE && loss != LOSS_CURVATURE)

@@ -136,6 +136,20 @@ static Function *outermost_copy(Workspace *workspace, const Function *copy) {
     return outermost;
 }
 
+// Returns whether that has put the analysis out of date.
+static bool break_all_ties(const Activity *activity) {
+    Module *module = activity->program->module;
+    Breakage breakage = break_ties(activity);
+    FOR_EACH (const Holdout, holdout, breakage.holdouts)
+        warn_of_shortcut(activity, holdout);
+    FOR_EACH (Function *const, function, breakage.changed) {
+        if (module->context->verify_passes)
+            ir_verify(module, *function, "breaking ties");
+        prepare_function(module, *function, OPTIMIZE_PLAIN);
+    }
+    return breakage.changed.count > 0;
+}
+
 const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {
@@ -151,10 +165,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
-    Breakage breakage = question->keeps_ties ? (Breakage){0} : break_ties(subject->activity);
-    FOR_EACH (const Holdout, holdout, breakage.holdouts)
-        warn_of_shortcut(subject->activity, holdout);
-    if (breakage.has_changed)
+    if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
     if (entry->is_kernel)
         check_kernel_activity(subject->activity);

@@ -67,8 +67,10 @@ static Value *is_zero(Builder *b, Value *value) {
 
 // An infinity on either side gives NaN, and so fails.
 static Value *is_within_rounding(Builder *b, Value *value, Value *model) {
-    Value *scale = ir_is_real(value, 0) ? error_scale(b, model, STEPS_OF_ERROR)
-                                        : folded_unary(b, OP_FABS, value);
+    bool may_cancel =
+        ir_is_real(value, 0) || ir_defined_by(model, OP_ADD) || ir_defined_by(model, OP_SUB);
+    Value *scale =
+        may_cancel ? error_scale(b, model, STEPS_OF_ERROR) : folded_unary(b, OP_FABS, value);
     Value *room = folded_binary(b, OP_MUL, ir_constant(b, value, tolerance_for(model)), scale);
     Value *distance = ir_unary(b, OP_FABS, folded_binary(b, OP_SUB, model, value));
     return ir_binary(b, OP_LE, ir_sub(b, distance, room), ir_constant(b, value, 0));

@@ -6,7 +6,19 @@
 
 #include <math.h>
 
-enum { MOST_ITERATIONS = 4096 }; // Of a loop that floats alone end.
+enum {
+    MOST_ITERATIONS = 1 << 24, // Of a loop whose length floats decide.
+    COST_OF_STALL = 1 << 12,   // In iterations, for one that is not seen to get on.
+    MOST_GATHERED =
+        1 << 30, // A subscript from a table that is not below this marks an unused entry.
+};
+
+// A side that is its own model lets everything pass when it runs for real.
+static Value *unless_real(const Model *model, Builder *b, Value *is_safe) {
+    if (!model->is_model || ir_is_integer(is_safe, 1))
+        return is_safe;
+    return folded_binary(b, OP_OR, is_safe, ir_unary(b, OP_NOT, model->is_model));
+}
 
 // ---- Valid addresses ----
 
@@ -37,27 +49,48 @@ static void test_at_fork(Model *model, Value *pointer) {
     pointer_set_add(model->context, &model->tested, pointer);
 }
 
+// As in `x[column[k]]`, where an entry of zero may be padding with a column of -1.
+static bool is_gathered(const Model *model, Value *index) {
+    ValueList slice = slice_of(model->context, index, SLICE_CONTROL);
+    FOR_EACH (Value *const, input, slice)
+        if (ir_defined_by(*input, OP_LOAD) && is_integer((*input)->type) &&
+            !place_at(op_operand((*input)->op, 0)).field)
+            return true;
+    return false;
+}
+
 static Value *is_in_bounds(Builder *b, Value *address) {
     Place place = place_at(address);
     const Type *size = ir_type(b, TYPE_SIZE);
+    if (!place.index)
+        return ir_bool(b->module, place.offset >= 0 && (!known_extent(address) ||
+                                                        place.offset < known_extent(address)));
     Value *index = folded_convert(b, place.index, size);
-    Value *bytes = folded_binary(b, OP_MUL, index, ir_size(b->module, place.scale));
-    bytes = folded_offset(b, bytes, place.offset);
-    return folded_binary(b, OP_LT, bytes, ir_size(b->module, known_extent(address)));
+    int64_t count = known_extent(address) ? known_extent(address) / place.scale : MOST_GATHERED;
+    return folded_binary(b, OP_LT, folded_offset(b, index, place.offset / place.scale),
+                         ir_size(b->module, count));
+}
+
+static bool may_stray(const Model *model, Value *address) {
+    Place place = place_at(address);
+    if (!place.index)
+        return known_extent(address) || (place.base->op && op_is_allocation(place.base->op));
+    return place.scale > 0 && (is_gathered(model, place.index) ||
+                               (known_extent(address) && is_chosen_by(model->tie, address)));
 }
 
 Builder where_valid(Model *model, Builder *b, Value *address) {
-    Value *start = start_of(address), *condition = NULL;
-    if (known_extent(address) && place_at(address).index && is_chosen_by(model->tie, address))
-        condition = is_in_bounds(b, address);
-    else if (!may_be_null(model, start))
-        return *b;
-    else if (model->is_model || ir_is_defined_within(start, model->fork) ||
-             is_conditional_in(b->next, model->fork->regions[0]))
-        condition = is_not_null(b, start);
-    else
-        test_at_fork(model, start);
-    return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
+    Value *start = start_of(address), *condition = ir_bool(b->module, true);
+    if (may_stray(model, address))
+        condition = unless_real(model, b, is_in_bounds(b, address));
+    if (may_be_null(model, start)) {
+        if (model->is_model || ir_is_defined_within(start, model->fork) ||
+            is_conditional_in(b->next, model->fork->regions[0]))
+            condition = folded_binary(b, OP_AND, condition, is_not_null(b, start));
+        else
+            test_at_fork(model, start);
+    }
+    return ir_is_integer(condition, 1) ? *b : builder_within(b, ir_if(b, condition)->regions[0]);
 }
 
 // ---- Disarming ----
@@ -74,22 +107,22 @@ static void poison_unless(Builder *b, Value *result, Value *condition) {
     op_set_operand(chosen->op, 1, result);
 }
 
-// A side that is its own model lets everything pass when it runs for real.
-static Value *unless_real(const Model *model, Builder *b, Value *is_safe) {
-    if (!model->is_model)
-        return is_safe;
-    return folded_binary(b, OP_OR, is_safe, ir_unary(b, OP_NOT, model->is_model));
-}
-
-// The value at a singular point may be right, but its derivative is not.
+// The value at a singular point may be right, but its derivative is not. An operand of NaN also
+// keeps the op from setting `errno` or a flag.
 static bool poison_singularity(const Model *model, Op *op) {
-    Builder b = builder_after(model->module, op);
+    Builder b = builder_before(model->module, op);
     if (!is_varied(model->tie->activity->dependence, op_result(op)))
         return false;
     Value *is_singular = meets_singularity(&b, op);
     if (!is_singular || ir_is_integer(at_tie(model->tie, is_singular), 0))
         return false;
-    poison_unless(&b, op_result(op), unless_real(model, &b, folded_unary(&b, OP_NOT, is_singular)));
+    Value *is_safe = unless_real(model, &b, folded_unary(&b, OP_NOT, is_singular));
+    int position = op->code == OP_DIV;
+    Value *operand = op_operand(op, position);
+    op_set_operand(op, position, ir_select(&b, is_safe, operand, poison(&b, operand)));
+    op_operand(op, position)->index = operand->index;
+    b = builder_after(model->module, op);
+    poison_unless(&b, op_result(op), is_safe);
     return true;
 }
 
@@ -134,17 +167,73 @@ static void leave_out(const Model *model, Op *op) {
     op_erase(op);
 }
 
+// ---- Loops ----
+
+static void poison_results(const Model *model, const Op *loop, Builder *b, Value *is_whole) {
+    FOR_EACH (Value *const, result, loop->results)
+        if (is_float((*result)->type))
+            poison_unless(b, *result, unless_real(model, b, is_whole));
+}
+
+// Whether the iteration changes a float that the loop carries and tests.
+static Value *gets_on(Builder *b, const Op *loop) {
+    Context *context = b->module->context;
+    Value *has_moved = ir_bool(b->module, false);
+    OpList tests = exit_tests(context, loop);
+    FOR_EACH (Op *const, test, tests) {
+        for (int i = 0; i < 2; i++) {
+            ValueList slice = slice_of(context, op_operand(*test, i), SLICE_FLOATS);
+            FOR_EACH (Value *const, value, slice) {
+                if ((*value)->kind != VALUE_ARGUMENT || (*value)->region != loop->regions[0])
+                    continue;
+                Value *step = ir_sub(b, loop_carried(loop, (*value)->position).next, *value);
+                Value *is_step =
+                    ir_binary(b, OP_GT, ir_unary(b, OP_FABS, step), ir_constant(b, step, 0));
+                has_moved = folded_binary(b, OP_OR, has_moved, is_step);
+            }
+        }
+    }
+    return has_moved;
+}
+
+static bool may_not_end(const Model *model, const Op *loop) {
+    OpList tests = exit_tests(model->context, loop);
+    FOR_EACH (Op *const, test, tests)
+        if (!is_float(op_operand(*test, 0)->type) && !is_chosen_by(model->tie, op_result(*test)))
+            return false;
+    return true;
+}
+
 // `while (x < 1) x *= 2` never ends at 0.
 static void limit_iterations(const Model *model, Op *loop) {
     Builder b = builder_at_end(model->module, loop->regions[0]);
-    const Type *type = ir_type(&b, TYPE_INT);
-    Value *left = ir_integer(b.module, type, MOST_ITERATIONS);
-    left = loop_add_carried(b.module, loop, left, "left").argument;
-    Value *step =
-        model->is_model ? ir_convert(&b, model->is_model, type) : ir_constant(&b, left, 1);
-    op_set_operand(loop->regions[0]->last, loop->results.count - 1, ir_sub(&b, left, step));
-    Value *has_some = ir_binary(&b, OP_GT, left, ir_constant(&b, left, 0));
-    loop_set_condition(loop, ir_binary(&b, OP_AND, loop_condition(loop), has_some));
+    Value *zero = ir_zero(b.module, ir_type(&b, TYPE_INT));
+    Value *cost = folded_select(&b, gets_on(&b, loop), ir_constant(&b, zero, 1),
+                                ir_constant(&b, zero, COST_OF_STALL));
+    if (model->is_model)
+        cost = ir_select(&b, model->is_model, cost, zero);
+    Carried budget =
+        loop_add_carried(b.module, loop, ir_constant(&b, zero, MOST_ITERATIONS), "budget");
+    Value *left = ir_sub(&b, budget.argument, cost);
+    op_set_operand(loop->regions[0]->last, budget.result->position, left);
+    loop_set_condition(
+        loop, ir_binary(&b, OP_AND, loop_condition(loop), ir_binary(&b, OP_GT, left, zero)));
+    b = builder_after(model->module, loop);
+    poison_results(model, loop, &b, ir_binary(&b, OP_GT, budget.result, zero));
+}
+
+// A count such as `ceil(fabs(x) / step) - 1` may wrap round at the tie.
+static bool limit_count(const Model *model, Op *loop) {
+    Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
+    if (!is_chosen_by(model->tie, upper) && !is_chosen_by(model->tie, lower))
+        return false;
+    Builder b = builder_before(model->module, loop);
+    Value *trips = folded_convert(&b, ir_trip_count(&b, lower, upper), ir_type(&b, TYPE_SIZE));
+    Value *is_sane = ir_binary(&b, OP_LT, trips, ir_size(b.module, MOST_ITERATIONS));
+    op_set_operand(loop, 1, ir_select(&b, unless_real(model, &b, is_sane), upper, lower));
+    b = builder_after(model->module, loop);
+    poison_results(model, loop, &b, is_sane);
+    return true;
 }
 
 bool disarm(Model *model, Op *op) {
@@ -152,9 +241,11 @@ bool disarm(Model *model, Op *op) {
     if (op->code == OP_LOAD || op->code == OP_LOAD_BITS || op->code == OP_COPY ||
         op->code == OP_STORE)
         return guard_access(model, op);
+    if (op->code == OP_FOR)
+        return limit_count(model, op);
     if (op->code == OP_FAIL || (op->code == OP_CALL && !only_computes(op)))
         leave_out(model, op);
-    else if (op->code == OP_LOOP && !is_counted(model->context, op))
+    else if (op->code == OP_LOOP && may_not_end(model, op))
         limit_iterations(model, op);
     else if (op->code == OP_CONVERT && op_may_trap(op))
         guard_conversion(model, op);

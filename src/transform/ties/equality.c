@@ -1,6 +1,7 @@
 // equality.c: recognises the tests that hold only on a set with no volume.
 #include "transform/ties/shortcuts.h"
 
+#include "analysis/signs.h"
 #include "opt/fold.h"
 
 #include <math.h>
@@ -28,8 +29,8 @@ static bool is_equal_by_chance(const Activity *activity, const Value *x, const V
     enum { DEEPEST = 3 };
     if (!is_float(x->type) || (y->kind == VALUE_FLOAT && !isfinite(y->real)))
         return false;
-    return is_varied(activity->dependence, x) && !may_be_chosen(x, y, DEEPEST) &&
-           !may_be_chosen(y, x, DEEPEST);
+    return is_varied(activity->dependence, x) &&
+           !(ir_is_constant(y) && may_be_chosen(x, y, DEEPEST)) && !ir_is_spelled_alike(x, y);
 }
 
 static bool points_to_varied(const Activity *activity, const Value *pointer) {
@@ -45,10 +46,11 @@ static bool compares_varied_blocks(const Activity *activity, const Op *op) {
            op->operands.count == 4 && points_to_varied(activity, op_operand(op, 1));
 }
 
-// `fabs(x) > 0` asks what `x != 0` does.
+// `fabs(x) > 0` and `x * x > 0` ask what `x != 0` does.
 static unsigned orders_tested(const Op *op) {
     unsigned orders = comparison_orders(op->code);
-    if (!orders || !ir_defined_by(op_operand(op, 0), OP_FABS) || !ir_is_real(op_operand(op, 1), 0))
+    if (!orders || !ir_is_real(op_operand(op, 1), 0) || may_have_sign(op, 0, SIGN_NEGATIVE) ||
+        !may_be_zero(op, 0))
         return orders;
     return orders & ORDER_GREATER ? orders | ORDER_LESS : orders & ~(unsigned)ORDER_LESS;
 }

@@ -51,18 +51,21 @@ static bool is_stepped_by(Context *context, Value *address, const Op *loop) {
 }
 
 // One that does not is waiting to converge, and would go on to no purpose.
-static bool walks_over_data(const Tie *tie, const Op *loop) {
-    FOR_EACH (Value *const, source, tie->sources)
-        if (ir_defined_by(*source, OP_LOAD) &&
-            is_stepped_by(tie->context, op_operand((*source)->op, 0), loop))
-            return is_counted(tie->context, loop);
+static bool walks_over_data(Context *context, const Op *loop, const Op *test) {
+    for (int i = 0; i < 2; i++) {
+        ValueList slice = slice_of(context, op_operand(test, i), SLICE_FLOATS);
+        FOR_EACH (Value *const, input, slice)
+            if (ir_defined_by(*input, OP_LOAD) &&
+                is_stepped_by(context, op_operand((*input)->op, 0), loop))
+                return is_counted(context, loop);
+    }
     return false;
 }
 
 ValueList follow_exits(const Activity *activity, Op *loop, OpList tests) {
     Tie *tie = tie_of(activity, tests, false);
     Rerun rerun;
-    if (!walks_over_data(tie, loop) || !open_rerun(&rerun, tie, loop))
+    if (!walks_over_data(tie->context, loop, tests.items[0]) || !open_rerun(&rerun, tie, loop))
         return (ValueList){0};
     FOR_EACH (Op *const, test, tests)
         ir_replace_uses(value_map_find(&rerun.copies, op_result(*test)),

@@ -1,4 +1,5 @@
-// fingerprint.c: runs a function on random residues, with hashing in place of what is not linear.
+// fingerprint.c: runs a function on random residues, with hashing in place of what is no
+// polynomial.
 //
 // Ops that are spelled alike so get the same numbers. A loop's counter stands for that of any loop
 // as deep, which lets one loop's `z[i]` match another's, and a load match the store before it.
@@ -33,12 +34,13 @@ static uint64_t residue_of(long double number) {
 
 Fingerprint number_fingerprint(long double number) {
     uint64_t residue = residue_of(number);
-    return (Fingerprint){{residue, residue}, 0};
+    return (Fingerprint){{residue, residue}, isfinite((double)number) ? (double)number : 1, 0};
 }
 
 static Fingerprint times(Fingerprint fingerprint, uint64_t residue, long double factor) {
     for (int i = 0; i < COUNT_OF(fingerprint.samples); i++)
         fingerprint.samples[i] = fingerprint.samples[i] * residue % PRIME;
+    fingerprint.real = (double)(fingerprint.real * factor);
     fingerprint.drift = (double)(fingerprint.drift * factor);
     return fingerprint;
 }
@@ -47,7 +49,16 @@ Fingerprint add_fingerprints(Fingerprint first, long double scale, Fingerprint s
     second = times(second, residue_of(scale), scale);
     for (int i = 0; i < COUNT_OF(first.samples); i++)
         first.samples[i] = (first.samples[i] + second.samples[i]) % PRIME;
+    first.real += second.real;
     first.drift += second.drift;
+    return first;
+}
+
+static Fingerprint multiply(Fingerprint first, Fingerprint second) {
+    for (int i = 0; i < COUNT_OF(first.samples); i++)
+        first.samples[i] = first.samples[i] * second.samples[i] % PRIME;
+    first.drift = first.drift * second.real + first.real * second.drift;
+    first.real *= second.real;
     return first;
 }
 
@@ -90,6 +101,7 @@ static uint64_t word_of(Fingerprint fingerprint) {
 static Fingerprint random_fingerprint(uint64_t seed, bool is_varied) {
     uint64_t first = mix(seed, 1), second = mix(first, 2), third = mix(second, 3);
     return (Fingerprint){{first % PRIME, second % PRIME},
+                         1 + (double)(second % PRIME) / (double)PRIME,
                          is_varied ? 1 + (double)(third % PRIME) / (double)PRIME : 0};
 }
 
@@ -106,7 +118,7 @@ Fingerprint fingerprint_of(const Fingerprint *table, const Value *value) {
 }
 
 static uint64_t hash_of(const Sampler *sampler, const Op *op) {
-    bool commutes = op->code == OP_MUL || op->code == OP_FMAX || op->code == OP_FMIN;
+    bool commutes = op->code == OP_FMAX || op->code == OP_FMIN;
     uint64_t sum = op->field ? (uint64_t)op->field->offset : 0;
     for (int i = 0; i < op->operands.count; i++)
         sum += mix(commutes ? 1 : (uint64_t)i + 1,
@@ -114,11 +126,11 @@ static uint64_t hash_of(const Sampler *sampler, const Op *op) {
     return mix(sum, op->code);
 }
 
-static bool is_factor(const Value *value) {
+static bool is_divisor(const Value *value) {
     return value->kind == VALUE_FLOAT && isfinite(value->real) && value->real != 0;
 }
 
-static bool sample_linear(const Sampler *sampler, const Op *op, Fingerprint *result) {
+static bool sample_polynomial(const Sampler *sampler, const Op *op, Fingerprint *result) {
     const Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
     Fingerprint left = fingerprint_of(sampler->table, x), zero = {0};
     Fingerprint right = fingerprint_of(sampler->table, y);
@@ -128,10 +140,9 @@ static bool sample_linear(const Sampler *sampler, const Op *op, Fingerprint *res
         *result = add_fingerprints(zero, -1, left);
     else if (op->code == OP_CONVERT && is_float(x->type) == is_float(op_result(op)->type))
         *result = left;
-    else if (op->code == OP_MUL && (is_factor(x) || is_factor(y)))
-        *result =
-            add_fingerprints(zero, is_factor(x) ? x->real : y->real, is_factor(x) ? right : left);
-    else if (op->code == OP_DIV && is_factor(y))
+    else if (op->code == OP_MUL)
+        *result = multiply(left, right);
+    else if (op->code == OP_DIV && is_divisor(y))
         *result = divide_fingerprint(left, y->real);
     else
         return false;
@@ -156,9 +167,9 @@ static Fingerprint sample(Sampler *sampler, const Value *value) {
     bool moves = is_varied(sampler->activity->dependence, value);
     if (!op || !(op_is_pure(op) || op->code == OP_LOAD) || op->results.count > 1)
         return random_fingerprint((uint64_t)value->index, moves);
-    Fingerprint linear;
-    if (sample_linear(sampler, op, &linear))
-        return linear;
+    Fingerprint polynomial;
+    if (sample_polynomial(sampler, op, &polynomial))
+        return polynomial;
     const Store *store = op->code == OP_LOAD ? store_at(sampler, op, false) : NULL;
     return store ? store->stored : random_fingerprint(hash_of(sampler, op), moves);
 }

@@ -1,13 +1,14 @@
-// fingerprint.h: tells in one comparison whether two floats are the same sum of the same things.
+// fingerprint.h: tells in one comparison whether two floats are the same polynomial in the same
+// things.
 #ifndef ADC_TRANSFORM_TIES_FINGERPRINT_H
 #define ADC_TRANSFORM_TIES_FINGERPRINT_H
 
 #include "analysis/activity.h"
 
-// Whatever is not a sum or a constant multiple is given random numbers, and the rest follows.
+// Whatever is not a sum or a product is given random numbers, and the rest follows.
 typedef struct {
     uint64_t samples[2]; // Its values at two points, modulo a prime.
-    double drift;        // Its slope in one direction, the same for all.
+    double real, drift;  // Its value at a third, and its slope there in one direction.
 } Fingerprint;
 
 // Fills in the entries of the function's values, in a table by value index.

@@ -129,13 +129,25 @@ static Op *first_to_give(Op *start, const Value *address) {
     return start;
 }
 
+// `first` may have been moved out of a later op, so its place in the list says nothing.
+static OpList ops_after(Context *context, OpList ops, const Op *first) {
+    PointerSet *earlier = NULL;
+    for (const Op *op = first; op; op = op->previous)
+        pointer_set_add(context, &earlier, op);
+    OpList later = {0};
+    FOR_EACH (Op *const, op, ops)
+        if (!pointer_set_has(earlier, op_ancestor_in(*op, first->parent)))
+            PUSH(context, later, *op);
+    return later;
+}
+
 static StandIn add_stand_in(Model *model, Op *start, Value *address, OpList ops) {
     Op *first = first_to_give(start, address);
     Value *original = first == start ? address : op_result(first);
     Builder b = builder_after(model->module, first);
     StandIn stand_in = copy_of(model, &b, original);
     pointer_set_add(model->context, &model->own, stand_in.copy);
-    redirect_pointers(model->module, ops, stand_in);
+    redirect_pointers(model->module, ops_after(model->context, ops, first), stand_in);
     return stand_in;
 }
 

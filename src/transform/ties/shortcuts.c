@@ -206,7 +206,29 @@ static bool uses_tested_values(Tie *tie, const Region *region) {
     return false;
 }
 
-static void use_moved_floats(Model *model, const Region *general, const ValueMap *moved) {
+static bool is_count_of(const Value *value, const Op *branch, int general) {
+    FOR_EACH (Value *const, result, branch->results)
+        if (is_integer(value->type) &&
+            op_operand(branch->regions[!general]->last, (*result)->position) == value &&
+            op_operand(branch->regions[general]->last, (*result)->position) != value)
+            return true;
+    return false;
+}
+
+// As in `if (x != 0) packed[count++] = x`, where no place holds the zero.
+static bool packs_numbers(Shortcut shortcut) {
+    FOR_EACH_NESTED_OP (op, shortcut.branch->regions[shortcut.general]) {
+        if (op->code != OP_STORE || !is_active(shortcut.tie->activity, op_operand(op, 1)))
+            continue;
+        ValueList slice = slice_of(shortcut.tie->context, op_operand(op, 0), SLICE_CONTROL);
+        FOR_EACH (Value *const, value, slice)
+            if (is_count_of(*value, shortcut.branch, shortcut.general))
+                return true;
+    }
+    return false;
+}
+
+static void use_moved_numbers(Model *model, const Region *general, const ValueMap *moved) {
     FOR_EACH_NESTED_OP (op, general) {
         for (int i = 0; i < op->operands.count; i++) {
             model->needs_copy |= value_map_find(moved, op_operand(op, i)) != NULL;
@@ -230,6 +252,7 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
 
 // The branch becomes the fork's second arm.
 static void install_fork(Module *module, Op *fork, Op *branch, ValueList tied_results) {
+    op_move(fork, branch->parent, branch); // Past any addresses that have been hoisted.
     op_move(branch, fork->regions[1], fork->regions[1]->last);
     FOR_EACH (Value *const, tied, tied_results) {
         Value *joined = ir_if_result(module, fork, *tied, *tied);
@@ -252,11 +275,13 @@ const char *follow_shortcut(Shortcut shortcut) {
     Op *sides = clone_op(&tied, branch, &(ValueMap){.context = tie->context});
     Region *general = sides->regions[shortcut.general],
            *special = sides->regions[!shortcut.general];
-    use_moved_floats(&model, general, shortcut.moved);
+    use_moved_numbers(&model, general, shortcut.moved);
     open_model(&model, general, original);
     bool is_of_use = !is_singular_model(&model, general) &&
                      (uses_tested_values(tie, general) ||
                       (shortcut.is_kink && uses_tested_values(tie, special)));
+    if (packs_numbers(shortcut))
+        model.refusal = "adds a number to a packed array";
     ValueList results = {0};
     if (is_of_use && !model.refusal) {
         run_both_sides(&model, sides, general, special);

@@ -22,7 +22,7 @@ typedef struct {
     Op *branch;
     int general;     // Which of its regions runs beside the tie.
     Value *is_tied;  // The condition that the other runs, though only for the tie.
-    ValueMap *moved; // The floats that are not beside the tie what they are at it.
+    ValueMap *moved; // The numbers that are not beside the tie what they are at it.
     Sharing *sharing;
     bool is_kink; // Neither side is the more general.
 } Shortcut;

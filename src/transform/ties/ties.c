@@ -5,7 +5,6 @@
 #include "analysis/slice.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
-#include "opt/pipeline.h"
 #include "transform/ties/agreement.h"
 #include "transform/ties/kinks.h"
 #include "transform/ties/shortcuts.h"
@@ -26,7 +25,7 @@ typedef struct {
     Context *context;
     const Activity *activity;
     ValueMap overruled; // By the kinks.
-    ValueMap moved;     // The floats that a loop would have given, had it gone on.
+    ValueMap moved;     // The numbers that a loop would have given, had it gone on.
     PointerMap *jumps;
     Sharing sharing;
     Breakage *breakage;
@@ -169,6 +168,23 @@ static void break_pure(Breaker *breaker, Op *op) {
 
 // ---- Branches ----
 
+static bool only_chooses(const Region *arm) {
+    FOR_EACH_NESTED_OP (op, arm) {
+        bool is_choice = op->code == OP_SELECT || op->code == OP_IF || op->code == OP_YIELD;
+        bool is_test = op_is_pure(op) && (op->code == OP_CONVERT || !is_float(op_result(op)->type));
+        if (!is_choice && (!is_test || op_may_trap(op)))
+            return false;
+    }
+    return true;
+}
+
+// So that the sign `x > 0 ? 1 : x < 0 ? -1 : 0` can be had from either arm.
+static void hoist_choices(Op *branch) {
+    for (int arm = 0; arm < 2; arm++)
+        if (only_chooses(branch->regions[arm]))
+            region_move_ops(branch->regions[arm], branch->parent, branch);
+}
+
 // What a result that is no varied float is beside the tie, if that can be had without a model.
 static Value *result_beside(const Breaker *breaker, Op *branch, int position) {
     Value *yielded[2], *condition = beside(breaker, op_operand(branch, 0));
@@ -212,6 +228,12 @@ static void pass_jumps(Breaker *breaker, const Op *branch, const Op *fork) {
     }
 }
 
+static void hold_out(const Breaker *breaker, const Jump *jump, const char *reason) {
+    if (reason && !is_kink(jump))
+        PUSH(breaker->context, breaker->breakage->holdouts,
+             ((Holdout){jump->tests.items[0], reason}));
+}
+
 static void model_branch(Breaker *breaker, Op *branch, const Jump *jump, int general) {
     Builder b = builder_before(breaker->module, branch);
     Value *actual = op_operand(branch, 0);
@@ -223,13 +245,13 @@ static void model_branch(Breaker *breaker, Op *branch, const Jump *jump, int gen
                                    &breaker->moved, &breaker->sharing, is_kink(jump)});
     if (op_enclosing(branch) != outer)
         pass_jumps(breaker, branch, op_enclosing(branch));
-    if (refusal && !is_kink(jump))
-        PUSH(breaker->context, breaker->breakage->holdouts,
-             ((Holdout){jump->tests.items[0], refusal}));
+    hold_out(breaker, jump, refusal);
 }
 
 static void break_branch(Breaker *breaker, Op *branch) {
     const Jump *jump = jump_of(breaker, op_operand(branch, 0));
+    if (jump && is_kink(jump))
+        hoist_choices(branch);
     break_results(breaker, branch);
     if (jump && cuts_loop_short(breaker->activity, branch, jump->tests.items[0]))
         return;
@@ -248,6 +270,8 @@ static void break_exits(Breaker *breaker, Op *loop) {
         Value *result = loop->results.items[(*value)->position];
         if (!is_float(result->type) && !is_pointer(result->type))
             set_jump(breaker, result, (Jump){*value, tests, false, {true, true}});
+        if (is_integer(result->type) && result->type->kind != TYPE_BOOL)
+            value_map_set(&breaker->moved, result, *value);
         FOR_EACH_USE (use, result)
             if (use->user->code == OP_GRAFT && use->position == 0)
                 value_map_set(&breaker->moved, op_result(use->user), *value);
@@ -266,6 +290,15 @@ static void break_flags(Breaker *breaker, const Op *loop) {
     }
 }
 
+// As after the zeros at the end of a polynomial have been trimmed.
+static void check_bounds(const Breaker *breaker, const Op *loop) {
+    for (int i = 0; i < 2 && has_adjoint(breaker->activity, loop); i++) {
+        const Jump *jump = jump_of(breaker, op_operand(loop, i));
+        if (jump)
+            hold_out(breaker, jump, "would run a later loop over more numbers");
+    }
+}
+
 // ---- The walk ----
 
 // Inner branches come first, so that a model has the models of its own shortcuts.
@@ -278,6 +311,8 @@ static void break_region(Breaker *breaker, const Region *region) {
         Op *op = *item;
         if (op->code == OP_LOOP)
             break_exits(breaker, op);
+        if (op->code == OP_FOR)
+            check_bounds(breaker, op);
         for (int i = 0; i < op->region_count; i++)
             break_region(breaker, op->regions[i]);
         Value *usual = usual_result(breaker->activity, op);
@@ -296,7 +331,6 @@ static void break_region(Breaker *breaker, const Region *region) {
 
 Breakage break_ties(const Activity *activity) {
     Module *module = activity->program->module;
-    FunctionList changed = {0};
     Breakage breakage = {0};
     FOR_EACH (Function *const, function, activity->program->functions) {
         Breaker breaker = {.module = module,
@@ -313,11 +347,8 @@ Breakage break_ties(const Activity *activity) {
             break_region(&breaker, (*function)->body);
         }
         if (breaker.has_changed)
-            PUSH(module->context, changed, *function);
+            PUSH(module->context, breakage.changed, *function);
     }
-    FOR_EACH (Function *const, function, changed)
-        prepare_function(module, *function, OPTIMIZE_PLAIN);
-    breakage.has_changed = changed.count > 0;
     return breakage;
 }
 

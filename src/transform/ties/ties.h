@@ -19,7 +19,7 @@ typedef struct {
 } Holdout;
 
 typedef struct {
-    bool has_changed; // And so the analysis is out of date.
+    FunctionList changed; // To be prepared and analysed again.
     ARRAY(Holdout) holdouts;
 } Breakage;
 
