@@ -8,7 +8,7 @@
 #include "analysis/library.h"
 #include "support/hash.h"
 
-enum { ANYWHERE = -1, LARGEST_OFFSET = 4096 };
+enum { ANYWHERE = -1, LARGEST_OFFSET = 4096, RECORDS_IN_REACH = 4 };
 
 typedef struct {
     int object;
@@ -40,6 +40,7 @@ struct PointsTo {
     AddressEntry *addresses;
     Targets nothing;
     Targets exposed; // What pointers that were turned into integers point to.
+    int64_t reach;   // Offsets past a few structs come from a cycle that adds a member's each time.
     bool changed;
 };
 
@@ -50,7 +51,7 @@ const Object *object_at(const PointsTo *points_to, int object) {
 }
 
 static int place_in(PointsTo *solver, int object, int64_t offset) {
-    if (offset < 0 || offset > LARGEST_OFFSET)
+    if (offset < 0 || offset > LARGEST_OFFSET || offset > solver->reach)
         offset = ANYWHERE;
     IntList *places = &solver->objects.items[object]->places;
     for (int i = 0; i < places->count; i++)
@@ -176,6 +177,8 @@ static void add_objects_of(PointsTo *solver, const Op *op) {
     bool is_direct_call = op->code == OP_CALL && op_callee(op);
     for (int i = is_direct_call; i < op->operands.count; i++)
         add_address(solver, op_operand(op, i));
+    if (op->code == OP_FIELD && RECORDS_IN_REACH * op->field->record->size > solver->reach)
+        solver->reach = RECORDS_IN_REACH * op->field->record->size;
     if (!op_is_allocation(op))
         return;
     bool is_stack = op->code == OP_VARIABLE || op->code == OP_STACK_ARRAY || op->code == OP_SHARED;

@@ -1,5 +1,6 @@
 """What adc takes for one of its own helpers, and what it does not."""
 from cli import CliTest
+import tools
 
 TAPED = """double f(double x, int n) {
     for (int i = 0; i < n; i++) x *= x;
@@ -52,3 +53,8 @@ double square(double x) {
                 ("adc_grow(&t, 8); return x;", "calls to adc's helper 'adc_grow' cannot be")]:
             self.write("g.c", f"{text}double g(double x) {{ adc_tape t = {{0}}; {body} }}\n")
             self.fails(1, rf"g.c:{line}:\d+: error: {words}", "jvp", "g.c", "-f", "g")
+
+    def test_levels_that_hold_addresses_of_members(self):
+        tree = str(tools.ROOT / "tests" / "cases" / "memory_tree.c")
+        self.succeeds("grad", tree, "-f", "f", "-o", "tree_grad.c")
+        self.assertIn("f_grad_vjp(", self.succeeds("vjp", "tree_grad.c", tree, "-f", "f_grad"))
