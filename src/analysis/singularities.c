@@ -15,12 +15,29 @@ static bool is_at_least(const Value *value, long double bound) {
 
 // ---- Roots ----
 
+static bool is_nonlinear(const Value *value) {
+    return value->kind == VALUE_RESULT && !has_constant_partials(value->op);
+}
+
+// Whether the value is a multiple of a difference whose series may start late, as in x - sin(x).
+static bool may_lose_first_terms(const Activity *activity, const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || (op->code != OP_SUB && op->code != OP_MUL && op->code != OP_DIV))
+        return false;
+    const Value *left = op_operand(op, 0), *right = op_operand(op, 1);
+    if (is_active(activity, left) && is_active(activity, right))
+        return op->code == OP_SUB && (is_nonlinear(left) || is_nonlinear(right));
+    return op->code != OP_SUB &&
+           may_lose_first_terms(activity, is_active(activity, left) ? left : right);
+}
+
 // The cube root of a cube has a slope at zero, though the cube does not move there.
 static bool undoes_cube(const Activity *activity, const Op *op) {
     bool is_root =
         op->code == OP_CBRT || (op->code == OP_POW && ir_is_constant(op_operand(op, 1)) &&
                                 !is_at_least(op_operand(op, 1), 0.5));
-    return is_root && order_of_zero(activity, op_operand(op, 0)) == 3;
+    return is_root && (order_of_zero(activity, op_operand(op, 0)) == 3 ||
+                       may_lose_first_terms(activity, op_operand(op, 0)));
 }
 
 bool may_be_singular(const Op *op, int operand) {
@@ -93,6 +110,8 @@ static bool is_root(const Terrain *terrain, const Usage *usage, const Extremes *
 bool hides_curvature(const Activity *activity, const Op *op) {
     if (!activity->question->is_differentiated_again)
         return false;
+    if (op->code == OP_POW && !ir_is_constant(op_operand(op, 1)))
+        return true;
     bool is_power = op->code == OP_MUL || op->code == OP_POW;
     return is_power ? order_of_zero(activity, op_result(op)) > 2 : op->code == OP_FABS;
 }
@@ -237,6 +256,24 @@ static BitSet find_curved(const Terrain *terrain, const Singularities *found) {
     return curved;
 }
 
+static bool flattens_zero(const Singularities *found, const Op *op, int operand) {
+    if (!may_be_zero(op, operand))
+        return false;
+    if (op->code == OP_MUL)
+        return !coefficient_of(found, op, operand);
+    return op->code == OP_COS || op->code == OP_COSH || (op->code == OP_POW && operand == 0);
+}
+
+static BitSet find_squared(const Terrain *terrain, const Singularities *found) {
+    BitSet squared = {0};
+    Route route = {.is_backward = true, .passes = vanishes, .within = &found->curved};
+    FOR_EACH (Op *const, op, terrain->arithmetic)
+        for (int i = 0; i < (*op)->operands.count; i++)
+            if (flattens_zero(found, *op, i))
+                reach_from_value(terrain, route, op_operand(*op, i), &squared);
+    return squared;
+}
+
 Singularities find_singularities(const Terrain *terrain, const Usage *usage,
                                  const Extremes *extremes) {
     Singularities found = {0};
@@ -252,6 +289,7 @@ Singularities find_singularities(const Terrain *terrain, const Usage *usage,
     if (terrain->activity->question->direction == DIRECTION_REVERSE) {
         found.before_root = find_before_roots(terrain, extremes, &found.roots);
         found.curved = find_curved(terrain, &found);
+        found.squared = find_squared(terrain, &found);
     }
     return found;
 }

@@ -17,6 +17,7 @@ typedef struct {
     BitSet after_root;  // Its tangent may be infinite.
     BitSet near_root;   // Those of them that are worth a guard.
     BitSet curved;      // Those of them on which the outputs do not depend linearly.
+    BitSet squared;     // Those of them that are squared, or otherwise flattened at zero.
 } Singularities;
 
 Singularities find_singularities(const Terrain *terrain, const Usage *usage,

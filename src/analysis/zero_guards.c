@@ -8,6 +8,7 @@
 
 struct ZeroGuards {
     const Activity *activity;
+    const Usage *usage;
     Extremes extremes;
     Singularities singularities;
 };
@@ -16,6 +17,7 @@ const ZeroGuards *place_zero_guards(const Activity *activity, const Usage *usage
     Terrain terrain = survey_terrain(activity);
     ZeroGuards *guards = NEW(terrain.context, ZeroGuards);
     guards->activity = activity;
+    guards->usage = usage;
     guards->extremes = find_extremes(&terrain);
     guards->singularities = find_singularities(&terrain, usage, &guards->extremes);
     return guards;
@@ -102,7 +104,12 @@ static ZeroGuard seed_guard(const ZeroGuards *guards, const Op *op, int operand)
                            .if_operand_is_not_zero = is_extreme && hides_pole};
     if (!is_curved(guards, op))
         return (ZeroGuard){.keeps_zero_seed = true};
-    return (ZeroGuard){.if_operand_is_not_zero = is_extreme && op->code == OP_POW,
+    bool may_hide_slope =
+        may_run_idle(guards->usage, result) && is_reached(&guards->singularities.squared, result);
+    is_discarded |= may_hide_slope;
+    is_extreme |= may_hide_slope;
+    return (ZeroGuard){.may_hide_slope = may_hide_slope,
+                       .if_operand_is_not_zero = is_extreme && op->code == OP_POW,
                        .if_result_is_nan = is_discarded && op->code != OP_POW,
                        .if_coefficient_is_zero =
                            op->results.count == 1 ? only_coefficient(guards, result) : NULL};

@@ -18,6 +18,7 @@ typedef struct {
     // Or else a zero adjoint is kept where one of these holds.
     bool if_operand_is_not_zero, if_result_is_nan;
     const Use *if_coefficient_is_zero; // Its use in the one product that takes the result.
+    bool may_hide_slope;               // A zero adjoint is no proof that the result went unread.
 } ZeroGuard;
 
 ZeroGuard guard_of_operand(const ZeroGuards *guards, const Op *op, int operand);

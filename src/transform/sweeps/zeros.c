@@ -28,8 +28,8 @@ static Value *either(Builder *b, Value *first, Value *second) {
 }
 
 // Null if there is none.
-static Value *condition_of(const Sweep *sweep, Builder *b, const Op *op, int operand) {
-    ZeroGuard guard = guard_of_operand(sweep->key.subject->guards, op, operand);
+static Value *condition_of(const Sweep *sweep, Builder *b, ZeroGuard guard, const Op *op,
+                           int operand) {
     const Use *coefficient = guard.if_coefficient_is_zero;
     Value *condition = NULL;
     if (coefficient) {
@@ -50,8 +50,10 @@ static Value *condition_of(const Sweep *sweep, Builder *b, const Op *op, int ope
 
 Value *adjoint_share(const Sweep *sweep, Builder *b, const Value *result, int operand,
                      Partial partial, Value *seed) {
-    bool always_keeps = keeps_zero(sweep, result) || partial.keeps_zero_seed;
-    Value *condition = always_keeps ? NULL : condition_of(sweep, b, result->op, operand);
+    ZeroGuard guard = guard_of_operand(sweep->key.subject->guards, result->op, operand);
+    bool always_keeps = partial.keeps_zero_seed ||
+                        (guard.may_hide_slope ? sweep->key.strong_zero : keeps_zero(sweep, result));
+    Value *condition = always_keeps ? NULL : condition_of(sweep, b, guard, result->op, operand);
     Value *share = apply_partial(b, partial, seed, always_keeps);
     return condition ? ir_select(b, condition, apply_partial(b, partial, seed, true), share)
                      : share;
