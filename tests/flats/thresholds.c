@@ -152,7 +152,7 @@ double continued_fraction(double x) {
     return product;
 }
 
-double annuity(double rate) {
+double yearly_payment(double rate) {
     if (rate == 0) // flat: threshold
         return 10;
     return (1 - pow(1 + rate, -10)) / rate;
