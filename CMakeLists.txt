@@ -54,6 +54,12 @@ if(NOT UTHASH_INCLUDE_DIR)
     message(FATAL_ERROR "adc needs uthash (Debian: uthash-dev).")
 endif()
 
+find_path(JSON_C_INCLUDE_DIR json-c/json.h)
+find_library(JSON_C_LIBRARY json-c)
+if(NOT JSON_C_INCLUDE_DIR OR NOT JSON_C_LIBRARY)
+    message(FATAL_ERROR "adc needs json-c (Debian: libjson-c-dev).")
+endif()
+
 find_package(Threads REQUIRED)
 
 # ---- The library and the program ----
@@ -115,10 +121,15 @@ add_library(adc_core STATIC ${library_sources})
 set_target_properties(adc_core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(adc_core PUBLIC include src)
 target_include_directories(adc_core SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
-                           PRIVATE ${LIBCLANG_INCLUDE_DIR})
+                           PRIVATE ${LIBCLANG_INCLUDE_DIR} ${JSON_C_INCLUDE_DIR})
 target_compile_definitions(adc_core PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            ADC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} Threads::Threads m)
+file(GLOB clang_headers ${llvm_dir}/lib*/clang/[1-9]*/include/stddef.h)
+if(clang_headers MATCHES "([^;]*)/include/stddef.h$")
+    set_property(SOURCE src/frontend/unit.c APPEND
+                 PROPERTY COMPILE_DEFINITIONS ADC_CLANG_RESOURCES="${CMAKE_MATCH_1}")
+endif()
+target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} ${JSON_C_LIBRARY} Threads::Threads m)
 
 add_executable(adc ${cli_sources})
 target_link_libraries(adc PRIVATE adc_core)

@@ -9,12 +9,8 @@ function(quote variable)
     set(${variable} "\"${text}\"" PARENT_SCOPE)
 endfunction()
 
-# Appends to `arguments` each item of a list, with a prefix. Code for a smaller machine is read as
-# the build machine's, and the output asserts what it takes for granted.
+# Appends to `arguments` each item of a list, with a prefix.
 function(add_words prefix words)
-    if(NOT pointer_size EQUAL 8)
-        list(FILTER words EXCLUDE REGEX "^(--target=|--sysroot|-mx?32$)")
-    endif()
     foreach(word IN LISTS words)
         if(NOT word STREQUAL "")
             string(PREPEND word "${prefix}")
@@ -59,11 +55,13 @@ string(REPLACE 23 2x standard "${target_C_STANDARD}")
 
 set(directory "${folder}")
 quote(directory)
+quote(compiler)
 set(entries "")
 set(separator "")
 foreach(source IN LISTS sources)
     list(FIND sources "${source}" number)
-    set(arguments "\"cc\"") # The rest come in the order that CMake gives them to a compiler.
+    set(arguments "${compiler}") # The rest come in the order that CMake gives them to a compiler.
+    add_words("" "${machine_flags}")
     add_words(-D "${export_symbol};${target_COMPILE_DEFINITIONS}")
     add_words(-D "${source_${number}_COMPILE_DEFINITIONS}")
     add_words(-I "${folder}/pending;${source_${number}_INCLUDE_DIRECTORIES}")
@@ -73,6 +71,7 @@ foreach(source IN LISTS sources)
     add_options(target)
     add_words(-include "${first_headers}")
     add_options(source_${number})
+    add_words(-isystem "${system_folders}")
     quote(source)
     string(APPEND entries "${separator}{\"directory\": ${directory}, \"file\": ${source},\n"
                           " \"arguments\": [${arguments}, ${source}]}")

@@ -59,7 +59,8 @@ endfunction()
 # adc takes them from a compilation database, where it knows which flags bear on a file's meaning.
 # The project's own will not do: not every generator writes one, and it changes with any target.
 # `pending` is an expression for the names of headers that adc is to read as not yet written.
-function(_adc_add_database target folder sources pending)
+# With `runs_here`, the code is for the build machine, even in a cross build.
+function(_adc_add_database target folder sources pending runs_here)
     add_custom_command(
         OUTPUT "${folder}/compile_commands.json"
         COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}"
@@ -67,7 +68,7 @@ function(_adc_add_database target folder sources pending)
         DEPENDS "${folder}/settings.cmake"
         COMMENT "Collecting the flags of ${target} for adc"
         VERBATIM)
-    _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}" "${pending}")
+    _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}" "${pending}" ${runs_here})
 endfunction()
 
 # Makes the call at the end of the target's directory, when flags and sources have all been given.
@@ -106,7 +107,7 @@ function(_adc_add_implied_settings target)
     if(type MATCHES "SHARED_LIBRARY|MODULE_LIBRARY")
         _adc_add_setting(export_symbol "${symbol}")
     endif()
-    set(flags "${CMAKE_C_FLAGS}")
+    set(flags "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
     foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
         string(TOUPPER ${configuration} suffix)
         string(APPEND flags " $<$<CONFIG:${configuration}>:${CMAKE_C_FLAGS_${suffix}}>")
@@ -115,11 +116,40 @@ function(_adc_add_implied_settings target)
     set(settings "${settings}" PARENT_SCOPE)
 endfunction()
 
-function(_adc_write_settings target folder sources pending)
+# adc takes a cross compiler's target from its name. It has its own of the compiler's headers.
+function(_adc_add_machine_settings runs_here)
+    set(compiler cc)
+    set(flags "")
+    set(folders "")
+    if(CMAKE_CROSSCOMPILING AND NOT runs_here)
+        execute_process(COMMAND "${CMAKE_C_COMPILER}" -dumpmachine OUTPUT_VARIABLE machine
+                        OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+        set(compiler "${machine}-cc")
+        set(folders "${CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES}")
+        list(FILTER folders EXCLUDE REGEX "/(gcc(-cross)?/[^/]+|clang)/[^/]+/include(-fixed)?$")
+    endif()
+    if(NOT CMAKE_CROSSCOMPILING OR NOT runs_here)
+        _adc_add_flags(--target= "${CMAKE_C_COMPILER_TARGET}")
+        _adc_add_flags(--sysroot= "${CMAKE_SYSROOT};${CMAKE_SYSROOT_COMPILE}")
+    endif()
+    _adc_add_setting(compiler "${compiler}")
+    _adc_add_setting(machine_flags "${flags}")
+    _adc_add_setting(system_folders "${CMAKE_C_STANDARD_INCLUDE_DIRECTORIES};${folders}")
+    set(settings "${settings}" PARENT_SCOPE)
+endfunction()
+
+# Appends to `flags` each of the values that is not empty, with a prefix.
+function(_adc_add_flags prefix values)
+    list(FILTER values INCLUDE REGEX .)
+    list(TRANSFORM values PREPEND ${prefix})
+    set(flags ${flags} ${values} PARENT_SCOPE)
+endfunction()
+
+function(_adc_write_settings target folder sources pending runs_here)
     set(settings "")
     _adc_add_implied_settings(${target})
     _adc_add_setting(pending "${pending}")
-    _adc_add_setting(pointer_size "${CMAKE_SIZEOF_VOID_P}")
+    _adc_add_machine_settings(${runs_here})
     _adc_add_setting(sources "${sources}")
     foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS
             PRECOMPILE_HEADERS C_STANDARD C_EXTENSIONS)
@@ -208,7 +238,7 @@ function(adc_add_derivative target)
     set_property(TARGET ${target} APPEND PROPERTY ADC_GENERATED ${files})
     list(TRANSFORM files PREPEND "${folder}/")
     _adc_pending_headers(${target} "${files};${arg_SOURCES};${arg_DEPENDS}" pending)
-    _adc_add_database(${target} "${output}" "${arg_SOURCES}" "${pending}")
+    _adc_add_database(${target} "${output}" "${arg_SOURCES}" "${pending}" FALSE)
     add_custom_command(
         OUTPUT ${files}
         COMMAND adc::adc ${arg_COMMAND} ${arg_SOURCES} ${arg_FUNCTIONS} -p "${output}"
@@ -250,7 +280,7 @@ function(adc_add_check target)
     endif()
     _adc_folder(${target} folder)
     string(MAKE_C_IDENTIFIER "${arg_NAME}" name)
-    _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}" "")
+    _adc_add_database(${target} "${folder}/${name}" "${arg_SOURCES}" "" TRUE)
     _adc_attach(${target} "${folder}/${name}/compile_commands.json")
     _adc_link_words(${target} libraries)
     if(NOT "--" IN_LIST arg_OPTIONS)

@@ -27,6 +27,10 @@ add_tests(threads threads/*.cu ${harness}/threads.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 
+set(configurations CONFIGURATIONS Full)
+add_tests(machines cases/*.c ${harness}/machines.py)
+unset(configurations)
+
 # Only OpenCL runs without a GPU. A target whose tools are missing is skipped.
 foreach(target opencl cuda hip)
     set(runner ${harness}/gpus.py --target ${target})

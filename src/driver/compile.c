@@ -4,6 +4,7 @@
 #include "analysis/library.h"
 #include "analysis/sequencing.h"
 #include "analysis/unwritten.h"
+#include "driver/assumptions.h"
 #include "driver/checkpoints.h"
 #include "driver/compilation.h"
 #include "driver/conversions.h"
@@ -11,7 +12,6 @@
 #include "driver/entries.h"
 #include "driver/expand/expand.h"
 #include "driver/inputs.h"
-#include "driver/machine.h"
 #include "driver/targets.h"
 #include "driver/trace/trace.h"
 #include "emit/emit.h"
@@ -79,6 +79,10 @@ static bool keeps_threads(const AdcRequest *request) {
 static void choose_machine(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     compilation->module->target = requested_target(request);
+    if (compilation->module->target.dialect != DIALECT_C &&
+        !is_lp64(machine_of(compilation->module->types)))
+        fail(compilation->context, (Location){0},
+             "code for a GPU needs a host whose long and pointers have 64 bits");
     compilation->module->is_portable = request->portable || request->freestanding ||
                                        compilation->module->target.dialect != DIALECT_C;
     compilation->module->is_freestanding = request->freestanding;

@@ -62,7 +62,7 @@ static const Type *word_type(TypeTable *types, int bits) {
     } words[] = {{"uint8_t", TYPE_UNSIGNED_CHAR},
                  {"uint16_t", TYPE_UNSIGNED_SHORT},
                  {"uint32_t", TYPE_UNSIGNED},
-                 {"uint64_t", TYPE_UNSIGNED_LONG}};
+                 {"uint64_t", TYPE_UINT64}};
     int i = 0;
     while (8 << i < bits)
         i++;

@@ -25,10 +25,17 @@ static bool is_generated(const char *path, const char *output) {
     return has_banner;
 }
 
+static SourceInputList read_project(Context *context, const AdcRequest *request, StringList paths) {
+    StringList later = {0};
+    for (int i = 0; i < request->compiler_flags.count; i++)
+        PUSH(context, later, request->compiler_flags.items[i]);
+    FlagFilter *filter = flag_filter_new(context, later, request->command == ADC_COMMAND_CHECK);
+    return read_compile_commands(context, request->build_directory, paths, filter);
+}
+
 static SourceInputList project_sources(Context *context, const AdcRequest *request) {
     SourceInputList sources = {0};
-    SourceInputList listed =
-        read_compile_commands(context, request->build_directory, (StringList){0});
+    SourceInputList listed = read_project(context, request, (StringList){0});
     FOR_EACH (const SourceInput, input, listed) {
         if (is_generated(input->path, request->output_path))
             continue;
@@ -47,9 +54,7 @@ static SourceInputList named_sources(Context *context, const AdcRequest *request
         PUSH(context, paths, request->files.items[i]);
         PUSH(context, sources, ((SourceInput){.path = request->files.items[i]}));
     }
-    return request->build_directory
-               ? read_compile_commands(context, request->build_directory, paths)
-               : sources;
+    return request->build_directory ? read_project(context, request, paths) : sources;
 }
 
 SourceInputList list_inputs(Context *context, const AdcRequest *request) {

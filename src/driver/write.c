@@ -1,9 +1,9 @@
 // write.c: finishes the generated functions for their machine, and has them written out.
 #include "driver/compilation.h"
 
+#include "driver/assumptions.h"
 #include "driver/expand/expand.h"
 #include "driver/freestanding/freestanding.h"
-#include "driver/machine.h"
 #include "driver/stack/stack.h"
 #include "driver/targets.h"
 #include "driver/truncate.h"

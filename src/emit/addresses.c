@@ -12,7 +12,7 @@ bool is_indexed(const Value *pointer) {
 
 static const Expression *subscript(Printer *p, const Value *index) {
     const Op *op = inline_op(p->plan, index);
-    // An index that is widened to 64 bits moves a pointer as far, whatever its sign.
+    // An index that is widened to a pointer's size moves a pointer as far, whatever its sign.
     if (op && op->code == OP_CONVERT && is_promotion(op_operand(op, 0)->type, index->type) &&
         type_size(index->type) == type_size(basic_type(p, TYPE_OFFSET)))
         return subscript(p, op_operand(op, 0));
@@ -49,13 +49,17 @@ static const Expression *anonymous_address(Printer *p, const Op *op) {
                      make_subscript(p->unit, bytes, offset));
 }
 
+static bool spans_memory(const Type *type) {
+    return type_size(type) >= type->machine->pointer_size;
+}
+
 // Whether C adds the two without wrapping or overflow, for any array that fits in memory.
 static bool can_add(const Expression *first, const Expression *second) {
     enum { SHORTEST_LARGE_NUMBER = 6 };
     bool is_small = second->is_literal && strlen(second->text) < SHORTEST_LARGE_NUMBER;
     if (is_signed(first->type) && is_signed(second->type))
-        return is_small || first->type->kind >= TYPE_LONG || second->type->kind >= TYPE_LONG;
-    return first->type->kind == TYPE_SIZE &&
+        return is_small || spans_memory(first->type) || spans_memory(second->type);
+    return is_size_type(first->type) &&
            (!is_signed(second->type) || (is_small && !negated_operand(second)));
 }
 

@@ -52,11 +52,11 @@ static const char *place_point(Context *context, const char *digits, int exponen
 }
 
 // Takes only the digits from printf, whose point depends on the locale.
-static const char *spell_magnitude(Context *context, TypeKind kind, long double real) {
+static const char *spell_magnitude(Context *context, const Type *type, long double real) {
     char text[LDBL_DECIMAL_DIG + 16];
     for (int decimals = 0; decimals < LDBL_DECIMAL_DIG; decimals++) {
         (void)snprintf(text, sizeof text, "%.*Le", decimals, real);
-        if (reads_back(text, kind, real))
+        if (reads_back(text, float_precision(type), real))
             break;
     }
     const char *exponent = strchr(text, 'e');
@@ -64,7 +64,17 @@ static const char *spell_magnitude(Context *context, TypeKind kind, long double 
     const char *digits = format(context, "%c%.*s", *text, (int)(exponent - decimals), decimals);
     return format(context, "%s%s",
                   place_point(context, digits, (int)strtol(exponent + 1, NULL, 10)),
-                  suffixes[kind]);
+                  suffixes[type->kind]);
+}
+
+// Of a foreign float, only digits that are exact are sure to read back.
+static const char *spell_exactly(Context *context, const Type *type, long double real) {
+    long double scaled = real * 1024;
+    if (scaled == truncl(scaled) && real < 1e6L)
+        return spell_magnitude(context, type, real);
+    int exponent = 0;
+    long double digits = ldexpl(frexpl(real, &exponent), 64);
+    return format(context, "0x%llxp%dL", (unsigned long long)digits, exponent - 64);
 }
 
 // Its type may be float, where that holds the value.
@@ -73,7 +83,8 @@ static const Expression *float_literal(Unit *unit, const Type *type, long double
         type = type_basic(unit->types, TYPE_FLOAT);
     if (isfinite(real))
         return literal(unit, type, signbit(real),
-                       spell_magnitude(unit->context, type->kind, fabsl(real)));
+                       (is_foreign_float(type) ? spell_exactly : spell_magnitude)(
+                           unit->context, type, fabsl(real)));
     unit_include(unit, "<math.h>");
     return literal(unit, type, signbit(real), isnan(real) ? "NAN" : "INFINITY");
 }
@@ -85,11 +96,13 @@ static const Expression *integer_literal(Unit *unit, const Type *type, int64_t i
     if (type->kind < TYPE_INT)
         type = type_basic(unit->types, TYPE_INT);
     else if (type->kind >= TYPE_INT128)
-        type = type_basic(unit->types, is_signed(type) ? TYPE_LONG : TYPE_UNSIGNED_LONG);
+        type = type_basic(unit->types, is_signed(type) ? TYPE_INT64 : TYPE_UINT64);
     bool is_negative = is_signed(type) && integer < 0;
     unsigned long long magnitude = is_negative ? -(uint64_t)integer : (uint64_t)integer;
     bool is_long_long = type->kind == TYPE_LONG_LONG || type->kind == TYPE_UNSIGNED_LONG_LONG;
     const char *suffix = suffixes[type->kind];
+    if (type->kind == TYPE_LONG || type->kind == TYPE_UNSIGNED_LONG)
+        unit->assumptions |= ASSUMES_LONG_OFFSETS;
     if (is_long_long && is_opencl(unit))
         suffix = is_signed(type) ? "L" : "UL";
     if (is_negative && magnitude == 1ULL << (type_size(type) * CHAR_BIT - 1))
@@ -124,6 +137,8 @@ static const Expression *nearest_literal(Unit *unit, const Value *constant) {
     const Type *type = constant->type;
     if (ir_constant_name(constant))
         return make_named_constant(unit, constant);
+    if (ir_real_spelling(constant))
+        return literal(unit, type, false, ir_real_spelling(constant));
     if (is_float(type))
         return float_literal(unit, type, constant->kind == VALUE_FLOAT ? constant->real : 0);
     if (!is_integer(type))

@@ -104,14 +104,6 @@ bool is_identifier_character(char character) {
     return byte > 127 || isalnum(byte) || byte == '_' || byte == '$';
 }
 
-bool is_word_in(const char *word, const char *words) {
-    size_t length = strlen(word);
-    for (const char *at = words; length && (at = strstr(at, word)); at += length)
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 const char *identifier_from(Context *context, const char *text) {
     Text name = {.context = context};
     for (const char *at = text; *at; at++) {

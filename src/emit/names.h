@@ -50,6 +50,5 @@ void names_close_scope(Names *names, int scope);
 // Any text as an identifier.
 const char *identifier_from(Context *context, const char *text);
 bool is_identifier_character(char character);
-bool is_word_in(const char *word, const char *words); // Those are separated by spaces.
 
 #endif

@@ -225,22 +225,27 @@ static int best_alignment(const Type *type) {
     return type_alignment(type);
 }
 
+// Blocks from the heap are aligned to two words, and so is what follows their headers.
+static int tape_alignment(const Module *module) {
+    return module->is_freestanding ? 16 : 2 * machine_of(module->types)->pointer_size;
+}
+
 static void print_tape_take(Printer *p, const Op *op) {
-    enum { TAPE_ALIGNMENT = 16 };
     const Type *type = op_result(op)->type;
     Variable *variable = variable_for(p, op_result(op));
     if (!variable->name)
         name_variable(p, variable);
     require_complete(p->unit, type->element);
     int alignment = best_alignment(type->element);
+    bool needs_more = alignment > tape_alignment(p->unit->module);
     const char *tape = loose_value(p, op_operand(op, 0))->text;
     const char *count = text_at(p->unit, loose_value(p, op_operand(op, 1)), PRECEDENCE_SUM);
     const char *size =
         type->element->kind == TYPE_VOID ? "1" : format(p->context, "sizeof *%s", variable->name);
     const char *take = format(p->context, "%s(" OPEN "%s," BREAK "%s%s," BREAK "%s" CLOSE ")",
                               use_helper(p->unit, take_helper(p, op), NULL), tape, count,
-                              alignment > TAPE_ALIGNMENT ? " + 1" : "", size);
-    if (alignment > TAPE_ALIGNMENT)
+                              needs_more ? " + 1" : "", size);
+    if (needs_more)
         take = format(p->context, "%s(%s, %d)", use_helper(p->unit, "adc_align", NULL), take,
                       alignment);
     assign_variable(p, variable, make_expression(p->unit, PRECEDENCE_POSTFIX, type, "%s", take));

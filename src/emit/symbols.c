@@ -114,10 +114,12 @@ static const Type *symbol_type(Unit *unit, const Value *address) {
 }
 
 // The names that a header keeps to itself, such as __assert_fail, may be hidden by a macro.
+// Windows's stdout is a call that must keep the attributes of its declaration.
 static bool is_included(Origin origin) {
     if (origin.linkage != LINKAGE_EXTERNAL || !origin.header || !origin.header->is_system)
         return false;
-    return !origin.header->include || strncmp(origin.name, "__", 2) != 0;
+    return !origin.header->include || strncmp(origin.name, "__", 2) != 0 ||
+           strcmp(origin.name, "__acrt_iob_func") == 0;
 }
 
 // The user's own `gamma` cannot be declared beside libm's, so it goes by another name here.

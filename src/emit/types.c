@@ -45,8 +45,13 @@ static const char *spell_basic(Unit *unit, TypeKind kind) {
         return is_opencl(unit) ? "long" : "long long";
     case TYPE_UNSIGNED_LONG_LONG:
         return is_opencl(unit) ? "ulong" : "unsigned long long";
-    case TYPE_SIZE:
-        if (unit->declaring || is_opencl(unit))
+    case TYPE_CHAR:
+        return is_opencl(unit) && !machine_of(unit->types)->is_char_signed ? "uchar" : "char";
+    case TYPE_LONG:
+        unit->assumptions |= ASSUMES_LONG_OFFSETS;
+        break;
+    case TYPE_UNSIGNED_LONG:
+        if (unit->declaring || is_opencl(unit) || !machine_of(unit->types)->has_long_sizes)
             return is_opencl(unit) ? "ulong" : "unsigned long";
         unit_include(unit, "<stddef.h>");
         return "size_t";

@@ -103,15 +103,40 @@ void write_assertion(const Unit *unit, Text *out, const char *test, const char *
                        words_of(unit)->assertion, test, message));
 }
 
-void unit_write_assumptions(Unit *unit, Text *out) {
-    unsigned assumptions = unit->module->assumptions;
-    Text text = {.context = unit->context};
-    if (assumptions & ASSUMES_LP64)
-        write_assertion(unit, &text, "sizeof(long) == 8 && sizeof(void *) == 8",
-                        "this code relies on the 64-bit long and pointers that adc saw");
-    if (assumptions & ASSUMES_SIGNED_CHAR)
-        write_assertion(unit, &text, "(char)-1 < 0",
+#define OTHER_MACHINE "give adc this --target after --"
+
+// Output for LP64 may also be built for a machine of 32 bits, unless it relies on the difference.
+static void write_size_assertions(const Unit *unit, Text *out, unsigned assumptions) {
+    const Machine *machine = machine_of(unit->types);
+    if ((assumptions & ASSUMES_WORD_SIZES) || !is_lp64(machine))
+        write_assertion(unit, out,
+                        format(unit->context, "sizeof(long) == %d && sizeof(void *) == %d",
+                               machine->long_size, machine->pointer_size),
+                        OTHER_MACHINE);
+    else if ((assumptions & ASSUMES_LONG_OFFSETS) && !unit->program)
+        write_assertion(unit, out, "sizeof(long) == sizeof(void *)", OTHER_MACHINE);
+    if ((assumptions & ASSUMES_LONG_DOUBLE_SIZE) && !unit->program)
+        write_assertion(
+            unit, out,
+            format(unit->context, "sizeof(long double) == %d", machine->long_double_size),
+            OTHER_MACHINE);
+}
+
+static void write_char_assertion(const Unit *unit, Text *out) {
+    if (machine_of(unit->types)->is_char_signed)
+        write_assertion(unit, out, "(char)-1 < 0",
                         "adc saw a signed char; give it -funsigned-char after --");
+    else if (!is_opencl(unit))
+        write_assertion(unit, out, "(char)-1 > 0",
+                        "adc saw an unsigned char; give it -fsigned-char after --");
+}
+
+void unit_write_assumptions(Unit *unit, Text *out) {
+    unsigned assumptions = unit->module->assumptions | unit->assumptions;
+    Text text = {.context = unit->context};
+    write_size_assertions(unit, &text, assumptions);
+    if (assumptions & ASSUMES_CHAR_SIGN)
+        write_char_assertion(unit, &text);
     if (unit->module->mpi.status_size && string_list_contains(&unit->includes, "<mpi.h>"))
         write_assertion(unit, &text,
                         format(unit->context, "sizeof(MPI_Status) == %lld",

@@ -28,6 +28,7 @@ typedef struct {
     // defines them.
     const Function *declaring;
     const EmbeddedSource *embedded; // The user's text, if that comes first.
+    unsigned assumptions;           // Of Assumption: those that its spellings add.
     bool has_no_includes;           // Basic types go by their keywords alone.
     Dialect dialect;
     const DeviceProgram *program; // Null unless the target is a GPU.

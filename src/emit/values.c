@@ -141,7 +141,7 @@ static const Expression *factored(Printer *p, const Value *bytes, const Type *el
 }
 
 const char *spell_size(Printer *p, const Value *bytes, const Type *element) {
-    if (bytes->type->kind == TYPE_SIZE && type_size(element) > 1 && !is_flexible(element) &&
+    if (is_size_type(bytes->type) && type_size(element) > 1 && !is_flexible(element) &&
         has_factor(p, bytes, type_size(element)))
         return factored(p, bytes, unqualified(p->unit->types, element))->text;
     return loose_value(p, bytes)->text;

@@ -18,7 +18,7 @@ static Value *promote(Lowering *lowering, Value *x) {
 static Value *scalar_unary(Lowering *lowering, Opcode code, Value *x) {
     x = promote(lowering, x);
     if (code == OP_NEG && x->kind == VALUE_FLOAT)
-        return ir_real(lowering->module, x->type, -x->real);
+        return ir_negated_real(lowering->module, x);
     if (code == OP_NEG && x->kind == VALUE_INTEGER && is_signed(x->type) && x->integer != INT64_MIN)
         return ir_integer(lowering->module, x->type, -x->integer);
     return ir_unary(&lowering->b, code, x);

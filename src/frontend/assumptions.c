@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { WORD_SIZE = 8, ENUM_SIZE = 4 };
+enum { WORD_SIZE = 8, ENUM_SIZE = 4, LONG_DOUBLE_SIZE = 16 };
 
 // ---- Types ----
 
@@ -29,12 +29,15 @@ static unsigned layout_assumptions(CXType type) {
         clang_Type_visitFields(type, add_field_layout, &found);
     if (type.kind == CXType_Enum && clang_Type_getSizeOf(type) == ENUM_SIZE)
         return ASSUMES_WIDE_ENUMS;
-    bool varies = type.kind == CXType_Pointer || type.kind == CXType_Long ||
-                  type.kind == CXType_ULong || type.kind == CXType_LongDouble;
-    return varies ? ASSUMES_LP64 : found;
+    if (type.kind == CXType_LongDouble)
+        return ASSUMES_LONG_DOUBLE_SIZE;
+    bool varies =
+        type.kind == CXType_Pointer || type.kind == CXType_Long || type.kind == CXType_ULong;
+    return varies ? ASSUMES_WORD_SIZES : found;
 }
 
-// Output spells these as size_t or long, which are as wide as they are on any machine.
+// Output spells these as size_t or long, which are as wide as they are wherever the output
+// compiles.
 static bool is_pointer_sized(CXType typedef_type) {
     static const char *const names[] = {"size_t", "ssize_t", "ptrdiff_t", "intptr_t", "uintptr_t"};
     CXString name = clang_getTypedefName(typedef_type);
@@ -58,7 +61,7 @@ static unsigned value_assumptions(CXType type) {
     if (is_array_kind(type))
         return value_assumptions(clang_getElementType(type));
     unsigned found = layout_assumptions(type);
-    return type.kind == CXType_Record ? found & ~(unsigned)ASSUMES_LP64 : found;
+    return type.kind == CXType_Record ? found & ASSUMES_WIDE_ENUMS : found;
 }
 
 // ---- sizeof ----
@@ -69,21 +72,20 @@ static enum CXChildVisitResult keep_last(CXCursor cursor, CXCursor parent, CXCli
     return CXChildVisit_Continue;
 }
 
-// libclang has no cursor for a basic type, nor for the star of a pointer. A macro may hide either.
-static bool is_spelled_with(CXCursor expression, const char *word) {
-    char text[128] = "";
+enum { LONGEST_SPELLING = 128 };
+
+// libclang has no cursor for a basic type, nor for the star of a pointer. The text is left empty if
+// a macro hides it.
+static void copy_spelling(CXCursor expression, char text[LONGEST_SPELLING]) {
     size_t size = 0;
     Span span = cursor_span(expression);
     CXFile file = cursor_file(expression);
     const char *source =
         file ? clang_getFileContents(clang_Cursor_getTranslationUnit(expression), file, &size)
              : NULL;
-    if (!source || span.end <= span.start || (size_t)span.end > size ||
-        (size_t)(span.end - span.start) >= sizeof text)
-        return false;
-    memcpy(text, source + span.start, (size_t)(span.end - span.start));
-    return has_prefix(text, "sizeof") && !strchr(text, '*') && !strstr(text, "long") &&
-           strstr(text, word);
+    if (source && span.end > span.start && (size_t)span.end <= size &&
+        span.end - span.start < LONGEST_SPELLING && has_prefix(source + span.start, "sizeof"))
+        memcpy(text, source + span.start, (size_t)(span.end - span.start));
 }
 
 static unsigned size_assumptions(CXCursor expression) {
@@ -94,20 +96,25 @@ static unsigned size_assumptions(CXCursor expression) {
     int64_t size = 0;
     if (cursor_integer(expression, &size) && size % WORD_SIZE != 0)
         return found;
-    bool is_whole_operand =
-        clang_Type_getSizeOf(type) == size &&
-        (clang_isExpression(operand.kind) || size != WORD_SIZE || is_spelled_with(expression, ""));
-    bool is_floating =
-        is_spelled_with(expression, "double") || is_spelled_with(expression, "float");
-    return is_whole_operand || is_floating ? found : found | ASSUMES_LP64;
+    char text[LONGEST_SPELLING] = "";
+    copy_spelling(expression, text);
+    bool is_plain = *text && !strchr(text, '*') && !strstr(text, "long");
+    bool is_whole_operand = clang_Type_getSizeOf(type) == size &&
+                            (clang_isExpression(operand.kind) || size != WORD_SIZE || is_plain);
+    if (is_whole_operand || (is_plain && (strstr(text, "double") || strstr(text, "float"))))
+        return found;
+    bool may_be_long_double = size == LONG_DOUBLE_SIZE || strstr(text, "long double");
+    return found | ASSUMES_WORD_SIZES | (may_be_long_double ? ASSUMES_LONG_DOUBLE_SIZE : 0);
 }
 
 // ---- Code ----
 
 static unsigned own_assumptions(CXCursor cursor) {
     unsigned found = 0;
-    if (clang_isExpression(cursor.kind) && cursor_type(cursor).kind == CXType_Char_S)
-        found = ASSUMES_SIGNED_CHAR;
+    enum CXTypeKind kind =
+        clang_isExpression(cursor.kind) ? cursor_type(cursor).kind : CXType_Invalid;
+    if (kind == CXType_Char_S || kind == CXType_Char_U)
+        found = ASSUMES_CHAR_SIGN;
     switch (cursor.kind) {
     case CXCursor_UnaryExpr:
         return size_assumptions(cursor);

@@ -114,10 +114,8 @@ ValueList variable_arguments(Lowering *lowering, const Type *signature, const Ca
 
 Operand emit_plain_call(Lowering *lowering, Value *callee, const Call *call) {
     const Type *signature = callee->type->element;
-    FOR_EACH (const Operand, argument, call->arguments)
-        if (lowering->variant && carries_argument_list(argument->type))
-            refuse(lowering, NULL,
-                   "a va_list is passed to a function whose definition cannot be used");
+    if (call->passes_argument_list)
+        refuse(lowering, NULL, "a va_list is passed to a function whose definition cannot be used");
     return emit_call(lowering, callee, signature, call,
                      variable_arguments(lowering, signature, call));
 }
@@ -140,8 +138,13 @@ static CXCursor named_callee(Lowering *lowering, CXCursor callee) {
 
 static Call evaluate_arguments(Lowering *lowering, CXCursor expression, CursorList operands) {
     Call call = {.result = value_type(lowering, expression)};
-    for (int i = 1; i < operands.count; i++)
+    for (int i = 1; i < operands.count; i++) {
         PUSH(lowering->context, call.arguments, lower_operand(lowering, operands.items[i]));
+        call.passes_argument_list |=
+            lowering->variant &&
+            carries_argument_list(
+                read_type(&lowering->program->types, clang_getCursorType(operands.items[i])));
+    }
     return call;
 }
 

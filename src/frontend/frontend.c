@@ -8,6 +8,7 @@
 #include "frontend/device/faults.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/lowering.h"
+#include "frontend/machine.h"
 #include "frontend/mpi_library.h"
 #include "frontend/sizes.h"
 
@@ -30,6 +31,13 @@ static void lower_definitions(Program *program) {
         lower_function(program, program->unlowered.items[i]);
 }
 
+static void add_response_files(Module *module, SourceInputList inputs) {
+    FOR_EACH (const SourceInput, input, inputs)
+        FOR_EACH (const char *const, path, input->response_files)
+            if (!string_list_contains(&module->files_read, *path))
+                PUSH(module->context, module->files_read, *path);
+}
+
 static void read_inputs(void *state) {
     Reading *reading = state;
     Program *program = reading->program;
@@ -42,6 +50,8 @@ static void read_inputs(void *state) {
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
+        require_same_machine(program->context, units.items[0], unit);
+        set_machine(program->module->types, units.items[0]->machine);
         read_declaratives(program->context, unit);
         if (unit->dialect == DIALECT_C)
             program->module->assumptions |= file_scope_assumptions(unit->declarations);
@@ -62,6 +72,7 @@ static void read_inputs(void *state) {
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);
     mark_library_state(program->module);
     program->module->files_read = file_table_paths(&program->files);
+    add_response_files(program->module, reading->inputs);
     read_mpi_rules(program);
 }
 

@@ -4,6 +4,8 @@
 // like any expression, into blocks that are thrown away, and the ops are evaluated here.
 #include "frontend/lowering.h"
 
+#include <math.h>
+
 static Initializer evaluate(Lowering *lowering, Value *value);
 
 _Noreturn static void refuse_initializer(Lowering *lowering) {
@@ -40,20 +42,35 @@ static Initializer evaluate_conversion(Lowering *lowering, const Op *op) {
     return source;
 }
 
+static const char *exact_spelling(Context *context, const Value *number) {
+    const char *spelling = ir_real_spelling(number);
+    return spelling ? spelling : format(context, "(%LaL)", number->real);
+}
+
 // A double is computed as one, since rounding it twice could change it.
+static long double compute(Opcode code, bool is_wide, long double x, long double y) {
+    if (code == OP_MUL)
+        return is_wide ? x * y : (double)x * (double)y;
+    if (code == OP_DIV)
+        return is_wide ? x / y : (double)x / (double)y;
+    y = code == OP_SUB ? -y : y;
+    return is_wide ? x + y : (double)x + (double)y;
+}
+
 static Value *evaluate_arithmetic(Lowering *lowering, const Op *op) {
+    Context *context = lowering->context;
     const Type *type = op_result(op)->type;
-    long double x = evaluate_number(lowering, op_operand(op, 0), VALUE_FLOAT)->real;
+    const Value *x = evaluate_number(lowering, op_operand(op, 0), VALUE_FLOAT);
     if (op->code == OP_NEG)
-        return ir_real(lowering->module, type, -x);
-    long double y = evaluate_number(lowering, op_operand(op, 1), VALUE_FLOAT)->real;
-    bool is_wide = type->kind == TYPE_LONG_DOUBLE;
-    if (op->code == OP_MUL)
-        return ir_real(lowering->module, type, is_wide ? x * y : (double)x * (double)y);
-    if (op->code == OP_DIV)
-        return ir_real(lowering->module, type, is_wide ? x / y : (double)x / (double)y);
-    y = op->code == OP_SUB ? -y : y;
-    return ir_real(lowering->module, type, is_wide ? x + y : (double)x + (double)y);
+        return ir_negated_real(lowering->module, x);
+    const Value *y = evaluate_number(lowering, op_operand(op, 1), VALUE_FLOAT);
+    long double real =
+        compute(op->code, float_precision(type) == TYPE_LONG_DOUBLE, x->real, y->real);
+    if (!is_foreign_float(type) || !isfinite(x->real) || !isfinite(y->real))
+        return ir_real(lowering->module, type, real);
+    return ir_spelled_real(lowering->module, type, real,
+                           format(context, "(%s %s %s)", exact_spelling(context, x),
+                                  op_info[op->code].spelling, exact_spelling(context, y)));
 }
 
 // What a constant object holds; null if that is zero.

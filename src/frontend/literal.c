@@ -1,11 +1,13 @@
 // literal.c: reads the literals that libclang cannot evaluate exactly: long doubles and strings.
 #include "frontend/lowering.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 // The token may hold line splices and digit separators.
-static long double read_long_double(Lowering *lowering, CXCursor literal) {
+static Value *read_long_double(Lowering *lowering, const Type *type, CXCursor literal) {
     Text digits = {.context = lowering->context};
     for (const char *c = cursor_first_token(lowering->context, literal); *c; c++)
         if (!strchr("\\\r\n'", *c))
@@ -14,15 +16,21 @@ static long double read_long_double(Lowering *lowering, CXCursor literal) {
     long double real = strtold(text_string(&digits), &suffix);
     if (!*suffix || suffix[strspn(suffix, "lLiIjJ")])
         refuse(lowering, NULL, "cannot read the literal '%s'", text_string(&digits));
-    return real;
+    bool is_exact = suffix - digits.bytes < DBL_DECIMAL_DIG && real < 1e6L &&
+                    fmodl(real * 1024, 1) == 0 && (real != 0 || !strpbrk(digits.bytes, "eEpP"));
+    if (!is_foreign_float(type) || is_exact)
+        return ir_real(lowering->module, type, real);
+    const char *spelling =
+        format(lowering->context, "%.*sL", (int)(suffix - digits.bytes), digits.bytes);
+    return ir_spelled_real(lowering->module, type, fminl(real, LDBL_MAX), spelling);
 }
 
 Value *lower_floating_literal(Lowering *lowering, CXCursor literal) {
     const Type *type = value_type(lowering, literal);
     double real = 0;
-    if (type->kind != TYPE_LONG_DOUBLE && cursor_double(literal, &real))
+    if (float_precision(type) != TYPE_LONG_DOUBLE && cursor_double(literal, &real))
         return ir_real(lowering->module, type, real);
-    return ir_real(lowering->module, type, read_long_double(lowering, literal));
+    return read_long_double(lowering, type, literal);
 }
 
 // ---- Strings ----

@@ -89,7 +89,8 @@ typedef struct {
     const char *name;   // Of the callee.
     const Type *result; // What the caller expects.
     OperandList arguments;
-    bool is_from_system; // A system header declares the callee.
+    bool is_from_system;       // A system header declares the callee.
+    bool passes_argument_list; // A va_list of adc's own making, which compiled code cannot read.
 } Call;
 
 // ---- function.c ----

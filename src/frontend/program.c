@@ -54,6 +54,13 @@ static bool is_from_own_header(const char *name, CXCursor declaration) {
            cursor_is_in_system_header(declaration);
 }
 
+// Windows's headers define such functions of the C library as static ones that call others.
+static bool is_library_wrapper(const char *name, CXCursor declaration) {
+    return declaration.kind == CXCursor_FunctionDecl && cursor_is_in_system_header(declaration) &&
+           is_word_in(name, "printf fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf "
+                            "scanf fscanf sscanf strtod strtof time difftime localtime gmtime");
+}
+
 Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
     return linked_symbol(program, name, name, declaration);
 }
@@ -89,6 +96,8 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
         symbol = linked_symbol(program, name, link_name_of(program->context, declaration, name),
                                declaration);
         note_linking(program, symbol, declaration);
+    } else if (is_library_wrapper(name, first)) {
+        symbol = program_external(program, name, first);
     } else if (is_from_own_header(name, first)) {
         symbol = program_external(program, name, first);
         symbol->definition = clang_getCursorDefinition(symbol->declaration);

@@ -209,7 +209,11 @@ const Field *read_field(TypeReader *reader, CXCursor field) {
     return cursor_map_find(&reader->declared, field);
 }
 
+// Where a va_list is a plain pointer, only its typedef tells.
 static bool holds_argument_list(const Type *type) {
+    for (const Type *alias = type; alias->name; alias = alias->named)
+        if (strcmp(alias->name, "__builtin_va_list") == 0)
+            return true;
     if (type->kind == TYPE_ARRAY)
         return holds_argument_list(type->element);
     if (type->kind != TYPE_RECORD)
@@ -221,5 +225,5 @@ static bool holds_argument_list(const Type *type) {
 }
 
 bool carries_argument_list(const Type *type) {
-    return is_pointer(type) ? carries_argument_list(type->element) : holds_argument_list(type);
+    return holds_argument_list(type) || (is_pointer(type) && carries_argument_list(type->element));
 }

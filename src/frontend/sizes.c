@@ -118,7 +118,8 @@ static void write_size_function(Text *text, const ParameterNote *note) {
                     take_string(context, clang_getCursorPrettyPrinted(parameter, NULL)));
     }
     const char *length = note->directive.argument;
-    text_format(text, ") { (void)sizeof \"\"[%s]; long adc_length = (%s); ", length, length);
+    text_format(text, ") { (void)sizeof \"\"[%s]; __PTRDIFF_TYPE__ adc_length = (%s); ", length,
+                length);
     CXCursor subject = parameter_named(context, note->function, note->directive.subject);
     text_format(text, "return adc_length > 0 ? adc_length%s : 0; }\n",
                 is_about_whole_parameter(note) ? row_factor(context, subject) : "");

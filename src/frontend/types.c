@@ -17,7 +17,7 @@ static const struct {
     {CXType_Void, TYPE_VOID},
     {CXType_Bool, TYPE_BOOL},
     {CXType_Char_S, TYPE_CHAR},
-    {CXType_Char_U, TYPE_UNSIGNED_CHAR},
+    {CXType_Char_U, TYPE_CHAR},
     {CXType_SChar, TYPE_SIGNED_CHAR},
     {CXType_UChar, TYPE_UNSIGNED_CHAR},
     {CXType_Short, TYPE_SHORT},
@@ -158,6 +158,9 @@ static const Type *read_function(TypeReader *reader, CXType type) {
 }
 
 static const Type *read_unqualified(TypeReader *reader, CXType type) {
+    bool is_char_signed = machine_of(reader->table)->is_char_signed;
+    if (type.kind == (is_char_signed ? CXType_Char_U : CXType_Char_S)) // The flags of files differ.
+        return type_basic(reader->table, is_char_signed ? TYPE_UNSIGNED_CHAR : TYPE_SIGNED_CHAR);
     const TypeKind *basic = basic_kind(type);
     if (basic)
         return type_basic(reader->table, *basic);

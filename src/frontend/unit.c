@@ -6,6 +6,7 @@
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
 #include "frontend/linking.h"
+#include "frontend/machine.h"
 #include "frontend/public_headers.h"
 #include "frontend/tokens.h"
 
@@ -40,6 +41,14 @@ static const struct {
      "#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))\n"
      "#define CMPLXL(x, y) __builtin_complex((long double)(x), (long double)(y))\n"
      "#endif\n"},
+    // Under -O, glibc would swap its functions for inline and checked ones that mean the same.
+    {WRAPPERS "/features.h", "#pragma push_macro(\"_FORTIFY_SOURCE\")\n"
+                             "#undef _FORTIFY_SOURCE\n"
+                             "#if __has_include_next(<features.h>)\n"
+                             "#include_next <features.h>\n"
+                             "#endif\n"
+                             "#undef __USE_EXTERN_INLINES\n"
+                             "#pragma pop_macro(\"_FORTIFY_SOURCE\")\n"},
     {WRAPPERS "/" PENDING_HEADER,
      "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n"},
     // Clang's own comes with its OpenMP library, which a user of GCC does not have.
@@ -76,17 +85,29 @@ static const char *const fixed_arguments[] = {
 
 #define OPENMP_MACRO "-D_OPENMP=201511"
 
+// Clang ignores these, though they change what GCC makes of the source.
+#define UNREADABLE_FLAGS "-funsigned-bitfields -fno-signed-bitfields -fsso-struct=big-endian"
+
 // Under -fopenmp libclang hides the loops, so it is left to pragmas.c to read the pragmas.
+static void add_argument(Context *context, StringList *arguments, const char *flag) {
+    if (is_word_in(flag, UNREADABLE_FLAGS))
+        fail(context, (Location){0}, "adc cannot read C as '%s' asks", flag);
+    if (strcmp(flag, "-fopenmp") == 0 || has_prefix(flag, "-fopenmp="))
+        PUSH(context, *arguments, OPENMP_MACRO);
+    else if (!has_prefix(flag, "-fopenmp"))
+        PUSH(context, *arguments, flag);
+}
+
 static StringList arguments_for(Context *context, StringList flags) {
     StringList arguments = {0};
     for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
         PUSH(context, arguments, fixed_arguments[i]);
-    FOR_EACH (const char *, flag, flags) {
-        if (strcmp(*flag, "-fopenmp") == 0 || has_prefix(*flag, "-fopenmp="))
-            PUSH(context, arguments, OPENMP_MACRO);
-        else if (!has_prefix(*flag, "-fopenmp"))
-            PUSH(context, arguments, *flag);
-    }
+#ifdef ADC_CLANG_RESOURCES // Debian's libclang finds its <stddef.h> only if the target is Linux.
+    if (access(ADC_CLANG_RESOURCES, R_OK) == 0)
+        PUSH(context, arguments, "-resource-dir=" ADC_CLANG_RESOURCES);
+#endif
+    FOR_EACH (const char *, flag, flags)
+        add_argument(context, &arguments, *flag);
     return arguments;
 }
 
@@ -205,27 +226,6 @@ static const char *macro_definition(Context *context, CXCursor macro) {
     for (int i = 0; i < tokens.count; i++)
         text_format(&text, "%s%s", i ? " " : "", tokens.items[i].text);
     return text_string(&text);
-}
-
-static void require_supported_target(Context *context, const Unit *unit) {
-    static const char *const required[] = {
-        "__SIZEOF_INT__ 4",    "__SIZEOF_LONG__ 8",         "__SIZEOF_POINTER__ 8",
-        "__SIZEOF_DOUBLE__ 8", "__SIZEOF_LONG_DOUBLE__ 16",
-    };
-    StringList sizes = {0};
-    FOR_EACH (CXCursor, macro, unit->declarations) {
-        if (macro->kind != CXCursor_MacroDefinition)
-            break; // The predefined macros come first.
-        if (has_prefix(cursor_name(context, *macro), "__SIZEOF_"))
-            PUSH(context, sizes, macro_definition(context, *macro));
-    }
-    for (int i = 0; i < COUNT_OF(required); i++)
-        if (!string_list_contains(&sizes, required[i]))
-            fail(context, (Location){0},
-                 "the target that '%s' is compiled for is not supported: adc needs 32-bit int, "
-                 "64-bit long and pointers, and a long double of 16 bytes; leave out flags such "
-                 "as --target and -m32, and give them only to the compiler of the output",
-                 unit->path);
 }
 
 static bool is_feature_macro(const char *name) {
@@ -430,7 +430,7 @@ void unit_finish(FileTable *files, Unit *unit) {
              unit->early_parse ? require_tree(context, unit, unit->early_parse)
                                : parse_with_care(files, unit));
     if (unit->declarations.count > 0)
-        require_supported_target(context, unit);
+        unit->machine = read_machine(context, unit);
     require_no_errors(files, unit);
     adopt_mpi_header(files, unit);
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
@@ -499,7 +499,7 @@ Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
 static bool ask_clang(Context *context, const Unit *unit, const char *expression,
                       int64_t *integer) {
     Text text = open_ended_text(context, unit);
-    text_format(&text, "static const long adc_answer = %s;\n", expression);
+    text_format(&text, "static const __INT64_TYPE__ adc_answer = %s;\n", expression);
 
     CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
     for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)

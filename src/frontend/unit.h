@@ -19,6 +19,7 @@ typedef struct {
     CXTranslationUnit tree;
     const char *path;
     Dialect dialect;
+    Machine machine;
     const char *own_header, *own_header_text;    // As in SourceInput, and what stands in for it.
     StringList arguments;                        // All that libclang was given.
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.

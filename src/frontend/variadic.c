@@ -32,7 +32,7 @@ static const Type *slot_type(Program *program) {
         program->slot = type_new_record(types, "adc_argument", false);
         Record *record = program->slot->record;
         record_append(types, record, "real", type_basic(types, TYPE_DOUBLE));
-        record_append(types, record, "integer", type_basic(types, TYPE_LONG));
+        record_append(types, record, "integer", type_basic(types, TYPE_INT64));
         record_append(types, record, "pointer", type_pointer(types, type_basic(types, TYPE_VOID)));
     }
     return program->slot;
@@ -68,11 +68,14 @@ static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *
 
 // ---- va_list ----
 
-// The first pointer in the target's own va_list.
+// The first pointer in the target's own va_list, which may be no more than that pointer.
 static Place next_slot_place(Lowering *lowering, Operand list) {
     if (!lowering->variant || lowering->variant->is_for_team)
         refuse(lowering, "pass the va_list as a parameter",
                "this use of a va_list is not supported");
+    const Op *load = ir_defined_by(list.value, OP_LOAD);
+    if (load && is_pointer(list.type) && list.type->element->kind == TYPE_CHAR)
+        return (Place){.address = op_operand(load, 0)};
     Place place = {.address = list.value};
     if (place_type(place)->kind == TYPE_RECORD)
         FOR_EACH (Field *, field, place_type(place)->record->fields)

@@ -44,6 +44,8 @@ static const Type *fixed_result_type(const Builder *b, const Op *op) {
         return in_lanes_of_operand(b, op, TYPE_INT);
     case RESULT_LONG:
         return in_lanes_of_operand(b, op, TYPE_LONG);
+    case RESULT_OFFSET:
+        return in_lanes_of_operand(b, op, TYPE_OFFSET);
     default:
         return NULL;
     }

@@ -2,12 +2,15 @@
 #include "ir/format.h"
 #include "ir/ir.h"
 #include "support/hash.h"
+#include "support/text.h"
 
 #include <math.h>
+#include <stddef.h>
 
 // A real is keyed by its exponent and digits, since a long double has padding.
 typedef struct {
     const Type *type;
+    const char *spelling;
     uint64_t digits[2];
     int32_t exponent;
     int32_t kind;
@@ -44,7 +47,7 @@ static int64_t wrap(const Type *type, int64_t integer) {
 
 Value *ir_integer(Module *module, const Type *type, int64_t integer) {
     integer = wrap(lane_type(type), integer);
-    Value *value = intern(module, (ConstantKey){type, {(uint64_t)integer}, 0, VALUE_INTEGER});
+    Value *value = intern(module, (ConstantKey){type, NULL, {(uint64_t)integer}, 0, VALUE_INTEGER});
     value->integer = integer;
     return value;
 }
@@ -78,7 +81,7 @@ const char *ir_constant_name(const Value *value) {
 }
 
 static long double round_to(const Type *type, long double real) {
-    switch (type->kind) {
+    switch (float_precision(type)) {
     case TYPE_HALF:
         return round_real(real, (Rounding){format_of(type), ROUND_NEAREST});
     case TYPE_FLOAT:
@@ -90,9 +93,9 @@ static long double round_to(const Type *type, long double real) {
     }
 }
 
-Value *ir_real(Module *module, const Type *type, long double real) {
+Value *ir_spelled_real(Module *module, const Type *type, long double real, const char *spelling) {
     real = round_to(lane_type(type), real);
-    ConstantKey key = {type, {isnan(real) != 0}, INT32_MAX, VALUE_FLOAT};
+    ConstantKey key = {type, spelling, {isnan(real) != 0}, INT32_MAX, VALUE_FLOAT};
     if (isfinite(real)) {
         long double digits = ldexpl(frexpl(fabsl(real), &key.exponent), 64);
         key.digits[0] = (uint64_t)digits;
@@ -104,13 +107,30 @@ Value *ir_real(Module *module, const Type *type, long double real) {
     return value;
 }
 
+Value *ir_real(Module *module, const Type *type, long double real) {
+    return ir_spelled_real(module, type, real, NULL);
+}
+
+const char *ir_real_spelling(const Value *constant) {
+    if (constant->kind != VALUE_FLOAT)
+        return NULL;
+    const char *entry = (const char *)constant - offsetof(ConstantEntry, value);
+    return ((const ConstantEntry *)entry)->key.spelling;
+}
+
+Value *ir_negated_real(Module *module, const Value *constant) {
+    const char *spelling = ir_real_spelling(constant);
+    return ir_spelled_real(module, constant->type, -constant->real,
+                           spelling ? format(module->context, "(-%s)", spelling) : NULL);
+}
+
 Value *ir_zero(Module *module, const Type *type) {
     return is_float(lane_type(type)) ? ir_real(module, type, 0) : ir_integer(module, type, 0);
 }
 
 Value *ir_retyped(Module *module, const Value *constant, const Type *type) {
     if (constant->kind == VALUE_FLOAT)
-        return ir_real(module, type, constant->real);
+        return ir_spelled_real(module, type, constant->real, ir_real_spelling(constant));
     return constant->kind == VALUE_INTEGER ? ir_integer(module, type, constant->integer)
                                            : ir_undefined(module, type);
 }
@@ -174,5 +194,5 @@ bool ir_is_integer(const Value *value, int64_t integer) {
 }
 
 bool ir_is_real(const Value *value, long double real) {
-    return value->kind == VALUE_FLOAT && value->real == real;
+    return value->kind == VALUE_FLOAT && value->real == real && !ir_real_spelling(value);
 }

@@ -69,7 +69,7 @@ StringList format_names(Context *context) {
 // ---- Facts ----
 
 Format format_of(const Type *type) {
-    switch (type->kind) {
+    switch (float_precision(type)) {
     case TYPE_HALF:
         return format_named("f16");
     case TYPE_FLOAT:

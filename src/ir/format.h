@@ -37,7 +37,7 @@ Format format_named(const char *name); // The name must be one of those.
 const char *format_name(Context *context, Format named);
 StringList format_names(Context *context); // Those of the table.
 
-Format format_of(const Type *type); // Of a float type. That of long double is x87's.
+Format format_of(const Type *type); // Of a float type. x87's stands for any wider than double.
 bool is_same_format(Format first, Format second);
 bool format_fits(Format format, Format other); // It has no more bits in either field.
 bool is_narrower(Format format, Format other); // It fits, and is not the same.

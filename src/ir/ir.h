@@ -34,6 +34,7 @@ typedef enum {
     RESULT_BOOL,
     RESULT_INT,
     RESULT_LONG,
+    RESULT_OFFSET,
     RESULT_PAIR,
     RESULT_GIVEN,
 } ResultRule;
@@ -166,6 +167,10 @@ struct Region {
 Value *ir_integer(Module *module, const Type *type, int64_t integer); // Wraps to the type.
 Value *ir_real(Module *module, const Type *type, long double real);   // Rounds to the type.
 Value *ir_zero(Module *module, const Type *type);                     // Of any scalar type.
+// A foreign float that `real` is only near to. Output writes it as `spelling`, which is exact.
+Value *ir_spelled_real(Module *module, const Type *type, long double real, const char *spelling);
+const char *ir_real_spelling(const Value *constant); // Null unless it was made so.
+Value *ir_negated_real(Module *module, const Value *constant);
 // The same number, or undefined, in another count of lanes.
 Value *ir_retyped(Module *module, const Value *constant, const Type *type);
 // The same number as `ir_integer`, but another Value, which output spells as MPI does.

@@ -57,9 +57,11 @@ typedef struct {
 
 // What code takes for granted of the machine that its source was read for, and not every one has.
 typedef enum {
-    ASSUMES_LP64 = 1,
-    ASSUMES_SIGNED_CHAR = 2,
+    ASSUMES_WORD_SIZES = 1, // Those of long and of pointers.
+    ASSUMES_CHAR_SIGN = 2,
     ASSUMES_WIDE_ENUMS = 4,
+    ASSUMES_LONG_DOUBLE_SIZE = 8,
+    ASSUMES_LONG_OFFSETS = 16, // A long is as wide as a pointer.
 } Assumption;
 
 // What the user says a pointer parameter points to.

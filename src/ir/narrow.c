@@ -18,9 +18,7 @@ Narrowing op_narrowing(const Op *op) {
 bool gives_code(Opcode code) { return code >= OP_ENCODE && code <= OP_ENCODE_SCALED; }
 bool takes_code(Opcode code) { return code == OP_DECODE || code == OP_DECODE_SCALED; }
 
-TypeKind code_type(Format format) {
-    return format_bits(format) > 32 ? TYPE_UNSIGNED_LONG : TYPE_UNSIGNED;
-}
+TypeKind code_type(Format format) { return format_bits(format) > 32 ? TYPE_UINT64 : TYPE_UNSIGNED; }
 
 Value *ir_narrowing(Builder *b, Narrowing narrowing, Value *const *operands) {
     enum { MOST_OPERANDS = 4 };

@@ -22,7 +22,7 @@ Narrowing op_narrowing(const Op *op);
 
 bool gives_code(Opcode code);
 bool takes_code(Opcode code);
-TypeKind code_type(Format format); // unsigned, or unsigned long for over 32 bits.
+TypeKind code_type(Format format); // unsigned, or uint64_t for over 32 bits.
 
 // `operands` are all but the last, which is the rounding.
 Value *ir_narrowing(Builder *b, Narrowing narrowing, Value *const *operands);

@@ -7,7 +7,7 @@
 #include <float.h>
 #include <limits.h>
 
-typedef enum { BASIC_OTHER, BASIC_SIGNED, BASIC_UNSIGNED, BASIC_FLOAT } BasicClass;
+typedef enum { BASIC_OTHER, BASIC_SIGNED, BASIC_UNSIGNED, BASIC_PLAIN, BASIC_FLOAT } BasicClass;
 
 typedef struct {
     const char *spelling;
@@ -22,7 +22,7 @@ static const BasicInfo basic_info[] = {
 #undef BASIC
 };
 
-enum { BASIC_COUNT = COUNT_OF(basic_info), POINTER_SIZE = 8 };
+enum { BASIC_COUNT = COUNT_OF(basic_info) };
 
 typedef struct {
     Type type;
@@ -31,6 +31,7 @@ typedef struct {
 
 struct TypeTable {
     Context *context;
+    Machine machine;
     Type basic[BASIC_COUNT];
     InternedType *derived;
 };
@@ -38,16 +39,46 @@ struct TypeTable {
 TypeTable *type_table_new(Context *context) {
     TypeTable *types = NEW(context, TypeTable);
     types->context = context;
+    types->machine = X86_64_LINUX;
     for (int kind = 0; kind < BASIC_COUNT; kind++)
-        types->basic[kind] = (Type){.kind = (TypeKind)kind, .plain = &types->basic[kind]};
+        types->basic[kind] = (Type){
+            .kind = (TypeKind)kind, .plain = &types->basic[kind], .machine = &types->machine};
     return types;
 }
 
-const Type *type_basic(const TypeTable *types, TypeKind kind) { return &types->basic[kind]; }
+const Machine *machine_of(const TypeTable *types) { return &types->machine; }
+void set_machine(TypeTable *types, Machine machine) { types->machine = machine; }
+
+static TypeKind offset_kind(const Machine *machine) {
+    if (machine->has_long_sizes)
+        return TYPE_LONG;
+    return machine->pointer_size == 8 ? TYPE_LONG_LONG : TYPE_INT;
+}
+
+// Each unsigned type is listed after its signed one.
+static TypeKind resolved_kind(const Machine *machine, TypeKind kind) {
+    if (kind == TYPE_OFFSET || kind == TYPE_SIZE)
+        return offset_kind(machine) + (kind == TYPE_SIZE);
+    if (kind == TYPE_INT64 || kind == TYPE_UINT64)
+        return (machine->long_size == 8 ? TYPE_LONG : TYPE_LONG_LONG) + (kind == TYPE_UINT64);
+    return kind;
+}
+
+const Type *type_basic(const TypeTable *types, TypeKind kind) {
+    return &types->basic[resolved_kind(&types->machine, kind)];
+}
+
+const Type *type_block_unit(TypeTable *types) {
+    const Type *widest = type_basic(types, TYPE_LONG_DOUBLE);
+    return type_size(widest) == 16
+               ? widest
+               : type_sequence(types, TYPE_ARRAY, type_basic(types, TYPE_DOUBLE), 2);
+}
 
 static Type *copy_type(TypeTable *types, const Type *model) {
     Type *type = NEW(types->context, Type);
     *type = *model;
+    type->machine = &types->machine;
     return type;
 }
 
@@ -74,6 +105,7 @@ static Type *intern(TypeTable *types, const Type *model, bool *added) {
     if (!entry) {
         entry = NEW(context, InternedType);
         entry->type = *model;
+        entry->type.machine = &types->machine;
         HASH_ADD_KEYPTR(hh, types->derived, key, size, entry);
         *added = true;
     }
@@ -226,7 +258,13 @@ int64_t type_size(const Type *type) {
         return type->length == UNKNOWN_LENGTH ? 0 : type->length * type_size(type->element);
     switch (type->kind) {
     case TYPE_POINTER:
-        return POINTER_SIZE;
+    case TYPE_TAPE:
+        return type->machine->pointer_size;
+    case TYPE_LONG:
+    case TYPE_UNSIGNED_LONG:
+        return type->machine->long_size;
+    case TYPE_LONG_DOUBLE:
+        return type->machine->long_double_size;
     case TYPE_RECORD:
         return type->record->size;
     case TYPE_FUNCTION:
@@ -248,7 +286,7 @@ int type_digits(const Type *type) {
     case TYPE_DOUBLE:
         return DBL_MANT_DIG;
     case TYPE_LONG_DOUBLE:
-        return LDBL_MANT_DIG;
+        return type->machine->long_double_digits;
     default:
         return (int)type_size(type) * CHAR_BIT - is_signed(type);
     }
@@ -257,13 +295,27 @@ int type_digits(const Type *type) {
 int type_alignment(const Type *type) {
     if (type->kind == TYPE_ARRAY || type->kind == TYPE_COMPLEX || is_lanes(type))
         return type_alignment(type->element);
-    return type->kind == TYPE_RECORD ? type->record->alignment : (int)type_size(type);
+    if (type->kind == TYPE_RECORD)
+        return type->record->alignment;
+    int size = (int)type_size(type), most = type->machine->scalar_alignment;
+    return type->kind != TYPE_VECTOR && size > most ? most : size & -size;
 }
 
 const char *type_basic_spelling(TypeKind kind) { return basic_info[kind].spelling; }
 const char *type_libm_suffix(const Type *type) { return basic_info[type->kind].libm_suffix; }
 
+TypeKind float_precision(const Type *type) {
+    return type_digits(type) == DBL_MANT_DIG ? TYPE_DOUBLE : type->kind;
+}
+
+bool is_foreign_float(const Type *type) {
+    return type->kind == TYPE_LONG_DOUBLE && type_digits(type) != DBL_MANT_DIG &&
+           type_digits(type) != LDBL_MANT_DIG;
+}
+
 static BasicClass class_of(const Type *type) {
+    if (type->kind == TYPE_CHAR)
+        return type->machine->is_char_signed ? BASIC_SIGNED : BASIC_UNSIGNED;
     return (int)type->kind < BASIC_COUNT ? basic_info[type->kind].basic_class : BASIC_OTHER;
 }
 
@@ -271,6 +323,12 @@ bool is_integer(const Type *type) { return is_signed(type) || class_of(type) == 
 bool is_signed(const Type *type) { return class_of(type) == BASIC_SIGNED; }
 bool is_float(const Type *type) { return class_of(type) == BASIC_FLOAT; }
 bool is_pointer(const Type *type) { return type->kind == TYPE_POINTER; }
+
+bool is_size_type(const Type *type) {
+    return type->kind == resolved_kind(type->machine, TYPE_SIZE);
+}
+
+bool is_offset_type(const Type *type) { return type->kind == offset_kind(type->machine); }
 
 bool is_data_pointer(const Type *type) {
     return is_pointer(type) && type->element->kind != TYPE_FUNCTION;
@@ -288,7 +346,8 @@ bool is_sequence(const Type *type) {
 bool is_aggregate(const Type *type) { return is_sequence(type) || type->kind == TYPE_RECORD; }
 
 bool is_vector_element(const Type *type) {
-    return (is_integer(type) || is_float(type)) && type->kind != TYPE_HALF && type_size(type) <= 8;
+    return (is_integer(type) || is_float(type)) && type->kind != TYPE_HALF &&
+           type->kind != TYPE_LONG_DOUBLE && type_size(type) <= 8;
 }
 
 bool is_lanes(const Type *type) { return type->kind == TYPE_LANES; }

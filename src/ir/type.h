@@ -6,23 +6,24 @@
 #ifndef ADC_IR_TYPE_H
 #define ADC_IR_TYPE_H
 
+#include "ir/machine.h"
 #include "support/array.h"
 
 #include <stdint.h>
 
-// BASIC(id, C spelling, size, class, libm suffix), with the sizes of LP64.
+// BASIC(id, C spelling, size, class, libm suffix). The machine decides a size of 0.
 #define BASIC_TYPES(BASIC)                                                                         \
     BASIC(VOID, "void", 1, OTHER, "")                                                              \
     BASIC(BOOL, "_Bool", 1, UNSIGNED, "")                                                          \
-    BASIC(CHAR, "char", 1, SIGNED, "")                                                             \
+    BASIC(CHAR, "char", 1, PLAIN, "")                                                              \
     BASIC(SIGNED_CHAR, "signed char", 1, SIGNED, "")                                               \
     BASIC(UNSIGNED_CHAR, "unsigned char", 1, UNSIGNED, "")                                         \
     BASIC(SHORT, "short", 2, SIGNED, "")                                                           \
     BASIC(UNSIGNED_SHORT, "unsigned short", 2, UNSIGNED, "")                                       \
     BASIC(INT, "int", 4, SIGNED, "")                                                               \
     BASIC(UNSIGNED, "unsigned", 4, UNSIGNED, "")                                                   \
-    BASIC(LONG, "long", 8, SIGNED, "")                                                             \
-    BASIC(UNSIGNED_LONG, "unsigned long", 8, UNSIGNED, "")                                         \
+    BASIC(LONG, "long", 0, SIGNED, "")                                                             \
+    BASIC(UNSIGNED_LONG, "unsigned long", 0, UNSIGNED, "")                                         \
     BASIC(LONG_LONG, "long long", 8, SIGNED, "")                                                   \
     BASIC(UNSIGNED_LONG_LONG, "unsigned long long", 8, UNSIGNED, "")                               \
     BASIC(INT128, "__int128", 16, SIGNED, "")                                                      \
@@ -30,8 +31,8 @@
     BASIC(HALF, "_Float16", 2, FLOAT, "f")                                                         \
     BASIC(FLOAT, "float", 4, FLOAT, "f")                                                           \
     BASIC(DOUBLE, "double", 8, FLOAT, "")                                                          \
-    BASIC(LONG_DOUBLE, "long double", 16, FLOAT, "l")                                              \
-    BASIC(TAPE, "adc_tape *", 8, OTHER, "")
+    BASIC(LONG_DOUBLE, "long double", 0, FLOAT, "l")                                               \
+    BASIC(TAPE, "adc_tape *", 0, OTHER, "")
 
 typedef enum {
 #define BASIC(id, spelling, size, class, suffix) TYPE_##id,
@@ -44,10 +45,12 @@ typedef enum {
     TYPE_LANES,   // A value: several numbers side by side. Its memory is that of an array.
     TYPE_RECORD,
     TYPE_FUNCTION,
+    // No type has these kinds. For each, `type_basic` gives the machine's choice among the above.
+    TYPE_OFFSET, // ptrdiff_t
+    TYPE_SIZE,   // size_t
+    TYPE_INT64,
+    TYPE_UINT64,
 } TypeKind;
-
-#define TYPE_SIZE TYPE_UNSIGNED_LONG // size_t
-#define TYPE_OFFSET TYPE_LONG        // ptrdiff_t
 
 typedef enum {
     QUALIFIER_CONST = 1,
@@ -106,6 +109,7 @@ enum { MOST_LANES = 64, VECTOR_BYTES = 32 }; // Output has no vector that is lar
 struct Type {
     TypeKind kind;
     const Type *plain;
+    const Machine *machine;
     unsigned qualifiers; // Of Qualifier; includes those of what a typedef names.
 
     // A typedef, or `enum tag`, is a copy of what it names with these three set.
@@ -124,8 +128,12 @@ struct Type {
 typedef struct TypeTable TypeTable;
 
 TypeTable *type_table_new(Context *context);
+const Machine *machine_of(const TypeTable *types);
+void set_machine(TypeTable *types, Machine machine); // Before any record is laid out.
 
 const Type *type_basic(const TypeTable *types, TypeKind kind);
+// Its 16 bytes are aligned for any scalar, so blocks of unknown contents are counted in it.
+const Type *type_block_unit(TypeTable *types);
 const Type *type_pointer(TypeTable *types, const Type *element);
 const Type *type_sequence(TypeTable *types, TypeKind kind, const Type *element, int64_t length);
 // `count` is a power of two from 2 to MOST_LANES, and `element` is an integer or a float.
@@ -151,9 +159,15 @@ int type_alignment(const Type *type);
 int type_digits(const Type *type); // How many binary digits of magnitude it holds.
 const char *type_basic_spelling(TypeKind kind);
 const char *type_libm_suffix(const Type *type);
+// TYPE_DOUBLE for a long double that is no wider; otherwise the float's own kind.
+TypeKind float_precision(const Type *type);
+// A long double that adc cannot compute with, as its own has another format.
+bool is_foreign_float(const Type *type);
 
 bool is_integer(const Type *type); // Includes _Bool.
 bool is_signed(const Type *type);  // A signed integer.
+bool is_size_type(const Type *type);
+bool is_offset_type(const Type *type);
 bool is_float(const Type *type);
 bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type); // Not to a function.

@@ -117,7 +117,9 @@ static const Shape shapes[OP_COUNT] = {
     [OP_TO_SLOT] = {{is_wide, is_int}, NULL},
     [OP_FROM_SLOT] = {{is_wide, is_int}, NULL},
     [OP_GRAFT] = {{is_scalar}, NULL},
-    [OP_APART] = {{is_data_pointer, is_long, is_long, is_data_pointer, is_long, is_long}, NULL},
+    [OP_APART] = {{is_data_pointer, is_offset_type, is_offset_type, is_data_pointer, is_offset_type,
+                   is_offset_type},
+                  NULL},
     [OP_IF_VECTORS] = {{is_integer}, NULL},
     [OP_MOST_THREADS] = {{is_int}, NULL},
     [OP_CALLERS_TEAM] = {{is_int}, NULL},
@@ -193,6 +195,8 @@ static bool fits_result(const Op *op, const Type *type) {
         return is_int(type);
     case RESULT_LONG:
         return is_long(type);
+    case RESULT_OFFSET:
+        return is_offset_type(type);
     case RESULT_GIVEN:
         return shapes[op->code].result(type);
     default:

@@ -79,9 +79,10 @@ static Value *count_passes(Builder *b, const LoopTest *test, Span span) {
     return folded_select(b, folded_binary(b, OP_LT, low, high), count, ir_zero(b->module, type));
 }
 
-// The same for an int and a constant stride, where long has room to round up. It may be negative.
+// The same for an int and a constant stride, where long long has room to round up. It may be
+// negative.
 static Value *count_strides(Builder *b, const LoopTest *test, Span span) {
-    const Type *wide = ir_type(b, TYPE_LONG);
+    const Type *wide = ir_type(b, TYPE_LONG_LONG);
     int64_t stride = span.is_downward ? -constant_step(test->step) : constant_step(test->step);
     Value *high = folded_convert(b, span.is_downward ? span.first : span.end, wide);
     Value *low = folded_convert(b, span.is_downward ? span.end : span.first, wide);
@@ -100,7 +101,7 @@ static Value *count_iterations(Builder *b, const LoopTest *test, Span span) {
     Value *count = count_passes(b, test, span);
     if (!test->guard) {
         bool widens = type_size(type) < 8;
-        return folded_offset(b, widens ? folded_convert(b, count, ir_type(b, TYPE_LONG)) : count,
+        return folded_offset(b, widens ? folded_convert(b, count, ir_type(b, TYPE_INT64)) : count,
                              1);
     }
     bool fits = is_halved || value_range(span.is_downward ? span.end : span.first).low >= 0;

@@ -20,7 +20,7 @@ static Value *convert_constant(Module *module, const Value *value, const Type *t
     if (value->kind == VALUE_UNDEFINED)
         return ir_undefined(module, type);
     if (value->kind == VALUE_FLOAT)
-        return convert_real(module, value->real, type);
+        return ir_real_spelling(value) ? NULL : convert_real(module, value->real, type);
     if (value->kind != VALUE_INTEGER)
         return NULL;
     if ((type_size(type) > 8 && !is_float(type)) || type_size(value->type) > 8)

@@ -15,14 +15,14 @@ static Value *negated(const Value *value) {
 
 // Each precision is computed in itself, since rounding twice can differ from rounding once.
 #define IN_PRECISION(type, x, operator, y)                                                         \
-    ((type)->kind == TYPE_LONG_DOUBLE ? (x) operator(y)                                            \
-     : (type)->kind == TYPE_DOUBLE    ? (long double)((double)(x) operator(double)(y))             \
-                                      : (long double)((float)(x) operator(float)(y)))
+    (float_precision(type) == TYPE_LONG_DOUBLE ? (x) operator(y)                                   \
+     : float_precision(type) == TYPE_DOUBLE    ? (long double)((double)(x) operator(double)(y))    \
+                                               : (long double)((float)(x) operator(float)(y)))
 
 static long double square_root(const Type *type, long double x) {
-    if (type->kind == TYPE_LONG_DOUBLE)
+    if (float_precision(type) == TYPE_LONG_DOUBLE)
         return sqrtl(x);
-    return type->kind == TYPE_DOUBLE ? sqrt((double)x) : sqrtf((float)x);
+    return float_precision(type) == TYPE_DOUBLE ? sqrt((double)x) : sqrtf((float)x);
 }
 
 // NaN if the op is not one whose result every C library agrees on.
@@ -61,6 +61,8 @@ static long double evaluate(Opcode code, const Type *type, long double x, long d
 static Value *fold_constants(Module *module, Opcode code, const Value *x, const Value *y) {
     if (x->kind != VALUE_FLOAT || y->kind != VALUE_FLOAT || lane_type(x->type)->kind == TYPE_HALF)
         return NULL;
+    if (is_foreign_float(lane_type(x->type)))
+        return code == OP_NEG ? ir_negated_real(module, x) : NULL;
     long double result = evaluate(code, lane_type(x->type), x->real, y->real);
     return isfinite(result) || (code == OP_NEG && isinf(result)) ? ir_real(module, x->type, result)
                                                                  : NULL;

@@ -60,7 +60,7 @@ static bool is_never_null(const Value *pointer) {
 }
 
 static unsigned orders_between(Value *x, Value *y) {
-    if (x->kind == VALUE_FLOAT && y->kind == VALUE_FLOAT)
+    if (x->kind == VALUE_FLOAT && y->kind == VALUE_FLOAT && !is_foreign_float(x->type))
         return order_of(x->real, y->real);
     if (is_integer(x->type) && type_size(x->type) <= 8)
         return integer_orders(x, y);

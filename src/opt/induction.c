@@ -17,7 +17,7 @@ bool wraps_around(const Type *type) {
 const Type *unsigned_type(const Builder *b, const Type *type) {
     if (!is_signed(type) && !is_narrow(type))
         return type;
-    return ir_type(b, type_size(type) <= 4 ? TYPE_UNSIGNED : TYPE_UNSIGNED_LONG);
+    return ir_type(b, type_size(type) <= 4 ? TYPE_UNSIGNED : TYPE_UINT64);
 }
 
 // Arithmetic on a narrow type is done in int, between two conversions.
@@ -68,7 +68,7 @@ void replace_with_wide(Builder *b, Value *argument, Value *wide) {
 static Value *distance(Builder *b, Value *low, Value *high) {
     const Type *type = low->type;
     if (is_signed(type) && value_range(high).high - value_range(low).low > type_range(type).high)
-        type = type_size(type) < 8 ? ir_type(b, TYPE_LONG) : unsigned_type(b, type);
+        type = type_size(type) < 8 ? ir_type(b, TYPE_INT64) : unsigned_type(b, type);
     high = folded_convert(b, high, type);
     return folded_binary(b, OP_SUB, high, folded_convert(b, low, type));
 }
@@ -91,7 +91,7 @@ static const Type *working_type(const Builder *b, const Value *initial, Step ste
                                                 : unsigned_type(b, type);
     if (range_fits(value_range(count), type) && is_product_safe(initial, step))
         return type;
-    return type_size(type) < 8 ? ir_type(b, TYPE_LONG) : unsigned_type(b, type);
+    return type_size(type) < 8 ? ir_type(b, TYPE_INT64) : unsigned_type(b, type);
 }
 
 // The variable after `count` steps; an integer is left in the type that it was computed in.

@@ -26,6 +26,7 @@ const char *format(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3)
 
 bool has_prefix(const char *string, const char *prefix);
 bool has_suffix(const char *string, const char *suffix);
+bool is_word_in(const char *word, const char *words); // Those are separated by spaces.
 const char *base_name(const char *path);
 
 #endif

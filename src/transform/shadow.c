@@ -15,8 +15,7 @@ static const Type *in_lanes(const Module *module, const Type *element, int width
 }
 
 const Type *derivative_type(const Module *module, const Type *type, int width) {
-    return in_lanes(module, is_float(type) ? type : type_basic(module->types, TYPE_UNSIGNED_LONG),
-                    width);
+    return in_lanes(module, is_float(type) ? type : type_basic(module->types, TYPE_UINT64), width);
 }
 
 Value *spread_like(Builder *b, Value *scalar, const Value *like) {

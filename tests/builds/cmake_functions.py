@@ -146,6 +146,21 @@ class CMakeFunctions(InstalledTest):
         self.shell("cmake -G Ninja -B build -Werror=dev && cmake --build build")
         self.assertIn("f: ok", self.shell("ctest --test-dir build --no-tests=error -V"))
 
+    def test_the_compilers_target_picks_the_branch(self):
+        self.put("f.c", "double f(double x) {\n#if __aarch64__ && __OPTIMIZE__\nx *= 7;\n#endif\n"
+                        "return x; }")
+        self.put("CMakeLists.txt", START + "add_library(p OBJECT f.c)\n"
+                                           "adc_add_derivative(p SOURCES f.c)\n")
+        self.shell(f"cmake -G Ninja -B build -Werror=dev -DCMAKE_SYSTEM_NAME=Linux "
+                   f"-DCMAKE_C_COMPILER={tools.CLANG} -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu "
+                   "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY -DCMAKE_BUILD_TYPE=Release "
+                   f"-Dadc_DIR={next(self.prefix.rglob('adcConfig.cmake')).parent}")
+        self.shell("cmake --build build")
+        self.put("real.h", "typedef double real;\n")
+        self.put("main.c", MAIN.replace("model_grad", "build/adc_generated/p/f_grad"))
+        self.assertEqual(self.shell(f"{tools.GCC} -include real.h main.c "
+                                    "build/adc_generated/p/f_grad.c && ./a.out"), "7")
+
     def test_mistakes(self):
         for calls, message in {
             "adc_add_check(absent SOURCES a.c)": "adc_add_check: 'absent' is not a target",

@@ -1,4 +1,5 @@
 /* Promotions and conversions in compound assignments decide the weights. */
+// absent: arm32
 // at: 0.5 1.25
 // at: -0.7 0.3
 #include <stdbool.h>

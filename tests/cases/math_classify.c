@@ -1,4 +1,5 @@
 /* Classification macros, quiet comparisons and the functions with a second result. */
+// absent: windows
 // at: 0.6 -2.5 3.45
 // at: 2.2 -1.5 -0.7
 #define _GNU_SOURCE

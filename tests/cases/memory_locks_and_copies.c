@@ -1,4 +1,5 @@
 /* A lock lies beside active values, which the C library's less common copies move. */
+// absent: windows
 // at: 0.7 1.3 -0.4 2.1
 #include <pthread.h>
 #include <strings.h>

@@ -1,4 +1,5 @@
 /* An array grows by one element at a time. */
+// absent: windows
 // at: 0.7 1.3 -0.4 2.1 0.9 1.7
 #include <stdlib.h>
 

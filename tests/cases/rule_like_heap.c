@@ -20,7 +20,7 @@ static void *my_copy(void *a, const void *b, size_t n) {
 static double ab(double x) {
     union {
         double d;
-        unsigned long u;
+        unsigned long long u;
     } v = {x};
 
     v.u = v.u << 1 >> 1;

@@ -80,13 +80,13 @@ class Freestanding(CliTest):
 
     def test_what_differs_on_the_target_is_asserted(self):
         for source, message in {
-            "float f(float x, int n) { return x * (float)(((int64_t)n << 40) >> 38); }": "64-bit",
-            "float f(float x) { return x * sizeof(long); }": "64-bit",
-            "float f(float x) { return x * sizeof(double *); }": "64-bit",
-            "enum { N = sizeof(void *) }; float f(float x) { return x * N; }": "64-bit",
-            "float f(float x, size_t n) { return n == (size_t)-1 ? x : x * x; }": "64-bit",
+            "float f(float x, int n) { return x * (float)(((int64_t)n << 40) >> 38); }": "--target",
+            "float f(float x) { return x * sizeof(long); }": "--target",
+            "float f(float x) { return x * sizeof(double *); }": "--target",
+            "enum { N = sizeof(void *) }; float f(float x) { return x * N; }": "--target",
+            "float f(float x, size_t n) { return n == (size_t)-1 ? x : x * x; }": "--target",
             "static int g(void) { return sizeof(size_t); } float f(float x) { return x * g(); }":
-                "64-bit",
+                "--target",
             "struct s { float *p; float k; }; float f(struct s *s) { return s->k * *s->p; }":
                 "size that adc saw",
             "enum e { A, B }; struct s { enum e a, b; float k; };"

@@ -12,6 +12,7 @@ A case defines `double f([const] double *x)` and has comment lines such as these
   // refuse: 11        adc exits 1 with an error on this line, and writes nothing
   // message: WORDS    the refusal or one of its notes has these words
   // unlike: A B       unlike `grad`, these modes stop with a located error
+  // absent: A B       these machines of machines.py lack something that the case uses
 
 Each case runs in the modes of MODES, and in its share of WIDE_MODES. The oracle of a second
 derivative is finite differences of the gradient, at the points that have no `expect`.
@@ -89,6 +90,8 @@ class Case:
         self.warns = False
         self.allows_nan = False
         self.refusing_modes = []
+        self.absent_machines = []
+        self.emulator = []  # What runs its programs, if they are for another machine.
         self.oracles = {}
         self.is_const = bool(re.search(r"\bf\(const\b", path.read_text(errors="replace")))
         for key, text in tools.directives(path):
@@ -109,6 +112,8 @@ class Case:
             self.refused_line = int(text)
         elif key == "unlike":
             self.refusing_modes += text.split()
+        elif key == "absent":
+            self.absent_machines += text.split()
         elif key in ("message", "warning"):
             self.words.append(text)
             self.warns |= key == "warning"
@@ -132,10 +137,10 @@ def check_refusal(case, result, output, line):
         raise Failure(f"refused, but not on line {line}\n{result.stderr}")
 
 
-def evaluate(program, role, calls, point):
+def evaluate(case, program, role, calls, point):
     """The rows of numbers that the driver reports, by name, and what f printed."""
     report = program.with_suffix(".report")
-    result = tools.must_run(program, role, calls, report, *point.coordinates)
+    result = tools.must_run(*case.emulator, program, role, calls, report, *point.coordinates)
     rows = {}
     for name, *words in map(str.split, report.read_text().splitlines()):
         rows.setdefault(name, []).append([float.fromhex(word) for word in words])
@@ -155,13 +160,13 @@ def oracles_at(case, program, point):
         return {"gradient": [point.expected]}
     key = tuple(point.coordinates)
     if key not in case.oracles:
-        case.oracles[key] = evaluate(program, "oracles", 1, point)[0]
+        case.oracles[key] = evaluate(case, program, "oracles", 1, point)[0]
     return case.oracles[key]
 
 
 def check_point(case, program, point):
-    got, text = evaluate(program, "const" if case.is_const else "generated", 2, point)
-    want, wanted_text = evaluate(program, "original", len(got["value"]), point)
+    got, text = evaluate(case, program, "const" if case.is_const else "generated", 2, point)
+    want, wanted_text = evaluate(case, program, "original", len(got["value"]), point)
     where = f"{program.name} at {' '.join(point.coordinates)}"
     for name in ("value", "memory"):
         if repr(got[name]) != repr(want[name]):  # Tells the zeros apart, but not the NaNs.

@@ -72,7 +72,7 @@ def must_run(*command, **options):
     return result
 
 
-def cached_object(adc, compiler, source, *flags):
+def cached_object(adc, compiler, source, *flags, base=CHECKED):
     """Compiles one of the harness's own files, once for all the tests of a build directory."""
     name = "".join([source.stem, "-", pathlib.Path(compiler).name, *flags, ".o"])
     path = adc.parent / "tests" / "objects" / name
@@ -81,7 +81,7 @@ def cached_object(adc, compiler, source, *flags):
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             draft = pathlib.Path(scratch) / name
-            must_run(compiler, *CHECKED, *WARNINGS, *flags, "-c", source, "-o", draft)
+            must_run(compiler, *base, *WARNINGS, *flags, "-c", source, "-o", draft)
             draft.replace(path)
     return path
 

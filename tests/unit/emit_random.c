@@ -178,9 +178,9 @@ static Function *make_function(Generator *g, Module *module, const char *name) {
 typedef struct {
     uint64_t *values;
     uint64_t cells[CELL_COUNT];
-} Machine;
+} Interpreter;
 
-static uint64_t operand(const Machine *machine, const Op *op, int position) {
+static uint64_t operand(const Interpreter *machine, const Op *op, int position) {
     if (position >= op->operands.count)
         return 0;
     const Value *value = op_operand(op, position);
@@ -190,7 +190,7 @@ static uint64_t operand(const Machine *machine, const Op *op, int position) {
 }
 
 // Sets the last `count` of `targets` from the op's operands, starting at `first`.
-static void pass(Machine *machine, const Op *op, int first, ValueList targets, int count) {
+static void pass(Interpreter *machine, const Op *op, int first, ValueList targets, int count) {
     uint64_t passed[8];
     for (int i = 0; i < count; i++)
         passed[i] = operand(machine, op, first + i);
@@ -198,9 +198,9 @@ static void pass(Machine *machine, const Op *op, int first, ValueList targets, i
         machine->values[targets.items[targets.count - count + i]->index] = passed[i];
 }
 
-static void run_region(Machine *machine, const Region *region);
+static void run_region(Interpreter *machine, const Region *region);
 
-static void run_loop(Machine *machine, const Op *loop, uint64_t lower, uint64_t upper) {
+static void run_loop(Interpreter *machine, const Op *loop, uint64_t lower, uint64_t upper) {
     const Region *body = loop->regions[0];
     int count = loop->results.count;
     pass(machine, loop, loop_first_initial(loop), loop->results, count);
@@ -218,7 +218,7 @@ static void run_loop(Machine *machine, const Op *loop, uint64_t lower, uint64_t 
     }
 }
 
-static uint64_t evaluate(Machine *machine, const Op *op, uint64_t x, uint64_t y) {
+static uint64_t evaluate(Interpreter *machine, const Op *op, uint64_t x, uint64_t y) {
     switch (op->code) {
     case OP_ADD:
     case OP_INDEX:
@@ -249,7 +249,7 @@ static uint64_t evaluate(Machine *machine, const Op *op, uint64_t x, uint64_t y)
     }
 }
 
-static void run_region(Machine *machine, const Region *region) {
+static void run_region(Interpreter *machine, const Region *region) {
     for (const Op *op = region->first; op != region->last; op = op->next) {
         uint64_t x = operand(machine, op, 0), y = operand(machine, op, 1);
         if (op->code == OP_IF) {
@@ -268,8 +268,8 @@ static void run_region(Machine *machine, const Region *region) {
 // ---- The test ----
 
 static void write_check(Generator *g, Text *out, Function *function) {
-    Machine machine = {NEW_ARRAY(g->context, uint64_t, ir_number(function->body).value_count),
-                       {7, 11, 13, 19}};
+    Interpreter machine = {NEW_ARRAY(g->context, uint64_t, ir_number(function->body).value_count),
+                           {7, 11, 13, 19}};
     int x = choose(g, 100), y = choose(g, 100);
     machine.values[1] = (uint64_t)x;
     machine.values[2] = (uint64_t)y;

@@ -83,9 +83,10 @@ typedef struct {
 static void attempt_reading(void *state) {
     const Attempt *attempt = state;
     read_program(attempt->context,
-                 attempt->database
-                     ? read_compile_commands(attempt->context, attempt->database, attempt->paths)
-                     : attempt->inputs,
+                 attempt->database ? read_compile_commands(
+                                         attempt->context, attempt->database, attempt->paths,
+                                         flag_filter_new(attempt->context, (StringList){0}, false))
+                                   : attempt->inputs,
                  &(Directives){0});
 }
 
@@ -236,8 +237,9 @@ static void database_gives_each_file_its_flags(Context *context) {
                "b.c\"},"
                " {\"directory\": \"%s\", \"file\": \"c.cpp\", \"command\": \"c++ -c c.cpp\"}]",
                folder, folder, folder));
-    Module *module =
-        read_verified(context, read_compile_commands(context, folder, (StringList){0}));
+    Module *module = read_verified(
+        context, read_compile_commands(context, folder, (StringList){0},
+                                       flag_filter_new(context, (StringList){0}, false)));
     assert_non_null(function_named(module, "from_header")->body);
     assert_non_null(function_named(module, "from_flag")->body);
     assert_int_not_equal(access(format(context, "%s/a.d", folder), F_OK), 0);
@@ -260,11 +262,11 @@ static void refusal_spares_other_functions(Context *context) {
     assert_non_null(function_named(module, "g")->body);
 }
 
-static void other_targets_are_an_error(Context *context) {
-    assert_fails((Attempt){.context = context,
-                           .inputs = inputs_of(context, "#include <stdio.h>", NULL,
-                                               "--target=i386-linux-gnu")},
-                 "is not supported");
+static void targets_of_16_bits_are_an_error(Context *context) {
+    assert_fails(
+        (Attempt){.context = context,
+                  .inputs = inputs_of(context, "#include <stdio.h>", NULL, "--target=msp430")},
+        "is not supported");
 }
 
 static void long_expressions_are_read(Context *context) {
@@ -286,7 +288,7 @@ int main(void) {
         TEST(only_reading_errno_pins_libm),   TEST(openmp_loops_are_visible),
         TEST(array_parameters_keep_restrict), TEST(files_share_records_but_not_statics),
         TEST(two_definitions_are_an_error),   TEST(database_gives_each_file_its_flags),
-        TEST(refusal_spares_other_functions), TEST(other_targets_are_an_error),
+        TEST(refusal_spares_other_functions), TEST(targets_of_16_bits_are_an_error),
         TEST(long_expressions_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ static const Type *unsigned_type(const Builder *b, int64_t size) {
     for (int i = 0; i < COUNT_OF(kinds); i++)
         if (type_size(ir_type(b, kinds[i])) == size)
             return ir_type(b, kinds[i]);
-    return ir_type(b, TYPE_UNSIGNED_LONG);
+    return ir_type(b, TYPE_UINT64);
 }
 
 static Value *resized(Builder *b, Value *bits, int64_t size) {

@@ -22,7 +22,7 @@ static void return_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
 
 static void return_byte(const CellVisitor *visitor, Builder *b, Pair cells) {
     (void)visitor;
-    const Type *bits = ir_type(b, TYPE_UNSIGNED_LONG);
+    const Type *bits = ir_type(b, TYPE_UINT64);
     Value *adjoint = ir_convert(b, take_adjoint(b, cells.first, 1), bits);
     Value *merged = merge_pieces(b, ir_convert(b, ir_load(b, cells.second), bits), adjoint);
     ir_store(b, cells.second, ir_convert(b, merged, cells.second->type->element));

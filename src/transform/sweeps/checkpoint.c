@@ -19,13 +19,13 @@ typedef struct {
 } Stepper;
 
 static Value *count(Builder *b, int64_t number) {
-    return ir_integer(b->module, ir_type(b, TYPE_LONG), number);
+    return ir_integer(b->module, ir_type(b, TYPE_INT64), number);
 }
 
 static Stepper stepper_new(Sweep *sweep, Builder *b, const Op *loop, Value *top) {
     Stepper stepper = {sweep, loop, step_of(sweep, loop)->snapshots,
                        carried_variables(sweep, b, loop),
-                       .top = ir_variable(b, ir_type(b, TYPE_LONG), "top")};
+                       .top = ir_variable(b, ir_type(b, TYPE_INT64), "top")};
     stepper.recorded = recorded_variables(sweep, loop, stepper.variables);
     ir_store(b, stepper.top, top);
     stepper.tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
@@ -72,7 +72,7 @@ static void store_carried(const Stepper *stepper, Builder *b, CarriedPart *part)
 // The arithmetic is unsigned, as the counter's range may be wider than a signed difference.
 static Value *bound_of(const Stepper *stepper, Builder *b, int position) {
     return ir_convert(b, primal_of(stepper->sweep, op_operand(stepper->loop, position)),
-                      ir_type(b, TYPE_SIZE));
+                      ir_type(b, TYPE_UINT64));
 }
 
 static Scope *enter_step(const Stepper *stepper, Builder *b, Value *step) {
@@ -80,10 +80,10 @@ static Scope *enter_step(const Stepper *stepper, Builder *b, Value *step) {
     const Op *loop = stepper->loop;
     load_carried(stepper, b, argument_of);
     if (loop->code == OP_FOR) {
-        Value *offset = ir_convert(b, step, ir_type(b, TYPE_SIZE));
+        Value *offset = ir_convert(b, step, ir_type(b, TYPE_UINT64));
         Value *counter =
             loop->flags & OP_DOWNWARD
-                ? ir_sub(b, ir_sub(b, bound_of(stepper, b, 1), ir_size(b->module, 1)), offset)
+                ? ir_sub(b, ir_sub(b, bound_of(stepper, b, 1), ir_constant(b, offset, 1)), offset)
                 : ir_add(b, bound_of(stepper, b, 0), offset);
         counter = ir_convert(b, counter, loop_counter(loop)->type);
         counter->name = loop_counter(loop)->name;
@@ -176,7 +176,7 @@ static Value *run_counted(const Stepper *stepper, Builder *b) {
     Value *runs = ir_binary(b, OP_LT, primal_of(sweep, op_operand(stepper->loop, 0)),
                             primal_of(sweep, op_operand(stepper->loop, 1)));
     Value *lower = bound_of(stepper, b, 0);
-    Value *steps = ir_convert(b, ir_sub(b, bound_of(stepper, b, 1), lower), ir_type(b, TYPE_LONG));
+    Value *steps = ir_convert(b, ir_sub(b, bound_of(stepper, b, 1), lower), ir_type(b, TYPE_INT64));
     steps = ir_select(b, runs, steps, count(b, 0));
     if (!sweep->key.is_replayed) {
         advance(stepper, b, count(b, 0), steps, steps);

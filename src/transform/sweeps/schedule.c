@@ -31,7 +31,7 @@ static Value *binomial_stride(Builder *b, Value *steps, Value *spare) {
 }
 
 static Function *define_stride(Module *module) {
-    const Type *count = type_basic(module->types, TYPE_LONG);
+    const Type *count = type_basic(module->types, TYPE_INT64);
     Function *function = module_add_function(module, stride_name, LINKAGE_INTERNAL, NULL);
     function->comment = "How many steps to take before the next snapshot, to repeat the fewest.";
     function->derivation = DERIVE_AS_CONSTANT;

@@ -275,7 +275,7 @@ static const Type *record_type(const Sweep *sweep, Builder *b, const Op *loop) {
     TypeTable *types = sweep->module->types;
     const Type *type = type_new_record(
         types, format(sweep->context, "line_%d_snapshot", loop->location.line), false);
-    record_append(types, type->record, "step", ir_type(b, TYPE_LONG));
+    record_append(types, type->record, "step", ir_type(b, TYPE_INT64));
     ValueList variables = recorded_variables(sweep, loop, carried_variables(sweep, b, loop));
     FOR_EACH (Value *const, variable, variables) {
         const char *name = (*variable)->name ? (*variable)->name : "value";

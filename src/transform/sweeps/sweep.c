@@ -133,7 +133,7 @@ Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop) {
         again->flags = swept_flags(sweep, loop) ^ turn;
         return again;
     }
-    Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_LONG));
+    Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_INT64));
     Carried rounds = loop_add_carried(sweep->module, forward, zero, "rounds");
     Builder body = builder_within(b, forward->regions[0]);
     op_set_operand(forward->regions[0]->last, rounds.result->position,

@@ -5,6 +5,7 @@
 // inner loop's records is one more value for the outer loop to keep. The address of a cell is an
 // ordinary forward value, so the reverse sweep computes it again like any other.
 #include "transform/sweeps/tape.h"
+#include "opt/fold.h"
 
 #include "analysis/decisions.h"
 
@@ -222,11 +223,23 @@ static Value *trip_count(Builder *b, const Op *loop) {
     return count;
 }
 
+// A nest can run more often than a size_t of 32 bits counts. Its tape is then too large.
+static Value *records_in(Builder *b, Value *records, Value *trips) {
+    const Type *wide = ir_type(b, TYPE_UINT64);
+    if (type_size(records->type) == type_size(wide))
+        return ir_mul(b, records, trips);
+    Value *factor = folded_convert(b, records, wide);
+    Value *product = folded_binary(b, OP_MUL, factor, folded_convert(b, trips, wide));
+    Value *most = ir_constant(b, product, UINT32_MAX);
+    product = folded_select(b, folded_binary(b, OP_LT, product, most), product, most);
+    return folded_convert(b, product, records->type);
+}
+
 static Value *room_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
     assert(nest.items);
     Value *count = trip_count(b, LAST(nest));
     for (int i = nest.count - 2; i >= 0; i--)
-        count = ir_mul(b, count, trip_count(b, nest.items[i]));
+        count = records_in(b, count, trip_count(b, nest.items[i]));
     bool is_small = count->kind == VALUE_INTEGER && count->integer > 0 &&
                     count->integer <= LARGEST_STACK_TAPE / type_size(element);
     if (!is_small || taper->scope->record || b->region != taper->scope->turn->parent)

@@ -23,7 +23,7 @@ Value *count_for(Builder *b, Value *bytes, const Type *element) {
 }
 
 Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags) {
-    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE);
+    const Type *unit = type_block_unit(b->module->types);
     return take(sweep, b, unit, count_for(b, bytes, unit), flags);
 }
 
@@ -73,7 +73,7 @@ static Value *size_slot(Builder *b, Value *header) {
 
 // realloc is not told a block's old size, so the twin records it, in the unit before its start.
 static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
-    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE);
+    const Type *unit = type_block_unit(b->module->types);
     Value *one = ir_size(b->module, 1);
     Value *count = count_for(b, widened(b, bytes, sweep->key.width), unit);
     Value *header = take(sweep, b, unit, ir_add(b, count, one), OP_ZEROED);
@@ -85,7 +85,7 @@ Value *twin_size(Builder *b, Value *twin) {
     Op *branch = ir_if(b, ir_binary(b, OP_NE, twin, ir_zero(b->module, twin->type)));
     Builder then = builder_within(b, branch->regions[0]);
     Value *start =
-        ir_convert(&then, twin, type_pointer(b->module->types, ir_type(b, TYPE_LONG_DOUBLE)));
+        ir_convert(&then, twin, type_pointer(b->module->types, type_block_unit(b->module->types)));
     Value *header = ir_index(&then, start, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
     return ir_if_result(b->module, branch, ir_load(&then, size_slot(&then, header)),
                         ir_size(b->module, 0));
@@ -126,7 +126,7 @@ static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *al
     if (bitset_has(&activity->resized, object))
         return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
     const Type *sole = sole_type(&activity->views->objects[object]);
-    const Type *element = sole ? sole : ir_type(b, TYPE_LONG_DOUBLE);
+    const Type *element = sole ? sole : type_block_unit(b->module->types);
     Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
     return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
 }

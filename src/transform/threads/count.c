@@ -11,7 +11,7 @@ enum {
 };
 
 Value *count_iterations_of(Builder *b, const Op *loop) {
-    const Type *type = ir_type(b, TYPE_LONG);
+    const Type *type = ir_type(b, TYPE_OFFSET);
     Value *upper = folded_convert(b, op_operand(loop, 1), type);
     Value *lower = folded_convert(b, op_operand(loop, 0), type);
     return folded_binary(b, OP_SUB, upper, lower);
@@ -62,7 +62,7 @@ Value *chunks_worth_making(Builder *b, const Op *loop) {
     Value *chunks = folded_binary(b, OP_DIV, work, ir_constant(b, work, LEAST_OPS_IN_CHUNK));
     chunks = folded_maximum(b, least(b, chunks, ir_constant(b, work, INT32_MAX)),
                             ir_constant(b, work, 0));
-    return folded_convert(b, chunks, ir_type(b, TYPE_LONG));
+    return folded_convert(b, chunks, ir_type(b, TYPE_OFFSET));
 }
 
 // ---- What the plan for memory allows ----

@@ -1,8 +1,9 @@
-// machine.c: gathers what output must assert of the machine that it is compiled for.
+// assumptions.c: gathers what output must assert of the machine that it is compiled for.
 //
-// The IR has the sizes of LP64. The longs that adc adds are lengths and offsets, which need be no
-// wider than a pointer; what does not carry over is bits, large constants and counts of bytes.
-#include "driver/machine.h"
+// Output for LP64 often suits a machine of 32 bits too. The longs that adc adds are lengths and
+// offsets, which need be no wider than a pointer; what does not carry over is bits, large
+// constants, counts of bytes and large alignments.
+#include "driver/assumptions.h"
 
 #include "ir/ir.h"
 #include "support/pointer_map.h"
@@ -76,9 +77,17 @@ static bool needs_lp64(const Op *op) {
         if (is_wide_constant(operand) || (counts_bytes && points_to_varying_size(operand)))
             return true;
     }
+    if (op->code == OP_TAPE_TAKE && type_alignment(op_result(op)->type->element) > 8)
+        return true;
     if (op->code == OP_BITCAST)
         return is_long(op_result(op)->type) || is_long(op_operand(op, 0)->type);
     return op_has_lanes(op);
+}
+
+static unsigned assumptions_of(const Op *op) {
+    bool takes_units =
+        op->code == OP_TAPE_TAKE && op_result(op)->type->element->kind == TYPE_LONG_DOUBLE;
+    return (needs_lp64(op) ? ASSUMES_WORD_SIZES : 0) | (takes_units ? ASSUMES_LONG_DOUBLE_SIZE : 0);
 }
 
 static bool has_varying_offset(const Initializer *initializer) {
@@ -91,12 +100,11 @@ static bool has_varying_offset(const Initializer *initializer) {
 void note_code_assumptions(Module *module, FunctionList finished) {
     FOR_EACH (Global *, global, module->globals)
         if ((*global)->linkage != LINKAGE_EXTERNAL && has_varying_offset((*global)->initializer))
-            module->assumptions |= ASSUMES_LP64;
+            module->assumptions |= ASSUMES_WORD_SIZES;
     FOR_EACH (Function *, function, finished) {
         if (!(*function)->body || (*function)->linkage == LINKAGE_EXTERNAL)
             continue;
         FOR_EACH_NESTED_OP (op, (*function)->body)
-            if (needs_lp64(op))
-                module->assumptions |= ASSUMES_LP64;
+            module->assumptions |= assumptions_of(op);
     }
 }

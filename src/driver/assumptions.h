@@ -1,6 +1,6 @@
-// machine.h: gathers what output must assert of the machine that it is compiled for.
-#ifndef ADC_DRIVER_MACHINE_H
-#define ADC_DRIVER_MACHINE_H
+// assumptions.h: gathers what output must assert of the machine that it is compiled for.
+#ifndef ADC_DRIVER_ASSUMPTIONS_H
+#define ADC_DRIVER_ASSUMPTIONS_H
 
 #include "ir/module.h"
 
