@@ -138,9 +138,7 @@ static void reach_from_literals(const Terrain *terrain, Route route,
 }
 
 static bool varies_in_loop(const Op *op, const Value *value) {
-    const Op *loop = op_enclosing(op);
-    while (loop && !op_is_loop(loop))
-        loop = op_enclosing(loop);
+    const Op *loop = op_innermost_loop(op_enclosing(op));
     return !loop || ir_is_defined_within(value, loop);
 }
 

@@ -228,6 +228,7 @@ Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`
 Region *ir_region_of(const Value *value);           // Null for a constant.
 Op *op_enclosing(const Op *op);                     // The op whose region holds `op`, or null.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
+Op *op_innermost_loop(const Op *op); // `op` or the loop around it, or null. `op` may be null.
 
 const Value *ir_before_casts(const Value *value);
 const Value *ir_before_moves(const Value *pointer); // Before casts, subscripts and members.

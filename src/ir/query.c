@@ -49,6 +49,12 @@ Op *op_ancestor_in(const Op *op, const Region *region) {
     return (Op *)op;
 }
 
+Op *op_innermost_loop(const Op *op) {
+    while (op && !op_is_loop(op))
+        op = op_enclosing(op);
+    return (Op *)op;
+}
+
 bool op_contains(const Op *outer, const Op *op) {
     while (op && op != outer)
         op = op_enclosing(op);

@@ -248,15 +248,9 @@ static Callee *find_callee(Context *context, Callee **callees, Function *functio
     return callee;
 }
 
-static bool is_in_loop(const Op *op) {
-    while (op && !op_is_loop(op))
-        op = op_enclosing(op);
-    return op != NULL;
-}
-
 static bool is_worth_inlining(const Module *module, const Callee *callee, const Op *call,
                               int caller_size) {
-    if (callee->function->inlining->needs_alloca && is_in_loop(call))
+    if (callee->function->inlining->needs_alloca && op_innermost_loop(call))
         return false;
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
     bool has_budget = module->inlined_size <= ENTRY_BUDGET;
@@ -264,7 +258,7 @@ static bool is_worth_inlining(const Module *module, const Callee *callee, const 
     if (callee->size <= TINY_CALLEE)
         return true;
     if (size <= SMALL_CALLEE)
-        return has_budget || (has_room && (callee->is_preferred || is_in_loop(call)));
+        return has_budget || (has_room && (callee->is_preferred || op_innermost_loop(call)));
     return has_budget && has_room && size <= MOST_GROWTH / callee->call_count &&
            callee->function->inlining_depth < DEEPEST_INLINING;
 }

@@ -84,9 +84,7 @@ static bool decide_in_rest(Rehearsal *rehearsal, Inequality inequality, Nearness
     const Op *op = inequality.op, *first = LAST(rehearsal->route);
     if (!nearness.distance)
         return holds_at(inequality, SAMPLE_AHEAD);
-    const Op *owner = op_enclosing(op);
-    while (owner && !op_is_loop(owner))
-        owner = op_enclosing(owner);
+    const Op *owner = op_innermost_loop(op_enclosing(op));
     stage->take->has_iterated |= owner && owner->code == OP_LOOP && !op_contains(owner, first);
     if (!stage->outcomes)
         return !nearness.near_outcome;

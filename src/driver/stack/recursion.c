@@ -44,10 +44,6 @@ static bool leads_to_site(const Unwinding *unwinding, const Op *op) {
     return false;
 }
 
-static bool is_in_loop(const Op *op) {
-    return op && (op_is_loop(op) || is_in_loop(op_enclosing(op)));
-}
-
 // No level may clear from it what another still needs.
 static bool can_share_tape(const Value *tape) {
     bool is_cleared = false, lasts_through_call = false;
@@ -56,7 +52,7 @@ static bool can_share_tape(const Value *tape) {
         if (code == OP_TAPE_KEEP || code == OP_TAPE_ADOPT)
             return false;
         is_cleared |= code == OP_TAPE_CLEAR;
-        lasts_through_call |= code != OP_TAPE_DESTROY && !is_in_loop(use->user);
+        lasts_through_call |= code != OP_TAPE_DESTROY && !op_innermost_loop(use->user);
     }
     return !is_cleared || !lasts_through_call;
 }

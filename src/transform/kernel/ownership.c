@@ -149,9 +149,7 @@ static bool is_digit(const Bound *bound, const Op *sum, Context *context) {
 static bool is_fixed(const Rivals *rivals, const Value *value) {
     if (value_variation(rivals->variation, value) & rivals->audience)
         return false;
-    const Op *loop = ir_is_constant(value) ? NULL : ir_region_of(value)->owner;
-    while (loop && !op_is_loop(loop))
-        loop = op_enclosing(loop);
+    const Op *loop = ir_is_constant(value) ? NULL : op_innermost_loop(ir_region_of(value)->owner);
     return !loop || (rivals->audience == AXES_OF_BLOCK && rivals->sums.count == 1 &&
                      passes_barrier_within(rivals->sums.items[0], loop));
 }

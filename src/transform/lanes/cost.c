@@ -191,9 +191,7 @@ static double loop_cost(const Estimator *estimator, const Op *loop) {
 }
 
 static bool is_predictable(const Op *branch) {
-    const Op *loop = op_enclosing(branch);
-    while (loop && !op_is_loop(loop))
-        loop = op_enclosing(loop);
+    const Op *loop = op_innermost_loop(op_enclosing(branch));
     const Value *condition = op_operand(branch, 0);
     return !ir_is_defined_within(condition, loop) ||
            (condition->kind == VALUE_RESULT && op_class(condition->op) == CLASS_OPERATOR &&

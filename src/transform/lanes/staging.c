@@ -131,14 +131,8 @@ static bool is_implied(const Op *guard, const Op *load, const Op *later) {
     return false;
 }
 
-static const Op *innermost_loop(const Op *op) {
-    while (!op_is_loop(op))
-        op = op_enclosing(op);
-    return op;
-}
-
 static bool holds_row_of(const Staged *staged, const Op *load) {
-    const Op *first = op_enclosing(staged->load), *second = innermost_loop(load);
+    const Op *first = op_enclosing(staged->load), *second = op_innermost_loop(load);
     Address address = address_of(op_operand(load, 0));
     if (!has_same_bounds(first, second) || address.base != staged->address.base ||
         op_result(load)->type != op_result(staged->load)->type ||
@@ -185,7 +179,7 @@ void stage_gathers(LoopDraft *draft, const Shape *shape) {
         Value *row = row_for(draft, shape, *load, &rows);
         if (!row)
             continue;
-        const Op *inner = innermost_loop(*load);
+        const Op *inner = op_innermost_loop(*load);
         Builder b = builder_before(draft->module, *load);
         Value *position = folded_binary(&b, OP_SUB, loop_counter(inner), op_operand(inner, 0));
         op_set_operand(*load, 0, ir_index(&b, row, position));

@@ -204,9 +204,7 @@ static Value *run_uncounted(const Stepper *stepper, Builder *b) {
 int snapshot_count(const Sweep *sweep, const Op *op) {
     if (!op_is_loop(op) || sweep->is_forward_mode || !has_adjoint(sweep->activity, op))
         return 0;
-    const Op *outer = op_enclosing(op);
-    while (outer && !op_is_loop(outer))
-        outer = op_enclosing(outer);
+    const Op *outer = op_innermost_loop(op_enclosing(op));
     bool is_inner = outer && outer->location.file == op->location.file &&
                     outer->location.line == op->location.line;
     return is_inner ? 0 : snapshots_at(sweep->module, op->location);

@@ -34,9 +34,7 @@ static bool rises_with(const Value *condition, const Op *test, bool truth, int d
 
 bool cuts_loop_short(const Activity *activity, const Op *branch, const Op *test) {
     enum { DEEPEST = 12 };
-    const Op *loop = branch;
-    while (loop && !op_is_loop(loop))
-        loop = op_enclosing(loop);
+    const Op *loop = op_innermost_loop(branch);
     const Value *usual = usual_result(activity, test);
     return usual && loop && loop->code == OP_LOOP &&
            rises_with(loop_condition(loop), test, usual->integer, DEEPEST);

@@ -53,10 +53,6 @@ static bool is_used_only_in(const Value *pointer, const Region *first, const Reg
     return true;
 }
 
-static bool is_in_loop(const Op *op) {
-    return op && (op_is_loop(op) || is_in_loop(op_enclosing(op)));
-}
-
 // Variables are declared at the top of their function, wherever they are used.
 static void claim_variables(Model *model, Region *copy, const Region *original) {
     OpList ops = region_ops(model->context, copy);
@@ -66,7 +62,7 @@ static void claim_variables(Model *model, Region *copy, const Region *original) 
             if (!variable || op_ancestor_in(variable, copy) ||
                 !is_used_only_in(op_result(variable), copy, original))
                 continue;
-            model->needs_copy |= is_in_loop(model->fork);
+            model->needs_copy |= op_innermost_loop(model->fork) != NULL;
             Builder b = builder_before(model->module, copy->first);
             Value *shared = op_result(variable);
             Value *own = ir_variable(&b, shared->type->element, shared->name);
