@@ -368,8 +368,7 @@ MemoryEffect memory_effect(const Op *op) {
     case OP_CALL:
     case OP_FAIL:
         effect.reads_shared = true;
-        effect.writes_shared =
-            op->code == OP_CALL && !(op_callee(op) && op_callee(op)->never_returns);
+        effect.writes_shared = op->code == OP_CALL && !op_is_exit(op);
         break;
     default:
         break;

@@ -5,10 +5,6 @@
 
 // ---- Exits ----
 
-static bool is_exit(const Op *op) {
-    return op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns;
-}
-
 static bool is_message(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
     return callee && !callee->body && !(op->results.count && op_result(op)->uses);
@@ -26,7 +22,7 @@ static bool tests_allocation(const Op *op) {
 static void replace_exit(Module *module, Op *call) {
     for (Op *op = call->previous, *previous; op; op = previous) {
         previous = op->previous;
-        if (is_message(op) && !is_exit(op))
+        if (is_message(op) && !op_is_exit(op))
             op_erase(op);
     }
     Builder b = builder_before(module, call);
@@ -39,7 +35,7 @@ static void replace_exit(Module *module, Op *call) {
 void replace_exits(Module *module, Function *function) {
     OpList exits = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (is_exit(op))
+        if (op_is_exit(op))
             PUSH(module->context, exits, op);
         else if (tests_allocation(op))
             ir_replace_uses(op_result(op), ir_bool(module, op->code == OP_NE));

@@ -244,6 +244,9 @@ Function *op_callee(const Op *call); // Null if the call is indirect.
 // A call through a cast, or without a prototype, may disagree with the definition. If that is
 // weak, the call may run another.
 bool call_matches_body(const Op *call, const Function *callee);
+bool op_is_exit(const Op *op);                  // A call to a function that never returns.
+bool op_ends_program(const Op *op);             // That, or a FAIL.
+bool region_ends_program(const Region *region); // One of its own ops does, and so on every path.
 
 // It is a load, or makes from its pointer another that only such ops use.
 bool op_only_loads(const Op *op);

@@ -86,6 +86,19 @@ bool call_matches_body(const Op *call, const Function *callee) {
     return true;
 }
 
+bool op_is_exit(const Op *op) {
+    return op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns;
+}
+
+bool op_ends_program(const Op *op) { return op->code == OP_FAIL || op_is_exit(op); }
+
+bool region_ends_program(const Region *region) {
+    FOR_EACH_OP (op, region)
+        if (op_ends_program(op))
+            return true;
+    return false;
+}
+
 bool ir_choices(const Value *value, Value *choices[2]) {
     if (ir_is_constant(value))
         return false;

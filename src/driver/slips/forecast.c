@@ -194,18 +194,11 @@ static void note_writes(Forecast *forecast, const Op *op) {
         pointer_set_add(context, &rewrites->fields, member);
 }
 
-static bool ends_program(const Region *region) {
-    FOR_EACH_OP (op, region)
-        if (op->code == OP_FAIL ||
-            (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns))
-            return true;
-    return false;
-}
-
 // What follows `if (...) abort()` runs under the opposite condition.
 static const Path *past_exit(const Forecast *forecast, const Path *path, const Op *op) {
     for (int arm = 0; op->code == OP_IF && arm < 2; arm++)
-        if (ends_program(op->regions[arm]) && is_foreseen(forecast, path, op_operand(op, 0), NULL))
+        if (region_ends_program(op->regions[arm]) &&
+            is_foreseen(forecast, path, op_operand(op, 0), NULL))
             return extended(forecast, path, op, arm == 1);
     return path;
 }

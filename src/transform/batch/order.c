@@ -145,8 +145,7 @@ static void make_sum(Module *module, Op *store, unsigned flags) {
 // ---- Order ----
 
 static bool is_opaque(const Op *op) {
-    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return op->code == OP_CALL && !defined_callee(op) && !(callee && callee->never_returns);
+    return op->code == OP_CALL && !defined_callee(op) && !op_is_exit(op);
 }
 
 // A sum that something reads on the way is an effect like any other.

@@ -17,11 +17,6 @@ _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *rea
 
 // ---- What to save ----
 
-static bool fails_or_exits(const Op *op) {
-    return op->code == OP_FAIL ||
-           (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns);
-}
-
 bool only_prints(const Op *op) {
     static const char *const names[] = {"printf", "fprintf", "puts",   "fputs", "putchar",
                                         "putc",   "fputc",   "perror", "fflush"};
@@ -55,7 +50,7 @@ static bool calls_pure_rule(const Op *op) {
 static void add_to_replay(const Sweep *sweep, Replay *replay, const Region *region, int depth) {
     enum { DEEPEST_CALL = 16 };
     FOR_EACH_OP (op, region)
-        if (fails_or_exits(op))
+        if (op_ends_program(op))
             return;
     for (const Op *op = region->first; op != region->last; op = op->next) {
         if ((depth == 0 && only_prints(op)) || op_counts_threads(op))

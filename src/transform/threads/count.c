@@ -104,8 +104,7 @@ static bool needs_enough_work(const Division *division) {
     if (!division->is_asked_for)
         return true;
     FOR_EACH_NESTED_OP (op, division->loop->regions[0])
-        if (op->code == OP_LOOP ||
-            (op->code == OP_CALL && !(op_callee(op) && op_callee(op)->never_returns)))
+        if (op->code == OP_LOOP || (op->code == OP_CALL && !op_is_exit(op)))
             return false;
     return (division->loop->flags & OP_IF_LONG) != 0;
 }

@@ -181,14 +181,6 @@ static void run_both_sides(Model *model, Op *sides, Region *general, Region *spe
 
 // ---- Branches ----
 
-static bool ends_the_program(const Region *region) {
-    FOR_EACH_OP (op, region)
-        if (op->code == OP_FAIL ||
-            (op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns))
-            return true;
-    return false;
-}
-
 // If a side does not, it has no slope across the tie, and the test is of a flag or a mask.
 static bool uses_tested_values(Tie *tie, const Region *region) {
     FOR_EACH_NESTED_OP (op, region) {
@@ -267,7 +259,7 @@ const char *follow_shortcut(Shortcut shortcut) {
     Tie *tie = shortcut.tie;
     Op *branch = shortcut.branch;
     const Region *original = branch->regions[shortcut.general];
-    if (ends_the_program(branch->regions[0]) || ends_the_program(branch->regions[1]))
+    if (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]))
         return NULL;
     Builder b = builder_before(tie->module, branch);
     Model model = {tie, tie->module, tie->context, .fork = ir_if(&b, shortcut.is_tied)};
