@@ -5,6 +5,7 @@
 
 #include "analysis/mpi_calls.h"
 #include "analysis/views.h"
+#include "ir/comparison.h"
 #include "support/text.h"
 
 #include <string.h>
@@ -193,8 +194,7 @@ static bool is_handle(Context *context, const Value *argument) {
 static bool is_status(const Value *result) {
     FOR_EACH_USE (use, result) {
         const Op *user = use->user;
-        bool is_test = user->code >= OP_EQ && user->code <= OP_GE &&
-                       ir_is_constant(op_operand(user, !use->position));
+        bool is_test = op_is_comparison(user) && ir_is_constant(op_operand(user, !use->position));
         if (!is_integer(result->type) || !(is_test || op_class(user) == CLASS_CONTROL))
             return false;
     }

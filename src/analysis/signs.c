@@ -1,6 +1,8 @@
 // signs.c: the rules of signs, applied backward from a value until a budget runs out.
 #include "analysis/signs.h"
 
+#include "ir/comparison.h"
+
 typedef unsigned Signs; // A set of Sign.
 
 enum {
@@ -75,18 +77,16 @@ static Signs signs_in_order(Opcode code, Signs bound) {
 }
 
 static Signs signs_if(const Value *value, const Value *condition, bool holds) {
-    static const Opcode opposite[] = {[OP_EQ] = OP_NE, [OP_NE] = OP_EQ, [OP_LT] = OP_GE,
-                                      [OP_LE] = OP_GT, [OP_GT] = OP_LE, [OP_GE] = OP_LT};
     if (condition->kind != VALUE_RESULT)
         return ANY_SIGN;
     const Op *test = condition->op;
     if (test->code == OP_NOT)
         return signs_if(value, op_operand(test, 0), !holds);
-    if (test->code < OP_EQ || test->code > OP_GE || op_operand(test, 0) != value ||
+    if (!op_is_comparison(test) || op_operand(test, 0) != value ||
         op_operand(test, 1)->kind != VALUE_FLOAT)
         return ANY_SIGN;
-    return signs_in_order(holds ? test->code : opposite[test->code],
-                          sign_of_number(op_operand(test, 1)->real));
+    Opcode opposite = opposite_comparison(test->code, ORDER_LESS | ORDER_EQUAL | ORDER_GREATER);
+    return signs_in_order(holds ? test->code : opposite, sign_of_number(op_operand(test, 1)->real));
 }
 
 static Signs operand_signs(Query query, const Op *op, int operand) {

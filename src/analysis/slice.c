@@ -1,6 +1,7 @@
 // slice.c: a breadth-first search from a value to its operands.
 #include "analysis/slice.h"
 
+#include "ir/comparison.h"
 #include "support/pointer_map.h"
 
 enum { LONGEST_SLICE = 400 };
@@ -60,7 +61,7 @@ OpList exit_tests(Context *context, const Op *loop) {
     ValueList slice = slice_of(context, loop_condition(loop), SLICE_CONTROL);
     FOR_EACH (Value *const, value, slice) {
         Op *op = (*value)->op;
-        if (op && op->code >= OP_EQ && op->code <= OP_GE && op_contains(loop, op))
+        if (op && op_is_comparison(op) && op_contains(loop, op))
             PUSH(context, tests, op);
     }
     return tests;

@@ -9,6 +9,7 @@
 
 #include "analysis/unwritten.h"
 #include "analysis/views.h"
+#include "ir/comparison.h"
 
 // ---- Finding them ----
 
@@ -34,7 +35,7 @@ static bool is_walking(const Value *pointer) {
 }
 
 static bool compares_addresses(const Op *op) {
-    if ((op->code < OP_EQ || op->code > OP_GE) && op->code != OP_DIFFERENCE)
+    if (!op_is_comparison(op) && op->code != OP_DIFFERENCE)
         return false;
     for (int i = 0; i < op->operands.count; i++) {
         const Value *operand = ir_before_casts(op_operand(op, i));

@@ -6,6 +6,7 @@
 #include "emit/lanes.h"
 
 #include "emit/helpers.h"
+#include "ir/comparison.h"
 
 #include <string.h>
 
@@ -242,6 +243,6 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
     default:
         if (op_is_approximate(op))
             return vector_math(p, op);
-        return op->code >= OP_EQ && op->code <= OP_GE ? comparison(p, op) : binary(p, op);
+        return op_is_comparison(op) ? comparison(p, op) : binary(p, op);
     }
 }

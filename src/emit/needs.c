@@ -3,6 +3,8 @@
 // Unoptimised IR has dead values, which compilers would warn about.
 #include "emit/plan.h"
 
+#include "ir/comparison.h"
+
 #include <limits.h>
 
 typedef struct {
@@ -65,18 +67,12 @@ static Range range_of(const Value *value) {
     return range_of_bits((int)type_size(value->type) * CHAR_BIT, is_signed(value->type));
 }
 
-static bool compares_true(Opcode code, int order) {
-    if (order == 0)
-        return code == OP_EQ || code == OP_LE || code == OP_GE;
-    return code == OP_NE || (order < 0 ? code == OP_LT || code == OP_LE : code >= OP_GT);
-}
-
 Value *foregone_result(Module *module, const Op *op) {
-    if (op->code < OP_EQ || op->code > OP_GE || op_has_lanes(op))
+    if (!op_is_comparison(op) || op_has_lanes(op))
         return NULL;
     const Value *x = op_operand(op, 0), *y = op_operand(op, 1);
     if (x == y && !is_float(x->type))
-        return ir_bool(module, compares_true(op->code, 0));
+        return ir_bool(module, comparison_holds(op->code, 0, 0));
     if (!is_integer(x->type) || x->type->kind >= TYPE_INT128)
         return NULL;
     Range left = range_of(x), right = range_of(y);
@@ -84,7 +80,7 @@ Value *foregone_result(Module *module, const Op *op) {
                           left.high > right.low};
     bool can_give[2] = {false, false};
     for (int order = -1; order <= 1; order++)
-        can_give[compares_true(op->code, order)] |= is_possible[order + 1];
+        can_give[comparison_holds(op->code, order, 0)] |= is_possible[order + 1];
     return can_give[false] && can_give[true] ? NULL : ir_bool(module, can_give[true]);
 }
 

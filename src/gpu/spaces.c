@@ -6,6 +6,7 @@
 #include "analysis/program.h"
 #include "emit/qualifiers.h"
 #include "gpu/steps.h"
+#include "ir/comparison.h"
 
 typedef enum { SPACE_OPEN, SPACE_PRIVATE, SPACE_GLOBAL, SPACE_LOCAL, SPACE_CONSTANT } Space;
 
@@ -169,7 +170,7 @@ static void constrain(Inference *inference, const Op *op) {
         require_space(inference, op_result(op), SPACE_LOCAL);
         break;
     default:
-        if ((op->code >= OP_EQ && op->code <= OP_GE) || op->code == OP_DIFFERENCE)
+        if (op_is_comparison(op) || op->code == OP_DIFFERENCE)
             join(inference, op_operand(op, 0), op_operand(op, 1));
         visit_flows(op, &inference->visitor);
     }

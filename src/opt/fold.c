@@ -45,7 +45,7 @@ static Value *fold_pure(Builder *b, const Op *op) {
         break;
     }
     const Type *type = op_operand(op, 0)->type;
-    if (comparison_orders(op->code))
+    if (op_is_comparison(op))
         return fold_comparison(b, op);
     if (type->kind == TYPE_BOOL)
         return fold_logic_op(b, op);

@@ -3,6 +3,7 @@
 #define ADC_OPT_FOLD_H
 
 #include "ir/clone.h"
+#include "ir/comparison.h"
 
 // Each of these looks at one pure op, with `b` placed before it. It gives a simpler value to use in
 // place of the op's result, or null, and adds ops only if it gives one.
@@ -36,13 +37,6 @@ Value *folded_maximum(Builder *b, Value *x, Value *y);
 // Puts the ops of one of `owner`'s regions in its place, and what they yield in place of its
 // results.
 void replace_with_region(Op *owner, Region *region);
-
-// The outcomes of comparing two values, as a set.
-typedef enum { ORDER_LESS = 1, ORDER_EQUAL = 2, ORDER_GREATER = 4, ORDER_UNORDERED = 8 } Order;
-
-unsigned comparison_orders(Opcode code); // Those for which it holds; none if it is no comparison.
-unsigned swapped_orders(unsigned orders);
-unsigned possible_orders(const Type *type);
 
 // An integer as `base + offset`. The base of a constant is null.
 typedef struct {

@@ -5,45 +5,12 @@
 
 #include <assert.h>
 
-static const struct {
-    Opcode code;
-    unsigned orders;
-} comparisons[] = {
-    {OP_EQ, ORDER_EQUAL},   {OP_NE, ORDER_LESS | ORDER_GREATER | ORDER_UNORDERED},
-    {OP_LT, ORDER_LESS},    {OP_LE, ORDER_LESS | ORDER_EQUAL},
-    {OP_GT, ORDER_GREATER}, {OP_GE, ORDER_GREATER | ORDER_EQUAL},
-};
-
-unsigned comparison_orders(Opcode code) {
-    for (int i = 0; i < COUNT_OF(comparisons); i++)
-        if (comparisons[i].code == code)
-            return comparisons[i].orders;
-    return 0;
-}
-
-unsigned swapped_orders(unsigned orders) {
-    return (orders & (ORDER_EQUAL | ORDER_UNORDERED)) | (orders & ORDER_LESS ? ORDER_GREATER : 0) |
-           (orders & ORDER_GREATER ? ORDER_LESS : 0);
-}
-
-unsigned possible_orders(const Type *type) {
-    return ORDER_LESS | ORDER_EQUAL | ORDER_GREATER | (is_float(type) ? ORDER_UNORDERED : 0);
-}
-
 // ---- Comparisons ----
-
-static unsigned order_of(long double x, long double y) {
-    if (x < y)
-        return ORDER_LESS;
-    if (x > y)
-        return ORDER_GREATER;
-    return x == y ? ORDER_EQUAL : ORDER_UNORDERED;
-}
 
 static unsigned integer_orders(Value *x, Value *y) {
     Offset left = split_offset(x), right = split_offset(y);
     if (left.base == right.base && (is_signed(x->type) || left.offset == right.offset))
-        return order_of((long double)left.offset, (long double)right.offset);
+        return order_of_numbers((long double)left.offset, (long double)right.offset);
     Range first = value_range(x), second = value_range(y);
     bool may_be_equal = first.low <= second.high && second.low <= first.high;
     return (first.low < second.high ? ORDER_LESS : 0) | (may_be_equal ? ORDER_EQUAL : 0) |
@@ -61,7 +28,7 @@ static bool is_never_null(const Value *pointer) {
 
 static unsigned orders_between(Value *x, Value *y) {
     if (x->kind == VALUE_FLOAT && y->kind == VALUE_FLOAT && !is_foreign_float(x->type))
-        return order_of(x->real, y->real);
+        return order_of_numbers(x->real, y->real);
     if (is_integer(x->type) && type_size(x->type) <= 8)
         return integer_orders(x, y);
     if (x == y && !is_float(x->type))
@@ -121,14 +88,11 @@ static Value *fold_not(Builder *b, Value *x) {
     if (x->kind == VALUE_UNDEFINED || negated(x))
         return negated(x) ? negated(x) : x;
     // A comparison with other users keeps its one spelling, so that their tests can be merged.
-    if (x->kind != VALUE_RESULT || !comparison_orders(x->op->code) || !ir_has_one_use(x))
+    if (x->kind != VALUE_RESULT || !op_is_comparison(x->op) || !ir_has_one_use(x))
         return NULL;
     Value *left = op_operand(x->op, 0), *right = op_operand(x->op, 1);
-    unsigned possible = possible_orders(left->type);
-    for (int i = 0; i < COUNT_OF(comparisons); i++)
-        if ((comparisons[i].orders & possible) == (~comparison_orders(x->op->code) & possible))
-            return ir_binary(b, comparisons[i].code, left, right);
-    return NULL;
+    Opcode opposite = opposite_comparison(x->op->code, possible_orders(left->type));
+    return opposite == OP_COUNT ? NULL : ir_binary(b, opposite, left, right);
 }
 
 static bool has_operand(const Op *op, const Value *value) {

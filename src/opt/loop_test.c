@@ -19,7 +19,7 @@ static bool find_comparison(LoopTest *test) {
     if (!test->goes_on_if)
         condition = op_operand(condition->op, 0);
     test->comparison = condition->op;
-    return condition->kind == VALUE_RESULT && comparison_orders(condition->op->code) &&
+    return condition->kind == VALUE_RESULT && op_is_comparison(condition->op) &&
            condition->op->parent == test->loop->regions[0];
 }
 

@@ -111,7 +111,7 @@ static bool has_vector_form(const Splitter *splitter, const Op *op) {
         return lanes * type_size(first->element) == VECTOR_BYTES;
     if (op->code == OP_SHL || op->code == OP_SHR)
         return first == op_operand(op, 1)->type;
-    if (op->code >= OP_LT && op->code <= OP_GE)
+    if (op_is_ordering(op))
         return first->element->kind != TYPE_BOOL;
     return op_class(op) <= CLASS_PURE || op->code == OP_STRONG_MUL || op->code == OP_STRONG_DIV ||
            op->code == OP_ZERO_MUL || op->code == OP_FABS;

@@ -1,6 +1,8 @@
 // nearness.c: tells a tolerance by its size or its name, and takes a norm apart.
 #include "analysis/flats/nearness.h"
 
+#include "ir/comparison.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -8,9 +10,7 @@
 enum { DEEPEST_TOLERANCE = 6, MOST_NORM_TERMS = 64 };
 
 bool is_inequality(const Op *op) {
-    bool is_ordering =
-        op->code == OP_LT || op->code == OP_LE || op->code == OP_GT || op->code == OP_GE;
-    return (is_ordering || op->code == OP_SIGNBIT) && is_float(op_operand(op, 0)->type);
+    return (op_is_ordering(op) || op->code == OP_SIGNBIT) && is_float(op_operand(op, 0)->type);
 }
 
 bool is_float_equality(const Op *op) {

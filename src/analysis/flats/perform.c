@@ -1,6 +1,8 @@
 // perform.c: runs one op of a rehearsal.
 #include "analysis/flats/stage.h"
 
+#include "ir/comparison.h"
+
 #include <math.h>
 
 enum { MOST_TRIPS = 3, MOST_CONSTANT_TRIPS = 9, DEEPEST_CALL = 8 };
@@ -11,23 +13,6 @@ static int64_t tamed(long double integer) {
 }
 
 // ---- Pure ops ----
-
-static bool compare(Opcode code, long double x, long double y) {
-    switch (code) {
-    case OP_EQ:
-        return x == y;
-    case OP_NE:
-        return x != y;
-    case OP_LT:
-        return x < y;
-    case OP_LE:
-        return x <= y;
-    case OP_GT:
-        return x > y;
-    default:
-        return x >= y;
-    }
-}
 
 static long double number_of(Datum datum) {
     return datum.real ? datum.real->samples.at[SAMPLE_AHEAD] : (long double)datum.integer;
@@ -40,7 +25,7 @@ static bool test(Rehearsal *rehearsal, const Op *op, Datum x, Datum y) {
         return op->code == OP_ISFINITE || op->code == OP_ISNORMAL;
     if (x.block != y.block || x.function != y.function)
         return op->code == OP_NE;
-    return compare(op->code, number_of(x), number_of(y));
+    return comparison_holds(op->code, number_of(x), number_of(y));
 }
 
 static int64_t compute_integer(const Op *op, int64_t x, int64_t y) {

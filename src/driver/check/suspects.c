@@ -159,7 +159,7 @@ static Value *build_tie(Builder *b, const Op *op) {
     case OP_FDIM:
         return ir_binary(b, OP_EQ, x, y);
     default:
-        return comparison_orders(op->code) && x != y ? ir_binary(b, OP_EQ, x, y) : NULL;
+        return op_is_comparison(op) && x != y ? ir_binary(b, OP_EQ, x, y) : NULL;
     }
 }
 
@@ -178,7 +178,7 @@ static void trace_tie(Tracer *tracer) {
                     "the point checked is exactly on this kink, and the kinks there do not cancel "
                     "in the derivative; choose between the sides in one place, or give the "
                     "function a --rule");
-    if (comparison_orders(code) && !(is_of_floats && is_equality))
+    if (op_is_comparison(tracer->op) && !(is_of_floats && is_equality))
         report_here(tracer, SUSPECT_BRANCH, op_result(tracer->copy),
                     "this test goes one way at the point checked and the other way on both sides "
                     "of it; give that special case the slope of the general one, or give the "

@@ -6,6 +6,7 @@
 #include "transform/batch/shape.h"
 
 #include "analysis/polynomial.h"
+#include "ir/comparison.h"
 
 typedef struct {
     const Field *field;
@@ -186,7 +187,7 @@ static void join_op(const Shape *shape, const Op *op) {
     } else if (op->code == OP_SELECT) {
         join_values(shape, op_result(op), op_operand(op, 1));
         join_values(shape, op_result(op), op_operand(op, 2));
-    } else if (op->code == OP_DIFFERENCE || (op->code >= OP_EQ && op->code <= OP_GE)) {
+    } else if (op->code == OP_DIFFERENCE || op_is_comparison(op)) {
         join_values(shape, op_operand(op, 0), op_operand(op, 1));
     }
 }

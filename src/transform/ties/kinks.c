@@ -45,7 +45,7 @@ static int cost_of(Module *module, KinkList group, int direction) {
     FOR_EACH (Kink *const, kink, group)
         if (own_side(*kink) != SIDE_NEITHER &&
             side_toward(module, *kink, direction) != own_side(*kink))
-            cost += comparison_orders((*kink)->op->code) ? COST_OF_TEST : COST_OF_CHOICE;
+            cost += op_is_comparison((*kink)->op) ? COST_OF_TEST : COST_OF_CHOICE;
     return cost;
 }
 

@@ -191,7 +191,7 @@ static bool uses_tested_values(Tie *tie, const Region *region) {
             if (op->code == OP_CALL && is_pointer(operand->type) &&
                 points_to_active(tie->activity, operand))
                 return true;
-            if (is_input && !comparison_orders(op->code) && moves_with(tie, operand))
+            if (is_input && !op_is_comparison(op) && moves_with(tie, operand))
                 return true;
         }
     }

@@ -101,7 +101,7 @@ static Levels levels_in_product(const Survey *survey, const Kink *kink, const Op
         return one_level(survey->context,
                          is_quotient ? add_fingerprints((Fingerprint){0}, other->real, level)
                                      : divide_fingerprint(level, other->real));
-    bool compares_signs = !is_quotient && moves(survey, other) && comparison_orders(kink->op->code);
+    bool compares_signs = !is_quotient && moves(survey, other) && op_is_comparison(kink->op);
     return is_at_zero && !compares_signs ? one_level(survey->context, level) : (Levels){0};
 }
 
@@ -165,9 +165,9 @@ static void add_kink(Survey *survey, Op *op, int operand, Value *y) {
 }
 
 bool has_kink(const Op *op) {
-    bool orders = comparison_orders(op->code) && op->code != OP_EQ && op->code != OP_NE;
-    return (orders || op->code == OP_SIGNBIT || op->code == OP_FABS || op->code == OP_COPYSIGN ||
-            op->code == OP_FMAX || op->code == OP_FMIN || op->code == OP_FDIM) &&
+    return (op_is_ordering(op) || op->code == OP_SIGNBIT || op->code == OP_FABS ||
+            op->code == OP_COPYSIGN || op->code == OP_FMAX || op->code == OP_FMIN ||
+            op->code == OP_FDIM) &&
            is_float(op_operand(op, 0)->type);
 }
 

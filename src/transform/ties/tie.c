@@ -77,7 +77,7 @@ static void assume_equal(Tie *tie, Value *value, Value *equal) {
 // A comparison is of its two operands, and a test of a sign is of its last operand and zero.
 static void assume_tied(Tie *tie, const Op *test) {
     Value *last = op_operand(test, test->operands.count - 1);
-    if (comparison_orders(test->code))
+    if (op_is_comparison(test))
         assume_equal(tie, op_operand(test, 0), last);
     else if (is_float(last->type))
         assume_equal(tie, last, ir_zero(tie->module, last->type));

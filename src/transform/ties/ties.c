@@ -73,7 +73,7 @@ static Tie *tie_behind(const Breaker *breaker, const Jump *jump) {
 static void break_test(Breaker *breaker, Op *test, Value *result) {
     Jump jump = {.beside = result, .needs_all = true, .may_become = {true, true}};
     PUSH(breaker->context, jump.tests, test);
-    if (comparison_orders(test->code))
+    if (op_is_comparison(test))
         jump.may_become[(comparison_orders(test->code) & ORDER_EQUAL) != 0] = false;
     set_jump(breaker, op_result(test), jump);
 }
@@ -360,8 +360,7 @@ static bool is_small_kink(const Function *callee) {
     FOR_EACH_NESTED_OP (op, callee->body) {
         if (op->code == OP_CALL || op_is_loop(op) || op->code == OP_STORE)
             return false;
-        has_any |=
-            has_kink(op) || (comparison_orders(op->code) && is_float(op_operand(op, 0)->type));
+        has_any |= has_kink(op) || (op_is_comparison(op) && is_float(op_operand(op, 0)->type));
     }
     return has_any && callee->derivation == DERIVE_FROM_BODY &&
            region_size(callee->body) <= LARGEST;
