@@ -328,6 +328,27 @@ bool is_useful_part(const Dependence *dependence, int object, ObjectPart part) {
     return bitset_has(&dependence->useful, part_node(dependence, object, part));
 }
 
+bool has_varied_floats(const Dependence *dependence, const BitSet *objects) {
+    FOR_EACH_BIT (object, objects)
+        if (is_varied_part(dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+bool has_useful_floats(const Dependence *dependence, const BitSet *objects) {
+    FOR_EACH_BIT (object, objects)
+        if (is_useful_part(dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+bool has_varied_operand(const Dependence *dependence, const Op *op) {
+    FOR_EACH (Use *const, use, op->operands)
+        if (is_varied(dependence, (*use)->value))
+            return true;
+    return false;
+}
+
 bool is_active_value(const Dependence *dependence, const Value *value) {
     return is_active_node(dependence, value_node(value));
 }

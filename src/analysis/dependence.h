@@ -47,6 +47,10 @@ bool is_varied(const Dependence *dependence, const Value *value);
 bool is_varied_part(const Dependence *dependence, int object, ObjectPart part);
 bool is_useful(const Dependence *dependence, const Value *value);
 bool is_useful_part(const Dependence *dependence, int object, ObjectPart part);
+// Whether the floats of any of the objects are.
+bool has_varied_floats(const Dependence *dependence, const BitSet *objects);
+bool has_useful_floats(const Dependence *dependence, const BitSet *objects);
+bool has_varied_operand(const Dependence *dependence, const Op *op);
 // Each of these means both varied and useful.
 bool is_active_value(const Dependence *dependence, const Value *value);
 bool is_active_part(const Dependence *dependence, int object, ObjectPart part);

@@ -47,10 +47,7 @@ static bool only_test_sees_equation(const Search *search) {
 static bool is_useful_outlet(const Activity *activity, Outlet outlet) {
     if (outlet.value)
         return is_useful(activity->dependence, outlet.value);
-    FOR_EACH_BIT (object, pointees(activity->points_to, outlet.pointer))
-        if (is_useful_part(activity->dependence, object, PART_FLOATS))
-            return true;
-    return false;
+    return has_useful_floats(activity->dependence, pointees(activity->points_to, outlet.pointer));
 }
 
 // `takes` has one in which the test always holds, and then one for each round in which it fails.

@@ -151,20 +151,13 @@ static void try_routes(Survey *survey, Site *site, Finder *find, ConstOpList tai
     site->flat = find(survey, route);
 }
 
-static bool has_varied_operand(const Activity *activity, const Op *op) {
-    FOR_EACH (Use *const, use, op->operands)
-        if (is_varied(activity->dependence, (*use)->value))
-            return true;
-    return false;
-}
-
 static void try_inequalities(Survey *survey, Finder *find) {
     FOR_EACH (Site, site, survey->sites)
         site->routes = 0;
     FOR_EACH (Op *const, op, survey->activity->program->ops) {
         bool is_candidate =
             find == find_search ? is_inequality(*op) : may_test_tolerance(survey->activity, *op);
-        if (!is_candidate || !has_varied_operand(survey->activity, *op))
+        if (!is_candidate || !has_varied_operand(survey->activity->dependence, *op))
             continue;
         if (!survey->rehearsal)
             survey->rehearsal = rehearsal_new(survey->activity);

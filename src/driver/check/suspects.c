@@ -70,19 +70,12 @@ static void report_here(Tracer *tracer, SuspectKind kind, Value *is_hit, const c
 
 // ---- What the user has said ----
 
-static bool has_varied_operand(const Activity *activity, const Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        if (is_varied(activity->dependence, op_operand(op, i)))
-            return true;
-    return false;
-}
-
 static bool may_read_varied(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++)
         if (is_data_pointer(op_operand(call, i)->type) &&
             type_reaches_float(activity->program->module->context, op_operand(call, i)->type))
             return true;
-    return has_varied_operand(activity, call);
+    return has_varied_operand(activity->dependence, call);
 }
 
 static Suspect suspect_rules(Context *context, const Op *call, const Function *callee) {
@@ -258,7 +251,7 @@ static void trace_op(Tracer *tracer) {
     const Op *op = tracer->op;
     trace_claim(tracer);
     trace_flat(tracer);
-    if (!op_is_pure(op) || !has_varied_operand(tracer->activity, op))
+    if (!op_is_pure(op) || !has_varied_operand(tracer->activity->dependence, op))
         return;
     trace_tie(tracer);
     if (may_be_infinite(op) && is_float(op->results.items[0]->type))

@@ -146,10 +146,7 @@ static bool is_used_as_input(const Activity *activity, const Parameter *paramete
     if (parameter->is_output)
         return bitset_intersects(&objects, &effects->reads) &&
                !bitset_intersects(&objects, &effects->writes);
-    FOR_EACH_BIT (object, &objects)
-        if (is_useful_part(activity->dependence, object, PART_FLOATS))
-            return true;
-    return false;
+    return has_useful_floats(activity->dependence, &objects);
 }
 
 // The shape of a matrix never depends on the function's body, so this cannot just add columns.

@@ -70,9 +70,8 @@ bool holds_pointer_to_varied(const Activity *activity, const Value *address) {
         bitset_unite(activity->program->module->context, &held,
                      &object_at(activity->points_to, holder)->contents);
         close_over_contents(activity->points_to, &held);
-        FOR_EACH_BIT (object, &held)
-            if (is_varied_part(activity->dependence, object, PART_FLOATS))
-                return true;
+        if (has_varied_floats(activity->dependence, &held))
+            return true;
     }
     return false;
 }

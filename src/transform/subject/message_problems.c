@@ -91,10 +91,7 @@ static bool sends_derivatives_away(const Activity *activity, const Endpoint *end
     if (!endpoint || !endpoint->sent || endpoint->payload == PAYLOAD_INTEGERS ||
         has_counterpart(activity->channels, endpoint, true))
         return false;
-    FOR_EACH_BIT (object, pointees(activity->points_to, endpoint->sent))
-        if (is_varied_part(activity->dependence, object, PART_FLOATS))
-            return true;
-    return false;
+    return has_varied_floats(activity->dependence, pointees(activity->points_to, endpoint->sent));
 }
 
 // A window that the caller made may lie over any memory, active or not, of any rank.

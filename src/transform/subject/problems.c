@@ -62,9 +62,9 @@ static bool is_handed_varied(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         if (is_varied(activity->dependence, op_operand(call, i)))
             return true;
-        FOR_EACH_BIT (object, pointees(activity->points_to, op_operand(call, i)))
-            if (is_varied_part(activity->dependence, object, PART_FLOATS))
-                return true;
+        if (has_varied_floats(activity->dependence,
+                              pointees(activity->points_to, op_operand(call, i))))
+            return true;
     }
     return false;
 }
@@ -75,9 +75,8 @@ static bool gives_useful(const Activity *activity, const Op *call) {
         if (!is_data_pointer(argument->type) || !is_float(type_before_casts(argument)) ||
             !library_may_write(call, i))
             continue;
-        FOR_EACH_BIT (object, pointees(activity->points_to, argument))
-            if (is_useful_part(activity->dependence, object, PART_FLOATS))
-                return true;
+        if (has_useful_floats(activity->dependence, pointees(activity->points_to, argument)))
+            return true;
     }
     return call->results.count && is_float(op_result(call)->type) &&
            is_useful(activity->dependence, op_result(call));

@@ -33,17 +33,12 @@ static bool is_equal_by_chance(const Activity *activity, const Value *x, const V
            !(ir_is_constant(y) && may_be_chosen(x, y, DEEPEST)) && !ir_is_spelled_alike(x, y);
 }
 
-static bool points_to_varied(const Activity *activity, const Value *pointer) {
-    FOR_EACH_BIT (object, pointees(activity->points_to, pointer))
-        if (is_varied_part(activity->dependence, object, PART_FLOATS))
-            return true;
-    return false;
-}
-
 static bool compares_varied_blocks(const Activity *activity, const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
     return callee && !callee->body && strcmp(callee->name, "memcmp") == 0 && op->results.count &&
-           op->operands.count == 4 && points_to_varied(activity, op_operand(op, 1));
+           op->operands.count == 4 &&
+           has_varied_floats(activity->dependence,
+                             pointees(activity->points_to, op_operand(op, 1)));
 }
 
 // `fabs(x) > 0` and `x * x > 0` ask what `x != 0` does.
