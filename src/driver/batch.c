@@ -224,7 +224,7 @@ static Value *strides_are_apart(const Batcher *batcher, Builder *b, const BitSet
         if (parameter->passing != PASSED_STRIDED || !bitset_has(written, parameter->position))
             continue;
         Value *stride = batcher->batch->body->arguments.items[parameter->position + 1];
-        Value *moves = ir_binary(b, OP_NE, stride, ir_zero(b->module, stride->type));
+        Value *moves = ir_compare_with_zero(b, OP_NE, stride);
         are_apart = are_apart ? ir_binary(b, OP_AND, are_apart, moves) : moves;
     }
     return are_apart;

@@ -94,7 +94,7 @@ static Value *known_result(Sizer *sizer, const Op *op) {
     if (op_may_trap(copy) && (op->code == OP_DIV || op->code == OP_REM)) {
         Builder before = builder_before(b->module, copy);
         Value *divisor = op_operand(copy, 1);
-        Value *is_zero = ir_binary(&before, OP_EQ, divisor, ir_constant(b, divisor, 0));
+        Value *is_zero = ir_compare_with_zero(&before, OP_EQ, divisor);
         op_set_operand(copy, 1, ir_select(&before, is_zero, ir_constant(b, divisor, 1), divisor));
     }
     op_result(copy)->name = NULL;

@@ -27,6 +27,10 @@ Builder builder_within(const Builder *b, Region *region) {
     return inner;
 }
 
+Builder builder_if(Builder *b, Value *condition) {
+    return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
+}
+
 const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
 
 static const Type *in_lanes_of_operand(const Builder *b, const Op *op, TypeKind kind) {
@@ -88,6 +92,10 @@ Value *ir_sub(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_SUB, x, y
 Value *ir_mul(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_MUL, x, y); }
 Value *ir_div(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_DIV, x, y); }
 Value *ir_neg(Builder *b, Value *x) { return ir_unary(b, OP_NEG, x); }
+
+Value *ir_compare_with_zero(Builder *b, Opcode comparison, Value *x) {
+    return ir_binary(b, comparison, x, ir_zero(b->module, x->type));
+}
 
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
     return ir_typed(b, OP_SELECT, if_true->type, 3, (Value *[]){condition, if_true, if_false});

@@ -20,6 +20,7 @@ Builder builder_at_end(Module *module, Region *region); // Before its yield, if 
 Builder builder_before(Module *module, Op *op);         // These two take the op's location.
 Builder builder_after(Module *module, Op *op);
 Builder builder_within(const Builder *b, Region *region); // `b`, moved to the end of `region`.
+Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 
 const Type *ir_type(const Builder *b, TypeKind kind);
 
@@ -38,6 +39,7 @@ Value *ir_sub(Builder *b, Value *x, Value *y);
 Value *ir_mul(Builder *b, Value *x, Value *y);
 Value *ir_div(Builder *b, Value *x, Value *y);
 Value *ir_neg(Builder *b, Value *x);
+Value *ir_compare_with_zero(Builder *b, Opcode comparison, Value *x); // Or a pointer with null.
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
 

@@ -124,7 +124,7 @@ static Value *convert_vector(Builder *b, Value *x, const Type *type) {
         return ir_select(b, x, one, ir_zero(b->module, type));
     }
     if (type->element->kind == TYPE_BOOL)
-        return ir_binary(b, OP_NE, x, ir_constant(b, x, 0));
+        return ir_compare_with_zero(b, OP_NE, x);
     return ir_convert(b, x, type);
 }
 

@@ -150,8 +150,7 @@ void visit_block(Builder *b, const CellVisitor *visitor, Block block) {
 }
 
 void visit_bytes_from(Builder *b, const CellVisitor *visitor, Block block, Value *offset) {
-    Builder then =
-        builder_within(b, ir_if(b, ir_binary(b, OP_LT, offset, block.bytes))->regions[0]);
+    Builder then = builder_if(b, ir_binary(b, OP_LT, offset, block.bytes));
     Pair starts =
         advance(&then, visitor, cast(&then, block.starts, ir_type(b, TYPE_UNSIGNED_CHAR)), offset);
     visit_elements(&then, visitor, starts, ir_sub(&then, block.bytes, offset), block.descending);

@@ -3,17 +3,13 @@
 
 #include "transform/rules.h"
 
-static Value *compare_with_zero(Builder *b, Opcode code, Value *x) {
-    return ir_binary(b, code, x, ir_constant(b, x, 0));
-}
-
 static Value *sign_bit(Builder *b, Value *x) {
     return ir_binary(b, OP_COPYSIGN, ir_constant(b, x, 1), x);
 }
 
 static Partial unless_first_is_zero(Builder *b, const Op *op, int operand) {
     Partial partial = partial_of(b, op, operand, 0);
-    partial.condition = compare_with_zero(b, OP_NE, op_operand(op, 0));
+    partial.condition = ir_compare_with_zero(b, OP_NE, op_operand(op, 0));
     return partial;
 }
 
@@ -25,7 +21,7 @@ Partial enzyme_partial_of(Builder *b, const Op *op, int operand, int result) {
     case OP_POW:
         return operand == 1 ? unless_first_is_zero(b, op, operand) : partial_of(b, op, 0, 0);
     case OP_FABS:
-        return (Partial){.factor = ir_select(b, compare_with_zero(b, OP_LT, x),
+        return (Partial){.factor = ir_select(b, ir_compare_with_zero(b, OP_LT, x),
                                              ir_constant(b, x, -1), ir_constant(b, x, 1))};
     case OP_COPYSIGN: {
         Value *old_sign = sign_bit(b, x);

@@ -146,7 +146,7 @@ Value *is_nonzero(Builder *b, Value *derivative) {
     Value *any = NULL;
     for (int i = 0; i < lane_count(derivative->type); i++) {
         Value *lane = one_direction(b, derivative, i);
-        Value *test = ir_binary(b, OP_NE, lane, ir_constant(b, lane, 0));
+        Value *test = ir_compare_with_zero(b, OP_NE, lane);
         any = any ? ir_binary(b, OP_OR, any, test) : test;
     }
     return any;

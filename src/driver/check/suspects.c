@@ -129,24 +129,20 @@ static void trace_claim(Tracer *tracer) {
 
 // ---- Ties ----
 
-static Value *is_zero(Builder *b, Value *x) {
-    return ir_binary(b, OP_EQ, x, ir_zero(b->module, x->type));
-}
-
 // Null if the op has no tie. `x != x` asks whether x is NaN, and `if (x)` compares it with zero.
 static Value *build_tie(Builder *b, const Op *op) {
     Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1), *first = NULL;
     switch (op->code) {
     case OP_CONVERT:
-        return op_result(op)->type->kind == TYPE_BOOL ? is_zero(b, x) : NULL;
+        return op_result(op)->type->kind == TYPE_BOOL ? ir_compare_with_zero(b, OP_EQ, x) : NULL;
     case OP_FABS:
     case OP_SIGNBIT:
-        return is_zero(b, x);
+        return ir_compare_with_zero(b, OP_EQ, x);
     case OP_HYPOT:
-        return is_zero(b, op_result(op));
+        return ir_compare_with_zero(b, OP_EQ, op_result(op));
     case OP_COPYSIGN:
-        first = is_zero(b, x);
-        return ir_binary(b, OP_OR, first, is_zero(b, y));
+        first = ir_compare_with_zero(b, OP_EQ, x);
+        return ir_binary(b, OP_OR, first, ir_compare_with_zero(b, OP_EQ, y));
     case OP_FMAX:
     case OP_FMIN:
     case OP_FDIM:

@@ -88,7 +88,7 @@ Value *argument_as(Adapter *adapter, const SiteArgument *argument, const Type *t
         fail(adapter->context, argument->location, "%s has the type '%s', but this is '%s'", what,
              describe_type(b->module, type), describe_type(b->module, value->declared));
     if (type->kind == TYPE_BOOL)
-        return ir_binary(b, OP_NE, value, ir_zero(b->module, value->type));
+        return ir_compare_with_zero(b, OP_NE, value);
     return is_aggregate(type) ? value : ir_convert(b, value, type->plain);
 }
 

@@ -66,7 +66,7 @@ static Value *kind_of(const Adapter *adapter, const Derived *derived) {
 }
 
 static void fail_if(Adapter *adapter, Value *condition, const char *message) {
-    Builder then = builder_within(&adapter->b, ir_if(&adapter->b, condition)->regions[0]);
+    Builder then = builder_if(&adapter->b, condition);
     ir_fail(&then, format(adapter->context, "line %d: %s", adapter->site->location.line, message));
 }
 

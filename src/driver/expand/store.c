@@ -113,7 +113,7 @@ static void pass_value(Bridge *bridge) {
     Value *initial = ir_load(b, draft_parameter(&bridge->draft, text_type(module), "type"));
     Value *is_narrow = ir_binary(b, OP_LE, size, ir_constant(b, size, type_size(data->type)));
     Value *bits = variable_with(b, data->type, data, "value");
-    Builder then = builder_within(b, ir_if(b, is_narrow)->regions[0]);
+    Builder then = builder_if(b, is_narrow);
     assign_zero(&then, bits);
     ir_op(&then, OP_COPY, 3,
           (Value *[]){bits, data, ir_convert(&then, size, ir_type(b, TYPE_SIZE))});

@@ -64,7 +64,7 @@ static void mirror_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
         Value *start = ir_convert(b, ir_global_address(b->module, global), ir_type(b, TYPE_SIZE));
         Value *offset = ir_sub(b, ir_convert(b, pointer, start->type), start);
         Value *size = ir_size(b->module, type_size(global->declared));
-        Builder then = builder_within(b, ir_if(b, ir_binary(b, OP_LT, offset, size))->regions[0]);
+        Builder then = builder_if(b, ir_binary(b, OP_LT, offset, size));
         Value *moved = ir_convert(&then, ir_global_address(b->module, twin), bytes);
         moved = ir_index(&then, moved, widened(&then, offset, visitor->widths[0]));
         ir_store(&then, cells.first, ir_convert(&then, moved, pointer->type));

@@ -42,8 +42,7 @@ static bool is_forward(const Filling *filling) {
 static void seed_float(const FloatVisitor *visitor, Builder *b, Value *shadow, Value *number) {
     const Filling *filling = (const Filling *)visitor;
     Value *lane = ir_sub(b, number, filling->first);
-    Builder then =
-        builder_within(b, ir_if(b, ir_binary(b, OP_LT, lane, filling->count))->regions[0]);
+    Builder then = builder_if(b, ir_binary(b, OP_LT, lane, filling->count));
     ir_store(&then, direction_cell(&then, shadow, lane),
              ir_real(b->module, shadow->type->element, 1));
 }

@@ -182,7 +182,7 @@ void require_distinct_sides(Builder *b, const Sides *sides) {
                 continue;
             Value *one_way = starts_within(b, side, earlier);
             Value *overlaps = ir_binary(b, OP_OR, one_way, starts_within(b, earlier, side));
-            Builder then = builder_within(b, ir_if(b, overlaps)->regions[0]);
+            Builder then = builder_if(b, overlaps);
             ir_fail(&then,
                     format(b->module->context, "%s and %s overlap", earlier->name, side->name));
         }

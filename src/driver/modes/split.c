@@ -121,8 +121,8 @@ static Function *build_second_pass(Splitter *splitter) {
 static Function *build_release(Splitter *splitter) {
     Value *handle = draft_with_handle(splitter);
     Draft *draft = &splitter->wrapper.draft;
-    Value *exists = ir_binary(&draft->b, OP_NE, handle, ir_zero(draft->b.module, handle->type));
-    Builder then = builder_within(&draft->b, ir_if(&draft->b, exists)->regions[0]);
+    Value *exists = ir_compare_with_zero(&draft->b, OP_NE, handle);
+    Builder then = builder_if(&draft->b, exists);
     Value *tape = ir_load(&then, ir_field(&then, handle, splitter->tape_field));
     ir_op(&then, OP_TAPE_RELEASE, 1, &tape);
     return draft_finish(draft, pass_name(splitter, "free"), splitter->wrapper.derivative->linkage,

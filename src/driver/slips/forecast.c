@@ -152,12 +152,8 @@ static const Path *extended(const Forecast *forecast, const Path *path, const Op
     return step;
 }
 
-Builder where_true(Builder *b, Value *condition) {
-    return builder_within(b, ir_if(b, condition)->regions[0]);
-}
-
 Builder where_not_null(Builder *b, Value *pointer) {
-    return where_true(b, ir_binary(b, OP_NE, pointer, ir_zero(b->module, pointer->type)));
+    return builder_if(b, ir_compare_with_zero(b, OP_NE, pointer));
 }
 
 Builder where_taken(const Forecast *forecast, Builder *b, const Path *path) {
@@ -169,9 +165,9 @@ Builder where_taken(const Forecast *forecast, Builder *b, const Path *path) {
         return outer;
     Value *first = foresee(forecast, &outer, path, op_operand(op, 0));
     if (op->code == OP_IF)
-        return where_true(&outer, path->truth ? first : folded_unary(&outer, OP_NOT, first));
+        return builder_if(&outer, path->truth ? first : folded_unary(&outer, OP_NOT, first));
     Value *upper = foresee(forecast, &outer, path, op_operand(op, 1));
-    return where_true(&outer, folded_binary(&outer, OP_GT, upper, first));
+    return builder_if(&outer, folded_binary(&outer, OP_GT, upper, first));
 }
 
 // ---- Walking ----

@@ -58,7 +58,6 @@ static inline bool is_path_foreseen(const Path *path) { return !path || path->is
 Value *foresee(const Forecast *forecast, Builder *b, const Path *path, const Value *value);
 Builder where_taken(const Forecast *forecast, Builder *b, const Path *path);
 
-Builder where_true(Builder *b, Value *condition);
 Builder where_not_null(Builder *b, Value *pointer);
 
 // What the source would call a pointer that an argument or a global leads to, as in `m->rows[i]`.

@@ -213,7 +213,7 @@ static Builder where_equal(const Hazard *hazard) {
     b = where_taken(forecast, &b, common_path(hazard->reads));
     Value *written = foresee_array(forecast, &b, hazard->written);
     Value *read = foresee_array(forecast, &b, hazard->read);
-    b = where_true(&b, compare(&b, OP_EQ, written, read));
+    b = builder_if(&b, compare(&b, OP_EQ, written, read));
     return hazard->written->shadow == hazard->read->shadow ? b : where_not_null(&b, written);
 }
 
@@ -229,10 +229,10 @@ static Builder where_overlapping(const Hazard *hazard, const Span spans[2], bool
         operands[i][2] = foresee_offset(forecast, &b, spans[i].path, spans[i].end);
     }
     if (allows_equal)
-        b = where_true(&b, compare(&b, OP_NE, operands[0][0], operands[1][0]));
+        b = builder_if(&b, compare(&b, OP_NE, operands[0][0], operands[1][0]));
     Value *const *x = operands[0], *const *y = operands[1];
     const Op *apart = ir_op(&b, OP_APART, 6, (Value *[]){x[0], x[1], x[2], y[0], y[1], y[2]});
-    return where_true(&b, ir_unary(&b, OP_NOT, op_result(apart)));
+    return builder_if(&b, ir_unary(&b, OP_NOT, op_result(apart)));
 }
 
 // A struct may start with an array that is passed too, and that the function never reads from it.
@@ -265,7 +265,7 @@ static bool require_one_shadow(const Hazard *hazard) {
         !are_alike(hazard) || works_in_place(hazard))
         return false;
     Builder b = where_equal(hazard);
-    b = where_true(&b, compare(&b, OP_NE, x->shadow, y->shadow));
+    b = builder_if(&b, compare(&b, OP_NE, x->shadow, y->shadow));
     ir_fail(&b, format(hazard->forecast->context, "%s is %s, but their shadows differ",
                        hazard->written->name, hazard->read->name));
     return true;

@@ -96,7 +96,7 @@ static bool is_first_test(Search *search, const char *name) {
 static void require_distinct(const Search *search, Builder *b, Value *primal, Value *shadow,
                              const char *name) {
     Context *context = search->forecast->context;
-    Builder same = where_true(b, ir_binary(b, OP_EQ, shadow, primal));
+    Builder same = builder_if(b, ir_binary(b, OP_EQ, shadow, primal));
     Builder set = where_not_null(&same, primal);
     ir_fail(&set, format(context, "the shadow of %s is %s itself", name, name));
 }

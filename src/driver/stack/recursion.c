@@ -300,7 +300,7 @@ static void go_up(const Unwinding *unwinding, Builder *b) {
     Op *loop = ir_loop(b);
     Builder body = builder_within(b, loop->regions[0]);
     Value *level = ir_load(&body, unwinding->caller);
-    loop_set_condition(loop, ir_binary(&body, OP_NE, level, ir_zero(b->module, level->type)));
+    loop_set_condition(loop, ir_compare_with_zero(&body, OP_NE, level));
     Builder rest = builder_within(b, ir_if(&body, loop_condition(loop))->regions[0]);
     Builder end = rest;
     for (int i = 0; i < unwinding->sites.count - 1; i++) {

@@ -116,7 +116,7 @@ static Value *add_trace_parameters(Draft *draft, const TraceKey *key, Value **ex
 }
 
 static void store_unless_null(Builder *b, Value *pointer, Value *variable) {
-    Op *branch = ir_if(b, ir_binary(b, OP_NE, pointer, ir_zero(b->module, pointer->type)));
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_NE, pointer));
     Builder wanted = builder_within(b, branch->regions[0]);
     ir_store(&wanted, pointer, ir_load(&wanted, variable));
 }

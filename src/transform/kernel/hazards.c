@@ -144,7 +144,7 @@ static void leave_to_first(Module *module, Repetition repetition) {
         Value *index = index_along(&b, bit);
         indices = indices ? ir_binary(&b, OP_OR, indices, index) : index;
     }
-    Region *arm = ir_if(&b, ir_binary(&b, OP_EQ, indices, ir_constant(&b, indices, 0)))->regions[0];
+    Region *arm = ir_if(&b, ir_compare_with_zero(&b, OP_EQ, indices))->regions[0];
     op_move(repetition.store, arm, arm->last);
 }
 

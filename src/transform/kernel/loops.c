@@ -103,7 +103,7 @@ static Value *variable_at(Builder *b, const While *loop, Value *level) {
     Opcode shift = shift_of(loop);
     if (loop->update->code != OP_DIV || value_range(first).low >= 0)
         return ir_binary(b, shift, first, level);
-    Value *is_negative = ir_binary(b, OP_LT, first, ir_constant(b, first, 0));
+    Value *is_negative = ir_compare_with_zero(b, OP_LT, first);
     Value *magnitude = ir_select(b, is_negative, ir_neg(b, first), first);
     Value *shifted = ir_binary(b, shift, magnitude, level);
     return ir_select(b, is_negative, ir_neg(b, shifted), shifted);

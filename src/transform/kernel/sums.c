@@ -141,10 +141,6 @@ typedef struct {
     int levels;
 } Tree;
 
-static Builder only_if(Builder *b, Value *condition) {
-    return builder_within(b, ir_if(b, condition)->regions[0]);
-}
-
 static void add_to(Builder *b, Value *cell, Value *amount) {
     ir_store(b, cell, ir_binary(b, OP_SUM, ir_load(b, cell), amount));
 }
@@ -153,13 +149,13 @@ static void add_to(Builder *b, Value *cell, Value *amount) {
 // barrier that may be skipped, and each of those doubles the time that PoCL takes to compile a
 // kernel.
 static void fill_shares(Builder *b, const Tree *tree) {
-    Builder first = only_if(b, ir_binary(b, OP_LT, tree->thread, tree->width));
+    Builder first = builder_if(b, ir_binary(b, OP_LT, tree->thread, tree->width));
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *share = ir_index(&first, total->shares, tree->thread);
         ir_store(&first, share, ir_load(&first, total->variable));
     }
     ir_op(b, OP_BARRIER, 0, NULL);
-    Builder rest = only_if(b, ir_binary(b, OP_GE, tree->thread, tree->width));
+    Builder rest = builder_if(b, ir_binary(b, OP_GE, tree->thread, tree->width));
     Value *slot = ir_binary(&rest, OP_REM, tree->thread, tree->width);
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *share = ir_index(&rest, total->shares, slot);
@@ -179,7 +175,7 @@ static void fold_shares(Builder *b, const Tree *tree) {
     partner->name = "partner";
     Value *is_lower = ir_binary(&level, OP_LT, tree->thread, half);
     Value *has_partner = ir_binary(&level, OP_LT, partner, tree->threads);
-    Builder pair = only_if(&level, ir_binary(&level, OP_AND, is_lower, has_partner));
+    Builder pair = builder_if(&level, ir_binary(&level, OP_AND, is_lower, has_partner));
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *share = ir_index(&pair, total->shares, tree->thread);
         add_to(&pair, share, ir_load(&pair, ir_index(&pair, total->shares, partner)));
@@ -197,11 +193,12 @@ static Value *compute_again(Builder *b, Value *value) {
 
 // The address need not be valid if no thread had anything to add.
 static void deliver(Builder *b, const Tree *tree) {
-    Builder first = only_if(b, ir_binary(b, OP_EQ, tree->thread, ir_constant(b, tree->thread, 0)));
+    Builder first =
+        builder_if(b, ir_binary(b, OP_EQ, tree->thread, ir_constant(b, tree->thread, 0)));
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *sum = ir_load(&first, total->shares);
         sum->name = "block_sum";
-        Builder any = only_if(&first, ir_binary(&first, OP_NE, sum, ir_constant(b, sum, 0)));
+        Builder any = builder_if(&first, ir_compare_with_zero(&first, OP_NE, sum));
         Value *address = compute_again(&any, op_operand(total->sums.items[0], 0));
         ir_accumulate(&any, address, sum)->flags = OP_ATOMIC;
     }

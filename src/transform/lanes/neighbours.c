@@ -110,7 +110,7 @@ static void gather(Module *module, const Window *window) {
     Builder b = builder_after(module, LAST(window->members).op),
             after = builder_after(module, loop);
     Value *has_run = ir_binary(&after, OP_LT, op_operand(loop, 0), op_operand(loop, 1));
-    after = builder_within(&after, ir_if(&after, has_run)->regions[0]);
+    after = builder_if(&after, has_run);
     Value *anchor = NULL, *total = NULL, *previous = NULL;
     FOR_EACH (const Neighbour, member, window->members)
         anchor = member->lead ? anchor : op_operand(member->op, 0);

@@ -122,7 +122,7 @@ static Items allocate_items(Builder *b, Value *count, Value *stride, const char 
     Value *block =
         ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
     block->name = name;
-    Op *branch = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(b->module, block->type)));
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_EQ, block));
     Builder then = builder_within(b, branch->regions[0]);
     ir_fail(&then, "out of memory");
     return (Items){block, stride};

@@ -41,12 +41,12 @@ static bool writes_text_over_floats(const Activity *activity, const Op *call, in
 
 // Of these functions, one that gives a pointer has written nothing if that is null.
 static Builder if_it_wrote(Builder *b, const Op *call, Value *limit) {
-    Value *wrote = ir_binary(b, OP_NE, limit, ir_zero(b->module, limit->type));
+    Value *wrote = ir_compare_with_zero(b, OP_NE, limit);
     if (call->results.count && is_pointer(op_result(call)->type)) {
         Value *null = ir_zero(b->module, op_result(call)->type);
         wrote = ir_binary(b, OP_AND, wrote, ir_binary(b, OP_NE, op_result(call), null));
     }
-    return builder_within(b, ir_if(b, wrote)->regions[0]);
+    return builder_if(b, wrote);
 }
 
 static void store_text_again(Module *module, Op *call, TextExtent extent) {

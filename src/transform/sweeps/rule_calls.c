@@ -116,7 +116,7 @@ Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     if (has_shadow(sweep->activity, pointer) && shadow_is_certain(sweep->activity, pointer))
         return shadow_of(sweep, pointer);
     Value *primal = primal_of(sweep, pointer);
-    Value *exists = ir_binary(b, OP_NE, primal, ir_zero(b->module, primal->type));
+    Value *exists = ir_compare_with_zero(b, OP_NE, primal);
     Value *is_own = ir_binary(b, OP_EQ, shadow_of(sweep, pointer), primal);
     Builder then = builder_if(b, ir_binary(b, OP_AND, exists, is_own));
     ir_fail(&then, format(sweep->context, "line %d: a rule is handed memory that has no shadow",

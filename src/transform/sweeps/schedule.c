@@ -40,7 +40,7 @@ static Function *define_stride(Module *module) {
     Value *steps = region_add_argument(module, function->body, count, "steps");
     Value *spare = region_add_argument(module, function->body, count, "spare");
     Builder b = builder_at_end(module, function->body);
-    Value *has_room = ir_binary(&b, OP_GT, spare, ir_constant(&b, spare, 0));
+    Value *has_room = ir_compare_with_zero(&b, OP_GT, spare);
     Value *is_long = ir_binary(&b, OP_GT, steps, ir_constant(&b, steps, 1));
     Op *branch = ir_if(&b, ir_binary(&b, OP_AND, has_room, is_long));
     Builder then = builder_within(&b, branch->regions[0]);

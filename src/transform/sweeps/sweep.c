@@ -95,10 +95,6 @@ Builder builder_for(const Builder *b, const Op *source) {
     return located;
 }
 
-Builder builder_if(Builder *b, Value *condition) {
-    return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
-}
-
 static Op *add_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
     Builder located = builder_for(b, source);
     Op *anchor = ir_op(&located, OP_ANCHOR, 0, NULL);

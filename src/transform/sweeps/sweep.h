@@ -103,7 +103,6 @@ void set_shadow(Sweep *sweep, const Value *source, Value *shadow);
 Value *new_tape(Sweep *sweep);
 
 Builder builder_for(const Builder *b, const Op *source);
-Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse);
 
 // Into a region of `again`, the op that stands for `op` in the second sweep.

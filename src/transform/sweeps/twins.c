@@ -82,7 +82,7 @@ static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
 }
 
 Value *twin_size(Builder *b, Value *twin) {
-    Op *branch = ir_if(b, ir_binary(b, OP_NE, twin, ir_zero(b->module, twin->type)));
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_NE, twin));
     Builder then = builder_within(b, branch->regions[0]);
     Value *start =
         ir_convert(&then, twin, type_pointer(b->module->types, type_block_unit(b->module->types)));

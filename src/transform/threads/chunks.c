@@ -148,8 +148,7 @@ static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *lengt
     Op *items = ir_for(&b, ir_constant(&b, length, 0), length, "i");
     b = builder_within(&b, items->regions[0]);
     Value *part = named(ir_load(&b, ir_index(&b, copy, loop_counter(items))), "part");
-    b = builder_within(&b,
-                       ir_if(&b, ir_binary(&b, OP_NE, part, ir_constant(&b, part, 0)))->regions[0]);
+    b = builder_within(&b, ir_if(&b, ir_compare_with_zero(&b, OP_NE, part))->regions[0]);
     ir_accumulate(&b, ir_index(&b, cells, loop_counter(items)), part);
 }
 

@@ -90,7 +90,7 @@ Builder where_valid(Model *model, Builder *b, Value *address) {
         else
             test_at_fork(model, start);
     }
-    return ir_is_integer(condition, 1) ? *b : builder_within(b, ir_if(b, condition)->regions[0]);
+    return ir_is_integer(condition, 1) ? *b : builder_if(b, condition);
 }
 
 // ---- Disarming ----

@@ -110,7 +110,7 @@ static Value *copysign_model(Builder *b, const Op *op, Value *const at_tie[2]) {
     Value *magnitude = signed_by(b, x, x, at_tie[0] ? at_tie[0] : ir_bool(b->module, true));
     Value *sign = ir_binary(b, OP_COPYSIGN, one, y);
     if (at_tie[1]) {
-        Value *is_zero = ir_binary(b, OP_EQ, x, ir_constant(b, x, 0));
+        Value *is_zero = ir_compare_with_zero(b, OP_EQ, x);
         sign = ir_select(b, is_zero, signed_by(b, one, y, at_tie[1]), sign);
     }
     return ir_mul(b, magnitude, sign);

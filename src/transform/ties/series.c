@@ -163,7 +163,7 @@ static void sum_on(const Rerun *rerun, Ending ending, Value *rounds) {
     Value *left = add_counter(module, rerun->copy, rounds, -1).argument;
     Value *result = value_map_find(&rerun->copies, op_result(ending.test));
     Builder b = builder_before(module, rerun->copy->regions[0]->first);
-    Value *has_some = ir_binary(&b, OP_GT, left, ir_constant(&b, left, 0));
+    Value *has_some = ir_compare_with_zero(&b, OP_GT, left);
     b = builder_after(module, result->op);
     bool if_large =
         comparison_orders(ending.test->code) & (ending.measure ? ORDER_LESS : ORDER_GREATER);
@@ -185,7 +185,7 @@ bool follow_series(const Activity *activity, Op *loop) {
         return false;
     FOR_EACH (Value *const, factor, ending.factors) {
         Builder b = builder_at_end(activity->program->module, ir_region_of(*factor));
-        note_tie(&rerun, &b, ir_binary(&b, OP_EQ, *factor, ir_constant(&b, *factor, 0)));
+        note_tie(&rerun, &b, ir_compare_with_zero(&b, OP_EQ, *factor));
     }
     bool is_series = is_term(activity, loop, op_operand(ending.test, ending.measure));
     FOR_EACH (Value *const, result, loop->results)

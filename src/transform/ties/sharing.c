@@ -81,7 +81,7 @@ static StandInList variables_for(Builder *b, ValueList addresses, const char *na
 typedef enum { COPY_IN, COPY_BACK } Way;
 
 static void copy_at_tie(Model *model, Builder b, Value *is_tied, StandInList stand_ins, Way way) {
-    Builder tied = builder_within(&b, ir_if(&b, is_tied)->regions[0]);
+    Builder tied = builder_if(&b, is_tied);
     FOR_EACH (const StandIn, stand_in, stand_ins) {
         Builder valid = where_valid(model, &tied, stand_in->original);
         Value *value = ir_load(&valid, way == COPY_IN ? stand_in->original : stand_in->copy);

@@ -42,7 +42,7 @@ static void set(Builder *b, Value *probe, ProbeMember which, Value *value) {
 }
 
 static Builder only_if(Builder *b, Opcode comparison, Value *x, Value *y) {
-    return builder_within(b, ir_if(b, ir_binary(b, comparison, x, y))->regions[0]);
+    return builder_if(b, ir_binary(b, comparison, x, y));
 }
 
 static Value *new_zeroed(Builder *b, const Type *type, const char *name) {
