@@ -196,3 +196,7 @@ bool ir_is_integer(const Value *value, int64_t integer) {
 bool ir_is_real(const Value *value, long double real) {
     return value->kind == VALUE_FLOAT && value->real == real && !ir_real_spelling(value);
 }
+
+bool ir_is_finite_nonzero(const Value *value) {
+    return value->kind == VALUE_FLOAT && isfinite(value->real) && value->real != 0;
+}

@@ -189,6 +189,7 @@ Value *ir_string(Module *module, const char *string); // The address of a new ar
 static inline bool ir_is_constant(const Value *value) { return value->kind >= VALUE_INTEGER; }
 bool ir_is_integer(const Value *value, int64_t integer);
 bool ir_is_real(const Value *value, long double real); // Either zero equals 0.
+bool ir_is_finite_nonzero(const Value *value);         // A floating constant that is.
 
 // ---- Making and editing ----
 

@@ -135,15 +135,11 @@ static Value *fold_product(Builder *b, const Op *op, Value *x, Value *y) {
     return may_relax ? fold_relaxed_product(b, op->code, x, y) : NULL;
 }
 
-static bool is_ordinary(const Value *value) {
-    return value->kind == VALUE_FLOAT && isfinite(value->real) && value->real != 0;
-}
-
 // The guard matters only if the first operand may be zero while the second is extreme.
 static Value *fold_guarded(Builder *b, const Op *op, Value *x, Value *y) {
     if (ir_is_real(x, 0) || (op->code == OP_ZERO_MUL && ir_is_real(y, 0)))
         return ir_is_real(x, 0) ? x : y;
-    if (is_ordinary(x) || is_ordinary(y)) {
+    if (ir_is_finite_nonzero(x) || ir_is_finite_nonzero(y)) {
         b->flags |= OP_RELAXED;
         return folded_binary(b, op->code == OP_STRONG_DIV ? OP_DIV : OP_MUL, x, y);
     }

@@ -44,6 +44,14 @@ void report_inlined_calls(Context *context, Location location) {
                    call->callee);
 }
 
+const Diagnostic *find_diagnostic(const Context *context, Location location, const char *message) {
+    for (const Diagnostic *said = context->first_diagnostic; said; said = said->next)
+        if (said->location.file == location.file && said->location.line == location.line &&
+            strcmp(said->message, message) == 0)
+            return said;
+    return NULL;
+}
+
 Location location_inlined(Context *context, Location location, const CallSite *call) {
     if (location.inlined_at) {
         CallSite *inner = NEW(context, CallSite);

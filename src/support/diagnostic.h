@@ -48,6 +48,9 @@ _Noreturn void fail(Context *context, Location location, const char *pattern, ..
 // Adds a note for each call that `location` was inlined through.
 void report_inlined_calls(Context *context, Location location);
 
+// The first diagnostic that says this of the same line, or null.
+const Diagnostic *find_diagnostic(const Context *context, Location location, const char *message);
+
 // `location` as it reads once its function is inlined at `call`.
 Location location_inlined(Context *context, Location location, const CallSite *call);
 

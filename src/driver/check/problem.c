@@ -41,15 +41,6 @@ const char *c_string(Context *context, const char *text) {
 
 // ---- Diagnostics ----
 
-static bool is_said_before(const Diagnostic *first, const Diagnostic *diagnostic) {
-    for (const Diagnostic *other = first; other != diagnostic; other = other->next)
-        if (other->location.file == diagnostic->location.file &&
-            other->location.line == diagnostic->location.line &&
-            strcmp(other->message, diagnostic->message) == 0)
-            return true;
-    return false;
-}
-
 // Each mode gives the same warnings. A note goes or stays with what it follows.
 static void drop_repeated_diagnostics(Context *context) {
     bool is_dropping = false;
@@ -57,7 +48,7 @@ static void drop_repeated_diagnostics(Context *context) {
         Diagnostic *next = kept->next;
         if (next && next->severity != SEVERITY_NOTE)
             is_dropping = next->severity == SEVERITY_WARNING &&
-                          is_said_before(context->first_diagnostic, next);
+                          find_diagnostic(context, next->location, next->message) != next;
         context->last_diagnostic = kept;
         if (next && is_dropping)
             kept->next = next->next;

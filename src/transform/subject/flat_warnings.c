@@ -4,20 +4,9 @@
 #include "analysis/flats/flats.h"
 #include "transform/subject/workspace.h"
 
-#include <string.h>
-
-static bool is_reported(const Context *context, const Problem *problem) {
-    for (const Diagnostic *said = context->first_diagnostic; said; said = said->next)
-        if (said->location.file == problem->location.file &&
-            said->location.line == problem->location.line &&
-            strcmp(said->message, problem->message) == 0)
-            return true;
-    return false;
-}
-
 static void warn_once(const Activity *activity, Op *op, const char *message, const char *advice) {
     Problem problem = {op, op->location, message, advice};
-    if (!is_reported(activity->program->module->context, &problem))
+    if (!find_diagnostic(activity->program->module->context, op->location, message))
         report_problem(activity->program, SEVERITY_WARNING, &problem);
 }
 

@@ -126,10 +126,6 @@ static uint64_t hash_of(const Sampler *sampler, const Op *op) {
     return mix(sum, op->code);
 }
 
-static bool is_divisor(const Value *value) {
-    return value->kind == VALUE_FLOAT && isfinite(value->real) && value->real != 0;
-}
-
 static bool sample_polynomial(const Sampler *sampler, const Op *op, Fingerprint *result) {
     const Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
     Fingerprint left = fingerprint_of(sampler->table, x), zero = {0};
@@ -142,7 +138,7 @@ static bool sample_polynomial(const Sampler *sampler, const Op *op, Fingerprint 
         *result = left;
     else if (op->code == OP_MUL)
         *result = multiply(left, right);
-    else if (op->code == OP_DIV && is_divisor(y))
+    else if (op->code == OP_DIV && ir_is_finite_nonzero(y))
         *result = divide_fingerprint(left, y->real);
     else
         return false;

@@ -22,13 +22,9 @@ enum { LARGEST_COPY = 100 }; // In ops. A copy costs the usual path nothing, but
 
 // ---- Blocks ----
 
-static const Type *innermost_element(const Type *type) {
-    return is_sequence(type) ? innermost_element(type->element) : type;
-}
-
 // As a loop over floats, whose stores can each lend a derivative.
 static void expand_block(Module *module, Op *op) {
-    const Type *element = innermost_element(type_before_casts(op_operand(op, 0)));
+    const Type *element = type_before_casts(op_operand(op, 0));
     bool is_copy = op->code == OP_COPY;
     if (!is_float(element) || !is_multiple_of(op_operand(op, 2), type_size(element)) ||
         !(is_copy || ir_is_integer(op_operand(op, 1), 0))) {
