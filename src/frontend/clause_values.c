@@ -183,7 +183,7 @@ Value *ask_openmp(Lowering *lowering, Opcode question) {
     return answer;
 }
 
-Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region, Value *outer_size) {
+Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region) {
     Builder *b = &lowering->b;
     const Clause *size = find_clause(clauses, "num_threads"), *test = find_clause(clauses, "if");
     Value *one = integer_constant(lowering, TYPE_INT, 1);
@@ -194,9 +194,13 @@ Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region, 
         Value *holds = lower_value(lowering, test, test->source, region);
         asked = ir_select(b, ir_convert(b, holds, ir_type(b, TYPE_BOOL)), asked, one);
     }
+    Value *outer_size = lowering->thread.widest;
     Value *given = ir_binary(b, OP_TEAM_SIZE, asked, outer_size ? outer_size : one);
     given->op->flags = OP_VOLATILE;
     given->name = "threads";
+    if (outer_size)
+        fail_if(lowering, ir_binary(b, OP_EQ, given, ir_constant(b, given, 0)),
+                "may depend on the size of a nested team; turn nested parallelism off");
     return given;
 }
 

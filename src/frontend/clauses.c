@@ -1,6 +1,7 @@
 // clauses.c: answers questions about the clauses of OpenMP's pragmas.
 #include "frontend/pragmas.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 ClauseList clauses_up_to(ClauseList clauses, int offset) {
@@ -51,6 +52,11 @@ bool clause_lists(ClauseList clauses, const char *name, const char *argument) {
 const char *reduction_of(ClauseList clauses, const char *variable) {
     const Clause *clause = find_listing(clauses, "reduction", variable);
     return clause ? clause->modifier : NULL;
+}
+
+long collapse_depth(ClauseList clauses) {
+    const Clause *collapse = find_clause(clauses, "collapse");
+    return collapse ? strtol(collapse->text, NULL, 0) : 1;
 }
 
 bool shares_loop(ClauseList clauses) {

@@ -73,6 +73,48 @@ static Iterations find_iterations(Lowering *lowering, CursorList parts) {
     return all;
 }
 
+typedef ARRAY(Iterations) Nest; // The outermost loop comes first.
+
+static bool has_counter_in_header(Lowering *lowering, CursorList parts, const Value *counter) {
+    for (int i = 0; i < parts.count - 1; i++) {
+        MentionList mentions = find_mentions(lowering->context, parts.items[i]);
+        FOR_EACH (const Mention, mention, mentions)
+            if (cursor_map_find(&lowering->locals, mention->variable) == counter)
+                return true;
+    }
+    return false;
+}
+
+static Nest find_nest(Lowering *lowering, CursorList loops, ClauseList clauses) {
+    Nest nest = {0};
+    bool is_box = loops.count == collapse_depth(clauses);
+    FOR_EACH (const CXCursor, loop, loops) {
+        CursorList parts = cursor_children(lowering->context, *loop);
+        FOR_EACH (const Iterations, outer, nest)
+            is_box &= !has_counter_in_header(lowering, parts, outer->counter);
+        Iterations level = find_iterations(lowering, parts);
+        PUSH(lowering->context, nest, level);
+    }
+    if (!is_box || !nest.count)
+        refuse(lowering, DYNAMIC_ADVICE,
+               "this loop can tell which thread runs each iteration, and its 'collapse' is not of "
+               "a plain rectangle");
+    return nest;
+}
+
+static void set_counters(Lowering *lowering, Nest nest, Value *iteration) {
+    Builder *b = &lowering->b;
+    const Type *type = iteration->type;
+    for (int i = nest.count - 1; i >= 0; i--) {
+        const Iterations *level = &nest.items[i];
+        Value *steps = i ? ir_binary(b, OP_REM, iteration, level->count) : iteration;
+        iteration = i ? ir_div(b, iteration, level->count) : NULL;
+        Value *offset = ir_mul(b, steps, ir_convert(b, level->stride, type));
+        Value *counter = ir_add(b, ir_convert(b, level->start, type), offset);
+        ir_store(b, level->counter, ir_convert(b, counter, level->start->type));
+    }
+}
+
 // ---- A thread's part ----
 
 // As in GCC and Clang, the first threads take one more each if the count does not divide.
@@ -96,23 +138,25 @@ static void skip_other_chunks(Lowering *lowering, const CountedLoop *loop, Value
 
 void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses) {
     Builder *b = &lowering->b;
-    CursorList parts = cursor_children(lowering->context, statement);
+    CursorList loops = collapsed_loops(lowering->context, statement, clauses);
+    CursorList parts = cursor_children(lowering->context, LAST(loops));
     Sharing *sharing = lowering->next_sharing;
-    Iterations all = find_iterations(lowering, parts);
+    Nest nest = find_nest(lowering, loops, clauses);
+    Iterations all = nest.items[0];
+    for (int i = 1; i < nest.count; i++)
+        all.count = ir_mul(b, all.count, nest.items[i].count);
     Value *chunk = lower_chunk_size(lowering, clauses, statement);
     Value *number = as_long(lowering, lowering->thread.number);
     Value *first = chunk ? ir_constant(b, number, 0) : start_of_part(lowering, all.count, number);
     Value *end = chunk ? all.count : start_of_part(lowering, all.count, successor(b, number));
 
-    const Type *type = promoted_type(lowering, all.start->type);
+    const Type *type = nest.count > 1 ? all.count->type : promoted_type(lowering, all.start->type);
     first = ir_convert(b, first, type);
     CountedLoop loop = begin_counted_loop(lowering, first, ir_convert(b, end, type), "iteration");
     begin_iteration(lowering, sharing);
     if (chunk)
         skip_other_chunks(lowering, &loop, chunk);
-    Value *offset = ir_mul(b, loop.counter, ir_convert(b, all.stride, type));
-    Value *counter = ir_add(b, ir_convert(b, all.start, type), offset);
-    ir_store(b, all.counter, ir_convert(b, counter, all.start->type));
+    set_counters(lowering, nest, loop.counter);
     lower_breakable(lowering, LAST(parts), loop.after, loop.latch);
     fall_into(lowering, loop.latch);
     end_iteration(lowering, sharing);

@@ -44,6 +44,7 @@ typedef struct Turns Turns;
 // The one of OpenMP's threads that code is lowered for. All is zero outside a team.
 typedef struct {
     Value *number, *count; // The second is the size of its team.
+    Value *widest;         // The size of the largest team that it is in, at any level.
     bool is_follower;      // Thread 0 has been through this code already.
 } Thread;
 

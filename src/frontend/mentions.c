@@ -10,11 +10,11 @@ typedef struct {
 
 // ---- Sums ----
 
-static CXCursor bare(Context *context, CXCursor expression) {
+CXCursor without_wrappers(Context *context, CXCursor expression) {
     CursorList parts = cursor_children(context, expression);
     bool is_wrapper =
         expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_UnexposedExpr;
-    return is_wrapper && parts.count == 1 ? bare(context, parts.items[0]) : expression;
+    return is_wrapper && parts.count == 1 ? without_wrappers(context, parts.items[0]) : expression;
 }
 
 // Apart from their operands. Those that may have side effects never are.
@@ -40,15 +40,15 @@ static bool are_same_operation(CXCursor first, CXCursor second) {
     }
 }
 
-static bool are_same(Context *context, CXCursor first, CXCursor second) {
-    first = bare(context, first);
-    second = bare(context, second);
+bool are_same_expression(Context *context, CXCursor first, CXCursor second) {
+    first = without_wrappers(context, first);
+    second = without_wrappers(context, second);
     CursorList these = cursor_children(context, first), those = cursor_children(context, second);
     bool are = first.kind == second.kind && these.count == those.count &&
                clang_equalTypes(cursor_type(first), cursor_type(second)) &&
                are_same_operation(first, second);
     for (int i = 0; are && i < these.count; i++)
-        are = are_same(context, these.items[i], those.items[i]);
+        are = are_same_expression(context, these.items[i], those.items[i]);
     return are;
 }
 
@@ -57,9 +57,9 @@ static bool find_spelled_sum(Context *context, CXCursor place, CXCursor value, F
     if (code != CXBinaryOperator_Add && code != CXBinaryOperator_Sub)
         return false;
     CursorList terms = cursor_operands(context, value);
-    bool is_first = are_same(context, place, terms.items[0]);
+    bool is_first = are_same_expression(context, place, terms.items[0]);
     *sum = (FloatSum){place, terms.items[is_first], code == CXBinaryOperator_Sub};
-    return is_first || (!sum->is_subtracted && are_same(context, place, terms.items[1]));
+    return is_first || (!sum->is_subtracted && are_same_expression(context, place, terms.items[1]));
 }
 
 bool find_float_sum(Context *context, CXCursor expression, FloatSum *sum) {
@@ -69,7 +69,8 @@ bool find_float_sum(Context *context, CXCursor expression, FloatSum *sum) {
         return false;
     CursorList sides = cursor_operands(context, expression);
     if (code == CXBinaryOperator_Assign)
-        return find_spelled_sum(context, sides.items[0], bare(context, sides.items[1]), sum);
+        return find_spelled_sum(context, sides.items[0], without_wrappers(context, sides.items[1]),
+                                sum);
     *sum = (FloatSum){sides.items[0], sides.items[1], code == CXBinaryOperator_SubAssign};
     return code == CXBinaryOperator_AddAssign || code == CXBinaryOperator_SubAssign;
 }
@@ -133,10 +134,12 @@ static MentionKind kind_of_part(Context *context, CXCursor whole, int position, 
     }
 }
 
-static bool is_statement_of(CXCursor whole, int position, int count) {
+bool is_statement_of(CXCursor whole, int position, int count) {
     bool is_loop = whole.kind == CXCursor_ForStmt || whole.kind == CXCursor_WhileStmt;
+    bool is_labelled = whole.kind == CXCursor_CaseStmt || whole.kind == CXCursor_DefaultStmt;
     return whole.kind == CXCursor_CompoundStmt || (is_loop && position == count - 1) ||
-           (whole.kind == CXCursor_IfStmt && position > 0);
+           (whole.kind == CXCursor_IfStmt && position > 0) ||
+           (is_labelled && position == count - 1);
 }
 
 static bool passes_place(CXCursor cursor) {

@@ -34,6 +34,12 @@ MentionList find_mentions(Context *context, CXCursor statement);
 unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within);
 unsigned all_mention_kinds(MentionList mentions, CXCursor variable);
 
+CXCursor without_wrappers(Context *context,
+                          CXCursor expression); // Within parentheses and the like.
+bool are_same_expression(Context *context, CXCursor first, CXCursor second); // And have no effects.
+// Whether the child at that position, of `count`, is one whose value is dropped.
+bool is_statement_of(CXCursor whole, int position, int count);
+
 // `place += term` or `place = place + term` on a real float, or the same with a minus.
 typedef struct {
     CXCursor place, term;

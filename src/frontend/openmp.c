@@ -7,9 +7,6 @@
 
 #include "frontend/script.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define SERIAL_ADVICE                                                                              \
     "if it is right to run it serially as plain C, put the pragma in #ifndef __ADC__"
 
@@ -22,9 +19,46 @@ static ClauseList placed_clauses(ClauseList clauses) {
     return clauses;
 }
 
-static void warn_of_buried_loop(Lowering *lowering, ClauseList clauses) {
-    int placed = placed_clauses(clauses).count;
-    if (shares_loop(clauses_from(clauses, placed)))
+static bool has_buried_copy(Lowering *lowering, CXCursor loop, ClauseList buried) {
+    StringList counters = loop_counters(lowering->context, loop, buried);
+    MentionList mentions = find_mentions(lowering->context, loop);
+    FOR_EACH (const Mention, mention, mentions) {
+        if (clang_Cursor_isNull(mention->variable))
+            continue;
+        const char *name = cursor_name(lowering->context, mention->variable);
+        if (clause_lists(buried, "private", name) || clause_lists(buried, "firstprivate", name) ||
+            (has_clause(buried, "for") && string_list_contains(&counters, name)) ||
+            !only_combines(lowering, mention->variable, loop, buried))
+            return true;
+    }
+    return false;
+}
+
+// Whether the statement of a macro means the same without the pragmas that are buried in it.
+static bool can_ignore_buried(Lowering *lowering, CXCursor statement, ClauseList buried) {
+    for (int i = 0; i < buried.count; i++) {
+        ClauseList word = {.items = &buried.items[i], .count = 1};
+        if (has_clause(word, "parallel") && i + 1 < buried.count &&
+            shares_loop((ClauseList){.items = word.items + 1, .count = 1}))
+            i++;
+        else if (shares_work(word) || has_clause(word, "parallel") || has_clause(word, "barrier"))
+            return false;
+    }
+    CursorList loops = find_parts(lowering->context, statement, CXCursor_ForStmt);
+    FOR_EACH (const CXCursor, loop, loops)
+        if (has_buried_copy(lowering, *loop, buried))
+            return false;
+    Teamwork work = find_teamwork(lowering, statement, (ClauseList){0});
+    return !has_clause(buried, "parallel") || (!work.uses_team && !work.thread_data);
+}
+
+static void check_buried(Lowering *lowering, CXCursor statement, ClauseList clauses) {
+    ClauseList buried = clauses_from(clauses, placed_clauses(clauses).count);
+    if (buried.count && !can_ignore_buried(lowering, statement, buried))
+        refuse(lowering, "put each pragma at the start of a macro",
+               "an OpenMP pragma within this macro may change its meaning, and adc cannot tell "
+               "which statement it is on");
+    if (shares_loop(buried))
         report(lowering->context, SEVERITY_WARNING, lowering->b.location,
                "a loop in this macro is read as plain C, as adc places an OpenMP pragma only at "
                "the start of a macro");
@@ -48,12 +82,18 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
 
 // ---- Parallel regions ----
 
+void fail_if(Lowering *lowering, Value *condition, const char *predicate) {
+    Builder *b = &lowering->b;
+    Builder failed = builder_within(b, ir_if(b, condition)->regions[0]);
+    ir_fail(&failed, format(lowering->context, "line %d %s", b->location.line, predicate));
+}
+
 // One is as good as another if nothing can tell.
 static Value *team_size(Lowering *lowering, const Team *team, ClauseList inner) {
     const Script *script = lowering->script;
     if (script->needs_turns || script->callee_needs_turns || team->work.asks_team_size ||
         team->work.nests_team || has_clause(inner, "parallel"))
-        return lower_team_size(lowering, team->clauses, team->region, lowering->thread.count);
+        return lower_team_size(lowering, team->clauses, team->region);
     return integer_constant(lowering, TYPE_INT, 1);
 }
 
@@ -66,9 +106,13 @@ static void enter_region(Lowering *lowering, CXCursor region, ClauseList clauses
                    .clauses = clauses,
                    .work = find_teamwork(lowering, region, all),
                    .mentions = find_mentions(lowering->context, region)};
+    FOR_EACH (const CXCursor, call, team->work.pointer_calls)
+        refuse_pointer_into_team(lowering, *call);
     lowering->script = region_script(lowering, region, clauses, inner);
-    lowering->thread = (Thread){.number = integer_constant(lowering, TYPE_INT, 0),
-                                .count = team_size(lowering, team, inner)};
+    Builder *b = &lowering->b;
+    Value *count = team_size(lowering, team, inner), *outer = lowering->thread.widest;
+    Value *widest = outer ? ir_select(b, ir_binary(b, OP_GT, outer, count), outer, count) : count;
+    lowering->thread = (Thread){integer_constant(lowering, TYPE_INT, 0), count, .widest = widest};
     lowering->team = team;
 }
 
@@ -76,13 +120,9 @@ static void enter_region(Lowering *lowering, CXCursor region, ClauseList clauses
 static void require_lone_caller(Lowering *lowering) {
     Builder *b = &lowering->b;
     Value *size = ask_openmp(lowering, OP_CALLERS_TEAM);
-    Op *check = ir_if(b, ir_binary(b, OP_NE, size, ir_constant(b, size, 1)));
-    Builder failed = builder_within(b, check->regions[0]);
-    ir_fail(&failed,
-            format(lowering->context,
-                   "line %d shares work with its caller's team; call the derivative "
-                   "outside the parallel region, or differentiate the function that has it",
-                   b->location.line));
+    fail_if(lowering, ir_binary(b, OP_NE, size, ir_constant(b, size, 1)),
+            "shares work with its caller's team; call the derivative outside the parallel region, "
+            "or differentiate the function that has it");
 }
 
 // ---- Private variables ----
@@ -94,17 +134,24 @@ static CXCursor without_braces(Context *context, CXCursor statement) {
                : statement;
 }
 
-StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
-    const Clause *collapse = find_clause(clauses, "collapse");
-    long depth =
-        collapse && collapse->arguments.count ? strtol(collapse->arguments.items[0], NULL, 0) : 1;
-    StringList counters = {0};
-    for (long i = 0; loop.kind == CXCursor_ForStmt && (i == 0 || i < depth); i++) {
+CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses) {
+    CursorList loops = {0};
+    while (loop.kind == CXCursor_ForStmt &&
+           (!loops.count || loops.count < collapse_depth(clauses))) {
+        PUSH(context, loops, loop);
         CursorList parts = cursor_children(context, loop);
-        if (clang_getCursorBinaryOperatorKind(parts.items[0]) == CXBinaryOperator_Assign)
-            PUSH(context, counters,
-                 cursor_name(context, cursor_operands(context, parts.items[0]).items[0]));
         loop = without_braces(context, LAST(parts));
+    }
+    return loops;
+}
+
+StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
+    StringList counters = {0};
+    CursorList loops = collapsed_loops(context, loop, clauses);
+    FOR_EACH (const CXCursor, level, loops) {
+        CXCursor start = cursor_children(context, *level).items[0];
+        if (clang_getCursorBinaryOperatorKind(start) == CXBinaryOperator_Assign)
+            PUSH(context, counters, cursor_name(context, cursor_operands(context, start).items[0]));
     }
     return counters;
 }
@@ -131,6 +178,22 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
+// Of a reduction for which adc makes no parts.
+static void check_work_on_total(Lowering *lowering, CXCursor variable, const char *operation,
+                                bool is_watched) {
+    const char *name = cursor_name(lowering->context, variable);
+    if (is_watched)
+        refuse(lowering, "only combine terms with it, as in 'sum[i] += term'",
+               "this reduction may read or overwrite its copy of '%s', and adc keeps no copy "
+               "apart from the total",
+               name);
+    if (is_declared_reduction(variable, operation))
+        report(lowering->context, SEVERITY_WARNING, lowering->b.location,
+               "adc does not read 'declare reduction', and takes '%s' to come out as it does "
+               "without the pragma",
+               name);
+}
+
 // A sum that is only added to needs no part: it keeps the order of the plain code.
 static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor variable,
                             CXCursor statement, ClauseList clauses) {
@@ -141,15 +204,19 @@ static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor v
     const Reducer *reducer = is_array_kind(cursor_type(variable))
                                  ? NULL
                                  : find_reducer(clauses, name, total->type->element);
+    bool is_watched = !only_combines(lowering, variable, statement, clauses);
     if (!reducer)
-        require_total_is_kept(lowering, variable, statement, reduction_of(clauses, name));
+        check_work_on_total(lowering, variable, reduction_of(clauses, name), is_watched);
     MentionList mentions = find_mentions(lowering->context, statement);
     if (!reducer ||
         (reducer_adds(reducer) && all_mention_kinds(mentions, variable) == MENTION_SUMMED))
         return false;
     PUSH(lowering->context, construct->reductions,
          new_reduction(lowering, reducer, variable, total));
-    begin_part(lowering, &LAST(construct->reductions), &construct->hidden);
+    Reduction *reduction = &LAST(construct->reductions);
+    if (is_watched)
+        reduction->start = identity_of(lowering, reduction);
+    begin_part(lowering, reduction, &construct->hidden);
     return true;
 }
 
@@ -197,12 +264,12 @@ static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atom
 static void enter_construct(Lowering *lowering, Construct *construct, CXCursor statement,
                             ClauseList clauses) {
     refuse_unsupported(lowering, clauses);
+    check_buried(lowering, statement, clauses);
     ClauseList outside = outside_region(clauses);
     if (!lowering->thread.number && (shares_work(outside) || has_clause(outside, "barrier")))
         require_lone_caller(lowering);
     if (has_clause(clauses, "parallel"))
         enter_region(lowering, statement, clauses);
-    warn_of_buried_loop(lowering, clauses);
     privatize(lowering, construct, statement, placed_clauses(clauses));
     if (has_clause(clauses, "critical") || has_clause(clauses, "atomic"))
         enter_exclusive(lowering, statement, has_clause(clauses, "atomic"));

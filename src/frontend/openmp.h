@@ -5,13 +5,17 @@
 #include "frontend/lowering.h"
 #include "frontend/mentions.h"
 
+#define DYNAMIC_ADVICE "if any thread will do for any iteration, give it schedule(dynamic)"
+
 // How code, with all that it calls, behaves as part of a team.
 typedef struct {
     bool shares_loop;
     bool asks_thread, asks_team_size;
-    bool uses_team;   // By a query, or by a construct that is not combined with its region.
+    bool uses_team;   // By a query, a construct or a region.
     bool nests_team;  // A callee has a region, whose size depends on that of this one.
     bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
+    const char *thread_data;  // The name of one such variable, or null.
+    CursorList pointer_calls; // The calls whose callees are not known.
 } Teamwork;
 
 struct Team {
@@ -47,6 +51,10 @@ typedef struct {
 
 // The statement, once its construct has been entered.
 void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses);
+// The message is "line N", and then the predicate.
+void fail_if(Lowering *lowering, Value *condition, const char *predicate);
+// The loops that `collapse` joins, as far as they are perfectly nested; else the one.
+CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses);
 // The counters of the shared loops that are declared outside them.
 StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses);
 Value *address_of_variable(Lowering *lowering, CXCursor variable);
@@ -60,11 +68,14 @@ CountedLoop begin_counted_loop(Lowering *lowering, Value *first, Value *end, con
 void end_counted_loop(Lowering *lowering, const CountedLoop *loop); // From its latch.
 void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses);
 
+// ---- team_calls.c ----
+
+void refuse_pointer_into_team(Lowering *lowering, CXCursor call); // One that a region may make.
+
 // ---- clause_values.c ----
 
 Value *ask_openmp(Lowering *lowering, Opcode question);
-// `outer_size` is that of the team around the region, or null.
-Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region, Value *outer_size);
+Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region);
 Value *lower_chunk_size(Lowering *lowering, ClauseList clauses, CXCursor loop); // Null if none.
 
 // ---- teamwork.c ----
@@ -94,16 +105,21 @@ bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
 bool draws_ticket(Lowering *lowering, CXCursor statement);
 Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
 
-// ---- reductions.c, overwrites.c ----
+// ---- combining.c ----
 
-// A reduction that gets no part works on the total, whose first value it must not lose.
-void require_total_is_kept(Lowering *lowering, CXCursor variable, CXCursor statement,
-                           const char *operation);
+bool is_declared_reduction(CXCursor variable, const char *operation);
+// True too if the clauses do not reduce the variable.
+bool only_combines(Lowering *lowering, CXCursor variable, CXCursor code, ClauseList clauses);
+
+// ---- reductions.c ----
+
 // Null unless the clauses reduce the variable by one of OpenMP's own operators, as a number.
 const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type);
 bool reducer_adds(const Reducer *reducer);
 Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor variable,
                         Value *total);
+// For code that can tell: a part may otherwise start from the total.
+Value *identity_of(Lowering *lowering, const Reduction *reduction);
 void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableList *hidden);
 void end_part(Lowering *lowering, const Reduction *reduction);
 

@@ -48,6 +48,7 @@ const Clause *find_clause(ClauseList clauses, const char *name); // Null if ther
 bool has_clause(ClauseList clauses, const char *name);
 bool clause_lists(ClauseList clauses, const char *name, const char *argument);
 const char *reduction_of(ClauseList clauses, const char *variable); // Its modifier, or null.
+long collapse_depth(ClauseList clauses);                            // 0 unless it is a literal.
 bool shares_loop(ClauseList clauses);
 bool is_for_thread_zero(ClauseList clauses);
 bool shares_work(ClauseList clauses);

@@ -1,6 +1,7 @@
 // reductions.c: gives the scalar of an OpenMP reduction a part of its own, and then merges that in.
 #include "frontend/openmp.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef enum { MERGE_BY_OP, MERGE_TRUTHS, MERGE_BY_WINNER } Merge;
@@ -42,6 +43,22 @@ Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor var
     if (!reducer->is_idempotent)
         start = ir_constant(&lowering->b, start, reducer->code == OP_MUL);
     return (Reduction){reducer, variable, total, start};
+}
+
+Value *identity_of(Lowering *lowering, const Reduction *reduction) {
+    const Reducer *reducer = reduction->reducer;
+    const Type *type = reduction->start->type;
+    bool is_maximum = reducer->code == OP_GT;
+    if (reducer->merge != MERGE_BY_WINNER) {
+        int all_set = reducer->merge == MERGE_TRUTHS || type->kind == TYPE_BOOL ? 1 : -1;
+        return ir_constant(&lowering->b, reduction->start,
+                           reducer->code == OP_AND ? all_set : reducer->code == OP_MUL);
+    }
+    if (is_float(type))
+        return ir_real(lowering->module, type, is_maximum ? -HUGE_VALL : HUGE_VALL);
+    int64_t lowest = type_size(type) > 4 ? INT64_MIN : INT32_MIN;
+    lowest = is_signed(type) ? lowest : 0;
+    return ir_integer(lowering->module, type, is_maximum ? lowest : ~lowest);
 }
 
 void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableList *hidden) {

@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define ONE_FOR_THE_TEAM "each thread has its own '%s', and adc has one for the team"
+
 typedef struct {
     Lowering *lowering;
     Context *context;
@@ -85,40 +87,11 @@ static void add_bodiless_call(const Writer *writer, CXCursor call, const Symbol 
                  "add the file that defines it, or call it within 'omp for' or 'omp single'");
 }
 
-static const char *type_name(Context *context, CXType type) {
-    type = type.kind == CXType_Pointer ? referent_type(type) : type;
-    return take_string(context, clang_getTypeSpelling(type));
-}
-
-static bool may_join_team(const Writer *writer, CXCursor function, const char *type) {
-    Lowering *lowering = writer->lowering;
-    return function.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(function) &&
-           !clang_equalCursors(function, lowering->declaration) &&
-           strcmp(type_name(writer->context, cursor_type(function)), type) == 0 &&
-           uses_callers_team(lowering, program_symbol(lowering->program, function));
-}
-
-// Only a call by name can go to a variant for the team.
-static void add_indirect_call(const Writer *writer, CXCursor call) {
-    Context *context = writer->context;
-    const char *type = type_name(context, cursor_type(cursor_operands(context, call).items[0]));
-    writer->script->needs_turns = true;
-    FOR_EACH (Unit *const, unit, writer->lowering->program->units) {
-        FOR_EACH (const CXCursor, function, (*unit)->declarations)
-            if (may_join_team(writer, *function, type))
-                obstruct(writer, call,
-                         format(context,
-                                "this pointer may lead to '%s', which takes part in the team",
-                                cursor_name(context, *function)),
-                         "call it by its name");
-    }
-}
-
 static void add_call(const Writer *writer, Role *role, CXCursor call) {
     Script *script = writer->script;
     CXCursor declaration = clang_getCursorReferenced(call);
     if (declaration.kind != CXCursor_FunctionDecl) {
-        add_indirect_call(writer, call);
+        script->needs_turns = true;
         return;
     }
     const Symbol *symbol = program_symbol(writer->lowering->program, declaration);
@@ -144,8 +117,7 @@ static void add_mention(const Writer *writer, CXCursor code, const Mention *ment
     Script *script = writer->script;
     if (is_thread_data(writer->lowering->program, mention->variable))
         obstruct(writer, code,
-                 format(context, "each thread has its own '%s', and adc has one for the team",
-                        cursor_name(context, mention->variable)),
+                 format(context, ONE_FOR_THE_TEAM, cursor_name(context, mention->variable)),
                  "declare it within the parallel region");
     else if (mention->kind & MENTION_CHANGES)
         script->needs_turns |= !is_own_variable(context, script, mention->variable);
@@ -196,9 +168,6 @@ static Role *add_code(Writer *writer, CXCursor code, ClauseList clauses) {
     cursor_map_set(writer->context, &script->roles, code, role);
     bool is_nested = has_clause(clauses, "parallel") && clauses.items != script->clauses.items;
     clauses = is_nested ? outside_region(clauses) : clauses;
-    if (clauses.count && LAST(clauses).is_buried && (shares_work(clauses) || role->starts_phase))
-        obstruct(writer, code, "the threads meet somewhere within this macro",
-                 "put each pragma at the start of a macro");
     if (is_nested || shares_work(clauses))
         take_clauses(&writer->ahead, cursor_span(code).end - 1);
     if (shares_work(clauses))
@@ -217,34 +186,62 @@ static Role *add_code(Writer *writer, CXCursor code, ClauseList clauses) {
 // ---- Shared loops ----
 
 // With any other schedule, thread 0 might well get all the iterations.
-static bool is_static(ClauseList clauses) {
-    const Clause *schedule = find_clause(clauses, "schedule");
-    return has_clause(clauses, "for") && (!schedule || clause_lists(clauses, "schedule", "static"));
+static bool may_be_static(ClauseList clauses) {
+    return has_clause(clauses, "for") &&
+           (!has_clause(clauses, "schedule") || clause_lists(clauses, "schedule", "static") ||
+            clause_lists(clauses, "schedule", "runtime"));
+}
+
+static bool watches_reduction(const Writer *writer, const Role *loop) {
+    const Script *script = writer->script;
+    CursorList seen = {0};
+    MentionList mentions = find_mentions(writer->context, loop->code);
+    FOR_EACH (const Mention, mention, mentions) {
+        if (clang_Cursor_isNull(mention->variable) || cursor_position(seen, mention->variable) >= 0)
+            continue;
+        PUSH(writer->context, seen, mention->variable);
+        if (!only_combines(writer->lowering, mention->variable, loop->code, loop->clauses) ||
+            !only_combines(writer->lowering, mention->variable, script->region, script->clauses))
+            return true;
+    }
+    return false;
 }
 
 static bool knows_its_thread(const Writer *writer, const Role *loop) {
-    return writer->script->asks_thread &&
-           (find_teamwork(writer->lowering, loop->code, loop->clauses).asks_thread ||
+    Teamwork work = find_teamwork(writer->lowering, loop->code, loop->clauses);
+    return work.asks_thread || work.thread_data || watches_reduction(writer, loop) ||
+           (writer->script->asks_thread &&
             varies_by_thread(writer->context, writer->script, loop->code));
 }
 
+// The clause that keeps adc from dealing the loop out, or null.
+static const char *undealt_clause(ClauseList clauses) {
+    if (clause_lists(clauses, "schedule", "runtime"))
+        return "schedule(runtime)";
+    if (has_clause(clauses, "ordered") && has_clause(clauses, "schedule"))
+        return "ordered";
+    return has_clause(clauses, "lastprivate") ? "lastprivate" : NULL;
+}
+
 static void check_dealing(const Writer *writer, const Role *loop) {
-    static const char *const names[] = {"lastprivate", "ordered", "collapse"};
-    bool has_schedule = has_clause(loop->clauses, "schedule");
-    for (int i = 0; i < (has_schedule ? COUNT_OF(names) : 1); i++)
-        if (has_clause(loop->clauses, names[i]))
-            obstruct(writer, loop->code,
-                     format(writer->context,
-                            "this loop has '%s', and can tell which thread runs each iteration",
-                            names[i]),
-                     "if any thread will do, give it schedule(dynamic)");
+    const char *data = find_teamwork(writer->lowering, loop->code, loop->clauses).thread_data;
+    const char *clause = undealt_clause(loop->clauses);
+    if (data)
+        obstruct(writer, loop->code, format(writer->context, ONE_FOR_THE_TEAM, data),
+                 DYNAMIC_ADVICE);
+    if (clause)
+        obstruct(writer, loop->code,
+                 format(writer->context,
+                        "this loop has '%s', and can tell which thread runs each iteration",
+                        clause),
+                 DYNAMIC_ADVICE);
 }
 
 static void place_iterations(const Writer *writer, Role *loop) {
     Script *script = writer->script;
     Leavings leavings = find_leavings(writer->context, script, loop);
     script->has_partials |= leavings != LEAVES_NOTHING;
-    if (!is_static(loop->clauses) ||
+    if (!may_be_static(loop->clauses) ||
         (leavings != LEAVES_HISTORY && !knows_its_thread(writer, loop)))
         return;
     loop->kind = ROLE_EACH;

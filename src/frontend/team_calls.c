@@ -24,6 +24,56 @@ bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
     return answer != NULL;
 }
 
+// ---- Pointers ----
+
+static const char *type_name(Context *context, CXType type) {
+    type = type.kind == CXType_Pointer ? referent_type(type) : type;
+    return take_string(context, clang_getTypeSpelling(type));
+}
+
+static int count_uses(Context *context, CXCursor code, enum CXCursorKind kind, const char *name) {
+    int count = 0;
+    CursorList uses = cursor_descendants(context, code, kind);
+    FOR_EACH (const CXCursor, use, uses)
+        count += strcmp(cursor_name(context, *use), name) == 0;
+    return count;
+}
+
+static bool has_address_taken(const Program *program, const char *name) {
+    FOR_EACH (Unit *const, unit, program->units)
+        FOR_EACH (const CXCursor, code, (*unit)->declarations)
+            if (clang_isDeclaration(code->kind) && !cursor_is_in_system_header(*code) &&
+                count_uses(program->context, *code, CXCursor_DeclRefExpr, name) >
+                    count_uses(program->context, *code, CXCursor_CallExpr, name))
+                return true;
+    return false;
+}
+
+static bool may_join_team(Lowering *lowering, CXCursor function, const char *type) {
+    if (function.kind != CXCursor_FunctionDecl ||
+        strcmp(type_name(lowering->context, cursor_type(function)), type) != 0)
+        return false;
+    const Symbol *symbol = program_symbol(lowering->program, function);
+    return (has_prefix(symbol->name, "omp_") || uses_callers_team(lowering, symbol)) &&
+           has_address_taken(lowering->program, symbol->name);
+}
+
+// Only a call by name can go to a variant for the team.
+void refuse_pointer_into_team(Lowering *lowering, CXCursor call) {
+    Context *context = lowering->context;
+    const char *type = type_name(context, cursor_type(cursor_operands(context, call).items[0]));
+    FOR_EACH (Unit *const, unit, lowering->program->units) {
+        FOR_EACH (const CXCursor, function, (*unit)->declarations) {
+            if (!may_join_team(lowering, *function, type))
+                continue;
+            locate(lowering, call);
+            refuse(lowering, "call it by its name",
+                   "this pointer may lead to '%s', which takes part in the team",
+                   cursor_name(context, *function));
+        }
+    }
+}
+
 // ---- Variants ----
 
 bool uses_callers_team(Lowering *lowering, const Symbol *function) {
@@ -62,7 +112,7 @@ Operand lower_team_call(Lowering *lowering, Symbol *callee, const Call *call, CX
         require_same_for_all(lowering, callee, expression);
 
     Function *variant = team_variant(lowering->program, callee);
-    Value *thread[] = {lowering->thread.number, lowering->thread.count};
+    Value *thread[] = {lowering->thread.number, lowering->thread.count, lowering->thread.widest};
     leaders = NEW(lowering->context, Operand);
     *leaders = emit_call(lowering, ir_function_address(lowering->module, variant), signature, call,
                          (ValueList){.items = thread, .count = COUNT_OF(thread)});
@@ -74,7 +124,8 @@ void lower_team_body(Lowering *lowering, CXCursor body) {
     ValueList thread = lowering->extra_arguments;
     thread.items[0]->name = "thread";
     thread.items[1]->name = "threads";
-    lowering->thread = (Thread){.number = thread.items[0], .count = thread.items[1]};
+    thread.items[2]->name = "widest_team";
+    lowering->thread = (Thread){thread.items[0], thread.items[1], .widest = thread.items[2]};
     lowering->script =
         function_script(lowering, program_symbol(lowering->program, lowering->declaration));
     if (lowering->script->has_meetings && lowering->script->needs_turns)

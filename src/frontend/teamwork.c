@@ -43,19 +43,6 @@ bool is_thread_data(Program *program, CXCursor variable) {
                                  cursor_name(program->context, variable)));
 }
 
-// A `parallel for` means the same within any team, and so do the other combined constructs.
-static bool has_separate_construct(ClauseList clauses) {
-    for (int i = 0; i < clauses.count; i++) {
-        ClauseList word = {.items = &clauses.items[i], .count = 1};
-        if (has_clause(word, "parallel") && i + 1 < clauses.count &&
-            shares_work((ClauseList){.items = word.items + 1, .count = 1}))
-            i++;
-        else if (shares_work(word) || has_clause(word, "parallel") || has_clause(word, "barrier"))
-            return true;
-    }
-    return false;
-}
-
 // ---- The survey ----
 
 static void add_code(Survey *survey, CXCursor code, ClauseList clauses);
@@ -79,13 +66,14 @@ static void add_call(Survey *survey, CXCursor callee) {
     ClauseList clauses = read_clauses(context, unit, symbol->definition);
     work->takes_turns |= has_clause(clauses, "critical") || has_clause(clauses, "atomic") ||
                          has_clause(clauses, "ordered");
-    work->nests_team |= has_clause(clauses, "parallel") && has_separate_construct(clauses);
+    work->nests_team |= has_clause(clauses, "parallel");
     add_code(survey, symbol->definition, clauses);
 }
 
 static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
     Context *context = survey->lowering->context;
-    survey->work.uses_team |= has_separate_construct(clauses);
+    survey->work.uses_team |=
+        shares_work(clauses) || has_clause(clauses, "parallel") || has_clause(clauses, "barrier");
     survey->work.shares_loop |= shares_loop(clauses);
     CursorList calls = find_parts(context, code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls) {
@@ -93,18 +81,20 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
         if (callee.kind == CXCursor_FunctionDecl)
             add_call(survey, callee);
         else
-            survey->work.takes_turns = true;
+            PUSH(context, survey->work.pointer_calls, *call);
     }
     CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
-    FOR_EACH (const CXCursor, use, uses)
-        survey->work.takes_turns |=
-            cursor_type(*use).kind == CXType_Atomic ||
-            is_thread_data(survey->lowering->program, clang_getCursorReferenced(*use));
+    FOR_EACH (const CXCursor, use, uses) {
+        survey->work.takes_turns |= cursor_type(*use).kind == CXType_Atomic;
+        if (is_thread_data(survey->lowering->program, clang_getCursorReferenced(*use)))
+            survey->work.thread_data = cursor_name(context, *use);
+    }
 }
 
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses) {
     Survey survey = {.lowering = lowering};
     survey.work.takes_turns = has_clause(clauses, "ordered") || has_clause(clauses, "flush");
     add_code(&survey, code, clauses);
+    survey.work.takes_turns |= survey.work.thread_data || survey.work.pointer_calls.count;
     return survey.work;
 }

@@ -124,7 +124,7 @@ Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {
 
 TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant) {
     TypeList types = variant->forwarded;
-    for (int i = 0; variant->is_for_team && i < 2; i++) // The thread's number and the team's size.
+    for (int i = 0; variant->is_for_team && i < 3; i++) // The values of a Thread.
         PUSH(program->context, types, type_basic(program->module->types, TYPE_INT));
     if (!variant->forwards && signature->is_variadic)
         PUSH(program->context, types, type_pointer(program->module->types, slot_type(program)));

@@ -86,7 +86,8 @@ static void find_reductions(Lowering *lowering, Sharing *sharing) {
         PUSH(lowering->context, seen, mention->variable);
         const char *name = cursor_name(lowering->context, mention->variable);
         const Reducer *reducer = find_reducer(sharing->clauses, name, total->type->element);
-        if (reducer && !reducer_adds(reducer))
+        if (reducer && !reducer_adds(reducer) &&
+            only_combines(lowering, mention->variable, sharing->loop, sharing->clauses))
             PUSH(lowering->context, sharing->reductions,
                  new_reduction(lowering, reducer, mention->variable, total));
     }

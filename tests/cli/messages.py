@@ -169,6 +169,15 @@ class Messages(CliTest):
         self.fails(1, r"f\.c:4:\d+: error: .*lacks functions that derivatives need", "grad", "f.c",
                    "-f", "f", "-Iold")
 
+    def test_wildcards_from_the_caller(self):
+        self.model("extern int source, tag;", SHIFT.replace("0, 0, comm", "source, tag, comm"))
+        self.write("f.c", self.read("f.c") + "int source, tag;\n")
+        call = ("extern int source, tag; source = %s; tag = MPI_ANY_TAG;"
+                "f_grad(x, d_x, y, d_y, MPI_COMM_WORLD); if (d_x[1] != 6) return 1;")
+        self.assertEqual(self.run_main(call % "0", "grad").returncode, 0)
+        self.assertIn("adc: a receive of any source and any tag could catch an adjoint",
+                      self.run_main(call % "MPI_ANY_SOURCE", "grad").stderr)
+
     def test_request_left_to_the_caller(self):
         self.model(POST, "MPI_Wait(r + 1, MPI_STATUS_IGNORE);")
         result = self.run_main("f_grad(x, d_x, y, d_y, MPI_COMM_WORLD);", "grad")

@@ -12,8 +12,10 @@ MACROS = """#define PRAGMA(text) _Pragma(#text)
 #define SUM_AFRESH(loop) do { s = 0; OMP(parallel for private(j) reduction(+ : s)) loop } while (0)
 #define OWN t, v
 double g = 1;
+static void add(double *cells, double x) { if (cells) cells[1] += x; }
 """
 LOOP = "for (i = 0; i < n; i++) { t = x * i; s += t * t; }"
+NUMBERED = "for (i = 0; i < n; i++) v[i] = x * omp_get_thread_num();"
 
 # For `function`, whose result shows what each leaves in the variables that may be private.
 BODIES = [
@@ -59,6 +61,10 @@ BODIES = [
        { { t = 2 * x; s += t * t; }
        #pragma omp section
          s += x; }""",
+    """double sums[2] = {x, 0};
+       #pragma omp parallel for reduction(+ : sums)
+       for (i = 0; i < n; i++) { double *cell = sums + i % 2; *cell = x * x + *cell - i; add(sums, x); }
+       s = sums[0] + 2 * sums[1];""",
     """omp_lock_t lock; omp_init_lock(&lock);
        #pragma omp parallel for
        for (i = 0; i < n; i++) { omp_set_lock(&lock); s += x * x; omp_unset_lock(&lock); }
@@ -67,7 +73,9 @@ BODIES = [
 
 CALLEES = """double g, mine;
 #pragma omp threadprivate(mine)
+#define LATER(pragma, code) do { s = x; _Pragma(pragma) code } while (0)
 int unseen(void);
+static int (*const number)(void) = omp_get_thread_num;
 static void set(double *cell, double x) { *cell = x; }
 static double cube(double x) { return x * x * x; }
 #pragma omp declare variant(cube) match(construct = {parallel})
@@ -133,7 +141,8 @@ class OpenMP(CliTest):
             self.assertEqual(self.slope_at_three("f.c", "--", "-fopenmp", "-std=c2x", name="f"), 112)
 
     def test_what_would_come_out_wrong_is_refused(self):
-        lost = "this reduction may overwrite its copy of 'v'"
+        lost = "this reduction may read or overwrite its copy of 'v'"
+        buried = "an OpenMP pragma within this macro may change its meaning"
         array_sum = "parallel for reduction(+ : v[:n])"
         adding = "parallel reduction(+ : s)"
         for pragma, statement, words in [
@@ -142,6 +151,17 @@ class OpenMP(CliTest):
                 (array_sum, "for (i = 0; i < n; i++) v[i] *= x;", lost),
                 (array_sum, "for (i = 0; i < n; i++) set(v + i, x);", lost),
                 (array_sum, "for (i = 0; i < n; i++) { double *cell = &v[i]; *cell = x; }", lost),
+                (array_sum, "for (i = 0; i < n; i++) v[0] = 2 * v[0] + x;", lost),
+                (array_sum, "for (i = 0; i < n; i++) { v[0] += x; if (v[0] > 9) v[1]++; }", lost),
+                ("parallel for", "for (i = 0; i < n; i++) v[i] = x * mine;", "each thread has its own"),
+                ("parallel for", "for (i = 0; i < n; i++) v[i] = x * number();",
+                 "this pointer may lead to 'omp_get_thread_num'"),
+                ("parallel for schedule(runtime)", NUMBERED, r"this loop has 'schedule\(runtime"),
+                ("parallel for collapse(2)", "for (j = 0; j < 2; j++) " + NUMBERED.replace("0", "j"),
+                 "this loop can tell .* 'collapse' is not of a plain rectangle"),
+                ("flush", f'LATER("omp simd private(t)", {LOOP});', buried),
+                ("flush", f'LATER("omp parallel for private(i)", {NUMBERED});', buried),
+                ("flush", 'LATER("omp parallel reduction(+ : s)", s += x;);', buried),
                 (adding + " num_threads(unseen())", "s += x;", "the result may depend on this"),
                 (adding, "s += x * unseen();", "each thread calls 'unseen'"),
                 (adding, "s += x * mine;", "each thread has its own 'mine'"),
@@ -161,6 +181,28 @@ class OpenMP(CliTest):
             self.write("callees.h", CALLEES)
             with self.subTest(statement):
                 self.fails(1, f"f.c:6:\\d+: error: {words}", "grad", "f.c", "-f", "f")
+
+    def test_a_declared_reduction_gets_a_warning(self):
+        self.write("f.c", "#pragma omp declare reduction(plus : double : omp_out += omp_in)\nenum { g };\n" +
+                   function("f", f"#pragma omp parallel for private(t) reduction(plus : s)\n{LOOP}"))
+        self.assertRegex(self.run_adc("grad", "f.c", "--", "-fopenmp").stderr,
+                         r"f.c:6:\d+: warning: adc does not read 'declare reduction'")
+
+    def test_an_active_nested_team_fails(self):
+        self.write("f.c", """double f(double x) { double s = 0;
+            #pragma omp parallel reduction(+ : s)
+            {
+                #pragma omp parallel reduction(+ : s)
+                s += x * x;
+            }
+            return s; }""")
+        self.write("main.c", CHECK + "double f(double), f_grad(double, double *);"
+                                     "int main(void) { check(f, f_grad, 0); }")
+        self.succeeds("grad", "f.c", "-o", "grad.c", "--", "-fopenmp")
+        tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
+        tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
+        result = tools.run(self.folder / "f", env={"OMP_NUM_THREADS": "2,3"})
+        self.assertIn("line 5 may depend on the size of a nested team", result.stderr)
 
     def test_a_callee_counts_threads_as_the_derivative_does(self):
         self.write("f.c", """#include <omp.h>

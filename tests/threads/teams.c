@@ -211,6 +211,67 @@ ENTRY(nested_regions) {
     return total;
 }
 
+ENTRY(reductions_are_read) {
+    double total = 0, highest = 99;
+    int count = 0;
+#pragma omp parallel for reduction(+ : count, total)
+    for (int i = 0; i < n; i++)
+        y[i] += x[i] * count++;
+#pragma omp parallel for reduction(+ : total)
+    for (int i = 0; i < n; i++)
+        total = 2 * total + x[i];
+#pragma omp parallel for reduction(max : highest)
+    for (int i = 0; i < n; i++) {
+        highest = x[0] + 9 * (i % 4) > highest ? x[0] + 9 * (i % 4) : highest;
+        y[i] += highest;
+    }
+    return total + count * highest;
+}
+
+ENTRY(parts_of_a_reduction_are_squared) {
+    double total = 0;
+#pragma omp parallel reduction(+ : total)
+    {
+#pragma omp for
+        for (int i = 0; i < n; i++)
+            total += x[i];
+        total *= total + y[0];
+    }
+    return total;
+}
+
+ENTRY(collapsed_loops_are_dealt) {
+    int j;
+#pragma omp parallel for collapse(2)
+    for (int i = 0; i < 2; i++)
+        for (j = n - 1; j > 0; j -= 2)
+            y[i * n + j] *= x[j] * omp_get_thread_num();
+    return y[0];
+}
+
+static void carry(int n, const double *x, double *y) {
+    double sum = 0;
+#pragma omp parallel for firstprivate(sum)
+    for (int i = 0; i < n; i++)
+        y[i] += sum += x[i];
+}
+
+ENTRY(deeply_nested_regions) {
+    double total = 0;
+#pragma omp parallel reduction(+ : total)
+    {
+#pragma omp parallel reduction(+ : total) num_threads(1)
+        {
+#pragma omp parallel reduction(+ : total) num_threads(2)
+            total += x[0] * x[1];
+        }
+    }
+#pragma omp parallel
+#pragma omp single
+    carry(n, x, y);
+    return total;
+}
+
 ENTRY(loop_leaves_its_counter) {
     double total = 0;
     int i = -1;

@@ -313,6 +313,13 @@ static void mpi_check_complete(const struct mpi_mailbox *mailbox) {
         ADC_FAIL("a message with derivatives is still under way when the function returns");
 }
 
+/// For a receive that has no fence after it.
+static void mpi_check_wildcards(int source, int receive_tag) {
+    if (source == MPI_ANY_SOURCE && receive_tag == MPI_ANY_TAG)
+        ADC_FAIL("a receive of any source and any tag could catch an adjoint; name MPI_ANY_SOURCE "
+                 "and MPI_ANY_TAG in the function that is differentiated");
+}
+
 /// No adjoint may leave while a receive that takes any source and any tag could still get it.
 static void mpi_fence(MPI_Comm comm) {
     if (comm != MPI_COMM_NULL)

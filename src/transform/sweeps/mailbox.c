@@ -48,13 +48,15 @@ static bool mentions(const Program *program, const char *name) {
     return false;
 }
 
+static bool may_hold(const Program *program, Value *argument, const char *name) {
+    argument = sole_source(program, argument);
+    return !ir_is_constant(argument) || is_mpi_constant(argument, name);
+}
+
 static bool may_be_wildcard(const Program *program, const Op *call, ArgumentRole role,
                             const char *name) {
     Value *argument = message_function(call) ? message_argument(call, role) : NULL;
-    if (!argument)
-        return false;
-    argument = sole_source(program, argument);
-    return ir_is_constant(argument) ? is_mpi_constant(argument, name) : mentions(program, name);
+    return argument && may_hold(program, argument, name) && mentions(program, name);
 }
 
 // What one source sends arrives in order, so only a poll can get past its messages to an adjoint.
@@ -62,6 +64,12 @@ static bool may_catch_adjoint(const Program *program, const Op *op) {
     return may_be_wildcard(program, op, ARGUMENT_RECEIVE_TAG, "MPI_ANY_TAG") &&
            (message_argument(op, ARGUMENT_FLAG) ||
             may_be_wildcard(program, op, ARGUMENT_SOURCE, "MPI_ANY_SOURCE"));
+}
+
+bool may_hide_wildcards(const Program *program, const Op *call) {
+    Value *tag = message_argument(call, ARGUMENT_RECEIVE_TAG);
+    return tag && !may_catch_adjoint(program, call) && may_hold(program, tag, "MPI_ANY_TAG") &&
+           may_hold(program, message_argument(call, ARGUMENT_SOURCE), "MPI_ANY_SOURCE");
 }
 
 static bool is_given_and_unwritten(const Activity *activity, const Value *address) {

@@ -208,6 +208,8 @@ void forward_message(Sweep *sweep, Builder *b, const Op *call) {
         fail(sweep->context, call->location,
              "the second pass of --split may still need this communicator; let the caller free it");
     Message message = begin_message(sweep, b, call);
+    if (may_hide_wildcards(sweep->activity->program, call))
+        call_rule(&message, b, "check_wildcards");
     run_with_rule(&message, b, message_function(call)->forward);
     if (!finishes_transfers(call))
         return;

@@ -22,6 +22,8 @@ Value *take_zeroed_from_tape(const Sweep *sweep, Builder *b, const Type *pointer
 bool takes_mailbox(const Activity *activity, const Function *function);
 const Type *mailbox_type(const Module *module); // A pointer.
 
+// Whether a receive may be given wildcards that the program does not name, and so has no fence for.
+bool may_hide_wildcards(const Program *program, const Op *call);
 // These do nothing unless the sweep is of the entry's body, and it has messages between two ranks.
 void open_mailbox(Sweep *sweep, const Builder *b);
 void end_forward_messages(const Sweep *sweep, const Builder *b);
