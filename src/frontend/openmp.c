@@ -84,7 +84,7 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
 
 void fail_if(Lowering *lowering, Value *condition, const char *predicate) {
     Builder *b = &lowering->b;
-    Builder failed = builder_within(b, ir_if(b, condition)->regions[0]);
+    Builder failed = builder_if(b, condition);
     ir_fail(&failed, format(lowering->context, "line %d %s", b->location.line, predicate));
 }
 
