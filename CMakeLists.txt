@@ -66,7 +66,7 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-file(GLOB runtime_files CONFIGURE_DEPENDS src/driver/check/runtime/*.[ch])
+file(GLOB runtime_files CONFIGURE_DEPENDS src/runtime/check/*.[ch])
 list(REMOVE_ITEM library_sources ${cli_sources} ${runtime_files})
 
 # Sets `variable` to the initialiser of a C array that holds the text of the files.
@@ -100,14 +100,14 @@ list(FILTER public_headers EXCLUDE REGEX "/adc\\.h$")
 carry_files(frontend/public_headers.h PublicHeader public_headers adc/ ${public_headers})
 
 # So it does the preludes of CUDA and OpenCL.
-file(GLOB preludes CONFIGURE_DEPENDS src/frontend/device/*.inc)
+file(GLOB preludes CONFIGURE_DEPENDS src/runtime/device/*.inc)
 carry_files(frontend/public_headers.h PublicHeader preludes adc/ ${preludes})
 
 # So it does the files that `adc check` has the user's compiler build.
-carry_files(driver/check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
+carry_files(check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
 
 # And its rules for MPI, which it reads with the user's <mpi.h>.
-set(mpi_rules ${PROJECT_SOURCE_DIR}/src/transform/mpi_rules)
+set(mpi_rules ${PROJECT_SOURCE_DIR}/src/runtime/mpi)
 read_as_array(${mpi_rules}/requests.h plain)
 set(typed_rules blocks.h pairs.h collectives.h shares.h)
 list(TRANSFORM typed_rules PREPEND ${mpi_rules}/)
@@ -126,7 +126,7 @@ target_compile_definitions(adc_core PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            ADC_VERSION="${PROJECT_VERSION}")
 file(GLOB clang_headers ${llvm_dir}/lib*/clang/[1-9]*/include/stddef.h)
 if(clang_headers MATCHES "([^;]*)/include/stddef.h$")
-    set_property(SOURCE src/frontend/unit.c APPEND
+    set_property(SOURCE src/frontend/clang/unit.c APPEND
                  PROPERTY COMPILE_DEFINITIONS ADC_CLANG_RESOURCES="${CMAKE_MATCH_1}")
 endif()
 target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} ${JSON_C_LIBRARY} Threads::Threads m)

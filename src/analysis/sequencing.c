@@ -9,7 +9,7 @@
 // alike, so what is reported is one object, where points-to sets would only say that it may be.
 #include "analysis/sequencing.h"
 
-#include "analysis/library.h"
+#include "analysis/memory/library.h"
 #include "analysis/program.h"
 #include "support/pointer_map.h"
 

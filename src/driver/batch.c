@@ -5,14 +5,14 @@
 #include "driver/batch.h"
 
 #include "emit/qualifiers.h"
+#include "gpu/derive/sums.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
+#include "schedule/lanes/vectorize.h"
+#include "schedule/threads/threads.h"
 #include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
-#include "transform/kernel/sums.h"
-#include "transform/lanes/vectorize.h"
-#include "transform/threads/threads.h"
 
 typedef enum {
     PASSED_UNIFORM, // As in the function.

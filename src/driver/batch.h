@@ -3,7 +3,7 @@
 #define ADC_DRIVER_BATCH_H
 
 #include "adc/adc.h"
-#include "gpu/device.h"
+#include "gpu/lower/device.h"
 
 typedef struct {
     Function *function; // Has a signature, and is prepared.

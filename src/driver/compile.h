@@ -2,7 +2,7 @@
 #ifndef ADC_DRIVER_COMPILE_H
 #define ADC_DRIVER_COMPILE_H
 
-#include "driver/check/check.h"
+#include "check/check.h"
 
 typedef struct {
     const char *source;

@@ -4,7 +4,7 @@
 #include "driver/interface.h"
 #include "driver/names.h"
 #include "driver/ranks.h"
-#include "transform/kernel/kernel.h"
+#include "gpu/derive/kernel.h"
 
 void check_derivative_options(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};

@@ -3,8 +3,8 @@
 
 #include "driver/entries.h"
 #include "driver/names.h"
-#include "transform/overrides.h"
-#include "transform/user_rules.h"
+#include "transform/derive/overrides.h"
+#include "transform/derive/user_rules.h"
 
 #include <string.h>
 

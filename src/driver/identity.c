@@ -7,8 +7,8 @@
 // answer.
 #include "driver/identity.h"
 
-#include "analysis/unwritten.h"
-#include "analysis/views.h"
+#include "analysis/memory/unwritten.h"
+#include "analysis/memory/views.h"
 #include "ir/comparison.h"
 
 // ---- Finding them ----

@@ -2,7 +2,7 @@
 #include "driver/inputs.h"
 
 #include "driver/targets.h"
-#include "frontend/compile_commands.h"
+#include "frontend/clang/compile_commands.h"
 
 #include <stdio.h>
 #include <string.h>

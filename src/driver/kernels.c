@@ -2,7 +2,7 @@
 #include "driver/kernels.h"
 
 #include "frontend/frontend.h"
-#include "transform/kernel/kernel.h"
+#include "gpu/derive/kernel.h"
 
 static bool suits_kernel(AdcCommand command) {
     return command == ADC_COMMAND_GRAD || command == ADC_COMMAND_VJP ||

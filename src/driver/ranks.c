@@ -1,8 +1,8 @@
 // ranks.c: finds the MPI calls that a function reaches, and refuses or describes them.
 #include "driver/ranks.h"
 
-#include "analysis/mpi_calls.h"
-#include "transform/sweeps/messages.h"
+#include "analysis/mpi/calls.h"
+#include "transform/mpi/messages.h"
 
 #include <string.h>
 

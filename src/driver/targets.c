@@ -3,7 +3,7 @@
 
 #include "driver/entries.h"
 #include "frontend/frontend.h"
-#include "gpu/steps.h"
+#include "gpu/lower/steps.h"
 
 #include <string.h>
 

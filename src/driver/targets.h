@@ -3,7 +3,7 @@
 #define ADC_DRIVER_TARGETS_H
 
 #include "adc/adc.h"
-#include "gpu/device.h"
+#include "gpu/lower/device.h"
 
 // Fails if its options do not suit its target.
 void check_target_request(Context *context, const AdcRequest *request);

@@ -2,18 +2,18 @@
 #include "driver/compilation.h"
 
 #include "driver/assumptions.h"
-#include "driver/expand/expand.h"
-#include "driver/freestanding/freestanding.h"
-#include "driver/stack/stack.h"
 #include "driver/targets.h"
 #include "driver/truncate.h"
 #include "emit/emit.h"
+#include "enzyme/expand.h"
 #include "ir/print.h"
 #include "opt/legalize_lanes.h"
 #include "opt/passes.h"
 #include "opt/pins.h"
-#include "transform/lanes/vectorize.h"
-#include "transform/threads/threads.h"
+#include "schedule/lanes/vectorize.h"
+#include "schedule/stack/stack.h"
+#include "schedule/tapes/freestanding.h"
+#include "schedule/threads/threads.h"
 
 static const char *banner_for(const Compilation *compilation) {
     Text banner = {.context = compilation->context};

@@ -1,5 +1,5 @@
 // control.c: writes branches, loops, and the ways out of them.
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"

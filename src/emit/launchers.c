@@ -1,5 +1,5 @@
 // launchers.c: writes the body of the host function that starts a kernel.
-#include "analysis/variation.h"
+#include "analysis/loops/variation.h"
 #include "emit/dialect.h"
 #include "emit/function.h"
 #include "emit/helpers.h"

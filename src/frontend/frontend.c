@@ -1,16 +1,16 @@
 // frontend.c: reads a program: parses its files, then lowers what they define.
 #include "frontend/frontend.h"
 
-#include "frontend/assumptions.h"
-#include "frontend/binding.h"
-#include "frontend/compiler_macros.h"
-#include "frontend/deep_stack.h"
+#include "frontend/clang/assumptions.h"
+#include "frontend/clang/binding.h"
+#include "frontend/clang/compiler_macros.h"
+#include "frontend/clang/deep_stack.h"
+#include "frontend/clang/machine.h"
+#include "frontend/clang/sizes.h"
 #include "frontend/device/faults.h"
 #include "frontend/enzyme/reading.h"
-#include "frontend/lowering.h"
-#include "frontend/machine.h"
-#include "frontend/mpi_library.h"
-#include "frontend/sizes.h"
+#include "frontend/lower/lowering.h"
+#include "frontend/mpi/library.h"
 
 #include <stdlib.h>
 

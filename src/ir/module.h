@@ -157,7 +157,7 @@ typedef struct {
 
 // What depends on the <mpi.h> that the program includes. All is zero if it includes none.
 typedef struct {
-    FunctionList rules; // Those of `transform/mpi_rules`; none if they do not fit that header.
+    FunctionList rules; // Those of `runtime/mpi`; none if they do not fit that header.
     ValueList named_integers;
     int64_t status_size; // Implementations differ in it.
 } MpiLibrary;

@@ -5,7 +5,7 @@
 // moved behind it, `forward_memory` can make one store of the pair.
 #include "opt/passes.h"
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 #include "opt/pipeline.h"
 
 enum { MOST_DEFERRED = 8, FARTHEST = 48 };

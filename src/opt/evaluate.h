@@ -2,7 +2,7 @@
 #ifndef ADC_OPT_EVALUATE_H
 #define ADC_OPT_EVALUATE_H
 
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
 #include "ir/builder.h"
 
 bool is_known_before(Polynomial polynomial, const Op *loop);

@@ -1,7 +1,7 @@
 // fold_address.c: identities of pointer arithmetic, and loads from constant globals.
 #include "opt/fold.h"
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 
 static bool is_modest(const Value *value) {
     return value->kind == VALUE_INTEGER && value->integer > -(1 << 30) &&

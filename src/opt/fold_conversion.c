@@ -1,7 +1,7 @@
 // fold_conversion.c: constants and chains of CONVERT and BITCAST.
 #include "opt/fold.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 // that the original gave too. What is undefined is left as it is.
 #include "opt/fold.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 
 static bool is_known(const Value *value) { return value->kind == VALUE_INTEGER; }
 

@@ -1,7 +1,7 @@
 // fold_logic.c: constants and identities of comparisons, truth values and selects.
 #include "opt/fold.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 // fold_loop.c: simplifies one FOR or LOOP, whose body has been folded.
 #include "opt/fold.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 
 static void run_once(Op *loop) {
     if (loop->code == OP_FOR)

@@ -4,7 +4,7 @@
 // place. Only the latest few places are remembered, which keeps the pass linear.
 #include "opt/passes.h"
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 #include "ir/builder.h"
 
 enum {

@@ -5,7 +5,7 @@
 // the loop would not have run: tapes are sized from such values before the outer loop starts.
 #include "opt/passes.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "opt/motion.h"
 
 enum { DEEPEST_BOUND = 12 };

@@ -4,7 +4,7 @@
 // Where that is not known, the sum is formed in a wider or an unsigned type.
 #include "opt/induction.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 

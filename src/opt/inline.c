@@ -4,7 +4,7 @@
 // An op is copied again at each level, so both the depth and the total are limited too.
 #include "opt/passes.h"
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 #include "ir/clone.h"
 #include "support/hash.h"
 

@@ -2,7 +2,7 @@
 #ifndef ADC_OPT_LOOP_TEST_H
 #define ADC_OPT_LOOP_TEST_H
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "opt/induction.h"
 
 // The loop goes on while `tested`, which moves with an induction variable, has not got to `bound`.

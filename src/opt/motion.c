@@ -1,7 +1,7 @@
 // motion.c: what the passes that move code out of loops need to know.
 #include "opt/motion.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 
 bool may_exit(const Op *op) {
     for (int i = 0; i < op->region_count; i++)

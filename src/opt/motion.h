@@ -2,7 +2,7 @@
 #ifndef ADC_OPT_MOTION_H
 #define ADC_OPT_MOTION_H
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 
 bool may_exit(const Op *op); // Control may never come out of it, so it guards what follows.
 bool loop_surely_runs(const Op *loop); // At least once, whenever it is reached.

@@ -3,7 +3,7 @@
 // Regions are walked last to first, so an op follows the users that have just moved.
 #include "opt/passes.h"
 
-#include "analysis/alias.h"
+#include "analysis/memory/alias.h"
 
 enum { FARTHEST_LOAD = 200 }; // Ops that a load may move across.
 

@@ -4,7 +4,7 @@
 // its adjoint.
 #include "opt/passes.h"
 
-#include "analysis/chain.h"
+#include "analysis/loops/chain.h"
 #include "opt/fold.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 // matching arm. If only one does, and what it would take is empty, the other takes the whole IF.
 #include "opt/fold.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "opt/motion.h"
 
 enum { FARTHEST = 32 }; // Ops between the two.

@@ -4,7 +4,7 @@
 // loops. A loop whose bounds depend on such a counter has its turn once the outer one is unrolled.
 #include "opt/passes.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "ir/clone.h"
 
 enum {

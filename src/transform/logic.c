@@ -1,14 +1,14 @@
 // logic.c: the caches. A key is spelled out as words, so that no padding is ever compared.
 #include "transform/logic.h"
 
+#include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 #include "support/hash.h"
 #include "transform/batch/variant.h"
-#include "transform/kernel/kernel.h"
-#include "transform/no_free.h"
-#include "transform/shadow.h"
-#include "transform/subject/subject.h"
-#include "transform/sweeps/variants.h"
+#include "transform/derive/no_free.h"
+#include "transform/derive/shadow.h"
+#include "transform/derive/subject/subject.h"
+#include "transform/derive/sweeps/variants.h"
 #include "transform/trace/variant.h"
 #include "transform/truncate/truncate.h"
 

@@ -5,7 +5,7 @@
 #ifndef ADC_TRANSFORM_LOGIC_H
 #define ADC_TRANSFORM_LOGIC_H
 
-#include "analysis/zero_guards.h"
+#include "analysis/numbers/zero_guards.h"
 #include "opt/pipeline.h"
 #include "transform/trace/key.h"
 #include "transform/truncate/truncation.h"

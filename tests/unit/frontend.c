@@ -1,7 +1,7 @@
 // The frontend: the shape of what it makes, how it links files, and what it refuses.
 #include "unit.h"
 
-#include "frontend/compile_commands.h"
+#include "frontend/clang/compile_commands.h"
 #include "ir/verify.h"
 
 #include <ftw.h>

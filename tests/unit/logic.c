@@ -3,8 +3,8 @@
 
 #include "frontend/frontend.h"
 #include "ir/verify.h"
+#include "transform/derive/rules.h"
 #include "transform/logic.h"
-#include "transform/rules.h"
 
 typedef struct {
     Logic *logic;

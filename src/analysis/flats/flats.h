@@ -5,7 +5,7 @@
 #ifndef ADC_ANALYSIS_FLATS_FLATS_H
 #define ADC_ANALYSIS_FLATS_FLATS_H
 
-#include "analysis/activity.h"
+#include "analysis/activity/activity.h"
 
 typedef enum {
     FLAT_SOLVER,      // An iteration may stop before its first step.

@@ -5,7 +5,7 @@
 // as in cell lists and histograms, are not followed.
 #include "analysis/flats/finders.h"
 
-#include "analysis/rounding.h"
+#include "analysis/numbers/rounding.h"
 
 #include <math.h>
 

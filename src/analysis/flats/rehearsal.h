@@ -7,7 +7,7 @@
 #ifndef ADC_ANALYSIS_FLATS_REHEARSAL_H
 #define ADC_ANALYSIS_FLATS_REHEARSAL_H
 
-#include "analysis/activity.h"
+#include "analysis/activity/activity.h"
 #include "analysis/flats/blocks.h"
 #include "analysis/flats/nearness.h"
 

@@ -3,7 +3,7 @@
 
 #include "opt/passes.h"
 
-#include "transform/overrides.h"
+#include "transform/derive/overrides.h"
 
 static const Type *argument_type(Module *module, const Type *declared) {
     return is_aggregate(declared) ? type_pointer(module->types, declared->plain) : declared->plain;

@@ -1,7 +1,7 @@
 // global_shadows.c: makes the shadows of input globals, and resets the hidden ones on each call.
 #include "driver/modes/global_shadows.h"
 
-#include "transform/cells.h"
+#include "transform/derive/cells.h"
 
 #include <string.h>
 

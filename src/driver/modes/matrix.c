@@ -7,7 +7,7 @@
 #include "driver/modes/sides.h"
 #include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
-#include "transform/shadow.h"
+#include "transform/derive/shadow.h"
 
 enum {
     USUAL_WIDTH = 4,

@@ -2,7 +2,7 @@
 #include "driver/modes/sides.h"
 
 #include "driver/modes/wrapper.h"
-#include "transform/cells.h"
+#include "transform/derive/cells.h"
 
 static int64_t float_count(const Type *type) {
     if (is_sequence(type))

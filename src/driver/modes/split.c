@@ -4,7 +4,7 @@
 // record, and the shadows that the second pass seeds or delivers.
 #include "driver/modes/comments.h"
 #include "driver/modes/wrapper.h"
-#include "transform/sweeps/variants.h"
+#include "transform/derive/sweeps/variants.h"
 
 // A value that passes from the first function to the second, in a field of the handle.
 typedef struct {

@@ -4,9 +4,9 @@
 #include "driver/modes/global_shadows.h"
 #include "driver/modes/sides.h"
 #include "driver/slips/slips.h"
-#include "transform/cells.h"
-#include "transform/rules.h"
-#include "transform/subject/flat_warnings.h"
+#include "transform/derive/cells.h"
+#include "transform/derive/rules.h"
+#include "transform/derive/subject/flat_warnings.h"
 
 static bool is_forward(const Derivative *derivative) {
     return derivative->direction == DIRECTION_FORWARD;

@@ -4,7 +4,7 @@
 #ifndef ADC_DRIVER_SLIPS_SPANS_H
 #define ADC_DRIVER_SLIPS_SPANS_H
 
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
 #include "driver/slips/forecast.h"
 
 // A read or a write of floats.

@@ -1,7 +1,7 @@
 // survey.c: lists a model's sites, and finds the mistakes that show in its text.
 #include "driver/trace/survey.h"
 
-#include "analysis/library.h"
+#include "analysis/memory/library.h"
 #include "driver/entries.h"
 #include "support/pointer_map.h"
 #include "support/spelling.h"

@@ -1,7 +1,7 @@
 // builtins.c: lowers what only device code has: its builtins, shared memory and C++'s struct
 // copies.
 #include "frontend/device/dialect.h"
-#include "frontend/lowering.h"
+#include "frontend/lower/lowering.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef ADC_FRONTEND_DEVICE_DIALECT_H
 #define ADC_FRONTEND_DEVICE_DIALECT_H
 
-#include "frontend/cursor.h"
+#include "frontend/clang/cursor.h"
 #include "frontend/public_headers.h"
 #include "ir/target.h"
 

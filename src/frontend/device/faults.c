@@ -4,8 +4,8 @@
 // for int. So whatever names such a declaration is spoiled too.
 #include "frontend/device/faults.h"
 
+#include "frontend/clang/tokens.h"
 #include "frontend/device/dialect.h"
-#include "frontend/tokens.h"
 
 #include <string.h>
 

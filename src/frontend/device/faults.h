@@ -4,7 +4,7 @@
 #ifndef ADC_FRONTEND_DEVICE_FAULTS_H
 #define ADC_FRONTEND_DEVICE_FAULTS_H
 
-#include "frontend/unit.h"
+#include "frontend/clang/unit.h"
 
 // Whether the error has to stop the whole file from being read.
 bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error);

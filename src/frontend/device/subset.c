@@ -3,7 +3,7 @@
 // Beyond C it may use overloads, namespaces, `bool`, `auto`, `nullptr`, `constexpr` and C++'s
 // casts.
 #include "frontend/device/dialect.h"
-#include "frontend/lowering.h"
+#include "frontend/lower/lowering.h"
 
 #include <string.h>
 

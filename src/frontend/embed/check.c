@@ -1,7 +1,7 @@
 // check.c: parses the output, and compares each of the user's definitions with what it was.
 //
 // Text that is joined can go wrong in more ways than can be foreseen, and some would compile.
-#include "frontend/deep_stack.h"
+#include "frontend/clang/deep_stack.h"
 #include "frontend/embed/embedding.h"
 #include "frontend/enzyme/reading.h"
 

@@ -5,9 +5,9 @@
 #ifndef ADC_FRONTEND_EMBED_EMBEDDING_H
 #define ADC_FRONTEND_EMBED_EMBEDDING_H
 
+#include "frontend/clang/tokens.h"
 #include "frontend/embed/embed.h"
-#include "frontend/program.h"
-#include "frontend/tokens.h"
+#include "frontend/lower/program.h"
 #include "support/hash.h"
 #include "support/splice.h"
 

@@ -1,6 +1,6 @@
 // scope.c: merges the file scopes of the parts into one.
+#include "frontend/clang/own_output.h"
 #include "frontend/embed/embedding.h"
-#include "frontend/own_output.h"
 
 // ---- Identities ----
 

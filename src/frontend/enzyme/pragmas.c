@@ -1,5 +1,5 @@
 // pragmas.c: reads those of Enzyme's pragmas and attributes that leave no trace in Clang's tree.
-#include "frontend/pragmas.h"
+#include "frontend/openmp/pragmas.h"
 #include "frontend/enzyme/reading.h"
 
 #include <stdlib.h>

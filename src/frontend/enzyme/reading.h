@@ -3,7 +3,7 @@
 #define ADC_FRONTEND_ENZYME_READING_H
 
 #include "frontend/enzyme/protocol.h"
-#include "frontend/program.h"
+#include "frontend/lower/program.h"
 
 #define ENZYME_PREFIX "__enzyme_"
 

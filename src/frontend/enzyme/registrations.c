@@ -1,7 +1,7 @@
 // registrations.c: reads what Enzyme's globals and attributes say about functions and data.
-#include "frontend/binding.h"
+#include "frontend/clang/binding.h"
 #include "frontend/enzyme/reading.h"
-#include "frontend/lowering.h"
+#include "frontend/lower/lowering.h"
 
 #include <stdlib.h>
 #include <string.h>

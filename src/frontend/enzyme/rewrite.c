@@ -4,7 +4,7 @@
 // macros and headers that hide one. The round that finds none makes the edits.
 #include "frontend/enzyme/rewrite.h"
 
-#include "frontend/deep_stack.h"
+#include "frontend/clang/deep_stack.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/enzyme/rewriting.h"
 

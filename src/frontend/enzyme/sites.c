@@ -1,5 +1,5 @@
 // sites.c: describes each call to one of Enzyme's entries, and refuses what would not link.
-#include "frontend/binding.h"
+#include "frontend/clang/binding.h"
 #include "frontend/enzyme/reading.h"
 #include "support/spelling.h"
 

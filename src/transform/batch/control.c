@@ -4,7 +4,7 @@
 // until its last lane is done, while the others keep the values that they left with.
 #include "transform/batch/widen.h"
 
-#include "analysis/range.h"
+#include "analysis/loops/range.h"
 #include "opt/fold.h"
 #include "transform/batch/variant.h"
 

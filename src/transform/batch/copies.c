@@ -1,8 +1,8 @@
 // copies.c: turns block copies into loops, so that what they touch can be interleaved.
 #include "transform/batch/widen.h"
 
-#include "analysis/alias.h"
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
+#include "analysis/memory/alias.h"
 #include "opt/fold.h"
 
 // The pointer, as one to the elements that the program uses it for.

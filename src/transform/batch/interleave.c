@@ -5,7 +5,7 @@
 // layout, if it comes from outside or is used in any way that depends on that layout.
 #include "transform/batch/shape.h"
 
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
 #include "ir/comparison.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 // Under a mask, a lane that is not live is sent to a spare variable, which takes no branch.
 #include "transform/batch/widen.h"
 
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
 #include "opt/fold.h"
 
 // ---- Accesses ----

@@ -4,9 +4,9 @@
 // globals, the memory of uniform pointers, and whatever is reached through a stored pointer.
 #include "transform/batch/order.h"
 
-#include "analysis/alias.h"
-#include "analysis/points_to.h"
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
+#include "analysis/memory/alias.h"
+#include "analysis/memory/points_to.h"
 #include "transform/batch/spread.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // choices.c: replaces a sample or an observation with code that obtains, scores and records it.
 #include "transform/trace/tracer.h"
 
-#include "transform/cells.h"
+#include "transform/derive/cells.h"
 #include "transform/trace/probes.h"
 
 typedef struct {

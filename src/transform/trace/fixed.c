@@ -5,7 +5,7 @@
 // that is no choice counts as influenced, as it too differs from run to run.
 #include "transform/trace/fixed.h"
 
-#include "analysis/library.h"
+#include "analysis/memory/library.h"
 
 #include <string.h>
 

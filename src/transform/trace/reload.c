@@ -5,7 +5,7 @@
 // gradient's loops from being fused or run in lanes.
 #include "transform/trace/reload.h"
 
-#include "analysis/polynomial.h"
+#include "analysis/loops/polynomial.h"
 #include "ir/builder.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // obstacles.c: finds the ops that cannot be run in a narrow format, and says what to do about each.
 #include "transform/truncate/truncate.h"
 
-#include "analysis/library.h"
+#include "analysis/memory/library.h"
 #include "analysis/program.h"
 
 #include <string.h>

@@ -4,7 +4,7 @@
 // there at run time. Any other is an error.
 #include "transform/truncate/truncate.h"
 
-#include "transform/subject/workspace.h"
+#include "transform/derive/subject/workspace.h"
 
 // ---- Indirect calls ----
 

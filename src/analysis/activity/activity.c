@@ -1,0 +1,351 @@
+// activity.c: turns dependence into decisions: what gets a shadow, and what gets an adjoint.
+#include "analysis/activity/activity.h"
+
+static Context *context_of(const Activity *activity) { return activity->program->module->context; }
+
+static bool can_have_twin(const Activity *activity, const Object *object) {
+    switch (object->kind) {
+    case OBJECT_STACK:
+    case OBJECT_HEAP:
+    case OBJECT_GLOBAL:
+        return true;
+    default:
+        return role_of_object(activity->question, object) != ROLE_CONSTANT;
+    }
+}
+
+// A block that realloc moves into a wanted one is wanted too.
+static bool want_resized_blocks(Activity *activity) {
+    Context *context = context_of(activity);
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        if ((*op)->code != OP_REALLOC)
+            continue;
+        const BitSet *after = pointees(activity->points_to, op_result(*op));
+        if (!bitset_intersects(after, &activity->wanted))
+            continue;
+        bitset_unite(context, &activity->resized, after);
+        bitset_unite(context, &activity->resized,
+                     pointees(activity->points_to, op_operand(*op, 0)));
+    }
+    return bitset_unite(context, &activity->wanted, &activity->resized);
+}
+
+// A block of pointers and numbers takes its source's shadow along whole, so that needs one.
+static bool want_mixed_sources(Activity *activity) {
+    bool grew = false;
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if ((*op)->code == OP_COPY &&
+            bitset_intersects(pointees(activity->points_to, destination_of(*op)),
+                              &activity->wanted) &&
+            layout_of(activity->views, *op).kind == LAYOUT_MIXED)
+            FOR_EACH_BIT (object, pointees(activity->points_to, source_of(*op)))
+                if (object_at(activity->points_to, object)->allocation)
+                    grew |= bitset_add(context_of(activity), &activity->wanted, object);
+    return grew;
+}
+
+// A rule adds to the shadow of whatever it is handed, so all of that needs one.
+static void want_rule_arguments(Activity *activity, const Op *call) {
+    if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
+        !is_active_opaque_call(activity->dependence, call))
+        return;
+    for (int i = 1; i < call->operands.count; i++) {
+        if (!type_reaches_float(context_of(activity), op_operand(call, i)->type))
+            continue;
+        BitSet reached = reachable_objects(activity->points_to, op_operand(call, i));
+        bitset_unite(context_of(activity), &activity->wanted, &reached);
+    }
+}
+
+static void find_wanted_objects(Activity *activity) {
+    Context *context = context_of(activity);
+    int count = object_count(activity->points_to);
+    for (int i = 0; i < count; i++)
+        if (is_active_part(activity->dependence, i, PART_FLOATS) ||
+            is_active_part(activity->dependence, i, PART_INTEGERS))
+            bitset_add(context, &activity->active, i);
+    bitset_unite(context, &activity->wanted, &activity->active);
+    FOR_EACH (Op *const, op, activity->program->ops)
+        want_rule_arguments(activity, *op);
+    for (bool grew = true; grew;) {
+        grew = want_resized_blocks(activity);
+        grew |= want_mixed_sources(activity);
+        for (int i = 0; i < count; i++)
+            if (bitset_intersects(&object_at(activity->points_to, i)->contents, &activity->wanted))
+                grew |= bitset_add(context, &activity->wanted, i);
+    }
+}
+
+static bool is_hidden_result(const Activity *activity, const Object *object) {
+    return activity->question->hides_result && object->argument && object->argument->position == 0;
+}
+
+static void find_shadowed_objects(Activity *activity) {
+    Context *context = context_of(activity);
+    BitSet result = {0}; // It is seeded as the caller's memory is, but keeps no twin alive.
+    FOR_EACH_BIT (i, &activity->wanted) {
+        const Object *object = object_at(activity->points_to, i);
+        if (!can_have_twin(activity, object))
+            continue;
+        bool is_callers = role_of_object(activity->question, object) == ROLE_SHADOWED;
+        bitset_add(context, &activity->shadowed, i);
+        if (!is_callers || !activity->question->runtime_activity)
+            bitset_add(context, &activity->certain, i);
+        if (is_callers)
+            bitset_add(context, is_hidden_result(activity, object) ? &result : &activity->surviving,
+                       i);
+    }
+    if (activity->question->seeds_result)
+        bitset_unite(
+            context, &activity->surviving,
+            pointees(activity->points_to, op_operand(activity->program->entry->body->last, 0)));
+    close_over_contents(activity->points_to, &activity->surviving);
+    bitset_unite(context, &activity->surviving, &result);
+}
+
+// One `free` releases its block's twin in one way, so the blocks that it may get share a fate.
+static void spread_survival(Activity *activity) {
+    for (bool grew = true; grew;) {
+        grew = false;
+        FOR_EACH (Op *const, op, activity->program->ops) {
+            if (!op_freed_block(*op))
+                continue;
+            const BitSet *freed = pointees(activity->points_to, op_freed_block(*op));
+            if (bitset_intersects(freed, &activity->surviving))
+                grew |= bitset_unite(context_of(activity), &activity->surviving, freed);
+        }
+    }
+}
+
+static void note_untyped_block(Activity *activity, const Op *op) {
+    if (!is_block_op(op) || op->code == OP_FILL || !has_shadow(activity, destination_of(op)))
+        return;
+    Layout layout = layout_of(activity->views, op);
+    if (layout.kind == LAYOUT_TYPED || layout.kind == LAYOUT_INTEGERS)
+        return;
+    const Value *ends[] = {source_of(op), destination_of(op)};
+    for (int i = 0; i < COUNT_OF(ends); i++) {
+        const BitSet *objects = pointees(activity->points_to, ends[i]);
+        bitset_unite(context_of(activity), &activity->untyped, objects);
+        if (layout.kind == LAYOUT_MIXED && layout.element)
+            bitset_unite(context_of(activity), &activity->mixed, objects);
+    }
+}
+
+bool is_constant_pointer(const Activity *activity, const Value *pointer) {
+    return !ir_is_constant(pointer) && bitset_has(&activity->constant_pointers, pointer->index);
+}
+
+// A grafted pointer is its own shadow whatever it points to. If it goes further than an address
+// computation, every pointer to the same objects has to be tested.
+static void mark_constant_pointer(Activity *activity, const Value *pointer) {
+    bitset_add(context_of(activity), &activity->constant_pointers, pointer->index);
+    FOR_EACH_USE (use, pointer) {
+        const Op *user = use->user;
+        bool derives = user->code == OP_INDEX || user->code == OP_FIELD ||
+                       user->code == OP_CONVERT || user->code == OP_LOAD;
+        if (derives && is_pointer(op_result(user)->type)) {
+            mark_constant_pointer(activity, op_result(user));
+        } else if (!derives && op_class(user) != CLASS_OPERATOR) {
+            BitSet reached = reachable_objects(activity->points_to, pointer);
+            FOR_EACH_BIT (object, &reached)
+                bitset_remove(&activity->certain, object);
+        }
+    }
+}
+
+bool has_shadow(const Activity *activity, const Value *pointer) {
+    return is_data_pointer(pointer->type) && !is_constant_pointer(activity, pointer) &&
+           bitset_intersects(pointees(activity->points_to, pointer), &activity->shadowed);
+}
+
+bool shadow_is_certain(const Activity *activity, const Value *pointer) {
+    return bitset_is_subset(pointees(activity->points_to, pointer), &activity->certain);
+}
+
+bool points_to_active(const Activity *activity, const Value *pointer) {
+    return has_shadow(activity, pointer) &&
+           bitset_intersects(pointees(activity->points_to, pointer), &activity->active);
+}
+
+bool holds_callers_pointers(const Activity *activity, const Value *address) {
+    return may_hold_pointers(activity->views, address) &&
+           bitset_intersects(pointees(activity->points_to, address), &activity->surviving);
+}
+
+bool is_exchange(const Activity *activity, const Op *op) {
+    return is_opaque_call(op) && exchanges_derivatives(&activity->exchanges, op);
+}
+
+bool has_adjoint(const Activity *activity, const Op *op) {
+    return bitset_has(&activity->adjoint_ops, op->index);
+}
+
+bool is_differentiated_call(const Activity *activity, const Op *call) {
+    return bitset_has(&activity->differentiated_ops, call->index);
+}
+
+// A split rule's tape counts as active memory, so that the adjoint that frees it always runs.
+// So does a barrier, whose adjoint every thread has to reach, and another rank's memory.
+bool writes_active_memory(const Activity *activity, const Op *op) {
+    const Effects *effects = effects_of(activity->effects, op);
+    return effects->has_split_rule || effects->has_barrier ||
+           exchanges_derivatives(&activity->exchanges, op) ||
+           bitset_intersects(&effects->writes, &activity->active);
+}
+
+static bool has_active_result(const Activity *activity, const Op *op) {
+    FOR_EACH (Value *const, result, op->results)
+        if (is_active(activity, *result))
+            return true;
+    return false;
+}
+
+static bool is_handed_derivatives(const Activity *activity, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_varied(activity->dependence, op_operand(call, i)) ||
+            has_shadow(activity, op_operand(call, i)))
+            return true;
+    const Effects *effects = effects_of(activity->effects, call);
+    FOR_EACH_BIT (object, &activity->shadowed)
+        if (object_at(activity->points_to, object)->global &&
+            (bitset_has(&effects->reads, object) || bitset_has(&effects->writes, object)))
+            return true;
+    return false;
+}
+
+// The analyses merge a function's calls, but one that is handed nothing active stays a plain call.
+static bool call_needs_variant(const Activity *activity, const Op *call) {
+    const Effects *effects = effects_of(activity->effects, call);
+    if (effects->has_barrier || exchanges_derivatives(&activity->exchanges, call) ||
+        bitset_intersects(&effects->allocates, &activity->shadowed))
+        return true;
+    FOR_EACH (Value *const, result, call->results)
+        if (has_shadow(activity, *result))
+            return true;
+    return is_handed_derivatives(activity, call) &&
+           (has_active_result(activity, call) ||
+            bitset_intersects(&effects->writes, &activity->shadowed) ||
+            bitset_intersects(&effects->frees, activity->question->direction == DIRECTION_FORWARD
+                                                   ? &activity->shadowed
+                                                   : &activity->surviving));
+}
+
+static bool reaches_active_integers(const Activity *activity, const Value *address) {
+    FOR_EACH_BIT (object, pointees(activity->points_to, address))
+        if (is_active_part(activity->dependence, object, PART_INTEGERS))
+            return true;
+    return false;
+}
+
+static bool store_has_adjoint(const Activity *activity, const Op *store) {
+    const Value *address = op_operand(store, 0);
+    const Value *stored = op_operand(store, 1);
+    return points_to_active(activity, address) &&
+           (is_float(stored->type) || may_pun(activity->views, address, CELL_FLOAT) ||
+            (is_integer(stored->type) && reaches_active_integers(activity, address)));
+}
+
+static bool block_has_adjoint(const Activity *activity, const Op *op) {
+    return points_to_active(activity, destination_of(op)) &&
+           (layout_of(activity->views, op).kind != LAYOUT_INTEGERS ||
+            reaches_active_integers(activity, destination_of(op)));
+}
+
+static bool has_own_adjoint(const Activity *activity, const Op *op) {
+    switch (op->code) {
+    case OP_STORE:
+        return store_has_adjoint(activity, op);
+    case OP_ACCUMULATE:
+        return points_to_active(activity, op_operand(op, 0)) &&
+               is_active(activity, op_operand(op, 1));
+    case OP_BARRIER:
+        return true;
+    case OP_COPY:
+    case OP_FILL:
+    case OP_CALLOC: // A second pass that runs again has to clear its twin.
+    case OP_REALLOC:
+        return block_has_adjoint(activity, op);
+    case OP_CALL:
+        if (is_exchange(activity, op))
+            return true;
+        if (!defined_callee(op))
+            return op_callee(op) && op_callee(op)->rules &&
+                   is_active_opaque_call(activity->dependence, op);
+        return is_differentiated_call(activity, op) &&
+               (has_active_result(activity, op) || writes_active_memory(activity, op));
+    default:
+        return has_active_result(activity, op);
+    }
+}
+
+static void classify_ops(Activity *activity) {
+    Context *context = context_of(activity);
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        if (defined_callee(*op) && call_needs_variant(activity, *op))
+            bitset_add(context, &activity->differentiated_ops, (*op)->index);
+        if (!has_own_adjoint(activity, *op))
+            continue;
+        const Op *holder = *op;
+        while (holder && bitset_add(context, &activity->adjoint_ops, holder->index))
+            holder = op_enclosing(holder);
+    }
+}
+
+static bool yields_to_active(const Activity *activity, const Use *use) {
+    const Op *owner = op_enclosing(use->user);
+    if (!owner)
+        return true;
+    if (use->position >= owner->results.count)
+        return false;
+    return is_active(activity, owner->results.items[use->position]) ||
+           (op_is_loop(owner) && is_active(activity, loop_carried(owner, use->position).argument));
+}
+
+static bool starts_active_carried(const Activity *activity, const Use *use) {
+    int position = use->position - loop_first_initial(use->user);
+    if (position < 0)
+        return false;
+    Carried carried = loop_carried(use->user, position);
+    return is_active(activity, carried.argument) || is_active(activity, carried.result);
+}
+
+bool is_active_use(const Activity *activity, const Use *use) {
+    const Op *user = use->user;
+    if (!is_active(activity, use->value))
+        return false;
+    if (user->code == OP_YIELD)
+        return yields_to_active(activity, use);
+    if (!has_adjoint(activity, user))
+        return false;
+    if (op_is_loop(user))
+        return starts_active_carried(activity, use);
+    if (defined_callee(user))
+        return is_active(activity, defined_callee(user)->body->arguments.items[use->position - 1]);
+    bool is_real = is_float(use->value->type) && op_class(user) <= CLASS_COMPLEX;
+    return !is_real || activity->question->has_partial(user, use->position);
+}
+
+const Activity *analyze_activity(const Program *program, const Question *question) {
+    Activity *activity = NEW(program->module->context, Activity);
+    activity->program = program;
+    activity->question = question;
+    activity->points_to = analyze_points_to(program, false);
+    activity->views = analyze_views(program, activity->points_to);
+    activity->effects = analyze_effects(program, activity->views);
+    activity->channels = analyze_channels(program, activity->views);
+    activity->dependence =
+        analyze_dependence(program, activity->views, activity->channels, question);
+    activity->exchanges = find_exchanges(activity->channels, activity->dependence,
+                                         activity->points_to, question->direction);
+    find_wanted_objects(activity);
+    find_shadowed_objects(activity);
+    spread_survival(activity);
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_GRAFT && is_pointer(op_result(*op)->type))
+            mark_constant_pointer(activity, op_result(*op));
+    FOR_EACH (Op *const, op, program->ops)
+        note_untyped_block(activity, *op);
+    classify_ops(activity);
+    return activity;
+}

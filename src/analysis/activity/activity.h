@@ -1,0 +1,58 @@
+// activity.h: which values, objects and ops of a program take part in its derivative.
+#ifndef ADC_ANALYSIS_ACTIVITY_ACTIVITY_H
+#define ADC_ANALYSIS_ACTIVITY_ACTIVITY_H
+
+#include "analysis/memory/layout.h"
+#include "analysis/mpi/exchanges.h"
+
+typedef struct {
+    const Program *program;
+    const Question *question;
+    const PointsTo *points_to;
+    const Views *views;
+    const EffectTable *effects;
+    const Channels *channels;
+    const Dependence *dependence;
+    Exchanges exchanges;
+
+    // Sets of objects.
+    BitSet active;    // Derivatives pass through them.
+    BitSet wanted;    // Those, and the objects that hold pointers to them.
+    BitSet shadowed;  // Those of `wanted` that can have a twin.
+    BitSet certain;   // Those of `shadowed` that no caller may pass as their own shadow.
+    BitSet surviving; // Those whose twins the caller sees afterwards.
+    BitSet resized;   // Those of `shadowed` that realloc takes or gives.
+    BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.
+    BitSet mixed;     // Those where it has pointers among floats; see sweeps/blocks.c.
+
+    BitSet differentiated_ops, adjoint_ops; // By index.
+    BitSet constant_pointers;               // By index: they go back to a `--const` member.
+} Activity;
+
+const Activity *analyze_activity(const Program *program, const Question *question);
+
+static inline bool is_active(const Activity *activity, const Value *value) {
+    return is_active_value(activity->dependence, value);
+}
+
+// Whether the operand's adjoint takes a share of the op's.
+bool is_active_use(const Activity *activity, const Use *use);
+
+// A pointer with no shadow stands for its own. So does one that has a shadow on other paths only,
+// which is how generated code tells them apart.
+bool has_shadow(const Activity *activity, const Value *pointer);
+bool shadow_is_certain(const Activity *activity, const Value *pointer);
+bool is_constant_pointer(const Activity *activity, const Value *pointer);
+bool points_to_active(const Activity *activity, const Value *pointer);
+// Whether its shadow may hold pointers that the caller sees afterwards.
+bool holds_callers_pointers(const Activity *activity, const Value *address);
+
+// Whether the op is an MPI call that passes derivatives between ranks.
+bool is_exchange(const Activity *activity, const Op *op);
+// Whether the op, or one within it, has work in the reverse sweep.
+bool has_adjoint(const Activity *activity, const Op *op);
+bool writes_active_memory(const Activity *activity, const Op *op);
+// Whether a call has an adjoint, or changes shadows on the way forward.
+bool is_differentiated_call(const Activity *activity, const Op *call);
+
+#endif

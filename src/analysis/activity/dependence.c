@@ -1,0 +1,364 @@
+// dependence.c: builds the graph along which derivatives flow, and searches it both ways.
+//
+// Its nodes are values, opaque calls and the parts of objects. Comparisons, addresses and
+// conversions between floats and integers have no edges; the bits of a float do.
+#include "analysis/activity/dependence.h"
+
+#include "analysis/memory/library.h"
+
+enum { NO_NODE = -1 };
+
+typedef struct {
+    IntList successors, predecessors;
+} Node;
+
+struct Dependence {
+    FlowVisitor visitor; // First, so that a visit can find the rest.
+    Context *context;
+    const Program *program;
+    const Views *views;
+    const Question *question;
+    Node *nodes;
+    BitSet varied, useful;
+    bool outputs_are_varied;
+};
+
+bool is_discarded(const Question *question, const Object *object) {
+    return object->argument && question->roles[object->argument->position] == ROLE_DISCARDED;
+}
+
+Role role_of_object(const Question *question, const Object *object) {
+    if (is_discarded(question, object))
+        return ROLE_SHADOWED;
+    if (object->argument)
+        return question->roles[object->argument->position];
+    return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED
+                                                                         : ROLE_CONSTANT;
+}
+
+static int value_node(const Value *value) {
+    bool can_carry = !is_pointer(value->type) && value->type->kind != TYPE_BOOL;
+    return can_carry && !ir_is_constant(value) ? value->index : NO_NODE;
+}
+
+int call_node(const Dependence *dependence, const Op *opaque_call) {
+    return dependence->program->values.count + opaque_call->index;
+}
+
+static int part_node(const Dependence *graph, int object, ObjectPart part) {
+    return graph->program->values.count + graph->program->ops.count + object * PART_COUNT +
+           (int)part;
+}
+
+int floats_node(const Dependence *dependence, int object) {
+    return part_node(dependence, object, PART_FLOATS);
+}
+
+int node_count(const Dependence *dependence) {
+    return floats_node(dependence, object_count(dependence->views->points_to));
+}
+
+IntList neighbours_of(const Dependence *dependence, int node, bool forward) {
+    return forward ? dependence->nodes[node].successors : dependence->nodes[node].predecessors;
+}
+
+static void add_edge(const Dependence *graph, int from, int to) {
+    if (from == NO_NODE || to == NO_NODE)
+        return;
+    PUSH(graph->context, graph->nodes[from].successors, to);
+    PUSH(graph->context, graph->nodes[to].predecessors, from);
+}
+
+static void add_reads(const Dependence *graph, const BitSet *objects, ObjectPart part, int to) {
+    FOR_EACH_BIT (object, objects)
+        add_edge(graph, part_node(graph, object, part), to);
+}
+
+static void add_writes(const Dependence *graph, int from, const BitSet *objects, ObjectPart part) {
+    FOR_EACH_BIT (object, objects) {
+        const Global *global = object_at(graph->views->points_to, object)->global;
+        if (!global || !(global->is_literal || global->has_no_derivative))
+            add_edge(graph, from, part_node(graph, object, part));
+    }
+}
+
+static const BitSet *objects_of(const Dependence *graph, const Value *pointer) {
+    return pointees(graph->views->points_to, pointer);
+}
+
+static void flow(FlowVisitor *visitor, Value *from, Value *to) {
+    add_edge((const Dependence *)visitor, value_node(from), value_node(to));
+}
+
+// An integer that is stored over a float counts among the floats, and a load looks at both.
+static void add_load(const Dependence *graph, const Value *address, const Value *loaded) {
+    bool is_real = is_float(loaded->type);
+    bool puns = may_pun(graph->views, address, is_real ? CELL_INTEGER : CELL_FLOAT);
+    if (is_real || puns)
+        add_reads(graph, objects_of(graph, address), PART_FLOATS, value_node(loaded));
+    if (!is_real || puns)
+        add_reads(graph, objects_of(graph, address), PART_INTEGERS, value_node(loaded));
+    if (is_raw_type(loaded->type))
+        add_reads(graph, objects_of(graph, address), PART_TEXT, value_node(loaded));
+}
+
+static void add_store(const Dependence *graph, const Value *address, const Value *stored) {
+    bool is_real = is_float(stored->type) || may_pun(graph->views, address, CELL_FLOAT);
+    add_writes(graph, value_node(stored), objects_of(graph, address),
+               is_real ? PART_FLOATS : PART_INTEGERS);
+    if (is_raw_type(stored->type))
+        add_writes(graph, value_node(stored), objects_of(graph, address), PART_TEXT);
+}
+
+static void add_copy(const Dependence *graph, const Value *destination, const Value *source) {
+    FOR_EACH_BIT (object, objects_of(graph, source))
+        for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++)
+            add_writes(graph, part_node(graph, object, part), objects_of(graph, destination), part);
+}
+
+static void add_passage(const Dependence *graph, int call, const BitSet *objects, bool is_read,
+                        bool is_written, bool is_text) {
+    for (ObjectPart part = is_text ? PART_TEXT : PART_FLOATS; part < PART_COUNT; part++) {
+        if (is_read)
+            add_reads(graph, objects, part, call);
+        if (is_written && part != PART_INTEGERS)
+            add_writes(graph, call, objects, part);
+    }
+}
+
+// Anything that an opaque call writes may depend on anything that it reads.
+static void add_opaque_call(const Dependence *graph, const Op *call) {
+    const PointsTo *points_to = graph->views->points_to;
+    int node = call_node(graph, call);
+    for (int i = 1; i < call->operands.count; i++) {
+        if (library_takes_state(call, i))
+            continue;
+        BitSet reached = reachable_objects(points_to, op_operand(call, i));
+        add_edge(graph, value_node(op_operand(call, i)), node);
+        add_passage(graph, node, &reached, true, library_may_write(call, i),
+                    library_takes_text(call, i));
+    }
+    if (call->results.count && (is_float(op_result(call)->type) || library_may_return_bits(call)))
+        add_edge(graph, node, value_node(op_result(call)));
+    unsigned traits = library_traits(call);
+    BitSet ambient = ambient_objects(points_to, call);
+    add_passage(graph, node, &ambient, traits & LIBRARY_READS_STATE, traits & LIBRARY_WRITES_STATE,
+                false);
+}
+
+// Bytes that arrive where no float is kept are read back as integers.
+static bool receives_into_part(const Views *views, const Endpoint *endpoint, ObjectPart part) {
+    if (!endpoint->received)
+        return false;
+    return part == PART_FLOATS || endpoint->payload == PAYLOAD_INTEGERS ||
+           (part == PART_INTEGERS && !may_address_floats(views, endpoint->received));
+}
+
+// The calls of a channel are one node, in effect. Integers can carry no more than a float's bits.
+static void add_endpoint(const Dependence *graph, const Endpoint *endpoint) {
+    int node = call_node(graph, endpoint->call), leader = call_node(graph, endpoint->leader->call);
+    add_edge(graph, node, leader);
+    add_edge(graph, leader, node);
+    for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++) {
+        bool is_real = endpoint->payload != PAYLOAD_INTEGERS;
+        if (endpoint->payload != PAYLOAD_OTHER && is_real != (part == PART_FLOATS))
+            continue;
+        if (endpoint->sent)
+            add_reads(graph, objects_of(graph, endpoint->sent), part, node);
+        if (may_be_in_place(endpoint))
+            add_reads(graph, objects_of(graph, endpoint->received), part, node);
+        if (receives_into_part(graph->views, endpoint, part))
+            add_writes(graph, node, objects_of(graph, endpoint->received), part);
+    }
+}
+
+static bool passes_bits(const Op *op, int operand) {
+    const Type *from = op_operand(op, operand)->type;
+    const Type *to = op_result(op)->type;
+    if (op->code == OP_BITCAST)
+        return true;
+    bool is_shift_count = operand == 1 && (op->code == OP_SHL || op->code == OP_SHR);
+    return is_integer(from) && is_integer(to) && !is_shift_count;
+}
+
+static void add_arithmetic(const Dependence *graph, const Op *op) {
+    for (int i = 0; i < op->operands.count; i++) {
+        bool is_real = is_float(op_operand(op, i)->type) && is_float(op_result(op)->type);
+        if (is_real ? graph->question->has_partial(op, i) : passes_bits(op, i))
+            FOR_EACH (Value *const, result, op->results)
+                add_edge(graph, value_node(op_operand(op, i)), value_node(*result));
+    }
+}
+
+static void add_op(Dependence *graph, const Op *op) {
+    if (op->code == OP_FETCH_ADD)
+        add_store(graph, op_operand(op, 0), op_operand(op, 1));
+    if (op->code == OP_LOAD || op->code == OP_FETCH_ADD)
+        add_load(graph, op_operand(op, 0), op_result(op));
+    else if (op->code == OP_LOAD_BITS && may_pun(graph->views, op_operand(op, 0), CELL_FLOAT))
+        add_reads(graph, objects_of(graph, op_operand(op, 0)), PART_FLOATS,
+                  value_node(op_result(op)));
+    else if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
+        add_store(graph, op_operand(op, 0), op_operand(op, 1));
+    else if (op->code == OP_COPY)
+        add_copy(graph, op_operand(op, 0), op_operand(op, 1));
+    else if (op->code == OP_REALLOC)
+        add_copy(graph, op_result(op), op_operand(op, 0));
+    else if (op_class(op) <= CLASS_COMPLEX && op->code != OP_SELECT && op->code != OP_GRAFT)
+        add_arithmetic(graph, op);
+    else if (is_constant_call(op) || message_function(op))
+        return;
+    else if (is_opaque_call(op))
+        add_opaque_call(graph, op);
+    else
+        visit_flows(op, &graph->visitor);
+}
+
+static void search(const Dependence *graph, IntList pending, BitSet *reached, bool forward) {
+    while (pending.count) {
+        int node = POP(pending);
+        if (node == NO_NODE || !bitset_add(graph->context, reached, node))
+            continue;
+        IntList neighbours = neighbours_of(graph, node, forward);
+        FOR_EACH (const int, next, neighbours)
+            PUSH(graph->context, pending, *next);
+    }
+}
+
+// The caller sees the shadows of the blocks that are left to it, and of all that a result reaches.
+static BitSet objects_left_to_caller(const Program *program, const Views *views,
+                                     const Question *question) {
+    Context *context = program->module->context;
+    const Op *yield = program->entry->body->last;
+    BitSet returned = {0}, held = {0};
+    if (question->seeds_result)
+        returned = reachable_objects(views->points_to, op_operand(yield, 0));
+    for (int i = 0; i < object_count(views->points_to); i++)
+        if (role_of_object(question, object_at(views->points_to, i)) == ROLE_SHADOWED)
+            bitset_add(context, &held, i);
+    close_over_contents(views->points_to, &held);
+    BitSet left = {0};
+    for (int i = 0; i < object_count(views->points_to); i++) {
+        ObjectKind kind = object_at(views->points_to, i)->kind;
+        bool is_seen = bitset_has(&returned, i) ? kind == OBJECT_HEAP || kind == OBJECT_GLOBAL
+                                                : kind == OBJECT_HEAP && bitset_has(&held, i);
+        if (is_seen && (views->objects[i].cells & CELL_FLOAT))
+            bitset_add(context, &left, i);
+    }
+    return left;
+}
+
+static IntList shadowed_objects(const Dependence *graph) {
+    BitSet left = objects_left_to_caller(graph->program, graph->views, graph->question);
+    IntList nodes = {0};
+    for (int i = 0; i < object_count(graph->views->points_to); i++)
+        if (role_of_object(graph->question, object_at(graph->views->points_to, i)) ==
+                ROLE_SHADOWED ||
+            bitset_has(&left, i))
+            PUSH(graph->context, nodes, part_node(graph, i, PART_FLOATS));
+    return nodes;
+}
+
+static IntList inputs_of(const Dependence *graph) {
+    IntList nodes = shadowed_objects(graph);
+    FOR_EACH (Value *const, argument, graph->program->entry->body->arguments)
+        if (graph->question->roles[(*argument)->position] == ROLE_SHADOWED)
+            PUSH(graph->context, nodes, value_node(*argument));
+    return nodes;
+}
+
+static IntList outputs_of(const Dependence *graph) {
+    IntList nodes = shadowed_objects(graph);
+    if (graph->question->seeds_result)
+        PUSH(graph->context, nodes, value_node(op_operand(graph->program->entry->body->last, 0)));
+    return nodes;
+}
+
+static bool any_is_fed(const Dependence *graph, IntList outputs) {
+    FOR_EACH (const int, output, outputs) {
+        if (*output == NO_NODE)
+            continue;
+        if (*output < graph->program->values.count && bitset_has(&graph->varied, *output))
+            return true;
+        FOR_EACH (const int, source, graph->nodes[*output].predecessors)
+            if (bitset_has(&graph->varied, *source))
+                return true;
+    }
+    return false;
+}
+
+const Dependence *analyze_dependence(const Program *program, const Views *views,
+                                     const Channels *channels, const Question *question) {
+    Context *context = program->module->context;
+    Dependence *graph = NEW(context, Dependence);
+    *graph = (Dependence){.visitor = {flow},
+                          .context = context,
+                          .program = program,
+                          .views = views,
+                          .question = question};
+    graph->nodes = NEW_ARRAY(context, Node, node_count(graph));
+    FOR_EACH (Op *const, op, program->ops)
+        if (program->owners[(*op)->index]->derivation != DERIVE_AS_CONSTANT)
+            add_op(graph, *op);
+    FOR_EACH (const Endpoint, endpoint, channels->endpoints)
+        add_endpoint(graph, endpoint);
+    search(graph, inputs_of(graph), &graph->varied, true);
+    search(graph, outputs_of(graph), &graph->useful, false);
+    graph->outputs_are_varied = any_is_fed(graph, outputs_of(graph));
+    return graph;
+}
+
+static bool is_active_node(const Dependence *graph, int node) {
+    return node != NO_NODE && bitset_has(&graph->varied, node) && bitset_has(&graph->useful, node);
+}
+
+bool is_varied(const Dependence *dependence, const Value *value) {
+    return value_node(value) != NO_NODE && bitset_has(&dependence->varied, value_node(value));
+}
+
+bool is_varied_part(const Dependence *dependence, int object, ObjectPart part) {
+    return bitset_has(&dependence->varied, part_node(dependence, object, part));
+}
+
+bool is_useful(const Dependence *dependence, const Value *value) {
+    return value_node(value) != NO_NODE && bitset_has(&dependence->useful, value_node(value));
+}
+
+bool is_useful_part(const Dependence *dependence, int object, ObjectPart part) {
+    return bitset_has(&dependence->useful, part_node(dependence, object, part));
+}
+
+bool has_varied_floats(const Dependence *dependence, const BitSet *objects) {
+    FOR_EACH_BIT (object, objects)
+        if (is_varied_part(dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+bool has_useful_floats(const Dependence *dependence, const BitSet *objects) {
+    FOR_EACH_BIT (object, objects)
+        if (is_useful_part(dependence, object, PART_FLOATS))
+            return true;
+    return false;
+}
+
+bool has_varied_operand(const Dependence *dependence, const Op *op) {
+    FOR_EACH (Use *const, use, op->operands)
+        if (is_varied(dependence, (*use)->value))
+            return true;
+    return false;
+}
+
+bool is_active_value(const Dependence *dependence, const Value *value) {
+    return is_active_node(dependence, value_node(value));
+}
+
+bool is_active_part(const Dependence *dependence, int object, ObjectPart part) {
+    return is_active_node(dependence, part_node(dependence, object, part));
+}
+
+bool is_active_opaque_call(const Dependence *dependence, const Op *call) {
+    return is_active_node(dependence, call_node(dependence, call));
+}
+
+bool outputs_are_varied(const Dependence *dependence) { return dependence->outputs_are_varied; }

@@ -1,0 +1,49 @@
+// polynomial.h: integer expressions in a normal form, so that extents can be compared.
+//
+// The arithmetic is that of whole numbers. It matches C's for sizes and subscripts, which cannot
+// wrap in a program whose accesses are in bounds.
+#ifndef ADC_ANALYSIS_LOOPS_POLYNOMIAL_H
+#define ADC_ANALYSIS_LOOPS_POLYNOMIAL_H
+
+#include "ir/ir.h"
+
+enum { MAX_DEGREE = 4, MAX_TERMS = 20 };
+
+typedef struct {
+    int64_t coefficient;
+    const Value *factors[MAX_DEGREE]; // Sorted by index.
+    int degree;
+} Term;
+
+// A zeroed Polynomial is 0. One that outgrew its limits is unknown, and equal to nothing.
+typedef struct {
+    Term terms[MAX_TERMS];
+    int term_count;
+    bool is_unknown;
+} Polynomial;
+
+Polynomial polynomial_constant(int64_t constant);
+Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it is a constant.
+// Needs numbered values. Whatever is not a sum or product becomes a variable.
+Polynomial polynomial_of(const Value *integer);
+// first + scale * second
+Polynomial polynomial_add(Polynomial first, int64_t scale, Polynomial second);
+Polynomial polynomial_multiply(Polynomial first, Polynomial second);
+bool polynomial_equal(Polynomial first, Polynomial second);
+// Whether it is a constant that is not negative.
+bool polynomial_is_natural(Polynomial polynomial);
+bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.
+
+// Splits it as `*rest + variable * result`. The result is unknown unless it is linear in that.
+Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest);
+bool polynomial_is_invariant(Polynomial polynomial, const Op *loop);
+
+// A pointer as a base and a distance from it in bytes.
+typedef struct {
+    const Value *base;
+    Polynomial offset;
+} Address;
+
+Address address_of(const Value *pointer);
+
+#endif

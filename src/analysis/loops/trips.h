@@ -1,0 +1,31 @@
+// trips.h: bounds how often a loop runs.
+#ifndef ADC_ANALYSIS_LOOPS_TRIPS_H
+#define ADC_ANALYSIS_LOOPS_TRIPS_H
+
+#include "analysis/loops/bounds.h"
+
+// Why a LOOP ends: whenever it goes round again, a variable has moved toward a limit, and has been
+// found short of that.
+typedef struct {
+    Carried carried;
+    const Value *limit;
+    long double step, offset; // How far it moves, and how far it has when it is compared.
+    const Value *stride; // If this is set, those two count in it, and it is taken to be positive.
+} Progress;
+
+typedef ARRAY(Progress) ProgressList;
+
+ProgressList loop_progress(Context *context, const Op *loop);
+
+// After its first value, a variable of a LOOP that is not negative is at most `factor * limit`.
+typedef struct {
+    const Value *limit; // Null if nothing is known.
+    long double factor;
+} Ceiling;
+
+Ceiling loop_ceiling(Context *context, Carried carried);
+
+// Infinite if there is no bound. `arguments` is as for `count_range`.
+long double most_trips(Context *context, const Op *loop, const Range *arguments);
+
+#endif

@@ -1,0 +1,312 @@
+// effects.c: sums up what ops do to memory, from the inside out and from callees to callers.
+//
+// Objects from outside the entry may overlap unless `restrict` or their types rule it out.
+#include "analysis/memory/effects.h"
+
+#include "analysis/memory/kept.h"
+#include "analysis/memory/library.h"
+#include "analysis/mpi/calls.h"
+
+struct EffectTable {
+    Context *context;
+    const PointsTo *points_to;
+    const Views *views;
+    BitSet globals;
+    BitSet taken;    // From tapes, or left for them to free.
+    BitSet shared;   // The objects that may overlap one another.
+    BitSet ambient;  // Those that any code can reach with no pointer handed to it.
+    Effects *ops;    // By index. A function's summary stands at its function_index.
+    BitSet *visible; // By function_index.
+};
+
+const Effects *effects_of(const EffectTable *table, const Op *op) { return &table->ops[op->index]; }
+
+const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function) {
+    return &table->visible[function_index(function)];
+}
+
+const BitSet *objects_on_tapes(const EffectTable *table) { return &table->taken; }
+
+void effects_add(Context *context, Effects *effects, const Effects *more) {
+    bitset_unite(context, &effects->reads, &more->reads);
+    bitset_unite(context, &effects->writes, &more->writes);
+    bitset_unite(context, &effects->clobbers, &more->clobbers);
+    bitset_unite(context, &effects->allocates, &more->allocates);
+    bitset_unite(context, &effects->frees, &more->frees);
+    effects->is_observable |= more->is_observable;
+    effects->has_barrier |= more->has_barrier;
+    effects->has_split_rule |= more->has_split_rule;
+}
+
+static bool is_passed_by_value(const Function *entry, const Value *argument) {
+    const Type *signature = entry->signature;
+    int parameter = argument->position - is_aggregate(signature->element);
+    return parameter < 0 || is_aggregate(signature->parameters.items[parameter]);
+}
+
+static bool may_overlap_others(const Program *program, const Object *object) {
+    switch (object->kind) {
+    case OBJECT_ARGUMENT:
+        return !is_passed_by_value(program->entry, object->argument) &&
+               !(object->argument->declared &&
+                 (object->argument->declared->qualifiers & QUALIFIER_RESTRICT));
+    case OBJECT_GLOBAL:
+        return !object->global->is_constant;
+    case OBJECT_BEYOND:
+        return !(object->global && object->global->header && object->global->header->is_system);
+    default:
+        return false;
+    }
+}
+
+bool objects_may_overlap(const EffectTable *table, int first, int second) {
+    return bitset_has(&table->shared, first) && bitset_has(&table->shared, second) &&
+           (table->views->objects[first].cells & table->views->objects[second].cells);
+}
+
+static void add_writes(const EffectTable *table, Effects *effects, const BitSet *objects,
+                       unsigned cells) {
+    bitset_unite(table->context, &effects->writes, objects);
+    bitset_unite(table->context, &effects->clobbers, objects);
+    FOR_EACH_BIT (written, objects) {
+        if (!bitset_has(&table->shared, written))
+            continue;
+        bool is_global = bitset_has(&table->globals, written);
+        FOR_EACH_BIT (other, &table->shared)
+            if ((table->views->objects[other].cells & cells) &&
+                !(is_global && bitset_has(&table->globals, other)))
+                bitset_add(table->context, &effects->clobbers, other);
+    }
+}
+
+static unsigned cells_stored(const EffectTable *table, const Value *address) {
+    CellKind kind = cell_kind(address->type->element);
+    return may_pun(table->views, address, CELL_ANY & ~kind) ? CELL_ANY : kind;
+}
+
+static void add_opaque_call(const EffectTable *table, Effects *effects, const Op *call) {
+    BitSet ambient = ambient_objects(table->points_to, call);
+    bitset_unite(table->context, &effects->reads, &ambient);
+    add_writes(table, effects, &ambient, CELL_ANY);
+    BitSet kept = kept_objects(table->context, table->points_to, call);
+    bitset_unite(table->context, &effects->reads, &kept);
+    bitset_unite(table->context, &effects->clobbers, &kept);
+    for (int i = 1; i < call->operands.count; i++) {
+        BitSet reached = reachable_objects(table->points_to, op_operand(call, i));
+        bitset_unite(table->context, &effects->reads, &reached);
+        if (library_may_write(call, i))
+            add_writes(table, effects, &reached,
+                       library_takes_text(call, i) ? CELL_INTEGER : CELL_ANY);
+    }
+    effects->is_observable = true;
+    const Rules *rules = op_callee(call) ? op_callee(call)->rules : NULL;
+    effects->has_split_rule = rules && rules->first_pass && !rules->is_scalar;
+}
+
+// MPI follows no pointer that it finds in memory. Nothing may touch a buffer while its message is
+// under way, so a receive counts as writing it when it is posted.
+static void add_mpi_call(const EffectTable *table, Effects *effects, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        if (!is_data_pointer(argument->type))
+            continue;
+        const BitSet *objects = pointees(table->points_to, argument);
+        bitset_unite(table->context, &effects->reads, objects);
+        if (library_may_write(call, i))
+            add_writes(table, effects, objects,
+                       library_takes_state(call, i) ? CELL_INTEGER | CELL_POINTER : CELL_ANY);
+    }
+    effects->is_observable = true;
+}
+
+static void add_memory_op(const EffectTable *table, Effects *effects, const Op *op) {
+    Context *context = table->context;
+    if (op_is_allocation(op))
+        bitset_unite(context, &effects->allocates, pointees(table->points_to, op_result(op)));
+    if (!op->operands.count)
+        return;
+    const BitSet *first = pointees(table->points_to, op_operand(op, 0));
+    switch (op->code) {
+    case OP_LOAD:
+    case OP_LOAD_BITS:
+        bitset_unite(context, &effects->reads, first);
+        break;
+    case OP_FETCH_ADD:
+        bitset_unite(context, &effects->reads, first);
+        add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
+        break;
+    case OP_STORE:
+        add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
+        break;
+    case OP_ACCUMULATE:
+        bitset_unite(context, &effects->reads, first);
+        add_writes(table, effects, first, CELL_FLOAT);
+        break;
+    case OP_TAPE_FREE:
+        bitset_unite(context, &effects->frees, pointees(table->points_to, op_operand(op, 1)));
+        break;
+    case OP_TAPE_CLEAR:
+    case OP_TAPE_DESTROY:
+    case OP_TAPE_RELEASE:
+        bitset_unite(context, &effects->clobbers, &table->taken);
+        break;
+    case OP_COPY:
+        bitset_unite(context, &effects->reads, pointees(table->points_to, op_operand(op, 1)));
+        add_writes(table, effects, first, CELL_ANY);
+        break;
+    case OP_STORE_BITS:
+    case OP_FILL:
+        add_writes(table, effects, first, CELL_ANY);
+        break;
+    case OP_REALLOC: // Unlike a free it cannot be put off, so it counts as a write.
+        bitset_unite(context, &effects->reads, first);
+        add_writes(table, effects, first, CELL_ANY);
+        add_writes(table, effects, pointees(table->points_to, op_result(op)), CELL_ANY);
+        break;
+    case OP_FREE:
+        bitset_unite(context, &effects->frees, first);
+        break;
+    default:
+        break;
+    }
+}
+
+static void add_own_effects(const EffectTable *table, const Op *op) {
+    Effects *effects = &table->ops[op->index];
+    if (is_mpi_call(op) && !library_traits(op))
+        add_mpi_call(table, effects, op);
+    else if (is_opaque_call(op))
+        add_opaque_call(table, effects, op);
+    else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
+        add_memory_op(table, effects, op);
+    // A library may change what it has handed out, such as errno or the result of gmtime.
+    if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
+        bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
+    effects->has_barrier = op->code == OP_BARRIER;
+    effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op->code == OP_BARRIER ||
+                              op->code == OP_FETCH_ADD || op_class(op) == CLASS_TAPE;
+}
+
+// The other threads run this same program, so at a barrier they may have done whatever it does.
+static void add_barrier_effects(const EffectTable *table, const Program *program) {
+    Effects all = {0};
+    FOR_EACH (Op *const, op, program->ops)
+        effects_add(table->context, &all, effects_of(table, *op));
+    FOR_EACH (Op *const, op, program->ops) {
+        if ((*op)->code != OP_BARRIER)
+            continue;
+        bitset_unite(table->context, &table->ops[(*op)->index].reads, &all.reads);
+        bitset_unite(table->context, &table->ops[(*op)->index].clobbers, &all.clobbers);
+    }
+}
+
+static void gather_region(const EffectTable *table, const Region *region, Effects *total) {
+    for (const Op *op = region->first; op != region->last; op = op->next) {
+        Effects *own = &table->ops[op->index];
+        if (defined_callee(op))
+            effects_add(table->context, own, &table->ops[function_index(defined_callee(op))]);
+        for (int i = 0; i < op->region_count; i++)
+            gather_region(table, op->regions[i], own);
+        effects_add(table->context, total, own);
+    }
+}
+
+static bool add_visible(Context *context, BitSet *set, const BitSet *more, const BitSet *visible) {
+    bool changed = false;
+    FOR_EACH_BIT (object, more)
+        if (bitset_has(visible, object))
+            changed |= bitset_add(context, set, object);
+    return changed;
+}
+
+static bool summarize(const EffectTable *table, const Function *function) {
+    Context *context = table->context;
+    const BitSet *visible = objects_visible_to_callers(table, function);
+    Effects *summary = &table->ops[function_index(function)];
+    Effects all = {0};
+    gather_region(table, function->body, &all);
+    bool changed = all.is_observable != summary->is_observable ||
+                   all.has_split_rule != summary->has_split_rule ||
+                   all.has_barrier != summary->has_barrier;
+    summary->has_barrier = all.has_barrier;
+    summary->has_split_rule = all.has_split_rule;
+    summary->is_observable = all.is_observable;
+    changed |= add_visible(context, &summary->reads, &all.reads, visible);
+    changed |= add_visible(context, &summary->writes, &all.writes, visible);
+    changed |= add_visible(context, &summary->clobbers, &all.clobbers, visible);
+    changed |= add_visible(context, &summary->allocates, &all.allocates, visible);
+    changed |= add_visible(context, &summary->frees, &all.frees, visible);
+    return changed;
+}
+
+static void add_pointees(const EffectTable *table, BitSet *objects, ValueList values) {
+    for (int i = 0; i < values.count; i++)
+        bitset_unite(table->context, objects, pointees(table->points_to, values.items[i]));
+}
+
+// What can be reached from the region's arguments, what it yields, and what is always there.
+static BitSet boundary_objects(const EffectTable *table, const Region *region) {
+    BitSet objects = {0};
+    bitset_unite(table->context, &objects, &table->ambient);
+    add_pointees(table, &objects, region->arguments);
+    add_pointees(table, &objects, op_operand_values(table->context, region->last, 0));
+    close_over_contents(table->points_to, &objects);
+    return objects;
+}
+
+BitSet objects_visible_around(const EffectTable *table, const Op *op) {
+    BitSet objects = {0};
+    for (int i = 0; i < op->region_count; i++) {
+        BitSet boundary = boundary_objects(table, op->regions[i]);
+        bitset_unite(table->context, &objects, &boundary);
+        FOR_EACH_NESTED_OP (inner, op->regions[i])
+            for (int k = 0; k < inner->operands.count; k++)
+                if (is_pointer(op_operand(inner, k)->type) &&
+                    !ir_is_defined_within(op_operand(inner, k), op))
+                    bitset_unite(table->context, &objects,
+                                 pointees(table->points_to, op_operand(inner, k)));
+    }
+    close_over_contents(table->points_to, &objects);
+    return objects;
+}
+
+static void find_ambient_objects(EffectTable *table, const Program *program) {
+    bitset_add(table->context, &table->ambient, FOREIGN_OBJECT);
+    bitset_unite(table->context, &table->ambient, &table->globals);
+    bitset_unite(table->context, &table->ambient, &table->shared);
+    FOR_EACH (Op *const, op, program->ops)
+        if (makes_pointer_from_integer(*op))
+            add_pointees(table, &table->ambient, (*op)->results);
+}
+
+const EffectTable *analyze_effects(const Program *program, const Views *views) {
+    Context *context = program->module->context;
+    EffectTable *table = NEW(context, EffectTable);
+    *table = (EffectTable){.context = context, .points_to = views->points_to, .views = views};
+    table->ops = NEW_ARRAY(context, Effects, program->ops.count);
+    table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
+    for (int i = 0; i < object_count(table->points_to); i++) {
+        const Object *object = object_at(table->points_to, i);
+        if (object->kind == OBJECT_GLOBAL)
+            bitset_add(context, &table->globals, i);
+        if (object->allocation && object->allocation->code == OP_TAPE_TAKE)
+            bitset_add(context, &table->taken, i);
+        if (may_overlap_others(program, object))
+            bitset_add(context, &table->shared, i);
+    }
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_TAPE_FREE)
+            bitset_unite(context, &table->taken, pointees(table->points_to, op_operand(*op, 1)));
+    find_ambient_objects(table, program);
+    FOR_EACH (Op *const, op, program->ops)
+        add_own_effects(table, *op);
+    add_barrier_effects(table, program);
+    FOR_EACH (Function *const, function, program->functions)
+        table->visible[function_index(*function)] = boundary_objects(table, (*function)->body);
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (Function *const, function, program->functions)
+            changed |= summarize(table, *function);
+    }
+    return table;
+}

@@ -1,0 +1,34 @@
+// effects.h: the objects that each op may read, write, allocate and free.
+#ifndef ADC_ANALYSIS_MEMORY_EFFECTS_H
+#define ADC_ANALYSIS_MEMORY_EFFECTS_H
+
+#include "analysis/memory/views.h"
+
+typedef struct {
+    BitSet reads;
+    BitSet writes;   // Those that it names.
+    BitSet clobbers; // Those, and the outside objects that may be the same memory.
+    BitSet allocates, frees;
+    bool is_observable; // It does something that must happen exactly once.
+    bool has_barrier;
+    bool has_split_rule; // It may start a rule's tape, which its adjoint has to free.
+} Effects;
+
+typedef struct EffectTable EffectTable;
+
+const EffectTable *analyze_effects(const Program *program, const Views *views);
+
+// Includes the ops within it. A call leaves out the objects that never outlive it.
+const Effects *effects_of(const EffectTable *table, const Op *op);
+void effects_add(Context *context, Effects *effects, const Effects *more);
+
+// The objects that can exist before or after a call of the function.
+const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function);
+// The objects that can exist before or after one run of the op's region.
+BitSet objects_visible_around(const EffectTable *table, const Op *op);
+// Whether a write to one outside object may change another.
+bool objects_may_overlap(const EffectTable *table, int first, int second);
+// The objects that end when some tape is cleared or destroyed.
+const BitSet *objects_on_tapes(const EffectTable *table);
+
+#endif

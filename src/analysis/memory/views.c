@@ -1,0 +1,208 @@
+// views.c: gathers the types that each object is declared with, cast to and accessed as.
+#include "analysis/memory/views.h"
+
+#include "analysis/memory/storage.h"
+
+CellKind cell_kind(const Type *scalar) {
+    if (is_float(scalar))
+        return CELL_FLOAT;
+    return is_pointer(scalar) ? CELL_POINTER : CELL_INTEGER;
+}
+
+const Type *innermost_type(const Type *type) {
+    while (is_sequence(type))
+        type = type->element;
+    return type->plain;
+}
+
+bool is_raw_type(const Type *type) { return !is_aggregate(type) && type_size(type) == 1; }
+
+bool has_cells(const Type *type) { return type_holds_float(type) || type_holds_pointer(type); }
+
+static void add_cells(View *view, const Type *type) {
+    type = innermost_type(type);
+    if (type->kind != TYPE_RECORD) {
+        view->cells |= cell_kind(type);
+        view->float_kinds |= is_float(type) ? 1U << type->kind : 0;
+        return;
+    }
+    view->is_reinterpreted |= type->record->is_union;
+    for (int i = 0; i < type->record->fields.count; i++)
+        add_cells(view, type->record->fields.items[i]->declared);
+}
+
+static void add_type(const Views *views, int object, const Type *type) {
+    View *view = &views->objects[object];
+    type = innermost_type(type);
+    FOR_EACH (const Type *const, seen, view->types)
+        if (*seen == type)
+            return;
+    if (is_raw_type(type))
+        return;
+    view->is_reinterpreted |= view->types.count > 0;
+    PUSH(views->context, view->types, type);
+    add_cells(view, type);
+}
+
+static void add_declared_type(const Views *views, int number) {
+    const Object *object = object_at(views->points_to, number);
+    if (object->kind == OBJECT_GLOBAL)
+        add_type(views, number, object->global->declared);
+    else if (object->kind == OBJECT_ARGUMENT)
+        add_type(views, number, object->argument->type->element);
+    else if (object->allocation)
+        add_type(views, number, op_result(object->allocation)->type->element);
+}
+
+static void add_cast(const Views *views, const Value *from, const Value *to) {
+    if (!is_pointer(from->type) || !is_pointer(to->type))
+        return;
+    const Type *old_type = innermost_type(from->type->element);
+    const Type *new_type = innermost_type(to->type->element);
+    if (old_type == new_type)
+        return;
+    FOR_EACH_BIT (object, pointees(views->points_to, from)) {
+        add_type(views, object, new_type);
+        if (is_raw_type(new_type) && !is_raw_type(old_type))
+            add_cells(&views->objects[object], old_type);
+        else
+            add_type(views, object, old_type);
+    }
+}
+
+static void add_op(const Views *views, const Op *op) {
+    if (op->code == OP_CONVERT) {
+        add_cast(views, op_operand(op, 0), op_result(op));
+    } else if (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE ||
+               (op->field && op->field->record->is_union)) {
+        FOR_EACH_BIT (object, pointees(views->points_to, op_operand(op, 0)))
+            add_cells(&views->objects[object], op_operand(op, 0)->type->element);
+    }
+}
+
+const Value *typed_pointer(const Value *pointer) {
+    const Op *cast = ir_defined_by(pointer, OP_CONVERT);
+    if (is_raw_type(pointer->type->element) && cast && is_pointer(op_operand(cast, 0)->type))
+        return typed_pointer(op_operand(cast, 0));
+    return pointer;
+}
+
+const Type *type_before_casts(const Value *pointer) {
+    return innermost_type(typed_pointer(pointer)->type->element);
+}
+
+const Type *pointed_type(const Views *views, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
+        if (views->objects[object].is_storage)
+            return type_basic(views->types, TYPE_VOID);
+    return type_before_casts(pointer);
+}
+
+// What an untyped copy brings into an object is seen there as it was where it came from.
+static bool spread_by_copy(const Views *views, const Value *destination, const Value *source) {
+    const Type *type = pointed_type(views, source);
+    if (!is_raw_type(type) && type == pointed_type(views, destination))
+        return false;
+    bool changed = false;
+    FOR_EACH_BIT (to, pointees(views->points_to, destination))
+        FOR_EACH_BIT (from, pointees(views->points_to, source)) {
+            View *view = &views->objects[to];
+            const View before = *view;
+            const View *other = &views->objects[from];
+            add_type(views, to, type);
+            for (int i = 0; is_raw_type(type) && i < other->types.count; i++)
+                add_type(views, to, other->types.items[i]);
+            view->cells |= other->cells;
+            view->float_kinds |= other->float_kinds;
+            changed |= before.types.count != view->types.count || before.cells != view->cells ||
+                       before.float_kinds != view->float_kinds;
+        }
+    return changed;
+}
+
+// A copy between types puns its source as well as its destination.
+static bool spread_by_op(const Views *views, const Op *op) {
+    if (op->code == OP_REALLOC)
+        return spread_by_copy(views, op_result(op), op_operand(op, 0));
+    if (op->code != OP_COPY)
+        return false;
+    bool changed = spread_by_copy(views, op_operand(op, 0), op_operand(op, 1));
+    return spread_by_copy(views, op_operand(op, 1), op_operand(op, 0)) || changed;
+}
+
+// A buffer is seen only as what passes through it.
+static void mark_storage(const Views *views, const Program *program) {
+    BitSet buffers = find_buffers(program, views->points_to), misused = {0};
+    FOR_EACH_BIT (object, &buffers)
+        views->objects[object] = (View){.is_reinterpreted = true, .is_storage = true};
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_COPY && misplaces_cells(views, *op))
+            bitset_unite(views->context, &misused, pointees(views->points_to, op_operand(*op, 0)));
+    FOR_EACH_BIT (object, &misused)
+        views->objects[object].is_storage = true;
+}
+
+const Views *analyze_views(const Program *program, const PointsTo *points_to) {
+    Context *context = program->module->context;
+    Views *views = NEW(context, Views);
+    *views = (Views){context, program->module->types, points_to,
+                     NEW_ARRAY(context, View, object_count(points_to))};
+    for (int i = 0; i < object_count(points_to); i++)
+        add_declared_type(views, i);
+    FOR_EACH (Op *const, op, program->ops)
+        add_op(views, *op);
+    mark_storage(views, program);
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (Op *const, op, program->ops)
+            changed |= spread_by_op(views, *op);
+    }
+    return views;
+}
+
+bool decays_array(const Op *cast) {
+    const Type *from = op_operand(cast, 0)->type;
+    return is_pointer(from) && is_sequence(from->element) &&
+           from->element->element == op_result(cast)->type->element;
+}
+
+// Whether the address names a member of a struct that is neither in a union nor laid over floats.
+static bool is_plain_member(const Value *address) {
+    bool is_member = false;
+    for (; address->kind == VALUE_RESULT; address = op_operand(address->op, 0)) {
+        const Op *op = address->op;
+        if (op->code == OP_FIELD && op->field->record->is_union)
+            return false;
+        is_member |= op->code == OP_FIELD;
+        if (op->code == OP_CONVERT && !decays_array(op))
+            return is_member && is_pointer(op_operand(op, 0)->type) &&
+                   !is_float(type_before_casts(op_operand(op, 0)));
+        if (op->code != OP_FIELD && op->code != OP_INDEX && op->code != OP_CONVERT)
+            break;
+    }
+    return is_member;
+}
+
+bool may_pun(const Views *views, const Value *address, unsigned other_kinds) {
+    if (is_integer(innermost_type(address->type->element)) && is_plain_member(address))
+        return false;
+    FOR_EACH_BIT (object, pointees(views->points_to, address)) {
+        const View *view = &views->objects[object];
+        if ((view->cells & other_kinds) &&
+            (view->is_reinterpreted || is_raw_type(innermost_type(address->type->element))))
+            return true;
+    }
+    return false;
+}
+
+const Type *sole_type(const View *view) {
+    return view->types.count == 1 && type_size(view->types.items[0]) > 0 ? view->types.items[0]
+                                                                         : NULL;
+}
+
+bool may_hold_pointers(const Views *views, const Value *address) {
+    FOR_EACH_BIT (object, pointees(views->points_to, address))
+        if (views->objects[object].cells & CELL_POINTER)
+            return true;
+    return false;
+}

@@ -1,0 +1,60 @@
+// decisions.c: sorts floating ops into those that are exact, that round, and that jump.
+#include "analysis/numbers/decisions.h"
+
+#include "analysis/numbers/rounding.h"
+#include "ir/narrow.h"
+
+static bool has_floats(const Value *value) { return is_float(lane_type(value->type)); }
+
+static bool computes_from_floats(const Op *op) {
+    if (op_class(op) > CLASS_COMPLEX)
+        return false;
+    return has_floats(op_operand(op, op->code == OP_SELECT));
+}
+
+bool op_decides(const Op *op) {
+    if (!computes_from_floats(op))
+        return false;
+    switch (op->code) {
+    case OP_ADD:
+    case OP_SUB:
+        return completes_rounding(op, op_operand(op, 0)) ||
+               completes_rounding(op, op_operand(op, 1));
+    case OP_COPYSIGN:
+        return !ir_is_constant(op_operand(op, 1));
+    case OP_ATAN2:
+    case OP_CEIL:
+    case OP_FLOOR:
+    case OP_FMOD:
+    case OP_FRACTION:
+    case OP_LOGB:
+    case OP_MANTISSA:
+    case OP_NEARBYINT:
+    case OP_REMAINDER:
+    case OP_RINT:
+    case OP_ROUND:
+    case OP_TRUNC:
+        return true;
+    case OP_CMUL:
+    case OP_CDIV:
+        return false;
+    default: // Complex functions have branch cuts.
+        return !has_floats(op_result(op)) || op_is_narrowing(op) || op_class(op) == CLASS_COMPLEX;
+    }
+}
+
+bool op_rounds(const Op *op) {
+    switch (op->code) {
+    case OP_FABS:
+    case OP_FMAX:
+    case OP_FMIN:
+    case OP_GRAFT:
+    case OP_NEG:
+    case OP_SELECT:
+        return false;
+    default:
+        return computes_from_floats(op) && has_floats(op_result(op));
+    }
+}
+
+bool op_is_repeatable(const Op *op) { return op_is_pure(op) && !op_decides(op); }

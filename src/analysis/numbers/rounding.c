@@ -1,0 +1,104 @@
+// rounding.c: matches a large constant that is added and taken away again.
+#include "analysis/numbers/rounding.h"
+
+#include <math.h>
+
+// A constant such as 0x1.8p52, whose sum with a small number has few bits left of the fraction.
+static bool is_rounding_constant(const Value *value) {
+    enum { MOST_FRACTION_BITS = 8 };
+    int exponent = 0;
+    long double fraction = value->kind == VALUE_FLOAT ? fabsl(frexpl(value->real, &exponent)) : 0;
+    if (fraction != 0.5L && fraction != 0.75L)
+        return false;
+    int digits = type_digits(value->type);
+    return exponent <= digits && exponent >= digits - MOST_FRACTION_BITS;
+}
+
+typedef bool Match(const Value *value);
+
+static bool is_unit(const Value *value) { return ir_is_real(value, 1) || ir_is_real(value, -1); }
+
+static bool all_parts_match(const Initializer *initializer, Match *match) {
+    if (!initializer || initializer->value)
+        return initializer && match(initializer->value);
+    FOR_EACH (Initializer *const, part, initializer->parts)
+        if (!all_parts_match(*part, match))
+            return false;
+    return initializer->parts.count > 0;
+}
+
+// Whether the value is such a constant on every path, though the program may choose its sign.
+static bool always_matches(const Value *value, Match *match, int depth) {
+    if (value->kind != VALUE_RESULT || depth == 0)
+        return match(value);
+    const Op *op = value->op;
+    switch (op->code) {
+    case OP_NEG:
+    case OP_COPYSIGN:
+        return always_matches(op_operand(op, 0), match, depth - 1);
+    case OP_SELECT:
+        return always_matches(op_operand(op, 1), match, depth - 1) &&
+               always_matches(op_operand(op, 2), match, depth - 1);
+    case OP_IF:
+        return always_matches(op_operand(op->regions[0]->last, value->position), match,
+                              depth - 1) &&
+               always_matches(op_operand(op->regions[1]->last, value->position), match, depth - 1);
+    case OP_MUL:
+        for (int i = 0; i < 2; i++)
+            if (match(op_operand(op, i)))
+                return always_matches(op_operand(op, 1 - i), is_unit, depth - 1);
+        return false;
+    case OP_LOAD: {
+        const Value *table = ir_before_moves(op_operand(op, 0));
+        return table->kind == VALUE_GLOBAL && table->global->is_constant &&
+               all_parts_match(table->global->initializer, match);
+    }
+    default:
+        return false;
+    }
+}
+
+static bool is_rounding_amount(const Value *value) {
+    enum { DEEPEST = 3 };
+    return always_matches(value, is_rounding_constant, DEEPEST);
+}
+
+typedef struct {
+    const Value *amount; // Null if the op is no shift.
+    int sign;
+} Shift;
+
+// What the op adds to its other operand, if that is such an amount.
+static Shift shift_of(const Op *op) {
+    if (!op || (op->code != OP_ADD && op->code != OP_SUB) || (op->flags & OP_RELAXED))
+        return (Shift){0};
+    const Value *left = op_operand(op, 0), *right = op_operand(op, 1);
+    if (is_rounding_amount(right))
+        return (Shift){right, op->code == OP_ADD ? 1 : -1};
+    return (Shift){op->code == OP_ADD && is_rounding_amount(left) ? left : NULL, 1};
+}
+
+static bool is_undone_by(const Value *value, Shift second) {
+    Shift first = shift_of(value->kind == VALUE_RESULT ? value->op : NULL);
+    if (!first.amount)
+        return false;
+    if (first.amount->kind == VALUE_FLOAT && second.amount->kind == VALUE_FLOAT)
+        return first.sign * first.amount->real == -second.sign * second.amount->real;
+    return first.sign == -second.sign && ir_is_spelled_alike(first.amount, second.amount);
+}
+
+// What a load gives, if the last op with any effect stored it; or else the value itself.
+static const Value *before_volatile(const Value *value) {
+    const Op *load = ir_defined_by(value, OP_LOAD);
+    const Op *store = load ? load->previous : NULL;
+    while (store && op_is_pure(store))
+        store = store->previous;
+    bool is_stored =
+        store && store->code == OP_STORE && op_operand(store, 0) == op_operand(load, 0);
+    return is_stored ? op_operand(store, 1) : value;
+}
+
+bool completes_rounding(const Op *op, const Value *operand) {
+    Shift shift = shift_of(op);
+    return shift.amount && is_undone_by(before_volatile(operand), shift);
+}

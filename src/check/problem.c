@@ -1,0 +1,205 @@
+// problem.c: generates one function's derivatives, and describes them in the plan.
+#include "check/problem.h"
+
+#include "driver/derivatives.h"
+#include "driver/entries.h"
+#include "driver/interface.h"
+#include "driver/modes/global_shadows.h"
+#include "driver/modes/wrapper.h"
+#include "driver/ranks.h"
+#include "driver/truncate.h"
+
+#include <string.h>
+
+Plan *plan_new(const Module *module, const AdcRequest *request, SourceInputList inputs,
+               BoundDirectiveList bindings, FunctionList entries) {
+    Context *context = module->context;
+    Plan *plan = NEW(context, Plan);
+    *plan = (Plan){context,
+                   request,
+                   inputs,
+                   bindings,
+                   parse_settings(context, request),
+                   .accepted = {.context = context}};
+    check_settings(module, entries, plan->settings);
+    return plan;
+}
+
+const char *new_name(Plan *plan, const char *kind) {
+    return format(plan->context, "adc_check_%s_%d", kind, plan->name_count++);
+}
+
+const char *c_string(Context *context, const char *text) {
+    Text literal = {.context = context};
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at < ' ' || *at > '~' || strchr("\"\\?", *at))
+            text_format(&literal, "\\%03o", *at);
+        else
+            text_format(&literal, "%c", *at);
+    return format(context, "\"%s\"", text_string(&literal));
+}
+
+// ---- Diagnostics ----
+
+// Each mode gives the same warnings. A note goes or stays with what it follows.
+static void drop_repeated_diagnostics(Context *context) {
+    bool is_dropping = false;
+    for (Diagnostic *kept = context->first_diagnostic; kept;) {
+        Diagnostic *next = kept->next;
+        if (next && next->severity != SEVERITY_NOTE)
+            is_dropping = next->severity == SEVERITY_WARNING &&
+                          find_diagnostic(context, next->location, next->message) != next;
+        context->last_diagnostic = kept;
+        if (next && is_dropping)
+            kept->next = next->next;
+        else
+            kept = next;
+    }
+}
+
+// ---- Derivatives ----
+
+typedef struct {
+    Problem *problem;
+    StringList scratch;
+    AdcCommand command;
+    const char *thunk; // Null until it is generated.
+} Generation;
+
+static void generate(void *state) {
+    Generation *generation = state;
+    Problem *problem = generation->problem;
+    AdcRequest request = *problem->plan->request;
+    request.command = generation->command;
+    const char *name = new_name(problem->plan, adc_command_name(request.command));
+    Function *derivative =
+        generate_derivative(problem->logic, &request, problem->entry, name, generation->scratch)
+            .items[0];
+    PUSH(problem->context, problem->exported, derivative);
+    generation->thunk = add_derivative_thunk(
+        problem, derivative,
+        request.command == ADC_COMMAND_JVP ? DIRECTION_FORWARD : DIRECTION_REVERSE);
+}
+
+static const char *add_reverse(Problem *problem, StringList scratch, AdcCommand command) {
+    Generation generation = {problem, scratch, command, NULL};
+    generate(&generation);
+    return generation.thunk;
+}
+
+bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss) {
+    Context *context = problem->context;
+    const Diagnostic *before = context->last_diagnostic;
+    if (context_try(context, step, state))
+        return true;
+    if (context->out_of_memory)
+        context_unwind(context);
+    for (Diagnostic *next = before ? before->next : context->first_diagnostic; next;
+         next = next->next) {
+        if (next->severity != SEVERITY_ERROR)
+            continue;
+        next->severity = SEVERITY_WARNING;
+        next->message = format(context, "%s: %s", loss, next->message);
+    }
+    logic_clear(problem->logic);
+    return false;
+}
+
+// A rule may serve reverse mode alone, which can still be compared with finite differences.
+static const char *add_forward(Problem *problem, StringList scratch) {
+    Generation generation = {problem, scratch, ADC_COMMAND_JVP, NULL};
+    bool is_made = try_or_warn(problem, generate, &generation, "not checking forward mode");
+    return is_made ? generation.thunk : "NULL";
+}
+
+// Gives the problem's members that are about derivatives.
+static const char *write_derivatives(Problem *problem, const Activity *activity,
+                                     StringList scratch) {
+    const char *suspects = write_suspects(problem, activity);
+    const char *grad = add_reverse(problem, scratch, ADC_COMMAND_GRAD);
+    bool has_seed = type_holds_float(problem->entry->signature->element);
+    const char *vjp = has_seed ? add_reverse(problem, scratch, ADC_COMMAND_VJP) : grad;
+    const char *jvp = add_forward(problem, scratch);
+    return format(problem->context, "%s, %s, %s,\n    %s", grad, vjp, jvp, suspects);
+}
+
+// ---- The problem ----
+
+static void describe(Problem *problem, StringList scratch) {
+    Module *module = problem->logic->module;
+    const AdcRequest *request = problem->plan->request;
+    Derivative derivative = describe_derivative(module, request, problem->entry, scratch);
+    derivative.linkage = LINKAGE_EXPORTED;
+    derivative.result = RESULT_HAS_SHADOW;
+    derivative.width = 1;
+    derivative.runtime_activity = request->runtime_activity;
+    problem->derivative = *with_global_shadows(module, &derivative);
+}
+
+// Null for the precision report, which also takes a function that has no derivative.
+static const Activity *find_activity(Problem *problem) {
+    if (asks_for_precision(problem->plan->request))
+        return NULL;
+    const Subject *subject = wrapper_new(problem->logic, &problem->derivative, false).key.subject;
+    Question *question = NEW(problem->context, Question);
+    *question = *subject->activity->question;
+    question->keeps_ties = true; // So that only the user's own tests are suspects.
+    return logic_subject(problem->logic, problem->entry, question)->activity;
+}
+
+static void find_set_globals(Problem *problem) {
+    const Module *module = problem->logic->module;
+    GlobalList inputs = globals_among(module, problem->entry, problem->plan->request->inputs);
+    FOR_EACH (const Setting, setting, problem->plan->settings) {
+        const char *name = route_start(problem->context, setting->route);
+        GlobalList globals = globals_among(module, problem->entry, (AdcStrings){&name, 1});
+        FOR_EACH (Global *const, global, globals) {
+            if (global_list_contains(inputs, *global) ||
+                global_list_contains(problem->set_globals, *global))
+                continue;
+            if ((*global)->is_constant)
+                fail(problem->context, (*global)->location,
+                     "%s: '%s' is const, or static and never written", setting->spelling, name);
+            PUSH(problem->context, problem->set_globals, *global);
+        }
+    }
+}
+
+static int64_t narrowest_active_float(const Activity *activity) {
+    int64_t size = sizeof(double);
+    FOR_EACH (Value *const, value, activity->program->values)
+        if (is_float((*value)->type) && type_size((*value)->type) < size &&
+            is_active(activity, *value))
+            size = type_size((*value)->type);
+    return size;
+}
+
+FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList scratch) {
+    require_no_mpi(logic->module, entry);
+    Context *context = plan->context;
+    Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
+    plan->definitions = (Text){.context = context};
+    describe(&problem, scratch);
+    const Activity *activity = find_activity(&problem);
+    problem.precision = activity ? narrowest_active_float(activity) : (int64_t)sizeof(float);
+    find_set_globals(&problem);
+    const char *roots = write_shapes(&problem);
+    const char *bind = add_globals_thunk(&problem);
+    const char *members =
+        activity ? write_derivatives(&problem, activity, scratch) : write_precision(&problem);
+    const char *original = add_original_thunk(&problem);
+    drop_repeated_diagnostics(context);
+
+    plan->problem = new_name(plan, "problem");
+    text_format(&plan->definitions,
+                "static const Problem %s = {%s, %s, sizeof %s / sizeof *%s, %d,\n"
+                "    %s, %s, %s};\n\n",
+                plan->problem, c_string(context, entry->name), roots, roots, roots,
+                (int)problem.precision, bind, original, members);
+    return problem.exported;
+}
+
+void accept_problem(Plan *plan) {
+    text_append(&plan->accepted, text_string(&plan->definitions));
+    PUSH(plan->context, plan->problems, plan->problem);
+}

@@ -1,0 +1,62 @@
+// problem.h: the steps that write one function's check. runtime/problem.h is what they fill in.
+#ifndef ADC_CHECK_PROBLEM_H
+#define ADC_CHECK_PROBLEM_H
+
+#include "check/check.h"
+#include "driver/modes/draft.h"
+
+typedef struct {
+    Plan *plan;
+    Context *context;
+    Logic *logic;
+    Function *entry;
+    Derivative derivative;  // Its globals have their shadows.
+    GlobalList set_globals; // Those that --set names, and that are not inputs.
+    FunctionList exported;
+    int64_t precision; // The size of the narrowest floating type that derivatives pass through.
+} Problem;
+
+// ---- problem.c ----
+
+const char *new_name(Plan *plan, const char *kind);
+const char *c_string(Context *context, const char *text); // A literal, whatever the text holds.
+
+// Runs `step`. If that fails, its errors become warnings that start with `loss`.
+bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss);
+
+// ---- precision.c ----
+
+// Gives the problem's member for the precision report, as a designated initialiser.
+const char *write_precision(Problem *problem);
+
+// ---- settings.c ----
+
+void check_settings(const Module *module, FunctionList entries, SettingList settings);
+
+typedef ARRAY(long double) NumberList;
+
+// Each must fit the type. For characters, text that is no list of numbers is a string.
+NumberList setting_numbers(const Problem *problem, const Setting *setting, const Type *type);
+Function *setting_function(const Problem *problem, const Setting *setting, const Type *pointer);
+
+// ---- thunks.c ----
+
+// Each of these exports a function, declares it in the plan, and gives its name.
+const char *add_plain_thunk(Problem *problem, Function *callee); // It takes what the entry takes.
+const char *add_original_thunk(Problem *problem);
+const char *add_derivative_thunk(Problem *problem, Function *callee, Direction direction);
+const char *add_length_thunk(Problem *problem, Function *length);
+const char *add_globals_thunk(Problem *problem);
+const char *add_address_thunk(Problem *problem, Function *function);
+
+// ---- shapes.c ----
+
+// Gives the name of the array of roots. Fails, and says what to add, if an argument is not known.
+const char *write_shapes(Problem *problem);
+
+// ---- suspects.c ----
+
+// Gives the problem's members that are about suspects, as designated initialisers.
+const char *write_suspects(Problem *problem, const Activity *activity);
+
+#endif

@@ -1,0 +1,306 @@
+// derived.c: makes the derivative that a site asks for, each one once, and calls it.
+#include "driver/ranks.h"
+#include "enzyme/expansion.h"
+#include "ir/clone.h"
+
+static const Type *result_type(const Derived *derived) {
+    return derived->target->signature->element->plain;
+}
+
+// ---- Requests ----
+
+static bool result_has_derivative(const Adapter *adapter) {
+    const Type *type = adapter->target->signature->element;
+    const SiteArgument *const *flags = adapter->flags;
+    const SiteArgument *active = flags[MARKER_ACTIVE_RETURN], *dup = flags[MARKER_DUP_RETURN];
+    if ((active && dup) || ((active || dup) && flags[MARKER_CONST_RETURN]))
+        fail(adapter->context, (active ? active : dup)->location,
+             "the result is given more than one activity");
+    if (active && !type_holds_float(type))
+        fail(adapter->context, active->location,
+             "enzyme_active_return: '%s' returns no floating value", adapter->target->name);
+    return !flags[MARKER_CONST_RETURN] && type_reaches_float(adapter->context, type);
+}
+
+Derived describe_request(const Adapter *adapter, ActualList actuals) {
+    const AdcRequest *request = adapter->expansion->request;
+    return (Derived){
+        .target = adapter->target,
+        .actuals = actuals,
+        .width = requested_width(adapter),
+        .has_result = result_has_derivative(adapter),
+        .strong_zero = request->strong_zero || adapter->flags[MARKER_STRONG_ZERO],
+        .runtime_activity = request->runtime_activity || adapter->flags[MARKER_RUNTIME_ACTIVITY],
+    };
+}
+
+bool asks_the_same(const Derived *a, const Derived *b) {
+    if (a->target != b->target || a->width != b->width || a->is_split != b->is_split ||
+        a->has_result != b->has_result || a->strong_zero != b->strong_zero ||
+        a->runtime_activity != b->runtime_activity)
+        return false;
+    for (int i = 0; i < a->actuals.count; i++) {
+        const Actual *first = &a->actuals.items[i], *second = &b->actuals.items[i];
+        if (first->role != second->role || first->known != second->known)
+            return false;
+    }
+    return true;
+}
+
+// ---- The function to differentiate ----
+
+static Function *specialized(const Expansion *expansion, const Derived *derived) {
+    Module *module = expansion->module;
+    Function *target = derived->target;
+    Function *copy =
+        clone_function(module, target->stand_in ? target->stand_in : target, target->name);
+    copy->sizes.items = target->sizes.items;
+    copy->sizes.count = target->sizes.count;
+    Builder b = builder_before(module, copy->body->first);
+    for (int i = 0; i < derived->actuals.count; i++) {
+        const Actual *actual = &derived->actuals.items[i];
+        Value *argument = target_argument(copy, i);
+        argument->name = actual->name;
+        if (actual->known)
+            ir_replace_uses(argument, ir_convert(&b, ir_function_address(module, actual->known),
+                                                 argument->type));
+    }
+    return with_plain_allocators(expansion, with_longer_iterations(expansion, copy));
+}
+
+// ---- Layers ----
+
+// Whether the function that is called first takes a shadow for it.
+static bool has_early_shadow(const Derived *derived, const Actual *actual) {
+    return actual->role != ROLE_CONSTANT && !(derived->is_split && is_float(actual->type));
+}
+
+static bool has_early_result(const Derived *derived, Direction direction) {
+    return derived->has_result &&
+           (derived->is_split ? !is_float(result_type(derived)) : direction == DIRECTION_FORWARD);
+}
+
+// adc's own lanes will do if every shadow is a number, and nothing differentiates them again.
+static bool fits_in_lanes(const Adapter *adapter, const Derived *derived) {
+    FOR_EACH (const Actual, actual, derived->actuals)
+        if (actual->role != ROLE_CONSTANT && !is_float(actual->type))
+            return false;
+    return (!derived->has_result || is_float(result_type(derived))) &&
+           !(derived->goes[DIRECTION_REVERSE] && derived->goes[DIRECTION_FORWARD]) &&
+           !pointer_set_has(adapter->expansion->nested, adapter->site->function);
+}
+
+static Derivative describe_layer(Context *context, const Derived *derived, Direction direction) {
+    static const char *const suffixes[2][2] = {{"grad", "vjp"}, {"jvp", "jvp"}};
+    bool is_seeded = derived->is_split || direction == DIRECTION_FORWARD;
+    Derivative derivative = {.function = derived->function,
+                             .name = format(context, "%s_%s", derived->target->name,
+                                            suffixes[direction][derived->is_split]),
+                             .linkage = LINKAGE_INTERNAL,
+                             .result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE,
+                             .direction = direction,
+                             .follows_enzyme = true,
+                             .strong_zero = derived->strong_zero,
+                             .runtime_activity = derived->runtime_activity};
+    if (!derived->has_result)
+        derivative.result = RESULT_IGNORED;
+    FOR_EACH (const Actual, actual, derived->actuals) {
+        bool is_shadowed = actual->role != ROLE_CONSTANT;
+        add_parameter_like(context, &derivative,
+                           (Parameter){.role = actual->role,
+                                       .is_input = is_shadowed,
+                                       .is_output = is_shadowed && is_pointer(actual->type)});
+        for (int i = 0; has_early_shadow(derived, actual) && i < derived->layers.count; i++)
+            add_parameter_like(context, &derivative, (Parameter){.is_added = true});
+    }
+    while (derivative.parameters.count < derived->function->signature->parameters.count)
+        add_parameter_like(context, &derivative, (Parameter){.is_added = true});
+    return derivative;
+}
+
+static RuleUse rule_use(const Derived *derived, Direction direction) {
+    if (direction == DIRECTION_REVERSE)
+        return RULES_REVERSE;
+    return derived->is_split ? RULES_SPLIT_FORWARD : RULES_FORWARD;
+}
+
+static void check_reversible(const Adapter *adapter, const Derived *derived) {
+    if (exchanges_adjoints(adapter->b.module, derived->function))
+        fail(adapter->context, adapter->site->location,
+             "'%s' has messages between two ranks, so its gradient cannot be reversed again; %s",
+             derived->target->name,
+             derived->layers.count ? "use a width of 1" : "use __enzyme_fwddiff");
+}
+
+static void add_layers(const Adapter *adapter, Derived *derived, Direction direction) {
+    Expansion *expansion = adapter->expansion;
+    int lanes = fits_in_lanes(adapter, derived) ? derived->width : 1;
+    choose_rules(expansion, rule_use(derived, direction));
+    if (!derived->function)
+        derived->function = specialized(expansion, derived);
+    for (int first = 0; first < derived->width; first += lanes) {
+        if (direction == DIRECTION_REVERSE)
+            check_reversible(adapter, derived);
+        Derivative derivative = describe_layer(adapter->context, derived, direction);
+        derivative.width = lanes;
+        if (!derived->layers.count && adapter->b.module->target.dialect == DIALECT_C)
+            derivative.slips = SLIP_ANY;
+        derivative.is_differentiated_again =
+            first + lanes < derived->width ||
+            pointer_set_has(expansion->nested, adapter->site->function);
+        Layer layer = {.direction = direction, .first = first};
+        if (derived->is_split)
+            layer.passes = build_split(expansion->logic, &derivative, false);
+        derived->function = derived->is_split ? layer.passes.first_pass
+                                              : build_combined(expansion->logic, &derivative);
+        PUSH(adapter->context, derived->layers, layer);
+    }
+}
+
+// ---- Rules that cannot serve ----
+
+typedef struct {
+    const Adapter *adapter;
+    Derived derived;
+} Attempt;
+
+static void run_attempt(void *state) {
+    Attempt *attempt = state;
+    add_layers(attempt->adapter, &attempt->derived, DIRECTION_FORWARD);
+}
+
+// A failure leaves no trace. `skipped` may be null.
+static bool try_forward_layers(const Adapter *adapter, Derived *derived, const Function *skipped) {
+    Context *context = adapter->context;
+    Diagnostic *before = context->last_diagnostic;
+    Attempt attempt = {adapter, *derived};
+    adapter->expansion->skipped = skipped;
+    bool has_worked = context_try(context, run_attempt, &attempt);
+    adapter->expansion->skipped = NULL;
+    if (has_worked) {
+        *derived = attempt.derived;
+        return true;
+    }
+    if (context->out_of_memory)
+        context_unwind(context);
+    *(before ? &before->next : &context->first_diagnostic) = NULL;
+    context->last_diagnostic = before;
+    logic_clear(adapter->expansion->logic);
+    return false;
+}
+
+// As in Enzyme, a forward rule gives way to the body if it would be handed a constant pointer.
+static bool add_layers_around_rules(const Adapter *adapter, Derived *derived, FunctionList ruled) {
+    if (try_forward_layers(adapter, derived, NULL))
+        return true;
+    FOR_EACH (Function *const, function, ruled) {
+        if (!(*function)->body || !try_forward_layers(adapter, derived, *function))
+            continue;
+        report(adapter->context, SEVERITY_WARNING, adapter->site->location,
+               "the rule for '%s' needs a shadow for each pointer, so its body is differentiated",
+               (*function)->name);
+        return true;
+    }
+    return false;
+}
+
+static void add_direction(const Adapter *adapter, Derived *derived, Direction direction) {
+    FunctionList ruled =
+        ruled_within(adapter->expansion, derived->target, rule_use(derived, direction));
+    if (ruled.count && derived->width > 1)
+        fail(adapter->context, adapter->site->location,
+             "the rule that is registered for '%s' takes one direction at a time; use a width of 1",
+             ruled.items[0]->name);
+    if (direction == DIRECTION_REVERSE || !ruled.count ||
+        !add_layers_around_rules(adapter, derived, ruled))
+        add_layers(adapter, derived, direction);
+}
+
+Derived *derive(Adapter *adapter, Derived request) {
+    Expansion *expansion = adapter->expansion;
+    FOR_EACH (Derived *const, known, expansion->derived)
+        if (asks_the_same(*known, &request) &&
+            (*known)->goes[DIRECTION_FORWARD] == request.goes[DIRECTION_FORWARD])
+            return *known;
+    Derived *derived = NEW(adapter->context, Derived);
+    *derived = request;
+    for (Direction direction = DIRECTION_REVERSE; direction <= DIRECTION_FORWARD; direction++)
+        if (derived->goes[direction])
+            add_direction(adapter, derived, direction);
+    PUSH(adapter->context, expansion->derived, derived);
+    return derived;
+}
+
+// ---- Calling ----
+
+const Type *room_type(Module *module, const Derived *derived, const Type *type) {
+    return derived->width > 1
+               ? type_sequence(module->types, TYPE_ARRAY, type->plain, derived->width)
+               : type->plain;
+}
+
+bool needs_room(const Actual *actual) {
+    return actual->role != ROLE_CONSTANT && !is_pointer(actual->type);
+}
+
+// Nothing that is passed by value is an array.
+Value *room_for(Builder *b, Value *room, int direction) {
+    return room->type->element->kind == TYPE_ARRAY
+               ? ir_index(b, ir_decay(b, room), ir_size(b->module, direction))
+               : room;
+}
+
+void fill_rooms(Builder *b, ActualList actuals, Rooms rooms) {
+    for (int i = 0; i < actuals.count; i++) {
+        const Actual *actual = &actuals.items[i];
+        if (!needs_room(actual))
+            continue;
+        if (!actual->shadows.count)
+            assign_zero(b, rooms.parameters[i]);
+        for (int j = 0; j < actual->shadows.count; j++)
+            assign(b, room_for(b, rooms.parameters[i], j), actual->shadows.items[j]);
+    }
+}
+
+// Each layer has put its shadows right after the primals, and its other parameters last.
+Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms) {
+    Context *context = b->module->context;
+    ValueList arguments = {0};
+    for (int i = 0; i < actuals.count; i++) {
+        const Actual *actual = &actuals.items[i];
+        PUSH(context, arguments, actual->primal);
+        for (int j = derived->layers.count - 1; j >= 0 && has_early_shadow(derived, actual); j--) {
+            int first = derived->layers.items[j].first;
+            PUSH(context, arguments,
+                 needs_room(actual) ? room_for(b, rooms.parameters[i], first)
+                                    : actual->shadows.items[first]);
+        }
+    }
+    for (int i = 0; i < derived->layers.count; i++) {
+        const Layer *layer = &derived->layers.items[i];
+        if (has_early_result(derived, layer->direction))
+            PUSH(context, arguments, room_for(b, rooms.result, layer->first));
+        if (derived->is_split)
+            PUSH(context, arguments, rooms.tapes.items[i]);
+    }
+    return call_into_variable(b, derived->function, arguments);
+}
+
+void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Direction direction,
+                     ValueList *results) {
+    if (direction == DIRECTION_FORWARD && rooms.result)
+        PUSH(adapter->context, *results, rooms.result);
+    for (int i = 0; direction == DIRECTION_REVERSE && i < actuals.count; i++)
+        if (actuals.items[i].gives_adjoint)
+            PUSH(adapter->context, *results, rooms.parameters[i]);
+}
+
+void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived) {
+    const Type *type = result_type(derived);
+    if (adapter->room && !adapter->flags[MARKER_CONST_RETURN] && is_pointer(type) &&
+        type->element->kind == TYPE_VOID)
+        fail(adapter->context, adapter->site->location,
+             "'%s' returns a void pointer, whose shadow adc cannot give; return the type that it "
+             "points to, or pass enzyme_const_return",
+             derived->target->name);
+}

@@ -1,0 +1,60 @@
+// objects.c: moves scalars and aggregates alike in and out of memory.
+#include "enzyme/expansion.h"
+
+const Type *void_pointer(const Module *module) {
+    return type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+}
+
+void assign(Builder *b, Value *destination, Value *value) {
+    if (is_aggregate(destination->type->element))
+        ir_copy(b, destination, value);
+    else
+        ir_store(b, destination, value);
+}
+
+void assign_zero(Builder *b, Value *destination) {
+    if (is_aggregate(destination->type->element))
+        ir_clear(b, destination);
+    else
+        ir_store(b, destination, ir_zero(b->module, destination->type->element));
+}
+
+Value *value_at(Builder *b, Value *address) {
+    return is_aggregate(address->type->element) ? address : ir_load(b, address);
+}
+
+Value *variable_with(Builder *b, const Type *type, Value *value, const char *name) {
+    Value *variable = ir_variable(b, type->plain, name);
+    assign(b, variable, value);
+    return variable;
+}
+
+Value *call_into_variable(Builder *b, Function *function, ValueList arguments) {
+    const Type *type = function->signature->element->plain;
+    Value *result = type->kind == TYPE_VOID ? NULL : ir_variable(b, type, "value");
+    ValueList all = {0};
+    if (is_aggregate(type))
+        PUSH(b->module->context, all, result);
+    FOR_EACH (Value *const, argument, arguments)
+        PUSH(b->module->context, all, *argument);
+    const Op *call = ir_call(b, function, all);
+    if (call->results.count)
+        ir_store(b, result, op_result(call));
+    return result;
+}
+
+Value *allocate_record(Builder *b, const Type *record) {
+    Value *size = ir_size(b->module, type_size(record));
+    Value *block = ir_typed(b, OP_MALLOC, void_pointer(b->module), 1, &size);
+    Value *is_null = ir_compare_with_zero(b, OP_EQ, block);
+    Builder then = builder_if(b, is_null);
+    ir_fail(&then, "out of memory for the tape");
+    Value *pointer = ir_convert(b, block, type_pointer(b->module->types, record));
+    pointer->name = "record";
+    return pointer;
+}
+
+void free_record(Builder *b, Value *record) {
+    Value *block = ir_convert(b, record, void_pointer(b->module));
+    ir_op(b, OP_FREE, 1, &block);
+}

@@ -1,0 +1,286 @@
+// cursor.c: libclang's syntax tree, read into the arena.
+#include "frontend/clang/cursor.h"
+
+#include "support/hash.h"
+#include "support/text.h"
+
+// ---- Strings ----
+
+typedef struct {
+    Text copy;
+    const char *original;
+} StringCopy;
+
+static void copy_string(void *state) {
+    StringCopy *string = state;
+    text_append(&string->copy, string->original ? string->original : "");
+}
+
+const char *take_string(Context *context, CXString string) {
+    StringCopy state = {.copy = {.context = context}, .original = clang_getCString(string)};
+    bool is_copied = context_try(context, copy_string, &state);
+    clang_disposeString(string);
+    if (!is_copied)
+        context_unwind(context);
+    return text_string(&state.copy);
+}
+
+// ---- One cursor ----
+
+const char *cursor_name(Context *context, CXCursor cursor) {
+    return take_string(context, clang_getCursorSpelling(cursor));
+}
+
+CXType cursor_type(CXCursor cursor) { return clang_getCanonicalType(clang_getCursorType(cursor)); }
+
+static int offset_of(CXSourceLocation location) {
+    unsigned offset = 0;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return (int)offset;
+}
+
+Span range_span(CXSourceRange range) {
+    return (Span){offset_of(clang_getRangeStart(range)), offset_of(clang_getRangeEnd(range))};
+}
+
+Span cursor_span(CXCursor cursor) { return range_span(clang_getCursorExtent(cursor)); }
+
+CXFile cursor_file(CXCursor cursor) {
+    CXFile file = NULL;
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, NULL);
+    return file;
+}
+
+// Unlike the tokens of an extent, this one is right inside macros too.
+const char *cursor_first_token(Context *context, CXCursor cursor) {
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+    CXSourceLocation start = clang_getCursorLocation(cursor);
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(unit, clang_getRange(start, start), &tokens, &count);
+    if (count == 0)
+        return "";
+    CXString spelling = clang_getTokenSpelling(unit, tokens[0]);
+    clang_disposeTokens(unit, tokens, count);
+    return take_string(context, spelling);
+}
+
+bool cursor_has_attribute(Context *context, CXCursor declaration, const char *name) {
+    if (!clang_Cursor_hasAttrs(declaration))
+        return false;
+    const char *reserved = format(context, "__%s__", name);
+    CursorList children = cursor_children(context, declaration);
+    FOR_EACH (CXCursor, child, children) {
+        const char *token =
+            clang_isAttribute(child->kind) ? cursor_first_token(context, *child) : "";
+        if (strcmp(token, name) == 0 || strcmp(token, reserved) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool cursor_is_in_system_header(CXCursor cursor) {
+    return clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
+}
+
+bool cursor_is_spelled_in_file(CXCursor cursor) {
+    CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
+    CXSourceLocation start = clang_getCursorLocation(cursor);
+    CXToken *tokens = NULL;
+    unsigned count = 0;
+    clang_tokenize(unit, clang_getRange(start, start), &tokens, &count);
+    CXFile file = NULL;
+    if (count)
+        clang_getFileLocation(clang_getTokenLocation(unit, tokens[0]), &file, NULL, NULL, NULL);
+    clang_disposeTokens(unit, tokens, count);
+    return file != NULL;
+}
+
+bool cursor_is_implicit_cast(CXCursor expression, CursorList operands) {
+    return expression.kind == CXCursor_UnexposedExpr && operands.count == 1 &&
+           clang_equalRanges(clang_getCursorExtent(expression),
+                             clang_getCursorExtent(operands.items[0]));
+}
+
+bool cursor_is_designation(CXCursor item) {
+    return item.kind == CXCursor_UnexposedExpr && cursor_type(item).kind == CXType_Void;
+}
+
+CXCursor variable_initializer(Context *context, CXCursor variable) {
+    CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
+    bool is_implicit =
+        initializer.kind == CXCursor_CallExpr && cursor_children(context, initializer).count == 0;
+    return is_implicit ? clang_getNullCursor() : initializer;
+}
+
+// ---- Lists of cursors ----
+
+// Counts the cursors that it is offered, and keeps those that it has room for.
+typedef struct {
+    CursorList list;
+    unsigned (*is_wanted)(enum CXCursorKind kind); // Null for any kind.
+    enum CXCursorKind kind;                        // Or 0 for any.
+    bool descends;
+} Collector;
+
+static void offer(Collector *collector, CXCursor cursor) {
+    if (collector->list.count < collector->list.capacity)
+        collector->list.items[collector->list.count] = cursor;
+    collector->list.count++;
+}
+
+static enum CXChildVisitResult visit_child(CXCursor cursor, CXCursor parent, CXClientData data) {
+    (void)parent;
+    Collector *collector = data;
+    if ((!collector->kind || cursor.kind == collector->kind) &&
+        (!collector->is_wanted || collector->is_wanted(cursor.kind)))
+        offer(collector, cursor);
+    return collector->descends ? CXChildVisit_Recurse : CXChildVisit_Continue;
+}
+
+static enum CXVisitorResult visit_field(CXCursor cursor, CXClientData data) {
+    offer(data, cursor);
+    return CXVisit_Continue;
+}
+
+static CursorList room_for(Context *context, int count) {
+    return (CursorList){.items = NEW_ARRAY(context, CXCursor, count), .capacity = count};
+}
+
+static CursorList collect(Context *context, CXCursor cursor, Collector collector) {
+    clang_visitChildren(cursor, visit_child, &collector);
+    collector.list = room_for(context, collector.list.count);
+    clang_visitChildren(cursor, visit_child, &collector);
+    return collector.list;
+}
+
+CursorList cursor_children(Context *context, CXCursor cursor) {
+    return collect(context, cursor, (Collector){0});
+}
+
+CursorList cursor_operands(Context *context, CXCursor cursor) {
+    return collect(context, cursor, (Collector){.is_wanted = clang_isExpression});
+}
+
+CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKind kind) {
+    CursorList visits = collect(context, cursor, (Collector){.kind = kind, .descends = true});
+    CursorList distinct = {0};
+    CursorMap seen = {0};
+    FOR_EACH (CXCursor, visit, visits) {
+        if (!cursor_map_find(&seen, *visit))
+            PUSH(context, distinct, *visit);
+        cursor_map_set(context, &seen, *visit, visit);
+    }
+    return distinct;
+}
+
+CursorList cursor_declarations(Context *context, CXCursor cursor) {
+    return collect(context, cursor,
+                   (Collector){.is_wanted = clang_isDeclaration, .descends = true});
+}
+
+CursorList cursor_fields(Context *context, CXType record) {
+    Collector collector = {0};
+    clang_Type_visitFields(record, visit_field, &collector);
+    collector.list = room_for(context, collector.list.count);
+    clang_Type_visitFields(record, visit_field, &collector);
+    return collector.list;
+}
+
+// A statement's cursor also records the way that it was reached, which equality must overlook.
+static bool is_same_node(CXCursor first, CXCursor second) {
+    if (clang_isDeclaration(first.kind))
+        return clang_equalCursors(first, second);
+    return clang_hashCursor(first) == clang_hashCursor(second) && first.kind == second.kind &&
+           clang_equalLocations(clang_getCursorLocation(first), clang_getCursorLocation(second));
+}
+
+int cursor_position(CursorList list, CXCursor cursor) {
+    for (int i = 0; i < list.count; i++)
+        if (is_same_node(list.items[i], cursor))
+            return i;
+    return -1;
+}
+
+// ---- Constants ----
+
+bool cursor_integer(CXCursor expression, int64_t *integer) {
+    CXEvalResult result = clang_Cursor_Evaluate(expression);
+    if (!result)
+        return false;
+    bool is_known = clang_EvalResult_getKind(result) == CXEval_Int;
+    if (is_known)
+        *integer = clang_EvalResult_getAsLongLong(result);
+    clang_EvalResult_dispose(result);
+    return is_known;
+}
+
+bool cursor_double(CXCursor expression, double *real) {
+    CXEvalResult result = clang_Cursor_Evaluate(expression);
+    if (!result)
+        return false;
+    bool is_known = clang_EvalResult_getKind(result) == CXEval_Float;
+    if (is_known)
+        *real = clang_EvalResult_getAsDouble(result);
+    clang_EvalResult_dispose(result);
+    return is_known;
+}
+
+// ---- Types ----
+
+bool is_array_kind(CXType type) {
+    return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray ||
+           type.kind == CXType_VariableArray;
+}
+
+bool is_function_kind(CXType type) {
+    return type.kind == CXType_FunctionProto || type.kind == CXType_FunctionNoProto;
+}
+
+CXType referent_type(CXType type) {
+    return is_array_kind(type) ? clang_getArrayElementType(type) : clang_getPointeeType(type);
+}
+
+// ---- Maps ----
+
+struct CursorEntry {
+    unsigned hash;
+    CXCursor key;
+    void *value;
+    CursorEntry *next; // With the same hash; only the first is in the table.
+    UT_hash_handle hh;
+};
+
+static CursorEntry *first_with_hash(const CursorMap *map, unsigned hash) {
+    CursorEntry *entry = NULL;
+    HASH_FIND(hh, map->entries, &hash, sizeof hash, entry);
+    return entry;
+}
+
+static CursorEntry *find_entry(const CursorMap *map, CXCursor key) {
+    CursorEntry *entry = first_with_hash(map, clang_hashCursor(key));
+    while (entry && !is_same_node(entry->key, key))
+        entry = entry->next;
+    return entry;
+}
+
+void *cursor_map_find(const CursorMap *map, CXCursor key) {
+    const CursorEntry *entry = find_entry(map, key);
+    return entry ? entry->value : NULL;
+}
+
+void cursor_map_set(Context *context, CursorMap *map, CXCursor key, void *value) {
+    CursorEntry *entry = find_entry(map, key);
+    if (!entry) {
+        entry = NEW(context, CursorEntry);
+        *entry = (CursorEntry){.hash = clang_hashCursor(key), .key = key};
+        CursorEntry *first = first_with_hash(map, entry->hash);
+        if (first) {
+            entry->next = first->next;
+            first->next = entry;
+        } else {
+            HASH_ADD(hh, map->entries, hash, sizeof entry->hash, entry);
+        }
+    }
+    entry->value = value;
+}

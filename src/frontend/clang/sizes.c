@@ -1,0 +1,220 @@
+// sizes.c: has Clang read the sizes of parameters, as functions that are added to the file.
+//
+// Each has the parameters of the user's function and stands at the end of its file, so it sees the
+// file's macros, enumerators, types and functions. It is then lowered like any other.
+#include "frontend/clang/sizes.h"
+
+#include "frontend/clang/annotations.h"
+
+#include <string.h>
+
+// ---- Finding the notes ----
+
+// A null cursor if there is none.
+static CXCursor parameter_named(Context *context, CXCursor function, const char *name) {
+    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
+        CXCursor parameter = clang_Cursor_getArgument(function, (unsigned)i);
+        if (strcmp(cursor_name(context, parameter), name) == 0)
+            return parameter;
+    }
+    return clang_getNullCursor();
+}
+
+// What stands between the first brackets of an array parameter, or null.
+static const char *declared_bound(Context *context, CXCursor parameter) {
+    static const char *const keywords[] = {"const ", "volatile ", "restrict ", "__restrict ",
+                                           "static "};
+    CXType type = cursor_type(parameter);
+    if (type.kind != CXType_ConstantArray && type.kind != CXType_VariableArray)
+        return NULL;
+    const char *start = strchr(take_string(context, clang_getTypeSpelling(type)), '[') + 1;
+    for (int i = 0; i < COUNT_OF(keywords); i++)
+        start += has_prefix(start, keywords[i]) ? strlen(keywords[i]) : 0;
+    int length = 0;
+    for (int depth = 1; (depth += (start[length] == '[') - (start[length] == ']')) > 0;)
+        length++;
+    return format(context, "%.*s", length, start);
+}
+
+static bool has_size(DirectiveList directives, const char *route) {
+    FOR_EACH (const Directive, directive, directives)
+        if (directive->kind == DIRECTIVE_SIZE && strcmp(directive->route, route) == 0)
+            return true;
+    return false;
+}
+
+static bool may_be_entry(Context *context, CXCursor function, const StringList *entries) {
+    return entries->count ? string_list_contains(entries, cursor_name(context, function))
+                          : clang_getCursorLinkage(function) == CXLinkage_External;
+}
+
+static DirectiveList directives_for(FileTable *files, CXCursor function, DirectiveList options) {
+    Context *context = files->context;
+    DirectiveList found = {0};
+    FOR_EACH (const Directive, option, options)
+        if (is_about_parameter(option) &&
+            !clang_Cursor_isNull(parameter_named(context, function, option->subject)))
+            PUSH(context, found, *option);
+    AnnotationList annotations = read_annotations(files, function);
+    FOR_EACH (const Annotation, annotation, annotations) {
+        const Directive *said = &annotation->directive;
+        if (!is_about_parameter(said))
+            continue;
+        if (clang_Cursor_isNull(parameter_named(context, function, said->subject)))
+            fail(context, said->location, "%s: the definition of '%s' has no parameter '%s'",
+                 said->spelling, cursor_name(context, function), said->subject);
+        if (said->kind != DIRECTIVE_SIZE || !has_size(found, said->route))
+            PUSH(context, found, *said);
+    }
+    return found;
+}
+
+// A parameter that is given no size has its declared bound for one.
+static void add_notes(Context *context, ParameterNoteList *notes, CXCursor function,
+                      DirectiveList directives) {
+    FOR_EACH (const Directive, directive, directives)
+        PUSH(context, *notes, ((ParameterNote){.directive = *directive, .function = function}));
+    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
+        CXCursor parameter = clang_Cursor_getArgument(function, (unsigned)i);
+        const char *name = cursor_name(context, parameter);
+        Directive size = {.kind = DIRECTIVE_SIZE,
+                          .subject = name,
+                          .route = name,
+                          .argument = declared_bound(context, parameter),
+                          .spelling = "a declared bound"};
+        if (*name && size.argument && !has_size(directives, name))
+            PUSH(context, *notes,
+                 ((ParameterNote){.directive = size, .function = function, .is_bound = true}));
+    }
+}
+
+static bool is_about_whole_parameter(const ParameterNote *note) {
+    return strcmp(note->directive.route, note->directive.subject) == 0;
+}
+
+// ---- Writing the functions ----
+
+static bool holds_variable_array(CXType type) {
+    return type.kind == CXType_VariableArray ||
+           (is_array_kind(type) && holds_variable_array(referent_type(type)));
+}
+
+// The IR indexes an array of variable-length rows flat, so a row counts as what it is made of.
+static const char *row_factor(Context *context, CXCursor parameter) {
+    const char *row = format(context, "*%s", cursor_name(context, parameter)), *element = row;
+    for (CXType type = referent_type(cursor_type(parameter)); holds_variable_array(type);
+         type = referent_type(type))
+        element = format(context, "*%s", element);
+    return element == row ? "" : format(context, " * (sizeof %s / sizeof %s)", row, element);
+}
+
+// As a subscript, the expression has to be an integer.
+static void write_size_function(Text *text, const ParameterNote *note) {
+    Context *context = text->context;
+    text_format(text, "static __SIZE_TYPE__ %s(", note->length);
+    for (int i = 0; i < clang_Cursor_getNumArguments(note->function); i++) {
+        CXCursor parameter = clang_Cursor_getArgument(note->function, (unsigned)i);
+        text_format(text, "%s%s", i ? ", " : "",
+                    take_string(context, clang_getCursorPrettyPrinted(parameter, NULL)));
+    }
+    const char *length = note->directive.argument;
+    text_format(text, ") { (void)sizeof \"\"[%s]; __PTRDIFF_TYPE__ adc_length = (%s); ", length,
+                length);
+    CXCursor subject = parameter_named(context, note->function, note->directive.subject);
+    text_format(text, "return adc_length > 0 ? adc_length%s : 0; }\n",
+                is_about_whole_parameter(note) ? row_factor(context, subject) : "");
+}
+
+// Returns false if Clang rejects one of the functions, whose note then has a problem.
+static bool try_sizes(FileTable *files, Unit *unit, ParameterNoteList notes) {
+    Text text = {.context = files->context};
+    ARRAY(ParameterNote *) by_line = {0};
+    FOR_EACH (ParameterNote, note, notes) {
+        if (note->length && !note->problem) {
+            write_size_function(&text, note);
+            PUSH(files->context, by_line, note);
+        }
+    }
+    if (by_line.count == 0)
+        return true;
+    Rejection rejection = unit_extend(files, unit, text_string(&text));
+    if (rejection.message)
+        by_line.items[rejection.line < by_line.count ? rejection.line : by_line.count - 1]
+            ->problem = rejection.message;
+    return !rejection.message;
+}
+
+ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directives *directives) {
+    Context *context = files->context;
+    ParameterNoteList notes = {0};
+    FOR_EACH (const CXCursor, function, unit->declarations)
+        if (function->kind == CXCursor_FunctionDecl && clang_isCursorDefinition(*function) &&
+            may_be_entry(context, *function, &directives->entries))
+            add_notes(context, &notes, *function,
+                      directives_for(files, *function, directives->options));
+    FOR_EACH (ParameterNote, note, notes) {
+        if (note->directive.kind != DIRECTIVE_SIZE)
+            continue;
+        note->length = format(context, "adc_length_%d", (int)(note - notes.items));
+        CXType type =
+            cursor_type(parameter_named(context, note->function, note->directive.subject));
+        if (is_about_whole_parameter(note) && type.kind != CXType_Pointer && !is_array_kind(type))
+            note->problem = format(context, "'%s' is not a pointer", note->directive.subject);
+    }
+    while (!try_sizes(files, unit, notes))
+        continue;
+    return notes;
+}
+
+// ---- BoundDirective ----
+
+// Extending a unit replaces its tree, so a function is found again by its name.
+static Function *function_named(Program *program, const Unit *unit, const char *name) {
+    const CXCursor *declaration = &LAST(unit->declarations);
+    while (declaration->kind != CXCursor_FunctionDecl ||
+           strcmp(cursor_name(program->context, *declaration), name) != 0)
+        declaration--;
+    return symbol_function(program, program_symbol(program, *declaration));
+}
+
+static Function *size_function(Program *program, const Unit *unit, const ParameterNote *note,
+                               Location location) {
+    Function *size =
+        note->problem ? module_add_function(program->module, note->length, LINKAGE_INTERNAL, NULL)
+                      : function_named(program, unit, note->length);
+    size->location = location;
+    size->is_in_source_file = false;
+    if (size->body) {
+        FOR_EACH_NESTED_OP (op, size->body)
+            op->location = location;
+        return size;
+    }
+    Refusal *refusal = NEW(program->context, Refusal);
+    refusal->location = location;
+    refusal->message = format(program->context, "%s: %s", note->directive.spelling,
+                              note->problem ? note->problem : size->refusal->message);
+    size->refusal = refusal;
+    return size;
+}
+
+static BoundDirective bind_note(Program *program, const Unit *unit, const ParameterNote *note) {
+    const Directive *directive = &note->directive;
+    Function *function =
+        function_named(program, unit, cursor_name(program->context, note->function));
+    Location location = is_annotation(directive) ? directive->location : function->location;
+    return (BoundDirective){.directive = *directive,
+                            .function = function,
+                            .argument =
+                                note->length ? size_function(program, unit, note, location) : NULL};
+}
+
+void bind_parameter_notes(Program *program, Unit *unit, ParameterNoteList notes,
+                          Directives *directives) {
+    FOR_EACH (const ParameterNote, note, notes) {
+        BoundDirective binding = bind_note(program, unit, note);
+        if (!note->is_bound || (binding.argument && binding.argument->body))
+            PUSH(program->context, directives->bindings, binding);
+    }
+    if (notes.count)
+        unit_hide_extension(&program->files, unit);
+}

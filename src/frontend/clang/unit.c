@@ -1,0 +1,523 @@
+// unit.c: parses one file with libclang.
+#include "frontend/clang/unit.h"
+
+#include "frontend/clang/chains.h"
+#include "frontend/clang/deep_stack.h"
+#include "frontend/clang/linking.h"
+#include "frontend/clang/machine.h"
+#include "frontend/clang/tokens.h"
+#include "frontend/device/dialect.h"
+#include "frontend/device/faults.h"
+#include "frontend/public_headers.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct Parse {
+    CXTranslationUnit tree;
+    enum CXErrorCode error;
+};
+
+// ---- What libclang is given ----
+
+// These directories exist only in libclang's memory.
+#define WRAPPERS "/adc/wrappers"
+#define STAND_INS "/adc/stand-ins"
+
+// A generated header that has yet to be written is read as one that includes this.
+#define PENDING_HEADER "adc/pending.h"
+
+static const struct {
+    const char *path, *contents;
+} built_in_headers[] = {
+    // glibc defines these for GCC alone.
+    {WRAPPERS "/complex.h",
+     "#include_next <complex.h>\n"
+     "#ifndef CMPLX\n"
+     "#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))\n"
+     "#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))\n"
+     "#define CMPLXL(x, y) __builtin_complex((long double)(x), (long double)(y))\n"
+     "#endif\n"},
+    // Under -O, glibc would swap its functions for inline and checked ones that mean the same.
+    {WRAPPERS "/features.h", "#pragma push_macro(\"_FORTIFY_SOURCE\")\n"
+                             "#undef _FORTIFY_SOURCE\n"
+                             "#if __has_include_next(<features.h>)\n"
+                             "#include_next <features.h>\n"
+                             "#endif\n"
+                             "#undef __USE_EXTERN_INLINES\n"
+                             "#pragma pop_macro(\"_FORTIFY_SOURCE\")\n"},
+    {WRAPPERS "/" PENDING_HEADER,
+     "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n"},
+    // Clang's own comes with its OpenMP library, which a user of GCC does not have.
+    {STAND_INS "/omp.h", "int omp_get_dynamic(void), omp_get_level(void), omp_in_parallel(void);\n"
+                         "int omp_get_max_threads(void), omp_get_num_procs(void);\n"
+                         "int omp_get_num_threads(void), omp_get_thread_num(void);\n"
+                         "void omp_set_dynamic(int), omp_set_num_threads(int);\n"
+                         "double omp_get_wtick(void), omp_get_wtime(void);\n"
+                         "#ifndef ADC_OMP_LOCK\n#define ADC_OMP_LOCK\n"
+                         "typedef struct { int opaque; } omp_lock_t;\n"
+                         "#endif\n"
+                         "void omp_init_lock(omp_lock_t *), omp_destroy_lock(omp_lock_t *);\n"
+                         "void omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);\n"
+                         "void omp_set_nested(int), omp_set_max_active_levels(int);\n"
+                         "int omp_get_active_level(void), omp_get_max_active_levels(void);\n"
+                         "int omp_get_thread_limit(void);\n"},
+};
+
+static const char *const fixed_arguments[] = {
+    "-xc",
+    "-D__ADC__",
+    "-isystem",
+    WRAPPERS,
+    "-idirafter",
+    STAND_INS,
+    "--system-header-prefix=mpi.h", // mpicc finds it with -I.
+    "-fbracket-depth=2048",
+    "-w",
+    // Old C that GCC accepts, and whose meaning is not in doubt.
+    "-Wno-implicit-int",
+    "-Wno-incompatible-function-pointer-types",
+    "-Wno-return-type",
+};
+
+#define OPENMP_MACRO "-D_OPENMP=201511"
+
+// Clang ignores these, though they change what GCC makes of the source.
+#define UNREADABLE_FLAGS "-funsigned-bitfields -fno-signed-bitfields -fsso-struct=big-endian"
+
+// Under -fopenmp libclang hides the loops, so it is left to pragmas.c to read the pragmas.
+static void add_argument(Context *context, StringList *arguments, const char *flag) {
+    if (is_word_in(flag, UNREADABLE_FLAGS))
+        fail(context, (Location){0}, "adc cannot read C as '%s' asks", flag);
+    if (strcmp(flag, "-fopenmp") == 0 || has_prefix(flag, "-fopenmp="))
+        PUSH(context, *arguments, OPENMP_MACRO);
+    else if (!has_prefix(flag, "-fopenmp"))
+        PUSH(context, *arguments, flag);
+}
+
+static StringList arguments_for(Context *context, StringList flags) {
+    StringList arguments = {0};
+    for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
+        PUSH(context, arguments, fixed_arguments[i]);
+#ifdef ADC_CLANG_RESOURCES // Debian's libclang finds its <stddef.h> only if the target is Linux.
+    if (access(ADC_CLANG_RESOURCES, R_OK) == 0)
+        PUSH(context, arguments, "-resource-dir=" ADC_CLANG_RESOURCES);
+#endif
+    FOR_EACH (const char *, flag, flags)
+        add_argument(context, &arguments, *flag);
+    return arguments;
+}
+
+static void add_file(Context *context, Unit *unit, const char *path, const char *text) {
+    PUSH(context, unit->files_in_memory, ((struct CXUnsavedFile){path, text, strlen(text)}));
+}
+
+static void add_device_headers(Context *context, Unit *unit) {
+    for (const PublicHeader *prelude = preludes; prelude->name; prelude++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", prelude->name),
+                 prelude->text);
+    for (const char *const *name = vendor_headers; *name; name++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name), "");
+}
+
+static void configure(Context *context, Unit *unit, StringList flags) {
+    unit->arguments = with_dialect(context, arguments_for(context, flags), unit->dialect);
+    for (int i = 0; i < COUNT_OF(built_in_headers); i++)
+        add_file(context, unit, built_in_headers[i].path, built_in_headers[i].contents);
+    for (const PublicHeader *header = public_headers; header->name; header++)
+        add_file(context, unit, format(context, WRAPPERS "/%s", header->name), header->text);
+    if (unit->dialect != DIALECT_C)
+        add_device_headers(context, unit);
+}
+
+static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
+
+static Parse *new_parse(Context *context) {
+    Parse *parse = NEW(context, Parse);
+    context_defer(context, dispose_parse, parse);
+    return parse;
+}
+
+// `contents`, unless it is null, stands in for the file's. Any thread may call this.
+static void run_clang(Parse *parse, const Unit *unit, const Text *contents, unsigned options) {
+    struct CXUnsavedFile unsaved[unit->files_in_memory.count + 2];
+    unsigned count = 0;
+    FOR_EACH (const struct CXUnsavedFile, file, unit->files_in_memory)
+        unsaved[count++] = *file;
+    if (unit->own_header)
+        unsaved[count++] = (struct CXUnsavedFile){unit->own_header, unit->own_header_text,
+                                                  strlen(unit->own_header_text)};
+    if (contents)
+        unsaved[count++] = (struct CXUnsavedFile){unit->path, contents->bytes, contents->length};
+
+    if (unit->dialect != DIALECT_C)
+        options |= CXTranslationUnit_KeepGoing;
+    parse->error =
+        clang_parseTranslationUnit2(unit->index, unit->path, unit->arguments.items,
+                                    unit->arguments.count, unsaved, count, options, &parse->tree);
+}
+
+static CXTranslationUnit require_tree(Context *context, const Unit *unit, const Parse *parse) {
+    if (parse->error == CXError_Crashed)
+        fail(context, (Location){0}, "Clang crashed on '%s'; is its code nested too deeply?",
+             unit->path);
+    if (!parse->tree)
+        fail(context, (Location){0}, "Clang rejects the compiler flags given for '%s'", unit->path);
+    return parse->tree;
+}
+
+static CXTranslationUnit parse(Context *context, const Unit *unit, const Text *contents,
+                               unsigned options) {
+    Parse *result = new_parse(context);
+    run_clang(result, unit, contents, options);
+    return require_tree(context, unit, result);
+}
+
+// ---- What can go wrong ----
+
+static void require_readable(Context *context, const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        fail(context, (Location){0}, "cannot read '%s': %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        fail(context, (Location){0}, "cannot read '%s': %s", path, strerror(EISDIR));
+}
+
+static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severity severity) {
+    Location location = file_location(files, clang_getDiagnosticLocation(diagnostic));
+    const char *message = take_string(files->context, clang_getDiagnosticSpelling(diagnostic));
+    report(files->context, severity, location, "%s", message);
+    if (strcmp(message, "'mpi.h' file not found") == 0)
+        report(files->context, SEVERITY_NOTE, (Location){0},
+               "give adc the -I flags that 'mpicc -show' prints");
+    CXDiagnosticSet notes = clang_getChildDiagnostics(diagnostic);
+    for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(notes); i++)
+        report_diagnostic(files, clang_getDiagnosticInSet(notes, i), SEVERITY_NOTE);
+}
+
+// The tree owns its diagnostics, so they need no disposing of.
+static bool is_error(CXTranslationUnit tree, unsigned position) {
+    return clang_getDiagnosticSeverity(clang_getDiagnostic(tree, position)) >= CXDiagnostic_Error;
+}
+
+static void require_no_errors(FileTable *files, const Unit *unit) {
+    CXTranslationUnit tree = unit->tree;
+    bool has_failed = false;
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++) {
+        if (is_error(tree, i) &&
+            is_fatal_error(files->context, unit, clang_getDiagnostic(tree, i))) {
+            report_diagnostic(files, clang_getDiagnostic(tree, i), SEVERITY_ERROR);
+            has_failed = true;
+        }
+    }
+    if (has_failed)
+        context_unwind(files->context);
+}
+
+// ---- Macros ----
+
+// What follows #define.
+static const char *macro_definition(Context *context, CXCursor macro) {
+    TokenList tokens = macro_tokens(context, macro);
+    Text text = {.context = context};
+    for (int i = 0; i < tokens.count; i++)
+        text_format(&text, "%s%s", i ? " " : "", tokens.items[i].text);
+    return text_string(&text);
+}
+
+static bool is_feature_macro(const char *name) {
+    return has_prefix(name, "__STDC_WANT_") ||
+           (name[0] == '_' &&
+            (has_suffix(name, "_SOURCE") || has_suffix(name, "_SOURCE_EXTENDED")) &&
+            strcmp(name, "_FORTIFY_SOURCE") != 0) ||
+           strcmp(name, "_FILE_OFFSET_BITS") == 0 || strcmp(name, "_TIME_BITS") == 0;
+}
+
+static bool defines_macro(StringList definitions, const char *name) {
+    size_t length = strlen(name);
+    FOR_EACH (const char *, definition, definitions)
+        if (has_prefix(*definition, name) && strcspn(*definition, " ") == length)
+            return true;
+    return false;
+}
+
+void unit_add_feature_macros(Context *context, const Unit *unit, StringList *macros) {
+    if (unit->dialect != DIALECT_C)
+        return;
+    FOR_EACH (CXCursor, macro, unit->declarations) {
+        if (macro->kind != CXCursor_MacroDefinition || cursor_is_in_system_header(*macro))
+            continue;
+        const char *name = cursor_name(context, *macro);
+        if (is_feature_macro(name) && !defines_macro(*macros, name))
+            PUSH(context, *macros, macro_definition(context, *macro));
+    }
+}
+
+// ---- Parsing ----
+
+static bool includes(Context *context, const Unit *unit, const char *header) {
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            strcmp(cursor_name(context, *directive), header) == 0)
+            return true;
+    return false;
+}
+
+static void add_file_with(Context *context, const Unit *unit, CXFile file, const char *word,
+                          ClangFileList *files) {
+    FOR_EACH (const CXFile, known, *files)
+        if (*known == file)
+            return;
+    const char *text = file ? clang_getFileContents(unit->tree, file, NULL) : NULL;
+    if (text && strstr(text, word) &&
+        !clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->tree, file, 0)))
+        PUSH(context, *files, file);
+}
+
+ClangFileList unit_files_with(Context *context, const Unit *unit, const char *word) {
+    ClangFileList files = {0};
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            !cursor_is_in_system_header(*directive))
+            add_file_with(context, unit, clang_getIncludedFile(*directive), word, &files);
+    add_file_with(context, unit, clang_getFile(unit->tree, unit->path), word, &files);
+    return files;
+}
+
+static CursorList mpi_macros(Context *context, CursorList declarations) {
+    CursorList macros = {0};
+    bool is_included = false;
+    FOR_EACH (const CXCursor, cursor, declarations) {
+        if (cursor->kind == CXCursor_InclusionDirective)
+            is_included |= strcmp(base_name(cursor_name(context, *cursor)), "mpi.h") == 0;
+        else if (is_included && cursor->kind == CXCursor_MacroDefinition &&
+                 has_prefix(cursor_name(context, *cursor), "MPI_"))
+            PUSH(context, macros, *cursor);
+    }
+    return macros;
+}
+
+static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
+    unit->tree = tree;
+    unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
+    if (unit->dialect != DIALECT_C)
+        unit->declarations = flatten_scopes(files->context, unit->declarations);
+    unit->mpi_macros = mpi_macros(files->context, unit->declarations);
+    file_table_add(files, tree);
+}
+
+// Such a header is found only if no other is.
+static const char *stand_in_for(Context *context, const char *header) {
+    return format(context, STAND_INS "/%s", base_name(header));
+}
+
+Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
+                        const char *header) {
+    Context *context = files->context;
+    Unit *unit = NEW(context, Unit);
+    *unit = (Unit){.index = index, .path = "/adc/output.c", .own_header_text = header};
+    if (input.own_header)
+        unit->own_header = access(input.own_header, R_OK) == 0
+                               ? input.own_header
+                               : stand_in_for(context, input.own_header);
+    configure(context, unit, input.flags);
+    Text text = {.context = context};
+    text_append(&text, source);
+    set_tree(files, unit,
+             parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord));
+    return unit;
+}
+
+// The user's macros and dialect are not meant for it.
+Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source) {
+    Context *context = files->context;
+    Unit *unit = NEW(context, Unit);
+    *unit = (Unit){.index = model->index, .path = path};
+    for (int i = 0; i < model->arguments.count; i++) {
+        const char *flag = model->arguments.items[i];
+        if (strcmp(flag, "-D") == 0 || strcmp(flag, "-include") == 0)
+            i++;
+        else if (!has_prefix(flag, "-D") && !has_prefix(flag, "-include"))
+            PUSH(context, unit->arguments, flag);
+    }
+    PUSH(context, unit->arguments, "-std=gnu11");
+    Text text = {.context = context};
+    text_append(&text, source);
+    CXTranslationUnit tree =
+        parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_error(tree, i))
+            return NULL;
+    set_tree(files, unit, tree);
+    return unit;
+}
+
+static bool is_regular_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// An index is not safe to share between threads.
+static Unit *new_unit(Context *context, SourceInput input) {
+    Unit *unit = NEW(context, Unit);
+    unit->index = clang_createIndex(0, 0);
+    context_defer(context, clang_disposeIndex, unit->index);
+    unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
+    unit->dialect = dialect_of_path(input.path);
+    configure(context, unit, input.flags);
+    unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
+    unit->own_header_text = "#include <" PENDING_HEADER ">\n";
+    if (is_regular_file(unit->path) && !may_have_overlong_chain(unit->path))
+        unit->early_parse = new_parse(context);
+    return unit;
+}
+
+typedef struct {
+    UnitList units;
+    atomic_int next;
+} ParseQueue;
+
+static void parse_from_queue(void *state) {
+    ParseQueue *queue = state;
+    for (int i; (i = queue->next++) < queue->units.count;) {
+        const Unit *unit = queue->units.items[i];
+        if (unit->early_parse)
+            run_clang(unit->early_parse, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+    }
+}
+
+UnitList start_units(Context *context, SourceInputList inputs) {
+    ParseQueue queue = {0};
+    FOR_EACH (const SourceInput, input, inputs)
+        PUSH(context, queue.units, new_unit(context, *input));
+    run_on_several_threads(context, parse_from_queue, &queue, inputs.count);
+    return queue.units;
+}
+
+static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
+    Context *context = files->context;
+    if (is_regular_file(unit->path))
+        refuse_overlong_chain(
+            files, parse(context, unit, NULL, CXTranslationUnit_SkipFunctionBodies), unit->path);
+    return parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+}
+
+// A spelling such as <openmpi/mpi.h> gets what <mpi.h> has from the start.
+static void adopt_mpi_header(FileTable *files, Unit *unit) {
+    Context *context = files->context;
+    if (!unit->mpi_macros.count || includes(context, unit, "mpi.h"))
+        return;
+    CXFile header = cursor_file(unit->mpi_macros.items[0]);
+    const char *path = take_string(context, clang_getFileName(header));
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            clang_File_isEqual(clang_getIncludedFile(*directive), header))
+            PUSH(context, unit->arguments,
+                 format(context, "--system-header-prefix=%s", cursor_name(context, *directive)));
+    PUSH(context, unit->arguments,
+         format(context, "-idirafter%.*s.", (int)(base_name(path) - path), path));
+    set_tree(files, unit,
+             parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
+}
+
+void unit_finish(FileTable *files, Unit *unit) {
+    Context *context = files->context;
+    require_readable(context, unit->path);
+    set_tree(files, unit,
+             unit->early_parse ? require_tree(context, unit, unit->early_parse)
+                               : parse_with_care(files, unit));
+    if (unit->declarations.count > 0)
+        unit->machine = read_machine(context, unit);
+    require_no_errors(files, unit);
+    adopt_mpi_header(files, unit);
+    unit->awaits_header = includes(context, unit, PENDING_HEADER);
+    unit->uses_openmp =
+        includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
+    unit->weak_names = names_made_weak(context, unit);
+}
+
+// `tree` is of the unit with text added. Host code may have had errors before.
+static bool is_new_error(const Unit *unit, CXTranslationUnit tree, unsigned position) {
+    return is_error(tree, position) &&
+           (unit->dialect == DIALECT_C || position >= clang_getNumDiagnostics(unit->tree));
+}
+
+// The text of the unit's file, and then a fresh line.
+static Text open_ended_text(Context *context, const Unit *unit) {
+    size_t size = 0;
+    const char *source =
+        clang_getFileContents(unit->tree, clang_getFile(unit->tree, unit->path), &size);
+    Text text = {.context = context};
+    text_append_bytes(&text, source, size);
+    text_append(&text, "\n\n");
+    return text;
+}
+
+static Rejection rejection_by(Context *context, CXDiagnostic error, const Text *contents,
+                              size_t start) {
+    Rejection rejection = {.message = take_string(context, clang_getDiagnosticSpelling(error))};
+    unsigned offset = 0;
+    clang_getExpansionLocation(clang_getDiagnosticLocation(error), NULL, NULL, NULL, &offset);
+    for (size_t i = start; i < offset && i < contents->length; i++)
+        rejection.line += contents->bytes[i] == '\n';
+    return rejection;
+}
+
+static const SourceFile *own_source(FileTable *files, const Unit *unit) {
+    CXFile file = clang_getFile(unit->tree, unit->path);
+    return file_location(files, clang_getLocationForOffset(unit->tree, file, 0)).file;
+}
+
+void unit_hide_extension(FileTable *files, Unit *unit) {
+    size_t size = own_source(files, unit)->size;
+    CXFile own = clang_getFile(unit->tree, unit->path);
+    int kept = 0;
+    FOR_EACH (const CXCursor, declaration, unit->declarations)
+        if (cursor_file(*declaration) != own || (size_t)cursor_span(*declaration).start < size)
+            unit->declarations.items[kept++] = *declaration;
+    unit->declarations.count = kept;
+}
+
+Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
+    Context *context = files->context;
+    own_source(files, unit); // The table keeps the first text that it sees.
+    Text contents = open_ended_text(context, unit);
+    size_t start = contents.length;
+    text_append(&contents, text);
+    CXTranslationUnit tree =
+        parse(context, unit, &contents, CXTranslationUnit_DetailedPreprocessingRecord);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_new_error(unit, tree, i))
+            return rejection_by(context, clang_getDiagnostic(tree, i), &contents, start);
+    set_tree(files, unit, tree);
+    return (Rejection){0};
+}
+
+static bool ask_clang(Context *context, const Unit *unit, const char *expression,
+                      int64_t *integer) {
+    Text text = open_ended_text(context, unit);
+    text_format(&text, "static const __INT64_TYPE__ adc_answer = %s;\n", expression);
+
+    CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
+    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (is_new_error(unit, tree, i))
+            return false;
+    CursorList declarations = cursor_children(context, clang_getTranslationUnitCursor(tree));
+    return cursor_integer(LAST(declarations), integer);
+}
+
+bool unit_evaluate(Context *context, Unit *unit, const char *expression, int64_t *integer) {
+    FOR_EACH (Answer, answer, unit->answers) {
+        if (strcmp(answer->expression, expression) == 0) {
+            *integer = answer->value;
+            return true;
+        }
+    }
+    if (!ask_clang(context, unit, expression, integer))
+        return false;
+    PUSH(context, unit->answers, ((Answer){expression, *integer}));
+    return true;
+}

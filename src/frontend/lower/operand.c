@@ -1,0 +1,181 @@
+// operand.c: converts, loads and stores the values of expressions, whatever their shape.
+#include "frontend/lower/lowering.h"
+
+Operand scalar_operand(Value *value) { return (Operand){.type = value->type, .value = value}; }
+
+Operand void_operand(const Lowering *lowering) {
+    return (Operand){.type = basic_type(lowering, TYPE_VOID)};
+}
+
+bool has_lanes(const Type *type) { return type->kind == TYPE_COMPLEX || type->kind == TYPE_VECTOR; }
+
+Operand lane_operand(Lowering *lowering, const Type *type) {
+    return (Operand){.type = type, .lanes = NEW_ARRAY(lowering->context, Value *, type->length)};
+}
+
+Operand complex_operand(Lowering *lowering, Value *real, Value *imaginary) {
+    Operand z =
+        lane_operand(lowering, type_sequence(lowering->module->types, TYPE_COMPLEX, real->type, 2));
+    z.lanes[0] = real;
+    z.lanes[1] = imaginary;
+    return z;
+}
+
+Operand undefined_operand(Lowering *lowering, const Type *type) {
+    if (is_aggregate(type))
+        return load_operand(lowering, new_variable(lowering, type, NULL));
+    return scalar_operand(ir_undefined(lowering->module, type));
+}
+
+// ---- Conversions ----
+
+// A constant holds 64 bits, which is not every value of the wider integers.
+static Value *convert_constant(Module *module, const Value *value, const Type *type) {
+    if (value->kind == VALUE_FLOAT && is_float(type))
+        return ir_real(module, type, value->real);
+    if (value->kind == VALUE_FLOAT && type->kind == TYPE_BOOL)
+        return ir_bool(module, value->real != 0);
+    if (value->kind != VALUE_INTEGER)
+        return NULL;
+    bool is_large = value->integer < 0 && !is_signed(value->type);
+    if (type->kind == TYPE_BOOL)
+        return ir_bool(module, value->integer != 0);
+    if (is_float(type))
+        return ir_real(module, type,
+                       is_large ? (long double)(uint64_t)value->integer
+                                : (long double)value->integer);
+    if (type_size(type) > (int64_t)sizeof value->integer &&
+        (is_large || (value->integer < 0 && !is_signed(type))))
+        return NULL;
+    return ir_converted_integer(module, value, type);
+}
+
+Value *convert_scalar(Lowering *lowering, Value *value, const Type *type) {
+    if (value->type == type)
+        return value;
+    if ((is_float(type) && is_pointer(value->type)) || (is_pointer(type) && is_float(value->type)))
+        refuse(lowering, "make the declarations agree",
+               "a pointer is mixed up with a floating value");
+    Value *constant = convert_constant(lowering->module, value, type);
+    if (constant)
+        return constant;
+    if (type->kind == TYPE_BOOL)
+        return ir_binary(&lowering->b, OP_NE, value, ir_zero(lowering->module, value->type));
+    return ir_convert(&lowering->b, value, type);
+}
+
+Value *truth_of(Lowering *lowering, Operand operand) {
+    const Type *boolean = basic_type(lowering, TYPE_BOOL);
+    if (operand.type->kind != TYPE_COMPLEX)
+        return convert_operand(lowering, operand, boolean).value;
+    Value *has_real = convert_scalar(lowering, operand.lanes[0], boolean);
+    return ir_binary(&lowering->b, OP_OR, has_real,
+                     convert_scalar(lowering, operand.lanes[1], boolean));
+}
+
+static Operand convert_to_complex(Lowering *lowering, Operand operand, const Type *type) {
+    Value *real = convert_operand(lowering, operand, type->element).value;
+    return complex_operand(lowering, real,
+                           operand.lanes ? convert_scalar(lowering, operand.lanes[1], type->element)
+                                         : ir_zero(lowering->module, type->element));
+}
+
+static Operand reinterpret(Lowering *lowering, Operand operand, const Type *type) {
+    if (type_size(operand.type) != type_size(type))
+        refuse(lowering, "make the declarations agree",
+               "a value is used as one of an unrelated type");
+    if (operand.type->kind != TYPE_VECTOR || type->kind != TYPE_VECTOR ||
+        operand.type->length != type->length) {
+        Value *address =
+            operand.type->kind == TYPE_RECORD ? operand.value : copy_to_variable(lowering, operand);
+        return load_operand(lowering,
+                            ir_convert(&lowering->b, address, pointer_type(lowering, type)));
+    }
+    Operand result = lane_operand(lowering, type);
+    for (int i = 0; i < type->length; i++)
+        result.lanes[i] =
+            is_integer(type->element) && is_integer(operand.type->element)
+                ? convert_scalar(lowering, operand.lanes[i], type->element)
+                : ir_typed(&lowering->b, OP_BITCAST, type->element, 1, &operand.lanes[i]);
+    return result;
+}
+
+Operand convert_operand(Lowering *lowering, Operand operand, const Type *type) {
+    TypeKind from = operand.type->kind, to = type->kind;
+    if (operand.type == type)
+        return operand;
+    if (to == TYPE_VOID)
+        return void_operand(lowering);
+    if (from == TYPE_VOID)
+        return undefined_operand(lowering, type);
+    if (from == TYPE_RECORD || to == TYPE_RECORD || from == TYPE_VECTOR || to == TYPE_VECTOR ||
+        to == TYPE_ARRAY)
+        return reinterpret(lowering, operand, type);
+    if (to == TYPE_COMPLEX)
+        return convert_to_complex(lowering, operand, type);
+    if (from == TYPE_COMPLEX && to == TYPE_BOOL)
+        return scalar_operand(truth_of(lowering, operand));
+    return scalar_operand(
+        convert_scalar(lowering, from == TYPE_COMPLEX ? operand.lanes[0] : operand.value, type));
+}
+
+// ---- Memory ----
+
+const Type *place_type(Place place) {
+    return place.bits ? place.bits->declared->plain : place.address->type->element;
+}
+
+static void mark_access(Op *access, Place place) {
+    access->field = place.bits;
+    access->flags |= place.is_volatile ? OP_VOLATILE : 0;
+}
+
+static Place lane_place(Lowering *lowering, Place place, int lane) {
+    return element_place(lowering, place, integer_constant(lowering, TYPE_INT, lane));
+}
+
+Operand load_place(Lowering *lowering, Place place) {
+    const Type *type = place_type(place);
+    if (place.is_variable_array || type->kind == TYPE_FUNCTION)
+        return scalar_operand(place.address);
+    if (type->kind == TYPE_ARRAY)
+        return scalar_operand(ir_decay(&lowering->b, place.address));
+    if (type->kind == TYPE_RECORD || type->kind == TYPE_VOID)
+        return (Operand){.type = type, .value = place.address};
+    if (has_lanes(type)) {
+        Operand operand = lane_operand(lowering, type);
+        for (int i = 0; i < type->length; i++)
+            operand.lanes[i] = load_place(lowering, lane_place(lowering, place, i)).value;
+        return operand;
+    }
+    Value *value =
+        ir_typed(&lowering->b, place.bits ? OP_LOAD_BITS : OP_LOAD, type, 1, &place.address);
+    mark_access(value->op, place);
+    return scalar_operand(value);
+}
+
+Operand load_operand(Lowering *lowering, Value *address) {
+    return load_place(lowering, (Place){.address = address});
+}
+
+void store_place(Lowering *lowering, Place place, Operand operand) {
+    const Type *type = place_type(place);
+    if (type->kind == TYPE_ARRAY)
+        refuse(lowering, NULL, "storing a value of this type is not supported");
+    operand = convert_operand(lowering, operand, type);
+    if (has_lanes(type)) {
+        for (int i = 0; i < type->length; i++)
+            store_place(lowering, lane_place(lowering, place, i), scalar_operand(operand.lanes[i]));
+    } else if (type->kind == TYPE_RECORD) {
+        mark_access(ir_copy(&lowering->b, place.address, operand.value), place);
+    } else {
+        Value *operands[] = {place.address, operand.value};
+        mark_access(ir_op(&lowering->b, place.bits ? OP_STORE_BITS : OP_STORE, 2, operands), place);
+    }
+}
+
+Value *copy_to_variable(Lowering *lowering, Operand operand) {
+    Value *variable = new_variable(lowering, operand.type, NULL);
+    store_place(lowering, (Place){.address = variable}, operand);
+    return variable;
+}

@@ -1,0 +1,311 @@
+// program.c: links the functions and globals of all the files into one module.
+#include "frontend/lower/program.h"
+
+#include "frontend/clang/linking.h"
+#include "frontend/clang/own_output.h"
+#include "frontend/device/dialect.h"
+#include "frontend/device/faults.h"
+#include "support/hash.h"
+
+#include <assert.h>
+
+struct SymbolEntry {
+    Symbol *symbol;
+    UT_hash_handle hh;
+};
+
+Unit *program_unit(const Program *program, CXCursor cursor) {
+    int i = 0;
+    while (program->units.items[i]->tree != clang_Cursor_getTranslationUnit(cursor))
+        i++;
+    return program->units.items[i];
+}
+
+// ---- Symbols ----
+
+bool symbol_is_defined(const Symbol *symbol) { return !clang_Cursor_isNull(symbol->definition); }
+
+static Symbol *new_symbol(Program *program, const char *name, CXCursor declaration) {
+    Symbol *symbol = NEW(program->context, Symbol);
+    *symbol =
+        (Symbol){.name = name, .declaration = declaration, .definition = clang_getNullCursor()};
+    return symbol;
+}
+
+static Symbol *linked_symbol(Program *program, const char *name, const char *link_name,
+                             CXCursor declaration) {
+    Context *context = program->context;
+    // A function and an object that share a name are an error for the linker, not for us.
+    const char *key = format(context, "%d %s", declaration.kind, link_name);
+    SymbolEntry *entry = NULL;
+    HASH_FIND_STR(program->externals, key, entry);
+    if (!entry) {
+        entry = NEW(context, SymbolEntry);
+        entry->symbol = new_symbol(program, name, declaration);
+        entry->symbol->is_external = true;
+        HASH_ADD_KEYPTR(hh, program->externals, key, strlen(key), entry);
+    }
+    return entry->symbol;
+}
+
+// A static function of <adc/trace.h> is one function to all the files, which output calls by name.
+static bool is_from_own_header(const char *name, CXCursor declaration) {
+    return declaration.kind == CXCursor_FunctionDecl && has_prefix(name, "adc_") &&
+           cursor_is_in_system_header(declaration);
+}
+
+// Windows's headers define such functions of the C library as static ones that call others.
+static bool is_library_wrapper(const char *name, CXCursor declaration) {
+    return declaration.kind == CXCursor_FunctionDecl && cursor_is_in_system_header(declaration) &&
+           is_word_in(name, "printf fprintf sprintf snprintf vprintf vfprintf vsprintf vsnprintf "
+                            "scanf fscanf sscanf strtod strtof time difftime localtime gmtime");
+}
+
+Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
+    return linked_symbol(program, name, name, declaration);
+}
+
+// Overloads and namespaces give one name to several things, and labels several names to one.
+static const char *link_name_of(Context *context, CXCursor declaration, const char *name) {
+    const char *label = asm_label(context, declaration);
+    if (label)
+        return label;
+    if (cursor_dialect(declaration) == DIALECT_C || clang_isInvalidDeclaration(declaration) ||
+        declaration.kind == CXCursor_FunctionTemplate)
+        return name;
+    return take_string(context, clang_Cursor_getMangling(declaration));
+}
+
+// Any declaration may have the label. One that is weak counts only while there is no definition.
+static void note_linking(Program *program, Symbol *symbol, CXCursor declaration) {
+    const char *label = asm_label(program->context, declaration);
+    if (label && strcmp(label, symbol->name) != 0)
+        symbol->linking.label = label;
+    if (!symbol_is_defined(symbol) && !cursor_is_in_system_header(declaration))
+        symbol->linking.is_weak |=
+            is_weak(program->context, program_unit(program, declaration), declaration);
+}
+
+Symbol *program_symbol(Program *program, CXCursor declaration) {
+    CXCursor first = clang_getCanonicalCursor(declaration);
+    Symbol *symbol = cursor_map_find(&program->symbols, first);
+    if (symbol)
+        return symbol;
+    const char *name = cursor_name(program->context, first);
+    if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
+        symbol = linked_symbol(program, name, link_name_of(program->context, declaration, name),
+                               declaration);
+        note_linking(program, symbol, declaration);
+    } else if (is_library_wrapper(name, first)) {
+        symbol = program_external(program, name, first);
+    } else if (is_from_own_header(name, first)) {
+        symbol = program_external(program, name, first);
+        symbol->definition = clang_getCursorDefinition(symbol->declaration);
+        symbol->is_emitted = true;
+    } else {
+        symbol = new_symbol(program, name, first);
+        symbol->definition = clang_getCursorDefinition(declaration);
+        if (symbol->definition.kind == CXCursor_FunctionDecl)
+            symbol->helper = helper_defined_by(program->context, symbol->definition);
+    }
+    cursor_map_set(program->context, &program->symbols, first, symbol);
+    return symbol;
+}
+
+// ---- Definitions ----
+
+typedef enum { DEFINES_NOTHING, DEFINES_TENTATIVELY, DEFINES_WEAKLY, DEFINES_STRONGLY } Strength;
+
+static Strength strength_of(Program *program, CXCursor declaration) {
+    if (clang_Cursor_isNull(declaration))
+        return DEFINES_NOTHING;
+    if (declaration.kind == CXCursor_VarDecl &&
+        clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)))
+        return clang_Cursor_getStorageClass(declaration) == CX_SC_Extern ? DEFINES_NOTHING
+                                                                         : DEFINES_TENTATIVELY;
+    if (!clang_isCursorDefinition(declaration))
+        return DEFINES_NOTHING;
+    bool gives_way = (declaration.kind == CXCursor_FunctionDecl &&
+                      clang_Cursor_isFunctionInlined(declaration)) ||
+                     is_weak(program->context, program_unit(program, declaration), declaration);
+    return gives_way ? DEFINES_WEAKLY : DEFINES_STRONGLY;
+}
+
+// The linker takes any other definition before a weak one, even that of a variable with no value.
+static void offer_definition(Program *program, Symbol *symbol, CXCursor declaration) {
+    bool is_weak_one = symbol->is_external &&
+                       is_weak(program->context, program_unit(program, declaration), declaration);
+    bool is_better =
+        is_weak_one == symbol->linking.is_weak
+            ? strength_of(program, declaration) > strength_of(program, symbol->definition)
+            : !is_weak_one;
+    if (symbol_is_defined(symbol) && !is_better)
+        return;
+    symbol->definition = declaration;
+    symbol->linking.is_weak = is_weak_one;
+}
+
+_Noreturn static void fail_redefinition(Program *program, const Symbol *symbol, CXCursor again) {
+    report(program->context, SEVERITY_ERROR, cursor_location(&program->files, again),
+           "'%s' is defined in more than one file", symbol->name);
+    report(program->context, SEVERITY_NOTE, cursor_location(&program->files, symbol->definition),
+           "the first definition is here; name only the files of one program");
+    context_unwind(program->context);
+}
+
+// A project's files may hold several programs, of which each has its own.
+static Symbol *another_main(Program *program, CXCursor definition) {
+    Symbol *symbol = new_symbol(program, "main", definition);
+    cursor_map_set(program->context, &program->symbols, clang_getCanonicalCursor(definition),
+                   symbol);
+    return symbol;
+}
+
+// Even if no file refers to it, it may run, or give other code a way to the file's static data.
+static bool is_used_from_outside(Program *program, const Symbol *symbol) {
+    return (symbol->is_external && symbol->is_emitted) ||
+           cursor_has_attribute(program->context, symbol->definition, "constructor") ||
+           cursor_has_attribute(program->context, symbol->definition, "destructor");
+}
+
+static void add_declaration(Program *program, CXCursor declaration) {
+    Symbol *symbol = program_symbol(program, declaration);
+    if (declaration.kind == CXCursor_VarDecl || !clang_Cursor_isFunctionInlined(declaration) ||
+        clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
+        symbol->is_emitted = true;
+    if (symbol->is_external)
+        note_linking(program, symbol, declaration);
+    Strength strength = strength_of(program, declaration);
+    if (strength == DEFINES_NOTHING || symbol->helper)
+        return;
+    Strength known = strength_of(program, symbol->definition);
+    if (symbol->is_external && strength == DEFINES_STRONGLY && known == DEFINES_STRONGLY) {
+        if (strcmp(symbol->name, "main") != 0)
+            fail_redefinition(program, symbol, declaration);
+        symbol = another_main(program, declaration);
+    }
+    offer_definition(program, symbol, declaration);
+    if (!cursor_header(&program->files, declaration) || is_used_from_outside(program, symbol))
+        PUSH(program->context, program->defined, symbol);
+}
+
+// A host function is entered only so that a call to it can be refused.
+static void add_cxx_declaration(Program *program, CXCursor declaration) {
+    Context *context = program->context;
+    if (declaration.kind == CXCursor_FunctionTemplate ? is_kernel_declaration(context, declaration)
+                                                      : !is_host_declaration(context, declaration))
+        add_declaration(program, declaration);
+    else if (declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration) &&
+             !clang_isInvalidDeclaration(declaration))
+        program_symbol(program, declaration)->definition = declaration;
+}
+
+// Plain types have lost their typedefs, so a record has to know by itself that it is a handle's.
+static void read_mpi_types(Program *program, const Unit *unit) {
+    FOR_EACH (const CXCursor, declaration, unit->declarations)
+        if (unit->mpi_macros.count && declaration->kind == CXCursor_TypedefDecl &&
+            has_prefix(cursor_name(program->context, *declaration), "MPI_"))
+            read_type(&program->types, clang_getCursorType(*declaration));
+}
+
+// What a system header defines with external linkage only stands in for the library's own.
+void program_add_unit(Program *program, Unit *unit) {
+    PUSH(program->context, program->units, unit);
+    types_add_definitions(&program->types, unit);
+    program->uses_mpi |= unit->mpi_macros.count > 0;
+    read_mpi_types(program, unit);
+    unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
+    FOR_EACH (CXCursor, declaration, unit->declarations)
+        if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl ||
+             declaration->kind == CXCursor_FunctionTemplate) &&
+            !cursor_is_in_system_header(*declaration))
+            (cursor_is_cxx(*declaration) ? add_cxx_declaration : add_declaration)(program,
+                                                                                  *declaration);
+}
+
+// ---- Entering the module ----
+
+static CXCursor best_declaration(const Symbol *symbol) {
+    return symbol_is_defined(symbol) ? symbol->definition : symbol->declaration;
+}
+
+static Linkage linkage_of(const Symbol *symbol) {
+    return symbol->is_external && (symbol->is_emitted || !symbol_is_defined(symbol))
+               ? LINKAGE_EXTERNAL
+               : LINKAGE_INTERNAL;
+}
+
+// The program's own `gamma` is not the one that <math.h> may declare.
+static const Header *header_of(Program *program, const Symbol *symbol) {
+    if (has_prefix(symbol->name, "__builtin_"))
+        return built_in_header(&program->files);
+    if (clang_getCursorLinkage(symbol->declaration) == CXLinkage_NoLinkage)
+        return NULL;
+    const Header *header =
+        cursor_header(&program->files, clang_getCanonicalCursor(symbol->declaration));
+    bool is_programs_own = symbol->is_external && symbol_is_defined(symbol) &&
+                           !is_from_own_header(symbol->name, symbol->definition);
+    return header && header->is_system && is_programs_own ? NULL : header;
+}
+
+static bool never_returns(Context *context, CXCursor function) {
+    const char *type = take_string(context, clang_getTypeSpelling(cursor_type(function)));
+    return has_suffix(type, "__attribute__((noreturn))") ||
+           cursor_has_attribute(context, function, "_Noreturn");
+}
+
+Function *symbol_function(Program *program, Symbol *symbol) {
+    if (symbol->function)
+        return symbol->function;
+    CXCursor declaration = best_declaration(symbol);
+    Function *function = module_add_function(program->module, symbol->name, linkage_of(symbol),
+                                             read_signature(&program->types, declaration));
+    function->location = cursor_location(&program->files, declaration);
+    if (function->linkage == LINKAGE_EXTERNAL)
+        function->linking = symbol->linking;
+    function->header = header_of(program, symbol);
+    function->never_returns = never_returns(program->context, declaration);
+    function->is_kernel = is_kernel_declaration(program->context, declaration);
+    if (symbol_is_defined(symbol)) {
+        function->is_in_source_file = !cursor_header(&program->files, declaration);
+        PUSH(program->context, program->unlowered, symbol);
+    }
+    symbol->function = function;
+    return function;
+}
+
+// Output has its own copy of a table that the host leaves alone.
+static void place_on_device(Program *program, Symbol *symbol, CXCursor declaration) {
+    Context *context = program->context;
+    Global *global = symbol->global;
+    global->is_shared = is_shared_declaration(context, declaration);
+    global->is_constant |= is_constant_memory(cursor_type(declaration));
+    bool is_own =
+        !clang_Cursor_isNull(variable_initializer(context, declaration)) &&
+        (global->is_constant ||
+         !(is_managed_declaration(context, declaration) ||
+           is_named_out_of_sight(context, program_unit(program, declaration), declaration)));
+    global->linkage = global->is_shared || is_own ? LINKAGE_INTERNAL : LINKAGE_EXTERNAL;
+    global->is_defined = global->linkage == LINKAGE_INTERNAL;
+    if (is_own)
+        symbol->definition = declaration;
+}
+
+Global *symbol_add_global(Program *program, Symbol *symbol) {
+    assert(!symbol->global);
+    CXCursor declaration = best_declaration(symbol);
+    const Type *type = read_type(&program->types, clang_getCursorType(declaration));
+    Global *global = module_add_global(program->module, symbol->name, linkage_of(symbol), type);
+    global->location = cursor_location(&program->files, declaration);
+    global->header = header_of(program, symbol);
+    global->is_defined = symbol_is_defined(symbol) && !symbol->linking.is_weak;
+    global->linking = symbol->linking;
+    global->is_constant = is_read_only(type);
+    global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
+    global->is_shadow =
+        is_transient_shadow(program->context, program_unit(program, declaration), declaration);
+    symbol->global = global;
+    if (cursor_dialect(declaration) != DIALECT_C)
+        place_on_device(program, symbol, declaration);
+    return global;
+}

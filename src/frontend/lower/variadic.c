@@ -1,0 +1,245 @@
+// variadic.c: lowers functions that have variable arguments or a va_list, of which the IR has
+// neither.
+//
+// A direct call goes to a variant: an internal function with fixed arguments. Usually the caller
+// fills an array of slots, and a va_list holds a pointer to the next one. Such a list must never
+// reach compiled code, so a function that passes it to `vfprintf` is called as it was compiled.
+// A static one cannot be. It gets a variant for each list of argument types, which forwards those
+// arguments to `fprintf` instead.
+#include "frontend/lower/lowering.h"
+
+#include <string.h>
+
+static int list_parameter_count(const Type *signature) {
+    int count = 0;
+    FOR_EACH (const Type *const, parameter, signature->parameters)
+        count += carries_argument_list(*parameter);
+    return count;
+}
+
+bool needs_variant(const Type *signature) {
+    return signature->is_variadic || list_parameter_count(signature) > 0;
+}
+
+// ---- Slots ----
+
+// A value that fits none of the fields is copied, and passed by its address.
+enum { SLOT_REAL, SLOT_INTEGER, SLOT_POINTER };
+
+static const Type *slot_type(Program *program) {
+    if (!program->slot) {
+        TypeTable *types = program->module->types;
+        program->slot = type_new_record(types, "adc_argument", false);
+        Record *record = program->slot->record;
+        record_append(types, record, "real", type_basic(types, TYPE_DOUBLE));
+        record_append(types, record, "integer", type_basic(types, TYPE_INT64));
+        record_append(types, record, "pointer", type_pointer(types, type_basic(types, TYPE_VOID)));
+    }
+    return program->slot;
+}
+
+static bool fits_slot(const Type *type) {
+    return type->kind == TYPE_DOUBLE || is_pointer(type) ||
+           (is_integer(type) && type->kind < TYPE_INT128);
+}
+
+static Place slot_field(Lowering *lowering, Value *slot, const Type *type) {
+    int position = SLOT_POINTER;
+    if (fits_slot(type) && !is_pointer(type))
+        position = is_float(type) ? SLOT_REAL : SLOT_INTEGER;
+    return member_place(lowering, (Place){.address = slot},
+                        slot_type(lowering->program)->record->fields.items[position]);
+}
+
+static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *call) {
+    int first = signature->parameters.count, count = call->arguments.count - first;
+    const Type *array = type_sequence(lowering->module->types, TYPE_ARRAY,
+                                      slot_type(lowering->program), count > 0 ? count : 1);
+    Value *slots = ir_decay(&lowering->b, new_variable(lowering, array, "arguments"));
+    for (int i = 0; i < count; i++) {
+        Operand argument = call->arguments.items[first + i];
+        Value *value =
+            fits_slot(argument.type) ? argument.value : copy_to_variable(lowering, argument);
+        Value *slot = ir_index(&lowering->b, slots, integer_constant(lowering, TYPE_INT, i));
+        store_place(lowering, slot_field(lowering, slot, argument.type), scalar_operand(value));
+    }
+    return slots;
+}
+
+// ---- va_list ----
+
+// The first pointer in the target's own va_list, which may be no more than that pointer.
+static Place next_slot_place(Lowering *lowering, Operand list) {
+    if (!lowering->variant || lowering->variant->is_for_team)
+        refuse(lowering, "pass the va_list as a parameter",
+               "this use of a va_list is not supported");
+    const Op *load = ir_defined_by(list.value, OP_LOAD);
+    if (load && is_pointer(list.type) && list.type->element->kind == TYPE_CHAR)
+        return (Place){.address = op_operand(load, 0)};
+    Place place = {.address = list.value};
+    if (place_type(place)->kind == TYPE_RECORD)
+        FOR_EACH (Field *, field, place_type(place)->record->fields)
+            if (is_pointer((*field)->declared))
+                return member_place(lowering, place, *field);
+    refuse(lowering, NULL, "this target's va_list is not supported");
+}
+
+static bool forwards(const Lowering *lowering) {
+    return lowering->variant && lowering->variant->forwards;
+}
+
+Operand lower_va_start(Lowering *lowering, const Call *call) {
+    if (!forwards(lowering)) {
+        Place next = next_slot_place(lowering, call->arguments.items[0]);
+        store_place(lowering, next, scalar_operand(lowering->extra_arguments.items[0]));
+    }
+    return void_operand(lowering);
+}
+
+Operand lower_va_copy(Lowering *lowering, const Call *call) {
+    if (!forwards(lowering)) {
+        Operand next = load_place(lowering, next_slot_place(lowering, call->arguments.items[1]));
+        store_place(lowering, next_slot_place(lowering, call->arguments.items[0]), next);
+    }
+    return void_operand(lowering);
+}
+
+Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {
+    if (forwards(lowering))
+        refuse(lowering, NULL, "a va_list is both read and passed on");
+    Place next = next_slot_place(lowering, list);
+    Value *slot = convert_scalar(lowering, load_place(lowering, next).value,
+                                 pointer_type(lowering, slot_type(lowering->program)));
+    store_place(
+        lowering, next,
+        scalar_operand(ir_index(&lowering->b, slot, integer_constant(lowering, TYPE_INT, 1))));
+    Operand held = load_place(lowering, slot_field(lowering, slot, type));
+    if (fits_slot(type))
+        return convert_operand(lowering, held, type);
+    return load_operand(lowering,
+                        convert_scalar(lowering, held.value, pointer_type(lowering, type)));
+}
+
+// ---- Variants ----
+
+TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant) {
+    TypeList types = variant->forwarded;
+    for (int i = 0; variant->is_for_team && i < 3; i++) // The values of a Thread.
+        PUSH(program->context, types, type_basic(program->module->types, TYPE_INT));
+    if (!variant->forwards && signature->is_variadic)
+        PUSH(program->context, types, type_pointer(program->module->types, slot_type(program)));
+    return types;
+}
+
+static bool is_same_variant(const Variant *first, const Variant *second) {
+    if (first->is_for_team != second->is_for_team || first->forwards != second->forwards ||
+        first->forwarded.count != second->forwarded.count)
+        return false;
+    for (int i = 0; i < first->forwarded.count; i++)
+        if (first->forwarded.items[i] != second->forwarded.items[i])
+            return false;
+    return true;
+}
+
+static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
+    FOR_EACH (Variant *, known, symbol->variants)
+        if (is_same_variant(*known, &key))
+            return *known;
+    Variant *variant = NEW(program->context, Variant);
+    *variant = key;
+    const char *name =
+        format(program->context, "%s_%s", symbol->name, key.is_for_team ? "in_team" : "fixed");
+    variant->function = module_add_function(program->module, name, LINKAGE_INTERNAL, NULL);
+    variant->function->source_name = symbol->name;
+    variant->function->results = symbol->function->results;
+    variant->function->location = symbol->function->location;
+    variant->function->never_returns = symbol->function->never_returns;
+    PUSH(program->context, symbol->variants, variant);
+    lower_variant(program, symbol, variant);
+    return variant;
+}
+
+Variant *slot_variant(Program *program, Symbol *symbol) {
+    return find_variant(program, symbol, (Variant){0});
+}
+
+Function *team_variant(Program *program, Symbol *symbol) {
+    return find_variant(program, symbol, (Variant){.is_for_team = true})->function;
+}
+
+static Function *forwarding_variant(Lowering *lowering, Symbol *symbol, ValueList forwarded) {
+    Variant key = {.forwards = true};
+    FOR_EACH (Value *, value, forwarded)
+        PUSH(lowering->context, key.forwarded, (*value)->type);
+    return find_variant(lowering->program, symbol, key)->function;
+}
+
+// ---- Calls ----
+
+static bool has_variadic_twin(const Function *function) {
+    static const char *const suffixes[] = {"printf", "scanf", "syslog", "warn",
+                                           "warnx",  "err",   "errx"};
+    const Type *signature = function->signature;
+    if (!function->header || !function->header->is_system || function->name[0] != 'v' ||
+        !carries_argument_list(LAST(signature->parameters)))
+        return false;
+    for (int i = 0; i < COUNT_OF(suffixes); i++)
+        if (has_suffix(function->name, suffixes[i]))
+            return true;
+    return false;
+}
+
+// For `vfprintf`, `fprintf`. The same header declares both.
+static Function *variadic_twin(Program *program, const Symbol *symbol) {
+    Symbol *twin = program_external(program, symbol->name + 1, symbol->declaration);
+    if (!twin->function && !symbol_is_defined(twin)) {
+        const Type *signature = symbol->function->signature;
+        TypeList parameters = signature->parameters;
+        parameters.count--;
+        signature = type_function(program->module->types, signature->element, parameters, true);
+        twin->function =
+            module_add_function(program->module, twin->name, LINKAGE_EXTERNAL, signature);
+        twin->function->header = symbol->function->header;
+        twin->function->location = symbol->function->location;
+    }
+    return symbol_function(program, twin);
+}
+
+// The function that takes `forwarded` after its fixed arguments, or null.
+static Function *forwarding_callee(Lowering *lowering, Symbol *callee, ValueList forwarded) {
+    if (!symbol_is_defined(callee))
+        return has_variadic_twin(callee->function) ? variadic_twin(lowering->program, callee)
+                                                   : NULL;
+    Function *variant = forwarding_variant(lowering, callee, forwarded);
+    return variant->refusal ? NULL : variant;
+}
+
+static Function *slot_callee(Lowering *lowering, Symbol *callee) {
+    Function *variant =
+        symbol_is_defined(callee) ? slot_variant(lowering->program, callee)->function : NULL;
+    return variant && !variant->refusal ? variant : NULL;
+}
+
+Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call) {
+    const Type *signature = callee->function->signature;
+    int list_count = list_parameter_count(signature);
+    ValueList extra = {0};
+    Function *target = NULL;
+    if (list_count > 0 && forwards(lowering)) {
+        extra = lowering->extra_arguments;
+        target = signature->is_variadic ? NULL : forwarding_callee(lowering, callee, extra);
+    } else if (list_count == 0 || lowering->variant) {
+        target = slot_callee(lowering, callee);
+        if (target && signature->is_variadic)
+            PUSH(lowering->context, extra, fill_slots(lowering, signature, call));
+    }
+    if (!target && list_count == 0 && callee->function->linkage == LINKAGE_INTERNAL) {
+        extra = variable_arguments(lowering, signature, call);
+        target = forwarding_callee(lowering, callee, extra);
+    }
+    if (!target)
+        return emit_plain_call(lowering, ir_function_address(lowering->module, callee->function),
+                               call);
+    return emit_call(lowering, ir_function_address(lowering->module, target),
+                     target->signature ? target->signature : signature, call, extra);
+}

@@ -1,0 +1,134 @@
+// openmp.h: what the files that lower OpenMP's constructs share.
+#ifndef ADC_FRONTEND_OPENMP_OPENMP_H
+#define ADC_FRONTEND_OPENMP_OPENMP_H
+
+#include "frontend/clang/mentions.h"
+#include "frontend/lower/lowering.h"
+
+#define DYNAMIC_ADVICE "if any thread will do for any iteration, give it schedule(dynamic)"
+
+// How code, with all that it calls, behaves as part of a team.
+typedef struct {
+    bool shares_loop;
+    bool asks_thread, asks_team_size;
+    bool uses_team;   // By a query, a construct or a region.
+    bool nests_team;  // A callee has a region, whose size depends on that of this one.
+    bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
+    const char *thread_data;  // The name of one such variable, or null.
+    CursorList pointer_calls; // The calls whose callees are not known.
+} Teamwork;
+
+struct Team {
+    CXCursor region;
+    ClauseList clauses;
+    Teamwork work;
+    MentionList mentions;
+};
+
+// A loop whose iterations a team shares.
+struct Sharing {
+    CXCursor loop;
+    ClauseList clauses;
+    unsigned flags;   // For its op.
+    CursorList fresh; // The variables of which each iteration gets its own.
+    CursorMap summed; // Those through which the loop only adds.
+
+    Block *head;
+    Sharing *outer;
+    ValueList variables; // All that an iteration declares.
+    ValueList workspaces;
+    ARRAY(Reduction) reductions; // Those of which each iteration has a part.
+    HiddenVariableList hidden;
+};
+
+// A loop of adc's own, while its body is being lowered.
+typedef struct {
+    Block *head, *latch, *after;
+    Value *variable, *counter; // The second is the value of the first in this iteration.
+} CountedLoop;
+
+// ---- openmp.c ----
+
+// The statement, once its construct has been entered.
+void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses);
+// The message is "line N", and then the predicate.
+void fail_if(Lowering *lowering, Value *condition, const char *predicate);
+// The loops that `collapse` joins, as far as they are perfectly nested; else the one.
+CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses);
+// The counters of the shared loops that are declared outside them.
+StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses);
+Value *address_of_variable(Lowering *lowering, CXCursor variable);
+
+// ---- turns.c, dealing.c ----
+
+void lower_region_in_turns(Lowering *lowering, CXCursor region, const Construct *construct);
+void lower_body_in_turns(Lowering *lowering, CXCursor body);
+
+CountedLoop begin_counted_loop(Lowering *lowering, Value *first, Value *end, const char *name);
+void end_counted_loop(Lowering *lowering, const CountedLoop *loop); // From its latch.
+void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses);
+
+// ---- team_calls.c ----
+
+void refuse_pointer_into_team(Lowering *lowering, CXCursor call); // One that a region may make.
+
+// ---- clause_values.c ----
+
+Value *ask_openmp(Lowering *lowering, Opcode question);
+Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region);
+Value *lower_chunk_size(Lowering *lowering, ClauseList clauses, CXCursor loop); // Null if none.
+
+// ---- teamwork.c ----
+
+// Its descendants of that kind, and itself if it is one: a construct may be a single expression.
+CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind);
+Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
+// Of a function that adc cannot read: whether it could give the thread's number, or its memory.
+bool may_tell_thread(CXCursor callee);
+bool asks_about_nesting(const char *name);
+bool is_thread_data(Program *program, CXCursor variable); // Thread-local or threadprivate.
+
+// ---- independence.c ----
+
+bool is_declared_in(CXCursor variable, CXCursor statement); // And it is automatic.
+// Given how it is mentioned: whether it will be an SSA value.
+bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds);
+bool is_math_call(CXCursor call);
+
+// Whether the iterations are independent once each has its `fresh` variables, which it sets.
+bool find_independence(Lowering *lowering, Sharing *sharing);
+// Whether it assigns to a variable that outlasts it and is not reduced, such as a maximum's place.
+bool leaves_record(Lowering *lowering, const Sharing *sharing);
+// Whether a critical or atomic statement needs no lock, given that its sums are atomic.
+bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
+// Whether such a statement may give each thread a value of its own, as `slot = next++` does.
+bool draws_ticket(Lowering *lowering, CXCursor statement);
+Value *workspace_size(const Value *variable); // If all that it ever holds is one malloc's block.
+
+// ---- combining.c ----
+
+bool is_declared_reduction(CXCursor variable, const char *operation);
+// True too if the clauses do not reduce the variable.
+bool only_combines(Lowering *lowering, CXCursor variable, CXCursor code, ClauseList clauses);
+
+// ---- reductions.c ----
+
+// Null unless the clauses reduce the variable by one of OpenMP's own operators, as a number.
+const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type);
+bool reducer_adds(const Reducer *reducer);
+Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor variable,
+                        Value *total);
+// For code that can tell: a part may otherwise start from the total.
+Value *identity_of(Lowering *lowering, const Reduction *reduction);
+void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableList *hidden);
+void end_part(Lowering *lowering, const Reduction *reduction);
+
+// ---- worksharing.c ----
+
+Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses);
+Value *variable_like(Lowering *lowering, const Value *original); // Its contents are indeterminate.
+void copy_variable(Builder *b, Value *copy, Value *original);
+void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy);
+void reveal_variables(Lowering *lowering, HiddenVariableList hidden);
+
+#endif

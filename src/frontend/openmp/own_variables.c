@@ -1,0 +1,327 @@
+// own_variables.c: follows what a thread keeps in its own variables, into and out of shared loops.
+#include "frontend/openmp/openmp.h"
+#include "frontend/openmp/script.h"
+
+#include <string.h>
+
+static unsigned kinds_in(Context *context, CXCursor code, CXCursor variable) {
+    return all_mention_kinds(find_mentions(context, code), variable);
+}
+
+static bool is_listed(Context *context, ClauseList clauses, const char *name, CXCursor variable) {
+    return clause_lists(clauses, name, cursor_name(context, variable));
+}
+
+bool is_own_variable(Context *context, const Script *script, CXCursor variable) {
+    return !clang_Cursor_isNull(variable) &&
+           (is_declared_in(variable, script->region) ||
+            is_listed(context, script->clauses, "private", variable) ||
+            is_listed(context, script->clauses, "firstprivate", variable));
+}
+
+// ---- Own memory ----
+
+// What a variable gives access to. Each is a bit.
+enum { HOLDS_BLANK_MEMORY = 1, HOLDS_OWN_VALUES = 2, HOLDS_OTHER_MEMORY = 4 };
+
+static bool is_aggregate_variable(CXCursor variable) {
+    CXType type = cursor_type(variable);
+    return type.kind == CXType_Record || (is_array_kind(type) && variable.kind == CXCursor_VarDecl);
+}
+
+static bool has_pointer(Context *context, CXType type) {
+    if (is_array_kind(type))
+        return has_pointer(context, referent_type(type));
+    CursorList fields = type.kind == CXType_Record ? cursor_fields(context, type) : (CursorList){0};
+    FOR_EACH (const CXCursor, field, fields)
+        if (has_pointer(context, cursor_type(*field)))
+            return true;
+    return type.kind == CXType_Pointer;
+}
+
+// The value that `code` gives the whole variable, or a null cursor.
+static CXCursor value_given(Context *context, CXCursor code, CXCursor variable) {
+    if (clang_equalCursors(code, variable))
+        return clang_Cursor_getVarDeclInitializer(variable);
+    if (clang_getCursorBinaryOperatorKind(code) != CXBinaryOperator_Assign)
+        return clang_getNullCursor();
+    CursorList sides = cursor_operands(context, code);
+    bool is_target = sides.items[0].kind == CXCursor_DeclRefExpr &&
+                     clang_equalCursors(clang_getCursorReferenced(sides.items[0]), variable);
+    return is_target ? sides.items[1] : clang_getNullCursor();
+}
+
+static unsigned memory_given(Context *context, const Script *script, CXCursor value) {
+    if (clang_Cursor_isNull(value))
+        return 0;
+    CursorList calls = find_parts(context, value, CXCursor_CallExpr);
+    const char *callee = calls.count == 1 ? cursor_name(context, calls.items[0]) : "";
+    if (strcmp(callee, "malloc") == 0 || strcmp(callee, "aligned_alloc") == 0)
+        return HOLDS_BLANK_MEMORY;
+    if (strcmp(callee, "calloc") == 0)
+        return HOLDS_OWN_VALUES;
+    unsigned memory = calls.count ? HOLDS_OWN_VALUES | HOLDS_OTHER_MEMORY : 0;
+    MentionList mentions = find_mentions(context, value);
+    FOR_EACH (const Mention, mention, mentions) {
+        memory |= HOLDS_OTHER_MEMORY;
+        if (is_own_variable(context, script, mention->variable) &&
+            (is_aggregate_variable(mention->variable) || mention->kind == MENTION_ADDRESSED))
+            memory |= HOLDS_OWN_VALUES;
+    }
+    return memory;
+}
+
+static unsigned memory_of(Context *context, const Script *script, CXCursor variable) {
+    CXType type = cursor_type(variable);
+    bool is_copy = variable.kind == CXCursor_ParmDecl ||
+                   is_listed(context, script->clauses, "firstprivate", variable);
+    CXCursor initializer = is_declared_in(variable, script->region)
+                               ? value_given(context, variable, variable)
+                               : clang_getNullCursor();
+    if (is_aggregate_variable(variable))
+        return (is_copy || !clang_Cursor_isNull(initializer) ? HOLDS_OWN_VALUES
+                                                             : HOLDS_BLANK_MEMORY) |
+               (has_pointer(context, type) ? HOLDS_OTHER_MEMORY : 0);
+    if (type.kind != CXType_Pointer && !is_array_kind(type))
+        return 0;
+    unsigned memory = memory_given(context, script, initializer);
+    if (is_copy || has_pointer(context, referent_type(type)))
+        memory |= HOLDS_OTHER_MEMORY;
+    CursorList operations = find_parts(context, script->region, CXCursor_BinaryOperator);
+    FOR_EACH (const CXCursor, operation, operations)
+        memory |= memory_given(context, script, value_given(context, *operation, variable));
+    return memory;
+}
+
+bool leads_to_own_memory(Context *context, const Script *script, CXCursor variable) {
+    return is_own_variable(context, script, variable) &&
+           !(memory_of(context, script, variable) & HOLDS_OTHER_MEMORY);
+}
+
+static bool is_unchanged_copy(Context *context, const Script *script, CXCursor variable) {
+    return (variable.kind == CXCursor_ParmDecl ||
+            is_listed(context, script->clauses, "firstprivate", variable)) &&
+           !is_aggregate_variable(variable) &&
+           !(all_mention_kinds(script->mentions, variable) & (MENTION_CHANGES | MENTION_ADDRESSED));
+}
+
+bool mentions_own_memory(Context *context, const Script *script, CXCursor code) {
+    MentionList mentions = find_mentions(context, code);
+    FOR_EACH (const Mention, mention, mentions)
+        if (is_own_variable(context, script, mention->variable) &&
+            (mention->kind == MENTION_ADDRESSED ||
+             (memory_of(context, script, mention->variable) & ~(unsigned)HOLDS_OTHER_MEMORY)))
+            return true;
+    return false;
+}
+
+bool varies_by_thread(Context *context, const Script *script, CXCursor code) {
+    MentionList mentions = find_mentions(context, code);
+    FOR_EACH (const Mention, mention, mentions)
+        if ((script->asks_thread || script->has_partials) &&
+            is_own_variable(context, script, mention->variable) &&
+            !is_declared_in(mention->variable, code) &&
+            !is_unchanged_copy(context, script, mention->variable))
+            return true;
+    return false;
+}
+
+// ---- What a loop leaves ----
+
+// Follows one variable through the region, to the reads of what an iteration has left in it.
+typedef struct {
+    Context *context;
+    const Script *script;
+    const Role *loop;
+    CXCursor variable;
+    bool is_memory; // It is the variable's elements that change.
+    bool is_blank;  // It has no value before the loop, so no iteration may count on one.
+    Leavings leavings;
+} Tracer;
+
+// It is handed to a callee or to another pointer, which may write through it.
+static bool is_lent(const Tracer *tracer, CXCursor code) {
+    static const enum CXCursorKind kinds[] = {CXCursor_CallExpr, CXCursor_VarDecl};
+    for (int i = 0; i < COUNT_OF(kinds); i++) {
+        CursorList takers = find_parts(tracer->context, code, kinds[i]);
+        FOR_EACH (const CXCursor, taker, takers) {
+            CursorList values = cursor_operands(tracer->context, *taker);
+            FOR_EACH (const CXCursor, value, values)
+                if (cursor_type(*value).kind == CXType_Pointer &&
+                    !clang_isConstQualifiedType(referent_type(cursor_type(*value))) &&
+                    kinds_in(tracer->context, *value, tracer->variable) & ~MENTION_TESTED &&
+                    strcmp(cursor_name(tracer->context, *taker), "free") != 0)
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool is_changed_by(const Tracer *tracer, CXCursor code) {
+    if (!tracer->is_memory)
+        return kinds_in(tracer->context, code, tracer->variable) &
+               (MENTION_CHANGES | MENTION_ADDRESSED);
+    return (kinds_in(tracer->context, code, tracer->variable) & MENTION_WRITES_INTO) ||
+           is_lent(tracer, code);
+}
+
+static bool replaces(const Tracer *tracer, CXCursor code) {
+    Context *context = tracer->context;
+    if (code.kind == CXCursor_DeclStmt)
+        return cursor_position(cursor_children(context, code), tracer->variable) >= 0;
+    if (code.kind == CXCursor_CallExpr && has_suffix(cursor_name(context, code), "memset"))
+        return kinds_in(context, clang_Cursor_getArgument(code, 0), tracer->variable) != 0;
+    CXCursor value = value_given(context, code, tracer->variable);
+    return !clang_Cursor_isNull(value) && !kinds_in(context, value, tracer->variable);
+}
+
+static bool mentions_own(const Tracer *tracer, CXCursor code) {
+    MentionList mentions = find_mentions(tracer->context, code);
+    FOR_EACH (const Mention, mention, mentions)
+        if (is_own_variable(tracer->context, tracer->script, mention->variable))
+            return true;
+    return false;
+}
+
+// In the variable, with coefficients that all threads agree on.
+static bool is_linear(const Tracer *tracer, CXCursor term) {
+    Context *context = tracer->context;
+    if (term.kind == CXCursor_DeclRefExpr || !kinds_in(context, term, tracer->variable))
+        return true;
+    CursorList parts = cursor_operands(context, term);
+    enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(term);
+    if (code == CXBinaryOperator_Add || code == CXBinaryOperator_Sub)
+        return is_linear(tracer, parts.items[0]) && is_linear(tracer, parts.items[1]);
+    if (code == CXBinaryOperator_Mul && !mentions_own(tracer, parts.items[0]))
+        return is_linear(tracer, parts.items[1]);
+    if (code == CXBinaryOperator_Mul || code == CXBinaryOperator_Div)
+        return is_linear(tracer, parts.items[0]) && !mentions_own(tracer, parts.items[1]);
+    return (term.kind == CXCursor_ParenExpr || term.kind == CXCursor_UnexposedExpr ||
+            term.kind == CXCursor_ArraySubscriptExpr || term.kind == CXCursor_MemberRefExpr) &&
+           is_linear(tracer, parts.items[0]);
+}
+
+// As each thread does in `total += own`.
+static bool hands_in_terms(const Tracer *tracer, CXCursor code) {
+    FloatSum sum;
+    if (cursor_position(tracer->script->replicated, code) < 0 ||
+        !find_float_sum(tracer->context, code, &sum) || !is_linear(tracer, sum.term) ||
+        (kinds_in(tracer->context, tracer->loop->code, tracer->variable) & ~(unsigned)MENTION_SUMS))
+        return false;
+    CXCursor total = find_mentions(tracer->context, sum.place).items[0].variable;
+    return !is_own_variable(tracer->context, tracer->script, total) ||
+           memory_of(tracer->context, tracer->script, total) == HOLDS_OTHER_MEMORY;
+}
+
+static void note_reads(Tracer *tracer, CXCursor code) {
+    unsigned blind = tracer->is_memory ? MENTION_WRITES_INTO | MENTION_TESTED : MENTION_SUMMED;
+    if (tracer->leavings != LEAVES_HISTORY &&
+        (kinds_in(tracer->context, code, tracer->variable) & ~blind))
+        tracer->leavings = hands_in_terms(tracer, code) ? LEAVES_TERMS : LEAVES_HISTORY;
+}
+
+static bool trace(Tracer *tracer, CXCursor code, bool is_left);
+
+static bool may_jump(Context *context, CXCursor code) {
+    return find_parts(context, code, CXCursor_BreakStmt).count ||
+           find_parts(context, code, CXCursor_ContinueStmt).count ||
+           find_parts(context, code, CXCursor_GotoStmt).count;
+}
+
+// Any of the parts may be skipped or repeated, but for a block's and the first of a `for`.
+static bool trace_parts(Tracer *tracer, CXCursor code, bool is_left) {
+    CursorList parts = cursor_children(tracer->context, code);
+    int certain = code.kind == CXCursor_CompoundStmt
+                      ? parts.count
+                      : code.kind == CXCursor_ForStmt && parts.count == 4;
+    bool leaves_early = false;
+    for (int i = 0; i < certain; i++) {
+        is_left = trace(tracer, parts.items[i], is_left);
+        leaves_early |= is_left && may_jump(tracer->context, parts.items[i]);
+    }
+    is_left |= leaves_early;
+    for (bool was_left = !is_left; was_left != is_left;) {
+        was_left = is_left;
+        for (int i = certain; i < parts.count; i++)
+            is_left |= trace(tracer, parts.items[i], is_left);
+    }
+    return is_left;
+}
+
+// `is_left` says whether the variable may hold what an iteration left; so does the result, after.
+static bool trace(Tracer *tracer, CXCursor code, bool is_left) {
+    const Role *role = role_of(tracer->script, code);
+    if (role == tracer->loop) {
+        CursorList parts = cursor_children(tracer->context, code);
+        if (!tracer->is_blank)
+            trace(tracer, LAST(parts), true);
+        return true;
+    }
+    if (role && shares_loop(role->clauses) && tracer->is_blank && is_changed_by(tracer, code))
+        return is_left;
+    if (!is_simple(code))
+        return trace_parts(tracer, code, is_left);
+    if (replaces(tracer, code))
+        return false;
+    if (is_left)
+        note_reads(tracer, code);
+    return is_left;
+}
+
+static bool has_first_value(const Tracer *tracer) {
+    CXCursor variable = tracer->variable;
+    if (is_listed(tracer->context, tracer->script->clauses, "firstprivate", variable) ||
+        is_listed(tracer->context, tracer->loop->clauses, "firstprivate", variable))
+        return true;
+    return is_declared_in(variable, tracer->script->region) &&
+           (variable.kind == CXCursor_ParmDecl ||
+            !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)));
+}
+
+static Leavings leavings_in(Tracer tracer) {
+    Context *context = tracer.context;
+    CXCursor loop = tracer.loop->code;
+    unsigned memory = memory_of(context, tracer.script, tracer.variable);
+    if (is_aggregate_variable(tracer.variable) &&
+        is_listed(context, tracer.loop->clauses, "firstprivate", tracer.variable))
+        memory = HOLDS_OWN_VALUES;
+    tracer.is_memory = memory & ~(unsigned)HOLDS_OTHER_MEMORY;
+    tracer.is_memory = tracer.is_memory && is_changed_by(&tracer, loop);
+    if (!is_changed_by(&tracer, loop))
+        return LEAVES_NOTHING;
+    tracer.is_blank = tracer.is_memory ? !(memory & HOLDS_OWN_VALUES) : !has_first_value(&tracer);
+    FOR_EACH (const CXCursor, code, tracer.script->replicated)
+        tracer.is_blank &= !is_changed_by(&tracer, *code);
+    CursorList parts = cursor_children(context, tracer.script->region);
+    trace(&tracer,
+          clang_isDeclaration(tracer.script->region.kind) ? LAST(parts) : tracer.script->region,
+          false);
+    return tracer.leavings;
+}
+
+static bool outlasts_iteration(Context *context, const Script *script, const Role *loop,
+                               CXCursor variable) {
+    StringList counters = loop_counters(context, loop->code, loop->clauses);
+    if (clang_Cursor_isNull(variable) || is_declared_in(variable, loop->code) ||
+        is_listed(context, loop->clauses, "private", variable) ||
+        string_list_contains(&counters, cursor_name(context, variable)))
+        return false;
+    return is_own_variable(context, script, variable) ||
+           is_listed(context, loop->clauses, "firstprivate", variable);
+}
+
+Leavings find_leavings(Context *context, const Script *script, const Role *loop) {
+    Leavings most = LEAVES_NOTHING;
+    CursorList seen = {0};
+    MentionList mentions = find_mentions(context, loop->code);
+    FOR_EACH (const Mention, mention, mentions) {
+        if (cursor_position(seen, mention->variable) >= 0 ||
+            !outlasts_iteration(context, script, loop, mention->variable))
+            continue;
+        PUSH(context, seen, mention->variable);
+        Leavings leavings =
+            leavings_in((Tracer){context, script, loop, .variable = mention->variable});
+        most = leavings > most ? leavings : most;
+    }
+    return most;
+}

@@ -1,0 +1,51 @@
+// kernel.h: what comes before and after the derivative of a kernel.
+//
+// Between the two, a kernel is differentiated as the function that one thread runs. The adjoint of
+// a barrier is a barrier, so the reverse sweep goes through the same phases in the opposite order.
+// In a phase, a cell that one thread writes is no other's business, and so is its adjoint; but many
+// may read one cell, and then they all add to its adjoint.
+#ifndef ADC_GPU_DERIVE_KERNEL_H
+#define ADC_GPU_DERIVE_KERNEL_H
+
+#include "analysis/loops/variation.h"
+#include "ir/builder.h"
+#include "transform/logic.h"
+
+// ---- prepare.c ----
+
+// In place of `prepare_function`. Inlines the kernel's calls, and fails if its threads clash.
+void prepare_kernel(Logic *logic, Function *kernel);
+// Makes a kernel of `derivative`, which does one thread's share of the derivative of `source`.
+void finish_kernel(Logic *logic, const Function *source, Function *derivative);
+// Whether the function, or one that it calls, makes sense only within a launch; and where.
+const Op *find_thread_op(Module *module, Function *function);
+
+// ---- loops.c ----
+
+// Rewrites loops that stride over the launch, halve or double, so that they can be counted.
+void reshape_kernel_loops(Module *module, Function *kernel);
+
+// ---- hazards.c ----
+
+_Noreturn void refuse_in_kernel(Context *context, const Op *op, const char *message,
+                                const char *advice);
+// Leaves to one thread a store that many would repeat. Fails on what no rewriting can mend.
+void settle_hazards(Module *module, Function *kernel);
+// Fails unless the derivative is right when the kernel's threads run it together.
+void check_kernel_activity(const Activity *activity);
+
+// ---- threads.c ----
+
+Value *thread_number(Builder *b);        // Within its block, over all axes.
+Value *thread_count(Builder *b);         // Of a block.
+Value *index_along(Builder *b, int bit); // `bit` is as in Axes.
+Value *size_along(Builder *b, int bit);
+// The block's threads zero the array between them. A barrier has to follow.
+void clear_together(Builder *b, Value *array, Value *count);
+
+// ---- ownership.c ----
+
+// The plain accumulations that may meet another thread's, where the launch spans only those axes.
+OpList find_contended_sums(Module *module, Function *kernel, Axes spanned);
+
+#endif

@@ -1,0 +1,303 @@
+// prepare.c: brings a kernel into one body for the transforms, and makes a kernel of their result.
+#include "gpu/derive/kernel.h"
+
+#include "analysis/loops/polynomial.h"
+#include "gpu/derive/sums.h"
+#include "opt/expand_copy.h"
+#include "opt/passes.h"
+#include "support/pointer_map.h"
+
+// ---- Calls ----
+
+static bool is_launch_value(const Op *op) {
+    return op->code >= OP_THREAD_INDEX && op->code <= OP_GRID_SIZE;
+}
+
+static bool is_shared_global(const Value *value) {
+    return value->kind == VALUE_GLOBAL && value->global->is_shared;
+}
+
+static bool is_thread_op(const Op *op) {
+    for (int i = 0; i < op->operands.count; i++)
+        if (is_shared_global(op_operand(op, i)))
+            return true;
+    return is_launch_value(op) || op->code == OP_BARRIER || op->code == OP_FETCH_ADD;
+}
+
+const Op *find_thread_op(Module *module, Function *function) {
+    FunctionList functions = reachable_functions(module, function);
+    FOR_EACH (Function *const, reached, functions)
+        if ((*reached)->body)
+            FOR_EACH_NESTED_OP (op, (*reached)->body)
+                if (is_thread_op(op))
+                    return op;
+    return NULL;
+}
+
+static bool calls_itself(Module *module, Function *function) {
+    FunctionList functions = reachable_functions(module, function);
+    FOR_EACH (Function *const, reached, functions)
+        if ((*reached)->body)
+            FOR_EACH_NESTED_OP (op, (*reached)->body)
+                if (op->code == OP_CALL && op_callee(op) == function)
+                    return true;
+    return false;
+}
+
+static void require_inlinable(Module *module, const Op *call, Function *callee) {
+    Context *context = module->context;
+    if (callee->is_kernel)
+        refuse_in_kernel(context, call, "a kernel calls a kernel",
+                         "move what they share to a device function");
+    if (calls_itself(module, callee))
+        refuse_in_kernel(
+            context, call,
+            format(context, "'%s' is recursive, which a kernel cannot be", callee->name),
+            "write it as a loop");
+}
+
+// Calls whose derivative is not that of their body wait until it has been taken.
+static bool inline_calls_once(Module *module, const Function *kernel, bool is_derived) {
+    OpList calls = region_ops_with(module->context, kernel->body, OP_CALL);
+    bool changed = false;
+    FOR_EACH (Op *const, call, calls) {
+        Function *callee = op_callee(*call);
+        if (!callee || !callee->body || !call_matches_body(*call, callee) ||
+            (!is_derived && (callee->derivation != DERIVE_FROM_BODY || callee->stand_in)))
+            continue;
+        require_inlinable(module, *call, callee);
+        inline_call(module, *call);
+        changed = true;
+    }
+    return changed;
+}
+
+// Promotion may show where a call through a pointer leads.
+static void flatten(const Logic *logic, Function *kernel, bool is_derived) {
+    do
+        tidy_function(logic->module, kernel, logic->level);
+    while (inline_calls_once(logic->module, kernel, is_derived));
+}
+
+static void check_remaining_call(Module *module, const Op *call) {
+    Context *context = module->context;
+    Function *callee = op_callee(call);
+    if (!callee)
+        refuse_in_kernel(context, call, "a kernel calls a function through a pointer",
+                         "call the function by its name");
+    if (callee->refusal) {
+        CallSite site = {callee->name, call->location};
+        Op cause = {.location = location_inlined(context, callee->refusal->location, &site)};
+        refuse_in_kernel(context, &cause, callee->refusal->message, callee->refusal->advice);
+    }
+    if (callee->rules && !callee->rules->is_scalar)
+        refuse_in_kernel(context, call,
+                         format(context, "the rule for '%s' takes pointers", callee->name),
+                         "in a kernel, give rules only to functions of scalars");
+    if (find_thread_op(module, callee))
+        refuse_in_kernel(context, call,
+                         format(context,
+                                "'%s' works with threads, so it cannot have a rule or be constant",
+                                callee->name),
+                         "give the rule, or --const, to the part of it that only computes");
+}
+
+// ---- Shared memory ----
+
+typedef struct {
+    Builder top;
+    PointerMap *arrays; // From a global.
+    Value *dynamic;     // Every `extern __shared__` array starts here.
+} SharedMemory;
+
+static Value *add_shared(Builder *b, const Type *element, Value *count, const char *name) {
+    Value *array = ir_typed(b, OP_SHARED, type_pointer(b->module->types, element), 1, &count);
+    array->name = name;
+    return array;
+}
+
+static Value *memory_for(SharedMemory *memory, const Global *global) {
+    Builder *b = &memory->top;
+    const Type *type = global->declared->plain;
+    b->location = global->location;
+    if (type->kind != TYPE_ARRAY)
+        return add_shared(b, type, ir_size(b->module, 1), global->name);
+    if (type->length != UNKNOWN_LENGTH)
+        return add_shared(b, type->element, ir_size(b->module, type->length), global->name);
+    if (!memory->dynamic) {
+        Value *count = ir_unary(b, OP_SHARED_COUNT, ir_size(b->module, type_size(type->element)));
+        memory->dynamic = add_shared(b, type->element, count, global->name);
+    }
+    return memory->dynamic;
+}
+
+static void place_shared_memory(Module *module, const Function *kernel) {
+    SharedMemory memory = {.top = builder_before(module, kernel->body->first)};
+    FOR_EACH_NESTED_OP (op, kernel->body) {
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *address = op_operand(op, i);
+            if (!is_shared_global(address))
+                continue;
+            Value *array = pointer_map_find(memory.arrays, address->global);
+            if (!array)
+                array =
+                    ir_convert(&memory.top, memory_for(&memory, address->global), address->type);
+            pointer_map_set(module->context, &memory.arrays, address->global, array);
+            op_set_operand(op, i, array);
+        }
+    }
+}
+
+// The reverse sweep can undo a store to a tile, but not a copy.
+static void expand_copies_to_shared(Module *module, const Function *kernel) {
+    OpList copies = region_ops_with(module->context, kernel->body, OP_COPY);
+    FOR_EACH (Op *const, copy, copies)
+        if (ir_defined_by(address_of(op_operand(*copy, 0)).base, OP_SHARED) &&
+            can_expand_copy(*copy))
+            expand_copy(module, *copy);
+}
+
+// ---- Before ----
+
+static void drop_unused_fetches(const Function *kernel) {
+    FOR_EACH_NESTED_OP (op, kernel->body) {
+        if (op->code != OP_FETCH_ADD || op_result(op)->uses || !is_float(op_result(op)->type))
+            continue;
+        op_remove_result(op, 0);
+        op->code = OP_ACCUMULATE;
+        op->flags = OP_ATOMIC;
+    }
+}
+
+// Each is then one value, wherever it is read.
+static void gather_launch_values(Module *module, Function *kernel) {
+    OpList ops = region_ops(module->context, kernel->body);
+    FOR_EACH (Op *const, op, ops) {
+        if (!is_launch_value(*op))
+            continue;
+        op_result(*op)->name = NULL;
+        if (*op != kernel->body->first)
+            op_move(*op, kernel->body, kernel->body->first);
+    }
+    merge_common_values(module, kernel);
+}
+
+void prepare_kernel(Logic *logic, Function *kernel) {
+    Module *module = logic->module;
+    flatten(logic, kernel, false);
+    FOR_EACH_NESTED_OP (op, kernel->body)
+        if (op->code == OP_CALL)
+            check_remaining_call(module, op);
+    place_shared_memory(module, kernel);
+    expand_copies_to_shared(module, kernel);
+    drop_unused_fetches(kernel);
+    gather_launch_values(module, kernel);
+    prepare_function(module, kernel, logic->level);
+    settle_hazards(module, kernel);
+    reshape_kernel_loops(module, kernel);
+    prepare_function(module, kernel, logic->level);
+}
+
+// ---- After ----
+
+static void split_sums_of_lanes(Module *module, const Function *kernel) {
+    OpList sums = region_ops_with(module->context, kernel->body, OP_ACCUMULATE);
+    FOR_EACH (Op *const, sum, sums) {
+        Value *lanes = op_operand(*sum, 1);
+        if (!is_lanes(lanes->type))
+            continue;
+        Builder b = builder_before(module, *sum);
+        Value *start =
+            ir_convert(&b, op_operand(*sum, 0), type_pointer(module->types, lanes->type->element));
+        for (int i = 0; i < lane_count(lanes->type); i++) {
+            Value *cell = ir_index(&b, start, ir_size(module, i));
+            ir_accumulate(&b, cell, ir_lane(&b, lanes, i));
+        }
+        op_erase(*sum);
+    }
+}
+
+static void assume_single(Module *module, const Function *kernel, Axes spanned) {
+    FOR_EACH_NESTED_OP (op, kernel->body) {
+        if (!is_launch_value(op))
+            continue;
+        bool is_of_grid = op->code == OP_BLOCK_INDEX || op->code == OP_GRID_SIZE;
+        bool is_size = op->code == OP_BLOCK_SIZE || op->code == OP_GRID_SIZE;
+        if (!(spanned >> (op_operand(op, 0)->integer + (is_of_grid ? AXIS_COUNT : 0)) & 1))
+            ir_replace_uses(op_result(op), ir_integer(module, op_result(op)->type, is_size));
+    }
+}
+
+// Threads that differ only along an axis that the source ignores would do the same work twice.
+static void require_single(Module *module, const Function *source, const Function *kernel,
+                           Axes spanned) {
+    Builder b = builder_before(module, kernel->body->first);
+    b.location = source->location;
+    Value *copies = NULL;
+    for (int bit = 0; bit < 2 * AXIS_COUNT; bit++) {
+        if (spanned >> bit & 1)
+            continue;
+        Value *size = size_along(&b, bit);
+        copies = copies ? ir_binary(&b, OP_OR, copies, size) : size;
+    }
+    if (!copies)
+        return;
+    Op *check = ir_if(&b, ir_binary(&b, OP_GT, copies, ir_constant(&b, copies, 1)));
+    Builder then = builder_within(&b, check->regions[0]);
+    ir_fail(&then, format(module->context,
+                          "%s is launched along an axis whose index it never reads", source->name));
+}
+
+// A parameter that is passed by value aliases nothing, and so neither do the shadows that follow
+// it.
+static void restrict_value_shadows(Module *module, const Function *source, const Function *kernel) {
+    int next = 0;
+    bool follows_value = false;
+    FOR_EACH (Value *const, argument, kernel->body->arguments) {
+        const Value *own =
+            next < source->body->arguments.count ? source->body->arguments.items[next] : NULL;
+        if (own && own->name == (*argument)->name && !(*argument)->is_shadow) {
+            follows_value = !is_pointer(own->declared);
+            next++;
+        } else if (follows_value && is_pointer((*argument)->declared)) {
+            (*argument)->declared =
+                type_qualified(module->types, (*argument)->declared, QUALIFIER_RESTRICT);
+        }
+    }
+}
+
+static void drop_repeated_barriers(Module *module, const Function *kernel) {
+    OpList barriers = region_ops_with(module->context, kernel->body, OP_BARRIER);
+    FOR_EACH (Op *const, barrier, barriers) {
+        const Op *before = (*barrier)->previous;
+        while (before && op_is_pure(before))
+            before = before->previous;
+        if (before && before->code == OP_BARRIER)
+            op_erase(*barrier);
+    }
+}
+
+void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
+    Module *module = logic->module;
+    Axes spanned = axes_read_by(source);
+    derivative->is_kernel = true;
+    derivative->single_axes = AXES_ALL & ~spanned;
+    restrict_value_shadows(module, source, derivative);
+    flatten(logic, derivative, true);
+    split_sums_of_lanes(module, derivative);
+    assume_single(module, derivative, spanned);
+    gather_launch_values(module, derivative);
+    simplify_function(module, derivative, logic->level);
+
+    OpList sums = find_contended_sums(module, derivative, spanned);
+    FOR_EACH (Op *const, sum, sums) {
+        (*sum)->flags |= OP_ATOMIC;
+        explain(logic, (*sum)->location, "a derivative is added where other threads may add too");
+    }
+    if (reduce_in_blocks(module, derivative, sums, false)) {
+        assume_single(module, derivative, spanned);
+        tidy_function(module, derivative, logic->level);
+    }
+    drop_repeated_barriers(module, derivative);
+    require_single(module, source, derivative, spanned);
+}

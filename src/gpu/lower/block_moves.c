@@ -1,0 +1,149 @@
+// block_moves.c: turns memmove and memset, which a GPU lacks or does by bytes, into loops.
+#include "gpu/lower/steps.h"
+#include "opt/fold.h"
+
+typedef struct {
+    Value *target;
+    Value *source; // Null for a FILL.
+    Value *byte;   // Of a FILL.
+    bool may_overlap;
+} Move;
+
+Value *whole_count(Builder *b, Value *bytes, int64_t size) {
+    const Type *type = ir_type(b, TYPE_SIZE);
+    if (size == 1)
+        return folded_convert(b, bytes, type);
+    if (bytes->kind == VALUE_INTEGER)
+        return bytes->integer % size ? NULL : ir_size(b->module, bytes->integer / size);
+    const Op *product = ir_defined_by(bytes, OP_MUL);
+    for (int i = 0; product && i < 2; i++) {
+        Value *factor = whole_count(b, op_operand(product, i), size);
+        if (factor)
+            return folded_binary(b, OP_MUL, folded_convert(b, op_operand(product, !i), type),
+                                 factor);
+    }
+    return NULL;
+}
+
+static Value *as_pointer_to(Builder *b, Value *pointer, const Type *element) {
+    return pointer ? folded_convert(b, pointer, type_pointer(b->module->types, element)) : NULL;
+}
+
+static void move_objects(Builder *b, Move move, const Type *type, Value *count);
+
+static bool has_plain_fields(const Record *record) {
+    FOR_EACH (Field *const, field, record->fields)
+        if ((*field)->is_bit_field || !(*field)->name || !type_size((*field)->declared))
+            return false;
+    return !record->is_union;
+}
+
+static void clear_object(Builder *b, Move move) {
+    const Type *type = move.target->type->element;
+    if (!is_aggregate(type) && type->kind != TYPE_LONG_DOUBLE) {
+        ir_store(b, move.target, ir_zero(b->module, type));
+    } else if (is_sequence(type)) {
+        move_objects(b, move, type->element, ir_size(b->module, type->length));
+    } else if (type->kind == TYPE_RECORD && has_plain_fields(type->record)) {
+        FOR_EACH (Field *const, field, type->record->fields)
+            clear_object(b, (Move){ir_field(b, move.target, *field), .byte = move.byte});
+    } else {
+        move_objects(b, move, ir_type(b, TYPE_UNSIGNED_CHAR), ir_size(b->module, type_size(type)));
+    }
+}
+
+static void move_object(Builder *b, Move move) {
+    const Type *type = move.target->type->element;
+    if (!move.source && ir_is_integer(move.byte, 0))
+        clear_object(b, move);
+    else if (!move.source)
+        ir_store(b, move.target, ir_convert(b, move.byte, type));
+    else if (is_aggregate(type))
+        ir_copy(b, move.target, move.source);
+    else
+        ir_store(b, move.target, ir_load(b, move.source));
+}
+
+static void move_in_loop(Builder *b, Move move, Value *count, unsigned direction) {
+    Op *loop = ir_for(b, ir_size(b->module, 0), count, NULL);
+    loop->flags = direction;
+    Builder body = builder_within(b, loop->regions[0]);
+    move.target = ir_index(&body, move.target, loop_counter(loop));
+    move.source = move.source ? ir_index(&body, move.source, loop_counter(loop)) : NULL;
+    move_object(&body, move);
+}
+
+static void move_objects(Builder *b, Move move, const Type *type, Value *count) {
+    move.target = as_pointer_to(b, move.target, type);
+    move.source = as_pointer_to(b, move.source, type);
+    if (ir_is_integer(count, 1)) {
+        move_object(b, move);
+        return;
+    }
+    if (!move.may_overlap) {
+        move_in_loop(b, move, count, 0);
+        return;
+    }
+    // As integers, since OpenCL compares only pointers into one address space.
+    Value *to = ir_convert(b, move.target, ir_type(b, TYPE_SIZE));
+    Op *branch = ir_if(b, ir_binary(b, OP_LT, to, ir_convert(b, move.source, to->type)));
+    for (int arm = 0; arm < 2; arm++) {
+        Builder within = builder_within(b, branch->regions[arm]);
+        move_in_loop(&within, move, count, arm ? OP_DOWNWARD : 0);
+    }
+}
+
+// What the pointer led to before it was cast to void *, with arrays seen as their elements.
+static const Type *moved_type(const Value *pointer) {
+    while (pointer->type->element->kind == TYPE_VOID && ir_defined_by(pointer, OP_CONVERT) &&
+           is_pointer(op_operand(pointer->op, 0)->type))
+        pointer = op_operand(pointer->op, 0);
+    const Type *type = pointer->type->element;
+    while (is_sequence(type) || is_lanes(type))
+        type = type->element;
+    return type;
+}
+
+static const Value *origin_of(const Value *pointer) {
+    while (pointer->kind == VALUE_RESULT && op_is_pure(pointer->op) &&
+           pointer->op->code != OP_SELECT && is_pointer(op_operand(pointer->op, 0)->type))
+        pointer = op_operand(pointer->op, 0);
+    return pointer;
+}
+
+static bool is_object(const Value *origin) {
+    return origin->kind == VALUE_GLOBAL ||
+           (origin->kind == VALUE_RESULT && op_is_allocation(origin->op));
+}
+
+static bool may_overlap(const Value *first, const Value *second) {
+    const Value *x = origin_of(first), *y = origin_of(second);
+    bool are_known = (is_object(x) || (x->kind == VALUE_ARGUMENT && !x->region->owner)) &&
+                     (is_object(y) || (y->kind == VALUE_ARGUMENT && !y->region->owner));
+    return x == y || !are_known || (!is_object(x) && !is_object(y));
+}
+
+static void expand_move(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    Move move = {.target = op_operand(op, 0)};
+    *(op->code == OP_COPY ? &move.source : &move.byte) = op_operand(op, 1);
+    move.may_overlap = move.source && may_overlap(move.target, move.source);
+    const Type *type = moved_type(move.target);
+    bool is_typed = type->kind != TYPE_VOID && type->kind != TYPE_LONG_DOUBLE &&
+                    type_size(type) > 0 &&
+                    (move.source ? moved_type(move.source) == type : ir_is_integer(move.byte, 0));
+    Value *count = is_typed ? whole_count(&b, op_operand(op, 2), type_size(type)) : NULL;
+    if (count)
+        move_objects(&b, move, type, count);
+    else
+        move_objects(&b, move, ir_type(&b, TYPE_UNSIGNED_CHAR),
+                     whole_count(&b, op_operand(op, 2), 1));
+    op_erase(op);
+}
+
+void expand_block_moves(Module *module, Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    FOR_EACH (Op *, op, ops)
+        if ((*op)->code == OP_COPY || (*op)->code == OP_FILL)
+            expand_move(module, *op);
+}

@@ -1,0 +1,146 @@
+// device.c: the order of the steps that lower a function for a GPU.
+#include "gpu/lower/device.h"
+
+#include "emit/qualifiers.h"
+#include "gpu/lower/rooms.h"
+#include "gpu/lower/steps.h"
+#include "ir/verify.h"
+#include "opt/legalize_lanes.h"
+#include "opt/passes.h"
+#include "opt/pins.h"
+
+static bool is_for_opencl(const Module *module) { return module->target.dialect == DIALECT_OPENCL; }
+
+static void start_function(Device *device, Function *function) {
+    Module *module = device->module;
+    OptimizationLevel level = device->logic->level;
+    remove_grafts(module, function);
+    replace_exits(module, function);
+    skip_vector_code(module, function);
+    simplify_function(module, function, level);
+    legalize_lanes(module, (FunctionList){.items = &function, .count = 1}, level);
+    check_limits(module, function);
+}
+
+static void finish_function(Device *device, Function *function) {
+    Module *module = device->module;
+    expand_block_moves(module, function);
+    tidy_function(module, function, device->logic->level);
+    legalize_arithmetic(module, function);
+    insert_pins(module, function);
+    if (is_for_opencl(module))
+        assign_spaces(module, function);
+    if (module->context->verify_passes)
+        ir_verify(module, function, "lowering for a GPU");
+    FOR_EACH_NESTED_OP (op, function->body) {
+        Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+        if (!callee || pointer_set_has(device->finished, callee))
+            continue;
+        start_function(device, callee);
+        finish_function(device, callee);
+        pointer_set_add(module->context, &device->finished, callee);
+    }
+}
+
+// ---- Parameters ----
+
+static const Type *global_pointer(Module *module, const Type *pointer) {
+    TypeTable *types = module->types;
+    if (!is_for_opencl(module))
+        return pointer;
+    const Type *element = type_qualified(types, pointer->element, QUALIFIER_GLOBAL);
+    return type_qualified(types, type_pointer(types, element), pointer->qualifiers);
+}
+
+// An OpenCL kernel can take no bool.
+static const Type *take_as_byte(Module *module, Value *argument) {
+    Builder b = builder_before(module, argument->region->first);
+    Value *truth = ir_typed(&b, OP_CONVERT, argument->type, 1, &argument);
+    ir_replace_uses(argument, truth);
+    op_set_operand(truth->op, 0, argument);
+    return argument->type = ir_type(&b, TYPE_UNSIGNED_CHAR);
+}
+
+static const Type *opencl_parameter(const Device *device, const Function *function, Value *argument,
+                                    const Type *type) {
+    Module *module = device->module;
+    if (type->kind == TYPE_BOOL && function->is_kernel)
+        return take_as_byte(module, argument);
+    bool is_private = !function->is_kernel && argument->name &&
+                      string_list_contains(&device->options.private_parameters, argument->name);
+    type = flattened(module->context, module->types, type);
+    return is_pointer(type) && !is_private ? global_pointer(module, type) : type;
+}
+
+static void declare_opencl_parameters(const Device *device, Function *function) {
+    Module *module = device->module;
+    const Type *signature = function->signature;
+    TypeList parameters = {0};
+    FOR_EACH (const Type *, type, signature->parameters) {
+        Value *argument =
+            function->body->arguments.items[is_aggregate(signature->element) + parameters.count];
+        argument->declared = opencl_parameter(device, function, argument, *type);
+        PUSH(module->context, parameters, argument->declared);
+    }
+    function->signature = type_function(module->types, signature->element, parameters, false);
+}
+
+static Value *add_workspace(Module *module, Function *function) {
+    const Type *untyped = type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+    return append_parameter(module, function, global_pointer(module, untyped), "workspace");
+}
+
+// ---- What is exported ----
+
+static SiteList plan_memory(Device *device, Function *function, bool has_workspace) {
+    if (is_for_opencl(device->module))
+        declare_opencl_parameters(device, function);
+    SiteList sites = find_sites(device->module, function);
+    choose_rooms(device, function, &sites, has_workspace);
+    return sites;
+}
+
+static void lower_kernel(Device *device, Function *kernel, const Strides *strides) {
+    Context *context = device->module->context;
+    Launch launch = {.kernel = kernel};
+    SiteList sites = plan_memory(device, kernel, true);
+    declare_launcher(device->module, &launch, strides);
+    build_launch_sizes(device, &launch, sites);
+    move_into_rooms(device, kernel, sites, add_workspace(device->module, kernel),
+                    strides ? 1 : AXES);
+    place_shared_arrays(device, &launch);
+    finish_function(device, kernel);
+
+    PUSH(context, device->program.launches, launch);
+    PUSH(context, device->program.host, launch.workspace_size);
+    if (launch.shared_size)
+        PUSH(context, device->program.host, launch.shared_size);
+    PUSH(context, device->program.host, launch.launcher);
+}
+
+static void lower_function(Device *device, Function *function) {
+    bool takes_workspace = device->options.takes_workspace;
+    SiteList sites = plan_memory(device, function, takes_workspace);
+    Function *size = takes_workspace ? build_call_size(device, function, sites) : NULL;
+    move_into_rooms(device, function, sites,
+                    takes_workspace ? add_workspace(device->module, function) : NULL, 0);
+    finish_function(device, function);
+    if (!size)
+        return;
+    function->comment =
+        format(device->module->context, "%s\nworkspace is this call's own, and has %s bytes.",
+               function->comment, size->name);
+    PUSH(device->module->context, device->program.host, size);
+}
+
+Function *lower_for_device(Device *device, Function *exported, const Strides *strides) {
+    Function *function = flattened_copy(device, exported);
+    function->linkage = LINKAGE_EXPORTED;
+    start_function(device, function);
+    if (function->is_kernel)
+        lower_kernel(device, function, strides);
+    else
+        lower_function(device, function);
+    PUSH(device->module->context, device->program.device, function);
+    return function;
+}

@@ -1,0 +1,257 @@
+// host.c: makes the functions that the host calls: launchers, and those that give sizes.
+#include "emit/qualifiers.h"
+#include "gpu/lower/rooms.h"
+#include "gpu/lower/steps.h"
+#include "opt/fold.h"
+
+enum { DEVICE_SLACK = 1, HOST_SLACK = 2 };
+
+static bool is_number(const Type *type) { return is_integer(type) || is_float(type); }
+
+const Type *size_type(Module *module) {
+    static const Header header = {"<stddef.h>", true};
+    return type_named(module->types, "size_t", type_basic(module->types, TYPE_SIZE), &header);
+}
+
+Value *append_parameter(Module *module, Function *function, const Type *type, const char *name) {
+    TypeList parameters = {0};
+    FOR_EACH (const Type *, parameter, function->signature->parameters)
+        PUSH(module->context, parameters, *parameter);
+    PUSH(module->context, parameters, type);
+    function->signature =
+        type_function(module->types, function->signature->element, parameters, false);
+    const Type *passed = is_aggregate(type) ? type_pointer(module->types, type) : type;
+    Value *argument = region_add_argument(module, function->body, passed->plain, name);
+    argument->declared = type;
+    return argument;
+}
+
+static Function *new_function(Module *module, const char *name, const Type *result,
+                              Location location) {
+    const Type *signature = type_function(module->types, result, (TypeList){0}, false);
+    Function *function = module_add_function(module, name, LINKAGE_EXPORTED, signature);
+    function->location = location;
+    function->body = region_new(module);
+    return function;
+}
+
+static void finish_function(Builder *b, Value *result) {
+    ir_yield(b, (ValueList){.items = &result, .count = 1});
+}
+
+// ---- Launchers ----
+
+static const Type *launcher_type(Module *module, const Type *type) {
+    if (is_pointer(type) && module->target.dialect == DIALECT_OPENCL) // A cl_mem.
+        return type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+    return unqualified(module->types, flattened(module->context, module->types, type));
+}
+
+static void add_geometry(Module *module, Launch *launch) {
+    TypeTable *types = module->types;
+    const Type *sizes = type_pointer(
+        types, type_qualified(types, type_basic(types, TYPE_UNSIGNED), QUALIFIER_CONST));
+    append_parameter(module, launch->launcher, sizes, "grid");
+    append_parameter(module, launch->launcher, sizes, "block");
+    append_parameter(module, launch->launcher, size_type(module), "shared_bytes");
+    for (int position = 0; position < GEOMETRY_COUNT; position++)
+        bitset_add(module->context, &launch->sizing, position);
+}
+
+static const char *launcher_comment(const Module *module, const Launch *launch) {
+    const Function *kernel = launch->kernel;
+    Text text = {.context = module->context};
+    if (launch->is_batch)
+        text_format(&text, "%s\nIt starts %s with a thread for each item", kernel->comment,
+                    kernel->name);
+    else
+        text_format(&text, "Starts %s on the three sizes each of grid and block", kernel->name);
+    text_format(&text, ", and returns 0 or an error of %s.\n",
+                dialect_name(module->target.dialect));
+    if (module->target.dialect == DIALECT_OPENCL)
+        text_append(&text, "Each array is a cl_mem, and stream is a cl_command_queue.");
+    else
+        text_append(&text, "Pointers lead to the device's memory, and stream may be null.");
+    return text_string(&text);
+}
+
+void declare_launcher(Module *module, Launch *launch, const Strides *strides) {
+    Context *context = module->context;
+    Function *kernel = launch->kernel;
+    const char *name = strides ? kernel->name : format(context, "%s_launch", kernel->name);
+    Function *launcher = launch->launcher =
+        new_function(module, name, type_basic(module->types, TYPE_INT), kernel->location);
+    launch->is_batch = strides != NULL;
+    if (strides) {
+        kernel->name = format(context, "%s_kernel", name);
+        launch->moving = strides->moving;
+    } else {
+        add_geometry(module, launch);
+    }
+    FOR_EACH (Value *const, argument, kernel->body->arguments) {
+        const Type *type = kernel->signature->parameters.items[(*argument)->position];
+        Value *copy =
+            append_parameter(module, launcher, launcher_type(module, type), (*argument)->name);
+        if (is_number(type) && !(strides && bitset_has(&strides->all, copy->position)))
+            bitset_add(context, &launch->sizing, copy->position);
+    }
+    const Type *untyped = type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+    append_parameter(module, launcher, untyped, "workspace");
+    append_parameter(module, launcher, untyped, "stream");
+    Builder b = builder_at_end(module, launcher->body);
+    finish_function(&b, ir_zero(module, launcher->signature->element));
+    launcher->comment = launcher_comment(module, launch);
+    if (strides)
+        kernel->comment = format(context, "The kernel of %s, for a launch along x.", name);
+}
+
+// ---- Sizes ----
+
+Sizer sizer_within(const Device *device, Function *function) {
+    Module *module = device->module;
+    Sizer sizer = {builder_at_end(module, function->body),
+                   {.context = module->context},
+                   DEVICE_SLACK,
+                   device->options.assumed_bound,
+                   NULL,
+                   {NULL}};
+    // The first op may be erased while this is in use, so the builder stands before one of its own.
+    Builder start = builder_before(module, function->body->first);
+    sizer.b.next = ir_variable(&start, ir_type(&start, TYPE_INT), NULL)->op;
+    sizer.b.location = function->location;
+    FOR_EACH (Value *const, argument, function->body->arguments)
+        if (is_number((*argument)->type))
+            value_map_set(&sizer.known, *argument, *argument);
+    return sizer;
+}
+
+static Value *wide_launch_value(Builder *b, Opcode code, int axis) {
+    return ir_convert(b, ir_launch_value(b, code, axis), ir_type(b, TYPE_SIZE));
+}
+
+static Value *linear_index(Builder *b, Value *outer, Opcode index, Opcode size, int axes) {
+    for (int axis = axes - 1; axis >= 0; axis--) {
+        Value *scaled = folded_binary(b, OP_MUL, outer, wide_launch_value(b, size, axis));
+        outer = folded_binary(b, OP_ADD, scaled, wide_launch_value(b, index, axis));
+    }
+    return outer;
+}
+
+Value *launch_position(Builder *b, int axes) {
+    Value *block = linear_index(b, ir_size(b->module, 0), OP_BLOCK_INDEX, OP_GRID_SIZE, axes);
+    Value *thread = linear_index(b, block, OP_THREAD_INDEX, OP_BLOCK_SIZE, axes);
+    thread->name = "thread";
+    return thread;
+}
+
+static Sizer host_sizer(const Device *device, const Function *function) {
+    Sizer sizer = {builder_at_end(device->module, function->body),
+                   {.context = device->module->context},
+                   HOST_SLACK,
+                   device->options.assumed_bound,
+                   NULL,
+                   {NULL}};
+    sizer.b.location = function->location;
+    return sizer;
+}
+
+static Sizer start_launch_size(const Device *device, const Launch *launch, Function *function) {
+    Sizer sizer = host_sizer(device, function);
+    int first = launch->is_batch ? 0 : GEOMETRY_COUNT;
+    FOR_EACH_BIT (position, &launch->sizing) {
+        const Value *given = launch->launcher->body->arguments.items[position];
+        Value *copy = append_parameter(device->module, function, given->declared, given->name);
+        if (position >= first)
+            value_map_set(&sizer.known, launch->kernel->body->arguments.items[position - first],
+                          copy);
+    }
+    return sizer;
+}
+
+static Value *host_launch_value(Builder *b, const Launch *launch, const Op *op, Value **given) {
+    const Type *type = op_result(op)->type;
+    if (!launch->is_batch) {
+        Value *sizes = given[op->code == OP_GRID_SIZE ? GRID_POSITION : BLOCK_POSITION];
+        return ir_load(b, ir_index(b, sizes, op_operand(op, 0)));
+    }
+    if (!ir_is_integer(op_operand(op, 0), 0))
+        return ir_integer(b->module, type, 1);
+    if (op->code == OP_BLOCK_SIZE)
+        return ir_integer(b->module, type, BATCH_BLOCK_SIZE);
+    Value *rounded = folded_offset(b, given[0], BATCH_BLOCK_SIZE - 1);
+    return ir_convert(b, ir_div(b, rounded, ir_size(b->module, BATCH_BLOCK_SIZE)), type);
+}
+
+static void finish_launch_size(Sizer *sizer, const Launch *launch, Function *function,
+                               Value *result) {
+    Module *module = sizer->b.module;
+    Value **given = function->body->arguments.items;
+    finish_function(&sizer->b, result);
+    if (!launch->is_batch)
+        replace_shared_counts(module, function, given[SHARED_BYTES_POSITION]);
+    FOR_EACH_OP (op, function->body) {
+        Builder b = builder_before(module, op);
+        if (op->code == OP_BLOCK_SIZE || op->code == OP_GRID_SIZE)
+            ir_replace_uses(op_result(op), host_launch_value(&b, launch, op, given));
+    }
+    tidy_function(module, function, OPTIMIZE_TUNED);
+}
+
+static Value *launched_threads(Builder *b, const Launch *launch, const Function *function) {
+    if (launch->is_batch)
+        return function->body->arguments.items[0];
+    Value *count = ir_size(b->module, 1);
+    for (int axis = 0; axis < AXES; axis++) {
+        count = ir_mul(b, count, wide_launch_value(b, OP_GRID_SIZE, axis));
+        count = ir_mul(b, count, wide_launch_value(b, OP_BLOCK_SIZE, axis));
+    }
+    return count;
+}
+
+static Function *new_workspace_size(Module *module, const Function *user, const char *stem) {
+    Function *function = new_function(module, format(module->context, "%s_workspace_size", stem),
+                                      size_type(module), user->location);
+    function->comment = format(
+        module->context,
+        "The bytes of workspace that one call of %s needs. If that is 0, it may be given null.",
+        user->name);
+    return function;
+}
+
+static void build_shared_size(const Device *device, Launch *launch, const char *stem) {
+    Module *module = device->module;
+    Function *function = new_function(module, format(module->context, "%s_shared_size", stem),
+                                      size_type(module), launch->kernel->location);
+    function->linkage = LINKAGE_INTERNAL;
+    Sizer sizer = start_launch_size(device, launch, function);
+    Value *bytes = dynamic_shared_bytes(&sizer, launch->kernel);
+    Value *least = ir_size(module, 1); // OpenCL takes no less.
+    finish_launch_size(&sizer, launch, function,
+                       bytes ? folded_maximum(&sizer.b, bytes, least) : least);
+    launch->shared_size = bytes ? function : NULL;
+}
+
+void build_launch_sizes(const Device *device, Launch *launch, SiteList sites) {
+    const char *stem = (launch->is_batch ? launch->launcher : launch->kernel)->name;
+    Function *function = launch->workspace_size =
+        new_workspace_size(device->module, launch->launcher, stem);
+    Sizer sizer = start_launch_size(device, launch, function);
+    Value *each = workspace_bytes(&sizer, sites);
+    launch->uses_workspace = !ir_is_integer(each, 0);
+    finish_launch_size(&sizer, launch, function,
+                       ir_mul(&sizer.b, launched_threads(&sizer.b, launch, function), each));
+    build_shared_size(device, launch, stem);
+}
+
+Function *build_call_size(const Device *device, const Function *function, SiteList sites) {
+    Module *module = device->module;
+    Function *size = new_workspace_size(module, function, function->name);
+    Sizer sizer = host_sizer(device, size);
+    FOR_EACH (Value *const, argument, function->body->arguments)
+        if (is_number((*argument)->type))
+            value_map_set(&sizer.known, *argument,
+                          append_parameter(module, size, (*argument)->type, (*argument)->name));
+    finish_function(&sizer.b, workspace_bytes(&sizer, sites));
+    tidy_function(module, size, OPTIMIZE_TUNED);
+    return size;
+}

@@ -1,0 +1,108 @@
+// legalize.c: replaces the ops that make sense only on a CPU.
+#include "gpu/lower/steps.h"
+
+#include <string.h>
+
+// ---- Exits ----
+
+static bool is_message(const Op *op) {
+    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    return callee && !callee->body && !(op->results.count && op_result(op)->uses);
+}
+
+// On a GPU an allocation cannot give null.
+static bool tests_allocation(const Op *op) {
+    if ((op->code != OP_EQ && op->code != OP_NE) || !is_pointer(op_operand(op, 0)->type) ||
+        !ir_is_integer(op_operand(op, 1), 0))
+        return false;
+    const Value *pointer = ir_before_casts(op_operand(op, 0));
+    return pointer->kind == VALUE_RESULT && op_is_allocation(pointer->op);
+}
+
+static void replace_exit(Module *module, Op *call) {
+    for (Op *op = call->previous, *previous; op; op = previous) {
+        previous = op->previous;
+        if (is_message(op) && !op_is_exit(op))
+            op_erase(op);
+    }
+    Builder b = builder_before(module, call);
+    const char *name = op_callee(call)->name;
+    ir_fail(&b, strstr(name, "assert") ? "an assertion failed"
+                                       : format(module->context, "%s was called", name));
+    op_abandon(module, call);
+}
+
+void replace_exits(Module *module, Function *function) {
+    OpList exits = {0};
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if (op_is_exit(op))
+            PUSH(module->context, exits, op);
+        else if (tests_allocation(op))
+            ir_replace_uses(op_result(op), ir_bool(module, op->code == OP_NE));
+    }
+    FOR_EACH (Op *, call, exits)
+        replace_exit(module, *call);
+}
+
+// ---- Arithmetic ----
+
+static bool is_half(const Value *value) { return value->type->kind == TYPE_HALF; }
+
+// A float has over twice the digits of an f16, so rounding twice gives the same.
+static void compute_in_float(Module *module, Op *op) {
+    Builder before = builder_before(module, op), after = builder_after(module, op);
+    const Type *single = ir_type(&before, TYPE_FLOAT);
+    for (int i = 0; i < op->operands.count; i++)
+        if (is_half(op_operand(op, i)))
+            op_set_operand(op, i, ir_convert(&before, op_operand(op, i), single));
+    Value *result = op_result(op);
+    if (!is_half(result))
+        return;
+    Value *narrowed = ir_typed(&after, OP_CONVERT, result->type, 1, &result);
+    ir_replace_uses(result, narrowed);
+    op_set_operand(narrowed->op, 0, result);
+    result->type = single;
+    result->name = NULL;
+}
+
+static void accumulate_in_float(Module *module, Op *op) {
+    if (op->flags & OP_ATOMIC)
+        refuse_on_device(module->context, op->location, "threads cannot add to one f16 atomically",
+                         "keep the sum in a float");
+    Builder b = builder_before(module, op);
+    Value *sum = ir_binary(&b, OP_SUM, ir_load(&b, op_operand(op, 0)), op_operand(op, 1));
+    ir_store(&b, op_operand(op, 0), sum);
+    op_erase(op);
+    compute_in_float(module, sum->op);
+}
+
+static bool computes(const Op *op) {
+    return op_class(op) == CLASS_OPERATOR ||
+           (op_class(op) >= CLASS_HELPER && op_class(op) <= CLASS_CLASSIFY);
+}
+
+void legalize_arithmetic(Module *module, Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    FOR_EACH (Op *, item, ops) {
+        Op *op = *item;
+        if (computes(op) && is_half(op_operand(op, 0)))
+            compute_in_float(module, op);
+        else if (op->code == OP_ACCUMULATE && is_half(op_operand(op, 1)))
+            accumulate_in_float(module, op);
+    }
+}
+
+void skip_vector_code(Module *module, Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    FOR_EACH (Op *const, op, ops) {
+        if (op_counts_threads(*op)) {
+            ir_replace_uses(op_result(*op), op_operand(*op, 0));
+            op_erase(*op);
+        }
+    }
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_IF_VECTORS || op->code == OP_APART)
+            ir_replace_uses(op_result(op), ir_zero(module, op_result(op)->type));
+        else if (op->code == OP_CHUNKS)
+            ir_replace_uses(op_result(op), ir_integer(module, op_result(op)->type, 1));
+}

@@ -1,0 +1,264 @@
+// rooms.c: puts allocations in local arrays or in the workspace.
+//
+// A room holds all that its site can have alive at once. A site that is repeated hands out its room
+// from the start, and counts how much is used.
+#include "gpu/lower/rooms.h"
+
+#include "analysis/loops/trips.h"
+#include "analysis/memory/points_to.h"
+#include "gpu/lower/steps.h"
+#include "opt/fold.h"
+
+#include <math.h>
+
+// In bytes. A thread's local arrays may take more when there is no other place.
+enum { USUAL_LOCAL_LIMIT = 4096, GREATEST_LOCAL_LIMIT = 65536, ROOM_ALIGNMENT = 16 };
+
+static const char *describe(const Site *site) {
+    switch (site->op->code) {
+    case OP_TAPE_TAKE:
+        return "tape";
+    case OP_STACK_ARRAY:
+    case OP_VARIABLE:
+        return "array";
+    default:
+        return "block";
+    }
+}
+
+_Noreturn static void refuse_unbounded(Context *context, const Site *site, const Op *culprit) {
+    refuse_on_device(
+        context, culprit->location,
+        format(context, "only the GPU knows how large the %s gets here, so no workspace fits it",
+               describe(site)),
+        "have the size follow from parameters that all threads share (in a batch, those of "
+        "--uniform), give it a limit as in 'i < 100', or promise one with --bound");
+}
+
+// In elements, as a long.
+static Value *capacity_of(Sizer *sizer, const Site *site) {
+    Context *context = sizer->known.context;
+    Value *capacity = greatest_count(sizer, site->count);
+    if (!capacity)
+        refuse_unbounded(context, site, site->op);
+    FOR_EACH (const Op *, loop, site->repeats) {
+        Value *trips = greatest_trips(sizer, *loop);
+        if (!trips)
+            refuse_unbounded(context, site, *loop);
+        capacity = folded_binary(&sizer->b, OP_MUL, trips, capacity);
+    }
+    return capacity;
+}
+
+// ---- Choosing ----
+
+static long double fixed_capacity(Sizer *sizer, const Site *site, long double most) {
+    long double count = count_range(site->count, NULL).high;
+    FOR_EACH (const Op *, loop, site->repeats)
+        count *= most_trips(sizer->known.context, *loop, NULL);
+    if (count <= most)
+        return count;
+    const Value *capacity = capacity_of(sizer, site);
+    return capacity->kind == VALUE_INTEGER ? (long double)capacity->integer : INFINITY;
+}
+
+// The allocations that an atomic addition may reach. A GPU has none for a thread's local memory.
+static PointerSet *added_to_atomically(Module *module, Function *function) {
+    PointerSet *allocations = NULL;
+    const PointsTo *points_to = NULL;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if (op->code != OP_FETCH_ADD && !(op->code == OP_ACCUMULATE && (op->flags & OP_ATOMIC)))
+            continue;
+        if (!points_to)
+            points_to = analyze_points_to(program_of(module, function), false);
+        FOR_EACH_BIT (index, pointees(points_to, op_operand(op, 0))) {
+            const Op *allocation = object_at(points_to, index)->allocation;
+            if (allocation && allocation->code != OP_SHARED)
+                pointer_set_add(module->context, &allocations, allocation);
+        }
+    }
+    return allocations;
+}
+
+// Moves to the workspace what has to be in global memory.
+static void follow_global_space(Module *module, Function *function, SiteList *sites) {
+    PointerSet *global = added_to_atomically(module, function);
+    FOR_EACH (const Site, site, *sites)
+        if (!site->local_count)
+            pointer_set_add(module->context, &global, site->op);
+    if (module->target.dialect == DIALECT_OPENCL)
+        spread_global_space(module, function, &global);
+    FOR_EACH (Site, site, *sites)
+        if (pointer_set_has(global, site->op))
+            site->local_count = 0;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_VARIABLE && pointer_set_has(global, op))
+            PUSH(module->context, *sites,
+                 ((Site){op, op_result(op)->type->element, ir_size(module, 1),
+                         .scope = op->parent}));
+}
+
+static void explain_room(const Device *device, const Site *site, bool has_workspace) {
+    Context *context = device->module->context;
+    Location location = site->op->location;
+    if (site->local_count)
+        explain(device->logic, location, "this %s is a local array of %lld bytes", describe(site),
+                (long long)site->local_count * type_size(site->element));
+    else if (has_workspace)
+        explain(device->logic, location, "this %s is in the workspace", describe(site));
+    else
+        refuse_on_device(
+            context, location,
+            format(context, "this %s cannot be a local array, and GPU code has no heap",
+                   describe(site)),
+            "add --workspace, which has the caller pass memory; or promise small sizes with "
+            "--bound; or use 'adc batch' for a kernel");
+}
+
+void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_workspace) {
+    Sizer sizer = sizer_within(device, function);
+    if (!has_workspace && sizer.assumed_bound) // No host learns the parameters, so it bounds them.
+        sizer.known.entries = NULL;
+    int64_t left = has_workspace ? USUAL_LOCAL_LIMIT : GREATEST_LOCAL_LIMIT;
+    FOR_EACH (Site, site, *sites) {
+        int64_t size = type_size(site->element), most = left / size;
+        long double count = fmaxl(1, fixed_capacity(&sizer, site, (long double)most));
+        site->local_count = count <= most ? (int64_t)count : 0;
+        left -= site->local_count * size;
+    }
+    follow_global_space(device->module, function, sites);
+    FOR_EACH (const Site, site, *sites)
+        explain_room(device, site, has_workspace);
+}
+
+// ---- The workspace ----
+
+Value *aligned_bytes(Builder *b, const Type *element, Value *count) {
+    int64_t size = type_size(element);
+    Value *bytes = folded_binary(b, OP_MUL, folded_convert(b, count, ir_type(b, TYPE_SIZE)),
+                                 ir_size(b->module, size));
+    if (size % ROOM_ALIGNMENT == 0)
+        return bytes;
+    Value *alignment = ir_size(b->module, ROOM_ALIGNMENT);
+    Value *units = folded_binary(b, OP_DIV, folded_offset(b, bytes, ROOM_ALIGNMENT - 1), alignment);
+    return folded_binary(b, OP_MUL, units, alignment);
+}
+
+Value *workspace_bytes(Sizer *sizer, SiteList sites) {
+    Value *total = ir_size(sizer->b.module, 0);
+    FOR_EACH (const Site, site, sites)
+        if (!site->local_count)
+            total =
+                folded_binary(&sizer->b, OP_ADD, total,
+                              aligned_bytes(&sizer->b, site->element, capacity_of(sizer, site)));
+    return total;
+}
+
+static Value *own_workspace(Sizer *sizer, SiteList sites, Value *workspace, int axes) {
+    Builder *b = &sizer->b;
+    Value *bytes = ir_convert(b, workspace, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+    if (axes) {
+        Value *each = workspace_bytes(sizer, sites);
+        bytes = ir_index(b, bytes, ir_mul(b, launch_position(b, axes), each));
+    }
+    bytes->name = "room";
+    return bytes;
+}
+
+// ---- Rewriting ----
+
+typedef struct {
+    Value *start, *capacity;
+    bool surely_fits;
+} Room;
+
+static Value *declare_counter(Builder *entry, const Site *site) {
+    Module *module = entry->module;
+    Value *used = ir_variable(entry, ir_type(entry, TYPE_SIZE), "used"), *zero = ir_size(module, 0);
+    Builder start = site->scope->owner ? builder_before(module, site->scope->first) : *entry;
+    ir_store(&start, used, zero);
+    for (Use *use = site->tape ? site->tape->uses : NULL; use; use = use->next) {
+        Builder b = builder_before(module, use->user);
+        if (use->user->code == OP_TAPE_CLEAR)
+            ir_store(&b, used, zero);
+    }
+    return used;
+}
+
+static void fail_if_full(Builder *b, const Site *site, Value *left) {
+    Op *branch = ir_if(b, folded_binary(b, OP_GT, site->count, left));
+    Builder within = builder_within(b, branch->regions[0]);
+    ir_fail(&within, format(b->module->context, "a %s has outgrown its bound", describe(site)));
+}
+
+static void take_from(Builder *entry, const Site *site, Room room) {
+    Module *module = entry->module;
+    Op *op = site->op;
+    Value *counter = site->repeats.count ? declare_counter(entry, site) : NULL;
+    Builder b = builder_before(module, op);
+    Value *used = counter ? ir_load(&b, counter) : ir_size(module, 0);
+    if (!room.surely_fits)
+        fail_if_full(&b, site, folded_binary(&b, OP_SUB, room.capacity, used));
+    Value *pointer = counter ? ir_index(&b, room.start, used) : room.start;
+    if (counter)
+        ir_store(&b, counter, ir_add(&b, used, site->count));
+    if (op->code == OP_CALLOC || (op->flags & OP_ZEROED)) {
+        Value *bytes = ir_mul(&b, room.surely_fits ? room.capacity : site->count,
+                              ir_size(module, type_size(site->element)));
+        ir_op(&b, OP_FILL, 3, (Value *[]){pointer, ir_zero(module, ir_type(&b, TYPE_INT)), bytes});
+    }
+    ir_replace_uses(op_result(op), ir_convert(&b, pointer, op_result(op)->type));
+}
+
+static const char *room_name(Context *context, const Site *site) {
+    const Value *block = op_result(site->op);
+    if (!block->name && block->uses && block->uses->user->code == OP_CONVERT)
+        block = op_result(block->uses->user);
+    const char *name = block->name ? block->name : "saved";
+    return site->repeats.count ? format(context, "%s_room", name) : name;
+}
+
+// `*next` is the first byte of the workspace that no room has yet.
+static Room make_room(Sizer *sizer, const Site *site, Value **next) {
+    Builder *b = &sizer->b;
+    TypeTable *types = b->module->types;
+    const char *name = room_name(b->module->context, site);
+    bool is_single = !site->repeats.count;
+    if (site->local_count) {
+        const Type *array = type_sequence(types, TYPE_ARRAY, site->element, site->local_count);
+        return (Room){ir_decay(b, ir_variable(b, array, name)),
+                      ir_size(b->module, site->local_count),
+                      is_single && ir_is_constant(site->count)};
+    }
+    Value *capacity = capacity_of(sizer, site);
+    Value *start = ir_convert(b, *next, type_pointer(types, site->element));
+    start->name = name;
+    *next = ir_index(b, *next, aligned_bytes(b, site->element, capacity));
+    (*next)->name = "room";
+    return (Room){start, folded_convert(b, capacity, ir_type(b, TYPE_SIZE)),
+                  is_single && known_value(sizer, site->count)};
+}
+
+static void erase_allocations(Module *module, Function *function) {
+    OpList ops = region_ops(module->context, function->body);
+    while (ops.count) {
+        Op *op = POP(ops);
+        bool forgets_room = op->code == OP_FORGET && !ir_defined_by(op_operand(op, 0), OP_VARIABLE);
+        if (op_class(op) == CLASS_TAPE || op->code == OP_FREE || forgets_room ||
+            (op_is_allocation(op) && op->code != OP_VARIABLE && op->code != OP_SHARED))
+            op_erase(op);
+    }
+}
+
+void move_into_rooms(Device *device, Function *function, SiteList sites, Value *workspace,
+                     int axes) {
+    Module *module = device->module;
+    Sizer sizer = sizer_within(device, function);
+    Value *next = workspace ? own_workspace(&sizer, sites, workspace, axes) : NULL;
+    Room *rooms = NEW_ARRAY(module->context, Room, sites.count);
+    for (int i = 0; i < sites.count; i++)
+        rooms[i] = make_room(&sizer, &sites.items[i], &next);
+    for (int i = 0; i < sites.count; i++)
+        take_from(&sizer.b, &sites.items[i], rooms[i]);
+    erase_allocations(module, function);
+}

@@ -1,0 +1,205 @@
+// sites.c: finds a function's allocations, and how many from each can be alive at once.
+#include "analysis/memory/points_to.h"
+#include "emit/qualifiers.h"
+#include "gpu/lower/rooms.h"
+#include "gpu/lower/steps.h"
+#include "opt/fold.h"
+
+static bool is_heap_allocation(const Op *op) {
+    return op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_ALIGNED_ALLOC;
+}
+
+// ---- What cannot have a room ----
+
+static void check_not_kept(Context *context, const PointsTo *points_to, const Value *outside) {
+    BitSet objects = reachable_objects(points_to, outside);
+    FOR_EACH_BIT (index, &objects) {
+        const Op *allocation = object_at(points_to, index)->allocation;
+        if (allocation && is_heap_allocation(allocation))
+            refuse_on_device(context, allocation->location,
+                             "the caller may keep this block, and GPU code has no heap",
+                             "have the caller pass the memory in");
+    }
+}
+
+static void check_freed(Context *context, const PointsTo *points_to, const Op *op) {
+    FOR_EACH_BIT (index, pointees(points_to, op_freed_block(op)))
+        if (object_at(points_to, index)->argument)
+            refuse_on_device(context, op->location,
+                             "this may free the caller's memory, and GPU code has no heap",
+                             "leave that to the caller");
+}
+
+static void check_heap(Module *module, Function *function) {
+    const PointsTo *points_to = analyze_points_to(program_of(module, function), false);
+    FOR_EACH (Value *const, argument, function->body->arguments)
+        check_not_kept(module->context, points_to, *argument);
+    for (int i = 0; i < function->body->last->operands.count; i++)
+        check_not_kept(module->context, points_to, op_operand(function->body->last, i));
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op_freed_block(op))
+            check_freed(module->context, points_to, op);
+}
+
+static void check_op(Context *context, const Op *op) {
+    if (op->code == OP_REALLOC)
+        refuse_on_device(context, op->location, "GPU code cannot resize a block",
+                         "allocate it once, as large as it may become");
+    if (op->code != OP_TAPE_CREATE)
+        return;
+    FOR_EACH_USE (use, op_result(op)) {
+        Opcode code = use->user->code;
+        if (code != OP_TAPE_TAKE && code != OP_TAPE_FREE && code != OP_TAPE_CLEAR &&
+            code != OP_TAPE_DESTROY)
+            refuse_on_device(context, use->user->location,
+                             "this keeps a tape on the heap, which GPU code has not",
+                             "rules that are split in two passes need a heap; give a vjp rule");
+    }
+}
+
+// ---- Lifetimes ----
+
+typedef struct {
+    Context *context;
+    const Op *allocation;
+    PointerSet *seen;
+    const Op *outermost; // The outermost loop around it that passes it on to another iteration.
+    bool is_stored;
+    const Op *release; // One that surely frees it, later in its own region.
+} Lifetime;
+
+static void follow(Lifetime *life, const Value *pointer, bool is_itself);
+
+static void follow_yield(Lifetime *life, const Use *use) {
+    const Op *owner = op_enclosing(use->user);
+    if (!owner)
+        return;
+    if (op_is_loop(owner) && op_contains(owner, life->allocation) &&
+        (!life->outermost || op_contains(owner, life->outermost)))
+        life->outermost = owner;
+    follow(life, owner->results.items[use->position], false);
+    if (op_is_loop(owner))
+        follow(life, loop_carried(owner, use->position).argument, false);
+}
+
+static void follow_use(Lifetime *life, const Use *use, bool is_itself) {
+    const Op *user = use->user;
+    if (op_freed_block(user) && is_itself && user->parent == life->allocation->parent) {
+        life->release = user;
+    } else if (user->code == OP_YIELD) {
+        follow_yield(life, use);
+    } else if (op_is_loop(user)) {
+        Carried carried = loop_carried(user, use->position - loop_first_initial(user));
+        follow(life, carried.argument, false);
+        follow(life, carried.result, false);
+    } else if (op_is_pure(user) && is_pointer(op_result(user)->type)) {
+        follow(life, op_result(user), is_itself && user->code == OP_CONVERT);
+    } else {
+        life->is_stored |= (user->code == OP_STORE && use->position == 1) ||
+                           user->code == OP_CONVERT || user->code == OP_BITCAST;
+    }
+}
+
+static void follow(Lifetime *life, const Value *pointer, bool is_itself) {
+    if (!pointer_set_add(life->context, &life->seen, pointer))
+        return;
+    FOR_EACH_USE (use, pointer)
+        follow_use(life, use, is_itself);
+}
+
+// Whether a block that is left to a tape dies when that is next cleared after its allocation.
+static bool dies_with_tape(const Op *allocation, const Op *release) {
+    const Value *tape = op_operand(release, 0);
+    for (const Op *op = allocation; op != release; op = op->next)
+        FOR_EACH_USE (use, tape)
+            if (use->user->code == OP_TAPE_CLEAR && op_contains(op, use->user))
+                return false;
+    return op_ancestor_in(allocation, ir_region_of(tape));
+}
+
+static void find_scope(Context *context, Site *site, Region *body) {
+    Lifetime life = {.context = context, .allocation = site->op};
+    if (site->op->code != OP_TAPE_TAKE)
+        follow(&life, op_result(site->op), true);
+    const Op *taker = site->op->code == OP_TAPE_TAKE ? site->op : life.release;
+    if (taker && taker->code == OP_FREE) {
+        site->scope = site->op->parent;
+    } else if (taker && dies_with_tape(site->op, taker)) {
+        site->tape = op_operand(taker, 0);
+        site->scope = ir_region_of(site->tape);
+    } else {
+        site->scope = life.is_stored ? body : (life.outermost ? life.outermost : site->op)->parent;
+    }
+}
+
+static bool is_cleared_in(const Value *tape, const Region *region) {
+    for (const Use *use = tape ? tape->uses : NULL; use; use = use->next)
+        if (use->user->code == OP_TAPE_CLEAR && use->user->parent == region)
+            return true;
+    return false;
+}
+
+static void find_repeats(Context *context, Site *site) {
+    for (const Op *op = site->op; op->parent != site->scope; op = op_enclosing(op)) {
+        if (!op_is_loop(op_enclosing(op)))
+            continue;
+        if (is_cleared_in(site->tape, op->parent))
+            return;
+        PUSH(context, site->repeats, op_enclosing(op));
+    }
+}
+
+// ---- Counts ----
+
+// A block that is used as bytes, or as several types, is made of longs for their alignment.
+static const Type *block_element(const Builder *b, const Value *block) {
+    const Type *element = block->type->element;
+    FOR_EACH_USE (use, block) {
+        const Type *type = use->user->code == OP_CONVERT ? op_result(use->user)->type : NULL;
+        if (!type || !is_data_pointer(type) || block->type->element->kind != TYPE_VOID)
+            continue;
+        if (element->kind != TYPE_VOID && element != type->element)
+            return ir_type(b, TYPE_LONG);
+        element = type->element;
+    }
+    return type_size(element) > 1 && !is_flexible(element) ? element : ir_type(b, TYPE_LONG);
+}
+
+static Value *requested_bytes(Builder *b, const Op *op) {
+    const Type *size = ir_type(b, TYPE_SIZE);
+    Value *last = folded_convert(b, op_operand(op, op->operands.count - 1), size);
+    Value *factor = op->code == OP_CALLOC
+                        ? folded_convert(b, op_operand(op, 0), size)
+                        : ir_size(b->module, type_size(op_result(op)->type->element));
+    return ir_mul(b, last, factor);
+}
+
+static void find_count(Module *module, Site *site) {
+    Builder b = builder_before(module, site->op);
+    site->element = block_element(&b, op_result(site->op));
+    int64_t size = type_size(site->element);
+    Value *bytes = requested_bytes(&b, site->op);
+    site->count = whole_count(&b, bytes, size);
+    if (!site->count)
+        site->count =
+            folded_binary(&b, OP_DIV, folded_offset(&b, bytes, size - 1), ir_size(module, size));
+}
+
+SiteList find_sites(Module *module, Function *function) {
+    SiteList sites = {0};
+    bool uses_heap = false;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        check_op(module->context, op);
+        uses_heap |= is_heap_allocation(op) || op_freed_block(op);
+        if (is_heap_allocation(op) || op->code == OP_TAPE_TAKE || op->code == OP_STACK_ARRAY)
+            PUSH(module->context, sites, (Site){.op = op});
+    }
+    if (uses_heap)
+        check_heap(module, function);
+    FOR_EACH (Site, site, sites) {
+        find_scope(module->context, site, function->body);
+        find_repeats(module->context, site);
+        find_count(module, site);
+    }
+    return sites;
+}

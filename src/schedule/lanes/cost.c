@@ -1,0 +1,246 @@
+// cost.c: estimates, in cycles of a common processor, what a loop costs with and without lanes.
+#include "schedule/lanes/draft.h"
+
+#include "analysis/loops/polynomial.h"
+#include "analysis/loops/range.h"
+#include "transform/batch/widen.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double integer_cost = 0.1, float_cost = 0.5, division_cost = 4, call_cost = 20;
+static const double load_cost = 0.4, store_cost = 1, gather_cost = 0.7, masking_cost = 0.5;
+static const double reduction_cost = 2, misprediction_cost = 3, stall_cost = 12, set_up_cost = 6;
+static const double latency = 3.5;       // Of a float that a loop carries.
+static const double usual_trips = 16;    // Of a loop whose count is not known.
+static const double compiler_gain = 2.5; // On a loop that the C compiler vectorises.
+static const double most_cost_ratio = 0.85;
+
+static bool is_access(const Op *op) {
+    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
+}
+
+static bool carries_float(const Op *loop) {
+    FOR_EACH (Value *const, result, loop->results)
+        if (is_float((*result)->type))
+            return true;
+    return false;
+}
+
+// Two vectors at a time hide the latency of what inner loops carry, and make branches easier to
+// predict. Otherwise a large body needs the registers.
+int choose_width(const Op *loop) {
+    enum { SMALL_BODY = 24, LARGE_BODY = 150 };
+    int size = region_size(loop->regions[0]);
+    int64_t widest = 4;
+    bool has_chain = false;
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
+        has_chain |=
+            (op_is_loop(op) && carries_float(op)) || (op->code == OP_IF && size <= LARGE_BODY);
+        if (op->results.count && is_float(op_result(op)->type) &&
+            type_size(op_result(op)->type) > 4)
+            widest = 8;
+    }
+    bool is_doubled = has_chain || size <= SMALL_BODY;
+    return (int)(VECTOR_BYTES / widest) * (is_doubled ? 2 : 1);
+}
+
+// ---- What compilers do by themselves ----
+
+static bool has_unit_stride(const Op *access, const Op *loop) {
+    Address address = address_of(op_operand(access, 0));
+    Polynomial rest, stride = polynomial_split(address.offset, loop_counter(loop), &rest);
+    int64_t size = type_size(op_operand(access, 0)->type->element);
+    return !ir_is_defined_within(address.base, loop) && polynomial_is_invariant(rest, loop) &&
+           (polynomial_equal(stride, polynomial_constant(size)) ||
+            (access->code == OP_LOAD && polynomial_equal(stride, polynomial_constant(0))));
+}
+
+static bool is_simple_stream(const Op *loop) {
+    FOR_EACH_OP (op, loop->regions[0]) {
+        bool is_simple = is_access(op) ? has_unit_stride(op, loop)
+                                       : op->code == OP_YIELD ||
+                                             (is_cheap_in_lanes(op) && !op_is_approximate(op));
+        if (!is_simple || (op->flags & OP_PINNED))
+            return false;
+    }
+    return loop->results.count == 0;
+}
+
+// They do not know that sums of derivatives commute, so two into one array hold them back.
+bool compilers_vectorize(const Op *loop) {
+    int sums = 0;
+    FOR_EACH_OP (op, loop->regions[0])
+        sums += op->code == OP_ACCUMULATE;
+    return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop);
+}
+
+// Compilers prefer a stream that runs upward, but a tape is fetched best in one direction
+// throughout.
+bool runs_better_upward(const Op *loop) {
+    FOR_EACH_OP (op, loop->regions[0]) {
+        const Value *base = op->code == OP_LOAD ? address_of(op_operand(op, 0)).base : NULL;
+        if (base && (ir_defined_by(base, OP_LOAD) ||
+                     (ir_defined_by(base, OP_TAPE_TAKE) && !(base->op->flags & OP_ZEROED))))
+            return false;
+    }
+    return is_simple_stream(loop);
+}
+
+// ---- Estimates ----
+
+typedef struct {
+    const LoopDraft *draft;
+    const Shape *shape;
+    bool in_lanes;
+} Estimator;
+
+static double region_cost(const Estimator *estimator, const Region *region);
+
+static double scalar_cost(const Op *op) {
+    if (is_access(op))
+        return op->code == OP_LOAD ? load_cost : store_cost;
+    if (op->code == OP_YIELD || op->code == OP_VARIABLE || op->code == OP_FORGET ||
+        op_class(op) == CLASS_TAPE)
+        return 0;
+    if (!is_cheap_in_lanes(op) || op_is_approximate(op))
+        return call_cost;
+    if (op->code == OP_DIV || op->code == OP_STRONG_DIV || op->code == OP_SQRT)
+        return division_cost;
+    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type) ? float_cost
+                                                                              : integer_cost;
+}
+
+// How many vectors, or failing that scalars, hold the lanes.
+static double pieces(const Estimator *estimator, const Type *type) {
+    int width = estimator->shape->width;
+    if (!is_vector_element(type) && !is_pointer(type))
+        return 2 * width;
+    return fmax(1, (double)(width * type_size(type)) / VECTOR_BYTES);
+}
+
+// A vector that overlaps part of one that was just stored has to wait for it. Sums that run
+// once in each group are gathered later, and do not.
+static bool straddles_store(const Estimator *estimator, const Op *access) {
+    if (access->code == OP_ACCUMULATE && op_enclosing(access) == estimator->draft->spread.groups)
+        return false;
+    Address address = address_of(op_operand(access, 0));
+    FOR_EACH_OP (op, access->parent) {
+        if (!is_access(op) || op->code == OP_LOAD)
+            continue;
+        Address other = address_of(op_operand(op, 0));
+        Polynomial gap = polynomial_add(other.offset, -1, address.offset);
+        if (other.base == address.base && !gap.is_unknown && gap.term_count == 1 &&
+            gap.terms[0].degree == 0 && llabs(gap.terms[0].coefficient) < VECTOR_BYTES)
+            return true;
+    }
+    return false;
+}
+
+static double access_cost(const Estimator *estimator, const Op *op) {
+    const Shape *shape = estimator->shape;
+    const Value *pointer = op_operand(op, 0);
+    double vectors = pieces(estimator, pointer->type->element);
+    double masking = is_masked(shape, op) ? masking_cost : 0;
+    if (!is_varying(shape, pointer)) {
+        if (holds_lanes(shape, pointer))
+            return vectors * (scalar_cost(op) + masking);
+        return scalar_cost(op) + (op->code == OP_ACCUMULATE ? reduction_cost : 0);
+    }
+    if (!is_masked(shape, op) &&
+        is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
+        return vectors * (scalar_cost(op) + (straddles_store(estimator, op) ? stall_cost : 0));
+    return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * store_cost));
+}
+
+static double plain_op_cost(const Estimator *estimator, const Op *op) {
+    const Shape *shape = estimator->shape;
+    if (!estimator->in_lanes)
+        return scalar_cost(op);
+    if (is_access(op))
+        return access_cost(estimator, op);
+    if (op->results.count && !is_varying(shape, op_result(op)))
+        return scalar_cost(op);
+    if (!is_cheap_in_lanes(op))
+        return shape->width * 1.1 * scalar_cost(op);
+    if (scalar_cost(op) <= integer_cost || (op->code == OP_DIV && is_integer(op_result(op)->type)))
+        return shape->width * scalar_cost(op);
+    return pieces(estimator, op_result(op)->type) * scalar_cost(op);
+}
+
+double expected_runs(const Op *op) {
+    if (op->code == OP_IF)
+        return 0.5;
+    if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) &&
+        ir_is_constant(op_operand(op, 1)))
+        return (double)(integer_value(op_operand(op, 1)) - integer_value(op_operand(op, 0)));
+    return usual_trips;
+}
+
+static double iteration_cost(const Estimator *estimator, const Op *loop) {
+    double body = region_cost(estimator, loop->regions[0]);
+    if (carries_float(loop))
+        body = fmax(body, latency);
+    if (estimator->in_lanes)
+        return body * (diverges(estimator->shape, loop) ? 2 : 1);
+    return body / (compilers_vectorize(loop) ? compiler_gain : 1);
+}
+
+static double loop_cost(const Estimator *estimator, const Op *loop) {
+    return expected_runs(loop) * iteration_cost(estimator, loop);
+}
+
+static bool is_predictable(const Op *branch) {
+    const Op *loop = op_innermost_loop(op_enclosing(branch));
+    const Value *condition = op_operand(branch, 0);
+    return !ir_is_defined_within(condition, loop) ||
+           (condition->kind == VALUE_RESULT && op_class(condition->op) == CLASS_OPERATOR &&
+            op_operand(condition->op, 0)->type->kind >= TYPE_INT &&
+            is_integer(op_operand(condition->op, 0)->type));
+}
+
+static double branch_cost(const Estimator *estimator, const Op *branch) {
+    Estimator scalar = {estimator->draft, estimator->shape, false};
+    if (runs_in_turn(branch))
+        return region_cost(&scalar, branch->regions[0]) *
+               (estimator->in_lanes ? estimator->shape->width : 1);
+    double arms =
+        region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
+    if (estimator->in_lanes && diverges(estimator->shape, branch))
+        return misprediction_cost + arms;
+    return (is_predictable(branch) ? 0 : misprediction_cost) + expected_runs(branch) * arms;
+}
+
+static double region_cost(const Estimator *estimator, const Region *region) {
+    double cost = 0;
+    FOR_EACH_OP (op, region) {
+        if (op_is_loop(op))
+            cost += loop_cost(estimator, op);
+        else
+            cost += (op->code == OP_IF ? branch_cost : plain_op_cost)(estimator, op);
+    }
+    return cost;
+}
+
+static double cost_per_lane(const LoopDraft *draft, const Shape *shape) {
+    return iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
+}
+
+double relative_cost(const LoopDraft *draft, const Shape *shape) {
+    return cost_per_lane(draft, shape) /
+           iteration_cost(&(Estimator){draft, shape, false}, draft->spread.groups);
+}
+
+// An inner loop may be short, and pays on each run for its set-up and its remainder.
+double cycles_saved(const LoopDraft *draft, const Shape *shape) {
+    const Op *loop = draft->spread.loop;
+    double scalar = iteration_cost(&(Estimator){draft, shape, false}, loop);
+    double lanes = cost_per_lane(draft, shape);
+    if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
+        lanes = fmax(lanes, latency);
+    double trips = expected_runs(loop), saving = trips * (scalar - lanes);
+    for (const Op *outer = op_enclosing(loop); outer; outer = op_enclosing(outer))
+        if (op_is_loop(outer))
+            saving = (trips - shape->width / 4.0) * (scalar - lanes) - set_up_cost;
+    return lanes < most_cost_ratio * scalar ? fmax(saving, 0) : 0;
+}

@@ -1,0 +1,64 @@
+// draft.h: the steps that make a spread loop fit for lanes, or find that it is not.
+//
+// They edit only the draft, so giving up costs nothing. An *obstacle* is a reason to, in words.
+#ifndef ADC_SCHEDULE_LANES_DRAFT_H
+#define ADC_SCHEDULE_LANES_DRAFT_H
+
+#include "analysis/memory/alias.h"
+#include "schedule/private_scratch.h"
+#include "transform/batch/spread.h"
+
+typedef struct {
+    Value *condition; // Null if there is nothing to test.
+    ValueList bases; // Under it, no access through one of these conflicts with one through another.
+} OverlapTest;
+
+typedef struct {
+    Spread spread;
+    OverlapTest overlap;
+    Module *module;
+    Aliases aliases;
+    Value *tape;      // Lasts through all the groups.
+    Value *step_tape; // Is cleared after each.
+    ValueList sums;   // A variable for each value that the loop carries.
+} LoopDraft;
+
+// ---- sums.c ----
+
+const char *carried_obstacle(Context *context, const Op *loop);
+// Leaves the groups carrying only sums of derivatives, from zero. Others are added in turn.
+const char *separate_sums(LoopDraft *draft);
+void connect_sums(const LoopDraft *draft); // Starts the remainder from what the groups came to.
+
+// ---- independence.c ----
+
+const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
+bool accesses_may_conflict(Aliases *aliases, const Op *first, const Op *second); // Of scalars.
+// From the start of `first` to the end of the op beside it that holds the load.
+bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load);
+
+// ---- overlap.c ----
+
+OverlapTest test_overlap(Module *module, Op *loop); // Ahead of the loop. Needs numbered values.
+
+// ---- neighbours.c ----
+
+bool gather_neighbours(Module *module, Function *function); // Once its loops are in lanes.
+
+// ---- staging.c ----
+
+// Gathers once, into interleaved memory, what inner loops would gather again and again.
+void stage_gathers(LoopDraft *draft, const Shape *shape);
+
+// ---- cost.c ----
+
+int choose_width(const Op *loop);
+bool compilers_vectorize(const Op *loop); // Needs numbered values.
+bool runs_better_upward(const Op *loop);  // If its iterations are independent.
+// The time of the draft in lanes, over its time one iteration after another.
+double relative_cost(const LoopDraft *draft, const Shape *shape);
+double expected_runs(const Op *op); // Of each of its regions, each time that the op runs.
+// On one run of the loop. It is 0 unless the gain is clear.
+double cycles_saved(const LoopDraft *draft, const Shape *shape);
+
+#endif

@@ -1,0 +1,155 @@
+// private_scratch.c: gives a lane or a thread its own copy of a fused loop's scratch memory.
+//
+// Fusion has shown that no iteration reads what another left in the scratch, and so each finds its
+// shadow zero and leaves it so. A zeroed copy will do if nothing outside such loops fills or reads
+// the original.
+#include "schedule/private_scratch.h"
+
+#include "ir/clone.h"
+#include "opt/fold.h"
+
+#include <math.h>
+
+static bool is_scratch_of(const Op *loop, const Op *allocation) {
+    FOR_EACH (const Op *const, source, loop->scratch)
+        if (*source == allocation->source_allocation)
+            return true;
+    return false;
+}
+
+static bool is_address(const Op *op) {
+    return (op->code == OP_INDEX || op->code == OP_FIELD || op->code == OP_CONVERT) &&
+           is_pointer(op_result(op)->type);
+}
+
+static bool neither_fills_nor_reads(const Use *use) {
+    const Op *op = use->user;
+    switch (op->code) {
+    case OP_STORE:
+    case OP_FILL:
+        return use->position == 0 &&
+               (ir_is_integer(op_operand(op, 1), 0) ||
+                (ir_is_real(op_operand(op, 1), 0) && !signbit(op_operand(op, 1)->real)));
+    case OP_CONVERT:
+        return op_result(op)->type->kind == TYPE_BOOL;
+    default:
+        return op->code == OP_FREE || op->code == OP_TAPE_FREE || op->code == OP_FORGET ||
+               op->code == OP_EQ || op->code == OP_NE;
+    }
+}
+
+static bool is_used_as_scratch(const ScratchSite *site, const Op *user, const Op *allocation) {
+    for (const Op *op = user; op; op = op_enclosing(op)) {
+        if (op == site->whole || op == site->loop)
+            return true;
+        if (is_scratch_of(op, allocation) && !op_contains(op, site->loop))
+            return true;
+    }
+    return false;
+}
+
+static bool is_only_scratch(const ScratchSite *site, const Value *pointer, const Op *allocation) {
+    FOR_EACH_USE (use, pointer) {
+        const Op *op = use->user;
+        if (is_used_as_scratch(site, op, allocation))
+            continue;
+        if (is_address(op) ? !is_only_scratch(site, op_result(op), allocation)
+                           : !neither_fills_nor_reads(use))
+            return false;
+    }
+    return true;
+}
+
+// ---- Copies ----
+
+Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
+    Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
+    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
+    room->name = name;
+    return room;
+}
+
+// What a block is used as, or null.
+static const Type *element_of(const Value *block) {
+    if (block->type->element->kind != TYPE_VOID)
+        return block->type->element;
+    FOR_EACH_USE (use, block)
+        if (is_address(use->user) && type_size(op_result(use->user)->type->element) > 0)
+            return op_result(use->user)->type->element;
+    return NULL;
+}
+
+static Value *element_count(Builder *b, const Op *allocation, const Type *element) {
+    if (allocation->code == OP_VARIABLE)
+        return ir_size(b->module, 1);
+    Value *last = op_operand(allocation, allocation->operands.count - 1);
+    if (allocation->code == OP_TAPE_TAKE || allocation->code == OP_STACK_ARRAY)
+        return last;
+    if (allocation->code == OP_CALLOC)
+        last = ir_mul(b, op_operand(allocation, 0), last);
+    Value *size = ir_integer(b->module, last->type, type_size(element));
+    return ir_div(b, folded_offset(b, last, type_size(element) - 1), size);
+}
+
+static Value *zeroed_copy(const ScratchSite *site, Builder *b, const Op *allocation) {
+    enum { LARGEST_ON_STACK = 256 };
+    const Value *block = op_result(allocation);
+    const Type *element = element_of(block);
+    const char *name = block->name;
+    FOR_EACH_USE (use, block)
+        name = name || !is_address(use->user) ? name : op_result(use->user)->name;
+    name = format(b->module->context, "%s_%s", name ? name : "scratch", site->suffix);
+    if (allocation->code == OP_VARIABLE && type_size(element) <= LARGEST_ON_STACK) {
+        Value *variable = ir_variable(b, element, name);
+        variable->op->source_allocation = allocation->source_allocation;
+        ir_clear(b, variable);
+        return variable;
+    }
+    Value *room = take_room(b, site->tape, element, element_count(b, allocation, element), name);
+    room->op->flags = OP_ZEROED;
+    room->op->source_allocation = allocation->source_allocation;
+    return ir_convert(b, room, block->type);
+}
+
+static Op *allocation_behind(const Value *pointer) {
+    while (pointer->kind == VALUE_RESULT && is_address(pointer->op))
+        pointer = op_operand(pointer->op, 0);
+    return pointer->kind == VALUE_RESULT && op_is_allocation(pointer->op) ? pointer->op : NULL;
+}
+
+// The same address in the copy of its block.
+static Value *moved_to_copy(const ScratchSite *site, Value *pointer, ValueMap *copies) {
+    if (!value_map_find(copies, pointer)) {
+        Builder b = builder_before(site->module, site->worker);
+        if (op_is_allocation(pointer->op)) {
+            value_map_set(copies, pointer, zeroed_copy(site, &b, pointer->op));
+        } else {
+            moved_to_copy(site, op_operand(pointer->op, 0), copies);
+            op_result(clone_op(&b, pointer->op, copies))->name = NULL;
+        }
+    }
+    return value_map_find(copies, pointer);
+}
+
+bool is_copyable_scratch(const ScratchSite *site, const Value *pointer) {
+    const Op *allocation = allocation_behind(pointer);
+    return allocation && is_scratch_of(site->loop, allocation) && allocation->code != OP_REALLOC &&
+           element_of(op_result(allocation)) &&
+           is_only_scratch(site, op_result(allocation), allocation);
+}
+
+static bool needs_copy(const ScratchSite *site, const Value *pointer, const ValueMap *copies) {
+    if (!is_pointer(pointer->type) || ir_is_defined_within(pointer, site->whole))
+        return false;
+    const Op *allocation = allocation_behind(pointer);
+    return (allocation && value_map_find(copies, op_result(allocation))) ||
+           is_copyable_scratch(site, pointer);
+}
+
+void copy_scratch(const ScratchSite *site) {
+    ValueMap copies = {.context = site->module->context};
+    FOR_EACH_NESTED_OP (op, site->worker->regions[0])
+        for (int i = 0; i < op->operands.count; i++)
+            if (needs_copy(site, op_operand(op, i), &copies))
+                op_set_operand(op, i, moved_to_copy(site, op_operand(op, i), &copies));
+}

@@ -1,0 +1,22 @@
+// private_scratch.h: copies of a fused loop's scratch memory, for iterations that run together.
+#ifndef ADC_SCHEDULE_PRIVATE_SCRATCH_H
+#define ADC_SCHEDULE_PRIVATE_SCRATCH_H
+
+#include "ir/builder.h"
+
+typedef struct {
+    Module *module;
+    const Op *loop;  // The fused one.
+    const Op *whole; // It holds all the code that stands for that.
+    Op *worker;      // The loop that gets the copies, which are made just before it.
+    Value *tape;
+    const char *suffix; // For their names.
+} ScratchSite;
+
+bool is_copyable_scratch(const ScratchSite *site, const Value *pointer);
+void copy_scratch(const ScratchSite *site);
+
+// Room for `count` of `element`.
+Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name);
+
+#endif

@@ -1,0 +1,144 @@
+// frames.c: moves large local arrays from the stack to a tape.
+//
+// A frame outgrows its source's by the shadows of its arrays, and by the arrays of the calls that
+// were inlined. An array of unknown length stays on the stack whenever it turns out to be short.
+#include "schedule/stack/stack.h"
+
+#include "analysis/loops/range.h"
+#include "emit/escape.h"
+#include "ir/builder.h"
+#include "ir/verify.h"
+#include "opt/passes.h"
+#include "support/pointer_map.h"
+#include "transform/derive/sweeps/sweep.h"
+
+// In bytes.
+enum { LARGEST_FRAME = 256 << 10, LARGEST_RECURSIVE_FRAME = 1 << 10, SMALLEST_MOVED = 256 };
+// The source has room for one array of unknown length, unless each row was on a thread's own stack.
+enum { LARGEST_KEPT_ROW = 4 << 10 };
+enum { ARRAYS_IN_FRAME = 4 }; // Of unknown length, for each to take its share.
+
+typedef struct {
+    Module *module;
+    Function *function;
+    PointerMap *tapes; // By region.
+} Frame;
+
+void drop_forgets(const Op *variable) {
+    FOR_EACH_USE (use, op_result(variable))
+        if (use->user->code == OP_FORGET)
+            op_erase(use->user);
+}
+
+// One that lasts as long as the region runs.
+static Value *tape_for(Frame *frame, Region *region) {
+    Value *tape = pointer_map_find(frame->tapes, region);
+    if (tape)
+        return tape;
+    Builder start = builder_before(frame->module, region->first);
+    tape = ir_typed(&start, OP_TAPE_CREATE, ir_type(&start, TYPE_TAPE), 0, NULL);
+    tape->name = "arrays";
+    Builder end = builder_before(frame->module, region->last);
+    ir_op(&end, OP_TAPE_DESTROY, 1, &tape);
+    pointer_map_set(frame->module->context, &frame->tapes, region, tape);
+    return tape;
+}
+
+// The outermost loop, or any op, around `op` that runs on its thread; else the op itself.
+static Op *outermost(Op *op, bool is_loop) {
+    Op *found = op;
+    for (; op && !(op->flags & OP_THREADED); op = op_enclosing(op))
+        found = !is_loop || op_is_loop(op) ? op : found;
+    return found;
+}
+
+static Value *take(Builder *b, Value *tape, const Type *pointer, Value *count) {
+    count = ir_convert(b, count, ir_type(b, TYPE_SIZE));
+    if (type_size(pointer->element) > 1)
+        return ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, count});
+    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE); // Untyped room is aligned for anything.
+    Value *room = take(b, tape, type_pointer(b->module->types, unit), count_for(b, count, unit));
+    return ir_convert(b, room, pointer);
+}
+
+static int64_t element_size(const Op *op) { return type_size(op_result(op)->type->element); }
+
+static void move_variable(Frame *frame, Op *variable) {
+    Op *place = outermost(variable, true);
+    Value *tape = tape_for(frame, place->parent);
+    Builder b = builder_before(frame->module, place);
+    Value *room = take(&b, tape, op_result(variable)->type, ir_size(b.module, 1));
+    drop_forgets(variable);
+    ir_replace_uses(op_result(variable), room);
+    op_erase(variable);
+}
+
+static int64_t total_size(OpList variables) {
+    int64_t total = 0;
+    FOR_EACH (Op *const, variable, variables)
+        total += element_size(*variable);
+    return total;
+}
+
+static void move_variables(Frame *frame, OpList variables, int64_t limit) {
+    int64_t total = total_size(variables);
+    while (total > limit && variables.count) {
+        Op **largest = variables.items;
+        FOR_EACH (Op *, variable, variables)
+            largest = element_size(*variable) >= element_size(*largest) ? variable : largest;
+        if (element_size(*largest) < SMALLEST_MOVED)
+            return;
+        total -= element_size(*largest);
+        move_variable(frame, *largest);
+        *largest = POP(variables);
+    }
+}
+
+//   double d_a[n];   =>   double room[n <= most ? n : 1], *d_a = n <= most ? room : take(n);
+static void move_if_long(Frame *frame, Op *array, int64_t most) {
+    Value *count = op_operand(array, 0), *room = op_result(array);
+    if (value_range(count).high <= (long double)most)
+        return;
+    bool outlives = may_outlive_region(frame->module->context, array);
+    Value *tape = tape_for(frame, outlives ? outermost(array, false)->parent : array->parent);
+    Builder b = builder_before(frame->module, array);
+    Value *is_short = ir_binary(&b, OP_LE, count, ir_constant(&b, count, (long double)most));
+    is_short->name = "fits";
+    op_set_operand(array, 0, ir_select(&b, is_short, count, ir_constant(&b, count, 1)));
+
+    b = builder_after(frame->module, array);
+    Op *branch = ir_if(&b, is_short);
+    Builder otherwise = builder_within(&b, branch->regions[1]);
+    Value *taken = take(&otherwise, tape, room->type, count);
+    Value *chosen = ir_if_result(b.module, branch, ir_undefined(b.module, room->type), taken);
+    ir_replace_uses(room, chosen);
+    op_set_operand(branch->regions[0]->last, 0, room);
+    room->name = "room";
+}
+
+// A copy of one of the user's functions keeps its own arrays.
+static OpList added_arrays(const Frame *frame, Opcode code) {
+    OpList arrays = {0};
+    FOR_EACH_NESTED_OP (op, frame->function->body)
+        if (op->code == code && (frame->function->comment || op->location.inlined_at))
+            PUSH(frame->module->context, arrays, op);
+    return arrays;
+}
+
+void shrink_frame(Module *module, Function *function) {
+    Frame frame = {.module = module, .function = function};
+    OpList variables = added_arrays(&frame, OP_VARIABLE);
+    OpList arrays = added_arrays(&frame, OP_STACK_ARRAY);
+    int kept = arrays.count && element_size(arrays.items[0]) <= LARGEST_KEPT_ROW;
+    if (total_size(variables) <= LARGEST_RECURSIVE_FRAME && arrays.count == kept)
+        return;
+    int64_t limit =
+        is_recursive(module->context, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
+    move_variables(&frame, variables, limit);
+    for (int i = kept; i < arrays.count; i++) {
+        int64_t size = element_size(arrays.items[i]);
+        move_if_long(&frame, arrays.items[i], limit / ARRAYS_IN_FRAME / (size ? size : 1));
+    }
+    if (module->context->verify_passes)
+        ir_verify(module, function, "shrinking its frame");
+}

@@ -1,0 +1,149 @@
+// freestanding.c: fits finished code to a machine without a heap.
+//
+// A tape gets as much stack as can be taken from it between two clearings: the sum, over its takes
+// here and in the functions that it is passed to, of each one's size times the loops around it.
+#include "schedule/tapes/freestanding.h"
+
+#include "analysis/loops/trips.h"
+
+#include <math.h>
+
+enum { LARGEST_TAPE = 1 << 20, GREATEST_PADDING = 15, TAPE_ALIGNMENT = 16 };
+
+// A function that has the tape, as one call runs it.
+typedef struct Frame {
+    Context *context;
+    const Function *function;
+    const Value *tape;
+    const Range *arguments; // Null in the function that creates the tape.
+    const struct Frame *caller;
+} Frame;
+
+_Noreturn static void refuse(const Frame *frame, const Op *op, const char *what,
+                             const char *advice) {
+    Location location = op->location.file ? op->location : frame->function->location;
+    report(frame->context, SEVERITY_ERROR, location, "--freestanding: %s", what);
+    report_inlined_calls(frame->context, location);
+    report(frame->context, SEVERITY_NOTE, location, "%s", advice);
+    context_unwind(frame->context);
+}
+
+static long double require_bound(const Frame *frame, const Op *op, long double bytes) {
+    static const char advice[] =
+        "give the loops and sizes here constant bounds, as in 'i < 8' or 'n = n < 8 ? n : 8'; or "
+        "use forward mode, which has no tape: jvp, or jacobian with --direction forward";
+    if (bytes >= INT32_MAX)
+        refuse(frame, op, "the tape that this needs has no bound, so it cannot go on the stack",
+               advice);
+    if (bytes > LARGEST_TAPE)
+        refuse(frame, op,
+               format(frame->context, "this needs a tape of %.0Lf bytes, and the limit is %d",
+                      bytes, LARGEST_TAPE),
+               advice);
+    return bytes;
+}
+
+// ---- What one use takes ----
+
+static long double bytes_in_frame(const Frame *frame);
+
+static long double bytes_of_take(const Frame *frame, const Op *take) {
+    const Type *element = op_result(take)->type->element;
+    long double count = count_range(op_operand(take, 1), frame->arguments).high;
+    count += type_alignment(element) > TAPE_ALIGNMENT; // The emitter takes one more, to round up.
+    int64_t size = type_size(element);
+    return count * (long double)size + fminl(GREATEST_PADDING, (long double)((size & -size) - 1));
+}
+
+static long double bytes_of_call(const Frame *frame, const Use *use) {
+    const Op *call = use->user;
+    const Function *callee = op_callee(call);
+    if (!callee || !callee->body)
+        refuse(frame, call, "the tape of a call through a pointer has no bound",
+               "call the function by its name, or use forward mode, which has no tape");
+    for (const Frame *outer = frame; outer; outer = outer->caller)
+        if (outer->function == callee)
+            refuse(frame, call, "the tape of a recursive call has no bound",
+                   "write it as a loop with a constant bound, or use forward mode, which has no "
+                   "tape");
+    Range *ranges = NEW_ARRAY(frame->context, Range, call->operands.count);
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_integer(op_operand(call, i)->type))
+            ranges[i - 1] = count_range(op_operand(call, i), frame->arguments);
+    const Value *tape = callee->body->arguments.items[use->position - 1];
+    return bytes_in_frame(&(Frame){frame->context, callee, tape, ranges, frame});
+}
+
+static long double bytes_of_use(const Frame *frame, const Use *use) {
+    switch (use->user->code) {
+    case OP_TAPE_TAKE:
+        return bytes_of_take(frame, use->user);
+    case OP_CALL:
+        return bytes_of_call(frame, use);
+    case OP_TAPE_CLEAR:
+    case OP_TAPE_DESTROY:
+        return 0;
+    default:
+        refuse(frame, use->user, "this keeps a tape after its function returns, on the heap",
+               "derivatives and rules that are split in two passes need a heap; use whole ones");
+    }
+}
+
+// ---- How often ----
+
+static bool is_cleared_in(const Value *tape, const Region *region) {
+    for (const Use *use = tape->uses; use; use = use->next)
+        if (use->user->code == OP_TAPE_CLEAR && use->user->parent == region)
+            return true;
+    return false;
+}
+
+// What a loop that clears the tape takes does not add up, there or in the loops around it.
+static long double repeated(const Frame *frame, const Op *op, long double bytes) {
+    const Region *home = ir_region_of(frame->tape);
+    for (; op->parent != home && bytes > 0; op = op_enclosing(op)) {
+        const Op *outer = op_enclosing(op);
+        if (op_is_loop(outer) && is_cleared_in(frame->tape, op->parent))
+            break;
+        if (op_is_loop(outer))
+            bytes = require_bound(frame, outer,
+                                  bytes * most_trips(frame->context, outer, frame->arguments));
+    }
+    return bytes;
+}
+
+static long double bytes_in_frame(const Frame *frame) {
+    long double total = 0;
+    for (const Use *use = frame->tape->uses; use; use = use->next) {
+        long double once = require_bound(frame, use->user, bytes_of_use(frame, use));
+        total = require_bound(frame, use->user, total + repeated(frame, use->user, once));
+    }
+    return total;
+}
+
+// ---- Functions ----
+
+static bool uses_heap(const Op *op) {
+    return op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_ALIGNED_ALLOC ||
+           op->code == OP_REALLOC || op_freed_block(op);
+}
+
+static void fit_function(Context *context, const Function *function) {
+    Frame frame = {.context = context, .function = function};
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (uses_heap(op))
+            refuse(&frame, op, "this uses the heap",
+                   "declare an array of a constant size, or have the caller pass one");
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if (op->code != OP_TAPE_CREATE)
+            continue;
+        frame.tape = op_result(op);
+        op->stack_bytes = (int)fmaxl(1, bytes_in_frame(&frame));
+    }
+}
+
+void put_tapes_on_stack(Module *module, FunctionList functions) {
+    FOR_EACH (Function *, function, functions)
+        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+            fit_function(module->context, *function);
+}

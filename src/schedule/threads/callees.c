@@ -1,0 +1,129 @@
+// callees.c: what a loop's calls do to other threads, and copies of the callees that add
+// atomically.
+#include "schedule/threads/division.h"
+
+#include "ir/clone.h"
+#include "support/hash.h"
+
+typedef struct {
+    Context *context;
+    PointerSet *seen;
+    bool touches_memory, is_opaque, has_thread_data;
+} Survey;
+
+static void survey_region(Survey *survey, const Region *region, bool is_callee);
+
+static void survey_call(Survey *survey, const Op *call) {
+    const Function *callee = op_callee(call);
+    if (callee && callee->never_returns)
+        return;
+    if (callee && callee->body && pointer_set_add(survey->context, &survey->seen, callee))
+        survey_region(survey, callee->body, true);
+    survey->is_opaque |= !callee || !callee->body;
+}
+
+static bool reads_constant(const Op *op, const Place *place) {
+    return op->code == OP_LOAD && place->origin_count == 1 &&
+           place->origins[0]->kind == VALUE_GLOBAL && place->origins[0]->global->is_constant;
+}
+
+static void survey_operand(Survey *survey, const Op *op, Value *operand, bool is_callee) {
+    survey->has_thread_data |= operand->kind == VALUE_GLOBAL && operand->global->is_thread_local;
+    if (!is_callee || op_class(op) != CLASS_MEMORY || !is_pointer(operand->type))
+        return;
+    Place place = place_at(operand);
+    survey->touches_memory |= !is_own_memory(&place, NULL) && !reads_constant(op, &place);
+}
+
+static void survey_region(Survey *survey, const Region *region, bool is_callee) {
+    FOR_EACH_NESTED_OP (op, region) {
+        for (int i = 0; i < op->operands.count; i++)
+            survey_operand(survey, op, op_operand(op, i), is_callee);
+        survey->is_opaque |=
+            (op->flags & OP_VOLATILE) != 0 || (is_callee && (op->flags & OP_WORKSHARED));
+        if (op->code == OP_CALL)
+            survey_call(survey, op);
+    }
+}
+
+const char *callee_obstacle(Division *division) {
+    Survey survey = {.context = division->module->context};
+    survey_region(&survey, division->loop->regions[0], false);
+    division->calls_on_memory = survey.touches_memory;
+    if (survey.has_thread_data)
+        return "it uses data of which each thread has its own";
+    if (!division->is_vouched_for && (survey.is_opaque || survey.touches_memory))
+        return "it has side effects, or calls a function that uses memory";
+    return NULL;
+}
+
+// ---- Atomic sums ----
+
+// OpenMP has no atomic vectors.
+void make_atomic(Module *module, Op *sum) {
+    Value *amount = op_operand(sum, 1);
+    sum->flags |= OP_ATOMIC;
+    if (!is_lanes(amount->type))
+        return;
+    Builder b = builder_before(module, sum);
+    const Type *pointer = type_pointer(module->types, lane_type(amount->type));
+    Value *cells = ir_convert(&b, op_operand(sum, 0), pointer);
+    for (int i = 0; i < lane_count(amount->type); i++) {
+        Value *cell = ir_index(&b, cells, ir_integer(module, ir_type(&b, TYPE_INT), i));
+        ir_accumulate(&b, cell, ir_lane(&b, amount, i))->flags |= OP_ATOMIC;
+    }
+    op_erase(sum);
+}
+
+static bool is_shared_sum(const Op *op) {
+    if (op->code != OP_ACCUMULATE || (op->flags & OP_ATOMIC))
+        return false;
+    Place place = place_at(op_operand(op, 0));
+    return !is_own_memory(&place, NULL);
+}
+
+// The user's own functions are linked as they are, with the pragmas that they have.
+static bool reaches_shared_sum(Module *module, Function *root) {
+    FunctionList functions = reachable_functions(module, root);
+    FOR_EACH (Function *const, function, functions)
+        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+            FOR_EACH_NESTED_OP (op, (*function)->body)
+                if (is_shared_sum(op))
+                    return true;
+    return false;
+}
+
+static void call_atomic_copies(Module *module, const Region *region, ValueMap *copies);
+
+static Value *atomic_copy(Module *module, Function *function, ValueMap *copies) {
+    Value *address = ir_function_address(module, function);
+    if (value_map_find(copies, address))
+        return value_map_find(copies, address);
+    value_map_set(copies, address, address);
+    if (function->linkage == LINKAGE_EXTERNAL || !reaches_shared_sum(module, function))
+        return address;
+    Function *copy =
+        clone_function(module, function, format(module->context, "%s_atomic", function->name));
+    copy->comment =
+        format(module->context, "%s, for threads that add to the same memory.", function->name);
+    value_map_set(copies, address, ir_function_address(module, copy));
+    OpList sums = region_ops_with(module->context, copy->body, OP_ACCUMULATE);
+    FOR_EACH (Op *const, sum, sums)
+        if (is_shared_sum(*sum))
+            make_atomic(module, *sum);
+    call_atomic_copies(module, copy->body, copies);
+    return ir_function_address(module, copy);
+}
+
+static void call_atomic_copies(Module *module, const Region *region, ValueMap *copies) {
+    FOR_EACH_NESTED_OP (op, region) {
+        op->flags &= ~(unsigned)SHARING_FLAGS;
+        if (op->code == OP_CALL && op_callee(op) && op_callee(op)->body)
+            op_set_operand(op, 0, atomic_copy(module, op_callee(op), copies));
+    }
+}
+
+void make_callees_atomic(const Division *division) {
+    ValueMap copies = {.context = division->module->context};
+    call_atomic_copies(division->module, division->loop->regions[0], &copies);
+}

@@ -1,0 +1,128 @@
+// count.c: works out, at run time, into how many pieces a loop may be cut.
+#include "schedule/threads/division.h"
+
+#include "opt/fold.h"
+
+enum {
+    LEAST_OPS_IN_CHUNK = 20000, // Fewer do not pay for waking a thread.
+    GUESSED_TRIP_COUNT = 16,
+    OPS_IN_CALL = 40,
+    MOST_BYTES_IN_COPIES = 1 << 30,
+};
+
+Value *count_iterations_of(Builder *b, const Op *loop) {
+    const Type *type = ir_type(b, TYPE_OFFSET);
+    Value *upper = folded_convert(b, op_operand(loop, 1), type);
+    Value *lower = folded_convert(b, op_operand(loop, 0), type);
+    return folded_binary(b, OP_SUB, upper, lower);
+}
+
+static bool has_bounds_outside(const Op *loop, const Op *outer) {
+    return loop->code == OP_FOR && !ir_is_defined_within(op_operand(loop, 0), outer) &&
+           !ir_is_defined_within(op_operand(loop, 1), outer);
+}
+
+bool is_irregular(const Op *loop) {
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if (op_is_loop(op) && !has_bounds_outside(op, loop))
+            return true;
+    return false;
+}
+
+// The ops that one run of `op` takes, roughly, as a double.
+static Value *estimate_work(Builder *b, const Op *op, const Op *outer) {
+    const Type *type = ir_type(b, TYPE_DOUBLE);
+    Value *nested = NULL;
+    int count = 0;
+    for (int i = 0; i < op->region_count; i++) {
+        FOR_EACH_OP (inner, op->regions[i]) {
+            count += inner->code == OP_CALL || op_class(inner) == CLASS_LIBM ? OPS_IN_CALL : 1;
+            if (!inner->region_count)
+                continue;
+            Value *more = estimate_work(b, inner, outer);
+            nested = nested ? folded_binary(b, OP_ADD, nested, more) : more;
+        }
+    }
+    Value *work = ir_real(b->module, type, count);
+    work = nested ? folded_binary(b, OP_ADD, nested, work) : work;
+    if (!op_is_loop(op))
+        return work;
+    Value *trips = has_bounds_outside(op, outer)
+                       ? folded_convert(b, count_iterations_of(b, op), type)
+                       : ir_real(b->module, type, GUESSED_TRIP_COUNT);
+    return folded_binary(b, OP_MUL, trips, work);
+}
+
+static Value *least(Builder *b, Value *x, Value *y) {
+    return named(folded_select(b, folded_binary(b, OP_LT, x, named(y, "limit")), x, y), "most");
+}
+
+Value *chunks_worth_making(Builder *b, const Op *loop) {
+    Value *work = estimate_work(b, loop, loop);
+    Value *chunks = folded_binary(b, OP_DIV, work, ir_constant(b, work, LEAST_OPS_IN_CHUNK));
+    chunks = folded_maximum(b, least(b, chunks, ir_constant(b, work, INT32_MAX)),
+                            ir_constant(b, work, 0));
+    return folded_convert(b, chunks, ir_type(b, TYPE_OFFSET));
+}
+
+// ---- What the plan for memory allows ----
+
+Value *copied_bytes(const Division *division, Builder *b, Area *area) {
+    measure_area(division, b, area);
+    Value *extent = named(folded_binary(b, OP_SUB, area->end, area->start), "extent");
+    return named(folded_maximum(b, extent, ir_constant(b, extent, 0)), "bytes");
+}
+
+static Value *limit_for_area(const Division *division, Builder *b, Area *area, Value *count) {
+    unsigned uses = conflicting_uses(division);
+    switch (area->sharing) {
+    case SHARED_IN_ROWS: {
+        Value *reach = measure_reach(division, b, area, uses);
+        Value *one = ir_constant(b, reach, 1);
+        return folded_select(b, folded_binary(b, OP_LE, reach, one), count, one);
+    }
+    case SHARED_IN_PHASES:
+        return folded_binary(b, OP_DIV, count, measure_reach(division, b, area, uses));
+    case SHARED_BY_COPIES:
+        return folded_binary(b, OP_DIV, ir_constant(b, count, MOST_BYTES_IN_COPIES),
+                             folded_offset(b, copied_bytes(division, b, area), 1));
+    default:
+        return count;
+    }
+}
+
+static Value *test_pair(const Division *division, Builder *b, AreaPair pair) {
+    measure_area(division, b, pair.first);
+    measure_area(division, b, pair.second);
+    Value *operands[] = {pair.first->base,  pair.first->start,  pair.first->end,
+                         pair.second->base, pair.second->start, pair.second->end};
+    return op_result(ir_op(b, OP_APART, COUNT_OF(operands), operands));
+}
+
+// The estimate cannot stand in for the source's own test where calls hide the work.
+static bool needs_enough_work(const Division *division) {
+    if (!division->is_asked_for)
+        return true;
+    FOR_EACH_NESTED_OP (op, division->loop->regions[0])
+        if (op->code == OP_LOOP || (op->code == OP_CALL && !op_is_exit(op)))
+            return false;
+    return (division->loop->flags & OP_IF_LONG) != 0;
+}
+
+Value *most_pieces(Division *division, Builder *b, Value *count) {
+    Value *most = count, *condition = division->facts.condition;
+    bool needs_extents = division->apart.count > 0;
+    FOR_EACH (Area, area, division->areas) {
+        Value *limit = limit_for_area(division, b, area, count);
+        most = limit == count ? most : least(b, most, limit);
+        needs_extents |= area->sharing != SHARED_ATOMICALLY &&
+                         (area->uses & conflicting_uses(division) & ~(unsigned)USE_READS);
+    }
+    if (needs_enough_work(division))
+        most = least(b, most, chunks_worth_making(b, division->loop));
+    Value *is_safe = needs_extents ? test_assumptions(division, b) : ir_bool(b->module, true);
+    is_safe = condition ? folded_binary(b, OP_AND, is_safe, condition) : is_safe;
+    FOR_EACH (const AreaPair, pair, division->apart)
+        is_safe = folded_binary(b, OP_AND, is_safe, test_pair(division, b, *pair));
+    return folded_select(b, is_safe, most, ir_constant(b, most, 1));
+}

@@ -1,0 +1,163 @@
+// threads.c: picks the loops that go to threads, outermost first.
+#include "schedule/threads/division.h"
+
+#include "analysis/loops/chain.h"
+#include "opt/passes.h"
+
+// ---- One loop ----
+
+static bool find_kind(const Division *division, int position, CarriedKind *kind) {
+    Carried carried = loop_carried(division->loop, position);
+    *kind = CARRIED_LAST;
+    if (!carried.argument->uses || !ir_is_defined_within(carried.next, division->loop))
+        return true;
+    Chain chain;
+    *kind = CARRIED_SUM;
+    return find_chain(&chain, division->module->context, division->loop, position) &&
+           (division->is_asked_for || may_be_reordered(&chain) || is_integer(carried.result->type));
+}
+
+static IntList serial_positions(Division *division) {
+    Context *context = division->module->context;
+    IntList positions = {0};
+    division->carried.count = 0;
+    for (int i = 0; i < division->loop->results.count; i++) {
+        CarriedKind kind;
+        if (!find_kind(division, i, &kind))
+            PUSH(context, positions, i);
+        PUSH(context, division->carried, kind);
+    }
+    return positions;
+}
+
+// This is the last check, as it may change the loop.
+static const char *settle_carried(Division *division) {
+    Context *context = division->module->context;
+    IntList positions = serial_positions(division);
+    if (!positions.count || split_recurrences(division->module, division->loop, positions)) {
+        serial_positions(division);
+        return NULL;
+    }
+    Chain chain;
+    const char *name = loop_carried(division->loop, positions.items[0]).argument->name;
+    return format(context, "%s %s", name ? format(context, "'%s'", name) : "a value",
+                  find_chain(&chain, context, division->loop, positions.items[0])
+                      ? "is summed in an order that only --fast-math may change"
+                      : "is carried between iterations and is not a sum");
+}
+
+static bool is_too_small(Module *module, Op *loop) {
+    Builder b = builder_before(module, loop);
+    const Value *chunks = chunks_worth_making(&b, loop);
+    return chunks->kind == VALUE_INTEGER && chunks->integer < 2;
+}
+
+static void explain_areas(const Logic *logic, const Division *division) {
+    static const char *const ways[] = {[SHARED_IN_PHASES] = "in two phases",
+                                       [SHARED_BY_COPIES] = "through a copy for each chunk",
+                                       [SHARED_ATOMICALLY] = "atomically"};
+    FOR_EACH (const Area, area, division->areas)
+        if (ways[area->sharing] && area->base->name)
+            explain(logic, division->loop->location, "threads add to '%s' %s", area->base->name,
+                    ways[area->sharing]);
+}
+
+static Region *outermost_region(const Op *op) {
+    while (op_enclosing(op))
+        op = op_enclosing(op);
+    return op->parent;
+}
+
+const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts) {
+    Division division = {logic->module, loop, facts,
+                         .is_asked_for = (loop->flags & OP_WORKSHARED) != 0,
+                         .is_vouched_for = (loop->flags & OP_INDEPENDENT) != 0};
+    if (loop->code != OP_FOR || type_size(loop_counter(loop)->type) > 8)
+        return "its iterations cannot be counted in advance";
+    if (!division.is_asked_for && is_too_small(logic->module, loop))
+        return "it is too short";
+    const char *obstacle = callee_obstacle(&division);
+    if (obstacle)
+        return obstacle;
+    ir_number(outermost_region(loop));
+    find_areas(&division);
+    obstacle = plan_memory(&division);
+    obstacle = obstacle ? obstacle : settle_carried(&division);
+    if (obstacle)
+        return obstacle;
+    explain(logic, loop->location, "loop run on threads");
+    explain_areas(logic, &division);
+    cut_into_chunks(&division);
+    return NULL;
+}
+
+// ---- Choosing ----
+
+typedef struct {
+    Logic *logic;
+    bool takes_any, is_changed;
+    ARRAY(Location) warned;
+} Chooser;
+
+static void warn_once(Chooser *chooser, Location location, const char *obstacle) {
+    Context *context = chooser->logic->module->context;
+    FOR_EACH (const Location, earlier, chooser->warned)
+        if (earlier->file == location.file && earlier->line == location.line)
+            return;
+    PUSH(context, chooser->warned, location);
+    report(context, SEVERITY_WARNING, location, "a sweep of this loop runs on one thread: %s",
+           obstacle);
+}
+
+static bool choose_in_region(Chooser *chooser, const Region *region, bool is_in_shared);
+
+static bool choose_in_op(Chooser *chooser, Op *op, bool is_in_shared) {
+    if (op->flags & OP_THREADED)
+        return true;
+    bool is_shared = op_is_loop(op) && (op->flags & OP_WORKSHARED);
+    const char *obstacle = NULL;
+    if (is_shared || (op->code == OP_FOR && (chooser->takes_any || is_in_shared))) {
+        chooser->is_changed = true;
+        obstacle = thread_loop(chooser->logic, op, (LoopFacts){0});
+        if (!obstacle)
+            return true;
+        explain(chooser->logic, op->location, "loop not run on threads: %s", obstacle);
+    }
+    bool has_threads = false;
+    for (int i = 0; i < op->region_count; i++)
+        has_threads |= choose_in_region(chooser, op->regions[i], is_in_shared || is_shared);
+    if (is_shared && !has_threads)
+        warn_once(chooser, op->location, obstacle);
+    return has_threads;
+}
+
+// What a threaded loop adds beside itself is passed over.
+static bool choose_in_region(Chooser *chooser, const Region *region, bool is_in_shared) {
+    bool has_threads = false;
+    FOR_EACH_OP (op, region)
+        has_threads |= choose_in_op(chooser, op, is_in_shared);
+    return has_threads;
+}
+
+static bool has_shared_loop(const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->flags & OP_WORKSHARED)
+            return true;
+    return false;
+}
+
+void thread_loops(Logic *logic, FunctionList functions, bool takes_any) {
+    Chooser chooser = {logic, .takes_any = takes_any};
+    FOR_EACH (Function *const, item, functions) {
+        Function *function = *item;
+        if (!function->body || function->linkage == LINKAGE_EXTERNAL ||
+            !(has_shared_loop(function) || (takes_any && !is_huge(function))))
+            continue;
+        if (close_inductions(logic->module, function))
+            tidy_function(logic->module, function, logic->level);
+        chooser.is_changed = false;
+        choose_in_region(&chooser, function->body, false);
+        if (chooser.is_changed)
+            tidy_function(logic->module, function, logic->level);
+    }
+}

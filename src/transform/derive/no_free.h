@@ -1,0 +1,19 @@
+// no_free.h: copies of inactive functions that put off freeing what their callers can see.
+#ifndef ADC_TRANSFORM_DERIVE_NO_FREE_H
+#define ADC_TRANSFORM_DERIVE_NO_FREE_H
+
+#include "ir/builder.h"
+#include "transform/logic.h"
+
+Function *declare_no_free(Module *module, const Function *function);
+void define_no_free(Logic *logic, const Subject *subject, const Function *function, Function *copy);
+
+// Builds an inactive call like `call`, with these arguments, that frees nothing that outlives it
+// until the tape is cleared.
+Op *call_without_freeing(Logic *logic, const Subject *subject, Builder *b, const Op *call,
+                         Value *tape, ValueList arguments);
+
+// Has a direct call use the program's own function rather than a working copy of it.
+void call_original(Module *module, Op *op);
+
+#endif

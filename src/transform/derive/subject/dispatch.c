@@ -1,0 +1,165 @@
+// dispatch.c: replaces each indirect call with a chain of tests, one for each possible target.
+//
+// The indirect call stays at the end of its chain while targets are being found, since the targets'
+// own code may bring more. It is left there only if the pointer may come from outside the program.
+#include "transform/derive/subject/workspace.h"
+
+#include "support/hash.h"
+#include "transform/indirect.h"
+
+typedef struct {
+    const Op *call;
+    FunctionList targets;
+    UT_hash_handle hh;
+} Chain;
+
+typedef struct {
+    Workspace *workspace;
+    Chain *chains;
+    FunctionList handed_out; // The functions that a caller could pass a pointer to.
+} Dispatcher;
+
+// ---- Finding targets ----
+
+static void hand_out(Dispatcher *dispatcher, const Value *value) {
+    if (value && value->kind == VALUE_FUNCTION &&
+        !function_list_contains(dispatcher->handed_out, value->function))
+        PUSH(dispatcher->workspace->context, dispatcher->handed_out, value->function);
+}
+
+static void hand_out_initial(Dispatcher *dispatcher, const Initializer *initializer) {
+    if (!initializer)
+        return;
+    hand_out(dispatcher, initializer->value);
+    FOR_EACH (Initializer *const, part, initializer->parts)
+        hand_out_initial(dispatcher, *part);
+}
+
+static void find_handed_out(Dispatcher *dispatcher) {
+    Module *module = dispatcher->workspace->module;
+    FOR_EACH (Global *const, global, module->globals)
+        hand_out_initial(dispatcher, (*global)->initializer);
+    FOR_EACH (Function *const, item, module->functions) {
+        Function *function = *item;
+        bool is_defined = function->body || function->refusal || function->rules;
+        if (function->linkage == LINKAGE_EXTERNAL && is_defined)
+            hand_out(dispatcher, ir_function_address(module, function));
+        if (!function->body || function->original)
+            continue;
+        FOR_EACH_NESTED_OP (op, function->body)
+            for (int i = op->code == OP_CALL; i < op->operands.count; i++)
+                hand_out(dispatcher, op_operand(op, i));
+    }
+}
+
+static bool may_come_from_outside(const PointsTo *points_to, const Op *call) {
+    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
+        ObjectKind kind = object_at(points_to, i)->kind;
+        if (kind == OBJECT_FOREIGN || kind == OBJECT_ARGUMENT || kind == OBJECT_BEYOND)
+            return true;
+    }
+    return false;
+}
+
+static FunctionList possible_targets(const Dispatcher *dispatcher, const Program *program,
+                                     const PointsTo *points_to, const Op *call) {
+    Module *module = program->module;
+    FunctionList targets = {0};
+    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
+        Function *function = object_at(points_to, i)->function;
+        if (function && call_fits(module, call, function, FIT_LOOSELY))
+            PUSH(module->context, targets, function);
+    }
+    if (may_come_from_outside(points_to, call))
+        FOR_EACH (Function *const, function, dispatcher->handed_out)
+            if (*function != program->entry->original &&
+                call_fits(module, call, *function, FIT_EXACTLY))
+                PUSH(module->context, targets, *function);
+    return targets;
+}
+
+// ---- Building chains ----
+
+static Chain *chain_of(Dispatcher *dispatcher, const Op *call) {
+    Context *context = dispatcher->workspace->context;
+    Chain *chain = NULL;
+    HASH_FIND_PTR(dispatcher->chains, &call, chain);
+    if (!chain) {
+        chain = NEW(context, Chain);
+        chain->call = call;
+        HASH_ADD_PTR(dispatcher->chains, call, chain);
+    }
+    return chain;
+}
+
+typedef struct {
+    Op *call;
+    const Function *caller;
+    FunctionList targets;
+    bool is_open; // Its pointer may lead to a function that the program does not name.
+} Site;
+
+typedef ARRAY(Site) SiteList;
+
+static SiteList find_sites(Dispatcher *dispatcher, Function *entry) {
+    const Program *program = program_of(dispatcher->workspace->module, entry);
+    const PointsTo *points_to = NULL;
+    SiteList sites = {0};
+    FOR_EACH (Op *const, op, program->ops) {
+        if ((*op)->code != OP_CALL || op_callee(*op))
+            continue;
+        if (!points_to)
+            points_to = analyze_points_to(program, true);
+        if (!dispatcher->handed_out.count)
+            find_handed_out(dispatcher);
+        Site site = {*op, program->owners[(*op)->index],
+                     possible_targets(dispatcher, program, points_to, *op),
+                     may_come_from_outside(points_to, *op)};
+        PUSH(dispatcher->workspace->context, sites, site);
+    }
+    return sites;
+}
+
+static bool extend_chain(Dispatcher *dispatcher, const Site *site) {
+    Chain *chain = chain_of(dispatcher, site->call);
+    int count = chain->targets.count;
+    FOR_EACH (Function *const, target, site->targets) {
+        if (function_list_contains(chain->targets, *target))
+            continue;
+        PUSH(dispatcher->workspace->context, chain->targets, *target);
+        Workspace *workspace = dispatcher->workspace;
+        add_direct_arm(workspace->module, site->call, *target,
+                       workspace->target_for(workspace, site->caller, *target));
+    }
+    return chain->targets.count > count;
+}
+
+// With no other target left, the last one needs no test. It may be a static function whose original
+// address output cannot name; for any other such function, the indirect call has to stay.
+static void close_chain(Dispatcher *dispatcher, const Site *site) {
+    FunctionList targets = chain_of(dispatcher, site->call)->targets;
+    if (site->is_open || targets.count != 1)
+        return;
+    Op *branch = op_enclosing(site->call);
+    const Op *yield = branch->regions[0]->last;
+    FOR_EACH_OP (op, branch->regions[0])
+        if (op->code == OP_CALL)
+            op->flags = 0;
+    region_move_ops(branch->regions[0], branch->parent, branch);
+    FOR_EACH (Value *const, result, branch->results)
+        ir_replace_uses(*result, op_operand(yield, (*result)->position));
+    op_erase(branch);
+}
+
+void dispatch_indirect_calls(Workspace *workspace, Function *entry) {
+    Dispatcher dispatcher = {.workspace = workspace};
+    SiteList sites = {0};
+    for (bool grew = true; grew;) {
+        grew = false;
+        sites = find_sites(&dispatcher, entry);
+        FOR_EACH (const Site, site, sites)
+            grew |= extend_chain(&dispatcher, site);
+    }
+    FOR_EACH (const Site, site, sites)
+        close_chain(&dispatcher, site);
+}

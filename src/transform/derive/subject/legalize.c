@@ -1,0 +1,238 @@
+// legalize.c: rewrites what would hide a pointer's origin or an element's identity.
+//
+// Each rewrite leaves the program doing the same, by steps that a shadow can follow.
+#include "transform/derive/subject/workspace.h"
+
+#include <string.h>
+
+static const Type *bytes_type(const Builder *b) {
+    return type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+}
+
+// Has the users of the op's result take `base`, moved to the same address.
+static void rebase(Module *module, Op *op, Value *base) {
+    Builder b = builder_after(module, op);
+    Value *pointer = op_result(op);
+    Op *copy = op_new(module, op->code, op->location);
+    for (int i = 0; i < op->operands.count; i++)
+        op_add_operand(module, copy, op_operand(op, i));
+    op_move(copy, op->parent, op);
+    Value *found = op_add_result(module, copy, pointer->type, NULL);
+
+    const Type *integer = ir_type(&b, TYPE_SIZE);
+    Value *address = op->code == OP_CALL ? found : op_operand(op, 0);
+    address = ir_convert(&b, address, integer);
+    Op *branch = ir_if(&b, ir_binary(&b, OP_NE, address, ir_size(module, 0)));
+    Builder then = builder_within(&b, branch->regions[0]);
+    Value *distance = ir_sub(&then, address, ir_convert(&then, base, integer));
+    distance = ir_convert(&then, distance, ir_type(&b, TYPE_OFFSET));
+    Value *moved = ir_index(&then, ir_convert(&then, base, bytes_type(&b)), distance);
+    ir_replace_uses(pointer, ir_if_result(module, branch, ir_convert(&then, moved, pointer->type),
+                                          ir_zero(module, pointer->type)));
+    op_erase(op);
+    if (!found->uses)
+        op_erase(copy);
+}
+
+static Value *pointer_behind(Value *integer);
+
+static Value *pointer_behind_choice(const Value *integer) {
+    const Op *op = integer->op;
+    Value *pointers[2];
+    for (int i = 0; i < COUNT_OF(pointers); i++)
+        pointers[i] =
+            pointer_behind(op->code == OP_IF ? op_operand(op->regions[i]->last, integer->position)
+                                             : op_operand(op, 1 + i));
+    return pointers[0] == pointers[1] ? pointers[0] : NULL;
+}
+
+// The one pointer that an integer is an offset or a rounding of, or null.
+static Value *pointer_behind(Value *integer) {
+    if (is_pointer(integer->type))
+        return is_data_pointer(integer->type) ? integer : NULL;
+    const Op *op = integer->kind == VALUE_RESULT ? integer->op : NULL;
+    if (!op || type_size(integer->type) != sizeof(void *))
+        return NULL;
+    if (op->code == OP_CONVERT || op->code == OP_BITCAST)
+        return pointer_behind(op_operand(op, 0));
+    if (op->code == OP_IF || op->code == OP_SELECT)
+        return pointer_behind_choice(integer);
+    bool is_symmetric = op->code == OP_ADD || op->code == OP_AND || op->code == OP_OR ||
+                        op->code == OP_MUL || op->code == OP_XOR;
+    if (!is_symmetric && op->code != OP_SUB && op->code != OP_DIV && op->code != OP_SHL &&
+        op->code != OP_SHR)
+        return NULL;
+    Value *first = pointer_behind(op_operand(op, 0));
+    Value *second = pointer_behind(op_operand(op, 1));
+    if (first && second)
+        return first == second ? first : NULL;
+    return first || !is_symmetric ? first : second;
+}
+
+// ---- qsort and bsearch ----
+
+static bool calls_library(const Op *op, const char *name, int argument_count) {
+    const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+    return callee && !callee->body && !callee->refusal && callee->derivation == DERIVE_FROM_BODY &&
+           op->operands.count == 1 + argument_count && strcmp(callee->name, name) == 0;
+}
+
+static Function *constant_version(Module *module, const Function *callee) {
+    FOR_EACH (Function *const, function, module->functions)
+        if ((*function)->derivation == DERIVE_AS_CONSTANT && !(*function)->body &&
+            strcmp((*function)->name, callee->name) == 0)
+            return *function;
+    Function *constant =
+        module_add_function(module, callee->name, callee->linkage, callee->signature);
+    *constant = *callee;
+    constant->address = NULL;
+    constant->derivation = DERIVE_AS_CONSTANT;
+    return constant;
+}
+
+static void make_constant(Module *module, Op *call) {
+    op_set_operand(call, 0, ir_function_address(module, constant_version(module, op_callee(call))));
+}
+
+// The type of the elements, if the call shows it.
+static const Type *sorted_type(const Op *call) {
+    const Type *element = type_before_casts(op_operand(call, 1));
+    const Value *size = op_operand(call, 3);
+    bool is_whole = !is_raw_type(element) && type_size(element) > 0 &&
+                    size->kind == VALUE_INTEGER && is_multiple_of(size, type_size(element));
+    return is_whole ? element : NULL;
+}
+
+// Equal items, one after another. Each starts with an element.
+typedef struct {
+    Value *start;
+    Value *stride;
+} Items;
+
+typedef struct {
+    const Type *type; // What an element is made of; char if that is not known.
+    Value *count;
+    Items array;
+    Items before; // A copy of the array.
+    Items ranks;  // Each is an element, which is all that the comparison sees, and its position.
+} Sorting;
+
+static Items allocate_items(Builder *b, Value *count, Value *stride, const char *name) {
+    Value *bytes = ir_mul(b, count, stride);
+    Value *block =
+        ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
+    block->name = name;
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_EQ, block));
+    Builder then = builder_within(b, branch->regions[0]);
+    ir_fail(&then, "out of memory");
+    return (Items){block, stride};
+}
+
+static Value *item_at(Builder *b, Items items, Value *index, const Type *type) {
+    Value *offset = ir_mul(b, index, items.stride);
+    Value *item = ir_index(b, ir_convert(b, items.start, bytes_type(b)), offset);
+    return ir_convert(b, item, type_pointer(b->module->types, type));
+}
+
+// Room for an element and then a position, aligned for any type.
+static Value *rank_size(Builder *b, Value *size) {
+    Value *unit = ir_size(b->module, type_size(type_block_unit(b->module->types)));
+    Value *units = ir_add(b, ir_div(b, size, unit), ir_size(b->module, 2));
+    return ir_mul(b, units, unit);
+}
+
+static Value *position_at(Builder *b, const Sorting *sorting, Value *index) {
+    Value *next = ir_add(b, index, ir_size(b->module, 1));
+    Value *end = item_at(b, sorting->ranks, next, index->type);
+    return ir_index(b, end, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
+}
+
+static void copy_element(Builder *b, const Sorting *sorting, Items to, Value *to_index, Items from,
+                         Value *from_index) {
+    Value *destination = item_at(b, to, to_index, sorting->type);
+    Value *source = item_at(b, from, from_index, sorting->type);
+    ir_op(b, OP_COPY, 3, (Value *[]){destination, source, sorting->array.stride});
+}
+
+static Builder for_each_element(Builder *b, const Sorting *sorting, Value **index) {
+    Op *loop = ir_for(b, ir_size(b->module, 0), sorting->count, "i");
+    *index = loop_counter(loop);
+    return builder_within(b, loop->regions[0]);
+}
+
+static void number_elements(Builder *b, const Sorting *sorting) {
+    Value *index = NULL;
+    Builder body = for_each_element(b, sorting, &index);
+    copy_element(&body, sorting, sorting->before, index, sorting->array, index);
+    copy_element(&body, sorting, sorting->ranks, index, sorting->array, index);
+    ir_store(&body, position_at(&body, sorting, index), index);
+}
+
+static void permute_elements(Builder *b, const Sorting *sorting) {
+    Value *index = NULL;
+    Builder body = for_each_element(b, sorting, &index);
+    Value *position = ir_load(&body, position_at(&body, sorting, index));
+    copy_element(&body, sorting, sorting->array, index, sorting->before, position);
+}
+
+// Old code declares qsort itself, with `char *` and `int` or with no prototype.
+static bool is_sort(const Op *op) {
+    return calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses) &&
+           is_data_pointer(op_operand(op, 1)->type) && is_integer(op_operand(op, 2)->type) &&
+           is_integer(op_operand(op, 3)->type);
+}
+
+// Sorts numbered copies of the elements, then moves the elements themselves by plain copies.
+static void sort_by_permutation(Module *module, Op *call) {
+    Builder outer = builder_before(module, call);
+    Value *size = ir_convert(&outer, op_operand(call, 3), ir_type(&outer, TYPE_SIZE));
+    Sorting sorting = {.type = sorted_type(call),
+                       .count = ir_convert(&outer, op_operand(call, 2), size->type),
+                       .array = {op_operand(call, 1), size}};
+    make_constant(module, call);
+    if (!sorting.type)
+        sorting.type = ir_type(&outer, TYPE_CHAR);
+    else if (!type_holds_float(sorting.type) && !type_holds_pointer(sorting.type))
+        return;
+    const Op *branch = ir_if(&outer, ir_binary(&outer, OP_GT, sorting.count, ir_size(module, 1)));
+    Builder b = builder_within(&outer, branch->regions[0]);
+    sorting.before = allocate_items(&b, sorting.count, size, "unsorted");
+    sorting.ranks = allocate_items(&b, sorting.count, rank_size(&b, size), "ranks");
+    number_elements(&b, &sorting);
+    op_set_operand(call, 1, ir_convert(&b, sorting.ranks.start, op_operand(call, 1)->type));
+    op_set_operand(call, 3, ir_convert(&b, sorting.ranks.stride, op_operand(call, 3)->type));
+    op_move(call, b.region, b.next);
+    permute_elements(&b, &sorting);
+    ir_op(&b, OP_FREE, 1, &sorting.ranks.start);
+    ir_op(&b, OP_FREE, 1, &sorting.before.start);
+}
+
+// The library runs the comparison itself, so what that computes gets no derivative.
+static bool comparison_stores_floats(const Op *call) {
+    const Value *comparison = ir_before_casts(op_operand(call, call->operands.count - 1));
+    if (comparison->kind != VALUE_FUNCTION || !comparison->function->body)
+        return false;
+    FOR_EACH_NESTED_OP (op, comparison->function->body)
+        if (op->code == OP_STORE && is_float(op_operand(op, 1)->type) &&
+            !ir_is_own_variable(op_operand(op, 0)))
+            return true;
+    return false;
+}
+
+void legalize(Module *module, Function *copy) {
+    OpList ops = region_ops(module->context, copy->body);
+    FOR_EACH (Op *const, item, ops) {
+        Op *op = *item;
+        if (makes_pointer_from_integer(op) && is_data_pointer(op_result(op)->type)) {
+            Value *base = pointer_behind(op_operand(op, 0));
+            if (base)
+                rebase(module, op, base);
+        } else if (calls_library(op, "bsearch", 5) && op->results.count &&
+                   !comparison_stores_floats(op)) {
+            make_constant(module, op);
+            rebase(module, op, op_operand(op, 2));
+        } else if (is_sort(op) && !comparison_stores_floats(op)) {
+            sort_by_permutation(module, op);
+        }
+    }
+}

@@ -1,0 +1,300 @@
+// problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
+#include "analysis/memory/kept.h"
+#include "analysis/memory/library.h"
+#include "transform/derive/subject/workspace.h"
+
+static const Problem no_problem = {0};
+
+static Context *context_of(const Activity *activity) { return activity->program->module->context; }
+
+static Problem problem_at(Op *op, const char *message, const char *advice) {
+    return (Problem){op, op->location, message, advice};
+}
+
+// ---- Calls ----
+
+static const char *ways_around(Context *context, const char *name) {
+    return format(context,
+                  "give '%s' a derivative with --rule, or say that it has none with --const %s",
+                  name, name);
+}
+
+static Problem refused_callee(Context *context, Op *call) {
+    const Function *callee = op_callee(call);
+    const Refusal *refusal = callee->refusal;
+    const char *advice = ways_around(context, callee->name);
+    if (refusal->advice)
+        advice = format(context, "%s; or %s", refusal->advice, advice);
+    CallSite *site = NEW(context, CallSite);
+    *site = (CallSite){callee->name, call->location};
+    return (Problem){call, location_inlined(context, refusal->location, site), refusal->message,
+                     advice};
+}
+
+static Problem opaque_call(const Activity *activity, Op *call) {
+    Context *context = context_of(activity);
+    const Function *callee = op_callee(call);
+    if (!callee)
+        return problem_at(call,
+                          "a call through a pointer leads to a function that adc has not seen",
+                          "add the file that defines the function; if it is static, use --embed");
+    if (callee->refusal)
+        return refused_callee(context, call);
+    if (callee->body) {
+        Refusal mismatch = explain_mismatch(context, callee);
+        return problem_at(call, mismatch.message, mismatch.advice);
+    }
+    if (!(library_traits(call) & LIBRARY_USES_GLOBALS))
+        return problem_at(
+            call, format(context, "a value with a derivative passes through '%s'", callee->name),
+            format(context,
+                   "keep the value in a floating variable, or say that '%s' "
+                   "carries no derivative with --const %s",
+                   callee->name, callee->name));
+    return problem_at(
+        call,
+        format(context, "cannot differentiate call to '%s': no definition is visible",
+               callee->name),
+        format(context, "add the file that defines it; or %s", ways_around(context, callee->name)));
+}
+
+static bool is_handed_varied(const Activity *activity, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        if (is_varied(activity->dependence, op_operand(call, i)))
+            return true;
+        if (has_varied_floats(activity->dependence,
+                              pointees(activity->points_to, op_operand(call, i))))
+            return true;
+    }
+    return false;
+}
+
+static bool gives_useful(const Activity *activity, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *argument = op_operand(call, i);
+        if (!is_data_pointer(argument->type) || !is_float(type_before_casts(argument)) ||
+            !library_may_write(call, i))
+            continue;
+        if (has_useful_floats(activity->dependence, pointees(activity->points_to, argument)))
+            return true;
+    }
+    return call->results.count && is_float(op_result(call)->type) &&
+           is_useful(activity->dependence, op_result(call));
+}
+
+// A derivative may enter the call, or leave it, through a pointer that the library has kept.
+static Problem kept_pointer_problem(const Activity *activity, Op *call) {
+    Context *context = context_of(activity);
+    BitSet kept = kept_objects(context, activity->points_to, call);
+    int read = -1, written = -1;
+    FOR_EACH_BIT (i, &kept) {
+        if (is_varied_part(activity->dependence, i, PART_FLOATS))
+            read = i;
+        if (is_useful_part(activity->dependence, i, PART_FLOATS) &&
+            (activity->views->objects[i].cells & CELL_FLOAT) &&
+            !is_read_only_argument(object_at(activity->points_to, i)))
+            written = i;
+    }
+    bool passes = written >= 0 ? read >= 0 || is_handed_varied(activity, call)
+                               : read >= 0 && gives_useful(activity, call);
+    if (!passes || activity->program->owners[call->index]->derivation == DERIVE_AS_CONSTANT)
+        return no_problem;
+    const char *name = op_callee(call)->name;
+    return problem_at(
+        call,
+        format(context, "'%s' has no visible definition, and may have kept a pointer to %s", name,
+               describe_object(activity->points_to, written >= 0 ? written : read)),
+        format(context,
+               "add the file that defines it; or, if it leaves that memory alone, say --const %s",
+               name));
+}
+
+static Problem call_problem(const Activity *activity, Op *call) {
+    if (!is_opaque_call(call))
+        return no_problem;
+    if (is_mpi_call(call))
+        return find_message_problem(activity, call);
+    bool has_rule = op_callee(call) && op_callee(call)->rules;
+    if (!has_rule && is_active_opaque_call(activity->dependence, call))
+        return opaque_call(activity, call);
+    if (is_constant_call(call))
+        return no_problem;
+    if (!call->results.count || !points_to_active(activity, op_result(call)))
+        return kept_pointer_problem(activity, call);
+    bool is_text = op_result(call)->type->element->kind == TYPE_CHAR &&
+                   !(library_traits(call) & LIBRARY_KEEPS_POINTERS);
+    return is_text ? no_problem : opaque_call(activity, call);
+}
+
+// ---- Memory without a shadow ----
+
+static const char *shadow_advice(const Module *module, const Object *object) {
+    Context *context = module->context;
+    if (module->has_markers && object->argument)
+        return format(context, "pass '%s' with enzyme_dup and a shadow", object->argument->name);
+    if (module->has_markers && object->global)
+        return "allocate it within the function, or pass it as an argument with a shadow";
+    if (object->argument) {
+        const char *name = object->argument->name;
+        return format(
+            context,
+            "give '%s' a shadow with --out %s, or have adc allocate one with --scratch %s "
+            "--size '%s[LENGTH]'",
+            name, name, name, name);
+    }
+    if (object->global)
+        return format(context, "allocate it within the function, or pass its shadow with --wrt %s",
+                      object->global->name);
+    return "add the file that defines the function that it comes from, or use --rule "
+           "like:NAME=malloc";
+}
+
+// An object that lacks a twin which `address` may need. For a parameter that is an error; for other
+// memory it is one only if no run could do without it.
+static int missing_twin(const Activity *activity, const Value *address, const BitSet *needing) {
+    if (is_constant_pointer(activity, address))
+        return -1;
+    FOR_EACH_BIT (i, pointees(activity->points_to, address))
+        if (bitset_has(needing, i) && !bitset_has(&activity->shadowed, i) &&
+            (object_at(activity->points_to, i)->argument || !has_shadow(activity, address)))
+            return i;
+    return -1;
+}
+
+static Problem twin_problem(const Activity *activity, Op *op, const Value *address,
+                            const BitSet *needing, const char *what) {
+    int object = missing_twin(activity, address, needing);
+    if (object < 0)
+        return no_problem;
+    Context *context = context_of(activity);
+    return problem_at(
+        op,
+        format(context, "%s %s, which has no shadow", what,
+               describe_object(activity->points_to, object)),
+        shadow_advice(activity->program->module, object_at(activity->points_to, object)));
+}
+
+static Problem rule_problem(const Activity *activity, Op *call) {
+    Problem problem = no_problem;
+    if (op_callee(call) && op_callee(call)->rules && op_callee(call)->rules->takes_constants)
+        return problem;
+    for (int i = 1; !problem.op && i < call->operands.count; i++)
+        problem = twin_problem(activity, call, op_operand(call, i), &activity->wanted,
+                               "the rule for this call is handed");
+    return problem;
+}
+
+static Problem unshadowed_memory(const Activity *activity, Op *op) {
+    static const char stored[] = "a derivative passes through";
+    switch (op->code) {
+    case OP_STORE:
+    case OP_ACCUMULATE:
+        if (!is_active(activity, op_operand(op, 1)))
+            return no_problem;
+        return twin_problem(activity, op, op_operand(op, 0), &activity->active, stored);
+    case OP_COPY:
+        if (!has_shadow(activity, op_operand(op, 1)))
+            return no_problem;
+        return twin_problem(activity, op, op_operand(op, 0), &activity->wanted, stored);
+    case OP_LOAD:
+        if (!has_shadow(activity, op_result(op)))
+            return no_problem;
+        return twin_problem(activity, op, op_operand(op, 0), &activity->wanted,
+                            "a pointer to values with derivatives is kept in");
+    case OP_CALL:
+        if (is_exchange(activity, op)) {
+            const Value *buffer = message_argument(op, ARGUMENT_RECEIVE);
+            return buffer ? twin_problem(activity, op, buffer, &activity->active,
+                                         "a message that may have derivatives arrives in")
+                          : no_problem;
+        }
+        return is_opaque_call(op) && has_adjoint(activity, op) ? rule_problem(activity, op)
+                                                               : no_problem;
+    default:
+        return no_problem;
+    }
+}
+
+// ---- Memory whose layout is unknown ----
+
+static bool moves_unknown_layout(const Activity *activity, const Op *op) {
+    if (!has_shadow(activity, destination_of(op)))
+        return false;
+    LayoutKind kind = layout_of(activity->views, op).kind;
+    if (op->code == OP_FILL)
+        return kind != LAYOUT_TYPED && kind != LAYOUT_INTEGERS &&
+               holds_callers_pointers(activity, destination_of(op));
+    return kind == LAYOUT_UNKNOWN;
+}
+
+// The caller's shadows hold adjoints from the start, so pointers cannot pass for adjoints there.
+static bool mixes_callers_memory(const Activity *activity, const Op *op) {
+    if (op->code != OP_STORE && !is_block_op(op))
+        return false;
+    const BitSet *written = pointees(activity->points_to, destination_of(op));
+    const BitSet *read = pointees(activity->points_to, source_of(op));
+    if (!bitset_intersects(written, &activity->mixed))
+        return false;
+    return bitset_intersects(written, &activity->surviving) ||
+           (is_block_op(op) && layout_of(activity->views, op).kind == LAYOUT_MIXED &&
+            bitset_intersects(read, &activity->surviving));
+}
+
+static bool resizes_callers_block(const Activity *activity, const Op *op) {
+    const BitSet *before = pointees(activity->points_to, op_operand(op, 0));
+    FOR_EACH_BIT (i, before)
+        if (object_at(activity->points_to, i)->kind != OBJECT_HEAP)
+            return true;
+    return bitset_intersects(before, &activity->surviving) ||
+           bitset_intersects(pointees(activity->points_to, op_result(op)), &activity->surviving);
+}
+
+static Problem layout_problem(const Activity *activity, Op *op) {
+    if (op->code == OP_REALLOC && has_shadow(activity, op_result(op)) &&
+        resizes_callers_block(activity, op))
+        return problem_at(op, "a block with derivatives is resized, and is also the caller's",
+                          "allocate a new block, copy the values to it, and free the old one");
+    if ((is_block_op(op) && moves_unknown_layout(activity, op)) ||
+        mixes_callers_memory(activity, op))
+        return problem_at(
+            op, "cannot tell which of these bytes are floating values or pointers",
+            "copy or clear the members one by one, or through pointers of their type");
+    return no_problem;
+}
+
+// ---- Finding and reporting ----
+
+static Problem call_problem_of(const Activity *activity, Op *op) {
+    if (op->code == OP_TAPE_CALL)
+        return problem_at(op, "a split derivative that uses a split rule cannot be differentiated",
+                          "generate it without --split");
+    return op->code == OP_CALL ? call_problem(activity, op) : no_problem;
+}
+
+// What an opaque call is assumed to do makes other ops look wrong, so calls come first.
+ProblemList find_problems(const Activity *activity) {
+    static Problem (*const finders[])(const Activity *activity, Op *op) = {
+        call_problem_of, find_bit_problem, find_text_problem, unshadowed_memory, layout_problem};
+    const Program *program = activity->program;
+    ProblemList problems = {0};
+    for (int i = 0; i < COUNT_OF(finders) && !problems.count; i++)
+        FOR_EACH (Op *const, op, program->ops) {
+            Problem problem = finders[i](activity, *op);
+            if (problem.op)
+                PUSH(context_of(activity), problems, problem);
+        }
+    return problems;
+}
+
+void report_problem(const Program *program, Severity severity, const Problem *problem) {
+    Context *context = program->module->context;
+    report(context, severity, problem->location, "%s", problem->message);
+    report_inlined_calls(context, problem->location);
+    const Function *function = program->owners[problem->op->index];
+    for (const Op *call; (call = program->first_calls[function_index(function)]);) {
+        report(context, SEVERITY_NOTE, call->location, "in the call to '%s' here", function->name);
+        report_inlined_calls(context, call->location);
+        function = program->owners[call->index];
+    }
+    report(context, SEVERITY_NOTE, (Location){0}, "%s", problem->advice);
+}

@@ -1,0 +1,175 @@
+// subject.c: copies an entry's functions, and analyses them until no problem is left.
+//
+// A problem in code that only an indirect call may lead to becomes a failure at run time. Any other
+// is an error.
+#include "transform/derive/subject/subject.h"
+
+#include "gpu/derive/kernel.h"
+#include "ir/clone.h"
+#include "ir/verify.h"
+#include "transform/derive/override_checks.h"
+#include "transform/derive/overrides.h"
+#include "transform/derive/subject/flat_warnings.h"
+#include "transform/derive/subject/workspace.h"
+#include "transform/derive/ties/ties.h"
+
+// What a constant function calls is constant too, so a function may have a copy of either kind.
+static Function *working_copy(Workspace *workspace, Function *function, Derivation derivation) {
+    PointerMap **known = &workspace->copy_of[derivation == DERIVE_AS_CONSTANT];
+    Function *copy = pointer_map_find(*known, function);
+    if (copy)
+        return copy;
+    logic_prepared(workspace->logic, function);
+    copy = clone_function(workspace->module, function, function->name);
+    copy->original = function;
+    copy->derivation = derivation;
+    PUSH(workspace->context, workspace->copies, copy);
+    pointer_map_set(workspace->context, known, function, copy);
+    redirect_to_stand_ins(workspace->module, copy);
+    legalize(workspace->module, copy);
+    FOR_EACH_NESTED_OP (op, copy->body)
+        if (defined_callee(op))
+            op_set_operand(op, 0,
+                           ir_function_address(workspace->module,
+                                               callee_within(workspace, copy, op_callee(op))));
+    inline_kinks(workspace->module, copy);
+    return copy;
+}
+
+Function *callee_within(Workspace *workspace, const Function *caller, Function *function) {
+    if (!function->body || function->rules || function->is_sealed || function->linking.is_weak)
+        return function;
+    bool is_constant =
+        caller->derivation == DERIVE_AS_CONSTANT || function->derivation == DERIVE_AS_CONSTANT;
+    return working_copy(workspace, function, is_constant ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY);
+}
+
+static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
+    return callee_within(workspace, caller, target->stand_in ? target->stand_in : target);
+}
+
+// ---- Problems ----
+
+// Adds the function's index, and those of all that it calls by name.
+static void add_certain(Context *context, BitSet *certain, const Function *function) {
+    if (!bitset_add(context, certain, function_index(function)))
+        return;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (defined_callee(op) && !(op->flags & OP_POSSIBLE))
+            add_certain(context, certain, defined_callee(op));
+}
+
+static void fail_on_certain_problem(const Program *program, ProblemList problems) {
+    BitSet certain = {0};
+    add_certain(program->module->context, &certain, program->entry);
+    FOR_EACH (const Problem, problem, problems) {
+        const Op *op = problem->op;
+        bool is_possible = op->code == OP_CALL && (op->flags & OP_POSSIBLE);
+        if (is_possible || !bitset_has(&certain, function_index(program->owners[op->index])))
+            continue;
+        report_problem(program, SEVERITY_ERROR, problem);
+        context_unwind(program->module->context);
+    }
+}
+
+// That a pointer may lead to a function outside the input is no news, so it gets no warning.
+static void fail_at_run_time(const Program *program, const Problem *problem) {
+    Context *context = program->module->context;
+    if (problem->op->code != OP_CALL || op_callee(problem->op)) {
+        Problem warning = *problem;
+        warning.message =
+            format(context, "%s; the derivative fails if it gets here", problem->message);
+        report_problem(program, SEVERITY_WARNING, &warning);
+    }
+    Builder b = builder_before(program->module, problem->op);
+    ir_fail(&b, format(context, "line %d: %s", problem->location.line, problem->message));
+    op_abandon(program->module, problem->op);
+}
+
+// An unknown function may do anything, which makes calls that are harmless look wrong too.
+static bool rule_out_unknown_targets(const Program *program, ProblemList problems) {
+    bool has_any = false;
+    FOR_EACH (const Problem, problem, problems) {
+        const Op *op = problem->op;
+        if (op->code != OP_CALL || op_callee(op) || !(op->flags & OP_POSSIBLE))
+            continue;
+        fail_at_run_time(program, problem);
+        has_any = true;
+    }
+    return has_any;
+}
+
+// Makes the rewrites that need the analyses, each once.
+static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
+    Module *module = workspace->module;
+    const Activity *activity = analyze_activity(program_of(module, entry), question);
+    if (split_generic_functions(workspace, activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    if (copy_punned_pointers(activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    if (guard_other_puns(activity))
+        activity = analyze_activity(program_of(module, entry), question);
+    return activity;
+}
+
+static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
+    for (const Activity *activity = rewrite(workspace, entry, question);;
+         activity = analyze_activity(program_of(workspace->module, entry), question)) {
+        const Program *program = activity->program;
+        ProblemList problems = find_problems(activity);
+        if (!problems.count)
+            return activity;
+        if (rule_out_unknown_targets(program, problems))
+            continue;
+        fail_on_certain_problem(program, problems);
+        for (int i = 0; i < problems.count; i++)
+            if (i == 0 || problems.items[i].op->code == OP_CALL)
+                fail_at_run_time(program, &problems.items[i]);
+    }
+}
+
+// The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
+static Function *outermost_copy(Workspace *workspace, const Function *copy) {
+    Function *outermost = clone_function(workspace->module, copy, copy->name);
+    outermost->original = copy->original;
+    PUSH(workspace->context, workspace->copies, outermost);
+    return outermost;
+}
+
+// Returns whether that has put the analysis out of date.
+static bool break_all_ties(const Activity *activity) {
+    Module *module = activity->program->module;
+    Breakage breakage = break_ties(activity);
+    FOR_EACH (const Holdout, holdout, breakage.holdouts)
+        warn_of_shortcut(activity, holdout);
+    FOR_EACH (Function *const, function, breakage.changed) {
+        if (module->context->verify_passes)
+            ir_verify(module, *function, "breaking ties");
+        prepare_function(module, *function, OPTIMIZE_PLAIN);
+    }
+    return breakage.changed.count > 0;
+}
+
+const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
+    Module *module = logic->module;
+    Workspace workspace = {
+        .logic = logic, .module = module, .context = module->context, .target_for = target_within};
+    module->inlined_size = 0;
+    Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
+    if (module->mpi.rules.count)
+        copy = outermost_copy(&workspace, copy);
+    dispatch_indirect_calls(&workspace, copy);
+    for (int i = 0; module->context->verify_passes && i < workspace.copies.count; i++)
+        ir_verify(module, workspace.copies.items[i], "specialising");
+
+    Subject *subject = NEW(module->context, Subject);
+    subject->activity = analyze(&workspace, copy, question);
+    check_overrides(subject->activity);
+    if (!question->keeps_ties && break_all_ties(subject->activity))
+        subject->activity = analyze(&workspace, copy, question);
+    if (entry->is_kernel)
+        check_kernel_activity(subject->activity);
+    subject->usage = analyze_usage(subject->activity);
+    subject->guards = place_zero_guards(subject->activity, subject->usage);
+    return subject;
+}

@@ -1,0 +1,74 @@
+// workspace.h: the working copies of one entry's functions, and the steps that rewrite them.
+//
+// The copies call each other, and each knows its `original`. What holds for this entry alone can so
+// be written into them: which functions a pointer may lead to, and which code cannot be run.
+#ifndef ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H
+#define ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H
+
+#include "ir/builder.h"
+#include "support/pointer_map.h"
+#include "transform/logic.h"
+
+typedef struct Workspace {
+    Logic *logic;
+    Module *module;
+    Context *context;
+    FunctionList copies;
+    PointerMap *copy_of[2]; // From an original. The second has the constant copies.
+    // What an indirect call from the copy `caller` should call, where its pointer leads to
+    // `target`.
+    Function *(*target_for)(struct Workspace *workspace, const Function *caller, Function *target);
+} Workspace;
+
+// ---- subject.c ----
+
+// What a call to `function` from the copy `caller` should call: its copy, if it can have one.
+Function *callee_within(Workspace *workspace, const Function *caller, Function *function);
+
+// ---- legalize.c ----
+
+// Puts what the transforms cannot follow into a form that they can.
+void legalize(Module *module, Function *copy);
+
+// ---- dispatch.c ----
+
+// Replaces each indirect call with a choice among direct ones.
+void dispatch_indirect_calls(Workspace *workspace, Function *entry);
+
+// ---- generics.c ----
+
+// Returns whether it changed anything, and so put the analysis out of date.
+bool split_generic_functions(Workspace *workspace, const Activity *activity);
+
+// ---- problems.c ----
+
+typedef struct {
+    Op *op; // Null if there is no problem.
+    Location location;
+    const char *message, *advice;
+} Problem;
+
+typedef ARRAY(Problem) ProblemList;
+
+// Each op whose derivative would be wrong, the likeliest causes first.
+ProblemList find_problems(const Activity *activity);
+// The message, the calls that lead from the entry to it, and the advice.
+void report_problem(const Program *program, Severity severity, const Problem *problem);
+
+// ---- message_problems.c ----
+
+Problem find_message_problem(const Activity *activity, Op *call); // Of any call to MPI.
+
+// ---- bit_problems.c ----
+
+Problem find_bit_problem(const Activity *activity, Op *op);
+bool holds_pointer_to_varied(const Activity *activity, const Value *address); // At any distance.
+
+// ---- puns.c ----
+
+// Each returns whether it changed anything, and so put the analysis out of date.
+bool copy_punned_pointers(const Activity *activity);
+bool guard_other_puns(const Activity *activity);
+Problem find_text_problem(const Activity *activity, Op *op); // What is left after them.
+
+#endif

@@ -1,0 +1,325 @@
+// plan.c: weighs keeping a value against computing it again, as one minimum cut.
+//
+// Each value is two nodes, joined by an edge that costs what keeping it does. A value whose first
+// node is on the sink's side is computed again: that cuts its edge from the source, and draws its
+// operands over too. A load of memory that has changed also draws over a node that costs what
+// undoing the stores does. What the reverse sweep uses is tied to the sink.
+#include "transform/derive/sweeps/plan.h"
+
+#include "support/hash.h"
+#include "support/min_cut.h"
+#include "transform/derive/sweeps/changes.h"
+
+// Costs are in quarters of a multiplication.
+enum {
+    COST_OF_ADDRESS = 1,
+    COST_OF_ARITHMETIC = 4,
+    COST_OF_DIVISION = 40,
+    COST_OF_LIBM = 320,
+    COST_OF_KEEPING = 16,
+    COST_PER_BYTE = 6,
+    GUESSED_TRIP_COUNT = 16,
+    GPU_MEMORY_FACTOR = 12, // There every thread has a tape at once, and arithmetic is plentiful.
+};
+
+#define HEAVIEST_WEIGHT (INT64_C(1) << 36)
+
+typedef struct {
+    Value *value;
+    Mirror *mirror;
+    int node;          // And node + 1, which is on the sink's side if the value is needed.
+    int last_position; // The index of the last source op whose adjoint may want it.
+    bool is_used;      // By the reverse sweep itself.
+    bool is_settled;
+    UT_hash_handle hh;
+} Candidate;
+
+// The stores to one group of objects that would have to be undone.
+typedef struct {
+    int node;
+    int first_position; // They are those from this index on.
+    bool is_chosen;
+} Undoing;
+
+typedef struct {
+    const Sweep *sweep;
+    const Changes *changes; // Null unless a load is among the candidates, as is `undoings`.
+    Network *network;
+    Candidate *candidates;
+    Undoing *undoings; // By group.
+    BitSet kept_side;
+    Plan plan;
+} Planner;
+
+Mirror *mirror_hiding(const Sweep *sweep, const Value *value) {
+    const Scope *scope = sweep->scope;
+    const Region *region = ir_region_of(value);
+    Mirror *root = scope->mirrors.items[0];
+    if (region == root->forward) {
+        bool is_forward = value->kind == VALUE_ARGUMENT || value->op->origin;
+        return scope->record && is_forward ? root : NULL;
+    }
+    if (!region || !region->owner || !region->last->origin)
+        return NULL;
+    Mirror *mirror = step_of(sweep, region->last->origin)->mirror;
+    return mirror && mirror->scope == scope && mirror->forward == region ? mirror : NULL;
+}
+
+Mirror *home_of(Mirror *mirror) {
+    while (mirror->parent && !op_is_loop(mirror->forward->owner))
+        mirror = mirror->parent;
+    return mirror;
+}
+
+Op *next_in_reverse_sweep(const Sweep *sweep, Op *op) {
+    if (op->code == OP_ANCHOR)
+        step_of(sweep, op->origin->parent->last)->mirror->anchor = op;
+    return op_next_nested(op, sweep->scope->turn->parent);
+}
+
+// ---- Gathering ----
+
+static bool is_load(const Op *op) { return op->code == OP_LOAD || op->code == OP_LOAD_BITS; }
+
+// C has no pointer that can hold such an address.
+static bool is_in_packed_record(const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || !(op->code == OP_FIELD || op->code == OP_INDEX ||
+                 (op->code == OP_CONVERT && decays_array(op))))
+        return false;
+    return (op->field && op->field->record->packing) || is_in_packed_record(op_operand(op, 0));
+}
+
+static bool may_be_repeated(const Planner *planner, const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || (planner->sweep->logic->level == OPTIMIZE_PLAIN && !is_in_packed_record(value)))
+        return false;
+    if (is_decided_once(planner->sweep, op))
+        return false;
+    return op_is_pure(op) || (is_load(op) && !(op->flags & OP_VOLATILE) && op->origin &&
+                              op->origin->code == op->code);
+}
+
+static bool is_counter(const Value *value) {
+    return value->kind == VALUE_ARGUMENT && value->position == 0 && value->region->owner &&
+           value->region->owner->code == OP_FOR;
+}
+
+static Candidate *find_candidate(const Planner *planner, const Value *value) {
+    Candidate *candidate = NULL;
+    HASH_FIND_PTR(planner->candidates, &value, candidate);
+    return candidate;
+}
+
+static Candidate *consider(Planner *planner, Value *value) {
+    Context *context = planner->sweep->context;
+    Mirror *mirror = mirror_hiding(planner->sweep, value);
+    if (!mirror || is_counter(value))
+        return NULL;
+    Candidate *candidate = find_candidate(planner, value);
+    if (candidate)
+        return candidate;
+    candidate = NEW(context, Candidate);
+    *candidate = (Candidate){.value = value,
+                             .mirror = mirror,
+                             .node = network_add_node(planner->network),
+                             .last_position = mirror->anchor->origin->last_index};
+    network_add_node(planner->network);
+    HASH_ADD_PTR(planner->candidates, value, candidate);
+    for (int i = 0; may_be_repeated(planner, value) && i < value->op->operands.count; i++)
+        consider(planner, op_operand(value->op, i));
+    return candidate;
+}
+
+static Value *forward_address(const Planner *planner, const Op *store) {
+    return op_operand(step_of(planner->sweep, store)->forward, 0);
+}
+
+// The sweep runs backward, so each value is first met at the last position that wants it.
+static void gather_candidates(Planner *planner) {
+    const Sweep *sweep = planner->sweep;
+    for (Op *op = sweep->scope->turn; op;) {
+        Op *next = next_in_reverse_sweep(sweep, op);
+        if (op->code == OP_ANCHOR && can_be_undone(sweep, op->origin))
+            consider(planner, forward_address(planner, op->origin));
+        for (int i = 0; i < op->operands.count; i++) {
+            Candidate *candidate = consider(planner, op_operand(op, i));
+            if (candidate)
+                candidate->is_used = true;
+        }
+        op = next;
+    }
+}
+
+// ---- Weighing ----
+
+// How often a region runs for one run of the scope, roughly.
+static int64_t weight_of(const Mirror *mirror) {
+    int64_t weight = 1;
+    for (; mirror->parent && weight < HEAVIEST_WEIGHT; mirror = mirror->parent) {
+        const Op *owner = mirror->forward->owner;
+        int64_t trips = op_is_loop(owner) ? GUESSED_TRIP_COUNT : 1;
+        if (owner->code == OP_FOR && ir_is_integer(op_operand(owner, 0), 0) &&
+            op_operand(owner, 1)->kind == VALUE_INTEGER && op_operand(owner, 1)->integer > 0 &&
+            op_operand(owner, 1)->integer < trips)
+            trips = op_operand(owner, 1)->integer;
+        weight *= trips;
+    }
+    return weight;
+}
+
+// Outside loops a value is kept in a variable, for nothing.
+static int64_t cost_of_keeping(const Sweep *sweep, Mirror *mirror, const Type *type) {
+    const Mirror *home = home_of(mirror);
+    if (!home->parent && !home->scope->record)
+        return 0;
+    int64_t cost = COST_OF_KEEPING + COST_PER_BYTE * type_size(type);
+    return weight_of(home) *
+           (sweep->module->target.dialect == DIALECT_C ? cost : cost * GPU_MEMORY_FACTOR);
+}
+
+static int64_t cost_of_repeating(const Op *op) {
+    switch (op->code) {
+    case OP_INDEX:
+    case OP_FIELD:
+        return COST_OF_ADDRESS;
+    case OP_DIV:
+    case OP_REM:
+    case OP_STRONG_DIV:
+    case OP_SQRT:
+        return COST_OF_DIVISION;
+    case OP_FABS:
+    case OP_FMA:
+    case OP_FMAX:
+    case OP_FMIN:
+    case OP_COPYSIGN:
+    case OP_STRONG_MUL:
+    case OP_ZERO_MUL:
+        return COST_OF_ARITHMETIC;
+    default:
+        if (op_class(op) == CLASS_LIBM || op_class(op) == CLASS_HELPER ||
+            op_class(op) == CLASS_COMPLEX)
+            return COST_OF_LIBM;
+        return is_float(op_result(op)->type) ? COST_OF_ARITHMETIC : COST_OF_ADDRESS;
+    }
+}
+
+static void require_value(const Planner *planner, const Value *value, int node) {
+    const Candidate *candidate = find_candidate(planner, value);
+    if (candidate)
+        network_add_edge(planner->network, candidate->node + 1, node, UNCUTTABLE);
+}
+
+static Reload reload_of(const Planner *planner, const Candidate *candidate) {
+    const Op *op = candidate->value->op;
+    if (!is_load(op))
+        return (Reload){.way = RELOAD_FREELY};
+    return find_reload(planner->changes, op->origin, candidate->last_position);
+}
+
+static void require_undoing(const Planner *planner, Reload reload, int node) {
+    Undoing *undoing = &planner->undoings[reload.group];
+    if (!undoing->node)
+        *undoing = (Undoing){network_add_node(planner->network), reload.since, false};
+    if (reload.since < undoing->first_position)
+        undoing->first_position = reload.since;
+    network_add_edge(planner->network, undoing->node, node, UNCUTTABLE);
+}
+
+static void weigh_candidate(const Planner *planner, const Candidate *candidate) {
+    Network *network = planner->network;
+    const Value *value = candidate->value;
+    int node = candidate->node;
+    int64_t cost = cost_of_keeping(planner->sweep, candidate->mirror, value->type);
+    network_add_edge(network, node, node + 1, is_in_packed_record(value) ? UNCUTTABLE : cost);
+    if (candidate->is_used)
+        network_add_edge(network, node + 1, NETWORK_SINK, UNCUTTABLE);
+    Reload reload = {.way = RELOAD_NEVER};
+    if (may_be_repeated(planner, value))
+        reload = reload_of(planner, candidate);
+    if (reload.way == RELOAD_NEVER) {
+        network_add_edge(network, NETWORK_SOURCE, node, UNCUTTABLE);
+        return;
+    }
+    network_add_edge(network, NETWORK_SOURCE, node,
+                     weight_of(candidate->mirror) * cost_of_repeating(value->op));
+    for (int i = 0; i < value->op->operands.count; i++)
+        require_value(planner, op_operand(value->op, i), node);
+    if (reload.way == RELOAD_AFTER_UNDOING)
+        require_undoing(planner, reload, node);
+}
+
+// Undoing a store takes a load and a store besides keeping the old value.
+static void weigh_undoing(const Planner *planner, int group) {
+    const Undoing *undoing = &planner->undoings[group];
+    FOR_EACH (Op *const, store, *stores_to_group(planner->changes, group)) {
+        if ((*store)->index < undoing->first_position)
+            continue;
+        Mirror *mirror = step_of(planner->sweep, (*store)->parent->last)->mirror;
+        int64_t cost = cost_of_keeping(planner->sweep, mirror, op_operand(*store, 1)->type) +
+                       weight_of(mirror) * 2 * COST_OF_ARITHMETIC;
+        network_add_edge(planner->network, NETWORK_SOURCE, undoing->node, cost);
+        require_value(planner, forward_address(planner, *store), undoing->node);
+    }
+}
+
+// ---- Reading the cut ----
+
+static void settle(Planner *planner, const Value *value);
+
+static void choose_undoing(Planner *planner, int group) {
+    Undoing *undoing = &planner->undoings[group];
+    if (undoing->is_chosen)
+        return;
+    undoing->is_chosen = true;
+    FOR_EACH (Op *const, store, *stores_to_group(planner->changes, group)) {
+        if ((*store)->index < undoing->first_position)
+            continue;
+        PUSH(planner->sweep->context, planner->plan.undone, *store);
+        settle(planner, forward_address(planner, *store));
+    }
+}
+
+static void settle(Planner *planner, const Value *value) {
+    Candidate *candidate = find_candidate(planner, value);
+    if (!candidate || candidate->is_settled)
+        return;
+    candidate->is_settled = true;
+    if (bitset_has(&planner->kept_side, candidate->node)) {
+        PUSH(planner->sweep->context, planner->plan.kept, candidate->value);
+        return;
+    }
+    for (int i = 0; i < value->op->operands.count; i++)
+        settle(planner, op_operand(value->op, i));
+    Reload reload = reload_of(planner, candidate);
+    if (reload.way == RELOAD_AFTER_UNDOING)
+        choose_undoing(planner, reload.group);
+}
+
+static bool has_load_to_weigh(const Planner *planner) {
+    for (const Candidate *next = planner->candidates; next; next = next->hh.next)
+        if (may_be_repeated(planner, next->value) && is_load(next->value->op))
+            return true;
+    return false;
+}
+
+Plan plan_scope(const Sweep *sweep) {
+    Planner planner = {.sweep = sweep, .network = network_new(sweep->context)};
+    gather_candidates(&planner);
+    int group_count = 0;
+    if (has_load_to_weigh(&planner)) {
+        group_count = object_count(sweep->activity->points_to);
+        planner.changes = find_changes(sweep);
+        planner.undoings = NEW_ARRAY(sweep->context, Undoing, group_count);
+    }
+    for (const Candidate *next = planner.candidates; next; next = next->hh.next)
+        weigh_candidate(&planner, next);
+    for (int group = 0; group < group_count; group++)
+        if (planner.undoings[group].node)
+            weigh_undoing(&planner, group);
+    planner.kept_side = network_source_side(planner.network);
+    for (const Candidate *next = planner.candidates; next; next = next->hh.next)
+        if (next->is_used)
+            settle(&planner, next->value);
+    return planner.plan;
+}

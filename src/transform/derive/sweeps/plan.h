@@ -1,0 +1,26 @@
+// plan.h: chooses how each forward value that the reverse sweep needs gets there.
+#ifndef ADC_TRANSFORM_DERIVE_SWEEPS_PLAN_H
+#define ADC_TRANSFORM_DERIVE_SWEEPS_PLAN_H
+
+#include "transform/derive/sweeps/sweep.h"
+
+// Whatever is not kept is computed or loaded again.
+typedef struct {
+    ValueList kept;
+    OpList undone; // Source stores that the reverse sweep undoes, so that it can load again.
+} Plan;
+
+// Needs both sweeps of the current scope, with their anchors.
+Plan plan_scope(const Sweep *sweep);
+
+// The mirror whose forward region defines `value`, or null if the reverse sweep can see it as it
+// is.
+Mirror *mirror_hiding(const Sweep *sweep, const Value *value);
+
+// The innermost mirror at or above this one that is a loop's body, or else the root.
+Mirror *home_of(Mirror *mirror);
+
+// Steps through the scope's reverse sweep from `scope->turn`, keeping each mirror's anchor current.
+Op *next_in_reverse_sweep(const Sweep *sweep, Op *op);
+
+#endif

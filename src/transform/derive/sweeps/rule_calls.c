@@ -1,0 +1,213 @@
+// rule_calls.c: the adjoint of a call whose callee has a rule.
+//
+// A whole rule runs the function again, so it must find the inputs as they were, and must not
+// disturb what has been computed since. Memory that may have changed is copied to the tape for it.
+// A split rule's first pass runs in place of the function, and keeps what it needs by itself.
+#include "analysis/loops/polynomial.h"
+#include "analysis/memory/library.h"
+#include "transform/derive/override_checks.h"
+#include "transform/derive/overrides.h"
+#include "transform/derive/sweeps/sweep.h"
+#include "transform/derive/user_rules.h"
+
+// ---- Keeping the inputs ----
+
+static Value *snapshot(const Sweep *sweep, Builder *b, Value *base) {
+    Value *bytes = object_bytes(sweep, b, base);
+    if (!bytes || type_holds_pointer(base->type->element))
+        return NULL;
+    Value *copy = take_bytes(sweep, b, bytes, 0);
+    copy->name = derived_name(sweep->context, "saved", base->name);
+    ir_op(b, OP_COPY, 3, (Value *[]){copy, primal_of(sweep, base), bytes});
+    return copy;
+}
+
+// The same place in the copy as `pointer` is in the object at `base`.
+static Value *within_copy(Builder *b, Value *copy, Value *base, Value *pointer) {
+    const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+    Value *start = ir_convert(b, base, bytes);
+    Value *offset = ir_binary(b, OP_DIFFERENCE, ir_convert(b, pointer, bytes), start);
+    return ir_convert(b, ir_index(b, ir_convert(b, copy, bytes), offset), pointer->type);
+}
+
+// Whether the body may load through the pointer, or let it go where it cannot be followed.
+static bool may_read_through(const Value *pointer) {
+    FOR_EACH_USE (use, pointer) {
+        const Op *user = use->user;
+        bool derives = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
+        bool writes = (user->code == OP_STORE || user->code == OP_FILL || user->code == OP_COPY) &&
+                      use->position == 0;
+        if (derives ? may_read_through(op_result(user)) : !writes)
+            return true;
+    }
+    return false;
+}
+
+static bool is_only_written(const Sweep *sweep, const Op *call, int position) {
+    Function *callee = op_callee(call);
+    return callee->body &&
+           !may_read_through(
+               logic_prepared(sweep->logic, callee)->body->arguments.items[position - 1]);
+}
+
+static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position,
+                            const BitSet *changed) {
+    BitSet reached = reachable_objects(sweep->activity->points_to, op_operand(call, position));
+    if (bitset_intersects(&reached, changed))
+        return false;
+    for (int i = 1; i < call->operands.count; i++) {
+        BitSet written = reachable_objects(sweep->activity->points_to, op_operand(call, i));
+        if (library_may_write(call, i) && bitset_intersects(&written, &reached) &&
+            !(i == position && is_only_written(sweep, call, i)))
+            return false;
+    }
+    return true;
+}
+
+_Noreturn static void fail_changed_input(const Sweep *sweep, const Op *call, int position) {
+    const Function *callee = op_callee(call);
+    report(sweep->context, SEVERITY_ERROR, call->location,
+           "the rule '%s' runs '%s' again, but the memory of argument %d may have changed by then",
+           step_of(sweep, call)->rule->name, callee->name, position);
+    report_inlined_calls(sweep->context, call->location);
+    report(sweep->context, SEVERITY_NOTE, (Location){0},
+           "declare it const if '%s' only reads it; or pass what adc can copy: a parameter with a "
+           "--size, or an array that the caller of '%s' declares or allocates%s",
+           callee->name, callee->name, split_rule_advice(sweep->context, call));
+    context_unwind(sweep->context);
+}
+
+static void keep_inputs(Sweep *sweep, Builder *b, const Op *call) {
+    Effects later = effects_after(sweep, call);
+    BitSet changed = {0};
+    bitset_unite(sweep->context, &changed, &later.clobbers);
+    bitset_unite(sweep->context, &changed, &sweep->scope->overwritten);
+    check_rule_can_run_again(sweep->activity, call, step_of(sweep, call)->rule, &changed);
+    ValueMap copies = {.context = sweep->context};
+    ValueList arguments = {0};
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *argument = primal_of(sweep, op_operand(call, i));
+        if (is_data_pointer(argument->type) && !stays_as_it_was(sweep, call, i, &changed)) {
+            Value *base = (Value *)address_of(op_operand(call, i)).base;
+            Value *copy = value_map_find(&copies, base);
+            copy = copy ? copy : snapshot(sweep, b, base);
+            if (!copy)
+                fail_changed_input(sweep, call, i);
+            value_map_set(&copies, base, copy);
+            argument = within_copy(b, copy, primal_of(sweep, base), argument);
+        }
+        PUSH(sweep->context, arguments, argument);
+    }
+    step_of(sweep, call)->rule_arguments = arguments;
+}
+
+// ---- Calling the rule ----
+
+static void reverse_by_partial(Sweep *sweep, Builder *b, const Op *call, int position) {
+    Partial partial = rule_partial(sweep, b, call, position);
+    Value *seed = adjoint_of(sweep, b, op_result(call));
+    Value *share = apply_partial(b, partial, seed, keeps_zero(sweep, op_result(call)));
+    const Value *operand = op_operand(call, position);
+    add_adjoint(sweep, b, operand,
+                ir_convert(b, share, zero_derivative(sweep, operand->type)->type));
+}
+
+Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
+    if (has_shadow(sweep->activity, pointer) && shadow_is_certain(sweep->activity, pointer))
+        return shadow_of(sweep, pointer);
+    Value *primal = primal_of(sweep, pointer);
+    Value *exists = ir_compare_with_zero(b, OP_NE, primal);
+    Value *is_own = ir_binary(b, OP_EQ, shadow_of(sweep, pointer), primal);
+    Builder then = builder_if(b, ir_binary(b, OP_AND, exists, is_own));
+    ir_fail(&then, format(sweep->context, "line %d: a rule is handed memory that has no shadow",
+                          b->location.line));
+    return shadow_of(sweep, pointer);
+}
+
+void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call) {
+    Step *step = step_of(sweep, call);
+    ValueList arguments = {0};
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *operand = op_operand(call, i);
+        PUSH(sweep->context, arguments, primal_of(sweep, operand));
+        if (is_pointer(operand->type) && type_reaches_float(sweep->context, operand->type))
+            PUSH(sweep->context, arguments,
+                 op_callee(call)->rules->takes_constants ? shadow_of(sweep, operand)
+                                                         : shadow_for_rule(sweep, b, operand));
+    }
+    step->forward = ir_call(b, step->rule, arguments);
+    if (call->results.count)
+        value_map_set(&sweep->primals, op_result(call), op_result(step->forward));
+}
+
+// A second pass that the user runs any number of times leaves the rule's tape to the user's.
+static void release_with_tape(const Sweep *sweep, Builder *b, const Op *call) {
+    Function *release = op_callee(call)->rules->release_block;
+    Value *block = ir_convert(b, LAST(step_of(sweep, call)->forward->results),
+                              release->body->arguments.items[0]->type);
+    ir_op(b, OP_TAPE_CALL, 3,
+          (Value *[]){sweep->scope->tape, ir_function_address(b->module, release), block});
+}
+
+void forward_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    const Rules *rules = op_callee(call)->rules;
+    Step *step = step_of(sweep, call);
+    step->rule = choose_rule(sweep, call);
+    if (step->rule != rules->first_pass) {
+        keep_inputs(sweep, b, call);
+        copy_plainly(sweep, b, call);
+        return;
+    }
+    call_rule_first_pass(sweep, b, call);
+    if (!rules->is_scalar && sweep->key.is_replayed)
+        release_with_tape(sweep, b, call);
+}
+
+// Calls a vjp rule, or a split rule's second pass, which takes its tape and only the late shadows.
+static void call_reverse_rule(Sweep *sweep, Builder *b, const Op *call, Value *tape) {
+    const Rules *rules = op_callee(call)->rules;
+    Value **adjoints = NEW_ARRAY(sweep->context, Value *, call->operands.count);
+    ValueList arguments = {0};
+    if (tape)
+        PUSH(sweep->context, arguments, tape);
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *operand = op_operand(call, i);
+        if (!tape)
+            PUSH(sweep->context, arguments, step_of(sweep, call)->rule_arguments.items[i - 1]);
+        if (is_float(operand->type)) {
+            adjoints[i] = zeroed_variable(b, operand->type, NULL);
+            PUSH(sweep->context, arguments, adjoints[i]);
+        } else if (!tape && type_reaches_float(sweep->context, operand->type)) {
+            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
+        }
+    }
+    if (call->results.count && is_float(op_result(call)->type))
+        PUSH(sweep->context, arguments, adjoint_of(sweep, b, op_result(call)));
+    ir_call(b, tape ? rules->split.reverse : rules->vjp, arguments);
+    for (int i = 1; i < call->operands.count; i++)
+        if (adjoints[i])
+            add_adjoint(sweep, b, op_operand(call, i), ir_load(b, adjoints[i]));
+}
+
+static void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++)
+        if (is_float(op_operand(call, i)->type) && is_active(sweep->activity, op_operand(call, i)))
+            reverse_by_partial(sweep, b, call, i);
+}
+
+void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
+    const Rules *rules = op_callee(call)->rules;
+    const Step *step = step_of(sweep, call);
+    bool needs_partials =
+        rules->is_scalar && (sweep->key.width > 1 || keeps_zero(sweep, op_result(call)));
+    if (step->rule == rules->vjp && !needs_partials) {
+        call_reverse_rule(sweep, b, call, NULL);
+    } else if (rules->is_scalar) {
+        reverse_by_partials(sweep, b, call);
+    } else {
+        Value *tape = LAST(step->forward->results);
+        call_reverse_rule(sweep, b, call, tape);
+        if (!sweep->key.is_replayed)
+            ir_call(b, rules->split.release, (ValueList){.items = &tape, .count = 1});
+    }
+}

@@ -1,0 +1,263 @@
+// twins.c: allocates the zeroed twins of active memory, and keeps memory alive for the way down.
+//
+// A twin comes from the tape, and so needs no freeing, unless the caller will see it.
+#include "gpu/derive/kernel.h"
+#include "transform/derive/cells.h"
+#include "transform/derive/overrides.h"
+#include "transform/derive/sweeps/sweep.h"
+
+static Value *take(const Sweep *sweep, Builder *b, const Type *element, Value *count,
+                   unsigned flags) {
+    Value *operands[] = {sweep->scope->tape, ir_convert(b, count, ir_type(b, TYPE_SIZE))};
+    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
+    room->op->flags = flags;
+    return room;
+}
+
+Value *count_for(Builder *b, Value *bytes, const Type *element) {
+    int64_t size = type_size(element);
+    Value *count = exact_count(b, bytes, size);
+    if (count)
+        return count;
+    return ir_div(b, ir_add(b, bytes, ir_size(b->module, size - 1)), ir_size(b->module, size));
+}
+
+Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags) {
+    const Type *unit = type_block_unit(b->module->types);
+    return take(sweep, b, unit, count_for(b, bytes, unit), flags);
+}
+
+Value *allocation_bytes(Builder *b, const Op *allocation) {
+    if (allocation->code == OP_TAPE_TAKE)
+        return ir_mul(b, op_operand(allocation, 1),
+                      ir_size(b->module, type_size(op_result(allocation)->type->element)));
+    if (allocation->code == OP_CALLOC)
+        return ir_mul(b, op_operand(allocation, 0), op_operand(allocation, 1));
+    return op_operand(allocation, allocation->operands.count - 1);
+}
+
+// From the size that the user gives it, or null.
+static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
+    const Function *function = sweep->key.function;
+    const Function *length = parameter_length(function->original, argument->name);
+    if (argument->region != function->body || !length || !length->body)
+        return NULL;
+    ValueList arguments = {0};
+    FOR_EACH (Value *const, source, function->body->arguments)
+        PUSH(sweep->context, arguments, primal_of(sweep, *source));
+    Builder start = *b; // The size may read memory that the function goes on to change.
+    start.region = sweep->body;
+    start.next = sweep->body->first;
+    Value *count = compute_length(&start, length, arguments);
+    return ir_mul(b, count, ir_size(b->module, type_size(argument->type->element)));
+}
+
+Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
+    int64_t size = type_size(base->type->element);
+    if (base->kind == VALUE_ARGUMENT)
+        return parameter_bytes(sweep, b, base);
+    if (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE))
+        return size ? ir_size(b->module, size) : NULL;
+    if (ir_defined_by(base, OP_STACK_ARRAY)) {
+        Value *count = primal_of(sweep, op_operand(base->op, 0));
+        return ir_mul(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), ir_size(b->module, size));
+    }
+    if (base->kind != VALUE_RESULT || !op_is_allocation(base->op))
+        return NULL;
+    return allocation_bytes(b, step_of(sweep, base->op)->forward);
+}
+
+static Value *size_slot(Builder *b, Value *header) {
+    return ir_convert(b, header, type_pointer(b->module->types, ir_type(b, TYPE_SIZE)));
+}
+
+// realloc is not told a block's old size, so the twin records it, in the unit before its start.
+static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
+    const Type *unit = type_block_unit(b->module->types);
+    Value *one = ir_size(b->module, 1);
+    Value *count = count_for(b, widened(b, bytes, sweep->key.width), unit);
+    Value *header = take(sweep, b, unit, ir_add(b, count, one), OP_ZEROED);
+    ir_store(b, size_slot(b, header), bytes);
+    return ir_index(b, header, one);
+}
+
+Value *twin_size(Builder *b, Value *twin) {
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_NE, twin));
+    Builder then = builder_within(b, branch->regions[0]);
+    Value *start =
+        ir_convert(&then, twin, type_pointer(b->module->types, type_block_unit(b->module->types)));
+    Value *header = ir_index(&then, start, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
+    return ir_if_result(b->module, branch, ir_load(&then, size_slot(&then, header)),
+                        ir_size(b->module, 0));
+}
+
+// From the heap: a new one, or the old one resized.
+static Value *heap_block_twin(Builder *b, Value *block, Value *old, Value *bytes) {
+    const Type *type = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    Value *operands[] = {old ? old : ir_size(b->module, 1), bytes};
+    Value *twin =
+        ir_convert(b, ir_typed(b, old ? OP_REALLOC : OP_CALLOC, type, 2, operands), block->type);
+    Value *null = ir_zero(b->module, block->type);
+    Value *has_block = ir_binary(b, OP_NE, block, null);
+    Builder then = builder_if(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, twin, null), has_block));
+    ir_fail(&then, "out of memory");
+    return twin;
+}
+
+static Value *joint_twin(const Sweep *sweep, Builder *b, const Op *op, const Op *allocation) {
+    int width = sweep->key.width;
+    Value *block = op_result(allocation);
+    if (op->code != OP_TAPE_TAKE)
+        return heap_block_twin(b, block,
+                               op->code == OP_REALLOC ? shadow_of(sweep, op_operand(op, 0)) : NULL,
+                               widened(b, allocation_bytes(b, allocation), width));
+    Value *operands[] = {op_operand(allocation, 0), widened(b, op_operand(allocation, 1), width)};
+    Value *twin = ir_typed(b, OP_TAPE_TAKE, block->type, 2, operands);
+    twin->op->flags = op->flags;
+    return twin;
+}
+
+static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *allocation) {
+    const Activity *activity = sweep->activity;
+    Value *block = op_result(allocation);
+    Value *bytes = allocation_bytes(b, allocation);
+    if (bitset_has(&activity->surviving, object))
+        return heap_block_twin(b, block, NULL, widened(b, bytes, sweep->key.width));
+    if (bitset_has(&activity->resized, object))
+        return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
+    const Type *sole = sole_type(&activity->views->objects[object]);
+    const Type *element = sole ? sole : type_block_unit(b->module->types);
+    Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
+    return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
+}
+
+// Stack memory lasts through a second sweep only at the root of a scope that is not split.
+static bool stack_lasts(const Sweep *sweep, const Op *op) {
+    return !sweep->scope || (!sweep->scope->record && op->parent == sweep->scope->source);
+}
+
+static Value *array_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    const Type *type = op_result(op)->type;
+    Value *count = primal_of(sweep, op_operand(op, 0));
+    if (is_twin)
+        count = widened(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), sweep->key.width);
+    unsigned flags = is_twin ? OP_ZEROED : 0;
+    if (sweep->scope && (is_twin || !stack_lasts(sweep, op))) {
+        if (type_size(type->element) > 1)
+            return take(sweep, b, type->element, count, flags);
+        Value *bytes = ir_convert(b, count, ir_type(b, TYPE_SIZE));
+        return ir_convert(b, take_bytes(sweep, b, bytes, flags), type);
+    }
+    Value *room = ir_typed(b, OP_STACK_ARRAY, type, 1, &count);
+    if (is_twin) {
+        Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(type->element)));
+        op_set_operand(ir_clear(b, room), 2, bytes);
+    }
+    return room;
+}
+
+// The twins of shared arrays wait at one barrier.
+static void wait_for_twins(Builder *b) {
+    Op *last = b->next ? b->next->previous : b->region->last;
+    while (last && !(last->code == OP_BARRIER && last->origin))
+        last = last->previous;
+    if (last && last->origin->code == OP_SHARED)
+        op_erase(last);
+    ir_op(b, OP_BARRIER, 0, NULL);
+}
+
+// Every store of a float sets its tangent, so only adjoints and integers need zeros.
+static Value *shared_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    Value *count = primal_of(sweep, op_operand(op, 0));
+    if (is_twin)
+        count = widened(b, count, sweep->key.width);
+    Value *room = ir_typed(b, OP_SHARED, op_result(op)->type, 1, &count);
+    if (is_twin && !(sweep->is_forward_mode && is_float(room->type->element))) {
+        clear_together(b, room, count);
+        wait_for_twins(b);
+    }
+    return room;
+}
+
+static Value *stack_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+    if (op->code == OP_SHARED)
+        return shared_room(sweep, b, op, is_twin);
+    if (op->code == OP_STACK_ARRAY)
+        return array_room(sweep, b, op, is_twin);
+    const Type *element = op_result(op)->type->element;
+    int width = is_twin ? sweep->key.width : 1;
+    if (!stack_lasts(sweep, op))
+        return take(sweep, b, element, ir_size(b->module, width), is_twin ? OP_ZEROED : 0);
+    const char *name = op_result(op)->name;
+    Value *variable = shadow_variable(
+        b, element, is_twin ? derived_name(sweep->context, "d", name) : name, width);
+    if (is_twin)
+        clear_shadow(b, variable, width);
+    return variable;
+}
+
+void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
+    Value *source = op_result(op);
+    int object = bitset_next(objects_of(sweep, source), 0);
+    bool is_shadowed = has_shadow(sweep->activity, source);
+    if (object_at(sweep->activity->points_to, object)->kind == OBJECT_STACK) {
+        Value *room = stack_room(sweep, b, op, false);
+        room->name = source->name;
+        value_map_set(&sweep->primals, source, room);
+        if (is_shadowed)
+            set_shadow(sweep, source, stack_room(sweep, b, op, true));
+        return;
+    }
+    copy_plainly(sweep, b, op);
+    if (!is_shadowed)
+        return;
+    const Op *allocation = step_of(sweep, op)->forward;
+    set_shadow(sweep, source,
+               sweep->scope ? heap_twin(sweep, b, object, allocation)
+                            : joint_twin(sweep, b, op, allocation));
+    if (op->code == OP_REALLOC && sweep->scope)
+        mirror_access(sweep, b, op);
+}
+
+static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *block) {
+    Scope *scope = sweep->scope;
+    if (!scope && op->code == OP_FREE)
+        ir_op(b, OP_FREE, 1, &block);
+    else if (scope && !scope->record && op->parent == scope->source &&
+             bitset_is_subset(objects_of(sweep, op_freed_block(op)), &scope->owned))
+        PUSH(sweep->context, scope->frees, block);
+    else
+        ir_op(b, OP_TAPE_FREE, 2,
+              (Value *[]){scope ? scope->tape : primal_of(sweep, op_operand(op, 0)), block});
+}
+
+// A shadow that came from the caller holds derivatives that the caller wants, so it is never freed.
+// The rules for MPI free only their own blocks, whatever the analysis takes them for.
+static bool frees_own_twin(const Sweep *sweep, const Value *block) {
+    const Activity *activity = sweep->activity;
+    if (!sweep->scope && sweep->key.function->original->is_mpi_rule)
+        return has_shadow(activity, block);
+    FOR_EACH_BIT (i, objects_of(sweep, block)) {
+        ObjectKind kind = object_at(activity->points_to, i)->kind;
+        if (bitset_has(&activity->shadowed, i) &&
+            (kind == OBJECT_ARGUMENT || kind == OBJECT_BEYOND))
+            return false;
+    }
+    return has_shadow(activity, block) &&
+           (!sweep->scope || bitset_is_subset(objects_of(sweep, block), &activity->surviving));
+}
+
+void forward_free(Sweep *sweep, Builder *b, const Op *op) {
+    Value *source = op_freed_block(op);
+    Value *block = primal_of(sweep, source);
+    if (op->code == OP_TAPE_FREE) // The program goes on using the block while its own tape lasts.
+        copy_plainly(sweep, b, op);
+    else
+        free_later(sweep, b, op, block);
+    if (!frees_own_twin(sweep, source))
+        return;
+    Value *twin = shadow_of(sweep, source);
+    if (!shadow_is_certain(sweep->activity, source))
+        twin = ir_select(b, ir_binary(b, OP_NE, twin, block), twin, ir_zero(b->module, twin->type));
+    free_later(sweep, b, op, twin);
+}

@@ -1,0 +1,267 @@
+// variants.c: wraps the sweeps of a function's body in the signatures that `logic.h` sets out.
+#include "transform/derive/sweeps/variants.h"
+
+#include "analysis/memory/alias.h"
+#include "transform/mpi/messages.h"
+
+enum { LAST_ARGUMENT_BIT = 63 };
+
+uint64_t argument_bit(int position) {
+    return UINT64_C(1) << (position < LAST_ARGUMENT_BIT ? position : LAST_ARGUMENT_BIT);
+}
+
+// ---- Declaring ----
+
+static Function *declare(const Logic *logic, DerivativeKey key, const char *suffix,
+                         const char *purpose) {
+    Context *context = logic->module->context;
+    const char *name = key.function->name;
+    Function *function = module_add_function(logic->module, format(context, "%s_%s", name, suffix),
+                                             LINKAGE_INTERNAL, NULL);
+    function->source_name = key.function->source_name;
+    function->location = key.function->location;
+    function->derivation = key.function->derivation;
+    function->comment = format(context, "%s: %s", name, purpose);
+    return function;
+}
+
+static bool is_forward(DerivativeKey key) {
+    return key.subject->activity->question->direction == DIRECTION_FORWARD;
+}
+
+static void declare_results(const Logic *logic, DerivativeKey key, Function *function) {
+    FOR_EACH (Use *const, use, key.function->body->last->operands) {
+        if (!key.is_result_unused)
+            PUSH(logic->module->context, function->results, (*use)->value->type);
+        if (!key.is_shadow_result_unused && has_shadow(key.subject->activity, (*use)->value))
+            PUSH(logic->module->context, function->results, (*use)->value->type);
+    }
+}
+
+// The values whose derivatives a variant takes as seeds, or else those whose derivatives it gives.
+static ValueList ends_of(Context *context, DerivativeKey key, bool are_seeded) {
+    const Region *body = key.function->body;
+    return is_forward(key) == are_seeded ? body->arguments
+                                         : op_operand_values(context, body->last, 0);
+}
+
+static void declare_derivatives(const Logic *logic, DerivativeKey key, Function *function) {
+    Module *module = logic->module;
+    ValueList ends = ends_of(module->context, key, false);
+    FOR_EACH (Value *const, end, ends) {
+        if (is_active(key.subject->activity, *end))
+            PUSH(module->context, function->results,
+                 derivative_type(module, (*end)->type, key.width));
+        if (!is_forward(key) && needs_use_flag(key.subject->usage, *end))
+            PUSH(module->context, function->results, type_basic(module->types, TYPE_BOOL));
+    }
+}
+
+Function *declare_combined(Logic *logic, DerivativeKey key) {
+    Function *function =
+        is_forward(key) ? declare(logic, key, "jvp", "its values, and their tangents.")
+                        : declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
+    declare_results(logic, key, function);
+    declare_derivatives(logic, key, function);
+    return function;
+}
+
+Augmented declare_split(Logic *logic, DerivativeKey key) {
+    Module *module = logic->module;
+    const char *tag = format(module->context, "%s_saved", key.function->name);
+    Augmented augmented = {
+        .function =
+            declare(logic, key, "forward", "the forward sweep. Saves what the second needs."),
+        .record = type_new_record(module->types, tag, false),
+        .second_pass = is_forward(key) ? declare(logic, key, "tangent", "the sweep of tangents.")
+                                       : declare(logic, key, "reverse", "the reverse sweep.")};
+    declare_results(logic, key, augmented.function);
+    PUSH(module->context, augmented.function->results,
+         type_pointer(module->types, augmented.record));
+    declare_derivatives(logic, key, augmented.second_pass);
+    return augmented;
+}
+
+// ---- Defining ----
+
+// The shadows of `restrict` pointers are distinct, but one that may stand for its primal is not.
+static const Type *declared_shadow(const Sweep *sweep, const Value *argument) {
+    bool is_restrict = argument->declared && (argument->declared->qualifiers & QUALIFIER_RESTRICT);
+    return is_restrict && shadow_is_certain(sweep->activity, argument)
+               ? type_qualified(sweep->module->types, argument->type, QUALIFIER_RESTRICT)
+               : NULL;
+}
+
+static void add_arguments(Sweep *sweep) {
+    FOR_EACH (Value *const, source, sweep->key.function->body->arguments) {
+        const Type *type = (*source)->type;
+        Value *argument = region_add_argument(sweep->module, sweep->body, type, (*source)->name);
+        if ((*source)->declared && (*source)->declared->plain == type)
+            argument->declared = (*source)->declared;
+        value_map_set(&sweep->primals, *source, argument);
+        if (!has_shadow(sweep->activity, *source))
+            continue;
+        Value *shadow = region_add_argument(sweep->module, sweep->body, type, NULL);
+        shadow->declared = declared_shadow(sweep, *source);
+        set_shadow(sweep, *source, shadow);
+    }
+    if (takes_mailbox(sweep->activity, sweep->key.function))
+        sweep->mailbox =
+            region_add_argument(sweep->module, sweep->body, mailbox_type(sweep->module), "mailbox");
+}
+
+static ValueList add_seeds(Sweep *sweep, Region *body) {
+    ValueList seeds = {0};
+    ValueList ends = ends_of(sweep->context, sweep->key, true);
+    FOR_EACH (Value *const, end, ends) {
+        Value *seed = NULL;
+        if (is_active(sweep->activity, *end))
+            seed =
+                region_add_argument(sweep->module, body, zero_derivative(sweep, (*end)->type)->type,
+                                    sweep->is_forward_mode ? NULL : "d_return");
+        if (sweep->is_forward_mode)
+            set_tangent(sweep, *end, seed);
+        PUSH(sweep->context, seeds, seed);
+    }
+    return seeds;
+}
+
+static void add_results(const Sweep *sweep, ValueList *yielded) {
+    FOR_EACH (Use *const, use, sweep->key.function->body->last->operands) {
+        if (!sweep->key.is_result_unused)
+            PUSH(sweep->context, *yielded, primal_of(sweep, (*use)->value));
+        if (!sweep->key.is_shadow_result_unused && has_shadow(sweep->activity, (*use)->value))
+            PUSH(sweep->context, *yielded, shadow_of(sweep, (*use)->value));
+    }
+}
+
+static void add_derivatives(const Sweep *sweep, Builder *b, ValueList *yielded) {
+    ValueList ends = ends_of(sweep->context, sweep->key, false);
+    FOR_EACH (Value *const, end, ends) {
+        if (is_active(sweep->activity, *end))
+            PUSH(sweep->context, *yielded,
+                 sweep->is_forward_mode ? tangent_of(sweep, *end) : adjoint_of(sweep, b, *end));
+        if (!sweep->is_forward_mode && needs_use_flag(sweep->usage, *end))
+            PUSH(sweep->context, *yielded, was_used(sweep, b, *end));
+    }
+}
+
+static Scope *function_scope(const Sweep *sweep) {
+    const Function *function = sweep->key.function;
+    const BitSet *visible = objects_visible_to_callers(sweep->activity->effects, function);
+    Scope *scope = NEW(sweep->context, Scope);
+    scope->source = function->body;
+    for (int i = object_count(sweep->activity->points_to) - 1; i >= 0; i--) {
+        bitset_add(sweep->context, &scope->owned, i);
+        if (!bitset_has(visible, i))
+            bitset_add(sweep->context, &scope->dead_after, i);
+    }
+    return scope;
+}
+
+static bool is_own_memory(Value *pointer) {
+    Place place = place_at(pointer);
+    bool is_own = place.origin_count <= MOST_ORIGINS;
+    for (int i = 0; is_own && i < place.origin_count; i++)
+        is_own = place.origins[i]->kind == VALUE_RESULT && op_is_allocation(place.origins[i]->op);
+    return is_own;
+}
+
+static void make_sums_atomic(const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_ACCUMULATE && !is_own_memory(op_operand(op, 0)))
+            op->flags |= OP_ATOMIC;
+}
+
+// A variant gets its body only now, so that nothing inlines or inspects it half built.
+static void finish(const Logic *logic, DerivativeKey key, Function *function, Region *body) {
+    FOR_EACH_NESTED_OP (op, body) {
+        if (op_is_allocation(op) && op->origin)
+            op->source_allocation = op->origin;
+        op->origin = NULL;
+    }
+    function->body = body;
+    simplify_function(logic->module, function, logic->level);
+    if (key.atomic_add)
+        make_sums_atomic(function);
+}
+
+void define_combined(Logic *logic, DerivativeKey key, Function *function) {
+    Sweep *sweep = sweep_new(logic, key, region_new(logic->module));
+    add_arguments(sweep);
+    ValueList seeds = add_seeds(sweep, sweep->body);
+    Builder b = builder_at_end(sweep->module, sweep->body);
+    b.location = key.function->location;
+    if (sweep->is_forward_mode) {
+        open_mailbox(sweep, &b);
+        sweep_jointly(sweep, &b, key.function->body);
+        end_forward_messages(sweep, &b);
+    } else {
+        Scope *scope = function_scope(sweep);
+        scope->seeds = seeds;
+        scope->tape = new_tape(sweep);
+        differentiate_scope(sweep, &b, scope);
+    }
+
+    ValueList yielded = {0};
+    add_results(sweep, &yielded);
+    add_derivatives(sweep, &b, &yielded);
+    FOR_EACH (Value *const, tape, sweep->tapes)
+        ir_op(&b, OP_TAPE_DESTROY, 1, tape);
+    ir_yield(&b, yielded);
+    sweep_discard(sweep);
+    finish(logic, key, function, sweep->body);
+}
+
+static BitSet overwritten_objects(const Sweep *sweep) {
+    DerivativeKey key = sweep->key;
+    BitSet objects = {0};
+    if (key.other_memory_overwritten)
+        bitset_unite(sweep->context, &objects,
+                     objects_visible_to_callers(sweep->activity->effects, key.function));
+    FOR_EACH (Value *const, argument, key.function->body->arguments)
+        if (key.overwritten_arguments & argument_bit((*argument)->position))
+            bitset_unite(sweep->context, &objects, objects_of(sweep, *argument));
+    close_over_contents(sweep->activity->points_to, &objects);
+    bitset_unite(sweep->context, &objects, objects_on_tapes(sweep->activity->effects));
+    FOR_EACH_BIT (i, &objects) {
+        const Object *object = object_at(sweep->activity->points_to, i);
+        if (object->kind == OBJECT_GLOBAL && object->global->is_constant)
+            bitset_remove(&objects, i);
+    }
+    return objects;
+}
+
+// Both sweeps are built in one region, which is then cut where they meet.
+void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
+    Module *module = logic->module;
+    Sweep *sweep = sweep_new(logic, key, region_new(module));
+    Region *second = region_new(module);
+    sweep->is_split = true;
+    Builder b = builder_at_end(module, sweep->body);
+    b.location = key.function->location;
+    Scope *scope = function_scope(sweep);
+    scope->tape = region_add_argument(module, sweep->body, ir_type(&b, TYPE_TAPE), "tape");
+    add_arguments(sweep);
+    scope->overwritten = overwritten_objects(sweep);
+    scope->record = augmented->record;
+    scope->reverse_record =
+        region_add_argument(module, second, LAST(augmented->function->results), "saved");
+    scope->seeds = add_seeds(sweep, second);
+    differentiate_scope(sweep, &b, scope);
+
+    ValueList adjoints = {0};
+    add_derivatives(sweep, &b, &adjoints);
+    ir_yield(&b, adjoints);
+    while (scope->turn->next)
+        op_move(scope->turn->next, second, NULL);
+    op_erase(scope->turn);
+
+    ValueList results = {0};
+    add_results(sweep, &results);
+    PUSH(module->context, results, scope->forward_record);
+    ir_yield(&b, results);
+    sweep_discard(sweep);
+    finish(logic, key, augmented->function, sweep->body);
+    finish(logic, key, augmented->second_pass, second);
+}

@@ -1,0 +1,19 @@
+// user_rules.h: gives a function the rules that the user has written for it.
+#ifndef ADC_TRANSFORM_DERIVE_USER_RULES_H
+#define ADC_TRANSFORM_DERIVE_USER_RULES_H
+
+#include "ir/builder.h"
+
+// Each fails unless its rule has the signature that adc's command would give `function`.
+void set_jvp_rule(Module *module, Function *function, Function *rule);
+void set_vjp_rule(Module *module, Function *function, Function *rule);
+void set_split_rule(Module *module, Function *function, SplitRule rule);
+
+// Has the rules that are set later run in place of the function, once for each call, even if it
+// only takes and gives floating values.
+void run_rules_in_place(Module *module, Function *function);
+
+// Room for a derivative that a rule adds to or sets.
+Value *zeroed_variable(Builder *b, const Type *type, const char *name);
+
+#endif
