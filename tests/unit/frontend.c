@@ -45,10 +45,11 @@ static SourceInputList inputs_of(Context *context, const char *first, const char
     if (flag)
         PUSH(context, flags, flag);
     SourceInputList inputs = {0};
-    PUSH(context, inputs, ((SourceInput){write_file(context, folder, "a.c", first), flags, NULL}));
+    PUSH(context, inputs,
+         ((SourceInput){write_file(context, folder, "a.c", first), .flags = flags}));
     if (second)
         PUSH(context, inputs,
-             ((SourceInput){write_file(context, folder, "b.c", second), flags, NULL}));
+             ((SourceInput){write_file(context, folder, "b.c", second), .flags = flags}));
     return inputs;
 }
 

@@ -97,6 +97,7 @@ Flat find_bisection(Rehearsal *rehearsal, Route route, int loop) {
     FOR_EACH (const Outlet, outlet, takes[1]->outlets)
         if (is_useful_outlet(rehearsal->activity, *outlet) &&
             is_settled_by_digits(&search, takes, *outlet))
-            return (Flat){FLAT_BISECTION, is_polished_later(&search) ? NULL : (Op *)LAST(route)};
+            return (Flat){FLAT_BISECTION,
+                          .op = is_polished_later(&search) ? NULL : (Op *)LAST(route)};
     return (Flat){0};
 }

@@ -125,7 +125,7 @@ static void lend(Model *model, Shortcut shortcut, StandInList trials) {
 bool share_general_side(Shortcut shortcut) {
     Tie *tie = shortcut.tie;
     Region *general = shortcut.branch->regions[shortcut.general];
-    Model model = {tie, tie->module, tie->context};
+    Model model = {tie, tie->module, .context = tie->context};
     if (!bitset_is_empty(&effects_of(tie->activity->effects, shortcut.branch)->frees) ||
         !inline_all_calls(&model, general))
         return false;
