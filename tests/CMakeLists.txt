@@ -52,6 +52,17 @@ set(boundaries ${python} ${harness}/differential.py --boundaries --checked --cou
 add_test(NAME random/contraction COMMAND ${boundaries})
 add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -march=native -ffast-math")
 
+# Every case, and more programs, where the compiler may change the rounding.
+set(configurations CONFIGURATIONS Full)
+add_tests(loose cases/*.c ${harness}/cases.py --loose)
+unset(configurations)
+foreach(command grad hvp)
+    set(many ${boundaries} --command ${command} --count 200)
+    add_test(NAME random/contraction_${command} CONFIGURATIONS Full COMMAND ${many} --first 100)
+    add_test(NAME random/fast_math_${command} CONFIGURATIONS Full
+             COMMAND ${many} --first 300 "--cflags=-O3 -march=native -ffast-math")
+endforeach()
+
 # It compiles adc again, so only `ctest -C Full` runs it.
 add_test(NAME builds/fetch_content CONFIGURATIONS Full
          COMMAND ${CMAKE_COMMAND} -E env ADC=$<TARGET_FILE:adc>

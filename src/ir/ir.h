@@ -53,7 +53,8 @@ extern const OpInfo op_info[OP_COUNT];
 
 typedef enum {
     // Observable, so never removed, merged, repeated or moved across another op with effects: a
-    // volatile access, or a libm call in a program that reads errno.
+    // volatile access, a libm call in a program that reads errno, or arithmetic or a call beside a
+    // use of <fenv.h>. Such a call is not inlined.
     OP_VOLATILE = 1,
     OP_DOWNWARD = 2,
     OP_ZEROED = 4,
@@ -251,10 +252,12 @@ bool region_ends_program(const Region *region); // One of its own ops does, and 
 
 // It is a load, or makes from its pointer another that only such ops use.
 bool op_only_loads(const Op *op);
-bool op_is_pure(const Op *op);   // Its results depend on its operands alone, and it has no effect.
-bool op_is_plain(const Op *op);  // Neither volatile nor atomic.
-bool op_may_trap(const Op *op);  // Though pure, it is undefined for some operands, as 1 / 0 is.
-bool op_has_lanes(const Op *op); // Among its operands or results.
+bool op_is_pure(const Op *op);  // Its results depend on its operands alone, and it has no effect.
+bool op_is_plain(const Op *op); // Neither volatile nor atomic.
+bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.
+// Though pure, it may raise invalid, divide-by-zero or overflow, which the program may trap.
+bool op_may_raise(const Op *op);
+bool op_has_lanes(const Op *op);      // Among its operands or results.
 bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
 bool op_counts_threads(const Op *op); // It asks OpenMP for a number, and changes nothing.
 bool op_is_loop(const Op *op);        // FOR or LOOP.

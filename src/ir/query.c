@@ -1,6 +1,8 @@
 // query.c: questions about ops and values that need no analysis.
 #include "ir/ir.h"
 
+#include <math.h>
+
 const OpInfo op_info[OP_COUNT] = {
 #define OP(id, name, operands, result, class, spelling)                                            \
     [OP_##id] = {name, operands, RESULT_##result, CLASS_##class, spelling},
@@ -175,6 +177,42 @@ bool op_may_trap(const Op *op) {
         return is_float(lane_type(op_operand(op, 0)->type)) && type->kind != TYPE_BOOL;
     default:
         return false;
+    }
+}
+
+static bool is_constant_between(const Op *op, int position, long double least, long double most) {
+    const Value *value = op_operand(op, position);
+    return value->kind == VALUE_FLOAT && fabsl(value->real) >= least && fabsl(value->real) <= most;
+}
+
+static bool has_constant_between(const Op *op, long double least, long double most) {
+    return is_constant_between(op, 0, least, most) || is_constant_between(op, 1, least, most);
+}
+
+bool op_may_raise(const Op *op) {
+    if (op_class(op) > CLASS_COMPLEX || !is_float(lane_type(op_operand(op, 0)->type)))
+        return false;
+    switch (op->code) {
+    case OP_CONVERT:
+        return lane_type(op_result(op)->type)->kind < lane_type(op_operand(op, 0)->type)->kind;
+    case OP_ADD:
+    case OP_SUB:
+        return !has_constant_between(op, 0, 1e30L);
+    case OP_MUL:
+        return !has_constant_between(op, 1e-30L, 1);
+    case OP_DIV:
+        return !is_constant_between(op, 1, 1, 1e30L);
+    case OP_CEIL:
+    case OP_COPYSIGN:
+    case OP_EQ:
+    case OP_FABS:
+    case OP_FLOOR:
+    case OP_NE:
+    case OP_NEG:
+    case OP_TRUNC:
+        return false;
+    default:
+        return op_class(op) != CLASS_PURE && op_class(op) != CLASS_CLASSIFY;
     }
 }
 

@@ -28,11 +28,24 @@ static bool is_test(const Op *op) {
     return op_is_pure(op) && op_result(op)->type->kind == TYPE_BOOL;
 }
 
+// Such a test may be there to keep a NaN from a comparison, which would raise an exception.
+static bool tests_for_nan(const Value *condition, int depth) {
+    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
+    if (!op || !is_test(op))
+        return false;
+    for (int i = 0; depth > 0 && i < op->operands.count; i++)
+        if (tests_for_nan(op_operand(op, i), depth - 1))
+            return true;
+    return op_class(op) == CLASS_CLASSIFY ||
+           ((op->code == OP_EQ || op->code == OP_NE) && op_operand(op, 0) == op_operand(op, 1));
+}
+
 static bool only_tests(const Op *branch) {
     int count = 0;
     for (int arm = 0; arm < 2; arm++)
         for (const Op *op = branch->regions[arm]->first; op->next; op = op->next)
-            if (!is_test(op) || ++count > MOST_SPECULATED)
+            if (!is_test(op) || ++count > MOST_SPECULATED ||
+                (op_may_raise(op) && tests_for_nan(op_operand(branch, 0), MOST_SPECULATED)))
                 return false;
     FOR_EACH (Value *, result, branch->results)
         if ((*result)->type->kind != TYPE_BOOL)

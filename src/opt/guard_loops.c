@@ -1,7 +1,8 @@
-// guard_loops.c: puts a FOR under `if (lower < upper)` where that lets a memory access leave it.
+// guard_loops.c: puts a FOR under `if (lower < upper)` where that lets an op leave it.
 //
-// Within the guard the loop surely runs, so the address is valid before and after it. Only
-// innermost loops are guarded, and only for what a C compiler could not prove by itself.
+// Within the guard the loop surely runs, so an address is valid before and after it, and a math
+// function raises no exception that the loop would not have. Guards are only for what a C compiler
+// could not move by itself: such a function, or an access of an innermost loop.
 #include "opt/passes.h"
 
 #include "ir/builder.h"
@@ -37,15 +38,25 @@ static bool could_leave(LoopMemory *memory, const Op *op) {
                                : can_carry_place(memory, op);
 }
 
-static bool gains_from_guard(Aliases *aliases, Op *loop) {
+static bool is_invariant_call(const Op *loop, const Op *op) {
+    return op_may_raise(op) && op_class(op) >= CLASS_HELPER &&
+           is_invariant(op_result(op), loop, DEEPEST_ADDRESS);
+}
+
+static bool is_innermost(const Op *loop) {
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op_is_loop(op))
             return false;
+    return true;
+}
+
+static bool gains_from_guard(Aliases *aliases, Op *loop) {
     if (loop_surely_runs(loop))
         return false;
+    bool moves_accesses = is_innermost(loop);
     LoopMemory memory = {.loop = loop, .aliases = aliases};
     for (const Op *op = loop->regions[0]->first; op && !may_exit(op); op = op->next)
-        if (could_leave(&memory, op))
+        if (is_invariant_call(loop, op) || (moves_accesses && could_leave(&memory, op)))
             return true;
     return false;
 }

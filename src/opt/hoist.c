@@ -69,7 +69,7 @@ static bool can_hoist(const Hoister *hoister, LoopMemory *memory, const Op *op,
         return certainty == RUNS_SURELY && is_load_unchanged(memory, op);
     if (certainty == RUNS_SURELY || is_always_defined(op))
         return true;
-    return certainty == RUNS_EACH_ITERATION && !op_may_trap(op) &&
+    return certainty == RUNS_EACH_ITERATION && !op_may_trap(op) && !op_may_raise(op) &&
            shapes_loop(op_result(op), DEEPEST_BOUND);
 }
 

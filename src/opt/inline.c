@@ -277,7 +277,7 @@ bool inline_calls(Module *module, Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *target = op->code == OP_CALL ? op_callee(op) : NULL;
         if (!target || !target->body || target == function || !call_matches_body(op, target) ||
-            (op->flags & OP_FOR_VALUE))
+            (op->flags & (OP_FOR_VALUE | OP_VOLATILE)))
             continue;
         find_callee(context, &callees, target)->call_count++;
         PUSH(context, calls, op);

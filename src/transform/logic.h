@@ -36,7 +36,7 @@ typedef struct {
     int width;
     bool strong_zero;
     bool atomic_add; // In reverse: other threads may add to the shadows that it does not own.
-    bool is_pinned;  // A loop that runs again calls it, and a decision rests on it.
+    bool is_pinned;  // All of its own arithmetic is OP_PINNED.
     bool is_result_unused, is_shadow_result_unused; // They are then left out.
 
     // These are for split derivatives.

@@ -1,4 +1,5 @@
 /* Adding a large constant and taking it away again rounds, as in a library's range reduction. */
+// needs: ieee
 // at: 0.7 1.3 -0.4
 // at: 1.9 0.35 0.8
 #include <float.h>

@@ -1,4 +1,5 @@
 /* The amount that rounds has the sign of the number, which is spelled in several ways. */
+// needs: ieee
 // at: 0.3 1.2
 // at: 0.8 -0.7
 #include <math.h>

@@ -1,5 +1,6 @@
 /* Each function is in range and its own slope is not, but what it is composed with makes up for
  * that. */
+// needs: ieee
 // at: 401 400 1
 #include <complex.h>
 #include <math.h>

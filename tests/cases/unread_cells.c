@@ -1,4 +1,5 @@
 /* Cells that are not finite, and that are overwritten, left out of a triangle or past the end. */
+// needs: ieee
 // at: 0.1 0.9 2 3.5 4
 #include <math.h>
 

@@ -1,5 +1,6 @@
 /* Missing observations are left out by a list of indices, and by a mask on a global array. */
 // flags: --embed
+// needs: ieee
 // at: 0.3 0.7 6
 #include <math.h>
 

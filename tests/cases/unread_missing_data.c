@@ -1,5 +1,6 @@
 /* Missing observations are NaN, and are skipped after the residuals are stored. They must not
  * reach the derivatives. */
+// needs: ieee
 // at: 0.3 0.7
 #include <math.h>
 

@@ -1,4 +1,5 @@
 /* The terms of missing observations are found and set to 0 in a loop of their own. */
+// needs: ieee
 // at: 2 0.6 4
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* Stored values whose adjoints are exactly zero: one is never read, and has a NaN for its
  * partial; the others are residuals that vanish, and still have second derivatives. */
+// needs: ieee
 // at: 2 3 0
 // at: 1.5 2.5 0
 #include <math.h>

@@ -11,12 +11,16 @@ A case defines `double f([const] double *x)` and has comment lines such as these
   // warning: WORDS    adc warns in these words; without such a line it must say nothing
   // refuse: 11        adc exits 1 with an error on this line, and writes nothing
   // message: WORDS    the refusal or one of its notes has these words
+  // needs: ieee       -ffast-math would change what the case means
   // unlike: A B       unlike `grad`, these modes stop with a located error
   // absent: A B       these machines of machines.py lack something that the case uses
 
 Each case runs in the modes of MODES, and in its share of WIDE_MODES. The oracle of a second
 derivative is finite differences of the gradient, at the points that have no `expect`.
 The value, the memory and whatever is printed must be the original's, bit for bit.
+
+With --loose it runs in LOOSE_MODES instead, which let the compiler change the rounding. The value
+then need only be close, and -ffast-math leaves out the points that have an `expect`.
 """
 import copy
 import dataclasses
@@ -42,6 +46,7 @@ class Mode:
     level: str
     width: int = 1
     is_split: bool = False
+    loose: tuple = ()  # A compiler and its flags, in place of those that keep every bit.
     first: "Mode" = None  # Its output, rather than the case, is what this one differentiates.
 
     def options(self, case):
@@ -68,6 +73,11 @@ WIDE_MODES = {
     "split-jvp": Mode("jvp", "-O2", width=3, is_split=True),
     "split-vjp": Mode("vjp", "-O2", width=2, is_split=True),
 }
+CONTRACTED = ("-O3", "-march=native", "-ffp-contract=fast")
+LOOSE_MODES = {
+    f"{name}-{family}": Mode("grad", "-O2", loose=(compiler, *flags))
+    for name, flags in {"contracted": CONTRACTED, "fast": (*CONTRACTED, "-ffast-math")}.items()
+    for family, compiler in {"gcc": tools.GCC, "clang": tools.CLANG}.items()}
 OTHER_MODES = {
     "lower": Mode("lower", "-O2"),
     "wide-hvp": Mode("hvp", "-O2", width=8),
@@ -78,7 +88,7 @@ OTHER_MODES = {
     "vjp-of-split": Mode("vjp", "-O2", first=Mode("vjp", "-O0", width=2, is_split=True)),
     "hessian": Mode("hessian", "-O2", width=2),
 }
-ALL_MODES = {**MODES, **WIDE_MODES, **OTHER_MODES}
+ALL_MODES = {**MODES, **WIDE_MODES, **LOOSE_MODES, **OTHER_MODES}
 
 
 class Case:
@@ -88,7 +98,7 @@ class Case:
         self.tolerance = 1e-6
         self.refused_line = None
         self.warns = False
-        self.allows_nan = False
+        self.allows_nan = self.needs_ieee = False
         self.refusing_modes = []
         self.absent_machines = []
         self.emulator = []  # What runs its programs, if they are for another machine.
@@ -104,6 +114,8 @@ class Case:
             self.points[-1].expected = [float(word) for word in text.split()]
         elif (key, text) == ("or", "nan"):
             self.allows_nan = True
+        elif (key, text) == ("needs", "ieee"):
+            self.needs_ieee = True
         elif key == "tolerance":
             self.tolerance = float(text)
         elif key == "flags":
@@ -164,14 +176,17 @@ def oracles_at(case, program, point):
     return case.oracles[key]
 
 
-def check_point(case, program, point):
+def check_point(case, program, point, is_exact=True):
     got, text = evaluate(case, program, "const" if case.is_const else "generated", 2, point)
     want, wanted_text = evaluate(case, program, "original", len(got["value"]), point)
     where = f"{program.name} at {' '.join(point.coordinates)}"
-    for name in ("value", "memory"):
+    for name in ("value", "memory") * is_exact:
         if repr(got[name]) != repr(want[name]):  # Tells the zeros apart, but not the NaNs.
             raise Failure(f"wrong {name} from {where}\ngot  {got[name]}\nwant {want[name]}")
-    if text != wanted_text:
+    if not is_exact and not all(math.isnan(w[0]) or is_close(g, w, case.tolerance)
+                                for g, w in zip(got["value"], want["value"])):
+        raise Failure(f"distant value from {where}\ngot  {got['value']}\nwant {want['value']}")
+    if is_exact and text != wanted_text:
         raise Failure(f"wrong text printed by {where}\ngot  {text}\nwant {wanted_text}")
     if "gradient" not in got:
         return
@@ -185,12 +200,13 @@ def check_point(case, program, point):
 
 def build(case, options, mode, output, *others):
     """Compiles the output and, if the case has points, links it with the driver and the others."""
-    compiler = options.cc or tools.LEVELS[mode.level]
+    quickly = tools.QUICKLY * (mode != MODES["grad"])
+    strict = (tools.LEVELS[mode.level], *tools.CHECKED, *quickly, *tools.WARNINGS)
+    compiler, *flags = mode.loose or strict
+    compiler = options.cc or compiler
     generated, program = output.with_suffix(".o"), output.with_suffix("")
     original = output.with_name(f"original-{pathlib.Path(compiler).name}.o")
-    quickly = tools.QUICKLY * (mode != MODES["grad"])
-    tools.must_run(compiler, *tools.CHECKED, *quickly, *tools.WARNINGS, f"-I{case.path.parent}", "-c",
-                   output, "-o", generated)
+    tools.must_run(compiler, *flags, f"-I{case.path.parent}", "-c", output, "-o", generated)
     if not case.points:
         return program
     objects = [generated, tools.cached_object(options.adc, compiler, tools.HARNESS / "case_driver.c",
@@ -250,7 +266,8 @@ def check_mode(case, options, name, scratch):
     if not case.refused_line:
         program = build(case, options, mode, output)
         for point in case.points:
-            check_point(case, program, point)
+            if not ((point.expected or case.needs_ieee) and "-ffast-math" in mode.loose):
+                check_point(case, program, point, is_exact=not mode.loose)
 
 
 def check(path, options, scratch):
@@ -275,6 +292,8 @@ def main():
     parser = tools.test_parser(__doc__)
     parser.add_argument("--mode", action="append", choices=ALL_MODES,
                         help="repeatable; with `lower` alone, a file needs no points")
+    parser.add_argument("--loose", dest="mode", action="store_const", const=list(LOOSE_MODES),
+                        help="the modes with contraction and with -ffast-math")
     parser.add_argument("-O", dest="level", choices="02", help="default: the mode's own")
     parser.add_argument("--cc", help="default: GCC for -O2 and Clang for -O0")
     options = parser.parse_intermixed_args()

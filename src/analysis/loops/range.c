@@ -134,6 +134,8 @@ bool is_launch_size(const Value *value) {
 }
 
 bool is_always_defined(const Op *op) {
+    if (op_may_raise(op))
+        return false;
     if (op_has_lanes(op))
         return !is_integer(lane_type(op_result(op)->type));
     if (can_overflow(op))

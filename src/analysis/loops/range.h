@@ -18,7 +18,8 @@ long double integer_value(const Value *constant);
 // Whether it is a product of a launch's sizes and positive constants, and so is positive.
 bool is_launch_size(const Value *value);
 
-// Whether a pure op is defined for whatever operands it can get, so that it may run early.
+// Whether a pure op is defined and raises no floating exception, for whatever operands it can get,
+// so that it may run early.
 bool is_always_defined(const Op *op);
 
 #endif

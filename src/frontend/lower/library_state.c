@@ -1,8 +1,10 @@
 // library_state.c: keeps libm's side effects in a program that looks at them.
 //
 // The libm ops are pure, although the functions may set errno, and lgamma sets signgam. If the
-// program reads either, the ops that may set it and the accesses to it become volatile.
+// program reads either, the ops that may set it and the accesses to it become volatile. So does the
+// arithmetic of a function that uses the floating-point environment, itself or through a callee.
 #include "frontend/lower/lowering.h"
+#include "support/pointer_map.h"
 
 #include <string.h>
 
@@ -60,7 +62,53 @@ static void mark_volatile(const Region *body, const LibraryState *state) {
     }
 }
 
+// ---- The floating-point environment ----
+
+static bool is_environment_function(const char *name) {
+    static const char *const names[] = {"feclearexcept",   "fedisableexcept", "feenableexcept",
+                                        "fegetexceptflag", "feholdexcept",    "fesetenv",
+                                        "fesetexceptflag", "fesetmode",       "fesetround",
+                                        "fetestexcept",    "feupdateenv"};
+    for (int i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool uses_environment(const Function *function, const PointerSet *users) {
+    FOR_EACH_NESTED_OP (op, function->body) {
+        const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+        if (callee &&
+            (callee->body ? pointer_set_has(users, callee) : is_environment_function(callee->name)))
+            return true;
+    }
+    return false;
+}
+
+static void hold_arithmetic_in_place(const Region *body) {
+    FOR_EACH_NESTED_OP (op, body)
+        if ((op_class(op) <= CLASS_COMPLEX && is_float(op_operand(op, 0)->type)) ||
+            (op->code == OP_CALL && op_callee(op) && op_callee(op)->body))
+            op->flags |= OP_VOLATILE | OP_PINNED;
+}
+
+static void mark_environment(const Module *module) {
+    PointerSet *users = NULL;
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        FOR_EACH (Function *const, item, module->functions) {
+            const Function *function = *item;
+            if (!function->body || pointer_set_has(users, function) ||
+                !uses_environment(function, users))
+                continue;
+            has_grown = pointer_set_add(module->context, &users, function);
+            hold_arithmetic_in_place(function->body);
+        }
+    }
+}
+
 void mark_library_state(Module *module) {
+    mark_environment(module);
     static const LibraryState states[] = {
         {is_errno_address, may_set_errno},
         {is_signgam_address, may_set_signgam},

@@ -57,7 +57,7 @@ static bool is_harmless(const Shape *shape, const Region *region) {
             continue;
         if (!op_is_pure(op) || !is_cheap_in_lanes(op))
             return false;
-        if (!is_varying(shape, op_result(op)) && (!is_always_defined(op) || op->code == OP_SQRT))
+        if (!is_varying(shape, op_result(op)) && !is_always_defined(op))
             return false;
         cost += op->code == OP_DIV || op->code == OP_SQRT ? DIVISION_COST : 1;
     }

@@ -1,10 +1,13 @@
 // widen.c: gives values their counterparts, and widens the pure ops.
 //
-// A lane that is not live holds any value at all, so an op that is undefined for some operands is
-// made safe under a mask.
+// A lane that is not live holds any value at all, so an op that is undefined for some operands, or
+// may raise a floating exception, is made safe under a mask. Floats are cleared as they enter
+// masked arithmetic, which so works on zeros in those lanes, and each divisor is 1 there.
 #include "transform/batch/widen.h"
 
 #include "opt/fold.h"
+
+#include <math.h>
 
 // ---- Counterparts ----
 
@@ -102,15 +105,50 @@ static bool may_overflow(const Op *op) {
            (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_MUL || op->code == OP_NEG);
 }
 
+// Whether a float is small and finite in each lane that is not live where `user` runs.
+static bool is_tame(const Widener *w, const Value *value, const Op *user, int depth) {
+    if (value->kind == VALUE_FLOAT)
+        return isfinite(value->real);
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    if (!op || op->parent != user->parent || !is_varying(w->shape, value) ||
+        op_class(op) > CLASS_COMPLEX || !is_float(value->type))
+        return false;
+    bool is_made_safe = op_may_raise(op) && op->code != OP_SUM;
+    for (int i = op->code == OP_SELECT; !is_made_safe && i < op->operands.count; i++)
+        if (depth == 0 || !is_tame(w, op_operand(op, i), user, depth - 1))
+            return false;
+    return true;
+}
+
+// What the operand has to be in lanes that are not live, or null if anything will do.
+static Value *harmless_operand(Widener *w, const Op *op, int position, const Value *lanes) {
+    enum { DEEPEST = 4 };
+    bool divides = (op->code == OP_DIV || op->code == OP_STRONG_DIV) && position == 1;
+    if (op_may_trap(op) || divides || op->code == OP_SQRT || op_is_approximate(op)) {
+        bool is_safe = ir_is_constant(lanes) && !ir_is_integer(lanes, 0) && !ir_is_real(lanes, 0);
+        return is_safe ? NULL : ir_constant(&w->b, lanes, 1);
+    }
+    // A sum of derivatives only adds to what its lane holds anyway.
+    if (!op_may_raise(op) || (op->code == OP_SUM && position == 0) ||
+        is_tame(w, op_operand(op, position), op, DEEPEST))
+        return NULL;
+    return ir_constant(&w->b, lanes, 0);
+}
+
+static Value *harmless_lanes(Widener *w, const Op *op, int position) {
+    Value *lanes = lanes_of(w, op_operand(op, position));
+    Value *otherwise = harmless_operand(w, op, position, lanes);
+    return otherwise ? where_live(w, lanes, otherwise) : lanes;
+}
+
 static Value *extremum(Widener *w, const Op *op) {
     Builder *b = &w->b;
-    Value *x = lanes_of(w, op_operand(op, 0)), *y = lanes_of(w, op_operand(op, 1));
+    Value *x = harmless_lanes(w, op, 0), *y = harmless_lanes(w, op, 1);
     Value *takes_y = ir_binary(b, op->code == OP_FMAX ? OP_GT : OP_LT, y, x);
     return ir_select(b, ir_binary(b, OP_OR, takes_y, ir_binary(b, OP_NE, x, x)), y, x);
 }
 
 static Value *widen_operator(Widener *w, const Op *op) {
-    bool needs_care = op_may_trap(op) || op->code == OP_SQRT;
     ValueMap operands = {.context = w->values->context};
     Op *copy = clone_op(&w->b, op, &operands);
     Widener before = *w;
@@ -121,10 +159,7 @@ static Value *widen_operator(Widener *w, const Op *op) {
             op_set_operand(copy, i, uniform_value(w, operand));
             continue;
         }
-        Value *lanes = lanes_of(&before, operand);
-        if (needs_care && (!ir_is_constant(lanes) || ir_is_integer(lanes, 0)))
-            lanes = where_live(&before, lanes, ir_constant(&w->b, lanes, 1));
-        op_set_operand(copy, i, lanes);
+        op_set_operand(copy, i, harmless_lanes(&before, op, i));
     }
     op_result(copy)->type = counterpart_type(w, op_result(op));
     return op_result(copy);

@@ -3,6 +3,8 @@
 #include "analysis/memory/library.h"
 #include "transform/derive/subject/workspace.h"
 
+#include <string.h>
+
 static const Problem no_problem = {0};
 
 static Context *context_of(const Activity *activity) { return activity->program->module->context; }
@@ -109,9 +111,20 @@ static Problem kept_pointer_problem(const Activity *activity, Op *call) {
                name));
 }
 
+static bool tests_exception_flags(const Op *call) {
+    const Function *callee = op_callee(call);
+    return callee && !callee->body && strcmp(callee->name, "fetestexcept") == 0 &&
+           call->results.count && op_result(call)->uses;
+}
+
 static Problem call_problem(const Activity *activity, Op *call) {
     if (!is_opaque_call(call))
         return no_problem;
+    if (tests_exception_flags(call))
+        return problem_at(call,
+                          "cannot differentiate a test of the floating-point flags, which the "
+                          "derivative's own arithmetic may raise",
+                          "test the values instead, as with isnan or isfinite");
     if (is_mpi_call(call))
         return find_message_problem(activity, call);
     bool has_rule = op_callee(call) && op_callee(call)->rules;

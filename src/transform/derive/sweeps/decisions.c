@@ -138,7 +138,7 @@ void pin_decisions(const Sweep *sweep, const Op *loop) {
 }
 
 bool is_pinned(const Sweep *sweep, const Op *source) {
-    return sweep->key.is_pinned || step_of(sweep, source)->is_pinned;
+    return sweep->key.is_pinned || step_of(sweep, source)->is_pinned || (source->flags & OP_PINNED);
 }
 
 // ---- Copies ----
