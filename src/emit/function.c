@@ -169,6 +169,8 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
             return;
         }
     }
+    if (function->is_kernel && is_opencl(p->unit))
+        write_offset_check(p, out);
     bind_parameters(p, function, names);
     print_ops(p, function->body);
     write_unused_parameters(p, out, function);

@@ -17,6 +17,13 @@ const Expression *launch_value(Printer *p, const Op *op) {
                            op_result(op)->type, "%s", text_string(&text));
 }
 
+// A global index is written as its block's start plus the index within the block.
+void write_offset_check(Printer *p, Text *out) {
+    use_helper(p->unit, "ADC_FAIL", NULL);
+    layout_line(out, 1, "if (get_global_offset(0) | get_global_offset(1) | get_global_offset(2))");
+    layout_line(out, 2, "ADC_FAIL(\"a kernel is launched with a global offset\");");
+}
+
 void print_barrier(Printer *p) {
     if (p->unit->dialect == DIALECT_HIP)
         use_helper(p->unit, "adc_barrier", NULL);

@@ -14,6 +14,9 @@ typedef struct {
     Text *out;
 } Writer;
 
+// The host's side of OpenCL is C.
+static bool is_for_opencl(const Writer *writer) { return !is_cplusplus(writer->unit); }
+
 static void write_line(const Writer *writer, const char *line) {
     layout_line(writer->out, 1, line);
 }
@@ -44,6 +47,10 @@ static void write_batch_geometry(Writer *writer) {
     FOR_EACH_BIT (position, &writer->launch->moving)
         refuse_if(writer,
                   format(context, "%s > 1 && %s == 0", count, writer->names.items[position]));
+    if (is_for_opencl(writer)) // A buffer starts with the first item.
+        FOR_EACH_BIT (position, &writer->launch->strides)
+            refuse_if(writer,
+                      format(context, "%s > 1 && %s < 0", count, writer->names.items[position]));
     writer->grid = names_claim_local(&writer->unit->names, "grid");
     writer->block = names_claim_local(&writer->unit->names, "block");
     write_line(writer,
@@ -61,6 +68,16 @@ static void refuse_other_axes(const Writer *writer) {
                         bit < AXIS_COUNT ? writer->block : writer->grid, bit % AXIS_COUNT);
     if (test.length)
         refuse_if(writer, text_string(&test));
+}
+
+// Only an OpenCL buffer knows its size.
+static void refuse_small_workspace(const Writer *writer) {
+    const char *size = sizing_call(writer, writer->launch->workspace_size);
+    refuse_if(writer, is_for_opencl(writer)
+                          ? format(writer->context, "%s(%s) < %s",
+                                   use_helper(writer->unit, "adc_buffer_size", NULL),
+                                   writer->workspace, size)
+                          : format(writer->context, "!%s && %s != 0", writer->workspace, size));
 }
 
 // The variables that hold what the kernel takes.
@@ -142,11 +159,10 @@ void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names)
         refuse_other_axes(&writer);
     }
     if (launch->uses_workspace)
-        refuse_if(&writer, format(unit->context, "!%s && %s != 0", writer.workspace,
-                                  sizing_call(&writer, launch->workspace_size)));
+        refuse_small_workspace(&writer);
     if (launch->shared_size)
         writer.shared_size = sizing_call(&writer, launch->shared_size);
     else if (!launch->is_batch)
         write_line(&writer, format(unit->context, "(void)%s;", names.items[SHARED_BYTES_POSITION]));
-    (is_cplusplus(unit) ? launch_through_runtime : launch_through_opencl)(&writer);
+    (is_for_opencl(&writer) ? launch_through_opencl : launch_through_runtime)(&writer);
 }

@@ -69,6 +69,7 @@ const char *libm_name(Context *context, const Op *op);
 
 const Expression *launch_value(Printer *p, const Op *op); // Of a THREAD_INDEX and its like.
 const Expression *atomic_sum(Printer *p, const Op *op);   // Of an ACCUMULATE or a FETCH_ADD.
+void write_offset_check(Printer *p, Text *out);           // It starts an OpenCL kernel.
 void print_barrier(Printer *p);
 void print_shared(Printer *p, const Op *op);
 

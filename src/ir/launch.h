@@ -16,7 +16,8 @@ typedef struct {
     Function *workspace_size; // Takes the launcher's parameters at the `sizing` positions.
     Function *shared_size;    // So does this, which is null without dynamic shared memory.
     BitSet sizing;
-    BitSet moving; // The positions of the strides that may not be zero.
+    BitSet strides; // Their positions.
+    BitSet moving;  // Those of them that may not be zero.
     bool is_batch, reads_shared_bytes, uses_workspace;
 } Launch;
 

@@ -84,6 +84,7 @@ void declare_launcher(Module *module, Launch *launch, const Strides *strides) {
     launch->is_batch = strides != NULL;
     if (strides) {
         kernel->name = format(context, "%s_kernel", name);
+        launch->strides = strides->all;
         launch->moving = strides->moving;
     } else {
         add_geometry(module, launch);

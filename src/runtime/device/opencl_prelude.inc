@@ -17,6 +17,7 @@ uint __adc_block_size(int axis), __adc_grid_size(int axis);
 #define get_local_size(axis) ADC_AXIS(__adc_block_size, axis, 1)
 #define get_num_groups(axis) ADC_AXIS(__adc_grid_size, axis, 1)
 #define get_global_id(axis) (get_group_id(axis) * get_local_size(axis) + get_local_id(axis))
+#define get_global_offset(axis) ((size_t)0)
 #define get_global_size(axis) (get_num_groups(axis) * get_local_size(axis))
 
 #define ADC_ATOMIC(T)                                                                              \

@@ -309,6 +309,17 @@ static void check_read(const Orderer *orderer, const Op *read) {
     }
 }
 
+// Two items' structs may lead to the same memory, as to the shadow of weights that they share.
+static void share_stored_sums(Orderer *orderer) {
+    FOR_EACH (Op *const, op, orderer->program->ops) {
+        bool adds = (*op)->code == OP_ACCUMULATE ||
+                    ((*op)->code == OP_STORE && !(*op)->flags &&
+                     is_float(op_operand(*op, 1)->type) && old_value_position(*op) >= 0);
+        if (adds && may_point_into(orderer, op_operand(*op, 0), &orderer->shared))
+            bitset_add(orderer->context, &orderer->sums, (*op)->index);
+    }
+}
+
 BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
     Orderer orderer = {.context = module->context, .sums_integers = true};
     find_sums(&orderer, module, item, uniform);
@@ -324,6 +335,7 @@ BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
         if (may_point_into(&orderer, read_pointer(*op), &orderer.uniform))
             check_read(&orderer, *op);
     }
+    share_stored_sums(&orderer);
     BitSet written = written_arguments(&orderer);
     FOR_EACH_BIT (index, &orderer.sums) {
         Op *op = orderer.program->ops.items[index];
