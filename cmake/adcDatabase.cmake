@@ -2,6 +2,9 @@
 cmake_minimum_required(VERSION 3.20)
 
 include("${folder}/settings.cmake")
+if(record)
+    include("${record}") # See adcProbe.cmake.
+endif()
 
 # Quotes the variable's text for JSON.
 function(quote variable)
@@ -61,6 +64,7 @@ set(separator "")
 foreach(source IN LISTS sources)
     list(FIND sources "${source}" number)
     set(arguments "${compiler}") # The rest come in the order that CMake gives them to a compiler.
+    add_shell_words("${compiler_words}")
     add_words("" "${machine_flags}")
     add_words(-D "${export_symbol};${target_COMPILE_DEFINITIONS}")
     add_words(-D "${source_${number}_COMPILE_DEFINITIONS}")

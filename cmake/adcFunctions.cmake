@@ -61,14 +61,58 @@ endfunction()
 # `pending` is an expression for the names of headers that adc is to read as not yet written.
 # With `runs_here`, the code is for the build machine, even in a cross build.
 function(_adc_add_database target folder sources pending runs_here)
+    _adc_probe_name(${target} probe)
+    set(record "")
+    if(probe)
+        set(record "$<TARGET_OBJECTS:${probe}>")
+        _adc_defer(_adc_add_probe ${target})
+    endif()
     add_custom_command(
         OUTPUT "${folder}/compile_commands.json"
-        COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}"
+        COMMAND "${CMAKE_COMMAND}" "-Dfolder=${folder}" "-Drecord=${record}"
                 -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/adcDatabase.cmake"
-        DEPENDS "${folder}/settings.cmake"
+        DEPENDS "${folder}/settings.cmake" ${probe} ${record}
         COMMENT "Collecting the flags of ${target} for adc"
         VERBATIM)
     _adc_defer(_adc_write_settings ${target} "${folder}" "${sources}" "${pending}" ${runs_here})
+endfunction()
+
+# No property has the flags of add_definitions, so a probe records them: an object library beside
+# the target. Sets `result` to its name, or to nothing if there can be none.
+function(_adc_probe_name target result)
+    get_target_property(home ${target} SOURCE_DIR)
+    _adc_is_open("${home}" is_open)
+    set(${result} "" PARENT_SCOPE)
+    if(is_open AND CMAKE_GENERATOR MATCHES "Makefiles|Ninja" AND NOT MSVC)
+        set(${result} ${target}_adc_probe PARENT_SCOPE)
+    endif()
+endfunction()
+
+function(_adc_add_probe target)
+    _adc_probe_name(${target} probe)
+    if(TARGET ${probe})
+        return()
+    endif()
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/adc_generated/adc_probe")
+    file(CONFIGURE OUTPUT "${folder}/probe.c" CONTENT "")
+    add_library(${probe} OBJECT EXCLUDE_FROM_ALL "${folder}/probe.c")
+    foreach(property COMPILE_OPTIONS LINK_LIBRARIES C_STANDARD C_EXTENSIONS C_CLANG_TIDY C_CPPCHECK
+            C_CPPLINT C_INCLUDE_WHAT_YOU_USE UNITY_BUILD EXPORT_COMPILE_COMMANDS)
+        set_property(TARGET ${probe} PROPERTY ${property})
+    endforeach()
+    set_property(TARGET ${probe} PROPERTY INCLUDE_DIRECTORIES "${folder}")
+    set_property(TARGET ${probe} PROPERTY C_COMPILER_LAUNCHER
+                 "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/adcProbe.cmake" --)
+endfunction()
+
+# Sets `result` to whether CMake has yet to leave the directory.
+function(_adc_is_open directory result)
+    set(open "${CMAKE_CURRENT_SOURCE_DIR}")
+    while(open AND NOT open STREQUAL directory)
+        get_directory_property(open DIRECTORY "${open}" PARENT_DIRECTORY)
+    endwhile()
+    string(COMPARE EQUAL "${open}" "${directory}" is_open)
+    set(${result} ${is_open} PARENT_SCOPE)
 endfunction()
 
 # Makes the call at the end of the target's directory, when flags and sources have all been given.
@@ -79,8 +123,8 @@ function(_adc_defer name target)
         string(APPEND words " [==[${ARGV${position}}]==]")
     endforeach()
     get_target_property(home ${target} SOURCE_DIR)
-    string(FIND "${CMAKE_CURRENT_SOURCE_DIR}/" "${home}/" offset)
-    if(NOT offset EQUAL 0) # That directory has been left already.
+    _adc_is_open("${home}" is_open)
+    if(NOT is_open)
         set(home "${CMAKE_CURRENT_SOURCE_DIR}")
     endif()
     cmake_language(EVAL CODE "cmake_language(DEFER DIRECTORY [==[${home}]==] CALL ${name}${words})")
@@ -107,10 +151,12 @@ function(_adc_add_implied_settings target)
     if(type MATCHES "SHARED_LIBRARY|MODULE_LIBRARY")
         _adc_add_setting(export_symbol "${symbol}")
     endif()
-    set(flags "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
+    _adc_add_setting(compiler_words "${CMAKE_C_COMPILER_ARG1}")
+    get_directory_property(flags DIRECTORY "${home}" DEFINITION CMAKE_C_FLAGS)
     foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
         string(TOUPPER ${configuration} suffix)
-        string(APPEND flags " $<$<CONFIG:${configuration}>:${CMAKE_C_FLAGS_${suffix}}>")
+        get_directory_property(more DIRECTORY "${home}" DEFINITION CMAKE_C_FLAGS_${suffix})
+        string(APPEND flags " $<$<CONFIG:${configuration}>:${more}>")
     endforeach()
     _adc_add_setting(flags "${flags}")
     set(settings "${settings}" PARENT_SCOPE)

@@ -18,7 +18,7 @@ write_basic_package_version_file(adcConfigVersion.cmake COMPATIBILITY SameMinorV
 install(EXPORT adc NAMESPACE adc:: FILE adcTargets.cmake DESTINATION ${package_folder})
 install(EXPORT libadc NAMESPACE adc:: FILE adcLibrary.cmake DESTINATION ${package_folder})
 install(FILES cmake/adcConfig.cmake cmake/adcFunctions.cmake cmake/adcDatabase.cmake
-              cmake/adcLibraries.cmake
+              cmake/adcLibraries.cmake cmake/adcProbe.cmake
               ${PROJECT_BINARY_DIR}/adcConfigVersion.cmake
         DESTINATION ${package_folder})
 

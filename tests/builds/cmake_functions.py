@@ -46,6 +46,26 @@ class CMakeFunctions(InstalledTest):
         self.shell("cmake --build build --config Debug")
         self.assertEqual(self.shell("build/Debug/main"), "162")
 
+    def test_flags_that_no_property_has(self):
+        self.put("src/model.c", '#include "real.h"\n'
+                 "double f(real x) { return x * (ONE + TWO + __OPTIMIZE__ + sizeof TEXT); }")
+        self.put("src/CMakeLists.txt", """add_library(model model.c)
+            adc_add_derivative(model SOURCES model.c)
+            add_definitions(-O1)""")
+        self.put("CMakeLists.txt", START + """add_definitions(-Wp,-DONE=10,-DTWO=200)
+            set(CMAKE_C_FLAGS [['-DTEXT="a b"']])
+            add_subdirectory(src)
+            add_executable(main main.c)
+            target_link_libraries(main model)""")
+        for number, generator in enumerate(("Ninja", "Unix Makefiles")):
+            build = f"cmake --build {number}"
+            self.shell(f"cmake -G '{generator}' -B {number} -Werror=dev && {build}")
+            self.assertEqual(self.shell(f"{number}/main"), "215")
+            self.assert_nothing_to_do(build)
+            self.edit("CMakeLists.txt", "TWO=200", "TWO=300")
+            self.assertEqual(self.shell(f"{build} >&2 && {number}/main"), "315")
+            self.edit("CMakeLists.txt", "TWO=300", "TWO=200")
+
     def test_embedding_from_another_directory(self):
         self.put("src/model.c", '#include "real.h"\n#include "model_grad.h"\nstatic int calls;\n'
                  "double f(real x) { return x * (++calls + 6); }\n")

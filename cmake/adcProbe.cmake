@@ -1,0 +1,23 @@
+# A script that stands in for the compiler of a probe, from adcFunctions.cmake. The object file that
+# it writes is a script, which sets `flags` to the words that follow the probe's include path.
+cmake_minimum_required(VERSION 3.20)
+
+set(flags "")
+set(previous "")
+math(EXPR last "${CMAKE_ARGC} - 1")
+foreach(position RANGE ${last})
+    set(word "${CMAKE_ARGV${position}}")
+    if(word MATCHES "^@(.*)")
+        file(READ "${CMAKE_MATCH_1}" words)
+    else()
+        string(REGEX REPLACE "([\\\\\"])" "\\\\\\1" words "${word}")
+        set(words "\"${words}\"")
+    endif()
+    string(APPEND flags " ${words}")
+    if(previous STREQUAL "-o")
+        set(object "${word}")
+    endif()
+    set(previous "${word}")
+endforeach()
+string(REGEX REPLACE "^.*/adc_generated/adc_probe\"?[ \n]" "" flags "${flags}")
+file(WRITE "${object}" "set(flags [==[${flags}]==])\n")
