@@ -58,7 +58,37 @@ class Machines(CliTest):
         result = self.run_adc("grad", "m.c", "-DTAIL=hook(list)", "--", f"--target={APPLE}")
         self.assertEqual(result.returncode, 1)
 
+    def test_other_libraries_names_for_errno(self):
+        for name in ("_errno", "__errno"):
+            self.write("m.c", f"""#include <math.h>
+                int *{name}(void);
+                double f(double x) {{ *{name}() = 0; (void)exp(1000 * x); return *{name}() ? 7 * x : x; }}""")
+            self.write("main.c", f"""#include <errno.h>
+                double f_grad(double, double *);
+                int *{name}(void) {{ return &errno; }}
+                int main(void) {{ double d = 0; f_grad(3, &d); return d != 7; }}""")
+            self.succeeds("grad", "m.c", "-o", "out.c")
+            tools.must_run(tools.GCC, "main.c", "out.c", "-lm", cwd=self.folder)
+            tools.must_run(self.folder / "a.out")
+
+    def test_classifying_through_the_library_is_no_side_effect(self):
+        self.write("m.c", """#include <math.h>
+            double f(double x) {
+                for (int i = 0; i < 2; i++)
+                    x *= (fpclassify(x) == FP_NORMAL) + (fpclassify((float)(x * 1e-99)) == FP_ZERO);
+                return x;
+            }""")
+        self.assertEqual(self.slope_at_three("m.c", "--checkpoint", "m.c:3=2", "--", "-Os", name="f"), 4)
+
     def test_what_is_refused(self):
+        self.write("m.c", """double f(const double *x) {
+                const double *rows[2] = {x, x + 1};
+                for (int i = 0; i < (x[0] > 0); i++)
+                    ((unsigned *)rows)[i] = ((unsigned *)rows)[i + 1];
+                return *rows[0];
+            }""")
+        self.fails(1, "may be copied as an integer", "grad", "m.c", "-f", "f", "--",
+                   f"--target={ARM32}")
         self.fails(1, "is not supported: adc needs an int of 32 bits", "grad", "square.c", "--",
                    "--target=msp430")
         self.fails(1, "code for a GPU needs a host", "grad", "square.c", "--target", "cuda", "--",

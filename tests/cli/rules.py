@@ -51,7 +51,7 @@ class Rules(unittest.TestCase):
         return result.returncode and f"{precision}: {tools.describe(result)}{result.stdout}"
 
     def test_every_rule_has_a_function(self):
-        rules = (tools.ROOT / "src" / "transform" / "rules.def").read_text()
+        rules = (tools.ROOT / "src" / "transform" / "derive" / "rules.def").read_text()
         rows = {(op.lower(), int(operand) * OPERAND_PARTS[kind])
                 for kind, op, operand in re.findall(r"^([A-Z]+)\((\w+), (\d)", rules, re.M)}
         varied = {(op, position)

@@ -43,9 +43,9 @@ static const Family families[] = {
     {SELF_CONTAINED, "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct "
                      "isspace isupper isxdigit tolower toupper __ctype_b_loc __ctype_tolower_loc "
                      "__ctype_toupper_loc __ctype_get_mb_cur_max __maskrune __tolower __toupper "},
-    {SELF_CONTAINED, "div ldiv lldiv getenv __errno_location __error _errno nan nanf nanl "
+    {SELF_CONTAINED, "div ldiv lldiv getenv __errno_location __errno __error _errno nan nanf nanl "
                      "__fpclassify __fpclassifyd __fpclassifyf __fpclassifyl "},
-    {SELF_CONTAINED, "exit _exit _Exit quick_exit abort _assert __assert __assert_fail "
+    {SELF_CONTAINED, "exit _exit _Exit quick_exit abort _assert _wassert __assert __assert_fail "
                      "__assert_func __assert_perror_fail __assert_rtn "},
     {LIBRARY_IS_ERRATIC, "rand rand_r random drand48 erand48 lrand48 mrand48 nrand48 jrand48 "
                          "arc4random arc4random_buf arc4random_uniform getpid time clock "

@@ -74,7 +74,8 @@ static Operand lower_reallocarray(Lowering *lowering, const Call *call) {
     Builder *b = &lowering->b;
     Value *block = convert_scalar(lowering, call_argument(call, 0), void_pointer(lowering));
     Value *count = size_argument(lowering, call, 1), *size = size_argument(lowering, call, 2);
-    Value *largest = ir_size(lowering->module, PTRDIFF_MAX), *one = ir_size(lowering->module, 1);
+    int64_t most = type_size(count->type) == sizeof(int32_t) ? INT32_MAX : INT64_MAX;
+    Value *largest = ir_size(lowering->module, most), *one = ir_size(lowering->module, 1);
     Value *divisor = ir_select(b, ir_binary(b, OP_LT, size, one), one, size);
     Value *fits = ir_binary(b, OP_LE, count, ir_div(b, largest, divisor));
     Value *bytes = ir_select(b, fits, ir_mul(b, count, size), largest);

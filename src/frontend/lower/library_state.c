@@ -16,8 +16,7 @@ typedef struct {
 static bool is_errno_address(const Value *value) {
     const Op *call = ir_defined_by(value, OP_CALL);
     const Function *callee = call ? op_callee(call) : NULL;
-    return callee &&
-           (strcmp(callee->name, "__errno_location") == 0 || strcmp(callee->name, "__error") == 0);
+    return callee && is_word_in(callee->name, "__errno_location __errno __error _errno");
 }
 
 static bool may_set_errno(const Op *op) {

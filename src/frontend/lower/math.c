@@ -79,16 +79,34 @@ static Operand lower_isinf_sign(Lowering *lowering, const Call *call) {
         ir_select(&lowering->b, is_infinite, sign, integer_constant(lowering, TYPE_INT, 0)));
 }
 
-// The arguments are the answers for NaN, infinite, normal, subnormal and zero, and then x.
-static Operand lower_fpclassify(Lowering *lowering, const Call *call) {
+static const char *const float_classes[] = {"FP_NAN", "FP_INFINITE", "FP_NORMAL", "FP_SUBNORMAL",
+                                            "FP_ZERO"};
+
+// `answers` has one for each of those.
+static Operand classify(Lowering *lowering, Value *x, Value *const *answers) {
     static const Opcode tests[] = {OP_ISNAN, OP_ISINF, OP_ISNORMAL};
-    Value *x = call_argument(call, 5);
-    Value *answer = ir_select(&lowering->b, truth_of(lowering, scalar_operand(x)),
-                              call_argument(call, 3), call_argument(call, 4));
+    Builder *b = &lowering->b;
+    Value *answer = ir_select(b, truth_of(lowering, scalar_operand(x)), answers[3], answers[4]);
     for (int i = COUNT_OF(tests) - 1; i >= 0; i--)
-        answer = ir_select(&lowering->b, ir_unary(&lowering->b, tests[i], x),
-                           call_argument(call, i), answer);
+        answer = ir_select(b, ir_unary(b, tests[i], x), answers[i], answer);
     return scalar_operand(answer);
+}
+
+// The builtin is given the answers, and then x.
+static Operand lower_fpclassify(Lowering *lowering, const Call *call) {
+    Value *answers[COUNT_OF(float_classes)];
+    for (int i = 0; i < COUNT_OF(answers); i++)
+        answers[i] = call_argument(call, i);
+    return classify(lowering, call_argument(call, COUNT_OF(answers)), answers);
+}
+
+// MinGW's macros call this function, as do glibc's under -Os.
+static Operand lower_library_fpclassify(Lowering *lowering, const Call *call) {
+    Value *answers[COUNT_OF(float_classes)];
+    for (int i = 0; i < COUNT_OF(answers); i++)
+        answers[i] =
+            integer_constant(lowering, TYPE_INT, evaluate_text(lowering, float_classes[i]));
+    return classify(lowering, call_argument(call, 0), answers);
 }
 
 static Operand lower_islessgreater(Lowering *lowering, const Call *call) {
@@ -156,6 +174,7 @@ static const Composite composites[] = {
     {"nan", "p", lower_nan},
     {"isinf_sign", "f", lower_isinf_sign},
     {"fpclassify", "iiiiif", lower_fpclassify},
+    {"__fpclassify", "f", lower_library_fpclassify},
     {"islessgreater", "ff", lower_islessgreater},
     {"isunordered", "ff", lower_isunordered},
     {"creal", "c", lower_creal},
@@ -172,6 +191,7 @@ static const struct {
 } aliases[] = {
     {"drem", OP_REMAINDER}, {"gamma", OP_LGAMMA},      {"pow10", OP_EXP10}, {"finite", OP_ISFINITE},
     {"isgreater", OP_GT},   {"isgreaterequal", OP_GE}, {"isless", OP_LT},   {"islessequal", OP_LE},
+    {"__isnan", OP_ISNAN},  {"__signbit", OP_SIGNBIT},
 };
 
 // ---- Functions that are one op ----

@@ -248,7 +248,11 @@ static const Header *header_of(Program *program, const Symbol *symbol) {
     return header && header->is_system && is_programs_own ? NULL : header;
 }
 
+// Windows does not declare it of a failed assertion.
 static bool never_returns(Context *context, CXCursor function) {
+    if (cursor_is_in_system_header(function) &&
+        is_word_in(cursor_name(context, function), "_assert _wassert"))
+        return true;
     const char *type = take_string(context, clang_getTypeSpelling(cursor_type(function)));
     return has_suffix(type, "__attribute__((noreturn))") ||
            cursor_has_attribute(context, function, "_Noreturn");

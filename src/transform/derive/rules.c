@@ -13,9 +13,19 @@
 #define LN_2 0.693147180559945309417232121458176568L
 #define LN_10 2.302585092994045684017991454684364208L
 #define TWO_OVER_ROOT_PI 1.128379167095512573896158903121545172L
+#define LOG2_E 1.442695040888963407359924681001892137L
+#define LOG10_E 0.434294481903251827651128918916605082L
 
 #define NUMBER(number) ir_constant(b, x, number)
+#define SPELLING(number) #number
+#define IRRATIONAL(number) irrational(b, x, number, SPELLING(number))
 #define INTEGER(number) ir_integer(b->module, ir_type(b, TYPE_INT), number)
+
+// The target's long double may have more digits than ours.
+static Value *irrational(Builder *b, const Value *x, long double number, const char *spelling) {
+    return ir_spelled_real(b->module, x->type, number,
+                           is_foreign_float(lane_type(x->type)) ? spelling : NULL);
+}
 
 static Partial one(void) { return (Partial){0}; }
 static Partial times(Value *factor) { return (Partial){.factor = factor}; }
@@ -161,7 +171,7 @@ static Value *gaussian(Builder *b, Value *x) {
     Value *rounded = square(b, x);
     Value *bell = ir_unary(b, OP_EXP, ir_neg(b, rounded));
     Value *correction = ir_add(b, NUMBER(1), less_square(b, rounded, x));
-    return ir_mul(b, bell, ir_mul(b, NUMBER(TWO_OVER_ROOT_PI), correction));
+    return ir_mul(b, bell, ir_mul(b, IRRATIONAL(TWO_OVER_ROOT_PI), correction));
 }
 
 static Value *bessel_slope(Builder *b, Opcode code, Value *x, Value *order) {

@@ -85,7 +85,7 @@ static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
     if (!load || !is_integer(stored->type))
         return false;
     int64_t size = type_size(stored->type);
-    return (size == 1 || size == sizeof(void *)) &&
+    return (size == 1 || size >= stored->type->machine->pointer_size) &&
            may_pun(activity->views, op_operand(load, 0), CELL_POINTER) &&
            may_pun(activity->views, op_operand(op, 0), CELL_POINTER) &&
            holds_pointer_to_varied(activity, op_operand(load, 0));

@@ -51,7 +51,7 @@ static Value *pointer_behind(Value *integer) {
     if (is_pointer(integer->type))
         return is_data_pointer(integer->type) ? integer : NULL;
     const Op *op = integer->kind == VALUE_RESULT ? integer->op : NULL;
-    if (!op || type_size(integer->type) != sizeof(void *))
+    if (!op || type_size(integer->type) != integer->type->machine->pointer_size)
         return NULL;
     if (op->code == OP_CONVERT || op->code == OP_BITCAST)
         return pointer_behind(op_operand(op, 0));
