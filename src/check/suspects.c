@@ -152,9 +152,14 @@ static Value *build_tie(Builder *b, const Op *op) {
     }
 }
 
+static bool tests_float_equality(const Op *op) {
+    bool tests_truth = op->code == OP_CONVERT && op_result(op)->type->kind == TYPE_BOOL;
+    return (op->code == OP_EQ || op->code == OP_NE || tests_truth) &&
+           is_float(op_operand(op, 0)->type);
+}
+
 static void trace_tie(Tracer *tracer) {
-    Opcode code = tracer->op->code;
-    bool is_equality = code == OP_EQ || code == OP_NE || code == OP_CONVERT;
+    bool is_equality = tests_float_equality(tracer->op);
     bool is_of_floats = is_float(op_operand(tracer->op, 0)->type);
     Value *is_tied = is_of_floats ? build_tie(&tracer->b, tracer->copy) : NULL;
     if (is_tied && is_equality)
@@ -167,7 +172,7 @@ static void trace_tie(Tracer *tracer) {
                     "the point checked is exactly on this kink, and the kinks there do not cancel "
                     "in the derivative; choose between the sides in one place, or give the "
                     "function a --rule");
-    if (op_is_comparison(tracer->op) && !(is_of_floats && is_equality))
+    if (op_is_comparison(tracer->op) && !is_equality)
         report_here(tracer, SUSPECT_BRANCH, op_result(tracer->copy),
                     "this test goes one way at the point checked and the other way on both sides "
                     "of it; give that special case the slope of the general one, or give the "
@@ -226,12 +231,12 @@ static Value *build_flat_hit(Tracer *tracer, const Flat *flat) {
     return flat->near_outcome ? outcome : ir_unary(&tracer->b, OP_NOT, outcome);
 }
 
-// The analysis gives one op for each place in the source.
+// The analysis gives one op for each place in the source. An equality is blamed as a tie.
 static void trace_flat(Tracer *tracer) {
     const Op *op = tracer->op;
     FOR_EACH (const Flat, flat, tracer->flats) {
         if (flat->kind == FLAT_CURVATURE || flat->op->code != op->code ||
-            !is_same_location(flat->op->location, op->location))
+            tests_float_equality(op) || !is_same_location(flat->op->location, op->location))
             continue;
         Suspect suspect = {
             flat->kind == FLAT_SOLVER ? SUSPECT_SOLVER : SUSPECT_FLAT,

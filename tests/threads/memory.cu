@@ -74,7 +74,7 @@ __global__ void same_in_each_block(PARAMETERS) { y[GLOBAL_INDEX] = sin(x[threadI
 // atomics: 1
 __global__ void gather(PARAMETERS) {
     int i = GLOBAL_INDEX;
-    y[i] = sin(x[(int)(x[i] * 4)]);
+    y[i] = sin(x[x[i] > 0.5 ? 1 : 2]);
 }
 
 // launch: 3 8
