@@ -67,7 +67,7 @@ class Flats(CliTest):
     def test_the_marked_lines_get_one_warning_each_and_no_others_any(self):
         for path in sorted((tools.ROOT / "tests" / "flats").glob("*.c")):
             text = path.read_text()
-            entries = [f"-f{name}" for name in re.findall(r"^\w+ (\w+)\(", text, re.M)]
+            entries = [f"-f{name}" for name in re.findall(r"^\w+ (\w+)\(", text, re.MULTILINE)]
             marks = [(number, line.split("// flat: ")[1])
                      for number, line in enumerate(text.splitlines(), 1) if "// flat: " in line]
             of_slopes = [mark for mark in marks if mark[1] != "curvature"]

@@ -111,7 +111,7 @@ class Overflow(Meaning):
 class Addresses(Meaning):
     KINDS = "typedef struct { int id; } Kind; static const Kind quadratic = {1};\n"
     GIVEN = KINDS + "const Kind *kind = &quadratic;\n"
-    COMPARED = [
+    COMPARED = (
         GIVEN + "double f(double x) { return kind == &quadratic ? x * x : x; }",
         GIVEN + """static int same(const Kind *a, const Kind *b) { return a == b; }
             double f(double x) { return same(kind, &quadratic) ? x * x : x; }""",
@@ -124,7 +124,7 @@ class Addresses(Meaning):
             double f(double x) { return code - codes == 1 ? x * x : x; }""",
         """static double law(double t) { return t; } double (*chosen)(double) = law;
             double f(double x) { return chosen == law ? x * x : x; }""",
-    ]
+    )
 
     def test_a_compared_address_needs_embedding(self):
         for source in self.COMPARED:

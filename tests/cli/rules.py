@@ -30,7 +30,8 @@ class Rules(unittest.TestCase):
         (cls.folder / "functions.c").write_text(
             '#define _GNU_SOURCE 1\n#include "helpers_hvp.c"\n#include "functions.h"\n')
         table = (FOLDER / "functions.def").read_text()
-        cls.names = [f"test_{name}" for name in re.findall(r"^(?:REAL|COMPLEX)\((\w+)", table, re.M)]
+        cls.names = [f"test_{name}"
+                     for name in re.findall(r"^(?:REAL|COMPLEX)\((\w+)", table, re.MULTILINE)]
 
     def run_adc(self, words, defines=()):
         chosen = [word for name in self.names for word in ("-f", name)]
@@ -53,7 +54,7 @@ class Rules(unittest.TestCase):
     def test_every_rule_has_a_function(self):
         rules = (tools.ROOT / "src" / "transform" / "derive" / "rules.def").read_text()
         rows = {(op.lower(), int(operand) * OPERAND_PARTS[kind])
-                for kind, op, operand in re.findall(r"^([A-Z]+)\((\w+), (\d)", rules, re.M)}
+                for kind, op, operand in re.findall(r"^([A-Z]+)\((\w+), (\d)", rules, re.MULTILINE)}
         varied = {(op, position)
                   for op, operands in re.findall(r" = (\w+) (.*)", self.run_adc(["ir"]))
                   for position, operand in enumerate(operands.split(", ")) if operand[0] == "%"}

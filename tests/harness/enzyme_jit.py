@@ -62,7 +62,7 @@ def jit_flags():
     return ("-O3", "-target-cpu", re.search(r'"-target-cpu" "(\S+)"', plan)[1], "-ffp-contract=on",
             "-vectorize-loops", "-vectorize-slp", "-funroll-loops", "-fgnuc-version=4.2.1", "-w",
             "-Wno-c++11-narrowing",
-            *(f"-I{folder}" for folder in re.findall(r"^ (/\S+)$", search, re.M)))
+            *(f"-I{folder}" for folder in re.findall(r"^ (/\S+)$", search, re.MULTILINE)))
 
 
 def load_driver():

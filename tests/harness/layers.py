@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Fails if a file of src/ includes a header from a folder that its own may not use."""
 
+from __future__ import annotations
+
 import pathlib
 import re
 import sys
