@@ -52,6 +52,7 @@ static void add_probed(Survey *survey, Variant *variant) {
     emulated.is_emulated = true;
     Logic *own = logic_new(survey->module, survey->problem->logic->level, false);
     variant->probed = truncate_program(own, entry, &emulated);
+    variant->probed->origin = ORIGIN_GENERATED;
     variant->probed->comment = format(context, "%s, with each rounding weighed.", entry->name);
     FunctionList users = reachable_functions(survey->module, entry);
     FunctionList functions = reachable_functions(survey->module, variant->probed);

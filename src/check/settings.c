@@ -100,8 +100,9 @@ NumberList setting_numbers(const Problem *problem, const Setting *setting, const
 
 Function *setting_function(const Problem *problem, const Setting *setting, const Type *pointer) {
     FOR_EACH (Function *const, function, problem->logic->module->functions)
-        if (strcmp((*function)->name, setting->values) == 0 && !(*function)->original &&
-            (*function)->signature && (*function)->signature->plain == pointer->plain->element)
+        if (strcmp((*function)->name, setting->values) == 0 &&
+            (*function)->origin != ORIGIN_WORKING_COPY && (*function)->signature &&
+            (*function)->signature->plain == pointer->plain->element)
             return *function;
     fail(problem->context, problem->entry->location,
          "%s: no function of that name has the type that '%s' points to", setting->spelling,

@@ -3,6 +3,8 @@
 // Nothing is asked about a parameter or a member that the function never looks at.
 #include "check/problem.h"
 
+#include "transform/derive/overrides.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -154,7 +156,8 @@ static int64_t count_from_values(const Shaper *shaper, const Setting *setting,
 
 // The members of its shape that say how long it is, or null if nothing does.
 static const char *describe_length(Shaper *shaper, Part part, const Setting *setting) {
-    Function *length = parameter_length(shaper->problem->entry, part.route);
+    Function *length =
+        parameter_length(shaper->problem->logic->module, shaper->problem->entry, part.route);
     const Type *element = part.type->plain->element;
     int64_t count = setting ? count_from_values(shaper, setting, element) : 0;
     if (setting && !count)
@@ -299,7 +302,7 @@ static void write_root(Shaper *shaper, Text *roots, Part part) {
 // A length takes the entry's parameters, without the room for its result.
 static bool is_read(const Problem *problem, const Parameter *parameter) {
     int position = (int)(parameter - problem->derivative.parameters.items);
-    FOR_EACH (const ParameterSize, size, problem->entry->sizes)
+    FOR_EACH (const ParameterSize, size, *sizes_of(problem->logic->module, problem->entry))
         if (size->length->body->arguments.items[position]->uses)
             return true;
     return parameter->argument->uses != NULL;
@@ -337,7 +340,7 @@ const char *write_shapes(Problem *problem) {
     Shaper shaper = {.problem = problem,
                      .context = context,
                      .readers = reachable_functions(problem->logic->module, entry)};
-    FOR_EACH (const ParameterSize, size, entry->sizes)
+    FOR_EACH (const ParameterSize, size, *sizes_of(problem->logic->module, entry))
         PUSH(context, shaper.readers, logic_prepared(problem->logic, size->length));
     Text roots = {.context = context};
     write_root(&shaper, &roots,

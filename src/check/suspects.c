@@ -8,6 +8,7 @@
 #include "check/problem.h"
 #include "ir/clone.h"
 #include "opt/fold.h"
+#include "transform/derive/overrides.h"
 #include "transform/derive/rules.h"
 
 #include <string.h>
@@ -98,15 +99,14 @@ static Suspect suspect_rules(Context *context, const Op *call, const Function *c
 
 static Suspect suspect_call(const Activity *activity, const Op *call) {
     Context *context = activity->program->module->context;
-    const Function *callee =
-        op_callee(call)->original ? op_callee(call)->original : op_callee(call);
+    const Function *callee = original_of(op_callee(call));
     if (callee->rules && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};
     return (Suspect){SUSPECT_CLAIM,
                      format(context,
-                            callee->stand_in
+                            *stand_in_of(activity->program->module, callee)
                                 ? "'%s' is given the derivative of another function by a like rule"
                                 : "'%s' is said to be constant, but may depend on an input here",
                             callee->name),

@@ -95,7 +95,8 @@ const char *add_plain_thunk(Problem *problem, Function *callee) {
 const char *add_original_thunk(Problem *problem) {
     Module *module = problem->logic->module;
     Function *entry = problem->entry;
-    if (entry->linkage == LINKAGE_EXTERNAL || entry->embedded_name || !entry->is_in_source_file)
+    if (entry->linkage == LINKAGE_EXTERNAL || entry->linking.embedded_name ||
+        entry->origin != ORIGIN_SOURCE_FILE)
         return add_plain_thunk(problem, entry);
     Exposure exposure = {entry, new_name(problem->plan, "original")};
     PUSH(problem->context, problem->plan->exposures, exposure);

@@ -5,18 +5,20 @@
 // constants, counts of bytes and large alignments.
 #include "driver/assumptions.h"
 
+#include "frontend/frontend.h"
 #include "ir/ir.h"
 #include "support/pointer_map.h"
+#include "transform/derive/overrides.h"
 
 // ---- The source ----
 
-static void add_stand_ins(Context *context, FunctionList *roots, const Function *function) {
+static void add_stand_ins(const Module *module, FunctionList *roots, const Function *function) {
     Rules rules = function->rules ? *function->rules : (Rules){0};
-    Function *const others[] = {function->stand_in, rules.jvp, rules.vjp, rules.split.forward,
-                                rules.split.reverse};
+    Function *const others[] = {*stand_in_of(module, function), rules.jvp, rules.vjp,
+                                rules.split.forward, rules.split.reverse};
     for (int i = 0; i < COUNT_OF(others); i++)
         if (others[i])
-            PUSH(context, *roots, others[i]);
+            PUSH(module->context, *roots, others[i]);
 }
 
 // Callers tend to come last, so starting there leaves few roots to search from.
@@ -32,9 +34,9 @@ void note_source_assumptions(Module *module, FunctionList entries) {
             continue;
         FunctionList reached = reachable_functions(module, root);
         FOR_EACH (Function *, function, reached) {
-            module->assumptions |= (*function)->assumptions;
+            module->assumptions |= *source_assumptions(module, *function);
             if (*function == root || pointer_set_add(context, &seen, *function))
-                add_stand_ins(context, &roots, *function);
+                add_stand_ins(module, &roots, *function);
         }
     }
 }

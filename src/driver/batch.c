@@ -337,7 +337,7 @@ Function *build_batch_kernel(Device *device, const BatchRequest *request, Stride
     Function *kernel = batcher.batch, *item = flattened_copy(device, build_item(&batcher));
     BitSet uniform = uniform_positions(&batcher), written = share_item(module, item, &uniform);
     *strides = find_strides(&batcher, &written);
-    kernel->is_kernel = true;
+    kernel->flags |= FUNCTION_KERNEL;
 
     Builder b = builder_at_end(module, kernel->body);
     b.location = kernel->location;

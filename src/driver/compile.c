@@ -1,7 +1,7 @@
 // compile.c: takes a request through the compiler: read, choose, generate, write.
 #include "driver/compile.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/memory/kept.h"
 #include "analysis/memory/unwritten.h"
 #include "analysis/sequencing.h"
 #include "driver/assumptions.h"
@@ -47,26 +47,6 @@ static void mark_unwritten_globals(Module *module, FunctionList entries, AdcStri
     GlobalList unwritten = find_unwritten_globals(module, exposed);
     FOR_EACH (Global *const, global, unwritten)
         (*global)->is_constant = true;
-}
-
-static bool keeps_pointers(const Function *function) {
-    return !function->body && !is_listed_in_library(function);
-}
-
-// What a library is handed in one function, it may use when another calls it.
-static void mark_lent_globals(Module *module) {
-    bool has_library = false;
-    FOR_EACH (Function *const, function, module->functions)
-        has_library |= keeps_pointers(*function);
-    if (!has_library)
-        return;
-    Fated escaped = find_fated(module, FATE_ESCAPED), lent = find_fated(module, FATE_LENT);
-    FOR_EACH (Global *const, global, module->globals) {
-        const Value *address = ir_global_address(module, *global);
-        (*global)->is_confined = !pointer_set_has(escaped.addresses, address);
-        (*global)->is_lent = pointer_set_has(lent.addresses, address);
-        (*global)->has_lent_pointer = pointer_set_has(lent.holders, address);
-    }
 }
 
 // The other transforms add work of their own, for which a pragma does not vouch.

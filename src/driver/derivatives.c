@@ -38,7 +38,7 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     bool is_seeded = command == ADC_COMMAND_VJP || command == ADC_COMMAND_JVP ||
                      command == ADC_COMMAND_JACOBIAN || command == ADC_COMMAND_HESSIAN;
     bool is_forward = command == ADC_COMMAND_JVP || request->direction == ADC_DIRECTION_FORWARD;
-    if (function->is_kernel && scratch.count)
+    if (is_kernel(function) && scratch.count)
         fail(context, function->location,
              "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s",
              function->name, scratch.items[0], scratch.items[0]);
@@ -52,14 +52,14 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     derivative.runtime_activity = request->runtime_activity;
     // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.
     if (!request->with_gradient && logic->module->target.dialect == DIALECT_C &&
-        !function->is_kernel)
+        !is_kernel(function))
         derivative.slips = SLIP_ANY;
 
     FunctionList generated = {0};
     if (!request->split) {
         PUSH(context, generated, build_whole(logic, request, &derivative));
         account_for_ranks(logic->module, request, LAST(generated));
-        if (function->is_kernel)
+        if (is_kernel(function))
             finish_kernel(logic, function, LAST(generated));
         return generated;
     }

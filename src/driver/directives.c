@@ -117,9 +117,9 @@ static void set_derivative(Module *module, const BoundDirective *binding) {
         set_vjp_rule(module, function, binding->argument);
 }
 
-static void set_size(Context *context, const BoundDirective *binding) {
-    ParameterSize size = {binding->directive.route, binding->argument};
-    PUSH(context, binding->function->sizes, size);
+static void set_size(const Module *module, const BoundDirective *binding) {
+    ParameterSizeList *sizes = sizes_of(module, binding->function);
+    PUSH(module->context, *sizes, ((ParameterSize){binding->directive.route, binding->argument}));
 }
 
 void apply_directives(Module *module, BoundDirectiveList bindings) {
@@ -130,7 +130,7 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
         else if (binding->member)
             make_member_constant(module, binding->member);
         else if (binding->directive.kind == DIRECTIVE_SIZE)
-            set_size(module->context, binding);
+            set_size(module, binding);
         else if (!is_about_parameter(&binding->directive) &&
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
@@ -139,9 +139,10 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
 
 // ---- Work arrays ----
 
-StringList scratch_parameters(Context *context, const AdcRequest *request, const Function *entry,
-                              BoundDirectiveList bindings) {
-    FOR_EACH (const ParameterSize, size, entry->sizes)
+StringList scratch_parameters(const Module *module, const AdcRequest *request,
+                              const Function *entry, BoundDirectiveList bindings) {
+    Context *context = module->context;
+    FOR_EACH (const ParameterSize, size, *sizes_of(module, entry))
         require_body(context, size->length);
     StringList inputs = parameters_among(context, entry, request->inputs);
     StringList outputs = parameters_among(context, entry, request->outputs);

@@ -13,7 +13,7 @@ Directives parse_directives(Context *context, const AdcRequest *request);
 void apply_directives(Module *module, BoundDirectiveList bindings);
 
 // The entry's work arrays. Fails if any of its sizes is wrong.
-StringList scratch_parameters(Context *context, const AdcRequest *request, const Function *entry,
-                              BoundDirectiveList bindings);
+StringList scratch_parameters(const Module *module, const AdcRequest *request,
+                              const Function *entry, BoundDirectiveList bindings);
 
 #endif

@@ -4,6 +4,7 @@
 #include "driver/interface.h"
 #include "ir/ir.h"
 #include "support/spelling.h"
+#include "transform/trace/models.h"
 
 #include <assert.h>
 #include <string.h>
@@ -159,7 +160,7 @@ void require_parameters(Context *context, Function *function, const char *option
 static FunctionList source_functions(const Module *module) {
     FunctionList functions = {0};
     FOR_EACH (Function *, function, module->functions)
-        if ((*function)->is_in_source_file && is_defined(*function))
+        if ((*function)->origin == ORIGIN_SOURCE_FILE && is_defined(*function))
             PUSH(module->context, functions, *function);
     return functions;
 }
@@ -227,16 +228,16 @@ static FunctionList named_entries(const Module *module, AdcStrings names) {
 
 // ---- The default rule ----
 
-static bool is_default_entry(Context *context, const Function *function,
+static bool is_default_entry(const Module *module, const Function *function,
                              const AdcRequest *request) {
-    bool is_public = function->is_kernel ||
+    bool is_public = is_kernel(function) ||
                      (function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0);
     if (request->command == ADC_COMMAND_TRACE)
-        return is_public && function->model;
-    if (function->is_kernel && function->refusal) // Clang takes an unknown type for int.
+        return is_public && has_model(module, function);
+    if (is_kernel(function) && function->refusal) // Clang takes an unknown type for int.
         return true;
     if (asks_for_derivative(request))
-        return is_public && has_gradient(context, function, request);
+        return is_public && has_gradient(module->context, function, request);
     return is_public || request->command == ADC_COMMAND_IR;
 }
 
@@ -254,9 +255,9 @@ static FunctionList default_entries(const Module *module, const AdcRequest *requ
     FunctionList entries = {0};
     bool has_kernel = false; // The other functions are then only its parts.
     FOR_EACH (Function *, function, defined)
-        has_kernel |= (*function)->is_kernel;
+        has_kernel |= is_kernel(*function);
     FOR_EACH (Function *, function, defined)
-        if ((*function)->is_kernel == has_kernel && is_default_entry(context, *function, request))
+        if (is_kernel(*function) == has_kernel && is_default_entry(module, *function, request))
             PUSH(context, entries, *function);
     if (entries.count == 0)
         fail(context, nowhere,

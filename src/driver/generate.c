@@ -44,7 +44,7 @@ static FunctionList derive(const Compilation *compilation, const AdcRequest *req
                            const char *name) {
     Function *entry = compilation->entry;
     StringList scratch =
-        scratch_parameters(compilation->context, request, entry, compilation->directives.bindings);
+        scratch_parameters(compilation->module, request, entry, compilation->directives.bindings);
     if (request->command == ADC_COMMAND_CHECK)
         return add_problem(compilation->plan, compilation->logic, entry, scratch);
     return generate_derivative(compilation->logic, request, entry, name, scratch);
@@ -64,6 +64,7 @@ static Function *generate_lowered(const Compilation *compilation) {
     Function *lowered = clone_function(module, logic_prepared(compilation->logic, entry), name);
     lowered->linkage = LINKAGE_EXPORTED;
     lowered->signature = entry->signature;
+    lowered->origin = ORIGIN_GENERATED;
     lowered->comment = format(module->context, "Does what %s does.", entry->name);
     return lowered;
 }
@@ -98,7 +99,7 @@ static FunctionList generate_traced(const Compilation *compilation) {
     Function *model = compilation->entry;
     return build_traced(
         compilation->logic, request, compilation->store, model,
-        scratch_parameters(compilation->context, request, model, compilation->directives.bindings));
+        scratch_parameters(compilation->module, request, model, compilation->directives.bindings));
 }
 
 static Function *generate_one(const Compilation *compilation, Strides *strides) {

@@ -167,7 +167,7 @@ void check_identities(Module *module, IdentityList identities, Function *entry,
         const Op *use = find_use(reached, identity);
         if (use && !embedding)
             refuse_copy(module->context, identity, use);
-        if (use && address->kind == VALUE_GLOBAL && !address->global->embedded_name)
+        if (use && address->kind == VALUE_GLOBAL && !address->global->linking.embedded_name)
             share_local_static(embedding, address->global);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "driver/entries.h"
 #include "driver/truncate.h"
+#include "transform/derive/overrides.h"
 
 #include <string.h>
 
@@ -146,7 +147,7 @@ static Parameter describe_parameter(const Asking *asking, int position) {
     int output_rank = rank_in(request->outputs, argument->name);
     Parameter parameter = {.argument = argument,
                            .declared = function->signature->parameters.items[position],
-                           .length = parameter_length(function, argument->name),
+                           .length = parameter_length(asking->module, function, argument->name),
                            .is_input = input_rank >= 0,
                            .is_output = output_rank >= 0,
                            .input_rank = input_rank >= 0 ? input_rank : position,

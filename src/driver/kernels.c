@@ -27,7 +27,7 @@ static void check_device_function(Module *module, const AdcRequest *request, Fun
 
 void check_kernel_request(Module *module, const AdcRequest *request, Function *entry) {
     Context *context = module->context;
-    if (!entry->is_kernel) {
+    if (!is_kernel(entry)) {
         if (request->command != ADC_COMMAND_IR)
             check_device_function(module, request, entry);
         return;

@@ -88,8 +88,8 @@ static bool is_spelling_of_op(const char *name) {
 // A mere prototype is how a program declares the function that it expects adc to write.
 static bool holds_its_name(Module *module, Function *entry, const Function *function) {
     if (function->linkage == LINKAGE_INTERNAL)
-        return function->is_in_source_file;
-    if (function->body || function->refusal || (function->header && function->header->is_system))
+        return function->origin == ORIGIN_SOURCE_FILE;
+    if (function->body || function->refusal || is_system_symbol(function->linking))
         return true;
     FunctionList reached = reachable_functions(module, entry);
     FOR_EACH (Function *, other, reached)

@@ -31,14 +31,15 @@ static void walk_body(Walk *walk, const Region *body) {
 
 static bool is_copied(const Value *address) {
     if (address->kind == VALUE_GLOBAL)
-        return address->global->linkage == LINKAGE_INTERNAL && !address->global->embedded_name;
+        return address->global->linkage == LINKAGE_INTERNAL &&
+               !address->global->linking.embedded_name;
     return address->kind == VALUE_FUNCTION && address->function->linkage == LINKAGE_INTERNAL &&
-           !address->function->embedded_name;
+           !address->function->linking.embedded_name;
 }
 
 // Output would call it as a function that gives an int.
 static void require_declared(Context *context, const Value *address, Location use) {
-    if (address->kind != VALUE_FUNCTION || !address->function->is_undeclared)
+    if (address->kind != VALUE_FUNCTION || !(address->function->flags & FUNCTION_UNDECLARED))
         return;
     report(context, SEVERITY_ERROR, use, "call to undeclared function '%s'",
            address->function->name);

@@ -124,7 +124,7 @@ Device *device_for(Logic *logic, const AdcRequest *request) {
 void check_fit_for_cpu(Module *module, FunctionList functions) {
     static const char advice[] = "choose --target cuda, hip or opencl";
     FOR_EACH (Function *const, function, functions) {
-        if ((*function)->is_kernel)
+        if (is_kernel(*function))
             refuse_on_device(module->context, (*function)->location, "C has no kernels", advice);
         if (!(*function)->body)
             continue;

@@ -5,6 +5,7 @@
 #include "driver/modes/draft.h"
 #include "driver/names.h"
 #include "ir/clone.h"
+#include "opt/passes.h"
 #include "support/spelling.h"
 #include "transform/truncate/truncate.h"
 
@@ -112,7 +113,7 @@ static const Type *widest_type(Module *module, Function *entry, const Truncation
     const Type *widest = NULL;
     FunctionList functions = reachable_functions(module, entry);
     FOR_EACH (Function *const, function, functions) {
-        const Region *body = body_as_written(*function);
+        const Region *body = body_as_written(module, *function);
         for (const Op *op = body ? body->first : NULL; op; op = op_next_nested(op, body)) {
             for (int i = 0; i < op->operands.count; i++) {
                 const Type *type = op_operand(op, i)->type;
@@ -186,10 +187,11 @@ FunctionList build_truncated(Logic *logic, const AdcRequest *request, Function *
     Context *context = module->context;
     Truncation truncation = requested_truncation(context, request, request->formats.items[0]);
     require_narrowing(module, entry, &truncation);
-    module->inlined_size = 0;
+    renew_inlining_budget(module);
     Function *variant = logic_prepared(logic, truncate_program(logic, entry, &truncation));
     Function *truncated = clone_function(module, variant, name);
     truncated->linkage = LINKAGE_EXPORTED;
+    truncated->origin = ORIGIN_GENERATED;
     truncated->comment = truncated_comment(context, entry, &truncation, name);
     simplify_function(module, truncated, logic->level);
 

@@ -44,7 +44,7 @@ static void finish_copies(const Compilation *compilation) {
         Function *function = *item;
         if (!function->body || function->linkage == LINKAGE_EXTERNAL)
             continue;
-        bool is_users = !function->comment || function->is_mpi_rule;
+        bool is_users = function->origin != ORIGIN_GENERATED;
         if (is_users)
             logic_prepared(compilation->logic, function);
         if (remove_grafts(compilation->module, function) || is_users)

@@ -38,7 +38,7 @@ static const Type *widen_parameter(Printer *p, const Op *call, int index, const 
 // Embedded text declares such a parameter as it is, where output would declare it flat.
 static bool takes_rows(Printer *p, const Op *call, int index) {
     const Function *callee = op_callee(call);
-    if (!callee || !callee->embedded_name || index >= callee->signature->parameters.count)
+    if (!callee || !callee->linking.embedded_name || index >= callee->signature->parameters.count)
         return false;
     const Type *parameter = callee->signature->parameters.items[index];
     return flattened(p->context, p->unit->types, parameter) != parameter;
@@ -65,7 +65,7 @@ static const Expression *argument(Printer *p, const Op *call, const Type *signat
 // Compilers refuse a format that is no literal and has no arguments, as in printf(text).
 static bool needs_spare_argument(const Op *call, const Type *signature, const StringList *written) {
     const Function *callee = op_callee(call);
-    if (!callee || !callee->header || !signature->is_variadic || !written->count ||
+    if (!callee || !callee->linking.header || !signature->is_variadic || !written->count ||
         written->count != signature->parameters.count)
         return false;
     const Type *last = LAST(signature->parameters);

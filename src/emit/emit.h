@@ -3,6 +3,7 @@
 #define ADC_EMIT_EMIT_H
 
 #include "ir/embedded.h"
+#include "ir/ir.h"
 #include "ir/launch.h"
 
 // A source file that defines the exported functions and everything internal that they reach.
@@ -13,6 +14,8 @@ const char *emit_source_after(Module *module, const EmbeddedSource *embedded, Fu
                               const char *banner);
 // The declaration of each internal function, to stand within the user's text.
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions);
+// The size of the array that holds a tape in freestanding output. Set it for each TAPE_CREATE.
+int *tape_stack_bytes(const Module *module, const Op *create);
 // The type in C, for a message.
 const char *describe_type(Module *module, const Type *type);
 // The same in the dialect of the module's target, with the host's functions after the device's.

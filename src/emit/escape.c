@@ -48,7 +48,7 @@ static bool escapes_through_call(Search *search, const Use *use) {
     const Function *callee = op_callee(use->user);
     follow_results(search, use->user);
     if (!callee || !callee->body || use->position > callee->body->arguments.count)
-        return !callee || !callee->header || !callee->header->is_system;
+        return !callee || !is_system_symbol(callee->linking);
     follow(search, callee->body->arguments.items[use->position - 1]);
     return false;
 }

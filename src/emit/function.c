@@ -131,8 +131,8 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
 
 static const char *spell_specifiers(const Unit *unit, const Function *function) {
     const DialectWords *words = words_of(unit);
-    const char *place = function->is_kernel ? words->kernel : words->device;
-    if (words->kept && !function->is_kernel && function->linkage == LINKAGE_EXPORTED)
+    const char *place = is_kernel(function) ? words->kernel : words->device;
+    if (words->kept && !is_kernel(function) && function->linkage == LINKAGE_EXPORTED)
         place = format(unit->context, "%s%s", words->kept, place);
     return format(unit->context, "%s%s",
                   function->linkage == LINKAGE_INTERNAL ? "static " : words->exported,
@@ -169,7 +169,7 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
             return;
         }
     }
-    if (function->is_kernel && is_opencl(p->unit))
+    if (is_kernel(function) && is_opencl(p->unit))
         write_offset_check(p, out);
     bind_parameters(p, function, names);
     print_ops(p, function->body);

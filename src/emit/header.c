@@ -36,7 +36,7 @@ static void write_prototype(Unit *unit, Text *out, const Type *signature, String
     const Type *result = unqualified(unit->types, signature->element);
     bool is_for_device =
         unit->program && function_list_contains(unit->program->device, unit->declaring);
-    const char *place = unit->declaring->is_kernel ? "__global__ " : "__device__ ";
+    const char *place = is_kernel(unit->declaring) ? "__global__ " : "__device__ ";
     layout_line(out, 0,
                 format(unit->context, "%s%s;", is_for_device ? place : "",
                        spell_declaration(unit, result, declarator)));

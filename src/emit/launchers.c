@@ -63,7 +63,7 @@ static void write_batch_geometry(Writer *writer) {
 static void refuse_other_axes(const Writer *writer) {
     Text test = {.context = writer->context};
     for (int bit = 0; bit < 2 * AXIS_COUNT; bit++)
-        if (writer->launch->kernel->single_axes >> bit & 1)
+        if (writer->launch->single_axes >> bit & 1)
             text_format(&test, "%s%s[%d] > 1", test.length ? " || " : "",
                         bit < AXIS_COUNT ? writer->block : writer->grid, bit % AXIS_COUNT);
     if (test.length)

@@ -1,5 +1,6 @@
 // statements.c: writes the ops that stand alone and have no regions.
 #include "emit/dialect.h"
+#include "emit/emit.h"
 #include "emit/escape.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
@@ -196,10 +197,16 @@ static void print_stack_array(Printer *p, const Op *op) {
 
 // ---- Tapes ----
 
-// Gives the initialiser of a tape that lives there.
+int *tape_stack_bytes(const Module *module, const Op *create) {
+    static const MemoTable sizes = {sizeof(int)};
+    return side_record(module, &sizes, create);
+}
+
+// Gives the initialiser of a tape that lives on the stack.
 static const char *declare_room(Printer *p, const Op *create) {
     const char *room = names_claim_local(&p->unit->names, "room");
-    add_line(p, format(p->context, "_Alignas(16) char %s[%d]", room, create->stack_bytes));
+    add_line(p, format(p->context, "_Alignas(16) char %s[%d]", room,
+                       *tape_stack_bytes(p->unit->module, create)));
     return format(p->context, "{%s, sizeof %s, sizeof %s}", room, room, room);
 }
 
@@ -286,7 +293,7 @@ static void print_failure(Printer *p, const Op *op) {
 
 // Compilers know which of the library's functions have no effect but their result.
 static bool may_be_pure(const Function *callee) {
-    if (!callee || !callee->header || !callee->header->is_system || callee->signature->is_variadic)
+    if (!callee || !is_system_symbol(callee->linking) || callee->signature->is_variadic)
         return false;
     FOR_EACH (const Type *, parameter, callee->signature->parameters)
         if (is_pointer(*parameter) && !qualifiers_of((*parameter)->element))

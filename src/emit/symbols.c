@@ -5,24 +5,17 @@
 
 #include <assert.h>
 
+// What a function and a global have in common.
 typedef struct {
     const char *name;
     Linkage linkage;
     Linking linking;
-    const Header *header;
-} Origin;
+} Named;
 
-static Origin origin_of(const Value *address) {
+static Named named_by(const Value *address) {
     if (address->kind == VALUE_GLOBAL)
-        return (Origin){address->global->name, address->global->linkage, address->global->linking,
-                        address->global->header};
-    return (Origin){address->function->name, address->function->linkage, address->function->linking,
-                    address->function->header};
-}
-
-static const char *embedded_name(const Value *address) {
-    return address->kind == VALUE_GLOBAL ? address->global->embedded_name
-                                         : address->function->embedded_name;
+        return (Named){address->global->name, address->global->linkage, address->global->linking};
+    return (Named){address->function->name, address->function->linkage, address->function->linking};
 }
 
 static bool is_string(const Value *address) {
@@ -45,7 +38,7 @@ static void reach(Unit *unit, const Value *value) {
         return;
     Symbol *symbol = NEW(context, Symbol);
     symbol->address = value;
-    symbol->name = embedded_name(value);
+    symbol->name = named_by(value).linking.embedded_name;
     symbol->is_embedded = symbol->name != NULL;
     HASH_ADD_PTR(unit->symbols, address, symbol);
 }
@@ -60,7 +53,7 @@ static void reach_initializer(Unit *unit, const Initializer *initializer) {
 }
 
 static void reach_from(Unit *unit, const Value *address) {
-    if (origin_of(address).linkage == LINKAGE_EXTERNAL || embedded_name(address))
+    if (named_by(address).linkage == LINKAGE_EXTERNAL || named_by(address).linking.embedded_name)
         return;
     if (address->kind == VALUE_GLOBAL) {
         reach_initializer(unit, address->global->initializer);
@@ -96,7 +89,7 @@ static const Type *read_only(TypeTable *types, const Type *type) {
 // A copy of data that nothing writes is const, so that adc can copy it again from the output.
 static const Type *global_type(Unit *unit, const Global *global) {
     const Type *type = flattened(unit->context, unit->types, global->declared);
-    bool is_copy = global->linkage == LINKAGE_INTERNAL && !global->embedded_name;
+    bool is_copy = global->linkage == LINKAGE_INTERNAL && !global->linking.embedded_name;
     if (is_opencl(unit))
         return type_qualified(unit->types, type, QUALIFIER_CONSTANT);
     return is_copy && global->is_constant ? read_only(unit->types, type) : type;
@@ -115,19 +108,19 @@ static const Type *symbol_type(Unit *unit, const Value *address) {
 
 // The names that a header keeps to itself, such as __assert_fail, may be hidden by a macro.
 // Windows's stdout is a call that must keep the attributes of its declaration.
-static bool is_included(Origin origin) {
-    if (origin.linkage != LINKAGE_EXTERNAL || !origin.header || !origin.header->is_system)
+static bool is_included(Named named) {
+    if (named.linkage != LINKAGE_EXTERNAL || !is_system_symbol(named.linking))
         return false;
-    return !origin.header->include || strncmp(origin.name, "__", 2) != 0 ||
-           strcmp(origin.name, "__acrt_iob_func") == 0;
+    return !named.linking.header->include || strncmp(named.name, "__", 2) != 0 ||
+           strcmp(named.name, "__acrt_iob_func") == 0;
 }
 
 // The user's own `gamma` cannot be declared beside libm's, so it goes by another name here.
 static bool keeps_name(Unit *unit, const Symbol *symbol) {
-    Origin origin = origin_of(symbol->address);
-    if (origin.linkage != LINKAGE_EXTERNAL)
-        return origin.linkage == LINKAGE_EXPORTED;
-    return symbol->is_included || !names_is_reserved(&unit->names, origin.name);
+    Named named = named_by(symbol->address);
+    if (named.linkage != LINKAGE_EXTERNAL)
+        return named.linkage == LINKAGE_EXPORTED;
+    return symbol->is_included || !names_is_reserved(&unit->names, named.name);
 }
 
 // Users know the parameters by name, so an internal function or global gives way to them.
@@ -147,16 +140,16 @@ void name_symbols(Unit *unit, FunctionList exported) {
             reach(unit, ir_global_address(unit->module, *global));
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         reach_from(unit, symbol->address);
-        Origin origin = origin_of(symbol->address);
-        symbol->is_included = is_included(origin);
-        if (symbol->is_included && origin.header->include)
-            names_reserve(&unit->names, origin.header->include);
+        Named named = named_by(symbol->address);
+        symbol->is_included = is_included(named);
+        if (symbol->is_included && named.linking.header->include)
+            names_reserve(&unit->names, named.linking.header->include);
     }
     for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         bool is_root = symbol->address->kind == VALUE_FUNCTION &&
                        function_list_contains(exported, symbol->address->function);
         if (!symbol->is_embedded && (is_root || keeps_name(unit, symbol)))
-            symbol->name = origin_of(symbol->address).name;
+            symbol->name = named_by(symbol->address).name;
         if (symbol->name)
             names_claim_exactly(&unit->names, symbol->name);
     }
@@ -167,7 +160,7 @@ void name_symbols(Unit *unit, FunctionList exported) {
             symbol->address->kind == VALUE_GLOBAL && symbol->address->global->is_literal;
         if (!symbol->name)
             symbol->name = names_claim_global(
-                &unit->names, is_literal ? "literal" : origin_of(symbol->address).name);
+                &unit->names, is_literal ? "literal" : named_by(symbol->address).name);
     }
 }
 
@@ -194,7 +187,8 @@ const Expression *function_name(Unit *unit, const Value *address) {
 static const Expression *function_address(Unit *unit, const Value *address) {
     const Expression *name = function_name(unit, address);
     const Type *signature = address->function->signature;
-    if (embedded_name(address) && flattened(unit->context, unit->types, signature) != signature)
+    if (named_by(address).linking.embedded_name &&
+        flattened(unit->context, unit->types, signature) != signature)
         return make_cast(unit, name->type, name);
     return name;
 }
@@ -222,16 +216,16 @@ const Expression *symbol_address(Unit *unit, const Value *address) {
 static const char *storage_class(const Value *address) {
     if (address->kind == VALUE_GLOBAL)
         return address->global->is_thread_local ? "extern _Thread_local " : "extern ";
-    return address->function->never_returns ? "_Noreturn " : "";
+    return never_returns(address->function) ? "_Noreturn " : "";
 }
 
 void declare_external(Unit *unit, Symbol *symbol) {
-    Origin origin = origin_of(symbol->address);
+    Named named = named_by(symbol->address);
     if (symbol->is_included) {
-        unit_include(unit, origin.header->include);
+        unit_include(unit, named.linking.header->include);
         return;
     }
-    const char *link_name = origin.linking.label ? origin.linking.label : origin.name;
+    const char *link_name = named.linking.label ? named.linking.label : named.name;
     const char *label = "";
     if (strcmp(symbol->name, link_name) != 0)
         label = format(unit->context, " __asm__(\"%s\")", link_name);
@@ -239,6 +233,6 @@ void declare_external(Unit *unit, Symbol *symbol) {
     layout_line(&text, 0,
                 format(unit->context, "%s%s%s%s;", storage_class(symbol->address),
                        spell_declaration(unit, symbol->type, symbol->name), label,
-                       origin.linking.is_weak ? " __attribute__((weak))" : ""));
+                       named.linking.is_weak ? " __attribute__((weak))" : ""));
     symbol->declaration = text_string(&text);
 }

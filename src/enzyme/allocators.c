@@ -13,7 +13,7 @@ static const Registration *allocator_of(const Expansion *expansion, const Functi
     return NULL;
 }
 
-static bool is_allocator(const CallEdit *edit, const Function *callee) {
+static bool is_allocator(const CallEdit *edit, Function *callee) {
     return allocator_of(edit->expansion, callee) != NULL;
 }
 

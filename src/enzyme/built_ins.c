@@ -48,10 +48,9 @@ void adapt_iter(Adapter *adapter) {
     adapter->site->function->derivation = DERIVE_AS_CONSTANT;
 }
 
-static bool is_iter(const CallEdit *edit, const Function *callee) {
+static bool is_iter(const CallEdit *edit, Function *callee) {
     FOR_EACH (EnzymeSite *const, site, edit->expansion->uses->sites)
-        if ((*site)->entry == ENTRY_ITER &&
-            (callee == (*site)->function || callee->original == (*site)->function))
+        if ((*site)->entry == ENTRY_ITER && original_of(callee) == (*site)->function)
             return true;
     return false;
 }

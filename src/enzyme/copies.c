@@ -2,6 +2,7 @@
 // them.
 #include "enzyme/expansion.h"
 #include "ir/clone.h"
+#include "transform/derive/overrides.h"
 
 typedef struct {
     const CallEdit *edit;
@@ -22,15 +23,14 @@ static Function *edited(Copying *copying, Function *function) {
     Function *copy = pointer_map_find(copying->copies, function);
     if (copy)
         return copy;
-    bool needs_copy = function->body && !function->rules && !function->stand_in &&
+    bool needs_copy = function->body && !function->rules && !*stand_in_of(module, function) &&
                       reaches_edit(copying, function);
-    copy = needs_copy ? clone_function(module, function, function->name) : function;
+    copy = needs_copy ? clone_alike(module, function) : function;
     pointer_map_set(module->context, &copying->copies, function, copy);
     if (!needs_copy)
         return copy;
     copy->derivation = function->derivation;
-    copy->is_never_inlined = function->is_never_inlined;
-    copy->comment = function->comment;
+    copy->flags = function->flags;
     OpList calls = region_ops_with(module->context, copy->body, OP_CALL);
     FOR_EACH (Op *const, call, calls) {
         Function *callee = op_callee(*call);

@@ -2,6 +2,7 @@
 #include "driver/ranks.h"
 #include "enzyme/expansion.h"
 #include "ir/clone.h"
+#include "transform/derive/overrides.h"
 
 static const Type *result_type(const Derived *derived) {
     return derived->target->signature->element->plain;
@@ -52,10 +53,8 @@ bool asks_the_same(const Derived *a, const Derived *b) {
 static Function *specialized(const Expansion *expansion, const Derived *derived) {
     Module *module = expansion->module;
     Function *target = derived->target;
-    Function *copy =
-        clone_function(module, target->stand_in ? target->stand_in : target, target->name);
-    copy->sizes.items = target->sizes.items;
-    copy->sizes.count = target->sizes.count;
+    Function *copy = clone_function(module, derived_in_place_of(module, target), target->name);
+    *sizes_of(module, copy) = *sizes_of(module, target);
     Builder b = builder_before(module, copy->body->first);
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];

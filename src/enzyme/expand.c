@@ -6,6 +6,7 @@
 #include "enzyme/expansion.h"
 #include "frontend/enzyme/rewrite.h"
 #include "opt/passes.h"
+#include "transform/derive/overrides.h"
 
 static void (*const adapters[ENTRY_COUNT])(Adapter *adapter) = {
     [ENTRY_AUTODIFF] = adapt_autodiff,
@@ -56,7 +57,8 @@ static void check_target(const Adapter *adapter) {
         fail(adapter->context, site->location,
              "'%s' takes variable arguments; give %s a function that calls it", target->name,
              entry_names[site->entry]);
-    if (target->body || target->stand_in || site->entry == ENTRY_CALL_INACTIVE)
+    if (target->body || *stand_in_of(adapter->expansion->module, target) ||
+        site->entry == ENTRY_CALL_INACTIVE)
         return;
     if (!target->refusal)
         fail(adapter->context, site->arguments.items->location,
@@ -149,6 +151,7 @@ static void finish_site(void *state) {
     if (!site->function->body)
         define_site(state);
     site->function->refusal = NULL;
+    site->function->origin = ORIGIN_GENERATED;
     site->function->comment = site_comment(expansion->context, site);
     simplify_function(expansion->module, site->function, expansion->logic->level);
 }

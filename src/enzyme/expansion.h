@@ -172,6 +172,8 @@ void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived);
 
 typedef enum { RULES_REVERSE, RULES_FORWARD, RULES_SPLIT_FORWARD, RULE_USE_COUNT } RuleUse;
 
+// Ends an internal function that only passes its arguments on to the user's code.
+Function *finish_glue(Draft *draft, const char *name, Value *result);
 // A function that does what the registered one does, and whose derivative is the rule.
 Function *build_ruled(Module *module, const Registration *registration);
 
@@ -190,7 +192,7 @@ Function *with_plain_allocators(const Expansion *expansion, Function *function);
 typedef struct CallEdit CallEdit;
 struct CallEdit {
     const Expansion *expansion;
-    bool (*applies)(const CallEdit *edit, const Function *callee);
+    bool (*applies)(const CallEdit *edit, Function *callee);
     void (*apply)(const CallEdit *edit, Op *call);
 };
 

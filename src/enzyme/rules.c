@@ -3,6 +3,12 @@
 #include "enzyme/expansion.h"
 #include "transform/derive/user_rules.h"
 
+Function *finish_glue(Draft *draft, const char *name, Value *result) {
+    Function *function = draft_finish(draft, name, LINKAGE_INTERNAL, result);
+    function->origin = ORIGIN_REWRITTEN;
+    return function;
+}
+
 // A rule with adc's signature, as it is being built.
 typedef struct {
     Context *context;
@@ -52,8 +58,7 @@ static Function *build_forwarder(Module *module, const Registration *registratio
         draft_parameter(&draft, *type, NULL);
     Op *call = call_converted(&draft.b, callee, draft.b.region->arguments);
     call->flags |= callee == registration->function ? OP_FOR_VALUE : 0;
-    return draft_finish(&draft, callee->name, LINKAGE_INTERNAL,
-                        call->results.count ? op_result(call) : NULL);
+    return finish_glue(&draft, callee->name, call->results.count ? op_result(call) : NULL);
 }
 
 // ---- Calling the user's functions ----
@@ -144,7 +149,7 @@ static ValueList members_at(Builder *b, Value *address) {
 
 static Function *finish_rule(Rule *rule, const char *suffix, Value *result) {
     const char *name = format(rule->context, "%s_%s", rule->registration->function->name, suffix);
-    return draft_finish(&rule->draft, name, LINKAGE_INTERNAL, result);
+    return finish_glue(&rule->draft, name, result);
 }
 
 // ---- `aug` ----

@@ -5,6 +5,7 @@
 #include "analysis/memory/alias.h"
 #include "enzyme/expansion.h"
 #include "ir/clone.h"
+#include "transform/derive/overrides.h"
 
 struct Ruled {
     Function *function;
@@ -45,7 +46,7 @@ static void keep_callers_apart(Module *module, const Function *function) {
     FOR_EACH (Function *const, caller, module->functions)
         if ((*caller)->body && lends_a_variable(module->context, *caller) &&
             function_list_contains(reachable_functions(module, *caller), function))
-            (*caller)->is_never_inlined = true;
+            (*caller)->flags |= FUNCTION_NEVER_INLINED;
 }
 
 static void register_rule(Expansion *expansion, const Registration *registration) {
@@ -89,14 +90,15 @@ void choose_rules(const Expansion *expansion, RuleUse use) {
     FOR_EACH (Ruled *const, ruled, expansion->ruled) {
         Function *function = (*ruled)->function;
         bool has_rule = rule_for(*ruled, use) && function != expansion->skipped;
-        function->stand_in = has_rule ? rule_for(*ruled, use) : (*ruled)->body;
-        function->derivation = function->stand_in ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY;
+        Function *stand_in = has_rule ? rule_for(*ruled, use) : (*ruled)->body;
+        *stand_in_of(expansion->module, function) = stand_in;
+        function->derivation = stand_in ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY;
     }
 }
 
 void withdraw_rules(const Expansion *expansion) {
     FOR_EACH (Ruled *const, ruled, expansion->ruled) {
-        (*ruled)->function->stand_in = NULL;
+        *stand_in_of(expansion->module, (*ruled)->function) = NULL;
         (*ruled)->function->derivation = DERIVE_FROM_BODY;
     }
 }

@@ -126,7 +126,7 @@ static void pass_value(Bridge *bridge) {
 
 static Function *finish_bridge(Bridge *bridge, Slot slot, Value *result) {
     const char *name = format(bridge->adapter->context, "call%s", trace_function_names[slot] + 1);
-    return draft_finish(&bridge->draft, name, LINKAGE_INTERNAL, result);
+    return finish_glue(&bridge->draft, name, result);
 }
 
 // ---- The store's functions ----

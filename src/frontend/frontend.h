@@ -23,4 +23,7 @@ Dialect dialect_of_path(const char *path); // By its extension.
 // its function gets a Refusal. Also binds the options of `directives`, and the files' annotations.
 Module *read_program(Context *context, SourceInputList inputs, Directives *directives);
 
+// The set of Assumption that a function's source text makes.
+unsigned *source_assumptions(const Module *module, const Function *function);
+
 #endif

@@ -33,7 +33,6 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
     copy->field = op->field;
     copy->provenance = op->provenance;
     copy->origin = op->origin;
-    copy->source_allocation = op->source_allocation;
     copy->scratch = op->scratch;
     for (int i = 0; i < op->operands.count; i++)
         op_add_operand(b->module, copy, value_map_get(map, op_operand(op, i)));
@@ -72,9 +71,23 @@ Function *clone_function(Module *module, const Function *function, const char *n
     for (int i = 0; i < function->results.count; i++)
         PUSH(module->context, copy->results, function->results.items[i]);
     copy->location = function->location;
-    copy->never_returns = function->never_returns;
-    copy->is_kernel = function->is_kernel;
-    copy->single_axes = function->single_axes;
+    copy->origin = ORIGIN_REWRITTEN;
+    copy->flags = function->flags & (FUNCTION_KERNEL | FUNCTION_NEVER_RETURNS);
     copy->body = clone_body(module, function->body);
+    return copy;
+}
+
+Function *clone_working_copy(Module *module, Function *function) {
+    Function *copy = clone_function(module, function, function->name);
+    copy->origin = ORIGIN_WORKING_COPY;
+    copy->source = original_of(function);
+    copy->derivation = function->derivation;
+    return copy;
+}
+
+Function *clone_alike(Module *module, const Function *function) {
+    Function *copy = clone_function(module, function, function->name);
+    copy->origin = function->origin == ORIGIN_GENERATED ? ORIGIN_GENERATED : ORIGIN_REWRITTEN;
+    copy->comment = function->comment;
     return copy;
 }

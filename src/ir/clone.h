@@ -20,7 +20,10 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map);
 // Copies every op but the yield, and returns what that yields. Map the arguments first.
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
 Region *clone_body(Module *module, const Region *body);
-// An internal copy under a new name.
+// An internal copy under a new name, whose origin is ORIGIN_REWRITTEN.
 Function *clone_function(Module *module, const Function *function, const char *name);
+Function *clone_working_copy(Module *module, Function *function); // Keeps the derivation.
+// A copy that takes the function's place in output, with its name and its comment.
+Function *clone_alike(Module *module, const Function *function);
 
 #endif

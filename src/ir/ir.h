@@ -145,14 +145,13 @@ struct Op {
     ValueList results;
     Region *regions[2];
     const Field *field;    // Of FIELD, LOAD_BITS and STORE_BITS.
-    int stack_bytes;       // Of a TAPE_CREATE in freestanding output: all the room that it has.
     Provenance provenance; // Of its result.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
-    // Of an allocation in a derivative: the one whose block it makes, or makes the twin of.
-    const Op *source_allocation;
-    // Of a fused loop: the source allocations through which its iterations pass nothing to each
-    // other or to what follows. Clones keep both.
+    // Allocations in the function that was differentiated, which serve only as labels. An
+    // allocation in a derivative lists the one whose block, or shadow block, it makes. A fused loop
+    // lists those through which its iterations pass nothing to each other or to what follows.
+    // Clones keep them.
     ConstOpList scratch;
 };
 

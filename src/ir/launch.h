@@ -16,8 +16,9 @@ typedef struct {
     Function *workspace_size; // Takes the launcher's parameters at the `sizing` positions.
     Function *shared_size;    // So does this, which is null without dynamic shared memory.
     BitSet sizing;
-    BitSet strides; // Their positions.
-    BitSet moving;  // Those of them that may not be zero.
+    BitSet strides;       // Their positions.
+    BitSet moving;        // Those of them that may not be zero.
+    unsigned single_axes; // As Axes: the launch must have size 1 along these.
     bool is_batch, reads_shared_bytes, uses_workspace;
 } Launch;
 

@@ -8,14 +8,14 @@ Module *module_new(Context *context) {
     Module *module = NEW(context, Module);
     module->context = context;
     module->types = type_table_new(context);
+    module->side_tables = memo_new(context);
     return module;
 }
 
 Function *module_add_function(Module *module, const char *name, Linkage linkage,
                               const Type *signature) {
     Function *function = NEW(module->context, Function);
-    *function =
-        (Function){.name = name, .source_name = name, .linkage = linkage, .signature = signature};
+    *function = (Function){.name = name, .linkage = linkage, .signature = signature};
     if (signature && signature->element->kind != TYPE_VOID && !is_aggregate(signature->element))
         PUSH(module->context, function->results, signature->element->plain);
     PUSH(module->context, module->functions, function);
@@ -29,6 +29,10 @@ Global *module_add_global(Module *module, const char *name, Linkage linkage, con
     return global;
 }
 
+void *side_record(const Module *module, const MemoTable *table, const void *object) {
+    return memo_record(module->side_tables, table, MEMO_KEY((uintptr_t)object));
+}
+
 void seal_function(Function *function) {
     function->is_sealed = true;
     function->derivation = DERIVE_AS_CONSTANT;
@@ -39,11 +43,12 @@ const char *without_builtin_prefix(const char *name) {
     return has_prefix(name, prefix) ? name + strlen(prefix) : name;
 }
 
-Function *parameter_length(const Function *function, const char *parameter) {
-    FOR_EACH (const ParameterSize, size, function->sizes)
-        if (parameter && strcmp(size->parameter, parameter) == 0)
-            return size->length;
-    return NULL;
+const char *source_name(const Function *function) {
+    return function->source ? source_name(function->source) : function->name;
+}
+
+Function *original_of(Function *function) {
+    return function->origin == ORIGIN_WORKING_COPY ? function->source : function;
 }
 
 int snapshots_at(const Module *module, Location loop) {

@@ -5,10 +5,10 @@
 #include "ir/target.h"
 #include "ir/type.h"
 #include "support/diagnostic.h"
+#include "support/memo.h"
 
 typedef struct Value Value;
 typedef struct Region Region;
-typedef struct InliningFacts InliningFacts;
 typedef ARRAY(Value *) ValueList;
 
 typedef enum {
@@ -17,11 +17,17 @@ typedef enum {
     LINKAGE_EXPORTED, // Output defines it for the user to call.
 } Linkage;
 
-// What declarations tell the linker of an external function or global.
+// How output refers to a function or a global that it does not define.
 typedef struct {
-    const char *label; // The name that `__asm__` gives it, or null.
-    bool is_weak;      // Another file may replace its definition; if it has none, it may be null.
+    const Header *header;      // Null if it is first declared in a source file.
+    const char *label;         // The name that `__asm__` gives it, or null.
+    const char *embedded_name; // Its name in the source that output takes in, or null.
+    bool is_weak; // Another file may replace its definition; if it has none, it may be null.
 } Linking;
+
+static inline bool is_system_symbol(Linking linking) {
+    return linking.header && linking.header->is_system;
+}
 
 // Why a function's body could not be lowered. It becomes an error only if the body is needed.
 typedef struct {
@@ -64,53 +70,52 @@ typedef enum {
     ASSUMES_LONG_OFFSETS = 16, // A long is as wide as a pointer.
 } Assumption;
 
-// What the user says a pointer parameter points to.
-typedef struct {
-    const char *parameter; // Or a route to a pointer within one, such as `p.k`.
-    // Takes the same parameters, and gives a size_t that counts elements of the pointer's IR type.
-    // If the size is wrong, it has a refusal.
-    struct Function *length;
-} ParameterSize;
+// Who wrote a function's body. All but generated code is prepared and simplified before output
+// carries it, and gets the warnings that are meant for the user.
+typedef enum {
+    ORIGIN_GENERATED,    // A transform built it, and has finished it.
+    ORIGIN_SOURCE_FILE,  // It is defined in one of the files given.
+    ORIGIN_LIBRARY,      // It is defined in a header, or not at all.
+    ORIGIN_REWRITTEN,    // It is adc's version of the user's code, or an adapter that calls that.
+    ORIGIN_WORKING_COPY, // It does what its `source` does, and is specialised for one entry.
+} FunctionOrigin;
+
+typedef enum {
+    FUNCTION_KERNEL = 1, // Each thread of a launch runs it. It gives nothing, and nothing calls it.
+    FUNCTION_NEVER_RETURNS = 2,
+    FUNCTION_NEVER_INLINED = 4,
+    FUNCTION_UNDECLARED = 8, // Its prototype may be in a header that has yet to be generated.
+} FunctionFlag;
 
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
 // IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
 // pointer to room for it as an extra first argument. A function without a signature is internal,
 // is only called directly, and takes and gives what its body does, which may be several results.
 typedef struct Function {
-    const char *name;        // Unique among external functions only.
-    const char *source_name; // The same, but for a variant of one of the user's functions.
+    const char *name; // Unique among external functions only.
     Linkage linkage;
     Linking linking;
     const Type *signature; // Declared; may be null.
     TypeList results;      // The types that its body yields.
     Region *body;          // Null if there is no definition, or there is a refusal.
-    Region *unprepared;    // The body before it was prepared, if the Logic keeps those.
     const Refusal *refusal;
     Location location;
-    const Header *header;      // Null if it is first declared in a source file.
-    const char *comment;       // Lines of text to put above it in output, or null.
-    Derivation derivation;     // Calls are never inlined unless it is from the body.
-    Rules *rules;              // Null unless the derivation is by rule.
-    struct Function *stand_in; // What to call in its place, if its derivative is another's.
-    struct Function *original; // Of a working copy: the function that it does the same as.
-    // If it makes random choices: a copy with its sites, or itself if it has no body.
-    struct Function *model;
-    const char *embedded_name; // What the source that output takes in calls it, or null.
-    ARRAY(ParameterSize) sizes;
-    bool writes_nothing; // It has a rule, and a body that writes only its own variables.
-    bool is_sealed;      // See `seal_function`.
-    bool is_mpi_rule;    // It is never inlined, as it reads best as it was written.
-    bool is_undeclared;  // Its prototype may be in a header that has yet to be generated.
-    bool is_never_inlined;
-    bool never_returns;
-    bool is_kernel; // Each thread of a launch runs it. It gives nothing, and nothing calls it.
-    unsigned single_axes;   // Of a kernel, as Axes: its launch must have size 1 along these.
-    unsigned assumptions;   // Of Assumption: those of its source text.
-    bool is_in_source_file; // Defined in one of the files given, not in a header.
+    FunctionOrigin origin;
+    struct Function *source; // The one that it is a variant or a working copy of, or null.
+    const char *comment;     // Lines of text to put above it in output, or null.
+    unsigned flags;          // Of FunctionFlag.
+    Derivation derivation;   // Calls are never inlined unless it is from the body.
+    Rules *rules;            // Null unless the derivation is by rule.
+    bool writes_nothing;     // It has a rule, and a body that writes only its own variables.
+    bool is_sealed;          // See `seal_function`.
+    bool is_mpi_rule;        // It is never inlined, as it reads best as it was written.
     Value *address;
-    const InliningFacts *inlining; // Set by the inliner when it first meets a call to it.
-    int inlining_depth;            // Of what has been inlined into it.
 } Function;
+
+static inline bool is_kernel(const Function *function) { return function->flags & FUNCTION_KERNEL; }
+static inline bool never_returns(const Function *function) {
+    return function->flags & FUNCTION_NEVER_RETURNS;
+}
 
 typedef ARRAY(Function *) FunctionList;
 
@@ -127,16 +132,12 @@ typedef struct Global {
     Linking linking;
     const Type *declared;
     Initializer *initializer;
-    const char *embedded_name; // As of a function: output neither defines nor declares it.
-    const Refusal *refusal;    // Why its initialiser could not be lowered, or null.
+    const Refusal *refusal; // Why its initialiser could not be lowered, or null.
     Location location;
-    const Header *header;
     bool is_defined;  // In one of the files given, and not weakly.
     bool is_constant; // Nothing can change it: it is const, a literal, or static and unwritten.
     bool is_literal;  // A string literal; its name means nothing.
     bool is_thread_local;
-    bool is_confined;               // No code outside the files given can get its address.
-    bool is_lent, has_lent_pointer; // A library is handed its address, or a pointer that it holds.
     bool is_shared; // Each block of a kernel has one. Preparing the kernel makes it an OP_SHARED.
     bool has_no_derivative; // The user says so, of it and of what it points to.
     bool is_shadow;         // adc made it, to hold the derivatives of another.
@@ -178,15 +179,21 @@ typedef struct {
     bool has_threads; // Output may share loops among OpenMP's threads.
     MpiLibrary mpi;
     ARRAY(Checkpoint) checkpoints;
-    int inlined_size; // In ops, since work on the current entry began.
     ConstantEntry *constants;
+    Memo *side_tables;
 } Module;
 
 Module *module_new(Context *context);
-// Takes `results` from the signature, if there is one. The function has no body yet.
+// Takes `results` from the signature, if there is one. The function has no body yet, and its
+// origin is ORIGIN_GENERATED.
 Function *module_add_function(Module *module, const char *name, Linkage linkage,
                               const Type *signature);
 Global *module_add_global(Module *module, const char *name, Linkage linkage, const Type *declared);
+
+// What one pass or feature knows of a function, a global or an op is no part of the IR, but lies in
+// a side table that its own file defines. This gives the object's record there, which starts
+// zeroed. A clone does not inherit it.
+void *side_record(const Module *module, const MemoTable *table, const void *object);
 
 // The types of the IR arguments that stand for a signature's parameters.
 TypeList signature_argument_types(Module *module, const Type *signature);
@@ -197,7 +204,9 @@ void seal_function(Function *function);
 
 const char *without_builtin_prefix(const char *name);
 
-Function *parameter_length(const Function *function, const char *parameter); // Null if unknown.
+// The name that the user knows the function by, though it may be a variant of theirs.
+const char *source_name(const Function *function);
+Function *original_of(Function *function); // What a working copy was copied from; else itself.
 
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);

@@ -316,14 +316,14 @@ static void parse_function(Parser *parser) {
         scan_fail(&start, "a new name");
     Function *function = address->function;
     function->location = scan_location(&start);
-    function->is_in_source_file = true;
+    function->origin = ORIGIN_SOURCE_FILE;
     function->body = region_new(parser->module);
     function->results = (TypeList){0};
     parser->locals = NULL;
     parse_arguments(parser, function->body);
     for (bool more = scan_accept(parser->in, "->"); more; more = scan_accept(parser->in, ","))
         PUSH(parser->context, function->results, parse_type(parser)->plain);
-    function->is_kernel = scan_accept(parser->in, "kernel");
+    function->flags |= scan_accept(parser->in, "kernel") ? FUNCTION_KERNEL : 0;
     parse_block(parser, function->body);
 }
 
@@ -396,7 +396,7 @@ static void parse_prototype(Parser *parser) {
         scan_fail(parser->in, "parameters");
     Function *function =
         module_add_function(parser->module, name_in(parser->context, label), linkage, signature);
-    function->never_returns = never_returns;
+    function->flags = never_returns ? FUNCTION_NEVER_RETURNS : 0;
     binding_of(parser->context, &parser->symbols, label)->value =
         ir_function_address(parser->module, function);
     if (scan_accept(parser->in, "refused")) {

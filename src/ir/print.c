@@ -339,7 +339,7 @@ static void put_function(Printer *printer, const Function *function) {
     put_definitions(printer, function->body->arguments, true);
     put(printer, function->results.count ? ") -> " : ")");
     put_types(printer, function->results);
-    put_word_if(printer, function->is_kernel, "kernel");
+    put_word_if(printer, is_kernel(function), "kernel");
     put_block(printer, function->body, 0);
     put(printer, "\n");
 }
@@ -392,10 +392,10 @@ static void declare_global(Printer *printer, const Global *global) {
 }
 
 static void declare_function(Printer *printer, const Function *function) {
-    if (!function->signature && !function->never_returns)
+    if (!function->signature && !never_returns(function))
         return;
     text_format(&printer->text, "declare %s", linkage_words[function->linkage]);
-    put_word_if(printer, function->never_returns, "never_returns");
+    put_word_if(printer, never_returns(function), "never_returns");
     put(printer, " ");
     put_function_name(printer, function);
     if (function->signature)

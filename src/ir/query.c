@@ -89,7 +89,7 @@ bool call_matches_body(const Op *call, const Function *callee) {
 }
 
 bool op_is_exit(const Op *op) {
-    return op->code == OP_CALL && op_callee(op) && op_callee(op)->never_returns;
+    return op->code == OP_CALL && op_callee(op) && never_returns(op_callee(op));
 }
 
 bool op_ends_program(const Op *op) { return op->code == OP_FAIL || op_is_exit(op); }

@@ -23,11 +23,26 @@ enum {
 // Of the calls within a callee that is not small. A level with several calls counts twice.
 enum { DEEPEST_INLINING = 8 };
 
-struct InliningFacts {
+typedef struct {
+    bool is_known; // They are found when the inliner first meets a call to the function.
     bool is_recursive;
     bool needs_own_file; // Output can only call the user's copy of it.
     bool needs_alloca;   // Inlined in a loop, it would take more stack in each iteration.
-};
+} InliningFacts;
+
+// Of what has been inlined into the function.
+static int *inlining_depth(const Module *module, const Function *function) {
+    static const MemoTable depths = {sizeof(int)};
+    return side_record(module, &depths, function);
+}
+
+// In ops, since work on the current entry began.
+static int *inlined_size(const Module *module) {
+    static const MemoTable sizes = {sizeof(int)};
+    return side_record(module, &sizes, module);
+}
+
+void renew_inlining_budget(Module *module) { *inlined_size(module) = 0; }
 
 // A function that one caller calls.
 typedef struct {
@@ -107,7 +122,7 @@ void inline_call(Module *module, Op *call) {
     Op *first = before ? before->next : call->parent->first;
 
     Relocation relocation = {module->context, NEW(module->context, CallSite), NULL};
-    *relocation.site = (CallSite){is_written(call) ? callee->source_name : NULL, call->location};
+    *relocation.site = (CallSite){is_written(call) ? source_name(callee) : NULL, call->location};
     for (Op *op = first; op != call; op = op->next)
         relocate(&relocation, op);
     lift_variables(&b, first, call);
@@ -161,16 +176,30 @@ static bool reaches_private(PrivateSearch *search, Value *value) {
     return !value->function->body || body_reaches_private(search, value->function->body);
 }
 
-static void mark_cycle(const PointerMap *callers, Function *last) {
-    static const InliningFacts recursive = {.is_recursive = true};
+static InliningFacts *facts_so_far(const Module *module, const Function *function) {
+    static const MemoTable facts = {sizeof(InliningFacts)};
+    return side_record(module, &facts, function);
+}
+
+void forget_inlining_facts(Module *module, const Function *function) {
+    facts_so_far(module, function)->is_known = false;
+}
+
+static bool may_be_recursive(const Module *module, const Function *function) {
+    const InliningFacts *facts = facts_so_far(module, function);
+    return !facts->is_known || facts->is_recursive;
+}
+
+static void mark_cycle(const Module *module, const PointerMap *callers, Function *last) {
     for (; last; last = pointer_map_find(callers, last))
-        last->inlining = &recursive;
+        *facts_so_far(module, last) = (InliningFacts){.is_known = true, .is_recursive = true};
 }
 
 // Whether a function can reach a direct call to itself. A cycle that it only leads to is no matter,
 // and no cycle passes through a function that is known to be on none.
 // The rest of a cycle that it finds is marked, so that a long one is searched once.
-static bool find_cycle(Context *context, Function *function) {
+static bool find_cycle(const Module *module, Function *function) {
+    Context *context = module->context;
     FunctionList reached = {0};
     PointerMap *callers = NULL;
     PUSH(context, reached, function);
@@ -178,11 +207,10 @@ static bool find_cycle(Context *context, Function *function) {
         FOR_EACH_NESTED_OP (op, reached.items[next]->body) {
             Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
             if (callee == function) {
-                mark_cycle(callers, reached.items[next]);
+                mark_cycle(module, callers, reached.items[next]);
                 return true;
             }
-            bool is_new =
-                callee && callee->body && (!callee->inlining || callee->inlining->is_recursive);
+            bool is_new = callee && callee->body && may_be_recursive(module, callee);
             if (is_new && !pointer_map_find(callers, callee)) {
                 pointer_map_set(context, &callers, callee, reached.items[next]);
                 PUSH(context, reached, callee);
@@ -202,28 +230,29 @@ static bool needs_alloca(Context *context, const Function *function) {
     return false;
 }
 
-static const InliningFacts *inlining_facts(Context *context, Function *function) {
-    if (function->inlining)
-        return function->inlining;
-    InliningFacts *facts = NEW(context, InliningFacts);
-    PrivateSearch search = {.context = context};
-    facts->is_recursive = find_cycle(context, function);
+static const InliningFacts *inlining_facts(const Module *module, Function *function) {
+    InliningFacts *facts = facts_so_far(module, function);
+    if (facts->is_known)
+        return facts;
+    PrivateSearch search = {.context = module->context};
+    facts->is_recursive = find_cycle(module, function);
     facts->needs_own_file =
         function->linkage != LINKAGE_INTERNAL && body_reaches_private(&search, function->body);
-    facts->needs_alloca = needs_alloca(context, function);
-    function->inlining = facts;
+    facts->needs_alloca = needs_alloca(module->context, function);
+    facts->is_known = true;
     return facts;
 }
 
-bool is_recursive(Context *context, Function *function) {
-    return inlining_facts(context, function)->is_recursive;
+bool is_recursive(const Module *module, Function *function) {
+    return inlining_facts(module, function)->is_recursive;
 }
 
-static bool is_inlinable(Context *context, Function *function) {
-    const InliningFacts *facts = inlining_facts(context, function);
+static bool is_inlinable(const Module *module, Function *function) {
+    const InliningFacts *facts = inlining_facts(module, function);
     bool is_variadic = function->signature && function->signature->is_variadic;
-    return !facts->is_recursive && !facts->needs_own_file && !function->never_returns &&
-           !is_variadic && !function->is_never_inlined && function->derivation == DERIVE_FROM_BODY;
+    return !facts->is_recursive && !facts->needs_own_file && !never_returns(function) &&
+           !is_variadic && !(function->flags & FUNCTION_NEVER_INLINED) &&
+           function->derivation == DERIVE_FROM_BODY;
 }
 
 // Inlining shows which block an allocation wrapper returns, and which function a callback is.
@@ -234,7 +263,8 @@ static bool is_preferred(const Function *function) {
     return function->results.count == 1 && is_pointer(function->results.items[0]);
 }
 
-static Callee *find_callee(Context *context, Callee **callees, Function *function) {
+static Callee *find_callee(const Module *module, Callee **callees, Function *function) {
+    Context *context = module->context;
     Callee *callee;
     HASH_FIND_PTR(*callees, &function, callee);
     if (callee)
@@ -243,31 +273,31 @@ static Callee *find_callee(Context *context, Callee **callees, Function *functio
     callee->function = function;
     callee->size = region_size(function->body);
     callee->is_preferred = is_preferred(function);
-    callee->is_inlinable = is_inlinable(context, function);
+    callee->is_inlinable = is_inlinable(module, function);
     HASH_ADD_PTR(*callees, function, callee);
     return callee;
 }
 
 static bool is_worth_inlining(const Module *module, const Callee *callee, const Op *call,
                               int caller_size) {
-    if (callee->function->inlining->needs_alloca && op_innermost_loop(call))
+    if (facts_so_far(module, callee->function)->needs_alloca && op_innermost_loop(call))
         return false;
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
-    bool has_budget = module->inlined_size <= ENTRY_BUDGET;
+    bool has_budget = *inlined_size(module) <= ENTRY_BUDGET;
     bool has_room = caller_size + size <= LARGEST_CALLER;
     if (callee->size <= TINY_CALLEE)
         return true;
     if (size <= SMALL_CALLEE)
         return has_budget || (has_room && (callee->is_preferred || op_innermost_loop(call)));
     return has_budget && has_room && size <= MOST_GROWTH / callee->call_count &&
-           callee->function->inlining_depth < DEEPEST_INLINING;
+           *inlining_depth(module, callee->function) < DEEPEST_INLINING;
 }
 
 static void account_for(Module *module, Function *caller, const Callee *callee) {
-    int depth = callee->function->inlining_depth + (callee->call_count > 1 ? 2 : 1);
-    if (depth > caller->inlining_depth)
-        caller->inlining_depth = depth;
-    module->inlined_size += callee->size;
+    int depth = *inlining_depth(module, callee->function) + (callee->call_count > 1 ? 2 : 1);
+    if (depth > *inlining_depth(module, caller))
+        *inlining_depth(module, caller) = depth;
+    *inlined_size(module) += callee->size;
 }
 
 bool inline_calls(Module *module, Function *function) {
@@ -279,13 +309,13 @@ bool inline_calls(Module *module, Function *function) {
         if (!target || !target->body || target == function || !call_matches_body(op, target) ||
             (op->flags & (OP_FOR_VALUE | OP_VOLATILE)))
             continue;
-        find_callee(context, &callees, target)->call_count++;
+        find_callee(module, &callees, target)->call_count++;
         PUSH(context, calls, op);
     }
     int size = region_size(function->body);
     bool changed = false;
     FOR_EACH (Op *, call, calls) {
-        const Callee *callee = find_callee(context, &callees, op_callee(*call));
+        const Callee *callee = find_callee(module, &callees, op_callee(*call));
         if (!callee->is_inlinable || !is_worth_inlining(module, callee, *call, size))
             continue;
         inline_call(module, *call);

@@ -12,7 +12,7 @@
 
 static bool is_scratch_of(const Op *loop, const Op *allocation) {
     FOR_EACH (const Op *const, source, loop->scratch)
-        if (*source == allocation->source_allocation)
+        if (allocation->scratch.count && *source == allocation->scratch.items[0])
             return true;
     return false;
 }
@@ -101,13 +101,13 @@ static Value *zeroed_copy(const ScratchSite *site, Builder *b, const Op *allocat
     name = format(b->module->context, "%s_%s", name ? name : "scratch", site->suffix);
     if (allocation->code == OP_VARIABLE && type_size(element) <= LARGEST_ON_STACK) {
         Value *variable = ir_variable(b, element, name);
-        variable->op->source_allocation = allocation->source_allocation;
+        variable->op->scratch = allocation->scratch;
         ir_clear(b, variable);
         return variable;
     }
     Value *room = take_room(b, site->tape, element, element_count(b, allocation, element), name);
     room->op->flags = OP_ZEROED;
-    room->op->source_allocation = allocation->source_allocation;
+    room->op->scratch = allocation->scratch;
     return ir_convert(b, room, block->type);
 }
 

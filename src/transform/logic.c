@@ -77,19 +77,29 @@ static bool is_hit(const Logic *logic, const Augmented *variant, const Function 
     return variant->function != NULL;
 }
 
+static Region **unprepared_body(const Module *module, const Function *function) {
+    static const MemoTable bodies = {sizeof(Region *)};
+    return (Region **)side_record(module, &bodies, function);
+}
+
+Region *body_as_written(const Module *module, const Function *function) {
+    Region *kept = *unprepared_body(module, function);
+    return kept ? kept : function->body;
+}
+
 // Preparing keeps a function's meaning, so it is done in place, and after all that it may inline.
 Function *logic_prepared(Logic *logic, Function *function) {
     Augmented *variant = &look_up(logic, &logic->prepared, KEY((uintptr_t)function))->variant;
     if (variant->function)
         return function;
     variant->function = function;
-    if (logic->keeps_unprepared && !function->unprepared)
-        function->unprepared = clone_body(logic->module, function->body);
+    if (logic->keeps_unprepared && !*unprepared_body(logic->module, function))
+        *unprepared_body(logic->module, function) = clone_body(logic->module, function->body);
     FOR_EACH_NESTED_OP (op, function->body)
         for (int i = 0; i < op->operands.count; i++)
             if (op_operand(op, i)->kind == VALUE_FUNCTION && op_operand(op, i)->function->body)
                 logic_prepared(logic, op_operand(op, i)->function);
-    if (function->is_kernel)
+    if (is_kernel(function))
         prepare_kernel(logic, function);
     else
         prepare_function(logic->module, function, logic->level);

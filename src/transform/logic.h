@@ -74,6 +74,8 @@ Logic *logic_new(Module *module, OptimizationLevel level, bool explain);
 
 // The function as the transforms see it: promoted, inlined and simplified. It must have a body.
 Function *logic_prepared(Logic *logic, Function *function);
+// The body from before it was prepared, if that was kept. Null if the function has no body.
+Region *body_as_written(const Module *module, const Function *function);
 // Fails unless the derivative that the question asks of the entry will be right.
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
 // The shadow of a global object that has one.

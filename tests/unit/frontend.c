@@ -158,7 +158,7 @@ static void own_function_wins_over_libm(Context *context) {
         read_verified(context, inputs_of(context, user, "double j0(double x) { return x; }", NULL));
     assert_int_equal(count_ops(function_named(module, "f"), OP_CALL, 0), 1);
     assert_int_equal(count_ops(function_named(module, "f"), OP_J1, 0), 1);
-    assert_null(function_named(module, "j0")->header);
+    assert_null(function_named(module, "j0")->linking.header);
 }
 
 static void only_reading_errno_pins_libm(Context *context) {

@@ -8,6 +8,7 @@
 #include "analysis/mpi/calls.h"
 
 struct EffectTable {
+    const Module *module;
     Context *context;
     const PointsTo *points_to;
     const Views *views;
@@ -53,7 +54,7 @@ static bool may_overlap_others(const Program *program, const Object *object) {
     case OBJECT_GLOBAL:
         return !object->global->is_constant;
     case OBJECT_BEYOND:
-        return !(object->global && object->global->header && object->global->header->is_system);
+        return !(object->global && is_system_symbol(object->global->linking));
     default:
         return false;
     }
@@ -88,7 +89,7 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
     BitSet ambient = ambient_objects(table->points_to, call);
     bitset_unite(table->context, &effects->reads, &ambient);
     add_writes(table, effects, &ambient, CELL_ANY);
-    BitSet kept = kept_objects(table->context, table->points_to, call);
+    BitSet kept = kept_objects(table->module, table->points_to, call);
     bitset_unite(table->context, &effects->reads, &kept);
     bitset_unite(table->context, &effects->clobbers, &kept);
     for (int i = 1; i < call->operands.count; i++) {
@@ -282,7 +283,10 @@ static void find_ambient_objects(EffectTable *table, const Program *program) {
 const EffectTable *analyze_effects(const Program *program, const Views *views) {
     Context *context = program->module->context;
     EffectTable *table = NEW(context, EffectTable);
-    *table = (EffectTable){.context = context, .points_to = views->points_to, .views = views};
+    *table = (EffectTable){.module = program->module,
+                           .context = context,
+                           .points_to = views->points_to,
+                           .views = views};
     table->ops = NEW_ARRAY(context, Effects, program->ops.count);
     table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
     for (int i = 0; i < object_count(table->points_to); i++) {

@@ -9,8 +9,10 @@
 
 #include "analysis/memory/points_to.h"
 
+// Notes which globals a library is handed in one function, and so may use when another calls it.
+void mark_lent_globals(Module *module);
 // Empty unless the opaque call is to a function that has no definition and may keep pointers.
-BitSet kept_objects(Context *context, const PointsTo *points_to, const Op *call);
+BitSet kept_objects(const Module *module, const PointsTo *points_to, const Op *call);
 bool is_read_only_argument(const Object *object); // It points to const.
 
 #endif

@@ -117,7 +117,7 @@ static bool prints_to_terminal(const Op *call) {
 }
 
 static bool is_from_system(const Function *callee) {
-    return callee && callee->header && callee->header->is_system;
+    return callee && is_system_symbol(callee->linking);
 }
 
 // Old code declares the C library's functions itself, so a name counts wherever it is declared.

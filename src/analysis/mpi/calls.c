@@ -82,8 +82,7 @@ static const MessageFunction functions[] = {
 
 bool is_mpi_call(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && !callee->body && !callee->rules && callee->header &&
-           callee->header->is_system &&
+    return callee && !callee->body && !callee->rules && is_system_symbol(callee->linking) &&
            (strncmp(callee->name, "MPI_", 4) == 0 || strncmp(callee->name, "PMPI_", 5) == 0);
 }
 

@@ -175,11 +175,12 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split) {
     refuse_left_out_inputs(module->context, derivative, subject->activity);
     bool gives_shadow =
         subject->activity->question->seeds_result && is_pointer(result_type(derivative));
-    if (!function->comment && !gives_shadow && !outputs_are_varied(subject->activity->dependence))
+    bool is_users = function->origin != ORIGIN_GENERATED;
+    if (is_users && !gives_shadow && !outputs_are_varied(subject->activity->dependence))
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
                function->name);
-    if (!function->comment)
+    if (is_users)
         warn_of_flats(subject->activity, order_of(derivative));
     Wrapper wrapper = {
         .logic = logic,

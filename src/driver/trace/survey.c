@@ -58,7 +58,7 @@ static void survey_function(Survey *survey, const Function *function);
 static void survey_callee(Survey *survey, const Op *call, const Function *callee) {
     Context *context = survey->module->context;
     if (marker_kind(callee) != SITE_NONE ||
-        (callee->derivation != DERIVE_FROM_BODY && !callee->model))
+        (callee->derivation != DERIVE_FROM_BODY && !has_model(survey->module, callee)))
         return;
     if (callee->body)
         survey_function(survey, callee);
@@ -93,7 +93,7 @@ static void survey_function(Survey *survey, const Function *function) {
     if (!pointer_set_add(context, &survey->seen, function))
         return;
     SiteList own = {0};
-    FOR_EACH_NESTED_OP (op, (function->model ? function->model : function)->body) {
+    FOR_EACH_NESTED_OP (op, with_sites(survey->module, function)->body) {
         Site site = site_of(op);
         if (site.kind != SITE_NONE) {
             check_choice(context, &site);

@@ -9,6 +9,7 @@
 #include "driver/trace/survey.h"
 #include "opt/passes.h"
 #include "transform/trace/fixed.h"
+#include "transform/trace/models.h"
 #include "transform/trace/probes.h"
 #include "transform/trace/reload.h"
 #include "transform/trace/variant.h"
@@ -130,6 +131,7 @@ static Function *prepared(const Tracing *tracing, Function *function) {
 
 static Function *exported(const Tracing *tracing, Function *function, const char *comment) {
     function->linkage = LINKAGE_EXPORTED;
+    function->origin = ORIGIN_GENERATED;
     function->comment = comment;
     simplify_function(tracing->module, prepared(tracing, function), tracing->logic->level);
     return function;
@@ -269,6 +271,7 @@ static Function *draft_log_density(const Tracing *tracing, const char *name) {
                        with_extras(module, &key, arguments, extras));
     Function *function = draft_finish(&draft, name, LINKAGE_INTERNAL,
                                       ir_load(&draft.b, extras[EXTRA_LOG_LIKELIHOOD]));
+    function->origin = ORIGIN_REWRITTEN;
     inherit_sizes(module, function, tracing->model);
     inline_call(module, call);
     prepared(tracing, function);
@@ -300,8 +303,9 @@ static Function *build_log_density_gradient(const Tracing *tracing, const char *
 
 // ---- The whole ----
 
-static void check_model(Context *context, const Function *model) {
-    if (!model->model)
+static void check_model(const Module *module, const Function *model) {
+    Context *context = module->context;
+    if (!has_model(module, model))
         fail(context, model->location, "'%s' reaches neither ADC_SAMPLE nor ADC_OBSERVE",
              model->name);
     if (model->signature->is_variadic && model->signature->parameters.count)
@@ -313,7 +317,7 @@ FunctionList build_traced(Logic *logic, const AdcRequest *request, const TraceSt
                           Function *model, StringList scratch) {
     Module *module = logic->module;
     Context *context = module->context;
-    check_model(context, model);
+    check_model(logic->module, model);
     SiteList sites = survey_model(module, model);
     Tracing tracing = {logic,
                        module,

@@ -183,7 +183,7 @@ static Function *size_function(Program *program, const Unit *unit, const Paramet
         note->problem ? module_add_function(program->module, note->length, LINKAGE_INTERNAL, NULL)
                       : function_named(program, unit, note->length);
     size->location = location;
-    size->is_in_source_file = false;
+    size->origin = ORIGIN_REWRITTEN;
     if (size->body) {
         FOR_EACH_NESTED_OP (op, size->body)
             op->location = location;

@@ -68,10 +68,10 @@ static void name_symbol(Embedding *embedding, CXCursor declaration, const char *
     const Symbol *symbol = program_symbol(embedding->program, declaration);
     if (symbol->function && !has_tape(symbol->function->signature) &&
         (!symbol->is_external || symbol->function->linkage == LINKAGE_EXTERNAL))
-        symbol->function->embedded_name =
+        symbol->function->linking.embedded_name =
             symbol->is_external ? cursor_name(embedding->context, declaration) : spelling;
     if (symbol->global) {
-        symbol->global->embedded_name = spelling;
+        symbol->global->linking.embedded_name = spelling;
         reach_records(embedding->context, symbol->global->declared, spelling);
     }
 }

@@ -162,6 +162,7 @@ static void require_target(Context *context, const EnzymeSite *site) {
 static Function *add_placeholder(Module *module, const EnzymeSite *site, const char *name,
                                  const Type *signature) {
     Function *function = module_add_function(module, name, LINKAGE_INTERNAL, signature);
+    function->origin = ORIGIN_REWRITTEN; // Until it is finished.
     function->location = site->location;
     return function;
 }

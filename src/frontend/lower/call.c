@@ -244,7 +244,8 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (is_library && !symbol->is_overridden && lower_library_call(lowering, &call, &result))
         return result;
     Function *function = callable_function(lowering, symbol);
-    function->is_undeclared |= awaits_prototype(lowering, symbol, declaration);
+    if (awaits_prototype(lowering, symbol, declaration))
+        function->flags |= FUNCTION_UNDECLARED;
     if (lowering->thread.number && uses_callers_team(lowering, symbol))
         return lower_team_call(lowering, symbol, &call, expression);
     if (needs_variant(function->signature))

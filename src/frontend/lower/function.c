@@ -3,6 +3,7 @@
 
 #include "frontend/clang/assumptions.h"
 #include "frontend/device/dialect.h"
+#include "frontend/frontend.h"
 
 // Some later passes take time that grows with the square of the depth.
 enum { DEEPEST_NESTING = 2500, DEEPEST_LOOPS = 64 };
@@ -133,12 +134,17 @@ const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason
     return refusal;
 }
 
+unsigned *source_assumptions(const Module *module, const Function *function) {
+    static const MemoTable assumptions = {sizeof(unsigned)};
+    return side_record(module, &assumptions, function);
+}
+
 static void define(Program *program, const Symbol *symbol, Function *function,
                    const Variant *variant) {
     Definition definition = {lowering_new(program, symbol->definition), function,
                              symbol->function->signature};
     definition.lowering.variant = variant;
-    function->assumptions = function_assumptions(symbol->definition);
+    *source_assumptions(program->module, function) = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
 }
@@ -173,7 +179,7 @@ static void lower_library_body(void *state) {
     Value **arguments = begin_body(lowering, signature);
     Call call = {.name = function->name,
                  .result = signature->element->plain,
-                 .is_from_system = function->header && function->header->is_system};
+                 .is_from_system = is_system_symbol(function->linking)};
     for (int i = 0; i < signature->parameters.count; i++)
         PUSH(lowering->context, call.arguments,
              is_aggregate(signature->parameters.items[i]) ? load_operand(lowering, arguments[i])

@@ -249,7 +249,7 @@ static const Header *header_of(Program *program, const Symbol *symbol) {
 }
 
 // Windows does not declare it of a failed assertion.
-static bool never_returns(Context *context, CXCursor function) {
+static bool is_noreturn(Context *context, CXCursor function) {
     if (cursor_is_in_system_header(function) &&
         is_word_in(cursor_name(context, function), "_assert _wassert"))
         return true;
@@ -267,13 +267,13 @@ Function *symbol_function(Program *program, Symbol *symbol) {
     function->location = cursor_location(&program->files, declaration);
     if (function->linkage == LINKAGE_EXTERNAL)
         function->linking = symbol->linking;
-    function->header = header_of(program, symbol);
-    function->never_returns = never_returns(program->context, declaration);
-    function->is_kernel = is_kernel_declaration(program->context, declaration);
-    if (symbol_is_defined(symbol)) {
-        function->is_in_source_file = !cursor_header(&program->files, declaration);
+    function->linking.header = header_of(program, symbol);
+    function->flags = (is_noreturn(program->context, declaration) ? FUNCTION_NEVER_RETURNS : 0) |
+                      (is_kernel_declaration(program->context, declaration) ? FUNCTION_KERNEL : 0);
+    bool is_own = symbol_is_defined(symbol) && !cursor_header(&program->files, declaration);
+    function->origin = is_own ? ORIGIN_SOURCE_FILE : ORIGIN_LIBRARY;
+    if (symbol_is_defined(symbol))
         PUSH(program->context, program->unlowered, symbol);
-    }
     symbol->function = function;
     return function;
 }
@@ -301,9 +301,9 @@ Global *symbol_add_global(Program *program, Symbol *symbol) {
     const Type *type = read_type(&program->types, clang_getCursorType(declaration));
     Global *global = module_add_global(program->module, symbol->name, linkage_of(symbol), type);
     global->location = cursor_location(&program->files, declaration);
-    global->header = header_of(program, symbol);
     global->is_defined = symbol_is_defined(symbol) && !symbol->linking.is_weak;
     global->linking = symbol->linking;
+    global->linking.header = header_of(program, symbol);
     global->is_constant = is_read_only(type);
     global->is_thread_local = clang_getCursorTLSKind(declaration) != CXTLS_None;
     global->is_shadow =

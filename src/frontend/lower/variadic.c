@@ -150,10 +150,11 @@ static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
     const char *name =
         format(program->context, "%s_%s", symbol->name, key.is_for_team ? "in_team" : "fixed");
     variant->function = module_add_function(program->module, name, LINKAGE_INTERNAL, NULL);
-    variant->function->source_name = symbol->name;
+    variant->function->origin = ORIGIN_REWRITTEN;
+    variant->function->source = symbol->function;
     variant->function->results = symbol->function->results;
     variant->function->location = symbol->function->location;
-    variant->function->never_returns = symbol->function->never_returns;
+    variant->function->flags = symbol->function->flags & FUNCTION_NEVER_RETURNS;
     PUSH(program->context, symbol->variants, variant);
     lower_variant(program, symbol, variant);
     return variant;
@@ -180,7 +181,7 @@ static bool has_variadic_twin(const Function *function) {
     static const char *const suffixes[] = {"printf", "scanf", "syslog", "warn",
                                            "warnx",  "err",   "errx"};
     const Type *signature = function->signature;
-    if (!function->header || !function->header->is_system || function->name[0] != 'v' ||
+    if (!is_system_symbol(function->linking) || function->name[0] != 'v' ||
         !carries_argument_list(LAST(signature->parameters)))
         return false;
     for (int i = 0; i < COUNT_OF(suffixes); i++)
@@ -199,7 +200,8 @@ static Function *variadic_twin(Program *program, const Symbol *symbol) {
         signature = type_function(program->module->types, signature->element, parameters, true);
         twin->function =
             module_add_function(program->module, twin->name, LINKAGE_EXTERNAL, signature);
-        twin->function->header = symbol->function->header;
+        twin->function->origin = ORIGIN_LIBRARY;
+        twin->function->linking.header = symbol->function->linking.header;
         twin->function->location = symbol->function->location;
     }
     return symbol_function(program, twin);

@@ -81,7 +81,7 @@ static Value *named_address(Lowering *lowering, CXCursor expression, CXCursor de
     const char *name = symbol->handle ? NULL : macro_for_global(lowering, declaration);
     if (name) {
         symbol->handle = module_add_global(lowering->module, name, LINKAGE_EXTERNAL, type->element);
-        symbol->handle->header = cursor_header(&lowering->program->files, declaration);
+        symbol->handle->linking.header = cursor_header(&lowering->program->files, declaration);
         symbol->handle->is_constant = symbol->handle->is_handle = true;
     }
     Value *address = symbol->handle ? ir_global_address(lowering->module, symbol->handle) : NULL;

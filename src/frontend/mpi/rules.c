@@ -35,7 +35,8 @@ static void add_rules(Program *program, Unit *unit) {
                             ? NULL
                             : take_string(program->context,
                                           clang_Cursor_getBriefCommentText(symbol->definition));
-        rule->is_mpi_rule = rule->is_never_inlined = true;
+        rule->is_mpi_rule = true;
+        rule->flags |= FUNCTION_NEVER_INLINED;
         PUSH(program->context, module->mpi.rules, rule);
         (void)POP(module->functions);
     }

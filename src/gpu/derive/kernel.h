@@ -17,6 +17,8 @@
 void prepare_kernel(Logic *logic, Function *kernel);
 // Makes a kernel of `derivative`, which does one thread's share of the derivative of `source`.
 void finish_kernel(Logic *logic, const Function *source, Function *derivative);
+// The axes along which the launch of such a derivative must have size 1.
+Axes *single_axes_of(const Module *module, const Function *kernel);
 // Whether the function, or one that it calls, makes sense only within a launch; and where.
 const Op *find_thread_op(Module *module, Function *function);
 

@@ -6,6 +6,7 @@
 #include "opt/expand_copy.h"
 #include "opt/passes.h"
 #include "support/pointer_map.h"
+#include "transform/derive/overrides.h"
 
 // ---- Calls ----
 
@@ -46,7 +47,7 @@ static bool calls_itself(Module *module, Function *function) {
 
 static void require_inlinable(Module *module, const Op *call, Function *callee) {
     Context *context = module->context;
-    if (callee->is_kernel)
+    if (is_kernel(callee))
         refuse_in_kernel(context, call, "a kernel calls a kernel",
                          "move what they share to a device function");
     if (calls_itself(module, callee))
@@ -63,7 +64,8 @@ static bool inline_calls_once(Module *module, const Function *kernel, bool is_de
     FOR_EACH (Op *const, call, calls) {
         Function *callee = op_callee(*call);
         if (!callee || !callee->body || !call_matches_body(*call, callee) ||
-            (!is_derived && (callee->derivation != DERIVE_FROM_BODY || callee->stand_in)))
+            (!is_derived &&
+             (callee->derivation != DERIVE_FROM_BODY || *stand_in_of(module, callee))))
             continue;
         require_inlinable(module, *call, callee);
         inline_call(module, *call);
@@ -277,11 +279,16 @@ static void drop_repeated_barriers(Module *module, const Function *kernel) {
     }
 }
 
+Axes *single_axes_of(const Module *module, const Function *kernel) {
+    static const MemoTable single_axes = {sizeof(Axes)};
+    return side_record(module, &single_axes, kernel);
+}
+
 void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
     Module *module = logic->module;
     Axes spanned = axes_read_by(source);
-    derivative->is_kernel = true;
-    derivative->single_axes = AXES_ALL & ~spanned;
+    derivative->flags |= FUNCTION_KERNEL;
+    *single_axes_of(module, derivative) = AXES_ALL & ~spanned;
     restrict_value_shadows(module, source, derivative);
     flatten(logic, derivative, true);
     split_sums_of_lanes(module, derivative);

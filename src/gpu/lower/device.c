@@ -2,6 +2,7 @@
 #include "gpu/lower/device.h"
 
 #include "emit/qualifiers.h"
+#include "gpu/derive/kernel.h"
 #include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "ir/verify.h"
@@ -64,9 +65,9 @@ static const Type *take_as_byte(Module *module, Value *argument) {
 static const Type *opencl_parameter(const Device *device, const Function *function, Value *argument,
                                     const Type *type) {
     Module *module = device->module;
-    if (type->kind == TYPE_BOOL && function->is_kernel)
+    if (type->kind == TYPE_BOOL && is_kernel(function))
         return take_as_byte(module, argument);
-    bool is_private = !function->is_kernel && argument->name &&
+    bool is_private = !is_kernel(function) && argument->name &&
                       string_list_contains(&device->options.private_parameters, argument->name);
     type = flattened(module->context, module->types, type);
     return is_pointer(type) && !is_private ? global_pointer(module, type) : type;
@@ -137,10 +138,12 @@ Function *lower_for_device(Device *device, Function *exported, const Strides *st
     Function *function = flattened_copy(device, exported);
     function->linkage = LINKAGE_EXPORTED;
     start_function(device, function);
-    if (function->is_kernel)
+    if (is_kernel(function)) {
         lower_kernel(device, function, strides);
-    else
+        LAST(device->program.launches).single_axes = *single_axes_of(device->module, exported);
+    } else {
         lower_function(device, function);
+    }
     PUSH(device->module->context, device->program.device, function);
     return function;
 }

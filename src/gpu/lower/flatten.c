@@ -41,7 +41,7 @@ static void flatten_call(Device *device, Op *call, const Caller *callers) {
                              "write it as a loop");
     Function *copy = pointer_map_find(device->copies, callee);
     if (!copy) {
-        if (!callee->comment) // It is the user's.
+        if (callee->origin != ORIGIN_GENERATED)
             logic_prepared(device->logic, callee);
         copy = copy_for(device, callee, callers);
         pointer_map_set(module->context, &device->copies, callee, copy);
@@ -54,13 +54,12 @@ static void flatten_call(Device *device, Op *call, const Caller *callers) {
 
 static bool can_follow(const Op *call) {
     const Function *callee = op_callee(call);
-    return callee && callee->body && !callee->never_returns && call_matches_body(call, callee);
+    return callee && callee->body && !never_returns(callee) && call_matches_body(call, callee);
 }
 
 static Function *copy_for(Device *device, Function *function, const Caller *callers) {
     Module *module = device->module;
-    Function *copy = clone_function(module, function, function->name);
-    copy->comment = function->comment;
+    Function *copy = clone_alike(module, function);
     OpList calls = region_ops_with(module->context, copy->body, OP_CALL);
     FOR_EACH (Op *, call, calls)
         if (can_follow(*call))

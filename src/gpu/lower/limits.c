@@ -126,7 +126,7 @@ static void check_call(const Checker *checker, const Op *call) {
     const char *advice = "give adc the file that defines it";
     if (callee->body)
         advice = explain_mismatch(context, callee).advice;
-    else if (callee->header && callee->header->is_system)
+    else if (is_system_symbol(callee->linking))
         advice = "a GPU has no input or output, and of the C library only <math.h>; do this on the "
                  "host, or put it under '#ifndef __ADC__'";
     refuse_on_device(context, call->location,
@@ -151,7 +151,7 @@ void check_limits(Module *module, Function *function) {
             check_call(&checker, op);
     FOR_EACH (Value *const, argument, function->body->arguments)
         check_value(&checker, *argument, function->location);
-    for (int i = 0; function->is_kernel && i < function->signature->parameters.count; i++)
+    for (int i = 0; is_kernel(function) && i < function->signature->parameters.count; i++)
         check_kernel_parameter(&checker, function->signature->parameters.items[i]);
     FOR_EACH_NESTED_OP (op, function->body)
         check_op(&checker, op);

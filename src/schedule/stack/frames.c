@@ -120,7 +120,8 @@ static void move_if_long(Frame *frame, Op *array, int64_t most) {
 static OpList added_arrays(const Frame *frame, Opcode code) {
     OpList arrays = {0};
     FOR_EACH_NESTED_OP (op, frame->function->body)
-        if (op->code == code && (frame->function->comment || op->location.inlined_at))
+        if (op->code == code &&
+            (frame->function->origin == ORIGIN_GENERATED || op->location.inlined_at))
             PUSH(frame->module->context, arrays, op);
     return arrays;
 }
@@ -132,8 +133,7 @@ void shrink_frame(Module *module, Function *function) {
     int kept = arrays.count && element_size(arrays.items[0]) <= LARGEST_KEPT_ROW;
     if (total_size(variables) <= LARGEST_RECURSIVE_FRAME && arrays.count == kept)
         return;
-    int64_t limit =
-        is_recursive(module->context, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
+    int64_t limit = is_recursive(module, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
     move_variables(&frame, variables, limit);
     for (int i = kept; i < arrays.count; i++) {
         int64_t size = element_size(arrays.items[i]);

@@ -11,6 +11,7 @@
 #include "schedule/stack/stack.h"
 
 #include "ir/clone.h"
+#include "opt/passes.h"
 
 enum { NEAR_BYTES = 4096, MOST_NEAR_LEVELS = 32, MOST_SITES = 4, DEEPEST_SITE = 8 };
 
@@ -374,6 +375,6 @@ bool recursion_to_loops(Module *module, Function *function) {
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, results);
     function->body = b.region;
-    function->inlining = NULL;
+    forget_inlining_facts(module, function);
     return true;
 }

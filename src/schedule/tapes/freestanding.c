@@ -5,6 +5,7 @@
 #include "schedule/tapes/freestanding.h"
 
 #include "analysis/loops/trips.h"
+#include "emit/emit.h"
 
 #include <math.h>
 
@@ -128,8 +129,8 @@ static bool uses_heap(const Op *op) {
            op->code == OP_REALLOC || op_freed_block(op);
 }
 
-static void fit_function(Context *context, const Function *function) {
-    Frame frame = {.context = context, .function = function};
+static void fit_function(const Module *module, const Function *function) {
+    Frame frame = {.context = module->context, .function = function};
     FOR_EACH_NESTED_OP (op, function->body)
         if (uses_heap(op))
             refuse(&frame, op, "this uses the heap",
@@ -138,12 +139,12 @@ static void fit_function(Context *context, const Function *function) {
         if (op->code != OP_TAPE_CREATE)
             continue;
         frame.tape = op_result(op);
-        op->stack_bytes = (int)fmaxl(1, bytes_in_frame(&frame));
+        *tape_stack_bytes(module, op) = (int)fmaxl(1, bytes_in_frame(&frame));
     }
 }
 
 void put_tapes_on_stack(Module *module, FunctionList functions) {
     FOR_EACH (Function *, function, functions)
         if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
-            fit_function(module->context, *function);
+            fit_function(module, *function);
 }

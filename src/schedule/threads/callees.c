@@ -15,7 +15,7 @@ static void survey_region(Survey *survey, const Region *region, bool is_callee);
 
 static void survey_call(Survey *survey, const Op *call) {
     const Function *callee = op_callee(call);
-    if (callee && callee->never_returns)
+    if (callee && never_returns(callee))
         return;
     if (callee && callee->body && pointer_set_add(survey->context, &survey->seen, callee))
         survey_region(survey, callee->body, true);
@@ -104,6 +104,7 @@ static Value *atomic_copy(Module *module, Function *function, ValueMap *copies) 
         return address;
     Function *copy =
         clone_function(module, function, format(module->context, "%s_atomic", function->name));
+    copy->origin = ORIGIN_GENERATED;
     copy->comment =
         format(module->context, "%s, for threads that add to the same memory.", function->name);
     value_map_set(copies, address, ir_function_address(module, copy));

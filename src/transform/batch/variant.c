@@ -21,7 +21,7 @@ static bool is_recursive(Module *module, Function *function) {
 bool can_batch_call(Logic *logic, const Op *call) {
     enum { MOST_ARGUMENTS = 64 };
     Function *callee = op_callee(call);
-    if (!callee || !callee->body || callee->never_returns || !call_matches_body(call, callee) ||
+    if (!callee || !callee->body || never_returns(callee) || !call_matches_body(call, callee) ||
         call->operands.count > MOST_ARGUMENTS ||
         (callee->signature && callee->signature->is_variadic))
         return false;

@@ -15,14 +15,14 @@ Function *declare_no_free(Module *module, const Function *function) {
 }
 
 void call_original(Module *module, Op *op) {
-    if (op->code == OP_CALL && op_callee(op) && op_callee(op)->original)
-        op_set_operand(op, 0, ir_function_address(module, op_callee(op)->original));
+    if (op->code == OP_CALL && op_callee(op))
+        op_set_operand(op, 0, ir_function_address(module, original_of(op_callee(op))));
 }
 
 Op *call_without_freeing(Logic *logic, const Subject *subject, Builder *b, const Op *call,
                          Value *tape, ValueList arguments) {
     if (bitset_is_empty(&effects_of(subject->activity->effects, call)->frees))
-        return ir_call(b, op_callee(call)->original, arguments);
+        return ir_call(b, original_of(op_callee(call)), arguments);
     ValueList with_tape = {0};
     PUSH(b->module->context, with_tape, tape);
     FOR_EACH (Value *const, argument, arguments)

@@ -116,11 +116,22 @@ static void follow_model(Module *module, Op *call, Function *model, Opcode code)
     op_abandon(module, call);
 }
 
+Function **stand_in_of(const Module *module, const Function *function) {
+    static const MemoTable stand_ins = {sizeof(Function *)};
+    return (Function **)side_record(module, &stand_ins, function);
+}
+
+Function *derived_in_place_of(const Module *module, Function *function) {
+    Function *stand_in = *stand_in_of(module, function);
+    return stand_in ? stand_in : function;
+}
+
 // What a call through a pointer runs: a function that calls this one by name.
 static Function *add_stand_in(Module *module, Function *function) {
     Function *stand_in =
         module_add_function(module, format(module->context, "%s_like", function->name),
                             LINKAGE_INTERNAL, function->signature);
+    stand_in->origin = ORIGIN_REWRITTEN;
     stand_in->location = function->location;
     stand_in->body = region_new(module);
     TypeList types = signature_argument_types(module, function->signature);
@@ -133,8 +144,8 @@ static Function *add_stand_in(Module *module, Function *function) {
 }
 
 void set_model(Module *module, Function *function, Function *model, const char *name) {
-    bool is_library =
-        !model || (model->header ? model->header->is_system : !model->is_in_source_file);
+    bool is_library = !model || (model->linking.header ? is_system_symbol(model->linking)
+                                                       : model->origin != ORIGIN_SOURCE_FILE);
     Opcode code = is_library ? library_op(function->signature, name) : OP_COUNT;
     model = code == OP_COUNT ? model : NULL;
     if (!model && code == OP_COUNT)
@@ -143,7 +154,7 @@ void set_model(Module *module, Function *function, Function *model, const char *
     if (model && model->signature->plain != function->signature->plain)
         fail(module->context, model->location, "'%s' does not have the signature of '%s'", name,
              function->name);
-    function->stand_in = add_stand_in(module, function);
+    *stand_in_of(module, function) = add_stand_in(module, function);
     OpList ops = all_ops(module);
     FOR_EACH (Op *const, op, ops) {
         if ((*op)->code != OP_CALL || op_callee(*op) != function)
@@ -158,12 +169,24 @@ void set_model(Module *module, Function *function, Function *model, const char *
 
 void redirect_to_stand_ins(Module *module, const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_CALL && op_callee(op) && op_callee(op)->stand_in &&
-            !(op->flags & OP_FOR_VALUE))
-            op_set_operand(op, 0, ir_function_address(module, op_callee(op)->stand_in));
+        if (op->code == OP_CALL && op_callee(op) && !(op->flags & OP_FOR_VALUE))
+            op_set_operand(op, 0,
+                           ir_function_address(module, derived_in_place_of(module, op_callee(op))));
 }
 
 // ---- Sizes ----
+
+ParameterSizeList *sizes_of(const Module *module, const Function *function) {
+    static const MemoTable sizes = {sizeof(ParameterSizeList)};
+    return side_record(module, &sizes, function);
+}
+
+Function *parameter_length(const Module *module, const Function *function, const char *parameter) {
+    FOR_EACH (const ParameterSize, size, *sizes_of(module, function))
+        if (parameter && strcmp(size->parameter, parameter) == 0)
+            return size->length;
+    return NULL;
+}
 
 // The function may take room for its result first, and a K&R definition takes wider types.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments) {

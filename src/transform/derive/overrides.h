@@ -12,9 +12,26 @@ void make_member_constant(Module *module, const Field *member);
 // if that is null. Fails if there is no such function, or the two do not take the same arguments.
 void set_model(Module *module, Function *function, Function *model, const char *name);
 
+// The function whose derivative this one has been given, or null. It may be assigned to.
+Function **stand_in_of(const Module *module, const Function *function);
+Function *derived_in_place_of(const Module *module, Function *function); // That, or else itself.
+
 // Gives their models to the calls that went through a pointer until the function was prepared.
 void redirect_to_stand_ins(Module *module, const Function *function);
 
+// What the user says a pointer parameter points to.
+typedef struct {
+    const char *parameter; // Or a route to a pointer within one, such as `p.k`.
+    // Takes the same parameters, and gives a size_t that counts elements of the pointer's IR type.
+    // If the size is wrong, it has a refusal.
+    Function *length;
+} ParameterSize;
+
+typedef ARRAY(ParameterSize) ParameterSizeList;
+
+ParameterSizeList *sizes_of(const Module *module, const Function *function);
+// Null if it is unknown.
+Function *parameter_length(const Module *module, const Function *function, const char *parameter);
 // Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 

@@ -21,7 +21,7 @@ static bool may_write_elsewhere(const Op *op) {
 static bool writes_only_own_variables(Module *module, Function *function) {
     FunctionList reached = reachable_functions(module, function);
     FOR_EACH (Function *const, each, reached) {
-        if (!(*each)->body && (*each)->never_returns)
+        if (!(*each)->body && never_returns(*each))
             continue;
         if (!(*each)->body)
             return false;
@@ -163,6 +163,7 @@ Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
 static Function *new_adapter(Module *module, const Function *part, const Type *signature) {
     Function *adapter = module_add_function(module, format(module->context, "call_%s", part->name),
                                             LINKAGE_INTERNAL, signature);
+    adapter->origin = ORIGIN_REWRITTEN;
     adapter->location = part->location;
     adapter->body = region_new(module);
     return adapter;

@@ -27,11 +27,11 @@ typedef struct {
 static CallAddress next_address(Tracer *tracer, Builder *b, const Function *callee, Value *given) {
     if (given)
         return (CallAddress){given, ir_integer(b->module, ir_type(b, TYPE_LONG), -1)};
-    Value *counter = counter_for(tracer, callee->source_name), *ordinal = ir_load(b, counter);
+    Value *counter = counter_for(tracer, source_name(callee)), *ordinal = ir_load(b, counter);
     ir_store(b, counter, ir_add(b, ordinal, ir_constant(b, ordinal, 1)));
     const char *prefix = tracer->key->store->call_prefix;
     const char *name =
-        format(b->module->context, "%s%s", prefix ? prefix : "", callee->source_name);
+        format(b->module->context, "%s%s", prefix ? prefix : "", source_name(callee));
     return (CallAddress){ir_text(b, name), ordinal};
 }
 
@@ -98,10 +98,10 @@ static void trace_direct_call(Tracer *tracer, Op *call, Value *given) {
 // ---- Calls through pointers ----
 
 // Output has a copy of a static function, at another address than the one its own file takes.
-static const Function *static_model_among(FunctionList functions) {
+static const Function *static_model_among(const Module *module, FunctionList functions) {
     FOR_EACH (Function *const, function, functions)
-        if ((*function)->model && (*function)->linkage == LINKAGE_INTERNAL &&
-            !(*function)->embedded_name)
+        if (has_model(module, *function) && (*function)->linkage == LINKAGE_INTERNAL &&
+            !(*function)->linking.embedded_name)
             return *function;
     return NULL;
 }
@@ -111,7 +111,7 @@ static void fail_unless_known(Module *module, Op *call, FunctionList callees,
     Builder b = builder_before(module, call);
     Value *is_known = ir_bool(module, false);
     FOR_EACH (Function *const, callee, callees)
-        if (!(*callee)->model)
+        if (!has_model(module, *callee))
             is_known = ir_binary(&b, OP_OR, is_known, leads_to(&b, op_operand(call, 0), *callee));
     Builder unknown = builder_within(&b, ir_if(&b, is_known)->regions[1]);
     ir_fail(&unknown, format(module->context,
@@ -123,15 +123,16 @@ static void fail_unless_known(Module *module, Op *call, FunctionList callees,
 static void trace_indirect_call(Tracer *tracer, Op *call, Value *address) {
     FunctionList callees = possible_callees(tracer->module, call);
     FOR_EACH (Function *const, callee, callees)
-        if ((*callee)->model)
+        if (has_model(tracer->module, *callee))
             trace_direct_call(tracer, add_direct_arm(tracer->module, call, *callee, *callee),
                               address);
-    if (static_model_among(callees))
-        fail_unless_known(tracer->module, call, callees, static_model_among(callees));
+    if (static_model_among(tracer->module, callees))
+        fail_unless_known(tracer->module, call, callees,
+                          static_model_among(tracer->module, callees));
 }
 
 void trace_call(Tracer *tracer, Op *call, Value *address) {
-    const Function *escaping = escaping_model(call);
+    const Function *escaping = escaping_model(tracer->module, call);
     if (escaping)
         fail(tracer->module->context, call->location,
              "cannot trace the choices that '%s' makes when '%s' calls it; add the file that "
@@ -139,6 +140,6 @@ void trace_call(Tracer *tracer, Op *call, Value *address) {
              escaping->name, op_callee(call)->name, op_callee(call)->name);
     if (!op_callee(call))
         trace_indirect_call(tracer, call, address);
-    else if (op_callee(call)->model)
+    else if (has_model(tracer->module, op_callee(call)))
         trace_direct_call(tracer, call, address);
 }

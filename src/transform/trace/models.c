@@ -8,6 +8,19 @@
 #include "transform/indirect.h"
 #include "transform/trace/sites.h"
 
+static const Function **model_of(const Module *module, const Function *function) {
+    static const MemoTable models = {sizeof(Function *)};
+    return (const Function **)side_record(module, &models, function);
+}
+
+bool has_model(const Module *module, const Function *function) {
+    return *model_of(module, function);
+}
+
+const Function *with_sites(const Module *module, const Function *function) {
+    return has_model(module, function) ? *model_of(module, function) : function;
+}
+
 // ---- Calls through pointers ----
 
 static bool names_function(const Op *op, const Function *function) {
@@ -61,13 +74,13 @@ FunctionList possible_callees(Module *module, const Op *call) {
     return callees;
 }
 
-const Function *escaping_model(const Op *call) {
+const Function *escaping_model(const Module *module, const Op *call) {
     const Function *callee = op_callee(call);
     if (!callee || callee->body || marker_kind(callee) != SITE_NONE)
         return NULL;
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = ir_before_casts(op_operand(call, i));
-        if (argument->kind == VALUE_FUNCTION && argument->function->model)
+        if (argument->kind == VALUE_FUNCTION && has_model(module, argument->function))
             return argument->function;
     }
     return NULL;
@@ -75,27 +88,27 @@ const Function *escaping_model(const Op *call) {
 
 // ---- Which functions are generative ----
 
-static bool any_is_generative(FunctionList functions) {
+static bool any_is_generative(const Module *module, FunctionList functions) {
     FOR_EACH (Function *const, function, functions)
-        if ((*function)->model)
+        if (has_model(module, *function))
             return true;
     return false;
 }
 
-static bool is_generative(const Function *function) {
-    return function->model || marker_kind(function) != SITE_NONE;
+static bool is_generative(const Module *module, const Function *function) {
+    return has_model(module, function) || marker_kind(function) != SITE_NONE;
 }
 
 static bool call_is_generative(Module *module, const Op *call) {
     if (op_callee(call))
-        return is_generative(op_callee(call)) || escaping_model(call);
-    return any_is_generative(possible_callees(module, call));
+        return is_generative(module, op_callee(call)) || escaping_model(module, call);
+    return any_is_generative(module, possible_callees(module, call));
 }
 
 static bool reaches_generative(Module *module, const Function *function) {
     for (int i = 0; function->refusal && i < function->refusal->mentions.count; i++) {
         const Value *mention = function->refusal->mentions.items[i];
-        if (mention->kind == VALUE_FUNCTION && is_generative(mention->function))
+        if (mention->kind == VALUE_FUNCTION && is_generative(module, mention->function))
             return true;
     }
     if (function->body)
@@ -110,9 +123,9 @@ static void mark_generative(Module *module) {
     for (bool grew = true; grew;) {
         grew = false;
         FOR_EACH (Function *const, function, module->functions) {
-            if ((*function)->model || !reaches_generative(module, *function))
+            if (has_model(module, *function) || !reaches_generative(module, *function))
                 continue;
-            (*function)->model = *function;
+            *model_of(module, *function) = *function;
             grew = true;
         }
     }
@@ -123,7 +136,7 @@ static void mark_generative(Module *module) {
 // The copy stays out of the module's list, as it is no part of the program.
 static void keep_model(Module *module, Function *function) {
     prepare_function(module, function, OPTIMIZE_PLAIN);
-    function->model = clone_function(module, function, function->name);
+    *model_of(module, function) = clone_function(module, function, function->name);
     module->functions.count--;
     OpList calls = region_ops_with(module->context, function->body, OP_CALL);
     FOR_EACH (Op *const, call, calls) {
@@ -144,6 +157,6 @@ void find_models(Module *module) {
         return;
     mark_generative(module);
     for (int i = 0; i < module->functions.count; i++)
-        if (module->functions.items[i]->model && module->functions.items[i]->body)
+        if (has_model(module, module->functions.items[i]) && module->functions.items[i]->body)
             keep_model(module, module->functions.items[i]);
 }

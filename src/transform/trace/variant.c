@@ -3,6 +3,8 @@
 
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "transform/derive/overrides.h"
+#include "transform/trace/models.h"
 #include "transform/trace/probes.h"
 
 // ---- The signature ----
@@ -57,15 +59,16 @@ static const char *variant_suffix(const TraceKey *key) {
 
 void inherit_sizes(Module *module, Function *function, const Function *model) {
     const ValueList *arguments = &function->body->arguments;
+    ParameterSizeList *sizes = sizes_of(module, function);
     int added = function->signature->parameters.count - model->signature->parameters.count;
-    FOR_EACH (const ParameterSize, size, model->sizes) {
+    FOR_EACH (const ParameterSize, size, *sizes_of(module, model)) {
         if (!size->length->body)
             continue;
         ParameterSize own = {size->parameter, clone_function(module, size->length, "length")};
         own.length->signature = NULL;
         for (int i = arguments->count - added; i < arguments->count; i++)
             region_add_argument(module, own.length->body, arguments->items[i]->type, NULL);
-        PUSH(module->context, function->sizes, own);
+        PUSH(module->context, *sizes, own);
     }
 }
 
@@ -74,7 +77,7 @@ Function *declare_traced(Module *module, const TraceKey *key) {
     Context *context = module->context;
     const Function *function = key->function;
     Function *variant =
-        clone_function(module, function->model ? function->model : function,
+        clone_function(module, with_sites(module, function),
                        format(context, "%s_%s", function->name, variant_suffix(key)));
     if (function->derivation == DERIVE_AS_CONSTANT)
         variant->derivation = DERIVE_AS_CONSTANT;
@@ -147,7 +150,7 @@ static void record_argument(const Tracer *tracer, Builder *b, Value *argument, i
 
 static void record_entry(const Tracer *tracer, Builder *b) {
     Function *function = tracer->key->function;
-    Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, function->source_name),
+    Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, source_name(function)),
                           ir_function_address(b->module, function)};
     call_store(b, tracer->access, STORE_BEGIN, COUNT_OF(arguments), arguments);
     int first = has_result_room(function);

@@ -11,7 +11,7 @@
 static bool has_indirect_calls(Module *module, Function *entry) {
     FunctionList functions = reachable_functions(module, entry);
     FOR_EACH (Function *const, function, functions) {
-        const Region *body = body_as_written(*function);
+        const Region *body = body_as_written(module, *function);
         for (const Op *op = body ? body->first : NULL; op; op = op_next_nested(op, body))
             if (op->code == OP_CALL && !op_callee(op))
                 return true;
@@ -25,7 +25,8 @@ static Function *written_copy(Workspace *workspace, const Function *caller, Func
     if (copy)
         return copy;
     copy = copy_as_written(workspace->module, function);
-    copy->original = function;
+    copy->origin = ORIGIN_WORKING_COPY;
+    copy->source = function;
     if (function->derivation == DERIVE_AS_CONSTANT)
         copy->derivation = DERIVE_AS_CONSTANT;
     pointer_map_set(workspace->context, &workspace->copy_of[0], function, copy);

@@ -13,10 +13,9 @@ Function *truncate_program(Logic *logic, Function *entry, const Truncation *trun
 
 // ---- variant.c ----
 
-Region *body_as_written(const Function *function); // Null if it has none.
 // The code that is truncated: with its variables promoted, but with no arithmetic folded.
 Function *copy_as_written(Module *module, const Function *function);
-Function *declare_truncated(Module *module, const Function *function, const Truncation *truncation);
+Function *declare_truncated(Module *module, Function *function, const Truncation *truncation);
 void define_truncated(Logic *logic, Function *function, const Truncation *truncation,
                       Function *variant);
 // The function that the op hands to code that adc cannot see, as a comparison is to qsort; or null.

@@ -13,30 +13,25 @@ typedef struct {
     const Truncation *truncation;
 } Truncator;
 
-Region *body_as_written(const Function *function) {
-    return function->unprepared ? function->unprepared : function->body;
-}
-
 Function *copy_as_written(Module *module, const Function *function) {
     Function written = *function;
-    written.body = body_as_written(function);
+    written.body = body_as_written(module, function);
     Function *copy = clone_function(module, &written, function->name);
     promote_variables(module, copy);
     remove_dead_code(module, copy);
     return copy;
 }
 
-Function *declare_truncated(Module *module, const Function *function,
-                            const Truncation *truncation) {
+Function *declare_truncated(Module *module, Function *function, const Truncation *truncation) {
     Context *context = module->context;
     const char *name =
         format(context, "%s_%s", function->name, format_name(context, truncation->rounding.format));
     Function *variant = module_add_function(module, name, LINKAGE_INTERNAL, function->signature);
-    variant->source_name = function->source_name;
+    variant->origin = ORIGIN_REWRITTEN;
+    variant->source = function;
     variant->results = function->results;
     variant->location = function->location;
-    variant->never_returns = function->never_returns;
-    variant->is_kernel = function->is_kernel;
+    variant->flags = function->flags & (FUNCTION_KERNEL | FUNCTION_NEVER_RETURNS);
     if (function->derivation == DERIVE_AS_CONSTANT)
         variant->derivation = DERIVE_AS_CONSTANT;
     return variant;
@@ -51,7 +46,8 @@ static bool is_changed_operand(const Truncator *t, const Value *operand) {
 }
 
 static bool has_narrowed_values(const Truncator *t, const Function *function) {
-    FOR_EACH_NESTED_OP (op, body_as_written(function)) {
+    const Region *body = body_as_written(t->module, function);
+    FOR_EACH_NESTED_OP (op, body) {
         for (int i = 0; i < op->operands.count; i++)
             if (is_changed_operand(t, op_operand(op, i)))
                 return true;
@@ -76,8 +72,8 @@ static bool is_affected(const Truncator *t, Function *function) {
 static Value *variant_address(const Truncator *t, Function *function) {
     if (is_affected(t, function))
         function = logic_truncated(t->logic, function, t->truncation);
-    else if (function->original)
-        function = function->original;
+    else
+        function = original_of(function);
     return ir_function_address(t->module, function);
 }
 

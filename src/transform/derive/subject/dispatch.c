@@ -44,7 +44,7 @@ static void find_handed_out(Dispatcher *dispatcher) {
         bool is_defined = function->body || function->refusal || function->rules;
         if (function->linkage == LINKAGE_EXTERNAL && is_defined)
             hand_out(dispatcher, ir_function_address(module, function));
-        if (!function->body || function->original)
+        if (!function->body || function->origin == ORIGIN_WORKING_COPY)
             continue;
         FOR_EACH_NESTED_OP (op, function->body)
             for (int i = op->code == OP_CALL; i < op->operands.count; i++)
@@ -72,7 +72,7 @@ static FunctionList possible_targets(const Dispatcher *dispatcher, const Program
     }
     if (may_come_from_outside(points_to, call))
         FOR_EACH (Function *const, function, dispatcher->handed_out)
-            if (*function != program->entry->original &&
+            if (*function != program->entry->source &&
                 call_fits(module, call, *function, FIT_EXACTLY))
                 PUSH(module->context, targets, *function);
     return targets;

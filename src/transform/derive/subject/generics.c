@@ -52,10 +52,7 @@ static bool needs_copy(const Splitter *splitter, const Function *callee) {
 
 static void give_copy(Splitter *splitter, Op *call) {
     Workspace *workspace = splitter->workspace;
-    const Function *callee = op_callee(call);
-    Function *copy = clone_function(workspace->module, callee, callee->name);
-    copy->original = callee->original;
-    copy->derivation = callee->derivation;
+    Function *copy = clone_working_copy(workspace->module, op_callee(call));
     pointer_set_add(workspace->context, &splitter->generic, copy);
     splitter->budget -= region_size(copy->body);
     op_set_operand(call, 0, ir_function_address(workspace->module, copy));

@@ -87,7 +87,7 @@ static bool gives_useful(const Activity *activity, const Op *call) {
 // A derivative may enter the call, or leave it, through a pointer that the library has kept.
 static Problem kept_pointer_problem(const Activity *activity, Op *call) {
     Context *context = context_of(activity);
-    BitSet kept = kept_objects(context, activity->points_to, call);
+    BitSet kept = kept_objects(activity->program->module, activity->points_to, call);
     int read = -1, written = -1;
     FOR_EACH_BIT (i, &kept) {
         if (is_varied_part(activity->dependence, i, PART_FLOATS))

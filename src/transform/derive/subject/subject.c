@@ -7,6 +7,7 @@
 #include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "opt/passes.h"
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/subject/flat_warnings.h"
@@ -20,8 +21,7 @@ static Function *working_copy(Workspace *workspace, Function *function, Derivati
     if (copy)
         return copy;
     logic_prepared(workspace->logic, function);
-    copy = clone_function(workspace->module, function, function->name);
-    copy->original = function;
+    copy = clone_working_copy(workspace->module, function);
     copy->derivation = derivation;
     PUSH(workspace->context, workspace->copies, copy);
     pointer_map_set(workspace->context, known, function, copy);
@@ -45,7 +45,7 @@ Function *callee_within(Workspace *workspace, const Function *caller, Function *
 }
 
 static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
-    return callee_within(workspace, caller, target->stand_in ? target->stand_in : target);
+    return callee_within(workspace, caller, derived_in_place_of(workspace->module, target));
 }
 
 // ---- Problems ----
@@ -129,9 +129,8 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
 }
 
 // The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
-static Function *outermost_copy(Workspace *workspace, const Function *copy) {
-    Function *outermost = clone_function(workspace->module, copy, copy->name);
-    outermost->original = copy->original;
+static Function *outermost_copy(Workspace *workspace, Function *copy) {
+    Function *outermost = clone_working_copy(workspace->module, copy);
     PUSH(workspace->context, workspace->copies, outermost);
     return outermost;
 }
@@ -154,7 +153,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     Module *module = logic->module;
     Workspace workspace = {
         .logic = logic, .module = module, .context = module->context, .target_for = target_within};
-    module->inlined_size = 0;
+    renew_inlining_budget(module);
     Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
     if (module->mpi.rules.count)
         copy = outermost_copy(&workspace, copy);
@@ -167,7 +166,7 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     check_overrides(subject->activity);
     if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
-    if (entry->is_kernel)
+    if (is_kernel(entry))
         check_kernel_activity(subject->activity);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);

@@ -1,6 +1,6 @@
 // workspace.h: the working copies of one entry's functions, and the steps that rewrite them.
 //
-// The copies call each other, and each knows its `original`. What holds for this entry alone can so
+// The copies call each other, and each knows its `source`. What holds for this entry alone can so
 // be written into them: which functions a pointer may lead to, and which code cannot be run.
 #ifndef ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H
 #define ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H

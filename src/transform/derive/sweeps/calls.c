@@ -116,7 +116,7 @@ static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
         PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
     Op *plain = sweep->scope ? call_without_freeing(sweep->logic, sweep->key.subject, b, call,
                                                     sweep->scope->tape, arguments)
-                             : ir_call(b, op_callee(call)->original, arguments);
+                             : ir_call(b, original_of(op_callee(call)), arguments);
     pin_like(sweep, call, plain);
     take_results(sweep, call, plain, (DerivativeKey){.is_shadow_result_unused = true});
 }

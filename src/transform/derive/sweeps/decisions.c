@@ -163,6 +163,7 @@ void pin_like(const Sweep *sweep, const Op *source, Op *copy) {
 Function *declare_pinned(Module *module, const Function *function) {
     Function *copy =
         clone_function(module, function, format(module->context, "%s_pinned", function->name));
+    copy->origin = ORIGIN_GENERATED;
     copy->comment = format(module->context, "%s, rounding alike on every run.", function->name);
     return copy;
 }

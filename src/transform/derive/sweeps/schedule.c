@@ -52,7 +52,7 @@ static Function *define_stride(Module *module) {
 Value *snapshot_stride(Builder *b, Value *steps, Value *spare) {
     Function *stride = NULL;
     FOR_EACH (Function *const, function, b->module->functions)
-        if (!(*function)->signature && !(*function)->original &&
+        if (!(*function)->signature && !(*function)->source &&
             strcmp((*function)->name, stride_name) == 0)
             stride = *function;
     ValueList arguments = {(Value *[]){steps, spare}, 2, 2};

@@ -39,7 +39,7 @@ Value *allocation_bytes(Builder *b, const Op *allocation) {
 // From the size that the user gives it, or null.
 static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
     const Function *function = sweep->key.function;
-    const Function *length = parameter_length(function->original, argument->name);
+    const Function *length = parameter_length(b->module, function->source, argument->name);
     if (argument->region != function->body || !length || !length->body)
         return NULL;
     ValueList arguments = {0};
@@ -235,7 +235,7 @@ static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *bloc
 // The rules for MPI free only their own blocks, whatever the analysis takes them for.
 static bool frees_own_twin(const Sweep *sweep, const Value *block) {
     const Activity *activity = sweep->activity;
-    if (!sweep->scope && sweep->key.function->original->is_mpi_rule)
+    if (!sweep->scope && sweep->key.function->source->is_mpi_rule)
         return has_shadow(activity, block);
     FOR_EACH_BIT (i, objects_of(sweep, block)) {
         ObjectKind kind = object_at(activity->points_to, i)->kind;

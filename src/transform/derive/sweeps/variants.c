@@ -18,7 +18,7 @@ static Function *declare(const Logic *logic, DerivativeKey key, const char *suff
     const char *name = key.function->name;
     Function *function = module_add_function(logic->module, format(context, "%s_%s", name, suffix),
                                              LINKAGE_INTERNAL, NULL);
-    function->source_name = key.function->source_name;
+    function->source = key.function;
     function->location = key.function->location;
     function->derivation = key.function->derivation;
     function->comment = format(context, "%s: %s", name, purpose);
@@ -176,8 +176,10 @@ static void make_sums_atomic(const Function *function) {
 // A variant gets its body only now, so that nothing inlines or inspects it half built.
 static void finish(const Logic *logic, DerivativeKey key, Function *function, Region *body) {
     FOR_EACH_NESTED_OP (op, body) {
-        if (op_is_allocation(op) && op->origin)
-            op->source_allocation = op->origin;
+        if (op_is_allocation(op) && op->origin) {
+            op->scratch = (ConstOpList){0};
+            PUSH(logic->module->context, op->scratch, op->origin);
+        }
         op->origin = NULL;
     }
     function->body = body;

@@ -18,7 +18,7 @@ bool inline_all_calls(Model *model, Region *region) {
         OpList calls = region_ops_with(model->context, region, OP_CALL);
         FOR_EACH (Op *const, call, calls) {
             const Function *callee = defined_callee(*call);
-            if (!callee || callee->never_returns || is_constant_call(*call))
+            if (!callee || never_returns(callee) || is_constant_call(*call))
                 continue;
             size += region_size(callee->body);
             if (depth == DEEPEST_CALL || size > LARGEST_MODEL)
