@@ -73,10 +73,10 @@ static bool is_wide_constant(const Value *value) {
 
 // The masks of lanes are longs too.
 static bool needs_lp64(const Op *op) {
-    bool counts_bytes = op->code == OP_COPY || op->code == OP_FILL;
     for (int i = 0; i < op->operands.count; i++) {
         const Value *operand = op_operand(op, i);
-        if (is_wide_constant(operand) || (counts_bytes && points_to_varying_size(operand)))
+        if (is_wide_constant(operand) ||
+            (op_is_copy_or_fill(op) && points_to_varying_size(operand)))
             return true;
     }
     if (op->code == OP_TAPE_TAKE && type_alignment(op_result(op)->type->element) > 8)

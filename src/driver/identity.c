@@ -122,9 +122,9 @@ static bool is_in_initializer(const Initializer *initializer, const Value *addre
 
 // Whether the op only calls or reads what its operand leads to.
 static bool keeps_address(const Use *use) {
-    if (use->user->code == OP_CALL || use->user->code == OP_COPY)
-        return use->position == (use->user->code == OP_COPY);
-    return op_only_loads(use->user);
+    if (use->user->code == OP_CALL)
+        return use->position == 0;
+    return use_action(use) == MEMORY_READ || op_only_loads(use->user);
 }
 
 // A table that holds the address shows it only to a comparison within the entry.

@@ -14,16 +14,7 @@ typedef struct {
 
 bool op_writes_memory(const Op *op) {
     switch (op->code) {
-    case OP_STORE:
-    case OP_ACCUMULATE:
-    case OP_FETCH_ADD:
     case OP_BARRIER:
-    case OP_STORE_BITS:
-    case OP_COPY:
-    case OP_FILL:
-    case OP_REALLOC:
-    case OP_FREE:
-    case OP_TAPE_FREE:
     case OP_TAPE_CALL:
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
@@ -34,7 +25,7 @@ bool op_writes_memory(const Op *op) {
     case OP_FAIL:
         return true;
     default:
-        return op->flags & OP_VOLATILE;
+        return op_written_pointer(op) || op_freed_block(op) || (op->flags & OP_VOLATILE);
     }
 }
 

@@ -44,7 +44,7 @@ Value *needed_result(const Plan *plan, const Op *branch) {
 }
 
 const Value *held_as(const Plan *plan, const Value *value) {
-    if (value->kind != VALUE_RESULT || value->op->code < OP_MALLOC || value->op->code > OP_REALLOC)
+    if (value->kind != VALUE_RESULT || op_storage(value->op) != STORAGE_HEAP)
         return value;
     const Op *next = value->op->next;
     bool is_typed_at_once = next->code == OP_CONVERT && op_operand(next, 0) == value &&
@@ -181,14 +181,10 @@ static bool can_move_to(const Placer *placer, const Op *op, const Facts *user) {
     const Facts *after = &placer->facts[op->last_index + 1], *site = facts_of(placer, user->site);
     if (op->flags & OP_VOLATILE)
         return false;
-    switch (op->code) {
-    case OP_CALL:
-    case OP_MALLOC:
-    case OP_CALLOC:
-    case OP_ALIGNED_ALLOC:
-    case OP_REALLOC:
+    if (op->code == OP_CALL || op_storage(op) == STORAGE_HEAP)
         return op->results.count == 1 && user->is_certain &&
                after->accesses_before == site->accesses_before;
+    switch (op->code) {
     case OP_IF:
         return start->is_expression && (start->accesses_before == after->accesses_before ||
                                         after->writes_before == site->writes_before);

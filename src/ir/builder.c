@@ -173,6 +173,17 @@ Value *ir_decay(Builder *b, Value *pointer) {
     return ir_convert(b, pointer, pointer_to(b, pointer->type->element->element));
 }
 
+Value *allocation_bytes(Builder *b, const Op *allocation) {
+    ByteCount bytes = op_allocated_bytes(allocation);
+    Value *product = NULL;
+    for (int i = 0; i < 2 && bytes.factors[i]; i++) {
+        Value *factor = ir_convert(b, bytes.factors[i], ir_type(b, TYPE_SIZE));
+        product = product ? ir_mul(b, product, factor) : factor;
+    }
+    Value *unit = ir_size(b->module, bytes.unit);
+    return !product ? unit : bytes.unit == 1 ? product : ir_mul(b, product, unit);
+}
+
 Op *ir_copy(Builder *b, Value *destination, Value *source) {
     Value *bytes = ir_size(b->module, type_size(destination->type->element));
     return ir_op(b, OP_COPY, 3, (Value *[]){destination, source, bytes});

@@ -65,6 +65,8 @@ Value *ir_decay(Builder *b, Value *pointer);                // From a sequence t
 Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of their type.
 Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.
 
+Value *allocation_bytes(Builder *b, const Op *allocation); // A size_t.
+
 Op *ir_call(Builder *b, Function *callee, ValueList arguments);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
 Value *ir_text(Builder *b, const char *text); // A char * to a string literal.

@@ -9,7 +9,7 @@
 #include "ir/module.h"
 
 typedef enum {
-#define OP(id, name, operands, result, class, spelling) OP_##id,
+#define OP(id, ...) OP_##id,
 #include "ir/ops.def"
 #undef OP
     OP_COUNT
@@ -39,6 +39,32 @@ typedef enum {
     RESULT_GIVEN,
 } ResultRule;
 
+// What an op does to the memory that an operand points to. Test the bits with `&`.
+typedef enum {
+    MEMORY_NONE = 0,
+    MEMORY_READ = 1,
+    MEMORY_WRITE = 2,
+    MEMORY_UPDATE = MEMORY_READ | MEMORY_WRITE,
+    MEMORY_ADD = MEMORY_UPDATE | 4, // An update that commutes with others of its kind.
+    MEMORY_FORGET = 8,              // The contents become indeterminate.
+    MEMORY_FREE = 16,
+    MEMORY_FREE_LATER = 32, // When a tape is cleared or destroyed.
+} MemoryAction;
+
+// How much memory an op accesses or allocates. An element is what the pointer's type points to.
+typedef enum {
+    MEASURE_BLOCK, // All of the block, whatever its size.
+    MEASURE_ELEMENT,
+    MEASURE_BIT_FIELD, // Some bits of one element.
+    MEASURE_ELEMENTS,  // As many as the last operand says.
+    MEASURE_BYTES,     // As many as the last operand says.
+    MEASURE_PRODUCT,   // As many bytes as the product of both operands.
+} Measure;
+
+typedef enum { STORAGE_NONE, STORAGE_STACK, STORAGE_SHARED, STORAGE_HEAP, STORAGE_TAPE } Storage;
+
+enum { MOST_ADDRESSES = 2 };
+
 #define ANY (-1)
 
 typedef struct {
@@ -47,6 +73,9 @@ typedef struct {
     ResultRule result;
     OpClass op_class;
     const char *spelling;
+    MemoryAction actions[MOST_ADDRESSES]; // By operand.
+    Storage storage;                      // Of what it allocates.
+    Measure accessed, allocated;
 } OpInfo;
 
 extern const OpInfo op_info[OP_COUNT];
@@ -260,8 +289,6 @@ bool op_has_lanes(const Op *op);      // Among its operands or results.
 bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
 bool op_counts_threads(const Op *op); // It asks OpenMP for a number, and changes nothing.
 bool op_is_loop(const Op *op);        // FOR or LOOP.
-bool op_is_allocation(const Op *op);  // It gives a pointer to new memory.
-Value *op_freed_block(const Op *op);  // Of a FREE or a TAPE_FREE; else null.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {
@@ -280,6 +307,45 @@ void loop_remove_carried(Op *loop, int position);
 Region *shared_iteration_of(const Op *op);
 Value *loop_counter(const Op *loop);   // Of a FOR.
 Value *loop_condition(const Op *loop); // Of a LOOP.
+
+// ---- Memory ----
+
+// `unit` times the factors that are not null. A unit of 0 stands for a size that is not known.
+typedef struct {
+    int64_t unit;
+    Value *factors[2];
+} ByteCount;
+
+typedef struct {
+    Value *pointer;
+    MemoryAction action;
+    bool is_scalar;  // It is to the one scalar, or lanes, that the pointer's type says.
+    ByteCount bytes; // From the pointer on. For a bit-field, those of its record.
+} OpAccess;
+
+typedef struct {
+    OpAccess items[MOST_ADDRESSES];
+    int count;
+} OpAccesses;
+
+// What the op does through its operands, in their order. Calls, barriers and the ops that clear a
+// tape reach memory that no operand names, and list nothing.
+OpAccesses op_accesses(const Op *op);
+MemoryAction use_action(const Use *use);
+// The operand that the op uses in that way, or null.
+Value *op_read_pointer(const Op *op);
+Value *op_loaded_pointer(const Op *op); // Read and not written: of a load, or a copy's source.
+Value *op_written_pointer(const Op *op);
+Value *op_freed_block(const Op *op);    // At once or later, but not by REALLOC.
+bool op_is_scalar_access(const Op *op); // A LOAD, STORE or ACCUMULATE.
+static inline bool op_is_copy_or_fill(const Op *op) {
+    return op_info[op->code].accessed == MEASURE_BYTES;
+}
+
+static inline Storage op_storage(const Op *op) { return op_info[op->code].storage; }
+// It gives a pointer to new memory.
+static inline bool op_is_allocation(const Op *op) { return op_storage(op) != STORAGE_NONE; }
+ByteCount op_allocated_bytes(const Op *allocation);
 
 // ---- Walking ----
 

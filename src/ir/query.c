@@ -4,10 +4,15 @@
 #include <math.h>
 
 const OpInfo op_info[OP_COUNT] = {
-#define OP(id, name, operands, result, class, spelling)                                            \
-    [OP_##id] = {name, operands, RESULT_##result, CLASS_##class, spelling},
+#define ACCESSES(first, second, measure)                                                           \
+    .actions = {MEMORY_##first, MEMORY_##second}, .accessed = MEASURE_##measure
+#define ALLOCATES(where, measure) .storage = STORAGE_##where, .allocated = MEASURE_##measure
+#define OP(id, name, operands, result, class, ...)                                                 \
+    [OP_##id] = {name, operands, RESULT_##result, CLASS_##class, .spelling = __VA_ARGS__},
 #include "ir/ops.def"
 #undef OP
+#undef ALLOCATES
+#undef ACCESSES
 };
 
 ValueList op_operand_values(Context *context, const Op *op, int first) {
@@ -36,7 +41,7 @@ const Value *ir_before_moves(const Value *pointer) {
 
 bool ir_is_own_variable(const Value *pointer) {
     pointer = ir_before_moves(pointer);
-    return ir_defined_by(pointer, OP_VARIABLE) || ir_defined_by(pointer, OP_STACK_ARRAY);
+    return pointer->kind == VALUE_RESULT && op_storage(pointer->op) == STORAGE_STACK;
 }
 
 Region *ir_region_of(const Value *value) {
@@ -231,27 +236,6 @@ bool op_is_approximate(const Op *op) {
 }
 
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
-
-bool op_is_allocation(const Op *op) {
-    switch (op->code) {
-    case OP_VARIABLE:
-    case OP_STACK_ARRAY:
-    case OP_SHARED:
-    case OP_MALLOC:
-    case OP_CALLOC:
-    case OP_ALIGNED_ALLOC:
-    case OP_REALLOC:
-    case OP_TAPE_TAKE:
-        return true;
-    default:
-        return false;
-    }
-}
-
-Value *op_freed_block(const Op *op) {
-    bool frees = op->code == OP_FREE || op->code == OP_TAPE_FREE;
-    return frees ? op_operand(op, op->operands.count - 1) : NULL;
-}
 
 int loop_first_initial(const Op *loop) { return loop->code == OP_FOR ? 2 : 0; }
 int loop_first_argument(const Op *loop) { return loop->code == OP_FOR ? 1 : 0; }

@@ -273,7 +273,7 @@ static void check_related_types(const Verifier *verifier, const Op *op) {
 // ---- Lanes ----
 
 static void check_lane_counts(const Verifier *verifier, const Op *op) {
-    if (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE) {
+    if (op_is_scalar_access(op)) {
         require(verifier, !is_bool(lane_type(operand_type(op, 0)->element)),
                 "lanes of _Bool are in memory");
         return;

@@ -18,24 +18,10 @@ typedef struct {
 // ---- Memory that is only written ----
 
 static bool is_blind_write(const Use *use) {
-    if (use->user->flags & OP_VOLATILE)
-        return false;
-    switch (use->user->code) {
-    case OP_STORE:
-    case OP_STORE_BITS:
-    case OP_ACCUMULATE:
-    case OP_COPY:
-    case OP_FILL:
-    case OP_FORGET:
-    case OP_FREE:
-    case OP_TAPE_CLEAR:
-    case OP_TAPE_DESTROY:
-        return use->position == 0;
-    case OP_TAPE_FREE:
-        return use->position == 1;
-    default:
-        return false;
-    }
+    const Op *op = use->user;
+    bool ends_tape = op->code == OP_TAPE_CLEAR || op->code == OP_TAPE_DESTROY;
+    bool changes = use_action(use) & ~MEMORY_READ;
+    return !(op->flags & OP_VOLATILE) && !op->results.count && (changes || ends_tape);
 }
 
 static bool moves_pointer(const Op *op) {

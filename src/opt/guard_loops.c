@@ -31,8 +31,7 @@ static bool writes_memory(LoopMemory *memory) {
 }
 
 static bool could_leave(LoopMemory *memory, const Op *op) {
-    bool is_access = op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-    if (!is_access || !is_invariant(op_operand(op, 0), memory->loop, DEEPEST_ADDRESS))
+    if (!op_is_scalar_access(op) || !is_invariant(op_operand(op, 0), memory->loop, DEEPEST_ADDRESS))
         return false;
     return op->code == OP_LOAD ? writes_memory(memory) && is_load_unchanged(memory, op)
                                : can_carry_place(memory, op);

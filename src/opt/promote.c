@@ -26,9 +26,9 @@ static const Type *slot_type(const Slot *slot) { return op_result(slot->variable
 static const char *slot_name(const Slot *slot) { return op_result(slot->variable)->name; }
 
 static bool is_plain_access(const Use *use) {
-    Opcode code = use->user->code;
-    bool is_access = code == OP_LOAD || code == OP_STORE || code == OP_ACCUMULATE;
-    return code == OP_FORGET || (is_access && use->position == 0 && op_is_plain(use->user));
+    const Op *op = use->user;
+    return op->code == OP_FORGET ||
+           (op_is_scalar_access(op) && use->position == 0 && op_is_plain(op));
 }
 
 static bool is_promotable(const Op *variable) {

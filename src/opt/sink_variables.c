@@ -10,15 +10,10 @@ typedef struct {
     OpList accesses;
 } VariableUses;
 
-static bool is_access(const Use *use) {
-    const Op *op = use->user;
-    return op_class(op) == CLASS_MEMORY && (use->position == 0 || op->code == OP_COPY);
-}
-
 static bool collect_uses(VariableUses *uses, const Value *pointer) {
     FOR_EACH_USE (use, pointer) {
         Op *op = use->user;
-        if (is_access(use)) {
+        if (use_action(use) != MEMORY_NONE) {
             PUSH(uses->context, uses->accesses, op);
             continue;
         }

@@ -33,8 +33,8 @@ static bool neither_fills_nor_reads(const Use *use) {
     case OP_CONVERT:
         return op_result(op)->type->kind == TYPE_BOOL;
     default:
-        return op->code == OP_FREE || op->code == OP_TAPE_FREE || op->code == OP_FORGET ||
-               op->code == OP_EQ || op->code == OP_NE;
+        return op_freed_block(op) || op->code == OP_FORGET || op->code == OP_EQ ||
+               op->code == OP_NE;
     }
 }
 

@@ -154,8 +154,8 @@ static Axes spread_through_call(Variation *variation, const Op *call) {
 
 static void spread(Variation *variation, const Op *op) {
     Axes axes = operand_variation(variation, op);
-    if (op->code == OP_LOAD || op->code == OP_LOAD_BITS || op->code == OP_COPY)
-        axes |= contents_of(variation, op_operand(op, op->code == OP_COPY));
+    if (op_loaded_pointer(op))
+        axes |= contents_of(variation, op_loaded_pointer(op));
     else if (op->code == OP_FETCH_ADD || op->code == OP_REALLOC)
         axes = AXES_ALL;
     else if (op->code == OP_CALL)

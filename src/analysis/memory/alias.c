@@ -311,55 +311,31 @@ bool touches_memory(const Op *op) {
     return !op_is_pure(op) && op->region_count == 0 && op->code != OP_YIELD;
 }
 
-static void set_read(MemoryEffect *effect, Place place) {
-    effect->read = place;
-    effect->reads = true;
+static Place place_of_access(const OpAccess *access) {
+    if (access->is_scalar)
+        return place_at(access->pointer);
+    const Value *bytes = access->bytes.factors[0];
+    return place_of_size(access->pointer, bytes && is_small_constant(bytes) ? bytes->integer : 0);
 }
 
-static void set_written(MemoryEffect *effect, Place place) {
-    effect->written = place;
-    effect->writes = true;
-}
-
-static Place block_at(const Op *op, int position) {
-    const Value *bytes = op->operands.count == 3 ? op_operand(op, 2) : NULL;
-    bool is_known = bytes && is_small_constant(bytes);
-    return place_of_size(op_operand(op, position), is_known ? bytes->integer : 0);
-}
-
-static void add_access(MemoryEffect *effect, const Op *op) {
-    if (op->code != OP_STORE)
-        set_read(effect, place_at(op_operand(op, 0)));
-    if (op->code != OP_LOAD)
-        set_written(effect, place_at(op_operand(op, 0)));
+static void add_access(MemoryEffect *effect, const OpAccess *access) {
+    Place place = place_of_access(access);
+    if (access->action & MEMORY_READ) {
+        effect->read = place;
+        effect->reads = true;
+    }
+    if (access->action & (MEMORY_WRITE | MEMORY_FORGET | MEMORY_FREE)) {
+        effect->written = place;
+        effect->writes = true;
+    }
 }
 
 MemoryEffect memory_effect(const Op *op) {
     MemoryEffect effect = {.op = op, .is_barrier = op->code == OP_ANCHOR || op->code == OP_BARRIER};
+    OpAccesses accesses = op_accesses(op);
+    for (int i = 0; i < accesses.count; i++)
+        add_access(&effect, &accesses.items[i]);
     switch (op->code) {
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_ACCUMULATE:
-    case OP_FETCH_ADD:
-        add_access(&effect, op);
-        break;
-    case OP_COPY:
-        set_read(&effect, block_at(op, 1));
-        set_written(&effect, block_at(op, 0));
-        break;
-    case OP_LOAD_BITS:
-        set_read(&effect, block_at(op, 0));
-        break;
-    case OP_STORE_BITS:
-    case OP_REALLOC:
-        set_read(&effect, block_at(op, 0));
-        set_written(&effect, block_at(op, 0));
-        break;
-    case OP_FILL:
-    case OP_FORGET:
-    case OP_FREE:
-        set_written(&effect, block_at(op, 0));
-        break;
     case OP_TAPE_CLEAR:
     case OP_TAPE_DESTROY:
     case OP_TAPE_RELEASE:

@@ -80,9 +80,13 @@ static void add_writes(const EffectTable *table, Effects *effects, const BitSet 
     }
 }
 
-static unsigned cells_stored(const EffectTable *table, const Value *address) {
-    CellKind kind = cell_kind(address->type->element);
-    return may_pun(table->views, address, CELL_ANY & ~kind) ? CELL_ANY : kind;
+static unsigned cells_stored(const EffectTable *table, const OpAccess *access) {
+    if (!access->is_scalar)
+        return CELL_ANY;
+    if (access->action == MEMORY_ADD)
+        return CELL_FLOAT;
+    CellKind kind = cell_kind(access->pointer->type->element);
+    return may_pun(table->views, access->pointer, CELL_ANY & ~kind) ? CELL_ANY : kind;
 }
 
 static void add_opaque_call(const EffectTable *table, Effects *effects, const Op *call) {
@@ -120,56 +124,27 @@ static void add_mpi_call(const EffectTable *table, Effects *effects, const Op *c
     effects->is_observable = true;
 }
 
+static void add_access(const EffectTable *table, Effects *effects, const OpAccess *access) {
+    const BitSet *objects = pointees(table->points_to, access->pointer);
+    if (access->action & MEMORY_READ)
+        bitset_unite(table->context, &effects->reads, objects);
+    if (access->action & MEMORY_WRITE)
+        add_writes(table, effects, objects, cells_stored(table, access));
+    if (access->action & (MEMORY_FREE | MEMORY_FREE_LATER))
+        bitset_unite(table->context, &effects->frees, objects);
+}
+
 static void add_memory_op(const EffectTable *table, Effects *effects, const Op *op) {
-    Context *context = table->context;
+    OpAccesses accesses = op_accesses(op);
+    for (int i = 0; i < accesses.count; i++)
+        add_access(table, effects, &accesses.items[i]);
     if (op_is_allocation(op))
-        bitset_unite(context, &effects->allocates, pointees(table->points_to, op_result(op)));
-    if (!op->operands.count)
-        return;
-    const BitSet *first = pointees(table->points_to, op_operand(op, 0));
-    switch (op->code) {
-    case OP_LOAD:
-    case OP_LOAD_BITS:
-        bitset_unite(context, &effects->reads, first);
-        break;
-    case OP_FETCH_ADD:
-        bitset_unite(context, &effects->reads, first);
-        add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
-        break;
-    case OP_STORE:
-        add_writes(table, effects, first, cells_stored(table, op_operand(op, 0)));
-        break;
-    case OP_ACCUMULATE:
-        bitset_unite(context, &effects->reads, first);
-        add_writes(table, effects, first, CELL_FLOAT);
-        break;
-    case OP_TAPE_FREE:
-        bitset_unite(context, &effects->frees, pointees(table->points_to, op_operand(op, 1)));
-        break;
-    case OP_TAPE_CLEAR:
-    case OP_TAPE_DESTROY:
-    case OP_TAPE_RELEASE:
-        bitset_unite(context, &effects->clobbers, &table->taken);
-        break;
-    case OP_COPY:
-        bitset_unite(context, &effects->reads, pointees(table->points_to, op_operand(op, 1)));
-        add_writes(table, effects, first, CELL_ANY);
-        break;
-    case OP_STORE_BITS:
-    case OP_FILL:
-        add_writes(table, effects, first, CELL_ANY);
-        break;
-    case OP_REALLOC: // Unlike a free it cannot be put off, so it counts as a write.
-        bitset_unite(context, &effects->reads, first);
-        add_writes(table, effects, first, CELL_ANY);
+        bitset_unite(table->context, &effects->allocates,
+                     pointees(table->points_to, op_result(op)));
+    if (op->code == OP_REALLOC) // Unlike a free it cannot be put off, so it counts as a write.
         add_writes(table, effects, pointees(table->points_to, op_result(op)), CELL_ANY);
-        break;
-    case OP_FREE:
-        bitset_unite(context, &effects->frees, first);
-        break;
-    default:
-        break;
-    }
+    if (op->code == OP_TAPE_CLEAR || op->code == OP_TAPE_DESTROY || op->code == OP_TAPE_RELEASE)
+        bitset_unite(table->context, &effects->clobbers, &table->taken);
 }
 
 static void add_own_effects(const EffectTable *table, const Op *op) {

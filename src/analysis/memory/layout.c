@@ -4,16 +4,14 @@
 // struct, the next members, or the payload after a header.
 #include "analysis/memory/layout.h"
 
-bool is_block_op(const Op *op) {
-    return op->code == OP_COPY || op->code == OP_FILL || op->code == OP_REALLOC;
-}
+bool is_block_op(const Op *op) { return op_is_copy_or_fill(op) || op->code == OP_REALLOC; }
 
 Value *destination_of(const Op *op) {
     return op_is_allocation(op) ? op_result(op) : op_operand(op, 0);
 }
 
 Value *source_of(const Op *op) {
-    return op->code == OP_CALLOC ? op_result(op) : op_operand(op, op->code == OP_COPY);
+    return op_read_pointer(op) ? op_read_pointer(op) : destination_of(op);
 }
 
 // ---- Types ----

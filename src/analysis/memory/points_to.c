@@ -181,7 +181,7 @@ static void add_objects_of(PointsTo *solver, const Op *op) {
         solver->reach = RECORDS_IN_REACH * op->field->record->size;
     if (!op_is_allocation(op))
         return;
-    bool is_stack = op->code == OP_VARIABLE || op->code == OP_STACK_ARRAY || op->code == OP_SHARED;
+    bool is_stack = op_storage(op) == STORAGE_STACK || op_storage(op) == STORAGE_SHARED;
     int object = add_object(
         solver, (Object){.kind = is_stack ? OBJECT_STACK : OBJECT_HEAP, .allocation = op});
     add_target(solver, find_targets(solver, op_result(op)), place_in(solver, object, 0));

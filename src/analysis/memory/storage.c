@@ -7,8 +7,7 @@ enum { MOST_BYTES_COMPARED = 1024 };
 
 static void add_accessed(Context *context, BitSet *accessed, const PointsTo *points_to,
                          const Op *op) {
-    if (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE ||
-        op->code == OP_FETCH_ADD || op->code == OP_REALLOC)
+    if (op_accesses(op).items[0].is_scalar || op->code == OP_REALLOC)
         bitset_unite(context, accessed, pointees(points_to, op_operand(op, 0)));
     for (int i = 0; op->code == OP_CALL && !defined_callee(op) && i < op->operands.count; i++)
         bitset_unite(context, accessed, pointees(points_to, op_operand(op, i)));

@@ -73,8 +73,7 @@ static void add_cast(const Views *views, const Value *from, const Value *to) {
 static void add_op(const Views *views, const Op *op) {
     if (op->code == OP_CONVERT) {
         add_cast(views, op_operand(op, 0), op_result(op));
-    } else if (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE ||
-               (op->field && op->field->record->is_union)) {
+    } else if (op_is_scalar_access(op) || (op->field && op->field->record->is_union)) {
         FOR_EACH_BIT (object, pointees(views->points_to, op_operand(op, 0)))
             add_cells(&views->objects[object], op_operand(op, 0)->type->element);
     }

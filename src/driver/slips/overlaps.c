@@ -100,10 +100,9 @@ static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *
 }
 
 static bool moves_floats(const Op *op) {
-    if (op->code == OP_COPY || op->code == OP_FILL)
+    if (op_is_copy_or_fill(op))
         return type_holds_float(type_before_casts(op_operand(op, 0)));
-    return (op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE) &&
-           is_float(lane_type(op_operand(op, 0)->type->element));
+    return op_is_scalar_access(op) && is_float(lane_type(op_operand(op, 0)->type->element));
 }
 
 static ArrayList find_arrays(const Forecast *forecast) {

@@ -102,7 +102,7 @@ static void warn_of_range(Context *context, const Op *store) {
 
 static Axes repeated_along(Context *context, const Variation *variation, const Op *op,
                            Axes spanned) {
-    bool is_store = op->code == OP_STORE || op->code == OP_COPY || op->code == OP_FILL;
+    bool is_store = op_accesses(op).items[0].action == MEMORY_WRITE;
     if (!is_store || is_integer(op_operand(op, 0)->type->element))
         return AXES_NONE;
     const Value *address = op_operand(op, 0);
@@ -118,7 +118,7 @@ static bool may_see(const Variation *variation, const Op *op, Repetition repetit
     const PointsTo *points_to = variation_points_to(variation);
     if (op->code != OP_LOAD && op->code != OP_COPY && op->code != OP_ACCUMULATE)
         return false;
-    return bitset_intersects(pointees(points_to, op_operand(op, op->code == OP_COPY)),
+    return bitset_intersects(pointees(points_to, op_read_pointer(op)),
                              pointees(points_to, op_operand(repetition.store, 0))) &&
            ((repetition.axes & AXES_OF_GRID) || !barrier_separates(op, repetition.store));
 }

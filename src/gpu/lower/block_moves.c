@@ -144,6 +144,6 @@ static void expand_move(Module *module, Op *op) {
 void expand_block_moves(Module *module, Function *function) {
     OpList ops = region_ops(module->context, function->body);
     FOR_EACH (Op *, op, ops)
-        if ((*op)->code == OP_COPY || (*op)->code == OP_FILL)
+        if (op_is_copy_or_fill(*op))
             expand_move(module, *op);
 }

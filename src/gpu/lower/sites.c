@@ -6,7 +6,7 @@
 #include "opt/fold.h"
 
 static bool is_heap_allocation(const Op *op) {
-    return op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_ALIGNED_ALLOC;
+    return op_storage(op) == STORAGE_HEAP && op->code != OP_REALLOC;
 }
 
 // ---- What cannot have a room ----

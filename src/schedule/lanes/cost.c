@@ -16,10 +16,6 @@ static const double usual_trips = 16;    // Of a loop whose count is not known.
 static const double compiler_gain = 2.5; // On a loop that the C compiler vectorises.
 static const double most_cost_ratio = 0.85;
 
-static bool is_access(const Op *op) {
-    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-}
-
 static bool carries_float(const Op *loop) {
     FOR_EACH (Value *const, result, loop->results)
         if (is_float((*result)->type))
@@ -58,9 +54,9 @@ static bool has_unit_stride(const Op *access, const Op *loop) {
 
 static bool is_simple_stream(const Op *loop) {
     FOR_EACH_OP (op, loop->regions[0]) {
-        bool is_simple = is_access(op) ? has_unit_stride(op, loop)
-                                       : op->code == OP_YIELD ||
-                                             (is_cheap_in_lanes(op) && !op_is_approximate(op));
+        bool is_simple = op_is_scalar_access(op) ? has_unit_stride(op, loop)
+                                                 : op->code == OP_YIELD || (is_cheap_in_lanes(op) &&
+                                                                            !op_is_approximate(op));
         if (!is_simple || (op->flags & OP_PINNED))
             return false;
     }
@@ -98,7 +94,7 @@ typedef struct {
 static double region_cost(const Estimator *estimator, const Region *region);
 
 static double scalar_cost(const Op *op) {
-    if (is_access(op))
+    if (op_is_scalar_access(op))
         return op->code == OP_LOAD ? load_cost : store_cost;
     if (op->code == OP_YIELD || op->code == OP_VARIABLE || op->code == OP_FORGET ||
         op_class(op) == CLASS_TAPE)
@@ -126,7 +122,7 @@ static bool straddles_store(const Estimator *estimator, const Op *access) {
         return false;
     Address address = address_of(op_operand(access, 0));
     FOR_EACH_OP (op, access->parent) {
-        if (!is_access(op) || op->code == OP_LOAD)
+        if (!op_is_scalar_access(op) || op->code == OP_LOAD)
             continue;
         Address other = address_of(op_operand(op, 0));
         Polynomial gap = polynomial_add(other.offset, -1, address.offset);
@@ -157,7 +153,7 @@ static double plain_op_cost(const Estimator *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     if (!estimator->in_lanes)
         return scalar_cost(op);
-    if (is_access(op))
+    if (op_is_scalar_access(op))
         return access_cost(estimator, op);
     if (op->results.count && !is_varying(shape, op_result(op)))
         return scalar_cost(op);

@@ -19,10 +19,6 @@ typedef struct {
 
 typedef ARRAY(Range) RangeList;
 
-static bool is_scalar_access(const Op *op) {
-    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-}
-
 // Whether the address is linear in the counters of a rectangular nest within `loop`.
 static bool has_known_range(const Op *access, const Op *loop) {
     Address address = address_of(op_operand(access, 0));
@@ -52,14 +48,14 @@ static void add_access(Context *context, RangeList *ranges, Op *op, const Value 
     if (i == ranges->count)
         PUSH(context, *ranges, ((Range){.base = base}));
     PUSH(context, ranges->items[i].accesses, op);
-    ranges->items[i].is_unknown |= !is_scalar_access(op) || !has_known_range(op, loop);
+    ranges->items[i].is_unknown |= !op_is_scalar_access(op) || !has_known_range(op, loop);
 }
 
 static RangeList find_ranges(Context *context, const Op *loop) {
     RangeList ranges = {0}, known = {0};
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         for (int i = 0;
-             op_class(op) == CLASS_MEMORY && i < (is_scalar_access(op) ? 1 : op->operands.count);
+             op_class(op) == CLASS_MEMORY && i < (op_is_scalar_access(op) ? 1 : op->operands.count);
              i++)
             if (is_pointer(op_operand(op, i)->type) && ranges.count <= MOST_RANGES)
                 add_access(context, &ranges, op, op_operand(op, i), loop);

@@ -124,10 +124,7 @@ static long double bytes_in_frame(const Frame *frame) {
 
 // ---- Functions ----
 
-static bool uses_heap(const Op *op) {
-    return op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_ALIGNED_ALLOC ||
-           op->code == OP_REALLOC || op_freed_block(op);
-}
+static bool uses_heap(const Op *op) { return op_storage(op) == STORAGE_HEAP || op_freed_block(op); }
 
 static void fit_function(const Module *module, const Function *function) {
     Frame frame = {.context = module->context, .function = function};

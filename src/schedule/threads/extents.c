@@ -76,14 +76,10 @@ static bool is_own_again(const Division *division, const Place *place) {
            shared_iteration_of(origin->op) == division->loop->regions[0];
 }
 
-static bool is_scalar_access(const Op *op) {
-    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-}
-
 static Polynomial size_of_access(const Op *op) {
     if (op->code == OP_COPY || op->code == OP_FILL)
         return polynomial_of(op_operand(op, 2));
-    if (is_scalar_access(op) || op->code == OP_LOAD_BITS || op->code == OP_STORE_BITS)
+    if (op_is_scalar_access(op) || op->code == OP_LOAD_BITS || op->code == OP_STORE_BITS)
         return polynomial_constant(type_size(op_operand(op, 0)->type->element));
     return (Polynomial){.is_unknown = true};
 }
@@ -122,7 +118,7 @@ static void add_access(Division *division, Op *op, int position) {
         is_copyable_scratch(&site, pointer))
         return;
     access.place.size = 0;
-    if (!is_scalar_access(op)) {
+    if (!op_is_scalar_access(op)) {
         access.place.type = NULL;
         access.place.field = NULL;
     }

@@ -20,15 +20,7 @@ typedef struct {
 } Orderer;
 
 static const Value *written_pointer(const Op *op) {
-    if (op->code == OP_TAPE_FREE)
-        return op_operand(op, 1);
-    bool writes = op_class(op) == CLASS_MEMORY && op->code != OP_FORGET && memory_effect(op).writes;
-    return writes ? op_operand(op, 0) : NULL;
-}
-
-static const Value *read_pointer(const Op *op) {
-    bool reads = op->code == OP_LOAD || op->code == OP_LOAD_BITS || op->code == OP_COPY;
-    return reads ? op_operand(op, op->code == OP_COPY) : NULL;
+    return op_freed_block(op) ? op_freed_block(op) : op_written_pointer(op);
 }
 
 static bool may_point_into(const Orderer *orderer, const Value *pointer, const BitSet *objects) {
@@ -162,8 +154,9 @@ static bool find_effects(const Orderer *orderer) {
         if (is_opaque(op) || (op->flags & OP_VOLATILE) ||
             may_point_into(orderer, written, &orderer->shared))
             return true;
-        if (read_pointer(op))
-            bitset_unite(orderer->context, &read, pointees(orderer->points_to, read_pointer(op)));
+        if (op_loaded_pointer(op))
+            bitset_unite(orderer->context, &read,
+                         pointees(orderer->points_to, op_loaded_pointer(op)));
     }
     return bitset_intersects(&summed, &read);
 }
@@ -178,7 +171,7 @@ static bool is_ordered(const Orderer *orderer, const Op *op) {
                bitset_has(&orderer->ordered, function_index(defined_callee(op)));
     return (op->flags & OP_VOLATILE) || op->code == OP_FAIL ||
            may_point_into(orderer, written_pointer(op), &orderer->shared) ||
-           may_point_into(orderer, read_pointer(op), &orderer->shared);
+           may_point_into(orderer, op_loaded_pointer(op), &orderer->shared);
 }
 
 static void find_ordered_functions(Orderer *orderer) {
@@ -303,7 +296,7 @@ static void check_read(const Orderer *orderer, const Op *read) {
         const Op *sum = orderer->program->ops.items[index];
         if (sum->code != OP_LOAD &&
             (read->code != OP_LOAD || op_result(read)->type == op_operand(sum, 1)->type) &&
-            may_point_into(orderer, read_pointer(read),
+            may_point_into(orderer, op_loaded_pointer(read),
                            pointees(orderer->points_to, op_operand(sum, 0))))
             fail_unordered(orderer, read, "may read a sum in");
     }
@@ -332,7 +325,7 @@ BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
             continue;
         if (may_point_into(&orderer, written_pointer(*op), &orderer.uniform))
             fail_unordered(&orderer, *op, "may write");
-        if (may_point_into(&orderer, read_pointer(*op), &orderer.uniform))
+        if (may_point_into(&orderer, op_loaded_pointer(*op), &orderer.uniform))
             check_read(&orderer, *op);
     }
     share_stored_sums(&orderer);

@@ -35,9 +35,7 @@ static bool may_read_through(const Value *pointer) {
     FOR_EACH_USE (use, pointer) {
         const Op *user = use->user;
         bool derives = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
-        bool writes = (user->code == OP_STORE || user->code == OP_FILL || user->code == OP_COPY) &&
-                      use->position == 0;
-        if (derives ? may_read_through(op_result(user)) : !writes)
+        if (derives ? may_read_through(op_result(user)) : use_action(use) != MEMORY_WRITE)
             return true;
     }
     return false;

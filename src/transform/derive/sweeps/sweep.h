@@ -186,7 +186,6 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
-Value *allocation_bytes(Builder *b, const Op *allocation);                       // Of a heap op.
 Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags); // For any type.
 // The size of the whole object that the source value `base` points to, or null if it is not known.
 Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base);

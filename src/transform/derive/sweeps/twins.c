@@ -27,15 +27,6 @@ Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags) 
     return take(sweep, b, unit, count_for(b, bytes, unit), flags);
 }
 
-Value *allocation_bytes(Builder *b, const Op *allocation) {
-    if (allocation->code == OP_TAPE_TAKE)
-        return ir_mul(b, op_operand(allocation, 1),
-                      ir_size(b->module, type_size(op_result(allocation)->type->element)));
-    if (allocation->code == OP_CALLOC)
-        return ir_mul(b, op_operand(allocation, 0), op_operand(allocation, 1));
-    return op_operand(allocation, allocation->operands.count - 1);
-}
-
 // From the size that the user gives it, or null.
 static Value *parameter_bytes(const Sweep *sweep, Builder *b, const Value *argument) {
     const Function *function = sweep->key.function;

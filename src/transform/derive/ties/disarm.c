@@ -238,8 +238,7 @@ static bool limit_count(const Model *model, Op *loop) {
 
 bool disarm(Model *model, Op *op) {
     op->flags &= ~(unsigned)SHARING_FLAGS;
-    if (op->code == OP_LOAD || op->code == OP_LOAD_BITS || op->code == OP_COPY ||
-        op->code == OP_STORE)
+    if (op_loaded_pointer(op) || op->code == OP_STORE)
         return guard_access(model, op);
     if (op->code == OP_FOR)
         return limit_count(model, op);

@@ -195,8 +195,8 @@ static void lend_term(Model *model, Builder *b, const Op *op) {
 }
 
 static bool writes_float(const Op *op) {
-    bool is_scalar = op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_FETCH_ADD;
-    return is_scalar && is_float(op_operand(op, 1)->type);
+    OpAccess first = op_accesses(op).items[0];
+    return first.is_scalar && (first.action & MEMORY_WRITE) && is_float(op_operand(op, 1)->type);
 }
 
 // A float that is out of date only spoils the agreement, but a subscript could be anything.
