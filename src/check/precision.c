@@ -6,7 +6,6 @@
 // rounding error over all that the line rounds.
 #include "check/problem.h"
 
-#include "driver/modes/global_shadows.h"
 #include "driver/truncate.h"
 #include "ir/clone.h"
 #include "runtime/check/events.h"
@@ -143,16 +142,15 @@ static void generate_weighing(void *state) {
     derivative.linkage = LINKAGE_EXPORTED;
     derivative.result = RESULT_HAS_SHADOW;
     derivative.direction = DIRECTION_REVERSE;
-    FOR_EACH (const Parameter, parameter, problem->derivative.parameters)
-        add_parameter_like(problem->context, &derivative, *parameter);
-    FOR_EACH (const InputGlobal, input, problem->derivative.globals)
+    derivative.parameters = problem->derivative.parameters;
+    FOR_EACH (const Primal, input, problem->derivative.globals)
         PUSH(problem->context, derivative.globals, *input);
-    InputGlobal weights = {weighing->survey->weights, weighing->survey->shares, 0};
+    Primal weights = input_global(weighing->survey->weights, weighing->survey->shares);
     PUSH(problem->context, derivative.globals, weights);
     derivative.strong_zero = true;
     Function *gradient = build_combined(problem->logic, &derivative);
     PUSH(problem->context, problem->exported, gradient);
-    weighing->thunk = add_derivative_thunk(problem, gradient, DIRECTION_REVERSE);
+    weighing->thunk = add_derivative_thunk(problem, gradient, &derivative);
 }
 
 static const char *add_weighing(Survey *survey, const Variant *variant) {

@@ -4,7 +4,6 @@
 #include "driver/derivatives.h"
 #include "driver/entries.h"
 #include "driver/interface.h"
-#include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
 #include "driver/truncate.h"
@@ -72,13 +71,12 @@ static void generate(void *state) {
     AdcRequest request = *problem->plan->request;
     request.command = generation->command;
     const char *name = new_name(problem->plan, adc_command_name(request.command));
-    Function *derivative =
-        generate_derivative(problem->logic, &request, problem->entry, name, generation->scratch)
-            .items[0];
-    PUSH(problem->context, problem->exported, derivative);
-    generation->thunk = add_derivative_thunk(
-        problem, derivative,
-        request.command == ADC_COMMAND_JVP ? DIRECTION_FORWARD : DIRECTION_REVERSE);
+    Derivative derivative =
+        describe_derivative(problem->logic->module, &request, problem->entry, generation->scratch);
+    derivative.name = name;
+    Function *function = build_derivative(problem->logic, &request, &derivative).items[0];
+    PUSH(problem->context, problem->exported, function);
+    generation->thunk = add_derivative_thunk(problem, function, &derivative);
 }
 
 static const char *add_reverse(Problem *problem, StringList scratch, AdcCommand command) {
@@ -129,10 +127,7 @@ static void describe(Problem *problem, StringList scratch) {
     Module *module = problem->logic->module;
     const AdcRequest *request = problem->plan->request;
     Derivative derivative = describe_derivative(module, request, problem->entry, scratch);
-    derivative.linkage = LINKAGE_EXPORTED;
     derivative.result = RESULT_HAS_SHADOW;
-    derivative.width = 1;
-    derivative.runtime_activity = request->runtime_activity;
     problem->derivative = *with_global_shadows(module, &derivative);
 }
 
@@ -140,7 +135,7 @@ static void describe(Problem *problem, StringList scratch) {
 static const Activity *find_activity(Problem *problem) {
     if (asks_for_precision(problem->plan->request))
         return NULL;
-    const Subject *subject = wrapper_new(problem->logic, &problem->derivative, false).key.subject;
+    const Subject *subject = wrapper_new(problem->logic, &problem->derivative).key.subject;
     Question *question = NEW(problem->context, Question);
     *question = *subject->activity->question;
     question->keeps_ties = true; // So that only the user's own tests are suspects.

@@ -3,7 +3,7 @@
 #define ADC_CHECK_PROBLEM_H
 
 #include "check/check.h"
-#include "driver/modes/draft.h"
+#include "driver/modes/modes.h"
 
 typedef struct {
     Plan *plan;
@@ -44,7 +44,7 @@ Function *setting_function(const Problem *problem, const Setting *setting, const
 // Each of these exports a function, declares it in the plan, and gives its name.
 const char *add_plain_thunk(Problem *problem, Function *callee); // It takes what the entry takes.
 const char *add_original_thunk(Problem *problem);
-const char *add_derivative_thunk(Problem *problem, Function *callee, Direction direction);
+const char *add_derivative_thunk(Problem *problem, Function *callee, const Derivative *derivative);
 const char *add_length_thunk(Problem *problem, Function *length);
 const char *add_globals_thunk(Problem *problem);
 const char *add_address_thunk(Problem *problem, Function *function);

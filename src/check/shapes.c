@@ -300,16 +300,16 @@ static void write_root(Shaper *shaper, Text *roots, Part part) {
 }
 
 // A length takes the entry's parameters, without the room for its result.
-static bool is_read(const Problem *problem, const Parameter *parameter) {
-    int position = (int)(parameter - problem->derivative.parameters.items);
+static bool is_read(const Problem *problem, const Primal *parameter) {
+    int position = parameter->number - 1;
     FOR_EACH (const ParameterSize, size, *sizes_of(problem->logic->module, problem->entry))
         if (size->length->body->arguments.items[position]->uses)
             return true;
-    return parameter->argument->uses != NULL;
+    return parameter_argument(problem->entry, position)->uses != NULL;
 }
 
 static void write_globals(Shaper *shaper, Text *roots) {
-    FOR_EACH (const InputGlobal, input, shaper->problem->derivative.globals)
+    FOR_EACH (const Primal, input, shaper->problem->derivative.globals)
         write_root(shaper, roots,
                    (Part){input->global->declared, input->global->name, .is_input = true,
                           .is_writable = true, .has_value = input->global->initializer != NULL,
@@ -346,10 +346,9 @@ const char *write_shapes(Problem *problem) {
     write_root(&shaper, &roots,
                (Part){entry->signature->element, "return", .is_output = true, .is_writable = true,
                       .has_value = true});
-    FOR_EACH (const Parameter, parameter, problem->derivative.parameters)
+    FOR_EACH (const Primal, parameter, problem->derivative.parameters)
         write_root(&shaper, &roots,
-                   (Part){parameter->declared,
-                          parameter->argument->name ? parameter->argument->name : "(unnamed)",
+                   (Part){parameter->declared, parameter->name ? parameter->name : "(unnamed)",
                           .is_input = parameter->is_input, .is_output = parameter->is_output,
                           .is_scratch = parameter->role == ROLE_SCRATCH,
                           .is_needed = is_read(problem, parameter)});

@@ -1,14 +1,10 @@
 // thunks.c: builds the functions through which the check's program reaches typed code.
 //
-// A thunk takes two arrays, with the address of each root and of its shadow: the result, then the
-// parameters, then the globals. As they are IR, the emitter sees to their types and names.
+// A thunk takes two arrays, with the address of each primal and of its shadow, by the primals'
+// numbers. The program calls those roots. As thunks are IR, the emitter sees to their types and
+// names.
 #include "check/problem.h"
-#include "driver/modes/wrapper.h"
 #include "transform/derive/overrides.h"
-
-#include <string.h>
-
-enum { RESULT_ROOT, FIRST_PARAMETER_ROOT };
 
 typedef struct {
     Problem *problem;
@@ -67,20 +63,20 @@ static const Type *result_type(const Thunk *thunk) {
 
 static void pass_result_room(Thunk *thunk) {
     if (is_aggregate(result_type(thunk)))
-        pass_root_address(thunk, thunk->primals, RESULT_ROOT, result_type(thunk));
+        pass_root_address(thunk, thunk->primals, RESULT_NUMBER, result_type(thunk));
 }
 
 static void pass_primals(Thunk *thunk) {
     TypeList parameters = thunk->problem->entry->signature->parameters;
     pass_result_room(thunk);
     for (int i = 0; i < parameters.count; i++)
-        pass_root(thunk, thunk->primals, FIRST_PARAMETER_ROOT + i, parameters.items[i]);
+        pass_root(thunk, thunk->primals, 1 + i, parameters.items[i]);
 }
 
 static const char *finish_call(Thunk *thunk, const Op *call) {
     Builder *b = &thunk->draft.b;
     if (call->results.count)
-        ir_store(b, root_address(b, thunk->primals, RESULT_ROOT, result_type(thunk)),
+        ir_store(b, root_address(b, thunk->primals, RESULT_NUMBER, result_type(thunk)),
                  op_result(call));
     return finish_thunk(thunk, NULL);
 }
@@ -108,22 +104,15 @@ const char *add_original_thunk(Problem *problem) {
     return finish_call(&thunk, ir_call_indirect(&thunk.draft.b, callee, thunk.arguments));
 }
 
-const char *add_derivative_thunk(Problem *problem, Function *callee, Direction direction) {
+const char *add_derivative_thunk(Problem *problem, Function *callee, const Derivative *derivative) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
-    bool is_forward = direction == DIRECTION_FORWARD;
-    int root = FIRST_PARAMETER_ROOT;
+    Signature signature = signature_of(problem->logic->module, derivative, PASS_WHOLE);
     pass_result_room(&thunk);
-    FOR_EACH (const Parameter, parameter, problem->derivative.parameters) {
-        const Type *type = parameter->declared;
-        pass_root(&thunk, thunk.primals, root, type);
-        if (has_shadow_parameter(parameter))
-            (is_forward || is_pointer(type) ? pass_root : pass_root_address)(&thunk, thunk.shadows,
-                                                                             root, type);
-        root++;
+    FOR_EACH (const Parameter, parameter, signature.parameters) {
+        Value *table = parameter->kind == PARAMETER_PRIMAL ? thunk.primals : thunk.shadows;
+        (parameter->is_by_address ? pass_root_address : pass_root)(
+            &thunk, table, parameter->primal->number, parameter->primal->declared);
     }
-    if (thunk.arguments.count < callee->body->arguments.count)
-        (is_forward ? pass_root_address : pass_root)(&thunk, thunk.shadows, RESULT_ROOT,
-                                                     result_type(&thunk));
     return finish_call(&thunk, ir_call(&thunk.draft.b, callee, thunk.arguments));
 }
 
@@ -142,8 +131,8 @@ static void bind_root(Builder *b, Value *table, int root, Global *global) {
 
 const char *add_globals_thunk(Problem *problem) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
-    int root = FIRST_PARAMETER_ROOT + problem->derivative.parameters.count;
-    FOR_EACH (const InputGlobal, input, problem->derivative.globals) {
+    int root = 1 + problem->derivative.parameters.count;
+    FOR_EACH (const Primal, input, problem->derivative.globals) {
         bind_root(&thunk.draft.b, thunk.primals, root, input->global);
         bind_root(&thunk.draft.b, thunk.shadows, root++, input->shadow);
     }

@@ -13,6 +13,7 @@
 #include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
+#include "transform/derive/signature.h"
 
 typedef enum {
     PASSED_UNIFORM, // As in the function.
@@ -53,11 +54,6 @@ void check_batch_request(Context *context, const AdcRequest *request) {
 
 // ---- The signature ----
 
-static const Type *standard_type(Module *module, const char *name, TypeKind kind) {
-    static const Header header = {"<stddef.h>", true};
-    return type_named(module->types, name, type_basic(module->types, kind), &header);
-}
-
 static void describe_parameters(Batcher *batcher) {
     Context *context = batcher->module->context;
     const Function *function = batcher->request->function;
@@ -68,8 +64,7 @@ static void describe_parameters(Batcher *batcher) {
              function->name);
     int position = 1;
     for (int i = 0; i < signature->parameters.count; i++) {
-        const Value *argument =
-            function->body->arguments.items[is_aggregate(signature->element) + i];
+        const Value *argument = parameter_argument(function, i);
         const Type *declared =
             flattened(context, batcher->module->types, signature->parameters.items[i]);
         Passing passing = is_data_pointer(declared) ? PASSED_STRIDED : PASSED_ARRAY;
@@ -81,39 +76,26 @@ static void describe_parameters(Batcher *batcher) {
     }
 }
 
-static void add_parameter(Batcher *batcher, TypeList *types, const Type *type, const char *name) {
-    Module *module = batcher->module;
-    const Type *passed = is_aggregate(type) ? type_pointer(module->types, type) : type;
-    region_add_argument(module, batcher->batch->body, passed->plain, name)->declared = type;
-    PUSH(module->context, *types, type);
-}
-
 static void declare_batch(Batcher *batcher) {
     Module *module = batcher->module;
     const Function *function = batcher->request->function;
-    Function *batch = batcher->batch =
-        module_add_function(module, batcher->request->name, LINKAGE_EXPORTED, NULL);
-    batch->location = function->location;
-    batch->body = region_new(module);
-    TypeList types = {0};
-    add_parameter(batcher, &types, standard_type(module, "size_t", TYPE_SIZE), "count");
+    Draft draft = draft_new(module, type_basic(module->types, TYPE_VOID), function->location);
+    draft_parameter(&draft, type_stddef(module->types, TYPE_SIZE), "count");
     FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
         const char *name = parameter->argument->name;
         const Type *type = unqualified(module->types, parameter->declared);
         if (parameter->passing == PASSED_ARRAY)
             type =
                 type_pointer(module->types, type_qualified(module->types, type, QUALIFIER_CONST));
-        add_parameter(batcher, &types, type, name);
-        LAST(batch->body->arguments)->is_shadow = parameter->argument->is_shadow;
+        draft_parameter(&draft, type, name)->is_shadow = parameter->argument->is_shadow;
         if (parameter->passing == PASSED_STRIDED)
-            add_parameter(batcher, &types, standard_type(module, "ptrdiff_t", TYPE_OFFSET),
-                          name ? format(module->context, "%s_stride", name) : NULL);
+            draft_parameter(&draft, type_stddef(module->types, TYPE_OFFSET),
+                            name ? format(module->context, "%s_stride", name) : NULL);
     }
     const Type *result = unqualified(module->types, function->signature->element);
     if (result->kind != TYPE_VOID)
-        add_parameter(batcher, &types, type_pointer(module->types, result), "result");
-    batch->signature =
-        type_function(module->types, type_basic(module->types, TYPE_VOID), types, false);
+        draft_parameter(&draft, type_pointer(module->types, result), "result");
+    batcher->batch = draft_finish(&draft, batcher->request->name, LINKAGE_EXPORTED, NULL);
 }
 
 static bool has_size(const Type *type) { return type->kind != TYPE_VOID && type_size(type) > 0; }
@@ -305,7 +287,6 @@ Function *build_batch(Logic *logic, const BatchRequest *request) {
     Op *loop = ir_for(&b, ir_size(module, 0), batch->body->arguments.items[0], "i");
     Builder body = builder_within(&b, loop->regions[0]);
     call_for_item(&batcher, &body, batch->body->arguments, loop_counter(loop));
-    ir_yield(&b, (ValueList){0});
 
     int width = request->width ? request->width : USUAL_WIDTH;
     const char *obstacle = spread_items(&batcher, loop, width);
@@ -343,7 +324,6 @@ Function *build_batch_kernel(Device *device, const BatchRequest *request, Stride
     b.location = kernel->location;
     Value *number = launch_position(&b, 1);
     Op *guard = ir_if(&b, ir_binary(&b, OP_LT, number, kernel->body->arguments.items[0]));
-    ir_yield(&b, (ValueList){0});
     Builder within = builder_within(&b, guard->regions[0]);
     clone_item(&batcher, &within, item, number);
     OpList sums = {0};

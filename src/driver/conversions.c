@@ -3,7 +3,7 @@
 // Codes of up to 16 bits are made two at a time, as GPUs make them.
 #include "driver/conversions.h"
 
-#include "driver/modes/draft.h"
+#include "driver/modes/modes.h"
 #include "driver/truncate.h"
 
 typedef enum { SCALES_NONE, SCALES_GIVEN, SCALES_CHOSEN } Scales;
@@ -77,13 +77,11 @@ static Value *array_parameter(Draft *draft, const Type *element, bool is_read, c
 }
 
 static Conversion open_conversion(const Converter *converter, bool packs, Scales scales) {
-    static const Header header = {"<stddef.h>", true};
     Module *module = converter->logic->module;
     TypeTable *types = module->types;
     Conversion c = {converter, converter->rounding,
                     .draft = draft_new(module, type_basic(types, TYPE_VOID), (Location){0})};
-    c.count = draft_parameter(
-        &c.draft, type_named(types, "size_t", type_basic(types, TYPE_SIZE), &header), "count");
+    c.count = draft_parameter(&c.draft, type_stddef(types, TYPE_SIZE), "count");
     if (packs)
         c.values = array_parameter(&c.draft, converter->real, true, "x");
     c.codes = array_parameter(&c.draft, word_type(types, converter->bits), !packs, "codes");

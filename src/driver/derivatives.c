@@ -16,48 +16,18 @@ void check_derivative_options(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "unknown direction");
 }
 
-static Function *build_whole(Logic *logic, const AdcRequest *request, Derivative *derivative) {
-    MatrixOptions options = {request->direction != ADC_DIRECTION_CHOSEN, request->is_column_major};
-    switch (request->command) {
-    case ADC_COMMAND_HVP:
-        return build_hvp(logic, derivative);
-    case ADC_COMMAND_JACOBIAN:
-    case ADC_COMMAND_HESSIAN:
-        derivative->width = request->width;
-        return (request->command == ADC_COMMAND_JACOBIAN ? build_jacobian : build_hessian)(
-            logic, derivative, options);
-    default:
-        return build_combined(logic, derivative);
-    }
-}
-
-FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Function *function,
-                                 const char *name, StringList scratch) {
+FunctionList build_derivative(Logic *logic, const AdcRequest *request,
+                              const Derivative *derivative) {
+    static Function *(*const builders[])(Logic *,
+                                         const Derivative *) = {[FORM_COMBINED] = build_combined,
+                                                                [FORM_HVP] = build_hvp,
+                                                                [FORM_JACOBIAN] = build_jacobian,
+                                                                [FORM_HESSIAN] = build_hessian};
     Context *context = logic->module->context;
-    AdcCommand command = request->command;
-    bool is_seeded = command == ADC_COMMAND_VJP || command == ADC_COMMAND_JVP ||
-                     command == ADC_COMMAND_JACOBIAN || command == ADC_COMMAND_HESSIAN;
-    bool is_forward = command == ADC_COMMAND_JVP || request->direction == ADC_DIRECTION_FORWARD;
-    if (is_kernel(function) && scratch.count)
-        fail(context, function->location,
-             "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s",
-             function->name, scratch.items[0], scratch.items[0]);
-    Derivative derivative = describe_derivative(logic->module, request, function, scratch);
-    derivative.name = name;
-    derivative.linkage = LINKAGE_EXPORTED;
-    derivative.result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE;
-    derivative.direction = is_forward ? DIRECTION_FORWARD : DIRECTION_REVERSE;
-    derivative.width = request->width ? request->width : 1;
-    derivative.strong_zero = request->strong_zero;
-    derivative.runtime_activity = request->runtime_activity;
-    // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.
-    if (!request->with_gradient && logic->module->target.dialect == DIALECT_C &&
-        !is_kernel(function))
-        derivative.slips = SLIP_ANY;
-
+    Function *function = derivative->function;
     FunctionList generated = {0};
-    if (!request->split) {
-        PUSH(context, generated, build_whole(logic, request, &derivative));
+    if (derivative->form != FORM_SPLIT) {
+        PUSH(context, generated, builders[derivative->form](logic, derivative));
         account_for_ranks(logic->module, request, LAST(generated));
         if (is_kernel(function))
             finish_kernel(logic, function, LAST(generated));
@@ -65,8 +35,9 @@ FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Functi
     }
     static const char *const suffixes[] = {"forward", "reverse", "tangent", "free"};
     for (int i = 0; i < COUNT_OF(suffixes); i++)
-        check_name_is_free(logic->module, function, format(context, "%s_%s", name, suffixes[i]));
-    Split split = build_split(logic, &derivative, request->keeps_arguments);
+        check_name_is_free(logic->module, function,
+                           format(context, "%s_%s", derivative->name, suffixes[i]));
+    Split split = build_split(logic, derivative);
     account_for_ranks(logic->module, request, split.second_pass);
     PUSH(context, generated, split.first_pass);
     PUSH(context, generated, split.second_pass);

@@ -3,13 +3,13 @@
 #define ADC_DRIVER_DERIVATIVES_H
 
 #include "adc/adc.h"
-#include "transform/logic.h"
+#include "driver/modes/modes.h"
 
 // Fails if the options contradict each other or the command.
 void check_derivative_options(Context *context, const AdcRequest *request);
 
-// The exported functions, named `name` or, for the parts of a split derivative, after it.
-FunctionList generate_derivative(Logic *logic, const AdcRequest *request, Function *function,
-                                 const char *name, StringList scratch);
+// The exported functions. The parts of a split derivative are named after it.
+FunctionList build_derivative(Logic *logic, const AdcRequest *request,
+                              const Derivative *derivative);
 
 #endif

@@ -58,9 +58,8 @@ const char *list_function_names(Context *context, FunctionList functions) {
 static StringList parameter_names(Context *context, const Function *function) {
     StringList names = {0};
     const Type *signature = function->signature;
-    int first = is_aggregate(signature->element); // Skips the room for the result.
     for (int i = 0; function->body && i < signature->parameters.count; i++) {
-        const char *name = function->body->arguments.items[first + i]->name;
+        const char *name = parameter_argument(function, i)->name;
         if (name)
             PUSH(context, names, name);
     }

@@ -47,7 +47,9 @@ static FunctionList derive(const Compilation *compilation, const AdcRequest *req
         scratch_parameters(compilation->module, request, entry, compilation->directives.bindings);
     if (request->command == ADC_COMMAND_CHECK)
         return add_problem(compilation->plan, compilation->logic, entry, scratch);
-    return generate_derivative(compilation->logic, request, entry, name, scratch);
+    Derivative derivative = describe_derivative(compilation->module, request, entry, scratch);
+    derivative.name = name;
+    return build_derivative(compilation->logic, request, &derivative);
 }
 
 static FunctionList generate_derivatives(const Compilation *compilation) {

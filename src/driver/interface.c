@@ -29,11 +29,27 @@ static bool can_write_floats(Context *context, const Type *type, bool is_within_
     return can_write_floats(context, pointee, is_within_record);
 }
 
-static bool is_result_an_output(Context *context, const Function *function,
-                                const AdcRequest *request) {
-    const Type *result = function->signature->element;
-    bool hands_out_shadow = request->command == ADC_COMMAND_JVP || request->split;
-    return hands_out_shadow ? type_reaches_float(context, result) : type_holds_float(result);
+// What the command and its options say, whatever the function is.
+static Derivative requested_derivative(const AdcRequest *request) {
+    AdcCommand command = request->command;
+    bool is_forward = command == ADC_COMMAND_JVP || request->direction == ADC_DIRECTION_FORWARD;
+    static const DerivativeForm forms[ADC_COMMAND_COUNT] = {[ADC_COMMAND_HVP] = FORM_HVP,
+                                                            [ADC_COMMAND_JACOBIAN] = FORM_JACOBIAN,
+                                                            [ADC_COMMAND_HESSIAN] = FORM_HESSIAN};
+    DerivativeForm form = forms[command];
+    bool is_seeded =
+        command == ADC_COMMAND_VJP || command == ADC_COMMAND_JVP || form >= FORM_JACOBIAN;
+    Derivative derivative = {.linkage = LINKAGE_EXPORTED,
+                             .form = request->split ? FORM_SPLIT : form,
+                             .result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE,
+                             .direction = is_forward ? DIRECTION_FORWARD : DIRECTION_REVERSE,
+                             .strong_zero = request->strong_zero,
+                             .runtime_activity = request->runtime_activity,
+                             .keeps_arguments = request->keeps_arguments,
+                             .is_direction_given = request->direction != ADC_DIRECTION_CHOSEN,
+                             .is_column_major = request->is_column_major};
+    derivative.width = request->width || fills_matrix(&derivative) ? request->width : 1;
+    return derivative;
 }
 
 // A function that takes no floating value still has rounding errors.
@@ -41,7 +57,8 @@ static bool needs_input(const AdcRequest *request) { return !asks_for_precision(
 
 bool has_gradient(Context *context, const Function *function, const AdcRequest *request) {
     bool has_input = request->inputs.count > 0 || !needs_input(request);
-    bool has_output = is_result_an_output(context, function, request);
+    Derivative derivative = requested_derivative(request);
+    bool has_output = result_carries_derivative(context, &derivative, function->signature->element);
     FOR_EACH (const Type *const, type, function->signature->parameters) {
         has_input |= type_reaches_float(context, *type);
         has_output |= can_write_floats(context, *type, false);
@@ -57,6 +74,7 @@ typedef struct {
     Function *function;
     StringList scratch;
     bool are_inputs_named;
+    const Derivative *derivative;
 } Asking;
 
 // The place of a name in a list, or -1.
@@ -67,10 +85,6 @@ static int rank_in(AdcStrings names, const char *name) {
     return -1;
 }
 
-static bool fills_matrix(const AdcRequest *request) {
-    return request->command == ADC_COMMAND_JACOBIAN || request->command == ADC_COMMAND_HESSIAN;
-}
-
 static bool is_untyped(const Type *type) {
     return (is_data_pointer(type) &&
             (type->element->kind == TYPE_VOID || is_untyped(type->element))) ||
@@ -79,9 +93,9 @@ static bool is_untyped(const Type *type) {
             !type->element->record->is_complete);
 }
 
-static void check_chosen(const Asking *asking, const Parameter *parameter) {
+static void check_chosen(const Asking *asking, const Primal *parameter) {
     Context *context = asking->module->context;
-    const char *name = parameter->argument->name;
+    const char *name = parameter->name;
     const Type *type = parameter->declared;
     Location location = asking->function->location;
     if (!type_reaches_float(context, type) && !is_untyped(type))
@@ -91,9 +105,9 @@ static void check_chosen(const Asking *asking, const Parameter *parameter) {
         fail(context, location, "--out: '%s' cannot be written through", name);
 }
 
-static void check_scratch(const Asking *asking, const Parameter *parameter) {
+static void check_scratch(const Asking *asking, const Primal *parameter) {
     Context *context = asking->module->context;
-    const char *name = parameter->argument->name;
+    const char *name = parameter->name;
     const Type *type = parameter->declared;
     Location location = asking->function->location;
     if (parameter->is_input || parameter->is_output)
@@ -108,18 +122,18 @@ static void check_scratch(const Asking *asking, const Parameter *parameter) {
 }
 
 // What the options leave unsaid. A matrix has only the rows and columns that were asked for.
-static void apply_defaults(const Asking *asking, Parameter *parameter) {
+static void apply_defaults(const Asking *asking, Primal *parameter) {
     Context *context = asking->module->context;
     bool can_be_written = can_write_floats(context, parameter->declared, false);
     bool is_floating = type_reaches_float(context, parameter->declared);
-    if (!fills_matrix(asking->request)) {
+    if (!fills_matrix(asking->derivative)) {
         parameter->is_input |= !asking->are_inputs_named && is_floating && !parameter->is_output;
         parameter->is_output |= parameter->is_input && can_be_written;
     } else if (!asking->are_inputs_named) {
         parameter->is_input = is_floating && !can_be_written;
         parameter->is_left_out = can_be_written && !parameter->is_output;
         parameter->is_output |= can_be_written && !asking->request->outputs.count &&
-                                asking->request->command == ADC_COMMAND_JACOBIAN;
+                                asking->derivative->form == FORM_JACOBIAN;
     }
 }
 
@@ -130,7 +144,7 @@ static bool is_floating_array(const Type *type) {
 }
 
 static void check_width(const Asking *asking, const Type *type, const char *name) {
-    if (asking->request->width > 1 && !fills_matrix(asking->request) &&
+    if (asking->request->width > 1 && !fills_matrix(asking->derivative) &&
         !is_floating_array(is_pointer(type) ? type->element : type))
         fail(asking->module->context, asking->function->location,
              "--width: only floating values and arrays of them can have several directions, and "
@@ -138,35 +152,34 @@ static void check_width(const Asking *asking, const Type *type, const char *name
              name ? name : "a parameter");
 }
 
-static Parameter describe_parameter(const Asking *asking, int position) {
+static Primal describe_parameter(const Asking *asking, int position) {
     const Function *function = asking->function;
     const AdcRequest *request = asking->request;
-    const Value *argument =
-        function->body->arguments.items[position + is_aggregate(function->signature->element)];
-    int input_rank = rank_in(request->inputs, argument->name);
-    int output_rank = rank_in(request->outputs, argument->name);
-    Parameter parameter = {.argument = argument,
-                           .declared = function->signature->parameters.items[position],
-                           .length = parameter_length(asking->module, function, argument->name),
-                           .is_input = input_rank >= 0,
-                           .is_output = output_rank >= 0,
-                           .input_rank = input_rank >= 0 ? input_rank : position,
-                           .output_rank = output_rank >= 0 ? output_rank : position};
+    const char *name = parameter_argument(function, position)->name;
+    int input_rank = rank_in(request->inputs, name);
+    int output_rank = rank_in(request->outputs, name);
+    Primal parameter = {.number = position + 1,
+                        .name = name,
+                        .declared = function->signature->parameters.items[position],
+                        .length = parameter_length(asking->module, function, name),
+                        .is_input = input_rank >= 0,
+                        .is_output = output_rank >= 0,
+                        .input_rank = input_rank >= 0 ? input_rank : position,
+                        .output_rank = output_rank >= 0 ? output_rank : position};
     if (parameter.is_input || parameter.is_output)
         check_chosen(asking, &parameter);
-    if (argument->name && string_list_contains(&asking->scratch, argument->name)) {
+    if (name && string_list_contains(&asking->scratch, name)) {
         check_scratch(asking, &parameter);
         parameter.role = ROLE_SCRATCH;
         return parameter;
     }
     apply_defaults(asking, &parameter);
-    bool is_discarded = rank_in(request->discarded, argument->name) >= 0;
+    bool is_discarded = rank_in(request->discarded, name) >= 0;
     if (is_discarded && !parameter.is_output)
-        fail(asking->module->context, function->location, "--discard: '%s' is not an output",
-             argument->name);
+        fail(asking->module->context, function->location, "--discard: '%s' is not an output", name);
     if (!parameter.is_input && !parameter.is_output)
         return parameter;
-    check_width(asking, parameter.declared, argument->name);
+    check_width(asking, parameter.declared, name);
     parameter.role = is_discarded ? ROLE_DISCARDED : ROLE_SHADOWED;
     return parameter;
 }
@@ -188,22 +201,23 @@ static void check_global(const Module *module, GlobalList inputs, const Global *
              "--wrt: the size of '%s' is not known; add the file that defines it", global->name);
 }
 
-static void check_ends(const Asking *asking, const Derivative *derivative) {
+static void check_ends(const Asking *asking) {
+    const Derivative *derivative = asking->derivative;
     Context *context = asking->module->context;
     const Function *function = asking->function;
     const AdcRequest *request = asking->request;
     const Type *result = function->signature->element;
-    bool has_result = is_result_an_output(context, function, request);
+    bool has_result = result_carries_derivative(context, derivative, result);
     bool has_input = derivative->globals.count > 0, has_output = false;
-    FOR_EACH (const Parameter, parameter, derivative->parameters) {
+    FOR_EACH (const Primal, parameter, derivative->parameters) {
         has_input |= parameter->is_input;
         has_output |= parameter->is_output;
     }
     if (!has_input && needs_input(request))
         fail(context, function->location, "'%s' has no floating input; %s", function->name,
-             fills_matrix(request) ? "name one with --wrt"
-                                   : "--wrt can name a global or a void pointer");
-    if (request->command == ADC_COMMAND_HESSIAN && (!is_float(result) || has_output))
+             fills_matrix(derivative) ? "name one with --wrt"
+                                      : "--wrt can name a global or a void pointer");
+    if (derivative->form == FORM_HESSIAN && (!is_float(result) || has_output))
         fail(context, function->location,
              "a Hessian is of one floating result and no other output, "
              "which '%s' does not have; use hvp",
@@ -212,22 +226,24 @@ static void check_ends(const Asking *asking, const Derivative *derivative) {
         fail(context, function->location,
              "'%s' has no floating output; name the pointer that it writes through with --out",
              function->name);
-    if (has_result && request->command != ADC_COMMAND_HVP)
+    if (has_result && derivative->form != FORM_HVP)
         check_width(asking, result, "the result");
 }
 
 Derivative describe_inputs(Module *module, const AdcRequest *request, Function *function,
                            StringList scratch, bool are_inputs_named) {
     Context *context = module->context;
-    Asking asking = {module, request, function, scratch, are_inputs_named};
+    Derivative derivative = requested_derivative(request);
+    derivative.function = function;
+    Asking asking = {module, request, function, scratch, are_inputs_named, &derivative};
     GlobalList globals = globals_among(module, function, request->inputs);
-    Derivative derivative = {.function = function};
     for (int i = 0; i < function->signature->parameters.count; i++)
         PUSH(context, derivative.parameters, describe_parameter(&asking, i));
     FOR_EACH (Global *const, global, globals) {
         check_global(module, globals, *global);
         check_width(&asking, (*global)->declared, (*global)->name);
-        InputGlobal input = {.global = *global, .rank = rank_in(request->inputs, (*global)->name)};
+        Primal input = input_global(*global, NULL);
+        input.input_rank = rank_in(request->inputs, input.name);
         PUSH(context, derivative.globals, input);
     }
     return derivative;
@@ -236,7 +252,10 @@ Derivative describe_inputs(Module *module, const AdcRequest *request, Function *
 Derivative describe_derivative(Module *module, const AdcRequest *request, Function *function,
                                StringList scratch) {
     Context *context = module->context;
-    Asking asking = {module, request, function, scratch, request->inputs.count > 0};
+    if (is_kernel(function) && scratch.count)
+        fail(context, function->location,
+             "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s",
+             function->name, scratch.items[0], scratch.items[0]);
     GlobalList globals = globals_among(module, function, request->inputs);
     if (function->signature->is_variadic && function->signature->parameters.count)
         fail(context, function->location,
@@ -247,7 +266,10 @@ Derivative describe_derivative(Module *module, const AdcRequest *request, Functi
         fail(context, function->location, "'%s' has no input: --wrt names none of its parameters",
              function->name);
     Derivative derivative =
-        describe_inputs(module, request, function, scratch, asking.are_inputs_named);
-    check_ends(&asking, &derivative);
+        describe_inputs(module, request, function, scratch, request->inputs.count > 0);
+    check_ends(&(Asking){module, request, function, .derivative = &derivative});
+    // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.
+    if (!request->with_gradient && module->target.dialect == DIALECT_C && !is_kernel(function))
+        derivative.slips = SLIP_ANY;
     return derivative;
 }

@@ -2,7 +2,7 @@
 #include "driver/truncate.h"
 
 #include "driver/conversions.h"
-#include "driver/modes/draft.h"
+#include "driver/modes/modes.h"
 #include "driver/names.h"
 #include "ir/clone.h"
 #include "opt/passes.h"

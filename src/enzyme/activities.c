@@ -77,7 +77,7 @@ static bool reinterprets_integers(const Adapter *adapter, int position) {
     const Program *program = program_of(adapter->b.module, target);
     const PointsTo *points_to = analyze_points_to(program, true);
     const Views *views = analyze_views(program, points_to);
-    FOR_EACH_BIT (object, pointees(points_to, target_argument(target, position))) {
+    FOR_EACH_BIT (object, pointees(points_to, parameter_argument(target, position))) {
         if (is_seen_as_floats_of_size(&views->objects[object], type_size(type->element)))
             return true;
         FOR_EACH (Op *const, op, program->ops)

@@ -125,13 +125,9 @@ void finish_arguments(const Adapter *adapter) {
 
 // ---- The target's parameters ----
 
-Value *target_argument(const Function *target, int position) {
-    return target->body->arguments.items[position + is_aggregate(target->signature->element)];
-}
-
 const char *target_parameter_name(const Adapter *adapter, int position) {
     const Function *target = adapter->target;
-    const char *name = target->body ? target_argument(target, position)->name : NULL;
+    const char *name = target->body ? parameter_argument(target, position)->name : NULL;
     return name ? name : format(adapter->context, "argument_%d", position + 1);
 }
 

@@ -35,8 +35,8 @@ static Function *build_item(const Adapter *adapter) {
              is_data_pointer(type) ? ir_load(&draft.b, unboxed(&draft.b, given, type)) : given);
     }
     const Op *call = ir_call(&draft.b, target, arguments);
-    Function *item = finish_glue(&draft, format(adapter->context, "%s_item", target->name),
-                                 call->results.count ? op_result(call) : NULL);
+    Function *item =
+        finish_glue(&draft, format(adapter->context, "%s_item", target->name), call_result(call));
     return logic_prepared(adapter->expansion->logic, item);
 }
 

@@ -58,7 +58,7 @@ static Function *specialized(const Expansion *expansion, const Derived *derived)
     Builder b = builder_before(module, copy->body->first);
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];
-        Value *argument = target_argument(copy, i);
+        Value *argument = parameter_argument(copy, i);
         argument->name = actual->name;
         if (actual->known)
             ir_replace_uses(argument, ir_convert(&b, ir_function_address(module, actual->known),
@@ -68,16 +68,6 @@ static Function *specialized(const Expansion *expansion, const Derived *derived)
 }
 
 // ---- Layers ----
-
-// Whether the function that is called first takes a shadow for it.
-static bool has_early_shadow(const Derived *derived, const Actual *actual) {
-    return actual->role != ROLE_CONSTANT && !(derived->is_split && is_float(actual->type));
-}
-
-static bool has_early_result(const Derived *derived, Direction direction) {
-    return derived->has_result &&
-           (derived->is_split ? !is_float(result_type(derived)) : direction == DIRECTION_FORWARD);
-}
 
 // adc's own lanes will do if every shadow is a number, and nothing differentiates them again.
 static bool fits_in_lanes(const Adapter *adapter, const Derived *derived) {
@@ -96,6 +86,7 @@ static Derivative describe_layer(Context *context, const Derived *derived, Direc
                              .name = format(context, "%s_%s", derived->target->name,
                                             suffixes[direction][derived->is_split]),
                              .linkage = LINKAGE_INTERNAL,
+                             .form = derived->is_split ? FORM_SPLIT : FORM_COMBINED,
                              .result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE,
                              .direction = direction,
                              .follows_enzyme = true,
@@ -103,18 +94,48 @@ static Derivative describe_layer(Context *context, const Derived *derived, Direc
                              .runtime_activity = derived->runtime_activity};
     if (!derived->has_result)
         derivative.result = RESULT_IGNORED;
-    FOR_EACH (const Actual, actual, derived->actuals) {
-        bool is_shadowed = actual->role != ROLE_CONSTANT;
-        add_parameter_like(context, &derivative,
-                           (Parameter){.role = actual->role,
-                                       .is_input = is_shadowed,
-                                       .is_output = is_shadowed && is_pointer(actual->type)});
-        for (int i = 0; has_early_shadow(derived, actual) && i < derived->layers.count; i++)
-            add_parameter_like(context, &derivative, (Parameter){.is_added = true});
+    FOR_EACH (const LayerParameter, parameter, derived->parameters) {
+        Primal primal = {.is_added = parameter->kind != PARAMETER_PRIMAL};
+        if (!primal.is_added) {
+            const Actual *actual = &derived->actuals.items[parameter->number - 1];
+            primal.role = actual->role;
+            primal.is_input = actual->role != ROLE_CONSTANT;
+            primal.is_output = primal.is_input && is_pointer(actual->type);
+        }
+        add_parameter_like(context, &derivative, primal);
     }
-    while (derivative.parameters.count < derived->function->signature->parameters.count)
-        add_parameter_like(context, &derivative, (Parameter){.is_added = true});
     return derivative;
+}
+
+// The primals of the next layer are the parameters of the function so far.
+static LayerParameterList next_parameters(Module *module, const Derived *derived,
+                                          const Derivative *next, SplitPass pass) {
+    Signature signature = signature_of(module, next, pass);
+    LayerParameterList parameters = {0};
+    FOR_EACH (const Parameter, parameter, signature.parameters) {
+        int number = parameter->primal->number;
+        LayerParameter own =
+            number == RESULT_NUMBER ? (LayerParameter){0} : derived->parameters.items[number - 1];
+        if (parameter->kind != PARAMETER_PRIMAL)
+            own = (LayerParameter){parameter->kind, own.number, derived->layers.count};
+        PUSH(module->context, parameters, own);
+    }
+    return parameters;
+}
+
+static void add_layer(const Expansion *expansion, Derived *derived, const Derivative *derivative,
+                      int first) {
+    Layer layer = {.direction = derivative->direction, .first = first};
+    if (derived->is_split) {
+        layer.passes = build_split(expansion->logic, derivative);
+        layer.second_parameters =
+            next_parameters(expansion->module, derived, derivative, PASS_SECOND);
+    }
+    derived->function =
+        derived->is_split ? layer.passes.first_pass : build_combined(expansion->logic, derivative);
+    derived->parameters = next_parameters(expansion->module, derived, derivative,
+                                          derived->is_split ? PASS_FIRST : PASS_WHOLE);
+    PUSH(expansion->context, derived->layers, layer);
 }
 
 static RuleUse rule_use(const Derived *derived, Direction direction) {
@@ -147,12 +168,7 @@ static void add_layers(const Adapter *adapter, Derived *derived, Direction direc
         derivative.is_differentiated_again =
             first + lanes < derived->width ||
             pointer_set_has(expansion->nested, adapter->site->function);
-        Layer layer = {.direction = direction, .first = first};
-        if (derived->is_split)
-            layer.passes = build_split(expansion->logic, &derivative, false);
-        derived->function = derived->is_split ? layer.passes.first_pass
-                                              : build_combined(expansion->logic, &derivative);
-        PUSH(adapter->context, derived->layers, layer);
+        add_layer(expansion, derived, &derivative, first);
     }
 }
 
@@ -223,6 +239,9 @@ Derived *derive(Adapter *adapter, Derived request) {
             return *known;
     Derived *derived = NEW(adapter->context, Derived);
     *derived = request;
+    for (int i = 0; i < request.actuals.count; i++)
+        PUSH(adapter->context, derived->parameters,
+             ((LayerParameter){PARAMETER_PRIMAL, .number = i + 1}));
     for (Direction direction = DIRECTION_REVERSE; direction <= DIRECTION_FORWARD; direction++)
         if (derived->goes[direction])
             add_direction(adapter, derived, direction);
@@ -261,28 +280,41 @@ void fill_rooms(Builder *b, ActualList actuals, Rooms rooms) {
     }
 }
 
-// Each layer has put its shadows right after the primals, and its other parameters last.
+// A shadow or a tape. Both passes take the address of a shadow that is no pointer.
+static Value *layer_argument(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms,
+                             const LayerParameter *parameter) {
+    if (parameter->kind == PARAMETER_TAPE)
+        return rooms.tapes.items[parameter->layer];
+    int first = derived->layers.items[parameter->layer].first, position = parameter->number - 1;
+    if (parameter->number == RESULT_NUMBER)
+        return room_for(b, rooms.result, first);
+    const Actual *actual = &actuals.items[position];
+    return needs_room(actual) ? room_for(b, rooms.parameters[position], first)
+                              : actual->shadows.items[first];
+}
+
 Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms) {
-    Context *context = b->module->context;
     ValueList arguments = {0};
-    for (int i = 0; i < actuals.count; i++) {
-        const Actual *actual = &actuals.items[i];
-        PUSH(context, arguments, actual->primal);
-        for (int j = derived->layers.count - 1; j >= 0 && has_early_shadow(derived, actual); j--) {
-            int first = derived->layers.items[j].first;
-            PUSH(context, arguments,
-                 needs_room(actual) ? room_for(b, rooms.parameters[i], first)
-                                    : actual->shadows.items[first]);
-        }
-    }
-    for (int i = 0; i < derived->layers.count; i++) {
-        const Layer *layer = &derived->layers.items[i];
-        if (has_early_result(derived, layer->direction))
-            PUSH(context, arguments, room_for(b, rooms.result, layer->first));
-        if (derived->is_split)
-            PUSH(context, arguments, rooms.tapes.items[i]);
-    }
+    FOR_EACH (const LayerParameter, parameter, derived->parameters)
+        PUSH(b->module->context, arguments,
+             parameter->kind == PARAMETER_PRIMAL
+                 ? actuals.items[parameter->number - 1].primal
+                 : layer_argument(b, derived, actuals, rooms, parameter));
     return call_into_variable(b, derived->function, arguments);
+}
+
+void call_second_passes(Builder *b, const Derived *derived, Rooms rooms, Direction direction) {
+    FOR_EACH (const Layer, layer, derived->layers) {
+        if (layer->direction != direction)
+            continue;
+        ValueList arguments = {0};
+        FOR_EACH (const LayerParameter, parameter, layer->second_parameters) {
+            Value *address = layer_argument(b, derived, derived->actuals, rooms, parameter);
+            PUSH(b->module->context, arguments,
+                 parameter->kind == PARAMETER_TAPE ? ir_load(b, address) : address);
+        }
+        ir_call(b, layer->passes.second_pass, arguments);
+    }
 }
 
 void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Direction direction,

@@ -6,7 +6,7 @@
 #define ADC_ENZYME_EXPANSION_H
 
 #include "adc/adc.h"
-#include "driver/modes/draft.h"
+#include "driver/modes/modes.h"
 #include "frontend/enzyme/protocol.h"
 #include "support/pointer_map.h"
 
@@ -67,7 +67,6 @@ Value *take_value(Adapter *adapter, const Type *type, const char *what);
 bool take_marker(Adapter *adapter, Marker marker); // Whether it was next.
 void finish_arguments(const Adapter *adapter);     // Fails if any is left.
 
-Value *target_argument(const Function *target, int position); // It must have a body.
 const char *target_parameter_name(const Adapter *adapter, int position);
 // The value for a parameter of the target.
 Value *take_parameter(Adapter *adapter, int position);
@@ -123,6 +122,15 @@ const Type *void_pointer(const Module *module);
 
 // ---- derived.c ----
 
+// What a parameter of a layer's function stands for at the call site.
+typedef struct {
+    ParameterKind kind;
+    int number; // Of the target's primal.
+    int layer;  // The one that added it, unless it is a primal.
+} LayerParameter;
+
+typedef ARRAY(LayerParameter) LayerParameterList;
+
 // A derivative in one or more directions. Enzyme gives each direction a shadow pointer of its own,
 // where adc's directions interleave. So if a shadow is a pointer, each direction is one layer: the
 // derivative of the layers before it, to which their shadows are constants.
@@ -130,6 +138,7 @@ typedef struct {
     Direction direction;
     int first; // Of the directions that it carries.
     Split passes;
+    LayerParameterList second_parameters; // Of its second pass.
 } Layer;
 
 struct Derived {
@@ -141,8 +150,9 @@ struct Derived {
     bool is_split, has_result, strong_zero, runtime_activity;
 
     ARRAY(Layer) layers;
-    Function *function; // The last layer, or its first pass.
-    const Type *tape;   // See split.c.
+    Function *function;            // The last layer, or its first pass.
+    LayerParameterList parameters; // Of that function.
+    const Type *tape;              // See split.c.
 };
 
 Derived describe_request(const Adapter *adapter, ActualList actuals);
@@ -162,6 +172,7 @@ Value *room_for(Builder *b, Value *room, int direction);
 void fill_rooms(Builder *b, ActualList actuals, Rooms rooms);
 // Gives the address of the target's result, or null.
 Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms);
+void call_second_passes(Builder *b, const Derived *derived, Rooms rooms, Direction direction);
 void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Direction direction,
                      ValueList *results);
 
@@ -172,8 +183,6 @@ void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived);
 
 typedef enum { RULES_REVERSE, RULES_FORWARD, RULES_SPLIT_FORWARD, RULE_USE_COUNT } RuleUse;
 
-// Ends an internal function that only passes its arguments on to the user's code.
-Function *finish_glue(Draft *draft, const char *name, Value *result);
 // A function that does what the registered one does, and whose derivative is the rule.
 Function *build_ruled(Module *module, const Registration *registration);
 

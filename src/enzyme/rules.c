@@ -3,20 +3,13 @@
 #include "enzyme/expansion.h"
 #include "transform/derive/user_rules.h"
 
-Function *finish_glue(Draft *draft, const char *name, Value *result) {
-    Function *function = draft_finish(draft, name, LINKAGE_INTERNAL, result);
-    function->origin = ORIGIN_REWRITTEN;
-    return function;
-}
-
 // A rule with adc's signature, as it is being built.
 typedef struct {
     Context *context;
     const Registration *registration;
-    const Type *result;  // Of the function.
-    TypeList parameters; // Of its proxy.
+    const Type *result; // Of the function.
+    Signature signature;
     Draft draft;
-    ValueList primals, shadows; // By parameter. One that has no shadow has its primal there.
 } Rule;
 
 // ---- The proxy ----
@@ -58,28 +51,23 @@ static Function *build_forwarder(Module *module, const Registration *registratio
         draft_parameter(&draft, *type, NULL);
     Op *call = call_converted(&draft.b, callee, draft.b.region->arguments);
     call->flags |= callee == registration->function ? OP_FOR_VALUE : 0;
-    return finish_glue(&draft, callee->name, call->results.count ? op_result(call) : NULL);
+    return finish_glue(&draft, callee->name, call_result(call));
 }
 
 // ---- Calling the user's functions ----
 
-static Rule rule_new(Module *module, const Registration *registration, const Type *result) {
-    return (Rule){.context = module->context,
-                  .registration = registration,
-                  .result = registration->function->signature->element->plain,
-                  .parameters = proxy_parameters(module, registration->function),
-                  .draft = draft_new(module, result, registration->location)};
+// A rule for the proxy. `record` is what the tape of a split rule points to.
+static Rule rule_new(Module *module, const Registration *registration, Function *proxy,
+                     SplitPass pass, const Type *record) {
+    Signature signature =
+        rule_signature(module, proxy, record ? DIRECTION_REVERSE : DIRECTION_FORWARD, pass,
+                       record ? type_pointer(module->types, record) : NULL);
+    return (Rule){module->context, registration, proxy->signature->element->plain, signature,
+                  draft_from(module, &signature, registration->location)};
 }
 
-static void add_parameters(Rule *rule, bool floats_have_shadows) {
-    FOR_EACH (const Type *const, type, rule->parameters) {
-        Value *primal = draft_parameter(&rule->draft, (*type)->plain, NULL);
-        bool has_shadow =
-            is_float(*type) ? floats_have_shadows : type_reaches_float(rule->context, *type);
-        PUSH(rule->context, rule->primals, primal);
-        PUSH(rule->context, rule->shadows,
-             has_shadow ? draft_parameter(&rule->draft, (*type)->plain, NULL) : primal);
-    }
+static Value *rule_parameter(const Rule *rule, ParameterKind kind) { // Of the result.
+    return rule->draft.passed[RESULT_NUMBER].as[kind];
 }
 
 static bool is_by_reference(const Registration *registration, int position) {
@@ -89,12 +77,15 @@ static bool is_by_reference(const Registration *registration, int position) {
     return false;
 }
 
+// Enzyme follows every argument that is no float by a shadow, or else by itself again.
 static ValueList users_arguments(Rule *rule, bool floats_have_shadows) {
     Builder *b = &rule->draft.b;
     TypeList declared = rule->registration->function->signature->parameters;
     ValueList arguments = {0};
-    for (int i = 0; i < rule->primals.count; i++) {
-        Value *pair[] = {rule->primals.items[i], rule->shadows.items[i]};
+    for (int i = 0; i < declared.count; i++) {
+        Value *const *as = rule->draft.passed[i + 1].as;
+        Value *pair[] = {as[PARAMETER_PRIMAL],
+                         as[as[PARAMETER_SHADOW] ? PARAMETER_SHADOW : PARAMETER_PRIMAL]};
         for (int j = 0; j < (floats_have_shadows || !is_float(pair[0]->type) ? 2 : 1); j++)
             PUSH(rule->context, arguments,
                  is_by_reference(rule->registration, i) && !is_aggregate(declared.items[i])
@@ -178,7 +169,7 @@ static Value *call_function_itself(Rule *rule) {
     FOR_EACH (const Type *const, type, function->signature->parameters)
         if (is_data_pointer(*type) && !((*type)->element->qualifiers & QUALIFIER_CONST))
             fail_result(rule, rule->registration->parts[0], "the function's result too");
-    return op_result(call_converted(&rule->draft.b, function, rule->primals));
+    return op_result(call_converted(&rule->draft.b, function, rule->draft.primals));
 }
 
 static Value *call_aug(Rule *rule, Value **tape) {
@@ -200,12 +191,11 @@ static void add_tape(Rule *rule, const Function *part, ValueList *arguments, Val
 // ---- Forward mode ----
 
 // A split rule runs both of its parts here, since adc calls a tangent's rule with the first inputs.
-static Function *build_jvp(Module *module, const Registration *registration) {
-    Rule rule = rule_new(module, registration, registration->function->signature->element->plain);
+static Function *build_jvp(Module *module, const Registration *registration, Function *proxy) {
+    Rule rule = rule_new(module, registration, proxy, PASS_WHOLE, NULL);
     Builder *b = &rule.draft.b;
     bool is_split = registration->kind == REGISTERS_SPLIT_DERIVATIVE;
     Function *fwd = registration->parts[is_split];
-    add_parameters(&rule, true);
     Value *tape = NULL, *primal = is_split ? call_aug(&rule, &tape) : NULL;
     ValueList arguments = users_arguments(&rule, true);
     add_tape(&rule, fwd, &arguments, tape);
@@ -215,11 +205,8 @@ static Function *build_jvp(Module *module, const Registration *registration) {
     if (!results.count || results.count > 2 || LAST(results)->type->element != rule.result ||
         results.items[0]->type != LAST(results)->type)
         fail_result(&rule, fwd, "a struct of the result and its tangent");
-    if (is_float(rule.result)) {
-        Value *tangent =
-            draft_parameter(&rule.draft, type_pointer(module->types, rule.result), "d_return");
-        ir_store(b, tangent, ir_load(b, LAST(results)));
-    }
+    if (rule_parameter(&rule, PARAMETER_SHADOW))
+        ir_store(b, rule_parameter(&rule, PARAMETER_SHADOW), ir_load(b, LAST(results)));
     if (!primal)
         primal = results.count == 2 ? ir_load(b, results.items[0]) : call_function_itself(&rule);
     return finish_rule(&rule, "rule_jvp", primal);
@@ -227,82 +214,73 @@ static Function *build_jvp(Module *module, const Registration *registration) {
 
 // ---- Reverse mode ----
 
-// It keeps the arguments for `rev` in a record: the primals, the shadows, and then `aug`'s tape.
-static Function *build_first_pass(Module *module, const Registration *registration,
-                                  const Type *record) {
-    Rule rule = rule_new(module, registration, registration->function->signature->element->plain);
-    Builder *b = &rule.draft.b;
-    add_parameters(&rule, false);
-    Value *tape = NULL, *primal = call_aug(&rule, &tape);
-    ValueList kept = {0};
-    for (int i = 0; i < rule.primals.count; i++) {
-        PUSH(rule.context, kept, rule.primals.items[i]);
-        if (rule.shadows.items[i] != rule.primals.items[i])
-            PUSH(rule.context, kept, rule.shadows.items[i]);
-    }
+// It keeps its arguments for `rev` in a record, and `aug`'s tape after them.
+static Function *build_first_pass(Rule *rule, const Type *record) {
+    Builder *b = &rule->draft.b;
+    Value *tape = NULL, *primal = call_aug(rule, &tape);
+    ValueList kept = b->region->arguments;
+    kept.count--; // Not the place for the tape.
     for (int i = 0; i < kept.count; i++)
-        record_append(module->types, record->record, format(rule.context, "argument_%d", i),
+        record_append(b->module->types, record->record, format(rule->context, "argument_%d", i),
                       kept.items[i]->type);
-    record_append(module->types, record->record, "tape",
+    record_append(b->module->types, record->record, "tape",
                   tape ? tape->type->element : ir_type(b, TYPE_CHAR));
     Value *pointer = allocate_record(b, record);
-    if (tape)
-        PUSH(rule.context, kept, value_at(b, tape));
+    Value *last = tape ? value_at(b, tape) : NULL;
     ValueList members = members_at(b, pointer);
     for (int i = 0; i < kept.count; i++)
         assign(b, members.items[i], kept.items[i]);
-    ir_store(b, draft_parameter(&rule.draft, type_pointer(module->types, pointer->type), "tape"),
-             pointer);
-    return finish_rule(&rule, "rule_forward", primal);
+    if (last)
+        assign(b, LAST(members), last);
+    ir_store(b, rule_parameter(rule, PARAMETER_TAPE), pointer);
+    return finish_rule(rule, "rule_forward", primal);
 }
 
-// Gives the address of `aug`'s tape.
-static Value *load_arguments(Rule *rule, Value *record) {
+// Takes back what the first pass was given, and returns the address of `aug`'s tape.
+static Value *load_arguments(Rule *rule, const Signature *first) {
     Builder *b = &rule->draft.b;
+    Value *record = rule_parameter(rule, PARAMETER_TAPE);
     Field *const *field = record->type->element->record->fields.items;
-    FOR_EACH (const Type *const, type, rule->parameters) {
-        PUSH(rule->context, rule->primals, ir_load(b, ir_field(b, record, *field++)));
-        bool has_shadow = !is_float(*type) && type_reaches_float(rule->context, *type);
-        PUSH(rule->context, rule->shadows,
-             has_shadow ? ir_load(b, ir_field(b, record, *field++)) : LAST(rule->primals));
-    }
+    FOR_EACH (const Parameter, parameter, first->parameters)
+        if (parameter->kind != PARAMETER_TAPE)
+            rule->draft.passed[parameter->primal->number].as[parameter->kind] =
+                ir_load(b, ir_field(b, record, *field++));
     return ir_field(b, record, *field);
 }
 
-static Function *build_second_pass(Module *module, const Registration *registration,
-                                   const Type *record) {
-    Rule rule = rule_new(module, registration, type_basic(module->types, TYPE_VOID));
-    Builder *b = &rule.draft.b;
-    Function *rev = registration->parts[1];
-    Value *tape = load_arguments(
-        &rule, draft_parameter(&rule.draft, type_pointer(module->types, record), "tape"));
-    ValueList arguments = users_arguments(&rule, false), adjoints = {0};
-    FOR_EACH (Value *const, primal, rule.primals)
-        if (is_float((*primal)->type))
-            PUSH(rule.context, adjoints,
-                 draft_parameter(&rule.draft, type_pointer(module->types, (*primal)->type), NULL));
-    if (is_float(rule.result))
-        PUSH(rule.context, arguments, draft_parameter(&rule.draft, rule.result, "d_return"));
-    add_tape(&rule, rev, &arguments, tape->type->element->kind == TYPE_CHAR ? NULL : tape);
-    ValueList results = members_at(b, call_part(&rule, rev, arguments));
+static Function *build_second_pass(Rule *rule, const Signature *first) {
+    Builder *b = &rule->draft.b;
+    Function *rev = rule->registration->parts[1];
+    Value *tape = load_arguments(rule, first);
+    ValueList arguments = users_arguments(rule, false), adjoints = {0};
+    FOR_EACH (const Parameter, parameter, rule->signature.parameters)
+        if (parameter->is_by_address)
+            PUSH(rule->context, adjoints,
+                 rule->draft.passed[parameter->primal->number].as[PARAMETER_SHADOW]);
+    if (rule_parameter(rule, PARAMETER_SHADOW))
+        PUSH(rule->context, arguments, rule_parameter(rule, PARAMETER_SHADOW));
+    add_tape(rule, rev, &arguments, tape->type->element->kind == TYPE_CHAR ? NULL : tape);
+    ValueList results = members_at(b, call_part(rule, rev, arguments));
     for (int i = 0; i < adjoints.count; i++) {
         if (results.count != adjoints.count || results.items[i]->type != adjoints.items[i]->type)
-            fail_result(&rule, rev, "the adjoint of each floating parameter");
+            fail_result(rule, rev, "the adjoint of each floating parameter");
         ir_accumulate(b, adjoints.items[i], ir_load(b, results.items[i]));
     }
-    return finish_rule(&rule, "rule_reverse", NULL);
+    return finish_rule(rule, "rule_reverse", NULL);
 }
 
-static SplitRule build_split_rule(Module *module, const Registration *registration) {
+static SplitRule build_split_rule(Module *module, const Registration *registration,
+                                  Function *proxy) {
     const Type *record = type_new_record(
         module->types, format(module->context, "%s_rule_tape", registration->function->name),
         false);
-    SplitRule split = {.forward = build_first_pass(module, registration, record)};
-    split.reverse = build_second_pass(module, registration, record);
-    Rule rule = rule_new(module, registration, type_basic(module->types, TYPE_VOID));
-    free_record(&rule.draft.b,
-                draft_parameter(&rule.draft, type_pointer(module->types, record), "tape"));
-    split.release = finish_rule(&rule, "rule_free", NULL);
+    Rule first = rule_new(module, registration, proxy, PASS_FIRST, record);
+    Rule second = rule_new(module, registration, proxy, PASS_SECOND, record);
+    Rule release = rule_new(module, registration, proxy, PASS_RELEASE, record);
+    SplitRule split = {.forward = build_first_pass(&first, record)};
+    split.reverse = build_second_pass(&second, &first.signature);
+    free_record(&release.draft.b, rule_parameter(&release, PARAMETER_TAPE));
+    split.release = finish_rule(&release, "rule_free", NULL);
     return split;
 }
 
@@ -333,8 +311,8 @@ Function *build_ruled(Module *module, const Registration *registration) {
     run_rules_in_place(module, proxy);
     proxy->rules->takes_constants = registration->kind == REGISTERS_GRADIENT;
     if (registration->kind == REGISTERS_GRADIENT)
-        set_split_rule(module, proxy, build_split_rule(module, registration));
+        set_split_rule(module, proxy, build_split_rule(module, registration, proxy));
     else
-        set_jvp_rule(module, proxy, build_jvp(module, registration));
+        set_jvp_rule(module, proxy, build_jvp(module, registration, proxy));
     return build_forwarder(module, registration, function->signature->parameters, proxy);
 }

@@ -244,24 +244,6 @@ static void check_shadows(Adapter *adapter, ActualList actuals, Rooms rooms) {
     }
 }
 
-static void call_second_passes(Builder *b, const Derived *derived, Rooms rooms,
-                               Direction direction) {
-    Context *context = b->module->context;
-    for (int i = 0; i < rooms.tapes.count; i++) {
-        const Layer *layer = &derived->layers.items[i];
-        if (layer->direction != direction)
-            continue;
-        ValueList arguments = {0};
-        PUSH(context, arguments, ir_load(b, rooms.tapes.items[i]));
-        for (int j = 0; j < derived->actuals.count; j++)
-            if (rooms.parameters[j] && is_float(derived->actuals.items[j].type))
-                PUSH(context, arguments, room_for(b, rooms.parameters[j], layer->first));
-        if (rooms.result && is_float(derived->target->signature->element))
-            PUSH(context, arguments, room_for(b, rooms.result, layer->first));
-        ir_call(b, layer->passes.second_pass, arguments);
-    }
-}
-
 static void release(Builder *b, const Derived *derived, Rooms rooms, Value *record) {
     for (int i = rooms.tapes.count - 1; i >= 0; i--) {
         Value *tape = ir_load(b, rooms.tapes.items[i]);

@@ -175,6 +175,12 @@ const Type *type_named(TypeTable *types, const char *name, const Type *named,
     return type;
 }
 
+const Type *type_stddef(TypeTable *types, TypeKind kind) {
+    static const Header header = {"<stddef.h>", true};
+    return type_named(types, kind == TYPE_SIZE ? "size_t" : "ptrdiff_t", type_basic(types, kind),
+                      &header);
+}
+
 static bool has_qualifiers(const Type *type) {
     return type->qualifiers ||
            ((is_data_pointer(type) || type->kind == TYPE_ARRAY) && has_qualifiers(type->element));

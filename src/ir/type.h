@@ -145,6 +145,7 @@ const Type *type_function(TypeTable *types, const Type *result, TypeList paramet
                           bool is_variadic);
 const Type *type_qualified(TypeTable *types, const Type *type, unsigned qualifiers);
 const Type *type_named(TypeTable *types, const char *name, const Type *named, const Header *header);
+const Type *type_stddef(TypeTable *types, TypeKind kind); // size_t or ptrdiff_t, by that name.
 // Without const at any level of its pointers and arrays, and without qualifiers at the top.
 const Type *type_writable(TypeTable *types, const Type *type);
 // A new, incomplete struct or union, distinct from every other.

@@ -1,9 +1,9 @@
 // combined.c: grad, vjp and jvp: one function that computes the values and their derivatives.
-#include "driver/modes/comments.h"
 #include "driver/modes/wrapper.h"
 
 Function *build_combined(Logic *logic, const Derivative *derivative) {
-    Wrapper wrapper = wrapper_new(logic, derivative, false);
+    Wrapper wrapper = wrapper_new(logic, derivative);
+    draft_pass(&wrapper, PASS_WHOLE);
     Builder *b = &wrapper.draft.b;
     Value *tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
     tape->name = "scratch_tape";
@@ -16,6 +16,6 @@ Function *build_combined(Logic *logic, const Derivative *derivative) {
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);
     Function *function =
         finish_wrapper(&wrapper, derivative->name, call, result_count ? op_result(call) : NULL);
-    function->comment = combined_comment(logic->module->context, derivative);
+    function->comment = derivative_comment(logic->module, derivative);
     return function;
 }

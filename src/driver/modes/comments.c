@@ -1,76 +1,105 @@
 // comments.c: says what to pass for each shadow, and what comes back in it.
-#include "driver/modes/comments.h"
 
-#include "driver/modes/wrapper.h"
+#include "driver/modes/modes.h"
 
-typedef void Describe(Text *text, const char *name, bool is_input, bool is_output);
+static const char *describe_adjoint(Context *context, const Parameter *shadow) {
+    const char *name = shadow->primal->name;
+    if (shadow->preset == PRESET_SEED)
+        return format(context, "seed it with the weights of %s. The seed is consumed.", name);
+    return format(context, "the derivative by %s is added to it. %s", name,
+                  shadow->preset == PRESET_ZERO
+                      ? "Zero it first."
+                      : format(context, "Where %s is written, seed it; elsewhere, zero it.", name));
+}
 
-static void describe_adjoint(Text *text, const char *name, bool is_input, bool is_output) {
-    text_format(text, "\n  d_%s: ", name);
-    if (is_input)
-        text_format(text, "the derivative by %s is added to it.", name);
-    if (is_input && is_output)
-        text_format(text, " Where %s is written, seed it; elsewhere, zero it.", name);
-    else if (is_output)
-        text_format(text, "seed it with the weights of %s. The seed is consumed.", name);
+static const char *describe_tangent(Context *context, const Parameter *shadow) {
+    const char *name = shadow->primal->name;
+    bool is_of_hvp = shadow->kind == PARAMETER_DIRECTION;
+    if (shadow->preset == PRESET_ZERO)
+        return format(context, "zero it first; it gets the derivative of %s%s.",
+                      is_of_hvp ? "" : "what is written to ", name);
+    return format(context, "the direction in which %s moves.%s", name,
+                  shadow->primal->is_output && !is_of_hvp
+                      ? format(context, " It gets the derivative of what is written to %s.", name)
+                      : "");
+}
+
+static void describe_shadow(Text *text, const Derivative *derivative, const Parameter *shadow) {
+    const Primal *primal = shadow->primal;
+    text_format(text, "\n  %s: ", shadow->name);
+    if (shadow->kind == PARAMETER_PRODUCT)
+        text_format(text, "the derivative of d_%s in that direction is added to it.", primal->name);
+    else if (shadow->kind == PARAMETER_DIRECTION || derivative->direction == DIRECTION_FORWARD)
+        text_append(text, describe_tangent(text->context, shadow));
     else
-        text_append(text, " Zero it first.");
+        text_append(text, describe_adjoint(text->context, shadow));
+    if (primal->role == ROLE_DISCARDED &&
+        (derivative->form != FORM_HVP || shadow->kind == PARAMETER_PRODUCT))
+        text_format(text, " What %s holds afterwards is unspecified.", primal->name);
 }
 
-static void describe_tangent(Text *text, const char *name, bool is_input, bool is_output) {
-    text_format(text, "\n  d_%s: ", name);
-    if (is_input)
-        text_format(text, "the direction in which %s moves.", name);
-    if (is_output)
-        text_format(text, "%s the derivative of what is written to %s.",
-                    is_input ? " It gets" : "zero it first; it gets", name);
+static const char *describe_result(const Parameter *shadow) {
+    if (shadow->preset == PRESET_SEED)
+        return "the weight of";
+    return type_holds_float(shadow->primal->declared) ? "gets the derivative of"
+                                                      : "gets the shadow of";
 }
 
-static void describe_product(Text *text, const char *name, bool is_input, bool is_output) {
-    describe_adjoint(text, name, is_input, is_output);
-    if (is_input)
-        text_format(text, "\n  v_%s: the direction in which %s moves.", name, name);
-    else
-        text_format(text, "\n  v_%s: zero it first; it gets the derivative of %s.", name, name);
-    text_format(text, "\n  hv_%s: the derivative of d_%s in that direction is added to it.", name,
-                name);
-}
-
-static void describe_shadows(Text *text, const Derivative *derivative, Describe *describe) {
-    FOR_EACH (const Parameter, parameter, derivative->parameters) {
-        const char *name = parameter->argument->name;
-        if (!has_shadow_parameter(parameter) || !name || derivative->linkage == LINKAGE_INTERNAL)
-            continue;
-        describe(text, name, parameter->is_input, parameter->is_output);
-        if (parameter->role == ROLE_DISCARDED)
-            text_format(text, " What %s holds afterwards is unspecified.", name);
-    }
-    FOR_EACH (const InputGlobal, input, derivative->globals)
-        describe(text, input->global->name, true, false);
-}
-
-static void describe_options(Text *text, const Derivative *derivative) {
+const char *shadow_comment(Module *module, const Derivative *derivative) {
+    Text text = {.context = module->context};
+    Signature signature = signature_of(module, derivative, PASS_WHOLE);
+    const Parameter *result = NULL;
+    FOR_EACH (const Parameter, parameter, signature.parameters)
+        if (parameter->primal->number == RESULT_NUMBER)
+            result = parameter;
+        else if (parameter->kind != PARAMETER_PRIMAL && parameter->name &&
+                 derivative->linkage != LINKAGE_INTERNAL)
+            describe_shadow(&text, derivative, parameter);
+    FOR_EACH (const Parameter, global, signature.globals)
+        describe_shadow(&text, derivative, global);
+    if (result)
+        text_format(&text, "\n  %s: %s the result.", result->name, describe_result(result));
     if (derivative->width > 1)
-        text_format(text, "\nThere are %d directions, side by side: element i has [i * %d + lane].",
+        text_format(&text,
+                    "\nThere are %d directions, side by side: element i has [i * %d + lane].",
                     derivative->width, derivative->width);
     if (derivative->runtime_activity)
-        text_append(text, "\nA pointer that is passed as its own shadow is constant.");
+        text_append(&text, "\nA pointer that is passed as its own shadow is constant.");
+    return text_string(&text);
 }
 
-static void describe_all(Text *text, const Derivative *derivative, bool is_split) {
-    bool is_forward = derivative->direction == DIRECTION_FORWARD;
-    const Type *result = derivative->function->signature->element;
-    describe_shadows(text, derivative, is_forward ? describe_tangent : describe_adjoint);
-    if (derivative->result == RESULT_HAS_SHADOW && type_holds_float(result))
-        text_format(text, "\n  d_return: %s the result.",
-                    is_forward ? "gets the derivative of" : "the weight of");
-    else if (derivative->result == RESULT_HAS_SHADOW && (is_forward || is_split) &&
-             type_reaches_float(text->context, result))
-        text_append(text, "\n  d_return: gets the shadow of the result.");
-    describe_options(text, derivative);
+static void list_side(Text *text, const char *side, PrimalList primals, bool are_inputs) {
+    PrimalList listed = in_matrix_order(text->context, primals, are_inputs);
+    text_format(text, "\n  %s: each floating value of ", side);
+    FOR_EACH (const Primal, primal, listed) {
+        const char *name = primal->number == RESULT_NUMBER ? "the result" : primal->name;
+        text_format(text, "%s%s", primal == listed.items ? "" : ", ",
+                    name ? name : "an unnamed parameter");
+    }
+    text_append(text, ".");
+}
+
+static const char *matrix_comment(Module *module, const Derivative *derivative) {
+    Text text = {.context = module->context};
+    Signature signature = signature_of(module, derivative, PASS_WHOLE);
+    bool is_square = derivative->form == FORM_HESSIAN;
+    if (!is_square)
+        list_side(&text, "Rows", signature.primals, false);
+    list_side(&text, is_square ? "Rows and columns" : "Columns", signature.primals, true);
+    FOR_EACH (const Parameter, parameter, signature.parameters)
+        if (parameter->kind == PARAMETER_MATRIX)
+            text_format(&text, "\nThe entry of row r and column c is %s[%s].", parameter->name,
+                        derivative->is_column_major ? "r + c * leading_dimension"
+                                                    : "r * columns + c");
+    return text_string(&text);
 }
 
 static const char *purpose_of(const Derivative *derivative) {
+    if (derivative->form == FORM_HVP)
+        return "its gradient, and its Hessian times a direction";
+    if (fills_matrix(derivative))
+        return derivative->form == FORM_HESSIAN ? "its gradient and the whole of its Hessian"
+                                                : "its Jacobian";
     if (derivative->direction == DIRECTION_FORWARD)
         return "the derivative of its outputs in a direction";
     bool is_of_result = derivative->result == RESULT_SEEDED_WITH_ONE &&
@@ -78,98 +107,26 @@ static const char *purpose_of(const Derivative *derivative) {
     return is_of_result ? "the gradient of its result" : "the gradient of its weighted outputs";
 }
 
-static Text opening(Context *context, const Derivative *derivative, const char *purpose) {
-    Text text = {.context = context};
-    text_format(&text, "Does what %s does, and computes %s.", derivative->function->name, purpose);
-    return text;
+const char *derivative_comment(Module *module, const Derivative *derivative) {
+    return format(module->context, "Does what %s does, and computes %s.%s",
+                  derivative->function->name, purpose_of(derivative),
+                  (fills_matrix(derivative) ? matrix_comment : shadow_comment)(module, derivative));
 }
 
-const char *shadow_comment(Context *context, const Derivative *derivative) {
-    Derivative exported = *derivative;
-    exported.linkage = LINKAGE_EXPORTED;
-    Text text = {.context = context};
-    describe_shadows(&text, &exported, describe_adjoint);
-    describe_options(&text, &exported);
-    return text_string(&text);
-}
-
-const char *combined_comment(Context *context, const Derivative *derivative) {
-    Text text = opening(context, derivative, purpose_of(derivative));
-    describe_all(&text, derivative, false);
-    return text_string(&text);
-}
-
-void comment_split(Context *context, const Derivative *derivative, const Split *split,
-                   bool keeps_arguments) {
-    split->first_pass->comment =
+void comment_split(Module *module, const Derivative *derivative, const Split *split) {
+    Context *context = module->context;
+    const char *first = split->first_pass->name;
+    split->first_pass->comment = format(
+        context,
+        "Does what %s does, and gives a tape for %s. The tape refers to the shadows, which "
+        "must last as long as it is used. %s",
+        derivative->function->name, split->second_pass->name,
+        derivative->keeps_arguments ? "Until then, leave unchanged all that the function reads."
+                                    : "The other arguments may be changed or freed.");
+    split->second_pass->comment =
         format(context,
-               "Does what %s does, and gives a tape for %s. The tape refers to the shadows, which "
-               "must last "
-               "as long as it is used. %s",
-               derivative->function->name, split->second_pass->name,
-               keeps_arguments ? "Until then, leave unchanged all that the function reads."
-                               : "The other arguments may be changed or freed.");
-    Text text = {.context = context};
-    text_format(&text,
-                "Computes %s, at the point that %s saw. It may be called again with other seeds.",
-                purpose_of(derivative), split->first_pass->name);
-    describe_all(&text, derivative, true);
-    split->second_pass->comment = text_string(&text);
-    split->release->comment = format(context, "Frees a tape from %s, or does nothing with null.",
-                                     split->first_pass->name);
-}
-
-const char *hvp_comment(Context *context, const Derivative *derivative) {
-    Text text = opening(context, derivative, "its gradient, and its Hessian times a direction");
-    describe_shadows(&text, derivative, describe_product);
-    describe_options(&text, derivative);
-    return text_string(&text);
-}
-
-// ---- Matrices ----
-
-static void list_name(Text *text, bool *is_first, const char *name) {
-    text_format(text, "%s%s", *is_first ? "" : ", ", name ? name : "an unnamed parameter");
-    *is_first = false;
-}
-
-static void list_sides(Text *text, const Derivative *derivative, bool are_inputs) {
-    bool is_first = true;
-    if (!are_inputs && type_holds_float(derivative->function->signature->element))
-        list_name(text, &is_first, "the result");
-    for (int rank = 0; rank <= derivative->parameters.count + derivative->globals.count; rank++) {
-        FOR_EACH (const Parameter, parameter, derivative->parameters)
-            if (are_inputs ? parameter->is_input && parameter->input_rank == rank
-                           : parameter->is_output && parameter->output_rank == rank)
-                list_name(text, &is_first, parameter->argument->name);
-        FOR_EACH (const InputGlobal, input, derivative->globals)
-            if (are_inputs && input->rank == rank)
-                list_name(text, &is_first, input->global->name);
-    }
-}
-
-static void describe_layout(Text *text, const char *matrix, MatrixOptions options) {
-    text_format(text, "\nThe entry of row r and column c is %s[%s].", matrix,
-                options.is_column_major ? "r + c * leading_dimension" : "r * columns + c");
-}
-
-const char *jacobian_comment(Context *context, const Derivative *derivative,
-                             MatrixOptions options) {
-    Text text = opening(context, derivative, "its Jacobian");
-    text_append(&text, "\n  Rows: each floating value of ");
-    list_sides(&text, derivative, false);
-    text_append(&text, ".\n  Columns: each floating value of ");
-    list_sides(&text, derivative, true);
-    text_append(&text, ".");
-    describe_layout(&text, "jacobian", options);
-    return text_string(&text);
-}
-
-const char *hessian_comment(Context *context, const Derivative *derivative, MatrixOptions options) {
-    Text text = opening(context, derivative, "its gradient and the whole of its Hessian");
-    text_append(&text, "\n  Rows and columns: each floating value of ");
-    list_sides(&text, derivative, true);
-    text_append(&text, ".");
-    describe_layout(&text, "hessian", options);
-    return text_string(&text);
+               "Computes %s, at the point that %s saw. It may be called again with other seeds.%s",
+               purpose_of(derivative), first, shadow_comment(module, derivative));
+    split->release->comment =
+        format(context, "Frees a tape from %s, or does nothing with null.", first);
 }

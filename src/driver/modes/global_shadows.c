@@ -1,5 +1,5 @@
 // global_shadows.c: makes the shadows of input globals, and resets the hidden ones on each call.
-#include "driver/modes/global_shadows.h"
+#include "driver/modes/modes.h"
 
 #include "transform/derive/cells.h"
 
@@ -24,10 +24,9 @@ Global *export_shadow(Module *module, const Global *global, const char *prefix, 
 const Derivative *with_global_shadows(Module *module, const Derivative *derivative) {
     Derivative *copy = NEW(module->context, Derivative);
     *copy = *derivative;
-    copy->globals.items = NULL;
-    copy->globals.count = copy->globals.capacity = 0;
-    FOR_EACH (const InputGlobal, given, derivative->globals) {
-        InputGlobal input = *given;
+    copy->globals = (PrimalList){0};
+    FOR_EACH (const Primal, given, derivative->globals) {
+        Primal input = *given;
         if (!input.shadow)
             input.shadow =
                 copy->linkage == LINKAGE_EXPORTED

@@ -1,40 +1,26 @@
 // hvp.c: Hessian-vector products, as the tangent of the gradient.
-#include "driver/modes/comments.h"
-#include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
 
 // Each shadow parameter of the gradient is an input and an output of its tangent.
-static Derivative tangent_of_gradient(Module *module, const Derivative *derivative,
-                                      const Derivative *first, Function *gradient) {
+static Derivative tangent_of_gradient(Logic *logic, const Derivative *derivative,
+                                      const Derivative *first, const Signature *gradient) {
+    Module *module = logic->module;
     Context *context = module->context;
-    Derivative tangent =
-        derivative_of(derivative, gradient, format(context, "%s_jvp", first->name));
+    Derivative tangent = derivative_of(derivative, build_combined(logic, first),
+                                       format(context, "%s_jvp", first->name));
     tangent.is_of_gradient = true;
     tangent.slips = derivative->slips & SLIP_OWN_SHADOW;
-    FOR_EACH (const Parameter, parameter, derivative->parameters) {
-        add_parameter_like(context, &tangent, *parameter);
-        if (has_shadow_parameter(parameter))
-            add_parameter_like(context, &tangent,
-                               (Parameter){.role = ROLE_SHADOWED, .is_added = true});
-    }
-    FOR_EACH (const InputGlobal, input, first->globals) {
+    const Primal added = {.role = ROLE_SHADOWED, .is_added = true};
+    FOR_EACH (const Parameter, parameter, gradient->parameters)
+        add_parameter_like(context, &tangent,
+                           parameter->kind == PARAMETER_PRIMAL ? *parameter->primal : added);
+    FOR_EACH (const Primal, input, first->globals) {
         Global *direction = export_shadow(module, input->global, "v", derivative->width);
         Global *product = export_shadow(module, input->global, "hv", derivative->width);
-        PUSH(context, tangent.globals,
-             ((InputGlobal){.global = input->global, .shadow = direction}));
-        PUSH(context, tangent.globals, ((InputGlobal){.global = input->shadow, .shadow = product}));
+        PUSH(context, tangent.globals, input_global(input->global, direction));
+        PUSH(context, tangent.globals, input_global(input->shadow, product));
     }
     return tangent;
-}
-
-static Value *add_shadow(Draft *draft, Derivative derivative, Direction direction, int width,
-                         const char *prefix, const Parameter *parameter) {
-    Module *module = draft->b.module;
-    derivative.direction = direction;
-    derivative.width = width;
-    return draft_parameter(
-        draft, shadow_parameter_type(module->types, &derivative, parameter->declared, false),
-        parameter_name(module->context, prefix, parameter));
 }
 
 // The tangent's function takes a pointer to every direction.
@@ -46,46 +32,43 @@ static Value *direction_pointer(Builder *b, Value *direction, const Value *prima
     return variable;
 }
 
-// The user's order is p, d_p, v_p, hv_p, and that of the tangent p, v_p, d_p, hv_p.
-static ValueList add_parameters(Draft *draft, const Derivative *derivative) {
-    Context *context = draft->b.module->context;
-    int width = derivative->width;
-    ValueList arguments = {0};
-    if (draft->result_room)
-        PUSH(context, arguments, draft->result_room);
-    FOR_EACH (const Parameter, parameter, derivative->parameters) {
-        Value *primal = draft_parameter(draft, parameter->declared, parameter->argument->name);
-        PUSH(context, arguments, primal);
-        if (!has_shadow_parameter(parameter))
-            continue;
-        Value *adjoint = add_shadow(draft, *derivative, DIRECTION_REVERSE, 1, "d", parameter);
-        Value *direction = add_shadow(draft, *derivative, DIRECTION_FORWARD, width, "v", parameter);
-        Value *product = add_shadow(draft, *derivative, DIRECTION_REVERSE, width, "hv", parameter);
-        PUSH(context, arguments, direction_pointer(&draft->b, direction, primal));
-        PUSH(context, arguments, adjoint);
-        PUSH(context, arguments, ir_convert(&draft->b, product, adjoint->type));
+// To the tangent, both x and d_x are primals. Their shadows are v_x and hv_x.
+static const Passed *pass_to_tangent(Draft *draft, const Signature *gradient) {
+    Passed *all = NEW_ARRAY(draft->b.module->context, Passed, gradient->parameters.count + 1),
+           *next = all;
+    *next++ = draft->passed[RESULT_NUMBER];
+    FOR_EACH (const Parameter, parameter, gradient->parameters) {
+        Value *const *given = draft->passed[parameter->primal->number].as;
+        Value *primal = given[parameter->kind], *shadow = NULL;
+        if (parameter->kind == PARAMETER_SHADOW)
+            shadow = ir_convert(&draft->b, given[PARAMETER_PRODUCT], primal->type);
+        else if (given[PARAMETER_DIRECTION])
+            shadow = direction_pointer(&draft->b, given[PARAMETER_DIRECTION], primal);
+        *next++ = (Passed){{[PARAMETER_PRIMAL] = primal, [PARAMETER_SHADOW] = shadow}};
     }
-    return arguments;
+    return all;
 }
 
 Function *build_hvp(Logic *logic, const Derivative *derivative) {
     Module *module = logic->module;
     Function *function = derivative->function;
     Derivative first = *derivative;
+    first.form = FORM_COMBINED;
     first.width = 1;
     first = *with_global_shadows(module, &first);
     first.name = format(module->context, "%s_grad", function->name);
     first.linkage = LINKAGE_INTERNAL;
     first.is_differentiated_again = true;
-    Derivative tangent =
-        tangent_of_gradient(module, derivative, &first, build_combined(logic, &first));
+    Signature gradient = signature_of(module, &first, PASS_WHOLE);
+    Derivative tangent = tangent_of_gradient(logic, derivative, &first, &gradient);
 
-    Draft draft = draft_new(module, function->signature->element, function->location);
-    ValueList arguments = add_parameters(&draft, derivative);
-    Op *call = ir_call(&draft.b, build_combined(logic, &tangent), arguments);
-    Function *hvp = draft_finish(&draft, derivative->name, derivative->linkage,
-                                 call->results.count ? op_result(call) : NULL);
+    Signature outer = signature_of(module, derivative, PASS_WHOLE);
+    Signature inner = signature_of(module, &tangent, PASS_WHOLE);
+    Draft draft = draft_from(module, &outer, function->location);
+    const Passed *passed = pass_to_tangent(&draft, &gradient);
+    Op *call = call_with_passed(&draft.b, build_combined(logic, &tangent), &inner, passed);
+    Function *hvp = draft_finish(&draft, derivative->name, derivative->linkage, call_result(call));
     absorb_call(logic, hvp, call);
-    hvp->comment = hvp_comment(module->context, derivative);
+    hvp->comment = derivative_comment(module, derivative);
     return hvp;
 }

@@ -2,8 +2,6 @@
 //
 // The function must run just once. If one call cannot carry every direction, the derivative is
 // split, and only its second pass is repeated.
-#include "driver/modes/comments.h"
-#include "driver/modes/global_shadows.h"
 #include "driver/modes/sides.h"
 #include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
@@ -19,7 +17,6 @@ typedef struct {
     Logic *logic;
     const Derivative *derivative;
     Draft draft;
-    ValueList primals;
     Sides sides;
     Value *matrix;
     Value *leading_dimension; // Null if the matrix is row-major.
@@ -67,8 +64,7 @@ static void harvest_float(const FloatVisitor *visitor, Builder *b, Value *shadow
 
 static void seed_block(Builder *b, Filling *filling) {
     const Sides *sides = &filling->matrix->sides;
-    FOR_EACH (const Side, side, sides->all)
-        clear_side(b, side, filling->derivative.width);
+    clear_shadows(b, sides, filling->derivative.width);
     filling->visitor.visit = seed_float;
     visit_floats(b, sides, is_forward(filling), filling->derivative.width, &filling->visitor);
 }
@@ -81,35 +77,17 @@ static void harvest_block(Builder *b, Filling *filling) {
 
 // ---- Calls ----
 
-typedef enum { TAKES_ALL, TAKES_EARLY, TAKES_LATE } Takes;
-
-static bool takes(Takes which, const Type *type) {
-    return which == TAKES_ALL || (which == TAKES_LATE) == is_float(type);
-}
-
-static void add_arguments(const Matrix *matrix, Takes which, ValueList *arguments) {
-    Context *context = matrix->logic->module->context;
-    if (which != TAKES_LATE && matrix->draft.result_room)
-        PUSH(context, *arguments, matrix->draft.result_room);
-    for (int i = 0; i < matrix->primals.count; i++) {
-        if (which != TAKES_LATE)
-            PUSH(context, *arguments, matrix->primals.items[i]);
-        const Side *side = matrix->sides.parameters[i];
-        if (side && takes(which, matrix->derivative->parameters.items[i].declared))
-            PUSH(context, *arguments, side->shadow);
-    }
-    if (matrix->sides.result && takes(which, matrix->sides.result->element))
-        PUSH(context, *arguments, matrix->sides.result->shadow);
+static const Op *call_pass(Builder *b, const Filling *filling, Function *callee, SplitPass pass) {
+    Signature signature = signature_of(b->module, &filling->derivative, pass);
+    return call_with_passed(b, callee, &signature, filling->matrix->sides.passed);
 }
 
 static const Op *fill_at_once(Builder *b, Filling *filling, Value *directions) {
     filling->first = ir_size(b->module, 0);
     filling->count = directions;
     seed_block(b, filling);
-    ValueList arguments = {0};
-    add_arguments(filling->matrix, TAKES_ALL, &arguments);
-    const Op *call =
-        ir_call(b, build_combined(filling->matrix->logic, &filling->derivative), arguments);
+    const Op *call = call_pass(
+        b, filling, build_combined(filling->matrix->logic, &filling->derivative), PASS_WHOLE);
     harvest_block(b, filling);
     return call;
 }
@@ -128,23 +106,16 @@ static Builder for_each_block(Builder *b, Filling *filling, Value *directions) {
 }
 
 static const Op *fill_by_blocks(Builder *b, Filling *filling, Value *directions) {
-    Context *context = b->module->context;
-    Split split = build_split(filling->matrix->logic, &filling->derivative, true);
-    Value *room = ir_variable(b, LAST(split.first_pass->signature->parameters)->element, "tape");
-    ValueList arguments = {0};
-    add_arguments(filling->matrix, TAKES_EARLY, &arguments);
-    PUSH(context, arguments, room);
-    const Op *call = ir_call(b, split.first_pass, arguments);
-
-    ValueList tape = {0}, late = {0};
-    PUSH(context, tape, ir_load(b, room));
-    PUSH(context, late, LAST(tape));
-    add_arguments(filling->matrix, TAKES_LATE, &late);
+    Split split = build_split(filling->matrix->logic, &filling->derivative);
+    Value **tape = &filling->matrix->sides.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
+    *tape = ir_variable(b, split.release->signature->parameters.items[0], "tape");
+    const Op *call = call_pass(b, filling, split.first_pass, PASS_FIRST);
+    *tape = ir_load(b, *tape);
     Builder body = for_each_block(b, filling, directions);
     seed_block(&body, filling);
-    ir_call(&body, split.second_pass, late);
+    call_pass(&body, filling, split.second_pass, PASS_SECOND);
     harvest_block(&body, filling);
-    ir_call(b, split.release, tape);
+    call_pass(b, filling, split.release, PASS_RELEASE);
     return call;
 }
 
@@ -154,32 +125,32 @@ static bool is_at_most(const Value *count, int64_t limit) {
     return count->kind == VALUE_INTEGER && count->integer <= limit;
 }
 
-static Value *side_shadow(Builder *b, const Side *side, Value *tape, int width) {
+static Value *side_shadow(Builder *b, const Primal *side, Value *count, Value *tape, int width) {
     TypeTable *types = b->module->types;
-    const Type *pointer = type_pointer(types, side->element);
-    const char *name = format(b->module->context, "d_%s", side->name);
-    if (is_at_most(side->count, LARGEST_STACK_SHADOW / (type_size(side->element) * width)) &&
-        side->count->integer > 0) {
-        const Type *array = type_sequence(types, TYPE_ARRAY, side->element, side->count->integer);
+    const Type *element = primal_element(side), *pointer = type_pointer(types, element);
+    const char *name = format(b->module->context, "d_%s", side->name ? side->name : "");
+    if (is_at_most(count, LARGEST_STACK_SHADOW / (type_size(element) * width)) &&
+        count->integer > 0) {
+        const Type *array = type_sequence(types, TYPE_ARRAY, element, count->integer);
         return ir_convert(b, shadow_variable(b, array, name, width), pointer);
     }
     Value *shadow =
-        ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, widened(b, side->count, width)});
+        ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, widened(b, count, width)});
     shadow->name = name;
     return shadow;
 }
 
-static void make_shadows(Builder *b, Matrix *matrix, const Derivative *derivative, Value *tape) {
-    Sides *sides = &matrix->sides;
-    FOR_EACH (Side, side, sides->all)
-        side->shadow = NULL;
+static void make_shadows(Builder *b, const Sides *sides, const Derivative *derivative,
+                         Value *tape) {
+    Passed *global = &sides->passed[1 + derivative->parameters.count];
     for (int i = 0; i < derivative->globals.count; i++)
-        sides->globals[i]->shadow =
+        global[i].as[PARAMETER_SHADOW] =
             ir_convert(b, ir_global_address(b->module, derivative->globals.items[i].shadow),
-                       sides->globals[i]->primal->type);
-    FOR_EACH (Side, side, sides->all)
-        if (!side->shadow)
-            side->shadow = side_shadow(b, side, tape, derivative->width);
+                       global[i].as[PARAMETER_PRIMAL]->type);
+    FOR_EACH (const Primal, side, sides->all)
+        if (!side->global)
+            sides->passed[side->number].as[PARAMETER_SHADOW] =
+                side_shadow(b, side, sides->counts[side->number], tape, derivative->width);
 }
 
 // Gives the function's result, or null.
@@ -193,19 +164,22 @@ static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
     derivative.name = format(b->module->context, "%s_%s", derivative.name,
                              direction == DIRECTION_FORWARD ? "columns" : "rows");
     derivative.linkage = LINKAGE_INTERNAL;
+    derivative.form = is_single_call ? FORM_COMBINED : FORM_SPLIT;
+    derivative.keeps_arguments = true;
     derivative.direction = direction;
     derivative.slips &= SLIP_OVERLAP; // The shadows are its own.
     derivative.width = width ? width : USUAL_WIDTH;
-    derivative.result = matrix->sides.result ? RESULT_HAS_SHADOW : RESULT_IGNORED;
+    if (!type_holds_float(derivative.function->signature->element))
+        derivative.result = RESULT_IGNORED;
     Filling filling = {.matrix = matrix,
                        .derivative = *with_global_shadows(b->module, &derivative)};
 
     Value *tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
     tape->name = "shadows";
-    make_shadows(b, matrix, &filling.derivative, tape);
+    make_shadows(b, &matrix->sides, &filling.derivative, tape);
     const Op *call = (is_single_call ? fill_at_once : fill_by_blocks)(b, &filling, directions);
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);
-    return call->results.count ? op_result(call) : NULL;
+    return call_result(call);
 }
 
 // Forward mode takes a pass for each column and needs no tape; reverse takes one for each row.
@@ -228,64 +202,59 @@ static Value *fill_best_way(Matrix *matrix) {
     return if_tall ? ir_if_result(b->module, branch, if_tall, if_wide) : NULL;
 }
 
-static const Type *size_type(Module *module) {
-    static const Header header = {"<stddef.h>", true};
-    return type_named(module->types, "size_t", type_basic(module->types, TYPE_SIZE), &header);
-}
-
-static Function *build_matrix(Logic *logic, const Derivative *derivative, MatrixOptions options,
-                              const char *matrix_name) {
+// It fills the signature's matrix, or else its gradient. If there are both, the gradient is the
+// last parameter of the function that is differentiated.
+static Function *build_matrix(Logic *logic, const Derivative *derivative, Signature signature) {
     Module *module = logic->module;
-    const Function *function = derivative->function;
-    Matrix matrix = {.logic = logic,
-                     .derivative = derivative,
-                     .draft = draft_new(module, function->signature->element, function->location)};
+    Matrix matrix = {logic, derivative,
+                     .draft = draft_from(module, &signature, derivative->function->location)};
     Builder *b = &matrix.draft.b;
-    FOR_EACH (const Parameter, parameter, derivative->parameters)
-        PUSH(module->context, matrix.primals,
-             draft_parameter(&matrix.draft, parameter->declared, parameter->argument->name));
-    const Type *entries = type_pointer(module->types, widest_input_type(module, derivative));
-    matrix.matrix = draft_parameter(&matrix.draft, entries, matrix_name);
-    if (options.is_column_major)
-        matrix.leading_dimension =
-            draft_parameter(&matrix.draft, size_type(module), "leading_dimension");
-    matrix.sides = find_sides(logic, b, derivative, matrix.primals);
+    Value *const *given = matrix.draft.passed[RESULT_NUMBER].as;
+    matrix.matrix = given[given[PARAMETER_MATRIX] ? PARAMETER_MATRIX : PARAMETER_GRADIENT];
+    matrix.leading_dimension = given[PARAMETER_LEADING_DIMENSION];
+    if (given[PARAMETER_MATRIX] && given[PARAMETER_GRADIENT])
+        PUSH(module->context, matrix.draft.primals, given[PARAMETER_GRADIENT]);
+    matrix.sides = find_sides(logic, &matrix.draft, derivative);
     require_distinct_sides(b, &matrix.sides);
-    Value *result = options.is_direction_given ? fill(b, &matrix, derivative->direction)
-                                               : fill_best_way(&matrix);
+    Value *result = derivative->is_direction_given ? fill(b, &matrix, derivative->direction)
+                                                   : fill_best_way(&matrix);
     Function *built = draft_finish(&matrix.draft, derivative->name, derivative->linkage, result);
     require_no_exchange(module, built);
     simplify_function(module, built, logic->level);
     return built;
 }
 
-Function *build_jacobian(Logic *logic, const Derivative *derivative, MatrixOptions options) {
-    Function *jacobian = build_matrix(logic, derivative, options, "jacobian");
-    jacobian->comment = jacobian_comment(logic->module->context, derivative, options);
+Function *build_jacobian(Logic *logic, const Derivative *derivative) {
+    Function *jacobian =
+        build_matrix(logic, derivative, signature_of(logic->module, derivative, PASS_WHOLE));
+    jacobian->comment = derivative_comment(logic->module, derivative);
     return jacobian;
 }
 
-Function *build_hessian(Logic *logic, const Derivative *derivative, MatrixOptions options) {
+Function *build_hessian(Logic *logic, const Derivative *derivative) {
     Context *context = logic->module->context;
+    Signature whole = signature_of(logic->module, derivative, PASS_WHOLE), start = whole;
+    while (LAST(start.parameters).kind != PARAMETER_GRADIENT)
+        start.parameters.count--;
     Derivative first = *derivative;
     first.name = format(context, "%s_gradient", derivative->function->name);
     first.linkage = LINKAGE_INTERNAL;
     first.width = 1;
     first.is_differentiated_again = true;
-    Function *gradient = build_matrix(logic, &first, (MatrixOptions){0}, "gradient");
+    Function *gradient = build_matrix(logic, &first, start);
     gradient->comment =
         format(context, "Does what %s does, and gives its gradient.", derivative->function->name);
 
     Derivative second = derivative_of(derivative, gradient, derivative->name);
     second.linkage = derivative->linkage;
-    second.is_of_gradient = true;
+    second.form = FORM_JACOBIAN;
+    second.is_of_gradient = second.is_direction_given = true;
     second.globals = derivative->globals;
-    FOR_EACH (const Parameter, parameter, derivative->parameters)
+    FOR_EACH (const Primal, parameter, derivative->parameters)
         add_parameter_like(context, &second, *parameter);
     add_parameter_like(context, &second,
-                       (Parameter){.role = ROLE_SHADOWED, .is_output = true, .is_added = true});
-    options.is_direction_given = true;
-    Function *hessian = build_matrix(logic, &second, options, "hessian");
-    hessian->comment = hessian_comment(context, derivative, options);
+                       (Primal){.role = ROLE_SHADOWED, .is_output = true, .is_added = true});
+    Function *hessian = build_matrix(logic, &second, whole);
+    hessian->comment = derivative_comment(logic->module, derivative);
     return hessian;
 }

@@ -5,30 +5,8 @@
 #ifndef ADC_DRIVER_MODES_MODES_H
 #define ADC_DRIVER_MODES_MODES_H
 
+#include "transform/derive/signature.h"
 #include "transform/logic.h"
-
-typedef struct {
-    const Value *argument; // Of the function.
-    const Type *declared;
-    Role role;
-    const Function *length; // Of a pointer, or null: see ParameterSize.
-    bool is_input, is_output;
-    int input_rank, output_rank; // Its place in --wrt and in --out.
-    bool is_left_out;            // It is no input of a matrix only for lack of a `const`.
-    bool is_added;               // It is no parameter of the user's function.
-} Parameter;
-
-typedef struct {
-    Global *global;
-    Global *shadow; // Null until a builder gives it one.
-    int rank;
-} InputGlobal;
-
-typedef enum {
-    RESULT_SEEDED_WITH_ONE,
-    RESULT_HAS_SHADOW, // There is a `d_return`.
-    RESULT_IGNORED,
-} ResultUse;
 
 // The mistakes of a caller that a derivative can test for.
 typedef enum {
@@ -39,41 +17,31 @@ typedef enum {
 } Slip;
 
 typedef struct {
-    Function *function;
-    const char *name;
-    Linkage
-        linkage; // An internal function takes every shadow by pointer, as for several directions.
-    ARRAY(Parameter) parameters;
-    ARRAY(InputGlobal) globals;
-    ResultUse result;
-    Direction direction;
-    bool follows_enzyme;
-    int width;
-    unsigned slips; // Of Slip: those that it tests for.
-    bool strong_zero, runtime_activity;
-    bool is_differentiated_again;
-    bool is_of_gradient; // It is the second stage of a Hessian.
-} Derivative;
-
-// grad, vjp or jvp.
-Function *build_combined(Logic *logic, const Derivative *derivative);
-
-typedef struct {
     Function *first_pass, *second_pass, *release;
 } Split;
 
-// With `keeps_arguments`, nothing that the function reads changes between the passes.
-Split build_split(Logic *logic, const Derivative *derivative, bool keeps_arguments);
-
+// Each takes a derivative of its own form.
+Function *build_combined(Logic *logic, const Derivative *derivative);
+Split build_split(Logic *logic, const Derivative *derivative);
 Function *build_hvp(Logic *logic, const Derivative *derivative);
+Function *build_jacobian(Logic *logic, const Derivative *derivative);
+Function *build_hessian(Logic *logic, const Derivative *derivative);
 
-// The derivative's width is 0 to let adc choose.
-typedef struct {
-    bool is_direction_given;
-    bool is_column_major;
-} MatrixOptions;
+// ---- comments.c: what the comment above a generated function tells its caller ----
 
-Function *build_jacobian(Logic *logic, const Derivative *derivative, MatrixOptions options);
-Function *build_hessian(Logic *logic, const Derivative *derivative, MatrixOptions options);
+const char *derivative_comment(Module *module, const Derivative *derivative);
+const char *shadow_comment(Module *module, const Derivative *derivative); // Its lines on shadows.
+void comment_split(Module *module, const Derivative *derivative, const Split *split);
+
+// ---- global_shadows.c: exported for an input, and otherwise hidden ----
+
+// The global `prefix_g`, which output defines once. Fails if the program defines it.
+Global *export_shadow(Module *module, const Global *global, const char *prefix, int width);
+// A copy in which each input global has a shadow, of the derivative's own linkage.
+const Derivative *with_global_shadows(Module *module, const Derivative *derivative);
+// Builds what starts each hidden shadow afresh: no derivatives, and pointers that mirror the
+// global's. The second keeps the pointers.
+void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key);
+void clear_global_derivatives(Logic *logic, Builder *b, DerivativeKey key);
 
 #endif

@@ -2,7 +2,6 @@
 //
 // The caller's handle is a record on the tape itself. It holds the tape, the first pass's own
 // record, and the shadows that the second pass seeds or delivers.
-#include "driver/modes/comments.h"
 #include "driver/modes/wrapper.h"
 #include "transform/derive/sweeps/variants.h"
 
@@ -14,7 +13,7 @@ typedef struct {
 
 typedef struct {
     Wrapper wrapper;
-    const Type *opaque, *handle; // Pointers to the record, for users and for us.
+    const Type *handle; // A pointer to the record. Users get one to an incomplete type.
     ARRAY(Passenger) passengers;
     Value *tape, *saved;
     const Field *tape_field;
@@ -23,6 +22,10 @@ typedef struct {
 static const char *pass_name(const Splitter *splitter, const char *suffix) {
     const Wrapper *wrapper = &splitter->wrapper;
     return format(wrapper->logic->module->context, "%s_%s", wrapper->derivative->name, suffix);
+}
+
+static Value *tape_parameter(const Splitter *splitter) {
+    return splitter->wrapper.draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
 }
 
 static void take_along(Splitter *splitter, Value **value, const char *name) {
@@ -39,7 +42,7 @@ static void take_along(Splitter *splitter, Value **value, const char *name) {
 static void choose_passengers(Splitter *splitter) {
     take_along(splitter, &splitter->saved, "saved");
     FOR_EACH (Slot, slot, splitter->wrapper.slots) {
-        bool is_by_value = slot->parameter && is_aggregate(slot->parameter->declared);
+        bool is_by_value = slot->primal && is_aggregate(slot->primal->declared);
         if (!is_by_value && !slot->length) {
             slot->shadow = NULL;
             continue;
@@ -49,7 +52,7 @@ static void choose_passengers(Splitter *splitter) {
     }
 }
 
-static void hand_out_tape(Splitter *splitter, Value *destination) {
+static void hand_out_tape(Splitter *splitter) {
     Builder *b = &splitter->wrapper.draft.b;
     choose_passengers(splitter);
     splitter->tape_field = record_append(b->module->types, splitter->handle->element->record,
@@ -61,23 +64,24 @@ static void hand_out_tape(Splitter *splitter, Value *destination) {
         ir_store(b, ir_field(b, handle, passenger->field), *passenger->value);
     Value *kept = ir_unary(b, OP_TAPE_KEEP, splitter->tape);
     ir_store(b, ir_field(b, handle, splitter->tape_field), kept);
-    ir_store(b, destination, ir_convert(b, handle, splitter->opaque));
+    ir_store(b, tape_parameter(splitter),
+             ir_convert(b, handle, splitter->wrapper.derivative->tape));
 }
 
 // What is passed by value is gone when the first pass returns, whatever the caller promises.
-static void assume_overwriting(Wrapper *wrapper, bool keeps_arguments) {
+static void assume_overwriting(Wrapper *wrapper) {
+    bool keeps_arguments = wrapper->derivative->keeps_arguments;
     wrapper->key.is_replayed = true;
     wrapper->key.other_memory_overwritten = !keeps_arguments;
     FOR_EACH (const Slot, slot, wrapper->slots)
-        if (!keeps_arguments || !slot->parameter || is_aggregate(slot->parameter->declared))
+        if (!keeps_arguments || !slot->primal || is_aggregate(slot->primal->declared))
             wrapper->key.overwritten_arguments |= argument_bit(slot->source->position);
 }
 
 static Function *build_first_pass(Splitter *splitter) {
     Wrapper *wrapper = &splitter->wrapper;
     Builder *b = &wrapper->draft.b;
-    Value *destination =
-        draft_parameter(&wrapper->draft, type_pointer(b->module->types, splitter->opaque), "tape");
+    draft_pass(wrapper, PASS_FIRST);
     splitter->tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
     splitter->tape->name = "arena";
     ValueList arguments = {0};
@@ -86,25 +90,23 @@ static Function *build_first_pass(Splitter *splitter) {
     Op *call = ir_call(b, logic_augmented(wrapper->logic, wrapper->key)->function, arguments);
     Value *result = deliver_results(wrapper, call) ? op_result(call) : NULL;
     splitter->saved = LAST(call->results);
-    hand_out_tape(splitter, destination);
+    hand_out_tape(splitter);
     return finish_wrapper(wrapper, pass_name(splitter, "forward"), call, result);
 }
 
 // Drafts a function that starts with the caller's handle, and gives that.
-static Value *draft_with_handle(Splitter *splitter) {
-    Draft *draft = &splitter->wrapper.draft;
-    *draft = draft_new(draft->b.module, ir_type(&draft->b, TYPE_VOID), draft->b.location);
+static Value *draft_with_handle(Splitter *splitter, SplitPass pass) {
+    draft_pass(&splitter->wrapper, pass);
     Value *handle =
-        ir_convert(&draft->b, draft_parameter(draft, splitter->opaque, "tape"), splitter->handle);
+        ir_convert(&splitter->wrapper.draft.b, tape_parameter(splitter), splitter->handle);
     handle->name = "state";
     return handle;
 }
 
 static Function *build_second_pass(Splitter *splitter) {
     Wrapper *wrapper = &splitter->wrapper;
-    Value *handle = draft_with_handle(splitter);
+    Value *handle = draft_with_handle(splitter, PASS_SECOND);
     Builder *b = &wrapper->draft.b;
-    add_late_parameters(wrapper);
     FOR_EACH (const Passenger, passenger, splitter->passengers)
         *passenger->value = ir_load(b, ir_field(b, handle, passenger->field));
     ValueList arguments = {0};
@@ -119,7 +121,7 @@ static Function *build_second_pass(Splitter *splitter) {
 }
 
 static Function *build_release(Splitter *splitter) {
-    Value *handle = draft_with_handle(splitter);
+    Value *handle = draft_with_handle(splitter, PASS_RELEASE);
     Draft *draft = &splitter->wrapper.draft;
     Value *exists = ir_compare_with_zero(&draft->b, OP_NE, handle);
     Builder then = builder_if(&draft->b, exists);
@@ -129,17 +131,18 @@ static Function *build_release(Splitter *splitter) {
                         NULL);
 }
 
-Split build_split(Logic *logic, const Derivative *derivative, bool keeps_arguments) {
+Split build_split(Logic *logic, const Derivative *derivative) {
     TypeTable *types = logic->module->types;
-    Splitter splitter = {.wrapper = wrapper_new(logic, derivative, true)};
-    splitter.opaque =
-        type_pointer(types, type_new_record(types, pass_name(&splitter, "tape"), false));
+    Derivative own = *derivative;
+    own.tape = type_pointer(
+        types, type_new_record(types, format(logic->module->context, "%s_tape", own.name), false));
+    Splitter splitter = {.wrapper = wrapper_new(logic, &own)};
     splitter.handle =
         type_pointer(types, type_new_record(types, pass_name(&splitter, "state"), false));
-    assume_overwriting(&splitter.wrapper, keeps_arguments);
+    assume_overwriting(&splitter.wrapper);
     Split split = {.first_pass = build_first_pass(&splitter)};
     split.second_pass = build_second_pass(&splitter);
     split.release = build_release(&splitter);
-    comment_split(logic->module->context, derivative, &split, keeps_arguments);
+    comment_split(logic->module, derivative, &split);
     return split;
 }

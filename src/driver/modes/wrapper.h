@@ -5,36 +5,31 @@
 #ifndef ADC_DRIVER_MODES_WRAPPER_H
 #define ADC_DRIVER_MODES_WRAPPER_H
 
-#include "driver/modes/draft.h"
+#include "driver/modes/modes.h"
 
 // What the wrapper has for one argument of the entry.
 typedef struct {
-    const Parameter *parameter; // Null for the room of an aggregate result.
-    const Value *source;        // The argument of the working copy.
-    Value *primal;
-    Value *given;  // The shadow parameter, or null.
-    Value *shadow; // What the variant gets beside the primal, or null.
-    Value *length; // Of a work array.
+    const Primal *primal; // Null for the room of an aggregate result.
+    const Value *source;  // The argument of the working copy.
+    Value *argument;      // The wrapper's own.
+    Value *given;         // The shadow parameter, or null.
+    Value *shadow;        // What the variant gets beside the primal, or null.
+    Value *length;        // Of a work array.
 } Slot;
 
 typedef struct {
     Logic *logic;
     const Derivative *derivative;
     DerivativeKey key;
-    bool is_split;
     Draft draft;
     ARRAY(Slot) slots;
     Value *result_shadow; // The parameter `d_return` for a result that is no aggregate, or null.
 } Wrapper;
 
-// Analyses the entry, and drafts a function with its parameters and the shadows that come first.
-Wrapper wrapper_new(Logic *logic, const Derivative *given, bool is_split);
-// Adds the parameters that only the second pass of a split derivative takes.
-void add_late_parameters(Wrapper *wrapper);
-
-bool has_shadow_parameter(const Parameter *parameter);
-const Type *shadow_parameter_type(TypeTable *types, const Derivative *derivative, const Type *type,
-                                  bool is_split);
+// Analyses the entry. Fails unless its derivative will be right.
+Wrapper wrapper_new(Logic *logic, const Derivative *given);
+// Starts a function of the derivative, and hands its parameters to the slots.
+void draft_pass(Wrapper *wrapper, SplitPass pass);
 
 // These two add to the variant's arguments, and the other two take its results from `next` on.
 void prepare_shadows(Wrapper *wrapper, Value *tape, ValueList *arguments);
@@ -44,5 +39,11 @@ void deliver_derivatives(Wrapper *wrapper, const Op *call, int next);
 
 // Inlines the call to the variant, and simplifies.
 Function *finish_wrapper(Wrapper *wrapper, const char *name, Op *call, Value *result);
+// Takes in the body of the derivative that a finished draft calls, unless that is huge.
+void absorb_call(Logic *logic, Function *function, Op *call);
+
+// The number of objects that a primal points to. `arguments` has a value for each parameter.
+Value *length_of(Builder *b, const Derivative *derivative, const Primal *primal,
+                 ValueList arguments);
 
 #endif

@@ -114,7 +114,7 @@ Value *foresee(const Forecast *forecast, Builder *b, const Path *path, const Val
     if (ir_is_constant(value))
         return (Value *)value;
     if (slot_of(forecast, value))
-        return slot_of(forecast, value)->primal;
+        return slot_of(forecast, value)->argument;
     if (loop_of(value)) {
         int is_downward = (loop_of(value)->flags & OP_DOWNWARD) != 0;
         Value *bound = foresee(forecast, b, path, op_operand(loop_of(value), is_downward));
@@ -241,7 +241,7 @@ static bool names_object(const Forecast *forecast, const Value *pointer) {
     const Slot *slot = slot_of(forecast, pointer);
     return pointer->kind == VALUE_GLOBAL || ir_defined_by(pointer, OP_FIELD) ||
            ir_defined_by(pointer, OP_INDEX) ||
-           (slot && slot->parameter && is_aggregate(slot->parameter->declared));
+           (slot && slot->primal && is_aggregate(slot->primal->declared));
 }
 
 const char *describe_pointer(const Forecast *forecast, const Path *path, const Value *pointer) {

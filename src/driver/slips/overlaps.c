@@ -194,8 +194,8 @@ static const Path *common_path(TouchList touches) {
 static Value *foresee_array(const Forecast *forecast, Builder *b, const Array *array) {
     const Value *root = root_of(forecast, array->path, array->pointer);
     const Slot *slot = slot_of(forecast, root);
-    if (root != array->pointer && slot && slot->parameter && is_pointer(slot->parameter->declared))
-        *b = where_not_null(b, slot->primal);
+    if (root != array->pointer && slot && slot->primal && is_pointer(slot->primal->declared))
+        *b = where_not_null(b, slot->argument);
     return foresee(forecast, b, array->path, array->pointer);
 }
 

@@ -167,7 +167,7 @@ static Value *callers_shadow(const Forecast *forecast, const Value *value) {
             return ir_global_address(forecast->wrapper->logic->module,
                                      question->input_shadows.items[i]);
     const Slot *slot = slot_of(forecast, value);
-    return slot && slot->parameter && slot->given ? slot->shadow : NULL;
+    return slot && slot->primal && slot->given ? slot->shadow : NULL;
 }
 
 static Value *foresee_shadow(const Forecast *forecast, Builder *b, const Path *path,
@@ -211,13 +211,13 @@ static void test_struct(Search *search, Builder *b, const Path *path, const Valu
 }
 
 static void test_argument(Search *search, Builder *b, const Slot *slot) {
-    bool is_by_value = is_aggregate(slot->parameter->declared);
+    bool is_by_value = is_aggregate(slot->primal->declared);
     if (!is_by_value && is_followed(search, slot->source))
         test_pointer(search, b, NULL, slot->source);
-    if (!is_struct(slot->primal->type->element) ||
+    if (!is_struct(slot->argument->type->element) ||
         bitset_intersects(pointees(search->points_to, slot->source), &search->arrays))
         return;
-    Builder there = is_by_value ? *b : where_not_null(b, slot->primal);
+    Builder there = is_by_value ? *b : where_not_null(b, slot->argument);
     test_struct(search, &there, NULL, slot->source);
 }
 

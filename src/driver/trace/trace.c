@@ -2,8 +2,6 @@
 #include "driver/trace/trace.h"
 
 #include "driver/interface.h"
-#include "driver/modes/comments.h"
-#include "driver/modes/global_shadows.h"
 #include "driver/modes/wrapper.h"
 #include "driver/names.h"
 #include "driver/trace/survey.h"
@@ -161,8 +159,8 @@ static Function *build_run(const Tracing *tracing, TraceKey key, const char *suf
     const Op *call = ir_call(&draft.b, logic_trace(tracing->logic, key),
                              with_extras(module, &key, arguments, extras));
     store_unless_null(&draft.b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
-    Function *function = draft_finish(&draft, exported_name(tracing, suffix), LINKAGE_INTERNAL,
-                                      call->results.count ? op_result(call) : NULL);
+    Function *function =
+        draft_finish(&draft, exported_name(tracing, suffix), LINKAGE_INTERNAL, call_result(call));
     return exported(tracing, function, describe_run(module->context, &key, purpose));
 }
 
@@ -171,40 +169,15 @@ static Function *build_run(const Tracing *tracing, TraceKey key, const char *suf
 // The derivative of a function that takes the model's parameters first, with those filled in.
 static Derivative derivative_by_arguments(const Tracing *tracing, Function *function,
                                           bool are_inputs_named) {
-    const AdcRequest *request = tracing->request;
-    Derivative model = describe_inputs(tracing->module, request, tracing->model, tracing->scratch,
-                                       are_inputs_named);
-    Derivative derivative = {.function = function,
-                             .linkage = LINKAGE_INTERNAL,
-                             .direction = DIRECTION_REVERSE,
-                             .width = 1,
-                             .strong_zero = request->strong_zero,
-                             .runtime_activity = request->runtime_activity};
-    model.linkage = LINKAGE_EXPORTED;
-    model.width = derivative.width;
+    Derivative model = describe_inputs(tracing->module, tracing->request, tracing->model,
+                                       tracing->scratch, are_inputs_named);
+    model.width = 1;
+    Derivative derivative = derivative_of(&model, function, NULL);
+    derivative.direction = DIRECTION_REVERSE;
     derivative.globals = with_global_shadows(tracing->module, &model)->globals;
-    FOR_EACH (const Parameter, parameter, model.parameters)
+    FOR_EACH (const Primal, parameter, model.parameters)
         add_parameter_like(tracing->module->context, &derivative, *parameter);
     return derivative;
-}
-
-// Gives the arguments of the gradient that stand for those of the model.
-static ValueList add_shadowed_parameters(Draft *draft, const Derivative *derivative) {
-    Module *module = draft->b.module;
-    ValueList arguments = {0};
-    if (draft->result_room)
-        PUSH(module->context, arguments, draft->result_room);
-    FOR_EACH (const Parameter, parameter, derivative->parameters) {
-        Value *primal = draft_parameter(draft, parameter->declared, parameter->argument->name);
-        PUSH(module->context, arguments, primal);
-        if (!has_shadow_parameter(parameter))
-            continue;
-        const Type *type =
-            shadow_parameter_type(module->types, derivative, parameter->declared, false);
-        PUSH(module->context, arguments,
-             draft_parameter(draft, type, parameter_name(module->context, "d", parameter)));
-    }
-    return arguments;
 }
 
 static Function *build_condition_gradient(const Tracing *tracing) {
@@ -219,18 +192,15 @@ static Function *build_condition_gradient(const Tracing *tracing) {
                     .active = tracing->addresses};
     Derivative derivative =
         derivative_by_arguments(tracing, logic_trace(tracing->logic, key), are_inputs_named);
-    const char *comment =
-        format(context, "%s%s",
-               describe_run(context, &key,
-                            "computes the gradient of its log likelihood. The trace gets the "
-                            "derivatives by the choices"),
-               shadow_comment(context, &derivative));
     derivative.name = format(context, "%s_grad", derivative.function->name);
-    derivative.result = RESULT_IGNORED;
-
-    Draft draft = draft_new(module, key.function->signature->element, key.function->location);
+    Derivative shown = derivative; // What the caller sees of it: the model's parameters.
+    shown.linkage = LINKAGE_EXPORTED;
+    Signature signature = signature_of(module, &shown, PASS_WHOLE);
+    Draft draft = draft_from(module, &signature, key.function->location);
     Builder *b = &draft.b;
-    ValueList arguments = add_shadowed_parameters(&draft, &derivative);
+    ValueList arguments = {0};
+    FOR_EACH (Value *const, argument, b->region->arguments)
+        PUSH(context, arguments, *argument);
     Value *extras[EXTRA_COUNT] = {0}, *shadows[EXTRA_COUNT] = {0};
     Value *wanted = add_trace_parameters(&draft, &key, extras);
     shadows[EXTRA_LOG_LIKELIHOOD] = new_number(b, TYPE_DOUBLE, 1, "d_total");
@@ -240,7 +210,7 @@ static Function *build_condition_gradient(const Tracing *tracing) {
         if (!extras[extra])
             continue;
         Role role = shadows[extra] ? ROLE_SHADOWED : ROLE_CONSTANT;
-        add_parameter_like(context, &derivative, (Parameter){.role = role, .is_added = true});
+        add_parameter_like(context, &derivative, (Primal){.role = role, .is_added = true});
         PUSH(context, arguments, extras[extra]);
         if (shadows[extra])
             PUSH(context, arguments, shadows[extra]);
@@ -248,11 +218,15 @@ static Function *build_condition_gradient(const Tracing *tracing) {
     Op *call = ir_call(b, build_combined(tracing->logic, &derivative), arguments);
     report_probes(b, (StoreAccess){key.store, NULL}, extras[EXTRA_PROBES], shadows[EXTRA_PROBES]);
     store_unless_null(b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
-    Function *function =
-        draft_finish(&draft, exported_name(tracing, "condition_grad"), LINKAGE_EXPORTED,
-                     call->results.count ? op_result(call) : NULL);
+    Function *function = draft_finish(&draft, exported_name(tracing, "condition_grad"),
+                                      LINKAGE_EXPORTED, call_result(call));
     absorb_call(tracing->logic, function, call);
-    function->comment = comment;
+    function->comment =
+        format(context, "%s%s",
+               describe_run(context, &key,
+                            "computes the gradient of its log likelihood. The trace gets the "
+                            "derivatives by the choices"),
+               shadow_comment(module, &shown));
     return function;
 }
 
@@ -294,7 +268,7 @@ static Function *build_log_density_gradient(const Tracing *tracing, const char *
     Function *density = prepared(tracing, draft_log_density(tracing, density_name));
     Derivative derivative = derivative_by_arguments(tracing, density, true);
     add_parameter_like(tracing->module->context, &derivative,
-                       (Parameter){.role = ROLE_SHADOWED, .is_input = true, .is_added = true});
+                       (Primal){.role = ROLE_SHADOWED, .is_input = true, .is_added = true});
     derivative.name = exported_name(tracing, "log_density_grad");
     derivative.linkage = LINKAGE_EXPORTED;
     derivative.result = RESULT_SEEDED_WITH_ONE;

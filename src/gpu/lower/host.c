@@ -8,11 +8,6 @@ enum { DEVICE_SLACK = 1, HOST_SLACK = 2 };
 
 static bool is_number(const Type *type) { return is_integer(type) || is_float(type); }
 
-const Type *size_type(Module *module) {
-    static const Header header = {"<stddef.h>", true};
-    return type_named(module->types, "size_t", type_basic(module->types, TYPE_SIZE), &header);
-}
-
 Value *append_parameter(Module *module, Function *function, const Type *type, const char *name) {
     TypeList parameters = {0};
     FOR_EACH (const Type *, parameter, function->signature->parameters)
@@ -53,7 +48,8 @@ static void add_geometry(Module *module, Launch *launch) {
         types, type_qualified(types, type_basic(types, TYPE_UNSIGNED), QUALIFIER_CONST));
     append_parameter(module, launch->launcher, sizes, "grid");
     append_parameter(module, launch->launcher, sizes, "block");
-    append_parameter(module, launch->launcher, size_type(module), "shared_bytes");
+    append_parameter(module, launch->launcher, type_stddef(module->types, TYPE_SIZE),
+                     "shared_bytes");
     for (int position = 0; position < GEOMETRY_COUNT; position++)
         bitset_add(module->context, &launch->sizing, position);
 }
@@ -211,7 +207,7 @@ static Value *launched_threads(Builder *b, const Launch *launch, const Function 
 
 static Function *new_workspace_size(Module *module, const Function *user, const char *stem) {
     Function *function = new_function(module, format(module->context, "%s_workspace_size", stem),
-                                      size_type(module), user->location);
+                                      type_stddef(module->types, TYPE_SIZE), user->location);
     function->comment = format(
         module->context,
         "The bytes of workspace that one call of %s needs. If that is 0, it may be given null.",
@@ -221,8 +217,9 @@ static Function *new_workspace_size(Module *module, const Function *user, const 
 
 static void build_shared_size(const Device *device, Launch *launch, const char *stem) {
     Module *module = device->module;
-    Function *function = new_function(module, format(module->context, "%s_shared_size", stem),
-                                      size_type(module), launch->kernel->location);
+    Function *function =
+        new_function(module, format(module->context, "%s_shared_size", stem),
+                     type_stddef(module->types, TYPE_SIZE), launch->kernel->location);
     function->linkage = LINKAGE_INTERNAL;
     Sizer sizer = start_launch_size(device, launch, function);
     Value *bytes = dynamic_shared_bytes(&sizer, launch->kernel);

@@ -72,7 +72,9 @@ void place_shared_arrays(Device *device, Launch *launch) {
         region_ops_with(module->context, kernel->body, OP_SHARED_COUNT).count > 0;
     if (launch->reads_shared_bytes)
         replace_shared_counts(module, kernel,
-                              append_parameter(module, kernel, size_type(module), "shared_bytes"));
+                              append_parameter(module, kernel,
+                                               type_stddef(module->types, TYPE_SIZE),
+                                               "shared_bytes"));
     if (launch->shared_size)
         place_arrays(device, kernel);
 }

@@ -43,7 +43,6 @@ void assign_spaces(Module *module, Function *function);
 
 // Appends a parameter to the function's signature and body.
 Value *append_parameter(Module *module, Function *function, const Type *type, const char *name);
-const Type *size_type(Module *module); // size_t, by that name.
 // Makes the launcher, and says which of its parameters give sizes.
 void declare_launcher(Module *module, Launch *launch, const Strides *strides);
 

@@ -62,93 +62,52 @@ void run_rules_in_place(Module *module, Function *function) {
 
 // ---- Signatures ----
 
-// What follows a floating parameter.
-typedef enum { FLOAT_TANGENT, FLOAT_ADJOINT, FLOAT_ALONE } FloatShadow;
-
-static TypeList parameters_with_shadows(Module *module, const Type *signature, FloatShadow shadow) {
-    TypeList parameters = {0};
-    FOR_EACH (const Type *const, parameter, signature->parameters) {
-        const Type *type = (*parameter)->plain;
-        PUSH(module->context, parameters, type);
-        if (is_float(type) && shadow == FLOAT_ADJOINT)
-            PUSH(module->context, parameters, type_pointer(module->types, type));
-        else if (is_float(type) ? shadow == FLOAT_TANGENT
-                                : type_reaches_float(module->context, type))
-            PUSH(module->context, parameters, type);
-    }
-    return parameters;
-}
-
-// The signature that a command gives a function, and the same in words.
-typedef struct {
-    const Type *result;
-    TypeList parameters;
-    const char *command, *description;
-} Form;
-
-static void check_form(Module *module, const Function *function, const Function *rule, Form form) {
-    const Type *expected = type_function(module->types, form.result, form.parameters, false);
-    if (rule->signature->plain != expected->plain)
+static void check_rule(Module *module, const Function *function, const Function *rule,
+                       Signature expected, const char *command, const char *description) {
+    if (rule->signature->plain != signature_type(module, &expected)->plain)
         fail(module->context, rule->location,
-             "'%s' does not have the signature that 'adc %s' gives '%s': %s", rule->name,
-             form.command, function->name, form.description);
+             "'%s' does not have the signature that 'adc %s' gives '%s': %s", rule->name, command,
+             function->name, description);
 }
 
-static void check_whole_rule(Module *module, const Function *function, const Function *rule,
-                             FloatShadow shadow) {
-    const Type *result = function->signature->element->plain;
-    Form form = {result, parameters_with_shadows(module, function->signature, shadow),
-                 shadow == FLOAT_TANGENT ? "jvp" : "vjp",
-                 "each floating parameter is followed by its shadow, and d_return comes last"};
-    if (is_float(result))
-        PUSH(module->context, form.parameters,
-             shadow == FLOAT_TANGENT ? type_pointer(module->types, result) : result);
-    check_form(module, function, rule, form);
+static void check_whole_rule(Module *module, Function *function, const Function *rule,
+                             Direction direction) {
+    check_rule(module, function, rule,
+               rule_signature(module, function, direction, PASS_WHOLE, NULL),
+               direction == DIRECTION_FORWARD ? "jvp" : "vjp",
+               "each floating parameter is followed by its shadow, and d_return comes last");
 }
 
 void set_jvp_rule(Module *module, Function *function, Function *rule) {
     rules_of(module, function)->jvp = rule;
-    check_whole_rule(module, function, rule, FLOAT_TANGENT);
+    check_whole_rule(module, function, rule, DIRECTION_FORWARD);
 }
 
 void set_vjp_rule(Module *module, Function *function, Function *rule) {
     rules_of(module, function)->vjp = rule;
-    check_whole_rule(module, function, rule, FLOAT_ADJOINT);
+    check_whole_rule(module, function, rule, DIRECTION_REVERSE);
 }
 
-static const Type *block_type(const Module *module) {
-    return type_pointer(module->types, type_basic(module->types, TYPE_VOID));
-}
-
-// The user's tape may be any pointer.
-static const Type *tape_type(const Module *module, const SplitRule *rule) {
+// The user's tape may be any pointer. Null if the rule has none.
+static const Type *tape_type(const SplitRule *rule) {
     const TypeList *parameters = &rule->release->signature->parameters;
     return parameters->count && is_data_pointer(parameters->items[0]) ? parameters->items[0]->plain
-                                                                      : block_type(module);
+                                                                      : NULL;
 }
 
-static void check_split_rule(Module *module, const Function *function, const SplitRule *rule) {
-    static const char command[] = "vjp --split";
-    Context *context = module->context;
-    const Type *tape = tape_type(module, rule), *result = function->signature->element->plain;
-    Form form = {type_basic(module->types, TYPE_VOID), {0}, command, "it takes only the tape"};
-    PUSH(context, form.parameters, tape);
-    check_form(module, function, rule->release, form);
-
-    form.description = "it takes the tape, the shadow of each floating parameter, and d_return";
-    FOR_EACH (const Type *const, parameter, function->signature->parameters)
-        if (is_float(*parameter))
-            PUSH(context, form.parameters, type_pointer(module->types, (*parameter)->plain));
-    if (is_float(result))
-        PUSH(context, form.parameters, result);
-    check_form(module, function, rule->reverse, form);
-
-    form =
-        (Form){result, parameters_with_shadows(module, function->signature, FLOAT_ALONE), command,
-               "each pointer to floating data is followed by its shadow, and a pointer to the "
-               "tape comes last"};
-    PUSH(context, form.parameters, type_pointer(module->types, tape));
-    check_form(module, function, rule->forward, form);
+static void check_split_rule(Module *module, Function *function, const SplitRule *rule) {
+    static const char *const descriptions[] = {
+        [PASS_FIRST] = "each pointer to floating data is followed by its shadow, and a pointer to "
+                       "the tape comes last",
+        [PASS_SECOND] = "it takes the tape, the shadow of each floating parameter, and d_return",
+        [PASS_RELEASE] = "it takes only the tape"};
+    const Function *parts[] = {[PASS_FIRST] = rule->forward,
+                               [PASS_SECOND] = rule->reverse,
+                               [PASS_RELEASE] = rule->release};
+    for (SplitPass pass = PASS_RELEASE; pass >= PASS_FIRST; pass--)
+        check_rule(module, function, parts[pass],
+                   rule_signature(module, function, DIRECTION_REVERSE, pass, tape_type(rule)),
+                   "vjp --split", descriptions[pass]);
 }
 
 // ---- Adapters for a split rule ----
@@ -159,52 +118,51 @@ Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
     return variable;
 }
 
-// Named after `part`, with a body that is still empty.
-static Function *new_adapter(Module *module, const Function *part, const Type *signature) {
-    Function *adapter = module_add_function(module, format(module->context, "call_%s", part->name),
-                                            LINKAGE_INTERNAL, signature);
-    adapter->origin = ORIGIN_REWRITTEN;
-    adapter->location = part->location;
-    adapter->body = region_new(module);
-    return adapter;
-}
-
-static Builder builder_in(Module *module, const Function *adapter) {
-    Builder b = builder_at_end(module, adapter->body);
-    b.location = adapter->location;
-    return b;
-}
-
 // Runs the rest of the rule with a unit seed, and adds the partials to `results`.
-static void add_slopes(Builder *b, const SplitRule *rule, Value *tape, ValueList *results) {
+static void add_slopes(Builder *b, Function *function, const SplitRule *rule, Value *tape,
+                       ValueList *results) {
     Context *context = b->module->context;
-    const TypeList *parameters = &rule->reverse->signature->parameters;
-    ValueList arguments = {0};
-    PUSH(context, arguments, tape);
-    for (int i = 1; i < parameters->count - 1; i++)
-        PUSH(context, arguments, zeroed_variable(b, parameters->items[i]->plain->element, "slope"));
-    PUSH(context, arguments, ir_real(b->module, LAST(*parameters)->plain, 1));
+    Signature second = rule_signature(b->module, function, DIRECTION_REVERSE, PASS_SECOND, NULL);
+    ValueList arguments = {0}, slopes = {0};
+    FOR_EACH (const Parameter, parameter, second.parameters) {
+        Value *argument = tape;
+        if (parameter->is_by_address) {
+            argument = zeroed_variable(b, parameter->primal->declared, "slope");
+            PUSH(context, slopes, argument);
+        } else if (parameter->kind == PARAMETER_SHADOW) {
+            argument = ir_real(b->module, parameter->type, 1);
+        }
+        PUSH(context, arguments, argument);
+    }
     ir_call(b, rule->reverse, arguments);
     ir_call(b, rule->release, (ValueList){.items = &tape, .count = 1});
-    for (int i = 1; i < arguments.count - 1; i++)
-        PUSH(context, *results, ir_load(b, arguments.items[i]));
+    FOR_EACH (Value *const, slope, slopes)
+        PUSH(context, *results, ir_load(b, *slope));
 }
 
-static Function *adapt_first_pass(Module *module, const Function *function, const SplitRule *rule) {
+// It has no C signature, as it gives several results.
+static Function *adapt_first_pass(Module *module, Function *function, const SplitRule *rule) {
     Context *context = module->context;
-    Function *adapter = new_adapter(module, rule->forward, NULL);
-    Builder b = builder_in(module, adapter);
+    Function *adapter = module_add_function(module, format(context, "call_%s", rule->forward->name),
+                                            LINKAGE_INTERNAL, NULL);
+    adapter->origin = ORIGIN_REWRITTEN;
+    adapter->body = region_new(module);
+    Builder b = builder_at_end(module, adapter->body);
+    b.location = adapter->location = rule->forward->location;
     ValueList arguments = {0}, results = {0};
-    TypeList types = parameters_with_shadows(module, function->signature, FLOAT_ALONE);
-    FOR_EACH (const Type *const, type, types)
-        PUSH(context, arguments, region_add_argument(module, adapter->body, *type, NULL));
-    PUSH(context, arguments, zeroed_variable(&b, tape_type(module, rule), "tape"));
+    Signature first = rule_signature(module, function, DIRECTION_REVERSE, PASS_FIRST, NULL);
+    Value *tape_variable = zeroed_variable(&b, tape_type(rule), "tape");
+    FOR_EACH (const Parameter, parameter, first.parameters)
+        PUSH(context, arguments,
+             parameter->kind == PARAMETER_TAPE
+                 ? tape_variable
+                 : region_add_argument(module, adapter->body, parameter->type, NULL));
     const Op *call = ir_call(&b, rule->forward, arguments);
     if (call->results.count)
         PUSH(context, results, op_result(call));
-    Value *tape = ir_load(&b, LAST(arguments));
+    Value *tape = ir_load(&b, tape_variable);
     if (function->rules->is_scalar)
-        add_slopes(&b, rule, tape, &results);
+        add_slopes(&b, function, rule, tape, &results);
     else
         PUSH(context, results, tape);
     FOR_EACH (Value *const, result, results)
@@ -213,18 +171,14 @@ static Function *adapt_first_pass(Module *module, const Function *function, cons
     return adapter;
 }
 
-static Function *adapt_release(Module *module, const SplitRule *rule) {
-    TypeList parameters = {0};
-    PUSH(module->context, parameters, block_type(module));
-    const Type *signature =
-        type_function(module->types, type_basic(module->types, TYPE_VOID), parameters, false);
-    Function *adapter = new_adapter(module, rule->release, signature);
-    Builder b = builder_in(module, adapter);
-    Value *tape = region_add_argument(module, adapter->body, block_type(module), "tape");
-    tape = ir_convert(&b, tape, tape_type(module, rule));
-    ir_call(&b, rule->release, (ValueList){.items = &tape, .count = 1});
-    ir_yield(&b, (ValueList){0});
-    return adapter;
+// It takes the tape as a void *.
+static Function *adapt_release(Module *module, Function *function, const SplitRule *rule) {
+    Signature signature = rule_signature(module, function, DIRECTION_REVERSE, PASS_RELEASE, NULL);
+    Draft draft = draft_from(module, &signature, rule->release->location);
+    Value *tape =
+        ir_convert(&draft.b, draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE], tape_type(rule));
+    ir_call(&draft.b, rule->release, (ValueList){.items = &tape, .count = 1});
+    return finish_glue(&draft, format(module->context, "call_%s", rule->release->name), NULL);
 }
 
 void set_split_rule(Module *module, Function *function, SplitRule rule) {
@@ -232,5 +186,5 @@ void set_split_rule(Module *module, Function *function, SplitRule rule) {
     check_split_rule(module, function, &rule);
     rules->split = rule;
     rules->first_pass = adapt_first_pass(module, function, &rule);
-    rules->release_block = adapt_release(module, &rule);
+    rules->release_block = adapt_release(module, function, &rule);
 }

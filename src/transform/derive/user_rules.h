@@ -2,7 +2,7 @@
 #ifndef ADC_TRANSFORM_DERIVE_USER_RULES_H
 #define ADC_TRANSFORM_DERIVE_USER_RULES_H
 
-#include "ir/builder.h"
+#include "transform/derive/signature.h"
 
 // Each fails unless its rule has the signature that adc's command would give `function`.
 void set_jvp_rule(Module *module, Function *function, Function *rule);

@@ -82,21 +82,18 @@ static void keep_inputs(Sweep *sweep, Builder *b, const Op *call) {
     bitset_unite(sweep->context, &changed, &sweep->scope->overwritten);
     check_rule_can_run_again(sweep->activity, call, step_of(sweep, call)->rule, &changed);
     ValueMap copies = {.context = sweep->context};
-    ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++) {
-        Value *argument = primal_of(sweep, op_operand(call, i));
-        if (is_data_pointer(argument->type) && !stays_as_it_was(sweep, call, i, &changed)) {
-            Value *base = (Value *)address_of(op_operand(call, i)).base;
-            Value *copy = value_map_find(&copies, base);
-            copy = copy ? copy : snapshot(sweep, b, base);
-            if (!copy)
-                fail_changed_input(sweep, call, i);
-            value_map_set(&copies, base, copy);
-            argument = within_copy(b, copy, primal_of(sweep, base), argument);
-        }
-        PUSH(sweep->context, arguments, argument);
+        Value **argument = &step_of(sweep, call)->rule_arguments.items[i - 1];
+        if (!is_data_pointer((*argument)->type) || stays_as_it_was(sweep, call, i, &changed))
+            continue;
+        Value *base = (Value *)address_of(op_operand(call, i)).base;
+        Value *copy = value_map_find(&copies, base);
+        copy = copy ? copy : snapshot(sweep, b, base);
+        if (!copy)
+            fail_changed_input(sweep, call, i);
+        value_map_set(&copies, base, copy);
+        *argument = within_copy(b, copy, primal_of(sweep, base), *argument);
     }
-    step_of(sweep, call)->rule_arguments = arguments;
 }
 
 // ---- Calling the rule ----
@@ -110,7 +107,7 @@ static void reverse_by_partial(Sweep *sweep, Builder *b, const Op *call, int pos
                 ir_convert(b, share, zero_derivative(sweep, operand->type)->type));
 }
 
-Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
+static Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     if (has_shadow(sweep->activity, pointer) && shadow_is_certain(sweep->activity, pointer))
         return shadow_of(sweep, pointer);
     Value *primal = primal_of(sweep, pointer);
@@ -122,20 +119,61 @@ Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     return shadow_of(sweep, pointer);
 }
 
+// A derivative that the rule adds to or sets gets a variable, which starts at zero.
+static Value *argument_for_rule(Sweep *sweep, Builder *b, const Op *call,
+                                const Parameter *parameter) {
+    const Step *step = step_of(sweep, call);
+    int number = parameter->primal->number;
+    if (parameter->kind == PARAMETER_TAPE)
+        return LAST(step->forward->results);
+    if (parameter->kind == PARAMETER_PRIMAL)
+        return step->rule_arguments.items[number - 1];
+    if (number == RESULT_NUMBER)
+        return parameter->is_by_address ? zeroed_variable(b, op_result(call)->type, "slope")
+                                        : adjoint_of(sweep, b, op_result(call));
+    Value *operand = op_operand(call, number);
+    if (is_float(operand->type))
+        return parameter->is_by_address ? zeroed_variable(b, operand->type, NULL)
+                                        : tangent_of(sweep, operand);
+    return op_callee(call)->rules->takes_constants ? shadow_of(sweep, operand)
+                                                   : shadow_for_rule(sweep, b, operand);
+}
+
+Op *call_users_rule(Sweep *sweep, Builder *b, const Op *call, Function *rule, SplitPass pass) {
+    Direction direction =
+        rule == op_callee(call)->rules->jvp ? DIRECTION_FORWARD : DIRECTION_REVERSE;
+    Signature signature = rule_signature(sweep->module, op_callee(call), direction, pass, NULL);
+    ValueList arguments = {0};
+    FOR_EACH (const Parameter, parameter, signature.parameters)
+        if (parameter->kind != PARAMETER_TAPE || pass != PASS_FIRST) // Its adapter gives the tape.
+            PUSH(sweep->context, arguments, argument_for_rule(sweep, b, call, parameter));
+    Op *made = ir_call(b, rule, arguments);
+    for (int i = 0; i < arguments.count; i++) {
+        const Parameter *parameter = &signature.parameters.items[i];
+        if (!parameter->is_by_address)
+            continue;
+        Value *derivative = ir_load(b, arguments.items[i]);
+        if (direction == DIRECTION_FORWARD)
+            set_tangent(sweep, op_result(call), derivative);
+        else
+            add_adjoint(sweep, b, op_operand(call, parameter->primal->number), derivative);
+    }
+    return made;
+}
+
 void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call) {
     Step *step = step_of(sweep, call);
-    ValueList arguments = {0};
-    for (int i = 1; i < call->operands.count; i++) {
-        Value *operand = op_operand(call, i);
-        PUSH(sweep->context, arguments, primal_of(sweep, operand));
-        if (is_pointer(operand->type) && type_reaches_float(sweep->context, operand->type))
-            PUSH(sweep->context, arguments,
-                 op_callee(call)->rules->takes_constants ? shadow_of(sweep, operand)
-                                                         : shadow_for_rule(sweep, b, operand));
-    }
-    step->forward = ir_call(b, step->rule, arguments);
+    step->forward = call_users_rule(sweep, b, call, step->rule, PASS_FIRST);
     if (call->results.count)
         value_map_set(&sweep->primals, op_result(call), op_result(step->forward));
+}
+
+void start_rule_call(Sweep *sweep, const Op *call) {
+    Step *step = step_of(sweep, call);
+    step->rule = choose_rule(sweep, call);
+    step->rule_arguments = (ValueList){0};
+    for (int i = 1; i < call->operands.count; i++)
+        PUSH(sweep->context, step->rule_arguments, primal_of(sweep, op_operand(call, i)));
 }
 
 // A second pass that the user runs any number of times leaves the rule's tape to the user's.
@@ -149,9 +187,8 @@ static void release_with_tape(const Sweep *sweep, Builder *b, const Op *call) {
 
 void forward_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     const Rules *rules = op_callee(call)->rules;
-    Step *step = step_of(sweep, call);
-    step->rule = choose_rule(sweep, call);
-    if (step->rule != rules->first_pass) {
+    start_rule_call(sweep, call);
+    if (step_of(sweep, call)->rule != rules->first_pass) {
         keep_inputs(sweep, b, call);
         copy_plainly(sweep, b, call);
         return;
@@ -159,32 +196,6 @@ void forward_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     call_rule_first_pass(sweep, b, call);
     if (!rules->is_scalar && sweep->key.is_replayed)
         release_with_tape(sweep, b, call);
-}
-
-// Calls a vjp rule, or a split rule's second pass, which takes its tape and only the late shadows.
-static void call_reverse_rule(Sweep *sweep, Builder *b, const Op *call, Value *tape) {
-    const Rules *rules = op_callee(call)->rules;
-    Value **adjoints = NEW_ARRAY(sweep->context, Value *, call->operands.count);
-    ValueList arguments = {0};
-    if (tape)
-        PUSH(sweep->context, arguments, tape);
-    for (int i = 1; i < call->operands.count; i++) {
-        Value *operand = op_operand(call, i);
-        if (!tape)
-            PUSH(sweep->context, arguments, step_of(sweep, call)->rule_arguments.items[i - 1]);
-        if (is_float(operand->type)) {
-            adjoints[i] = zeroed_variable(b, operand->type, NULL);
-            PUSH(sweep->context, arguments, adjoints[i]);
-        } else if (!tape && type_reaches_float(sweep->context, operand->type)) {
-            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
-        }
-    }
-    if (call->results.count && is_float(op_result(call)->type))
-        PUSH(sweep->context, arguments, adjoint_of(sweep, b, op_result(call)));
-    ir_call(b, tape ? rules->split.reverse : rules->vjp, arguments);
-    for (int i = 1; i < call->operands.count; i++)
-        if (adjoints[i])
-            add_adjoint(sweep, b, op_operand(call, i), ir_load(b, adjoints[i]));
 }
 
 static void reverse_by_partials(Sweep *sweep, Builder *b, const Op *call) {
@@ -199,13 +210,12 @@ void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     bool needs_partials =
         rules->is_scalar && (sweep->key.width > 1 || keeps_zero(sweep, op_result(call)));
     if (step->rule == rules->vjp && !needs_partials) {
-        call_reverse_rule(sweep, b, call, NULL);
+        call_users_rule(sweep, b, call, rules->vjp, PASS_WHOLE);
     } else if (rules->is_scalar) {
         reverse_by_partials(sweep, b, call);
     } else {
-        Value *tape = LAST(step->forward->results);
-        call_reverse_rule(sweep, b, call, tape);
+        call_users_rule(sweep, b, call, rules->split.reverse, PASS_SECOND);
         if (!sweep->key.is_replayed)
-            ir_call(b, rules->split.release, (ValueList){.items = &tape, .count = 1});
+            call_users_rule(sweep, b, call, rules->split.release, PASS_RELEASE);
     }
 }

@@ -33,21 +33,24 @@ static Value *slope_from_first_pass(const Sweep *sweep, const Op *call, int posi
 // A unit direction, or a unit seed, gives one partial derivative.
 static Value *slope_from_rule(const Sweep *sweep, Builder *b, const Op *call, int position) {
     Function *rule = step_of(sweep, call)->rule;
-    const ValueList *primals = &step_of(sweep, call)->rule_arguments;
     bool is_jvp = rule == op_callee(call)->rules->jvp;
-    const Type *type = op_result(call)->type;
-    Value *slope = zeroed_variable(b, is_jvp ? type : op_operand(call, position)->type, "slope");
+    Signature signature =
+        rule_signature(sweep->module, op_callee(call),
+                       is_jvp ? DIRECTION_FORWARD : DIRECTION_REVERSE, PASS_WHOLE, NULL);
+    int seeded = is_jvp ? position : RESULT_NUMBER, wanted = is_jvp ? RESULT_NUMBER : position;
+    Value *slope = zeroed_variable(b, signature.primals.items[wanted].declared->plain, "slope");
     ValueList arguments = {0};
-    for (int i = 0; i < primals->count; i++) {
-        Value *primal = primals->items[i];
-        PUSH(sweep->context, arguments, primal);
-        if (is_float(primal->type) && is_jvp)
-            PUSH(sweep->context, arguments, ir_constant(b, primal, i + 1 == position));
-        else if (is_float(primal->type))
-            PUSH(sweep->context, arguments,
-                 i + 1 == position ? slope : zeroed_variable(b, primal->type, "slope"));
+    FOR_EACH (const Parameter, parameter, signature.parameters) {
+        int number = parameter->primal->number;
+        Value *argument = slope;
+        if (parameter->kind == PARAMETER_PRIMAL)
+            argument = step_of(sweep, call)->rule_arguments.items[number - 1];
+        else if (!parameter->is_by_address)
+            argument = ir_real(b->module, parameter->type, number == seeded);
+        else if (number != wanted)
+            argument = zeroed_variable(b, parameter->type->element, "slope");
+        PUSH(sweep->context, arguments, argument);
     }
-    PUSH(sweep->context, arguments, is_jvp ? slope : ir_real(b->module, type, 1));
     ir_call(b, rule, arguments);
     return ir_load(b, slope);
 }
@@ -74,47 +77,24 @@ static void tangent_by_partials(Sweep *sweep, Builder *b, const Op *call) {
     set_tangent(sweep, op_result(call), total);
 }
 
-static const Op *call_jvp_rule(Sweep *sweep, Builder *b, const Op *call) {
-    ValueList arguments = {0};
-    for (int i = 1; i < call->operands.count; i++) {
-        Value *operand = op_operand(call, i);
-        PUSH(sweep->context, arguments, step_of(sweep, call)->rule_arguments.items[i - 1]);
-        if (is_float(operand->type))
-            PUSH(sweep->context, arguments, tangent_of(sweep, operand));
-        else if (type_reaches_float(sweep->context, operand->type))
-            PUSH(sweep->context, arguments, shadow_for_rule(sweep, b, operand));
-    }
-    bool has_tangent = call->results.count && is_float(op_result(call)->type);
-    if (has_tangent)
-        PUSH(sweep->context, arguments, zeroed_variable(b, op_result(call)->type, "slope"));
-    const Op *rule = ir_call(b, op_callee(call)->rules->jvp, arguments);
-    if (has_tangent)
-        set_tangent(sweep, op_result(call), ir_load(b, LAST(arguments)));
-    return rule;
-}
-
 void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call) {
     if (op_callee(call)->rules->is_scalar)
         tangent_by_partials(sweep, b, call);
     else
-        call_jvp_rule(sweep, b, call);
+        call_users_rule(sweep, b, call, op_callee(call)->rules->jvp, PASS_WHOLE);
 }
 
 // The rule of a function that takes arrays runs in its place, so that they are written once.
 void joint_rule_call(Sweep *sweep, Builder *b, const Op *call) {
-    ValueList arguments = {0};
-    for (int i = 1; i < call->operands.count; i++)
-        PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
     const Rules *rules = op_callee(call)->rules;
-    Step *step = step_of(sweep, call);
-    step->rule = choose_rule(sweep, call);
-    step->rule_arguments = arguments;
+    start_rule_call(sweep, call);
     if (rules->is_scalar) {
-        (step->rule == rules->first_pass ? call_rule_first_pass : copy_plainly)(sweep, b, call);
+        (step_of(sweep, call)->rule == rules->first_pass ? call_rule_first_pass
+                                                         : copy_plainly)(sweep, b, call);
         tangent_by_partials(sweep, b, call);
         return;
     }
-    const Op *rule = call_jvp_rule(sweep, b, call);
+    const Op *rule = call_users_rule(sweep, b, call, rules->jvp, PASS_WHOLE);
     if (call->results.count)
         value_map_set(&sweep->primals, op_result(call), op_result(rule));
 }

@@ -11,6 +11,7 @@
 #include "ir/clone.h"
 #include "transform/derive/rules.h"
 #include "transform/derive/shadow.h"
+#include "transform/derive/signature.h"
 #include "transform/logic.h"
 
 typedef struct Mirror Mirror;
@@ -226,7 +227,9 @@ void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
 void forward_rule_call(Sweep *sweep, Builder *b, const Op *call);
 void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call); // In place of the callee.
 void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call);
-Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer); // Fails if it has none.
+void start_rule_call(Sweep *sweep, const Op *call); // Sets its step's rule, and the arguments.
+// Calls one of the callee's rules, and takes the derivatives of floating values that it gives.
+Op *call_users_rule(Sweep *sweep, Builder *b, const Op *call, Function *rule, SplitPass pass);
 
 // ---- rule_tangents.c ----
 
