@@ -66,55 +66,9 @@ find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-file(GLOB runtime_files CONFIGURE_DEPENDS src/runtime/check/*.[ch])
-list(REMOVE_ITEM library_sources ${cli_sources} ${runtime_files})
-
-# Sets `variable` to the initialiser of a C array that holds the text of the files.
-function(read_as_array paths variable)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${paths})
-    set(bytes "")
-    foreach(path IN LISTS paths)
-        file(READ ${path} more HEX)
-        string(APPEND bytes ${more})
-    endforeach()
-    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
-    set(${variable} "{${bytes}0}" PARENT_SCOPE)
-endfunction()
-
-# Adds a source that defines `table`, an array of `type` with each file's name and text.
-function(carry_files header type table prefix)
-    set(rows "")
-    foreach(path IN LISTS ARGN)
-        get_filename_component(name ${path} NAME)
-        read_as_array(${path} text)
-        string(APPEND rows "{\"${prefix}${name}\", (const char[])${text}},\n")
-    endforeach()
-    file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/${table}.c CONTENT
-         "#include \"${header}\"\nconst ${type} ${table}[] = {${rows}{0}};\n")
-    set(library_sources ${library_sources} ${PROJECT_BINARY_DIR}/${table}.c PARENT_SCOPE)
-endfunction()
-
-# adc finds the headers that users' code includes in its own memory, wherever it is installed.
-file(GLOB public_headers CONFIGURE_DEPENDS include/adc/*.h)
-list(FILTER public_headers EXCLUDE REGEX "/adc\\.h$")
-carry_files(frontend/public_headers.h PublicHeader public_headers adc/ ${public_headers})
-
-# So it does the preludes of CUDA and OpenCL.
-file(GLOB preludes CONFIGURE_DEPENDS src/runtime/device/*.inc)
-carry_files(frontend/public_headers.h PublicHeader preludes adc/ ${preludes})
-
-# So it does the files that `adc check` has the user's compiler build.
-carry_files(check/runtime_files.h RuntimeFile runtime_files "" ${runtime_files})
-
-# And its rules for MPI, which it reads with the user's <mpi.h>.
-set(mpi_rules ${PROJECT_SOURCE_DIR}/src/runtime/mpi)
-read_as_array(${mpi_rules}/requests.h plain)
-set(typed_rules blocks.h pairs.h collectives.h shares.h)
-list(TRANSFORM typed_rules PREPEND ${mpi_rules}/)
-read_as_array("${typed_rules}" typed)
-list(APPEND library_sources ${PROJECT_BINARY_DIR}/mpi_rules_text.c)
-file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/mpi_rules_text.c CONTENT
-     "const char mpi_plain_rules[] = ${plain};\nconst char mpi_typed_rules[] = ${typed};\n")
+include(cmake/runtime.cmake)
+list(REMOVE_ITEM library_sources ${cli_sources} ${carried_files})
+list(APPEND library_sources ${PROJECT_BINARY_DIR}/runtime_files.c)
 
 # The whole compiler, with the names that its files share. It is not installed.
 add_library(adc_core STATIC ${library_sources})

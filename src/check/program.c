@@ -1,8 +1,7 @@
 // program.c: lists the files of the check's program, each with the flags to compile it with.
 #include "check/problem.h"
-#include "check/runtime_files.h"
 #include "driver/truncate.h"
-#include "frontend/public_headers.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 
@@ -189,13 +188,15 @@ static AdcFile runtime_file(Context *context, const char *name, const char *text
 FileList list_program_files(const Plan *plan, const char *derivatives) {
     Context *context = plan->context;
     FileList files = {0};
-    for (const PublicHeader *header = public_headers; header->name; header++)
-        PUSH(context, files, ((AdcFile){.name = header->name, .text = header->text}));
+    RuntimeFileList headers = runtime_folder(context, "include/"),
+                    own = runtime_folder(context, "check/");
+    FOR_EACH (const RuntimeFile, header, headers)
+        PUSH(context, files, ((AdcFile){.name = header->path, .text = header->text}));
     for (int i = 0; i < plan->inputs.count && !plan->request->embed; i++)
         PUSH(context, files, users_file(plan, i));
     PUSH(context, files, derivatives_file(plan, derivatives));
     PUSH(context, files, runtime_file(context, "plan.c", plan_text(plan)));
-    for (const RuntimeFile *file = runtime_files; file->name; file++)
-        PUSH(context, files, runtime_file(context, file->name, file->text));
+    FOR_EACH (const RuntimeFile, file, own)
+        PUSH(context, files, runtime_file(context, file->path, file->text));
     return files;
 }

@@ -1,4 +1,4 @@
-// helpers.c: instantiates the helpers that a unit uses, in the order of their table.
+// helpers.c: instantiates the helpers that a unit uses, in the order of their files.
 #include "emit/helpers.h"
 
 #include "emit/device_math.h"
@@ -8,73 +8,46 @@
 #include <assert.h>
 #include <string.h>
 
-// Sets of dialects.
-enum {
-    FOR_C = 1 << DIALECT_C,
-    FOR_CUDA = 1 << DIALECT_CUDA,
-    FOR_HIP = 1 << DIALECT_HIP,
-    FOR_OPENCL = 1 << DIALECT_OPENCL,
-    FOR_GPUS = FOR_CUDA | FOR_HIP | FOR_OPENCL,
-};
-
-typedef struct {
-    unsigned dialects;
-    const char *name, *needs, *text;
-} Helper;
-
-static const Helper helpers[] = {
-#define HELPER(dialects, name, needs, text) {dialects, name, needs, text},
-#include "emit/device_helpers.def"
-#undef HELPER
-#define HELPER(name, needs, text) {FOR_C | FOR_GPUS, name, needs, text},
-#include "ir/helpers.def"
-#undef HELPER
-};
-
 static const TypeKind precisions[] = {TYPE_FLOAT, TYPE_DOUBLE, TYPE_LONG_DOUBLE};
 
-struct HelperUse {
-    bool in_precision[COUNT_OF(precisions)];
-};
-
 static int find_helper(const Unit *unit, const char *name) {
-    int index = 0;
-    while (!(helpers[index].dialects & 1U << unit->dialect) ||
-           strcmp(helpers[index].name, name) != 0) {
-        index++;
-        assert(index < COUNT_OF(helpers));
+    static const char *const dialects[DIALECT_COUNT] = {"C", "CUDA", "HIP", "OpenCL"};
+    for (int i = 0;; i++) {
+        assert(i < unit->helpers.count);
+        const Helper *helper = &unit->helpers.items[i];
+        if (strcmp(helper->name, name) == 0 &&
+            (!helper->dialects || is_word_in(dialects[unit->dialect], helper->dialects)))
+            return i;
     }
-    return index;
 }
 
-static int precision_index(const Type *precision) {
-    if (!precision)
-        return 1;
-    return precision->kind <= TYPE_FLOAT ? 0 : (int)precision->kind - TYPE_FLOAT;
+// A helper that has one form only counts as made for double.
+static unsigned precision_bit(const Type *precision) {
+    TypeKind kind = precision ? precision->kind : TYPE_DOUBLE;
+    return 1U << (kind <= TYPE_FLOAT ? 0 : kind - TYPE_FLOAT);
 }
 
 void use_needs(Unit *unit, const char *needs, const Type *precision) {
     for (; *needs; needs += strspn(needs, " ")) {
-        int length = (int)strcspn(needs, " $");
-        const char *need = format(unit->context, "%.*s", length, needs);
+        const char *need = format(unit->context, "%.*s", (int)strcspn(needs, " "), needs);
         if (*need == '<')
             unit_include(unit, need);
+        else if (strstr(unit->helpers.items[find_helper(unit, need)].text, "TYPED("))
+            use_helper(unit, need, precision);
         else
-            use_helper(unit, need, needs[length] == '$' ? precision : NULL);
-        needs += strcspn(needs, " ");
+            use_helper(unit, need, NULL);
+        needs += strlen(need);
     }
 }
 
 const char *use_helper(Unit *unit, const char *name, const Type *precision) {
-    if (!unit->helpers)
-        unit->helpers = NEW_ARRAY(unit->context, HelperUse, COUNT_OF(helpers));
     int index = find_helper(unit, name);
-    bool *is_used = &unit->helpers[index].in_precision[precision_index(precision)];
-    if (!*is_used) {
-        *is_used = true;
-        use_needs(unit, helpers[index].needs, precision);
-        if (precision && strstr(helpers[index].text, "$("))
-            fill_template(unit, helpers[index].text, precision); // This uses its math functions.
+    const Helper *helper = &unit->helpers.items[index];
+    if (!(unit->used_precisions[index] & precision_bit(precision))) {
+        unit->used_precisions[index] |= precision_bit(precision);
+        use_needs(unit, helper->needs, precision);
+        if (precision && strstr(helper->text, "DEVICE("))
+            fill_template(unit, helper->text, precision); // This uses its math functions.
     }
     return format(unit->context, "%s%s", name, precision ? type_libm_suffix(precision) : "");
 }
@@ -95,11 +68,9 @@ const char *use_narrowing(Unit *unit, Narrowing narrowing) {
 
 // A tape that is kept may pass to another output, so it has the same members in all.
 static bool has_garbage(const Unit *unit) {
-    static const char *const users[] = {"adc_call_later", "adc_keep", "adc_release_tape"};
-    for (int i = 0; unit->helpers && i < COUNT_OF(users); i++)
-        if (unit->helpers[find_helper(unit, users[i])].in_precision[precision_index(NULL)])
-            return true;
-    return false;
+    return unit->used_precisions[find_helper(unit, "adc_call_later")] ||
+           unit->used_precisions[find_helper(unit, "adc_keep")] ||
+           unit->used_precisions[find_helper(unit, "adc_release_tape")];
 }
 
 // `spelling` ends at a parenthesis.
@@ -111,46 +82,35 @@ static const char *math_function(Unit *unit, const char *spelling, const Type *p
     return use_device_math(unit, code, precision, false);
 }
 
-// Gives the last character of the mark that starts with `mark`, after its `$`.
-static const char *fill_mark(Unit *unit, Text *out, const char *mark, const Type *precision) {
-    switch (*mark) {
-    case 'T':
-        text_append(out, type_basic_spelling(precision->kind));
-        return mark;
-    case 'f':
-        text_append(out, type_libm_suffix(precision));
-        return mark;
-    case 'R':
-        text_append(out, precision->kind == TYPE_FLOAT ? "f" : "d");
-        return mark;
-    case '(':
-        text_append(out, math_function(unit, mark + 1, precision));
-        return strchr(mark, ')');
-    default:
-        return has_garbage(unit) ? mark : strchr(mark, '\n');
-    }
-}
-
+// In CUDA and HIP, what a line declares `static` is for the device.
 const char *fill_template(Unit *unit, const char *text, const Type *precision) {
+    text = helper_in_form(unit->context, text,
+                          (HelperForm){type_basic_spelling(precision->kind),
+                                       type_libm_suffix(precision), has_garbage(unit)});
     Text out = {.context = unit->context};
-    for (const char *at = text; *at; at++) {
-        bool starts_line = at == text || at[-1] == '\n';
-        if (is_cplusplus(unit) && starts_line && has_prefix(at, "static "))
+    for (const char *at = text; *at;) {
+        if (is_cplusplus(unit) && (at == text || at[-1] == '\n') && has_prefix(at, "static "))
             text_append(&out, words_of(unit)->device);
-        if (*at == '$')
-            at = fill_mark(unit, &out, at + 1, precision);
-        else
-            text_append_bytes(&out, at, 1);
+        if (has_prefix(at, "DEVICE(")) {
+            text_append(&out, math_function(unit, at + strlen("DEVICE("), precision));
+            at = strchr(at, ')') + 1;
+        } else if (has_prefix(at, "PTX_REGISTER")) {
+            text_append(&out, precision->kind == TYPE_FLOAT ? "\"+f\"" : "\"+d\"");
+            at += strlen("PTX_REGISTER");
+        } else {
+            text_append_bytes(&out, at++, 1);
+        }
     }
     return text_string(&out);
 }
 
 void write_helpers(Unit *unit, Text *out) {
-    for (int i = 0; unit->helpers && i < COUNT_OF(helpers); i++) {
+    for (int i = 0; i < unit->helpers.count; i++) {
         for (int j = 0; j < COUNT_OF(precisions); j++) {
             const Type *precision = type_basic(unit->types, precisions[j]);
-            if (unit->helpers[i].in_precision[j])
-                text_format(out, "\n%s", fill_template(unit, helpers[i].text, precision));
+            if (unit->used_precisions[i] & precision_bit(precision))
+                text_format(out, "\n%s",
+                            fill_template(unit, unit->helpers.items[i].text, precision));
         }
     }
     FOR_EACH (const Narrowing, narrowing, unit->narrowings) {

@@ -4,16 +4,16 @@
 
 #include "emit/unit.h"
 
-// Has the unit define a helper of `helpers.def`, and returns its name. `precision` is the float
+// Has the unit define a helper of runtime/helpers, and returns its name. `precision` is the float
 // type to make it for, or null if it has one form only.
 const char *use_helper(Unit *unit, const char *name, const Type *precision);
 
 const char *use_narrowing(Unit *unit, Narrowing narrowing); // The same, for such an op.
 
-// Uses each of a list of headers and helpers, in the form that the tables have.
+// Uses each of a list of headers and helpers, which are separated by spaces.
 void use_needs(Unit *unit, const char *needs, const Type *precision);
 
-// The text with its `$` marks filled in, as those of a helper are.
+// The text with its marks filled in; see runtime/helpers/marks.h.
 const char *fill_template(Unit *unit, const char *text, const Type *precision);
 
 // Appends the definitions of those that are used.

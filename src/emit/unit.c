@@ -15,6 +15,8 @@ Unit *unit_new(Module *module, Dialect dialect) {
                    .dialect = dialect,
                    .names = {.context = context},
                    .type_definitions = {.context = context}};
+    unit->helpers = read_helpers(context);
+    unit->used_precisions = NEW_ARRAY(context, unsigned, unit->helpers.count);
     names_reserve(&unit->names, NULL);
     if (words_of(unit)->reserved)
         names_reserve(&unit->names, words_of(unit)->reserved);

@@ -9,11 +9,10 @@
 #include "emit/names.h"
 #include "ir/embedded.h"
 #include "ir/launch.h"
-#include "ir/narrow.h"
+#include "runtime/runtime.h"
 
 typedef struct RecordEntry RecordEntry;
 typedef struct Symbol Symbol;
-typedef struct HelperUse HelperUse;
 
 // A function of the C library that output declares for itself, unless it includes the header.
 typedef struct {
@@ -45,8 +44,9 @@ typedef struct {
     ARRAY(Symbol *) used_symbols; // In the order of their first use.
     Symbol *defining;
 
-    HelperUse *helpers;
-    NarrowingList narrowings; // Each after those that it needs.
+    HelperList helpers;        // All that there are.
+    unsigned *used_precisions; // For each of those, a bit for each float type that it is used in.
+    NarrowingList narrowings;  // Each after those that it needs.
 } Unit;
 
 Unit *unit_new(Module *module, Dialect dialect);

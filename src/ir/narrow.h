@@ -1,4 +1,4 @@
-// narrow.h: the ops that convert to and from narrow formats, and the C that stands for them.
+// narrow.h: the ops that convert to and from narrow formats.
 #ifndef ADC_IR_NARROW_H
 #define ADC_IR_NARROW_H
 
@@ -14,8 +14,6 @@ typedef struct {
 
 typedef ARRAY(Narrowing) NarrowingList;
 
-// ---- narrow.c ----
-
 bool op_is_narrowing(const Op *op);
 Rounding op_rounding(const Op *op);
 Narrowing op_narrowing(const Op *op);
@@ -29,15 +27,5 @@ Value *ir_narrowing(Builder *b, Narrowing narrowing, Value *const *operands);
 Value *ir_narrow(Builder *b, Value *x, Rounding rounding);
 // The float or double whose low bits are the code of `real`.
 Value *slot_constant(Module *module, const Type *type, long double real, Rounding rounding);
-
-// ---- narrow_helpers.c ----
-
-// Such as adc_bf16_round or adc_e4m3fn_saturating_encodef.
-const char *narrowing_name(Context *context, Narrowing narrowing);
-bool parse_narrowing_name(Context *context, const char *name, Narrowing *narrowing);
-// The helper's definition, which needs <stdint.h>.
-const char *narrowing_text(Context *context, Narrowing narrowing);
-// Whether that calls another helper, and which.
-bool narrowing_needs(Narrowing narrowing, Narrowing *needed);
 
 #endif

@@ -15,7 +15,7 @@ OTHERS = ["frexp$(x, &n)", "(frexp$(x, &n), n)", "modf$(x, &whole)", "(remquo$(x
 def calls():
     for name, parameters in ROWS:
         reals = iter("xyx")
-        arguments = [next(reals) if kind == "$T" else "k" for kind in parameters.split(", ")]
+        arguments = [next(reals) if kind == "Scalar" else "k" for kind in parameters.split(", ")]
         suffix = "" if name.lower() in GENERIC else "$"
         test = "" if suffix else "!!"
         yield f"{test}{name.lower()}{suffix}({', '.join(arguments)})"

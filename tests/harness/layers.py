@@ -12,8 +12,8 @@ SOURCE = pathlib.Path(__file__).resolve().parents[2] / "src"
 # Each folder may use those listed for it, and whatever they may use.
 USES = {
     "support": [],
-    "runtime": [],
     "ir": ["support"],
+    "runtime": ["ir"],
     "frontend": ["ir", "runtime"],
     "analysis": ["ir"],
     "opt": ["analysis"],

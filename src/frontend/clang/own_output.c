@@ -5,54 +5,29 @@
 #include "frontend/clang/own_output.h"
 
 #include "frontend/clang/tokens.h"
-#include "ir/narrow.h"
+#include "runtime/runtime.h"
 
 #include <ctype.h>
 #include <string.h>
 
-static const char *const helper_texts[] = {
-#define HELPER(name, needs, text) text,
-#include "ir/helpers.def"
-#undef HELPER
-};
-
-// One of the ways in which a helper's text is filled in.
-typedef struct {
-    const char *type, *suffix;
-    bool has_optional_lines;
-} Form;
-
-static const Form forms[] = {{"double", "", true},
-                             {"double", "", false},
-                             {"float", "f", false},
-                             {"long double", "l", false}};
+static const HelperForm forms[] = {{"double", "", true},
+                                   {"double", "", false},
+                                   {"float", "f", false},
+                                   {"long double", "l", false}};
 
 static bool is_word_character(char character) {
     return isalnum((unsigned char)character) || character == '_';
 }
 
-static const char *filled_in(Context *context, const char *text, const Form *form) {
+// The text without its comments and its spacing.
+static const char *bare_code(Context *context, const char *text) {
     Text result = {.context = context};
     for (const char *at = text; *at; at++) {
-        if (has_prefix(at, "/*"))
+        if (has_prefix(at, "/*") && strstr(at, "*/"))
             at = strstr(at, "*/") + 1;
-        else if (*at != '$')
+        else if (!isspace((unsigned char)*at) && *at != '\\')
             text_append_bytes(&result, at, 1);
-        else if (*++at == 'T')
-            text_append(&result, form->type);
-        else if (*at == 'f')
-            text_append(&result, form->suffix);
-        else if (!form->has_optional_lines)
-            at += strcspn(at, "\n");
     }
-    return text_string(&result);
-}
-
-static const char *without_spacing(Context *context, const char *text) {
-    Text result = {.context = context};
-    for (const char *at = text; *at; at++)
-        if (!isspace((unsigned char)*at) && *at != '\\')
-            text_append_bytes(&result, at, 1);
     return text_string(&result);
 }
 
@@ -69,16 +44,15 @@ static bool is_in_name_space(const char *name) {
 
 // Whether a helper has the word `name`, and all of `code` but for spacing.
 static bool is_in_helper(Context *context, const char *name, const char *code) {
-    code = without_spacing(context, code);
+    code = bare_code(context, code);
     Narrowing narrowing;
-    if (parse_narrowing_name(context, name, &narrowing)) {
-        const char *text = filled_in(context, narrowing_text(context, narrowing), forms);
-        return strstr(without_spacing(context, text), code) != NULL;
-    }
-    for (int i = 0; i < COUNT_OF(helper_texts); i++) {
-        for (const Form *form = forms; form < forms + COUNT_OF(forms); form++) {
-            const char *text = filled_in(context, helper_texts[i], form);
-            if (has_word(text, name) && strstr(without_spacing(context, text), code))
+    if (parse_narrowing_name(context, name, &narrowing))
+        return strstr(bare_code(context, narrowing_text(context, narrowing)), code) != NULL;
+    HelperList helpers = read_helpers(context);
+    FOR_EACH (const Helper, helper, helpers) {
+        for (int i = 0; !helper->dialects && i < COUNT_OF(forms); i++) {
+            const char *text = helper_in_form(context, helper->text, forms[i]);
+            if (has_word(text, name) && strstr(bare_code(context, text), code))
                 return true;
         }
     }

@@ -8,7 +8,7 @@
 #include "frontend/clang/tokens.h"
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
-#include "frontend/public_headers.h"
+#include "runtime/runtime.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -29,43 +29,6 @@ struct Parse {
 
 // A generated header that has yet to be written is read as one that includes this.
 #define PENDING_HEADER "adc/pending.h"
-
-static const struct {
-    const char *path, *contents;
-} built_in_headers[] = {
-    // glibc defines these for GCC alone.
-    {WRAPPERS "/complex.h",
-     "#include_next <complex.h>\n"
-     "#ifndef CMPLX\n"
-     "#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))\n"
-     "#define CMPLXF(x, y) __builtin_complex((float)(x), (float)(y))\n"
-     "#define CMPLXL(x, y) __builtin_complex((long double)(x), (long double)(y))\n"
-     "#endif\n"},
-    // Under -O, glibc would swap its functions for inline and checked ones that mean the same.
-    {WRAPPERS "/features.h", "#pragma push_macro(\"_FORTIFY_SOURCE\")\n"
-                             "#undef _FORTIFY_SOURCE\n"
-                             "#if __has_include_next(<features.h>)\n"
-                             "#include_next <features.h>\n"
-                             "#endif\n"
-                             "#undef __USE_EXTERN_INLINES\n"
-                             "#pragma pop_macro(\"_FORTIFY_SOURCE\")\n"},
-    {WRAPPERS "/" PENDING_HEADER,
-     "#pragma clang diagnostic ignored \"-Wimplicit-function-declaration\"\n"},
-    // Clang's own comes with its OpenMP library, which a user of GCC does not have.
-    {STAND_INS "/omp.h", "int omp_get_dynamic(void), omp_get_level(void), omp_in_parallel(void);\n"
-                         "int omp_get_max_threads(void), omp_get_num_procs(void);\n"
-                         "int omp_get_num_threads(void), omp_get_thread_num(void);\n"
-                         "void omp_set_dynamic(int), omp_set_num_threads(int);\n"
-                         "double omp_get_wtick(void), omp_get_wtime(void);\n"
-                         "#ifndef ADC_OMP_LOCK\n#define ADC_OMP_LOCK\n"
-                         "typedef struct { int opaque; } omp_lock_t;\n"
-                         "#endif\n"
-                         "void omp_init_lock(omp_lock_t *), omp_destroy_lock(omp_lock_t *);\n"
-                         "void omp_set_lock(omp_lock_t *), omp_unset_lock(omp_lock_t *);\n"
-                         "void omp_set_nested(int), omp_set_max_active_levels(int);\n"
-                         "int omp_get_active_level(void), omp_get_max_active_levels(void);\n"
-                         "int omp_get_thread_limit(void);\n"},
-};
 
 static const char *const fixed_arguments[] = {
     "-xc",
@@ -115,22 +78,23 @@ static void add_file(Context *context, Unit *unit, const char *path, const char 
     PUSH(context, unit->files_in_memory, ((struct CXUnsavedFile){path, text, strlen(text)}));
 }
 
-static void add_device_headers(Context *context, Unit *unit) {
-    for (const PublicHeader *prelude = preludes; prelude->name; prelude++)
-        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", prelude->name),
-                 prelude->text);
-    for (const char *const *name = vendor_headers; *name; name++)
-        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name), "");
+// Has libclang see a folder of the runtime as `directory`.
+static void add_folder(Context *context, Unit *unit, const char *folder, const char *directory) {
+    RuntimeFileList files = runtime_folder(context, folder);
+    FOR_EACH (const RuntimeFile, file, files)
+        add_file(context, unit, format(context, "%s/%s", directory, file->path), file->text);
 }
 
 static void configure(Context *context, Unit *unit, StringList flags) {
     unit->arguments = with_dialect(context, arguments_for(context, flags), unit->dialect);
-    for (int i = 0; i < COUNT_OF(built_in_headers); i++)
-        add_file(context, unit, built_in_headers[i].path, built_in_headers[i].contents);
-    for (const PublicHeader *header = public_headers; header->name; header++)
-        add_file(context, unit, format(context, WRAPPERS "/%s", header->name), header->text);
-    if (unit->dialect != DIALECT_C)
-        add_device_headers(context, unit);
+    add_folder(context, unit, "headers/wrappers/", WRAPPERS);
+    add_folder(context, unit, "headers/stand-ins/", STAND_INS);
+    add_folder(context, unit, "include/", WRAPPERS);
+    if (unit->dialect == DIALECT_C)
+        return;
+    add_folder(context, unit, "device/", DEVICE_HEADERS "/adc");
+    for (const char *const *name = vendor_headers; *name; name++)
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name), "");
 }
 
 static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }

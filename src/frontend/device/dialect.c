@@ -57,11 +57,11 @@ static const char *const common_arguments[] = {
 enum { MOST_ARGUMENTS = 6 };
 
 static const char *const dialect_arguments[DIALECT_COUNT][MOST_ARGUMENTS] = {
-    [DIALECT_CUDA] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.inc", "-D__CUDACC__",
+    [DIALECT_CUDA] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.h", "-D__CUDACC__",
                       "-D__CUDA_ARCH__=800"},
-    [DIALECT_HIP] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.inc", "-D__HIPCC__",
+    [DIALECT_HIP] = {"-xc++", "-std=gnu++17", "-includeadc/cuda_prelude.h", "-D__HIPCC__",
                      "-D__HIP_DEVICE_COMPILE__"},
-    [DIALECT_OPENCL] = {"-xcl", "-cl-std=CL2.0", "-includeadc/opencl_prelude.inc"},
+    [DIALECT_OPENCL] = {"-xcl", "-cl-std=CL2.0", "-includeadc/opencl_prelude.h"},
 };
 
 // A standard of C is meant for the other files.

@@ -3,14 +3,12 @@
 #define ADC_FRONTEND_DEVICE_DIALECT_H
 
 #include "frontend/clang/cursor.h"
-#include "frontend/public_headers.h"
 #include "ir/target.h"
 
 // This directory exists only in libclang's memory.
 #define DEVICE_HEADERS "/adc/device"
 
-extern const PublicHeader preludes[]; // The .inc files of this folder, and then a null name.
-// Those that are read as empty, even where a toolkit is installed; and then null.
+// The headers that are read as empty, even where a toolkit is installed; and then null.
 extern const char *const vendor_headers[];
 
 // What libclang is given for a file of that dialect, after the arguments for C.

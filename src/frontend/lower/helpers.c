@@ -3,7 +3,7 @@
 // The C that implements them has other derivatives, or hides where memory comes from.
 #include "frontend/clang/own_output.h"
 #include "frontend/lower/lowering.h"
-#include "ir/narrow.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
 

@@ -4,9 +4,6 @@
 
 #include "frontend/lower/lowering.h"
 
-// The files of `runtime/mpi`: the first, and then those that have a form in each precision.
-extern const char mpi_plain_rules[], mpi_typed_rules[];
-
 // The constant, if the expression is all of one of MPI's names; or else null.
 Value *lower_mpi_constant(Lowering *lowering, CXCursor expression);
 

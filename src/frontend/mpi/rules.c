@@ -2,26 +2,9 @@
 //
 // So they fit whichever implementation the program uses, and are differentiated like any other C.
 #include "frontend/mpi/library.h"
+#include "runtime/runtime.h"
 
 #include <string.h>
-
-static const struct {
-    const char *real, *type, *pair_type, *suffix;
-} precisions[] = {{"double", "MPI_DOUBLE", "MPI_DOUBLE_INT", ""},
-                  {"float", "MPI_FLOAT", "MPI_FLOAT_INT", "##f"}};
-
-static const char *rules_text(Context *context) {
-    Text text = {.context = context};
-    text_append(&text, mpi_plain_rules);
-    for (int i = 0; i < COUNT_OF(precisions); i++)
-        text_format(&text,
-                    "#define real %s\n#define REAL %s\n#define REAL_INT %s\n"
-                    "#define TYPED(name) name%s\n%s"
-                    "#undef real\n#undef REAL\n#undef REAL_INT\n#undef TYPED\n",
-                    precisions[i].real, precisions[i].type, precisions[i].pair_type,
-                    precisions[i].suffix, mpi_typed_rules);
-    return text_string(&text);
-}
 
 // The rules are none of the user's functions, so no option finds them among those.
 static void add_rules(Program *program, Unit *unit) {
@@ -60,7 +43,7 @@ void read_mpi_rules(Program *program) {
             continue;
         program->module->mpi.status_size = status_size(program->context, user);
         Unit *unit = unit_parse_beside(&program->files, user, "/adc/mpi_rules.c",
-                                       rules_text(program->context));
+                                       runtime_text_with_includes(program->context, "mpi/rules.c"));
         if (unit)
             add_rules(program, unit);
         return;

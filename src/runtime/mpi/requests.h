@@ -2,8 +2,8 @@
 // it completes.
 //
 // adc reads the files of this folder against the user's <mpi.h>, and output carries the functions
-// that it calls. The name of a parameter says what a rule is given; see `sweeps/messages.c`. A
-// rule that gives an int runs in place of the MPI call, and any other before it.
+// that it calls. The name of a parameter says what a rule is given; see transform/mpi.
+// A rule that gives an int runs in place of the MPI call, and any other before it.
 #include <limits.h>
 #include <mpi.h>
 #include <stdbool.h>

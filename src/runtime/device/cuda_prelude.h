@@ -1,4 +1,4 @@
-// cuda_prelude.inc: what a CUDA or HIP file takes for granted, read before it as plain C++.
+// cuda_prelude.h: what a CUDA or HIP file takes for granted, read before it as plain C++.
 //
 // Names that start with __adc_ are ops: see builtins.c. A function that is only declared here is
 // refused where a kernel calls it. The host's API is absent, as errors in host code do not count.

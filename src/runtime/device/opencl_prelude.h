@@ -1,4 +1,4 @@
-// opencl_prelude.inc: those of OpenCL's builtins that adc makes from others, read before a file.
+// opencl_prelude.h: those of OpenCL's builtins that adc makes from others, read before a file.
 //
 // Clang declares the rest. Names that start with __adc_ are ops: see builtins.c.
 #pragma clang system_header

@@ -1,10 +1,10 @@
-// narrow_helpers.c: writes the C that stands for each narrowing op. The emitter copies it; the
-// frontend knows it.
+// narrow.c: writes the helper that stands for each narrowing op. Its constants and its steps depend
+// on the format, which the user may choose bit by bit, so no file could hold it.
 //
 // It works on the bits of a float or a double, so neither the rounding mode nor a compiler's
 // contraction or fast math changes its results. It chooses by masks, minima and maxima, as
 // compilers turn other conditionals into branches.
-#include "ir/narrow.h"
+#include "runtime/runtime.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,0 +1,114 @@
+// lanes.c: what vector code needs.
+//
+// These are macros because a function that passes a vector depends on the compiler's flags.
+
+// HELPER ADC_IF_VECTORS
+/* Without AVX, GCC keeps these vectors in memory, and the scalar loops are faster. */
+#if (defined __AVX__ || defined __clang__ || defined ADC_ALWAYS_VECTORS) && !defined __ADC__
+#define ADC_IF_VECTORS(groups) (groups)
+#else
+#define ADC_IF_VECTORS(groups) (0 * (groups))
+#endif
+
+// HELPER ADC_SPLAT
+/* A vector with x in every lane. */
+#define ADC_SPLAT(type, x) ((x) - (type){0})
+
+// HELPER ADC_CONVERT
+/* Each lane of x, converted as by a cast. */
+#define ADC_CONVERT(type, x) __builtin_convertvector(x, type)
+
+// HELPER ADC_SELECT
+/* In each lane, x where the mask is set and y where it is clear. */
+#define ADC_SELECT(mask, x, y) \
+    ((__typeof__(x))(((__typeof__(mask))(x) & (mask)) | ((__typeof__(mask))(y) & ~(mask))))
+
+// HELPER ADC_STRONG_MUL needs ADC_SELECT
+/* In each lane, a zero derivative stays zero, even against an infinity or a NaN. */
+#define ADC_STRONG_MUL(x, y) (__extension__({ \
+    __auto_type adc_x = (x); \
+    __auto_type adc_y = (y); \
+    adc_x * ADC_SELECT(adc_x != 0, adc_y, (__typeof__(adc_x)){0}); \
+}))
+
+// HELPER ADC_ZERO_MUL needs ADC_SELECT
+/* In each lane, zero if either factor is, even if the other is an infinity or a NaN. */
+#define ADC_ZERO_MUL(x, y) (__extension__({ \
+    __auto_type adc_x = (x); \
+    __auto_type adc_y = (y); \
+    ADC_SELECT(adc_y != 0, adc_x, (__typeof__(adc_x)){0}) * \
+        ADC_SELECT(adc_x != 0, adc_y, (__typeof__(adc_x)){0}); \
+}))
+
+// HELPER ADC_STRONG_DIV needs ADC_SELECT
+/* In each lane, a zero derivative stays zero, even over a zero or a NaN. */
+#define ADC_STRONG_DIV(x, y) (__extension__({ \
+    __auto_type adc_x = (x); \
+    __auto_type adc_y = (y); \
+    adc_x / ADC_SELECT(adc_x != 0, adc_y, (__typeof__(adc_x)){0} + 1); \
+}))
+
+// HELPER ADC_PIN
+/* Keeps the compiler from fusing or regrouping the vector arithmetic on its two sides. */
+#ifdef __ADC__
+#define ADC_PIN(x) (x)
+#elif defined __AVX__
+#define ADC_PIN(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+x"(adc_x)); adc_x; }))
+#else
+#define ADC_PIN(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+m"(adc_x)); adc_x; }))
+#endif
+
+// HELPER ADC_FABS
+/* Each lane of x, without the one bit in which it differs from its negation. */
+#define ADC_FABS(x) (__extension__({ \
+    __auto_type adc_x = (x); \
+    (__typeof__(adc_x))((__typeof__(adc_x != 0))adc_x & (__typeof__(adc_x != 0))-adc_x); \
+}))
+
+// HELPER ADC_ANY
+/* Whether any lane of a mask is set. */
+typedef long long adc_bits __attribute__((vector_size(32)));
+#if defined __AVX__ && !defined __ADC__
+#define ADC_ANY(mask) (!__builtin_ia32_ptestz256((adc_bits)(mask), (adc_bits)(mask)))
+#else
+#define ADC_ANY(mask) \
+    ((((adc_bits)(mask))[0] | ((adc_bits)(mask))[1] | ((adc_bits)(mask))[2] | \
+      ((adc_bits)(mask))[3]) != 0)
+#endif
+
+// HELPER ADC_EITHER
+/* Whether either lane of a mask is set. */
+#define ADC_EITHER(mask) (((mask)[0] | (mask)[1]) != 0)
+
+// HELPER ADC_SQRT needs <math.h>
+#ifdef __AVX__
+#define ADC_SQRT(x) __builtin_ia32_sqrtpd256(x)
+#else
+#define ADC_SQRT(x) ((__typeof__(x)){sqrt((x)[0]), sqrt((x)[1]), sqrt((x)[2]), sqrt((x)[3])})
+#endif
+
+// HELPER ADC_SQRTF needs <math.h>
+#ifdef __AVX__
+#define ADC_SQRTF(x) __builtin_ia32_sqrtps256(x)
+#else
+#define ADC_SQRTF(x) \
+    ((__typeof__(x)){sqrtf((x)[0]), sqrtf((x)[1]), sqrtf((x)[2]), sqrtf((x)[3]), \
+                     sqrtf((x)[4]), sqrtf((x)[5]), sqrtf((x)[6]), sqrtf((x)[7])})
+#endif
+
+// HELPER ADC_VECTOR_MATH needs <math.h>
+/* A libm function of each lane. glibc's vector versions are within 4 units in the last place. */
+#if defined __AVX2__ && defined __x86_64__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define ADC_VECTOR_MATH(name, count, x) __extension__({ \
+    __auto_type adc_lanes = (x); \
+    extern __typeof__(adc_lanes) _ZGVdN##count##v_##name(__typeof__(adc_lanes)); \
+    _ZGVdN##count##v_##name(adc_lanes); })
+#else
+#define ADC_VECTOR_MATH(name, count, x) __extension__({ \
+    __auto_type adc_lanes = (x); \
+    for (int adc_lane = 0; adc_lane < (count); adc_lane++) \
+        adc_lanes[adc_lane] = name(adc_lanes[adc_lane]); \
+    adc_lanes; })
+#endif

@@ -1,0 +1,188 @@
+// math.c: the math functions that output may carry.
+#include "marks.h"
+
+// HELPER adc_strong_mul
+/* A zero derivative stays zero, even against an infinity or a NaN. */
+static inline Scalar TYPED(adc_strong_mul)(Scalar seed, Scalar factor) {
+    return seed == 0 ? 0 : seed * factor;
+}
+
+// HELPER adc_zero_mul
+/* Zero if either factor is, even if the other is an infinity or a NaN. */
+static inline Scalar TYPED(adc_zero_mul)(Scalar x, Scalar y) {
+    return x == 0 || y == 0 ? 0 : x * y;
+}
+
+// HELPER adc_strong_div
+/* A zero derivative stays zero, even over a zero or a NaN. */
+static inline Scalar TYPED(adc_strong_div)(Scalar seed, Scalar divisor) {
+    return seed == 0 ? 0 : seed / divisor;
+}
+
+// HELPER adc_pin
+/* Keeps the compiler from fusing or regrouping the arithmetic on its two sides, so that code
+   which runs again makes the same decisions. */
+static inline Scalar TYPED(adc_pin)(Scalar x) {
+#if defined __GNUC__ && defined __aarch64__
+    __asm__ volatile("" : "+w"(x));
+    return x;
+#else
+#if defined __GNUC__ && defined __SSE2_MATH__
+    if (sizeof x <= sizeof(double)) {
+        __asm__ volatile("" : "+x"(x));
+        return x;
+    }
+#endif
+    volatile Scalar held = x;
+    return held;
+#endif
+}
+
+// HELPER adc_tanh_slope needs <math.h>
+/* 1 - tanh(x)^2, which comes from x where that would cancel. The limit keeps errno as it is. */
+static inline Scalar TYPED(adc_tanh_slope)(Scalar x, Scalar tanh_x) {
+    if (!(TYPED(fabs)(x) > 2))
+        return 1 - tanh_x * tanh_x;
+    const Scalar limit = sizeof x < 8 ? 80 : sizeof x == 8 ? 700 : 11000;
+    Scalar tail = TYPED(fabs)(x) < limit ? TYPED(exp)(-TYPED(fabs)(x)) : 0;
+    Scalar sech = tail * (1 + TYPED(fabs)(tanh_x));
+    return sech * sech;
+}
+
+// HELPER adc_hypot_slope needs <math.h>
+/* x / hypot(x, y), or 0 at the origin. A length that is not normal has lost digits. */
+static inline Scalar TYPED(adc_hypot_slope)(Scalar x, Scalar y, Scalar length) {
+    if (x == 0 || isnormal(length))
+        return x == 0 ? 0 : x / length;
+    Scalar scale = length < 1 ? TYPED(0x1p64) : TYPED(0.5);
+    return scale * x / TYPED(hypot)(scale * x, scale * y);
+}
+
+// HELPER adc_digamma_wide needs <math.h>
+/* The derivative of lgamma. Near its negative zeros the error is absolute, not relative. */
+static long double adc_digamma_wide(long double x) {
+    static const long double series[] = {
+        1.0L / 12,  -1.0L / 120,     1.0L / 252, -1.0L / 240,
+        1.0L / 132, -691.0L / 32760, 1.0L / 12,  -3617.0L / 8160,
+    };
+    const long double pi = 3.14159265358979323846264338327950288L;
+    const long double root = 0x1.762d86356be3fp0L; /* The positive zero is root + rest. */
+    const long double rest = 9.549995429965697715184199075967050885e-17L;
+    if (x <= 0) {
+        long double part = x - roundl(x);
+        if (part == 0)
+            return x == 0 ? -1 / x : NAN;
+        return adc_digamma_wide(1 - x) - (fabsl(part) == 0.5L ? 0 : pi / tanl(pi * part));
+    }
+    if (!(x < 1e20L))
+        return logl(x);
+
+    /* Each term of digamma(x) - digamma(root) has the factor x - root, so nothing cancels. */
+    enum { SHIFT = 16 };
+    long double offset = (x - root) - rest, a = 1 / (x + SHIFT), b = 1 / (root + SHIFT);
+    long double sum = 0, powers = a + b, b_power = b * b;
+    for (int i = 0; i < 8; i++) {
+        sum += series[i] * powers; /* powers = (b^n - a^n) / (b - a), for n = 2 i + 2 */
+        powers = powers * a * a + b_power * (a + b);
+        b_power *= b * b;
+    }
+    sum = (sum + 0.5L) * (offset * a * b);
+    for (int i = SHIFT - 1; i >= 0; i--)
+        sum += offset / ((x + i) * (root + i + rest));
+    return sum + log1pl(offset / (root + SHIFT + rest));
+}
+
+// HELPER adc_digamma needs adc_digamma_wide
+static inline Scalar TYPED(adc_digamma)(Scalar x) { return adc_digamma_wide(x); }
+
+// HELPER adc_polygamma_wide needs <math.h>
+/* The nth derivative of digamma: a Hurwitz zeta function, summed by Euler and Maclaurin. */
+static long double adc_polygamma_wide(long double x, int n) {
+    static const long double series[] = {
+        1.0L / 6,  -1.0L / 30,     1.0L / 42, -1.0L / 30,
+        5.0L / 66, -691.0L / 2730, 7.0L / 6,  -3617.0L / 510,
+    };
+    if (x < 0) { /* The sum over all the integers has period 1. */
+        long double above = adc_polygamma_wide(x - floorl(x), n);
+        long double below = adc_polygamma_wide(ceill(x) - x, n);
+        long double tail = adc_polygamma_wide(1 - x, n);
+        return n % 2 ? above + below - tail : above - below + tail;
+    }
+    long double sum = 0;
+    for (; x < 24 + n; x++)
+        sum += powl(x, -n - 1);
+    long double term = powl(x, -n - 1);
+    sum += powl(x, -n) / n + term / 2;
+    term *= (n + 1) / (2 * x);
+    for (int k = 1; k <= 8; k++) {
+        sum += series[k - 1] * term;
+        term *= (n + 2 * k) * (n + 2 * k + 1) / ((2 * k + 1) * (2 * k + 2) * x * x);
+    }
+    return (n % 2 ? sum : -sum) * tgammal(n + 1);
+}
+
+// HELPER adc_polygamma needs adc_polygamma_wide
+static inline Scalar TYPED(adc_polygamma)(Scalar x, int n) { return adc_polygamma_wide(x, n); }
+
+// HELPER adc_exponent needs <math.h>
+static inline int TYPED(adc_exponent)(Scalar x) {
+    int exponent = 0;
+    (void)TYPED(frexp)(x, &exponent);
+    return exponent;
+}
+
+// HELPER adc_mantissa needs <math.h>
+static inline Scalar TYPED(adc_mantissa)(Scalar x) {
+    int exponent;
+    return TYPED(frexp)(x, &exponent);
+}
+
+// HELPER adc_quotient needs <math.h>
+static inline int TYPED(adc_quotient)(Scalar x, Scalar y) {
+    int quotient = 0;
+    (void)TYPED(remquo)(x, y, &quotient);
+    return quotient;
+}
+
+// HELPER adc_fraction needs <math.h>
+static inline Scalar TYPED(adc_fraction)(Scalar x) {
+    Scalar whole;
+    return TYPED(modf)(x, &whole);
+}
+
+// HELPER adc_sum_excess needs <math.h>
+/* What rounding takes from x + y. */
+static inline Scalar TYPED(adc_sum_excess)(Scalar x, Scalar y) {
+    Scalar large = TYPED(fabs)(x) < TYPED(fabs)(y) ? y : x,
+           small = TYPED(fabs)(x) < TYPED(fabs)(y) ? x : y;
+    return small - ((large + small) - large);
+}
+
+// HELPER adc_product_excess needs <math.h>
+/* Has the sign of x * y - z, where z is near the product. The scaling prevents underflow. */
+static inline Scalar TYPED(adc_product_excess)(Scalar x, Scalar y, Scalar z) {
+    if (isinf(x) || isinf(y))
+        return x * y - z;
+    int x_exponent = 0, y_exponent = 0;
+    x = TYPED(frexp)(x, &x_exponent);
+    y = TYPED(frexp)(y, &y_exponent);
+    return TYPED(fma)(x, y, -TYPED(ldexp)(z, -x_exponent - y_exponent));
+}
+
+// HELPER adc_complex
+/* Unlike real + imaginary * I, this keeps infinities and signed zeros. */
+static inline Scalar _Complex TYPED(adc_complex)(Scalar real, Scalar imaginary) {
+    union {
+        Scalar parts[2];
+        Scalar _Complex whole;
+    } number = {{real, imaginary}};
+    return number.whole;
+}
+
+// HELPER adc_apart needs <stddef.h> <stdint.h>
+/* Whether the bytes [p_start, p_end) from p and [q_start, q_end) from q are all different. */
+static inline _Bool adc_apart(const void *p, ptrdiff_t p_start, ptrdiff_t p_end, const void *q,
+                              ptrdiff_t q_start, ptrdiff_t q_end) {
+    return (uintptr_t)p + p_end <= (uintptr_t)q + q_start ||
+           (uintptr_t)q + q_end <= (uintptr_t)p + p_start;
+}

@@ -1,0 +1,139 @@
+// tape.c: the arena that holds what the reverse sweep needs.
+#include "marks.h"
+
+// HELPER ADC_FAIL
+#if !defined ADC_FAIL && !__STDC_HOSTED__
+#define ADC_FAIL(message) ((void)(message), __builtin_trap())
+#elif !defined ADC_FAIL
+#include <stdio.h>
+#include <stdlib.h>
+#define ADC_FAIL(message) (fprintf(stderr, "adc: %s\n", message), abort())
+#endif
+
+// HELPER adc_tape needs <stddef.h>
+/* An arena for what the reverse sweep needs: a list of blocks, each used from its end down. */
+typedef struct {
+    struct adc_block *block;
+    size_t room;      /* Bytes left in that block. */
+    size_t next_size; /* The least size for the next one. */
+#if HAS_GARBAGE
+    struct adc_garbage *garbage;
+#endif
+} adc_tape;
+
+struct adc_block {
+    struct adc_block *previous;
+    size_t size;
+};
+#if HAS_GARBAGE
+
+struct adc_garbage {
+    struct adc_garbage *next;
+    void (*release)(void *);
+    void *memory;
+};
+#endif
+
+// HELPER adc_take needs adc_tape ADC_FAIL <stdint.h> <stdlib.h>
+#ifndef ADC_MALLOC
+#define ADC_MALLOC malloc
+#endif
+
+static void adc_grow(adc_tape *tape, size_t bytes) {
+    size_t usual = tape->next_size ? tape->next_size : 4096;
+    size_t size = bytes < usual ? usual : (bytes | 15) + 1;
+    struct adc_block *block = ADC_MALLOC(sizeof *block + size);
+    if (!block)
+        ADC_FAIL("out of memory for the tape");
+    *block = (struct adc_block){tape->block, size};
+    tape->block = block;
+    tape->room = size;
+    tape->next_size = 2 * usual;
+}
+
+/* Room for `count` objects, which stay where they are until the tape is cleared or destroyed. */
+static inline void *adc_take(adc_tape *tape, size_t count, size_t size) {
+    if (size && count > PTRDIFF_MAX / 2 / size)
+        ADC_FAIL("the tape is too large");
+    if (count * size >= tape->room)
+        adc_grow(tape, count * size);
+    size_t alignment = size % 16 ? size & -size : 16;
+    tape->room = (tape->room - count * size) & -alignment;
+    return (char *)(tape->block + 1) + tape->room;
+}
+
+// HELPER adc_take_zeroed needs adc_take <string.h>
+static inline void *adc_take_zeroed(adc_tape *tape, size_t count, size_t size) {
+    return memset(adc_take(tape, count, size), 0, count * size);
+}
+
+// HELPER adc_align needs <stdint.h>
+/* For a type that needs more alignment than the tape gives: take one more, and round up. */
+static inline void *adc_align(void *memory, size_t alignment) {
+    return (char *)memory + (-(uintptr_t)memory & (alignment - 1));
+}
+
+// HELPER adc_call_later needs adc_take
+static inline void adc_call_later(adc_tape *tape, void (*release)(void *), void *memory) {
+    struct adc_garbage *garbage = adc_take(tape, 1, sizeof *garbage);
+    *garbage = (struct adc_garbage){tape->garbage, release, memory};
+    tape->garbage = garbage;
+}
+
+// HELPER adc_free_later needs adc_call_later
+/* Frees a heap block once the reverse sweep is done with it. */
+static inline void adc_free_later(adc_tape *tape, void *memory) {
+    adc_call_later(tape, free, memory);
+}
+
+// HELPER adc_destroy needs adc_tape <stdlib.h>
+#ifndef ADC_FREE
+#define ADC_FREE free
+#endif
+#if HAS_GARBAGE
+
+static void adc_collect(adc_tape *tape) {
+    for (; tape->garbage; tape->garbage = tape->garbage->next)
+        tape->garbage->release(tape->garbage->memory);
+}
+#endif
+
+/* Frees every block. If the tape is used again, one block will hold as much as they did. */
+static void adc_destroy(adc_tape *tape) {
+#if HAS_GARBAGE
+    adc_collect(tape);
+#endif
+    tape->room = tape->next_size = 0;
+    while (tape->block) {
+        struct adc_block *block = tape->block;
+        tape->block = block->previous;
+        tape->next_size += block->size;
+        ADC_FREE(block);
+    }
+}
+
+// HELPER adc_clear needs adc_destroy
+/* Gives back all that was taken, and keeps the memory once it is in one block. */
+static inline void adc_clear(adc_tape *tape) {
+#if HAS_GARBAGE
+    adc_collect(tape);
+#endif
+    if (tape->block && tape->block->previous)
+        adc_destroy(tape);
+    else if (tape->block)
+        tape->room = tape->block->size;
+}
+
+// HELPER adc_keep needs adc_take
+/* Moves a tape into itself, so that it outlives the function that made it. */
+static adc_tape *adc_keep(adc_tape *tape) {
+    adc_tape *kept = adc_take(tape, 1, sizeof *kept);
+    *kept = *tape;
+    return kept;
+}
+
+// HELPER adc_release_tape needs adc_destroy
+static void adc_release_tape(const adc_tape *kept) {
+    adc_tape tape = *kept;
+    adc_destroy(&tape);
+}
