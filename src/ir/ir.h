@@ -68,11 +68,10 @@ enum { MOST_ADDRESSES = 2 };
 #define ANY (-1)
 
 typedef struct {
-    const char *name;
+    const char *name, *spelling;
     int operand_count;
     ResultRule result;
     OpClass op_class;
-    const char *spelling;
     MemoryAction actions[MOST_ADDRESSES]; // By operand.
     Storage storage;                      // Of what it allocates.
     Measure accessed, allocated;

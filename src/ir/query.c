@@ -8,7 +8,8 @@ const OpInfo op_info[OP_COUNT] = {
     .actions = {MEMORY_##first, MEMORY_##second}, .accessed = MEASURE_##measure
 #define ALLOCATES(where, measure) .storage = STORAGE_##where, .allocated = MEASURE_##measure
 #define OP(id, name, operands, result, class, ...)                                                 \
-    [OP_##id] = {name, operands, RESULT_##result, CLASS_##class, .spelling = __VA_ARGS__},
+    [OP_##id] = {name, .operand_count = operands, RESULT_##result, CLASS_##class,                  \
+                 .spelling = __VA_ARGS__},
 #include "ir/ops.def"
 #undef OP
 #undef ALLOCATES
