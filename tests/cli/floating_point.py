@@ -48,6 +48,15 @@ SWITCHES = """
         }
         return y;
     }
+    double delayed(int n, double dt, double on, const double *restrict p) {
+        double y[64] = {p[0]};
+        for (int i = 0; i < n; i++) {
+            double t = i * dt - on;
+            int k = t > 0 ? (int)(t / dt) : 0;
+            y[i + 1] = y[i] + p[1] * y[k] * cos(i * dt);
+        }
+        return y[n];
+    }
     double in_float(int n, double dt, double on, const double *p) {
         float u[16], v[16];
         double y = 0;
@@ -123,7 +132,7 @@ class FloatingPoint(CliTest):
                             "--verify", "-o", "out.c", "--header", "out.h")
 
     def test_a_gradient_belongs_to_its_value_however_a_switch_rounds(self):
-        names = ["taped", "redone", "checkpointed", "in_float"]
+        names = ["taped", "redone", "checkpointed", "in_float", "delayed"]
         result = self.generates(SWITCHES, names, "--wrt", "p", "--explain")
         self.assertIn("loop redone", result.stderr)
         main = """
@@ -138,7 +147,7 @@ class FloatingPoint(CliTest):
             }
             int main(void) {
                 return fails(taped_grad) | fails(redone_grad) << 1 | fails(checkpointed_grad) << 2 |
-                       fails(in_float_grad) << 3;
+                       fails(in_float_grad) << 3 | fails(delayed_grad) << 4;
             }"""
         for flags in (NATIVE, FAST):
             self.runs(main, flags)
