@@ -67,6 +67,24 @@ class Linking(Meaning):
         rest = "double own_cos(double t) { return 2 * t; }"
         self.assertEqual(self.at_three(source, rest=rest), "54 36")
 
+    def test_so_does_the_pragma_that_renames_them(self):
+        source = """#pragma redefine_extname count count_
+            int count(void); double f(double x) { return count() * x; }"""
+        rest = "int count(void) { return 1; } int count_(void) { return 2; }"
+        self.assertEqual(self.at_three(source, rest=rest), "6 2")
+
+    def test_an_alias_is_the_variable_that_it_names(self):
+        source = """double state[1]; extern double state_ __attribute__((alias("state")));
+            double f(double x) { state[0] = x * x; return state_ * x; }"""
+        self.assertEqual(self.at_three(source), "27 27")
+
+    def test_others_can_change_static_data_through_its_alias(self):
+        source = """static int count = 1; extern int count_ __attribute__((alias("count")));
+            double f(double x) { return count * x; }"""
+        for words in ([], ["--embed"]):
+            self.assertEqual(self.at_three(source, *words, rest="extern int count_;",
+                                           start="count_ = 2"), "6 2")
+
     def test_a_label_finds_the_definition(self):
         source = 'double law(double) __asm__("square"); double f(double x) { return law(x); }'
         self.assertEqual(self.at_three(source, "square.c", rest=SQUARE), "9 6")

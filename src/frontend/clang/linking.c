@@ -2,8 +2,21 @@
 #include "frontend/clang/linking.h"
 
 #include "frontend/clang/tokens.h"
+#include "frontend/device/dialect.h"
 
 #include <string.h>
+
+// libclang does not show the label that `#pragma redefine_extname` adds. Apple's linker puts an
+// underscore before every name.
+static const char *implicit_label(Context *context, CXCursor declaration) {
+    if (cursor_dialect(declaration) != DIALECT_C ||
+        clang_getCursorLinkage(declaration) != CXLinkage_External)
+        return NULL;
+    const char *name = cursor_name(context, declaration);
+    const char *label = take_string(context, clang_Cursor_getMangling(declaration));
+    return strcmp(label, name) == 0 || strcmp(label, format(context, "_%s", name)) == 0 ? NULL
+                                                                                        : label;
+}
 
 const char *asm_label(Context *context, CXCursor declaration) {
     if (!clang_Cursor_hasAttrs(declaration) ||
@@ -13,7 +26,19 @@ const char *asm_label(Context *context, CXCursor declaration) {
     FOR_EACH (const CXCursor, child, children)
         if (child->kind == CXCursor_AsmLabelAttr)
             return cursor_name(context, *child);
-    return NULL;
+    return implicit_label(context, declaration);
+}
+
+const char *alias_target(Context *context, CXCursor declaration) {
+    static const char opening[] = "alias(\"";
+    if (!clang_Cursor_hasAttrs(declaration))
+        return NULL;
+    const char *text = take_string(context, clang_getCursorPrettyPrinted(declaration, NULL));
+    const char *name = strstr(text, opening);
+    if (!name || strchr(text, '='))
+        return NULL;
+    name += strlen(opening);
+    return format(context, "%.*s", (int)strcspn(name, "\""), name);
 }
 
 bool is_weak(Context *context, const Unit *unit, CXCursor declaration) {

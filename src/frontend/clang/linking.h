@@ -4,9 +4,11 @@
 
 #include "frontend/clang/unit.h"
 
-// The name after `__asm__`, or null. A system header's is left to that header, which output
-// includes.
+// The name from `__asm__` or `#pragma redefine_extname`, or null. A system header's is left to that
+// header, which output includes.
 const char *asm_label(Context *context, CXCursor declaration);
+// The name in a variable's `alias` attribute, or null.
+const char *alias_target(Context *context, CXCursor declaration);
 
 // By an attribute, or by `#pragma weak` anywhere in the unit's own files.
 bool is_weak(Context *context, const Unit *unit, CXCursor declaration);

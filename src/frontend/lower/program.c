@@ -86,7 +86,7 @@ static void note_linking(Program *program, Symbol *symbol, CXCursor declaration)
             is_weak(program->context, program_unit(program, declaration), declaration);
 }
 
-Symbol *program_symbol(Program *program, CXCursor declaration) {
+static Symbol *declared_symbol(Program *program, CXCursor declaration) {
     CXCursor first = clang_getCanonicalCursor(declaration);
     Symbol *symbol = cursor_map_find(&program->symbols, first);
     if (symbol)
@@ -110,6 +110,11 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
     }
     cursor_map_set(program->context, &program->symbols, first, symbol);
     return symbol;
+}
+
+Symbol *program_symbol(Program *program, CXCursor declaration) {
+    Symbol *symbol = declared_symbol(program, declaration);
+    return symbol->aliased ? symbol->aliased : symbol;
 }
 
 // ---- Definitions ----
@@ -200,6 +205,26 @@ static void add_cxx_declaration(Program *program, CXCursor declaration) {
         program_symbol(program, declaration)->definition = declaration;
 }
 
+// What is stored under one name of a variable is read under the other. Other files reach a static
+// one by its alias.
+static void join_symbols(Symbol *alias, Symbol *target) {
+    alias->aliased = target;
+    if (alias->is_external && !target->is_external) {
+        target->is_external = true;
+        target->linking.label = alias->linking.label ? alias->linking.label : alias->name;
+    }
+}
+
+static void join_alias(Program *program, const Unit *unit, CXCursor alias) {
+    const char *name = alias_target(program->context, alias);
+    if (!name)
+        return;
+    FOR_EACH (const CXCursor, target, unit->declarations)
+        if (target->kind == CXCursor_VarDecl &&
+            strcmp(cursor_name(program->context, *target), name) == 0)
+            join_symbols(declared_symbol(program, alias), program_symbol(program, *target));
+}
+
 // Plain types have lost their typedefs, so a record has to know by itself that it is a handle's.
 static void read_mpi_types(Program *program, const Unit *unit) {
     FOR_EACH (const CXCursor, declaration, unit->declarations)
@@ -221,6 +246,9 @@ void program_add_unit(Program *program, Unit *unit) {
             !cursor_is_in_system_header(*declaration))
             (cursor_is_cxx(*declaration) ? add_cxx_declaration : add_declaration)(program,
                                                                                   *declaration);
+    FOR_EACH (const CXCursor, declaration, unit->declarations)
+        if (declaration->kind == CXCursor_VarDecl && !cursor_is_in_system_header(*declaration))
+            join_alias(program, unit, *declaration);
 }
 
 // ---- Entering the module ----
