@@ -8,7 +8,7 @@
 typedef struct Variant Variant;
 
 // One function or object of static storage, however many declarations it has.
-typedef struct Symbol {
+typedef struct ProgramSymbol {
     const char *name;
     CXCursor declaration; // The first.
     CXCursor definition;  // A null cursor if there is none.
@@ -17,7 +17,7 @@ typedef struct Symbol {
     bool is_emitted; // Some file's object code has it: not so if all its declarations are inline.
     bool is_overridden; // The user gives its derivative, so calls to it never become ops.
     const char *helper; // Its name among the helpers of adc's output, if it is one.
-    struct Symbol *aliased; // The variable that it is another name for, or null.
+    struct ProgramSymbol *aliased; // The variable that it is another name for, or null.
 
     // Made when they are first referred to.
     Function *function;

@@ -10,10 +10,12 @@
 //                                      while a record is left:  pop it; after
 #include "schedule/stack/stack.h"
 
+#include "analysis/program.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
 
 enum { NEAR_BYTES = 4096, MOST_NEAR_LEVELS = 32, MOST_SITES = 4, DEEPEST_SITE = 8 };
+enum { LONGEST_CYCLE = 8 }; // Of functions that call one another.
 
 // A call of the function by itself.
 typedef struct {
@@ -35,6 +37,42 @@ typedef struct {
     ValueList arguments, results;
     Value *caller, *goes_on;
 } Unwinding;
+
+// ---- Mutual recursion ----
+
+// Null unless the function has just one call that may recur, outside loops.
+static Op *only_recursive_call(const Module *module, const Function *function) {
+    Op *only = NULL;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        Function *callee = defined_callee(op);
+        if (!callee || callee->signature || !is_recursive(module, callee))
+            continue;
+        if (only || op_innermost_loop(op))
+            return NULL;
+        only = op;
+    }
+    return only;
+}
+
+// How many other functions the calls pass through on their way back to this one, or 0.
+static int count_partners(const Module *module, const Function *function) {
+    const Function *caller = function;
+    for (int count = 0; count < LONGEST_CYCLE; count++) {
+        const Op *call = only_recursive_call(module, caller);
+        if (!call)
+            return 0;
+        caller = op_callee(call);
+        if (caller == function)
+            return count;
+    }
+    return 0;
+}
+
+// Afterwards, a function that was on a simple cycle calls itself.
+static void inline_partners(Module *module, Function *function) {
+    for (int count = count_partners(module, function); count > 0; count--)
+        inline_call(module, only_recursive_call(module, function));
+}
 
 // ---- Whether it can be done ----
 
@@ -351,7 +389,10 @@ static Value *add_tapes(Unwinding *unwinding, Builder *b, ValueList *tapes) {
 bool recursion_to_loops(Module *module, Function *function) {
     Context *context = module->context;
     Unwinding unwinding = {module, function, .shared = {.context = context}};
-    if (function->signature || !find_sites(&unwinding)) // The user's own are as they were.
+    if (function->signature) // The user's own are as they were.
+        return false;
+    inline_partners(module, function);
+    if (!find_sites(&unwinding))
         return false;
     Builder b = builder_at_end(module, region_new(module));
     b.location = function->location;

@@ -4,7 +4,8 @@
 
 #include "ir/ir.h"
 
-// Makes two loops of a function that calls itself at most once on any path. Returns whether it did.
+// Makes two loops of a function that calls itself at most once on any path, or through a ring of
+// others that each make one such call. Returns whether it did.
 bool recursion_to_loops(Module *module, Function *function);
 
 // Moves local arrays to the heap until the function's frame is of a modest size.

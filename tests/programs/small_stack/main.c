@@ -18,6 +18,7 @@ DECLARE(after);
 DECLARE(tail);
 DECLARE(either);
 DECLARE(chain);
+DECLARE(mutual);
 
 // At 1, the function is x to that power.
 #define CHECK_POWER(f, n, power)                                                                   \
@@ -44,6 +45,7 @@ int main(void) {
         CHECK_POWER(tail, n, n + 1);
         CHECK_POWER(either, n, n + 1);
         CHECK_POWER(chain, n, n + 1);
+        CHECK_POWER(mutual, n, n + 1);
     }
     return 0;
 }

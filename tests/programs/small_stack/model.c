@@ -60,3 +60,9 @@ static double chain_from(int n, const double *outer) {
 }
 
 double chain(int n, double x) { return chain_from(n, (double[]){x, x}); }
+
+static double odd(int n, double x);
+static double even(int n, double x) { return n ? odd(n - 1, x) * x : x; }
+static double odd(int n, double x) { return n ? even(n - 1, x) / (1 / x) : x; }
+
+double mutual(int n, double x) { return even(n, x); }
