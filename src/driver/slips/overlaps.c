@@ -9,6 +9,7 @@
 #include "driver/slips/slips.h"
 
 #include "driver/slips/spans.h"
+#include "opt/passes.h"
 
 #include <string.h>
 
@@ -83,6 +84,18 @@ static Array *array_at(const Forecast *forecast, ArrayList *arrays, const Path *
     return &LAST(*arrays);
 }
 
+// The outermost loop or recursion on the path, or null. A function's first op stands for its
+// recursion, of which only the first level is visited.
+static const Op *outermost_repetition(const Forecast *forecast, const Path *path, bool *recurs) {
+    const Op *outer = path ? outermost_repetition(forecast, path->outer, recurs) : NULL;
+    Function *function = path ? defined_callee(path->op) : forecast->activity->program->entry;
+    if (function && is_recursive(forecast->wrapper->logic->module, function)) {
+        *recurs = true;
+        return outer ? outer : function->body->first;
+    }
+    return !outer && path && op_is_loop(path->op) ? path->op : outer;
+}
+
 static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *visit, int position,
                       bool is_write) {
     Touch touch = {*visit, op_operand(visit->op, position), (int)(visit - forecast->visits.items),
@@ -93,8 +106,9 @@ static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *
     Array *array = array_at(forecast, arrays, visit->path, base);
     if (!array)
         return;
-    for (const Path *step = visit->path; step; step = step->outer)
-        touch.nest = op_is_loop(step->op) ? step->op : touch.nest;
+    bool recurs = false;
+    touch.nest = outermost_repetition(forecast, visit->path, &recurs);
+    touch.is_placed &= !recurs;
     TouchList *touches = is_write ? &array->writes : &array->reads;
     PUSH(forecast->context, *touches, touch);
 }

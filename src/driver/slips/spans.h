@@ -12,7 +12,7 @@ typedef struct {
     Visit visit;
     const Value *pointer;
     int time;       // Its place among the visits.
-    const Op *nest; // The outermost loop on its path, or null.
+    const Op *nest; // The outermost loop or recursion on its path, or null.
     bool is_placed; // Its address is the array's plus an offset.
 } Touch;
 

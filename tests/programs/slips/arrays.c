@@ -25,3 +25,9 @@ void recall(const double *p, double *y) {
     y[1] = p[0] * history[0];
     y[2] = p[0] * history[1];
 }
+
+void echo(int n, const double *p, const double *u, double *y) {
+    if (n > 1)
+        echo(n - 1, p, u, y);
+    y[n] = p[0] * u[n - 1];
+}

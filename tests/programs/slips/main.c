@@ -28,6 +28,7 @@ void strided_grad(int n, int step, const double *p, double *d_p, const double *u
                   double *d_y);
 void gather_grad(int n, const int *from, const double *p, double *d_p, const double *u, double *y,
                  double *d_y);
+void echo_grad(int n, const double *p, double *d_p, const double *u, double *y, double *d_y);
 void recall_grad(const double *p, double *d_p, double *y, double *d_y);
 void delay_vjp(int n, const double *p, double *d_p, const double *u, double *d_u, double *y,
                double *d_y);
@@ -100,6 +101,7 @@ static void overlaps(void) {
     CHECK_STOPS(scale_grad(3, &p, &d_p, y, y + 1, d_y));
     CHECK_STOPS(strided_grad(3, 2, &p, &d_p, y, y, d_y));
     CHECK_STOPS(gather_grad(2, (int[]){1, 0}, &p, &d_p, y, y, d_y));
+    CHECK_STOPS(echo_grad(2, &p, &d_p, y, y, d_y));
     CHECK_STOPS(recall_grad(&p, &d_p, history, d_y));
     CHECK_STOPS(delay_jacobian(3, &p, y, y, jacobian));
     CHECK_STOPS(delay_vjp(3, &p, &d_p, y, d_u, y, d_y));
@@ -116,6 +118,8 @@ static void near_misses(void) {
     CHECK(d_p == 15 && y[4] == 8);
     scale_vjp(1, &p, &d_p, y, d_u, y, (double[]){1});
     CHECK(d_p == 17 && d_u[0] == 2);
+    echo_grad(2, &p, &d_p, (double[]){1, 2}, y, (double[]){0, 1, 1});
+    CHECK(d_p == 20 && y[2] == 4);
 }
 
 int main(void) {
