@@ -4,9 +4,10 @@
 // an identity if a comparison names it, or tests two structs or functions of its type for being
 // one. Any other test counts if the address can be followed to it, and is not that of an array:
 // routines that are handed arrays often test them for overlap, to which a copy gives the same
-// answer.
+// answer. A library compares the address of an integer that several functions give it as a key.
 #include "driver/identity.h"
 
+#include "analysis/memory/library.h"
 #include "analysis/memory/unwritten.h"
 #include "analysis/memory/views.h"
 #include "ir/comparison.h"
@@ -89,13 +90,40 @@ static const Op *find_comparison(OpList comparisons, const Value *address, const
     return NULL;
 }
 
+// The static integer or pointer whose address the operand gives a library as a `void *`, or null.
+static Value *key_in(const Op *call, int position) {
+    const Function *callee = op_callee(call);
+    Value *argument = op_operand(call, position), *address = (Value *)ir_before_casts(argument);
+    if (!callee || callee->body || address->kind != VALUE_GLOBAL || !is_static(address) ||
+        !is_pointer(argument->type) || argument->type->element->kind != TYPE_VOID)
+        return NULL;
+    const Type *type = address->type->element;
+    return (is_integer(type) || is_pointer(type)) && !is_listed_in_library(callee) ? address : NULL;
+}
+
+static void add_keys(Context *context, IdentityList *identities, PointerMap **first_users,
+                     Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        for (int i = 1; op->code == OP_CALL && i < op->operands.count; i++) {
+            Value *key = key_in(op, i);
+            const Function *first = key ? pointer_map_find(*first_users, key) : NULL;
+            if (key && !first)
+                pointer_map_set(context, first_users, key, function);
+            else if (key && first != function)
+                PUSH(context, *identities, ((Identity){key, op->location, function}));
+        }
+}
+
 IdentityList find_identities(Module *module) {
     Context *context = module->context;
     IdentityList identities = {0};
     ValueList statics = {0};
     Fated compared = {0};
     bool knows_statics = false;
+    PointerMap *first_users = NULL;
     FOR_EACH (Function *const, function, module->functions) {
+        if ((*function)->body)
+            add_keys(context, &identities, &first_users, *function);
         OpList comparisons = comparisons_in(context, *function);
         if (comparisons.count && !knows_statics) {
             statics = statics_at_large(module);

@@ -155,6 +155,15 @@ class Addresses(Meaning):
             int was_it(void) { return last == &quadratic; }
             double f(double x) { last = &quadratic; return x * x; }""")
 
+    def test_so_does_a_key_into_a_library(self):
+        source = """static const char key; void put(const void *, int); int get(const void *);
+            void init(void) { put(&key, 2); } double f(double x) { return get(&key) * x; }"""
+        rest = """const void *held; int value; void init(void);
+            void put(const void *k, int v) { held = k, value = v; }
+            int get(const void *k) { return k == held ? value : 0; }"""
+        self.refuses("'key' is static and known by its address", source)
+        self.assertEqual(self.at_three(source, "--embed", rest=rest, start="init()"), "6 2")
+
     def test_a_copy_does_where_no_other_address_can_meet_it(self):
         self.assertEqual(self.at_three(self.KINDS + """static const double table[2] = {1, 0};
             const double *get(void) { return table; }
