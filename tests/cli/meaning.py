@@ -277,6 +277,8 @@ class CompilerMacros(Meaning):
         for source in (
                 self.CHOICE % ("#if defined(__GNUC__) && __GNUC__ >= 5", "((x) * (x))"),
                 self.CHOICE % ("#ifndef __clang__", "exp(x)"),
+                self.CHOICE % ("#ifdef FP_FAST_FMA", "fma(x, x, 1)"),
+                self.CHOICE % ("#ifdef __SANITIZE_ADDRESS__", "2"),
                 self.CHOICE % ("#define GCC (__GNUC__ * 100)\n#if GCC > 800", "-(x)"),
                 self.CHOICE % ("#if __GNUC__ > 4\n#define NEW\n#endif\n#ifdef NEW", "2"),
                 "double f(double x) {\n#ifdef __clang__\nx *= x;\n#endif\nreturn x; }"):

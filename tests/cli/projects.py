@@ -93,6 +93,11 @@ class Projects(CliTest):
                                          "-march=haswell"), 7)
         self.fails(1, "future|rejects the compiler flags", "grad", "f.c", "-p", ".")
 
+    def test_so_does_arithmetic_that_it_lacks(self):
+        self.assertEqual(self.slope_with("x86_64-linux-gnu-gcc -mfpmath=387", "__FLT_EVAL_METHOD__",
+                                         "--", "-mno-sse"), 7)
+        self.fails(1, "387|rejects the compiler flags", "grad", "f.c", "-p", ".")
+
     def test_the_library_is_the_same_when_optimised(self):
         self.write("f.c", """#include <ctype.h>
             #include <math.h>

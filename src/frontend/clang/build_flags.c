@@ -35,7 +35,7 @@ static const struct {
     {ROLE_TARGET, FLAG_WITH_TEXT, "-target --target -arch"},
     {ROLE_TARGET, FLAG_EXACT, "-m32 -mx32 -m64"},
     {ROLE_SYSROOT, FLAG_WITH_PATH, "--sysroot -isysroot"},
-    {ROLE_PROCESSOR, FLAG_PREFIX, "-march= -mcpu= -mfpu="},
+    {ROLE_PROCESSOR, FLAG_PREFIX, "-march= -mcpu= -mfpu= -mfpmath="},
     {ROLE_KEPT, FLAG_PREFIX, "-std= -fopenmp -fsso-struct="},
     {ROLE_KEPT, FLAG_EXACT, "-undef -pthread -fno-signed-bitfields -funsigned-bitfields"},
     {ROLE_DROPPED, FLAG_WITH_TEXT,

@@ -80,11 +80,22 @@ static bool asks_for_version(const Line *line, int position) {
     return version > CLAIMED_GCC - (strcmp(next, ">=") != 0 && strcmp(next, "<") != 0);
 }
 
+// With the same flags, only one of GCC and Clang defines these.
+static const char *const own_prefixes[] = {"__clang",       "__llvm__",          "__GNUC_PREREQ",
+                                           "FP_FAST_FMA",   "__FP_FAST_FMA",     "__SANITIZE_",
+                                           "__GCC_IEC_559", "__SIZEOF_FLOAT80__"};
+
+static bool is_one_compilers(const char *word) {
+    for (int i = 0; i < COUNT_OF(own_prefixes); i++)
+        if (has_prefix(word, own_prefixes[i]))
+            return true;
+    return false;
+}
+
 static const char *macro_asked(const Scan *scan, const Line *line, int first) {
     for (int i = first; i < line->count; i++) {
         const char *word = line->tokens[i].text;
-        if (has_prefix(word, "__clang") || has_prefix(word, "__GNUC_PREREQ") ||
-            is_word(line, i, "__llvm__") || string_list_contains(&scan->telling, word) ||
+        if (is_one_compilers(word) || string_list_contains(&scan->telling, word) ||
             (is_word(line, i, "__GNUC__") && asks_for_version(line, i)))
             return word;
     }
@@ -209,13 +220,18 @@ static void scan_lines(Scan *scan) {
     }
 }
 
+static bool may_ask(Context *context, const Unit *unit) {
+    for (int i = 0; i < COUNT_OF(own_prefixes); i++)
+        if (unit_files_with(context, unit, own_prefixes[i]).count)
+            return true;
+    return unit_files_with(context, unit, "__GNUC__").count > 0;
+}
+
 void warn_of_compiler_choices(FileTable *files, UnitList units) {
     Context *context = files->context;
     StringList warned = {0};
     FOR_EACH (Unit *const, unit, units) {
-        if ((*unit)->dialect != DIALECT_C || !(unit_files_with(context, *unit, "__GNUC_").count ||
-                                               unit_files_with(context, *unit, "__clang").count ||
-                                               unit_files_with(context, *unit, "__llvm__").count))
+        if ((*unit)->dialect != DIALECT_C || !may_ask(context, *unit))
             continue;
         Scan scan = {.files = files, .unit = *unit, .warned = &warned};
         ClangFileList own = unit_files_with(context, *unit, "");
