@@ -115,6 +115,19 @@ class Overflow(Meaning):
         self.succeeds("lower", "f.c", "-f", "f", "-o", "g.c")
         self.assertEqual(self.output_of("main.c", "f.c", "g.c"), "225")
 
+    def test_signed_arithmetic_wraps_if_the_flags_say_so(self):
+        source = """int big = 2147483647, small = -2147483647 - 1;
+            double f(double x) {
+                double y = big + 1 > big || -small > 0 ? 0 : x;
+                for (int i = big - 1; i > 0; i++)
+                    y *= x;
+                for (int i = 0; i < (big + 2) * 2; i++)
+                    y *= x;
+                return y;
+            }"""
+        for flag in ("-fwrapv", "-fno-strict-overflow"):
+            self.assertEqual(self.at_three(source, "--", flag), "243 405")
+
     def test_a_checked_size_builds_without_warnings(self):
         self.write("f.c", """#include <stdlib.h>
             double square(double x) {

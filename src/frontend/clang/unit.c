@@ -61,6 +61,14 @@ static void add_argument(Context *context, StringList *arguments, const char *fl
         PUSH(context, *arguments, flag);
 }
 
+static bool defines_overflow(StringList arguments) {
+    bool wraps = false;
+    FOR_EACH (const char *const, flag, arguments)
+        if (is_word_in(*flag, "-fwrapv -fno-wrapv -fstrict-overflow -fno-strict-overflow"))
+            wraps = is_word_in(*flag, "-fwrapv -fno-strict-overflow");
+    return wraps;
+}
+
 static StringList arguments_for(Context *context, StringList flags) {
     StringList arguments = {0};
     for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
@@ -400,6 +408,7 @@ void unit_finish(FileTable *files, Unit *unit) {
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
+    unit->wraps = defines_overflow(unit->arguments);
     unit->weak_names = names_made_weak(context, unit);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     ARRAY(Answer) answers;       // What `unit_evaluate` has found, each at the cost of a parse.
     bool awaits_header;          // One that it includes has yet to be generated.
     bool uses_openmp;            // Its flags say so, or it includes <omp.h>.
+    bool wraps;                  // Its flags define signed overflow.
     CursorMap faults;            // In CUDA or HIP: a declaration that has an error, to a Refusal.
     StringList weak_names;       // Those after `#pragma weak`.
     StringList thread_data;      // The variables that are `threadprivate`.

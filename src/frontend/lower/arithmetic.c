@@ -15,17 +15,34 @@ static Value *promote(Lowering *lowering, Value *x) {
 
 // ---- Scalars ----
 
+// Signed arithmetic in the IR never overflows, so what may wrap is done unsigned.
+static bool may_wrap(const Lowering *lowering, Opcode code, const Type *type) {
+    return lowering->wraps && !lowering->is_constant && is_signed(type) &&
+           (code == OP_ADD || code == OP_SUB || code == OP_MUL || code == OP_SHL || code == OP_NEG);
+}
+
+// Each promoted signed type is listed just before its unsigned one.
+static Value *as_unsigned(Lowering *lowering, Value *x) {
+    return convert_scalar(lowering, x, basic_type(lowering, (TypeKind)(x->type->kind + 1)));
+}
+
 static Value *scalar_unary(Lowering *lowering, Opcode code, Value *x) {
     x = promote(lowering, x);
     if (code == OP_NEG && x->kind == VALUE_FLOAT)
         return ir_negated_real(lowering->module, x);
     if (code == OP_NEG && x->kind == VALUE_INTEGER && is_signed(x->type) && x->integer != INT64_MIN)
         return ir_integer(lowering->module, x->type, -x->integer);
+    if (may_wrap(lowering, code, x->type))
+        return convert_scalar(lowering, scalar_unary(lowering, code, as_unsigned(lowering, x)),
+                              x->type);
     return ir_unary(&lowering->b, code, x);
 }
 
 static Value *scalar_binary(Lowering *lowering, Opcode code, Value *x, Value *y) {
     x = promote(lowering, x);
+    if (may_wrap(lowering, code, x->type))
+        return convert_scalar(lowering, scalar_binary(lowering, code, as_unsigned(lowering, x), y),
+                              x->type);
     y = code == OP_SHL || code == OP_SHR ? promote(lowering, y)
                                          : convert_scalar(lowering, y, x->type);
     return ir_binary(&lowering->b, code, x, y);

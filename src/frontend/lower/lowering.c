@@ -6,7 +6,9 @@ Lowering lowering_new(Program *program, CXCursor declaration) {
     Lowering lowering = {.program = program,
                          .context = program->context,
                          .module = module,
-                         .declaration = declaration};
+                         .declaration = declaration,
+                         .wraps = !clang_Cursor_isNull(declaration) &&
+                                  program_unit(program, declaration)->wraps};
     lowering.prologue = builder_at_end(module, region_new(module));
     lowering.prologue.location = cursor_location(&program->files, declaration);
     lowering.b = lowering.prologue;

@@ -56,6 +56,7 @@ typedef struct {
     const char *printed;  // Its text, once that is needed.
     const Refusal *refusal;
     bool is_constant; // It is a static initialiser.
+    bool wraps;       // Signed arithmetic does, as under -fwrapv.
     int depth;        // Of the expressions being lowered.
 
     Builder b;        // At the end of the current block.

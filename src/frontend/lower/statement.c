@@ -60,6 +60,31 @@ void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
     lowering->continue_target = outer_continue;
 }
 
+// Whether a step of one goes towards the bound in the condition, as in `i < n; i++`.
+static bool nears_bound(Context *context, CXCursor condition, CXCursor step) {
+    if (condition.kind != CXCursor_BinaryOperator || step.kind != CXCursor_UnaryOperator)
+        return false;
+    CXCursor tested = clang_getCursorReferenced(cursor_operands(context, condition).items[0]);
+    CXCursor stepped = clang_getCursorReferenced(cursor_operands(context, step).items[0]);
+    if (tested.kind != CXCursor_VarDecl || !clang_equalCursors(tested, stepped))
+        return false;
+    enum CXBinaryOperatorKind test = clang_getCursorBinaryOperatorKind(condition);
+    enum CXUnaryOperatorKind change = clang_getCursorUnaryOperatorKind(step);
+    if (change == CXUnaryOperator_PreInc || change == CXUnaryOperator_PostInc)
+        return test == CXBinaryOperator_LT || test == CXBinaryOperator_LE;
+    return test == CXBinaryOperator_GT || test == CXBinaryOperator_GE;
+}
+
+// A counter that cannot wrap stays signed, so that its loop is still a counted one.
+static void lower_step(Lowering *lowering, const CXCursor *condition, CXCursor step,
+                       bool is_shared) {
+    bool wraps = lowering->wraps;
+    if (wraps && (is_shared || (condition && nears_bound(lowering->context, *condition, step))))
+        lowering->wraps = false;
+    lower_statement(lowering, step);
+    lowering->wraps = wraps;
+}
+
 // The condition and the step may be null.
 static void lower_loop(Lowering *lowering, const CXCursor *condition, const CXCursor *step,
                        CXCursor body) {
@@ -76,7 +101,7 @@ static void lower_loop(Lowering *lowering, const CXCursor *condition, const CXCu
     if (sharing)
         end_iteration(lowering, sharing);
     if (step)
-        lower_statement(lowering, *step);
+        lower_step(lowering, condition, *step, sharing != NULL);
     jump(lowering, head, after);
 }
 
