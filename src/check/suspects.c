@@ -259,35 +259,25 @@ static void trace_op(Tracer *tracer) {
         trace_infinities(tracer);
 }
 
+static Function *traced_copy(Copier *copier, Function *function) {
+    const Tracer *tracer = copier->state;
+    if (!function_list_contains(tracer->activity->program->functions, function))
+        return NULL;
+    return clone_function(copier->module, function,
+                          format(tracer->context, "%s_traced", function->name));
+}
+
 // A copy has the same ops as its function, in the same order.
-static void trace_copy(Tracer *tracer, const Function *function, const Function *copy,
-                       const ValueMap *copies) {
+static void trace_copy(Copier *copier, const Function *function, Function *copy) {
+    Tracer *tracer = copier->state;
     OpList ops = region_ops(tracer->context, function->body);
     OpList copied = region_ops(tracer->context, copy->body);
     for (int i = 0; i < ops.count; i++) {
-        Op *op = copied.items[i];
-        if (op->code == OP_CALL)
-            op_set_operand(op, 0, value_map_get(copies, op_operand(op, 0)));
         tracer->op = ops.items[i];
-        tracer->copy = op;
-        tracer->b = builder_after(tracer->activity->program->module, op);
+        tracer->copy = copied.items[i];
+        tracer->b = builder_after(copier->module, tracer->copy);
         trace_op(tracer);
     }
-}
-
-static Function *trace_program(Tracer *tracer) {
-    const Program *program = tracer->activity->program;
-    Module *module = program->module;
-    ValueMap copies = {.context = module->context};
-    FOR_EACH (Function *const, function, program->functions) {
-        const char *name = format(module->context, "%s_traced", (*function)->name);
-        value_map_set(&copies, ir_function_address(module, *function),
-                      ir_function_address(module, clone_function(module, *function, name)));
-    }
-    FOR_EACH (Function *const, function, program->functions)
-        trace_copy(tracer, *function, value_map_find(&copies, (*function)->address)->function,
-                   &copies);
-    return value_map_find(&copies, program->entry->address)->function;
 }
 
 // ---- Writing ----
@@ -309,7 +299,9 @@ static void write_suspect(Context *context, Text *out, const Suspect *suspect) {
 const char *write_suspects(Problem *problem, const Activity *activity) {
     Text *out = &problem->plan->definitions;
     Tracer tracer = {activity, problem->context, .flats = find_flats(activity)};
-    Function *traced = trace_program(&tracer);
+    Copier copier = {activity->program->module, traced_copy, .finish = trace_copy,
+                     .state = &tracer};
+    Function *traced = copy_call_graph(&copier, activity->program->entry);
     if (!tracer.suspects.count)
         return ".trace = NULL";
     const char *trace = add_plain_thunk(problem, traced);

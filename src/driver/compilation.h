@@ -8,6 +8,7 @@
 #include "driver/targets.h"
 #include "driver/trace/trace.h"
 #include "frontend/embed/embed.h"
+#include "transform/trace/store.h"
 
 typedef struct {
     Context *context;

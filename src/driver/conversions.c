@@ -5,6 +5,7 @@
 
 #include "driver/modes/modes.h"
 #include "driver/truncate.h"
+#include "transform/truncate/truncation.h"
 
 typedef enum { SCALES_NONE, SCALES_GIVEN, SCALES_CHOSEN } Scales;
 

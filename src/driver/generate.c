@@ -12,6 +12,7 @@
 #include "driver/trace/trace.h"
 #include "driver/truncate.h"
 #include "enzyme/expand.h"
+#include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 #include "ir/verify.h"
 
@@ -28,6 +29,7 @@ void start_logic(Compilation *compilation) {
     OptimizationLevel level = request->is_plain ? OPTIMIZE_PLAIN : OPTIMIZE_TUNED;
     compilation->logic = logic_new(compilation->module, level, request->explain);
     compilation->logic->keeps_unprepared = request->formats.count || request->reports_precision;
+    compilation->logic->kernels = &kernel_steps;
     compilation->device = device_for(compilation->logic, request);
 }
 

@@ -141,13 +141,6 @@ IdentityList find_identities(Module *module) {
 
 // ---- Checking an entry ----
 
-static bool is_in_initializer(const Initializer *initializer, const Value *address) {
-    for (int i = 0; initializer && i < initializer->parts.count; i++)
-        if (is_in_initializer(initializer->parts.items[i], address))
-            return true;
-    return initializer && initializer->value == address;
-}
-
 // Whether the op only calls or reads what its operand leads to.
 static bool keeps_address(const Use *use) {
     if (use->user->code == OP_CALL)
@@ -160,7 +153,7 @@ static bool shows_address(const Use *use, const Value *address, bool is_compared
     if (use->value == address)
         return !keeps_address(use);
     return is_compared && use->value->kind == VALUE_GLOBAL &&
-           is_in_initializer(use->value->global->initializer, address);
+           initializer_holds(use->value->global->initializer, address);
 }
 
 static const Op *find_use(FunctionList functions, const Identity *identity) {

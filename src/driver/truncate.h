@@ -4,6 +4,7 @@
 
 #include "adc/adc.h"
 #include "transform/logic.h"
+#include "transform/truncate/truncation.h"
 
 // Fails if the options of truncation are wrong whatever the files hold.
 void check_truncate_request(Context *context, const AdcRequest *request);

@@ -30,38 +30,22 @@ static Symbol *find_symbol(const Unit *unit, const Value *address) {
     return symbol;
 }
 
-static void reach(Unit *unit, const Value *value) {
+static bool reach(void *state, Value *value) {
+    Unit *unit = state;
     Context *context = unit->context;
-    if (value->kind != VALUE_FUNCTION && value->kind != VALUE_GLOBAL)
-        return;
-    if (is_string(value) || find_symbol(unit, value))
-        return;
+    if (!ir_is_address(value) || is_string(value) || find_symbol(unit, value))
+        return false;
     Symbol *symbol = NEW(context, Symbol);
     symbol->address = value;
     symbol->name = named_by(value).linking.embedded_name;
     symbol->is_embedded = symbol->name != NULL;
     HASH_ADD_PTR(unit->symbols, address, symbol);
-}
-
-static void reach_initializer(Unit *unit, const Initializer *initializer) {
-    if (!initializer)
-        return;
-    if (initializer->value)
-        reach(unit, initializer->value);
-    FOR_EACH (Initializer *, part, initializer->parts)
-        reach_initializer(unit, *part);
+    return false;
 }
 
 static void reach_from(Unit *unit, const Value *address) {
-    if (named_by(address).linkage == LINKAGE_EXTERNAL || named_by(address).linking.embedded_name)
-        return;
-    if (address->kind == VALUE_GLOBAL) {
-        reach_initializer(unit, address->global->initializer);
-    } else if (address->function->body) {
-        FOR_EACH_NESTED_OP (op, address->function->body)
-            for (int i = 0; i < op->operands.count; i++)
-                reach(unit, op_operand(op, i));
-    }
+    if (named_by(address).linkage != LINKAGE_EXTERNAL && !named_by(address).linking.embedded_name)
+        visit_constants(address, reach, unit);
 }
 
 static const Type *invent_signature(Unit *unit, const Function *function) {

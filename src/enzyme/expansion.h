@@ -9,6 +9,7 @@
 #include "driver/modes/modes.h"
 #include "frontend/enzyme/protocol.h"
 #include "support/pointer_map.h"
+#include "transform/trace/store.h"
 
 typedef struct Derived Derived;
 typedef struct Ruled Ruled;
@@ -206,7 +207,7 @@ struct CallEdit {
 };
 
 // A copy with the edit made, there and in copies of its callees; or itself, if it needs none.
-Function *with_calls_edited(const CallEdit *edit, Function *function);
+Function *with_calls_edited(CallEdit *edit, Function *function);
 
 // ---- store.c ----
 

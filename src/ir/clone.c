@@ -91,3 +91,26 @@ Function *clone_alike(Module *module, const Function *function) {
     copy->comment = function->comment;
     return copy;
 }
+
+void redirect_to_copies(Copier *copier, const Region *region) {
+    FOR_EACH_NESTED_OP (op, region)
+        if (op->code == OP_CALL && op_callee(op))
+            op_set_callee(copier->module, op,
+                          copier->callee_for ? copier->callee_for(copier, op)
+                                             : copy_call_graph(copier, op_callee(op)));
+}
+
+// A copy is entered in the map before its calls are followed, which is how recursion ends.
+Function *copy_call_graph(Copier *copier, Function *root) {
+    Function *copy = root->body ? pointer_map_find(copier->copies, root) : root;
+    if (copy)
+        return copy;
+    copy = copier->clone(copier, root);
+    pointer_map_set(copier->module->context, &copier->copies, root, copy ? copy : root);
+    if (!copy)
+        return root;
+    redirect_to_copies(copier, copy->body);
+    if (copier->finish)
+        copier->finish(copier, root, copy);
+    return copy;
+}

@@ -26,4 +26,22 @@ Function *clone_working_copy(Module *module, Function *function); // Keeps the d
 // A copy that takes the function's place in output, with its name and its comment.
 Function *clone_alike(Module *module, const Function *function);
 
+// Copies a function together with those that it calls, each once, and has the copies call each
+// other.
+typedef struct Copier Copier;
+struct Copier {
+    Module *module;
+    // Clones a function that has a body, and may edit the clone. Null leaves the function as it is.
+    Function *(*clone)(Copier *copier, Function *function);
+    // What a direct call in a copy should call. If this is null, `copy_call_graph` of its callee.
+    Function *(*callee_for)(Copier *copier, const Op *call);
+    // Unless it is null, this is given each copy once its calls are redirected.
+    void (*finish)(Copier *copier, const Function *function, Function *copy);
+    void *state;        // For those three.
+    PointerMap *copies; // From a function to its copy, or to itself if it needs none.
+};
+
+Function *copy_call_graph(Copier *copier, Function *root);     // Gives `root` if it needs no copy.
+void redirect_to_copies(Copier *copier, const Region *region); // Changes its calls in place.
+
 #endif

@@ -45,6 +45,10 @@ void op_set_operand(Op *op, int position, Value *value) {
     link_use(op->operands.items[position], value);
 }
 
+void op_set_callee(Module *module, Op *call, Function *callee) {
+    op_set_operand(call, 0, ir_function_address(module, callee));
+}
+
 void op_remove_operand(Op *op, int position) {
     unlink_use(op->operands.items[position]);
     op->operands.count--;

@@ -215,6 +215,7 @@ Value *ir_function_address(Module *module, Function *function);
 Value *ir_string(Module *module, const char *string); // The address of a new array of char.
 
 static inline bool ir_is_constant(const Value *value) { return value->kind >= VALUE_INTEGER; }
+static inline bool ir_is_address(const Value *value) { return value->kind >= VALUE_GLOBAL; }
 bool ir_is_integer(const Value *value, int64_t integer);
 bool ir_is_real(const Value *value, long double real); // Either zero equals 0.
 bool ir_is_finite_nonzero(const Value *value);         // A floating constant that is.
@@ -224,6 +225,7 @@ bool ir_is_finite_nonzero(const Value *value);         // A floating constant th
 Op *op_new(Module *module, Opcode code, Location location); // In no region yet.
 void op_add_operand(Module *module, Op *op, Value *value);
 void op_set_operand(Op *op, int position, Value *value);
+void op_set_callee(Module *module, Op *call, Function *callee);
 void op_remove_operand(Op *op, int position);
 Value *op_add_result(Module *module, Op *op, const Type *type, const char *name);
 void op_remove_result(Op *op, int position);

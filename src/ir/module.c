@@ -83,45 +83,60 @@ TypeList signature_argument_types(Module *module, const Type *signature) {
     return types;
 }
 
+bool visit_initializer(const Initializer *initializer, ValueVisitor *visit, void *state) {
+    for (int i = 0; initializer && i < initializer->parts.count; i++)
+        if (visit_initializer(initializer->parts.items[i], visit, state))
+            return true;
+    return initializer && initializer->value && visit(state, initializer->value);
+}
+
+bool visit_constants(const Value *address, ValueVisitor *visit, void *state) {
+    if (address->kind == VALUE_GLOBAL)
+        return visit_initializer(address->global->initializer, visit, state);
+    if (address->function->body)
+        FOR_EACH_NESTED_OP (op, address->function->body)
+            for (int i = 0; i < op->operands.count; i++)
+                if (ir_is_constant(op_operand(op, i)) && visit(state, op_operand(op, i)))
+                    return true;
+    return false;
+}
+
+static bool is_wanted(void *wanted, Value *value) { return value == *(const Value **)wanted; }
+
+bool initializer_holds(const Initializer *initializer, const Value *value) {
+    return visit_initializer(initializer, is_wanted, (void *)&value);
+}
+
 typedef struct {
     Context *context;
     PointerSet *seen;
     FunctionList found;
 } Search;
 
-static void reach_address(Search *search, const Value *value);
-
-static void reach_initializer(Search *search, const Initializer *initializer) {
-    if (!initializer)
-        return;
-    if (initializer->value)
-        reach_address(search, initializer->value);
-    for (int i = 0; i < initializer->parts.count; i++)
-        reach_initializer(search, initializer->parts.items[i]);
-}
-
-static void reach_address(Search *search, const Value *value) {
-    if (value->kind != VALUE_FUNCTION && value->kind != VALUE_GLOBAL)
-        return;
-    Context *context = search->context;
-    if (!pointer_set_add(context, &search->seen, value))
-        return;
-    if (value->kind == VALUE_FUNCTION)
-        PUSH(context, search->found, value->function);
-    else
-        reach_initializer(search, value->global->initializer);
+static bool reach(void *state, Value *value) {
+    Search *search = state;
+    if (!ir_is_address(value) || !pointer_set_add(search->context, &search->seen, value))
+        return false;
+    if (value->kind == VALUE_GLOBAL)
+        return visit_constants(value, reach, search);
+    PUSH(search->context, search->found, value->function);
+    return false;
 }
 
 FunctionList reachable_functions(Module *module, Function *root) {
     Search search = {.context = module->context};
-    reach_address(&search, ir_function_address(module, root));
-    for (int next = 0; next < search.found.count; next++) {
-        const Region *body = search.found.items[next]->body;
-        if (!body)
-            continue;
-        FOR_EACH_NESTED_OP (op, body)
-            for (int i = 0; i < op->operands.count; i++)
-                reach_address(&search, op_operand(op, i));
-    }
+    reach(&search, ir_function_address(module, root));
+    for (int next = 0; next < search.found.count; next++)
+        visit_constants(search.found.items[next]->address, reach, &search);
     return search.found;
+}
+
+bool calls_itself(Module *module, Function *function) {
+    FunctionList functions = reachable_functions(module, function);
+    FOR_EACH (Function *const, reached, functions)
+        if ((*reached)->body)
+            FOR_EACH_NESTED_OP (op, (*reached)->body)
+                if (op->code == OP_CALL && op_callee(op) == function)
+                    return true;
+    return false;
 }

@@ -208,8 +208,17 @@ const char *without_builtin_prefix(const char *name);
 const char *source_name(const Function *function);
 Function *original_of(Function *function); // What a working copy was copied from; else itself.
 
+// A walk stops, and gives true, as soon as its visitor does.
+typedef bool ValueVisitor(void *state, Value *value);
+
+bool visit_initializer(const Initializer *initializer, ValueVisitor *visit, void *state);
+// Visits the constants in the body, or in the initial contents, of what `address` leads to.
+bool visit_constants(const Value *address, ValueVisitor *visit, void *state);
+bool initializer_holds(const Initializer *initializer, const Value *value);
+
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);
+bool calls_itself(Module *module, Function *function); // One of those calls it by name.
 
 int snapshots_at(const Module *module, Location loop); // 0 if it has no checkpoint.
 

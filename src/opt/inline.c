@@ -143,37 +143,15 @@ typedef struct {
     PointerSet *seen;
 } PrivateSearch;
 
-static bool reaches_private(PrivateSearch *search, Value *value);
-
-static bool initializer_reaches_private(PrivateSearch *search, const Initializer *initializer) {
-    if (!initializer)
-        return false;
-    FOR_EACH (Initializer *, part, initializer->parts)
-        if (initializer_reaches_private(search, *part))
-            return true;
-    return initializer->value && reaches_private(search, initializer->value);
-}
-
-static bool body_reaches_private(PrivateSearch *search, const Region *body) {
-    FOR_EACH_NESTED_OP (op, body)
-        for (int i = 0; i < op->operands.count; i++)
-            if (reaches_private(search, op_operand(op, i)))
-                return true;
-    return false;
-}
-
-static bool reaches_private(PrivateSearch *search, Value *value) {
+static bool reaches_private(void *state, Value *value) {
+    PrivateSearch *search = state;
     bool is_global = value->kind == VALUE_GLOBAL;
-    if (!is_global && value->kind != VALUE_FUNCTION)
+    if (!ir_is_address(value) ||
+        (is_global ? value->global->linkage : value->function->linkage) != LINKAGE_INTERNAL ||
+        !pointer_set_add(search->context, &search->seen, value))
         return false;
-    if ((is_global ? value->global->linkage : value->function->linkage) != LINKAGE_INTERNAL)
-        return false;
-    if (!pointer_set_add(search->context, &search->seen, value))
-        return false;
-    if (is_global)
-        return !value->global->is_constant ||
-               initializer_reaches_private(search, value->global->initializer);
-    return !value->function->body || body_reaches_private(search, value->function->body);
+    return (is_global ? !value->global->is_constant : !value->function->body) ||
+           visit_constants(value, reaches_private, search);
 }
 
 static InliningFacts *facts_so_far(const Module *module, const Function *function) {
@@ -230,24 +208,25 @@ static bool needs_alloca(Context *context, const Function *function) {
     return false;
 }
 
-static const InliningFacts *inlining_facts(const Module *module, Function *function) {
+static const InliningFacts *inlining_facts(Module *module, Function *function) {
     InliningFacts *facts = facts_so_far(module, function);
     if (facts->is_known)
         return facts;
     PrivateSearch search = {.context = module->context};
     facts->is_recursive = find_cycle(module, function);
     facts->needs_own_file =
-        function->linkage != LINKAGE_INTERNAL && body_reaches_private(&search, function->body);
+        function->linkage != LINKAGE_INTERNAL &&
+        visit_constants(ir_function_address(module, function), reaches_private, &search);
     facts->needs_alloca = needs_alloca(module->context, function);
     facts->is_known = true;
     return facts;
 }
 
-bool is_recursive(const Module *module, Function *function) {
+bool is_recursive(Module *module, Function *function) {
     return inlining_facts(module, function)->is_recursive;
 }
 
-static bool is_inlinable(const Module *module, Function *function) {
+static bool is_inlinable(Module *module, Function *function) {
     const InliningFacts *facts = inlining_facts(module, function);
     bool is_variadic = function->signature && function->signature->is_variadic;
     return !facts->is_recursive && !facts->needs_own_file && !never_returns(function) &&
@@ -263,7 +242,7 @@ static bool is_preferred(const Function *function) {
     return function->results.count == 1 && is_pointer(function->results.items[0]);
 }
 
-static Callee *find_callee(const Module *module, Callee **callees, Function *function) {
+static Callee *find_callee(Module *module, Callee **callees, Function *function) {
     Context *context = module->context;
     Callee *callee;
     HASH_FIND_PTR(*callees, &function, callee);

@@ -44,7 +44,7 @@ void relax_functions(Module *module, FunctionList functions);
 void inline_call(Module *module, Op *call);
 
 // Whether it can reach a direct call to itself.
-bool is_recursive(const Module *module, Function *function);
+bool is_recursive(Module *module, Function *function);
 // For a function that has been given a new body.
 void forget_inlining_facts(Module *module, const Function *function);
 // The inliner limits how much it copies for one entry. This starts the count again.

@@ -33,9 +33,6 @@ UPWARD = {
     "driver/compile.h": ["check"],
     "driver/generate.c": ["enzyme"],
     "driver/write.c": ["enzyme"],
-    "transform/logic.c": ["gpu"],
-    "transform/derive/subject/subject.c": ["gpu"],
-    "transform/derive/sweeps/twins.c": ["gpu"],
 }
 
 # A library's headers are seen in one folder only.

@@ -4,7 +4,7 @@
 #include "frontend/frontend.h"
 #include "ir/verify.h"
 #include "transform/derive/rules.h"
-#include "transform/logic.h"
+#include "transform/derive/sweeps/variants.h"
 
 typedef struct {
     Logic *logic;
@@ -121,7 +121,7 @@ static void each_field_of_a_question_counts(Context *context) {
                      made[0]);
 }
 
-static bool calls_itself(const Function *function) {
+static bool calls_itself_directly(const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_CALL && op_callee(op) == function)
             return true;
@@ -139,7 +139,7 @@ static void recursion_ends_through_the_caches(Context *context) {
         logic_derivative(fixture->logic, key_for(fixture, &fixture->question), MODE_COMBINED);
         for (int i = 0; i < COUNT_OF(variants[0]) && variants[direction][i]; i++) {
             assert_int_equal(count_named(module, variants[direction][i]), 1);
-            assert_true(calls_itself(find(module, variants[direction][i])));
+            assert_true(calls_itself_directly(find(module, variants[direction][i])));
         }
     }
 }

@@ -6,7 +6,7 @@
 #define ADC_DRIVER_MODES_MODES_H
 
 #include "transform/derive/signature.h"
-#include "transform/logic.h"
+#include "transform/derive/sweeps/variants.h"
 
 // The mistakes of a caller that a derivative can test for.
 typedef enum {

@@ -3,7 +3,6 @@
 // The caller's handle is a record on the tape itself. It holds the tape, the first pass's own
 // record, and the shadows that the second pass seeds or delivers.
 #include "driver/modes/wrapper.h"
-#include "transform/derive/sweeps/variants.h"
 
 // A value that passes from the first function to the second, in a field of the handle.
 typedef struct {

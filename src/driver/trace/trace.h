@@ -4,6 +4,7 @@
 
 #include "adc/adc.h"
 #include "transform/logic.h"
+#include "transform/trace/store.h"
 
 void check_trace_request(Context *context, const AdcRequest *request);
 

@@ -13,8 +13,8 @@
 
 // ---- prepare.c ----
 
-// In place of `prepare_function`. Inlines the kernel's calls, and fails if its threads clash.
-void prepare_kernel(Logic *logic, Function *kernel);
+extern const KernelSteps kernel_steps;
+
 // Makes a kernel of `derivative`, which does one thread's share of the derivative of `source`.
 void finish_kernel(Logic *logic, const Function *source, Function *derivative);
 // The axes along which the launch of such a derivative must have size 1.

@@ -35,16 +35,6 @@ const Op *find_thread_op(Module *module, Function *function) {
     return NULL;
 }
 
-static bool calls_itself(Module *module, Function *function) {
-    FunctionList functions = reachable_functions(module, function);
-    FOR_EACH (Function *const, reached, functions)
-        if ((*reached)->body)
-            FOR_EACH_NESTED_OP (op, (*reached)->body)
-                if (op->code == OP_CALL && op_callee(op) == function)
-                    return true;
-    return false;
-}
-
 static void require_inlinable(Module *module, const Op *call, Function *callee) {
     Context *context = module->context;
     if (is_kernel(callee))
@@ -184,7 +174,8 @@ static void gather_launch_values(Module *module, Function *kernel) {
     merge_common_values(module, kernel);
 }
 
-void prepare_kernel(Logic *logic, Function *kernel) {
+// Inlines the kernel's calls, and fails if its threads clash.
+static void prepare_kernel(Logic *logic, Function *kernel) {
     Module *module = logic->module;
     flatten(logic, kernel, false);
     FOR_EACH_NESTED_OP (op, kernel->body)
@@ -199,6 +190,8 @@ void prepare_kernel(Logic *logic, Function *kernel) {
     reshape_kernel_loops(module, kernel);
     prepare_function(module, kernel, logic->level);
 }
+
+const KernelSteps kernel_steps = {prepare_kernel, check_kernel_activity, clear_together};
 
 // ---- After ----
 

@@ -17,7 +17,8 @@ typedef struct {
     Logic *logic;
     Module *module;
     DeviceOptions options;
-    PointerMap *copies; // From a function to the flattened copy of it.
+    PointerMap *copies;   // From a function to the flattened copy of it.
+    FunctionList callers; // Those whose copies are being made, outermost first.
     PointerSet *finished;
     DeviceProgram program;
 } Device;

@@ -7,11 +7,6 @@
 
 enum { LARGEST_BODY = 400000 }; // In ops.
 
-typedef struct Caller {
-    const Function *function;
-    const struct Caller *next;
-} Caller;
-
 static bool is_number(const Type *type) { return is_integer(type) || is_float(type); }
 
 static bool shares_memory(const Function *function) {
@@ -29,48 +24,53 @@ static bool shares_memory(const Function *function) {
     return false;
 }
 
-static Function *copy_for(Device *device, Function *function, const Caller *callers);
-
-static void flatten_call(Device *device, Op *call, const Caller *callers) {
-    Module *module = device->module;
-    Function *callee = op_callee(call);
-    for (const Caller *caller = callers; caller; caller = caller->next)
-        if (caller->function == callee)
-            refuse_on_device(module->context, call->location,
-                             "this call is recursive, which GPU code cannot be",
-                             "write it as a loop");
-    Function *copy = pointer_map_find(device->copies, callee);
-    if (!copy) {
-        if (callee->origin != ORIGIN_GENERATED)
-            logic_prepared(device->logic, callee);
-        copy = copy_for(device, callee, callers);
-        pointer_map_set(module->context, &device->copies, callee, copy);
-        pointer_map_set(module->context, &device->copies, copy, copy);
-    }
-    op_set_operand(call, 0, ir_function_address(module, copy));
-    if (shares_memory(copy))
-        inline_call(module, call);
-}
-
 static bool can_follow(const Op *call) {
     const Function *callee = op_callee(call);
     return callee && callee->body && !never_returns(callee) && call_matches_body(call, callee);
 }
 
-static Function *copy_for(Device *device, Function *function, const Caller *callers) {
-    Module *module = device->module;
-    Function *copy = clone_alike(module, function);
-    OpList calls = region_ops_with(module->context, copy->body, OP_CALL);
-    FOR_EACH (Op *, call, calls)
-        if (can_follow(*call))
-            flatten_call(device, *call, &(Caller){function, callers});
-    if (region_size(copy->body) > LARGEST_BODY)
-        refuse_on_device(module->context, function->location,
-                         "this is too large for a GPU, once it takes in what it passes pointers to",
-                         "make repeated calls in a loop, or pass numbers");
+static Function *start_copy(Copier *copier, Function *function) {
+    Device *device = copier->state;
+    if (function->origin != ORIGIN_GENERATED)
+        logic_prepared(device->logic, function);
+    PUSH(copier->module->context, device->callers, function);
+    return clone_alike(copier->module, function);
+}
+
+static Function *flattened_callee(Copier *copier, const Op *call) {
+    const Device *device = copier->state;
+    if (!can_follow(call))
+        return op_callee(call);
+    if (function_list_contains(device->callers, op_callee(call)))
+        refuse_on_device(copier->module->context, call->location,
+                         "this call is recursive, which GPU code cannot be", "write it as a loop");
+    Function *copy = copy_call_graph(copier, op_callee(call));
+    pointer_map_set(copier->module->context, &copier->copies, copy, copy); // It is flat already.
     return copy;
 }
 
+static void take_in_callees(Copier *copier, const Function *function, Function *copy) {
+    Device *device = copier->state;
+    OpList calls = region_ops_with(copier->module->context, copy->body, OP_CALL);
+    FOR_EACH (Op *const, call, calls)
+        if (can_follow(*call) && shares_memory(op_callee(*call)))
+            inline_call(copier->module, *call);
+    if (region_size(copy->body) > LARGEST_BODY)
+        refuse_on_device(copier->module->context, function->location,
+                         "this is too large for a GPU, once it takes in what it passes pointers to",
+                         "make repeated calls in a loop, or pass numbers");
+    device->callers.count--;
+}
+
 Function *flattened_copy(Device *device, Function *function) {
-    return copy_for(device, function, NULL);
+    Copier copier = {device->module,  start_copy, flattened_callee,
+                     take_in_callees, device,     device->copies};
+    device->copies = NULL; // A refusal leaves copies half built, so they are kept only on success.
+    device->callers.count = 0;
+    // The caller goes on to change this copy, so it stays out of the map that callees share.
+    Function *copy = start_copy(&copier, function);
+    redirect_to_copies(&copier, copy->body);
+    take_in_callees(&copier, function, copy);
+    device->copies = copier.copies;
+    return copy;
 }

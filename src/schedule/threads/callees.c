@@ -93,38 +93,30 @@ static bool reaches_shared_sum(Module *module, Function *root) {
     return false;
 }
 
-static void call_atomic_copies(Module *module, const Region *region, ValueMap *copies);
+static void drop_sharing(const Region *region) {
+    FOR_EACH_NESTED_OP (op, region)
+        op->flags &= ~(unsigned)SHARING_FLAGS;
+}
 
-static Value *atomic_copy(Module *module, Function *function, ValueMap *copies) {
-    Value *address = ir_function_address(module, function);
-    if (value_map_find(copies, address))
-        return value_map_find(copies, address);
-    value_map_set(copies, address, address);
+static Function *atomic_copy(Copier *copier, Function *function) {
+    Module *module = copier->module;
     if (function->linkage == LINKAGE_EXTERNAL || !reaches_shared_sum(module, function))
-        return address;
+        return NULL;
     Function *copy =
         clone_function(module, function, format(module->context, "%s_atomic", function->name));
     copy->origin = ORIGIN_GENERATED;
     copy->comment =
         format(module->context, "%s, for threads that add to the same memory.", function->name);
-    value_map_set(copies, address, ir_function_address(module, copy));
     OpList sums = region_ops_with(module->context, copy->body, OP_ACCUMULATE);
     FOR_EACH (Op *const, sum, sums)
         if (is_shared_sum(*sum))
             make_atomic(module, *sum);
-    call_atomic_copies(module, copy->body, copies);
-    return ir_function_address(module, copy);
-}
-
-static void call_atomic_copies(Module *module, const Region *region, ValueMap *copies) {
-    FOR_EACH_NESTED_OP (op, region) {
-        op->flags &= ~(unsigned)SHARING_FLAGS;
-        if (op->code == OP_CALL && op_callee(op) && op_callee(op)->body)
-            op_set_operand(op, 0, atomic_copy(module, op_callee(op), copies));
-    }
+    drop_sharing(copy->body);
+    return copy;
 }
 
 void make_callees_atomic(const Division *division) {
-    ValueMap copies = {.context = division->module->context};
-    call_atomic_copies(division->module, division->loop->regions[0], &copies);
+    drop_sharing(division->loop->regions[0]);
+    redirect_to_copies(&(Copier){division->module, .clone = atomic_copy},
+                       division->loop->regions[0]);
 }

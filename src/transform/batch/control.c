@@ -6,7 +6,6 @@
 
 #include "analysis/loops/range.h"
 #include "opt/fold.h"
-#include "transform/batch/variant.h"
 
 static Widener widener_within(const Widener *w, Region *region) {
     Widener inner = *w;

@@ -1,22 +1,5 @@
 // variant.c: widens the whole of a function's body.
-#include "transform/batch/variant.h"
-
 #include "transform/batch/widen.h"
-
-static bool calls(const Function *caller, const Function *callee) {
-    FOR_EACH_NESTED_OP (op, caller->body)
-        if (op->code == OP_CALL && op_callee(op) == callee)
-            return true;
-    return false;
-}
-
-static bool is_recursive(Module *module, Function *function) {
-    FunctionList reached = reachable_functions(module, function);
-    FOR_EACH (Function *, other, reached)
-        if ((*other)->body && calls(*other, function))
-            return true;
-    return false;
-}
 
 bool can_batch_call(Logic *logic, const Op *call) {
     enum { MOST_ARGUMENTS = 64 };
@@ -25,7 +8,7 @@ bool can_batch_call(Logic *logic, const Op *call) {
         call->operands.count > MOST_ARGUMENTS ||
         (callee->signature && callee->signature->is_variadic))
         return false;
-    return !is_recursive(logic->module, callee) && !widening_obstacle(callee->body);
+    return !calls_itself(logic->module, callee) && !widening_obstacle(callee->body);
 }
 
 static const Type *lanes_for(const Module *module, const Type *type, int width) {
@@ -37,7 +20,7 @@ static bool argument_varies(BatchKey key, const Value *argument) {
     return key.varying >> argument->position & 1;
 }
 
-Function *declare_batched(Module *module, BatchKey key) {
+static Function *declare_batched(Module *module, BatchKey key) {
     Context *context = module->context;
     const char *name = format(context, "%s_x%d", key.function->name, key.width);
     Function *variant = module_add_function(module, name, LINKAGE_INTERNAL, NULL);
@@ -61,7 +44,7 @@ Function *declare_batched(Module *module, BatchKey key) {
     return variant;
 }
 
-void define_batched(Logic *logic, BatchKey key, Function *variant) {
+static void define_batched(Logic *logic, BatchKey key, Function *variant) {
     Module *module = logic->module;
     Context *context = module->context;
     const Region *source = key.function->body;
@@ -84,4 +67,16 @@ void define_batched(Logic *logic, BatchKey key, Function *variant) {
         PUSH(context, results, lanes_of(&w, op_operand(source->last, i)));
     ir_yield(&w.b, results);
     tidy_function(module, variant, logic->level);
+}
+
+Function *logic_batch(Logic *logic, BatchKey key) {
+    static const MemoTable variants = {sizeof(Function *)};
+    MemoKey words =
+        MEMO_KEY((uintptr_t)key.function, (uint64_t)key.width, key.varying, key.is_masked);
+    Function **variant = logic_variant(logic, &variants, words);
+    if (!*variant) {
+        *variant = declare_batched(logic->module, key);
+        define_batched(logic, key, *variant);
+    }
+    return *variant;
 }

@@ -51,6 +51,20 @@ Value *counterpart_like(Widener *w, Value *value, const Value *model);
 Value *where_live(Widener *w, Value *lanes, Value *otherwise);
 bool is_cheap_in_lanes(const Op *op); // A pure op that calls nothing.
 
+// ---- variant.c ----
+
+// A batched function takes lanes for each argument that varies, and gives lanes for each result.
+typedef struct {
+    Function *function;
+    int width;
+    uint64_t varying; // Bit i is for argument i.
+    bool is_masked;   // A last argument says which lanes are live.
+} BatchKey;
+
+// A recursive callee is called lane by lane, as its frames would be several times as large.
+bool can_batch_call(Logic *logic, const Op *call);
+Function *logic_batch(Logic *logic, BatchKey key);
+
 // ---- by_lane.c ----
 
 // Its type is `type_in_lane`. Integers and addresses are computed again from their parts.

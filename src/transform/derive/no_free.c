@@ -4,19 +4,11 @@
 
 #include "ir/clone.h"
 
-Function *declare_no_free(Module *module, const Function *function) {
-    const char *name = format(module->context, "%s_no_free", function->name);
-    Function *copy = module_add_function(module, name, LINKAGE_INTERNAL, NULL);
-    copy->results = function->results;
-    copy->location = function->location;
-    copy->comment =
-        format(module->context, "%s, leaving what it frees to the tape.", function->name);
-    return copy;
-}
+static Function *no_free_variant(Logic *logic, const Subject *subject, const Function *function);
 
 void call_original(Module *module, Op *op) {
     if (op->code == OP_CALL && op_callee(op))
-        op_set_operand(op, 0, ir_function_address(module, original_of(op_callee(op))));
+        op_set_callee(module, op, original_of(op_callee(op)));
 }
 
 Op *call_without_freeing(Logic *logic, const Subject *subject, Builder *b, const Op *call,
@@ -27,7 +19,7 @@ Op *call_without_freeing(Logic *logic, const Subject *subject, Builder *b, const
     PUSH(b->module->context, with_tape, tape);
     FOR_EACH (Value *const, argument, arguments)
         PUSH(b->module->context, with_tape, *argument);
-    return ir_call(b, logic_no_free(logic, subject, op_callee(call)), with_tape);
+    return ir_call(b, no_free_variant(logic, subject, op_callee(call)), with_tape);
 }
 
 static void put_off_frees(Logic *logic, const Subject *subject, const Op *source, Op *op,
@@ -44,8 +36,7 @@ static void put_off_frees(Logic *logic, const Subject *subject, const Op *source
     op_erase(op);
 }
 
-void define_no_free(Logic *logic, const Subject *subject, const Function *function,
-                    Function *copy) {
+static Region *no_free_body(Logic *logic, const Subject *subject, const Function *function) {
     Module *module = logic->module;
     Region *body = region_new(module);
     Builder b = builder_at_end(module, body);
@@ -69,5 +60,22 @@ void define_no_free(Logic *logic, const Subject *subject, const Function *functi
         else
             call_original(module, ops.items[i]);
     }
-    copy->body = body;
+    return body;
+}
+
+// It takes a tape first, and leaves to it the blocks that the function would have freed.
+static Function *no_free_variant(Logic *logic, const Subject *subject, const Function *function) {
+    static const MemoTable variants = {sizeof(Function *)};
+    Function **known =
+        logic_variant(logic, &variants, MEMO_KEY((uintptr_t)subject, (uintptr_t)function));
+    if (*known)
+        return *known;
+    Context *context = logic->module->context;
+    const char *name = format(context, "%s_no_free", function->name);
+    Function *copy = *known = module_add_function(logic->module, name, LINKAGE_INTERNAL, NULL);
+    copy->results = function->results;
+    copy->location = function->location;
+    copy->comment = format(context, "%s, leaving what it frees to the tape.", function->name);
+    copy->body = no_free_body(logic, subject, function);
+    return copy;
 }

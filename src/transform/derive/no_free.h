@@ -2,11 +2,7 @@
 #ifndef ADC_TRANSFORM_DERIVE_NO_FREE_H
 #define ADC_TRANSFORM_DERIVE_NO_FREE_H
 
-#include "ir/builder.h"
-#include "transform/logic.h"
-
-Function *declare_no_free(Module *module, const Function *function);
-void define_no_free(Logic *logic, const Subject *subject, const Function *function, Function *copy);
+#include "transform/derive/subject/subject.h"
 
 // Builds an inactive call like `call`, with these arguments, that frees nothing that outlives it
 // until the tape is cleared.

@@ -170,8 +170,7 @@ void set_model(Module *module, Function *function, Function *model, const char *
 void redirect_to_stand_ins(Module *module, const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_CALL && op_callee(op) && !(op->flags & OP_FOR_VALUE))
-            op_set_operand(op, 0,
-                           ir_function_address(module, derived_in_place_of(module, op_callee(op))));
+            op_set_callee(module, op, derived_in_place_of(module, op_callee(op)));
 }
 
 // ---- Sizes ----

@@ -80,7 +80,7 @@ static void trace_direct_call(Tracer *tracer, Op *call, Value *given) {
     descend(tracer, &b, STORE_ADD_CALL, address, &extras[EXTRA_TRACE]);
     descend(tracer, &b, STORE_GET_CALL, address, &extras[EXTRA_OBSERVATIONS]);
 
-    op_set_operand(call, 0, ir_function_address(module, logic_trace(tracer->logic, key)));
+    op_set_callee(module, call, logic_trace(tracer->logic, key));
     ValueList added = with_extras(module, &key, (ValueList){0}, extras);
     FOR_EACH (Value *const, extra, added)
         op_add_operand(module, call, *extra);

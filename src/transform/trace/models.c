@@ -32,20 +32,11 @@ static bool names_function(const Op *op, const Function *function) {
     return false;
 }
 
-static bool holds_function(const Initializer *initializer, const Function *function) {
-    if (!initializer)
-        return false;
-    FOR_EACH (Initializer *const, part, initializer->parts)
-        if (holds_function(*part, function))
-            return true;
-    return initializer->value == function->address;
-}
-
 static bool is_address_taken(const Module *module, const Function *function) {
     if (!function->address)
         return false;
     FOR_EACH (Global *const, global, module->globals)
-        if (holds_function((*global)->initializer, function))
+        if (initializer_holds((*global)->initializer, function->address))
             return true;
     FOR_EACH (Function *const, user, module->functions) {
         if ((*user)->body)

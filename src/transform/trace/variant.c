@@ -7,6 +7,8 @@
 #include "transform/trace/models.h"
 #include "transform/trace/probes.h"
 
+#include <string.h>
+
 // ---- The signature ----
 
 const Type *extra_type(Module *module, const TraceKey *key, TraceExtra extra) {
@@ -73,7 +75,7 @@ void inherit_sizes(Module *module, Function *function, const Function *model) {
 }
 
 // A variadic function's copies for its callers have no signature, and so nor have their variants.
-Function *declare_traced(Module *module, const TraceKey *key) {
+static Function *declare_traced(Module *module, const TraceKey *key) {
     Context *context = module->context;
     const Function *function = key->function;
     Function *variant =
@@ -212,7 +214,7 @@ static void trace_op(Tracer *tracer, Op *call) {
     }
 }
 
-void define_traced(Logic *logic, const TraceKey *key, Function *variant) {
+static void define_traced(Logic *logic, const TraceKey *key, Function *variant) {
     Module *module = logic->module;
     Tracer tracer = {.logic = logic, .module = module, .key = key, .variant = variant};
     Value **argument = variant->body->arguments.items + key->function->body->arguments.count;
@@ -228,4 +230,26 @@ void define_traced(Logic *logic, const TraceKey *key, Function *variant) {
     drop_unused_addresses(variant);
     if (module->context->verify_passes)
         ir_verify(module, variant, "tracing");
+}
+
+Function *logic_trace(Logic *logic, TraceKey key) {
+    static const MemoTable variants = {sizeof(Function *)};
+    Context *context = logic->module->context;
+    MemoKey words = {0};
+    PUSH(context, words, (uintptr_t)key.function);
+    PUSH(context, words, key.mode);
+    PUSH(context, words, (uintptr_t)key.store);
+    PUSH(context, words, key.is_differentiated);
+    if (key.is_differentiated && !key.are_all_active) {
+        PUSH(context, words, key.freezes_other_scores);
+        FOR_EACH (const char *const, stem, key.active)
+            for (size_t i = 0; i <= strlen(*stem); i++)
+                PUSH(context, words, (unsigned char)(*stem)[i]);
+    }
+    Function **variant = logic_variant(logic, &variants, words);
+    if (!*variant) {
+        *variant = declare_traced(logic->module, &key);
+        define_traced(logic, &key, *variant);
+    }
+    return *variant;
 }

@@ -14,19 +14,12 @@ typedef struct {
 static bool global_has_values(Search *search, const Global *global);
 
 // Zero has the same bits either way.
-static bool initializer_has_values(Search *search, const Initializer *initializer) {
-    if (!initializer)
-        return false;
-    const Value *value = initializer->value;
-    if (value && value->kind == VALUE_FLOAT)
+static bool needs_encoding_within(void *state, Value *value) {
+    Search *search = state;
+    if (value->kind == VALUE_FLOAT)
         return is_encoded(search->truncation, value->type) &&
                (value->real != 0 || signbit(value->real));
-    if (value)
-        return value->kind == VALUE_GLOBAL && global_has_values(search, value->global);
-    FOR_EACH (Initializer *const, part, initializer->parts)
-        if (initializer_has_values(search, *part))
-            return true;
-    return false;
+    return value->kind == VALUE_GLOBAL && global_has_values(search, value->global);
 }
 
 static bool global_has_values(Search *search, const Global *global) {
@@ -35,7 +28,7 @@ static bool global_has_values(Search *search, const Global *global) {
     if (!global->is_defined || global->refusal)
         return (global->is_constant || global->refusal) &&
                type_reaches_float(search->context, global->declared);
-    return initializer_has_values(search, global->initializer);
+    return visit_initializer(global->initializer, needs_encoding_within, search);
 }
 
 bool needs_encoding(Context *context, const Truncation *truncation, const Global *global) {
@@ -45,16 +38,6 @@ bool needs_encoding(Context *context, const Truncation *truncation, const Global
     bool has_values = global_has_values(&search, global);
     pointer_map_discard(&search.seen);
     return has_values;
-}
-
-Global *declare_encoded(Module *module, const Global *global, const Truncation *truncation) {
-    Context *context = module->context;
-    const char *name =
-        format(context, "%s_%s", global->name, format_name(context, truncation->rounding.format));
-    Global *copy = module_add_global(module, name, LINKAGE_INTERNAL, global->declared);
-    copy->location = global->location;
-    copy->is_defined = copy->is_constant = true;
-    return copy;
 }
 
 static Value *encoded_constant(Logic *logic, const Truncation *truncation, Value *value) {
@@ -99,8 +82,20 @@ static void require_constant(Context *context, const Global *global) {
              global->name);
 }
 
-void define_encoded(Logic *logic, const Global *global, const Truncation *truncation,
-                    Global *copy) {
-    require_constant(logic->module->context, global);
+Global *logic_encoded(Logic *logic, const Global *global, const Truncation *truncation) {
+    static const MemoTable copies = {sizeof(Global *)};
+    Global **known =
+        (Global **)memo_record(logic->memo, &copies, TRUNCATION_KEY(global, truncation));
+    if (*known)
+        return *known;
+    Context *context = logic->module->context;
+    require_constant(context, global);
+    const char *name =
+        format(context, "%s_%s", global->name, format_name(context, truncation->rounding.format));
+    Global *copy = *known =
+        module_add_global(logic->module, name, LINKAGE_INTERNAL, global->declared);
+    copy->location = global->location;
+    copy->is_defined = copy->is_constant = true;
     copy->initializer = encoded_initializer(logic, truncation, global->initializer);
+    return copy;
 }

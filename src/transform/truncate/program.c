@@ -19,23 +19,18 @@ static bool has_indirect_calls(Module *module, Function *entry) {
     return false;
 }
 
-static Function *written_copy(Workspace *workspace, const Function *caller, Function *function) {
-    (void)caller;
-    Function *copy = function->body ? pointer_map_find(workspace->copy_of[0], function) : function;
-    if (copy)
-        return copy;
-    copy = copy_as_written(workspace->module, function);
+static Function *written_copy(Copier *copier, Function *function) {
+    Function *copy = copy_as_written(copier->module, function);
     copy->origin = ORIGIN_WORKING_COPY;
     copy->source = function;
     if (function->derivation == DERIVE_AS_CONSTANT)
         copy->derivation = DERIVE_AS_CONSTANT;
-    pointer_map_set(workspace->context, &workspace->copy_of[0], function, copy);
-    FOR_EACH_NESTED_OP (op, copy->body)
-        if (op->code == OP_CALL && op_callee(op))
-            op_set_operand(op, 0,
-                           ir_function_address(workspace->module,
-                                               written_copy(workspace, copy, op_callee(op))));
     return copy;
+}
+
+static Function *written_target(Workspace *workspace, const Function *caller, Function *target) {
+    (void)caller;
+    return copy_call_graph(&workspace->active, target);
 }
 
 // Where a pointer may lead depends on the entry, so such a program gets copies of its own.
@@ -43,9 +38,9 @@ static Function *with_direct_calls(Logic *logic, Function *entry) {
     Module *module = logic->module;
     if (!has_indirect_calls(module, entry))
         return entry;
-    Workspace workspace = {
-        .logic = logic, .module = module, .context = module->context, .target_for = written_copy};
-    Function *copy = written_copy(&workspace, NULL, entry);
+    Workspace workspace = {logic, module, module->context,
+                           .active = {module, .clone = written_copy}, .target_for = written_target};
+    Function *copy = copy_call_graph(&workspace.active, entry);
     dispatch_indirect_calls(&workspace, copy);
     return copy;
 }

@@ -3,6 +3,13 @@
 #define ADC_TRANSFORM_TRUNCATE_TRUNCATE_H
 
 #include "transform/logic.h"
+#include "transform/truncate/truncation.h"
+
+// What is made of a function or a global is known to the Logic by this key.
+#define TRUNCATION_KEY(source, truncation)                                                         \
+    MEMO_KEY((uintptr_t)(source), (uint64_t)rounding_number((truncation)->rounding),               \
+             (truncation)->from, (truncation)->mode, (truncation)->goes_through_f32,               \
+             (truncation)->is_emulated)
 
 // ---- program.c ----
 
@@ -15,9 +22,8 @@ Function *truncate_program(Logic *logic, Function *entry, const Truncation *trun
 
 // The code that is truncated: with its variables promoted, but with no arithmetic folded.
 Function *copy_as_written(Module *module, const Function *function);
-Function *declare_truncated(Module *module, Function *function, const Truncation *truncation);
-void define_truncated(Logic *logic, Function *function, const Truncation *truncation,
-                      Function *variant);
+// For a function whose calls are all direct; `truncate_program` takes any.
+Function *logic_truncated(Logic *logic, Function *function, const Truncation *truncation);
 // The function that the op hands to code that adc cannot see, as a comparison is to qsort; or null.
 Function *callback_at(const Op *op, int position);
 
@@ -25,8 +31,8 @@ Function *callback_at(const Op *op, int position);
 
 // Whether it starts with, or leads to, ordinary values of a type that is encoded.
 bool needs_encoding(Context *context, const Truncation *truncation, const Global *global);
-Global *declare_encoded(Module *module, const Global *global, const Truncation *truncation);
-void define_encoded(Logic *logic, const Global *global, const Truncation *truncation, Global *copy);
+// A copy of a constant global, with its values encoded.
+Global *logic_encoded(Logic *logic, const Global *global, const Truncation *truncation);
 
 // ---- obstacles.c ----
 

@@ -22,7 +22,8 @@ Function *copy_as_written(Module *module, const Function *function) {
     return copy;
 }
 
-Function *declare_truncated(Module *module, Function *function, const Truncation *truncation) {
+static Function *declare_truncated(Module *module, Function *function,
+                                   const Truncation *truncation) {
     Context *context = module->context;
     const char *name =
         format(context, "%s_%s", function->name, format_name(context, truncation->rounding.format));
@@ -148,8 +149,8 @@ static void truncate_op(const Truncator *t, Op *op) {
     }
 }
 
-void define_truncated(Logic *logic, Function *function, const Truncation *truncation,
-                      Function *variant) {
+static void define_truncated(Logic *logic, Function *function, const Truncation *truncation,
+                             Function *variant) {
     Context *context = logic->module->context;
     Truncator t = {logic, logic->module, truncation};
     Region *body = copy_as_written(t.module, function)->body;
@@ -165,4 +166,14 @@ void define_truncated(Logic *logic, Function *function, const Truncation *trunca
     variant->body = body;
     if (context->verify_passes)
         ir_verify(t.module, variant, "truncating");
+}
+
+Function *logic_truncated(Logic *logic, Function *function, const Truncation *truncation) {
+    static const MemoTable variants = {sizeof(Function *)};
+    Function **variant = logic_variant(logic, &variants, TRUNCATION_KEY(function, truncation));
+    if (!*variant) {
+        *variant = declare_truncated(logic->module, function, truncation);
+        define_truncated(logic, function, truncation, *variant);
+    }
+    return *variant;
 }

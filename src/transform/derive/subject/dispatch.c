@@ -21,24 +21,18 @@ typedef struct {
 
 // ---- Finding targets ----
 
-static void hand_out(Dispatcher *dispatcher, const Value *value) {
-    if (value && value->kind == VALUE_FUNCTION &&
+static bool hand_out(void *state, Value *value) {
+    Dispatcher *dispatcher = state;
+    if (value->kind == VALUE_FUNCTION &&
         !function_list_contains(dispatcher->handed_out, value->function))
         PUSH(dispatcher->workspace->context, dispatcher->handed_out, value->function);
-}
-
-static void hand_out_initial(Dispatcher *dispatcher, const Initializer *initializer) {
-    if (!initializer)
-        return;
-    hand_out(dispatcher, initializer->value);
-    FOR_EACH (Initializer *const, part, initializer->parts)
-        hand_out_initial(dispatcher, *part);
+    return false;
 }
 
 static void find_handed_out(Dispatcher *dispatcher) {
     Module *module = dispatcher->workspace->module;
     FOR_EACH (Global *const, global, module->globals)
-        hand_out_initial(dispatcher, (*global)->initializer);
+        visit_initializer((*global)->initializer, hand_out, dispatcher);
     FOR_EACH (Function *const, item, module->functions) {
         Function *function = *item;
         bool is_defined = function->body || function->refusal || function->rules;

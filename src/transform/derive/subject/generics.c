@@ -55,7 +55,7 @@ static void give_copy(Splitter *splitter, Op *call) {
     Function *copy = clone_working_copy(workspace->module, op_callee(call));
     pointer_set_add(workspace->context, &splitter->generic, copy);
     splitter->budget -= region_size(copy->body);
-    op_set_operand(call, 0, ir_function_address(workspace->module, copy));
+    op_set_callee(workspace->module, call, copy);
 }
 
 static void split_calls(Splitter *splitter, Function *function) {

@@ -91,7 +91,7 @@ static Function *constant_version(Module *module, const Function *callee) {
 }
 
 static void make_constant(Module *module, Op *call) {
-    op_set_operand(call, 0, ir_function_address(module, constant_version(module, op_callee(call))));
+    op_set_callee(module, call, constant_version(module, op_callee(call)));
 }
 
 // The type of the elements, if the call shows it.

@@ -4,48 +4,48 @@
 // is an error.
 #include "transform/derive/subject/subject.h"
 
-#include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
+#include "transform/derive/shadow.h"
 #include "transform/derive/subject/flat_warnings.h"
 #include "transform/derive/subject/workspace.h"
 #include "transform/derive/ties/ties.h"
 
-// What a constant function calls is constant too, so a function may have a copy of either kind.
-static Function *working_copy(Workspace *workspace, Function *function, Derivation derivation) {
-    PointerMap **known = &workspace->copy_of[derivation == DERIVE_AS_CONSTANT];
-    Function *copy = pointer_map_find(*known, function);
-    if (copy)
-        return copy;
-    logic_prepared(workspace->logic, function);
-    copy = clone_working_copy(workspace->module, function);
-    copy->derivation = derivation;
-    PUSH(workspace->context, workspace->copies, copy);
-    pointer_map_set(workspace->context, known, function, copy);
-    redirect_to_stand_ins(workspace->module, copy);
-    legalize(workspace->module, copy);
-    FOR_EACH_NESTED_OP (op, copy->body)
-        if (defined_callee(op))
-            op_set_operand(op, 0,
-                           ir_function_address(workspace->module,
-                                               callee_within(workspace, copy, op_callee(op))));
-    inline_kinks(workspace->module, copy);
+static Function *working_copy(Copier *copier, Function *function) {
+    Workspace *workspace = copier->state;
+    Function *copy = clone_working_copy(copier->module, logic_prepared(workspace->logic, function));
+    copy->derivation = copier == &workspace->constant ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY;
+    redirect_to_stand_ins(copier->module, copy);
+    legalize(copier->module, copy);
     return copy;
 }
 
-Function *callee_within(Workspace *workspace, const Function *caller, Function *function) {
-    if (!function->body || function->rules || function->is_sealed || function->linking.is_weak)
+static void finish_copy(Copier *copier, const Function *function, Function *copy) {
+    (void)function;
+    inline_kinks(copier->module, copy);
+}
+
+// What a constant function calls is constant too, so a function may have a copy of either kind.
+static Function *copy_of(Workspace *workspace, Function *function, bool is_caller_constant) {
+    if (function->rules || function->is_sealed || function->linking.is_weak)
         return function;
-    bool is_constant =
-        caller->derivation == DERIVE_AS_CONSTANT || function->derivation == DERIVE_AS_CONSTANT;
-    return working_copy(workspace, function, is_constant ? DERIVE_AS_CONSTANT : DERIVE_FROM_BODY);
+    bool is_constant = is_caller_constant || function->derivation == DERIVE_AS_CONSTANT;
+    return copy_call_graph(is_constant ? &workspace->constant : &workspace->active, function);
+}
+
+static Function *callee_within(Copier *copier, const Op *call) {
+    Workspace *workspace = copier->state;
+    return defined_callee(call)
+               ? copy_of(workspace, op_callee(call), copier == &workspace->constant)
+               : op_callee(call);
 }
 
 static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
-    return callee_within(workspace, caller, derived_in_place_of(workspace->module, target));
+    return copy_of(workspace, derived_in_place_of(workspace->module, target),
+                   caller->derivation == DERIVE_AS_CONSTANT);
 }
 
 // ---- Problems ----
@@ -128,13 +128,6 @@ static const Activity *analyze(Workspace *workspace, Function *entry, const Ques
     }
 }
 
-// The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
-static Function *outermost_copy(Workspace *workspace, Function *copy) {
-    Function *outermost = clone_working_copy(workspace->module, copy);
-    PUSH(workspace->context, workspace->copies, outermost);
-    return outermost;
-}
-
 // Returns whether that has put the analysis out of date.
 static bool break_all_ties(const Activity *activity) {
     Module *module = activity->program->module;
@@ -149,17 +142,23 @@ static bool break_all_ties(const Activity *activity) {
     return breakage.changed.count > 0;
 }
 
-const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
+static const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {
         .logic = logic, .module = module, .context = module->context, .target_for = target_within};
     renew_inlining_budget(module);
-    Function *copy = working_copy(&workspace, entry, DERIVE_FROM_BODY);
+    workspace.active = workspace.constant =
+        (Copier){module, working_copy, callee_within, finish_copy, .state = &workspace};
+    Function *copy = copy_call_graph(&workspace.active, entry);
+    // The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
     if (module->mpi.rules.count)
-        copy = outermost_copy(&workspace, copy);
+        copy = clone_working_copy(module, copy);
     dispatch_indirect_calls(&workspace, copy);
-    for (int i = 0; module->context->verify_passes && i < workspace.copies.count; i++)
-        ir_verify(module, workspace.copies.items[i], "specialising");
+    if (module->context->verify_passes) {
+        const Program *program = program_of(module, copy);
+        FOR_EACH (Function *const, function, program->functions)
+            ir_verify(module, *function, "specialising");
+    }
 
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
@@ -167,8 +166,47 @@ const Subject *make_subject(Logic *logic, Function *entry, const Question *quest
     if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
     if (is_kernel(entry))
-        check_kernel_activity(subject->activity);
+        logic->kernels->check_activity(subject->activity);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);
     return subject;
+}
+
+const Subject *logic_subject(Logic *logic, Function *entry, const Question *question) {
+    static const MemoTable subjects = {sizeof(Subject *)};
+    Context *context = logic->module->context;
+    MemoKey key = {0};
+    PUSH(context, key, (uintptr_t)entry);
+    PUSH(context, key, question->direction);
+    PUSH(context, key, question->follows_enzyme);
+    PUSH(context, key, question->is_differentiated_again);
+    PUSH(context, key, question->seeds_result);
+    PUSH(context, key, question->hides_result);
+    PUSH(context, key, question->runtime_activity);
+    PUSH(context, key, question->is_of_gradient);
+    PUSH(context, key, question->keeps_ties);
+    for (int i = 0; i < entry->body->arguments.count; i++)
+        PUSH(context, key, question->roles[i]);
+    for (int i = 0; i < question->input_globals.count; i++) {
+        PUSH(context, key, (uintptr_t)question->input_globals.items[i]);
+        PUSH(context, key, (uintptr_t)question->input_shadows.items[i]);
+    }
+    const Subject **subject = (const Subject **)memo_record(logic->memo, &subjects, key);
+    if (!*subject)
+        *subject = make_subject(logic, entry, question);
+    return *subject;
+}
+
+Global *logic_twin(Logic *logic, const Subject *subject, int object, int width) {
+    static const MemoTable shadows = {sizeof(Global *)};
+    const Object *global = object_at(subject->activity->points_to, object);
+    const Question *question = subject->activity->question;
+    for (int i = 0; i < question->input_globals.count; i++)
+        if (question->input_globals.items[i] == global->global)
+            return question->input_shadows.items[i];
+    MemoKey key = MEMO_KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width);
+    Global **shadow = (Global **)memo_record(logic->memo, &shadows, key);
+    if (!*shadow)
+        *shadow = add_shadow_global(logic->module, global->global, LINKAGE_INTERNAL, width);
+    return *shadow;
 }

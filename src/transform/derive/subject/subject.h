@@ -2,9 +2,20 @@
 #ifndef ADC_TRANSFORM_DERIVE_SUBJECT_SUBJECT_H
 #define ADC_TRANSFORM_DERIVE_SUBJECT_SUBJECT_H
 
+#include "analysis/numbers/zero_guards.h"
 #include "transform/logic.h"
 
+// One entry's program with all that is known of it. Its functions are working copies, so each has
+// one activity for its arguments and result, and one set of alias facts.
+typedef struct {
+    const Activity *activity;
+    const Usage *usage;
+    const ZeroGuards *guards;
+} Subject;
+
 // The question is about the entry's arguments. Fails unless the derivative will be right.
-const Subject *make_subject(Logic *logic, Function *entry, const Question *question);
+const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
+// The shadow of a global object that has one.
+Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
 
 #endif

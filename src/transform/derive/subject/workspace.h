@@ -5,25 +5,18 @@
 #ifndef ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H
 #define ADC_TRANSFORM_DERIVE_SUBJECT_WORKSPACE_H
 
-#include "ir/builder.h"
-#include "support/pointer_map.h"
+#include "ir/clone.h"
 #include "transform/logic.h"
 
 typedef struct Workspace {
     Logic *logic;
     Module *module;
     Context *context;
-    FunctionList copies;
-    PointerMap *copy_of[2]; // From an original. The second has the constant copies.
+    Copier active, constant; // The second makes the copies that have no derivative.
     // What an indirect call from the copy `caller` should call, where its pointer leads to
     // `target`.
     Function *(*target_for)(struct Workspace *workspace, const Function *caller, Function *target);
 } Workspace;
-
-// ---- subject.c ----
-
-// What a call to `function` from the copy `caller` should call: its copy, if it can have one.
-Function *callee_within(Workspace *workspace, const Function *caller, Function *function);
 
 // ---- legalize.c ----
 

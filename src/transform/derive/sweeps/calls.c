@@ -1,6 +1,5 @@
 // calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
 #include "transform/derive/no_free.h"
-#include "transform/derive/sweeps/variants.h"
 #include "transform/mpi/messages.h"
 
 #include <assert.h>

@@ -6,7 +6,6 @@
 #include "analysis/numbers/decisions.h"
 #include "opt/pins.h"
 #include "transform/derive/sweeps/plan.h"
-#include "transform/derive/sweeps/variants.h"
 
 // ---- In the second sweep ----
 
@@ -143,11 +142,30 @@ bool is_pinned(const Sweep *sweep, const Op *source) {
 
 // ---- Copies ----
 
+static Function *pinned_copy(Copier *copier, Function *function) {
+    Context *context = copier->module->context;
+    Function *copy =
+        clone_function(copier->module, function, format(context, "%s_pinned", function->name));
+    copy->origin = ORIGIN_GENERATED;
+    copy->comment = format(context, "%s, rounding alike on every run.", function->name);
+    FOR_EACH_NESTED_OP (op, copy->body)
+        pin_op(op);
+    return copy;
+}
+
+static Function *pinned_callee(Copier *copier, const Op *call) {
+    return defined_callee(call) ? copy_call_graph(copier, op_callee(call)) : op_callee(call);
+}
+
+// The Logic keeps one Copier, so that all derivatives share the pinned copies.
 static void pin_with_callee(Logic *logic, Op *op) {
-    Function *callee = defined_callee(op);
-    if (callee)
-        op_set_operand(op, 0, ir_function_address(logic->module, logic_pinned(logic, callee)));
+    static const MemoTable pinners = {sizeof(Copier)};
     pin_op(op);
+    if (!defined_callee(op))
+        return;
+    Copier *pinner = memo_record(logic->memo, &pinners, MEMO_KEY(0));
+    *pinner = (Copier){logic->module, pinned_copy, pinned_callee, .copies = pinner->copies};
+    op_set_callee(logic->module, op, pinned_callee(pinner, op));
 }
 
 void pin_like(const Sweep *sweep, const Op *source, Op *copy) {
@@ -158,17 +176,4 @@ void pin_like(const Sweep *sweep, const Op *source, Op *copy) {
         for (const Op *op = source->regions[i]->first; op; op = op->next, twin = twin->next)
             pin_like(sweep, op, twin);
     }
-}
-
-Function *declare_pinned(Module *module, const Function *function) {
-    Function *copy =
-        clone_function(module, function, format(module->context, "%s_pinned", function->name));
-    copy->origin = ORIGIN_GENERATED;
-    copy->comment = format(module->context, "%s, rounding alike on every run.", function->name);
-    return copy;
-}
-
-void define_pinned(Logic *logic, const Function *copy) {
-    FOR_EACH_NESTED_OP (op, copy->body)
-        pin_with_callee(logic, op);
 }

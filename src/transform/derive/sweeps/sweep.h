@@ -12,7 +12,7 @@
 #include "transform/derive/rules.h"
 #include "transform/derive/shadow.h"
 #include "transform/derive/signature.h"
-#include "transform/logic.h"
+#include "transform/derive/sweeps/variants.h"
 
 typedef struct Mirror Mirror;
 typedef struct Scope Scope;

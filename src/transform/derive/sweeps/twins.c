@@ -1,7 +1,6 @@
 // twins.c: allocates the zeroed twins of active memory, and keeps memory alive for the way down.
 //
 // A twin comes from the tape, and so needs no freeing, unless the caller will see it.
-#include "gpu/derive/kernel.h"
 #include "transform/derive/cells.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/sweeps/sweep.h"
@@ -164,7 +163,7 @@ static Value *shared_room(const Sweep *sweep, Builder *b, const Op *op, bool is_
         count = widened(b, count, sweep->key.width);
     Value *room = ir_typed(b, OP_SHARED, op_result(op)->type, 1, &count);
     if (is_twin && !(sweep->is_forward_mode && is_float(room->type->element))) {
-        clear_together(b, room, count);
+        sweep->logic->kernels->clear_shared(b, room, count);
         wait_for_twins(b);
     }
     return room;

@@ -1,4 +1,4 @@
-// variants.c: wraps the sweeps of a function's body in the signatures that `logic.h` sets out.
+// variants.c: wraps the sweeps of a function's body in the signatures that `variants.h` sets out.
 #include "transform/derive/sweeps/variants.h"
 
 #include "analysis/memory/alias.h"
@@ -57,7 +57,7 @@ static void declare_derivatives(const Logic *logic, DerivativeKey key, Function 
     }
 }
 
-Function *declare_combined(Logic *logic, DerivativeKey key) {
+static Function *declare_combined(Logic *logic, DerivativeKey key) {
     Function *function =
         is_forward(key) ? declare(logic, key, "jvp", "its values, and their tangents.")
                         : declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
@@ -66,7 +66,7 @@ Function *declare_combined(Logic *logic, DerivativeKey key) {
     return function;
 }
 
-Augmented declare_split(Logic *logic, DerivativeKey key) {
+static Augmented declare_split(Logic *logic, DerivativeKey key) {
     Module *module = logic->module;
     const char *tag = format(module->context, "%s_saved", key.function->name);
     Augmented augmented = {
@@ -188,7 +188,7 @@ static void finish(const Logic *logic, DerivativeKey key, Function *function, Re
         make_sums_atomic(function);
 }
 
-void define_combined(Logic *logic, DerivativeKey key, Function *function) {
+static void define_combined(Logic *logic, DerivativeKey key, Function *function) {
     Sweep *sweep = sweep_new(logic, key, region_new(logic->module));
     add_arguments(sweep);
     ValueList seeds = add_seeds(sweep, sweep->body);
@@ -235,7 +235,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
 }
 
 // Both sweeps are built in one region, which is then cut where they meet.
-void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
+static void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     Module *module = logic->module;
     Sweep *sweep = sweep_new(logic, key, region_new(module));
     Region *second = region_new(module);
@@ -266,4 +266,44 @@ void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
     sweep_discard(sweep);
     finish(logic, key, augmented->function, sweep->body);
     finish(logic, key, augmented->second_pass, second);
+}
+
+// ---- Asking the Logic ----
+
+// Only a hit that the caller asked for is reported.
+static void *record_for(Logic *logic, const MemoTable *table, DerivativeKey key, Mode mode,
+                        bool reports_hit) {
+    MemoKey words = MEMO_KEY(
+        (uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width, key.strong_zero,
+        key.atomic_add, key.is_result_unused, key.is_shadow_result_unused, key.is_replayed,
+        key.overwritten_arguments, key.other_memory_overwritten, key.is_pinned, mode);
+    return reports_hit ? (void *)logic_variant(logic, table, words)
+                       : memo_record(logic->memo, table, words);
+}
+
+// The two passes of a split derivative share one plan, so they are built together.
+static const Augmented *split_passes(Logic *logic, DerivativeKey key, bool reports_hit) {
+    static const MemoTable splits = {sizeof(Augmented)};
+    Augmented *split = record_for(logic, &splits, key, MODE_SECOND_PASS, reports_hit);
+    if (!split->function) {
+        *split = declare_split(logic, key);
+        define_split(logic, key, split);
+    }
+    return split;
+}
+
+const Augmented *logic_augmented(Logic *logic, DerivativeKey key) {
+    return split_passes(logic, key, true);
+}
+
+Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
+    static const MemoTable derivatives = {sizeof(Function *)};
+    Function **variant = (Function **)record_for(logic, &derivatives, key, mode, true);
+    if (!*variant && mode == MODE_SECOND_PASS) {
+        *variant = split_passes(logic, key, false)->second_pass;
+    } else if (!*variant) {
+        *variant = declare_combined(logic, key);
+        define_combined(logic, key, *variant);
+    }
+    return *variant;
 }
