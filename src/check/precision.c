@@ -6,7 +6,6 @@
 // rounding error over all that the line rounds.
 #include "check/problem.h"
 
-#include "driver/truncate.h"
 #include "ir/clone.h"
 #include "runtime/check/events.h"
 #include "transform/truncate/truncate.h"

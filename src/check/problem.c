@@ -1,27 +1,23 @@
 // problem.c: generates one function's derivatives, and describes them in the plan.
 #include "check/problem.h"
 
-#include "driver/derivatives.h"
-#include "driver/entries.h"
-#include "driver/interface.h"
 #include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
-#include "driver/truncate.h"
 
 #include <string.h>
 
-Plan *plan_new(const Module *module, const AdcRequest *request, SourceInputList inputs,
-               BoundDirectiveList bindings, FunctionList entries) {
-    Context *context = module->context;
-    Plan *plan = NEW(context, Plan);
-    *plan = (Plan){context,
-                   request,
-                   inputs,
-                   bindings,
-                   parse_settings(context, request),
-                   .accepted = {.context = context}};
-    check_settings(module, entries, plan->settings);
-    return plan;
+void validate_check(Context *context, const AdcRequest *request) {
+    const Location nowhere = {0};
+    if (!request->formats.count &&
+        (request->from || request->saturates || request->goes_through_f32))
+        fail(context, nowhere, "with 'check', --from, --saturate and --via-f32 need --to");
+    for (int i = 0; i < request->formats.count; i++) {
+        Truncation truncation = requested_truncation(context, request, request->formats.items[i]);
+        if (request->encodes_memory ||
+            !is_narrower(truncation.rounding.format, format_named("f64")))
+            fail(context, nowhere, "the precision report is of op mode, in formats below f64");
+    }
+    parse_settings(context, request);
 }
 
 const char *new_name(Plan *plan, const char *kind) {
@@ -169,7 +165,11 @@ static int64_t narrowest_active_float(const Activity *activity) {
     return size;
 }
 
-FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList scratch) {
+FunctionList generate_problem(Compilation *compilation) {
+    Plan *plan = compilation->state;
+    Logic *logic = compilation->logic;
+    Function *entry = compilation->entry;
+    StringList scratch = scratch_parameters(compilation);
     require_no_mpi(logic->module, entry);
     Context *context = plan->context;
     Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
@@ -185,16 +185,13 @@ FunctionList add_problem(Plan *plan, Logic *logic, Function *entry, StringList s
     const char *original = add_original_thunk(&problem);
     drop_repeated_diagnostics(context);
 
-    plan->problem = new_name(plan, "problem");
+    const char *name = new_name(plan, "problem");
     text_format(&plan->definitions,
                 "static const Problem %s = {%s, %s, sizeof %s / sizeof *%s, %d,\n"
                 "    %s, %s, %s};\n\n",
-                plan->problem, c_string(context, entry->name), roots, roots, roots,
-                (int)problem.precision, bind, original, members);
+                name, c_string(context, entry->name), roots, roots, roots, (int)problem.precision,
+                bind, original, members);
+    WrittenProblem written = {name, text_string(&plan->definitions), LAST(problem.exported)};
+    PUSH(context, plan->problems, written);
     return problem.exported;
-}
-
-void accept_problem(Plan *plan) {
-    text_append(&plan->accepted, text_string(&plan->definitions));
-    PUSH(plan->context, plan->problems, plan->problem);
 }

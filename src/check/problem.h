@@ -3,7 +3,40 @@
 #define ADC_CHECK_PROBLEM_H
 
 #include "check/check.h"
-#include "driver/modes/modes.h"
+
+// One --set.
+typedef struct {
+    const char *spelling; // How a message quotes it.
+    const char *route;
+    const char *values;
+} Setting;
+
+typedef ARRAY(Setting) SettingList;
+
+// A static function that only a copy of its file can hand out.
+typedef struct {
+    const Function *function;
+    const char *pointer_name;
+} Exposure;
+
+// The part of the plan that checks one function.
+typedef struct {
+    const char *name, *definitions;
+    const Function *thunk; // One of its own. If that is not in the output, its entry was skipped.
+} WrittenProblem;
+
+// All that has been written so far.
+typedef struct {
+    Context *context;
+    const AdcRequest *request;
+    SourceInputList inputs;
+    BoundDirectiveList bindings;
+    SettingList settings;
+    int name_count;
+    Text definitions; // Of the problem in hand.
+    ARRAY(WrittenProblem) problems;
+    ARRAY(Exposure) exposures;
+} Plan;
 
 typedef struct {
     Plan *plan;
@@ -31,6 +64,8 @@ const char *write_precision(Problem *problem);
 
 // ---- settings.c ----
 
+// Each fails if a setting is wrong: whatever the files hold, or as the entries have no such thing.
+SettingList parse_settings(Context *context, const AdcRequest *request);
 void check_settings(const Module *module, FunctionList entries, SettingList settings);
 
 typedef ARRAY(long double) NumberList;

@@ -1,6 +1,5 @@
 // program.c: lists the files of the check's program, each with the flags to compile it with.
 #include "check/problem.h"
-#include "driver/truncate.h"
 #include "runtime/runtime.h"
 
 #include <string.h>
@@ -62,6 +61,9 @@ static void add_flags_but_macros(const Plan *plan, StringList *flags, StringList
 
 // ---- The two builds ----
 
+// The plain build does each floating operation as it is written. The other has the user's own way.
+typedef enum { BUILD_PLAIN, BUILD_OWN } BuildKind;
+
 static bool shapes_code(const char *flag) {
     return has_prefix(flag, "-O") || has_prefix(flag, "-m") || has_prefix(flag, "-f");
 }
@@ -105,7 +107,8 @@ static AdcFile code_file(const Plan *plan, const char *name, const char *text, S
                      flags_of_build(plan, flags, BUILD_OWN)};
 }
 
-AdcStrings list_link_flags(const Plan *plan, BuildKind kind) {
+// Empty if there is no such build.
+static AdcStrings list_link_flags(const Plan *plan, BuildKind kind) {
     StringList flags = {0};
     FOR_EACH (const SourceInput, input, plan->inputs)
         for (int i = 0; i < input->flags.count - plan->request->compiler_flags.count; i++)
@@ -167,14 +170,21 @@ static AdcFile users_file(const Plan *plan, int index) {
                      copy, flags);
 }
 
-static const char *plan_text(const Plan *plan) {
+static const char *plan_text(const Plan *plan, FunctionList generated) {
     const AdcRequest *request = plan->request;
-    Text text = {.context = plan->context};
-    text_format(&text, "#include \"problem.h\"\n\n%s", text_string(&plan->accepted));
-    text_append(&text, "const Plan adc_plan = {(const Problem *const[]){");
-    FOR_EACH (const char *const, problem, plan->problems)
-        text_format(&text, "&%s, ", *problem);
-    text_format(&text, "}, %d, %lluULL, %a, %d};\n", plan->problems.count, request->seed,
+    Text text = {.context = plan->context}, addresses = text;
+    int count = 0;
+    text_append(&text, "#include \"problem.h\"\n\n");
+    FOR_EACH (const WrittenProblem, problem, plan->problems) {
+        if (!function_list_contains(generated, problem->thunk))
+            continue;
+        text_append(&text, problem->definitions);
+        text_format(&addresses, "&%s, ", problem->name);
+        count++;
+    }
+    text_format(&text,
+                "const Plan adc_plan = {(const Problem *const[]){%s}, %d, %lluULL, %a, %d};\n",
+                text_string(&addresses), count, request->seed,
                 request->timeout > 0 ? request->timeout : DEFAULT_TIMEOUT_SECONDS, request->json);
     return text_string(&text);
 }
@@ -185,7 +195,8 @@ static AdcFile runtime_file(Context *context, const char *name, const char *text
                      .flags = {runtime_flags, COUNT_OF(runtime_flags)}};
 }
 
-FileList list_program_files(const Plan *plan, const char *derivatives) {
+static FileList list_program_files(const Plan *plan, FunctionList generated,
+                                   const char *derivatives) {
     Context *context = plan->context;
     FileList files = {0};
     RuntimeFileList headers = runtime_folder(context, "include/"),
@@ -195,8 +206,21 @@ FileList list_program_files(const Plan *plan, const char *derivatives) {
     for (int i = 0; i < plan->inputs.count && !plan->request->embed; i++)
         PUSH(context, files, users_file(plan, i));
     PUSH(context, files, derivatives_file(plan, derivatives));
-    PUSH(context, files, runtime_file(context, "plan.c", plan_text(plan)));
+    PUSH(context, files, runtime_file(context, "plan.c", plan_text(plan, generated)));
     FOR_EACH (const RuntimeFile, file, own)
         PUSH(context, files, runtime_file(context, file->path, file->text));
     return files;
+}
+
+Output write_check(Compilation *compilation) {
+    Context *context = compilation->context;
+    const AdcRequest *request = compilation->request;
+    Plan *plan = compilation->state = NEW(context, Plan);
+    *plan = (Plan){context, request, compilation->inputs, compilation->directives.bindings,
+                   .settings = parse_settings(context, request)};
+    check_settings(compilation->module, compilation->entries, plan->settings);
+    const char *derivatives = generate_and_write(compilation).source;
+    return (Output){.files = list_program_files(plan, compilation->generated, derivatives),
+                    .link_flags = list_link_flags(plan, BUILD_PLAIN),
+                    .own_link_flags = list_link_flags(plan, BUILD_OWN)};
 }

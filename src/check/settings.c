@@ -1,6 +1,5 @@
 // settings.c: reads what --set says. Only numbers that were read here reach the generated code.
 #include "check/problem.h"
-#include "driver/entries.h"
 
 #include <ctype.h>
 #include <math.h>

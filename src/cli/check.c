@@ -1,5 +1,5 @@
 // check.c: builds the check's program with $CC, and runs it.
-#include "cli/check.h"
+#include "cli/cli.h"
 
 #include "cli/files.h"
 #include "cli/workshop.h"

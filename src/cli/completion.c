@@ -1,7 +1,6 @@
 // completion.c: writes the scripts with which shells complete a command line.
-#include "cli/describe.h"
+#include "cli/cli.h"
 
-#include "cli/commands.h"
 #include "cli/options.h"
 #include "support/text.h"
 
@@ -81,7 +80,7 @@ static const char *zsh_values(Context *context, const Option *option) {
 
 static void add_zsh_option(Text *text, const Option *option) {
     Context *context = text->context;
-    text_format(text, "    '%s%s[%s]", option->names || option->apply ? "*" : "", option->spelling,
+    text_format(text, "    '%s%s[%s]", option->flag || option->string ? "" : "*", option->spelling,
                 zsh_escaped(context, option->help));
     if (option->value)
         text_format(text, ":%s:%s", zsh_escaped(context, option->value),

@@ -1,5 +1,5 @@
 // depfile.c: writes the rules that tell Make and Ninja when to run adc again.
-#include "cli/depfile.h"
+#include "cli/cli.h"
 
 #include "support/diagnostic.h"
 

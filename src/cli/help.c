@@ -1,7 +1,6 @@
 // help.c: writes what --help prints.
-#include "cli/describe.h"
+#include "cli/cli.h"
 
-#include "cli/commands.h"
 #include "cli/options.h"
 #include "support/text.h"
 

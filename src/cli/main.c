@@ -1,9 +1,6 @@
 // main.c: the adc program: a command line in; files, messages and an exit status out.
-#include "cli/check.h"
-#include "cli/depfile.h"
-#include "cli/describe.h"
+#include "cli/cli.h"
 #include "cli/files.h"
-#include "cli/messages.h"
 #include "cli/options.h"
 #include "support/diagnostic.h"
 
@@ -165,7 +162,7 @@ static ExitStatus run(Program *program) {
     program->result = adc_compile(&program->options.request);
     if (program->result.status != ADC_OK || context->out_of_memory)
         return program->result.status == ADC_BAD_REQUEST ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
-    bool is_check = program->options.request.command == ADC_COMMAND_CHECK;
+    bool is_check = program->result.file_count > 0;
     return context_try(context, is_check ? carry_out_check : write_result, program)
                ? EXIT_DONE
                : EXIT_BAD_INPUT;

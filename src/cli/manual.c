@@ -1,7 +1,6 @@
 // manual.c: writes the manual page, in roff.
-#include "cli/describe.h"
+#include "cli/cli.h"
 
-#include "cli/commands.h"
 #include "cli/options.h"
 #include "support/text.h"
 

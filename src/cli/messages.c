@@ -1,5 +1,5 @@
 // messages.c: prints diagnostics on standard error.
-#include "cli/messages.h"
+#include "cli/cli.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 // options.c: reads the command line. One table gives getopt's tables, the help and the meanings.
 #include "cli/options.h"
 
+#include "cli/cli.h"
 #include "support/diagnostic.h"
 #include "support/spelling.h"
 
@@ -9,24 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Sets of commands.
-enum {
-    FOR_PRODUCTS = 1 << ADC_COMMAND_VJP | 1 << ADC_COMMAND_JVP,
-    FOR_JACOBIAN = 1 << ADC_COMMAND_JACOBIAN,
-    FOR_MATRICES = FOR_JACOBIAN | 1 << ADC_COMMAND_HESSIAN,
-    FOR_WIDE = FOR_PRODUCTS | FOR_MATRICES | 1 << ADC_COMMAND_HVP,
-    FOR_MODES = FOR_WIDE | 1 << ADC_COMMAND_GRAD,
-    FOR_CHECK = 1 << ADC_COMMAND_CHECK,
-    FOR_BATCH = 1 << ADC_COMMAND_BATCH,
-    FOR_TRUNCATE = 1 << ADC_COMMAND_TRUNCATE,
-    FOR_TRACE = 1 << ADC_COMMAND_TRACE,
-    FOR_EXPAND = 1 << ADC_COMMAND_EXPAND,
-    FOR_LOWER = 1 << ADC_COMMAND_LOWER,
-    FOR_IR = 1 << ADC_COMMAND_IR,
-    FOR_DERIVATIVES = FOR_MODES | FOR_TRACE | FOR_CHECK | FOR_BATCH | FOR_IR,
-    FOR_C_OUTPUT = FOR_MODES | FOR_TRACE | FOR_BATCH | FOR_TRUNCATE | FOR_LOWER,
-};
 
 // What getopt returns for an operand, and for the first option that has no letter.
 enum { OPERAND = 1, FIRST_LONG_CODE = UCHAR_MAX + 1 };
@@ -65,21 +48,6 @@ static void pass_to_compiler(Parser *parser, const Option *option, const char *v
            format(parser->context, "%s%s", option->spelling, value));
 }
 
-static void add_size(Parser *parser, const Option *option, const char *value) {
-    (void)option;
-    append(parser->context, &parser->options.request.sizes, value);
-}
-
-static void add_checkpoint(Parser *parser, const Option *option, const char *value) {
-    (void)option;
-    append(parser->context, &parser->options.request.checkpoints, value);
-}
-
-static void add_setting(Parser *parser, const Option *option, const char *value) {
-    (void)option;
-    append(parser->context, &parser->options.request.settings, value);
-}
-
 static void set_seed(Parser *parser, const Option *option, const char *value) {
     errno = 0;
     parser->options.request.seed = strtoull(value, NULL, 10);
@@ -105,14 +73,6 @@ static int positive_number(const Parser *parser, const Option *option, const cha
         fail(parser->context, nowhere, "%s is a positive number, not '%s'", option->spelling,
              value);
     return (int)number;
-}
-
-static void set_width(Parser *parser, const Option *option, const char *value) {
-    parser->options.request.width = positive_number(parser, option, value);
-}
-
-static void set_bound(Parser *parser, const Option *option, const char *value) {
-    parser->options.request.bound = positive_number(parser, option, value);
 }
 
 static void set_target(Parser *parser, const Option *option, const char *value) {
@@ -160,8 +120,12 @@ static void set_stage(Parser *parser, const Option *option, const char *value) {
 }
 
 static void add_rows(Context *context, OptionList *table, const Option *rows, int count) {
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
         PUSH(context, *table, rows[i]);
+        for (AdcCommand command = 0; command < ADC_COMMAND_COUNT; command++)
+            if (is_word_in(rows[i].spelling, command_help[command].options))
+                LAST(*table).commands |= 1U << command;
+    }
 }
 
 static void add_generating_options(Context *context, OptionList *table, Options *options) {
@@ -169,60 +133,54 @@ static void add_generating_options(Context *context, OptionList *table, Options 
     const Option rows[] = {
         {"-o", "FILE", "where to write (default: standard output)",
          .string = &request->output_path},
-        {"--header", "FILE", "also write a header", FOR_C_OUTPUT, .string = &request->header_path},
+        {"--header", "FILE", "also write a header", .string = &request->header_path},
         {"--depfile", "FILE", "also write, for Make or Ninja, which files the output depends on",
-         FOR_C_OUTPUT | FOR_EXPAND | FOR_IR, .string = &options->depfile},
+         .string = &options->depfile},
         {"-f", "NAME", "the function; repeatable (default: each external one that fits)",
-         ~(unsigned)FOR_EXPAND, .names = &request->functions},
-        {"--name", "NAME", "what to call the generated function",
-         ~(unsigned)(FOR_CHECK | FOR_EXPAND), .string = &request->name},
-        {"--wrt", "A,B", "the parameters that are inputs", FOR_DERIVATIVES,
-         .names = &request->inputs},
-        {"--out", "Y,Z", "the parameters that are outputs", FOR_DERIVATIVES,
-         .names = &request->outputs},
+         .names = &request->functions},
+        {"--name", "NAME", "what to call the generated function", .string = &request->name},
+        {"--wrt", "A,B", "the parameters that are inputs", .names = &request->inputs},
+        {"--out", "Y,Z", "the parameters that are outputs", .names = &request->outputs},
         {"--size", "X[N*M]", "a pointer's length, as a C expression of the parameters",
-         FOR_DERIVATIVES, .apply = add_size},
-        {"--scratch", "W", "a work array with a size, whose shadow adc allocates", FOR_DERIVATIVES,
+         .phrases = &request->sizes},
+        {"--scratch", "W", "a work array with a size, whose shadow adc allocates",
          .names = &request->scratch},
         {"--discard", "Y", "an output whose derivative is wanted, but not its value",
-         FOR_DERIVATIVES & ~(FOR_MATRICES | FOR_CHECK), .names = &request->discarded},
-        {"--width", "N", "how many directions, or items of a batch, at once", FOR_WIDE | FOR_BATCH,
-         .apply = set_width},
-        {"--split", NULL, "two passes, with a tape between them", FOR_PRODUCTS,
-         .flag = &request->split},
+         .names = &request->discarded},
+        {"--width", "N", "how many directions, or items of a batch, at once",
+         .number = &request->width},
+        {"--split", NULL, "two passes, with a tape between them", .flag = &request->split},
         {"--keep-arguments", NULL, "promise that what f reads stays unchanged between the passes",
-         FOR_PRODUCTS, .flag = &request->keeps_arguments},
+         .flag = &request->keeps_arguments},
         {"--direction", "forward|reverse",
-         "the mode of differentiation (default: by the Jacobian's shape)", FOR_JACOBIAN,
-         .apply = set_direction},
+         "the mode of differentiation (default: by the Jacobian's shape)", .apply = set_direction},
         {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
-         FOR_MATRICES, .flag = &request->is_column_major},
+         .flag = &request->is_column_major},
         {"--checkpoint", "FILE:LINE=N", "reverse the loop on that line with at most N snapshots",
-         FOR_DERIVATIVES | FOR_EXPAND, .apply = add_checkpoint},
+         .phrases = &request->checkpoints},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
-         FOR_DERIVATIVES | FOR_EXPAND, .flag = &request->strong_zero},
+         .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",
-         FOR_DERIVATIVES | FOR_TRUNCATE | FOR_EXPAND, .names = &request->constants},
+         .names = &request->constants},
         {"--rule", "KIND:G=H", "differentiate calls to G with H; KIND: jvp, vjp, split or like",
-         FOR_DERIVATIVES | FOR_EXPAND, .names = &request->rules},
+         .names = &request->rules},
         {"--runtime-activity", NULL, "let a pointer be its own shadow, to mean constant",
-         FOR_DERIVATIVES | FOR_EXPAND, .flag = &request->runtime_activity},
-        {"--uniform", "A,B", "with batch: the parameters that all items share", FOR_BATCH,
+         .flag = &request->runtime_activity},
+        {"--uniform", "A,B", "with batch: the parameters that all items share",
          .names = &request->uniform},
         {"--grad", NULL, "batch the gradient of f; or also write that of a model's log likelihood",
-         FOR_BATCH | FOR_TRACE, .flag = &request->with_gradient},
+         .flag = &request->with_gradient},
         {"--flat", NULL, "with trace: also write the log density and gradient over one array",
-         FOR_TRACE, .flag = &request->is_flat},
+         .flag = &request->is_flat},
         {"--fast-math", NULL, "reorder the function's own sums, and use a vector libm",
-         (FOR_C_OUTPUT & ~FOR_TRUNCATE) | FOR_EXPAND, .flag = &request->fast_math},
+         .flag = &request->fast_math},
         {"--parallel", NULL, "run independent loops, or a batch's items, on OpenMP's threads",
-         FOR_MODES | FOR_BATCH | FOR_EXPAND | FOR_LOWER, .flag = &request->parallel},
-        {"--portable", NULL, "write ISO C, with no vector extensions",
-         FOR_C_OUTPUT | FOR_CHECK | FOR_EXPAND, .flag = &request->portable},
+         .flag = &request->parallel},
+        {"--portable", NULL, "write ISO C, with no vector extensions", .flag = &request->portable},
         {"--freestanding", NULL, "write code that needs no heap and no stdio",
-         FOR_C_OUTPUT | FOR_CHECK, .flag = &request->freestanding},
+         .flag = &request->freestanding},
         {"--embed", NULL, "take in the source, so that the output is compiled in its place",
-         FOR_C_OUTPUT | FOR_CHECK, .flag = &request->embed},
+         .flag = &request->embed},
     };
     add_rows(context, table, rows, COUNT_OF(rows));
 }
@@ -233,11 +191,11 @@ static void add_target_options(Context *context, OptionList *table, AdcRequest *
          .apply = set_target},
         {"--arch", "NAME", "the GPU, such as sm_90 or gfx942", .string = &request->arch},
         {"--workspace", NULL, "have a device function take memory for its tapes and allocations",
-         FOR_C_OUTPUT & ~FOR_BATCH, .flag = &request->takes_workspace},
+         .flag = &request->takes_workspace},
         {"--bound", "N", "promise that each size that only the GPU knows is at most N",
-         FOR_C_OUTPUT, .apply = set_bound},
+         .number = &request->bound},
         {"--private", "A,B", "in OpenCL, a device function's pointers to private memory",
-         FOR_C_OUTPUT & ~FOR_BATCH, .names = &request->private_parameters},
+         .names = &request->private_parameters},
     };
     add_rows(context, table, rows, COUNT_OF(rows));
 }
@@ -245,19 +203,19 @@ static void add_target_options(Context *context, OptionList *table, AdcRequest *
 static void add_precision_options(Context *context, OptionList *table, AdcRequest *request) {
     const Option rows[] = {
         {"--to", "FORMAT", "the narrow format, such as f32, f16, bf16, e4m3fn or e6m9",
-         FOR_TRUNCATE | FOR_CHECK, .names = &request->formats},
+         .names = &request->formats},
         {"--from", "FORMAT", "the type to narrow, such as f64 (default: each wider one)",
-         FOR_TRUNCATE | FOR_CHECK, .string = &request->from},
+         .string = &request->from},
         {"--mode", "op|mem", "round each operation (default), or keep values encoded in memory",
-         FOR_TRUNCATE, .apply = set_mode},
+         .apply = set_mode},
         {"--saturate", NULL, "clamp finite values that would overflow the narrow format",
-         FOR_TRUNCATE | FOR_CHECK, .flag = &request->saturates},
+         .flag = &request->saturates},
         {"--via-f32", NULL, "round a double to float first, as GPUs and MLIR do",
-         FOR_TRUNCATE | FOR_CHECK, .flag = &request->goes_through_f32},
+         .flag = &request->goes_through_f32},
         {"--arrays", NULL, "with truncate: write conversions of packed arrays, and read no file",
-         FOR_TRUNCATE, .flag = &request->converts_arrays},
+         .flag = &request->converts_arrays},
         {"--precision", NULL, "with check: report the error in narrow formats, and its lines",
-         FOR_CHECK, .flag = &request->reports_precision},
+         .flag = &request->reports_precision},
     };
     add_rows(context, table, rows, COUNT_OF(rows));
 }
@@ -266,15 +224,15 @@ static void add_other_options(Context *context, OptionList *table, Options *opti
     AdcRequest *request = &options->request;
     const Option rows[] = {
         {"--set", "X=1,2,3", "with check: an argument's value; other floats are drawn at random",
-         FOR_CHECK, .apply = add_setting},
-        {"--seed", "N", "with check: where the random numbers start", FOR_CHECK, .apply = set_seed},
-        {"--timeout", "SECONDS", "with check: how long one call may take (default: 10)", FOR_CHECK,
+         .phrases = &request->settings},
+        {"--seed", "N", "with check: where the random numbers start", .apply = set_seed},
+        {"--timeout", "SECONDS", "with check: how long one call may take (default: 10)",
          .apply = set_timeout},
-        {"--json", NULL, "with check: report as JSON", FOR_CHECK, .flag = &request->json},
+        {"--json", NULL, "with check: report as JSON", .flag = &request->json},
         {"-O", "LEVEL", "0 for the plain transform, 2 for everything (default)",
          .apply = set_level},
         {"--explain", NULL, "say what is taped and fused, and why", .flag = &request->explain},
-        {"--stage", "parsed|prepared|grad", "with ir: how far to go (default: prepared)", FOR_IR,
+        {"--stage", "parsed|prepared|grad", "with ir: how far to go (default: prepared)",
          .apply = set_stage},
         {"--verify", NULL, "check the IR after every pass", .flag = &request->verify},
         {"-I", "DIR", "search DIR for headers", .apply = pass_to_compiler},
@@ -380,6 +338,10 @@ static void apply_value(Parser *parser, const Option *option, const char *value)
         *option->string = value;
     else if (option->names)
         add_names(parser->context, option, value);
+    else if (option->phrases)
+        append(parser->context, option->phrases, value);
+    else if (option->number)
+        *option->number = positive_number(parser, option, value);
     else
         option->apply(parser, option, value);
 }

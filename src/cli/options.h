@@ -22,12 +22,14 @@ struct Option {
     // choices that are parted by bars.
     const char *value;
     const char *help;
-    unsigned commands; // Those that take it; 0 for all.
+    unsigned commands; // A bit for each whose row in commands.def lists it; 0 for all.
 
     // What it does: one of these.
     bool *flag;
     const char **string;
-    AdcStrings *names; // Separated by commas, and added to those of earlier uses.
+    AdcStrings *names;   // Separated by commas, and added to those of earlier uses.
+    AdcStrings *phrases; // The same, but each value is one item, commas and all.
+    int *number;         // A positive one.
     void (*apply)(Parser *parser, const Option *option, const char *value);
 };
 

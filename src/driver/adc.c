@@ -1,7 +1,7 @@
 // adc.c: the boundary of the library. Unwinding stops here, and results leave the arena.
 #include "adc/adc.h"
 
-#include "driver/compile.h"
+#include "driver/driver.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -158,18 +158,7 @@ void adc_release(AdcResult *result) {
     *result = (AdcResult){.status = result->status};
 }
 
-const char *adc_command_name(AdcCommand command) {
-    static const char *const names[ADC_COMMAND_COUNT] = {
-        [ADC_COMMAND_GRAD] = "grad",         [ADC_COMMAND_VJP] = "vjp",
-        [ADC_COMMAND_JVP] = "jvp",           [ADC_COMMAND_HVP] = "hvp",
-        [ADC_COMMAND_JACOBIAN] = "jacobian", [ADC_COMMAND_HESSIAN] = "hessian",
-        [ADC_COMMAND_LOWER] = "lower",       [ADC_COMMAND_IR] = "ir",
-        [ADC_COMMAND_TRACE] = "trace",       [ADC_COMMAND_BATCH] = "batch",
-        [ADC_COMMAND_CHECK] = "check",       [ADC_COMMAND_TRUNCATE] = "truncate",
-        [ADC_COMMAND_EXPAND] = "expand",
-    };
-    return names[command];
-}
+const char *adc_command_name(AdcCommand command) { return commands[command].name; }
 
 const char *adc_severity_name(AdcSeverity severity) {
     for (int i = 0; i < COUNT_OF(public_severities); i++)

@@ -3,7 +3,7 @@
 // Output for LP64 often suits a machine of 32 bits too. The longs that adc adds are lengths and
 // offsets, which need be no wider than a pointer; what does not carry over is bits, large
 // constants, counts of bytes and large alignments.
-#include "driver/assumptions.h"
+#include "driver/driver.h"
 
 #include "frontend/frontend.h"
 #include "ir/ir.h"

@@ -2,7 +2,7 @@
 //
 // The loop calls the function as it is, for the items that are left over. The lanes get a copy of
 // the function's body instead.
-#include "driver/batch.h"
+#include "driver/driver.h"
 
 #include "emit/qualifiers.h"
 #include "gpu/derive/sums.h"
@@ -13,7 +13,6 @@
 #include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
-#include "transform/derive/signature.h"
 
 typedef enum {
     PASSED_UNIFORM, // As in the function.
@@ -36,15 +35,10 @@ typedef struct {
     Function *batch;
 } Batcher;
 
-void check_batch_request(Context *context, const AdcRequest *request) {
+void validate_batch(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};
     int width = request->width;
-    if (request->with_gradient && request->command != ADC_COMMAND_BATCH &&
-        request->command != ADC_COMMAND_TRACE)
-        fail(context, nowhere, "--grad applies only to 'batch' and 'trace'");
-    if (request->command != ADC_COMMAND_BATCH)
-        return;
-    if (width < 0 || width > MOST_LANES || (width & (width - 1)) != 0)
+    if ((width & (width - 1)) != 0)
         fail(context, nowhere, "with 'batch', --width is a power of two up to %d, not %d",
              MOST_LANES, width);
     if (!request->with_gradient &&
@@ -312,7 +306,8 @@ static Strides find_strides(const Batcher *batcher, const BitSet *written) {
     return strides;
 }
 
-Function *build_batch_kernel(Device *device, const BatchRequest *request, Strides *strides) {
+// With a thread for each item.
+static Function *build_batch_kernel(Device *device, const BatchRequest *request, Strides *strides) {
     Module *module = device->module;
     Batcher batcher = start_batch(device->logic, request);
     Function *kernel = batcher.batch, *item = flattened_copy(device, build_item(&batcher));
@@ -332,4 +327,34 @@ Function *build_batch_kernel(Device *device, const BatchRequest *request, Stride
             PUSH(module->context, sums, op);
     reduce_in_blocks(module, kernel, sums, true);
     return kernel;
+}
+
+// ---- The command ----
+
+static Function *item_gradient(const Compilation *compilation) {
+    Context *context = compilation->context;
+    AdcRequest request = *compilation->request;
+    request.width = 0; // That is the batch's.
+    const char *name = format(context, "%s_grad", compilation->entry->name);
+    FunctionList gradient = derive_entry(compilation, &request, name);
+    gradient.items[0]->linkage = LINKAGE_INTERNAL;
+    for (int i = 0; compilation->entries.count == 1 && i < request.uniform.count; i++)
+        check_parameter(context, gradient, "--uniform", request.uniform.items[i]);
+    return gradient.items[0];
+}
+
+FunctionList generate_batch(Compilation *compilation) {
+    Context *context = compilation->context;
+    const AdcRequest *request = compilation->request;
+    Function *function = request->with_gradient
+                             ? item_gradient(compilation)
+                             : logic_prepared(compilation->logic, compilation->entry);
+    BatchRequest batch = {function, exported_name(compilation, function->name, "batch"),
+                          parameters_among(context, function, request->uniform), request->width,
+                          request->parallel};
+    if (!compilation->device)
+        return one_function(context, build_batch(compilation->logic, &batch));
+    compilation->strides = NEW(context, Strides);
+    return one_function(context,
+                        build_batch_kernel(compilation->device, &batch, compilation->strides));
 }

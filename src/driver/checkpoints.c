@@ -1,5 +1,5 @@
 // checkpoints.c: takes FILE:LINE=N, and the call that the annotation expands to, to a loop.
-#include "driver/checkpoints.h"
+#include "driver/driver.h"
 
 #include "opt/passes.h"
 

@@ -1,11 +1,7 @@
 // conversions.c: builds the functions that convert arrays to and from a narrow format.
 //
 // Codes of up to 16 bits are made two at a time, as GPUs make them.
-#include "driver/conversions.h"
-
-#include "driver/modes/modes.h"
-#include "driver/truncate.h"
-#include "transform/truncate/truncation.h"
+#include "driver/driver.h"
 
 typedef enum { SCALES_NONE, SCALES_GIVEN, SCALES_CHOSEN } Scales;
 
@@ -37,10 +33,6 @@ static TypeKind wide_type(const Truncation *truncation) {
 
 void check_conversions_request(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};
-    if (!request->converts_arrays)
-        return;
-    if (request->command != ADC_COMMAND_TRUNCATE)
-        fail(context, nowhere, "--arrays applies only to 'truncate'");
     if (request->files.count || request->build_directory || request->functions.count ||
         request->embed)
         fail(context, nowhere, "--arrays reads no source; truncate functions in another command");

@@ -1,8 +1,6 @@
 // directives.c: takes --const, --rule, --size and --scratch, and annotations, to what they affect.
-#include "driver/directives.h"
+#include "driver/driver.h"
 
-#include "driver/entries.h"
-#include "driver/names.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/user_rules.h"
 
@@ -139,15 +137,16 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
 
 // ---- Work arrays ----
 
-StringList scratch_parameters(const Module *module, const AdcRequest *request,
-                              const Function *entry, BoundDirectiveList bindings) {
-    Context *context = module->context;
-    FOR_EACH (const ParameterSize, size, *sizes_of(module, entry))
+StringList scratch_parameters(const Compilation *compilation) {
+    Context *context = compilation->context;
+    const AdcRequest *request = compilation->request;
+    const Function *entry = compilation->entry;
+    FOR_EACH (const ParameterSize, size, *sizes_of(compilation->module, entry))
         require_body(context, size->length);
     StringList inputs = parameters_among(context, entry, request->inputs);
     StringList outputs = parameters_among(context, entry, request->outputs);
     StringList names = {0};
-    FOR_EACH (const BoundDirective, binding, bindings) {
+    FOR_EACH (const BoundDirective, binding, compilation->directives.bindings) {
         const Directive *directive = &binding->directive;
         if (directive->kind != DIRECTIVE_SCRATCH || binding->function != entry)
             continue;

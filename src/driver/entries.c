@@ -1,7 +1,6 @@
 // entries.c: finds the functions and the parameters that a request means.
-#include "driver/entries.h"
+#include "driver/driver.h"
 
-#include "driver/interface.h"
 #include "ir/ir.h"
 #include "support/spelling.h"
 #include "transform/trace/models.h"
@@ -11,10 +10,9 @@
 
 static const Location nowhere = {0};
 
-bool asks_for_derivative(const AdcRequest *request) {
-    return request->command <= ADC_COMMAND_CHECK ||
-           (request->command == ADC_COMMAND_BATCH && request->with_gradient) ||
-           (request->command == ADC_COMMAND_IR && request->stage == ADC_STAGE_GRAD);
+static bool asks_for_derivative(const AdcRequest *request) {
+    return command_of(request)->differentiates || request->with_gradient ||
+           (takes_option(request, "--stage") && request->stage == ADC_STAGE_GRAD);
 }
 
 static bool is_defined(const Function *function) { return function->body || function->refusal; }
@@ -122,16 +120,11 @@ static bool names_global(const Module *module, const Function *entry, AdcStrings
     return globals_among(module, entry, names).count > 0;
 }
 
-// With `trace`, --wrt may also name choices.
-static bool names_only_variables(const AdcRequest *request) {
-    return request->command != ADC_COMMAND_TRACE;
-}
-
 static void check_parameters(const Module *module, FunctionList entries,
                              const AdcRequest *request) {
     Context *context = module->context;
     assert(entries.count > 0);
-    for (int i = 0; i < request->inputs.count && names_only_variables(request); i++)
+    for (int i = 0; i < request->inputs.count && !command_of(request)->takes_models; i++)
         if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
             check_parameter(context, entries, "--wrt", request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
@@ -145,13 +138,6 @@ static void check_parameters(const Module *module, FunctionList entries,
         bool is_shadow = request->with_gradient && has_prefix(name, "d_");
         check_parameter(context, entries, "--uniform", is_shadow ? name + strlen("d_") : name);
     }
-}
-
-void require_parameters(Context *context, Function *function, const char *option,
-                        AdcStrings names) {
-    for (int i = 0; i < names.count; i++)
-        check_parameter(context, (FunctionList){.items = &function, .count = 1}, option,
-                        names.items[i]);
 }
 
 // ---- Functions by name ----
@@ -231,17 +217,17 @@ static bool is_default_entry(const Module *module, const Function *function,
                              const AdcRequest *request) {
     bool is_public = is_kernel(function) ||
                      (function->linkage == LINKAGE_EXTERNAL && strcmp(function->name, "main") != 0);
-    if (request->command == ADC_COMMAND_TRACE)
+    if (command_of(request)->takes_models)
         return is_public && has_model(module, function);
     if (is_kernel(function) && function->refusal) // Clang takes an unknown type for int.
         return true;
     if (asks_for_derivative(request))
         return is_public && has_gradient(module->context, function, request);
-    return is_public || request->command == ADC_COMMAND_IR;
+    return is_public || command_of(request)->writes_no_code;
 }
 
 static const char *describe_default(const AdcRequest *request) {
-    if (request->command == ADC_COMMAND_TRACE)
+    if (command_of(request)->takes_models)
         return " that reaches ADC_SAMPLE or ADC_OBSERVE";
     return asks_for_derivative(request) ? " with floating inputs and outputs" : " but main";
 }
@@ -275,16 +261,18 @@ static FunctionList those_with_inputs(const Module *module, FunctionList entries
     return kept;
 }
 
-FunctionList choose_entries(Module *module, const AdcRequest *request, DirectiveList options) {
-    Context *context = module->context;
+FunctionList choose_entries(Compilation *compilation) {
+    Context *context = compilation->context;
+    Module *module = compilation->module;
+    const AdcRequest *request = compilation->request;
     bool is_default = request->functions.count == 0;
     FunctionList entries =
         is_default ? default_entries(module, request) : named_entries(module, request->functions);
     check_parameters(module, entries, request);
-    FOR_EACH (const Directive, option, options)
+    FOR_EACH (const Directive, option, compilation->directives.options)
         if (is_about_parameter(option))
             check_parameter(context, entries, option->spelling, option->subject);
-    if (is_default && request->inputs.count && names_only_variables(request))
+    if (is_default && request->inputs.count && !command_of(request)->takes_models)
         entries = those_with_inputs(module, entries, request->inputs);
     if (request->name && entries.count > 1)
         fail(context, nowhere, "--name names one function; choose among %s with -f",

@@ -1,11 +1,14 @@
 // identity.c: finds the static objects and functions that a program knows by their addresses.
 //
+// Output carries its own copy of a static function or of static data that never changes. The copy
+// has another address, which shows if the program compares one that came from the original's file.
+//
 // An address is *at large* if code in another file may get it, as output is such code. It is then
 // an identity if a comparison names it, or tests two structs or functions of its type for being
 // one. Any other test counts if the address can be followed to it, and is not that of an array:
 // routines that are handed arrays often test them for overlap, to which a copy gives the same
 // answer. A library compares the address of an integer that several functions give it as a key.
-#include "driver/identity.h"
+#include "driver/driver.h"
 
 #include "analysis/memory/library.h"
 #include "analysis/memory/unwritten.h"
@@ -179,8 +182,10 @@ _Noreturn static void refuse_copy(Context *context, const Identity *identity, co
     context_unwind(context);
 }
 
-void check_identities(Module *module, IdentityList identities, Function *entry,
-                      Embedding *embedding) {
+void check_identities(const Compilation *compilation, Function *entry) {
+    Module *module = compilation->module;
+    IdentityList identities = compilation->identities;
+    Embedding *embedding = compilation->embedding;
     FunctionList reached =
         identities.count ? reachable_functions(module, entry) : (FunctionList){0};
     FOR_EACH (const Identity, identity, identities) {

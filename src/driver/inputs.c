@@ -1,7 +1,6 @@
 // inputs.c: lists the files that a request reads, each with its flags.
-#include "driver/inputs.h"
+#include "driver/driver.h"
 
-#include "driver/targets.h"
 #include "frontend/clang/compile_commands.h"
 
 #include <stdio.h>
@@ -29,7 +28,7 @@ static SourceInputList read_project(Context *context, const AdcRequest *request,
     StringList later = {0};
     for (int i = 0; i < request->compiler_flags.count; i++)
         PUSH(context, later, request->compiler_flags.items[i]);
-    FlagFilter *filter = flag_filter_new(context, later, request->command == ADC_COMMAND_CHECK);
+    FlagFilter *filter = flag_filter_new(context, later, command_of(request)->builds_source);
     return read_compile_commands(context, request->build_directory, paths, filter);
 }
 

@@ -1,8 +1,6 @@
 // interface.c: gives each parameter its role in a derivative, and checks that the options suit it.
-#include "driver/interface.h"
+#include "driver/driver.h"
 
-#include "driver/entries.h"
-#include "driver/truncate.h"
 #include "transform/derive/overrides.h"
 
 #include <string.h>
@@ -31,18 +29,12 @@ static bool can_write_floats(Context *context, const Type *type, bool is_within_
 
 // What the command and its options say, whatever the function is.
 static Derivative requested_derivative(const AdcRequest *request) {
-    AdcCommand command = request->command;
-    bool is_forward = command == ADC_COMMAND_JVP || request->direction == ADC_DIRECTION_FORWARD;
-    static const DerivativeForm forms[ADC_COMMAND_COUNT] = {[ADC_COMMAND_HVP] = FORM_HVP,
-                                                            [ADC_COMMAND_JACOBIAN] = FORM_JACOBIAN,
-                                                            [ADC_COMMAND_HESSIAN] = FORM_HESSIAN};
-    DerivativeForm form = forms[command];
-    bool is_seeded =
-        command == ADC_COMMAND_VJP || command == ADC_COMMAND_JVP || form >= FORM_JACOBIAN;
+    const Command *command = command_of(request);
+    bool is_forward = request->direction == ADC_DIRECTION_FORWARD;
     Derivative derivative = {.linkage = LINKAGE_EXPORTED,
-                             .form = request->split ? FORM_SPLIT : form,
-                             .result = is_seeded ? RESULT_HAS_SHADOW : RESULT_SEEDED_WITH_ONE,
-                             .direction = is_forward ? DIRECTION_FORWARD : DIRECTION_REVERSE,
+                             .form = request->split ? FORM_SPLIT : command->form,
+                             .result = command->result,
+                             .direction = is_forward ? DIRECTION_FORWARD : command->direction,
                              .strong_zero = request->strong_zero,
                              .runtime_activity = request->runtime_activity,
                              .keeps_arguments = request->keeps_arguments,

@@ -1,5 +1,5 @@
 // names.c: decides what an exported function may be called.
-#include "driver/names.h"
+#include "driver/driver.h"
 
 #include "ir/ir.h"
 
@@ -7,68 +7,16 @@
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
-static const char *const keywords[] = {
-    "_Alignas",
-    "_Alignof",
-    "_Atomic",
-    "_Bool",
-    "_Complex",
-    "_Generic",
-    "_Imaginary",
-    "_Noreturn",
-    "_Static_assert",
-    "_Thread_local",
-    "alignas",
-    "alignof",
-    "asm",
-    "auto",
-    "bool",
-    "break",
-    "case",
-    "char",
-    "const",
-    "constexpr",
-    "continue",
-    "default",
-    "do",
-    "double",
-    "else",
-    "enum",
-    "extern",
-    "false",
-    "float",
-    "for",
-    "goto",
-    "if",
-    "inline",
-    "int",
-    "long",
-    "nullptr",
-    "register",
-    "restrict",
-    "return",
-    "short",
-    "signed",
-    "sizeof",
-    "static",
-    "static_assert",
-    "struct",
-    "switch",
-    "thread_local",
-    "true",
-    "typedef",
-    "typeof",
-    "union",
-    "unsigned",
-    "void",
-    "volatile",
-    "while",
-};
+static const char keywords[] =
+    "_Alignas _Alignof _Atomic _Bool _Complex _Generic _Imaginary _Noreturn _Static_assert "
+    "_Thread_local alignas alignof asm auto bool break case char const constexpr continue default "
+    "do double else enum extern false float for goto if inline int long nullptr register restrict "
+    "return short signed sizeof static static_assert struct switch thread_local true typedef "
+    "typeof union unsigned void volatile while";
 
 bool is_identifier(const char *name) {
-    for (int i = 0; i < COUNT_OF(keywords); i++)
-        if (strcmp(name, keywords[i]) == 0)
-            return false;
+    if (is_word_in(name, keywords))
+        return false;
     return strspn(name, LETTERS) > 0 && strspn(name, LETTERS "0123456789") == strlen(name);
 }
 
@@ -111,4 +59,11 @@ void check_name_is_free(Module *module, Function *entry, const char *name) {
             fail_taken(module->context, (*global)->location, name);
     if (is_spelling_of_op(name) || strcmp(name, "main") == 0)
         fail_taken(module->context, (Location){0}, name);
+}
+
+const char *exported_name(const Compilation *compilation, const char *stem, const char *suffix) {
+    const char *given = compilation->request->name;
+    const char *name = given ? given : format(compilation->context, "%s_%s", stem, suffix);
+    check_name_is_free(compilation->module, compilation->entry, name);
+    return name;
 }

@@ -1,8 +1,8 @@
 // private.c: walks what output would carry a copy of, and looks for what cannot be copied.
-#include "driver/private.h"
+#include "driver/driver.h"
 
-#include "driver/entries.h"
 #include "ir/clone.h"
+#include "ir/verify.h"
 
 typedef struct Walk Walk;
 struct Walk {
@@ -88,15 +88,18 @@ static void check_code(const Walk *walk, const Value *address, Location use) {
         require_body(walk->context, address->function);
 }
 
-void check_private_data(Module *module, Function *generated) {
-    walk_body(&(Walk){module->context, {module->context, NULL}, check_data, NULL}, generated->body);
+bool runs_beside_source(const Compilation *compilation) {
+    const Command *command = command_of(compilation->request);
+    return !command->is_verbatim && !command->writes_no_code && !compilation->device;
 }
 
-void share_private_data(Embedding *embedding, Function *generated) {
-    Context *context = embedded_module(embedding)->context;
-    walk_body(&(Walk){context, {context, NULL}, check_data, embedding}, generated->body);
-}
-
-void check_private_code(Module *module, Function *generated) {
-    walk_body(&(Walk){module->context, {module->context, NULL}, check_code, NULL}, generated->body);
+void check_private_uses(const Compilation *compilation, Function *generated) {
+    Context *context = compilation->context;
+    if (compilation->embedding || runs_beside_source(compilation))
+        walk_body(&(Walk){context, {context, NULL}, check_data, compilation->embedding},
+                  generated->body);
+    if (!command_of(compilation->request)->writes_no_code)
+        walk_body(&(Walk){context, {context, NULL}, check_code, NULL}, generated->body);
+    if (context->verify_passes)
+        ir_verify(compilation->module, generated, "the driver");
 }

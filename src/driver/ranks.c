@@ -2,6 +2,7 @@
 #include "driver/ranks.h"
 
 #include "analysis/mpi/calls.h"
+#include "driver/driver.h"
 #include "transform/mpi/messages.h"
 
 #include <string.h>
@@ -57,7 +58,7 @@ void account_for_ranks(Module *module, const AdcRequest *request, Function *gene
              "the derivatives of messages need a heap, which --freestanding has not");
     generated->comment =
         format(module->context, "%s\nEvery rank calls it together. %s", generated->comment,
-               request->command == ADC_COMMAND_JVP
+               command_of(request)->direction == DIRECTION_FORWARD
                    ? "Each gives the direction of its own inputs."
                    : "What is differentiated is the sum over all ranks, and each gets the "
                      "derivatives by its own inputs.");

@@ -1,19 +1,23 @@
 // request.c: refuses a request that is wrong whatever its files hold.
-#include "driver/compile.h"
-
-#include "driver/batch.h"
-#include "driver/checkpoints.h"
-#include "driver/derivatives.h"
-#include "driver/directives.h"
-#include "driver/names.h"
-#include "driver/targets.h"
-#include "driver/trace/trace.h"
-#include "driver/truncate.h"
+#include "driver/driver.h"
 
 #include <string.h>
 
+static const Location nowhere = {0};
+
+// The command line refuses these sooner. A caller of the library can still ask for them.
+static void check_applicable(Context *context, const AdcRequest *request) {
+    if ((unsigned)request->direction > ADC_DIRECTION_REVERSE)
+        fail(context, nowhere, "unknown direction");
+    if (request->with_gradient && !takes_option(request, "--grad"))
+        fail(context, nowhere, "--grad applies only to 'batch' and 'trace'");
+    if (request->is_flat && !takes_option(request, "--flat"))
+        fail(context, nowhere, "--flat applies only to 'trace'");
+    if (request->converts_arrays && !takes_option(request, "--arrays"))
+        fail(context, nowhere, "--arrays applies only to 'truncate'");
+}
+
 void check_request(Context *context, const AdcRequest *request) {
-    const Location nowhere = {0};
     if ((unsigned)request->command >= ADC_COMMAND_COUNT ||
         (unsigned)request->stage >= ADC_STAGE_COUNT)
         fail(context, nowhere, "unknown command or stage");
@@ -24,19 +28,18 @@ void check_request(Context *context, const AdcRequest *request) {
     for (int i = 1; request->name && i < request->functions.count; i++)
         if (strcmp(request->functions.items[i], request->functions.items[0]) != 0)
             fail(context, nowhere, "--name names one function, but -f asks for several");
-    if (request->command == ADC_COMMAND_EXPAND &&
-        (request->header_path || request->functions.count))
-        fail(context, nowhere, "'expand' takes no functions, and writes no header");
     if (request->freestanding && request->split)
         fail(context, nowhere, "--split keeps its tape on the heap, which --freestanding has not");
     if (request->freestanding && request->parallel)
         fail(context, nowhere, "--parallel needs OpenMP and a heap, which --freestanding has not");
-    check_derivative_options(context, request);
+    if (request->width < 0 || request->width > MOST_LANES)
+        fail(context, nowhere, "--width is at most %d", MOST_LANES);
+    if (request->keeps_arguments && !request->split)
+        fail(context, nowhere, "--keep-arguments needs --split");
+    check_applicable(context, request);
     check_checkpoints(context, request);
-    check_batch_request(context, request);
-    check_trace_request(context, request);
-    check_truncate_request(context, request);
+    if (command_of(request)->validate)
+        command_of(request)->validate(context, request);
     check_target_request(context, request);
     parse_directives(context, request);
-    parse_settings(context, request);
 }

@@ -1,7 +1,6 @@
 // targets.c: what a request says about the dialect and the GPU that output is for.
-#include "driver/targets.h"
+#include "driver/driver.h"
 
-#include "driver/entries.h"
 #include "frontend/frontend.h"
 #include "gpu/lower/steps.h"
 
@@ -41,8 +40,9 @@ static Dialect implied_dialect(const AdcRequest *request) {
 }
 
 Target requested_target(const AdcRequest *request) {
-    bool writes_code = request->command != ADC_COMMAND_IR && request->command != ADC_COMMAND_CHECK;
-    Dialect dialect = writes_code || request->arch ? implied_dialect(request) : DIALECT_C;
+    const Command *command = command_of(request);
+    bool follows_source = !command->writes_no_code && !command->builds_source;
+    Dialect dialect = follows_source || request->arch ? implied_dialect(request) : DIALECT_C;
     if (request->target != ADC_TARGET_IMPLIED)
         dialect = (Dialect)(request->target - ADC_TARGET_C);
     return (Target){dialect, request->arch, request->fast_math};
@@ -97,14 +97,11 @@ void check_target_request(Context *context, const AdcRequest *request) {
                   "--split keeps its tape on the heap, which a GPU has not");
     refuse_option(context, request->embed, "--embed cannot take C source into code for a GPU");
     refuse_option(context, request->parallel, "--parallel applies only to --target c");
-    refuse_option(context, request->parallel, "--parallel applies only to --target c");
     refuse_option(context, request->freestanding, "--freestanding applies only to --target c");
-    refuse_option(context, request->command == ADC_COMMAND_BATCH && request->width,
+    const Command *command = command_of(request);
+    refuse_option(context, command->makes_lanes && request->width,
                   "a batch on a GPU has a thread for each item, and so no --width");
-    refuse_option(context, request->command == ADC_COMMAND_EXPAND,
-                  "'expand' writes its C source again, so its only --target is c");
-    refuse_option(context, request->command == ADC_COMMAND_CHECK,
-                  "'check' runs C functions on this machine's CPU, so its only --target is c");
+    refuse_option(context, command->gpu_refusal, command->gpu_refusal);
 }
 
 Device *device_for(Logic *logic, const AdcRequest *request) {

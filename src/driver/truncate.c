@@ -1,9 +1,6 @@
 // truncate.c: reads the options of truncation, and exports a function's truncated variant.
-#include "driver/truncate.h"
+#include "driver/driver.h"
 
-#include "driver/conversions.h"
-#include "driver/modes/modes.h"
-#include "driver/names.h"
 #include "ir/clone.h"
 #include "opt/passes.h"
 #include "support/spelling.h"
@@ -84,24 +81,16 @@ Truncation requested_truncation(Context *context, const AdcRequest *request, con
 }
 
 bool asks_for_precision(const AdcRequest *request) {
-    return request->command == ADC_COMMAND_CHECK &&
+    return takes_option(request, "--precision") &&
            (request->reports_precision || request->formats.count);
 }
 
-void check_truncate_request(Context *context, const AdcRequest *request) {
-    if (request->command == ADC_COMMAND_TRUNCATE && request->formats.count != 1)
+void validate_truncate(Context *context, const AdcRequest *request) {
+    if (request->formats.count != 1)
         fail(context, nowhere, "'truncate' needs one format, such as --to bf16");
-    if (request->command == ADC_COMMAND_CHECK && !request->formats.count &&
-        (request->from || request->saturates || request->goes_through_f32))
-        fail(context, nowhere, "with 'check', --from, --saturate and --via-f32 need --to");
-    for (int i = 0; i < request->formats.count; i++) {
-        Truncation truncation = requested_truncation(context, request, request->formats.items[i]);
-        if (request->command == ADC_COMMAND_CHECK &&
-            (request->encodes_memory ||
-             !is_narrower(truncation.rounding.format, format_named("f64"))))
-            fail(context, nowhere, "the precision report is of op mode, in formats below f64");
-    }
-    check_conversions_request(context, request);
+    requested_truncation(context, request, request->formats.items[0]);
+    if (request->converts_arrays)
+        check_conversions_request(context, request);
 }
 
 // ---- Functions ----
@@ -181,8 +170,11 @@ static Function *build_value_function(Logic *logic, Function *truncated,
     return function;
 }
 
-FunctionList build_truncated(Logic *logic, const AdcRequest *request, Function *entry,
-                             const char *name) {
+FunctionList generate_truncated(Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    Logic *logic = compilation->logic;
+    Function *entry = compilation->entry;
+    const char *name = exported_name(compilation, entry->name, "truncate");
     Module *module = logic->module;
     Context *context = module->context;
     Truncation truncation = requested_truncation(context, request, request->formats.items[0]);
@@ -195,8 +187,7 @@ FunctionList build_truncated(Logic *logic, const AdcRequest *request, Function *
     truncated->comment = truncated_comment(context, entry, &truncation, name);
     simplify_function(module, truncated, logic->level);
 
-    FunctionList functions = {0};
-    PUSH(context, functions, truncated);
+    FunctionList functions = one_function(context, truncated);
     for (TypeKind kind = TYPE_DOUBLE; kind >= TYPE_FLOAT; kind--) {
         const Type *type = type_basic(module->types, kind);
         for (int expands = 0; expands < 2 && is_encoded(&truncation, type); expands++) {

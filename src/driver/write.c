@@ -1,11 +1,7 @@
 // write.c: finishes the generated functions for their machine, and has them written out.
-#include "driver/compilation.h"
+#include "driver/driver.h"
 
-#include "driver/assumptions.h"
-#include "driver/targets.h"
-#include "driver/truncate.h"
 #include "emit/emit.h"
-#include "enzyme/expand.h"
 #include "ir/print.h"
 #include "opt/legalize_lanes.h"
 #include "opt/passes.h"
@@ -67,8 +63,8 @@ static void finish_loops(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
     bool vectorizes = !request->is_plain && !compilation->module->is_portable &&
-                      request->command != ADC_COMMAND_LOWER && !asks_for_precision(request) &&
-                      (request->command != ADC_COMMAND_BATCH || request->with_gradient);
+                      !command_of(request)->is_verbatim && !asks_for_precision(request) &&
+                      (!command_of(request)->makes_lanes || request->with_gradient);
     if (request->fast_math)
         relax_functions(compilation->module, functions);
     if (compilation->module->has_threads)
@@ -97,18 +93,18 @@ static void fit_to_machine(const Compilation *compilation) {
                 shrink_frame(compilation->module, *function);
 }
 
-static Output write_c(const Compilation *compilation) {
+void finish_for_cpu(const Compilation *compilation) {
     finish_copies(compilation);
     if (!compilation->module->is_freestanding)
         unwind_recursion(compilation);
     finish_loops(compilation);
     fit_to_machine(compilation);
+}
+
+Output write_c(const Compilation *compilation, const EmbeddedSource *embedded, FunctionList roots) {
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
-    const EmbeddedSource *embedded = embedding ? join_sources(embedding) : NULL;
-    const EnzymeUses *uses = compilation->directives.enzyme;
-    FunctionList roots = uses ? redirect_sites(embedding, embedded, uses) : compilation->generated;
     Output output = {.source = emit_source_after(compilation->module, embedded, roots, banner)};
     if (request->header_path)
         output.header = emit_header(compilation->module, compilation->generated, banner,
@@ -130,20 +126,15 @@ static Output write_for_device(const Compilation *compilation) {
     return output;
 }
 
-static Output write_check(const Compilation *compilation) {
-    return (Output){.files = list_program_files(compilation->plan, write_c(compilation).source),
-                    .link_flags = list_link_flags(compilation->plan, BUILD_PLAIN),
-                    .own_link_flags = list_link_flags(compilation->plan, BUILD_OWN)};
+Output write_code(const Compilation *compilation) {
+    if (compilation->device)
+        return write_for_device(compilation);
+    finish_for_cpu(compilation);
+    Embedding *embedding = compilation->embedding;
+    return write_c(compilation, embedding ? join_sources(embedding) : NULL, compilation->generated);
 }
 
-static Output write_ir(const Compilation *compilation) {
+Output write_ir(Compilation *compilation) {
+    generate_each(compilation);
     return (Output){.source = ir_print(compilation->module, reached_by_output(compilation))};
-}
-
-Output write_output(const Compilation *compilation) {
-    if (compilation->plan)
-        return write_check(compilation);
-    if (compilation->request->command == ADC_COMMAND_IR)
-        return write_ir(compilation);
-    return (compilation->device ? write_for_device : write_c)(compilation);
 }

@@ -6,7 +6,7 @@
 // ---- Markers ----
 
 // Those that say something of the next parameter.
-static bool is_about_parameter(Marker marker) {
+static bool marks_parameter(Marker marker) {
     MarkerSet markers =
         ACTIVITY_MARKERS | MARKER_BIT(SCALAR) | MARKER_BIT(VECTOR) | MARKER_BIT(BUFFER);
     return markers >> marker & 1;
@@ -38,7 +38,7 @@ void sort_arguments(Adapter *adapter, MarkerSet allowed) {
         if (argument->marker && !(allowed >> argument->marker & 1))
             fail(adapter->context, argument->location, "'%s' does not apply to %s",
                  marker_names[argument->marker], entry_names[site->entry]);
-        if (argument->marker && !is_about_parameter(argument->marker)) {
+        if (argument->marker && !marks_parameter(argument->marker)) {
             add_flag(adapter, argument);
             i += operand_count(argument->marker);
         } else {

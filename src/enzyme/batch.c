@@ -2,8 +2,6 @@
 //
 // The items of adc's batch have their pointers at a stride, and Enzyme's have any. So each pointer
 // is passed in a struct of its own, as data.
-#include "driver/batch.h"
-
 #include "enzyme/expansion.h"
 
 static const Type *boxed(Module *module, const Type *type) {

@@ -1,7 +1,6 @@
 // expand.c: builds the function of each site, after those of the sites that its target reaches.
 #include "enzyme/expand.h"
 
-#include "driver/entries.h"
 #include "emit/emit.h"
 #include "enzyme/expansion.h"
 #include "frontend/enzyme/rewrite.h"
@@ -38,12 +37,17 @@ static FunctionList targets_of(const EnzymeSite *site) {
     return has_target(site->entry) ? site->arguments.items->functions : (FunctionList){0};
 }
 
-FunctionList site_targets(Context *context, const EnzymeUses *uses) {
+void validate_expand(Context *context, const AdcRequest *request) {
+    if (request->header_path || request->functions.count)
+        fail(context, (Location){0}, "'expand' takes no functions, and writes no header");
+}
+
+FunctionList site_targets(Compilation *compilation) {
     FunctionList all = {0};
-    FOR_EACH (EnzymeSite *const, site, uses->sites) {
+    FOR_EACH (EnzymeSite *const, site, compilation->directives.enzyme->sites) {
         FunctionList targets = targets_of(*site);
         FOR_EACH (Function *const, target, targets)
-            PUSH(context, all, *target);
+            PUSH(compilation->context, all, *target);
     }
     return all;
 }
@@ -127,7 +131,9 @@ static void define_site(void *state) {
 }
 
 // A trace must find each choice in the function that makes it.
-void define_choices(Module *module, const EnzymeUses *uses) {
+void define_choices(Compilation *compilation) {
+    Module *module = compilation->module;
+    const EnzymeUses *uses = compilation->directives.enzyme;
     Expansion expansion = {.module = module, .context = module->context, .uses = uses};
     PointerSet *choices = NULL;
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
@@ -219,16 +225,16 @@ static void build_in_order(Expansion *expansion, const EnzymeSite *site) {
     context_unwind(context);
 }
 
-FunctionList expand_sites(Logic *logic, const AdcRequest *request, const EnzymeUses *uses,
-                          Embedding *embedding) {
-    Context *context = logic->module->context;
+static void build_sites(Compilation *compilation, const EnzymeUses *uses) {
+    Context *context = compilation->context;
+    Logic *logic = compilation->logic;
     Expansion expansion = {.logic = logic,
                            .module = logic->module,
                            .context = context,
-                           .request = request,
+                           .request = compilation->request,
                            .uses = uses};
     logic->module->has_markers = true;
-    prepare_text_for_sites(embedding, uses->sites);
+    prepare_text_for_sites(compilation->embedding, uses->sites);
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         logic->keeps_unprepared |= makes_function((*site)->entry);
         FunctionList reached = reached_by(&expansion, *site);
@@ -236,19 +242,23 @@ FunctionList expand_sites(Logic *logic, const AdcRequest *request, const EnzymeU
             pointer_set_add(context, &expansion.nested, *function);
     }
     register_rules(&expansion);
-    FunctionList functions = {0};
     FOR_EACH (EnzymeSite *const, site, uses->sites) {
         build_in_order(&expansion, *site);
-        PUSH(context, functions, (*site)->function);
+        PUSH(context, compilation->generated, (*site)->function);
     }
-    return functions;
 }
 
-FunctionList redirect_sites(Embedding *embedding, const EmbeddedSource *source,
-                            const EnzymeUses *uses) {
-    Module *module = embedded_module(embedding);
-    FunctionList functions = {0};
-    FOR_EACH (EnzymeSite *const, site, uses->sites)
-        PUSH(module->context, functions, (*site)->function);
-    return rewrite_sites(embedding, uses->sites, emit_prototypes(module, source, functions));
+Output expand_sites(Compilation *compilation) {
+    const EnzymeUses *uses = compilation->directives.enzyme;
+    FOR_EACH (Function *const, target, compilation->entries)
+        check_identities(compilation, *target);
+    build_sites(compilation, uses);
+    FOR_EACH (Function *const, function, compilation->generated)
+        check_private_uses(compilation, *function);
+    finish_for_cpu(compilation);
+    const EmbeddedSource *source = join_sources(compilation->embedding);
+    FunctionList called =
+        rewrite_sites(compilation->embedding, uses->sites,
+                      emit_prototypes(compilation->module, source, compilation->generated));
+    return write_c(compilation, source, called);
 }

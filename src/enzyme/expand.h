@@ -1,24 +1,14 @@
-// expand.h: defines the functions that take the place of Enzyme's entries.
+// expand.h: the stages of `adc expand`, which replaces the calls to Enzyme's entries.
 #ifndef ADC_ENZYME_EXPAND_H
 #define ADC_ENZYME_EXPAND_H
 
-#include "adc/adc.h"
-#include "frontend/embed/embed.h"
-#include "frontend/enzyme/protocol.h"
-#include "transform/logic.h"
+#include "driver/driver.h"
 
-// The functions that the sites are about.
-FunctionList site_targets(Context *context, const EnzymeUses *uses);
-
+void validate_expand(Context *context, const AdcRequest *request);
 // Turns the calls that sample and observe into the sites that `find_models` looks for.
-void define_choices(Module *module, const EnzymeUses *uses);
-
-// Gives the function of each site its name and its body, and lists them.
-FunctionList expand_sites(Logic *logic, const AdcRequest *request, const EnzymeUses *uses,
-                          Embedding *embedding);
-
-// Has the text that `join_sources` gave declare and call them, and lists those that it calls.
-FunctionList redirect_sites(Embedding *embedding, const EmbeddedSource *source,
-                            const EnzymeUses *uses);
+void define_choices(Compilation *compilation);
+FunctionList site_targets(Compilation *compilation); // The functions that the sites are about.
+// Gives the function of each site its body, and has the source's text declare and call them.
+Output expand_sites(Compilation *compilation);
 
 #endif

@@ -5,8 +5,7 @@
 #ifndef ADC_ENZYME_EXPANSION_H
 #define ADC_ENZYME_EXPANSION_H
 
-#include "adc/adc.h"
-#include "driver/modes/modes.h"
+#include "driver/driver.h"
 #include "frontend/enzyme/protocol.h"
 #include "support/pointer_map.h"
 #include "transform/trace/store.h"

@@ -1,7 +1,6 @@
 // truncate.c: the entries that make a truncated function, and those that encode and expand a value.
 #include "transform/truncate/truncate.h"
 
-#include "driver/truncate.h"
 #include "enzyme/expansion.h"
 #include "ir/clone.h"
 

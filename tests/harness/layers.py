@@ -29,10 +29,8 @@ USES = {
 
 # The files that hand work to a folder above their own.
 UPWARD = {
-    "driver/compile.c": ["enzyme"],
-    "driver/compile.h": ["check"],
-    "driver/generate.c": ["enzyme"],
-    "driver/write.c": ["enzyme"],
+    "cli/commands.c": ["driver"],  # Only for the rows of commands.def.
+    "driver/commands.c": ["check", "enzyme"],
 }
 
 # A library's headers are seen in one folder only.

@@ -2,7 +2,7 @@
 #include "driver/trace/survey.h"
 
 #include "analysis/memory/library.h"
-#include "driver/entries.h"
+#include "driver/driver.h"
 #include "support/pointer_map.h"
 #include "support/spelling.h"
 #include "transform/trace/models.h"

@@ -1,9 +1,7 @@
 // trace.c: wraps the traced variants of a model in the signatures that users call.
-#include "driver/trace/trace.h"
+#include "driver/driver.h"
 
-#include "driver/interface.h"
 #include "driver/modes/wrapper.h"
-#include "driver/names.h"
 #include "driver/trace/survey.h"
 #include "opt/passes.h"
 #include "transform/trace/fixed.h"
@@ -24,12 +22,8 @@ typedef struct {
     StringList addresses; // Those that --wrt names.
 } Tracing;
 
-void check_trace_request(Context *context, const AdcRequest *request) {
+void validate_trace(Context *context, const AdcRequest *request) {
     const Location nowhere = {0};
-    if (request->command != ADC_COMMAND_TRACE && request->is_flat)
-        fail(context, nowhere, "--flat applies only to 'trace'");
-    if (request->command != ADC_COMMAND_TRACE)
-        return;
     if (request->freestanding)
         fail(context, nowhere, "traces are kept on the heap, which --freestanding has not");
     if (request->target > ADC_TARGET_C)
@@ -39,7 +33,8 @@ void check_trace_request(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "with 'trace', --wrt, --out and --checkpoint need --grad or --flat");
 }
 
-const TraceStore *header_store(Module *module) {
+// The store of <adc/trace.h>.
+static TraceStore *header_store(Module *module) {
     static const char *const names[STORE_FUNCTION_COUNT] = {
         [STORE_BEGIN] = "adc_internal_begin",
         [STORE_ADD_ARGUMENT] = "adc_internal_add_argument",
@@ -67,9 +62,14 @@ const TraceStore *header_store(Module *module) {
     return store;
 }
 
+FunctionList choose_models(Compilation *compilation) {
+    compilation->state = header_store(compilation->module);
+    return choose_entries(compilation);
+}
+
 // ---- Parts of every wrapper ----
 
-static const char *exported_name(const Tracing *tracing, const char *suffix) {
+static const char *traced_name(const Tracing *tracing, const char *suffix) {
     const char *stem = tracing->request->name ? tracing->request->name : tracing->model->name;
     const char *name = format(tracing->module->context, "%s_%s", stem, suffix);
     check_name_is_free(tracing->module, tracing->model, name);
@@ -160,7 +160,7 @@ static Function *build_run(const Tracing *tracing, TraceKey key, const char *suf
                              with_extras(module, &key, arguments, extras));
     store_unless_null(&draft.b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
     Function *function =
-        draft_finish(&draft, exported_name(tracing, suffix), LINKAGE_INTERNAL, call_result(call));
+        draft_finish(&draft, traced_name(tracing, suffix), LINKAGE_INTERNAL, call_result(call));
     return exported(tracing, function, describe_run(module->context, &key, purpose));
 }
 
@@ -218,7 +218,7 @@ static Function *build_condition_gradient(const Tracing *tracing) {
     Op *call = ir_call(b, build_combined(tracing->logic, &derivative), arguments);
     report_probes(b, (StoreAccess){key.store, NULL}, extras[EXTRA_PROBES], shadows[EXTRA_PROBES]);
     store_unless_null(b, wanted, extras[EXTRA_LOG_LIKELIHOOD]);
-    Function *function = draft_finish(&draft, exported_name(tracing, "condition_grad"),
+    Function *function = draft_finish(&draft, traced_name(tracing, "condition_grad"),
                                       LINKAGE_EXPORTED, call_result(call));
     absorb_call(tracing->logic, function, call);
     function->comment =
@@ -260,7 +260,7 @@ static Function *build_log_density(const Tracing *tracing) {
                                  "  latents: its choices, as adc_trace_latents lists them for a "
                                  "trace with these arguments.",
                                  tracing->model->name);
-    return exported(tracing, draft_log_density(tracing, exported_name(tracing, "log_density")),
+    return exported(tracing, draft_log_density(tracing, traced_name(tracing, "log_density")),
                     comment);
 }
 
@@ -269,7 +269,7 @@ static Function *build_log_density_gradient(const Tracing *tracing, const char *
     Derivative derivative = derivative_by_arguments(tracing, density, true);
     add_parameter_like(tracing->module->context, &derivative,
                        (Primal){.role = ROLE_SHADOWED, .is_input = true, .is_added = true});
-    derivative.name = exported_name(tracing, "log_density_grad");
+    derivative.name = traced_name(tracing, "log_density_grad");
     derivative.linkage = LINKAGE_EXPORTED;
     derivative.result = RESULT_SEEDED_WITH_ONE;
     return build_combined(tracing->logic, &derivative);
@@ -287,8 +287,12 @@ static void check_model(const Module *module, const Function *model) {
              "'%s' takes variable arguments; trace a function that calls it", model->name);
 }
 
-FunctionList build_traced(Logic *logic, const AdcRequest *request, const TraceStore *store,
-                          Function *model, StringList scratch) {
+FunctionList generate_traced(Compilation *compilation) {
+    const AdcRequest *request = compilation->request;
+    const TraceStore *store = compilation->state;
+    Logic *logic = compilation->logic;
+    Function *model = compilation->entry;
+    StringList scratch = scratch_parameters(compilation);
     Module *module = logic->module;
     Context *context = module->context;
     check_model(logic->module, model);
