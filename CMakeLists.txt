@@ -60,6 +60,12 @@ if(NOT JSON_C_INCLUDE_DIR OR NOT JSON_C_LIBRARY)
     message(FATAL_ERROR "adc needs json-c (Debian: libjson-c-dev).")
 endif()
 
+find_path(ISL_INCLUDE_DIR isl/ilp.h)
+find_library(ISL_LIBRARY isl)
+if(NOT ISL_INCLUDE_DIR OR NOT ISL_LIBRARY)
+    message(FATAL_ERROR "adc needs isl (Debian: libisl-dev).")
+endif()
+
 find_package(Threads REQUIRED)
 
 # ---- The library and the program ----
@@ -75,7 +81,7 @@ add_library(adc_core STATIC ${library_sources})
 set_target_properties(adc_core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(adc_core PUBLIC include src)
 target_include_directories(adc_core SYSTEM PUBLIC ${UTHASH_INCLUDE_DIR}
-                           PRIVATE ${LIBCLANG_INCLUDE_DIR} ${JSON_C_INCLUDE_DIR})
+                           PRIVATE ${LIBCLANG_INCLUDE_DIR} ${JSON_C_INCLUDE_DIR} ${ISL_INCLUDE_DIR})
 target_compile_definitions(adc_core PUBLIC _XOPEN_SOURCE=700 _DEFAULT_SOURCE
                            ADC_VERSION="${PROJECT_VERSION}")
 file(GLOB clang_headers ${llvm_dir}/lib*/clang/[1-9]*/include/stddef.h)
@@ -83,7 +89,8 @@ if(clang_headers MATCHES "([^;]*)/include/stddef.h$")
     set_property(SOURCE src/frontend/clang/unit.c APPEND
                  PROPERTY COMPILE_DEFINITIONS ADC_CLANG_RESOURCES="${CMAKE_MATCH_1}")
 endif()
-target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} ${JSON_C_LIBRARY} Threads::Threads m)
+target_link_libraries(adc_core PUBLIC ${LIBCLANG_LIBRARY} ${JSON_C_LIBRARY} ${ISL_LIBRARY}
+                      Threads::Threads m)
 
 add_executable(adc ${cli_sources})
 target_link_libraries(adc PRIVATE adc_core)

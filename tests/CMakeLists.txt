@@ -49,6 +49,7 @@ add_test(NAME random/programs
          COMMAND ${python} ${harness}/differential.py --checked --count 24 --jobs 1 --adc $<TARGET_FILE:adc>)
 set(boundaries ${python} ${harness}/differential.py --boundaries --checked --count 40
                --adc $<TARGET_FILE:adc>)
+add_test(NAME random/nests COMMAND ${python} ${harness}/nests.py --adc $<TARGET_FILE:adc>)
 add_test(NAME random/contraction COMMAND ${boundaries})
 add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -march=native -ffast-math")
 

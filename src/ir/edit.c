@@ -176,3 +176,9 @@ void loop_remove_carried(Op *loop, int position) {
     op_remove_operand(loop, loop_first_initial(loop) + position);
     op_remove_result(loop, position);
 }
+
+Value *ir_named(Value *value, const char *name) {
+    if (!ir_is_constant(value) && !value->name)
+        value->name = name;
+    return value;
+}

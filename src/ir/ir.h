@@ -106,6 +106,7 @@ typedef enum {
     // Arithmetic that leads to a decision in code that runs more than once. Output has it rounded
     // as it stands, whatever the C compiler's flags.
     OP_PINNED = 4096,
+    OP_FALLBACK = 8192, // The version of a loop for calls in which its rows overlap.
 } OpFlag;
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };
@@ -245,6 +246,8 @@ void op_erase(Op *op);
 void op_abandon(Module *module, Op *op);
 // Also names `replacement` after `value`, if it has no name.
 void ir_replace_uses(Value *value, Value *replacement);
+Value *ir_named(Value *value,
+                const char *name); // A constant, or one with a name, is left as it is.
 
 // ---- Looking ----
 
@@ -290,6 +293,7 @@ bool op_has_lanes(const Op *op);      // Among its operands or results.
 bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
 bool op_counts_threads(const Op *op); // It asks OpenMP for a number, and changes nothing.
 bool op_is_loop(const Op *op);        // FOR or LOOP.
+bool op_is_fallback(const Op *op);    // It is an OP_FALLBACK loop, or lies within one.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {

@@ -238,6 +238,10 @@ bool op_is_approximate(const Op *op) {
 
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
 
+bool op_is_fallback(const Op *op) {
+    return op && ((op->flags & OP_FALLBACK) || op_is_fallback(op_enclosing(op)));
+}
+
 int loop_first_initial(const Op *loop) { return loop->code == OP_FOR ? 2 : 0; }
 int loop_first_argument(const Op *loop) { return loop->code == OP_FOR ? 1 : 0; }
 

@@ -7,7 +7,7 @@
 // These two are indexed by the position of the bit.
 static const char *const flag_words[] = {
     "volatile",   "downward",    "zeroed", "relaxed", "possible", "for_value", "atomic",
-    "workshared", "independent", "uneven", "if_long", "threaded", "pinned"};
+    "workshared", "independent", "uneven", "if_long", "threaded", "pinned",    "fallback"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};
 
 static const char *const linkage_words[] = {

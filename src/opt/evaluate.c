@@ -1,17 +1,10 @@
-// evaluate.c: builds the ops of a polynomial.
+// evaluate.c: builds the ops of a polynomial, and of the run-time tests that a footprint leaves.
 #include "opt/evaluate.h"
 
 #include "opt/fold.h"
 
+#include <assert.h>
 #include <stdlib.h>
-
-// A large coefficient is more likely an unsigned one that wraps than a distance.
-bool is_known_before(Polynomial polynomial, const Op *loop) {
-    for (int i = 0; i < polynomial.term_count; i++)
-        if (llabs(polynomial.terms[i].coefficient) > INT32_MAX)
-            return false;
-    return polynomial_is_invariant(polynomial, loop);
-}
 
 Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type) {
     Value *sum = ir_zero(b->module, type);
@@ -31,4 +24,62 @@ Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *typ
 
 Value *evaluate_polynomial(Builder *b, Polynomial polynomial) {
     return evaluate_polynomial_in(b, polynomial, ir_type(b, TYPE_SIZE));
+}
+
+// ---- Footprints ----
+
+static Value *evaluate_offset(Builder *b, Polynomial polynomial) {
+    return folded_convert(b, evaluate_polynomial(b, polynomial), ir_type(b, TYPE_OFFSET));
+}
+
+// The one that is furthest in the direction of the comparison, if `counter` is zero or null.
+static Value *furthest(Builder *b, Opcode comparison, PolynomialList bounds, const Value *counter) {
+    Value *best = NULL;
+    FOR_EACH (const Polynomial, bound, bounds) {
+        Polynomial rest;
+        polynomial_split(*bound, counter, &rest);
+        Value *value = evaluate_offset(b, rest);
+        best =
+            best ? folded_select(b, folded_binary(b, comparison, value, best), value, best) : value;
+    }
+    assert(best);
+    return best;
+}
+
+void measure_area(Builder *b, Footprint *footprint, Area *area) {
+    if (area->start)
+        return;
+    Hull hull = loop_hull(footprint, area);
+    area->start = ir_named(furthest(b, OP_LT, hull.starts, NULL), "start");
+    area->end = ir_named(furthest(b, OP_GT, hull.ends, NULL), "end");
+}
+
+Value *measure_reach(Builder *b, Footprint *footprint, const Area *area, unsigned kinds) {
+    Hull hull = iteration_hull(footprint, area, kinds);
+    Polynomial length;
+    find_stride(footprint, hull, &length);
+    Value *start = furthest(b, OP_LT, hull.starts, loop_counter(footprint->loop));
+    Value *end = furthest(b, OP_GT, hull.ends, loop_counter(footprint->loop));
+    Value *one = ir_constant(b, start, 1);
+    Value *stride = folded_maximum(b, evaluate_offset(b, length), one);
+    Value *width = folded_maximum(b, folded_binary(b, OP_SUB, end, start), one);
+    return folded_offset(b, folded_binary(b, OP_DIV, folded_offset(b, width, -1), stride), 1);
+}
+
+Value *test_apart(Builder *b, Footprint *footprint, Area *first, Area *second) {
+    measure_area(b, footprint, first);
+    measure_area(b, footprint, second);
+    Value *operands[] = {first->base,  first->start,  first->end,
+                         second->base, second->start, second->end};
+    return op_result(ir_op(b, OP_APART, COUNT_OF(operands), operands));
+}
+
+Value *test_strides(Builder *b, const Footprint *footprint) {
+    Value *hold = ir_bool(b->module, true);
+    FOR_EACH (const Polynomial, stride, footprint->strides) {
+        Value *length = evaluate_offset(b, *stride);
+        hold = folded_binary(b, OP_AND, hold,
+                             folded_binary(b, OP_GT, length, ir_constant(b, length, 0)));
+    }
+    return hold;
 }

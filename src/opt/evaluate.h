@@ -1,13 +1,19 @@
-// evaluate.h: turns a polynomial back into IR, ahead of the loop whose accesses it bounds.
+// evaluate.h: turns polynomials and footprints back into IR, ahead of the loop that they are of.
 #ifndef ADC_OPT_EVALUATE_H
 #define ADC_OPT_EVALUATE_H
 
-#include "analysis/loops/polynomial.h"
+#include "analysis/loops/footprint.h"
 #include "ir/builder.h"
 
-bool is_known_before(Polynomial polynomial, const Op *loop);
 Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type);
 // A size_t: the arithmetic is unsigned, since the accesses may never happen.
 Value *evaluate_polynomial(Builder *b, Polynomial polynomial);
+
+void measure_area(Builder *b, Footprint *footprint, Area *area); // Sets its start and end.
+// Through how many strides one iteration's touches of those kinds reach, rounded up.
+Value *measure_reach(Builder *b, Footprint *footprint, const Area *area, unsigned kinds);
+Value *test_apart(Builder *b, Footprint *footprint, Area *first, Area *second);
+// Whether what has been measured holds. Build it last.
+Value *test_strides(Builder *b, const Footprint *footprint);
 
 #endif

@@ -1,11 +1,16 @@
 // polynomial.c: sums of products of values, with small fixed limits.
 #include "analysis/loops/polynomial.h"
 
-enum { MAX_DEPTH = 8 };
+#include "analysis/loops/range.h"
+#include "analysis/loops/variation.h"
+
+enum { MAX_DEPTH = 12 };
 
 static const Polynomial unknown = {.is_unknown = true};
 
-static bool are_alike(const Term *first, const Term *second) {
+// ---- Arithmetic ----
+
+bool terms_are_alike(const Term *first, const Term *second) {
     for (int i = 0; i < first->degree && i < second->degree; i++)
         if (first->factors[i] != second->factors[i])
             return false;
@@ -14,7 +19,7 @@ static bool are_alike(const Term *first, const Term *second) {
 
 static void add_term(Polynomial *sum, Term term) {
     int i = 0;
-    while (i < sum->term_count && !are_alike(&sum->terms[i], &term))
+    while (i < sum->term_count && !terms_are_alike(&sum->terms[i], &term))
         i++;
     if (i == MAX_TERMS) {
         sum->is_unknown = true;
@@ -57,6 +62,19 @@ Polynomial polynomial_add(Polynomial first, int64_t scale, Polynomial second) {
     return first;
 }
 
+Polynomial polynomial_subtract(Polynomial first, Polynomial second) {
+    return polynomial_add(first, -1, second);
+}
+
+Polynomial polynomial_offset(Polynomial polynomial, int64_t constant) {
+    add_term(&polynomial, (Term){.coefficient = constant});
+    return polynomial;
+}
+
+Polynomial polynomial_negate(Polynomial polynomial) {
+    return polynomial_subtract((Polynomial){0}, polynomial);
+}
+
 Polynomial polynomial_multiply(Polynomial first, Polynomial second) {
     Polynomial product = {.is_unknown = first.is_unknown || second.is_unknown};
     for (int i = 0; i < first.term_count; i++)
@@ -65,49 +83,32 @@ Polynomial polynomial_multiply(Polynomial first, Polynomial second) {
     return product;
 }
 
-static bool is_widening(const Op *cast) {
-    const Type *from = op_operand(cast, 0)->type;
-    return is_integer(from) && type_size(from) <= type_size(op_result(cast)->type);
+static const Term *leading_term(const Polynomial *polynomial) {
+    const Term *leader = polynomial->terms;
+    for (int i = 1; i < polynomial->term_count; i++)
+        if (polynomial->terms[i].degree > leader->degree)
+            leader = &polynomial->terms[i];
+    return leader;
 }
 
-Polynomial polynomial_variable(const Value *integer) {
-    if (integer->kind == VALUE_INTEGER)
-        return polynomial_constant(integer->integer);
-    return ir_is_constant(integer) ? unknown
-                                   : (Polynomial){.terms = {{1, {integer}, 1}}, .term_count = 1};
+static void add_if_multiple(Polynomial *quotient, const Term *term, const Term *divisor) {
+    Term rest = {.coefficient = term->coefficient / divisor->coefficient};
+    int matched = 0;
+    for (int i = 0; i < term->degree; i++)
+        if (matched < divisor->degree && term->factors[i] == divisor->factors[matched])
+            matched++;
+        else
+            rest.factors[rest.degree++] = term->factors[i];
+    if (matched == divisor->degree && term->coefficient % divisor->coefficient == 0)
+        add_term(quotient, rest);
 }
 
-static Polynomial expand(const Value *value, int depth) {
-    const Op *op = value->kind == VALUE_RESULT && depth < MAX_DEPTH ? value->op : NULL;
-    if (op && op->code == OP_CONVERT && is_widening(op))
-        return expand(op_operand(op, 0), depth + 1);
-    if (!op || (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_MUL))
-        return polynomial_variable(value);
-    Polynomial left = expand(op_operand(op, 0), depth + 1);
-    Polynomial right = expand(op_operand(op, 1), depth + 1);
-    return op->code == OP_MUL ? polynomial_multiply(left, right)
-                              : polynomial_add(left, op->code == OP_ADD ? 1 : -1, right);
-}
-
-Polynomial polynomial_of(const Value *integer) { return expand(integer, 0); }
-
-bool polynomial_equal(Polynomial first, Polynomial second) {
-    Polynomial difference = polynomial_add(first, -1, second);
-    return !difference.is_unknown && difference.term_count == 0;
-}
-
-bool polynomial_is_natural(Polynomial polynomial) {
-    if (polynomial.is_unknown || polynomial.term_count > 1)
-        return false;
-    return polynomial.term_count == 0 ||
-           (polynomial.terms[0].degree == 0 && polynomial.terms[0].coefficient > 0);
-}
-
-bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor) {
-    for (int i = 0; i < polynomial.term_count; i++)
-        if (polynomial.terms[i].coefficient % divisor != 0)
-            return false;
-    return !polynomial.is_unknown;
+Polynomial polynomial_divide(Polynomial dividend, Polynomial divisor, Polynomial *remainder) {
+    Polynomial quotient = {0};
+    for (int i = 0; i < dividend.term_count; i++)
+        add_if_multiple(&quotient, &dividend.terms[i], leading_term(&divisor));
+    *remainder = polynomial_subtract(dividend, polynomial_multiply(quotient, divisor));
+    return quotient;
 }
 
 Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest) {
@@ -125,12 +126,131 @@ Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polyno
     return slope;
 }
 
+// ---- Questions ----
+
+bool seems_positive(Polynomial polynomial) {
+    return polynomial.term_count > 0 && leading_term(&polynomial)->coefficient > 0;
+}
+
+Polynomial polynomial_magnitude(Polynomial polynomial) {
+    return seems_positive(polynomial) ? polynomial : polynomial_negate(polynomial);
+}
+
+bool has_natural_factors(const Term *term) {
+    for (int i = 0; i < term->degree; i++)
+        if (value_range(term->factors[i]).low < 0)
+            return false;
+    return true;
+}
+
+bool is_never_negative(Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].coefficient < 0 || !has_natural_factors(&polynomial.terms[i]))
+            return false;
+    return !polynomial.is_unknown;
+}
+
+bool polynomial_is_zero(Polynomial polynomial) {
+    return !polynomial.is_unknown && polynomial.term_count == 0;
+}
+
+bool polynomial_equal(Polynomial first, Polynomial second) {
+    return polynomial_is_zero(polynomial_subtract(first, second));
+}
+
+bool polynomial_as_constant(Polynomial polynomial, int64_t *constant) {
+    *constant = polynomial.term_count ? polynomial.terms[0].coefficient : 0;
+    return !polynomial.is_unknown &&
+           (!polynomial.term_count || (polynomial.term_count == 1 && !polynomial.terms[0].degree));
+}
+
+bool polynomial_is_natural(Polynomial polynomial) {
+    int64_t constant = 0;
+    return polynomial_as_constant(polynomial, &constant) && constant >= 0;
+}
+
+bool polynomial_is_modest(Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].coefficient > INT32_MAX ||
+            polynomial.terms[i].coefficient < -INT32_MAX)
+            return false;
+    return !polynomial.is_unknown;
+}
+
+bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].coefficient % divisor != 0)
+            return false;
+    return !polynomial.is_unknown;
+}
+
 bool polynomial_is_invariant(Polynomial polynomial, const Op *loop) {
     for (int i = 0; i < polynomial.term_count; i++)
         for (int k = 0; k < polynomial.terms[i].degree; k++)
             if (ir_is_defined_within(polynomial.terms[i].factors[k], loop))
                 return false;
     return !polynomial.is_unknown;
+}
+
+bool is_known_before(Polynomial polynomial, const Op *loop) {
+    return polynomial_is_modest(polynomial) && polynomial_is_invariant(polynomial, loop);
+}
+
+// ---- Reading the IR ----
+
+Polynomial polynomial_variable(const Value *integer) {
+    if (integer->kind == VALUE_INTEGER)
+        return polynomial_constant(integer->integer);
+    return ir_is_constant(integer) ? unknown
+                                   : (Polynomial){.terms = {{1, {integer}, 1}}, .term_count = 1};
+}
+
+// Kernels mix signed and unsigned freely in the indices and sizes of their launch, which are taken
+// to fit an int.
+static bool is_of_launch(const Polynomial *polynomial) {
+    for (int i = 0; i < polynomial->term_count; i++)
+        for (int k = 0; k < polynomial->terms[i].degree; k++)
+            if (axis_of(polynomial->terms[i].factors[k]) ||
+                is_launch_size(polynomial->terms[i].factors[k]))
+                return true;
+    return false;
+}
+
+// Whether the op may give another number than arithmetic on whole numbers would.
+static bool may_wrap(const Op *op, Polynomial whole) {
+    const Type *type = op_result(op)->type;
+    if (op->code == OP_CONVERT)
+        return !range_fits(value_range(op_operand(op, 0)), type);
+    return !is_signed(type) && !(type_size(type) == 8 && is_never_negative(whole));
+}
+
+static Polynomial expand(const Value *value, int depth, bool is_exact) {
+    const Op *op = value->kind == VALUE_RESULT && depth < MAX_DEPTH ? value->op : NULL;
+    bool is_cast = op && op->code == OP_CONVERT && is_integer(op_operand(op, 0)->type);
+    if (!is_cast && (!op || (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_MUL)))
+        return polynomial_variable(value);
+    Polynomial whole = expand(op_operand(op, 0), depth + 1, is_exact);
+    if (!is_cast) {
+        Polynomial right = expand(op_operand(op, 1), depth + 1, is_exact);
+        whole = op->code == OP_MUL ? polynomial_multiply(whole, right)
+                                   : polynomial_add(whole, op->code == OP_ADD ? 1 : -1, right);
+    } else if (value->type->kind == TYPE_BOOL ||
+               (type_size(value->type) < type_size(op_operand(op, 0)->type) &&
+                !(value->type->kind >= TYPE_INT && is_of_launch(&whole)))) {
+        return polynomial_variable(value);
+    }
+    return is_exact && may_wrap(op, whole) ? polynomial_variable(value) : whole;
+}
+
+Polynomial polynomial_of(const Value *integer) { return expand(integer, 0, false); }
+
+Polynomial exact_polynomial_of(const Value *integer) {
+    Polynomial whole = polynomial_of(integer);
+    if (!is_signed(integer->type) && integer->kind == VALUE_INTEGER && integer->integer < 0)
+        return unknown;
+    if (is_of_launch(&whole) && (is_signed(integer->type) || is_never_negative(whole)))
+        return whole;
+    return expand(integer, 0, true);
 }
 
 Address address_of(const Value *pointer) {

@@ -22,21 +22,42 @@ typedef struct {
     bool is_unknown;
 } Polynomial;
 
+typedef ARRAY(Polynomial) PolynomialList;
+
 Polynomial polynomial_constant(int64_t constant);
 Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it is a constant.
 // Needs numbered values. Whatever is not a sum or product becomes a variable.
 Polynomial polynomial_of(const Value *integer);
+// The same for an integer that need not be a size or a subscript: what may wrap is a variable too.
+Polynomial exact_polynomial_of(const Value *integer);
+
 // first + scale * second
 Polynomial polynomial_add(Polynomial first, int64_t scale, Polynomial second);
+Polynomial polynomial_subtract(Polynomial first, Polynomial second);
+Polynomial polynomial_offset(Polynomial polynomial, int64_t constant);
+Polynomial polynomial_negate(Polynomial polynomial);
 Polynomial polynomial_multiply(Polynomial first, Polynomial second);
-bool polynomial_equal(Polynomial first, Polynomial second);
-// Whether it is a constant that is not negative.
-bool polynomial_is_natural(Polynomial polynomial);
-bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.
-
+// The quotient has the terms that are multiples of the divisor's leading one, which is not zero.
+Polynomial polynomial_divide(Polynomial dividend, Polynomial divisor, Polynomial *remainder);
 // Splits it as `*rest + variable * result`. The result is unknown unless it is linear in that.
 Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest);
+
+bool seems_positive(Polynomial polynomial);             // Its leading coefficient is.
+Polynomial polynomial_magnitude(Polynomial polynomial); // It or its negative, whichever seems so.
+
+bool terms_are_alike(const Term *first, const Term *second); // They have the same factors.
+bool has_natural_factors(const Term *term);                  // None can be negative.
+bool is_never_negative(Polynomial polynomial);
+
+bool polynomial_equal(Polynomial first, Polynomial second);
+bool polynomial_is_zero(Polynomial polynomial);
+bool polynomial_as_constant(Polynomial polynomial, int64_t *constant); // Fails unless it is one.
+bool polynomial_is_natural(Polynomial polynomial); // It is a constant that is not negative.
+bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.
+// Its coefficients fit an int. A larger one is more likely an unsigned that wraps than a distance.
+bool polynomial_is_modest(Polynomial polynomial);
 bool polynomial_is_invariant(Polynomial polynomial, const Op *loop);
+bool is_known_before(Polynomial polynomial, const Op *loop); // It is modest and invariant.
 
 // A pointer as a base and a distance from it in bytes.
 typedef struct {

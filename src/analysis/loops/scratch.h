@@ -2,13 +2,15 @@
 #ifndef ADC_ANALYSIS_LOOPS_SCRATCH_H
 #define ADC_ANALYSIS_LOOPS_SCRATCH_H
 
-#include "analysis/memory/effects.h"
+#include "analysis/activity/activity.h"
+#include "analysis/loops/footprint.h"
 
 // Whether no iteration reads from the object what an earlier one wrote.
-bool is_scratch(const PointsTo *points_to, const EffectTable *effects, const Op *loop, int object);
+bool is_scratch(const Activity *activity, const Op *loop, int object);
 
-// Whether each iteration of a FOR touches a part of the object that no other iteration does.
-bool is_partitioned(const PointsTo *points_to, const EffectTable *effects, const Op *loop,
-                    int object);
+// Whether no iteration of a FOR touches a part of the object that another writes. If `conditions`
+// is not null, the answer may rest on polynomials being at least zero, which are added to it.
+bool is_partitioned(const Activity *activity, const Op *loop, int object,
+                    PolynomialList *conditions);
 
 #endif

@@ -4,38 +4,17 @@
 // variable has moved by a step and has been found short of a limit, or has been halved or doubled.
 #include "analysis/loops/trips.h"
 
+#include "analysis/loops/facts.h"
+
 #include <limits.h>
 #include <math.h>
-
-typedef struct {
-    const Value *condition;
-    bool truth;
-} Fact;
 
 // What is known of an iteration that is not the last.
 typedef struct {
     Context *context;
     const Value *stride; // A step that is no constant, or null.
-    ARRAY(Fact) facts;
+    FactList facts;
 } Iteration;
-
-static void assume(Iteration *iteration, const Value *condition, bool truth) {
-    FOR_EACH (const Fact, fact, iteration->facts)
-        if (fact->condition == condition)
-            return;
-    PUSH(iteration->context, iteration->facts, ((Fact){condition, truth}));
-    const Op *op = condition->op;
-    if (ir_defined_by(condition, OP_NOT))
-        assume(iteration, op_operand(op, 0), !truth);
-    for (int i = 0; i < 2 && ir_defined_by(condition, truth ? OP_AND : OP_OR); i++)
-        assume(iteration, op_operand(op, i), truth);
-    for (int way = 0; way < 2 && is_chosen(condition); way++) {
-        if (!ir_is_integer(chosen_way(condition, !way), !truth))
-            continue;
-        assume(iteration, op_operand(op, 0), way);
-        assume(iteration, chosen_way(condition, way), truth);
-    }
-}
 
 // The value without the choices that the facts decide, and without conversions between integers.
 static const Value *resolved(const Iteration *iteration, const Value *value) {
@@ -98,7 +77,7 @@ static void add_progress(const Iteration *iteration, ProgressList *ways, Carried
 
 static Iteration continuing_iteration(Context *context, const Op *loop) {
     Iteration iteration = {.context = context};
-    assume(&iteration, loop_condition(loop), true);
+    add_fact(context, &iteration.facts, loop_condition(loop), true);
     return iteration;
 }
 

@@ -128,6 +128,16 @@ bool is_same_place(const Place *x, const Place *y) {
     return differ_by_constant(x, y) && x->offset == y->offset && x->type && x->type == y->type;
 }
 
+bool is_allocated_within(const Place *place, const Op *owner) {
+    bool is_own = place->origin_count <= MOST_ORIGINS;
+    for (int i = 0; is_own && i < place->origin_count; i++) {
+        const Value *origin = place->origins[i];
+        is_own = origin->kind == VALUE_RESULT && op_is_allocation(origin->op) &&
+                 (!owner || ir_is_defined_within(origin, owner));
+    }
+    return is_own;
+}
+
 // ---- Escapes ----
 
 static void add_copy(Context *context, ValueList *copies, Value *copy) {

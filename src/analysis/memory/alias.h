@@ -37,6 +37,8 @@ typedef struct {
 Place place_at(Value *pointer);    // Of a load or store through `pointer`.
 Place whole_place(Value *pointer); // Any byte of what `pointer` points into.
 bool is_same_place(const Place *x, const Place *y);
+// Whether all that it may be in is allocated within `owner`; or if that is null, in its function.
+bool is_allocated_within(const Place *place, const Op *owner);
 bool may_alias(Aliases *aliases, const Place *x, const Place *y);
 
 // Whether a pointer to the object may be stored, passed to a call, or made an integer.

@@ -25,7 +25,7 @@ typedef struct {
     const Path *path; // One along which that is foreseen.
     int object;
     ShadowKind shadow;
-    TouchList writes, reads;
+    FloatAccessList writes, reads;
 } Array;
 
 typedef ARRAY(Array) ArrayList;
@@ -98,8 +98,8 @@ static const Op *outermost_repetition(const Forecast *forecast, const Path *path
 
 static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *visit, int position,
                       bool is_write) {
-    Touch touch = {*visit, op_operand(visit->op, position), (int)(visit - forecast->visits.items),
-                   .is_placed = true};
+    FloatAccess touch = {*visit, op_operand(visit->op, position),
+                         (int)(visit - forecast->visits.items), .is_placed = true};
     const Value *base = address_along(visit->path, touch.pointer).base;
     for (; first_value(visit->path, base) != base; touch.is_placed = false) // It walks.
         base = address_along(visit->path, first_value(visit->path, base)).base;
@@ -109,7 +109,7 @@ static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *
     bool recurs = false;
     touch.nest = outermost_repetition(forecast, visit->path, &recurs);
     touch.is_placed &= !recurs;
-    TouchList *touches = is_write ? &array->writes : &array->reads;
+    FloatAccessList *touches = is_write ? &array->writes : &array->reads;
     PUSH(forecast->context, *touches, touch);
 }
 
@@ -139,10 +139,10 @@ static ArrayList find_arrays(const Forecast *forecast) {
 typedef struct {
     const Forecast *forecast;
     const Array *written, *read;
-    TouchList writes, reads;
+    FloatAccessList writes, reads;
 } Hazard;
 
-static bool may_follow(const Touch *read, const Touch *write) {
+static bool may_follow(const FloatAccess *read, const FloatAccess *write) {
     return read->time > write->time || (read->nest && read->nest == write->nest);
 }
 
@@ -150,17 +150,18 @@ static Hazard find_hazard(const Forecast *forecast, const Array *written, const 
     Hazard hazard = {forecast, .written = written, .read = read};
     if (!written->writes.count || !read->reads.count)
         return hazard;
-    FOR_EACH (const Touch, write, written->writes)
+    FOR_EACH (const FloatAccess, write, written->writes)
         if (may_follow(&LAST(read->reads), write))
             PUSH(forecast->context, hazard.writes, *write);
-    FOR_EACH (const Touch, touch, read->reads)
+    FOR_EACH (const FloatAccess, touch, read->reads)
         if (may_follow(touch, written->writes.items))
             PUSH(forecast->context, hazard.reads, *touch);
     return hazard;
 }
 
 // Whether the read never sees what the write stored, if the two pointers are equal.
-static bool stays_ahead(const Forecast *forecast, const Touch *read, const Touch *write) {
+static bool stays_ahead(const Forecast *forecast, const FloatAccess *read,
+                        const FloatAccess *write) {
     if (!may_follow(read, write))
         return true;
     Span seen = span_of(forecast, read), stored = span_of(forecast, write);
@@ -177,8 +178,8 @@ static bool stays_ahead(const Forecast *forecast, const Touch *read, const Touch
 static bool works_in_place(const Hazard *hazard) {
     if (hazard->writes.count > MOST_PAIRS / hazard->reads.count)
         return false;
-    FOR_EACH (const Touch, write, hazard->writes)
-        FOR_EACH (const Touch, read, hazard->reads)
+    FOR_EACH (const FloatAccess, write, hazard->writes)
+        FOR_EACH (const FloatAccess, read, hazard->reads)
             if (!stays_ahead(hazard->forecast, read, write))
                 return false;
     return true;
@@ -189,9 +190,9 @@ static bool works_in_place(const Hazard *hazard) {
 static int depth_of(const Path *path) { return path ? path->depth : 0; }
 
 // What is foreseen of the way to all of them. A later iteration may go another way than the first.
-static const Path *common_path(TouchList touches) {
+static const Path *common_path(FloatAccessList touches) {
     const Path *common = touches.items ? touches.items[0].visit.path : NULL;
-    FOR_EACH (const Touch, touch, touches)
+    FOR_EACH (const FloatAccess, touch, touches)
         for (const Path *path = touch->visit.path; common && path != common;)
             if (depth_of(path) > common->depth)
                 path = path->outer;
@@ -289,7 +290,7 @@ static bool outgrows(const Array *array, const Array *other) {
     if (other->pointer->kind != VALUE_GLOBAL || is_aggregate(other->pointer->global->declared))
         return false;
     for (int i = 0; i < 2; i++)
-        FOR_EACH (const Touch, touch, i ? array->reads : array->writes)
+        FOR_EACH (const FloatAccess, touch, i ? array->reads : array->writes)
             if (!touch->is_placed || ir_defined_by(touch->pointer, OP_INDEX))
                 return true;
     return false;

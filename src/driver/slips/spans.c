@@ -3,8 +3,6 @@
 
 #include "opt/evaluate.h"
 
-#include <stdlib.h>
-
 enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // To join; and in bytes.
 
 Address address_along(const Path *path, const Value *pointer) {
@@ -16,21 +14,17 @@ Address address_along(const Path *path, const Value *pointer) {
     return (Address){outer.base, polynomial_add(outer.offset, 1, address.offset)};
 }
 
-static Polynomial minus(Polynomial x, Polynomial y) { return polynomial_add(x, -1, y); }
+static bool is_at_least(Polynomial x, Polynomial y) {
+    return polynomial_is_natural(polynomial_subtract(x, y));
+}
 
-static bool is_at_least(Polynomial x, Polynomial y) { return polynomial_is_natural(minus(x, y)); }
-
-// A large coefficient is more likely an unsigned one that wraps than a distance.
 static bool is_offset_foreseen(const Forecast *forecast, const Path *path, Polynomial offset,
                                const Op *loop) {
-    for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++) {
-        if (llabs(term->coefficient) > INT32_MAX)
-            return false;
+    for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++)
         for (int i = 0; i < term->degree; i++)
             if (!is_foreseen(forecast, path, term->factors[i], loop))
                 return false;
-    }
-    return !offset.is_unknown;
+    return polynomial_is_modest(offset);
 }
 
 Value *foresee_offset(const Forecast *forecast, Builder *b, const Path *path, Polynomial offset) {
@@ -52,7 +46,8 @@ static bool runs_in_each_iteration(const Forecast *forecast, const Path *path, c
 // Succeeds if each iteration takes up where the last left off, or touches the same bytes again.
 static bool widen(const Forecast *forecast, Span *span, const Path *step) {
     const Op *loop = step->op;
-    Polynomial width = minus(span->end, span->start), rest = span->start, stride = {0};
+    Polynomial width = polynomial_subtract(span->end, span->start), rest = span->start,
+               stride = {0};
     if (loop->code == OP_FOR)
         stride = polynomial_split(span->start, loop_counter(loop), &rest);
     if (!is_offset_foreseen(forecast, span->path, rest, loop) ||
@@ -63,18 +58,15 @@ static bool widen(const Forecast *forecast, Span *span, const Path *step) {
         span->is_one_pass = false;
         return true;
     }
-    Polynomial lower = polynomial_multiply(stride, polynomial_of(op_operand(loop, 0)));
-    Polynomial upper = polynomial_multiply(stride, polynomial_of(op_operand(loop, 1)));
-    bool rises = polynomial_equal(stride, width);
-    if (!rises && !polynomial_equal(minus((Polynomial){0}, stride), width))
+    Extent extent = {NULL, span->start, span->end};
+    if (!sweep_exactly(&extent, loop))
         return false;
-    rest = polynomial_add(rest, !rises, width);
-    span->start = polynomial_add(rest, 1, rises ? lower : upper);
-    span->end = polynomial_add(rest, 1, rises ? upper : lower);
+    span->start = extent.start;
+    span->end = extent.end;
     return true;
 }
 
-Span span_of(const Forecast *forecast, const Touch *touch) {
+Span span_of(const Forecast *forecast, const FloatAccess *touch) {
     const Path *path = touch->visit.path;
     const Op *op = touch->visit.op;
     if (!touch->is_placed)
@@ -99,7 +91,8 @@ Span span_of(const Forecast *forecast, const Touch *touch) {
 
 static bool is_near(Polynomial x, Polynomial y) {
     Polynomial reach = polynomial_constant(WIDEST_STENCIL);
-    return is_at_least(reach, minus(x, y)) && is_at_least(reach, minus(y, x));
+    return is_at_least(reach, polynomial_subtract(x, y)) &&
+           is_at_least(reach, polynomial_subtract(y, x));
 }
 
 static bool has_fixed_length(const Span *span) { return is_at_least(span->end, span->start); }
@@ -116,7 +109,7 @@ static bool is_better(const Span *x, const Span *y) {
     return x->is_known && (!y->is_known || (has_fixed_length(y) && !has_fixed_length(x)));
 }
 
-Span span_of_all(const Forecast *forecast, TouchList touches) {
+Span span_of_all(const Forecast *forecast, FloatAccessList touches) {
     int count = touches.count < MOST_TOUCHES ? touches.count : MOST_TOUCHES;
     Span *spans = NEW_ARRAY(forecast->context, Span, count), all = {0};
     for (int i = 0; i < count; i++) {

@@ -14,9 +14,9 @@ typedef struct {
     int time;       // Its place among the visits.
     const Op *nest; // The outermost loop or recursion on its path, or null.
     bool is_placed; // Its address is the array's plus an offset.
-} Touch;
+} FloatAccess;
 
-typedef ARRAY(Touch) TouchList;
+typedef ARRAY(FloatAccess) FloatAccessList;
 
 typedef struct {
     const Path *path;      // It holds where this is taken.
@@ -29,8 +29,8 @@ typedef struct {
 // Followed through the calls on the path.
 Address address_along(const Path *path, const Value *pointer);
 
-Span span_of(const Forecast *forecast, const Touch *touch);
-Span span_of_all(const Forecast *forecast, TouchList touches);
+Span span_of(const Forecast *forecast, const FloatAccess *touch);
+Span span_of_all(const Forecast *forecast, FloatAccessList touches);
 Value *foresee_offset(const Forecast *forecast, Builder *b, const Path *path, Polynomial offset);
 
 #endif

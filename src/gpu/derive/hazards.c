@@ -1,7 +1,7 @@
 // hazards.c: finds where a kernel's threads depend on each other in ways that adc cannot follow.
 #include "gpu/derive/kernel.h"
 
-#include "gpu/derive/guards.h"
+#include "analysis/loops/facts.h"
 
 void refuse_in_kernel(Context *context, const Op *op, const char *message, const char *advice) {
     report(context, SEVERITY_ERROR, op->location, "%s", message);
@@ -69,11 +69,9 @@ static Axes indices_in(Polynomial polynomial) {
 }
 
 // Under `i < n`, the first thread passes if any does.
-static void select_by(const Variation *variation, Guard guard, Selection *selection) {
-    Axes axes = value_variation(variation, guard.value);
+static void select_by(const Variation *variation, Fact guard, Selection *selection) {
+    Axes axes = value_variation(variation, guard.condition);
     Polynomial lesser, greater;
-    if (loop_counted_by(guard))
-        return;
     if (!read_inequality(guard, &lesser, &greater) || !is_of_indices(variation, lesser) ||
         !is_of_indices(variation, greater) || polynomial_equal(greater, polynomial_constant(1)))
         selection->singled |= axes;
@@ -83,9 +81,10 @@ static void select_by(const Variation *variation, Guard guard, Selection *select
 
 static Selection selection_of(Context *context, const Variation *variation, const Op *op) {
     Selection selection = {0};
-    GuardList guards = guards_of(context, op);
-    FOR_EACH (const Guard, guard, guards)
-        select_by(variation, *guard, &selection);
+    FactList guards = facts_at(context, op);
+    FOR_EACH (const Fact, guard, guards)
+        if (!guard->has_parts)
+            select_by(variation, *guard, &selection);
     for (const Op *owner = op_enclosing(op); owner; owner = op_enclosing(owner))
         if (op_is_loop(owner))
             selection.singled |= own_control_variation(variation, owner);

@@ -4,7 +4,7 @@
 #ifndef ADC_SCHEDULE_LANES_DRAFT_H
 #define ADC_SCHEDULE_LANES_DRAFT_H
 
-#include "analysis/memory/alias.h"
+#include "analysis/loops/footprint.h"
 #include "schedule/private_scratch.h"
 #include "transform/batch/spread.h"
 
@@ -33,7 +33,8 @@ void connect_sums(const LoopDraft *draft); // Starts the remainder from what the
 // ---- independence.c ----
 
 const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
-bool accesses_may_conflict(Aliases *aliases, const Op *first, const Op *second); // Of scalars.
+// Whether `write` may change what `other` touches, in a way that depends on their order.
+bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other);
 // From the start of `first` to the end of the op beside it that holds the load.
 bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load);
 

@@ -3,10 +3,8 @@
 // Adding lanes at a[i - 1], a[i] and a[i + 1] makes each load wait for a store that it partly
 // overlaps. Instead, the addends are shifted onto one window. What is shifted out is carried to the
 // next group, and after the last it is added element by element. The loop was made by the
-// vectoriser, which has shown that nothing in it reads what these sums write.
+// vectoriser, which has shown that no other pointer in it leads to what these sums write.
 #include "schedule/lanes/draft.h"
-
-#include "analysis/loops/polynomial.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -23,11 +21,6 @@ typedef struct {
     ARRAY(Neighbour) members;
 } Window;
 
-static bool as_constant(Polynomial polynomial, int64_t *constant) {
-    *constant = polynomial.term_count ? polynomial.terms[0].coefficient : 0;
-    return polynomial_equal(polynomial, polynomial_constant(*constant));
-}
-
 // 0 unless each group's lanes follow on from those of the last.
 static int direction_of(const Op *sum, const Op *loop) {
     const Type *type = op_operand(sum, 1)->type;
@@ -35,10 +28,19 @@ static int direction_of(const Op *sum, const Op *loop) {
     Polynomial rest;
     int64_t stride = 0;
     if (!is_lanes(type) || ir_is_defined_within(address.base, loop) ||
-        !as_constant(polynomial_split(address.offset, loop_counter(loop), &rest), &stride) ||
+        !polynomial_as_constant(polynomial_split(address.offset, loop_counter(loop), &rest),
+                                &stride) ||
         llabs(stride) != type_size(type) || !polynomial_is_invariant(rest, loop))
         return 0;
     return (stride > 0) == !(loop->flags & OP_DOWNWARD) ? 1 : -1;
+}
+
+static bool is_only_added_to(Context *context, const Value *base, const Op *loop) {
+    AreaList areas = areas_of(context, touches_within(context, loop));
+    FOR_EACH (const Area, area, areas)
+        if (area->base == base && area->kinds != TOUCH_SUMS)
+            return false;
+    return true;
 }
 
 static Window window_around(Context *context, Op *first, Op *loop) {
@@ -52,7 +54,8 @@ static Window window_around(Context *context, Op *first, Op *loop) {
         Address address = address_of(op_operand(op, 0));
         int64_t bytes = 0;
         if (address.base != origin.base ||
-            !as_constant(polynomial_add(address.offset, -1, origin.offset), &bytes) || bytes % size)
+            !polynomial_as_constant(polynomial_add(address.offset, -1, origin.offset), &bytes) ||
+            bytes % size)
             continue;
         int64_t lead = window.direction * bytes / size;
         if (lead - least >= lane_count(type) || most - lead >= lane_count(type))
@@ -63,7 +66,8 @@ static Window window_around(Context *context, Op *first, Op *loop) {
     }
     FOR_EACH (Neighbour, member, window.members)
         member->lead -= least;
-    window.members.count = most > least ? window.members.count : 0;
+    if (most == least || !is_only_added_to(context, origin.base, loop))
+        window.members.count = 0;
     return window;
 }
 

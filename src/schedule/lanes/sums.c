@@ -27,9 +27,9 @@ const char *carried_obstacle(Context *context, const Op *loop) {
 typedef struct {
     Value *value;
     Value *count; // Null for one term.
-} Term;
+} Addend;
 
-typedef ARRAY(Term) TermList;
+typedef ARRAY(Addend) AddendList;
 
 typedef struct {
     LoopDraft *draft;
@@ -37,17 +37,17 @@ typedef struct {
     bool is_too_deep;
 } Collector;
 
-static Value *collect(Collector *collector, Value *sum, const Region *region, TermList *terms);
+static Value *collect(Collector *collector, Value *sum, const Region *region, AddendList *terms);
 
 static Value *result_from_arm(Module *module, Op *branch, int arm, Value *value, Value *otherwise) {
     return arm ? ir_if_result(module, branch, otherwise, value)
                : ir_if_result(module, branch, value, otherwise);
 }
 
-static Value *collect_from_branch(Collector *collector, Value *sum, TermList *terms) {
+static Value *collect_from_branch(Collector *collector, Value *sum, AddendList *terms) {
     Module *module = collector->draft->module;
     Op *branch = sum->op;
-    TermList inner[2] = {{0}, {0}};
+    AddendList inner[2] = {{0}, {0}};
     Value *starts[2];
     for (int arm = 0; arm < 2; arm++)
         starts[arm] = collect(collector, op_operand(branch->regions[arm]->last, sum->position),
@@ -55,13 +55,13 @@ static Value *collect_from_branch(Collector *collector, Value *sum, TermList *te
     collector->is_too_deep |= starts[0] != starts[1];
     Value *start = collect(collector, starts[0], branch->parent, terms);
     for (int arm = 0; arm < 2; arm++) {
-        FOR_EACH (Term, term, inner[arm]) {
+        FOR_EACH (Addend, term, inner[arm]) {
             Value *value = result_from_arm(module, branch, arm, term->value,
                                            neutral_term(module, term->value->type));
             Value *count =
                 term->count ? result_from_arm(module, branch, arm, term->count, ir_size(module, 0))
                             : NULL;
-            PUSH(module->context, *terms, ((Term){value, count}));
+            PUSH(module->context, *terms, ((Addend){value, count}));
         }
     }
     return start;
@@ -74,15 +74,15 @@ static Value *steps_taken(Builder *b, const Op *loop) {
     return folded_binary(b, OP_SUB, counter, op_operand(loop, 0));
 }
 
-static Value *collect_from_loop(Collector *collector, Value *sum, TermList *terms) {
+static Value *collect_from_loop(Collector *collector, Value *sum, AddendList *terms) {
     LoopDraft *draft = collector->draft;
     Op *loop = sum->op;
     Carried carried = loop_carried(loop, sum->position);
     Value *start = collect(collector, carried.initial, loop->parent, terms);
-    TermList inner = {0};
+    AddendList inner = {0};
     collect(collector, carried.next, loop->regions[0], &inner);
     collector->is_too_deep |= loop->code != OP_FOR || loop_counter(loop)->type->kind < TYPE_INT;
-    FOR_EACH (const Term, term, inner)
+    FOR_EACH (const Addend, term, inner)
         collector->is_too_deep |= term->count != NULL;
     if (collector->is_too_deep)
         return start;
@@ -98,14 +98,14 @@ static Value *collect_from_loop(Collector *collector, Value *sum, TermList *term
     Value *first = folded_binary(&b, OP_MUL, ir_convert(&b, steps_taken(&b, loop), size), per_step);
     for (int i = 0; i < inner.count; i++)
         ir_store(&b, ir_index(&b, array, folded_offset(&b, first, i)), inner.items[i].value);
-    PUSH(b.module->context, *terms, ((Term){array, count}));
+    PUSH(b.module->context, *terms, ((Addend){array, count}));
     return start;
 }
 
 // `c ? sum + term : sum`, either way round.
-static Value *collect_from_choice(Collector *collector, const Op *select, TermList *terms) {
+static Value *collect_from_choice(Collector *collector, const Op *select, AddendList *terms) {
     Builder b = builder_before(collector->draft->module, (Op *)select);
-    TermList arms[2] = {{0}, {0}};
+    AddendList arms[2] = {{0}, {0}};
     Value *start = collect(collector, op_operand(select, 1), select->parent, &arms[0]);
     collector->is_too_deep |=
         start != collect(collector, op_operand(select, 2), select->parent, &arms[1]);
@@ -120,13 +120,13 @@ static Value *collect_from_choice(Collector *collector, const Op *select, TermLi
         if (collector->is_too_deep)
             break;
         Value *term = folded_select(&b, op_operand(select, 0), choices[0], choices[1]);
-        PUSH(b.module->context, *terms, ((Term){term, NULL}));
+        PUSH(b.module->context, *terms, ((Addend){term, NULL}));
     }
     return start;
 }
 
 // Appends what the region's ops add on the way to `sum`, and gives the sum that they start from.
-static Value *collect(Collector *collector, Value *sum, const Region *region, TermList *terms) {
+static Value *collect(Collector *collector, Value *sum, const Region *region, AddendList *terms) {
     enum { MOST_TERMS = 32 };
     collector->is_too_deep |= terms->count > MOST_TERMS;
     if (sum->kind != VALUE_RESULT || sum->op->parent != region || collector->is_too_deep)
@@ -140,13 +140,13 @@ static Value *collect(Collector *collector, Value *sum, const Region *region, Te
     Value *start = collect(collector, op_operand(op, !side), region, terms);
     Builder b = builder_before(collector->draft->module, op);
     Value *term = op->code == OP_SUB ? ir_neg(&b, op_operand(op, 1)) : op_operand(op, side);
-    PUSH(b.module->context, *terms, ((Term){term, NULL}));
+    PUSH(b.module->context, *terms, ((Addend){term, NULL}));
     return start;
 }
 
 // ---- Rewriting ----
 
-static void add_term(Builder *b, Value *variable, Term term) {
+static void add_term(Builder *b, Value *variable, Addend term) {
     Builder inner = *b;
     if (term.count) {
         Op *loop = ir_for(b, ir_size(b->module, 0), term.count, "term");
@@ -160,11 +160,11 @@ static bool add_in_turn(LoopDraft *draft, const Chain *chain, Value *variable) {
     Op *groups = draft->spread.groups;
     Carried carried = loop_carried(groups, chain->position);
     Collector collector = {draft, *chain, false};
-    TermList terms = {0};
+    AddendList terms = {0};
     collect(&collector, carried.next, groups->regions[0], &terms);
     Builder b = builder_at_end(draft->module, groups->regions[0]);
     b = builder_within(&b, ir_in_turn(&b)->regions[0]);
-    FOR_EACH (const Term, term, terms)
+    FOR_EACH (const Addend, term, terms)
         add_term(&b, variable, *term);
     ir_replace_uses(carried.argument, ir_undefined(draft->module, carried.argument->type));
     loop_remove_carried(groups, chain->position);

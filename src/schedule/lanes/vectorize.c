@@ -173,8 +173,9 @@ static void carry_out(Vectorizer *vectorizer, Verdict verdict) {
         }
         abandon_spread(&draft.spread);
     }
-    explain(vectorizer->logic, verdict.loop->location, "loop not run in lanes: %s",
-            verdict.obstacle);
+    if (!op_is_fallback(verdict.loop))
+        explain(vectorizer->logic, verdict.loop->location, "loop not run in lanes: %s",
+                verdict.obstacle);
 }
 
 void vectorize_loops(Logic *logic, Function *function) {

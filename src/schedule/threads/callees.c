@@ -32,7 +32,7 @@ static void survey_operand(Survey *survey, const Op *op, Value *operand, bool is
     if (!is_callee || op_class(op) != CLASS_MEMORY || !is_pointer(operand->type))
         return;
     Place place = place_at(operand);
-    survey->touches_memory |= !is_own_memory(&place, NULL) && !reads_constant(op, &place);
+    survey->touches_memory |= !is_allocated_within(&place, NULL) && !reads_constant(op, &place);
 }
 
 static void survey_region(Survey *survey, const Region *region, bool is_callee) {
@@ -79,7 +79,7 @@ static bool is_shared_sum(const Op *op) {
     if (op->code != OP_ACCUMULATE || (op->flags & OP_ATOMIC))
         return false;
     Place place = place_at(op_operand(op, 0));
-    return !is_own_memory(&place, NULL);
+    return !is_allocated_within(&place, NULL);
 }
 
 // The user's own functions are linked as they are, with the pragmas that they have.

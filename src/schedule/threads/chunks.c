@@ -17,7 +17,8 @@ typedef struct {
 } Cutter;
 
 static Value *open_tape(Builder *start, Builder *end, const char *name) {
-    Value *tape = named(ir_typed(start, OP_TAPE_CREATE, ir_type(start, TYPE_TAPE), 0, NULL), name);
+    Value *tape =
+        ir_named(ir_typed(start, OP_TAPE_CREATE, ir_type(start, TYPE_TAPE), 0, NULL), name);
     end->next = ir_op(end, OP_TAPE_DESTROY, 1, &tape);
     return tape;
 }
@@ -30,8 +31,8 @@ static Op *loop_over_pieces(Cutter *cutter) {
 // ---- The nest ----
 
 static bool needs_phases(const Division *division) {
-    FOR_EACH (const Area, area, division->areas)
-        if (area->sharing == SHARED_IN_PHASES)
+    FOR_EACH (const Area, area, division->footprint.areas)
+        if (*sharing_of(division, area) == SHARED_IN_PHASES)
             return true;
     return false;
 }
@@ -48,17 +49,17 @@ static void build_nest(Cutter *cutter) {
     Op *loop = division->loop;
     Builder *b = &cutter->before;
     bool is_uneven = (loop->flags & OP_UNEVEN) || is_irregular(loop);
-    Value *count = named(count_iterations_of(b, loop), "count");
+    Value *count = ir_named(count_iterations_of(b, loop), "count");
     Value *zero = ir_constant(b, count, 0), *one = ir_constant(b, count, 1);
     Value *two = ir_constant(b, count, 2), *phases = one, *phase = zero;
     Value *most = most_pieces(division, b, count);
     if (needs_phases(division))
         most = ir_div(b, most, two);
     Value *per_thread = ir_constant(b, count, is_uneven ? UNEVEN_CHUNKS_PER_THREAD : 1);
-    Value *chunks = named(ir_binary(b, OP_CHUNKS, most, per_thread), "chunks");
+    Value *chunks = ir_named(ir_binary(b, OP_CHUNKS, most, per_thread), "chunks");
     if (needs_phases(division))
-        phases = named(ir_select(b, ir_binary(b, OP_GT, chunks, one), two, one), "phases");
-    cutter->pieces = phases == one ? chunks : named(ir_mul(b, chunks, phases), "pieces");
+        phases = ir_named(ir_select(b, ir_binary(b, OP_GT, chunks, one), two, one), "phases");
+    cutter->pieces = phases == one ? chunks : ir_named(ir_mul(b, chunks, phases), "pieces");
     cutter->tape = open_tape(b, &cutter->after, "pieces_tape");
 
     Builder outer = *b;
@@ -79,8 +80,8 @@ static void build_nest(Cutter *cutter) {
     cutter->piece = folded_binary(p, OP_ADD, first, phase);
     cutter->piece->name = phases == one ? "chunk" : "piece";
     Value *lower = op_operand(loop, 0), *next = ir_add(p, cutter->piece, one);
-    op_set_operand(loop, 0, named(piece_bound(cutter, lower, count, cutter->piece), "first"));
-    op_set_operand(loop, 1, named(piece_bound(cutter, lower, count, next), "end"));
+    op_set_operand(loop, 0, ir_named(piece_bound(cutter, lower, count, cutter->piece), "first"));
+    op_set_operand(loop, 1, ir_named(piece_bound(cutter, lower, count, next), "end"));
     cutter->own_tape = open_tape(p, &cutter->epilogue, "chunk_tape");
 }
 
@@ -144,10 +145,10 @@ static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *lengt
     Builder b = cutter->after;
     Op *pieces = loop_over_pieces(cutter);
     b = builder_within(&b, pieces->regions[0]);
-    Value *copy = named(ir_index(&b, copies, ir_mul(&b, loop_counter(pieces), pitch)), "copy");
+    Value *copy = ir_named(ir_index(&b, copies, ir_mul(&b, loop_counter(pieces), pitch)), "copy");
     Op *items = ir_for(&b, ir_constant(&b, length, 0), length, "i");
     b = builder_within(&b, items->regions[0]);
-    Value *part = named(ir_load(&b, ir_index(&b, copy, loop_counter(items))), "part");
+    Value *part = ir_named(ir_load(&b, ir_index(&b, copy, loop_counter(items))), "part");
     b = builder_within(&b, ir_if(&b, ir_compare_with_zero(&b, OP_NE, part))->regions[0]);
     ir_accumulate(&b, ir_index(&b, cells, loop_counter(items)), part);
 }
@@ -155,13 +156,14 @@ static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *lengt
 static void copy_area(Cutter *cutter, Area *area) {
     Module *module = cutter->division->module;
     Builder *b = &cutter->before;
-    const Type *type = lane_type(op_operand(area->accesses.items[0].op, 1)->type);
+    const Type *type = lane_type(op_operand(area->touches.items[0].op, 1)->type);
     Value *size = ir_constant(b, cutter->pieces, (long double)type_size(type));
     Value *zero = ir_constant(b, size, 0);
-    Value *is_cut = named(ir_binary(b, OP_GT, cutter->pieces, ir_constant(b, size, 1)), "is_cut");
+    Value *is_cut =
+        ir_named(ir_binary(b, OP_GT, cutter->pieces, ir_constant(b, size, 1)), "is_cut");
     Value *length = folded_binary(b, OP_DIV, copied_bytes(cutter->division, b, area), size);
-    length = named(ir_select(b, is_cut, length, zero), "length");
-    Value *pitch = named(folded_offset(b, length, CACHE_LINES_BYTES / type_size(type)), "pitch");
+    length = ir_named(ir_select(b, is_cut, length, zero), "length");
+    Value *pitch = ir_named(folded_offset(b, length, CACHE_LINES_BYTES / type_size(type)), "pitch");
     Value *start = folded_binary(b, OP_DIV, area->start, size);
     const char *name = area->base->name ? area->base->name : "sum";
     Value *copies = take_room(b, cutter->tape, type, ir_mul(b, cutter->pieces, pitch),
@@ -173,10 +175,10 @@ static void copy_area(Cutter *cutter, Area *area) {
     ir_op(b, OP_FILL, 3, (Value *[]){copy, ir_zero(module, ir_type(b, TYPE_INT)), bytes});
     copy = ir_convert(b, ir_index(b, copy, folded_unary(b, OP_NEG, start)), area->base->type);
     Value *base =
-        named(ir_select(b, is_cut, copy, area->base), format(module->context, "own_%s", name));
-    FOR_EACH (const AreaAccess, access, area->accesses) {
-        Builder at = builder_before(module, access->op);
-        op_set_operand(access->op, 0, rebased(&at, op_operand(access->op, 0), area, base));
+        ir_named(ir_select(b, is_cut, copy, area->base), format(module->context, "own_%s", name));
+    FOR_EACH (const Touch, touch, area->touches) {
+        Builder at = builder_before(module, touch->op);
+        op_set_operand(touch->op, 0, rebased(&at, op_operand(touch->op, 0), area, base));
     }
 
     b = &cutter->after;
@@ -199,7 +201,7 @@ static Value *own_tape_for(Cutter *cutter, Value *tape) {
         return open_tape(&cutter->prologue, &cutter->epilogue, tape->name);
     Value *own = ir_typed(&cutter->prologue, OP_TAPE_CREATE, tape->type, 0, NULL);
     ir_op(&cutter->epilogue, OP_TAPE_ADOPT, 2, (Value *[]){tape, own});
-    return named(own, "own_tape");
+    return ir_named(own, "own_tape");
 }
 
 static void give_own_tapes(Cutter *cutter) {
@@ -231,12 +233,12 @@ void cut_into_chunks(Division *division) {
     give_own_tapes(&cutter);
     if (!division->facts.has_own_sums)
         make_callees_atomic(division);
-    FOR_EACH (Area, area, division->areas) {
-        if (area->sharing == SHARED_BY_COPIES)
+    FOR_EACH (Area, area, division->footprint.areas) {
+        if (*sharing_of(division, area) == SHARED_BY_COPIES)
             copy_area(&cutter, area);
-        FOR_EACH (const AreaAccess, access, area->accesses)
-            if (area->sharing == SHARED_ATOMICALLY && access->use == USE_SUMS)
-                make_atomic(module, access->op);
+        FOR_EACH (const Touch, touch, area->touches)
+            if (*sharing_of(division, area) == SHARED_ATOMICALLY && touch->kind == TOUCH_SUMS)
+                make_atomic(module, touch->op);
     }
     copy_scratch(&(ScratchSite){module, loop, cutter.chunks, loop, cutter.own_tape, "own"});
 }

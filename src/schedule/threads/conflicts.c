@@ -4,12 +4,14 @@
 // threads may read the same cell. Otherwise every access has to be accounted for.
 #include "schedule/threads/division.h"
 
-enum { ANY_USE = USE_READS | USE_WRITES | USE_SUMS, MOST_ACCESSES = 2000, MOST_TESTS = 64 };
+#include "schedule/private_scratch.h"
 
-unsigned conflicting_uses(const Division *division) {
+enum { MOST_ACCESSES = 2000, MOST_TESTS = 64 };
+
+unsigned conflicting_kinds(const Division *division) {
     if (division->facts.has_own_sums)
         return 0;
-    return division->is_vouched_for ? USE_SUMS : ANY_USE;
+    return division->is_vouched_for ? TOUCH_SUMS : TOUCH_ANY;
 }
 
 static const char *trouble_with(const Division *division, const Area *area, const char *trouble) {
@@ -19,52 +21,88 @@ static const char *trouble_with(const Division *division, const Area *area, cons
     return name ? format(context, "'%s' %s", name, trouble) : format(context, "memory %s", trouble);
 }
 
+// ---- What the threads share ----
+
+static bool is_own_again(const Division *division, const Place *place) {
+    const Value *origin = place->origin_count == 1 ? place->origins[0] : NULL;
+    return division->is_vouched_for && origin && origin->kind == VALUE_RESULT &&
+           origin->op->provenance == PROVENANCE_ITERATION &&
+           shared_iteration_of(origin->op) == division->loop->regions[0];
+}
+
+static TouchList shared_touches(const Division *division) {
+    Context *context = division->module->context;
+    ScratchSite site = {division->module, division->loop, .whole = division->loop};
+    TouchList all = touches_within(context, division->loop), shared = {0};
+    FOR_EACH (const Touch, touch, all)
+        if (!is_allocated_within(&touch->place, division->loop) &&
+            !is_own_again(division, &touch->place) && !is_copyable_scratch(&site, touch->pointer))
+            PUSH(context, shared, *touch);
+    return shared;
+}
+
 // ---- One area ----
 
-static bool can_be_copied(const Division *division, const Area *area) {
-    if (area->uses != USE_SUMS || !area->is_bounded || !has_fixed_access(division, area))
+static bool moves_by_rows(Division *division, const Area *area, unsigned kinds) {
+    Footprint *footprint = &division->footprint;
+    return area->is_bounded &&
+           find_stride(footprint, iteration_hull(footprint, area, kinds), &(Polynomial){0});
+}
+
+// Copies pay where all iterations add to the same cells.
+static bool can_be_copied(Division *division, const Area *area) {
+    if (area->kinds != TOUCH_SUMS || !area->is_bounded)
         return false;
-    const Type *type = lane_type(op_operand(area->accesses.items[0].op, 1)->type);
-    FOR_EACH (const AreaAccess, access, area->accesses)
-        if (lane_type(op_operand(access->op, 1)->type) != type ||
-            !polynomial_is_multiple(access->start, type_size(type)))
+    const Type *type = lane_type(area->touches.items[0].place.type);
+    bool has_fixed_bound = false;
+    FOR_EACH (const Touch, touch, area->touches) {
+        Extent extent;
+        find_iteration_extent(&division->footprint, touch, &extent);
+        if (lane_type(touch->place.type) != type ||
+            !polynomial_is_multiple(extent.start, type_size(type)))
             return false;
-    return true;
+        has_fixed_bound |= polynomial_is_invariant(extent.start, division->loop) ||
+                           polynomial_is_invariant(extent.end, division->loop);
+    }
+    return has_fixed_bound;
 }
 
-static AreaSharing share_sums(const Division *division, const Area *area) {
-    Polynomial stride;
-    if (division->calls_on_memory)
-        return SHARED_ATOMICALLY;
-    if (find_stride(division, area, USE_SUMS, &stride))
-        return stays_in_stride(division, area, USE_SUMS) ? SHARED_AS_IS : SHARED_IN_PHASES;
-    return can_be_copied(division, area) ? SHARED_BY_COPIES : SHARED_ATOMICALLY;
-}
-
-static const char *share_area(const Division *division, Area *area) {
-    Polynomial stride;
-    unsigned uses = area->uses & conflicting_uses(division);
-    if (uses == USE_SUMS)
-        area->sharing = share_sums(division, area);
-    if (uses == USE_SUMS || !(uses & (USE_WRITES | USE_SUMS)))
+static const char *share_area(Division *division, const Area *area) {
+    unsigned kinds = area->kinds & conflicting_kinds(division);
+    if (!(kinds & ~(unsigned)TOUCH_READS))
         return NULL;
-    if (!find_stride(division, area, uses, &stride) || leaves_stride(division, area))
+    AreaSharing *sharing = sharing_of(division, area);
+    if (kinds == TOUCH_SUMS && division->calls_on_memory) {
+        *sharing = SHARED_ATOMICALLY;
+        return NULL;
+    }
+    Runs iterations = iterations_of(division->module->context, division->loop);
+    Range distance = distance_within(&iterations, area, kinds);
+    if (is_independent(distance))
+        *sharing = SHARED_AS_IS;
+    else if (kinds == TOUCH_SUMS && moves_by_rows(division, area, kinds))
+        *sharing = SHARED_IN_PHASES;
+    else if (kinds == TOUCH_SUMS)
+        *sharing = can_be_copied(division, area) ? SHARED_BY_COPIES : SHARED_ATOMICALLY;
+    else if (moves_by_rows(division, area, kinds) && may_have_own_rows(&division->footprint, area))
+        *sharing = SHARED_IN_ROWS;
+    else
         return trouble_with(division, area, "may pass values between iterations");
-    area->sharing = stays_in_stride(division, area, uses) ? SHARED_AS_IS : SHARED_IN_ROWS;
     return NULL;
 }
 
 // ---- Two areas ----
 
 // Whether the plan for a writing access would go wrong if the other touched the same cell.
-static bool would_collide(const Division *division, const Area *area, const AreaAccess *access,
-                          const Area *other_area, const AreaAccess *other) {
-    if (access->use == USE_SUMS && other->use == USE_SUMS)
-        return !division->facts.has_own_sums && area->sharing != SHARED_BY_COPIES &&
-               other_area->sharing != SHARED_BY_COPIES && area->sharing != SHARED_ATOMICALLY;
+static bool would_collide(const Division *division, const Area *area, const Touch *touch,
+                          const Area *other_area, const Touch *other) {
+    if (touch->kind == TOUCH_SUMS && other->kind == TOUCH_SUMS)
+        return !division->facts.has_own_sums && *sharing_of(division, area) != SHARED_BY_COPIES &&
+               *sharing_of(division, other_area) != SHARED_BY_COPIES &&
+               *sharing_of(division, area) != SHARED_ATOMICALLY;
     if (division->is_vouched_for)
-        return area->sharing == SHARED_BY_COPIES;
-    return access->use != USE_READS;
+        return *sharing_of(division, area) == SHARED_BY_COPIES;
+    return touch->kind != TOUCH_READS;
 }
 
 static bool holds_kept_values(const Place *place) {
@@ -74,27 +112,24 @@ static bool holds_kept_values(const Place *place) {
            place->origins[0]->op->provenance == PROVENANCE_KEPT_VALUES;
 }
 
-static bool may_meet(Aliases *aliases, const AreaAccess *write, const AreaAccess *other) {
-    if (write->use == USE_SUMS && other->use != USE_SUMS && holds_kept_values(&other->place) &&
-        !holds_kept_values(&write->place))
+static bool may_meet(Aliases *aliases, const Touch *write, const Touch *other) {
+    if (write->kind == TOUCH_SUMS && other->kind != TOUCH_SUMS &&
+        holds_kept_values(&other->place) && !holds_kept_values(&write->place))
         return false;
-    if (other->use != USE_READS)
-        return may_alias(aliases, &write->place, &other->place);
-    MemoryEffect effect = {.op = write->op, .written = write->place, .writes = true};
-    return effect_may_write(aliases, &effect, &other->place);
+    return may_share_object(aliases, write, other);
 }
 
 static bool endangers(const Division *division, Aliases *aliases, const Area *other,
                       const Area *area) {
-    FOR_EACH (const AreaAccess, access, area->accesses)
-        FOR_EACH (const AreaAccess, another, other->accesses)
-            if (other != area && would_collide(division, area, access, other, another) &&
-                may_meet(aliases, access, another))
+    FOR_EACH (const Touch, touch, area->touches)
+        FOR_EACH (const Touch, another, other->touches)
+            if (other != area && would_collide(division, area, touch, other, another) &&
+                may_meet(aliases, touch, another))
                 return true;
     return false;
 }
 
-static void test_apart(Division *division, Area *first, Area *second) {
+static void add_test(Division *division, Area *first, Area *second) {
     FOR_EACH (const AreaPair, pair, division->apart)
         if (pair->first == second && pair->second == first)
             return;
@@ -105,13 +140,13 @@ static void test_apart(Division *division, Area *first, Area *second) {
 static Area *plan_tests(Division *division) {
     Aliases aliases = {.context = division->module->context};
     division->apart.count = 0;
-    FOR_EACH (Area, area, division->areas) {
-        FOR_EACH (Area, other, division->areas) {
+    FOR_EACH (Area, area, division->footprint.areas) {
+        FOR_EACH (Area, other, division->footprint.areas) {
             if (!endangers(division, &aliases, other, area))
                 continue;
             if (!area->is_bounded || !other->is_bounded || division->apart.count == MOST_TESTS)
                 return area;
-            test_apart(division, area, other);
+            add_test(division, area, other);
         }
     }
     return NULL;
@@ -121,10 +156,10 @@ static Area *plan_tests(Division *division) {
 
 // An atomic sum costs many plain ones, which only the source's own pragma is taken to be worth.
 static const char *atomic_obstacle(const Division *division, const Area *area) {
-    FOR_EACH (const AreaAccess, access, area->accesses) {
-        if (access->use != USE_SUMS)
+    FOR_EACH (const Touch, touch, area->touches) {
+        if (touch->kind != TOUCH_SUMS)
             continue;
-        TypeKind kind = lane_type(op_operand(access->op, 1)->type)->kind;
+        TypeKind kind = lane_type(op_operand(touch->op, 1)->type)->kind;
         if (!division->is_asked_for || (kind != TYPE_FLOAT && kind != TYPE_DOUBLE))
             return trouble_with(division, area, "would need atomic sums");
     }
@@ -132,21 +167,26 @@ static const char *atomic_obstacle(const Division *division, const Area *area) {
 }
 
 const char *plan_memory(Division *division) {
-    int accesses = 0;
-    FOR_EACH (Area, area, division->areas) {
+    Context *context = division->module->context;
+    TouchList touches = shared_touches(division);
+    if (touches.count > MOST_ACCESSES)
+        return "it is too large";
+    division->footprint = footprint_of(context, division->loop, touches);
+    division->sharing = NEW_ARRAY(context, AreaSharing, division->footprint.areas.count);
+    FOR_EACH (const Area, area, division->footprint.areas) {
         const char *obstacle = share_area(division, area);
-        accesses += area->accesses.count;
-        if (obstacle || accesses > MOST_ACCESSES)
-            return obstacle ? obstacle : "it is too large";
+        if (obstacle)
+            return obstacle;
     }
+    division->footprint.strides.count = 0; // Only what is measured from here on rests on them.
     for (Area *area = plan_tests(division); area; area = plan_tests(division)) {
-        if ((area->uses & conflicting_uses(division)) != USE_SUMS ||
-            area->sharing == SHARED_ATOMICALLY)
+        if ((area->kinds & conflicting_kinds(division)) != TOUCH_SUMS ||
+            *sharing_of(division, area) == SHARED_ATOMICALLY)
             return trouble_with(division, area, "may overlap other memory");
-        area->sharing = SHARED_ATOMICALLY;
+        *sharing_of(division, area) = SHARED_ATOMICALLY;
     }
-    FOR_EACH (const Area, area, division->areas)
-        if (area->sharing == SHARED_ATOMICALLY && atomic_obstacle(division, area))
+    FOR_EACH (const Area, area, division->footprint.areas)
+        if (*sharing_of(division, area) == SHARED_ATOMICALLY && atomic_obstacle(division, area))
             return atomic_obstacle(division, area);
     return NULL;
 }

@@ -1,6 +1,7 @@
 // count.c: works out, at run time, into how many pieces a loop may be cut.
 #include "schedule/threads/division.h"
 
+#include "opt/evaluate.h"
 #include "opt/fold.h"
 
 enum {
@@ -54,7 +55,8 @@ static Value *estimate_work(Builder *b, const Op *op, const Op *outer) {
 }
 
 static Value *least(Builder *b, Value *x, Value *y) {
-    return named(folded_select(b, folded_binary(b, OP_LT, x, named(y, "limit")), x, y), "most");
+    return ir_named(folded_select(b, folded_binary(b, OP_LT, x, ir_named(y, "limit")), x, y),
+                    "most");
 }
 
 Value *chunks_worth_making(Builder *b, const Op *loop) {
@@ -67,36 +69,28 @@ Value *chunks_worth_making(Builder *b, const Op *loop) {
 
 // ---- What the plan for memory allows ----
 
-Value *copied_bytes(const Division *division, Builder *b, Area *area) {
-    measure_area(division, b, area);
-    Value *extent = named(folded_binary(b, OP_SUB, area->end, area->start), "extent");
-    return named(folded_maximum(b, extent, ir_constant(b, extent, 0)), "bytes");
+Value *copied_bytes(Division *division, Builder *b, Area *area) {
+    measure_area(b, &division->footprint, area);
+    Value *extent = ir_named(folded_binary(b, OP_SUB, area->end, area->start), "extent");
+    return ir_named(folded_maximum(b, extent, ir_constant(b, extent, 0)), "bytes");
 }
 
-static Value *limit_for_area(const Division *division, Builder *b, Area *area, Value *count) {
-    unsigned uses = conflicting_uses(division);
-    switch (area->sharing) {
+static Value *limit_for_area(Division *division, Builder *b, Area *area, Value *count) {
+    unsigned kinds = conflicting_kinds(division);
+    switch (*sharing_of(division, area)) {
     case SHARED_IN_ROWS: {
-        Value *reach = measure_reach(division, b, area, uses);
+        Value *reach = measure_reach(b, &division->footprint, area, kinds);
         Value *one = ir_constant(b, reach, 1);
         return folded_select(b, folded_binary(b, OP_LE, reach, one), count, one);
     }
     case SHARED_IN_PHASES:
-        return folded_binary(b, OP_DIV, count, measure_reach(division, b, area, uses));
+        return folded_binary(b, OP_DIV, count, measure_reach(b, &division->footprint, area, kinds));
     case SHARED_BY_COPIES:
         return folded_binary(b, OP_DIV, ir_constant(b, count, MOST_BYTES_IN_COPIES),
                              folded_offset(b, copied_bytes(division, b, area), 1));
     default:
         return count;
     }
-}
-
-static Value *test_pair(const Division *division, Builder *b, AreaPair pair) {
-    measure_area(division, b, pair.first);
-    measure_area(division, b, pair.second);
-    Value *operands[] = {pair.first->base,  pair.first->start,  pair.first->end,
-                         pair.second->base, pair.second->start, pair.second->end};
-    return op_result(ir_op(b, OP_APART, COUNT_OF(operands), operands));
 }
 
 // The estimate cannot stand in for the source's own test where calls hide the work.
@@ -111,18 +105,16 @@ static bool needs_enough_work(const Division *division) {
 
 Value *most_pieces(Division *division, Builder *b, Value *count) {
     Value *most = count, *condition = division->facts.condition;
-    bool needs_extents = division->apart.count > 0;
-    FOR_EACH (Area, area, division->areas) {
+    FOR_EACH (Area, area, division->footprint.areas) {
         Value *limit = limit_for_area(division, b, area, count);
         most = limit == count ? most : least(b, most, limit);
-        needs_extents |= area->sharing != SHARED_ATOMICALLY &&
-                         (area->uses & conflicting_uses(division) & ~(unsigned)USE_READS);
     }
     if (needs_enough_work(division))
         most = least(b, most, chunks_worth_making(b, division->loop));
-    Value *is_safe = needs_extents ? test_assumptions(division, b) : ir_bool(b->module, true);
-    is_safe = condition ? folded_binary(b, OP_AND, is_safe, condition) : is_safe;
+    Value *is_safe = condition ? condition : ir_bool(b->module, true);
     FOR_EACH (const AreaPair, pair, division->apart)
-        is_safe = folded_binary(b, OP_AND, is_safe, test_pair(division, b, *pair));
+        is_safe = folded_binary(b, OP_AND, is_safe,
+                                test_apart(b, &division->footprint, pair->first, pair->second));
+    is_safe = folded_binary(b, OP_AND, is_safe, test_strides(b, &division->footprint));
     return folded_select(b, is_safe, most, ir_constant(b, most, 1));
 }

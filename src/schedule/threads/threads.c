@@ -56,10 +56,10 @@ static void explain_areas(const Logic *logic, const Division *division) {
     static const char *const ways[] = {[SHARED_IN_PHASES] = "in two phases",
                                        [SHARED_BY_COPIES] = "through a copy for each chunk",
                                        [SHARED_ATOMICALLY] = "atomically"};
-    FOR_EACH (const Area, area, division->areas)
-        if (ways[area->sharing] && area->base->name)
+    FOR_EACH (const Area, area, division->footprint.areas)
+        if (ways[*sharing_of(division, area)] && area->base->name)
             explain(logic, division->loop->location, "threads add to '%s' %s", area->base->name,
-                    ways[area->sharing]);
+                    ways[*sharing_of(division, area)]);
 }
 
 static Region *outermost_region(const Op *op) {
@@ -80,7 +80,6 @@ const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts) {
     if (obstacle)
         return obstacle;
     ir_number(outermost_region(loop));
-    find_areas(&division);
     obstacle = plan_memory(&division);
     obstacle = obstacle ? obstacle : settle_carried(&division);
     if (obstacle)
@@ -121,7 +120,8 @@ static bool choose_in_op(Chooser *chooser, Op *op, bool is_in_shared) {
         obstacle = thread_loop(chooser->logic, op, (LoopFacts){0});
         if (!obstacle)
             return true;
-        explain(chooser->logic, op->location, "loop not run on threads: %s", obstacle);
+        if (!op_is_fallback(op))
+            explain(chooser->logic, op->location, "loop not run on threads: %s", obstacle);
     }
     bool has_threads = false;
     for (int i = 0; i < op->region_count; i++)

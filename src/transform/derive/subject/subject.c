@@ -167,6 +167,9 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
         subject->activity = analyze(&workspace, copy, question);
     if (is_kernel(entry))
         logic->kernels->check_activity(subject->activity);
+    else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED &&
+             version_loops(subject->activity))
+        subject->activity = analyze(&workspace, copy, question);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);
     return subject;

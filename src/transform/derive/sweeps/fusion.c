@@ -92,32 +92,35 @@ static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Eff
     return NULL;
 }
 
-static bool is_scratch_in(const Sweep *sweep, const Op *loop, int object) {
-    return is_scratch(sweep->activity->points_to, sweep->activity->effects, loop, object);
-}
-
 BitSet dead_after(const Sweep *sweep, const Op *op, const Effects *later, const BitSet *confined) {
     BitSet dead = {0};
     bitset_unite(sweep->context, &dead, confined);
     FOR_EACH_BIT (object, &effects_in(sweep, op)->writes)
         if (bitset_has(&sweep->scope->dead_after, object) && !bitset_has(&later->reads, object) &&
-            (!op_is_loop(op) || is_scratch_in(sweep, op, object)))
+            (!op_is_loop(op) || is_scratch(sweep->activity, op, object)))
             bitset_add(sweep->context, &dead, object);
     return dead;
 }
 
-static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const BitSet *dead) {
-    const Activity *activity = sweep->activity;
+const Value *carried_recurrence(const Activity *activity, const Op *loop) {
     for (int i = 0; i < loop->results.count; i++) {
         Carried carried = loop_carried(loop, i);
         if ((is_active(activity, carried.argument) || is_active(activity, carried.result)) &&
             !is_sum(activity, loop, i))
-            return format(sweep->context, "%s is carried between iterations and is not a sum",
-                          describe_value(sweep, carried.argument));
+            return carried.argument;
     }
+    return NULL;
+}
+
+static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const BitSet *dead) {
+    const Activity *activity = sweep->activity;
+    const Value *recurrence = carried_recurrence(activity, loop);
+    if (recurrence)
+        return format(sweep->context, "%s is carried between iterations and is not a sum",
+                      describe_value(sweep, recurrence));
     FOR_EACH_BIT (object, &effects_in(sweep, loop)->clobbers)
         if (bitset_has(&activity->shadowed, object) && !bitset_has(dead, object) &&
-            !is_partitioned(activity->points_to, activity->effects, loop, object))
+            !is_partitioned(activity, loop, object, NULL))
             return obstacle_in(sweep, object, "may pass values between iterations");
     return NULL;
 }
@@ -162,7 +165,7 @@ static bool can_be_redone(const Sweep *sweep, const Op *loop, const Effects *lat
 
 static void explain_treatment(const Sweep *sweep, const Op *op, Treatment treatment,
                               const char *obstacle) {
-    if (op->code == OP_IF)
+    if (op->code == OP_IF || op_is_fallback(op))
         return;
     const char *what = op_is_loop(op) ? "loop" : "call";
     if (treatment == TREAT_FUSED)

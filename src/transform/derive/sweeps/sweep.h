@@ -241,6 +241,8 @@ void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call);
 
 // ---- fusion.c ----
 
+// An active value that the loop carries and that is no sum, or null.
+const Value *carried_recurrence(const Activity *activity, const Op *loop);
 Treatment choose_treatment(const Sweep *sweep, const Op *op);
 void fuse_forward(Sweep *sweep, Builder *b, const Op *op);
 void redo_in_reverse(Sweep *sweep, Builder *b, const Op *loop);

@@ -161,10 +161,7 @@ static Scope *function_scope(const Sweep *sweep) {
 
 static bool is_own_memory(Value *pointer) {
     Place place = place_at(pointer);
-    bool is_own = place.origin_count <= MOST_ORIGINS;
-    for (int i = 0; is_own && i < place.origin_count; i++)
-        is_own = place.origins[i]->kind == VALUE_RESULT && op_is_allocation(place.origins[i]->op);
-    return is_own;
+    return is_allocated_within(&place, NULL);
 }
 
 static void make_sums_atomic(const Function *function) {

@@ -1,0 +1,232 @@
+// footprint.c: groups a loop's touches by base pointer, and bounds the bytes of each group.
+//
+// An offset that is linear in a counter is least and greatest at the ends of the counter's range:
+//
+//     for j in [0, n): y[i * ld + j]    =>    bytes [8 * i * ld, 8 * i * ld + 8 * n) of y
+//
+// Which end is which depends on the sign of the stride. That is guessed, and left to be tested.
+#include "analysis/loops/footprint.h"
+
+// ---- Touches ----
+
+static bool is_scalar_access(const Op *op) {
+    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
+}
+
+void add_touches(Context *context, TouchList *touches, Op *op) {
+    if (op_class(op) != CLASS_MEMORY && op->code != OP_TAPE_FREE)
+        return;
+    for (int i = 0; i < op->operands.count; i++) {
+        Value *pointer = op_operand(op, i);
+        if (!is_pointer(pointer->type) || (op->code == OP_STORE && i == 1))
+            continue;
+        bool reads = op->code == OP_LOAD || op->code == OP_LOAD_BITS || (op->code == OP_COPY && i);
+        TouchKind kind = op->code == OP_ACCUMULATE ? TOUCH_SUMS
+                         : reads                   ? TOUCH_READS
+                                                   : TOUCH_WRITES;
+        Place place = is_scalar_access(op) ? place_at(pointer) : whole_place(pointer);
+        place.size = 0;
+        PUSH(context, *touches, ((Touch){op, pointer, kind, place}));
+    }
+}
+
+TouchList touches_within(Context *context, const Op *loop) {
+    TouchList touches = {0};
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        add_touches(context, &touches, op);
+    return touches;
+}
+
+bool may_share_object(Aliases *aliases, const Touch *write, const Touch *other) {
+    if (other->kind != TOUCH_READS)
+        return may_alias(aliases, &write->place, &other->place);
+    MemoryEffect effect = {.op = write->op, .written = write->place, .writes = true};
+    return effect_may_write(aliases, &effect, &other->place);
+}
+
+// ---- Extents ----
+
+static Polynomial size_of(const Touch *touch) {
+    const Op *op = touch->op;
+    if (op->code == OP_COPY || op->code == OP_FILL)
+        return polynomial_of(op_operand(op, 2));
+    if (is_scalar_access(op) || op->code == OP_FETCH_ADD || op->code == OP_LOAD_BITS ||
+        op->code == OP_STORE_BITS)
+        return polynomial_constant(type_size(touch->pointer->type->element));
+    return (Polynomial){.is_unknown = true};
+}
+
+Extent extent_of(const Touch *touch) {
+    Address address = address_of(touch->pointer);
+    return (Extent){address.base, address.offset,
+                    polynomial_add(address.offset, 1, size_of(touch))};
+}
+
+static Polynomial stride_in(Polynomial offset, const Op *loop) {
+    return polynomial_split(offset, loop_counter(loop), &(Polynomial){0});
+}
+
+// The offset in the loop's first iteration, or else its last.
+static Polynomial at_end_of(Polynomial offset, const Op *loop, bool is_last) {
+    Polynomial rest, stride = polynomial_split(offset, loop_counter(loop), &rest);
+    if (polynomial_is_zero(stride))
+        return offset;
+    Polynomial counter = polynomial_offset(polynomial_of(op_operand(loop, is_last)), -is_last);
+    return polynomial_add(rest, 1, polynomial_multiply(stride, counter));
+}
+
+bool sweep_exactly(Extent *extent, const Op *loop) {
+    Polynomial rest, stride = polynomial_split(extent->start, loop_counter(loop), &rest);
+    Polynomial width = polynomial_subtract(extent->end, extent->start);
+    bool rises = polynomial_equal(stride, width);
+    if (!rises && !polynomial_equal(polynomial_negate(stride), width))
+        return false;
+    extent->start = at_end_of(extent->start, loop, !rises);
+    extent->end = at_end_of(extent->end, loop, rises);
+    return true;
+}
+
+// ---- Bounds ----
+
+static Polynomial extreme_over(Polynomial offset, const Op *loop, bool is_greatest) {
+    return at_end_of(offset, loop, seems_positive(stride_in(offset, loop)) == is_greatest);
+}
+
+// Keeps only those that may be the greatest, or else the least.
+static void add_bound(Context *context, PolynomialList *bounds, Polynomial bound,
+                      bool is_greatest) {
+    FOR_EACH (Polynomial, other, *bounds) {
+        int64_t lead = 0;
+        if (!polynomial_as_constant(polynomial_subtract(bound, *other), &lead))
+            continue;
+        if ((lead > 0) == is_greatest)
+            *other = bound;
+        return;
+    }
+    PUSH(context, *bounds, bound);
+}
+
+// Takes the counters of the inner loops out of a bound. Fails unless it is then linear in the
+// outer loop's counter, and otherwise known before that loop.
+static bool widen_bound(Footprint *footprint, const Op *op, Polynomial *bound, bool is_greatest) {
+    for (const Op *loop = op_enclosing(op); loop != op_enclosing(footprint->loop);
+         loop = op_enclosing(loop)) {
+        if (loop->code != OP_FOR)
+            continue;
+        Polynomial stride = polynomial_magnitude(stride_in(*bound, loop));
+        if (!is_known_before(stride, footprint->loop))
+            return false;
+        if (!polynomial_is_natural(stride))
+            add_bound(footprint->context, &footprint->strides, stride, false);
+        if (loop == footprint->loop)
+            return is_known_before(extreme_over(*bound, loop, is_greatest), loop);
+        *bound = extreme_over(*bound, loop, is_greatest);
+    }
+    return is_known_before(*bound, footprint->loop);
+}
+
+// A touch of a small variable is at worst of all of it.
+static bool widen_to_variable(Extent *extent) {
+    enum { LARGEST = 1 << 16 };
+    const Value *base = extent->base;
+    int64_t size = type_size(base->type->element);
+    *extent = (Extent){base, .end = polynomial_constant(size)};
+    return (base->kind == VALUE_GLOBAL || ir_defined_by(base, OP_VARIABLE)) && size > 0 &&
+           size <= LARGEST;
+}
+
+bool find_iteration_extent(Footprint *footprint, const Touch *touch, Extent *extent) {
+    *extent = extent_of(touch);
+    return (widen_bound(footprint, touch->op, &extent->start, false) &&
+            widen_bound(footprint, touch->op, &extent->end, true)) ||
+           widen_to_variable(extent);
+}
+
+// ---- Areas ----
+
+AreaList areas_of(Context *context, TouchList touches) {
+    AreaList areas = {0};
+    FOR_EACH (const Touch, touch, touches) {
+        Value *base = (Value *)address_of(touch->pointer).base;
+        int i = 0;
+        while (i < areas.count && areas.items[i].base != base)
+            i++;
+        if (i == areas.count)
+            PUSH(context, areas, ((Area){.base = base}));
+        areas.items[i].kinds |= touch->kind;
+        PUSH(context, areas.items[i].touches, *touch);
+    }
+    return areas;
+}
+
+Footprint footprint_of(Context *context, const Op *loop, TouchList touches) {
+    Footprint footprint = {context, loop, .areas = areas_of(context, touches)};
+    FOR_EACH (Area, area, footprint.areas) {
+        area->is_bounded = !ir_is_defined_within(area->base, loop);
+        for (int i = 0; area->is_bounded && i < area->touches.count; i++)
+            area->is_bounded =
+                find_iteration_extent(&footprint, &area->touches.items[i], &(Extent){0});
+    }
+    footprint.strides.count = 0; // Only the hulls that are asked for need theirs tested.
+    return footprint;
+}
+
+static Hull hull_of(Footprint *footprint, const Area *area, unsigned kinds, bool is_of_loop) {
+    Hull hull = {0};
+    FOR_EACH (const Touch, touch, area->touches) {
+        Extent extent;
+        if (!(touch->kind & kinds) || !find_iteration_extent(footprint, touch, &extent))
+            continue;
+        if (is_of_loop) {
+            extent.start = extreme_over(extent.start, footprint->loop, false);
+            extent.end = extreme_over(extent.end, footprint->loop, true);
+        }
+        add_bound(footprint->context, &hull.starts, extent.start, false);
+        add_bound(footprint->context, &hull.ends, extent.end, true);
+    }
+    return hull;
+}
+
+Hull iteration_hull(Footprint *footprint, const Area *area, unsigned kinds) {
+    return hull_of(footprint, area, kinds, false);
+}
+
+Hull loop_hull(Footprint *footprint, const Area *area) {
+    return hull_of(footprint, area, TOUCH_ANY, true);
+}
+
+// ---- Rows ----
+
+bool find_stride(const Footprint *footprint, Hull hull, Polynomial *stride) {
+    Polynomial first = stride_in(hull.starts.items[0], footprint->loop);
+    *stride = polynomial_magnitude(first);
+    for (int i = 0; i < 2; i++)
+        FOR_EACH (const Polynomial, bound, *(i ? &hull.ends : &hull.starts))
+            if (!polynomial_equal(stride_in(*bound, footprint->loop), first))
+                return false;
+    return !polynomial_is_zero(first);
+}
+
+PolynomialList gaps_between_rows(const Footprint *footprint, Hull hull) {
+    PolynomialList gaps = {0};
+    FOR_EACH (const Polynomial, start, hull.starts) {
+        Polynomial stride = polynomial_magnitude(stride_in(*start, footprint->loop));
+        FOR_EACH (const Polynomial, end, hull.ends) {
+            Polynomial gap = polynomial_subtract(polynomial_add(*start, 1, stride), *end);
+            add_bound(footprint->context, &gaps, extreme_over(gap, footprint->loop, false), false);
+        }
+    }
+    return gaps;
+}
+
+bool may_have_own_rows(Footprint *footprint, const Area *area) {
+    PolynomialList gaps = gaps_between_rows(footprint, iteration_hull(footprint, area, TOUCH_ANY));
+    FOR_EACH (const Polynomial, gap, gaps) {
+        bool may_be_positive = gap->term_count == 0;
+        for (int i = 0; i < gap->term_count; i++)
+            may_be_positive |= gap->terms[i].coefficient > 0;
+        if (!may_be_positive)
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,130 @@
+// versions.c: gives a loop a second version where only the call can tell whether it may be fused.
+//
+//     for i: for j < n: y[i * ld + j] = ...    =>    if (n <= ld) the loop; else a copy of it
+//
+// In the first arm the footprint sees that the rows are apart, so no derivative rests on this file.
+// It only guesses which loops would then be fused.
+#include "transform/derive/subject/workspace.h"
+
+#include "analysis/loops/scratch.h"
+#include "opt/evaluate.h"
+#include "opt/fold.h"
+#include "transform/derive/sweeps/sweep.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_LOOP = 1000 }; // In ops.
+
+typedef struct {
+    Op *loop;
+    PolynomialList conditions; // Each has to be at least zero.
+} Version;
+
+typedef ARRAY(Version) VersionList;
+
+// ---- Choosing ----
+
+static bool is_used_later(const Activity *activity, const Op *op, const Effects *later) {
+    FOR_EACH_BIT (object, &effects_of(activity->effects, op)->clobbers)
+        if (bitset_has(&activity->shadowed, object) &&
+            (bitset_has(&later->reads, object) || bitset_has(&later->clobbers, object)))
+            return true;
+    return false;
+}
+
+static bool has_separate_iterations(const Activity *activity, Version *version) {
+    const Op *loop = version->loop;
+    const Effects *effects = effects_of(activity->effects, loop);
+    if (carried_recurrence(activity, loop) ||
+        snapshots_at(activity->program->module, loop->location))
+        return false;
+    FOR_EACH_BIT (object, &effects->clobbers)
+        if (bitset_has(&activity->shadowed, object) && !bitset_has(&effects->allocates, object) &&
+            !(object_at(activity->points_to, object)->allocation &&
+              is_scratch(activity, loop, object)) &&
+            !is_partitioned(activity, loop, object, &version->conditions))
+            return false;
+    return true;
+}
+
+static void choose_in_region(const Activity *activity, const Region *region,
+                             VersionList *versions) {
+    Context *context = activity->program->module->context;
+    Effects later = {0};
+    FOR_EACH_OP_BACKWARD (op, region) {
+        Version version = {.loop = op};
+        bool may_fuse = op->region_count && has_adjoint(activity, op) &&
+                        !is_used_later(activity, op, &later) &&
+                        (!op_is_loop(op) || has_separate_iterations(activity, &version));
+        if (may_fuse && version.conditions.count && region_size(op->regions[0]) <= LARGEST_LOOP)
+            PUSH(context, *versions, version);
+        for (int i = 0; may_fuse && !version.conditions.count && i < op->region_count; i++)
+            choose_in_region(activity, op->regions[i], versions);
+        if (op->code != OP_YIELD)
+            effects_add(context, &later, effects_of(activity->effects, op));
+    }
+}
+
+// ---- Building ----
+
+static int64_t common_divisor(int64_t x, int64_t y) { return y ? common_divisor(y, x % y) : x; }
+
+// The sum of the terms that have that sign, without it. It is computed in a type that holds it.
+static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
+    int64_t divisor = 0;
+    for (int i = 0; i < condition.term_count; i++)
+        divisor = common_divisor(llabs(condition.terms[i].coefficient), divisor);
+    Polynomial side = {0};
+    const Type *type = ir_type(b, TYPE_LONG_LONG);
+    for (int i = 0; i < condition.term_count; i++) {
+        Term term = condition.terms[i];
+        if ((term.coefficient = sign * term.coefficient / divisor) < 0)
+            continue;
+        side.terms[side.term_count++] = term;
+        for (int k = 0; k < term.degree; k++)
+            if (!range_fits(type_range(term.factors[k]->type), type))
+                type = term.factors[k]->type;
+    }
+    return evaluate_polynomial_in(b, side, type);
+}
+
+static Value *as_unsigned(Builder *b, Value *x, const Type *type) {
+    return folded_convert(b, folded_maximum(b, x, ir_zero(b->module, x->type)), type);
+}
+
+static Value *test_condition(Builder *b, Polynomial condition) {
+    Value *lesser = evaluate_side(b, condition, -1), *greater = evaluate_side(b, condition, 1);
+    if (!is_signed(greater->type))
+        lesser = as_unsigned(b, lesser, greater->type);
+    else if (!is_signed(lesser->type))
+        greater = as_unsigned(b, greater, lesser->type);
+    return folded_binary(b, OP_LE, lesser, greater);
+}
+
+static void make_version(Module *module, Version version) {
+    Op *loop = version.loop;
+    Builder b = builder_before(module, loop);
+    Value *are_apart = ir_bool(module, true);
+    FOR_EACH (const Polynomial, condition, version.conditions)
+        are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
+    Op *branch = ir_if(&b, ir_named(are_apart, "rows_are_apart"));
+    b = builder_within(&b, branch->regions[1]);
+    Op *fallback = clone_op(&b, loop, &(ValueMap){.context = module->context});
+    fallback->flags |= OP_FALLBACK;
+    op_move(loop, branch->regions[0], branch->regions[0]->last);
+    FOR_EACH (Value *const, result, loop->results) {
+        ir_replace_uses(*result, op_add_result(module, branch, (*result)->type, (*result)->name));
+        op_add_operand(module, branch->regions[0]->last, *result);
+        op_add_operand(module, branch->regions[1]->last,
+                       fallback->results.items[(*result)->position]);
+    }
+}
+
+bool version_loops(const Activity *activity) {
+    VersionList versions = {0};
+    FOR_EACH (Function *const, function, activity->program->functions)
+        choose_in_region(activity, (*function)->body, &versions);
+    FOR_EACH (const Version, version, versions)
+        make_version(activity->program->module, *version);
+    return versions.count > 0;
+}
