@@ -51,6 +51,13 @@ CXFile cursor_file(CXCursor cursor) {
     return file;
 }
 
+// Clang gives one identity to all the files that exist in memory alone.
+bool is_same_file(CXFile first, CXFile second) {
+    CXFileUniqueID identity;
+    bool is_on_disk = !clang_getFileUniqueID(first, &identity) && identity.data[1];
+    return is_on_disk ? clang_File_isEqual(first, second) : first == second;
+}
+
 // Unlike the tokens of an extent, this one is right inside macros too.
 const char *cursor_first_token(Context *context, CXCursor cursor) {
     CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);

@@ -20,6 +20,7 @@ CXType cursor_type(CXCursor cursor); // Canonical.
 Span range_span(CXSourceRange range);
 Span cursor_span(CXCursor cursor);
 CXFile cursor_file(CXCursor cursor);
+bool is_same_file(CXFile first, CXFile second); // Either may be null.
 const char *cursor_first_token(Context *context, CXCursor cursor);
 bool cursor_has_attribute(Context *context, CXCursor declaration, const char *name);
 bool cursor_is_in_system_header(CXCursor cursor);

@@ -386,7 +386,7 @@ static void adopt_mpi_header(FileTable *files, Unit *unit) {
     const char *path = take_string(context, clang_getFileName(header));
     FOR_EACH (const CXCursor, directive, unit->declarations)
         if (directive->kind == CXCursor_InclusionDirective &&
-            clang_File_isEqual(clang_getIncludedFile(*directive), header))
+            is_same_file(clang_getIncludedFile(*directive), header))
             PUSH(context, unit->arguments,
                  format(context, "--system-header-prefix=%s", cursor_name(context, *directive)));
     PUSH(context, unit->arguments,

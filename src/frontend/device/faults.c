@@ -28,7 +28,7 @@ static bool holds(CXCursor declaration, CXSourceLocation location) {
     unsigned offset = 0;
     clang_getExpansionLocation(location, &file, NULL, NULL, &offset);
     Span span = cursor_span(declaration);
-    return clang_File_isEqual(file, cursor_file(declaration)) && span.start <= (int)offset &&
+    return is_same_file(file, cursor_file(declaration)) && span.start <= (int)offset &&
            (int)offset <= span.end;
 }
 
@@ -54,7 +54,7 @@ static bool is_in_declaration(const Unit *unit, CXSourceLocation location) {
 static bool is_included_in_declaration(const Unit *unit, CXFile file) {
     FOR_EACH (const CXCursor, cursor, unit->declarations)
         if (cursor->kind == CXCursor_InclusionDirective &&
-            clang_File_isEqual(clang_getIncludedFile(*cursor), file) &&
+            is_same_file(clang_getIncludedFile(*cursor), file) &&
             is_in_declaration(unit, clang_getCursorLocation(*cursor)))
             return true;
     return false;
@@ -63,8 +63,7 @@ static bool is_included_in_declaration(const Unit *unit, CXFile file) {
 // After a bad error Clang skips text, which may have been a kernel.
 static bool has_lost_kernel(Context *context, const Unit *unit, CXFile file) {
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
-        if (cursor->kind != CXCursor_MacroExpansion ||
-            !clang_File_isEqual(file, cursor_file(*cursor)) ||
+        if (cursor->kind != CXCursor_MacroExpansion || !is_same_file(file, cursor_file(*cursor)) ||
             strcmp(cursor_name(context, *cursor), "__global__") != 0)
             continue;
         bool is_found = false;

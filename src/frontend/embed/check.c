@@ -52,7 +52,7 @@ static Location original_location(const Check *check, CXSourceLocation location)
     Embedding *embedding = check->embedding;
     CXFile file = NULL;
     clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
-    if (!clang_File_isEqual(file, clang_getFile(check->unit->tree, check->unit->path)))
+    if (!is_same_file(file, clang_getFile(check->unit->tree, check->unit->path)))
         return file_location(&embedding->program->files, location);
     CXString presumed;
     unsigned line = 0, column = 0;

@@ -107,7 +107,7 @@ static bool is_directive_operand(TokenList tokens, int position, const char *dir
 
 // Not so if the header goes on to undefine it, as it does the row macro of a table.
 static bool outlasts_header(Confinement *confinement, CXCursor macro, const char *name) {
-    if (!clang_File_isEqual(confinement->header, cursor_file(macro))) {
+    if (!is_same_file(confinement->header, cursor_file(macro))) {
         confinement->header = cursor_file(macro);
         confinement->header_tokens = read_tokens(
             confinement->embedding->context, confinement->part->unit->tree, confinement->header);
@@ -165,7 +165,7 @@ static void restore_guards(const Part *earlier, Text *before, Text *after) {
             entered = clang_getIncludedFile(*cursor);
         if (cursor->kind != CXCursor_MacroDefinition || !is_from_user(*cursor))
             continue;
-        if (clang_File_isEqual(cursor_file(*cursor), entered) &&
+        if (is_same_file(cursor_file(*cursor), entered) &&
             clang_isFileMultipleIncludeGuarded(earlier->unit->tree, entered))
             define_between(before, after, macro_text(before->context, *cursor));
         entered = NULL;
@@ -178,8 +178,8 @@ static void guard_own_header(const Embedding *embedding, Part *part) {
     FOR_EACH (CXCursor, cursor, unit->declarations) {
         if (!unit->own_header || cursor->kind != CXCursor_InclusionDirective ||
             !is_in_text(part, *cursor) ||
-            !clang_File_isEqual(clang_getIncludedFile(*cursor),
-                                clang_getFile(unit->tree, unit->own_header)))
+            !is_same_file(clang_getIncludedFile(*cursor),
+                          clang_getFile(unit->tree, unit->own_header)))
             continue;
         Text before = {.context = embedding->context}, after = before;
         for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)

@@ -4,12 +4,12 @@
 // ---- Places ----
 
 bool is_in_text(const Part *part, CXCursor cursor) {
-    return clang_File_isEqual(cursor_file(cursor), part->file);
+    return is_same_file(cursor_file(cursor), part->file);
 }
 
 bool is_in_skipped_header(const Part *part, CXCursor cursor) {
     FOR_EACH (CXFile, file, part->skipped)
-        if (clang_File_isEqual(*file, cursor_file(cursor)))
+        if (is_same_file(*file, cursor_file(cursor)))
             return true;
     return false;
 }

@@ -175,7 +175,7 @@ static bool says_pragma_once(Embedding *embedding, const Part *part, CXFile file
 // Any other header is read again, since its include guard ends with the part that defined it.
 static bool is_read_once(Embedding *embedding, const Part *part, CursorList declared, CXFile file) {
     FOR_EACH (CXCursor, declaration, declared)
-        if (clang_File_isEqual(cursor_file(*declaration), file) &&
+        if (is_same_file(cursor_file(*declaration), file) &&
             repeats_definition(embedding, part, *declaration))
             return true;
     return says_pragma_once(embedding, part, file);

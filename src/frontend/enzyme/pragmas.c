@@ -28,7 +28,7 @@ static CXCursor next_loop(const Pragma *pragma) {
     FOR_EACH (const CXCursor, function, pragma->unit->declarations) {
         if (function->kind != CXCursor_FunctionDecl ||
             !span_holds(cursor_span(*function), offset) ||
-            !clang_File_isEqual(cursor_file(*function), pragma->file))
+            !is_same_file(cursor_file(*function), pragma->file))
             continue;
         CursorList loops =
             cursor_descendants(pragma->program->context, *function, CXCursor_ForStmt);

@@ -75,7 +75,7 @@ static bool has_token(const Round *round, int position, const char *text) {
 }
 
 static void unfold_around(Round *round, CXCursor cursor) {
-    if (clang_File_isEqual(cursor_file(cursor), round->file))
+    if (is_same_file(cursor_file(cursor), round->file))
         unfold_macro(round, invocation_at(round, offset_of(cursor), whole_text(round), INNERMOST));
     else
         unfold_include(round, cursor_file(cursor));
@@ -85,7 +85,7 @@ static void unfold_around(Round *round, CXCursor cursor) {
 static int name_token(const Round *round, CXCursor cursor) {
     int offset = offset_of(cursor), position = token_at(round, offset);
     bool is_there =
-        clang_File_isEqual(cursor_file(cursor), round->file) &&
+        is_same_file(cursor_file(cursor), round->file) &&
         has_token(round, position, cursor_name(round->context, cursor)) &&
         clang_Cursor_isNull(invocation_at(round, offset, (Span){offset, offset + 1}, INNERMOST));
     return is_there ? position : -1;
@@ -160,7 +160,7 @@ static void place_registration(Rewriter *rewriter, const CXCursor *declaration) 
     int start = cursor_span(*declaration).start;
     FOR_EACH (const CXCursor, other, all)
         if (other != declaration && other->kind == CXCursor_VarDecl &&
-            clang_File_isEqual(cursor_file(*other), round->file) &&
+            is_same_file(cursor_file(*other), round->file) &&
             (cursor_span(*other).start == start ||
              clang_equalCursors(clang_getCanonicalCursor(*declaration), *other)))
             return;

@@ -14,7 +14,7 @@ int token_at(const Round *round, int offset) {
 }
 
 static bool is_in_own_text(const Round *round, CXCursor cursor, enum CXCursorKind kind) {
-    return cursor.kind == kind && clang_File_isEqual(cursor_file(cursor), round->file);
+    return cursor.kind == kind && is_same_file(cursor_file(cursor), round->file);
 }
 
 CXCursor invocation_at(const Round *round, int offset, Span range, Nesting nesting) {
@@ -220,8 +220,7 @@ static void redirect_includes(const Round *round, CXCursor directive, Splice *he
     const char *spelled = cursor_name(context, directive), *path = path_of(context, file);
     bool is_angled = round->splice.file->contents[cursor_span(directive).end - 1] == '>';
     FOR_EACH (const CXCursor, inner, round->unit->declarations) {
-        if (inner->kind != CXCursor_InclusionDirective ||
-            !clang_File_isEqual(cursor_file(*inner), file))
+        if (inner->kind != CXCursor_InclusionDirective || !is_same_file(cursor_file(*inner), file))
             continue;
         const char *name = cursor_name(context, *inner);
         const char *beside = format(context, "%.*s%s", (int)(base_name(path) - path), path, name);
@@ -249,11 +248,11 @@ static const char *replace_pragma_once(Context *context, TokenList tokens, Splic
 
 static bool leads_to(const Round *round, CXFile header, CXFile file, int depth) {
     enum { DEEPEST_INCLUSION = 8 };
-    if (clang_File_isEqual(header, file))
+    if (is_same_file(header, file))
         return true;
     FOR_EACH (const CXCursor, inner, round->unit->declarations)
         if (inner->kind == CXCursor_InclusionDirective && depth < DEEPEST_INCLUSION &&
-            clang_File_isEqual(clang_getIncludedFile(*inner), file) &&
+            is_same_file(clang_getIncludedFile(*inner), file) &&
             leads_to(round, header, cursor_file(*inner), depth + 1))
             return true;
     return false;

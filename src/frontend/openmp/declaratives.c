@@ -14,7 +14,7 @@ static void add_varied(Context *context, Unit *unit, const FileClauses *file,
     bool is_range = strcmp(opening, "begin") == 0;
     FOR_EACH (const CXCursor, function, unit->declarations) {
         if (function->kind != CXCursor_FunctionDecl ||
-            !clang_File_isEqual(cursor_file(*function), file->file) ||
+            !is_same_file(cursor_file(*function), file->file) ||
             cursor_span(*function).end <= variant->offset)
             continue;
         if (is_range && end && cursor_span(*function).start > end->offset)
