@@ -9,24 +9,15 @@
 
 // ---- Touches ----
 
-static bool is_scalar_access(const Op *op) {
-    return op->code == OP_LOAD || op->code == OP_STORE || op->code == OP_ACCUMULATE;
-}
-
 void add_touches(Context *context, TouchList *touches, Op *op) {
-    if (op_class(op) != CLASS_MEMORY && op->code != OP_TAPE_FREE)
-        return;
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *pointer = op_operand(op, i);
-        if (!is_pointer(pointer->type) || (op->code == OP_STORE && i == 1))
-            continue;
-        bool reads = op->code == OP_LOAD || op->code == OP_LOAD_BITS || (op->code == OP_COPY && i);
-        TouchKind kind = op->code == OP_ACCUMULATE ? TOUCH_SUMS
-                         : reads                   ? TOUCH_READS
-                                                   : TOUCH_WRITES;
-        Place place = is_scalar_access(op) ? place_at(pointer) : whole_place(pointer);
+    OpAccesses accesses = op_accesses(op);
+    FOR_EACH (const OpAccess, access, accesses) {
+        TouchKind kind = access->action == MEMORY_READ  ? TOUCH_READS
+                         : access->action == MEMORY_ADD ? TOUCH_SUMS
+                                                        : TOUCH_WRITES;
+        Place place = (access->is_scalar ? place_at : whole_place)(access->pointer);
         place.size = 0;
-        PUSH(context, *touches, ((Touch){op, pointer, kind, place}));
+        PUSH(context, *touches, ((Touch){op, access->pointer, access->bytes, kind, place}));
     }
 }
 
@@ -46,20 +37,10 @@ bool may_share_object(Aliases *aliases, const Touch *write, const Touch *other) 
 
 // ---- Extents ----
 
-static Polynomial size_of(const Touch *touch) {
-    const Op *op = touch->op;
-    if (op->code == OP_COPY || op->code == OP_FILL)
-        return polynomial_of(op_operand(op, 2));
-    if (is_scalar_access(op) || op->code == OP_FETCH_ADD || op->code == OP_LOAD_BITS ||
-        op->code == OP_STORE_BITS)
-        return polynomial_constant(type_size(touch->pointer->type->element));
-    return (Polynomial){.is_unknown = true};
-}
-
 Extent extent_of(const Touch *touch) {
     Address address = address_of(touch->pointer);
     return (Extent){address.base, address.offset,
-                    polynomial_add(address.offset, 1, size_of(touch))};
+                    polynomial_add(address.offset, 1, polynomial_of_bytes(touch->bytes))};
 }
 
 static Polynomial stride_in(Polynomial offset, const Op *loop) {

@@ -17,6 +17,7 @@ typedef enum { TOUCH_READS = 1, TOUCH_WRITES = 2, TOUCH_SUMS = 4, TOUCH_ANY = 7 
 typedef struct {
     Op *op;
     Value *pointer;
+    ByteCount bytes;
     TouchKind kind;
     Place place; // Anywhere in the objects that the pointer may lead to.
 } Touch;

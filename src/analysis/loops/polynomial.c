@@ -253,6 +253,13 @@ Polynomial exact_polynomial_of(const Value *integer) {
     return expand(integer, 0, true);
 }
 
+Polynomial polynomial_of_bytes(ByteCount bytes) {
+    Polynomial product = bytes.unit ? polynomial_constant(bytes.unit) : unknown;
+    for (int i = 0; i < COUNT_OF(bytes.factors) && bytes.factors[i]; i++)
+        product = polynomial_multiply(product, polynomial_of(bytes.factors[i]));
+    return product;
+}
+
 Address address_of(const Value *pointer) {
     Polynomial offset = {0};
     for (; pointer->kind == VALUE_RESULT; pointer = op_operand(pointer->op, 0)) {

@@ -30,6 +30,7 @@ Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it i
 Polynomial polynomial_of(const Value *integer);
 // The same for an integer that need not be a size or a subscript: what may wrap is a variable too.
 Polynomial exact_polynomial_of(const Value *integer);
+Polynomial polynomial_of_bytes(ByteCount bytes);
 
 // first + scale * second
 Polynomial polynomial_add(Polynomial first, int64_t scale, Polynomial second);

@@ -59,7 +59,7 @@ static Extent extent_filled_by(const ScratchQuestion *question, Op *op) {
     TouchList touches = {0};
     if (op->code != OP_FOR || !writes(question, op)) {
         add_touches_of(question, &touches, op, false);
-        bool fills = op->code == OP_STORE || op->code == OP_FILL || op->code == OP_COPY;
+        bool fills = op->code == OP_STORE || op_is_copy_or_fill(op);
         return fills && touches.count ? extent_of(touches.items) : extent;
     }
     FOR_EACH_OP (inner, op->regions[0])
@@ -84,23 +84,6 @@ static bool stays_within(const ScratchQuestion *question, const Touch *touch, Ex
            is_at_most_in(context, touch->op, own.end, filled.end);
 }
 
-static Polynomial size_of_allocation(const Op *allocation) {
-    Polynomial element = polynomial_constant(type_size(op_result(allocation)->type->element));
-    switch (allocation->code) {
-    case OP_VARIABLE:
-        return element;
-    case OP_STACK_ARRAY:
-        return polynomial_multiply(element, polynomial_of(op_operand(allocation, 0)));
-    case OP_MALLOC:
-        return polynomial_of(op_operand(allocation, 0));
-    case OP_CALLOC:
-        return polynomial_multiply(polynomial_of(op_operand(allocation, 0)),
-                                   polynomial_of(op_operand(allocation, 1)));
-    default:
-        return polynomial_of(op_operand(allocation, 1));
-    }
-}
-
 static bool is_the_allocation(const ScratchQuestion *question, const Value *base) {
     const Op *allocation = object_at(question->points_to, question->object)->allocation;
     // In a loop, one allocation makes many blocks, and filling one says nothing of the others.
@@ -114,7 +97,7 @@ static bool hides_earlier_iterations(const ScratchQuestion *question, Extent fil
     if (!filled.base || !is_the_allocation(question, filled.base))
         return false;
     if (polynomial_is_zero(filled.start) &&
-        polynomial_equal(filled.end, size_of_allocation(filled.base->op)))
+        polynomial_equal(filled.end, polynomial_of_bytes(op_allocated_bytes(filled.base->op))))
         return true;
     TouchList stores = {0};
     if (!polynomial_is_invariant(filled.start, question->loop) ||
