@@ -5,6 +5,7 @@ Each nest writes and reads one array through subscripts of the shapes that real 
 fused and run in lanes and on threads wherever adc dares, must agree with that of -O0, which takes
 nothing for granted. The sizes include those at which rows overlap, coincide or run backward.
 """
+from __future__ import annotations
 
 import argparse
 import pathlib

@@ -1,38 +1,12 @@
 // The frontend: the shape of what it makes, how it links files, and what it refuses.
-#include "unit.h"
+#include "files.h"
 
 #include "frontend/clang/compile_commands.h"
 #include "ir/verify.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-// ---- Files in a temporary folder ----
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static void remove_folder(void *path) { nftw(path, remove_entry, 1, FTW_DEPTH | FTW_PHYS); }
-
-static const char *new_folder(Context *context) {
-    Text path = {.context = context};
-    text_append(&path, "/tmp/adc-frontend-XXXXXX");
-    assert_non_null(mkdtemp(path.bytes));
-    context_defer(context, remove_folder, path.bytes);
-    return path.bytes;
-}
-
-static const char *write_file(Context *context, const char *folder, const char *name,
-                              const char *contents) {
-    const char *path = format(context, "%s/%s", folder, name);
-    FILE *file = fopen(path, "w");
-    assert_true(file && fputs(contents, file) >= 0 && fclose(file) == 0);
-    return path;
-}
 
 // `second` and `flag` may be null.
 static SourceInputList inputs_of(Context *context, const char *first, const char *second,

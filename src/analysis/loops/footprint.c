@@ -9,15 +9,19 @@
 
 // ---- Touches ----
 
+static TouchKind kind_of(MemoryAction action) {
+    if (action == MEMORY_ADD)
+        return TOUCH_SUMS;
+    return action == MEMORY_READ ? TOUCH_READS : TOUCH_WRITES;
+}
+
 void add_touches(Context *context, TouchList *touches, Op *op) {
     OpAccesses accesses = op_accesses(op);
     FOR_EACH (const OpAccess, access, accesses) {
-        TouchKind kind = access->action == MEMORY_READ  ? TOUCH_READS
-                         : access->action == MEMORY_ADD ? TOUCH_SUMS
-                                                        : TOUCH_WRITES;
         Place place = (access->is_scalar ? place_at : whole_place)(access->pointer);
         place.size = 0;
-        PUSH(context, *touches, ((Touch){op, access->pointer, access->bytes, kind, place}));
+        PUSH(context, *touches,
+             ((Touch){op, access->pointer, access->bytes, kind_of(access->action), place}));
     }
 }
 

@@ -78,7 +78,8 @@ static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
     const Type *type = ir_type(b, TYPE_LONG_LONG);
     for (int i = 0; i < condition.term_count; i++) {
         Term term = condition.terms[i];
-        if ((term.coefficient = sign * term.coefficient / divisor) < 0)
+        term.coefficient = sign * term.coefficient / divisor;
+        if (term.coefficient < 0)
             continue;
         side.terms[side.term_count++] = term;
         for (int k = 0; k < term.degree; k++)

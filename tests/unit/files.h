@@ -1,0 +1,35 @@
+// files.h: files in a temporary folder, which goes when the context does.
+#ifndef ADC_TESTS_FILES_H
+#define ADC_TESTS_FILES_H
+
+#include "unit.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static inline int remove_entry(const char *path, const struct stat *status, int kind,
+                               struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static inline void remove_folder(void *path) { nftw(path, remove_entry, 1, FTW_DEPTH | FTW_PHYS); }
+
+static inline const char *new_folder(Context *context) {
+    Text path = {.context = context};
+    text_append(&path, "/tmp/adc-frontend-XXXXXX");
+    assert_non_null(mkdtemp(path.bytes));
+    context_defer(context, remove_folder, path.bytes);
+    return path.bytes;
+}
+
+static inline const char *write_file(Context *context, const char *folder, const char *name,
+                                     const char *contents) {
+    const char *path = format(context, "%s/%s", folder, name);
+    FILE *file = fopen(path, "w");
+    assert_true(file && fputs(contents, file) >= 0 && fclose(file) == 0);
+    return path;
+}
+
+#endif
