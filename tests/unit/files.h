@@ -4,6 +4,9 @@
 
 #include "unit.h"
 
+#include "frontend/frontend.h"
+#include "opt/pipeline.h"
+
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +33,20 @@ static inline const char *write_file(Context *context, const char *folder, const
     FILE *file = fopen(path, "w");
     assert_true(file && fputs(contents, file) >= 0 && fclose(file) == 0);
     return path;
+}
+
+// The source's function `f`, with its variables promoted and its loops counted.
+static inline Function *prepared_function(Context *context, const char *source, Module **module) {
+    SourceInput input = {.path = write_file(context, new_folder(context), "f.c", source)};
+    *module = read_program(context, (SourceInputList){&input, 1, 1}, &(Directives){0});
+    Function *found = NULL;
+    FOR_EACH (Function *const, function, (*module)->functions) {
+        if ((*function)->body)
+            prepare_function(*module, *function, OPTIMIZE_PLAIN);
+        found = strcmp((*function)->name, "f") == 0 ? *function : found;
+    }
+    assert_non_null(found);
+    return found;
 }
 
 #endif

@@ -2,8 +2,6 @@
 #include "files.h"
 
 #include "analysis/loops/footprint.h"
-#include "frontend/frontend.h"
-#include "opt/pipeline.h"
 
 #include <math.h>
 
@@ -13,10 +11,8 @@ static Range distance_in(Context *context, const char *guard, const char *body) 
                                 "    if (%s) for (int i = 0; i < n; i++) { %s }\n"
                                 "}\n",
                                 guard, body);
-    SourceInput input = {.path = write_file(context, new_folder(context), "f.c", source)};
-    Module *module = read_program(context, (SourceInputList){&input, 1, 1}, &(Directives){0});
-    Function *function = module->functions.items[0];
-    prepare_function(module, function, OPTIMIZE_PLAIN);
+    Module *module = NULL;
+    Function *function = prepared_function(context, source, &module);
     ir_number(function->body);
     const Op *loop = region_ops_with(context, function->body, OP_FOR).items[0];
     AreaList areas = areas_of(context, touches_within(context, loop));
