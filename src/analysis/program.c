@@ -12,7 +12,7 @@ typedef struct {
 
 Function *defined_callee(const Op *op) {
     Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    bool is_open = callee && callee->body && !callee->rules && !callee->is_sealed;
+    bool is_open = callee && callee->body && !callee->model;
     return is_open && call_matches_body(op, callee) ? callee : NULL;
 }
 

@@ -9,7 +9,7 @@
 // alike, so what is reported is one object, where points-to sets would only say that it may be.
 #include "analysis/sequencing.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "analysis/program.h"
 #include "support/pointer_map.h"
 
@@ -139,7 +139,7 @@ static void add_call(Survey *survey, AccessList *list, const Op *call) {
     const Function *callee = defined_callee(call);
     if (!callee) {
         if (op_callee(call) && is_listed_in_library(op_callee(call)) &&
-            (library_traits(call) & (LIBRARY_IS_ERRATIC | LIBRARY_READS_STATE)))
+            (call_traits(call) & (CALL_IS_ERRATIC | CALL_READS_STATE)))
             add_access(survey->context, list,
                        (Access){{op_operand(call, 0), ""}, ACCESS_WRITE, true});
         return;

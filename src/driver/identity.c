@@ -10,7 +10,7 @@
 // answer. A library compares the address of an integer that several functions give it as a key.
 #include "driver/driver.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "analysis/memory/unwritten.h"
 #include "analysis/memory/views.h"
 #include "ir/comparison.h"

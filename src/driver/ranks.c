@@ -9,11 +9,9 @@
 
 // In the user's code, or in what was made of it.
 static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(const Op *op)) {
-    if (!module->mpi.status_size)
-        return NULL;
     FunctionList reached = reachable_functions(module, root);
     FOR_EACH (Function *const, function, reached)
-        if ((*function)->body && !(*function)->is_mpi_rule)
+        if ((*function)->body && (*function)->origin != ORIGIN_RUNTIME)
             FOR_EACH_NESTED_OP (op, (*function)->body)
                 if (is_wanted(op))
                     return op;
@@ -23,7 +21,7 @@ static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(con
 // The mailbox's own rules have no call of the user's behind them.
 static bool passes_derivatives(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && callee->is_mpi_rule && callee->body->arguments.count > 1;
+    return callee && callee->origin == ORIGIN_RUNTIME && callee->body->arguments.count > 1;
 }
 
 static bool awaits_adjoints(const Op *op) {

@@ -128,7 +128,7 @@ static int64_t integer_of(const Value *constant) {
 
 // Some of these macros are casts without parentheses around them.
 const Expression *make_named_constant(Unit *unit, const Value *constant) {
-    unit_include(unit, "<mpi.h>");
+    unit_include(unit, constant->library_name->include);
     return make_expression(unit, PRECEDENCE_PREFIX, constant->type, "%s",
                            ir_constant_name(constant));
 }

@@ -78,7 +78,7 @@ static void name_embedded_record(Unit *unit, RecordEntry *entry) {
 static bool is_known_by_typedef(const Record *record) {
     return record->header->is_system && record->typedef_name &&
            (record->tag[0] == '_' || strcmp(record->tag, record->typedef_name) == 0 ||
-            strncmp(record->typedef_name, "MPI_", 4) == 0) &&
+            record->has_private_tag) &&
            record->typedef_name[0] != '_';
 }
 

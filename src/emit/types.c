@@ -178,10 +178,10 @@ const char *spell_declaration(Unit *unit, const Type *type, const char *declarat
         return spell_declaration(unit, type_qualified(unit->types, type->named, type->qualifiers),
                                  declarator);
     }
-    if (is_mpi_handle(type) && !type->element->qualifiers) {
-        unit_include(unit, "<mpi.h>");
-        return with_specifier(unit, type->qualifiers, type->element->record->handle_name,
-                              declarator);
+    if (is_library_handle(type) && !type->element->qualifiers) {
+        const LibraryName *handle = type->element->record->handle;
+        unit_include(unit, handle->include);
+        return with_specifier(unit, type->qualifiers, handle->name, declarator);
     }
     switch (type->kind) {
     case TYPE_POINTER:

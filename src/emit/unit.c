@@ -139,11 +139,9 @@ void unit_write_assumptions(Unit *unit, Text *out) {
     write_size_assertions(unit, &text, assumptions);
     if (assumptions & ASSUMES_CHAR_SIGN)
         write_char_assertion(unit, &text);
-    if (unit->module->mpi.status_size && string_list_contains(&unit->includes, "<mpi.h>"))
-        write_assertion(unit, &text,
-                        format(unit->context, "sizeof(MPI_Status) == %lld",
-                               (long long)unit->module->mpi.status_size),
-                        "adc saw the <mpi.h> of another implementation");
+    FOR_EACH (const HeaderCheck, check, unit->module->header_checks)
+        if (string_list_contains(&unit->includes, check->include))
+            write_assertion(unit, &text, check->test, check->message);
     if ((assumptions & ASSUMES_WIDE_ENUMS) && !is_on_device(unit)) // There they are ints.
         write_assertion(unit, &text,
                         format(unit->context, "sizeof(enum { %s }) == 4",

@@ -9,8 +9,8 @@
 #include "frontend/clang/sizes.h"
 #include "frontend/device/faults.h"
 #include "frontend/enzyme/reading.h"
+#include "frontend/libraries/libraries.h"
 #include "frontend/lower/lowering.h"
-#include "frontend/mpi/library.h"
 
 #include <stdlib.h>
 
@@ -73,7 +73,7 @@ static void read_inputs(void *state) {
     mark_library_state(program->module);
     program->module->files_read = file_table_paths(&program->files);
     add_response_files(program->module, reading->inputs);
-    read_mpi_rules(program);
+    read_library_rules(program);
 }
 
 Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,

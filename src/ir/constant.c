@@ -52,14 +52,16 @@ Value *ir_integer(Module *module, const Type *type, int64_t integer) {
     return value;
 }
 
-Value *ir_named_integer(Module *module, const Type *type, int64_t integer, const char *name) {
-    FOR_EACH (Value *const, known, module->mpi.named_integers)
-        if ((*known)->type == type && strcmp((*known)->name, name) == 0)
+Value *ir_named_integer(Module *module, const Type *type, int64_t integer,
+                        const LibraryName *name) {
+    FOR_EACH (Value *const, known, module->named_integers)
+        if ((*known)->type == type && strcmp(ir_constant_name(*known), name->name) == 0)
             return *known;
     Value *value = NEW(module->context, Value);
     *value = *ir_integer(module, type, integer);
-    value->name = name;
-    PUSH(module->context, module->mpi.named_integers, value);
+    value->name = name->name;
+    value->library_name = name;
+    PUSH(module->context, module->named_integers, value);
     return value;
 }
 
@@ -68,16 +70,13 @@ Value *ir_converted_integer(Module *module, const Value *constant, const Type *t
         constant->type == type || (is_data_pointer(constant->type) && is_data_pointer(type) &&
                                    constant->type->element->kind == TYPE_VOID);
     return ir_constant_name(constant) && converts_unasked
-               ? ir_named_integer(module, type, constant->integer, constant->name)
+               ? ir_named_integer(module, type, constant->integer, constant->library_name)
                : ir_integer(module, type, constant->integer);
 }
 
 const char *ir_constant_name(const Value *value) {
-    if (value->kind == VALUE_GLOBAL)
-        return value->global->is_handle ? value->global->name : NULL;
-    return value->kind == VALUE_INTEGER && value->name && strncmp(value->name, "MPI_", 4) == 0
-               ? value->name
-               : NULL;
+    bool may_have_one = value->kind == VALUE_INTEGER || value->kind == VALUE_GLOBAL;
+    return may_have_one && value->library_name ? value->library_name->name : NULL;
 }
 
 static long double round_to(const Type *type, long double real) {

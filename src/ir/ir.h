@@ -148,10 +148,15 @@ struct Value {
     Region *region; // Of an argument.
     Use *uses;
     union {
-        int64_t integer; // Extended from the type's width by its signedness.
+        struct {
+            union {
+                int64_t integer; // Extended from the type's width by its signedness.
+                Global *global;
+                Function *function;
+            };
+            const LibraryName *library_name; // What output calls that constant, or null.
+        };
         long double real;
-        Global *global;
-        Function *function;
     };
 };
 
@@ -202,9 +207,9 @@ const char *ir_real_spelling(const Value *constant); // Null unless it was made 
 Value *ir_negated_real(Module *module, const Value *constant);
 // The same number, or undefined, in another count of lanes.
 Value *ir_retyped(Module *module, const Value *constant, const Type *type);
-// The same number as `ir_integer`, but another Value, which output spells as MPI does.
-Value *ir_named_integer(Module *module, const Type *type, int64_t integer, const char *name);
-// An integer or a pointer as another such type. A `void *` of MPI's keeps its name.
+// The same number as `ir_integer`, but another Value, which output spells by its name.
+Value *ir_named_integer(Module *module, const Type *type, int64_t integer, const LibraryName *name);
+// An integer or a pointer as another such type. A named `void *` keeps its name.
 Value *ir_converted_integer(Module *module, const Value *constant, const Type *type);
 const char *ir_constant_name(const Value *value); // Of that, or of a handle's address; else null.
 Value *ir_bool(Module *module, bool truth);

@@ -33,11 +33,6 @@ void *side_record(const Module *module, const MemoTable *table, const void *obje
     return memo_record(module->side_tables, table, MEMO_KEY((uintptr_t)object));
 }
 
-void seal_function(Function *function) {
-    function->is_sealed = true;
-    function->derivation = DERIVE_AS_CONSTANT;
-}
-
 const char *without_builtin_prefix(const char *name) {
     static const char prefix[] = "__builtin_";
     return has_prefix(name, prefix) ? name + strlen(prefix) : name;

@@ -9,6 +9,7 @@
 
 typedef struct Value Value;
 typedef struct Region Region;
+typedef struct CallModel CallModel;
 typedef ARRAY(Value *) ValueList;
 
 typedef enum {
@@ -76,6 +77,7 @@ typedef enum {
     ORIGIN_GENERATED,    // A transform built it, and has finished it.
     ORIGIN_SOURCE_FILE,  // It is defined in one of the files given.
     ORIGIN_LIBRARY,      // It is defined in a header, or not at all.
+    ORIGIN_RUNTIME,      // It is one of adc's derivative rules for a library.
     ORIGIN_REWRITTEN,    // It is adc's version of the user's code, or an adapter that calls that.
     ORIGIN_WORKING_COPY, // It does what its `source` does, and is specialised for one entry.
 } FunctionOrigin;
@@ -106,9 +108,8 @@ typedef struct Function {
     unsigned flags;          // Of FunctionFlag.
     Derivation derivation;   // Calls are never inlined unless it is from the body.
     Rules *rules;            // Null unless the derivation is by rule.
-    bool writes_nothing;     // It has a rule, and a body that writes only its own variables.
-    bool is_sealed;          // See `seal_function`.
-    bool is_mpi_rule;        // It is never inlined, as it reads best as it was written.
+    // What the analyses go by in place of its body or its name, or null; see analysis/calls.
+    const CallModel *model;
     Value *address;
 } Function;
 
@@ -141,7 +142,6 @@ typedef struct Global {
     bool is_shared; // Each block of a kernel has one. Preparing the kernel makes it an OP_SHARED.
     bool has_no_derivative; // The user says so, of it and of what it points to.
     bool is_shadow;         // adc made it, to hold the derivatives of another.
-    bool is_handle;         // Its name is MPI's macro for its address.
     Value *address;
 } Global;
 
@@ -156,12 +156,10 @@ typedef struct {
     int snapshots;
 } Checkpoint;
 
-// What depends on the <mpi.h> that the program includes. All is zero if it includes none.
+// What output asserts if it includes a header that has several implementations.
 typedef struct {
-    FunctionList rules; // Those of `runtime/mpi`; none if they do not fit that header.
-    ValueList named_integers;
-    int64_t status_size; // Implementations differ in it.
-} MpiLibrary;
+    const char *include, *test, *message;
+} HeaderCheck;
 
 typedef struct {
     Context *context;
@@ -177,7 +175,10 @@ typedef struct {
     bool is_portable;      // Output has no vectors of adc's making.
     Target target;
     bool has_threads; // Output may share loops among OpenMP's threads.
-    MpiLibrary mpi;
+    FunctionList
+        library_rules; // Those of runtime/ that fit the headers which the program includes.
+    ARRAY(HeaderCheck) header_checks;
+    ValueList named_integers;
     ARRAY(Checkpoint) checkpoints;
     ConstantEntry *constants;
     Memo *side_tables;
@@ -197,10 +198,6 @@ void *side_record(const Module *module, const MemoTable *table, const void *obje
 
 // The types of the IR arguments that stand for a signature's parameters.
 TypeList signature_argument_types(Module *module, const Type *signature);
-
-// Has analyses take it for a constant library function, which touches no memory of the program's
-// but what its arguments reach.
-void seal_function(Function *function);
 
 const char *without_builtin_prefix(const char *name);
 

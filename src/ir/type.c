@@ -340,9 +340,8 @@ bool is_data_pointer(const Type *type) {
     return is_pointer(type) && type->element->kind != TYPE_FUNCTION;
 }
 
-bool is_mpi_handle(const Type *type) {
-    return is_pointer(type) && type->element->kind == TYPE_RECORD &&
-           type->element->record->handle_name;
+bool is_library_handle(const Type *type) {
+    return is_pointer(type) && type->element->kind == TYPE_RECORD && type->element->record->handle;
 }
 
 bool is_sequence(const Type *type) {

@@ -69,6 +69,12 @@ typedef struct {
     bool is_system;      // Output includes a system header, and never repeats its declarations.
 } Header;
 
+// A library's name for a constant or a type that its implementations define differently. Output
+// uses the name, and so compiles with any of them.
+typedef struct {
+    const char *name, *include;
+} LibraryName;
+
 typedef struct Type Type;
 typedef struct Record Record;
 typedef ARRAY(const Type *) TypeList;
@@ -86,10 +92,10 @@ typedef struct {
 typedef struct FieldName FieldName;
 
 struct Record {
-    const char *tag;          // Null if it has none.
-    const char *typedef_name; // The first typedef that names it, or null.
-    const char *handle_name;  // MPI's typedef for a pointer to it, or null.
-    const Header *header;     // Null if it is declared in a source file or by adc.
+    const char *tag;           // Null if it has none.
+    const char *typedef_name;  // The first typedef that names it, or null.
+    const LibraryName *handle; // A library's typedef for a pointer to it, or null.
+    const Header *header;      // Null if it is declared in a source file or by adc.
     // How the source that output takes in spells it; or else an lvalue there that has this type.
     const char *embedded_name, *embedded_object;
     ARRAY(Field *) fields;
@@ -97,6 +103,7 @@ struct Record {
     int64_t size;
     int alignment;
     int packing; // The largest alignment that a field is given (1 if `packed`), or 0 for no limit.
+    bool has_private_tag; // Another implementation of its library may have another.
     bool is_union, is_complete;
     bool is_tape;      // The `adc_tape` of output that is read again. Only TYPE_TAPE points to it.
     bool is_generated; // Laid out by `record_append`, so no other code relies on its size.
@@ -171,10 +178,10 @@ bool is_size_type(const Type *type);
 bool is_offset_type(const Type *type);
 bool is_float(const Type *type);
 bool is_pointer(const Type *type);
-bool is_data_pointer(const Type *type); // Not to a function.
-bool is_mpi_handle(const Type *type);   // In an implementation where those are pointers.
-bool is_sequence(const Type *type);     // An array, vector or complex.
-bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
+bool is_data_pointer(const Type *type);   // Not to a function.
+bool is_library_handle(const Type *type); // A pointer to a record that has a `handle`.
+bool is_sequence(const Type *type);       // An array, vector or complex.
+bool is_aggregate(const Type *type); // A sequence or record: it lives in memory, not in a value.
 
 bool is_vector_element(const Type *type); // Hardware has vectors of it.
 bool is_lanes(const Type *type);          // The tests above are all false of lanes.

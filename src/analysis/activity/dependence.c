@@ -4,7 +4,7 @@
 // conversions between floats and integers have no edges; the bits of a float do.
 #include "analysis/activity/dependence.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 
 enum { NO_NODE = -1 };
 
@@ -126,23 +126,23 @@ static void add_passage(const Dependence *graph, int call, const BitSet *objects
     }
 }
 
-// Anything that an opaque call writes may depend on anything that it reads.
+// Anything that an opaque call writes may depend on anything that it reaches. That includes what it
+// only overwrites, as the derivatives there would otherwise outlive their values.
 static void add_opaque_call(const Dependence *graph, const Op *call) {
     const PointsTo *points_to = graph->views->points_to;
     int node = call_node(graph, call);
     for (int i = 1; i < call->operands.count; i++) {
-        if (library_takes_state(call, i))
+        if (call_takes_state(call, i))
             continue;
         BitSet reached = reachable_objects(points_to, op_operand(call, i));
         add_edge(graph, value_node(op_operand(call, i)), node);
-        add_passage(graph, node, &reached, true, library_may_write(call, i),
-                    library_takes_text(call, i));
+        add_passage(graph, node, &reached, true, call_may_write(call, i), call_takes_text(call, i));
     }
-    if (call->results.count && (is_float(op_result(call)->type) || library_may_return_bits(call)))
+    if (call->results.count && (is_float(op_result(call)->type) || call_may_return_bits(call)))
         add_edge(graph, node, value_node(op_result(call)));
-    unsigned traits = library_traits(call);
+    unsigned traits = call_traits(call);
     BitSet ambient = ambient_objects(points_to, call);
-    add_passage(graph, node, &ambient, traits & LIBRARY_READS_STATE, traits & LIBRARY_WRITES_STATE,
+    add_passage(graph, node, &ambient, traits & CALL_READS_STATE, traits & CALL_WRITES_STATE,
                 false);
 }
 

@@ -3,9 +3,8 @@
 // Objects from outside the entry may overlap unless `restrict` or their types rule it out.
 #include "analysis/memory/effects.h"
 
+#include "analysis/calls/model.h"
 #include "analysis/memory/kept.h"
-#include "analysis/memory/library.h"
-#include "analysis/mpi/calls.h"
 
 struct EffectTable {
     const Module *module;
@@ -89,6 +88,13 @@ static unsigned cells_stored(const EffectTable *table, const OpAccess *access) {
     return may_pun(table->views, access->pointer, CELL_ANY & ~kind) ? CELL_ANY : kind;
 }
 
+static unsigned cells_written_by(const Op *call, int position) {
+    if (call_takes_text(call, position))
+        return CELL_INTEGER;
+    bool is_state = (call_traits(call) & CALL_IS_SHALLOW) && call_takes_state(call, position);
+    return is_state ? CELL_INTEGER | CELL_POINTER : CELL_ANY;
+}
+
 static void add_opaque_call(const EffectTable *table, Effects *effects, const Op *call) {
     BitSet ambient = ambient_objects(table->points_to, call);
     bitset_unite(table->context, &effects->reads, &ambient);
@@ -97,31 +103,18 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
     bitset_unite(table->context, &effects->reads, &kept);
     bitset_unite(table->context, &effects->clobbers, &kept);
     for (int i = 1; i < call->operands.count; i++) {
-        BitSet reached = reachable_objects(table->points_to, op_operand(call, i));
-        bitset_unite(table->context, &effects->reads, &reached);
-        if (library_may_write(call, i))
-            add_writes(table, effects, &reached,
-                       library_takes_text(call, i) ? CELL_INTEGER : CELL_ANY);
+        const Value *argument = op_operand(call, i);
+        BitSet reached = call_traits(call) & CALL_IS_SHALLOW
+                             ? *pointees(table->points_to, argument)
+                             : reachable_objects(table->points_to, argument);
+        if (call_may_read(call, i))
+            bitset_unite(table->context, &effects->reads, &reached);
+        if (call_may_write(call, i))
+            add_writes(table, effects, &reached, cells_written_by(call, i));
     }
     effects->is_observable = true;
     const Rules *rules = op_callee(call) ? op_callee(call)->rules : NULL;
     effects->has_split_rule = rules && rules->first_pass && !rules->is_scalar;
-}
-
-// MPI follows no pointer that it finds in memory. Nothing may touch a buffer while its message is
-// under way, so a receive counts as writing it when it is posted.
-static void add_mpi_call(const EffectTable *table, Effects *effects, const Op *call) {
-    for (int i = 1; i < call->operands.count; i++) {
-        const Value *argument = op_operand(call, i);
-        if (!is_data_pointer(argument->type))
-            continue;
-        const BitSet *objects = pointees(table->points_to, argument);
-        bitset_unite(table->context, &effects->reads, objects);
-        if (library_may_write(call, i))
-            add_writes(table, effects, objects,
-                       library_takes_state(call, i) ? CELL_INTEGER | CELL_POINTER : CELL_ANY);
-    }
-    effects->is_observable = true;
 }
 
 static void add_access(const EffectTable *table, Effects *effects, const OpAccess *access) {
@@ -149,9 +142,7 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
 
 static void add_own_effects(const EffectTable *table, const Op *op) {
     Effects *effects = &table->ops[op->index];
-    if (is_mpi_call(op) && !library_traits(op))
-        add_mpi_call(table, effects, op);
-    else if (is_opaque_call(op))
+    if (is_opaque_call(op))
         add_opaque_call(table, effects, op);
     else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
         add_memory_op(table, effects, op);

@@ -1,7 +1,7 @@
 // kept.c: the memory that a library may use through a pointer that it got before the entry ran.
 #include "analysis/memory/kept.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "analysis/memory/unwritten.h"
 
 // What the program does with a global's address.
@@ -38,7 +38,7 @@ void mark_lent_globals(Module *module) {
 static bool is_older_than_entry(const Object *object) { return object->argument || object->global; }
 
 static bool acts_on_old_handle(Context *context, const PointsTo *points_to, const Op *call) {
-    if (!library_acts_on_handle(context, call))
+    if (!call_acts_on_handle(context, call))
         return false;
     for (int i = 1; i < call->operands.count; i++)
         FOR_EACH_BIT (object, pointees(points_to, op_operand(call, i)))
@@ -62,7 +62,7 @@ BitSet kept_objects(const Module *module, const PointsTo *points_to, const Op *c
     BitSet objects = {0};
     const Function *callee = op_callee(call);
     if (!callee || callee->body || callee->refusal || is_listed_in_library(callee) ||
-        !(library_traits(call) & LIBRARY_KEEPS_POINTERS))
+        !(call_traits(call) & CALL_KEEPS_POINTERS))
         return objects;
     bool is_any = acts_on_old_handle(context, points_to, call);
     for (int i = 0; i < object_count(points_to); i++)

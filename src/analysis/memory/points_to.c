@@ -5,7 +5,7 @@
 // program is swept until none does.
 #include "analysis/memory/points_to.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "support/hash.h"
 
 enum { ANYWHERE = -1, LARGEST_OFFSET = 4096, RECORDS_IN_REACH = 4 };
@@ -123,9 +123,9 @@ static Targets *find_targets(const PointsTo *solver, const Value *value) {
     return entry ? &entry->targets : NULL;
 }
 
-// A handle of MPI's leads to nothing that the program can touch.
+// A library's handle leads to nothing that the program can touch.
 static const Targets *targets_of(const PointsTo *solver, const Value *value) {
-    bool may_point = is_pointer(value->type) && !is_mpi_handle(value->type);
+    bool may_point = is_pointer(value->type) && !is_library_handle(value->type);
     const Targets *targets = may_point ? find_targets(solver, value) : NULL;
     return targets ? targets : &solver->nothing;
 }
@@ -273,7 +273,7 @@ static void copy_pointers(PointsTo *solver, const Value *destination, const Valu
 
 // The callee may give back, or store, a pointer to anything that it can reach.
 static void call_opaque(PointsTo *solver, const Op *call) {
-    bool keeps_pointers = library_traits(call) & LIBRARY_KEEPS_POINTERS;
+    bool keeps_pointers = call_traits(call) & CALL_KEEPS_POINTERS;
     bool gives_pointer = call->results.count && is_pointer(op_result(call)->type);
     if (!keeps_pointers && !gives_pointer)
         return;
@@ -283,7 +283,7 @@ static void call_opaque(PointsTo *solver, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(solver, op_operand(call, i));
         bitset_unite(solver->context, &known, &reached);
-        if (keeps_pointers && library_may_write(call, i))
+        if (keeps_pointers && call_may_write(call, i))
             bitset_unite(solver->context, &written, &reached);
     }
     BitSet places = anywhere_in(solver, &known);
@@ -416,7 +416,7 @@ BitSet reachable_objects(const PointsTo *points_to, const Value *value) {
 
 // Whether the callee may run code of the program's that is not part of the analysis.
 static bool may_run_user_code(const PointsTo *points_to, const Op *call) {
-    if (op_callee(call) && op_callee(call)->is_sealed)
+    if (call_traits(call) & (CALL_IS_SEALED | CALL_IS_SHALLOW))
         return false;
     if (!op_callee(call) || op_callee(call)->refusal || op_callee(call)->body)
         return true;
@@ -430,10 +430,10 @@ static bool may_run_user_code(const PointsTo *points_to, const Op *call) {
 }
 
 BitSet ambient_objects(const PointsTo *points_to, const Op *call) {
-    unsigned traits = library_traits(call);
+    unsigned traits = call_traits(call);
     bool uses_all_globals = may_run_user_code(points_to, call);
     BitSet objects = {0};
-    if (traits & (LIBRARY_READS_STATE | LIBRARY_WRITES_STATE))
+    if (traits & (CALL_READS_STATE | CALL_WRITES_STATE))
         bitset_add(points_to->context, &objects, FOREIGN_OBJECT);
     for (const AddressEntry *entry = points_to->addresses; entry; entry = entry->hh.next) {
         int i = bitset_next(&entry->targets.objects, 0);
@@ -441,7 +441,7 @@ BitSet ambient_objects(const PointsTo *points_to, const Op *call) {
         if (object->kind != OBJECT_GLOBAL || object->global->is_constant)
             continue;
         bool is_external = object->global->linkage != LINKAGE_INTERNAL;
-        if (uses_all_globals || (is_external && (traits & LIBRARY_USES_GLOBALS)))
+        if (uses_all_globals || (is_external && (traits & CALL_USES_GLOBALS)))
             bitset_add(points_to->context, &objects, i);
     }
     close_over_contents(points_to, &objects);

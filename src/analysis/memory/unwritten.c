@@ -8,7 +8,7 @@
 // The other fates are found in the same way, from other uses than writes.
 #include "analysis/memory/unwritten.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "analysis/program.h"
 #include "support/hash.h"
 
@@ -164,7 +164,7 @@ static bool may_hand_pointers_on(const Op *call) {
         if (is_pointer(type) && (!is_data_pointer(type) || is_pointer(type->element)))
             return true;
     }
-    return (library_traits(call) & LIBRARY_KEEPS_POINTERS) != 0;
+    return (call_traits(call) & CALL_KEEPS_POINTERS) != 0;
 }
 
 static void add_opaque_call(Graph *graph, const Op *call) {
@@ -173,9 +173,9 @@ static void add_opaque_call(Graph *graph, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
         mark(graph, argument, hands_on ? EVERY_DEPTH : BEYOND_TARGET);
-        if (library_may_write(call, i))
+        if (call_may_write(call, i))
             mark_as(graph, FATE_WRITTEN, argument, EVERY_DEPTH);
-        if (is_library && (library_traits(call) & LIBRARY_KEEPS_POINTERS))
+        if (is_library && call_may_keep(call, i))
             mark_as(graph, FATE_LENT, argument, EVERY_DEPTH);
         if (call->results.count)
             relate(graph, argument, BECOMES, op_result(call));

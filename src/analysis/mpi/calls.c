@@ -1,16 +1,21 @@
-// calls.c: the table of the MPI functions that move messages.
+// calls.c: the call models of MPI.
 #include "analysis/mpi/calls.h"
+
+#include "support/text.h"
 
 #include <string.h>
 
 enum {
-#define ROLE(id, name) id = 1U << ARGUMENT_##id,
+#define ROLE(id, name, effects) id = 1 << (ARGUMENT_EFFECT_BITS + ARGUMENT_##id) | (effects),
     MESSAGE_ROLES(ROLE)
 #undef ROLE
         BOTH = SEND | RECEIVE,
     BOTH_COUNTS = SEND_COUNT | RECEIVE_COUNT | COUNT,
     BOTH_TYPES = SEND_TYPE | RECEIVE_TYPE,
 };
+
+// Those that pass messages do not count as using state: channels.h says where their data goes.
+enum { LOCAL = CALL_IS_SHALLOW | CALL_DATA_IS_VOID, MESSAGE = LOCAL | CALL_COMMUNICATES };
 
 #define SENT SEND, SEND_COUNT, SEND_TYPE
 #define RECEIVED RECEIVE, RECEIVE_COUNT, RECEIVE_TYPE
@@ -20,15 +25,17 @@ enum {
 #define FROM SOURCE, RECEIVE_TAG
 
 // clang-format off
-#define PAIR(name, tangent, forward, ...) {name, MESSAGE_PAIR, tangent, forward, NULL, {__VA_ARGS__}}
+#define ROW(name, class, ...) {name, MESSAGE, .kind = MESSAGE_##class, __VA_ARGS__}
+#define PAIR(name, tangent, forward, ...) \
+    ROW(name, PAIR, tangent, forward, .arguments = {__VA_ARGS__})
 #define COLLECTIVE(name, stem, ...) \
-    {name, MESSAGE_COLLECTIVE, stem "_tangent", NULL, stem "_reverse", {__VA_ARGS__}}
-#define COMPLETION(name, rule, ...) {name, MESSAGE_COMPLETION, rule, rule, NULL, {__VA_ARGS__}}
-#define PROBE(name, ...) {name, MESSAGE_PROBE, NULL, NULL, NULL, {__VA_ARGS__}}
+    ROW(name, COLLECTIVE, stem "_tangent", NULL, stem "_reverse", .arguments = {__VA_ARGS__})
+#define COMPLETION(name, rule, ...) ROW(name, COMPLETION, rule, rule, .arguments = {__VA_ARGS__})
+#define PROBE(name, ...) ROW(name, PROBE, .arguments = {__VA_ARGS__})
 // clang-format on
 
 // Those with no rules are here for what they meet or end.
-static const MessageFunction functions[] = {
+static const CallModel messages[] = {
     PAIR("MPI_Send", "send_tangent", NULL, SENT, TO, COMM),
     PAIR("MPI_Ssend", "ssend_tangent", NULL, SENT, TO, COMM),
     PAIR("MPI_Isend", "isend_tangent", NULL, SENT, TO, COMM, REQUEST),
@@ -77,35 +84,69 @@ static const MessageFunction functions[] = {
     PROBE("MPI_Mprobe", FROM, COMM, REQUEST, STATUS),
     PROBE("MPI_Improbe", FROM, COMM, FLAG, REQUEST, STATUS),
 
-    {"MPI_Comm_free", MESSAGE_RELEASE, NULL, "free_later", NULL, {COMM}},
+    ROW("MPI_Comm_free", RELEASE, NULL, "free_later", .arguments = {COMM}),
 };
+
+static const CallModel local_functions[] = {
+    {"MPI_Abort MPI_Barrier MPI_Dims_create MPI_Error_class MPI_Error_string MPI_Finalize "
+     "MPI_Finalized MPI_Get_count MPI_Get_elements MPI_Get_processor_name MPI_Get_version "
+     "MPI_Init MPI_Init_thread MPI_Initialized MPI_Op_commutative MPI_Op_create MPI_Op_free "
+     "MPI_Query_thread MPI_Status_set_cancelled MPI_Status_set_elements MPI_Wtick MPI_Wtime",
+     .traits = LOCAL},
+    {"MPI_Cart_coords MPI_Cart_create MPI_Cart_get MPI_Cart_map MPI_Cart_rank MPI_Cart_shift "
+     "MPI_Cart_sub MPI_Cartdim_get MPI_Comm_compare MPI_Comm_create MPI_Comm_dup "
+     "MPI_Comm_group MPI_Comm_rank MPI_Comm_size MPI_Comm_split MPI_Comm_split_type "
+     "MPI_Comm_test_inter MPI_Group_compare MPI_Group_difference MPI_Group_excl MPI_Group_free "
+     "MPI_Group_incl MPI_Group_intersection MPI_Group_range_excl MPI_Group_range_incl "
+     "MPI_Group_rank MPI_Group_size MPI_Group_translate_ranks MPI_Group_union",
+     .traits = LOCAL},
+    {"MPI_Type_commit MPI_Type_contiguous MPI_Type_create_darray MPI_Type_create_hindexed "
+     "MPI_Type_create_hindexed_block MPI_Type_create_hvector MPI_Type_create_indexed_block "
+     "MPI_Type_create_resized MPI_Type_create_struct MPI_Type_create_subarray MPI_Type_free "
+     "MPI_Type_indexed MPI_Type_size MPI_Type_vector",
+     .traits = LOCAL},
+};
+
+// The rest may keep buffers, as windows and persistent requests do.
+static const CallModel unlisted = {.traits = CALL_WRITES_VARIADIC | CALL_READS_STATE |
+                                             CALL_WRITES_STATE | CALL_KEEPS_POINTERS |
+                                             CALL_DATA_IS_VOID};
+
+static bool is_from_header(const Function *function) {
+    return !function->body && is_system_symbol(function->linking) &&
+           (has_prefix(function->name, "MPI_") || has_prefix(function->name, "PMPI_"));
+}
+
+// The rules call MPI as its header declares it, so they are only for what comes from there.
+const CallModel *mpi_model(const Function *function) {
+    const CallModel *local = find_row(local_functions, COUNT_OF(local_functions), function);
+    if (local || !is_from_header(function))
+        return local;
+    const CallModel *row = find_row(messages, COUNT_OF(messages), function);
+    return row ? row : &unlisted;
+}
 
 bool is_mpi_call(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && !callee->body && !callee->rules && is_system_symbol(callee->linking) &&
-           (strncmp(callee->name, "MPI_", 4) == 0 || strncmp(callee->name, "PMPI_", 5) == 0);
+    return callee && !callee->model && is_from_header(callee);
 }
 
-const MessageFunction *message_function(const Op *op) {
-    if (!is_mpi_call(op))
-        return NULL;
-    for (int i = 0; i < COUNT_OF(functions); i++)
-        if (strcmp(functions[i].name, op_callee(op)->name) == 0)
-            return &functions[i];
-    return NULL;
+const CallModel *message_function(const Op *op) {
+    const CallModel *model = is_mpi_call(op) ? function_model(op_callee(op)) : NULL;
+    return model && (model->traits & CALL_COMMUNICATES) ? model : NULL;
 }
 
 Value *message_argument(const Op *call, ArgumentRole role) {
-    const MessageFunction *function = message_function(call);
-    for (int i = 0; i < MOST_MPI_ARGUMENTS && i + 1 < call->operands.count; i++)
-        if (function->roles[i] & (1U << role))
+    const CallModel *function = message_function(call);
+    for (int i = 0; i < MOST_MODELLED_ARGUMENTS && i + 1 < call->operands.count; i++)
+        if (function->arguments[i] >> ARGUMENT_EFFECT_BITS & 1U << role)
             return op_operand(call, i + 1);
     return NULL;
 }
 
 const char *role_name(ArgumentRole role) {
     static const char *const names[] = {
-#define ROLE(id, name) name,
+#define ROLE(id, name, effects) name,
         MESSAGE_ROLES(ROLE)
 #undef ROLE
     };

@@ -116,7 +116,7 @@ static bool is_unknown_pair(const Op *op) {
 }
 
 static void add_endpoint(Channels *channels, const Views *views, Op *op) {
-    const MessageFunction *function = message_function(op);
+    const CallModel *function = message_function(op);
     if (function && function->kind <= MESSAGE_COLLECTIVE) {
         PUSH(views->context, channels->endpoints, describe_known(channels->program, views, op));
     } else if (!function && is_unknown_pair(op)) {

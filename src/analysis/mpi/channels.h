@@ -18,8 +18,8 @@ typedef enum {
 // A call that sends or receives. It is never in a function that the user says is constant.
 typedef struct Endpoint {
     Op *call;
-    const MessageFunction *function; // Null for a send or receive that adc knows only by its name.
-    Value *sent, *received;          // Its buffers; either may be null.
+    const CallModel *function; // Null for a send or receive that adc knows only by its name.
+    Value *sent, *received;    // Its buffers; either may be null.
     Payload payload;
     const struct Endpoint *leader; // Stands for its channel.
 } Endpoint;

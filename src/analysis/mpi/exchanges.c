@@ -22,7 +22,7 @@ static void add_with_holders(const Program *program, BitSet *ops, const Op *op) 
 // Any wait may be for one of the requests, and the reverse sweep may need any communicator.
 static bool is_drawn_in(const Program *program, const Exchanges *exchanges, Direction direction,
                         const Op *op) {
-    const MessageFunction *function = message_function(op);
+    const CallModel *function = message_function(op);
     if (!function || is_constant_call(op) ||
         program->owners[op->index]->derivation == DERIVE_AS_CONSTANT)
         return false;

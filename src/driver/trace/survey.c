@@ -1,7 +1,7 @@
 // survey.c: lists a model's sites, and finds the mistakes that show in its text.
 #include "driver/trace/survey.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "driver/driver.h"
 #include "support/pointer_map.h"
 #include "support/spelling.h"
@@ -62,7 +62,7 @@ static void survey_callee(Survey *survey, const Op *call, const Function *callee
         return;
     if (callee->body)
         survey_function(survey, callee);
-    else if (!callee->refusal && op_callee(call) && (library_traits(call) & LIBRARY_USES_GLOBALS) &&
+    else if (!callee->refusal && op_callee(call) && (call_traits(call) & CALL_USES_GLOBALS) &&
              pointer_set_add(context, &survey->seen, callee))
         report(context, SEVERITY_WARNING, call->location,
                "no definition of '%s' is visible, so any choices that it makes are missed; add the "

@@ -81,9 +81,6 @@ static const Type *read_typedef(TypeReader *reader, CXType type) {
     if (named->kind == TYPE_RECORD && !named->qualifiers && !named->record->typedef_name &&
         named->record->header == header)
         named->record->typedef_name = name;
-    if (is_pointer(named) && named->element->kind == TYPE_RECORD && has_prefix(name, "MPI_") &&
-        header && header->is_system)
-        named->element->record->handle_name = name;
     const Type *result = type_named(reader->table, name, named, header);
     cursor_map_set(reader->context, &reader->declared, declaration, (void *)result);
     return result;

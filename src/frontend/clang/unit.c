@@ -8,6 +8,7 @@
 #include "frontend/clang/tokens.h"
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
+#include "frontend/libraries/libraries.h"
 #include "runtime/runtime.h"
 
 #include <errno.h>
@@ -37,7 +38,6 @@ static const char *const fixed_arguments[] = {
     WRAPPERS,
     "-idirafter",
     STAND_INS,
-    "--system-header-prefix=mpi.h", // mpicc finds it with -I.
     "-fbracket-depth=2048",
     "-w",
     // Old C that GCC accepts, and whose meaning is not in doubt.
@@ -73,6 +73,9 @@ static StringList arguments_for(Context *context, StringList flags) {
     StringList arguments = {0};
     for (int i = 0; i < COUNT_OF(fixed_arguments); i++)
         PUSH(context, arguments, fixed_arguments[i]);
+    // A library's compiler wrapper finds its header with -I.
+    for (const KnownLibrary *library = known_libraries; library->header; library++)
+        PUSH(context, arguments, format(context, "--system-header-prefix=%s", library->header));
 #ifdef ADC_CLANG_RESOURCES // Debian's libclang finds its <stddef.h> only if the target is Linux.
     if (access(ADC_CLANG_RESOURCES, R_OK) == 0)
         PUSH(context, arguments, "-resource-dir=" ADC_CLANG_RESOURCES);
@@ -162,9 +165,9 @@ static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severit
     Location location = file_location(files, clang_getDiagnosticLocation(diagnostic));
     const char *message = take_string(files->context, clang_getDiagnosticSpelling(diagnostic));
     report(files->context, severity, location, "%s", message);
-    if (strcmp(message, "'mpi.h' file not found") == 0)
-        report(files->context, SEVERITY_NOTE, (Location){0},
-               "give adc the -I flags that 'mpicc -show' prints");
+    for (const KnownLibrary *library = known_libraries; library->header; library++)
+        if (strcmp(message, format(files->context, "'%s' file not found", library->header)) == 0)
+            report(files->context, SEVERITY_NOTE, (Location){0}, "%s", library->advice);
     CXDiagnosticSet notes = clang_getChildDiagnostics(diagnostic);
     for (unsigned i = 0; i < clang_getNumDiagnosticsInSet(notes); i++)
         report_diagnostic(files, clang_getDiagnosticInSet(notes, i), SEVERITY_NOTE);
@@ -259,25 +262,11 @@ ClangFileList unit_files_with(Context *context, const Unit *unit, const char *wo
     return files;
 }
 
-static CursorList mpi_macros(Context *context, CursorList declarations) {
-    CursorList macros = {0};
-    bool is_included = false;
-    FOR_EACH (const CXCursor, cursor, declarations) {
-        if (cursor->kind == CXCursor_InclusionDirective)
-            is_included |= strcmp(base_name(cursor_name(context, *cursor)), "mpi.h") == 0;
-        else if (is_included && cursor->kind == CXCursor_MacroDefinition &&
-                 has_prefix(cursor_name(context, *cursor), "MPI_"))
-            PUSH(context, macros, *cursor);
-    }
-    return macros;
-}
-
 static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->tree = tree;
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
     if (unit->dialect != DIALECT_C)
         unit->declarations = flatten_scopes(files->context, unit->declarations);
-    unit->mpi_macros = mpi_macros(files->context, unit->declarations);
     file_table_add(files, tree);
 }
 
@@ -377,12 +366,13 @@ static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
     return parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
 }
 
-// A spelling such as <openmpi/mpi.h> gets what <mpi.h> has from the start.
-static void adopt_mpi_header(FileTable *files, Unit *unit) {
+// A spelling of the header with a folder in front gets what the plain one has from the start.
+static void adopt_header(FileTable *files, Unit *unit, const KnownLibrary *library) {
     Context *context = files->context;
-    if (!unit->mpi_macros.count || includes(context, unit, "mpi.h"))
+    CursorList macros = library_macros(context, unit, library);
+    if (!macros.count || includes(context, unit, library->header))
         return;
-    CXFile header = cursor_file(unit->mpi_macros.items[0]);
+    CXFile header = cursor_file(macros.items[0]);
     const char *path = take_string(context, clang_getFileName(header));
     FOR_EACH (const CXCursor, directive, unit->declarations)
         if (directive->kind == CXCursor_InclusionDirective &&
@@ -404,7 +394,8 @@ void unit_finish(FileTable *files, Unit *unit) {
     if (unit->declarations.count > 0)
         unit->machine = read_machine(context, unit);
     require_no_errors(files, unit);
-    adopt_mpi_header(files, unit);
+    for (const KnownLibrary *library = known_libraries; library->header; library++)
+        adopt_header(files, unit, library);
     unit->awaits_header = includes(context, unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);

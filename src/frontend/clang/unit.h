@@ -32,7 +32,6 @@ typedef struct {
     StringList weak_names;       // Those after `#pragma weak`.
     StringList thread_data;      // The variables that are `threadprivate`.
     StringList varied_functions; // Those that have a `declare variant`.
-    CursorList mpi_macros;       // Those of <mpi.h>, if it includes that.
     Macro *macros;               // See pragmas.c; made on first use.
     Parse *early_parse;          // Null if parsing waits for `unit_finish`.
 } Unit;

@@ -2,8 +2,8 @@
 //
 // Those parts may give a value of another type than C's, as a comparison gives a _Bool. It is
 // converted only where the value is wanted as such.
+#include "frontend/libraries/libraries.h"
 #include "frontend/lower/lowering.h"
-#include "frontend/mpi/library.h"
 
 #include <string.h>
 
@@ -260,7 +260,7 @@ static CXCursor landmark(Lowering *lowering, CXCursor expression) {
 }
 
 static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
-    Value *number = lower_mpi_constant(lowering, expression);
+    Value *number = lower_library_constant(lowering, expression);
     if (!number && lowering->is_constant)
         number = evaluate_number(lowering, expression);
     if (number)
@@ -270,7 +270,7 @@ static Operand lower_unconverted(Lowering *lowering, CXCursor expression) {
          inner = wrapped_expression(lowering, inner)) {
         if (lower_helper_macro(lowering, inner, &operand))
             return operand;
-        number = lower_mpi_constant(lowering, inner);
+        number = lower_library_constant(lowering, inner);
         if (number)
             return scalar_operand(number);
         expression = inner;

@@ -5,6 +5,7 @@
 #include "frontend/clang/own_output.h"
 #include "frontend/device/dialect.h"
 #include "frontend/device/faults.h"
+#include "frontend/libraries/libraries.h"
 #include "support/hash.h"
 
 #include <assert.h>
@@ -225,20 +226,11 @@ static void join_alias(Program *program, const Unit *unit, CXCursor alias) {
             join_symbols(declared_symbol(program, alias), program_symbol(program, *target));
 }
 
-// Plain types have lost their typedefs, so a record has to know by itself that it is a handle's.
-static void read_mpi_types(Program *program, const Unit *unit) {
-    FOR_EACH (const CXCursor, declaration, unit->declarations)
-        if (unit->mpi_macros.count && declaration->kind == CXCursor_TypedefDecl &&
-            has_prefix(cursor_name(program->context, *declaration), "MPI_"))
-            read_type(&program->types, clang_getCursorType(*declaration));
-}
-
 // What a system header defines with external linkage only stands in for the library's own.
 void program_add_unit(Program *program, Unit *unit) {
     PUSH(program->context, program->units, unit);
     types_add_definitions(&program->types, unit);
-    program->uses_mpi |= unit->mpi_macros.count > 0;
-    read_mpi_types(program, unit);
+    find_libraries(program, unit);
     unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
     FOR_EACH (CXCursor, declaration, unit->declarations)
         if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl ||

@@ -22,11 +22,17 @@ typedef struct ProgramSymbol {
     // Made when they are first referred to.
     Function *function;
     Global *global;
-    Global *handle; // Stands for it where its address is one of MPI's handles.
+    Value *handle; // Stands for its address where that is one of a library's handles.
     ARRAY(Variant *) variants;
 } Symbol;
 
 typedef struct SymbolEntry SymbolEntry;
+typedef struct KnownLibrary KnownLibrary;
+
+typedef struct {
+    const KnownLibrary *library;
+    const Unit *unit; // The first that includes it.
+} LibraryUse;
 
 typedef struct {
     Context *context;
@@ -41,7 +47,7 @@ typedef struct {
     CursorMap sites;           // A call to one of Enzyme's entries, to its EnzymeSite.
     CursorMap scripts;         // A function's definition, to its Script; made on first use.
     const Type *slot;          // See variadic.c; made on first use.
-    bool uses_mpi;
+    ARRAY(LibraryUse) libraries;
 } Program;
 
 // As `read_program`, for those who go on to ask about the text.

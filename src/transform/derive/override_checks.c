@@ -1,7 +1,7 @@
 // override_checks.c: finds the calls for which a constant or a rule does not tell the whole story.
 #include "transform/derive/override_checks.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 
 #include <string.h>
 
@@ -79,7 +79,8 @@ static void check_rule_call(const Activity *activity, const Op *call) {
             fail_on_global(activity, call, object, "depends on the inputs", "");
     BitSet written = globals_used(activity, callee, USE_BEYOND_LOADS);
     FOR_EACH_BIT (object, &written)
-        if (!callee->writes_nothing && is_accessed(activity, object, ACCESS_READ))
+        if (!(call_traits(call) & CALL_WRITES_NOTHING) &&
+            is_accessed(activity, object, ACCESS_READ))
             fail_on_global(activity, call, object, "it may write and other code reads", "");
 }
 
@@ -91,7 +92,7 @@ static void check_constant_call(const Activity *activity, const Op *call) {
         const Type *type = op_operand(call, i)->type;
         bool is_of_integers =
             is_pointer(type) && is_integer(type->element) && type_size(type->element) > 1;
-        if (is_of_integers || !library_may_write(call, i) ||
+        if (is_of_integers || !call_may_write(call, i) ||
             !bitset_intersects(&reached, &activity->active))
             continue;
         report(context, SEVERITY_WARNING, call->location,
@@ -106,7 +107,7 @@ static void check_constant_call(const Activity *activity, const Op *call) {
 
 // adc itself makes qsort and sealed functions constant, and accounts for what they write.
 static bool is_users_constant(const Op *call) {
-    return is_constant_call(call) && !op_callee(call)->is_sealed &&
+    return is_constant_call(call) && !(call_traits(call) & CALL_IS_SEALED) &&
            strcmp(op_callee(call)->name, "qsort") != 0;
 }
 

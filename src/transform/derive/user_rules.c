@@ -1,6 +1,8 @@
 // user_rules.c: checks the user's rules, and leaves them on their function.
 #include "transform/derive/user_rules.h"
 
+#include "analysis/calls/model.h"
+
 // ---- The function ----
 
 static bool passes_aggregates(const Type *signature) {
@@ -49,8 +51,8 @@ static Rules *rules_of(Module *module, Function *function) {
              "number by value; give the rule to a function that takes pointers",
              function->name);
     function->derivation = DERIVE_BY_RULE;
-    function->writes_nothing =
-        !function->linking.is_weak && writes_only_own_variables(module, function);
+    model_as_ruled(function,
+                   !function->linking.is_weak && writes_only_own_variables(module, function));
     function->rules = NEW(context, Rules);
     function->rules->is_scalar = is_scalar_function(context, function->signature);
     return function->rules;

@@ -1,7 +1,9 @@
 // mailbox.c: what the entry does before and after its sweeps for messages between two ranks.
 //
-// The entry owns the mailbox and hands it down, so a request may be posted in one function and
-// waited for in another.
+// The *mailbox* is a struct in the generated code that lists this rank's unfinished business: the
+// receives that are posted, the derivatives that are still being sent, and the communicators whose
+// release is put off. The entry owns it and hands it down, so a request may be posted in one
+// function and waited for in another.
 #include "transform/mpi/messages.h"
 
 bool takes_mailbox(const Activity *activity, const Function *function) {

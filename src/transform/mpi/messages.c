@@ -26,7 +26,7 @@ Function *mpi_rule(const Module *module, const char *stem, Payload payload) {
     const char *name = format(module->context, "mpi_%s", stem);
     const char *typed = format(module->context, "%s%s", name, payload == PAYLOAD_FLOATS ? "f" : "");
     Function *found = NULL;
-    FOR_EACH (Function *const, rule, module->mpi.rules)
+    FOR_EACH (Function *const, rule, module->library_rules)
         if (strcmp((*rule)->name, typed) == 0 || (!found && strcmp((*rule)->name, name) == 0))
             found = *rule;
     return found;
@@ -59,7 +59,7 @@ Value *take_zeroed_from_tape(const Sweep *sweep, Builder *b, const Type *pointer
 static Value *argument_for(const Message *message, Builder *b, const Value *parameter) {
     const Sweep *sweep = message->sweep;
     const char *name = parameter->name;
-    Value *kept = step_of(sweep, message->call)->message_state;
+    Value *kept = step_of(sweep, message->call)->rule_state;
     if (strcmp(name, "width") == 0)
         return ir_integer(b->module, parameter->type, sweep->key.width);
     if (strcmp(name, "mailbox") == 0)
@@ -153,7 +153,7 @@ static void find_state(const Message *message, Builder *b, const char *stem, Val
                            parameter->type);
     }
     state->name = parameter->name;
-    step_of(sweep, message->call)->message_state = state;
+    step_of(sweep, message->call)->rule_state = state;
     call_rule(message, b, stem);
 }
 
@@ -184,7 +184,7 @@ void joint_message(Sweep *sweep, Builder *b, const Op *call) {
     Message message = begin_message(sweep, b, call);
     run_with_rule(&message, b, message_function(call)->tangent);
     call_for_finished(&message, b, "unpack");
-    Value *state = step_of(sweep, call)->message_state;
+    Value *state = step_of(sweep, call)->rule_state;
     if (state)
         ir_op(b, OP_FREE, 1,
               (Value *[]){
@@ -215,7 +215,7 @@ void forward_message(Sweep *sweep, Builder *b, const Op *call) {
         return;
     Value *finished = op_result(call_rule(&message, b, "take_finished"));
     finished->name = "arrived";
-    step_of(sweep, call)->message_state = finished;
+    step_of(sweep, call)->rule_state = finished;
 }
 
 void reverse_message(Sweep *sweep, Builder *b, const Op *call) {

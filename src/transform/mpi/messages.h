@@ -2,7 +2,12 @@
 #ifndef ADC_TRANSFORM_MPI_MESSAGES_H
 #define ADC_TRANSFORM_MPI_MESSAGES_H
 
+#include "transform/derive/subject/workspace.h"
 #include "transform/derive/sweeps/sweep.h"
+
+// ---- problems.c ----
+
+Problem find_message_problem(const Activity *activity, Op *call); // Of any call to MPI.
 
 // ---- messages.c ----
 

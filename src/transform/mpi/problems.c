@@ -1,5 +1,5 @@
 // problems.c: finds the MPI calls that derivatives cannot pass through.
-#include "transform/derive/subject/workspace.h"
+#include "transform/mpi/messages.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static bool is_one_sided(const char *name) {
 }
 
 static Problem unsupported_function(const Activity *activity, Op *call) {
-    const MessageFunction *function = message_function(call);
+    const CallModel *function = message_function(call);
     if (function && function->kind == MESSAGE_COMPLETION)
         return problem_with(activity, call, "its request may be of a message with derivatives",
                             "end it with MPI_Wait, MPI_Test or one of their forms for arrays");
@@ -61,10 +61,10 @@ static Problem operation_problem(const Activity *activity, Op *call) {
 }
 
 static Problem exchange_problem(const Activity *activity, Op *call) {
-    const MessageFunction *function = message_function(call);
+    const CallModel *function = message_function(call);
     if (!function || (!function->tangent && !function->forward))
         return unsupported_function(activity, call);
-    if (!activity->program->module->mpi.rules.count)
+    if (!activity->program->module->library_rules.count)
         return problem_with(activity, call, "this <mpi.h> lacks functions that derivatives need",
                             "use an implementation of MPI 3 or later");
     const Endpoint *endpoint = endpoint_of(activity->channels, call);

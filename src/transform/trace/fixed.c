@@ -5,7 +5,7 @@
 // that is no choice counts as influenced, as it too differs from run to run.
 #include "transform/trace/fixed.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 
 #include <string.h>
 
@@ -100,15 +100,15 @@ static bool reads_influenced(const Influence *influence, const Op *call) {
 // The store never hands back what it is given, and an address is influenced if its pointer is.
 static bool spread_opaque_call(Influence *influence, const Op *call) {
     const PointsTo *points_to = influence->views->points_to;
-    if (op_callee(call) && op_callee(call)->is_sealed)
+    if (call_traits(call) & CALL_IS_SEALED)
         return has_influenced_operand(influence, call);
-    bool is_fed = reads_influenced(influence, call) || (library_traits(call) & LIBRARY_IS_ERRATIC);
+    bool is_fed = reads_influenced(influence, call) || (call_traits(call) & CALL_IS_ERRATIC);
     if (!is_fed && !decider_of(influence, call))
         return false;
     BitSet written = ambient_objects(points_to, call);
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(points_to, op_operand(call, i));
-        if (library_may_write(call, i))
+        if (call_may_write(call, i))
             bitset_unite(influence->context, &written, &reached);
     }
     mark_cells(influence, &written, CELL_ANY);

@@ -3,6 +3,7 @@
 // Preparing a function inlines its calls, and a trace needs to know where those were.
 #include "transform/trace/models.h"
 
+#include "analysis/calls/model.h"
 #include "ir/clone.h"
 #include "opt/pipeline.h"
 #include "transform/indirect.h"
@@ -55,7 +56,8 @@ FunctionList possible_callees(Module *module, const Op *call) {
     FunctionList callees = {0};
     FOR_EACH (Function *const, item, module->functions) {
         Function *function = *item;
-        bool is_public = function->linkage == LINKAGE_EXTERNAL && !function->is_sealed &&
+        bool is_public = function->linkage == LINKAGE_EXTERNAL &&
+                         !function_has_trait(function, CALL_IS_SEALED) &&
                          (function->body || function->refusal);
         if (call_fits(module, call, function, FIT_LOOSELY) &&
             ((is_public && call_fits(module, call, function, FIT_EXACTLY)) ||

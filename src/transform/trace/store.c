@@ -1,6 +1,7 @@
 // store.c: builds the calls to a store, and describes values to it.
 #include "transform/trace/store.h"
 
+#include "analysis/calls/model.h"
 #include "transform/trace/probes.h"
 
 void seal_store(Module *module, TraceStore *store) {

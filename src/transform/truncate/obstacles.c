@@ -1,7 +1,7 @@
 // obstacles.c: finds the ops that cannot be run in a narrow format, and says what to do about each.
 #include "transform/truncate/truncate.h"
 
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "analysis/program.h"
 
 #include <string.h>
@@ -50,10 +50,10 @@ static bool is_active_call(Context *context, const Truncation *truncation, const
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
         takes_floats |= holds_floats(context, truncation, argument);
-        gives |= is_data_pointer(argument->type) && library_may_write(call, i);
+        gives |= is_data_pointer(argument->type) && call_may_write(call, i);
     }
-    return (takes_floats && gives) || library_acts_on_handle(context, call) ||
-           ((library_traits(call) & LIBRARY_USES_GLOBALS) && shares_float_globals(context, call));
+    return (takes_floats && gives) || call_acts_on_handle(context, call) ||
+           ((call_traits(call) & CALL_USES_GLOBALS) && shares_float_globals(context, call));
 }
 
 static Obstacle hidden_callee(Context *context, const Op *call) {
@@ -116,7 +116,8 @@ static Obstacle call_obstacle(Context *context, const Truncation *truncation, co
     if (callee && callee->body && call_matches_body(call, callee))
         return none;
     bool is_left_alone =
-        callee && (callee->derivation == DERIVE_AS_CONSTANT || is_listed_in_library(callee));
+        callee && (callee->derivation == DERIVE_AS_CONSTANT ||
+                   (is_listed_in_library(callee) && !(call_traits(call) & CALL_COMMUNICATES)));
     if (!is_left_alone && is_active_call(context, truncation, call))
         return hidden_callee(context, call);
     Obstacle callback = unknown_callback(context, truncation, call);

@@ -1,7 +1,8 @@
 // problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
+#include "analysis/calls/model.h"
 #include "analysis/memory/kept.h"
-#include "analysis/memory/library.h"
 #include "transform/derive/subject/workspace.h"
+#include "transform/mpi/messages.h"
 
 #include <string.h>
 
@@ -46,7 +47,7 @@ static Problem opaque_call(const Activity *activity, Op *call) {
         Refusal mismatch = explain_mismatch(context, callee);
         return problem_at(call, mismatch.message, mismatch.advice);
     }
-    if (!(library_traits(call) & LIBRARY_USES_GLOBALS))
+    if (!(call_traits(call) & CALL_USES_GLOBALS))
         return problem_at(
             call, format(context, "a value with a derivative passes through '%s'", callee->name),
             format(context,
@@ -75,7 +76,7 @@ static bool gives_useful(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
         const Value *argument = op_operand(call, i);
         if (!is_data_pointer(argument->type) || !is_float(type_before_casts(argument)) ||
-            !library_may_write(call, i))
+            !call_may_write(call, i))
             continue;
         if (has_useful_floats(activity->dependence, pointees(activity->points_to, argument)))
             return true;
@@ -135,7 +136,7 @@ static Problem call_problem(const Activity *activity, Op *call) {
     if (!call->results.count || !points_to_active(activity, op_result(call)))
         return kept_pointer_problem(activity, call);
     bool is_text = op_result(call)->type->element->kind == TYPE_CHAR &&
-                   !(library_traits(call) & LIBRARY_KEEPS_POINTERS);
+                   !(call_traits(call) & CALL_KEEPS_POINTERS);
     return is_text ? no_problem : opaque_call(activity, call);
 }
 

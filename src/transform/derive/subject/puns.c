@@ -7,7 +7,7 @@
 //   strcpy(u.text, s)   =>   strcpy(u.text, s); for each byte written: u.text[i] =
 //   constant(u.text[i]) b.real = a.real     =>   memcpy(&t, &a, sizeof a.real); memcpy(&b, &t,
 //   sizeof a.real)
-#include "analysis/memory/library.h"
+#include "analysis/calls/model.h"
 #include "transform/derive/subject/workspace.h"
 
 // ---- Text over floats ----
@@ -34,8 +34,8 @@ static bool may_overlay_floats(const Activity *activity, const Value *pointer) {
 }
 
 static bool writes_text_over_floats(const Activity *activity, const Op *call, int position) {
-    return is_opaque_call(call) && !is_constant_call(call) && library_takes_text(call, position) &&
-           library_may_write(call, position) &&
+    return is_opaque_call(call) && !is_constant_call(call) && call_takes_text(call, position) &&
+           call_may_write(call, position) &&
            may_overlay_floats(activity, op_operand(call, position));
 }
 
@@ -49,10 +49,9 @@ static Builder if_it_wrote(Builder *b, const Op *call, Value *limit) {
     return builder_if(b, wrote);
 }
 
-static void store_text_again(Module *module, Op *call, TextExtent extent) {
+static void store_text_again(Module *module, Op *call, ArgumentExtent extent) {
     Builder outer = builder_after(module, call);
-    Value *limit = extent.limit_position ? op_operand(call, extent.limit_position)
-                                         : ir_size(module, INT32_MAX);
+    Value *limit = extent.length ? op_operand(call, extent.length) : ir_size(module, INT32_MAX);
     limit = ir_convert(&outer, limit, ir_type(&outer, TYPE_SIZE));
     Builder then = if_it_wrote(&outer, call, limit);
     Op *loop = ir_loop(&then);
@@ -72,8 +71,7 @@ static void store_text_again(Module *module, Op *call, TextExtent extent) {
 Problem find_text_problem(const Activity *activity, Op *op) {
     for (int i = 1; op->code == OP_CALL && i < op->operands.count; i++)
         if (writes_text_over_floats(activity, op, i) &&
-            plainly_overlays_floats(op_operand(op, i)) &&
-            !(i == 1 && library_text_extent(op).is_known))
+            plainly_overlays_floats(op_operand(op, i)) && !(i == 1 && call_extent(op, 1).is_known))
             return (Problem){op, op->location, "text may be written over a value with a derivative",
                              "write it to an array of its own, and copy that with memcpy"};
     return (Problem){0};
@@ -143,7 +141,7 @@ typedef struct {
 static void note_puns(const Activity *activity, Op *op, Puns *puns) {
     Context *context = activity->program->module->context;
     if (op->code == OP_CALL && op->operands.count > 1 && writes_text_over_floats(activity, op, 1) &&
-        library_text_extent(op).is_known)
+        call_extent(op, 1).is_known)
         PUSH(context, puns->texts, op);
     if (follows_lost_pointer(activity, op))
         PUSH(context, puns->strays, op);
@@ -177,7 +175,7 @@ bool guard_other_puns(const Activity *activity) {
     if (!puns.may_lose_pointer)
         puns.strays.count = 0;
     FOR_EACH (Op *const, call, puns.texts)
-        store_text_again(module, *call, library_text_extent(*call));
+        store_text_again(module, *call, call_extent(*call, 1));
     FOR_EACH (Op *const, stray, puns.strays) {
         Builder b = builder_before(module, *stray);
         ir_fail(&b, format(module->context, "line %d: a pointer was copied as a floating value",

@@ -30,7 +30,7 @@ static void finish_copy(Copier *copier, const Function *function, Function *copy
 
 // What a constant function calls is constant too, so a function may have a copy of either kind.
 static Function *copy_of(Workspace *workspace, Function *function, bool is_caller_constant) {
-    if (function->rules || function->is_sealed || function->linking.is_weak)
+    if (function->model || function->linking.is_weak)
         return function;
     bool is_constant = is_caller_constant || function->derivation == DERIVE_AS_CONSTANT;
     return copy_call_graph(is_constant ? &workspace->constant : &workspace->active, function);
@@ -150,8 +150,9 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     workspace.active = workspace.constant =
         (Copier){module, working_copy, callee_within, finish_copy, .state = &workspace};
     Function *copy = copy_call_graph(&workspace.active, entry);
-    // The outermost call owns the mailbox for MPI's messages, so no recursion may lead back to it.
-    if (module->mpi.rules.count)
+    // The outermost call owns what a library's rules keep for the whole derivative, such as a
+    // mailbox, so no recursion may lead back to it.
+    if (module->library_rules.count)
         copy = clone_working_copy(module, copy);
     dispatch_indirect_calls(&workspace, copy);
     if (module->context->verify_passes) {

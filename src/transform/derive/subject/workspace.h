@@ -54,8 +54,6 @@ void report_problem(const Program *program, Severity severity, const Problem *pr
 
 // ---- message_problems.c ----
 
-Problem find_message_problem(const Activity *activity, Op *call); // Of any call to MPI.
-
 // ---- bit_problems.c ----
 
 Problem find_bit_problem(const Activity *activity, Op *op);

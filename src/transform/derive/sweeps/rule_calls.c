@@ -3,8 +3,8 @@
 // A whole rule runs the function again, so it must find the inputs as they were, and must not
 // disturb what has been computed since. Memory that may have changed is copied to the tape for it.
 // A split rule's first pass runs in place of the function, and keeps what it needs by itself.
+#include "analysis/calls/model.h"
 #include "analysis/loops/polynomial.h"
-#include "analysis/memory/library.h"
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/sweeps/sweep.h"
@@ -55,7 +55,7 @@ static bool stays_as_it_was(const Sweep *sweep, const Op *call, int position,
         return false;
     for (int i = 1; i < call->operands.count; i++) {
         BitSet written = reachable_objects(sweep->activity->points_to, op_operand(call, i));
-        if (library_may_write(call, i) && bitset_intersects(&written, &reached) &&
+        if (call_may_write(call, i) && bitset_intersects(&written, &reached) &&
             !(i == position && is_only_written(sweep, call, i)))
             return false;
     }

@@ -4,8 +4,6 @@
 #include "transform/derive/cells.h"
 #include "transform/derive/sweeps/buffers.h"
 
-#include <string.h>
-
 _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
                              const char *advice) {
     report(sweep->context, SEVERITY_ERROR, loop->location, "cannot checkpoint this loop: %s",
@@ -18,15 +16,9 @@ _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *rea
 // ---- What to save ----
 
 bool only_prints(const Op *op) {
-    static const char *const names[] = {"printf", "fprintf", "puts",   "fputs", "putchar",
-                                        "putc",   "fputc",   "perror", "fflush"};
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    if (!callee || callee->body || (op->results.count && op_result(op)->uses))
-        return false;
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(callee->name, names[i]) == 0)
-            return true;
-    return false;
+    return callee && !callee->body && (call_traits(op) & CALL_PRINTS) &&
+           !(op->results.count && op_result(op)->uses);
 }
 
 // What an iteration does when it runs again. Code that ends the program has no part in that, as it
@@ -44,7 +36,7 @@ static bool calls_pure_rule(const Op *op) {
     bool takes_numbers = !callee->body && !callee->refusal && !callee->rules->first_pass;
     for (int i = 1; i < op->operands.count; i++)
         takes_numbers &= !is_pointer(op_operand(op, i)->type);
-    return callee->writes_nothing || takes_numbers;
+    return (call_traits(op) & CALL_WRITES_NOTHING) || takes_numbers;
 }
 
 static void add_to_replay(const Sweep *sweep, Replay *replay, const Region *region, int depth) {

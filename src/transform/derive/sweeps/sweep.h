@@ -67,7 +67,7 @@ typedef struct {
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
     Snapshots *snapshots;
-    Value *message_state; // Of an MPI call: its `wins`, `shares` or `finished`; see messages.c.
+    Value *rule_state; // Of a call to a library: what its rules keep from one sweep to the next.
 } Step;
 
 typedef struct {
@@ -85,7 +85,7 @@ typedef struct {
     ValueMap tangents;
     Region *body;
     ValueList tapes; // Those that the function has to destroy.
-    Value *mailbox;  // See mailbox.c; null if the function has no use for one.
+    Value *mailbox;  // The messages that are under way, or null; see mailbox.c.
 } Sweep;
 
 // ---- sweep.c ----

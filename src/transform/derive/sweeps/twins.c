@@ -222,10 +222,10 @@ static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *bloc
 }
 
 // A shadow that came from the caller holds derivatives that the caller wants, so it is never freed.
-// The rules for MPI free only their own blocks, whatever the analysis takes them for.
+// A library's rules free only their own blocks, whatever the analysis takes them for.
 static bool frees_own_twin(const Sweep *sweep, const Value *block) {
     const Activity *activity = sweep->activity;
-    if (!sweep->scope && sweep->key.function->source->is_mpi_rule)
+    if (!sweep->scope && sweep->key.function->source->origin == ORIGIN_RUNTIME)
         return has_shadow(activity, block);
     FOR_EACH_BIT (i, objects_of(sweep, block)) {
         ObjectKind kind = object_at(activity->points_to, i)->kind;

@@ -1,6 +1,7 @@
 // model.c: finds the memory that is a model's own, and what would keep it from running.
 #include "transform/derive/ties/model.h"
 
+#include "analysis/calls/model.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 
@@ -117,7 +118,7 @@ bool is_singular_model(const Model *model, const Region *copy) {
 bool only_computes(const Op *call) {
     const Function *callee = op_callee(call);
     if (!callee || !is_constant_call(call) || !callee->body)
-        return callee && callee->writes_nothing;
+        return call_traits(call) & CALL_WRITES_NOTHING;
     FOR_EACH_NESTED_OP (op, callee->body)
         if (op->code == OP_CALL || op->code == OP_FAIL ||
             (memory_effect(op).writes && !ir_is_own_variable(op_operand(op, 0))))

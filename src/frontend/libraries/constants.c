@@ -1,18 +1,22 @@
-// constants.c: keeps the names of MPI's constants, which the analyses go by and output uses.
+// constants.c: keeps the names of a known library's constants.
 //
 // In one implementation a handle is an integer, and in another the address of a global.
 #include "frontend/clang/tokens.h"
-#include "frontend/mpi/library.h"
+#include "frontend/libraries/libraries.h"
 
 #include <string.h>
 
-static bool is_mpi_name(Context *context, CXCursor declaration) {
-    return cursor_is_in_system_header(declaration) &&
-           has_prefix(cursor_name(context, declaration), "MPI_");
+// The library whose header declares it, or null.
+static const KnownLibrary *library_of(const Program *program, CXCursor declaration) {
+    FOR_EACH (const LibraryUse, use, program->libraries)
+        if (cursor_is_in_system_header(declaration) &&
+            has_prefix(cursor_name(program->context, declaration), use->library->prefix))
+            return use->library;
+    return NULL;
 }
 
-// The object-like macro of MPI's whose text starts where the expression does, or a null cursor.
-static CXCursor macro_expanded_as(Context *context, CXCursor expression) {
+// A library's object-like macro whose text starts where the expression does, or a null cursor.
+static CXCursor macro_expanded_as(const Program *program, CXCursor expression) {
     CXTranslationUnit tree = clang_Cursor_getTranslationUnit(expression);
     CXSourceLocation start = clang_getCursorLocation(expression);
     CXToken *first = NULL;
@@ -25,9 +29,9 @@ static CXCursor macro_expanded_as(Context *context, CXCursor expression) {
     unsigned offset = 0;
     clang_getSpellingLocation(spelled, NULL, NULL, NULL, &offset);
     CXCursor macro = clang_getCursor(tree, spelled);
-    if (macro.kind != CXCursor_MacroDefinition || !is_mpi_name(context, macro))
+    if (macro.kind != CXCursor_MacroDefinition || !library_of(program, macro))
         return clang_getNullCursor();
-    TokenList tokens = macro_tokens(context, macro);
+    TokenList tokens = macro_tokens(program->context, macro);
     return tokens.count > 1 && tokens.items[1].span.start == (int)offset ? macro
                                                                          : clang_getNullCursor();
 }
@@ -52,49 +56,57 @@ static bool integer_behind_casts(Context *context, CXCursor expression, int64_t 
 }
 
 static Value *named_integer(Lowering *lowering, CXCursor expression, CXCursor declaration) {
+    Context *context = lowering->context;
+    const KnownLibrary *library =
+        clang_Cursor_isNull(declaration) ? NULL : library_of(lowering->program, declaration);
     int64_t integer = 0;
-    if (clang_Cursor_isNull(declaration) || !is_mpi_name(lowering->context, declaration) ||
-        !integer_behind_casts(lowering->context, expression, &integer))
+    if (!library || !integer_behind_casts(context, expression, &integer))
         return NULL;
     return ir_named_integer(lowering->module, value_type(lowering, expression), integer,
-                            cursor_name(lowering->context, declaration));
+                            library_name(context, library, cursor_name(context, declaration)));
 }
 
-// The first of MPI's macros whose text mentions the global, or null.
-static const char *macro_for_global(Lowering *lowering, CXCursor global) {
-    Context *context = lowering->context;
+// The first of a library's macros whose text mentions the global, or null.
+static const LibraryName *macro_for_global(const Program *program, CXCursor global) {
+    Context *context = program->context;
     const char *name = cursor_name(context, global);
-    FOR_EACH (const CXCursor, macro, program_unit(lowering->program, global)->mpi_macros) {
-        TokenList tokens = macro_tokens(context, *macro);
-        FOR_EACH (const Token, token, tokens)
-            if (strcmp(token->text, name) == 0)
-                return tokens.items[0].text;
+    FOR_EACH (const LibraryUse, use, program->libraries) {
+        CursorList macros = library_macros(context, program_unit(program, global), use->library);
+        FOR_EACH (const CXCursor, macro, macros) {
+            TokenList tokens = macro_tokens(context, *macro);
+            FOR_EACH (const Token, token, tokens)
+                if (strcmp(token->text, name) == 0)
+                    return library_name(context, use->library, tokens.items[0].text);
+        }
     }
     return NULL;
 }
 
 static Value *named_address(Lowering *lowering, CXCursor expression, CXCursor declaration) {
     const Type *type = value_type(lowering, expression);
-    if (!is_pointer(type) || !is_mpi_handle(type) || !cursor_is_in_system_header(declaration))
+    if (!is_library_handle(type) || !cursor_is_in_system_header(declaration))
         return NULL;
     Symbol *symbol = program_symbol(lowering->program, declaration);
-    const char *name = symbol->handle ? NULL : macro_for_global(lowering, declaration);
+    const LibraryName *name =
+        symbol->handle ? NULL : macro_for_global(lowering->program, declaration);
     if (name) {
-        symbol->handle = module_add_global(lowering->module, name, LINKAGE_EXTERNAL, type->element);
-        symbol->handle->linking.header = cursor_header(&lowering->program->files, declaration);
-        symbol->handle->is_constant = symbol->handle->is_handle = true;
+        Global *global =
+            module_add_global(lowering->module, name->name, LINKAGE_EXTERNAL, type->element);
+        global->linking.header = cursor_header(&lowering->program->files, declaration);
+        global->is_constant = true;
+        symbol->handle = ir_global_address(lowering->module, global);
+        symbol->handle->library_name = name;
     }
-    Value *address = symbol->handle ? ir_global_address(lowering->module, symbol->handle) : NULL;
-    return address && address->type == type ? address : NULL;
+    return symbol->handle && symbol->handle->type == type ? symbol->handle : NULL;
 }
 
-Value *lower_mpi_constant(Lowering *lowering, CXCursor expression) {
-    if (!lowering->program->uses_mpi)
+Value *lower_library_constant(Lowering *lowering, CXCursor expression) {
+    if (!lowering->program->libraries.count)
         return NULL;
     CXCursor core = innermost_operand(lowering->context, expression);
     if (core.kind == CXCursor_IntegerLiteral)
         return named_integer(lowering, expression,
-                             macro_expanded_as(lowering->context, expression));
+                             macro_expanded_as(lowering->program, expression));
     if (core.kind != CXCursor_DeclRefExpr)
         return NULL;
     CXCursor declaration = clang_getCursorReferenced(core);
