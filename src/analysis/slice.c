@@ -31,9 +31,8 @@ static void add_inputs(Slice *slice, const Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
     if (!op)
         return;
-    bool is_counter = op->code == OP_FOR && value == loop_counter(op);
     Value *choices[2];
-    if (!is_counter && ir_choices(value, choices)) {
+    if (!loop_of_counter(value) && ir_choices(value, choices)) {
         add_value(slice, choices[0]);
         if (slice->kind != SLICE_CONTROL || value->kind == VALUE_RESULT)
             add_value(slice, choices[1]);

@@ -3,9 +3,7 @@
 // Unoptimised IR has dead values, which compilers would warn about.
 #include "emit/plan.h"
 
-#include "ir/comparison.h"
-
-#include <limits.h>
+#include "analysis/loops/range.h"
 
 typedef struct {
     Plan *plan;
@@ -31,31 +29,22 @@ bool op_writes_memory(const Op *op) {
 
 // ---- Comparisons that can only go one way ----
 
-// Exact for every integer of up to 64 bits.
-typedef struct {
-    long double low, high;
-} Range;
-
 static Range range_of_bits(int bits, bool has_sign) {
     long double high = (long double)(UINT64_MAX >> (64 - bits + has_sign));
     return (Range){has_sign ? -high - 1 : 0, high};
 }
 
-static Range range_of(const Value *value) {
-    if (value->kind == VALUE_INTEGER || value->kind == VALUE_UNDEFINED) {
-        int64_t integer = value->kind == VALUE_INTEGER ? value->integer : 0;
-        long double number = is_signed(value->type) ? (long double)integer : (uint64_t)integer;
-        return (Range){number, number};
-    }
+// What a C compiler sees from types alone, and warns about.
+static Range evident_range(const Value *value) {
+    if (value->kind == VALUE_UNDEFINED) // Output writes it as zero.
+        return (Range){0, 0};
     const Op *convert = ir_defined_by(value, OP_CONVERT);
     if (convert && preserves_value(op_operand(convert, 0)->type, value->type))
-        return range_of(op_operand(convert, 0));
+        return evident_range(op_operand(convert, 0));
     const Op *bits = ir_defined_by(value, OP_LOAD_BITS);
     if (bits)
         return range_of_bits(bits->field->bit_width, is_signed(value->type));
-    if (value->type->kind == TYPE_BOOL)
-        return (Range){0, 1};
-    return range_of_bits((int)type_size(value->type) * CHAR_BIT, is_signed(value->type));
+    return ir_is_constant(value) ? value_range(value) : type_range(value->type);
 }
 
 Value *foregone_result(Module *module, const Op *op) {
@@ -66,13 +55,9 @@ Value *foregone_result(Module *module, const Op *op) {
         return ir_bool(module, comparison_holds(op->code, 0, 0));
     if (!is_integer(x->type) || x->type->kind >= TYPE_INT128)
         return NULL;
-    Range left = range_of(x), right = range_of(y);
-    bool is_possible[] = {left.low < right.high, left.low <= right.high && right.low <= left.high,
-                          left.high > right.low};
-    bool can_give[2] = {false, false};
-    for (int order = -1; order <= 1; order++)
-        can_give[comparison_holds(op->code, order, 0)] |= is_possible[order + 1];
-    return can_give[false] && can_give[true] ? NULL : ir_bool(module, can_give[true]);
+    unsigned possible = range_orders(evident_range(x), evident_range(y));
+    unsigned holding = possible & comparison_orders(op->code);
+    return holding && holding != possible ? NULL : ir_bool(module, holding != 0);
 }
 
 // ---- Outcomes ----

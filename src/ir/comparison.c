@@ -48,3 +48,17 @@ Opcode opposite_comparison(Opcode code, unsigned possible) {
 bool op_is_ordering(const Op *op) {
     return op_is_comparison(op) && op->code != OP_EQ && op->code != OP_NE;
 }
+
+int lesser_operand(const Op *ordering, bool truth) {
+    return (ordering->code == OP_LT || ordering->code == OP_LE) != truth;
+}
+
+bool is_chosen(const Value *value) {
+    return ir_defined_by(value, OP_IF) || ir_defined_by(value, OP_SELECT);
+}
+
+const Value *chosen_way(const Value *choice, bool truth) {
+    const Op *op = choice->op;
+    return op->code == OP_SELECT ? op_operand(op, truth ? 1 : 2)
+                                 : op_operand(op->regions[!truth]->last, choice->position);
+}

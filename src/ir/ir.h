@@ -315,8 +315,9 @@ void loop_remove_carried(Op *loop, int position);
 // The region that holds the op's iteration of the innermost OP_WORKSHARED loop, or null. A variable
 // there belongs to one thread.
 Region *shared_iteration_of(const Op *op);
-Value *loop_counter(const Op *loop);   // Of a FOR.
-Value *loop_condition(const Op *loop); // Of a LOOP.
+Value *loop_counter(const Op *loop);     // Of a FOR.
+Value *loop_condition(const Op *loop);   // Of a LOOP.
+Op *loop_of_counter(const Value *value); // Null unless it is the counter of a FOR.
 
 // ---- Memory ----
 

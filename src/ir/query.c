@@ -254,6 +254,11 @@ Carried loop_carried(const Op *loop, int position) {
 
 Value *loop_counter(const Op *loop) { return loop->regions[0]->arguments.items[0]; }
 
+Op *loop_of_counter(const Value *value) {
+    Op *loop = value->kind == VALUE_ARGUMENT && value->position == 0 ? value->region->owner : NULL;
+    return loop && loop->code == OP_FOR ? loop : NULL;
+}
+
 Value *loop_condition(const Op *loop) {
     return op_operand(loop->regions[0]->last, loop->results.count);
 }

@@ -11,10 +11,7 @@ static unsigned integer_orders(Value *x, Value *y) {
     Offset left = split_offset(x), right = split_offset(y);
     if (left.base == right.base && (is_signed(x->type) || left.offset == right.offset))
         return order_of_numbers((long double)left.offset, (long double)right.offset);
-    Range first = value_range(x), second = value_range(y);
-    bool may_be_equal = first.low <= second.high && second.low <= first.high;
-    return (first.low < second.high ? ORDER_LESS : 0) | (may_be_equal ? ORDER_EQUAL : 0) |
-           (first.high > second.low ? ORDER_GREATER : 0);
+    return range_orders(value_range(x), value_range(y));
 }
 
 // The address of a function or global that is only declared may be weak, and so null.

@@ -34,8 +34,7 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
     int operand_count = 2;
     if (value->kind == VALUE_ARGUMENT) {
         Range range = value_range(value);
-        if (!op || op->code != OP_FOR || value->position != 0 ||
-            range.high - range.low >= MOST_TRIPS)
+        if (!loop_of_counter(value) || range.high - range.low >= MOST_TRIPS)
             return false;
         PUSH(unroller->module->context, unroller->needed, op);
     } else if (op_is_pure(op)) {

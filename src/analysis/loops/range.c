@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { DEEPEST = 5 };
+enum { DEEPEST = 5, DEEPEST_FOR_SIGN = 10 };
 
 Range type_range(const Type *type) {
     if (type->kind == TYPE_BOOL)
@@ -22,20 +22,21 @@ long double integer_value(const Value *constant) {
                                      : (long double)(uint64_t)constant->integer;
 }
 
-static Range range_to_depth(const Value *value, int depth);
+unsigned range_orders(Range x, Range y) {
+    bool may_be_equal = x.low <= y.high && y.low <= x.high;
+    return (x.low < y.high ? ORDER_LESS : 0) | (may_be_equal ? ORDER_EQUAL : 0) |
+           (x.high > y.low ? ORDER_GREATER : 0);
+}
 
-Range product_range(Range x, Range y) {
+static Range product_range(Range x, Range y) {
     long double a = x.low * y.low, b = x.low * y.high, c = x.high * y.low, d = x.high * y.high;
     return (Range){fminl(fminl(a, b), fminl(c, d)), fmaxl(fmaxl(a, b), fmaxl(c, d))};
 }
 
 static const Range unbounded = {-INFINITY, INFINITY};
 
-// What the op would give if its type were as wide as need be.
-static Range exact_binary_range(const Op *op, int depth) {
-    Range x = range_to_depth(op_operand(op, 0), depth),
-          y = range_to_depth(op_operand(op, 1), depth);
-    switch (op->code) {
+Range binary_range(Opcode code, Range x, Range y) {
+    switch (code) {
     case OP_ADD:
         return (Range){x.low + y.low, x.high + y.high};
     case OP_SUB:
@@ -45,7 +46,7 @@ static Range exact_binary_range(const Op *op, int depth) {
     case OP_DIV:
         if (y.low < 1)
             return unbounded;
-        return (Range){fminl(0, floorl(x.low / y.low)), fmaxl(0, ceill(x.high / y.low))};
+        return (Range){fminl(0, truncl(x.low / y.low)), fmaxl(0, truncl(x.high / y.low))};
     case OP_REM:
         return y.low < 1 ? unbounded : (Range){x.low < 0 ? 1 - y.high : 0, y.high - 1};
     case OP_AND:
@@ -57,14 +58,38 @@ static Range exact_binary_range(const Op *op, int depth) {
     }
 }
 
-static Range select_range(const Op *op, int depth) {
-    const Value *if_true = op_operand(op, 1), *if_false = op_operand(op, 2);
-    Range x = range_to_depth(if_true, depth), y = range_to_depth(if_false, depth);
-    const Op *less = ir_defined_by(op_operand(op, 0), OP_LT);
-    bool is_maximum = less && op_operand(less, 0) == if_false && op_operand(less, 1) == if_true;
-    return (Range){is_maximum ? fmaxl(x.low, y.low) : fminl(x.low, y.low), fmaxl(x.high, y.high)};
+const Value *limit_where(const Value *value, const Value *condition, bool truth, End end) {
+    const Op *test = condition->kind == VALUE_RESULT ? condition->op : NULL;
+    if (!test || !op_is_ordering(test))
+        return NULL;
+    int limit = lesser_operand(test, truth) ^ (end == GREATEST);
+    return op_operand(test, !limit) == value ? op_operand(test, limit) : NULL;
 }
 
+static Range range_to_depth(const Value *value, int depth);
+
+// Where the condition has that truth, so that `n < 8 ? n : 8` is at most 8.
+static Range range_where(const Value *value, const Value *condition, bool truth, int depth) {
+    const Value *below = limit_where(value, condition, truth, LEAST);
+    const Value *above = limit_where(value, condition, truth, GREATEST);
+    const Op *cast = depth > 0 && !below && !above ? ir_defined_by(value, OP_CONVERT) : NULL;
+    if (cast && is_integer(op_operand(cast, 0)->type) && type_size(value->type) <= 8) {
+        Range range = range_where(op_operand(cast, 0), condition, truth, depth - 1);
+        return range_fits(range, value->type) ? range : type_range(value->type);
+    }
+    Range range = range_to_depth(value, depth);
+    return (Range){below ? fmaxl(range.low, range_to_depth(below, depth).low) : range.low,
+                   above ? fminl(range.high, range_to_depth(above, depth).high) : range.high};
+}
+
+static Range choice_range(const Value *choice, int depth) {
+    const Value *condition = op_operand(choice->op, 0);
+    Range x = range_where(chosen_way(choice, true), condition, true, depth);
+    Range y = range_where(chosen_way(choice, false), condition, false, depth);
+    return (Range){fminl(x.low, y.low), fmaxl(x.high, y.high)};
+}
+
+// What the op would give if its type were as wide as need be.
 static Range exact_range(const Op *op, int depth) {
     switch (op->code) {
     case OP_ADD:
@@ -74,7 +99,8 @@ static Range exact_range(const Op *op, int depth) {
     case OP_REM:
     case OP_AND:
     case OP_SHR:
-        return exact_binary_range(op, depth);
+        return binary_range(op->code, range_to_depth(op_operand(op, 0), depth),
+                            range_to_depth(op_operand(op, 1), depth));
     case OP_NEG: {
         Range x = range_to_depth(op_operand(op, 0), depth);
         return (Range){-x.high, -x.low};
@@ -82,8 +108,6 @@ static Range exact_range(const Op *op, int depth) {
     case OP_CONVERT:
         return is_integer(op_operand(op, 0)->type) ? range_to_depth(op_operand(op, 0), depth)
                                                    : unbounded;
-    case OP_SELECT:
-        return select_range(op, depth);
     default:
         return unbounded;
     }
@@ -104,12 +128,14 @@ static Range range_to_depth(const Value *value, int depth) {
     if (depth == 0 || ir_is_constant(value))
         return whole;
     if (value->kind == VALUE_ARGUMENT) {
-        const Op *loop = value->region->owner;
-        if (!loop || loop->code != OP_FOR || value->position != 0)
+        const Op *loop = loop_of_counter(value);
+        if (!loop)
             return whole;
         long double low = range_to_depth(op_operand(loop, 0), depth - 1).low;
         return (Range){low, fmaxl(low, range_to_depth(op_operand(loop, 1), depth - 1).high - 1)};
     }
+    if (is_chosen(value))
+        return choice_range(value, depth - 1);
     Range exact = exact_range(value->op, depth - 1);
     if (can_overflow(value->op) && exact.low <= whole.high && exact.high >= whole.low)
         return (Range){fmaxl(exact.low, whole.low), fminl(exact.high, whole.high)};
@@ -118,6 +144,10 @@ static Range range_to_depth(const Value *value, int depth) {
 }
 
 Range value_range(const Value *value) { return range_to_depth(value, DEEPEST); }
+
+bool is_surely_at_least(const Value *value, int least) {
+    return range_to_depth(value, DEEPEST_FOR_SIGN).low >= least;
+}
 
 bool is_launch_size(const Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;

@@ -1,4 +1,4 @@
-// trips.c: bounds how often a loop runs.
+// trips.c: finds why a LOOP ends.
 //
 // A LOOP, such as a `for` with a `break`, has a bound if each time that it goes round again, a
 // variable has moved by a step and has been found short of a limit, or has been halved or doubled.
@@ -57,7 +57,7 @@ static const Value *find_stride(const Iteration *iteration, Carried carried) {
 
 static const Op *ordering_in(Fact fact) {
     const Op *test = fact.condition->kind == VALUE_RESULT ? fact.condition->op : NULL;
-    return test && is_ordering(test) ? test : NULL;
+    return test && op_is_ordering(test) ? test : NULL;
 }
 
 static void add_progress(const Iteration *iteration, ProgressList *ways, Carried carried) {
@@ -90,14 +90,6 @@ ProgressList loop_progress(Context *context, const Op *loop) {
         add_progress(&iteration, &ways, carried);
     }
     return ways;
-}
-
-static long double trips_by(const Progress *way, const Range *arguments) {
-    Range start = count_range(way->carried.initial, arguments);
-    Range limit = count_range(way->limit, arguments);
-    long double length = way->step > 0 ? limit.high - start.low : limit.low - start.high;
-    long double steps = floorl((length - way->offset) / way->step);
-    return steps < 0 ? 1 : steps + 2;
 }
 
 // What an integer is multiplied by each time, if that is at least 2 or at most a half; else 1.
@@ -150,16 +142,8 @@ Ceiling loop_ceiling(Context *context, Carried carried) {
     return (Ceiling){0};
 }
 
-long double most_trips(Context *context, const Op *loop, const Range *arguments) {
-    if (loop->code == OP_FOR) {
-        Range lower = count_range(op_operand(loop, 0), arguments);
-        return fmaxl(0, count_range(op_operand(loop, 1), arguments).high - lower.low);
-    }
+long double geometric_trips(Context *context, const Op *loop) {
     long double most = INFINITY;
-    ProgressList ways = loop_progress(context, loop);
-    FOR_EACH (const Progress, way, ways)
-        if (!way->stride)
-            most = fminl(most, trips_by(way, arguments));
     Iteration iteration = continuing_iteration(context, loop);
     for (int i = 0; i < loop->results.count; i++)
         if (is_geometric(&iteration, loop_carried(loop, i)))

@@ -1,8 +1,8 @@
-// trips.h: bounds how often a loop runs.
+// trips.h: finds why a LOOP ends. It takes it that no variable wraps around.
 #ifndef ADC_ANALYSIS_LOOPS_TRIPS_H
 #define ADC_ANALYSIS_LOOPS_TRIPS_H
 
-#include "analysis/loops/bounds.h"
+#include "ir/comparison.h"
 
 // Why a LOOP ends: whenever it goes round again, a variable has moved toward a limit, and has been
 // found short of that.
@@ -25,7 +25,7 @@ typedef struct {
 
 Ceiling loop_ceiling(Context *context, Carried carried);
 
-// Infinite if there is no bound. `arguments` is as for `count_range`.
-long double most_trips(Context *context, const Op *loop, const Range *arguments);
+// How often it runs at most, if it tests a variable that it halves or doubles; else infinite.
+long double geometric_trips(Context *context, const Op *loop);
 
 #endif

@@ -106,12 +106,8 @@ void declare_launcher(Module *module, Launch *launch, const Strides *strides) {
 
 Sizer sizer_within(const Device *device, Function *function) {
     Module *module = device->module;
-    Sizer sizer = {builder_at_end(module, function->body),
-                   {.context = module->context},
-                   DEVICE_SLACK,
-                   device->options.assumed_bound,
-                   NULL,
-                   {NULL}};
+    Sizer sizer = new_sizer(builder_at_end(module, function->body), DEVICE_SLACK,
+                            device->options.assumed_bound);
     // The first op may be erased while this is in use, so the builder stands before one of its own.
     Builder start = builder_before(module, function->body->first);
     sizer.b.next = ir_variable(&start, ir_type(&start, TYPE_INT), NULL)->op;
@@ -142,12 +138,8 @@ Value *launch_position(Builder *b, int axes) {
 }
 
 static Sizer host_sizer(const Device *device, const Function *function) {
-    Sizer sizer = {builder_at_end(device->module, function->body),
-                   {.context = device->module->context},
-                   HOST_SLACK,
-                   device->options.assumed_bound,
-                   NULL,
-                   {NULL}};
+    Sizer sizer = new_sizer(builder_at_end(device->module, function->body), HOST_SLACK,
+                            device->options.assumed_bound);
     sizer.b.location = function->location;
     return sizer;
 }

@@ -4,7 +4,7 @@
 // from the start, and counts how much is used.
 #include "gpu/lower/rooms.h"
 
-#include "analysis/loops/trips.h"
+#include "analysis/loops/bounds.h"
 #include "analysis/memory/points_to.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
@@ -38,11 +38,11 @@ _Noreturn static void refuse_unbounded(Context *context, const Site *site, const
 // In elements, as a long.
 static Value *capacity_of(Sizer *sizer, const Site *site) {
     Context *context = sizer->known.context;
-    Value *capacity = greatest_count(sizer, site->count);
+    Value *capacity = greatest_count(&sizer->estimator, site->count);
     if (!capacity)
         refuse_unbounded(context, site, site->op);
     FOR_EACH (const Op *, loop, site->repeats) {
-        Value *trips = greatest_trips(sizer, *loop);
+        Value *trips = greatest_trips(&sizer->estimator, *loop);
         if (!trips)
             refuse_unbounded(context, site, *loop);
         capacity = folded_binary(&sizer->b, OP_MUL, trips, capacity);
@@ -53,9 +53,9 @@ static Value *capacity_of(Sizer *sizer, const Site *site) {
 // ---- Choosing ----
 
 static long double fixed_capacity(Sizer *sizer, const Site *site, long double most) {
-    long double count = count_range(site->count, NULL).high;
+    long double count = estimate_range(sizer->b.module, site->count, NULL).high;
     FOR_EACH (const Op *, loop, site->repeats)
-        count *= most_trips(sizer->known.context, *loop, NULL);
+        count *= estimate_trips(sizer->b.module, *loop, NULL);
     if (count <= most)
         return count;
     const Value *capacity = capacity_of(sizer, site);
@@ -117,7 +117,8 @@ static void explain_room(const Device *device, const Site *site, bool has_worksp
 
 void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_workspace) {
     Sizer sizer = sizer_within(device, function);
-    if (!has_workspace && sizer.assumed_bound) // No host learns the parameters, so it bounds them.
+    if (!has_workspace &&
+        device->options.assumed_bound) // No host learns the parameters, so it bounds them.
         sizer.known.entries = NULL;
     int64_t left = has_workspace ? USUAL_LOCAL_LIMIT : GREATEST_LOCAL_LIMIT;
     FOR_EACH (Site, site, *sites) {

@@ -9,7 +9,7 @@ static bool is_dynamic(const Op *op) {
 
 static Value *array_bytes(Sizer *sizer, const Op *op) {
     Builder *b = &sizer->b;
-    Value *count = greatest_count(sizer, op_operand(op, 0));
+    Value *count = greatest_count(&sizer->estimator, op_operand(op, 0));
     if (!count)
         refuse_on_device(b->module->context, op->location,
                          "only the GPU knows how large this shared array is",

@@ -4,7 +4,7 @@
 // here and in the functions that it is passed to, of each one's size times the loops around it.
 #include "schedule/tapes/freestanding.h"
 
-#include "analysis/loops/trips.h"
+#include "analysis/loops/bounds.h"
 #include "emit/emit.h"
 
 #include <math.h>
@@ -13,6 +13,7 @@ enum { LARGEST_TAPE = 1 << 20, GREATEST_PADDING = 15, TAPE_ALIGNMENT = 16 };
 
 // A function that has the tape, as one call runs it.
 typedef struct Frame {
+    Module *module;
     Context *context;
     const Function *function;
     const Value *tape;
@@ -50,7 +51,7 @@ static long double bytes_in_frame(const Frame *frame);
 
 static long double bytes_of_take(const Frame *frame, const Op *take) {
     const Type *element = op_result(take)->type->element;
-    long double count = count_range(op_operand(take, 1), frame->arguments).high;
+    long double count = estimate_range(frame->module, op_operand(take, 1), frame->arguments).high;
     count += type_alignment(element) > TAPE_ALIGNMENT; // The emitter takes one more, to round up.
     int64_t size = type_size(element);
     return count * (long double)size + fminl(GREATEST_PADDING, (long double)((size & -size) - 1));
@@ -70,9 +71,9 @@ static long double bytes_of_call(const Frame *frame, const Use *use) {
     Range *ranges = NEW_ARRAY(frame->context, Range, call->operands.count);
     for (int i = 1; i < call->operands.count; i++)
         if (is_integer(op_operand(call, i)->type))
-            ranges[i - 1] = count_range(op_operand(call, i), frame->arguments);
+            ranges[i - 1] = estimate_range(frame->module, op_operand(call, i), frame->arguments);
     const Value *tape = callee->body->arguments.items[use->position - 1];
-    return bytes_in_frame(&(Frame){frame->context, callee, tape, ranges, frame});
+    return bytes_in_frame(&(Frame){frame->module, frame->context, callee, tape, ranges, frame});
 }
 
 static long double bytes_of_use(const Frame *frame, const Use *use) {
@@ -108,7 +109,7 @@ static long double repeated(const Frame *frame, const Op *op, long double bytes)
             break;
         if (op_is_loop(outer))
             bytes = require_bound(frame, outer,
-                                  bytes * most_trips(frame->context, outer, frame->arguments));
+                                  bytes * estimate_trips(frame->module, outer, frame->arguments));
     }
     return bytes;
 }
@@ -126,8 +127,8 @@ static long double bytes_in_frame(const Frame *frame) {
 
 static bool uses_heap(const Op *op) { return op_storage(op) == STORAGE_HEAP || op_freed_block(op); }
 
-static void fit_function(const Module *module, const Function *function) {
-    Frame frame = {.context = module->context, .function = function};
+static void fit_function(Module *module, const Function *function) {
+    Frame frame = {module, module->context, .function = function};
     FOR_EACH_NESTED_OP (op, function->body)
         if (uses_heap(op))
             refuse(&frame, op, "this uses the heap",

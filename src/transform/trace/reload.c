@@ -22,11 +22,6 @@ static Polynomial offset_of_latent(const Reloader *reloader, const Value *value)
     return address.base == reloader->latents ? address.offset : (Polynomial){.is_unknown = true};
 }
 
-static bool is_counter(const Value *value) {
-    const Op *loop = value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
-    return loop && loop->code == OP_FOR && value == loop_counter(loop);
-}
-
 // Narrow unsigned arithmetic may wrap, as when adding UINT_MAX stands for subtracting 1.
 static bool can_compute(const Reloader *reloader, Polynomial offset) {
     for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++) {
@@ -34,7 +29,7 @@ static bool can_compute(const Reloader *reloader, Polynomial offset) {
             return false;
         for (int i = 0; i < term->degree; i++) {
             const Type *type = term->factors[i]->type;
-            if (!is_signed(type) && type_size(type) < 8 && !is_counter(term->factors[i]))
+            if (!is_signed(type) && type_size(type) < 8 && !loop_of_counter(term->factors[i]))
                 return false;
         }
     }

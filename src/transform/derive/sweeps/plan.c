@@ -100,11 +100,6 @@ static bool may_be_repeated(const Planner *planner, const Value *value) {
                               op->origin->code == op->code);
 }
 
-static bool is_counter(const Value *value) {
-    return value->kind == VALUE_ARGUMENT && value->position == 0 && value->region->owner &&
-           value->region->owner->code == OP_FOR;
-}
-
 static Candidate *find_candidate(const Planner *planner, const Value *value) {
     Candidate *candidate = NULL;
     HASH_FIND_PTR(planner->candidates, &value, candidate);
@@ -114,7 +109,7 @@ static Candidate *find_candidate(const Planner *planner, const Value *value) {
 static Candidate *consider(Planner *planner, Value *value) {
     Context *context = planner->sweep->context;
     Mirror *mirror = mirror_hiding(planner->sweep, value);
-    if (!mirror || is_counter(value))
+    if (!mirror || loop_of_counter(value))
         return NULL;
     Candidate *candidate = find_candidate(planner, value);
     if (candidate)
