@@ -24,19 +24,11 @@ static const char *print_unnamed(Module *module, const Function *function) {
     return ir_print_function(module, function);
 }
 
-// `head` is the text up to the body of the last function. In a body, `;` ends a line.
-static Module *parse(Context *context, const char *head, const char *body) {
-    char *text = NEW_ARRAY(context, char, strlen(head) + strlen(body) + sizeof " {\n\n}\n");
-    const char *lines = format(context, "%s {\n%s\n}\n", head, body);
-    for (int i = 0; lines[i]; i++)
-        text[i] = (char)(lines[i] == ';' ? '\n' : lines[i]);
-    return ir_parse(context, text);
-}
-
 // The pass, followed by dead code, turns one body into the other.
 static void expect(Context *context, Pass *pass, const char *head, const char *before,
                    const char *after) {
-    Module *module = parse(context, head, before), *expected = parse(context, head, after);
+    Module *module = parse_body(context, head, before),
+           *expected = parse_body(context, head, after);
     Function *function = LAST(module->functions);
     ir_verify(module, function, "parsing");
     pass(module, function);
@@ -70,9 +62,9 @@ static void a_forgotten_variable_is_not_carried(Context *context) {
 
 static void array_pieces_are_named_by_index(Context *context) {
     Module *module =
-        parse(context, "function @f(%x: double*) -> double",
-              "%s: double[3]* = variable; copy %s, %x, 24:unsigned_long;"
-              "%p: double* = convert %s; %q = index %p, 2; %v: double = load %q; yield %v");
+        parse_body(context, "function @f(%x: double*) -> double",
+                   "%s: double[3]* = variable; copy %s, %x, 24:unsigned_long;"
+                   "%p: double* = convert %s; %q = index %p, 2; %v: double = load %q; yield %v");
     Function *function = LAST(module->functions);
     op_result(function->body->last->previous)->name = NULL;
     assert_true(promote_variables(module, function));

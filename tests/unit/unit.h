@@ -2,12 +2,14 @@
 #ifndef ADC_TESTS_UNIT_H
 #define ADC_TESTS_UNIT_H
 
+#include "ir/parse.h"
 #include "support/diagnostic.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
@@ -25,6 +27,28 @@ static inline const char *render_diagnostics(Context *context) {
     for (const Diagnostic *next = context->first_diagnostic; next; next = next->next)
         text_append(&text, diagnostic_render(context, next));
     return text_string(&text);
+}
+
+// `head` is the text up to the body of the last function. In a body, `;` ends a line.
+static inline Module *parse_body(Context *context, const char *head, const char *body) {
+    char *text = NEW_ARRAY(context, char, strlen(head) + strlen(body) + sizeof " {\n\n}\n");
+    const char *lines = format(context, "%s {\n%s\n}\n", head, body);
+    for (int i = 0; lines[i]; i++)
+        text[i] = (char)(lines[i] == ';' ? '\n' : lines[i]);
+    return ir_parse(context, text);
+}
+
+// The first result or loop variable of that name in the last function.
+static inline Value *value_named(const Module *module, const char *name) {
+    FOR_EACH_NESTED_OP (op, LAST(module->functions)->body) {
+        ValueList lists[] = {op->results, op_is_loop(op) ? op->regions[0]->arguments : op->results};
+        for (int i = 0; i < 2; i++)
+            FOR_EACH (Value *, value, lists[i])
+                if ((*value)->name && strcmp((*value)->name, name) == 0)
+                    return *value;
+    }
+    fail_test("no value is named '%s'\n", name);
+    abort();
 }
 
 typedef struct {
