@@ -58,6 +58,7 @@ class Lanes(CliTest):
     def test_portable_output_is_iso_c(self):
         for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:
             output = self.succeeds(*words, MODELS, "-f", "network", "--portable")
-            self.assertIsNone(re.search(r"\b__\w+", output))
+            for_others = re.sub(r"(?ms)^#if [^\n]*defined __GNUC__.*?^#e", "", output)
+            self.assertIsNone(re.search(r"\b__\w+", for_others))
             tools.must_run(tools.GCC, "-std=c11", "-pedantic-errors", *tools.WARNINGS,
                            "-fsyntax-only", self.write("portable.c", output))

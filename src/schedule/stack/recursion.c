@@ -41,7 +41,7 @@ typedef struct {
 // ---- Mutual recursion ----
 
 // Null unless the function has just one call that may recur, outside loops.
-static Op *only_recursive_call(const Module *module, const Function *function) {
+static Op *only_recursive_call(Module *module, const Function *function) {
     Op *only = NULL;
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *callee = defined_callee(op);
