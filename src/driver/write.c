@@ -3,13 +3,9 @@
 
 #include "emit/emit.h"
 #include "ir/print.h"
-#include "opt/legalize_lanes.h"
 #include "opt/passes.h"
-#include "opt/pins.h"
-#include "schedule/lanes/vectorize.h"
-#include "schedule/stack/stack.h"
-#include "schedule/tapes/freestanding.h"
-#include "schedule/threads/threads.h"
+#include "opt/pipeline.h"
+#include "schedule/schedule.h"
 
 static const char *banner_for(const Compilation *compilation) {
     Text banner = {.context = compilation->context};

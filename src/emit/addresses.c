@@ -1,6 +1,5 @@
 // addresses.c: writes pointers, and the lvalues that loads and stores reach through them.
 #include "analysis/loops/range.h"
-#include "emit/lanes.h"
 #include "emit/printer.h"
 
 bool is_indexed(const Value *pointer) {

@@ -1,5 +1,4 @@
 // calls.c: writes calls: to the program's functions, to the C library and to adc's helpers.
-#include "emit/device_math.h"
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"

@@ -1,9 +1,8 @@
 // device_math.c: lowers a math op to a function of the target's device library.
 //
 // Linkers do not check these functions' types, so each prototype comes from the table alone.
-#include "emit/device_math.h"
-
 #include "emit/dialect.h"
+
 #include "emit/helpers.h"
 
 // Sets of dialects.

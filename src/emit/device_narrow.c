@@ -2,9 +2,8 @@
 //
 // Hardware converts two floats to codes, and a code to a float. The other ops are made of those. A
 // double gets there rounded to odd, so that it ends as if it were rounded once.
-#include "emit/device_narrow.h"
+#include "emit/dialect.h"
 
-#include "emit/device_math.h"
 #include "emit/expression.h"
 #include "emit/helpers.h"
 

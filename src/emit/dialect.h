@@ -38,4 +38,13 @@ const Type *variable_type(Unit *unit, const Type *type);
 // Appends what has to come before the declarations of a file.
 void write_prologue(Unit *unit, Text *out);
 
+// ---- device_math.c and device_narrow.c ----
+
+// Has the unit declare or define the GPU's function for a math op, and gives its name. `precision`
+// is float or double. With `may_approximate`, it is the library's fast one if it has that.
+const char *use_device_math(Unit *unit, Opcode code, const Type *precision, bool may_approximate);
+// The definition of a narrowing op's helper, or null if the target leaves it to software. Has the
+// unit use what that needs.
+const char *native_narrowing(Unit *unit, Narrowing narrowing);
+
 #endif

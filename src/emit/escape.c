@@ -2,7 +2,7 @@
 //
 // The values followed are those that may point to the array, or to a variable that holds such a
 // pointer. A library function is taken not to keep its arguments.
-#include "emit/escape.h"
+#include "emit/emit.h"
 
 #include "ir/clone.h"
 

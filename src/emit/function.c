@@ -1,5 +1,5 @@
 // function.c: sets up a function's parameters, has its body written, and puts the two together.
-#include "emit/function.h"
+#include "emit/symbols.h"
 
 #include "emit/dialect.h"
 #include "emit/printer.h"

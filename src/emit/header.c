@@ -1,7 +1,7 @@
 // header.c: writes a header that declares the exported functions, for C and for C++.
 #include "emit/emit.h"
 
-#include "emit/function.h"
+#include "emit/symbols.h"
 
 #include <ctype.h>
 

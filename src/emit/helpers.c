@@ -1,8 +1,6 @@
 // helpers.c: instantiates the helpers that a unit uses, in the order of their files.
 #include "emit/helpers.h"
 
-#include "emit/device_math.h"
-#include "emit/device_narrow.h"
 #include "emit/dialect.h"
 
 #include <assert.h>

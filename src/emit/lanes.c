@@ -3,7 +3,7 @@
 // Lanes of _Bool are a mask: a vector of integers, each with all bits set or none. Its integers are
 // as wide as fits, since comparing the widest numbers gives such a mask and selecting them takes
 // one.
-#include "emit/lanes.h"
+#include "emit/printer.h"
 
 #include "emit/helpers.h"
 #include "ir/comparison.h"

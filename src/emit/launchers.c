@@ -1,8 +1,8 @@
 // launchers.c: writes the body of the host function that starts a kernel.
 #include "analysis/loops/variation.h"
 #include "emit/dialect.h"
-#include "emit/function.h"
 #include "emit/helpers.h"
+#include "emit/symbols.h"
 
 typedef struct {
     Unit *unit;

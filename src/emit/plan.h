@@ -107,6 +107,4 @@ const Value *held_as(const Plan *plan, const Value *value);
 // The signature of what a CALL calls, or null if it has none.
 const Type *call_signature(const Op *call);
 
-// ---- escape.c ----
-
 #endif

@@ -65,6 +65,11 @@ const Expression *complex_expression(Printer *p, const Op *op);
 // The C name of a math op's function, in the precision of its operands.
 const char *libm_name(Context *context, const Op *op);
 
+// ---- lanes.c ----
+
+const Expression *lanes_constant(Printer *p, const Value *constant);
+const Expression *lanes_expression(Printer *p, const Op *op); // Of a pure op that has lanes.
+
 // ---- kernels.c ----
 
 const Expression *launch_value(Printer *p, const Op *op); // Of a THREAD_INDEX and its like.

@@ -3,8 +3,8 @@
 
 #include "analysis/numbers/decisions.h"
 #include "emit/dialect.h"
-#include "emit/function.h"
 #include "emit/helpers.h"
+#include "emit/symbols.h"
 
 static Linkage linkage_of(const Symbol *symbol) {
     const Value *address = symbol->address;

@@ -1,7 +1,6 @@
 // statements.c: writes the ops that stand alone and have no regions.
 #include "emit/dialect.h"
 #include "emit/emit.h"
-#include "emit/escape.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
 

@@ -3,7 +3,6 @@
 
 #include "emit/dialect.h"
 #include "emit/helpers.h"
-#include "emit/lanes.h"
 
 #include <string.h>
 

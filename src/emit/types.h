@@ -26,4 +26,11 @@ static inline bool is_anonymous_member(const Field *field) {
 // The type of the field as output declares it.
 const Type *field_type(Unit *unit, const Field *field);
 
+// ---- lanes.c ----
+
+const char *lanes_name(Unit *unit, const Type *type); // What to call its typedef.
+// Lanes that are no vector are only ever in memory, as a struct with an array of this. Else null.
+const Type *lanes_part(const Module *module, const Type *type);
+const char *spell_lanes(Unit *unit, const Type *type, const char *name); // What follows `typedef`.
+
 #endif

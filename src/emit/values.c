@@ -1,7 +1,6 @@
 // values.c: writes values as expressions, leaving out the conversions that C makes anyway.
 #include "emit/dialect.h"
 #include "emit/helpers.h"
-#include "emit/lanes.h"
 #include "emit/printer.h"
 
 const Expression *loose_value(Printer *p, const Value *value) {

@@ -7,7 +7,7 @@
 
 #include "ir/clone.h"
 #include "opt/fold.h"
-#include "opt/loop_test.h"
+#include "opt/induction.h"
 
 // The tested value goes from `first` up or down to `end`, which fails the test.
 typedef struct {

@@ -2,7 +2,7 @@
 //
 // Each side is accessed through its own type, so the result obeys C's aliasing rules. Every load
 // comes before every store, since the two sides may overlap.
-#include "opt/expand_copy.h"
+#include "opt/passes.h"
 
 enum { MOST_CELLS = 64 };
 

@@ -2,6 +2,7 @@
 #ifndef ADC_OPT_INDUCTION_H
 #define ADC_OPT_INDUCTION_H
 
+#include "analysis/loops/range.h"
 #include "ir/builder.h"
 
 typedef struct {
@@ -19,5 +20,28 @@ const Type *unsigned_type(const Builder *b, const Type *type); // At least as wi
 
 // Replaces an induction variable with `wide`, which has the same value in a type at least as wide.
 void replace_with_wide(Builder *b, Value *argument, Value *wide);
+
+// ---- loop_test.c: a LOOP whose number of iterations is known when it starts ----
+
+// The loop goes on while `tested`, which moves with an induction variable, has not got to `bound`.
+typedef struct {
+    Op *loop;
+    Op *comparison;
+    bool goes_on_if; // The comparison's outcome.
+    // The IF on the comparison that holds nearly all of the body, as in a `while`; or null.
+    Op *guard;
+    int position; // Of the variable, among the carried values.
+    Step step;
+    Value *tested, *bound;
+    Value *moved; // `tested` before it is converted: the variable, or that plus an invariant.
+    bool is_downward;
+    bool is_inclusive; // It also goes on at the bound.
+    bool is_modular;   // It may wrap around on its way to being equal to the bound.
+} LoopTest;
+
+bool find_loop_test(Op *loop, LoopTest *test);
+
+// Whether `moved` is the variable plus a constant.
+bool find_tested_offset(const LoopTest *test, int64_t *offset);
 
 #endif

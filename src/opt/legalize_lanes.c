@@ -1,10 +1,10 @@
 // legalize_lanes.c: passes lanes between functions in memory, and then has them split.
 //
 // How a vector is passed depends on the compiler's flags, which compilers warn about.
-#include "opt/legalize_lanes.h"
+#include "opt/pipeline.h"
 
-#include "ir/builder.h"
 #include "ir/verify.h"
+#include "opt/passes.h"
 
 static const Type *stored_type(const Builder *b, const Type *lanes) {
     if (lanes->element->kind != TYPE_BOOL)

@@ -3,7 +3,7 @@
 // The proofs use that signed integers and pointers do not overflow, and that a loop ends: a counter
 // that could only wrap around and go on for ever is taken not to wrap. Nor is one that strides
 // up by the size of a launch.
-#include "opt/loop_test.h"
+#include "opt/induction.h"
 
 #include "opt/fold.h"
 

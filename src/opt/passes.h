@@ -5,7 +5,7 @@
 #ifndef ADC_OPT_PASSES_H
 #define ADC_OPT_PASSES_H
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
 // These also take a function that a transform is still building: it may hold anchors, and use a
 // value after the region that defines it.
@@ -37,8 +37,13 @@ bool type_blocks(Module *module, Function *function); // Folding undoes it.
 // unless the rest depends on it. What it needs of each iteration is passed in arrays.
 bool split_recurrences(Module *module, Op *loop, IntList positions);
 
-// For --fast-math: it does change the primal.
+// Cuts each value of lanes into pieces that fit a vector. This is a step of `legalize_lanes`.
+bool split_lanes(Module *module, Function *function);
+
+// For --fast-math. Unlike the other passes, this changes the primal's arithmetic.
 void relax_functions(Module *module, FunctionList functions);
+
+// ---- inline.c ----
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);
@@ -49,5 +54,22 @@ bool is_recursive(Module *module, Function *function);
 void forget_inlining_facts(Module *module, const Function *function);
 // The inliner limits how much it copies for one entry. This starts the count again.
 void renew_inlining_budget(Module *module);
+
+// ---- expand_copy.c ----
+
+// A small COPY or FILL can be rewritten as loads and stores of the scalars that it moves.
+bool can_expand_copy(const Op *op);
+void expand_copy(Module *module, Op *op);
+
+// Whether the bits of either scalar type can be held as the other without hiding a pointer in a
+// float, and the value that does so.
+bool can_reinterpret(const Type *from, const Type *to);
+Value *ir_reinterpret(Builder *b, Value *value, const Type *type);
+
+// ---- pins.c: arithmetic that has to give the same bits in every copy of it ----
+
+void pin_op(Op *op); // Marks the op OP_PINNED, if it rounds or decides.
+// Puts OP_PIN around each pinned op. No pass may follow that merges or moves values.
+void insert_pins(Module *module, Function *function);
 
 #endif

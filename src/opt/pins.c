@@ -2,7 +2,7 @@
 // nothing to fuse or regroup it with.
 //
 //   i * dt - on > 0     =>     pin(pin(pin(i) * pin(dt)) - pin(on)) > 0
-#include "opt/pins.h"
+#include "opt/passes.h"
 
 #include "analysis/numbers/decisions.h"
 #include "ir/builder.h"

@@ -19,6 +19,12 @@ void simplify_function(Module *module, Function *function, OptimizationLevel lev
 // The part of that which leaves loops as they are.
 void tidy_function(Module *module, Function *function, OptimizationLevel level);
 
+// Leaves only the lanes that C compilers handle well as vectors.
+// Afterwards no lanes are passed or returned, each value of lanes fits a vector, and only
+// operators, conversions and selections compute on them. In a portable module no value has lanes at
+// all. `functions` must include all callers of those that pass lanes.
+void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel level);
+
 // Too large to go over again for a small gain.
 bool is_huge(const Function *function);
 

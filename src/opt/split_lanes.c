@@ -3,7 +3,7 @@
 // GCC keeps a vector that is wider than the hardware's in memory. All pieces in a function have as
 // many lanes as its widest numbers allow, so that they convert into each other. A piece of one lane
 // is a scalar, and an op that vectors lack is done lane by lane.
-#include "opt/legalize_lanes.h"
+#include "opt/passes.h"
 
 #include "ir/clone.h"
 #include "opt/fold.h"

@@ -5,8 +5,6 @@
 // pointer among them, so that its derivative stays in view.
 #include "opt/passes.h"
 
-#include "opt/expand_copy.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 

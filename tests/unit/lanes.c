@@ -5,7 +5,7 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-#include "opt/legalize_lanes.h"
+#include "opt/pipeline.h"
 
 // In the IR and the checks, T is the element and N is the count of lanes.
 static const char *instantiate(Context *context, const char *pattern, const char *element,

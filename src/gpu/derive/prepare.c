@@ -3,7 +3,6 @@
 
 #include "analysis/loops/polynomial.h"
 #include "gpu/derive/sums.h"
-#include "opt/expand_copy.h"
 #include "opt/passes.h"
 #include "support/pointer_map.h"
 #include "transform/derive/overrides.h"

@@ -6,9 +6,8 @@
 #include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "ir/verify.h"
-#include "opt/legalize_lanes.h"
 #include "opt/passes.h"
-#include "opt/pins.h"
+#include "opt/pipeline.h"
 
 static bool is_for_opencl(const Module *module) { return module->target.dialect == DIALECT_OPENCL; }
 

@@ -2,7 +2,7 @@
 //
 // Each loop is drafted to see what it would save, and is picked if that is more than the loops
 // within it would.
-#include "schedule/lanes/vectorize.h"
+#include "schedule/schedule.h"
 
 #include "analysis/loops/range.h"
 #include "opt/fold.h"

@@ -2,10 +2,10 @@
 //
 // A frame outgrows its source's by the shadows of its arrays, and by the arrays of the calls that
 // were inlined. An array of unknown length stays on the stack whenever it turns out to be short.
-#include "schedule/stack/stack.h"
+#include "schedule/schedule.h"
 
 #include "analysis/loops/range.h"
-#include "emit/escape.h"
+#include "emit/emit.h"
 #include "ir/builder.h"
 #include "ir/verify.h"
 #include "opt/passes.h"

@@ -8,7 +8,7 @@
 //          if (n) r = g(n - 1)    =>          if (!n) { at the bottom; break }
 //          after                              push what `after` needs; n = n - 1
 //                                      while a record is left:  pop it; after
-#include "schedule/stack/stack.h"
+#include "schedule/schedule.h"
 
 #include "analysis/program.h"
 #include "ir/clone.h"

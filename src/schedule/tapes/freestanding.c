@@ -2,7 +2,7 @@
 //
 // A tape gets as much stack as can be taken from it between two clearings: the sum, over its takes
 // here and in the functions that it is passed to, of each one's size times the loops around it.
-#include "schedule/tapes/freestanding.h"
+#include "schedule/schedule.h"
 
 #include "analysis/loops/bounds.h"
 #include "emit/emit.h"

@@ -4,7 +4,7 @@
 
 #include "analysis/loops/footprint.h"
 #include "ir/builder.h"
-#include "schedule/threads/threads.h"
+#include "schedule/schedule.h"
 
 // How the threads get at an area.
 typedef enum {

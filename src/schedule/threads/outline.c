@@ -1,5 +1,5 @@
 // outline.c: moves the body of each threaded loop into a function.
-#include "schedule/threads/threads.h"
+#include "schedule/schedule.h"
 
 #include "ir/clone.h"
 

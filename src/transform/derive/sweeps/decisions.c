@@ -4,7 +4,7 @@
 // loop that runs again has no tape of its first run. There the arithmetic that leads to a decision
 // is pinned, in every copy of the loop. A callee is pinned as a whole.
 #include "analysis/numbers/decisions.h"
-#include "opt/pins.h"
+#include "opt/passes.h"
 #include "transform/derive/sweeps/plan.h"
 
 // ---- In the second sweep ----

@@ -12,8 +12,8 @@
 #include "transform/derive/ties/shortcuts.h"
 
 #include "analysis/slice.h"
-#include "opt/expand_copy.h"
 #include "opt/fold.h"
+#include "opt/passes.h"
 #include "transform/derive/cells.h"
 #include "transform/derive/ties/agreement.h"
 #include "transform/derive/ties/model.h"

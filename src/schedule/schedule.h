@@ -1,0 +1,57 @@
+// schedule.h: decides how a finished derivative runs, once no more derivatives will be taken of it.
+#ifndef ADC_SCHEDULE_SCHEDULE_H
+#define ADC_SCHEDULE_SCHEDULE_H
+
+#include "transform/batch/spread.h"
+
+// ---- lanes/: independent iterations run side by side, in the lanes of a vector ----
+
+// The function must be simplified. The primal keeps every bit.
+void vectorize_loops(Logic *logic, Function *function);
+// Readies the draft of a loop that is known to be independent. Gives its estimated time in lanes,
+// over that without.
+double tune_draft(const Spread *spread);
+
+// ---- threads/: loops are handed to OpenMP's threads ----
+//
+// The IR keeps the meaning that it has on one thread. A loop is cut into chunks, each with its own
+// tapes, scratch and partial sums, and the loop over the chunks is marked OP_THREADED:
+//
+//     for phase in [0, phases):
+//         for chunk in [0, chunks), on threads:
+//             the loop, over piece number chunk * phases + phase
+//     add up what the pieces left
+
+// Takes the loops that the source shared, and if asked any other whose iterations are independent.
+void thread_loops(Logic *logic, FunctionList functions, bool takes_any);
+
+// What the maker of a loop knows of it, beyond its flags.
+typedef struct {
+    Value *condition;  // It stays on one thread unless this holds. May be null.
+    bool has_own_sums; // No two iterations add to one cell.
+} LoopFacts;
+
+const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts); // Gives why not, or null.
+
+// Makes each chunk a function, so that no later pass can make threads share its variables.
+void outline_chunks(Logic *logic, FunctionList functions);
+
+// ---- stack/: generated code keeps within about the stack that its source needs ----
+
+// Makes two loops of a function that calls itself at most once on any path, or through a ring of
+// others that each make one such call. Returns whether it did.
+bool recursion_to_loops(Module *module, Function *function);
+
+// Moves local arrays to the heap until the function's frame is of a modest size.
+void shrink_frame(Module *module, Function *function);
+
+// Erases the FORGETs of a variable that is about to move to other memory.
+void drop_forgets(const Op *variable);
+
+// ---- tapes/: code is fitted to a machine without a heap ----
+
+// Sets the `tape_stack_bytes` of each tape that the functions create. Fails at the loop, call or
+// allocation that needs memory without a bound, or the heap.
+void put_tapes_on_stack(Module *module, FunctionList functions);
+
+#endif
