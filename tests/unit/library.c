@@ -37,6 +37,12 @@ static void failures_are_returned(void **state) {
     assert_fails((AdcRequest){0}, ADC_BAD_REQUEST, "no input files");
     assert_fails((AdcRequest){.command = ADC_COMMAND_COUNT}, ADC_BAD_REQUEST, "unknown command");
     assert_fails(request_for(&(const char *){"absent.c"}), ADC_BAD_INPUT, "absent.c");
+    AdcRequest request = request_for(&rosenbrock);
+    request.is_flat = true;
+    assert_fails(request, ADC_BAD_REQUEST, "--flat applies only to 'trace'");
+    request.is_flat = false;
+    request.command = ADC_COMMAND_EXPAND;
+    assert_fails(request, ADC_BAD_REQUEST, "writes no header");
 }
 
 typedef struct {
