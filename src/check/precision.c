@@ -127,38 +127,19 @@ static void probe(Survey *survey, Op *rounding) {
 
 // ---- Gradients ----
 
-typedef struct {
-    Survey *survey;
-    const Variant *variant;
-    const char *thunk;
-} Weighing;
-
-static void generate_weighing(void *state) {
-    Weighing *weighing = state;
-    Problem *problem = weighing->survey->problem;
-    Derivative derivative = derivative_of(&problem->derivative, weighing->variant->probed,
-                                          new_name(problem->plan, "vjp"));
-    derivative.linkage = LINKAGE_EXPORTED;
-    derivative.result = RESULT_HAS_SHADOW;
-    derivative.direction = DIRECTION_REVERSE;
-    derivative.parameters = problem->derivative.parameters;
-    FOR_EACH (const Primal, input, problem->derivative.globals)
-        PUSH(problem->context, derivative.globals, *input);
-    Primal weights = input_global(weighing->survey->weights, weighing->survey->shares);
-    PUSH(problem->context, derivative.globals, weights);
-    derivative.strong_zero = true;
-    Function *gradient = build_combined(problem->logic, &derivative);
-    PUSH(problem->context, problem->exported, gradient);
-    weighing->thunk = add_derivative_thunk(problem, gradient, &derivative);
-}
-
 static const char *add_weighing(Survey *survey, const Variant *variant) {
+    Problem *problem = survey->problem;
     FOR_EACH (Op *const, rounding, variant->roundings)
         probe(survey, *rounding);
-    Weighing weighing = {survey, variant, NULL};
-    bool is_made =
-        try_or_warn(survey->problem, generate_weighing, &weighing, "not ranking the lines");
-    return is_made ? weighing.thunk : "NULL";
+    Derivative derivative = problem->derivative;
+    derivative.function = variant->probed;
+    derivative.strong_zero = true;
+    derivative.slips = 0;
+    derivative.globals = (PrimalList){0};
+    FOR_EACH (const Primal, input, problem->derivative.globals)
+        PUSH(problem->context, derivative.globals, *input);
+    PUSH(problem->context, derivative.globals, input_global(survey->weights, survey->shares));
+    return add_checked_derivative(problem, derivative, ADC_COMMAND_VJP, "not ranking the lines");
 }
 
 // ---- Writing ----

@@ -56,76 +56,50 @@ static void drop_repeated_diagnostics(Context *context) {
 
 typedef struct {
     Problem *problem;
-    StringList scratch;
-    AdcCommand command;
+    const Derivative *derivative;
     const char *thunk; // Null until it is generated.
 } Generation;
 
 static void generate(void *state) {
     Generation *generation = state;
     Problem *problem = generation->problem;
-    AdcRequest request = *problem->plan->request;
-    request.command = generation->command;
-    const char *name = new_name(problem->plan, adc_command_name(request.command));
-    Derivative derivative =
-        describe_derivative(problem->logic->module, &request, problem->entry, generation->scratch);
-    derivative.name = name;
-    Function *function = build_derivative(problem->logic, &request, &derivative).items[0];
+    Function *function = build_combined(problem->logic, generation->derivative);
     PUSH(problem->context, problem->exported, function);
-    generation->thunk = add_derivative_thunk(problem, function, &derivative);
+    generation->thunk = add_derivative_thunk(problem, function, generation->derivative);
 }
 
-static const char *add_reverse(Problem *problem, StringList scratch, AdcCommand command) {
-    Generation generation = {problem, scratch, command, NULL};
-    generate(&generation);
-    return generation.thunk;
-}
-
-bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss) {
+const char *add_checked_derivative(Problem *problem, Derivative derivative, AdcCommand command,
+                                   const char *loss) {
     Context *context = problem->context;
+    derivative.name = new_name(problem->plan, commands[command].name);
+    derivative.direction = commands[command].direction;
+    derivative.result = commands[command].result;
+    Generation generation = {problem, &derivative, NULL};
     const Diagnostic *before = context->last_diagnostic;
-    if (context_try(context, step, state))
-        return true;
-    if (context->out_of_memory)
+    if (context_try(context, generate, &generation))
+        return generation.thunk;
+    if (context->out_of_memory || !loss)
         context_unwind(context);
-    for (Diagnostic *next = before ? before->next : context->first_diagnostic; next;
-         next = next->next) {
-        if (next->severity != SEVERITY_ERROR)
-            continue;
-        next->severity = SEVERITY_WARNING;
-        next->message = format(context, "%s: %s", loss, next->message);
-    }
+    reduce_to_warnings(context, before ? before->next : context->first_diagnostic, NULL, loss);
     logic_clear(problem->logic);
-    return false;
+    return "NULL";
 }
 
-// A rule may serve reverse mode alone, which can still be compared with finite differences.
-static const char *add_forward(Problem *problem, StringList scratch) {
-    Generation generation = {problem, scratch, ADC_COMMAND_JVP, NULL};
-    bool is_made = try_or_warn(problem, generate, &generation, "not checking forward mode");
-    return is_made ? generation.thunk : "NULL";
-}
-
-// Gives the problem's members that are about derivatives.
-static const char *write_derivatives(Problem *problem, const Activity *activity,
-                                     StringList scratch) {
+// Gives the problem's members that are about derivatives. A rule may serve reverse mode alone,
+// which can still be compared with finite differences.
+static const char *write_derivatives(Problem *problem, const Activity *activity) {
+    Derivative asked = problem->derivative;
     const char *suspects = write_suspects(problem, activity);
-    const char *grad = add_reverse(problem, scratch, ADC_COMMAND_GRAD);
+    const char *grad = add_checked_derivative(problem, asked, ADC_COMMAND_GRAD, NULL);
     bool has_seed = type_holds_float(problem->entry->signature->element);
-    const char *vjp = has_seed ? add_reverse(problem, scratch, ADC_COMMAND_VJP) : grad;
-    const char *jvp = add_forward(problem, scratch);
+    const char *vjp =
+        has_seed ? add_checked_derivative(problem, asked, ADC_COMMAND_VJP, NULL) : grad;
+    const char *jvp =
+        add_checked_derivative(problem, asked, ADC_COMMAND_JVP, "not checking forward mode");
     return format(problem->context, "%s, %s, %s,\n    %s", grad, vjp, jvp, suspects);
 }
 
 // ---- The problem ----
-
-static void describe(Problem *problem, StringList scratch) {
-    Module *module = problem->logic->module;
-    const AdcRequest *request = problem->plan->request;
-    Derivative derivative = describe_derivative(module, request, problem->entry, scratch);
-    derivative.result = RESULT_HAS_SHADOW;
-    problem->derivative = *with_global_shadows(module, &derivative);
-}
 
 // Null for the precision report, which also takes a function that has no derivative.
 static const Activity *find_activity(Problem *problem) {
@@ -174,14 +148,15 @@ FunctionList generate_problem(Compilation *compilation) {
     Context *context = plan->context;
     Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
     plan->definitions = (Text){.context = context};
-    describe(&problem, scratch);
+    Derivative asked = describe_derivative(logic->module, plan->request, entry, scratch);
+    problem.derivative = *with_global_shadows(logic->module, &asked);
     const Activity *activity = find_activity(&problem);
     problem.precision = activity ? narrowest_active_float(activity) : (int64_t)sizeof(float);
     find_set_globals(&problem);
     const char *roots = write_shapes(&problem);
     const char *bind = add_globals_thunk(&problem);
     const char *members =
-        activity ? write_derivatives(&problem, activity, scratch) : write_precision(&problem);
+        activity ? write_derivatives(&problem, activity) : write_precision(&problem);
     const char *original = add_original_thunk(&problem);
     drop_repeated_diagnostics(context);
 

@@ -54,8 +54,10 @@ typedef struct {
 const char *new_name(Plan *plan, const char *kind);
 const char *c_string(Context *context, const char *text); // A literal, whatever the text holds.
 
-// Runs `step`. If that fails, its errors become warnings that start with `loss`.
-bool try_or_warn(Problem *problem, void (*step)(void *state), void *state, const char *loss);
+// Exports what the command makes of `derivative`, and gives its thunk. If that fails and there is a
+// `loss`, the errors become warnings that start with it, and the thunk is "NULL".
+const char *add_checked_derivative(Problem *problem, Derivative derivative, AdcCommand command,
+                                   const char *loss);
 
 // ---- precision.c ----
 

@@ -148,11 +148,9 @@ static Op *call_for_item(const Batcher *batcher, Builder *b, ValueList given, Va
     }
     FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
         Value *argument = item_argument(b, parameter, given.items, item);
-        if (is_aggregate(parameter->declared)) {
-            Value *copy = ir_variable(b, parameter->declared, parameter->argument->name);
-            ir_copy(b, copy, argument);
-            argument = copy;
-        }
+        if (is_aggregate(parameter->declared))
+            argument =
+                ir_variable_with(b, parameter->declared, argument, parameter->argument->name);
         PUSH(b->module->context, arguments, argument);
     }
     Op *call = ir_call(b, function, arguments);

@@ -186,10 +186,7 @@ Derivative describe_inputs(Module *module, const AdcRequest *request, Function *
 
 // Has the command generate functions for each entry, and lists them in `generated`.
 void generate_each(Compilation *compilation);
-// The exported functions. The parts of a split derivative are named after it.
-FunctionList build_derivative(Logic *logic, const AdcRequest *request,
-                              const Derivative *derivative);
-// Those that `request` asks for, of the entry in hand.
+// The derivative that `request` asks of the entry in hand. Split passes are named after `name`.
 FunctionList derive_entry(const Compilation *compilation, const AdcRequest *request,
                           const char *name);
 FunctionList generate_derivative(Compilation *compilation);

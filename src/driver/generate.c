@@ -30,8 +30,8 @@ static FunctionList build_passes(Logic *logic, const AdcRequest *request,
 
 typedef Function *BuildForm(Logic *logic, const Derivative *derivative);
 
-FunctionList build_derivative(Logic *logic, const AdcRequest *request,
-                              const Derivative *derivative) {
+static FunctionList build_derivative(Logic *logic, const AdcRequest *request,
+                                     const Derivative *derivative) {
     static BuildForm *const builders[] = {[FORM_COMBINED] = build_combined,
                                           [FORM_HVP] = build_hvp,
                                           [FORM_JACOBIAN] = build_jacobian,
@@ -121,15 +121,6 @@ static void attempt(Compilation *compilation, FailureList *failures) {
     logic_clear(compilation->logic); // The caches may hold functions that were left half built.
 }
 
-static void reduce_to_warning(Context *context, const Failure *failure) {
-    for (Diagnostic *next = failure->first; next != failure->last->next; next = next->next) {
-        if (next->severity != SEVERITY_ERROR)
-            continue;
-        next->severity = SEVERITY_WARNING;
-        next->message = format(context, "skipping '%s': %s", failure->entry->name, next->message);
-    }
-}
-
 void generate_each(Compilation *compilation) {
     Context *context = compilation->context;
     FailureList failures = {0};
@@ -141,5 +132,6 @@ void generate_each(Compilation *compilation) {
         fail(context, (Location){0}, "nothing was generated; the candidates were %s",
              list_function_names(context, compilation->entries));
     FOR_EACH (Failure, failure, failures)
-        reduce_to_warning(context, failure);
+        reduce_to_warnings(context, failure->first, failure->last->next,
+                           format(context, "skipping '%s'", failure->entry->name));
 }

@@ -131,7 +131,7 @@ static Role role_of(const Marking *marking, const Type *type) {
 static Value *take_by_reference(Adapter *adapter, const Type *type, const char *what) {
     Builder *b = &adapter->b;
     Value *address = take_value(adapter, type_pointer(b->module->types, type), what);
-    return is_aggregate(type) ? variable_with(b, type, address, NULL) : ir_load(b, address);
+    return is_aggregate(type) ? ir_variable_with(b, type, address, NULL) : ir_load(b, address);
 }
 
 static void take_primal(Adapter *adapter, const Marking *marking, Actual *actual, int position) {

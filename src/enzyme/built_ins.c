@@ -22,7 +22,7 @@ void adapt_ignore_derivatives(Adapter *adapter) {
         value = ir_binary(b, OP_GRAFT, value, ir_undefined(b->module, value->type));
     else
         adapter->site->function->derivation = DERIVE_AS_CONSTANT;
-    give_result(adapter, variable_with(b, type, value, NULL));
+    give_result(adapter, ir_variable_with(b, type, value, NULL));
 }
 
 // adc keeps the types of the source, so it needs no hint.
@@ -44,7 +44,7 @@ void adapt_iter(Adapter *adapter) {
     Value *count = take_value(adapter, type, "the count");
     take_value(adapter, type, "the step");
     finish_arguments(adapter);
-    give_result(adapter, variable_with(b, type, count, NULL));
+    give_result(adapter, ir_variable_with(b, type, count, NULL));
     adapter->site->function->derivation = DERIVE_AS_CONSTANT;
 }
 

@@ -112,7 +112,6 @@ void give_result(Adapter *adapter, Value *result);
 void assign(Builder *b, Value *destination, Value *value);
 void assign_zero(Builder *b, Value *destination);
 Value *value_at(Builder *b, Value *address); // What `assign` takes.
-Value *variable_with(Builder *b, const Type *type, Value *value, const char *name);
 // Calls a function by its signature. Gives the address of its result, or null.
 Value *call_into_variable(Builder *b, Function *function, ValueList arguments);
 // A record on the heap, for `free_record`.

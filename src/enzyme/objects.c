@@ -23,12 +23,6 @@ Value *value_at(Builder *b, Value *address) {
     return is_aggregate(address->type->element) ? address : ir_load(b, address);
 }
 
-Value *variable_with(Builder *b, const Type *type, Value *value, const char *name) {
-    Value *variable = ir_variable(b, type->plain, name);
-    assign(b, variable, value);
-    return variable;
-}
-
 Value *call_into_variable(Builder *b, Function *function, ValueList arguments) {
     const Type *type = function->signature->element->plain;
     Value *result = type->kind == TYPE_VOID ? NULL : ir_variable(b, type, "value");

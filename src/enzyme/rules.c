@@ -89,7 +89,7 @@ static ValueList users_arguments(Rule *rule, bool floats_have_shadows) {
         for (int j = 0; j < (floats_have_shadows || !is_float(pair[0]->type) ? 2 : 1); j++)
             PUSH(rule->context, arguments,
                  is_by_reference(rule->registration, i) && !is_aggregate(declared.items[i])
-                     ? variable_with(b, pair[j]->type, pair[j], NULL)
+                     ? ir_variable_with(b, pair[j]->type, pair[j], NULL)
                      : pair[j]);
     }
     return arguments;

@@ -189,7 +189,7 @@ void adapt_augmentfwd(Adapter *adapter) {
         assign(b, members.primal, value_at(b, primal));
 
     const Type *type = void_pointer(b->module);
-    Value *tape = variable_with(b, type, ir_convert(b, record, type), "tape"),
+    Value *tape = ir_variable_with(b, type, ir_convert(b, record, type), "tape"),
           *place = tape_place(adapter);
     ValueList results = {0};
     if (place)
@@ -213,7 +213,7 @@ void adapt_augmentsize(Adapter *adapter) {
                  "__enzyme_augmentsize takes a marker for each parameter, and no values");
     finish_arguments(adapter);
     Value *size = pointer_size(adapter->b.module);
-    give_result(adapter, variable_with(&adapter->b, size->type, size, NULL));
+    give_result(adapter, ir_variable_with(&adapter->b, size->type, size, NULL));
 }
 
 // ---- The second pass ----

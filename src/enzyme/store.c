@@ -112,7 +112,7 @@ static void pass_value(Bridge *bridge) {
     Value *size = draft_parameter(&bridge->draft, ir_type(b, TYPE_LONG), "size");
     Value *initial = ir_load(b, draft_parameter(&bridge->draft, text_type(module), "type"));
     Value *is_narrow = ir_binary(b, OP_LE, size, ir_constant(b, size, type_size(data->type)));
-    Value *bits = variable_with(b, data->type, data, "value");
+    Value *bits = ir_variable_with(b, data->type, data, "value");
     Builder then = builder_if(b, is_narrow);
     assign_zero(&then, bits);
     ir_op(&then, OP_COPY, 3,

@@ -67,7 +67,7 @@ void adapt_observe(Adapter *adapter) {
     take_parameters(adapter, density, parameters.count - 1, &arguments);
     PUSH(adapter->context, arguments,
          argument_as(adapter, observed, LAST(parameters), "the value"));
-    give_result(adapter, variable_with(b, LAST(parameters), LAST(arguments), "observed"));
+    give_result(adapter, ir_variable_with(b, LAST(parameters), LAST(arguments), "observed"));
     add_choice(adapter, site, arguments);
 }
 
@@ -132,7 +132,7 @@ static Value *likelihood_operand(Adapter *adapter, const SiteArgument *operand, 
     Builder *b = &adapter->b;
     const Type *real = ir_type(b, TYPE_DOUBLE), *pointer = type_pointer(b->module->types, real);
     if (!operand)
-        return variable_with(b, real, ir_real(b->module, real, otherwise), NULL);
+        return ir_variable_with(b, real, ir_real(b->module, real, otherwise), NULL);
     return argument_as(adapter, operand, pointer, "the log likelihood");
 }
 

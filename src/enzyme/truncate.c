@@ -63,7 +63,7 @@ void adapt_truncate_function(Adapter *adapter) {
         truncated = site->product;
     }
     Value *address = ir_function_address(module, truncated);
-    give_result(adapter, variable_with(&adapter->b, address->type, address, NULL));
+    give_result(adapter, ir_variable_with(&adapter->b, address->type, address, NULL));
 }
 
 void adapt_truncate_value(Adapter *adapter) {
@@ -77,5 +77,5 @@ void adapt_truncate_value(Adapter *adapter) {
     if (truncation.from != TYPE_VOID)
         value = (adapter->site->entry == ENTRY_EXPAND_MEM_VALUE ? expand_value : encode_value)(
             b, &truncation, value);
-    give_result(adapter, variable_with(b, type, value, NULL));
+    give_result(adapter, ir_variable_with(b, type, value, NULL));
 }

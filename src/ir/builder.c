@@ -142,6 +142,12 @@ Value *ir_variable(Builder *b, const Type *type, const char *name) {
     return pointer;
 }
 
+Value *ir_variable_with(Builder *b, const Type *type, Value *value, const char *name) {
+    Value *variable = ir_variable(b, type, name);
+    (is_aggregate(type) ? ir_copy : ir_store)(b, variable, value);
+    return variable;
+}
+
 Value *ir_load(Builder *b, Value *pointer) {
     return ir_typed(b, OP_LOAD, pointer->type->element, 1, &pointer);
 }

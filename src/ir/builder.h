@@ -54,6 +54,8 @@ Value *ir_reduce(Builder *b, Value *lanes);
 Value *ir_lanes_pointer(Builder *b, Value *pointer, int count);
 
 Value *ir_variable(Builder *b, const Type *type, const char *name);
+// A variable that starts as `value`; or for an aggregate, as a copy of what `value` points to.
+Value *ir_variable_with(Builder *b, const Type *type, Value *value, const char *name);
 Value *ir_load(Builder *b, Value *pointer);
 Op *ir_store(Builder *b, Value *pointer, Value *value);
 Op *ir_accumulate(Builder *b, Value *pointer, Value *value);

@@ -37,6 +37,16 @@ _Noreturn void fail(Context *context, Location location, const char *pattern, ..
     context_unwind(context);
 }
 
+void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *end,
+                        const char *loss) {
+    for (Diagnostic *next = first; next != end; next = next->next) {
+        if (next->severity != SEVERITY_ERROR)
+            continue;
+        next->severity = SEVERITY_WARNING;
+        next->message = format(context, "%s: %s", loss, next->message);
+    }
+}
+
 void report_inlined_calls(Context *context, Location location) {
     for (const CallSite *call = location.inlined_at; call; call = call->location.inlined_at)
         if (call->callee)

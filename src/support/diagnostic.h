@@ -45,6 +45,11 @@ void report(Context *context, Severity severity, Location location, const char *
 _Noreturn void fail(Context *context, Location location, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
 
+// Turns the errors from `first` up to `end`, which may be null, into warnings that start with
+// `loss`.
+void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *end,
+                        const char *loss);
+
 // Adds a note for each call that `location` was inlined through.
 void report_inlined_calls(Context *context, Location location);
 

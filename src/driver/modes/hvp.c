@@ -27,9 +27,7 @@ static Derivative tangent_of_gradient(Logic *logic, const Derivative *derivative
 static Value *direction_pointer(Builder *b, Value *direction, const Value *primal) {
     if (is_pointer(direction->type))
         return is_pointer(primal->type) ? ir_convert(b, direction, primal->type) : direction;
-    Value *variable = ir_variable(b, direction->type, direction->name);
-    ir_store(b, variable, direction);
-    return variable;
+    return ir_variable_with(b, direction->type, direction, direction->name);
 }
 
 // To the tangent, both x and d_x are primals. Their shadows are v_x and hv_x.

@@ -98,12 +98,6 @@ static void add_extra(Draft *draft, const TraceKey *key, TraceExtra extra, Value
         extras[extra] = draft_parameter(draft, type, extra_name(extra));
 }
 
-static Value *new_number(Builder *b, TypeKind kind, int number, const char *name) {
-    Value *variable = ir_variable(b, ir_type(b, kind), name);
-    ir_store(b, variable, ir_constant(b, ir_zero(b->module, ir_type(b, kind)), number));
-    return variable;
-}
-
 // Adds the parameters that follow the model's, and returns the one for the log likelihood.
 static Value *add_trace_parameters(Draft *draft, const TraceKey *key, Value **extras) {
     add_extra(draft, key, EXTRA_LOG_LIKELIHOOD, extras);
@@ -203,7 +197,8 @@ static Function *build_condition_gradient(const Tracing *tracing) {
         PUSH(context, arguments, *argument);
     Value *extras[EXTRA_COUNT] = {0}, *shadows[EXTRA_COUNT] = {0};
     Value *wanted = add_trace_parameters(&draft, &key, extras);
-    shadows[EXTRA_LOG_LIKELIHOOD] = new_number(b, TYPE_DOUBLE, 1, "d_total");
+    const Type *real = ir_type(b, TYPE_DOUBLE);
+    shadows[EXTRA_LOG_LIKELIHOOD] = ir_variable_with(b, real, ir_real(module, real, 1), "d_total");
     extras[EXTRA_PROBES] = new_probe_list(b, key.store, "probes");
     shadows[EXTRA_PROBES] = new_probe_list(b, key.store, "d_probes");
     for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++) {
@@ -240,7 +235,8 @@ static Function *draft_log_density(const Tracing *tracing, const char *name) {
     Value *extras[EXTRA_COUNT] = {0};
     add_extra(&draft, &key, EXTRA_LATENTS, extras);
     extras[EXTRA_LOG_LIKELIHOOD] = new_sum(&draft.b, "total");
-    extras[EXTRA_POSITION] = new_number(&draft.b, TYPE_SIZE, 0, "position");
+    Value *start = ir_size(module, 0);
+    extras[EXTRA_POSITION] = ir_variable_with(&draft.b, start->type, start, "position");
     Op *call = ir_call(&draft.b, logic_trace(tracing->logic, key),
                        with_extras(module, &key, arguments, extras));
     Function *function = draft_finish(&draft, name, LINKAGE_INTERNAL,
@@ -292,18 +288,13 @@ FunctionList generate_traced(Compilation *compilation) {
     const TraceStore *store = compilation->state;
     Logic *logic = compilation->logic;
     Function *model = compilation->entry;
-    StringList scratch = scratch_parameters(compilation);
+    Tracing tracing = {logic, logic->module, request,
+                       store, model,         .scratch = scratch_parameters(compilation)};
     Module *module = logic->module;
     Context *context = module->context;
     check_model(logic->module, model);
     SiteList sites = survey_model(module, model);
-    Tracing tracing = {logic,
-                       module,
-                       request,
-                       store,
-                       model,
-                       scratch,
-                       chosen_addresses(module, model, sites, request->inputs)};
+    tracing.addresses = chosen_addresses(module, model, sites, request->inputs);
     FunctionList functions = {0};
     PUSH(context, functions,
          build_run(&tracing, (TraceKey){0}, "likelihood", "scores its choices"));

@@ -115,9 +115,7 @@ static void check_split_rule(Module *module, Function *function, const SplitRule
 // ---- Adapters for a split rule ----
 
 Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
-    Value *variable = ir_variable(b, type, name);
-    ir_store(b, variable, ir_zero(b->module, type));
-    return variable;
+    return ir_variable_with(b, type, ir_zero(b->module, type), name);
 }
 
 // Runs the rest of the rule with a unit seed, and adds the partials to `results`.

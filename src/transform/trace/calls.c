@@ -14,7 +14,7 @@ static Value *counter_for(Tracer *tracer, const char *name) {
             return counter->variable;
     Builder b = builder_before(tracer->module, tracer->variant->body->first);
     const Type *type = ir_type(&b, TYPE_LONG);
-    CallCounter counter = {name, spill(&b, ir_zero(b.module, type), type)};
+    CallCounter counter = {name, ir_variable_with(&b, type, ir_zero(b.module, type), NULL)};
     counter.variable->name = format(b.module->context, "%s_calls", name);
     PUSH(b.module->context, tracer->counters, counter);
     return counter.variable;
@@ -73,7 +73,8 @@ static void trace_direct_call(Tracer *tracer, Op *call, Value *given) {
     memcpy((void *)extras, (const void *)tracer->extras, sizeof extras);
     extras[EXTRA_LOG_LIKELIHOOD] = new_sum(&b, "score");
     if (tracer->position)
-        extras[EXTRA_POSITION] = spill(&b, ir_load(&b, tracer->position), ir_type(&b, TYPE_SIZE));
+        extras[EXTRA_POSITION] =
+            ir_variable_with(&b, ir_type(&b, TYPE_SIZE), ir_load(&b, tracer->position), NULL);
     CallAddress address = {0};
     if (key.store)
         address = next_address(tracer, &b, key.function, given);

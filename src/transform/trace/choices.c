@@ -24,7 +24,7 @@ static Value *without_derivative(Builder *b, Value *value) {
 
 static Value *duplicate(Builder *b, Value *object) {
     const Type *type = object->type->element;
-    return spill(b, is_aggregate(type) ? object : ir_load(b, object), type);
+    return ir_variable_with(b, type, is_aggregate(type) ? object : ir_load(b, object), NULL);
 }
 
 // A callee may change an aggregate that it is passed.
@@ -44,7 +44,7 @@ static void draw(const Choice *choice, Builder *b, Value *object) {
         const Type *type = signature->parameters.items[i];
         Value **argument = &arguments.items[first + i];
         if (is_aggregate(type))
-            *argument = spill(b, *argument, type);
+            *argument = ir_variable_with(b, type, *argument, NULL);
         else if (is_float(type) && choice->tracer->key->is_differentiated)
             *argument = without_derivative(b, *argument);
     }
@@ -162,7 +162,7 @@ void trace_sample(const Tracer *tracer, const Site *site) {
 void trace_observation(const Tracer *tracer, const Site *site) {
     Choice choice = choice_of(tracer, site);
     Builder b = builder_before(tracer->module, site->call);
-    Value *object = spill(&b, LAST(site->call->operands)->value, choice.type);
+    Value *object = ir_variable_with(&b, choice.type, LAST(site->call->operands)->value, NULL);
     account_for(&choice, &b, object, STORE_ADD_OBSERVATION);
     erase_site(site);
 }

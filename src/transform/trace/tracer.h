@@ -25,8 +25,6 @@ typedef struct {
 
 // ---- variant.c ----
 
-// A new variable that holds a scalar, or a copy of the aggregate that `value` points to.
-Value *spill(Builder *b, Value *value, const Type *type);
 void add_score(const Tracer *tracer, Builder *b, Value *score);
 
 // ---- choices.c ----

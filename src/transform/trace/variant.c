@@ -103,20 +103,10 @@ static Function *declare_traced(Module *module, const TraceKey *key) {
 
 // ---- Entry and exit ----
 
-Value *spill(Builder *b, Value *value, const Type *type) {
-    Value *variable = ir_variable(b, type, NULL);
-    if (is_aggregate(type))
-        ir_copy(b, variable, value);
-    else
-        ir_store(b, variable, value);
-    return variable;
-}
-
 // Adding to -0 changes no number, so the first addition is folded away.
 Value *new_sum(Builder *b, const char *name) {
-    Value *sum = ir_variable(b, ir_type(b, TYPE_DOUBLE), name);
-    ir_store(b, sum, ir_real(b->module, sum->type->element, -0.0));
-    return sum;
+    const Type *real = ir_type(b, TYPE_DOUBLE);
+    return ir_variable_with(b, real, ir_real(b->module, real, -0.0), name);
 }
 
 void add_score(const Tracer *tracer, Builder *b, Value *score) {
@@ -147,7 +137,8 @@ static void record_argument(const Tracer *tracer, Builder *b, Value *argument, i
         tracer->key->store->functions[STORE_ARGUMENT_GRADIENT])
         probe_argument(tracer, b, argument, name);
     Value *arguments[] = {tracer->extras[EXTRA_TRACE], name};
-    call_store_with(b, tracer->access, STORE_ADD_ARGUMENT, 2, arguments, spill(b, argument, type));
+    call_store_with(b, tracer->access, STORE_ADD_ARGUMENT, 2, arguments,
+                    ir_variable_with(b, type, argument, NULL));
 }
 
 static void record_entry(const Tracer *tracer, Builder *b) {
@@ -164,9 +155,11 @@ static void record_result(const Tracer *tracer, Builder *b) {
     const Region *body = tracer->variant->body;
     Value *object = NULL;
     if (has_result_room(tracer->variant))
-        object = spill(b, body->arguments.items[0], tracer->variant->signature->element->plain);
+        object = ir_variable_with(b, tracer->variant->signature->element->plain,
+                                  body->arguments.items[0], NULL);
     else if (body->last->operands.count)
-        object = spill(b, op_operand(body->last, 0), op_operand(body->last, 0)->type);
+        object =
+            ir_variable_with(b, op_operand(body->last, 0)->type, op_operand(body->last, 0), NULL);
     if (object)
         call_store_with(b, tracer->access, STORE_ADD_RESULT, 1, &tracer->extras[EXTRA_TRACE],
                         object);
@@ -178,7 +171,7 @@ static void begin(Tracer *tracer) {
     tracer->sum = new_sum(&b, "sum");
     if (tracer->extras[EXTRA_POSITION]) {
         Value *position = ir_load(&b, tracer->extras[EXTRA_POSITION]);
-        tracer->position = spill(&b, position, position->type);
+        tracer->position = ir_variable_with(&b, position->type, position, NULL);
         tracer->position->name = "next";
     }
     if (tracer->key->store)
