@@ -1,18 +1,16 @@
 // cost.c: estimates, in cycles of a common processor, what a loop costs with and without lanes.
 #include "schedule/lanes/draft.h"
 
+#include "analysis/cost.h"
 #include "analysis/loops/polynomial.h"
-#include "analysis/loops/range.h"
 #include "transform/batch/widen.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static const double integer_cost = 0.1, float_cost = 0.5, division_cost = 4, call_cost = 20;
-static const double load_cost = 0.4, store_cost = 1, gather_cost = 0.7, masking_cost = 0.5;
+static const double gather_cost = 0.7, masking_cost = 0.5;
 static const double reduction_cost = 2, misprediction_cost = 3, stall_cost = 12, set_up_cost = 6;
 static const double latency = 3.5;       // Of a float that a loop carries.
-static const double usual_trips = 16;    // Of a loop whose count is not known.
 static const double compiler_gain = 2.5; // On a loop that the C compiler vectorises.
 static const double most_cost_ratio = 0.85;
 
@@ -93,20 +91,6 @@ typedef struct {
 
 static double region_cost(const Estimator *estimator, const Region *region);
 
-static double scalar_cost(const Op *op) {
-    if (op_is_scalar_access(op))
-        return op->code == OP_LOAD ? load_cost : store_cost;
-    if (op->code == OP_YIELD || op->code == OP_VARIABLE || op->code == OP_FORGET ||
-        op_class(op) == CLASS_TAPE)
-        return 0;
-    if (!is_cheap_in_lanes(op) || op_is_approximate(op))
-        return call_cost;
-    if (op->code == OP_DIV || op->code == OP_STRONG_DIV || op->code == OP_SQRT)
-        return division_cost;
-    return is_float(op_result(op)->type) || is_float(op_operand(op, 0)->type) ? float_cost
-                                                                              : integer_cost;
-}
-
 // How many vectors, or failing that scalars, hold the lanes.
 static double pieces(const Estimator *estimator, const Type *type) {
     int width = estimator->shape->width;
@@ -140,37 +124,29 @@ static double access_cost(const Estimator *estimator, const Op *op) {
     double masking = is_masked(shape, op) ? masking_cost : 0;
     if (!is_varying(shape, pointer)) {
         if (holds_lanes(shape, pointer))
-            return vectors * (scalar_cost(op) + masking);
-        return scalar_cost(op) + (op->code == OP_ACCUMULATE ? reduction_cost : 0);
+            return vectors * (op_cycles(op) + masking);
+        return op_cycles(op) + (op->code == OP_ACCUMULATE ? reduction_cost : 0);
     }
     if (!is_masked(shape, op) &&
         is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
-        return vectors * (scalar_cost(op) + (straddles_store(estimator, op) ? stall_cost : 0));
-    return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * store_cost));
+        return vectors * (op_cycles(op) + (straddles_store(estimator, op) ? stall_cost : 0));
+    return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * STORE_CYCLES));
 }
 
 static double plain_op_cost(const Estimator *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     if (!estimator->in_lanes)
-        return scalar_cost(op);
+        return op_cycles(op);
     if (op_is_scalar_access(op))
         return access_cost(estimator, op);
     if (op->results.count && !is_varying(shape, op_result(op)))
-        return scalar_cost(op);
+        return op_cycles(op);
     if (!is_cheap_in_lanes(op))
-        return shape->width * 1.1 * scalar_cost(op);
-    if (scalar_cost(op) <= integer_cost || (op->code == OP_DIV && is_integer(op_result(op)->type)))
-        return shape->width * scalar_cost(op);
-    return pieces(estimator, op_result(op)->type) * scalar_cost(op);
-}
-
-double expected_runs(const Op *op) {
-    if (op->code == OP_IF)
-        return 0.5;
-    if (op->code == OP_FOR && ir_is_constant(op_operand(op, 0)) &&
-        ir_is_constant(op_operand(op, 1)))
-        return (double)(integer_value(op_operand(op, 1)) - integer_value(op_operand(op, 0)));
-    return usual_trips;
+        return shape->width * 1.1 * op_cycles(op);
+    bool divides = op->code == OP_DIV || op->code == OP_REM;
+    if (op_cycles(op) <= INTEGER_CYCLES || (divides && is_integer(op_result(op)->type)))
+        return shape->width * op_cycles(op);
+    return pieces(estimator, op_result(op)->type) * op_cycles(op);
 }
 
 static double iteration_cost(const Estimator *estimator, const Op *loop) {

@@ -58,7 +58,6 @@ bool compilers_vectorize(const Op *loop); // Needs numbered values.
 bool runs_better_upward(const Op *loop);  // If its iterations are independent.
 // The time of the draft in lanes, over its time one iteration after another.
 double relative_cost(const LoopDraft *draft, const Shape *shape);
-double expected_runs(const Op *op); // Of each of its regions, each time that the op runs.
 // On one run of the loop. It is 0 unless the gain is clear.
 double cycles_saved(const LoopDraft *draft, const Shape *shape);
 

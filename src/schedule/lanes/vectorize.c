@@ -4,6 +4,7 @@
 // within it would.
 #include "schedule/schedule.h"
 
+#include "analysis/cost.h"
 #include "analysis/loops/range.h"
 #include "opt/fold.h"
 #include "schedule/lanes/draft.h"

@@ -1,13 +1,14 @@
 // count.c: works out, at run time, into how many pieces a loop may be cut.
 #include "schedule/threads/division.h"
 
+#include "analysis/cost.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 
+#include <math.h>
+
 enum {
-    LEAST_OPS_IN_CHUNK = 20000, // Fewer do not pay for waking a thread.
-    GUESSED_TRIP_COUNT = 16,
-    OPS_IN_CALL = 40,
+    LEAST_CYCLES_IN_CHUNK = 6000, // Fewer do not pay for waking a thread.
     MOST_BYTES_IN_COPIES = 1 << 30,
 };
 
@@ -30,27 +31,27 @@ bool is_irregular(const Op *loop) {
     return false;
 }
 
-// The ops that one run of `op` takes, roughly, as a double.
+// The cycles that one run of `op` takes, roughly, as a double.
 static Value *estimate_work(Builder *b, const Op *op, const Op *outer) {
     const Type *type = ir_type(b, TYPE_DOUBLE);
     Value *nested = NULL;
-    int count = 0;
+    double cycles = 0;
     for (int i = 0; i < op->region_count; i++) {
         FOR_EACH_OP (inner, op->regions[i]) {
-            count += inner->code == OP_CALL || op_class(inner) == CLASS_LIBM ? OPS_IN_CALL : 1;
+            cycles += op_cycles(inner);
             if (!inner->region_count)
                 continue;
             Value *more = estimate_work(b, inner, outer);
             nested = nested ? folded_binary(b, OP_ADD, nested, more) : more;
         }
     }
-    Value *work = ir_real(b->module, type, count);
+    Value *work = ir_real(b->module, type, ceil(cycles));
     work = nested ? folded_binary(b, OP_ADD, nested, work) : work;
     if (!op_is_loop(op))
         return work;
     Value *trips = has_bounds_outside(op, outer)
                        ? folded_convert(b, count_iterations_of(b, op), type)
-                       : ir_real(b->module, type, GUESSED_TRIP_COUNT);
+                       : ir_real(b->module, type, USUAL_TRIPS);
     return folded_binary(b, OP_MUL, trips, work);
 }
 
@@ -61,7 +62,7 @@ static Value *least(Builder *b, Value *x, Value *y) {
 
 Value *chunks_worth_making(Builder *b, const Op *loop) {
     Value *work = estimate_work(b, loop, loop);
-    Value *chunks = folded_binary(b, OP_DIV, work, ir_constant(b, work, LEAST_OPS_IN_CHUNK));
+    Value *chunks = folded_binary(b, OP_DIV, work, ir_constant(b, work, LEAST_CYCLES_IN_CHUNK));
     chunks = folded_maximum(b, least(b, chunks, ir_constant(b, work, INT32_MAX)),
                             ir_constant(b, work, 0));
     return folded_convert(b, chunks, ir_type(b, TYPE_OFFSET));

@@ -5,6 +5,7 @@
 // masked arithmetic, which so works on zeros in those lanes, and each divisor is 1 there.
 #include "transform/batch/widen.h"
 
+#include "analysis/cost.h"
 #include "opt/fold.h"
 
 #include <math.h>
@@ -187,24 +188,7 @@ static bool rounds_otherwise_in_lanes(const Op *op) {
 bool is_cheap_in_lanes(const Op *op) {
     if ((op->flags & OP_PINNED) && rounds_otherwise_in_lanes(op))
         return false;
-    switch (op->code) {
-    case OP_STRONG_MUL:
-    case OP_ZERO_MUL:
-    case OP_STRONG_DIV:
-    case OP_FABS:
-    case OP_SQRT:
-    case OP_FMAX:
-    case OP_FMIN:
-    case OP_COPYSIGN:
-    case OP_FLOOR:
-    case OP_CEIL:
-    case OP_TRUNC:
-    case OP_FMA:
-        return op_is_pure(op);
-    default:
-        return op_class(op) <= CLASS_PURE || op_class(op) == CLASS_CLASSIFY ||
-               op_is_approximate(op);
-    }
+    return is_computed_inline(op) || op_is_approximate(op);
 }
 
 static void widen_pure(Widener *w, const Op *op) {

@@ -6,21 +6,12 @@
 // undoing the stores does. What the reverse sweep uses is tied to the sink.
 #include "transform/derive/sweeps/plan.h"
 
+#include "analysis/cost.h"
 #include "support/hash.h"
 #include "support/min_cut.h"
 #include "transform/derive/sweeps/changes.h"
 
-// Costs are in quarters of a multiplication.
-enum {
-    COST_OF_ADDRESS = 1,
-    COST_OF_ARITHMETIC = 4,
-    COST_OF_DIVISION = 40,
-    COST_OF_LIBM = 320,
-    COST_OF_KEEPING = 16,
-    COST_PER_BYTE = 6,
-    GUESSED_TRIP_COUNT = 16,
-    GPU_MEMORY_FACTOR = 12, // There every thread has a tape at once, and arithmetic is plentiful.
-};
+#include <math.h>
 
 #define HEAVIEST_WEIGHT (INT64_C(1) << 36)
 
@@ -148,19 +139,18 @@ static void gather_candidates(Planner *planner) {
 
 // ---- Weighing ----
 
-// How often a region runs for one run of the scope, roughly.
+// How often a region runs for one run of the scope, roughly. A long loop counts as a usual one, and
+// a branch as always taken.
 static int64_t weight_of(const Mirror *mirror) {
     int64_t weight = 1;
-    for (; mirror->parent && weight < HEAVIEST_WEIGHT; mirror = mirror->parent) {
-        const Op *owner = mirror->forward->owner;
-        int64_t trips = op_is_loop(owner) ? GUESSED_TRIP_COUNT : 1;
-        if (owner->code == OP_FOR && ir_is_integer(op_operand(owner, 0), 0) &&
-            op_operand(owner, 1)->kind == VALUE_INTEGER && op_operand(owner, 1)->integer > 0 &&
-            op_operand(owner, 1)->integer < trips)
-            trips = op_operand(owner, 1)->integer;
-        weight *= trips;
-    }
+    for (; mirror->parent && weight < HEAVIEST_WEIGHT; mirror = mirror->parent)
+        weight *= (int64_t)fmax(1, fmin(expected_runs(mirror->forward->owner), USUAL_TRIPS));
     return weight;
+}
+
+// The cut takes whole numbers, so costs are in eighths of a cycle.
+static int64_t cost_in(const Mirror *mirror, double cycles) {
+    return weight_of(mirror) * (int64_t)ceil(8 * cycles);
 }
 
 // Outside loops a value is kept in a variable, for nothing.
@@ -168,35 +158,7 @@ static int64_t cost_of_keeping(const Sweep *sweep, Mirror *mirror, const Type *t
     const Mirror *home = home_of(mirror);
     if (!home->parent && !home->scope->record)
         return 0;
-    int64_t cost = COST_OF_KEEPING + COST_PER_BYTE * type_size(type);
-    return weight_of(home) *
-           (sweep->module->target.dialect == DIALECT_C ? cost : cost * GPU_MEMORY_FACTOR);
-}
-
-static int64_t cost_of_repeating(const Op *op) {
-    switch (op->code) {
-    case OP_INDEX:
-    case OP_FIELD:
-        return COST_OF_ADDRESS;
-    case OP_DIV:
-    case OP_REM:
-    case OP_STRONG_DIV:
-    case OP_SQRT:
-        return COST_OF_DIVISION;
-    case OP_FABS:
-    case OP_FMA:
-    case OP_FMAX:
-    case OP_FMIN:
-    case OP_COPYSIGN:
-    case OP_STRONG_MUL:
-    case OP_ZERO_MUL:
-        return COST_OF_ARITHMETIC;
-    default:
-        if (op_class(op) == CLASS_LIBM || op_class(op) == CLASS_HELPER ||
-            op_class(op) == CLASS_COMPLEX)
-            return COST_OF_LIBM;
-        return is_float(op_result(op)->type) ? COST_OF_ARITHMETIC : COST_OF_ADDRESS;
-    }
+    return cost_in(home, taping_cycles(sweep->module, type));
 }
 
 static void require_value(const Planner *planner, const Value *value, int node) {
@@ -237,7 +199,7 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
         return;
     }
     network_add_edge(network, NETWORK_SOURCE, node,
-                     weight_of(candidate->mirror) * cost_of_repeating(value->op));
+                     cost_in(candidate->mirror, op_cycles(value->op)));
     for (int i = 0; i < value->op->operands.count; i++)
         require_value(planner, op_operand(value->op, i), node);
     if (reload.way == RELOAD_AFTER_UNDOING)
@@ -252,7 +214,7 @@ static void weigh_undoing(const Planner *planner, int group) {
             continue;
         Mirror *mirror = step_of(planner->sweep, (*store)->parent->last)->mirror;
         int64_t cost = cost_of_keeping(planner->sweep, mirror, op_operand(*store, 1)->type) +
-                       weight_of(mirror) * 2 * COST_OF_ARITHMETIC;
+                       cost_in(mirror, STORE_CYCLES);
         network_add_edge(planner->network, NETWORK_SOURCE, undoing->node, cost);
         require_value(planner, forward_address(planner, *store), undoing->node);
     }
