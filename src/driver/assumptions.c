@@ -104,7 +104,7 @@ void note_code_assumptions(Module *module, FunctionList finished) {
         if ((*global)->linkage != LINKAGE_EXTERNAL && has_varying_offset((*global)->initializer))
             module->assumptions |= ASSUMES_WORD_SIZES;
     FOR_EACH (Function *, function, finished) {
-        if (!(*function)->body || (*function)->linkage == LINKAGE_EXTERNAL)
+        if (!is_defined_in_output(*function))
             continue;
         FOR_EACH_NESTED_OP (op, (*function)->body)
             module->assumptions |= assumptions_of(op);

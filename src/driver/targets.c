@@ -122,12 +122,12 @@ void check_fit_for_cpu(Module *module, FunctionList functions) {
     static const char advice[] = "choose --target cuda, hip or opencl";
     FOR_EACH (Function *const, function, functions) {
         if (is_kernel(*function))
-            refuse_on_device(module->context, (*function)->location, "C has no kernels", advice);
+            fail_with_advice(module->context, (*function)->location, "C has no kernels", advice);
         if (!(*function)->body)
             continue;
         FOR_EACH_NESTED_OP (op, (*function)->body)
             if (op->code >= OP_THREAD_INDEX && op->code <= OP_SHARED_COUNT)
-                refuse_on_device(module->context, op->location, "C has no blocks of threads",
+                fail_with_advice(module->context, op->location, "C has no blocks of threads",
                                  advice);
     }
 }

@@ -34,7 +34,7 @@ static void finish_copies(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
     FOR_EACH (Function *, item, functions) {
         Function *function = *item;
-        if (!function->body || function->linkage == LINKAGE_EXTERNAL)
+        if (!is_defined_in_output(function))
             continue;
         bool is_users = function->origin != ORIGIN_GENERATED;
         if (is_users)
@@ -44,14 +44,10 @@ static void finish_copies(const Compilation *compilation) {
     }
 }
 
-static bool is_written(const Function *function) {
-    return function->body && function->linkage != LINKAGE_EXTERNAL;
-}
-
 static void unwind_recursion(const Compilation *compilation) {
     FunctionList functions = reached_by_output(compilation);
     FOR_EACH (Function *const, function, functions)
-        if (is_written(*function) && recursion_to_loops(compilation->module, *function))
+        if (is_defined_in_output(*function) && recursion_to_loops(compilation->module, *function))
             tidy_function(compilation->module, *function, compilation->logic->level);
 }
 
@@ -85,7 +81,7 @@ static void fit_to_machine(const Compilation *compilation) {
         put_tapes_on_stack(compilation->module, functions);
     else
         FOR_EACH (Function *const, function, functions)
-            if (is_written(*function))
+            if (is_defined_in_output(*function))
                 shrink_frame(compilation->module, *function);
 }
 

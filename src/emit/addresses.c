@@ -25,7 +25,7 @@ static const Expression *pointee(Printer *p, const Value *pointer) {
     const Expression *address = exact_value(p, pointer);
     require_complete(p->unit, address->type->element);
     if (!address->pointee && is_indexed(pointer))
-        address = make_subscript(p->unit, address, loose_value(p, ir_size(p->unit->module, 0)));
+        address = make_subscript(p->unit, address, plain_number(p, 0));
     return make_dereference(p->unit, address);
 }
 

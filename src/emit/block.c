@@ -139,13 +139,12 @@ static void render_if(Text *out, const Statement *branch, int depth) {
     const char *lead = "";
     for (const Statement *next = branch; next; next = else_if(branch)) {
         branch = next;
-        layout_line(out, depth,
-                    format(out->context, "%sif (%s)%s", lead, branch->condition.text, open));
+        layout_format(out, depth, "%sif (%s)%s", lead, branch->condition.text, open);
         render_block(out, branch->body, depth + 1);
         lead = has_braces ? "} else " : "else ";
     }
     if (branch->otherwise.count) {
-        layout_line(out, depth, format(out->context, "%s%s", otherwise, open));
+        layout_format(out, depth, "%s%s", otherwise, open);
         render_block(out, branch->otherwise, depth + 1);
     }
     if (has_braces)
@@ -154,8 +153,7 @@ static void render_if(Text *out, const Statement *branch, int depth) {
 
 static void render_loop(Text *out, const Statement *loop, int depth) {
     bool is_do = loop->kind == STATEMENT_DO, has_braces = is_do || loop_needs_braces(loop->body);
-    layout_line(out, depth,
-                format(out->context, "%s%s", is_do ? "do" : loop->text, has_braces ? " {" : ""));
+    layout_format(out, depth, "%s%s", is_do ? "do" : loop->text, has_braces ? " {" : "");
     render_block(out, loop->body, depth + 1);
     if (has_braces)
         layout_line(out, depth, is_do ? format(out->context, "} %s;", loop->text) : "}");
@@ -164,11 +162,11 @@ static void render_loop(Text *out, const Statement *loop, int depth) {
 static void render_simple(Text *out, const Statement *statement, int depth) {
     const char *target = statement->text, *initializer = statement->initializer;
     if (!initializer || statement->is_set_apart)
-        layout_line(out, depth, format(out->context, "%s;", target));
+        layout_format(out, depth, "%s;", target);
     if (initializer && statement->is_set_apart)
         target = statement->variable->name;
     if (initializer)
-        layout_line(out, depth, format(out->context, "%s = %s;", target, initializer));
+        layout_format(out, depth, "%s = %s;", target, initializer);
 }
 
 static void render_statement(Text *out, const Statement *statement, int depth) {
@@ -179,11 +177,11 @@ static void render_statement(Text *out, const Statement *statement, int depth) {
     else if (statement->kind == STATEMENT_LOOP || statement->kind == STATEMENT_DO)
         render_loop(out, statement, depth);
     else if (statement->kind == STATEMENT_LABEL)
-        layout_line(out, depth - 1, format(out->context, "%s:;", statement->text));
+        layout_format(out, depth - 1, "%s:;", statement->text);
     else
         render_simple(out, statement, depth);
     if (statement->variable && statement->variable->read_count <= 0)
-        layout_line(out, depth, format(out->context, "(void)%s;", statement->variable->name));
+        layout_format(out, depth, "(void)%s;", statement->variable->name);
 }
 
 static void render_block(Text *out, Block block, int depth) {

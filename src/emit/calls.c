@@ -94,7 +94,7 @@ const Expression *call_expression(Printer *p, const Op *call) {
 
 const char *libm_name(Context *context, const Op *op) {
     const char *suffix =
-        op_class(op) == CLASS_CLASSIFY ? "" : type_libm_suffix(op_operand(op, 0)->type);
+        op_class(op) == CLASS_CLASSIFY ? "" : type_libm_suffix(lane_type(op_operand(op, 0)->type));
     return format(context, "%s%s", op_info[op->code].spelling, suffix);
 }
 
@@ -145,17 +145,8 @@ static const Expression *math_expression(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     const Expression *call = make_call(p->unit, type, use_math_function(p, op), arguments);
     if (op->code == OP_ISINF || op->code == OP_SIGNBIT) // These give other ints than 1 for true.
-        return make_binary(p->unit, type, call, "!=", loose_value(p, ir_size(p->unit->module, 0)));
+        return make_binary(p->unit, type, call, "!=", plain_number(p, 0));
     return type->kind == TYPE_HALF ? make_cast(p->unit, type, call) : call;
-}
-
-// What a new block is for, going by the type that its pointer is given.
-static const Type *intended_element(const Op *op) {
-    const Value *block = op->results.count ? op_result(op) : NULL;
-    for (const Use *use = block ? block->uses : NULL; use; use = use->next)
-        if (use->user->code == OP_CONVERT && is_data_pointer(op_result(use->user)->type))
-            return op_result(use->user)->type->element;
-    return NULL;
 }
 
 static void declare_memory_function(Unit *unit, Opcode code) {
@@ -171,7 +162,9 @@ static void declare_memory_function(Unit *unit, Opcode code) {
 }
 
 static const Expression *memory_expression(Printer *p, const Op *op) {
-    const Type *bytes = basic_type(p, TYPE_VOID), *element = intended_element(op);
+    const Op *cast = op->results.count ? typing_cast(op_result(op)) : NULL;
+    const Type *element = cast ? op_result(cast)->type->element : NULL;
+    const Type *bytes = basic_type(p, TYPE_VOID);
     const Type *writable = type_pointer(p->unit->types, bytes);
     const Type *readable =
         type_pointer(p->unit->types, type_qualified(p->unit->types, bytes, QUALIFIER_CONST));
@@ -196,6 +189,11 @@ const Expression *library_expression(Printer *p, const Op *op) {
     return op_class(op) == CLASS_MEMORY ? memory_expression(p, op) : math_expression(p, op);
 }
 
+const Expression *helper_call(Printer *p, const Type *type, const char *helper,
+                              StringList arguments) {
+    return make_call(p->unit, type, use_helper(p->unit, helper, NULL), arguments);
+}
+
 const Expression *complex_expression(Printer *p, const Op *op) {
     const Type *part = op_operand(op, 0)->type;
     const Type *type = type_sequence(p->unit->types, TYPE_COMPLEX, part, 2);
@@ -203,12 +201,10 @@ const Expression *complex_expression(Printer *p, const Op *op) {
     StringList arguments = {0};
     unit_include(p->unit, "<complex.h>");
     for (int i = 0; i < op->operands.count / 2; i++) {
-        StringList parts = {0};
-        for (int j = 0; j < 2; j++) {
-            const char *text = loose_value(p, op_operand(op, 2 * i + j))->text;
-            PUSH(p->context, parts, text);
-        }
-        numbers[i] = make_call(p->unit, type, use_helper(p->unit, "adc_complex", part), parts);
+        const char *real = loose_value(p, op_operand(op, 2 * i))->text;
+        const char *imaginary = loose_value(p, op_operand(op, 2 * i + 1))->text;
+        numbers[i] = make_call(p->unit, type, use_helper(p->unit, "adc_complex", part),
+                               STRINGS(real, imaginary));
         PUSH(p->context, arguments, numbers[i]->text);
     }
     if (op->code == OP_CMUL || op->code == OP_CDIV)

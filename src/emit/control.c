@@ -25,7 +25,7 @@ static Block leave(Printer *p, Scope *scope) {
 
 void print_ops(Printer *p, const Region *region) {
     FOR_EACH_OP (op, region)
-        if (op_plan(p->plan, op)->placement == PLACED_AS_STATEMENT)
+        if (is_statement(p->plan, op))
             print_statement(p, op);
 }
 
@@ -53,7 +53,7 @@ static Condition spell_condition(Printer *p, const Value *test, bool is_negated)
 
 static bool is_idle(const Printer *p, const Region *arm) {
     FOR_EACH_OP (op, arm)
-        if (op != arm->last && op_plan(p->plan, op)->placement == PLACED_AS_STATEMENT)
+        if (op != arm->last && is_statement(p->plan, op))
             return false;
     return true;
 }
@@ -122,7 +122,7 @@ static const Expression *last_below(Printer *p, const Value *upper) {
     if (op && op->code == OP_ADD && ir_is_integer(op_operand(op, 1), 1))
         return loose_value(p, op_operand(op, 0));
     const Expression *bound = loose_value(p, upper);
-    return binary_expression(p, upper->type, bound, "-", loose_value(p, ir_size(module, 1)));
+    return binary_expression(p, upper->type, bound, "-", plain_number(p, 1));
 }
 
 static bool has_predecessor(const Value *value) {

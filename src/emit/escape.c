@@ -4,19 +4,18 @@
 // pointer. A library function is taken not to keep its arguments.
 #include "emit/emit.h"
 
-#include "ir/clone.h"
+#include "support/pointer_map.h"
 
 typedef struct {
+    Context *context;
     const Op *array;
-    ValueMap seen;
-    ValueList pending;
+    PointerSet *seen;
+    ARRAY(const Value *) pending;
 } Search;
 
-static void follow(Search *search, Value *value) {
-    if (!is_pointer(value->type) || value_map_find(&search->seen, value))
-        return;
-    value_map_set(&search->seen, value, value);
-    PUSH(search->seen.context, search->pending, value);
+static void follow(Search *search, const Value *value) {
+    if (is_pointer(value->type) && pointer_set_add(search->context, &search->seen, value))
+        PUSH(search->context, search->pending, value);
 }
 
 static void follow_results(Search *search, const Op *op) {
@@ -31,11 +30,8 @@ static const Region *function_body_of(const Op *op) {
 }
 
 // Whether the memory may last longer than the array; if not, follows pointers to it.
-static bool escapes_into(Search *search, Value *pointer) {
-    while (pointer->kind == VALUE_RESULT &&
-           (pointer->op->code == OP_INDEX || pointer->op->code == OP_FIELD ||
-            pointer->op->code == OP_CONVERT))
-        pointer = op_operand(pointer->op, 0);
+static bool escapes_into(Search *search, const Value *pointer) {
+    pointer = ir_before_moves(pointer);
     const Op *variable = ir_defined_by(pointer, OP_VARIABLE);
     if (!variable || (function_body_of(variable) == function_body_of(search->array) &&
                       !op_ancestor_in(variable, search->array->parent)))
@@ -53,16 +49,11 @@ static bool escapes_through_call(Search *search, const Use *use) {
     return false;
 }
 
-static void follow_carried(Search *search, const Op *op, int position) {
-    if (position >= op->results.count)
-        return;
-    follow(search, op->results.items[position]);
-    if (op_is_loop(op))
-        follow(search, loop_carried(op, position).argument);
-}
-
 static bool escapes_through(Search *search, const Use *use) {
     const Op *user = use->user;
+    Destinations destinations = use_destinations(use);
+    FOR_EACH (Value *, copy, destinations)
+        follow(search, *copy);
     switch (user->code) {
     case OP_STORE:
         return use->position == 1 && escapes_into(search, op_operand(user, 0));
@@ -72,12 +63,11 @@ static bool escapes_through(Search *search, const Use *use) {
     case OP_CALL:
         return escapes_through_call(search, use);
     case OP_YIELD:
-        if (user->parent->owner)
-            follow_carried(search, user->parent->owner, use->position);
+
         return user->parent == search->array->parent;
     case OP_FOR:
     case OP_LOOP:
-        follow_carried(search, user, use->position - loop_first_initial(user));
+
         return false;
     default:
         follow_results(search, user);
@@ -89,7 +79,7 @@ static bool escapes_through(Search *search, const Use *use) {
 bool may_outlive_region(Context *context, const Op *op) {
     if (!op_enclosing(op))
         return false;
-    Search search = {.array = op, .seen = {.context = context}};
+    Search search = {.context = context, .array = op};
     follow_results(&search, op);
     while (search.pending.count) {
         const Value *value = POP(search.pending);

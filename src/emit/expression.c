@@ -26,8 +26,8 @@ const char *text_at(Unit *unit, const Expression *expression, Precedence precede
     return parenthesised_if(unit, expression, expression->precedence < precedence);
 }
 
-static Expression *prefix(Unit *unit, const Type *type, const char *symbol,
-                          const Expression *operand) {
+Expression *make_prefix(Unit *unit, const Type *type, const char *symbol,
+                        const Expression *operand) {
     bool would_fuse = *symbol == '-' && *operand->text == '-';
     const char *text =
         parenthesised_if(unit, operand, would_fuse || operand->precedence < PRECEDENCE_PREFIX);
@@ -35,11 +35,6 @@ static Expression *prefix(Unit *unit, const Type *type, const char *symbol,
     result->symbol = symbol;
     result->right = operand;
     return result;
-}
-
-const Expression *make_prefix(Unit *unit, const Type *type, const char *symbol,
-                              const Expression *operand) {
-    return prefix(unit, type, symbol, operand);
 }
 
 const Expression *negated_operand(const Expression *expression) {
@@ -89,8 +84,8 @@ static bool is_unclear(Precedence outer, const Expression *operand) {
     }
 }
 
-static Expression *binary(Unit *unit, const Type *type, const Expression *left, const char *symbol,
-                          const Expression *right) {
+Expression *make_binary(Unit *unit, const Type *type, const Expression *left, const char *symbol,
+                        const Expression *right) {
     Precedence precedence = precedence_of(symbol);
     bool regroups = right->precedence == precedence && precedence > PRECEDENCE_LOGICAL_AND;
     const char *left_text =
@@ -103,11 +98,6 @@ static Expression *binary(Unit *unit, const Type *type, const Expression *left, 
     result->left = left;
     result->right = right;
     return result;
-}
-
-const Expression *make_binary(Unit *unit, const Type *type, const Expression *left,
-                              const char *symbol, const Expression *right) {
-    return binary(unit, type, left, symbol, right);
 }
 
 const Expression *make_conditional(Unit *unit, const Type *type, const Expression *condition,
@@ -165,7 +155,7 @@ const Expression *make_assignable(Unit *unit, const Type *type, const Expression
 const Expression *make_address(Unit *unit, const Expression *lvalue) {
     if (lvalue->address)
         return lvalue->address;
-    Expression *address = prefix(unit, type_pointer(unit->types, lvalue->type), "&", lvalue);
+    Expression *address = make_prefix(unit, type_pointer(unit->types, lvalue->type), "&", lvalue);
     address->pointee = lvalue;
     return address;
 }
@@ -173,7 +163,7 @@ const Expression *make_address(Unit *unit, const Expression *lvalue) {
 const Expression *make_dereference(Unit *unit, const Expression *pointer) {
     if (pointer->pointee)
         return pointer->pointee;
-    Expression *lvalue = prefix(unit, pointer->type->element, "*", pointer);
+    Expression *lvalue = make_prefix(unit, pointer->type->element, "*", pointer);
     lvalue->address = pointer;
     return lvalue;
 }
@@ -193,8 +183,8 @@ const Expression *make_subscript(Unit *unit, const Expression *pointer, const Ex
         return make_address(unit, element);
     const Type *type = unqualified(unit->types, pointer->type);
     const Expression *distance = is_signed(index->type) ? negated_operand(index) : NULL;
-    Expression *sum = distance ? binary(unit, type, pointer, "-", distance)
-                               : binary(unit, type, pointer, "+", index);
+    Expression *sum = distance ? make_binary(unit, type, pointer, "-", distance)
+                               : make_binary(unit, type, pointer, "+", index);
     sum->pointee = element;
     return sum;
 }

@@ -43,10 +43,10 @@ Expression *make_expression(Unit *unit, Precedence precedence, const Type *type,
 // Its text, in parentheses unless it binds at least that tightly.
 const char *text_at(Unit *unit, const Expression *expression, Precedence precedence);
 
-const Expression *make_prefix(Unit *unit, const Type *type, const char *symbol,
-                              const Expression *operand);
-const Expression *make_binary(Unit *unit, const Type *type, const Expression *left,
-                              const char *symbol, const Expression *right);
+Expression *make_prefix(Unit *unit, const Type *type, const char *symbol,
+                        const Expression *operand);
+Expression *make_binary(Unit *unit, const Type *type, const Expression *left, const char *symbol,
+                        const Expression *right);
 const Expression *make_conditional(Unit *unit, const Type *type, const Expression *condition,
                                    const Expression *if_true, const Expression *if_false);
 const Expression *make_call(Unit *unit, const Type *type, const char *callee, StringList arguments);

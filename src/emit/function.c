@@ -126,7 +126,7 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
             PUSH(p->context, unused, format(p->context, "(void)%s", variable->name));
     }
     if (unused.count)
-        layout_line(out, 1, format(p->context, "%s;", layout_list(p->context, unused)));
+        layout_format(out, 1, "%s;", layout_list(p->context, unused));
 }
 
 static const char *spell_specifiers(const Unit *unit, const Function *function) {
@@ -181,14 +181,13 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
 static void write_function(Printer *p, Symbol *symbol, StringList names) {
     const char *head = spell_head(p, symbol, names);
     const Function *function = symbol->address->function;
-    Text declaration = {.context = p->context}, definition = {.context = p->context};
-    layout_line(&declaration, 0, format(p->context, "%s;", head));
+    Text definition = {.context = p->context};
     if (function->comment)
         layout_comment(&definition, function->comment);
-    layout_line(&definition, 0, format(p->context, "%s {", head));
+    layout_format(&definition, 0, "%s {", head);
     write_statements(p, &definition, function, names);
     text_append(&definition, "}\n");
-    symbol->declaration = text_string(&declaration);
+    symbol->declaration = laid_out(p->context, format(p->context, "%s;", head));
     symbol->definition = text_string(&definition);
 }
 
@@ -196,10 +195,10 @@ void define_function(Unit *unit, Symbol *symbol) {
     const Function *function = symbol->address->function;
     if (!function->body)
         fail_without_body(unit->context, function);
-    Plan *plan = plan_needs(unit->module, function);
+    Plan *plan = plan_needs(unit, function);
     plan_placement(plan);
     plan_variables(plan);
-    plan_ladders(plan, unit);
+    plan_ladders(plan);
 
     Block body = {0};
     Printer printer = {.unit = unit, .context = unit->context, .plan = plan, .block = &body};

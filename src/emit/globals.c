@@ -5,10 +5,6 @@
 
 static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer);
 
-static const Initializer *part_of(const Initializer *initializer, int index) {
-    return initializer && index < initializer->parts.count ? initializer->parts.items[index] : NULL;
-}
-
 static const Expression *offset_by(Unit *unit, const Expression *address, int64_t bytes) {
     if (bytes == 0)
         return address;
@@ -42,7 +38,7 @@ static const char *spell_scalar(Unit *unit, const Type *type, const Initializer 
     const Value *value = initializer->value;
     if (!value)
         return "0";
-    if (value->kind == VALUE_GLOBAL || value->kind == VALUE_FUNCTION)
+    if (ir_is_address(value))
         return initial_address(unit, type, initializer)->text;
     return make_assignable(unit, type, make_plain_number(unit, value))->text;
 }
@@ -56,7 +52,7 @@ static void add_member_initializers(Unit *unit, StringList *members, const Recor
                                     const Initializer *initializer) {
     for (int i = 0; i < record->fields.count; i++) {
         const Field *field = record->fields.items[i];
-        const Initializer *part = part_of(initializer, i);
+        const Initializer *part = initializer_part(initializer, i);
         if (part && is_anonymous_member(field)) {
             add_member_initializers(unit, members, field->declared->record, part);
         } else if (part && field->name) {
@@ -75,7 +71,7 @@ static void add_members_in_order(Unit *unit, StringList *members, const Record *
         if ((!field->name && field->is_bit_field) || !type_size(field->declared))
             continue;
         const char *value =
-            spell_initializer(unit, field_type(unit, field), part_of(initializer, i));
+            spell_initializer(unit, field_type(unit, field), initializer_part(initializer, i));
         PUSH(unit->context, *members, value);
     }
 }
@@ -86,7 +82,7 @@ static int text_length(const Type *type, const Initializer *initializer) {
         return -1;
     int length = 0;
     for (int i = 0; i < initializer->parts.count; i++) {
-        const Initializer *part = part_of(initializer, i);
+        const Initializer *part = initializer_part(initializer, i);
         if (!part || !part->value || ir_is_integer(part->value, 0))
             continue;
         if (i > length++ || (part->value->integer < ' ' && part->value->integer != '\n'))
@@ -103,11 +99,11 @@ static const char *spell_sequence(Unit *unit, const Type *type, const Initialize
     int count = type->kind == TYPE_COMPLEX ? 2 : initializer->parts.count;
     bool skips = is_aggregate(type->element) && !is_cplusplus(unit);
     for (int i = 0; i < count; i++) {
-        const Initializer *part = part_of(initializer, i);
+        const Initializer *part = initializer_part(initializer, i);
         if (!part && skips)
             continue;
         const char *text = spell_initializer(unit, type->element, part);
-        if (i > 0 && !part_of(initializer, i - 1) && skips)
+        if (i > 0 && !initializer_part(initializer, i - 1) && skips)
             text = format(unit->context, "[%d] = %s", i, text);
         PUSH(unit->context, parts, text);
     }
@@ -133,12 +129,6 @@ static const char *spell_initializer(Unit *unit, const Type *type, const Initial
     return braced(unit, members);
 }
 
-static const char *as_line(Unit *unit, const char *marked) {
-    Text text = {.context = unit->context};
-    layout_line(&text, 0, marked);
-    return text_string(&text);
-}
-
 void define_global(Unit *unit, Symbol *symbol) {
     const Global *global = symbol->address->global;
     require_complete(unit, symbol->type);
@@ -151,9 +141,10 @@ void define_global(Unit *unit, Symbol *symbol) {
                global->is_thread_local ? "_Thread_local " : "",
                spell_declaration(unit, symbol->type, symbol->name));
     const char *tentative = format(unit->context, "%s;", head);
-    symbol->declaration = symbol->definition = as_line(unit, tentative);
+    symbol->declaration = symbol->definition = laid_out(unit->context, tentative);
     if (!global->initializer && unit->dialect == DIALECT_C)
         return;
     const char *value = spell_initializer(unit, symbol->type, global->initializer);
-    symbol->definition = as_line(unit, format(unit->context, "%s =" BREAK "%s;", head, value));
+    symbol->definition =
+        laid_out(unit->context, format(unit->context, "%s =" BREAK "%s;", head, value));
 }

@@ -7,10 +7,10 @@
 
 // The prefix keeps it apart from the guard of a user's header with the same name.
 static const char *include_guard(Context *context, const char *file_name) {
-    const char *slash = strrchr(file_name, '/');
+
     Text guard = {.context = context};
     text_append(&guard, "ADC_GENERATED_");
-    for (const char *at = slash ? slash + 1 : file_name; *at; at++) {
+    for (const char *at = base_name(file_name); *at; at++) {
         unsigned char byte = (unsigned char)*at;
         if (byte > 127)
             text_format(&guard, "%02X", byte);
@@ -37,9 +37,8 @@ static void write_prototype(Unit *unit, Text *out, const Type *signature, String
     bool is_for_device =
         unit->program && function_list_contains(unit->program->device, unit->declaring);
     const char *place = is_kernel(unit->declaring) ? "__global__ " : "__device__ ";
-    layout_line(out, 0,
-                format(unit->context, "%s%s;", is_for_device ? place : "",
-                       spell_declaration(unit, result, declarator)));
+    layout_format(out, 0, "%s%s;", is_for_device ? place : "",
+                  spell_declaration(unit, result, declarator));
 }
 
 static void declare_function(Unit *unit, Text *out, const Function *function) {
@@ -68,9 +67,8 @@ static void declare_function(Unit *unit, Text *out, const Function *function) {
 
 static void declare_global(Unit *unit, Text *out, const Global *global) {
     require_complete(unit, global->declared);
-    layout_line(out, 0,
-                format(unit->context, "extern %s%s;", global->is_thread_local ? "__thread " : "",
-                       spell_declaration(unit, global->declared, global->name)));
+    layout_format(out, 0, "extern %s%s;", global->is_thread_local ? "__thread " : "",
+                  spell_declaration(unit, global->declared, global->name));
 }
 
 static void declare_functions(Unit *unit, Text *out, FunctionList functions) {

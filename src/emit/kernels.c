@@ -85,8 +85,6 @@ const Expression *atomic_sum(Printer *p, const Op *op) {
     const Type *added = is_recast ? basic_type(p, TYPE_UNSIGNED_LONG_LONG) : type;
     if (!is_opencl(unit))
         cell = make_assignable(unit, type_pointer(unit->types, added), cell);
-    const char *arguments[] = {cell->text, term->text};
-    const Expression *call = make_call(
-        unit, added, adder, (StringList){.items = arguments, .count = COUNT_OF(arguments)});
+    const Expression *call = make_call(unit, added, adder, STRINGS(cell->text, term->text));
     return added == type ? call : make_cast(unit, type, call);
 }

@@ -10,21 +10,11 @@
 //     resume_1:
 //         ...
 //     resume_2:
-#include "emit/dialect.h"
 #include "emit/plan.h"
 
 #include <stdlib.h>
 
 enum { SHORTEST_LADDER = 8 };
-
-typedef struct {
-    const Plan *plan;
-    bool is_cplusplus;
-} Planner;
-
-static bool is_statement(const Plan *plan, const Op *op) {
-    return op_plan(plan, op)->placement == PLACED_AS_STATEMENT;
-}
 
 static bool is_else_if(const Plan *plan, const Region *arm) {
     int others = 0, branches = 0;
@@ -36,10 +26,10 @@ static bool is_else_if(const Plan *plan, const Region *arm) {
 }
 
 // No jump may pass an array of variable length, nor in C++ an object that has an initializer.
-static bool can_be_passed(const Planner *planner, const Region *arm) {
+static bool can_be_passed(const Plan *plan, const Region *arm) {
     FOR_EACH_OP (op, arm)
         if (op->code == OP_STACK_ARRAY ||
-            (planner->is_cplusplus && (op->code == OP_VARIABLE || op->code == OP_TAPE_CREATE)))
+            (plan->is_cplusplus && (op->code == OP_VARIABLE || op->code == OP_TAPE_CREATE)))
             return false;
     return true;
 }
@@ -68,23 +58,23 @@ static void count_levels(const Plan *plan, const Region *region) {
     }
 }
 
-static void choose_rungs(const Planner *planner, const Region *region, bool is_in_ladder) {
-    const Plan *plan = planner->plan;
+static void choose_rungs(const Plan *plan, const Region *region, bool is_in_ladder) {
+
     const Op *next_rung = is_in_ladder ? deepest_branch(plan, region) : NULL;
     FOR_EACH_OP (op, region) {
         if (op_plan(plan, op)->levels) {
             int excess = levels_in(plan, op->regions[1]) - levels_in(plan, op->regions[0]);
             const Region *deeper = op->regions[excess > 0];
             if (abs(excess) >= (op == next_rung ? 1 : SHORTEST_LADDER) &&
-                can_be_passed(planner, deeper))
+                can_be_passed(plan, deeper))
                 op_plan(plan, op)->rest = deeper;
         }
         for (int i = 0; is_statement(plan, op) && i < op->region_count; i++)
-            choose_rungs(planner, op->regions[i], op->regions[i] == op_plan(plan, op)->rest);
+            choose_rungs(plan, op->regions[i], op->regions[i] == op_plan(plan, op)->rest);
     }
 }
 
-void plan_ladders(const Plan *plan, const Unit *unit) {
+void plan_ladders(const Plan *plan) {
     count_levels(plan, plan->function->body);
-    choose_rungs(&(Planner){plan, is_cplusplus(unit)}, plan->function->body, false);
+    choose_rungs(plan, plan->function->body, false);
 }

@@ -64,9 +64,8 @@ static const char *macro_argument(Printer *p, const Expression *expression) {
 }
 
 static const Expression *splat(Printer *p, const Type *type, const Expression *scalar) {
-    const char *arguments[] = {spell_type(p->unit, type), macro_argument(p, scalar)};
-    return make_call(p->unit, type, use_helper(p->unit, "ADC_SPLAT", NULL),
-                     (StringList){.items = arguments, .count = COUNT_OF(arguments)});
+    return helper_call(p, type, "ADC_SPLAT",
+                       STRINGS(spell_type(p->unit, type), macro_argument(p, scalar)));
 }
 
 const Expression *lanes_constant(Printer *p, const Value *constant) {
@@ -109,24 +108,21 @@ static const Expression *lane(Printer *p, const Op *op) {
                         (int)op_operand(op, 1)->integer);
     if (!is_mask(lanes->type))
         return element;
-    return make_binary(p->unit, op_result(op)->type, element,
-                       "!=", loose_value(p, ir_size(p->unit->module, 0)));
+    return make_binary(p->unit, op_result(op)->type, element, "!=", plain_number(p, 0));
 }
 
 static const Expression *converted(Printer *p, const Type *type, const Expression *vector) {
-    const char *arguments[] = {spell_type(p->unit, type), macro_argument(p, vector)};
-    return make_call(p->unit, type, use_helper(p->unit, "ADC_CONVERT", NULL),
-                     (StringList){.items = arguments, .count = COUNT_OF(arguments)});
+    return helper_call(p, type, "ADC_CONVERT",
+                       STRINGS(spell_type(p->unit, type), macro_argument(p, vector)));
 }
 
-static const Expression *reinterpreted(Printer *p, const Type *type, const Expression *vector) {
-    return make_cast(p->unit, type, vector);
-}
-
-static bool keeps_bits(const Op *convert) {
-    const Type *from = op_operand(convert, 0)->type->element,
-               *to = op_result(convert)->type->element;
-    return is_integer(from) && is_integer(to) && type_size(from) == type_size(to);
+static const Expression *conversion(Printer *p, const Op *op) {
+    const Type *from = op_operand(op, 0)->type, *to = op_result(op)->type;
+    const Expression *vector = loose_value(p, op_operand(op, 0));
+    bool keeps_bits =
+        op->code == OP_BITCAST || (is_integer(from->element) && is_integer(to->element) &&
+                                   type_size(from->element) == type_size(to->element));
+    return keeps_bits ? make_cast(p->unit, to, vector) : converted(p, to, vector);
 }
 
 // ---- Operators ----
@@ -174,35 +170,39 @@ static const Expression *selection(Printer *p, const Op *op) {
         const char *text = macro_argument(p, i ? loose_value(p, op_operand(op, i)) : mask);
         PUSH(p->context, arguments, text);
     }
-    return make_call(p->unit, type, use_helper(p->unit, "ADC_SELECT", NULL), arguments);
+    return helper_call(p, type, "ADC_SELECT", arguments);
 }
 
-static const Expression *macro_call(Printer *p, const Op *op, const char *macro) {
+// The macro that output carries for the op, or null if it needs none.
+static const char *macro_for(const Op *op) {
+    static const char *const macros[OP_COUNT] = {[OP_STRONG_MUL] = "ADC_STRONG_MUL",
+                                                 [OP_STRONG_DIV] = "ADC_STRONG_DIV",
+                                                 [OP_ZERO_MUL] = "ADC_ZERO_MUL",
+                                                 [OP_PIN] = "ADC_PIN",
+                                                 [OP_FABS] = "ADC_FABS"};
+    const Type *lanes = op_operand(op, 0)->type;
+    if (op->code == OP_SQRT)
+        return lanes->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT";
+    if (op->code == OP_REDUCE)
+        return lane_count(lanes) == 2 ? "ADC_EITHER" : "ADC_ANY";
+    return macros[op->code];
+}
+
+static const Expression *macro_call(Printer *p, const Op *op) {
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count; i++) {
         const char *text = macro_argument(p, loose_value(p, op_operand(op, i)));
         PUSH(p->context, arguments, text);
     }
-    return make_call(p->unit, op_result(op)->type, use_helper(p->unit, macro, NULL), arguments);
-}
-
-static const Expression *square_root(Printer *p, const Op *op) {
-    const Type *type = op_result(op)->type;
-    const char *argument = macro_argument(p, loose_value(p, op_operand(op, 0)));
-    const char *macro = type->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT";
-    return make_call(p->unit, type, use_helper(p->unit, macro, NULL),
-                     (StringList){.items = &argument, .count = 1});
+    return helper_call(p, op_result(op)->type, macro_for(op), arguments);
 }
 
 static const Expression *vector_math(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
-    StringList arguments = {0};
-    PUSH(p->context, arguments,
-         format(p->context, "%s%s", op_info[op->code].spelling, type_libm_suffix(type->element)));
-    PUSH(p->context, arguments, format(p->context, "%d", lane_count(type)));
+    const char *count = format(p->context, "%d", lane_count(type));
     const char *operand = macro_argument(p, loose_value(p, op_operand(op, 0)));
-    PUSH(p->context, arguments, operand);
-    return make_call(p->unit, type, use_helper(p->unit, "ADC_VECTOR_MATH", NULL), arguments);
+    return helper_call(p, type, "ADC_VECTOR_MATH",
+                       STRINGS(libm_name(p->context, op), count, operand));
 }
 
 const Expression *lanes_expression(Printer *p, const Op *op) {
@@ -214,33 +214,18 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return pack(p, op);
     case OP_LANE:
         return lane(p, op);
-    case OP_SQRT:
-        return square_root(p, op);
-    case OP_REDUCE:
-        return macro_call(p, op,
-                          lane_count(op_operand(op, 0)->type) == 2 ? "ADC_EITHER" : "ADC_ANY");
-    case OP_STRONG_MUL:
-        return macro_call(p, op, "ADC_STRONG_MUL");
-    case OP_ZERO_MUL:
-        return macro_call(p, op, "ADC_ZERO_MUL");
-    case OP_STRONG_DIV:
-        return macro_call(p, op, "ADC_STRONG_DIV");
-    case OP_PIN:
-        return macro_call(p, op, "ADC_PIN");
-    case OP_FABS:
-        return macro_call(p, op, "ADC_FABS");
     case OP_SELECT:
         return selection(p, op);
     case OP_CONVERT:
-        return (keeps_bits(op) ? reinterpreted : converted)(p, type,
-                                                            loose_value(p, op_operand(op, 0)));
     case OP_BITCAST:
-        return reinterpreted(p, type, loose_value(p, op_operand(op, 0)));
+        return conversion(p, op);
     case OP_NEG:
     case OP_NOT:
         return make_prefix(p->unit, type, op_info[op->code].spelling,
                            loose_value(p, op_operand(op, 0)));
     default:
+        if (macro_for(op))
+            return macro_call(p, op);
         if (op_is_approximate(op))
             return vector_math(p, op);
         return op_is_comparison(op) ? comparison(p, op) : binary(p, op);

@@ -17,10 +17,6 @@ typedef struct {
 // The host's side of OpenCL is C.
 static bool is_for_opencl(const Writer *writer) { return !is_cplusplus(writer->unit); }
 
-static void write_line(const Writer *writer, const char *line) {
-    layout_line(writer->out, 1, line);
-}
-
 static const char *sizing_call(const Writer *writer, Function *function) {
     StringList arguments = {0};
     FOR_EACH_BIT (position, &writer->launch->sizing)
@@ -32,7 +28,7 @@ static const char *sizing_call(const Writer *writer, Function *function) {
 
 static void refuse_if(const Writer *writer, const char *test) {
     const char *runtime = words_of(writer->unit)->runtime;
-    write_line(writer, format(writer->context, "if (%s)", test));
+    layout_format(writer->out, 1, "if (%s)", test);
     layout_line(writer->out, 2,
                 runtime ? format(writer->context, "return %sErrorInvalidValue;", runtime)
                         : "return CL_INVALID_VALUE;");
@@ -41,7 +37,7 @@ static void refuse_if(const Writer *writer, const char *test) {
 static void write_batch_geometry(Writer *writer) {
     Context *context = writer->context;
     const char *count = writer->names.items[0];
-    write_line(writer, format(context, "if (%s == 0)", count));
+    layout_format(writer->out, 1, "if (%s == 0)", count);
     layout_line(writer->out, 2, "return 0;");
     refuse_if(writer, format(context, "%s / %d >= 0x7fffffff", count, BATCH_BLOCK_SIZE));
     FOR_EACH_BIT (position, &writer->launch->moving)
@@ -53,11 +49,10 @@ static void write_batch_geometry(Writer *writer) {
                       format(context, "%s > 1 && %s < 0", count, writer->names.items[position]));
     writer->grid = names_claim_local(&writer->unit->names, "grid");
     writer->block = names_claim_local(&writer->unit->names, "block");
-    write_line(writer,
-               format(context,
-                      "const unsigned %s[3] = {(unsigned)((%s - 1) / %d + 1), 1, 1}, "
-                      "%s[3] = {%d, 1, 1};",
-                      writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE));
+    layout_format(writer->out, 1,
+                  "const unsigned %s[3] = {(unsigned)((%s - 1) / %d + 1), 1, 1}, "
+                  "%s[3] = {%d, 1, 1};",
+                  writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE);
 }
 
 static void refuse_other_axes(const Writer *writer) {
@@ -92,8 +87,8 @@ static StringList kernel_arguments(const Writer *writer) {
 
 static const char *declare_arguments(const Writer *writer, const char *type, StringList items) {
     const char *name = names_claim_local(&writer->unit->names, "arguments");
-    write_line(writer, format(writer->context, "%s%s[] = {%s};", type, name,
-                              layout_list(writer->context, items)));
+    layout_format(writer->out, 1, "%s%s[] = {%s};", type, name,
+                  layout_list(writer->context, items));
     return name;
 }
 
@@ -101,11 +96,9 @@ static const char *as_dim3(const Writer *writer, const char *sizes) {
     return format(writer->context, "dim3(%s[0], %s[1], %s[2])", sizes, sizes, sizes);
 }
 
-static void write_result(const Writer *writer, const char *function, const char **arguments,
-                         int count) {
-    const Expression *call =
-        make_call(writer->unit, NULL, function, (StringList){.items = arguments, .count = count});
-    write_line(writer, format(writer->context, "return %s;", call->text));
+static void write_result(const Writer *writer, const char *function, StringList arguments) {
+    layout_format(writer->out, 1, "return %s(%s);", function,
+                  layout_list(writer->context, arguments));
 }
 
 static void launch_through_runtime(const Writer *writer) {
@@ -118,14 +111,11 @@ static void launch_through_runtime(const Writer *writer) {
     const Expression *kernel =
         function_name(unit, ir_function_address(unit->module, writer->launch->kernel));
     const char *list = declare_arguments(writer, "void *", items);
-    const char *arguments[] = {format(context, "(const void *)%s", kernel->text),
-                               as_dim3(writer, writer->grid),
-                               as_dim3(writer, writer->block),
-                               list,
-                               writer->shared_size ? writer->shared_size : "0",
-                               format(context, "(%sStream_t)%s", runtime, writer->stream)};
-    write_result(writer, format(context, "%sLaunchKernel", runtime), arguments,
-                 COUNT_OF(arguments));
+    StringList arguments = STRINGS(format(context, "(const void *)%s", kernel->text),
+                                   as_dim3(writer, writer->grid), as_dim3(writer, writer->block),
+                                   list, writer->shared_size ? writer->shared_size : "0",
+                                   format(context, "(%sStream_t)%s", runtime, writer->stream));
+    write_result(writer, format(context, "%sLaunchKernel", runtime), arguments);
 }
 
 static void launch_through_opencl(const Writer *writer) {
@@ -136,21 +126,20 @@ static void launch_through_opencl(const Writer *writer) {
     if (writer->shared_size)
         PUSH(context, items, format(context, "{%s, NULL}", writer->shared_size));
     const char *list = declare_arguments(writer, "const adc_argument ", items);
-    const char *arguments[] = {format(context, "\"%s\"", writer->launch->kernel->name),
-                               writer->grid,
-                               writer->block,
-                               list,
-                               format(context, "%d", items.count),
-                               writer->stream};
-    write_result(writer, use_helper(writer->unit, "adc_launch", NULL), arguments,
-                 COUNT_OF(arguments));
+    StringList arguments =
+        STRINGS(format(context, "\"%s\"", writer->launch->kernel->name), writer->grid,
+                writer->block, list, format(context, "%d", items.count), writer->stream);
+    write_result(writer, use_helper(writer->unit, "adc_launch", NULL), arguments);
 }
 
 void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names) {
-    Writer writer = {.unit = unit, .context = unit->context, .launch = launch, .names = names};
-    writer.out = out;
-    writer.workspace = names.items[names.count - 2];
-    writer.stream = LAST(names);
+    Writer writer = {unit,
+                     unit->context,
+                     launch,
+                     names,
+                     .workspace = names.items[names.count - 2],
+                     .stream = LAST(names),
+                     .out = out};
     if (launch->is_batch) {
         write_batch_geometry(&writer);
     } else {
@@ -163,6 +152,6 @@ void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names)
     if (launch->shared_size)
         writer.shared_size = sizing_call(&writer, launch->shared_size);
     else if (!launch->is_batch)
-        write_line(&writer, format(unit->context, "(void)%s;", names.items[SHARED_BYTES_POSITION]));
+        layout_format(writer.out, 1, "(void)%s;", names.items[SHARED_BYTES_POSITION]);
     (is_for_opencl(&writer) ? launch_through_opencl : launch_through_runtime)(&writer);
 }

@@ -57,6 +57,21 @@ void layout_line(Text *out, int depth, const char *marked) {
     text_append(out, "\n");
 }
 
+void layout_format(Text *out, int depth, const char *pattern, ...) {
+    Text marked = {.context = out->context};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(&marked, pattern, arguments);
+    va_end(arguments);
+    layout_line(out, depth, text_string(&marked));
+}
+
+const char *laid_out(Context *context, const char *marked) {
+    Text text = {.context = context};
+    layout_line(&text, 0, marked);
+    return text_string(&text);
+}
+
 void start_paragraph(Text *out) {
     if (out->length > 1 && out->bytes[out->length - 2] != '\n')
         text_append(out, "\n");

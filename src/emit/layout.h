@@ -16,6 +16,8 @@ enum { LINE_WIDTH = 100, INDENT_WIDTH = 4 };
 
 // Appends marked text as one or more whole lines, at `depth` levels of indentation.
 void layout_line(Text *out, int depth, const char *marked);
+void layout_format(Text *out, int depth, const char *pattern, ...) PRINTF_LIKE(3, 4);
+const char *laid_out(Context *context, const char *marked); // The lines, with no indentation.
 
 // Leaves one blank line after any lines that the text has.
 void start_paragraph(Text *out);

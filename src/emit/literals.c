@@ -15,8 +15,7 @@ static const Expression *literal(Unit *unit, const Type *type, bool is_negative,
     number->is_literal = true;
     if (!is_negative)
         return number;
-    Expression *negative = NEW(unit->context, Expression);
-    *negative = *make_prefix(unit, type, "-", number);
+    Expression *negative = make_prefix(unit, type, "-", number);
     negative->is_literal = true;
     return negative;
 }
@@ -167,10 +166,8 @@ const Expression *make_plain_number(Unit *unit, const Value *constant) {
 // ---- Strings ----
 
 static unsigned char character_at(const Initializer *characters, int64_t index) {
-    if (!characters || index >= characters->parts.count || !characters->parts.items[index])
-        return 0;
-    const Value *value = characters->parts.items[index]->value;
-    return value ? (unsigned char)integer_of(value) : 0;
+    const Initializer *part = initializer_part(characters, index);
+    return part && part->value ? (unsigned char)integer_of(part->value) : 0;
 }
 
 static void append_character(Text *text, unsigned char character, unsigned char previous) {

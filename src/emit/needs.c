@@ -4,6 +4,7 @@
 #include "emit/plan.h"
 
 #include "analysis/loops/range.h"
+#include "emit/dialect.h"
 
 typedef struct {
     Plan *plan;
@@ -11,20 +12,10 @@ typedef struct {
 } Marker;
 
 bool op_writes_memory(const Op *op) {
-    switch (op->code) {
-    case OP_BARRIER:
-    case OP_TAPE_CALL:
-    case OP_TAPE_CLEAR:
-    case OP_TAPE_DESTROY:
-    case OP_TAPE_KEEP:
-    case OP_TAPE_ADOPT:
-    case OP_TAPE_RELEASE:
-    case OP_CALL:
-    case OP_FAIL:
-        return true;
-    default:
-        return op_written_pointer(op) || op_freed_block(op) || (op->flags & OP_VOLATILE);
-    }
+    if (op_class(op) == CLASS_TAPE)
+        return op->code != OP_TAPE_CREATE && op->code != OP_TAPE_TAKE;
+    return op->code == OP_BARRIER || op->code == OP_CALL || op->code == OP_FAIL ||
+           op_written_pointer(op) || op_freed_block(op) || (op->flags & OP_VOLATILE);
 }
 
 // ---- Comparisons that can only go one way ----
@@ -172,15 +163,14 @@ static void need_result(Marker *marker, const Value *result) {
     }
 }
 
-Plan *plan_needs(Module *module, const Function *function) {
-    Context *context = module->context;
+Plan *plan_needs(const Unit *unit, const Function *function) {
+    Context *context = unit->context;
     const Region *body = function->body;
-    Numbering numbering = ir_number(function->body);
     Plan *plan = NEW(context, Plan);
-    *plan = (Plan){.context = context, .module = module, .function = function};
-    plan->numbering = numbering;
-    plan->ops = NEW_ARRAY(context, OpPlan, numbering.op_count);
-    plan->values = NEW_ARRAY(context, ValuePlan, numbering.value_count);
+    *plan = (Plan){context, unit->module, function, ir_number(function->body),
+                   .is_cplusplus = is_cplusplus(unit)};
+    plan->ops = NEW_ARRAY(context, OpPlan, plan->numbering.op_count);
+    plan->values = NEW_ARRAY(context, ValuePlan, plan->numbering.value_count);
 
     if (function->results.count == 1)
         find_outcomes(plan, body, op_operand(body->last, 0), false);

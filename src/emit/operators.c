@@ -3,6 +3,8 @@
 // Operands are cast only where C would otherwise compute in another type, or compilers would warn.
 #include "emit/printer.h"
 
+#include "ir/comparison.h"
+
 #include <string.h>
 
 typedef struct {
@@ -157,14 +159,13 @@ static const Expression *self_comparison(Printer *p, Opcode code, Operands opera
     const Expression *left = make_cast(p->unit, type, operands.left);
     const Expression *gap =
         make_binary(p->unit, type, left, "-", make_cast(p->unit, type, operands.right));
-    bool holds = code == OP_EQ || code == OP_LE || code == OP_GE;
+    bool holds = comparison_holds(code, 0, 0);
     return make_binary(p->unit, basic_type(p, TYPE_BOOL), gap,
-                       holds ? "==" : "!=", loose_value(p, ir_size(p->unit->module, 0)));
+                       holds ? "==" : "!=", plain_number(p, 0));
 }
 
 static const Expression *comparison(Printer *p, const Op *op, bool is_negated) {
-    static const Opcode opposites[] = {[OP_EQ] = OP_NE, [OP_NE] = OP_EQ, [OP_LT] = OP_GE,
-                                       [OP_LE] = OP_GT, [OP_GT] = OP_LE, [OP_GE] = OP_LT};
+
     const Value *foregone = foregone_result(p->unit->module, op);
     if (foregone)
         return test_expression(p, foregone, is_negated);
@@ -173,7 +174,7 @@ static const Expression *comparison(Printer *p, const Op *op, bool is_negated) {
     bool is_equality = code == OP_EQ || code == OP_NE;
     if (is_negated && !is_equality && is_float(x->type))
         return negated_if(p, true, comparison(p, op, false));
-    code = is_negated ? opposites[code] : code;
+    code = is_negated ? opposite_comparison(code, ORDER_LESS | ORDER_EQUAL | ORDER_GREATER) : code;
     if (is_equality && (is_zero(x) || is_zero(y)))
         return test_against_zero(p, is_zero(y) ? x : y, code == OP_EQ);
     const Expression *left = loose_value(p, x);

@@ -29,13 +29,6 @@ static bool is_needed(const Placer *placer, const Op *op) {
     return op_plan(placer->plan, op)->placement != PLACED_NOWHERE;
 }
 
-bool is_decay(const Op *op) {
-    const Type *from = op->code == OP_CONVERT ? op_operand(op, 0)->type : NULL;
-    return from && is_pointer(from) && is_sequence(from->element) &&
-           is_pointer(op_result(op)->type) &&
-           op_result(op)->type->element == from->element->element;
-}
-
 Value *needed_result(const Plan *plan, const Op *branch) {
     FOR_EACH (Value *, result, branch->results)
         if (value_plan(plan, *result)->is_needed)
@@ -92,7 +85,7 @@ static bool points_to_lanes(const Op *convert) {
 }
 
 static bool is_worth_repeating(const Placer *placer, const Op *op) {
-    if (op->code == OP_FIELD || is_decay(op) || foregone_result(placer->plan->module, op))
+    if (op->code == OP_FIELD || op_is_decay(op) || foregone_result(placer->plan->module, op))
         return true;
     if (op->code == OP_CONVERT && held_as(placer->plan, op_operand(op, 0)) == op_result(op))
         return true;
@@ -280,11 +273,10 @@ static bool is_expression_arm(const Placer *placer, const Region *arm) {
     if (ir_region_of(yielded) != arm &&
         have_same_name(needed_result(placer->plan, arm->owner), yielded))
         return false;
-    FOR_EACH_OP (op, arm) {
-        bool is_statement = op_plan(placer->plan, op)->placement == PLACED_AS_STATEMENT;
-        if (op != arm->last && is_needed(placer, op) && (is_statement || has_effect(op)))
+    FOR_EACH_OP (op, arm)
+        if (op != arm->last && is_needed(placer, op) &&
+            (is_statement(placer->plan, op) || has_effect(op)))
             return false;
-    }
     return measure(placer, arm->last) <= WIDEST_EXPRESSION / 2;
 }
 

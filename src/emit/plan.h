@@ -63,12 +63,17 @@ typedef struct {
     Numbering numbering;
     OpPlan *ops;
     ValuePlan *values;
+    bool is_cplusplus;
 } Plan;
 
 static inline OpPlan *op_plan(const Plan *plan, const Op *op) { return &plan->ops[op->index]; }
 
 static inline ValuePlan *value_plan(const Plan *plan, const Value *value) {
     return &plan->values[value->index];
+}
+
+static inline bool is_statement(const Plan *plan, const Op *op) {
+    return op_plan(plan, op)->placement == PLACED_AS_STATEMENT;
 }
 
 // The op that gives `value`, if it is written out where the value is used.
@@ -85,10 +90,10 @@ static inline bool is_conditional(const Plan *plan, const Op *op) {
 
 // ---- The four steps, in order ----
 
-Plan *plan_needs(Module *module, const Function *function); // needs.c
-void plan_placement(Plan *plan);                            // placement.c
-void plan_variables(Plan *plan);                            // variables.c
-void plan_ladders(const Plan *plan, const Unit *unit);      // ladders.c
+Plan *plan_needs(const Unit *unit, const Function *function); // needs.c
+void plan_placement(Plan *plan);                              // placement.c
+void plan_variables(Plan *plan);                              // variables.c
+void plan_ladders(const Plan *plan);                          // ladders.c
 
 // ---- needs.c ----
 
@@ -98,7 +103,6 @@ Value *foregone_result(Module *module, const Op *op);
 
 // ---- placement.c ----
 
-bool is_decay(const Op *op); // From a sequence to its first element.
 // The first result of an IF that is needed.
 Value *needed_result(const Plan *plan, const Op *branch);
 // The typed pointer that a new heap block's variable holds in place of its `void *`, or else the

@@ -29,6 +29,7 @@ static inline Variable *variable_for(const Printer *p, const Value *value) {
 
 // An expression that C converts to the value unasked, where the value's type is called for.
 const Expression *loose_value(Printer *p, const Value *value);
+const Expression *plain_number(Printer *p, int number); // A literal with no suffix.
 // One that is equal to the value, though its type may be narrower.
 const Expression *equal_value(Printer *p, const Value *value);
 // One of the value's own type.
@@ -61,6 +62,8 @@ const Expression *accessed_lvalue(Printer *p, const Op *op, int position);
 
 const Expression *call_expression(Printer *p, const Op *call);
 const Expression *library_expression(Printer *p, const Op *op); // Of an op that has a spelling.
+const Expression *helper_call(Printer *p, const Type *type, const char *helper,
+                              StringList arguments);
 const Expression *complex_expression(Printer *p, const Op *op);
 // The C name of a math op's function, in the precision of its operands.
 const char *libm_name(Context *context, const Op *op);

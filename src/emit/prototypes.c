@@ -8,12 +8,6 @@ static Unit *bare_unit(Module *module) {
     return unit;
 }
 
-static const char *laid_out(Context *context, const char *marked) {
-    Text text = {.context = context};
-    layout_line(&text, 0, marked);
-    return text_string(&text);
-}
-
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions) {
     Context *context = module->context;
     Unit *unit = bare_unit(module);

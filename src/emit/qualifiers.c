@@ -102,10 +102,8 @@ bool pointer_converts(const Type *from, const Type *to) {
     return is_same_unqualified(from->element, to->element);
 }
 
-static bool is_arithmetic(const Type *type) { return is_integer(type) || is_float(type); }
-
 bool preserves_value(const Type *from, const Type *to) {
-    if (!is_arithmetic(from) || !is_arithmetic(to))
+    if (!is_real_type(from) || !is_real_type(to))
         return false;
     if (is_integer(to) && (is_float(from) || (is_signed(from) && !is_signed(to))))
         return false;
@@ -114,7 +112,7 @@ bool preserves_value(const Type *from, const Type *to) {
 
 // The basic types are listed by rank.
 bool is_promotion(const Type *from, const Type *to) {
-    if (!is_arithmetic(from) || !is_arithmetic(to) || from->kind >= to->kind)
+    if (!is_real_type(from) || !is_real_type(to) || from->kind >= to->kind)
         return false;
     return to->kind >= TYPE_INT && (!is_signed(to) || preserves_value(from, to));
 }

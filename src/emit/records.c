@@ -177,9 +177,9 @@ static void write_members(Unit *unit, Text *out, const Record *record, int depth
             continue;
         }
         const Record *inner = field->declared->record;
-        layout_line(out, depth, format(unit->context, "%s {", keyword(inner)));
+        layout_format(out, depth, "%s {", keyword(inner));
         write_members(unit, out, inner, depth + 1);
-        layout_line(out, depth, format(unit->context, "}%s;", spell_attributes(unit, inner)));
+        layout_format(out, depth, "}%s;", spell_attributes(unit, inner));
     }
 }
 

@@ -6,18 +6,13 @@
 #include "emit/helpers.h"
 #include "emit/symbols.h"
 
-static Linkage linkage_of(const Symbol *symbol) {
-    const Value *address = symbol->address;
-    return address->kind == VALUE_GLOBAL ? address->global->linkage : address->function->linkage;
-}
-
 // Defining one symbol may use others, which lengthens the list.
 static void define_symbols(Unit *unit) {
     for (int i = 0; i < unit->used_symbols.count; i++) {
         Symbol *symbol = unit->defining = unit->used_symbols.items[i];
         if (symbol->is_embedded)
             continue;
-        if (linkage_of(symbol) == LINKAGE_EXTERNAL)
+        if (symbol->linkage == LINKAGE_EXTERNAL)
             declare_external(unit, symbol);
         else if (symbol->address->kind == VALUE_GLOBAL)
             define_global(unit, symbol);
@@ -44,7 +39,7 @@ static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
     Text section = {.context = unit->context};
     FOR_EACH (Symbol *, entry, unit->used_symbols) {
         const Symbol *symbol = *entry;
-        if (linkage_of(symbol) == linkage && symbol->declaration &&
+        if (symbol->linkage == linkage && symbol->declaration &&
             (linkage != LINKAGE_INTERNAL || symbol->is_declared_early))
             text_append(&section, symbol->declaration);
     }

@@ -174,8 +174,7 @@ static void print_stack_array(Printer *p, const Op *op) {
     const Type *element =
         type->element->kind == TYPE_VOID ? basic_type(p, TYPE_CHAR) : type->element;
     Variable *variable = variable_for(p, op_result(op));
-    const Expression *length = equal_value(p, count),
-                     *one = loose_value(p, ir_size(p->unit->module, 1));
+    const Expression *length = equal_value(p, count), *one = plain_number(p, 1);
     require_complete(p->unit, element);
     // Untyped room has to be aligned for anything, as only alloca's is.
     if (type_size(element) == 1 || may_outlive_region(p->context, op)) {
@@ -257,35 +256,29 @@ static void print_tape_take(Printer *p, const Op *op) {
     assign_variable(p, variable, make_expression(p->unit, PRECEDENCE_POSTFIX, type, "%s", take));
 }
 
-static const Expression *helper_call(Printer *p, const Op *op, const char *helper) {
+// Any op on a tape but its creation and a take.
+static void print_tape_call(Printer *p, const Op *op) {
+    bool is_on_stack = p->unit->module->is_freestanding;
+    if (is_on_stack && op->code == OP_TAPE_DESTROY) // Leaving its scope is all that it takes.
+        return;
     StringList arguments = {0};
     for (int i = 0; i < op->operands.count; i++) {
         const Value *value = op_operand(op, i);
         const Expression *argument = assigned_value(p, value, value->type);
         PUSH(p->context, arguments, argument->text);
     }
-    return make_call(p->unit, op->results.count ? op_result(op)->type : NULL,
-                     use_helper(p->unit, helper, NULL), arguments);
-}
-
-static void print_helper_call(Printer *p, const Op *op, const char *helper) {
-    add_line(p, helper_call(p, op, helper)->text);
-}
-
-// Leaving its scope is all that it takes to destroy one on the stack.
-static void print_tape_emptying(Printer *p, const Op *op) {
-    bool clears = op->code == OP_TAPE_CLEAR;
-    if (!p->unit->module->is_freestanding)
-        print_helper_call(p, op, clears ? "adc_clear" : "adc_destroy");
-    else if (clears)
-        print_helper_call(p, op, "adc_stack_clear");
+    const char *helper =
+        is_on_stack && op->code == OP_TAPE_CLEAR ? "adc_stack_clear" : op_info[op->code].spelling;
+    if (op->results.count)
+        give_result(p, op, helper_call(p, op_result(op)->type, helper, arguments));
+    else
+        add_line(p, helper_call(p, NULL, helper, arguments)->text);
 }
 
 static void print_failure(Printer *p, const Op *op) {
     use_helper(p->unit, p->unit->module->is_freestanding ? "ADC_TRAP" : "ADC_FAIL", NULL);
-    StringList message = {0};
-    PUSH(p->context, message, loose_value(p, op_operand(op, 0))->text);
-    add_line(p, make_call(p->unit, NULL, "ADC_FAIL", message)->text);
+    const char *message = loose_value(p, op_operand(op, 0))->text;
+    add_line(p, make_call(p->unit, NULL, "ADC_FAIL", STRINGS(message))->text);
 }
 
 // ---- Calls ----
@@ -331,6 +324,8 @@ static void print_complex(Printer *p, const Op *op) {
 static void print_computation(Printer *p, const Op *op) {
     if (op->code == OP_YIELD || (op->region_count && !is_conditional(p->plan, op)))
         print_control(p, op);
+    else if (op_class(op) == CLASS_TAPE)
+        print_tape_call(p, op);
     else if (op_class(op) == CLASS_COMPLEX)
         print_complex(p, op);
     else if (op->results.count)
@@ -369,25 +364,6 @@ void print_statement(Printer *p, const Op *op) {
         break;
     case OP_TAPE_TAKE:
         print_tape_take(p, op);
-        break;
-    case OP_TAPE_FREE:
-        print_helper_call(p, op, "adc_free_later");
-        break;
-    case OP_TAPE_CALL:
-        print_helper_call(p, op, "adc_call_later");
-        break;
-    case OP_TAPE_CLEAR:
-    case OP_TAPE_DESTROY:
-        print_tape_emptying(p, op);
-        break;
-    case OP_TAPE_ADOPT:
-        print_helper_call(p, op, "adc_adopt");
-        break;
-    case OP_TAPE_KEEP:
-        give_result(p, op, helper_call(p, op, "adc_keep"));
-        break;
-    case OP_TAPE_RELEASE:
-        print_helper_call(p, op, "adc_release_tape");
         break;
     case OP_FAIL:
         print_failure(p, op);

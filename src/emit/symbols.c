@@ -37,6 +37,7 @@ static bool reach(void *state, Value *value) {
         return false;
     Symbol *symbol = NEW(context, Symbol);
     symbol->address = value;
+    symbol->linkage = named_by(value).linkage;
     symbol->name = named_by(value).linking.embedded_name;
     symbol->is_embedded = symbol->name != NULL;
     HASH_ADD_PTR(unit->symbols, address, symbol);
@@ -213,10 +214,9 @@ void declare_external(Unit *unit, Symbol *symbol) {
     const char *label = "";
     if (strcmp(symbol->name, link_name) != 0)
         label = format(unit->context, " __asm__(\"%s\")", link_name);
-    Text text = {.context = unit->context};
-    layout_line(&text, 0,
-                format(unit->context, "%s%s%s%s;", storage_class(symbol->address),
-                       spell_declaration(unit, symbol->type, symbol->name), label,
-                       named.linking.is_weak ? " __attribute__((weak))" : ""));
-    symbol->declaration = text_string(&text);
+    const char *declaration = spell_declaration(unit, symbol->type, symbol->name);
+    const char *weak = named.linking.is_weak ? " __attribute__((weak))" : "";
+    symbol->declaration =
+        laid_out(unit->context, format(unit->context, "%s%s%s%s;", storage_class(symbol->address),
+                                       declaration, label, weak));
 }

@@ -10,6 +10,7 @@ typedef enum { SYMBOL_WAITING, SYMBOL_ENTERED, SYMBOL_WRITTEN } SymbolState;
 struct Symbol {
     const Value *address;
     const char *name;
+    Linkage linkage;
     // A function's type as output declares it. One that has no signature returns its first result,
     // and takes a pointer for each of the others.
     const Type *type;

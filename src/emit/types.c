@@ -85,7 +85,7 @@ static const char *define_typedef(Unit *unit, const char *wish, const Type *name
     Typedef entry = {wish, names_claim_global(&unit->names, wish), named};
     PUSH(unit->context, unit->typedefs, entry);
     const char *declaration = spell_named(unit, named, entry.name);
-    layout_line(&unit->type_definitions, 0, format(unit->context, "typedef %s;", declaration));
+    layout_format(&unit->type_definitions, 0, "typedef %s;", declaration);
     return entry.name;
 }
 

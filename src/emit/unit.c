@@ -100,9 +100,8 @@ void unit_write_includes(Unit *unit, Text *out) {
 }
 
 void write_assertion(const Unit *unit, Text *out, const char *test, const char *message) {
-    layout_line(out, 0,
-                format(out->context, "%s(" OPEN "%s," BREAK "\"%s\"" CLOSE ");",
-                       words_of(unit)->assertion, test, message));
+    layout_format(out, 0, "%s(" OPEN "%s," BREAK "\"%s\"" CLOSE ");", words_of(unit)->assertion,
+                  test, message);
 }
 
 #define OTHER_MACHINE "give adc this --target after --"

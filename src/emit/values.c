@@ -4,7 +4,7 @@
 #include "emit/printer.h"
 
 const Expression *loose_value(Printer *p, const Value *value) {
-    if (value->kind == VALUE_GLOBAL || value->kind == VALUE_FUNCTION)
+    if (ir_is_address(value))
         return symbol_address(p->unit, value);
     if (ir_is_constant(value) && is_lanes(value->type))
         return lanes_constant(p, value);
@@ -18,6 +18,10 @@ const Expression *loose_value(Printer *p, const Value *value) {
     if (!variable->is_object)
         return name;
     return variable->is_array ? make_decay(p->unit, name) : make_address(p->unit, name);
+}
+
+const Expression *plain_number(Printer *p, int number) {
+    return make_plain_number(p->unit, ir_size(p->unit->module, number));
 }
 
 static const Expression *cast_to(Printer *p, const Type *type, const Expression *expression) {
@@ -80,7 +84,7 @@ static const Expression *bit_cast(Printer *p, const Op *op) {
 }
 
 const Expression *op_expression(Printer *p, const Op *op) {
-    if (op->code == OP_INDEX || op->code == OP_FIELD || is_decay(op))
+    if (op->code == OP_INDEX || op->code == OP_FIELD || op_is_decay(op))
         return address_expression(p, op);
     if (op_is_pure(op) && op_has_lanes(op))
         return lanes_expression(p, op);

@@ -50,7 +50,7 @@ static void add_variable(Plan *plan, const Value *value) {
 
 // Makes the value live on every path from its definition to a moment in `region`. Reads come in
 // program order, so the way into a region that holds an earlier one is covered already.
-static void extend_life(const Plan *plan, const Value *value, const Op *statement, int until) {
+static void extend_life(Plan *plan, const Value *value, const Op *statement, int until) {
     Variable *variable = variable_of(plan, value);
     const Op *earlier = value_plan(plan, value)->last_reader;
     value_plan(plan, value)->last_reader = statement;
@@ -86,16 +86,12 @@ static void visit_inputs(Plan *plan, const Op *op, Visitor *visit, const Op *sta
         visit_inputs(plan, op->regions[arm]->last, visit, statement, when);
 }
 
-static void note_read(Plan *plan, const Value *value, const Op *statement, int when) {
-    extend_life(plan, value, statement, when);
-}
-
 static void note_statement(Plan *plan, const Op *op) {
-    visit_inputs(plan, op, note_read, op, moment(op, READING));
+    visit_inputs(plan, op, extend_life, op, moment(op, READING));
     if (op->code == OP_FOR) {
         bool is_downward = op->flags & OP_DOWNWARD;
-        visit_value(plan, op_operand(op, is_downward), note_read, op, moment(op, BOUNDING));
-        visit_value(plan, op_operand(op, !is_downward), note_read, op, moment(op, ENDING));
+        visit_value(plan, op_operand(op, is_downward), extend_life, op, moment(op, BOUNDING));
+        visit_value(plan, op_operand(op, !is_downward), extend_life, op, moment(op, ENDING));
     }
     FOR_EACH (Value *, result, op->results) {
         Variable *variable = is_merge(plan, *result) ? variable_of(plan, *result) : NULL;
@@ -259,7 +255,7 @@ void plan_variables(Plan *plan) {
     FOR_EACH (Value *, argument, body->arguments)
         add_variable(plan, *argument);
     FOR_EACH_NESTED_OP (op, body) {
-        if (op_plan(plan, op)->placement != PLACED_AS_STATEMENT)
+        if (!is_statement(plan, op))
             continue;
         PUSH(plan->context, statements, op);
         add_variables(plan, op);

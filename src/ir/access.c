@@ -34,6 +34,13 @@ ByteCount op_allocated_bytes(const Op *allocation) {
     return count_bytes(allocation, op_info[allocation->code].allocated, op_result(allocation));
 }
 
+Op *typing_cast(const Value *block) {
+    FOR_EACH_USE (use, block)
+        if (use->user->code == OP_CONVERT && is_data_pointer(op_result(use->user)->type))
+            return use->user;
+    return NULL;
+}
+
 MemoryAction use_action(const Use *use) {
     return use->position < MOST_ADDRESSES ? op_info[use->user->code].actions[use->position]
                                           : MEMORY_NONE;

@@ -20,6 +20,12 @@ Builder builder_after(Module *module, Op *op) {
     return b;
 }
 
+Builder builder_replacing(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    b.origin = op->origin;
+    return b;
+}
+
 Builder builder_within(const Builder *b, Region *region) {
     Builder inner = *b;
     inner.region = region;
@@ -87,6 +93,10 @@ Value *ir_constant(Builder *b, const Value *like, long double number) {
                                            : ir_integer(b->module, like->type, (int64_t)number);
 }
 
+Value *ir_int(Builder *b, int64_t number) {
+    return ir_integer(b->module, ir_type(b, TYPE_INT), number);
+}
+
 Value *ir_add(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_ADD, x, y); }
 Value *ir_sub(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_SUB, x, y); }
 Value *ir_mul(Builder *b, Value *x, Value *y) { return ir_binary(b, OP_MUL, x, y); }
@@ -109,6 +119,10 @@ static const Type *pointer_to(const Builder *b, const Type *type) {
     return type_pointer(b->module->types, type->plain);
 }
 
+Value *ir_cast_pointer(Builder *b, Value *pointer, const Type *element) {
+    return ir_convert(b, pointer, pointer_to(b, element));
+}
+
 Value *ir_splat(Builder *b, Value *scalar, int count) {
     const Type *type = type_lanes(b->module->types, scalar->type, count);
     return ir_is_constant(scalar) ? ir_retyped(b->module, scalar, type)
@@ -118,8 +132,7 @@ Value *ir_splat(Builder *b, Value *scalar, int count) {
 Value *ir_lane(Builder *b, Value *lanes, int index) {
     if (ir_is_constant(lanes))
         return ir_retyped(b->module, lanes, lanes->type->element);
-    Value *position = ir_integer(b->module, ir_type(b, TYPE_INT), index);
-    return ir_typed(b, OP_LANE, lanes->type->element, 2, (Value *[]){lanes, position});
+    return ir_typed(b, OP_LANE, lanes->type->element, 2, (Value *[]){lanes, ir_int(b, index)});
 }
 
 Value *ir_pack(Builder *b, ValueList scalars) {
@@ -161,7 +174,7 @@ Op *ir_accumulate(Builder *b, Value *pointer, Value *value) {
 }
 
 Value *ir_launch_value(Builder *b, Opcode code, int axis) {
-    Value *operand = ir_integer(b->module, ir_type(b, TYPE_INT), axis);
+    Value *operand = ir_int(b, axis);
     return ir_typed(b, code, ir_type(b, TYPE_UNSIGNED), 1, &operand);
 }
 
@@ -196,9 +209,17 @@ Op *ir_copy(Builder *b, Value *destination, Value *source) {
 }
 
 Op *ir_clear(Builder *b, Value *pointer) {
-    Value *zero = ir_zero(b->module, ir_type(b, TYPE_INT));
-    Value *bytes = ir_size(b->module, type_size(pointer->type->element));
-    return ir_op(b, OP_FILL, 3, (Value *[]){pointer, zero, bytes});
+    return ir_fill_zero(b, pointer, ir_size(b->module, type_size(pointer->type->element)));
+}
+
+Op *ir_fill_zero(Builder *b, Value *pointer, Value *bytes) {
+    return ir_op(b, OP_FILL, 3, (Value *[]){pointer, ir_int(b, 0), bytes});
+}
+
+Value *ir_open_tape(Builder *start, Builder *end, const char *name) {
+    Value *tape = ir_typed(start, OP_TAPE_CREATE, ir_type(start, TYPE_TAPE), 0, NULL);
+    end->next = ir_op(end, OP_TAPE_DESTROY, 1, &tape);
+    return ir_named(tape, name);
 }
 
 static Op *call_without_results(Builder *b, Value *callee, ValueList arguments) {
@@ -228,6 +249,11 @@ Value *ir_text(Builder *b, const char *text) { return ir_decay(b, ir_string(b->m
 Op *ir_fail(Builder *b, const char *message) {
     Value *text = ir_text(b, message);
     return ir_op(b, OP_FAIL, 1, &text);
+}
+
+void ir_fail_if(Builder *b, Value *condition, const char *message) {
+    Builder then = builder_if(b, condition);
+    ir_fail(&then, message);
 }
 
 static Region *add_empty_region(Builder *b, Op *op) {

@@ -19,6 +19,7 @@ typedef struct {
 Builder builder_at_end(Module *module, Region *region); // Before its yield, if it has one.
 Builder builder_before(Module *module, Op *op);         // These two take the op's location.
 Builder builder_after(Module *module, Op *op);
+Builder builder_replacing(Module *module, Op *op);        // Before it, and with its origin too.
 Builder builder_within(const Builder *b, Region *region); // `b`, moved to the end of `region`.
 Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 
@@ -34,6 +35,7 @@ Value *ir_binary(Builder *b, Opcode code, Value *x, Value *y);
 
 // `number` as an integer or float of the type of `like`.
 Value *ir_constant(Builder *b, const Value *like, long double number);
+Value *ir_int(Builder *b, int64_t number); // A constant of type int.
 Value *ir_add(Builder *b, Value *x, Value *y);
 Value *ir_sub(Builder *b, Value *x, Value *y);
 Value *ir_mul(Builder *b, Value *x, Value *y);
@@ -42,6 +44,7 @@ Value *ir_neg(Builder *b, Value *x);
 Value *ir_compare_with_zero(Builder *b, Opcode comparison, Value *x); // Or a pointer with null.
 Value *ir_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *ir_convert(Builder *b, Value *value, const Type *type); // `value` if it has that type.
+Value *ir_cast_pointer(Builder *b, Value *pointer, const Type *element);
 
 // Has all the users of `value` take it with the derivative of `model`. `b` is after both.
 Op *ir_graft(Builder *b, Value *value, Value *model);
@@ -66,6 +69,10 @@ Value *ir_field(Builder *b, Value *pointer, const Field *field);
 Value *ir_decay(Builder *b, Value *pointer);                // From a sequence to its first element.
 Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of their type.
 Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.
+Op *ir_fill_zero(Builder *b, Value *pointer, Value *bytes);
+
+// Creates a tape at `start` and destroys it at `end`, which is then placed before the destruction.
+Value *ir_open_tape(Builder *start, Builder *end, const char *name);
 
 Value *allocation_bytes(Builder *b, const Op *allocation); // A size_t.
 
@@ -73,6 +80,7 @@ Op *ir_call(Builder *b, Function *callee, ValueList arguments);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
 Value *ir_text(Builder *b, const char *text); // A char * to a string literal.
 Op *ir_fail(Builder *b, const char *message);
+void ir_fail_if(Builder *b, Value *condition, const char *message);
 
 // Each of these comes with regions that hold only a yield, and with no results. Fill the regions
 // through `builder_within`, and add results with `ir_if_result` or `loop_add_carried`.

@@ -140,6 +140,11 @@ void op_erase(Op *op) {
     detach(op);
 }
 
+void op_replace(Op *op, Value *replacement) {
+    ir_replace_uses(op_result(op), replacement);
+    op_erase(op);
+}
+
 void op_abandon(Module *module, Op *op) {
     FOR_EACH (Value *const, result, op->results)
         ir_replace_uses(*result, ir_zero(module, (*result)->type));
@@ -149,8 +154,7 @@ void op_abandon(Module *module, Op *op) {
 void ir_replace_uses(Value *value, Value *replacement) {
     if (value == replacement)
         return;
-    if (!replacement->name && !ir_is_constant(replacement))
-        replacement->name = value->name;
+    ir_named(replacement, value->name);
     FOR_EACH_USE (use, value)
         op_set_operand(use->user, use->position, replacement);
 }

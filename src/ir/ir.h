@@ -75,6 +75,7 @@ typedef struct {
     MemoryAction actions[MOST_ADDRESSES]; // By operand.
     Storage storage;                      // Of what it allocates.
     Measure accessed, allocated;
+    bool is_commutative, is_quiet, has_vector_version;
 } OpInfo;
 
 extern const OpInfo op_info[OP_COUNT];
@@ -247,6 +248,8 @@ void op_move(Op *op, Region *region, Op *next);
 void region_move_ops(Region *source, Region *region, Op *next);
 // Takes `op` out of its region and drops the uses that it and the ops within it make.
 void op_erase(Op *op);
+// Erases an op with one result, whose users get `replacement` instead.
+void op_replace(Op *op, Value *replacement);
 // Erases an op whose results nothing should get to see.
 void op_abandon(Module *module, Op *op);
 // Also names `replacement` after `value`, if it has no name.
@@ -264,19 +267,32 @@ static inline OpClass op_class(const Op *op) { return op_info[op->code].op_class
 
 ValueList op_operand_values(Context *context, const Op *op, int first);
 Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`, if it is a `code`.
-Region *ir_region_of(const Value *value);           // Null for a constant.
-Op *op_enclosing(const Op *op);                     // The op whose region holds `op`, or null.
+Value *ir_operand_of(const Value *value, Opcode code);  // The first operand of that op, or null.
+Region *ir_region_of(const Value *value);               // Null for a constant.
+Op *op_enclosing(const Op *op);                         // The op whose region holds `op`, or null.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
 Op *op_innermost_loop(const Op *op); // `op` or the loop around it, or null. `op` may be null.
 
 const Value *ir_before_casts(const Value *value);
 const Value *ir_before_moves(const Value *pointer); // Before casts, subscripts and members.
+bool op_moves_pointer(const Op *op); // It is a subscript, a member or a cast that gives a pointer.
+bool op_is_decay(
+    const Op *op); // It converts a pointer to a sequence into one to its first element.
 bool ir_is_own_variable(const Value *pointer); // It surely leads into its function's stack memory.
 bool op_contains(const Op *outer, const Op *op); // At any depth; an op contains itself.
 bool ir_is_defined_within(const Value *value, const Op *outer); // In one of its regions.
 bool ir_has_one_use(const Value *value);
 // Finds the two values of which a selected, yielded or carried one is either.
 bool ir_choices(const Value *value, Value *choices[2]);
+
+typedef struct {
+    Value *items[2];
+    int count;
+} Destinations;
+
+// The other direction: the values that a select, a yield or a loop may pass this operand on to.
+Destinations use_destinations(const Use *use);
+
 // They are computed by the same steps, and so are equal unless memory has changed between them.
 bool ir_is_spelled_alike(const Value *x, const Value *y);
 Function *op_callee(const Op *call); // Null if the call is indirect.
@@ -357,6 +373,7 @@ static inline Storage op_storage(const Op *op) { return op_info[op->code].storag
 // It gives a pointer to new memory.
 static inline bool op_is_allocation(const Op *op) { return op_storage(op) != STORAGE_NONE; }
 ByteCount op_allocated_bytes(const Op *allocation);
+Op *typing_cast(const Value *block); // A cast that shows what a new block is used as, or null.
 
 // ---- Walking ----
 

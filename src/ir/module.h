@@ -118,6 +118,10 @@ static inline bool never_returns(const Function *function) {
     return function->flags & FUNCTION_NEVER_RETURNS;
 }
 
+static inline bool is_defined_in_output(const Function *function) {
+    return function->body && function->linkage != LINKAGE_EXTERNAL;
+}
+
 typedef ARRAY(Function *) FunctionList;
 
 // The initial contents of a global, in the shape of its type. A null Initializer is all zeros.
@@ -126,6 +130,10 @@ typedef struct Initializer {
     int64_t offset; // Bytes to add to a global's address.
     ARRAY(struct Initializer *) parts; // By element or field; may stop early. A union has one set.
 } Initializer;
+
+static inline const Initializer *initializer_part(const Initializer *whole, int64_t position) {
+    return whole && position < whole->parts.count ? whole->parts.items[position] : NULL;
+}
 
 typedef struct Global {
     const char *name; // Unique among external globals only.

@@ -7,11 +7,17 @@ const OpInfo op_info[OP_COUNT] = {
 #define ACCESSES(first, second, measure)                                                           \
     .actions = {MEMORY_##first, MEMORY_##second}, .accessed = MEASURE_##measure
 #define ALLOCATES(where, measure) .storage = STORAGE_##where, .allocated = MEASURE_##measure
+#define COMMUTES .is_commutative = true
+#define QUIET .is_quiet = true
+#define IN_LIBMVEC .has_vector_version = true
 #define OP(id, name, operands, result, class, ...)                                                 \
     [OP_##id] = {name, .operand_count = operands, RESULT_##result, CLASS_##class,                  \
                  .spelling = __VA_ARGS__},
 #include "ir/ops.def"
 #undef OP
+#undef IN_LIBMVEC
+#undef QUIET
+#undef COMMUTES
 #undef ALLOCATES
 #undef ACCESSES
 };
@@ -27,6 +33,10 @@ Op *ir_defined_by(const Value *value, Opcode code) {
     return value->kind == VALUE_RESULT && value->op->code == code ? value->op : NULL;
 }
 
+Value *ir_operand_of(const Value *value, Opcode code) {
+    return ir_defined_by(value, code) ? op_operand(value->op, 0) : NULL;
+}
+
 const Value *ir_before_casts(const Value *value) {
     while (ir_defined_by(value, OP_CONVERT))
         value = op_operand(value->op, 0);
@@ -38,6 +48,19 @@ const Value *ir_before_moves(const Value *pointer) {
            ir_defined_by(pointer, OP_CONVERT))
         pointer = op_operand(pointer->op, 0);
     return pointer;
+}
+
+bool op_moves_pointer(const Op *op) {
+    return op->code == OP_INDEX || op->code == OP_FIELD ||
+           (op->code == OP_CONVERT && is_pointer(op_result(op)->type));
+}
+
+bool op_is_decay(const Op *op) {
+    if (op->code != OP_CONVERT)
+        return false;
+    const Type *from = op_operand(op, 0)->type, *to = op_result(op)->type;
+    return is_pointer(from) && is_pointer(to) && is_sequence(from->element) &&
+           to->element == from->element->element;
 }
 
 bool ir_is_own_variable(const Value *pointer) {
@@ -126,6 +149,19 @@ bool ir_choices(const Value *value, Value *choices[2]) {
     return true;
 }
 
+Destinations use_destinations(const Use *use) {
+    const Op *op = use->user, *owner = op->code == OP_YIELD ? op_enclosing(op) : op;
+    if (op->code == OP_SELECT && use->position > 0)
+        return (Destinations){{op_result(op)}, 1};
+    if (op->code == OP_YIELD && owner && owner->code == OP_IF)
+        return (Destinations){{owner->results.items[use->position]}, 1};
+    int position = use->position - loop_first_initial(op);
+    if (!owner || !op_is_loop(owner) || position < 0 || position >= owner->results.count)
+        return (Destinations){0};
+    Carried carried = loop_carried(owner, position);
+    return (Destinations){{carried.result, carried.argument}, 2};
+}
+
 static bool are_same_within(const Value *x, const Value *y, int depth) {
     if (x == y || depth == 0 || x->kind != VALUE_RESULT || y->kind != VALUE_RESULT)
         return x == y;
@@ -208,17 +244,9 @@ bool op_may_raise(const Op *op) {
         return !has_constant_between(op, 1e-30L, 1);
     case OP_DIV:
         return !is_constant_between(op, 1, 1, 1e30L);
-    case OP_CEIL:
-    case OP_COPYSIGN:
-    case OP_EQ:
-    case OP_FABS:
-    case OP_FLOOR:
-    case OP_NE:
-    case OP_NEG:
-    case OP_TRUNC:
-        return false;
     default:
-        return op_class(op) != CLASS_PURE && op_class(op) != CLASS_CLASSIFY;
+        return !op_info[op->code].is_quiet && op_class(op) != CLASS_PURE &&
+               op_class(op) != CLASS_CLASSIFY;
     }
 }
 

@@ -329,6 +329,7 @@ bool is_integer(const Type *type) { return is_signed(type) || class_of(type) == 
 bool is_signed(const Type *type) { return class_of(type) == BASIC_SIGNED; }
 bool is_float(const Type *type) { return class_of(type) == BASIC_FLOAT; }
 bool is_pointer(const Type *type) { return type->kind == TYPE_POINTER; }
+bool is_real_type(const Type *type) { return is_integer(type) || is_float(type); }
 
 bool is_size_type(const Type *type) {
     return type->kind == resolved_kind(type->machine, TYPE_SIZE);

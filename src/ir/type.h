@@ -177,6 +177,7 @@ bool is_signed(const Type *type);  // A signed integer.
 bool is_size_type(const Type *type);
 bool is_offset_type(const Type *type);
 bool is_float(const Type *type);
+bool is_real_type(const Type *type); // An integer or a float, as in C.
 bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type);   // Not to a function.
 bool is_library_handle(const Type *type); // A pointer to a record that has a `handle`.

@@ -12,10 +12,7 @@ static void redirect_accesses(LoopMemory *memory, const Op *access, Value *varia
     FOR_EACH_NESTED_OP (op, memory->loop->regions[0]) {
         bool is_moved = op->code == OP_ACCUMULATE ||
                         (access->code == OP_STORE && (op->code == OP_LOAD || op->code == OP_STORE));
-        if (!is_moved)
-            continue;
-        Place other = place_at(op_operand(op, 0));
-        if (is_same_place(&place, &other))
+        if (is_moved && accesses_place(op, &place))
             op_set_operand(op, 0, variable);
     }
 }

@@ -10,22 +10,6 @@ typedef struct {
     bool changed;
 } ValueTable;
 
-static bool is_commutative(const Op *op) {
-    switch (op->code) {
-    case OP_ADD:
-    case OP_SUM:
-    case OP_MUL:
-    case OP_AND:
-    case OP_OR:
-    case OP_XOR:
-    case OP_EQ:
-    case OP_NE:
-        return true;
-    default:
-        return false;
-    }
-}
-
 // The order of the operands does not count. Addresses pick the bucket, but never the outcome.
 static Op **bucket_of(const ValueTable *table, const Op *op) {
     uint64_t hash = op->code + (uintptr_t)op->field;
@@ -39,7 +23,7 @@ static Op **bucket_of(const ValueTable *table, const Op *op) {
 static bool computes_same(const Op *x, const Op *y) {
     if (x->code != y->code || x->field != y->field || op_result(x)->type != op_result(y)->type)
         return false;
-    if (is_commutative(x) && op_operand(x, 0) == op_operand(y, 1) &&
+    if (op_info[x->code].is_commutative && op_operand(x, 0) == op_operand(y, 1) &&
         op_operand(x, 1) == op_operand(y, 0))
         return true;
     for (int i = 0; i < x->operands.count; i++)

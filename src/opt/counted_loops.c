@@ -15,16 +15,10 @@ typedef struct {
     bool is_downward;
 } Span;
 
-static Carried variable_of(const LoopTest *test) {
-    return loop_carried(test->loop, test->position);
-}
-
 static Value *first_tested(Builder *b, const LoopTest *test) {
-    Carried variable = variable_of(test);
-    Value *first = variable.initial;
+    Value *first = test->variable.initial;
     Step offset;
-    if (test->moved != variable.argument &&
-        find_step(test->loop, variable.argument, test->moved, &offset))
+    if (find_step(test->loop, test->variable.argument, test->moved, &offset))
         first = folded_binary(b, test->moved->op->code, first, offset.amount);
     return folded_convert(b, first, test->tested->type);
 }
@@ -43,9 +37,8 @@ static Span find_span(Builder *b, const LoopTest *test) {
 }
 
 static Value *last_tested(Builder *b, Span span) {
-    if (!span.is_downward)
-        return folded_maximum(b, span.first, span.end);
-    return folded_select(b, folded_binary(b, OP_LT, span.end, span.first), span.end, span.first);
+    return span.is_downward ? folded_minimum(b, span.end, span.first)
+                            : folded_maximum(b, span.first, span.end);
 }
 
 static bool has_unit_step(const LoopTest *test) {
@@ -121,29 +114,28 @@ static bool has_successor(const Value *value) {
 }
 
 static bool can_keep_counter(const LoopTest *test) {
-    int64_t offset;
     if (!has_unit_step(test) || is_pointer(test->tested->type) || test->is_modular ||
-        !find_tested_offset(test, &offset))
+        !test->has_offset)
         return false;
     if (test->guard)
         return true;
-    Range first = value_range(variable_of(test).initial);
-    bool may_wrap = wraps_around(test->tested->type) || wraps_around(test->moved->type);
+    Range first = value_range(test->variable.initial);
+    int64_t offset = test->offset;
     first = (Range){first.low + (offset < 0 ? offset : 0), first.high + (offset > 0 ? offset : 0)};
     return offset == constant_step(test->step) &&
-           (!may_wrap ||
+           (!test->may_wrap ||
             (range_fits(first, test->tested->type) && range_fits(first, test->moved->type)));
 }
 
 // Whether the body sees the variable already stepped, as after `i-- > 0`.
 static bool steps_before_body(const LoopTest *test) {
-    const Value *next = variable_of(test).next;
+    const Value *next = test->variable.next;
     return next->op->code != OP_IF && next->op->code != OP_SELECT;
 }
 
 static Bounds find_bounds(Builder *b, const LoopTest *test, Span span) {
     if (!test->guard) {
-        Value *initial = folded_convert(b, variable_of(test).initial, span.first->type);
+        Value *initial = folded_convert(b, test->variable.initial, span.first->type);
         Value *last = last_tested(b, span);
         return span.is_downward ? (Bounds){last, initial, 0} : (Bounds){initial, last, 1};
     }
@@ -158,9 +150,8 @@ static Bounds find_bounds(Builder *b, const LoopTest *test, Span span) {
 
 // The variable, given the tested value less `shift`.
 static Value *variable_at(Builder *b, const LoopTest *test, Value *value, int shift) {
-    int64_t offset;
-    find_tested_offset(test, &offset);
-    const Type *type = variable_of(test).argument->type;
+    int64_t offset = test->offset;
+    const Type *type = test->variable.argument->type;
     if (shift == offset || (value->type == type))
         return folded_convert(b, folded_offset(b, value, shift - offset), type);
     value = folded_convert(b, folded_offset(b, value, shift), type);
@@ -193,7 +184,7 @@ static void replace_results(Builder *b, const LoopTest *test, const Op *counted,
         Carried old = loop_carried(test->loop, (*result)->position);
         if (test->guard)
             value_map_set(&map, old.argument,
-                          last && old.result->position == test->position ? last : *result);
+                          last && old.result == test->variable.result ? last : *result);
         else
             ir_replace_uses(old.result, *result);
     }
@@ -234,7 +225,7 @@ static void release_name(Value *bound, const Value *counter) {
 static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     Bounds bounds = find_bounds(b, test, span);
     Op *counted = add_counted_loop(b, test, bounds.lower, bounds.upper);
-    Value *argument = variable_of(test).argument, *counter = loop_counter(counted);
+    Value *argument = test->variable.argument, *counter = loop_counter(counted);
     counted->flags |= span.is_downward ? OP_DOWNWARD : 0;
     counter->name = argument->name;
 
@@ -242,11 +233,11 @@ static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     Value *variable = variable_at(&inner, test, counter, bounds.shift);
     bool is_counter = test->moved == argument && bounds.shift == 0 &&
                       (is_signed(counter->type) || !is_signed(argument->type) ||
-                       (!span.is_downward && value_range(variable_of(test).initial).low >= 0));
+                       (!span.is_downward && value_range(test->variable.initial).low >= 0));
     replace_results(b, test, counted,
                     test->guard ? variable_at(b, test, last_tested(b, span), 0) : NULL);
     replace_with_wide(&inner, argument, is_counter ? counter : variable);
-    release_name(variable_of(test).initial, counter);
+    release_name(test->variable.initial, counter);
     release_name(bounds.lower, counter);
     release_name(bounds.upper, counter);
     move_body(test->loop, counted);
@@ -264,8 +255,7 @@ static bool count_loop(Module *module, Op *loop) {
     LoopTest test;
     if (!find_loop_test(loop, &test))
         return false;
-    Builder b = builder_before(module, loop);
-    b.origin = loop->origin;
+    Builder b = builder_replacing(module, loop);
     Span span = find_span(&b, &test);
     if (can_keep_counter(&test))
         keep_counter(&b, &test, span);
@@ -276,10 +266,7 @@ static bool count_loop(Module *module, Op *loop) {
 
 // Outer loops come first, so that the ranges of their counters are known within them.
 bool count_loops(Module *module, Function *function) {
-    OpList loops = {0};
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_LOOP)
-            PUSH(module->context, loops, op);
+    OpList loops = region_ops_with(module->context, function->body, OP_LOOP);
     bool changed = false;
     FOR_EACH (Op *, loop, loops)
         if (op_ancestor_in(*loop, function->body)) // One in a loop's exit arm has been copied.

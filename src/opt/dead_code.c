@@ -24,15 +24,10 @@ static bool is_blind_write(const Use *use) {
     return !(op->flags & OP_VOLATILE) && !op->results.count && (changes || ends_tape);
 }
 
-static bool moves_pointer(const Op *op) {
-    return op->code == OP_INDEX || op->code == OP_FIELD ||
-           (op->code == OP_CONVERT && is_pointer(op_result(op)->type));
-}
-
 static bool is_only_written(const Value *pointer) {
     FOR_EACH_USE (use, pointer)
-        if (moves_pointer(use->user) ? !is_only_written(op_result(use->user))
-                                     : !is_blind_write(use))
+        if (op_moves_pointer(use->user) ? !is_only_written(op_result(use->user))
+                                        : !is_blind_write(use))
             return false;
     return true;
 }
@@ -40,7 +35,7 @@ static bool is_only_written(const Value *pointer) {
 static void erase_users(const Value *pointer) {
     while (pointer->uses) {
         Op *user = pointer->uses->user;
-        if (moves_pointer(user))
+        if (op_moves_pointer(user))
             erase_users(op_result(user));
         op_erase(user);
     }

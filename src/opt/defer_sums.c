@@ -16,15 +16,9 @@ typedef struct {
     int count;
 } Deferred;
 
-static bool touches(Aliases *aliases, const MemoryEffect *effect, const Place *place) {
-    return effect->is_barrier || effect_may_read(aliases, effect, place) ||
-           effect_may_write(aliases, effect, place) ||
-           (effect->writes && may_alias(aliases, &effect->written, place));
-}
-
 static bool touches_any(Aliases *aliases, const MemoryEffect *effect, const Deferred *deferred) {
     for (int i = 0; i < deferred->count; i++)
-        if (touches(aliases, effect, &deferred->places[i]))
+        if (effect_may_touch(aliases, effect, &deferred->places[i]))
             return true;
     return false;
 }
@@ -38,7 +32,8 @@ static Op *find_partner(Aliases *aliases, const Op *store, Deferred *deferred) {
             continue;
         MemoryEffect effect = memory_effect(op);
         if (op->code != OP_ACCUMULATE || !op_is_plain(op) || effect.written.type != place.type) {
-            if (touches(aliases, &effect, &place) || touches_any(aliases, &effect, deferred))
+            if (effect_may_touch(aliases, &effect, &place) ||
+                touches_any(aliases, &effect, deferred))
                 return NULL;
         } else if (is_same_place(&effect.written, &place)) {
             return op;

@@ -158,8 +158,7 @@ static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
     const Type *type = pointer->type->element;
     bool is_unsized = is_sequence(type) && type->length <= 0;
     if (!is_unsized && offset >= type_size(type)) {
-        Value *index = ir_integer(b->module, ir_type(b, TYPE_INT), offset / type_size(type));
-        pointer = ir_index(b, pointer, index);
+        pointer = ir_index(b, pointer, ir_int(b, offset / type_size(type)));
         offset %= type_size(type);
     }
     if (is_sequence(type))
@@ -171,8 +170,7 @@ static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
 }
 
 void expand_copy(Module *module, Op *op) {
-    Builder b = builder_before(module, op);
-    b.origin = op->origin;
+    Builder b = builder_replacing(module, op);
     Layout layout = {0};
     find_layout(&layout, op_operand(op, 0), op_operand(op, 2)->integer);
     Value *values[MOST_CELLS];

@@ -99,6 +99,16 @@ Value *folded_maximum(Builder *b, Value *x, Value *y) {
     return folded_select(b, folded_binary(b, OP_LT, x, y), y, x);
 }
 
+Value *folded_minimum(Builder *b, Value *x, Value *y) {
+    return folded_select(b, folded_binary(b, OP_LT, x, y), x, y);
+}
+
+Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
+    Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
+    const Type *pointer = type_pointer(b->module->types, element);
+    return ir_named(ir_typed(b, OP_TAPE_TAKE, pointer, 2, operands), name);
+}
+
 // ---- Facts ----
 
 static void assume_order(Folder *folder, const Value *x, const Value *y, unsigned orders) {
@@ -203,8 +213,7 @@ static void fit_bit_field(Module *module, Op *store) {
 }
 
 static bool fold_plain_op(Module *module, Op *op) {
-    Builder b = builder_before(module, op);
-    b.origin = op->origin;
+    Builder b = builder_replacing(module, op);
     b.flags = op->flags & (OP_RELAXED | OP_PINNED);
     Value *simpler = NULL;
     if (op_is_pure(op))

@@ -33,6 +33,9 @@ Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_fal
 Value *folded_convert(Builder *b, Value *value, const Type *type);
 Value *folded_lane(Builder *b, Value *lanes, int index);
 Value *folded_maximum(Builder *b, Value *x, Value *y);
+Value *folded_minimum(Builder *b, Value *x, Value *y);
+// Takes an array from a tape. The count may have any integer type.
+Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, const char *name);
 
 // Puts the ops of one of `owner`'s regions in its place, and what they yield in place of its
 // results.
@@ -45,5 +48,7 @@ typedef struct {
 } Offset;
 
 Offset split_offset(Value *value);
+// Whether it is a constant so small that the sum or the product of two cannot overflow.
+bool is_modest(const Value *value);
 
 #endif

@@ -3,11 +3,6 @@
 
 #include "analysis/memory/alias.h"
 
-static bool is_modest(const Value *value) {
-    return value->kind == VALUE_INTEGER && value->integer > -(1 << 30) &&
-           value->integer < (1 << 30);
-}
-
 static Value *fold_index(Builder *b, Value *pointer, Value *index) {
     if (ir_is_integer(index, 0))
         return pointer;
@@ -15,8 +10,7 @@ static Value *fold_index(Builder *b, Value *pointer, Value *index) {
     if (!inner || !is_modest(index) || !is_modest(op_operand(inner, 1)))
         return NULL;
     int64_t sum = index->integer + op_operand(inner, 1)->integer;
-    Value *offset = ir_integer(b->module, ir_type(b, TYPE_INT), sum);
-    return folded_binary(b, OP_INDEX, op_operand(inner, 0), offset);
+    return folded_binary(b, OP_INDEX, op_operand(inner, 0), ir_int(b, sum));
 }
 
 // How many elements `pointer` is past `base`, or null if that is not plain to see.
@@ -49,17 +43,13 @@ typedef struct {
     int64_t offset; // Of what is sought, within it.
 } Part;
 
-static const Initializer *part_at(const Initializer *whole, int64_t position) {
-    return whole && position < whole->parts.count ? whole->parts.items[position] : NULL;
-}
-
 static bool enter_part(Part *part) {
     const Type *type = part->type;
     if (is_sequence(type)) {
         int64_t size = type_size(type->element);
         if (size == 0 || part->offset / size >= type->length)
             return false;
-        *part = (Part){type->element, part_at(part->initializer, part->offset / size),
+        *part = (Part){type->element, initializer_part(part->initializer, part->offset / size),
                        part->offset % size};
         return true;
     }
@@ -67,7 +57,7 @@ static bool enter_part(Part *part) {
         const Field *field = type->record->fields.items[i];
         int64_t offset = part->offset - field->offset;
         if (!field->is_bit_field && offset >= 0 && offset < type_size(field->declared)) {
-            *part = (Part){field->declared->plain, part_at(part->initializer, i), offset};
+            *part = (Part){field->declared->plain, initializer_part(part->initializer, i), offset};
             return true;
         }
     }

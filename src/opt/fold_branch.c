@@ -70,8 +70,7 @@ static bool select_result(Module *module, Op *branch, Value *result) {
         ir_region_of(if_false) == branch->regions[1] ||
         !is_better_selected(branch, if_true, if_false))
         return false;
-    Builder b = builder_before(module, branch);
-    b.origin = branch->origin;
+    Builder b = builder_replacing(module, branch);
     ir_replace_uses(result, folded_select(&b, op_operand(branch, 0), if_true, if_false));
     return true;
 }

@@ -52,10 +52,9 @@ static Value *fold_bitcast(Builder *b, Value *value, const Type *type) {
         return ir_undefined(b->module, type);
     if (value == ir_zero(b->module, value->type))
         return ir_zero(b->module, type);
-    const Op *inner = ir_defined_by(value, OP_BITCAST);
-    if (!inner)
+    Value *source = ir_operand_of(value, OP_BITCAST);
+    if (!source)
         return NULL;
-    Value *source = op_operand(inner, 0);
     bool is_alike = is_integer(source->type) && is_integer(type);
     return source->type == type || is_alike ? ir_convert(b, source, type) : NULL;
 }
@@ -84,10 +83,7 @@ Value *fold_conversion(Builder *b, const Op *op) {
         return convert_choice(b, value, type);
     Value *source = op_operand(inner, 0);
     // A decay stays as it is: it shows that what follows is a cast from the element's type.
-    bool is_decay = is_pointer(source->type) && is_sequence(source->type->element) &&
-                    is_pointer(value->type) &&
-                    source->type->element->element == value->type->element;
-    if (is_decay && source->type != type)
+    if (op_is_decay(inner) && source->type != type)
         return NULL;
     return is_detour(source, value->type, type) ? folded_convert(b, source, type) : NULL;
 }

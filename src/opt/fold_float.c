@@ -8,10 +8,7 @@
 
 static bool is_relaxed(const Op *op) { return op->code == OP_SUM || (op->flags & OP_RELAXED); }
 
-static Value *negated(const Value *value) {
-    const Op *negation = ir_defined_by(value, OP_NEG);
-    return negation ? op_operand(negation, 0) : NULL;
-}
+static Value *negated(const Value *value) { return ir_operand_of(value, OP_NEG); }
 
 // Each precision is computed in itself, since rounding twice can differ from rounding once.
 #define IN_PRECISION(type, x, operator, y)                                                         \

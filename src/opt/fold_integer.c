@@ -57,8 +57,7 @@ static Value *evaluate(Module *module, Opcode code, const Value *x, const Value 
     }
 }
 
-// Two of these can be added or multiplied without a thought for overflow.
-static bool is_modest(const Value *value) {
+bool is_modest(const Value *value) {
     return is_known(value) && value->integer > -(1 << 29) && value->integer < (1 << 29);
 }
 
@@ -105,8 +104,8 @@ static Value *minuend_of(const Value *difference, const Value *y) {
 static Value *fold_addition(Builder *b, const Op *op, Value *x, Value *y) {
     if (minuend_of(x, y) || minuend_of(y, x))
         return minuend_of(x, y) ? minuend_of(x, y) : minuend_of(y, x);
-    const Op *negation = ir_defined_by(y, OP_NEG);
-    return negation ? folded_binary(b, OP_SUB, x, op_operand(negation, 0)) : merge_offsets(b, op);
+    Value *negated = ir_operand_of(y, OP_NEG);
+    return negated ? folded_binary(b, OP_SUB, x, negated) : merge_offsets(b, op);
 }
 
 static Value *fold_subtraction(Builder *b, const Op *op, Value *x, Value *y) {
@@ -171,7 +170,7 @@ Value *fold_integer_op(Builder *b, const Op *op) {
         return is_known(x) ? fold_bitwise(op->code, y, x) : fold_bitwise(op->code, x, y);
     case OP_NEG:
     case OP_NOT:
-        return ir_defined_by(x, op->code) ? op_operand(x->op, 0) : NULL;
+        return ir_operand_of(x, op->code);
     default:
         return NULL;
     }

@@ -74,10 +74,7 @@ Value *fold_comparison(Builder *b, const Op *op) {
 
 // ---- Truth values ----
 
-static Value *negated(const Value *value) {
-    const Op *negation = ir_defined_by(value, OP_NOT);
-    return negation ? op_operand(negation, 0) : NULL;
-}
+static Value *negated(const Value *value) { return ir_operand_of(value, OP_NOT); }
 
 static Value *fold_not(Builder *b, Value *x) {
     if (x->kind == VALUE_INTEGER)

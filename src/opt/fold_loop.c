@@ -93,8 +93,7 @@ static bool close_result(Module *module, Op *loop, Carried carried) {
     Value *term = invariant_term(loop, carried);
     if (!carried.result->uses || (!term && ir_is_defined_within(carried.next, loop)))
         return false;
-    Builder b = builder_before(module, loop);
-    b.origin = loop->origin;
+    Builder b = builder_replacing(module, loop);
     Value *runs = loop->code == OP_LOOP
                       ? ir_bool(module, true)
                       : folded_binary(&b, OP_LT, op_operand(loop, 0), op_operand(loop, 1));

@@ -17,12 +17,7 @@ typedef struct {
 
 static bool is_in_format(Proof *proof, const Value *value);
 
-static bool is_carried_in_format(Proof *proof, const Op *loop, int position) {
-    Carried carried = loop_carried(loop, position);
-    return is_in_format(proof, carried.initial) && is_in_format(proof, carried.next);
-}
-
-static bool gives_format(Proof *proof, const Op *op, int position) {
+static bool gives_format(Proof *proof, const Op *op) {
     Format format = proof->rounding.format;
     switch (op->code) {
     case OP_NARROW:
@@ -37,13 +32,8 @@ static bool gives_format(Proof *proof, const Op *op, int position) {
     case OP_CONVERT:
         return format_fits(format, format_of(op_result(op)->type)) &&
                is_in_format(proof, op_operand(op, 0));
-    case OP_SELECT:
-        return is_in_format(proof, op_operand(op, 1)) && is_in_format(proof, op_operand(op, 2));
-    case OP_IF:
-        return is_in_format(proof, op_operand(op->regions[0]->last, position)) &&
-               is_in_format(proof, op_operand(op->regions[1]->last, position));
     default:
-        return op_is_loop(op) && is_carried_in_format(proof, op, position);
+        return false;
     }
 }
 
@@ -60,11 +50,10 @@ static bool is_in_format(Proof *proof, const Value *value) {
     if (proof->count == MOST_VISITS)
         return false;
     proof->assumed[proof->count++] = value;
-    if (value->kind == VALUE_RESULT)
-        return gives_format(proof, value->op, value->position);
-    const Op *loop = value->region->owner;
-    return loop && op_is_loop(loop) &&
-           is_carried_in_format(proof, loop, value->position - loop_first_argument(loop));
+    Value *choices[2];
+    if (ir_choices(value, choices))
+        return is_in_format(proof, choices[0]) && is_in_format(proof, choices[1]);
+    return value->kind == VALUE_RESULT && gives_format(proof, value->op);
 }
 
 static Value *fold_rounding(Builder *b, Value *x, Rounding rounding) {

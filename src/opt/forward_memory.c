@@ -111,8 +111,7 @@ static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
     MemoryEffect effect = memory_effect(op);
     Cell *cell = find_cell(memory, &effect.written);
     if (cell && cell->unread && cell->unread->parent == op->parent) {
-        Builder b = builder_before(forwarder->module, op);
-        b.origin = op->origin;
+        Builder b = builder_replacing(forwarder->module, op);
         Op *earlier = cell->unread;
         op_set_operand(op, 1, ir_binary(&b, OP_SUM, op_operand(earlier, 1), op_operand(op, 1)));
         op->code = earlier->code;

@@ -3,9 +3,7 @@
 
 bool remove_grafts(Module *module, Function *function) {
     OpList grafts = region_ops_with(module->context, function->body, OP_GRAFT);
-    FOR_EACH (Op *const, graft, grafts) {
-        ir_replace_uses(op_result(*graft), op_operand(*graft, 0));
-        op_erase(*graft);
-    }
+    FOR_EACH (Op *const, graft, grafts)
+        op_replace(*graft, op_operand(*graft, 0));
     return grafts.count > 0;
 }

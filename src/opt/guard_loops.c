@@ -9,17 +9,9 @@
 #include "opt/fold.h"
 #include "opt/motion.h"
 
-enum { DEEPEST_ADDRESS = 8 };
-
-static bool is_invariant(const Value *value, const Op *loop, int depth) {
-    if (!ir_is_defined_within(value, loop))
-        return true;
-    if (depth == 0 || value->kind != VALUE_RESULT || !op_is_pure(value->op))
-        return false;
-    for (int i = 0; i < value->op->operands.count; i++)
-        if (!is_invariant(op_operand(value->op, i), loop, depth - 1))
-            return false;
-    return true;
+static bool is_invariant(const Value *value, const Op *loop) {
+    enum { DEEPEST = 8 };
+    return can_recompute(&(Recomputation){loop, op_is_pure, NULL}, value, DEEPEST);
 }
 
 static bool writes_memory(LoopMemory *memory) {
@@ -31,15 +23,14 @@ static bool writes_memory(LoopMemory *memory) {
 }
 
 static bool could_leave(LoopMemory *memory, const Op *op) {
-    if (!op_is_scalar_access(op) || !is_invariant(op_operand(op, 0), memory->loop, DEEPEST_ADDRESS))
+    if (!op_is_scalar_access(op) || !is_invariant(op_operand(op, 0), memory->loop))
         return false;
     return op->code == OP_LOAD ? writes_memory(memory) && is_load_unchanged(memory, op)
                                : can_carry_place(memory, op);
 }
 
 static bool is_invariant_call(const Op *loop, const Op *op) {
-    return op_may_raise(op) && op_class(op) >= CLASS_HELPER &&
-           is_invariant(op_result(op), loop, DEEPEST_ADDRESS);
+    return op_may_raise(op) && op_class(op) >= CLASS_HELPER && is_invariant(op_result(op), loop);
 }
 
 static bool is_innermost(const Op *loop) {
@@ -62,8 +53,7 @@ static bool gains_from_guard(Aliases *aliases, Op *loop) {
 
 // Does nothing if folding would take the guard away again.
 static bool add_guard(Module *module, Op *loop) {
-    Builder b = builder_before(module, loop);
-    b.origin = loop->origin;
+    Builder b = builder_replacing(module, loop);
     Value *runs = folded_binary(&b, OP_LT, op_operand(loop, 0), op_operand(loop, 1));
     if (!ir_defined_by(runs, OP_LT))
         return false;

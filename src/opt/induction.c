@@ -24,7 +24,7 @@ const Type *unsigned_type(const Builder *b, const Type *type) {
 static bool is_promotion_of(const Value *value, const Value *argument) {
     if (!is_narrow(argument->type))
         return value == argument;
-    return ir_defined_by(value, OP_CONVERT) && op_operand(value->op, 0) == argument;
+    return ir_operand_of(value, OP_CONVERT) == argument;
 }
 
 bool find_step(const Op *loop, const Value *argument, const Value *next, Step *step) {
@@ -58,8 +58,7 @@ void replace_with_wide(Builder *b, Value *argument, Value *wide) {
         FOR_EACH_USE (use, argument)
             if (use->user->code == OP_INDEX || use->user->code == OP_CONVERT)
                 op_set_operand(use->user, use->position, wide);
-        if (!wide->name && !ir_is_constant(wide))
-            wide->name = argument->name;
+        ir_named(wide, argument->name);
     }
     ir_replace_uses(argument, folded_convert(b, wide, argument->type));
 }

@@ -30,18 +30,18 @@ typedef struct {
     bool goes_on_if; // The comparison's outcome.
     // The IF on the comparison that holds nearly all of the body, as in a `while`; or null.
     Op *guard;
-    int position; // Of the variable, among the carried values.
+    Carried variable;
     Step step;
     Value *tested, *bound;
-    Value *moved; // `tested` before it is converted: the variable, or that plus an invariant.
+    Value *moved;    // `tested` before it is converted: the variable, or that plus an invariant.
+    bool has_offset; // `moved` is the variable plus a constant, which is `offset`.
+    int64_t offset;
+    bool may_wrap; // `moved` or `tested` has a type that wraps around.
     bool is_downward;
     bool is_inclusive; // It also goes on at the bound.
     bool is_modular;   // It may wrap around on its way to being equal to the bound.
 } LoopTest;
 
 bool find_loop_test(Op *loop, LoopTest *test);
-
-// Whether `moved` is the variable plus a constant.
-bool find_tested_offset(const LoopTest *test, int64_t *offset);
 
 #endif

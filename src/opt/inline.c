@@ -112,9 +112,7 @@ void inline_call(Module *module, Op *call) {
     ValueMap map = {.context = module->context};
     FOR_EACH (Value *, parameter, callee->body->arguments) {
         Value *argument = op_operand(call, 1 + (*parameter)->position);
-        if (!argument->name && !ir_is_constant(argument))
-            argument->name = (*parameter)->name;
-        value_map_set(&map, *parameter, argument);
+        value_map_set(&map, *parameter, ir_named(argument, (*parameter)->name));
     }
     Op *before = call->previous;
     Builder b = builder_before(module, call);

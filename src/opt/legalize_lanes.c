@@ -81,16 +81,12 @@ static void pass_in_memory(Module *module, Function *function) {
         rewrite_call(module, *call);
 }
 
-static bool is_written(const Function *function) {
-    return function->body && function->linkage != LINKAGE_EXTERNAL;
-}
-
 void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel level) {
     FOR_EACH (Function *, function, functions)
-        if (is_written(*function))
+        if (is_defined_in_output(*function))
             pass_in_memory(module, *function);
     FOR_EACH (Function *, function, functions) {
-        if (!is_written(*function) || !split_lanes(module, *function))
+        if (!is_defined_in_output(*function) || !split_lanes(module, *function))
             continue;
         if (module->context->verify_passes)
             ir_verify(module, *function, "split-lanes");

@@ -9,10 +9,6 @@
 
 enum { MOST_REPEATED = 32 }; // Ops around a guard, which are repeated for the test that fails.
 
-static Region *guarded_body(const LoopTest *test, const Op *guard) {
-    return guard->regions[test->goes_on_if ? 0 : 1];
-}
-
 static bool find_comparison(LoopTest *test) {
     Value *condition = loop_condition(test->loop);
     test->goes_on_if = !ir_defined_by(condition, OP_NOT);
@@ -37,17 +33,12 @@ static Op *find_guard(const LoopTest *test) {
 
 // What the variable is given when the loop goes on.
 static Value *next_when_repeating(const LoopTest *test) {
-    Value *next = loop_carried(test->loop, test->position).next;
-    const Op *branch = ir_defined_by(next, OP_IF), *select = ir_defined_by(next, OP_SELECT);
-    if (branch && op_operand(branch, 0) == op_result(test->comparison))
-        return op_operand(guarded_body(test, branch)->last, next->position);
-    if (select && op_operand(select, 0) == op_result(test->comparison))
-        return op_operand(select, test->goes_on_if ? 1 : 2);
-    return next;
-}
-
-static Value *variable_of(const LoopTest *test) {
-    return loop_carried(test->loop, test->position).argument;
+    Value *next = test->variable.next, *choices[2];
+    bool is_choice = ir_defined_by(next, OP_IF) || ir_defined_by(next, OP_SELECT);
+    return is_choice && op_operand(next->op, 0) == op_result(test->comparison) &&
+                   ir_choices(next, choices)
+               ? choices[!test->goes_on_if]
+               : next;
 }
 
 // Whether the tested value keeps in step with the variable through its conversion.
@@ -69,36 +60,22 @@ static bool find_variable(LoopTest *test) {
                          type_size(test->moved->type) >= 4 &&
                          find_step(test->loop, *argument, test->moved, &offset);
         if (*argument == test->moved || is_offset) {
-            test->position = (*argument)->position;
+            test->variable = loop_carried(test->loop, (*argument)->position);
+            test->offset = is_offset ? constant_step(offset) : 0;
+            test->has_offset = *argument == test->moved || test->offset != 0;
             return find_step(test->loop, *argument, next_when_repeating(test), &test->step);
         }
     }
     return false;
 }
 
-bool find_tested_offset(const LoopTest *test, int64_t *offset) {
-    Step step;
-    *offset = 0;
-    if (test->moved == variable_of(test))
-        return true;
-    find_step(test->loop, variable_of(test), test->moved, &step);
-    *offset = constant_step(step);
-    return *offset != 0;
-}
-
 // Of the first value that is tested.
 static Range first_range(const LoopTest *test) {
-    Range range = value_range(loop_carried(test->loop, test->position).initial);
-    int64_t offset;
-    if (!find_tested_offset(test, &offset))
-        return type_range(test->tested->type);
-    range = (Range){range.low + offset, range.high + offset};
-    bool is_kept = range_fits(range, test->moved->type) && range_fits(range, test->tested->type);
+    Range range = value_range(test->variable.initial);
+    range = (Range){range.low + test->offset, range.high + test->offset};
+    bool is_kept = test->has_offset && range_fits(range, test->moved->type) &&
+                   range_fits(range, test->tested->type);
     return is_kept ? range : type_range(test->tested->type);
-}
-
-static bool may_wrap(const LoopTest *test) {
-    return wraps_around(test->moved->type) || wraps_around(test->tested->type);
 }
 
 // Whether a stride of more than one cannot jump over the bound, wrap around, and end later.
@@ -119,7 +96,7 @@ static bool stride_is_safe(const LoopTest *test, int64_t stride) {
 
 static bool classify_inequality(LoopTest *test, int64_t step) {
     test->is_downward = step < 0;
-    if (step == 0 || !may_wrap(test))
+    if (step == 0 || !test->may_wrap)
         return step != 0;
     Range first = first_range(test), bound = value_range(test->bound);
     test->is_modular = test->is_downward ? first.low < bound.high : first.high > bound.low;
@@ -137,10 +114,10 @@ static bool classify(LoopTest *test, unsigned orders) {
     test->is_downward = orders & ORDER_GREATER;
     test->is_inclusive = orders & ORDER_EQUAL;
     if (!ir_is_constant(test->step.amount))
-        return !may_wrap(test) || (is_launch_size(test->step.amount) && !test->is_downward &&
+        return !test->may_wrap || (is_launch_size(test->step.amount) && !test->is_downward &&
                                    !test->step.is_subtracted);
     int64_t stride = test->is_downward ? -step : step;
-    return stride > 0 && (!may_wrap(test) || stride_is_safe(test, stride));
+    return stride > 0 && (!test->may_wrap || stride_is_safe(test, stride));
 }
 
 static bool is_countable(const Type *type) {
@@ -160,6 +137,7 @@ bool find_loop_test(Op *loop, LoopTest *test) {
         !find_variable(test))
         return false;
     test->guard = find_guard(test);
+    test->may_wrap = wraps_around(test->moved->type) || wraps_around(test->tested->type);
     unsigned orders = comparison_orders(test->comparison->code);
     orders = (test->goes_on_if ? orders : ~orders) & possible_orders(test->tested->type);
     return classify(test, side == 0 ? orders : swapped_orders(orders));

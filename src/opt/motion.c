@@ -36,6 +36,26 @@ bool loop_surely_runs(const Op *loop) {
     return value_range(lower).high < value_range(upper).low;
 }
 
+bool can_recompute(const Recomputation *rules, const Value *value, int depth) {
+    if (value == rules->given || !ir_is_defined_within(value, rules->outer))
+        return true;
+    if (depth == 0 || value->kind != VALUE_RESULT || !rules->may_repeat(value->op))
+        return false;
+    for (int i = 0; i < value->op->operands.count; i++)
+        if (!can_recompute(rules, op_operand(value->op, i), depth - 1))
+            return false;
+    return true;
+}
+
+Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *map) {
+    if (ir_is_defined_within(value, outer) && !value_map_find(map, value)) {
+        for (int i = 0; i < value->op->operands.count; i++)
+            recompute_outside(b, op_operand(value->op, i), outer, map);
+        clone_op(b, value->op, map);
+    }
+    return value_map_get(map, value);
+}
+
 MemoryEffectList loop_effects(LoopMemory *memory) {
     if (!memory->is_gathered)
         memory->effects = effects_within(memory->aliases, memory->loop);
@@ -65,13 +85,9 @@ static bool is_compatible(const Op *access, const Place *place, const MemoryEffe
 bool can_carry_place(LoopMemory *memory, const Op *access) {
     Place place = place_at(op_operand(access, 0));
     MemoryEffectList effects = loop_effects(memory);
-    FOR_EACH (const MemoryEffect, effect, effects) {
-        if (is_compatible(access, &place, effect))
-            continue;
-        if (effect_may_read(memory->aliases, effect, &place) ||
-            effect_may_write(memory->aliases, effect, &place) ||
-            (effect->writes && may_alias(memory->aliases, &effect->written, &place)))
+    FOR_EACH (const MemoryEffect, effect, effects)
+        if (!is_compatible(access, &place, effect) &&
+            effect_may_touch(memory->aliases, effect, &place))
             return false;
-    }
     return true;
 }

@@ -3,9 +3,22 @@
 #define ADC_OPT_MOTION_H
 
 #include "analysis/memory/alias.h"
+#include "ir/clone.h"
 
 bool may_exit(const Op *op); // Control may never come out of it, so it guards what follows.
 bool loop_surely_runs(const Op *loop); // At least once, whenever it is reached.
+
+// What a value may be computed from, in order to have it outside the op that defines it.
+typedef struct {
+    const Op *outer;                  // All that is defined outside this op is at hand.
+    bool (*may_repeat)(const Op *op); // Says which ops may be copied.
+    const Value *given;               // One more value that is at hand, or null.
+} Recomputation;
+
+// `depth` limits the length of a chain of copied ops.
+bool can_recompute(const Recomputation *rules, const Value *value, int depth);
+// Copies those ops. `map` must have an entry for the given value, and gains one for each copy.
+Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *map);
 
 // What one loop does to memory, gathered when it is first asked for. Work on one loop at a time.
 typedef struct {

@@ -37,6 +37,11 @@ bool type_blocks(Module *module, Function *function); // Folding undoes it.
 // unless the rest depends on it. What it needs of each iteration is passed in arrays.
 bool split_recurrences(Module *module, Op *loop, IntList positions);
 
+// Whether promotion can replace this use of a variable: a plain load, store, sum or FORGET.
+bool is_plain_access(const Use *use);
+
+// Replaces an ACCUMULATE of lanes with one for each lane, which gets those flags.
+void accumulate_by_lane(Module *module, Op *sum, unsigned flags);
 // Cuts each value of lanes into pieces that fit a vector. This is a step of `legalize_lanes`.
 bool split_lanes(Module *module, Function *function);
 

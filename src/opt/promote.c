@@ -25,7 +25,7 @@ typedef struct {
 static const Type *slot_type(const Slot *slot) { return op_result(slot->variable)->type->element; }
 static const char *slot_name(const Slot *slot) { return op_result(slot->variable)->name; }
 
-static bool is_plain_access(const Use *use) {
+bool is_plain_access(const Use *use) {
     const Op *op = use->user;
     return op->code == OP_FORGET ||
            (op_is_scalar_access(op) && use->position == 0 && op_is_plain(op));
@@ -89,18 +89,13 @@ static void list_writes(const Promoter *promoter, const Region *body) {
             list_write(promoter, op, promoter->slot_of[op->index]);
 }
 
-static void assign(Slot *slot, Value *value) {
-    if (!value->name && !ir_is_constant(value))
-        value->name = slot_name(slot);
-    slot->value = value;
-}
+static void assign(Slot *slot, Value *value) { slot->value = ir_named(value, slot_name(slot)); }
 
 static Value *accumulated(Module *module, Op *accumulate, Value *total) {
     Value *addend = op_operand(accumulate, 1);
     if (ir_is_real(total, 0))
         return addend;
-    Builder b = builder_before(module, accumulate);
-    b.origin = accumulate->origin;
+    Builder b = builder_replacing(module, accumulate);
     return ir_binary(&b, OP_SUM, total, addend);
 }
 

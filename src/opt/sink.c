@@ -36,8 +36,7 @@ static bool is_unchanged_until(Aliases *aliases, const Op *load, const Op *branc
         if (!touches_memory(op))
             continue;
         MemoryEffect effect = memory_effect(op);
-        if (effect_may_write(aliases, &effect, &place) ||
-            (effect.writes && may_alias(aliases, &effect.written, &place)))
+        if (effect_may_overwrite(aliases, &effect, &place))
             return false;
     }
     return true;

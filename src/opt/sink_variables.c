@@ -17,8 +17,7 @@ static bool collect_uses(VariableUses *uses, const Value *pointer) {
             PUSH(uses->context, uses->accesses, op);
             continue;
         }
-        bool is_address = op->code == OP_INDEX || op->code == OP_FIELD || op->code == OP_CONVERT;
-        if (!is_address || !is_pointer(op_result(op)->type))
+        if (!op_moves_pointer(op))
             return false;
         PUSH(uses->context, uses->addresses, op);
         if (!collect_uses(uses, op_result(op)))

@@ -51,8 +51,7 @@ static Value *piece_of(const Splitter *splitter, Value *value, int index) {
 
 static void add_piece(const Splitter *splitter, const Value *value, Value *piece) {
     ValueList *pieces = &splitter->pieces[value->index];
-    if (!ir_is_constant(piece) && !piece->name)
-        piece->name = piece_name(splitter, value, pieces->count);
+    ir_named(piece, piece_name(splitter, value, pieces->count));
     PUSH(splitter->module->context, *pieces, piece);
 }
 
@@ -203,7 +202,7 @@ static Value *piece_address(const Splitter *splitter, Builder *b, Value *pointer
     if (piece == whole)
         return pointer;
     Value *first = folded_convert(b, pointer, type_pointer(types, piece));
-    return folded_binary(b, OP_INDEX, first, ir_integer(b->module, ir_type(b, TYPE_INT), index));
+    return folded_binary(b, OP_INDEX, first, ir_int(b, index));
 }
 
 static void split_access(const Splitter *splitter, Builder *b, const Op *op) {
@@ -215,6 +214,17 @@ static void split_access(const Splitter *splitter, Builder *b, const Op *op) {
         else
             ir_op(b, op->code, 2, (Value *[]){address, piece_of(splitter, op_operand(op, 1), i)});
     }
+}
+
+void accumulate_by_lane(Module *module, Op *sum, unsigned flags) {
+    Builder b = builder_before(module, sum);
+    Value *lanes = op_operand(sum, 1);
+    Value *cells = ir_cast_pointer(&b, op_operand(sum, 0), lanes->type->element);
+    for (int i = 0; i < lane_count(lanes->type); i++) {
+        Value *cell = ir_index(&b, cells, ir_int(&b, i));
+        ir_accumulate(&b, cell, ir_lane(&b, lanes, i))->flags = flags;
+    }
+    op_erase(sum);
 }
 
 // ---- Everything else ----

@@ -90,13 +90,13 @@ static void pass_inputs(const Recurrence *recurrence, Value *tape, Op *second, V
     Module *module = recurrence->module;
     Builder before = builder_before(module, first);
     Value *end = folded_maximum(&before, op_operand(first, 0), op_operand(first, 1));
-    Value *operands[] = {tape, distance_from_start(&before, first, end)};
+    Value *count = distance_from_start(&before, first, end);
     Builder writer = builder_within(&before, first->regions[0]);
     Builder reader = builder_within(&before, second->regions[0]);
     FOR_EACH (Value *const, input, recurrence->inputs) {
-        const Type *type = type_pointer(module->types, (*input)->type);
-        Value *array = ir_typed(&before, OP_TAPE_TAKE, type, 2, operands);
-        array->name = format(module->context, "each_%s", (*input)->name ? (*input)->name : "term");
+        const char *name =
+            format(module->context, "each_%s", (*input)->name ? (*input)->name : "term");
+        Value *array = folded_take(&before, tape, (*input)->type, count, name);
         ir_store(&writer, cell_of(&writer, first, array), *input);
         value_map_set(map, *input, ir_load(&reader, cell_of(&reader, second, array)));
     }
@@ -105,13 +105,10 @@ static void pass_inputs(const Recurrence *recurrence, Value *tape, Op *second, V
 static void move_recurrence(const Recurrence *recurrence) {
     Module *module = recurrence->module;
     Op *first = recurrence->loop;
-    Builder b = builder_before(module, first);
-    Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
-    tape->name = "terms";
-    b = builder_after(module, first);
+    Builder before = builder_before(module, first), b = builder_after(module, first);
+    Value *tape = ir_open_tape(&before, &b, "terms");
     Op *second = ir_for(&b, op_operand(first, 0), op_operand(first, 1), loop_counter(first)->name);
     second->flags = first->flags & OP_DOWNWARD;
-    ir_op(&b, OP_TAPE_DESTROY, 1, &tape);
 
     ValueMap map = {.context = module->context};
     value_map_set(&map, loop_counter(first), loop_counter(second));

@@ -129,8 +129,7 @@ static const char *piece_name(Context *context, const char *name, const Type *ty
 static Value *add_piece(Module *module, Op *variable, const VariableUses *uses,
                         const PieceAccess *access) {
     const Value *whole = op_result(variable);
-    Builder b = builder_before(module, variable);
-    b.origin = variable->origin;
+    Builder b = builder_replacing(module, variable);
     const char *name =
         piece_name(module->context, whole->name, whole->type->element, access->offset);
     Value *piece = ir_variable(&b, accessed_type(access), name);
@@ -147,8 +146,7 @@ static void redirect_access(Module *module, Op *op, Value *piece) {
         op_set_operand(op, 0, piece);
         return;
     }
-    Builder b = builder_before(module, op);
-    b.origin = op->origin;
+    Builder b = builder_replacing(module, op);
     if (op->code == OP_LOAD)
         ir_replace_uses(op_result(op), ir_reinterpret(&b, ir_load(&b, piece), type));
     else

@@ -3,13 +3,6 @@
 
 #include "ir/builder.h"
 
-static Op *typing_cast(const Op *allocation) {
-    FOR_EACH_USE (use, op_result(allocation))
-        if (use->user->code == OP_CONVERT && is_data_pointer(op_result(use->user)->type))
-            return use->user;
-    return NULL;
-}
-
 static void use_typed_pointer(Module *module, Op *allocation, Op *cast) {
     op_move(cast, allocation->parent, allocation->next);
     Value *typed = op_result(cast);
@@ -32,7 +25,7 @@ bool type_blocks(Module *module, Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
         if (!op_is_allocation(op) || op_result(op)->type->element->kind != TYPE_VOID)
             continue;
-        Op *cast = typing_cast(op);
+        Op *cast = typing_cast(op_result(op));
         if (!cast || (cast == op->next && ir_has_one_use(op_result(op))))
             continue;
         use_typed_pointer(module, op, cast);

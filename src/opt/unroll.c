@@ -48,34 +48,21 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
     return true;
 }
 
-static bool would_be_split(Unroller *unroller, const Value *pointer);
-
-static bool use_allows_split(Unroller *unroller, const Use *use) {
-    const Op *op = use->user;
-    switch (op->code) {
-    case OP_INDEX:
-        return is_fixed_by_unrolling(unroller, op_operand(op, 1), DEEPEST_INDEX) &&
-               would_be_split(unroller, op_result(op));
-    case OP_FIELD:
-    case OP_CONVERT:
-        return is_pointer(op_result(op)->type) && would_be_split(unroller, op_result(op));
-    case OP_COPY:
-    case OP_FILL:
-        return ir_is_constant(op_operand(op, 2));
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_ACCUMULATE:
-    case OP_FORGET:
-        return use->position == 0 && op_is_plain(op);
-    default:
-        return false;
-    }
+static bool is_fixed_access(const Use *use) {
+    return op_is_copy_or_fill(use->user) ? ir_is_constant(op_operand(use->user, 2))
+                                         : is_plain_access(use);
 }
 
+// Whether `split_variables` would take the array apart, once its indices were constants.
 static bool would_be_split(Unroller *unroller, const Value *pointer) {
-    FOR_EACH_USE (use, pointer)
-        if (!use_allows_split(unroller, use))
+    FOR_EACH_USE (use, pointer) {
+        const Op *op = use->user;
+        if (op->code == OP_INDEX &&
+            !is_fixed_by_unrolling(unroller, op_operand(op, 1), DEEPEST_INDEX))
             return false;
+        if (op_moves_pointer(op) ? !would_be_split(unroller, op_result(op)) : !is_fixed_access(use))
+            return false;
+    }
     return true;
 }
 

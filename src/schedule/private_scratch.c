@@ -17,11 +17,6 @@ static bool is_scratch_of(const Op *loop, const Op *allocation) {
     return false;
 }
 
-static bool is_address(const Op *op) {
-    return (op->code == OP_INDEX || op->code == OP_FIELD || op->code == OP_CONVERT) &&
-           is_pointer(op_result(op)->type);
-}
-
 static bool neither_fills_nor_reads(const Use *use) {
     const Op *op = use->user;
     switch (op->code) {
@@ -53,8 +48,8 @@ static bool is_only_scratch(const ScratchSite *site, const Value *pointer, const
         const Op *op = use->user;
         if (is_used_as_scratch(site, op, allocation))
             continue;
-        if (is_address(op) ? !is_only_scratch(site, op_result(op), allocation)
-                           : !neither_fills_nor_reads(use))
+        if (op_moves_pointer(op) ? !is_only_scratch(site, op_result(op), allocation)
+                                 : !neither_fills_nor_reads(use))
             return false;
     }
     return true;
@@ -62,21 +57,13 @@ static bool is_only_scratch(const ScratchSite *site, const Value *pointer, const
 
 // ---- Copies ----
 
-Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
-    Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
-    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
-    room->name = name;
-    return room;
-}
-
 // What a block is used as, or null.
 static const Type *element_of(const Value *block) {
     if (block->type->element->kind != TYPE_VOID)
         return block->type->element;
-    FOR_EACH_USE (use, block)
-        if (is_address(use->user) && type_size(op_result(use->user)->type->element) > 0)
-            return op_result(use->user)->type->element;
-    return NULL;
+    const Op *cast = typing_cast(block);
+    const Type *element = cast ? op_result(cast)->type->element : NULL;
+    return element && type_size(element) > 0 ? element : NULL;
 }
 
 static Value *element_count(Builder *b, const Op *allocation, const Type *element) {
@@ -97,7 +84,7 @@ static Value *zeroed_copy(const ScratchSite *site, Builder *b, const Op *allocat
     const Type *element = element_of(block);
     const char *name = block->name;
     FOR_EACH_USE (use, block)
-        name = name || !is_address(use->user) ? name : op_result(use->user)->name;
+        name = name || !op_moves_pointer(use->user) ? name : op_result(use->user)->name;
     name = format(b->module->context, "%s_%s", name ? name : "scratch", site->suffix);
     if (allocation->code == OP_VARIABLE && type_size(element) <= LARGEST_ON_STACK) {
         Value *variable = ir_variable(b, element, name);
@@ -105,14 +92,14 @@ static Value *zeroed_copy(const ScratchSite *site, Builder *b, const Op *allocat
         ir_clear(b, variable);
         return variable;
     }
-    Value *room = take_room(b, site->tape, element, element_count(b, allocation, element), name);
-    room->op->flags = OP_ZEROED;
-    room->op->scratch = allocation->scratch;
-    return ir_convert(b, room, block->type);
+    Value *copy = folded_take(b, site->tape, element, element_count(b, allocation, element), name);
+    copy->op->flags = OP_ZEROED;
+    copy->op->scratch = allocation->scratch;
+    return ir_convert(b, copy, block->type);
 }
 
 static Op *allocation_behind(const Value *pointer) {
-    while (pointer->kind == VALUE_RESULT && is_address(pointer->op))
+    while (pointer->kind == VALUE_RESULT && op_moves_pointer(pointer->op))
         pointer = op_operand(pointer->op, 0);
     return pointer->kind == VALUE_RESULT && op_is_allocation(pointer->op) ? pointer->op : NULL;
 }

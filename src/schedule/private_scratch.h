@@ -16,7 +16,4 @@ typedef struct {
 bool is_copyable_scratch(const ScratchSite *site, const Value *pointer);
 void copy_scratch(const ScratchSite *site);
 
-// Room for `count` of `element`.
-Value *take_room(Builder *b, Value *tape, const Type *element, Value *count, const char *name);
-
 #endif

@@ -28,6 +28,10 @@ void *array_make_room(Context *context, void *items, int count, int *capacity, s
 typedef ARRAY(int) IntList;
 typedef ARRAY(const char *) StringList;
 
+// A list of the given strings, which lasts until the end of the enclosing block.
+#define STRINGS(...)                                                                               \
+    ((StringList){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), 0})
+
 bool string_list_contains(const StringList *list, const char *string);
 
 #endif

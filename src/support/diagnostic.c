@@ -47,6 +47,14 @@ void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *e
     }
 }
 
+void fail_with_advice(Context *context, Location location, const char *message,
+                      const char *advice) {
+    report(context, SEVERITY_ERROR, location, "%s", message);
+    report_inlined_calls(context, location);
+    report(context, SEVERITY_NOTE, location, "%s", advice);
+    context_unwind(context);
+}
+
 void report_inlined_calls(Context *context, Location location) {
     for (const CallSite *call = location.inlined_at; call; call = call->location.inlined_at)
         if (call->callee)

@@ -52,6 +52,9 @@ void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *e
 
 // Adds a note for each call that `location` was inlined through.
 void report_inlined_calls(Context *context, Location location);
+// Reports an error with those notes, then the advice as a note at the same place, and unwinds.
+_Noreturn void fail_with_advice(Context *context, Location location, const char *message,
+                                const char *advice);
 
 // The first diagnostic that says this of the same line, or null.
 const Diagnostic *find_diagnostic(const Context *context, Location location, const char *message);

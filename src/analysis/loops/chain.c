@@ -26,13 +26,10 @@ static bool follow_use(Chain *chain, const Use *use) {
         add_member(chain, op_result(op));
         return op->code != OP_SUB || use->position == 0;
     }
-    int position = op == owner ? use->position - loop_first_initial(op) : use->position;
-    if (!owner->region_count || position < 0 || position >= owner->results.count)
-        return false;
-    add_member(chain, owner->results.items[position]);
-    if (op_is_loop(owner))
-        add_member(chain, loop_carried(owner, position).argument);
-    return true;
+    Destinations destinations = use_destinations(use);
+    FOR_EACH (Value *, member, destinations)
+        add_member(chain, *member);
+    return destinations.count > 0;
 }
 
 // A flag that is set has had true added to it.
@@ -67,8 +64,7 @@ bool find_chain(Chain *chain, Context *context, const Op *loop, int position) {
     FOR_EACH (Value *, member, chain->list)
         if (!continues_sum(chain, *member))
             return false;
-    const Type *type = lane_type(carried.argument->type);
-    return is_in_chain(chain, carried.next) && (is_float(type) || is_integer(type));
+    return is_in_chain(chain, carried.next) && is_real_type(lane_type(carried.argument->type));
 }
 
 bool may_be_reordered(const Chain *chain) {

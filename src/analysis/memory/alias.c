@@ -30,8 +30,8 @@ static bool is_pun(const Op *op) {
     if (op->code == OP_FIELD)
         return op->field->record->is_union;
     const Type *from = op_operand(op, 0)->type->element, *to = op_result(op)->type->element;
-    bool is_decay = is_sequence(from) && from->element == to;
-    return op->code == OP_CONVERT && from->kind != TYPE_VOID && !is_decay &&
+
+    return op->code == OP_CONVERT && from->kind != TYPE_VOID && !op_is_decay(op) &&
            lane_type(from) != lane_type(to);
 }
 
@@ -128,6 +128,11 @@ bool is_same_place(const Place *x, const Place *y) {
     return differ_by_constant(x, y) && x->offset == y->offset && x->type && x->type == y->type;
 }
 
+bool accesses_place(const Op *access, const Place *place) {
+    Place own = place_at(op_operand(access, 0));
+    return is_same_place(&own, place);
+}
+
 bool is_allocated_within(const Place *place, const Op *owner) {
     bool is_own = place->origin_count <= MOST_ORIGINS;
     for (int i = 0; is_own && i < place->origin_count; i++) {
@@ -147,36 +152,19 @@ static void add_copy(Context *context, ValueList *copies, Value *copy) {
     PUSH(context, *copies, copy);
 }
 
-static void add_carried(Context *context, ValueList *copies, const Op *loop, int position) {
-    add_copy(context, copies, loop_carried(loop, position).argument);
-    add_copy(context, copies, loop_carried(loop, position).result);
-}
-
 static bool any_use_escapes(Context *context, ValueList *copies, const Value *pointer);
 
 // Adds to `copies` the selected, yielded or carried value that the pointer may become.
 static bool use_escapes(Context *context, ValueList *copies, const Use *use) {
-    const Op *op = use->user, *owner = op_enclosing(op);
+    const Op *op = use->user;
+    if (op_moves_pointer(op))
+        return any_use_escapes(context, copies, op_result(op));
+    Destinations destinations = use_destinations(use);
+    FOR_EACH (Value *, copy, destinations)
+        add_copy(context, copies, *copy);
     switch (op->code) {
-    case OP_INDEX:
-    case OP_FIELD:
     case OP_CONVERT:
-        if (is_pointer(op_result(op)->type))
-            return any_use_escapes(context, copies, op_result(op));
         return op_result(op)->type->kind != TYPE_BOOL;
-    case OP_SELECT:
-        add_copy(context, copies, op_result(op));
-        return false;
-    case OP_FOR:
-    case OP_LOOP:
-        add_carried(context, copies, op, use->position - loop_first_initial(op));
-        return false;
-    case OP_YIELD:
-        if (owner && op_is_loop(owner))
-            add_carried(context, copies, owner, use->position);
-        else if (owner)
-            add_copy(context, copies, owner->results.items[use->position]);
-        return false;
     case OP_STORE:
         return use->position == 1;
     case OP_BITCAST:
@@ -310,7 +298,7 @@ static bool is_shared(Aliases *aliases, const Place *place) {
     return false;
 }
 
-static bool is_constant_memory(const Place *place) {
+bool is_constant_place(const Place *place) {
     return place->origin_count == 1 && place->origins[0]->kind == VALUE_GLOBAL &&
            place->origins[0]->global->is_constant;
 }
@@ -365,7 +353,7 @@ MemoryEffect memory_effect(const Op *op) {
 }
 
 bool effect_may_write(Aliases *aliases, const MemoryEffect *effect, const Place *place) {
-    if (is_constant_memory(place))
+    if (is_constant_place(place))
         return false;
     return effect->is_barrier || (effect->writes && may_flow(aliases, &effect->written, place)) ||
            (effect->writes_shared && is_shared(aliases, place));
@@ -374,6 +362,15 @@ bool effect_may_write(Aliases *aliases, const MemoryEffect *effect, const Place 
 bool effect_may_read(Aliases *aliases, const MemoryEffect *effect, const Place *place) {
     return effect->is_barrier || (effect->reads && may_flow(aliases, place, &effect->read)) ||
            (effect->reads_shared && is_shared(aliases, place));
+}
+
+bool effect_may_overwrite(Aliases *aliases, const MemoryEffect *effect, const Place *place) {
+    return effect_may_write(aliases, effect, place) ||
+           (effect->writes && may_alias(aliases, &effect->written, place));
+}
+
+bool effect_may_touch(Aliases *aliases, const MemoryEffect *effect, const Place *place) {
+    return effect_may_read(aliases, effect, place) || effect_may_overwrite(aliases, effect, place);
 }
 
 MemoryEffectList effects_within(Aliases *aliases, const Op *op) {

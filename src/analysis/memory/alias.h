@@ -37,6 +37,8 @@ typedef struct {
 Place place_at(Value *pointer);    // Of a load or store through `pointer`.
 Place whole_place(Value *pointer); // Any byte of what `pointer` points into.
 bool is_same_place(const Place *x, const Place *y);
+bool accesses_place(const Op *access, const Place *place); // Of a load, store or accumulation.
+bool is_constant_place(const Place *place);                // It lies in a constant global.
 // Whether all that it may be in is allocated within `owner`; or if that is null, in its function.
 bool is_allocated_within(const Place *place, const Op *owner);
 bool may_alias(Aliases *aliases, const Place *x, const Place *y);
@@ -60,6 +62,10 @@ MemoryEffect memory_effect(const Op *op);
 bool effect_may_write(Aliases *aliases, const MemoryEffect *effect, const Place *place);
 // Whether the effect may see what a store to `place` left.
 bool effect_may_read(Aliases *aliases, const MemoryEffect *effect, const Place *place);
+// As `effect_may_write`, but a store of another type counts too, so a load cannot move past it.
+bool effect_may_overwrite(Aliases *aliases, const MemoryEffect *effect, const Place *place);
+// Whether it may read or overwrite the place, so that a store cannot move past it.
+bool effect_may_touch(Aliases *aliases, const MemoryEffect *effect, const Place *place);
 
 // Its own too. The list is good until the next call with these aliases.
 MemoryEffectList effects_within(Aliases *aliases, const Op *op);

@@ -11,7 +11,7 @@ typedef struct {
     Unit *unit; // The output's.
 } Check;
 
-_Noreturn static void fail_with_advice(const Embedding *embedding, Location location) {
+_Noreturn static void fail_to_embed(const Embedding *embedding, Location location) {
     report(embedding->context, SEVERITY_NOTE, location, "%s",
            embedding->parts.count > 1
                ? "rename what clashes, give shared headers include guards, or embed fewer files"
@@ -81,7 +81,7 @@ static void parse_output(Check *check) {
         Location location = original_location(check, clang_getDiagnosticLocation(diagnostic));
         report(context, SEVERITY_ERROR, location, "%s: the output would not compile: %s",
                embedding->purpose, take_string(context, clang_getDiagnosticSpelling(diagnostic)));
-        fail_with_advice(embedding, location);
+        fail_to_embed(embedding, location);
     }
 }
 
@@ -238,7 +238,7 @@ static void compare_definition(const Check *check, const Part *part, CXCursor de
     report(embedding->context, SEVERITY_ERROR, location,
            "%s: this part of '%s' would mean something else in the output", embedding->purpose,
            cursor_name(embedding->context, definition));
-    fail_with_advice(embedding, location);
+    fail_to_embed(embedding, location);
 }
 
 static bool is_user_definition(CXCursor cursor) {

@@ -37,16 +37,6 @@ static Operand lower_take(Lowering *lowering, const Call *call, CXCursor size, u
 
 // ---- Functions ----
 
-static const struct {
-    const char *name;
-    Opcode code;
-} tape_functions[] = {
-    {"adc_free_later", OP_TAPE_FREE}, {"adc_clear", OP_TAPE_CLEAR},
-    {"adc_destroy", OP_TAPE_DESTROY}, {"adc_keep", OP_TAPE_KEEP},
-    {"adc_adopt", OP_TAPE_ADOPT},     {"adc_release_tape", OP_TAPE_RELEASE},
-    {"adc_call_later", OP_TAPE_CALL},
-};
-
 // The name without the suffix of the call's precision.
 static const char *generic_name(Context *context, const Call *call) {
     const Type *first = call->arguments.count ? call->arguments.items[0].type : NULL;
@@ -92,9 +82,8 @@ Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList opera
     if (strcmp(name, "adc_complex") == 0)
         return complex_operand(lowering, call_argument(call, 0), call_argument(call, 1));
     Opcode code = opcode_spelled(name, CLASS_HELPER);
-    for (int i = 0; i < COUNT_OF(tape_functions); i++)
-        if (strcmp(tape_functions[i].name, name) == 0)
-            code = tape_functions[i].code;
+    if (code == OP_COUNT)
+        code = opcode_spelled(name, CLASS_TAPE);
     if (code == OP_COUNT)
         refuse(lowering, NULL, "calls to adc's helper '%s' cannot be differentiated", call->name);
     return lower_as_op(lowering, call, code);

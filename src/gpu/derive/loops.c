@@ -6,6 +6,7 @@
 #include "analysis/loops/range.h"
 #include "analysis/numbers/decisions.h"
 #include "ir/clone.h"
+#include "opt/motion.h"
 #include "opt/passes.h"
 
 #include <limits.h>
@@ -78,23 +79,9 @@ static Opcode shift_of(const While *loop) {
     return update->code == OP_DIV || update->code == OP_SHR ? OP_SHR : OP_COUNT;
 }
 
-static bool follows_from_variable(const While *loop, const Value *value) {
-    if (value == loop->variable.argument || !ir_is_defined_within(value, loop->loop))
-        return true;
-    if (value->kind != VALUE_RESULT || !op_is_repeatable(value->op))
-        return false;
-    for (int i = 0; i < value->op->operands.count; i++)
-        if (!follows_from_variable(loop, op_operand(value->op, i)))
-            return false;
-    return true;
-}
-
-static Value *copy_test(Builder *b, const While *loop, Value *value, ValueMap *map) {
-    if (value_map_find(map, value) || !ir_is_defined_within(value, loop->loop))
-        return value_map_get(map, value);
-    for (int i = 0; i < value->op->operands.count; i++)
-        copy_test(b, loop, op_operand(value->op, i), map);
-    return op_result(clone_op(b, value->op, map));
+static bool test_follows_from_variable(const While *loop) {
+    Recomputation rules = {loop->loop, op_is_repeatable, loop->variable.argument};
+    return can_recompute(&rules, loop_condition(loop->loop), INT_MAX);
 }
 
 // Division rounds a negative number the other way, so that is shifted by its magnitude.
@@ -120,7 +107,7 @@ static Value *count_levels(Builder *b, const While *loop) {
     Builder body = builder_within(b, rehearsal->regions[0]);
     ValueMap map = {.context = b->module->context};
     value_map_set(&map, loop->variable.argument, variable.argument);
-    Value *goes_on = copy_test(&body, loop, loop_condition(loop->loop), &map);
+    Value *goes_on = recompute_outside(&body, loop_condition(loop->loop), loop->loop, &map);
     Op *guard = ir_if(&body, goes_on);
     Builder arm = builder_within(b, guard->regions[0]);
     Value *next = op_result(clone_op(&arm, loop->update, &map));
@@ -161,8 +148,7 @@ static void reshape(Module *module, Op *op) {
             continue;
         if (loop.update->code == OP_ADD) {
             stride_in_own_type(module, &loop);
-        } else if (shift_of(&loop) != OP_COUNT &&
-                   follows_from_variable(&loop, loop_condition(op))) {
+        } else if (shift_of(&loop) != OP_COUNT && test_follows_from_variable(&loop)) {
             count_by_levels(module, &loop);
             return;
         }

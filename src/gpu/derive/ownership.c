@@ -53,11 +53,8 @@ static bool has_own_cell(const Rivals *rivals, const Touch *sum, Axes spanned) {
 static bool meets_own_store(const Op *sum, bool is_forward) {
     Place place = place_at(op_operand(sum, 0));
     for (const Op *op = sum; op && !op_has_barrier(op);) {
-        if (op->code == OP_STORE) {
-            Place stored = place_at(op_operand(op, 0));
-            if (is_same_place(&place, &stored))
-                return true;
-        }
+        if (op->code == OP_STORE && accesses_place(op, &place))
+            return true;
         const Op *neighbour = is_forward ? op->next : op->previous;
         op = neighbour ? neighbour : op_enclosing(op);
     }

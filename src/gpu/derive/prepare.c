@@ -102,9 +102,8 @@ typedef struct {
 } SharedMemory;
 
 static Value *add_shared(Builder *b, const Type *element, Value *count, const char *name) {
-    Value *array = ir_typed(b, OP_SHARED, type_pointer(b->module->types, element), 1, &count);
-    array->name = name;
-    return array;
+    const Type *pointer = type_pointer(b->module->types, element);
+    return ir_named(ir_typed(b, OP_SHARED, pointer, 1, &count), name);
 }
 
 static Value *memory_for(SharedMemory *memory, const Global *global) {
@@ -196,19 +195,9 @@ const KernelSteps kernel_steps = {prepare_kernel, check_kernel_activity, clear_t
 
 static void split_sums_of_lanes(Module *module, const Function *kernel) {
     OpList sums = region_ops_with(module->context, kernel->body, OP_ACCUMULATE);
-    FOR_EACH (Op *const, sum, sums) {
-        Value *lanes = op_operand(*sum, 1);
-        if (!is_lanes(lanes->type))
-            continue;
-        Builder b = builder_before(module, *sum);
-        Value *start =
-            ir_convert(&b, op_operand(*sum, 0), type_pointer(module->types, lanes->type->element));
-        for (int i = 0; i < lane_count(lanes->type); i++) {
-            Value *cell = ir_index(&b, start, ir_size(module, i));
-            ir_accumulate(&b, cell, ir_lane(&b, lanes, i));
-        }
-        op_erase(*sum);
-    }
+    FOR_EACH (Op *const, sum, sums)
+        if (is_lanes(op_operand(*sum, 1)->type))
+            accumulate_by_lane(module, *sum, 0);
 }
 
 static void assume_single(Module *module, const Function *kernel, Axes spanned) {
@@ -236,10 +225,9 @@ static void require_single(Module *module, const Function *source, const Functio
     }
     if (!copies)
         return;
-    Op *check = ir_if(&b, ir_binary(&b, OP_GT, copies, ir_constant(&b, copies, 1)));
-    Builder then = builder_within(&b, check->regions[0]);
-    ir_fail(&then, format(module->context,
-                          "%s is launched along an axis whose index it never reads", source->name));
+    ir_fail_if(&b, ir_binary(&b, OP_GT, copies, ir_constant(&b, copies, 1)),
+               format(module->context, "%s is launched along an axis whose index it never reads",
+                      source->name));
 }
 
 // A parameter that is passed by value aliases nothing, and so neither do the shadows that follow

@@ -8,6 +8,9 @@
 #include "analysis/numbers/decisions.h"
 #include "gpu/derive/kernel.h"
 #include "ir/clone.h"
+#include "opt/motion.h"
+
+#include <limits.h>
 
 enum { MOST_LEVELS = 8, MOST_SHARED_BYTES = 8192 };
 
@@ -34,20 +37,10 @@ typedef struct {
 
 // ---- Where a sum can be put off to ----
 
-static bool is_visible_in(const Value *value, const Region *region) {
-    const Region *home = ir_region_of(value);
-    return !home || op_ancestor_in(region->last, home);
-}
+static bool is_harmless(const Op *op) { return op_is_repeatable(op) && !op_may_trap(op); }
 
-static bool can_be_had_in(const Value *value, const Region *region) {
-    if (is_visible_in(value, region))
-        return true;
-    if (value->kind != VALUE_RESULT || !op_is_repeatable(value->op) || op_may_trap(value->op))
-        return false;
-    for (int i = 0; i < value->op->operands.count; i++)
-        if (!can_be_had_in(op_operand(value->op, i), region))
-            return false;
-    return true;
+static bool can_be_had_after(const Value *value, const Op *owner) {
+    return can_recompute(&(Recomputation){owner, is_harmless, NULL}, value, INT_MAX);
 }
 
 static bool looks_at(Reducer *reducer, const Op *op, const Place *place) {
@@ -72,7 +65,7 @@ static Op *deadline_of(Reducer *reducer, const Op *sum) {
     for (Op *op = sum->next;;) {
         const Op *owner = op_enclosing(op);
         if (op->next ? looks_at(reducer, op, &place)
-                     : !owner || !can_be_had_in(address, owner->parent) ||
+                     : !owner || !can_be_had_after(address, owner) ||
                            (op_is_loop(owner) && looks_at(reducer, owner, &place)))
             return op;
         op = op->next ? op->next : owner->next;
@@ -102,11 +95,9 @@ static Meeting *meeting_before(Reducer *reducer, Op *next) {
 
 static Total *total_for(Reducer *reducer, Meeting *meeting, const Op *sum) {
     Place place = place_at(op_operand(sum, 0));
-    FOR_EACH (Total, total, meeting->totals) {
-        Place known = place_at(op_operand(total->sums.items[0], 0));
-        if (is_same_place(&place, &known))
+    FOR_EACH (Total, total, meeting->totals)
+        if (accesses_place(total->sums.items[0], &place))
             return total;
-    }
     reducer->bytes += place.size;
     PUSH(reducer->module->context, meeting->totals, ((Total){0}));
     return &LAST(meeting->totals);
@@ -182,29 +173,23 @@ static void fold_shares(Builder *b, const Tree *tree) {
     }
 }
 
-static Value *compute_again(Builder *b, Value *value) {
-    if (is_visible_in(value, b->region))
-        return value;
-    ValueMap map = {.context = b->module->context};
-    for (int i = 0; i < value->op->operands.count; i++)
-        value_map_set(&map, op_operand(value->op, i), compute_again(b, op_operand(value->op, i)));
-    return clone_op(b, value->op, &map)->results.items[value->position];
-}
-
 // The address need not be valid if no thread had anything to add.
 static void deliver(Builder *b, const Tree *tree) {
     Builder first =
         builder_if(b, ir_binary(b, OP_EQ, tree->thread, ir_constant(b, tree->thread, 0)));
     FOR_EACH (const Total, total, tree->meeting->totals) {
-        Value *sum = ir_load(&first, total->shares);
-        sum->name = "block_sum";
+        Value *sum = ir_named(ir_load(&first, total->shares), "block_sum");
         Builder any = builder_if(&first, ir_compare_with_zero(&first, OP_NE, sum));
-        Value *address = compute_again(&any, op_operand(total->sums.items[0], 0));
+        const Op *model = total->sums.items[0];
+        ValueMap map = {.context = b->module->context};
+        Value *address =
+            recompute_outside(&any, op_operand(model, 0), op_ancestor_in(model, b->region), &map);
         ir_accumulate(&any, address, sum)->flags = OP_ATOMIC;
     }
 }
 
-static void make_room(const Reducer *reducer, const Meeting *meeting, Total *total, int levels) {
+static void declare_storage(const Reducer *reducer, const Meeting *meeting, Total *total,
+                            int levels) {
     Module *module = reducer->module;
     const Type *pointer = op_operand(total->sums.items[0], 0)->type;
     Builder top = builder_before(module, reducer->kernel->body->first);
@@ -218,7 +203,7 @@ static void make_room(const Reducer *reducer, const Meeting *meeting, Total *tot
 
 static void hold(const Reducer *reducer, const Meeting *meeting, int levels) {
     FOR_EACH (Total, total, meeting->totals)
-        make_room(reducer, meeting, total, levels);
+        declare_storage(reducer, meeting, total, levels);
     Builder b = builder_before(reducer->module, meeting->next);
     b.location = meeting->totals.items[0].sums.items[0]->location;
     Tree tree = {.meeting = meeting, .thread = thread_number(&b), .levels = levels};

@@ -16,16 +16,14 @@ Value *thread_number(Builder *b) {
         Value *before = ir_mul(b, number, size_along(b, axis));
         number = ir_add(b, before, index_along(b, axis));
     }
-    number->name = "thread";
-    return number;
+    return ir_named(number, "thread");
 }
 
 Value *thread_count(Builder *b) {
     Value *count = size_along(b, 0);
     for (int axis = 1; axis < AXIS_COUNT; axis++)
         count = ir_mul(b, count, size_along(b, axis));
-    count->name = "threads";
-    return count;
+    return ir_named(count, "threads");
 }
 
 void clear_together(Builder *b, Value *array, Value *count) {
@@ -38,7 +36,7 @@ void clear_together(Builder *b, Value *array, Value *count) {
     Carried cell = loop_add_carried(b->module, loop, first, "cell");
     Builder body = builder_within(b, loop->regions[0]);
     Value *is_within = ir_binary(&body, OP_LT, cell.argument, count);
-    Builder then = builder_within(b, ir_if(&body, is_within)->regions[0]);
+    Builder then = builder_if(&body, is_within);
     Value *address = ir_index(&then, array, cell.argument);
     if (is_aggregate(array->type->element))
         ir_clear(&then, address);

@@ -1,4 +1,5 @@
 // block_moves.c: turns memmove and memset, which a GPU lacks or does by bytes, into loops.
+#include "analysis/memory/alias.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
@@ -104,30 +105,16 @@ static const Type *moved_type(const Value *pointer) {
     return type;
 }
 
-static const Value *origin_of(const Value *pointer) {
-    while (pointer->kind == VALUE_RESULT && op_is_pure(pointer->op) &&
-           pointer->op->code != OP_SELECT && is_pointer(op_operand(pointer->op, 0)->type))
-        pointer = op_operand(pointer->op, 0);
-    return pointer;
-}
-
-static bool is_object(const Value *origin) {
-    return origin->kind == VALUE_GLOBAL ||
-           (origin->kind == VALUE_RESULT && op_is_allocation(origin->op));
-}
-
-static bool may_overlap(const Value *first, const Value *second) {
-    const Value *x = origin_of(first), *y = origin_of(second);
-    bool are_known = (is_object(x) || (x->kind == VALUE_ARGUMENT && !x->region->owner)) &&
-                     (is_object(y) || (y->kind == VALUE_ARGUMENT && !y->region->owner));
-    return x == y || !are_known || (!is_object(x) && !is_object(y));
+static bool may_overlap(Context *context, Value *first, Value *second) {
+    Place x = whole_place(first), y = whole_place(second);
+    return may_alias(&(Aliases){.context = context}, &x, &y);
 }
 
 static void expand_move(Module *module, Op *op) {
     Builder b = builder_before(module, op);
     Move move = {.target = op_operand(op, 0)};
     *(op->code == OP_COPY ? &move.source : &move.byte) = op_operand(op, 1);
-    move.may_overlap = move.source && may_overlap(move.target, move.source);
+    move.may_overlap = move.source && may_overlap(module->context, move.target, move.source);
     const Type *type = moved_type(move.target);
     bool is_typed = type->kind != TYPE_VOID && type->kind != TYPE_LONG_DOUBLE &&
                     type_size(type) > 0 &&

@@ -7,14 +7,12 @@
 
 enum { LARGEST_BODY = 400000 }; // In ops.
 
-static bool is_number(const Type *type) { return is_integer(type) || is_float(type); }
-
 static bool shares_memory(const Function *function) {
     FOR_EACH (Value *const, argument, function->body->arguments)
-        if (!is_number((*argument)->type))
+        if (!is_real_type((*argument)->type))
             return true;
     FOR_EACH (const Type *, result, function->results)
-        if (!is_number(*result))
+        if (!is_real_type(*result))
             return true;
     FOR_EACH_NESTED_OP (op, function->body)
         if ((op_is_allocation(op) && op->code != OP_VARIABLE) || op_class(op) == CLASS_TAPE ||
@@ -42,7 +40,7 @@ static Function *flattened_callee(Copier *copier, const Op *call) {
     if (!can_follow(call))
         return op_callee(call);
     if (function_list_contains(device->callers, op_callee(call)))
-        refuse_on_device(copier->module->context, call->location,
+        fail_with_advice(copier->module->context, call->location,
                          "this call is recursive, which GPU code cannot be", "write it as a loop");
     Function *copy = copy_call_graph(copier, op_callee(call));
     pointer_map_set(copier->module->context, &copier->copies, copy, copy); // It is flat already.
@@ -56,7 +54,7 @@ static void take_in_callees(Copier *copier, const Function *function, Function *
         if (can_follow(*call) && shares_memory(op_callee(*call)))
             inline_call(copier->module, *call);
     if (region_size(copy->body) > LARGEST_BODY)
-        refuse_on_device(copier->module->context, function->location,
+        fail_with_advice(copier->module->context, function->location,
                          "this is too large for a GPU, once it takes in what it passes pointers to",
                          "make repeated calls in a loop, or pass numbers");
     device->callers.count--;

@@ -6,8 +6,6 @@
 
 enum { DEVICE_SLACK = 1, HOST_SLACK = 2 };
 
-static bool is_number(const Type *type) { return is_integer(type) || is_float(type); }
-
 Value *append_parameter(Module *module, Function *function, const Type *type, const char *name) {
     TypeList parameters = {0};
     FOR_EACH (const Type *, parameter, function->signature->parameters)
@@ -89,7 +87,7 @@ void declare_launcher(Module *module, Launch *launch, const Strides *strides) {
         const Type *type = kernel->signature->parameters.items[(*argument)->position];
         Value *copy =
             append_parameter(module, launcher, launcher_type(module, type), (*argument)->name);
-        if (is_number(type) && !(strides && bitset_has(&strides->all, copy->position)))
+        if (is_real_type(type) && !(strides && bitset_has(&strides->all, copy->position)))
             bitset_add(context, &launch->sizing, copy->position);
     }
     const Type *untyped = type_pointer(module->types, type_basic(module->types, TYPE_VOID));
@@ -113,7 +111,7 @@ Sizer sizer_within(const Device *device, Function *function) {
     sizer.b.next = ir_variable(&start, ir_type(&start, TYPE_INT), NULL)->op;
     sizer.b.location = function->location;
     FOR_EACH (Value *const, argument, function->body->arguments)
-        if (is_number((*argument)->type))
+        if (is_real_type((*argument)->type))
             value_map_set(&sizer.known, *argument, *argument);
     return sizer;
 }
@@ -238,7 +236,7 @@ Function *build_call_size(const Device *device, const Function *function, SiteLi
     Function *size = new_workspace_size(module, function, function->name);
     Sizer sizer = host_sizer(device, size);
     FOR_EACH (Value *const, argument, function->body->arguments)
-        if (is_number((*argument)->type))
+        if (is_real_type((*argument)->type))
             value_map_set(&sizer.known, *argument,
                           append_parameter(module, size, (*argument)->type, (*argument)->name));
     finish_function(&sizer.b, workspace_bytes(&sizer, sites));

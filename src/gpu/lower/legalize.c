@@ -67,7 +67,7 @@ static void compute_in_float(Module *module, Op *op) {
 
 static void accumulate_in_float(Module *module, Op *op) {
     if (op->flags & OP_ATOMIC)
-        refuse_on_device(module->context, op->location, "threads cannot add to one f16 atomically",
+        fail_with_advice(module->context, op->location, "threads cannot add to one f16 atomically",
                          "keep the sum in a float");
     Builder b = builder_before(module, op);
     Value *sum = ir_binary(&b, OP_SUM, ir_load(&b, op_operand(op, 0)), op_operand(op, 1));
@@ -94,12 +94,9 @@ void legalize_arithmetic(Module *module, Function *function) {
 
 void skip_vector_code(Module *module, Function *function) {
     OpList ops = region_ops(module->context, function->body);
-    FOR_EACH (Op *const, op, ops) {
-        if (op_counts_threads(*op)) {
-            ir_replace_uses(op_result(*op), op_operand(*op, 0));
-            op_erase(*op);
-        }
-    }
+    FOR_EACH (Op *const, op, ops)
+        if (op_counts_threads(*op))
+            op_replace(*op, op_operand(*op, 0));
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_IF_VECTORS || op->code == OP_APART)
             ir_replace_uses(op_result(op), ir_zero(module, op_result(op)->type));

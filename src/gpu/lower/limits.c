@@ -10,13 +10,6 @@ typedef struct {
     PointerSet *seen; // Of types and globals.
 } Checker;
 
-void refuse_on_device(Context *context, Location location, const char *what, const char *advice) {
-    report(context, SEVERITY_ERROR, location, "%s", what);
-    report_inlined_calls(context, location);
-    report(context, SEVERITY_NOTE, location, "%s", advice);
-    context_unwind(context);
-}
-
 const char *dialect_name(Dialect dialect) {
     static const char *const names[DIALECT_COUNT] = {"C", "CUDA", "HIP", "OpenCL"};
     return names[dialect];
@@ -24,7 +17,7 @@ const char *dialect_name(Dialect dialect) {
 
 _Noreturn static void refuse_lacking(const Checker *checker, Location location, const char *what,
                                      const char *advice) {
-    refuse_on_device(checker->context, location,
+    fail_with_advice(checker->context, location,
                      format(checker->context, "%s has no %s", dialect_name(checker->dialect), what),
                      advice);
 }
@@ -63,7 +56,7 @@ static void check_type(Checker *checker, const Type *type, Location location) {
 static void check_kernel_parameter(const Checker *checker, const Type *type) {
     if (checker->dialect == DIALECT_OPENCL &&
         type_holds_pointer(is_pointer(type) ? type->element : type))
-        refuse_on_device(checker->context, checker->function->location,
+        fail_with_advice(checker->context, checker->function->location,
                          "an OpenCL kernel cannot be given data that holds pointers",
                          "pass each array as a parameter of its own");
 }
@@ -87,7 +80,7 @@ static void check_global(Checker *checker, Global *global, Location location) {
     if (global->refusal)
         fail(context, global->refusal->location, "%s", global->refusal->message);
     if (!global->is_constant || (global->linkage == LINKAGE_EXTERNAL && !global->is_defined))
-        refuse_on_device(
+        fail_with_advice(
             context, location,
             format(context, "GPU code cannot use '%s', which %s",
                    global->name + (global->is_shadow ? strlen("d_") : 0),
@@ -102,7 +95,7 @@ static void check_global(Checker *checker, Global *global, Location location) {
 
 static void check_value(Checker *checker, const Value *value, Location location) {
     if (value->kind == VALUE_FUNCTION)
-        refuse_on_device(checker->context, location,
+        fail_with_advice(checker->context, location,
                          format(checker->context, "GPU code cannot take the address of '%s'",
                                 value->function->name),
                          "call it by its name");
@@ -117,7 +110,7 @@ static void check_call(const Checker *checker, const Op *call) {
     Context *context = checker->context;
     const Function *callee = op_callee(call);
     if (!callee)
-        refuse_on_device(context, call->location, "GPU code cannot call through a pointer",
+        fail_with_advice(context, call->location, "GPU code cannot call through a pointer",
                          "call the function by its name");
     if (callee->refusal)
         fail(context, callee->refusal->location, "%s", callee->refusal->message);
@@ -129,7 +122,7 @@ static void check_call(const Checker *checker, const Op *call) {
     else if (is_system_symbol(callee->linking))
         advice = "a GPU has no input or output, and of the C library only <math.h>; do this on the "
                  "host, or put it under '#ifndef __ADC__'";
-    refuse_on_device(context, call->location,
+    fail_with_advice(context, call->location,
                      format(context, "GPU code cannot call '%s'", callee->name), advice);
 }
 

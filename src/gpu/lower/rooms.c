@@ -27,7 +27,7 @@ static const char *describe(const Site *site) {
 }
 
 _Noreturn static void refuse_unbounded(Context *context, const Site *site, const Op *culprit) {
-    refuse_on_device(
+    fail_with_advice(
         context, culprit->location,
         format(context, "only the GPU knows how large the %s gets here, so no workspace fits it",
                describe(site)),
@@ -107,7 +107,7 @@ static void explain_room(const Device *device, const Site *site, bool has_worksp
     else if (has_workspace)
         explain(device->logic, location, "this %s is in the workspace", describe(site));
     else
-        refuse_on_device(
+        fail_with_advice(
             context, location,
             format(context, "this %s cannot be a local array, and GPU code has no heap",
                    describe(site)),
@@ -157,7 +157,7 @@ Value *workspace_bytes(Sizer *sizer, SiteList sites) {
 
 static Value *own_workspace(Sizer *sizer, SiteList sites, Value *workspace, int axes) {
     Builder *b = &sizer->b;
-    Value *bytes = ir_convert(b, workspace, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+    Value *bytes = ir_cast_pointer(b, workspace, ir_type(b, TYPE_CHAR));
     if (axes) {
         Value *each = workspace_bytes(sizer, sites);
         bytes = ir_index(b, bytes, ir_mul(b, launch_position(b, axes), each));
@@ -186,27 +186,24 @@ static Value *declare_counter(Builder *entry, const Site *site) {
     return used;
 }
 
-static void fail_if_full(Builder *b, const Site *site, Value *left) {
-    Op *branch = ir_if(b, folded_binary(b, OP_GT, site->count, left));
-    Builder within = builder_within(b, branch->regions[0]);
-    ir_fail(&within, format(b->module->context, "a %s has outgrown its bound", describe(site)));
-}
-
 static void take_from(Builder *entry, const Site *site, Room room) {
     Module *module = entry->module;
     Op *op = site->op;
     Value *counter = site->repeats.count ? declare_counter(entry, site) : NULL;
     Builder b = builder_before(module, op);
     Value *used = counter ? ir_load(&b, counter) : ir_size(module, 0);
-    if (!room.surely_fits)
-        fail_if_full(&b, site, folded_binary(&b, OP_SUB, room.capacity, used));
+    if (!room.surely_fits) {
+        Value *left = folded_binary(&b, OP_SUB, room.capacity, used);
+        ir_fail_if(&b, folded_binary(&b, OP_GT, site->count, left),
+                   format(module->context, "a %s has outgrown its bound", describe(site)));
+    }
     Value *pointer = counter ? ir_index(&b, room.start, used) : room.start;
     if (counter)
         ir_store(&b, counter, ir_add(&b, used, site->count));
     if (op->code == OP_CALLOC || (op->flags & OP_ZEROED)) {
         Value *bytes = ir_mul(&b, room.surely_fits ? room.capacity : site->count,
                               ir_size(module, type_size(site->element)));
-        ir_op(&b, OP_FILL, 3, (Value *[]){pointer, ir_zero(module, ir_type(&b, TYPE_INT)), bytes});
+        ir_fill_zero(&b, pointer, bytes);
     }
     ir_replace_uses(op_result(op), ir_convert(&b, pointer, op_result(op)->type));
 }
@@ -232,7 +229,7 @@ static Room make_room(Sizer *sizer, const Site *site, Value **next) {
                       is_single && ir_is_constant(site->count)};
     }
     Value *capacity = capacity_of(sizer, site);
-    Value *start = ir_convert(b, *next, type_pointer(types, site->element));
+    Value *start = ir_cast_pointer(b, *next, site->element);
     start->name = name;
     *next = ir_index(b, *next, aligned_bytes(b, site->element, capacity));
     (*next)->name = "room";

@@ -11,7 +11,7 @@ static Value *array_bytes(Sizer *sizer, const Op *op) {
     Builder *b = &sizer->b;
     Value *count = greatest_count(&sizer->estimator, op_operand(op, 0));
     if (!count)
-        refuse_on_device(b->module->context, op->location,
+        fail_with_advice(b->module->context, op->location,
                          "only the GPU knows how large this shared array is",
                          "have its length follow from the kernel's parameters");
     return aligned_bytes(b, op_result(op)->type->element, count);
@@ -33,9 +33,7 @@ void replace_shared_counts(Module *module, Function *function, Value *shared_byt
     FOR_EACH (Op *, op, counts) {
         Builder b = builder_before(module, *op);
         Value *size = folded_convert(&b, op_operand(*op, 0), shared_bytes->type);
-        ir_replace_uses(op_result(*op),
-                        folded_convert(&b, ir_div(&b, shared_bytes, size), op_result(*op)->type));
-        op_erase(*op);
+        op_replace(*op, folded_convert(&b, ir_div(&b, shared_bytes, size), op_result(*op)->type));
     }
 }
 

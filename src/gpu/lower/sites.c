@@ -16,7 +16,7 @@ static void check_not_kept(Context *context, const PointsTo *points_to, const Va
     FOR_EACH_BIT (index, &objects) {
         const Op *allocation = object_at(points_to, index)->allocation;
         if (allocation && is_heap_allocation(allocation))
-            refuse_on_device(context, allocation->location,
+            fail_with_advice(context, allocation->location,
                              "the caller may keep this block, and GPU code has no heap",
                              "have the caller pass the memory in");
     }
@@ -25,7 +25,7 @@ static void check_not_kept(Context *context, const PointsTo *points_to, const Va
 static void check_freed(Context *context, const PointsTo *points_to, const Op *op) {
     FOR_EACH_BIT (index, pointees(points_to, op_freed_block(op)))
         if (object_at(points_to, index)->argument)
-            refuse_on_device(context, op->location,
+            fail_with_advice(context, op->location,
                              "this may free the caller's memory, and GPU code has no heap",
                              "leave that to the caller");
 }
@@ -43,7 +43,7 @@ static void check_heap(Module *module, Function *function) {
 
 static void check_op(Context *context, const Op *op) {
     if (op->code == OP_REALLOC)
-        refuse_on_device(context, op->location, "GPU code cannot resize a block",
+        fail_with_advice(context, op->location, "GPU code cannot resize a block",
                          "allocate it once, as large as it may become");
     if (op->code != OP_TAPE_CREATE)
         return;
@@ -51,7 +51,7 @@ static void check_op(Context *context, const Op *op) {
         Opcode code = use->user->code;
         if (code != OP_TAPE_TAKE && code != OP_TAPE_FREE && code != OP_TAPE_CLEAR &&
             code != OP_TAPE_DESTROY)
-            refuse_on_device(context, use->user->location,
+            fail_with_advice(context, use->user->location,
                              "this keeps a tape on the heap, which GPU code has not",
                              "rules that are split in two passes need a heap; give a vjp rule");
     }
@@ -70,28 +70,17 @@ typedef struct {
 
 static void follow(Lifetime *life, const Value *pointer, bool is_itself);
 
-static void follow_yield(Lifetime *life, const Use *use) {
-    const Op *owner = op_enclosing(use->user);
-    if (!owner)
-        return;
-    if (op_is_loop(owner) && op_contains(owner, life->allocation) &&
-        (!life->outermost || op_contains(owner, life->outermost)))
-        life->outermost = owner;
-    follow(life, owner->results.items[use->position], false);
-    if (op_is_loop(owner))
-        follow(life, loop_carried(owner, use->position).argument, false);
-}
-
 static void follow_use(Lifetime *life, const Use *use, bool is_itself) {
     const Op *user = use->user;
+    const Op *loop = user->code == OP_YIELD ? op_enclosing(user) : NULL;
+    if (loop && op_is_loop(loop) && op_contains(loop, life->allocation) &&
+        (!life->outermost || op_contains(loop, life->outermost)))
+        life->outermost = loop;
+    Destinations destinations = use_destinations(use);
+    FOR_EACH (Value *, copy, destinations)
+        follow(life, *copy, false);
     if (op_freed_block(user) && is_itself && user->parent == life->allocation->parent) {
         life->release = user;
-    } else if (user->code == OP_YIELD) {
-        follow_yield(life, use);
-    } else if (op_is_loop(user)) {
-        Carried carried = loop_carried(user, use->position - loop_first_initial(user));
-        follow(life, carried.argument, false);
-        follow(life, carried.result, false);
     } else if (op_is_pure(user) && is_pointer(op_result(user)->type)) {
         follow(life, op_result(user), is_itself && user->code == OP_CONVERT);
     } else {

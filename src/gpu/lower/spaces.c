@@ -79,7 +79,7 @@ static void unify(const Inference *inference, Class *first, Class *second) {
     if (x == y)
         return;
     if (x->space && y->space && x->space != y->space)
-        refuse_on_device(inference->module->context, inference->location,
+        fail_with_advice(inference->module->context, inference->location,
                          format(inference->module->context,
                                 "a pointer here may lead to %s or to %s memory, and one of OpenCL "
                                 "cannot",

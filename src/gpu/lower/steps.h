@@ -8,9 +8,6 @@ enum { AXES = 3 };
 
 // ---- limits.c ----
 
-// Reports an error with the calls that lead there, then the advice, and unwinds.
-_Noreturn void refuse_on_device(Context *context, Location location, const char *what,
-                                const char *advice);
 const char *dialect_name(Dialect dialect); // As people write it.
 // Fails at what the target lacks.
 void check_limits(Module *module, Function *function);

@@ -102,9 +102,7 @@ static void add_leftover(Builder *b, const Window *window, Value *start, Value *
                          int64_t lead) {
     int count = lane_count(lanes->type);
     for (int64_t i = 0; i < lead; i++) {
-        Value *offset =
-            ir_integer(b->module, ir_type(b, TYPE_INT), lane_at(window, lanes, count + i));
-        Value *cell = ir_index(b, start, offset);
+        Value *cell = ir_index(b, start, ir_int(b, lane_at(window, lanes, count + i)));
         ir_accumulate(b, cell, ir_lane(b, lanes, lane_at(window, lanes, count - lead + i)));
     }
 }
@@ -119,8 +117,7 @@ static void gather(Module *module, const Window *window) {
     FOR_EACH (const Neighbour, member, window->members)
         anchor = member->lead ? anchor : op_operand(member->op, 0);
     assert(anchor);
-    Value *start =
-        ir_convert(&b, anchor, type_pointer(module->types, lane_type(anchor->type->element)));
+    Value *start = ir_cast_pointer(&b, anchor, lane_type(anchor->type->element));
     start = carry_out_of(module, loop, start, "window", &previous);
     FOR_EACH (const Neighbour, member, window->members) {
         Value *addend = op_operand(member->op, 1);

@@ -7,41 +7,26 @@
 #include "analysis/loops/polynomial.h"
 #include "analysis/numbers/decisions.h"
 #include "opt/fold.h"
+#include "opt/motion.h"
 #include "transform/batch/widen.h"
 
 // Whether pure ops give the value from `counter` and from what is defined outside `outer`.
-static bool is_computable(const Value *value, const Op *outer, const Value *counter, int depth) {
-    if (value == counter || !ir_is_defined_within(value, outer))
-        return true;
-    if (depth == 0 || value->kind != VALUE_RESULT || !op_is_repeatable(value->op))
-        return false;
-    for (int i = 0; i < value->op->operands.count; i++)
-        if (!is_computable(op_operand(value->op, i), outer, counter, depth - 1))
-            return false;
-    return true;
-}
-
-static Value *computed(Builder *b, Value *value, const Op *outer, ValueMap *map) {
-    if (ir_is_defined_within(value, outer) && !value_map_find(map, value)) {
-        for (int i = 0; i < value->op->operands.count; i++)
-            computed(b, op_operand(value->op, i), outer, map);
-        clone_op(b, value->op, map);
-    }
-    return value_map_get(map, value);
+static bool is_computable(const Value *value, const Op *outer, const Value *counter) {
+    enum { DEEPEST = 6 };
+    return can_recompute(&(Recomputation){outer, op_is_repeatable, counter}, value, DEEPEST);
 }
 
 // Whether the load's addresses, and whether it runs, are the same in each iteration of `outer`.
 static bool repeats_in(const Op *load, const Op *outer) {
-    enum { DEEPEST = 6 };
     const Op *inner = op_enclosing(load);
     for (const Op *op = inner; op != op_enclosing(outer); op = op_enclosing(op)) {
         if (op->code == OP_LOOP)
             return false;
         for (int i = 0; i < (op->code == OP_FOR ? 2 : 1); i++)
-            if (!is_computable(op_operand(op, i), outer, NULL, DEEPEST))
+            if (!is_computable(op_operand(op, i), outer, NULL))
                 return false;
     }
-    return is_computable(op_operand(load, 0), outer, loop_counter(inner), DEEPEST);
+    return is_computable(op_operand(load, 0), outer, loop_counter(inner));
 }
 
 // The outermost loop within a group that repeats the load, or null.
@@ -62,18 +47,21 @@ typedef struct {
     ValueMap map;
 } Stager;
 
+static Value *computed(Stager *stager, Builder *b, Value *value) {
+    return recompute_outside(b, value, stager->outer, &stager->map);
+}
+
 static Value *copy_row(Stager *stager, Builder *b) {
     const Op *inner = op_enclosing(stager->load);
-    Value *lower = computed(b, op_operand(inner, 0), stager->outer, &stager->map);
-    Value *upper = computed(b, op_operand(inner, 1), stager->outer, &stager->map);
+    Value *lower = computed(stager, b, op_operand(inner, 0));
+    Value *upper = computed(stager, b, op_operand(inner, 1));
     Value *count = folded_binary(b, OP_SUB, folded_maximum(b, lower, upper), lower);
     Value *row =
-        take_room(b, stager->draft->step_tape, op_result(stager->load)->type, count, "staged");
+        folded_take(b, stager->draft->step_tape, op_result(stager->load)->type, count, "staged");
     Op *loop = ir_for(b, lower, upper, loop_counter(inner)->name);
     Builder body = builder_within(b, loop->regions[0]);
     value_map_set(&stager->map, loop_counter(inner), loop_counter(loop));
-    Value *item =
-        ir_load(&body, computed(&body, op_operand(stager->load, 0), stager->outer, &stager->map));
+    Value *item = ir_load(&body, computed(stager, &body, op_operand(stager->load, 0)));
     ir_store(&body, ir_index(&body, row, folded_binary(&body, OP_SUB, loop_counter(loop), lower)),
              item);
     return row;
@@ -84,10 +72,9 @@ static Value *copy_row_within(Stager *stager, Builder *b, const Op *op) {
     if (op == op_enclosing(stager->load))
         return copy_row(stager, b);
     int arm = op_ancestor_in(stager->load, op->regions[0]) ? 0 : 1;
-    Value *condition = computed(b, op_operand(op, 0), stager->outer, &stager->map);
+    Value *condition = computed(stager, b, op_operand(op, 0));
     if (op->code == OP_FOR)
-        condition = ir_binary(b, OP_LT, condition,
-                              computed(b, op_operand(op, 1), stager->outer, &stager->map));
+        condition = ir_binary(b, OP_LT, condition, computed(stager, b, op_operand(op, 1)));
     Op *guard = ir_if(b, arm ? ir_unary(b, OP_NOT, condition) : condition);
     Builder inner = builder_within(b, guard->regions[0]);
     Value *row = copy_row_within(stager, &inner, op_ancestor_in(stager->load, op->regions[arm]));

@@ -93,7 +93,7 @@ static Value *collect_from_loop(Collector *collector, Value *sum, AddendList *te
     Value *trips =
         ir_convert(&b, ir_trip_count(&b, op_operand(loop, 0), op_operand(loop, 1)), size);
     Value *count = folded_binary(&b, OP_MUL, trips, per_step);
-    Value *array = take_room(&b, draft->step_tape, sum->type, count, "terms");
+    Value *array = folded_take(&b, draft->step_tape, sum->type, count, "terms");
     b = builder_within(&b, loop->regions[0]);
     Value *first = folded_binary(&b, OP_MUL, ir_convert(&b, steps_taken(&b, loop), size), per_step);
     for (int i = 0; i < inner.count; i++)

@@ -13,12 +13,9 @@
 #include <math.h>
 
 static Value *add_tape(const LoopDraft *draft, const char *name) {
-    Builder b = builder_before(draft->module, draft->spread.groups);
-    Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
-    tape->name = name;
-    b = builder_after(draft->module, draft->spread.groups);
-    ir_op(&b, OP_TAPE_DESTROY, 1, &tape);
-    return tape;
+    Builder before = builder_before(draft->module, draft->spread.groups);
+    Builder after = builder_after(draft->module, draft->spread.groups);
+    return ir_open_tape(&before, &after, name);
 }
 
 // ---- One loop ----
@@ -47,8 +44,7 @@ static void move_arrays_to_tape(const LoopDraft *draft) {
         Builder b = builder_before(draft->module, op);
         Value *array = op_result(op), *count = op_operand(op, 0);
         count = folded_maximum(&b, count, ir_zero(b.module, count->type));
-        ir_replace_uses(array, take_room(&b, draft->step_tape, array->type->element, count, NULL));
-        op_erase(op);
+        op_replace(op, folded_take(&b, draft->step_tape, array->type->element, count, NULL));
     }
 }
 

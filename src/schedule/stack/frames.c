@@ -69,8 +69,7 @@ static void move_variable(Frame *frame, Op *variable) {
     Builder b = builder_before(frame->module, place);
     Value *room = take(&b, tape, op_result(variable)->type, ir_size(b.module, 1));
     drop_forgets(variable);
-    ir_replace_uses(op_result(variable), room);
-    op_erase(variable);
+    op_replace(variable, room);
 }
 
 static int64_t total_size(OpList variables) {

@@ -55,7 +55,7 @@ static Op *only_recursive_call(Module *module, const Function *function) {
 }
 
 // How many other functions the calls pass through on their way back to this one, or 0.
-static int count_partners(const Module *module, const Function *function) {
+static int count_partners(Module *module, const Function *function) {
     const Function *caller = function;
     for (int count = 0; count < LONGEST_CYCLE; count++) {
         const Op *call = only_recursive_call(module, caller);
@@ -255,8 +255,7 @@ static void push_level(const Unwinding *unwinding, Builder *b, const Op *call, V
     FOR_EACH (Value *const, value, unwinding->sites.items[number].live)
         ir_store(b, cell_for(unwinding, b, level, *value), value_map_get(map, *value));
     if (unwinding->site_field)
-        ir_store(b, ir_field(b, level, unwinding->site_field),
-                 ir_integer(b->module, ir_type(b, TYPE_INT), number));
+        ir_store(b, ir_field(b, level, unwinding->site_field), ir_int(b, number));
     Value *caller = ir_load(b, unwinding->caller);
     ir_store(b, ir_field(b, level, unwinding->caller_field), caller);
     ir_store(b, unwinding->caller, level);

@@ -24,10 +24,8 @@ typedef struct Frame {
 _Noreturn static void refuse(const Frame *frame, const Op *op, const char *what,
                              const char *advice) {
     Location location = op->location.file ? op->location : frame->function->location;
-    report(frame->context, SEVERITY_ERROR, location, "--freestanding: %s", what);
-    report_inlined_calls(frame->context, location);
-    report(frame->context, SEVERITY_NOTE, location, "%s", advice);
-    context_unwind(frame->context);
+    fail_with_advice(frame->context, location, format(frame->context, "--freestanding: %s", what),
+                     advice);
 }
 
 static long double require_bound(const Frame *frame, const Op *op, long double bytes) {
@@ -143,6 +141,6 @@ static void fit_function(Module *module, const Function *function) {
 
 void put_tapes_on_stack(Module *module, FunctionList functions) {
     FOR_EACH (Function *, function, functions)
-        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+        if (is_defined_in_output(*function))
             fit_function(module, *function);
 }

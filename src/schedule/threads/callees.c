@@ -3,6 +3,7 @@
 #include "schedule/threads/division.h"
 
 #include "ir/clone.h"
+#include "opt/passes.h"
 #include "support/hash.h"
 
 typedef struct {
@@ -22,17 +23,13 @@ static void survey_call(Survey *survey, const Op *call) {
     survey->is_opaque |= !callee || !callee->body;
 }
 
-static bool reads_constant(const Op *op, const Place *place) {
-    return op->code == OP_LOAD && place->origin_count == 1 &&
-           place->origins[0]->kind == VALUE_GLOBAL && place->origins[0]->global->is_constant;
-}
-
 static void survey_operand(Survey *survey, const Op *op, Value *operand, bool is_callee) {
     survey->has_thread_data |= operand->kind == VALUE_GLOBAL && operand->global->is_thread_local;
     if (!is_callee || op_class(op) != CLASS_MEMORY || !is_pointer(operand->type))
         return;
     Place place = place_at(operand);
-    survey->touches_memory |= !is_allocated_within(&place, NULL) && !reads_constant(op, &place);
+    bool reads_constant = op->code == OP_LOAD && is_constant_place(&place);
+    survey->touches_memory |= !is_allocated_within(&place, NULL) && !reads_constant;
 }
 
 static void survey_region(Survey *survey, const Region *region, bool is_callee) {
@@ -61,18 +58,9 @@ const char *callee_obstacle(Division *division) {
 
 // OpenMP has no atomic vectors.
 void make_atomic(Module *module, Op *sum) {
-    Value *amount = op_operand(sum, 1);
     sum->flags |= OP_ATOMIC;
-    if (!is_lanes(amount->type))
-        return;
-    Builder b = builder_before(module, sum);
-    const Type *pointer = type_pointer(module->types, lane_type(amount->type));
-    Value *cells = ir_convert(&b, op_operand(sum, 0), pointer);
-    for (int i = 0; i < lane_count(amount->type); i++) {
-        Value *cell = ir_index(&b, cells, ir_integer(module, ir_type(&b, TYPE_INT), i));
-        ir_accumulate(&b, cell, ir_lane(&b, amount, i))->flags |= OP_ATOMIC;
-    }
-    op_erase(sum);
+    if (is_lanes(op_operand(sum, 1)->type))
+        accumulate_by_lane(module, sum, OP_ATOMIC);
 }
 
 static bool is_shared_sum(const Op *op) {
@@ -86,7 +74,7 @@ static bool is_shared_sum(const Op *op) {
 static bool reaches_shared_sum(Module *module, Function *root) {
     FunctionList functions = reachable_functions(module, root);
     FOR_EACH (Function *const, function, functions)
-        if ((*function)->body && (*function)->linkage != LINKAGE_EXTERNAL)
+        if (is_defined_in_output(*function))
             FOR_EACH_NESTED_OP (op, (*function)->body)
                 if (is_shared_sum(op))
                     return true;

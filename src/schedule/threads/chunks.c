@@ -16,13 +16,6 @@ typedef struct {
     Op *chunks;
 } Cutter;
 
-static Value *open_tape(Builder *start, Builder *end, const char *name) {
-    Value *tape =
-        ir_named(ir_typed(start, OP_TAPE_CREATE, ir_type(start, TYPE_TAPE), 0, NULL), name);
-    end->next = ir_op(end, OP_TAPE_DESTROY, 1, &tape);
-    return tape;
-}
-
 static Op *loop_over_pieces(Cutter *cutter) {
     return ir_for(&cutter->after, ir_constant(&cutter->after, cutter->pieces, 0), cutter->pieces,
                   "piece");
@@ -60,7 +53,7 @@ static void build_nest(Cutter *cutter) {
     if (needs_phases(division))
         phases = ir_named(ir_select(b, ir_binary(b, OP_GT, chunks, one), two, one), "phases");
     cutter->pieces = phases == one ? chunks : ir_named(ir_mul(b, chunks, phases), "pieces");
-    cutter->tape = open_tape(b, &cutter->after, "pieces_tape");
+    cutter->tape = ir_open_tape(b, &cutter->after, "pieces_tape");
 
     Builder outer = *b;
     if (phases != one) {
@@ -82,7 +75,7 @@ static void build_nest(Cutter *cutter) {
     Value *lower = op_operand(loop, 0), *next = ir_add(p, cutter->piece, one);
     op_set_operand(loop, 0, ir_named(piece_bound(cutter, lower, count, cutter->piece), "first"));
     op_set_operand(loop, 1, ir_named(piece_bound(cutter, lower, count, next), "end"));
-    cutter->own_tape = open_tape(p, &cutter->epilogue, "chunk_tape");
+    cutter->own_tape = ir_open_tape(p, &cutter->epilogue, "chunk_tape");
 }
 
 // ---- Carried values ----
@@ -119,8 +112,8 @@ static void join_carried(Cutter *cutter, int position) {
                        ir_select(b, is_first, carried.initial, later));
     }
     const char *name = carried.argument->name ? carried.argument->name : "sum";
-    Value *parts = take_room(&cutter->before, cutter->tape, carried.result->type, cutter->pieces,
-                             format(module->context, "%s_parts", name));
+    Value *parts = folded_take(&cutter->before, cutter->tape, carried.result->type, cutter->pieces,
+                               format(module->context, "%s_parts", name));
     b = &cutter->after;
     ir_replace_uses(carried.result,
                     is_sum ? add_up(cutter, parts)
@@ -149,7 +142,7 @@ static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *lengt
     Op *items = ir_for(&b, ir_constant(&b, length, 0), length, "i");
     b = builder_within(&b, items->regions[0]);
     Value *part = ir_named(ir_load(&b, ir_index(&b, copy, loop_counter(items))), "part");
-    b = builder_within(&b, ir_if(&b, ir_compare_with_zero(&b, OP_NE, part))->regions[0]);
+    b = builder_if(&b, ir_compare_with_zero(&b, OP_NE, part));
     ir_accumulate(&b, ir_index(&b, cells, loop_counter(items)), part);
 }
 
@@ -166,13 +159,13 @@ static void copy_area(Cutter *cutter, Area *area) {
     Value *pitch = ir_named(folded_offset(b, length, CACHE_LINES_BYTES / type_size(type)), "pitch");
     Value *start = folded_binary(b, OP_DIV, area->start, size);
     const char *name = area->base->name ? area->base->name : "sum";
-    Value *copies = take_room(b, cutter->tape, type, ir_mul(b, cutter->pieces, pitch),
-                              format(module->context, "%s_copies", name));
+    Value *copies = folded_take(b, cutter->tape, type, ir_mul(b, cutter->pieces, pitch),
+                                format(module->context, "%s_copies", name));
 
     b = &cutter->prologue;
     Value *copy = ir_index(b, copies, ir_mul(b, cutter->piece, pitch));
     Value *bytes = ir_convert(b, ir_mul(b, length, size), ir_type(b, TYPE_SIZE));
-    ir_op(b, OP_FILL, 3, (Value *[]){copy, ir_zero(module, ir_type(b, TYPE_INT)), bytes});
+    ir_fill_zero(b, copy, bytes);
     copy = ir_convert(b, ir_index(b, copy, folded_unary(b, OP_NEG, start)), area->base->type);
     Value *base =
         ir_named(ir_select(b, is_cut, copy, area->base), format(module->context, "own_%s", name));
@@ -198,7 +191,7 @@ static bool is_cleared_each_time(const Op *loop, const Value *tape) {
 // A piece fills a tape of its own, which then lasts as long as the one that it stands for.
 static Value *own_tape_for(Cutter *cutter, Value *tape) {
     if (is_cleared_each_time(cutter->division->loop, tape))
-        return open_tape(&cutter->prologue, &cutter->epilogue, tape->name);
+        return ir_open_tape(&cutter->prologue, &cutter->epilogue, tape->name);
     Value *own = ir_typed(&cutter->prologue, OP_TAPE_CREATE, tape->type, 0, NULL);
     ir_op(&cutter->epilogue, OP_TAPE_ADOPT, 2, (Value *[]){tape, own});
     return ir_named(own, "own_tape");
@@ -215,11 +208,9 @@ static void give_own_tapes(Cutter *cutter) {
                 continue;
             if (!value_map_find(&tapes, tape))
                 value_map_set(&tapes, tape, own_tape_for(cutter, tape));
+            op_set_operand(op, i, value_map_find(&tapes, tape));
         }
     }
-    FOR_EACH_NESTED_OP (op, loop->regions[0])
-        for (int i = 0; i < op->operands.count; i++)
-            op_set_operand(op, i, value_map_get(&tapes, op_operand(op, i)));
 }
 
 void cut_into_chunks(Division *division) {

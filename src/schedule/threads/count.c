@@ -56,8 +56,7 @@ static Value *estimate_work(Builder *b, const Op *op, const Op *outer) {
 }
 
 static Value *least(Builder *b, Value *x, Value *y) {
-    return ir_named(folded_select(b, folded_binary(b, OP_LT, x, ir_named(y, "limit")), x, y),
-                    "most");
+    return ir_named(folded_minimum(b, x, ir_named(y, "limit")), "most");
 }
 
 Value *chunks_worth_making(Builder *b, const Op *loop) {

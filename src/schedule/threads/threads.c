@@ -150,7 +150,7 @@ void thread_loops(Logic *logic, FunctionList functions, bool takes_any) {
     Chooser chooser = {logic, .takes_any = takes_any};
     FOR_EACH (Function *const, item, functions) {
         Function *function = *item;
-        if (!function->body || function->linkage == LINKAGE_EXTERNAL ||
+        if (!is_defined_in_output(function) ||
             !(has_shared_loop(function) || (takes_any && !is_huge(function))))
             continue;
         if (close_inductions(logic->module, function))
