@@ -1,7 +1,7 @@
 // parse.c: builds a module from the IR's text form, by recursive descent.
 //
-// Records and functions come into being when they are first mentioned. Initializers are read last,
-// as they may mention what is declared after them.
+// Records and functions come into being when they are first mentioned. What follows the type in a
+// declaration is read last, as it may mention what is declared later.
 #include "ir/parse.h"
 
 #include "ir/builder.h"
@@ -11,30 +11,32 @@
 
 #include <stdlib.h>
 
-// What a label, sigil and all, stands for: a record's type or a value.
+// What a label, sigil and all, stands for: a record's type, a value, or a label of scratch memory.
 typedef struct {
     const Type *type;
     Value *value;
+    const Op *scratch;
     UT_hash_handle hh;
 } Binding;
 
 typedef struct {
-    Global *global;
+    const Value *address; // Of the global or function that is declared.
     Scanner start;
-} PendingInitializer;
+} Pending;
 
 typedef struct {
     Context *context;
     Module *module;
     Scanner *in;
     Binding *symbols, *locals;
-    ARRAY(PendingInitializer) initializers;
+    ARRAY(Pending) pending;
 } Parser;
 
 // A result or an argument, before it has a value.
 typedef struct {
     const char *label;
     const Type *type;
+    bool is_shadow;
 } Definition;
 
 typedef ARRAY(Definition) DefinitionList;
@@ -81,6 +83,7 @@ static Value *symbol_address(Parser *parser, const char *label) {
     if (!binding->value) {
         const char *name = name_in(parser->context, label);
         Function *function = module_add_function(parser->module, name, LINKAGE_INTERNAL, NULL);
+        function->origin = ORIGIN_SOURCE_FILE;
         binding->value = ir_function_address(parser->module, function);
     }
     return binding->value;
@@ -198,6 +201,7 @@ static DefinitionList parse_definitions(Parser *parser, bool needs_types) {
         Definition definition = {.label = parse_label(parser, '%')};
         if (needs_types || scan_peek(parser->in) == ':')
             definition.type = parse_annotation(parser);
+        definition.is_shadow = scan_accept(parser->in, "shadow");
         PUSH(parser->context, definitions, definition);
     }
     return definitions;
@@ -219,6 +223,7 @@ static void parse_arguments(Parser *parser, Region *region) {
     FOR_EACH (Definition, argument, arguments) {
         Value *value = region_add_argument(parser->module, region, argument->type->plain, NULL);
         value->declared = region->owner ? NULL : argument->type;
+        value->is_shadow = argument->is_shadow;
         bind_local(parser, argument->label, value);
     }
     scan_expect(parser->in, ")");
@@ -233,7 +238,7 @@ static bool take_part(const char **rest, const char *word) {
     return true;
 }
 
-static Opcode parse_opcode(Parser *parser, unsigned *flags) {
+static Opcode parse_opcode(Parser *parser, unsigned *flags, Provenance *provenance) {
     Scanner start = *parser->in;
     const char *rest = scan_word(parser->in);
     int code = 0;
@@ -241,6 +246,8 @@ static Opcode parse_opcode(Parser *parser, unsigned *flags) {
         code++;
     for (int bit = 0; bit < COUNT_OF(flag_words); bit++)
         *flags |= (unsigned)take_part(&rest, flag_words[bit]) << bit;
+    for (int i = 0; i < COUNT_OF(provenance_words); i++)
+        *provenance = take_part(&rest, provenance_words[i]) ? (Provenance)i : *provenance;
     if (code == OP_COUNT || *rest)
         scan_fail(&start, "an op");
     return (Opcode)code;
@@ -248,7 +255,7 @@ static Opcode parse_opcode(Parser *parser, unsigned *flags) {
 
 static ValueList parse_operands(Parser *parser, Opcode code) {
     ValueList operands = {0};
-    bool has_more = !strchr("\n({", scan_peek(parser->in));
+    bool has_more = !strchr("\n({^", scan_peek(parser->in));
     for (; has_more; has_more = scan_accept(parser->in, ","))
         PUSH(parser->context, operands, parse_value(parser));
     if (operands.count == 0 && op_info[code].operand_count > 0)
@@ -281,18 +288,30 @@ static void bind_results(Parser *parser, Op *op, DefinitionList results) {
     }
 }
 
+static void parse_scratch(Parser *parser, Op *op) {
+    while (scan_peek(parser->in) == '^') {
+        Binding *binding = binding_of(parser->context, &parser->symbols, scan_word(parser->in));
+        if (!binding->scratch)
+            binding->scratch = op_new(parser->module, OP_VARIABLE, op->location);
+        PUSH(parser->context, op->scratch, binding->scratch);
+    }
+}
+
 static void parse_op(Parser *parser, Region *region) {
     Builder b = {.module = parser->module, .region = region, .location = scan_location(parser->in)};
     DefinitionList results = parse_definitions(parser, false);
     if (results.count)
         scan_expect(parser->in, "=");
     unsigned flags = 0;
-    Opcode code = parse_opcode(parser, &flags);
+    Provenance provenance = PROVENANCE_UNKNOWN;
+    Opcode code = parse_opcode(parser, &flags, &provenance);
     ValueList operands = parse_operands(parser, code);
     Op *op = ir_op(&b, code, operands.count, operands.items);
     op->flags = flags;
+    op->provenance = provenance;
     if (scan_accept(parser->in, "."))
         op->field = parse_field_name(parser, op);
+    parse_scratch(parser, op);
     for (int i = 0; i < (code == OP_IF ? 2 : op_is_loop(op)); i++) {
         if (i > 0)
             scan_expect(parser->in, "else");
@@ -316,20 +335,18 @@ static void parse_function(Parser *parser) {
         scan_fail(&start, "a new name");
     Function *function = address->function;
     function->location = scan_location(&start);
-    function->origin = ORIGIN_SOURCE_FILE;
     function->body = region_new(parser->module);
     function->results = (TypeList){0};
     parser->locals = NULL;
     parse_arguments(parser, function->body);
     for (bool more = scan_accept(parser->in, "->"); more; more = scan_accept(parser->in, ","))
         PUSH(parser->context, function->results, parse_type(parser)->plain);
-    function->flags |= scan_accept(parser->in, "kernel") ? FUNCTION_KERNEL : 0;
     parse_block(parser, function->body);
 }
 
 // ---- Declarations ----
 
-static int parse_attribute(Parser *parser, const char *word) {
+static int parse_number_after(Parser *parser, const char *word) {
     return scan_accept(parser->in, word) ? (int)scan_integer(parser->in) : 0;
 }
 
@@ -343,7 +360,7 @@ static void parse_field(Parser *parser, Record *record) {
         field->offset = scan_integer(parser->in);
     field->is_bit_field = scan_accept(parser->in, "bits");
     field->bit_width = field->is_bit_field ? (int)scan_integer(parser->in) : 0;
-    field->alignment = parse_attribute(parser, "align");
+    field->alignment = parse_number_after(parser, "align");
 }
 
 static void parse_record(Parser *parser, bool is_union) {
@@ -360,7 +377,7 @@ static void parse_record(Parser *parser, bool is_union) {
         scan_expect(parser->in, "align");
         record->alignment = (int)scan_integer(parser->in);
     }
-    record->packing = parse_attribute(parser, "pack");
+    record->packing = parse_number_after(parser, "pack");
 }
 
 static Linkage parse_linkage(Parser *parser) {
@@ -370,41 +387,81 @@ static Linkage parse_linkage(Parser *parser) {
     return (Linkage)linkage;
 }
 
+static const char *parse_string(Parser *parser) {
+    Text text = scan_string(parser->in);
+    return text_string(&text);
+}
+
+static Function *parse_function_name(Parser *parser) {
+    Scanner start = *parser->in;
+    const Value *address = symbol_address(parser, parse_label(parser, '@'));
+    if (address->kind != VALUE_FUNCTION)
+        scan_fail(&start, "a function");
+    return address->function;
+}
+
+static void parse_attributes(Parser *parser, void *object, const Attribute *attribute) {
+    for (; attribute->word; attribute++) {
+        void *member = (char *)object + attribute->offset;
+        if (!scan_accept(parser->in, attribute->word))
+            continue;
+        if (attribute->kind == ATTRIBUTE_BOOL)
+            *(bool *)member = true;
+        else if (attribute->kind == ATTRIBUTE_STRING)
+            *(const char **)member = parse_string(parser);
+        else
+            *(Function **)member = parse_function_name(parser);
+    }
+}
+
+static void parse_linking_and_refusal(Parser *parser, Linking *linking, const Refusal **refusal) {
+    bool is_system = scan_accept(parser->in, "system_header");
+    if (is_system || scan_accept(parser->in, "header")) {
+        Header *header = NEW(parser->context, Header);
+        const char *include = parse_string(parser);
+        *header = (Header){*include ? include : NULL, is_system};
+        linking->header = header;
+    }
+    parse_attributes(parser, linking, linking_attributes);
+    if (scan_accept(parser->in, "refused")) {
+        Refusal *reason = NEW(parser->context, Refusal);
+        reason->message = parse_string(parser);
+        *refusal = reason;
+    }
+}
+
+static void declare(Parser *parser, const char *label, Value *address) {
+    binding_of(parser->context, &parser->symbols, label)->value = address;
+    PUSH(parser->context, parser->pending, ((Pending){address, *parser->in}));
+    scan_skip_rest(parser->in);
+}
+
 static void parse_global(Parser *parser) {
     Global *global = module_add_global(parser->module, NULL, parse_linkage(parser), NULL);
-    global->is_constant = scan_accept(parser->in, "constant");
-    global->is_literal = scan_accept(parser->in, "literal");
-    global->is_thread_local = scan_accept(parser->in, "thread_local");
+    parse_attributes(parser, global, global_attributes);
     const char *label = parse_label(parser, '@');
     global->name = name_in(parser->context, label);
     global->declared = parse_annotation(parser);
-    binding_of(parser->context, &parser->symbols, label)->value =
-        ir_global_address(parser->module, global);
-    global->is_defined = scan_accept(parser->in, "=");
-    if (global->is_defined) {
-        PUSH(parser->context, parser->initializers, ((PendingInitializer){global, *parser->in}));
-        scan_skip_rest(parser->in);
-    }
+    declare(parser, label, ir_global_address(parser->module, global));
 }
 
 static void parse_prototype(Parser *parser) {
     Linkage linkage = parse_linkage(parser);
-    bool never_returns = scan_accept(parser->in, "never_returns");
+    int origin = scan_choice(parser->in, origin_words, COUNT_OF(origin_words));
+    int derivation = scan_choice(parser->in, derivation_words, COUNT_OF(derivation_words));
+    unsigned flags = 0;
+    for (int bit = 0; bit < COUNT_OF(function_flag_words); bit++)
+        flags |= (unsigned)scan_accept(parser->in, function_flag_words[bit]) << bit;
     const char *label = parse_label(parser, '@');
     const Type *signature = scan_accept(parser->in, ":") ? parse_type(parser) : NULL;
     if (signature && signature->kind != TYPE_FUNCTION)
         scan_fail(parser->in, "parameters");
     Function *function =
         module_add_function(parser->module, name_in(parser->context, label), linkage, signature);
-    function->flags = never_returns ? FUNCTION_NEVER_RETURNS : 0;
-    binding_of(parser->context, &parser->symbols, label)->value =
-        ir_function_address(parser->module, function);
-    if (scan_accept(parser->in, "refused")) {
-        Refusal *refusal = NEW(parser->context, Refusal);
-        Text message = scan_string(parser->in);
-        refusal->message = text_string(&message);
-        function->refusal = refusal;
-    }
+    function->origin = origin < 0 ? ORIGIN_SOURCE_FILE : (FunctionOrigin)origin;
+    function->derivation = derivation < 0 ? DERIVE_FROM_BODY : (Derivation)derivation;
+    function->flags = flags;
+    declare(parser, label, ir_function_address(parser->module, function));
 }
 
 static void parse_characters(Parser *parser, Initializer *initializer) {
@@ -436,6 +493,21 @@ static Initializer *parse_initializer(Parser *parser) {
     return initializer;
 }
 
+static void finish_global(Parser *parser, Global *global) {
+    parse_linking_and_refusal(parser, &global->linking, &global->refusal);
+    global->is_defined = scan_accept(parser->in, "=");
+    global->initializer = global->is_defined ? parse_initializer(parser) : NULL;
+}
+
+static void finish_prototype(Parser *parser, Function *function) {
+    parse_linking_and_refusal(parser, &function->linking, &function->refusal);
+    parse_attributes(parser, function, function_attributes);
+    if (function->derivation == DERIVE_BY_RULE) {
+        function->rules = NEW(parser->context, Rules);
+        parse_attributes(parser, function->rules, rule_attributes);
+    }
+}
+
 static void parse_declaration(Parser *parser) {
     if (scan_accept(parser->in, "function"))
         parse_function(parser);
@@ -456,9 +528,12 @@ Module *ir_parse(Context *context, const char *text) {
     Parser parser = {.context = context, .module = module_new(context), .in = &scanner};
     for (; scan_peek(&scanner); scan_end_line(&scanner))
         parse_declaration(&parser);
-    FOR_EACH (PendingInitializer, pending, parser.initializers) {
+    FOR_EACH (const Pending, pending, parser.pending) {
         scanner = pending->start;
-        pending->global->initializer = parse_initializer(&parser);
+        if (pending->address->kind == VALUE_GLOBAL)
+            finish_global(&parser, pending->address->global);
+        else
+            finish_prototype(&parser, pending->address->function);
         scan_end_line(&scanner);
     }
     return parser.module;

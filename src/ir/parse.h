@@ -2,7 +2,7 @@
 //
 //     struct $point {x: double, y: double}
 //     global internal constant @table: double[2] = {1.0, 0.5}
-//     declare external @puts: int(char const*)
+//     declare external library @puts: int(char const*) system_header "<stdio.h>"
 //
 //     function @sum(%p: $point const* restrict, %n: int) -> double {
 //       %total: double = for 0, %n, 0.0 (%i: int, %sum: double) {
@@ -19,8 +19,9 @@
 // ones are the ids of type.h in lower case. A result has a type only where ops.def says GIVEN. A
 // constant that is not an int, a double or a bool has its type after it: `1:long`, `0:void*`,
 // `undefined:float`. A suffix such as `.3` tells namesakes apart and is no part of the name. A
-// function that is not declared is internal and has no signature. Typedef names, headers and
-// locations are not kept.
+// function that is not declared is internal and has no signature. words.h lists what else a
+// declaration or an op may say; `^.1` after an op is a label of its `scratch`. Typedef names,
+// locations and comments are not kept, nor are side tables, call models and the origins of ops.
 #ifndef ADC_IR_PARSE_H
 #define ADC_IR_PARSE_H
 

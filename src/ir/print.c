@@ -6,6 +6,7 @@
 
 #include "ir/words.h"
 #include "support/hash.h"
+#include "support/pointer_map.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -14,16 +15,15 @@
 #include <stdlib.h>
 
 typedef struct {
-    const void *object;
-    const char *text;
-    UT_hash_handle by_object, by_text;
-} Label;
+    UT_hash_handle hh;
+} Spelling;
 
 typedef struct {
     Context *context;
     Text text;
     const Op *marked;
-    Label *values, *symbols, *spellings;
+    PointerMap *values, *symbols; // To their labels.
+    Spelling *spellings;          // The labels that symbols have taken.
     int value_count, renamed_count;
     ARRAY(const Record *) records; // These three are in order of first mention.
     ARRAY(const Global *) globals;
@@ -58,23 +58,10 @@ static void put_string(Printer *printer, const char *string) {
 
 // ---- Labels ----
 
-static Label *find_label(Label *table, const void *object) {
-    Label *label = NULL;
-    HASH_FIND(by_object, table, &object, sizeof object, label);
-    return label;
-}
-
-static Label *add_label(Context *context, Label **table, const void *object, const char *text) {
-    Label *label = NEW(context, Label);
-    *label = (Label){.object = object, .text = text};
-    HASH_ADD(by_object, *table, object, sizeof object, label);
-    return label;
-}
-
 static const char *unique_spelling(Printer *printer, char sigil, const char *name) {
     const char *text = format(printer->context, "%c%s", sigil, name ? name : "");
-    Label *taken = NULL;
-    HASH_FIND(by_text, printer->spellings, text, strlen(text), taken);
+    const Spelling *taken = NULL;
+    HASH_FIND_STR(printer->spellings, text, taken);
     if (name && *name && !taken && !strchr(name, '.'))
         return text;
     return format(printer->context, "%s.%d", text, ++printer->renamed_count);
@@ -83,14 +70,15 @@ static const char *unique_spelling(Printer *printer, char sigil, const char *nam
 // Returns whether this is the first mention of `object`.
 static bool put_symbol(Printer *printer, const void *object, char sigil, const char *name) {
     Context *context = printer->context;
-    Label *label = find_label(printer->symbols, object);
+    const char *label = pointer_map_find(printer->symbols, object);
     bool is_new = !label;
     if (is_new) {
-        const char *text = unique_spelling(printer, sigil, name);
-        label = add_label(context, &printer->symbols, object, text);
-        HASH_ADD_KEYPTR(by_text, printer->spellings, text, strlen(text), label);
+        label = unique_spelling(printer, sigil, name);
+        pointer_map_set(context, &printer->symbols, object, (void *)label);
+        Spelling *spelling = NEW(context, Spelling);
+        HASH_ADD_KEYPTR(hh, printer->spellings, label, strlen(label), spelling);
     }
-    put(printer, label->text);
+    put(printer, label);
     return is_new;
 }
 
@@ -111,14 +99,14 @@ static void put_function_name(Printer *printer, const Function *function) {
 
 static void put_local_name(Printer *printer, const Value *value) {
     Context *context = printer->context;
-    Label *label = find_label(printer->values, value);
+    const char *label = pointer_map_find(printer->values, value);
     if (!label) {
         int number = printer->value_count++;
-        const char *text = value->name ? format(context, "%%%s.%d", value->name, number)
-                                       : format(context, "%%%d", number);
-        label = add_label(context, &printer->values, value, text);
+        label = value->name ? format(context, "%%%s.%d", value->name, number)
+                            : format(context, "%%%d", number);
+        pointer_map_set(context, &printer->values, value, (void *)label);
     }
-    put(printer, label->text);
+    put(printer, label);
 }
 
 // ---- Types ----
@@ -270,6 +258,7 @@ static void put_definitions(Printer *printer, ValueList values, bool with_types)
             put_annotation(printer, value->declared && value->declared->plain == value->type
                                         ? value->declared
                                         : value->type);
+        put_word_if(printer, value->is_shadow, "shadow");
     }
 }
 
@@ -292,6 +281,8 @@ static void put_operation(Printer *printer, const Op *op) {
     for (int bit = 0; bit < COUNT_OF(flag_words); bit++)
         if (op->flags & (1U << bit))
             text_format(&printer->text, ".%s", flag_words[bit]);
+    if (op->provenance)
+        text_format(&printer->text, ".%s", provenance_words[op->provenance]);
     for (int i = 0; i < op->operands.count; i++) {
         put(printer, i ? ", " : " ");
         put_value(printer, op_operand(op, i));
@@ -299,6 +290,10 @@ static void put_operation(Printer *printer, const Op *op) {
     if (op->field) {
         put(printer, " .");
         put_field_name(printer, op->field);
+    }
+    FOR_EACH (const Op *const, label, op->scratch) {
+        put(printer, " ");
+        put_symbol(printer, *label, '^', NULL);
     }
 }
 
@@ -339,7 +334,6 @@ static void put_function(Printer *printer, const Function *function) {
     put_definitions(printer, function->body->arguments, true);
     put(printer, function->results.count ? ") -> " : ")");
     put_types(printer, function->results);
-    put_word_if(printer, is_kernel(function), "kernel");
     put_block(printer, function->body, 0);
     put(printer, "\n");
 }
@@ -376,14 +370,40 @@ static void put_initializer(Printer *printer, const Initializer *initializer) {
     }
 }
 
+static void put_attributes(Printer *printer, const void *object, const Attribute *attribute) {
+    for (; attribute->word; attribute++) {
+        const void *member = (const char *)object + attribute->offset;
+        if (attribute->kind == ATTRIBUTE_BOOL) {
+            put_word_if(printer, *(const bool *)member, attribute->word);
+        } else if (attribute->kind == ATTRIBUTE_STRING && *(const char *const *)member) {
+            text_format(&printer->text, " %s ", attribute->word);
+            put_string(printer, *(const char *const *)member);
+        } else if (attribute->kind == ATTRIBUTE_FUNCTION && *(Function *const *)member) {
+            text_format(&printer->text, " %s ", attribute->word);
+            put_function_name(printer, *(Function *const *)member);
+        }
+    }
+}
+
+static void put_linking_and_refusal(Printer *printer, Linking linking, const Refusal *refusal) {
+    if (linking.header) {
+        put(printer, linking.header->is_system ? " system_header " : " header ");
+        put_string(printer, linking.header->include ? linking.header->include : "");
+    }
+    put_attributes(printer, &linking, linking_attributes);
+    if (refusal) {
+        put(printer, " refused ");
+        put_string(printer, refusal->message);
+    }
+}
+
 static void declare_global(Printer *printer, const Global *global) {
     text_format(&printer->text, "global %s", linkage_words[global->linkage]);
-    put_word_if(printer, global->is_constant, "constant");
-    put_word_if(printer, global->is_literal, "literal");
-    put_word_if(printer, global->is_thread_local, "thread_local");
+    put_attributes(printer, global, global_attributes);
     put(printer, " ");
     put_global_name(printer, global);
     put_annotation(printer, global->declared);
+    put_linking_and_refusal(printer, global->linking, global->refusal);
     if (global->is_defined) {
         put(printer, " = ");
         put_initializer(printer, global->initializer);
@@ -392,18 +412,22 @@ static void declare_global(Printer *printer, const Global *global) {
 }
 
 static void declare_function(Printer *printer, const Function *function) {
-    if (!function->signature && !never_returns(function))
+    bool is_from_file = function->origin == ORIGIN_SOURCE_FILE;
+    if (!function->signature && is_from_file && !function->flags && !function->derivation)
         return;
     text_format(&printer->text, "declare %s", linkage_words[function->linkage]);
-    put_word_if(printer, never_returns(function), "never_returns");
+    put_word_if(printer, !is_from_file, origin_words[function->origin]);
+    put_word_if(printer, function->derivation, derivation_words[function->derivation]);
+    for (int bit = 0; bit < COUNT_OF(function_flag_words); bit++)
+        put_word_if(printer, function->flags & (1U << bit), function_flag_words[bit]);
     put(printer, " ");
     put_function_name(printer, function);
     if (function->signature)
         put_annotation(printer, function->signature);
-    if (function->refusal) {
-        put(printer, " refused ");
-        put_string(printer, function->refusal->message);
-    }
+    put_linking_and_refusal(printer, function->linking, function->refusal);
+    put_attributes(printer, function, function_attributes);
+    if (function->rules)
+        put_attributes(printer, function->rules, rule_attributes);
     put(printer, "\n");
 }
 

@@ -6,21 +6,19 @@
 
 #include "ir/narrow.h"
 #include "ir/print.h"
-#include "support/hash.h"
+#include "support/pointer_map.h"
 
 typedef struct {
-    const Value *value;
     int unseen_uses; // On its list, but not yet met as an operand.
     bool is_visible;
-    UT_hash_handle hh;
 } Definition;
 
 typedef struct {
     Module *module;
     const Function *function;
     const char *pass;
-    const Op *op; // The one to blame.
-    Definition *definitions;
+    const Op *op;            // The one to blame.
+    PointerMap *definitions; // From a value.
 } Verifier;
 
 _Noreturn static void reject(const Verifier *verifier, const char *rule) {
@@ -445,12 +443,6 @@ static void check_types(const Verifier *verifier, const Op *op) {
 
 // ---- Links and scopes ----
 
-static Definition *find_definition(const Verifier *verifier, const Value *value) {
-    Definition *definition = NULL;
-    HASH_FIND_PTR(verifier->definitions, &value, definition);
-    return definition;
-}
-
 static void check_value_type(const Verifier *verifier, const Type *type) {
     require(verifier, type && type->plain == type && is_scalar(lane_type(type)),
             "a value's type is not a plain scalar");
@@ -486,10 +478,9 @@ static void define(Verifier *verifier, ValueList values, const Op *op, const Reg
                 "a value does not link back to its definition");
         check_value_type(verifier, value->type);
         Definition *definition = NEW(context, Definition);
-        definition->value = value;
         definition->unseen_uses = count_uses(verifier, value);
         definition->is_visible = true;
-        HASH_ADD_PTR(verifier->definitions, value, definition);
+        pointer_map_set(context, &verifier->definitions, value, definition);
     }
 }
 
@@ -497,7 +488,7 @@ static void define(Verifier *verifier, ValueList values, const Op *op, const Reg
 static void hide(Verifier *verifier, ValueList values, const Op *blamed) {
     verifier->op = blamed;
     FOR_EACH (Value *, value, values) {
-        Definition *definition = find_definition(verifier, *value);
+        Definition *definition = pointer_map_find(verifier->definitions, *value);
         definition->is_visible = false;
         require(verifier, definition->unseen_uses >= 0, "a use is missing from its value's list");
         require(verifier, definition->unseen_uses == 0,
@@ -518,10 +509,21 @@ static void check_operand(const Verifier *verifier, const Op *op, int position) 
                 "a function without a signature is used as a value");
         return;
     }
-    Definition *definition = find_definition(verifier, value);
+    Definition *definition = pointer_map_find(verifier->definitions, value);
     if (!definition || !definition->is_visible)
         reject(verifier, "an operand is not visible here");
     definition->unseen_uses--;
+}
+
+static void check_annotations(const Verifier *verifier, const Op *op) {
+    require(verifier, op->code == OP_CALL || !(op->flags & (OP_POSSIBLE | OP_FOR_VALUE)),
+            "it has a flag that is for calls");
+    require(verifier, op_is_loop(op) || !(op->flags & (SHARING_FLAGS | OP_THREADED | OP_DOWNWARD)),
+            "it has a flag that is for loops");
+    require(verifier, !op->provenance || op->results.count == 1,
+            "its provenance is of no one result");
+    require(verifier, op->scratch.count <= op_is_allocation(op) || op->region_count,
+            "it cannot have these labels of scratch memory");
 }
 
 static void check_region(Verifier *verifier, const Region *region, const Op *owner);
@@ -536,6 +538,7 @@ static void check_op(Verifier *verifier, const Op *op) {
     verifier->op = op;
     define(verifier, op->results, op, NULL);
     check_types(verifier, op);
+    check_annotations(verifier, op);
 }
 
 static void check_region(Verifier *verifier, const Region *region, const Op *owner) {
@@ -562,6 +565,10 @@ void ir_verify(Module *module, const Function *function, const char *pass) {
     if (!body)
         return;
     Verifier verifier = {.module = module, .function = function, .pass = pass};
+    require(&verifier, function->origin != ORIGIN_WORKING_COPY || function->source,
+            "a working copy has no source");
+    require(&verifier, (function->derivation == DERIVE_BY_RULE) == (function->rules != NULL),
+            "its rules do not match its derivation");
     check_region(&verifier, body, NULL);
     require_same(&verifier, operand_types(&verifier, body->last, 0), function->results,
                  "the yield does not match the function's results");

@@ -60,6 +60,29 @@ static void declarations_round_trip(Context *context) {
     assert_string_equal(reprint(context, text), text);
 }
 
+static void attributes_round_trip(Context *context) {
+    const char *text =
+        "global external shared no_derivative shadow @tile: double weak label \"t\"\n"
+        "declare internal working_copy constant kernel never_inlined @f: void(double*) from @g\n"
+        "declare external library by_rule undeclared @g: double(double) system_header \"<g.h>\" "
+        "embedded \"g_2\" scalar jvp @h\n"
+        "declare internal generated @h\n"
+        "\n"
+        "function @f(%d_x.0: double* shadow) {\n"
+        "  %1: double* = variable.of_iteration ^.1\n"
+        "  for 0, 2 ^.1 ^.2 (%i.2: int) {\n"
+        "    store @tile, 1.0\n"
+        "    yield\n"
+        "  }\n"
+        "  yield\n"
+        "}\n";
+    assert_string_equal(reprint(context, text), text);
+    const Function *f = ir_parse(context, text)->functions.items[0];
+    assert_true(is_kernel(f) && f->origin == ORIGIN_WORKING_COPY);
+    assert_string_equal(f->source->rules->jvp->name, "h");
+    assert_ptr_equal(f->body->first->scratch.items[0], f->body->first->next->scratch.items[0]);
+}
+
 static void written_text_may_be_loose(Context *context) {
     const char *text = "\n# A comment.\nstruct $pair {tag: char, x: double}\n\n"
                        "function @f(%p: $pair *) -> float {\n"
@@ -132,8 +155,9 @@ static void syntax_errors_are_located(Context *context) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(control_flow_round_trips),  TEST(declarations_round_trip),
-        TEST(written_text_may_be_loose), TEST(namesakes_stay_apart),
-        TEST(floats_come_back_exactly),  TEST(syntax_errors_are_located),
+        TEST(attributes_round_trip),     TEST(written_text_may_be_loose),
+        TEST(namesakes_stay_apart),      TEST(floats_come_back_exactly),
+        TEST(syntax_errors_are_located),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,6 +67,10 @@ static void wrong_control_is_rejected(Context *context) {
     static const Rejection rows[] = {
         {"anchor", "outlived its transform"},
         {"yield", "must end its region"},
+        {"%y = neg.possible %x", "a flag that is for calls"},
+        {"%y = neg.workshared %x", "a flag that is for loops"},
+        {"store.kept_values %p, %x", "its provenance is of no one result"},
+        {"%y = neg %x ^a", "cannot have these labels"},
         {"loop {\n}", "does not end in a yield"},
         {"loop {\nyield 1\n}", "does not end in a condition"},
         {"if %n {\nyield\n} else {\nyield\n}", "if: an operand has the wrong type"},
