@@ -5,7 +5,7 @@
 #include "driver/driver.h"
 
 #include "emit/qualifiers.h"
-#include "gpu/derive/sums.h"
+#include "gpu/derive/kernel.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "schedule/schedule.h"

@@ -23,17 +23,11 @@ static void follow_results(Search *search, const Op *op) {
         follow(search, *result);
 }
 
-static const Region *function_body_of(const Op *op) {
-    while (op_enclosing(op))
-        op = op_enclosing(op);
-    return op->parent;
-}
-
 // Whether the memory may last longer than the array; if not, follows pointers to it.
 static bool escapes_into(Search *search, const Value *pointer) {
     pointer = ir_before_moves(pointer);
     const Op *variable = ir_defined_by(pointer, OP_VARIABLE);
-    if (!variable || (function_body_of(variable) == function_body_of(search->array) &&
+    if (!variable || (op_function_body(variable) == op_function_body(search->array) &&
                       !op_ancestor_in(variable, search->array->parent)))
         return true;
     follow(search, pointer);

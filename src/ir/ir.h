@@ -270,6 +270,7 @@ Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`
 Value *ir_operand_of(const Value *value, Opcode code);  // The first operand of that op, or null.
 Region *ir_region_of(const Value *value);               // Null for a constant.
 Op *op_enclosing(const Op *op);                         // The op whose region holds `op`, or null.
+Region *op_function_body(const Op *op);                 // The outermost region around it.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
 Op *op_innermost_loop(const Op *op); // `op` or the loop around it, or null. `op` may be null.
 

@@ -74,6 +74,10 @@ Region *ir_region_of(const Value *value) {
 
 Op *op_enclosing(const Op *op) { return op->parent ? op->parent->owner : NULL; }
 
+Region *op_function_body(const Op *op) {
+    return op_enclosing(op) ? op_function_body(op_enclosing(op)) : op->parent;
+}
+
 Op *op_ancestor_in(const Op *op, const Region *region) {
     while (op && op->parent != region)
         op = op_enclosing(op);

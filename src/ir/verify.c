@@ -444,8 +444,8 @@ static void check_types(const Verifier *verifier, const Op *op) {
 // ---- Links and scopes ----
 
 static void check_value_type(const Verifier *verifier, const Type *type) {
-    require(verifier, type && type->plain == type && is_scalar(lane_type(type)),
-            "a value's type is not a plain scalar");
+    if (!type || type->plain != type || !is_scalar(lane_type(type)))
+        reject(verifier, "a value's type is not a plain scalar");
     if (!is_lanes(type))
         return;
     int count = lane_count(type);

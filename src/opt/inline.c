@@ -6,7 +6,6 @@
 
 #include "analysis/memory/alias.h"
 #include "ir/clone.h"
-#include "support/hash.h"
 
 #include <assert.h>
 
@@ -49,18 +48,11 @@ typedef struct {
     Function *function;
     int call_count, size;
     bool is_inlinable, is_preferred;
-    UT_hash_handle hh;
 } Callee;
-
-static Region *function_body_of(const Op *op) {
-    while (op_enclosing(op))
-        op = op_enclosing(op);
-    return op->parent;
-}
 
 // The callee's variables join those of the caller or its thread, and start afresh at each call.
 static void lift_variables(Builder *b, Op *first, const Op *call) {
-    Region *body = shared_iteration_of(call) ? shared_iteration_of(call) : function_body_of(call);
+    Region *body = shared_iteration_of(call) ? shared_iteration_of(call) : op_function_body(call);
     Op *top = body->first;
     while (top->code == OP_VARIABLE && top != first)
         top = top->next;
@@ -240,10 +232,9 @@ static bool is_preferred(const Function *function) {
     return function->results.count == 1 && is_pointer(function->results.items[0]);
 }
 
-static Callee *find_callee(Module *module, Callee **callees, Function *function) {
+static Callee *find_callee(Module *module, PointerMap **callees, Function *function) {
     Context *context = module->context;
-    Callee *callee;
-    HASH_FIND_PTR(*callees, &function, callee);
+    Callee *callee = pointer_map_find(*callees, function);
     if (callee)
         return callee;
     callee = NEW(context, Callee);
@@ -251,7 +242,7 @@ static Callee *find_callee(Module *module, Callee **callees, Function *function)
     callee->size = region_size(function->body);
     callee->is_preferred = is_preferred(function);
     callee->is_inlinable = is_inlinable(module, function);
-    HASH_ADD_PTR(*callees, function, callee);
+    pointer_map_set(context, callees, function, callee);
     return callee;
 }
 
@@ -279,7 +270,7 @@ static void account_for(Module *module, Function *caller, const Callee *callee) 
 
 bool inline_calls(Module *module, Function *function) {
     Context *context = module->context;
-    Callee *callees = NULL;
+    PointerMap *callees = NULL;
     OpList calls = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *target = op->code == OP_CALL ? op_callee(op) : NULL;

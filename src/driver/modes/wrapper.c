@@ -7,7 +7,7 @@
 #include "transform/derive/cells.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/rules.h"
-#include "transform/derive/subject/flat_warnings.h"
+#include "transform/derive/subject/subject.h"
 
 static bool is_forward(const Derivative *derivative) {
     return derivative->direction == DIRECTION_FORWARD;

@@ -4,10 +4,8 @@
 #include "driver/modes/wrapper.h"
 #include "driver/trace/survey.h"
 #include "opt/passes.h"
-#include "transform/trace/fixed.h"
 #include "transform/trace/models.h"
 #include "transform/trace/probes.h"
-#include "transform/trace/reload.h"
 #include "transform/trace/variant.h"
 
 #include <string.h>

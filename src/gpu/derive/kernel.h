@@ -50,4 +50,11 @@ void clear_together(Builder *b, Value *array, Value *count);
 // The plain accumulations that may meet another thread's, where the launch spans only those axes.
 OpList find_contended_sums(Module *module, Function *kernel, Axes spanned);
 
+// ---- sums.c ----
+
+// `sums` are atomic accumulations of scalars. Those that cannot be reduced stay as they are.
+// `are_unread` promises that the kernel does nothing to their cells but add.
+// Returns whether any was, and then the kernel wants simplifying.
+bool reduce_in_blocks(Module *module, Function *kernel, OpList sums, bool are_unread);
+
 #endif

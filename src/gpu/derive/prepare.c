@@ -2,7 +2,6 @@
 #include "gpu/derive/kernel.h"
 
 #include "analysis/loops/polynomial.h"
-#include "gpu/derive/sums.h"
 #include "opt/passes.h"
 #include "support/pointer_map.h"
 #include "transform/derive/overrides.h"

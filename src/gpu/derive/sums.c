@@ -2,11 +2,10 @@
 //
 // Each thread adds into a variable for as long as nothing looks at the cell. At a point that the
 // whole block reaches, the variables are then added up as a tree in shared memory.
-#include "gpu/derive/sums.h"
+#include "gpu/derive/kernel.h"
 
 #include "analysis/memory/alias.h"
 #include "analysis/numbers/decisions.h"
-#include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 #include "opt/motion.h"
 

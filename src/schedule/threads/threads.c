@@ -62,12 +62,6 @@ static void explain_areas(const Logic *logic, const Division *division) {
                     ways[*sharing_of(division, area)]);
 }
 
-static Region *outermost_region(const Op *op) {
-    while (op_enclosing(op))
-        op = op_enclosing(op);
-    return op->parent;
-}
-
 const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts) {
     Division division = {logic->module, loop, facts,
                          .is_asked_for = (loop->flags & OP_WORKSHARED) != 0,
@@ -79,7 +73,7 @@ const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts) {
     const char *obstacle = callee_obstacle(&division);
     if (obstacle)
         return obstacle;
-    ir_number(outermost_region(loop));
+    ir_number(op_function_body(loop));
     obstacle = plan_memory(&division);
     obstacle = obstacle ? obstacle : settle_carried(&division);
     if (obstacle)

@@ -1,6 +1,4 @@
 // enzyme_rules.c: the rows of `rules.def` that `adc expand` overrides.
-#include "transform/derive/enzyme_rules.h"
-
 #include "transform/derive/rules.h"
 
 static Value *sign_bit(Builder *b, Value *x) {

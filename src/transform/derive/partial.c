@@ -1,5 +1,5 @@
 // partial.c: the arithmetic that scales a seed by a partial derivative.
-#include "transform/derive/partial.h"
+#include "transform/derive/rules.h"
 
 #include "transform/derive/shadow.h"
 

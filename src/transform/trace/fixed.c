@@ -3,7 +3,7 @@
 // It looks at the flat variant that also records, where each choice is a call to the store. Unlike
 // a derivative, influence passes through comparisons, conversions and addresses. A random number
 // that is no choice counts as influenced, as it too differs from run to run.
-#include "transform/trace/fixed.h"
+#include "transform/trace/variant.h"
 
 #include "analysis/calls/model.h"
 

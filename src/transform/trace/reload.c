@@ -3,7 +3,7 @@
 // A model has to keep a choice that it needs again, in a variable or an array, where a density that
 // is written out would index its argument. Such copies tie iterations together, which keeps the
 // gradient's loops from being fused or run in lanes.
-#include "transform/trace/reload.h"
+#include "transform/trace/variant.h"
 
 #include "analysis/loops/polynomial.h"
 #include "ir/builder.h"

@@ -51,4 +51,14 @@ void inherit_sizes(Module *module, Function *function, const Function *model);
 // `find_models` must have run. The variant is yet to be prepared.
 Function *logic_trace(Logic *logic, TraceKey key);
 
+// ---- reload.c ----
+
+// `latents` is an argument of the prepared function, and nothing writes what it points to.
+void reload_latents(Module *module, Function *function, Value *latents);
+
+// ---- fixed.c ----
+
+// Fails unless the model's arguments alone decide its choices, their order and their addresses.
+void require_fixed_choices(Logic *logic, Function *model, const TraceStore *store);
+
 #endif

@@ -4,18 +4,12 @@
 // own code may bring more. It is left there only if the pointer may come from outside the program.
 #include "transform/derive/subject/workspace.h"
 
-#include "support/hash.h"
 #include "transform/indirect.h"
 
 typedef struct {
-    const Op *call;
-    FunctionList targets;
-    UT_hash_handle hh;
-} Chain;
-
-typedef struct {
     Workspace *workspace;
-    Chain *chains;
+    PointerMap
+        *chains; // From an indirect call to the FunctionList of the targets that it tests for.
     FunctionList handed_out; // The functions that a caller could pass a pointer to.
 } Dispatcher;
 
@@ -74,16 +68,11 @@ static FunctionList possible_targets(const Dispatcher *dispatcher, const Program
 
 // ---- Building chains ----
 
-static Chain *chain_of(Dispatcher *dispatcher, const Op *call) {
+static FunctionList *chain_of(Dispatcher *dispatcher, const Op *call) {
     Context *context = dispatcher->workspace->context;
-    Chain *chain = NULL;
-    HASH_FIND_PTR(dispatcher->chains, &call, chain);
-    if (!chain) {
-        chain = NEW(context, Chain);
-        chain->call = call;
-        HASH_ADD_PTR(dispatcher->chains, call, chain);
-    }
-    return chain;
+    if (!pointer_map_find(dispatcher->chains, call))
+        pointer_map_set(context, &dispatcher->chains, call, NEW(context, FunctionList));
+    return pointer_map_find(dispatcher->chains, call);
 }
 
 typedef struct {
@@ -115,23 +104,23 @@ static SiteList find_sites(Dispatcher *dispatcher, Function *entry) {
 }
 
 static bool extend_chain(Dispatcher *dispatcher, const Site *site) {
-    Chain *chain = chain_of(dispatcher, site->call);
-    int count = chain->targets.count;
+    FunctionList *chain = chain_of(dispatcher, site->call);
+    int count = chain->count;
     FOR_EACH (Function *const, target, site->targets) {
-        if (function_list_contains(chain->targets, *target))
+        if (function_list_contains(*chain, *target))
             continue;
-        PUSH(dispatcher->workspace->context, chain->targets, *target);
+        PUSH(dispatcher->workspace->context, *chain, *target);
         Workspace *workspace = dispatcher->workspace;
         add_direct_arm(workspace->module, site->call, *target,
                        workspace->target_for(workspace, site->caller, *target));
     }
-    return chain->targets.count > count;
+    return chain->count > count;
 }
 
 // With no other target left, the last one needs no test. It may be a static function whose original
 // address output cannot name; for any other such function, the indirect call has to stay.
 static void close_chain(Dispatcher *dispatcher, const Site *site) {
-    FunctionList targets = chain_of(dispatcher, site->call)->targets;
+    FunctionList targets = *chain_of(dispatcher, site->call);
     if (site->is_open || targets.count != 1)
         return;
     Op *branch = op_enclosing(site->call);

@@ -1,5 +1,5 @@
 // flat_warnings.c: warns of each line once, however many entries and modes reach it.
-#include "transform/derive/subject/flat_warnings.h"
+#include "transform/derive/subject/subject.h"
 
 #include "analysis/flats/flats.h"
 #include "transform/derive/subject/workspace.h"

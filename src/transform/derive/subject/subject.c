@@ -10,7 +10,6 @@
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/shadow.h"
-#include "transform/derive/subject/flat_warnings.h"
 #include "transform/derive/subject/workspace.h"
 #include "transform/derive/ties/ties.h"
 

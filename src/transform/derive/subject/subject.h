@@ -3,6 +3,7 @@
 #define ADC_TRANSFORM_DERIVE_SUBJECT_SUBJECT_H
 
 #include "analysis/numbers/zero_guards.h"
+#include "transform/derive/ties/ties.h"
 #include "transform/logic.h"
 
 // One entry's program with all that is known of it. Its functions are working copies, so each has
@@ -17,5 +18,11 @@ typedef struct {
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
 // The shadow of a global object that has one.
 Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
+
+// ---- flat_warnings.c ----
+
+// `order` is that of the derivative that the user asked for.
+void warn_of_flats(const Activity *activity, int order);
+void warn_of_shortcut(const Activity *activity, const Holdout *holdout);
 
 #endif

@@ -4,7 +4,7 @@
 // to it. Promotion later turns these into values, and folding drops their zeros.
 #include "transform/derive/sweeps/sweep.h"
 
-#include "transform/derive/enzyme_rules.h"
+#include "transform/derive/rules.h"
 
 static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *source, const Type *type,
                            const char *prefix) {

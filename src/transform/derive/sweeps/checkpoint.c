@@ -4,7 +4,6 @@
 // new snapshots on the way. The step then runs fused with its reverse. The forward sweep leaves the
 // first snapshots, unless it cannot know how many steps there will be.
 #include "transform/derive/sweeps/buffers.h"
-#include "transform/derive/sweeps/schedule.h"
 #include "transform/derive/sweeps/snapshots.h"
 
 // What runs the loop's iterations in one of the sweeps.

@@ -23,4 +23,9 @@ Mirror *home_of(Mirror *mirror);
 // Steps through the scope's reverse sweep from `scope->turn`, keeping each mirror's anchor current.
 Op *next_in_reverse_sweep(const Sweep *sweep, Op *op);
 
+// ---- tape.c ----
+
+// Afterwards the scope's reverse sweep uses only values that it can see.
+void build_tape(const Sweep *sweep, Plan plan);
+
 #endif

@@ -3,7 +3,7 @@
 // With s snapshots and no step run more than r times, B(s, r) = (s + r)! / (s! r!) steps can be
 // reversed. For the least r that reaches l steps, a stride of min(B(s, r - 1), l - B(s - 1, r - 1))
 // makes the total least.
-#include "transform/derive/sweeps/schedule.h"
+#include "transform/derive/sweeps/snapshots.h"
 
 #include <string.h>
 

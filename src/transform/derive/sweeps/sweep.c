@@ -1,7 +1,7 @@
 // sweep.c: the tables of a sweep, and the order in which a scope is built.
 #include "transform/derive/sweeps/sweep.h"
 
-#include "transform/derive/sweeps/tape.h"
+#include "transform/derive/sweeps/plan.h"
 #include "transform/mpi/messages.h"
 
 static size_t step_count(const Region *source) {

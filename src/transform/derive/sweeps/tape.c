@@ -4,8 +4,8 @@
 // whole nest if that is rectangular; any other loop links its records as it goes. A pointer to an
 // inner loop's records is one more value for the outer loop to keep. The address of a cell is an
 // ordinary forward value, so the reverse sweep computes it again like any other.
-#include "transform/derive/sweeps/tape.h"
 #include "opt/fold.h"
+#include "transform/derive/sweeps/plan.h"
 
 #include "analysis/numbers/decisions.h"
 

@@ -3,7 +3,7 @@
 //   known to be equal     model - value == 0, which fails only if one is not finite
 //   known to differ       no test, and no graft
 //   anything else         |model - value| is within the rounding of the two
-#include "transform/derive/ties/agreement.h"
+#include "transform/derive/ties/tie.h"
 
 #include "analysis/slice.h"
 #include "opt/fold.h"

@@ -2,10 +2,9 @@
 //
 // Where a function is smooth, all its derivatives are those of either side. So kinks cancel exactly
 // if they agree on one. A kink that is alone keeps the slope of `rules.def`.
-#include "transform/derive/ties/kinks.h"
+#include "transform/derive/ties/surfaces.h"
 
 #include "opt/fold.h"
-#include "transform/derive/ties/surfaces.h"
 
 typedef enum { SIDE_BELOW = -1, SIDE_NEITHER, SIDE_ABOVE } Side;
 

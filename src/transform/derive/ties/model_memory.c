@@ -7,8 +7,8 @@
 // That will not do if the model reads the place again, or if the real side is yet to write it. The
 // model then works on a copy, which is compared with the original after the real side has run.
 #include "transform/derive/cells.h"
-#include "transform/derive/ties/agreement.h"
 #include "transform/derive/ties/model.h"
+#include "transform/derive/ties/tie.h"
 
 enum { LARGEST_STAND_IN = 32768 }; // In bytes.
 

@@ -2,7 +2,7 @@
 #include "transform/derive/ties/rerun.h"
 
 #include "opt/fold.h"
-#include "transform/derive/ties/agreement.h"
+#include "transform/derive/ties/tie.h"
 
 bool open_rerun(Rerun *rerun, Tie *tie, Op *loop) {
     if (!bitset_is_empty(&effects_of(tie->activity->effects, loop)->writes))

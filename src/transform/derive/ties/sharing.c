@@ -10,9 +10,9 @@
 // Its guards then test `is_model`, which also holds within a larger side that runs as a model. What
 // it stores as a model is put back.
 #include "opt/fold.h"
-#include "transform/derive/ties/agreement.h"
 #include "transform/derive/ties/model.h"
 #include "transform/derive/ties/shortcuts.h"
+#include "transform/derive/ties/tie.h"
 
 static Value *new_flag(Builder *b, Shortcut shortcut) {
     Value *is_model = ir_binary(b, OP_OR, shortcut.is_tied, ir_bool(b->module, false));

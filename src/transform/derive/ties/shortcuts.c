@@ -15,8 +15,8 @@
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "transform/derive/cells.h"
-#include "transform/derive/ties/agreement.h"
 #include "transform/derive/ties/model.h"
+#include "transform/derive/ties/tie.h"
 
 enum { LARGEST_COPY = 100 }; // In ops. A copy costs the usual path nothing, but copies multiply.
 

@@ -5,7 +5,7 @@
 #define ADC_TRANSFORM_DERIVE_TIES_SURFACES_H
 
 #include "analysis/activity/activity.h"
-#include "ir/builder.h"
+#include "ir/clone.h"
 
 typedef struct Descent Descent;
 
@@ -29,5 +29,14 @@ KinkGroups find_kink_groups(const Activity *activity, const Function *function);
 // The slope of x - y, when the inputs move off the surface in one direction or the other. The
 // direction is the same for all of a group. The slope is often a constant.
 Value *drift_of(Builder *b, const Kink *kink, int direction);
+
+// ---- kinks.c ----
+
+// Grafts that side onto each `fabs`, `fmax` and the like. A test or a sign that takes the other
+// side is entered in `beside`, with what it is on the right one. Returns whether it added any op.
+bool align_kinks(const Activity *activity, const Function *function, ValueMap *beside);
+
+// Gives each `fabs` slope 1 at 0, as the second derivative of |x| * |x| needs.
+bool lean_magnitudes(const Activity *activity, const Function *function);
 
 #endif

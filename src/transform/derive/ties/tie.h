@@ -46,4 +46,12 @@ typedef struct {
 
 const Landmark *landmark_of(Opcode code); // Null if it has none.
 
+// ---- agreement.c ----
+
+// The condition that both are finite and the same. It is null if they are known to differ.
+Value *agrees(Tie *tie, Builder *b, Value *value, Value *model);
+
+// `value`, with the derivative of `model` if they agree. If they cannot, it is `value` itself.
+Value *with_model(Tie *tie, Builder *b, Value *value, Value *model);
+
 #endif

@@ -5,10 +5,9 @@
 #include "analysis/slice.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
-#include "transform/derive/ties/agreement.h"
-#include "transform/derive/ties/kinks.h"
 #include "transform/derive/ties/shortcuts.h"
 #include "transform/derive/ties/surfaces.h"
+#include "transform/derive/ties/tie.h"
 
 enum { MOST_TESTS = 16 };
 
