@@ -151,7 +151,7 @@ const Expression *accessed_lvalue(Printer *p, const Op *op, int position) {
     unsigned has = qualifiers_of(lvalue->type), wants = has;
     if (op->flags & OP_VOLATILE)
         wants |= QUALIFIER_VOLATILE;
-    if (op->code != OP_LOAD && op->code != OP_LOAD_BITS)
+    if (!op_is_load(op))
         wants &= ~(unsigned)QUALIFIER_CONST;
     if (wants == has)
         return lvalue;

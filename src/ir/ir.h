@@ -364,7 +364,10 @@ MemoryAction use_action(const Use *use);
 Value *op_read_pointer(const Op *op);
 Value *op_loaded_pointer(const Op *op); // Read and not written: of a load, or a copy's source.
 Value *op_written_pointer(const Op *op);
-Value *op_freed_block(const Op *op);    // At once or later, but not by REALLOC.
+Value *op_freed_block(const Op *op); // At once or later, but not by REALLOC.
+static inline bool op_is_load(const Op *op) {
+    return op->code == OP_LOAD || op->code == OP_LOAD_BITS;
+}
 bool op_is_scalar_access(const Op *op); // A LOAD, STORE or ACCUMULATE.
 static inline bool op_is_copy_or_fill(const Op *op) {
     return op_info[op->code].accessed == MEASURE_BYTES;

@@ -186,7 +186,7 @@ bool ir_is_spelled_alike(const Value *x, const Value *y) {
 
 bool op_only_loads(const Op *op) {
     if (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT)
-        return op->code == OP_LOAD || op->code == OP_LOAD_BITS;
+        return op_is_load(op);
     FOR_EACH_USE (use, op_result(op))
         if (!op_only_loads(use->user))
             return false;

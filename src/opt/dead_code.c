@@ -66,8 +66,7 @@ static bool remove_unread_objects(const Liveness *liveness) {
 static bool has_effect(const Op *op) {
     if (op->flags & OP_VOLATILE)
         return true;
-    bool is_load = op->code == OP_LOAD || op->code == OP_LOAD_BITS;
-    return !op_is_pure(op) && !is_load && op->region_count == 0 && op->code != OP_YIELD;
+    return !op_is_pure(op) && !op_is_load(op) && op->region_count == 0 && op->code != OP_YIELD;
 }
 
 static void mark_value(Liveness *liveness, Value *value) {

@@ -3,12 +3,6 @@
 
 static const char head[] = "function @f(%p: double*, %q: float*, %v: void*, %n: unsigned_long)";
 
-// The last op of the text.
-static Op *op_of(Context *context, const char *text) {
-    Module *module = parse_body(context, head, format(context, "%s; yield", text));
-    return LAST(module->functions)->body->last->previous;
-}
-
 static const char *describe_bytes(Context *context, ByteCount bytes) {
     const char *text = format(context, "%d", (int)bytes.unit);
     for (int i = 0; i < 2 && bytes.factors[i]; i++)
@@ -25,7 +19,7 @@ static void assert_access(Context *context, OpAccess access, const char *pointer
 
 static void expect_one(Context *context, const char *text, const char *pointer, MemoryAction action,
                        const char *bytes) {
-    OpAccesses accesses = op_accesses(op_of(context, text));
+    OpAccesses accesses = op_accesses(parse_op(context, head, text));
     assert_int_equal(accesses.count, 1);
     assert_access(context, accesses.items[0], pointer, action, bytes);
 }
@@ -39,11 +33,11 @@ static void ops_list_their_accesses(Context *context) {
     expect_one(context, "free %v", "v", MEMORY_FREE, "0");
     expect_one(context, "%x: void* = realloc %v, %n", "v", MEMORY_UPDATE, "0");
     expect_one(context, "%t: tape = tape_create; tape_free %t, %v", "v", MEMORY_FREE_LATER, "0");
-    assert_int_equal(op_accesses(op_of(context, "%x = index %p, %n")).count, 0);
+    assert_int_equal(op_accesses(parse_op(context, head, "%x = index %p, %n")).count, 0);
 }
 
 static void a_copy_writes_one_block_and_reads_another(Context *context) {
-    Op *copy = op_of(context, "copy %p, %q, %n");
+    Op *copy = parse_op(context, head, "copy %p, %q, %n");
     OpAccesses accesses = op_accesses(copy);
     assert_int_equal(accesses.count, 2);
     assert_access(context, accesses.items[0], "p", MEMORY_WRITE, "1*n");
@@ -54,16 +48,16 @@ static void a_copy_writes_one_block_and_reads_another(Context *context) {
 }
 
 static void a_sum_reads_but_is_no_load(Context *context) {
-    Op *sum = op_of(context, "accumulate %p, 1.0");
+    Op *sum = parse_op(context, head, "accumulate %p, 1.0");
     assert_ptr_equal(op_read_pointer(sum), op_written_pointer(sum));
     assert_null(op_loaded_pointer(sum));
     assert_true(op_is_scalar_access(sum));
-    assert_false(op_is_scalar_access(op_of(context, "%x: double = fetch_add %p, 1.0")));
+    assert_false(op_is_scalar_access(parse_op(context, head, "%x: double = fetch_add %p, 1.0")));
 }
 
 static void expect_allocation(Context *context, const char *text, Storage storage,
                               const char *bytes) {
-    Op *op = op_of(context, text);
+    Op *op = parse_op(context, head, text);
     assert_int_equal(op_storage(op), storage);
     assert_string_equal(describe_bytes(context, op_allocated_bytes(op)), bytes);
 }

@@ -5,12 +5,9 @@
 
 static const char head[] = "function @f(%p: double*, %x: double, %n: int, %c: bool)";
 
-static Op *op_of(Context *context, const char *text) {
-    Module *module = parse_body(context, head, format(context, "%s; yield", text));
-    return LAST(module->functions)->body->last->previous;
+static double cycles(Context *context, const char *text) {
+    return op_cycles(parse_op(context, head, text));
 }
-
-static double cycles(Context *context, const char *text) { return op_cycles(op_of(context, text)); }
 
 static void ops_are_ranked_by_their_work(Context *context) {
     static const char *const rising[] = {
@@ -45,10 +42,12 @@ static void a_tape_beats_libm_but_not_on_a_gpu(Context *context) {
 }
 
 static void only_constant_bounds_give_a_count(Context *context) {
-    assert_true(expected_runs(op_of(context, "for 2, 100 (%i: int) {; yield; }")) == 98);
-    assert_true(expected_runs(op_of(context, "for 5, 2 (%i: int) {; yield; }")) == 0);
-    assert_true(expected_runs(op_of(context, "for 0, %n (%i: int) {; yield; }")) == USUAL_TRIPS);
-    assert_true(expected_runs(op_of(context, "if %c {; yield; } else {; yield; }")) == 0.5);
+    assert_true(expected_runs(parse_op(context, head, "for 2, 100 (%i: int) {; yield; }")) == 98);
+    assert_true(expected_runs(parse_op(context, head, "for 5, 2 (%i: int) {; yield; }")) == 0);
+    assert_true(expected_runs(parse_op(context, head, "for 0, %n (%i: int) {; yield; }")) ==
+                USUAL_TRIPS);
+    assert_true(expected_runs(parse_op(context, head, "if %c {; yield; } else {; yield; }")) ==
+                0.5);
 }
 
 int main(void) {

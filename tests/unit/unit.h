@@ -38,6 +38,12 @@ static inline Module *parse_body(Context *context, const char *head, const char 
     return ir_parse(context, text);
 }
 
+// The last op of a body that is given without its yield.
+static inline Op *parse_op(Context *context, const char *head, const char *body) {
+    Module *module = parse_body(context, head, format(context, "%s; yield", body));
+    return LAST(module->functions)->body->last->previous;
+}
+
 // The first result or loop variable of that name in the last function.
 static inline Value *value_named(const Module *module, const char *name) {
     FOR_EACH_NESTED_OP (op, LAST(module->functions)->body) {

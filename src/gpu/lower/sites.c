@@ -154,20 +154,11 @@ static const Type *block_element(const Builder *b, const Value *block) {
     return type_size(element) > 1 && !is_flexible(element) ? element : ir_type(b, TYPE_LONG);
 }
 
-static Value *requested_bytes(Builder *b, const Op *op) {
-    const Type *size = ir_type(b, TYPE_SIZE);
-    Value *last = folded_convert(b, op_operand(op, op->operands.count - 1), size);
-    Value *factor = op->code == OP_CALLOC
-                        ? folded_convert(b, op_operand(op, 0), size)
-                        : ir_size(b->module, type_size(op_result(op)->type->element));
-    return ir_mul(b, last, factor);
-}
-
 static void find_count(Module *module, Site *site) {
     Builder b = builder_before(module, site->op);
     site->element = block_element(&b, op_result(site->op));
     int64_t size = type_size(site->element);
-    Value *bytes = requested_bytes(&b, site->op);
+    Value *bytes = allocation_bytes(&b, site->op);
     site->count = whole_count(&b, bytes, size);
     if (!site->count)
         site->count =

@@ -15,9 +15,8 @@ static bool passes_aggregates(const Type *signature) {
 static bool may_write_elsewhere(const Op *op) {
     if (op->code == OP_CALL)
         return !op_callee(op);
-    return op_class(op) == CLASS_MEMORY && op->code != OP_LOAD && op->code != OP_LOAD_BITS &&
-           op->operands.count && is_pointer(op_operand(op, 0)->type) &&
-           !ir_is_own_variable(op_operand(op, 0));
+    return op_class(op) == CLASS_MEMORY && !op_is_load(op) && op->operands.count &&
+           is_pointer(op_operand(op, 0)->type) && !ir_is_own_variable(op_operand(op, 0));
 }
 
 static bool writes_only_own_variables(Module *module, Function *function) {

@@ -133,7 +133,7 @@ static bool spread_memory(Influence *influence, const Op *op) {
     const BitSet *objects = objects_at(influence, address);
     bool is_scalar = op->code == OP_LOAD || op->code == OP_STORE;
     unsigned cells = is_scalar ? cells_at(influence, address) : CELL_ANY;
-    if (op->code == OP_LOAD || op->code == OP_LOAD_BITS)
+    if (op_is_load(op))
         return is_fed || (influenced_cells(influence, objects) & cells);
     if (op->code == OP_COPY)
         mark_cells(influence, objects,

@@ -85,7 +85,7 @@ static bool holds_decision(const Sweep *sweep, const Op *op, PointerSet **seen) 
                 return true;
     if (!op->results.count || !is_integer(op_result(op)->type))
         return op_decides(op);
-    if (op->code == OP_LOAD || op->code == OP_LOAD_BITS)
+    if (op_is_load(op))
         return may_pun(sweep->activity->views, op_operand(op, 0), CELL_FLOAT);
     return op_decides(op) || (is_opaque_call(op) && op_result(op)->uses);
 }

@@ -70,8 +70,6 @@ Op *next_in_reverse_sweep(const Sweep *sweep, Op *op) {
 
 // ---- Gathering ----
 
-static bool is_load(const Op *op) { return op->code == OP_LOAD || op->code == OP_LOAD_BITS; }
-
 // C has no pointer that can hold such an address.
 static bool is_in_packed_record(const Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
@@ -87,7 +85,7 @@ static bool may_be_repeated(const Planner *planner, const Value *value) {
         return false;
     if (is_decided_once(planner->sweep, op))
         return false;
-    return op_is_pure(op) || (is_load(op) && !(op->flags & OP_VOLATILE) && op->origin &&
+    return op_is_pure(op) || (op_is_load(op) && !(op->flags & OP_VOLATILE) && op->origin &&
                               op->origin->code == op->code);
 }
 
@@ -169,7 +167,7 @@ static void require_value(const Planner *planner, const Value *value, int node) 
 
 static Reload reload_of(const Planner *planner, const Candidate *candidate) {
     const Op *op = candidate->value->op;
-    if (!is_load(op))
+    if (!op_is_load(op))
         return (Reload){.way = RELOAD_FREELY};
     return find_reload(planner->changes, op->origin, candidate->last_position);
 }
@@ -255,7 +253,7 @@ static void settle(Planner *planner, const Value *value) {
 
 static bool has_load_to_weigh(const Planner *planner) {
     for (const Candidate *next = planner->candidates; next; next = next->hh.next)
-        if (may_be_repeated(planner, next->value) && is_load(next->value->op))
+        if (may_be_repeated(planner, next->value) && op_is_load(next->value->op))
             return true;
     return false;
 }

@@ -148,7 +148,8 @@ static void move_into(Builder *arm, Op *op) {
 
 static bool guard_access(Model *model, Op *op) {
     Builder b = builder_before(model->module, op);
-    Builder valid = where_valid(model, &b, op_operand(op, op->code == OP_COPY));
+    Builder valid = where_valid(
+        model, &b, op_loaded_pointer(op) ? op_loaded_pointer(op) : op_written_pointer(op));
     if (valid.region != b.region)
         move_into(&valid, op);
     return valid.region != b.region;
