@@ -208,7 +208,7 @@ static const char *write_pointer(Shaper *shaper, Part part) {
     }
     const char *length = describe_length(shaper, part, setting);
     Part element = element_of(shaper, part);
-    // Integers that the function can write may be results, or room to work in.
+    // Integers that the function can write may be results, or space to work in.
     element.is_needed &= !(element.is_writable && is_integer(element.type));
     if (!length && element.type->kind == TYPE_RECORD)
         return NULL;
@@ -299,7 +299,7 @@ static void write_root(Shaper *shaper, Text *roots, Part part) {
     text_format(roots, "&%s, ", shape ? shape : define_shape(shaper, part, "RECORD", "0"));
 }
 
-// A length takes the entry's parameters, without the room for its result.
+// A length takes the entry's parameters, without the buffer for its result.
 static bool is_read(const Problem *problem, const Primal *parameter) {
     int position = parameter->number - 1;
     FOR_EACH (const ParameterSize, size, *sizes_of(problem->logic->module, problem->entry))

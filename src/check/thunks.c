@@ -61,14 +61,14 @@ static const Type *result_type(const Thunk *thunk) {
     return thunk->problem->entry->signature->element;
 }
 
-static void pass_result_room(Thunk *thunk) {
+static void pass_result_buffer(Thunk *thunk) {
     if (is_aggregate(result_type(thunk)))
         pass_root_address(thunk, thunk->primals, RESULT_NUMBER, result_type(thunk));
 }
 
 static void pass_primals(Thunk *thunk) {
     TypeList parameters = thunk->problem->entry->signature->parameters;
-    pass_result_room(thunk);
+    pass_result_buffer(thunk);
     for (int i = 0; i < parameters.count; i++)
         pass_root(thunk, thunk->primals, 1 + i, parameters.items[i]);
 }
@@ -107,7 +107,7 @@ const char *add_original_thunk(Problem *problem) {
 const char *add_derivative_thunk(Problem *problem, Function *callee, const Derivative *derivative) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     Signature signature = signature_of(problem->logic->module, derivative, PASS_WHOLE);
-    pass_result_room(&thunk);
+    pass_result_buffer(&thunk);
     FOR_EACH (const Parameter, parameter, signature.parameters) {
         Value *table = parameter->kind == PARAMETER_PRIMAL ? thunk.primals : thunk.shadows;
         (parameter->is_by_address ? pass_root_address : pass_root)(

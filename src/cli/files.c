@@ -83,7 +83,7 @@ static void require(const Destination *destination, bool succeeded) {
 }
 
 // A stream is given no more than it takes at once, so that a stalled reader holds no signal off.
-static size_t await_room(const Destination *destination, const SignalHold *hold, size_t wanted) {
+static size_t await_space(const Destination *destination, const SignalHold *hold, size_t wanted) {
     enum { PATIENCE_MILLISECONDS = 100 };
     struct pollfd stream = {.fd = destination->descriptor, .events = POLLOUT};
     do {
@@ -95,7 +95,8 @@ static size_t await_room(const Destination *destination, const SignalHold *hold,
 static void write_and_close(Destination *destination, const SignalHold *hold) {
     const char *text = destination->output.text;
     for (size_t left = strlen(text); left > 0;) {
-        ssize_t written = write(destination->descriptor, text, await_room(destination, hold, left));
+        ssize_t written =
+            write(destination->descriptor, text, await_space(destination, hold, left));
         require(destination, written >= 0);
         text += written;
         left -= (size_t)written;

@@ -28,7 +28,7 @@ static const char *const stage_names[ADC_STAGE_COUNT] = {
 
 static const Location nowhere = {0};
 
-// The room doubles whenever the count reaches a power of two.
+// The capacity doubles whenever the count reaches a power of two.
 static void append(Context *context, AdcStrings *strings, const char *string) {
     int count = strings->count;
     const char **items = (const char **)strings->items;

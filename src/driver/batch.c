@@ -141,10 +141,10 @@ static Value *item_argument(Builder *b, const BatchParameter *parameter, Value *
 static Op *call_for_item(const Batcher *batcher, Builder *b, ValueList given, Value *item) {
     Function *function = batcher->request->function;
     ValueList arguments = {0};
-    Value *room = NULL;
+    Value *buffer = NULL;
     if (is_aggregate(function->signature->element)) {
-        room = ir_variable(b, function->signature->element, "returned");
-        PUSH(b->module->context, arguments, room);
+        buffer = ir_variable(b, function->signature->element, "returned");
+        PUSH(b->module->context, arguments, buffer);
     }
     FOR_EACH (const BatchParameter, parameter, batcher->parameters) {
         Value *argument = item_argument(b, parameter, given.items, item);
@@ -154,8 +154,8 @@ static Op *call_for_item(const Batcher *batcher, Builder *b, ValueList given, Va
         PUSH(b->module->context, arguments, argument);
     }
     Op *call = ir_call(b, function, arguments);
-    if (room)
-        ir_copy(b, ir_index(b, LAST(given), item), room);
+    if (buffer)
+        ir_copy(b, ir_index(b, LAST(given), item), buffer);
     else if (call->results.count)
         ir_store(b, ir_index(b, LAST(given), item), op_result(call));
     return call;

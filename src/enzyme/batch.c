@@ -23,8 +23,8 @@ static Function *build_item(const Adapter *adapter) {
     Function *target = adapter->target;
     Draft draft = draft_new(module, target->signature->element->plain, adapter->site->location);
     ValueList arguments = {0};
-    if (draft.result_room)
-        PUSH(adapter->context, arguments, draft.result_room);
+    if (draft.result_buffer)
+        PUSH(adapter->context, arguments, draft.result_buffer);
     for (int i = 0; i < target->signature->parameters.count; i++) {
         const Type *type = target->signature->parameters.items[i];
         Value *given =
@@ -74,7 +74,7 @@ static Value *pass_lanes(Adapter *adapter, const Function *item, BatchRequest *r
     }
     Value *array = new_array(b, item->signature->parameters.items[position], width, name);
     for (int i = 0; i < width; i++)
-        assign(b, unboxed(b, room_for(b, array, i), type), values.items[i % values.count]);
+        assign(b, unboxed(b, buffer_for(b, array, i), type), values.items[i % values.count]);
     return ir_decay(b, array);
 }
 

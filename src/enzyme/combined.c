@@ -1,21 +1,21 @@
 // combined.c: __enzyme_autodiff and __enzyme_fwddiff.
 #include "enzyme/expansion.h"
 
-static Rooms local_rooms(Builder *b, const Derived *derived, Direction direction) {
+static Buffers local_buffers(Builder *b, const Derived *derived, Direction direction) {
     Module *module = b->module;
-    Rooms rooms = {.parameters = NEW_ARRAY(module->context, Value *, derived->actuals.count)};
+    Buffers buffers = {.parameters = NEW_ARRAY(module->context, Value *, derived->actuals.count)};
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];
-        if (needs_room(actual))
-            rooms.parameters[i] = ir_variable(b, room_type(module, derived, actual->type),
-                                              format(module->context, "d_%s", actual->name));
+        if (needs_buffer(actual))
+            buffers.parameters[i] = ir_variable(b, buffer_type(module, derived, actual->type),
+                                                format(module->context, "d_%s", actual->name));
     }
     if (derived->has_result && direction == DIRECTION_FORWARD) {
-        rooms.result = ir_variable(
-            b, room_type(module, derived, derived->target->signature->element), "d_return");
-        assign_zero(b, rooms.result);
+        buffers.result = ir_variable(
+            b, buffer_type(module, derived, derived->target->signature->element), "d_return");
+        assign_zero(b, buffers.result);
     }
-    return rooms;
+    return buffers;
 }
 
 void call_combined(Adapter *adapter, ActualList actuals, Direction direction) {
@@ -24,13 +24,13 @@ void call_combined(Adapter *adapter, ActualList actuals, Direction direction) {
     if (direction == DIRECTION_FORWARD)
         refuse_untyped_shadow(adapter, &request);
     const Derived *derived = derive(adapter, request);
-    Rooms rooms = local_rooms(&adapter->b, derived, direction);
-    fill_rooms(&adapter->b, actuals, rooms);
-    Value *primal = call_layers(&adapter->b, derived, actuals, rooms);
+    Buffers buffers = local_buffers(&adapter->b, derived, direction);
+    fill_buffers(&adapter->b, actuals, buffers);
+    Value *primal = call_layers(&adapter->b, derived, actuals, buffers);
     ValueList results = {0};
     if (primal && adapter->flags[MARKER_PRIMAL_RETURN])
         PUSH(adapter->context, results, primal);
-    add_derivatives(adapter, actuals, rooms, direction, &results);
+    add_derivatives(adapter, actuals, buffers, direction, &results);
     give_results(adapter, results);
 }
 

@@ -251,65 +251,65 @@ Derived *derive(Adapter *adapter, Derived request) {
 
 // ---- Calling ----
 
-const Type *room_type(Module *module, const Derived *derived, const Type *type) {
+const Type *buffer_type(Module *module, const Derived *derived, const Type *type) {
     return derived->width > 1
                ? type_sequence(module->types, TYPE_ARRAY, type->plain, derived->width)
                : type->plain;
 }
 
-bool needs_room(const Actual *actual) {
+bool needs_buffer(const Actual *actual) {
     return actual->role != ROLE_CONSTANT && !is_pointer(actual->type);
 }
 
 // Nothing that is passed by value is an array.
-Value *room_for(Builder *b, Value *room, int direction) {
-    return room->type->element->kind == TYPE_ARRAY
-               ? ir_index(b, ir_decay(b, room), ir_size(b->module, direction))
-               : room;
+Value *buffer_for(Builder *b, Value *buffer, int direction) {
+    return buffer->type->element->kind == TYPE_ARRAY
+               ? ir_index(b, ir_decay(b, buffer), ir_size(b->module, direction))
+               : buffer;
 }
 
-void fill_rooms(Builder *b, ActualList actuals, Rooms rooms) {
+void fill_buffers(Builder *b, ActualList actuals, Buffers buffers) {
     for (int i = 0; i < actuals.count; i++) {
         const Actual *actual = &actuals.items[i];
-        if (!needs_room(actual))
+        if (!needs_buffer(actual))
             continue;
         if (!actual->shadows.count)
-            assign_zero(b, rooms.parameters[i]);
+            assign_zero(b, buffers.parameters[i]);
         for (int j = 0; j < actual->shadows.count; j++)
-            assign(b, room_for(b, rooms.parameters[i], j), actual->shadows.items[j]);
+            assign(b, buffer_for(b, buffers.parameters[i], j), actual->shadows.items[j]);
     }
 }
 
 // A shadow or a tape. Both passes take the address of a shadow that is no pointer.
-static Value *layer_argument(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms,
-                             const LayerParameter *parameter) {
+static Value *layer_argument(Builder *b, const Derived *derived, ActualList actuals,
+                             Buffers buffers, const LayerParameter *parameter) {
     if (parameter->kind == PARAMETER_TAPE)
-        return rooms.tapes.items[parameter->layer];
+        return buffers.tapes.items[parameter->layer];
     int first = derived->layers.items[parameter->layer].first, position = parameter->number - 1;
     if (parameter->number == RESULT_NUMBER)
-        return room_for(b, rooms.result, first);
+        return buffer_for(b, buffers.result, first);
     const Actual *actual = &actuals.items[position];
-    return needs_room(actual) ? room_for(b, rooms.parameters[position], first)
-                              : actual->shadows.items[first];
+    return needs_buffer(actual) ? buffer_for(b, buffers.parameters[position], first)
+                                : actual->shadows.items[first];
 }
 
-Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms) {
+Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Buffers buffers) {
     ValueList arguments = {0};
     FOR_EACH (const LayerParameter, parameter, derived->parameters)
         PUSH(b->module->context, arguments,
              parameter->kind == PARAMETER_PRIMAL
                  ? actuals.items[parameter->number - 1].primal
-                 : layer_argument(b, derived, actuals, rooms, parameter));
+                 : layer_argument(b, derived, actuals, buffers, parameter));
     return call_into_variable(b, derived->function, arguments);
 }
 
-void call_second_passes(Builder *b, const Derived *derived, Rooms rooms, Direction direction) {
+void call_second_passes(Builder *b, const Derived *derived, Buffers buffers, Direction direction) {
     FOR_EACH (const Layer, layer, derived->layers) {
         if (layer->direction != direction)
             continue;
         ValueList arguments = {0};
         FOR_EACH (const LayerParameter, parameter, layer->second_parameters) {
-            Value *address = layer_argument(b, derived, derived->actuals, rooms, parameter);
+            Value *address = layer_argument(b, derived, derived->actuals, buffers, parameter);
             PUSH(b->module->context, arguments,
                  parameter->kind == PARAMETER_TAPE ? ir_load(b, address) : address);
         }
@@ -317,18 +317,18 @@ void call_second_passes(Builder *b, const Derived *derived, Rooms rooms, Directi
     }
 }
 
-void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Direction direction,
+void add_derivatives(Adapter *adapter, ActualList actuals, Buffers buffers, Direction direction,
                      ValueList *results) {
-    if (direction == DIRECTION_FORWARD && rooms.result)
-        PUSH(adapter->context, *results, rooms.result);
+    if (direction == DIRECTION_FORWARD && buffers.result)
+        PUSH(adapter->context, *results, buffers.result);
     for (int i = 0; direction == DIRECTION_REVERSE && i < actuals.count; i++)
         if (actuals.items[i].gives_adjoint)
-            PUSH(adapter->context, *results, rooms.parameters[i]);
+            PUSH(adapter->context, *results, buffers.parameters[i]);
 }
 
 void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived) {
     const Type *type = result_type(derived);
-    if (adapter->room && !adapter->flags[MARKER_CONST_RETURN] && is_pointer(type) &&
+    if (adapter->result && !adapter->flags[MARKER_CONST_RETURN] && is_pointer(type) &&
         type->element->kind == TYPE_VOID)
         fail(adapter->context, adapter->site->location,
              "'%s' returns a void pointer, whose shadow adc cannot give; return the type that it "

@@ -116,13 +116,14 @@ static void define_site(void *state) {
         PUSH(expansion->context, adapter.parameters, draft_parameter(&draft, *type, NULL));
     if (has_target(site->entry) && adapter.parameters.count)
         adapter.parameters.items[0]->name = "function";
-    bool is_scalar = !draft.result_room && result->kind != TYPE_VOID;
-    adapter.room = is_scalar ? ir_variable(&draft.b, result->plain, "result") : draft.result_room;
-    if (adapter.room)
-        assign_zero(&draft.b, adapter.room);
+    bool is_scalar = !draft.result_buffer && result->kind != TYPE_VOID;
+    adapter.result =
+        is_scalar ? ir_variable(&draft.b, result->plain, "result") : draft.result_buffer;
+    if (adapter.result)
+        assign_zero(&draft.b, adapter.result);
     adapter.b = draft.b;
     adapt_to_targets(adapter, draft.b.region);
-    Value *value = is_scalar ? ir_load(&draft.b, adapter.room) : NULL;
+    Value *value = is_scalar ? ir_load(&draft.b, adapter.result) : NULL;
     ir_op(&draft.b, OP_YIELD, is_scalar, &value);
 
     Function *function = site->function;

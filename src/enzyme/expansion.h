@@ -41,7 +41,7 @@ typedef struct {
     Function *target; // Null if the entry has none.
     Builder b;
     ValueList parameters; // Of the site's function.
-    Value *room;          // For its result, zeroed; null if that is void.
+    Value *result;        // A buffer for its result, zeroed; null if that is void.
 
     // Each marker that is about the whole call, which its operands follow; or null.
     const SiteArgument *flags[MARKER_COUNT];
@@ -163,16 +163,16 @@ typedef struct {
     Value **parameters; // By position; null if there is none.
     Value *result;
     ValueList tapes; // Of a split derivative: where each layer puts its own.
-} Rooms;
+} Buffers;
 
-const Type *room_type(Module *module, const Derived *derived, const Type *type);
-bool needs_room(const Actual *actual);
-Value *room_for(Builder *b, Value *room, int direction);
-void fill_rooms(Builder *b, ActualList actuals, Rooms rooms);
+const Type *buffer_type(Module *module, const Derived *derived, const Type *type);
+bool needs_buffer(const Actual *actual);
+Value *buffer_for(Builder *b, Value *buffer, int direction);
+void fill_buffers(Builder *b, ActualList actuals, Buffers buffers);
 // Gives the address of the target's result, or null.
-Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Rooms rooms);
-void call_second_passes(Builder *b, const Derived *derived, Rooms rooms, Direction direction);
-void add_derivatives(Adapter *adapter, ActualList actuals, Rooms rooms, Direction direction,
+Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Buffers buffers);
+void call_second_passes(Builder *b, const Derived *derived, Buffers buffers, Direction direction);
+void add_derivatives(Adapter *adapter, ActualList actuals, Buffers buffers, Direction direction,
                      ValueList *results);
 
 // Fails if the site would give the shadow of a result that has none.

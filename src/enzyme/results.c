@@ -26,8 +26,8 @@ static bool give_cells(Adapter *adapter, ValueList results) {
     Builder *b = &adapter->b;
     ValueList cells = {0}, places = {0};
     FOR_EACH (Value *const, result, results)
-        add_cells(b, &cells, *result, is_aggregate(adapter->room->type->element) ? INT32_MAX : 1);
-    add_cells(b, &places, adapter->room, cells.count);
+        add_cells(b, &cells, *result, is_aggregate(adapter->result->type->element) ? INT32_MAX : 1);
+    add_cells(b, &places, adapter->result, cells.count);
     for (int i = 0; i < cells.count; i++)
         if (i == places.count ||
             !is_of_kind(cells.items[i]->type->element, places.items[i]->type->element))
@@ -45,10 +45,10 @@ static bool give_cells(Adapter *adapter, ValueList results) {
 static bool give_bytes(Adapter *adapter, ValueList results) {
     Builder *b = &adapter->b;
     TypeTable *types = b->module->types;
-    const Type *declared = adapter->room->type->element;
+    const Type *declared = adapter->result->type->element;
     if (!is_aggregate(declared) || type_holds_float(declared) || type_holds_pointer(declared))
         return false;
-    Value *bytes = ir_convert(b, adapter->room, type_pointer(types, ir_type(b, TYPE_CHAR)));
+    Value *bytes = ir_convert(b, adapter->result, type_pointer(types, ir_type(b, TYPE_CHAR)));
     Record *layout = type_new_record(types, NULL, false)->record;
     FOR_EACH (Value *const, result, results) {
         const Type *type = (*result)->type->element;
@@ -62,11 +62,11 @@ static bool give_bytes(Adapter *adapter, ValueList results) {
 
 void give_results(Adapter *adapter, ValueList results) {
     Module *module = adapter->b.module;
-    if (!adapter->room || !results.count)
+    if (!adapter->result || !results.count)
         return;
-    if (results.count == 1 && results.items[0]->type == adapter->room->type &&
-        is_aggregate(adapter->room->type->element)) {
-        ir_copy(&adapter->b, adapter->room, results.items[0]);
+    if (results.count == 1 && results.items[0]->type == adapter->result->type &&
+        is_aggregate(adapter->result->type->element)) {
+        ir_copy(&adapter->b, adapter->result, results.items[0]);
         return;
     }
     if (give_cells(adapter, results) || give_bytes(adapter, results))

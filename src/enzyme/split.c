@@ -12,8 +12,8 @@
 
 // The addresses of its members.
 typedef struct {
-    Value *kind; // Which derivative it is for.
-    Rooms rooms; // With those of pointers too.
+    Value *kind;     // Which derivative it is for.
+    Buffers buffers; // With those of pointers too.
     Value *primal;
 } Members;
 
@@ -38,21 +38,21 @@ static Members members_of(Builder *b, const Derived *derived, Value *record) {
     MemberWalk walk = {b, record, 0};
     Members members = {.kind = next_member(&walk, layout, "kind", ir_type(b, TYPE_INT))};
     FOR_EACH (const Layer, layer, derived->layers)
-        PUSH(module->context, members.rooms.tapes,
+        PUSH(module->context, members.buffers.tapes,
              next_member(&walk, layout, "tape",
                          layer->passes.release->signature->parameters.items[0]));
-    members.rooms.parameters = NEW_ARRAY(module->context, Value *, derived->actuals.count);
+    members.buffers.parameters = NEW_ARRAY(module->context, Value *, derived->actuals.count);
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];
         if (actual->role != ROLE_CONSTANT)
-            members.rooms.parameters[i] =
+            members.buffers.parameters[i] =
                 next_member(&walk, layout, format(module->context, "d_%s", actual->name),
-                            room_type(module, derived, actual->type));
+                            buffer_type(module, derived, actual->type));
     }
     const Type *result = derived->target->signature->element->plain;
     if (derived->has_result)
-        members.rooms.result =
-            next_member(&walk, layout, "d_return", room_type(module, derived, result));
+        members.buffers.result =
+            next_member(&walk, layout, "d_return", buffer_type(module, derived, result));
     if (result->kind != TYPE_VOID && derived->goes[DIRECTION_FORWARD])
         members.primal = next_member(&walk, layout, "result", result);
     return members;
@@ -162,12 +162,12 @@ static const Derived *derive_first_pass(Adapter *adapter, ActualList actuals) {
     return derived;
 }
 
-static void remember_shadows(Builder *b, ActualList actuals, Rooms rooms) {
+static void remember_shadows(Builder *b, ActualList actuals, Buffers buffers) {
     for (int i = 0; i < actuals.count; i++)
-        for (int j = 0; rooms.parameters[i] && is_pointer(actuals.items[i].type) &&
+        for (int j = 0; buffers.parameters[i] && is_pointer(actuals.items[i].type) &&
                         j < actuals.items[i].shadows.count;
              j++)
-            ir_store(b, room_for(b, rooms.parameters[i], j), actuals.items[i].shadows.items[j]);
+            ir_store(b, buffer_for(b, buffers.parameters[i], j), actuals.items[i].shadows.items[j]);
 }
 
 void adapt_augmentfwd(Adapter *adapter) {
@@ -180,11 +180,11 @@ void adapt_augmentfwd(Adapter *adapter) {
     Value *record = allocate_record(b, derived->tape);
     Members members = members_of(b, derived, record);
     ir_store(b, members.kind, kind_of(adapter, derived));
-    fill_rooms(b, actuals, members.rooms);
-    remember_shadows(b, actuals, members.rooms);
-    if (members.rooms.result)
-        assign_zero(b, members.rooms.result);
-    Value *primal = call_layers(b, derived, actuals, members.rooms);
+    fill_buffers(b, actuals, members.buffers);
+    remember_shadows(b, actuals, members.buffers);
+    if (members.buffers.result)
+        assign_zero(b, members.buffers.result);
+    Value *primal = call_layers(b, derived, actuals, members.buffers);
     if (members.primal)
         assign(b, members.primal, value_at(b, primal));
 
@@ -199,7 +199,7 @@ void adapt_augmentfwd(Adapter *adapter) {
     if (primal && !adapter->flags[MARKER_NORET]) {
         PUSH(adapter->context, results, primal);
         if (derived->has_result && type_holds_pointer(primal->type->element))
-            PUSH(adapter->context, results, members.rooms.result);
+            PUSH(adapter->context, results, members.buffers.result);
     }
     give_results(adapter, results);
 }
@@ -229,13 +229,13 @@ static bool continues(const Derived *first, Derived second) {
     return asks_the_same(first, &second);
 }
 
-static void check_shadows(Adapter *adapter, ActualList actuals, Rooms rooms) {
+static void check_shadows(Adapter *adapter, ActualList actuals, Buffers buffers) {
     Builder *b = &adapter->b;
     for (int i = 0; i < actuals.count; i++) {
         const Actual *actual = &actuals.items[i];
         for (int j = 0;
-             rooms.parameters[i] && is_pointer(actual->type) && j < actual->shadows.count; j++) {
-            Value *first = ir_load(b, room_for(b, rooms.parameters[i], j));
+             buffers.parameters[i] && is_pointer(actual->type) && j < actual->shadows.count; j++) {
+            Value *first = ir_load(b, buffer_for(b, buffers.parameters[i], j));
             fail_if(adapter, ir_binary(b, OP_NE, first, actual->shadows.items[j]),
                     format(adapter->context,
                            "the shadow of '%s' is not the one that __enzyme_augmentfwd was given",
@@ -244,9 +244,9 @@ static void check_shadows(Adapter *adapter, ActualList actuals, Rooms rooms) {
     }
 }
 
-static void release(Builder *b, const Derived *derived, Rooms rooms, Value *record) {
-    for (int i = rooms.tapes.count - 1; i >= 0; i--) {
-        Value *tape = ir_load(b, rooms.tapes.items[i]);
+static void release(Builder *b, const Derived *derived, Buffers buffers, Value *record) {
+    for (int i = buffers.tapes.count - 1; i >= 0; i--) {
+        Value *tape = ir_load(b, buffers.tapes.items[i]);
         ir_call(b, derived->layers.items[i].passes.release,
                 (ValueList){.items = &tape, .count = 1});
     }
@@ -265,18 +265,18 @@ static void run_second_pass(Adapter adapter, const Derived *derived, const Secon
     Value *record = ir_convert(b, pass->tape, type_pointer(b->module->types, derived->tape));
     record->name = "record";
     Members members = members_of(b, derived, record);
-    check_shadows(&adapter, pass->actuals, members.rooms);
-    fill_rooms(b, pass->actuals, members.rooms);
+    check_shadows(&adapter, pass->actuals, members.buffers);
+    fill_buffers(b, pass->actuals, members.buffers);
     for (int i = 0; i < pass->seeds.count; i++)
-        assign(b, room_for(b, members.rooms.result, i), pass->seeds.items[i]);
-    call_second_passes(b, derived, members.rooms, pass->direction);
+        assign(b, buffer_for(b, members.buffers.result, i), pass->seeds.items[i]);
+    call_second_passes(b, derived, members.buffers, pass->direction);
     ValueList results = {0};
     if (members.primal && adapter.flags[MARKER_PRIMAL_RETURN])
         PUSH(adapter.context, results, members.primal);
-    add_derivatives(&adapter, pass->actuals, members.rooms, pass->direction, &results);
+    add_derivatives(&adapter, pass->actuals, members.buffers, pass->direction, &results);
     give_results(&adapter, results);
     if (!adapter.flags[MARKER_NOFREE])
-        release(b, derived, members.rooms, record);
+        release(b, derived, members.buffers, record);
 }
 
 static SecondPass take_second_pass(Adapter *adapter, Direction direction) {

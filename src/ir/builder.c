@@ -200,7 +200,9 @@ Value *allocation_bytes(Builder *b, const Op *allocation) {
         product = product ? ir_mul(b, product, factor) : factor;
     }
     Value *unit = ir_size(b->module, bytes.unit);
-    return !product ? unit : bytes.unit == 1 ? product : ir_mul(b, product, unit);
+    if (!product)
+        return unit;
+    return bytes.unit == 1 ? product : ir_mul(b, product, unit);
 }
 
 Op *ir_copy(Builder *b, Value *destination, Value *source) {

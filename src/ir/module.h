@@ -91,8 +91,9 @@ typedef enum {
 
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
 // IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
-// pointer to room for it as an extra first argument. A function without a signature is internal,
-// is only called directly, and takes and gives what its body does, which may be several results.
+// pointer to a buffer for it as an extra first argument. A function without a signature is
+// internal, is only called directly, and takes and gives what its body does, which may be several
+// results.
 typedef struct Function {
     const char *name; // Unique among external functions only.
     Linkage linkage;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-void *array_make_room(Context *context, void *items, int count, int *capacity, size_t item_size) {
+void *array_reserve(Context *context, void *items, int count, int *capacity, size_t item_size) {
     if (count < *capacity)
         return items;
     int larger_capacity = count ? 2 * count : 2;

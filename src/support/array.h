@@ -12,8 +12,8 @@
 
 // Evaluates `array` several times and `item` once; `item` must not push to the same array.
 #define PUSH(context, array, item)                                                                 \
-    ((array).items = array_make_room(context, (array).items, (array).count, &(array).capacity,     \
-                                     sizeof *(array).items),                                       \
+    ((array).items = array_reserve(context, (array).items, (array).count, &(array).capacity,       \
+                                   sizeof *(array).items),                                         \
      (array).items[(array).count] = (item), (void)(array).count++)
 
 #define POP(array) ((array).items[--(array).count])
@@ -23,7 +23,7 @@
 #define FOR_EACH(Type, item, array)                                                                \
     for (Type *item = (array).items; item && item < (array).items + (array).count; item++)
 
-void *array_make_room(Context *context, void *items, int count, int *capacity, size_t item_size);
+void *array_reserve(Context *context, void *items, int count, int *capacity, size_t item_size);
 
 typedef ARRAY(int) IntList;
 typedef ARRAY(const char *) StringList;

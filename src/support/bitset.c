@@ -17,7 +17,7 @@ static int smaller(int x, int y) { return x < y ? x : y; }
 static int larger(int x, int y) { return x > y ? x : y; }
 
 // A span that has to grow at least doubles, so that adding bits in order takes linear time.
-static void make_room(Context *context, BitSet *set, int start, int end) {
+static void reserve(Context *context, BitSet *set, int start, int end) {
     int held = set->end - set->start;
     if (held) {
         start = start < set->start ? larger(0, smaller(start, set->start - held)) : set->start;
@@ -34,7 +34,7 @@ static void make_room(Context *context, BitSet *set, int start, int end) {
 bool bitset_add(Context *context, BitSet *set, int bit) {
     if (bitset_has(set, bit))
         return false;
-    make_room(context, set, bit / WORD_BITS, bit / WORD_BITS + 1);
+    reserve(context, set, bit / WORD_BITS, bit / WORD_BITS + 1);
     set->words[bit / WORD_BITS - set->start] |= mask_of(bit);
     return true;
 }
@@ -47,7 +47,7 @@ bool bitset_unite(Context *context, BitSet *set, const BitSet *other) {
         start++;
     while (!word_at(other, end - 1))
         end--;
-    make_room(context, set, start, end);
+    reserve(context, set, start, end);
     for (int i = start; i < end; i++)
         set->words[i - set->start] |= other->words[i - other->start];
     return true;

@@ -137,9 +137,9 @@ void *borrow_scratch(Context *context, size_t count, size_t size) {
     if (context->scratch && count <= context->scratch_size / size)
         return memset(context->scratch, 0, count * size);
     discard(context->scratch, context->scratch_size, 1);
-    size_t roomy_size = round_up(2 * size, ALIGNMENT);
-    context->scratch = allocate(context, count, roomy_size);
-    context->scratch_size = count * roomy_size;
+    size_t spare_size = round_up(2 * size, ALIGNMENT);
+    context->scratch = allocate(context, count, spare_size);
+    context->scratch_size = count * spare_size;
     return context->scratch;
 }
 

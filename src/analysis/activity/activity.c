@@ -3,7 +3,7 @@
 
 static Context *context_of(const Activity *activity) { return activity->program->module->context; }
 
-static bool can_have_twin(const Activity *activity, const Object *object) {
+static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
     case OBJECT_STACK:
     case OBJECT_HEAP:
@@ -82,10 +82,10 @@ static bool is_hidden_result(const Activity *activity, const Object *object) {
 
 static void find_shadowed_objects(Activity *activity) {
     Context *context = context_of(activity);
-    BitSet result = {0}; // It is seeded as the caller's memory is, but keeps no twin alive.
+    BitSet result = {0}; // It is seeded as the caller's memory is, but keeps no shadow alive.
     FOR_EACH_BIT (i, &activity->wanted) {
         const Object *object = object_at(activity->points_to, i);
-        if (!can_have_twin(activity, object))
+        if (!can_have_shadow(activity, object))
             continue;
         bool is_callers = role_of_object(activity->question, object) == ROLE_SHADOWED;
         bitset_add(context, &activity->shadowed, i);
@@ -103,7 +103,7 @@ static void find_shadowed_objects(Activity *activity) {
     bitset_unite(context, &activity->surviving, &result);
 }
 
-// One `free` releases its block's twin in one way, so the blocks that it may get share a fate.
+// One `free` releases its block's shadow in one way, so the blocks that it may get share a fate.
 static void spread_survival(Activity *activity) {
     for (bool grew = true; grew;) {
         grew = false;
@@ -263,7 +263,7 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
         return true;
     case OP_COPY:
     case OP_FILL:
-    case OP_CALLOC: // A second pass that runs again has to clear its twin.
+    case OP_CALLOC: // A second pass that runs again has to clear its shadow.
     case OP_REALLOC:
         return block_has_adjoint(activity, op);
     case OP_CALL:

@@ -18,9 +18,9 @@ typedef struct {
     // Sets of objects.
     BitSet active;    // Derivatives pass through them.
     BitSet wanted;    // Those, and the objects that hold pointers to them.
-    BitSet shadowed;  // Those of `wanted` that can have a twin.
+    BitSet shadowed;  // Those of `wanted` that can have a shadow.
     BitSet certain;   // Those of `shadowed` that no caller may pass as their own shadow.
-    BitSet surviving; // Those whose twins the caller sees afterwards.
+    BitSet surviving; // Those whose shadows the caller sees afterwards.
     BitSet resized;   // Those of `shadowed` that realloc takes or gives.
     BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.
     BitSet mixed;     // Those where it has pointers among floats; see sweeps/blocks.c.

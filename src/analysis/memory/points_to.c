@@ -1,6 +1,6 @@
 // points_to.c: Andersen's analysis over a whole program, blind to flow and to calling context.
 //
-// It is solved over *places*: an object with a byte offset, or with ANYWHERE once an index has
+// It is solved over *referents*: an object with a byte offset, or with ANYWHERE once an index has
 // moved the pointer. That keeps the pointer members of a struct apart. Sets only grow, and the
 // program is swept until none does.
 #include "analysis/memory/points_to.h"
@@ -13,16 +13,16 @@ enum { ANYWHERE = -1, LARGEST_OFFSET = 4096, RECORDS_IN_REACH = 4 };
 typedef struct {
     int object;
     int64_t offset;
-    BitSet contents; // Places.
-} Place;
+    BitSet contents; // Referents.
+} Referent;
 
 typedef struct {
     Object object;
-    IntList places;
+    IntList referents;
 } ObjectEntry;
 
 typedef struct {
-    BitSet places, objects;
+    BitSet referents, objects;
 } Targets;
 
 typedef struct {
@@ -35,7 +35,7 @@ struct PointsTo {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
     ARRAY(ObjectEntry *) objects;
-    ARRAY(Place *) places;
+    ARRAY(Referent *) referents;
     Targets *values; // By index.
     AddressEntry *addresses;
     Targets nothing;
@@ -50,18 +50,18 @@ const Object *object_at(const PointsTo *points_to, int object) {
     return &points_to->objects.items[object]->object;
 }
 
-static int place_in(PointsTo *solver, int object, int64_t offset) {
+static int referent_in(PointsTo *solver, int object, int64_t offset) {
     if (offset < 0 || offset > LARGEST_OFFSET || offset > solver->reach)
         offset = ANYWHERE;
-    IntList *places = &solver->objects.items[object]->places;
-    for (int i = 0; i < places->count; i++)
-        if (solver->places.items[places->items[i]]->offset == offset)
-            return places->items[i];
-    Place *place = NEW(solver->context, Place);
-    *place = (Place){.object = object, .offset = offset};
-    PUSH(solver->context, *places, solver->places.count);
-    PUSH(solver->context, solver->places, place);
-    return solver->places.count - 1;
+    IntList *referents = &solver->objects.items[object]->referents;
+    for (int i = 0; i < referents->count; i++)
+        if (solver->referents.items[referents->items[i]]->offset == offset)
+            return referents->items[i];
+    Referent *referent = NEW(solver->context, Referent);
+    *referent = (Referent){.object = object, .offset = offset};
+    PUSH(solver->context, *referents, solver->referents.count);
+    PUSH(solver->context, solver->referents, referent);
+    return solver->referents.count - 1;
 }
 
 static int add_object(PointsTo *solver, Object object) {
@@ -71,38 +71,38 @@ static int add_object(PointsTo *solver, Object object) {
     return solver->objects.count - 1;
 }
 
-static void add_target(PointsTo *solver, Targets *targets, int place) {
-    solver->changed |= bitset_add(solver->context, &targets->places, place);
-    bitset_add(solver->context, &targets->objects, solver->places.items[place]->object);
+static void add_target(PointsTo *solver, Targets *targets, int referent) {
+    solver->changed |= bitset_add(solver->context, &targets->referents, referent);
+    bitset_add(solver->context, &targets->objects, solver->referents.items[referent]->object);
 }
 
-static void add_targets(PointsTo *solver, Targets *targets, const BitSet *places) {
-    if (!bitset_is_subset(places, &targets->places))
-        FOR_EACH_BIT (place, places)
-            add_target(solver, targets, place);
+static void add_targets(PointsTo *solver, Targets *targets, const BitSet *referents) {
+    if (!bitset_is_subset(referents, &targets->referents))
+        FOR_EACH_BIT (referent, referents)
+            add_target(solver, targets, referent);
 }
 
-static void add_contents(PointsTo *solver, int place, const BitSet *places) {
-    Place *holder = solver->places.items[place];
-    if (!bitset_unite(solver->context, &holder->contents, places))
+static void add_contents(PointsTo *solver, int referent, const BitSet *referents) {
+    Referent *holder = solver->referents.items[referent];
+    if (!bitset_unite(solver->context, &holder->contents, referents))
         return;
     solver->changed = true;
-    FOR_EACH_BIT (held, places)
+    FOR_EACH_BIT (held, referents)
         bitset_add(solver->context, &solver->objects.items[holder->object]->object.contents,
-                   solver->places.items[held]->object);
+                   solver->referents.items[held]->object);
 }
 
 static BitSet anywhere_in(PointsTo *solver, const BitSet *objects) {
-    BitSet places = {0};
+    BitSet referents = {0};
     FOR_EACH_BIT (object, objects)
-        bitset_add(solver->context, &places, place_in(solver, object, ANYWHERE));
-    return places;
+        bitset_add(solver->context, &referents, referent_in(solver, object, ANYWHERE));
+    return referents;
 }
 
 static void add_held_object(PointsTo *solver, int holder, int held) {
-    BitSet places = {0};
-    bitset_add(solver->context, &places, place_in(solver, held, ANYWHERE));
-    add_contents(solver, place_in(solver, holder, ANYWHERE), &places);
+    BitSet referents = {0};
+    bitset_add(solver->context, &referents, referent_in(solver, held, ANYWHERE));
+    add_contents(solver, referent_in(solver, holder, ANYWHERE), &referents);
 }
 
 // Whatever ran before the entry may have left pointers in `holder`.
@@ -164,7 +164,7 @@ static void add_address(PointsTo *solver, const Value *address) {
     AddressEntry *entry = NEW(context, AddressEntry);
     entry->address = address;
     HASH_ADD_PTR(solver->addresses, address, entry);
-    add_target(solver, &entry->targets, place_in(solver, object, 0));
+    add_target(solver, &entry->targets, referent_in(solver, object, 0));
     if (!is_global)
         return;
     const Global *global = address->global;
@@ -184,7 +184,7 @@ static void add_objects_of(PointsTo *solver, const Op *op) {
     bool is_stack = op_storage(op) == STORAGE_STACK || op_storage(op) == STORAGE_SHARED;
     int object = add_object(
         solver, (Object){.kind = is_stack ? OBJECT_STACK : OBJECT_HEAP, .allocation = op});
-    add_target(solver, find_targets(solver, op_result(op)), place_in(solver, object, 0));
+    add_target(solver, find_targets(solver, op_result(op)), referent_in(solver, object, 0));
 }
 
 static void add_entry_objects(PointsTo *solver, const Function *entry) {
@@ -193,7 +193,7 @@ static void add_entry_objects(PointsTo *solver, const Function *entry) {
         if (!is_pointer(argument->type))
             continue;
         int object = add_object(solver, (Object){.kind = OBJECT_ARGUMENT, .argument = argument});
-        add_target(solver, find_targets(solver, argument), place_in(solver, object, 0));
+        add_target(solver, find_targets(solver, argument), referent_in(solver, object, 0));
         const Type *pointee = argument->type->element;
         if (pointee->kind == TYPE_RECORD || type_size(pointee) == 1 || holds_any_pointer(pointee))
             add_object_beyond(solver, object);
@@ -205,7 +205,7 @@ static void add_entry_objects(PointsTo *solver, const Function *entry) {
 static void flow(FlowVisitor *visitor, Value *from, Value *to) {
     PointsTo *solver = (PointsTo *)visitor;
     if (is_pointer(to->type))
-        add_targets(solver, find_targets(solver, to), &targets_of(solver, from)->places);
+        add_targets(solver, find_targets(solver, to), &targets_of(solver, from)->referents);
 }
 
 static int64_t moved(int64_t offset, int64_t distance) {
@@ -213,10 +213,10 @@ static int64_t moved(int64_t offset, int64_t distance) {
 }
 
 static void move_pointer(PointsTo *solver, const Op *op, int64_t distance) {
-    FOR_EACH_BIT (from, &targets_of(solver, op_operand(op, 0))->places) {
-        const Place *place = solver->places.items[from];
+    FOR_EACH_BIT (from, &targets_of(solver, op_operand(op, 0))->referents) {
+        const Referent *referent = solver->referents.items[from];
         add_target(solver, find_targets(solver, op_result(op)),
-                   place_in(solver, place->object, moved(place->offset, distance)));
+                   referent_in(solver, referent->object, moved(referent->offset, distance)));
     }
 }
 
@@ -224,33 +224,33 @@ static void convert_pointer(PointsTo *solver, Value *from, Value *to) {
     if (is_pointer(from->type) && is_pointer(to->type)) {
         flow(&solver->visitor, from, to);
     } else if (is_pointer(to->type)) {
-        add_targets(solver, find_targets(solver, to), &solver->exposed.places);
+        add_targets(solver, find_targets(solver, to), &solver->exposed.referents);
     } else if (is_pointer(from->type) && to->type->kind != TYPE_BOOL) {
-        BitSet places = anywhere_in(solver, pointees(solver, from));
-        add_targets(solver, &solver->exposed, &places);
+        BitSet referents = anywhere_in(solver, pointees(solver, from));
+        add_targets(solver, &solver->exposed, &referents);
     }
 }
 
 static void load_pointer(PointsTo *solver, const Op *load) {
-    FOR_EACH_BIT (from, &targets_of(solver, op_operand(load, 0))->places) {
-        const Place *place = solver->places.items[from];
-        FOR_EACH (const int, other, solver->objects.items[place->object]->places) {
-            const Place *cell = solver->places.items[*other];
-            if (cell == place || cell->offset == ANYWHERE || place->offset == ANYWHERE)
+    FOR_EACH_BIT (from, &targets_of(solver, op_operand(load, 0))->referents) {
+        const Referent *referent = solver->referents.items[from];
+        FOR_EACH (const int, other, solver->objects.items[referent->object]->referents) {
+            const Referent *cell = solver->referents.items[*other];
+            if (cell == referent || cell->offset == ANYWHERE || referent->offset == ANYWHERE)
                 add_targets(solver, find_targets(solver, op_result(load)), &cell->contents);
         }
     }
 }
 
 static void store_pointer(PointsTo *solver, const Op *store) {
-    FOR_EACH_BIT (place, &targets_of(solver, op_operand(store, 0))->places)
-        add_contents(solver, place, &targets_of(solver, op_operand(store, 1))->places);
+    FOR_EACH_BIT (referent, &targets_of(solver, op_operand(store, 0))->referents)
+        add_contents(solver, referent, &targets_of(solver, op_operand(store, 1))->referents);
 }
 
-static void copy_between(PointsTo *solver, const Place *to, const Place *from, int64_t size) {
-    const IntList *cells = &solver->objects.items[from->object]->places;
+static void copy_between(PointsTo *solver, const Referent *to, const Referent *from, int64_t size) {
+    const IntList *cells = &solver->objects.items[from->object]->referents;
     for (int i = 0; i < cells->count; i++) {
-        const Place *cell = solver->places.items[cells->items[i]];
+        const Referent *cell = solver->referents.items[cells->items[i]];
         int64_t distance = ANYWHERE;
         if (cell->offset != ANYWHERE && from->offset != ANYWHERE) {
             distance = cell->offset - from->offset;
@@ -258,7 +258,7 @@ static void copy_between(PointsTo *solver, const Place *to, const Place *from, i
                 continue;
         }
         if (!bitset_is_empty(&cell->contents))
-            add_contents(solver, place_in(solver, to->object, moved(to->offset, distance)),
+            add_contents(solver, referent_in(solver, to->object, moved(to->offset, distance)),
                          &cell->contents);
     }
 }
@@ -266,9 +266,9 @@ static void copy_between(PointsTo *solver, const Place *to, const Place *from, i
 static void copy_pointers(PointsTo *solver, const Value *destination, const Value *source,
                           const Value *bytes) {
     int64_t size = bytes->kind == VALUE_INTEGER ? bytes->integer : INT64_MAX;
-    FOR_EACH_BIT (to, &targets_of(solver, destination)->places)
-        FOR_EACH_BIT (from, &targets_of(solver, source)->places)
-            copy_between(solver, solver->places.items[to], solver->places.items[from], size);
+    FOR_EACH_BIT (to, &targets_of(solver, destination)->referents)
+        FOR_EACH_BIT (from, &targets_of(solver, source)->referents)
+            copy_between(solver, solver->referents.items[to], solver->referents.items[from], size);
 }
 
 // The callee may give back, or store, a pointer to anything that it can reach.
@@ -286,16 +286,16 @@ static void call_opaque(PointsTo *solver, const Op *call) {
         if (keeps_pointers && call_may_write(call, i))
             bitset_unite(solver->context, &written, &reached);
     }
-    BitSet places = anywhere_in(solver, &known);
+    BitSet referents = anywhere_in(solver, &known);
     FOR_EACH_BIT (object, &written)
-        add_contents(solver, place_in(solver, object, ANYWHERE), &places);
+        add_contents(solver, referent_in(solver, object, ANYWHERE), &referents);
     if (!gives_pointer)
         return;
     Targets *result = find_targets(solver, op_result(call));
     if (keeps_pointers || type_size(op_result(call)->type->element) == 1)
-        add_targets(solver, result, &places);
+        add_targets(solver, result, &referents);
     else // The C library points into an argument only with a char * or a void *.
-        add_target(solver, result, place_in(solver, FOREIGN_OBJECT, ANYWHERE));
+        add_target(solver, result, referent_in(solver, FOREIGN_OBJECT, ANYWHERE));
 }
 
 static void constrain(PointsTo *solver, const Op *op) {
@@ -337,7 +337,7 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
     solver->values = NEW_ARRAY(context, Targets, program->values.count);
     add_object(solver, (Object){.kind = OBJECT_FOREIGN});
     add_held_object(solver, FOREIGN_OBJECT, FOREIGN_OBJECT);
-    add_target(solver, &solver->exposed, place_in(solver, FOREIGN_OBJECT, ANYWHERE));
+    add_target(solver, &solver->exposed, referent_in(solver, FOREIGN_OBJECT, ANYWHERE));
     add_entry_objects(solver, program->entry);
     FOR_EACH (Op *const, op, program->ops)
         add_objects_of(solver, *op);
@@ -387,8 +387,8 @@ const BitSet *pointees(const PointsTo *points_to, const Value *value) {
 }
 
 bool points_to_start(const PointsTo *points_to, const Value *pointer) {
-    FOR_EACH_BIT (place, &targets_of(points_to, pointer)->places)
-        if (points_to->places.items[place]->offset != 0)
+    FOR_EACH_BIT (referent, &targets_of(points_to, pointer)->referents)
+        if (points_to->referents.items[referent]->offset != 0)
             return false;
     return true;
 }

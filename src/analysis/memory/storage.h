@@ -1,4 +1,4 @@
-// storage.h: objects whose type gives them room and alignment, and does not say what they hold.
+// storage.h: objects whose type gives them size and alignment, and does not say what they hold.
 #ifndef ADC_ANALYSIS_MEMORY_STORAGE_H
 #define ADC_ANALYSIS_MEMORY_STORAGE_H
 

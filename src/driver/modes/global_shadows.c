@@ -47,24 +47,25 @@ typedef struct {
     Logic *logic;
     const Subject *subject;
     const BitSet *targets;
-} Mirroring;
+} ShadowReset;
 
 // A pointer into a global with a shadow is moved to that. Any other stands for its own shadow.
-static void mirror_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    const Mirroring *mirroring = (const Mirroring *)visitor;
+static void reset_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    const ShadowReset *reset = (const ShadowReset *)visitor;
     const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
     Value *pointer = ir_load(b, cells.second);
     ir_store(b, cells.first, pointer);
-    FOR_EACH_BIT (object, mirroring->targets) {
-        if (!is_shadowed_global(mirroring->subject, object))
+    FOR_EACH_BIT (object, reset->targets) {
+        if (!is_shadowed_global(reset->subject, object))
             continue;
-        Global *twin = logic_twin(mirroring->logic, mirroring->subject, object, visitor->widths[0]);
-        Global *global = object_at(mirroring->subject->activity->points_to, object)->global;
+        Global *shadow =
+            logic_shadow_global(reset->logic, reset->subject, object, visitor->widths[0]);
+        Global *global = object_at(reset->subject->activity->points_to, object)->global;
         Value *start = ir_convert(b, ir_global_address(b->module, global), ir_type(b, TYPE_SIZE));
         Value *offset = ir_sub(b, ir_convert(b, pointer, start->type), start);
         Value *size = ir_size(b->module, type_size(global->declared));
         Builder then = builder_if(b, ir_binary(b, OP_LT, offset, size));
-        Value *moved = ir_convert(&then, ir_global_address(b->module, twin), bytes);
+        Value *moved = ir_convert(&then, ir_global_address(b->module, shadow), bytes);
         moved = ir_index(&then, moved, widened(&then, offset, visitor->widths[0]));
         ir_store(&then, cells.first, ir_convert(&then, moved, pointer->type));
     }
@@ -81,8 +82,9 @@ static Pair hidden_shadow(Logic *logic, Builder *b, DerivativeKey key, int index
              "'%s' holds derivatives, but its size is not known; add the file that defines it",
              object->global->name);
     Value *global = ir_global_address(b->module, object->global);
-    Value *twin = ir_global_address(b->module, logic_twin(logic, key.subject, index, key.width));
-    return (Pair){ir_convert(b, twin, global->type), global};
+    Value *shadow =
+        ir_global_address(b->module, logic_shadow_global(logic, key.subject, index, key.width));
+    return (Pair){ir_convert(b, shadow, global->type), global};
 }
 
 void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key) {
@@ -92,11 +94,11 @@ void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key) {
         if (!pair.first)
             continue;
         clear_shadow(b, pair.first, key.width);
-        Mirroring mirroring = {{CELL_POINTER, mirror_cell, {key.width, 1}},
-                               logic,
-                               key.subject,
-                               &object_at(points_to, i)->contents};
-        visit_cells(b, &mirroring.visitor, pair);
+        ShadowReset reset = {{CELL_POINTER, reset_cell, {key.width, 1}},
+                             logic,
+                             key.subject,
+                             &object_at(points_to, i)->contents};
+        visit_cells(b, &reset.visitor, pair);
     }
 }
 

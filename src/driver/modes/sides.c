@@ -80,7 +80,7 @@ Sides find_sides(Logic *logic, Draft *draft, const Derivative *derivative) {
             *value = ir_global_address(logic->module, side->global);
         else
             *value =
-                number == RESULT_NUMBER ? draft->result_room : draft->primals.items[number - 1];
+                number == RESULT_NUMBER ? draft->result_buffer : draft->primals.items[number - 1];
         if (!takes_shadow(side))
             continue;
         sides.counts[number] = count_of(logic, draft, derivative, side);

@@ -21,21 +21,22 @@ static bool is_split(const Derivative *derivative) { return derivative->form == 
 
 static const Question *ask(Context *context, const Derivative *derivative) {
     bool has_result = list_primals(context, derivative).items[RESULT_NUMBER].is_output;
-    bool is_in_room = is_aggregate(result_type(derivative));
+    bool is_in_buffer = is_aggregate(result_type(derivative));
     Role *roles = NEW_ARRAY(context, Role, derivative->parameters.count + 1);
-    roles[0] = has_result && is_in_room ? ROLE_SHADOWED : ROLE_CONSTANT;
+    roles[0] = has_result && is_in_buffer ? ROLE_SHADOWED : ROLE_CONSTANT;
     FOR_EACH (const Primal, parameter, derivative->parameters)
-        roles[parameter->number - 1 + is_in_room] = parameter->role;
-    if (is_in_room && derivative->result == RESULT_IGNORED)
+        roles[parameter->number - 1 + is_in_buffer] = parameter->role;
+    if (is_in_buffer && derivative->result == RESULT_IGNORED)
         roles[0] = ROLE_SCRATCH;
     Question *question = NEW(context, Question);
     *question = (Question){.direction = derivative->direction,
                            .follows_enzyme = derivative->follows_enzyme,
                            .is_differentiated_again = derivative->is_differentiated_again,
                            .roles = roles,
-                           .seeds_result = has_result && !is_in_room,
-                           .hides_result = is_in_room && !(has_result && (is_forward(derivative) ||
-                                                                          is_split(derivative))),
+                           .seeds_result = has_result && !is_in_buffer,
+                           .hides_result =
+                               is_in_buffer &&
+                               !(has_result && (is_forward(derivative) || is_split(derivative))),
                            .runtime_activity = derivative->runtime_activity,
                            .is_of_gradient = derivative->is_of_gradient,
                            .has_partial = has_partial};
@@ -114,7 +115,7 @@ void draft_pass(Wrapper *wrapper, SplitPass pass) {
             slot->given->is_shadow = !derivative->runtime_activity;
     }
     wrapper->result_shadow =
-        wrapper->draft.result_room ? NULL : passed[RESULT_NUMBER].as[PARAMETER_SHADOW];
+        wrapper->draft.result_buffer ? NULL : passed[RESULT_NUMBER].as[PARAMETER_SHADOW];
 }
 
 // ---- Shadows ----

@@ -9,7 +9,7 @@
 
 // What the wrapper has for one argument of the entry.
 typedef struct {
-    const Primal *primal; // Null for the room of an aggregate result.
+    const Primal *primal; // Null for the buffer of an aggregate result.
     const Value *source;  // The argument of the working copy.
     Value *argument;      // The wrapper's own.
     Value *given;         // The shadow parameter, or null.

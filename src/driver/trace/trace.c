@@ -74,15 +74,15 @@ static const char *traced_name(const Tracing *tracing, const char *suffix) {
     return name;
 }
 
-// Gives the model's IR arguments. Room for a result that the draft does not give is a variable.
+// Gives the model's IR arguments. A buffer for a result that the draft does not give is a variable.
 static ValueList add_model_parameters(const Tracing *tracing, Draft *draft) {
     Context *context = tracing->module->context;
     const Type *signature = tracing->model->signature;
     ValueList arguments = {0};
     if (is_aggregate(signature->element))
         PUSH(context, arguments,
-             draft->result_room ? draft->result_room
-                                : ir_variable(&draft->b, signature->element->plain, "unused"));
+             draft->result_buffer ? draft->result_buffer
+                                  : ir_variable(&draft->b, signature->element->plain, "unused"));
     FOR_EACH (const Type *const, type, signature->parameters) {
         const char *name = tracing->model->body->arguments.items[arguments.count]->name;
         PUSH(context, arguments, draft_parameter(draft, *type, name));

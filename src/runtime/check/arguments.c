@@ -42,10 +42,10 @@ static char *guarded_memory(size_t size, size_t blocks_so_far) {
     enum { MOST_GUARDED = 1000 };
     if (blocks_so_far > MOST_GUARDED)
         return adc_allocate(size, 1);
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), room = (size + page - 1) / page * page;
-    char *memory = map(room + page, MAP_PRIVATE);
-    (void)mprotect(memory + room, page, PROT_NONE);
-    return memory + room - size;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), capacity = (size + page - 1) / page * page;
+    char *memory = map(capacity + page, MAP_PRIVATE);
+    (void)mprotect(memory + capacity, page, PROT_NONE);
+    return memory + capacity - size;
 }
 
 // ---- Numbers ----
@@ -77,7 +77,7 @@ double adc_draw_signed(uint64_t *state) {
     NUMBER(SHAPE_INTEGER, int16_t)                                                                 \
     NUMBER(SHAPE_INTEGER, int32_t) NUMBER(SHAPE_INTEGER, int64_t) NUMBER(SHAPE_INTEGER, __int128)
 
-double adc_load(const Place *place, const char *address) {
+double adc_load(const Element *place, const char *address) {
 #define LOAD(shape_kind, Type)                                                                     \
     if (place->shape->kind == (shape_kind) && place->shape->size == sizeof(Type)) {                \
         Type number;                                                                               \
@@ -89,7 +89,7 @@ double adc_load(const Place *place, const char *address) {
     abort();
 }
 
-void adc_store(const Place *place, char *address, long double value) {
+void adc_store(const Element *place, char *address, long double value) {
 #define STORE(shape_kind, Type, source)                                                            \
     if (place->shape->kind == (shape_kind) && place->shape->size == sizeof(Type)) {                \
         memcpy(address, &(Type){(Type)(source)}, sizeof(Type));                                    \
@@ -104,7 +104,7 @@ void adc_store(const Place *place, char *address, long double value) {
 // ---- Names ----
 
 // What a member's name follows.
-static const char *member_prefix(const Place *record, const char *(*name)(const Place *place)) {
+static const char *member_prefix(const Element *record, const char *(*name)(const Element *place)) {
     if (record->parent && record->parent->shape->is_single)
         return adc_format("%s->", name(record->parent));
     if (record->parent && record->parent->shape->kind == SHAPE_RECORD && !record->shape->name)
@@ -112,7 +112,7 @@ static const char *member_prefix(const Place *record, const char *(*name)(const 
     return adc_format("%s.", name(record));
 }
 
-const char *adc_name(const Place *place) {
+const char *adc_name(const Element *place) {
     if (!place->parent)
         return place->shape->name;
     if (place->parent->shape->kind == SHAPE_RECORD)
@@ -120,7 +120,7 @@ const char *adc_name(const Place *place) {
     return adc_format("%s[%zu]", adc_name(place->parent), place->index);
 }
 
-const char *adc_pattern(const Place *place) {
+const char *adc_pattern(const Element *place) {
     if (!place->parent)
         return place->shape->name;
     if (place->parent->shape->kind == SHAPE_RECORD)
@@ -135,21 +135,21 @@ typedef enum { STAGE_FIXED, STAGE_COMPUTED, STAGE_COMPUTED_FLOATS, STAGE_COUNT }
 
 typedef struct {
     Arguments arguments;
-    Places pointers[STAGE_COUNT];
-    Places numbers;
+    Elements pointers[STAGE_COUNT];
+    Elements numbers;
     size_t block_count;
 } Layout;
 
-// The room doubles whenever the count reaches a power of two.
-static void add_place(Places *places, const Place *place) {
+// The capacity doubles whenever the count reaches a power of two.
+static void add_place(Elements *places, const Element *place) {
     size_t count = places->count++;
     if ((count & (count - 1)) == 0)
-        places->items = (const Place **)require_memory(
+        places->items = (const Element **)require_memory(
             realloc((void *)places->items, (2 * count + 1) * sizeof *places->items));
     places->items[count] = place;
 }
 
-static char *add_block(Layout *layout, size_t size, const Place *pointer, bool is_written) {
+static char *add_block(Layout *layout, size_t size, const Element *pointer, bool is_written) {
     Block *block = adc_allocate(1, sizeof *block);
     *block = (Block){guarded_memory(size, layout->block_count++), size, pointer, is_written,
                      layout->arguments.blocks};
@@ -170,31 +170,31 @@ static Stage stage_of(const Shape *pointer) {
     return pointer->part->kind == SHAPE_FLOAT ? STAGE_COMPUTED_FLOATS : STAGE_COMPUTED;
 }
 
-static void lay_out(Layout *layout, const Place *place);
+static void lay_out(Layout *layout, const Element *place);
 
 // `start` has the addresses of the first.
-static void lay_out_elements(Layout *layout, const Place *parent, const Place *start,
+static void lay_out_elements(Layout *layout, const Element *parent, const Element *start,
                              size_t count) {
     const Shape *shape = parent->shape->part;
-    Place *elements = adc_allocate(count, sizeof *elements);
+    Element *elements = adc_allocate(count, sizeof *elements);
     for (size_t i = 0; i < count; i++) {
         size_t offset = i * shape->size;
-        elements[i] =
-            (Place){parent, shape, i, parent->root, start->primal + offset, start->shadow + offset};
+        elements[i] = (Element){
+            parent, shape, i, parent->root, start->primal + offset, start->shadow + offset};
         lay_out(layout, &elements[i]);
     }
 }
 
-static void lay_out_members(Layout *layout, const Place *record) {
+static void lay_out_members(Layout *layout, const Element *record) {
     for (const Shape *shape = record->shape->part; shape; shape = shape->next) {
-        Place *member = adc_allocate(1, sizeof *member);
-        *member = (Place){record, shape, .root = record->root, record->primal + shape->offset,
-                          record->shadow + shape->offset};
+        Element *member = adc_allocate(1, sizeof *member);
+        *member = (Element){record, shape, .root = record->root, record->primal + shape->offset,
+                            record->shadow + shape->offset};
         lay_out(layout, member);
     }
 }
 
-static void lay_out(Layout *layout, const Place *place) {
+static void lay_out(Layout *layout, const Element *place) {
     const Shape *shape = place->shape;
     Setting *setting = shape->setting;
     if (shape->kind == SHAPE_POINTER)
@@ -211,7 +211,7 @@ static void lay_out(Layout *layout, const Place *place) {
         adc_store(place, place->primal, setting->values[setting->used++ % setting->count]);
 }
 
-static void follow(Layout *layout, const Place *pointer) {
+static void follow(Layout *layout, const Element *pointer) {
     const Shape *shape = pointer->shape;
     size_t count = shape->length ? shape->length(layout->arguments.primals, NULL) : shape->count;
     size_t size = 0;
@@ -221,7 +221,7 @@ static void follow(Layout *layout, const Place *pointer) {
     char *shadow = add_block(layout, size, pointer, false);
     memcpy(pointer->primal, (const void *)&primal, sizeof primal);
     memcpy(pointer->shadow, (const void *)&shadow, sizeof shadow);
-    lay_out_elements(layout, pointer, &(Place){.primal = primal, .shadow = shadow}, count);
+    lay_out_elements(layout, pointer, &(Element){.primal = primal, .shadow = shadow}, count);
 }
 
 static void follow_pointers(Layout *layout) {
@@ -236,7 +236,7 @@ static void follow_pointers(Layout *layout) {
     }
 }
 
-static void sort_number(Arguments *arguments, const Place *place) {
+static void sort_number(Arguments *arguments, const Element *place) {
     const Setting *setting = place->shape->setting;
     if (setting && setting->count != 1 && setting->count != setting->used && !arguments->error)
         arguments->error = adc_format("--set gives %zu values for '%s', which has %zu",
@@ -261,9 +261,9 @@ Arguments adc_make_arguments(const Problem *problem) {
         shadows[i] = add_block(&layout, problem->roots[i]->size, NULL, false);
     }
     problem->bind(primals, shadows);
-    Place *roots = adc_allocate(count, sizeof *roots);
+    Element *roots = adc_allocate(count, sizeof *roots);
     for (int i = 0; i < problem->root_count; i++) {
-        roots[i] = (Place){NULL, problem->roots[i], 0, i, primals[i], shadows[i]};
+        roots[i] = (Element){NULL, problem->roots[i], 0, i, primals[i], shadows[i]};
         lay_out(&layout, &roots[i]);
     }
     follow_pointers(&layout);

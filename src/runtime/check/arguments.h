@@ -6,24 +6,24 @@
 
 #include <stdint.h>
 
-typedef struct Place {
-    const struct Place *parent; // Null for a root.
+typedef struct Element {
+    const struct Element *parent; // Null for a root.
     const Shape *shape;
     size_t index; // Among the elements of its parent.
     int root;
     char *primal, *shadow;
-} Place;
+} Element;
 
 typedef struct {
-    const Place **items;
+    const Element **items;
     size_t count;
-} Places;
+} Elements;
 
 // What a root holds or a pointer leads to. An access just beyond its end is a fault.
 typedef struct Block {
     char *start;
     size_t size;
-    const Place *pointer; // Null for a root.
+    const Element *pointer; // Null for a root.
     bool is_written;
     const struct Block *next;
 } Block;
@@ -31,8 +31,8 @@ typedef struct Block {
 typedef struct {
     const Problem *problem;
     void **primals, **shadows;
-    Places inputs; // By root.
-    Places outputs, observed, drawn;
+    Elements inputs; // By root.
+    Elements outputs, observed, drawn;
     const Block *blocks;
     const char *error; // Why they are of no use, or null.
 } Arguments;
@@ -50,9 +50,9 @@ double adc_draw(uint64_t *state, Range range);
 double adc_draw_signed(uint64_t *state); // Of a magnitude between a half and one.
 
 Arguments adc_make_arguments(const Problem *problem);
-double adc_load(const Place *place, const char *address);
-void adc_store(const Place *place, char *address, long double value);
-const char *adc_name(const Place *place);
-const char *adc_pattern(const Place *place); // Its name without the numbers of elements: `p[].x`.
+double adc_load(const Element *place, const char *address);
+void adc_store(const Element *place, char *address, long double value);
+const char *adc_name(const Element *place);
+const char *adc_pattern(const Element *place); // Its name without the numbers of elements: `p[].x`.
 
 #endif

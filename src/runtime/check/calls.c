@@ -111,7 +111,7 @@ static void set_limits(double timeout) {
 static void prepare(const Arguments *arguments, Job job) {
     const Direction *direction = job.direction;
     for (size_t i = direction ? direction->first : 0; direction && i < direction->end; i++) {
-        const Place *input = arguments->inputs.items[i];
+        const Element *input = arguments->inputs.items[i];
         if (job.seeds_inputs)
             adc_store(input, input->shadow, direction->rates[i]);
         else
@@ -122,9 +122,9 @@ static void prepare(const Arguments *arguments, Job job) {
         adc_store(arguments->outputs.items[i], arguments->outputs.items[i]->shadow, job.weights[i]);
 }
 
-static void gather(double *numbers, Places places, bool from_shadows) {
+static void gather(double *numbers, Elements places, bool from_shadows) {
     for (size_t i = 0; i < places.count; i++) {
-        const Place *place = places.items[i];
+        const Element *place = places.items[i];
         numbers[i] = adc_load(place, from_shadows ? place->shadow : place->primal);
     }
 }
@@ -190,8 +190,9 @@ static const char *overrun_advice(const Caller *caller) {
 // The last line that the call wrote to standard error, such as that of a failed assertion.
 static const char *last_words(const Caller *caller) {
     char text[400] = "";
-    off_t size = lseek(caller->log, 0, SEEK_END), room = sizeof text - 1;
-    ssize_t length = pread(caller->log, text, (size_t)room, size > room ? size - room : 0);
+    off_t size = lseek(caller->log, 0, SEEK_END), capacity = sizeof text - 1;
+    ssize_t length =
+        pread(caller->log, text, (size_t)capacity, size > capacity ? size - capacity : 0);
     while (length > 0 && text[length - 1] == '\n')
         text[--length] = 0;
     char *line = strrchr(text, '\n') ? strrchr(text, '\n') + 1 : text;

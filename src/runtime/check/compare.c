@@ -61,7 +61,7 @@ static double primal_tolerance(const Check *check) {
 }
 
 static Worst compare_observed(const Check *check) {
-    Places places = check->caller.arguments.observed;
+    Elements places = check->caller.arguments.observed;
     const double *values = check->caller.outcome->observed;
     double largest = adc_largest_output(check);
     Worst worst = {0};
@@ -105,7 +105,7 @@ bool adc_call_original(Check *check, double timeout) {
 }
 
 // `places` are those of the derivatives that it gives, whose names follow `relation`.
-static bool call_derivative(Check *check, Job job, const char *mode, Places places,
+static bool call_derivative(Check *check, Job job, const char *mode, Elements places,
                             const char *relation) {
     job.timeout = adc_plan.timeout + 100 * check->seconds;
     if (!call(check, job, mode))
@@ -133,7 +133,7 @@ static double draw_factor(Check *check) {
 
 // The first weighting is for `grad`. It gives the plain gradient, if there is such a thing.
 static void draw_weights(Check *check) {
-    Places outputs = check->caller.arguments.outputs;
+    Elements outputs = check->caller.arguments.outputs;
     bool has_result = outputs.items[0]->root == 0;
     for (int w = 0; w < WEIGHTING_COUNT; w++)
         for (size_t i = 0; i < outputs.count; i++)
@@ -222,7 +222,7 @@ static void compare_channel(const Check *check, Direction direction, size_t chan
 
 static bool take_claims(Check *check, Direction direction) {
     Call *jvp = check->findings.problem->jvp;
-    Places outputs = check->caller.arguments.outputs;
+    Elements outputs = check->caller.arguments.outputs;
     if (jvp && !call_derivative(check, (Job){jvp, &direction, .seeds_inputs = true}, "forward",
                                 outputs, "of"))
         return false;
@@ -386,7 +386,7 @@ static size_t choose_sample_size(const Check *check) {
 }
 
 void adc_check_inputs(Check *check) {
-    Places inputs = check->caller.arguments.inputs;
+    Elements inputs = check->caller.arguments.inputs;
     size_t sample_size = choose_sample_size(check);
     for (size_t first = 0, end = 0; first < inputs.count; first = end) {
         while (end < inputs.count && inputs.items[end]->root == inputs.items[first]->root)
@@ -397,7 +397,7 @@ void adc_check_inputs(Check *check) {
 
 // An input moves in proportion to its value. Scales and rates are exact in every floating type.
 static void choose_scales(Check *check) {
-    Places inputs = check->caller.arguments.inputs;
+    Elements inputs = check->caller.arguments.inputs;
     for (size_t i = 0; i < inputs.count; i++) {
         double value = adc_load(inputs.items[i], inputs.items[i]->primal);
         check->scales[i] = isnormal(value) ? ldexp(1, ilogb(value)) : 1;

@@ -19,8 +19,8 @@ typedef struct {
     bool is_made, is_wrong;
     double error; // Relative.
     double value, reference;
-    const Place *input, *output; // Either may be null.
-    bool is_direction;           // The input stands for all of its root.
+    const Element *input, *output; // Either may be null.
+    bool is_direction;             // The input stands for all of its root.
 } Worst;
 
 typedef enum {
@@ -43,7 +43,7 @@ typedef enum { BLAME_NONE, BLAME_POSSIBLE, BLAME_LIKELY } Blame;
 typedef struct {
     const char *ending; // Null if it returned.
     size_t output;      // The one that is furthest from the original's.
-    const Place *place;
+    const Element *place;
     double error, value, reference;
     double *shares; // By line: what it adds to that output. Null if they could not be weighed.
     const int *events;

@@ -41,7 +41,7 @@ static void check_point(Check *check) {
 // ---- One function ----
 
 static const double *draw_point(Check *check, Range range) {
-    Places drawn = check->caller.arguments.drawn;
+    Elements drawn = check->caller.arguments.drawn;
     double *values = new_numbers(drawn.count);
     for (size_t i = 0; i < drawn.count; i++) {
         values[i] = adc_draw(&check->random, range);
@@ -83,7 +83,7 @@ static double epsilon_of(int size) {
     return size == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
 }
 
-static void make_room(Check *check) {
+static void reserve(Check *check) {
     size_t inputs = check->findings.inputs, outputs = check->findings.outputs;
     check->point.outputs = check->outputs = new_numbers(outputs);
     check->observed = new_numbers(check->caller.arguments.observed.count);
@@ -107,7 +107,7 @@ Findings adc_check(const Problem *problem, int log, bool is_own_build) {
                    .inputs = arguments->inputs.count,
                    .outputs = arguments->outputs.count,
                    .blames = adc_allocate((size_t)problem->suspect_count, sizeof(Blame))};
-    make_room(&check);
+    reserve(&check);
     if (arguments->error)
         adc_set_status(&check, STATUS_BAD_ARGUMENTS, NULL, arguments->error);
     else if ((!arguments->inputs.count && !problem->study) || !arguments->outputs.count)

@@ -8,7 +8,7 @@
 // ---- One format ----
 
 static void find_worst_output(const Caller *caller, const double *outputs, Trial *trial) {
-    Places places = caller->arguments.outputs;
+    Elements places = caller->arguments.outputs;
     const double *values = caller->outcome->outputs;
     double worst = -1;
     for (size_t i = 0; i < places.count && !isnan(worst); i++) {

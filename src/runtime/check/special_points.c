@@ -12,8 +12,8 @@ enum { MOST_GROUPS = 24, MOST_SINGLED_OUT = 8, MOST_OUTLIERS = 3, MOST_HANGS = 2
 
 // Drawn numbers that get the special value together, while the others keep their random ones.
 typedef struct {
-    const Shape *shape; // Of an argument or a member. Null for all inputs.
-    const Place *only;  // May be null.
+    const Shape *shape;  // Of an argument or a member. Null for all inputs.
+    const Element *only; // May be null.
     const char *name;
 } Group;
 
@@ -24,14 +24,14 @@ typedef struct {
 
 // ---- Groups ----
 
-static bool is_in(Group group, const Place *place) {
+static bool is_in(Group group, const Element *place) {
     bool is_input = place->shape->uses & IS_INPUT;
     if (group.only)
         return place == group.only;
     return group.shape ? place->shape == group.shape : is_input;
 }
 
-static size_t size_of(Places drawn, Group group) {
+static size_t size_of(Elements drawn, Group group) {
     size_t size = 0;
     for (size_t i = 0; i < drawn.count; i++)
         size += is_in(group, drawn.items[i]);
@@ -45,8 +45,8 @@ static bool has_shape(const Groups *groups, const Shape *shape) {
     return false;
 }
 
-// Each argument or member, then each element of the short arrays, as far as there is room.
-static void add_parts(Groups *groups, Places drawn) {
+// Each argument or member, then each element of the short arrays, as far as there is space.
+static void add_parts(Groups *groups, Elements drawn) {
     for (size_t i = 0; i < drawn.count && groups->count < MOST_GROUPS; i++) {
         Group group = {drawn.items[i]->shape};
         if (has_shape(groups, group.shape))
@@ -68,7 +68,7 @@ static void add_parts(Groups *groups, Places drawn) {
 
 static Groups list_groups(const Check *check) {
     const double slow_seconds = 0.005;
-    Places drawn = check->caller.arguments.drawn;
+    Elements drawn = check->caller.arguments.drawn;
     Groups groups = {{{.name = "each input that is not set"}}, 1};
     bool is_slow = check->seconds > slow_seconds, has_one_shape = true;
     for (size_t i = 0; i < drawn.count; i++)
@@ -171,7 +171,7 @@ static void try_point(Check *check, const char *description) {
 // ---- All points ----
 
 static void try_value(Check *check, const Groups *groups, double special) {
-    Places drawn = check->caller.arguments.drawn;
+    Elements drawn = check->caller.arguments.drawn;
     size_t fewest = special == 0 || special == 1 ? 1 : 2;
     for (int g = 0, hangs = 0; g < groups->count && hangs < MOST_HANGS; g++) {
         Group group = groups->items[g];

@@ -26,7 +26,7 @@ static struct mpi_transfer *TYPED(mpi_expect)(real *values, real *shadow, int co
     transfer->packet = TYPED(mpi_zeros)(mpi_length(count, width + 1));
     transfer->type = REAL;
     transfer->stride = width + 1;
-    transfer->room = count;
+    transfer->capacity = count;
     return transfer;
 }
 
@@ -126,7 +126,7 @@ static void TYPED(mpi_post)(struct mpi_mailbox *mailbox, struct mpi_transfer *tr
     transfer->comm = comm;
     transfer->type = REAL;
     transfer->stride = 1;
-    transfer->room = count;
+    transfer->capacity = count;
     if (mailbox->latest)
         mailbox->latest->later = transfer;
     mailbox->latest = transfer;

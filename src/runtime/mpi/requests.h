@@ -24,7 +24,7 @@ struct mpi_transfer {
     MPI_Comm comm;
     MPI_Datatype type;
     int stride;        // How many numbers travel for each value.
-    int room;          // How many values its buffer holds.
+    int capacity;      // How many values its buffer holds.
     int source, count; // Of what has arrived.
     int tag;           // Of its adjoints, which tells the precisions apart; 0 if none are due.
     bool is_held;
@@ -172,7 +172,7 @@ static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfe
         ADC_FAIL("a message without derivatives met a receive that expects them");
     int count = length / transfer->stride;
     transfer->source = status->MPI_SOURCE;
-    transfer->count = count < transfer->room ? count : transfer->room;
+    transfer->count = count < transfer->capacity ? count : transfer->capacity;
     if (transfer->stride > 1) {
         MPI_Status_set_elements(status, transfer->type, count);
     } else if (count || is_truncated) {

@@ -9,7 +9,7 @@ Draft draft_new(Module *module, const Type *result, Location location) {
     Draft draft = {.b = builder_at_end(module, region_new(module)), .result = result};
     draft.b.location = location;
     if (is_aggregate(result))
-        draft.result_room =
+        draft.result_buffer =
             region_add_argument(module, draft.b.region, argument_type(module, result), NULL);
     return draft;
 }
@@ -43,7 +43,7 @@ Function *finish_glue(Draft *draft, const char *name, Value *result) {
 Draft draft_from(Module *module, const Signature *signature, Location location) {
     Draft draft = draft_new(module, signature->result, location);
     draft.passed = NEW_ARRAY(module->context, Passed, signature->primals.count);
-    draft.passed[RESULT_NUMBER].as[PARAMETER_PRIMAL] = draft.result_room;
+    draft.passed[RESULT_NUMBER].as[PARAMETER_PRIMAL] = draft.result_buffer;
     FOR_EACH (const Parameter, parameter, signature->parameters) {
         Value *value = draft_parameter(&draft, parameter->type, parameter->name);
         draft.passed[parameter->primal->number].as[parameter->kind] = value;

@@ -187,7 +187,7 @@ Function *parameter_length(const Module *module, const Function *function, const
     return NULL;
 }
 
-// The function may take room for its result first, and a K&R definition takes wider types.
+// The function may take a buffer for its result first, and a K&R definition takes wider types.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments) {
     const ValueList *parameters = &length->body->arguments;
     ValueMap map = {.context = b->module->context};

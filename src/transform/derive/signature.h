@@ -141,7 +141,7 @@ const Type *signature_type(Module *module, const Signature *signature);
 // ---- draft.c: defining and calling such functions ----
 
 // The values that are passed for one primal, each null if there is no such parameter. An array of
-// these goes by number. The result's own value is the room for an aggregate.
+// these goes by number. The result's own value is the buffer for an aggregate.
 typedef struct {
     Value *as[PARAMETER_KIND_COUNT];
 } Passed;
@@ -150,7 +150,7 @@ typedef struct {
 typedef struct {
     Builder b;
     const Type *result;
-    Value *result_room; // Of an aggregate result.
+    Value *result_buffer; // Of an aggregate result.
     TypeList parameters;
     Passed *passed;    // These two are set if it is drafted from a Signature.
     ValueList primals; // Its parameters of the kind PARAMETER_PRIMAL.

@@ -5,7 +5,7 @@
 //
 //   width     the number of directions
 //   mailbox   what the whole derivative knows of its messages from one rank to another
-//   transfer  zeroed room to note one receive
+//   transfer  a zeroed buffer to note one receive
 //   finished  the receives that the call completed
 //   wins      of a minimum or maximum, the elements that are this rank's; else null
 //   shares    of a collective with a count for each rank, where each rank's share lies
@@ -51,9 +51,9 @@ static Value *buffer_shadow(const Message *message, Builder *b, Value *buffer, c
 
 Value *take_zeroed_from_tape(const Sweep *sweep, Builder *b, const Type *pointer, Value *count) {
     Value *operands[] = {sweep->scope->tape, ir_convert(b, count, ir_type(b, TYPE_SIZE))};
-    Value *room = ir_typed(b, OP_TAPE_TAKE, pointer, 2, operands);
-    room->op->flags = OP_ZEROED;
-    return room;
+    Value *buffer = ir_typed(b, OP_TAPE_TAKE, pointer, 2, operands);
+    buffer->op->flags = OP_ZEROED;
+    return buffer;
 }
 
 static Value *argument_for(const Message *message, Builder *b, const Value *parameter) {
@@ -132,7 +132,7 @@ static void check_receive_buffer(const Sweep *sweep, Builder *b, const Op *call)
              "cannot differentiate '%s': it receives into memory that may also hold pointers; give "
              "it an array of its own",
              op_callee(call)->name);
-    require_twin(sweep, b, buffer);
+    require_shadow(sweep, b, buffer);
 }
 
 // ---- The sweeps ----

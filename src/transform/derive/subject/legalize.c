@@ -134,7 +134,7 @@ static Value *item_at(Builder *b, Items items, Value *index, const Type *type) {
     return ir_convert(b, item, type_pointer(b->module->types, type));
 }
 
-// Room for an element and then a position, aligned for any type.
+// A buffer for an element and then a position, aligned for any type.
 static Value *rank_size(Builder *b, Value *size) {
     Value *unit = ir_size(b->module, type_size(type_block_unit(b->module->types)));
     Value *units = ir_add(b, ir_div(b, size, unit), ir_size(b->module, 2));

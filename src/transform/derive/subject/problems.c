@@ -163,9 +163,9 @@ static const char *shadow_advice(const Module *module, const Object *object) {
            "like:NAME=malloc";
 }
 
-// An object that lacks a twin which `address` may need. For a parameter that is an error; for other
-// memory it is one only if no run could do without it.
-static int missing_twin(const Activity *activity, const Value *address, const BitSet *needing) {
+// An object that lacks a shadow which `address` may need. For a parameter that is an error; for
+// other memory it is one only if no run could do without it.
+static int missing_shadow(const Activity *activity, const Value *address, const BitSet *needing) {
     if (is_constant_pointer(activity, address))
         return -1;
     FOR_EACH_BIT (i, pointees(activity->points_to, address))
@@ -175,9 +175,9 @@ static int missing_twin(const Activity *activity, const Value *address, const Bi
     return -1;
 }
 
-static Problem twin_problem(const Activity *activity, Op *op, const Value *address,
-                            const BitSet *needing, const char *what) {
-    int object = missing_twin(activity, address, needing);
+static Problem shadow_problem(const Activity *activity, Op *op, const Value *address,
+                              const BitSet *needing, const char *what) {
+    int object = missing_shadow(activity, address, needing);
     if (object < 0)
         return no_problem;
     Context *context = context_of(activity);
@@ -193,8 +193,8 @@ static Problem rule_problem(const Activity *activity, Op *call) {
     if (op_callee(call) && op_callee(call)->rules && op_callee(call)->rules->takes_constants)
         return problem;
     for (int i = 1; !problem.op && i < call->operands.count; i++)
-        problem = twin_problem(activity, call, op_operand(call, i), &activity->wanted,
-                               "the rule for this call is handed");
+        problem = shadow_problem(activity, call, op_operand(call, i), &activity->wanted,
+                                 "the rule for this call is handed");
     return problem;
 }
 
@@ -205,21 +205,21 @@ static Problem unshadowed_memory(const Activity *activity, Op *op) {
     case OP_ACCUMULATE:
         if (!is_active(activity, op_operand(op, 1)))
             return no_problem;
-        return twin_problem(activity, op, op_operand(op, 0), &activity->active, stored);
+        return shadow_problem(activity, op, op_operand(op, 0), &activity->active, stored);
     case OP_COPY:
         if (!has_shadow(activity, op_operand(op, 1)))
             return no_problem;
-        return twin_problem(activity, op, op_operand(op, 0), &activity->wanted, stored);
+        return shadow_problem(activity, op, op_operand(op, 0), &activity->wanted, stored);
     case OP_LOAD:
         if (!has_shadow(activity, op_result(op)))
             return no_problem;
-        return twin_problem(activity, op, op_operand(op, 0), &activity->wanted,
-                            "a pointer to values with derivatives is kept in");
+        return shadow_problem(activity, op, op_operand(op, 0), &activity->wanted,
+                              "a pointer to values with derivatives is kept in");
     case OP_CALL:
         if (is_exchange(activity, op)) {
             const Value *buffer = message_argument(op, ARGUMENT_RECEIVE);
-            return buffer ? twin_problem(activity, op, buffer, &activity->active,
-                                         "a message that may have derivatives arrives in")
+            return buffer ? shadow_problem(activity, op, buffer, &activity->active,
+                                           "a message that may have derivatives arrives in")
                           : no_problem;
         }
         return is_opaque_call(op) && has_adjoint(activity, op) ? rule_problem(activity, op)

@@ -200,7 +200,7 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     return *subject;
 }
 
-Global *logic_twin(Logic *logic, const Subject *subject, int object, int width) {
+Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width) {
     static const MemoTable shadows = {sizeof(Global *)};
     const Object *global = object_at(subject->activity->points_to, object);
     const Question *question = subject->activity->question;

@@ -17,7 +17,7 @@ typedef struct {
 // The question is about the entry's arguments. Fails unless the derivative will be right.
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
 // The shadow of a global object that has one.
-Global *logic_twin(Logic *logic, const Subject *subject, int object, int width);
+Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width);
 
 // ---- flat_warnings.c ----
 

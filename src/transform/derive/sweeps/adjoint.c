@@ -11,8 +11,8 @@ static Value *variable_for(Sweep *sweep, ValueMap *variables, const Value *sourc
     Value *variable = value_map_find(variables, source);
     if (variable)
         return variable;
-    const Mirror *mirror = step_of(sweep, ir_region_of(source)->last)->mirror;
-    Builder b = builder_before(sweep->module, mirror->preamble);
+    const SweptRegion *swept = step_of(sweep, ir_region_of(source)->last)->swept;
+    Builder b = builder_before(sweep->module, swept->preamble);
     variable = ir_variable(&b, type, derived_name(sweep->context, prefix, source->name));
     ir_store(&b, variable, ir_zero(sweep->module, type));
     value_map_set(variables, source, variable);

@@ -20,7 +20,7 @@ static void pass_adjoint(Sweep *sweep, Builder *b, const Value *from, const Valu
 static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
     const Op *reverse = ir_if(b, primal_of(sweep, op_operand(op, 0)));
     for (int i = 0; i < op->region_count; i++) {
-        Builder arm = open_mirror(sweep, b, op, reverse, i);
+        Builder arm = open_swept_region(sweep, b, op, reverse, i);
         FOR_EACH (Value *const, result, op->results)
             pass_adjoint(sweep, &arm, *result,
                          op_operand(op->regions[i]->last, (*result)->position),
@@ -73,7 +73,7 @@ void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
 
 static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
     RecurrenceList recurrences = start_recurrences(sweep, b, op);
-    Builder body = open_mirror(sweep, b, op, repeat_loop(sweep, b, op), 0);
+    Builder body = open_swept_region(sweep, b, op, repeat_loop(sweep, b, op), 0);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, &body, recurrence, recurrence->carried.next);
     sweep_backward(sweep, &body, op->regions[0]);

@@ -41,7 +41,7 @@ static Value *bytes_moved(const Sweep *sweep, Builder *b, const Op *op) {
     Value *bytes = primal_of(sweep, op_operand(op, op->operands.count - 1));
     if (op->code != OP_REALLOC)
         return bytes;
-    Value *old = twin_size(b, shadow_of(sweep, source_of(op)));
+    Value *old = shadow_block_size(b, shadow_of(sweep, source_of(op)));
     bytes = ir_select(b, ir_binary(b, OP_LT, old, bytes), old, bytes);
     Layout layout = layout_in(sweep, op);
     if (layout.kind != LAYOUT_TYPED || flexible_member(layout.element))
@@ -134,7 +134,7 @@ static void clear_derivatives(const Sweep *sweep, Builder *b, const Op *op) {
 
 // ---- Pointers ----
 
-static bool has_own_twin(const Sweep *sweep, const Value *pointer) {
+static bool has_own_shadow(const Sweep *sweep, const Value *pointer) {
     FOR_EACH_BIT (object, objects_of(sweep, pointer))
         if (!object_at(sweep->activity->points_to, object)->allocation)
             return false;
@@ -143,44 +143,44 @@ static bool has_own_twin(const Sweep *sweep, const Value *pointer) {
 
 // Memory that is its own shadow brings its values along. An adjoint can bear that, as it is thrown
 // away when it gets back here, but a tangent cannot.
-static void mirror_mixed(const Sweep *sweep, Builder *b, const Op *op) {
+static void forward_mixed(const Sweep *sweep, Builder *b, const Op *op) {
     bool has_floats = layout_in(sweep, op).element != NULL;
-    bool needs_twin = sweep->key.width > 1 || (has_floats && sweep->is_forward_mode);
+    bool needs_shadow = sweep->key.width > 1 || (has_floats && sweep->is_forward_mode);
     if ((has_floats && keeps_pointers(sweep)) ||
-        (needs_twin && !has_own_twin(sweep, source_of(op))))
+        (needs_shadow && !has_own_shadow(sweep, source_of(op))))
         refuse_layout(sweep, op);
     move_bytes(sweep, b, op, true);
 }
 
-static void mirror_pointers(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
+static void copy_shadow_pointers(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
     CellVisitor visitor = {
         CELL_POINTER, copy_cell, {sweep->key.width, has_source ? sweep->key.width : 1}};
     visit_block(b, &visitor, block_of(sweep, b, op, true, OP_GT));
 }
 
 // In a joint sweep the tangents take the place of any old pointers at once.
-static void mirror_copy(const Sweep *sweep, Builder *b, const Op *op) {
+static void forward_copy(const Sweep *sweep, Builder *b, const Op *op) {
     LayoutKind kind = layout_in(sweep, op).kind;
     bool has_old_pointers = sweep->scope && changes_type(sweep, destination_of(op));
     if (kind == LAYOUT_MIXED)
-        mirror_mixed(sweep, b, op);
+        forward_mixed(sweep, b, op);
     else if (kind == LAYOUT_TYPED && sweep->key.width == 1)
-        mirror_pointers(sweep, b, op, true);
+        copy_shadow_pointers(sweep, b, op, true);
     else if (kind == LAYOUT_TYPED)
-        by_source(sweep, b, op, has_shadow(sweep->activity, source_of(op)), mirror_pointers);
+        by_source(sweep, b, op, has_shadow(sweep->activity, source_of(op)), copy_shadow_pointers);
     if (has_old_pointers && kind == LAYOUT_TYPED)
         clear_cells(sweep, b, op, CELL_FLOAT);
     else if (has_old_pointers && kind == LAYOUT_NUMBERS)
         move_bytes(sweep, b, op, false);
 }
 
-void mirror_block(const Sweep *sweep, Builder *b, const Op *op) {
+void forward_block(const Sweep *sweep, Builder *b, const Op *op) {
     if (!may_hold_pointers(sweep->activity->views, destination_of(op)) ||
         layout_in(sweep, op).kind == LAYOUT_INTEGERS)
         return;
     Builder guarded = where_shadowed(sweep, b, destination_of(op));
     if (op->code != OP_FILL)
-        mirror_copy(sweep, &guarded, op);
+        forward_copy(sweep, &guarded, op);
     else if (clears_by_cell(sweep, op))
         clear_cells(sweep, &guarded, op, CELL_POINTER);
     else

@@ -39,7 +39,7 @@ static int group_of_access(const Changes *changes, const Op *access) {
 bool can_be_undone(const Sweep *sweep, const Op *op) {
     if (sweep->is_forward_mode || sweep->key.is_replayed || op->code != OP_STORE || op->flags ||
         !is_float(op_operand(op, 1)->type) || !step_of(sweep, op)->anchor ||
-        step_of(sweep, op->parent->last)->mirror->scope != sweep->scope)
+        step_of(sweep, op->parent->last)->swept->scope != sweep->scope)
         return false;
     FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
         if (!(bitset_has(&sweep->scope->dead_after, object) ||

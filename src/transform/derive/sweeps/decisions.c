@@ -24,7 +24,7 @@ static bool has_threshold(const Op *op) {
 }
 
 static bool is_exact(const Sweep *sweep, const Op *decision, const Value *value, int depth) {
-    if (!is_float(value->type) || !mirror_hiding(sweep, value))
+    if (!is_float(value->type) || !region_hiding(sweep, value))
         return true;
     if (value->kind == VALUE_ARGUMENT)
         return !value->region->owner && !has_threshold(decision);
@@ -172,8 +172,8 @@ void pin_like(const Sweep *sweep, const Op *source, Op *copy) {
     if (is_pinned(sweep, source))
         pin_with_callee(sweep->logic, copy);
     for (int i = 0; i < source->region_count; i++) {
-        Op *twin = copy->regions[i]->first;
-        for (const Op *op = source->regions[i]->first; op; op = op->next, twin = twin->next)
-            pin_like(sweep, op, twin);
+        Op *copied = copy->regions[i]->first;
+        for (const Op *op = source->regions[i]->first; op; op = op->next, copied = copied->next)
+            pin_like(sweep, op, copied);
     }
 }

@@ -133,7 +133,7 @@ static Value *widely_moved(const Sweep *sweep, Builder *b, const Op *op) {
 }
 
 // The same op on shadows: an address computation, a select, or a load of a pointer.
-static void mirror_pointer(Sweep *sweep, Builder *b, const Op *op) {
+static void repeat_on_shadows(Sweep *sweep, Builder *b, const Op *op) {
     if (sweep->key.width > 1 && (op->code == OP_INDEX || op->code == OP_FIELD)) {
         set_shadow(sweep, op_result(op), widely_moved(sweep, b, op));
         return;
@@ -163,9 +163,9 @@ static void forward_simple(Sweep *sweep, Builder *b, const Op *op) {
     if (!is_discarded_store(sweep, op))
         copy_plainly(sweep, b, op);
     if (op->results.count == 1 && has_shadow(sweep->activity, op_result(op)))
-        mirror_pointer(sweep, b, op);
+        repeat_on_shadows(sweep, b, op);
     else if (accesses_shadow(op))
-        mirror_access(sweep, b, op);
+        forward_access(sweep, b, op);
 }
 
 void forward_op(Sweep *sweep, Builder *b, const Op *op) {

@@ -127,7 +127,7 @@ static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const 
 
 static const char *adjoint_obstacle(const Sweep *sweep, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
-        if (is_active(sweep->activity, *result) && !is_adjoint_foreseen(sweep, *result))
+        if (is_active(sweep->activity, *result) && !has_early_adjoint(sweep, *result))
             return format(sweep->context, "the adjoint of %s is not known in advance",
                           describe_value(sweep, *result));
     return NULL;
@@ -249,7 +249,7 @@ void fuse_forward(Sweep *sweep, Builder *b, const Op *op) {
     ValueList seeds = {0};
     FOR_EACH (Value *const, result, op->results)
         PUSH(sweep->context, seeds,
-             is_active(sweep->activity, *result) ? foresee_adjoint(sweep, b, *result) : NULL);
+             is_active(sweep->activity, *result) ? early_adjoint(sweep, b, *result) : NULL);
     if (op->code == OP_CALL)
         fuse_call(sweep, b, op, seeds);
     else

@@ -1,7 +1,7 @@
 // memory.c: what loads and stores do to shadow memory, in each sweep.
 //
-// Going forward, pointer cells are mirrored. Going back, a load adds to its cell and a store takes
-// the cell's adjoint and leaves zero.
+// Going forward, what is done to a cell that holds a pointer is done to its shadow too. Going back,
+// a load adds to its cell and a store takes the cell's adjoint and leaves zero.
 #include "transform/derive/sweeps/sweep.h"
 
 Value *is_shadowed_now(const Sweep *sweep, Builder *b, Value *pointer) {
@@ -28,7 +28,7 @@ bool changes_type(const Sweep *sweep, const Value *address) {
     return changes;
 }
 
-static bool may_lack_needed_twin(const Sweep *sweep, const Value *address) {
+static bool may_lack_needed_shadow(const Sweep *sweep, const Value *address) {
     FOR_EACH_BIT (object, objects_of(sweep, address))
         if (bitset_has(&sweep->activity->wanted, object) &&
             !bitset_has(&sweep->activity->shadowed, object))
@@ -36,8 +36,8 @@ static bool may_lack_needed_twin(const Sweep *sweep, const Value *address) {
     return false;
 }
 
-void require_twin(const Sweep *sweep, Builder *b, Value *address) {
-    if (!may_lack_needed_twin(sweep, address))
+void require_shadow(const Sweep *sweep, Builder *b, Value *address) {
+    if (!may_lack_needed_shadow(sweep, address))
         return;
     Builder then =
         builder_if(b, ir_binary(b, OP_EQ, shadow_of(sweep, address), primal_of(sweep, address)));
@@ -53,11 +53,11 @@ bool accesses_shadow(const Op *op) {
 
 // ---- Forward ----
 
-static void mirror_store(const Sweep *sweep, Builder *b, const Op *store) {
+static void forward_store(const Sweep *sweep, Builder *b, const Op *store) {
     Value *address = op_operand(store, 0);
     Value *stored = op_operand(store, 1);
     if (is_active(sweep->activity, stored) || has_shadow(sweep->activity, stored))
-        require_twin(sweep, b, address);
+        require_shadow(sweep, b, address);
     if (!is_data_pointer(stored->type) && !changes_type(sweep, address))
         return;
     Builder guarded = where_shadowed(sweep, b, address);
@@ -67,18 +67,18 @@ static void mirror_store(const Sweep *sweep, Builder *b, const Op *store) {
         clear_shadow(&guarded, shadow_of(sweep, address), sweep->key.width);
 }
 
-void mirror_access(Sweep *sweep, Builder *b, const Op *op) {
+void forward_access(Sweep *sweep, Builder *b, const Op *op) {
     if (!has_shadow(sweep->activity, destination_of(op)))
         return;
     if (op->code == OP_STORE)
-        mirror_store(sweep, b, op);
+        forward_store(sweep, b, op);
     else if (op->code == OP_ACCUMULATE && is_active(sweep->activity, op_operand(op, 1)))
-        require_twin(sweep, b, op_operand(op, 0));
+        require_shadow(sweep, b, op_operand(op, 0));
     if (!is_block_op(op))
         return;
     if (op->code != OP_FILL && has_shadow(sweep->activity, source_of(op)))
-        require_twin(sweep, b, destination_of(op));
-    mirror_block(sweep, b, op);
+        require_shadow(sweep, b, destination_of(op));
+    forward_block(sweep, b, op);
 }
 
 // ---- Tangents ----

@@ -17,7 +17,7 @@
 
 typedef struct {
     Value *value;
-    Mirror *mirror;
+    SweptRegion *swept;
     int node;          // And node + 1, which is on the sink's side if the value is needed.
     int last_position; // The index of the last source op whose adjoint may want it.
     bool is_used;      // By the reverse sweep itself.
@@ -42,29 +42,29 @@ typedef struct {
     Plan plan;
 } Planner;
 
-Mirror *mirror_hiding(const Sweep *sweep, const Value *value) {
+SweptRegion *region_hiding(const Sweep *sweep, const Value *value) {
     const Scope *scope = sweep->scope;
     const Region *region = ir_region_of(value);
-    Mirror *root = scope->mirrors.items[0];
+    SweptRegion *root = scope->regions.items[0];
     if (region == root->forward) {
         bool is_forward = value->kind == VALUE_ARGUMENT || value->op->origin;
         return scope->record && is_forward ? root : NULL;
     }
     if (!region || !region->owner || !region->last->origin)
         return NULL;
-    Mirror *mirror = step_of(sweep, region->last->origin)->mirror;
-    return mirror && mirror->scope == scope && mirror->forward == region ? mirror : NULL;
+    SweptRegion *swept = step_of(sweep, region->last->origin)->swept;
+    return swept && swept->scope == scope && swept->forward == region ? swept : NULL;
 }
 
-Mirror *home_of(Mirror *mirror) {
-    while (mirror->parent && !op_is_loop(mirror->forward->owner))
-        mirror = mirror->parent;
-    return mirror;
+SweptRegion *home_of(SweptRegion *swept) {
+    while (swept->parent && !op_is_loop(swept->forward->owner))
+        swept = swept->parent;
+    return swept;
 }
 
 Op *next_in_reverse_sweep(const Sweep *sweep, Op *op) {
     if (op->code == OP_ANCHOR)
-        step_of(sweep, op->origin->parent->last)->mirror->anchor = op;
+        step_of(sweep, op->origin->parent->last)->swept->anchor = op;
     return op_next_nested(op, sweep->scope->turn->parent);
 }
 
@@ -97,17 +97,17 @@ static Candidate *find_candidate(const Planner *planner, const Value *value) {
 
 static Candidate *consider(Planner *planner, Value *value) {
     Context *context = planner->sweep->context;
-    Mirror *mirror = mirror_hiding(planner->sweep, value);
-    if (!mirror || loop_of_counter(value))
+    SweptRegion *swept = region_hiding(planner->sweep, value);
+    if (!swept || loop_of_counter(value))
         return NULL;
     Candidate *candidate = find_candidate(planner, value);
     if (candidate)
         return candidate;
     candidate = NEW(context, Candidate);
     *candidate = (Candidate){.value = value,
-                             .mirror = mirror,
+                             .swept = swept,
                              .node = network_add_node(planner->network),
-                             .last_position = mirror->anchor->origin->last_index};
+                             .last_position = swept->anchor->origin->last_index};
     network_add_node(planner->network);
     HASH_ADD_PTR(planner->candidates, value, candidate);
     for (int i = 0; may_be_repeated(planner, value) && i < value->op->operands.count; i++)
@@ -139,21 +139,21 @@ static void gather_candidates(Planner *planner) {
 
 // How often a region runs for one run of the scope, roughly. A long loop counts as a usual one, and
 // a branch as always taken.
-static int64_t weight_of(const Mirror *mirror) {
+static int64_t weight_of(const SweptRegion *swept) {
     int64_t weight = 1;
-    for (; mirror->parent && weight < HEAVIEST_WEIGHT; mirror = mirror->parent)
-        weight *= (int64_t)fmax(1, fmin(expected_runs(mirror->forward->owner), USUAL_TRIPS));
+    for (; swept->parent && weight < HEAVIEST_WEIGHT; swept = swept->parent)
+        weight *= (int64_t)fmax(1, fmin(expected_runs(swept->forward->owner), USUAL_TRIPS));
     return weight;
 }
 
 // The cut takes whole numbers, so costs are in eighths of a cycle.
-static int64_t cost_in(const Mirror *mirror, double cycles) {
-    return weight_of(mirror) * (int64_t)ceil(8 * cycles);
+static int64_t cost_in(const SweptRegion *swept, double cycles) {
+    return weight_of(swept) * (int64_t)ceil(8 * cycles);
 }
 
 // Outside loops a value is kept in a variable, for nothing.
-static int64_t cost_of_keeping(const Sweep *sweep, Mirror *mirror, const Type *type) {
-    const Mirror *home = home_of(mirror);
+static int64_t cost_of_keeping(const Sweep *sweep, SweptRegion *swept, const Type *type) {
+    const SweptRegion *home = home_of(swept);
     if (!home->parent && !home->scope->record)
         return 0;
     return cost_in(home, taping_cycles(sweep->module, type));
@@ -185,7 +185,7 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
     Network *network = planner->network;
     const Value *value = candidate->value;
     int node = candidate->node;
-    int64_t cost = cost_of_keeping(planner->sweep, candidate->mirror, value->type);
+    int64_t cost = cost_of_keeping(planner->sweep, candidate->swept, value->type);
     network_add_edge(network, node, node + 1, is_in_packed_record(value) ? UNCUTTABLE : cost);
     if (candidate->is_used)
         network_add_edge(network, node + 1, NETWORK_SINK, UNCUTTABLE);
@@ -197,7 +197,7 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
         return;
     }
     network_add_edge(network, NETWORK_SOURCE, node,
-                     cost_in(candidate->mirror, op_cycles(value->op)));
+                     cost_in(candidate->swept, op_cycles(value->op)));
     for (int i = 0; i < value->op->operands.count; i++)
         require_value(planner, op_operand(value->op, i), node);
     if (reload.way == RELOAD_AFTER_UNDOING)
@@ -210,9 +210,9 @@ static void weigh_undoing(const Planner *planner, int group) {
     FOR_EACH (Op *const, store, *stores_to_group(planner->changes, group)) {
         if ((*store)->index < undoing->first_position)
             continue;
-        Mirror *mirror = step_of(planner->sweep, (*store)->parent->last)->mirror;
-        int64_t cost = cost_of_keeping(planner->sweep, mirror, op_operand(*store, 1)->type) +
-                       cost_in(mirror, STORE_CYCLES);
+        SweptRegion *swept = step_of(planner->sweep, (*store)->parent->last)->swept;
+        int64_t cost = cost_of_keeping(planner->sweep, swept, op_operand(*store, 1)->type) +
+                       cost_in(swept, STORE_CYCLES);
         network_add_edge(planner->network, NETWORK_SOURCE, undoing->node, cost);
         require_value(planner, forward_address(planner, *store), undoing->node);
     }

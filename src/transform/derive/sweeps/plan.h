@@ -13,14 +13,15 @@ typedef struct {
 // Needs both sweeps of the current scope, with their anchors.
 Plan plan_scope(const Sweep *sweep);
 
-// The mirror whose forward region defines `value`, or null if the reverse sweep can see it as it
-// is.
-Mirror *mirror_hiding(const Sweep *sweep, const Value *value);
+// The swept region whose forward region defines `value`, or null if the reverse sweep can see it as
+// it is.
+SweptRegion *region_hiding(const Sweep *sweep, const Value *value);
 
-// The innermost mirror at or above this one that is a loop's body, or else the root.
-Mirror *home_of(Mirror *mirror);
+// The innermost swept region at or above this one that is a loop's body, or else the root.
+SweptRegion *home_of(SweptRegion *swept);
 
-// Steps through the scope's reverse sweep from `scope->turn`, keeping each mirror's anchor current.
+// Steps through the scope's reverse sweep from `scope->turn`, keeping each swept region's anchor
+// current.
 Op *next_in_reverse_sweep(const Sweep *sweep, Op *op);
 
 // ---- tape.c ----

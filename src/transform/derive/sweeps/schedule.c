@@ -40,9 +40,9 @@ static Function *define_stride(Module *module) {
     Value *steps = region_add_argument(module, function->body, count, "steps");
     Value *spare = region_add_argument(module, function->body, count, "spare");
     Builder b = builder_at_end(module, function->body);
-    Value *has_room = ir_compare_with_zero(&b, OP_GT, spare);
+    Value *has_space = ir_compare_with_zero(&b, OP_GT, spare);
     Value *is_long = ir_binary(&b, OP_GT, steps, ir_constant(&b, steps, 1));
-    Op *branch = ir_if(&b, ir_binary(&b, OP_AND, has_room, is_long));
+    Op *branch = ir_if(&b, ir_binary(&b, OP_AND, has_space, is_long));
     Builder then = builder_within(&b, branch->regions[0]);
     Value *stride = ir_if_result(module, branch, binomial_stride(&then, steps, spare), steps);
     ir_op(&b, OP_YIELD, 1, &stride);

@@ -142,10 +142,10 @@ static Value *base_of(const Sweep *sweep, const Op *loop, int index) {
 
 static Value *take_copies(const Sweep *sweep, Builder *b, const Type *element, Value *count,
                           const char *name) {
-    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
-                           (Value *[]){sweep->scope->tape, count});
-    room->name = name;
-    return room;
+    Value *buffer = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
+                             (Value *[]){sweep->scope->tape, count});
+    buffer->name = name;
+    return buffer;
 }
 
 static bool leads_to_const(const Type *type) {

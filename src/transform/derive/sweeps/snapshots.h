@@ -21,7 +21,8 @@ struct Snapshots {
     Value *top;   // The last snapshot that the forward sweep made.
 };
 
-// Takes room for them from the scope's tape. Fails if the loop cannot be run again from a snapshot.
+// Takes a buffer for them from the scope's tape. Fails if the loop cannot be run again from a
+// snapshot.
 Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int count);
 
 // Whether it is a call that an iteration leaves out when it runs again.

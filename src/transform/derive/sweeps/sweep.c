@@ -61,10 +61,11 @@ Value *shadow_of(const Sweep *sweep, Value *source) {
         return primal_of(sweep, source);
     if (source->kind == VALUE_GLOBAL) {
         int object = bitset_next(objects_of(sweep, source), 0);
-        Global *twin = logic_twin(sweep->logic, sweep->key.subject, object, sweep->key.width);
+        Global *shadow =
+            logic_shadow_global(sweep->logic, sweep->key.subject, object, sweep->key.width);
         Builder top = {.module = sweep->module, .region = sweep->body, .next = sweep->body->first};
         top.origin = sweep->key.function->body->last;
-        return ir_convert(&top, ir_global_address(sweep->module, twin), source->type);
+        return ir_convert(&top, ir_global_address(sweep->module, shadow), source->type);
     }
     Value *shadow = value_map_find(&sweep->shadows, source);
     return shadow ? shadow : primal_of(sweep, source);
@@ -102,21 +103,24 @@ static Op *add_anchor(const Sweep *sweep, const Builder *b, const Op *source) {
     return anchor;
 }
 
-Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse) {
+SweptRegion *add_swept_region(Sweep *sweep, const Region *source, Region *forward,
+                              Builder *reverse) {
     Scope *scope = sweep->scope;
-    Mirror *mirror = NEW(sweep->context, Mirror);
-    *mirror = (Mirror){.scope = scope, .forward = forward, .reverse = reverse->region};
+    SweptRegion *swept = NEW(sweep->context, SweptRegion);
+    *swept = (SweptRegion){.scope = scope, .forward = forward, .reverse = reverse->region};
     if (source != scope->source)
-        mirror->parent = step_of(sweep, source->owner->parent->last)->mirror;
-    mirror->preamble = add_anchor(sweep, reverse, source->last);
-    step_of(sweep, source->last)->mirror = mirror;
-    PUSH(sweep->context, scope->mirrors, mirror);
-    return mirror;
+        swept->parent = step_of(sweep, source->owner->parent->last)->swept;
+    swept->preamble = add_anchor(sweep, reverse, source->last);
+    step_of(sweep, source->last)->swept = swept;
+    PUSH(sweep->context, scope->regions, swept);
+    return swept;
 }
 
-Builder open_mirror(Sweep *sweep, const Builder *b, const Op *op, const Op *again, int region) {
+Builder open_swept_region(Sweep *sweep, const Builder *b, const Op *op, const Op *again,
+                          int region) {
     Builder inner = builder_within(b, again->regions[region]);
-    add_mirror(sweep, op->regions[region], step_of(sweep, op)->forward->regions[region], &inner);
+    add_swept_region(sweep, op->regions[region], step_of(sweep, op)->forward->regions[region],
+                     &inner);
     return inner;
 }
 
@@ -174,7 +178,7 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     Scope *outer = sweep->scope;
     const Op *yield = scope->source->last;
     sweep->scope = scope;
-    Mirror *root = add_mirror(sweep, scope->source, b->region, b);
+    SweptRegion *root = add_swept_region(sweep, scope->source, b->region, b);
     open_mailbox(sweep, b);
     sweep_forward(sweep, b, scope->source);
     end_forward_messages(sweep, b);

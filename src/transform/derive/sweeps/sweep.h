@@ -14,14 +14,14 @@
 #include "transform/derive/signature.h"
 #include "transform/derive/sweeps/variants.h"
 
-typedef struct Mirror Mirror;
+typedef struct SweptRegion SweptRegion;
 typedef struct Scope Scope;
 typedef struct Snapshots Snapshots;
 
 // A source region, with the regions that run it forward and in reverse.
-struct Mirror {
+struct SweptRegion {
     Scope *scope;
-    Mirror *parent; // Null at the root of a scope, where the two regions are one.
+    SweptRegion *parent; // Null at the root of a scope, where the two regions are one.
     Region *forward, *reverse;
     Op *preamble; // Variables for the adjoints of the region's values go before this anchor.
     Op *anchor;   // While the reverse sweep is being read: the last one met in this region.
@@ -41,8 +41,8 @@ struct Scope {
     BitSet overwritten; // In a split function: they may change between the passes.
     const Type *record; // In a split function: where the first pass leaves values for the second.
 
-    ARRAY(Mirror *) mirrors; // Each comes after its parent.
-    Op *turn;                // The anchor between the sweeps.
+    ARRAY(SweptRegion *) regions; // Each comes after its parent.
+    Op *turn;                     // The anchor between the sweeps.
     OpList anchors;
     ValueList frees;
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
@@ -60,9 +60,9 @@ typedef struct {
     Treatment treatment;
     bool is_pinned; // A decision of a loop that runs again rests on it.
     Op *forward;
-    Op *anchor;     // Its adjoint follows this.
-    Mirror *mirror; // Of a yield: its region's.
-    Effects *rest;  // Of the ops after it in its region, once that has been asked.
+    Op *anchor;         // Its adjoint follows this.
+    SweptRegion *swept; // Of a yield: its region's.
+    Effects *rest;      // Of the ops after it in its region, once that has been asked.
     DerivativeKey callee_key;
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
@@ -104,10 +104,12 @@ void set_shadow(Sweep *sweep, const Value *source, Value *shadow);
 Value *new_tape(Sweep *sweep);
 
 Builder builder_for(const Builder *b, const Op *source);
-Mirror *add_mirror(Sweep *sweep, const Region *source, Region *forward, Builder *reverse);
+SweptRegion *add_swept_region(Sweep *sweep, const Region *source, Region *forward,
+                              Builder *reverse);
 
 // Into a region of `again`, the op that stands for `op` in the second sweep.
-Builder open_mirror(Sweep *sweep, const Builder *b, const Op *op, const Op *again, int region);
+Builder open_swept_region(Sweep *sweep, const Builder *b, const Op *op, const Op *again,
+                          int region);
 // A FOR that runs as often as the loop did, in the direction of the second sweep.
 Op *repeat_loop(Sweep *sweep, Builder *b, const Op *loop);
 Builder after_anchor(const Sweep *sweep, const Builder *b, const Op *source); // Adds the anchor.
@@ -183,7 +185,7 @@ void hand_over(Sweep *sweep, Builder *b, const Recurrence *recurrence, const Val
 void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence); // After an iteration.
 void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 
-// ---- twins.c ----
+// ---- allocations.c ----
 
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
@@ -191,7 +193,8 @@ Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags);
 // The size of the whole object that the source value `base` points to, or null if it is not known.
 Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base);
 Value *count_for(Builder *b, Value *bytes, const Type *element); // Rounds up.
-Value *twin_size(Builder *b, Value *twin); // Of a block that realloc may take; 0 for null.
+// Of a block that realloc may take; 0 for null.
+Value *shadow_block_size(Builder *b, Value *shadow);
 
 // ---- memory.c ----
 
@@ -201,16 +204,16 @@ Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer);
 // Whether a cell may hold a pointer at one time and a float at another. Its shadow is then cleared
 // of the pointer before the float's adjoint can be added to it, in whichever order they come.
 bool changes_type(const Sweep *sweep, const Value *address);
-void require_twin(const Sweep *sweep, Builder *b, Value *address); // At run time.
-Value *take_adjoint(Builder *b, Value *shadow, int width);         // Leaves zero.
+void require_shadow(const Sweep *sweep, Builder *b, Value *address); // At run time.
+Value *take_adjoint(Builder *b, Value *shadow, int width);           // Leaves zero.
 bool accesses_shadow(const Op *op); // Its derivative is this file's to build.
 void tangent_access(Sweep *sweep, Builder *b, const Op *op);
-void mirror_access(Sweep *sweep, Builder *b, const Op *op);
+void forward_access(Sweep *sweep, Builder *b, const Op *op);
 void reverse_access(Sweep *sweep, Builder *b, const Op *op);
 
 // ---- blocks.c ----
 
-void mirror_block(const Sweep *sweep, Builder *b, const Op *op);
+void forward_block(const Sweep *sweep, Builder *b, const Op *op);
 void tangent_block(const Sweep *sweep, Builder *b, const Op *op);
 void reverse_block(const Sweep *sweep, Builder *b, const Op *op);
 
@@ -272,11 +275,11 @@ void pin_like(const Sweep *sweep, const Op *source, Op *copy); // With the ops w
 
 unsigned swept_flags(const Sweep *sweep, const Op *loop); // For a loop that sweeps this one.
 
-// ---- foresight.c ----
+// ---- early_adjoints.c ----
 
 // Whether a carried value's adjoint is the same on every iteration.
 bool is_sum(const Activity *activity, const Op *loop, int position);
-bool is_adjoint_foreseen(const Sweep *sweep, const Value *result);
-Value *foresee_adjoint(Sweep *sweep, Builder *b, const Value *result); // Null is zero.
+bool has_early_adjoint(const Sweep *sweep, const Value *result);
+Value *early_adjoint(Sweep *sweep, Builder *b, const Value *result); // Null is zero.
 
 #endif

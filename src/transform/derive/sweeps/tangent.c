@@ -133,7 +133,7 @@ void sweep_jointly(Sweep *sweep, Builder *b, const Region *source) {
         } else {
             forward_op(sweep, &located, op);
             located.origin = NULL;
-            // A block's twin is resized with it, and one barrier serves tangents too.
+            // A block's shadow is resized with it, and one barrier serves tangents too.
             if (has_tangent && op->code != OP_REALLOC && op->code != OP_BARRIER)
                 tangent_of_simple(sweep, &located, op);
         }
@@ -145,7 +145,7 @@ static void tangent_of_control(Sweep *sweep, Builder *b, const Op *op) {
     const Op *again = op->code == OP_IF ? ir_if(b, primal_of(sweep, op_operand(op, 0)))
                                         : repeat_loop(sweep, b, op);
     for (int i = 0; i < op->region_count; i++) {
-        Builder inner = open_mirror(sweep, b, op, again, i);
+        Builder inner = open_swept_region(sweep, b, op, again, i);
         enter_region(sweep, &inner, op, cells);
         sweep_tangents(sweep, &inner, op->regions[i]);
         leave_region(sweep, &inner, op->regions[i], cells);

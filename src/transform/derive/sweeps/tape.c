@@ -21,9 +21,9 @@ typedef struct {
 } Taper;
 
 static void keep(const Taper *taper, Value *value) {
-    Mirror *mirror = mirror_hiding(taper->sweep, value);
-    if (mirror)
-        PUSH(taper->sweep->context, home_of(mirror)->kept, value);
+    SweptRegion *swept = region_hiding(taper->sweep, value);
+    if (swept)
+        PUSH(taper->sweep->context, home_of(swept)->kept, value);
 }
 
 // What the source calls the array, variable or member that an address is in.
@@ -50,9 +50,9 @@ static const char *name_of(const Value *value) {
     return op_class(op) == CLASS_LIBM || is_slope ? op_info[op->code].name : "value";
 }
 
-static Builder builder_at_start(const Taper *taper, const Mirror *mirror) {
-    Builder b = builder_before(taper->sweep->module, mirror->forward->first);
-    b.origin = mirror->preamble->origin;
+static Builder builder_at_start(const Taper *taper, const SweptRegion *swept) {
+    Builder b = builder_before(taper->sweep->module, swept->forward->first);
+    b.origin = swept->preamble->origin;
     return b;
 }
 
@@ -105,8 +105,8 @@ static ValueList in_layout_order(Context *context, ValueList values) {
     return sorted;
 }
 
-static const Type *new_record(const Taper *taper, const Mirror *mirror) {
-    const Op *loop = mirror->forward->owner;
+static const Type *new_record(const Taper *taper, const SweptRegion *swept) {
+    const Op *loop = swept->forward->owner;
     const char *tag = format(taper->sweep->context, "line_%d_step", loop->location.line);
     return type_new_record(taper->sweep->module->types, tag, false);
 }
@@ -149,13 +149,13 @@ static bool has_length_outside(const Op *loop, const Op *outer) {
 }
 
 // The loop, then each around it for as long as the nest is rectangular.
-static OpList rectangular_nest(const Taper *taper, const Mirror *mirror) {
+static OpList rectangular_nest(const Taper *taper, const SweptRegion *swept) {
     OpList nest = {0};
-    for (; mirror->parent && mirror->forward->owner->code == OP_FOR; mirror = mirror->parent) {
+    for (; swept->parent && swept->forward->owner->code == OP_FOR; swept = swept->parent) {
         FOR_EACH (Op *const, inner, nest)
-            if (!has_length_outside(*inner, mirror->forward->owner))
+            if (!has_length_outside(*inner, swept->forward->owner))
                 return nest;
-        PUSH(taper->sweep->context, nest, mirror->forward->owner);
+        PUSH(taper->sweep->context, nest, swept->forward->owner);
     }
     return nest;
 }
@@ -235,7 +235,7 @@ static Value *records_in(Builder *b, Value *records, Value *trips) {
     return folded_convert(b, product, records->type);
 }
 
-static Value *room_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
+static Value *buffer_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
     assert(nest.items);
     Value *count = trip_count(b, LAST(nest));
     for (int i = nest.count - 2; i >= 0; i--)
@@ -260,101 +260,101 @@ static Value *index_in_nest(Builder *b, OpList nest) {
     return index;
 }
 
-static void lay_out_array(Taper *taper, const Mirror *mirror, ValueList kept) {
+static void lay_out_array(Taper *taper, const SweptRegion *swept, ValueList kept) {
     assert(kept.items);
     const Type *element = kept.items[0]->type;
     if (kept.count > 1) {
-        element = new_record(taper, mirror);
+        element = new_record(taper, swept);
         add_fields(taper, element, kept);
     }
-    OpList nest = rectangular_nest(taper, mirror);
+    OpList nest = rectangular_nest(taper, swept);
     assert(nest.items);
     Builder before = builder_before(taper->sweep->module, LAST(nest));
     before.origin = LAST(nest)->origin;
     nest = distinct_loops(taper->sweep->context, nest, kept);
-    Value *room = room_for_nest(taper, &before, nest, element);
-    room->name = kept.count > 1
-                     ? "steps"
-                     : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
-    room->op->provenance = PROVENANCE_KEPT_VALUES;
-    keep(taper, room);
+    Value *buffer = buffer_for_nest(taper, &before, nest, element);
+    buffer->name = kept.count > 1
+                       ? "steps"
+                       : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
+    buffer->op->provenance = PROVENANCE_KEPT_VALUES;
+    keep(taper, buffer);
 
-    Builder start = builder_at_start(taper, mirror);
-    Value *record = ir_index(&start, room, index_in_nest(&start, nest));
+    Builder start = builder_at_start(taper, swept);
+    Value *record = ir_index(&start, buffer, index_in_nest(&start, nest));
     record->name = kept.count > 1 ? "step" : NULL;
     store_kept(taper, &start, record, kept);
 }
 
 // A loop of plain arithmetic can run in vectors if each of a few values has an array to itself.
-static void lay_out_counted(Taper *taper, const Mirror *mirror, ValueList kept) {
+static void lay_out_counted(Taper *taper, const SweptRegion *swept, ValueList kept) {
     enum { MOST_ARRAYS = 4 };
     bool is_stream = kept.count <= MOST_ARRAYS;
-    FOR_EACH_OP (op, mirror->forward)
+    FOR_EACH_OP (op, swept->forward)
         is_stream &= !op->region_count && op->code != OP_CALL && op_class(op) != CLASS_LIBM;
     FOR_EACH (Value *const, value, kept)
         is_stream &= is_float((*value)->type) && (*value)->kind == VALUE_RESULT;
     if (!is_stream)
-        lay_out_array(taper, mirror, kept);
+        lay_out_array(taper, swept, kept);
     for (int i = 0; is_stream && i < kept.count; i++)
-        lay_out_array(taper, mirror, (ValueList){&kept.items[i], 1, 1});
+        lay_out_array(taper, swept, (ValueList){&kept.items[i], 1, 1});
 }
 
 // ---- Other loops, and roots ----
 
-static void lay_out_linked(Taper *taper, const Mirror *mirror, ValueList kept) {
+static void lay_out_linked(Taper *taper, const SweptRegion *swept, ValueList kept) {
     Module *module = taper->sweep->module;
-    const Type *type = new_record(taper, mirror);
+    const Type *type = new_record(taper, swept);
     const Type *pointer = type_pointer(module->types, type);
     const Field *link = record_append(module->types, type->record, "previous", pointer);
     add_fields(taper, type, kept);
 
     Carried last =
-        loop_add_carried(module, mirror->forward->owner, ir_zero(module, pointer), "last");
-    Builder start = builder_at_start(taper, mirror);
+        loop_add_carried(module, swept->forward->owner, ir_zero(module, pointer), "last");
+    Builder start = builder_at_start(taper, swept);
     Value *record = take(taper, &start, type, ir_size(module, 1));
     record->name = "step";
     ir_store(&start, ir_field(&start, record, link), last.argument);
-    op_set_operand(mirror->forward->last, last.result->position, record);
+    op_set_operand(swept->forward->last, last.result->position, record);
     store_kept(taper, &start, record, kept);
     keep(taper, last.result);
 
-    Carried back = loop_add_carried(module, mirror->reverse->owner, last.result, "step");
-    Builder end = builder_at_end(module, mirror->reverse);
-    op_set_operand(mirror->reverse->last, back.result->position,
+    Carried back = loop_add_carried(module, swept->reverse->owner, last.result, "step");
+    Builder end = builder_at_end(module, swept->reverse);
+    op_set_operand(swept->reverse->last, back.result->position,
                    ir_load(&end, ir_field(&end, back.argument, link)));
     value_map_set(&taper->again, record, back.argument);
 }
 
 // For a second sweep that runs forward, each record is linked from the one before, or from a head.
-static void lay_out_chained(Taper *taper, const Mirror *mirror, ValueList kept) {
+static void lay_out_chained(Taper *taper, const SweptRegion *swept, ValueList kept) {
     Module *module = taper->sweep->module;
-    const Type *type = new_record(taper, mirror);
+    const Type *type = new_record(taper, swept);
     const Field *link =
         record_append(module->types, type->record, "next", type_pointer(module->types, type));
     add_fields(taper, type, kept);
 
-    Op *loop = mirror->forward->owner;
+    Op *loop = swept->forward->owner;
     Builder before = builder_before(module, loop);
     before.origin = loop->origin;
     Value *head = take(taper, &before, type, ir_size(module, 1));
     head->name = "head";
     Carried last = loop_add_carried(module, loop, head, "last");
-    Builder start = builder_at_start(taper, mirror);
+    Builder start = builder_at_start(taper, swept);
     Value *record = take(taper, &start, type, ir_size(module, 1));
     record->name = "step";
     ir_store(&start, ir_field(&start, last.argument, link), record);
-    op_set_operand(mirror->forward->last, last.result->position, record);
+    op_set_operand(swept->forward->last, last.result->position, record);
     store_kept(taper, &start, record, kept);
     keep(taper, head);
 
-    Carried again = loop_add_carried(module, mirror->reverse->owner, head, "step");
-    Builder first = builder_before(module, mirror->reverse->first);
+    Carried again = loop_add_carried(module, swept->reverse->owner, head, "step");
+    Builder first = builder_before(module, swept->reverse->first);
     Value *next = ir_load(&first, ir_field(&first, again.argument, link));
-    op_set_operand(mirror->reverse->last, again.result->position, next);
+    op_set_operand(swept->reverse->last, again.result->position, next);
     value_map_set(&taper->again, record, next);
 }
 
-static void lay_out_call_record(Taper *taper, const Mirror *root, ValueList kept) {
+static void lay_out_call_record(Taper *taper, const SweptRegion *root, ValueList kept) {
     Scope *scope = taper->scope;
     Builder start = builder_at_start(taper, root);
     if (!kept.count)
@@ -371,7 +371,7 @@ static void lay_out_call_record(Taper *taper, const Mirror *root, ValueList kept
 }
 
 // Values from within branches wait in variables, which promotion turns into results of the branch.
-static void lay_out_variables(Taper *taper, const Mirror *root, ValueList kept) {
+static void lay_out_variables(Taper *taper, const SweptRegion *root, ValueList kept) {
     Builder start = builder_before(taper->sweep->module, root->preamble);
     FOR_EACH (Value *const, value, kept) {
         Value *variable = ir_variable(&start, (*value)->type, (*value)->name);
@@ -381,7 +381,7 @@ static void lay_out_variables(Taper *taper, const Mirror *root, ValueList kept) 
     }
 }
 
-static void explain_kept(const Taper *taper, const Mirror *mirror, ValueList kept) {
+static void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList kept) {
     const Sweep *sweep = taper->sweep;
     FOR_EACH (Value *const, value, kept) {
         const Op *op = (*value)->kind == VALUE_RESULT ? (*value)->op : NULL;
@@ -394,27 +394,27 @@ static void explain_kept(const Taper *taper, const Mirror *mirror, ValueList kep
             reason = "a decision that rests on rounding is made once";
         else if (op && op_is_pure(op))
             reason = "that is cheaper than computing it again";
-        Location location = op ? op->location : mirror->preamble->location;
-        if (!op && mirror->parent)
-            location = mirror->forward->owner->location;
+        Location location = op ? op->location : swept->preamble->location;
+        if (!op && swept->parent)
+            location = swept->forward->owner->location;
         explain(sweep->logic, location, "'%s' is taped on each %s (%d bytes): %s", name_of(*value),
-                mirror->parent ? "iteration" : "call", (int)type_size((*value)->type), reason);
+                swept->parent ? "iteration" : "call", (int)type_size((*value)->type), reason);
     }
 }
 
-static void lay_out(Taper *taper, const Mirror *mirror) {
-    ValueList kept = in_layout_order(taper->sweep->context, mirror->kept);
-    if (!mirror->parent && !taper->scope->record) {
-        lay_out_variables(taper, mirror, kept);
+static void lay_out(Taper *taper, const SweptRegion *swept) {
+    ValueList kept = in_layout_order(taper->sweep->context, swept->kept);
+    if (!swept->parent && !taper->scope->record) {
+        lay_out_variables(taper, swept, kept);
         return;
     }
-    explain_kept(taper, mirror, kept);
-    if (!mirror->parent)
-        lay_out_call_record(taper, mirror, kept);
-    else if (kept.count && mirror->forward->owner->code == OP_FOR)
-        lay_out_counted(taper, mirror, kept);
+    explain_kept(taper, swept, kept);
+    if (!swept->parent)
+        lay_out_call_record(taper, swept, kept);
+    else if (kept.count && swept->forward->owner->code == OP_FOR)
+        lay_out_counted(taper, swept, kept);
     else if (kept.count)
-        (taper->sweep->is_forward_mode ? lay_out_chained : lay_out_linked)(taper, mirror, kept);
+        (taper->sweep->is_forward_mode ? lay_out_chained : lay_out_linked)(taper, swept, kept);
 }
 
 // ---- The reverse sweep ----
@@ -445,16 +445,16 @@ static Provenance provenance_of(const Value *value) {
 
 // Builds `value` before the current anchor of its region's reverse, unless it is there already.
 static Value *bring_back(Taper *taper, Value *value) {
-    const Mirror *mirror = mirror_hiding(taper->sweep, value);
-    if (!mirror)
+    const SweptRegion *swept = region_hiding(taper->sweep, value);
+    if (!swept)
         return value;
     Value *again = value_map_find(&taper->again, value);
     if (again)
         return again;
     Value *cell = value_map_find(&taper->cells, value);
     if (!cell && value->kind == VALUE_ARGUMENT)
-        return loop_counter(mirror->reverse->owner);
-    Builder b = builder_before(taper->sweep->module, mirror->anchor);
+        return loop_counter(swept->reverse->owner);
+    Builder b = builder_before(taper->sweep->module, swept->anchor);
     if (cell) {
         Value *loaded = ir_load(&b, bring_back(taper, cell));
         loaded->name = value->name;
@@ -480,8 +480,8 @@ void build_tape(const Sweep *sweep, Plan plan) {
         keep(&taper, *value);
     FOR_EACH (Op *const, store, plan.undone)
         undo_store(&taper, *store);
-    for (int i = scope->mirrors.count - 1; i >= 0; i--)
-        lay_out(&taper, scope->mirrors.items[i]);
+    for (int i = scope->regions.count - 1; i >= 0; i--)
+        lay_out(&taper, scope->regions.items[i]);
     for (Op *op = scope->turn; op; op = next_in_reverse_sweep(sweep, op))
         for (int i = 0; i < op->operands.count; i++)
             op_set_operand(op, i, bring_back(&taper, op_operand(op, i)));

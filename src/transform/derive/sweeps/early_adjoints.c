@@ -1,4 +1,4 @@
-// foresight.c: adjoints that are known before the value is computed.
+// early_adjoints.c: adjoints that are known before the value is computed.
 //
 // That is so when every way from the value to its scope's seeds is linear, with coefficients that
 // can be had in advance.
@@ -79,10 +79,10 @@ typedef struct {
     Builder *b;
     int budget;
     bool has_failed;
-} Foresight;
+} Lookahead;
 
-static Value *give_up(Foresight *foresight) {
-    foresight->has_failed = true;
+static Value *give_up(Lookahead *lookahead) {
+    lookahead->has_failed = true;
     return NULL;
 }
 
@@ -99,62 +99,62 @@ static bool is_unchanged_load(const Sweep *sweep, const Op *from, const Op *load
 }
 
 // A value of the scope's region, computed ahead of its turn if need be.
-static Value *in_advance(Foresight *foresight, Value *value) {
+static Value *in_advance(Lookahead *lookahead, Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    if (!op || op->parent != foresight->op->parent || op->index < foresight->op->index)
-        return primal_of(foresight->sweep, value);
+    if (!op || op->parent != lookahead->op->parent || op->index < lookahead->op->index)
+        return primal_of(lookahead->sweep, value);
     bool can_move = op_is_repeatable(op) ? !op_may_trap(op)
-                                         : is_unchanged_load(foresight->sweep, foresight->op, op);
-    if (!can_move || foresight->budget-- <= 0)
-        return give_up(foresight);
-    ValueMap operands = {.context = foresight->sweep->context};
+                                         : is_unchanged_load(lookahead->sweep, lookahead->op, op);
+    if (!can_move || lookahead->budget-- <= 0)
+        return give_up(lookahead);
+    ValueMap operands = {.context = lookahead->sweep->context};
     for (int i = 0; i < op->operands.count; i++)
-        value_map_set(&operands, op_operand(op, i), in_advance(foresight, op_operand(op, i)));
-    if (!foresight->b)
+        value_map_set(&operands, op_operand(op, i), in_advance(lookahead, op_operand(op, i)));
+    if (!lookahead->b)
         return NULL;
-    Op *copy = clone_op(foresight->b, op, &operands);
+    Op *copy = clone_op(lookahead->b, op, &operands);
     copy->origin = NULL;
     return copy->results.items[value->position];
 }
 
-static Value *adjoint_ahead(Foresight *foresight, const Value *value);
+static Value *adjoint_ahead(Lookahead *lookahead, const Value *value);
 
-static Partial linear_partial(Foresight *foresight, const Use *use) {
+static Partial linear_partial(Lookahead *lookahead, const Use *use) {
     const Op *user = use->user;
     if (user->code == OP_NEG || (user->code == OP_SUB && use->position == 1))
         return (Partial){.is_negative = true};
     if (user->code == OP_MUL || user->code == OP_FMA)
-        return (Partial){.factor = in_advance(foresight, op_operand(user, 1 - use->position))};
+        return (Partial){.factor = in_advance(lookahead, op_operand(user, 1 - use->position))};
     if (user->code == OP_DIV && use->position == 0)
-        return (Partial){.divisor = in_advance(foresight, op_operand(user, 1))};
-    give_up(foresight);
+        return (Partial){.divisor = in_advance(lookahead, op_operand(user, 1))};
+    give_up(lookahead);
     return (Partial){0};
 }
 
-static Value *share_of_use(Foresight *foresight, const Use *use) {
-    const Sweep *sweep = foresight->sweep;
+static Value *share_of_use(Lookahead *lookahead, const Use *use) {
+    const Sweep *sweep = lookahead->sweep;
     if (use->user->code == OP_YIELD && seed_flag(sweep, use->position))
-        give_up(foresight);
+        give_up(lookahead);
     if (use->user->code == OP_YIELD)
         return sweep->scope->seeds.items[use->position];
     const Value *passed = passed_by_use(sweep->activity, use);
     if (passed)
-        return adjoint_ahead(foresight, passed);
-    Partial partial = linear_partial(foresight, use);
-    if (foresight->has_failed)
+        return adjoint_ahead(lookahead, passed);
+    Partial partial = linear_partial(lookahead, use);
+    if (lookahead->has_failed)
         return NULL;
-    Value *seed = adjoint_ahead(foresight, op_result(use->user));
-    if (!seed || !foresight->b)
+    Value *seed = adjoint_ahead(lookahead, op_result(use->user));
+    if (!seed || !lookahead->b)
         return NULL;
     partial = guarded_partial(sweep, partial, use->user, use->position);
-    return apply_partial(foresight->b, partial, seed, keeps_zero(sweep, op_result(use->user)));
+    return apply_partial(lookahead->b, partial, seed, keeps_zero(sweep, op_result(use->user)));
 }
 
-static Value *share_of_branch(Foresight *foresight, const Value *value, const Op *holder) {
+static Value *share_of_branch(Lookahead *lookahead, const Value *value, const Op *holder) {
     const Value *passed = NULL;
     if (holder->code == OP_IF)
-        passed = passed_through_branch(foresight->sweep->activity, value, holder);
-    return passed ? adjoint_ahead(foresight, passed) : give_up(foresight);
+        passed = passed_through_branch(lookahead->sweep->activity, value, holder);
+    return passed ? adjoint_ahead(lookahead, passed) : give_up(lookahead);
 }
 
 static bool is_first_use_in(const Sweep *sweep, const Use *use, const Op *holder) {
@@ -164,42 +164,42 @@ static bool is_first_use_in(const Sweep *sweep, const Use *use, const Op *holder
     return true;
 }
 
-static Value *adjoint_ahead(Foresight *foresight, const Value *value) {
-    const Sweep *sweep = foresight->sweep;
-    if (!is_float(value->type) || foresight->budget-- <= 0)
-        return give_up(foresight);
+static Value *adjoint_ahead(Lookahead *lookahead, const Value *value) {
+    const Sweep *sweep = lookahead->sweep;
+    if (!is_float(value->type) || lookahead->budget-- <= 0)
+        return give_up(lookahead);
     Value *total = NULL;
     FOR_EACH_USE (use, value) {
-        if (foresight->has_failed || !is_active_use(sweep->activity, use))
+        if (lookahead->has_failed || !is_active_use(sweep->activity, use))
             continue;
         const Op *holder = op_ancestor_in(use->user, sweep->scope->source);
         if (holder != use->user && holder->code == OP_IF && !is_first_use_in(sweep, use, holder))
             continue;
-        Value *share = holder == use->user ? share_of_use(foresight, use)
-                                           : share_of_branch(foresight, value, holder);
-        if (!share || !foresight->b)
+        Value *share = holder == use->user ? share_of_use(lookahead, use)
+                                           : share_of_branch(lookahead, value, holder);
+        if (!share || !lookahead->b)
             continue;
-        share = ir_convert(foresight->b, share, zero_derivative(sweep, value->type)->type);
-        total = total ? ir_binary(foresight->b, OP_SUM, total, share) : share;
+        share = ir_convert(lookahead->b, share, zero_derivative(sweep, value->type)->type);
+        total = total ? ir_binary(lookahead->b, OP_SUM, total, share) : share;
     }
     return total;
 }
 
 // The budget grows with the region, so that a long sum of calls is followed to its end.
-static Foresight foresight_from(const Sweep *sweep, const Value *result, Builder *b) {
+static Lookahead lookahead_from(const Sweep *sweep, const Value *result, Builder *b) {
     const Op *op = result->op;
-    return (Foresight){sweep, op, b, LOOKAHEAD + (op->parent->last->index - op->last_index), false};
+    return (Lookahead){sweep, op, b, LOOKAHEAD + (op->parent->last->index - op->last_index), false};
 }
 
-bool is_adjoint_foreseen(const Sweep *sweep, const Value *result) {
-    Foresight foresight = foresight_from(sweep, result, NULL);
-    adjoint_ahead(&foresight, result);
-    return !foresight.has_failed;
+bool has_early_adjoint(const Sweep *sweep, const Value *result) {
+    Lookahead lookahead = lookahead_from(sweep, result, NULL);
+    adjoint_ahead(&lookahead, result);
+    return !lookahead.has_failed;
 }
 
-Value *foresee_adjoint(Sweep *sweep, Builder *b, const Value *result) {
-    Foresight foresight = foresight_from(sweep, result, b);
-    Value *adjoint = adjoint_ahead(&foresight, result);
+Value *early_adjoint(Sweep *sweep, Builder *b, const Value *result) {
+    Lookahead lookahead = lookahead_from(sweep, result, b);
+    Value *adjoint = adjoint_ahead(&lookahead, result);
     if (adjoint && !ir_is_constant(adjoint) && !adjoint->name)
         adjoint->name = derived_name(sweep->context, "d", result->name);
     return adjoint;

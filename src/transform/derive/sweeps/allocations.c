@@ -1,6 +1,7 @@
-// twins.c: allocates the zeroed twins of active memory, and keeps memory alive for the way down.
+// allocations.c: allocates the zeroed shadows of active memory, and keeps memory alive for the way
+// down.
 //
-// A twin comes from the tape, and so needs no freeing, unless the caller will see it.
+// A shadow comes from the tape, and so needs no freeing, unless the caller will see it.
 #include "transform/derive/cells.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/sweeps/sweep.h"
@@ -8,9 +9,9 @@
 static Value *take(const Sweep *sweep, Builder *b, const Type *element, Value *count,
                    unsigned flags) {
     Value *operands[] = {sweep->scope->tape, ir_convert(b, count, ir_type(b, TYPE_SIZE))};
-    Value *room = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
-    room->op->flags = flags;
-    return room;
+    Value *buffer = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2, operands);
+    buffer->op->flags = flags;
+    return buffer;
 }
 
 Value *count_for(Builder *b, Value *bytes, const Type *element) {
@@ -61,8 +62,8 @@ static Value *size_slot(Builder *b, Value *header) {
     return ir_convert(b, header, type_pointer(b->module->types, ir_type(b, TYPE_SIZE)));
 }
 
-// realloc is not told a block's old size, so the twin records it, in the unit before its start.
-static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
+// realloc is not told a block's old size, so the shadow records it, in the unit before its start.
+static Value *sized_shadow(const Sweep *sweep, Builder *b, Value *bytes) {
     const Type *unit = type_block_unit(b->module->types);
     Value *one = ir_size(b->module, 1);
     Value *count = count_for(b, widened(b, bytes, sweep->key.width), unit);
@@ -71,50 +72,51 @@ static Value *sized_twin(const Sweep *sweep, Builder *b, Value *bytes) {
     return ir_index(b, header, one);
 }
 
-Value *twin_size(Builder *b, Value *twin) {
-    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_NE, twin));
+Value *shadow_block_size(Builder *b, Value *shadow) {
+    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_NE, shadow));
     Builder then = builder_within(b, branch->regions[0]);
-    Value *start =
-        ir_convert(&then, twin, type_pointer(b->module->types, type_block_unit(b->module->types)));
+    Value *start = ir_convert(&then, shadow,
+                              type_pointer(b->module->types, type_block_unit(b->module->types)));
     Value *header = ir_index(&then, start, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
     return ir_if_result(b->module, branch, ir_load(&then, size_slot(&then, header)),
                         ir_size(b->module, 0));
 }
 
 // From the heap: a new one, or the old one resized.
-static Value *heap_block_twin(Builder *b, Value *block, Value *old, Value *bytes) {
+static Value *heap_block_shadow(Builder *b, Value *block, Value *old, Value *bytes) {
     const Type *type = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
     Value *operands[] = {old ? old : ir_size(b->module, 1), bytes};
-    Value *twin =
+    Value *shadow =
         ir_convert(b, ir_typed(b, old ? OP_REALLOC : OP_CALLOC, type, 2, operands), block->type);
     Value *null = ir_zero(b->module, block->type);
     Value *has_block = ir_binary(b, OP_NE, block, null);
-    Builder then = builder_if(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, twin, null), has_block));
+    Builder then =
+        builder_if(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, shadow, null), has_block));
     ir_fail(&then, "out of memory");
-    return twin;
+    return shadow;
 }
 
-static Value *joint_twin(const Sweep *sweep, Builder *b, const Op *op, const Op *allocation) {
+static Value *joint_shadow(const Sweep *sweep, Builder *b, const Op *op, const Op *allocation) {
     int width = sweep->key.width;
     Value *block = op_result(allocation);
     if (op->code != OP_TAPE_TAKE)
-        return heap_block_twin(b, block,
-                               op->code == OP_REALLOC ? shadow_of(sweep, op_operand(op, 0)) : NULL,
-                               widened(b, allocation_bytes(b, allocation), width));
+        return heap_block_shadow(
+            b, block, op->code == OP_REALLOC ? shadow_of(sweep, op_operand(op, 0)) : NULL,
+            widened(b, allocation_bytes(b, allocation), width));
     Value *operands[] = {op_operand(allocation, 0), widened(b, op_operand(allocation, 1), width)};
-    Value *twin = ir_typed(b, OP_TAPE_TAKE, block->type, 2, operands);
-    twin->op->flags = op->flags;
-    return twin;
+    Value *shadow = ir_typed(b, OP_TAPE_TAKE, block->type, 2, operands);
+    shadow->op->flags = op->flags;
+    return shadow;
 }
 
-static Value *heap_twin(const Sweep *sweep, Builder *b, int object, const Op *allocation) {
+static Value *heap_shadow(const Sweep *sweep, Builder *b, int object, const Op *allocation) {
     const Activity *activity = sweep->activity;
     Value *block = op_result(allocation);
     Value *bytes = allocation_bytes(b, allocation);
     if (bitset_has(&activity->surviving, object))
-        return heap_block_twin(b, block, NULL, widened(b, bytes, sweep->key.width));
+        return heap_block_shadow(b, block, NULL, widened(b, bytes, sweep->key.width));
     if (bitset_has(&activity->resized, object))
-        return ir_convert(b, sized_twin(sweep, b, bytes), block->type);
+        return ir_convert(b, sized_shadow(sweep, b, bytes), block->type);
     const Type *sole = sole_type(&activity->views->objects[object]);
     const Type *element = sole ? sole : type_block_unit(b->module->types);
     Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
@@ -126,28 +128,28 @@ static bool stack_lasts(const Sweep *sweep, const Op *op) {
     return !sweep->scope || (!sweep->scope->record && op->parent == sweep->scope->source);
 }
 
-static Value *array_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+static Value *array_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is_shadow) {
     const Type *type = op_result(op)->type;
     Value *count = primal_of(sweep, op_operand(op, 0));
-    if (is_twin)
+    if (is_shadow)
         count = widened(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), sweep->key.width);
-    unsigned flags = is_twin ? OP_ZEROED : 0;
-    if (sweep->scope && (is_twin || !stack_lasts(sweep, op))) {
+    unsigned flags = is_shadow ? OP_ZEROED : 0;
+    if (sweep->scope && (is_shadow || !stack_lasts(sweep, op))) {
         if (type_size(type->element) > 1)
             return take(sweep, b, type->element, count, flags);
         Value *bytes = ir_convert(b, count, ir_type(b, TYPE_SIZE));
         return ir_convert(b, take_bytes(sweep, b, bytes, flags), type);
     }
-    Value *room = ir_typed(b, OP_STACK_ARRAY, type, 1, &count);
-    if (is_twin) {
+    Value *buffer = ir_typed(b, OP_STACK_ARRAY, type, 1, &count);
+    if (is_shadow) {
         Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(type->element)));
-        op_set_operand(ir_clear(b, room), 2, bytes);
+        op_set_operand(ir_clear(b, buffer), 2, bytes);
     }
-    return room;
+    return buffer;
 }
 
-// The twins of shared arrays wait at one barrier.
-static void wait_for_twins(Builder *b) {
+// The shadows of shared arrays wait at one barrier.
+static void wait_for_shadows(Builder *b) {
     Op *last = b->next ? b->next->previous : b->region->last;
     while (last && !(last->code == OP_BARRIER && last->origin))
         last = last->previous;
@@ -157,31 +159,31 @@ static void wait_for_twins(Builder *b) {
 }
 
 // Every store of a float sets its tangent, so only adjoints and integers need zeros.
-static Value *shared_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+static Value *shared_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is_shadow) {
     Value *count = primal_of(sweep, op_operand(op, 0));
-    if (is_twin)
+    if (is_shadow)
         count = widened(b, count, sweep->key.width);
-    Value *room = ir_typed(b, OP_SHARED, op_result(op)->type, 1, &count);
-    if (is_twin && !(sweep->is_forward_mode && is_float(room->type->element))) {
-        sweep->logic->kernels->clear_shared(b, room, count);
-        wait_for_twins(b);
+    Value *buffer = ir_typed(b, OP_SHARED, op_result(op)->type, 1, &count);
+    if (is_shadow && !(sweep->is_forward_mode && is_float(buffer->type->element))) {
+        sweep->logic->kernels->clear_shared(b, buffer, count);
+        wait_for_shadows(b);
     }
-    return room;
+    return buffer;
 }
 
-static Value *stack_room(const Sweep *sweep, Builder *b, const Op *op, bool is_twin) {
+static Value *stack_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is_shadow) {
     if (op->code == OP_SHARED)
-        return shared_room(sweep, b, op, is_twin);
+        return shared_buffer(sweep, b, op, is_shadow);
     if (op->code == OP_STACK_ARRAY)
-        return array_room(sweep, b, op, is_twin);
+        return array_buffer(sweep, b, op, is_shadow);
     const Type *element = op_result(op)->type->element;
-    int width = is_twin ? sweep->key.width : 1;
+    int width = is_shadow ? sweep->key.width : 1;
     if (!stack_lasts(sweep, op))
-        return take(sweep, b, element, ir_size(b->module, width), is_twin ? OP_ZEROED : 0);
+        return take(sweep, b, element, ir_size(b->module, width), is_shadow ? OP_ZEROED : 0);
     const char *name = op_result(op)->name;
     Value *variable = shadow_variable(
-        b, element, is_twin ? derived_name(sweep->context, "d", name) : name, width);
-    if (is_twin)
+        b, element, is_shadow ? derived_name(sweep->context, "d", name) : name, width);
+    if (is_shadow)
         clear_shadow(b, variable, width);
     return variable;
 }
@@ -191,11 +193,11 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
     int object = bitset_next(objects_of(sweep, source), 0);
     bool is_shadowed = has_shadow(sweep->activity, source);
     if (object_at(sweep->activity->points_to, object)->kind == OBJECT_STACK) {
-        Value *room = stack_room(sweep, b, op, false);
-        room->name = source->name;
-        value_map_set(&sweep->primals, source, room);
+        Value *buffer = stack_buffer(sweep, b, op, false);
+        buffer->name = source->name;
+        value_map_set(&sweep->primals, source, buffer);
         if (is_shadowed)
-            set_shadow(sweep, source, stack_room(sweep, b, op, true));
+            set_shadow(sweep, source, stack_buffer(sweep, b, op, true));
         return;
     }
     copy_plainly(sweep, b, op);
@@ -203,10 +205,10 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
         return;
     const Op *allocation = step_of(sweep, op)->forward;
     set_shadow(sweep, source,
-               sweep->scope ? heap_twin(sweep, b, object, allocation)
-                            : joint_twin(sweep, b, op, allocation));
+               sweep->scope ? heap_shadow(sweep, b, object, allocation)
+                            : joint_shadow(sweep, b, op, allocation));
     if (op->code == OP_REALLOC && sweep->scope)
-        mirror_access(sweep, b, op);
+        forward_access(sweep, b, op);
 }
 
 static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *block) {
@@ -223,7 +225,7 @@ static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *bloc
 
 // A shadow that came from the caller holds derivatives that the caller wants, so it is never freed.
 // A library's rules free only their own blocks, whatever the analysis takes them for.
-static bool frees_own_twin(const Sweep *sweep, const Value *block) {
+static bool frees_own_shadow(const Sweep *sweep, const Value *block) {
     const Activity *activity = sweep->activity;
     if (!sweep->scope && sweep->key.function->source->origin == ORIGIN_RUNTIME)
         return has_shadow(activity, block);
@@ -244,10 +246,11 @@ void forward_free(Sweep *sweep, Builder *b, const Op *op) {
         copy_plainly(sweep, b, op);
     else
         free_later(sweep, b, op, block);
-    if (!frees_own_twin(sweep, source))
+    if (!frees_own_shadow(sweep, source))
         return;
-    Value *twin = shadow_of(sweep, source);
+    Value *shadow = shadow_of(sweep, source);
     if (!shadow_is_certain(sweep->activity, source))
-        twin = ir_select(b, ir_binary(b, OP_NE, twin, block), twin, ir_zero(b->module, twin->type));
-    free_later(sweep, b, op, twin);
+        shadow = ir_select(b, ir_binary(b, OP_NE, shadow, block), shadow,
+                           ir_zero(b->module, shadow->type));
+    free_later(sweep, b, op, shadow);
 }
