@@ -10,10 +10,16 @@ typedef struct {
     OpList calls; // Parallel to `seen`.
 } Search;
 
+bool has_operand_in(const BitSet *set, const Op *op) {
+    FOR_EACH (Use *const, use, op->operands)
+        if (value_set_has(set, (*use)->value))
+            return true;
+    return false;
+}
+
 Function *defined_callee(const Op *op) {
     Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    bool is_open = callee && callee->body && !callee->model;
-    return is_open && call_matches_body(op, callee) ? callee : NULL;
+    return callee && !callee->model && call_runs_body(op) ? callee : NULL;
 }
 
 Refusal explain_mismatch(Context *context, const Function *callee) {

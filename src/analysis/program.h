@@ -3,6 +3,7 @@
 #define ADC_ANALYSIS_PROGRAM_H
 
 #include "ir/ir.h"
+#include "support/bitset.h"
 
 // The indices of ops and values are unique across the program, and rise in program order within
 // each function. They hold until a body is changed or numbered again.
@@ -21,9 +22,15 @@ const Program *program_of(Module *module, Function *entry);
 // Per-function tables are indexed as per-op ones are, by the yield that ends the body.
 static inline int function_index(const Function *function) { return function->body->last->index; }
 
+// A set of numbered values is a BitSet of their indices. It holds no constant.
+static inline bool value_set_has(const BitSet *set, const Value *value) {
+    return !ir_is_constant(value) && bitset_has(set, value->index);
+}
+bool has_operand_in(const BitSet *set, const Op *op);
+
 // The function that a call runs, or null if the op is no call or the call is opaque.
 Function *defined_callee(const Op *op);
-// Why a call that fails `call_matches_body` is not followed, and what to do about it.
+// Why a call that fails `call_runs_body` is not followed, and what to do about it.
 Refusal explain_mismatch(Context *context, const Function *callee);
 // A call whose callee has no body, is not known, is sealed, or is differentiated by a rule.
 bool is_opaque_call(const Op *op);
@@ -36,5 +43,12 @@ struct FlowVisitor {
     void (*visit)(FlowVisitor *visitor, Value *from, Value *to);
 };
 void visit_flows(const Op *op, FlowVisitor *visitor);
+
+// ---- sequencing.c ----
+
+// Warns where a result rests on an order of evaluation that C leaves open, in all that the entries
+// reach. The module must be as the frontend gave it, so that an op's operands are still the trees
+// of its subexpressions.
+void warn_of_open_order(Module *module, FunctionList entries);
 
 #endif

@@ -7,7 +7,6 @@
 // Each subexpression gets the list of what it accesses, its calls included. An access is a root and
 // the steps that lead from there, such as `s` and `*.n`. Two conflict only if they are spelled
 // alike, so what is reported is one object, where points-to sets would only say that it may be.
-#include "analysis/sequencing.h"
 
 #include "analysis/calls/model.h"
 #include "analysis/program.h"
@@ -20,14 +19,14 @@ enum { MOST_ACCESSES = 32, LONGEST_PATH = 80, DEEPEST_PATH = 16 };
 typedef struct {
     const Value *root; // A variable, a global, an argument, or a library function for its state.
     const char *steps;
-} Path;
+} AccessPath;
 
 // A count is an update such as `calls++`, whose order among others does not matter.
-typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_COUNT } AccessKind;
+typedef enum { ACCESS_READ, ACCESS_WRITE, ACCESS_COUNT } OrderedAction;
 
 typedef struct {
-    Path path;
-    AccessKind kind;
+    AccessPath path;
+    OrderedAction kind;
     bool is_in_call;
 } Access;
 
@@ -38,14 +37,15 @@ typedef struct {
     PointerMap *summaries; // From a function to what its callers can see it access.
     PointerMap *trees;     // From an op to what it and its operands access.
     PointerMap *contents;  // From a variable to its one value, or to itself if it has several.
-} Survey;
+} OrderChecker;
 
 // ---- Paths ----
 
-static Path extended(Context *context, Path path, const char *steps) {
+static AccessPath extended(Context *context, AccessPath path, const char *steps) {
     if (!path.root || strlen(path.steps) + strlen(steps) > LONGEST_PATH)
-        return (Path){0};
-    return (Path){path.root, *steps ? format(context, "%s%s", path.steps, steps) : path.steps};
+        return (AccessPath){0};
+    return (AccessPath){path.root,
+                        *steps ? format(context, "%s%s", path.steps, steps) : path.steps};
 }
 
 static const Value *find_only_value(const Value *variable) {
@@ -61,13 +61,13 @@ static const Value *find_only_value(const Value *variable) {
 }
 
 // What a variable holds if it is set just once, as most parameters are; or else the address itself.
-static const Value *only_value(Survey *survey, const Value *address) {
+static const Value *only_value(OrderChecker *checker, const Value *address) {
     if (!ir_defined_by(address, OP_VARIABLE))
         return address;
-    if (!pointer_map_find(survey->contents, address))
-        pointer_map_set(survey->context, &survey->contents, address,
+    if (!pointer_map_find(checker->contents, address))
+        pointer_map_set(checker->context, &checker->contents, address,
                         (void *)find_only_value(address));
-    return pointer_map_find(survey->contents, address);
+    return pointer_map_find(checker->contents, address);
 }
 
 // Null if it is no step, or one to an element that is not fixed.
@@ -83,24 +83,24 @@ static const char *step_of(Context *context, const Op *op) {
 }
 
 // Its root is null if the pointer has no path.
-static Path path_of(Survey *survey, const Value *pointer, int depth) {
-    Context *context = survey->context;
+static AccessPath path_of(OrderChecker *checker, const Value *pointer, int depth) {
+    Context *context = checker->context;
     if (pointer->kind != VALUE_RESULT || pointer->op->code == OP_VARIABLE)
-        return (Path){pointer->kind == VALUE_INTEGER ? NULL : pointer, ""};
+        return (AccessPath){pointer->kind == VALUE_INTEGER ? NULL : pointer, ""};
     const Op *op = pointer->op;
     if (!depth || !op->operands.count || !is_pointer(op_operand(op, 0)->type))
-        return (Path){0};
-    const Value *from = op_operand(op, 0), *held = only_value(survey, from);
+        return (AccessPath){0};
+    const Value *from = op_operand(op, 0), *held = only_value(checker, from);
     if (op->code == OP_LOAD && held != from) {
-        Path path = path_of(survey, held, depth - 1);
+        AccessPath path = path_of(checker, held, depth - 1);
         if (path.root)
             return path;
     }
     const char *step = step_of(context, op);
-    return step ? extended(context, path_of(survey, from, depth - 1), step) : (Path){0};
+    return step ? extended(context, path_of(checker, from, depth - 1), step) : (AccessPath){0};
 }
 
-static bool is_same_path(Path x, Path y) {
+static bool is_same_path(AccessPath x, AccessPath y) {
     return x.root && x.root == y.root && strcmp(x.steps, y.steps) == 0;
 }
 
@@ -125,7 +125,7 @@ static const Op *store_of_count(const Op *load) {
     return store->code == OP_STORE && op_operand(store, 0) == op_operand(load, 0) ? store : NULL;
 }
 
-static AccessKind kind_of(const Op *op) {
+static OrderedAction kind_of(const Op *op) {
     if (op->code == OP_LOAD)
         return store_of_count(op) ? ACCESS_COUNT : ACCESS_READ;
     const Op *sum = ir_defined_by(op_operand(op, 1), OP_ADD);
@@ -133,45 +133,45 @@ static AccessKind kind_of(const Op *op) {
     return load && store_of_count(load) == op ? ACCESS_COUNT : ACCESS_WRITE;
 }
 
-static const AccessList *summary_of(Survey *survey, const Function *function);
+static const AccessList *summary_of(OrderChecker *checker, const Function *function);
 
-static void add_call(Survey *survey, AccessList *list, const Op *call) {
+static void add_call(OrderChecker *checker, AccessList *list, const Op *call) {
     const Function *callee = defined_callee(call);
     if (!callee) {
         if (op_callee(call) && is_listed_in_library(op_callee(call)) &&
             (call_traits(call) & (CALL_IS_ERRATIC | CALL_READS_STATE)))
-            add_access(survey->context, list,
+            add_access(checker->context, list,
                        (Access){{op_operand(call, 0), ""}, ACCESS_WRITE, true});
         return;
     }
-    FOR_EACH (const Access, access, *summary_of(survey, callee)) {
-        Path path = access->path;
+    FOR_EACH (const Access, access, *summary_of(checker, callee)) {
+        AccessPath path = access->path;
         if (path.root->kind == VALUE_ARGUMENT) {
             const Value *argument = op_operand(call, 1 + path.root->position);
-            path = extended(survey->context, path_of(survey, argument, DEEPEST_PATH), path.steps);
+            path = extended(checker->context, path_of(checker, argument, DEEPEST_PATH), path.steps);
         }
-        add_access(survey->context, list, (Access){path, access->kind, true});
+        add_access(checker->context, list, (Access){path, access->kind, true});
     }
 }
 
 // The value of a variable that is set just once is never in doubt.
-static AccessList own_accesses(Survey *survey, const Op *op) {
+static AccessList own_accesses(OrderChecker *checker, const Op *op) {
     AccessList list = {0};
     if (op->code == OP_CALL)
-        add_call(survey, &list, op);
+        add_call(checker, &list, op);
     else if ((op->code == OP_LOAD || op->code == OP_STORE) &&
-             only_value(survey, op_operand(op, 0)) == op_operand(op, 0))
-        add_access(survey->context, &list,
-                   (Access){path_of(survey, op_operand(op, 0), DEEPEST_PATH), kind_of(op), false});
+             only_value(checker, op_operand(op, 0)) == op_operand(op, 0))
+        add_access(checker->context, &list,
+                   (Access){path_of(checker, op_operand(op, 0), DEEPEST_PATH), kind_of(op), false});
     return list;
 }
 
 // ---- Conflicts ----
 
-static const AccessList *tree_of(const Survey *survey, const Value *value) {
+static const AccessList *tree_of(const OrderChecker *checker, const Value *value) {
     static const AccessList none = {0};
     const AccessList *list =
-        value->kind == VALUE_RESULT ? pointer_map_find(survey->trees, value->op) : NULL;
+        value->kind == VALUE_RESULT ? pointer_map_find(checker->trees, value->op) : NULL;
     return list ? list : &none;
 }
 
@@ -213,17 +213,17 @@ static void warn(Context *context, const Op *op, const Access *access) {
 }
 
 // Gives what the operands access, and warns of the first conflict among them.
-static AccessList *check_operands(Survey *survey, const Op *op) {
-    AccessList *earlier = NEW(survey->context, AccessList);
+static AccessList *check_operands(OrderChecker *checker, const Op *op) {
+    AccessList *earlier = NEW(checker->context, AccessList);
     const Access *conflict = NULL;
     FOR_EACH (Use *const, use, op->operands) {
-        const AccessList *tree = tree_of(survey, (*use)->value);
+        const AccessList *tree = tree_of(checker, (*use)->value);
         conflict = conflict ? conflict : find_conflict(op, earlier, tree);
         FOR_EACH (const Access, access, *tree)
-            add_access(survey->context, earlier, *access);
+            add_access(checker->context, earlier, *access);
     }
     if (conflict)
-        warn(survey->context, op, conflict);
+        warn(checker->context, op, conflict);
     return earlier;
 }
 
@@ -236,34 +236,34 @@ static bool is_seen_by_caller(const Access *access) {
 }
 
 // A recursive call sees what has been gathered so far.
-static const AccessList *summary_of(Survey *survey, const Function *function) {
-    AccessList *summary = pointer_map_find(survey->summaries, function);
+static const AccessList *summary_of(OrderChecker *checker, const Function *function) {
+    AccessList *summary = pointer_map_find(checker->summaries, function);
     if (summary)
         return summary;
-    summary = NEW(survey->context, AccessList);
-    pointer_map_set(survey->context, &survey->summaries, function, summary);
+    summary = NEW(checker->context, AccessList);
+    pointer_map_set(checker->context, &checker->summaries, function, summary);
     ir_number(function->body);
     FOR_EACH_NESTED_OP (op, function->body) {
-        AccessList own = own_accesses(survey, op), *tree = check_operands(survey, op);
+        AccessList own = own_accesses(checker, op), *tree = check_operands(checker, op);
         FOR_EACH (const Access, access, own) {
-            add_access(survey->context, tree, *access);
+            add_access(checker->context, tree, *access);
             if (is_seen_by_caller(access))
-                add_access(survey->context, summary, *access);
+                add_access(checker->context, summary, *access);
         }
         if (tree->count && op->results.count)
-            pointer_map_set(survey->context, &survey->trees, op, tree);
+            pointer_map_set(checker->context, &checker->trees, op, tree);
     }
     return summary;
 }
 
 void warn_of_open_order(Module *module, FunctionList entries) {
-    Survey survey = {.context = module->context};
+    OrderChecker checker = {.context = module->context};
     FOR_EACH (Function *const, entry, entries) {
-        if (pointer_map_find(survey.summaries, *entry))
+        if (pointer_map_find(checker.summaries, *entry))
             continue;
         FunctionList reached = reachable_functions(module, *entry);
         FOR_EACH (Function *const, function, reached)
             if ((*function)->body)
-                summary_of(&survey, *function);
+                summary_of(&checker, *function);
     }
 }

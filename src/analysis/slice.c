@@ -11,24 +11,23 @@ typedef struct {
     SliceKind kind;
     ValueList values;
     PointerSet *seen;
-} Slice;
+} Slicer;
 
-static void add_value(Slice *slice, Value *value) {
+static void add_value(Slicer *slice, Value *value) {
     if (!ir_is_constant(value) && is_float(value->type) == (slice->kind != SLICE_CONTROL) &&
         pointer_set_add(slice->context, &slice->seen, value))
         PUSH(slice->context, slice->values, value);
 }
 
-// They are its first operands.
-static int factor_count(const Op *op) {
+int factor_count(const Op *op) {
     if (op->code == OP_MUL)
         return 2;
     return op->code == OP_DIV || op->code == OP_FABS || op->code == OP_NEG ||
            op->code == OP_CONVERT;
 }
 
-static void add_inputs(Slice *slice, const Value *value) {
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+static void add_inputs(Slicer *slice, const Value *value) {
+    const Op *op = ir_defining_op(value);
     if (!op)
         return;
     Value *choices[2];
@@ -47,7 +46,7 @@ static void add_inputs(Slice *slice, const Value *value) {
 }
 
 ValueList slice_of(Context *context, Value *root, SliceKind kind) {
-    Slice slice = {.context = context, .kind = kind};
+    Slicer slice = {.context = context, .kind = kind};
     add_value(&slice, root);
     for (int i = 0; i < slice.values.count && slice.values.count < LONGEST_SLICE; i++)
         add_inputs(&slice, slice.values.items[i]);

@@ -15,6 +15,9 @@ typedef enum {
 // of control does not go back to an earlier iteration.
 ValueList slice_of(Context *context, Value *root, SliceKind kind);
 
+// How many of the op's first operands are factors of its result: it is zero if one of them is.
+int factor_count(const Op *op);
+
 // The comparisons within a LOOP that decide whether it goes round again.
 OpList exit_tests(Context *context, const Op *loop);
 bool is_counted(Context *context, const Op *loop); // One of those is of integers or pointers.

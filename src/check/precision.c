@@ -116,7 +116,7 @@ static void probe(Survey *survey, Op *rounding) {
     Builder b = builder_before(survey->module, rounding);
     int line = line_number(survey, rounding->location);
     Value *x = op_operand(rounding, 0);
-    Value *rounded = op_result(clone_op(&b, rounding, &(ValueMap){.context = b.module->context}));
+    Value *rounded = op_result(duplicate_op(&b, rounding));
     note_range(&b, table_cell(&b, survey->events, line), x, rounded, op_rounding(rounding).format);
     Value *error = ir_binary(&b, OP_GRAFT, ir_sub(&b, rounded, x), ir_constant(&b, x, 0));
     Value *weight = ir_convert(&b, ir_load(&b, table_cell(&b, survey->weights, line)), x->type);

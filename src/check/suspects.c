@@ -74,7 +74,7 @@ static void report_here(Tracer *tracer, SuspectKind kind, Value *is_hit, const c
 static bool may_read_varied(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++)
         if (is_data_pointer(op_operand(call, i)->type) &&
-            type_reaches_float(activity->program->module->context, op_operand(call, i)->type))
+            type_reaches_float(context_of(activity), op_operand(call, i)->type))
             return true;
     return has_varied_operand(activity->dependence, call);
 }
@@ -98,7 +98,7 @@ static Suspect suspect_rules(Context *context, const Op *call, const Function *c
 }
 
 static Suspect suspect_call(const Activity *activity, const Op *call) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     const Function *callee = original_of(op_callee(call));
     if (callee->rules && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);

@@ -9,7 +9,6 @@
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "schedule/schedule.h"
-#include "transform/batch/order.h"
 #include "transform/batch/spread.h"
 #include "transform/batch/widen.h"
 
@@ -120,7 +119,7 @@ static const char *batch_comment(const Batcher *batcher) {
 static Value *strided_pointer(Builder *b, Value *pointer, Value *stride, Value *item) {
     const Type *type = pointer->type;
     if (!has_size(type->element))
-        pointer = ir_convert(b, pointer, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+        pointer = ir_convert(b, pointer, ir_pointer_type(b, TYPE_CHAR));
     Value *offset = ir_mul(b, ir_convert(b, item, stride->type), stride);
     return ir_convert(b, ir_index(b, pointer, offset), type);
 }

@@ -3,13 +3,13 @@
 
 #include "analysis/memory/kept.h"
 #include "analysis/memory/unwritten.h"
-#include "analysis/sequencing.h"
+#include "analysis/program.h"
 #include "emit/emit.h"
 #include "frontend/enzyme/protocol.h"
 #include "gpu/derive/kernel.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
-#include "transform/trace/models.h"
+#include "transform/trace/sites.h"
 
 static Module *read_files(Compilation *compilation) {
     Context *context = compilation->context;

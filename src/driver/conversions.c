@@ -159,8 +159,7 @@ static Value *largest_exponent_field(Builder *b, const Conversion *c, Value *blo
     Value *full = with_number(b, OP_ADD, start, MX_BLOCK_LENGTH);
     Value *end = ir_select(b, ir_binary(b, OP_LT, full, c->count), full, c->count);
     Op *loop = ir_for(b, start, end, "i");
-    Carried top =
-        loop_add_carried(b->module, loop, ir_zero(b->module, ir_type(b, TYPE_INT)), "top");
+    Carried top = loop_add_carried(b->module, loop, ir_int(b, 0), "top");
     Builder body = builder_within(b, loop->regions[0]);
     Value *field =
         exponent_field(&body, ir_load(&body, ir_index(&body, c->values, loop_counter(loop))));

@@ -3,7 +3,7 @@
 
 #include "ir/ir.h"
 #include "support/spelling.h"
-#include "transform/trace/models.h"
+#include "transform/trace/sites.h"
 
 #include <assert.h>
 #include <string.h>

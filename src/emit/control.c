@@ -64,7 +64,7 @@ static void declare_result(Printer *p, const Op *branch, const Value *result) {
     if (!variable || variable->type)
         return;
     for (int arm = 1; arm >= 0; arm--) {
-        const Value *source = op_operand(branch->regions[arm]->last, result->position);
+        const Value *source = op_yielded(branch, arm, result->position);
         if (is_idle(p, branch->regions[arm]) && !inline_op(p->plan, source)) {
             assign_variable(p, variable, loose_value(p, source));
             variable->set_for = branch->regions[arm]->last;

@@ -1,7 +1,7 @@
 // source.c: writes a source file: what the exported functions use, each thing before its users.
 #include "emit/emit.h"
 
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/symbols.h"

@@ -201,7 +201,7 @@ static void try_to_share(Plan *plan, const Value *target, const Value *source, b
 static void share_yielded(Plan *plan, const Op *op) {
     for (int i = op->region_count - 1; i >= 0; i--) {
         FOR_EACH (Value *, result, op->results) {
-            const Value *source = op_operand(op->regions[i]->last, (*result)->position);
+            const Value *source = op_yielded(op, i, (*result)->position);
             try_to_share(plan, *result, source,
                          is_merge(plan, source) && ir_is_defined_within(source, op));
         }

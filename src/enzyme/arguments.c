@@ -142,7 +142,7 @@ Value *take_parameter(Adapter *adapter, int position) {
 
 ValueList strided_pointers(Adapter *adapter, Value *first, Value *stride, int count) {
     Builder *b = &adapter->b;
-    Value *bytes = ir_convert(b, first, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+    Value *bytes = ir_convert(b, first, ir_pointer_type(b, TYPE_CHAR));
     ValueList pointers = {0};
     for (int i = 0; i < count; i++) {
         Value *offset = ir_mul(b, stride, ir_constant(b, stride, i));

@@ -302,8 +302,7 @@ static void adapt_second_pass(Adapter *adapter, Direction direction) {
     Derived request = describe_request(adapter, pass.actuals);
     fail_if(adapter, ir_binary(b, OP_EQ, pass.tape, ir_zero(b->module, pass.tape->type)),
             "the tape is a null pointer");
-    Value *kind =
-        ir_load(b, ir_convert(b, pass.tape, type_pointer(b->module->types, ir_type(b, TYPE_INT))));
+    Value *kind = ir_load(b, ir_convert(b, pass.tape, ir_pointer_type(b, TYPE_INT)));
     const Region *outer = b->region;
     FOR_EACH (Derived *const, first, adapter->expansion->derived) {
         if (!continues(*first, request))

@@ -1,7 +1,7 @@
 // trace.c: the entries with which a model makes choices, and those that run a model.
 #include "enzyme/expansion.h"
-#include "transform/trace/probes.h"
 #include "transform/trace/sites.h"
+#include "transform/trace/store.h"
 #include "transform/trace/variant.h"
 
 // ---- Choices ----
@@ -26,7 +26,7 @@ static Value *take_address(Adapter *adapter) {
     return take_value(adapter, text, "the address");
 }
 
-static const Op *add_choice(Adapter *adapter, Site site, ValueList arguments) {
+static const Op *add_choice(Adapter *adapter, TraceSite site, ValueList arguments) {
     site.call = build_site(&adapter->b, site, arguments);
     check_site(adapter->context, &site);
     return site.call;
@@ -36,7 +36,7 @@ void adapt_sample(Adapter *adapter) {
     Builder *b = &adapter->b;
     sort_arguments(adapter, 0);
     Function *sampler = take_function(adapter, "the sampler");
-    Site site = {.kind = SITE_SAMPLE, .function = ir_function_address(b->module, sampler)};
+    TraceSite site = {.kind = SITE_SAMPLE, .function = ir_function_address(b->module, sampler)};
     site.density = ir_function_address(b->module, take_function(adapter, "the density"));
     site.address = take_address(adapter);
     const Type *type = sampler->signature->element->plain;
@@ -61,7 +61,7 @@ void adapt_observe(Adapter *adapter) {
         fail(adapter->context, adapter->site->location,
              "the density '%s' must be declared as 'double f(parameters..., value)'",
              density->name);
-    Site site = {.kind = SITE_OBSERVE, .address = take_address(adapter)};
+    TraceSite site = {.kind = SITE_OBSERVE, .address = take_address(adapter)};
     site.function = site.density = ir_function_address(b->module, density);
     ValueList arguments = {0};
     take_parameters(adapter, density, parameters.count - 1, &arguments);

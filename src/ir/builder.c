@@ -39,6 +39,10 @@ Builder builder_if(Builder *b, Value *condition) {
 
 const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
 
+const Type *ir_pointer_type(const Builder *b, TypeKind element) {
+    return type_pointer(b->module->types, ir_type(b, element));
+}
+
 static const Type *in_lanes_of_operand(const Builder *b, const Op *op, TypeKind kind) {
     return type_in_lanes_of(b->module->types, ir_type(b, kind), op_operand(op, 0)->type);
 }
@@ -219,9 +223,18 @@ Op *ir_fill_zero(Builder *b, Value *pointer, Value *bytes) {
 }
 
 Value *ir_open_tape(Builder *start, Builder *end, const char *name) {
-    Value *tape = ir_typed(start, OP_TAPE_CREATE, ir_type(start, TYPE_TAPE), 0, NULL);
+    Value *tape = ir_new_tape(start, name);
     end->next = ir_op(end, OP_TAPE_DESTROY, 1, &tape);
-    return ir_named(tape, name);
+    return tape;
+}
+
+Value *ir_new_tape(Builder *b, const char *name) {
+    return ir_named(ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL), name);
+}
+
+Value *ir_take(Builder *b, Value *tape, const Type *element, Value *count) {
+    const Type *pointer = type_pointer(b->module->types, element);
+    return ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, count});
 }
 
 static Op *call_without_results(Builder *b, Value *callee, ValueList arguments) {
@@ -296,6 +309,13 @@ Value *ir_if_result(Module *module, Op *branch, Value *if_true, Value *if_false)
     op_add_operand(module, branch->regions[0]->last, if_true);
     op_add_operand(module, branch->regions[1]->last, if_false);
     return op_add_result(module, branch, if_true->type, NULL);
+}
+
+void ir_yield_from_arm(Module *module, const Region *arm, Value *value, Value *otherwise) {
+    Value *result = ir_if_result(module, arm->owner, otherwise, otherwise);
+    result->index = value->index;
+    ir_replace_uses(value, result);
+    op_set_operand(arm->last, result->position, value);
 }
 
 void loop_set_condition(Op *loop, Value *condition) {

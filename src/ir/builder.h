@@ -24,6 +24,7 @@ Builder builder_within(const Builder *b, Region *region); // `b`, moved to the e
 Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
 
 const Type *ir_type(const Builder *b, TypeKind kind);
+const Type *ir_pointer_type(const Builder *b, TypeKind element);
 
 // Any op. Adds the results that ops.def fixes; the caller adds those that are GIVEN.
 Op *ir_op(Builder *b, Opcode code, int operand_count, Value *const *operands);
@@ -76,6 +77,9 @@ Value *ir_open_tape(Builder *start, Builder *end, const char *name);
 
 Value *allocation_bytes(Builder *b, const Op *allocation); // A size_t.
 
+Value *ir_new_tape(Builder *b, const char *name);
+Value *ir_take(Builder *b, Value *tape, const Type *element, Value *count); // `count` is a size_t.
+
 Op *ir_call(Builder *b, Function *callee, ValueList arguments);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
 Value *ir_text(Builder *b, const char *text); // A char * to a string literal.
@@ -89,6 +93,9 @@ Op *ir_for(Builder *b, Value *lower, Value *upper, const char *counter_name);
 Op *ir_loop(Builder *b); // It yields false; see `loop_set_condition`.
 
 Value *ir_if_result(Module *module, Op *branch, Value *if_true, Value *if_false);
+// Has all the users of `value` take a new result of the IF instead, for which one arm yields
+// `value` and the other arm `otherwise`.
+void ir_yield_from_arm(Module *module, const Region *arm, Value *value, Value *otherwise);
 void loop_set_condition(Op *loop, Value *condition);
 // How often a FOR runs, in its counter's type.
 Value *ir_trip_count(Builder *b, Value *lower, Value *upper);

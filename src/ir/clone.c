@@ -48,6 +48,10 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map) {
     return copy;
 }
 
+Op *duplicate_op(Builder *b, const Op *op) {
+    return clone_op(b, op, &(ValueMap){.context = b->module->context});
+}
+
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
     for (const Op *op = region->first; op != region->last; op = op->next)
         clone_op(b, op, map);

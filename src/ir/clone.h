@@ -17,6 +17,7 @@ Value *value_map_get(const ValueMap *map, Value *key);        // `key` if there 
 
 // Copies `op` with its regions, and maps each value that it defines to the copy's.
 Op *clone_op(Builder *b, const Op *op, ValueMap *map);
+Op *duplicate_op(Builder *b, const Op *op); // The same, with the operands that it has.
 // Copies every op but the yield, and returns what that yields. Map the arguments first.
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
 Region *clone_body(Module *module, const Region *body);

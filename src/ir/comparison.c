@@ -57,7 +57,7 @@ bool is_chosen(const Value *value) {
     return ir_defined_by(value, OP_IF) || ir_defined_by(value, OP_SELECT);
 }
 
-const Value *chosen_way(const Value *choice, bool truth) {
+Value *chosen_way(const Value *choice, bool truth) {
     const Op *op = choice->op;
     return op->code == OP_SELECT ? op_operand(op, truth ? 1 : 2)
                                  : op_operand(op->regions[!truth]->last, choice->position);

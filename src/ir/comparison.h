@@ -20,7 +20,7 @@ static inline bool op_is_comparison(const Op *op) { return comparison_orders(op-
 bool op_is_ordering(const Op *op);                  // A comparison other than == and !=.
 int lesser_operand(const Op *ordering, bool truth); // Its position, given the outcome.
 
-bool is_chosen(const Value *value);                       // It comes from an IF or a SELECT.
-const Value *chosen_way(const Value *choice, bool truth); // What it is, given its condition.
+bool is_chosen(const Value *value);                 // It comes from an IF or a SELECT.
+Value *chosen_way(const Value *choice, bool truth); // What it is, given its condition.
 
 #endif

@@ -145,7 +145,7 @@ struct Value {
     // A function argument's type as the user wrote it, or null. In code that is lowered for OpenCL,
     // each pointer has one, which gives its address space.
     const Type *declared;
-    Op *op;         // Of a result.
+    Op *op;         // Of a result; else null.
     Region *region; // Of an argument.
     Use *uses;
     union {
@@ -265,10 +265,20 @@ static inline Value *op_operand(const Op *op, int position) {
 static inline Value *op_result(const Op *op) { return op->results.items[0]; }
 static inline OpClass op_class(const Op *op) { return op_info[op->code].op_class; }
 
+// What one of the op's regions yields at that position.
+static inline Value *op_yielded(const Op *op, int region, int position) {
+    return op_operand(op->regions[region]->last, position);
+}
+// It is a subscript, a member or any cast. `op_moves_pointer` leaves out the casts to numbers.
+static inline bool op_is_move(const Op *op) {
+    return op->code == OP_CONVERT || op->code == OP_INDEX || op->code == OP_FIELD;
+}
 ValueList op_operand_values(Context *context, const Op *op, int first);
 Op *ir_defined_by(const Value *value, Opcode code); // The op that gives `value`, if it is a `code`.
-Value *ir_operand_of(const Value *value, Opcode code);  // The first operand of that op, or null.
-Region *ir_region_of(const Value *value);               // Null for a constant.
+Value *ir_operand_of(const Value *value, Opcode code); // The first operand of that op, or null.
+Region *ir_region_of(const Value *value);              // Null for a constant.
+// The op that gives a result, or owns an argument's region. Null for other values.
+Op *ir_defining_op(const Value *value);
 Op *op_enclosing(const Op *op);                         // The op whose region holds `op`, or null.
 Region *op_function_body(const Op *op);                 // The outermost region around it.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
@@ -297,9 +307,9 @@ Destinations use_destinations(const Use *use);
 // They are computed by the same steps, and so are equal unless memory has changed between them.
 bool ir_is_spelled_alike(const Value *x, const Value *y);
 Function *op_callee(const Op *call); // Null if the call is indirect.
-// A call through a cast, or without a prototype, may disagree with the definition. If that is
-// weak, the call may run another.
-bool call_matches_body(const Op *call, const Function *callee);
+// Whether the call is direct and surely runs its callee's body. A call through a cast, or without a
+// prototype, may disagree with the definition. If that is weak, the call may run another.
+bool call_runs_body(const Op *call);
 bool op_is_exit(const Op *op);                  // A call to a function that never returns.
 bool op_ends_program(const Op *op);             // That, or a FAIL.
 bool region_ends_program(const Region *region); // One of its own ops does, and so on every path.
@@ -396,6 +406,10 @@ static inline Op *op_next_nested(const Op *op, const Region *root) { // The same
 // The body must leave the current op in place; `region_ops` gives a list that allows any edit.
 #define FOR_EACH_NESTED_OP(op, region)                                                             \
     for (Op *op = (region)->first; op; op = op_next_nested(op, region))
+// The same for `outer` itself, and then the ops within it.
+#define FOR_EACH_OP_FROM(op, outer)                                                                \
+    for (Op *op = (Op *)(outer); op && op != (outer)->next;                                        \
+         op = op_next_nested(op, (outer)->parent))
 // The body may change the current use, but no other.
 #define FOR_EACH_USE(use, value)                                                                   \
     for (Use *use = (value)->uses, *use##_next; use && (use##_next = use->next, true);             \

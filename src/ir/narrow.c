@@ -29,8 +29,7 @@ Value *ir_narrowing(Builder *b, Narrowing narrowing, Value *const *operands) {
     int count = op_info[code].operand_count;
     for (int i = 0; i < count - 1; i++)
         all[i] = operands[i];
-    all[count - 1] =
-        ir_integer(b->module, ir_type(b, TYPE_INT), rounding_number(narrowing.rounding));
+    all[count - 1] = ir_int(b, rounding_number(narrowing.rounding));
     if (op_info[code].result == RESULT_SAME)
         return op_result(ir_op(b, code, count, all));
     TypeKind result = gives_code(code) ? code_type(narrowing.rounding.format) : narrowing.real;

@@ -44,16 +44,12 @@ const Value *ir_before_casts(const Value *value) {
 }
 
 const Value *ir_before_moves(const Value *pointer) {
-    while (ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_FIELD) ||
-           ir_defined_by(pointer, OP_CONVERT))
+    while (pointer->op && op_is_move(pointer->op))
         pointer = op_operand(pointer->op, 0);
     return pointer;
 }
 
-bool op_moves_pointer(const Op *op) {
-    return op->code == OP_INDEX || op->code == OP_FIELD ||
-           (op->code == OP_CONVERT && is_pointer(op_result(op)->type));
-}
+bool op_moves_pointer(const Op *op) { return op_is_move(op) && is_pointer(op_result(op)->type); }
 
 bool op_is_decay(const Op *op) {
     if (op->code != OP_CONVERT)
@@ -70,6 +66,10 @@ bool ir_is_own_variable(const Value *pointer) {
 
 Region *ir_region_of(const Value *value) {
     return value->kind == VALUE_RESULT ? value->op->parent : value->region;
+}
+
+Op *ir_defining_op(const Value *value) {
+    return value->kind == VALUE_ARGUMENT ? value->region->owner : value->op;
 }
 
 Op *op_enclosing(const Op *op) { return op->parent ? op->parent->owner : NULL; }
@@ -108,8 +108,10 @@ Function *op_callee(const Op *call) {
     return callee->kind == VALUE_FUNCTION ? callee->function : NULL;
 }
 
-bool call_matches_body(const Op *call, const Function *callee) {
-    if (callee->linking.is_weak || call->operands.count - 1 != callee->body->arguments.count ||
+bool call_runs_body(const Op *call) {
+    const Function *callee = op_callee(call);
+    if (!callee || !callee->body || callee->linking.is_weak ||
+        call->operands.count - 1 != callee->body->arguments.count ||
         call->results.count != callee->results.count)
         return false;
     FOR_EACH (Value *, parameter, callee->body->arguments)
@@ -135,9 +137,7 @@ bool region_ends_program(const Region *region) {
 }
 
 bool ir_choices(const Value *value, Value *choices[2]) {
-    if (ir_is_constant(value))
-        return false;
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    const Op *op = ir_defining_op(value);
     if (op && op_is_loop(op)) {
         int first = value->kind == VALUE_ARGUMENT ? loop_first_argument(op) : 0;
         Carried carried = loop_carried(op, value->position - first);
@@ -148,8 +148,7 @@ bool ir_choices(const Value *value, Value *choices[2]) {
     if (!op || (op->code != OP_IF && op->code != OP_SELECT))
         return false;
     for (int i = 0; i < 2; i++)
-        choices[i] = op->code == OP_IF ? op_operand(op->regions[i]->last, value->position)
-                                       : op_operand(op, 1 + i);
+        choices[i] = op->code == OP_IF ? op_yielded(op, i, value->position) : op_operand(op, 1 + i);
     return true;
 }
 
@@ -185,7 +184,7 @@ bool ir_is_spelled_alike(const Value *x, const Value *y) {
 }
 
 bool op_only_loads(const Op *op) {
-    if (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT)
+    if (!op_is_move(op))
         return op_is_load(op);
     FOR_EACH_USE (use, op_result(op))
         if (!op_only_loads(use->user))
@@ -291,9 +290,7 @@ Op *loop_of_counter(const Value *value) {
     return loop && loop->code == OP_FOR ? loop : NULL;
 }
 
-Value *loop_condition(const Op *loop) {
-    return op_operand(loop->regions[0]->last, loop->results.count);
-}
+Value *loop_condition(const Op *loop) { return op_yielded(loop, 0, loop->results.count); }
 
 static Op *first_op_from(const Op *op, int first_region) {
     for (int i = first_region; i < op->region_count; i++)

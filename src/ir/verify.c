@@ -76,10 +76,10 @@ enum { MOST_OPERANDS = 6 };
 typedef struct {
     TypeTest *operands[MOST_OPERANDS];
     TypeTest *result;
-} Shape;
+} OperandTypes;
 
 // An op that has no row takes floats.
-static const Shape shapes[OP_COUNT] = {
+static const OperandTypes shapes[OP_COUNT] = {
     [OP_ADD] = {{is_arithmetic}, NULL},
     [OP_SUB] = {{is_arithmetic}, NULL},
     [OP_MUL] = {{is_arithmetic}, NULL},
@@ -232,7 +232,7 @@ static void check_conversion(const Verifier *verifier, const Type *from, const T
             "C has no cast between a float and a pointer");
 }
 
-// What a Shape cannot say.
+// What a OperandTypes cannot say.
 static void check_related_types(const Verifier *verifier, const Op *op) {
     const Type *result = op->results.count ? lane_type(op_result(op)->type) : NULL;
     switch (op->code) {

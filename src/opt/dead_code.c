@@ -97,7 +97,7 @@ static void mark_carried(Liveness *liveness, const Op *loop, int position, bool 
 }
 
 static void mark_definition(Liveness *liveness, const Value *value) {
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    const Op *op = ir_defining_op(value);
     if (!op)
         return;
     mark_op(liveness, op);
@@ -108,7 +108,7 @@ static void mark_definition(Liveness *liveness, const Value *value) {
         mark_carried(liveness, op, value->position, op->code == OP_FOR);
     } else {
         for (int i = 0; i < op->region_count; i++)
-            mark_value(liveness, op_operand(op->regions[i]->last, value->position));
+            mark_value(liveness, op_yielded(op, i, value->position));
     }
 }
 

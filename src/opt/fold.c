@@ -82,6 +82,10 @@ Value *folded_offset(Builder *b, Value *x, int64_t offset) {
     return folded_binary(b, subtracts ? OP_SUB : OP_ADD, x, amount);
 }
 
+Value *folded_compare(Builder *b, Opcode comparison, Value *x, int number) {
+    return folded_binary(b, comparison, x, ir_constant(b, x, number));
+}
+
 Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_false) {
     return fold_new(b, ir_select(b, condition, if_true, if_false));
 }

@@ -29,6 +29,7 @@ Value *folded_unary(Builder *b, Opcode code, Value *x);
 Value *folded_binary(Builder *b, Opcode code, Value *x, Value *y);
 Value *folded_clone(Builder *b, const Op *op, ValueMap *map); // Of a pure op with one result.
 Value *folded_offset(Builder *b, Value *x, int64_t offset);   // x + offset
+Value *folded_compare(Builder *b, Opcode comparison, Value *x, int number);
 Value *folded_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
 Value *folded_convert(Builder *b, Value *value, const Type *type);
 Value *folded_lane(Builder *b, Value *lanes, int index);

@@ -274,7 +274,7 @@ bool inline_calls(Module *module, Function *function) {
     OpList calls = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
         Function *target = op->code == OP_CALL ? op_callee(op) : NULL;
-        if (!target || !target->body || target == function || !call_matches_body(op, target) ||
+        if (!target || target == function || !call_runs_body(op) ||
             (op->flags & (OP_FOR_VALUE | OP_VOLATILE)))
             continue;
         find_callee(module, &callees, target)->call_count++;

@@ -4,7 +4,7 @@
 //   i * dt - on > 0     =>     pin(pin(pin(i) * pin(dt)) - pin(on)) > 0
 #include "opt/passes.h"
 
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "ir/builder.h"
 
 void pin_op(Op *op) {

@@ -30,7 +30,7 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
         return true;
     if (depth == 0 || ir_is_constant(value) || !is_integer(value->type))
         return false;
-    Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    Op *op = ir_defining_op(value);
     int operand_count = 2;
     if (value->kind == VALUE_ARGUMENT) {
         Range range = value_range(value);

@@ -37,7 +37,7 @@ static Value *load_from_table(const TableSearch *search, const Type *type,
         return NULL;
     Builder *b = search->b;
     if (initializer->value == search->target->address && is_pointer(type)) {
-        const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+        const Type *bytes = ir_pointer_type(b, TYPE_CHAR);
         Value *start = ir_convert(b, ir_global_address(b->module, search->table), bytes);
         Value *cell = ir_index(b, start, ir_size(b->module, offset));
         Value *loaded =

@@ -1,8 +1,6 @@
 // activity.c: turns dependence into decisions: what gets a shadow, and what gets an adjoint.
 #include "analysis/activity/activity.h"
 
-static Context *context_of(const Activity *activity) { return activity->program->module->context; }
-
 static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
     case OBJECT_STACK:
@@ -35,8 +33,7 @@ static bool want_mixed_sources(Activity *activity) {
     bool grew = false;
     FOR_EACH (Op *const, op, activity->program->ops)
         if ((*op)->code == OP_COPY &&
-            bitset_intersects(pointees(activity->points_to, destination_of(*op)),
-                              &activity->wanted) &&
+            may_point_into(activity->points_to, destination_of(*op), &activity->wanted) &&
             layout_of(activity->views, *op).kind == LAYOUT_MIXED)
             FOR_EACH_BIT (object, pointees(activity->points_to, source_of(*op)))
                 if (object_at(activity->points_to, object)->allocation)
@@ -133,7 +130,7 @@ static void note_untyped_block(Activity *activity, const Op *op) {
 }
 
 bool is_constant_pointer(const Activity *activity, const Value *pointer) {
-    return !ir_is_constant(pointer) && bitset_has(&activity->constant_pointers, pointer->index);
+    return value_set_has(&activity->constant_pointers, pointer);
 }
 
 // A grafted pointer is its own shadow whatever it points to. If it goes further than an address
@@ -156,7 +153,7 @@ static void mark_constant_pointer(Activity *activity, const Value *pointer) {
 
 bool has_shadow(const Activity *activity, const Value *pointer) {
     return is_data_pointer(pointer->type) && !is_constant_pointer(activity, pointer) &&
-           bitset_intersects(pointees(activity->points_to, pointer), &activity->shadowed);
+           may_point_into(activity->points_to, pointer, &activity->shadowed);
 }
 
 bool shadow_is_certain(const Activity *activity, const Value *pointer) {
@@ -165,12 +162,12 @@ bool shadow_is_certain(const Activity *activity, const Value *pointer) {
 
 bool points_to_active(const Activity *activity, const Value *pointer) {
     return has_shadow(activity, pointer) &&
-           bitset_intersects(pointees(activity->points_to, pointer), &activity->active);
+           may_point_into(activity->points_to, pointer, &activity->active);
 }
 
 bool holds_callers_pointers(const Activity *activity, const Value *address) {
     return may_hold_pointers(activity->views, address) &&
-           bitset_intersects(pointees(activity->points_to, address), &activity->surviving);
+           may_point_into(activity->points_to, address, &activity->surviving);
 }
 
 bool is_exchange(const Activity *activity, const Op *op) {

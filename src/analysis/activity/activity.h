@@ -31,6 +31,10 @@ typedef struct {
 
 const Activity *analyze_activity(const Program *program, const Question *question);
 
+static inline Context *context_of(const Activity *activity) {
+    return activity->program->module->context;
+}
+
 static inline bool is_active(const Activity *activity, const Value *value) {
     return is_active_value(activity->dependence, value);
 }

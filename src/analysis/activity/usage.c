@@ -57,7 +57,7 @@ static bool is_carried_surely(const Usage *usage, Carried carried) {
 }
 
 static bool is_risky(const Usage *usage, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&usage->risky, value->index);
+    return value_set_has(&usage->risky, value);
 }
 
 bool carries_use_flag(const Usage *usage, Carried carried) {
@@ -75,7 +75,7 @@ static bool yields_surely(const Usage *usage, const Use *use) {
 }
 
 static bool may_go_unread(const Usage *usage, const Value *address) {
-    return bitset_intersects(pointees(usage->activity->points_to, address), &usage->optional);
+    return may_point_into(usage->activity->points_to, address, &usage->optional);
 }
 
 // Whether only a share of zero tells that the use came to nothing.
@@ -152,7 +152,7 @@ static bool spread_to_senders(const Usage *usage, BitSet *objects, bool or_chose
         if (!receiver->received || !is_exchange(activity, receiver->call))
             continue;
         if (!(or_chosen && picks_extremes(activity->program, receiver->call)) &&
-            !bitset_intersects(pointees(activity->points_to, receiver->received), objects))
+            !may_point_into(activity->points_to, receiver->received, objects))
             continue;
         FOR_EACH (const Endpoint, sender, activity->channels->endpoints) {
             if (sender->leader != receiver->leader || !sender->sent)
@@ -251,7 +251,7 @@ static bool is_worth_flagging(const Usage *usage, const Value *value) {
 }
 
 bool may_run_idle(const Usage *usage, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&usage->idle, value->index);
+    return value_set_has(&usage->idle, value);
 }
 
 static void add_idle(Usage *usage, const Value *value) {
@@ -281,9 +281,8 @@ static void spread_idleness(Usage *usage, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (may_run_idle(usage, *result))
             pass_to_operands(usage, *result);
-    bool writes_idle =
-        (op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_COPY) &&
-        bitset_intersects(pointees(points_to, op_operand(op, 0)), &usage->idle_objects);
+    bool writes_idle = (op->code == OP_STORE || op->code == OP_ACCUMULATE || op->code == OP_COPY) &&
+                       may_point_into(points_to, op_operand(op, 0), &usage->idle_objects);
     if (op->code == OP_COPY ? writes_idle
                             : op->code == OP_LOAD && may_run_idle(usage, op_result(op))) {
         usage->has_grown |=
@@ -308,7 +307,7 @@ static void find_idle_values(Usage *usage) {
 }
 
 const Usage *analyze_usage(const Activity *activity) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     Usage *usage = NEW(context, Usage);
     *usage = (Usage){.visitor = {pass_risk}, .context = context, .activity = activity};
     find_risky_values(usage);
@@ -321,7 +320,7 @@ const Usage *analyze_usage(const Activity *activity) {
 }
 
 bool needs_use_flag(const Usage *usage, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&usage->flagged, value->index);
+    return value_set_has(&usage->flagged, value);
 }
 
 bool is_guarded(const Usage *usage, const Op *op) {

@@ -1,31 +1,31 @@
 // blocks.c: searches a block's history, and through copies those of other blocks.
 #include "analysis/flats/blocks.h"
 
-const Write *history_of(const Block *block, int take) {
-    return block->newest[take] ? block->newest[take] : block->newest[LEAD_UP];
+const Write *history_of(const TrialBlock *block, int trial) {
+    return block->newest[trial] ? block->newest[trial] : block->newest[PREFIX];
 }
 
 void add_write(Context *context, Write write) {
-    Block *block = write.address.block;
-    write.older = history_of(block, write.take);
+    TrialBlock *block = write.address.block;
+    write.older = history_of(block, write.trial);
     if (write.kind == WRITE_COPY)
-        write.source = history_of(write.datum.block, write.take);
+        write.source = history_of(write.datum.block, write.trial);
     Write *kept = NEW(context, Write);
     *kept = write;
-    block->newest[write.take] = kept;
+    block->newest[write.trial] = kept;
 }
 
 static bool covers(const Write *write, int64_t offset) {
     return (uint64_t)offset - (uint64_t)write->address.integer < (uint64_t)write->size;
 }
 
-Source find_source(Datum address, int take) {
-    Source source = {history_of(address.block, take), address, {0}};
+Source find_source(Datum address, int trial) {
+    Source source = {history_of(address.block, trial), address, {0}};
     for (;;) {
         while (source.write && !covers(source.write, source.address.integer))
             source.write = source.write->older;
         const Write *write = source.write;
-        if (!source.start.block && (!write || write->take == LEAD_UP))
+        if (!source.start.block && (!write || write->trial == PREFIX))
             source.start = source.address;
         if (!write || write->kind != WRITE_COPY)
             return source;

@@ -1,5 +1,5 @@
 // flats.c: picks the inequalities that are worth a rehearsal, and the routes to them.
-#include "analysis/flats/finders.h"
+#include "analysis/flats/rehearsal.h"
 
 enum {
     MOST_ROUTES = 6, // To one place in the source, of which inlining may have made many ops.
@@ -44,22 +44,22 @@ typedef struct {
     Location location;
     int routes;
     Flat flat;
-} Site;
+} FlatSite;
 
 typedef struct {
     const Activity *activity;
     Context *context;
     Rehearsal *rehearsal; // Null until one is needed.
     ConstOpList *calls;   // To each function, by its index.
-    ARRAY(Site) sites;
+    ARRAY(FlatSite) sites;
     ConstOpList searches; // The loops of the bisections found.
-} Survey;
+} FlatSearch;
 
-static Site *site_at(Survey *survey, Location location) {
-    FOR_EACH (Site, site, survey->sites)
+static FlatSite *site_at(FlatSearch *survey, Location location) {
+    FOR_EACH (FlatSite, site, survey->sites)
         if (is_same_location(site->location, location))
             return site;
-    PUSH(survey->context, survey->sites, (Site){.location = location});
+    PUSH(survey->context, survey->sites, (FlatSite){.location = location});
     return &LAST(survey->sites);
 }
 
@@ -76,7 +76,7 @@ static bool may_test_tolerance(const Activity *activity, const Op *op) {
     return !is_active(activity, op_operand(op, 0)) || !is_active(activity, op_operand(op, 1));
 }
 
-static bool starts_recursion(const Survey *survey, const Op *op) {
+static bool starts_recursion(const FlatSearch *survey, const Op *op) {
     const Function *callee = defined_callee(op);
     if (callee)
         FOR_EACH (const Op *const, call, survey->calls[function_index(callee)])
@@ -85,7 +85,7 @@ static bool starts_recursion(const Survey *survey, const Op *op) {
     return false;
 }
 
-static Flat find_search(Survey *survey, Route route) {
+static Flat find_search(FlatSearch *survey, Route route) {
     for (int i = route.count - 1, loops = 0; i >= 0 && loops < MOST_LOOPS - 1; i--) {
         if (!op_is_loop(route.items[i]) && !starts_recursion(survey, route.items[i]))
             continue;
@@ -99,7 +99,7 @@ static Flat find_search(Survey *survey, Route route) {
     return (Flat){0};
 }
 
-static bool is_within_search(const Survey *survey, Route route) {
+static bool is_within_search(const FlatSearch *survey, Route route) {
     FOR_EACH (const Op *const, op, route)
         FOR_EACH (const Op *const, search, survey->searches)
             if (*op == *search)
@@ -107,8 +107,8 @@ static bool is_within_search(const Survey *survey, Route route) {
     return false;
 }
 
-// The tolerances of a bisection are no news.
-static Flat find_tolerance_flat(Survey *survey, Route route) {
+// A bisection has its own warning, so its tolerances get none.
+static Flat find_tolerance_flat(FlatSearch *survey, Route route) {
     if (is_within_search(survey, route))
         return (Flat){0};
     for (int i = route.count - 1, loops = 0; i >= 0 && loops < MOST_LOOPS; i--) {
@@ -123,10 +123,11 @@ static Flat find_tolerance_flat(Survey *survey, Route route) {
 
 // ---- All routes ----
 
-typedef Flat Finder(Survey *survey, Route route);
+typedef Flat RouteTest(FlatSearch *survey, Route route);
 
 // Extends `tail`, which starts at the inequality and leads outward, in each way to the entry.
-static void try_routes(Survey *survey, Site *site, Finder *find, ConstOpList tail, const Op *op) {
+static void try_routes(FlatSearch *survey, FlatSite *site, RouteTest *find, ConstOpList tail,
+                       const Op *op) {
     const Program *program = survey->activity->program;
     const Function *function = program->owners[op->index];
     FOR_EACH (const Op *const, inner, tail)
@@ -151,8 +152,8 @@ static void try_routes(Survey *survey, Site *site, Finder *find, ConstOpList tai
     site->flat = find(survey, route);
 }
 
-static void try_inequalities(Survey *survey, Finder *find) {
-    FOR_EACH (Site, site, survey->sites)
+static void try_inequalities(FlatSearch *survey, RouteTest *find) {
+    FOR_EACH (FlatSite, site, survey->sites)
         site->routes = 0;
     FOR_EACH (Op *const, op, survey->activity->program->ops) {
         bool is_candidate =
@@ -169,8 +170,8 @@ static void try_inequalities(Survey *survey, Finder *find) {
 FlatList find_flats(const Activity *activity) {
     const Program *program = activity->program;
     Context *context = program->module->context;
-    Survey survey = {activity, context,
-                     .calls = NEW_ARRAY(context, ConstOpList, program->ops.count)};
+    FlatSearch survey = {activity, context,
+                         .calls = NEW_ARRAY(context, ConstOpList, program->ops.count)};
     FOR_EACH (Op *const, op, program->ops)
         if (defined_callee(*op))
             PUSH(context, survey.calls[function_index(defined_callee(*op))], *op);
@@ -179,7 +180,7 @@ FlatList find_flats(const Activity *activity) {
     FlatList quantized = find_quantized(activity), flats = {0};
     FOR_EACH (const Flat, flat, quantized)
         site_at(&survey, flat->op->location)->flat = *flat;
-    FOR_EACH (const Site, site, survey.sites)
+    FOR_EACH (const FlatSite, site, survey.sites)
         if (site->flat.op)
             PUSH(context, flats, site->flat);
     return flats;

@@ -10,8 +10,8 @@
 typedef enum {
     FLAT_SOLVER,      // An iteration may stop before its first step.
     FLAT_BISECTION,   // A bracket shrinks, and only comparisons see the equation.
-    FLAT_THRESHOLD,   // A special case near a point lacks the slope of the formula there,
-    FLAT_CURVATURE,   // or has that, and lacks its second derivative.
+    FLAT_THRESHOLD,   // A special case near a point lacks the formula's slope there.
+    FLAT_CURVATURE,   // It has that slope, but lacks the second derivative.
     FLAT_TABLE,       // A table is read without interpolation.
     FLAT_FIXED_POINT, // Numbers are scaled to integers and back.
 } FlatKind;

@@ -1,5 +1,5 @@
 // nearness.c: tells a tolerance by its size or its name, and takes a norm apart.
-#include "analysis/flats/nearness.h"
+#include "analysis/flats/terms.h"
 
 #include "ir/comparison.h"
 
@@ -38,7 +38,7 @@ static bool is_tolerance_name(const char *name) {
 }
 
 // It may be relative, as in `atol + rtol * fabs(x)`.
-static bool is_tolerance(Term *term, int depth) {
+static bool is_tolerance(RealTerm *term, int depth) {
     term = term_held(term);
     if (term->is_known)
         return is_tolerance_size(term->samples.at[SAMPLE_CENTRE]);
@@ -60,10 +60,10 @@ static bool is_tolerance(Term *term, int depth) {
     }
 }
 
-static bool is_negative(const Term *term) { return term->samples.at[SAMPLE_CENTRE] < 0; }
+static bool is_negative(const RealTerm *term) { return term->samples.at[SAMPLE_CENTRE] < 0; }
 
 Nearness nearness_of(Inequality inequality) {
-    Term *sides[] = {inequality.lesser, inequality.greater};
+    RealTerm *sides[] = {inequality.lesser, inequality.greater};
     int bound = sides[0]->is_known ? 0 : 1;
     if (!sides[bound]->is_known && !is_tolerance(sides[bound], DEEPEST_TOLERANCE))
         bound = 0;
@@ -82,15 +82,15 @@ typedef struct {
     int terms_left;
 } Dissection;
 
-static Term *unsigned_term(Term *term) {
+static RealTerm *unsigned_term(RealTerm *term) {
     term = term_held(term);
     return term_is(term, OP_NEG) ? term_held(term->operands[0]) : term;
 }
 
 // As it is in `x < 0 ? -x : x`, or in `x < -tolerance || x > tolerance`.
-static bool is_sign_tested(const Dissection *dissection, Term *term) {
+static bool is_sign_tested(const Dissection *dissection, RealTerm *term) {
     FOR_EACH (const Inequality, other, dissection->others) {
-        Term *sides[] = {other->lesser, other->greater};
+        RealTerm *sides[] = {other->lesser, other->greater};
         for (int i = 0; i < 2; i++) {
             if (unsigned_term(sides[i]) != unsigned_term(term) || other->op == dissection->test.op)
                 continue;
@@ -104,22 +104,22 @@ static bool is_sign_tested(const Dissection *dissection, Term *term) {
     return false;
 }
 
-static bool add_root(Dissection *dissection, Term *root) {
-    FOR_EACH (Term *const, other, dissection->roots)
+static bool add_root(Dissection *dissection, RealTerm *root) {
+    FOR_EACH (RealTerm *const, other, dissection->roots)
         if (*other == root)
             return true;
     PUSH(dissection->context, dissection->roots, root);
     return true;
 }
 
-static bool dissect(Dissection *dissection, Term *term);
+static bool dissect(Dissection *dissection, RealTerm *term);
 
-static bool add_signed(Dissection *dissection, Term *term) {
+static bool add_signed(Dissection *dissection, RealTerm *term) {
     return dissect(dissection, term) || add_root(dissection, term);
 }
 
-static bool dissect_operation(Dissection *dissection, const Term *term) {
-    Term *x = term->operands[0], *y = term->operands[1];
+static bool dissect_operation(Dissection *dissection, const RealTerm *term) {
+    RealTerm *x = term->operands[0], *y = term->operands[1];
     switch (term->code) {
     case OP_FABS:
         return add_signed(dissection, x);
@@ -144,8 +144,8 @@ static bool dissect_operation(Dissection *dissection, const Term *term) {
 }
 
 // Whether the term is a norm. If so, its roots are added.
-static bool dissect(Dissection *dissection, Term *term) {
-    Term *held = term_held(term);
+static bool dissect(Dissection *dissection, RealTerm *term) {
+    RealTerm *held = term_held(term);
     if (held->is_known)
         return fabsl(held->samples.at[SAMPLE_CENTRE]) < 1e-15L;
     int count = dissection->roots.count;
@@ -157,7 +157,7 @@ static bool dissect(Dissection *dissection, Term *term) {
 }
 
 Roots roots_of(Context *context, Inequality test, InequalityList others) {
-    Term *distance = nearness_of(test).distance;
+    RealTerm *distance = nearness_of(test).distance;
     Dissection dissection = {context, test, others, .terms_left = 4 * MOST_NORM_TERMS};
     bool is_norm = dissect(&dissection, distance);
     if (!is_norm)

@@ -3,9 +3,10 @@
 // If the part that the rounding took away is put to use, as interpolation and the reduction of an
 // argument do, the slope is still there. Indices that only select other indices or cells to add to,
 // as in cell lists and histograms, are not followed.
-#include "analysis/flats/finders.h"
+#include "analysis/flats/rehearsal.h"
 
-#include "analysis/numbers/rounding.h"
+#include "analysis/numbers/functions.h"
+#include "analysis/numbers/numbers.h"
 
 #include <math.h>
 
@@ -32,10 +33,6 @@ typedef struct {
 
 // ---- Following ----
 
-static bool is_on(const Trail *trail, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&trail->marked, value->index);
-}
-
 static void mark(Trail *trail, Value *value) {
     if (value->type->kind != TYPE_BOOL &&
         bitset_add(trail->accesses->context, &trail->marked, value->index))
@@ -43,7 +40,7 @@ static void mark(Trail *trail, Value *value) {
 }
 
 static void flow(FlowVisitor *visitor, Value *from, Value *to) {
-    if (is_on((Trail *)visitor, from))
+    if (value_set_has(&((Trail *)visitor)->marked, from))
         mark((Trail *)visitor, to);
 }
 
@@ -58,9 +55,7 @@ static const Field *last_field(const Value *pointer) {
 
 static bool may_be_same_array(const Activity *activity, const Value *first, const Value *second) {
     const Field *one = last_field(first), *other = last_field(second);
-    return (one == other || !one || !other) &&
-           bitset_intersects(pointees(activity->points_to, first),
-                             pointees(activity->points_to, second));
+    return (one == other || !one || !other) && may_point_alike(activity->points_to, first, second);
 }
 
 static void follow_store(Trail *trail, const Op *store) {
@@ -71,21 +66,15 @@ static void follow_store(Trail *trail, const Op *store) {
             mark(trail, op_result(*load));
 }
 
-static bool is_handed_trail(const Trail *trail, const Op *call) {
-    FOR_EACH (Use *const, use, call->operands)
-        if (is_on(trail, (*use)->value))
-            return true;
-    return false;
-}
-
-// What came in by some calls leaves by those alone.
+// A value that came in as an argument returns only to the calls that passed it.
 static void follow_return(Trail *trail, const Op *yield) {
     const Function *function = trail->accesses->activity->program->owners[yield->index];
     bool came_in = false;
     FOR_EACH (Value *const, argument, function->body->arguments)
-        came_in |= is_on(trail, *argument);
+        came_in |= value_set_has(&trail->marked, *argument);
     FOR_EACH (Op *const, call, trail->accesses->calls)
-        if (defined_callee(*call) == function && (!came_in || is_handed_trail(trail, *call)))
+        if (defined_callee(*call) == function &&
+            (!came_in || has_operand_in(&trail->marked, *call)))
             visit_flows(*call, &trail->visitor);
 }
 
@@ -150,10 +139,10 @@ static Trail follow(const Accesses *accesses, TrailKind kind, ValueList starts) 
 // ---- What was rounded ----
 
 typedef struct {
-    BitSet values;     // It, and what it was worked out from.
+    BitSet values;     // The rounded value, and all that it was computed from.
     OpList loads;      // Among those.
-    long double scale; // The product of the constant factors,
-    bool has_factor;   // and whether there is any factor at all.
+    long double scale; // The product of the constant factors.
+    bool has_factor;   // Whether there is any factor, constant or not.
 } Ancestry;
 
 static void note_factor(const Activity *activity, Ancestry *ancestry, const Op *op) {
@@ -191,8 +180,7 @@ static void add_ancestors(const Accesses *accesses, Ancestry *ancestry, const Va
         PUSH(accesses->context, ancestry->loads, op);
     note_factor(activity, ancestry, op);
     for (int i = 0; i < op->region_count; i++)
-        add_ancestors(accesses, ancestry, op_operand(op->regions[i]->last, value->position),
-                      depth - 1);
+        add_ancestors(accesses, ancestry, op_yielded(op, i, value->position), depth - 1);
     FOR_EACH (Use *const, use, op->operands)
         add_ancestors(accesses, ancestry, (*use)->value, depth - 1);
 }
@@ -258,11 +246,8 @@ typedef struct {
     BitSet scattered; // The objects that they write to.
 } Indexing;
 
-static bool is_from_rounding(const Indexing *indexing, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&indexing->indices, value->index);
-}
-
-// Inputs that a category picks from are read in other ways too, or are whole records.
+// Whether the array is only ever read at rounded indices. Inputs that are picked by category are
+// read in other ways too, or are whole records.
 static bool is_only_looked_up(const Trail *indices, const Indexing *indexing, const Op *load) {
     const Activity *activity = indices->accesses->activity;
     const Op *index = ir_defined_by(op_operand(load, 0), OP_INDEX);
@@ -270,16 +255,15 @@ static bool is_only_looked_up(const Trail *indices, const Indexing *indexing, co
         const Value *pointer = op_operand(*other, 0);
         if (is_active(activity, op_result(*other)) &&
             may_be_same_array(activity, pointer, op_operand(load, 0)) &&
-            !is_from_rounding(indexing, pointer))
+            !value_set_has(&indexing->indices, pointer))
             return false;
     }
-    return index && is_on(indices, op_operand(index, 1));
+    return index && value_set_has(&indices->marked, op_operand(index, 1));
 }
 
 static bool is_table(const Trail *indices, const Indexing *indexing, const Op *load) {
     const Activity *activity = indices->accesses->activity;
-    return !bitset_intersects(pointees(activity->points_to, op_operand(load, 0)),
-                              &indexing->scattered) &&
+    return !may_point_into(activity->points_to, op_operand(load, 0), &indexing->scattered) &&
            (!is_varied(activity->dependence, op_result(load)) ||
             is_only_looked_up(indices, indexing, load));
 }
@@ -300,7 +284,8 @@ static Op *find_table_read(const Trail *indices, const Ancestry *origin, const I
     ValueList entries = {0};
     FOR_EACH (Op *const, load, accesses->loads) {
         Value *entry = op_result(*load);
-        if (!is_on(indices, op_operand(*load, 0)) || !is_useful_number(activity, entry))
+        if (!value_set_has(&indices->marked, op_operand(*load, 0)) ||
+            !is_useful_number(activity, entry))
             continue;
         if (!is_table(indices, indexing, *load))
             return NULL;
@@ -325,15 +310,16 @@ static void note_indexing(const Trail *indices, Indexing *indexing) {
 
 // ---- Fixed point ----
 
-// Whole cents and counts of steps are meant as they are. A fine grid only stands in for a float.
+// A coarse scale, as for cents or counts of steps, is meant to round. A fine one stands in for a
+// float.
 static bool is_fixed_point(const Trail *amounts, const Ancestry *origin, const Indexing *indexing) {
     const long double summed_scale = 256, fine_scale = 0x1p16L;
     bool is_summed = false, comes_back = false;
     FOR_EACH (Value *const, value, amounts->values) {
         const Op *sum = ir_defined_by(*value, OP_ADD);
         is_summed |= sum && is_integer((*value)->type) &&
-                     is_from_rounding(indexing, op_operand(sum, 0)) &&
-                     is_from_rounding(indexing, op_operand(sum, 1));
+                     value_set_has(&indexing->indices, op_operand(sum, 0)) &&
+                     value_set_has(&indexing->indices, op_operand(sum, 1));
         comes_back |=
             is_float((*value)->type) && is_useful(amounts->accesses->activity->dependence, *value);
     }
@@ -344,30 +330,18 @@ static bool is_fixed_point(const Trail *amounts, const Ancestry *origin, const I
 
 // ---- The roundings ----
 
+static bool rounds_to_whole(const Op *op) {
+    if (op->code == OP_CONVERT)
+        return is_integer(op_result(op)->type) && op_result(op)->type->kind != TYPE_BOOL;
+    return op->code == OP_SUB ? completes_rounding(op, op_operand(op, 0))
+                              : has_any_trait(op, MATH_WHOLE);
+}
+
 // The varied float that the op rounds to a whole number, or null.
 static const Value *rounded_operand(const Activity *activity, const Op *op) {
-    switch (op->code) {
-    case OP_CONVERT:
-        if (!is_integer(op_result(op)->type) || op_result(op)->type->kind == TYPE_BOOL)
-            return NULL;
-        break;
-    case OP_CEIL:
-    case OP_FLOOR:
-    case OP_LLRINT:
-    case OP_LLROUND:
-    case OP_LRINT:
-    case OP_LROUND:
-    case OP_NEARBYINT:
-    case OP_RINT:
-    case OP_ROUND:
-    case OP_TRUNC:
-        break;
-    default:
-        if (op->code != OP_SUB || !completes_rounding(op, op_operand(op, 0)))
-            return NULL;
-    }
-    const Value *operand = op_operand(op, 0);
-    return is_float(operand->type) && is_varied(activity->dependence, operand) ? operand : NULL;
+    const Value *operand = rounds_to_whole(op) ? op_operand(op, 0) : NULL;
+    return operand && is_float(operand->type) && is_varied(activity->dependence, operand) ? operand
+                                                                                          : NULL;
 }
 
 typedef struct {
@@ -382,9 +356,9 @@ typedef ARRAY(Rounded) RoundedList;
 static bool keeps_fraction(const Accesses *accesses, RoundedList all, const Rounded *rounded) {
     Function *const *owners = accesses->activity->program->owners;
     FOR_EACH (const Rounded, other, all) {
-        bool is_twin = owners[other->op->index] == owners[rounded->op->index] &&
-                       are_related(accesses, &rounded->origin, op_operand(other->op, 0));
-        if (is_twin && meets_origin(&other->indices, &other->origin, true))
+        bool rounds_same_number = owners[other->op->index] == owners[rounded->op->index] &&
+                                  are_related(accesses, &rounded->origin, op_operand(other->op, 0));
+        if (rounds_same_number && meets_origin(&other->indices, &other->origin, true))
             return true;
     }
     return has_fraction_taken(accesses, &rounded->origin, rounded->op);
@@ -404,7 +378,7 @@ static Flat examine(const Accesses *accesses, const Rounded *rounded, const Inde
 
 FlatList find_quantized(const Activity *activity) {
     enum { MOST_ROUNDINGS = 200 };
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     Accesses accesses = {activity, context, {0}, {0}};
     FOR_EACH (Op *const, op, activity->program->ops)
         if ((*op)->code == OP_LOAD)

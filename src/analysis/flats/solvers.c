@@ -1,8 +1,8 @@
 // solvers.c: finds the iterations that may stop before their first step.
 //
-// One that starts at its solution then gives the derivative of its first guess. Two takes tell: in
+// One that starts at its solution then gives the derivative of its first guess. Two trials tell: in
 // one the test is near at once, and in the other after one round.
-#include "analysis/flats/finders.h"
+#include "analysis/flats/rehearsal.h"
 
 #include <math.h>
 
@@ -10,7 +10,7 @@ enum { REACH = 200 };
 
 typedef struct {
     Rehearsal *rehearsal;
-    const Take *stopped, *stepped;
+    const Trial *stopped, *stepped;
     TermList roots;    // Of the first test.
     BitSet read_later; // Objects.
 } Solver;
@@ -35,10 +35,10 @@ static bool is_output(const Solver *solver, Outlet outlet) {
     if (outlet.value)
         return is_active(activity, outlet.value);
     return points_to_active(activity, outlet.pointer) &&
-           bitset_intersects(pointees(activity->points_to, outlet.pointer), &solver->read_later);
+           may_point_into(activity->points_to, outlet.pointer, &solver->read_later);
 }
 
-static SearchStep look_for_same_array(const Term *term, const void *wanted) {
+static SearchStep look_for_same_array(const RealTerm *term, const void *wanted) {
     const Origin *origin = wanted;
     if (term->kind != TERM_STATE)
         return SEARCH_DEEPER;
@@ -46,15 +46,15 @@ static SearchStep look_for_same_array(const Term *term, const void *wanted) {
     return is_same ? SEARCH_FOUND : SEARCH_ELSEWHERE;
 }
 
-// Whether the take works the outlet out from what it, or its array, held before.
-static bool is_stepped(const Solver *solver, const Take *take, Outlet outlet) {
-    Term *term = term_at(solver->rehearsal, take, outlet);
+// Whether the trial works the outlet out from what it, or its array, held before.
+static bool is_stepped(const Solver *solver, const Trial *trial, Outlet outlet) {
+    RealTerm *term = term_at(solver->rehearsal, trial, outlet);
     Origin origin = {outlet.address.block, 0, outlet.address.field};
     return term->kind == TERM_OPERATION &&
            term_search(solver->rehearsal->terms, term, look_for_same_array, &origin);
 }
 
-static bool has_addend(Term *sum, Term *addend) {
+static bool has_addend(RealTerm *sum, RealTerm *addend) {
     enum { DEEPEST = 3 };
     for (int depth = 0; depth < DEEPEST; depth++, sum = sum->operands[0]) {
         sum = term_held(sum);
@@ -66,12 +66,13 @@ static bool has_addend(Term *sum, Term *addend) {
     return sum == term_held(addend);
 }
 
-// The test is of the last term that was added, so the first is of one from before the loop.
-static bool tests_term_added(const Solver *solver, Term *without, Term *with) {
-    FOR_EACH (Term *const, root, solver->roots)
+// Whether the loop sums a series and tests the last term that it added. Its first test is then of a
+// term from before the loop, and skips no step.
+static bool tests_term_added(const Solver *solver, RealTerm *without, RealTerm *with) {
+    FOR_EACH (RealTerm *const, root, solver->roots)
         if (has_addend(without, *root))
             return true;
-    Term *next = nearness_of(solver->stepped->tests.items[1]).distance;
+    RealTerm *next = nearness_of(solver->stepped->tests.items[1]).distance;
     while (term_is(next, OP_FABS) || (term_is(next, OP_DIV) && !has_addend(with, next)))
         next = next->operands[0];
     return has_addend(with, next) && !term_contains(solver->rehearsal->terms, next, without);
@@ -79,13 +80,13 @@ static bool tests_term_added(const Solver *solver, Term *without, Term *with) {
 
 // As in `fabs(x - previous)`, where `previous` starts at a value that forces a step.
 static bool compares_with_previous(const Solver *solver) {
-    const Term *root = solver->roots.items[0];
+    const RealTerm *root = solver->roots.items[0];
     if (!term_is(root, OP_SUB) || root->operands[0]->kind != TERM_STATE ||
         root->operands[1]->kind != TERM_STATE)
         return false;
     FOR_EACH (const Outlet, outlet, solver->stepped->outlets) {
-        const Term *before = term_at(solver->rehearsal, &solver->rehearsal->lead_up, *outlet);
-        const Term *after = term_at(solver->rehearsal, solver->stepped, *outlet);
+        const RealTerm *before = term_at(solver->rehearsal, &solver->rehearsal->prefix, *outlet);
+        const RealTerm *after = term_at(solver->rehearsal, solver->stepped, *outlet);
         for (int i = 0; i < 2; i++)
             if (before == root->operands[i] && after == root->operands[1 - i])
                 return true;
@@ -93,7 +94,7 @@ static bool compares_with_previous(const Solver *solver) {
     return false;
 }
 
-static SearchStep look_for_changed_state(const Term *term, const void *wanted) {
+static SearchStep look_for_changed_state(const RealTerm *term, const void *wanted) {
     const Solver *solver = wanted;
     if (term->kind != TERM_STATE)
         return SEARCH_DEEPER;
@@ -101,10 +102,11 @@ static SearchStep look_for_changed_state(const Term *term, const void *wanted) {
                                                                    : SEARCH_ELSEWHERE;
 }
 
-// A loop that only looks at one item after another has no such feedback.
+// Whether a step changes what the next test sees. A loop that only scans items has no such
+// feedback.
 static bool step_changes_test(const Solver *solver) {
-    Term *first = nearness_of(solver->stepped->tests.items[0]).distance;
-    Term *second = nearness_of(solver->stepped->tests.items[1]).distance;
+    RealTerm *first = nearness_of(solver->stepped->tests.items[0]).distance;
+    RealTerm *second = nearness_of(solver->stepped->tests.items[1]).distance;
     return first != second &&
            term_search(solver->rehearsal->terms, second, look_for_changed_state, solver);
 }
@@ -118,15 +120,16 @@ static bool is_guard(const Solver *solver) {
     return false;
 }
 
-// Series and guards also test for equality, but not on what is worked out from their result.
-static bool tests_residual_of(const Solver *solver, Term *guess) {
-    Term *root = solver->roots.items[0];
+// Whether the test is of a value computed from the guess. Series and guards also test for equality,
+// but never of such a value.
+static bool tests_residual_of(const Solver *solver, RealTerm *guess) {
+    RealTerm *root = solver->roots.items[0];
     return root != guess && term_contains(solver->rehearsal->terms, root, guess);
 }
 
 static bool loses_step(const Solver *solver, Outlet outlet) {
-    Term *without = term_at(solver->rehearsal, solver->stopped, outlet);
-    Term *with = term_at(solver->rehearsal, solver->stepped, outlet);
+    RealTerm *without = term_at(solver->rehearsal, solver->stopped, outlet);
+    RealTerm *with = term_at(solver->rehearsal, solver->stepped, outlet);
     if (is_float_equality(LAST(solver->rehearsal->route)) && !tests_residual_of(solver, without))
         return false;
     bool is_tame =
@@ -141,10 +144,10 @@ static bool is_residual(const Solver *solver, Outlet outlet) {
 
 // Whether one of the terms has the value and the slope that a step would give the outlet.
 static bool makes_up_step(const Solver *solver, Outlet outlet, TermList later) {
-    const Term *without = term_at(solver->rehearsal, solver->stopped, outlet);
-    const Term *with = term_at(solver->rehearsal, solver->stepped, outlet);
+    const RealTerm *without = term_at(solver->rehearsal, solver->stopped, outlet);
+    const RealTerm *with = term_at(solver->rehearsal, solver->stepped, outlet);
     long double step = fabsl(difference_of(with, without).at[SAMPLE_AHEAD]);
-    FOR_EACH (Term *const, term, later) {
+    FOR_EACH (RealTerm *const, term, later) {
         Samples gap = difference_of(*term, with);
         if (fabsl(gap.at[SAMPLE_AHEAD]) + fabsl(gap.at[SAMPLE_BEHIND]) < 0.01L * step)
             return true;
@@ -157,8 +160,8 @@ static bool skips_every_step(const Solver *solver) {
         if (is_output(solver, *outlet) && is_stepped(solver, solver->stopped, *outlet) &&
             !is_residual(solver, *outlet))
             return false;
-    take_rounds(solver->rehearsal, ~0U, true);
-    TermList later = take_sequel(solver->rehearsal);
+    try_rounds(solver->rehearsal, ~0U, true);
+    TermList later = run_sequel(solver->rehearsal);
     FOR_EACH (const Outlet, outlet, solver->stepped->outlets)
         if (is_output(solver, *outlet) && loses_step(solver, *outlet) &&
             !makes_up_step(solver, *outlet, later))
@@ -167,8 +170,8 @@ static bool skips_every_step(const Solver *solver) {
 }
 
 Flat find_early_stop(Rehearsal *rehearsal, Route route, int loop) {
-    lead_up(rehearsal, route, loop, REACH);
-    Solver solver = {rehearsal, .stopped = take_rounds(rehearsal, ~0U, true)};
+    run_prefix(rehearsal, route, loop, REACH);
+    Solver solver = {rehearsal, .stopped = try_rounds(rehearsal, ~0U, true)};
     if (solver.stopped->tests.count != 1 || !solver.stopped->has_ended ||
         solver.stopped->swaps_pointers)
         return (Flat){0};
@@ -177,7 +180,7 @@ Flat find_early_stop(Rehearsal *rehearsal, Route route, int loop) {
     if (!roots.is_two_sided || !roots.terms.count)
         return (Flat){0};
     solver.roots = roots.terms;
-    solver.stepped = take_rounds(rehearsal, ~1U, true);
+    solver.stepped = try_rounds(rehearsal, ~1U, true);
     if (solver.stepped->tests.count < 2 || !step_changes_test(&solver) ||
         compares_with_previous(&solver))
         return (Flat){0};

@@ -1,50 +1,37 @@
 // terms.c: interns terms, evaluates them in long double, and pins them.
 #include "analysis/flats/terms.h"
 
+#include "analysis/numbers/functions.h"
+
 #include <math.h>
 #include <string.h>
 
 enum { BUCKET_COUNT = 2048 };
 
-struct Terms {
+struct TermTable {
     Context *context;
     TermList all; // By serial. Those from `count` on are spare.
     int count, visits;
-    Term *buckets[BUCKET_COUNT];
+    RealTerm *buckets[BUCKET_COUNT];
 };
 
-Terms *terms_new(Context *context) {
-    Terms *terms = NEW(context, Terms);
+TermTable *terms_new(Context *context) {
+    TermTable *terms = NEW(context, TermTable);
     terms->context = context;
     return terms;
 }
 
-void terms_clear(Terms *terms) {
+void terms_clear(TermTable *terms) {
     terms->count = 0;
     memset((void *)terms->buckets, 0, sizeof terms->buckets);
 }
 
-int terms_count(const Terms *terms) { return terms->count; }
+int terms_count(const TermTable *terms) { return terms->count; }
 
 // ---- Evaluating ----
 
-static long double (*const unary_functions[OP_COUNT])(long double) = {
-    [OP_ACOS] = acosl,     [OP_ACOSH] = acoshl, [OP_ASIN] = asinl,   [OP_ASINH] = asinhl,
-    [OP_ATAN] = atanl,     [OP_ATANH] = atanhl, [OP_CBRT] = cbrtl,   [OP_CEIL] = ceill,
-    [OP_COS] = cosl,       [OP_COSH] = coshl,   [OP_ERF] = erfl,     [OP_ERFC] = erfcl,
-    [OP_EXP] = expl,       [OP_EXP2] = exp2l,   [OP_EXPM1] = expm1l, [OP_FABS] = fabsl,
-    [OP_FLOOR] = floorl,   [OP_LOG] = logl,     [OP_LOG10] = log10l, [OP_LOG1P] = log1pl,
-    [OP_LOG2] = log2l,     [OP_RINT] = rintl,   [OP_ROUND] = roundl, [OP_SIN] = sinl,
-    [OP_SINH] = sinhl,     [OP_SQRT] = sqrtl,   [OP_TAN] = tanl,     [OP_TANH] = tanhl,
-    [OP_TGAMMA] = tgammal, [OP_TRUNC] = truncl,
-};
-
-static long double (*const binary_functions[OP_COUNT])(long double, long double) = {
-    [OP_ATAN2] = atan2l, [OP_COPYSIGN] = copysignl, [OP_FDIM] = fdiml,   [OP_FMAX] = fmaxl,
-    [OP_FMIN] = fminl,   [OP_FMOD] = fmodl,         [OP_HYPOT] = hypotl, [OP_POW] = powl,
-};
-
 static long double evaluate(Opcode code, long double x, long double y) {
+    const MathFunction *function = &math_functions[code];
     switch (code) {
     case OP_ADD:
         return x + y;
@@ -60,14 +47,13 @@ static long double evaluate(Opcode code, long double x, long double y) {
     case OP_SCALBN:
         return x * exp2l(y);
     default:
-        if (unary_functions[code])
-            return unary_functions[code](x);
-        return binary_functions[code] ? binary_functions[code](x, y)
-                                      : 0.6L + 0.3L * tanhl(x + 0.7L * y);
+        if (function->unary)
+            return function->unary(x);
+        return function->binary ? function->binary(x, y) : 0.6L + 0.3L * tanhl(x + 0.7L * y);
     }
 }
 
-static void take_samples(Term *term) {
+static void take_samples(RealTerm *term) {
     if (!term->operands[0] || term->is_pinned)
         return;
     const long double *x = term->operands[0]->samples.at;
@@ -90,22 +76,22 @@ static Samples everywhere(long double number) {
     return samples;
 }
 
-static bool is_same_term(const Term *x, const Term *y) {
+static bool is_same_term(const RealTerm *x, const RealTerm *y) {
     return x->kind == y->kind && x->code == y->code && x->operands[0] == y->operands[0] &&
            x->operands[1] == y->operands[1] && x->origin.owner == y->origin.owner &&
            x->origin.offset == y->origin.offset;
 }
 
-static Term *intern(Terms *terms, const Term *model) {
+static RealTerm *intern(TermTable *terms, const RealTerm *model) {
     uint64_t hash = (uintptr_t)model->operands[0] * 31 + (uintptr_t)model->operands[1] * 17 +
                     (uintptr_t)model->origin.owner + (uint64_t)model->origin.offset + model->code;
-    Term **bucket = &terms->buckets[(hash * UINT64_C(0x9E3779B97F4A7C15) >> 40) % BUCKET_COUNT];
-    for (Term *other = *bucket; other; other = other->next)
+    RealTerm **bucket = &terms->buckets[(hash * UINT64_C(0x9E3779B97F4A7C15) >> 40) % BUCKET_COUNT];
+    for (RealTerm *other = *bucket; other; other = other->next)
         if (is_same_term(other, model))
             return other;
     if (terms->count == terms->all.count)
-        PUSH(terms->context, terms->all, NEW(terms->context, Term));
-    Term *term = terms->all.items[terms->count];
+        PUSH(terms->context, terms->all, NEW(terms->context, RealTerm));
+    RealTerm *term = terms->all.items[terms->count];
     *term = *model;
     term->serial = terms->count++;
     term->next = *bucket;
@@ -113,36 +99,36 @@ static Term *intern(Terms *terms, const Term *model) {
     return *bucket = term;
 }
 
-Term *term_constant(Terms *terms, long double number) {
-    Term model = {TERM_CONSTANT, .samples = everywhere(number), .is_known = true};
+RealTerm *term_constant(TermTable *terms, long double number) {
+    RealTerm model = {TERM_CONSTANT, .samples = everywhere(number), .is_known = true};
     memcpy(&model.origin.offset, &(double){(double)number}, sizeof(double));
     return intern(terms, &model);
 }
 
-// A fraction that no two small counts share.
+// A pseudo-random fraction, which differs for all small counts.
 static long double scatter(int count) { return fmodl(count * 0.6180339887L, 1); }
 
-Term *term_unknown(Terms *terms, Origin origin, int64_t rank, const char *name) {
+RealTerm *term_unknown(TermTable *terms, Origin origin, int64_t rank, const char *name) {
     long double number = 0.3L + 0.05L * ((long double)(rank & 7) + scatter(terms->count));
-    return intern(terms, &(Term){TERM_UNKNOWN, .origin = origin, .name = name,
-                                 .samples = everywhere(number)});
+    return intern(terms, &(RealTerm){TERM_UNKNOWN, .origin = origin, .name = name,
+                                     .samples = everywhere(number)});
 }
 
-Term *term_state(Terms *terms, Origin origin, Term *held) {
-    return intern(terms, &(Term){TERM_STATE, .operands = {held}, .origin = origin,
-                                 .is_known = held->is_known});
+RealTerm *term_state(TermTable *terms, Origin origin, RealTerm *held) {
+    return intern(terms, &(RealTerm){TERM_STATE, .operands = {held}, .origin = origin,
+                                     .is_known = held->is_known});
 }
 
-Term *term_apply(Terms *terms, Opcode code, Term *x, Term *y) {
+RealTerm *term_apply(TermTable *terms, Opcode code, RealTerm *x, RealTerm *y) {
     bool is_known = x->is_known && (!y || y->is_known);
-    return intern(terms, &(Term){TERM_OPERATION, code, {x, y}, .is_known = is_known});
+    return intern(terms, &(RealTerm){TERM_OPERATION, code, {x, y}, .is_known = is_known});
 }
 
-Term *term_held(Term *term) { return term->kind == TERM_STATE ? term->operands[0] : term; }
+RealTerm *term_held(RealTerm *term) { return term->kind == TERM_STATE ? term->operands[0] : term; }
 
 // ---- Searching ----
 
-static bool visit(Term *term, int stamp, SearchStep (*look)(const Term *, const void *),
+static bool visit(RealTerm *term, int stamp, SearchStep (*look)(const RealTerm *, const void *),
                   const void *wanted) {
     if (!term || term->visit == stamp)
         return false;
@@ -154,26 +140,26 @@ static bool visit(Term *term, int stamp, SearchStep (*look)(const Term *, const 
            visit(term->operands[1], stamp, look, wanted);
 }
 
-bool term_search(Terms *terms, Term *term, SearchStep (*look)(const Term *term, const void *wanted),
-                 const void *wanted) {
+bool term_search(TermTable *terms, RealTerm *term,
+                 SearchStep (*look)(const RealTerm *term, const void *wanted), const void *wanted) {
     return visit(term, ++terms->visits, look, wanted);
 }
 
-static SearchStep look_for_part(const Term *term, const void *wanted) {
-    const Term *part = wanted;
+static SearchStep look_for_part(const RealTerm *term, const void *wanted) {
+    const RealTerm *part = wanted;
     if (term == part)
         return SEARCH_FOUND;
     return term->serial > part->serial ? SEARCH_DEEPER : SEARCH_ELSEWHERE;
 }
 
-bool term_contains(Terms *terms, Term *term, const Term *part) {
+bool term_contains(TermTable *terms, RealTerm *term, const RealTerm *part) {
     return term_search(terms, term, look_for_part, part);
 }
 
 // ---- Pinning ----
 
-static bool can_solve_for(Terms *terms, const Term *term, int position) {
-    Term *operand = term->operands[position], *other = term->operands[1 - position];
+static bool can_solve_for(TermTable *terms, const RealTerm *term, int position) {
+    RealTerm *operand = term->operands[position], *other = term->operands[1 - position];
     bool is_invertible = term->kind == TERM_STATE || term_is(term, OP_NEG) ||
                          term_is(term, OP_ADD) || term_is(term, OP_SUB) || term_is(term, OP_MUL) ||
                          (term_is(term, OP_DIV) && position == 0);
@@ -182,7 +168,7 @@ static bool can_solve_for(Terms *terms, const Term *term, int position) {
 }
 
 // The value of that operand for which the term is `result`.
-static long double solve(const Term *term, int position, Sample sample, long double result) {
+static long double solve(const RealTerm *term, int position, Sample sample, long double result) {
     if (!term->operands[1])
         return term->kind == TERM_STATE ? result : -result;
     long double other = term->operands[1 - position]->samples.at[sample];
@@ -198,8 +184,9 @@ static long double solve(const Term *term, int position, Sample sample, long dou
     }
 }
 
-// The deeper the term that is pinned, the more of the other terms agree with the root.
-static void pin(Terms *terms, Term *term, Samples wanted) {
+// Gives the term those samples. It pins an operand instead where it can solve for one, so that
+// other terms that use the operand change too.
+static void pin(TermTable *terms, RealTerm *term, Samples wanted) {
     int first = term->operands[1] && term_held(term->operands[1])->kind == TERM_UNKNOWN &&
                 term_held(term->operands[0])->kind != TERM_UNKNOWN;
     for (int tries = 0, position = first; tries < 2; tries++, position = 1 - position) {
@@ -216,7 +203,7 @@ static void pin(Terms *terms, Term *term, Samples wanted) {
         take_samples(terms->all.items[i]);
 }
 
-void pin_to_zero(Terms *terms, TermList roots) {
+void pin_to_zero(TermTable *terms, TermList roots) {
     for (int i = 0; i < roots.count; i++) {
         long double step = 0x1p-12L * (1 + scatter(i));
         if (!roots.items[i]->is_known)
@@ -234,7 +221,7 @@ Parts parts_of(Samples samples) {
                    .far_even = (at[SAMPLE_FAR_AHEAD] + at[SAMPLE_FAR_BEHIND]) / 2};
 }
 
-Samples difference_of(const Term *x, const Term *y) {
+Samples difference_of(const RealTerm *x, const RealTerm *y) {
     Samples difference;
     for (int i = 0; i < SAMPLE_COUNT; i++)
         difference.at[i] = x->samples.at[i] - y->samples.at[i];

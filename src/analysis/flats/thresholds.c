@@ -1,8 +1,8 @@
 // thresholds.c: finds the special cases near a point that lack a slope which the formula has there.
 //
-// Both sides of the test are sampled on a line through the point. They must meet there, so a guard
-// against a pole or a jump is none of these; and their difference must be smooth, so nor is a kink.
-#include "analysis/flats/finders.h"
+// Both sides of the test are sampled on a line through the point. They must meet there, which rules
+// out guards against poles and jumps. Their difference must be smooth, which rules out kinks.
+#include "analysis/flats/rehearsal.h"
 
 #include <math.h>
 
@@ -17,12 +17,12 @@ static bool grows_by(long double factor, long double part, long double far, long
 }
 
 // As after `if (fabs(x) < tiny) x = tiny`.
-static bool is_clamp(const Term *near, const Term *far) {
+static bool is_clamp(const RealTerm *near, const RealTerm *far) {
     return far->samples.at[SAMPLE_CENTRE] == 0 &&
            is_tolerance_size(near->samples.at[SAMPLE_CENTRE]);
 }
 
-static Loss loss_between(const Term *near, const Term *far) {
+static Loss loss_between(const RealTerm *near, const RealTerm *far) {
     if (has_pole(far->samples) || has_pole(near->samples) || is_clamp(near, far))
         return LOSS_BY_GUARD;
     Parts lost = parts_of(difference_of(far, near)), kept = parts_of(near->samples);
@@ -52,21 +52,22 @@ static bool is_active_outlet(const Activity *activity, Outlet outlet) {
                         : points_to_active(activity, outlet.pointer);
 }
 
-static bool is_level(const Term *term) {
+static bool is_level(const RealTerm *term) {
     const long double *at = term->samples.at;
     return at[SAMPLE_AHEAD] == at[SAMPLE_CENTRE] && at[SAMPLE_BEHIND] == at[SAMPLE_CENTRE];
 }
 
-// A rough take cannot tell one slope from another, only some from none.
+// A trial that cut a loop short can only tell a slope from no slope.
 // A one-sided test may be a clamp or a cutoff, and an equality gets the slope of a formula that is
 // finite there. So these count only if the formula is 0 / 0.
-static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, bool is_two_sided) {
+static Loss worst_loss(Rehearsal *rehearsal, const Trial *near, const Trial *far,
+                       bool is_two_sided) {
     Loss worst = LOSS_NONE;
     FOR_EACH (const Outlet, outlet, far->outlets) {
         if (!is_active_outlet(rehearsal->activity, *outlet))
             continue;
-        const Term *formula = term_at(rehearsal, far, *outlet);
-        const Term *special = term_at(rehearsal, near, *outlet);
+        const RealTerm *formula = term_at(rehearsal, far, *outlet);
+        const RealTerm *special = term_at(rehearsal, near, *outlet);
         Loss loss = loss_between(special, formula);
         bool is_clear = !(near->is_rough || far->is_rough) || is_level(special);
         bool counts = loss == LOSS_BY_GUARD ||
@@ -77,13 +78,13 @@ static Loss worst_loss(Rehearsal *rehearsal, const Take *near, const Take *far, 
 }
 
 Flat find_threshold(Rehearsal *rehearsal, Route route) {
-    lead_up(rehearsal, route, route.count - 1, REACH);
+    run_prefix(rehearsal, route, route.count - 1, REACH);
     Inequality test = inequality_of(rehearsal, LAST(route));
     Nearness nearness = nearness_of(test);
     if (!nearness.distance)
         return (Flat){0};
-    const Take *near = take_rest(rehearsal, true), *far = take_rest(rehearsal, false);
-    int earlier = rehearsal->lead_up.decisions.count;
+    const Trial *near = try_rest(rehearsal, true), *far = try_rest(rehearsal, false);
+    int earlier = rehearsal->prefix.decisions.count;
     if (near->has_ended != far->has_ended ||
         has_kink(far->decisions, earlier, far->decisions.count) ||
         has_kink(near->decisions, earlier, near->decisions.count))

@@ -173,7 +173,7 @@ static Value *carried_bound(Estimator *e, const Op *loop, const Value *value, En
 }
 
 static Value *derived_bound(Estimator *e, const Value *value, End end) {
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    const Op *op = ir_defining_op(value);
     if (!op)
         return e->arguments ? number(e, range_end(e->arguments[value->position], end)) : NULL;
     if (op->code == OP_LOOP)

@@ -48,7 +48,7 @@ static bool continues_sum(const Chain *chain, const Value *value) {
         return !is_in_chain(chain, op_operand(op, 0)) && holds_sum(chain, op_operand(op, 1)) &&
                holds_sum(chain, op_operand(op, 2));
     for (int i = 0; i < op->region_count; i++)
-        if (!holds_sum(chain, op_operand(op->regions[i]->last, value->position)))
+        if (!holds_sum(chain, op_yielded(op, i, value->position)))
             return false;
     return op->code == OP_IF || is_in_chain(chain, loop_carried(op, value->position).initial);
 }

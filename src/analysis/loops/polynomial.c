@@ -177,6 +177,10 @@ bool polynomial_is_modest(Polynomial polynomial) {
     return !polynomial.is_unknown;
 }
 
+bool polynomial_is_at_least(Polynomial x, Polynomial y) {
+    return polynomial_is_natural(polynomial_subtract(x, y));
+}
+
 bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor) {
     for (int i = 0; i < polynomial.term_count; i++)
         if (polynomial.terms[i].coefficient % divisor != 0)

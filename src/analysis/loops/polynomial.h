@@ -24,6 +24,12 @@ typedef struct {
 
 typedef ARRAY(Polynomial) PolynomialList;
 
+// Points `factor` at each variable of each term. A `break` only leaves the current term.
+#define FOR_EACH_FACTOR(factor, polynomial)                                                        \
+    for (Term *term = (polynomial).terms; term < (polynomial).terms + (polynomial).term_count;     \
+         term++)                                                                                   \
+        for (const Value **factor = term->factors; factor < term->factors + term->degree; factor++)
+
 Polynomial polynomial_constant(int64_t constant);
 Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it is a constant.
 // Needs numbered values. Whatever is not a sum or product becomes a variable.
@@ -53,7 +59,8 @@ bool is_never_negative(Polynomial polynomial);
 bool polynomial_equal(Polynomial first, Polynomial second);
 bool polynomial_is_zero(Polynomial polynomial);
 bool polynomial_as_constant(Polynomial polynomial, int64_t *constant); // Fails unless it is one.
-bool polynomial_is_natural(Polynomial polynomial); // It is a constant that is not negative.
+bool polynomial_is_natural(Polynomial polynomial);       // It is a constant that is not negative.
+bool polynomial_is_at_least(Polynomial x, Polynomial y); // They differ by such a constant.
 bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.
 // Its coefficients fit an int. A larger one is more likely an unsigned that wraps than a distance.
 bool polynomial_is_modest(Polynomial polynomial);

@@ -132,8 +132,8 @@ static bool has_exposed_read(const ScratchQuestion *question, const Region *regi
 // ---- Questions ----
 
 static ScratchQuestion question_of(const Activity *activity, const Op *loop, int object) {
-    return (ScratchQuestion){activity->program->module->context, activity->points_to,
-                             activity->effects, loop, object};
+    return (ScratchQuestion){context_of(activity), activity->points_to, activity->effects, loop,
+                             object};
 }
 
 bool is_scratch(const Activity *activity, const Op *loop, int object) {

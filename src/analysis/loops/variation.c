@@ -135,8 +135,7 @@ static void spread_through_control(Variation *variation, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         for (int i = 0; i < op->region_count; i++)
             vary(variation, *result,
-                 own | value_variation(variation,
-                                       op_operand(op->regions[i]->last, (*result)->position)));
+                 own | value_variation(variation, op_yielded(op, i, (*result)->position)));
 }
 
 static Axes spread_through_call(Variation *variation, const Op *call) {

@@ -21,7 +21,7 @@ struct EscapeEntry {
 // The pointer that `pointer` is a moved or converted copy of, or null.
 static Value *moved_from(const Value *pointer) {
     const Op *op = pointer->kind == VALUE_RESULT ? pointer->op : NULL;
-    if (!op || (op->code != OP_INDEX && op->code != OP_FIELD && op->code != OP_CONVERT))
+    if (!op || !op_is_move(op))
         return NULL;
     return is_pointer(op_operand(op, 0)->type) ? op_operand(op, 0) : NULL;
 }

@@ -42,6 +42,13 @@ const char *describe_object(const PointsTo *points_to, int object);
 
 // Empty for a value that is no pointer.
 const BitSet *pointees(const PointsTo *points_to, const Value *value);
+static inline bool may_point_into(const PointsTo *points_to, const Value *pointer,
+                                  const BitSet *objects) {
+    return bitset_intersects(pointees(points_to, pointer), objects);
+}
+static inline bool may_point_alike(const PointsTo *points_to, const Value *x, const Value *y) {
+    return may_point_into(points_to, x, pointees(points_to, y));
+}
 // Whether the pointer surely points to the first byte of its object.
 bool points_to_start(const PointsTo *points_to, const Value *pointer);
 

@@ -110,8 +110,7 @@ static void view_as(Graph *graph, const Value *pointer, const Type *type) {
 }
 
 static bool moves_pointer(const Op *op) {
-    return (op->code == OP_INDEX || op->code == OP_FIELD || op->code == OP_CONVERT) &&
-           is_pointer(op_operand(op, 0)->type);
+    return op_is_move(op) && is_pointer(op_operand(op, 0)->type);
 }
 
 // The variable or global that `pointer` surely points into, or null.
@@ -184,7 +183,7 @@ static void add_opaque_call(Graph *graph, const Op *call) {
 
 static void add_call(Graph *graph, const Op *call) {
     const Function *callee = op_callee(call);
-    if (!callee || !callee->body || !call_matches_body(call, callee)) {
+    if (!call_runs_body(call)) {
         mark_as(graph, FATE_WRITTEN, op_operand(call, 0), EVERY_DEPTH);
         mark(graph, op_operand(call, 0), BEYOND_TARGET); // Its result is not followed.
         add_opaque_call(graph, call);

@@ -1,7 +1,7 @@
 // decisions.c: sorts floating ops into those that are exact, that round, and that jump.
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 
-#include "analysis/numbers/rounding.h"
+#include "analysis/numbers/functions.h"
 #include "ir/narrow.h"
 
 static bool has_floats(const Value *value) { return is_float(lane_type(value->type)); }
@@ -22,24 +22,12 @@ bool op_decides(const Op *op) {
                completes_rounding(op, op_operand(op, 1));
     case OP_COPYSIGN:
         return !ir_is_constant(op_operand(op, 1));
-    case OP_ATAN2:
-    case OP_CEIL:
-    case OP_FLOOR:
-    case OP_FMOD:
-    case OP_FRACTION:
-    case OP_LOGB:
-    case OP_MANTISSA:
-    case OP_NEARBYINT:
-    case OP_REMAINDER:
-    case OP_RINT:
-    case OP_ROUND:
-    case OP_TRUNC:
-        return true;
     case OP_CMUL:
     case OP_CDIV:
         return false;
     default: // Complex functions have branch cuts.
-        return !has_floats(op_result(op)) || op_is_narrowing(op) || op_class(op) == CLASS_COMPLEX;
+        return has_any_trait(op, MATH_WHOLE | MATH_JUMPS) || !has_floats(op_result(op)) ||
+               op_is_narrowing(op) || op_class(op) == CLASS_COMPLEX;
     }
 }
 

@@ -6,7 +6,7 @@
 #ifndef ADC_ANALYSIS_NUMBERS_EXTREMES_H
 #define ADC_ANALYSIS_NUMBERS_EXTREMES_H
 
-#include "analysis/numbers/reach.h"
+#include "analysis/numbers/graph.h"
 
 // Sets of nodes.
 typedef struct {
@@ -17,12 +17,10 @@ typedef struct {
     BitSet behind_pole;
 } Extremes;
 
-Extremes find_extremes(const Terrain *terrain);
+Extremes find_extremes(const FlowGraph *graph);
 
 // Whether the op's result may be infinite because this operand is zero.
 bool is_pole(const Op *op, int operand);
 bool may_give_infinity(const Op *op); // From finite operands.
-// Whether it grows without bound while its slope goes to zero, as a logarithm does.
-bool flattens_out(const Op *op);
 
 #endif

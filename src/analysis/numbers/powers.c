@@ -1,8 +1,9 @@
 // powers.c: takes a product apart into powers of its factors.
-#include "analysis/numbers/powers.h"
+#include "analysis/numbers/singularities.h"
 
 #include "analysis/activity/usage.h"
-#include "analysis/numbers/signs.h"
+#include "analysis/numbers/numbers.h"
+#include "analysis/slice.h"
 
 #include <math.h>
 
@@ -28,22 +29,11 @@ static void multiply(Product *product, const Value *base, double exponent) {
     product->powers[i].exponent += exponent;
 }
 
-// How many of the op's first operands are factors of its result.
-static int factor_count(const Op *op) {
-    switch (op->code) {
-    case OP_MUL:
-        return 2;
-    case OP_POW:
+// A root or a constant power counts as a product too, of one factor.
+static int base_count(const Op *op) {
+    if (op->code == OP_POW)
         return op_operand(op, 1)->kind == VALUE_FLOAT;
-    case OP_DIV:
-    case OP_NEG:
-    case OP_FABS:
-    case OP_CONVERT:
-    case OP_SQRT:
-        return 1;
-    default:
-        return 0;
-    }
+    return op->code == OP_SQRT ? 1 : factor_count(op);
 }
 
 static double exponent_of(const Op *op) {
@@ -61,11 +51,11 @@ static bool is_flat_at_zero(const Op *user, int operand) {
 
 static void take_apart(Product *product, const Op *op, double exponent, int levels) {
     exponent *= exponent_of(op);
-    for (int i = 0; i < factor_count(op); i++) {
+    for (int i = 0; i < base_count(op); i++) {
         const Value *factor = op_operand(op, i);
         if (!is_active(product->activity, factor) || !may_be_zero(op, i))
             continue;
-        if (levels && factor->kind == VALUE_RESULT && factor_count(factor->op))
+        if (levels && factor->kind == VALUE_RESULT && base_count(factor->op))
             take_apart(product, factor->op, exponent, levels - 1);
         else
             multiply(product, factor, is_flat_at_zero(op, i) ? 2 * exponent : exponent);
@@ -73,7 +63,7 @@ static void take_apart(Product *product, const Op *op, double exponent, int leve
 }
 
 double order_of_zero(const Activity *activity, const Value *value) {
-    if (value->kind != VALUE_RESULT || !factor_count(value->op))
+    if (value->kind != VALUE_RESULT || !base_count(value->op))
         return 1;
     Product product = {.activity = activity};
     take_apart(&product, value->op, 1, MOST_LEVELS);

@@ -1,5 +1,5 @@
-// reach.c: a search of the graph of dependence that keeps to a route.
-#include "analysis/numbers/reach.h"
+// reach.c: a search of the graph of dependence within the limits of a Traversal.
+#include "analysis/numbers/graph.h"
 
 Value *cofactor_of(const Op *op, int operand) {
     bool is_product = op->code == OP_MUL || op->code == OP_FMA || op->code == OP_STRONG_MUL ||
@@ -7,59 +7,64 @@ Value *cofactor_of(const Op *op, int operand) {
     return is_product && operand < 2 ? op_operand(op, 1 - operand) : NULL;
 }
 
-bool is_product_or_quotient(const Op *op) { return cofactor_of(op, 0) || op->code == OP_DIV; }
-
-bool scales_state(const Terrain *terrain, const Op *op) {
-    return is_product_or_quotient(op) && is_reached(&terrain->state, op_result(op));
+static bool is_product_or_quotient(const Op *op) {
+    return cofactor_of(op, 0) || op->code == OP_DIV;
 }
 
-static bool may_enter(const Terrain *terrain, const Route *route, int node) {
-    const Value *value = value_of_node(terrain, node);
-    if (route->within && !bitset_has(route->within, node))
+bool scales_state(const FlowGraph *graph, const Op *op) {
+    return is_product_or_quotient(op) && value_set_has(&graph->state, op_result(op));
+}
+
+static bool may_enter(const FlowGraph *graph, const Traversal *traversal, int node) {
+    const Value *value = value_of_node(graph, node);
+    if (traversal->within && !bitset_has(traversal->within, node))
         return false;
     if (!value || value->kind == VALUE_ARGUMENT)
-        return !route->stays_in_expression || (value && !value->region->owner);
-    if (route->is_barred && route->is_barred(terrain, value->op))
+        return !traversal->stays_in_expression || (value && !value->region->owner);
+    if (traversal->is_barred && traversal->is_barred(graph, value->op))
         return false;
-    return !route->spares_inner_loops || !is_product_or_quotient(value->op) ||
-           depth_of(terrain, value->op) <= route->depth;
+    return !traversal->spares_inner_loops || !is_product_or_quotient(value->op) ||
+           depth_of(graph, value->op) <= traversal->depth;
 }
 
-static bool passes_between(const Terrain *terrain, const Route *route, const Value *operand,
+static bool passes_between(const FlowGraph *graph, const Traversal *traversal, const Value *operand,
                            const Value *result) {
-    if (!route->passes || !result || result->kind != VALUE_RESULT ||
+    if (!traversal->passes || !result || result->kind != VALUE_RESULT ||
         !is_real_arithmetic(result->op))
         return true;
     for (int i = 0; i < result->op->operands.count; i++)
-        if (op_operand(result->op, i) == operand && route->passes(terrain, result->op, i))
+        if (op_operand(result->op, i) == operand && traversal->passes(graph, result->op, i))
             return true;
     return false;
 }
 
-void reach_from_node(const Terrain *terrain, Route route, int node, BitSet *reached) {
+void reach_from_node(const FlowGraph *graph, Traversal traversal, int node, BitSet *reached) {
     IntList pending = {0};
-    if (may_enter(terrain, &route, node) && bitset_add(terrain->context, reached, node))
-        PUSH(terrain->context, pending, node);
+    if (may_enter(graph, &traversal, node) && bitset_add(graph->context, reached, node))
+        PUSH(graph->context, pending, node);
     while (pending.count) {
         node = POP(pending);
-        IntList neighbours = neighbours_of(terrain->activity->dependence, node, !route.is_backward);
+        IntList neighbours =
+            neighbours_of(graph->activity->dependence, node, !traversal.is_backward);
         FOR_EACH (const int, next, neighbours) {
-            const Value *from = value_of_node(terrain, route.is_backward ? *next : node);
-            const Value *to = value_of_node(terrain, route.is_backward ? node : *next);
-            if (!bitset_has(reached, *next) && may_enter(terrain, &route, *next) &&
-                passes_between(terrain, &route, from, to) &&
-                bitset_add(terrain->context, reached, *next))
-                PUSH(terrain->context, pending, *next);
+            const Value *from = value_of_node(graph, traversal.is_backward ? *next : node);
+            const Value *to = value_of_node(graph, traversal.is_backward ? node : *next);
+            if (!bitset_has(reached, *next) && may_enter(graph, &traversal, *next) &&
+                passes_between(graph, &traversal, from, to) &&
+                bitset_add(graph->context, reached, *next))
+                PUSH(graph->context, pending, *next);
         }
     }
 }
 
-void reach_from_value(const Terrain *terrain, Route route, const Value *value, BitSet *reached) {
+void reach_from_value(const FlowGraph *graph, Traversal traversal, const Value *value,
+                      BitSet *reached) {
     if (!ir_is_constant(value))
-        reach_from_node(terrain, route, value->index, reached);
+        reach_from_node(graph, traversal, value->index, reached);
 }
 
-void reach_from_results(const Terrain *terrain, Route route, const Op *op, BitSet *reached) {
+void reach_from_results(const FlowGraph *graph, Traversal traversal, const Op *op,
+                        BitSet *reached) {
     FOR_EACH (Value *const, result, op->results)
-        reach_from_value(terrain, route, *result, reached);
+        reach_from_value(graph, traversal, *result, reached);
 }

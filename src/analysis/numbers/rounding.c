@@ -1,5 +1,5 @@
 // rounding.c: matches a large constant that is added and taken away again.
-#include "analysis/numbers/rounding.h"
+#include "analysis/numbers/numbers.h"
 
 #include <math.h>
 
@@ -14,11 +14,11 @@ static bool is_rounding_constant(const Value *value) {
     return exponent <= digits && exponent >= digits - MOST_FRACTION_BITS;
 }
 
-typedef bool Match(const Value *value);
+typedef bool ConstantTest(const Value *value);
 
 static bool is_unit(const Value *value) { return ir_is_real(value, 1) || ir_is_real(value, -1); }
 
-static bool all_parts_match(const Initializer *initializer, Match *match) {
+static bool all_parts_match(const Initializer *initializer, ConstantTest *match) {
     if (!initializer || initializer->value)
         return initializer && match(initializer->value);
     FOR_EACH (Initializer *const, part, initializer->parts)
@@ -28,7 +28,7 @@ static bool all_parts_match(const Initializer *initializer, Match *match) {
 }
 
 // Whether the value is such a constant on every path, though the program may choose its sign.
-static bool always_matches(const Value *value, Match *match, int depth) {
+static bool always_matches(const Value *value, ConstantTest *match, int depth) {
     if (value->kind != VALUE_RESULT || depth == 0)
         return match(value);
     const Op *op = value->op;
@@ -36,13 +36,6 @@ static bool always_matches(const Value *value, Match *match, int depth) {
     case OP_NEG:
     case OP_COPYSIGN:
         return always_matches(op_operand(op, 0), match, depth - 1);
-    case OP_SELECT:
-        return always_matches(op_operand(op, 1), match, depth - 1) &&
-               always_matches(op_operand(op, 2), match, depth - 1);
-    case OP_IF:
-        return always_matches(op_operand(op->regions[0]->last, value->position), match,
-                              depth - 1) &&
-               always_matches(op_operand(op->regions[1]->last, value->position), match, depth - 1);
     case OP_MUL:
         for (int i = 0; i < 2; i++)
             if (match(op_operand(op, i)))
@@ -54,7 +47,8 @@ static bool always_matches(const Value *value, Match *match, int depth) {
                all_parts_match(table->global->initializer, match);
     }
     default:
-        return false;
+        return is_chosen(value) && always_matches(chosen_way(value, true), match, depth - 1) &&
+               always_matches(chosen_way(value, false), match, depth - 1);
     }
 }
 
@@ -79,7 +73,7 @@ static Shift shift_of(const Op *op) {
 }
 
 static bool is_undone_by(const Value *value, Shift second) {
-    Shift first = shift_of(value->kind == VALUE_RESULT ? value->op : NULL);
+    Shift first = shift_of(value->op);
     if (!first.amount)
         return false;
     if (first.amount->kind == VALUE_FLOAT && second.amount->kind == VALUE_FLOAT)

@@ -1,7 +1,5 @@
 // signs.c: the rules of signs, applied backward from a value until a budget runs out.
-#include "analysis/numbers/signs.h"
-
-#include "ir/comparison.h"
+#include "analysis/numbers/numbers.h"
 
 typedef unsigned Signs; // A set of Sign.
 
@@ -36,11 +34,7 @@ static Signs sign_of_number(long double number) {
     return number > 0 ? SIGN_POSITIVE : SIGN_ZERO;
 }
 
-static Signs negated(Signs x) {
-    return (x & SIGN_ZERO) | (x & SIGN_NEGATIVE ? SIGN_POSITIVE : 0) |
-           (x & SIGN_POSITIVE ? SIGN_NEGATIVE : 0);
-}
-
+static Signs negated(Signs x) { return swapped_orders(x); }
 static Signs magnitude(Signs x) { return (x | negated(x)) & NOT_NEGATIVE; }
 
 static Signs sum(Signs x, Signs y) {
@@ -60,20 +54,12 @@ static Signs maximum(Signs x, Signs y) {
 
 // ---- Branches ----
 
-// The signs of x for which `x code bound` holds.
-static Signs signs_in_order(Opcode code, Signs bound) {
-    switch (code) {
-    case OP_EQ:
-        return bound;
-    case OP_NE:
-        return bound == SIGN_ZERO ? NOT_ZERO : ANY_SIGN;
-    case OP_GT:
-        return bound & SIGN_NEGATIVE ? ANY_SIGN : SIGN_POSITIVE;
-    case OP_GE:
-        return bound & SIGN_NEGATIVE ? ANY_SIGN : bound | SIGN_POSITIVE;
-    default:
-        return negated(signs_in_order(code == OP_LT ? OP_GT : OP_GE, negated(bound)));
-    }
+// The signs of a number that compares with `bound` in one of those orders.
+static Signs signs_in_order(unsigned orders, Signs bound) {
+    Signs below = bound & SIGN_POSITIVE ? ANY_SIGN : SIGN_NEGATIVE;
+    Signs above = bound & SIGN_NEGATIVE ? ANY_SIGN : SIGN_POSITIVE;
+    return (orders & ORDER_LESS ? below : 0) | (orders & ORDER_EQUAL ? bound : 0) |
+           (orders & ORDER_GREATER ? above : 0);
 }
 
 static Signs signs_if(const Value *value, const Value *condition, bool holds) {
@@ -85,8 +71,8 @@ static Signs signs_if(const Value *value, const Value *condition, bool holds) {
     if (!op_is_comparison(test) || op_operand(test, 0) != value ||
         op_operand(test, 1)->kind != VALUE_FLOAT)
         return ANY_SIGN;
-    Opcode opposite = opposite_comparison(test->code, ORDER_LESS | ORDER_EQUAL | ORDER_GREATER);
-    return signs_in_order(holds ? test->code : opposite, sign_of_number(op_operand(test, 1)->real));
+    unsigned orders = comparison_orders(test->code);
+    return signs_in_order(holds ? orders : ~orders, sign_of_number(op_operand(test, 1)->real));
 }
 
 static Signs operand_signs(Query query, const Op *op, int operand) {
@@ -120,7 +106,7 @@ static Signs signs_of_argument(Query query, const Value *argument) {
     int position = argument->position - loop_first_argument(loop);
     if (position >= 0)
         return signs_of_carried(query, loop_carried(loop, position));
-    return signs_in_order(OP_GE, signs_of(query, op_operand(loop, 0)));
+    return signs_in_order(ORDER_EQUAL | ORDER_GREATER, signs_of(query, op_operand(loop, 0)));
 }
 
 static bool is_even(const Value *exponent) {

@@ -15,12 +15,12 @@ typedef struct {
     BitSet roots;       // Their results, where the singular point may matter.
     BitSet before_root; // Its adjoint may be infinite or NaN because of a root or a pole.
     BitSet after_root;  // Its tangent may be infinite.
-    BitSet near_root;   // Those of them that are worth a guard.
-    BitSet curved;      // Those of them on which the outputs do not depend linearly.
-    BitSet squared;     // Those of them that are squared, or otherwise flattened at zero.
+    BitSet near_root;   // The part of `after_root` that is worth a guard.
+    BitSet curved;      // The part of `after_root` on which the outputs depend nonlinearly.
+    BitSet squared;     // The part of `curved` that is squared, or otherwise flat at zero.
 } Singularities;
 
-Singularities find_singularities(const Terrain *terrain, const Usage *usage,
+Singularities find_singularities(const FlowGraph *graph, const Usage *usage,
                                  const Extremes *extremes);
 
 // Whether the operand may be at a point where the op is finite and its partial is not.
@@ -31,5 +31,11 @@ bool is_singular_at(const Op *op, const Value *point); // Surely, whatever else 
 bool hides_curvature(const Activity *activity, const Op *op);
 // What a product multiplies this operand by, unless a root lies behind that too. Else null.
 Value *coefficient_of(const Singularities *singularities, const Op *op, int operand);
+
+// ---- powers.c ----
+
+// The highest power of one active factor in the value: 3 for x * y * x * x. A factor that is never
+// negative counts twice, as it is at a minimum where it is zero.
+double order_of_zero(const Activity *activity, const Value *value);
 
 #endif

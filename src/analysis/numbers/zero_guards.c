@@ -1,7 +1,8 @@
 // zero_guards.c: draws the consequences of extremes.h and singularities.h for each partial.
 #include "analysis/numbers/zero_guards.h"
 
-#include "analysis/numbers/signs.h"
+#include "analysis/numbers/functions.h"
+#include "analysis/numbers/numbers.h"
 #include "analysis/numbers/singularities.h"
 
 #include <math.h>
@@ -14,50 +15,52 @@ struct ZeroGuards {
 };
 
 const ZeroGuards *place_zero_guards(const Activity *activity, const Usage *usage) {
-    Terrain terrain = survey_terrain(activity);
-    ZeroGuards *guards = NEW(terrain.context, ZeroGuards);
+    FlowGraph graph = build_flow_graph(activity);
+    ZeroGuards *guards = NEW(graph.context, ZeroGuards);
     guards->activity = activity;
     guards->usage = usage;
-    guards->extremes = find_extremes(&terrain);
-    guards->singularities = find_singularities(&terrain, usage, &guards->extremes);
+    guards->extremes = find_extremes(&graph);
+    guards->singularities = find_singularities(&graph, usage, &guards->extremes);
     return guards;
 }
 
 // Whether the partial may not be finite, given that the op's result and others of `extreme` are
 // not.
 static bool has_extreme_partial(const BitSet *extreme, const Op *op, int operand) {
-    if (!is_reached(extreme, op_result(op)))
+    if (!value_set_has(extreme, op_result(op)))
         return false;
     const Value *cofactor = cofactor_of(op, operand);
     if (cofactor)
         return cofactor->kind == VALUE_FLOAT ? !isfinite(cofactor->real)
-                                             : is_reached(extreme, cofactor);
+                                             : value_set_has(extreme, cofactor);
     if (op->code == OP_DIV && operand == 0)
-        return may_be_zero(op, 1) || is_reached(extreme, op_operand(op, 1));
+        return may_be_zero(op, 1) || value_set_has(extreme, op_operand(op, 1));
     return !has_constant_partials(op);
 }
 
 static bool overflows_with_partial(const ZeroGuards *guards, const Op *op, int operand) {
-    return has_extreme_partial(&guards->extremes.absorbed, op, operand) && !flattens_out(op);
+    return has_extreme_partial(&guards->extremes.absorbed, op, operand) &&
+           !has_any_trait(op, MATH_FLATTENS);
 }
 
 // ---- Forward ----
 
 static ZeroGuard tangent_guard(const ZeroGuards *guards, const Op *op, int operand) {
     const Singularities *singularities = &guards->singularities;
-    bool is_root = is_reached(&singularities->roots, op_result(op));
-    bool is_absorbed = is_reached(&guards->extremes.absorbed, op_result(op));
+    bool is_root = value_set_has(&singularities->roots, op_result(op));
+    bool is_absorbed = value_set_has(&guards->extremes.absorbed, op_result(op));
     return (ZeroGuard){
-        .keeps_zero_seed = (is_root && may_be_singular(op, operand)) ||
-                           (is_absorbed && flattens_out(op) && may_give_infinity(op)),
-        .keeps_zero_factor = is_reached(&singularities->near_root, op_result(op)) &&
-                             is_reached(&singularities->near_root, op_operand(op, operand)) &&
+        .keeps_zero_seed =
+            (is_root && may_be_singular(op, operand)) ||
+            (is_absorbed && has_any_trait(op, MATH_FLATTENS) && may_give_infinity(op)),
+        .keeps_zero_factor = value_set_has(&singularities->near_root, op_result(op)) &&
+                             value_set_has(&singularities->near_root, op_operand(op, operand)) &&
                              coefficient_of(singularities, op, operand) &&
                              may_be_zero(op, 1 - operand)};
 }
 
 bool drops_infinite_tangent(const ZeroGuards *guards, const Op *op) {
-    if (op->code == OP_CONVERT && is_reached(&guards->extremes.absorbed, op_result(op)))
+    if (op->code == OP_CONVERT && value_set_has(&guards->extremes.absorbed, op_result(op)))
         return type_size(op_result(op)->type) < type_size(op_operand(op, 0)->type);
     for (int i = 0; is_real_arithmetic(op) && i < op->operands.count; i++)
         if (is_active(guards->activity, op_operand(op, i)) && overflows_with_partial(guards, op, i))
@@ -66,7 +69,7 @@ bool drops_infinite_tangent(const ZeroGuards *guards, const Op *op) {
 }
 
 bool is_behind_pole(const ZeroGuards *guards, const Value *value) {
-    return is_reached(&guards->extremes.behind_pole, value);
+    return value_set_has(&guards->extremes.behind_pole, value);
 }
 
 // ---- Reverse ----
@@ -88,7 +91,7 @@ static const Use *only_coefficient(const ZeroGuards *guards, const Value *value)
 
 static bool is_curved(const ZeroGuards *guards, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
-        if (is_reached(&guards->singularities.curved, *result))
+        if (value_set_has(&guards->singularities.curved, *result))
             return true;
     return false;
 }
@@ -98,14 +101,14 @@ static ZeroGuard seed_guard(const ZeroGuards *guards, const Op *op, int operand)
     const Value *result = op_result(op);
     bool is_discarded = has_extreme_partial(&extremes->discarded, op, operand);
     bool is_extreme = is_discarded || overflows_with_partial(guards, op, operand);
-    bool hides_pole = is_pole(op, operand) && is_reached(&extremes->absorbable, result);
-    if (!is_reached(&guards->singularities.roots, result) || !may_be_singular(op, operand))
+    bool hides_pole = is_pole(op, operand) && value_set_has(&extremes->absorbable, result);
+    if (!value_set_has(&guards->singularities.roots, result) || !may_be_singular(op, operand))
         return (ZeroGuard){.keeps_zero_seed = is_extreme && !hides_pole,
                            .if_operand_is_not_zero = is_extreme && hides_pole};
     if (!is_curved(guards, op))
         return (ZeroGuard){.keeps_zero_seed = true};
-    bool may_hide_slope =
-        may_run_idle(guards->usage, result) && is_reached(&guards->singularities.squared, result);
+    bool may_hide_slope = may_run_idle(guards->usage, result) &&
+                          value_set_has(&guards->singularities.squared, result);
     is_discarded |= may_hide_slope;
     is_extreme |= may_hide_slope;
     return (ZeroGuard){.may_hide_slope = may_hide_slope,
@@ -124,7 +127,7 @@ static bool may_have_zero_factor(const Op *op, int operand) {
 static ZeroGuard adjoint_guard(const ZeroGuards *guards, const Op *op, int operand) {
     ZeroGuard guard = seed_guard(guards, op, operand);
     FOR_EACH (Value *const, result, op->results)
-        if (is_reached(&guards->singularities.before_root, *result))
+        if (value_set_has(&guards->singularities.before_root, *result))
             guard.keeps_zero_factor =
                 may_have_zero_factor(op, operand) && !hides_curvature(guards->activity, op);
     return guard;
@@ -141,7 +144,7 @@ bool holds_root_at_tie(const ZeroGuards *guards, const Op *op) {
         const Op *user = use->user;
         if (is_active_use(guards->activity, use) &&
             (use->position != 0 || !is_singular_at(user, bound) ||
-             !is_reached(&guards->singularities.roots, op_result(user))))
+             !value_set_has(&guards->singularities.roots, op_result(user))))
             return false;
     }
     return true;

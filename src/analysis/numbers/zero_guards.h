@@ -9,7 +9,7 @@
 
 typedef struct ZeroGuards ZeroGuards;
 
-// They are for the direction of the activity's question.
+// The guards are for forward or reverse mode, as the activity's question says.
 const ZeroGuards *place_zero_guards(const Activity *activity, const Usage *usage);
 
 // What the share of one operand of an arithmetic op needs. A seed is an adjoint or a tangent.

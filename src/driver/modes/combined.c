@@ -5,8 +5,7 @@ Function *build_combined(Logic *logic, const Derivative *derivative) {
     Wrapper wrapper = wrapper_new(logic, derivative);
     draft_pass(&wrapper, PASS_WHOLE);
     Builder *b = &wrapper.draft.b;
-    Value *tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
-    tape->name = "scratch_tape";
+    Value *tape = ir_new_tape(b, "scratch_tape");
     ValueList arguments = {0};
     prepare_shadows(&wrapper, tape, &arguments);
     prepare_seeds(&wrapper, &arguments);

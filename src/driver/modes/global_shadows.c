@@ -52,7 +52,7 @@ typedef struct {
 // A pointer into a global with a shadow is moved to that. Any other stands for its own shadow.
 static void reset_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     const ShadowReset *reset = (const ShadowReset *)visitor;
-    const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+    const Type *bytes = ir_pointer_type(b, TYPE_CHAR);
     Value *pointer = ir_load(b, cells.second);
     ir_store(b, cells.first, pointer);
     FOR_EACH_BIT (object, reset->targets) {

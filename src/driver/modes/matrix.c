@@ -174,8 +174,7 @@ static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
     Filling filling = {.matrix = matrix,
                        .derivative = *with_global_shadows(b->module, &derivative)};
 
-    Value *tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
-    tape->name = "shadows";
+    Value *tape = ir_new_tape(b, "shadows");
     make_shadows(b, &matrix->sides, &filling.derivative, tape);
     const Op *call = (is_single_call ? fill_at_once : fill_by_blocks)(b, &filling, directions);
     ir_op(b, OP_TAPE_DESTROY, 1, &tape);

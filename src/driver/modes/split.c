@@ -81,7 +81,7 @@ static Function *build_first_pass(Splitter *splitter) {
     Wrapper *wrapper = &splitter->wrapper;
     Builder *b = &wrapper->draft.b;
     draft_pass(wrapper, PASS_FIRST);
-    splitter->tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
+    splitter->tape = ir_new_tape(b, NULL);
     splitter->tape->name = "arena";
     ValueList arguments = {0};
     PUSH(b->module->context, arguments, splitter->tape);

@@ -53,8 +53,7 @@ static const Question *ask(Context *context, const Derivative *derivative) {
 static void refuse_mixed_blocks(Context *context, const Activity *activity) {
     FOR_EACH (Op *const, op, activity->program->ops)
         if (is_block_op(*op) && (*op)->code != OP_FILL &&
-            bitset_intersects(pointees(activity->points_to, destination_of(*op)),
-                              &activity->mixed) &&
+            may_point_into(activity->points_to, destination_of(*op), &activity->mixed) &&
             layout_of(activity->views, *op).kind == LAYOUT_MIXED)
             fail(context, (*op)->location,
                  "cannot tell which of these bytes are floating values and which are pointers, as "

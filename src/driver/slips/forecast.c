@@ -1,5 +1,5 @@
 // forecast.c: walks the entry and its callees in order, and builds foreseen values at its start.
-#include "driver/slips/forecast.h"
+#include "driver/slips/slips.h"
 
 #include "ir/clone.h"
 #include "opt/fold.h"
@@ -9,7 +9,7 @@ enum { LONGEST_PATH = 64 };
 
 // ---- Values ----
 
-Value *passed_value(const Path *path, const Value *value) {
+Value *passed_value(const OpPath *path, const Value *value) {
     for (; path && value->kind == VALUE_ARGUMENT; path = path->outer)
         if (path->op->code == OP_CALL && op_callee(path->op)->body == value->region)
             value = op_operand(path->op, 1 + value->position);
@@ -20,7 +20,7 @@ static const Op *loop_of(const Value *value) {
     return value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
 }
 
-Value *first_value(const Path *path, const Value *value) {
+Value *first_value(const OpPath *path, const Value *value) {
     value = passed_value(path, value);
     const Op *loop = loop_of(value);
     int position = loop ? value->position - loop_first_argument(loop) : -1;
@@ -51,7 +51,7 @@ static bool is_rewritten(const Forecast *forecast, const Op *load) {
 
 typedef struct {
     const Forecast *forecast;
-    const Path *path;
+    const OpPath *path;
     const Op *loop;
     int size;
 } Inquiry;
@@ -62,8 +62,8 @@ static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
     const Op *op = value->op;
     if (op->code == OP_IF)
         return can_foresee(inquiry, op_operand(op, 0)) &&
-               can_foresee(inquiry, op_operand(op->regions[0]->last, value->position)) &&
-               can_foresee(inquiry, op_operand(op->regions[1]->last, value->position));
+               can_foresee(inquiry, op_yielded(op, 0, value->position)) &&
+               can_foresee(inquiry, op_yielded(op, 1, value->position));
     if (op->code == OP_LOAD)
         return op_is_plain(op) && !bitset_has(&inquiry->forecast->stale_loads, op->index) &&
                !(inquiry->loop && is_rewritten(inquiry->forecast, op)) &&
@@ -93,23 +93,22 @@ static bool can_foresee(Inquiry *inquiry, const Value *value) {
                                              : loop_carried(loop, position).initial);
 }
 
-bool is_foreseen(const Forecast *forecast, const Path *path, const Value *value, const Op *loop) {
+bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop) {
     return can_foresee(&(Inquiry){forecast, path, loop, 0}, value);
 }
 
-static Value *foresee_choice(const Forecast *forecast, Builder *b, const Path *path,
+static Value *foresee_choice(const Forecast *forecast, Builder *b, const OpPath *path,
                              const Value *value) {
     Op *branch = ir_if(b, foresee(forecast, b, path, op_operand(value->op, 0)));
     Value *ways[2];
     for (int i = 0; i < 2; i++) {
         Builder arm = builder_within(b, branch->regions[i]);
-        ways[i] =
-            foresee(forecast, &arm, path, op_operand(value->op->regions[i]->last, value->position));
+        ways[i] = foresee(forecast, &arm, path, op_yielded(value->op, i, value->position));
     }
     return ir_if_result(b->module, branch, ways[0], ways[1]);
 }
 
-Value *foresee(const Forecast *forecast, Builder *b, const Path *path, const Value *value) {
+Value *foresee(const Forecast *forecast, Builder *b, const OpPath *path, const Value *value) {
     value = first_value(path, value);
     if (ir_is_constant(value))
         return (Value *)value;
@@ -136,7 +135,7 @@ Value *foresee(const Forecast *forecast, Builder *b, const Path *path, const Val
 
 // ---- Paths ----
 
-bool is_step_foreseen(const Forecast *forecast, const Path *step, const Op *loop) {
+bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *loop) {
     int count = step->op->code == OP_FOR ? 2 : step->op->code == OP_IF;
     for (int i = 0; i < count; i++)
         if (!is_foreseen(forecast, step->outer, op_operand(step->op, i), loop))
@@ -144,9 +143,10 @@ bool is_step_foreseen(const Forecast *forecast, const Path *step, const Op *loop
     return true;
 }
 
-static const Path *extended(const Forecast *forecast, const Path *path, const Op *op, bool truth) {
-    Path *step = NEW(forecast->context, Path);
-    *step = (Path){op, path, path ? path->depth + 1 : 1, .truth = truth};
+static const OpPath *extended(const Forecast *forecast, const OpPath *path, const Op *op,
+                              bool truth) {
+    OpPath *step = NEW(forecast->context, OpPath);
+    *step = (OpPath){op, path, path ? path->depth + 1 : 1, .truth = truth};
     step->is_foreseen = step->depth <= LONGEST_PATH && is_path_foreseen(path) &&
                         is_step_foreseen(forecast, step, NULL);
     return step;
@@ -156,7 +156,7 @@ Builder where_not_null(Builder *b, Value *pointer) {
     return builder_if(b, ir_compare_with_zero(b, OP_NE, pointer));
 }
 
-Builder where_taken(const Forecast *forecast, Builder *b, const Path *path) {
+Builder where_taken(const Forecast *forecast, Builder *b, const OpPath *path) {
     if (!path)
         return *b;
     Builder outer = where_taken(forecast, b, path->outer);
@@ -191,7 +191,7 @@ static void note_writes(Forecast *forecast, const Op *op) {
 }
 
 // What follows `if (...) abort()` runs under the opposite condition.
-static const Path *past_exit(const Forecast *forecast, const Path *path, const Op *op) {
+static const OpPath *past_exit(const Forecast *forecast, const OpPath *path, const Op *op) {
     for (int arm = 0; op->code == OP_IF && arm < 2; arm++)
         if (region_ends_program(op->regions[arm]) &&
             is_foreseen(forecast, path, op_operand(op, 0), NULL))
@@ -199,7 +199,7 @@ static const Path *past_exit(const Forecast *forecast, const Path *path, const O
     return path;
 }
 
-static bool can_enter(const Forecast *forecast, const Path *path, const Function *callee) {
+static bool can_enter(const Forecast *forecast, const OpPath *path, const Function *callee) {
     for (; path; path = path->outer)
         if (path->depth > LONGEST_PATH ||
             (path->op->code == OP_CALL && op_callee(path->op) == callee))
@@ -207,14 +207,14 @@ static bool can_enter(const Forecast *forecast, const Path *path, const Function
     return callee && callee != forecast->activity->program->entry && forecast->budget > 0;
 }
 
-static void visit(Forecast *forecast, const Path *path, const Op *op) {
-    PUSH(forecast->context, forecast->visits, ((Visit){op, path}));
+static void visit(Forecast *forecast, const OpPath *path, const Op *op) {
+    PUSH(forecast->context, forecast->visits, ((ReachedOp){op, path}));
     if (op->code == OP_LOAD && is_rewritten(forecast, op))
         bitset_add(forecast->context, &forecast->stale_loads, op->index);
     note_writes(forecast, op);
 }
 
-static void walk(Forecast *forecast, const Path *path, const Region *region) {
+static void walk(Forecast *forecast, const OpPath *path, const Region *region) {
     FOR_EACH_OP (op, region) {
         forecast->budget--;
         for (int i = 0; i < op->region_count; i++)
@@ -244,7 +244,7 @@ static bool names_object(const Forecast *forecast, const Value *pointer) {
            (slot && slot->primal && is_aggregate(slot->primal->declared));
 }
 
-const char *describe_pointer(const Forecast *forecast, const Path *path, const Value *pointer) {
+const char *describe_pointer(const Forecast *forecast, const OpPath *path, const Value *pointer) {
     pointer = first_value(path, pointer);
     if (pointer->kind == VALUE_GLOBAL)
         return pointer->global->name;
@@ -261,7 +261,7 @@ const char *describe_pointer(const Forecast *forecast, const Path *path, const V
     return whole;
 }
 
-const char *describe_members(const Forecast *forecast, const Path *path, const Value *pointer) {
+const char *describe_members(const Forecast *forecast, const OpPath *path, const Value *pointer) {
     return format(forecast->context, "%s%s", describe_pointer(forecast, path, pointer),
                   names_object(forecast, first_value(path, pointer)) ? "." : "->");
 }

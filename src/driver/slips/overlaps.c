@@ -8,7 +8,6 @@
 // compared.
 #include "driver/slips/slips.h"
 
-#include "driver/slips/spans.h"
 #include "opt/passes.h"
 
 #include <string.h>
@@ -22,7 +21,7 @@ typedef enum { SHADOW_NONE, SHADOW_HIDDEN, SHADOW_CALLERS } ShadowKind;
 typedef struct {
     const char *name;
     const Value *pointer;
-    const Path *path; // One along which that is foreseen.
+    const OpPath *path; // A path along which the pointer is foreseen.
     int object;
     ShadowKind shadow;
     FloatAccessList writes, reads;
@@ -37,7 +36,7 @@ static const Value *without_graft(const Value *pointer) {
 }
 
 // The argument or global that the pointer is, or is a member of; or null.
-static const Value *root_of(const Forecast *forecast, const Path *path, const Value *pointer) {
+static const Value *root_of(const Forecast *forecast, const OpPath *path, const Value *pointer) {
     pointer = without_graft(pointer);
     if (ir_defined_by(pointer, OP_LOAD) && ir_defined_by(op_operand(pointer->op, 0), OP_FIELD)) {
         pointer = op_operand(pointer->op, 0);
@@ -65,7 +64,7 @@ static ShadowKind shadow_kind(const Activity *activity, const Value *pointer, in
     return role == ROLE_SHADOWED ? SHADOW_CALLERS : SHADOW_HIDDEN;
 }
 
-static Array *array_at(const Forecast *forecast, ArrayList *arrays, const Path *path,
+static Array *array_at(const Forecast *forecast, ArrayList *arrays, const OpPath *path,
                        const Value *base) {
     const Value *root = root_of(forecast, path, base);
     int object = root ? object_behind(forecast, root, root != base) : -1;
@@ -86,7 +85,7 @@ static Array *array_at(const Forecast *forecast, ArrayList *arrays, const Path *
 
 // The outermost loop or recursion on the path, or null. A function's first op stands for its
 // recursion, of which only the first level is visited.
-static const Op *outermost_repetition(const Forecast *forecast, const Path *path, bool *recurs) {
+static const Op *outermost_repetition(const Forecast *forecast, const OpPath *path, bool *recurs) {
     const Op *outer = path ? outermost_repetition(forecast, path->outer, recurs) : NULL;
     Function *function = path ? defined_callee(path->op) : forecast->activity->program->entry;
     if (function && is_recursive(forecast->wrapper->logic->module, function)) {
@@ -96,12 +95,12 @@ static const Op *outermost_repetition(const Forecast *forecast, const Path *path
     return !outer && path && op_is_loop(path->op) ? path->op : outer;
 }
 
-static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *visit, int position,
-                      bool is_write) {
-    FloatAccess touch = {*visit, op_operand(visit->op, position),
+static void add_touch(const Forecast *forecast, ArrayList *arrays, const ReachedOp *visit,
+                      OpAccess access) {
+    FloatAccess touch = {*visit, access.pointer, access.bytes,
                          (int)(visit - forecast->visits.items), .is_placed = true};
     const Value *base = address_along(visit->path, touch.pointer).base;
-    for (; first_value(visit->path, base) != base; touch.is_placed = false) // It walks.
+    for (; first_value(visit->path, base) != base; touch.is_placed = false) // A loop steps it.
         base = address_along(visit->path, first_value(visit->path, base)).base;
     Array *array = array_at(forecast, arrays, visit->path, base);
     if (!array)
@@ -109,7 +108,7 @@ static void add_touch(const Forecast *forecast, ArrayList *arrays, const Visit *
     bool recurs = false;
     touch.nest = outermost_repetition(forecast, visit->path, &recurs);
     touch.is_placed &= !recurs;
-    FloatAccessList *touches = is_write ? &array->writes : &array->reads;
+    FloatAccessList *touches = access.action == MEMORY_READ ? &array->reads : &array->writes;
     PUSH(forecast->context, *touches, touch);
 }
 
@@ -121,14 +120,14 @@ static bool moves_floats(const Op *op) {
 
 static ArrayList find_arrays(const Forecast *forecast) {
     ArrayList arrays = {0};
-    FOR_EACH (const Visit, visit, forecast->visits) {
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
         const Op *op = visit->op;
-        if (!moves_floats(op))
+        if (!moves_floats(op) ||
+            (op->code == OP_LOAD && !is_useful(forecast->activity->dependence, op_result(op))))
             continue;
-        if (op->code == OP_COPY)
-            add_touch(forecast, &arrays, visit, 1, false);
-        if (op->code != OP_LOAD || is_useful(forecast->activity->dependence, op_result(op)))
-            add_touch(forecast, &arrays, visit, 0, op->code != OP_LOAD);
+        OpAccesses accesses = op_accesses(op);
+        while (accesses.count) // A copy reads before it writes.
+            add_touch(forecast, &arrays, visit, POP(accesses));
     }
     return arrays;
 }
@@ -164,12 +163,12 @@ static bool stays_ahead(const Forecast *forecast, const FloatAccess *read,
                         const FloatAccess *write) {
     if (!may_follow(read, write))
         return true;
-    Span seen = span_of(forecast, read), stored = span_of(forecast, write);
+    ByteSpan seen = span_of(forecast, read), stored = span_of(forecast, write);
     if (!seen.is_one_pass || !stored.is_one_pass)
         return false;
     if (!read->nest && !write->nest)
-        return polynomial_is_natural(polynomial_add(seen.start, -1, stored.end)) ||
-               polynomial_is_natural(polynomial_add(stored.start, -1, seen.end));
+        return polynomial_is_at_least(seen.start, stored.end) ||
+               polynomial_is_at_least(stored.start, seen.end);
     return read->time <= write->time && read->visit.path == write->visit.path &&
            polynomial_equal(address_along(seen.path, read->pointer).offset,
                             address_along(stored.path, write->pointer).offset);
@@ -187,18 +186,19 @@ static bool works_in_place(const Hazard *hazard) {
 
 // ---- Tests ----
 
-static int depth_of(const Path *path) { return path ? path->depth : 0; }
+static int depth_of(const OpPath *path) { return path ? path->depth : 0; }
 
-// What is foreseen of the way to all of them. A later iteration may go another way than the first.
-static const Path *common_path(FloatAccessList touches) {
-    const Path *common = touches.items ? touches.items[0].visit.path : NULL;
+// The longest foreseen path that all the accesses share. A later iteration may go another way than
+// the first.
+static const OpPath *common_path(FloatAccessList touches) {
+    const OpPath *common = touches.items ? touches.items[0].visit.path : NULL;
     FOR_EACH (const FloatAccess, touch, touches)
-        for (const Path *path = touch->visit.path; common && path != common;)
+        for (const OpPath *path = touch->visit.path; common && path != common;)
             if (depth_of(path) > common->depth)
                 path = path->outer;
             else
                 common = common->outer;
-    for (const Path *step = common; step; step = step->outer)
+    for (const OpPath *step = common; step; step = step->outer)
         if (!step->is_foreseen)
             common = step->outer;
         else if (op_is_loop(step->op))
@@ -215,8 +215,7 @@ static Value *foresee_array(const Forecast *forecast, Builder *b, const Array *a
 }
 
 static Value *compare(Builder *b, Opcode code, Value *x, Value *y) {
-    const Type *type =
-        x->type == y->type ? x->type : type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    const Type *type = x->type == y->type ? x->type : ir_pointer_type(b, TYPE_VOID);
     x = ir_convert(b, x, type);
     return ir_binary(b, code, x, ir_convert(b, y, type));
 }
@@ -231,7 +230,7 @@ static Builder where_equal(const Hazard *hazard) {
     return hazard->written->shadow == hazard->read->shadow ? b : where_not_null(&b, written);
 }
 
-static Builder where_overlapping(const Hazard *hazard, const Span spans[2], bool allows_equal) {
+static Builder where_overlapping(const Hazard *hazard, const ByteSpan spans[2], bool allows_equal) {
     const Forecast *forecast = hazard->forecast;
     Builder b = forecast->wrapper->draft.b;
     Value *operands[2][3];
@@ -259,7 +258,8 @@ static void require_apart(const Hazard *hazard) {
     const Forecast *forecast = hazard->forecast;
     const char *message = format(forecast->context, "%s overlaps %s, and they share no shadow",
                                  hazard->written->name, hazard->read->name);
-    Span spans[] = {span_of_all(forecast, hazard->writes), span_of_all(forecast, hazard->reads)};
+    ByteSpan spans[] = {span_of_all(forecast, hazard->writes),
+                        span_of_all(forecast, hazard->reads)};
     bool allows_equal = works_in_place(hazard);
     if (spans[0].is_known && spans[1].is_known) {
         Builder b = where_overlapping(hazard, spans, allows_equal);
@@ -279,9 +279,9 @@ static bool require_one_shadow(const Hazard *hazard) {
         !are_alike(hazard) || works_in_place(hazard))
         return false;
     Builder b = where_equal(hazard);
-    b = builder_if(&b, compare(&b, OP_NE, x->shadow, y->shadow));
-    ir_fail(&b, format(hazard->forecast->context, "%s is %s, but their shadows differ",
-                       hazard->written->name, hazard->read->name));
+    ir_fail_if(&b, compare(&b, OP_NE, x->shadow, y->shadow),
+               format(hazard->forecast->context, "%s is %s, but their shadows differ",
+                      hazard->written->name, hazard->read->name));
     return true;
 }
 

@@ -15,26 +15,22 @@ typedef struct {
     BitSet arrays;   // The objects that may hold any number of structs, or none.
     bool grew;
     StringList tested;
-} Search;
+} ShadowSearch;
 
 // ---- Which pointers matter ----
 
-static void follow(Search *search, const Value *pointer) {
+static void follow(ShadowSearch *search, const Value *pointer) {
     if (!ir_is_constant(pointer) && has_shadow(search->forecast->activity, pointer))
         search->grew |= bitset_add(search->forecast->context, &search->followed, pointer->index);
 }
 
-static bool is_followed(const Search *search, const Value *value) {
-    return bitset_has(&search->followed, value->index);
-}
-
 static void follow_flow(FlowVisitor *visitor, Value *from, Value *to) {
-    if (is_followed((Search *)visitor, to))
-        follow((Search *)visitor, from);
+    if (value_set_has(&((ShadowSearch *)visitor)->followed, to))
+        follow((ShadowSearch *)visitor, from);
 }
 
 // Forward mode only reads the shadow of what is only read, so there a primal is a fair direction.
-static void follow_operands(Search *search, const Op *op) {
+static void follow_operands(ShadowSearch *search, const Op *op) {
     const Activity *activity = search->forecast->activity;
     bool is_reverse = activity->question->direction == DIRECTION_REVERSE;
     if (!has_adjoint(activity, op) || (op_class(op) != CLASS_MEMORY && !is_opaque_call(op)))
@@ -46,15 +42,14 @@ static void follow_operands(Search *search, const Op *op) {
         follow(search, op_operand(op, 0));
 }
 
-static void follow_back(Search *search, const Op *op) {
+static void follow_back(ShadowSearch *search, const Op *op) {
     Context *context = search->forecast->context;
     if (op->code == OP_STORE) {
-        if (bitset_intersects(pointees(search->points_to, op_operand(op, 0)), &search->holders))
+        if (may_point_into(search->points_to, op_operand(op, 0), &search->holders))
             follow(search, op_operand(op, 1));
-    } else if (op->code != OP_LOAD && op->code != OP_INDEX && op->code != OP_FIELD &&
-               op->code != OP_CONVERT) {
+    } else if (op->code != OP_LOAD && !op_is_move(op)) {
         visit_flows(op, &search->visitor);
-    } else if (is_followed(search, op_result(op))) {
+    } else if (value_set_has(&search->followed, op_result(op))) {
         follow(search, op_operand(op, 0));
         if (op->code == OP_LOAD)
             search->grew |= bitset_unite(context, &search->holders,
@@ -62,7 +57,7 @@ static void follow_back(Search *search, const Op *op) {
     }
 }
 
-static void find_followed(Search *search) {
+static void find_followed(ShadowSearch *search) {
     const OpList *ops = &search->forecast->activity->program->ops;
     FOR_EACH (Op *const, op, *ops) {
         follow_operands(search, *op);
@@ -79,29 +74,29 @@ static void find_followed(Search *search) {
 }
 
 // Whether it is a followed pointer as the caller left it.
-static bool loads_callers_pointer(const Search *search, const Op *op) {
-    return op->code == OP_LOAD && is_followed(search, op_result(op)) &&
+static bool loads_callers_pointer(const ShadowSearch *search, const Op *op) {
+    return op->code == OP_LOAD && value_set_has(&search->followed, op_result(op)) &&
            !bitset_has(&search->forecast->stale_loads, op->index);
 }
 
 // ---- Tests ----
 
-static bool is_first_test(Search *search, const char *name) {
+static bool is_first_test(ShadowSearch *search, const char *name) {
     if (string_list_contains(&search->tested, name))
         return false;
     PUSH(search->forecast->context, search->tested, name);
     return true;
 }
 
-static void require_distinct(const Search *search, Builder *b, Value *primal, Value *shadow,
+static void require_distinct(const ShadowSearch *search, Builder *b, Value *primal, Value *shadow,
                              const char *name) {
     Context *context = search->forecast->context;
     Builder same = builder_if(b, ir_binary(b, OP_EQ, shadow, primal));
-    Builder set = where_not_null(&same, primal);
-    ir_fail(&set, format(context, "the shadow of %s is %s itself", name, name));
+    ir_fail_if(&same, ir_compare_with_zero(&same, OP_NE, primal),
+               format(context, "the shadow of %s is %s itself", name, name));
 }
 
-static bool leads_beyond(const Search *search, const Value *pointer, const Value *root) {
+static bool leads_beyond(const ShadowSearch *search, const Value *pointer, const Value *root) {
     FOR_EACH_BIT (i, pointees(search->points_to, pointer)) {
         const Object *object = object_at(search->points_to, i);
         if (object->kind == OBJECT_BEYOND &&
@@ -113,7 +108,7 @@ static bool leads_beyond(const Search *search, const Value *pointer, const Value
 }
 
 // The members through which the function, or a copy that it makes, gets beyond the root.
-static PointerSet *followed_members(const Search *search, const Value *root) {
+static PointerSet *followed_members(const ShadowSearch *search, const Value *root) {
     PointerSet *members = NULL;
     FOR_EACH (Op *const, op, search->forecast->activity->program->ops)
         if (loads_callers_pointer(search, *op) && ir_defined_by(op_operand(*op, 0), OP_FIELD) &&
@@ -126,7 +121,7 @@ static bool is_struct(const Type *type) {
     return type->kind == TYPE_RECORD && !type->record->is_union;
 }
 
-static void test_members(Search *search, Builder *b, PointerSet *members, Value *primal,
+static void test_members(ShadowSearch *search, Builder *b, PointerSet *members, Value *primal,
                          Value *shadow, const char *prefix) {
     Context *context = search->forecast->context;
     FOR_EACH (Field *const, item, primal->type->element->record->fields) {
@@ -149,12 +144,11 @@ static void test_members(Search *search, Builder *b, PointerSet *members, Value 
 }
 
 static bool is_link(const Value *pointer) {
-    return ir_defined_by(pointer, OP_LOAD) || ir_defined_by(pointer, OP_FIELD) ||
-           ir_defined_by(pointer, OP_INDEX) || ir_defined_by(pointer, OP_CONVERT);
+    return pointer->op && (pointer->op->code == OP_LOAD || op_is_move(pointer->op));
 }
 
 // What a chain of links starts from.
-static const Value *root_of(const Path *path, const Value *pointer) {
+static const Value *root_of(const OpPath *path, const Value *pointer) {
     pointer = first_value(path, pointer);
     return is_link(pointer) ? root_of(path, op_operand(pointer->op, 0)) : pointer;
 }
@@ -170,7 +164,7 @@ static Value *callers_shadow(const Forecast *forecast, const Value *value) {
     return slot && slot->primal && slot->given ? slot->shadow : NULL;
 }
 
-static Value *foresee_shadow(const Forecast *forecast, Builder *b, const Path *path,
+static Value *foresee_shadow(const Forecast *forecast, Builder *b, const OpPath *path,
                              const Value *pointer) {
     pointer = first_value(path, pointer);
     if (!is_link(pointer))
@@ -184,12 +178,13 @@ static Value *foresee_shadow(const Forecast *forecast, Builder *b, const Path *p
     return op->code == OP_LOAD ? ir_load(b, base) : ir_convert(b, base, pointer->type);
 }
 
-static bool can_test(const Forecast *forecast, const Path *path, const Value *pointer) {
+static bool can_test(const Forecast *forecast, const OpPath *path, const Value *pointer) {
     return is_path_foreseen(path) && is_foreseen(forecast, path, pointer, NULL) &&
            callers_shadow(forecast, root_of(path, pointer));
 }
 
-static void test_pointer(Search *search, Builder *b, const Path *path, const Value *pointer) {
+static void test_pointer(ShadowSearch *search, Builder *b, const OpPath *path,
+                         const Value *pointer) {
     const Forecast *forecast = search->forecast;
     const char *name = describe_pointer(forecast, path, pointer);
     if (!is_first_test(search, name))
@@ -199,7 +194,8 @@ static void test_pointer(Search *search, Builder *b, const Path *path, const Val
     require_distinct(search, &there, primal, foresee_shadow(forecast, &there, path, pointer), name);
 }
 
-static void test_struct(Search *search, Builder *b, const Path *path, const Value *pointer) {
+static void test_struct(ShadowSearch *search, Builder *b, const OpPath *path,
+                        const Value *pointer) {
     const Forecast *forecast = search->forecast;
     const char *prefix = describe_members(forecast, path, pointer);
     if (!is_first_test(search, prefix))
@@ -210,19 +206,19 @@ static void test_struct(Search *search, Builder *b, const Path *path, const Valu
                  foresee_shadow(forecast, &there, path, pointer), prefix);
 }
 
-static void test_argument(Search *search, Builder *b, const Slot *slot) {
+static void test_argument(ShadowSearch *search, Builder *b, const Slot *slot) {
     bool is_by_value = is_aggregate(slot->primal->declared);
-    if (!is_by_value && is_followed(search, slot->source))
+    if (!is_by_value && value_set_has(&search->followed, slot->source))
         test_pointer(search, b, NULL, slot->source);
     if (!is_struct(slot->argument->type->element) ||
-        bitset_intersects(pointees(search->points_to, slot->source), &search->arrays))
+        may_point_into(search->points_to, slot->source, &search->arrays))
         return;
     Builder there = is_by_value ? *b : where_not_null(b, slot->argument);
     test_struct(search, &there, NULL, slot->source);
 }
 
 // A load of one member shows that the whole struct is there.
-static void test_load(Search *search, Builder *b, const Path *path, const Op *load) {
+static void test_load(ShadowSearch *search, Builder *b, const OpPath *path, const Op *load) {
     const Op *member = ir_defined_by(op_operand(load, 0), OP_FIELD);
     const Value *holder = member ? op_operand(member, 0) : NULL;
     if (holder && is_struct(holder->type->element) && type_holds_pointer(holder->type->element) &&
@@ -234,12 +230,12 @@ static void test_load(Search *search, Builder *b, const Path *path, const Op *lo
 
 void require_own_shadows(const Forecast *forecast) {
     Builder *b = &forecast->wrapper->draft.b;
-    Search search = {{follow_flow}, forecast, .points_to = forecast->activity->points_to};
+    ShadowSearch search = {{follow_flow}, forecast, .points_to = forecast->activity->points_to};
     find_followed(&search);
     FOR_EACH (const Slot, slot, forecast->wrapper->slots)
         if (callers_shadow(forecast, slot->source))
             test_argument(&search, b, slot);
-    FOR_EACH (const Visit, visit, forecast->visits)
+    FOR_EACH (const ReachedOp, visit, forecast->visits)
         if (visit->op->code == OP_LOAD)
             test_load(&search, b, visit->path, visit->op);
 }

@@ -4,9 +4,107 @@
 #ifndef ADC_DRIVER_SLIPS_SLIPS_H
 #define ADC_DRIVER_SLIPS_SLIPS_H
 
-#include "driver/slips/forecast.h"
+#include "analysis/loops/polynomial.h"
+#include "driver/modes/wrapper.h"
+#include "support/pointer_map.h"
 
-// The next two add to the wrapper's draft, once its shadows are made.
+// ---- forecast.c: what can be told of a call from its arguments, before it runs ----
+
+// An integer or a pointer is *foreseen* if it comes from the arguments by integer arithmetic, and
+// by loads of cells that the function has not written yet. Within a loop, the value that is meant
+// is that of the first iteration.
+
+// The last step on the way from the entry to an op. The entry's own ops have a null path.
+typedef struct OpPath {
+    const Op *op; // An IF, a loop or a call.
+    const struct OpPath *outer;
+    int depth;
+    bool truth;       // Of an IF's condition.
+    bool is_foreseen; // Whether this step and those before it are taken.
+} OpPath;
+
+// A memory op, or a call without a body, as one chain of calls reaches it.
+typedef struct {
+    const Op *op;
+    const OpPath *path;
+} ReachedOp;
+
+// The cells of one kind that have been written.
+typedef struct {
+    PointerSet *fields;
+    BitSet holders; // The objects in which those members were written.
+    BitSet objects; // The objects that were written other than by member.
+} Rewrites;
+
+typedef struct {
+    Wrapper *wrapper;
+    Context *context;
+    const Activity *activity;
+    ARRAY(ReachedOp) visits; // In program order.
+    Rewrites integers, pointers;
+    BitSet stale_loads; // By index: they may follow a write to their cell.
+    int budget;         // Of ops to visit.
+} Forecast;
+
+const Forecast *make_forecast(Wrapper *wrapper);
+
+// What a callee's parameter stands for along the path; any other value is itself.
+Value *passed_value(const OpPath *path, const Value *value);
+// The same, and for what a loop carries, its first value.
+Value *first_value(const OpPath *path, const Value *value);
+const Slot *slot_of(const Forecast *forecast, const Value *value); // Null unless an entry argument.
+
+// With a loop, the value must also be the same in all of its iterations.
+bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop);
+bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *loop);
+static inline bool is_path_foreseen(const OpPath *path) { return !path || path->is_foreseen; }
+
+// These two need a value or a path that is foreseen. A value may be built only where its path is
+// taken.
+Value *foresee(const Forecast *forecast, Builder *b, const OpPath *path, const Value *value);
+Builder where_taken(const Forecast *forecast, Builder *b, const OpPath *path);
+
+Builder where_not_null(Builder *b, Value *pointer);
+
+// What the source would call a pointer that an argument or a global leads to, as in `m->rows[i]`.
+const char *describe_pointer(const Forecast *forecast, const OpPath *path, const Value *pointer);
+// The same for a pointer to a struct, with the `->` or `.` that a member follows.
+const char *describe_members(const Forecast *forecast, const OpPath *path, const Value *pointer);
+
+// ---- spans.c: the bytes of an array that a call surely touches ----
+
+// A span has no holes, so arrays that are interleaved never seem to overlap.
+
+// A read or a write of floats.
+typedef struct {
+    ReachedOp visit;
+    const Value *pointer;
+    ByteCount bytes;
+    int time;       // Its place among the visits.
+    const Op *nest; // The outermost loop or recursion on its path, or null.
+    bool is_placed; // Its address is the array's plus an offset.
+} FloatAccess;
+
+typedef ARRAY(FloatAccess) FloatAccessList;
+
+typedef struct {
+    const OpPath *path;    // It holds where this is taken.
+    Polynomial start, end; // In bytes from the array's pointer.
+    bool is_known;
+    bool is_whole;    // Nothing else is touched.
+    bool is_one_pass; // No byte is touched twice.
+} ByteSpan;
+
+// Followed through the calls on the path.
+Address address_along(const OpPath *path, const Value *pointer);
+
+ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch);
+ByteSpan span_of_all(const Forecast *forecast, FloatAccessList touches);
+Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset);
+
+// ---- own_shadows.c and overlaps.c ----
+
+// These add to the wrapper's draft, once its shadows are made.
 
 // Fails where a pointer that derivatives are written through is its own shadow.
 void require_own_shadows(const Forecast *forecast);

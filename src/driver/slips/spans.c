@@ -1,11 +1,11 @@
 // spans.c: widens an access over the loops that step through its array, and joins those that meet.
-#include "driver/slips/spans.h"
+#include "driver/slips/slips.h"
 
 #include "opt/evaluate.h"
 
-enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // To join; and in bytes.
+enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // In accesses to join, and in bytes.
 
-Address address_along(const Path *path, const Value *pointer) {
+Address address_along(const OpPath *path, const Value *pointer) {
     Address address = address_of(pointer);
     const Value *passed = passed_value(path, address.base);
     if (passed == address.base)
@@ -14,29 +14,24 @@ Address address_along(const Path *path, const Value *pointer) {
     return (Address){outer.base, polynomial_add(outer.offset, 1, address.offset)};
 }
 
-static bool is_at_least(Polynomial x, Polynomial y) {
-    return polynomial_is_natural(polynomial_subtract(x, y));
-}
-
-static bool is_offset_foreseen(const Forecast *forecast, const Path *path, Polynomial offset,
+static bool is_offset_foreseen(const Forecast *forecast, const OpPath *path, Polynomial offset,
                                const Op *loop) {
-    for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++)
-        for (int i = 0; i < term->degree; i++)
-            if (!is_foreseen(forecast, path, term->factors[i], loop))
-                return false;
+    FOR_EACH_FACTOR (factor, offset)
+        if (!is_foreseen(forecast, path, *factor, loop))
+            return false;
     return polynomial_is_modest(offset);
 }
 
-Value *foresee_offset(const Forecast *forecast, Builder *b, const Path *path, Polynomial offset) {
-    for (Term *term = offset.terms; term < offset.terms + offset.term_count; term++)
-        for (int i = 0; i < term->degree; i++)
-            term->factors[i] = foresee(forecast, b, path, term->factors[i]);
+Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset) {
+    FOR_EACH_FACTOR (factor, offset)
+        *factor = foresee(forecast, b, path, *factor);
     return evaluate_polynomial_in(b, offset, ir_type(b, TYPE_OFFSET));
 }
 
 // ---- One access ----
 
-static bool runs_in_each_iteration(const Forecast *forecast, const Path *path, const Path *loop) {
+static bool runs_in_each_iteration(const Forecast *forecast, const OpPath *path,
+                                   const OpPath *loop) {
     for (; path != loop; path = path->outer)
         if (!is_step_foreseen(forecast, path, loop->op))
             return false;
@@ -44,7 +39,7 @@ static bool runs_in_each_iteration(const Forecast *forecast, const Path *path, c
 }
 
 // Succeeds if each iteration takes up where the last left off, or touches the same bytes again.
-static bool widen(const Forecast *forecast, Span *span, const Path *step) {
+static bool widen(const Forecast *forecast, ByteSpan *span, const OpPath *step) {
     const Op *loop = step->op;
     Polynomial width = polynomial_subtract(span->end, span->start), rest = span->start,
                stride = {0};
@@ -54,7 +49,7 @@ static bool widen(const Forecast *forecast, Span *span, const Path *step) {
         !is_offset_foreseen(forecast, span->path, width, loop) ||
         !runs_in_each_iteration(forecast, span->path, step))
         return false;
-    if (polynomial_equal(stride, (Polynomial){0})) {
+    if (polynomial_is_zero(stride)) {
         span->is_one_pass = false;
         return true;
     }
@@ -66,18 +61,14 @@ static bool widen(const Forecast *forecast, Span *span, const Path *step) {
     return true;
 }
 
-Span span_of(const Forecast *forecast, const FloatAccess *touch) {
-    const Path *path = touch->visit.path;
-    const Op *op = touch->visit.op;
+ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch) {
+    const OpPath *path = touch->visit.path;
     if (!touch->is_placed)
-        return (Span){0};
-    Span span = {path, address_along(path, touch->pointer).offset, .is_whole = true,
-                 .is_one_pass = true};
-    span.end = polynomial_add(span.start, 1,
-                              op->code == OP_COPY || op->code == OP_FILL
-                                  ? polynomial_of(op_operand(op, 2))
-                                  : polynomial_constant(type_size(touch->pointer->type->element)));
-    for (const Path *step = path; step; step = step->outer)
+        return (ByteSpan){0};
+    ByteSpan span = {path, address_along(path, touch->pointer).offset, .is_whole = true,
+                     .is_one_pass = true};
+    span.end = polynomial_add(span.start, 1, polynomial_of_bytes(touch->bytes));
+    for (const OpPath *step = path; step; step = step->outer)
         if (op_is_loop(step->op) && !widen(forecast, &span, step))
             span.is_whole = span.is_one_pass = false;
     span.is_known = is_path_foreseen(path) &&
@@ -91,27 +82,30 @@ Span span_of(const Forecast *forecast, const FloatAccess *touch) {
 
 static bool is_near(Polynomial x, Polynomial y) {
     Polynomial reach = polynomial_constant(WIDEST_STENCIL);
-    return is_at_least(reach, polynomial_subtract(x, y)) &&
-           is_at_least(reach, polynomial_subtract(y, x));
+    return polynomial_is_at_least(reach, polynomial_subtract(x, y)) &&
+           polynomial_is_at_least(reach, polynomial_subtract(y, x));
 }
 
-static bool has_fixed_length(const Span *span) { return is_at_least(span->end, span->start); }
+static bool has_fixed_length(const ByteSpan *span) {
+    return polynomial_is_at_least(span->end, span->start);
+}
 
-static bool can_join(const Span *x, const Span *y) {
+static bool can_join(const ByteSpan *x, const ByteSpan *y) {
     if (!y->is_known || x->path != y->path) // It may not be touched, so it must add nothing.
-        return y->is_known && is_at_least(y->start, x->start) && is_at_least(x->end, y->end);
+        return y->is_known && polynomial_is_at_least(y->start, x->start) &&
+               polynomial_is_at_least(x->end, y->end);
     if (has_fixed_length(x))
-        return is_at_least(x->end, y->start) && is_at_least(y->end, x->start);
+        return polynomial_is_at_least(x->end, y->start) && polynomial_is_at_least(y->end, x->start);
     return is_near(x->start, y->start) && is_near(x->end, y->end);
 }
 
-static bool is_better(const Span *x, const Span *y) {
+static bool is_better(const ByteSpan *x, const ByteSpan *y) {
     return x->is_known && (!y->is_known || (has_fixed_length(y) && !has_fixed_length(x)));
 }
 
-Span span_of_all(const Forecast *forecast, FloatAccessList touches) {
+ByteSpan span_of_all(const Forecast *forecast, FloatAccessList touches) {
     int count = touches.count < MOST_TOUCHES ? touches.count : MOST_TOUCHES;
-    Span *spans = NEW_ARRAY(forecast->context, Span, count), all = {0};
+    ByteSpan *spans = NEW_ARRAY(forecast->context, ByteSpan, count), all = {0};
     for (int i = 0; i < count; i++) {
         spans[i] = span_of(forecast, &touches.items[i]);
         if (is_better(&spans[i], &all))
@@ -120,8 +114,8 @@ Span span_of_all(const Forecast *forecast, FloatAccessList touches) {
     for (int i = 0; all.is_known && i < count; i++) {
         if (!can_join(&all, &spans[i]))
             continue;
-        all.start = is_at_least(all.start, spans[i].start) ? spans[i].start : all.start;
-        all.end = is_at_least(spans[i].end, all.end) ? spans[i].end : all.end;
+        all.start = polynomial_is_at_least(all.start, spans[i].start) ? spans[i].start : all.start;
+        all.end = polynomial_is_at_least(spans[i].end, all.end) ? spans[i].end : all.end;
         all.is_whole &= spans[i].is_whole;
         spans[i] = spans[--count];
         touches.count--;

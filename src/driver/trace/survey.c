@@ -5,7 +5,7 @@
 #include "driver/driver.h"
 #include "support/pointer_map.h"
 #include "support/spelling.h"
-#include "transform/trace/models.h"
+#include "transform/trace/sites.h"
 #include "transform/trace/store.h"
 
 #include <string.h>
@@ -18,7 +18,7 @@ typedef struct {
 
 // ---- Addresses ----
 
-static const char *constant_address(Context *context, const Site *site) {
+static const char *constant_address(Context *context, const TraceSite *site) {
     AddressStem stem = address_stem(context, site->address);
     return stem.is_indexed ? NULL : stem.text;
 }
@@ -28,7 +28,7 @@ static bool runs_with(const Op *op, const Op *other) {
 }
 
 // The store finds the repeats that depend on the run. `earlier` are of the same function.
-static void check_address(Context *context, const Site *site, SiteList earlier) {
+static void check_address(Context *context, const TraceSite *site, SiteList earlier) {
     const char *stem = address_stem(context, site->address).text;
     const char *address = constant_address(context, site);
     Location location = site->call->location;
@@ -80,7 +80,7 @@ static void survey_call(Survey *survey, const Op *call, const Value *pointer) {
         survey_callee(survey, call, *callee);
 }
 
-static void check_choice(Context *context, const Site *site) {
+static void check_choice(Context *context, const TraceSite *site) {
     check_site(context, site);
     if (site->kind == SITE_SAMPLE && type_holds_pointer(choice_type(site)))
         fail(context, site->call->location,
@@ -94,7 +94,7 @@ static void survey_function(Survey *survey, const Function *function) {
         return;
     SiteList own = {0};
     FOR_EACH_NESTED_OP (op, with_sites(survey->module, function)->body) {
-        Site site = site_of(op);
+        TraceSite site = site_of(op);
         if (site.kind != SITE_NONE) {
             check_choice(context, &site);
             check_address(context, &site, own);
@@ -114,13 +114,13 @@ SiteList survey_model(Module *module, Function *model) {
 
 // ---- Gradients ----
 
-static const char *describe_choice(Context *context, const Site *site) {
+static const char *describe_choice(Context *context, const TraceSite *site) {
     const char *stem = address_stem(context, site->address).text;
     return stem ? format(context, "the choice '%s'", stem) : "this choice";
 }
 
 void require_continuous(Context *context, SiteList sites) {
-    FOR_EACH (const Site, site, sites) {
+    FOR_EACH (const TraceSite, site, sites) {
         const Type *scalar = site->kind == SITE_SAMPLE ? sole_scalar(choice_type(site)) : NULL;
         if (site->kind != SITE_SAMPLE || (scalar && is_float(scalar)))
             continue;
@@ -135,7 +135,7 @@ void require_continuous(Context *context, SiteList sites) {
 // Whether a choice has this address.
 static bool check_chosen(Context *context, SiteList sites, const char *name) {
     bool is_found = false;
-    FOR_EACH (const Site, site, sites) {
+    FOR_EACH (const TraceSite, site, sites) {
         const char *stem = address_stem(context, site->address).text;
         if (site->kind != SITE_SAMPLE || !stem || strcmp(stem, name) != 0)
             continue;
@@ -148,7 +148,7 @@ static bool check_chosen(Context *context, SiteList sites, const char *name) {
 }
 
 static void require_known_stems(Context *context, SiteList sites, const char *name) {
-    FOR_EACH (const Site, site, sites)
+    FOR_EACH (const TraceSite, site, sites)
         if (site->kind == SITE_SAMPLE && type_holds_float(choice_type(site)) &&
             !address_stem(context, site->address).text)
             fail(context, site->call->location,
@@ -163,7 +163,7 @@ _Noreturn static void fail_unknown(Context *context, const Function *model, Site
     FOR_EACH (Value *const, argument, model->body->arguments)
         if ((*argument)->name)
             PUSH(context, known, (*argument)->name);
-    FOR_EACH (const Site, site, sites)
+    FOR_EACH (const TraceSite, site, sites)
         if (site->kind == SITE_SAMPLE && address_stem(context, site->address).text)
             PUSH(context, known, address_stem(context, site->address).text);
     fail(context, model->location, "--wrt: '%s' is neither a parameter of '%s' nor a choice%s",

@@ -5,7 +5,7 @@
 #include "adc/adc.h"
 #include "transform/trace/sites.h"
 
-typedef ARRAY(Site) SiteList;
+typedef ARRAY(TraceSite) SiteList;
 
 // The sites that the model may reach. Fails on one that no run could trace.
 SiteList survey_model(Module *module, Function *model);

@@ -4,8 +4,8 @@
 #include "driver/modes/wrapper.h"
 #include "driver/trace/survey.h"
 #include "opt/passes.h"
-#include "transform/trace/models.h"
-#include "transform/trace/probes.h"
+#include "transform/trace/sites.h"
+#include "transform/trace/store.h"
 #include "transform/trace/variant.h"
 
 #include <string.h>
@@ -114,7 +114,7 @@ static void store_unless_null(Builder *b, Value *pointer, Value *variable) {
 
 static Function *prepared(const Tracing *tracing, Function *function) {
     logic_prepared(tracing->logic, function);
-    drop_unused_addresses(function);
+    drop_unused_addresses(tracing->module->context, function);
     prepare_function(tracing->module, function, tracing->logic->level);
     return function;
 }

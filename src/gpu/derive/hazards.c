@@ -117,8 +117,7 @@ static bool may_see(const Variation *variation, const Op *op, Repetition repetit
     const PointsTo *points_to = variation_points_to(variation);
     if (op->code != OP_LOAD && op->code != OP_COPY && op->code != OP_ACCUMULATE)
         return false;
-    return bitset_intersects(pointees(points_to, op_read_pointer(op)),
-                             pointees(points_to, op_operand(repetition.store, 0))) &&
+    return may_point_alike(points_to, op_read_pointer(op), op_operand(repetition.store, 0)) &&
            ((repetition.axes & AXES_OF_GRID) || !barrier_separates(op, repetition.store));
 }
 
@@ -241,7 +240,7 @@ static bool is_unfit_checkpoint(const Activity *activity, const Op *op) {
 }
 
 static void check_op(const Activity *activity, const Op *op) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     if (op->code == OP_FETCH_ADD &&
         (is_active(activity, op_result(op)) || is_active(activity, op_operand(op, 1)) ||
          (is_float(op_result(op)->type) && points_to_active(activity, op_operand(op, 0)))))

@@ -4,7 +4,7 @@
 #include "gpu/derive/kernel.h"
 
 #include "analysis/loops/range.h"
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "ir/clone.h"
 #include "opt/motion.h"
 #include "opt/passes.h"

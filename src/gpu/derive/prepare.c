@@ -51,9 +51,8 @@ static bool inline_calls_once(Module *module, const Function *kernel, bool is_de
     bool changed = false;
     FOR_EACH (Op *const, call, calls) {
         Function *callee = op_callee(*call);
-        if (!callee || !callee->body || !call_matches_body(*call, callee) ||
-            (!is_derived &&
-             (callee->derivation != DERIVE_FROM_BODY || *stand_in_of(module, callee))))
+        if (!call_runs_body(*call) || (!is_derived && (callee->derivation != DERIVE_FROM_BODY ||
+                                                       *stand_in_of(module, callee))))
             continue;
         require_inlinable(module, *call, callee);
         inline_call(module, *call);

@@ -5,7 +5,7 @@
 #include "gpu/derive/kernel.h"
 
 #include "analysis/memory/alias.h"
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "ir/clone.h"
 #include "opt/motion.h"
 

@@ -22,10 +22,7 @@ static bool shares_memory(const Function *function) {
     return false;
 }
 
-static bool can_follow(const Op *call) {
-    const Function *callee = op_callee(call);
-    return callee && callee->body && !never_returns(callee) && call_matches_body(call, callee);
-}
+static bool can_follow(const Op *call) { return call_runs_body(call) && !op_is_exit(call); }
 
 static Function *start_copy(Copier *copier, Function *function) {
     Device *device = copier->state;

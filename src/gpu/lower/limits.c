@@ -114,7 +114,7 @@ static void check_call(const Checker *checker, const Op *call) {
                          "call the function by its name");
     if (callee->refusal)
         fail(context, callee->refusal->location, "%s", callee->refusal->message);
-    if (callee->body && call_matches_body(call, callee))
+    if (call_runs_body(call))
         return;
     const char *advice = "give adc the file that defines it";
     if (callee->body)

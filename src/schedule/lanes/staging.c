@@ -5,7 +5,7 @@
 #include "schedule/lanes/draft.h"
 
 #include "analysis/loops/polynomial.h"
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "opt/fold.h"
 #include "opt/motion.h"
 #include "transform/batch/widen.h"

@@ -14,15 +14,16 @@
 
 // In bytes.
 enum { LARGEST_FRAME = 256 << 10, LARGEST_RECURSIVE_FRAME = 1 << 10, SMALLEST_MOVED = 256 };
-// The source has room for one array of unknown length, unless each row was on a thread's own stack.
+// The source's stack had space for one array of unknown length, so the first stays, unless its rows
+// are larger than this: each of those may have been on the stack of another thread.
 enum { LARGEST_KEPT_ROW = 4 << 10 };
-enum { ARRAYS_IN_FRAME = 4 }; // Of unknown length, for each to take its share.
+enum { ARRAYS_IN_FRAME = 4 }; // Each array of unknown length may fill one such part of a frame.
 
 typedef struct {
     Module *module;
     Function *function;
     PointerMap *tapes; // By region.
-} Frame;
+} FrameShrinker;
 
 void drop_forgets(const Op *variable) {
     FOR_EACH_USE (use, op_result(variable))
@@ -30,21 +31,20 @@ void drop_forgets(const Op *variable) {
             op_erase(use->user);
 }
 
-// One that lasts as long as the region runs.
-static Value *tape_for(Frame *frame, Region *region) {
+// A tape that lasts as long as the region runs.
+static Value *tape_for(FrameShrinker *frame, Region *region) {
     Value *tape = pointer_map_find(frame->tapes, region);
     if (tape)
         return tape;
     Builder start = builder_before(frame->module, region->first);
-    tape = ir_typed(&start, OP_TAPE_CREATE, ir_type(&start, TYPE_TAPE), 0, NULL);
-    tape->name = "arrays";
     Builder end = builder_before(frame->module, region->last);
-    ir_op(&end, OP_TAPE_DESTROY, 1, &tape);
+    tape = ir_open_tape(&start, &end, "arrays");
     pointer_map_set(frame->module->context, &frame->tapes, region, tape);
     return tape;
 }
 
-// The outermost loop, or any op, around `op` that runs on its thread; else the op itself.
+// The outermost op around `op` that runs on the same thread, and that is a loop if `is_loop`. If
+// there is none, `op` itself.
 static Op *outermost(Op *op, bool is_loop) {
     Op *found = op;
     for (; op && !(op->flags & OP_THREADED); op = op_enclosing(op))
@@ -55,21 +55,20 @@ static Op *outermost(Op *op, bool is_loop) {
 static Value *take(Builder *b, Value *tape, const Type *pointer, Value *count) {
     count = ir_convert(b, count, ir_type(b, TYPE_SIZE));
     if (type_size(pointer->element) > 1)
-        return ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, count});
-    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE); // Untyped room is aligned for anything.
-    Value *room = take(b, tape, type_pointer(b->module->types, unit), count_for(b, count, unit));
-    return ir_convert(b, room, pointer);
+        return ir_take(b, tape, pointer->element, count);
+    const Type *unit = ir_type(b, TYPE_LONG_DOUBLE); // Untyped storage is aligned for anything.
+    return ir_convert(b, ir_take(b, tape, unit, count_for(b, count, unit)), pointer);
 }
 
 static int64_t element_size(const Op *op) { return type_size(op_result(op)->type->element); }
 
-static void move_variable(Frame *frame, Op *variable) {
+static void move_variable(FrameShrinker *frame, Op *variable) {
     Op *place = outermost(variable, true);
     Value *tape = tape_for(frame, place->parent);
     Builder b = builder_before(frame->module, place);
-    Value *room = take(&b, tape, op_result(variable)->type, ir_size(b.module, 1));
+    Value *storage = take(&b, tape, op_result(variable)->type, ir_size(b.module, 1));
     drop_forgets(variable);
-    op_replace(variable, room);
+    op_replace(variable, storage);
 }
 
 static int64_t total_size(OpList variables) {
@@ -79,7 +78,7 @@ static int64_t total_size(OpList variables) {
     return total;
 }
 
-static void move_variables(Frame *frame, OpList variables, int64_t limit) {
+static void move_variables(FrameShrinker *frame, OpList variables, int64_t limit) {
     int64_t total = total_size(variables);
     while (total > limit && variables.count) {
         Op **largest = variables.items;
@@ -93,9 +92,9 @@ static void move_variables(Frame *frame, OpList variables, int64_t limit) {
     }
 }
 
-//   double d_a[n];   =>   double room[n <= most ? n : 1], *d_a = n <= most ? room : take(n);
-static void move_if_long(Frame *frame, Op *array, int64_t most) {
-    Value *count = op_operand(array, 0), *room = op_result(array);
+//   double d_a[n];   =>   double local[n <= most ? n : 1], *d_a = n <= most ? local : take(n);
+static void move_if_long(FrameShrinker *frame, Op *array, int64_t most) {
+    Value *count = op_operand(array, 0), *storage = op_result(array);
     if (value_range(count).high <= (long double)most)
         return;
     bool outlives = may_outlive_region(frame->module->context, array);
@@ -108,15 +107,15 @@ static void move_if_long(Frame *frame, Op *array, int64_t most) {
     b = builder_after(frame->module, array);
     Op *branch = ir_if(&b, is_short);
     Builder otherwise = builder_within(&b, branch->regions[1]);
-    Value *taken = take(&otherwise, tape, room->type, count);
-    Value *chosen = ir_if_result(b.module, branch, ir_undefined(b.module, room->type), taken);
-    ir_replace_uses(room, chosen);
-    op_set_operand(branch->regions[0]->last, 0, room);
-    room->name = "room";
+    Value *taken = take(&otherwise, tape, storage->type, count);
+    Value *chosen = ir_if_result(b.module, branch, ir_undefined(b.module, storage->type), taken);
+    ir_replace_uses(storage, chosen);
+    op_set_operand(branch->regions[0]->last, 0, storage);
+    storage->name = "room";
 }
 
 // A copy of one of the user's functions keeps its own arrays.
-static OpList added_arrays(const Frame *frame, Opcode code) {
+static OpList added_arrays(const FrameShrinker *frame, Opcode code) {
     OpList arrays = {0};
     FOR_EACH_NESTED_OP (op, frame->function->body)
         if (op->code == code &&
@@ -126,7 +125,7 @@ static OpList added_arrays(const Frame *frame, Opcode code) {
 }
 
 void shrink_frame(Module *module, Function *function) {
-    Frame frame = {.module = module, .function = function};
+    FrameShrinker frame = {.module = module, .function = function};
     OpList variables = added_arrays(&frame, OP_VARIABLE);
     OpList arrays = added_arrays(&frame, OP_STACK_ARRAY);
     int kept = arrays.count && element_size(arrays.items[0]) <= LARGEST_KEPT_ROW;

@@ -21,12 +21,12 @@ enum { LONGEST_CYCLE = 8 }; // Of functions that call one another.
 typedef struct {
     Op *call;
     ValueList live; // What is made before it and used after it.
-} Site;
+} SelfCall;
 
 typedef struct {
     Module *module;
     Function *function;
-    ARRAY(Site) sites;
+    ARRAY(SelfCall) sites;
     ValueList tapes;    // The function's own, which all levels will share.
     OpList variables;   // Those that last through a call. They move into the record.
     const Type *record; // Of a level.
@@ -77,13 +77,13 @@ static void inline_partners(Module *module, Function *function) {
 // ---- Whether it can be done ----
 
 static bool leads_to_site(const Unwinding *unwinding, const Op *op) {
-    FOR_EACH (const Site, site, unwinding->sites)
+    FOR_EACH (const SelfCall, site, unwinding->sites)
         if (op_contains(op, site->call))
             return true;
     return false;
 }
 
-// No level may clear from it what another still needs.
+// All levels can share a tape unless one would clear what another still needs.
 static bool can_share_tape(const Value *tape) {
     bool is_cleared = false, lasts_through_call = false;
     for (const Use *use = tape->uses; use; use = use->next) {
@@ -104,7 +104,8 @@ static const Op *way_to_site(const Unwinding *unwinding, const Region *region) {
     return NULL;
 }
 
-// Gathers the memory that lasts through a call.
+// Whether each path through the region makes at most one of the calls. It also gathers the memory
+// that lasts through them.
 static bool is_linear(Unwinding *unwinding, const Region *region, int depth) {
     Context *context = unwinding->module->context;
     const Op *way = way_to_site(unwinding, region);
@@ -138,7 +139,7 @@ static bool find_sites(Unwinding *unwinding) {
         if (!fits_record(op))
             return false;
         if (op->code == OP_CALL && op_callee(op) == unwinding->function)
-            PUSH(unwinding->module->context, unwinding->sites, ((Site){.call = op}));
+            PUSH(unwinding->module->context, unwinding->sites, ((SelfCall){.call = op}));
     }
     return unwinding->sites.count > 0 && unwinding->sites.count <= MOST_SITES &&
            is_linear(unwinding, unwinding->function->body, 0);
@@ -147,7 +148,7 @@ static bool find_sites(Unwinding *unwinding) {
 // ---- The record ----
 
 static bool is_passed_on(const Unwinding *unwinding, const Value *argument) {
-    FOR_EACH (const Site, site, unwinding->sites)
+    FOR_EACH (const SelfCall, site, unwinding->sites)
         if (op_operand(site->call, 1 + argument->position) != argument)
             return false;
     return true;
@@ -170,7 +171,8 @@ static bool is_made_before(const Value *value, const Op *call) {
            op_ancestor_in(call, value->op->parent);
 }
 
-static void find_live_operands(Unwinding *unwinding, Site *site, const Op *op, PointerSet **seen) {
+static void find_live_operands(Unwinding *unwinding, SelfCall *site, const Op *op,
+                               PointerSet **seen) {
     Context *context = unwinding->module->context;
     for (int i = 0; i < op->operands.count; i++) {
         Value *value = op_operand(op, i);
@@ -180,9 +182,6 @@ static void find_live_operands(Unwinding *unwinding, Site *site, const Op *op, P
         PUSH(context, site->live, value);
         add_field(unwinding, value, value->type);
     }
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            find_live_operands(unwinding, site, inner, seen);
 }
 
 static void lay_out_record(Unwinding *unwinding) {
@@ -197,10 +196,10 @@ static void lay_out_record(Unwinding *unwinding) {
     FOR_EACH (Op *const, variable, unwinding->variables)
         add_field(unwinding, op_result(*variable), op_result(*variable)->type->element);
     ir_number(unwinding->function->body);
-    FOR_EACH (Site, site, unwinding->sites) {
+    FOR_EACH (SelfCall, site, unwinding->sites) {
         PointerSet *seen = NULL;
         for (const Op *way = site->call; way; way = op_enclosing(way))
-            for (const Op *op = way->next; op; op = op->next)
+            for (const Op *op = way->next; op; op = op_next_nested(op, way->parent))
                 find_live_operands(unwinding, site, op, &seen);
     }
 }
@@ -285,12 +284,12 @@ static void start_level(const Unwinding *unwinding, Builder *b, const Region *re
     }
 }
 
-static void resume_level(const Unwinding *unwinding, Builder *b, const Site *site, Value *level) {
+static void resume_level(const Unwinding *unwinding, Builder *b, const SelfCall *site,
+                         Value *level) {
     ValueMap map = enter_level(unwinding, b, level);
     FOR_EACH (Value *const, value, site->live) {
         Value *loaded = ir_load(b, cell_for(unwinding, b, level, *value));
-        loaded->name = (*value)->name;
-        value_map_set(&map, *value, loaded);
+        value_map_set(&map, *value, ir_named(loaded, (*value)->name));
     }
     FOR_EACH (Value *const, result, site->call->results)
         value_map_set(&map, *result, ir_load(b, unwinding->results.items[(*result)->position]));
@@ -306,12 +305,8 @@ static Value *new_level(const Unwinding *unwinding, Builder *b, Value *near, Val
     Builder then = builder_within(b, branch->regions[0]);
     Builder otherwise = builder_within(b, branch->regions[1]);
     Value *own = ir_index(&then, ir_decay(&then, near), depth);
-    Value *taken =
-        ir_typed(&otherwise, OP_TAPE_TAKE, type_pointer(b->module->types, unwinding->record), 2,
-                 (Value *[]){tape, ir_size(b->module, 1)});
-    Value *level = ir_if_result(b->module, branch, own, taken);
-    level->name = "level";
-    return level;
+    Value *taken = ir_take(&otherwise, tape, unwinding->record, ir_size(b->module, 1));
+    return ir_named(ir_if_result(b->module, branch, own, taken), "level");
 }
 
 static void go_down(const Unwinding *unwinding, Builder *b, Value *tape) {
@@ -339,7 +334,7 @@ static void go_up(const Unwinding *unwinding, Builder *b) {
     Builder body = builder_within(b, loop->regions[0]);
     Value *level = ir_load(&body, unwinding->caller);
     loop_set_condition(loop, ir_compare_with_zero(&body, OP_NE, level));
-    Builder rest = builder_within(b, ir_if(&body, loop_condition(loop))->regions[0]);
+    Builder rest = builder_if(&body, loop_condition(loop));
     Builder end = rest;
     for (int i = 0; i < unwinding->sites.count - 1; i++) {
         Value *site = ir_load(&rest, ir_field(&rest, level, unwinding->site_field));
@@ -371,7 +366,7 @@ static void add_arguments(Unwinding *unwinding, Builder *b) {
     }
 }
 
-// Adds the shared ones, and gives one more for the records.
+// Creates the tapes that all levels share, and returns one more, for the records.
 static Value *add_tapes(Unwinding *unwinding, Builder *b, ValueList *tapes) {
     FOR_EACH (Value *const, tape, unwinding->tapes) {
         FOR_EACH_USE (use, *tape)
@@ -379,8 +374,7 @@ static Value *add_tapes(Unwinding *unwinding, Builder *b, ValueList *tapes) {
                 op_erase(use->user);
         PUSH(b->module->context, *tapes, op_result(clone_op(b, (*tape)->op, &unwinding->shared)));
     }
-    Value *levels = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
-    levels->name = "levels";
+    Value *levels = ir_new_tape(b, "levels");
     PUSH(b->module->context, *tapes, levels);
     return levels;
 }
@@ -388,7 +382,7 @@ static Value *add_tapes(Unwinding *unwinding, Builder *b, ValueList *tapes) {
 bool recursion_to_loops(Module *module, Function *function) {
     Context *context = module->context;
     Unwinding unwinding = {module, function, .shared = {.context = context}};
-    if (function->signature) // The user's own are as they were.
+    if (function->signature) // The user's own functions stay as they are.
         return false;
     inline_partners(module, function);
     if (!find_sites(&unwinding))

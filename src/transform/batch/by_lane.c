@@ -36,7 +36,7 @@ static Value *extract(Builder *b, Value *lanes, const Lane *lane) {
 }
 
 static Value *number_of(Builder *b, const Lane *lane) {
-    return lane->counter ? lane->counter : ir_integer(b->module, ir_type(b, TYPE_INT), lane->index);
+    return lane->counter ? lane->counter : ir_int(b, lane->index);
 }
 
 // Whether a scalar copy of the op costs less than taking a lane of its result.
@@ -56,7 +56,7 @@ static Value *recompute(Widener *w, Builder *b, Value *value, const Lane *lane, 
     if (value_map_find(w->copies, value))
         return ir_index(b, value_map_find(w->copies, value), number_of(b, lane));
     const Type *type = type_in_lane(w->shape, value);
-    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    const Op *op = value->op;
     if (!op || depth == 0 || !is_address_arithmetic(op))
         return folded_convert(b, extract(b, value_map_get(w->values, value), lane), type);
     Value *first = recompute(w, b, op_operand(op, 0), lane, depth - !is_pointer(type));
@@ -74,13 +74,15 @@ Value *value_in_lane(Widener *w, Builder *b, Value *value, const Lane *lane) {
 
 // ---- One lane's ops ----
 
-static void map_operands(Widener *w, Builder *b, const Op *root, const Op *op, const Lane *lane,
-                         ValueMap *map) {
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *operand = op_operand(op, i);
-        if (!ir_is_constant(operand) && !ir_is_defined_within(operand, root) &&
-            !value_map_find(map, operand))
-            value_map_set(map, operand, value_in_lane(w, b, operand, lane));
+// Maps the values that the op, or one within it, takes from outside it.
+static void map_operands(Widener *w, Builder *b, const Op *root, const Lane *lane, ValueMap *map) {
+    FOR_EACH_OP_FROM (op, root) {
+        for (int i = 0; i < op->operands.count; i++) {
+            Value *operand = op_operand(op, i);
+            if (!ir_is_constant(operand) && !ir_is_defined_within(operand, root) &&
+                !value_map_find(map, operand))
+                value_map_set(map, operand, value_in_lane(w, b, operand, lane));
+        }
     }
 }
 
@@ -96,7 +98,7 @@ static const Op *partner_of(const Op *op) {
     return NULL;
 }
 
-// Those of the op, and then that of its partner.
+// The op's results, followed by its partner's.
 static ValueList results_of(Context *context, const Op *op) {
     ValueList results = {0};
     FOR_EACH (Value *const, result, op->results)
@@ -108,10 +110,7 @@ static ValueList results_of(Context *context, const Op *op) {
 
 static ValueList copy_for_lane(Widener *w, Builder *b, const Op *op, const Lane *lane) {
     ValueMap map = {.context = w->values->context};
-    map_operands(w, b, op, op, lane, &map);
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_NESTED_OP (inner, op->regions[i])
-            map_operands(w, b, op, inner, lane, &map);
+    map_operands(w, b, op, lane, &map);
     if (runs_in_turn(op))
         return clone_region_ops(b, op->regions[0], &map);
     clone_op(b, op, &map);
@@ -154,9 +153,7 @@ static void run_unrolled(Widener *w, const Op *op) {
 
 static void run_in_loop(Widener *w, const Op *op) {
     Builder *b = &w->b;
-    const Type *type = ir_type(b, TYPE_INT);
-    Op *loop =
-        ir_for(b, ir_zero(b->module, type), ir_integer(b->module, type, w->shape->width), "lane");
+    Op *loop = ir_for(b, ir_int(b, 0), ir_int(b, w->shape->width), "lane");
     Builder before = builder_before(b->module, loop), body = builder_within(b, loop->regions[0]);
     Lane lane = {0, loop_counter(loop), &before, &(ValueMap){.context = w->values->context}};
     ValueList results = run_if_live(w, &body, op, &lane);

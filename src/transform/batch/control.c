@@ -28,7 +28,7 @@ static ValueList widen_arm(Widener *w, const Op *op, int arm) {
     ValueList yielded = {0};
     widen_ops(w, op->regions[arm]);
     FOR_EACH (Value *const, result, op->results) {
-        Value *value = op_operand(op->regions[arm]->last, (*result)->position);
+        Value *value = op_yielded(op, arm, (*result)->position);
         PUSH(w->values->context, yielded, counterpart_like(w, value, *result));
     }
     return yielded;
@@ -131,7 +131,7 @@ static void widen_general_loop(Widener *w, const Op *op) {
     loop_set_condition(loop, ir_reduce(&body.b, running));
 }
 
-// The lane that compares with every other as `order` says.
+// The greatest of the lanes for OP_GT, or the least for OP_LT.
 static Value *extreme_lane(Builder *b, Value *lanes, Opcode order) {
     Value *best = folded_lane(b, lanes, 0);
     for (int i = 1; i < lane_count(lanes->type); i++) {
@@ -218,9 +218,10 @@ void widen_control(Widener *w, const Op *op) {
         widen_call(w, op);
     else if (op->code == OP_LOOP)
         widen_general_loop(w, op);
+    else if (op->code == OP_FOR && is_varying(w->shape, loop_counter(op)))
+        widen_separate_counts(w, op);
     else if (op->code == OP_FOR)
-        (is_varying(w->shape, loop_counter(op)) ? widen_separate_counts : widen_shared_count)(w,
-                                                                                              op);
+        widen_shared_count(w, op);
     else if (runs_in_turn(op))
         run_by_lane(w, op);
     else

@@ -58,13 +58,9 @@ static void set_type(CellClass *cell, const Type *type) {
     cell->type = type;
 }
 
+// The region's own arguments come from outside it.
 static bool is_inside(const Shape *shape, const Value *value) {
-    if (value->kind == VALUE_ARGUMENT && value->region == shape->region)
-        return false;
-    const Region *region = ir_region_of(value);
-    while (region && region != shape->region)
-        region = region->owner ? region->owner->parent : NULL;
-    return region != NULL;
+    return op_ancestor_in(ir_defining_op(value), shape->region);
 }
 
 // A null or undefined pointer fits any cell, and so gets a new one each time.
@@ -131,18 +127,21 @@ static bool expose(const Shape *shape, const Value *value) {
     return cell_of(shape, value)->is_exposed = true;
 }
 
-static void expose_all(const Shape *shape, const Op *op) {
+// Returns whether that changed a cell.
+static bool expose_all(const Shape *shape, const Op *op) {
+    bool changed = false;
     for (int i = 0; i < op->operands.count; i++)
-        expose(shape, op_operand(op, i));
+        changed |= expose(shape, op_operand(op, i));
     FOR_EACH (Value *const, result, op->results)
-        expose(shape, *result);
+        changed |= expose(shape, *result);
+    return changed;
 }
 
 static void join_control(const Shape *shape, const Op *op) {
     FOR_EACH (Value *const, result, op->results) {
         int position = (*result)->position;
         for (int i = 0; i < op->region_count; i++)
-            join_values(shape, *result, op_operand(op->regions[i]->last, position));
+            join_values(shape, *result, op_yielded(op, i, position));
         if (op_is_loop(op)) {
             join_values(shape, *result, loop_carried(op, position).initial);
             join_values(shape, *result, loop_carried(op, position).argument);
@@ -209,13 +208,6 @@ bool holds_lanes(const Shape *shape, const Value *pointer) {
     return is_interleaved(shape, pointer) && cell_of(shape, pointer)->is_varying;
 }
 
-static bool has_uniform_operands(const Shape *shape, const Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        if (is_varying(shape, op_operand(op, i)))
-            return false;
-    return true;
-}
-
 static bool clears_whole_elements(const Shape *shape, const Op *fill) {
     const Type *element = cell_of(shape, op_operand(fill, 0))->type;
     return element && type_size(element) > 0 && ir_is_integer(op_operand(fill, 1), 0) &&
@@ -224,13 +216,13 @@ static bool clears_whole_elements(const Shape *shape, const Op *fill) {
 
 // Whether doing the op once to interleaved memory does it for every lane.
 static bool ignores_layout(const Shape *shape, const Op *op) {
-    bool is_shared = has_uniform_operands(shape, op) && !is_masked(shape, op);
+    bool is_shared = !has_operand_in(&shape->varying, op) && !is_masked(shape, op);
     switch (op->code) {
     case OP_VARIABLE:
     case OP_FORGET:
         return true;
     case OP_TAPE_TAKE:
-        return has_uniform_operands(shape, op);
+        return !has_operand_in(&shape->varying, op);
     case OP_MALLOC:
     case OP_CALLOC:
     case OP_FREE:
@@ -253,7 +245,7 @@ static bool update_access(const Shape *shape, const Op *op, const Value *accesse
     CellClass *cell = cell_of(shape, pointer);
     if (op->code == OP_LOAD || cell->is_varying)
         return false;
-    return cell->is_varying = is_masked(shape, op) || !has_uniform_operands(shape, op);
+    return cell->is_varying = is_masked(shape, op) || has_operand_in(&shape->varying, op);
 }
 
 static bool update_member(const Shape *shape, const Op *op) {
@@ -279,12 +271,7 @@ bool update_cells(Shape *shape, const Op *op) {
         return update_member(shape, op);
     if (ignores_layout(shape, op))
         return op->code == OP_FILL && update_fill(shape, op);
-    bool changed = false;
-    for (int i = 0; i < op->operands.count; i++)
-        changed |= expose(shape, op_operand(op, i));
-    FOR_EACH (Value *const, result, op->results)
-        changed |= expose(shape, *result);
-    return changed;
+    return expose_all(shape, op);
 }
 
 // ---- Layout ----

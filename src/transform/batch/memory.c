@@ -16,20 +16,23 @@ bool is_contiguous(const Shape *shape, const Value *lane_number, const Value *po
         return false;
     Address address = address_of(pointer);
     Polynomial rest, stride = polynomial_split(address.offset, lane_number, &rest);
-    for (int i = 0; i < rest.term_count; i++)
-        for (int k = 0; k < rest.terms[i].degree; k++)
-            if (is_varying(shape, rest.terms[i].factors[k]))
-                return false;
+    FOR_EACH_FACTOR (factor, rest)
+        if (is_varying(shape, *factor))
+            return false;
     return !is_varying(shape, address.base) && !rest.is_unknown &&
            polynomial_equal(stride, polynomial_constant(type_size(element)));
+}
+
+// One load serves all lanes: it is of a vector, or of a scalar that they share.
+static void load_once(Widener *w, const Op *op, Value *pointer) {
+    Value *loaded = ir_load(&w->b, pointer), *result = op_result(op);
+    set_counterpart(w, result, ir_convert(&w->b, loaded, counterpart_type(w, result)));
 }
 
 static void access_vector(Widener *w, const Op *op, Value *pointer) {
     Builder *b = &w->b;
     if (op->code == OP_LOAD) {
-        Value *loaded = ir_load(b, pointer);
-        set_counterpart(w, op_result(op),
-                        ir_convert(b, loaded, counterpart_type(w, op_result(op))));
+        load_once(w, op, pointer);
         return;
     }
     Value *lanes = folded_convert(b, lanes_of(w, op_operand(op, 1)), pointer->type->element);
@@ -43,9 +46,7 @@ static void access_vector(Widener *w, const Op *op, Value *pointer) {
 static void access_scalar(Widener *w, const Op *op, Value *pointer) {
     Builder *b = &w->b;
     if (op->code == OP_LOAD) {
-        Value *loaded = ir_load(b, pointer);
-        set_counterpart(w, op_result(op),
-                        ir_convert(b, loaded, counterpart_type(w, op_result(op))));
+        load_once(w, op, pointer);
     } else if (is_interleaved(w->shape, op_operand(op, 0))) {
         Value *stored =
             folded_convert(b, uniform_value(w, op_operand(op, 1)), pointer->type->element);
@@ -58,7 +59,8 @@ static void access_scalar(Widener *w, const Op *op, Value *pointer) {
     }
 }
 
-// Null if there is no mask.
+// The address in each live lane, and that of a spare variable in the others. Null if there is no
+// mask.
 static Value *safe_addresses(Widener *w, Value *pointer) {
     if (!w->mask)
         return NULL;
@@ -77,8 +79,8 @@ static Value *address_in_lane(Widener *w, Value *pointer, Value *safe, int index
     const Type *type = address->type->element;
     if (!is_lanes(type))
         return address;
-    address = ir_convert(b, address, type_pointer(b->module->types, type->element));
-    return ir_index(b, address, ir_integer(b->module, ir_type(b, TYPE_INT), index));
+    address = ir_cast_pointer(b, address, type->element);
+    return ir_index(b, address, ir_int(b, index));
 }
 
 static void access_each(Widener *w, const Op *op) {
@@ -150,7 +152,7 @@ static void copy_variable_for_each(Widener *w, const Value *variable) {
     value_map_set(w->copies, variable, first);
     ValueList addresses = {0};
     for (int i = 0; i < w->shape->width; i++) {
-        Value *copy = ir_index(b, first, ir_integer(b->module, ir_type(b, TYPE_INT), i));
+        Value *copy = ir_index(b, first, ir_int(b, i));
         PUSH(b->module->context, addresses, ir_convert(b, copy, ir_type(b, TYPE_SIZE)));
     }
     set_counterpart(w, variable, ir_pack(b, addresses));
@@ -164,27 +166,17 @@ static const Value *block_of(const Op *op) {
 }
 
 void widen_memory(Widener *w, const Op *op) {
-    switch (op->code) {
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_ACCUMULATE:
+    bool has_bytes = op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_FILL;
+    if (op->code == OP_FORGET)
+        return;
+    if (op_is_scalar_access(op))
         widen_access(w, op);
-        break;
-    case OP_FORGET:
-        break;
-    case OP_TAPE_CREATE:
-    case OP_TAPE_CLEAR:
-    case OP_TAPE_DESTROY:
+    else if (op->code == OP_TAPE_CREATE || op->code == OP_TAPE_CLEAR || op->code == OP_TAPE_DESTROY)
         copy_once(w, op, NULL);
-        break;
-    default: {
-        bool has_bytes = op->code == OP_MALLOC || op->code == OP_CALLOC || op->code == OP_FILL;
-        if (is_interleaved(w->shape, block_of(op)))
-            copy_once(w, op, has_bytes ? block_of(op) : NULL);
-        else if (op->code == OP_VARIABLE)
-            copy_variable_for_each(w, op_result(op));
-        else
-            run_by_lane(w, op);
-    }
-    }
+    else if (is_interleaved(w->shape, block_of(op)))
+        copy_once(w, op, has_bytes ? block_of(op) : NULL);
+    else if (op->code == OP_VARIABLE)
+        copy_variable_for_each(w, op_result(op));
+    else
+        run_by_lane(w, op);
 }

@@ -2,10 +2,8 @@
 //
 // An item *owns* what it allocates and what its own pointers point to. The rest is *shared*:
 // globals, the memory of uniform pointers, and whatever is reached through a stored pointer.
-#include "transform/batch/order.h"
 
 #include "analysis/loops/polynomial.h"
-#include "analysis/memory/alias.h"
 #include "analysis/memory/points_to.h"
 #include "transform/batch/spread.h"
 
@@ -23,8 +21,8 @@ static const Value *written_pointer(const Op *op) {
     return op_freed_block(op) ? op_freed_block(op) : op_written_pointer(op);
 }
 
-static bool may_point_into(const Orderer *orderer, const Value *pointer, const BitSet *objects) {
-    return pointer && bitset_intersects(pointees(orderer->points_to, pointer), objects);
+static bool may_reach(const Orderer *orderer, const Value *pointer, const BitSet *objects) {
+    return pointer && may_point_into(orderer->points_to, pointer, objects);
 }
 
 static void classify_objects(Orderer *orderer, const BitSet *uniform) {
@@ -53,7 +51,7 @@ static bool is_same_address(const Value *first, const Value *second) {
 static bool adds_to(const Value *value, const Value *pointer, int depth) {
     if (ir_is_constant(value) || depth == 0)
         return false;
-    const Op *op = value->kind == VALUE_RESULT ? value->op : value->region->owner;
+    const Op *op = ir_defining_op(value);
     if (!op || op_is_loop(op))
         return op && (value->kind == VALUE_RESULT || value->position >= loop_first_argument(op));
     if (op->code == OP_LOAD)
@@ -68,7 +66,7 @@ static bool adds_to(const Value *value, const Value *pointer, int depth) {
 // The operand of the stored sum that is the old value, or -1 if this is no plain `+=`.
 static int old_value_position(const Op *store) {
     const Value *sum = op_operand(store, 1);
-    const Op *op = sum->kind == VALUE_RESULT ? sum->op : NULL;
+    const Op *op = sum->op;
     if (!op || !ir_has_one_use(sum) || (op->code != OP_ADD && op->code != OP_SUB))
         return -1;
     for (int i = 0; i < (op->code == OP_ADD ? 2 : 1); i++) {
@@ -86,14 +84,13 @@ static int old_value_position(const Op *store) {
 
 _Noreturn static void fail_at_write(const Orderer *orderer, const Op *op, const BitSet *objects) {
     const Value *argument = object_at(orderer->points_to, bitset_next(objects, 0))->argument;
-    report(orderer->context, SEVERITY_ERROR, op->location,
-           "every item would write through '%s', which is uniform", argument->name);
-    report_inlined_calls(orderer->context, op->location);
-    report(
-        orderer->context, SEVERITY_NOTE, op->location,
-        "only '+=' can be summed over the items; leave '%s' out of --uniform to give each its own",
-        argument->name);
-    context_unwind(orderer->context);
+    const char *message = format(
+        orderer->context, "every item would write through '%s', which is uniform", argument->name);
+    fail_with_advice(orderer->context, op->location, message,
+                     format(orderer->context,
+                            "only '+=' can be summed over the items; leave '%s' out of --uniform "
+                            "to give each its own",
+                            argument->name));
 }
 
 static void check_write(Orderer *orderer, const Op *op) {
@@ -102,13 +99,12 @@ static void check_write(Orderer *orderer, const Op *op) {
     const BitSet *objects = pointer ? pointees(orderer->points_to, pointer) : NULL;
     if (!objects || bitset_is_empty(objects) || !bitset_is_subset(objects, &orderer->uniform))
         return;
-    if (op->code != OP_ACCUMULATE &&
-        (op->code != OP_STORE || !adds_to(op_operand(op, 1), pointer, DEEPEST)))
-        fail_at_write(orderer, op, objects);
     if (op->code == OP_ACCUMULATE) {
         bitset_add(orderer->context, &orderer->sums, op->index);
         return;
     }
+    if (op->code != OP_STORE || !adds_to(op_operand(op, 1), pointer, DEEPEST))
+        fail_at_write(orderer, op, objects);
     bool is_summable = !op->flags && (orderer->sums_integers || is_float(op_operand(op, 1)->type));
     int position = is_summable ? old_value_position(op) : -1;
     if (position < 0 || orderer->program->owners[op->index] != orderer->program->entry)
@@ -140,7 +136,8 @@ static bool is_opaque(const Op *op) {
     return op->code == OP_CALL && !defined_callee(op) && !op_is_exit(op);
 }
 
-// A sum that something reads on the way is an effect like any other.
+// Whether the order of the items can be observed. It can through a sum, if the item also reads
+// that.
 static bool find_effects(const Orderer *orderer) {
     BitSet summed = {0}, read = {0};
     FOR_EACH (Op *const, item, orderer->program->ops) {
@@ -152,7 +149,7 @@ static bool find_effects(const Orderer *orderer) {
             continue;
         }
         if (is_opaque(op) || (op->flags & OP_VOLATILE) ||
-            may_point_into(orderer, written, &orderer->shared))
+            may_reach(orderer, written, &orderer->shared))
             return true;
         if (op_loaded_pointer(op))
             bitset_unite(orderer->context, &read,
@@ -170,8 +167,8 @@ static bool is_ordered(const Orderer *orderer, const Op *op) {
         return !defined_callee(op) ||
                bitset_has(&orderer->ordered, function_index(defined_callee(op)));
     return (op->flags & OP_VOLATILE) || op->code == OP_FAIL ||
-           may_point_into(orderer, written_pointer(op), &orderer->shared) ||
-           may_point_into(orderer, op_loaded_pointer(op), &orderer->shared);
+           may_reach(orderer, written_pointer(op), &orderer->shared) ||
+           may_reach(orderer, op_loaded_pointer(op), &orderer->shared);
 }
 
 static void find_ordered_functions(Orderer *orderer) {
@@ -283,12 +280,11 @@ ItemOrder order_item(Logic *logic, Function *item, const BitSet *uniform) {
 // ---- Threads ----
 
 _Noreturn static void fail_unordered(const Orderer *orderer, const Op *op, const char *what) {
-    report(orderer->context, SEVERITY_ERROR, op->location,
-           "this %s memory that --uniform shares, and on a GPU the items have no order", what);
-    report_inlined_calls(orderer->context, op->location);
-    report(orderer->context, SEVERITY_NOTE, op->location,
-           "an item may only add to it, as in '*sum += term' with both of one type");
-    context_unwind(orderer->context);
+    const char *message =
+        format(orderer->context,
+               "this %s memory that --uniform shares, and on a GPU the items have no order", what);
+    fail_with_advice(orderer->context, op->location, message,
+                     "an item may only add to it, as in '*sum += term' with both of one type");
 }
 
 static void check_read(const Orderer *orderer, const Op *read) {
@@ -296,8 +292,8 @@ static void check_read(const Orderer *orderer, const Op *read) {
         const Op *sum = orderer->program->ops.items[index];
         if (sum->code != OP_LOAD &&
             (read->code != OP_LOAD || op_result(read)->type == op_operand(sum, 1)->type) &&
-            may_point_into(orderer, op_loaded_pointer(read),
-                           pointees(orderer->points_to, op_operand(sum, 0))))
+            may_reach(orderer, op_loaded_pointer(read),
+                      pointees(orderer->points_to, op_operand(sum, 0))))
             fail_unordered(orderer, read, "may read a sum in");
     }
 }
@@ -308,7 +304,7 @@ static void share_stored_sums(Orderer *orderer) {
         bool adds = (*op)->code == OP_ACCUMULATE ||
                     ((*op)->code == OP_STORE && !(*op)->flags &&
                      is_float(op_operand(*op, 1)->type) && old_value_position(*op) >= 0);
-        if (adds && may_point_into(orderer, op_operand(*op, 0), &orderer->shared))
+        if (adds && may_reach(orderer, op_operand(*op, 0), &orderer->shared))
             bitset_add(orderer->context, &orderer->sums, (*op)->index);
     }
 }
@@ -318,14 +314,14 @@ BitSet share_item(Module *module, Function *item, const BitSet *uniform) {
     find_sums(&orderer, module, item, uniform);
     FOR_EACH (Op *const, op, orderer.program->ops) // An atomic suits an item's own memory too.
         if ((*op)->code == OP_ACCUMULATE &&
-            may_point_into(&orderer, op_operand(*op, 0), &orderer.uniform))
+            may_reach(&orderer, op_operand(*op, 0), &orderer.uniform))
             bitset_add(module->context, &orderer.sums, (*op)->index);
     FOR_EACH (Op *const, op, orderer.program->ops) {
         if (bitset_has(&orderer.sums, (*op)->index))
             continue;
-        if (may_point_into(&orderer, written_pointer(*op), &orderer.uniform))
+        if (may_reach(&orderer, written_pointer(*op), &orderer.uniform))
             fail_unordered(&orderer, *op, "may write");
-        if (may_point_into(&orderer, op_loaded_pointer(*op), &orderer.uniform))
+        if (may_reach(&orderer, op_loaded_pointer(*op), &orderer.uniform))
             check_read(&orderer, *op);
     }
     share_stored_sums(&orderer);

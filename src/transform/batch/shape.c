@@ -2,7 +2,7 @@
 #include "transform/batch/shape.h"
 
 bool is_varying(const Shape *shape, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&shape->varying, value->index);
+    return value_set_has(&shape->varying, value);
 }
 
 bool is_masked(const Shape *shape, const Op *op) { return bitset_has(&shape->masked, op->index); }
@@ -22,13 +22,6 @@ static bool mark(Shape *shape, const Value *value, bool varies) {
     return varies && bitset_add(shape->module->context, &shape->varying, value->index);
 }
 
-static bool has_varying_operand(const Shape *shape, const Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        if (is_varying(shape, op_operand(op, i)))
-            return true;
-    return false;
-}
-
 static bool result_varies(const Shape *shape, const Value *result) {
     const Op *op = result->op;
     if (op_is_allocation(op))
@@ -38,14 +31,13 @@ static bool result_varies(const Shape *shape, const Value *result) {
     case OP_LOAD_BITS:
         return true;
     case OP_IF:
-        return diverges(shape, op) ||
-               is_varying(shape, op_operand(op->regions[0]->last, result->position)) ||
-               is_varying(shape, op_operand(op->regions[1]->last, result->position));
+        return diverges(shape, op) || is_varying(shape, op_yielded(op, 0, result->position)) ||
+               is_varying(shape, op_yielded(op, 1, result->position));
     case OP_LOAD:
-        return (op->flags & OP_VOLATILE) || has_varying_operand(shape, op) ||
+        return (op->flags & OP_VOLATILE) || has_operand_in(&shape->varying, op) ||
                holds_lanes(shape, op_operand(op, 0));
     default:
-        return has_varying_operand(shape, op);
+        return has_operand_in(&shape->varying, op);
     }
 }
 

@@ -7,8 +7,7 @@
 #ifndef ADC_TRANSFORM_BATCH_SHAPE_H
 #define ADC_TRANSFORM_BATCH_SHAPE_H
 
-#include "ir/ir.h"
-#include "support/bitset.h"
+#include "analysis/program.h"
 
 typedef struct CellClass CellClass;
 
@@ -22,7 +21,7 @@ typedef struct {
     CellClass **cells; // What each pointer points to.
 } Shape;
 
-// Numbers `function`, which holds the region. `varying` lists the arguments that are.
+// Numbers `function`, which holds the region. `varying` lists the varying arguments.
 Shape *find_shape(Module *module, Function *function, const Region *region, int width,
                   ValueList varying, bool is_masked);
 

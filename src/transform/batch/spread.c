@@ -78,13 +78,8 @@ void widen_spread(Spread *spread) {
     Module *module = spread->logic->module;
     ValueMap values = {.context = module->context}, copies = {.context = module->context};
     Value *lane = loop_counter(spread->lanes);
-    Widener w = {spread->logic,
-                 spread_shape(spread),
-                 builder_before(module, spread->lanes),
-                 NULL,
-                 &values,
-                 &copies,
-                 lane};
+    Builder ahead = builder_before(module, spread->lanes);
+    Widener w = {spread->logic, spread_shape(spread), ahead, &values, &copies, .lane_number = lane};
     ValueList numbers = {0};
     for (int i = 0; i < spread->width; i++)
         PUSH(module->context, numbers, ir_integer(module, lane->type, i));

@@ -4,16 +4,10 @@
 bool can_batch_call(Logic *logic, const Op *call) {
     enum { MOST_ARGUMENTS = 64 };
     Function *callee = op_callee(call);
-    if (!callee || !callee->body || never_returns(callee) || !call_matches_body(call, callee) ||
-        call->operands.count > MOST_ARGUMENTS ||
+    if (!call_runs_body(call) || never_returns(callee) || call->operands.count > MOST_ARGUMENTS ||
         (callee->signature && callee->signature->is_variadic))
         return false;
     return !calls_itself(logic->module, callee) && !widening_obstacle(callee->body);
-}
-
-static const Type *lanes_for(const Module *module, const Type *type, int width) {
-    TypeTable *types = module->types;
-    return type_lanes(types, is_pointer(type) ? type_basic(types, TYPE_SIZE) : type, width);
 }
 
 static bool argument_varies(BatchKey key, const Value *argument) {
@@ -55,13 +49,9 @@ static void define_batched(Logic *logic, BatchKey key, Function *variant) {
         if (argument_varies(key, *argument))
             PUSH(context, varying, *argument);
     }
-    Widener w = {logic,
-                 find_shape(module, key.function, source, key.width, varying, key.is_masked),
-                 builder_at_end(module, variant->body),
-                 key.is_masked ? LAST(variant->body->arguments) : NULL,
-                 &values,
-                 &copies,
-                 NULL};
+    Shape *shape = find_shape(module, key.function, source, key.width, varying, key.is_masked);
+    Widener w = {logic,   shape,   builder_at_end(module, variant->body),
+                 &values, &copies, .mask = key.is_masked ? LAST(variant->body->arguments) : NULL};
     widen_ops(&w, source);
     for (int i = 0; i < source->last->operands.count; i++)
         PUSH(context, results, lanes_of(&w, op_operand(source->last, i)));

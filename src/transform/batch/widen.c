@@ -12,9 +12,13 @@
 
 // ---- Counterparts ----
 
+const Type *lanes_for(const Module *module, const Type *type, int width) {
+    TypeTable *types = module->types;
+    return type_lanes(types, is_pointer(type) ? type_basic(types, TYPE_SIZE) : type, width);
+}
+
 const Type *lanes_type_for(const Widener *w, const Type *type) {
-    return type_lanes(w->b.module->types, is_pointer(type) ? ir_type(&w->b, TYPE_SIZE) : type,
-                      w->shape->width);
+    return lanes_for(w->b.module, type, w->shape->width);
 }
 
 const Type *counterpart_type(const Widener *w, const Value *value) {
@@ -23,9 +27,7 @@ const Type *counterpart_type(const Widener *w, const Value *value) {
 }
 
 void set_counterpart(Widener *w, const Value *value, Value *counterpart) {
-    if (!ir_is_constant(counterpart) && !counterpart->name)
-        counterpart->name = value->name;
-    value_map_set(w->values, value, counterpart);
+    value_map_set(w->values, value, ir_named(counterpart, value->name));
 }
 
 Value *uniform_value(Widener *w, Value *value) { return value_map_get(w->values, value); }
@@ -110,7 +112,7 @@ static bool may_overflow(const Op *op) {
 static bool is_tame(const Widener *w, const Value *value, const Op *user, int depth) {
     if (value->kind == VALUE_FLOAT)
         return isfinite(value->real);
-    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    const Op *op = value->op;
     if (!op || op->parent != user->parent || !is_varying(w->shape, value) ||
         op_class(op) > CLASS_COMPLEX || !is_float(value->type))
         return false;
@@ -150,8 +152,7 @@ static Value *extremum(Widener *w, const Op *op) {
 }
 
 static Value *widen_operator(Widener *w, const Op *op) {
-    ValueMap operands = {.context = w->values->context};
-    Op *copy = clone_op(&w->b, op, &operands);
+    Op *copy = duplicate_op(&w->b, op);
     Widener before = *w;
     before.b.next = copy;
     for (int i = 0; i < op->operands.count; i++) {
@@ -214,10 +215,6 @@ void widen_ops(Widener *w, const Region *region) {
 
 // ---- What cannot be widened ----
 
-static bool is_within(const Op *op, const Region *region) {
-    return op_ancestor_in(op, region) != NULL;
-}
-
 // All lanes share a tape, so one may empty it only where no other can be holding a part.
 static bool empties_tape_safely(const Op *op, const Region *root) {
     const Value *tape = op_operand(op, 0);
@@ -225,7 +222,8 @@ static bool empties_tape_safely(const Op *op, const Region *root) {
         return false;
     FOR_EACH_USE (use, tape) {
         const Op *user = use->user;
-        if (user->code != OP_TAPE_DESTROY && is_within(user, root) && !is_within(user, op->parent))
+        if (user->code != OP_TAPE_DESTROY && op_ancestor_in(user, root) &&
+            !op_ancestor_in(user, op->parent))
             return false;
     }
     return op->code == OP_TAPE_CLEAR || tape->op->parent == op->parent;

@@ -14,9 +14,9 @@ typedef struct {
     Logic *logic;
     const Shape *shape;
     Builder b;
-    Value *mask;      // Null if every lane is live.
     ValueMap *values; // The counterpart of each value of the region.
     ValueMap *copies; // For a VARIABLE that is not interleaved: the first of the lanes' copies.
+    Value *mask;      // Null if every lane is live.
     const Value *lane_number; // The value that counts the lanes, or null.
 } Widener;
 
@@ -41,6 +41,7 @@ void copy_by_elements(Module *module, Function *function, const Region *region);
 
 // ---- widen.c ----
 
+const Type *lanes_for(const Module *module, const Type *type, int width);
 const Type *lanes_type_for(const Widener *w, const Type *type);
 const Type *counterpart_type(const Widener *w, const Value *value);
 void set_counterpart(Widener *w, const Value *value, Value *counterpart);

@@ -29,7 +29,7 @@ static BitSet globals_used(const Activity *activity, Function *function, UseKind
 
 _Noreturn static void fail_on_global(const Activity *activity, const Op *call, int object,
                                      const char *why, const char *other_way) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     report(context, SEVERITY_ERROR, call->location, "'%s' has a rule, but uses %s, which %s",
            callee->name, describe_object(activity->points_to, object), why);
@@ -63,8 +63,8 @@ void check_rule_can_run_again(const Activity *activity, const Op *call, Function
                               const BitSet *changed) {
     BitSet named = globals_used(activity, op_callee(call), ANY_USE);
     BitSet named_by_rule = globals_used(activity, rule, ANY_USE);
-    bitset_unite(activity->program->module->context, &named, &named_by_rule);
-    const char *other_way = split_rule_advice(activity->program->module->context, call);
+    bitset_unite(context_of(activity), &named, &named_by_rule);
+    const char *other_way = split_rule_advice(context_of(activity), call);
     FOR_EACH_BIT (object, &named)
         if (bitset_has(changed, object) && is_accessed(activity, object, ACCESS_WRITE))
             fail_on_global(activity, call, object, "may have changed when the rule runs",
@@ -86,7 +86,7 @@ static void check_rule_call(const Activity *activity, const Op *call) {
 
 // Nothing says which cells it writes, so they keep the derivatives of their old values.
 static void check_constant_call(const Activity *activity, const Op *call) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(activity->points_to, op_operand(call, i));
         const Type *type = op_operand(call, i)->type;

@@ -18,7 +18,7 @@ static OpList all_ops(const Module *module) {
 
 // The optimiser may put the value that was stored, with its derivative, in place of a load.
 static void detach_loads(Module *module, Op *user) {
-    bool moves = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
+    bool moves = op_is_move(user);
     if (user->code != OP_LOAD && !moves)
         return;
     Value *result = op_result(user);
@@ -77,7 +77,7 @@ static Opcode library_op(const Type *signature, const char *name) {
 }
 
 static Op *heap_op_like(Builder *b, Opcode code, const Op *call) {
-    const Type *block = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    const Type *block = ir_pointer_type(b, TYPE_VOID);
     ValueList operands = op_operand_values(b->module->context, call, 1);
     FOR_EACH (Value *, operand, operands)
         *operand =

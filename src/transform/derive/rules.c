@@ -4,7 +4,7 @@
 // own derivative. A slope that may be out of range beside its function reaches the seed in pieces.
 #include "transform/derive/rules.h"
 
-#include "analysis/numbers/rounding.h"
+#include "analysis/numbers/numbers.h"
 #include "ir/format.h"
 
 #include <assert.h>
@@ -19,7 +19,7 @@
 #define NUMBER(number) ir_constant(b, x, number)
 #define SPELLING(number) #number
 #define IRRATIONAL(number) irrational(b, x, number, SPELLING(number))
-#define INTEGER(number) ir_integer(b->module, ir_type(b, TYPE_INT), number)
+#define INTEGER(number) ir_int(b, number)
 
 // The target's long double may have more digits than ours.
 static Value *irrational(Builder *b, const Value *x, long double number, const char *spelling) {

@@ -71,7 +71,7 @@ Value *widened(Builder *b, Value *count, int width) {
 }
 
 static Value *moved_by_bytes(Builder *b, Value *shadow, Value *bytes, const Type *element) {
-    Value *start = ir_convert(b, shadow, type_pointer(b->module->types, ir_type(b, TYPE_CHAR)));
+    Value *start = ir_convert(b, shadow, ir_pointer_type(b, TYPE_CHAR));
     return ir_convert(b, ir_index(b, start, bytes), type_pointer(b->module->types, element->plain));
 }
 

@@ -186,9 +186,7 @@ void joint_message(Sweep *sweep, Builder *b, const Op *call) {
     call_for_finished(&message, b, "unpack");
     Value *state = step_of(sweep, call)->rule_state;
     if (state)
-        ir_op(b, OP_FREE, 1,
-              (Value *[]){
-                  ir_convert(b, state, type_pointer(b->module->types, ir_type(b, TYPE_VOID)))});
+        ir_op(b, OP_FREE, 1, (Value *[]){ir_convert(b, state, ir_pointer_type(b, TYPE_VOID))});
 }
 
 void refuse_repeated_exchange(Context *context, Location location) {

@@ -8,7 +8,7 @@ static const Problem no_problem = {0};
 static Problem problem_with(const Activity *activity, Op *call, const char *trouble,
                             const char *advice) {
     return (Problem){call, call->location,
-                     format(activity->program->module->context, "cannot differentiate '%s': %s",
+                     format(context_of(activity), "cannot differentiate '%s': %s",
                             op_callee(call)->name, trouble),
                      advice};
 }
@@ -37,9 +37,8 @@ static Problem unsupported_function(const Activity *activity, Op *call) {
 
 static Problem unmatched(const Activity *activity, const Endpoint *endpoint, bool as_sender) {
     return problem_with(activity, endpoint->call,
-                        format(activity->program->module->context,
-                               "nothing in '%s' %s this message", activity->program->entry->name,
-                               as_sender ? "receives" : "sends"),
+                        format(context_of(activity), "nothing in '%s' %s this message",
+                               activity->program->entry->name, as_sender ? "receives" : "sends"),
                         "every rank has to run the same derivative, so differentiate a function "
                         "that holds both ends and branches on the rank");
 }

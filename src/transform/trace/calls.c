@@ -2,7 +2,7 @@
 #include "transform/trace/tracer.h"
 
 #include "transform/indirect.h"
-#include "transform/trace/models.h"
+#include "transform/trace/sites.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static void descend(const Tracer *tracer, Builder *b, StoreFunction function, Ca
 }
 
 static void require_traceable(Context *context, const Op *call, const Function *callee) {
-    if (callee->body && call_matches_body(call, callee))
+    if (call_runs_body(call))
         return;
     if (callee->body) {
         Refusal mismatch = explain_mismatch(context, callee);
@@ -127,9 +127,9 @@ static void trace_indirect_call(Tracer *tracer, Op *call, Value *address) {
         if (has_model(tracer->module, *callee))
             trace_direct_call(tracer, add_direct_arm(tracer->module, call, *callee, *callee),
                               address);
-    if (static_model_among(tracer->module, callees))
-        fail_unless_known(tracer->module, call, callees,
-                          static_model_among(tracer->module, callees));
+    const Function *hidden = static_model_among(tracer->module, callees);
+    if (hidden)
+        fail_unless_known(tracer->module, call, callees, hidden);
 }
 
 void trace_call(Tracer *tracer, Op *call, Value *address) {

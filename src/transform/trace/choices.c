@@ -2,20 +2,21 @@
 #include "transform/trace/tracer.h"
 
 #include "transform/derive/cells.h"
-#include "transform/trace/probes.h"
+#include "transform/trace/store.h"
 
 typedef struct {
     const Tracer *tracer;
-    const Site *site;
+    const TraceSite *site;
     const Type *type;
     bool is_chosen; // It is among the active addresses.
-} Choice;
+} RandomChoice;
 
-static Choice choice_of(const Tracer *tracer, const Site *site) {
+static RandomChoice choice_of(const Tracer *tracer, const TraceSite *site) {
     const char *stem = address_stem(tracer->module->context, site->address).text;
     const TraceKey *key = tracer->key;
-    return (Choice){tracer, site, choice_type(site),
-                    key->are_all_active || (stem && string_list_contains(&key->active, stem))};
+    return (RandomChoice){tracer, site, choice_type(site),
+                          key->are_all_active ||
+                              (stem && string_list_contains(&key->active, stem))};
 }
 
 static Value *without_derivative(Builder *b, Value *value) {
@@ -34,7 +35,7 @@ static Value *as_argument(Builder *b, Value *object) {
 
 // ---- Obtaining a value ----
 
-static void draw(const Choice *choice, Builder *b, Value *object) {
+static void draw(const RandomChoice *choice, Builder *b, Value *object) {
     const Type *signature = site_signature(choice->site);
     ValueList arguments = op_operand_values(b->module->context, choice->site->call, 1);
     int first = is_aggregate(choice->type);
@@ -55,7 +56,7 @@ static void draw(const Choice *choice, Builder *b, Value *object) {
         ir_store(b, object, op_result(call));
 }
 
-static void look_up_or_draw(const Choice *choice, Builder *b, Value *object) {
+static void look_up_or_draw(const RandomChoice *choice, Builder *b, Value *object) {
     const Tracer *tracer = choice->tracer;
     Value *arguments[] = {tracer->extras[EXTRA_OBSERVATIONS], choice->site->address};
     Value *found = call_store_with(b, tracer->access, STORE_GET_CHOICE, 2, arguments, object);
@@ -85,7 +86,7 @@ static void graft_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     ir_store(b, cells.first, ir_binary(b, OP_GRAFT, value, model));
 }
 
-static void give_derivative(const Choice *choice, Builder *b, Value *object) {
+static void give_derivative(const RandomChoice *choice, Builder *b, Value *object) {
     const Tracer *tracer = choice->tracer;
     Value *probes = tracer->extras[EXTRA_PROBES], *block = NULL;
     ProbeTarget target = {STORE_CHOICE_GRADIENT, tracer->extras[EXTRA_TRACE],
@@ -95,13 +96,13 @@ static void give_derivative(const Choice *choice, Builder *b, Value *object) {
     visit_cells(b, &(CellVisitor){CELL_FLOAT, graft_cell, {1, 1}}, (Pair){object, block});
 }
 
-static const char *name_of(const Choice *choice) {
+static const char *name_of(const RandomChoice *choice) {
     const Op *call = choice->site->call;
     return call->results.count && op_result(call)->name ? op_result(call)->name : "choice";
 }
 
 // The store gets to see another variable than the one that carries a derivative.
-static Value *obtain(const Choice *choice, Builder *b) {
+static Value *obtain(const RandomChoice *choice, Builder *b) {
     const TraceKey *key = choice->tracer->key;
     Value *object = ir_variable(b, choice->type, name_of(choice));
     if (key->mode == TRACE_FLAT) {
@@ -120,8 +121,8 @@ static Value *obtain(const Choice *choice, Builder *b) {
 // ---- Scoring ----
 
 // The density's parameters are the last operands of the site's call, but for an observed value.
-static Value *score(const Choice *choice, Builder *b, Value *object) {
-    const Site *site = choice->site;
+static Value *score(const RandomChoice *choice, Builder *b, Value *object) {
+    const TraceSite *site = choice->site;
     const TraceKey *key = choice->tracer->key;
     const Type *signature = density_signature(site);
     int count = signature->parameters.count - (site->kind == SITE_SAMPLE);
@@ -136,7 +137,8 @@ static Value *score(const Choice *choice, Builder *b, Value *object) {
     return is_frozen ? without_derivative(b, result) : result;
 }
 
-static void account_for(const Choice *choice, Builder *b, Value *object, StoreFunction recorder) {
+static void account_for(const RandomChoice *choice, Builder *b, Value *object,
+                        StoreFunction recorder) {
     const Tracer *tracer = choice->tracer;
     Value *arguments[] = {tracer->extras[EXTRA_TRACE], choice->site->address,
                           score(choice, b, object)};
@@ -147,8 +149,8 @@ static void account_for(const Choice *choice, Builder *b, Value *object, StoreFu
     call_store_with(b, tracer->access, recorder, COUNT_OF(arguments), arguments, copy);
 }
 
-void trace_sample(const Tracer *tracer, const Site *site) {
-    Choice choice = choice_of(tracer, site);
+void trace_sample(const Tracer *tracer, const TraceSite *site) {
+    RandomChoice choice = choice_of(tracer, site);
     Builder b = builder_before(tracer->module, site->call);
     Value *object = obtain(&choice, &b);
     account_for(&choice, &b, object, STORE_ADD_CHOICE);
@@ -159,8 +161,8 @@ void trace_sample(const Tracer *tracer, const Site *site) {
     erase_site(site);
 }
 
-void trace_observation(const Tracer *tracer, const Site *site) {
-    Choice choice = choice_of(tracer, site);
+void trace_observation(const Tracer *tracer, const TraceSite *site) {
+    RandomChoice choice = choice_of(tracer, site);
     Builder b = builder_before(tracer->module, site->call);
     Value *object = ir_variable_with(&b, choice.type, LAST(site->call->operands)->value, NULL);
     account_for(&choice, &b, object, STORE_ADD_OBSERVATION);

@@ -24,7 +24,7 @@ typedef struct {
 } Influence;
 
 static bool is_influenced(const Influence *influence, const Value *value) {
-    return !ir_is_constant(value) && bitset_has(&influence->values, value->index);
+    return value_set_has(&influence->values, value);
 }
 
 static void mark(Influence *influence, const Value *value) {
@@ -43,7 +43,7 @@ static unsigned cells_at(const Influence *influence, const Value *address) {
     return may_pun(influence->views, address, CELL_ANY & ~kind) ? CELL_ANY : kind;
 }
 
-// Those of the kinds of cell that are influenced in some of the objects.
+// The set of CellKind that are influenced in any of the objects.
 static unsigned influenced_cells(const Influence *influence, const BitSet *objects) {
     return (bitset_intersects(objects, &influence->floats) ? CELL_FLOAT : 0) |
            (bitset_intersects(objects, &influence->others) ? CELL_INTEGER | CELL_POINTER : 0);
@@ -80,38 +80,29 @@ static const Op *decider_of(const Influence *influence, const Op *op) {
 
 // ---- Ops ----
 
-static bool has_influenced_operand(const Influence *influence, const Op *op) {
-    FOR_EACH (Use *const, use, op->operands)
-        if (is_influenced(influence, (*use)->value))
-            return true;
-    return false;
-}
-
-static bool reads_influenced(const Influence *influence, const Op *call) {
+// The objects that an opaque call may read, or else those that it may write.
+static BitSet objects_of_call(const Influence *influence, const Op *call, MemoryAction action) {
     const PointsTo *points_to = influence->views->points_to;
-    BitSet read = ambient_objects(points_to, call);
+    BitSet objects = ambient_objects(points_to, call);
     for (int i = 1; i < call->operands.count; i++) {
         BitSet reached = reachable_objects(points_to, op_operand(call, i));
-        bitset_unite(influence->context, &read, &reached);
+        if (action == MEMORY_READ || call_may_write(call, i))
+            bitset_unite(influence->context, &objects, &reached);
     }
-    return has_influenced_operand(influence, call) || influenced_cells(influence, &read);
+    return objects;
 }
 
 // The store never hands back what it is given, and an address is influenced if its pointer is.
 static bool spread_opaque_call(Influence *influence, const Op *call) {
-    const PointsTo *points_to = influence->views->points_to;
+    bool is_fed = has_operand_in(&influence->values, call);
     if (call_traits(call) & CALL_IS_SEALED)
-        return has_influenced_operand(influence, call);
-    bool is_fed = reads_influenced(influence, call) || (call_traits(call) & CALL_IS_ERRATIC);
-    if (!is_fed && !decider_of(influence, call))
-        return false;
-    BitSet written = ambient_objects(points_to, call);
-    for (int i = 1; i < call->operands.count; i++) {
-        BitSet reached = reachable_objects(points_to, op_operand(call, i));
-        if (call_may_write(call, i))
-            bitset_unite(influence->context, &written, &reached);
+        return is_fed;
+    BitSet read = objects_of_call(influence, call, MEMORY_READ);
+    is_fed |= influenced_cells(influence, &read) || (call_traits(call) & CALL_IS_ERRATIC);
+    if (is_fed || decider_of(influence, call)) {
+        BitSet written = objects_of_call(influence, call, MEMORY_WRITE);
+        mark_cells(influence, &written, CELL_ANY);
     }
-    mark_cells(influence, &written, CELL_ANY);
     return is_fed;
 }
 
@@ -125,7 +116,7 @@ static void spread_call(Influence *influence, const Op *call) {
 
 // Returns whether the op's results are influenced.
 static bool spread_memory(Influence *influence, const Op *op) {
-    bool is_fed = has_influenced_operand(influence, op);
+    bool is_fed = has_operand_in(&influence->values, op);
     if (!op->operands.count || !is_pointer(op_operand(op, 0)->type) || op->code == OP_FREE ||
         op->code == OP_FORGET)
         return is_fed;
@@ -157,7 +148,7 @@ static bool spread_op(Influence *influence, const Op *op) {
     if (op_class(op) == CLASS_MEMORY)
         return spread_memory(influence, op);
     if (op_class(op) != CLASS_CONTROL)
-        return has_influenced_operand(influence, op) || reaches_generator(op);
+        return has_operand_in(&influence->values, op) || reaches_generator(op);
     visit_flows(op, &influence->visitor);
     if (op->code == OP_CALL)
         spread_call(influence, op);

@@ -1,7 +1,6 @@
 // models.c: keeps a copy of each generative function as it was written.
 //
 // Preparing a function inlines its calls, and a trace needs to know where those were.
-#include "transform/trace/models.h"
 
 #include "analysis/calls/model.h"
 #include "ir/clone.h"
@@ -81,13 +80,6 @@ const Function *escaping_model(const Module *module, const Op *call) {
 
 // ---- Which functions are generative ----
 
-static bool any_is_generative(const Module *module, FunctionList functions) {
-    FOR_EACH (Function *const, function, functions)
-        if (has_model(module, *function))
-            return true;
-    return false;
-}
-
 static bool is_generative(const Module *module, const Function *function) {
     return has_model(module, function) || marker_kind(function) != SITE_NONE;
 }
@@ -95,7 +87,11 @@ static bool is_generative(const Module *module, const Function *function) {
 static bool call_is_generative(Module *module, const Op *call) {
     if (op_callee(call))
         return is_generative(module, op_callee(call)) || escaping_model(module, call);
-    return any_is_generative(module, possible_callees(module, call));
+    FunctionList callees = possible_callees(module, call);
+    FOR_EACH (Function *const, callee, callees)
+        if (has_model(module, *callee))
+            return true;
+    return false;
 }
 
 static bool reaches_generative(Module *module, const Function *function) {
@@ -111,7 +107,7 @@ static bool reaches_generative(Module *module, const Function *function) {
     return false;
 }
 
-// Each is its own model for now.
+// Marks each generative function as its own model, until `keep_model` makes the copy.
 static void mark_generative(Module *module) {
     for (bool grew = true; grew;) {
         grew = false;
@@ -133,7 +129,7 @@ static void keep_model(Module *module, Function *function) {
     module->functions.count--;
     OpList calls = region_ops_with(module->context, function->body, OP_CALL);
     FOR_EACH (Op *const, call, calls) {
-        Site site = site_of(*call);
+        TraceSite site = site_of(*call);
         if (site.kind != SITE_NONE)
             lower_site(module, &site);
     }

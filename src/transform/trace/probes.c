@@ -1,5 +1,5 @@
 // probes.c: builds the code that lays probes, and the code that collects them.
-#include "transform/trace/probes.h"
+#include "transform/trace/store.h"
 
 typedef enum {
     PROBE_NEXT,
@@ -11,20 +11,17 @@ typedef enum {
     PROBE_TYPE,
 } ProbeMember;
 
-static const Type *pointer_to(const Module *module, TypeKind kind) {
-    return type_pointer(module->types, type_basic(module->types, kind));
-}
-
 const Type *new_probe_type(Module *module, const TraceStore *store) {
     TypeTable *types = module->types;
+    const Type *text = type_pointer(types, type_basic(types, TYPE_CHAR));
     const Type *type = type_new_record(types, "adc_probe", false);
     record_append(types, type->record, "next", type_pointer(types, type));
     record_append(types, type->record, "receiver", type_basic(types, TYPE_INT));
     record_append(types, type->record, "trace", store->trace_type);
-    record_append(types, type->record, "address", pointer_to(module, TYPE_CHAR));
-    record_append(types, type->record, "block", pointer_to(module, TYPE_VOID));
+    record_append(types, type->record, "address", text);
+    record_append(types, type->record, "block", type_pointer(types, type_basic(types, TYPE_VOID)));
     record_append(types, type->record, "size", type_basic(types, TYPE_SIZE));
-    record_append(types, type->record, "type", pointer_to(module, TYPE_CHAR));
+    record_append(types, type->record, "type", text);
     return type;
 }
 
@@ -41,18 +38,11 @@ static void set(Builder *b, Value *probe, ProbeMember which, Value *value) {
     ir_store(b, cell, ir_convert(b, value, cell->type->element));
 }
 
-static Builder only_if(Builder *b, Opcode comparison, Value *x, Value *y) {
-    return builder_if(b, ir_binary(b, comparison, x, y));
-}
-
 static Value *new_zeroed(Builder *b, const Type *type, const char *name) {
     Value *sizes[] = {ir_size(b->module, 1), ir_size(b->module, type_size(type))};
-    Value *block = ir_typed(b, OP_CALLOC, pointer_to(b->module, TYPE_VOID), 2, sizes);
-    Builder failure = only_if(b, OP_EQ, block, ir_zero(b->module, block->type));
-    ir_fail(&failure, "out of memory");
-    Value *object = ir_convert(b, block, type_pointer(b->module->types, type));
-    object->name = name;
-    return object;
+    Value *block = ir_typed(b, OP_CALLOC, ir_pointer_type(b, TYPE_VOID), 2, sizes);
+    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, block), "out of memory");
+    return ir_named(ir_convert(b, block, type_pointer(b->module->types, type)), name);
 }
 
 Value *add_probe(Builder *b, StoreAccess access, Value *list, ProbeTarget target,
@@ -61,7 +51,7 @@ Value *add_probe(Builder *b, StoreAccess access, Value *list, ProbeTarget target
     Value *block = new_zeroed(b, type, "block");
     Value *probe = new_zeroed(b, access.store->probe_type, "probe");
     set(b, probe, PROBE_NEXT, ir_load(b, list));
-    set(b, probe, PROBE_RECEIVER, ir_integer(b->module, ir_type(b, TYPE_INT), target.receiver));
+    set(b, probe, PROBE_RECEIVER, ir_int(b, target.receiver));
     set(b, probe, PROBE_TRACE, target.trace);
     set(b, probe, PROBE_ADDRESS, copy ? copy : target.address);
     set(b, probe, PROBE_BLOCK, block);
@@ -81,13 +71,13 @@ Value *new_probe_list(Builder *b, const TraceStore *store, const char *name) {
 // ---- Collecting ----
 
 static void free_block(Builder *b, Value *pointer) {
-    Value *block = ir_convert(b, pointer, pointer_to(b->module, TYPE_VOID));
+    Value *block = ir_convert(b, pointer, ir_pointer_type(b, TYPE_VOID));
     ir_op(b, OP_FREE, 1, &block);
 }
 
 // A block that no derivative passes through is its own shadow.
 static void free_with_shadow(Builder *b, Value *block, Value *shadow) {
-    Builder distinct = only_if(b, OP_NE, block, shadow);
+    Builder distinct = builder_if(b, ir_binary(b, OP_NE, block, shadow));
     free_block(&distinct, shadow);
     free_block(b, block);
 }
@@ -99,7 +89,8 @@ static void report_probe(Builder *b, StoreAccess access, Value *probe, Value *sh
     Value *arguments[] = {trace, address, adjoint, size, get(b, probe, PROBE_TYPE)};
     for (int i = 0; i < COUNT_OF(receivers); i++) {
         Value *receiver = get(b, probe, PROBE_RECEIVER);
-        Builder arm = only_if(b, OP_EQ, receiver, ir_constant(b, receiver, receivers[i]));
+        Builder arm =
+            builder_if(b, ir_binary(b, OP_EQ, receiver, ir_constant(b, receiver, receivers[i])));
         call_store(&arm, access, receivers[i], COUNT_OF(arguments), arguments);
     }
     if (access.store->functions[STORE_COPY_ADDRESS])
@@ -110,9 +101,9 @@ static void report_probe(Builder *b, StoreAccess access, Value *probe, Value *sh
 // If no derivative passes through any probe, nothing is put on the shadow list.
 void report_probes(Builder *b, StoreAccess access, Value *list, Value *shadow_list) {
     Value *first = ir_load(b, list), *null = ir_zero(b->module, first->type);
-    Builder unshadowed = only_if(b, OP_EQ, ir_load(b, shadow_list), null);
+    Builder unshadowed = builder_if(b, ir_binary(b, OP_EQ, ir_load(b, shadow_list), null));
     ir_store(&unshadowed, shadow_list, first);
-    Builder some = only_if(b, OP_NE, first, null);
+    Builder some = builder_if(b, ir_binary(b, OP_NE, first, null));
     Op *loop = ir_loop(&some);
     Builder body = builder_within(b, loop->regions[0]);
     Value *probe = ir_load(&body, list), *shadow = ir_load(&body, shadow_list);

@@ -24,16 +24,11 @@ static Polynomial offset_of_latent(const Reloader *reloader, const Value *value)
 
 // Narrow unsigned arithmetic may wrap, as when adding UINT_MAX stands for subtracting 1.
 static bool can_compute(const Reloader *reloader, Polynomial offset) {
-    for (const Term *term = offset.terms; term < offset.terms + offset.term_count; term++) {
-        if (term->coefficient < -INT32_MAX || term->coefficient > INT32_MAX)
+    FOR_EACH_FACTOR (factor, offset)
+        if (!is_signed((*factor)->type) && type_size((*factor)->type) < 8 &&
+            !loop_of_counter(*factor))
             return false;
-        for (int i = 0; i < term->degree; i++) {
-            const Type *type = term->factors[i]->type;
-            if (!is_signed(type) && type_size(type) < 8 && !loop_of_counter(term->factors[i]))
-                return false;
-        }
-    }
-    return polynomial_is_multiple(offset, reloader->size);
+    return polynomial_is_modest(offset) && polynomial_is_multiple(offset, reloader->size);
 }
 
 static Value *latent_at(const Reloader *reloader, Builder *b, Polynomial offset) {
@@ -52,7 +47,7 @@ static Value *latent_at(const Reloader *reloader, Builder *b, Polynomial offset)
 
 // What the iteration with this counter would get, had the one before it run.
 static Polynomial offset_before(Polynomial rest, Polynomial step, const Value *counter) {
-    Polynomial previous = polynomial_add(polynomial_variable(counter), -1, polynomial_constant(1));
+    Polynomial previous = polynomial_offset(polynomial_variable(counter), -1);
     return polynomial_add(rest, 1, polynomial_multiply(step, previous));
 }
 
@@ -91,8 +86,7 @@ static bool list_accesses(Context *context, const Value *pointer, OpList *access
     FOR_EACH_USE (use, pointer) {
         Op *user = use->user;
         Opcode code = user->code;
-        bool moves = code == OP_INDEX || code == OP_FIELD || code == OP_CONVERT;
-        if (moves && is_pointer(op_result(user)->type)) {
+        if (op_moves_pointer(user)) {
             if (!list_accesses(context, op_result(user), accesses))
                 return false;
         } else if ((code == OP_LOAD || code == OP_STORE) && use->position == 0 &&
@@ -112,8 +106,8 @@ static Polynomial shift_of(const Reloader *reloader, OpList accesses) {
     FOR_EACH (Op *const, store, accesses) {
         if ((*store)->code != OP_STORE)
             continue;
-        Polynomial own = polynomial_add(offset_of_latent(reloader, op_operand(*store, 1)), -1,
-                                        address_of(op_operand(*store, 0)).offset);
+        Polynomial own = polynomial_subtract(offset_of_latent(reloader, op_operand(*store, 1)),
+                                             address_of(op_operand(*store, 0)).offset);
         if (!is_first && !polynomial_equal(shift, own))
             return (Polynomial){.is_unknown = true};
         shift = own;
@@ -124,13 +118,10 @@ static Polynomial shift_of(const Reloader *reloader, OpList accesses) {
 
 // Whether the shift has one value throughout the call, and has it by the time of the load.
 static bool is_settled_before(const Reloader *reloader, Polynomial shift, const Op *load) {
-    for (const Term *term = shift.terms; term < shift.terms + shift.term_count; term++)
-        for (int i = 0; i < term->degree; i++) {
-            const Value *factor = term->factors[i];
-            if (ir_region_of(factor) != reloader->body ||
-                (factor->kind == VALUE_RESULT && factor->op->last_index >= load->index))
-                return false;
-        }
+    FOR_EACH_FACTOR (factor, shift)
+        if (ir_region_of(*factor) != reloader->body ||
+            ((*factor)->op && (*factor)->op->last_index >= load->index))
+            return false;
     return true;
 }
 

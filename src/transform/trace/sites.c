@@ -18,17 +18,17 @@ SiteKind marker_kind(const Function *function) {
     return SITE_NONE;
 }
 
-Site site_of(Op *op) {
+TraceSite site_of(Op *op) {
     Op *marker =
         op->code == OP_CALL ? ir_defined_by(ir_before_casts(op_operand(op, 0)), OP_CALL) : NULL;
     SiteKind kind = marker ? marker_kind(op_callee(marker)) : SITE_NONE;
     if (kind == SITE_NONE || marker->operands.count != MARKER_OPERANDS)
-        return (Site){0};
-    Site site = {.kind = kind,
-                 .marker = marker,
-                 .call = op,
-                 .address = op_operand(marker, MARKER_ADDRESS),
-                 .function = op_operand(marker, MARKER_FUNCTION)};
+        return (TraceSite){0};
+    TraceSite site = {.kind = kind,
+                      .marker = marker,
+                      .call = op,
+                      .address = op_operand(marker, MARKER_ADDRESS),
+                      .function = op_operand(marker, MARKER_FUNCTION)};
     if (kind != SITE_CALL)
         site.density = op_operand(marker, kind == SITE_SAMPLE ? MARKER_DENSITY : MARKER_FUNCTION);
     return site;
@@ -46,8 +46,8 @@ static Function *marker_function(Module *module, SiteKind kind) {
                                type_function(types, type_pointer(types, any), parameters, true));
 }
 
-Op *build_site(Builder *b, Site site, ValueList arguments) {
-    const Type *text = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+Op *build_site(Builder *b, TraceSite site, ValueList arguments) {
+    const Type *text = ir_pointer_type(b, TYPE_CHAR);
     Value *operands[] = {ir_convert(b, site.address, text), site.function,
                          site.kind == SITE_SAMPLE ? site.density : ir_zero(b->module, text)};
     const Op *marker = ir_call(b, marker_function(b->module, site.kind),
@@ -57,13 +57,15 @@ Op *build_site(Builder *b, Site site, ValueList arguments) {
 
 // ---- Types ----
 
-const Type *site_signature(const Site *site) { return op_operand(site->call, 0)->type->element; }
+const Type *site_signature(const TraceSite *site) {
+    return op_operand(site->call, 0)->type->element;
+}
 
-const Type *density_signature(const Site *site) {
+const Type *density_signature(const TraceSite *site) {
     return site->kind == SITE_OBSERVE ? site_signature(site) : site->density->type->element;
 }
 
-const Type *choice_type(const Site *site) { return LAST(density_signature(site)->parameters); }
+const Type *choice_type(const TraceSite *site) { return LAST(density_signature(site)->parameters); }
 
 static const char *describe_type(Context *context, const Type *type) {
     if (is_pointer(type))
@@ -101,7 +103,7 @@ static const char *parameter_mismatch(Context *context, TypeList drawn, TypeList
     return NULL;
 }
 
-static const char *mismatch(Context *context, const Site *site) {
+static const char *mismatch(Context *context, const TraceSite *site) {
     const Type *sampler = site_signature(site);
     if (sampler->element != choice_type(site))
         return format(context, "the sampler gives '%s', but the density scores '%s'",
@@ -112,14 +114,14 @@ static const char *mismatch(Context *context, const Site *site) {
     return parameter_mismatch(context, sampler->parameters, density_signature(site)->parameters);
 }
 
-static bool is_density(const Site *site) {
+static bool is_density(const TraceSite *site) {
     if (!is_pointer(site->density->type) || is_data_pointer(site->density->type))
         return false;
     const Type *signature = density_signature(site);
     return is_float(signature->element) && signature->parameters.count && !signature->is_variadic;
 }
 
-void check_site(Context *context, const Site *site) {
+void check_site(Context *context, const TraceSite *site) {
     if (site->kind == SITE_CALL)
         return;
     const char *density = describe_function(context, "density", site->density);
@@ -165,16 +167,15 @@ AddressStem address_stem(Context *context, const Value *address) {
                          false};
 }
 
-static void drop_within(Region *region) {
-    FOR_EACH_OP_BACKWARD (op, region) {
-        for (int i = 0; i < op->region_count; i++)
-            drop_within(op->regions[i]);
-        if (op->code == OP_CALL && is_indexer(op_callee(op)) && !op_result(op)->uses)
-            op_erase(op);
+// The last come first, as one address may be made from another.
+void drop_unused_addresses(Context *context, Function *function) {
+    OpList calls = region_ops_with(context, function->body, OP_CALL);
+    while (calls.count) {
+        Op *call = POP(calls);
+        if (is_indexer(op_callee(call)) && !op_result(call)->uses)
+            op_erase(call);
     }
 }
-
-void drop_unused_addresses(Function *function) { drop_within(function->body); }
 
 // ---- Removing ----
 
@@ -187,13 +188,13 @@ static void erase_marker(Value *pointer) {
         erase_marker(source);
 }
 
-void erase_site(const Site *site) {
+void erase_site(const TraceSite *site) {
     Value *pointer = op_operand(site->call, 0);
     op_erase(site->call);
     erase_marker(pointer);
 }
 
-void lower_site(Module *module, const Site *site) {
+void lower_site(Module *module, const TraceSite *site) {
     if (site->kind == SITE_OBSERVE) {
         erase_site(site);
         return;

@@ -16,20 +16,20 @@ typedef struct {
     Value *address;  // A string.
     Value *function; // The sampler; of an observation, the density; or the callee.
     Value *density;  // Null for a call.
-} Site;
+} TraceSite;
 
 SiteKind marker_kind(const Function *function);
-Site site_of(Op *op); // Its kind is SITE_NONE unless the op is a site's call.
+TraceSite site_of(Op *op); // Its kind is SITE_NONE unless the op is a site's call.
 
 // Builds a site that calls `site.function` with these IR arguments, and returns that call. The
 // arguments of an observation end with the value, and its result is not to be used.
-Op *build_site(Builder *b, Site site, ValueList arguments);
+Op *build_site(Builder *b, TraceSite site, ValueList arguments);
 
-const Type *site_signature(const Site *site); // Of its function.
-const Type *density_signature(const Site *site);
-const Type *choice_type(const Site *site); // Of a sample or observation that has been checked.
+const Type *site_signature(const TraceSite *site); // Of its function.
+const Type *density_signature(const TraceSite *site);
+const Type *choice_type(const TraceSite *site); // Of a sample or observation that has been checked.
 // Fails unless the density takes what the sampler takes, less a generator, and then what it gives.
-void check_site(Context *context, const Site *site);
+void check_site(Context *context, const TraceSite *site);
 
 // The address if it is a constant, or null. That of `ADC_AT("x", i)` is "x" with `is_indexed` set.
 typedef struct {
@@ -40,11 +40,26 @@ typedef struct {
 AddressStem address_stem(Context *context, const Value *address);
 bool is_indexer(const Function *function); // The one behind ADC_AT.
 // Erases the uses of ADC_AT whose strings nothing reads.
-void drop_unused_addresses(Function *function);
+void drop_unused_addresses(Context *context, Function *function);
 
 // Erases both ops. The call's results must have no uses.
-void erase_site(const Site *site);
+void erase_site(const TraceSite *site);
 // Leaves what the site does outside a trace.
-void lower_site(Module *module, const Site *site);
+void lower_site(Module *module, const TraceSite *site);
+
+// ---- models.c: the *generative* functions, which are those that may reach a site ----
+
+// Keeps a copy of each, its *model*, and then lowers the sites of the function itself. Runs once,
+// before any function is prepared.
+void find_models(Module *module);
+bool has_model(const Module *module, const Function *function);
+// Its model; or itself, if it has none or has no body.
+const Function *with_sites(const Module *module, const Function *function);
+
+// The functions of the program that a call through a pointer may lead to.
+FunctionList possible_callees(Module *module, const Op *call);
+
+// A generative function that the call hands to code that adc cannot see, or null.
+const Function *escaping_model(const Module *module, const Op *call);
 
 #endif

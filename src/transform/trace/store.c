@@ -2,7 +2,6 @@
 #include "transform/trace/store.h"
 
 #include "analysis/calls/model.h"
-#include "transform/trace/probes.h"
 
 void seal_store(Module *module, TraceStore *store) {
     for (int i = 0; i < STORE_FUNCTION_COUNT; i++)

@@ -31,7 +31,7 @@ typedef struct {
     // Of a pointer that traced functions hand on, and that each of those takes first; or null.
     const Type *context_type;
     const char *call_prefix; // What goes before the name of a callee, or null.
-    const Type *probe_type;  // Set by `seal_store`; see probes.h.
+    const Type *probe_type;  // Set by `seal_store`; see probes.c.
 } TraceStore;
 
 // Readies a store whose other members are filled in.
@@ -53,5 +53,27 @@ Value *call_store_with(Builder *b, StoreAccess access, StoreFunction which, int 
 // The scalar that a type is, or is wholly made of; null if there is none.
 const Type *sole_scalar(const Type *type);
 Value *type_name(Builder *b, const Type *type); // As in an AdcValue.
+
+// ---- probes.c: lets reverse mode find the derivative by each of any number of choices ----
+
+// A *probe* is a zeroed block whose derivative is grafted onto a choice. A traced function leaves
+// its probes to its caller in a list, so they count as inputs, and after the gradient their shadows
+// hold the adjoints of the choices.
+
+const Type *new_probe_type(Module *module, const TraceStore *store); // A node of the list.
+
+// Where a derivative is to be reported.
+typedef struct {
+    StoreFunction receiver;
+    Value *trace, *address;
+} ProbeTarget;
+
+// Puts a probe on the list whose head `list` points to, and returns the pointer to its block.
+Value *add_probe(Builder *b, StoreAccess access, Value *list, ProbeTarget target, const Type *type);
+
+// A variable that holds an empty list.
+Value *new_probe_list(Builder *b, const TraceStore *store, const char *name);
+// After the gradient: hands each adjoint to the store, latest first, and frees both lists.
+void report_probes(Builder *b, StoreAccess access, Value *list, Value *shadow_list);
 
 #endif

@@ -30,8 +30,8 @@ void add_score(const Tracer *tracer, Builder *b, Value *score);
 // ---- choices.c ----
 
 // These replace the site.
-void trace_sample(const Tracer *tracer, const Site *site);
-void trace_observation(const Tracer *tracer, const Site *site);
+void trace_sample(const Tracer *tracer, const TraceSite *site);
+void trace_observation(const Tracer *tracer, const TraceSite *site);
 
 // ---- calls.c ----
 

@@ -4,8 +4,8 @@
 #include "ir/clone.h"
 #include "ir/verify.h"
 #include "transform/derive/overrides.h"
-#include "transform/trace/models.h"
-#include "transform/trace/probes.h"
+#include "transform/trace/sites.h"
+#include "transform/trace/store.h"
 
 #include <string.h>
 
@@ -113,7 +113,7 @@ void add_score(const Tracer *tracer, Builder *b, Value *score) {
     ir_store(b, tracer->sum, ir_add(b, ir_load(b, tracer->sum), score));
 }
 
-static bool has_result_room(const Function *function) {
+static bool returns_aggregate(const Function *function) {
     return function->signature && is_aggregate(function->signature->element);
 }
 
@@ -146,7 +146,7 @@ static void record_entry(const Tracer *tracer, Builder *b) {
     Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, source_name(function)),
                           ir_function_address(b->module, function)};
     call_store(b, tracer->access, STORE_BEGIN, COUNT_OF(arguments), arguments);
-    int first = has_result_room(function);
+    int first = returns_aggregate(function);
     for (int i = first; i < function->body->arguments.count; i++)
         record_argument(tracer, b, tracer->variant->body->arguments.items[i], i - first);
 }
@@ -154,7 +154,7 @@ static void record_entry(const Tracer *tracer, Builder *b) {
 static void record_result(const Tracer *tracer, Builder *b) {
     const Region *body = tracer->variant->body;
     Value *object = NULL;
-    if (has_result_room(tracer->variant))
+    if (returns_aggregate(tracer->variant))
         object = ir_variable_with(b, tracer->variant->signature->element->plain,
                                   body->arguments.items[0], NULL);
     else if (body->last->operands.count)
@@ -192,7 +192,7 @@ static void finish(const Tracer *tracer) {
 // ---- The body ----
 
 static void trace_op(Tracer *tracer, Op *call) {
-    Site site = site_of(call);
+    TraceSite site = site_of(call);
     if (site.kind != SITE_NONE)
         check_site(tracer->module->context, &site);
     if (site.kind == SITE_SAMPLE) {
@@ -220,7 +220,7 @@ static void define_traced(Logic *logic, const TraceKey *key, Function *variant) 
     FOR_EACH (Op *const, call, calls)
         trace_op(&tracer, *call);
     finish(&tracer);
-    drop_unused_addresses(variant);
+    drop_unused_addresses(module->context, variant);
     if (module->context->verify_passes)
         ir_verify(module, variant, "tracing");
 }

@@ -18,7 +18,7 @@ typedef enum {
     EXTRA_CONTEXT,        // If the store has one.
     EXTRA_OBSERVATIONS,   // In TRACE_CONDITION.
     EXTRA_TRACE,          // With a store.
-    EXTRA_PROBES,         // With a store, if it is differentiated: see probes.h.
+    EXTRA_PROBES,         // With a store, if it is differentiated: see probes.c.
     EXTRA_LATENTS,        // In TRACE_FLAT: const double *.
     EXTRA_POSITION,       // With those: a size_t * that says which is next.
     EXTRA_COUNT,

@@ -9,20 +9,20 @@ typedef struct {
     Context *context;
     const Truncation *truncation;
     PointerSet *seen;
-} Search;
+} EncodingSearch;
 
-static bool global_has_values(Search *search, const Global *global);
+static bool global_has_values(EncodingSearch *search, const Global *global);
 
-// Zero has the same bits either way.
+// Zero has the same bits whether or not it is encoded.
 static bool needs_encoding_within(void *state, Value *value) {
-    Search *search = state;
+    EncodingSearch *search = state;
     if (value->kind == VALUE_FLOAT)
         return is_encoded(search->truncation, value->type) &&
                (value->real != 0 || signbit(value->real));
     return value->kind == VALUE_GLOBAL && global_has_values(search, value->global);
 }
 
-static bool global_has_values(Search *search, const Global *global) {
+static bool global_has_values(EncodingSearch *search, const Global *global) {
     if (!pointer_set_add(search->context, &search->seen, global))
         return false;
     if (!global->is_defined || global->refusal)
@@ -34,7 +34,7 @@ static bool global_has_values(Search *search, const Global *global) {
 bool needs_encoding(Context *context, const Truncation *truncation, const Global *global) {
     if (truncation->mode != TRUNCATE_MEMORY || global->is_literal)
         return false;
-    Search search = {context, truncation, NULL};
+    EncodingSearch search = {context, truncation, NULL};
     bool has_values = global_has_values(&search, global);
     pointer_map_discard(&search.seen);
     return has_values;
@@ -68,7 +68,7 @@ static Initializer *encoded_initializer(Logic *logic, const Truncation *truncati
     return copy;
 }
 
-// A copy of what may change would part from it, and one of what cannot be seen cannot be made.
+// Only a constant with known contents can be copied: a copy of a variable would go out of date.
 static void require_constant(Context *context, const Global *global) {
     if (global->refusal || !global->is_defined)
         fail(context, global->location,

@@ -42,7 +42,8 @@ static bool holds_floats(Context *context, const Truncation *truncation, const V
     return is_narrowed(truncation, value->type) || leads_to_floats(context, value);
 }
 
-// It may give back something that it computed with such values. A logger does not.
+// Whether the call may give back something that it computed from narrowed values. A logger does
+// not.
 static bool is_active_call(Context *context, const Truncation *truncation, const Op *call) {
     if (call->results.count && holds_floats(context, truncation, op_result(call)))
         return true;
@@ -113,7 +114,7 @@ static Obstacle unknown_callback(Context *context, const Truncation *truncation,
 
 static Obstacle call_obstacle(Context *context, const Truncation *truncation, const Op *call) {
     const Function *callee = op_callee(call);
-    if (callee && callee->body && call_matches_body(call, callee))
+    if (call_runs_body(call))
         return none;
     bool is_left_alone =
         callee && (callee->derivation == DERIVE_AS_CONSTANT ||
@@ -128,7 +129,8 @@ static Obstacle call_obstacle(Context *context, const Truncation *truncation, co
 
 // ---- Other ops ----
 
-// Bits that are only copied stay a slot.
+// Whether the cast's integer side takes part in arithmetic. Bits that are only copied stay a valid
+// slot.
 static bool computes_on_slot(const Truncation *truncation, const Op *cast) {
     const Value *from = op_operand(cast, 0), *to = op_result(cast);
     if (is_encoded(truncation, to->type))

@@ -47,21 +47,21 @@ static Function *with_direct_calls(Logic *logic, Function *entry) {
 
 // ---- Obstacles ----
 
-typedef struct Visit {
+typedef struct CallChain {
     const Function *function;
     const Op *call; // Null for the entry.
-    const struct Visit *caller;
-} Visit;
+    const struct CallChain *caller;
+} CallChain;
 
 typedef struct {
     Module *module;
     const Truncation *truncation;
     PointerSet *seen;
-    ARRAY(const Visit *) possible; // Those that are put off until all that is certain is seen.
+    ARRAY(const CallChain *) possible; // Targets of indirect calls, which are inspected last.
     Severity severity;
 } Inspection;
 
-static void report_obstacle(const Inspection *inspection, const Visit *visit, Severity severity,
+static void report_obstacle(const Inspection *inspection, const CallChain *chain, Severity severity,
                             Obstacle obstacle) {
     Context *context = inspection->module->context;
     bool is_put_off = severity == SEVERITY_WARNING && !obstacle.is_tolerated;
@@ -69,24 +69,24 @@ static void report_obstacle(const Inspection *inspection, const Visit *visit, Se
     report(context, severity, obstacle.location, "%s%s", obstacle.message,
            is_put_off ? "; the truncated function fails if it gets here" : "");
     report_inlined_calls(context, obstacle.location);
-    for (; visit->call; visit = visit->caller)
-        report(context, SEVERITY_NOTE, visit->call->location, "in the call to '%s' here",
-               visit->function->name);
+    for (; chain->call; chain = chain->caller)
+        report(context, SEVERITY_NOTE, chain->call->location, "in the call to '%s' here",
+               chain->function->name);
     report(context, SEVERITY_NOTE, (Location){0}, "%s", obstacle.advice);
     if (severity == SEVERITY_ERROR)
         context_unwind(context);
 }
 
-static void inspect(Inspection *inspection, const Visit *visit);
+static void inspect(Inspection *inspection, const CallChain *chain);
 
-static void inspect_callees(Inspection *inspection, const Visit *visit, const Op *call) {
+static void inspect_callees(Inspection *inspection, const CallChain *chain, const Op *call) {
     Context *context = inspection->module->context;
     for (int i = 0; i < call->operands.count; i++) {
         const Function *callee = i == 0 ? op_callee(call) : callback_at(call, i);
         if (!callee || !callee->body)
             continue;
-        Visit *next = NEW(context, Visit);
-        *next = (Visit){callee, call, visit};
+        CallChain *next = NEW(context, CallChain);
+        *next = (CallChain){callee, call, chain};
         if (call->flags & OP_POSSIBLE)
             PUSH(context, inspection->possible, next);
         else
@@ -94,20 +94,20 @@ static void inspect_callees(Inspection *inspection, const Visit *visit, const Op
     }
 }
 
-// That a pointer may lead to a function outside the input is no news, so it gets no warning.
-static void inspect(Inspection *inspection, const Visit *visit) {
+// Any pointer may lead to a function outside the input, so that case gets no warning.
+static void inspect(Inspection *inspection, const CallChain *chain) {
     Context *context = inspection->module->context;
-    if (!pointer_set_add(context, &inspection->seen, visit->function))
+    if (!pointer_set_add(context, &inspection->seen, chain->function))
         return;
-    const Region *body = copy_as_written(inspection->module, visit->function)->body;
+    const Region *body = copy_as_written(inspection->module, chain->function)->body;
     FOR_EACH_NESTED_OP (op, body) {
         Obstacle obstacle = truncation_obstacle(context, inspection->truncation, op);
         bool is_possible = op->code == OP_CALL && (op->flags & OP_POSSIBLE);
         if (obstacle.message && !(is_possible && !op_callee(op)))
-            report_obstacle(inspection, visit,
+            report_obstacle(inspection, chain,
                             is_possible ? SEVERITY_WARNING : inspection->severity, obstacle);
         else if (op->code == OP_CALL)
-            inspect_callees(inspection, visit, op);
+            inspect_callees(inspection, chain, op);
     }
 }
 
@@ -115,7 +115,7 @@ Function *truncate_program(Logic *logic, Function *entry, const Truncation *trun
     Function *direct = with_direct_calls(logic, entry);
     Inspection inspection = {
         .module = logic->module, .truncation = truncation, .severity = SEVERITY_ERROR};
-    inspect(&inspection, &(Visit){.function = direct});
+    inspect(&inspection, &(CallChain){.function = direct});
     inspection.severity = SEVERITY_WARNING;
     for (int i = 0; i < inspection.possible.count; i++)
         inspect(&inspection, inspection.possible.items[i]);

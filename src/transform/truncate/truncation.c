@@ -31,10 +31,10 @@ bool is_native(const Truncation *truncation) {
 // The carrier must also not underflow or overflow first. With the format's own range that takes
 // the digits of a whole product below the least subnormal, and no saturation.
 static bool rounds_once(Rounding rounding, Format carrier) {
-    int digits = rounding.format.mantissa_bits + 1, room = carrier.mantissa_bits + 1;
+    int digits = rounding.format.mantissa_bits + 1, carrier_digits = carrier.mantissa_bits + 1;
     if (rounding.format.exponent_bits + 2 <= carrier.exponent_bits)
-        return 2 * digits + 2 <= room;
-    return rounding.format.exponent_bits <= carrier.exponent_bits && 3 * digits <= room &&
+        return 2 * digits + 2 <= carrier_digits;
+    return rounding.format.exponent_bits <= carrier.exponent_bits && 3 * digits <= carrier_digits &&
            rounding.mode == ROUND_NEAREST;
 }
 
@@ -84,7 +84,8 @@ static Value *convert_slot(Builder *b, const Truncation *truncation, Opcode code
     return ir_narrowing(b, (Narrowing){code, truncation->rounding, value->type->kind}, &value);
 }
 
-// Rounding first leaves nothing for the encoding to round, and folds away unless it is twice.
+// The value is rounded first, so that encoding it is exact. Folding merges the two steps, unless
+// the value has to be rounded twice.
 Value *encode_value(Builder *b, const Truncation *truncation, Value *value) {
     if (!is_encoded(truncation, value->type))
         return value;

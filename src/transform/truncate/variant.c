@@ -78,13 +78,8 @@ static Value *variant_address(const Truncator *t, Function *function) {
     return ir_function_address(t->module, function);
 }
 
-static bool calls_body(const Op *call) {
-    const Function *callee = op_callee(call);
-    return callee && callee->body && call_matches_body(call, callee);
-}
-
 Function *callback_at(const Op *op, int position) {
-    if (op->code != OP_CALL || position == 0 || calls_body(op))
+    if (op->code != OP_CALL || position == 0 || call_runs_body(op))
         return NULL;
     const Value *argument = ir_before_casts(op_operand(op, position));
     return argument->kind == VALUE_FUNCTION && argument->function->body ? argument->function : NULL;
@@ -103,9 +98,8 @@ static void adapt_opaque_call(const Truncator *t, Op *call) {
     }
     if (!call->results.count || !is_encoded(t->truncation, op_result(call)->type))
         return;
-    const Op *copy = clone_op(&b, call, &(ValueMap){.context = t->module->context});
-    ir_replace_uses(op_result(call), encode_value(&b, t->truncation, op_result(copy)));
-    op_erase(call);
+    const Op *copy = duplicate_op(&b, call);
+    op_replace(call, encode_value(&b, t->truncation, op_result(copy)));
 }
 
 // ---- Bodies ----
@@ -140,7 +134,7 @@ static void truncate_op(const Truncator *t, Op *op) {
     encode_globals(t, op);
     if (computes_in_format(t->truncation, op)) {
         narrow_operation(t->module, t->truncation, op);
-    } else if (op->code == OP_CALL && !calls_body(op)) {
+    } else if (op->code == OP_CALL && !call_runs_body(op)) {
         adapt_opaque_call(t, op);
     } else {
         encode_literals(t, op);

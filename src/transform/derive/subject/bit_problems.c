@@ -67,7 +67,7 @@ static bool sets_bits_of_float(const Activity *activity, const Op *op) {
 bool holds_pointer_to_varied(const Activity *activity, const Value *address) {
     FOR_EACH_BIT (holder, pointees(activity->points_to, address)) {
         BitSet held = {0};
-        bitset_unite(activity->program->module->context, &held,
+        bitset_unite(context_of(activity), &held,
                      &object_at(activity->points_to, holder)->contents);
         close_over_contents(activity->points_to, &held);
         if (has_varied_floats(activity->dependence, &held))
@@ -174,8 +174,7 @@ Problem find_bit_problem(const Activity *activity, Op *op) {
         problem.message = "a pointer to values with derivatives may be copied as an integer here";
         problem.advice = "copy it with memcpy or by assignment";
     } else if (op->code == OP_INDEX && spans_blocks(activity, op_operand(op, 1), OFFSET_DEPTH) &&
-               type_reaches_float(activity->program->module->context,
-                                  typed_pointer(op_operand(op, 0))->type)) {
+               type_reaches_float(context_of(activity), typed_pointer(op_operand(op, 0))->type)) {
         problem.message = "a pointer is moved by the distance between two blocks";
         problem.advice = "add its offset in the old block to the start of the new one";
     }

@@ -6,7 +6,7 @@
 
 static void warn_once(const Activity *activity, Op *op, const char *message, const char *advice) {
     Problem problem = {op, op->location, message, advice};
-    if (!find_diagnostic(activity->program->module->context, op->location, message))
+    if (!find_diagnostic(context_of(activity), op->location, message))
         report_problem(activity->program, SEVERITY_WARNING, &problem);
 }
 
@@ -19,7 +19,7 @@ void warn_of_flats(const Activity *activity, int order) {
 
 void warn_of_shortcut(const Activity *activity, const Holdout *holdout) {
     warn_once(activity, holdout->test,
-              format(activity->program->module->context,
+              format(context_of(activity),
                      "where these are equal, the derivative is that of the special case and not "
                      "of the general one, which %s",
                      holdout->reason),

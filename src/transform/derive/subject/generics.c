@@ -17,7 +17,7 @@ typedef struct {
 static bool is_raw_pointer_into(const Activity *activity, const Value *value,
                                 const BitSet *objects) {
     return is_pointer(value->type) && is_raw_type(value->type->element) &&
-           bitset_intersects(pointees(activity->points_to, value), objects);
+           may_point_into(activity->points_to, value, objects);
 }
 
 static bool is_generic(const Splitter *splitter, const Activity *activity,

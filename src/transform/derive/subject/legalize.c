@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-static const Type *bytes_type(const Builder *b) {
-    return type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
-}
+static const Type *bytes_type(const Builder *b) { return ir_pointer_type(b, TYPE_CHAR); }
 
 // Has the users of the op's result take `base`, moved to the same address.
 static void rebase(Module *module, Op *op, Value *base) {
@@ -40,9 +38,8 @@ static Value *pointer_behind_choice(const Value *integer) {
     const Op *op = integer->op;
     Value *pointers[2];
     for (int i = 0; i < COUNT_OF(pointers); i++)
-        pointers[i] =
-            pointer_behind(op->code == OP_IF ? op_operand(op->regions[i]->last, integer->position)
-                                             : op_operand(op, 1 + i));
+        pointers[i] = pointer_behind(op->code == OP_IF ? op_yielded(op, i, integer->position)
+                                                       : op_operand(op, 1 + i));
     return pointers[0] == pointers[1] ? pointers[0] : NULL;
 }
 
@@ -119,12 +116,9 @@ typedef struct {
 
 static Items allocate_items(Builder *b, Value *count, Value *stride, const char *name) {
     Value *bytes = ir_mul(b, count, stride);
-    Value *block =
-        ir_typed(b, OP_MALLOC, type_pointer(b->module->types, ir_type(b, TYPE_VOID)), 1, &bytes);
+    Value *block = ir_typed(b, OP_MALLOC, ir_pointer_type(b, TYPE_VOID), 1, &bytes);
     block->name = name;
-    Op *branch = ir_if(b, ir_compare_with_zero(b, OP_EQ, block));
-    Builder then = builder_within(b, branch->regions[0]);
-    ir_fail(&then, "out of memory");
+    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, block), "out of memory");
     return (Items){block, stride};
 }
 
@@ -144,7 +138,7 @@ static Value *rank_size(Builder *b, Value *size) {
 static Value *position_at(Builder *b, const Sorting *sorting, Value *index) {
     Value *next = ir_add(b, index, ir_size(b->module, 1));
     Value *end = item_at(b, sorting->ranks, next, index->type);
-    return ir_index(b, end, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
+    return ir_index(b, end, ir_int(b, -1));
 }
 
 static void copy_element(Builder *b, const Sorting *sorting, Items to, Value *to_index, Items from,

@@ -8,8 +8,6 @@
 
 static const Problem no_problem = {0};
 
-static Context *context_of(const Activity *activity) { return activity->program->module->context; }
-
 static Problem problem_at(Op *op, const char *message, const char *advice) {
     return (Problem){op, op->location, message, advice};
 }
@@ -260,7 +258,7 @@ static bool resizes_callers_block(const Activity *activity, const Op *op) {
         if (object_at(activity->points_to, i)->kind != OBJECT_HEAP)
             return true;
     return bitset_intersects(before, &activity->surviving) ||
-           bitset_intersects(pointees(activity->points_to, op_result(op)), &activity->surviving);
+           may_point_into(activity->points_to, op_result(op), &activity->surviving);
 }
 
 static Problem layout_problem(const Activity *activity, Op *op) {

@@ -15,8 +15,7 @@
 // Whether the code that makes the pointer shows that floats lie under it.
 static bool plainly_overlays_floats(const Value *pointer) {
     const Op *op = pointer->kind == VALUE_RESULT ? pointer->op : NULL;
-    if (!op || (op->code != OP_FIELD && op->code != OP_INDEX && op->code != OP_CONVERT) ||
-        !is_pointer(op_operand(op, 0)->type))
+    if (!op || !op_is_move(op) || !is_pointer(op_operand(op, 0)->type))
         return false;
     bool reinterprets = op->code == OP_FIELD ? op->field->record->is_union : op->code == OP_CONVERT;
     return (reinterprets && type_holds_float(op_operand(op, 0)->type->element)) ||
@@ -139,7 +138,7 @@ typedef struct {
 } Puns;
 
 static void note_puns(const Activity *activity, Op *op, Puns *puns) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     if (op->code == OP_CALL && op->operands.count > 1 && writes_text_over_floats(activity, op, 1) &&
         call_extent(op, 1).is_known)
         PUSH(context, puns->texts, op);

@@ -49,7 +49,7 @@ static bool has_separate_iterations(const Activity *activity, Version *version) 
 
 static void choose_in_region(const Activity *activity, const Region *region,
                              VersionList *versions) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     Effects later = {0};
     FOR_EACH_OP_BACKWARD (op, region) {
         Version version = {.loop = op};
@@ -110,7 +110,7 @@ static void make_version(Module *module, Version version) {
         are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
     Op *branch = ir_if(&b, ir_named(are_apart, "rows_are_apart"));
     b = builder_within(&b, branch->regions[1]);
-    Op *fallback = clone_op(&b, loop, &(ValueMap){.context = module->context});
+    Op *fallback = duplicate_op(&b, loop);
     fallback->flags |= OP_FALLBACK;
     op_move(loop, branch->regions[0], branch->regions[0]->last);
     FOR_EACH (Value *const, result, loop->results) {

@@ -59,7 +59,7 @@ Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base) {
 }
 
 static Value *size_slot(Builder *b, Value *header) {
-    return ir_convert(b, header, type_pointer(b->module->types, ir_type(b, TYPE_SIZE)));
+    return ir_convert(b, header, ir_pointer_type(b, TYPE_SIZE));
 }
 
 // realloc is not told a block's old size, so the shadow records it, in the unit before its start.
@@ -77,14 +77,14 @@ Value *shadow_block_size(Builder *b, Value *shadow) {
     Builder then = builder_within(b, branch->regions[0]);
     Value *start = ir_convert(&then, shadow,
                               type_pointer(b->module->types, type_block_unit(b->module->types)));
-    Value *header = ir_index(&then, start, ir_integer(b->module, ir_type(b, TYPE_INT), -1));
+    Value *header = ir_index(&then, start, ir_int(b, -1));
     return ir_if_result(b->module, branch, ir_load(&then, size_slot(&then, header)),
                         ir_size(b->module, 0));
 }
 
 // From the heap: a new one, or the old one resized.
 static Value *heap_block_shadow(Builder *b, Value *block, Value *old, Value *bytes) {
-    const Type *type = type_pointer(b->module->types, ir_type(b, TYPE_VOID));
+    const Type *type = ir_pointer_type(b, TYPE_VOID);
     Value *operands[] = {old ? old : ir_size(b->module, 1), bytes};
     Value *shadow =
         ir_convert(b, ir_typed(b, old ? OP_REALLOC : OP_CALLOC, type, 2, operands), block->type);

@@ -22,8 +22,7 @@ static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
     for (int i = 0; i < op->region_count; i++) {
         Builder arm = open_swept_region(sweep, b, op, reverse, i);
         FOR_EACH (Value *const, result, op->results)
-            pass_adjoint(sweep, &arm, *result,
-                         op_operand(op->regions[i]->last, (*result)->position),
+            pass_adjoint(sweep, &arm, *result, op_yielded(op, i, (*result)->position),
                          flag_within(sweep, &arm, *result));
         sweep_backward(sweep, &arm, op->regions[i]);
     }

@@ -77,8 +77,7 @@ static void clear_cells(const Sweep *sweep, Builder *b, const Op *op, CellKind k
 // Takes the source's shadow, or else zeros, for the whole of the destination's.
 static void move_bytes(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
     Value *bytes = widened(b, bytes_moved(sweep, b, op), sweep->key.width);
-    Value *source =
-        has_source ? shadow_of(sweep, source_of(op)) : ir_zero(b->module, ir_type(b, TYPE_INT));
+    Value *source = has_source ? shadow_of(sweep, source_of(op)) : ir_int(b, 0);
     Builder then = builder_if(b, op->code == OP_REALLOC ? is_nonzero(b, bytes) : NULL);
     ir_op(&then, has_source ? OP_COPY : OP_FILL, 3,
           (Value *[]){shadow_of(sweep, destination_of(op)), source, bytes});

@@ -27,7 +27,7 @@ static Stepper stepper_new(Sweep *sweep, Builder *b, const Op *loop, Value *top)
                        .top = ir_variable(b, ir_type(b, TYPE_INT64), "top")};
     stepper.recorded = recorded_variables(sweep, loop, stepper.variables);
     ir_store(b, stepper.top, top);
-    stepper.tape = ir_typed(b, OP_TAPE_CREATE, ir_type(b, TYPE_TAPE), 0, NULL);
+    stepper.tape = ir_new_tape(b, NULL);
     stepper.tape->name = "step_tape";
     return stepper;
 }

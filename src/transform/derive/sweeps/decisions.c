@@ -1,9 +1,9 @@
-// decisions.c: sees to it that the sweeps agree on each decision; see analysis/numbers/decisions.h.
+// decisions.c: sees to it that the sweeps agree on each decision; see analysis/numbers/numbers.h.
 //
 // The second sweep takes a decision from the tape, unless its operands come back bit for bit. A
 // loop that runs again has no tape of its first run. There the arithmetic that leads to a decision
 // is pinned, in every copy of the loop. A callee is pinned as a whole.
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "opt/passes.h"
 #include "transform/derive/sweeps/plan.h"
 

@@ -2,7 +2,7 @@
 //
 // That is so when every way from the value to its scope's seeds is linear, with coefficients that
 // can be had in advance.
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 #include "transform/derive/sweeps/sweep.h"
 
 enum { NOT_PASSED = -1, LOOKAHEAD = 32 };

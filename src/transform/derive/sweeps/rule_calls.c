@@ -24,7 +24,7 @@ static Value *snapshot(const Sweep *sweep, Builder *b, Value *base) {
 
 // The same place in the copy as `pointer` is in the object at `base`.
 static Value *within_copy(Builder *b, Value *copy, Value *base, Value *pointer) {
-    const Type *bytes = type_pointer(b->module->types, ir_type(b, TYPE_CHAR));
+    const Type *bytes = ir_pointer_type(b, TYPE_CHAR);
     Value *start = ir_convert(b, base, bytes);
     Value *offset = ir_binary(b, OP_DIFFERENCE, ir_convert(b, pointer, bytes), start);
     return ir_convert(b, ir_index(b, ir_convert(b, copy, bytes), offset), pointer->type);
@@ -34,7 +34,7 @@ static Value *within_copy(Builder *b, Value *copy, Value *base, Value *pointer) 
 static bool may_read_through(const Value *pointer) {
     FOR_EACH_USE (use, pointer) {
         const Op *user = use->user;
-        bool derives = user->code == OP_INDEX || user->code == OP_FIELD || user->code == OP_CONVERT;
+        bool derives = op_is_move(user);
         if (derives ? may_read_through(op_result(user)) : use_action(use) != MEMORY_WRITE)
             return true;
     }

@@ -142,10 +142,7 @@ static Value *base_of(const Sweep *sweep, const Op *loop, int index) {
 
 static Value *take_copies(const Sweep *sweep, Builder *b, const Type *element, Value *count,
                           const char *name) {
-    Value *buffer = ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
-                             (Value *[]){sweep->scope->tape, count});
-    buffer->name = name;
-    return buffer;
+    return ir_named(ir_take(b, sweep->scope->tape, element, count), name);
 }
 
 static bool leads_to_const(const Type *type) {

@@ -83,8 +83,7 @@ void set_shadow(Sweep *sweep, const Value *source, Value *shadow) {
 
 Value *new_tape(Sweep *sweep) {
     Builder b = {.module = sweep->module, .region = sweep->body, .next = sweep->body->first};
-    Value *tape = ir_typed(&b, OP_TAPE_CREATE, ir_type(&b, TYPE_TAPE), 0, NULL);
-    tape->name = sweep->tapes.count ? "step_tape" : "tape";
+    Value *tape = ir_new_tape(&b, sweep->tapes.count ? "step_tape" : "tape");
     PUSH(sweep->context, sweep->tapes, tape);
     return tape;
 }

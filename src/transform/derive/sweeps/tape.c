@@ -7,7 +7,7 @@
 #include "opt/fold.h"
 #include "transform/derive/sweeps/plan.h"
 
-#include "analysis/numbers/decisions.h"
+#include "analysis/numbers/numbers.h"
 
 #include <assert.h>
 
@@ -126,8 +126,7 @@ static void store_kept(Taper *taper, const Builder *start, Value *record, ValueL
 }
 
 static Value *take(const Taper *taper, Builder *b, const Type *element, Value *count) {
-    return ir_typed(b, OP_TAPE_TAKE, type_pointer(b->module->types, element), 2,
-                    (Value *[]){taper->scope->tape, count});
+    return ir_take(b, taper->scope->tape, element, count);
 }
 
 // ---- Counted loops ----

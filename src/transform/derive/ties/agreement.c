@@ -21,8 +21,8 @@ static long double tolerance_for(const Value *model) {
     return powl(10, TOLERATED_DIGITS - floorl(type_digits(type) * log10l(2)));
 }
 
-// Such a value varies along the tie, so it equals a constant by accident at most. Memory is left
-// out, as the model may have put anything there.
+// Whether the value varies independently of the tested ones. It then equals a constant only by
+// accident. Memory is left out, as the model may have put anything there.
 static bool is_free_at(Tie *tie, Value *value) {
     ValueList slice = slice_of(tie->context, value, SLICE_FLOATS);
     FOR_EACH (Value *const, input, slice) {
@@ -33,7 +33,7 @@ static bool is_free_at(Tie *tie, Value *value) {
     return is_varied(tie->activity->dependence, value) && !moves_with(tie, value);
 }
 
-// Both are as they are at the tie.
+// The caller has simplified both with `at_tie`.
 static bool surely_differ(Tie *tie, Value *value, Value *model) {
     if (value->kind == VALUE_UNDEFINED || model->kind == VALUE_UNDEFINED)
         return true;
@@ -61,24 +61,20 @@ static Value *error_scale(Builder *b, Value *value, int steps) {
     return scale;
 }
 
-static Value *is_zero(Builder *b, Value *value) {
-    return folded_binary(b, OP_EQ, value, ir_constant(b, value, 0));
-}
-
 // An infinity on either side gives NaN, and so fails.
 static Value *is_within_rounding(Builder *b, Value *value, Value *model) {
     bool may_cancel =
         ir_is_real(value, 0) || ir_defined_by(model, OP_ADD) || ir_defined_by(model, OP_SUB);
     Value *scale =
         may_cancel ? error_scale(b, model, STEPS_OF_ERROR) : folded_unary(b, OP_FABS, value);
-    Value *room = folded_binary(b, OP_MUL, ir_constant(b, value, tolerance_for(model)), scale);
+    Value *allowance = folded_binary(b, OP_MUL, ir_constant(b, value, tolerance_for(model)), scale);
     Value *distance = ir_unary(b, OP_FABS, folded_binary(b, OP_SUB, model, value));
-    return ir_binary(b, OP_LE, ir_sub(b, distance, room), ir_constant(b, value, 0));
+    return ir_binary(b, OP_LE, ir_sub(b, distance, allowance), ir_constant(b, value, 0));
 }
 
 // What `model` adds to `value` or takes from it, or null if it is not made that way.
 static Value *increment_of(const Value *value, const Value *model) {
-    const Op *op = model->kind == VALUE_RESULT ? model->op : NULL;
+    const Op *op = model->op;
     if (!op || ir_is_constant(value) || (op->code != OP_ADD && op->code != OP_SUB))
         return NULL;
     if (ir_is_spelled_alike(op_operand(op, 0), value))
@@ -95,7 +91,8 @@ Value *agrees(Tie *tie, Builder *b, Value *value, Value *model) {
         return NULL;
     Value *condition = NULL;
     if (ir_is_spelled_alike(own, other))
-        condition = is_zero(b, increment ? increment : folded_binary(b, OP_SUB, model, value));
+        condition = folded_compare(
+            b, OP_EQ, increment ? increment : folded_binary(b, OP_SUB, model, value), 0);
     else
         condition = is_within_rounding(b, value, model);
     if (!ir_is_constant(condition))
@@ -109,7 +106,8 @@ static Value *grafted(Builder *b, Value *condition, Value *value, Value *model) 
     return result;
 }
 
-// A sum stays a sum, which reverse mode can fuse. Taking zero away changes no bit.
+// If the model adds a term to the value, the result is `value - graft(0, -term)`. Reverse mode can
+// fuse such a sum, and subtracting zero changes no bit.
 Value *with_model(Tie *tie, Builder *b, Value *value, Value *model) {
     Value *condition = agrees(tie, b, value, model);
     Value *increment = condition ? increment_of(value, model) : NULL;

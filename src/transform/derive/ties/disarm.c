@@ -8,12 +8,12 @@
 
 enum {
     MOST_ITERATIONS = 1 << 24, // Of a loop whose length floats decide.
-    COST_OF_STALL = 1 << 12,   // In iterations, for one that is not seen to get on.
+    COST_OF_STALL = 1 << 12,   // Charged for an iteration that makes no visible progress.
     MOST_GATHERED =
         1 << 30, // A subscript from a table that is not below this marks an unused entry.
 };
 
-// A side that is its own model lets everything pass when it runs for real.
+// A side that is its own model is guarded only while it runs as the model.
 static Value *unless_real(const Model *model, Builder *b, Value *is_safe) {
     if (!model->is_model || ir_is_integer(is_safe, 1))
         return is_safe;
@@ -37,14 +37,10 @@ static bool may_be_null(const Model *model, Value *start) {
            start->kind != VALUE_GLOBAL && !(start->op && op_is_allocation(start->op));
 }
 
-static Value *is_not_null(Builder *b, Value *pointer) {
-    return folded_binary(b, OP_NE, pointer, ir_zero(b->module, pointer->type));
-}
-
-// One test at the fork serves for a pointer that the model surely uses.
+// A pointer that the model surely uses is tested for null once, at the fork.
 static void test_at_fork(Model *model, Value *pointer) {
     Builder b = builder_before(model->module, model->fork);
-    Value *is_valid = is_not_null(&b, pointer);
+    Value *is_valid = folded_compare(&b, OP_NE, pointer, 0);
     op_set_operand(model->fork, 0, folded_binary(&b, OP_AND, op_operand(model->fork, 0), is_valid));
     pointer_set_add(model->context, &model->tested, pointer);
 }
@@ -86,7 +82,7 @@ Builder where_valid(Model *model, Builder *b, Value *address) {
     if (may_be_null(model, start)) {
         if (model->is_model || ir_is_defined_within(start, model->fork) ||
             is_conditional_in(b->next, model->fork->regions[0]))
-            condition = folded_binary(b, OP_AND, condition, is_not_null(b, start));
+            condition = folded_binary(b, OP_AND, condition, folded_compare(b, OP_NE, start, 0));
         else
             test_at_fork(model, start);
     }
@@ -135,15 +131,9 @@ static void guard_conversion(const Model *model, Op *op) {
 // Moves the op into the first arm of a new IF, whose other arm gives poison.
 static void move_into(Builder *arm, Op *op) {
     op_move(op, arm->region, arm->next);
-    FOR_EACH (Value *const, result, op->results) {
-        if (!(*result)->uses)
-            continue;
-        Value *lost = poison(arm, *result);
-        Value *guarded = ir_if_result(arm->module, arm->region->owner, lost, lost);
-        guarded->index = (*result)->index;
-        ir_replace_uses(*result, guarded);
-        op_set_operand(arm->next, guarded->position, *result);
-    }
+    FOR_EACH (Value *const, result, op->results)
+        if ((*result)->uses)
+            ir_yield_from_arm(arm->module, arm->region, *result, poison(arm, *result));
 }
 
 static bool guard_access(Model *model, Op *op) {
@@ -158,8 +148,7 @@ static bool guard_access(Model *model, Op *op) {
 static void leave_out(const Model *model, Op *op) {
     Builder b = builder_before(model->module, op);
     if (model->is_model) {
-        Op *branch = ir_if(&b, ir_unary(&b, OP_NOT, model->is_model));
-        b = builder_within(&b, branch->regions[0]);
+        b = builder_if(&b, ir_unary(&b, OP_NOT, model->is_model));
         move_into(&b, op);
         return;
     }
@@ -177,7 +166,7 @@ static void poison_results(const Model *model, const Op *loop, Builder *b, Value
 }
 
 // Whether the iteration changes a float that the loop carries and tests.
-static Value *gets_on(Builder *b, const Op *loop) {
+static Value *makes_progress(Builder *b, const Op *loop) {
     Context *context = b->module->context;
     Value *has_moved = ir_bool(b->module, false);
     OpList tests = exit_tests(context, loop);
@@ -208,13 +197,12 @@ static bool may_not_end(const Model *model, const Op *loop) {
 // `while (x < 1) x *= 2` never ends at 0.
 static void limit_iterations(const Model *model, Op *loop) {
     Builder b = builder_at_end(model->module, loop->regions[0]);
-    Value *zero = ir_zero(b.module, ir_type(&b, TYPE_INT));
-    Value *cost = folded_select(&b, gets_on(&b, loop), ir_constant(&b, zero, 1),
-                                ir_constant(&b, zero, COST_OF_STALL));
+    Value *zero = ir_int(&b, 0);
+    Value *cost =
+        folded_select(&b, makes_progress(&b, loop), ir_int(&b, 1), ir_int(&b, COST_OF_STALL));
     if (model->is_model)
         cost = ir_select(&b, model->is_model, cost, zero);
-    Carried budget =
-        loop_add_carried(b.module, loop, ir_constant(&b, zero, MOST_ITERATIONS), "budget");
+    Carried budget = loop_add_carried(b.module, loop, ir_int(&b, MOST_ITERATIONS), "budget");
     Value *left = ir_sub(&b, budget.argument, cost);
     op_set_operand(loop->regions[0]->last, budget.result->position, left);
     loop_set_condition(

@@ -1,28 +1,22 @@
 // equality.c: recognises the tests that hold only on a set with no volume.
 #include "transform/derive/ties/shortcuts.h"
 
-#include "analysis/numbers/signs.h"
-#include "opt/fold.h"
+#include "analysis/numbers/numbers.h"
+#include "ir/comparison.h"
 
 #include <math.h>
 #include <string.h>
 
 // Whether `value` is chosen from values of which `other` is one, as `fmax(x, 0)` is from 0.
 static bool may_be_chosen(const Value *value, const Value *other, int depth) {
-    const Op *op = value->op;
-    Value *choices[2];
     if (ir_is_spelled_alike(value, other))
         return true;
-    if (!op || depth == 0 || op_is_loop(op))
-        return false;
-    if (op->code == OP_FMAX || op->code == OP_FMIN) {
-        choices[0] = op_operand(op, 0);
-        choices[1] = op_operand(op, 1);
-    } else if (!ir_choices(value, choices)) {
-        return false;
-    }
-    return may_be_chosen(choices[0], other, depth - 1) ||
-           may_be_chosen(choices[1], other, depth - 1);
+    bool is_extreme = ir_defined_by(value, OP_FMAX) || ir_defined_by(value, OP_FMIN);
+    for (int i = 0; depth > 0 && (is_extreme || is_chosen(value)) && i < 2; i++)
+        if (may_be_chosen(is_extreme ? op_operand(value->op, i) : chosen_way(value, i), other,
+                          depth - 1))
+            return true;
+    return false;
 }
 
 static bool is_equal_by_chance(const Activity *activity, const Value *x, const Value *y) {

@@ -2,11 +2,12 @@
 //
 // A product that returns at its first zero has a slope there: the product of all the others.
 #include "analysis/slice.h"
-#include "transform/derive/ties/rerun.h"
+#include "ir/comparison.h"
+#include "transform/derive/ties/model.h"
 #include "transform/derive/ties/shortcuts.h"
 
 OpList equality_exits(const Activity *activity, const Op *loop) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     OpList tests = {0}, exits = exit_tests(context, loop);
     FOR_EACH (Op *const, test, exits)
         if (usual_result(activity, *test))
@@ -17,19 +18,16 @@ OpList equality_exits(const Activity *activity, const Op *loop) {
 // Whether making `test` true, or else false, can make `condition` true.
 static bool rises_with(const Value *condition, const Op *test, bool truth, int depth) {
     const Op *op = condition->op;
-    Value *parts[2];
-    if (!op || op == test || depth == 0 || op_is_loop(op))
+    if (!op || op == test || depth == 0)
         return op == test && truth;
     if (op->code == OP_NOT)
         return rises_with(op_operand(op, 0), test, !truth, depth - 1);
-    if (op->code == OP_AND || op->code == OP_OR) {
-        parts[0] = op_operand(op, 0);
-        parts[1] = op_operand(op, 1);
-    } else if (!ir_choices(condition, parts)) {
-        return false;
-    }
-    return rises_with(parts[0], test, truth, depth - 1) ||
-           rises_with(parts[1], test, truth, depth - 1);
+    bool is_logical = op->code == OP_AND || op->code == OP_OR;
+    for (int i = 0; (is_logical || is_chosen(condition)) && i < 2; i++)
+        if (rises_with(is_logical ? op_operand(op, i) : chosen_way(condition, i), test, truth,
+                       depth - 1))
+            return true;
+    return false;
 }
 
 bool cuts_loop_short(const Activity *activity, const Op *branch, const Op *test) {
@@ -48,7 +46,8 @@ static bool is_stepped_by(Context *context, Value *address, const Op *loop) {
     return false;
 }
 
-// One that does not is waiting to converge, and would go on to no purpose.
+// Whether the loop tests one item of an array after another. Any other loop is waiting to converge,
+// and would gain nothing from going on.
 static bool walks_over_data(Context *context, const Op *loop, const Op *test) {
     for (int i = 0; i < 2; i++) {
         ValueList slice = slice_of(context, op_operand(test, i), SLICE_FLOATS);

@@ -1,11 +1,12 @@
 // fingerprint.c: runs a function on random residues, with hashing in place of what is no
 // polynomial.
 //
-// Ops that are spelled alike so get the same numbers. A loop's counter stands for that of any loop
-// as deep, which lets one loop's `z[i]` match another's, and a load match the store before it.
+// Ops that are spelled alike therefore get the same numbers. A loop's counter stands for that of
+// any loop as deep, which lets one loop's `z[i]` match another's, and a load match the store before
+// it.
 #include "transform/derive/ties/fingerprint.h"
 
-#include "support/hash.h"
+#include "support/memo.h"
 
 #include <math.h>
 
@@ -76,17 +77,16 @@ uint64_t zero_set_of(Fingerprint fingerprint) {
 
 // ---- Values ----
 
+// The last varied float that was stored at one address.
 typedef struct {
-    uint64_t address;
-    Fingerprint stored;
-    UT_hash_handle hh;
-} Store;
+    bool is_set;
+    Fingerprint value;
+} LastStore;
 
 typedef struct {
-    Context *context;
     const Activity *activity;
     Fingerprint *table;
-    Store *stores; // The last varied float at each address.
+    Memo *stores; // By the fingerprint of the address.
 } Sampler;
 
 static uint64_t mix(uint64_t hash, uint64_t word) {
@@ -145,17 +145,10 @@ static bool sample_polynomial(const Sampler *sampler, const Op *op, Fingerprint 
     return true;
 }
 
-static Store *store_at(Sampler *sampler, const Op *access, bool makes_one) {
-    Context *context = sampler->context;
+static LastStore *last_store(const Sampler *sampler, const Op *access) {
+    static const MemoTable stores = {sizeof(LastStore)};
     uint64_t address = word_of(fingerprint_of(sampler->table, op_operand(access, 0)));
-    Store *store = NULL;
-    HASH_FIND(hh, sampler->stores, &address, sizeof address, store);
-    if (!store && makes_one) {
-        store = NEW(context, Store);
-        store->address = address;
-        HASH_ADD(hh, sampler->stores, address, sizeof address, store);
-    }
-    return store;
+    return memo_record(sampler->stores, &stores, MEMO_KEY(address));
 }
 
 static Fingerprint sample(Sampler *sampler, const Value *value) {
@@ -166,8 +159,8 @@ static Fingerprint sample(Sampler *sampler, const Value *value) {
     Fingerprint polynomial;
     if (sample_polynomial(sampler, op, &polynomial))
         return polynomial;
-    const Store *store = op->code == OP_LOAD ? store_at(sampler, op, false) : NULL;
-    return store ? store->stored : random_fingerprint(hash_of(sampler, op), moves);
+    const LastStore *store = op->code == OP_LOAD ? last_store(sampler, op) : NULL;
+    return store && store->is_set ? store->value : random_fingerprint(hash_of(sampler, op), moves);
 }
 
 static void sample_region(Sampler *sampler, const Region *region, int depth) {
@@ -182,11 +175,12 @@ static void sample_region(Sampler *sampler, const Region *region, int depth) {
         FOR_EACH (Value *const, result, op->results)
             sampler->table[(*result)->index] = sample(sampler, *result);
         if (op->code == OP_STORE && is_varied(sampler->activity->dependence, op_operand(op, 1)))
-            store_at(sampler, op, true)->stored = fingerprint_of(sampler->table, op_operand(op, 1));
+            *last_store(sampler, op) =
+                (LastStore){true, fingerprint_of(sampler->table, op_operand(op, 1))};
     }
 }
 
 void take_fingerprints(const Activity *activity, const Function *function, Fingerprint *table) {
-    Sampler sampler = {activity->program->module->context, activity, table, NULL};
+    Sampler sampler = {activity, table, memo_new(context_of(activity))};
     sample_region(&sampler, function->body, 0);
 }

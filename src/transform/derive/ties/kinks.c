@@ -37,7 +37,7 @@ static Side side_toward(Module *module, const Kink *kink, int direction) {
     return drift->real > 0 ? SIDE_ABOVE : SIDE_BELOW;
 }
 
-// To overrule a test takes a second run of a branch, and to overrule anything else next to nothing.
+// Overruling a test costs a second run of a branch. Overruling any other kink costs very little.
 static int cost_of(Module *module, KinkList group, int direction) {
     enum { COST_OF_TEST = 16, COST_OF_CHOICE = 4, COST_OF_NEGATIVE = 1 };
     int cost = side_toward(module, group.items[0], direction) == SIDE_BELOW ? COST_OF_NEGATIVE : 0;
@@ -60,7 +60,8 @@ static bool is_one_magnitude(Module *module, KinkList group) {
 
 // ---- Rewriting ----
 
-// A drift that is not constant is worked out at the tie alone. If it is zero, the op has its way.
+// A drift that is not constant is worked out at the tie alone. If it is zero, the op keeps its own
+// side.
 static Value *goes_above(Module *module, const Kink *kink, int direction) {
     Side side = side_toward(module, kink, direction);
     if (side != SIDE_NEITHER)
@@ -93,7 +94,7 @@ static Value *signed_by(Builder *b, Value *magnitude, Value *x, Value *at_tie) {
     return ir_select(b, is_positive, magnitude, folded_unary(b, OP_NEG, magnitude));
 }
 
-// A NaN is passed over, so the choice is read from the result.
+// `fmax` and `fmin` ignore a NaN, so the model reads their choice from the result.
 static Value *extreme_model(Builder *b, const Op *op, Value *at_tie) {
     Value *x = op_operand(op, 0), *y = op_operand(op, 1);
     Value *prefers_x = op->code == OP_FMAX ? at_tie : folded_unary(b, OP_NOT, at_tie);

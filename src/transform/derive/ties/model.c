@@ -2,6 +2,7 @@
 #include "transform/derive/ties/model.h"
 
 #include "analysis/calls/model.h"
+#include "ir/comparison.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 
@@ -47,8 +48,7 @@ static bool is_used_only_in(const Value *pointer, const Region *first, const Reg
         const Op *user = use->user;
         if (op_ancestor_in(user, first) || op_ancestor_in(user, second) || user->code == OP_FORGET)
             continue;
-        if (user->results.count != 1 || ir_before_moves(op_result(user)) == op_result(user) ||
-            !is_used_only_in(op_result(user), first, second))
+        if (!op_is_move(user) || !is_used_only_in(op_result(user), first, second))
             return false;
     }
     return true;
@@ -85,7 +85,7 @@ void claim_memory(Model *model, const Region *side) {
     }
 }
 
-bool is_models_memory(const Model *model, Value *pointer) {
+static bool is_models_memory(const Model *model, Value *pointer) {
     Place place = whole_place(pointer);
     for (int i = 0; i < place.origin_count; i++)
         if (i == MOST_ORIGINS || !pointer_set_has(model->own, place.origins[i]))
@@ -126,7 +126,8 @@ bool only_computes(const Op *call) {
     return true;
 }
 
-// A call is left out if it only reports something. One in a branch may give NaN for its float.
+// A model can leave out a call that only reports something. If the call is in a branch, NaN stands
+// for its floating result.
 static bool can_skip_call(const Model *model, const Op *call, const Region *copy) {
     FOR_EACH (Value *const, result, call->results)
         if ((*result)->uses && !(is_float((*result)->type) && is_conditional_in(call, copy)))
@@ -150,13 +151,14 @@ int64_t known_extent(Value *address) {
     return is_object ? type_size(base->type->element) : 0;
 }
 
-// A choice among whole pointers gives one that is valid or null.
+// Whether the tested values choose a subscript of the address. A choice among whole pointers does
+// not count, as it gives one that is valid or null.
 static bool has_chosen_subscript(const Tie *tie, Value *address) {
-    Value *choices[2];
     const Op *op = address->op;
-    if (op && !op_is_loop(op) && ir_choices(address, choices))
-        return has_chosen_subscript(tie, choices[0]) || has_chosen_subscript(tie, choices[1]);
-    if (!op || ir_before_moves(address) == address)
+    if (is_chosen(address))
+        return has_chosen_subscript(tie, chosen_way(address, true)) ||
+               has_chosen_subscript(tie, chosen_way(address, false));
+    if (!op || !op_is_move(op))
         return is_chosen_by(tie, address);
     return (op->code == OP_INDEX && is_chosen_by(tie, op_operand(op, 1))) ||
            has_chosen_subscript(tie, op_operand(op, 0));
@@ -164,8 +166,7 @@ static bool has_chosen_subscript(const Tie *tie, Value *address) {
 
 // A test may guard the end of a table, as `if (fraction != 0) y += fraction * t[i + 1]` does.
 static bool may_overrun(const Model *model, const Op *op) {
-    bool is_access = op->code == OP_LOAD || op->code == OP_STORE;
-    if (is_access)
+    if (op->code == OP_LOAD || op->code == OP_STORE)
         return !known_extent(op_operand(op, 0)) &&
                has_chosen_subscript(model->tie, op_operand(op, 0));
     int count = op_class(op) == CLASS_MEMORY ? op->operands.count : 0;

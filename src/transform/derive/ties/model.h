@@ -17,20 +17,19 @@ typedef struct {
     const char *refusal; // Why it cannot run, as in a Holdout, or null.
     bool lends;          // Some value has been given its derivative.
     bool needs_copy;     // The general side could not be its own model.
-    Value *is_model;     // In a side that is: whether it now runs as the model. Null in a copy.
+    Value *is_model;     // If it is its own model: whether it now runs as that. Else null.
 } Model;
 
 // ---- model.c ----
 
 // Inlines the calls of a copied region. False if some cannot be.
 bool inline_all_calls(Model *model, Region *region);
-// Readies the copy of `original`, or sets the refusal. It is still armed.
+// Prunes and inlines the copy of `original`, or sets the refusal. Its ops still need `disarm`.
 void open_model(Model *model, Region *copy, const Region *original);
 // Whether it passes through a singular point whichever way it goes, so that the branch is a guard.
 bool is_singular_model(const Model *model, const Region *copy);
 // Takes as the model's own what the side allocates, and the variables that it alone uses.
 void claim_memory(Model *model, const Region *side);
-bool is_models_memory(const Model *model, Value *pointer);
 bool writes_outside(const Model *model, const Op *op);
 bool only_computes(const Op *call);
 bool is_conditional_in(const Op *op, const Region *region);
@@ -57,8 +56,8 @@ typedef ARRAY(StandIn) StandInList;
 // The writes of the real side, which runs after the model or by turns with it.
 typedef struct {
     ConstOpList all;
-    ConstOpList next; // Those of its next turn.
-} Rivals;
+    ConstOpList next; // The writes of its next turn.
+} RealWrites;
 
 // Has the ops use `copy` wherever they used `original` or a part of it.
 void redirect_pointers(Module *module, OpList ops, StandIn stand_in);
@@ -66,7 +65,23 @@ void redirect_pointers(Module *module, OpList ops, StandIn stand_in);
 bool can_stand_in(const Op *store, Value *original, const Region *side, Region *region);
 bool has_rival(const Model *model, const Op *write, ConstOpList rivals);
 // Disarms a run of ops that ends where `b` is. After the real side's turn, call `lend_memory`.
-StandInList disarm_turn(Model *model, const Builder *b, OpList ops, Rivals rivals);
+StandInList disarm_turn(Model *model, const Builder *b, OpList ops, RealWrites rivals);
 void lend_memory(Model *model, Builder *b, StandInList stand_ins);
+
+// ---- rerun.c: models a loop that only reads by running it again, if it has met a tie ----
+
+typedef struct {
+    Model model; // Its fork comes after the loop, and has a result for each of the loop's.
+    Op *loop, *copy;
+    ValueMap copies; // Of the loop's values.
+    Value *is_tied;  // A variable.
+} Rerun;
+
+// Call these in order, and change the copy after the first. If one fails, nothing has changed.
+bool open_rerun(Rerun *rerun, Tie *tie, Op *loop);
+bool disarm_rerun(Rerun *rerun);
+void note_tie(const Rerun *rerun, Builder *b, Value *is_met); // `b` is within the loop.
+// Gives one of the loop's results the model's derivative, if it has any.
+void lend_result(const Rerun *rerun, Value *result);
 
 #endif

@@ -14,20 +14,16 @@ enum { LARGEST_STAND_IN = 32768 }; // In bytes.
 
 // ---- Redirecting ----
 
-static bool is_move(const Op *op) {
-    return op->results.count == 1 && is_pointer(op_result(op)->type) &&
-           ir_before_moves(op_result(op)) != op_result(op);
-}
-
 static Value *redirected(Builder *b, Value *pointer, StandIn stand_in) {
     if (ir_is_spelled_alike(pointer, stand_in.original))
         return stand_in.copy;
-    if (!pointer->op || !is_move(pointer->op) || !is_aggregate(stand_in.copy->type->element))
+    if (!pointer->op || !op_moves_pointer(pointer->op) ||
+        !is_aggregate(stand_in.copy->type->element))
         return pointer;
     Value *base = op_operand(pointer->op, 0), *moved = redirected(b, base, stand_in);
     if (moved == base || (moved == stand_in.copy && pointer->op->code == OP_INDEX))
         return pointer;
-    Op *copy = clone_op(b, pointer->op, &(ValueMap){.context = b->module->context});
+    Op *copy = duplicate_op(b, pointer->op);
     op_set_operand(copy, 0, moved);
     return op_result(copy);
 }
@@ -38,7 +34,7 @@ void redirect_pointers(Module *module, OpList ops, StandIn stand_in) {
         is_aggregate(stand_in.copy->type->element) || ir_defined_by(stand_in.original, OP_VARIABLE);
     FOR_EACH (Op *const, op, ops) {
         bool is_access = (*op)->code == OP_LOAD || (*op)->code == OP_STORE;
-        int count = is_whole && !is_move(*op) ? (*op)->operands.count : is_access;
+        int count = is_whole && !op_moves_pointer(*op) ? (*op)->operands.count : is_access;
         Builder b = builder_before(module, *op);
         for (int i = 0; i < count; i++)
             op_set_operand(*op, i, redirected(&b, op_operand(*op, i), stand_in));
@@ -65,7 +61,7 @@ static bool is_listed(ConstOpList ops, const Op *op) {
     return false;
 }
 
-static bool is_contested(const Model *model, const Op *write, Rivals rivals) {
+static bool is_contested(const Model *model, const Op *write, RealWrites rivals) {
     ConstOpList others = {0};
     FOR_EACH (const Op *const, rival, rivals.all)
         if ((*rival)->code == OP_FREE || !is_listed(rivals.next, *rival))
@@ -76,7 +72,7 @@ static bool is_contested(const Model *model, const Op *write, Rivals rivals) {
 // The outermost array that an address is surely within, or else the address.
 static Value *array_around(Value *address) {
     Value *found = address;
-    for (Value *part = address; part->op && is_move(part->op);) {
+    for (Value *part = address; part->op && op_moves_pointer(part->op);) {
         part = op_operand(part->op, 0);
         const Type *type = part->type->element;
         if (type->kind == TYPE_ARRAY && type->length > 1 && type_size(type) <= LARGEST_STAND_IN)
@@ -93,7 +89,8 @@ static bool hoist_address(Value *address, Region *region) {
     if (!top)
         return true;
     Op *op = address->op;
-    if (!op || !is_move(op) || (op->code == OP_INDEX && !ir_is_constant(op_operand(op, 1))) ||
+    if (!op || !op_moves_pointer(op) ||
+        (op->code == OP_INDEX && !ir_is_constant(op_operand(op, 1))) ||
         !hoist_address(op_operand(op, 0), region))
         return false;
     op_move(op, region, top);
@@ -157,7 +154,7 @@ bool can_stand_in(const Op *store, Value *original, const Region *side, Region *
     return !(is_guarded && place_at(original).index) && hoist_address(original, region);
 }
 
-static StandInList add_stand_ins(Model *model, Op *start, OpList ops, Rivals rivals) {
+static StandInList add_stand_ins(Model *model, Op *start, OpList ops, RealWrites rivals) {
     StandInList stand_ins = {0};
     for (int i = 0; i < ops.count; i++) {
         const Op *op = ops.items[i];
@@ -185,12 +182,12 @@ static void lend_to(Model *model, Builder *b, Value *address, Value *modelled) {
     model->lends |= kept != value;
 }
 
-// An addition, which other threads may make too, adds zero with the derivative of its term.
+// Other threads may add to the cell too, so the model adds zero with the derivative of its term.
 static void lend_term(Model *model, Builder *b, const Op *op) {
     Value *term = op_operand(op, 1), *zero = ir_constant(b, term, -0.0L);
     Value *kept = with_model(model->tie, b, zero, term);
     if (kept != zero)
-        op_set_operand(clone_op(b, op, &(ValueMap){.context = model->context}), 1, kept);
+        op_set_operand(duplicate_op(b, op), 1, kept);
     model->lends |= kept != zero;
 }
 
@@ -199,7 +196,8 @@ static bool writes_float(const Op *op) {
     return first.is_scalar && (first.action & MEMORY_WRITE) && is_float(op_operand(op, 1)->type);
 }
 
-// A float that is out of date only spoils the agreement, but a subscript could be anything.
+// Whether the model reads back an integer or a pointer that it would have written. A stale float
+// only fails the test of agreement, but a stale subscript could crash.
 static bool is_missed(const Model *model, const Op *write, OpList ops) {
     if (writes_float(write) || write->code == OP_FREE || write->code == OP_FORGET)
         return false;
@@ -207,15 +205,14 @@ static bool is_missed(const Model *model, const Op *write, OpList ops) {
     FOR_EACH (Op *const, op, ops) {
         is_later |= *op == write;
         if (is_later && (*op)->code == OP_LOAD && !is_float(op_result(*op)->type) &&
-            ir_is_spelled_alike(ir_before_moves(op_operand(*op, 0)),
-                                ir_before_moves(op_operand(write, 0))) &&
+            have_same_base(op_operand(*op, 0), op_operand(write, 0)) &&
             may_overlap(model, memory_effect(write).written, place_at(op_operand(*op, 0))))
             return true;
     }
     return false;
 }
 
-static void disarm_write(Model *model, Op *write, Rivals rivals) {
+static void disarm_write(Model *model, Op *write, RealWrites rivals) {
     if (writes_float(write) && !(write->flags & OP_VOLATILE) &&
         !has_rival(model, write, rivals.all)) {
         Builder b = builder_before(model->module, write);
@@ -230,16 +227,13 @@ static void disarm_write(Model *model, Op *write, Rivals rivals) {
 
 static OpList with_nested_ops(Context *context, OpList tops) {
     OpList ops = {0};
-    FOR_EACH (Op *const, top, tops) {
-        PUSH(context, ops, *top);
-        for (int i = 0; i < (*top)->region_count; i++)
-            FOR_EACH_NESTED_OP (op, (*top)->regions[i])
-                PUSH(context, ops, op);
-    }
+    FOR_EACH (Op *const, top, tops)
+        FOR_EACH_OP_FROM (op, *top)
+            PUSH(context, ops, op);
     return ops;
 }
 
-StandInList disarm_turn(Model *model, const Builder *b, OpList tops, Rivals rivals) {
+StandInList disarm_turn(Model *model, const Builder *b, OpList tops, RealWrites rivals) {
     Builder first = *b;
     first.next = tops.count ? tops.items[0] : b->next;
     Op *start = ir_op(&first, OP_ANCHOR, 0, NULL);

@@ -1,5 +1,5 @@
 // rerun.c: the fork after a loop, and the variable that says whether to take it.
-#include "transform/derive/ties/rerun.h"
+#include "transform/derive/ties/model.h"
 
 #include "opt/fold.h"
 #include "transform/derive/ties/tie.h"

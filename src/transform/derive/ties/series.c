@@ -4,8 +4,8 @@
 // exponent, and at no other. A *scout* runs the loop with its inputs moved a little, to see how
 // many of them count.
 #include "analysis/slice.h"
-#include "opt/fold.h"
-#include "transform/derive/ties/rerun.h"
+#include "ir/comparison.h"
+#include "transform/derive/ties/model.h"
 #include "transform/derive/ties/shortcuts.h"
 
 // ---- Terms ----
@@ -23,7 +23,7 @@ static bool is_own_factor(Context *context, const Value *product) {
 
 // Whether it has a factor that each iteration multiplies by something.
 static bool is_term(const Activity *activity, const Op *loop, Value *value) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     ValueList factors = slice_of(context, value, SLICE_FACTORS);
     FOR_EACH (Value *const, factor, factors)
         if (is_varied(activity->dependence, *factor) && ir_is_defined_within(*factor, loop) &&
@@ -53,7 +53,7 @@ static bool only_adds(const Value *value) {
 // Adds a factor such as `k - a`, which is zero in one iteration if `a` is whole, and its parts.
 static void add_progression(const Activity *activity, const Op *loop, Value *factor,
                             ValueList *coefficients) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     ValueList slice = slice_of(context, factor, SLICE_FLOATS);
     FOR_EACH (Value *const, part, slice)
         if (ir_is_defined_within(*part, loop) && !only_adds(*part))
@@ -78,9 +78,9 @@ static bool may_be_tolerance(const Value *value) {
 }
 
 static bool is_magnitude(const Value *value) {
-    Value *choices[2];
-    if (value->op && !op_is_loop(value->op) && ir_choices(value, choices))
-        return ir_defined_by(choices[0], OP_FABS) || ir_defined_by(choices[1], OP_FABS);
+    if (is_chosen(value))
+        return ir_defined_by(chosen_way(value, true), OP_FABS) ||
+               ir_defined_by(chosen_way(value, false), OP_FABS);
     return ir_defined_by(value, OP_FABS);
 }
 
@@ -94,14 +94,14 @@ typedef struct {
 static ValueList factors_of(const Activity *activity, const Op *loop, Value *measure) {
     ValueList factors = {0};
     if (is_term(activity, loop, measure) && adds_terms(activity, loop))
-        PUSH(activity->program->module->context, factors, measure);
+        PUSH(context_of(activity), factors, measure);
     else if (is_varied(activity->dependence, measure) && is_magnitude(measure))
         factors = coefficients_of(activity, loop);
     return factors;
 }
 
 static Ending ending_of(const Activity *activity, const Op *loop) {
-    OpList tests = exit_tests(activity->program->module->context, loop);
+    OpList tests = exit_tests(context_of(activity), loop);
     FOR_EACH (Op *const, test, tests) {
         for (int i = 0; is_float(op_operand(*test, 0)->type) && i < 2; i++) {
             Ending ending = {*test, i, factors_of(activity, loop, op_operand(*test, i))};
@@ -120,7 +120,7 @@ static Value *nudged(Builder *b, Value *value) {
     return ir_add(b, value, ir_constant(b, value, 1e-3L + 1e-5L * (value->index % AMOUNTS)));
 }
 
-// Moves what the measure is made from, and so not the tolerance.
+// Moves the inputs of the measured value, and leaves the tolerance alone.
 static void nudge_inputs(const Activity *activity, const Op *scout, Value *measure) {
     Module *module = activity->program->module;
     ValueList slice = slice_of(module->context, measure, SLICE_FLOATS);
@@ -129,7 +129,7 @@ static void nudge_inputs(const Activity *activity, const Op *scout, Value *measu
             (ir_is_defined_within(*input, scout) && !ir_defined_by(*input, OP_LOAD)))
             continue;
         FOR_EACH_USE (use, *input) {
-            if (use->user != scout && !op_contains(scout, use->user))
+            if (!op_contains(scout, use->user))
                 continue;
             Builder b = builder_before(module, use->user);
             op_set_operand(use->user, use->position, nudged(&b, *input));
@@ -153,7 +153,7 @@ static Value *scout(const Rerun *rerun, Ending ending) {
     Op *loop = clone_op(&b, rerun->loop, &copies);
     nudge_inputs(model->tie->activity, loop,
                  value_map_get(&copies, op_operand(ending.test, ending.measure)));
-    return add_counter(b.module, loop, ir_integer(b.module, ir_type(&b, TYPE_INT), -1), 1).result;
+    return add_counter(b.module, loop, ir_int(&b, -1), 1).result;
 }
 
 // ---- The model ----

@@ -37,7 +37,7 @@ static void move_side(const Model *model, Region *general) {
     }
 }
 
-static void disarm_side(Model *model, Sharing *sharing) {
+static void disarm_side(Model *model, SharedSides *sharing) {
     OpList ops = region_ops(model->context, model->fork->regions[0]);
     FOR_EACH (Op *const, op, ops)
         if (!pointer_set_has(sharing->guarded, *op) && disarm(model, *op))
@@ -107,8 +107,7 @@ static void lend(Model *model, Shortcut shortcut, StandInList trials) {
     Region *special = shortcut.branch->regions[!shortcut.general];
     Builder b = builder_before(model->module, special->last);
     b.location = shortcut.branch->location;
-    Op *lending = ir_if(&b, shortcut.is_tied);
-    b = builder_within(&b, lending->regions[0]);
+    b = builder_if(&b, shortcut.is_tied);
     lend_memory(model, &b, trials);
     FOR_EACH (Value *const, result, shortcut.branch->results) {
         if (!is_float((*result)->type) || !is_active(model->tie->activity, *result))
@@ -116,7 +115,7 @@ static void lend(Model *model, Shortcut shortcut, StandInList trials) {
         int position = (*result)->position;
         Value *value = op_operand(special->last, position);
         Value *kept = with_model(model->tie, &b, value, model->fork->results.items[position]);
-        kept = ir_if_result(model->module, lending, kept, value);
+        kept = ir_if_result(model->module, b.region->owner, kept, value);
         kept->index = (*result)->index;
         op_set_operand(special->last, position, kept);
     }

@@ -12,7 +12,7 @@
 #include "transform/derive/ties/shortcuts.h"
 
 #include "analysis/slice.h"
-#include "opt/fold.h"
+#include "ir/comparison.h"
 #include "opt/passes.h"
 #include "transform/derive/cells.h"
 #include "transform/derive/ties/model.h"
@@ -22,7 +22,7 @@ enum { LARGEST_COPY = 100 }; // In ops. A copy costs the usual path nothing, but
 
 // ---- Blocks ----
 
-// As a loop over floats, whose stores can each lend a derivative.
+// Rewrites a COPY or FILL as a loop over floats, whose stores can each lend a derivative.
 static void expand_block(Module *module, Op *op) {
     const Type *element = type_before_casts(op_operand(op, 0));
     bool is_copy = op->code == OP_COPY;
@@ -48,18 +48,11 @@ static void expand_blocks(const Model *model, const Region *region, Opcode code)
 
 // ---- Taking turns ----
 
-static void add_writes(const Model *model, ConstOpList *writes, const Op *op) {
-    if (op->code != OP_FORGET && writes_outside(model, op))
-        PUSH(model->context, *writes, op);
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            add_writes(model, writes, inner);
-}
-
 static ConstOpList writes_before(const Model *model, const Region *region, const Op *end) {
     ConstOpList writes = {0};
-    for (const Op *op = region->first; op != end; op = op->next)
-        add_writes(model, &writes, op);
+    for (const Op *op = region->first; op != end; op = op_next_nested(op, region))
+        if (op->code != OP_FORGET && writes_outside(model, op))
+            PUSH(model->context, writes, op);
     return writes;
 }
 
@@ -103,8 +96,8 @@ static void take_turns(Model *model, Builder *b, Region *general, Region *specia
 // Gives the model's counter and carried values to the real loop.
 static void join_loops(Model *model, Op *general, Op *special, ConstOpList rivals) {
     Module *module = model->module;
-    Region *body = special->regions[0],
-           *real = op_add_region(module, op_new(module, OP_IF, special->location));
+    Region *body = special->regions[0];
+    Region *real = op_add_region(module, op_new(module, OP_IF, special->location));
     Builder end = builder_at_end(module, real);
     ir_op(&end, OP_YIELD, 0, NULL);
     region_move_ops(body, real, real->last);
@@ -133,7 +126,7 @@ static void take_turns(Model *model, Builder *b, Region *general, Region *specia
     Op *real = contending_loop(model, special, writes_before(model, general, general->last));
     bool joins = loop->code == OP_FOR && real->code == OP_FOR && run_in_step(loop, real);
     const Op *end = joins ? real : special->last;
-    Rivals turn = {.all = rivals, .next = writes_before(model, special, end)};
+    RealWrites turn = {.all = rivals, .next = writes_before(model, special, end)};
     OpList ops = move_ops_before(b, general, joins ? loop : general->last);
     StandInList stand_ins = disarm_turn(model, b, ops, turn);
     move_ops_before(b, special, end);
@@ -148,8 +141,7 @@ static void take_turns(Model *model, Builder *b, Region *general, Region *specia
 static bool reads_base_of(const Region *general, const Op *write) {
     FOR_EACH_NESTED_OP (op, general)
         if ((op->code == OP_LOAD || op->code == OP_COPY) &&
-            ir_is_spelled_alike(ir_before_moves(source_of(op)),
-                                ir_before_moves(op_operand(write, 0))))
+            have_same_base(source_of(op), op_operand(write, 0)))
             return true;
     return false;
 }
@@ -177,7 +169,8 @@ static void run_both_sides(Model *model, Op *sides, Region *general, Region *spe
 
 // ---- Branches ----
 
-// If a side does not, it has no slope across the tie, and the test is of a flag or a mask.
+// A side that uses none of the tested values has no slope across the tie: the test is of a flag or
+// a mask.
 static bool uses_tested_values(Tie *tie, const Region *region) {
     FOR_EACH_NESTED_OP (op, region) {
         for (int i = 0; i < op->operands.count; i++) {
@@ -196,9 +189,8 @@ static bool uses_tested_values(Tie *tie, const Region *region) {
 
 static bool is_count_of(const Value *value, const Op *branch, int general) {
     FOR_EACH (Value *const, result, branch->results)
-        if (is_integer(value->type) &&
-            op_operand(branch->regions[!general]->last, (*result)->position) == value &&
-            op_operand(branch->regions[general]->last, (*result)->position) != value)
+        if (is_integer(value->type) && op_yielded(branch, !general, (*result)->position) == value &&
+            op_yielded(branch, general, (*result)->position) != value)
             return true;
     return false;
 }
@@ -231,8 +223,7 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
     for (int i = 0; i < results.count; i++) {
         Value *value = results.items[i];
         if (is_float(value->type) && is_active(model->tie->activity, sides->results.items[i]))
-            results.items[i] =
-                with_model(model->tie, &b, value, op_operand(sides->regions[general]->last, i));
+            results.items[i] = with_model(model->tie, &b, value, op_yielded(sides, general, i));
         model->lends |= results.items[i] != value;
     }
     return results;
@@ -242,13 +233,9 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
 static void install_fork(Module *module, Op *fork, Op *branch, ValueList tied_results) {
     op_move(fork, branch->parent, branch); // Past any addresses that have been hoisted.
     op_move(branch, fork->regions[1], fork->regions[1]->last);
-    FOR_EACH (Value *const, tied, tied_results) {
-        Value *joined = ir_if_result(module, fork, *tied, *tied);
-        Value *result = branch->results.items[joined->position];
-        joined->index = result->index;
-        ir_replace_uses(result, joined);
-        op_set_operand(fork->regions[1]->last, result->position, result);
-    }
+    FOR_EACH (Value *const, result, branch->results)
+        ir_yield_from_arm(module, fork->regions[1], *result,
+                          tied_results.items[(*result)->position]);
 }
 
 const char *follow_shortcut(Shortcut shortcut) {
@@ -260,7 +247,7 @@ const char *follow_shortcut(Shortcut shortcut) {
     Builder b = builder_before(tie->module, branch);
     Model model = {tie, tie->module, tie->context, .fork = ir_if(&b, shortcut.is_tied)};
     Builder tied = builder_within(&b, model.fork->regions[0]);
-    Op *sides = clone_op(&tied, branch, &(ValueMap){.context = tie->context});
+    Op *sides = duplicate_op(&tied, branch);
     Region *general = sides->regions[shortcut.general],
            *special = sides->regions[!shortcut.general];
     use_moved_numbers(&model, general, shortcut.moved);

@@ -15,15 +15,15 @@ Value *usual_result(const Activity *activity, const Op *op);
 typedef struct {
     OpList flags; // Each gives the `is_model` of one.
     PointerSet *guarded;
-} Sharing;
+} SharedSides;
 
 typedef struct {
     Tie *tie;
     Op *branch;
     int general;     // Which of its regions runs beside the tie.
-    Value *is_tied;  // The condition that the other runs, though only for the tie.
-    ValueMap *moved; // The numbers that are not beside the tie what they are at it.
-    Sharing *sharing;
+    Value *is_tied;  // Holds where the other region runs only because of the tie.
+    ValueMap *moved; // For numbers that differ just beside the tie: their values there.
+    SharedSides *sharing;
     bool is_kink; // Neither side is the more general.
 } Shortcut;
 

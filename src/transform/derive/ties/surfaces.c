@@ -4,26 +4,24 @@
 // is 0. Each such step is a *descent*. The way back up is the chain rule.
 #include "transform/derive/ties/surfaces.h"
 
+#include "analysis/numbers/functions.h"
 #include "opt/fold.h"
-#include "support/hash.h"
+#include "support/memo.h"
 #include "transform/derive/ties/fingerprint.h"
-#include "transform/derive/ties/tie.h"
 
 enum { DEEPEST_DESCENT = 10, MOST_DESCENTS = 32 }; // For one kink.
 
 typedef struct {
-    uint64_t zero_set;
     Kink *first, *last;
     int kink_count;
-    UT_hash_handle hh;
 } Surface;
 
 struct Descent {
     Value *value;
-    int operand;      // Which of the value above it is.
+    int operand;      // Its position among the operands of the value above.
     double drift;     // Of the value.
     bool is_at_zero;  // The kink is where the value is zero.
-    Surface *surface; // Where the value is at its level.
+    Surface *surface; // Where the value equals the level that the kink needs.
     ARRAY(Descent *) below;
 };
 
@@ -31,17 +29,17 @@ typedef struct {
     Context *context;
     const Activity *activity;
     Fingerprint *fingerprints;
-    Surface *surfaces;
+    Memo *surfaces; // By zero set.
     KinkList kinks;
     int budget;
-} Survey;
+} KinkSearch;
 
-static bool moves(const Survey *survey, const Value *value) {
-    return is_float(value->type) && is_varied(survey->activity->dependence, value);
+static bool moves(const KinkSearch *search, const Value *value) {
+    return is_float(value->type) && is_varied(search->activity->dependence, value);
 }
 
-static Fingerprint print_of(const Survey *survey, const Value *value) {
-    return fingerprint_of(survey->fingerprints, value);
+static Fingerprint print_of(const KinkSearch *search, const Value *value) {
+    return fingerprint_of(search->fingerprints, value);
 }
 
 static bool is_zero(Fingerprint level) { return are_same_sum(level, number_fingerprint(0)); }
@@ -62,16 +60,9 @@ static void join(Kink *first, Kink *second) {
         late->leader = early;
 }
 
-static Surface *add_to_surface(Survey *survey, Kink *kink, Fingerprint difference) {
-    Context *context = survey->context;
-    uint64_t zero_set = zero_set_of(difference);
-    Surface *surface = NULL;
-    HASH_FIND(hh, survey->surfaces, &zero_set, sizeof zero_set, surface);
-    if (!surface) {
-        surface = NEW(context, Surface);
-        surface->zero_set = zero_set;
-        HASH_ADD(hh, survey->surfaces, zero_set, sizeof zero_set, surface);
-    }
+static Surface *add_to_surface(KinkSearch *search, Kink *kink, Fingerprint difference) {
+    static const MemoTable surfaces = {sizeof(Surface)};
+    Surface *surface = memo_record(search->surfaces, &surfaces, MEMO_KEY(zero_set_of(difference)));
     surface->kink_count += surface->last != kink;
     surface->last = kink;
     surface->first = surface->first ? surface->first : kink;
@@ -91,37 +82,37 @@ static Levels one_level(Context *context, Fingerprint level) {
 }
 
 // The zeros of a product of varied factors are left out for a test: `a * b > 0` compares signs.
-static Levels levels_in_product(const Survey *survey, const Kink *kink, const Op *op, int operand,
-                                Fingerprint level) {
+static Levels levels_in_product(const KinkSearch *search, const Kink *kink, const Op *op,
+                                int operand, Fingerprint level) {
     const Value *other = op_operand(op, 1 - operand);
     bool is_quotient = op->code == OP_DIV, is_at_zero = is_zero(level);
     if ((is_quotient && operand == 1) || ir_is_real(other, 0))
         return (Levels){0};
     if (other->kind == VALUE_FLOAT && !is_at_zero)
-        return one_level(survey->context,
+        return one_level(search->context,
                          is_quotient ? add_fingerprints((Fingerprint){0}, other->real, level)
                                      : divide_fingerprint(level, other->real));
-    bool compares_signs = !is_quotient && moves(survey, other) && op_is_comparison(kink->op);
-    return is_at_zero && !compares_signs ? one_level(survey->context, level) : (Levels){0};
+    bool compares_signs = !is_quotient && moves(search, other) && op_is_comparison(kink->op);
+    return is_at_zero && !compares_signs ? one_level(search->context, level) : (Levels){0};
 }
 
 // What the operand may be where the op's result is at `level`.
-static Levels levels_below(const Survey *survey, const Kink *kink, const Op *op, int operand,
+static Levels levels_below(const KinkSearch *search, const Kink *kink, const Op *op, int operand,
                            Fingerprint level) {
-    Context *context = survey->context;
+    Context *context = search->context;
     const Value *other = op_operand(op, op->operands.count - 1 - operand);
-    Fingerprint beside = print_of(survey, other),
+    Fingerprint beside = print_of(search, other),
                 opposite = add_fingerprints((Fingerprint){0}, -1, level);
-    const Landmark *landmark = landmark_of(op->code);
+    Landmark landmark = math_functions[op->code].landmark;
     Levels levels = {0};
     if (op->code == OP_MUL || op->code == OP_DIV)
-        return levels_in_product(survey, kink, op, operand, level);
-    if (op->code == OP_ADD && !moves(survey, other))
+        return levels_in_product(search, kink, op, operand, level);
+    if (op->code == OP_ADD && !moves(search, other))
         return one_level(context, add_fingerprints(level, -1, beside));
-    if (op->code == OP_SUB && !moves(survey, other))
+    if (op->code == OP_SUB && !moves(search, other))
         return one_level(context, add_fingerprints(beside, operand == 0 ? 1 : -1, level));
-    if (landmark && are_same_sum(level, number_fingerprint(landmark->result)))
-        return one_level(context, number_fingerprint(landmark->argument));
+    if (landmark.exists && are_same_sum(level, number_fingerprint(landmark.result)))
+        return one_level(context, number_fingerprint(landmark.argument));
     bool is_extreme = op->code == OP_FMAX || op->code == OP_FMIN;
     if (op->code == OP_CONVERT || op->code == OP_FABS ||
         (is_extreme && !are_same_sum(level, beside)))
@@ -131,37 +122,38 @@ static Levels levels_below(const Survey *survey, const Kink *kink, const Op *op,
     return levels;
 }
 
-static Descent *descend(Survey *survey, Kink *kink, Value *value, Fingerprint level, int depth) {
-    Descent *descent = NEW(survey->context, Descent);
-    Fingerprint difference = add_fingerprints(print_of(survey, value), -1, level);
+static Descent *descend(KinkSearch *search, Kink *kink, Value *value, Fingerprint level,
+                        int depth) {
+    Descent *descent = NEW(search->context, Descent);
+    Fingerprint difference = add_fingerprints(print_of(search, value), -1, level);
     *descent = (Descent){.value = value,
                          .drift = difference.drift,
                          .is_at_zero = is_zero(level),
-                         .surface = add_to_surface(survey, kink, difference)};
+                         .surface = add_to_surface(search, kink, difference)};
     const Op *op = value->op && op_is_pure(value->op) && level.drift == 0 ? value->op : NULL;
     for (int i = 0; op && depth < DEEPEST_DESCENT && i < op->operands.count; i++) {
         Value *operand = op_operand(op, i);
         Levels levels =
-            moves(survey, operand) ? levels_below(survey, kink, op, i, level) : (Levels){0};
-        for (int k = 0; k < levels.count && survey->budget-- > 0; k++) {
-            Descent *next = descend(survey, kink, operand, levels.items[k], depth + 1);
+            moves(search, operand) ? levels_below(search, kink, op, i, level) : (Levels){0};
+        for (int k = 0; k < levels.count && search->budget-- > 0; k++) {
+            Descent *next = descend(search, kink, operand, levels.items[k], depth + 1);
             next->operand = i;
-            PUSH(survey->context, descent->below, next);
+            PUSH(search->context, descent->below, next);
         }
     }
     return descent;
 }
 
-static void add_kink(Survey *survey, Op *op, int operand, Value *y) {
+static void add_kink(KinkSearch *search, Op *op, int operand, Value *y) {
     Value *x = op_operand(op, operand);
-    if (!moves(survey, x) && !moves(survey, y))
+    if (!moves(search, x) && !moves(search, y))
         return;
-    Kink *kink = NEW(survey->context, Kink);
+    Kink *kink = NEW(search->context, Kink);
     *kink = (Kink){.op = op, .operand = operand, .x = x, .y = y, .leader = kink};
-    survey->budget = MOST_DESCENTS;
-    kink->descent = moves(survey, x) ? descend(survey, kink, x, print_of(survey, y), 0)
-                                     : descend(survey, kink, y, print_of(survey, x), 0);
-    PUSH(survey->context, survey->kinks, kink);
+    search->budget = MOST_DESCENTS;
+    kink->descent = moves(search, x) ? descend(search, kink, x, print_of(search, y), 0)
+                                     : descend(search, kink, y, print_of(search, x), 0);
+    PUSH(search->context, search->kinks, kink);
 }
 
 bool has_kink(const Op *op) {
@@ -171,36 +163,30 @@ bool has_kink(const Op *op) {
            is_float(op_operand(op, 0)->type);
 }
 
-static void add_kinks(Survey *survey, Op *op) {
-    Value *zero = ir_zero(survey->activity->program->module, op_operand(op, 0)->type);
-    if (is_float(op_result(op)->type) && !is_useful(survey->activity->dependence, op_result(op)))
+static void add_kinks(KinkSearch *search, Op *op) {
+    Value *zero = ir_zero(search->activity->program->module, op_operand(op, 0)->type);
+    if (is_float(op_result(op)->type) && !is_useful(search->activity->dependence, op_result(op)))
         return;
     bool is_binary = op->operands.count == 2 && op->code != OP_COPYSIGN;
-    add_kink(survey, op, 0, is_binary ? op_operand(op, 1) : zero);
+    add_kink(search, op, 0, is_binary ? op_operand(op, 1) : zero);
     if (op->code == OP_COPYSIGN)
-        add_kink(survey, op, 1, zero);
+        add_kink(search, op, 1, zero);
 }
 
-static KinkGroups groups_of(const Survey *survey) {
-    PointerMap *members = NULL;
-    FOR_EACH (Kink *const, kink, survey->kinks) {
-        if (!pointer_map_find(members, leader_of(*kink)))
-            pointer_map_set(survey->context, &members, leader_of(*kink),
-                            NEW(survey->context, KinkList));
-        KinkList *group = pointer_map_find(members, leader_of(*kink));
-        PUSH(survey->context, *group, *kink);
+static KinkGroups groups_of(const KinkSearch *search) {
+    FOR_EACH (Kink *const, kink, search->kinks) {
+        Kink *leader = leader_of(*kink);
+        PUSH(search->context, leader->group, *kink);
     }
     KinkGroups groups = {0};
-    FOR_EACH (Kink *const, kink, survey->kinks) {
-        const KinkList *group = pointer_map_find(members, *kink);
-        if (group && group->count > 1)
-            PUSH(survey->context, groups, *group);
-    }
+    FOR_EACH (Kink *const, kink, search->kinks)
+        if ((*kink)->group.count > 1)
+            PUSH(search->context, groups, (*kink)->group);
     return groups;
 }
 
 KinkGroups find_kink_groups(const Activity *activity, const Function *function) {
-    Context *context = activity->program->module->context;
+    Context *context = context_of(activity);
     OpList ops = {0};
     FOR_EACH_NESTED_OP (op, function->body)
         if (has_kink(op))
@@ -208,12 +194,13 @@ KinkGroups find_kink_groups(const Activity *activity, const Function *function) 
     if (!ops.count)
         return (KinkGroups){0};
     size_t count = (size_t)activity->program->values.count;
-    Survey survey = {context, activity, .fingerprints = NEW_ARRAY(context, Fingerprint, count)};
-    take_fingerprints(activity, function, survey.fingerprints);
+    KinkSearch search = {context, activity, NEW_ARRAY(context, Fingerprint, count),
+                         .surfaces = memo_new(context)};
+    take_fingerprints(activity, function, search.fingerprints);
     FOR_EACH (Op *const, op, ops)
-        add_kinks(&survey, *op);
-    discard(survey.fingerprints, count, sizeof *survey.fingerprints);
-    return groups_of(&survey);
+        add_kinks(&search, *op);
+    discard(search.fingerprints, count, sizeof *search.fingerprints);
+    return groups_of(&search);
 }
 
 // ---- Climbing back ----

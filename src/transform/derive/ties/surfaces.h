@@ -8,6 +8,7 @@
 #include "ir/clone.h"
 
 typedef struct Descent Descent;
+typedef ARRAY(struct Kink *) KinkList;
 
 // A place where an op switches between two formulas, as x passes y.
 typedef struct Kink {
@@ -16,9 +17,9 @@ typedef struct Kink {
     Value *x, *y;
     Descent *descent;
     struct Kink *leader; // The first kink of its group, or one that leads there.
+    KinkList group;      // Of that first kink: all the members.
 } Kink;
 
-typedef ARRAY(Kink *) KinkList;
 typedef ARRAY(KinkList) KinkGroups;
 
 bool has_kink(const Op *op); // It chooses by the order of floats, or by a sign.

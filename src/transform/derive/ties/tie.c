@@ -1,6 +1,7 @@
 // tie.c: puts one operand of a test in place of the other, and folds as on derivatives.
 #include "transform/derive/ties/tie.h"
 
+#include "analysis/numbers/functions.h"
 #include "analysis/slice.h"
 #include "opt/fold.h"
 
@@ -8,50 +9,20 @@
 
 enum { DEEPEST = 48 };
 
-static const Landmark landmarks[] = {
-    {OP_SIN, 0, 0},  {OP_TAN, 0, 0},   {OP_ASIN, 0, 0},  {OP_ATAN, 0, 0},  {OP_SINH, 0, 0},
-    {OP_TANH, 0, 0}, {OP_ASINH, 0, 0}, {OP_ATANH, 0, 0}, {OP_EXPM1, 0, 0}, {OP_LOG1P, 0, 0},
-    {OP_ERF, 0, 0},  {OP_EXP, 0, 1},   {OP_EXP2, 0, 1},  {OP_EXP10, 0, 1}, {OP_LOG, 1, 0},
-    {OP_LOG2, 1, 0}, {OP_LOG10, 1, 0}, {OP_SQRT, 1, 1},  {OP_CBRT, 1, 1},
-};
-
-const Landmark *landmark_of(Opcode code) {
-    for (int i = 0; i < COUNT_OF(landmarks); i++)
-        if (landmarks[i].code == code)
-            return &landmarks[i];
-    return NULL;
-}
-
-static Value *equals(Builder *b, Value *x, int number) {
-    return folded_binary(b, OP_EQ, x, ir_constant(b, x, number));
-}
-
 Value *meets_singularity(Builder *b, const Op *op) {
-    Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1), *first = NULL;
-    switch (op->code) {
-    case OP_DIV:
-        return is_float(y->type) ? equals(b, y, 0) : NULL;
-    case OP_SQRT:
-    case OP_CBRT:
-    case OP_LOG:
-    case OP_LOG2:
-    case OP_LOG10:
-        return equals(b, x, 0);
-    case OP_ASIN:
-    case OP_ACOS:
-    case OP_ACOSH:
-    case OP_ATANH:
-        return equals(b, folded_unary(b, OP_FABS, x), 1);
-    case OP_POW:
-        first = equals(b, x, 0);
-        return folded_binary(b, OP_AND, first, folded_binary(b, OP_LT, y, ir_constant(b, y, 1)));
-    case OP_ATAN2:
-    case OP_HYPOT:
-        first = equals(b, x, 0);
-        return folded_binary(b, OP_AND, first, equals(b, y, 0));
-    default:
+    Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
+    if (op->code == OP_DIV)
+        return is_float(y->type) ? folded_compare(b, OP_EQ, y, 0) : NULL;
+    if (has_any_trait(op, MATH_POLE_AT_ZERO | MATH_STEEP_AT_ZERO))
+        return folded_compare(b, OP_EQ, x, 0);
+    if (has_any_trait(op, MATH_POLE_AT_ONE | MATH_STEEP_AT_ONE))
+        return folded_compare(b, OP_EQ, folded_unary(b, OP_FABS, x), 1);
+    if (op->code != OP_POW && op->code != OP_ATAN2 && op->code != OP_HYPOT)
         return NULL;
-    }
+    Value *first = folded_compare(b, OP_EQ, x, 0);
+    Value *second =
+        op->code == OP_POW ? folded_compare(b, OP_LT, y, 1) : folded_compare(b, OP_EQ, y, 0);
+    return folded_binary(b, OP_AND, first, second);
 }
 
 // ---- What the tests say ----
@@ -138,9 +109,9 @@ static Value *simplify(const Tie *tie, Builder *b, const Op *op) {
     const Value *is_singular = meets_singularity(b, op);
     if (passes_nan(op) || (is_singular && ir_is_integer(is_singular, 1)))
         return ir_constant(b, result, NAN);
-    const Landmark *landmark = landmark_of(op->code);
-    if (landmark && ir_is_real(x, landmark->argument))
-        return ir_constant(b, result, landmark->result);
+    Landmark landmark = math_functions[op->code].landmark;
+    if (landmark.exists && ir_is_real(x, landmark.argument))
+        return ir_constant(b, result, landmark.result);
     if (op->code == OP_SUB && ir_is_spelled_alike(x, op_operand(op, 1)))
         return ir_zero(b->module, result->type);
     return op->code == OP_GRAFT ? x : folded_clone(b, op, &(ValueMap){.context = tie->context});
@@ -152,7 +123,7 @@ static Value *result_within(Tie *tie, const Op *op, int depth) {
     Region *drafts = region_new(tie->module);
     Builder b = builder_at_end(tie->module, drafts);
     b.flags = OP_RELAXED;
-    Op *draft = clone_op(&b, op, &(ValueMap){.context = tie->context});
+    Op *draft = duplicate_op(&b, op);
     for (int i = 0; i < op->operands.count; i++)
         op_set_operand(draft, i, value_within(tie, op_operand(op, i), depth - 1));
     Value *simpler = simplify(tie, &b, draft);
@@ -182,7 +153,7 @@ bool passes_singularity(Tie *tie, Value *value) {
 
 // ---- What depends on the tested values ----
 
-static bool have_same_base(const Value *first, const Value *second) {
+bool have_same_base(const Value *first, const Value *second) {
     return ir_is_spelled_alike(ir_before_moves(first), ir_before_moves(second));
 }
 

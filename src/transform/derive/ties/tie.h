@@ -30,6 +30,7 @@ Tie *tie_of(const Activity *activity, OpList tests, bool all_hold);
 Value *at_tie(Tie *tie, Value *value);
 bool passes_singularity(Tie *tie, Value *value);
 
+bool have_same_base(const Value *first, const Value *second); // Two pointers, before their moves.
 // Whether a float may move when the tested ones do.
 bool moves_with(Tie *tie, Value *value);
 // Whether an integer or a pointer is chosen by them, as the place of a number in a table is.
@@ -37,14 +38,6 @@ bool is_chosen_by(const Tie *tie, Value *value);
 
 // The condition under which the op has an infinite derivative, or null if it never has.
 Value *meets_singularity(Builder *b, const Op *op);
-
-// A point on the graph of a function of <math.h>, which rises there.
-typedef struct {
-    Opcode code;
-    int argument, result;
-} Landmark;
-
-const Landmark *landmark_of(Opcode code); // Null if it has none.
 
 // ---- agreement.c ----
 

@@ -2,7 +2,6 @@
 // branch or float that one of them decides to be modelled.
 #include "transform/derive/ties/ties.h"
 
-#include "analysis/slice.h"
 #include "opt/fold.h"
 #include "opt/passes.h"
 #include "transform/derive/ties/shortcuts.h"
@@ -11,7 +10,7 @@
 
 enum { MOST_TESTS = 16 };
 
-// What is known of a value that may be another beside a tie.
+// A value that may change abruptly just beside a tie.
 typedef struct {
     Value *beside;
     OpList tests;       // The ties at which it may differ.
@@ -23,10 +22,10 @@ typedef struct {
     Module *module;
     Context *context;
     const Activity *activity;
-    ValueMap overruled; // By the kinks.
+    ValueMap overruled; // The tests and signs that `align_kinks` has overruled.
     ValueMap moved;     // The numbers that a loop would have given, had it gone on.
     PointerMap *jumps;
-    Sharing sharing;
+    SharedSides sharing;
     Breakage *breakage;
     bool has_changed;
 } Breaker;
@@ -51,7 +50,7 @@ static void set_jump(Breaker *breaker, const Value *value, Jump jump) {
     breaker->has_changed = true;
 }
 
-// Takes in the causes of another value's jump.
+// Adds the tests behind the jump of `cause`, if it has one, to those of `jump`.
 static void inherit(const Breaker *breaker, Jump *jump, const Value *cause) {
     const Jump *other = jump_of(breaker, cause);
     if (!other)
@@ -177,7 +176,8 @@ static bool only_chooses(const Region *arm) {
     return true;
 }
 
-// So that the sign `x > 0 ? 1 : x < 0 ? -1 : 0` can be had from either arm.
+// Moves arms that only choose out of the branch, so that the sign `x > 0 ? 1 : x < 0 ? -1 : 0` is
+// available from either arm.
 static void hoist_choices(Op *branch) {
     for (int arm = 0; arm < 2; arm++)
         if (only_chooses(branch->regions[arm]))
@@ -188,7 +188,7 @@ static void hoist_choices(Op *branch) {
 static Value *result_beside(const Breaker *breaker, Op *branch, int position) {
     Value *yielded[2], *condition = beside(breaker, op_operand(branch, 0));
     for (int i = 0; i < COUNT_OF(yielded); i++)
-        yielded[i] = beside(breaker, op_operand(branch->regions[i]->last, position));
+        yielded[i] = beside(breaker, op_yielded(branch, i, position));
     if (condition->kind == VALUE_INTEGER)
         yielded[condition->integer] = yielded[!condition->integer];
     Builder b = builder_before(breaker->module, branch);
@@ -206,7 +206,7 @@ static void break_results(Breaker *breaker, Op *branch) {
         inherit(breaker, &jump, op_operand(branch, 0));
         bool is_decided = jump.tests.count > 0;
         for (int arm = 0; arm < 2; arm++)
-            inherit(breaker, &jump, op_operand(branch->regions[arm]->last, i));
+            inherit(breaker, &jump, op_yielded(branch, arm, i));
         if (!jump.tests.count || is_pointer(result->type) ||
             (is_float(result->type) && is_varied(breaker->activity->dependence, result)))
             continue;

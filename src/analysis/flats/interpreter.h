@@ -1,32 +1,32 @@
-// stage.h: the state of a rehearsal, and the steps that run single ops on it.
-#ifndef ADC_ANALYSIS_FLATS_STAGE_H
-#define ADC_ANALYSIS_FLATS_STAGE_H
+// interpreter.h: the state of a rehearsal, and the steps that run single ops on it.
+#ifndef ADC_ANALYSIS_FLATS_INTERPRETER_H
+#define ADC_ANALYSIS_FLATS_INTERPRETER_H
 
 #include "analysis/flats/rehearsal.h"
 #include "support/pointer_map.h"
 
-typedef enum { SCENE_LEAD_UP, SCENE_ROUNDS, SCENE_REST } Scene;
+typedef enum { PHASE_PREFIX, PHASE_ROUNDS, PHASE_REST } Phase;
 
 typedef struct {
     Datum datum;
-    int stamp; // Of the lead-up or take that set it.
-} Slot;
+    int stamp; // Of the prefix or trial that set it.
+} StampedDatum;
 
-struct Stage {
-    Scene scene;
-    Take *take; // The one that is running.
-    int take_count;
-    unsigned outcomes; // As given to `take_rounds`; of the rest, 1 for near.
+struct Interpreter {
+    Phase phase;
+    Trial *trial; // The one that is running.
+    int trial_count;
+    unsigned outcomes; // As given to `try_rounds`. In `try_rest`, 1 means near.
     bool are_near;
-    int tested_round; // The last in which the route's inequality ran.
+    int tested_round; // The last round in which the route's inequality ran.
     bool is_cut;      // A recursion has had its rounds, so nothing more runs.
-    bool is_sequel;   // The take has run on past its piece.
+    bool is_sequel;   // The trial has run on past its piece.
     int fuel;         // Once it is spent, loops run once and calls not at all.
     int call_depth;
-    Slot *lead_up_slots, *take_slots; // By value.
-    int lead_up_stamp, stamp;
+    StampedDatum *prefix_slots, *trial_slots; // By value.
+    int prefix_stamp, stamp;
     PointerMap *blocks; // By whatever made them.
-    Block *given;       // Holds the values that the piece gives.
+    TrialBlock *given;  // Holds the values that the piece gives.
 };
 
 // ---- data.c ----
@@ -34,14 +34,14 @@ struct Stage {
 Datum datum_of(Rehearsal *rehearsal, const Value *value);
 void set_datum(Rehearsal *rehearsal, const Value *value, Datum datum);
 Datum made_up(Rehearsal *rehearsal, const Value *value);
-Datum load_datum(Rehearsal *rehearsal, Datum address, const Type *type, int take);
+Datum load_datum(Rehearsal *rehearsal, Datum address, const Type *type, int trial);
 void store_datum(Rehearsal *rehearsal, Outlet outlet, Datum datum, const Type *type);
-void perform_access(Rehearsal *rehearsal, const Op *op); // Of CLASS_MEMORY.
+void execute_access(Rehearsal *rehearsal, const Op *op); // Of CLASS_MEMORY.
 
-// ---- perform.c ----
+// ---- execute.c ----
 
-void perform(Rehearsal *rehearsal, const Op *op);
-void perform_from(Rehearsal *rehearsal, const Op *op); // To the end of its region.
+void execute(Rehearsal *rehearsal, const Op *op);
+void execute_from(Rehearsal *rehearsal, const Op *op); // To the end of its region.
 void pass_arguments(Rehearsal *rehearsal, const Op *call);
 void take_results(Rehearsal *rehearsal, const Op *op, const Region *region); // From its yield.
 void enter_loop(Rehearsal *rehearsal, const Op *loop);

@@ -1,5 +1,5 @@
-// perform.c: runs one op of a rehearsal.
-#include "analysis/flats/stage.h"
+// execute.c: runs one op of a rehearsal.
+#include "analysis/flats/interpreter.h"
 
 #include "ir/comparison.h"
 
@@ -59,13 +59,13 @@ static int64_t compute_integer(const Op *op, int64_t x, int64_t y) {
     }
 }
 
-static Term *as_term(Rehearsal *rehearsal, Datum datum) {
+static RealTerm *as_term(Rehearsal *rehearsal, Datum datum) {
     return datum.real ? datum.real : term_constant(rehearsal->terms, datum.integer);
 }
 
-static Term *compute_real(Rehearsal *rehearsal, const Op *op, Datum x, Datum y) {
-    Term *left = as_term(rehearsal, x);
-    Term *right = op->operands.count > 1 ? as_term(rehearsal, y) : NULL;
+static RealTerm *compute_real(Rehearsal *rehearsal, const Op *op, Datum x, Datum y) {
+    RealTerm *left = as_term(rehearsal, x);
+    RealTerm *right = op->operands.count > 1 ? as_term(rehearsal, y) : NULL;
     if (op->code != OP_FMA)
         return term_apply(rehearsal->terms, op->code, left, right);
     return term_apply(rehearsal->terms, OP_ADD, term_apply(rehearsal->terms, OP_MUL, left, right),
@@ -113,12 +113,12 @@ static Datum compute(Rehearsal *rehearsal, const Op *op) {
 
 // ---- Control ----
 
-void perform_from(Rehearsal *rehearsal, const Op *op) {
-    for (; op->code != OP_YIELD && !rehearsal->stage->is_cut; op = op->next)
-        perform(rehearsal, op);
+void execute_from(Rehearsal *rehearsal, const Op *op) {
+    for (; op->code != OP_YIELD && !rehearsal->interpreter->is_cut; op = op->next)
+        execute(rehearsal, op);
 }
 
-// All at once, as a loop's next values may be its arguments.
+// Assigns all at once, as a loop's next values may be its arguments.
 static void assign(Rehearsal *rehearsal, Value *const *values, Use *const *sources, int count) {
     if (count == 0)
         return;
@@ -136,8 +136,8 @@ void pass_arguments(Rehearsal *rehearsal, const Op *call) {
     assign(rehearsal, arguments.items, call->operands.items + 1, arguments.count);
 }
 
-static void perform_region(Rehearsal *rehearsal, const Op *op, const Region *region) {
-    perform_from(rehearsal, region->first);
+static void execute_region(Rehearsal *rehearsal, const Op *op, const Region *region) {
+    execute_from(rehearsal, region->first);
     take_results(rehearsal, op, region);
 }
 
@@ -157,7 +157,7 @@ void enter_loop(Rehearsal *rehearsal, const Op *loop) {
 }
 
 bool go_round(Rehearsal *rehearsal, const Op *loop) {
-    perform_from(rehearsal, loop->regions[0]->first);
+    execute_from(rehearsal, loop->regions[0]->first);
     bool goes_on = loop->code == OP_FOR || datum_of(rehearsal, loop_condition(loop)).integer;
     carry(rehearsal, loop, loop->regions[0]->last, 0);
     if (loop->code == OP_FOR) {
@@ -181,20 +181,20 @@ static int64_t trips_of(Rehearsal *rehearsal, const Op *loop) {
     int64_t trips =
         tamed(number_of(datum_of(rehearsal, upper)) - number_of(datum_of(rehearsal, lower)));
     int most = ir_is_constant(upper) ? MOST_CONSTANT_TRIPS : MOST_TRIPS;
-    rehearsal->stage->take->is_rough |= trips > most;
+    rehearsal->interpreter->trial->is_rough |= trips > most;
     return trips <= most ? trips : MOST_TRIPS;
 }
 
-static void perform_loop(Rehearsal *rehearsal, const Op *loop) {
+static void execute_loop(Rehearsal *rehearsal, const Op *loop) {
     enter_loop(rehearsal, loop);
     for (int64_t trips = trips_of(rehearsal, loop); trips > 0; trips--)
-        if (!go_round(rehearsal, loop) || rehearsal->stage->fuel < 0)
+        if (!go_round(rehearsal, loop) || rehearsal->interpreter->fuel < 0)
             break;
     leave_loop(rehearsal, loop);
 }
 
-// Its results are some function of its floating operands.
-static void perform_opaque(Rehearsal *rehearsal, const Op *op) {
+// An op that cannot be run gives some unknown function of its floating operands.
+static void execute_opaque(Rehearsal *rehearsal, const Op *op) {
     FOR_EACH (Value *const, result, op->results) {
         Datum datum = made_up(rehearsal, *result);
         for (int i = 0; datum.real && i < op->operands.count; i++)
@@ -205,45 +205,45 @@ static void perform_opaque(Rehearsal *rehearsal, const Op *op) {
     }
 }
 
-static void perform_call(Rehearsal *rehearsal, const Op *call) {
-    Stage *stage = rehearsal->stage;
-    if (!defined_callee(call) || is_constant_call(call) || stage->fuel < 0 ||
-        stage->call_depth == DEEPEST_CALL) {
-        perform_opaque(rehearsal, call);
+static void execute_call(Rehearsal *rehearsal, const Op *call) {
+    Interpreter *interpreter = rehearsal->interpreter;
+    if (!defined_callee(call) || is_constant_call(call) || interpreter->fuel < 0 ||
+        interpreter->call_depth == DEEPEST_CALL) {
+        execute_opaque(rehearsal, call);
         return;
     }
     pass_arguments(rehearsal, call);
     note_call(rehearsal, call);
-    stage->call_depth++;
-    perform_region(rehearsal, call, defined_callee(call)->body);
-    stage->call_depth--;
+    interpreter->call_depth++;
+    execute_region(rehearsal, call, defined_callee(call)->body);
+    interpreter->call_depth--;
 }
 
 static void note_useful_results(Rehearsal *rehearsal, const Op *op) {
-    Stage *stage = rehearsal->stage;
+    Interpreter *interpreter = rehearsal->interpreter;
     const Op *piece = rehearsal->route.items[rehearsal->start];
     bool is_in_piece = piece->index < op->index && op->index <= piece->last_index;
-    if (stage->scene != SCENE_ROUNDS || !(is_in_piece || stage->is_sequel))
+    if (interpreter->phase != PHASE_ROUNDS || !(is_in_piece || interpreter->is_sequel))
         return;
     FOR_EACH (Value *const, result, op->results)
         if (is_float((*result)->type) && is_active(rehearsal->activity, *result))
-            PUSH(rehearsal->context, stage->take->useful, datum_of(rehearsal, *result).real);
+            PUSH(rehearsal->context, interpreter->trial->useful, datum_of(rehearsal, *result).real);
 }
 
-void perform(Rehearsal *rehearsal, const Op *op) {
-    rehearsal->stage->fuel--;
+void execute(Rehearsal *rehearsal, const Op *op) {
+    rehearsal->interpreter->fuel--;
     rehearsal->steps_left--;
     if (op->code == OP_IF)
-        perform_region(rehearsal, op, op->regions[!datum_of(rehearsal, op_operand(op, 0)).integer]);
+        execute_region(rehearsal, op, op->regions[!datum_of(rehearsal, op_operand(op, 0)).integer]);
     else if (op_is_loop(op))
-        perform_loop(rehearsal, op);
+        execute_loop(rehearsal, op);
     else if (op->code == OP_CALL)
-        perform_call(rehearsal, op);
+        execute_call(rehearsal, op);
     else if (op_class(op) == CLASS_MEMORY)
-        perform_access(rehearsal, op);
+        execute_access(rehearsal, op);
     else if (op_class(op) < CLASS_COMPLEX && !op_has_lanes(op))
         set_datum(rehearsal, op_result(op), compute(rehearsal, op));
     else
-        perform_opaque(rehearsal, op);
+        execute_opaque(rehearsal, op);
     note_useful_results(rehearsal, op);
 }
