@@ -3,7 +3,7 @@
 
 #include "emit/emit.h"
 #include "enzyme/expansion.h"
-#include "frontend/enzyme/rewrite.h"
+#include "frontend/enzyme/protocol.h"
 #include "opt/passes.h"
 #include "transform/derive/overrides.h"
 

@@ -60,7 +60,7 @@ const char *canonical_route(Context *context, const char *text, size_t length) {
 }
 
 const char *route_start(Context *context, const char *route) {
-    return format(context, "%.*s", (int)strcspn(route, ".["), route);
+    return text_before(context, route, ".[");
 }
 
 void parse_size(Context *context, Directive *directive, const char *text) {

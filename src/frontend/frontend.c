@@ -1,13 +1,9 @@
 // frontend.c: reads a program: parses its files, then lowers what they define.
 #include "frontend/frontend.h"
 
-#include "frontend/clang/assumptions.h"
 #include "frontend/clang/binding.h"
-#include "frontend/clang/compiler_macros.h"
-#include "frontend/clang/deep_stack.h"
-#include "frontend/clang/machine.h"
-#include "frontend/clang/sizes.h"
-#include "frontend/device/faults.h"
+#include "frontend/clang/clang.h"
+#include "frontend/device/device.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/libraries/libraries.h"
 #include "frontend/lower/lowering.h"

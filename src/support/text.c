@@ -72,10 +72,25 @@ const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
+const char *folder_prefix(Context *context, const char *path) {
+    return format(context, "%.*s", (int)(base_name(path) - path), path);
+}
+
 bool is_word_in(const char *word, const char *words) {
     size_t length = strlen(word);
     for (const char *at = words; length && (at = strstr(at, word)); at += length)
         if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
             return true;
     return false;
+}
+
+bool has_any_prefix(const char *string, const char *prefixes) {
+    for (size_t length; (length = strcspn(prefixes, " ")); prefixes += length + !!prefixes[length])
+        if (strncmp(string, prefixes, length) == 0)
+            return true;
+    return false;
+}
+
+const char *text_before(Context *context, const char *text, const char *stops) {
+    return format(context, "%.*s", (int)strcspn(text, stops), text);
 }

@@ -26,7 +26,11 @@ const char *format(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3)
 
 bool has_prefix(const char *string, const char *prefix);
 bool has_suffix(const char *string, const char *suffix);
-bool is_word_in(const char *word, const char *words); // Those are separated by spaces.
+bool is_word_in(const char *word, const char *words);          // Those are separated by spaces.
+bool has_any_prefix(const char *string, const char *prefixes); // Likewise.
+const char *text_before(Context *context, const char *text, const char *stops); // As strcspn.
+
 const char *base_name(const char *path);
+const char *folder_prefix(Context *context, const char *path); // What precedes the base name.
 
 #endif

@@ -1,5 +1,5 @@
 // annotations.c: reads what the macros of <adc/annotate.h> leave on a declaration.
-#include "frontend/clang/annotations.h"
+#include "frontend/clang/binding.h"
 
 #include <string.h>
 
@@ -21,10 +21,9 @@ static const Form forms[] = {
     {"adc scratch ", "ADC_SCRATCH", DIRECTIVE_SCRATCH, false},
 };
 
-bool unit_has_annotations(Context *context, const Unit *unit) {
+bool unit_has_annotations(const Unit *unit) {
     FOR_EACH (const CXCursor, macro, unit->declarations)
-        if (macro->kind == CXCursor_MacroDefinition &&
-            strcmp(cursor_name(context, *macro), "ADC_ANNOTATE_H") == 0)
+        if (macro->kind == CXCursor_MacroDefinition && cursor_is_named(*macro, "ADC_ANNOTATE_H"))
             return true;
     return false;
 }
@@ -34,8 +33,7 @@ static void check_place(Context *context, const Directive *directive, CXCursor d
         return;
     if (directive->kind != DIRECTIVE_CONST)
         fail(context, directive->location, "%s goes in front of a function", directive->spelling);
-    if (declaration.kind != CXCursor_FieldDecl &&
-        clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1)
+    if (declaration.kind != CXCursor_FieldDecl && !has_static_storage(declaration))
         fail(context, directive->location,
              "%s goes in front of a function, a member, or a global or static variable",
              directive->spelling);

@@ -2,9 +2,7 @@
 //
 // The IR has neither typedefs nor sizeof: an int64_t is a long, an enum is an int, and a size is a
 // number. Only the syntax tree tells them apart. Nothing here allocates, so visitors may do it all.
-#include "frontend/clang/assumptions.h"
-
-#include "ir/module.h"
+#include "frontend/clang/clang.h"
 
 #include <string.h>
 
@@ -39,11 +37,8 @@ static unsigned layout_assumptions(CXType type) {
 // Output spells these as size_t or long, which are as wide as they are wherever the output
 // compiles.
 static bool is_pointer_sized(CXType typedef_type) {
-    static const char *const names[] = {"size_t", "ssize_t", "ptrdiff_t", "intptr_t", "uintptr_t"};
     CXString name = clang_getTypedefName(typedef_type);
-    bool is_one = false;
-    for (int i = 0; i < COUNT_OF(names); i++)
-        is_one |= strcmp(clang_getCString(name), names[i]) == 0;
+    bool is_one = is_word_in(clang_getCString(name), "size_t ssize_t ptrdiff_t intptr_t uintptr_t");
     clang_disposeString(name);
     return is_one;
 }

@@ -3,7 +3,6 @@
 // A name in an option means all that have it, static or not. An annotation means its declaration.
 #include "frontend/clang/binding.h"
 
-#include "frontend/clang/annotations.h"
 #include "frontend/lower/lowering.h"
 #include "support/spelling.h"
 
@@ -90,11 +89,10 @@ static void match_subject(Search *search, const Directive *directive, CXCursor s
 
 static void match_member(Search *search, const Directive *directive, CXType record,
                          const char *name) {
-    CursorList fields =
-        record.kind == CXType_Record ? cursor_fields(search->context, record) : (CursorList){0};
+    CursorList fields = cursor_fields(search->context, record);
     FOR_EACH (const CXCursor, field, fields) {
         CXType type = cursor_type(*field);
-        if (strcmp(cursor_name(search->context, *field), name) == 0)
+        if (cursor_is_named(*field, name))
             match_subject(search, directive, *field);
         else if (clang_Cursor_isAnonymousRecordDecl(clang_getTypeDeclaration(type)))
             match_member(search, directive, type, name);
@@ -108,12 +106,11 @@ static bool names_type(CXCursor cursor) {
 
 static void match_option(Search *search, const Directive *option) {
     const char *dot = strchr(option->subject, '.');
-    const char *name =
-        format(search->context, "%.*s", (int)strcspn(option->subject, "."), option->subject);
+    const char *name = text_before(search->context, option->subject, ".");
     int count = search->matches.count;
     FOR_EACH (const Declaration, declaration, search->declarations) {
         CXCursor cursor = declaration->cursor;
-        bool is_global = clang_Cursor_hasVarDeclGlobalStorage(cursor) == 1;
+        bool is_global = has_static_storage(cursor);
         if (strcmp(declaration->name, name) != 0)
             continue;
         if (dot && names_type(cursor))
@@ -198,7 +195,7 @@ static BoundDirective bind(Program *program, const Match *match) {
 
 static bool may_have_directives(const Program *program, DirectiveList options) {
     FOR_EACH (Unit *const, unit, program->units)
-        if (options.count || unit_has_annotations(program->context, *unit))
+        if (options.count || unit_has_annotations(*unit))
             return true;
     return false;
 }

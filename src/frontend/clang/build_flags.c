@@ -2,8 +2,9 @@
 //
 // Almost any flag can define a macro, so all are kept but those that only print, write or link, and
 // those that Clang does not know. Clang is asked about the latter, on an empty file.
-#include "frontend/clang/build_flags.h"
+#include "frontend/clang/compile_commands.h"
 
+#include "support/string_map.h"
 #include "support/text.h"
 
 #include <clang-c/Index.h>
@@ -60,16 +61,11 @@ typedef struct {
 
 typedef ARRAY(Flag) FlagList;
 
-typedef struct {
-    const char *flags;
-    bool is_accepted;
-} Verdict;
-
 struct FlagFilter {
     Context *context;
     FlagList later;
     bool is_for_host;
-    ARRAY(Verdict) verdicts;
+    StringMap *verdicts; // Some flags, one on each line, to a bool: whether Clang accepts them.
 };
 
 // ---- Reading a command ----
@@ -122,7 +118,7 @@ static StringList unwrap_flags(Context *context, StringList words) {
             PUSH(context, plain, *word);
     FOR_EACH (const char *const, word, words)
         for (const char *at = has_prefix(*word, "-Wp,") ? *word : ""; (at = strchr(at, ',')); at++)
-            PUSH(context, plain, format(context, "%.*s", (int)strcspn(at + 1, ","), at + 1));
+            PUSH(context, plain, text_before(context, at + 1, ","));
     return plain;
 }
 
@@ -166,11 +162,13 @@ static bool clang_accepts(FlagFilter *filter, StringList flags) {
     Text key = {.context = filter->context};
     FOR_EACH (const char *const, flag, flags)
         text_format(&key, "%s\n", *flag);
-    FOR_EACH (const Verdict, verdict, filter->verdicts)
-        if (strcmp(verdict->flags, text_string(&key)) == 0)
-            return verdict->is_accepted;
-    PUSH(filter->context, filter->verdicts, ((Verdict){text_string(&key), parses_with(flags)}));
-    return LAST(filter->verdicts).is_accepted;
+    bool *is_accepted = string_map_find(filter->verdicts, text_string(&key));
+    if (!is_accepted) {
+        is_accepted = NEW(filter->context, bool);
+        *is_accepted = parses_with(flags);
+        string_map_set(filter->context, &filter->verdicts, text_string(&key), is_accepted);
+    }
+    return *is_accepted;
 }
 
 static void drop_unknown_flags(FlagFilter *filter, FlagList flags) {
@@ -216,8 +214,7 @@ static const char *target_in_name(FlagFilter *filter, const char *compiler) {
 static void add_library_headers(Context *context, FlagList *flags, const char *compiler,
                                 const char *target) {
     static const char *const places[] = {"..", "../lib"};
-    int length = (int)(base_name(compiler) - compiler);
-    const char *folder = length ? format(context, "%.*s", length, compiler) : "/usr/bin/";
+    const char *folder = strchr(compiler, '/') ? folder_prefix(context, compiler) : "/usr/bin/";
     for (int i = 0; i < COUNT_OF(places); i++) {
         const char *path = format(context, "%s%s/%s/include", folder, places[i], target);
         if (access(path, F_OK) == 0)

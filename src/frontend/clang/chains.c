@@ -2,12 +2,9 @@
 //
 // Clang looks each name up through every scope around it, so a chain costs it quadratic time. All
 // other nesting takes brackets, whose depth it limits itself.
-#include "frontend/clang/chains.h"
-
-#include "frontend/clang/tokens.h"
+#include "frontend/clang/clang.h"
 
 #include <stdio.h>
-#include <string.h>
 
 enum { LONGEST_CHAIN = 5000 };
 
@@ -28,24 +25,19 @@ bool may_have_overlong_chain(const char *path) {
     return count > LONGEST_CHAIN;
 }
 
-static bool is_token(const Token *token, const char *text) {
-    return strcmp(token->text, text) == 0;
-}
-
 // The `if` that makes a chain too long, or null.
 static const Token *find_excess(Context *context, TokenList tokens) {
     IntList lengths = {0}; // Of the latest chain in each open block.
     PUSH(context, lengths, 0);
     for (int i = 1; i < tokens.count; i++) {
-        const Token *token = &tokens.items[i];
-        if (is_token(token, "{"))
+        if (is_token(tokens, i, "{"))
             PUSH(context, lengths, 0);
-        else if (is_token(token, "}") && lengths.count > 1)
+        else if (is_token(tokens, i, "}") && lengths.count > 1)
             lengths.count--;
-        else if (is_token(token, "if"))
-            LAST(lengths) = is_token(token - 1, "else") ? LAST(lengths) + 1 : 0;
+        else if (is_token(tokens, i, "if"))
+            LAST(lengths) = is_token(tokens, i - 1, "else") ? LAST(lengths) + 1 : 0;
         if (LAST(lengths) > LONGEST_CHAIN)
-            return token;
+            return &tokens.items[i];
     }
     return NULL;
 }
@@ -57,8 +49,7 @@ void refuse_overlong_chain(FileTable *files, CXTranslationUnit skimmed, const ch
     if (!excess)
         return;
     file_table_add(files, skimmed);
-    Location location = file_location(
-        files, clang_getLocationForOffset(skimmed, file, (unsigned)excess->span.start));
+    Location location = offset_location(files, skimmed, file, excess->span.start);
     report(context, SEVERITY_ERROR, location, "more than %d 'else if's follow one another",
            LONGEST_CHAIN);
     report(context, SEVERITY_NOTE, location, "use a table, or split the function");

@@ -4,9 +4,7 @@
 // compiler may build the function from one arm while adc differentiates the other. Most such arms
 // only spell an attribute or a hint, so there is a warning only if one computes something that is
 // used.
-#include "frontend/clang/compiler_macros.h"
-
-#include "frontend/clang/tokens.h"
+#include "frontend/clang/clang.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -16,87 +14,68 @@ enum { CLAIMED_GCC = 4, DEEPEST_MACRO = 4 };
 
 // A directive, or the code between two.
 typedef struct {
-    const Token *tokens;
-    int count;
+    TokenList tokens;
     CXFile file;
-} Line;
+} Passage;
 
 typedef struct {
-    const Line *test;  // The #if or #elif that asks for the compiler, in this group or around it.
-    const char *macro; // What that asks.
-} Group;
+    const Passage *test; // The #if or #elif that asks for the compiler, in this group or around it.
+    const char *macro;   // What that asks.
+} Conditional;
 
 typedef struct {
     FileTable *files;
     const Unit *unit;
-    ARRAY(Line) lines;
+    ARRAY(Passage) lines;
     StringList telling; // The user's macros whose definitions depend on the compiler.
     StringList *warned;
-} Scan;
+} CompilerScan;
 
 // ---- Lines ----
 
-static bool is_word(const Line *line, int position, const char *word) {
-    return position < line->count && strcmp(line->tokens[position].text, word) == 0;
+static bool is_directive(const Passage *line, const char *prefix) {
+    return is_token(line->tokens, 0, "#") && line->tokens.count > 1 &&
+           has_prefix(line->tokens.items[1].text, prefix);
 }
 
-static bool is_directive(const Line *line, const char *prefix) {
-    return is_word(line, 0, "#") && line->count > 1 && has_prefix(line->tokens[1].text, prefix);
-}
-
-static bool breaks_line(const char *text, const Token *before, const Token *after) {
-    for (int i = before->span.end; i < after->span.start; i++)
-        if (text[i] == '\n' && text[i - 1 - (text[i - 1] == '\r')] != '\\')
-            return true;
-    return false;
-}
-
-static void add_lines(Scan *scan, CXFile file) {
+static void add_lines(CompilerScan *scan, CXFile file) {
     Context *context = scan->files->context;
     const char *text = clang_getFileContents(scan->unit->tree, file, NULL);
     if (has_prefix(text, "/* " BANNER_START))
         return;
     TokenList tokens = read_tokens(context, scan->unit->tree, file);
-    for (int i = 0; i < tokens.count; i++) {
-        const Token *token = &tokens.items[i];
-        if (i == 0 || (breaks_line(text, token - 1, token) &&
-                       (*token->text == '#' || is_word(&LAST(scan->lines), 0, "#"))))
-            PUSH(context, scan->lines, ((Line){token, 0, file}));
-        LAST(scan->lines).count++;
+    for (int i = 0, next = 0; i < tokens.count; i = next) {
+        next = skip_line(tokens, i, text);
+        if (i == 0 || *tokens.items[i].text == '#' || is_token(LAST(scan->lines).tokens, 0, "#"))
+            PUSH(context, scan->lines, ((Passage){tokens_between(tokens, i, next), file}));
+        else
+            LAST(scan->lines).tokens.count += next - i;
     }
 }
 
 // ---- Tests ----
 
 // Whether `__GNUC__` there is compared with a version that tells Clang's claim from a later GCC.
-static bool asks_for_version(const Line *line, int position) {
-    if (position + 1 == line->count || strchr(")&|", *line->tokens[position + 1].text))
+static bool asks_for_version(const Passage *line, int position) {
+    if (position + 1 == line->tokens.count || strchr(")&|", *line->tokens.items[position + 1].text))
         return is_directive(line, "define");
-    const char *next = line->tokens[position + 1].text;
-    if (position + 2 == line->count || !strchr("<>=!", *next))
+    const char *next = line->tokens.items[position + 1].text;
+    if (position + 2 == line->tokens.count || !strchr("<>=!", *next))
         return true;
-    const char *number = line->tokens[position + 2].text;
+    const char *number = line->tokens.items[position + 2].text;
     long version = isdigit((unsigned char)*number) ? strtol(number, NULL, 0) : CLAIMED_GCC + 1;
     return version > CLAIMED_GCC - (strcmp(next, ">=") != 0 && strcmp(next, "<") != 0);
 }
 
 // With the same flags, only one of GCC and Clang defines these.
-static const char *const own_prefixes[] = {"__clang",       "__llvm__",          "__GNUC_PREREQ",
-                                           "FP_FAST_FMA",   "__FP_FAST_FMA",     "__SANITIZE_",
-                                           "__GCC_IEC_559", "__SIZEOF_FLOAT80__"};
+static const char own_prefixes[] = "__clang __llvm__ __GNUC_PREREQ FP_FAST_FMA __FP_FAST_FMA "
+                                   "__SANITIZE_ __GCC_IEC_559 __SIZEOF_FLOAT80__";
 
-static bool is_one_compilers(const char *word) {
-    for (int i = 0; i < COUNT_OF(own_prefixes); i++)
-        if (has_prefix(word, own_prefixes[i]))
-            return true;
-    return false;
-}
-
-static const char *macro_asked(const Scan *scan, const Line *line, int first) {
-    for (int i = first; i < line->count; i++) {
-        const char *word = line->tokens[i].text;
-        if (is_one_compilers(word) || string_list_contains(&scan->telling, word) ||
-            (is_word(line, i, "__GNUC__") && asks_for_version(line, i)))
+static const char *macro_asked(const CompilerScan *scan, const Passage *line, int first) {
+    for (int i = first; i < line->tokens.count; i++) {
+        const char *word = line->tokens.items[i].text;
+        if (has_any_prefix(word, own_prefixes) || string_list_contains(&scan->telling, word) ||
+            (is_token(line->tokens, i, "__GNUC__") && asks_for_version(line, i)))
             return word;
     }
     return NULL;
@@ -105,90 +84,60 @@ static const char *macro_asked(const Scan *scan, const Line *line, int first) {
 // ---- Arms ----
 
 static bool is_hint(const char *word) {
-    static const char *const prefixes[] = {"__attribute",
-                                           "__declspec",
-                                           "_Pragma",
-                                           "__pragma",
-                                           "__asm",
-                                           "asm",
-                                           "_Align",
-                                           "_Static_assert",
-                                           "__builtin_expect",
-                                           "__builtin_assume",
-                                           "__builtin_unreach",
-                                           "__builtin_prefetch",
-                                           "__builtin_trap",
-                                           "__has_",
-                                           "typedef",
-                                           "["};
-    for (int i = 0; i < COUNT_OF(prefixes); i++)
-        if (has_prefix(word, prefixes[i]))
-            return true;
-    return false;
+    return has_any_prefix(word, "__attribute __declspec _Pragma __pragma __asm asm _Align "
+                                "_Static_assert __builtin_expect __builtin_assume "
+                                "__builtin_unreach __builtin_prefetch __builtin_trap __has_ "
+                                "typedef [");
 }
 
 // Whether the tokens have a number, arithmetic, an assignment or a call, and are no hint.
-static bool computes(const Line *line, int first) {
+static bool computes(TokenList code, bool is_macro) {
     bool has_work = false;
-    for (int i = first; i < line->count; i++) {
-        const char *word = line->tokens[i].text;
-        if (is_hint(word) && (i == first || (is_directive(line, "define") && *word != '[')))
+    for (int i = 0; i < code.count; i++) {
+        const char *word = code.items[i].text;
+        if (is_hint(word) && (i == 0 || (is_macro && *word != '[')))
             return false;
-        bool is_call = is_directive(line, "define") && isalpha((unsigned char)*word) &&
-                       is_word(line, i + 1, "(");
+        bool is_call = is_macro && isalpha((unsigned char)*word) && is_token(code, i + 1, "(");
         has_work |= isdigit((unsigned char)*word) || strchr("+-/", *word) || strchr(word, '=') ||
-                    is_call || is_word(line, i, "return") ||
-                    (*word == '*' && is_directive(line, "define"));
+                    is_call || is_token(code, i, "return") || (is_macro && *word == '*');
     }
     return has_work;
 }
 
-// The position of a macro's replacement, after its parameters.
-static int replacement_of(const Line *definition) {
-    const Token *name = &definition->tokens[2];
-    int position = 3;
-    if (!is_word(definition, position, "(") || name[1].span.start != name->span.end)
-        return position;
-    while (position < definition->count && !is_word(definition, position, ")"))
-        position++;
-    return position + 1;
-}
-
-static bool mentions(const Line *line, int first, const char *word) {
-    for (int i = first; i < line->count; i++)
-        if (is_word(line, i, word))
-            return true;
-    return false;
+// Empty unless the line is a #define.
+static TokenList macro_body(const CompilerScan *scan, const Passage *line) {
+    if (!is_directive(line, "define"))
+        return (TokenList){0};
+    TokenList definition = tokens_between(line->tokens, 2, line->tokens.count);
+    return tokens_between(definition, read_macro_head(scan->files->context, definition).body,
+                          definition.count);
 }
 
 // By its name, or through at most `depth` other macros.
-static bool is_used_in_code(const Scan *scan, const char *macro, int depth) {
-    FOR_EACH (const Line, line, scan->lines)
-        if (!is_word(line, 0, "#") && mentions(line, 0, macro))
+static bool is_used_in_code(const CompilerScan *scan, const char *macro, int depth) {
+    FOR_EACH (const Passage, line, scan->lines)
+        if (!is_token(line->tokens, 0, "#") && has_token(line->tokens, macro))
             return true;
-    FOR_EACH (const Line, line, scan->lines)
-        if (depth && is_directive(line, "define") && line->count > 3 &&
-            mentions(line, replacement_of(line), macro) &&
-            is_used_in_code(scan, line->tokens[2].text, depth - 1))
+    FOR_EACH (const Passage, line, scan->lines)
+        if (depth && has_token(line->tokens, macro) && has_token(macro_body(scan, line), macro) &&
+            is_used_in_code(scan, line->tokens.items[2].text, depth - 1))
             return true;
     return false;
 }
 
-static bool is_formula(const Scan *scan, const Line *line) {
-    if (!is_word(line, 0, "#"))
-        return computes(line, 0);
-    return is_directive(line, "define") && line->count > 3 &&
-           computes(line, replacement_of(line)) &&
-           is_used_in_code(scan, line->tokens[2].text, DEEPEST_MACRO);
+static bool is_formula(const CompilerScan *scan, const Passage *line) {
+    if (!is_token(line->tokens, 0, "#"))
+        return computes(line->tokens, false);
+    return computes(macro_body(scan, line), true) &&
+           is_used_in_code(scan, line->tokens.items[2].text, DEEPEST_MACRO);
 }
 
 // ---- The scan ----
 
-static void warn(const Scan *scan, Group group) {
+static void warn(const CompilerScan *scan, Conditional group) {
     Context *context = scan->files->context;
-    Location location = file_location(
-        scan->files, clang_getLocationForOffset(scan->unit->tree, group.test->file,
-                                                (unsigned)group.test->tokens->span.start));
+    Location location = offset_location(scan->files, scan->unit->tree, group.test->file,
+                                        group.test->tokens.items->span.start);
     const char *key = format(context, "%p %d", (const void *)location.file, location.line);
     if (string_list_contains(scan->warned, key))
         return;
@@ -199,30 +148,31 @@ static void warn(const Scan *scan, Group group) {
            "choose with a macro of your own, and define it alike for adc and for the compiler");
 }
 
-static void scan_lines(Scan *scan) {
+static void scan_lines(CompilerScan *scan) {
     Context *context = scan->files->context;
-    ARRAY(Group) groups = {0};
-    PUSH(context, groups, (Group){0});
-    FOR_EACH (const Line, line, scan->lines) {
-        Group group = LAST(groups);
+    ARRAY(Conditional) groups = {0};
+    PUSH(context, groups, (Conditional){0});
+    FOR_EACH (const Passage, line, scan->lines) {
+        Conditional group = LAST(groups);
         if (is_directive(line, "if"))
             PUSH(context, groups, group);
         if (is_directive(line, "endif") && groups.count > 1)
             groups.count--;
         bool is_test = is_directive(line, "if") || is_directive(line, "elif");
         if (is_test && !group.test && macro_asked(scan, line, 2))
-            LAST(groups) = (Group){line, macro_asked(scan, line, 2)};
-        if (is_directive(line, "define") && line->count > 2 &&
+            LAST(groups) = (Conditional){line, macro_asked(scan, line, 2)};
+        if (is_directive(line, "define") && line->tokens.count > 2 &&
             (group.test || macro_asked(scan, line, 3)))
-            PUSH(context, scan->telling, line->tokens[2].text);
+            PUSH(context, scan->telling, line->tokens.items[2].text);
         if (group.test && is_formula(scan, line))
             warn(scan, group);
     }
 }
 
+// A quick look at the text, which spares most units the scan.
 static bool may_ask(Context *context, const Unit *unit) {
-    for (int i = 0; i < COUNT_OF(own_prefixes); i++)
-        if (unit_files_with(context, unit, own_prefixes[i]).count)
+    for (const char *rest = own_prefixes; *rest; rest += word_length(rest), rest += *rest == ' ')
+        if (unit_files_with(context, unit, text_before(context, rest, " ")).count)
             return true;
     return unit_files_with(context, unit, "__GNUC__").count > 0;
 }
@@ -233,7 +183,7 @@ void warn_of_compiler_choices(FileTable *files, UnitList units) {
     FOR_EACH (Unit *const, unit, units) {
         if ((*unit)->dialect != DIALECT_C || !may_ask(context, *unit))
             continue;
-        Scan scan = {.files = files, .unit = *unit, .warned = &warned};
+        CompilerScan scan = {.files = files, .unit = *unit, .warned = &warned};
         ClangFileList own = unit_files_with(context, *unit, "");
         FOR_EACH (const CXFile, file, own)
             add_lines(&scan, *file);

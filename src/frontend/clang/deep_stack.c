@@ -1,5 +1,5 @@
 // deep_stack.c: runs code on a stack that is deep enough for Clang's recursion and our own.
-#include "frontend/clang/deep_stack.h"
+#include "frontend/clang/clang.h"
 
 #include "support/diagnostic.h"
 

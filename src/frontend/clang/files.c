@@ -16,26 +16,10 @@ struct FileEntry {
     UT_hash_handle hh;
 };
 
-struct SharedSource {
-    SourceFile source;
-    UT_hash_handle hh;
-};
-
-struct SharedHeader {
-    Header header;
-    UT_hash_handle hh;
-};
-
 static FileEntry *find_file(const FileTable *files, CXFile file) {
     FileEntry *entry = NULL;
     HASH_FIND_PTR(files->entries, &file, entry);
     return entry;
-}
-
-static FileEntry *file_at(const FileTable *files, CXSourceLocation location) {
-    CXFile file = NULL;
-    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
-    return find_file(files, file);
 }
 
 // ---- Adding a unit's files ----
@@ -76,22 +60,15 @@ void file_table_add(FileTable *files, CXTranslationUnit tree) {
     }
 }
 
-typedef struct {
-    UT_hash_handle hh;
-} ListedPath;
-
 StringList file_table_paths(const FileTable *files) {
     Context *context = files->context;
     StringList paths = {0};
-    ListedPath *listed = NULL;
-    for (const FileEntry *entry = files->entries; entry; entry = entry->hh.next) {
-        const char *path = take_string(context, clang_getFileName(entry->file));
-        ListedPath *item = NULL;
-        HASH_FIND_STR(listed, path, item);
-        if (item || access(path, F_OK) != 0)
+    StringMap *listed = NULL;
+    for (FileEntry *entry = files->entries; entry; entry = entry->hh.next) {
+        const char *path = file_path(context, entry->file);
+        if (string_map_find(listed, path) || access(path, F_OK) != 0)
             continue;
-        item = NEW(context, ListedPath);
-        HASH_ADD_KEYPTR(hh, listed, path, strlen(path), item);
+        string_map_set(context, &listed, path, entry);
         PUSH(context, paths, path);
     }
     return paths;
@@ -103,20 +80,19 @@ static const SourceFile *source_of(FileTable *files, FileEntry *entry) {
     if (entry->source)
         return entry->source;
     Context *context = files->context;
-    const char *path = take_string(context, clang_getFileName(entry->file));
-    SharedSource *shared = NULL;
-    HASH_FIND_STR(files->sources, path, shared);
+    const char *path = file_path(context, entry->file);
+    SourceFile *shared = string_map_find(files->sources, path);
     if (!shared) {
         size_t size = 0;
         const char *contents = clang_getFileContents(entry->tree, entry->file, &size);
         char *copy = NEW_ARRAY(context, char, size + 1);
         if (contents)
             memcpy(copy, contents, size);
-        shared = NEW(context, SharedSource);
-        shared->source = (SourceFile){.path = path, .contents = copy, .size = size};
-        HASH_ADD_KEYPTR(hh, files->sources, path, strlen(path), shared);
+        shared = NEW(context, SourceFile);
+        *shared = (SourceFile){.path = path, .contents = copy, .size = size};
+        string_map_set(context, &files->sources, path, shared);
     }
-    entry->source = &shared->source;
+    entry->source = shared;
     return entry->source;
 }
 
@@ -141,19 +117,26 @@ Location cursor_location(FileTable *files, CXCursor cursor) {
     return file_location(files, clang_getCursorLocation(cursor));
 }
 
+Location offset_location(FileTable *files, CXTranslationUnit tree, CXFile file, int offset) {
+    return file_location(files, clang_getLocationForOffset(tree, file, (unsigned)offset));
+}
+
+const SourceFile *file_source(FileTable *files, CXTranslationUnit tree, CXFile file) {
+    return offset_location(files, tree, file, 0).file;
+}
+
 // ---- Headers ----
 
 static const Header *share_header(FileTable *files, const char *include, bool is_system) {
     Context *context = files->context;
     const char *key = format(context, "%d%s", is_system, include ? include : "");
-    SharedHeader *shared = NULL;
-    HASH_FIND_STR(files->headers, key, shared);
+    Header *shared = string_map_find(files->headers, key);
     if (!shared) {
-        shared = NEW(context, SharedHeader);
-        shared->header = (Header){.include = include, .is_system = is_system};
-        HASH_ADD_KEYPTR(hh, files->headers, key, strlen(key), shared);
+        shared = NEW(context, Header);
+        *shared = (Header){.include = include, .is_system = is_system};
+        string_map_set(context, &files->headers, key, shared);
     }
-    return &shared->header;
+    return shared;
 }
 
 const Header *built_in_header(FileTable *files) { return share_header(files, NULL, true); }
@@ -172,23 +155,22 @@ static const char *include_text(FileTable *files, FileEntry *entry, bool is_syst
     const char *name = directive.kind == CXCursor_InclusionDirective
                            ? cursor_name(context, directive)
                            : source_of(files, entry)->path;
-    FileEntry *includer = file_at(files, entry->included_at);
-    unsigned offset = 0;
-    clang_getExpansionLocation(entry->included_at, NULL, NULL, NULL, &offset);
+    FileEntry *includer = find_file(files, location_file(entry->included_at));
+    int offset = location_offset(entry->included_at);
     if (is_system || (includer && source_of(files, includer)->contents[offset] == '<'))
         return format(context, "<%s>", name);
     return format(context, "\"%s\"", name);
 }
 
 const Header *cursor_header(FileTable *files, CXCursor declaration) {
-    FileEntry *entry = file_at(files, clang_getCursorLocation(declaration));
+    FileEntry *entry = find_file(files, cursor_file(declaration));
     if (!entry)
         return built_in_header(files);
     if (is_source_file(files, entry))
         return NULL;
     bool is_system = cursor_is_in_system_header(declaration);
     for (;;) {
-        FileEntry *includer = file_at(files, entry->included_at);
+        FileEntry *includer = find_file(files, location_file(entry->included_at));
         if (!includer || is_source_file(files, includer) ||
             (is_system && !clang_Location_isInSystemHeader(entry->included_at)))
             return share_header(files, include_text(files, entry, is_system), is_system);

@@ -5,17 +5,16 @@
 #include "frontend/clang/cursor.h"
 #include "ir/type.h"
 #include "support/diagnostic.h"
+#include "support/string_map.h"
 
 typedef struct FileEntry FileEntry;
-typedef struct SharedSource SharedSource;
-typedef struct SharedHeader SharedHeader;
 
 // Start one as `FileTable files = {.context = context}`.
 typedef struct {
     Context *context;
     FileEntry *entries;
-    SharedSource *sources;
-    SharedHeader *headers;
+    StringMap *sources; // A path to its SourceFile, which all units share.
+    StringMap *headers; // What `share_header` has made.
 } FileTable;
 
 // The tree must have a detailed preprocessing record.
@@ -30,6 +29,9 @@ bool file_table_mentions(FileTable *files, const char *word);
 // Within a macro, these give the place where it was expanded.
 Location file_location(FileTable *files, CXSourceLocation location);
 Location cursor_location(FileTable *files, CXCursor cursor);
+
+Location offset_location(FileTable *files, CXTranslationUnit tree, CXFile file, int offset);
+const SourceFile *file_source(FileTable *files, CXTranslationUnit tree, CXFile file);
 
 // Null for a source file. Equal headers are the same pointer.
 const Header *cursor_header(FileTable *files, CXCursor declaration);

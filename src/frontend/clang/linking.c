@@ -1,8 +1,7 @@
 // linking.c: what a declaration tells the linker.
-#include "frontend/clang/linking.h"
+#include "frontend/clang/clang.h"
 
-#include "frontend/clang/tokens.h"
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 
 #include <string.h>
 
@@ -22,11 +21,9 @@ const char *asm_label(Context *context, CXCursor declaration) {
     if (!clang_Cursor_hasAttrs(declaration) ||
         cursor_is_in_system_header(clang_getCanonicalCursor(declaration)))
         return NULL;
-    CursorList children = cursor_children(context, declaration);
-    FOR_EACH (const CXCursor, child, children)
-        if (child->kind == CXCursor_AsmLabelAttr)
-            return cursor_name(context, *child);
-    return implicit_label(context, declaration);
+    CXCursor label = cursor_child(context, declaration, CXCursor_AsmLabelAttr);
+    return clang_Cursor_isNull(label) ? implicit_label(context, declaration)
+                                      : cursor_name(context, label);
 }
 
 const char *alias_target(Context *context, CXCursor declaration) {
@@ -37,8 +34,7 @@ const char *alias_target(Context *context, CXCursor declaration) {
     const char *name = strstr(text, opening);
     if (!name || strchr(text, '='))
         return NULL;
-    name += strlen(opening);
-    return format(context, "%.*s", (int)strcspn(name, "\""), name);
+    return text_before(context, name + strlen(opening), "\"");
 }
 
 bool is_weak(Context *context, const Unit *unit, CXCursor declaration) {
@@ -54,8 +50,7 @@ StringList names_made_weak(Context *context, const Unit *unit) {
     FOR_EACH (const CXFile, file, files) {
         TokenList tokens = read_tokens(context, unit->tree, *file);
         for (int i = 2; i < tokens.count; i++)
-            if (strcmp(tokens.items[i - 2].text, "pragma") == 0 &&
-                strcmp(tokens.items[i - 1].text, "weak") == 0)
+            if (is_token(tokens, i - 2, "pragma") && is_token(tokens, i - 1, "weak"))
                 PUSH(context, names, tokens.items[i].text);
     }
     return names;

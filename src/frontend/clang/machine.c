@@ -1,7 +1,5 @@
 // machine.c: learns which machine a file is read for, from the macros that Clang predefines.
-#include "frontend/clang/machine.h"
-
-#include "frontend/clang/tokens.h"
+#include "frontend/clang/clang.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +9,7 @@ static TokenList predefined(Context *context, const Unit *unit, const char *name
     FOR_EACH (const CXCursor, macro, unit->declarations) {
         if (macro->kind != CXCursor_MacroDefinition)
             break; // The predefined macros come first.
-        if (strcmp(cursor_name(context, *macro), name) == 0)
+        if (cursor_is_named(*macro, name))
             return macro_tokens(context, *macro);
     }
     return (TokenList){0};

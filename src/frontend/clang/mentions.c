@@ -1,8 +1,6 @@
 // mentions.c: walks statements, handing each operand the way in which its value or place is used.
 #include "frontend/clang/mentions.h"
 
-#include <string.h>
-
 typedef struct {
     Context *context;
     MentionList mentions;
@@ -11,10 +9,7 @@ typedef struct {
 // ---- Sums ----
 
 CXCursor without_wrappers(Context *context, CXCursor expression) {
-    CursorList parts = cursor_children(context, expression);
-    bool is_wrapper =
-        expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_UnexposedExpr;
-    return is_wrapper && parts.count == 1 ? without_wrappers(context, parts.items[0]) : expression;
+    return cursor_strip(context, expression, STRIP_PARENTHESES | STRIP_UNEXPOSED);
 }
 
 // Apart from their operands. Those that may have side effects never are.
@@ -94,13 +89,8 @@ static MentionKind under_unary(CXCursor expression, MentionKind kind) {
         return MENTION_ADDRESSED;
     case CXUnaryOperator_LNot:
         return MENTION_TESTED;
-    case CXUnaryOperator_PreInc:
-    case CXUnaryOperator_PreDec:
-    case CXUnaryOperator_PostInc:
-    case CXUnaryOperator_PostDec:
-        return MENTION_ASSIGNED;
     default:
-        return MENTION_READ;
+        return cursor_is_increment(expression) ? MENTION_ASSIGNED : MENTION_READ;
     }
 }
 
@@ -108,13 +98,10 @@ static MentionKind under_binary(CXCursor expression, int position) {
     enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(expression);
     if (code == CXBinaryOperator_EQ || code == CXBinaryOperator_NE)
         return MENTION_TESTED;
-    if (position > 0 ||
-        (expression.kind != CXCursor_CompoundAssignOperator && code != CXBinaryOperator_Assign))
-        return MENTION_READ;
-    return MENTION_ASSIGNED;
+    return position == 0 && cursor_is_update(expression) ? MENTION_ASSIGNED : MENTION_READ;
 }
 
-static MentionKind kind_of_part(Context *context, CXCursor whole, int position, MentionKind kind) {
+static MentionKind kind_of_part(CXCursor whole, int position, MentionKind kind) {
     switch (whole.kind) {
     case CXCursor_ParenExpr:
     case CXCursor_UnexposedExpr:
@@ -128,7 +115,7 @@ static MentionKind kind_of_part(Context *context, CXCursor whole, int position, 
     case CXCursor_CompoundAssignOperator:
         return under_binary(whole, position);
     case CXCursor_CallExpr:
-        return strcmp(cursor_name(context, whole), "free") == 0 ? MENTION_TESTED : MENTION_READ;
+        return cursor_is_named(whole, "free") ? MENTION_TESTED : MENTION_READ;
     default:
         return whole.kind == CXCursor_IfStmt && position == 0 ? MENTION_TESTED : MENTION_READ;
     }
@@ -158,15 +145,14 @@ static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_stateme
     CXCursor variable = clang_getNullCursor();
     if (cursor.kind == CXCursor_DeclRefExpr)
         variable = clang_getCursorReferenced(cursor);
-    bool is_variable = variable.kind == CXCursor_VarDecl || variable.kind == CXCursor_ParmDecl;
     bool is_lost = writes(kind) && !passes_place(cursor);
-    if (is_variable || is_lost)
+    if (cursor_is_variable(variable) || is_lost)
         PUSH(walk->context, walk->mentions, ((Mention){variable, kind, cursor_span(cursor).start}));
     if (cursor.kind == CXCursor_UnaryExpr) // sizeof
         return;
     CursorList parts = cursor_children(walk->context, cursor);
     for (int i = 0; i < parts.count; i++)
-        visit(walk, parts.items[i], kind_of_part(walk->context, cursor, i, kind),
+        visit(walk, parts.items[i], kind_of_part(cursor, i, kind),
               is_statement_of(cursor, i, parts.count));
 }
 

@@ -6,41 +6,9 @@
 
 #include <assert.h>
 #include <ctype.h>
-#include <limits.h>
 #include <string.h>
 
 // ---- Scanning ----
-
-static bool is_word_character(char c) {
-    return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c > SCHAR_MAX;
-}
-
-// Past one word, literal, directive or other character.
-static const char *skip_token(const char *text) {
-    const char *end = text + 1;
-    if (*text == '#')
-        return text + strcspn(text, "\n");
-    if (*text == '"' || *text == '\'') {
-        while (*end && *end != *text)
-            end += *end == '\\' && end[1] ? 2 : 1;
-        return *end ? end + 1 : end;
-    }
-    while (is_word_character(*text) && is_word_character(*end))
-        end++;
-    return end;
-}
-
-// The first of `stops` that is not within brackets, or else the first unmatched closing bracket.
-static const char *find_outer(const char *text, const char *stops) {
-    for (int depth = 0; *text; text = skip_token(text)) {
-        if (depth == 0 && strchr(stops, *text))
-            break;
-        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
-        if (depth < 0)
-            break;
-    }
-    return text;
-}
 
 static const char *trimmed(Context *context, const char *start, const char *end) {
     while (start < end && isspace((unsigned char)*start))
@@ -132,19 +100,18 @@ static StringList association_types(Lowering *lowering, CXCursor expression) {
     return types;
 }
 
-// Unless a type is spelled just as the controlling one, Clang is asked about a twin expression.
+// Unless a type is spelled just as the controlling one, Clang evaluates a _Generic of numbers.
 static int selected_position(Lowering *lowering, CXCursor controlling, StringList types) {
-    const char *type =
-        take_string(lowering->context, clang_getTypeSpelling(cursor_type(controlling)));
-    Text twin = {.context = lowering->context};
-    text_format(&twin, "_Generic(*(__typeof__(%s) *)0", type);
+    const char *type = type_spelling(lowering->context, cursor_type(controlling));
+    Text probe = {.context = lowering->context};
+    text_format(&probe, "_Generic(*(__typeof__(%s) *)0", type);
     for (int i = 0; i < types.count; i++) {
         if (strcmp(types.items[i], type) == 0)
             return i;
-        text_format(&twin, ", %s: %d", types.items[i], i);
+        text_format(&probe, ", %s: %d", types.items[i], i);
     }
-    text_append(&twin, ")");
-    return (int)evaluate_text(lowering, text_string(&twin));
+    text_append(&probe, ")");
+    return (int)evaluate_text(lowering, text_string(&probe));
 }
 
 CXCursor generic_selection(Lowering *lowering, CXCursor expression) {
@@ -206,7 +173,7 @@ static StringList find_designator_indices(Lowering *lowering) {
             continue;
         for (const char *next = text + 1 + strspn(text + 1, " "); *next == '.' || *next == '[';) {
             if (*next == '.') {
-                next = is_word_character(next[1]) ? skip_token(next + 1) : next + 1;
+                next += 1 + word_length(next + 1);
                 continue;
             }
             const char *end = find_outer(next + 1, "");

@@ -5,23 +5,13 @@
 #include "frontend/clang/types.h"
 
 #include "frontend/clang/own_output.h"
-#include "frontend/device/dialect.h"
-#include "support/hash.h"
+#include "frontend/device/device.h"
 
 #include <limits.h>
+#include <string.h>
 
 // The tag that output gives to the record behind va_list, which C has no way to name.
 #define ARGUMENT_LIST_TAG "adc_argument_list"
-
-struct RecordEntry {
-    const Type *type;
-    UT_hash_handle hh; // By fingerprint.
-};
-
-struct TagEntry {
-    CXType definition;
-    UT_hash_handle hh; // By `record_name`.
-};
 
 // Such as `struct tag`; or the typedef that names a record with no tag; or else empty.
 static const char *record_name(Context *context, CXCursor declaration) {
@@ -30,17 +20,11 @@ static const char *record_name(Context *context, CXCursor declaration) {
     if (cursor_is_cxx(declaration)) // It spells a type with its scopes, and without the keyword.
         return format(context, "%s %s", declaration.kind == CXCursor_UnionDecl ? "union" : "struct",
                       cursor_name(context, declaration));
-    return take_string(context, clang_getTypeSpelling(clang_getCursorType(declaration)));
+    return type_spelling(context, clang_getCursorType(declaration));
 }
 
 static bool is_record_declaration(CXCursor cursor) {
     return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl;
-}
-
-static TagEntry *find_definition(const TypeReader *reader, const char *name) {
-    TagEntry *entry = NULL;
-    HASH_FIND_STR(reader->definitions, name, entry);
-    return entry;
 }
 
 void types_add_definitions(TypeReader *reader, const Unit *unit) {
@@ -49,11 +33,8 @@ void types_add_definitions(TypeReader *reader, const Unit *unit) {
         if (!is_record_declaration(*declaration) || !clang_isCursorDefinition(*declaration))
             continue;
         const char *name = record_name(context, *declaration);
-        if (find_definition(reader, name))
-            continue;
-        TagEntry *entry = NEW(context, TagEntry);
-        entry->definition = cursor_type(*declaration);
-        HASH_ADD_KEYPTR(hh, reader->definitions, name, strlen(name), entry);
+        if (!string_map_find(reader->definitions, name))
+            string_map_set(context, &reader->definitions, name, declaration);
     }
 }
 
@@ -66,7 +47,7 @@ static const char *field_name(Context *context, CXCursor field) {
 
 static void add_fingerprint(Text *text, CXType type, bool is_by_value) {
     text_format(text, "%d:", type.kind);
-    if (is_array_kind(type) || type.kind == CXType_Pointer) {
+    if (is_pointer_or_array(type)) {
         text_format(text, "%lld:", clang_getArraySize(type));
         add_fingerprint(text, referent_type(type), is_by_value && is_array_kind(type));
     } else if (type.kind == CXType_Complex || type.kind == CXType_Vector) {
@@ -170,9 +151,10 @@ const Type *read_record(TypeReader *reader, CXType type) {
     if (known)
         return known;
     if (!is_complete(type)) {
-        const TagEntry *elsewhere = find_definition(reader, record_name(context, declaration));
-        if (elsewhere && is_complete(elsewhere->definition))
-            return read_record(reader, elsewhere->definition);
+        const CXCursor *elsewhere =
+            string_map_find(reader->definitions, record_name(context, declaration));
+        if (elsewhere && is_complete(cursor_type(*elsewhere)))
+            return read_record(reader, cursor_type(*elsewhere));
     }
 
     Text key = {.context = context};
@@ -182,18 +164,16 @@ const Type *read_record(TypeReader *reader, CXType type) {
     const char *helper = helper_defined_by(context, declaration);
     bool is_tape = helper && strcmp(helper, "adc_tape") == 0;
     text_append(&key, is_tape ? "tape" : "");
-    RecordEntry *entry = NULL;
-    HASH_FIND(hh, reader->records, key.bytes, key.length, entry);
-    if (!entry) {
-        entry = NEW(context, RecordEntry);
-        entry->type = new_record(reader, declaration);
-        entry->type->record->is_tape = is_tape;
-        HASH_ADD_KEYPTR(hh, reader->records, key.bytes, key.length, entry);
+    const Type *shared = string_map_find(reader->records, key.bytes);
+    if (!shared) {
+        shared = new_record(reader, declaration);
+        shared->record->is_tape = is_tape;
+        string_map_set(context, &reader->records, key.bytes, (void *)shared);
     }
-    cursor_map_set(context, &reader->declared, declaration, (void *)entry->type);
-    if (is_complete(type) && !entry->type->record->is_complete)
-        complete_record(reader, entry->type->record, type);
-    return entry->type;
+    cursor_map_set(context, &reader->declared, declaration, (void *)shared);
+    if (is_complete(type) && !shared->record->is_complete)
+        complete_record(reader, shared->record, type);
+    return shared;
 }
 
 const Field *read_field(TypeReader *reader, CXCursor field) {

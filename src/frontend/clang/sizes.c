@@ -2,9 +2,7 @@
 //
 // Each has the parameters of the user's function and stands at the end of its file, so it sees the
 // file's macros, enumerators, types and functions. It is then lowered like any other.
-#include "frontend/clang/sizes.h"
-
-#include "frontend/clang/annotations.h"
+#include "frontend/clang/binding.h"
 
 #include <string.h>
 
@@ -12,11 +10,10 @@
 
 // A null cursor if there is none.
 static CXCursor parameter_named(Context *context, CXCursor function, const char *name) {
-    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
-        CXCursor parameter = clang_Cursor_getArgument(function, (unsigned)i);
-        if (strcmp(cursor_name(context, parameter), name) == 0)
-            return parameter;
-    }
+    CursorList parameters = cursor_arguments(context, function);
+    FOR_EACH (const CXCursor, parameter, parameters)
+        if (cursor_is_named(*parameter, name))
+            return *parameter;
     return clang_getNullCursor();
 }
 
@@ -27,13 +24,10 @@ static const char *declared_bound(Context *context, CXCursor parameter) {
     CXType type = cursor_type(parameter);
     if (type.kind != CXType_ConstantArray && type.kind != CXType_VariableArray)
         return NULL;
-    const char *start = strchr(take_string(context, clang_getTypeSpelling(type)), '[') + 1;
+    const char *start = strchr(type_spelling(context, type), '[') + 1;
     for (int i = 0; i < COUNT_OF(keywords); i++)
         start += has_prefix(start, keywords[i]) ? strlen(keywords[i]) : 0;
-    int length = 0;
-    for (int depth = 1; (depth += (start[length] == '[') - (start[length] == ']')) > 0;)
-        length++;
-    return format(context, "%.*s", length, start);
+    return format(context, "%.*s", (int)(find_outer(start, "") - start), start);
 }
 
 static bool has_size(DirectiveList directives, const char *route) {
@@ -158,7 +152,7 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
         note->length = format(context, "adc_length_%d", (int)(note - notes.items));
         CXType type =
             cursor_type(parameter_named(context, note->function, note->directive.subject));
-        if (is_about_whole_parameter(note) && type.kind != CXType_Pointer && !is_array_kind(type))
+        if (is_about_whole_parameter(note) && !is_pointer_or_array(type))
             note->problem = format(context, "'%s' is not a pointer", note->directive.subject);
     }
     while (!try_sizes(files, unit, notes))
@@ -166,13 +160,12 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
     return notes;
 }
 
-// ---- BoundDirective ----
+// ---- Binding the notes ----
 
 // Extending a unit replaces its tree, so a function is found again by its name.
 static Function *function_named(Program *program, const Unit *unit, const char *name) {
     const CXCursor *declaration = &LAST(unit->declarations);
-    while (declaration->kind != CXCursor_FunctionDecl ||
-           strcmp(cursor_name(program->context, *declaration), name) != 0)
+    while (declaration->kind != CXCursor_FunctionDecl || !cursor_is_named(*declaration, name))
         declaration--;
     return symbol_function(program, program_symbol(program, *declaration));
 }

@@ -1,5 +1,8 @@
-// tokens.c: the tokens of a stretch of source text, whether or not the preprocessor skips them.
+// tokens.c: source text as tokens, whether or not the preprocessor skips it.
 #include "frontend/clang/tokens.h"
+
+#include <ctype.h>
+#include <string.h>
 
 typedef struct {
     CXTranslationUnit tree;
@@ -49,4 +52,101 @@ TokenList cursor_tokens(Context *context, CXCursor cursor) {
 TokenList macro_tokens(Context *context, CXCursor definition) {
     return tokenize(context, clang_Cursor_getTranslationUnit(definition),
                     clang_getCursorExtent(definition));
+}
+
+// ---- Searching ----
+
+TokenList tokens_between(TokenList tokens, int start, int end) {
+    return start < end ? (TokenList){.items = tokens.items + start, .count = end - start}
+                       : (TokenList){0};
+}
+
+bool is_token(TokenList tokens, int position, const char *text) {
+    return position >= 0 && position < tokens.count &&
+           strcmp(tokens.items[position].text, text) == 0;
+}
+
+bool has_token(TokenList tokens, const char *text) {
+    for (int i = 0; i < tokens.count; i++)
+        if (is_token(tokens, i, text))
+            return true;
+    return false;
+}
+
+bool follows_directive(TokenList tokens, int position, const char *directive) {
+    return is_token(tokens, position - 2, "#") && is_token(tokens, position - 1, directive);
+}
+
+int nesting_change(TokenList tokens, int position) {
+    return is_token(tokens, position, "(") - is_token(tokens, position, ")");
+}
+
+int skip_parentheses(TokenList tokens, int position) {
+    if (!is_token(tokens, position, "("))
+        return position;
+    for (int depth = 1; depth > 0 && position + 1 < tokens.count;)
+        depth += nesting_change(tokens, ++position);
+    return position + 1;
+}
+
+int skip_argument(TokenList tokens, int position, int end) {
+    while (position < end && !is_token(tokens, position, ","))
+        position =
+            is_token(tokens, position, "(") ? skip_parentheses(tokens, position) : position + 1;
+    return position;
+}
+
+// A backslash at the end of a line continues it.
+int skip_line(TokenList tokens, int position, const char *contents) {
+    while (++position < tokens.count)
+        for (int i = tokens.items[position - 1].span.end; i < tokens.items[position].span.start;
+             i++)
+            if (contents[i] == '\n' && contents[i - 1 - (contents[i - 1] == '\r')] != '\\')
+                return position;
+    return position;
+}
+
+// A macro has parameters only if no space follows its name.
+MacroHead read_macro_head(Context *context, TokenList definition) {
+    if (!is_token(definition, 1, "(") ||
+        definition.items[1].span.start != definition.items[0].span.end)
+        return (MacroHead){.body = 1};
+    MacroHead head = {.body = skip_parentheses(definition, 1)};
+    head.is_variadic = is_token(definition, head.body - 2, "...");
+    for (int i = 2; i < head.body - 1; i += 2)
+        PUSH(context, head.parameters,
+             is_token(definition, i, "...") ? "__VA_ARGS__" : definition.items[i].text);
+    return head;
+}
+
+// ---- Plain text ----
+
+int word_length(const char *text) {
+    const char *end = text;
+    while (isalnum((unsigned char)*end) || *end == '_' || *end == '$' || *end & 0x80)
+        end++;
+    return (int)(end - text);
+}
+
+const char *skip_token(const char *text) {
+    const char *end = text + 1;
+    if (*text == '#')
+        return text + strcspn(text, "\n");
+    if (*text == '"' || *text == '\'') {
+        while (*end && *end != *text)
+            end += *end == '\\' && end[1] ? 2 : 1;
+        return *end ? end + 1 : end;
+    }
+    return word_length(text) ? text + word_length(text) : end;
+}
+
+const char *find_outer(const char *text, const char *stops) {
+    for (int depth = 0; *text; text = skip_token(text)) {
+        if (depth == 0 && strchr(stops, *text))
+            break;
+        depth += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
+        if (depth < 0)
+            break;
+    }
+    return text;
 }

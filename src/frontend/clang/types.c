@@ -3,7 +3,7 @@
 // libclang shows a parameter's type as it was written, before arrays and functions decay.
 #include "frontend/clang/types.h"
 
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 
 #include <string.h>
 
@@ -48,10 +48,6 @@ bool is_supported_type(CXType type) {
            is_function_kind(type);
 }
 
-static const char *spelling_of(const TypeReader *reader, CXType type) {
-    return take_string(reader->context, clang_getTypeSpelling(type));
-}
-
 // What device code gets from a prelude, a library or a scope, output in another dialect cannot.
 static bool is_out_of_reach(CXCursor declaration) {
     enum CXCursorKind scope = clang_getCursorSemanticParent(declaration).kind;
@@ -91,7 +87,7 @@ static const Type *read_enum(TypeReader *reader, CXType type) {
     CXType integer = clang_getEnumDeclIntegerType(declaration);
     const Type *named = integer.kind == CXType_Invalid ? type_basic(reader->table, TYPE_UNSIGNED)
                                                        : read_plain_type(reader, integer);
-    const char *name = spelling_of(reader, clang_getCursorType(declaration));
+    const char *name = type_spelling(reader->context, clang_getCursorType(declaration));
     if (clang_Cursor_isAnonymous(declaration) || !has_prefix(name, "enum "))
         return named;
     return type_named(reader->table, name, named, type_header(reader, declaration));
@@ -103,21 +99,11 @@ static const Type *opaque_storage(TypeReader *reader, CXType type) {
     const Type *storage =
         type_sequence(reader->table, TYPE_ARRAY, type_basic(reader->table, TYPE_UNSIGNED_CHAR),
                       size > 0 ? size : 1);
-    return type_named(reader->table, spelling_of(reader, clang_getUnqualifiedType(type)), storage,
-                      built_in_header(reader->files));
+    return type_named(reader->table, type_spelling(reader->context, clang_getUnqualifiedType(type)),
+                      storage, built_in_header(reader->files));
 }
 
 // ---- Derived types ----
-
-// The end of the parenthesis or bracket that `text` opens, or the first comma directly within it.
-static const char *item_end(const char *text) {
-    for (int depth = 0; *++text;) {
-        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
-        if (depth < 0 || (depth == 0 && *text == ','))
-            break;
-    }
-    return text;
-}
 
 static const Type *read_array(TypeReader *reader, CXType type) {
     const Type *element = read_type(reader, clang_getArrayElementType(type));
@@ -125,8 +111,8 @@ static const Type *read_array(TypeReader *reader, CXType type) {
         return type_sequence(reader->table, TYPE_ARRAY, element, clang_getArraySize(type));
     if (type.kind == CXType_IncompleteArray && !element->length_text)
         return type_sequence(reader->table, TYPE_ARRAY, element, UNKNOWN_LENGTH);
-    const char *open = strchr(spelling_of(reader, clang_getCanonicalType(type)), '[');
-    int length = (int)(item_end(open) - open - 1);
+    const char *open = strchr(type_spelling(reader->context, clang_getCanonicalType(type)), '[');
+    int length = (int)(find_outer(open + 1, ",") - open - 1);
     return type_variable_array(reader->table, element,
                                format(reader->context, "%.*s", length, open + 1));
 }
@@ -228,18 +214,19 @@ const Type *read_decayed_type(TypeReader *reader, CXType type) {
 
 // Whether a parameter is declared as `a[restrict]`, which only the function's spelling shows.
 static bool is_restricted_array(TypeReader *reader, CXType function, int position) {
-    const char *spelling = spelling_of(reader, function);
-    const char *result = spelling_of(reader, clang_getResultType(function));
+    const char *spelling = type_spelling(reader->context, function);
+    const char *result = type_spelling(reader->context, clang_getResultType(function));
     const char *start =
         has_prefix(spelling, result) ? strchr(spelling + strlen(result), '(') : NULL;
     for (int i = 0; start && *start && i < position; i++)
-        start = item_end(start);
+        start = find_outer(start + 1, ",");
     if (!start || !*start)
         return false;
-    const char *text = format(reader->context, "%.*s", (int)(item_end(start) - start), start);
+    const char *text =
+        format(reader->context, "%.*s", (int)(find_outer(start + 1, ",") - start), start);
     const char *nested = strchr(text + 1, '(');
     if (nested)
-        text = format(reader->context, "%.*s", (int)strcspn(nested, ")"), nested);
+        text = text_before(reader->context, nested, ")");
     return has_suffix(text, "restrict");
 }
 

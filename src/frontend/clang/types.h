@@ -4,9 +4,6 @@
 
 #include "frontend/clang/unit.h"
 
-typedef struct RecordEntry RecordEntry;
-typedef struct TagEntry TagEntry;
-
 // Start one with its first three members.
 typedef struct {
     Context *context;
@@ -14,8 +11,8 @@ typedef struct {
     FileTable *files;
     bool keeps_unnamed_apart; // Records with no name at file scope stay distinct, as in C.
     CursorMap declared; // A record's or typedef's declaration to its Type, a field's to its Field.
-    RecordEntry *records;
-    TagEntry *definitions;
+    StringMap *records; // A fingerprint to the Type of the records that have it.
+    StringMap *definitions; // A record's name to the cursor of its first definition.
 } TypeReader;
 
 // Lets the unit's records complete those that other units only declare. Call it for all first.

@@ -1,13 +1,8 @@
 // unit.c: parses one file with libclang.
 #include "frontend/clang/unit.h"
 
-#include "frontend/clang/chains.h"
-#include "frontend/clang/deep_stack.h"
-#include "frontend/clang/linking.h"
-#include "frontend/clang/machine.h"
-#include "frontend/clang/tokens.h"
-#include "frontend/device/dialect.h"
-#include "frontend/device/faults.h"
+#include "frontend/clang/clang.h"
+#include "frontend/device/device.h"
 #include "frontend/libraries/libraries.h"
 #include "runtime/runtime.h"
 
@@ -163,7 +158,7 @@ static void require_readable(Context *context, const char *path) {
 
 static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severity severity) {
     Location location = file_location(files, clang_getDiagnosticLocation(diagnostic));
-    const char *message = take_string(files->context, clang_getDiagnosticSpelling(diagnostic));
+    const char *message = error_message(files->context, diagnostic);
     report(files->context, severity, location, "%s", message);
     for (const KnownLibrary *library = known_libraries; library->header; library++)
         if (strcmp(message, format(files->context, "'%s' file not found", library->header)) == 0)
@@ -173,18 +168,24 @@ static void report_diagnostic(FileTable *files, CXDiagnostic diagnostic, Severit
         report_diagnostic(files, clang_getDiagnosticInSet(notes, i), SEVERITY_NOTE);
 }
 
-// The tree owns its diagnostics, so they need no disposing of.
-static bool is_error(CXTranslationUnit tree, unsigned position) {
-    return clang_getDiagnosticSeverity(clang_getDiagnostic(tree, position)) >= CXDiagnostic_Error;
+ClangErrorList tree_errors(Context *context, CXTranslationUnit tree, unsigned first) {
+    ClangErrorList errors = {0};
+    for (unsigned i = first, count = clang_getNumDiagnostics(tree); i < count; i++)
+        if (clang_getDiagnosticSeverity(clang_getDiagnostic(tree, i)) >= CXDiagnostic_Error)
+            PUSH(context, errors, clang_getDiagnostic(tree, i));
+    return errors;
+}
+
+const char *error_message(Context *context, CXDiagnostic error) {
+    return take_string(context, clang_getDiagnosticSpelling(error));
 }
 
 static void require_no_errors(FileTable *files, const Unit *unit) {
-    CXTranslationUnit tree = unit->tree;
+    ClangErrorList errors = tree_errors(files->context, unit->tree, 0);
     bool has_failed = false;
-    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++) {
-        if (is_error(tree, i) &&
-            is_fatal_error(files->context, unit, clang_getDiagnostic(tree, i))) {
-            report_diagnostic(files, clang_getDiagnostic(tree, i), SEVERITY_ERROR);
+    FOR_EACH (const CXDiagnostic, error, errors) {
+        if (is_fatal_error(files->context, unit, *error)) {
+            report_diagnostic(files, *error, SEVERITY_ERROR);
             has_failed = true;
         }
     }
@@ -208,7 +209,7 @@ static bool is_feature_macro(const char *name) {
            (name[0] == '_' &&
             (has_suffix(name, "_SOURCE") || has_suffix(name, "_SOURCE_EXTENDED")) &&
             strcmp(name, "_FORTIFY_SOURCE") != 0) ||
-           strcmp(name, "_FILE_OFFSET_BITS") == 0 || strcmp(name, "_TIME_BITS") == 0;
+           is_word_in(name, "_FILE_OFFSET_BITS _TIME_BITS");
 }
 
 static bool defines_macro(StringList definitions, const char *name) {
@@ -233,10 +234,9 @@ void unit_add_feature_macros(Context *context, const Unit *unit, StringList *mac
 
 // ---- Parsing ----
 
-static bool includes(Context *context, const Unit *unit, const char *header) {
+static bool includes(const Unit *unit, const char *header) {
     FOR_EACH (const CXCursor, directive, unit->declarations)
-        if (directive->kind == CXCursor_InclusionDirective &&
-            strcmp(cursor_name(context, *directive), header) == 0)
+        if (directive->kind == CXCursor_InclusionDirective && cursor_is_named(*directive, header))
             return true;
     return false;
 }
@@ -258,12 +258,13 @@ ClangFileList unit_files_with(Context *context, const Unit *unit, const char *wo
         if (directive->kind == CXCursor_InclusionDirective &&
             !cursor_is_in_system_header(*directive))
             add_file_with(context, unit, clang_getIncludedFile(*directive), word, &files);
-    add_file_with(context, unit, clang_getFile(unit->tree, unit->path), word, &files);
+    add_file_with(context, unit, unit->file, word, &files);
     return files;
 }
 
 static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->tree = tree;
+    unit->file = clang_getFile(tree, unit->path);
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
     if (unit->dialect != DIALECT_C)
         unit->declarations = flatten_scopes(files->context, unit->declarations);
@@ -299,9 +300,9 @@ Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, c
     *unit = (Unit){.index = model->index, .path = path};
     for (int i = 0; i < model->arguments.count; i++) {
         const char *flag = model->arguments.items[i];
-        if (strcmp(flag, "-D") == 0 || strcmp(flag, "-include") == 0)
+        if (is_word_in(flag, "-D -include"))
             i++;
-        else if (!has_prefix(flag, "-D") && !has_prefix(flag, "-include"))
+        else if (!has_any_prefix(flag, "-D -include"))
             PUSH(context, unit->arguments, flag);
     }
     PUSH(context, unit->arguments, "-std=gnu11");
@@ -309,9 +310,8 @@ Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, c
     text_append(&text, source);
     CXTranslationUnit tree =
         parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
-    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
-        if (is_error(tree, i))
-            return NULL;
+    if (tree_errors(context, tree, 0).count)
+        return NULL;
     set_tree(files, unit, tree);
     return unit;
 }
@@ -370,17 +370,16 @@ static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
 static void adopt_header(FileTable *files, Unit *unit, const KnownLibrary *library) {
     Context *context = files->context;
     CursorList macros = library_macros(context, unit, library);
-    if (!macros.count || includes(context, unit, library->header))
+    if (!macros.count || includes(unit, library->header))
         return;
     CXFile header = cursor_file(macros.items[0]);
-    const char *path = take_string(context, clang_getFileName(header));
     FOR_EACH (const CXCursor, directive, unit->declarations)
         if (directive->kind == CXCursor_InclusionDirective &&
             is_same_file(clang_getIncludedFile(*directive), header))
             PUSH(context, unit->arguments,
                  format(context, "--system-header-prefix=%s", cursor_name(context, *directive)));
     PUSH(context, unit->arguments,
-         format(context, "-idirafter%.*s.", (int)(base_name(path) - path), path));
+         format(context, "-idirafter%s.", folder_prefix(context, file_path(context, header))));
     set_tree(files, unit,
              parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
 }
@@ -396,24 +395,23 @@ void unit_finish(FileTable *files, Unit *unit) {
     require_no_errors(files, unit);
     for (const KnownLibrary *library = known_libraries; library->header; library++)
         adopt_header(files, unit, library);
-    unit->awaits_header = includes(context, unit, PENDING_HEADER);
+    unit->awaits_header = includes(unit, PENDING_HEADER);
     unit->uses_openmp =
-        includes(context, unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
+        includes(unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);
     unit->wraps = defines_overflow(unit->arguments);
     unit->weak_names = names_made_weak(context, unit);
 }
 
 // `tree` is of the unit with text added. Host code may have had errors before.
-static bool is_new_error(const Unit *unit, CXTranslationUnit tree, unsigned position) {
-    return is_error(tree, position) &&
-           (unit->dialect == DIALECT_C || position >= clang_getNumDiagnostics(unit->tree));
+static ClangErrorList new_errors(Context *context, const Unit *unit, CXTranslationUnit tree) {
+    return tree_errors(context, tree,
+                       unit->dialect == DIALECT_C ? 0 : clang_getNumDiagnostics(unit->tree));
 }
 
 // The text of the unit's file, and then a fresh line.
 static Text open_ended_text(Context *context, const Unit *unit) {
     size_t size = 0;
-    const char *source =
-        clang_getFileContents(unit->tree, clang_getFile(unit->tree, unit->path), &size);
+    const char *source = clang_getFileContents(unit->tree, unit->file, &size);
     Text text = {.context = context};
     text_append_bytes(&text, source, size);
     text_append(&text, "\n\n");
@@ -422,40 +420,34 @@ static Text open_ended_text(Context *context, const Unit *unit) {
 
 static Rejection rejection_by(Context *context, CXDiagnostic error, const Text *contents,
                               size_t start) {
-    Rejection rejection = {.message = take_string(context, clang_getDiagnosticSpelling(error))};
-    unsigned offset = 0;
-    clang_getExpansionLocation(clang_getDiagnosticLocation(error), NULL, NULL, NULL, &offset);
+    Rejection rejection = {.message = error_message(context, error)};
+    size_t offset = (size_t)location_offset(clang_getDiagnosticLocation(error));
     for (size_t i = start; i < offset && i < contents->length; i++)
         rejection.line += contents->bytes[i] == '\n';
     return rejection;
 }
 
-static const SourceFile *own_source(FileTable *files, const Unit *unit) {
-    CXFile file = clang_getFile(unit->tree, unit->path);
-    return file_location(files, clang_getLocationForOffset(unit->tree, file, 0)).file;
-}
-
 void unit_hide_extension(FileTable *files, Unit *unit) {
-    size_t size = own_source(files, unit)->size;
-    CXFile own = clang_getFile(unit->tree, unit->path);
+    size_t size = file_source(files, unit->tree, unit->file)->size;
     int kept = 0;
     FOR_EACH (const CXCursor, declaration, unit->declarations)
-        if (cursor_file(*declaration) != own || (size_t)cursor_span(*declaration).start < size)
+        if (cursor_file(*declaration) != unit->file ||
+            (size_t)cursor_span(*declaration).start < size)
             unit->declarations.items[kept++] = *declaration;
     unit->declarations.count = kept;
 }
 
 Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
     Context *context = files->context;
-    own_source(files, unit); // The table keeps the first text that it sees.
+    file_source(files, unit->tree, unit->file); // The table keeps the first text that it sees.
     Text contents = open_ended_text(context, unit);
     size_t start = contents.length;
     text_append(&contents, text);
     CXTranslationUnit tree =
         parse(context, unit, &contents, CXTranslationUnit_DetailedPreprocessingRecord);
-    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
-        if (is_new_error(unit, tree, i))
-            return rejection_by(context, clang_getDiagnostic(tree, i), &contents, start);
+    ClangErrorList errors = new_errors(context, unit, tree);
+    if (errors.count)
+        return rejection_by(context, errors.items[0], &contents, start);
     set_tree(files, unit, tree);
     return (Rejection){0};
 }
@@ -466,22 +458,20 @@ static bool ask_clang(Context *context, const Unit *unit, const char *expression
     text_format(&text, "static const __INT64_TYPE__ adc_answer = %s;\n", expression);
 
     CXTranslationUnit tree = parse(context, unit, &text, CXTranslationUnit_SkipFunctionBodies);
-    for (unsigned i = 0, count = clang_getNumDiagnostics(tree); i < count; i++)
-        if (is_new_error(unit, tree, i))
-            return false;
-    CursorList declarations = cursor_children(context, clang_getTranslationUnitCursor(tree));
-    return cursor_integer(LAST(declarations), integer);
+    if (new_errors(context, unit, tree).count)
+        return false;
+    return cursor_integer(cursor_last_child(context, clang_getTranslationUnitCursor(tree)),
+                          integer);
 }
 
 bool unit_evaluate(Context *context, Unit *unit, const char *expression, int64_t *integer) {
-    FOR_EACH (Answer, answer, unit->answers) {
-        if (strcmp(answer->expression, expression) == 0) {
-            *integer = answer->value;
-            return true;
-        }
+    int64_t *answer = string_map_find(unit->answers, expression);
+    if (!answer) {
+        answer = NEW(context, int64_t);
+        if (!ask_clang(context, unit, expression, answer))
+            return false;
+        string_map_set(context, &unit->answers, expression, answer);
     }
-    if (!ask_clang(context, unit, expression, integer))
-        return false;
-    PUSH(context, unit->answers, ((Answer){expression, *integer}));
+    *integer = *answer;
     return true;
 }

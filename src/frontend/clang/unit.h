@@ -3,14 +3,9 @@
 #define ADC_FRONTEND_CLANG_UNIT_H
 
 #include "frontend/clang/files.h"
+#include "frontend/clang/tokens.h"
 #include "frontend/frontend.h"
 
-typedef struct {
-    const char *expression;
-    int64_t value;
-} Answer;
-
-typedef struct Macro Macro;
 typedef struct Parse Parse;
 
 // A translation unit without errors. It lives as long as the context.
@@ -18,13 +13,14 @@ typedef struct {
     CXIndex index;
     CXTranslationUnit tree;
     const char *path;
+    CXFile file; // The one at that path.
     Dialect dialect;
     Machine machine;
     const char *own_header, *own_header_text;    // As in SourceInput, and what stands in for it.
     StringList arguments;                        // All that libclang was given.
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.
     CursorList declarations;     // Those at file scope, among the preprocessor's directives.
-    ARRAY(Answer) answers;       // What `unit_evaluate` has found, each at the cost of a parse.
+    StringMap *answers;          // What `unit_evaluate` has found, each at the cost of a parse.
     bool awaits_header;          // One that it includes has yet to be generated.
     bool uses_openmp;            // Its flags say so, or it includes <omp.h>.
     bool wraps;                  // Its flags define signed overflow.
@@ -32,12 +28,17 @@ typedef struct {
     StringList weak_names;       // Those after `#pragma weak`.
     StringList thread_data;      // The variables that are `threadprivate`.
     StringList varied_functions; // Those that have a `declare variant`.
-    Macro *macros;               // See pragmas.c; made on first use.
+    StringMap *macros;           // See pragmas.c; made on first use.
     Parse *early_parse;          // Null if parsing waits for `unit_finish`.
 } Unit;
 
 typedef ARRAY(Unit *) UnitList;
 typedef ARRAY(CXFile) ClangFileList;
+typedef ARRAY(CXDiagnostic) ClangErrorList;
+
+// The errors among the tree's diagnostics, from the one at position `first` on. The tree owns them.
+ClangErrorList tree_errors(Context *context, CXTranslationUnit tree, unsigned first);
+const char *error_message(Context *context, CXDiagnostic error);
 
 // Parses several files at a time, and reports nothing. Each unit has to be finished before use.
 UnitList start_units(Context *context, SourceInputList inputs);

@@ -1,6 +1,6 @@
 // builtins.c: lowers what only device code has: its builtins, shared memory and C++'s struct
 // copies.
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
 #include <string.h>
@@ -43,10 +43,6 @@ static bool lower_launch_value(Lowering *lowering, const Call *call, Operand *re
     return false;
 }
 
-static bool is_named(const Call *call, const char *first, const char *second) {
-    return strcmp(call->name, first) == 0 || strcmp(call->name, second) == 0;
-}
-
 // The C name of a function of libdevice or OCML, such as adc's own output calls; else null.
 static const char *libm_name_of(Context *context, const char *name) {
     static const char *const prefixes[] = {"__nv_fast_", "__nv_", "__ocml_native_", "__ocml_"};
@@ -87,9 +83,9 @@ static bool takes_two_numbers(const Call *call) {
 
 bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *call,
                        Operand *result) {
-    if (is_named(call, "__syncthreads", "barrier") || strcmp(call->name, "work_group_barrier") == 0)
+    if (is_word_in(call->name, "__syncthreads barrier work_group_barrier"))
         *result = lower_barrier(lowering);
-    else if (is_named(call, "atomicAdd", "atomic_add"))
+    else if (is_word_in(call->name, "atomicAdd atomic_add"))
         *result = lower_atomic_add(lowering, call);
     else if (strcmp(call->name, "__assert_fail") == 0)
         *result = lower_failed_assertion(lowering);
@@ -99,7 +95,7 @@ bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *cal
         return true;
     else if (symbol_is_defined(callee) || strcmp(call->name, "printf") == 0)
         return false;
-    else if (is_named(call, "min", "max") && takes_two_numbers(call))
+    else if (is_word_in(call->name, "min max") && takes_two_numbers(call))
         *result = lower_standard_extreme(lowering, call);
     else
         refuse_builtin(lowering, call->name);

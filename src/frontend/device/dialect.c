@@ -2,9 +2,7 @@
 //
 // CUDA and HIP are read as plain C++ after a prelude that turns their keywords into annotations,
 // so no toolkit is needed.
-#include "frontend/device/dialect.h"
-
-#include "frontend/frontend.h"
+#include "frontend/device/device.h"
 
 #include <string.h>
 

@@ -2,10 +2,7 @@
 //
 // Clang says nothing more of a declaration that it could not make sense of, and takes a broken type
 // for int. So whatever names such a declaration is spoiled too.
-#include "frontend/device/faults.h"
-
-#include "frontend/clang/tokens.h"
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 
 #include <string.h>
 
@@ -24,23 +21,18 @@ typedef struct {
 static bool holds(CXCursor declaration, CXSourceLocation location) {
     if (!clang_isDeclaration(declaration.kind))
         return false;
-    CXFile file = NULL;
-    unsigned offset = 0;
-    clang_getExpansionLocation(location, &file, NULL, NULL, &offset);
+    int offset = location_offset(location);
     Span span = cursor_span(declaration);
-    return is_same_file(file, cursor_file(declaration)) && span.start <= (int)offset &&
-           (int)offset <= span.end;
+    return is_same_file(location_file(location), cursor_file(declaration)) &&
+           span.start <= offset && offset <= span.end;
 }
 
 // ---- Errors that stop everything ----
 
+// The message starts with the header's name in quotes.
 static bool is_missing_vendor_header(const char *message) {
-    static const char *const prefixes[] = {"cub",  "cuda", "cuf", "cur",     "cus",    "hip",
-                                           "nccl", "nv",   "roc", "thrust/", "helper_"};
-    for (int i = 0; has_suffix(message, "file not found") && i < COUNT_OF(prefixes); i++)
-        if (has_prefix(message + 1, prefixes[i]))
-            return true;
-    return false;
+    return has_suffix(message, "file not found") &&
+           has_any_prefix(message + 1, "cub cuda cuf cur cus hip nccl nv roc thrust/ helper_");
 }
 
 static bool is_in_declaration(const Unit *unit, CXSourceLocation location) {
@@ -64,7 +56,7 @@ static bool is_included_in_declaration(const Unit *unit, CXFile file) {
 static bool has_lost_kernel(Context *context, const Unit *unit, CXFile file) {
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
         if (cursor->kind != CXCursor_MacroExpansion || !is_same_file(file, cursor_file(*cursor)) ||
-            strcmp(cursor_name(context, *cursor), "__global__") != 0)
+            !cursor_is_named(*cursor, "__global__"))
             continue;
         bool is_found = false;
         FOR_EACH (const CXCursor, kernel, unit->declarations)
@@ -79,7 +71,7 @@ static bool has_lost_kernel(Context *context, const Unit *unit, CXFile file) {
 bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
     if (unit->dialect != DIALECT_CUDA && unit->dialect != DIALECT_HIP)
         return true;
-    const char *message = take_string(context, clang_getDiagnosticSpelling(error));
+    const char *message = error_message(context, error);
     const char *category = take_string(context, clang_getDiagnosticCategoryText(error));
     CXSourceLocation location = clang_getDiagnosticLocation(error);
     if (has_suffix(message, "file not found"))
@@ -88,8 +80,7 @@ bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
         return false;
     if (strstr(category, "Preprocessor") || has_prefix(category, "User-Defined"))
         return true;
-    CXFile file = NULL;
-    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
+    CXFile file = location_file(location);
     return !is_in_declaration(unit, location) && (!file || is_included_in_declaration(unit, file) ||
                                                   has_lost_kernel(context, unit, file));
 }
@@ -118,7 +109,7 @@ static void add_error(Survey *survey, CXDiagnostic error) {
     CXSourceLocation location = clang_getDiagnosticLocation(error);
     Refusal *fault = NEW(context, Refusal);
     *fault = (Refusal){.location = file_location(survey->files, location),
-                       .message = take_string(context, clang_getDiagnosticSpelling(error))};
+                       .message = error_message(context, error)};
     FOR_EACH (const CXCursor, declaration, survey->declarations)
         if (holds(*declaration, location))
             spoil(survey, *declaration, fault);
@@ -130,7 +121,7 @@ static void add_error(Survey *survey, CXDiagnostic error) {
 static bool declares_within(Context *context, CXCursor declaration, const char *name) {
     CursorList inner = cursor_declarations(context, declaration);
     FOR_EACH (const CXCursor, each, inner)
-        if (strcmp(cursor_name(context, *each), name) == 0)
+        if (cursor_is_named(*each, name))
             return true;
     return false;
 }
@@ -151,7 +142,7 @@ static void spoil_users(Survey *survey, CXCursor declaration) {
 
 static bool is_users(CXCursor cursor) {
     return (clang_isDeclaration(cursor.kind) || cursor.kind == CXCursor_MacroDefinition) &&
-           cursor_file(cursor) && !cursor_is_in_system_header(cursor);
+           cursor_is_from_user(cursor);
 }
 
 void find_faults(FileTable *files, Unit *unit) {
@@ -159,11 +150,9 @@ void find_faults(FileTable *files, Unit *unit) {
     FOR_EACH (const CXCursor, cursor, unit->declarations)
         if (is_users(*cursor))
             PUSH(files->context, survey.declarations, *cursor);
-    for (unsigned i = 0, count = clang_getNumDiagnostics(unit->tree); i < count; i++) {
-        CXDiagnostic diagnostic = clang_getDiagnostic(unit->tree, i);
-        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
-            add_error(&survey, diagnostic);
-    }
+    ClangErrorList errors = tree_errors(files->context, unit->tree, 0);
+    FOR_EACH (const CXDiagnostic, error, errors)
+        add_error(&survey, *error);
     for (int known = 0; known < survey.broken.count;) {
         known = survey.broken.count;
         FOR_EACH (const CXCursor, declaration, survey.declarations)
@@ -179,10 +168,8 @@ bool is_named_out_of_sight(Context *context, const Unit *unit, CXCursor variable
             ((other->kind == CXCursor_FunctionDecl || other->kind == CXCursor_VarDecl) &&
              !is_host_declaration(context, *other) && !cursor_map_find(&unit->faults, *other)))
             continue;
-        TokenList tokens = cursor_tokens(context, *other);
-        FOR_EACH (const Token, token, tokens)
-            if (strcmp(token->text, name) == 0)
-                return true;
+        if (has_token(cursor_tokens(context, *other), name))
+            return true;
     }
     return false;
 }

@@ -2,7 +2,7 @@
 //
 // Beyond C it may use overloads, namespaces, `bool`, `auto`, `nullptr`, `constexpr` and C++'s
 // casts.
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static void check_record(Lowering *lowering, CXType type) {
     bool is_plain = clang_isPODType(type) || clang_Type_getSizeOf(type) < 0;
     FOR_EACH (const CXCursor, member, members)
         is_plain &= member->kind != CXCursor_CXXBaseSpecifier;
-    const char *name = take_string(lowering->context, clang_getTypeSpelling(type));
+    const char *name = type_spelling(lowering->context, type);
     if (strstr(name, "(lambda"))
         refuse_cxx(lowering, "make it a device function", "a lambda");
     if (!is_plain || clang_Type_getNumTemplateArguments(type) >= 0)
@@ -41,7 +41,7 @@ static void check_record(Lowering *lowering, CXType type) {
 static void check_type(Lowering *lowering, CXType type) {
     if (type.kind == CXType_LValueReference || type.kind == CXType_RValueReference)
         refuse_cxx(lowering, "use a pointer", "a reference");
-    if (type.kind == CXType_Pointer || is_array_kind(type))
+    if (is_pointer_or_array(type))
         check_type(lowering, referent_type(type));
     if (type.kind == CXType_Record)
         check_record(lowering, type);
@@ -64,10 +64,8 @@ static void check_lvalue(Lowering *lowering, CXCursor expression) {
 }
 
 static bool takes_lvalue(CXCursor expression) {
-    enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(expression);
-    return expression.kind == CXCursor_CompoundAssignOperator ||
-           clang_getCursorBinaryOperatorKind(expression) == CXBinaryOperator_Assign ||
-           (unary >= CXUnaryOperator_PostInc && unary <= CXUnaryOperator_AddrOf);
+    return cursor_is_update(expression) ||
+           clang_getCursorUnaryOperatorKind(expression) == CXUnaryOperator_AddrOf;
 }
 
 static void check_member_call(Lowering *lowering, CXCursor call, CXCursor callee) {

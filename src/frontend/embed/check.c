@@ -1,7 +1,7 @@
 // check.c: parses the output, and compares each of the user's definitions with what it was.
 //
 // Text that is joined can go wrong in more ways than can be foreseen, and some would compile.
-#include "frontend/clang/deep_stack.h"
+#include "frontend/clang/clang.h"
 #include "frontend/embed/embedding.h"
 #include "frontend/enzyme/reading.h"
 
@@ -21,25 +21,22 @@ _Noreturn static void fail_to_embed(const Embedding *embedding, Location locatio
 
 // ---- Parsing ----
 
-static const char *folder_of(Context *context, const char *path) {
-    return format(context, "%.*s.", (int)(base_name(path) - path), path);
-}
-
 // The output defines its own macros, but must be told where every part's headers are.
 static StringList search_flags(Embedding *embedding) {
     Context *context = embedding->context;
     StringList flags = {0};
     FOR_EACH (const Part, part, embedding->parts) {
-        PUSH(context, flags, format(context, "-iquote%s", folder_of(context, part->unit->path)));
+        PUSH(context, flags,
+             format(context, "-iquote%s.", folder_prefix(context, part->unit->path)));
         StringList given = part->input.flags;
         for (int i = 0; i < given.count; i++) {
             const char *flag = given.items[i];
             if (strcmp(flag, "-include") == 0 && i + 1 < given.count)
                 PUSH(context, flags,
-                     format(context, "-iquote%s", folder_of(context, given.items[++i])));
-            else if (strcmp(flag, "-D") == 0 || strcmp(flag, "-U") == 0)
+                     format(context, "-iquote%s.", folder_prefix(context, given.items[++i])));
+            else if (is_word_in(flag, "-D -U"))
                 i++;
-            else if (!has_prefix(flag, "-D") && !has_prefix(flag, "-U"))
+            else if (!has_any_prefix(flag, "-D -U"))
                 PUSH(context, flags, flag);
         }
     }
@@ -50,9 +47,7 @@ static StringList search_flags(Embedding *embedding) {
 // The #line directives lead back to the user's files. Generated code is nowhere.
 static Location original_location(const Check *check, CXSourceLocation location) {
     Embedding *embedding = check->embedding;
-    CXFile file = NULL;
-    clang_getExpansionLocation(location, &file, NULL, NULL, NULL);
-    if (!is_same_file(file, clang_getFile(check->unit->tree, check->unit->path)))
+    if (!is_same_file(location_file(location), check->unit->file))
         return file_location(&embedding->program->files, location);
     CXString presumed;
     unsigned line = 0, column = 0;
@@ -74,15 +69,13 @@ static void parse_output(Check *check) {
     Embedding *embedding = check->embedding;
     Context *context = embedding->context;
     check->unit = parse_joined(embedding, check->output, check->header);
-    for (unsigned i = 0; i < clang_getNumDiagnostics(check->unit->tree); i++) {
-        CXDiagnostic diagnostic = clang_getDiagnostic(check->unit->tree, i);
-        if (clang_getDiagnosticSeverity(diagnostic) < CXDiagnostic_Error)
-            continue;
-        Location location = original_location(check, clang_getDiagnosticLocation(diagnostic));
-        report(context, SEVERITY_ERROR, location, "%s: the output would not compile: %s",
-               embedding->purpose, take_string(context, clang_getDiagnosticSpelling(diagnostic)));
-        fail_to_embed(embedding, location);
-    }
+    ClangErrorList errors = tree_errors(context, check->unit->tree, 0);
+    if (!errors.count)
+        return;
+    Location location = original_location(check, clang_getDiagnosticLocation(errors.items[0]));
+    report(context, SEVERITY_ERROR, location, "%s: the output would not compile: %s",
+           embedding->purpose, error_message(context, errors.items[0]));
+    fail_to_embed(embedding, location);
 }
 
 // ---- Comparing ----
@@ -159,9 +152,7 @@ static CursorList compared_children(Outline *outline, CXCursor parent) {
     if (!is_site(outline, parent))
         return children;
     for (int i = 1; i < children.count; i++) {
-        CXCursor argument = children.items[i];
-        while (cursor_is_implicit_cast(argument, cursor_operands(context, argument)))
-            argument = cursor_operands(context, argument).items[0];
+        CXCursor argument = cursor_strip(context, children.items[i], STRIP_IMPLICIT_CASTS);
         if (!marker_passed(context, argument))
             PUSH(context, kept, argument);
     }
@@ -188,7 +179,7 @@ static void add_steps(Outline *outline, CXCursor parent) {
 static void add_definition(Outline *outline, CXCursor declaration) {
     Context *context = outline->embedding->context;
     CXCursor definition = clang_getCursorDefinition(declaration);
-    bool has_value = !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(definition));
+    bool has_value = has_initializer(definition);
     if (cursor_type(declaration).kind == CXType_ConstantArray && !has_value) {
         const char *size = format(context, "%lld", clang_Type_getSizeOf(cursor_type(declaration)));
         PUSH(context, outline->steps, ((Step){declaration, size}));
@@ -246,7 +237,7 @@ static bool is_user_definition(CXCursor cursor) {
                         cursor_type(cursor).kind != CXType_IncompleteArray &&
                         clang_Cursor_getStorageClass(cursor) != CX_SC_Extern;
     return (cursor.kind == CXCursor_FunctionDecl || cursor.kind == CXCursor_VarDecl) &&
-           (is_tentative || clang_isCursorDefinition(cursor)) && is_from_user(cursor);
+           (is_tentative || clang_isCursorDefinition(cursor)) && cursor_is_from_user(cursor);
 }
 
 static void check_output(void *state) {

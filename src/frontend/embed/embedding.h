@@ -5,22 +5,18 @@
 #ifndef ADC_FRONTEND_EMBED_EMBEDDING_H
 #define ADC_FRONTEND_EMBED_EMBEDDING_H
 
-#include "frontend/clang/tokens.h"
 #include "frontend/embed/embed.h"
 #include "frontend/lower/program.h"
 #include "support/hash.h"
 #include "support/splice.h"
-
-typedef ARRAY(CXFile) FileList;
 
 // One source file, as a part of the output.
 typedef struct {
     int index;
     SourceInput input;
     Unit *unit;
-    CXFile file;
     TokenList tokens;
-    FileList skipped; // The headers whose text an earlier part has already given.
+    ClangFileList skipped; // The headers whose text an earlier part has already given.
     Splice splice;
     Text opening, closing; // The directives that go around it.
 } Part;
@@ -80,7 +76,6 @@ const char *fresh_name(Embedding *embedding, const char *stem);
 // Within a macro, these give the place where it was expanded.
 bool is_in_text(const Part *part, CXCursor cursor); // Not in a header.
 bool is_in_skipped_header(const Part *part, CXCursor cursor);
-bool is_from_user(CXCursor cursor); // Not from a system header, the compiler or its flags.
 
 bool is_tag_declaration(CXCursor cursor);
 bool has_tag(Context *context, CXCursor declaration); // Of one that is not anonymous.

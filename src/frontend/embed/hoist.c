@@ -56,9 +56,7 @@ static bool occurs_earlier(const Hoist *hoist, const char *name) {
 }
 
 static bool is_spelled_in_place(const Part *part, CXCursor cursor, const char *name) {
-    unsigned offset = 0;
-    clang_getFileLocation(clang_getCursorLocation(cursor), NULL, NULL, NULL, &offset);
-    return has_prefix(part->splice.file->contents + offset, name);
+    return has_prefix(part->splice.file->contents + cursor_written_offset(cursor), name);
 }
 
 static CursorList references_in(Context *context, CXCursor cursor) {

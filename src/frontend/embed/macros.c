@@ -3,8 +3,6 @@
 
 #include "support/pointer_map.h"
 
-#include <ctype.h>
-
 const char *macro_text(Context *context, CXCursor macro) {
     const char *contents =
         clang_getFileContents(clang_Cursor_getTranslationUnit(macro), cursor_file(macro), NULL);
@@ -14,7 +12,7 @@ const char *macro_text(Context *context, CXCursor macro) {
 }
 
 static const char *leading_name(Context *context, const char *definition) {
-    return format(context, "%.*s", (int)strcspn(definition, " \t\\/(="), definition);
+    return text_before(context, definition, " \t\\/(=");
 }
 
 void define_between(Text *before, Text *after, const char *definition) {
@@ -100,11 +98,6 @@ static void apply_flags(Confinement *confinement, const char *const options[2]) 
     }
 }
 
-static bool is_directive_operand(TokenList tokens, int position, const char *directive) {
-    return position >= 2 && strcmp(tokens.items[position - 2].text, "#") == 0 &&
-           strcmp(tokens.items[position - 1].text, directive) == 0;
-}
-
 // Not so if the header goes on to undefine it, as it does the row macro of a table.
 static bool outlasts_header(Confinement *confinement, CXCursor macro, const char *name) {
     if (!is_same_file(confinement->header, cursor_file(macro))) {
@@ -115,7 +108,7 @@ static bool outlasts_header(Confinement *confinement, CXCursor macro, const char
     TokenList tokens = confinement->header_tokens;
     int end = cursor_span(macro).end;
     for (int i = tokens.count - 1; i >= 0 && tokens.items[i].span.start > end; i--)
-        if (strcmp(tokens.items[i].text, name) == 0 && is_directive_operand(tokens, i, "undef"))
+        if (is_token(tokens, i, name) && follows_directive(tokens, i, "undef"))
             return false;
     return true;
 }
@@ -143,7 +136,7 @@ static void add_definitions(Confinement *confinement) {
         if (cursor->kind != CXCursor_MacroDefinition)
             continue;
         const Identifier *macro = identifier_of(embedding, *cursor);
-        if (!is_from_user(*cursor)) {
+        if (!cursor_is_from_user(*cursor)) {
             pointer_set_add(context, &included, macro);
             continue;
         }
@@ -163,7 +156,7 @@ static void restore_guards(const Part *earlier, Text *before, Text *after) {
     FOR_EACH (CXCursor, cursor, earlier->unit->declarations) {
         if (cursor->kind == CXCursor_InclusionDirective)
             entered = clang_getIncludedFile(*cursor);
-        if (cursor->kind != CXCursor_MacroDefinition || !is_from_user(*cursor))
+        if (cursor->kind != CXCursor_MacroDefinition || !cursor_is_from_user(*cursor))
             continue;
         if (is_same_file(cursor_file(*cursor), entered) &&
             clang_isFileMultipleIncludeGuarded(earlier->unit->tree, entered))
@@ -196,7 +189,7 @@ static void add_skipped_definitions(Confinement *confinement) {
     const Part *part = confinement->part;
     for (int i = 2; i < part->tokens.count; i++) {
         const Token *token = &part->tokens.items[i];
-        if (is_directive_operand(part->tokens, i, "define") && *token->text != '_' &&
+        if (follows_directive(part->tokens, i, "define") && *token->text != '_' &&
             !find_identifier(confinement->embedding, token->text)->is_system_macro)
             note_defined(confinement, token->text);
     }
@@ -205,18 +198,16 @@ static void add_skipped_definitions(Confinement *confinement) {
 static void note_system_macros(Embedding *embedding, const Part *part) {
     FOR_EACH (CXCursor, cursor, part->unit->declarations)
         if (cursor->kind == CXCursor_MacroDefinition && cursor_file(*cursor) &&
-            !is_from_user(*cursor))
+            !cursor_is_from_user(*cursor))
             identifier_of(embedding, *cursor)->system_macro =
                 macro_text(embedding->context, *cursor);
 }
 
+// Within a string too.
 static bool mentions(const char *text, const char *name) {
-    for (const char *at = text; (at = strstr(at, name)); at++) {
-        const char *end = at + strlen(name);
-        if (at > text && !isalnum((unsigned char)at[-1]) && at[-1] != '_' &&
-            !isalnum((unsigned char)*end) && *end != '_')
+    for (; *text; text += word_length(text) ? word_length(text) : 1)
+        if (word_length(text) == (int)strlen(name) && has_prefix(text, name))
             return true;
-    }
     return false;
 }
 
@@ -268,8 +259,7 @@ void undefine_generic_math(Embedding *embedding, Text *out) {
                 continue;
             const Identifier *macro = identifier_of(embedding, *cursor);
             if (macro->is_library &&
-                has_suffix(take_string(context, clang_getFileName(cursor_file(*cursor))),
-                           "/tgmath.h"))
+                has_suffix(file_path(context, cursor_file(*cursor)), "/tgmath.h"))
                 text_format(out, "#undef %s\n", macro->text);
         }
     }

@@ -4,7 +4,7 @@
 // ---- Places ----
 
 bool is_in_text(const Part *part, CXCursor cursor) {
-    return is_same_file(cursor_file(cursor), part->file);
+    return is_same_file(cursor_file(cursor), part->unit->file);
 }
 
 bool is_in_skipped_header(const Part *part, CXCursor cursor) {
@@ -14,52 +14,40 @@ bool is_in_skipped_header(const Part *part, CXCursor cursor) {
     return false;
 }
 
-bool is_from_user(CXCursor cursor) {
-    return cursor_file(cursor) && !cursor_is_in_system_header(cursor);
-}
-
 // ---- Tokens ----
 
 void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
     Context *context = embedding->context;
     Part part = {.index = embedding->parts.count, .input = input, .unit = unit};
-    part.file = clang_getFile(unit->tree, unit->path);
-    CXSourceLocation start = clang_getLocationForOffset(unit->tree, part.file, 0);
-    part.splice =
-        (Splice){.context = context, .file = file_location(&embedding->program->files, start).file};
+    part.splice = (Splice){.context = context,
+                           .file = file_source(&embedding->program->files, unit->tree, unit->file)};
     part.opening = part.closing = (Text){.context = context};
-    part.tokens = read_tokens(context, unit->tree, part.file);
+    part.tokens = read_tokens(context, unit->tree, unit->file);
     PUSH(context, embedding->parts, part);
 }
 
-static bool follows(const Part *part, const Token *token, const char *text) {
-    return token > part->tokens.items && strcmp(token[-1].text, text) == 0;
-}
-
-static bool is_tag(const Part *part, const Token *token) {
-    return follows(part, token, "struct") || follows(part, token, "union") ||
-           follows(part, token, "enum");
-}
-
-// Or is in the name of a header.
+// As Clang sees the token. One in the name of a header counts too.
 static bool is_member_or_label(const Part *part, const Token *token) {
-    if (follows(part, token, ".") || follows(part, token, "->") || follows(part, token, "goto"))
-        return true;
     CXTranslationUnit tree = part->unit->tree;
     CXSourceLocation place =
-        clang_getLocationForOffset(tree, part->file, (unsigned)token->span.start);
+        clang_getLocationForOffset(tree, part->unit->file, (unsigned)token->span.start);
     CXCursor cursor = clang_getCursor(tree, place);
     if (cursor.kind == CXCursor_FieldDecl || cursor.kind == CXCursor_LabelStmt)
-        return strcmp(cursor_name(part->splice.context, cursor), token->text) == 0;
+        return cursor_is_named(cursor, token->text);
     return cursor.kind == CXCursor_MemberRef || cursor.kind == CXCursor_LabelRef ||
            cursor.kind == CXCursor_InclusionDirective;
 }
 
 void respell(Part *part, Span span, const char *name, const char *spelling, bool includes_tags) {
-    FOR_EACH (const Token, token, part->tokens)
-        if (span_holds(span, token->span.start) && strcmp(token->text, name) == 0 &&
-            (is_tag(part, token) ? includes_tags : !is_member_or_label(part, token)))
+    FOR_EACH (const Token, token, part->tokens) {
+        const char *before = token > part->tokens.items ? token[-1].text : "";
+        if (!span_holds(span, token->span.start) || strcmp(token->text, name) != 0 ||
+            is_word_in(before, ". -> goto"))
+            continue;
+        if (is_word_in(before, "struct union enum") ? includes_tags
+                                                    : !is_member_or_label(part, token))
             splice_replace(&part->splice, token->span, spelling);
+    }
 }
 
 // ---- Identifiers ----
@@ -121,6 +109,5 @@ bool is_at_file_scope(CXCursor declaration) {
 
 // Clang calls `typedef struct {...} T` by the typedef's name.
 bool has_tag(Context *context, CXCursor declaration) {
-    CXString spelling = clang_getTypeSpelling(clang_getCursorType(declaration));
-    return strchr(take_string(context, spelling), ' ') != NULL;
+    return strchr(type_spelling(context, clang_getCursorType(declaration)), ' ') != NULL;
 }

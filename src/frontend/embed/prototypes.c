@@ -39,10 +39,6 @@ static bool can_forward(const Type *from, const Type *to) {
 
 // ---- Writing ----
 
-static const char *spelled(Context *context, CXType type) {
-    return take_string(context, clang_getTypeSpelling(type));
-}
-
 static const char *cast_for(const Type *type) { return is_data_pointer(type) ? "(void *)" : ""; }
 
 static void write_forwarder(Embedding *embedding, const Binding *binding, const char *callee) {
@@ -53,11 +49,11 @@ static void write_forwarder(Embedding *embedding, const Binding *binding, const 
     for (int i = 0; i < type->parameters.count; i++) {
         const char *comma = i ? ", " : "";
         text_format(&parameters, "%s%s adc_%d", comma,
-                    spelled(context, clang_getArgType(written, (unsigned)i)), i);
+                    type_spelling(context, clang_getArgType(written, (unsigned)i)), i);
         text_format(&arguments, "%s%sadc_%d", comma, cast_for(type->parameters.items[i]), i);
     }
     text_format(&embedding->forwarders, "%s %s(%s) { %s%s%s(%s); }\n",
-                spelled(context, clang_getResultType(written)), binding->spelling,
+                type_spelling(context, clang_getResultType(written)), binding->spelling,
                 type->parameters.count ? text_string(&parameters) : "void",
                 type->element->kind == TYPE_VOID ? "" : "return ", cast_for(type->element), callee,
                 text_string(&arguments));
@@ -75,7 +71,7 @@ static bool agree(Embedding *embedding, const Binding *a, const Binding *b) {
         CXType left = clang_getArgType(cursor_type(a->declaration), i);
         CXType right = clang_getArgType(cursor_type(b->declaration), i);
         if (left.kind == CXType_Pointer &&
-            strcmp(spelled(context, left), spelled(context, right)) != 0)
+            strcmp(type_spelling(context, left), type_spelling(context, right)) != 0)
             return false;
     }
     return true;

@@ -93,7 +93,7 @@ static void name_declaration(Embedding *embedding, const Part *part, CXCursor de
 void name_in_module(Embedding *embedding, const Part *part, CursorList declarations) {
     CursorList declared = {0};
     FOR_EACH (CXCursor, cursor, declarations)
-        if (clang_isDeclaration(cursor->kind) && is_from_user(*cursor))
+        if (clang_isDeclaration(cursor->kind) && cursor_is_from_user(*cursor))
             add_declared(embedding->context, &declared, *cursor);
     FOR_EACH (CXCursor, declaration, declared)
         if (is_tag_declaration(*declaration))

@@ -14,7 +14,7 @@ static const char *place_of(Context *context, CXCursor declaration) {
 static const char *type_identity(Embedding *embedding, CXType type) {
     Context *context = embedding->context;
     Text identity = {.context = context};
-    text_format(&identity, "%s %p", take_string(context, clang_getTypeSpelling(type)),
+    text_format(&identity, "%s %p", type_spelling(context, type),
                 (const void *)read_plain_type(&embedding->program->types, type));
     if (type.kind != CXType_Enum)
         return text_string(&identity);
@@ -67,7 +67,8 @@ static void note_declaration(Embedding *embedding, const Part *part, CXCursor de
     Binding *binding = &identifier->bindings[part->index];
     if (declaration.kind == CXCursor_FieldDecl) {
         identifier->is_member = true;
-    } else if (!is_from_user(declaration) || announces_system_record(embedding, declaration)) {
+    } else if (!cursor_is_from_user(declaration) ||
+               announces_system_record(embedding, declaration)) {
         binding->is_in_system = true;
         binding->system_declaration = declaration;
     } else {
@@ -88,9 +89,9 @@ static void note_function_body(Embedding *embedding, Part *part, CXCursor functi
     CursorList members = cursor_descendants(context, function, CXCursor_FieldDecl);
     FOR_EACH (CXCursor, member, members)
         identifier_of(embedding, *member)->is_member = true;
-    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++)
-        identifier_of(embedding, clang_Cursor_getArgument(function, (unsigned)i))->is_parameter =
-            true;
+    CursorList parameters = cursor_arguments(context, function);
+    FOR_EACH (CXCursor, parameter, parameters)
+        identifier_of(embedding, *parameter)->is_parameter = true;
     CursorList uses = cursor_descendants(context, function, CXCursor_DeclRefExpr);
     FOR_EACH (CXCursor, use, uses) {
         CXCursor used = clang_getCursorReferenced(*use);
@@ -113,8 +114,9 @@ static CursorList note_part(Embedding *embedding, Part *part) {
         add_declared(embedding->context, &declared, *cursor);
         if (cursor->kind == CXCursor_MacroDefinition) {
             Identifier *macro = identifier_of(embedding, *cursor);
-            *(is_from_user(*cursor) ? &macro->is_user_macro : &macro->is_system_macro) = true;
-        } else if (cursor->kind == CXCursor_FunctionDecl && is_from_user(*cursor)) {
+            *(cursor_is_from_user(*cursor) ? &macro->is_user_macro : &macro->is_system_macro) =
+                true;
+        } else if (cursor->kind == CXCursor_FunctionDecl && cursor_is_from_user(*cursor)) {
             note_function_body(embedding, part, *cursor);
         }
     }
@@ -162,8 +164,7 @@ bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declara
 }
 
 static bool says_pragma_once(Embedding *embedding, const Part *part, CXFile file) {
-    CXSourceLocation start = clang_getLocationForOffset(part->unit->tree, file, 0);
-    const SourceFile *source = file_location(&embedding->program->files, start).file;
+    const SourceFile *source = file_source(&embedding->program->files, part->unit->tree, file);
     for (const char *at = source ? source->contents : ""; (at = strstr(at, "pragma"));) {
         at += strlen("pragma");
         if (has_prefix(at + strspn(at, " \t(\""), "once"))
@@ -183,7 +184,7 @@ static bool is_read_once(Embedding *embedding, const Part *part, CursorList decl
 
 static void find_skipped_headers(Embedding *embedding, Part *part, CursorList declared) {
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
-        if (cursor->kind != CXCursor_InclusionDirective || !is_from_user(*cursor))
+        if (cursor->kind != CXCursor_InclusionDirective || !cursor_is_from_user(*cursor))
             continue;
         CXFile file = clang_getIncludedFile(*cursor);
         if (clang_Location_isInSystemHeader(clang_getLocationForOffset(part->unit->tree, file, 0)))

@@ -16,9 +16,8 @@ typedef struct {
 } Pragma;
 
 static Location location_of(const Pragma *pragma) {
-    return file_location(&pragma->program->files,
-                         clang_getLocationForOffset(pragma->unit->tree, pragma->file,
-                                                    (unsigned)pragma->clause->offset));
+    return offset_location(&pragma->program->files, pragma->unit->tree, pragma->file,
+                           pragma->clause->offset);
 }
 
 // ---- Checkpoints ----
@@ -66,7 +65,7 @@ static bool is_accounted_for(const char *name, bool is_scoped) {
         if (has_prefix(name, read[i]) &&
             !name[strlen(read[i]) + strspn(name + strlen(read[i]), "_")])
             return true;
-    return has_prefix(name, "nofree") || has_prefix(name, "sparse_accumulate");
+    return has_any_prefix(name, "nofree sparse_accumulate");
 }
 
 // The name follows `enzyme_` in one word, or is the word after `enzyme`.

@@ -31,18 +31,9 @@ const char *const trace_function_names[TRACE_FUNCTION_COUNT] = {
     "__enzyme_has_choice",
 };
 
-static bool is_wrapping(CXCursor expression, CursorList operands) {
-    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(expression);
-    return expression.kind == CXCursor_ParenExpr || expression.kind == CXCursor_CStyleCastExpr ||
-           kind == CXUnaryOperator_AddrOf || kind == CXUnaryOperator_Extension ||
-           (kind == CXUnaryOperator_Deref && is_function_kind(cursor_type(expression))) ||
-           cursor_is_implicit_cast(expression, operands);
-}
-
 CXCursor bare_expression(Context *context, CXCursor expression) {
-    CursorList operands = cursor_operands(context, expression);
-    return is_wrapping(expression, operands) ? bare_expression(context, LAST(operands))
-                                             : expression;
+    return cursor_strip(context, expression,
+                        STRIP_PARENTHESES | STRIP_IMPLICIT_CASTS | STRIP_EXPLICIT);
 }
 
 Entry entry_declared(Context *context, CXCursor declaration) {
@@ -59,10 +50,8 @@ Entry entry_declared(Context *context, CXCursor declaration) {
 CXCursor entry_reference(Context *context, CXCursor call) {
     if (call.kind != CXCursor_CallExpr)
         return clang_getNullCursor();
-    CXCursor callee = cursor_operands(context, call).items[0];
-    while (callee.kind == CXCursor_ParenExpr ||
-           cursor_is_implicit_cast(callee, cursor_operands(context, callee)))
-        callee = cursor_operands(context, callee).items[0];
+    CXCursor callee = cursor_strip(context, cursor_operands(context, call).items[0],
+                                   STRIP_PARENTHESES | STRIP_IMPLICIT_CASTS);
     bool is_entry = callee.kind == CXCursor_DeclRefExpr &&
                     entry_declared(context, clang_getCursorReferenced(callee)) != ENTRY_COUNT;
     return is_entry ? callee : clang_getNullCursor();

@@ -2,7 +2,7 @@
 #ifndef ADC_FRONTEND_ENZYME_PROTOCOL_H
 #define ADC_FRONTEND_ENZYME_PROTOCOL_H
 
-#include "ir/module.h"
+#include "frontend/embed/embed.h"
 
 // ENTRY(id, what follows `__enzyme_` in the names that mean it)
 #define ENZYME_ENTRIES(ENTRY)                                                                      \
@@ -139,5 +139,15 @@ typedef struct EnzymeUses {
     ARRAY(Registration) registrations;
     Function *trace_functions[TRACE_FUNCTION_COUNT]; // Null for one that is not declared.
 } EnzymeUses;
+
+// ---- rewrite.c: has the user's text call adc's functions in place of Enzyme's entries ----
+
+// Gives the function of each site a name that the program does not have, and moves the structs
+// that it takes or gives out of the caller.
+void prepare_text_for_sites(Embedding *embedding, EnzymeSiteList sites);
+
+// Edits the text that `join_sources` gave. There is a prototype for each site.
+// Gives the functions that the text then calls: not so that of a header which is read only once.
+FunctionList rewrite_sites(Embedding *embedding, EnzymeSiteList sites, StringList prototypes);
 
 #endif

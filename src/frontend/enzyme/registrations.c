@@ -32,8 +32,8 @@ static CXCursor take_item(Reader *reader) {
 
 static CXCursor take_declaration(Reader *reader, enum CXCursorKind kind) {
     CXCursor bare = bare_expression(reader->context, take_item(reader));
-    CXCursor declaration = clang_getCursorReferenced(bare);
-    if (bare.kind != CXCursor_DeclRefExpr || declaration.kind != kind)
+    CXCursor declaration = cursor_declaration_named(bare, kind);
+    if (clang_Cursor_isNull(declaration))
         fail_form(reader);
     return declaration;
 }
@@ -164,9 +164,7 @@ static const GlobalForm global_forms[] = {
 };
 
 bool is_registration(Context *context, CXCursor declaration) {
-    return declaration.kind == CXCursor_VarDecl &&
-           clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1 &&
-           !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)) &&
+    return has_static_storage(declaration) && has_initializer(declaration) &&
            strstr(cursor_name(context, declaration), ENZYME_PREFIX);
 }
 
@@ -253,16 +251,15 @@ static const char *stand_in_text(Context *context, CXCursor declaration) {
 
 static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attribute) {
     Context *context = reader->context;
-    bool is_annotation = attribute.kind == CXCursor_AnnotateAttr &&
-                         strcmp(cursor_name(context, attribute), "enzyme_inactive") == 0;
+    bool is_annotation =
+        attribute.kind == CXCursor_AnnotateAttr && cursor_is_named(attribute, "enzyme_inactive");
     if (!is_annotation && !is_stand_in(context, attribute))
         return;
     const char *model = is_annotation ? "" : stand_in_text(context, declaration);
     if (has_prefix(model, "enzyme_"))
         fail(context, reader->location, "the attribute '%s' is not supported", model);
     reader->name = *model ? "enzyme_function_like" : "enzyme_inactive";
-    if (declaration.kind != CXCursor_FunctionDecl &&
-        (*model || clang_Cursor_hasVarDeclGlobalStorage(declaration) != 1))
+    if (declaration.kind != CXCursor_FunctionDecl && (*model || !has_static_storage(declaration)))
         fail(context, reader->location, "%s applies only to a function%s", reader->name,
              *model ? "" : " or a global");
     add_directive(reader, *model ? DIRECTIVE_LIKE : DIRECTIVE_CONST, declaration, model);

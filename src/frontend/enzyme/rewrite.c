@@ -2,9 +2,7 @@
 //
 // Only a name that stands in the text can be edited. Each round parses the text, and unfolds the
 // macros and headers that hide one. The round that finds none makes the edits.
-#include "frontend/enzyme/rewrite.h"
-
-#include "frontend/clang/deep_stack.h"
+#include "frontend/clang/clang.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/enzyme/rewriting.h"
 
@@ -24,14 +22,14 @@ typedef struct {
     StringList prototypes;
     Round round;
     ARRAY(PlacedCall) calls;
-    ARRAY(CXCursor) registrations;
+    CursorList registrations;
     FunctionList declared;
     Location hidden; // Of something that this round could not edit.
 } Rewriter;
 
 static bool is_defined_function(CXCursor cursor) {
     return cursor.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(cursor) &&
-           is_from_user(cursor);
+           cursor_is_from_user(cursor);
 }
 
 static void share_passed_types(Embedding *embedding, Part *part, CXCursor function) {
@@ -62,31 +60,20 @@ void prepare_text_for_sites(Embedding *embedding, EnzymeSiteList sites) {
 
 static Span whole_text(const Round *round) { return (Span){0, (int)round->splice.file->size}; }
 
-// Within a macro's body, this is where the macro is named.
-static int offset_of(CXCursor cursor) {
-    unsigned offset = 0;
-    clang_getFileLocation(clang_getCursorLocation(cursor), NULL, NULL, NULL, &offset);
-    return (int)offset;
-}
-
-static bool has_token(const Round *round, int position, const char *text) {
-    return position >= 0 && position < round->tokens.count &&
-           strcmp(round->tokens.items[position].text, text) == 0;
-}
-
 static void unfold_around(Round *round, CXCursor cursor) {
-    if (is_same_file(cursor_file(cursor), round->file))
-        unfold_macro(round, invocation_at(round, offset_of(cursor), whole_text(round), INNERMOST));
+    if (is_same_file(cursor_file(cursor), round->unit->file))
+        unfold_macro(round, invocation_at(round, cursor_written_offset(cursor), whole_text(round),
+                                          INNERMOST));
     else
         unfold_include(round, cursor_file(cursor));
 }
 
 // The position of the token that spells the cursor's name, or -1 if the text has none.
 static int name_token(const Round *round, CXCursor cursor) {
-    int offset = offset_of(cursor), position = token_at(round, offset);
+    int offset = cursor_written_offset(cursor), position = token_at(round, offset);
     bool is_there =
-        is_same_file(cursor_file(cursor), round->file) &&
-        has_token(round, position, cursor_name(round->context, cursor)) &&
+        is_same_file(cursor_file(cursor), round->unit->file) &&
+        is_token(round->tokens, position, cursor_name(round->context, cursor)) &&
         clang_Cursor_isNull(invocation_at(round, offset, (Span){offset, offset + 1}, INNERMOST));
     return is_there ? position : -1;
 }
@@ -99,7 +86,7 @@ static bool place_markers(Round *round, CXCursor call, PlacedCall *placed) {
     for (int i = 1; i < operands.count; i++) {
         if (!marker_passed(context, operands.items[i]))
             continue;
-        int offset = offset_of(variable_reference(context, operands.items[i]));
+        int offset = cursor_written_offset(variable_reference(context, operands.items[i]));
         CXCursor invocation = invocation_at(round, offset, arguments, OUTERMOST);
         unfold_macro(round, invocation);
         are_placed &= clang_Cursor_isNull(invocation);
@@ -114,9 +101,9 @@ static bool place_call(Rewriter *rewriter, CXCursor call, PlacedCall placed) {
     CXCursor callee = entry_reference(round->context, call);
     placed.callee = name_token(round, callee);
     placed.opening = placed.callee + 1;
-    while (has_token(round, placed.opening, ")"))
+    while (is_token(round->tokens, placed.opening, ")"))
         placed.opening++;
-    bool is_alone = placed.callee >= 0 && has_token(round, placed.opening, "(");
+    bool is_alone = placed.callee >= 0 && is_token(round->tokens, placed.opening, "(");
     FOR_EACH (const PlacedCall, other, rewriter->calls)
         is_alone &= other->callee != placed.callee || other->site == placed.site;
     if (!is_alone)
@@ -160,7 +147,7 @@ static void place_registration(Rewriter *rewriter, const CXCursor *declaration) 
     int start = cursor_span(*declaration).start;
     FOR_EACH (const CXCursor, other, all)
         if (other != declaration && other->kind == CXCursor_VarDecl &&
-            is_same_file(cursor_file(*other), round->file) &&
+            is_same_file(cursor_file(*other), round->unit->file) &&
             (cursor_span(*other).start == start ||
              clang_equalCursors(clang_getCanonicalCursor(*declaration), *other)))
             return;
@@ -169,16 +156,12 @@ static void place_registration(Rewriter *rewriter, const CXCursor *declaration) 
 
 // ---- Editing ----
 
-static int nesting_change(const Round *round, int position) {
-    return has_token(round, position, "(") - has_token(round, position, ")");
-}
-
 // From the marker's comma to the end of its argument. Each line break within is kept.
 static void drop_marker(Round *round, int marker) {
     int first = marker, last = marker, depth = 0;
-    while (!has_token(round, first, ","))
-        depth += nesting_change(round, --first);
-    for (; depth > 0; depth += nesting_change(round, last))
+    while (!is_token(round->tokens, first, ","))
+        depth += nesting_change(round->tokens, --first);
+    for (; depth > 0; depth += nesting_change(round->tokens, last))
         last++;
     const Token *tokens = round->tokens.items;
     splice_replace(&round->splice, (Span){tokens[first].span.start, tokens[last].span.end}, "");
@@ -221,15 +204,11 @@ static void hide_registration(Round *round, CXCursor global) {
 // GCC takes no attribute of this syntax in front of a loop.
 static void drop_checkpoint_attributes(Round *round) {
     for (int i = 0; i + 3 < round->tokens.count; i++) {
-        if (!has_token(round, i, "__attribute__") ||
+        if (!is_token(round->tokens, i, "__attribute__") ||
             !strstr(round->tokens.items[i + 3].text, "enzyme_checkpoint"))
             continue;
-        splice_replace(&round->splice, round->tokens.items[i].span, "");
-        int depth = 0;
-        do {
-            depth += nesting_change(round, ++i);
-            splice_replace(&round->splice, round->tokens.items[i].span, "");
-        } while (depth > 0 && i + 1 < round->tokens.count);
+        for (int j = i; j < skip_parentheses(round->tokens, i + 1); j++)
+            splice_replace(&round->splice, round->tokens.items[j].span, "");
     }
 }
 
@@ -261,8 +240,7 @@ static void start_round(Rewriter *rewriter) {
                      .context = context,
                      .unit = parse_joined(embedding, text, NULL),
                      .splice = {.context = context, .file = source}};
-    round->file = clang_getFile(round->unit->tree, round->unit->path);
-    round->tokens = read_tokens(context, round->unit->tree, round->file);
+    round->tokens = read_tokens(context, round->unit->tree, round->unit->file);
     rewriter->calls.count = rewriter->registrations.count = 0;
     rewriter->hidden = (Location){0};
 }

@@ -8,7 +8,6 @@ typedef struct {
     Embedding *embedding;
     Context *context;
     Unit *unit;
-    CXFile file; // Of the text.
     TokenList tokens;
     Splice splice;
     CursorList unfolded; // The macro invocations and the #includes that this round replaces.

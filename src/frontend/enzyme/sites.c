@@ -24,10 +24,8 @@ static Location place_of(const Finder *finder, CXCursor cursor) {
 static Function *function_given(Finder *finder, CXCursor origin) {
     if (!clang_Cursor_isNull(entry_reference(finder->context, origin)))
         return site_of(finder, origin)->product;
-    CXCursor declaration = clang_getCursorReferenced(origin);
-    return origin.kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl
-               ? enter_function(finder->program, declaration)
-               : NULL;
+    CXCursor declaration = cursor_declaration_named(origin, CXCursor_FunctionDecl);
+    return clang_Cursor_isNull(declaration) ? NULL : enter_function(finder->program, declaration);
 }
 
 static FunctionList functions_given(Finder *finder, CXCursor argument) {
@@ -47,8 +45,7 @@ static FunctionList functions_given(Finder *finder, CXCursor argument) {
 static bool is_declared_like_marker(CXCursor variable) {
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
     int64_t value = 0;
-    return cursor_type(variable).kind == CXType_Int &&
-           clang_Cursor_hasVarDeclGlobalStorage(variable) == 1 &&
+    return cursor_type(variable).kind == CXType_Int && has_static_storage(variable) &&
            (clang_Cursor_isNull(initializer) || (cursor_integer(initializer, &value) && !value));
 }
 
@@ -82,7 +79,7 @@ static const Type *passed_type(const Finder *finder, CXCursor expression) {
     CXType given = cursor_type(expression);
     if (!is_supported_type(given))
         fail(finder->context, place_of(finder, expression), "the type '%s' is not supported",
-             take_string(finder->context, clang_getTypeSpelling(given)));
+             type_spelling(finder->context, given));
     const Type *type = read_decayed_type(&finder->program->types, given);
     if (!is_pointer(type))
         return type->plain;
@@ -232,8 +229,7 @@ static bool would_link(const Finder *finder, CXCursor declaration) {
 
 // A copy of one would pass for a number.
 static bool is_global_marker(Context *context, CXCursor declaration) {
-    return marker_declared(context, declaration) &&
-           clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1;
+    return marker_declared(context, declaration) && has_static_storage(declaration);
 }
 
 // `(void)enzyme_dup` only quiets a compiler.

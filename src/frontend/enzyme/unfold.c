@@ -14,7 +14,7 @@ int token_at(const Round *round, int offset) {
 }
 
 static bool is_in_own_text(const Round *round, CXCursor cursor, enum CXCursorKind kind) {
-    return cursor.kind == kind && is_same_file(cursor_file(cursor), round->file);
+    return cursor.kind == kind && is_same_file(cursor_file(cursor), round->unit->file);
 }
 
 CXCursor invocation_at(const Round *round, int offset, Span range, Nesting nesting) {
@@ -31,14 +31,6 @@ CXCursor invocation_at(const Round *round, int offset, Span range, Nesting nesti
     return found;
 }
 
-static bool is_new(Round *round, CXCursor cursor) {
-    FOR_EACH (const CXCursor, known, round->unfolded)
-        if (clang_equalCursors(*known, cursor))
-            return false;
-    PUSH(round->context, round->unfolded, cursor);
-    return true;
-}
-
 // ---- Macros ----
 
 typedef struct {
@@ -50,48 +42,26 @@ typedef struct {
     Context *context;
     const char *name;
     TokenList definition; // From its name on.
-    int body;             // Where that starts among them.
+    MacroHead head;
     ARRAY(MacroArgument) arguments;
-    bool is_variadic;
+    bool lacks_rest; // The macro is variadic, and is given no variable arguments.
     Text text;
 } Substitution;
-
-static bool is_token(TokenList tokens, int position, const char *text) {
-    return position >= 0 && position < tokens.count &&
-           strcmp(tokens.items[position].text, text) == 0;
-}
-
-static int nesting_change(TokenList tokens, int position) {
-    return is_token(tokens, position, "(") - is_token(tokens, position, ")");
-}
 
 static bool follows_space(TokenList tokens, int position) {
     return position > 0 && tokens.items[position - 1].span.end < tokens.items[position].span.start;
 }
 
-static void read_parameters(Substitution *substitution) {
-    TokenList tokens = substitution->definition;
-    int next = 2;
-    for (; !is_token(tokens, next, ")"); next++) {
-        bool is_rest = is_token(tokens, next, "...");
-        bool has_name = next > 2 && !is_token(tokens, next - 1, ",");
-        substitution->is_variadic |= is_rest;
-        if (!is_token(tokens, next, ",") && !(is_rest && has_name))
-            PUSH(substitution->context, substitution->arguments,
-                 ((MacroArgument){.parameter = is_rest ? "__VA_ARGS__" : tokens.items[next].text}));
-    }
-    substitution->body = next + 1;
-}
-
+// The last parameter takes all the arguments that are left.
 static void read_arguments(Substitution *substitution, TokenList invocation) {
-    int position = 0, depth = 0, last = substitution->arguments.count - 1;
-    for (int i = 2; last >= 0 && i < invocation.count - 1; i++) {
-        depth += nesting_change(invocation, i);
-        if (depth == 0 && position < last && is_token(invocation, i, ","))
-            position++;
-        else
-            PUSH(substitution->context, substitution->arguments.items[position].tokens,
-                 invocation.items[i]);
+    StringList parameters = substitution->head.parameters;
+    int start = 2, closing = invocation.count - 1;
+    for (int i = 0; i < parameters.count; i++) {
+        int end = i == parameters.count - 1 ? closing : skip_argument(invocation, start, closing);
+        PUSH(substitution->context, substitution->arguments,
+             ((MacroArgument){parameters.items[i], tokens_between(invocation, start, end)}));
+        substitution->lacks_rest = substitution->head.is_variadic && start >= end;
+        start = end + 1;
     }
 }
 
@@ -112,21 +82,17 @@ static void write_argument(Text *out, TokenList tokens, bool is_quoted) {
     text_append(out, is_quoted ? "\"" : "");
 }
 
-static bool lacks_rest(const Substitution *substitution) {
-    return substitution->is_variadic && !LAST(substitution->arguments).tokens.count;
-}
-
 // As in `, ## __VA_ARGS__`.
 static bool is_dropped_comma(const Substitution *substitution, int position) {
     return is_token(substitution->definition, position, ",") &&
-           is_token(substitution->definition, position + 1, "##") && lacks_rest(substitution) &&
+           is_token(substitution->definition, position + 1, "##") && substitution->lacks_rest &&
            argument_at(substitution, position + 2) == &LAST(substitution->arguments);
 }
 
 // An argument must not run into the token beside it, as `-x` would with `-1`.
 static bool needs_space(const Substitution *substitution, int position) {
     TokenList tokens = substitution->definition;
-    if (is_token(tokens, position - 1, "##") || position == substitution->body)
+    if (is_token(tokens, position - 1, "##") || position == substitution->head.body)
         return false;
     bool is_beside_argument =
         argument_at(substitution, position) || argument_at(substitution, position - 1);
@@ -139,10 +105,8 @@ static void write_body(Substitution *substitution, int start, int end);
 
 // Writes `__VA_OPT__(...)`, and gives the position of its last token.
 static int write_optional(Substitution *substitution, int position) {
-    int end = position + 1;
-    for (int depth = 1; depth > 0;)
-        depth += nesting_change(substitution->definition, ++end);
-    if (!lacks_rest(substitution))
+    int end = skip_parentheses(substitution->definition, position + 1) - 1;
+    if (!substitution->lacks_rest)
         write_body(substitution, position + 2, end);
     return end;
 }
@@ -176,21 +140,19 @@ static const char *gap_at(const Round *round, int offset) {
 void unfold_macro(Round *round, CXCursor invocation) {
     Context *context = round->context;
     CXCursor definition = clang_getCursorReferenced(invocation);
-    if (definition.kind != CXCursor_MacroDefinition || !is_new(round, invocation))
+    if (definition.kind != CXCursor_MacroDefinition ||
+        !cursor_list_add(round->context, &round->unfolded, invocation))
         return;
     Span span = cursor_span(invocation);
-    int first = token_at(round, span.start);
-    TokenList tokens = {round->tokens.items + first, token_at(round, span.end) - first, 0};
+    TokenList tokens =
+        tokens_between(round->tokens, token_at(round, span.start), token_at(round, span.end));
     Substitution substitution = {.context = context,
                                  .name = tokens.items[0].text,
                                  .definition = macro_tokens(context, definition),
-                                 .body = 1,
                                  .text = {.context = context}};
-    if (tokens.count > 1) {
-        read_parameters(&substitution);
-        read_arguments(&substitution, tokens);
-    }
-    write_body(&substitution, substitution.body, substitution.definition.count);
+    substitution.head = read_macro_head(context, substitution.definition);
+    read_arguments(&substitution, tokens);
+    write_body(&substitution, substitution.head.body, substitution.definition.count);
     splice_replace(&round->splice, span,
                    format(context, "%s%s%s", gap_at(round, span.start - 1),
                           text_string(&substitution.text), gap_at(round, span.end)));
@@ -202,40 +164,35 @@ const char *line_marker_at(const Round *round, int offset) {
     CXString name;
     unsigned line = 0;
     clang_getPresumedLocation(
-        clang_getLocationForOffset(round->unit->tree, round->file, (unsigned)offset), &name, &line,
-        NULL);
+        clang_getLocationForOffset(round->unit->tree, round->unit->file, (unsigned)offset), &name,
+        &line, NULL);
     Text marker = {.context = round->context};
     append_line_marker(&marker, (int)line, take_string(round->context, name));
     return text_string(&marker);
-}
-
-static const char *path_of(Context *context, CXFile file) {
-    return take_string(context, clang_getFileName(file));
 }
 
 // A header finds its neighbours by their bare names, which the text that takes it in would not.
 static void redirect_includes(const Round *round, CXCursor directive, Splice *header) {
     Context *context = round->context;
     CXFile file = clang_getIncludedFile(directive);
-    const char *spelled = cursor_name(context, directive), *path = path_of(context, file);
+    const char *spelled = cursor_name(context, directive), *path = file_path(context, file);
     bool is_angled = round->splice.file->contents[cursor_span(directive).end - 1] == '>';
     FOR_EACH (const CXCursor, inner, round->unit->declarations) {
         if (inner->kind != CXCursor_InclusionDirective || !is_same_file(cursor_file(*inner), file))
             continue;
         const char *name = cursor_name(context, *inner);
-        const char *beside = format(context, "%.*s%s", (int)(base_name(path) - path), path, name);
-        if (strcmp(path_of(context, clang_getIncludedFile(*inner)), beside) == 0)
+        const char *beside = format(context, "%s%s", folder_prefix(context, path), name);
+        if (strcmp(file_path(context, clang_getIncludedFile(*inner)), beside) == 0)
             splice_replace(header, cursor_span(*inner),
-                           format(context, is_angled ? "#include <%.*s%s>" : "#include \"%.*s%s\"",
-                                  (int)(base_name(spelled) - spelled), spelled, name));
+                           format(context, is_angled ? "#include <%s%s>" : "#include \"%s%s\"",
+                                  folder_prefix(context, spelled), name));
     }
 }
 
 // Gives the guard that stands in for the header's `#pragma once`, which is dropped; or null.
 static const char *replace_pragma_once(Context *context, TokenList tokens, Splice *header) {
     for (int i = 2; i < tokens.count; i++) {
-        if (!is_token(tokens, i - 2, "#") || !is_token(tokens, i - 1, "pragma") ||
-            !is_token(tokens, i, "once"))
+        if (!follows_directive(tokens, i, "pragma") || !is_token(tokens, i, "once"))
             continue;
         splice_replace(header, (Span){tokens.items[i - 2].span.start, tokens.items[i].span.end},
                        "");
@@ -263,9 +220,8 @@ static const char *header_text(const Round *round, CXCursor directive) {
     Context *context = round->context;
     CXTranslationUnit tree = round->unit->tree;
     CXFile file = clang_getIncludedFile(directive);
-    CXSourceLocation start = clang_getLocationForOffset(tree, file, 0);
     Splice header = {.context = context,
-                     .file = file_location(&round->embedding->program->files, start).file};
+                     .file = file_source(&round->embedding->program->files, tree, file)};
     redirect_includes(round, directive, &header);
     const char *guard = replace_pragma_once(context, read_tokens(context, tree, file), &header);
     Text text = {.context = context};
@@ -284,7 +240,7 @@ void unfold_include(Round *round, CXFile file) {
     FOR_EACH (const CXCursor, directive, round->unit->declarations) {
         if (!is_in_own_text(round, *directive, CXCursor_InclusionDirective) ||
             !leads_to(round, clang_getIncludedFile(*directive), file, 0) ||
-            !is_new(round, *directive))
+            !cursor_list_add(round->context, &round->unfolded, *directive))
             continue;
         Span span = cursor_span(*directive);
         splice_replace(&round->splice, span,

@@ -1,6 +1,6 @@
 // call.c: lowers calls, converting what the caller passes to what the callee's definition takes.
 #include "frontend/clang/own_output.h"
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 #include "frontend/enzyme/reading.h"
 #include "frontend/lower/lowering.h"
 
@@ -46,8 +46,7 @@ static Function *callable_function(Lowering *lowering, Symbol *symbol) {
     if (symbol_is_defined(symbol))
         return symbol_function(lowering->program, symbol);
     refuse_non_local_jump(lowering, name);
-    if (has_prefix(name, "__sync_") || has_prefix(name, "__atomic_") ||
-        has_prefix(name, "__c11_atomic_"))
+    if (has_any_prefix(name, "__sync_ __atomic_ __c11_atomic_"))
         refuse(lowering, NULL, "atomic operations are not supported");
     if (!symbol->is_external)
         refuse(lowering, NULL, "the static function '%s' is never defined", name);
@@ -77,9 +76,9 @@ Operand emit_call(Lowering *lowering, Value *callee, const Type *signature, cons
                   ValueList extra) {
     const Type *result = signature->element->plain;
     ValueList arguments = {0};
-    Value *room = is_aggregate(result) ? new_variable(lowering, result, NULL) : NULL;
-    if (room)
-        PUSH(lowering->context, arguments, room);
+    Value *result_storage = is_aggregate(result) ? new_variable(lowering, result, NULL) : NULL;
+    if (result_storage)
+        PUSH(lowering->context, arguments, result_storage);
     for (int i = 0; i < signature->parameters.count; i++) {
         Operand operand =
             i < call->arguments.count ? call->arguments.items[i] : void_operand(lowering);
@@ -92,8 +91,8 @@ Operand emit_call(Lowering *lowering, Value *callee, const Type *signature, cons
     const Op *op = callee->kind == VALUE_FUNCTION
                        ? ir_call(&lowering->b, callee->function, arguments)
                        : ir_call_indirect(&lowering->b, callee, arguments);
-    if (room)
-        return load_operand(lowering, room);
+    if (result_storage)
+        return load_operand(lowering, result_storage);
     return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 
@@ -130,10 +129,7 @@ static CXCursor named_callee(Lowering *lowering, CXCursor callee) {
     if (kind == CXUnaryOperator_Deref || kind == CXUnaryOperator_AddrOf ||
         cursor_is_implicit_cast(callee, operands))
         return named_callee(lowering, operands.items[0]);
-    CXCursor declaration = clang_getCursorReferenced(callee);
-    return callee.kind == CXCursor_DeclRefExpr && declaration.kind == CXCursor_FunctionDecl
-               ? declaration
-               : clang_getNullCursor();
+    return cursor_declaration_named(callee, CXCursor_FunctionDecl);
 }
 
 static Call evaluate_arguments(Lowering *lowering, CXCursor expression, CursorList operands) {
@@ -171,11 +167,9 @@ static bool lower_query(Lowering *lowering, const char *name, CXCursor expressio
         *result = void_operand(lowering);
         return true;
     }
-    if (strcmp(name, "__builtin_object_size") == 0 ||
-        strcmp(name, "__builtin_dynamic_object_size") == 0)
+    if (is_word_in(name, "__builtin_object_size __builtin_dynamic_object_size"))
         answer = -1;
-    else if (strcmp(name, "__builtin_constant_p") != 0 &&
-             strcmp(name, "__builtin_classify_type") != 0)
+    else if (!is_word_in(name, "__builtin_constant_p __builtin_classify_type"))
         return false;
     cursor_integer(expression, &answer);
     *result =

@@ -1,5 +1,5 @@
 // declaration.c: gives memory to a function's parameters and local variables.
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
 static Place place_of_local(Lowering *lowering, CXCursor declaration, Value *address) {
@@ -50,7 +50,7 @@ static Value *allocate_local(Lowering *lowering, CXCursor variable) {
     Value *length = flat_length(lowering, variable, cursor_type(variable));
     if (!length)
         return new_variable(lowering, type, name);
-    if (!clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)))
+    if (has_initializer(variable))
         refuse(lowering, "clear it with memset",
                "initialising a variable-length array is not supported");
     Value *array = ir_typed(&lowering->b, OP_STACK_ARRAY, pointer_type(lowering, type), 1, &length);

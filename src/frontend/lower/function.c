@@ -1,8 +1,8 @@
 // function.c: gives a function its body, or the reason why it cannot have one.
 #include "frontend/lower/lowering.h"
 
-#include "frontend/clang/assumptions.h"
-#include "frontend/device/dialect.h"
+#include "frontend/clang/clang.h"
+#include "frontend/device/device.h"
 #include "frontend/frontend.h"
 
 // Some later passes take time that grows with the square of the depth.
@@ -71,11 +71,10 @@ static void end_body(Lowering *lowering, Function *function) {
 // ---- The program's functions ----
 
 static CXCursor body_of(Lowering *lowering) {
-    CursorList children = cursor_children(lowering->context, lowering->declaration);
-    FOR_EACH (CXCursor, child, children)
-        if (child->kind == CXCursor_CompoundStmt)
-            return *child;
-    refuse(lowering, "call the function that it stands for", "an alias is not supported");
+    CXCursor body = cursor_child(lowering->context, lowering->declaration, CXCursor_CompoundStmt);
+    if (clang_Cursor_isNull(body))
+        refuse(lowering, "call the function that it stands for", "an alias is not supported");
+    return body;
 }
 
 static void lower_body(void *state) {
@@ -113,7 +112,7 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
         CXCursor declaration = clang_getCursorReferenced(*name);
         if (is_host_declaration(program->context, declaration))
             continue;
-        if (clang_Cursor_hasVarDeclGlobalStorage(declaration) == 1) {
+        if (has_static_storage(declaration)) {
             Symbol *symbol = program_symbol(program, declaration);
             lower_global(program, symbol);
             PUSH(program->context, addresses, ir_global_address(program->module, symbol->global));

@@ -4,7 +4,6 @@
 #include "frontend/lower/lowering.h"
 
 #include <limits.h>
-#include <string.h>
 
 // A place in an aggregate that a brace-enclosed list has got to.
 typedef struct {

@@ -64,14 +64,9 @@ static void mark_volatile(const Region *body, const LibraryState *state) {
 // ---- The floating-point environment ----
 
 static bool is_environment_function(const char *name) {
-    static const char *const names[] = {"feclearexcept",   "fedisableexcept", "feenableexcept",
-                                        "fegetexceptflag", "feholdexcept",    "fesetenv",
-                                        "fesetexceptflag", "fesetmode",       "fesetround",
-                                        "fetestexcept",    "feupdateenv"};
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return is_word_in(name, "feclearexcept fedisableexcept feenableexcept fegetexceptflag "
+                            "feholdexcept fesetenv fesetexceptflag fesetmode fesetround "
+                            "fetestexcept feupdateenv");
 }
 
 static bool uses_environment(const Function *function, const PointerSet *users) {

@@ -65,7 +65,7 @@ CXType require_supported_type(Lowering *lowering, CXCursor cursor) {
         refuse(lowering, "use an array or a struct", "OpenCL's vector types are not supported");
     if (!is_supported_type(type))
         refuse(lowering, NULL, "the type '%s' is not supported",
-               take_string(lowering->context, clang_getTypeSpelling(type)));
+               type_spelling(lowering->context, type));
     if (type.kind == CXType_Record && is_tape_object(read_type(&lowering->program->types, type)))
         refuse_opened_tape(lowering);
     return type;

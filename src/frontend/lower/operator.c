@@ -1,5 +1,5 @@
 // operator.c: lowers C's unary, binary and assignment operators.
-#include "frontend/device/dialect.h"
+#include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
 #include <limits.h>

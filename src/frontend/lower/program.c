@@ -1,19 +1,13 @@
 // program.c: links the functions and globals of all the files into one module.
 #include "frontend/lower/program.h"
 
-#include "frontend/clang/linking.h"
+#include "frontend/clang/clang.h"
 #include "frontend/clang/own_output.h"
-#include "frontend/device/dialect.h"
-#include "frontend/device/faults.h"
+#include "frontend/device/device.h"
 #include "frontend/libraries/libraries.h"
-#include "support/hash.h"
 
 #include <assert.h>
-
-struct SymbolEntry {
-    Symbol *symbol;
-    UT_hash_handle hh;
-};
+#include <string.h>
 
 Unit *program_unit(const Program *program, CXCursor cursor) {
     int i = 0;
@@ -38,15 +32,13 @@ static Symbol *linked_symbol(Program *program, const char *name, const char *lin
     Context *context = program->context;
     // A function and an object that share a name are an error for the linker, not for us.
     const char *key = format(context, "%d %s", declaration.kind, link_name);
-    SymbolEntry *entry = NULL;
-    HASH_FIND_STR(program->externals, key, entry);
-    if (!entry) {
-        entry = NEW(context, SymbolEntry);
-        entry->symbol = new_symbol(program, name, declaration);
-        entry->symbol->is_external = true;
-        HASH_ADD_KEYPTR(hh, program->externals, key, strlen(key), entry);
+    Symbol *symbol = string_map_find(program->externals, key);
+    if (!symbol) {
+        symbol = new_symbol(program, name, declaration);
+        symbol->is_external = true;
+        string_map_set(context, &program->externals, key, symbol);
     }
-    return entry->symbol;
+    return symbol;
 }
 
 // A static function of <adc/trace.h> is one function to all the files, which output calls by name.
@@ -125,8 +117,7 @@ typedef enum { DEFINES_NOTHING, DEFINES_TENTATIVELY, DEFINES_WEAKLY, DEFINES_STR
 static Strength strength_of(Program *program, CXCursor declaration) {
     if (clang_Cursor_isNull(declaration))
         return DEFINES_NOTHING;
-    if (declaration.kind == CXCursor_VarDecl &&
-        clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)))
+    if (declaration.kind == CXCursor_VarDecl && !has_initializer(declaration))
         return clang_Cursor_getStorageClass(declaration) == CX_SC_Extern ? DEFINES_NOTHING
                                                                          : DEFINES_TENTATIVELY;
     if (!clang_isCursorDefinition(declaration))
@@ -221,8 +212,7 @@ static void join_alias(Program *program, const Unit *unit, CXCursor alias) {
     if (!name)
         return;
     FOR_EACH (const CXCursor, target, unit->declarations)
-        if (target->kind == CXCursor_VarDecl &&
-            strcmp(cursor_name(program->context, *target), name) == 0)
+        if (target->kind == CXCursor_VarDecl && cursor_is_named(*target, name))
             join_symbols(declared_symbol(program, alias), program_symbol(program, *target));
 }
 
@@ -273,7 +263,7 @@ static bool is_noreturn(Context *context, CXCursor function) {
     if (cursor_is_in_system_header(function) &&
         is_word_in(cursor_name(context, function), "_assert _wassert"))
         return true;
-    const char *type = take_string(context, clang_getTypeSpelling(cursor_type(function)));
+    const char *type = type_spelling(context, cursor_type(function));
     return has_suffix(type, "__attribute__((noreturn))") ||
            cursor_has_attribute(context, function, "_Noreturn");
 }

@@ -26,7 +26,6 @@ typedef struct ProgramSymbol {
     ARRAY(Variant *) variants;
 } Symbol;
 
-typedef struct SymbolEntry SymbolEntry;
 typedef struct KnownLibrary KnownLibrary;
 
 typedef struct {
@@ -40,7 +39,7 @@ typedef struct {
     FileTable files;
     TypeReader types;
     UnitList units;
-    SymbolEntry *externals;
+    StringMap *externals;      // By kind and link name.
     CursorMap symbols;         // By canonical declaration.
     ARRAY(Symbol *) defined;   // In source files, or used from outside; in order.
     ARRAY(Symbol *) unlowered; // Functions that have been referred to, but have no body yet.

@@ -271,8 +271,7 @@ static Block *label_block(Lowering *lowering, CXCursor label) {
 CXCursor lower_labels(Lowering *lowering, CXCursor statement) {
     while (statement.kind == CXCursor_LabelStmt) {
         fall_into(lowering, label_block(lowering, statement));
-        CursorList parts = cursor_children(lowering->context, statement);
-        statement = LAST(parts);
+        statement = cursor_last_child(lowering->context, statement);
     }
     return statement;
 }
@@ -285,11 +284,8 @@ static CursorList labels_with_addresses(Lowering *lowering) {
     CursorList uses =
         cursor_descendants(lowering->context, lowering->declaration, CXCursor_AddrLabelExpr);
     CursorList labels = {0};
-    FOR_EACH (CXCursor, use, uses) {
-        CXCursor label = label_named_by(lowering, *use);
-        if (cursor_position(labels, label) < 0)
-            PUSH(lowering->context, labels, label);
-    }
+    FOR_EACH (CXCursor, use, uses)
+        cursor_list_add(lowering->context, &labels, label_named_by(lowering, *use));
     return labels;
 }
 

@@ -7,7 +7,7 @@
 
 static int variable_level_count(CXType type) {
     int count = 0;
-    for (; is_array_kind(type) || type.kind == CXType_Pointer; type = referent_type(type))
+    for (; is_pointer_or_array(type); type = referent_type(type))
         count += type.kind == CXType_VariableArray;
     return count;
 }
@@ -31,7 +31,7 @@ static ValueList lengths_of(Lowering *lowering, CXCursor cursor) {
     CursorList operands = cursor_operands(lowering->context, cursor);
     for (int i = 0; i < operands.count; i++) {
         // An assignment has the type of its left operand, and other operators that of their last.
-        bool is_assignment = clang_getCursorBinaryOperatorKind(cursor) == CXBinaryOperator_Assign;
+        bool is_assignment = cursor_is_assignment(cursor);
         CXCursor operand = operands.items[is_assignment ? i : operands.count - 1 - i];
         if (!is_variably_modified(cursor_type(operand)))
             continue;
@@ -82,8 +82,7 @@ void evaluate_lengths(Lowering *lowering, CXCursor cursor) {
     CXType type = cursor.kind == CXCursor_TypedefDecl ? clang_getTypedefDeclUnderlyingType(cursor)
                                                       : clang_getCursorType(cursor);
     CursorList written = cursor_operands(lowering->context, cursor);
-    if (clang_isExpression(cursor.kind) ||
-        !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(cursor)))
+    if (clang_isExpression(cursor.kind) || has_initializer(cursor))
         written.count--;
     ValueList *lengths = NEW(lowering->context, ValueList);
     add_lengths(lowering, lengths, type, written);

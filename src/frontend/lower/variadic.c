@@ -8,8 +8,6 @@
 // arguments to `fprintf` instead.
 #include "frontend/lower/lowering.h"
 
-#include <string.h>
-
 static int list_parameter_count(const Type *signature) {
     int count = 0;
     FOR_EACH (const Type *const, parameter, signature->parameters)

@@ -61,7 +61,7 @@ static bool is_step(CXCursor code) {
 
 static bool is_update(CXCursor code) {
     return is_step(code) || code.kind == CXCursor_CompoundAssignOperator ||
-           clang_getCursorBinaryOperatorKind(code) == CXBinaryOperator_Assign;
+           cursor_is_assignment(code);
 }
 
 static bool update_combines(const Search *search, CXCursor update, CursorList sides) {
@@ -70,7 +70,8 @@ static bool update_combines(const Search *search, CXCursor update, CursorList si
     CXCursor value = sides.items[1];
     if (update.kind == CXCursor_CompoundAssignOperator)
         return has_combining_sign(search, update) && !kinds_in(search, value);
-    bool is_constant = !find_parts(search->lowering->context, value, CXCursor_DeclRefExpr).count;
+    bool is_constant =
+        !cursors_of_kind(search->lowering->context, value, CXCursor_DeclRefExpr).count;
     return (search->picks && (search->is_guarded || is_constant)) ||
            extends(search, sides.items[0], value);
 }
@@ -150,7 +151,7 @@ static bool combines(const Search *search, CXCursor code, bool is_statement) {
 
 bool is_declared_reduction(CXCursor variable, const char *operation) {
     CXType type = cursor_type(variable);
-    while (type.kind == CXType_Pointer || is_array_kind(type))
+    while (is_pointer_or_array(type))
         type = referent_type(type);
     return type.kind == CXType_Record || (word_length(operation) && strcmp(operation, "max") != 0 &&
                                           strcmp(operation, "min") != 0);

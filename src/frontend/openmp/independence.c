@@ -15,9 +15,7 @@ typedef struct {
     bool is_reduced;
 } Private;
 
-static bool is_automatic(CXCursor variable) {
-    return clang_Cursor_hasVarDeclGlobalStorage(variable) != 1;
-}
+static bool is_automatic(CXCursor variable) { return !has_static_storage(variable); }
 
 bool is_declared_in(CXCursor variable, CXCursor statement) {
     return is_automatic(variable) &&
@@ -41,10 +39,9 @@ static bool find_private(Lowering *lowering, const Sharing *sharing, Private *va
         return true;
     variable->outside = mention_kinds(team->mentions, declaration, loop, false);
     variable->is_reduced = is_listed(team, sharing, "reduction", name);
-    variable->has_value =
-        variable->is_reduced || is_listed(team, sharing, "firstprivate", name) ||
-        is_listed(team, sharing, "lastprivate", name) ||
-        (is_local && !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(declaration)));
+    variable->has_value = variable->is_reduced || is_listed(team, sharing, "firstprivate", name) ||
+                          is_listed(team, sharing, "lastprivate", name) ||
+                          (is_local && has_initializer(declaration));
     return is_local || variable->has_value || is_listed(team, sharing, "private", name);
 }
 
@@ -76,7 +73,7 @@ static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCurso
     const char *name = cursor_name(lowering->context, variable);
     Span shared = cursor_span(sharing->loop);
     for (int i = 0; i < COUNT_OF(kinds) && !clause_lists(sharing->clauses, "private", name); i++) {
-        CursorList loops = find_parts(lowering->context, lowering->team->region, kinds[i]);
+        CursorList loops = cursors_of_kind(lowering->context, lowering->team->region, kinds[i]);
         FOR_EACH (const CXCursor, loop, loops)
             if (cursor_span(*loop).start < shared.start &&
                 span_holds(cursor_span(*loop), shared.start) && !is_declared_in(variable, *loop))
@@ -271,7 +268,7 @@ bool is_math_call(CXCursor call) {
 }
 
 static bool calls_more_than_math(Context *context, CXCursor statement) {
-    CursorList calls = find_parts(context, statement, CXCursor_CallExpr);
+    CursorList calls = cursors_of_kind(context, statement, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls)
         if (!is_math_call(*call))
             return true;

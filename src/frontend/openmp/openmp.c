@@ -44,7 +44,7 @@ static bool can_ignore_buried(Lowering *lowering, CXCursor statement, ClauseList
         else if (shares_work(word) || has_clause(word, "parallel") || has_clause(word, "barrier"))
             return false;
     }
-    CursorList loops = find_parts(lowering->context, statement, CXCursor_ForStmt);
+    CursorList loops = cursors_of_kind(lowering->context, statement, CXCursor_ForStmt);
     FOR_EACH (const CXCursor, loop, loops)
         if (has_buried_copy(lowering, *loop, buried))
             return false;
@@ -150,7 +150,7 @@ StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses) {
     CursorList loops = collapsed_loops(context, loop, clauses);
     FOR_EACH (const CXCursor, level, loops) {
         CXCursor start = cursor_children(context, *level).items[0];
-        if (clang_getCursorBinaryOperatorKind(start) == CXBinaryOperator_Assign)
+        if (cursor_is_assignment(start))
             PUSH(context, counters, cursor_name(context, cursor_operands(context, start).items[0]));
     }
     return counters;
@@ -232,8 +232,7 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
     FOR_EACH (CXCursor, use, uses) {
         CXCursor variable = clang_getCursorReferenced(*use);
         if (cursor_map_find(&seen, variable) ||
-            (!cursor_map_find(&lowering->locals, variable) &&
-             clang_Cursor_hasVarDeclGlobalStorage(variable) != 1))
+            (!cursor_map_find(&lowering->locals, variable) && !has_static_storage(variable)))
             continue;
         cursor_map_set(context, &seen, variable, use);
         if (!begin_reduction(lowering, construct, variable, statement, clauses))

@@ -80,8 +80,6 @@ Value *lower_chunk_size(Lowering *lowering, ClauseList clauses, CXCursor loop); 
 
 // ---- teamwork.c ----
 
-// Its descendants of that kind, and itself if it is one: a construct may be a single expression.
-CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind);
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
 // Of a function that adc cannot read: whether it could give the thread's number, or its memory.
 bool may_tell_thread(CXCursor callee);

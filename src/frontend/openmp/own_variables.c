@@ -43,7 +43,7 @@ static bool has_pointer(Context *context, CXType type) {
 static CXCursor value_given(Context *context, CXCursor code, CXCursor variable) {
     if (clang_equalCursors(code, variable))
         return clang_Cursor_getVarDeclInitializer(variable);
-    if (clang_getCursorBinaryOperatorKind(code) != CXBinaryOperator_Assign)
+    if (!cursor_is_assignment(code))
         return clang_getNullCursor();
     CursorList sides = cursor_operands(context, code);
     bool is_target = sides.items[0].kind == CXCursor_DeclRefExpr &&
@@ -54,7 +54,7 @@ static CXCursor value_given(Context *context, CXCursor code, CXCursor variable) 
 static unsigned memory_given(Context *context, const Script *script, CXCursor value) {
     if (clang_Cursor_isNull(value))
         return 0;
-    CursorList calls = find_parts(context, value, CXCursor_CallExpr);
+    CursorList calls = cursors_of_kind(context, value, CXCursor_CallExpr);
     const char *callee = calls.count == 1 ? cursor_name(context, calls.items[0]) : "";
     if (strcmp(callee, "malloc") == 0 || strcmp(callee, "aligned_alloc") == 0)
         return HOLDS_BLANK_MEMORY;
@@ -82,12 +82,12 @@ static unsigned memory_of(Context *context, const Script *script, CXCursor varia
         return (is_copy || !clang_Cursor_isNull(initializer) ? HOLDS_OWN_VALUES
                                                              : HOLDS_BLANK_MEMORY) |
                (has_pointer(context, type) ? HOLDS_OTHER_MEMORY : 0);
-    if (type.kind != CXType_Pointer && !is_array_kind(type))
+    if (!is_pointer_or_array(type))
         return 0;
     unsigned memory = memory_given(context, script, initializer);
     if (is_copy || has_pointer(context, referent_type(type)))
         memory |= HOLDS_OTHER_MEMORY;
-    CursorList operations = find_parts(context, script->region, CXCursor_BinaryOperator);
+    CursorList operations = cursors_of_kind(context, script->region, CXCursor_BinaryOperator);
     FOR_EACH (const CXCursor, operation, operations)
         memory |= memory_given(context, script, value_given(context, *operation, variable));
     return memory;
@@ -143,14 +143,14 @@ typedef struct {
 static bool is_lent(const Tracer *tracer, CXCursor code) {
     static const enum CXCursorKind kinds[] = {CXCursor_CallExpr, CXCursor_VarDecl};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
-        CursorList takers = find_parts(tracer->context, code, kinds[i]);
+        CursorList takers = cursors_of_kind(tracer->context, code, kinds[i]);
         FOR_EACH (const CXCursor, taker, takers) {
             CursorList values = cursor_operands(tracer->context, *taker);
             FOR_EACH (const CXCursor, value, values)
                 if (cursor_type(*value).kind == CXType_Pointer &&
                     !clang_isConstQualifiedType(referent_type(cursor_type(*value))) &&
                     kinds_in(tracer->context, *value, tracer->variable) & ~MENTION_TESTED &&
-                    strcmp(cursor_name(tracer->context, *taker), "free") != 0)
+                    !cursor_is_named(*taker, "free"))
                     return true;
         }
     }
@@ -223,9 +223,9 @@ static void note_reads(Tracer *tracer, CXCursor code) {
 static bool trace(Tracer *tracer, CXCursor code, bool is_left);
 
 static bool may_jump(Context *context, CXCursor code) {
-    return find_parts(context, code, CXCursor_BreakStmt).count ||
-           find_parts(context, code, CXCursor_ContinueStmt).count ||
-           find_parts(context, code, CXCursor_GotoStmt).count;
+    return cursors_of_kind(context, code, CXCursor_BreakStmt).count ||
+           cursors_of_kind(context, code, CXCursor_ContinueStmt).count ||
+           cursors_of_kind(context, code, CXCursor_GotoStmt).count;
 }
 
 // Any of the parts may be skipped or repeated, but for a block's and the first of a `for`.
@@ -274,8 +274,7 @@ static bool has_first_value(const Tracer *tracer) {
         is_listed(tracer->context, tracer->loop->clauses, "firstprivate", variable))
         return true;
     return is_declared_in(variable, tracer->script->region) &&
-           (variable.kind == CXCursor_ParmDecl ||
-            !clang_Cursor_isNull(clang_Cursor_getVarDeclInitializer(variable)));
+           (variable.kind == CXCursor_ParmDecl || has_initializer(variable));
 }
 
 static Leavings leavings_in(Tracer tracer) {

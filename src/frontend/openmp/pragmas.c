@@ -4,34 +4,15 @@
 // these are each flattened to text, which is then cut into clauses.
 #include "frontend/openmp/pragmas.h"
 
-#include "frontend/clang/tokens.h"
-#include "support/hash.h"
+#include <string.h>
 
-#include <ctype.h>
-
-struct Macro {
+typedef struct {
     CXCursor definition;
     StringList parameters, words; // The body is flattened when it is first needed.
     bool is_read, has_pragma;
-    UT_hash_handle hh; // By name.
-};
+} Macro;
 
 // ---- Tokens ----
-
-static bool is_token(TokenList tokens, int position, const char *spelling) {
-    return position < tokens.count && strcmp(tokens.items[position].text, spelling) == 0;
-}
-
-// The position after the parentheses that open at `position`, or that if none do.
-static int skip_parentheses(TokenList tokens, int position) {
-    for (int depth = 0; position < tokens.count && (depth || is_token(tokens, position, "("));) {
-        depth += is_token(tokens, position, "(") - is_token(tokens, position, ")");
-        position++;
-        if (depth == 0)
-            break;
-    }
-    return position;
-}
 
 // The position after the attributes that start at `position`, or that if none do.
 static int skip_attributes(TokenList tokens, int position) {
@@ -58,23 +39,18 @@ static void add_pragma_operator(Context *context, Unit *unit) {
     PUSH(context, macro->words, pragma_start);
     PUSH(context, macro->words, "text");
     PUSH(context, macro->words, pragma_end);
-    HASH_ADD_KEYPTR(hh, unit->macros, pragma_start, strlen(pragma_start), macro);
+    string_map_set(context, &unit->macros, pragma_start, macro);
 }
 
 static void add_macros(Context *context, Unit *unit) {
-    add_pragma_operator(context, unit);
     FOR_EACH (const CXCursor, cursor, unit->declarations) {
         if (cursor->kind != CXCursor_MacroDefinition || cursor_is_in_system_header(*cursor))
             continue;
-        const char *name = cursor_name(context, *cursor);
-        Macro *macro = NEW(context, Macro), *replaced = NULL;
+        Macro *macro = NEW(context, Macro);
         macro->definition = *cursor;
-        HASH_FIND_STR(unit->macros, name, replaced);
-        if (replaced)
-            replaced->definition = *cursor;
-        else
-            HASH_ADD_KEYPTR(hh, unit->macros, name, strlen(name), macro);
+        string_map_set(context, &unit->macros, cursor_name(context, *cursor), macro);
     }
+    add_pragma_operator(context, unit);
 }
 
 // Tokens on their way to words, in which the user's macros are expanded.
@@ -92,38 +68,24 @@ static const Macro *find_macro(Context *context, Unit *unit, const char *name);
 static void read_macro(Context *context, Unit *unit, Macro *macro) {
     macro->is_read = true;
     TokenList tokens = macro_tokens(context, macro->definition);
-    int body =
-        clang_Cursor_isMacroFunctionLike(macro->definition) ? skip_parentheses(tokens, 1) : 1;
     const Macro *same = tokens.count == 2 ? find_macro(context, unit, tokens.items[1].text) : NULL;
     if (same) {
-        macro->parameters = same->parameters;
-        macro->words = same->words;
-        macro->has_pragma = same->has_pragma;
+        *macro = *same;
         return;
     }
-    for (int i = 2; i < body - 1; i += 2)
-        PUSH(context, macro->parameters,
-             is_token(tokens, i, "...") ? "__VA_ARGS__" : tokens.items[i].text);
+    MacroHead head = read_macro_head(context, tokens);
+    macro->parameters = head.parameters;
     Flattener flattener = {context, unit, .tokens = tokens};
-    flatten(&flattener, body, tokens.count);
+    flatten(&flattener, head.body, tokens.count);
     macro->words = flattener.words;
     macro->has_pragma = flattener.has_pragma;
 }
 
 static const Macro *find_macro(Context *context, Unit *unit, const char *name) {
-    Macro *macro = NULL;
-    HASH_FIND_STR(unit->macros, name, macro);
+    Macro *macro = string_map_find(unit->macros, name);
     if (macro && !macro->is_read)
         read_macro(context, unit, macro);
     return macro;
-}
-
-// The position after the argument that starts at `position`, within a call that ends at `end`.
-static int skip_argument(TokenList tokens, int position, int end) {
-    while (position < end && !is_token(tokens, position, ","))
-        position =
-            is_token(tokens, position, "(") ? skip_parentheses(tokens, position) : position + 1;
-    return position;
 }
 
 // The macro's arguments are the tokens from `start` to `end`. Its last parameter takes the rest.
@@ -173,13 +135,6 @@ static void flatten(Flattener *flattener, int start, int end) {
 
 // ---- Clauses ----
 
-int word_length(const char *text) {
-    int length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || text[length] & 0x80)
-        length++;
-    return length;
-}
-
 // The word is empty at a sign.
 static void add_to_clause(Context *context, Clause *clause, const char *word, char first) {
     if (first == ':') {
@@ -207,11 +162,6 @@ static bool names_owner(const Reader *reader, const char *word) {
     return has_prefix(word, reader->owner) && strchr("_", word[strlen(reader->owner)]);
 }
 
-// The parentheses after these only wrap the clauses of an attribute.
-static bool is_wrapper(const char *word) {
-    return strcmp(word, "directive") == 0 || strcmp(word, "sequence") == 0;
-}
-
 static void add_clauses(Reader *reader, const char *text, Clause blank) {
     Context *context = reader->context;
     ClauseList found = {0};
@@ -228,7 +178,8 @@ static void add_clauses(Reader *reader, const char *text, Clause blank) {
             LAST(found).source = text + 1;
         brackets += (*text == '[') - (*text == ']' && brackets);
         is_owned |= !depth && names_owner(reader, word);
-        if (!depth && is_wrapper(word))
+        // In an attribute, the parentheses after these two words only wrap the clauses.
+        if (!depth && is_word_in(word, "directive sequence"))
             length += (int)strspn(text + length, " (");
         depth += (*text == '(') - (*text == ')' && depth);
         text += length ? length : 1;
@@ -263,32 +214,17 @@ static void dispose_ranges(void *ranges) { clang_disposeSourceRangeList(ranges);
 
 static bool is_skipped(const CXSourceRangeList *skipped, int offset) {
     for (unsigned i = 0; i < skipped->count; i++)
-        if (range_span(skipped->ranges[i]).start <= offset &&
-            offset < range_span(skipped->ranges[i]).end)
+        if (span_holds(range_span(skipped->ranges[i]), offset))
             return true;
     return false;
 }
 
-// The position after the preprocessor's line that starts at `position`.
-static int skip_line(TokenList tokens, int position, const char *contents) {
-    int end = tokens.items[position].span.start;
-    while (position < tokens.count) {
-        bool is_joined =
-            contents[end] == '\n' && contents[end - 1 - (contents[end - 1] == '\r')] == '\\';
-        if (contents[end] == '\n' && !is_joined)
-            break;
-        position += tokens.items[position].span.start == end++;
-    }
-    return position;
-}
-
-static ClauseList read_span(Reader reader, Unit *unit, CXFile file, Span span) {
+static ClauseList clauses_among(Reader reader, Unit *unit, CXFile file, TokenList tokens) {
     Context *context = reader.context;
     if (!unit->macros)
         add_macros(context, unit);
     CXSourceRangeList *skipped = clang_getSkippedRanges(unit->tree, file);
     context_defer(context, dispose_ranges, skipped);
-    TokenList tokens = tokens_in(context, unit->tree, file, span);
     for (int i = 0, next = 1; i < tokens.count; i = next++) {
         const Macro *macro = find_macro(context, unit, tokens.items[i].text);
         bool is_pragma = macro && macro->has_pragma;
@@ -313,19 +249,17 @@ static ClauseList read_span(Reader reader, Unit *unit, CXFile file, Span span) {
 ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
     if (!unit->uses_openmp)
         return (ClauseList){0};
-    return read_span((Reader){context, .owner = "omp"}, unit, cursor_file(definition),
-                     cursor_span(definition));
+    return clauses_among((Reader){context, .owner = "omp"}, unit, cursor_file(definition),
+                         cursor_tokens(context, definition));
 }
 
 FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner) {
     FileClausesList all = {0};
     ClangFileList files = unit_files_with(context, unit, ""); // A macro may hide the words.
     FOR_EACH (const CXFile, file, files) {
-        size_t size = 0;
-        clang_getFileContents(unit->tree, *file, &size);
+        TokenList tokens = read_tokens(context, unit->tree, *file);
         Reader reader = {context, .owner = owner};
-        PUSH(context, all,
-             ((FileClauses){*file, read_span(reader, unit, *file, (Span){0, (int)size})}));
+        PUSH(context, all, ((FileClauses){*file, clauses_among(reader, unit, *file, tokens)}));
     }
     return all;
 }

@@ -31,8 +31,6 @@ typedef ARRAY(FileClauses) FileClausesList;
 // Likewise for each of the user's files in the unit. `owner` is "omp" or "enzyme".
 FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner);
 
-int word_length(const char *text); // Of the identifier or the number that it starts with.
-
 // ---- declaratives.c ----
 
 void read_declaratives(Context *context, Unit *unit); // Sets what the unit has from those pragmas.

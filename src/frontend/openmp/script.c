@@ -40,7 +40,7 @@ static void obstruct(const Writer *writer, CXCursor code, const char *message, c
 static bool mentions_name(Context *context, CXCursor code, const char *name) {
     MentionList mentions = find_mentions(context, code);
     FOR_EACH (const Mention, mention, mentions)
-        if (strcmp(cursor_name(context, mention->variable), name) == 0)
+        if (cursor_is_named(mention->variable, name))
             return true;
     return false;
 }
@@ -66,8 +66,7 @@ static bool may_use_team(CXCursor callee) {
     CXType type = cursor_type(callee), result = clang_getResultType(type);
     for (int i = 0; i < clang_getNumArgTypes(type); i++) {
         CXType parameter = clang_getArgType(type, (unsigned)i);
-        if ((parameter.kind == CXType_Pointer || is_array_kind(parameter)) &&
-            !clang_isConstQualifiedType(referent_type(parameter)))
+        if (is_pointer_or_array(parameter) && !clang_isConstQualifiedType(referent_type(parameter)))
             return true;
     }
     return may_tell_thread(callee) &&
@@ -130,7 +129,7 @@ static void add_replicated(const Writer *writer, Role *role) {
     MentionList mentions = find_mentions(writer->context, role->code);
     FOR_EACH (const Mention, mention, mentions)
         add_mention(writer, role->code, mention);
-    CursorList calls = find_parts(writer->context, role->code, CXCursor_CallExpr);
+    CursorList calls = cursors_of_kind(writer->context, role->code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls)
         add_call(writer, role, *call);
 }
@@ -154,8 +153,8 @@ static void add_parts(Writer *writer, Role *role) {
         return;
     role->kind = ROLE_JOINT;
     if (role->code.kind == CXCursor_SwitchStmt ||
-        find_parts(writer->context, role->code, CXCursor_GotoStmt).count ||
-        find_parts(writer->context, role->code, CXCursor_LabelStmt).count)
+        cursors_of_kind(writer->context, role->code, CXCursor_GotoStmt).count ||
+        cursors_of_kind(writer->context, role->code, CXCursor_LabelStmt).count)
         obstruct(writer, role->code, "the threads meet within a 'switch', or among labels",
                  "use 'if' and loops around OpenMP's constructs");
 }
@@ -285,7 +284,8 @@ static void write_script(Lowering *lowering, Script *script, CXCursor body, Clau
             code->kind == CXCursor_ReturnStmt && varies_by_thread(writer.context, script, *code);
     if (script->gives_own_value && !has_effects && only_meets_to_read(&writer, inner))
         deal_without_meeting(&writer);
-    if (has_clause(inner, "flush") && find_parts(lowering->context, body, CXCursor_WhileStmt).count)
+    if (has_clause(inner, "flush") &&
+        cursors_of_kind(lowering->context, body, CXCursor_WhileStmt).count)
         obstruct(&writer, body, "a thread may wait for another here, and adc runs them in turn",
                  "have them meet at a barrier");
 }

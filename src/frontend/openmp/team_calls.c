@@ -28,14 +28,14 @@ bool lower_openmp_call(Lowering *lowering, const Call *call, Operand *result) {
 
 static const char *type_name(Context *context, CXType type) {
     type = type.kind == CXType_Pointer ? referent_type(type) : type;
-    return take_string(context, clang_getTypeSpelling(type));
+    return type_spelling(context, type);
 }
 
 static int count_uses(Context *context, CXCursor code, enum CXCursorKind kind, const char *name) {
     int count = 0;
     CursorList uses = cursor_descendants(context, code, kind);
     FOR_EACH (const CXCursor, use, uses)
-        count += strcmp(cursor_name(context, *use), name) == 0;
+        count += cursor_is_named(*use, name);
     return count;
 }
 

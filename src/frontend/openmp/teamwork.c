@@ -9,13 +9,6 @@ typedef struct {
     CursorMap seen;
 } Survey;
 
-CursorList find_parts(Context *context, CXCursor code, enum CXCursorKind kind) {
-    CursorList parts = cursor_descendants(context, code, kind);
-    if (code.kind == kind)
-        PUSH(context, parts, code);
-    return parts;
-}
-
 static bool synchronizes(const char *name) {
     return (has_prefix(name, "omp_") && has_suffix(name, "_lock")) || has_prefix(name, "__sync_") ||
            strstr(name, "atomic_") || has_prefix(name, "pthread_") || has_prefix(name, "mtx_");
@@ -75,7 +68,7 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
     survey->work.uses_team |=
         shares_work(clauses) || has_clause(clauses, "parallel") || has_clause(clauses, "barrier");
     survey->work.shares_loop |= shares_loop(clauses);
-    CursorList calls = find_parts(context, code, CXCursor_CallExpr);
+    CursorList calls = cursors_of_kind(context, code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls) {
         CXCursor callee = clang_getCursorReferenced(*call);
         if (callee.kind == CXCursor_FunctionDecl)
@@ -83,7 +76,7 @@ static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
         else
             PUSH(context, survey->work.pointer_calls, *call);
     }
-    CursorList uses = find_parts(context, code, CXCursor_DeclRefExpr);
+    CursorList uses = cursors_of_kind(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses) {
         survey->work.takes_turns |= cursor_type(*use).kind == CXType_Atomic;
         if (is_thread_data(survey->lowering->program, clang_getCursorReferenced(*use)))

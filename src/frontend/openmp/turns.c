@@ -150,7 +150,7 @@ static bool may_take_way(Context *context, CursorList phase, int way) {
     static const enum CXCursorKind kinds[WAY_COUNT] = {CXCursor_BreakStmt, CXCursor_ContinueStmt,
                                                        CXCursor_ReturnStmt};
     FOR_EACH (const CXCursor, statement, phase)
-        if (find_parts(context, *statement, kinds[way]).count)
+        if (cursors_of_kind(context, *statement, kinds[way]).count)
             return true;
     return false;
 }

@@ -1,9 +1,10 @@
-// dialect.h: how Clang is made to read CUDA, HIP and OpenCL, and what their declarations say.
-#ifndef ADC_FRONTEND_DEVICE_DIALECT_H
-#define ADC_FRONTEND_DEVICE_DIALECT_H
+// device.h: what reading CUDA, HIP and OpenCL adds to reading C.
+#ifndef ADC_FRONTEND_DEVICE_DEVICE_H
+#define ADC_FRONTEND_DEVICE_DEVICE_H
 
-#include "frontend/clang/cursor.h"
-#include "ir/target.h"
+#include "frontend/clang/unit.h"
+
+// ---- dialect.c ----
 
 // This directory exists only in libclang's memory.
 #define DEVICE_HEADERS "/adc/device"
@@ -26,5 +27,16 @@ bool is_shared_declaration(Context *context, CXCursor variable);
 bool is_managed_declaration(Context *context, CXCursor variable);
 bool is_constant_memory(CXType type);     // It is in OpenCL's `__constant` space.
 bool points_to_local_memory(CXType type); // It is OpenCL's `__local T *`.
+
+// ---- faults.c: errors in host code count only if that code is needed ----
+
+// Whether the error has to stop the whole file from being read.
+bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error);
+
+// Whether code that adc does not lower, such as the host's, names the variable.
+bool is_named_out_of_sight(Context *context, const Unit *unit, CXCursor variable);
+
+// Fills `unit->faults`.
+void find_faults(FileTable *files, Unit *unit);
 
 #endif
