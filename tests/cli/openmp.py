@@ -140,6 +140,14 @@ class OpenMP(CliTest):
                        "\nenum { g };\n" + function("f", f"{spelling}\n{LOOP}"))
             self.assertEqual(self.slope_at_three("f.c", "--", "-fopenmp", "-std=c2x", name="f"), 112)
 
+    def test_a_pragma_is_read_as_the_preprocessor_reads_it(self):
+        clauses = "omp parallel for private(t) reduction(+ : s)"
+        undefined_later = f"#define ONCE(text) _Pragma(#text)\nONCE({clauses}) {LOOP}\n#undef ONCE"
+        with_dollar = re.sub(r"\bt\b", "t$", function("f", f"#pragma {clauses}\n{LOOP}"))
+        for source in (function("f", undefined_later), with_dollar):
+            self.write("f.c", "enum { g };\n" + source)
+            self.assertEqual(self.slope_at_three("f.c", "--", "-fopenmp", name="f"), 112)
+
     def test_what_would_come_out_wrong_is_refused(self):
         lost = "this reduction may read or overwrite its copy of 'v'"
         buried = "an OpenMP pragma within this macro may change its meaning"
