@@ -84,11 +84,18 @@ bool is_word_in(const char *word, const char *words) {
     return false;
 }
 
-bool has_any_prefix(const char *string, const char *prefixes) {
-    for (size_t length; (length = strcspn(prefixes, " ")); prefixes += length + !!prefixes[length])
+size_t matching_prefix_length(const char *string, const char *prefixes) {
+    while (*(prefixes += strspn(prefixes, " "))) {
+        size_t length = strcspn(prefixes, " ");
         if (strncmp(string, prefixes, length) == 0)
-            return true;
-    return false;
+            return length;
+        prefixes += length;
+    }
+    return 0;
+}
+
+bool has_any_prefix(const char *string, const char *prefixes) {
+    return matching_prefix_length(string, prefixes) > 0;
 }
 
 const char *text_before(Context *context, const char *text, const char *stops) {

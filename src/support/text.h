@@ -28,6 +28,7 @@ bool has_prefix(const char *string, const char *prefix);
 bool has_suffix(const char *string, const char *suffix);
 bool is_word_in(const char *word, const char *words);          // Those are separated by spaces.
 bool has_any_prefix(const char *string, const char *prefixes); // Likewise.
+size_t matching_prefix_length(const char *string, const char *prefixes); // Of the first; or 0.
 const char *text_before(Context *context, const char *text, const char *stops); // As strcspn.
 
 const char *base_name(const char *path);

@@ -174,15 +174,12 @@ Function *enter_function(Program *program, CXCursor declaration) {
 
 static BoundDirective bind(Program *program, const Match *match) {
     BoundDirective binding = {.directive = match->directive};
-    if (is_function(match->subject)) {
+    if (is_function(match->subject))
         binding.function = enter_function(program, match->subject);
-    } else if (match->subject.kind == CXCursor_FieldDecl) {
+    else if (match->subject.kind == CXCursor_FieldDecl)
         binding.member = read_field(&program->types, match->subject);
-    } else {
-        Symbol *symbol = program_symbol(program, match->subject);
-        lower_global(program, symbol);
-        binding.global = symbol->global;
-    }
+    else
+        binding.global = lower_global(program, program_symbol(program, match->subject));
     if (!clang_Cursor_isNull(match->argument))
         binding.argument = enter_function(program, match->argument);
     if (match->directive.kind == DIRECTIVE_SPLIT) {

@@ -80,21 +80,13 @@ static const char *flag_path(Context *context, const char *directory, const char
     return access(path, F_OK) == 0 ? path : value;
 }
 
-// The length of the first of `names` that the word is, or starts with; or 0.
-static size_t matched_length(const char *names, const char *word, bool is_exact) {
-    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] != 0))
-        if (strncmp(word, names, length) == 0 && (!is_exact || !word[length]))
-            return length;
-    return 0;
-}
-
 // Advances `*position` past the flag.
 static Flag read_flag(Context *context, const char *directory, StringList words, int *position) {
     const char *word = words.items[(*position)++];
     for (int i = 0; i < COUNT_OF(flag_kinds); i++) {
         FlagForm form = flag_kinds[i].form;
-        size_t length = matched_length(flag_kinds[i].names, word, form == FLAG_EXACT);
-        if (!length)
+        size_t length = matching_prefix_length(word, flag_kinds[i].names);
+        if (form == FLAG_EXACT ? !is_word_in(word, flag_kinds[i].names) : !length)
             continue;
         if (form == FLAG_EXACT || form == FLAG_PREFIX ||
             (form == FLAG_WITH_TEXT && word[length] == '='))

@@ -171,9 +171,12 @@ static void scan_lines(CompilerScan *scan) {
 
 // A quick look at the text, which spares most units the scan.
 static bool may_ask(Context *context, const Unit *unit) {
-    for (const char *rest = own_prefixes; *rest; rest += word_length(rest), rest += *rest == ' ')
-        if (unit_files_with(context, unit, text_before(context, rest, " ")).count)
+    for (const char *rest = own_prefixes; *rest; rest += strspn(rest, " ")) {
+        const char *prefix = text_before(context, rest, " ");
+        if (unit_files_with(context, unit, prefix).count)
             return true;
+        rest += strlen(prefix);
+    }
     return unit_files_with(context, unit, "__GNUC__").count > 0;
 }
 

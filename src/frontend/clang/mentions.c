@@ -1,11 +1,6 @@
 // mentions.c: walks statements, handing each operand the way in which its value or place is used.
 #include "frontend/clang/mentions.h"
 
-typedef struct {
-    Context *context;
-    MentionList mentions;
-} Walk;
-
 // ---- Sums ----
 
 CXCursor without_wrappers(Context *context, CXCursor expression) {
@@ -135,11 +130,12 @@ static bool passes_place(CXCursor cursor) {
            clang_getCursorUnaryOperatorKind(cursor) == CXUnaryOperator_Deref;
 }
 
-static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_statement) {
+static void visit(Context *context, MentionList *mentions, CXCursor cursor, MentionKind kind,
+                  bool is_statement) {
     FloatSum sum;
-    if (is_statement && find_float_sum(walk->context, cursor, &sum)) {
-        visit(walk, sum.place, MENTION_SUMMED, false);
-        visit(walk, sum.term, MENTION_READ, false);
+    if (is_statement && find_float_sum(context, cursor, &sum)) {
+        visit(context, mentions, sum.place, MENTION_SUMMED, false);
+        visit(context, mentions, sum.term, MENTION_READ, false);
         return;
     }
     CXCursor variable = clang_getNullCursor();
@@ -147,19 +143,31 @@ static void visit(Walk *walk, CXCursor cursor, MentionKind kind, bool is_stateme
         variable = clang_getCursorReferenced(cursor);
     bool is_lost = writes(kind) && !passes_place(cursor);
     if (cursor_is_variable(variable) || is_lost)
-        PUSH(walk->context, walk->mentions, ((Mention){variable, kind, cursor_span(cursor).start}));
+        PUSH(context, *mentions, ((Mention){variable, kind, cursor_span(cursor).start}));
     if (cursor.kind == CXCursor_UnaryExpr) // sizeof
         return;
-    CursorList parts = cursor_children(walk->context, cursor);
+    CursorList parts = cursor_children(context, cursor);
     for (int i = 0; i < parts.count; i++)
-        visit(walk, parts.items[i], kind_of_part(cursor, i, kind),
+        visit(context, mentions, parts.items[i], kind_of_part(cursor, i, kind),
               is_statement_of(cursor, i, parts.count));
 }
 
 MentionList find_mentions(Context *context, CXCursor statement) {
-    Walk walk = {.context = context};
-    visit(&walk, statement, MENTION_READ, true);
-    return walk.mentions;
+    MentionList mentions = {0};
+    visit(context, &mentions, statement, MENTION_READ, true);
+    return mentions;
+}
+
+CursorList mentioned_variables(Context *context, MentionList mentions) {
+    CursorList variables = {0};
+    FOR_EACH (const Mention, mention, mentions)
+        if (!clang_Cursor_isNull(mention->variable))
+            cursor_list_add(context, &variables, mention->variable);
+    return variables;
+}
+
+CursorList variables_in(Context *context, CXCursor code) {
+    return mentioned_variables(context, find_mentions(context, code));
 }
 
 unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within) {
@@ -173,4 +181,8 @@ unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool 
 
 unsigned all_mention_kinds(MentionList mentions, CXCursor variable) {
     return mention_kinds(mentions, variable, (Span){0, 0}, false);
+}
+
+unsigned kinds_in(Context *context, CXCursor code, CXCursor variable) {
+    return all_mention_kinds(find_mentions(context, code), variable);
 }

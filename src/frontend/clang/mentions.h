@@ -30,13 +30,20 @@ typedef struct {
 typedef ARRAY(Mention) MentionList;
 
 MentionList find_mentions(Context *context, CXCursor statement);
-// The kinds of the variable's mentions within the span, or else of those outside it.
+// The variables that are mentioned, each once, in the order of their first mentions.
+CursorList mentioned_variables(Context *context, MentionList mentions);
+CursorList variables_in(Context *context, CXCursor code);
+
+// These give a set of MentionKind. The first counts only the mentions within the span, or only
+// those outside it.
 unsigned mention_kinds(MentionList mentions, CXCursor variable, Span span, bool is_within);
 unsigned all_mention_kinds(MentionList mentions, CXCursor variable);
+unsigned kinds_in(Context *context, CXCursor code, CXCursor variable);
 
-CXCursor without_wrappers(Context *context,
-                          CXCursor expression); // Within parentheses and the like.
-bool are_same_expression(Context *context, CXCursor first, CXCursor second); // And have no effects.
+// Looks through parentheses and implicit conversions.
+CXCursor without_wrappers(Context *context, CXCursor expression);
+// Whether they compute the same value, and have no side effects.
+bool are_same_expression(Context *context, CXCursor first, CXCursor second);
 // Whether the child at that position, of `count`, is one whose value is dropped.
 bool is_statement_of(CXCursor whole, int position, int count);
 

@@ -68,13 +68,13 @@ static void add_notes(Context *context, ParameterNoteList *notes, CXCursor funct
                       DirectiveList directives) {
     FOR_EACH (const Directive, directive, directives)
         PUSH(context, *notes, ((ParameterNote){.directive = *directive, .function = function}));
-    for (int i = 0; i < clang_Cursor_getNumArguments(function); i++) {
-        CXCursor parameter = clang_Cursor_getArgument(function, (unsigned)i);
-        const char *name = cursor_name(context, parameter);
+    CursorList parameters = cursor_arguments(context, function);
+    FOR_EACH (const CXCursor, parameter, parameters) {
+        const char *name = cursor_name(context, *parameter);
         Directive size = {.kind = DIRECTIVE_SIZE,
                           .subject = name,
                           .route = name,
-                          .argument = declared_bound(context, parameter),
+                          .argument = declared_bound(context, *parameter),
                           .spelling = "a declared bound"};
         if (*name && size.argument && !has_size(directives, name))
             PUSH(context, *notes,

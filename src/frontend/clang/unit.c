@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+// A parse with this option also lists the preprocessor's directives among the declarations.
+enum { FULL_PARSE = CXTranslationUnit_DetailedPreprocessingRecord };
+
 struct Parse {
     CXTranslationUnit tree;
     enum CXErrorCode error;
@@ -288,8 +291,7 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     configure(context, unit, input.flags);
     Text text = {.context = context};
     text_append(&text, source);
-    set_tree(files, unit,
-             parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord));
+    set_tree(files, unit, parse(context, unit, &text, FULL_PARSE));
     return unit;
 }
 
@@ -308,8 +310,7 @@ Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, c
     PUSH(context, unit->arguments, "-std=gnu11");
     Text text = {.context = context};
     text_append(&text, source);
-    CXTranslationUnit tree =
-        parse(context, unit, &text, CXTranslationUnit_DetailedPreprocessingRecord);
+    CXTranslationUnit tree = parse(context, unit, &text, FULL_PARSE);
     if (tree_errors(context, tree, 0).count)
         return NULL;
     set_tree(files, unit, tree);
@@ -346,7 +347,7 @@ static void parse_from_queue(void *state) {
     for (int i; (i = queue->next++) < queue->units.count;) {
         const Unit *unit = queue->units.items[i];
         if (unit->early_parse)
-            run_clang(unit->early_parse, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+            run_clang(unit->early_parse, unit, NULL, FULL_PARSE);
     }
 }
 
@@ -363,7 +364,7 @@ static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {
     if (is_regular_file(unit->path))
         refuse_overlong_chain(
             files, parse(context, unit, NULL, CXTranslationUnit_SkipFunctionBodies), unit->path);
-    return parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord);
+    return parse(context, unit, NULL, FULL_PARSE);
 }
 
 // A spelling of the header with a folder in front gets what the plain one has from the start.
@@ -380,8 +381,7 @@ static void adopt_header(FileTable *files, Unit *unit, const KnownLibrary *libra
                  format(context, "--system-header-prefix=%s", cursor_name(context, *directive)));
     PUSH(context, unit->arguments,
          format(context, "-idirafter%s.", folder_prefix(context, file_path(context, header))));
-    set_tree(files, unit,
-             parse(context, unit, NULL, CXTranslationUnit_DetailedPreprocessingRecord));
+    set_tree(files, unit, parse(context, unit, NULL, FULL_PARSE));
 }
 
 void unit_finish(FileTable *files, Unit *unit) {
@@ -443,8 +443,7 @@ Rejection unit_extend(FileTable *files, Unit *unit, const char *text) {
     Text contents = open_ended_text(context, unit);
     size_t start = contents.length;
     text_append(&contents, text);
-    CXTranslationUnit tree =
-        parse(context, unit, &contents, CXTranslationUnit_DetailedPreprocessingRecord);
+    CXTranslationUnit tree = parse(context, unit, &contents, FULL_PARSE);
     ClangErrorList errors = new_errors(context, unit, tree);
     if (errors.count)
         return rejection_by(context, errors.items[0], &contents, start);

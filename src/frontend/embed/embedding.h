@@ -77,6 +77,7 @@ const char *fresh_name(Embedding *embedding, const char *stem);
 bool is_in_text(const Part *part, CXCursor cursor); // Not in a header.
 bool is_in_skipped_header(const Part *part, CXCursor cursor);
 
+const Type *declared_type(Embedding *embedding, CXCursor declaration); // Without its typedefs.
 bool is_tag_declaration(CXCursor cursor);
 bool has_tag(Context *context, CXCursor declaration); // Of one that is not anonymous.
 bool is_at_file_scope(CXCursor declaration);

@@ -88,6 +88,10 @@ bool is_tag_declaration(CXCursor cursor) {
            cursor.kind == CXCursor_EnumDecl;
 }
 
+const Type *declared_type(Embedding *embedding, CXCursor declaration) {
+    return read_type(&embedding->program->types, cursor_type(declaration));
+}
+
 void add_declared(Context *context, CursorList *declared, CXCursor declaration) {
     if (!clang_isDeclaration(declaration.kind) || declaration.kind == CXCursor_StaticAssert ||
         declaration.kind == CXCursor_UnexposedDecl)

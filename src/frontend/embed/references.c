@@ -44,14 +44,9 @@ static const char *object_of_type(Context *context, const char *type) {
     return format(context, "((%s *)0)[0]", type);
 }
 
-static Record *record_of(Embedding *embedding, CXCursor declaration) {
-    return read_type(&embedding->program->types, cursor_type(declaration))->record;
-}
-
 static void name_tag(Embedding *embedding, const Part *part, CXCursor declaration) {
-    Record *record = record_of(embedding, declaration);
-    if (record && !has_name(record) &&
-        !has_tape(read_type(&embedding->program->types, cursor_type(declaration))))
+    Record *record = declared_type(embedding, declaration)->record;
+    if (record && !has_name(record) && !has_tape(declared_type(embedding, declaration)))
         record->embedded_name = tag_in_output(embedding, part, declaration);
 }
 
@@ -84,7 +79,7 @@ static void name_declaration(Embedding *embedding, const Part *part, CXCursor de
     } else if (declaration.kind == CXCursor_VarDecl || declaration.kind == CXCursor_FunctionDecl) {
         name_symbol(embedding, declaration, spelling);
     } else if (is_tag_declaration(declaration)) {
-        const Record *record = record_of(embedding, declaration);
+        const Record *record = declared_type(embedding, declaration)->record;
         if (record && record->embedded_name)
             reach_members(context, record, object_of_type(context, record->embedded_name));
     }

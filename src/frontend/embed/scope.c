@@ -47,7 +47,7 @@ static const char *identity_of(Embedding *embedding, CXCursor declaration) {
 static bool announces_system_record(Embedding *embedding, CXCursor declaration) {
     if (!is_tag_declaration(declaration))
         return false;
-    const Record *record = read_type(&embedding->program->types, cursor_type(declaration))->record;
+    const Record *record = declared_type(embedding, declaration)->record;
     return record && record->header && record->header->is_system;
 }
 
@@ -203,8 +203,7 @@ static void refuse_merged_variable(Embedding *embedding, const Part *part, CXCur
     Context *context = embedding->context;
     if (variable.kind != CXCursor_VarDecl ||
         clang_Cursor_getStorageClass(variable) != CX_SC_Static ||
-        !is_in_skipped_header(part, variable) ||
-        is_read_only(read_type(&embedding->program->types, cursor_type(variable))))
+        !is_in_skipped_header(part, variable) || is_read_only(declared_type(embedding, variable)))
         return;
     Location location = cursor_location(&embedding->program->files, variable);
     report(context, SEVERITY_ERROR, location,

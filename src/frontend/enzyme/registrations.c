@@ -71,13 +71,10 @@ static void add_directive(const Reader *reader, DirectiveKind kind, CXCursor sub
                                             .argument = model,
                                             .spelling = reader->name,
                                             .location = reader->location}};
-    if (subject.kind == CXCursor_FunctionDecl) {
+    if (subject.kind == CXCursor_FunctionDecl)
         binding.function = enter_subject(reader, subject);
-    } else {
-        Symbol *symbol = program_symbol(reader->program, subject);
-        lower_global(reader->program, symbol);
-        binding.global = symbol->global;
-    }
+    else
+        binding.global = lower_global(reader->program, program_symbol(reader->program, subject));
     PUSH(reader->context, reader->directives->bindings, binding);
 }
 

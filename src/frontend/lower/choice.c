@@ -21,7 +21,7 @@ static Operand lower_arm_value(Lowering *lowering, const Arm *arm, const Type *t
 static void store_arms(Lowering *lowering, const Arm arms[2], Value *variable) {
     for (int i = 0; i < 2; i++) {
         resume_block(lowering, arms[i].last);
-        store_place(lowering, (Place){.address = variable}, arms[i].operand);
+        store_operand(lowering, variable, arms[i].operand);
     }
 }
 

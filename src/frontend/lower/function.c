@@ -94,8 +94,7 @@ static void lower_body(void *state) {
     // A K&R definition may take an array before its length.
     for (int i = 0; i < signature->parameters.count; i++)
         evaluate_lengths(lowering, clang_Cursor_getArgument(lowering->declaration, (unsigned)i));
-    lowering->clauses = read_clauses(lowering->context, program_unit(lowering->program, body),
-                                     lowering->declaration);
+    lowering->clauses = function_clauses(lowering->program, lowering->declaration);
     if (lowering->variant && lowering->variant->is_for_team)
         lower_team_body(lowering, body);
     else
@@ -113,9 +112,8 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
         if (is_host_declaration(program->context, declaration))
             continue;
         if (has_static_storage(declaration)) {
-            Symbol *symbol = program_symbol(program, declaration);
-            lower_global(program, symbol);
-            PUSH(program->context, addresses, ir_global_address(program->module, symbol->global));
+            Global *global = lower_global(program, program_symbol(program, declaration));
+            PUSH(program->context, addresses, ir_global_address(program->module, global));
         } else if (declaration.kind == CXCursor_FunctionDecl && !cursor_is_cxx(declaration)) {
             Symbol *symbol = program_symbol(program, declaration);
             if (symbol_is_defined(symbol) || has_prefix(symbol->name, "adc_internal_"))
@@ -187,7 +185,7 @@ static void lower_library_body(void *state) {
     if (!lower_library_call(lowering, &call, &result))
         return;
     if (lowering->result)
-        store_place(lowering, (Place){.address = lowering->result}, result);
+        store_operand(lowering, lowering->result, result);
     end_body(lowering, function);
 }
 

@@ -173,13 +173,13 @@ static void lower_definition(void *state) {
     initialize_global(&definition->lowering, definition->global, definition->initializer);
 }
 
-void lower_global(Program *program, Symbol *symbol) {
+Global *lower_global(Program *program, Symbol *symbol) {
     if (symbol->global)
-        return;
+        return symbol->global;
     Global *global = symbol_add_global(program, symbol);
     CXCursor initializer = variable_initializer(program->context, symbol->definition);
     if (clang_Cursor_isNull(initializer))
-        return;
+        return global;
     CXCursor owner = clang_getCursorSemanticParent(symbol->definition);
     Definition definition = {
         lowering_new(program, owner.kind == CXCursor_FunctionDecl ? owner : symbol->definition),
@@ -192,6 +192,7 @@ void lower_global(Program *program, Symbol *symbol) {
         global->linkage = LINKAGE_EXTERNAL;
         global->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
     }
+    return global;
 }
 
 Value *global_address(Lowering *lowering, CXCursor declaration) {

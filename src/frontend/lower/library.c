@@ -42,7 +42,7 @@ static Value *size_argument(Lowering *lowering, const Call *call, int position) 
 }
 
 static const Type *void_pointer(const Lowering *lowering) {
-    return pointer_type(lowering, basic_type(lowering, TYPE_VOID));
+    return basic_pointer(lowering, TYPE_VOID);
 }
 
 // ---- Memory ----
@@ -104,7 +104,7 @@ static Operand lower_posix_memalign(Lowering *lowering, const Call *call) {
     if (cast && is_pointer(op_operand(cast, 0)->type) &&
         is_pointer(op_operand(cast, 0)->type->element))
         destination = op_operand(cast, 0);
-    store_place(lowering, (Place){.address = destination}, scalar_operand(block));
+    store_operand(lowering, destination, scalar_operand(block));
     Value *succeeded = truth_of(lowering, scalar_operand(block));
     return scalar_operand(ir_select(&lowering->b, succeeded,
                                     integer_constant(lowering, TYPE_INT, 0),
@@ -113,9 +113,8 @@ static Operand lower_posix_memalign(Lowering *lowering, const Call *call) {
 
 static Operand lower_alloca(Lowering *lowering, const Call *call) {
     Value *size = size_argument(lowering, call, 0);
-    return scalar_operand(ir_typed(&lowering->b, OP_STACK_ARRAY,
-                                   pointer_type(lowering, basic_type(lowering, TYPE_CHAR)), 1,
-                                   &size));
+    return scalar_operand(
+        ir_typed(&lowering->b, OP_STACK_ARRAY, basic_pointer(lowering, TYPE_CHAR), 1, &size));
 }
 
 static Operand copy(Lowering *lowering, const Call *call, int to, int from) {
@@ -135,7 +134,7 @@ static Operand lower_bcopy(Lowering *lowering, const Call *call) {
 }
 
 static Operand lower_mempcpy(Lowering *lowering, const Call *call) {
-    const Type *bytes = pointer_type(lowering, basic_type(lowering, TYPE_CHAR));
+    const Type *bytes = basic_pointer(lowering, TYPE_CHAR);
     Value *start = convert_scalar(lowering, lower_copy(lowering, call).value, bytes);
     Value *end = ir_index(&lowering->b, start, size_argument(lowering, call, 2));
     return scalar_operand(convert_scalar(lowering, end, void_pointer(lowering)));
@@ -174,38 +173,28 @@ static Operand lower_complex(Lowering *lowering, const Call *call) {
 }
 
 // Each may also be spelled with __builtin_ in front.
-static const struct {
-    const char *name, *shape;
-    Operand (*lower)(Lowering *lowering, const Call *call);
-} library_functions[] = {
+static const LoweredFunction library_functions[] = {
     {"malloc", "i", lower_heap_op},
-    {"calloc", "ii", lower_heap_op},
-    {"aligned_alloc", "ii", lower_heap_op},
+    {"calloc aligned_alloc", "ii", lower_heap_op},
     {"realloc", "pi", lower_heap_op},
     {"reallocarray", "pii", lower_reallocarray},
     {"free", "p", lower_heap_op},
     {"memalign", "ii", lower_memalign},
     {"posix_memalign", "pii", lower_posix_memalign},
     {"alloca", "i", lower_alloca},
-    {"memcpy", "ppi", lower_copy},
-    {"memmove", "ppi", lower_copy},
-    {"__memcpy_chk", "ppii", lower_copy},
-    {"__memmove_chk", "ppii", lower_copy},
+    {"memcpy memmove", "ppi", lower_copy},
+    {"__memcpy_chk __memmove_chk", "ppii", lower_copy},
     {"__mempcpy_chk", "ppii", lower_mempcpy},
     {"__memset_chk", "piii", lower_memset},
     {"mempcpy", "ppi", lower_mempcpy},
     {"bcopy", "ppi", lower_bcopy},
     {"memset", "pii", lower_memset},
     {"bzero", "pi", lower_bzero},
-    {"abs", "i", lower_abs},
-    {"labs", "i", lower_abs},
-    {"llabs", "i", lower_abs},
-    {"imaxabs", "i", lower_abs},
+    {"abs labs llabs imaxabs", "i", lower_abs},
     {"__builtin_expect", "ii", lower_hint},
     {"__builtin_expect_with_probability", "iif", lower_hint},
     {"__builtin_unpredictable", "i", lower_hint},
-    {"__builtin_assume_aligned", "p*", lower_hint},
-    {"__builtin_prefetch", "p*", lower_hint},
+    {"__builtin_assume_aligned __builtin_prefetch", "p*", lower_hint},
     {"__builtin_complex", "ff", lower_complex},
     {"__builtin_va_start", ".*", lower_va_start},
     {"__builtin_va_copy", "..", lower_va_copy},
@@ -215,8 +204,8 @@ static const struct {
 bool lower_library_call(Lowering *lowering, const Call *call, Operand *result) {
     const char *plain = without_builtin_prefix(call->name);
     for (int i = 0; i < COUNT_OF(library_functions); i++) {
-        const char *name = library_functions[i].name;
-        if ((strcmp(name, call->name) == 0 || strcmp(name, plain) == 0) &&
+        const char *names = library_functions[i].names;
+        if ((is_word_in(call->name, names) || is_word_in(plain, names)) &&
             call_has_shape(call, library_functions[i].shape)) {
             *result = library_functions[i].lower(lowering, call);
             return true;

@@ -55,6 +55,10 @@ const Type *pointer_type(const Lowering *lowering, const Type *element) {
     return type_pointer(lowering->module->types, element);
 }
 
+const Type *basic_pointer(const Lowering *lowering, TypeKind kind) {
+    return pointer_type(lowering, basic_type(lowering, kind));
+}
+
 void refuse_opened_tape(Lowering *lowering) {
     refuse(lowering, NULL, "an 'adc_tape' can only be handed to adc's helpers, by its address");
 }
@@ -134,6 +138,11 @@ void branch(Lowering *lowering, Value *condition, Block *if_true, Block *if_fals
     lowering->block->successors[1] = if_false;
     lowering->block->successor_count = 2;
     start_block(lowering, next);
+}
+
+void branch_away(Lowering *lowering, Value *condition, Block *target) {
+    Block *next = new_block(lowering);
+    branch(lowering, condition, target, next, next);
 }
 
 // Structure may put another block where the value is not visible.

@@ -36,7 +36,7 @@ struct Variant {
 };
 
 typedef struct Switch Switch;
-typedef struct Team Team;
+typedef struct Teamwork Teamwork;
 typedef struct Sharing Sharing;
 typedef struct Script Script;
 typedef struct Turns Turns;
@@ -73,7 +73,7 @@ typedef struct {
     Value *target;     // The variable that holds where a computed goto leads.
 
     ClauseList clauses; // Of the OpenMP pragmas that lie ahead.
-    Team *team;         // Of the parallel region that the code is in, or null.
+    Teamwork *team;     // Of the parallel region that the code is in, or null.
     Thread thread;
     const Script *script;   // Of that region, or of a variant for a team; else null.
     Turns *turns;           // Null unless the code is for all the threads at once.
@@ -118,6 +118,7 @@ Location locate(Lowering *lowering, CXCursor cursor);
 
 const Type *basic_type(const Lowering *lowering, TypeKind kind);
 const Type *pointer_type(const Lowering *lowering, const Type *element);
+const Type *basic_pointer(const Lowering *lowering, TypeKind kind);
 CXType require_supported_type(Lowering *lowering, CXCursor cursor); // Returns the canonical type.
 const Type *object_type(Lowering *lowering, CXCursor cursor);       // Plain.
 const Type *value_type(Lowering *lowering, CXCursor cursor);        // Plain, and decayed.
@@ -132,6 +133,8 @@ void resume_block(Lowering *lowering, Block *block); // One that was started but
 void jump(Lowering *lowering, Block *target, Block *next);
 void branch(Lowering *lowering, Value *condition, Block *if_true, Block *if_false, Block *next);
 void fall_into(Lowering *lowering, Block *next);
+// Jumps to `target` if the condition holds, and otherwise goes on in a new block.
+void branch_away(Lowering *lowering, Value *condition, Block *target);
 // Appends the blocks to the prologue, as structured code.
 void finish_blocks(Lowering *lowering);
 
@@ -152,36 +155,6 @@ bool is_static_variable(Lowering *lowering, CXCursor declaration); // Shared mem
 void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument);
 
 // ---- openmp.c ----
-
-typedef struct {
-    CXCursor declaration;
-    Value *address; // Null for a global.
-} HiddenVariable;
-
-typedef ARRAY(HiddenVariable) HiddenVariableList;
-
-typedef struct {
-    Value *original, *copy;
-} ReturnedCopy;
-
-typedef struct Reducer Reducer; // The operator of a reduction.
-
-typedef struct {
-    const Reducer *reducer;
-    CXCursor variable;
-    Value *total, *start; // Its address outside the construct, and what each part holds at first.
-} Reduction;
-
-// What a statement's pragmas change, for as long as it is being lowered.
-typedef struct {
-    HiddenVariableList hidden; // By private copies.
-    ARRAY(ReturnedCopy) returned;
-    ARRAY(Reduction) reductions;
-    Team *outer_team;
-    Thread outer_thread;
-    const Script *outer_script;
-    bool was_exclusive;
-} Construct;
 
 void lower_with_pragmas(Lowering *lowering, CXCursor statement);
 
@@ -208,7 +181,6 @@ bool lower_shared_sum(Lowering *lowering, CXCursor statement); // False if it is
 
 // ---- variable_array.c ----
 
-bool is_variably_modified(CXType type); // Of a canonical type.
 // Evaluates the array lengths that a declaration or a cast spells out.
 void evaluate_lengths(Lowering *lowering, CXCursor cursor);
 // How many elements of a fixed size make up `type`, which is part of the type of `cursor`.
@@ -256,8 +228,8 @@ Operand scalar_operand(Value *value);
 Operand void_operand(const Lowering *lowering);
 Operand lane_operand(Lowering *lowering, const Type *type); // The caller sets its lanes.
 Operand complex_operand(Lowering *lowering, Value *real, Value *imaginary);
-Operand undefined_operand(Lowering *lowering, const Type *type);
 bool has_lanes(const Type *type);
+const Type *real_type(const Type *type); // The type of a complex number's parts; else itself.
 
 Value *convert_scalar(Lowering *lowering, Value *value, const Type *type);
 Operand convert_operand(Lowering *lowering, Operand operand, const Type *type);
@@ -267,6 +239,7 @@ const Type *place_type(Place place);
 Operand load_place(Lowering *lowering, Place place); // An array or a function decays.
 Operand load_operand(Lowering *lowering, Value *address);
 void store_place(Lowering *lowering, Place place, Operand operand); // Converts it first.
+void store_operand(Lowering *lowering, Value *address, Operand operand);
 Value *copy_to_variable(Lowering *lowering, Operand operand);
 
 // ---- operator.c, arithmetic.c, choice.c ----
@@ -313,6 +286,13 @@ Opcode opcode_spelled(const char *name, OpClass op_class); // OP_COUNT if there 
 // Whether the arguments fit `shape`, which has a letter for each: `i` for an integer, `f` a real
 // float, `c` a complex one, `p` a pointer, or `.` for anything. A final `*` allows more.
 bool call_has_shape(const Call *call, const char *shape);
+
+// A row in a table of the functions that are lowered to ops. Spaces separate the names.
+typedef struct {
+    const char *names, *shape;
+    Operand (*lower)(Lowering *lowering, const Call *call);
+} LoweredFunction;
+
 // These return false, having emitted nothing, unless the call has ops that stand for it.
 bool lower_library_call(Lowering *lowering, const Call *call, Operand *result);
 bool lower_overflow_call(Lowering *lowering, const Call *call, Operand *result);
@@ -356,7 +336,7 @@ Part *read_initializer(Lowering *lowering, const Type *type, CXCursor initialize
 const Type *subobject_type(const Type *aggregate, int position);
 void initialize_place(Lowering *lowering, Place place, CXCursor initializer);
 
-void lower_global(Program *program, Symbol *symbol);
+Global *lower_global(Program *program, Symbol *symbol); // Only the first call does any work.
 Value *global_address(Lowering *lowering, CXCursor declaration);
 // The address of a compound literal in a static initialiser.
 Value *static_compound_literal(Lowering *lowering, CXCursor literal, CXCursor initializer);

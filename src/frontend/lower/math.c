@@ -8,7 +8,7 @@
 #include <string.h>
 
 static void store_through(Lowering *lowering, const Call *call, int position, Value *value) {
-    store_place(lowering, (Place){.address = call_argument(call, position)}, scalar_operand(value));
+    store_operand(lowering, call_argument(call, position), scalar_operand(value));
 }
 
 static Value *second_like_first(Lowering *lowering, const Call *call) {
@@ -157,20 +157,14 @@ static Operand lower_cproj(Lowering *lowering, const Call *call) {
 
 // ---- The tables ----
 
-typedef struct {
-    const char *name, *shape;
-    Operand (*lower)(Lowering *lowering, const Call *call);
-} Composite;
-
-static const Composite composites[] = {
+static const LoweredFunction composites[] = {
     {"frexp", "fp", lower_frexp},
     {"modf", "fp", lower_modf},
     {"remquo", "ffp", lower_remquo},
     {"sincos", "fpp", lower_sincos},
     {"lgamma_r", "fp", lower_lgamma_r},
     {"significand", "f", lower_significand},
-    {"inf", "", lower_infinity},
-    {"huge_val", "", lower_infinity},
+    {"inf huge_val", "", lower_infinity},
     {"nan", "p", lower_nan},
     {"isinf_sign", "f", lower_isinf_sign},
     {"fpclassify", "iiiiif", lower_fpclassify},
@@ -253,18 +247,15 @@ static Opcode opcode_named(const char *name, bool is_from_system) {
 
 // That of the first floating argument, or else of the result. Null if neither is floating.
 static const Type *precision_of(const Call *call) {
-    FOR_EACH (const Operand, operand, call->arguments) {
-        const Type *type =
-            operand->type->kind == TYPE_COMPLEX ? operand->type->element : operand->type;
-        if (is_float(type))
-            return type;
-    }
+    FOR_EACH (const Operand, operand, call->arguments)
+        if (is_float(real_type(operand->type)))
+            return real_type(operand->type);
     return is_float(call->result) ? call->result : NULL;
 }
 
 // A declaration of the program's own is taken for the library's only if it has that result.
 static bool has_library_result(const Call *call, Opcode code) {
-    const Type *result = call->result->kind == TYPE_COMPLEX ? call->result->element : call->result;
+    const Type *result = real_type(call->result);
     ResultRule rule = op_info[code].result;
     return rule == RESULT_SAME || rule == RESULT_PAIR ? result == precision_of(call)
                                                       : is_integer(result);
@@ -279,9 +270,9 @@ static bool lower_named(Lowering *lowering, const Call *call, const char *name, 
         return true;
     }
     // Old code declares these two itself; the other names are likelier to be its own.
-    bool is_standard = strcmp(name, "frexp") == 0 || strcmp(name, "modf") == 0;
+    bool is_standard = is_word_in(name, "frexp modf");
     for (int i = 0; (call->is_from_system || is_standard) && i < COUNT_OF(composites); i++) {
-        if (strcmp(composites[i].name, name) == 0 && call_has_shape(call, composites[i].shape)) {
+        if (is_word_in(name, composites[i].names) && call_has_shape(call, composites[i].shape)) {
             *result = composites[i].lower(lowering, call);
             return true;
         }

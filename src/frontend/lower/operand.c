@@ -9,6 +9,10 @@ Operand void_operand(const Lowering *lowering) {
 
 bool has_lanes(const Type *type) { return type->kind == TYPE_COMPLEX || type->kind == TYPE_VECTOR; }
 
+const Type *real_type(const Type *type) {
+    return type->kind == TYPE_COMPLEX ? type->element : type;
+}
+
 Operand lane_operand(Lowering *lowering, const Type *type) {
     return (Operand){.type = type, .lanes = NEW_ARRAY(lowering->context, Value *, type->length)};
 }
@@ -21,7 +25,7 @@ Operand complex_operand(Lowering *lowering, Value *real, Value *imaginary) {
     return z;
 }
 
-Operand undefined_operand(Lowering *lowering, const Type *type) {
+static Operand undefined_operand(Lowering *lowering, const Type *type) {
     if (is_aggregate(type))
         return load_operand(lowering, new_variable(lowering, type, NULL));
     return scalar_operand(ir_undefined(lowering->module, type));
@@ -174,8 +178,12 @@ void store_place(Lowering *lowering, Place place, Operand operand) {
     }
 }
 
+void store_operand(Lowering *lowering, Value *address, Operand operand) {
+    store_place(lowering, (Place){.address = address}, operand);
+}
+
 Value *copy_to_variable(Lowering *lowering, Operand operand) {
     Value *variable = new_variable(lowering, operand.type, NULL);
-    store_place(lowering, (Place){.address = variable}, operand);
+    store_operand(lowering, variable, operand);
     return variable;
 }

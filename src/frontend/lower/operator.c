@@ -48,7 +48,7 @@ static Operand lower_right_operand(Lowering *lowering, CXCursor operand) {
 static Value *pointer_difference(Lowering *lowering, CXCursor left, Value *x, Value *y) {
     Builder *b = &lowering->b;
     if (x->type->element->kind == TYPE_VOID || x->type->element->kind == TYPE_FUNCTION)
-        x = convert_scalar(lowering, x, pointer_type(lowering, basic_type(lowering, TYPE_CHAR)));
+        x = convert_scalar(lowering, x, basic_pointer(lowering, TYPE_CHAR));
     Value *difference = ir_binary(b, OP_DIFFERENCE, x, convert_scalar(lowering, y, x->type));
     Value *stride = flat_length(lowering, left, referent_type(cursor_type(left)));
     return stride ? ir_div(b, difference, stride) : difference;
@@ -91,10 +91,6 @@ static Operand assign(Lowering *lowering, Place place, Operand operand) {
     store_place(lowering, place, operand);
     place.is_volatile = false;
     return place.bits || operand.type->kind == TYPE_RECORD ? load_place(lowering, place) : operand;
-}
-
-static const Type *real_type(const Type *type) {
-    return type->kind == TYPE_COMPLEX ? type->element : type;
 }
 
 static Operand with_precision(Lowering *lowering, Operand x, const Type *real) {

@@ -43,7 +43,7 @@ Value *advance_pointer(Lowering *lowering, CXCursor expression, Value *pointer, 
     TypeKind kind = pointer->type->element->kind;
     if (kind != TYPE_VOID && kind != TYPE_FUNCTION)
         return ir_index(b, pointer, index);
-    Value *bytes = ir_convert(b, pointer, pointer_type(lowering, basic_type(lowering, TYPE_CHAR)));
+    Value *bytes = ir_convert(b, pointer, basic_pointer(lowering, TYPE_CHAR));
     return ir_convert(b, ir_index(b, bytes, index), pointer->type);
 }
 

@@ -41,8 +41,7 @@ static void lower_if(Lowering *lowering, CursorList parts) {
 
 static void lower_return(Lowering *lowering, CursorList parts) {
     if (parts.count && lowering->result)
-        store_place(lowering, (Place){.address = lowering->result},
-                    lower_operand(lowering, parts.items[0]));
+        store_operand(lowering, lowering->result, lower_operand(lowering, parts.items[0]));
     else if (parts.count)
         lower_effects(lowering, parts.items[0]);
     leave_for(lowering, lowering->exit);
@@ -165,11 +164,6 @@ static Value *is_in_range(Builder *b, Value *value, CaseRange range) {
     return ir_binary(b, OP_AND, is_above, is_below);
 }
 
-static void branch_away(Lowering *lowering, Value *condition, Block *target) {
-    Block *next = new_block(lowering);
-    branch(lowering, condition, target, next, next);
-}
-
 static void test_in_turn(Lowering *lowering, Value *value, const CaseGroup *groups, int count) {
     for (int i = 0; i < count; i++) {
         Value *matches = NULL;
@@ -249,8 +243,7 @@ static void lower_switch(Lowering *lowering, CursorList parts) {
     leave_for(lowering, after);
 
     resume_block(lowering, head);
-    bool by_halves = cases.groups.count > MOST_CASES_IN_TURN && sort_cases(lowering, &cases, value);
-    if (by_halves)
+    if (cases.groups.count > MOST_CASES_IN_TURN && sort_cases(lowering, &cases, value))
         test_by_halves(lowering, value, cases.groups.items, cases.groups.count, cases.otherwise);
     else
         test_in_turn(lowering, value, cases.groups.items, cases.groups.count);
@@ -290,8 +283,7 @@ static CursorList labels_with_addresses(Lowering *lowering) {
 }
 
 static Value *label_number(const Lowering *lowering, int position) {
-    return ir_integer(lowering->module, pointer_type(lowering, basic_type(lowering, TYPE_VOID)),
-                      position + 1);
+    return ir_integer(lowering->module, basic_pointer(lowering, TYPE_VOID), position + 1);
 }
 
 Value *label_address(Lowering *lowering, CXCursor expression) {
@@ -304,7 +296,7 @@ static void lower_computed_goto(Lowering *lowering, CXCursor address) {
         lowering->computed_goto = new_block(lowering);
         lowering->target = new_variable(lowering, label_number(lowering, 0)->type, "label");
     }
-    store_place(lowering, (Place){.address = lowering->target}, lower_operand(lowering, address));
+    store_operand(lowering, lowering->target, lower_operand(lowering, address));
     leave_for(lowering, lowering->computed_goto);
 }
 

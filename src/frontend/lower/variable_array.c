@@ -12,7 +12,8 @@ static int variable_level_count(CXType type) {
     return count;
 }
 
-bool is_variably_modified(CXType type) { return variable_level_count(type) > 0; }
+// The type must be canonical.
+static bool is_variably_modified(CXType type) { return variable_level_count(type) > 0; }
 
 _Noreturn static void refuse_unknown_length(Lowering *lowering) {
     refuse(lowering, "name the array's type with a typedef",
@@ -33,9 +34,8 @@ static ValueList lengths_of(Lowering *lowering, CXCursor cursor) {
         // An assignment has the type of its left operand, and other operators that of their last.
         bool is_assignment = cursor_is_assignment(cursor);
         CXCursor operand = operands.items[is_assignment ? i : operands.count - 1 - i];
-        if (!is_variably_modified(cursor_type(operand)))
-            continue;
-        return lengths_of(lowering, operand);
+        if (is_variably_modified(cursor_type(operand)))
+            return lengths_of(lowering, operand);
     }
     refuse_unknown_length(lowering);
 }
@@ -134,8 +134,8 @@ static Value *size_of_written_type(Lowering *lowering, CXCursor expression, Curs
         refuse_unknown_length(lowering);
     Value *size = NULL;
     if (has_suffix(element, "*"))
-        size = integer_constant(lowering, TYPE_OFFSET,
-                                type_size(pointer_type(lowering, basic_type(lowering, TYPE_VOID))));
+        size =
+            integer_constant(lowering, TYPE_OFFSET, type_size(basic_pointer(lowering, TYPE_VOID)));
     else if (first)
         size = size_of(lowering, clang_getCursorReferenced(children.items[0]));
     else

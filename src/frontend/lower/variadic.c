@@ -175,7 +175,7 @@ static Function *forwarding_variant(Lowering *lowering, Symbol *symbol, ValueLis
 
 // ---- Calls ----
 
-static bool has_variadic_twin(const Function *function) {
+static bool has_variadic_form(const Function *function) {
     static const char *const suffixes[] = {"printf", "scanf", "syslog", "warn",
                                            "warnx",  "err",   "errx"};
     const Type *signature = function->signature;
@@ -188,27 +188,27 @@ static bool has_variadic_twin(const Function *function) {
     return false;
 }
 
-// For `vfprintf`, `fprintf`. The same header declares both.
-static Function *variadic_twin(Program *program, const Symbol *symbol) {
-    Symbol *twin = program_external(program, symbol->name + 1, symbol->declaration);
-    if (!twin->function && !symbol_is_defined(twin)) {
+// Gives `fprintf` for `vfprintf`, and so on. The same header declares both.
+static Function *variadic_form(Program *program, const Symbol *symbol) {
+    Symbol *variadic = program_external(program, symbol->name + 1, symbol->declaration);
+    if (!variadic->function && !symbol_is_defined(variadic)) {
         const Type *signature = symbol->function->signature;
         TypeList parameters = signature->parameters;
         parameters.count--;
         signature = type_function(program->module->types, signature->element, parameters, true);
-        twin->function =
-            module_add_function(program->module, twin->name, LINKAGE_EXTERNAL, signature);
-        twin->function->origin = ORIGIN_LIBRARY;
-        twin->function->linking.header = symbol->function->linking.header;
-        twin->function->location = symbol->function->location;
+        variadic->function =
+            module_add_function(program->module, variadic->name, LINKAGE_EXTERNAL, signature);
+        variadic->function->origin = ORIGIN_LIBRARY;
+        variadic->function->linking.header = symbol->function->linking.header;
+        variadic->function->location = symbol->function->location;
     }
-    return symbol_function(program, twin);
+    return symbol_function(program, variadic);
 }
 
 // The function that takes `forwarded` after its fixed arguments, or null.
 static Function *forwarding_callee(Lowering *lowering, Symbol *callee, ValueList forwarded) {
     if (!symbol_is_defined(callee))
-        return has_variadic_twin(callee->function) ? variadic_twin(lowering->program, callee)
+        return has_variadic_form(callee->function) ? variadic_form(lowering->program, callee)
                                                    : NULL;
     Function *variant = forwarding_variant(lowering, callee, forwarded);
     return variant->refusal ? NULL : variant;

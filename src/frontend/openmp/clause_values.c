@@ -44,10 +44,9 @@ static void find_name(const Parser *parser, CursorList code, const char *name, C
     Context *context = parser->lowering->context;
     FOR_EACH (const CXCursor, part, code) {
         Span span = cursor_span(*part);
-        bool is_variable = part->kind == CXCursor_VarDecl || part->kind == CXCursor_ParmDecl;
-        if (is_variable && cursor_is_named(*part, name))
+        if (cursor_is_variable(*part) && cursor_is_named(*part, name))
             *found = *part;
-        else if (!is_variable && clang_isStatement(part->kind) && span.start < parser->offset &&
+        else if (clang_isStatement(part->kind) && span.start < parser->offset &&
                  (part->kind == CXCursor_DeclStmt || span_holds(span, parser->offset)))
             find_name(parser, cursor_children(context, *part), name, found);
     }

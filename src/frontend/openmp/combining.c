@@ -16,13 +16,11 @@ typedef struct {
     bool is_guarded;          // By a condition that has looked at the variable.
 } Search;
 
-static unsigned kinds_in(const Search *search, CXCursor code) {
-    return all_mention_kinds(find_mentions(search->lowering->context, code), search->variable);
+static unsigned uses_in(const Search *search, CXCursor code) {
+    return kinds_in(search->lowering->context, code, search->variable);
 }
 
-static bool is_address(CXCursor code) {
-    return cursor_type(code).kind == CXType_Pointer || is_array_kind(cursor_type(code));
-}
+static bool is_address(CXCursor code) { return is_pointer_or_array(cursor_type(code)); }
 
 // ---- Updates ----
 
@@ -39,13 +37,13 @@ static bool extends(const Search *search, CXCursor place, CXCursor value) {
     value = without_wrappers(context, value);
     if (value.kind != CXCursor_BinaryOperator)
         return are_same_expression(context, place, value) ||
-               (search->picks && kinds_in(search, value));
+               (search->picks && uses_in(search, value));
     CursorList sides = cursor_operands(context, value);
     enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(value);
     bool is_right = code != CXBinaryOperator_Sub && code != CXBinaryOperator_Div &&
-                    kinds_in(search, sides.items[1]);
+                    uses_in(search, sides.items[1]);
     return has_combining_sign(search, value) && extends(search, place, sides.items[is_right]) &&
-           !kinds_in(search, sides.items[!is_right]);
+           !uses_in(search, sides.items[!is_right]);
 }
 
 static bool is_rooted_in_variable(const Search *search, CXCursor place) {
@@ -54,22 +52,12 @@ static bool is_rooted_in_variable(const Search *search, CXCursor place) {
                        : clang_equalCursors(clang_getCursorReferenced(place), search->variable);
 }
 
-static bool is_step(CXCursor code) {
-    enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(code);
-    return kind >= CXUnaryOperator_PostInc && kind <= CXUnaryOperator_PreDec;
-}
-
-static bool is_update(CXCursor code) {
-    return is_step(code) || code.kind == CXCursor_CompoundAssignOperator ||
-           cursor_is_assignment(code);
-}
-
 static bool update_combines(const Search *search, CXCursor update, CursorList sides) {
-    if (is_step(update))
+    if (cursor_is_increment(update))
         return !search->signs || strchr(search->signs, '+');
     CXCursor value = sides.items[1];
     if (update.kind == CXCursor_CompoundAssignOperator)
-        return has_combining_sign(search, update) && !kinds_in(search, value);
+        return has_combining_sign(search, update) && !uses_in(search, value);
     bool is_constant =
         !cursors_of_kind(search->lowering->context, value, CXCursor_DeclRefExpr).count;
     return (search->picks && (search->is_guarded || is_constant)) ||
@@ -81,11 +69,10 @@ static bool update_combines(const Search *search, CXCursor update, CursorList si
 static bool combines(const Search *search, CXCursor code, bool is_statement);
 
 static bool alias_combines(Search search, CXCursor alias, CXCursor scope) {
-    if (alias.kind != CXCursor_VarDecl && alias.kind != CXCursor_ParmDecl)
+    if (!cursor_is_variable(alias))
         return false;
-    if (cursor_position(*search.seen, alias) >= 0)
+    if (!cursor_list_add(search.lowering->context, search.seen, alias))
         return true;
-    PUSH(search.lowering->context, *search.seen, alias);
     search.variable = alias;
     search.scope = scope;
     return combines(&search, scope, true);
@@ -97,7 +84,7 @@ static bool call_combines(const Search *search, CXCursor call) {
         body = program_symbol(search->lowering->program, callee)->definition;
     for (int i = 0; i < clang_Cursor_getNumArguments(call); i++) {
         CXCursor argument = clang_Cursor_getArgument(call, (unsigned)i);
-        if (kinds_in(search, argument) &&
+        if (uses_in(search, argument) &&
             !(is_address(argument) &&
               alias_combines(*search, clang_Cursor_getArgument(body, (unsigned)i), body)))
             return false;
@@ -109,7 +96,7 @@ static bool call_combines(const Search *search, CXCursor call) {
 
 // As `if (term > most) most = term;` is.
 static bool is_choice(const Search *search, CXCursor code, CursorList parts) {
-    if (!search->picks || code.kind != CXCursor_IfStmt || !kinds_in(search, parts.items[0]))
+    if (!search->picks || code.kind != CXCursor_IfStmt || !uses_in(search, parts.items[0]))
         return false;
     MentionList mentions = find_mentions(search->lowering->context, code);
     FOR_EACH (const Mention, mention, mentions)
@@ -117,7 +104,7 @@ static bool is_choice(const Search *search, CXCursor code, CursorList parts) {
             !clang_equalCursors(mention->variable, search->variable) &&
             !is_declared_in(mention->variable, code))
             return false;
-    return kinds_in(search, code) & (MENTION_CHANGES | MENTION_WRITES_INTO);
+    return uses_in(search, code) & (MENTION_CHANGES | MENTION_WRITES_INTO);
 }
 
 static bool parts_combine(Search search, CXCursor code) {
@@ -133,16 +120,16 @@ static bool parts_combine(Search search, CXCursor code) {
 
 static bool combines(const Search *search, CXCursor code, bool is_statement) {
     Context *context = search->lowering->context;
-    unsigned kinds = kinds_in(search, code);
+    unsigned kinds = uses_in(search, code);
     if (!kinds || (kinds == MENTION_TESTED && is_address(search->variable)))
         return true;
     CursorList sides = cursor_operands(context, code);
     if (code.kind == CXCursor_VarDecl && cursor_type(code).kind == CXType_Pointer)
         return alias_combines(*search, code, search->scope);
-    if (is_update(code) && is_address(code))
+    if (cursor_is_update(code) && is_address(code))
         return sides.items[0].kind == CXCursor_DeclRefExpr &&
                alias_combines(*search, clang_getCursorReferenced(sides.items[0]), search->scope);
-    if (is_update(code) && is_rooted_in_variable(search, sides.items[0]))
+    if (cursor_is_update(code) && is_rooted_in_variable(search, sides.items[0]))
         return is_statement && update_combines(search, code, sides);
     if (code.kind == CXCursor_CallExpr)
         return call_combines(search, code);
@@ -153,8 +140,8 @@ bool is_declared_reduction(CXCursor variable, const char *operation) {
     CXType type = cursor_type(variable);
     while (is_pointer_or_array(type))
         type = referent_type(type);
-    return type.kind == CXType_Record || (word_length(operation) && strcmp(operation, "max") != 0 &&
-                                          strcmp(operation, "min") != 0);
+    return type.kind == CXType_Record ||
+           (word_length(operation) && !is_word_in(operation, "max min"));
 }
 
 bool only_combines(Lowering *lowering, CXCursor variable, CXCursor code, ClauseList clauses) {

@@ -139,7 +139,7 @@ static void skip_other_chunks(Lowering *lowering, const CountedLoop *loop, Value
 void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses) {
     Builder *b = &lowering->b;
     CursorList loops = collapsed_loops(lowering->context, statement, clauses);
-    CursorList parts = cursor_children(lowering->context, LAST(loops));
+    CXCursor body = cursor_last_child(lowering->context, LAST(loops));
     Sharing *sharing = lowering->next_sharing;
     Nest nest = find_nest(lowering, loops, clauses);
     Iterations all = nest.items[0];
@@ -157,7 +157,7 @@ void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses
     if (chunk)
         skip_other_chunks(lowering, &loop, chunk);
     set_counters(lowering, nest, loop.counter);
-    lower_breakable(lowering, LAST(parts), loop.after, loop.latch);
+    lower_breakable(lowering, body, loop.after, loop.latch);
     fall_into(lowering, loop.latch);
     end_iteration(lowering, sharing);
     end_counted_loop(lowering, &loop);

@@ -15,34 +15,33 @@ typedef struct {
     bool is_reduced;
 } Private;
 
-static bool is_automatic(CXCursor variable) { return !has_static_storage(variable); }
-
 bool is_declared_in(CXCursor variable, CXCursor statement) {
-    return is_automatic(variable) &&
+    return !has_static_storage(variable) &&
            span_holds(cursor_span(statement), cursor_span(variable).start);
 }
 
-static bool is_listed(const Team *team, const Sharing *sharing, const char *name,
+static bool is_listed(const Script *script, const Sharing *sharing, const char *name,
                       const char *argument) {
-    return clause_lists(team->clauses, name, argument) ||
+    return clause_lists(script->clauses, name, argument) ||
            clause_lists(sharing->clauses, name, argument);
 }
 
 static bool find_private(Lowering *lowering, const Sharing *sharing, Private *variable) {
-    const Team *team = lowering->team;
+    const Script *script = lowering->script;
     CXCursor declaration = variable->declaration;
     const char *name = cursor_name(lowering->context, declaration);
-    bool is_local = is_declared_in(declaration, team->region);
+    bool is_local = is_declared_in(declaration, script->region);
     Span loop = cursor_span(sharing->loop);
-    variable->inside = mention_kinds(team->mentions, declaration, loop, true);
+    variable->inside = mention_kinds(script->mentions, declaration, loop, true);
     if (clause_lists(sharing->clauses, "private", name))
         return true;
-    variable->outside = mention_kinds(team->mentions, declaration, loop, false);
-    variable->is_reduced = is_listed(team, sharing, "reduction", name);
-    variable->has_value = variable->is_reduced || is_listed(team, sharing, "firstprivate", name) ||
-                          is_listed(team, sharing, "lastprivate", name) ||
+    variable->outside = mention_kinds(script->mentions, declaration, loop, false);
+    variable->is_reduced = is_listed(script, sharing, "reduction", name);
+    variable->has_value = variable->is_reduced ||
+                          is_listed(script, sharing, "firstprivate", name) ||
+                          is_listed(script, sharing, "lastprivate", name) ||
                           (is_local && has_initializer(declaration));
-    return is_local || variable->has_value || is_listed(team, sharing, "private", name);
+    return is_local || variable->has_value || is_listed(script, sharing, "private", name);
 }
 
 // What passes through it between iterations then shows.
@@ -73,7 +72,7 @@ static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCurso
     const char *name = cursor_name(lowering->context, variable);
     Span shared = cursor_span(sharing->loop);
     for (int i = 0; i < COUNT_OF(kinds) && !clause_lists(sharing->clauses, "private", name); i++) {
-        CursorList loops = cursors_of_kind(lowering->context, lowering->team->region, kinds[i]);
+        CursorList loops = cursors_of_kind(lowering->context, lowering->script->region, kinds[i]);
         FOR_EACH (const CXCursor, loop, loops)
             if (cursor_span(*loop).start < shared.start &&
                 span_holds(cursor_span(*loop), shared.start) && !is_declared_in(variable, *loop))
@@ -94,7 +93,7 @@ static bool make_summed(Lowering *lowering, Sharing *sharing, const Private *var
 
 static bool is_own_object(Lowering *lowering, const Sharing *sharing, CXCursor declaration) {
     Private variable = {.declaration = declaration};
-    if (clang_Cursor_isNull(declaration) || !find_private(lowering, sharing, &variable))
+    if (!find_private(lowering, sharing, &variable))
         return false;
     return !is_plain_scalar(lowering, declaration, variable.inside | variable.outside) ||
            (variable.is_reduced && cursor_type(declaration).kind == CXType_Pointer);
@@ -103,28 +102,25 @@ static bool is_own_object(Lowering *lowering, const Sharing *sharing, CXCursor d
 // If the rest of the region cannot, a thread's pointers lead to shared memory, as when it swaps
 // two.
 static bool may_find_own_memory(Lowering *lowering, const Sharing *sharing) {
-    const Team *team = lowering->team;
-    CursorList calls = cursor_descendants(lowering->context, team->region, CXCursor_CallExpr);
+    const Script *script = lowering->script;
+    CursorList calls = cursor_descendants(lowering->context, script->region, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls)
         if (cursor_type(*call).kind == CXType_Pointer || cursor_type(*call).kind == CXType_Record)
             return true;
-    CursorList seen = {0};
-    FOR_EACH (const Mention, mention, team->mentions) {
-        if (span_holds(cursor_span(sharing->loop), mention->offset) ||
-            cursor_position(seen, mention->variable) >= 0)
-            continue;
-        PUSH(lowering->context, seen, mention->variable);
-        if (is_own_object(lowering, sharing, mention->variable))
+    CursorList variables = mentioned_variables(lowering->context, script->mentions);
+    FOR_EACH (const CXCursor, variable, variables)
+        if (mention_kinds(script->mentions, *variable, cursor_span(sharing->loop), false) &&
+            is_own_object(lowering, sharing, *variable))
             return true;
-    }
-    return cursor_descendants(lowering->context, team->region, CXCursor_CompoundLiteralExpr).count;
+    return cursor_descendants(lowering->context, script->region, CXCursor_CompoundLiteralExpr)
+        .count;
 }
 
 static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *variable) {
     CXCursor declaration = variable->declaration;
     bool is_set_in_region =
         (variable->outside & MENTION_CHANGES) ||
-        (variable->has_value && is_declared_in(declaration, lowering->team->region));
+        (variable->has_value && is_declared_in(declaration, lowering->script->region));
     CXType pointee = referent_type(cursor_type(declaration));
     if (!is_set_in_region ||
         (clang_isConstQualifiedType(pointee) && pointee.kind != CXType_Record &&
@@ -187,29 +183,28 @@ static bool asks_for_enough_work(Context *context, const Clause *test, CXCursor 
 }
 
 // The pragma says nothing of a loop that it may keep on one thread for a reason.
-static bool may_be_kept_serial(Context *context, const Team *team, CXCursor loop) {
-    const Clause *test = find_clause(team->clauses, "if");
-    const Clause *size = find_clause(team->clauses, "num_threads");
+static bool may_be_kept_serial(Context *context, const Script *script, CXCursor loop) {
+    const Clause *test = find_clause(script->clauses, "if");
+    const Clause *size = find_clause(script->clauses, "num_threads");
     return (test && !asks_for_enough_work(context, test, loop)) ||
            (size && (strcmp(size->text, "1") == 0 || size->modifier)); // Or `safe ? 8 : 1`.
 }
 
 bool find_independence(Lowering *lowering, Sharing *sharing) {
-    const Team *team = lowering->team;
-    if (!team || team->work.asks_thread || team->work.takes_turns ||
-        may_be_kept_serial(lowering->context, team, sharing->loop) ||
+    const Script *script = lowering->script;
+    if (!lowering->team || lowering->team->asks_thread || lowering->team->takes_turns ||
+        may_be_kept_serial(lowering->context, script, sharing->loop) ||
         has_clause(sharing->clauses, "ordered"))
         return false;
     bool has_memory = has_fixed_chunks(sharing->clauses);
     CursorList seen = {0};
-    FOR_EACH (const Mention, mention, team->mentions) {
+    FOR_EACH (const Mention, mention, script->mentions) {
         Private variable = {.declaration = mention->variable};
         if (clang_Cursor_isNull(mention->variable) ||
             !span_holds(cursor_span(sharing->loop), mention->offset) ||
             is_declared_in(mention->variable, sharing->loop) ||
-            cursor_position(seen, mention->variable) >= 0)
+            !cursor_list_add(lowering->context, &seen, mention->variable))
             continue;
-        PUSH(lowering->context, seen, mention->variable);
         if (!find_private(lowering, sharing, &variable))
             continue;
         if (!accept_private(lowering, sharing, &variable))
@@ -220,8 +215,8 @@ bool find_independence(Lowering *lowering, Sharing *sharing) {
 }
 
 bool leaves_record(Lowering *lowering, const Sharing *sharing) {
-    CursorList parts = cursor_children(lowering->context, sharing->loop);
-    MentionList mentions = find_mentions(lowering->context, LAST(parts));
+    CXCursor body = cursor_last_child(lowering->context, sharing->loop);
+    MentionList mentions = find_mentions(lowering->context, body);
     FOR_EACH (const Mention, mention, mentions) {
         Private variable = {.declaration = mention->variable};
         if (mention->kind != MENTION_ASSIGNED || clang_Cursor_isNull(mention->variable) ||
@@ -237,16 +232,15 @@ bool leaves_record(Lowering *lowering, const Sharing *sharing) {
 // ---- Statements that threads take turns at ----
 
 static bool is_register(Lowering *lowering, CXCursor variable) {
-    MentionList all = find_mentions(lowering->context, lowering->declaration);
-    return is_automatic(variable) &&
-           is_plain_scalar(lowering, variable, all_mention_kinds(all, variable));
+    unsigned kinds = kinds_in(lowering->context, lowering->declaration, variable);
+    return !has_static_storage(variable) && is_plain_scalar(lowering, variable, kinds);
 }
 
 static bool is_harmless(Lowering *lowering, const Mention *mention) {
     CXCursor variable = mention->variable, loop = lowering->sharing->loop;
     if (clang_Cursor_isNull(variable))
         return false;
-    unsigned kinds = mention_kinds(lowering->team->mentions, variable, cursor_span(loop), true);
+    unsigned kinds = mention_kinds(lowering->script->mentions, variable, cursor_span(loop), true);
     bool is_own = is_declared_in(variable, loop);
     bool writes = mention->kind & (MENTION_CHANGES | MENTION_WRITES_INTO);
     if (!writes) // It must not see a sum that is under way.
@@ -287,17 +281,13 @@ bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic) {
 }
 
 bool draws_ticket(Lowering *lowering, CXCursor statement) {
-    const Team *team = lowering->team;
     MentionList mentions = find_mentions(lowering->context, statement);
     bool assigns_own = false, assigns_shared = false;
     FOR_EACH (const Mention, mention, mentions) {
         if (!(mention->kind & (MENTION_ASSIGNED | MENTION_WRITTEN_INTO)) ||
             clang_Cursor_isNull(mention->variable) || is_declared_in(mention->variable, statement))
             continue;
-        const char *name = cursor_name(lowering->context, mention->variable);
-        bool is_own = is_declared_in(mention->variable, team->region) ||
-                      clause_lists(team->clauses, "private", name) ||
-                      clause_lists(team->clauses, "firstprivate", name);
+        bool is_own = is_own_variable(lowering->context, lowering->script, mention->variable);
         assigns_own |= is_own;
         assigns_shared |= !is_own;
     }

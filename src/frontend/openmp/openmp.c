@@ -5,8 +5,6 @@
 // pass to give them to threads again.
 #include "frontend/openmp/openmp.h"
 
-#include "frontend/openmp/script.h"
-
 #define SERIAL_ADVICE                                                                              \
     "if it is right to run it serially as plain C, put the pragma in #ifndef __ADC__"
 
@@ -21,14 +19,12 @@ static ClauseList placed_clauses(ClauseList clauses) {
 
 static bool has_buried_copy(Lowering *lowering, CXCursor loop, ClauseList buried) {
     StringList counters = loop_counters(lowering->context, loop, buried);
-    MentionList mentions = find_mentions(lowering->context, loop);
-    FOR_EACH (const Mention, mention, mentions) {
-        if (clang_Cursor_isNull(mention->variable))
-            continue;
-        const char *name = cursor_name(lowering->context, mention->variable);
+    CursorList variables = variables_in(lowering->context, loop);
+    FOR_EACH (const CXCursor, variable, variables) {
+        const char *name = cursor_name(lowering->context, *variable);
         if (clause_lists(buried, "private", name) || clause_lists(buried, "firstprivate", name) ||
             (has_clause(buried, "for") && string_list_contains(&counters, name)) ||
-            !only_combines(lowering, mention->variable, loop, buried))
+            !only_combines(lowering, *variable, loop, buried))
             return true;
     }
     return false;
@@ -88,12 +84,12 @@ void fail_if(Lowering *lowering, Value *condition, const char *predicate) {
     ir_fail(&failed, format(lowering->context, "line %d %s", b->location.line, predicate));
 }
 
-// One is as good as another if nothing can tell.
-static Value *team_size(Lowering *lowering, const Team *team, ClauseList inner) {
+// The team has one thread, unless some code can tell its size.
+static Value *team_size(Lowering *lowering, const Teamwork *team, ClauseList inner) {
     const Script *script = lowering->script;
-    if (script->needs_turns || script->callee_needs_turns || team->work.asks_team_size ||
-        team->work.nests_team || has_clause(inner, "parallel"))
-        return lower_team_size(lowering, team->clauses, team->region);
+    if (script->needs_turns || script->callee_needs_turns || team->asks_team_size ||
+        team->nests_team || has_clause(inner, "parallel"))
+        return lower_team_size(lowering, script->clauses, script->region);
     return integer_constant(lowering, TYPE_INT, 1);
 }
 
@@ -101,12 +97,9 @@ static void enter_region(Lowering *lowering, CXCursor region, ClauseList clauses
     ClauseList inner = clauses_up_to(lowering->clauses, cursor_span(region).end - 1);
     clauses = clauses_from(clauses, outside_region(clauses).count);
     ClauseList all = {.items = clauses.items, .count = clauses.count + inner.count};
-    Team *team = NEW(lowering->context, Team);
-    *team = (Team){.region = region,
-                   .clauses = clauses,
-                   .work = find_teamwork(lowering, region, all),
-                   .mentions = find_mentions(lowering->context, region)};
-    FOR_EACH (const CXCursor, call, team->work.pointer_calls)
+    Teamwork *team = NEW(lowering->context, Teamwork);
+    *team = find_teamwork(lowering, region, all);
+    FOR_EACH (const CXCursor, call, team->pointer_calls)
         refuse_pointer_into_team(lowering, *call);
     lowering->script = region_script(lowering, region, clauses, inner);
     Builder *b = &lowering->b;
@@ -139,8 +132,7 @@ CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses) 
     while (loop.kind == CXCursor_ForStmt &&
            (!loops.count || loops.count < collapse_depth(clauses))) {
         PUSH(context, loops, loop);
-        CursorList parts = cursor_children(context, loop);
-        loop = without_braces(context, LAST(parts));
+        loop = without_braces(context, cursor_last_child(context, loop));
     }
     return loops;
 }
@@ -207,9 +199,8 @@ static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor v
     bool is_watched = !only_combines(lowering, variable, statement, clauses);
     if (!reducer)
         check_work_on_total(lowering, variable, reduction_of(clauses, name), is_watched);
-    MentionList mentions = find_mentions(lowering->context, statement);
-    if (!reducer ||
-        (reducer_adds(reducer) && all_mention_kinds(mentions, variable) == MENTION_SUMMED))
+    if (!reducer || (reducer_adds(reducer) &&
+                     kinds_in(lowering->context, statement, variable) == MENTION_SUMMED))
         return false;
     PUSH(lowering->context, construct->reductions,
          new_reduction(lowering, reducer, variable, total));
@@ -228,13 +219,13 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
     if (has_clause(clauses, "for") && !has_clause(clauses, "simd"))
         counters = loop_counters(context, statement, clauses);
     CursorList uses = cursor_descendants(context, statement, CXCursor_DeclRefExpr);
-    CursorMap seen = {0};
+    CursorList seen = {0};
     FOR_EACH (CXCursor, use, uses) {
         CXCursor variable = clang_getCursorReferenced(*use);
-        if (cursor_map_find(&seen, variable) ||
-            (!cursor_map_find(&lowering->locals, variable) && !has_static_storage(variable)))
+        bool is_outer =
+            cursor_map_find(&lowering->locals, variable) || has_static_storage(variable);
+        if (!is_outer || !cursor_list_add(context, &seen, variable))
             continue;
-        cursor_map_set(context, &seen, variable, use);
         if (!begin_reduction(lowering, construct, variable, statement, clauses))
             privatize_variable(lowering, construct, variable, clauses,
                                string_list_contains(&counters, cursor_name(context, variable)));
@@ -245,15 +236,15 @@ static void privatize(Lowering *lowering, Construct *construct, CXCursor stateme
 
 // Code that divides its work by thread numbers has no pragma on its loops.
 static bool is_shared_by_hand(const Lowering *lowering) {
-    const Team *team = lowering->team;
-    return team && team->work.asks_thread && !team->work.shares_loop && !lowering->sharing &&
+    const Teamwork *team = lowering->team;
+    return team && team->asks_thread && !team->shares_loop && !lowering->sharing &&
            !lowering->is_exclusive;
 }
 
 static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atomic) {
     lowering->is_exclusive = true;
     if (lowering->team && !lowering->sharing && draws_ticket(lowering, statement))
-        lowering->team->work.takes_turns = true;
+        lowering->team->takes_turns = true;
     for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
         if (sharing != lowering->sharing || !lowering->team ||
             !needs_no_lock(lowering, statement, is_atomic))

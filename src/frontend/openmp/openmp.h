@@ -8,7 +8,7 @@
 #define DYNAMIC_ADVICE "if any thread will do for any iteration, give it schedule(dynamic)"
 
 // How code, with all that it calls, behaves as part of a team.
-typedef struct {
+struct Teamwork {
     bool shares_loop;
     bool asks_thread, asks_team_size;
     bool uses_team;   // By a query, a construct or a region.
@@ -16,14 +16,70 @@ typedef struct {
     bool takes_turns; // It may use locks or data of its own thread, or its callees have pragmas.
     const char *thread_data;  // The name of one such variable, or null.
     CursorList pointer_calls; // The calls whose callees are not known.
-} Teamwork;
-
-struct Team {
-    CXCursor region;
-    ClauseList clauses;
-    Teamwork work;
-    MentionList mentions;
 };
+
+typedef enum {
+    ROLE_EACH,   // Each thread runs it to its end, with no need of the others.
+    ROLE_LEADER, // Thread 0 runs it for the team, as it does a `single` or most shared loops.
+    ROLE_JOINT,  // The threads meet within it, so its parts have roles of their own.
+} RoleKind;
+
+// Of a statement or a condition.
+typedef struct {
+    CXCursor code;
+    RoleKind kind;
+    ClauseList clauses;
+    bool starts_phase, ends_phase; // The threads meet before it, or after it.
+    bool is_dealt;                 // It is a shared loop, of which each thread runs its own part.
+} Role;
+
+// What the threads of a team do in a parallel region, or in a function that they call.
+struct Script {
+    CXCursor region;
+    ClauseList clauses; // Of the region itself.
+    MentionList mentions;
+    CursorMap roles;
+    ARRAY(Role *) loops;   // Those that the team shares.
+    CursorList replicated; // The simple statements and the conditions that each thread runs.
+
+    bool asks_thread;
+    bool has_meetings, meets_in_callee;
+    bool has_partials;       // A shared loop leaves something in each thread's own variables.
+    bool needs_turns;        // It is not enough to run thread 0.
+    bool callee_needs_turns; // One in which the threads meet.
+    bool gives_own_value;    // Of a function: its result may differ between threads.
+    Refusal obstacle; // To running the threads in turn. Its message is null if there is none.
+};
+
+typedef struct {
+    CXCursor declaration;
+    Value *address; // Null for a global.
+} HiddenVariable;
+
+typedef ARRAY(HiddenVariable) HiddenVariableList;
+
+typedef struct {
+    Value *original, *copy;
+} ReturnedCopy;
+
+typedef struct Reducer Reducer; // The operator of a reduction.
+
+typedef struct {
+    const Reducer *reducer;
+    CXCursor variable;
+    Value *total, *start; // Its address outside the construct, and what each part holds at first.
+} Reduction;
+
+// What a statement's pragmas change, for as long as it is being lowered.
+typedef struct {
+    HiddenVariableList hidden; // By private copies.
+    ARRAY(ReturnedCopy) returned;
+    ARRAY(Reduction) reductions;
+    Teamwork *outer_team;
+    Thread outer_thread;
+    const Script *outer_script;
+    bool was_exclusive;
+} Construct;
 
 // A loop whose iterations a team shares.
 struct Sharing {
@@ -58,6 +114,33 @@ CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses);
 // The counters of the shared loops that are declared outside them.
 StringList loop_counters(Context *context, CXCursor loop, ClauseList clauses);
 Value *address_of_variable(Lowering *lowering, CXCursor variable);
+
+// ---- script.c ----
+
+// `inner` are the clauses within the region.
+const Script *region_script(Lowering *lowering, CXCursor region, ClauseList clauses,
+                            ClauseList inner);
+const Script *function_script(Lowering *lowering, const Symbol *function);
+const Role *role_of(const Script *script, CXCursor code); // Null within code that is not joint.
+bool is_simple(CXCursor code);                            // It has no statements as its parts.
+
+// ---- own_variables.c ----
+
+bool is_own_variable(Context *context, const Script *script, CXCursor variable);
+// Whether a write into the variable, as in `v[i] = 0`, surely stays within its thread.
+bool leads_to_own_memory(Context *context, const Script *script, CXCursor variable);
+bool mentions_own_memory(Context *context, const Script *script, CXCursor code);
+// Whether the code may have another value in each thread, other than an address.
+bool varies_by_thread(Context *context, const Script *script, CXCursor code);
+
+// What the iterations of a shared loop leave in the variables of the threads that ran them.
+typedef enum {
+    LEAVES_NOTHING,
+    LEAVES_TERMS,   // Of sums, which come to the same whichever thread had which iteration.
+    LEAVES_HISTORY, // Anything else.
+} Leavings;
+
+Leavings find_leavings(Context *context, const Script *script, const Role *loop);
 
 // ---- turns.c, dealing.c ----
 

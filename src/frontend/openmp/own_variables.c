@@ -1,12 +1,7 @@
 // own_variables.c: follows what a thread keeps in its own variables, into and out of shared loops.
 #include "frontend/openmp/openmp.h"
-#include "frontend/openmp/script.h"
 
 #include <string.h>
-
-static unsigned kinds_in(Context *context, CXCursor code, CXCursor variable) {
-    return all_mention_kinds(find_mentions(context, code), variable);
-}
 
 static bool is_listed(Context *context, ClauseList clauses, const char *name, CXCursor variable) {
     return clause_lists(clauses, name, cursor_name(context, variable));
@@ -29,10 +24,16 @@ static bool is_aggregate_variable(CXCursor variable) {
     return type.kind == CXType_Record || (is_array_kind(type) && variable.kind == CXCursor_VarDecl);
 }
 
+// Each thread starts with its own copy of an outer value.
+static bool starts_as_copy(Context *context, const Script *script, CXCursor variable) {
+    return variable.kind == CXCursor_ParmDecl ||
+           is_listed(context, script->clauses, "firstprivate", variable);
+}
+
 static bool has_pointer(Context *context, CXType type) {
     if (is_array_kind(type))
         return has_pointer(context, referent_type(type));
-    CursorList fields = type.kind == CXType_Record ? cursor_fields(context, type) : (CursorList){0};
+    CursorList fields = cursor_fields(context, type);
     FOR_EACH (const CXCursor, field, fields)
         if (has_pointer(context, cursor_type(*field)))
             return true;
@@ -46,8 +47,8 @@ static CXCursor value_given(Context *context, CXCursor code, CXCursor variable) 
     if (!cursor_is_assignment(code))
         return clang_getNullCursor();
     CursorList sides = cursor_operands(context, code);
-    bool is_target = sides.items[0].kind == CXCursor_DeclRefExpr &&
-                     clang_equalCursors(clang_getCursorReferenced(sides.items[0]), variable);
+    bool is_target =
+        clang_equalCursors(cursor_declaration_named(sides.items[0], variable.kind), variable);
     return is_target ? sides.items[1] : clang_getNullCursor();
 }
 
@@ -56,7 +57,7 @@ static unsigned memory_given(Context *context, const Script *script, CXCursor va
         return 0;
     CursorList calls = cursors_of_kind(context, value, CXCursor_CallExpr);
     const char *callee = calls.count == 1 ? cursor_name(context, calls.items[0]) : "";
-    if (strcmp(callee, "malloc") == 0 || strcmp(callee, "aligned_alloc") == 0)
+    if (is_word_in(callee, "malloc aligned_alloc"))
         return HOLDS_BLANK_MEMORY;
     if (strcmp(callee, "calloc") == 0)
         return HOLDS_OWN_VALUES;
@@ -73,8 +74,7 @@ static unsigned memory_given(Context *context, const Script *script, CXCursor va
 
 static unsigned memory_of(Context *context, const Script *script, CXCursor variable) {
     CXType type = cursor_type(variable);
-    bool is_copy = variable.kind == CXCursor_ParmDecl ||
-                   is_listed(context, script->clauses, "firstprivate", variable);
+    bool is_copy = starts_as_copy(context, script, variable);
     CXCursor initializer = is_declared_in(variable, script->region)
                                ? value_given(context, variable, variable)
                                : clang_getNullCursor();
@@ -99,9 +99,7 @@ bool leads_to_own_memory(Context *context, const Script *script, CXCursor variab
 }
 
 static bool is_unchanged_copy(Context *context, const Script *script, CXCursor variable) {
-    return (variable.kind == CXCursor_ParmDecl ||
-            is_listed(context, script->clauses, "firstprivate", variable)) &&
-           !is_aggregate_variable(variable) &&
+    return starts_as_copy(context, script, variable) && !is_aggregate_variable(variable) &&
            !(all_mention_kinds(script->mentions, variable) & (MENTION_CHANGES | MENTION_ADDRESSED));
 }
 
@@ -252,9 +250,8 @@ static bool trace_parts(Tracer *tracer, CXCursor code, bool is_left) {
 static bool trace(Tracer *tracer, CXCursor code, bool is_left) {
     const Role *role = role_of(tracer->script, code);
     if (role == tracer->loop) {
-        CursorList parts = cursor_children(tracer->context, code);
         if (!tracer->is_blank)
-            trace(tracer, LAST(parts), true);
+            trace(tracer, cursor_last_child(tracer->context, code), true);
         return true;
     }
     if (role && shares_loop(role->clauses) && tracer->is_blank && is_changed_by(tracer, code))
@@ -291,9 +288,8 @@ static Leavings leavings_in(Tracer tracer) {
     tracer.is_blank = tracer.is_memory ? !(memory & HOLDS_OWN_VALUES) : !has_first_value(&tracer);
     FOR_EACH (const CXCursor, code, tracer.script->replicated)
         tracer.is_blank &= !is_changed_by(&tracer, *code);
-    CursorList parts = cursor_children(context, tracer.script->region);
-    trace(&tracer,
-          clang_isDeclaration(tracer.script->region.kind) ? LAST(parts) : tracer.script->region,
+    CXCursor region = tracer.script->region;
+    trace(&tracer, clang_isDeclaration(region.kind) ? cursor_last_child(context, region) : region,
           false);
     return tracer.leavings;
 }
@@ -301,7 +297,7 @@ static Leavings leavings_in(Tracer tracer) {
 static bool outlasts_iteration(Context *context, const Script *script, const Role *loop,
                                CXCursor variable) {
     StringList counters = loop_counters(context, loop->code, loop->clauses);
-    if (clang_Cursor_isNull(variable) || is_declared_in(variable, loop->code) ||
+    if (is_declared_in(variable, loop->code) ||
         is_listed(context, loop->clauses, "private", variable) ||
         string_list_contains(&counters, cursor_name(context, variable)))
         return false;
@@ -311,15 +307,11 @@ static bool outlasts_iteration(Context *context, const Script *script, const Rol
 
 Leavings find_leavings(Context *context, const Script *script, const Role *loop) {
     Leavings most = LEAVES_NOTHING;
-    CursorList seen = {0};
-    MentionList mentions = find_mentions(context, loop->code);
-    FOR_EACH (const Mention, mention, mentions) {
-        if (cursor_position(seen, mention->variable) >= 0 ||
-            !outlasts_iteration(context, script, loop, mention->variable))
+    CursorList variables = variables_in(context, loop->code);
+    FOR_EACH (const CXCursor, variable, variables) {
+        if (!outlasts_iteration(context, script, loop, *variable))
             continue;
-        PUSH(context, seen, mention->variable);
-        Leavings leavings =
-            leavings_in((Tracer){context, script, loop, .variable = mention->variable});
+        Leavings leavings = leavings_in((Tracer){context, script, loop, .variable = *variable});
         most = leavings > most ? leavings : most;
     }
     return most;

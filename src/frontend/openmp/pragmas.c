@@ -246,7 +246,9 @@ static ClauseList clauses_among(Reader reader, Unit *unit, CXFile file, TokenLis
     return reader.clauses;
 }
 
-ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition) {
+ClauseList function_clauses(const Program *program, CXCursor definition) {
+    Context *context = program->context;
+    Unit *unit = program_unit(program, definition);
     if (!unit->uses_openmp)
         return (ClauseList){0};
     return clauses_among((Reader){context, .owner = "omp"}, unit, cursor_file(definition),

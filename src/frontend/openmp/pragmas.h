@@ -2,7 +2,7 @@
 #ifndef ADC_FRONTEND_OPENMP_PRAGMAS_H
 #define ADC_FRONTEND_OPENMP_PRAGMAS_H
 
-#include "frontend/clang/unit.h"
+#include "frontend/lower/program.h"
 
 // A word of a pragma, such as `parallel` or `private(a, b)`.
 typedef struct {
@@ -19,7 +19,7 @@ typedef ARRAY(Clause) ClauseList;
 
 // Those of all the pragmas within a definition, in order, with the user's macros expanded. None,
 // unless the unit uses OpenMP.
-ClauseList read_clauses(Context *context, Unit *unit, CXCursor definition);
+ClauseList function_clauses(const Program *program, CXCursor definition);
 
 typedef struct {
     CXFile file;

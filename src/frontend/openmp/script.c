@@ -3,11 +3,7 @@
 //
 // It can if the code that every thread runs changes nothing that they share, and no shared loop can
 // tell which thread had which iteration.
-#include "frontend/openmp/script.h"
-
 #include "frontend/openmp/openmp.h"
-
-#include <string.h>
 
 #define ONE_FOR_THE_TEAM "each thread has its own '%s', and adc has one for the team"
 
@@ -47,17 +43,14 @@ static bool mentions_name(Context *context, CXCursor code, const char *name) {
 
 // One complaint will do for the team.
 static bool is_quiet_library_call(const Writer *writer, CXCursor call, const char *name) {
-    static const char *const quiet[] = {"malloc", "calloc", "aligned_alloc", "free", "abort",
-                                        "exit",   "perror", "expect",        "abs",  "labs"};
-    for (int i = 0; i < COUNT_OF(quiet); i++)
-        if (strcmp(name, quiet[i]) == 0)
-            return true;
-    if (strcmp(name, "memset") == 0 || strcmp(name, "memcpy") == 0) {
+    if (is_word_in(name, "malloc calloc aligned_alloc free abort exit perror expect abs labs"))
+        return true;
+    if (is_word_in(name, "memset memcpy")) {
         MentionList target = find_mentions(writer->context, clang_Cursor_getArgument(call, 0));
         return target.count &&
                leads_to_own_memory(writer->context, writer->script, target.items[0].variable);
     }
-    return has_prefix(name, "omp_get_") || has_prefix(name, "__assert") || is_math_call(call) ||
+    return has_any_prefix(name, "omp_get_ __assert") || is_math_call(call) ||
            mentions_name(writer->context, call, "stderr");
 }
 
@@ -193,16 +186,11 @@ static bool may_be_static(ClauseList clauses) {
 
 static bool watches_reduction(const Writer *writer, const Role *loop) {
     const Script *script = writer->script;
-    CursorList seen = {0};
-    MentionList mentions = find_mentions(writer->context, loop->code);
-    FOR_EACH (const Mention, mention, mentions) {
-        if (clang_Cursor_isNull(mention->variable) || cursor_position(seen, mention->variable) >= 0)
-            continue;
-        PUSH(writer->context, seen, mention->variable);
-        if (!only_combines(writer->lowering, mention->variable, loop->code, loop->clauses) ||
-            !only_combines(writer->lowering, mention->variable, script->region, script->clauses))
+    CursorList variables = variables_in(writer->context, loop->code);
+    FOR_EACH (const CXCursor, variable, variables)
+        if (!only_combines(writer->lowering, *variable, loop->code, loop->clauses) ||
+            !only_combines(writer->lowering, *variable, script->region, script->clauses))
             return true;
-    }
     return false;
 }
 
@@ -307,10 +295,8 @@ const Script *function_script(Lowering *lowering, const Symbol *function) {
     script = NEW(context, Script);
     script->region = definition;
     cursor_map_set(context, &lowering->program->scripts, definition, script);
-    CursorList parts = cursor_children(context, definition);
-    FOR_EACH (const CXCursor, part, parts)
-        if (part->kind == CXCursor_CompoundStmt)
-            write_script(lowering, script, *part,
-                         read_clauses(context, program_unit(lowering->program, *part), definition));
+    CXCursor body = cursor_child(context, definition, CXCursor_CompoundStmt);
+    if (!clang_Cursor_isNull(body))
+        write_script(lowering, script, body, function_clauses(lowering->program, definition));
     return script;
 }

@@ -4,7 +4,6 @@
 // function that has queries or orphaned constructs gets a variant, which takes the thread's number
 // and the team's size. If the threads meet within it, the leader's call does the work of all.
 #include "frontend/openmp/openmp.h"
-#include "frontend/openmp/script.h"
 
 #include <string.h>
 
@@ -79,8 +78,7 @@ void refuse_pointer_into_team(Lowering *lowering, CXCursor call) {
 bool uses_callers_team(Lowering *lowering, const Symbol *function) {
     if (!symbol_is_defined(function))
         return false;
-    Unit *unit = program_unit(lowering->program, function->definition);
-    ClauseList clauses = read_clauses(lowering->context, unit, function->definition);
+    ClauseList clauses = function_clauses(lowering->program, function->definition);
     return find_teamwork(lowering, function->definition, clauses).uses_team;
 }
 

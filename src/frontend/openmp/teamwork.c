@@ -3,15 +3,9 @@
 
 #include <string.h>
 
-typedef struct {
-    Lowering *lowering;
-    Teamwork work;
-    CursorMap seen;
-} Survey;
-
 static bool synchronizes(const char *name) {
-    return (has_prefix(name, "omp_") && has_suffix(name, "_lock")) || has_prefix(name, "__sync_") ||
-           strstr(name, "atomic_") || has_prefix(name, "pthread_") || has_prefix(name, "mtx_");
+    return (has_prefix(name, "omp_") && has_suffix(name, "_lock")) || strstr(name, "atomic_") ||
+           has_any_prefix(name, "__sync_ pthread_ mtx_");
 }
 
 bool may_tell_thread(CXCursor callee) {
@@ -21,29 +15,30 @@ bool may_tell_thread(CXCursor callee) {
 }
 
 bool asks_about_nesting(const char *name) {
-    static const char *const names[] = {"omp_in_parallel", "omp_get_level", "omp_get_active_level",
-                                        "omp_get_team_size", "omp_get_ancestor_thread_num"};
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return is_word_in(name, "omp_in_parallel omp_get_level omp_get_active_level omp_get_team_size "
+                            "omp_get_ancestor_thread_num");
 }
 
 bool is_thread_data(Program *program, CXCursor variable) {
-    return variable.kind == CXCursor_VarDecl && clang_Cursor_hasVarDeclGlobalStorage(variable) &&
+    return has_static_storage(variable) &&
            (clang_getCursorTLSKind(variable) != CXTLS_None ||
             string_list_contains(&program_unit(program, variable)->thread_data,
                                  cursor_name(program->context, variable)));
 }
 
-// ---- The survey ----
+// ---- The walk over the code and its callees ----
 
-static void add_code(Survey *survey, CXCursor code, ClauseList clauses);
+typedef struct {
+    Program *program;
+    Teamwork work;
+    CursorMap seen; // The definitions that the walk has entered.
+} TeamworkWalk;
 
-static void add_call(Survey *survey, CXCursor callee) {
-    Program *program = survey->lowering->program;
-    Context *context = survey->lowering->context;
-    Teamwork *work = &survey->work;
+static void add_code(TeamworkWalk *walk, CXCursor code, ClauseList clauses);
+
+static void add_call(TeamworkWalk *walk, CXCursor callee) {
+    Program *program = walk->program;
+    Teamwork *work = &walk->work;
     Symbol *symbol = program_symbol(program, callee);
     work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;
     work->asks_team_size |= strcmp(symbol->name, "omp_get_num_threads") == 0;
@@ -52,42 +47,41 @@ static void add_call(Survey *survey, CXCursor callee) {
     work->takes_turns |=
         synchronizes(symbol->name) ||
         (!symbol_is_defined(symbol) && !has_prefix(symbol->name, "__") && may_tell_thread(callee));
-    if (!symbol_is_defined(symbol) || cursor_map_find(&survey->seen, symbol->definition))
+    if (!symbol_is_defined(symbol) || cursor_map_find(&walk->seen, symbol->definition))
         return;
-    cursor_map_set(context, &survey->seen, symbol->definition, symbol);
-    Unit *unit = program_unit(program, symbol->definition);
-    ClauseList clauses = read_clauses(context, unit, symbol->definition);
+    cursor_map_set(program->context, &walk->seen, symbol->definition, symbol);
+    ClauseList clauses = function_clauses(program, symbol->definition);
     work->takes_turns |= has_clause(clauses, "critical") || has_clause(clauses, "atomic") ||
                          has_clause(clauses, "ordered");
     work->nests_team |= has_clause(clauses, "parallel");
-    add_code(survey, symbol->definition, clauses);
+    add_code(walk, symbol->definition, clauses);
 }
 
-static void add_code(Survey *survey, CXCursor code, ClauseList clauses) {
-    Context *context = survey->lowering->context;
-    survey->work.uses_team |=
+static void add_code(TeamworkWalk *walk, CXCursor code, ClauseList clauses) {
+    Context *context = walk->program->context;
+    walk->work.uses_team |=
         shares_work(clauses) || has_clause(clauses, "parallel") || has_clause(clauses, "barrier");
-    survey->work.shares_loop |= shares_loop(clauses);
+    walk->work.shares_loop |= shares_loop(clauses);
     CursorList calls = cursors_of_kind(context, code, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls) {
         CXCursor callee = clang_getCursorReferenced(*call);
         if (callee.kind == CXCursor_FunctionDecl)
-            add_call(survey, callee);
+            add_call(walk, callee);
         else
-            PUSH(context, survey->work.pointer_calls, *call);
+            PUSH(context, walk->work.pointer_calls, *call);
     }
     CursorList uses = cursors_of_kind(context, code, CXCursor_DeclRefExpr);
     FOR_EACH (const CXCursor, use, uses) {
-        survey->work.takes_turns |= cursor_type(*use).kind == CXType_Atomic;
-        if (is_thread_data(survey->lowering->program, clang_getCursorReferenced(*use)))
-            survey->work.thread_data = cursor_name(context, *use);
+        walk->work.takes_turns |= cursor_type(*use).kind == CXType_Atomic;
+        if (is_thread_data(walk->program, clang_getCursorReferenced(*use)))
+            walk->work.thread_data = cursor_name(context, *use);
     }
 }
 
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses) {
-    Survey survey = {.lowering = lowering};
-    survey.work.takes_turns = has_clause(clauses, "ordered") || has_clause(clauses, "flush");
-    add_code(&survey, code, clauses);
-    survey.work.takes_turns |= survey.work.thread_data || survey.work.pointer_calls.count;
-    return survey.work;
+    TeamworkWalk walk = {.program = lowering->program};
+    walk.work.takes_turns = has_clause(clauses, "ordered") || has_clause(clauses, "flush");
+    add_code(&walk, code, clauses);
+    walk.work.takes_turns |= walk.work.thread_data || walk.work.pointer_calls.count;
+    return walk.work;
 }

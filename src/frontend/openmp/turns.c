@@ -11,7 +11,6 @@
 //
 // OpenMP has all threads take the same way to a meeting, so the leader's conditions decide for all.
 #include "frontend/openmp/openmp.h"
-#include "frontend/openmp/script.h"
 
 // A variable of which each thread has its own.
 typedef struct {
@@ -88,7 +87,7 @@ static void bind_variables(Lowering *lowering, Followers *followers, CursorList 
         unsigned kinds = 0;
         FOR_EACH (const CXCursor, part, code) {
             is_new |= is_declared_in(own->declaration, *part);
-            kinds |= all_mention_kinds(find_mentions(lowering->context, *part), own->declaration);
+            kinds |= kinds_in(lowering->context, *part, own->declaration);
         }
         if (is_new || kinds)
             bind_variable(lowering, followers, own, is_new, is_new || (kinds & MENTION_CHANGES));
@@ -161,10 +160,9 @@ static void take_way(Lowering *lowering, CursorList phase, Value *way) {
         if (!targets[i] || !may_take_way(lowering->context, phase, i))
             continue;
         Value *number = ir_load(&lowering->b, way);
-        Block *next = new_block(lowering);
-        branch(lowering,
-               ir_binary(&lowering->b, OP_EQ, number, integer_constant(lowering, TYPE_INT, i)),
-               targets[i], next, next);
+        branch_away(lowering,
+                    ir_binary(&lowering->b, OP_EQ, number, integer_constant(lowering, TYPE_INT, i)),
+                    targets[i]);
     }
 }
 
@@ -349,9 +347,6 @@ void lower_region_in_turns(Lowering *lowering, CXCursor region, const Construct 
 }
 
 void lower_body_in_turns(Lowering *lowering, CXCursor body) {
-    CursorList parameters = {0};
-    for (int i = 0; i < clang_Cursor_getNumArguments(lowering->declaration); i++)
-        PUSH(lowering->context, parameters,
-             clang_Cursor_getArgument(lowering->declaration, (unsigned)i));
+    CursorList parameters = cursor_arguments(lowering->context, lowering->declaration);
     run_jointly(lowering, begin_turns(lowering, parameters), body);
 }

@@ -54,7 +54,7 @@ Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
     Sharing *sharing = NEW(lowering->context, Sharing);
     *sharing = (Sharing){.loop = loop, .clauses = clauses};
     sharing->flags = OP_WORKSHARED | (is_uneven(clauses) ? OP_UNEVEN : 0);
-    if (lowering->team && has_clause(lowering->team->clauses, "if"))
+    if (lowering->team && has_clause(lowering->script->clauses, "if"))
         sharing->flags |= OP_IF_LONG;
     if (shares_loop(clauses) && find_independence(lowering, sharing))
         sharing->flags |= OP_INDEPENDENT;
@@ -66,30 +66,27 @@ Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
 
 static Value *begin_workspace(Lowering *lowering, Value *variable, Value *bytes) {
     Builder *b = &lowering->b;
-    const Type *type = pointer_type(lowering, basic_type(lowering, TYPE_VOID));
+    const Type *type = basic_pointer(lowering, TYPE_VOID);
     Value *block = ir_typed(b, OP_MALLOC, type, 1, &bytes);
     ir_store(b, variable, ir_convert(b, block, variable->type->element));
-    Op *check = ir_if(b, ir_binary(b, OP_EQ, block, ir_zero(lowering->module, type)));
-    Builder failed = builder_within(b, check->regions[0]);
+    Builder failed = builder_if(b, ir_binary(b, OP_EQ, block, ir_zero(lowering->module, type)));
     ir_fail(&failed, "out of memory");
     return block;
 }
 
 // Each iteration works out its part alone, so that the loop carries no more than one operation.
 static void find_reductions(Lowering *lowering, Sharing *sharing) {
-    CursorList seen = {0};
-    FOR_EACH (const Mention, mention, lowering->team->mentions) {
-        Value *total = cursor_map_find(&lowering->locals, mention->variable);
-        if (!total || is_array_kind(cursor_type(mention->variable)) ||
-            cursor_position(seen, mention->variable) >= 0)
+    CursorList variables = mentioned_variables(lowering->context, lowering->script->mentions);
+    FOR_EACH (const CXCursor, variable, variables) {
+        Value *total = cursor_map_find(&lowering->locals, *variable);
+        if (!total || is_array_kind(cursor_type(*variable)))
             continue;
-        PUSH(lowering->context, seen, mention->variable);
-        const char *name = cursor_name(lowering->context, mention->variable);
+        const char *name = cursor_name(lowering->context, *variable);
         const Reducer *reducer = find_reducer(sharing->clauses, name, total->type->element);
         if (reducer && !reducer_adds(reducer) &&
-            only_combines(lowering, mention->variable, sharing->loop, sharing->clauses))
+            only_combines(lowering, *variable, sharing->loop, sharing->clauses))
             PUSH(lowering->context, sharing->reductions,
-                 new_reduction(lowering, reducer, mention->variable, total));
+                 new_reduction(lowering, reducer, *variable, total));
     }
 }
 
