@@ -10,7 +10,8 @@ static bool is_character_literal(const char *text) {
     return text[0] == '\'' && isalnum((unsigned char)text[1]) && text[2] == '\'';
 }
 
-// Without these, no comment, string, directive or block can start, so brackets are what they seem.
+// Whether the text could start a comment, a string, a directive or a block. Without those, brackets
+// are what they seem.
 static bool is_foreign(const char *text) {
     static const char *const pairs[] = {"/*", "//", "<%", "%>", "%:", "<:", ":>", "?\?"};
     for (int i = 0; i < COUNT_OF(pairs); i++)

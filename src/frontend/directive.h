@@ -16,8 +16,7 @@ typedef enum {
 
 typedef struct {
     DirectiveKind kind;
-    const char
-        *subject; // A function, global or `type.member`; for the last two kinds, a parameter.
+    const char *subject;  // A function, global or `type.member`; or else a parameter.
     const char *argument; // The name of a rule or model, or the expression of a size.
     const char *spelling; // How a message quotes it.
     Location location;    // Nowhere for an option.
@@ -42,9 +41,8 @@ typedef ARRAY(BoundDirective) BoundDirectiveList;
 typedef struct {
     DirectiveList options;
     StringList entries; // The functions whose parameters options mean; if none, the external ones.
-    BoundDirectiveList
-        bindings;              // Filled in by reading. For each thing, those of options come first.
-    struct EnzymeUses *enzyme; // Filled in by reading, unless it is null.
+    BoundDirectiveList bindings; // Filled in by reading. Options precede annotations.
+    struct EnzymeUses *enzyme;   // Filled in by reading, unless it is null.
 } Directives;
 
 static inline bool is_annotation(const Directive *directive) { return directive->location.file; }

@@ -11,12 +11,12 @@
 #include <stdlib.h>
 
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     SourceInputList inputs;
     Directives *directives;
-} Reading;
+} ReadRequest;
 
-static void lower_definitions(Program *program) {
+static void lower_definitions(SourceProgram *program) {
     FOR_EACH (Symbol *, symbol, program->defined) {
         if ((*symbol)->definition.kind != CXCursor_VarDecl)
             symbol_function(program, *symbol);
@@ -35,8 +35,8 @@ static void add_response_files(Module *module, SourceInputList inputs) {
 }
 
 static void read_inputs(void *state) {
-    Reading *reading = state;
-    Program *program = reading->program;
+    ReadRequest *reading = state;
+    SourceProgram *program = reading->program;
     ParameterNoteList *notes =
         NEW_ARRAY(program->context, ParameterNoteList, reading->inputs.count);
     EnzymeUses *uses = reading->directives->enzyme;
@@ -72,18 +72,18 @@ static void read_inputs(void *state) {
     read_library_rules(program);
 }
 
-Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,
-                       bool is_embedded) {
+SourceProgram *parse_program(Context *context, SourceInputList inputs, Directives *directives,
+                             bool is_embedded) {
     // Otherwise libclang parses on a thread of its own, with a small stack.
     setenv("LIBCLANG_NOTHREADS", "1", false);
-    Program *program = NEW(context, Program);
-    *program =
-        (Program){.context = context, .module = module_new(context), .files = {.context = context}};
+    SourceProgram *program = NEW(context, SourceProgram);
+    *program = (SourceProgram){
+        .context = context, .module = module_new(context), .files = {.context = context}};
     program->types = (TypeReader){.context = context,
                                   .table = program->module->types,
                                   .files = &program->files,
                                   .keeps_unnamed_apart = is_embedded};
-    Reading reading = {program, inputs, directives};
+    ReadRequest reading = {program, inputs, directives};
     run_on_deep_stack(context, read_inputs, &reading);
     return program;
 }

@@ -17,7 +17,7 @@ static enum CXVisitorResult add_field_layout(CXCursor field, CXClientData data) 
     return CXVisit_Continue;
 }
 
-// Those that its size rests on.
+// The assumptions that the size of the type rests on.
 static unsigned layout_assumptions(CXType type) {
     type = clang_getCanonicalType(type);
     unsigned found = 0;
@@ -43,7 +43,8 @@ static bool is_pointer_sized(CXType typedef_type) {
     return is_one;
 }
 
-// Those that computing with it rests on. Output asserts the size of a record by itself.
+// The assumptions that computing with the type rests on. A record's size is left out, as the output
+// asserts that by itself.
 static unsigned value_assumptions(CXType type) {
     if (type.kind == CXType_Typedef)
         return is_pointer_sized(type) ? 0

@@ -22,11 +22,11 @@ typedef struct {
 } Match;
 
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     Context *context;
     ARRAY(Declaration) declarations; // Of every unit, at every depth.
     ARRAY(Match) matches;
-} Search;
+} NameSearch;
 
 // ---- Names ----
 
@@ -36,8 +36,8 @@ static bool is_same_unit(CXCursor first, CXCursor second) {
     return clang_Cursor_getTranslationUnit(first) == clang_Cursor_getTranslationUnit(second);
 }
 
-// One from the unit of `near` if there is one there. A null cursor if there is none at all.
-static CXCursor find_function(const Search *search, const char *name, CXCursor near) {
+// Prefers a function in the same unit as `near`. Gives a null cursor if no function has the name.
+static CXCursor find_function(const NameSearch *search, const char *name, CXCursor near) {
     CXCursor found = clang_getNullCursor();
     FOR_EACH (const Declaration, declaration, search->declarations) {
         if (!is_function(declaration->cursor) || strcmp(declaration->name, name) != 0)
@@ -51,7 +51,7 @@ static CXCursor find_function(const Search *search, const char *name, CXCursor n
     return found;
 }
 
-_Noreturn static void fail_no_function(const Search *search, const Directive *directive,
+_Noreturn static void fail_no_function(const NameSearch *search, const Directive *directive,
                                        const char *name) {
     Context *context = search->context;
     StringList names = {0};
@@ -62,7 +62,7 @@ _Noreturn static void fail_no_function(const Search *search, const Directive *di
          did_you_mean(context, name, names));
 }
 
-static void match_split(Search *search, const Directive *directive, CXCursor subject,
+static void match_split(NameSearch *search, const Directive *directive, CXCursor subject,
                         CXCursor near) {
     Match match = {.directive = *directive, .subject = subject, .argument = clang_getNullCursor()};
     for (int i = 0; i < SPLIT_PART_COUNT; i++) {
@@ -74,7 +74,7 @@ static void match_split(Search *search, const Directive *directive, CXCursor sub
     PUSH(search->context, search->matches, match);
 }
 
-static void match_subject(Search *search, const Directive *directive, CXCursor subject) {
+static void match_subject(NameSearch *search, const Directive *directive, CXCursor subject) {
     if (directive->kind == DIRECTIVE_SPLIT) {
         match_split(search, directive, subject, subject);
         return;
@@ -87,7 +87,7 @@ static void match_subject(Search *search, const Directive *directive, CXCursor s
     PUSH(search->context, search->matches, match);
 }
 
-static void match_member(Search *search, const Directive *directive, CXType record,
+static void match_member(NameSearch *search, const Directive *directive, CXType record,
                          const char *name) {
     CursorList fields = cursor_fields(search->context, record);
     FOR_EACH (const CXCursor, field, fields) {
@@ -104,7 +104,7 @@ static bool names_type(CXCursor cursor) {
            cursor.kind == CXCursor_TypedefDecl;
 }
 
-static void match_option(Search *search, const Directive *option) {
+static void match_option(NameSearch *search, const Directive *option) {
     const char *dot = strchr(option->subject, '.');
     const char *name = text_before(search->context, option->subject, ".");
     int count = search->matches.count;
@@ -126,7 +126,8 @@ static void match_option(Search *search, const Directive *option) {
          option->spelling);
 }
 
-static void match_annotation(Search *search, const Annotation *annotation, CXCursor declaration) {
+static void match_annotation(NameSearch *search, const Annotation *annotation,
+                             CXCursor declaration) {
     const Directive *directive = &annotation->directive;
     if (!annotation->is_on_argument) {
         match_subject(search, directive, declaration);
@@ -142,7 +143,7 @@ static void match_annotation(Search *search, const Annotation *annotation, CXCur
              ((Match){.directive = *directive, .subject = subject, .argument = declaration}));
 }
 
-static void match_all(Search *search, DirectiveList options) {
+static void match_all(NameSearch *search, DirectiveList options) {
     FOR_EACH (Unit *const, unit, search->program->units) {
         CursorList cursors =
             cursor_declarations(search->context, clang_getTranslationUnitCursor((*unit)->tree));
@@ -163,7 +164,7 @@ static void match_all(Search *search, DirectiveList options) {
 
 // ---- Entering the module ----
 
-Function *enter_function(Program *program, CXCursor declaration) {
+Function *enter_function(SourceProgram *program, CXCursor declaration) {
     Symbol *symbol = program_symbol(program, declaration);
     bool is_new = !symbol->function;
     Function *function = symbol_function(program, symbol);
@@ -172,7 +173,7 @@ Function *enter_function(Program *program, CXCursor declaration) {
     return function;
 }
 
-static BoundDirective bind(Program *program, const Match *match) {
+static BoundDirective bind(SourceProgram *program, const Match *match) {
     BoundDirective binding = {.directive = match->directive};
     if (is_function(match->subject))
         binding.function = enter_function(program, match->subject);
@@ -190,15 +191,15 @@ static BoundDirective bind(Program *program, const Match *match) {
     return binding;
 }
 
-static bool may_have_directives(const Program *program, DirectiveList options) {
+static bool may_have_directives(const SourceProgram *program, DirectiveList options) {
     FOR_EACH (Unit *const, unit, program->units)
         if (options.count || unit_has_annotations(*unit))
             return true;
     return false;
 }
 
-void bind_directives(Program *program, Directives *directives) {
-    Search search = {.program = program, .context = program->context};
+void bind_directives(SourceProgram *program, Directives *directives) {
+    NameSearch search = {.program = program, .context = program->context};
     if (may_have_directives(program, directives->options))
         match_all(&search, directives->options);
     FOR_EACH (const Match, match, search.matches)

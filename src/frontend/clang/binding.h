@@ -16,17 +16,20 @@ typedef ARRAY(Annotation) AnnotationList;
 
 bool unit_has_annotations(const Unit *unit);
 
-// With those of earlier declarations. Fails if one is malformed, or does not suit the declaration.
+// Gives what the macros of <adc/annotate.h> have left on this declaration and on earlier ones.
+// Fails if an annotation is malformed, or does not suit the declaration.
 AnnotationList read_annotations(FileTable *files, CXCursor declaration);
 
 // ---- binding.c ----
 
-// Binds all but those about parameters, and enters what they name into the module, even if nothing
-// uses it. Call it before any body is lowered. Fails if a directive names nothing.
-void bind_directives(Program *program, Directives *directives);
+// Binds every directive that is not about a parameter, and enters what it names into the module,
+// even if nothing uses that. Call it before any body is lowered. Fails if a directive names
+// nothing.
+void bind_directives(SourceProgram *program, Directives *directives);
 
-// The function in the module. One of the C library gets a body, as its address may be taken.
-Function *enter_function(Program *program, CXCursor declaration);
+// Gives the module's function for a declaration. A function of the C library gets a body, as its
+// address may be taken.
+Function *enter_function(SourceProgram *program, CXCursor declaration);
 
 // ---- sizes.c ----
 
@@ -46,7 +49,7 @@ typedef ARRAY(ParameterNote) ParameterNoteList;
 ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directives *directives);
 
 // Call it once the unit's definitions are lowered. The unit no longer shows the added functions.
-void bind_parameter_notes(Program *program, Unit *unit, ParameterNoteList notes,
+void bind_parameter_notes(SourceProgram *program, Unit *unit, ParameterNoteList notes,
                           Directives *directives);
 
 #endif

@@ -50,8 +50,7 @@ void refuse_overlong_chain(FileTable *files, CXTranslationUnit skimmed, const ch
         return;
     file_table_add(files, skimmed);
     Location location = offset_location(files, skimmed, file, excess->span.start);
-    report(context, SEVERITY_ERROR, location, "more than %d 'else if's follow one another",
-           LONGEST_CHAIN);
-    report(context, SEVERITY_NOTE, location, "use a table, or split the function");
-    context_unwind(context);
+    fail_with_advice(context, location,
+                     format(context, "more than %d 'else if's follow one another", LONGEST_CHAIN),
+                     "use a table, or split the function");
 }

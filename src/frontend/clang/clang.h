@@ -1,4 +1,4 @@
-// clang.h: the single questions and checks that the files of this folder put to Clang.
+// clang.h: the entry points of this folder's small files, which each ask Clang one thing.
 #ifndef ADC_FRONTEND_CLANG_CLANG_H
 #define ADC_FRONTEND_CLANG_CLANG_H
 
@@ -6,27 +6,29 @@
 
 // ---- assumptions.c ----
 
-// Each gives a set of Assumption, and errs towards more.
+// Gives the set of Assumption that a function makes about the machine, erring towards more.
 unsigned function_assumptions(CXCursor definition);
-// Those of the sizes that the user's types, enumerators and initialisers are computed from.
+// The same for the `sizeof`s in the user's types, enumerators and initialisers.
 unsigned file_scope_assumptions(CursorList declarations);
 
 // ---- chains.c ----
 
-// A quick look at the file's bytes.
+// Whether a chain of `else if`s could be too long for Clang, going by a count of the word `else`.
 bool may_have_overlong_chain(const char *path);
 
-// `skimmed` has been parsed without its functions' bodies.
+// Fails if there is such a chain. `skimmed` has been parsed without its functions' bodies.
 void refuse_overlong_chain(FileTable *files, CXTranslationUnit skimmed, const char *path);
 
 // ---- compiler_macros.c ----
 
-// Once for each place, however many of the units include it.
+// Warns where an #if picks a formula by who compiles it: once for each place, however many of the
+// units include it.
 void warn_of_compiler_choices(FileTable *files, UnitList units);
 
 // ---- deep_stack.c ----
 
-// Unwinds if `action(state)` does.
+// Runs `action(state)` on a stack that is deep enough for Clang's recursion and our own. Unwinds if
+// the action does.
 void run_on_deep_stack(Context *context, void (*action)(void *state), void *state);
 
 // Runs `work(state)` here and on up to `count - 1` more such stacks, as processors allow, and waits
@@ -41,15 +43,16 @@ const char *asm_label(Context *context, CXCursor declaration);
 // The name in a variable's `alias` attribute, or null.
 const char *alias_target(Context *context, CXCursor declaration);
 
-// By an attribute, or by `#pragma weak` anywhere in the unit's own files.
+// Whether an attribute makes it weak, or a `#pragma weak` anywhere in the unit's own files.
 bool is_weak(Context *context, const Unit *unit, CXCursor declaration);
 StringList names_made_weak(Context *context, const Unit *unit); // By that pragma.
 
 // ---- machine.c ----
 
-// Fails if adc cannot write for that machine. The unit may have errors, as from missing headers.
+// Learns which machine the unit is read for, and fails if adc cannot write for it. The unit may
+// have errors, as from missing headers.
 Machine read_machine(Context *context, const Unit *unit);
-// Fails if the two cannot be parts of one program.
+// Fails if the two units are compiled for machines that differ.
 void require_same_machine(Context *context, const Unit *first, const Unit *other);
 
 #endif

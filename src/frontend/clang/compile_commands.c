@@ -17,9 +17,9 @@
 typedef struct {
     const char *directory, *path;
     json_object *line, *arguments; // It has either.
-} Command;
+} CompileCommand;
 
-typedef ARRAY(Command) CommandList;
+typedef ARRAY(CompileCommand) CompileCommandList;
 
 static void close_file(void *file) {
     if (*(FILE **)file)
@@ -67,7 +67,7 @@ static StringList split_words(Context *context, const char *at) {
     return words;
 }
 
-static StringList words_of(Context *context, const Command *command) {
+static StringList words_of(Context *context, const CompileCommand *command) {
     if (!command->arguments)
         return split_words(context, json_object_get_string(command->line));
     StringList words = {0};
@@ -107,9 +107,10 @@ static json_object *member_of(const json_object *entry, const char *name, json_t
     return json_object_is_type(member, type) ? member : NULL;
 }
 
-static Command read_command(Context *context, const char *database, const json_object *entry) {
+static CompileCommand read_command(Context *context, const char *database,
+                                   const json_object *entry) {
     const char *file = json_object_get_string(member_of(entry, "file", json_type_string));
-    Command command = {
+    CompileCommand command = {
         .directory = json_object_get_string(member_of(entry, "directory", json_type_string)),
         .line = member_of(entry, "command", json_type_string),
         .arguments = member_of(entry, "arguments", json_type_array),
@@ -130,28 +131,29 @@ static const json_object *read_json(Context *context, const char *path) {
     return *object;
 }
 
-static const Command *find_command(CommandList commands, const char *path) {
-    FOR_EACH (const Command, command, commands)
+static const CompileCommand *find_command(CompileCommandList commands, const char *path) {
+    FOR_EACH (const CompileCommand, command, commands)
         if (strcmp(command->path, path) == 0)
             return command;
     return NULL;
 }
 
 // A file that is built more than once keeps its first command.
-static CommandList read_database(Context *context, const char *database) {
+static CompileCommandList read_database(Context *context, const char *database) {
     const json_object *entries = read_json(context, database);
     if (!json_object_is_type(entries, json_type_array))
         fail_as_invalid(context, database);
-    CommandList commands = {0};
+    CompileCommandList commands = {0};
     for (size_t i = 0; i < json_object_array_length(entries); i++) {
-        Command command = read_command(context, database, json_object_array_get_idx(entries, i));
+        CompileCommand command =
+            read_command(context, database, json_object_array_get_idx(entries, i));
         if (!find_command(commands, command.path))
             PUSH(context, commands, command);
     }
     return commands;
 }
 
-static SourceInput input_for(Context *context, FlagFilter *filter, const Command *command,
+static SourceInput input_for(Context *context, FlagFilter *filter, const CompileCommand *command,
                              const char *path) {
     SourceInput input = {.path = path};
     add_words(context, &input, command->directory, words_of(context, command));
@@ -162,15 +164,15 @@ static SourceInput input_for(Context *context, FlagFilter *filter, const Command
 SourceInputList read_compile_commands(Context *context, const char *directory, StringList paths,
                                       FlagFilter *filter) {
     const char *database = format(context, "%s/compile_commands.json", directory);
-    CommandList commands = read_database(context, database);
+    CompileCommandList commands = read_database(context, database);
     SourceInputList inputs = {0};
     FOR_EACH (const char *, path, paths) {
-        const Command *command = find_command(commands, real_path(context, *path));
+        const CompileCommand *command = find_command(commands, real_path(context, *path));
         if (!command)
             fail(context, (Location){0}, "'%s' has no command for '%s'", database, *path);
         PUSH(context, inputs, input_for(context, filter, command, *path));
     }
-    FOR_EACH (const Command, command, commands)
+    FOR_EACH (const CompileCommand, command, commands)
         if (paths.count == 0 && has_suffix(command->path, ".c"))
             PUSH(context, inputs, input_for(context, filter, command, command->path));
     if (inputs.count == 0)

@@ -67,7 +67,7 @@ static bool asks_for_version(const Passage *line, int position) {
     return version > CLAIMED_GCC - (strcmp(next, ">=") != 0 && strcmp(next, "<") != 0);
 }
 
-// With the same flags, only one of GCC and Clang defines these.
+// Given the same flags, only one of GCC and Clang defines the macros that start like this.
 static const char own_prefixes[] = "__clang __llvm__ __GNUC_PREREQ FP_FAST_FMA __FP_FAST_FMA "
                                    "__SANITIZE_ __GCC_IEC_559 __SIZEOF_FLOAT80__";
 
@@ -113,7 +113,7 @@ static TokenList macro_body(const CompilerScan *scan, const Passage *line) {
                           definition.count);
 }
 
-// By its name, or through at most `depth` other macros.
+// Whether code uses the macro, either by its name or through at most `depth` other macros.
 static bool is_used_in_code(const CompilerScan *scan, const char *macro, int depth) {
     FOR_EACH (const Passage, line, scan->lines)
         if (!is_token(line->tokens, 0, "#") && has_token(line->tokens, macro))

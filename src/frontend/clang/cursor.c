@@ -83,7 +83,7 @@ bool is_same_file(CXFile first, CXFile second) {
     return is_on_disk ? clang_File_isEqual(first, second) : first == second;
 }
 
-// Unlike the tokens of an extent, this one is right inside macros too.
+// Tokenising the cursor's whole extent would give the wrong token inside a macro.
 const char *cursor_first_token(Context *context, CXCursor cursor) {
     CXTranslationUnit unit = clang_Cursor_getTranslationUnit(cursor);
     CXSourceLocation start = clang_getCursorLocation(cursor);

@@ -32,7 +32,7 @@ const char *cursor_first_token(Context *context, CXCursor cursor);
 bool cursor_has_attribute(Context *context, CXCursor declaration, const char *name);
 bool cursor_is_in_system_header(CXCursor cursor);
 bool cursor_is_from_user(CXCursor cursor); // Not from a system header, the compiler or its flags.
-// Not so if a flag, `##` or a macro such as __LINE__ makes its first token.
+// False if its first token comes from a flag, from `##`, or from a macro such as __LINE__.
 bool cursor_is_spelled_in_file(CXCursor cursor);
 
 // ---- Expressions ----
@@ -56,6 +56,7 @@ enum {
     STRIP_EXPLICIT = 8,  // Casts, `&`, `__extension__`, and a `*` that gives a function.
 };
 
+// The expression within all the wrappers of those kinds.
 CXCursor cursor_strip(Context *context, CXCursor expression, unsigned wrappers);
 
 // ---- Declarations ----
@@ -74,15 +75,16 @@ CursorList cursor_arguments(Context *context, CXCursor cursor); // Of a call, or
 // These two give the first child of a kind and the last of any, or else a null cursor.
 CXCursor cursor_child(Context *context, CXCursor cursor, enum CXCursorKind kind);
 CXCursor cursor_last_child(Context *context, CXCursor cursor);
-// Each once, in the order of the source.
+// The descendants of that kind, each once, in the order of the source.
 CursorList cursor_descendants(Context *context, CXCursor cursor, enum CXCursorKind kind);
 // The same, and then `code` itself if it is of that kind.
 CursorList cursors_of_kind(Context *context, CXCursor code, enum CXCursorKind kind);
 CursorList cursor_declarations(Context *context, CXCursor cursor); // At every depth; some repeat.
 // With anonymous members too. Empty unless the type is a record.
 CursorList cursor_fields(Context *context, CXType record);
-int cursor_position(CursorList list, CXCursor cursor);                     // -1 if it is absent.
-bool cursor_list_add(Context *context, CursorList *list, CXCursor cursor); // If it is new.
+int cursor_position(CursorList list, CXCursor cursor); // -1 if it is absent.
+// Adds the cursor unless the list has it, and returns whether it did.
+bool cursor_list_add(Context *context, CursorList *list, CXCursor cursor);
 
 typedef struct CursorEntry CursorEntry;
 

@@ -141,7 +141,7 @@ static const Header *share_header(FileTable *files, const char *include, bool is
 
 const Header *built_in_header(FileTable *files) { return share_header(files, NULL, true); }
 
-// A .c file or one of device code counts as one even where another includes it.
+// A .c file or a file of device code is a source file even where another file includes it.
 static bool is_source_file(FileTable *files, FileEntry *entry) {
     const char *path = source_of(files, entry)->path;
     return entry->depth == 0 || has_suffix(path, ".c") ||

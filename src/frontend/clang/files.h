@@ -20,10 +20,10 @@ typedef struct {
 // The tree must have a detailed preprocessing record.
 void file_table_add(FileTable *files, CXTranslationUnit tree);
 
-// Each once, but for those that are only in libclang's memory.
+// The paths of the files on disk that were read, each once.
 StringList file_table_paths(const FileTable *files);
 
-// Whether the text of one of them has the word, were it in a comment.
+// Whether any of the files has the word, even in a comment.
 bool file_table_mentions(FileTable *files, const char *word);
 
 // Within a macro, these give the place where it was expanded.
@@ -33,9 +33,10 @@ Location cursor_location(FileTable *files, CXCursor cursor);
 Location offset_location(FileTable *files, CXTranslationUnit tree, CXFile file, int offset);
 const SourceFile *file_source(FileTable *files, CXTranslationUnit tree, CXFile file);
 
-// Null for a source file. Equal headers are the same pointer.
+// The header to include for a declaration, or null if it is in a source file. Equal headers are the
+// same pointer.
 const Header *cursor_header(FileTable *files, CXCursor declaration);
-// A system header with nothing to include: that of what the compiler itself declares.
+// Stands for the header of what the compiler itself declares, which needs no #include.
 const Header *built_in_header(FileTable *files);
 
 #endif

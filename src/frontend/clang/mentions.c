@@ -7,7 +7,7 @@ CXCursor without_wrappers(Context *context, CXCursor expression) {
     return cursor_strip(context, expression, STRIP_PARENTHESES | STRIP_UNEXPOSED);
 }
 
-// Apart from their operands. Those that may have side effects never are.
+// Compares two nodes without their operands. One that may have side effects matches nothing.
 static bool are_same_operation(CXCursor first, CXCursor second) {
     enum CXBinaryOperatorKind binary = clang_getCursorBinaryOperatorKind(first);
     enum CXUnaryOperatorKind unary = clang_getCursorUnaryOperatorKind(first);
@@ -69,7 +69,7 @@ bool find_float_sum(Context *context, CXCursor expression, FloatSum *sum) {
 
 static bool writes(MentionKind kind) { return kind >= MENTION_ASSIGNED; }
 
-// What is done with `v`, when that is done with `v[i]`.
+// Given how `v[i]` or `*v` is used, gives how `v` is.
 static MentionKind through(MentionKind kind) {
     if (kind == MENTION_SUMMED || kind == MENTION_SUMMED_INTO)
         return MENTION_SUMMED_INTO;

@@ -44,7 +44,8 @@ unsigned kinds_in(Context *context, CXCursor code, CXCursor variable);
 CXCursor without_wrappers(Context *context, CXCursor expression);
 // Whether they compute the same value, and have no side effects.
 bool are_same_expression(Context *context, CXCursor first, CXCursor second);
-// Whether the child at that position, of `count`, is one whose value is dropped.
+// Whether the child at that position, among `count`, stands as a statement, so that its value is
+// dropped.
 bool is_statement_of(CXCursor whole, int position, int count);
 
 // `place += term` or `place = place + term` on a real float, or the same with a minus.

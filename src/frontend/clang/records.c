@@ -13,7 +13,7 @@
 // The tag that output gives to the record behind va_list, which C has no way to name.
 #define ARGUMENT_LIST_TAG "adc_argument_list"
 
-// Such as `struct tag`; or the typedef that names a record with no tag; or else empty.
+// Gives `struct tag`, or the name of the typedef for a record with no tag, or else "".
 static const char *record_name(Context *context, CXCursor declaration) {
     if (clang_Cursor_isAnonymous(declaration))
         return "";
@@ -137,7 +137,8 @@ static const Type *new_record(TypeReader *reader, CXCursor declaration) {
 
 static bool is_complete(CXType type) { return clang_Type_getSizeOf(type) >= 0; }
 
-// A member's type goes with the record that holds it.
+// The anonymous type of a member does not count, as it is merged along with the record that holds
+// it.
 static bool is_unnamed_at_file_scope(CXCursor declaration) {
     CXCursor parent = clang_getCursorSemanticParent(declaration);
     return parent.kind == CXCursor_FunctionDecl ||

@@ -102,7 +102,7 @@ static const char *row_factor(Context *context, CXCursor parameter) {
     return element == row ? "" : format(context, " * (sizeof %s / sizeof %s)", row, element);
 }
 
-// As a subscript, the expression has to be an integer.
+// The function also uses the length as a subscript, so that Clang rejects one that is no integer.
 static void write_size_function(Text *text, const ParameterNote *note) {
     Context *context = text->context;
     text_format(text, "static __SIZE_TYPE__ %s(", note->length);
@@ -163,14 +163,14 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
 // ---- Binding the notes ----
 
 // Extending a unit replaces its tree, so a function is found again by its name.
-static Function *function_named(Program *program, const Unit *unit, const char *name) {
+static Function *function_named(SourceProgram *program, const Unit *unit, const char *name) {
     const CXCursor *declaration = &LAST(unit->declarations);
     while (declaration->kind != CXCursor_FunctionDecl || !cursor_is_named(*declaration, name))
         declaration--;
     return symbol_function(program, program_symbol(program, *declaration));
 }
 
-static Function *size_function(Program *program, const Unit *unit, const ParameterNote *note,
+static Function *size_function(SourceProgram *program, const Unit *unit, const ParameterNote *note,
                                Location location) {
     Function *size =
         note->problem ? module_add_function(program->module, note->length, LINKAGE_INTERNAL, NULL)
@@ -190,7 +190,8 @@ static Function *size_function(Program *program, const Unit *unit, const Paramet
     return size;
 }
 
-static BoundDirective bind_note(Program *program, const Unit *unit, const ParameterNote *note) {
+static BoundDirective bind_note(SourceProgram *program, const Unit *unit,
+                                const ParameterNote *note) {
     const Directive *directive = &note->directive;
     Function *function =
         function_named(program, unit, cursor_name(program->context, note->function));
@@ -201,7 +202,7 @@ static BoundDirective bind_note(Program *program, const Unit *unit, const Parame
                                 note->length ? size_function(program, unit, note, location) : NULL};
 }
 
-void bind_parameter_notes(Program *program, Unit *unit, ParameterNoteList notes,
+void bind_parameter_notes(SourceProgram *program, Unit *unit, ParameterNoteList notes,
                           Directives *directives) {
     FOR_EACH (const ParameterNote, note, notes) {
         BoundDirective binding = bind_note(program, unit, note);

@@ -48,7 +48,8 @@ bool is_supported_type(CXType type) {
            is_function_kind(type);
 }
 
-// What device code gets from a prelude, a library or a scope, output in another dialect cannot.
+// Whether output cannot name the type by including a header. That holds for a local type, and for
+// what device code gets from a prelude, a library or a namespace.
 static bool is_out_of_reach(CXCursor declaration) {
     enum CXCursorKind scope = clang_getCursorSemanticParent(declaration).kind;
     return scope == CXCursor_FunctionDecl ||

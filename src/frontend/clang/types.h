@@ -4,7 +4,7 @@
 
 #include "frontend/clang/unit.h"
 
-// Start one with its first three members.
+// To start one, set the first three members.
 typedef struct {
     Context *context;
     TypeTable *table;

@@ -274,7 +274,7 @@ static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     file_table_add(files, tree);
 }
 
-// Such a header is found only if no other is.
+// The path of a header in memory, which Clang finds only if it finds no other of that name.
 static const char *stand_in_for(Context *context, const char *header) {
     return format(context, STAND_INS "/%s", base_name(header));
 }
@@ -295,7 +295,7 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
     return unit;
 }
 
-// The user's macros and dialect are not meant for it.
+// The user's macros and language standard are not meant for adc's own text, so they are dropped.
 Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source) {
     Context *context = files->context;
     Unit *unit = NEW(context, Unit);

@@ -62,7 +62,7 @@ Rejection unit_extend(FileTable *files, Unit *unit, const char *text);
 // Takes what was added out of `declarations`.
 void unit_hide_extension(FileTable *files, Unit *unit);
 
-// Those of the user's headers, and then the unit's own file, that have the word anywhere.
+// The user's headers, and then the unit's own file, leaving out any whose text lacks the word.
 ClangFileList unit_files_with(Context *context, const Unit *unit, const char *word);
 
 // Adds each feature test macro that the unit's user defines, unless one of its name is there.

@@ -135,7 +135,7 @@ Operand lower_member_call(Lowering *lowering, CXCursor call) {
     Operand source = lower_operand(lowering, clang_Cursor_getArgument(call, (unsigned)count - 1));
     if (count == 1)
         return source;
-    Place place = lower_place(lowering, clang_Cursor_getArgument(call, 0));
-    store_place(lowering, place, source);
-    return load_place(lowering, place);
+    Lvalue lvalue = lower_lvalue(lowering, clang_Cursor_getArgument(call, 0));
+    store_lvalue(lowering, lvalue, source);
+    return load_lvalue(lowering, lvalue);
 }

@@ -62,7 +62,7 @@ static const char *const dialect_arguments[DIALECT_COUNT][MOST_ARGUMENTS] = {
     [DIALECT_OPENCL] = {"-xcl", "-cl-std=CL2.0", "-includeadc/opencl_prelude.h"},
 };
 
-// A standard of C is meant for the other files.
+// A `-std=` flag for C is meant for the program's other files, so it is dropped.
 static bool suits(const char *argument, Dialect dialect) {
     if (has_prefix(argument, "-std="))
         return dialect != DIALECT_OPENCL && strstr(argument, "++");

@@ -16,7 +16,7 @@ typedef struct {
     Unit *unit;
     CursorList declarations; // The user's, and their macros.
     ARRAY(BrokenName) broken;
-} Survey;
+} FaultSearch;
 
 static bool holds(CXCursor declaration, CXSourceLocation location) {
     if (!clang_isDeclaration(declaration.kind))
@@ -42,7 +42,8 @@ static bool is_in_declaration(const Unit *unit, CXSourceLocation location) {
     return false;
 }
 
-// Its errors could not be told from those of the declaration's own file.
+// If a declaration has an #include inside it, errors in that header cannot be traced to the
+// declaration.
 static bool is_included_in_declaration(const Unit *unit, CXFile file) {
     FOR_EACH (const CXCursor, cursor, unit->declarations)
         if (cursor->kind == CXCursor_InclusionDirective &&
@@ -88,11 +89,11 @@ bool is_fatal_error(Context *context, const Unit *unit, CXDiagnostic error) {
 // ---- Errors that spoil a declaration ----
 
 // A function whose body alone is at fault is refused where it is called.
-static void spoil(Survey *survey, CXCursor declaration, Refusal *fault) {
-    Context *context = survey->files->context;
-    if (cursor_map_find(&survey->unit->faults, declaration))
+static void spoil(FaultSearch *search, CXCursor declaration, Refusal *fault) {
+    Context *context = search->files->context;
+    if (cursor_map_find(&search->unit->faults, declaration))
         return;
-    cursor_map_set(context, &survey->unit->faults, declaration, fault);
+    cursor_map_set(context, &search->unit->faults, declaration, fault);
     bool is_function = declaration.kind == CXCursor_FunctionDecl ||
                        declaration.kind == CXCursor_FunctionTemplate ||
                        declaration.kind == CXCursor_CXXMethod;
@@ -101,18 +102,18 @@ static void spoil(Survey *survey, CXCursor declaration, Refusal *fault) {
     CursorList named = cursor_descendants(context, declaration, CXCursor_EnumConstantDecl);
     PUSH(context, named, declaration);
     FOR_EACH (const CXCursor, each, named)
-        PUSH(context, survey->broken, ((BrokenName){cursor_name(context, *each), fault}));
+        PUSH(context, search->broken, ((BrokenName){cursor_name(context, *each), fault}));
 }
 
-static void add_error(Survey *survey, CXDiagnostic error) {
-    Context *context = survey->files->context;
+static void add_error(FaultSearch *search, CXDiagnostic error) {
+    Context *context = search->files->context;
     CXSourceLocation location = clang_getDiagnosticLocation(error);
     Refusal *fault = NEW(context, Refusal);
-    *fault = (Refusal){.location = file_location(survey->files, location),
+    *fault = (Refusal){.location = file_location(search->files, location),
                        .message = error_message(context, error)};
-    FOR_EACH (const CXCursor, declaration, survey->declarations)
+    FOR_EACH (const CXCursor, declaration, search->declarations)
         if (holds(*declaration, location))
-            spoil(survey, *declaration, fault);
+            spoil(search, *declaration, fault);
     if (is_missing_vendor_header(fault->message))
         report(context, SEVERITY_WARNING, fault->location,
                "%s; it is taken to serve only host code", fault->message);
@@ -126,14 +127,14 @@ static bool declares_within(Context *context, CXCursor declaration, const char *
     return false;
 }
 
-static void spoil_users(Survey *survey, CXCursor declaration) {
-    Context *context = survey->files->context;
+static void spoil_users(FaultSearch *search, CXCursor declaration) {
+    Context *context = search->files->context;
     TokenList tokens = cursor_tokens(context, declaration);
     FOR_EACH (const Token, token, tokens) {
-        FOR_EACH (const BrokenName, broken, survey->broken) {
+        FOR_EACH (const BrokenName, broken, search->broken) {
             if (strcmp(token->text, broken->name) == 0 &&
                 !declares_within(context, declaration, broken->name)) {
-                spoil(survey, declaration, broken->fault);
+                spoil(search, declaration, broken->fault);
                 return;
             }
         }
@@ -146,17 +147,17 @@ static bool is_users(CXCursor cursor) {
 }
 
 void find_faults(FileTable *files, Unit *unit) {
-    Survey survey = {.files = files, .unit = unit};
+    FaultSearch search = {.files = files, .unit = unit};
     FOR_EACH (const CXCursor, cursor, unit->declarations)
         if (is_users(*cursor))
-            PUSH(files->context, survey.declarations, *cursor);
+            PUSH(files->context, search.declarations, *cursor);
     ClangErrorList errors = tree_errors(files->context, unit->tree, 0);
     FOR_EACH (const CXDiagnostic, error, errors)
-        add_error(&survey, *error);
-    for (int known = 0; known < survey.broken.count;) {
-        known = survey.broken.count;
-        FOR_EACH (const CXCursor, declaration, survey.declarations)
-            spoil_users(&survey, *declaration);
+        add_error(&search, *error);
+    for (int known = 0; known < search.broken.count;) {
+        known = search.broken.count;
+        FOR_EACH (const CXCursor, declaration, search.declarations)
+            spoil_users(&search, *declaration);
     }
 }
 

@@ -47,7 +47,7 @@ static void check_type(Lowering *lowering, CXType type) {
         check_record(lowering, type);
 }
 
-// Of these C has only the value.
+// In C++ an assignment or a `?:` can itself be assigned to. In C it cannot, so that is refused.
 static void check_lvalue(Lowering *lowering, CXCursor expression) {
     expression = strip_expression(lowering, expression);
     locate(lowering, expression);

@@ -25,7 +25,7 @@ _Noreturn static void fail_to_embed(const Embedding *embedding, Location locatio
 static StringList search_flags(Embedding *embedding) {
     Context *context = embedding->context;
     StringList flags = {0};
-    FOR_EACH (const Part, part, embedding->parts) {
+    FOR_EACH (const SourcePart, part, embedding->parts) {
         PUSH(context, flags,
              format(context, "-iquote%s.", folder_prefix(context, part->unit->path)));
         StringList given = part->input.flags;
@@ -53,14 +53,14 @@ static Location original_location(const Check *check, CXSourceLocation location)
     unsigned line = 0, column = 0;
     clang_getPresumedLocation(location, &presumed, &line, &column);
     const char *name = take_string(embedding->context, presumed);
-    FOR_EACH (const Part, part, embedding->parts)
+    FOR_EACH (const SourcePart, part, embedding->parts)
         if (strcmp(base_name(part->unit->path), base_name(name)) == 0)
             return (Location){.file = part->splice.file, .line = (int)line, .column = (int)column};
     return (Location){0};
 }
 
 Unit *parse_joined(Embedding *embedding, const char *text, const char *header) {
-    const Part *first = embedding->parts.items;
+    const SourcePart *first = embedding->parts.items;
     SourceInput input = {.flags = search_flags(embedding), .own_header = first->input.own_header};
     return unit_parse_output(&embedding->program->files, first->unit->index, input, text, header);
 }
@@ -84,12 +84,12 @@ static void parse_output(Check *check) {
 typedef struct {
     CXCursor cursor;
     const char *meaning;
-} Step;
+} OutlineNode;
 
 typedef struct {
     Embedding *embedding;
-    const Part *part; // Null for the output.
-    ARRAY(Step) steps;
+    const SourcePart *part; // Null for the output.
+    ARRAY(OutlineNode) steps;
 } Outline;
 
 static const char *referent(Outline *outline, CXCursor reference) {
@@ -169,7 +169,7 @@ static void add_steps(Outline *outline, CXCursor parent) {
             (clang_isStatement(child->kind) && child->kind != CXCursor_DeclStmt)) {
             const char *meaning = format(context, "%d %d %s", child->kind, kind_of_type(*child),
                                          detail_of(outline, *child));
-            PUSH(context, outline->steps, ((Step){*child, meaning}));
+            PUSH(context, outline->steps, ((OutlineNode){*child, meaning}));
         }
         add_steps(outline, *child);
     }
@@ -182,14 +182,14 @@ static void add_definition(Outline *outline, CXCursor declaration) {
     bool has_value = has_initializer(definition);
     if (cursor_type(declaration).kind == CXType_ConstantArray && !has_value) {
         const char *size = format(context, "%lld", clang_Type_getSizeOf(cursor_type(declaration)));
-        PUSH(context, outline->steps, ((Step){declaration, size}));
+        PUSH(context, outline->steps, ((OutlineNode){declaration, size}));
     }
     if (declaration.kind == CXCursor_FunctionDecl || has_value)
         add_steps(outline, definition);
 }
 
 // A function that awaited the generated header was read without its prototypes.
-static bool calls_undeclared(Context *context, const Part *part, CXCursor definition) {
+static bool calls_undeclared(Context *context, const SourcePart *part, CXCursor definition) {
     CursorList calls = cursor_descendants(context, definition, CXCursor_CallExpr);
     FOR_EACH (CXCursor, call, calls) {
         CXCursor callee = clang_getCursorReferenced(*call);
@@ -214,7 +214,7 @@ static CXCursor first_difference(const Outline *before, const Outline *after, CX
     return before->steps.count == after->steps.count ? clang_getNullCursor() : whole;
 }
 
-static void compare_definition(const Check *check, const Part *part, CXCursor definition) {
+static void compare_definition(const Check *check, const SourcePart *part, CXCursor definition) {
     Embedding *embedding = check->embedding;
     const Identifier *name =
         find_identifier(embedding, spelling_in_output(embedding, part, definition));
@@ -247,7 +247,7 @@ static void check_output(void *state) {
     FOR_EACH (CXCursor, cursor, check->unit->declarations)
         if (is_user_definition(*cursor))
             identifier_of(embedding, *cursor)->output_definition = cursor;
-    FOR_EACH (const Part, part, embedding->parts)
+    FOR_EACH (const SourcePart, part, embedding->parts)
         FOR_EACH (CXCursor, cursor, part->unit->declarations)
             if (is_user_definition(*cursor) && !is_registration(embedding->context, *cursor))
                 compare_definition(check, part, *cursor);

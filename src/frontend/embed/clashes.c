@@ -5,8 +5,8 @@
 // themselves are replaced.
 #include "frontend/embed/embedding.h"
 
-static void respell_name(Part *part, const Identifier *identifier) {
-    const Binding *binding = &identifier->bindings[part->index];
+static void respell_name(SourcePart *part, const Identifier *identifier) {
+    const NameBinding *binding = &identifier->bindings[part->index];
     if ((identifier->is_member || identifier->is_user_macro) &&
         is_in_text(part, binding->declaration)) {
         respell(part, (Span){0, (int)part->splice.file->size}, identifier->text, binding->spelling,
@@ -25,10 +25,10 @@ static void respell_name(Part *part, const Identifier *identifier) {
 // ---- External names that the library also has ----
 
 // The user's `gamma`, in a part that does not include <math.h>; or null.
-static const Binding *own_external(const Embedding *embedding, const Identifier *identifier) {
-    const Binding *own = NULL;
+static const NameBinding *own_external(const Embedding *embedding, const Identifier *identifier) {
+    const NameBinding *own = NULL;
     for (int i = 0; i < embedding->parts.count; i++) {
-        const Binding *binding = &identifier->bindings[i];
+        const NameBinding *binding = &identifier->bindings[i];
         if (binding->is_external && binding->is_in_system)
             return NULL;
         if (binding->is_external &&
@@ -38,8 +38,9 @@ static const Binding *own_external(const Embedding *embedding, const Identifier 
     return own;
 }
 
-static void hide_system_function(Embedding *embedding, Part *part, const Identifier *identifier) {
-    const Binding *own = own_external(embedding, identifier);
+static void hide_system_function(Embedding *embedding, SourcePart *part,
+                                 const Identifier *identifier) {
+    const NameBinding *own = own_external(embedding, identifier);
     CXCursor function = identifier->bindings[part->index].system_declaration;
     TypeReader *types = &embedding->program->types;
     if (!own || function.kind != CXCursor_FunctionDecl ||
@@ -52,13 +53,13 @@ static void hide_system_function(Embedding *embedding, Part *part, const Identif
 
 // ---- What an earlier part has defined ----
 
-static void drop_repeated_definition(Embedding *embedding, Part *part, CXCursor declaration) {
+static void drop_repeated_definition(Embedding *embedding, SourcePart *part, CXCursor declaration) {
     if (is_tag_declaration(declaration) && repeats_definition(embedding, part, declaration))
         splice_replace(&part->splice, cursor_span(declaration),
                        tag_in_output(embedding, part, declaration));
 }
 
-void resolve_clashes(Embedding *embedding, Part *part) {
+void resolve_clashes(Embedding *embedding, SourcePart *part) {
     CursorList declared = {0};
     FOR_EACH (CXCursor, cursor, part->unit->declarations)
         if (is_in_text(part, *cursor))
@@ -66,7 +67,7 @@ void resolve_clashes(Embedding *embedding, Part *part) {
     FOR_EACH (CXCursor, declaration, declared)
         drop_repeated_definition(embedding, part, *declaration);
     for (const Identifier *next = embedding->identifiers; next; next = next->hh.next) {
-        const Binding *binding = &next->bindings[part->index];
+        const NameBinding *binding = &next->bindings[part->index];
         if (binding->spelling && binding->spelling != next->text)
             respell_name(part, next);
         else if (binding->is_in_system)
@@ -81,7 +82,7 @@ static void list_name(Embedding *embedding, const Identifier *identifier) {
     EmbeddedSource *source = &embedding->source;
     const char *text = identifier->text;
     for (int i = 0; i < embedding->parts.count; i++) {
-        const Binding *binding = &identifier->bindings[i];
+        const NameBinding *binding = &identifier->bindings[i];
         if (binding->spelling || (binding->is_in_system && !has_prefix(text, "__")))
             PUSH(context, source->names, binding->spelling ? binding->spelling : text);
     }

@@ -10,12 +10,12 @@ Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directiv
                              .program = parse_program(context, inputs, directives, true)};
     for (int i = 0; i < inputs.count; i++)
         add_part(embedding, embedding->program->units.items[i], inputs.items[i]);
-    FOR_EACH (Part, part, embedding->parts)
+    FOR_EACH (SourcePart, part, embedding->parts)
         part->splice.keeps_folder = directives->enzyme != NULL;
     FOR_EACH (const char *, name, library_names)
         find_identifier(embedding, *name)->is_library = true;
     bind_names(embedding);
-    FOR_EACH (Part, part, embedding->parts)
+    FOR_EACH (SourcePart, part, embedding->parts)
         name_in_module(embedding, part, part->unit->declarations);
     return embedding;
 }
@@ -26,10 +26,10 @@ const EmbeddedSource *join_sources(Embedding *embedding) {
     Text text = {.context = embedding->context};
     write_feature_macros(embedding, &text);
     rename_hoisted(embedding); // First, as an inner scope's spelling wins.
-    FOR_EACH (Part, part, embedding->parts)
+    FOR_EACH (SourcePart, part, embedding->parts)
         resolve_clashes(embedding, part);
     move_hoisted(embedding);
-    FOR_EACH (Part, part, embedding->parts) {
+    FOR_EACH (SourcePart, part, embedding->parts) {
         confine_macros(embedding, part);
         text_append(&text, text_string(&part->opening));
         splice_write(&part->splice, &text);

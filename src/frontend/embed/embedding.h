@@ -19,7 +19,7 @@ typedef struct {
     ClangFileList skipped; // The headers whose text an earlier part has already given.
     Splice splice;
     Text opening, closing; // The directives that go around it.
-} Part;
+} SourcePart;
 
 // What a name means at the file scope of one part, as a tag or otherwise.
 typedef struct {
@@ -32,11 +32,11 @@ typedef struct {
     bool is_forwarded; // Its prototype is not the function's, so it names a forwarder.
     bool is_in_system;
     CXCursor system_declaration;
-} Binding;
+} NameBinding;
 
 typedef struct {
     const char *text;
-    Binding *bindings; // By part.
+    NameBinding *bindings; // By part.
     bool is_library, is_external, is_member, is_parameter, is_hoisted;
     bool is_site; // It names a function that stands for calls to one of Enzyme's entries.
     bool is_user_macro, is_system_macro;
@@ -46,7 +46,7 @@ typedef struct {
 } Identifier;
 
 typedef struct {
-    Part *part;
+    SourcePart *part;
     CXCursor function, variable;
 } LocalStatic;
 
@@ -54,9 +54,9 @@ typedef struct Hoist Hoist;
 
 struct Embedding {
     Context *context;
-    Program *program;
+    SourceProgram *program;
     const char *purpose; // For messages: the option or the command that needs the text.
-    ARRAY(Part) parts;
+    ARRAY(SourcePart) parts;
     Identifier *identifiers; // All that the program has.
     ARRAY(LocalStatic) local_statics;
     ARRAY(Hoist *) hoists;
@@ -74,33 +74,34 @@ Identifier *identifier_of(Embedding *embedding, CXCursor declaration);
 const char *fresh_name(Embedding *embedding, const char *stem);
 
 // Within a macro, these give the place where it was expanded.
-bool is_in_text(const Part *part, CXCursor cursor); // Not in a header.
-bool is_in_skipped_header(const Part *part, CXCursor cursor);
+bool is_in_text(const SourcePart *part, CXCursor cursor); // Not in a header.
+bool is_in_skipped_header(const SourcePart *part, CXCursor cursor);
 
 const Type *declared_type(Embedding *embedding, CXCursor declaration); // Without its typedefs.
 bool is_tag_declaration(CXCursor cursor);
 bool has_tag(Context *context, CXCursor declaration); // Of one that is not anonymous.
 bool is_at_file_scope(CXCursor declaration);
-// Adds it, and the tags, enumerators and members that it declares with it.
+// Adds the declaration, and the tags, enumerators and members that are declared within it.
 void add_declared(Context *context, CursorList *declared, CXCursor declaration);
 // Replaces each use of the name in the span, other than as a member or a label.
-void respell(Part *part, Span span, const char *name, const char *spelling, bool includes_tags);
+void respell(SourcePart *part, Span span, const char *name, const char *spelling,
+             bool includes_tags);
 
 // ---- scope.c ----
 
 // Decides how each file-scope name is spelled, and which headers are not read again.
 void bind_names(Embedding *embedding);
 // How the output spells a declaration of the part that is at file scope or is hoisted; else null.
-const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor declaration);
-// Likewise, with its keyword if it has a tag.
-const char *tag_in_output(Embedding *embedding, const Part *part, CXCursor declaration);
+const char *spelling_in_output(Embedding *embedding, const SourcePart *part, CXCursor declaration);
+// The same for a type, with `struct`, `union` or `enum` in front if it has a tag.
+const char *tag_in_output(Embedding *embedding, const SourcePart *part, CXCursor declaration);
 // Whether it defines a tag or an external that an earlier part defines alike.
-bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declaration);
+bool repeats_definition(Embedding *embedding, const SourcePart *part, CXCursor declaration);
 
 // ---- clashes.c ----
 
 // Edits the part so that it follows its bindings.
-void resolve_clashes(Embedding *embedding, Part *part);
+void resolve_clashes(Embedding *embedding, SourcePart *part);
 void list_names(Embedding *embedding);
 
 // ---- prototypes.c ----
@@ -110,7 +111,7 @@ void reconcile_prototypes(Embedding *embedding, Identifier *identifier);
 // ---- references.c ----
 
 // Tells the module what the output calls the functions, globals and types of these declarations.
-void name_in_module(Embedding *embedding, const Part *part, CursorList declarations);
+void name_in_module(Embedding *embedding, const SourcePart *part, CursorList declarations);
 
 // ---- hoist.c ----
 
@@ -128,7 +129,7 @@ Unit *parse_joined(Embedding *embedding, const char *text, const char *header);
 
 void write_feature_macros(Embedding *embedding, Text *out);
 // Has the part start with the macros that it was parsed with, and leave none behind.
-void confine_macros(Embedding *embedding, Part *part);
+void confine_macros(Embedding *embedding, SourcePart *part);
 void undefine_generic_math(Embedding *embedding, Text *out);
 // Defines a macro at the end of one text, and restores any other of its name in the second.
 void define_between(Text *before, Text *after, const char *definition);

@@ -12,7 +12,7 @@ typedef struct {
 } Renaming;
 
 struct Hoist {
-    Part *part;
+    SourcePart *part;
     CXCursor function;
     Span statement, scope; // The scope runs from the statement to its block's closing brace.
     ARRAY(Renaming) renamings;
@@ -46,7 +46,8 @@ static bool is_free_at_file_scope(const Embedding *embedding, const Identifier *
            !identifier->is_parameter && !identifier->is_user_macro && !identifier->is_system_macro;
 }
 
-// If so, an outer variable of that name may come to hide the one that is moved.
+// Whether the function has the name before the statement. If so, an outer variable of that name may
+// come to hide the one that is moved.
 static bool occurs_earlier(const Hoist *hoist, const char *name) {
     Span before = {cursor_span(hoist->function).start, hoist->statement.start};
     FOR_EACH (const Token, token, hoist->part->tokens)
@@ -55,7 +56,7 @@ static bool occurs_earlier(const Hoist *hoist, const char *name) {
     return false;
 }
 
-static bool is_spelled_in_place(const Part *part, CXCursor cursor, const char *name) {
+static bool is_spelled_in_place(const SourcePart *part, CXCursor cursor, const char *name) {
     return has_prefix(part->splice.file->contents + cursor_written_offset(cursor), name);
 }
 
@@ -77,7 +78,7 @@ static bool is_used_by_macro(Context *context, const Hoist *hoist, CXCursor decl
     return !is_tag_declaration(declaration) && !is_spelled_in_place(hoist->part, declaration, name);
 }
 
-// A tag and a typedef of one name share one.
+// A tag and a typedef that have the same name share a renaming.
 static Renaming *renaming_for(Embedding *embedding, Hoist *hoist, const Identifier *identifier) {
     Context *context = embedding->context;
     FOR_EACH (Renaming, known, hoist->renamings)
@@ -115,8 +116,10 @@ static void hoist_dependencies(const Hoisting *hoisting, CXCursor statement) {
     }
 }
 
-// What one macro expands to all has the same place.
-static bool stands_alone(const Part *part, CXCursor block, CursorList statements, int position) {
+// Whether the statement has a stretch of text to itself. Statements that come from one macro do
+// not.
+static bool stands_alone(const SourcePart *part, CXCursor block, CursorList statements,
+                         int position) {
     Span span = cursor_span(statements.items[position]);
     int before =
         position ? cursor_span(statements.items[position - 1]).end : cursor_span(block).start + 1;
@@ -238,7 +241,7 @@ void rename_hoisted(Embedding *embedding) {
 // The statement takes along the macros that were defined within the function, ahead of it.
 static void move_statement(Embedding *embedding, const Hoist *hoist) {
     Context *context = embedding->context;
-    Part *part = hoist->part;
+    SourcePart *part = hoist->part;
     Span passed = {cursor_span(hoist->function).start, hoist->statement.start};
     Text before = {.context = context}, after = before;
     FOR_EACH (CXCursor, macro, part->unit->declarations) {

@@ -36,7 +36,8 @@ static void define_if_absent(Text *out, const char *definition) {
                 definition);
 }
 
-// The first system header settles them for every part. Asking for one turns the default off.
+// The first system header reads the feature-test macros for all the parts, so they open the output.
+// Defining any of them turns _DEFAULT_SOURCE off, so that is defined too if a part had it.
 void write_feature_macros(Embedding *embedding, Text *out) {
     StringList features = embedding->program->module->feature_macros;
     if (embedding->parts.count == 1 || features.count == 0)
@@ -51,7 +52,7 @@ void write_feature_macros(Embedding *embedding, Text *out) {
 
 typedef struct {
     Embedding *embedding;
-    Part *part;
+    SourcePart *part;
     StringList defined, definitions; // The user's macros: their names, and as after #define.
     CXFile header;                   // The last one that was read into tokens.
     TokenList header_tokens;
@@ -98,7 +99,7 @@ static void apply_flags(Confinement *confinement, const char *const options[2]) 
     }
 }
 
-// Not so if the header goes on to undefine it, as it does the row macro of a table.
+// False if the header goes on to undefine the macro, as it does the row macro of a table.
 static bool outlasts_header(Confinement *confinement, CXCursor macro, const char *name) {
     if (!is_same_file(confinement->header, cursor_file(macro))) {
         confinement->header = cursor_file(macro);
@@ -123,7 +124,7 @@ static void replay_definition(Confinement *confinement, Text *out, CXCursor macr
 static void add_definitions(Confinement *confinement) {
     Embedding *embedding = confinement->embedding;
     Context *context = embedding->context;
-    Part *part = confinement->part;
+    SourcePart *part = confinement->part;
     Text replayed = {.context = context};
     PointerSet *included = NULL; // The system's macros that the part has met, and so relies on.
     int place = splice_start(&part->splice);
@@ -151,7 +152,7 @@ static void add_definitions(Confinement *confinement) {
 }
 
 // A guarded header's first macro is its guard.
-static void restore_guards(const Part *earlier, Text *before, Text *after) {
+static void restore_guards(const SourcePart *earlier, Text *before, Text *after) {
     CXFile entered = NULL;
     FOR_EACH (CXCursor, cursor, earlier->unit->declarations) {
         if (cursor->kind == CXCursor_InclusionDirective)
@@ -166,7 +167,7 @@ static void restore_guards(const Part *earlier, Text *before, Text *after) {
 }
 
 // The generated header will include some of the user's, which its stand-in did not.
-static void guard_own_header(const Embedding *embedding, Part *part) {
+static void guard_own_header(const Embedding *embedding, SourcePart *part) {
     const Unit *unit = part->unit;
     FOR_EACH (CXCursor, cursor, unit->declarations) {
         if (!unit->own_header || cursor->kind != CXCursor_InclusionDirective ||
@@ -175,7 +176,7 @@ static void guard_own_header(const Embedding *embedding, Part *part) {
                           clang_getFile(unit->tree, unit->own_header)))
             continue;
         Text before = {.context = embedding->context}, after = before;
-        for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)
+        for (const SourcePart *earlier = embedding->parts.items; earlier < part; earlier++)
             restore_guards(earlier, &before, &after);
         splice_insert(&part->splice, cursor_span(*cursor).start, text_string(&before));
         splice_insert(&part->splice, cursor_span(*cursor).end, text_string(&after));
@@ -186,7 +187,7 @@ static void guard_own_header(const Embedding *embedding, Part *part) {
 
 // Another compiler may take a branch that Clang skipped.
 static void add_skipped_definitions(Confinement *confinement) {
-    const Part *part = confinement->part;
+    const SourcePart *part = confinement->part;
     for (int i = 2; i < part->tokens.count; i++) {
         const Token *token = &part->tokens.items[i];
         if (follows_directive(part->tokens, i, "define") && *token->text != '_' &&
@@ -195,7 +196,7 @@ static void add_skipped_definitions(Confinement *confinement) {
     }
 }
 
-static void note_system_macros(Embedding *embedding, const Part *part) {
+static void note_system_macros(Embedding *embedding, const SourcePart *part) {
     FOR_EACH (CXCursor, cursor, part->unit->declarations)
         if (cursor->kind == CXCursor_MacroDefinition && cursor_file(*cursor) &&
             !cursor_is_from_user(*cursor))
@@ -226,14 +227,14 @@ static void keep_macro(const Confinement *confinement, const char *name, StringL
     }
 }
 
-static void end_definition(Embedding *embedding, Part *part, const char *name) {
+static void end_definition(Embedding *embedding, SourcePart *part, const char *name) {
     text_format(&part->closing, "#undef %s\n", name);
     const char *original = find_identifier(embedding, name)->system_macro;
     if (original)
         text_format(&part->closing, "#define %s\n", original);
 }
 
-void confine_macros(Embedding *embedding, Part *part) {
+void confine_macros(Embedding *embedding, SourcePart *part) {
     static const char *const hooks[] = {"ADC_MALLOC", "ADC_REALLOC", "ADC_FREE", "ADC_FAIL"};
     Confinement confinement = {.embedding = embedding, .part = part};
     add_definitions(&confinement);
@@ -253,7 +254,7 @@ void confine_macros(Embedding *embedding, Part *part) {
 // Generated code leaves it to sin's prototype to widen a float, which <tgmath.h> would not do.
 void undefine_generic_math(Embedding *embedding, Text *out) {
     Context *context = embedding->context;
-    FOR_EACH (const Part, part, embedding->parts) {
+    FOR_EACH (const SourcePart, part, embedding->parts) {
         FOR_EACH (CXCursor, cursor, part->unit->declarations) {
             if (cursor->kind != CXCursor_MacroDefinition || !cursor_file(*cursor))
                 continue;

@@ -3,11 +3,11 @@
 
 // ---- Places ----
 
-bool is_in_text(const Part *part, CXCursor cursor) {
+bool is_in_text(const SourcePart *part, CXCursor cursor) {
     return is_same_file(cursor_file(cursor), part->unit->file);
 }
 
-bool is_in_skipped_header(const Part *part, CXCursor cursor) {
+bool is_in_skipped_header(const SourcePart *part, CXCursor cursor) {
     FOR_EACH (CXFile, file, part->skipped)
         if (is_same_file(*file, cursor_file(cursor)))
             return true;
@@ -18,7 +18,7 @@ bool is_in_skipped_header(const Part *part, CXCursor cursor) {
 
 void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
     Context *context = embedding->context;
-    Part part = {.index = embedding->parts.count, .input = input, .unit = unit};
+    SourcePart part = {.index = embedding->parts.count, .input = input, .unit = unit};
     part.splice = (Splice){.context = context,
                            .file = file_source(&embedding->program->files, unit->tree, unit->file)};
     part.opening = part.closing = (Text){.context = context};
@@ -27,7 +27,7 @@ void add_part(Embedding *embedding, Unit *unit, SourceInput input) {
 }
 
 // As Clang sees the token. One in the name of a header counts too.
-static bool is_member_or_label(const Part *part, const Token *token) {
+static bool is_member_or_label(const SourcePart *part, const Token *token) {
     CXTranslationUnit tree = part->unit->tree;
     CXSourceLocation place =
         clang_getLocationForOffset(tree, part->unit->file, (unsigned)token->span.start);
@@ -38,7 +38,8 @@ static bool is_member_or_label(const Part *part, const Token *token) {
            cursor.kind == CXCursor_InclusionDirective;
 }
 
-void respell(Part *part, Span span, const char *name, const char *spelling, bool includes_tags) {
+void respell(SourcePart *part, Span span, const char *name, const char *spelling,
+             bool includes_tags) {
     FOR_EACH (const Token, token, part->tokens) {
         const char *before = token > part->tokens.items ? token[-1].text : "";
         if (!span_holds(span, token->span.start) || strcmp(token->text, name) != 0 ||
@@ -64,7 +65,7 @@ Identifier *find_identifier(Embedding *embedding, const char *text) {
     if (!identifier) {
         identifier = NEW(context, Identifier);
         identifier->text = text;
-        identifier->bindings = NEW_ARRAY(context, Binding, embedding->parts.count);
+        identifier->bindings = NEW_ARRAY(context, NameBinding, embedding->parts.count);
         HASH_ADD_KEYPTR(hh, embedding->identifiers, text, strlen(text), identifier);
     }
     return identifier;

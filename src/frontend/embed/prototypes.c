@@ -5,7 +5,7 @@
 // passes its arguments on.
 #include "frontend/embed/embedding.h"
 
-static const Type *prototype_of(Embedding *embedding, const Binding *binding) {
+static const Type *prototype_of(Embedding *embedding, const NameBinding *binding) {
     if (!binding->is_external || binding->declaration.kind != CXCursor_FunctionDecl)
         return NULL;
     const Type *type =
@@ -14,10 +14,10 @@ static const Type *prototype_of(Embedding *embedding, const Binding *binding) {
 }
 
 // The definition, or else the first prototype.
-static const Binding *authority(Embedding *embedding, const Identifier *identifier) {
-    const Binding *found = NULL;
+static const NameBinding *authority(Embedding *embedding, const Identifier *identifier) {
+    const NameBinding *found = NULL;
     for (int i = 0; i < embedding->parts.count; i++) {
-        const Binding *binding = &identifier->bindings[i];
+        const NameBinding *binding = &identifier->bindings[i];
         if (prototype_of(embedding, binding) && (!found || binding->is_defined))
             found = binding;
     }
@@ -41,7 +41,7 @@ static bool can_forward(const Type *from, const Type *to) {
 
 static const char *cast_for(const Type *type) { return is_data_pointer(type) ? "(void *)" : ""; }
 
-static void write_forwarder(Embedding *embedding, const Binding *binding, const char *callee) {
+static void write_forwarder(Embedding *embedding, const NameBinding *binding, const char *callee) {
     Context *context = embedding->context;
     CXType written = cursor_type(binding->declaration);
     const Type *type = prototype_of(embedding, binding);
@@ -61,8 +61,9 @@ static void write_forwarder(Embedding *embedding, const Binding *binding, const 
 
 // ---- Choosing ----
 
-// Qualifiers count, and plain types have none.
-static bool agree(Embedding *embedding, const Binding *a, const Binding *b) {
+// Whether two prototypes are the same. Plain types have lost their qualifiers, so pointers are
+// compared by their spellings.
+static bool agree(Embedding *embedding, const NameBinding *a, const NameBinding *b) {
     Context *context = embedding->context;
     const Type *type = prototype_of(embedding, a);
     if (type != prototype_of(embedding, b))
@@ -78,17 +79,17 @@ static bool agree(Embedding *embedding, const Binding *a, const Binding *b) {
 }
 
 static const char *earlier_spelling(Embedding *embedding, const Identifier *identifier,
-                                    const Binding *binding) {
-    for (const Binding *other = identifier->bindings; other < binding; other++)
+                                    const NameBinding *binding) {
+    for (const NameBinding *other = identifier->bindings; other < binding; other++)
         if (other->is_forwarded && agree(embedding, binding, other))
             return other->spelling;
     return NULL;
 }
 
 void reconcile_prototypes(Embedding *embedding, Identifier *identifier) {
-    const Binding *real = authority(embedding, identifier);
+    const NameBinding *real = authority(embedding, identifier);
     for (int i = 0; real && i < embedding->parts.count; i++) {
-        Binding *binding = &identifier->bindings[i];
+        NameBinding *binding = &identifier->bindings[i];
         const Type *type = prototype_of(embedding, binding);
         if (!type || binding->is_defined || agree(embedding, binding, real) ||
             !can_forward(type, prototype_of(embedding, real)))

@@ -44,7 +44,7 @@ static const char *object_of_type(Context *context, const char *type) {
     return format(context, "((%s *)0)[0]", type);
 }
 
-static void name_tag(Embedding *embedding, const Part *part, CXCursor declaration) {
+static void name_tag(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     Record *record = declared_type(embedding, declaration)->record;
     if (record && !has_name(record) && !has_tape(declared_type(embedding, declaration)))
         record->embedded_name = tag_in_output(embedding, part, declaration);
@@ -71,7 +71,7 @@ static void name_symbol(Embedding *embedding, CXCursor declaration, const char *
     }
 }
 
-static void name_declaration(Embedding *embedding, const Part *part, CXCursor declaration) {
+static void name_declaration(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     Context *context = embedding->context;
     const char *spelling = spelling_in_output(embedding, part, declaration);
     if (declaration.kind == CXCursor_TypedefDecl) {
@@ -85,7 +85,7 @@ static void name_declaration(Embedding *embedding, const Part *part, CXCursor de
     }
 }
 
-void name_in_module(Embedding *embedding, const Part *part, CursorList declarations) {
+void name_in_module(Embedding *embedding, const SourcePart *part, CursorList declarations) {
     CursorList declared = {0};
     FOR_EACH (CXCursor, cursor, declarations)
         if (clang_isDeclaration(cursor->kind) && cursor_is_from_user(*cursor))

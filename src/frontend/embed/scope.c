@@ -25,7 +25,7 @@ static const char *type_identity(Embedding *embedding, CXType type) {
     return text_string(&identity);
 }
 
-// Such a declaration is the same as another that reads the same, wherever that is.
+// Two declarations of a named type are the same if they read the same, wherever they stand.
 static bool is_of_named_type(CXCursor declaration) {
     if (declaration.kind == CXCursor_EnumConstantDecl)
         return !clang_Cursor_isAnonymous(clang_getCursorSemanticParent(declaration));
@@ -43,7 +43,8 @@ static const char *identity_of(Embedding *embedding, CXCursor declaration) {
 
 // ---- What each part declares ----
 
-// As with `struct tm;`, where another part includes <time.h>.
+// Whether it declares a system header's record, as `struct tm;` does if another part includes
+// <time.h>.
 static bool announces_system_record(Embedding *embedding, CXCursor declaration) {
     if (!is_tag_declaration(declaration))
         return false;
@@ -56,15 +57,15 @@ static bool has_external_linkage(CXCursor declaration) {
            clang_getCursorLinkage(declaration) == CXLinkage_External;
 }
 
-// A second definition could not be given another name.
+// Tags and external names cannot be respelled, so the output can have only one definition of each.
 static bool needs_one_definition(CXCursor declaration) {
     return (is_tag_declaration(declaration) || has_external_linkage(declaration)) &&
            clang_isCursorDefinition(declaration);
 }
 
-static void note_declaration(Embedding *embedding, const Part *part, CXCursor declaration) {
+static void note_declaration(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     Identifier *identifier = identifier_of(embedding, declaration);
-    Binding *binding = &identifier->bindings[part->index];
+    NameBinding *binding = &identifier->bindings[part->index];
     if (declaration.kind == CXCursor_FieldDecl) {
         identifier->is_member = true;
     } else if (!cursor_is_from_user(declaration) ||
@@ -84,7 +85,7 @@ static void note_declaration(Embedding *embedding, const Part *part, CXCursor de
     }
 }
 
-static void note_function_body(Embedding *embedding, Part *part, CXCursor function) {
+static void note_function_body(Embedding *embedding, SourcePart *part, CXCursor function) {
     Context *context = embedding->context;
     CursorList members = cursor_descendants(context, function, CXCursor_FieldDecl);
     FOR_EACH (CXCursor, member, members)
@@ -106,7 +107,7 @@ static void note_function_body(Embedding *embedding, Part *part, CXCursor functi
     }
 }
 
-static CursorList note_part(Embedding *embedding, Part *part) {
+static CursorList note_part(Embedding *embedding, SourcePart *part) {
     FOR_EACH (const Token, token, part->tokens)
         find_identifier(embedding, token->text);
     CursorList declared = {0};
@@ -127,24 +128,25 @@ static CursorList note_part(Embedding *embedding, Part *part) {
 
 // ---- Headers that are not read again ----
 
-static const Binding *same_in_earlier_part(const Identifier *identifier, const Part *part) {
-    const Binding *own = &identifier->bindings[part->index];
-    for (const Binding *other = identifier->bindings; own->spelling && other < own; other++)
+static const NameBinding *same_in_earlier_part(const Identifier *identifier,
+                                               const SourcePart *part) {
+    const NameBinding *own = &identifier->bindings[part->index];
+    for (const NameBinding *other = identifier->bindings; own->spelling && other < own; other++)
         if (other->spelling && strcmp(other->identity, own->identity) == 0)
             return other;
     return NULL;
 }
 
 // Libraries often keep a copy of one header in each of their folders.
-static bool is_same_header(const Part *a, CXFile a_file, const Part *b, CXFile b_file) {
+static bool is_same_header(const SourcePart *a, CXFile a_file, const SourcePart *b, CXFile b_file) {
     size_t a_size = 0, b_size = 0;
     const char *a_text = clang_getFileContents(a->unit->tree, a_file, &a_size);
     const char *b_text = clang_getFileContents(b->unit->tree, b_file, &b_size);
     return a_text && b_text && a_size == b_size && memcmp(a_text, b_text, a_size) == 0;
 }
 
-static bool was_included(const Embedding *embedding, const Part *part, CXFile file) {
-    for (const Part *earlier = embedding->parts.items; earlier < part; earlier++)
+static bool was_included(const Embedding *embedding, const SourcePart *part, CXFile file) {
+    for (const SourcePart *earlier = embedding->parts.items; earlier < part; earlier++)
         FOR_EACH (CXCursor, cursor, earlier->unit->declarations)
             if (cursor->kind == CXCursor_InclusionDirective &&
                 is_same_header(earlier, clang_getIncludedFile(*cursor), part, file))
@@ -152,18 +154,18 @@ static bool was_included(const Embedding *embedding, const Part *part, CXFile fi
     return false;
 }
 
-bool repeats_definition(Embedding *embedding, const Part *part, CXCursor declaration) {
+bool repeats_definition(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     const Identifier *identifier = identifier_of(embedding, declaration);
-    const Binding *own = &identifier->bindings[part->index];
+    const NameBinding *own = &identifier->bindings[part->index];
     if (!own->spelling || !needs_one_definition(declaration))
         return false;
-    for (const Binding *other = identifier->bindings; other < own; other++)
+    for (const NameBinding *other = identifier->bindings; other < own; other++)
         if (other->is_defined && strcmp(other->identity, own->identity) == 0)
             return true;
     return false;
 }
 
-static bool says_pragma_once(Embedding *embedding, const Part *part, CXFile file) {
+static bool says_pragma_once(Embedding *embedding, const SourcePart *part, CXFile file) {
     const SourceFile *source = file_source(&embedding->program->files, part->unit->tree, file);
     for (const char *at = source ? source->contents : ""; (at = strstr(at, "pragma"));) {
         at += strlen("pragma");
@@ -174,7 +176,8 @@ static bool says_pragma_once(Embedding *embedding, const Part *part, CXFile file
 }
 
 // Any other header is read again, since its include guard ends with the part that defined it.
-static bool is_read_once(Embedding *embedding, const Part *part, CursorList declared, CXFile file) {
+static bool is_read_once(Embedding *embedding, const SourcePart *part, CursorList declared,
+                         CXFile file) {
     FOR_EACH (CXCursor, declaration, declared)
         if (is_same_file(cursor_file(*declaration), file) &&
             repeats_definition(embedding, part, *declaration))
@@ -182,7 +185,7 @@ static bool is_read_once(Embedding *embedding, const Part *part, CursorList decl
     return says_pragma_once(embedding, part, file);
 }
 
-static void find_skipped_headers(Embedding *embedding, Part *part, CursorList declared) {
+static void find_skipped_headers(Embedding *embedding, SourcePart *part, CursorList declared) {
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
         if (cursor->kind != CXCursor_InclusionDirective || !cursor_is_from_user(*cursor))
             continue;
@@ -199,24 +202,25 @@ static void find_skipped_headers(Embedding *embedding, Part *part, CursorList de
     }
 }
 
-static void refuse_merged_variable(Embedding *embedding, const Part *part, CXCursor variable) {
+static void refuse_merged_variable(Embedding *embedding, const SourcePart *part,
+                                   CXCursor variable) {
     Context *context = embedding->context;
     if (variable.kind != CXCursor_VarDecl ||
         clang_Cursor_getStorageClass(variable) != CX_SC_Static ||
         !is_in_skipped_header(part, variable) || is_read_only(declared_type(embedding, variable)))
         return;
-    Location location = cursor_location(&embedding->program->files, variable);
-    report(context, SEVERITY_ERROR, location,
-           "%s: each file that includes this header has a '%s' of its own, but the output "
-           "can read the header only once",
-           embedding->purpose, cursor_name(context, variable));
-    report(context, SEVERITY_NOTE, location, "define the variable in the source files instead");
-    context_unwind(context);
+    fail_with_advice(context, cursor_location(&embedding->program->files, variable),
+                     format(context,
+                            "%s: each file that includes this header has a '%s' of its own, but "
+                            "the output can read the header only once",
+                            embedding->purpose, cursor_name(context, variable)),
+                     "define the variable in the source files instead");
 }
 
 // ---- Spellings ----
 
-static bool is_taken(const Embedding *embedding, const Identifier *identifier, const Part *part) {
+static bool is_taken(const Embedding *embedding, const Identifier *identifier,
+                     const SourcePart *part) {
     for (int i = 0; i < embedding->parts.count; i++)
         if (identifier->bindings[i].is_in_system ||
             (i < part->index && identifier->bindings[i].spelling))
@@ -225,11 +229,11 @@ static bool is_taken(const Embedding *embedding, const Identifier *identifier, c
            is_helper_name(embedding->context, identifier->text);
 }
 
-static void choose_spelling(Embedding *embedding, Identifier *identifier, const Part *part) {
-    Binding *binding = &identifier->bindings[part->index];
+static void choose_spelling(Embedding *embedding, Identifier *identifier, const SourcePart *part) {
+    NameBinding *binding = &identifier->bindings[part->index];
     if (!binding->spelling || binding->is_external)
         return;
-    const Binding *earlier = same_in_earlier_part(identifier, part);
+    const NameBinding *earlier = same_in_earlier_part(identifier, part);
     binding->is_repeat = earlier && (is_of_named_type(binding->declaration) ||
                                      is_in_skipped_header(part, binding->declaration));
     if (earlier && binding->is_repeat)
@@ -239,7 +243,7 @@ static void choose_spelling(Embedding *embedding, Identifier *identifier, const 
 }
 
 void bind_names(Embedding *embedding) {
-    FOR_EACH (Part, part, embedding->parts) {
+    FOR_EACH (SourcePart, part, embedding->parts) {
         CursorList declared = note_part(embedding, part);
         find_skipped_headers(embedding, part, declared);
         FOR_EACH (CXCursor, declaration, declared)
@@ -247,14 +251,14 @@ void bind_names(Embedding *embedding) {
     }
     FOR_EACH (LocalStatic, local, embedding->local_statics)
         refuse_merged_variable(embedding, local->part, local->variable);
-    FOR_EACH (Part, part, embedding->parts)
+    FOR_EACH (SourcePart, part, embedding->parts)
         for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
             choose_spelling(embedding, next, part);
     for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
         reconcile_prototypes(embedding, next);
 }
 
-const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor declaration) {
+const char *spelling_in_output(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     const Identifier *hoisted = cursor_map_find(&embedding->hoisted, declaration);
     if (hoisted)
         return hoisted->text;
@@ -265,7 +269,7 @@ const char *spelling_in_output(Embedding *embedding, const Part *part, CXCursor 
     return spelling ? spelling : identifier->text;
 }
 
-const char *tag_in_output(Embedding *embedding, const Part *part, CXCursor declaration) {
+const char *tag_in_output(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
     const char *spelling = spelling_in_output(embedding, part, declaration);
     if (!spelling || !has_tag(embedding->context, declaration))
         return spelling;

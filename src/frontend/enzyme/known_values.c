@@ -9,7 +9,8 @@ static bool refers_to(CXCursor expression, CXCursor variable) {
                               clang_getCanonicalCursor(variable));
 }
 
-// `is_loaded` is about `cursor` itself.
+// Whether the code only ever loads the variable. `is_loaded` says whether its parent loads
+// `cursor`.
 static bool only_loads(Context *context, CXCursor cursor, CXCursor variable, bool is_loaded) {
     if (refers_to(cursor, variable))
         return is_loaded;
@@ -31,7 +32,8 @@ static bool never_changes(Context *context, CXCursor variable) {
             only_loads(context, clang_getCursorSemanticParent(variable), variable, false));
 }
 
-// The initialiser of the variable that it reads, if that never changes. Otherwise itself.
+// If the expression reads a variable that never changes, gives that variable's initialiser.
+// Otherwise gives the expression.
 static CXCursor fixed_value(Context *context, CXCursor expression) {
     for (int i = 0; i < LONGEST_CHAIN; i++) {
         CXCursor variable = clang_getCursorDefinition(
@@ -61,7 +63,8 @@ CursorList possible_origins(Context *context, CXCursor expression) {
     return origins;
 }
 
-// Each conversion on the way from the initialiser keeps a number that fits any integer type.
+// A variable's value counts only if it is so small that no conversion on the way can have changed
+// it.
 bool known_integer(Context *context, CXCursor expression, int64_t *integer) {
     return cursor_integer(expression, integer) ||
            (cursor_integer(fixed_value(context, expression), integer) && *integer >= 0 &&

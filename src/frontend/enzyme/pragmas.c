@@ -9,7 +9,7 @@ enum { DEFAULT_SNAPSHOTS = 64 };
 
 // A clause, and where it is.
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     const Unit *unit;
     CXFile file;
     const Clause *clause;
@@ -49,7 +49,7 @@ static int snapshots_of(const Clause *clause) {
 }
 
 static void add_checkpoint(const Pragma *pragma) {
-    Program *program = pragma->program;
+    SourceProgram *program = pragma->program;
     Checkpoint checkpoint = {cursor_location(&program->files, next_loop(pragma)),
                              snapshots_of(pragma->clause)};
     if (!string_list_contains(&pragma->clause->arguments, "store_all"))
@@ -58,7 +58,8 @@ static void add_checkpoint(const Pragma *pragma) {
 
 // ---- Any clause ----
 
-// Of an attribute that says nothing of derivatives, or that `registrations.c` reads.
+// Whether the attribute can be passed over here: it says nothing of derivatives, or
+// `registrations.c` reads it.
 static bool is_accounted_for(const char *name, bool is_scoped) {
     static const char *const read[] = {"inactive", "inactive_noblock", "function_like", "shadow"};
     for (int i = 0; !is_scoped && i < COUNT_OF(read); i++)
@@ -84,7 +85,7 @@ static void read_pragma(Pragma pragma, const Clause *last) {
                                            : "");
 }
 
-void read_enzyme_pragmas(Program *program) {
+void read_enzyme_pragmas(SourceProgram *program) {
     FOR_EACH (Unit *const, unit, program->units) {
         FileClausesList files = read_all_clauses(program->context, *unit, "enzyme");
         FOR_EACH (const FileClauses, file, files)

@@ -124,7 +124,7 @@ typedef enum {
     REGISTERS_ALLOCATOR,        // `dealloc`
 } RegistrationKind;
 
-// What no directive of adc's own can say.
+// A registration that has no equivalent among adc's own directives.
 typedef struct {
     RegistrationKind kind;
     Location location;

@@ -32,13 +32,13 @@ const char *known_string(Context *context, CXCursor expression); // Null if it i
 // ---- sites.c, registrations.c ----
 
 // Fills in `program->sites` too. Fails at a use of the protocol that would not link.
-void find_enzyme_sites(Program *program, EnzymeUses *uses);
+void find_enzyme_sites(SourceProgram *program, EnzymeUses *uses);
 
 // The inputs, with the flags under which Clang keeps Enzyme's attributes.
 SourceInputList with_attribute_flags(Context *context, SourceInputList inputs);
 bool is_registration(Context *context, CXCursor declaration);
 // Adds what adc's own directives can say to their bindings, and the rest to `directives->enzyme`.
-void find_registrations(Program *program, Directives *directives);
-void read_enzyme_pragmas(Program *program); // Adds their checkpoints to the module.
+void find_registrations(SourceProgram *program, Directives *directives);
+void read_enzyme_pragmas(SourceProgram *program); // Adds their checkpoints to the module.
 
 #endif

@@ -8,29 +8,29 @@
 
 // A global or an attribute, as it is being read.
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     Context *context;
     Directives *directives;
     Location location;
     const char *name, *form; // The second says what the initialiser has to be.
     CursorList items;
     int next;
-} Reader;
+} Registrar;
 
 // ---- Items ----
 
-_Noreturn static void fail_form(const Reader *reader) {
+_Noreturn static void fail_form(const Registrar *reader) {
     fail(reader->context, reader->location, "'%s' must be initialised with %s", reader->name,
          reader->form);
 }
 
-static CXCursor take_item(Reader *reader) {
+static CXCursor take_item(Registrar *reader) {
     if (reader->next == reader->items.count)
         fail_form(reader);
     return reader->items.items[reader->next++];
 }
 
-static CXCursor take_declaration(Reader *reader, enum CXCursorKind kind) {
+static CXCursor take_declaration(Registrar *reader, enum CXCursorKind kind) {
     CXCursor bare = bare_expression(reader->context, take_item(reader));
     CXCursor declaration = cursor_declaration_named(bare, kind);
     if (clang_Cursor_isNull(declaration))
@@ -38,11 +38,11 @@ static CXCursor take_declaration(Reader *reader, enum CXCursorKind kind) {
     return declaration;
 }
 
-static Function *take_function(Reader *reader) {
+static Function *take_function(Registrar *reader) {
     return enter_function(reader->program, take_declaration(reader, CXCursor_FunctionDecl));
 }
 
-static const char *take_text(Reader *reader) {
+static const char *take_text(Registrar *reader) {
     const char *text = known_string(reader->context, take_item(reader));
     if (!text)
         fail_form(reader);
@@ -50,7 +50,7 @@ static const char *take_text(Reader *reader) {
 }
 
 // The position of one of the function's parameters.
-static int check_position(const Reader *reader, const Function *function, int64_t position) {
+static int check_position(const Registrar *reader, const Function *function, int64_t position) {
     if (position < 0 || position >= function->signature->parameters.count)
         fail(reader->context, reader->location, "'%s': '%s' has no parameter %lld", reader->name,
              function->name, (long long)position);
@@ -59,12 +59,12 @@ static int check_position(const Reader *reader, const Function *function, int64_
 
 // ---- Directives ----
 
-static Function *enter_subject(const Reader *reader, CXCursor declaration) {
+static Function *enter_subject(const Registrar *reader, CXCursor declaration) {
     program_symbol(reader->program, declaration)->is_overridden = true;
     return enter_function(reader->program, declaration);
 }
 
-static void add_directive(const Reader *reader, DirectiveKind kind, CXCursor subject,
+static void add_directive(const Registrar *reader, DirectiveKind kind, CXCursor subject,
                           const char *model) {
     BoundDirective binding = {.directive = {.kind = kind,
                                             .subject = cursor_name(reader->context, subject),
@@ -78,25 +78,25 @@ static void add_directive(const Reader *reader, DirectiveKind kind, CXCursor sub
     PUSH(reader->context, reader->directives->bindings, binding);
 }
 
-static void read_inactive_function(Reader *reader) {
+static void read_inactive_function(Registrar *reader) {
     add_directive(reader, DIRECTIVE_CONST, take_declaration(reader, CXCursor_FunctionDecl), NULL);
 }
 
-static void read_inactive_global(Reader *reader) {
+static void read_inactive_global(Registrar *reader) {
     add_directive(reader, DIRECTIVE_CONST, take_declaration(reader, CXCursor_VarDecl), NULL);
 }
 
-static void read_likeness(Reader *reader) {
+static void read_likeness(Registrar *reader) {
     CXCursor function = take_declaration(reader, CXCursor_FunctionDecl);
     add_directive(reader, DIRECTIVE_LIKE, function, take_text(reader));
 }
 
 // adc sees what a function with a body frees, and takes any other to free nothing.
-static void read_no_free(Reader *reader) { take_declaration(reader, CXCursor_FunctionDecl); }
+static void read_no_free(Registrar *reader) { take_declaration(reader, CXCursor_FunctionDecl); }
 
 // ---- Rules and allocators ----
 
-static Registration *add_registration(Reader *reader, RegistrationKind kind, int part_count) {
+static Registration *add_registration(Registrar *reader, RegistrationKind kind, int part_count) {
     EnzymeUses *uses = reader->directives->enzyme;
     Registration registration = {.kind = kind, .location = reader->location};
     registration.function = enter_subject(reader, take_declaration(reader, CXCursor_FunctionDecl));
@@ -106,7 +106,7 @@ static Registration *add_registration(Reader *reader, RegistrationKind kind, int
     return &LAST(uses->registrations);
 }
 
-static void read_gradient(Reader *reader) {
+static void read_gradient(Registrar *reader) {
     static const char prefix[] = "byref_";
     Registration *gradient = add_registration(reader, REGISTERS_GRADIENT, 2);
     while (reader->next < reader->items.count) {
@@ -120,13 +120,15 @@ static void read_gradient(Reader *reader) {
     }
 }
 
-static void read_derivative(Reader *reader) { add_registration(reader, REGISTERS_DERIVATIVE, 1); }
+static void read_derivative(Registrar *reader) {
+    add_registration(reader, REGISTERS_DERIVATIVE, 1);
+}
 
-static void read_split_derivative(Reader *reader) {
+static void read_split_derivative(Registrar *reader) {
     add_registration(reader, REGISTERS_SPLIT_DERIVATIVE, 2);
 }
 
-static void read_allocator(Reader *reader) {
+static void read_allocator(Registrar *reader) {
     Registration *allocator = add_registration(reader, REGISTERS_ALLOCATOR, 0);
     int64_t size = 0;
     if (!known_integer(reader->context, bare_expression(reader->context, take_item(reader)), &size))
@@ -146,7 +148,7 @@ static void read_allocator(Reader *reader) {
 
 typedef struct {
     const char *name, *form;
-    void (*read)(Reader *reader);
+    void (*read)(Registrar *reader);
 } GlobalForm;
 
 static const GlobalForm global_forms[] = {
@@ -172,7 +174,8 @@ static const GlobalForm *form_named(const char *name) {
     return NULL;
 }
 
-// What the program assigns to it as it runs would come too late.
+// A registration with no initialiser is refused, as a value that is assigned at run time would come
+// too late.
 static bool is_empty_registration(Context *context, CXCursor declaration) {
     return declaration.kind == CXCursor_VarDecl &&
            !clang_Cursor_hasVarDeclExternalStorage(declaration) &&
@@ -180,7 +183,7 @@ static bool is_empty_registration(Context *context, CXCursor declaration) {
            !is_registration(context, clang_getCursorDefinition(declaration));
 }
 
-static void add_items(Reader *reader, CXCursor initializer) {
+static void add_items(Registrar *reader, CXCursor initializer) {
     if (initializer.kind != CXCursor_InitListExpr) {
         PUSH(reader->context, reader->items, initializer);
         return;
@@ -191,7 +194,7 @@ static void add_items(Reader *reader, CXCursor initializer) {
 }
 
 // The items may be those of several registrations, one after another.
-static void read_global(Reader *reader, CXCursor global) {
+static void read_global(Registrar *reader, CXCursor global) {
     reader->name = cursor_name(reader->context, global);
     const GlobalForm *form = form_named(reader->name);
     if (!form)
@@ -246,7 +249,7 @@ static const char *stand_in_text(Context *context, CXCursor declaration) {
     return take_string(context, text);
 }
 
-static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attribute) {
+static void read_attribute(Registrar *reader, CXCursor declaration, CXCursor attribute) {
     Context *context = reader->context;
     bool is_annotation =
         attribute.kind == CXCursor_AnnotateAttr && cursor_is_named(attribute, "enzyme_inactive");
@@ -262,16 +265,16 @@ static void read_attribute(Reader *reader, CXCursor declaration, CXCursor attrib
     add_directive(reader, *model ? DIRECTIVE_LIKE : DIRECTIVE_CONST, declaration, model);
 }
 
-static void read_declaration(Program *program, Directives *directives, CXCursor declaration) {
+static void read_declaration(SourceProgram *program, Directives *directives, CXCursor declaration) {
     Context *context = program->context;
     bool registers =
         is_registration(context, declaration) || is_empty_registration(context, declaration);
     if (!registers && !clang_Cursor_hasAttrs(declaration))
         return;
-    Reader reader = {.program = program,
-                     .context = context,
-                     .directives = directives,
-                     .location = cursor_location(&program->files, declaration)};
+    Registrar reader = {.program = program,
+                        .context = context,
+                        .directives = directives,
+                        .location = cursor_location(&program->files, declaration)};
     if (registers)
         read_global(&reader, declaration);
     CursorList children = cursor_children(context, declaration);
@@ -279,7 +282,7 @@ static void read_declaration(Program *program, Directives *directives, CXCursor 
         read_attribute(&reader, declaration, *child);
 }
 
-void find_registrations(Program *program, Directives *directives) {
+void find_registrations(SourceProgram *program, Directives *directives) {
     FOR_EACH (Unit *const, unit, program->units) {
         CursorList declarations =
             cursor_declarations(program->context, clang_getTranslationUnitCursor((*unit)->tree));

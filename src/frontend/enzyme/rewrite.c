@@ -32,7 +32,7 @@ static bool is_defined_function(CXCursor cursor) {
            cursor_is_from_user(cursor);
 }
 
-static void share_passed_types(Embedding *embedding, Part *part, CXCursor function) {
+static void share_passed_types(Embedding *embedding, SourcePart *part, CXCursor function) {
     CursorList calls = entry_calls(embedding->context, function);
     FOR_EACH (const CXCursor, call, calls) {
         CursorList passed = cursor_operands(embedding->context, *call);
@@ -46,7 +46,7 @@ static void share_passed_types(Embedding *embedding, Part *part, CXCursor functi
 }
 
 void prepare_text_for_sites(Embedding *embedding, EnzymeSiteList sites) {
-    FOR_EACH (Part, part, embedding->parts)
+    FOR_EACH (SourcePart, part, embedding->parts)
         FOR_EACH (const CXCursor, cursor, part->unit->declarations)
             if (is_defined_function(*cursor))
                 share_passed_types(embedding, part, *cursor);
@@ -117,7 +117,7 @@ static bool place_call(Rewriter *rewriter, CXCursor call, PlacedCall placed) {
 // The calls of the definition in the program that the one in the text is a copy of.
 static CursorList original_calls(Embedding *embedding, CXCursor definition) {
     const char *name = cursor_name(embedding->context, definition);
-    FOR_EACH (const Part, part, embedding->parts)
+    FOR_EACH (const SourcePart, part, embedding->parts)
         FOR_EACH (const CXCursor, cursor, part->unit->declarations)
             if (is_defined_function(*cursor) &&
                 strcmp(spelling_in_output(embedding, part, *cursor), name) == 0)
@@ -136,7 +136,7 @@ static void place_calls(Rewriter *rewriter, CXCursor definition) {
     }
 }
 
-// One that shares its declaration with another variable stays as it is.
+// A registration that shares its declaration with another variable stays as it is.
 static void place_registration(Rewriter *rewriter, const CXCursor *declaration) {
     Round *round = &rewriter->round;
     CursorList all = round->unit->declarations;
@@ -156,7 +156,7 @@ static void place_registration(Rewriter *rewriter, const CXCursor *declaration) 
 
 // ---- Editing ----
 
-// From the marker's comma to the end of its argument. Each line break within is kept.
+// Deletes from the comma before the marker to the end of its argument. Line breaks are kept.
 static void drop_marker(Round *round, int marker) {
     int first = marker, last = marker, depth = 0;
     while (!is_token(round->tokens, first, ","))
@@ -190,7 +190,8 @@ static void declare_site(Rewriter *rewriter, const PlacedCall *call) {
         splice_insert(&round->splice, 0, prototype);
 }
 
-// Enzyme takes it out of the program. Here it stays, as the only use of many a rule.
+// Enzyme deletes a registration. Here it stays under another name, as it is often the only use of a
+// rule.
 static void hide_registration(Round *round, CXCursor global) {
     const char *name = fresh_name(round->embedding, "adc_registration");
     splice_replace(&round->splice, round->tokens.items[name_token(round, global)].span, name);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     Context *context;
     EnzymeUses *uses;
     CursorMap understood; // The references to entries and markers that sites account for.
@@ -41,7 +41,7 @@ static FunctionList functions_given(Finder *finder, CXCursor argument) {
     return functions;
 }
 
-// It is a global int that was given no value but zero.
+// Markers are declared as global ints, with no value or with zero.
 static bool is_declared_like_marker(CXCursor variable) {
     CXCursor initializer = clang_Cursor_getVarDeclInitializer(variable);
     int64_t value = 0;
@@ -49,7 +49,7 @@ static bool is_declared_like_marker(CXCursor variable) {
            (clang_Cursor_isNull(initializer) || (cursor_integer(initializer, &value) && !value));
 }
 
-// Taken for a number, it would shift the arguments after it.
+// A misspelled marker would be taken for a number, and would shift the arguments after it.
 static void refuse_false_marker(const Finder *finder, CXCursor argument) {
     Context *context = finder->context;
     CXCursor bare = bare_expression(context, argument);
@@ -227,7 +227,7 @@ static bool would_link(const Finder *finder, CXCursor declaration) {
            symbol_is_defined(program_symbol(finder->program, declaration));
 }
 
-// A copy of one would pass for a number.
+// A marker may only be passed directly, as a copy of it would be taken for a number.
 static bool is_global_marker(Context *context, CXCursor declaration) {
     return marker_declared(context, declaration) && has_static_storage(declaration);
 }
@@ -294,7 +294,7 @@ static void read_declaration(Finder *finder, CXCursor declaration) {
         check_reference(finder, *reference);
 }
 
-void find_enzyme_sites(Program *program, EnzymeUses *uses) {
+void find_enzyme_sites(SourceProgram *program, EnzymeUses *uses) {
     Finder finder = {.program = program, .context = program->context, .uses = uses};
     FOR_EACH (Unit *const, unit, program->units)
         FOR_EACH (const CXCursor, cursor, (*unit)->declarations)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 // The library whose header declares it, or null.
-static const KnownLibrary *library_of(const Program *program, CXCursor declaration) {
+static const KnownLibrary *library_of(const SourceProgram *program, CXCursor declaration) {
     FOR_EACH (const LibraryUse, use, program->libraries)
         if (cursor_is_in_system_header(declaration) &&
             has_prefix(cursor_name(program->context, declaration), use->library->prefix))
@@ -16,7 +16,7 @@ static const KnownLibrary *library_of(const Program *program, CXCursor declarati
 }
 
 // A library's object-like macro whose text starts where the expression does, or a null cursor.
-static CXCursor macro_expanded_as(const Program *program, CXCursor expression) {
+static CXCursor macro_expanded_as(const SourceProgram *program, CXCursor expression) {
     CXTranslationUnit tree = clang_Cursor_getTranslationUnit(expression);
     CXSourceLocation start = clang_getCursorLocation(expression);
     CXToken *first = NULL;
@@ -67,7 +67,7 @@ static Value *named_integer(Lowering *lowering, CXCursor expression, CXCursor de
 }
 
 // The first of a library's macros whose text mentions the global, or null.
-static const LibraryName *macro_for_global(const Program *program, CXCursor global) {
+static const LibraryName *macro_for_global(const SourceProgram *program, CXCursor global) {
     Context *context = program->context;
     const char *name = cursor_name(context, global);
     FOR_EACH (const LibraryUse, use, program->libraries) {

@@ -33,7 +33,7 @@ const LibraryName *library_name(Context *context, const KnownLibrary *library, c
 // ---- Types ----
 
 // Plain types have lost their typedefs, so a record has to know by itself that it is the library's.
-static void mark_type(Program *program, const KnownLibrary *library, CXCursor declaration) {
+static void mark_type(SourceProgram *program, const KnownLibrary *library, CXCursor declaration) {
     const char *name = cursor_name(program->context, declaration);
     if (!has_prefix(name, library->prefix) || !cursor_is_in_system_header(declaration))
         return;
@@ -44,14 +44,14 @@ static void mark_type(Program *program, const KnownLibrary *library, CXCursor de
         type->record->has_private_tag = true;
 }
 
-static bool is_found(const Program *program, const KnownLibrary *library) {
+static bool is_found(const SourceProgram *program, const KnownLibrary *library) {
     FOR_EACH (const LibraryUse, use, program->libraries)
         if (use->library == library)
             return true;
     return false;
 }
 
-void find_libraries(Program *program, const Unit *unit) {
+void find_libraries(SourceProgram *program, const Unit *unit) {
     for (const KnownLibrary *library = known_libraries; library->header; library++) {
         if (!library_macros(program->context, unit, library).count)
             continue;
@@ -67,7 +67,7 @@ void find_libraries(Program *program, const Unit *unit) {
 
 // The rules are none of the user's functions, so no option finds them among those. They are never
 // inlined, as they read best as they were written.
-static void add_rules(Program *program, Unit *unit) {
+static void add_rules(SourceProgram *program, Unit *unit) {
     Module *module = program->module;
     int lowered = program->unlowered.count, defined = program->defined.count;
     program_add_unit(program, unit);
@@ -106,7 +106,7 @@ static void add_header_check(Module *module, const KnownLibrary *library, const 
 
 // The rules are one more file, read with the flags that found the header. So they are
 // differentiated like any other C.
-void read_library_rules(Program *program) {
+void read_library_rules(SourceProgram *program) {
     for (int i = 0; i < program->libraries.count; i++) {
         LibraryUse use = program->libraries.items[i];
         add_header_check(program->module, use.library, use.unit);

@@ -23,9 +23,9 @@ CursorList library_macros(Context *context, const Unit *unit, const KnownLibrary
 const LibraryName *library_name(Context *context, const KnownLibrary *library, const char *name);
 
 // Adds those that the unit includes to the program's, and marks their types.
-void find_libraries(Program *program, const Unit *unit);
+void find_libraries(SourceProgram *program, const Unit *unit);
 // Fills in `module->library_rules`. The program's own code is lowered already.
-void read_library_rules(Program *program);
+void read_library_rules(SourceProgram *program);
 
 // ---- constants.c ----
 

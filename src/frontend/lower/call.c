@@ -186,7 +186,8 @@ static bool is_device_library(CXCursor declaration) {
                                 clang_getRangeStart(clang_getCursorExtent(declaration)));
 }
 
-// Clang then declares it where it is first called, with no text but its name.
+// Whether the function's prototype is in a header that adc has yet to generate. Clang then declares
+// the function where it is first called, with no text but its name.
 static bool awaits_prototype(const Lowering *lowering, const Symbol *symbol, CXCursor declaration) {
     Span span = cursor_span(declaration);
     return cursor_type(declaration).kind == CXType_FunctionNoProto && !symbol_is_defined(symbol) &&

@@ -7,7 +7,7 @@
 typedef struct {
     const CXCursor *expression; // Or null if the operand is known beforehand.
     Operand operand;
-    Block *first, *last;
+    BasicBlock *first, *last;
 } Arm;
 
 static Operand lower_arm_value(Lowering *lowering, const Arm *arm, const Type *type) {
@@ -44,7 +44,7 @@ static Op *join_as_op(Lowering *lowering, Value *condition, const Arm arms[2]) {
 }
 
 static void join_as_blocks(Lowering *lowering, Value *condition, const Arm arms[2]) {
-    Block *after = new_block(lowering);
+    BasicBlock *after = new_block(lowering);
     branch(lowering, condition, arms[0].first, arms[1].first, new_block(lowering));
     for (int i = 0; i < 2; i++) {
         resume_block(lowering, arms[i].last);
@@ -55,7 +55,7 @@ static void join_as_blocks(Lowering *lowering, Value *condition, const Arm arms[
 static Operand choose(Lowering *lowering, Value *condition, Arm arms[2], const Type *type) {
     if (condition->kind == VALUE_INTEGER)
         return lower_arm_value(lowering, &arms[!condition->integer], type);
-    Block *start = lowering->block;
+    BasicBlock *start = lowering->block;
     for (int i = 0; i < 2; i++) {
         arms[i].first = new_block(lowering);
         start_block(lowering, arms[i].first);

@@ -8,32 +8,34 @@
 typedef struct {
     int order, low_link; // From 1; 0 until the block is visited.
     bool is_on_stack;
-    BlockList predecessors;
+    BasicBlockList predecessors;
 } Notes;
 
 typedef struct {
     Context *context;
     Notes *notes;
-    BlockList stack;
+    BasicBlockList stack;
     int visit_count;
-} Search;
+} CycleSearch;
 
-bool cycle_contains(const Cycle *cycle, const Block *block) {
+bool cycle_contains(const Cycle *cycle, const BasicBlock *block) {
     const Cycle *around = block->cycle;
     while (around && around != cycle)
         around = around->parent;
     return around == cycle;
 }
 
-static bool is_repeat(const Block *block) { return block->cycle && block->cycle->repeat == block; }
+static bool is_repeat(const BasicBlock *block) {
+    return block->cycle && block->cycle->repeat == block;
+}
 
-static void mark_reachable(Context *context, BlockList blocks) {
-    FOR_EACH (Block *, block, blocks)
+static void mark_reachable(Context *context, BasicBlockList blocks) {
+    FOR_EACH (BasicBlock *, block, blocks)
         (*block)->is_reachable = false;
-    BlockList pending = {0};
+    BasicBlockList pending = {0};
     PUSH(context, pending, blocks.items[0]);
     while (pending.count) {
-        Block *block = POP(pending);
+        BasicBlock *block = POP(pending);
         for (int i = 0; !block->is_reachable && i < block->successor_count; i++)
             PUSH(context, pending, block->successors[i]);
         block->is_reachable = true;
@@ -42,21 +44,21 @@ static void mark_reachable(Context *context, BlockList blocks) {
 
 // ---- Components ----
 
-static void search_blocks(Search *search, BlockList blocks, Cycle *parent);
+static void search_blocks(CycleSearch *search, BasicBlockList blocks, Cycle *parent);
 
-static bool is_entry(const Search *search, const Cycle *cycle, const Block *block) {
-    FOR_EACH (Block *, predecessor, search->notes[block->position].predecessors)
+static bool is_entry(const CycleSearch *search, const Cycle *cycle, const BasicBlock *block) {
+    FOR_EACH (BasicBlock *, predecessor, search->notes[block->position].predecessors)
         if ((*predecessor)->cycle != cycle)
             return true;
     return false;
 }
 
-static void add_cycle(Search *search, BlockList members, Cycle *parent) {
+static void add_cycle(CycleSearch *search, BasicBlockList members, Cycle *parent) {
     Cycle *cycle = NEW(search->context, Cycle);
     *cycle = (Cycle){.parent = parent, .first_position = members.items[0]->position};
-    FOR_EACH (Block *, member, members)
+    FOR_EACH (BasicBlock *, member, members)
         (*member)->cycle = cycle;
-    FOR_EACH (Block *, member, members) {
+    FOR_EACH (BasicBlock *, member, members) {
         int position = (*member)->position;
         cycle->first_position = position < cycle->first_position ? position : cycle->first_position;
         cycle->last_position = position > cycle->last_position ? position : cycle->last_position;
@@ -65,21 +67,21 @@ static void add_cycle(Search *search, BlockList members, Cycle *parent) {
             cycle->header = *member;
     }
 
-    cycle->repeat = NEW(search->context, Block);
+    cycle->repeat = NEW(search->context, BasicBlock);
     cycle->repeat->cycle = cycle;
-    FOR_EACH (Block *, member, members)
+    FOR_EACH (BasicBlock *, member, members)
         for (int i = 0; i < (*member)->successor_count; i++)
             if ((*member)->successors[i] == cycle->header)
                 (*member)->successors[i] = cycle->repeat;
     search_blocks(search, members, cycle);
 }
 
-static bool jumps_to_itself(const Block *block) {
+static bool jumps_to_itself(const BasicBlock *block) {
     return block->successors[0] == block || block->successors[1] == block;
 }
 
-static void pop_component(Search *search, const Block *root, Cycle *parent) {
-    BlockList members = {0};
+static void pop_component(CycleSearch *search, const BasicBlock *root, Cycle *parent) {
+    BasicBlockList members = {0};
     do {
         PUSH(search->context, members, POP(search->stack));
         search->notes[LAST(members)->position].is_on_stack = false;
@@ -88,13 +90,13 @@ static void pop_component(Search *search, const Block *root, Cycle *parent) {
         add_cycle(search, members, parent);
 }
 
-static void visit(Search *search, Block *block, Cycle *parent) {
+static void visit(CycleSearch *search, BasicBlock *block, Cycle *parent) {
     Notes *notes = &search->notes[block->position];
     notes->order = notes->low_link = ++search->visit_count;
     notes->is_on_stack = true;
     PUSH(search->context, search->stack, block);
     for (int i = 0; i < block->successor_count; i++) {
-        Block *next = block->successors[i];
+        BasicBlock *next = block->successors[i];
         if (next->cycle != parent || is_repeat(next))
             continue;
         const Notes *next_notes = &search->notes[next->position];
@@ -107,10 +109,10 @@ static void visit(Search *search, Block *block, Cycle *parent) {
         pop_component(search, block, parent);
 }
 
-static void search_blocks(Search *search, BlockList blocks, Cycle *parent) {
-    FOR_EACH (Block *, block, blocks)
+static void search_blocks(CycleSearch *search, BasicBlockList blocks, Cycle *parent) {
+    FOR_EACH (BasicBlock *, block, blocks)
         search->notes[(*block)->position].order = 0;
-    FOR_EACH (Block *, block, blocks)
+    FOR_EACH (BasicBlock *, block, blocks)
         if ((*block)->is_reachable && !search->notes[(*block)->position].order)
             visit(search, *block, parent);
 }
@@ -118,13 +120,13 @@ static void search_blocks(Search *search, BlockList blocks, Cycle *parent) {
 // ---- Edges ----
 
 // An edge into a cycle stays, so that the cycle keeps its entries.
-static Block *skip_empty_blocks(const Block *from, Block *to) {
+static BasicBlock *skip_empty_blocks(const BasicBlock *from, BasicBlock *to) {
     while (to->successor_count == 1 && !to->ops->first && cycle_contains(to->cycle, from))
         to = to->successors[0];
     return to;
 }
 
-static void count_edge(const Block *from, Block *to) {
+static void count_edge(const BasicBlock *from, BasicBlock *to) {
     to->entry_count++;
     for (Cycle *entered = to->cycle; !cycle_contains(entered, from); entered = entered->parent)
         entered->entry_count++;
@@ -132,23 +134,23 @@ static void count_edge(const Block *from, Block *to) {
         left->exit_count++;
 }
 
-void find_cycles(Module *module, BlockList blocks) {
+void find_cycles(Module *module, BasicBlockList blocks) {
     Context *context = module->context;
-    Search search = {.context = context, .notes = NEW_ARRAY(context, Notes, blocks.count)};
+    CycleSearch search = {.context = context, .notes = NEW_ARRAY(context, Notes, blocks.count)};
     mark_reachable(context, blocks);
-    FOR_EACH (Block *, block, blocks)
+    FOR_EACH (BasicBlock *, block, blocks)
         for (int i = 0; (*block)->is_reachable && i < (*block)->successor_count; i++)
             PUSH(context, search.notes[(*block)->successors[i]->position].predecessors, *block);
     search_blocks(&search, blocks, NULL);
 
     // Most jumps go forward, so in this order each is skipped in a step or two.
     for (int position = blocks.count - 1; position >= 0; position--) {
-        Block *block = blocks.items[position];
+        BasicBlock *block = blocks.items[position];
         for (int i = 0; block->is_reachable && i < block->successor_count; i++)
             block->successors[i] = skip_empty_blocks(block, block->successors[i]);
     }
     mark_reachable(context, blocks);
-    FOR_EACH (Block *, block, blocks)
+    FOR_EACH (BasicBlock *, block, blocks)
         for (int i = 0; (*block)->is_reachable && i < (*block)->successor_count; i++)
             count_edge(*block, (*block)->successors[i]);
 }

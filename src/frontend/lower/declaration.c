@@ -2,10 +2,10 @@
 #include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
-static Place place_of_local(Lowering *lowering, CXCursor declaration, Value *address) {
+static Lvalue lvalue_of_local(Lowering *lowering, CXCursor declaration, Value *address) {
     cursor_map_set(lowering->context, &lowering->locals, declaration, address);
-    return (Place){.address = address,
-                   .is_volatile = clang_isVolatileQualifiedType(cursor_type(declaration))};
+    return (Lvalue){.address = address,
+                    .is_volatile = clang_isVolatileQualifiedType(cursor_type(declaration))};
 }
 
 void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument) {
@@ -14,14 +14,15 @@ void declare_parameter(Lowering *lowering, CXCursor parameter, Value *argument) 
     argument->name = *name ? name : NULL;
     const Type *type = value_type(lowering, parameter);
     if (is_aggregate(type)) {
-        place_of_local(lowering, parameter, argument);
+        lvalue_of_local(lowering, parameter, argument);
         return;
     }
-    Place place = place_of_local(lowering, parameter, new_variable(lowering, type, argument->name));
+    Lvalue lvalue =
+        lvalue_of_local(lowering, parameter, new_variable(lowering, type, argument->name));
     if (is_pointer(type) && !is_pointer(argument->type))
         argument = local_parameter_memory(lowering, type, argument);
-    place.is_volatile &= !is_array_kind(cursor_type(parameter));
-    store_place(lowering, place, scalar_operand(argument));
+    lvalue.is_volatile &= !is_array_kind(cursor_type(parameter));
+    store_lvalue(lowering, lvalue, scalar_operand(argument));
 }
 
 // With `typeof` or `__auto_type`, a copy of an array parameter is also shown as an array.
@@ -63,14 +64,14 @@ static void lower_local(Lowering *lowering, CXCursor variable) {
         refuse(lowering, "call the clean-up function explicitly",
                "the 'cleanup' attribute is not supported");
     if (is_tape_object(read_plain_type(&lowering->program->types, cursor_type(variable)))) {
-        place_of_local(lowering, variable,
-                       create_tape(lowering, cursor_name(lowering->context, variable)));
+        lvalue_of_local(lowering, variable,
+                        create_tape(lowering, cursor_name(lowering->context, variable)));
         return;
     }
-    Place place = place_of_local(lowering, variable, allocate_local(lowering, variable));
+    Lvalue lvalue = lvalue_of_local(lowering, variable, allocate_local(lowering, variable));
     CXCursor initializer = variable_initializer(lowering->context, variable);
     if (!clang_Cursor_isNull(initializer))
-        initialize_place(lowering, place, initializer);
+        initialize_lvalue(lowering, lvalue, initializer);
 }
 
 bool is_static_variable(Lowering *lowering, CXCursor declaration) {

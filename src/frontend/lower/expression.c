@@ -68,11 +68,11 @@ static Operand lower_implicit_cast(Lowering *lowering, CXCursor expression, CXCu
 }
 
 static Operand cast_to_union(Lowering *lowering, Operand operand, const Type *type) {
-    Place place = {.address = new_variable(lowering, type, NULL)};
+    Lvalue lvalue = {.address = new_variable(lowering, type, NULL)};
     FOR_EACH (Field *, field, type->record->fields) {
         if ((*field)->declared->plain == operand.type) {
-            store_place(lowering, member_place(lowering, place, *field), operand);
-            return load_place(lowering, place);
+            store_lvalue(lowering, member_lvalue(lowering, lvalue, *field), operand);
+            return load_lvalue(lowering, lvalue);
         }
     }
     refuse(lowering, NULL, "this cast to a union is not supported");
@@ -146,7 +146,7 @@ static Operand lower_unexposed(Lowering *lowering, CXCursor expression) {
 static Operand lower_name(Lowering *lowering, CXCursor expression) {
     CXCursor declaration = clang_getCursorReferenced(expression);
     if (declaration.kind != CXCursor_EnumConstantDecl)
-        return load_place(lowering, lower_place(lowering, expression));
+        return load_lvalue(lowering, lower_lvalue(lowering, expression));
     return constant_integer(lowering, expression);
 }
 
@@ -180,9 +180,9 @@ static Operand lower_statement_expression(Lowering *lowering, CXCursor expressio
 
 // In C++ a list in braces may stand wherever its type is known.
 static Operand lower_list(Lowering *lowering, CXCursor list) {
-    Place place = {.address = new_variable(lowering, object_type(lowering, list), NULL)};
-    initialize_place(lowering, place, list);
-    return load_place(lowering, place);
+    Lvalue lvalue = {.address = new_variable(lowering, object_type(lowering, list), NULL)};
+    initialize_lvalue(lowering, lvalue, list);
+    return load_lvalue(lowering, lvalue);
 }
 
 static Operand lower_by_kind(Lowering *lowering, CXCursor expression) {
@@ -195,7 +195,7 @@ static Operand lower_by_kind(Lowering *lowering, CXCursor expression) {
     case CXCursor_MemberRefExpr:
     case CXCursor_CompoundLiteralExpr:
     case CXCursor_StringLiteral:
-        return load_place(lowering, lower_place(lowering, expression));
+        return load_lvalue(lowering, lower_lvalue(lowering, expression));
     case CXCursor_IntegerLiteral:
     case CXCursor_CharacterLiteral:
     case CXCursor_CXXBoolLiteralExpr:

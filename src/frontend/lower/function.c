@@ -12,7 +12,7 @@ typedef struct {
     Lowering lowering;
     Function *function;
     const Type *signature;
-} Definition;
+} FunctionDefinition;
 
 static ValueList add_arguments(Lowering *lowering, TypeList types) {
     ValueList arguments = {0};
@@ -78,7 +78,7 @@ static CXCursor body_of(Lowering *lowering) {
 }
 
 static void lower_body(void *state) {
-    Definition *definition = state;
+    FunctionDefinition *definition = state;
     Lowering *lowering = &definition->lowering;
     const Type *signature = definition->signature;
     if (cursor_is_cxx(lowering->declaration))
@@ -102,9 +102,9 @@ static void lower_body(void *state) {
     end_body(lowering, definition->function);
 }
 
-// Also has the functions that it names lowered, so that what those change is seen. Among them are
-// the markers that adc's headers declare.
-static ValueList mentioned_addresses(Program *program, CXCursor definition) {
+// The addresses of the globals and functions that a definition names, among them the markers that
+// adc's headers declare. Those functions get lowered too, so that what they change is seen.
+static ValueList mentioned_addresses(SourceProgram *program, CXCursor definition) {
     CursorList names = cursor_descendants(program->context, definition, CXCursor_DeclRefExpr);
     ValueList addresses = {0};
     FOR_EACH (CXCursor, name, names) {
@@ -124,7 +124,7 @@ static ValueList mentioned_addresses(Program *program, CXCursor definition) {
     return addresses;
 }
 
-const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason) {
+const Refusal *refusal_of(SourceProgram *program, const Symbol *symbol, Refusal reason) {
     Refusal *refusal = NEW(program->context, Refusal);
     *refusal = reason;
     refusal->mentions = mentioned_addresses(program, symbol->definition);
@@ -136,21 +136,21 @@ unsigned *source_assumptions(const Module *module, const Function *function) {
     return side_record(module, &assumptions, function);
 }
 
-static void define(Program *program, const Symbol *symbol, Function *function,
+static void define(SourceProgram *program, const Symbol *symbol, Function *function,
                    const Variant *variant) {
-    Definition definition = {lowering_new(program, symbol->definition), function,
-                             symbol->function->signature};
+    FunctionDefinition definition = {lowering_new(program, symbol->definition), function,
+                                     symbol->function->signature};
     definition.lowering.variant = variant;
     *source_assumptions(program->module, function) = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);
 }
 
-void lower_variant(Program *program, const Symbol *symbol, const Variant *variant) {
+void lower_variant(SourceProgram *program, const Symbol *symbol, const Variant *variant) {
     define(program, symbol, variant->function, variant);
 }
 
-void lower_function(Program *program, Symbol *symbol) {
+void lower_function(SourceProgram *program, Symbol *symbol) {
     Function *function = symbol->function;
     if (!needs_variant(function->signature) || cursor_is_cxx(symbol->definition)) {
         define(program, symbol, function, NULL);
@@ -168,7 +168,7 @@ void lower_function(Program *program, Symbol *symbol) {
 // ---- The C library's ----
 
 static void lower_library_body(void *state) {
-    Definition *definition = state;
+    FunctionDefinition *definition = state;
     Lowering *lowering = &definition->lowering;
     Function *function = definition->function;
     const Type *signature = function->signature;
@@ -189,8 +189,8 @@ static void lower_library_body(void *state) {
     end_body(lowering, function);
 }
 
-void lower_library_function(Program *program, Function *function) {
-    Definition definition = {lowering_new(program, clang_getNullCursor()), function,
-                             function->signature};
+void lower_library_function(SourceProgram *program, Function *function) {
+    FunctionDefinition definition = {lowering_new(program, clang_getNullCursor()), function,
+                                     function->signature};
     lowering_try(&definition.lowering, lower_library_body, &definition);
 }

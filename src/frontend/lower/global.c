@@ -126,7 +126,7 @@ static Initializer *evaluate_operand(Lowering *lowering, Operand operand) {
     return initializer;
 }
 
-static Initializer *evaluate_part(Lowering *lowering, const Type *type, const Part *part) {
+static Initializer *evaluate_part(Lowering *lowering, const Type *type, const Subobject *part) {
     if (!part)
         return NULL;
     if (part->operand.type)
@@ -166,14 +166,14 @@ typedef struct {
     Lowering lowering;
     Global *global;
     CXCursor initializer;
-} Definition;
+} GlobalDefinition;
 
 static void lower_definition(void *state) {
-    Definition *definition = state;
+    GlobalDefinition *definition = state;
     initialize_global(&definition->lowering, definition->global, definition->initializer);
 }
 
-Global *lower_global(Program *program, Symbol *symbol) {
+Global *lower_global(SourceProgram *program, Symbol *symbol) {
     if (symbol->global)
         return symbol->global;
     Global *global = symbol_add_global(program, symbol);
@@ -181,7 +181,7 @@ Global *lower_global(Program *program, Symbol *symbol) {
     if (clang_Cursor_isNull(initializer))
         return global;
     CXCursor owner = clang_getCursorSemanticParent(symbol->definition);
-    Definition definition = {
+    GlobalDefinition definition = {
         lowering_new(program, owner.kind == CXCursor_FunctionDecl ? owner : symbol->definition),
         global, initializer};
     definition.lowering.is_constant = true;

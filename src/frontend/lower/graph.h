@@ -4,15 +4,15 @@
 
 #include "ir/builder.h"
 
-typedef struct Block Block;
+typedef struct BasicBlock BasicBlock;
 typedef struct Cycle Cycle;
-typedef ARRAY(Block *) BlockList;
+typedef ARRAY(BasicBlock *) BasicBlockList;
 
 // Ops that run in sequence. A block with no successors is the function's end or a `repeat`.
-struct Block {
+struct BasicBlock {
     Region *ops; // With no yield.
     Op *branch;  // If there are two successors: an empty IF, the last of the ops.
-    Block *successors[2];
+    BasicBlock *successors[2];
     int successor_count;
     int position; // In the order of the source.
     Location location;
@@ -27,19 +27,19 @@ struct Block {
 // A strongly connected set of blocks. It may be entered at others than its header.
 struct Cycle {
     Cycle *parent;
-    Block *header;
-    Block *repeat; // Takes the header's place as the target of the edges from within.
+    BasicBlock *header;
+    BasicBlock *repeat; // Takes the header's place as the target of the edges from within.
     int first_position, last_position;
     int entry_count, exit_count; // The edges that cross its boundary.
 };
 
-bool cycle_contains(const Cycle *cycle, const Block *block); // A null cycle contains all.
+bool cycle_contains(const Cycle *cycle, const BasicBlock *block); // A null cycle contains all.
 
 // Each of these takes all the blocks, in the order of the source. The first is the entry.
 
 // Leaves a graph without cycles, and without edges to blocks that only jump.
-void find_cycles(Module *module, BlockList blocks);
+void find_cycles(Module *module, BasicBlockList blocks);
 // Moves the ops of the blocks to `b`, nested in IFs and LOOPs. None is duplicated.
-void structure_graph(Builder *b, BlockList blocks);
+void structure_graph(Builder *b, BasicBlockList blocks);
 
 #endif

@@ -8,15 +8,15 @@
 // A place in an aggregate that a brace-enclosed list has got to.
 typedef struct {
     const Type *type;
-    Part *part;
+    Subobject *part;
     int position;
 } Level;
 
 // From the list's own object down to the one whose subobject comes next.
-typedef ARRAY(Level) Path;
+typedef ARRAY(Level) LevelStack;
 
-static Part *new_part(Lowering *lowering) {
-    Part *part = NEW(lowering->context, Part);
+static Subobject *new_part(Lowering *lowering) {
+    Subobject *part = NEW(lowering->context, Subobject);
     part->expression = clang_getNullCursor();
     return part;
 }
@@ -43,8 +43,8 @@ static bool is_padding(const Type *aggregate, int position) {
     return field && field->is_bit_field && !field->name;
 }
 
-static Part **current_part(Lowering *lowering, const Level *level) {
-    Part *whole = level->part;
+static Subobject **current_part(Lowering *lowering, const Level *level) {
+    Subobject *whole = level->part;
     for (int i = 0; is_union(level->type) && i < whole->parts.count; i++)
         if (i != level->position)
             whole->parts.items[i] = NULL;
@@ -53,21 +53,21 @@ static Part **current_part(Lowering *lowering, const Level *level) {
     return &whole->parts.items[level->position];
 }
 
-static const Type *current_type(const Path *path) {
+static const Type *current_type(const LevelStack *path) {
     return subobject_type(LAST(*path).type, LAST(*path).position);
 }
 
 // A range designator may have given several elements one part, so it is copied to be changed.
-static void descend(Lowering *lowering, Path *path) {
+static void descend(Lowering *lowering, LevelStack *path) {
     const Type *type = current_type(path);
     if (type->kind == TYPE_ARRAY && type->length == UNKNOWN_LENGTH)
         refuse(lowering, NULL, "initialising a flexible array member is not supported");
-    Part **part = current_part(lowering, &LAST(*path));
+    Subobject **part = current_part(lowering, &LAST(*path));
     if (!*part || (*part)->is_shared) {
-        Part *own = new_part(lowering);
+        Subobject *own = new_part(lowering);
         if (*part) {
             own->expression = (*part)->expression;
-            FOR_EACH (Part *, inner, (*part)->parts) {
+            FOR_EACH (Subobject *, inner, (*part)->parts) {
                 if (*inner)
                     (*inner)->is_shared = true;
                 PUSH(lowering->context, own->parts, *inner);
@@ -83,7 +83,7 @@ static void advance(Level *level) {
 }
 
 // Moves on to a subobject that exists. Returns false if the list's object has no more.
-static bool settle(Path *path) {
+static bool settle(LevelStack *path) {
     for (;;) {
         Level *level = &LAST(*path);
         if (level->position < subobject_count(level->type)) {
@@ -116,12 +116,12 @@ static bool gives_whole(Lowering *lowering, const Type *type, CXCursor value) {
 }
 
 // The items of a list go to the first subobject that they fit.
-static void place_value(Lowering *lowering, Path *path, CXCursor value) {
+static void place_value(Lowering *lowering, LevelStack *path, CXCursor value) {
     while (settle(path) && !gives_whole(lowering, current_type(path), value))
         descend(lowering, path);
     if (!settle(path))
         return;
-    Part *part = read_initializer(lowering, current_type(path), value);
+    Subobject *part = read_initializer(lowering, current_type(path), value);
     *current_part(lowering, &LAST(*path)) = part;
     advance(&LAST(*path));
 }
@@ -143,7 +143,7 @@ static bool starts_range(Lowering *lowering, const Level *level, const CXCursor 
     return level->type->element->kind != TYPE_ARRAY || is_range_designator(lowering, designator[0]);
 }
 
-static void designate_field(Lowering *lowering, Path *path, CXCursor designator) {
+static void designate_field(Lowering *lowering, LevelStack *path, CXCursor designator) {
     const Field *field =
         read_field(&lowering->program->types, clang_getCursorReferenced(designator));
     IntList positions = field_path(lowering->context, LAST(*path).type->record, field);
@@ -154,10 +154,11 @@ static void designate_field(Lowering *lowering, Path *path, CXCursor designator)
     }
 }
 
-static void designate(Lowering *lowering, Path *path, const CXCursor *designator,
+static void designate(Lowering *lowering, LevelStack *path, const CXCursor *designator,
                       const CXCursor *value);
 
-static void follow(Lowering *lowering, Path *path, const CXCursor *rest, const CXCursor *value) {
+static void follow(Lowering *lowering, LevelStack *path, const CXCursor *rest,
+                   const CXCursor *value) {
     if (rest == value) {
         place_value(lowering, path, *value);
     } else {
@@ -167,11 +168,11 @@ static void follow(Lowering *lowering, Path *path, const CXCursor *rest, const C
 }
 
 // Elements that had nothing before share one part, whose expressions are then evaluated once.
-static void designate_range(Lowering *lowering, Path *path, const CXCursor *bounds,
+static void designate_range(Lowering *lowering, LevelStack *path, const CXCursor *bounds,
                             const CXCursor *value) {
     int depth = path->count, first = index_of(lowering, bounds[0]),
         last = index_of(lowering, bounds[1]);
-    Part *shared = NULL;
+    Subobject *shared = NULL;
     for (int index = first; index <= last; index++) {
         path->count = depth;
         LAST(*path).position = index;
@@ -189,7 +190,7 @@ static void designate_range(Lowering *lowering, Path *path, const CXCursor *boun
     }
 }
 
-static void designate(Lowering *lowering, Path *path, const CXCursor *designator,
+static void designate(Lowering *lowering, LevelStack *path, const CXCursor *designator,
                       const CXCursor *value) {
     if (designator->kind == CXCursor_MemberRef) {
         designate_field(lowering, path, *designator);
@@ -204,11 +205,11 @@ static void designate(Lowering *lowering, Path *path, const CXCursor *designator
 
 // ---- Whole initialisers ----
 
-static Part *read_list(Lowering *lowering, const Type *type, CursorList items) {
+static Subobject *read_list(Lowering *lowering, const Type *type, CursorList items) {
     if (type->kind == TYPE_ARRAY && type->length == UNKNOWN_LENGTH && items.count > 0)
         refuse(lowering, NULL, "initialising a flexible array member is not supported");
-    Part *whole = new_part(lowering);
-    Path path = {0};
+    Subobject *whole = new_part(lowering);
+    LevelStack path = {0};
     PUSH(lowering->context, path, ((Level){.type = type, .part = whole}));
     FOR_EACH (CXCursor, item, items) {
         if (cursor_is_designation(*item)) {
@@ -222,12 +223,12 @@ static Part *read_list(Lowering *lowering, const Type *type, CursorList items) {
     return whole;
 }
 
-static Part *read_string(Lowering *lowering, const Type *type, CXCursor literal) {
+static Subobject *read_string(Lowering *lowering, const Type *type, CXCursor literal) {
     if (type->length == UNKNOWN_LENGTH)
         refuse(lowering, NULL, "initialising a flexible array member is not supported");
     ValueList units = string_units(lowering, strip_expression(lowering, literal));
     PUSH(lowering->context, units, ir_zero(lowering->module, type->element));
-    Part *whole = new_part(lowering);
+    Subobject *whole = new_part(lowering);
     for (int i = 0; i < units.count && i < type->length; i++) {
         PUSH(lowering->context, whole->parts, new_part(lowering));
         LAST(whole->parts)->operand =
@@ -236,11 +237,11 @@ static Part *read_string(Lowering *lowering, const Type *type, CXCursor literal)
     return whole;
 }
 
-Part *read_initializer(Lowering *lowering, const Type *type, CXCursor initializer) {
+Subobject *read_initializer(Lowering *lowering, const Type *type, CXCursor initializer) {
     if (initializer.kind != CXCursor_InitListExpr) {
         if (is_string_for(lowering, type, initializer))
             return read_string(lowering, type, initializer);
-        Part *part = new_part(lowering);
+        Subobject *part = new_part(lowering);
         part->expression = initializer;
         return part;
     }
@@ -257,11 +258,11 @@ Part *read_initializer(Lowering *lowering, const Type *type, CXCursor initialize
 
 // ---- Automatic objects ----
 
-static bool has_value(const Part *part) {
+static bool has_value(const Subobject *part) {
     return part->operand.type || !clang_Cursor_isNull(part->expression);
 }
 
-static bool leaves_zeros(const Type *type, const Part *part) {
+static bool leaves_zeros(const Type *type, const Subobject *part) {
     if (!part || has_value(part))
         return !part;
     if (is_union(type)) {
@@ -277,30 +278,30 @@ static bool leaves_zeros(const Type *type, const Part *part) {
     return part->parts.count < subobject_count(type);
 }
 
-static void store_part(Lowering *lowering, Place place, Part *part) {
+static void store_part(Lowering *lowering, Lvalue lvalue, Subobject *part) {
     if (!part->operand.type && has_value(part))
         part->operand = lower_operand(lowering, part->expression);
     if (part->operand.type)
-        store_place(lowering, place, part->operand);
-    const Type *type = place_type(place);
+        store_lvalue(lowering, lvalue, part->operand);
+    const Type *type = lvalue_type(lvalue);
     for (int i = 0; i < part->parts.count; i++) {
         if (!part->parts.items[i])
             continue;
         store_part(lowering,
                    type->kind == TYPE_RECORD
-                       ? member_place(lowering, place, type->record->fields.items[i])
-                       : element_place(lowering, place, integer_constant(lowering, TYPE_INT, i)),
+                       ? member_lvalue(lowering, lvalue, type->record->fields.items[i])
+                       : element_lvalue(lowering, lvalue, integer_constant(lowering, TYPE_INT, i)),
                    part->parts.items[i]);
     }
 }
 
-void initialize_place(Lowering *lowering, Place place, CXCursor initializer) {
-    const Type *type = place_type(place);
-    Part *part = read_initializer(lowering, type, initializer);
+void initialize_lvalue(Lowering *lowering, Lvalue lvalue, CXCursor initializer) {
+    const Type *type = lvalue_type(lvalue);
+    Subobject *part = read_initializer(lowering, type, initializer);
     if (!is_aggregate(type) && !part)
-        store_place(lowering, place, scalar_operand(ir_zero(lowering->module, type)));
+        store_lvalue(lowering, lvalue, scalar_operand(ir_zero(lowering->module, type)));
     else if (leaves_zeros(type, part))
-        ir_clear(&lowering->b, place.address);
+        ir_clear(&lowering->b, lvalue.address);
     if (part)
-        store_part(lowering, place, part);
+        store_part(lowering, lvalue, part);
 }

@@ -1,7 +1,7 @@
 // lowering.c: what every part of lowering shares: refusals, types, variables and blocks.
 #include "frontend/lower/lowering.h"
 
-Lowering lowering_new(Program *program, CXCursor declaration) {
+Lowering lowering_new(SourceProgram *program, CXCursor declaration) {
     Module *module = program->module;
     Lowering lowering = {.program = program,
                          .context = program->context,
@@ -102,33 +102,34 @@ Value *new_variable(Lowering *lowering, const Type *type, const char *name) {
 
 // ---- Blocks ----
 
-Block *new_block(Lowering *lowering) {
-    Block *block = NEW(lowering->context, Block);
+BasicBlock *new_block(Lowering *lowering) {
+    BasicBlock *block = NEW(lowering->context, BasicBlock);
     block->ops = region_new(lowering->module);
     return block;
 }
 
-void resume_block(Lowering *lowering, Block *block) {
+void resume_block(Lowering *lowering, BasicBlock *block) {
     lowering->block = block;
     lowering->b = builder_within(&lowering->b, block->ops);
 }
 
-void start_block(Lowering *lowering, Block *block) {
+void start_block(Lowering *lowering, BasicBlock *block) {
     block->position = lowering->blocks.count;
     block->location = lowering->b.location;
     PUSH(lowering->context, lowering->blocks, block);
     resume_block(lowering, block);
 }
 
-void jump(Lowering *lowering, Block *target, Block *next) {
+void jump(Lowering *lowering, BasicBlock *target, BasicBlock *next) {
     lowering->block->successors[0] = target;
     lowering->block->successor_count = 1;
     start_block(lowering, next);
 }
 
-void fall_into(Lowering *lowering, Block *next) { jump(lowering, next, next); }
+void fall_into(Lowering *lowering, BasicBlock *next) { jump(lowering, next, next); }
 
-void branch(Lowering *lowering, Value *condition, Block *if_true, Block *if_false, Block *next) {
+void branch(Lowering *lowering, Value *condition, BasicBlock *if_true, BasicBlock *if_false,
+            BasicBlock *next) {
     if (condition->kind == VALUE_INTEGER) {
         jump(lowering, condition->integer ? if_true : if_false, next);
         return;
@@ -140,8 +141,8 @@ void branch(Lowering *lowering, Value *condition, Block *if_true, Block *if_fals
     start_block(lowering, next);
 }
 
-void branch_away(Lowering *lowering, Value *condition, Block *target) {
-    Block *next = new_block(lowering);
+void branch_away(Lowering *lowering, Value *condition, BasicBlock *target) {
+    BasicBlock *next = new_block(lowering);
     branch(lowering, condition, target, next, next);
 }
 
@@ -165,7 +166,7 @@ static void pass_to_other_blocks(Lowering *lowering, Value *value) {
 }
 
 void finish_blocks(Lowering *lowering) {
-    FOR_EACH (Block *, block, lowering->blocks)
+    FOR_EACH (BasicBlock *, block, lowering->blocks)
         FOR_EACH_OP (op, (*block)->ops)
             FOR_EACH (Value *, result, op->results)
                 pass_to_other_blocks(lowering, *result);

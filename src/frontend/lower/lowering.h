@@ -18,13 +18,13 @@ typedef struct {
 
 typedef ARRAY(Operand) OperandList;
 
-// The object that an lvalue designates.
+// The object that an lvalue expression designates.
 typedef struct {
     Value *address;    // For a bit-field, of its record.
     const Field *bits; // The bit-field, or null.
     bool is_volatile;
     bool is_variable_array; // The address is that of its first element of a fixed size.
-} Place;
+} Lvalue;
 
 // A body for a function that has variable arguments or a va_list, or that takes part in its
 // caller's team. See variadic.c and team_calls.c.
@@ -37,7 +37,7 @@ struct Variant {
 
 typedef struct Switch Switch;
 typedef struct Teamwork Teamwork;
-typedef struct Sharing Sharing;
+typedef struct SharedLoop SharedLoop;
 typedef struct Script Script;
 typedef struct Turns Turns;
 
@@ -49,7 +49,7 @@ typedef struct {
 } Thread;
 
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     Context *context;
     Module *module;
     CXCursor declaration; // The function, or the variable at file scope.
@@ -59,15 +59,15 @@ typedef struct {
     bool wraps;       // Signed arithmetic does, as under -fwrapv.
     int depth;        // Of the expressions being lowered.
 
-    Builder b;        // At the end of the current block.
-    Builder prologue; // At the top of the body, where the variables go.
-    BlockList blocks; // Those that have been started.
-    Block *block, *exit, *break_target, *continue_target;
-    Block *computed_goto; // Null until one is met.
+    Builder b;             // At the end of the current block.
+    Builder prologue;      // At the top of the body, where the variables go.
+    BasicBlockList blocks; // Those that have been started.
+    BasicBlock *block, *exit, *break_target, *continue_target;
+    BasicBlock *computed_goto; // Null until one is met.
     Switch *innermost_switch;
 
     CursorMap locals;  // A declaration to its address.
-    CursorMap labels;  // A label to its Block.
+    CursorMap labels;  // A label to its BasicBlock.
     CursorMap lengths; // A declaration or cast to the ValueList of its variable array lengths.
     Value *result;     // Where `return` stores, or null.
     Value *target;     // The variable that holds where a computed goto leads.
@@ -79,8 +79,8 @@ typedef struct {
     Turns *turns;           // Null unless the code is for all the threads at once.
     CursorMap team_results; // A call in which the threads meet, to the Operand that it gave.
     bool is_exclusive;      // The code is critical or atomic.
-    Sharing *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
-    ARRAY(Sharing *) sharings;
+    SharedLoop *sharing, *next_sharing; // The shared loop that it is in, and one about to start.
+    ARRAY(SharedLoop *) sharings;
 
     const Variant *variant;    // Or null.
     ValueList extra_arguments; // A variant's, beyond those of the signature.
@@ -97,23 +97,23 @@ typedef struct {
 
 // ---- function.c ----
 
-void lower_function(Program *program, Symbol *symbol);
-void lower_variant(Program *program, const Symbol *symbol, const Variant *variant);
-// `reason`, with what the symbol's definition mentions.
-const Refusal *refusal_of(Program *program, const Symbol *symbol, Refusal reason);
+void lower_function(SourceProgram *program, Symbol *symbol);
+void lower_variant(SourceProgram *program, const Symbol *symbol, const Variant *variant);
+// Gives `reason`, along with the addresses that the symbol's definition mentions.
+const Refusal *refusal_of(SourceProgram *program, const Symbol *symbol, Refusal reason);
 // Gives a function of the C library a body that consists of its op, if it has one.
-void lower_library_function(Program *program, Function *function);
+void lower_library_function(SourceProgram *program, Function *function);
 
 // ---- lowering.c ----
 
-Lowering lowering_new(Program *program, CXCursor declaration);
+Lowering lowering_new(SourceProgram *program, CXCursor declaration);
 // Runs `action(state)`. Returns false if it was refused.
 bool lowering_try(Lowering *lowering, void (*action)(void *state), void *state);
 // Gives up on what is being lowered, at the current location. `advice` may be null.
 _Noreturn void refuse(Lowering *lowering, const char *advice, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
 _Noreturn void refuse_opened_tape(Lowering *lowering);
-// Makes the cursor's the current location, and returns the one before.
+// Moves the current location to the cursor, and returns the one before.
 Location locate(Lowering *lowering, CXCursor cursor);
 
 const Type *basic_type(const Lowering *lowering, TypeKind kind);
@@ -126,15 +126,16 @@ Value *integer_constant(const Lowering *lowering, TypeKind kind, int64_t integer
 // A variable whose contents are indeterminate from here on.
 Value *new_variable(Lowering *lowering, const Type *type, const char *name);
 
-Block *new_block(Lowering *lowering);
-void start_block(Lowering *lowering, Block *block);  // The current block is left as it is.
-void resume_block(Lowering *lowering, Block *block); // One that was started but not ended.
+BasicBlock *new_block(Lowering *lowering);
+void start_block(Lowering *lowering, BasicBlock *block);  // The current block is left as it is.
+void resume_block(Lowering *lowering, BasicBlock *block); // One that was started but not ended.
 // These end the current block, and start `next`.
-void jump(Lowering *lowering, Block *target, Block *next);
-void branch(Lowering *lowering, Value *condition, Block *if_true, Block *if_false, Block *next);
-void fall_into(Lowering *lowering, Block *next);
+void jump(Lowering *lowering, BasicBlock *target, BasicBlock *next);
+void branch(Lowering *lowering, Value *condition, BasicBlock *if_true, BasicBlock *if_false,
+            BasicBlock *next);
+void fall_into(Lowering *lowering, BasicBlock *next);
 // Jumps to `target` if the condition holds, and otherwise goes on in a new block.
-void branch_away(Lowering *lowering, Value *condition, Block *target);
+void branch_away(Lowering *lowering, Value *condition, BasicBlock *target);
 // Appends the blocks to the prologue, as structured code.
 void finish_blocks(Lowering *lowering);
 
@@ -142,8 +143,8 @@ void finish_blocks(Lowering *lowering);
 
 void lower_statement(Lowering *lowering, CXCursor statement);
 void lower_bare_statement(Lowering *lowering, CXCursor statement); // Without its pragmas.
-void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
-                     Block *continue_target);
+void lower_breakable(Lowering *lowering, CXCursor body, BasicBlock *break_target,
+                     BasicBlock *continue_target);
 // Places the labels that `statement` starts with, and returns the statement that they are on.
 CXCursor lower_labels(Lowering *lowering, CXCursor statement);
 // A label's address is a small number, whose meaning is local to the function.
@@ -160,7 +161,7 @@ void lower_with_pragmas(Lowering *lowering, CXCursor statement);
 
 // ---- turns.c, team_calls.c ----
 
-// These two stand in for the plain ones while `lowering->turns` is set.
+// While `lowering->turns` is set, these two take over from `lower_statement` and `lower_condition`.
 void lower_for_team(Lowering *lowering, CXCursor statement);
 Value *lower_condition_for_team(Lowering *lowering, CXCursor condition);
 
@@ -172,9 +173,10 @@ void lower_team_body(Lowering *lowering, CXCursor body); // Of the variant that 
 
 // ---- worksharing.c ----
 
-Sharing *start_sharing(Lowering *lowering, Block *head); // Null unless threads share this loop.
-void begin_iteration(Lowering *lowering, Sharing *sharing);
-void end_iteration(Lowering *lowering, Sharing *sharing);
+SharedLoop *start_sharing(Lowering *lowering,
+                          BasicBlock *head); // Null unless threads share this loop.
+void begin_iteration(Lowering *lowering, SharedLoop *sharing);
+void end_iteration(Lowering *lowering, SharedLoop *sharing);
 void note_variable(Lowering *lowering, Value *variable);
 void confine_variables(Lowering *lowering); // Once the blocks have their structure.
 bool lower_shared_sum(Lowering *lowering, CXCursor statement); // False if it is none.
@@ -201,7 +203,7 @@ bool is_range_designator(Lowering *lowering, CXCursor index);
 bool has_statement_in_condition(Lowering *lowering); // As in C++'s `if (x = 1; y)`.
 int64_t evaluate_text(Lowering *lowering, const char *expression);
 
-// ---- expression.c, place.c, literal.c ----
+// ---- expression.c, lvalue.c, literal.c ----
 
 Operand lower_operand(Lowering *lowering, CXCursor expression);
 Value *lower_scalar(Lowering *lowering, CXCursor expression);
@@ -210,11 +212,11 @@ void lower_effects(Lowering *lowering, CXCursor expression);
 // Looks through parentheses, __extension__, _Generic and __builtin_choose_expr.
 CXCursor strip_expression(Lowering *lowering, CXCursor expression);
 
-Place lower_place(Lowering *lowering, CXCursor expression);
+Lvalue lower_lvalue(Lowering *lowering, CXCursor expression);
 // The fields that lead from `record` to `field`, through anonymous members, as their positions.
 IntList field_path(Context *context, const Record *record, const Field *field);
-Place member_place(Lowering *lowering, Place record, const Field *field);
-Place element_place(Lowering *lowering, Place sequence, Value *index);
+Lvalue member_lvalue(Lowering *lowering, Lvalue record, const Field *field);
+Lvalue element_lvalue(Lowering *lowering, Lvalue sequence, Value *index);
 // `pointer`, the value of `expression`, moved by `index` elements.
 Value *advance_pointer(Lowering *lowering, CXCursor expression, Value *pointer, Value *index);
 
@@ -235,10 +237,10 @@ Value *convert_scalar(Lowering *lowering, Value *value, const Type *type);
 Operand convert_operand(Lowering *lowering, Operand operand, const Type *type);
 Value *truth_of(Lowering *lowering, Operand operand);
 
-const Type *place_type(Place place);
-Operand load_place(Lowering *lowering, Place place); // An array or a function decays.
+const Type *lvalue_type(Lvalue lvalue);
+Operand load_lvalue(Lowering *lowering, Lvalue lvalue); // An array or a function decays.
 Operand load_operand(Lowering *lowering, Value *address);
-void store_place(Lowering *lowering, Place place, Operand operand); // Converts it first.
+void store_lvalue(Lowering *lowering, Lvalue lvalue, Operand operand); // Converts it first.
 void store_operand(Lowering *lowering, Value *address, Operand operand);
 Value *copy_to_variable(Lowering *lowering, Operand operand);
 
@@ -269,9 +271,9 @@ Operand emit_plain_call(Lowering *lowering, Value *callee, const Call *call);
 ValueList variable_arguments(Lowering *lowering, const Type *signature, const Call *call);
 
 bool needs_variant(const Type *signature);
-Variant *slot_variant(Program *program, Symbol *symbol);
-Function *team_variant(Program *program, Symbol *symbol);
-TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant);
+Variant *slot_variant(SourceProgram *program, Symbol *symbol);
+Function *team_variant(SourceProgram *program, Symbol *symbol);
+TypeList variant_extra_types(SourceProgram *program, const Type *signature, const Variant *variant);
 // A call to a function for which `needs_variant` holds.
 Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call);
 Operand lower_va_start(Lowering *lowering, const Call *call);
@@ -324,19 +326,19 @@ bool lower_helper_macro(Lowering *lowering, CXCursor expression, Operand *result
 
 // ---- initializer.c, global.c ----
 
-// What an initialiser says about an object. A null Part leaves it zero.
-typedef struct Part {
-    CXCursor expression;        // Gives the whole object, unless it is a null cursor.
-    Operand operand;            // Its value, once that is known; the type is null until then.
-    ARRAY(struct Part *) parts; // By element or field; these override the expression.
-    bool is_shared;             // By the elements of a range designator.
-} Part;
+// What an initialiser says about an object. A null Subobject leaves it zero.
+typedef struct Subobject {
+    CXCursor expression;             // Gives the whole object, unless it is a null cursor.
+    Operand operand;                 // Its value, once that is known; the type is null until then.
+    ARRAY(struct Subobject *) parts; // By element or field; these override the expression.
+    bool is_shared;                  // By the elements of a range designator.
+} Subobject;
 
-Part *read_initializer(Lowering *lowering, const Type *type, CXCursor initializer);
+Subobject *read_initializer(Lowering *lowering, const Type *type, CXCursor initializer);
 const Type *subobject_type(const Type *aggregate, int position);
-void initialize_place(Lowering *lowering, Place place, CXCursor initializer);
+void initialize_lvalue(Lowering *lowering, Lvalue lvalue, CXCursor initializer);
 
-Global *lower_global(Program *program, Symbol *symbol); // Only the first call does any work.
+Global *lower_global(SourceProgram *program, Symbol *symbol); // Only the first call does any work.
 Value *global_address(Lowering *lowering, CXCursor declaration);
 // The address of a compound literal in a static initialiser.
 Value *static_compound_literal(Lowering *lowering, CXCursor literal, CXCursor initializer);

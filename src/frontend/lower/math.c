@@ -82,7 +82,7 @@ static Operand lower_isinf_sign(Lowering *lowering, const Call *call) {
 static const char *const float_classes[] = {"FP_NAN", "FP_INFINITE", "FP_NORMAL", "FP_SUBNORMAL",
                                             "FP_ZERO"};
 
-// `answers` has one for each of those.
+// `answers` has a value for each of `float_classes`.
 static Operand classify(Lowering *lowering, Value *x, Value *const *answers) {
     static const Opcode tests[] = {OP_ISNAN, OP_ISINF, OP_ISNORMAL};
     Builder *b = &lowering->b;
@@ -245,7 +245,7 @@ static Opcode opcode_named(const char *name, bool is_from_system) {
 
 // ---- Names ----
 
-// That of the first floating argument, or else of the result. Null if neither is floating.
+// The type of the first floating argument, or else of the result. Null if neither is floating.
 static const Type *precision_of(const Call *call) {
     FOR_EACH (const Operand, operand, call->arguments)
         if (is_float(real_type(operand->type)))

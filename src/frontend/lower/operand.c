@@ -125,61 +125,63 @@ Operand convert_operand(Lowering *lowering, Operand operand, const Type *type) {
 
 // ---- Memory ----
 
-const Type *place_type(Place place) {
-    return place.bits ? place.bits->declared->plain : place.address->type->element;
+const Type *lvalue_type(Lvalue lvalue) {
+    return lvalue.bits ? lvalue.bits->declared->plain : lvalue.address->type->element;
 }
 
-static void mark_access(Op *access, Place place) {
-    access->field = place.bits;
-    access->flags |= place.is_volatile ? OP_VOLATILE : 0;
+static void mark_access(Op *access, Lvalue lvalue) {
+    access->field = lvalue.bits;
+    access->flags |= lvalue.is_volatile ? OP_VOLATILE : 0;
 }
 
-static Place lane_place(Lowering *lowering, Place place, int lane) {
-    return element_place(lowering, place, integer_constant(lowering, TYPE_INT, lane));
+static Lvalue lane_lvalue(Lowering *lowering, Lvalue lvalue, int lane) {
+    return element_lvalue(lowering, lvalue, integer_constant(lowering, TYPE_INT, lane));
 }
 
-Operand load_place(Lowering *lowering, Place place) {
-    const Type *type = place_type(place);
-    if (place.is_variable_array || type->kind == TYPE_FUNCTION)
-        return scalar_operand(place.address);
+Operand load_lvalue(Lowering *lowering, Lvalue lvalue) {
+    const Type *type = lvalue_type(lvalue);
+    if (lvalue.is_variable_array || type->kind == TYPE_FUNCTION)
+        return scalar_operand(lvalue.address);
     if (type->kind == TYPE_ARRAY)
-        return scalar_operand(ir_decay(&lowering->b, place.address));
+        return scalar_operand(ir_decay(&lowering->b, lvalue.address));
     if (type->kind == TYPE_RECORD || type->kind == TYPE_VOID)
-        return (Operand){.type = type, .value = place.address};
+        return (Operand){.type = type, .value = lvalue.address};
     if (has_lanes(type)) {
         Operand operand = lane_operand(lowering, type);
         for (int i = 0; i < type->length; i++)
-            operand.lanes[i] = load_place(lowering, lane_place(lowering, place, i)).value;
+            operand.lanes[i] = load_lvalue(lowering, lane_lvalue(lowering, lvalue, i)).value;
         return operand;
     }
     Value *value =
-        ir_typed(&lowering->b, place.bits ? OP_LOAD_BITS : OP_LOAD, type, 1, &place.address);
-    mark_access(value->op, place);
+        ir_typed(&lowering->b, lvalue.bits ? OP_LOAD_BITS : OP_LOAD, type, 1, &lvalue.address);
+    mark_access(value->op, lvalue);
     return scalar_operand(value);
 }
 
 Operand load_operand(Lowering *lowering, Value *address) {
-    return load_place(lowering, (Place){.address = address});
+    return load_lvalue(lowering, (Lvalue){.address = address});
 }
 
-void store_place(Lowering *lowering, Place place, Operand operand) {
-    const Type *type = place_type(place);
+void store_lvalue(Lowering *lowering, Lvalue lvalue, Operand operand) {
+    const Type *type = lvalue_type(lvalue);
     if (type->kind == TYPE_ARRAY)
         refuse(lowering, NULL, "storing a value of this type is not supported");
     operand = convert_operand(lowering, operand, type);
     if (has_lanes(type)) {
         for (int i = 0; i < type->length; i++)
-            store_place(lowering, lane_place(lowering, place, i), scalar_operand(operand.lanes[i]));
+            store_lvalue(lowering, lane_lvalue(lowering, lvalue, i),
+                         scalar_operand(operand.lanes[i]));
     } else if (type->kind == TYPE_RECORD) {
-        mark_access(ir_copy(&lowering->b, place.address, operand.value), place);
+        mark_access(ir_copy(&lowering->b, lvalue.address, operand.value), lvalue);
     } else {
-        Value *operands[] = {place.address, operand.value};
-        mark_access(ir_op(&lowering->b, place.bits ? OP_STORE_BITS : OP_STORE, 2, operands), place);
+        Value *operands[] = {lvalue.address, operand.value};
+        mark_access(ir_op(&lowering->b, lvalue.bits ? OP_STORE_BITS : OP_STORE, 2, operands),
+                    lvalue);
     }
 }
 
 void store_operand(Lowering *lowering, Value *address, Operand operand) {
-    store_place(lowering, (Place){.address = address}, operand);
+    store_lvalue(lowering, (Lvalue){.address = address}, operand);
 }
 
 Value *copy_to_variable(Lowering *lowering, Operand operand) {

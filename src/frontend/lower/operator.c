@@ -85,12 +85,13 @@ static Operand combine(Lowering *lowering, Opcode code, CursorList sources, Oper
 
 // ---- Assignments ----
 
-// Gives what the place then holds, which for a bit-field may be less than was stored.
-static Operand assign(Lowering *lowering, Place place, Operand operand) {
-    operand = convert_operand(lowering, operand, place_type(place));
-    store_place(lowering, place, operand);
-    place.is_volatile = false;
-    return place.bits || operand.type->kind == TYPE_RECORD ? load_place(lowering, place) : operand;
+// Gives what the object then holds, which for a bit-field may be less than was stored.
+static Operand assign(Lowering *lowering, Lvalue lvalue, Operand operand) {
+    operand = convert_operand(lowering, operand, lvalue_type(lvalue));
+    store_lvalue(lowering, lvalue, operand);
+    lvalue.is_volatile = false;
+    return lvalue.bits || operand.type->kind == TYPE_RECORD ? load_lvalue(lowering, lvalue)
+                                                            : operand;
 }
 
 static Operand with_precision(Lowering *lowering, Operand x, const Type *real) {
@@ -111,24 +112,24 @@ Operand lower_compound_assignment(Lowering *lowering, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression);
     Opcode code = opcode_of(lowering, expression);
     Operand y = lower_right_operand(lowering, operands.items[1]);
-    Place place = lower_place(lowering, operands.items[0]);
+    Lvalue lvalue = lower_lvalue(lowering, operands.items[0]);
     require_supported_type(lowering, operands.items[0]);
-    Operand x = load_place(lowering, place);
+    Operand x = load_lvalue(lowering, lvalue);
     if (code != OP_SHL && code != OP_SHR && !is_pointer(x.type) && x.type->kind != TYPE_VECTOR)
         balance(lowering, &x, &y);
-    return assign(lowering, place, combine(lowering, code, operands, x, y));
+    return assign(lowering, lvalue, combine(lowering, code, operands, x, y));
 }
 
 static Operand lower_increment(Lowering *lowering, CursorList operands, Opcode code,
                                bool is_prefix) {
     require_supported_type(lowering, operands.items[0]);
-    Place place = lower_place(lowering, operands.items[0]);
-    Operand before = load_place(lowering, place),
+    Lvalue lvalue = lower_lvalue(lowering, operands.items[0]);
+    Operand before = load_lvalue(lowering, lvalue),
             one = scalar_operand(integer_constant(lowering, TYPE_INT, 1));
     if (!is_pointer(before.type))
         one = convert_operand(lowering, one,
                               has_lanes(before.type) ? before.type->element : before.type);
-    Operand after = assign(lowering, place, combine(lowering, code, operands, before, one));
+    Operand after = assign(lowering, lvalue, combine(lowering, code, operands, before, one));
     return is_prefix ? after : before;
 }
 
@@ -159,9 +160,9 @@ Operand lower_unary(Lowering *lowering, CXCursor expression) {
     case CXUnaryOperator_PostDec:
         return lower_increment(lowering, operands, OP_SUB, kind == CXUnaryOperator_PreDec);
     case CXUnaryOperator_AddrOf:
-        return scalar_operand(lower_place(lowering, operand).address);
+        return scalar_operand(lower_lvalue(lowering, operand).address);
     case CXUnaryOperator_Deref:
-        return load_place(lowering, lower_place(lowering, expression));
+        return load_lvalue(lowering, lower_lvalue(lowering, expression));
     case CXUnaryOperator_Plus:
         return lower_operand(lowering, operand);
     case CXUnaryOperator_Minus:
@@ -190,7 +191,7 @@ Operand lower_binary(Lowering *lowering, CXCursor expression) {
     }
     if (kind == CXBinaryOperator_Assign) {
         Operand value = lower_operand(lowering, right);
-        return assign(lowering, lower_place(lowering, left), value);
+        return assign(lowering, lower_lvalue(lowering, left), value);
     }
     Operand x = lower_operand(lowering, left);
     return combine(lowering, opcode_of(lowering, expression), operands, x,

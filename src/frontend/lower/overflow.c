@@ -52,7 +52,8 @@ static Value *magnitude(Builder *b, Wide x) {
     return ir_select(b, is_negative, ir_neg(b, x.low), x.low);
 }
 
-// Of a product that is too large, the high word is only some that no number in range has.
+// If the product is too large, the high word is not exact: it is only one that no number in range
+// has.
 static Wide product(Builder *b, Wide x, Wide y) {
     Value *low = ir_mul(b, x.low, y.low), *one = ir_constant(b, low, 1);
     Value *first = magnitude(b, x), *second = magnitude(b, y);
@@ -83,9 +84,9 @@ bool lower_overflow_call(Lowering *lowering, const Call *call, Operand *result) 
     Wide y = widened(lowering, call_argument(call, 1), word);
     Wide exact = code == OP_MUL ? product(b, x, y) : sum_or_difference(b, code, x, y);
 
-    Place place = {.address = call_argument(call, 2)};
-    Value *wrapped = convert_scalar(lowering, exact.low, place_type(place));
-    store_place(lowering, place, scalar_operand(wrapped));
+    Lvalue lvalue = {.address = call_argument(call, 2)};
+    Value *wrapped = convert_scalar(lowering, exact.low, lvalue_type(lvalue));
+    store_lvalue(lowering, lvalue, scalar_operand(wrapped));
     Wide stored = widened(lowering, wrapped, word);
     Value *low_differs = ir_binary(b, OP_NE, exact.low, stored.low);
     *result = scalar_operand(

@@ -9,7 +9,7 @@
 #include <assert.h>
 #include <string.h>
 
-Unit *program_unit(const Program *program, CXCursor cursor) {
+Unit *program_unit(const SourceProgram *program, CXCursor cursor) {
     int i = 0;
     while (program->units.items[i]->tree != clang_Cursor_getTranslationUnit(cursor))
         i++;
@@ -20,14 +20,14 @@ Unit *program_unit(const Program *program, CXCursor cursor) {
 
 bool symbol_is_defined(const Symbol *symbol) { return !clang_Cursor_isNull(symbol->definition); }
 
-static Symbol *new_symbol(Program *program, const char *name, CXCursor declaration) {
+static Symbol *new_symbol(SourceProgram *program, const char *name, CXCursor declaration) {
     Symbol *symbol = NEW(program->context, Symbol);
     *symbol =
         (Symbol){.name = name, .declaration = declaration, .definition = clang_getNullCursor()};
     return symbol;
 }
 
-static Symbol *linked_symbol(Program *program, const char *name, const char *link_name,
+static Symbol *linked_symbol(SourceProgram *program, const char *name, const char *link_name,
                              CXCursor declaration) {
     Context *context = program->context;
     // A function and an object that share a name are an error for the linker, not for us.
@@ -54,7 +54,7 @@ static bool is_library_wrapper(const char *name, CXCursor declaration) {
                             "scanf fscanf sscanf strtod strtof time difftime localtime gmtime");
 }
 
-Symbol *program_external(Program *program, const char *name, CXCursor declaration) {
+Symbol *program_external(SourceProgram *program, const char *name, CXCursor declaration) {
     return linked_symbol(program, name, name, declaration);
 }
 
@@ -69,8 +69,8 @@ static const char *link_name_of(Context *context, CXCursor declaration, const ch
     return take_string(context, clang_Cursor_getMangling(declaration));
 }
 
-// Any declaration may have the label. One that is weak counts only while there is no definition.
-static void note_linking(Program *program, Symbol *symbol, CXCursor declaration) {
+// Any declaration may give the label. A weak declaration counts only while there is no definition.
+static void note_linking(SourceProgram *program, Symbol *symbol, CXCursor declaration) {
     const char *label = asm_label(program->context, declaration);
     if (label && strcmp(label, symbol->name) != 0)
         symbol->linking.label = label;
@@ -79,7 +79,7 @@ static void note_linking(Program *program, Symbol *symbol, CXCursor declaration)
             is_weak(program->context, program_unit(program, declaration), declaration);
 }
 
-static Symbol *declared_symbol(Program *program, CXCursor declaration) {
+static Symbol *declared_symbol(SourceProgram *program, CXCursor declaration) {
     CXCursor first = clang_getCanonicalCursor(declaration);
     Symbol *symbol = cursor_map_find(&program->symbols, first);
     if (symbol)
@@ -105,7 +105,7 @@ static Symbol *declared_symbol(Program *program, CXCursor declaration) {
     return symbol;
 }
 
-Symbol *program_symbol(Program *program, CXCursor declaration) {
+Symbol *program_symbol(SourceProgram *program, CXCursor declaration) {
     Symbol *symbol = declared_symbol(program, declaration);
     return symbol->aliased ? symbol->aliased : symbol;
 }
@@ -114,7 +114,7 @@ Symbol *program_symbol(Program *program, CXCursor declaration) {
 
 typedef enum { DEFINES_NOTHING, DEFINES_TENTATIVELY, DEFINES_WEAKLY, DEFINES_STRONGLY } Strength;
 
-static Strength strength_of(Program *program, CXCursor declaration) {
+static Strength strength_of(SourceProgram *program, CXCursor declaration) {
     if (clang_Cursor_isNull(declaration))
         return DEFINES_NOTHING;
     if (declaration.kind == CXCursor_VarDecl && !has_initializer(declaration))
@@ -129,7 +129,7 @@ static Strength strength_of(Program *program, CXCursor declaration) {
 }
 
 // The linker takes any other definition before a weak one, even that of a variable with no value.
-static void offer_definition(Program *program, Symbol *symbol, CXCursor declaration) {
+static void offer_definition(SourceProgram *program, Symbol *symbol, CXCursor declaration) {
     bool is_weak_one = symbol->is_external &&
                        is_weak(program->context, program_unit(program, declaration), declaration);
     bool is_better =
@@ -142,7 +142,8 @@ static void offer_definition(Program *program, Symbol *symbol, CXCursor declarat
     symbol->linking.is_weak = is_weak_one;
 }
 
-_Noreturn static void fail_redefinition(Program *program, const Symbol *symbol, CXCursor again) {
+_Noreturn static void fail_redefinition(SourceProgram *program, const Symbol *symbol,
+                                        CXCursor again) {
     report(program->context, SEVERITY_ERROR, cursor_location(&program->files, again),
            "'%s' is defined in more than one file", symbol->name);
     report(program->context, SEVERITY_NOTE, cursor_location(&program->files, symbol->definition),
@@ -150,22 +151,22 @@ _Noreturn static void fail_redefinition(Program *program, const Symbol *symbol, 
     context_unwind(program->context);
 }
 
-// A project's files may hold several programs, of which each has its own.
-static Symbol *another_main(Program *program, CXCursor definition) {
+// A project's files may hold several programs, each with its own `main`.
+static Symbol *another_main(SourceProgram *program, CXCursor definition) {
     Symbol *symbol = new_symbol(program, "main", definition);
     cursor_map_set(program->context, &program->symbols, clang_getCanonicalCursor(definition),
                    symbol);
     return symbol;
 }
 
-// Even if no file refers to it, it may run, or give other code a way to the file's static data.
-static bool is_used_from_outside(Program *program, const Symbol *symbol) {
+// Such a function may run even if no file refers to it, and may hand out the file's static data.
+static bool is_used_from_outside(SourceProgram *program, const Symbol *symbol) {
     return (symbol->is_external && symbol->is_emitted) ||
            cursor_has_attribute(program->context, symbol->definition, "constructor") ||
            cursor_has_attribute(program->context, symbol->definition, "destructor");
 }
 
-static void add_declaration(Program *program, CXCursor declaration) {
+static void add_declaration(SourceProgram *program, CXCursor declaration) {
     Symbol *symbol = program_symbol(program, declaration);
     if (declaration.kind == CXCursor_VarDecl || !clang_Cursor_isFunctionInlined(declaration) ||
         clang_Cursor_getStorageClass(declaration) == CX_SC_Extern)
@@ -187,7 +188,7 @@ static void add_declaration(Program *program, CXCursor declaration) {
 }
 
 // A host function is entered only so that a call to it can be refused.
-static void add_cxx_declaration(Program *program, CXCursor declaration) {
+static void add_cxx_declaration(SourceProgram *program, CXCursor declaration) {
     Context *context = program->context;
     if (declaration.kind == CXCursor_FunctionTemplate ? is_kernel_declaration(context, declaration)
                                                       : !is_host_declaration(context, declaration))
@@ -207,7 +208,7 @@ static void join_symbols(Symbol *alias, Symbol *target) {
     }
 }
 
-static void join_alias(Program *program, const Unit *unit, CXCursor alias) {
+static void join_alias(SourceProgram *program, const Unit *unit, CXCursor alias) {
     const char *name = alias_target(program->context, alias);
     if (!name)
         return;
@@ -217,7 +218,7 @@ static void join_alias(Program *program, const Unit *unit, CXCursor alias) {
 }
 
 // What a system header defines with external linkage only stands in for the library's own.
-void program_add_unit(Program *program, Unit *unit) {
+void program_add_unit(SourceProgram *program, Unit *unit) {
     PUSH(program->context, program->units, unit);
     types_add_definitions(&program->types, unit);
     find_libraries(program, unit);
@@ -246,7 +247,7 @@ static Linkage linkage_of(const Symbol *symbol) {
 }
 
 // The program's own `gamma` is not the one that <math.h> may declare.
-static const Header *header_of(Program *program, const Symbol *symbol) {
+static const Header *header_of(SourceProgram *program, const Symbol *symbol) {
     if (has_prefix(symbol->name, "__builtin_"))
         return built_in_header(&program->files);
     if (clang_getCursorLinkage(symbol->declaration) == CXLinkage_NoLinkage)
@@ -258,7 +259,7 @@ static const Header *header_of(Program *program, const Symbol *symbol) {
     return header && header->is_system && is_programs_own ? NULL : header;
 }
 
-// Windows does not declare it of a failed assertion.
+// Windows does not declare that the functions behind a failed assertion never return.
 static bool is_noreturn(Context *context, CXCursor function) {
     if (cursor_is_in_system_header(function) &&
         is_word_in(cursor_name(context, function), "_assert _wassert"))
@@ -268,7 +269,7 @@ static bool is_noreturn(Context *context, CXCursor function) {
            cursor_has_attribute(context, function, "_Noreturn");
 }
 
-Function *symbol_function(Program *program, Symbol *symbol) {
+Function *symbol_function(SourceProgram *program, Symbol *symbol) {
     if (symbol->function)
         return symbol->function;
     CXCursor declaration = best_declaration(symbol);
@@ -289,7 +290,7 @@ Function *symbol_function(Program *program, Symbol *symbol) {
 }
 
 // Output has its own copy of a table that the host leaves alone.
-static void place_on_device(Program *program, Symbol *symbol, CXCursor declaration) {
+static void place_on_device(SourceProgram *program, Symbol *symbol, CXCursor declaration) {
     Context *context = program->context;
     Global *global = symbol->global;
     global->is_shared = is_shared_declaration(context, declaration);
@@ -305,7 +306,7 @@ static void place_on_device(Program *program, Symbol *symbol, CXCursor declarati
         symbol->definition = declaration;
 }
 
-Global *symbol_add_global(Program *program, Symbol *symbol) {
+Global *symbol_add_global(SourceProgram *program, Symbol *symbol) {
     assert(!symbol->global);
     CXCursor declaration = best_declaration(symbol);
     const Type *type = read_type(&program->types, clang_getCursorType(declaration));

@@ -47,24 +47,24 @@ typedef struct {
     CursorMap scripts;         // A function's definition, to its Script; made on first use.
     const Type *slot;          // See variadic.c; made on first use.
     ARRAY(LibraryUse) libraries;
-} Program;
+} SourceProgram;
 
 // As `read_program`, for those who go on to ask about the text.
-Program *parse_program(Context *context, SourceInputList inputs, Directives *directives,
-                       bool is_embedded);
+SourceProgram *parse_program(Context *context, SourceInputList inputs, Directives *directives,
+                             bool is_embedded);
 
 // Enters what the unit defines. Fails if it repeats a definition.
-void program_add_unit(Program *program, Unit *unit);
-Unit *program_unit(const Program *program, CXCursor cursor);
+void program_add_unit(SourceProgram *program, Unit *unit);
+Unit *program_unit(const SourceProgram *program, CXCursor cursor);
 
-Symbol *program_symbol(Program *program, CXCursor declaration);
+Symbol *program_symbol(SourceProgram *program, CXCursor declaration);
 // The external symbol `name`. If it is new, `declaration` stands for its own.
-Symbol *program_external(Program *program, const char *name, CXCursor declaration);
+Symbol *program_external(SourceProgram *program, const char *name, CXCursor declaration);
 bool symbol_is_defined(const Symbol *symbol);
 
 // Adds it to the module if it is not there; a definition joins `unlowered`.
-Function *symbol_function(Program *program, Symbol *symbol);
+Function *symbol_function(SourceProgram *program, Symbol *symbol);
 // Adds it to the module, without an initialiser.
-Global *symbol_add_global(Program *program, Symbol *symbol);
+Global *symbol_add_global(SourceProgram *program, Symbol *symbol);
 
 #endif

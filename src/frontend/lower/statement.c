@@ -15,22 +15,22 @@ typedef struct {
 
 // Labels with no statement between them.
 typedef struct {
-    Block *block;
+    BasicBlock *block;
     ARRAY(CaseRange) ranges;
 } CaseGroup;
 
 struct Switch {
     ARRAY(CaseGroup) groups;
-    Block *otherwise;
+    BasicBlock *otherwise;
 };
 
-static void leave_for(Lowering *lowering, Block *target) {
+static void leave_for(Lowering *lowering, BasicBlock *target) {
     jump(lowering, target, new_block(lowering));
 }
 
 static void lower_if(Lowering *lowering, CursorList parts) {
-    Block *if_true = new_block(lowering), *if_false = new_block(lowering),
-          *after = new_block(lowering);
+    BasicBlock *if_true = new_block(lowering), *if_false = new_block(lowering),
+               *after = new_block(lowering);
     branch(lowering, lower_condition(lowering, parts.items[0]), if_true, if_false, if_true);
     lower_statement(lowering, parts.items[1]);
     jump(lowering, after, if_false);
@@ -49,9 +49,9 @@ static void lower_return(Lowering *lowering, CursorList parts) {
 
 // ---- Loops ----
 
-void lower_breakable(Lowering *lowering, CXCursor body, Block *break_target,
-                     Block *continue_target) {
-    Block *outer_break = lowering->break_target, *outer_continue = lowering->continue_target;
+void lower_breakable(Lowering *lowering, CXCursor body, BasicBlock *break_target,
+                     BasicBlock *continue_target) {
+    BasicBlock *outer_break = lowering->break_target, *outer_continue = lowering->continue_target;
     lowering->break_target = break_target;
     lowering->continue_target = continue_target;
     lower_statement(lowering, body);
@@ -87,9 +87,9 @@ static void lower_step(Lowering *lowering, const CXCursor *condition, CXCursor s
 // The condition and the step may be null.
 static void lower_loop(Lowering *lowering, const CXCursor *condition, const CXCursor *step,
                        CXCursor body) {
-    Block *head = new_block(lowering), *inside = new_block(lowering), *latch = new_block(lowering),
-          *after = new_block(lowering);
-    Sharing *sharing = start_sharing(lowering, head);
+    BasicBlock *head = new_block(lowering), *inside = new_block(lowering),
+               *latch = new_block(lowering), *after = new_block(lowering);
+    SharedLoop *sharing = start_sharing(lowering, head);
     fall_into(lowering, head);
     if (condition)
         branch(lowering, lower_condition(lowering, *condition), inside, after, inside);
@@ -119,7 +119,8 @@ static void lower_for(Lowering *lowering, CXCursor statement, CursorList parts) 
 }
 
 static void lower_do(Lowering *lowering, CursorList parts) {
-    Block *head = new_block(lowering), *latch = new_block(lowering), *after = new_block(lowering);
+    BasicBlock *head = new_block(lowering), *latch = new_block(lowering),
+               *after = new_block(lowering);
     fall_into(lowering, head);
     lower_breakable(lowering, parts.items[0], after, latch);
     fall_into(lowering, latch);
@@ -218,13 +219,13 @@ static int find_split(const CaseGroup *groups, int count) {
 
 // Keeps the branches of a long switch shallow. Like `test_in_turn`, it ends where none has matched.
 static void test_by_halves(Lowering *lowering, Value *value, const CaseGroup *groups, int count,
-                           Block *otherwise) {
+                           BasicBlock *otherwise) {
     int split = count > MOST_CASES_IN_TURN ? find_split(groups, count) : 0;
     if (!split) {
         test_in_turn(lowering, value, groups, count);
         return;
     }
-    Block *below = new_block(lowering), *above = new_block(lowering);
+    BasicBlock *below = new_block(lowering), *above = new_block(lowering);
     Value *middle = ir_integer(lowering->module, value->type, span_of(&groups[split]).low);
     branch(lowering, ir_binary(&lowering->b, OP_LT, value, middle), below, above, below);
     test_by_halves(lowering, value, groups, split, otherwise);
@@ -234,7 +235,7 @@ static void test_by_halves(Lowering *lowering, Value *value, const CaseGroup *gr
 
 static void lower_switch(Lowering *lowering, CursorList parts) {
     Value *value = lower_scalar(lowering, parts.items[0]);
-    Block *head = lowering->block, *after = new_block(lowering);
+    BasicBlock *head = lowering->block, *after = new_block(lowering);
     Switch cases = {.otherwise = after}, *outer = lowering->innermost_switch;
     lowering->innermost_switch = &cases;
     start_block(lowering, new_block(lowering));
@@ -252,8 +253,8 @@ static void lower_switch(Lowering *lowering, CursorList parts) {
 
 // ---- Labels ----
 
-static Block *label_block(Lowering *lowering, CXCursor label) {
-    Block *block = cursor_map_find(&lowering->labels, label);
+static BasicBlock *label_block(Lowering *lowering, CXCursor label) {
+    BasicBlock *block = cursor_map_find(&lowering->labels, label);
     if (!block) {
         block = new_block(lowering);
         cursor_map_set(lowering->context, &lowering->labels, label, block);

@@ -8,7 +8,7 @@
 #include "frontend/lower/graph.h"
 
 typedef struct {
-    Block *block;
+    BasicBlock *block;
     int edge_count; // Of the edges to it, those that start in the stretch.
     Value *flag;    // Whether control is bound for it; null until that is asked.
 } JumpTarget;
@@ -20,14 +20,14 @@ typedef struct Outcome {
     struct Outcome *sources[2]; // Those of its regions; or else a wider outcome that this narrows.
 } Outcome;
 
-static JumpTarget *find_target(const Outcome *outcome, const Block *block) {
+static JumpTarget *find_target(const Outcome *outcome, const BasicBlock *block) {
     FOR_EACH (JumpTarget, target, outcome->targets)
         if (target->block == block)
             return target;
     return NULL;
 }
 
-static void add_edges(Context *context, Outcome *outcome, Block *block, int edge_count) {
+static void add_edges(Context *context, Outcome *outcome, BasicBlock *block, int edge_count) {
     JumpTarget *known = find_target(outcome, block);
     if (known)
         known->edge_count += edge_count;
@@ -35,7 +35,7 @@ static void add_edges(Context *context, Outcome *outcome, Block *block, int edge
         PUSH(context, outcome->targets, ((JumpTarget){.block = block, .edge_count = edge_count}));
 }
 
-static Outcome *bound_for(Context *context, Block *block) {
+static Outcome *bound_for(Context *context, BasicBlock *block) {
     Outcome *outcome = NEW(context, Outcome);
     add_edges(context, outcome, block, 1);
     return outcome;
@@ -43,7 +43,7 @@ static Outcome *bound_for(Context *context, Block *block) {
 
 // ---- Flags ----
 
-static Value *flag_for(Module *module, Outcome *outcome, const Block *block);
+static Value *flag_for(Module *module, Outcome *outcome, const BasicBlock *block);
 
 static Value *carry(Module *module, Op *loop, Value *initial, Value *next) {
     Value *argument = loop_add_carried(module, loop, initial, NULL).argument;
@@ -51,7 +51,7 @@ static Value *carry(Module *module, Op *loop, Value *initial, Value *next) {
     return argument;
 }
 
-static Value *make_flag(Module *module, const Outcome *outcome, const Block *block) {
+static Value *make_flag(Module *module, const Outcome *outcome, const BasicBlock *block) {
     Value *flag = flag_for(module, outcome->sources[0], block);
     if (!outcome->op)
         return flag;
@@ -62,7 +62,7 @@ static Value *make_flag(Module *module, const Outcome *outcome, const Block *blo
     return LAST(outcome->op->results);
 }
 
-static Value *flag_for(Module *module, Outcome *outcome, const Block *block) {
+static Value *flag_for(Module *module, Outcome *outcome, const BasicBlock *block) {
     JumpTarget *target = find_target(outcome, block);
     if (!target || outcome->targets.count == 1)
         return ir_bool(module, target != NULL);
@@ -75,31 +75,31 @@ static Value *flag_for(Module *module, Outcome *outcome, const Block *block) {
 
 // A block, or a whole cycle that is entered there.
 typedef struct {
-    Block *block;
+    BasicBlock *block;
     Cycle *cycle;
-} Step;
+} LayoutStep;
 
 // `open` is the cycle whose LOOP is being filled, which may hold a block that leads out of it.
-static Step step_at(Block *block, const Cycle *open) {
-    Step step = {.block = block};
+static LayoutStep step_at(BasicBlock *block, const Cycle *open) {
+    LayoutStep step = {.block = block};
     for (Cycle *cycle = block->cycle; cycle; cycle = cycle->parent)
         if (!open || !cycle_contains(cycle, open->header))
             step.cycle = cycle;
     return step;
 }
 
-static bool is_part_of(Step step, const Block *block) {
+static bool is_part_of(LayoutStep step, const BasicBlock *block) {
     return step.cycle ? cycle_contains(step.cycle, block) : block == step.block;
 }
 
 // What a loop does on its way out stays within it, where that saves a test after it.
-static bool may_go_in(const Cycle *open, const Block *block) {
+static bool may_go_in(const Cycle *open, const BasicBlock *block) {
     return !open || cycle_contains(open, block) ||
            (open->exit_count > 1 && open->first_position < block->position &&
             block->position < open->last_position);
 }
 
-static bool is_ready(const Outcome *outcome, Step step) {
+static bool is_ready(const Outcome *outcome, LayoutStep step) {
     int edge_count = 0;
     FOR_EACH (JumpTarget, target, outcome->targets)
         if (is_part_of(step, target->block))
@@ -107,14 +107,14 @@ static bool is_ready(const Outcome *outcome, Step step) {
     return edge_count == (step.cycle ? step.cycle->entry_count : step.block->entry_count);
 }
 
-// The earliest in the source of those that are ready; its block is null if none is.
-static Step next_step(const Outcome *outcome, const Cycle *open) {
-    Step next = {0};
+// The ready step that comes first in the source. Its block is null if none is ready.
+static LayoutStep next_step(const Outcome *outcome, const Cycle *open) {
+    LayoutStep next = {0};
     FOR_EACH (JumpTarget, target, outcome->targets) {
-        Block *block = target->block;
+        BasicBlock *block = target->block;
         if (block->successor_count == 0 || (next.block && next.block->position < block->position))
             continue;
-        Step step = step_at(block, open);
+        LayoutStep step = step_at(block, open);
         if (may_go_in(open, block) && is_ready(outcome, step))
             next = step;
     }
@@ -122,7 +122,7 @@ static Step next_step(const Outcome *outcome, const Cycle *open) {
 }
 
 // What is left of `outcome` once it is known whether control is bound for `step`.
-static Outcome *narrow(Context *context, Outcome *outcome, Step step, bool is_bound) {
+static Outcome *narrow(Context *context, Outcome *outcome, LayoutStep step, bool is_bound) {
     Outcome *narrowed = NEW(context, Outcome);
     narrowed->sources[0] = outcome;
     FOR_EACH (JumpTarget, target, outcome->targets)
@@ -148,7 +148,7 @@ static Outcome *fill_branch(const Builder *b, Op *branch, Outcome *const arms[2]
     return merged;
 }
 
-static Outcome *place_block(Builder *b, const Block *block, const Cycle *open) {
+static Outcome *place_block(Builder *b, const BasicBlock *block, const Cycle *open) {
     Context *context = b->module->context;
     region_move_ops(block->ops, b->region, b->next);
     Outcome *first = bound_for(context, block->successors[0]);
@@ -172,7 +172,7 @@ static Outcome *place_cycle(Builder *b, Outcome *entries, const Cycle *cycle) {
     }
     Outcome *body = place_all(builder_within(b, loop->regions[0]), start, cycle);
     loop_set_condition(loop, flag_for(module, body, cycle->repeat));
-    Outcome *exits = narrow(module->context, body, (Step){.block = cycle->repeat}, false);
+    Outcome *exits = narrow(module->context, body, (LayoutStep){.block = cycle->repeat}, false);
     exits->op = loop;
     return exits;
 }
@@ -189,7 +189,7 @@ static Outcome *place_test(Builder *b, Outcome *outcome, Outcome *const arms[2],
 
 static Outcome *place_all(Builder b, Outcome *outcome, const Cycle *open) {
     Context *context = b.module->context;
-    for (Step step = next_step(outcome, open); step.block; step = next_step(outcome, open)) {
+    for (LayoutStep step = next_step(outcome, open); step.block; step = next_step(outcome, open)) {
         b.location = (step.cycle ? step.cycle->header : step.block)->location;
         Outcome *others = narrow(context, outcome, step, false);
         if (others->targets.count > 0)
@@ -203,9 +203,9 @@ static Outcome *place_all(Builder b, Outcome *outcome, const Cycle *open) {
     return outcome;
 }
 
-void structure_graph(Builder *b, BlockList blocks) {
+void structure_graph(Builder *b, BasicBlockList blocks) {
     find_cycles(b->module, blocks);
-    FOR_EACH (Block *, block, blocks)
+    FOR_EACH (BasicBlock *, block, blocks)
         if (!(*block)->is_reachable)
             FOR_EACH_OP_BACKWARD (op, (*block)->ops)
                 op_erase(op);

@@ -108,7 +108,8 @@ Value *flat_length(Lowering *lowering, CXCursor cursor, CXType type) {
     return product;
 }
 
-// That of one of OpenMP's threads lies at `number * length` among those of its team.
+// An OpenMP thread's copy of an array lies at `number * length` in a block that holds all the
+// copies.
 Value *variable_length(const Value *address) {
     const Op *array = ir_defined_by(address, OP_STACK_ARRAY);
     if (!ir_defined_by(address, OP_INDEX))

@@ -24,7 +24,7 @@ bool needs_variant(const Type *signature) {
 // A value that fits none of the fields is copied, and passed by its address.
 enum { SLOT_REAL, SLOT_INTEGER, SLOT_POINTER };
 
-static const Type *slot_type(Program *program) {
+static const Type *slot_type(SourceProgram *program) {
     if (!program->slot) {
         TypeTable *types = program->module->types;
         program->slot = type_new_record(types, "adc_argument", false);
@@ -41,12 +41,12 @@ static bool fits_slot(const Type *type) {
            (is_integer(type) && type->kind < TYPE_INT128);
 }
 
-static Place slot_field(Lowering *lowering, Value *slot, const Type *type) {
+static Lvalue slot_field(Lowering *lowering, Value *slot, const Type *type) {
     int position = SLOT_POINTER;
     if (fits_slot(type) && !is_pointer(type))
         position = is_float(type) ? SLOT_REAL : SLOT_INTEGER;
-    return member_place(lowering, (Place){.address = slot},
-                        slot_type(lowering->program)->record->fields.items[position]);
+    return member_lvalue(lowering, (Lvalue){.address = slot},
+                         slot_type(lowering->program)->record->fields.items[position]);
 }
 
 static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *call) {
@@ -59,7 +59,7 @@ static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *
         Value *value =
             fits_slot(argument.type) ? argument.value : copy_to_variable(lowering, argument);
         Value *slot = ir_index(&lowering->b, slots, integer_constant(lowering, TYPE_INT, i));
-        store_place(lowering, slot_field(lowering, slot, argument.type), scalar_operand(value));
+        store_lvalue(lowering, slot_field(lowering, slot, argument.type), scalar_operand(value));
     }
     return slots;
 }
@@ -67,18 +67,18 @@ static Value *fill_slots(Lowering *lowering, const Type *signature, const Call *
 // ---- va_list ----
 
 // The first pointer in the target's own va_list, which may be no more than that pointer.
-static Place next_slot_place(Lowering *lowering, Operand list) {
+static Lvalue next_slot_lvalue(Lowering *lowering, Operand list) {
     if (!lowering->variant || lowering->variant->is_for_team)
         refuse(lowering, "pass the va_list as a parameter",
                "this use of a va_list is not supported");
     const Op *load = ir_defined_by(list.value, OP_LOAD);
     if (load && is_pointer(list.type) && list.type->element->kind == TYPE_CHAR)
-        return (Place){.address = op_operand(load, 0)};
-    Place place = {.address = list.value};
-    if (place_type(place)->kind == TYPE_RECORD)
-        FOR_EACH (Field *, field, place_type(place)->record->fields)
+        return (Lvalue){.address = op_operand(load, 0)};
+    Lvalue lvalue = {.address = list.value};
+    if (lvalue_type(lvalue)->kind == TYPE_RECORD)
+        FOR_EACH (Field *, field, lvalue_type(lvalue)->record->fields)
             if (is_pointer((*field)->declared))
-                return member_place(lowering, place, *field);
+                return member_lvalue(lowering, lvalue, *field);
     refuse(lowering, NULL, "this target's va_list is not supported");
 }
 
@@ -88,16 +88,16 @@ static bool forwards(const Lowering *lowering) {
 
 Operand lower_va_start(Lowering *lowering, const Call *call) {
     if (!forwards(lowering)) {
-        Place next = next_slot_place(lowering, call->arguments.items[0]);
-        store_place(lowering, next, scalar_operand(lowering->extra_arguments.items[0]));
+        Lvalue next = next_slot_lvalue(lowering, call->arguments.items[0]);
+        store_lvalue(lowering, next, scalar_operand(lowering->extra_arguments.items[0]));
     }
     return void_operand(lowering);
 }
 
 Operand lower_va_copy(Lowering *lowering, const Call *call) {
     if (!forwards(lowering)) {
-        Operand next = load_place(lowering, next_slot_place(lowering, call->arguments.items[1]));
-        store_place(lowering, next_slot_place(lowering, call->arguments.items[0]), next);
+        Operand next = load_lvalue(lowering, next_slot_lvalue(lowering, call->arguments.items[1]));
+        store_lvalue(lowering, next_slot_lvalue(lowering, call->arguments.items[0]), next);
     }
     return void_operand(lowering);
 }
@@ -105,13 +105,13 @@ Operand lower_va_copy(Lowering *lowering, const Call *call) {
 Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {
     if (forwards(lowering))
         refuse(lowering, NULL, "a va_list is both read and passed on");
-    Place next = next_slot_place(lowering, list);
-    Value *slot = convert_scalar(lowering, load_place(lowering, next).value,
+    Lvalue next = next_slot_lvalue(lowering, list);
+    Value *slot = convert_scalar(lowering, load_lvalue(lowering, next).value,
                                  pointer_type(lowering, slot_type(lowering->program)));
-    store_place(
+    store_lvalue(
         lowering, next,
         scalar_operand(ir_index(&lowering->b, slot, integer_constant(lowering, TYPE_INT, 1))));
-    Operand held = load_place(lowering, slot_field(lowering, slot, type));
+    Operand held = load_lvalue(lowering, slot_field(lowering, slot, type));
     if (fits_slot(type))
         return convert_operand(lowering, held, type);
     return load_operand(lowering,
@@ -120,7 +120,8 @@ Operand lower_va_arg(Lowering *lowering, Operand list, const Type *type) {
 
 // ---- Variants ----
 
-TypeList variant_extra_types(Program *program, const Type *signature, const Variant *variant) {
+TypeList variant_extra_types(SourceProgram *program, const Type *signature,
+                             const Variant *variant) {
     TypeList types = variant->forwarded;
     for (int i = 0; variant->is_for_team && i < 3; i++) // The values of a Thread.
         PUSH(program->context, types, type_basic(program->module->types, TYPE_INT));
@@ -139,7 +140,7 @@ static bool is_same_variant(const Variant *first, const Variant *second) {
     return true;
 }
 
-static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
+static Variant *find_variant(SourceProgram *program, Symbol *symbol, Variant key) {
     FOR_EACH (Variant *, known, symbol->variants)
         if (is_same_variant(*known, &key))
             return *known;
@@ -158,11 +159,11 @@ static Variant *find_variant(Program *program, Symbol *symbol, Variant key) {
     return variant;
 }
 
-Variant *slot_variant(Program *program, Symbol *symbol) {
+Variant *slot_variant(SourceProgram *program, Symbol *symbol) {
     return find_variant(program, symbol, (Variant){0});
 }
 
-Function *team_variant(Program *program, Symbol *symbol) {
+Function *team_variant(SourceProgram *program, Symbol *symbol) {
     return find_variant(program, symbol, (Variant){.is_for_team = true})->function;
 }
 
@@ -189,7 +190,7 @@ static bool has_variadic_form(const Function *function) {
 }
 
 // Gives `fprintf` for `vfprintf`, and so on. The same header declares both.
-static Function *variadic_form(Program *program, const Symbol *symbol) {
+static Function *variadic_form(SourceProgram *program, const Symbol *symbol) {
     Symbol *variadic = program_external(program, symbol->name + 1, symbol->declaration);
     if (!variadic->function && !symbol_is_defined(variadic)) {
         const Type *signature = symbol->function->signature;

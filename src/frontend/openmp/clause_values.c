@@ -10,27 +10,27 @@ typedef struct {
     const Clause *clause;
     int offset; // Of the statement, which decides what names mean.
     const char *next;
-} Parser;
+} ClauseParser;
 
-_Noreturn static void refuse_clause(const Parser *parser) {
+_Noreturn static void refuse_clause(const ClauseParser *parser) {
     refuse(parser->lowering, "compute it in an int variable, and name that in the clause",
            "the result may depend on this '%s', whose value adc cannot work out",
            parser->clause->name);
 }
 
-static bool accept(Parser *parser, const char *sign) {
+static bool accept(ClauseParser *parser, const char *sign) {
     parser->next += strspn(parser->next, " \t");
     bool is_there = has_prefix(parser->next, sign);
     parser->next += is_there ? strlen(sign) : 0;
     return is_there;
 }
 
-static void expect(Parser *parser, const char *sign) {
+static void expect(ClauseParser *parser, const char *sign) {
     if (!accept(parser, sign))
         refuse_clause(parser);
 }
 
-static const char *take_word(Parser *parser) {
+static const char *take_word(ClauseParser *parser) {
     accept(parser, "");
     int length = word_length(parser->next);
     parser->next += length;
@@ -40,7 +40,8 @@ static const char *take_word(Parser *parser) {
 // ---- Names ----
 
 // The last variable of that name among the declarations, and in those that surround the clause.
-static void find_name(const Parser *parser, CursorList code, const char *name, CXCursor *found) {
+static void find_name(const ClauseParser *parser, CursorList code, const char *name,
+                      CXCursor *found) {
     Context *context = parser->lowering->context;
     FOR_EACH (const CXCursor, part, code) {
         Span span = cursor_span(*part);
@@ -52,7 +53,7 @@ static void find_name(const Parser *parser, CursorList code, const char *name, C
     }
 }
 
-static Operand parse_variable(Parser *parser, const char *name) {
+static Operand parse_variable(ClauseParser *parser, const char *name) {
     Lowering *lowering = parser->lowering;
     Unit *unit = program_unit(lowering->program, lowering->declaration);
     CXCursor variable = clang_getNullCursor();
@@ -66,19 +67,19 @@ static Operand parse_variable(Parser *parser, const char *name) {
     return scalar_operand(integer_constant(lowering, TYPE_OFFSET, constant));
 }
 
-static Operand parse_member(Parser *parser, Value *record) {
+static Operand parse_member(ClauseParser *parser, Value *record) {
     const char *name = take_word(parser);
     const Type *type = is_pointer(record->type) ? record->type->element : record->type;
     if (type->kind == TYPE_RECORD)
         FOR_EACH (Field *const, field, type->record->fields)
             if ((*field)->name && strcmp((*field)->name, name) == 0)
-                return load_place(
+                return load_lvalue(
                     parser->lowering,
-                    member_place(parser->lowering, (Place){.address = record}, *field));
+                    member_lvalue(parser->lowering, (Lvalue){.address = record}, *field));
     refuse_clause(parser);
 }
 
-static Operand parse_named(Parser *parser) {
+static Operand parse_named(ClauseParser *parser) {
     const char *name = take_word(parser);
     if (strcmp(name, "omp_get_max_threads") == 0 && accept(parser, "(") && accept(parser, ")"))
         return scalar_operand(ask_openmp(parser->lowering, OP_MOST_THREADS));
@@ -90,19 +91,19 @@ static Operand parse_named(Parser *parser) {
 
 // ---- Expressions, whose values are all longs ----
 
-static Value *parse_expression(Parser *parser);
+static Value *parse_expression(ClauseParser *parser);
 
-static Value *widened(const Parser *parser, Value *integer) {
+static Value *widened(const ClauseParser *parser, Value *integer) {
     if (!integer || !is_integer(integer->type))
         refuse_clause(parser);
     return ir_convert(&parser->lowering->b, integer, basic_type(parser->lowering, TYPE_OFFSET));
 }
 
-static Value *truth(const Parser *parser, Value *x) {
+static Value *truth(const ClauseParser *parser, Value *x) {
     return ir_convert(&parser->lowering->b, x, basic_type(parser->lowering, TYPE_BOOL));
 }
 
-static Value *parse_number(Parser *parser) {
+static Value *parse_number(ClauseParser *parser) {
     char *end = NULL;
     double real = strtod(parser->next, &end);
     int64_t integer = strtoll(parser->next, NULL, 0);
@@ -114,7 +115,7 @@ static Value *parse_number(Parser *parser) {
     return integer_constant(parser->lowering, TYPE_OFFSET, integer);
 }
 
-static Value *parse_operand(Parser *parser) {
+static Value *parse_operand(ClauseParser *parser) {
     if (accept(parser, "!"))
         return widened(
             parser, ir_unary(&parser->lowering->b, OP_NOT, truth(parser, parse_operand(parser))));
@@ -138,7 +139,7 @@ static const struct {
     {"-", OP_SUB, 6}, {"*", OP_MUL, 7},  {"/", OP_DIV, 7}, {"%", OP_REM, 7},
 };
 
-static Value *parse_operations(Parser *parser, int least_precedence) {
+static Value *parse_operations(ClauseParser *parser, int least_precedence) {
     Value *x = parse_operand(parser);
     for (int i = 0; i < COUNT_OF(operators); i++) {
         if (operators[i].precedence < least_precedence || !accept(parser, operators[i].sign))
@@ -154,7 +155,7 @@ static Value *parse_operations(Parser *parser, int least_precedence) {
     return x;
 }
 
-static Value *parse_expression(Parser *parser) {
+static Value *parse_expression(ClauseParser *parser) {
     Value *value = parse_operations(parser, 1);
     if (!accept(parser, "?"))
         return value;
@@ -168,7 +169,7 @@ static Value *parse_expression(Parser *parser) {
 
 static Value *lower_value(Lowering *lowering, const Clause *clause, const char *text,
                           CXCursor statement) {
-    Parser parser = {lowering, clause, cursor_span(statement).start, text};
+    ClauseParser parser = {lowering, clause, cursor_span(statement).start, text};
     if (accept(&parser, "parallel") && !accept(&parser, ":"))
         parser.next = text;
     Value *value = parse_expression(&parser);

@@ -14,9 +14,9 @@ typedef struct {
 
     CXCursor variable, scope; // The name that is being followed, and the code that can use it.
     bool is_guarded;          // By a condition that has looked at the variable.
-} Search;
+} UseSearch;
 
-static unsigned uses_in(const Search *search, CXCursor code) {
+static unsigned uses_in(const UseSearch *search, CXCursor code) {
     return kinds_in(search->lowering->context, code, search->variable);
 }
 
@@ -24,15 +24,15 @@ static bool is_address(CXCursor code) { return is_pointer_or_array(cursor_type(c
 
 // ---- Updates ----
 
-static bool has_combining_sign(const Search *search, CXCursor operation) {
+static bool has_combining_sign(const UseSearch *search, CXCursor operation) {
     enum CXBinaryOperatorKind code = clang_getCursorBinaryOperatorKind(operation);
     const char *sign =
         take_string(search->lowering->context, clang_getBinaryOperatorKindSpelling(code));
     return !search->signs || strchr(search->signs, sign[0]);
 }
 
-// As `a + place - b` does for a sum.
-static bool extends(const Search *search, CXCursor place, CXCursor value) {
+// Whether `value` is `place` combined with other terms, as `a + place - b` is for a sum.
+static bool extends(const UseSearch *search, CXCursor place, CXCursor value) {
     Context *context = search->lowering->context;
     value = without_wrappers(context, value);
     if (value.kind != CXCursor_BinaryOperator)
@@ -46,13 +46,13 @@ static bool extends(const Search *search, CXCursor place, CXCursor value) {
            !uses_in(search, sides.items[!is_right]);
 }
 
-static bool is_rooted_in_variable(const Search *search, CXCursor place) {
+static bool is_rooted_in_variable(const UseSearch *search, CXCursor place) {
     CursorList parts = cursor_operands(search->lowering->context, place);
     return parts.count ? is_rooted_in_variable(search, parts.items[0])
                        : clang_equalCursors(clang_getCursorReferenced(place), search->variable);
 }
 
-static bool update_combines(const Search *search, CXCursor update, CursorList sides) {
+static bool update_combines(const UseSearch *search, CXCursor update, CursorList sides) {
     if (cursor_is_increment(update))
         return !search->signs || strchr(search->signs, '+');
     CXCursor value = sides.items[1];
@@ -66,9 +66,9 @@ static bool update_combines(const Search *search, CXCursor update, CursorList si
 
 // ---- Other names ----
 
-static bool combines(const Search *search, CXCursor code, bool is_statement);
+static bool combines(const UseSearch *search, CXCursor code, bool is_statement);
 
-static bool alias_combines(Search search, CXCursor alias, CXCursor scope) {
+static bool alias_combines(UseSearch search, CXCursor alias, CXCursor scope) {
     if (!cursor_is_variable(alias))
         return false;
     if (!cursor_list_add(search.lowering->context, search.seen, alias))
@@ -78,7 +78,7 @@ static bool alias_combines(Search search, CXCursor alias, CXCursor scope) {
     return combines(&search, scope, true);
 }
 
-static bool call_combines(const Search *search, CXCursor call) {
+static bool call_combines(const UseSearch *search, CXCursor call) {
     CXCursor callee = clang_getCursorReferenced(call), body = clang_getNullCursor();
     if (callee.kind == CXCursor_FunctionDecl)
         body = program_symbol(search->lowering->program, callee)->definition;
@@ -94,8 +94,8 @@ static bool call_combines(const Search *search, CXCursor call) {
 
 // ---- Statements ----
 
-// As `if (term > most) most = term;` is.
-static bool is_choice(const Search *search, CXCursor code, CursorList parts) {
+// Whether it picks between the variable and a term, as `if (term > most) most = term;` does.
+static bool is_choice(const UseSearch *search, CXCursor code, CursorList parts) {
     if (!search->picks || code.kind != CXCursor_IfStmt || !uses_in(search, parts.items[0]))
         return false;
     MentionList mentions = find_mentions(search->lowering->context, code);
@@ -107,7 +107,7 @@ static bool is_choice(const Search *search, CXCursor code, CursorList parts) {
     return uses_in(search, code) & (MENTION_CHANGES | MENTION_WRITES_INTO);
 }
 
-static bool parts_combine(Search search, CXCursor code) {
+static bool parts_combine(UseSearch search, CXCursor code) {
     CursorList parts = cursor_children(search.lowering->context, code);
     bool chooses = is_choice(&search, code, parts);
     search.is_guarded |= chooses;
@@ -118,7 +118,7 @@ static bool parts_combine(Search search, CXCursor code) {
     return true;
 }
 
-static bool combines(const Search *search, CXCursor code, bool is_statement) {
+static bool combines(const UseSearch *search, CXCursor code, bool is_statement) {
     Context *context = search->lowering->context;
     unsigned kinds = uses_in(search, code);
     if (!kinds || (kinds == MENTION_TESTED && is_address(search->variable)))
@@ -149,9 +149,9 @@ bool only_combines(Lowering *lowering, CXCursor variable, CXCursor code, ClauseL
     if (!operation)
         return true;
     CursorList seen = {0};
-    Search search = {lowering, operation, .picks = !strchr("+-*^", operation[0]), .seen = &seen};
+    UseSearch search = {lowering, operation, .picks = !strchr("+-*^", operation[0]), .seen = &seen};
     if (is_declared_reduction(variable, operation))
-        search = (Search){lowering, .picks = true, .seen = &seen};
+        search = (UseSearch){lowering, .picks = true, .seen = &seen};
     else if (strchr("+-*", operation[0]))
         search.signs = operation[0] == '*' ? "*/" : "+-";
     return alias_combines(search, variable, code);

@@ -5,7 +5,7 @@
 
 CountedLoop begin_counted_loop(Lowering *lowering, Value *first, Value *end, const char *name) {
     CountedLoop loop = {.variable = new_variable(lowering, first->type, name)};
-    Block *inside = new_block(lowering);
+    BasicBlock *inside = new_block(lowering);
     loop.head = new_block(lowering);
     loop.latch = new_block(lowering);
     loop.after = new_block(lowering);
@@ -46,7 +46,8 @@ static Value *count_iterations(Lowering *lowering, CXCursor condition, CXCursor 
     Builder *b = &lowering->b;
     Value *count = new_variable(lowering, basic_type(lowering, TYPE_OFFSET), "iterations");
     ir_store(b, count, integer_constant(lowering, TYPE_OFFSET, 0));
-    Block *head = new_block(lowering), *inside = new_block(lowering), *after = new_block(lowering);
+    BasicBlock *head = new_block(lowering), *inside = new_block(lowering),
+               *after = new_block(lowering);
     fall_into(lowering, head);
     branch(lowering, lower_condition(lowering, condition), inside, after, inside);
     ir_store(b, count, successor(b, ir_load(b, count)));
@@ -132,7 +133,7 @@ static void skip_other_chunks(Lowering *lowering, const CountedLoop *loop, Value
     Value *owner =
         ir_binary(b, OP_REM, ir_div(b, as_long(lowering, loop->counter), chunk), threads);
     Value *is_own = ir_binary(b, OP_EQ, owner, as_long(lowering, lowering->thread.number));
-    Block *own = new_block(lowering);
+    BasicBlock *own = new_block(lowering);
     branch(lowering, is_own, own, loop->latch, own);
 }
 
@@ -140,7 +141,7 @@ void lower_dealt_loop(Lowering *lowering, CXCursor statement, ClauseList clauses
     Builder *b = &lowering->b;
     CursorList loops = collapsed_loops(lowering->context, statement, clauses);
     CXCursor body = cursor_last_child(lowering->context, LAST(loops));
-    Sharing *sharing = lowering->next_sharing;
+    SharedLoop *sharing = lowering->next_sharing;
     Nest nest = find_nest(lowering, loops, clauses);
     Iterations all = nest.items[0];
     for (int i = 1; i < nest.count; i++)

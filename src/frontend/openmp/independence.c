@@ -20,13 +20,13 @@ bool is_declared_in(CXCursor variable, CXCursor statement) {
            span_holds(cursor_span(statement), cursor_span(variable).start);
 }
 
-static bool is_listed(const Script *script, const Sharing *sharing, const char *name,
+static bool is_listed(const Script *script, const SharedLoop *sharing, const char *name,
                       const char *argument) {
     return clause_lists(script->clauses, name, argument) ||
            clause_lists(sharing->clauses, name, argument);
 }
 
-static bool find_private(Lowering *lowering, const Sharing *sharing, Private *variable) {
+static bool find_private(Lowering *lowering, const SharedLoop *sharing, Private *variable) {
     const Script *script = lowering->script;
     CXCursor declaration = variable->declaration;
     const char *name = cursor_name(lowering->context, declaration);
@@ -44,7 +44,7 @@ static bool find_private(Lowering *lowering, const Sharing *sharing, Private *va
     return is_local || variable->has_value || is_listed(script, sharing, "private", name);
 }
 
-// What passes through it between iterations then shows.
+// A value that passes through such a variable from one iteration to the next shows in the IR.
 bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds) {
     const Type *type = read_decayed_type(&lowering->program->types, cursor_type(variable));
     bool is_array = variable.kind == CXCursor_VarDecl && is_array_kind(cursor_type(variable));
@@ -66,7 +66,7 @@ Value *workspace_size(const Value *variable) {
 }
 
 // A loop around the shared one could carry a thread's memory from one of its runs to the next.
-static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCursor variable) {
+static bool may_be_revisited(Lowering *lowering, const SharedLoop *sharing, CXCursor variable) {
     static const enum CXCursorKind kinds[] = {CXCursor_ForStmt, CXCursor_WhileStmt,
                                               CXCursor_DoStmt};
     const char *name = cursor_name(lowering->context, variable);
@@ -81,17 +81,17 @@ static bool may_be_revisited(Lowering *lowering, const Sharing *sharing, CXCurso
     return false;
 }
 
-static bool make_fresh(Lowering *lowering, Sharing *sharing, CXCursor variable) {
+static bool make_fresh(Lowering *lowering, SharedLoop *sharing, CXCursor variable) {
     PUSH(lowering->context, sharing->fresh, variable);
     return !may_be_revisited(lowering, sharing, variable);
 }
 
-static bool make_summed(Lowering *lowering, Sharing *sharing, const Private *variable) {
+static bool make_summed(Lowering *lowering, SharedLoop *sharing, const Private *variable) {
     cursor_map_set(lowering->context, &sharing->summed, variable->declaration, sharing);
     return true;
 }
 
-static bool is_own_object(Lowering *lowering, const Sharing *sharing, CXCursor declaration) {
+static bool is_own_object(Lowering *lowering, const SharedLoop *sharing, CXCursor declaration) {
     Private variable = {.declaration = declaration};
     if (!find_private(lowering, sharing, &variable))
         return false;
@@ -99,9 +99,9 @@ static bool is_own_object(Lowering *lowering, const Sharing *sharing, CXCursor d
            (variable.is_reduced && cursor_type(declaration).kind == CXType_Pointer);
 }
 
-// If the rest of the region cannot, a thread's pointers lead to shared memory, as when it swaps
-// two.
-static bool may_find_own_memory(Lowering *lowering, const Sharing *sharing) {
+// Whether the region outside the loop could point a pointer at a thread's own memory. If it cannot,
+// a thread's pointers lead to shared memory, as when it swaps two buffers.
+static bool may_find_own_memory(Lowering *lowering, const SharedLoop *sharing) {
     const Script *script = lowering->script;
     CursorList calls = cursor_descendants(lowering->context, script->region, CXCursor_CallExpr);
     FOR_EACH (const CXCursor, call, calls)
@@ -116,7 +116,7 @@ static bool may_find_own_memory(Lowering *lowering, const Sharing *sharing) {
         .count;
 }
 
-static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *variable) {
+static bool accept_pointer(Lowering *lowering, SharedLoop *sharing, const Private *variable) {
     CXCursor declaration = variable->declaration;
     bool is_set_in_region =
         (variable->outside & MENTION_CHANGES) ||
@@ -135,7 +135,7 @@ static bool accept_pointer(Lowering *lowering, Sharing *sharing, const Private *
            workspace_size(address) && make_fresh(lowering, sharing, declaration);
 }
 
-static bool accept_private(Lowering *lowering, Sharing *sharing, const Private *variable) {
+static bool accept_private(Lowering *lowering, SharedLoop *sharing, const Private *variable) {
     CXCursor declaration = variable->declaration;
     const Type *type = read_decayed_type(&lowering->program->types, cursor_type(declaration));
     bool is_plain = is_plain_scalar(lowering, declaration, variable->inside | variable->outside);
@@ -148,14 +148,15 @@ static bool accept_private(Lowering *lowering, Sharing *sharing, const Private *
     return !variable->has_value && !variable->outside && make_fresh(lowering, sharing, declaration);
 }
 
-// By it, an iteration could tell that an earlier one has left something in its thread's memory.
+// Whether the variable could tell an iteration that an earlier one has left something in its
+// thread's memory.
 static bool remembers(const Private *variable) {
     return (variable->has_value || (variable->outside & MENTION_CHANGES)) &&
            !variable->is_reduced && (variable->inside & MENTION_CHANGES) &&
            variable->inside != MENTION_SUMMED;
 }
 
-// Each thread then gets runs of iterations whose ends the code could know.
+// With fixed chunks, the code could know where each of a thread's runs of iterations ends.
 static bool has_fixed_chunks(ClauseList clauses) {
     return clause_lists(clauses, "schedule", "static") &&
            find_clause(clauses, "schedule")->arguments.count > 1;
@@ -170,7 +171,8 @@ static bool is_threshold(const char *test) {
     return matches;
 }
 
-// As in `if (n > 1000)`, where `n` bounds the loop. Another test may be what makes threads safe.
+// Whether an `if` clause only asks for enough work, as `if (n > 1000)` does when `n` bounds the
+// loop. Any other test may be what makes threads safe.
 static bool asks_for_enough_work(Context *context, const Clause *test, CXCursor loop) {
     CursorList parts = cursor_children(context, loop);
     if (!is_threshold(test->text) || parts.count < 2)
@@ -182,7 +184,7 @@ static bool asks_for_enough_work(Context *context, const Clause *test, CXCursor 
     return false;
 }
 
-// The pragma says nothing of a loop that it may keep on one thread for a reason.
+// A pragma that may keep the loop on one thread does not vouch that its iterations are independent.
 static bool may_be_kept_serial(Context *context, const Script *script, CXCursor loop) {
     const Clause *test = find_clause(script->clauses, "if");
     const Clause *size = find_clause(script->clauses, "num_threads");
@@ -190,7 +192,7 @@ static bool may_be_kept_serial(Context *context, const Script *script, CXCursor 
            (size && (strcmp(size->text, "1") == 0 || size->modifier)); // Or `safe ? 8 : 1`.
 }
 
-bool find_independence(Lowering *lowering, Sharing *sharing) {
+bool find_independence(Lowering *lowering, SharedLoop *sharing) {
     const Script *script = lowering->script;
     if (!lowering->team || lowering->team->asks_thread || lowering->team->takes_turns ||
         may_be_kept_serial(lowering->context, script, sharing->loop) ||
@@ -214,7 +216,7 @@ bool find_independence(Lowering *lowering, Sharing *sharing) {
     return !has_memory || sharing->fresh.count == 0;
 }
 
-bool leaves_record(Lowering *lowering, const Sharing *sharing) {
+bool leaves_record(Lowering *lowering, const SharedLoop *sharing) {
     CXCursor body = cursor_last_child(lowering->context, sharing->loop);
     MentionList mentions = find_mentions(lowering->context, body);
     FOR_EACH (const Mention, mention, mentions) {

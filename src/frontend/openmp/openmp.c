@@ -10,7 +10,7 @@
 
 // ---- Clauses ----
 
-// Those that are known to be about the statement that comes next.
+// The clauses that are known to be about the statement that comes next.
 static ClauseList placed_clauses(ClauseList clauses) {
     while (clauses.count && LAST(clauses).is_buried)
         clauses.count--;
@@ -60,7 +60,7 @@ static void check_buried(Lowering *lowering, CXCursor statement, ClauseList clau
                "the start of a macro");
 }
 
-// With these, variables get copies or values that the plain code does not show.
+// These constructs give variables copies or values that the plain code does not show.
 static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
     static const char *const names[] = {
         "task",   "taskloop", "target",        "teams",   "cancel",      "scan",   "copyin",
@@ -170,7 +170,7 @@ static void privatize_variable(Lowering *lowering, Construct *construct, CXCurso
         PUSH(lowering->context, construct->returned, ((ReturnedCopy){original, copy}));
 }
 
-// Of a reduction for which adc makes no parts.
+// For some reductions adc makes no private parts, and the code works on the total itself.
 static void check_work_on_total(Lowering *lowering, CXCursor variable, const char *operation,
                                 bool is_watched) {
     const char *name = cursor_name(lowering->context, variable);
@@ -193,9 +193,9 @@ static bool begin_reduction(Lowering *lowering, Construct *construct, CXCursor v
     if (!reduction_of(clauses, name))
         return false;
     Value *total = address_of_variable(lowering, variable);
-    const Reducer *reducer = is_array_kind(cursor_type(variable))
-                                 ? NULL
-                                 : find_reducer(clauses, name, total->type->element);
+    const ReductionOperator *reducer = is_array_kind(cursor_type(variable))
+                                           ? NULL
+                                           : find_reducer(clauses, name, total->type->element);
     bool is_watched = !only_combines(lowering, variable, statement, clauses);
     if (!reducer)
         check_work_on_total(lowering, variable, reduction_of(clauses, name), is_watched);
@@ -245,7 +245,7 @@ static void enter_exclusive(Lowering *lowering, CXCursor statement, bool is_atom
     lowering->is_exclusive = true;
     if (lowering->team && !lowering->sharing && draws_ticket(lowering, statement))
         lowering->team->takes_turns = true;
-    for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
+    for (const SharedLoop *sharing = lowering->sharing; sharing; sharing = sharing->outer)
         if (sharing != lowering->sharing || !lowering->team ||
             !needs_no_lock(lowering, statement, is_atomic))
             sharing->head->loop_flags &= ~(unsigned)OP_INDEPENDENT;
@@ -281,7 +281,7 @@ void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses) 
     clauses = placed_clauses(clauses);
     if (statement.kind == CXCursor_ForStmt && (shares_loop(clauses) || is_shared_by_hand(lowering)))
         lowering->next_sharing = new_sharing(lowering, statement, clauses);
-    const Role *role = lowering->script ? role_of(lowering->script, statement) : NULL;
+    const CodeRole *role = lowering->script ? role_of(lowering->script, statement) : NULL;
     if (role && role->is_dealt)
         lower_dealt_loop(lowering, statement, clauses);
     else
@@ -306,7 +306,7 @@ static void lower_construct(Lowering *lowering, CXCursor statement, ClauseList c
 
 static void lower_for_thread_zero(Lowering *lowering, CXCursor statement, ClauseList clauses) {
     Value *number = lowering->thread.number;
-    Block *inside = new_block(lowering), *after = new_block(lowering);
+    BasicBlock *inside = new_block(lowering), *after = new_block(lowering);
     branch(lowering, ir_binary(&lowering->b, OP_EQ, number, ir_constant(&lowering->b, number, 0)),
            inside, after, inside);
     lower_construct(lowering, statement, clauses);

@@ -24,14 +24,14 @@ typedef enum {
     ROLE_JOINT,  // The threads meet within it, so its parts have roles of their own.
 } RoleKind;
 
-// Of a statement or a condition.
+// Which threads run a statement or a condition, and where they meet around it.
 typedef struct {
     CXCursor code;
     RoleKind kind;
     ClauseList clauses;
     bool starts_phase, ends_phase; // The threads meet before it, or after it.
     bool is_dealt;                 // It is a shared loop, of which each thread runs its own part.
-} Role;
+} CodeRole;
 
 // What the threads of a team do in a parallel region, or in a function that they call.
 struct Script {
@@ -39,8 +39,8 @@ struct Script {
     ClauseList clauses; // Of the region itself.
     MentionList mentions;
     CursorMap roles;
-    ARRAY(Role *) loops;   // Those that the team shares.
-    CursorList replicated; // The simple statements and the conditions that each thread runs.
+    ARRAY(CodeRole *) loops; // Those that the team shares.
+    CursorList replicated;   // The simple statements and the conditions that each thread runs.
 
     bool asks_thread;
     bool has_meetings, meets_in_callee;
@@ -62,10 +62,10 @@ typedef struct {
     Value *original, *copy;
 } ReturnedCopy;
 
-typedef struct Reducer Reducer; // The operator of a reduction.
+typedef struct ReductionOperator ReductionOperator; // The operator of a reduction.
 
 typedef struct {
-    const Reducer *reducer;
+    const ReductionOperator *reducer;
     CXCursor variable;
     Value *total, *start; // Its address outside the construct, and what each part holds at first.
 } Reduction;
@@ -82,15 +82,15 @@ typedef struct {
 } Construct;
 
 // A loop whose iterations a team shares.
-struct Sharing {
+struct SharedLoop {
     CXCursor loop;
     ClauseList clauses;
     unsigned flags;   // For its op.
     CursorList fresh; // The variables of which each iteration gets its own.
     CursorMap summed; // Those through which the loop only adds.
 
-    Block *head;
-    Sharing *outer;
+    BasicBlock *head;
+    SharedLoop *outer;
     ValueList variables; // All that an iteration declares.
     ValueList workspaces;
     ARRAY(Reduction) reductions; // Those of which each iteration has a part.
@@ -99,15 +99,15 @@ struct Sharing {
 
 // A loop of adc's own, while its body is being lowered.
 typedef struct {
-    Block *head, *latch, *after;
+    BasicBlock *head, *latch, *after;
     Value *variable, *counter; // The second is the value of the first in this iteration.
 } CountedLoop;
 
 // ---- openmp.c ----
 
-// The statement, once its construct has been entered.
+// Lowers the statement that the pragmas are on, once their construct has been entered.
 void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses);
-// The message is "line N", and then the predicate.
+// Emits a failure at run time, whose message is "line N" followed by the predicate.
 void fail_if(Lowering *lowering, Value *condition, const char *predicate);
 // The loops that `collapse` joins, as far as they are perfectly nested; else the one.
 CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses);
@@ -121,8 +121,8 @@ Value *address_of_variable(Lowering *lowering, CXCursor variable);
 const Script *region_script(Lowering *lowering, CXCursor region, ClauseList clauses,
                             ClauseList inner);
 const Script *function_script(Lowering *lowering, const Symbol *function);
-const Role *role_of(const Script *script, CXCursor code); // Null within code that is not joint.
-bool is_simple(CXCursor code);                            // It has no statements as its parts.
+const CodeRole *role_of(const Script *script, CXCursor code); // Null within code that is not joint.
+bool is_simple(CXCursor code);                                // It has no statements as its parts.
 
 // ---- own_variables.c ----
 
@@ -140,7 +140,7 @@ typedef enum {
     LEAVES_HISTORY, // Anything else.
 } Leavings;
 
-Leavings find_leavings(Context *context, const Script *script, const Role *loop);
+Leavings find_leavings(Context *context, const Script *script, const CodeRole *loop);
 
 // ---- turns.c, dealing.c ----
 
@@ -164,22 +164,23 @@ Value *lower_chunk_size(Lowering *lowering, ClauseList clauses, CXCursor loop); 
 // ---- teamwork.c ----
 
 Teamwork find_teamwork(Lowering *lowering, CXCursor code, ClauseList clauses);
-// Of a function that adc cannot read: whether it could give the thread's number, or its memory.
+// Whether a function that adc cannot read could give the thread's number, or the thread's memory.
 bool may_tell_thread(CXCursor callee);
 bool asks_about_nesting(const char *name);
-bool is_thread_data(Program *program, CXCursor variable); // Thread-local or threadprivate.
+bool is_thread_data(SourceProgram *program, CXCursor variable); // Thread-local or threadprivate.
 
 // ---- independence.c ----
 
 bool is_declared_in(CXCursor variable, CXCursor statement); // And it is automatic.
-// Given how it is mentioned: whether it will be an SSA value.
+// Whether the variable will be an SSA value, given the kinds of its mentions.
 bool is_plain_scalar(Lowering *lowering, CXCursor variable, unsigned kinds);
 bool is_math_call(CXCursor call);
 
 // Whether the iterations are independent once each has its `fresh` variables, which it sets.
-bool find_independence(Lowering *lowering, Sharing *sharing);
-// Whether it assigns to a variable that outlasts it and is not reduced, such as a maximum's place.
-bool leaves_record(Lowering *lowering, const Sharing *sharing);
+bool find_independence(Lowering *lowering, SharedLoop *sharing);
+// Whether the loop assigns to a variable that outlasts it and is not reduced, such as the index of
+// a maximum.
+bool leaves_record(Lowering *lowering, const SharedLoop *sharing);
 // Whether a critical or atomic statement needs no lock, given that its sums are atomic.
 bool needs_no_lock(Lowering *lowering, CXCursor statement, bool is_atomic);
 // Whether such a statement may give each thread a value of its own, as `slot = next++` does.
@@ -189,24 +190,26 @@ Value *workspace_size(const Value *variable); // If all that it ever holds is on
 // ---- combining.c ----
 
 bool is_declared_reduction(CXCursor variable, const char *operation);
-// True too if the clauses do not reduce the variable.
+// Whether the code only combines terms with a reduction's variable, or the clauses do not reduce
+// that variable.
 bool only_combines(Lowering *lowering, CXCursor variable, CXCursor code, ClauseList clauses);
 
 // ---- reductions.c ----
 
 // Null unless the clauses reduce the variable by one of OpenMP's own operators, as a number.
-const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type);
-bool reducer_adds(const Reducer *reducer);
-Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor variable,
+const ReductionOperator *find_reducer(ClauseList clauses, const char *variable, const Type *type);
+bool reducer_adds(const ReductionOperator *reducer);
+Reduction new_reduction(Lowering *lowering, const ReductionOperator *reducer, CXCursor variable,
                         Value *total);
-// For code that can tell: a part may otherwise start from the total.
+// The operator's identity. A part must start from that, and not from the total, if the code looks
+// at it.
 Value *identity_of(Lowering *lowering, const Reduction *reduction);
 void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableList *hidden);
 void end_part(Lowering *lowering, const Reduction *reduction);
 
 // ---- worksharing.c ----
 
-Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses);
+SharedLoop *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses);
 Value *variable_like(Lowering *lowering, const Value *original); // Its contents are indeterminate.
 void copy_variable(Builder *b, Value *copy, Value *original);
 void hide_variable(Lowering *lowering, HiddenVariableList *hidden, CXCursor variable, Value *copy);

@@ -130,15 +130,15 @@ bool varies_by_thread(Context *context, const Script *script, CXCursor code) {
 typedef struct {
     Context *context;
     const Script *script;
-    const Role *loop;
+    const CodeRole *loop;
     CXCursor variable;
     bool is_memory; // It is the variable's elements that change.
     bool is_blank;  // It has no value before the loop, so no iteration may count on one.
     Leavings leavings;
-} Tracer;
+} VariableTrace;
 
-// It is handed to a callee or to another pointer, which may write through it.
-static bool is_lent(const Tracer *tracer, CXCursor code) {
+// Whether the variable is handed to a callee or to another pointer, which may write through it.
+static bool is_lent(const VariableTrace *tracer, CXCursor code) {
     static const enum CXCursorKind kinds[] = {CXCursor_CallExpr, CXCursor_VarDecl};
     for (int i = 0; i < COUNT_OF(kinds); i++) {
         CursorList takers = cursors_of_kind(tracer->context, code, kinds[i]);
@@ -155,7 +155,7 @@ static bool is_lent(const Tracer *tracer, CXCursor code) {
     return false;
 }
 
-static bool is_changed_by(const Tracer *tracer, CXCursor code) {
+static bool is_changed_by(const VariableTrace *tracer, CXCursor code) {
     if (!tracer->is_memory)
         return kinds_in(tracer->context, code, tracer->variable) &
                (MENTION_CHANGES | MENTION_ADDRESSED);
@@ -163,7 +163,7 @@ static bool is_changed_by(const Tracer *tracer, CXCursor code) {
            is_lent(tracer, code);
 }
 
-static bool replaces(const Tracer *tracer, CXCursor code) {
+static bool replaces(const VariableTrace *tracer, CXCursor code) {
     Context *context = tracer->context;
     if (code.kind == CXCursor_DeclStmt)
         return cursor_position(cursor_children(context, code), tracer->variable) >= 0;
@@ -173,7 +173,7 @@ static bool replaces(const Tracer *tracer, CXCursor code) {
     return !clang_Cursor_isNull(value) && !kinds_in(context, value, tracer->variable);
 }
 
-static bool mentions_own(const Tracer *tracer, CXCursor code) {
+static bool mentions_own(const VariableTrace *tracer, CXCursor code) {
     MentionList mentions = find_mentions(tracer->context, code);
     FOR_EACH (const Mention, mention, mentions)
         if (is_own_variable(tracer->context, tracer->script, mention->variable))
@@ -181,8 +181,8 @@ static bool mentions_own(const Tracer *tracer, CXCursor code) {
     return false;
 }
 
-// In the variable, with coefficients that all threads agree on.
-static bool is_linear(const Tracer *tracer, CXCursor term) {
+// Whether the term is linear in the variable, with coefficients that all threads agree on.
+static bool is_linear(const VariableTrace *tracer, CXCursor term) {
     Context *context = tracer->context;
     if (term.kind == CXCursor_DeclRefExpr || !kinds_in(context, term, tracer->variable))
         return true;
@@ -199,8 +199,8 @@ static bool is_linear(const Tracer *tracer, CXCursor term) {
            is_linear(tracer, parts.items[0]);
 }
 
-// As each thread does in `total += own`.
-static bool hands_in_terms(const Tracer *tracer, CXCursor code) {
+// Whether each thread adds the variable to a shared sum here, as in `total += own`.
+static bool hands_in_terms(const VariableTrace *tracer, CXCursor code) {
     FloatSum sum;
     if (cursor_position(tracer->script->replicated, code) < 0 ||
         !find_float_sum(tracer->context, code, &sum) || !is_linear(tracer, sum.term) ||
@@ -211,14 +211,14 @@ static bool hands_in_terms(const Tracer *tracer, CXCursor code) {
            memory_of(tracer->context, tracer->script, total) == HOLDS_OTHER_MEMORY;
 }
 
-static void note_reads(Tracer *tracer, CXCursor code) {
+static void note_reads(VariableTrace *tracer, CXCursor code) {
     unsigned blind = tracer->is_memory ? MENTION_WRITES_INTO | MENTION_TESTED : MENTION_SUMMED;
     if (tracer->leavings != LEAVES_HISTORY &&
         (kinds_in(tracer->context, code, tracer->variable) & ~blind))
         tracer->leavings = hands_in_terms(tracer, code) ? LEAVES_TERMS : LEAVES_HISTORY;
 }
 
-static bool trace(Tracer *tracer, CXCursor code, bool is_left);
+static bool trace(VariableTrace *tracer, CXCursor code, bool is_left);
 
 static bool may_jump(Context *context, CXCursor code) {
     return cursors_of_kind(context, code, CXCursor_BreakStmt).count ||
@@ -227,7 +227,7 @@ static bool may_jump(Context *context, CXCursor code) {
 }
 
 // Any of the parts may be skipped or repeated, but for a block's and the first of a `for`.
-static bool trace_parts(Tracer *tracer, CXCursor code, bool is_left) {
+static bool trace_parts(VariableTrace *tracer, CXCursor code, bool is_left) {
     CursorList parts = cursor_children(tracer->context, code);
     int certain = code.kind == CXCursor_CompoundStmt
                       ? parts.count
@@ -246,9 +246,10 @@ static bool trace_parts(Tracer *tracer, CXCursor code, bool is_left) {
     return is_left;
 }
 
-// `is_left` says whether the variable may hold what an iteration left; so does the result, after.
-static bool trace(Tracer *tracer, CXCursor code, bool is_left) {
-    const Role *role = role_of(tracer->script, code);
+// `is_left` says whether the variable may hold what an iteration left before the code. The result
+// says the same for after it.
+static bool trace(VariableTrace *tracer, CXCursor code, bool is_left) {
+    const CodeRole *role = role_of(tracer->script, code);
     if (role == tracer->loop) {
         if (!tracer->is_blank)
             trace(tracer, cursor_last_child(tracer->context, code), true);
@@ -265,7 +266,7 @@ static bool trace(Tracer *tracer, CXCursor code, bool is_left) {
     return is_left;
 }
 
-static bool has_first_value(const Tracer *tracer) {
+static bool has_first_value(const VariableTrace *tracer) {
     CXCursor variable = tracer->variable;
     if (is_listed(tracer->context, tracer->script->clauses, "firstprivate", variable) ||
         is_listed(tracer->context, tracer->loop->clauses, "firstprivate", variable))
@@ -274,7 +275,7 @@ static bool has_first_value(const Tracer *tracer) {
            (variable.kind == CXCursor_ParmDecl || has_initializer(variable));
 }
 
-static Leavings leavings_in(Tracer tracer) {
+static Leavings leavings_in(VariableTrace tracer) {
     Context *context = tracer.context;
     CXCursor loop = tracer.loop->code;
     unsigned memory = memory_of(context, tracer.script, tracer.variable);
@@ -294,7 +295,7 @@ static Leavings leavings_in(Tracer tracer) {
     return tracer.leavings;
 }
 
-static bool outlasts_iteration(Context *context, const Script *script, const Role *loop,
+static bool outlasts_iteration(Context *context, const Script *script, const CodeRole *loop,
                                CXCursor variable) {
     StringList counters = loop_counters(context, loop->code, loop->clauses);
     if (is_declared_in(variable, loop->code) ||
@@ -305,13 +306,14 @@ static bool outlasts_iteration(Context *context, const Script *script, const Rol
            is_listed(context, loop->clauses, "firstprivate", variable);
 }
 
-Leavings find_leavings(Context *context, const Script *script, const Role *loop) {
+Leavings find_leavings(Context *context, const Script *script, const CodeRole *loop) {
     Leavings most = LEAVES_NOTHING;
     CursorList variables = variables_in(context, loop->code);
     FOR_EACH (const CXCursor, variable, variables) {
         if (!outlasts_iteration(context, script, loop, *variable))
             continue;
-        Leavings leavings = leavings_in((Tracer){context, script, loop, .variable = *variable});
+        Leavings leavings =
+            leavings_in((VariableTrace){context, script, loop, .variable = *variable});
         most = leavings > most ? leavings : most;
     }
     return most;

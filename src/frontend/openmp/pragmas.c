@@ -135,7 +135,7 @@ static void flatten(Flattener *flattener, int start, int end) {
 
 // ---- Clauses ----
 
-// The word is empty at a sign.
+// `first` is the next character, and `word` is empty if that is punctuation.
 static void add_to_clause(Context *context, Clause *clause, const char *word, char first) {
     if (first == ':') {
         const char *comma = strrchr(clause->text, ',');
@@ -154,15 +154,15 @@ typedef struct {
     Context *context;
     const char *owner;
     ClauseList clauses;
-} Reader;
+} ClauseReader;
 
-// As `omp`, `__omp__` and `enzyme_checkpoint` do.
-static bool names_owner(const Reader *reader, const char *word) {
+// Whether the word says whose pragma it is, as `omp`, `__omp__` and `enzyme_checkpoint` do.
+static bool names_owner(const ClauseReader *reader, const char *word) {
     word += has_prefix(word, "__") ? 2 : 0;
     return has_prefix(word, reader->owner) && strchr("_", word[strlen(reader->owner)]);
 }
 
-static void add_clauses(Reader *reader, const char *text, Clause blank) {
+static void add_clauses(ClauseReader *reader, const char *text, Clause blank) {
     Context *context = reader->context;
     ClauseList found = {0};
     bool is_owned = false;
@@ -191,7 +191,7 @@ static void add_clauses(Reader *reader, const char *text, Clause blank) {
 // ---- Pragmas ----
 
 // The words are those of one `#pragma` line, or of one macro.
-static void add_pragmas(Reader *reader, StringList words, int offset) {
+static void add_pragmas(ClauseReader *reader, StringList words, int offset) {
     Context *context = reader->context;
     Clause blank = {.text = "", .source = "", .offset = offset};
     Text text = {.context = context};
@@ -219,7 +219,7 @@ static bool is_skipped(const CXSourceRangeList *skipped, int offset) {
     return false;
 }
 
-static ClauseList clauses_among(Reader reader, Unit *unit, CXFile file, TokenList tokens) {
+static ClauseList clauses_among(ClauseReader reader, Unit *unit, CXFile file, TokenList tokens) {
     Context *context = reader.context;
     if (!unit->macros)
         add_macros(context, unit);
@@ -246,12 +246,12 @@ static ClauseList clauses_among(Reader reader, Unit *unit, CXFile file, TokenLis
     return reader.clauses;
 }
 
-ClauseList function_clauses(const Program *program, CXCursor definition) {
+ClauseList function_clauses(const SourceProgram *program, CXCursor definition) {
     Context *context = program->context;
     Unit *unit = program_unit(program, definition);
     if (!unit->uses_openmp)
         return (ClauseList){0};
-    return clauses_among((Reader){context, .owner = "omp"}, unit, cursor_file(definition),
+    return clauses_among((ClauseReader){context, .owner = "omp"}, unit, cursor_file(definition),
                          cursor_tokens(context, definition));
 }
 
@@ -260,7 +260,7 @@ FileClausesList read_all_clauses(Context *context, Unit *unit, const char *owner
     ClangFileList files = unit_files_with(context, unit, ""); // A macro may hide the words.
     FOR_EACH (const CXFile, file, files) {
         TokenList tokens = read_tokens(context, unit->tree, *file);
-        Reader reader = {context, .owner = owner};
+        ClauseReader reader = {context, .owner = owner};
         PUSH(context, all, ((FileClauses){*file, clauses_among(reader, unit, *file, tokens)}));
     }
     return all;

@@ -17,9 +17,9 @@ typedef struct {
 
 typedef ARRAY(Clause) ClauseList;
 
-// Those of all the pragmas within a definition, in order, with the user's macros expanded. None,
-// unless the unit uses OpenMP.
-ClauseList function_clauses(const Program *program, CXCursor definition);
+// The clauses of all OpenMP's pragmas within a definition, in order, with the user's macros
+// expanded. There are none unless the unit uses OpenMP.
+ClauseList function_clauses(const SourceProgram *program, CXCursor definition);
 
 typedef struct {
     CXFile file;

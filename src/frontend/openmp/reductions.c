@@ -6,14 +6,14 @@
 
 typedef enum { MERGE_BY_OP, MERGE_TRUTHS, MERGE_BY_WINNER } Merge;
 
-struct Reducer {
+struct ReductionOperator {
     const char *name;
     Opcode code; // For a winner, its comparison with the loser.
     Merge merge;
     bool is_idempotent; // A part can then start from the total, in place of an identity.
 };
 
-static const Reducer reducers[] = {
+static const ReductionOperator reducers[] = {
     {"+", OP_ADD, MERGE_BY_OP, false},     {"-", OP_ADD, MERGE_BY_OP, false},
     {"*", OP_MUL, MERGE_BY_OP, false},     {"^", OP_XOR, MERGE_BY_OP, false},
     {"&", OP_AND, MERGE_BY_OP, true},      {"|", OP_OR, MERGE_BY_OP, true},
@@ -21,13 +21,13 @@ static const Reducer reducers[] = {
     {"max", OP_GT, MERGE_BY_WINNER, true}, {"min", OP_LT, MERGE_BY_WINNER, true},
 };
 
-static bool applies_to(const Reducer *reducer, const Type *type) {
+static bool applies_to(const ReductionOperator *reducer, const Type *type) {
     if (type->kind == TYPE_BOOL)
         return reducer->code == OP_AND || reducer->code == OP_OR;
     return is_float(type) || (is_integer(type) && type_size(type) >= 4);
 }
 
-const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type *type) {
+const ReductionOperator *find_reducer(ClauseList clauses, const char *variable, const Type *type) {
     const char *name = reduction_of(clauses, variable);
     for (int i = 0; name && i < COUNT_OF(reducers); i++)
         if (strcmp(reducers[i].name, name) == 0 && applies_to(&reducers[i], type))
@@ -35,9 +35,9 @@ const Reducer *find_reducer(ClauseList clauses, const char *variable, const Type
     return NULL;
 }
 
-bool reducer_adds(const Reducer *reducer) { return reducer->code == OP_ADD; }
+bool reducer_adds(const ReductionOperator *reducer) { return reducer->code == OP_ADD; }
 
-Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor variable,
+Reduction new_reduction(Lowering *lowering, const ReductionOperator *reducer, CXCursor variable,
                         Value *total) {
     Value *start = ir_load(&lowering->b, total);
     if (!reducer->is_idempotent)
@@ -46,7 +46,7 @@ Reduction new_reduction(Lowering *lowering, const Reducer *reducer, CXCursor var
 }
 
 Value *identity_of(Lowering *lowering, const Reduction *reduction) {
-    const Reducer *reducer = reduction->reducer;
+    const ReductionOperator *reducer = reduction->reducer;
     const Type *type = reduction->start->type;
     bool is_maximum = reducer->code == OP_GT;
     if (reducer->merge != MERGE_BY_WINNER) {
@@ -67,7 +67,7 @@ void begin_part(Lowering *lowering, const Reduction *reduction, HiddenVariableLi
     hide_variable(lowering, hidden, reduction->variable, part);
 }
 
-static Value *merged(Builder *b, const Reducer *reducer, Value *total, Value *part) {
+static Value *merged(Builder *b, const ReductionOperator *reducer, Value *total, Value *part) {
     if (reducer->merge == MERGE_BY_OP)
         return ir_binary(b, reducer->code, total, part);
     if (reducer->merge == MERGE_BY_WINNER)

@@ -12,9 +12,9 @@ typedef struct {
     Context *context;
     Script *script;
     ClauseList ahead;
-} Writer;
+} ScriptWriter;
 
-const Role *role_of(const Script *script, CXCursor code) {
+const CodeRole *role_of(const Script *script, CXCursor code) {
     return cursor_map_find(&script->roles, code);
 }
 
@@ -23,7 +23,8 @@ bool is_simple(CXCursor code) {
            code.kind == CXCursor_ReturnStmt;
 }
 
-static void obstruct(const Writer *writer, CXCursor code, const char *message, const char *advice) {
+static void obstruct(const ScriptWriter *writer, CXCursor code, const char *message,
+                     const char *advice) {
     if (!writer->script->obstacle.message)
         writer->script->obstacle =
             (Refusal){.location = cursor_location(&writer->lowering->program->files, code),
@@ -41,8 +42,9 @@ static bool mentions_name(Context *context, CXCursor code, const char *name) {
     return false;
 }
 
-// One complaint will do for the team.
-static bool is_quiet_library_call(const Writer *writer, CXCursor call, const char *name) {
+// Whether it is enough that thread 0 makes the call. That includes a message to stderr, as one will
+// do for the team.
+static bool is_quiet_library_call(const ScriptWriter *writer, CXCursor call, const char *name) {
     if (is_word_in(name, "malloc calloc aligned_alloc free abort exit perror expect abs labs"))
         return true;
     if (is_word_in(name, "memset memcpy")) {
@@ -54,7 +56,8 @@ static bool is_quiet_library_call(const Writer *writer, CXCursor call, const cha
            mentions_name(writer->context, call, "stderr");
 }
 
-// It could ask OpenMP for the thread's number, or share a loop over its caller's memory.
+// A function without a body could ask OpenMP for the thread's number, or share a loop over its
+// caller's memory.
 static bool may_use_team(CXCursor callee) {
     CXType type = cursor_type(callee), result = clang_getResultType(type);
     for (int i = 0; i < clang_getNumArgTypes(type); i++) {
@@ -66,7 +69,7 @@ static bool may_use_team(CXCursor callee) {
            (result.kind != CXType_Pointer || clang_getNumArgTypes(type) < 1);
 }
 
-static void add_bodiless_call(const Writer *writer, CXCursor call, const Symbol *callee) {
+static void add_bodiless_call(const ScriptWriter *writer, CXCursor call, const Symbol *callee) {
     if (is_quiet_library_call(writer, call, without_builtin_prefix(callee->name)))
         return;
     writer->script->needs_turns = true;
@@ -79,7 +82,7 @@ static void add_bodiless_call(const Writer *writer, CXCursor call, const Symbol 
                  "add the file that defines it, or call it within 'omp for' or 'omp single'");
 }
 
-static void add_call(const Writer *writer, Role *role, CXCursor call) {
+static void add_call(const ScriptWriter *writer, CodeRole *role, CXCursor call) {
     Script *script = writer->script;
     CXCursor declaration = clang_getCursorReferenced(call);
     if (declaration.kind != CXCursor_FunctionDecl) {
@@ -104,7 +107,7 @@ static void add_call(const Writer *writer, Role *role, CXCursor call) {
 
 // ---- Statements ----
 
-static void add_mention(const Writer *writer, CXCursor code, const Mention *mention) {
+static void add_mention(const ScriptWriter *writer, CXCursor code, const Mention *mention) {
     Context *context = writer->context;
     Script *script = writer->script;
     if (is_thread_data(writer->lowering->program, mention->variable))
@@ -117,7 +120,7 @@ static void add_mention(const Writer *writer, CXCursor code, const Mention *ment
         script->needs_turns |= !leads_to_own_memory(context, script, mention->variable);
 }
 
-static void add_replicated(const Writer *writer, Role *role) {
+static void add_replicated(const ScriptWriter *writer, CodeRole *role) {
     PUSH(writer->context, writer->script->replicated, role->code);
     MentionList mentions = find_mentions(writer->context, role->code);
     FOR_EACH (const Mention, mention, mentions)
@@ -127,13 +130,13 @@ static void add_replicated(const Writer *writer, Role *role) {
         add_call(writer, role, *call);
 }
 
-static bool meets(const Role *role) {
+static bool meets(const CodeRole *role) {
     return role->kind != ROLE_EACH || role->starts_phase || role->ends_phase;
 }
 
-static Role *add_code(Writer *writer, CXCursor code, ClauseList clauses);
+static CodeRole *add_code(ScriptWriter *writer, CXCursor code, ClauseList clauses);
 
-static void add_parts(Writer *writer, Role *role) {
+static void add_parts(ScriptWriter *writer, CodeRole *role) {
     CursorList parts = cursor_children(writer->context, role->code);
     bool is_joint = false;
     FOR_EACH (const CXCursor, part, parts) {
@@ -152,11 +155,11 @@ static void add_parts(Writer *writer, Role *role) {
                  "use 'if' and loops around OpenMP's constructs");
 }
 
-// Those within a nested region are about another team.
-static Role *add_code(Writer *writer, CXCursor code, ClauseList clauses) {
+// The clauses within a nested region are about another team, and are skipped.
+static CodeRole *add_code(ScriptWriter *writer, CXCursor code, ClauseList clauses) {
     Script *script = writer->script;
-    Role *role = NEW(writer->context, Role);
-    *role = (Role){code, ROLE_EACH, clauses, .starts_phase = has_clause(clauses, "barrier")};
+    CodeRole *role = NEW(writer->context, CodeRole);
+    *role = (CodeRole){code, ROLE_EACH, clauses, .starts_phase = has_clause(clauses, "barrier")};
     cursor_map_set(writer->context, &script->roles, code, role);
     bool is_nested = has_clause(clauses, "parallel") && clauses.items != script->clauses.items;
     clauses = is_nested ? outside_region(clauses) : clauses;
@@ -184,7 +187,7 @@ static bool may_be_static(ClauseList clauses) {
             clause_lists(clauses, "schedule", "runtime"));
 }
 
-static bool watches_reduction(const Writer *writer, const Role *loop) {
+static bool watches_reduction(const ScriptWriter *writer, const CodeRole *loop) {
     const Script *script = writer->script;
     CursorList variables = variables_in(writer->context, loop->code);
     FOR_EACH (const CXCursor, variable, variables)
@@ -194,7 +197,7 @@ static bool watches_reduction(const Writer *writer, const Role *loop) {
     return false;
 }
 
-static bool knows_its_thread(const Writer *writer, const Role *loop) {
+static bool knows_its_thread(const ScriptWriter *writer, const CodeRole *loop) {
     Teamwork work = find_teamwork(writer->lowering, loop->code, loop->clauses);
     return work.asks_thread || work.thread_data || watches_reduction(writer, loop) ||
            (writer->script->asks_thread &&
@@ -210,7 +213,7 @@ static const char *undealt_clause(ClauseList clauses) {
     return has_clause(clauses, "lastprivate") ? "lastprivate" : NULL;
 }
 
-static void check_dealing(const Writer *writer, const Role *loop) {
+static void check_dealing(const ScriptWriter *writer, const CodeRole *loop) {
     const char *data = find_teamwork(writer->lowering, loop->code, loop->clauses).thread_data;
     const char *clause = undealt_clause(loop->clauses);
     if (data)
@@ -224,7 +227,7 @@ static void check_dealing(const Writer *writer, const Role *loop) {
                  DYNAMIC_ADVICE);
 }
 
-static void place_iterations(const Writer *writer, Role *loop) {
+static void place_iterations(const ScriptWriter *writer, CodeRole *loop) {
     Script *script = writer->script;
     Leavings leavings = find_leavings(writer->context, script, loop);
     script->has_partials |= leavings != LEAVES_NOTHING;
@@ -236,22 +239,23 @@ static void place_iterations(const Writer *writer, Role *loop) {
     check_dealing(writer, loop);
 }
 
-// As in a function that gives each thread its part of a sum.
-static bool only_meets_to_read(const Writer *writer, ClauseList clauses) {
+// Whether the threads meet only for loops that write nothing shared, as in a function that gives
+// each thread its part of a sum.
+static bool only_meets_to_read(const ScriptWriter *writer, ClauseList clauses) {
     const Script *script = writer->script;
     Script trial = {script->region, .mentions = script->mentions};
-    Writer examiner = {writer->lowering, writer->context, .script = &trial};
-    FOR_EACH (Role *const, loop, script->loops)
-        add_replicated(&examiner, &(Role){.code = (*loop)->code});
+    ScriptWriter examiner = {writer->lowering, writer->context, .script = &trial};
+    FOR_EACH (CodeRole *const, loop, script->loops)
+        add_replicated(&examiner, &(CodeRole){.code = (*loop)->code});
     return !trial.needs_turns && !script->meets_in_callee && !has_clause(clauses, "barrier") &&
            !has_clause(clauses, "single") && !has_clause(clauses, "sections");
 }
 
-// Each thread can then make a call of its own.
-static void deal_without_meeting(const Writer *writer) {
+// Deals out every loop, so that each thread can call the function by itself.
+static void deal_without_meeting(const ScriptWriter *writer) {
     Script *script = writer->script;
     script->has_meetings = script->gives_own_value = false;
-    FOR_EACH (Role *const, loop, script->loops) {
+    FOR_EACH (CodeRole *const, loop, script->loops) {
         (*loop)->is_dealt = script->needs_turns = true;
         check_dealing(writer, *loop);
     }
@@ -260,12 +264,12 @@ static void deal_without_meeting(const Writer *writer) {
 // ---- Scripts ----
 
 static void write_script(Lowering *lowering, Script *script, CXCursor body, ClauseList inner) {
-    Writer writer = {lowering, lowering->context, script, inner};
+    ScriptWriter writer = {lowering, lowering->context, script, inner};
     script->mentions = find_mentions(lowering->context, body);
     script->asks_thread = find_teamwork(lowering, body, inner).asks_thread;
     script->has_meetings = meets(add_code(&writer, body, script->clauses));
     bool has_effects = script->needs_turns;
-    FOR_EACH (Role *const, loop, script->loops)
+    FOR_EACH (CodeRole *const, loop, script->loops)
         place_iterations(&writer, *loop);
     FOR_EACH (const CXCursor, code, script->replicated)
         script->gives_own_value |=

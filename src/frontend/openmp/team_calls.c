@@ -38,7 +38,7 @@ static int count_uses(Context *context, CXCursor code, enum CXCursorKind kind, c
     return count;
 }
 
-static bool has_address_taken(const Program *program, const char *name) {
+static bool has_address_taken(const SourceProgram *program, const char *name) {
     FOR_EACH (Unit *const, unit, program->units)
         FOR_EACH (const CXCursor, code, (*unit)->declarations)
             if (clang_isDeclaration(code->kind) && !cursor_is_in_system_header(*code) &&

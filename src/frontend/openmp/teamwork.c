@@ -19,7 +19,7 @@ bool asks_about_nesting(const char *name) {
                             "omp_get_ancestor_thread_num");
 }
 
-bool is_thread_data(Program *program, CXCursor variable) {
+bool is_thread_data(SourceProgram *program, CXCursor variable) {
     return has_static_storage(variable) &&
            (clang_getCursorTLSKind(variable) != CXTLS_None ||
             string_list_contains(&program_unit(program, variable)->thread_data,
@@ -29,7 +29,7 @@ bool is_thread_data(Program *program, CXCursor variable) {
 // ---- The walk over the code and its callees ----
 
 typedef struct {
-    Program *program;
+    SourceProgram *program;
     Teamwork work;
     CursorMap seen; // The definitions that the walk has entered.
 } TeamworkWalk;
@@ -37,7 +37,7 @@ typedef struct {
 static void add_code(TeamworkWalk *walk, CXCursor code, ClauseList clauses);
 
 static void add_call(TeamworkWalk *walk, CXCursor callee) {
-    Program *program = walk->program;
+    SourceProgram *program = walk->program;
     Teamwork *work = &walk->work;
     Symbol *symbol = program_symbol(program, callee);
     work->asks_thread |= strcmp(symbol->name, "omp_get_thread_num") == 0;

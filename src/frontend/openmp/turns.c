@@ -26,7 +26,7 @@ struct Turns {
 
 // ---- Followers ----
 
-// The loop over them, while its body is being lowered.
+// The loop over the followers, while its body is being lowered.
 typedef struct {
     Turns *turns;
     CountedLoop loop;
@@ -118,7 +118,7 @@ static void broadcast(Lowering *lowering, Turns *turns, const Clause *clause) {
 // Where `break`, `continue` and `return` lead.
 enum { WAY_COUNT = 3 };
 typedef struct {
-    Block *targets[WAY_COUNT];
+    BasicBlock *targets[WAY_COUNT];
 } Ways;
 
 static Ways replace_ways(Lowering *lowering, Ways ways) {
@@ -137,7 +137,7 @@ static Value *run_leader(Lowering *lowering, CursorList phase) {
     FOR_EACH (const CXCursor, statement, phase)
         lower_statement(lowering, *statement);
     replace_ways(lowering, outer);
-    Block *after = new_block(lowering);
+    BasicBlock *after = new_block(lowering);
     for (int i = WAY_COUNT; i >= 0; i--) {
         ir_store(&lowering->b, way, integer_constant(lowering, TYPE_INT, i));
         jump(lowering, after, i ? stubs.targets[i - 1] : after);
@@ -155,7 +155,8 @@ static bool may_take_way(Context *context, CursorList phase, int way) {
 }
 
 static void take_way(Lowering *lowering, CursorList phase, Value *way) {
-    Block *targets[WAY_COUNT] = {lowering->break_target, lowering->continue_target, lowering->exit};
+    BasicBlock *targets[WAY_COUNT] = {lowering->break_target, lowering->continue_target,
+                                      lowering->exit};
     for (int i = 0; i < WAY_COUNT; i++) {
         if (!targets[i] || !may_take_way(lowering->context, phase, i))
             continue;
@@ -188,7 +189,8 @@ static void add_declared(Lowering *lowering, Turns *turns, CXCursor statement) {
     }
 }
 
-// The variables that it declares are there already.
+// The follower's copies of the variables that a statement declares exist already, so only their
+// initialisers are lowered.
 static void lower_for_follower(Lowering *lowering, CXCursor statement) {
     if (statement.kind != CXCursor_DeclStmt) {
         lower_statement(lowering, statement);
@@ -199,9 +201,9 @@ static void lower_for_follower(Lowering *lowering, CXCursor statement) {
     FOR_EACH (const CXCursor, variable, variables) {
         CXCursor initializer = variable_initializer(lowering->context, *variable);
         if (!clang_Cursor_isNull(initializer))
-            initialize_place(lowering,
-                             (Place){.address = cursor_map_find(&lowering->locals, *variable)},
-                             initializer);
+            initialize_lvalue(lowering,
+                              (Lvalue){.address = cursor_map_find(&lowering->locals, *variable)},
+                              initializer);
     }
 }
 
@@ -214,7 +216,7 @@ static void run_followers(Lowering *lowering, Turns *turns, CursorList phase,
     lowering->result = NULL;
     Followers followers = begin_followers(lowering, turns);
     bind_variables(lowering, &followers, phase);
-    Block *end = followers.loop.latch;
+    BasicBlock *end = followers.loop.latch;
     Ways outer = replace_ways(lowering, (Ways){{end, end, end}});
     FOR_EACH (const CXCursor, code, phase)
         lower(lowering, *code);
@@ -240,7 +242,7 @@ static void run_jointly(Lowering *lowering, Turns *turns, CXCursor statement);
 
 static void run_statements(Lowering *lowering, Turns *turns, CursorList statements) {
     for (int i = 0, next = 1; i < statements.count; i = next++) {
-        const Role *role = role_of(turns->script, statements.items[i]);
+        const CodeRole *role = role_of(turns->script, statements.items[i]);
         if (role->kind == ROLE_JOINT) {
             take_clauses(&lowering->clauses, cursor_span(role->code).start);
             run_jointly(lowering, turns, role->code);
@@ -320,7 +322,7 @@ static void merge_parts(Lowering *lowering, Turns *turns, const Construct *const
     end_followers(lowering, &followers);
 }
 
-// Such a copy is the total of a reduction, on which all threads work in turn.
+// A copy that is written back holds the total of a reduction, on which all threads work in turn.
 static bool is_returned(const Construct *construct, const Value *copy) {
     FOR_EACH (const ReturnedCopy, returned, construct->returned)
         if (returned->copy == copy)

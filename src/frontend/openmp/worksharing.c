@@ -50,9 +50,9 @@ static bool is_uneven(ClauseList clauses) {
            (!clause_lists(clauses, "schedule", "static") || schedule->arguments.count > 1);
 }
 
-Sharing *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
-    Sharing *sharing = NEW(lowering->context, Sharing);
-    *sharing = (Sharing){.loop = loop, .clauses = clauses};
+SharedLoop *new_sharing(Lowering *lowering, CXCursor loop, ClauseList clauses) {
+    SharedLoop *sharing = NEW(lowering->context, SharedLoop);
+    *sharing = (SharedLoop){.loop = loop, .clauses = clauses};
     sharing->flags = OP_WORKSHARED | (is_uneven(clauses) ? OP_UNEVEN : 0);
     if (lowering->team && has_clause(lowering->script->clauses, "if"))
         sharing->flags |= OP_IF_LONG;
@@ -75,14 +75,15 @@ static Value *begin_workspace(Lowering *lowering, Value *variable, Value *bytes)
 }
 
 // Each iteration works out its part alone, so that the loop carries no more than one operation.
-static void find_reductions(Lowering *lowering, Sharing *sharing) {
+static void find_reductions(Lowering *lowering, SharedLoop *sharing) {
     CursorList variables = mentioned_variables(lowering->context, lowering->script->mentions);
     FOR_EACH (const CXCursor, variable, variables) {
         Value *total = cursor_map_find(&lowering->locals, *variable);
         if (!total || is_array_kind(cursor_type(*variable)))
             continue;
         const char *name = cursor_name(lowering->context, *variable);
-        const Reducer *reducer = find_reducer(sharing->clauses, name, total->type->element);
+        const ReductionOperator *reducer =
+            find_reducer(sharing->clauses, name, total->type->element);
         if (reducer && !reducer_adds(reducer) &&
             only_combines(lowering, *variable, sharing->loop, sharing->clauses))
             PUSH(lowering->context, sharing->reductions,
@@ -90,8 +91,8 @@ static void find_reductions(Lowering *lowering, Sharing *sharing) {
     }
 }
 
-Sharing *start_sharing(Lowering *lowering, Block *head) {
-    Sharing *sharing = lowering->next_sharing;
+SharedLoop *start_sharing(Lowering *lowering, BasicBlock *head) {
+    SharedLoop *sharing = lowering->next_sharing;
     lowering->next_sharing = NULL;
     if (!sharing)
         return NULL;
@@ -102,7 +103,7 @@ Sharing *start_sharing(Lowering *lowering, Block *head) {
     return sharing;
 }
 
-void begin_iteration(Lowering *lowering, Sharing *sharing) {
+void begin_iteration(Lowering *lowering, SharedLoop *sharing) {
     sharing->outer = lowering->sharing;
     lowering->sharing = sharing;
     FOR_EACH (const CXCursor, variable, sharing->fresh) {
@@ -117,7 +118,7 @@ void begin_iteration(Lowering *lowering, Sharing *sharing) {
         begin_part(lowering, reduction, &sharing->hidden);
 }
 
-void end_iteration(Lowering *lowering, Sharing *sharing) {
+void end_iteration(Lowering *lowering, SharedLoop *sharing) {
     FOR_EACH (Value *const, block, sharing->workspaces)
         ir_op(&lowering->b, OP_FREE, 1, block);
     FOR_EACH (const Reduction, reduction, sharing->reductions)
@@ -154,7 +155,7 @@ static void confine_variable(Value *variable) {
 }
 
 void confine_variables(Lowering *lowering) {
-    FOR_EACH (Sharing *const, sharing, lowering->sharings)
+    FOR_EACH (SharedLoop *const, sharing, lowering->sharings)
         FOR_EACH (Value *const, variable, (*sharing)->variables)
             confine_variable(*variable);
 }
@@ -168,7 +169,7 @@ static bool adds_to_shared_memory(Lowering *lowering, CXCursor statement) {
         lowering->sharing ? find_mentions(lowering->context, statement) : (MentionList){0};
     if (!mentions.count || mentions.items[0].kind != MENTION_SUMMED_INTO)
         return false;
-    for (const Sharing *sharing = lowering->sharing; sharing; sharing = sharing->outer)
+    for (const SharedLoop *sharing = lowering->sharing; sharing; sharing = sharing->outer)
         if (cursor_map_find(&sharing->summed, mentions.items[0].variable))
             return true;
     return false;
@@ -180,7 +181,7 @@ bool lower_shared_sum(Lowering *lowering, CXCursor statement) {
         !find_float_sum(lowering->context, statement, &sum))
         return false;
     Value *term = lower_scalar(lowering, sum.term);
-    Value *address = lower_place(lowering, sum.place).address;
+    Value *address = lower_lvalue(lowering, sum.place).address;
     term = convert_scalar(lowering, term, address->type->element);
     if (sum.is_subtracted)
         term = ir_neg(&lowering->b, term);

@@ -1,4 +1,4 @@
-// place.c: lowers an expression to the object that it designates.
+// lvalue.c: lowers an expression to the object that it designates.
 #include "frontend/lower/lowering.h"
 
 // ---- Members and elements ----
@@ -21,7 +21,7 @@ IntList field_path(Context *context, const Record *record, const Field *field) {
     return path;
 }
 
-Place member_place(Lowering *lowering, Place record, const Field *field) {
+Lvalue member_lvalue(Lowering *lowering, Lvalue record, const Field *field) {
     if (field->is_bit_field)
         record.bits = field;
     else
@@ -29,7 +29,7 @@ Place member_place(Lowering *lowering, Place record, const Field *field) {
     return record;
 }
 
-Place element_place(Lowering *lowering, Place sequence, Value *index) {
+Lvalue element_lvalue(Lowering *lowering, Lvalue sequence, Value *index) {
     sequence.address = ir_index(&lowering->b, ir_decay(&lowering->b, sequence.address), index);
     return sequence;
 }
@@ -57,111 +57,113 @@ static Value *as_seen_by(Lowering *lowering, CXCursor expression, Value *address
     return ir_convert(&lowering->b, address, pointer_type(lowering, seen));
 }
 
-static Place named_place(Lowering *lowering, CXCursor expression) {
+static Lvalue named_lvalue(Lowering *lowering, CXCursor expression) {
     CXCursor declaration = clang_getCursorReferenced(expression);
     if (declaration.kind == CXCursor_FunctionDecl)
-        return (Place){.address = function_address(lowering, declaration)};
+        return (Lvalue){.address = function_address(lowering, declaration)};
     Value *local = cursor_map_find(&lowering->locals, declaration);
     if (local)
-        return (Place){.address = local, .is_variable_array = variable_length(local) != NULL};
+        return (Lvalue){.address = local, .is_variable_array = variable_length(local) != NULL};
     if (!is_static_variable(lowering, declaration))
         refuse(lowering, NULL, "'%s' is not a constant",
                cursor_name(lowering->context, declaration));
-    return (Place){.address =
-                       as_seen_by(lowering, expression, global_address(lowering, declaration))};
+    return (Lvalue){.address =
+                        as_seen_by(lowering, expression, global_address(lowering, declaration))};
 }
 
 // `address` is the value of `pointer`, or lies in the same array.
-static Place pointed_place(CXCursor pointer, Value *address) {
+static Lvalue pointed_lvalue(CXCursor pointer, Value *address) {
     CXType referent = referent_type(cursor_type(pointer));
-    return (Place){.address = address, .is_variable_array = referent.kind == CXType_VariableArray};
+    return (Lvalue){.address = address, .is_variable_array = referent.kind == CXType_VariableArray};
 }
 
-static Place subscript_place(Lowering *lowering, CursorList operands) {
+static Lvalue subscript_lvalue(Lowering *lowering, CursorList operands) {
     if (cursor_type(operands.items[0]).kind == CXType_Vector) {
-        Place vector = lower_place(lowering, operands.items[0]);
-        return element_place(lowering, vector, lower_scalar(lowering, operands.items[1]));
+        Lvalue vector = lower_lvalue(lowering, operands.items[0]);
+        return element_lvalue(lowering, vector, lower_scalar(lowering, operands.items[1]));
     }
     Value *values[2];
     for (int i = 0; i < 2; i++)
         values[i] = lower_scalar(lowering, operands.items[i]);
     int base = is_pointer(values[0]->type) ? 0 : 1;
     CXCursor pointer = operands.items[base];
-    return pointed_place(pointer,
-                         advance_pointer(lowering, pointer, values[base], values[1 - base]));
+    return pointed_lvalue(pointer,
+                          advance_pointer(lowering, pointer, values[base], values[1 - base]));
 }
 
-static Place selected_place(Lowering *lowering, CXCursor expression, CXCursor base) {
-    Place place = {.address = lower_operand(lowering, base).value};
-    if (!is_pointer(place.address->type))
+static Lvalue selected_lvalue(Lowering *lowering, CXCursor expression, CXCursor base) {
+    Lvalue lvalue = {.address = lower_operand(lowering, base).value};
+    if (!is_pointer(lvalue.address->type))
         refuse_opened_tape(lowering);
     const Field *field =
         read_field(&lowering->program->types, clang_getCursorReferenced(expression));
-    IntList path = field_path(lowering->context, place_type(place)->record, field);
+    IntList path = field_path(lowering->context, lvalue_type(lvalue)->record, field);
     if (path.count == 0)
         refuse(lowering, NULL, "the files disagree about the type that has this member");
     FOR_EACH (int, position, path)
-        place = member_place(lowering, place, place_type(place)->record->fields.items[*position]);
-    if (!place.bits)
-        place.address = as_seen_by(lowering, expression, place.address);
-    return place;
+        lvalue =
+            member_lvalue(lowering, lvalue, lvalue_type(lvalue)->record->fields.items[*position]);
+    if (!lvalue.bits)
+        lvalue.address = as_seen_by(lowering, expression, lvalue.address);
+    return lvalue;
 }
 
-static Place compound_literal_place(Lowering *lowering, CXCursor expression, CXCursor initializer) {
+static Lvalue compound_literal_lvalue(Lowering *lowering, CXCursor expression,
+                                      CXCursor initializer) {
     const Type *type = object_type(lowering, expression);
     if (lowering->is_constant)
-        return (Place){.address = static_compound_literal(lowering, expression, initializer)};
-    Place place = {.address = new_variable(lowering, type, NULL)};
-    initialize_place(lowering, place, initializer);
-    return place;
+        return (Lvalue){.address = static_compound_literal(lowering, expression, initializer)};
+    Lvalue lvalue = {.address = new_variable(lowering, type, NULL)};
+    initialize_lvalue(lowering, lvalue, initializer);
+    return lvalue;
 }
 
 // A value that is no lvalue still needs memory if it is subscripted or its member is an array.
-static Place temporary_place(Lowering *lowering, CXCursor expression) {
+static Lvalue temporary_lvalue(Lowering *lowering, CXCursor expression) {
     Operand operand = lower_operand(lowering, expression);
-    return (Place){.address = operand.type->kind == TYPE_RECORD
-                                  ? operand.value
-                                  : copy_to_variable(lowering, operand)};
+    return (Lvalue){.address = operand.type->kind == TYPE_RECORD
+                                   ? operand.value
+                                   : copy_to_variable(lowering, operand)};
 }
 
-static Place unary_place(Lowering *lowering, CXCursor expression, CXCursor operand) {
+static Lvalue unary_lvalue(Lowering *lowering, CXCursor expression, CXCursor operand) {
     enum CXUnaryOperatorKind kind = clang_getCursorUnaryOperatorKind(expression);
     if (kind == CXUnaryOperator_Deref)
-        return pointed_place(operand, lower_scalar(lowering, operand));
+        return pointed_lvalue(operand, lower_scalar(lowering, operand));
     if (kind == CXUnaryOperator_Real && cursor_type(operand).kind != CXType_Complex)
-        return lower_place(lowering, operand);
+        return lower_lvalue(lowering, operand);
     if (kind != CXUnaryOperator_Real && kind != CXUnaryOperator_Imag)
-        return temporary_place(lowering, expression);
-    return element_place(lowering, lower_place(lowering, operand),
-                         integer_constant(lowering, TYPE_INT, kind == CXUnaryOperator_Imag));
+        return temporary_lvalue(lowering, expression);
+    return element_lvalue(lowering, lower_lvalue(lowering, operand),
+                          integer_constant(lowering, TYPE_INT, kind == CXUnaryOperator_Imag));
 }
 
-static Place place_by_kind(Lowering *lowering, CXCursor expression) {
+static Lvalue lvalue_by_kind(Lowering *lowering, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression);
     switch (expression.kind) {
     case CXCursor_DeclRefExpr:
-        return named_place(lowering, expression);
+        return named_lvalue(lowering, expression);
     case CXCursor_ArraySubscriptExpr:
-        return subscript_place(lowering, operands);
+        return subscript_lvalue(lowering, operands);
     case CXCursor_MemberRefExpr:
-        return selected_place(lowering, expression, operands.items[0]);
+        return selected_lvalue(lowering, expression, operands.items[0]);
     case CXCursor_UnaryOperator:
-        return unary_place(lowering, expression, operands.items[0]);
+        return unary_lvalue(lowering, expression, operands.items[0]);
     case CXCursor_CompoundLiteralExpr:
-        return compound_literal_place(lowering, expression, LAST(operands));
+        return compound_literal_lvalue(lowering, expression, LAST(operands));
     case CXCursor_StringLiteral:
-        return (Place){.address = lower_string_literal(lowering, expression)};
+        return (Lvalue){.address = lower_string_literal(lowering, expression)};
     default:
-        return temporary_place(lowering, expression);
+        return temporary_lvalue(lowering, expression);
     }
 }
 
-Place lower_place(Lowering *lowering, CXCursor expression) {
+Lvalue lower_lvalue(Lowering *lowering, CXCursor expression) {
     expression = strip_expression(lowering, expression);
     Location outer = locate(lowering, expression);
-    Place place = place_by_kind(lowering, expression);
+    Lvalue lvalue = lvalue_by_kind(lowering, expression);
     CXType type = cursor_type(expression);
-    place.is_volatile = clang_isVolatileQualifiedType(type) && !is_array_kind(type);
+    lvalue.is_volatile = clang_isVolatileQualifiedType(type) && !is_array_kind(type);
     lowering->b.location = outer;
-    return place;
+    return lvalue;
 }
