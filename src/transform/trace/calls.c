@@ -8,7 +8,7 @@
 
 // ---- Direct calls ----
 
-static Value *counter_for(Tracer *tracer, const char *name) {
+static Value *counter_for(ModelTracer *tracer, const char *name) {
     FOR_EACH (const CallCounter, counter, tracer->counters)
         if (strcmp(counter->name, name) == 0)
             return counter->variable;
@@ -24,7 +24,8 @@ typedef struct {
     Value *name, *ordinal;
 } CallAddress;
 
-static CallAddress next_address(Tracer *tracer, Builder *b, const Function *callee, Value *given) {
+static CallAddress next_address(ModelTracer *tracer, Builder *b, const Function *callee,
+                                Value *given) {
     if (given)
         return (CallAddress){given, ir_integer(b->module, ir_type(b, TYPE_LONG), -1)};
     Value *counter = counter_for(tracer, source_name(callee)), *ordinal = ir_load(b, counter);
@@ -36,8 +37,8 @@ static CallAddress next_address(Tracer *tracer, Builder *b, const Function *call
 }
 
 // Replaces one of the extras with the callee's part of it.
-static void descend(const Tracer *tracer, Builder *b, StoreFunction function, CallAddress address,
-                    Value **trace) {
+static void descend(const ModelTracer *tracer, Builder *b, StoreFunction function,
+                    CallAddress address, Value **trace) {
     if (!*trace)
         return;
     Value *arguments[] = {*trace, address.name, address.ordinal};
@@ -63,7 +64,7 @@ static void require_traceable(Context *context, const Op *call, const Function *
     context_unwind(context);
 }
 
-static void trace_direct_call(Tracer *tracer, Op *call, Value *given) {
+static void trace_direct_call(ModelTracer *tracer, Op *call, Value *given) {
     Module *module = tracer->module;
     TraceKey key = *tracer->key;
     key.function = op_callee(call);
@@ -121,7 +122,7 @@ static void fail_unless_known(Module *module, Op *call, FunctionList callees,
                              call->location.line, hidden->name));
 }
 
-static void trace_indirect_call(Tracer *tracer, Op *call, Value *address) {
+static void trace_indirect_call(ModelTracer *tracer, Op *call, Value *address) {
     FunctionList callees = possible_callees(tracer->module, call);
     FOR_EACH (Function *const, callee, callees)
         if (has_model(tracer->module, *callee))
@@ -132,7 +133,7 @@ static void trace_indirect_call(Tracer *tracer, Op *call, Value *address) {
         fail_unless_known(tracer->module, call, callees, hidden);
 }
 
-void trace_call(Tracer *tracer, Op *call, Value *address) {
+void trace_call(ModelTracer *tracer, Op *call, Value *address) {
     const Function *escaping = escaping_model(tracer->module, call);
     if (escaping)
         fail(tracer->module->context, call->location,

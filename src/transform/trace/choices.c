@@ -5,13 +5,13 @@
 #include "transform/trace/store.h"
 
 typedef struct {
-    const Tracer *tracer;
+    const ModelTracer *tracer;
     const TraceSite *site;
     const Type *type;
     bool is_chosen; // It is among the active addresses.
 } RandomChoice;
 
-static RandomChoice choice_of(const Tracer *tracer, const TraceSite *site) {
+static RandomChoice choice_of(const ModelTracer *tracer, const TraceSite *site) {
     const char *stem = address_stem(tracer->module->context, site->address).text;
     const TraceKey *key = tracer->key;
     return (RandomChoice){tracer, site, choice_type(site),
@@ -57,7 +57,7 @@ static void draw(const RandomChoice *choice, Builder *b, Value *object) {
 }
 
 static void look_up_or_draw(const RandomChoice *choice, Builder *b, Value *object) {
-    const Tracer *tracer = choice->tracer;
+    const ModelTracer *tracer = choice->tracer;
     Value *arguments[] = {tracer->extras[EXTRA_OBSERVATIONS], choice->site->address};
     Value *found = call_store_with(b, tracer->access, STORE_GET_CHOICE, 2, arguments, object);
     Op *branch = ir_if(b, ir_unary(b, OP_NOT, ir_convert(b, found, ir_type(b, TYPE_BOOL))));
@@ -67,11 +67,11 @@ static void look_up_or_draw(const RandomChoice *choice, Builder *b, Value *objec
 
 typedef struct {
     CellVisitor visitor; // First, so that a visit can find the rest.
-    const Tracer *tracer;
+    const ModelTracer *tracer;
 } LatentReader;
 
 static void read_latent(const CellVisitor *visitor, Builder *b, Pair cells) {
-    const Tracer *tracer = ((const LatentReader *)visitor)->tracer;
+    const ModelTracer *tracer = ((const LatentReader *)visitor)->tracer;
     Value *position = ir_load(b, tracer->position);
     Value *latent = ir_load(b, ir_index(b, tracer->extras[EXTRA_LATENTS], position));
     ir_store(b, cells.first, ir_convert(b, latent, cells.first->type->element));
@@ -87,7 +87,7 @@ static void graft_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
 }
 
 static void give_derivative(const RandomChoice *choice, Builder *b, Value *object) {
-    const Tracer *tracer = choice->tracer;
+    const ModelTracer *tracer = choice->tracer;
     Value *probes = tracer->extras[EXTRA_PROBES], *block = NULL;
     ProbeTarget target = {STORE_CHOICE_GRADIENT, tracer->extras[EXTRA_TRACE],
                           choice->site->address};
@@ -139,7 +139,7 @@ static Value *score(const RandomChoice *choice, Builder *b, Value *object) {
 
 static void account_for(const RandomChoice *choice, Builder *b, Value *object,
                         StoreFunction recorder) {
-    const Tracer *tracer = choice->tracer;
+    const ModelTracer *tracer = choice->tracer;
     Value *arguments[] = {tracer->extras[EXTRA_TRACE], choice->site->address,
                           score(choice, b, object)};
     add_score(tracer, b, arguments[2]);
@@ -149,7 +149,7 @@ static void account_for(const RandomChoice *choice, Builder *b, Value *object,
     call_store_with(b, tracer->access, recorder, COUNT_OF(arguments), arguments, copy);
 }
 
-void trace_sample(const Tracer *tracer, const TraceSite *site) {
+void trace_sample(const ModelTracer *tracer, const TraceSite *site) {
     RandomChoice choice = choice_of(tracer, site);
     Builder b = builder_before(tracer->module, site->call);
     Value *object = obtain(&choice, &b);
@@ -161,7 +161,7 @@ void trace_sample(const Tracer *tracer, const TraceSite *site) {
     erase_site(site);
 }
 
-void trace_observation(const Tracer *tracer, const TraceSite *site) {
+void trace_observation(const ModelTracer *tracer, const TraceSite *site) {
     RandomChoice choice = choice_of(tracer, site);
     Builder b = builder_before(tracer->module, site->call);
     Value *object = ir_variable_with(&b, choice.type, LAST(site->call->operands)->value, NULL);

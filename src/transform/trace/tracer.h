@@ -21,21 +21,21 @@ typedef struct {
     // Variables that stand for the caller's, so that they can become values.
     Value *sum, *position;
     ARRAY(CallCounter) counters;
-} Tracer;
+} ModelTracer;
 
 // ---- variant.c ----
 
-void add_score(const Tracer *tracer, Builder *b, Value *score);
+void add_score(const ModelTracer *tracer, Builder *b, Value *score);
 
 // ---- choices.c ----
 
 // These replace the site.
-void trace_sample(const Tracer *tracer, const TraceSite *site);
-void trace_observation(const Tracer *tracer, const TraceSite *site);
+void trace_sample(const ModelTracer *tracer, const TraceSite *site);
+void trace_observation(const ModelTracer *tracer, const TraceSite *site);
 
 // ---- calls.c ----
 
 // Redirects a call that may be generative. `address` is null unless the user gave one.
-void trace_call(Tracer *tracer, Op *call, Value *address);
+void trace_call(ModelTracer *tracer, Op *call, Value *address);
 
 #endif

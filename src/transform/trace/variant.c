@@ -109,7 +109,7 @@ Value *new_sum(Builder *b, const char *name) {
     return ir_variable_with(b, real, ir_real(b->module, real, -0.0), name);
 }
 
-void add_score(const Tracer *tracer, Builder *b, Value *score) {
+void add_score(const ModelTracer *tracer, Builder *b, Value *score) {
     ir_store(b, tracer->sum, ir_add(b, ir_load(b, tracer->sum), score));
 }
 
@@ -117,7 +117,7 @@ static bool returns_aggregate(const Function *function) {
     return function->signature && is_aggregate(function->signature->element);
 }
 
-static void probe_argument(const Tracer *tracer, Builder *b, Value *argument, Value *name) {
+static void probe_argument(const ModelTracer *tracer, Builder *b, Value *argument, Value *name) {
     ProbeTarget target = {STORE_ARGUMENT_GRADIENT, tracer->extras[EXTRA_TRACE], name};
     Value *block =
         add_probe(b, tracer->access, tracer->extras[EXTRA_PROBES], target, argument->type);
@@ -128,7 +128,7 @@ static void probe_argument(const Tracer *tracer, Builder *b, Value *argument, Va
     op_set_operand(probed->op, 0, argument);
 }
 
-static void record_argument(const Tracer *tracer, Builder *b, Value *argument, int number) {
+static void record_argument(const ModelTracer *tracer, Builder *b, Value *argument, int number) {
     const Type *signature = tracer->key->function->signature;
     const Type *type = signature ? signature->parameters.items[number]->plain : argument->type;
     Value *name =
@@ -141,7 +141,7 @@ static void record_argument(const Tracer *tracer, Builder *b, Value *argument, i
                     ir_variable_with(b, type, argument, NULL));
 }
 
-static void record_entry(const Tracer *tracer, Builder *b) {
+static void record_entry(const ModelTracer *tracer, Builder *b) {
     Function *function = tracer->key->function;
     Value *arguments[] = {tracer->extras[EXTRA_TRACE], ir_text(b, source_name(function)),
                           ir_function_address(b->module, function)};
@@ -151,7 +151,7 @@ static void record_entry(const Tracer *tracer, Builder *b) {
         record_argument(tracer, b, tracer->variant->body->arguments.items[i], i - first);
 }
 
-static void record_result(const Tracer *tracer, Builder *b) {
+static void record_result(const ModelTracer *tracer, Builder *b) {
     const Region *body = tracer->variant->body;
     Value *object = NULL;
     if (returns_aggregate(tracer->variant))
@@ -165,7 +165,7 @@ static void record_result(const Tracer *tracer, Builder *b) {
                         object);
 }
 
-static void begin(Tracer *tracer) {
+static void begin(ModelTracer *tracer) {
     Builder b = builder_before(tracer->module, tracer->variant->body->first);
     b.location = tracer->variant->location;
     tracer->sum = new_sum(&b, "sum");
@@ -178,7 +178,7 @@ static void begin(Tracer *tracer) {
         record_entry(tracer, &b);
 }
 
-static void finish(const Tracer *tracer) {
+static void finish(const ModelTracer *tracer) {
     Builder b = builder_at_end(tracer->module, tracer->variant->body);
     b.location = tracer->variant->location;
     if (tracer->key->store)
@@ -191,7 +191,7 @@ static void finish(const Tracer *tracer) {
 
 // ---- The body ----
 
-static void trace_op(Tracer *tracer, Op *call) {
+static void trace_op(ModelTracer *tracer, Op *call) {
     TraceSite site = site_of(call);
     if (site.kind != SITE_NONE)
         check_site(tracer->module->context, &site);
@@ -209,7 +209,7 @@ static void trace_op(Tracer *tracer, Op *call) {
 
 static void define_traced(Logic *logic, const TraceKey *key, Function *variant) {
     Module *module = logic->module;
-    Tracer tracer = {.logic = logic, .module = module, .key = key, .variant = variant};
+    ModelTracer tracer = {.logic = logic, .module = module, .key = key, .variant = variant};
     Value **argument = variant->body->arguments.items + key->function->body->arguments.count;
     for (TraceExtra extra = 0; extra < EXTRA_COUNT; extra++)
         if (extra_type(module, key, extra))

@@ -233,9 +233,9 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
 static void install_fork(Module *module, Op *fork, Op *branch, ValueList tied_results) {
     op_move(fork, branch->parent, branch); // Past any addresses that have been hoisted.
     op_move(branch, fork->regions[1], fork->regions[1]->last);
-    FOR_EACH (Value *const, result, branch->results)
-        ir_yield_from_arm(module, fork->regions[1], *result,
-                          tied_results.items[(*result)->position]);
+    for (int i = 0; i < tied_results.count; i++)
+        ir_yield_from_arm(module, fork->regions[1], branch->results.items[i],
+                          tied_results.items[i]);
 }
 
 const char *follow_shortcut(Shortcut shortcut) {
