@@ -2,7 +2,7 @@
 #include "marks.h"
 
 // HELPER ADC_FAIL
-#if !defined ADC_FAIL && defined __GNUC__ && !__STDC_HOSTED__
+#if !defined ADC_FAIL && (defined __GNUC__ || defined __clang__) && !__STDC_HOSTED__
 #define ADC_FAIL(message) ((void)(message), __builtin_trap())
 #elif !defined ADC_FAIL
 #include <stdio.h>
