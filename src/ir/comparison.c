@@ -53,6 +53,12 @@ int lesser_operand(const Op *ordering, bool truth) {
     return (ordering->code == OP_LT || ordering->code == OP_LE) != truth;
 }
 
+bool tests_for_nan(const Op *op) {
+    if (op->code == OP_EQ || op->code == OP_NE)
+        return op_operand(op, 0) == op_operand(op, 1);
+    return op->code == OP_ISNAN || op->code == OP_ISFINITE;
+}
+
 bool is_chosen(const Value *value) {
     return ir_defined_by(value, OP_IF) || ir_defined_by(value, OP_SELECT);
 }

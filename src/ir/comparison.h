@@ -19,6 +19,7 @@ Opcode opposite_comparison(Opcode code, unsigned possible);
 static inline bool op_is_comparison(const Op *op) { return comparison_orders(op->code) != 0; }
 bool op_is_ordering(const Op *op);                  // A comparison other than == and !=.
 int lesser_operand(const Op *ordering, bool truth); // Its position, given the outcome.
+bool tests_for_nan(const Op *op);                   // Of its first operand.
 
 bool is_chosen(const Value *value);                 // It comes from an IF or a SELECT.
 Value *chosen_way(const Value *choice, bool truth); // What it is, given its condition.

@@ -56,7 +56,7 @@ bool carry_memory(Module *module, Function *function) {
     Aliases aliases = {.context = module->context};
     bool changed = false;
     FOR_EACH_NESTED_OP (op, function->body)
-        if (op_is_loop(op) && loop_surely_runs(op))
+        if (op_is_loop(op) && loop_surely_runs(module->context, op))
             changed |= carry_in_loop(module, &aliases, op);
     return changed;
 }

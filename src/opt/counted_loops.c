@@ -128,10 +128,7 @@ static bool can_keep_counter(const LoopTest *test) {
 }
 
 // Whether the body sees the variable already stepped, as after `i-- > 0`.
-static bool steps_before_body(const LoopTest *test) {
-    const Value *next = test->variable.next;
-    return next->op->code != OP_IF && next->op->code != OP_SELECT;
-}
+static bool steps_before_body(const LoopTest *test) { return !is_chosen(test->variable.next); }
 
 static Bounds find_bounds(Builder *b, const LoopTest *test, Span span) {
     if (!test->guard) {

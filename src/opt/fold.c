@@ -4,20 +4,13 @@
 // conditions that follow from it.
 #include "opt/fold.h"
 
+#include "analysis/loops/facts.h"
 #include "ir/narrow.h"
 #include "opt/passes.h"
 
-// Either that a condition has the given truth, or that two values compare in one of some ways.
-typedef struct {
-    const Value *condition;
-    bool truth;
-    const Value *x, *y;
-    unsigned orders;
-} Fact;
-
 typedef struct {
     Module *module;
-    ARRAY(Fact) facts;
+    FactList facts; // Of the branches around the op in hand.
     bool changed;
 } Folder;
 
@@ -115,71 +108,12 @@ Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, c
 
 // ---- Facts ----
 
-static void assume_order(Folder *folder, const Value *x, const Value *y, unsigned orders) {
-    Fact fact = {.x = x, .y = y, .orders = orders};
-    PUSH(folder->module->context, folder->facts, fact);
-}
-
-static void assume(Folder *folder, const Value *condition, bool truth, int depth) {
-    Fact fact = {.condition = condition, .truth = truth};
-    PUSH(folder->module->context, folder->facts, fact);
-    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
-    if (!op || depth == 0)
-        return;
-    unsigned orders = comparison_orders(op->code);
-    if (orders)
-        assume_order(folder, op_operand(op, 0), op_operand(op, 1), truth ? orders : ~orders);
-    if (op->code == OP_NOT)
-        assume(folder, op_operand(op, 0), !truth, depth - 1);
-    if (op->code == (truth ? OP_AND : OP_OR)) {
-        assume(folder, op_operand(op, 0), truth, depth - 1);
-        assume(folder, op_operand(op, 1), truth, depth - 1);
-    }
-}
-
-static void assume_entry(Folder *folder, const Op *owner, int region) {
-    enum { DEEPEST = 3 };
-    if (owner->code == OP_IF)
-        assume(folder, op_operand(owner, 0), region == 0, DEEPEST);
-    if (owner->code != OP_FOR)
-        return;
-    assume_order(folder, op_operand(owner, 0), op_operand(owner, 1), ORDER_LESS);
-    assume_order(folder, op_operand(owner, 0), loop_counter(owner), ORDER_LESS | ORDER_EQUAL);
-    assume_order(folder, loop_counter(owner), op_operand(owner, 1), ORDER_LESS);
-}
-
-static unsigned known_orders(const Folder *folder, const Value *x, const Value *y) {
-    unsigned orders = possible_orders(x->type);
-    FOR_EACH (const Fact, fact, folder->facts) {
-        if (fact->x == x && fact->y == y)
-            orders &= fact->orders;
-        if (fact->x == y && fact->y == x)
-            orders &= swapped_orders(fact->orders);
-    }
-    return orders;
-}
-
-// The constant that a condition is here, or null.
-static Value *known_truth(const Folder *folder, const Value *condition) {
-    FOR_EACH (const Fact, fact, folder->facts)
-        if (fact->condition == condition)
-            return ir_bool(folder->module, fact->truth);
-    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
-    unsigned holds = op ? comparison_orders(op->code) : 0;
-    if (!holds)
-        return NULL;
-    unsigned orders = known_orders(folder, op_operand(op, 0), op_operand(op, 1));
-    if ((orders & holds) && (orders & ~holds))
-        return NULL;
-    return ir_bool(folder->module, (orders & holds) != 0);
-}
-
 static void settle_conditions(Folder *folder, Op *op) {
-    for (int i = 0; i < op->operands.count && folder->facts.count > 0; i++) {
+    for (int i = 0; i < op->operands.count; i++) {
         const Value *operand = op_operand(op, i);
         if (operand->type->kind != TYPE_BOOL || ir_is_constant(operand))
             continue;
-        Value *truth = known_truth(folder, operand);
+        Value *truth = known_truth(folder->module, folder->facts, op, operand);
         if (truth) {
             op_set_operand(op, i, truth);
             folder->changed = true;
@@ -239,9 +173,12 @@ static bool fold_plain_op(Module *module, Op *op) {
 static void fold_region(Folder *folder, Region *region);
 
 static void fold_nested(Folder *folder, Op *owner) {
+    enum { DEEPEST_FACT = 3 };
     for (int i = 0; i < owner->region_count; i++) {
         int fact_count = folder->facts.count;
-        assume_entry(folder, owner, i);
+        if (owner->code == OP_IF)
+            add_shallow_fact(folder->module->context, &folder->facts, op_operand(owner, 0), i == 0,
+                             DEEPEST_FACT);
         fold_region(folder, owner->regions[i]);
         folder->facts.count = fact_count;
     }

@@ -14,10 +14,10 @@ void replace_with_region(Op *owner, Region *region) {
 static bool is_empty(const Region *region) { return region->first == region->last; }
 
 static bool remove_negation(Op *branch) {
-    const Op *negation = ir_defined_by(op_operand(branch, 0), OP_NOT);
-    if (!negation)
+    Value *negated = ir_operand_of(op_operand(branch, 0), OP_NOT);
+    if (!negated)
         return false;
-    op_set_operand(branch, 0, op_operand(negation, 0));
+    op_set_operand(branch, 0, negated);
     Region *first = branch->regions[0];
     branch->regions[0] = branch->regions[1];
     branch->regions[1] = first;
@@ -29,15 +29,14 @@ static bool is_test(const Op *op) {
 }
 
 // Such a test may be there to keep a NaN from a comparison, which would raise an exception.
-static bool tests_for_nan(const Value *condition, int depth) {
+static bool guards_against_nan(const Value *condition, int depth) {
     const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
     if (!op || !is_test(op))
         return false;
     for (int i = 0; depth > 0 && i < op->operands.count; i++)
-        if (tests_for_nan(op_operand(op, i), depth - 1))
+        if (guards_against_nan(op_operand(op, i), depth - 1))
             return true;
-    return op_class(op) == CLASS_CLASSIFY ||
-           ((op->code == OP_EQ || op->code == OP_NE) && op_operand(op, 0) == op_operand(op, 1));
+    return op_class(op) == CLASS_CLASSIFY || tests_for_nan(op);
 }
 
 static bool only_tests(const Op *branch) {
@@ -45,7 +44,7 @@ static bool only_tests(const Op *branch) {
     for (int arm = 0; arm < 2; arm++)
         for (const Op *op = branch->regions[arm]->first; op->next; op = op->next)
             if (!is_test(op) || ++count > MOST_SPECULATED ||
-                (op_may_raise(op) && tests_for_nan(op_operand(branch, 0), MOST_SPECULATED)))
+                (op_may_raise(op) && guards_against_nan(op_operand(branch, 0), MOST_SPECULATED)))
                 return false;
     FOR_EACH (Value *, result, branch->results)
         if ((*result)->type->kind != TYPE_BOOL)
@@ -64,8 +63,8 @@ static bool is_better_selected(const Op *branch, const Value *if_true, const Val
 }
 
 static bool select_result(Module *module, Op *branch, Value *result) {
-    Value *if_true = op_operand(branch->regions[0]->last, result->position);
-    Value *if_false = op_operand(branch->regions[1]->last, result->position);
+    Value *if_true = chosen_way(result, true);
+    Value *if_false = chosen_way(result, false);
     if (ir_region_of(if_true) == branch->regions[0] ||
         ir_region_of(if_false) == branch->regions[1] ||
         !is_better_selected(branch, if_true, if_false))
@@ -108,9 +107,8 @@ static Value *narrowed_truth(Module *module, const Value *value) {
 static bool narrow_result(Module *module, Op *branch, Value *result) {
     if (!is_integer(result->type) || result->type->kind == TYPE_BOOL)
         return false;
-    Value *if_true = narrowed_truth(module, op_operand(branch->regions[0]->last, result->position));
-    Value *if_false =
-        narrowed_truth(module, op_operand(branch->regions[1]->last, result->position));
+    Value *if_true = narrowed_truth(module, chosen_way(result, true));
+    Value *if_false = narrowed_truth(module, chosen_way(result, false));
     if (!if_true || !if_false)
         return false;
     Value *truth = ir_if_result(module, branch, if_true, if_false);

@@ -51,19 +51,6 @@ static Value *fold_lanes_select(Builder *b, Value *condition, Value *first, Valu
     return ir_is_integer(first, 1) ? folded_binary(b, OP_OR, condition, second) : NULL;
 }
 
-static Value *fold_mask_op(Builder *b, const Op *op, Value *x, Value *y) {
-    if (op->code == OP_NOT && x->kind == VALUE_INTEGER)
-        return ir_integer(b->module, x->type, !x->integer);
-    if (op->code == OP_NOT)
-        return ir_defined_by(x, OP_NOT) ? op_operand(x->op, 0) : NULL;
-    if (op->code != OP_AND && op->code != OP_OR)
-        return NULL;
-    bool neutral = op->code == OP_AND;
-    if (x == y || ir_is_integer(y, neutral) || ir_is_integer(x, !neutral))
-        return x;
-    return ir_is_integer(x, neutral) || ir_is_integer(y, !neutral) ? y : NULL;
-}
-
 static Value *fold_lanes_conversion(Builder *b, Value *value, const Type *type) {
     if (value->type == type)
         return value;
@@ -106,7 +93,9 @@ Value *fold_lanes_op(Builder *b, const Op *op) {
         if (type != x->type || op->results.count != 1)
             return NULL;
         if (type->element->kind == TYPE_BOOL)
-            return fold_mask_op(b, op, x, y);
+            return op->code == OP_NOT || op->code == OP_AND || op->code == OP_OR
+                       ? fold_logic_op(b, op)
+                       : NULL;
         return is_float(type->element) ? fold_float_op(b, op) : NULL;
     }
 }

@@ -1,4 +1,6 @@
 // fold_logic.c: constants and identities of comparisons, truth values and selects.
+//
+// The rules for truth values hold for lanes of them too.
 #include "opt/fold.h"
 
 #include "analysis/loops/range.h"
@@ -78,11 +80,12 @@ static Value *negated(const Value *value) { return ir_operand_of(value, OP_NOT);
 
 static Value *fold_not(Builder *b, Value *x) {
     if (x->kind == VALUE_INTEGER)
-        return ir_bool(b->module, !x->integer);
+        return ir_constant(b, x, !x->integer);
     if (x->kind == VALUE_UNDEFINED || negated(x))
         return negated(x) ? negated(x) : x;
     // A comparison with other users keeps its one spelling, so that their tests can be merged.
-    if (x->kind != VALUE_RESULT || !op_is_comparison(x->op) || !ir_has_one_use(x))
+    if (x->kind != VALUE_RESULT || !op_is_comparison(x->op) || !ir_has_one_use(x) ||
+        is_lanes(x->type))
         return NULL;
     Value *left = op_operand(x->op, 0), *right = op_operand(x->op, 1);
     Opcode opposite = opposite_comparison(x->op->code, possible_orders(left->type));
@@ -97,7 +100,7 @@ static bool has_operand(const Op *op, const Value *value) {
 static Value *fold_connective(Builder *b, Opcode code, Value *x, Value *y) {
     bool decisive = code == OP_OR;
     if (ir_is_integer(y, decisive) || negated(x) == y)
-        return ir_bool(b->module, decisive);
+        return ir_constant(b, x, decisive);
     if (x == y || ir_is_constant(y) || has_operand(ir_defined_by(x, code), y))
         return x;
     return has_operand(ir_defined_by(x, decisive ? OP_AND : OP_OR), y) ? y : NULL;

@@ -1,6 +1,7 @@
 // fold_loop.c: simplifies one FOR or LOOP, whose body has been folded.
 #include "opt/fold.h"
 
+#include "analysis/loops/facts.h"
 #include "analysis/loops/range.h"
 
 static void run_once(Op *loop) {
@@ -35,30 +36,6 @@ static bool fold_trip_count(Op *loop) {
     return !loop->parent;
 }
 
-// What `value` is at the end of an iteration in which `condition` is true.
-static Value *value_if_true(Module *module, Value *value, const Value *condition) {
-    if (value == condition)
-        return ir_bool(module, true);
-    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    const Op *negation = ir_defined_by(condition, OP_NOT);
-    const Value *opposite = negation ? op_operand(negation, 0) : NULL;
-    if (value == opposite || (op && op->code == OP_NOT && op_operand(op, 0) == condition))
-        return ir_bool(module, false);
-    if (!op || (op->code != OP_IF && op->code != OP_SELECT))
-        return value;
-    for (int arm = 0; arm < 2; arm++) {
-        Value *chosen = op->code == OP_IF ? op_operand(op->regions[arm]->last, value->position)
-                                          : op_operand(op, 1 + arm);
-        if (op_operand(op, 0) == (arm == 0 ? condition : opposite))
-            return value_if_true(module, chosen, condition);
-        if (op->code == OP_IF && ir_defined_by(condition, OP_IF) == op &&
-            ir_is_integer(op_operand(op->regions[1 - arm]->last, condition->position), 0))
-            return value_if_true(module, chosen,
-                                 op_operand(op->regions[arm]->last, condition->position));
-    }
-    return value;
-}
-
 static bool replace_if_used(Value *value, Value *replacement) {
     if (!value->uses)
         return false;
@@ -66,13 +43,14 @@ static bool replace_if_used(Value *value, Value *replacement) {
     return true;
 }
 
-static bool fold_unchanged(Module *module, const Op *loop, Carried carried) {
+// `repeating` is what holds at the end of each iteration but the last.
+static bool fold_unchanged(Module *module, FactList repeating, Carried carried) {
+    const Op *yield = carried.argument->region->last;
+    const Value *passed_on = resolve_choices(repeating, carried.next);
     bool never_changes = carried.next == carried.argument || carried.next == carried.initial;
-    Value *repeated = loop->code == OP_LOOP
-                          ? value_if_true(module, carried.next, loop_condition(loop))
-                          : carried.next;
     bool changed = never_changes && replace_if_used(carried.result, carried.initial);
-    if (repeated == carried.argument || repeated == carried.initial)
+    if (passed_on == carried.argument || passed_on == carried.initial ||
+        known_truth(module, repeating, yield, passed_on) == carried.initial)
         changed |= replace_if_used(carried.argument, carried.initial);
     return changed;
 }
@@ -122,9 +100,12 @@ static bool merge_twin(const Op *loop, Carried carried) {
 bool fold_loop(Module *module, Op *loop) {
     if (fold_trip_count(loop))
         return true;
+    FactList repeating = {0};
+    if (loop->code == OP_LOOP)
+        add_fact(module->context, &repeating, loop_condition(loop), true);
     bool changed = false;
     for (int i = 0; i < loop->results.count; i++) {
-        changed |= fold_unchanged(module, loop, loop_carried(loop, i));
+        changed |= fold_unchanged(module, repeating, loop_carried(loop, i));
         changed |= close_result(module, loop, loop_carried(loop, i));
         changed |= merge_twin(loop, loop_carried(loop, i));
     }

@@ -41,7 +41,7 @@ static bool is_innermost(const Op *loop) {
 }
 
 static bool gains_from_guard(Aliases *aliases, Op *loop) {
-    if (loop_surely_runs(loop))
+    if (loop_surely_runs(aliases->context, loop))
         return false;
     bool moves_accesses = is_innermost(loop);
     LoopMemory memory = {.loop = loop, .aliases = aliases};

@@ -106,7 +106,8 @@ static void hoist_in_region(Hoister *hoister, Region *region) {
             continue;
         LoopMemory memory = {.loop = op, .aliases = &hoister->aliases};
         hoist_from(hoister, &memory, op->regions[0],
-                   loop_surely_runs(op) ? RUNS_SURELY : RUNS_EACH_ITERATION);
+                   loop_surely_runs(hoister->aliases.context, op) ? RUNS_SURELY
+                                                                  : RUNS_EACH_ITERATION);
     }
 }
 

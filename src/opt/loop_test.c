@@ -33,12 +33,9 @@ static Op *find_guard(const LoopTest *test) {
 
 // What the variable is given when the loop goes on.
 static Value *next_when_repeating(const LoopTest *test) {
-    Value *next = test->variable.next, *choices[2];
-    bool is_choice = ir_defined_by(next, OP_IF) || ir_defined_by(next, OP_SELECT);
-    return is_choice && op_operand(next->op, 0) == op_result(test->comparison) &&
-                   ir_choices(next, choices)
-               ? choices[!test->goes_on_if]
-               : next;
+    Value *next = test->variable.next;
+    bool is_guarded = is_chosen(next) && op_operand(next->op, 0) == op_result(test->comparison);
+    return is_guarded ? chosen_way(next, test->goes_on_if) : next;
 }
 
 // Whether the tested value keeps in step with the variable through its conversion.

@@ -1,6 +1,7 @@
 // motion.c: what the passes that move code out of loops need to know.
 #include "opt/motion.h"
 
+#include "analysis/loops/facts.h"
 #include "analysis/loops/range.h"
 
 bool may_exit(const Op *op) {
@@ -11,29 +12,12 @@ bool may_exit(const Op *op) {
     return op->code == OP_CALL || op->code == OP_FAIL;
 }
 
-static bool has_operands(const Op *op, const Value *x, const Value *y) {
-    return op && op_operand(op, 0) == x && op_operand(op, 1) == y;
-}
-
-// Whether being in the region shows that x < y.
-static bool shows_less(const Region *region, const Value *x, const Value *y) {
-    const Op *owner = region->owner;
-    if (owner->code != OP_IF)
-        return owner->code == OP_FOR && has_operands(owner, x, y);
-    const Value *condition = op_operand(owner, 0);
-    bool holds = region == owner->regions[0];
-    return has_operands(ir_defined_by(condition, holds ? OP_LT : OP_GE), x, y) ||
-           has_operands(ir_defined_by(condition, holds ? OP_GT : OP_LE), y, x);
-}
-
-bool loop_surely_runs(const Op *loop) {
+bool loop_surely_runs(Context *context, const Op *loop) {
     if (loop->code == OP_LOOP)
         return true;
     const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
-    for (const Region *region = loop->parent; region->owner; region = region->owner->parent)
-        if (shows_less(region, lower, upper))
-            return true;
-    return value_range(lower).high < value_range(upper).low;
+    return value_range(lower).high < value_range(upper).low ||
+           known_orders(facts_at(context, loop), loop, lower, upper) == ORDER_LESS;
 }
 
 bool can_recompute(const Recomputation *rules, const Value *value, int depth) {

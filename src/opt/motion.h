@@ -6,7 +6,7 @@
 #include "ir/clone.h"
 
 bool may_exit(const Op *op); // Control may never come out of it, so it guards what follows.
-bool loop_surely_runs(const Op *loop); // At least once, whenever it is reached.
+bool loop_surely_runs(Context *context, const Op *loop); // At least once, whenever it is reached.
 
 // What a value may be computed from, in order to have it outside the op that defines it.
 typedef struct {

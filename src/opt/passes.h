@@ -37,9 +37,6 @@ bool type_blocks(Module *module, Function *function); // Folding undoes it.
 // unless the rest depends on it. What it needs of each iteration is passed in arrays.
 bool split_recurrences(Module *module, Op *loop, IntList positions);
 
-// Whether promotion can replace this use of a variable: a plain load, store, sum or FORGET.
-bool is_plain_access(const Use *use);
-
 // Replaces an ACCUMULATE of lanes with one for each lane, which gets those flags.
 void accumulate_by_lane(Module *module, Op *sum, unsigned flags);
 // Cuts each value of lanes into pieces that fit a vector. This is a step of `legalize_lanes`.
@@ -47,6 +44,20 @@ bool split_lanes(Module *module, Function *function);
 
 // For --fast-math. Unlike the other passes, this changes the primal's arithmetic.
 void relax_functions(Module *module, FunctionList functions);
+
+// ---- split_variables.c ----
+
+// All that is done with a pointer, and with the addresses that are computed from it.
+typedef struct {
+    OpList
+        addresses; // Subscripts, members and casts. Each comes after the op that gives its operand.
+    ARRAY(const Use *) others;
+} PointerUses;
+
+// Replaces the contents of `uses`, which starts zeroed.
+void find_pointer_uses(Context *context, const Value *pointer, PointerUses *uses);
+// Whether promotion can replace this use of a variable: a plain load, store, sum or FORGET.
+bool is_plain_access(const Use *use);
 
 // ---- inline.c ----
 

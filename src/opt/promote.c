@@ -25,12 +25,6 @@ typedef struct {
 static const Type *slot_type(const Slot *slot) { return op_result(slot->variable)->type->element; }
 static const char *slot_name(const Slot *slot) { return op_result(slot->variable)->name; }
 
-bool is_plain_access(const Use *use) {
-    const Op *op = use->user;
-    return op->code == OP_FORGET ||
-           (op_is_scalar_access(op) && use->position == 0 && op_is_plain(op));
-}
-
 static bool is_promotable(const Op *variable) {
     FOR_EACH_USE (use, op_result(variable))
         if (!is_plain_access(use))

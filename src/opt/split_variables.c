@@ -5,6 +5,8 @@
 // pointer among them, so that its derivative stays in view.
 #include "opt/passes.h"
 
+#include "analysis/memory/alias.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -19,62 +21,55 @@ typedef struct {
     Context *context;
     ARRAY(PieceAccess) accesses;
     OpList copies, forgets;
-    OpList addresses; // Each comes after the op that gives its operand.
-} VariableUses;
+    PointerUses all;
+} PieceUses;
 
 static const Type *accessed_type(const PieceAccess *access) {
     return op_operand(access->op, 0)->type->element;
 }
 
-static bool collect_uses(VariableUses *uses, Value *pointer, int64_t offset);
-
-static bool collect_address(VariableUses *uses, Op *op, int64_t offset) {
-    PUSH(uses->context, uses->addresses, op);
-    return collect_uses(uses, op_result(op), offset);
-}
-
-static bool collect_use(VariableUses *uses, const Use *use, int64_t offset) {
-    Op *op = use->user;
-    switch (op->code) {
-    case OP_INDEX: {
-        const Value *index = op_operand(op, 1);
-        return index->kind == VALUE_INTEGER && index->integer == (int32_t)index->integer &&
-               collect_address(uses, op,
-                               offset + index->integer * type_size(use->value->type->element));
-    }
-    case OP_FIELD:
-        return collect_address(uses, op, offset + op->field->offset);
-    case OP_CONVERT:
-        return is_data_pointer(op_result(op)->type) && collect_address(uses, op, offset);
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_ACCUMULATE: {
-        PieceAccess access = {op, offset, uses->accesses.count};
-        PUSH(uses->context, uses->accesses, access);
-        return use->position == 0 && op_is_plain(op);
-    }
-    case OP_COPY:
-    case OP_FILL:
-        PUSH(uses->context, uses->copies, op);
-        return can_expand_copy(op);
-    case OP_FORGET:
-        PUSH(uses->context, uses->forgets, op);
-        return use->value->op->code == OP_VARIABLE;
-    default:
-        return false;
+static void add_pointer_uses(Context *context, const Value *pointer, PointerUses *uses) {
+    FOR_EACH_USE (use, pointer) {
+        if (op_moves_pointer(use->user)) {
+            PUSH(context, uses->addresses, use->user);
+            add_pointer_uses(context, op_result(use->user), uses);
+        } else {
+            PUSH(context, uses->others, use);
+        }
     }
 }
 
-static bool collect_uses(VariableUses *uses, Value *pointer, int64_t offset) {
-    FOR_EACH_USE (use, pointer)
-        if (!collect_use(uses, use, offset))
+void find_pointer_uses(Context *context, const Value *pointer, PointerUses *uses) {
+    uses->addresses.count = uses->others.count = 0;
+    add_pointer_uses(context, pointer, uses);
+}
+
+bool is_plain_access(const Use *use) {
+    const Op *op = use->user;
+    return op->code == OP_FORGET ||
+           (op_is_scalar_access(op) && use->position == 0 && op_is_plain(op));
+}
+
+// Fails at a use that keeps the variable from being split.
+static bool find_uses(PieceUses *uses, const Op *variable) {
+    uses->accesses.count = uses->copies.count = uses->forgets.count = 0;
+    find_pointer_uses(uses->context, op_result(variable), &uses->all);
+    FOR_EACH (const Use *, use, uses->all.others) {
+        Op *op = (*use)->user;
+        Place place = whole_place((*use)->value);
+        if (place.index || !(op_is_copy_or_fill(op) ? can_expand_copy(op) : is_plain_access(*use)))
             return false;
+        if (op_is_copy_or_fill(op))
+            PUSH(uses->context, uses->copies, op);
+        else if (op->code != OP_FORGET)
+            PUSH(uses->context, uses->accesses,
+                 ((PieceAccess){op, place.offset, uses->accesses.count}));
+        else if ((*use)->value == op_result(variable))
+            PUSH(uses->context, uses->forgets, op);
+        else
+            return false;
+    }
     return true;
-}
-
-static bool find_uses(VariableUses *uses, Op *variable) {
-    uses->accesses.count = uses->copies.count = uses->forgets.count = uses->addresses.count = 0;
-    return collect_uses(uses, op_result(variable), 0);
 }
 
 static int type_preference(const Type *type) { return is_integer(type) ? 1 : 0; }
@@ -88,7 +83,7 @@ static int compare_accesses(const void *first, const void *second) {
     return preference ? preference : x->order - y->order;
 }
 
-static bool pieces_are_disjoint(const VariableUses *uses, int64_t size) {
+static bool pieces_are_disjoint(const PieceUses *uses, int64_t size) {
     const PieceAccess *piece = NULL;
     int64_t end = 0;
     FOR_EACH (const PieceAccess, access, uses->accesses) {
@@ -126,7 +121,7 @@ static const char *piece_name(Context *context, const char *name, const Type *ty
     return name;
 }
 
-static Value *add_piece(Module *module, Op *variable, const VariableUses *uses,
+static Value *add_piece(Module *module, Op *variable, const PieceUses *uses,
                         const PieceAccess *access) {
     const Value *whole = op_result(variable);
     Builder b = builder_replacing(module, variable);
@@ -154,7 +149,7 @@ static void redirect_access(Module *module, Op *op, Value *piece) {
     op_erase(op);
 }
 
-static void replace_with_pieces(Module *module, Op *variable, const VariableUses *uses) {
+static void replace_with_pieces(Module *module, Op *variable, const PieceUses *uses) {
     Value *piece = NULL;
     FOR_EACH (const PieceAccess, access, uses->accesses) {
         if (!piece || access->offset != access[-1].offset)
@@ -163,17 +158,17 @@ static void replace_with_pieces(Module *module, Op *variable, const VariableUses
     }
     FOR_EACH (Op *, forget, uses->forgets)
         op_erase(*forget);
-    for (int i = uses->addresses.count; i-- > 0;)
-        op_erase(uses->addresses.items[i]);
+    for (int i = uses->all.addresses.count; i-- > 0;)
+        op_erase(uses->all.addresses.items[i]);
     op_erase(variable);
 }
 
-static bool split_variable(Module *module, Op *variable, VariableUses *uses) {
+static bool split_variable(Module *module, Op *variable, PieceUses *uses) {
     const Type *type = op_result(variable)->type->element;
     if (!find_uses(uses, variable))
         return false;
     bool has_copies = uses->copies.count > 0;
-    if (!has_copies && uses->addresses.count == 0 && !is_aggregate(type))
+    if (!has_copies && uses->all.addresses.count == 0 && !is_aggregate(type))
         return false;
     if (has_copies) {
         FOR_EACH (Op *, copy, uses->copies)
@@ -192,7 +187,7 @@ static bool split_variable(Module *module, Op *variable, VariableUses *uses) {
 
 bool split_variables(Module *module, Function *function) {
     OpList variables = region_ops_with(module->context, function->body, OP_VARIABLE);
-    VariableUses uses = {.context = module->context};
+    PieceUses uses = {.context = module->context};
     bool changed = false;
     FOR_EACH (Op *, variable, variables)
         changed |= split_variable(module, *variable, &uses);

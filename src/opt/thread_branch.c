@@ -11,8 +11,7 @@ enum { FARTHEST = 32 }; // Ops between the two.
 
 // What `value` is at the end of one of `first`'s arms.
 static Value *value_after_arm(const Op *first, int arm, Value *value) {
-    bool is_result = value->kind == VALUE_RESULT && value->op == first;
-    return is_result ? op_operand(first->regions[arm]->last, value->position) : value;
+    return value->op == first ? chosen_way(value, arm == 0) : value;
 }
 
 // The arm of `second` that follows an arm of `first`, or null if it may be either.
@@ -35,7 +34,7 @@ static bool can_thread(const Op *first, const Op *second) {
 
 static bool uses_result_of(const Op *op, const Op *definer) {
     for (int i = 0; i < op->operands.count; i++)
-        if (op_operand(op, i)->kind == VALUE_RESULT && op_operand(op, i)->op == definer)
+        if (op_operand(op, i)->op == definer)
             return true;
     return false;
 }

@@ -48,19 +48,15 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
     return true;
 }
 
-static bool is_fixed_access(const Use *use) {
-    return op_is_copy_or_fill(use->user) ? ir_is_constant(op_operand(use->user, 2))
-                                         : is_plain_access(use);
-}
-
 // Whether `split_variables` would take the array apart, once its indices were constants.
-static bool would_be_split(Unroller *unroller, const Value *pointer) {
-    FOR_EACH_USE (use, pointer) {
-        const Op *op = use->user;
-        if (op->code == OP_INDEX &&
-            !is_fixed_by_unrolling(unroller, op_operand(op, 1), DEEPEST_INDEX))
+static bool would_be_split(Unroller *unroller, const PointerUses *uses) {
+    FOR_EACH (Op *const, op, uses->addresses)
+        if ((*op)->code == OP_INDEX &&
+            !is_fixed_by_unrolling(unroller, op_operand(*op, 1), DEEPEST_INDEX))
             return false;
-        if (op_moves_pointer(op) ? !would_be_split(unroller, op_result(op)) : !is_fixed_access(use))
+    FOR_EACH (const Use *, use, uses->others) {
+        const Op *op = (*use)->user;
+        if (op_is_copy_or_fill(op) ? !ir_is_constant(op_operand(op, 2)) : !is_plain_access(*use))
             return false;
     }
     return true;
@@ -128,9 +124,13 @@ static void unroll_in_region(Unroller *unroller, Region *region) {
 bool unroll_loops(Module *module, Function *function) {
     Unroller unroller = {.module = module, .size = ir_number(function->body).op_count};
     unroller.frees_array = NEW_ARRAY(module->context, bool, unroller.size);
+    PointerUses uses = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
+        if (op->code != OP_VARIABLE)
+            continue;
         unroller.needed.count = 0;
-        if (op->code == OP_VARIABLE && would_be_split(&unroller, op_result(op)))
+        find_pointer_uses(module->context, op_result(op), &uses);
+        if (would_be_split(&unroller, &uses))
             FOR_EACH (Op *, loop, unroller.needed)
                 unroller.frees_array[(*loop)->index] = true;
     }

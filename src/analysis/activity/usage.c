@@ -5,6 +5,8 @@
 // for any other reason is left to extremes.c.
 #include "analysis/activity/usage.h"
 
+#include "ir/comparison.h"
+
 #include <math.h>
 
 struct Usage {
@@ -23,12 +25,6 @@ struct Usage {
 bool is_choice(const Op *op) {
     return op->code == OP_SELECT || op->code == OP_FMAX || op->code == OP_FMIN ||
            op->code == OP_FDIM;
-}
-
-bool tests_for_nan(const Op *op) {
-    if (op->code == OP_EQ || op->code == OP_NE)
-        return op_operand(op, 0) == op_operand(op, 1);
-    return op->code == OP_ISNAN || op->code == OP_ISFINITE;
 }
 
 bool is_surely_used(const Usage *usage, const Value *value) {

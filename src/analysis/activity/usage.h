@@ -29,6 +29,5 @@ bool may_run_idle(const Usage *usage, const Value *value);
 bool is_choice(const Op *op);
 // Whether its partials are finite constants, so that a zero adjoint stays zero.
 bool has_constant_partials(const Op *op);
-bool tests_for_nan(const Op *op); // Of its first operand.
 
 #endif

@@ -18,11 +18,7 @@ typedef struct {
 
 // The value without the choices that the facts decide, and without conversions between integers.
 static const Value *resolved(const Iteration *iteration, const Value *value) {
-    for (int i = 0; is_chosen(value) && i < iteration->facts.count; i++) {
-        Fact fact = iteration->facts.items[i];
-        if (fact.condition == op_operand(value->op, 0))
-            return resolved(iteration, chosen_way(value, fact.truth));
-    }
+    value = resolve_choices(iteration->facts, value);
     if (ir_defined_by(value, OP_CONVERT) && is_integer(value->type))
         return resolved(iteration, op_operand(value->op, 0));
     return value;
@@ -149,4 +145,24 @@ long double geometric_trips(Context *context, const Op *loop) {
         if (is_geometric(&iteration, loop_carried(loop, i)))
             most = fminl(most, CHAR_BIT * (long double)type_size(loop->results.items[i]->type) + 1);
     return most;
+}
+
+bool is_cleared_in(const Value *tape, const Region *region) {
+    FOR_EACH_USE (use, tape)
+        if (use->user->code == OP_TAPE_CLEAR && use->user->parent == region)
+            return true;
+    return false;
+}
+
+ConstOpList repeating_loops(Context *context, const Op *op, const Region *scope,
+                            const Value *tape) {
+    ConstOpList loops = {0};
+    for (; op->parent != scope; op = op_enclosing(op)) {
+        if (!op_is_loop(op_enclosing(op)))
+            continue;
+        if (tape && is_cleared_in(tape, op->parent))
+            break;
+        PUSH(context, loops, op_enclosing(op));
+    }
+    return loops;
 }

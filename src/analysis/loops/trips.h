@@ -28,4 +28,9 @@ Ceiling loop_ceiling(Context *context, Carried carried);
 // How often it runs at most, if it tests a variable that it halves or doubles; else infinite.
 long double geometric_trips(Context *context, const Op *loop);
 
+bool is_cleared_in(const Value *tape, const Region *region); // By one of the region's own ops.
+// The loops within `scope` over whose iterations the op's allocations add up, innermost first. They
+// end at one that clears `tape`, which may be null.
+ConstOpList repeating_loops(Context *context, const Op *op, const Region *scope, const Value *tape);
+
 #endif

@@ -7,6 +7,7 @@
 #include "analysis/activity/usage.h"
 #include "analysis/numbers/functions.h"
 #include "analysis/numbers/numbers.h"
+#include "ir/comparison.h"
 
 #include <math.h>
 

@@ -38,7 +38,7 @@ static bool find_while(Op *loop, int position, While *found) {
     if (!guard || op_operand(guard, 0) != loop_condition(loop) ||
         !is_integer(variable.next->type) || type_size(variable.next->type) < (int64_t)sizeof(int))
         return false;
-    const Value *next = unconverted(op_operand(guard->regions[0]->last, variable.next->position));
+    const Value *next = unconverted(chosen_way(variable.next, true));
     const Op *update = next->kind == VALUE_RESULT ? next->op : NULL;
     if (!update || op_class(update) != CLASS_OPERATOR || update->operands.count != 2)
         return false;
@@ -46,7 +46,7 @@ static bool find_while(Op *loop, int position, While *found) {
                unconverted(op_operand(update, 1)) == variable.argument;
     *found = (While){loop, guard, variable, update, op_operand(update, !side)};
     return unconverted(op_operand(update, side)) == variable.argument &&
-           op_operand(guard->regions[1]->last, variable.next->position) == variable.argument;
+           chosen_way(variable.next, false) == variable.argument;
 }
 
 // ---- Strides ----

@@ -121,23 +121,6 @@ static void find_scope(Context *context, Site *site, Region *body) {
     }
 }
 
-static bool is_cleared_in(const Value *tape, const Region *region) {
-    for (const Use *use = tape ? tape->uses : NULL; use; use = use->next)
-        if (use->user->code == OP_TAPE_CLEAR && use->user->parent == region)
-            return true;
-    return false;
-}
-
-static void find_repeats(Context *context, Site *site) {
-    for (const Op *op = site->op; op->parent != site->scope; op = op_enclosing(op)) {
-        if (!op_is_loop(op_enclosing(op)))
-            continue;
-        if (is_cleared_in(site->tape, op->parent))
-            return;
-        PUSH(context, site->repeats, op_enclosing(op));
-    }
-}
-
 // ---- Counts ----
 
 // A block that is used as bytes, or as several types, is made of longs for their alignment.
@@ -178,7 +161,7 @@ SiteList find_sites(Module *module, Function *function) {
         check_heap(module, function);
     FOR_EACH (Site, site, sites) {
         find_scope(module->context, site, function->body);
-        find_repeats(module->context, site);
+        site->repeats = repeating_loops(module->context, site->op, site->scope, site->tape);
         find_count(module, site);
     }
     return sites;

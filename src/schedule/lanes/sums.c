@@ -50,8 +50,8 @@ static Value *collect_from_branch(Collector *collector, Value *sum, AddendList *
     AddendList inner[2] = {{0}, {0}};
     Value *starts[2];
     for (int arm = 0; arm < 2; arm++)
-        starts[arm] = collect(collector, op_operand(branch->regions[arm]->last, sum->position),
-                              branch->regions[arm], &inner[arm]);
+        starts[arm] =
+            collect(collector, chosen_way(sum, arm == 0), branch->regions[arm], &inner[arm]);
     collector->is_too_deep |= starts[0] != starts[1];
     Value *start = collect(collector, starts[0], branch->parent, terms);
     for (int arm = 0; arm < 2; arm++) {

@@ -91,24 +91,13 @@ static long double bytes_of_use(const Frame *frame, const Use *use) {
 
 // ---- How often ----
 
-static bool is_cleared_in(const Value *tape, const Region *region) {
-    for (const Use *use = tape->uses; use; use = use->next)
-        if (use->user->code == OP_TAPE_CLEAR && use->user->parent == region)
-            return true;
-    return false;
-}
-
-// What a loop that clears the tape takes does not add up, there or in the loops around it.
 static long double repeated(const Frame *frame, const Op *op, long double bytes) {
-    const Region *home = ir_region_of(frame->tape);
-    for (; op->parent != home && bytes > 0; op = op_enclosing(op)) {
-        const Op *outer = op_enclosing(op);
-        if (op_is_loop(outer) && is_cleared_in(frame->tape, op->parent))
-            break;
-        if (op_is_loop(outer))
-            bytes = require_bound(frame, outer,
-                                  bytes * estimate_trips(frame->module, outer, frame->arguments));
-    }
+    ConstOpList loops =
+        repeating_loops(frame->module->context, op, ir_region_of(frame->tape), frame->tape);
+    FOR_EACH (const Op *, loop, loops)
+        if (bytes > 0)
+            bytes = require_bound(frame, *loop,
+                                  bytes * estimate_trips(frame->module, *loop, frame->arguments));
     return bytes;
 }
 

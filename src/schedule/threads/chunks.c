@@ -2,6 +2,7 @@
 #include "schedule/threads/division.h"
 
 #include "analysis/loops/chain.h"
+#include "analysis/loops/trips.h"
 #include "opt/fold.h"
 #include "schedule/private_scratch.h"
 
@@ -181,16 +182,9 @@ static void copy_area(Cutter *cutter, Area *area) {
 
 // ---- Tapes ----
 
-static bool is_cleared_each_time(const Op *loop, const Value *tape) {
-    FOR_EACH_OP_BACKWARD (op, loop->regions[0])
-        if (op->code == OP_TAPE_CLEAR && op_operand(op, 0) == tape)
-            return true;
-    return false;
-}
-
 // A piece fills a tape of its own, which then lasts as long as the one that it stands for.
 static Value *own_tape_for(Cutter *cutter, Value *tape) {
-    if (is_cleared_each_time(cutter->division->loop, tape))
+    if (is_cleared_in(tape, cutter->division->loop->regions[0]))
         return ir_open_tape(&cutter->prologue, &cutter->epilogue, tape->name);
     Value *own = ir_typed(&cutter->prologue, OP_TAPE_CREATE, tape->type, 0, NULL);
     ir_op(&cutter->epilogue, OP_TAPE_ADOPT, 2, (Value *[]){tape, own});
