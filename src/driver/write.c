@@ -97,7 +97,7 @@ Output write_c(const Compilation *compilation, const EmbeddedSource *embedded, F
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
-    Output output = {.source = emit_source_after(compilation->module, embedded, roots, banner)};
+    Output output = {.source = emit_source(compilation->module, embedded, roots, banner)};
     if (request->header_path)
         output.header = emit_header(compilation->module, compilation->generated, banner,
                                     base_name(request->header_path));

@@ -45,14 +45,6 @@ const DialectWords *words_of(const Unit *unit) { return &dialects[unit->dialect]
 
 // ---- Address spaces ----
 
-static const Type *with_element(TypeTable *types, const Type *type, const Type *element) {
-    if (element == type->element)
-        return type;
-    const Type *made = is_pointer(type) ? type_pointer(types, element)
-                                        : type_sequence(types, type->kind, element, type->length);
-    return type_qualified(types, made, type->qualifiers);
-}
-
 const Type *variable_type(Unit *unit, const Type *type) {
     if (!is_opencl(unit) || (!is_pointer(type) && type->kind != TYPE_ARRAY))
         return type;

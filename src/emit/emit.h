@@ -8,10 +8,10 @@
 
 // A source file that defines the exported functions and everything internal that they reach.
 // `banner` is text for the opening comment.
-const char *emit_source(Module *module, FunctionList exported, const char *banner);
-// As that, but after the user's own text, unless that is null. It refers to what that declares.
-const char *emit_source_after(Module *module, const EmbeddedSource *embedded, FunctionList exported,
-                              const char *banner);
+// Unless `embedded` is null, the user's own text comes first, and output refers to what it
+// declares.
+const char *emit_source(Module *module, const EmbeddedSource *embedded, FunctionList exported,
+                        const char *banner);
 // The declaration of each internal function, to stand within the user's text.
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions);
 // The size of the array that holds a tape in freestanding output. Set it for each TAPE_CREATE.
@@ -20,7 +20,8 @@ int *tape_stack_bytes(const Module *module, const Op *create);
 bool may_outlive_region(Context *context, const Op *op);
 // The type in C, for a message.
 const char *describe_type(Module *module, const Type *type);
-// The same in the dialect of the module's target, with the host's functions after the device's.
+// A source file in the dialect of the module's target, with the host's functions after the
+// device's.
 const char *emit_device_source(Module *module, const DeviceProgram *program, const char *banner);
 // The names that the system headers which any output includes may declare.
 StringList library_names(Context *context);

@@ -139,15 +139,6 @@ static const char *spell_specifiers(const Unit *unit, const Function *function) 
                   is_on_device(unit) ? place : "");
 }
 
-static const char *spell_head(Printer *p, const Symbol *symbol, StringList names) {
-    const Function *function = symbol->address->function;
-    const char *declarator =
-        format(p->context, "%s%s", symbol->name, spell_parameters(p->unit, p->signature, &names));
-    const Type *result = unqualified(p->unit->types, p->signature->element);
-    return format(p->context, "%s%s", spell_specifiers(p->unit, function),
-                  spell_declaration(p->unit, result, declarator));
-}
-
 static _Noreturn void fail_without_body(Context *context, const Function *function) {
     const Refusal *refusal = function->refusal;
     if (!refusal)
@@ -179,8 +170,9 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
 }
 
 static void write_function(Printer *p, Symbol *symbol, StringList names) {
-    const char *head = spell_head(p, symbol, names);
     const Function *function = symbol->address->function;
+    const char *head = format(p->context, "%s%s", spell_specifiers(p->unit, function),
+                              spell_function(p->unit, symbol->name, p->signature, &names));
     Text definition = {.context = p->context};
     if (function->comment)
         layout_comment(&definition, function->comment);

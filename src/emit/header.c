@@ -31,14 +31,12 @@ static StringList claim_parameters(Unit *unit, const Function *function) {
 }
 
 static void write_prototype(Unit *unit, Text *out, const Type *signature, StringList names) {
-    const char *declarator = format(unit->context, "%s%s", unit->declaring->name,
-                                    spell_parameters(unit, signature, &names));
-    const Type *result = unqualified(unit->types, signature->element);
+
     bool is_for_device =
         unit->program && function_list_contains(unit->program->device, unit->declaring);
     const char *place = is_kernel(unit->declaring) ? "__global__ " : "__device__ ";
     layout_format(out, 0, "%s%s;", is_for_device ? place : "",
-                  spell_declaration(unit, result, declarator));
+                  spell_function(unit, unit->declaring->name, signature, &names));
 }
 
 static void declare_function(Unit *unit, Text *out, const Function *function) {

@@ -23,6 +23,14 @@ const Type *element_of(TypeTable *types, const Type *sequence) {
     return type_qualified(types, sequence->element, sequence->qualifiers);
 }
 
+const Type *with_element(TypeTable *types, const Type *type, const Type *element) {
+    if (element == type->element)
+        return type;
+    const Type *made = is_pointer(type) ? type_pointer(types, element)
+                                        : type_sequence(types, type->kind, element, type->length);
+    return type_qualified(types, made, type->qualifiers);
+}
+
 bool is_flexible(const Type *type) {
     const Record *record = type->record;
     return record && record->fields.count && !type_size(LAST(record->fields)->declared);
@@ -45,12 +53,8 @@ const Type *flattened(Context *context, TypeTable *types, const Type *type) {
         return flattened_function(context, types, type);
     if (type->length_text)
         return flattened(context, types, element_of(types, type));
-    const Type *element = type->element ? flattened(context, types, type->element) : NULL;
-    if (element == type->element)
-        return type;
-    const Type *flat = is_pointer(type) ? type_pointer(types, element)
-                                        : type_sequence(types, type->kind, element, type->length);
-    return type_qualified(types, flat, type->qualifiers);
+    return type->element ? with_element(types, type, flattened(context, types, type->element))
+                         : type;
 }
 
 const Type *pointer_like(TypeTable *types, const Type *target, const Type *source) {

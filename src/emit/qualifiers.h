@@ -9,6 +9,8 @@ unsigned qualifiers_of(const Type *type);
 const Type *unqualified(TypeTable *types, const Type *type);
 const Type *element_of(TypeTable *types, const Type *sequence);
 
+// The same kind of pointer or sequence, with another element type.
+const Type *with_element(TypeTable *types, const Type *type, const Type *element);
 bool is_flexible(const Type *type); // A struct that ends in an array of no length.
 
 // The type with each variable-length array replaced by its element, as the IR sees it.

@@ -63,10 +63,6 @@ StringList library_names(Context *context) {
     return names_reserved(&names);
 }
 
-const char *emit_source(Module *module, FunctionList exported, const char *banner) {
-    return emit_source_after(module, NULL, exported, banner);
-}
-
 static void define_all(Unit *unit, FunctionList roots) {
     Module *module = unit->module;
     name_symbols(unit, roots);
@@ -127,8 +123,8 @@ static void write_unit(Unit *unit, Text *out, FunctionList roots) {
         write_section(out, &definitions);
 }
 
-const char *emit_source_after(Module *module, const EmbeddedSource *embedded, FunctionList exported,
-                              const char *banner) {
+const char *emit_source(Module *module, const EmbeddedSource *embedded, FunctionList exported,
+                        const char *banner) {
     Unit *unit = unit_new(module, DIALECT_C);
     Text out = {.context = module->context};
     layout_comment(&out, banner);

@@ -188,8 +188,7 @@ const char *spell_declaration(Unit *unit, const Type *type, const char *declarat
     case TYPE_ARRAY:
         return spell_array(unit, type, declarator);
     case TYPE_FUNCTION:
-        declarator = with_suffix(unit, declarator, spell_parameters(unit, type, NULL));
-        return spell_declaration(unit, unqualified(unit->types, type->element), declarator);
+        return spell_function(unit, declarator, type, NULL);
     default:
         return with_specifier(unit, type->qualifiers, spell_specifier(unit, type), declarator);
     }
@@ -197,7 +196,7 @@ const char *spell_declaration(Unit *unit, const Type *type, const char *declarat
 
 const char *spell_type(Unit *unit, const Type *type) { return spell_declaration(unit, type, ""); }
 
-const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names) {
+static const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names) {
     if (!signature->parameters.count)
         return signature->is_variadic ? "()" : "(void)";
     StringList parameters = {0};
@@ -209,4 +208,10 @@ const char *spell_parameters(Unit *unit, const Type *signature, const StringList
     if (signature->is_variadic)
         PUSH(unit->context, parameters, "...");
     return format(unit->context, "(%s)", layout_list(unit->context, parameters));
+}
+
+const char *spell_function(Unit *unit, const char *name, const Type *signature,
+                           const StringList *names) {
+    const char *declarator = with_suffix(unit, name, spell_parameters(unit, signature, names));
+    return spell_declaration(unit, unqualified(unit->types, signature->element), declarator);
 }

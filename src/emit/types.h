@@ -8,8 +8,10 @@
 // Such as `double (*name)[3]`. The declarator may be empty, or hold a parameter list.
 const char *spell_declaration(Unit *unit, const Type *type, const char *declarator);
 const char *spell_type(Unit *unit, const Type *type);
-// `(double, int)`, naming the parameters if there are names.
-const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names);
+
+// Such as `double name(double x, int n)`. `names` are those of the parameters, or null.
+const char *spell_function(Unit *unit, const char *name, const Type *signature,
+                           const StringList *names);
 
 // ---- records.c ----
 

@@ -88,6 +88,8 @@ const Expression *op_expression(Printer *p, const Op *op) {
         return address_expression(p, op);
     if (op_is_pure(op) && op_has_lanes(op))
         return lanes_expression(p, op);
+    if (op_is_launch_value(op))
+        return launch_value(p, op);
     switch (op->code) {
     case OP_CONVERT:
         return conversion(p, op);
@@ -98,11 +100,7 @@ const Expression *op_expression(Printer *p, const Op *op) {
         return accessed_lvalue(p, op, 0);
     case OP_CALL:
         return call_expression(p, op);
-    case OP_THREAD_INDEX:
-    case OP_BLOCK_INDEX:
-    case OP_BLOCK_SIZE:
-    case OP_GRID_SIZE:
-        return launch_value(p, op);
+
     case OP_FETCH_ADD:
         return atomic_sum(p, op);
     case OP_IF:

@@ -321,11 +321,12 @@ bool op_is_plain(const Op *op); // Neither volatile nor atomic.
 bool op_may_trap(const Op *op); // Though pure, it is undefined for some operands, as 1 / 0 is.
 // Though pure, it may raise invalid, divide-by-zero or overflow, which the program may trap.
 bool op_may_raise(const Op *op);
-bool op_has_lanes(const Op *op);      // Among its operands or results.
-bool op_is_approximate(const Op *op); // A libm call that a vector library may make.
-bool op_counts_threads(const Op *op); // It asks OpenMP for a number, and changes nothing.
-bool op_is_loop(const Op *op);        // FOR or LOOP.
-bool op_is_fallback(const Op *op);    // It is an OP_FALLBACK loop, or lies within one.
+bool op_has_lanes(const Op *op);       // Among its operands or results.
+bool op_is_approximate(const Op *op);  // A libm call that a vector library may make.
+bool op_counts_threads(const Op *op);  // It asks OpenMP for a number, and changes nothing.
+bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
+bool op_is_loop(const Op *op);         // FOR or LOOP.
+bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies within one.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {
@@ -418,6 +419,7 @@ static inline Op *op_next_nested(const Op *op, const Region *root) { // The same
 OpList region_ops(Context *context, const Region *region); // At every depth, in program order.
 int region_size(const Region *region);                     // The length of that list.
 OpList region_ops_with(Context *context, const Region *region, Opcode code); // A part of it.
+Op *region_find_op(const Region *region, bool (*test)(const Op *op)); // The first there, or null.
 
 typedef struct {
     int op_count, value_count;

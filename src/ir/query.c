@@ -200,6 +200,10 @@ bool op_counts_threads(const Op *op) {
     return op->code == OP_MOST_THREADS || op->code == OP_CALLERS_TEAM || op->code == OP_TEAM_SIZE;
 }
 
+bool op_is_launch_value(const Op *op) {
+    return op->code >= OP_THREAD_INDEX && op->code <= OP_GRID_SIZE;
+}
+
 bool op_is_plain(const Op *op) { return !(op->flags & (OP_VOLATILE | OP_ATOMIC)); }
 
 static bool is_safe_divisor(const Value *divisor) {
@@ -325,6 +329,13 @@ OpList region_ops_with(Context *context, const Region *region, Opcode code) {
         if (op->code == code)
             PUSH(context, ops, op);
     return ops;
+}
+
+Op *region_find_op(const Region *region, bool (*test)(const Op *op)) {
+    FOR_EACH_NESTED_OP (op, region)
+        if (test(op))
+            return op;
+    return NULL;
 }
 
 int region_size(const Region *region) {

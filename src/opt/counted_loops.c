@@ -79,8 +79,7 @@ static Value *count_strides(Builder *b, const LoopTest *test, Span span) {
     int64_t stride = span.is_downward ? -constant_step(test->step) : constant_step(test->step);
     Value *high = folded_convert(b, span.is_downward ? span.first : span.end, wide);
     Value *low = folded_convert(b, span.is_downward ? span.end : span.first, wide);
-    Value *length = folded_offset(b, folded_binary(b, OP_SUB, high, low), stride - 1);
-    Value *count = folded_binary(b, OP_DIV, length, ir_integer(b->module, wide, stride));
+    Value *count = folded_divide_up(b, folded_binary(b, OP_SUB, high, low), stride);
     return folded_convert(b, count, span.first->type);
 }
 

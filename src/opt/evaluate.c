@@ -22,14 +22,12 @@ Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *typ
     return sum;
 }
 
-Value *evaluate_polynomial(Builder *b, Polynomial polynomial) {
-    return evaluate_polynomial_in(b, polynomial, ir_type(b, TYPE_SIZE));
-}
-
 // ---- Footprints ----
 
+// The arithmetic is unsigned and so cannot overflow, since the accesses may never happen.
 static Value *evaluate_offset(Builder *b, Polynomial polynomial) {
-    return folded_convert(b, evaluate_polynomial(b, polynomial), ir_type(b, TYPE_OFFSET));
+    Value *offset = evaluate_polynomial_in(b, polynomial, ir_type(b, TYPE_SIZE));
+    return folded_convert(b, offset, ir_type(b, TYPE_OFFSET));
 }
 
 // The one that is furthest in the direction of the comparison, if `counter` is zero or null.

@@ -6,8 +6,6 @@
 #include "ir/builder.h"
 
 Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type);
-// A size_t: the arithmetic is unsigned, since the accesses may never happen.
-Value *evaluate_polynomial(Builder *b, Polynomial polynomial);
 
 void measure_area(Builder *b, Footprint *footprint, Area *area); // Sets its start and end.
 // Through how many strides one iteration's touches of those kinds reach, rounded up.

@@ -100,6 +100,11 @@ Value *folded_minimum(Builder *b, Value *x, Value *y) {
     return folded_select(b, folded_binary(b, OP_LT, x, y), x, y);
 }
 
+Value *folded_divide_up(Builder *b, Value *x, int64_t divisor) {
+    Value *raised = folded_offset(b, x, divisor - 1);
+    return folded_binary(b, OP_DIV, raised, ir_integer(b->module, x->type, divisor));
+}
+
 Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
     Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
     const Type *pointer = type_pointer(b->module->types, element);

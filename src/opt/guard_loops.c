@@ -33,17 +33,10 @@ static bool is_invariant_call(const Op *loop, const Op *op) {
     return op_may_raise(op) && op_class(op) >= CLASS_HELPER && is_invariant(op_result(op), loop);
 }
 
-static bool is_innermost(const Op *loop) {
-    FOR_EACH_NESTED_OP (op, loop->regions[0])
-        if (op_is_loop(op))
-            return false;
-    return true;
-}
-
 static bool gains_from_guard(Aliases *aliases, Op *loop) {
     if (loop_surely_runs(aliases->context, loop))
         return false;
-    bool moves_accesses = is_innermost(loop);
+    bool moves_accesses = !region_find_op(loop->regions[0], op_is_loop);
     LoopMemory memory = {.loop = loop, .aliases = aliases};
     for (const Op *op = loop->regions[0]->first; op && !may_exit(op); op = op->next)
         if (is_invariant_call(loop, op) || (moves_accesses && could_leave(&memory, op)))

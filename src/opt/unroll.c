@@ -71,12 +71,7 @@ static int trip_count(const Op *loop) {
     return count > 0 && count <= MOST_TRIPS ? (int)count : 0;
 }
 
-static bool holds_loop_or_call(const Region *region) {
-    FOR_EACH_NESTED_OP (op, region)
-        if (op_is_loop(op) || op->code == OP_CALL)
-            return true;
-    return false;
-}
+static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || op->code == OP_CALL; }
 
 static void unroll(Module *module, Op *loop, int count) {
     Builder b = builder_before(module, loop);
@@ -104,7 +99,7 @@ static void consider_loop(Unroller *unroller, Op *loop) {
     bool pays = unroller->frees_array[loop->index]
                     ? size <= LARGEST_LOOP
                     : count <= MOST_TINY_TRIPS && size <= TINY_LOOP &&
-                          !holds_loop_or_call(loop->regions[0]);
+                          !region_find_op(loop->regions[0], is_loop_or_call);
     if (!pays || unroller->size + size > LARGEST_FUNCTION)
         return;
     unroll(unroller->module, loop, count);

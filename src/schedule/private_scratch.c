@@ -67,15 +67,10 @@ static const Type *element_of(const Value *block) {
 }
 
 static Value *element_count(Builder *b, const Op *allocation, const Type *element) {
-    if (allocation->code == OP_VARIABLE)
-        return ir_size(b->module, 1);
-    Value *last = op_operand(allocation, allocation->operands.count - 1);
-    if (allocation->code == OP_TAPE_TAKE || allocation->code == OP_STACK_ARRAY)
-        return last;
-    if (allocation->code == OP_CALLOC)
-        last = ir_mul(b, op_operand(allocation, 0), last);
-    Value *size = ir_integer(b->module, last->type, type_size(element));
-    return ir_div(b, folded_offset(b, last, type_size(element) - 1), size);
+    if (op_storage(allocation) == STORAGE_HEAP)
+        return folded_divide_up(b, allocation_bytes(b, allocation), type_size(element));
+    Value *count = op_allocated_bytes(allocation).factors[0];
+    return count ? count : ir_size(b->module, 1);
 }
 
 static Value *zeroed_copy(const ScratchSite *site, Builder *b, const Op *allocation) {

@@ -21,7 +21,7 @@ static FunctionList exported_functions(Module *module) {
 
 static const char *emit(Context *context, const char *ir) {
     Module *module = ir_parse(context, ir);
-    return emit_source(module, exported_functions(module), "A test.");
+    return emit_source(module, NULL, exported_functions(module), "A test.");
 }
 
 // Runs the output followed by `checks`, which are the body of main.
@@ -103,7 +103,7 @@ static void comments_stay_comments(Context *context) {
     const char *nasty = "a */ b /* c *\\\n/ d ?"
                         "?/\n/ e\r#error\n/ f *";
     module->functions.items[0]->comment = nasty;
-    assert_runs(context, "-std=c11", emit_source(module, module->functions, nasty));
+    assert_runs(context, "-std=c11", emit_source(module, NULL, module->functions, nasty));
 }
 
 // ---- Names ----

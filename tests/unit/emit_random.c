@@ -315,7 +315,8 @@ static void check_seed(Context *context, uint64_t seed) {
                 format(context,
                        "%sstruct { const char *name; size_t (*f)(size_t *, size_t, size_t), x, y, "
                        "digest; } rows[] = {\n%s%s",
-                       emit_source(module, functions, "Random."), text_string(&rows), checker));
+                       emit_source(module, NULL, functions, "Random."), text_string(&rows),
+                       checker));
 }
 
 static void output_agrees_with_interpreter(Context *context) {

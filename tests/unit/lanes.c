@@ -43,7 +43,7 @@ static const char *emit(Context *context, const char *ir, bool is_portable) {
     FOR_EACH (Function *, function, module->functions)
         if ((*function)->linkage == LINKAGE_EXPORTED)
             PUSH(context, exported, *function);
-    return emit_source(module, exported, "A test.");
+    return emit_source(module, NULL, exported, "A test.");
 }
 
 static void run(Context *context, const char *ir, const char *checks) {

@@ -8,10 +8,6 @@
 
 // ---- Calls ----
 
-static bool is_launch_value(const Op *op) {
-    return op->code >= OP_THREAD_INDEX && op->code <= OP_GRID_SIZE;
-}
-
 static bool is_shared_global(const Value *value) {
     return value->kind == VALUE_GLOBAL && value->global->is_shared;
 }
@@ -20,17 +16,16 @@ static bool is_thread_op(const Op *op) {
     for (int i = 0; i < op->operands.count; i++)
         if (is_shared_global(op_operand(op, i)))
             return true;
-    return is_launch_value(op) || op->code == OP_BARRIER || op->code == OP_FETCH_ADD;
+    return op_is_launch_value(op) || op->code == OP_BARRIER || op->code == OP_FETCH_ADD;
 }
 
 const Op *find_thread_op(Module *module, Function *function) {
     FunctionList functions = reachable_functions(module, function);
+    const Op *found = NULL;
     FOR_EACH (Function *const, reached, functions)
-        if ((*reached)->body)
-            FOR_EACH_NESTED_OP (op, (*reached)->body)
-                if (is_thread_op(op))
-                    return op;
-    return NULL;
+        if (!found && (*reached)->body)
+            found = region_find_op((*reached)->body, is_thread_op);
+    return found;
 }
 
 static void require_inlinable(Module *module, const Op *call, Function *callee) {
@@ -161,7 +156,7 @@ static void drop_unused_fetches(const Function *kernel) {
 static void gather_launch_values(Module *module, Function *kernel) {
     OpList ops = region_ops(module->context, kernel->body);
     FOR_EACH (Op *const, op, ops) {
-        if (!is_launch_value(*op))
+        if (!op_is_launch_value(*op))
             continue;
         op_result(*op)->name = NULL;
         if (*op != kernel->body->first)
@@ -200,7 +195,7 @@ static void split_sums_of_lanes(Module *module, const Function *kernel) {
 
 static void assume_single(Module *module, const Function *kernel, Axes spanned) {
     FOR_EACH_NESTED_OP (op, kernel->body) {
-        if (!is_launch_value(op))
+        if (!op_is_launch_value(op))
             continue;
         bool is_of_grid = op->code == OP_BLOCK_INDEX || op->code == OP_GRID_SIZE;
         bool is_size = op->code == OP_BLOCK_SIZE || op->code == OP_GRID_SIZE;

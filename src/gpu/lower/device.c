@@ -3,13 +3,10 @@
 
 #include "emit/qualifiers.h"
 #include "gpu/derive/kernel.h"
-#include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
 #include "opt/pipeline.h"
-
-static bool is_for_opencl(const Module *module) { return module->target.dialect == DIALECT_OPENCL; }
 
 static void start_function(Device *device, Function *function) {
     Module *module = device->module;
@@ -28,7 +25,7 @@ static void finish_function(Device *device, Function *function) {
     tidy_function(module, function, device->logic->level);
     legalize_arithmetic(module, function);
     insert_pins(module, function);
-    if (is_for_opencl(module))
+    if (targets_opencl(module))
         assign_spaces(module, function);
     if (module->context->verify_passes)
         ir_verify(module, function, "lowering for a GPU");
@@ -46,7 +43,7 @@ static void finish_function(Device *device, Function *function) {
 
 static const Type *global_pointer(Module *module, const Type *pointer) {
     TypeTable *types = module->types;
-    if (!is_for_opencl(module))
+    if (!targets_opencl(module))
         return pointer;
     const Type *element = type_qualified(types, pointer->element, QUALIFIER_GLOBAL);
     return type_qualified(types, type_pointer(types, element), pointer->qualifiers);
@@ -93,7 +90,7 @@ static Value *add_workspace(Module *module, Function *function) {
 // ---- What is exported ----
 
 static SiteList plan_memory(Device *device, Function *function, bool has_workspace) {
-    if (is_for_opencl(device->module))
+    if (targets_opencl(device->module))
         declare_opencl_parameters(device, function);
     SiteList sites = find_sites(device->module, function);
     choose_rooms(device, function, &sites, has_workspace);
@@ -107,7 +104,7 @@ static void lower_kernel(Device *device, Function *kernel, const Strides *stride
     declare_launcher(device->module, &launch, strides);
     build_launch_sizes(device, &launch, sites);
     move_into_rooms(device, kernel, sites, add_workspace(device->module, kernel),
-                    strides ? 1 : AXES);
+                    strides ? 1 : AXIS_COUNT);
     place_shared_arrays(device, &launch);
     finish_function(device, kernel);
 

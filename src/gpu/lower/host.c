@@ -1,6 +1,5 @@
 // host.c: makes the functions that the host calls: launchers, and those that give sizes.
 #include "emit/qualifiers.h"
-#include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
@@ -35,7 +34,7 @@ static void finish_function(Builder *b, Value *result) {
 // ---- Launchers ----
 
 static const Type *launcher_type(Module *module, const Type *type) {
-    if (is_pointer(type) && module->target.dialect == DIALECT_OPENCL) // A cl_mem.
+    if (is_pointer(type) && targets_opencl(module)) // A cl_mem.
         return type_pointer(module->types, type_basic(module->types, TYPE_VOID));
     return unqualified(module->types, flattened(module->context, module->types, type));
 }
@@ -62,7 +61,7 @@ static const char *launcher_comment(const Module *module, const Launch *launch) 
         text_format(&text, "Starts %s on the three sizes each of grid and block", kernel->name);
     text_format(&text, ", and returns 0 or an error of %s.\n",
                 dialect_name(module->target.dialect));
-    if (module->target.dialect == DIALECT_OPENCL)
+    if (targets_opencl(module))
         text_append(&text, "Each array is a cl_mem, and stream is a cl_command_queue.");
     else
         text_append(&text, "Pointers lead to the device's memory, and stream may be null.");
@@ -130,9 +129,7 @@ static Value *linear_index(Builder *b, Value *outer, Opcode index, Opcode size, 
 
 Value *launch_position(Builder *b, int axes) {
     Value *block = linear_index(b, ir_size(b->module, 0), OP_BLOCK_INDEX, OP_GRID_SIZE, axes);
-    Value *thread = linear_index(b, block, OP_THREAD_INDEX, OP_BLOCK_SIZE, axes);
-    thread->name = "thread";
-    return thread;
+    return ir_named(linear_index(b, block, OP_THREAD_INDEX, OP_BLOCK_SIZE, axes), "thread");
 }
 
 static Sizer host_sizer(const Device *device, const Function *function) {
@@ -165,8 +162,7 @@ static Value *host_launch_value(Builder *b, const Launch *launch, const Op *op, 
         return ir_integer(b->module, type, 1);
     if (op->code == OP_BLOCK_SIZE)
         return ir_integer(b->module, type, BATCH_BLOCK_SIZE);
-    Value *rounded = folded_offset(b, given[0], BATCH_BLOCK_SIZE - 1);
-    return ir_convert(b, ir_div(b, rounded, ir_size(b->module, BATCH_BLOCK_SIZE)), type);
+    return ir_convert(b, folded_divide_up(b, given[0], BATCH_BLOCK_SIZE), type);
 }
 
 static void finish_launch_size(Sizer *sizer, const Launch *launch, Function *function,
@@ -188,7 +184,7 @@ static Value *launched_threads(Builder *b, const Launch *launch, const Function 
     if (launch->is_batch)
         return function->body->arguments.items[0];
     Value *count = ir_size(b->module, 1);
-    for (int axis = 0; axis < AXES; axis++) {
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
         count = ir_mul(b, count, wide_launch_value(b, OP_GRID_SIZE, axis));
         count = ir_mul(b, count, wide_launch_value(b, OP_BLOCK_SIZE, axis));
     }

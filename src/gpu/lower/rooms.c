@@ -2,11 +2,10 @@
 //
 // A room holds all that its site can have alive at once. A site that is repeated hands out its room
 // from the start, and counts how much is used.
-#include "gpu/lower/rooms.h"
+#include "gpu/lower/steps.h"
 
 #include "analysis/loops/bounds.h"
 #include "analysis/memory/points_to.h"
-#include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
 #include <math.h>
@@ -86,7 +85,7 @@ static void follow_global_space(Module *module, Function *function, SiteList *si
     FOR_EACH (const Site, site, *sites)
         if (!site->local_count)
             pointer_set_add(module->context, &global, site->op);
-    if (module->target.dialect == DIALECT_OPENCL)
+    if (targets_opencl(module))
         spread_global_space(module, function, &global);
     FOR_EACH (Site, site, *sites)
         if (pointer_set_has(global, site->op))
@@ -140,9 +139,8 @@ Value *aligned_bytes(Builder *b, const Type *element, Value *count) {
                                  ir_size(b->module, size));
     if (size % ROOM_ALIGNMENT == 0)
         return bytes;
-    Value *alignment = ir_size(b->module, ROOM_ALIGNMENT);
-    Value *units = folded_binary(b, OP_DIV, folded_offset(b, bytes, ROOM_ALIGNMENT - 1), alignment);
-    return folded_binary(b, OP_MUL, units, alignment);
+    Value *units = folded_divide_up(b, bytes, ROOM_ALIGNMENT);
+    return folded_binary(b, OP_MUL, units, ir_size(b->module, ROOM_ALIGNMENT));
 }
 
 Value *workspace_bytes(Sizer *sizer, SiteList sites) {

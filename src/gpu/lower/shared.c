@@ -1,5 +1,4 @@
 // shared.c: lays out the shared arrays that a launch sizes, in the one block that it provides.
-#include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
@@ -41,7 +40,7 @@ void replace_shared_counts(Module *module, Function *function, Value *shared_byt
 static Value *dynamic_block(Builder *b, Function *kernel) {
     Module *module = b->module;
     const Type *bytes = type_pointer(module->types, ir_type(b, TYPE_CHAR));
-    if (module->target.dialect != DIALECT_OPENCL) {
+    if (!targets_opencl(module)) {
         Value *count = ir_undefined(module, ir_type(b, TYPE_SIZE));
         return ir_typed(b, OP_SHARED, bytes, 1, &count);
     }

@@ -1,7 +1,6 @@
 // sites.c: finds a function's allocations, and how many from each can be alive at once.
 #include "analysis/memory/points_to.h"
 #include "emit/qualifiers.h"
-#include "gpu/lower/rooms.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
@@ -144,8 +143,7 @@ static void find_count(Module *module, Site *site) {
     Value *bytes = allocation_bytes(&b, site->op);
     site->count = whole_count(&b, bytes, size);
     if (!site->count)
-        site->count =
-            folded_binary(&b, OP_DIV, folded_offset(&b, bytes, size - 1), ir_size(module, size));
+        site->count = folded_divide_up(&b, bytes, size);
 }
 
 SiteList find_sites(Module *module, Function *function) {

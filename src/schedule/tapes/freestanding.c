@@ -116,10 +116,10 @@ static bool uses_heap(const Op *op) { return op_storage(op) == STORAGE_HEAP || o
 
 static void fit_function(Module *module, const Function *function) {
     Frame frame = {module, module->context, .function = function};
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (uses_heap(op))
-            refuse(&frame, op, "this uses the heap",
-                   "declare an array of a constant size, or have the caller pass one");
+    const Op *on_heap = region_find_op(function->body, uses_heap);
+    if (on_heap)
+        refuse(&frame, on_heap, "this uses the heap",
+               "declare an array of a constant size, or have the caller pass one");
     FOR_EACH_NESTED_OP (op, function->body) {
         if (op->code != OP_TAPE_CREATE)
             continue;

@@ -74,10 +74,8 @@ static bool is_shared_sum(const Op *op) {
 static bool reaches_shared_sum(Module *module, Function *root) {
     FunctionList functions = reachable_functions(module, root);
     FOR_EACH (Function *const, function, functions)
-        if (is_defined_in_output(*function))
-            FOR_EACH_NESTED_OP (op, (*function)->body)
-                if (is_shared_sum(op))
-                    return true;
+        if (is_defined_in_output(*function) && region_find_op((*function)->body, is_shared_sum))
+            return true;
     return false;
 }
 

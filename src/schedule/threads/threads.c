@@ -104,10 +104,12 @@ static void warn_once(Chooser *chooser, Location location, const char *obstacle)
 
 static bool choose_in_region(Chooser *chooser, const Region *region, bool is_in_shared);
 
+static bool is_shared_loop(const Op *op) { return op_is_loop(op) && (op->flags & OP_WORKSHARED); }
+
 static bool choose_in_op(Chooser *chooser, Op *op, bool is_in_shared) {
     if (op->flags & OP_THREADED)
         return true;
-    bool is_shared = op_is_loop(op) && (op->flags & OP_WORKSHARED);
+    bool is_shared = is_shared_loop(op);
     const char *obstacle = NULL;
     if (is_shared || (op->code == OP_FOR && (chooser->takes_any || is_in_shared))) {
         chooser->is_changed = true;
@@ -133,19 +135,12 @@ static bool choose_in_region(Chooser *chooser, const Region *region, bool is_in_
     return has_threads;
 }
 
-static bool has_shared_loop(const Function *function) {
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->flags & OP_WORKSHARED)
-            return true;
-    return false;
-}
-
 void thread_loops(Logic *logic, FunctionList functions, bool takes_any) {
     Chooser chooser = {logic, .takes_any = takes_any};
     FOR_EACH (Function *const, item, functions) {
         Function *function = *item;
         if (!is_defined_in_output(function) ||
-            !(has_shared_loop(function) || (takes_any && !is_huge(function))))
+            !(region_find_op(function->body, is_shared_loop) || (takes_any && !is_huge(function))))
             continue;
         if (close_inductions(logic->module, function))
             tidy_function(logic->module, function, logic->level);
