@@ -10,9 +10,9 @@ static bool is_jump(const Statement *statement) {
     return kind == STATEMENT_BREAK || kind == STATEMENT_RETURN || kind == STATEMENT_GOTO;
 }
 
-bool ends_in_jump(Block block) { return block.count && is_jump(LAST(block)); }
+bool ends_in_jump(StatementList block) { return block.count && is_jump(LAST(block)); }
 
-static int size_of(Block block) {
+static int size_of(StatementList block) {
     int size = block.count;
     FOR_EACH (Statement *, statement, block)
         size += size_of((*statement)->body) + size_of((*statement)->otherwise);
@@ -57,7 +57,7 @@ static void join_conditions(Context *context, Statement *outer) {
 
 // A declaration that is moved out of an `else` might have the name of a later one, or be jumped
 // past.
-static bool declares_after(Block block, int position) {
+static bool declares_after(StatementList block, int position) {
     while (++position < block.count)
         if (block.items[position]->kind == STATEMENT_DECLARATION ||
             block.items[position]->kind == STATEMENT_LABEL)
@@ -65,8 +65,8 @@ static bool declares_after(Block block, int position) {
     return false;
 }
 
-void tidy_block(Context *context, Block *block) {
-    Block tidy = {0};
+void tidy_block(Context *context, StatementList *block) {
+    StatementList tidy = {0};
     for (int i = 0; i < block->count; i++) {
         Statement *statement = block->items[i];
         PUSH(context, tidy, statement);
@@ -90,11 +90,11 @@ static bool is_exit_test(const Statement *statement) {
 }
 
 void tidy_loop(Context *context, Statement *loop, int depth) {
-    Block *body = &loop->body;
+    StatementList *body = &loop->body;
     const Statement *test = NULL;
     if (body->count && is_exit_test(body->items[0])) {
         test = body->items[0];
-        *body = (Block){body->items + 1, body->count - 1, body->count - 1};
+        *body = (StatementList){body->items + 1, body->count - 1, body->count - 1};
     } else if (body->count && is_exit_test(LAST(*body)) && LAST(*body)->condition.depth <= depth) {
         test = POP(*body);
         loop->kind = STATEMENT_DO;
@@ -105,22 +105,22 @@ void tidy_loop(Context *context, Statement *loop, int depth) {
 
 // ---- Layout ----
 
-static void render_block(Text *out, Block block, int depth);
+static void render_block(Text *out, StatementList block, int depth);
 
-static bool is_one_line(Block block) {
+static bool is_one_line(StatementList block) {
     if (block.count != 1 || block.items[0]->directive)
         return false;
     return block.items[0]->kind == STATEMENT_SIMPLE || is_jump(block.items[0]);
 }
 
-static bool loop_needs_braces(Block body) {
+static bool loop_needs_braces(StatementList body) {
     if (body.count == 1 && body.items[0]->kind == STATEMENT_LOOP && !body.items[0]->directive)
         return loop_needs_braces(body.items[0]->body);
     return !is_one_line(body);
 }
 
 static const Statement *else_if(const Statement *branch) {
-    Block rest = branch->otherwise;
+    StatementList rest = branch->otherwise;
     return rest.count == 1 && rest.items[0]->kind == STATEMENT_IF ? rest.items[0] : NULL;
 }
 
@@ -184,12 +184,12 @@ static void render_statement(Text *out, const Statement *statement, int depth) {
         layout_format(out, depth, "(void)%s;", statement->variable->name);
 }
 
-static void render_block(Text *out, Block block, int depth) {
+static void render_block(Text *out, StatementList block, int depth) {
     FOR_EACH (Statement *, statement, block)
         render_statement(out, *statement, depth);
 }
 
-void render_body(Text *out, Block body) {
+void render_body(Text *out, StatementList body) {
     enum { PARAGRAPH_SIZE = 3 };
     for (int i = 0; i < body.count; i++) {
         render_statement(out, body.items[i], 1);

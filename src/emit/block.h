@@ -4,7 +4,7 @@
 
 #include "emit/plan.h"
 
-typedef ARRAY(Statement *) Block;
+typedef ARRAY(Statement *) StatementList;
 
 typedef enum {
     STATEMENT_SIMPLE,
@@ -32,16 +32,16 @@ struct Statement {
     const Variable *variable; // Of a declaration.
     bool is_set_apart;        // Its initializer is an assignment, as C++ lets no jump pass one.
     Condition condition;      // Of an IF.
-    Block body, otherwise;
+    StatementList body, otherwise;
 };
 
-bool ends_in_jump(Block block);
+bool ends_in_jump(StatementList block);
 // Drops each `else` that follows a jump, puts what is left of an IF first, and joins nested IFs.
-void tidy_block(Context *context, Block *block);
+void tidy_block(Context *context, StatementList *block);
 // Turns an endless loop in a block at `depth` into `while` or `do`, if it starts or ends in a test.
 void tidy_loop(Context *context, Statement *loop, int depth);
 
 // Appends the statements as a function's body, without its braces.
-void render_body(Text *out, Block body);
+void render_body(Text *out, StatementList body);
 
 #endif

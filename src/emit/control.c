@@ -5,17 +5,17 @@
 #include "emit/printer.h"
 
 typedef struct {
-    Block block, *outer;
+    StatementList block, *outer;
     int names;
-} Scope;
+} OpenBlock;
 
-static void enter(Printer *p, Scope *scope) {
-    *scope = (Scope){.outer = p->block, .names = names_open_scope(&p->unit->names)};
+static void enter(Printer *p, OpenBlock *scope) {
+    *scope = (OpenBlock){.outer = p->block, .names = names_open_scope(&p->unit->names)};
     p->block = &scope->block;
     p->depth++;
 }
 
-static Block leave(Printer *p, Scope *scope) {
+static StatementList leave(Printer *p, OpenBlock *scope) {
     p->depth--;
     p->block = scope->outer;
     names_close_scope(&p->unit->names, scope->names);
@@ -29,8 +29,8 @@ void print_ops(Printer *p, const Region *region) {
             print_statement(p, op);
 }
 
-static Block print_region(Printer *p, const Region *region) {
-    Scope scope;
+static StatementList print_region(Printer *p, const Region *region) {
+    OpenBlock scope;
     enter(p, &scope);
     print_ops(p, region);
     return leave(p, &scope);
@@ -58,7 +58,8 @@ static bool is_idle(const Printer *p, const Region *arm) {
     return true;
 }
 
-// Declares a result that has no variable yet. An arm that only passes a value on gives its first.
+// Declares a result that has no variable yet. If an arm only passes a value on, that value becomes
+// the initializer.
 static void declare_result(Printer *p, const Op *branch, const Value *result) {
     Variable *variable = variable_for(p, result);
     if (!variable || variable->type)
@@ -161,7 +162,7 @@ static const char *spell_for(Printer *p, const Op *loop) {
 static void print_loop(Printer *p, const Op *loop) {
     copy_initial_values(p, loop);
     Statement *statement = add_statement(p, STATEMENT_LOOP, "for (;;)");
-    Scope scope;
+    OpenBlock scope;
     enter(p, &scope);
     if (loop->code == OP_FOR)
         statement->text = spell_for(p, loop);
@@ -206,7 +207,7 @@ static void print_exit_test(Printer *p, const Op *yield, const Value *again) {
     copy_yielded_values(p, yield, GOING_EITHER_WAY);
     Statement *statement = add_statement(p, STATEMENT_IF, NULL);
     statement->condition = done;
-    Scope scope;
+    OpenBlock scope;
     enter(p, &scope);
     print_break(p, yield);
     statement->body = leave(p, &scope);

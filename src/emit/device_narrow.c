@@ -155,7 +155,7 @@ static const char *composed(Unit *unit, Narrowing narrowing) {
                   : codes;
 }
 
-// The software's comment and head serve.
+// The definition reuses the comment and the prototype of the software version.
 const char *native_narrowing(Unit *unit, Narrowing narrowing) {
     const Native *native =
         narrowing.real == TYPE_FLOAT ? find_native(unit, narrowing.code, narrowing.rounding) : NULL;

@@ -30,8 +30,9 @@ static inline bool is_on_device(const Unit *unit) {
     return unit->dialect != DIALECT_C && !unit->is_on_host;
 }
 
-// In OpenCL, a pointer that is kept in memory is declared to lead to global memory. These give the
-// type of such a thing, and of a variable, which may itself point anywhere.
+// In OpenCL, a pointer that is kept in memory is declared to lead to global memory. `stored_type`
+// gives the type of such an object, and `variable_type` that of a variable, which may itself point
+// to any address space.
 const Type *stored_type(Unit *unit, const Type *type);
 const Type *variable_type(Unit *unit, const Type *type);
 

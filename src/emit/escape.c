@@ -11,20 +11,20 @@ typedef struct {
     const Op *array;
     PointerSet *seen;
     ARRAY(const Value *) pending;
-} Search;
+} EscapeSearch;
 
-static void follow(Search *search, const Value *value) {
+static void follow(EscapeSearch *search, const Value *value) {
     if (is_pointer(value->type) && pointer_set_add(search->context, &search->seen, value))
         PUSH(search->context, search->pending, value);
 }
 
-static void follow_results(Search *search, const Op *op) {
+static void follow_results(EscapeSearch *search, const Op *op) {
     FOR_EACH (Value *, result, op->results)
         follow(search, *result);
 }
 
 // Whether the memory may last longer than the array; if not, follows pointers to it.
-static bool escapes_into(Search *search, const Value *pointer) {
+static bool escapes_into(EscapeSearch *search, const Value *pointer) {
     pointer = ir_before_moves(pointer);
     const Op *variable = ir_defined_by(pointer, OP_VARIABLE);
     if (!variable || (op_function_body(variable) == op_function_body(search->array) &&
@@ -34,7 +34,7 @@ static bool escapes_into(Search *search, const Value *pointer) {
     return false;
 }
 
-static bool escapes_through_call(Search *search, const Use *use) {
+static bool escapes_through_call(EscapeSearch *search, const Use *use) {
     const Function *callee = op_callee(use->user);
     follow_results(search, use->user);
     if (!callee || !callee->body || use->position > callee->body->arguments.count)
@@ -43,7 +43,7 @@ static bool escapes_through_call(Search *search, const Use *use) {
     return false;
 }
 
-static bool escapes_through(Search *search, const Use *use) {
+static bool escapes_through(EscapeSearch *search, const Use *use) {
     const Op *user = use->user;
     Destinations destinations = use_destinations(use);
     FOR_EACH (Value *, copy, destinations)
@@ -73,7 +73,7 @@ static bool escapes_through(Search *search, const Use *use) {
 bool may_outlive_region(Context *context, const Op *op) {
     if (!op_enclosing(op))
         return false;
-    Search search = {.context = context, .array = op};
+    EscapeSearch search = {.context = context, .array = op};
     follow_results(&search, op);
     while (search.pending.count) {
         const Value *value = POP(search.pending);

@@ -63,7 +63,7 @@ static Precedence precedence_of(const char *symbol) {
     return (Precedence)precedence;
 }
 
-// Whether -Wparentheses or a reader would doubt an operand that binds tightly enough.
+// Whether an operand wants parentheses that C does not need, for -Wparentheses or for the reader.
 static bool is_unclear(Precedence outer, const Expression *operand) {
     Precedence inner = operand->precedence;
     switch (outer) {

@@ -187,12 +187,12 @@ void define_function(Unit *unit, Symbol *symbol) {
     const Function *function = symbol->address->function;
     if (!function->body)
         fail_without_body(unit->context, function);
-    Plan *plan = plan_needs(unit, function);
+    FunctionPlan *plan = plan_needs(unit, function);
     plan_placement(plan);
     plan_variables(plan);
     plan_ladders(plan);
 
-    Block body = {0};
+    StatementList body = {0};
     Printer printer = {.unit = unit, .context = unit->context, .plan = plan, .block = &body};
     int scope = names_open_scope(&unit->names);
     printer.signature = symbol->type;

@@ -17,7 +17,8 @@ const Expression *launch_value(Printer *p, const Op *op) {
                            op_result(op)->type, "%s", text_string(&text));
 }
 
-// A global index is written as its block's start plus the index within the block.
+// Output computes a global index from the block's index and the thread's, which ignores a global
+// offset. So a launch that has one fails.
 void write_offset_check(Printer *p, Text *out) {
     use_helper(p->unit, "ADC_FAIL", NULL);
     layout_line(out, 1, "if (get_global_offset(0) | get_global_offset(1) | get_global_offset(2))");
@@ -30,7 +31,8 @@ void print_barrier(Printer *p) {
     add_statement(p, STATEMENT_SIMPLE, words_of(p->unit)->barrier);
 }
 
-// One whose count is undefined is all of the dynamic shared memory, which has one name in a file.
+// A SHARED op whose count is undefined stands for all of the dynamic shared memory, which has one
+// name in a file.
 void print_shared(Printer *p, const Op *op) {
     const Value *count = op_operand(op, 0), *pointer = op_result(op);
     const Type *type = pointer->declared ? pointer->declared : pointer->type;

@@ -16,7 +16,7 @@
 
 enum { SHORTEST_LADDER = 8 };
 
-static bool is_else_if(const Plan *plan, const Region *arm) {
+static bool is_else_if(const FunctionPlan *plan, const Region *arm) {
     int others = 0, branches = 0;
     FOR_EACH_OP (op, arm) {
         branches += is_statement(plan, op) && op->code == OP_IF;
@@ -26,7 +26,7 @@ static bool is_else_if(const Plan *plan, const Region *arm) {
 }
 
 // No jump may pass an array of variable length, nor in C++ an object that has an initializer.
-static bool can_be_passed(const Plan *plan, const Region *arm) {
+static bool can_be_passed(const FunctionPlan *plan, const Region *arm) {
     FOR_EACH_OP (op, arm)
         if (op->code == OP_STACK_ARRAY ||
             (plan->is_cplusplus && (op->code == OP_VARIABLE || op->code == OP_TAPE_CREATE)))
@@ -34,7 +34,7 @@ static bool can_be_passed(const Plan *plan, const Region *arm) {
     return true;
 }
 
-static const Op *deepest_branch(const Plan *plan, const Region *region) {
+static const Op *deepest_branch(const FunctionPlan *plan, const Region *region) {
     const Op *deepest = NULL;
     FOR_EACH_OP (op, region)
         if (op_plan(plan, op)->levels > (deepest ? op_plan(plan, deepest)->levels : 0))
@@ -42,12 +42,12 @@ static const Op *deepest_branch(const Plan *plan, const Region *region) {
     return deepest;
 }
 
-static int levels_in(const Plan *plan, const Region *region) {
+static int levels_in(const FunctionPlan *plan, const Region *region) {
     const Op *deepest = deepest_branch(plan, region);
     return deepest ? op_plan(plan, deepest)->levels : 0;
 }
 
-static void count_levels(const Plan *plan, const Region *region) {
+static void count_levels(const FunctionPlan *plan, const Region *region) {
     FOR_EACH_OP (op, region) {
         for (int i = 0; is_statement(plan, op) && i < op->region_count; i++) {
             count_levels(plan, op->regions[i]);
@@ -58,7 +58,7 @@ static void count_levels(const Plan *plan, const Region *region) {
     }
 }
 
-static void choose_rungs(const Plan *plan, const Region *region, bool is_in_ladder) {
+static void choose_rungs(const FunctionPlan *plan, const Region *region, bool is_in_ladder) {
 
     const Op *next_rung = is_in_ladder ? deepest_branch(plan, region) : NULL;
     FOR_EACH_OP (op, region) {
@@ -74,7 +74,7 @@ static void choose_rungs(const Plan *plan, const Region *region, bool is_in_ladd
     }
 }
 
-void plan_ladders(const Plan *plan) {
+void plan_ladders(const FunctionPlan *plan) {
     count_levels(plan, plan->function->body);
     choose_rungs(plan, plan->function->body, false);
 }

@@ -127,7 +127,8 @@ static const Expression *conversion(Printer *p, const Op *op) {
 
 // ---- Operators ----
 
-// A scalar stands for its splat beside a vector. Null if the value is no splat of a number.
+// GNU C splats a scalar that meets a vector, so this gives the scalar. It is null if the value is
+// no splat of a number.
 static const Expression *as_scalar(Printer *p, const Value *value) {
     const Op *op = inline_op(p->plan, value);
     if (is_mask(value->type) || value->type->element->kind < TYPE_INT)

@@ -12,12 +12,12 @@ typedef struct {
     const char *grid, *block, *workspace, *stream;
     const char *shared_size; // An expression.
     Text *out;
-} Writer;
+} LaunchWriter;
 
 // The host's side of OpenCL is C.
-static bool is_for_opencl(const Writer *writer) { return !is_cplusplus(writer->unit); }
+static bool is_for_opencl(const LaunchWriter *writer) { return !is_cplusplus(writer->unit); }
 
-static const char *sizing_call(const Writer *writer, Function *function) {
+static const char *sizing_call(const LaunchWriter *writer, Function *function) {
     StringList arguments = {0};
     FOR_EACH_BIT (position, &writer->launch->sizing)
         PUSH(writer->context, arguments, writer->names.items[position]);
@@ -26,7 +26,7 @@ static const char *sizing_call(const Writer *writer, Function *function) {
     return make_call(writer->unit, NULL, name->text, arguments)->text;
 }
 
-static void refuse_if(const Writer *writer, const char *test) {
+static void refuse_if(const LaunchWriter *writer, const char *test) {
     const char *runtime = words_of(writer->unit)->runtime;
     layout_format(writer->out, 1, "if (%s)", test);
     layout_line(writer->out, 2,
@@ -34,7 +34,7 @@ static void refuse_if(const Writer *writer, const char *test) {
                         : "return CL_INVALID_VALUE;");
 }
 
-static void write_batch_geometry(Writer *writer) {
+static void write_batch_geometry(LaunchWriter *writer) {
     Context *context = writer->context;
     const char *count = writer->names.items[0];
     layout_format(writer->out, 1, "if (%s == 0)", count);
@@ -55,7 +55,7 @@ static void write_batch_geometry(Writer *writer) {
                   writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE);
 }
 
-static void refuse_other_axes(const Writer *writer) {
+static void refuse_other_axes(const LaunchWriter *writer) {
     Text test = {.context = writer->context};
     for (int bit = 0; bit < 2 * AXIS_COUNT; bit++)
         if (writer->launch->single_axes >> bit & 1)
@@ -66,7 +66,7 @@ static void refuse_other_axes(const Writer *writer) {
 }
 
 // Only an OpenCL buffer knows its size.
-static void refuse_small_workspace(const Writer *writer) {
+static void refuse_small_workspace(const LaunchWriter *writer) {
     const char *size = sizing_call(writer, writer->launch->workspace_size);
     refuse_if(writer, is_for_opencl(writer)
                           ? format(writer->context, "%s(%s) < %s",
@@ -76,7 +76,7 @@ static void refuse_small_workspace(const Writer *writer) {
 }
 
 // The variables that hold what the kernel takes.
-static StringList kernel_arguments(const Writer *writer) {
+static StringList kernel_arguments(const LaunchWriter *writer) {
     StringList arguments = {0};
     for (int i = writer->launch->is_batch ? 0 : GEOMETRY_COUNT; i < writer->names.count - 1; i++)
         PUSH(writer->context, arguments, writer->names.items[i]);
@@ -85,23 +85,24 @@ static StringList kernel_arguments(const Writer *writer) {
     return arguments;
 }
 
-static const char *declare_arguments(const Writer *writer, const char *type, StringList items) {
+static const char *declare_arguments(const LaunchWriter *writer, const char *type,
+                                     StringList items) {
     const char *name = names_claim_local(&writer->unit->names, "arguments");
     layout_format(writer->out, 1, "%s%s[] = {%s};", type, name,
                   layout_list(writer->context, items));
     return name;
 }
 
-static const char *as_dim3(const Writer *writer, const char *sizes) {
+static const char *as_dim3(const LaunchWriter *writer, const char *sizes) {
     return format(writer->context, "dim3(%s[0], %s[1], %s[2])", sizes, sizes, sizes);
 }
 
-static void write_result(const Writer *writer, const char *function, StringList arguments) {
+static void write_result(const LaunchWriter *writer, const char *function, StringList arguments) {
     layout_format(writer->out, 1, "return %s(%s);", function,
                   layout_list(writer->context, arguments));
 }
 
-static void launch_through_runtime(const Writer *writer) {
+static void launch_through_runtime(const LaunchWriter *writer) {
     Unit *unit = writer->unit;
     Context *context = writer->context;
     const char *runtime = words_of(unit)->runtime;
@@ -118,7 +119,7 @@ static void launch_through_runtime(const Writer *writer) {
     write_result(writer, format(context, "%sLaunchKernel", runtime), arguments);
 }
 
-static void launch_through_opencl(const Writer *writer) {
+static void launch_through_opencl(const LaunchWriter *writer) {
     Context *context = writer->context;
     StringList items = kernel_arguments(writer);
     FOR_EACH (const char *, item, items)
@@ -133,13 +134,13 @@ static void launch_through_opencl(const Writer *writer) {
 }
 
 void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names) {
-    Writer writer = {unit,
-                     unit->context,
-                     launch,
-                     names,
-                     .workspace = names.items[names.count - 2],
-                     .stream = LAST(names),
-                     .out = out};
+    LaunchWriter writer = {unit,
+                           unit->context,
+                           launch,
+                           names,
+                           .workspace = names.items[names.count - 2],
+                           .stream = LAST(names),
+                           .out = out};
     if (launch->is_batch) {
         write_batch_geometry(&writer);
     } else {

@@ -9,9 +9,9 @@ enum { ALIGNMENT_LIMIT = 56, HANGING_INDENT = 4 };
 typedef struct {
     Text *out;
     int column;
-} Line;
+} OutputLine;
 
-static void start_line(Line *line, int column) {
+static void start_line(OutputLine *line, int column) {
     text_format(line->out, "%*s", column, "");
     line->column = column;
 }
@@ -33,7 +33,7 @@ static int piece_width(const char *marked) {
 }
 
 // Returns what follows the group's end.
-static const char *fill_group(Line *line, const char *marked, int margin) {
+static const char *fill_group(OutputLine *line, const char *marked, int margin) {
     while (*marked && *marked != *CLOSE) {
         char next = *marked++;
         if (next == *OPEN) {
@@ -51,7 +51,7 @@ static const char *fill_group(Line *line, const char *marked, int margin) {
 }
 
 void layout_line(Text *out, int depth, const char *marked) {
-    Line line = {.out = out};
+    OutputLine line = {.out = out};
     start_line(&line, depth * INDENT_WIDTH);
     fill_group(&line, marked, line.column + HANGING_INDENT);
     text_append(out, "\n");
@@ -103,9 +103,9 @@ static void append_comment_text(Text *out, const char *text, size_t length) {
 
 // The length of the text's first line, cut at a space if it is too long.
 static size_t comment_line_length(const char *text) {
-    const size_t room = LINE_WIDTH - strlen("/*  */");
+    const size_t width = LINE_WIDTH - strlen("/*  */");
     size_t length = strcspn(text, "\n");
-    for (size_t end = room; length > room && end > 0; end--)
+    for (size_t end = width; length > width && end > 0; end--)
         if (text[end] == ' ')
             return end;
     return length;

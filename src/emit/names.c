@@ -11,8 +11,8 @@ typedef enum {
     NAME_DECLARED,  // By a system header, so an inner scope could hide it.
     NAME_ESSENTIAL, // Likewise, but any function that we write may need it.
     NAME_UNUSABLE,
-    NAME_MATH,    // DECLARED, as are its twins for the other precisions.
-    NAME_VECTORS, // What it becomes with a count of lanes is UNUSABLE, as float4 is.
+    NAME_MATH,    // DECLARED, as are its forms for the other precisions, such as sinf.
+    NAME_VECTORS, // With a count of lanes appended it is UNUSABLE, as float4 is.
 } Reservation;
 
 struct Name {

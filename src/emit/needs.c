@@ -7,9 +7,9 @@
 #include "emit/dialect.h"
 
 typedef struct {
-    Plan *plan;
+    FunctionPlan *plan;
     ValueList pending;
-} Marker;
+} NeedMarker;
 
 bool op_writes_memory(const Op *op) {
     if (op_class(op) == CLASS_TAPE)
@@ -72,7 +72,7 @@ static const Value *without_negation(const Value *value, bool *is_negated) {
     return value;
 }
 
-static void find_outcomes(Plan *plan, const Region *region, Value *outcome, bool is_loop) {
+static void find_outcomes(FunctionPlan *plan, const Region *region, Value *outcome, bool is_loop) {
     OpPlan *yield = op_plan(plan, region->last);
     const Op *branch = region->last->previous;
     if (is_loop && branch && branch == ir_defined_by(outcome, OP_NOT) && ir_has_one_use(outcome))
@@ -98,14 +98,14 @@ static void find_outcomes(Plan *plan, const Region *region, Value *outcome, bool
 
 // ---- Marking ----
 
-static void need_value(Marker *marker, Value *value) {
+static void need_value(NeedMarker *marker, Value *value) {
     ValuePlan *entry = value_plan(marker->plan, value);
     if (!entry->is_needed)
         PUSH(marker->plan->context, marker->pending, value);
     entry->is_needed = true;
 }
 
-static void add_input(Marker *marker, const Op *user, Value *value) {
+static void add_input(NeedMarker *marker, const Op *user, Value *value) {
     PUSH(marker->plan->context, op_plan(marker->plan, user)->inputs, value);
     if (ir_is_constant(value))
         return;
@@ -114,7 +114,7 @@ static void add_input(Marker *marker, const Op *user, Value *value) {
     need_value(marker, value);
 }
 
-static int fixed_input_count(const Plan *plan, const Op *op) {
+static int fixed_input_count(const FunctionPlan *plan, const Op *op) {
     if (op_is_loop(op))
         return loop_first_initial(op);
     if (op->code == OP_YIELD)
@@ -122,7 +122,7 @@ static int fixed_input_count(const Plan *plan, const Op *op) {
     return foregone_result(plan->module, op) ? 0 : op->operands.count;
 }
 
-static void need_op(Marker *marker, const Op *op) {
+static void need_op(NeedMarker *marker, const Op *op) {
     if (!op || op_plan(marker->plan, op)->placement != PLACED_NOWHERE)
         return;
     OpPlan *entry = op_plan(marker->plan, op);
@@ -141,8 +141,8 @@ static void need_op(Marker *marker, const Op *op) {
             need_value(marker, op->results.items[i]);
 }
 
-// A carried value's argument stands for its variable.
-static void need_argument(Marker *marker, const Value *argument) {
+// Once the argument of a carried value is needed, so are its initial value and its next one.
+static void need_argument(NeedMarker *marker, const Value *argument) {
     const Op *loop = argument->region->owner;
     int position = loop ? argument->position - loop_first_argument(loop) : -1;
     if (position < 0)
@@ -152,7 +152,7 @@ static void need_argument(Marker *marker, const Value *argument) {
     add_input(marker, argument->region->last, carried.next);
 }
 
-static void need_result(Marker *marker, const Value *result) {
+static void need_result(NeedMarker *marker, const Value *result) {
     const Op *op = result->op;
     need_op(marker, op);
     if (op_is_loop(op))
@@ -163,12 +163,12 @@ static void need_result(Marker *marker, const Value *result) {
     }
 }
 
-Plan *plan_needs(const Unit *unit, const Function *function) {
+FunctionPlan *plan_needs(const Unit *unit, const Function *function) {
     Context *context = unit->context;
     const Region *body = function->body;
-    Plan *plan = NEW(context, Plan);
-    *plan = (Plan){context, unit->module, function, ir_number(function->body),
-                   .is_cplusplus = is_cplusplus(unit)};
+    FunctionPlan *plan = NEW(context, FunctionPlan);
+    *plan = (FunctionPlan){context, unit->module, function, ir_number(function->body),
+                           .is_cplusplus = is_cplusplus(unit)};
     plan->ops = NEW_ARRAY(context, OpPlan, plan->numbering.op_count);
     plan->values = NEW_ARRAY(context, ValuePlan, plan->numbering.value_count);
 
@@ -178,7 +178,7 @@ Plan *plan_needs(const Unit *unit, const Function *function) {
         if (op->code == OP_LOOP)
             find_outcomes(plan, op->regions[0], loop_condition(op), true);
 
-    Marker marker = {.plan = plan};
+    NeedMarker marker = {.plan = plan};
     FOR_EACH_NESTED_OP (op, body)
         if (op_writes_memory(op) || op == body->last)
             need_op(&marker, op);

@@ -42,7 +42,8 @@ static Operands balance(Printer *p, const Type *type, Operands operands) {
     return operands;
 }
 
-// Where compilers would warn that a sign is lost.
+// Casts a signed operand to an unsigned type, where compilers would warn of the implicit
+// conversion.
 static const Expression *with_sign_of(Printer *p, const Type *type, const Expression *operand) {
     bool loses_sign = is_signed(operand->type) && is_integer(type) && !is_signed(type);
     return loses_sign && !operand->is_literal ? make_cast(p->unit, type, operand) : operand;

@@ -19,7 +19,7 @@ typedef struct {
 } Facts;
 
 typedef struct {
-    Plan *plan;
+    FunctionPlan *plan;
     Facts *facts; // By op, and one more.
 } Placer;
 
@@ -29,14 +29,14 @@ static bool is_needed(const Placer *placer, const Op *op) {
     return op_plan(placer->plan, op)->placement != PLACED_NOWHERE;
 }
 
-Value *needed_result(const Plan *plan, const Op *branch) {
+Value *needed_result(const FunctionPlan *plan, const Op *branch) {
     FOR_EACH (Value *, result, branch->results)
         if (value_plan(plan, *result)->is_needed)
             return *result;
     return NULL;
 }
 
-const Value *held_as(const Plan *plan, const Value *value) {
+const Value *held_as(const FunctionPlan *plan, const Value *value) {
     if (value->kind != VALUE_RESULT || op_storage(value->op) != STORAGE_HEAP)
         return value;
     const Op *next = value->op->next;
@@ -299,7 +299,7 @@ static void place_region(Placer *placer, const Region *region) {
             limit_width(placer, op);
 }
 
-void plan_placement(Plan *plan) {
+void plan_placement(FunctionPlan *plan) {
     Placer placer = {plan, NEW_ARRAY(plan->context, Facts, plan->numbering.op_count + 1)};
     gather_facts(&placer);
     place_region(&placer, plan->function->body);

@@ -64,36 +64,38 @@ typedef struct {
     OpPlan *ops;
     ValuePlan *values;
     bool is_cplusplus;
-} Plan;
+} FunctionPlan;
 
-static inline OpPlan *op_plan(const Plan *plan, const Op *op) { return &plan->ops[op->index]; }
+static inline OpPlan *op_plan(const FunctionPlan *plan, const Op *op) {
+    return &plan->ops[op->index];
+}
 
-static inline ValuePlan *value_plan(const Plan *plan, const Value *value) {
+static inline ValuePlan *value_plan(const FunctionPlan *plan, const Value *value) {
     return &plan->values[value->index];
 }
 
-static inline bool is_statement(const Plan *plan, const Op *op) {
+static inline bool is_statement(const FunctionPlan *plan, const Op *op) {
     return op_plan(plan, op)->placement == PLACED_AS_STATEMENT;
 }
 
 // The op that gives `value`, if it is written out where the value is used.
-static inline const Op *inline_op(const Plan *plan, const Value *value) {
+static inline const Op *inline_op(const FunctionPlan *plan, const Value *value) {
     bool is_inline =
         value->kind == VALUE_RESULT && op_plan(plan, value->op)->placement == PLACED_AT_USES;
     return is_inline ? value->op : NULL;
 }
 
 // Whether `op` is an IF that is written as an expression, with its yields as the operands.
-static inline bool is_conditional(const Plan *plan, const Op *op) {
+static inline bool is_conditional(const FunctionPlan *plan, const Op *op) {
     return op->code == OP_IF && op_plan(plan, op->regions[0]->last)->placement == PLACED_AT_USES;
 }
 
 // ---- The four steps, in order ----
 
-Plan *plan_needs(const Unit *unit, const Function *function); // needs.c
-void plan_placement(Plan *plan);                              // placement.c
-void plan_variables(Plan *plan);                              // variables.c
-void plan_ladders(const Plan *plan);                          // ladders.c
+FunctionPlan *plan_needs(const Unit *unit, const Function *function); // needs.c
+void plan_placement(FunctionPlan *plan);                              // placement.c
+void plan_variables(FunctionPlan *plan);                              // variables.c
+void plan_ladders(const FunctionPlan *plan);                          // ladders.c
 
 // ---- needs.c ----
 
@@ -104,10 +106,10 @@ Value *foregone_result(Module *module, const Op *op);
 // ---- placement.c ----
 
 // The first result of an IF that is needed.
-Value *needed_result(const Plan *plan, const Op *branch);
+Value *needed_result(const FunctionPlan *plan, const Op *branch);
 // The typed pointer that a new heap block's variable holds in place of its `void *`, or else the
 // value itself.
-const Value *held_as(const Plan *plan, const Value *value);
+const Value *held_as(const FunctionPlan *plan, const Value *value);
 // The signature of what a CALL calls, or null if it has none.
 const Type *call_signature(const Op *call);
 

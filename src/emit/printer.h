@@ -8,11 +8,11 @@
 typedef struct {
     Unit *unit;
     Context *context;
-    const Plan *plan;
+    const FunctionPlan *plan;
     const Type *signature;
     StringList result_pointers; // The parameters that take the results after the first.
 
-    Block *block; // Where statements go.
+    StatementList *block; // Where statements go.
     int depth, label_count;
     ARRAY(Variable *) reads; // Every read of a variable so far, in order.
 } Printer;

@@ -6,7 +6,7 @@
 #include "emit/types.h"
 #include "support/hash.h"
 
-struct RecordEntry {
+struct OutputRecord {
     const Record *record;
     const char *tagged;       // `struct tag`, or null.
     const char *typedef_name; // May be null too, but not both.
@@ -31,7 +31,7 @@ static bool is_defined_elsewhere(const Unit *unit, const Record *record) {
 }
 
 static bool is_tag_taken(Unit *unit, const char *tag) {
-    for (const RecordEntry *entry = unit->records; entry; entry = entry->hh.next)
+    for (const OutputRecord *entry = unit->records; entry; entry = entry->hh.next)
         if (entry->tagged && strcmp(strchr(entry->tagged, ' ') + 1, tag) == 0)
             return true;
     return (unit->embedded ? names_is_reserved : names_is_unusable)(&unit->names, tag) ||
@@ -56,8 +56,9 @@ static _Noreturn void fail_without_header(Unit *unit, const Record *record) {
          unit->declaring->name, name);
 }
 
-// The comma takes the object's qualifiers off its type.
-static void name_embedded_record(Unit *unit, RecordEntry *entry) {
+// Names a record that the user's text defines. One with no name is spelled with __typeof__, where a
+// comma operator drops the object's qualifiers.
+static void name_embedded_record(Unit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     const char *name = record->embedded_name;
     entry->is_declared = entry->is_defined = true;
@@ -74,7 +75,8 @@ static void name_embedded_record(Unit *unit, RecordEntry *entry) {
     }
 }
 
-// Such a tag is a detail of one library's header, as `struct _IO_FILE` is.
+// Whether to name the record by its typedef, since its tag is a detail of one library's header, as
+// `struct _IO_FILE` is.
 static bool is_known_by_typedef(const Record *record) {
     return record->header->is_system && record->typedef_name &&
            (record->tag[0] == '_' || strcmp(record->tag, record->typedef_name) == 0 ||
@@ -82,7 +84,7 @@ static bool is_known_by_typedef(const Record *record) {
            record->typedef_name[0] != '_';
 }
 
-static void name_record(Unit *unit, RecordEntry *entry) {
+static void name_record(Unit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     const char *tag = record->tag;
     if (is_included(unit, record)) {
@@ -106,12 +108,12 @@ static void name_record(Unit *unit, RecordEntry *entry) {
         entry->tagged = format(unit->context, "%s %s", keyword(record), tag);
 }
 
-static RecordEntry *find_record(Unit *unit, const Record *record) {
+static OutputRecord *find_record(Unit *unit, const Record *record) {
     Context *context = unit->context;
-    RecordEntry *entry = NULL;
+    OutputRecord *entry = NULL;
     HASH_FIND_PTR(unit->records, &record, entry);
     if (!entry) {
-        entry = NEW(context, RecordEntry);
+        entry = NEW(context, OutputRecord);
         entry->record = record;
         (is_embedded(unit, record) ? name_embedded_record : name_record)(unit, entry);
         HASH_ADD_PTR(unit->records, record, entry);
@@ -119,7 +121,7 @@ static RecordEntry *find_record(Unit *unit, const Record *record) {
     return entry;
 }
 
-static const char *name_of(const RecordEntry *entry) {
+static const char *name_of(const OutputRecord *entry) {
     return entry->typedef_name ? entry->typedef_name : entry->tagged;
 }
 
@@ -183,7 +185,7 @@ static void write_members(Unit *unit, Text *out, const Record *record, int depth
     }
 }
 
-static void define_record(Unit *unit, RecordEntry *entry) {
+static void define_record(Unit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     entry->is_defined = true;
     Text members = {.context = unit->context};
@@ -209,7 +211,7 @@ static void define_record(Unit *unit, RecordEntry *entry) {
     text_append(out, "\n");
 }
 
-static void declare_record(Unit *unit, RecordEntry *entry) {
+static void declare_record(Unit *unit, OutputRecord *entry) {
     entry->is_declared = true;
     if (entry->typedef_name)
         text_format(&unit->type_definitions, "typedef %s %s;\n", entry->tagged,
@@ -219,7 +221,7 @@ static void declare_record(Unit *unit, RecordEntry *entry) {
 }
 
 const char *spell_record(Unit *unit, const Record *record) {
-    RecordEntry *entry = find_record(unit, record);
+    OutputRecord *entry = find_record(unit, record);
     if (!entry->tagged && !entry->is_defined)
         define_record(unit, entry);
     else if (entry->tagged && !entry->is_declared)
@@ -234,7 +236,7 @@ void require_complete(Unit *unit, const Type *type) {
         return;
     if (unit->declaring && type->header)
         return;
-    RecordEntry *entry = find_record(unit, type->record);
+    OutputRecord *entry = find_record(unit, type->record);
     if (entry->is_defined)
         return;
     if (unit->declaring)

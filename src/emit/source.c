@@ -46,7 +46,7 @@ static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
     write_section(out, &section);
 }
 
-// Afterwards, compilers count the lines of the output again.
+// Appends the user's text, and a #line that has compilers count the lines of the output again.
 static void write_embedded(Text *out, const EmbeddedSource *embedded) {
     text_append(out, embedded->text);
     int line = 2;

@@ -176,7 +176,7 @@ static void print_stack_array(Printer *p, const Op *op) {
     Variable *variable = variable_for(p, op_result(op));
     const Expression *length = equal_value(p, count), *one = plain_number(p, 1);
     require_complete(p->unit, element);
-    // Untyped room has to be aligned for anything, as only alloca's is.
+    // Untyped storage has to be aligned for anything, as only alloca's is.
     if (type_size(element) == 1 || may_outlive_region(p->context, op)) {
         assign_variable(p, variable,
                         make_expression(p->unit, PRECEDENCE_POSTFIX, type,
@@ -201,18 +201,19 @@ int *tape_stack_bytes(const Module *module, const Op *create) {
 }
 
 // Gives the initialiser of a tape that lives on the stack.
-static const char *declare_room(Printer *p, const Op *create) {
-    const char *room = names_claim_local(&p->unit->names, "room");
-    add_line(p, format(p->context, "_Alignas(16) char %s[%d]", room,
+static const char *declare_tape_storage(Printer *p, const Op *create) {
+    const char *storage = names_claim_local(&p->unit->names, "room");
+    add_line(p, format(p->context, "_Alignas(16) char %s[%d]", storage,
                        *tape_stack_bytes(p->unit->module, create)));
-    return format(p->context, "{%s, sizeof %s, sizeof %s}", room, room, room);
+    return format(p->context, "{%s, sizeof %s, sizeof %s}", storage, storage, storage);
 }
 
 static void print_tape_create(Printer *p, const Op *op) {
     Variable *variable = variable_for(p, op_result(op));
     bool is_on_stack = p->unit->module->is_freestanding;
     variable->is_object = true;
-    declare_variable(p, variable, op_result(op)->type, is_on_stack ? declare_room(p, op) : "{0}");
+    declare_variable(p, variable, op_result(op)->type,
+                     is_on_stack ? declare_tape_storage(p, op) : "{0}");
     variable->declaration->text =
         format(p->context, "%s %s", is_on_stack ? "adc_stack_tape" : "adc_tape", variable->name);
 }

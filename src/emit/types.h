@@ -31,7 +31,8 @@ const Type *field_type(Unit *unit, const Field *field);
 // ---- lanes.c ----
 
 const char *lanes_name(Unit *unit, const Type *type); // What to call its typedef.
-// Lanes that are no vector are only ever in memory, as a struct with an array of this. Else null.
+// Lanes that do not fit a vector are only ever in memory, as a struct that holds an array. This
+// gives the element of that array, or null for any other type.
 const Type *lanes_part(const Module *module, const Type *type);
 const char *spell_lanes(Unit *unit, const Type *type, const char *name); // What follows `typedef`.
 

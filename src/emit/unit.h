@@ -11,7 +11,7 @@
 #include "ir/launch.h"
 #include "runtime/runtime.h"
 
-typedef struct RecordEntry RecordEntry;
+typedef struct OutputRecord OutputRecord;
 typedef struct Symbol Symbol;
 
 // A function of the C library that output declares for itself, unless it includes the header.
@@ -36,7 +36,7 @@ typedef struct {
     StringList feature_macros, includes;
     ARRAY(LibraryFunction) library_functions;
 
-    RecordEntry *records;
+    OutputRecord *records;
     ARRAY(Typedef) typedefs;
     Text type_definitions;
 

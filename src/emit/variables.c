@@ -16,7 +16,7 @@ static int moment(const Op *op, Moment which) {
     return MOMENT_COUNT * (which == ENDING ? op->last_index : op->index) + (int)which;
 }
 
-static Variable *variable_of(const Plan *plan, const Value *value) {
+static Variable *variable_of(const FunctionPlan *plan, const Value *value) {
     Variable *variable = ir_is_constant(value) ? NULL : value_plan(plan, value)->variable;
     while (variable && variable->merged)
         variable = variable->merged;
@@ -25,22 +25,22 @@ static Variable *variable_of(const Plan *plan, const Value *value) {
 
 // ---- Where values are live ----
 
-static bool is_merge(const Plan *plan, const Value *value) {
+static bool is_merge(const FunctionPlan *plan, const Value *value) {
     return value->kind == VALUE_RESULT && value->op->region_count &&
            !is_conditional(plan, value->op);
 }
 
-static int birth(const Plan *plan, const Value *value) {
+static int birth(const FunctionPlan *plan, const Value *value) {
     if (value->kind == VALUE_RESULT)
         return moment(value->op, is_merge(plan, value) ? ENDING : WRITING);
     return value->region->owner ? moment(value->region->owner, WRITING) : -1;
 }
 
-static void add_interval(const Plan *plan, Variable *variable, int first, int last) {
+static void add_interval(const FunctionPlan *plan, Variable *variable, int first, int last) {
     PUSH(plan->context, variable->live, ((Interval){first, last}));
 }
 
-static void add_variable(Plan *plan, const Value *value) {
+static void add_variable(FunctionPlan *plan, const Value *value) {
     Variable *variable = NEW(plan->context, Variable);
     *variable = (Variable){.wish = held_as(plan, value)->name, .value = value};
     variable->wish = variable->wish ? variable->wish : value->name;
@@ -50,7 +50,7 @@ static void add_variable(Plan *plan, const Value *value) {
 
 // Makes the value live on every path from its definition to a moment in `region`. Reads come in
 // program order, so the way into a region that holds an earlier one is covered already.
-static void extend_life(Plan *plan, const Value *value, const Op *statement, int until) {
+static void extend_life(FunctionPlan *plan, const Value *value, const Op *statement, int until) {
     Variable *variable = variable_of(plan, value);
     const Op *earlier = value_plan(plan, value)->last_reader;
     value_plan(plan, value)->last_reader = statement;
@@ -65,12 +65,13 @@ static void extend_life(Plan *plan, const Value *value, const Op *statement, int
     add_interval(plan, variable, birth(plan, value), until);
 }
 
-typedef void Visitor(Plan *plan, const Value *value, const Op *statement, int when);
+typedef void Visitor(FunctionPlan *plan, const Value *value, const Op *statement, int when);
 
-static void visit_inputs(Plan *plan, const Op *op, Visitor *visit, const Op *statement, int when);
+static void visit_inputs(FunctionPlan *plan, const Op *op, Visitor *visit, const Op *statement,
+                         int when);
 
 // Visits the values in variables that the text of `value` reads.
-static void visit_value(Plan *plan, const Value *value, Visitor *visit, const Op *statement,
+static void visit_value(FunctionPlan *plan, const Value *value, Visitor *visit, const Op *statement,
                         int when) {
     const Op *op = inline_op(plan, value);
     if (op)
@@ -79,14 +80,15 @@ static void visit_value(Plan *plan, const Value *value, Visitor *visit, const Op
         visit(plan, value, statement, when);
 }
 
-static void visit_inputs(Plan *plan, const Op *op, Visitor *visit, const Op *statement, int when) {
+static void visit_inputs(FunctionPlan *plan, const Op *op, Visitor *visit, const Op *statement,
+                         int when) {
     FOR_EACH (Value *, input, op_plan(plan, op)->inputs)
         visit_value(plan, *input, visit, statement, when);
     for (int arm = 0; is_conditional(plan, op) && arm < 2; arm++)
         visit_inputs(plan, op->regions[arm]->last, visit, statement, when);
 }
 
-static void note_statement(Plan *plan, const Op *op) {
+static void note_statement(FunctionPlan *plan, const Op *op) {
     visit_inputs(plan, op, extend_life, op, moment(op, READING));
     if (op->code == OP_FOR) {
         bool is_downward = op->flags & OP_DOWNWARD;
@@ -154,7 +156,7 @@ static int first_mention(const Value *value) {
     return value->region->owner ? value->region->owner->index : -1;
 }
 
-static void merge(const Plan *plan, Variable *kept, Variable *other) {
+static void merge(const FunctionPlan *plan, Variable *kept, Variable *other) {
     if (first_mention(other->value) < first_mention(kept->value)) {
         Variable *earlier = other;
         other = kept;
@@ -166,7 +168,7 @@ static void merge(const Plan *plan, Variable *kept, Variable *other) {
 }
 
 // Whether other values may be assigned to the value's variable.
-static bool is_assignable(const Plan *plan, const Value *value) {
+static bool is_assignable(const FunctionPlan *plan, const Value *value) {
     if (value->kind == VALUE_ARGUMENT) {
         const Op *owner = value->region->owner;
         return owner ? value->position >= loop_first_argument(owner) : !is_pointer(value->type);
@@ -186,7 +188,8 @@ static unsigned address_space(const Value *value) {
     return type && is_pointer(type) ? qualifiers_of(type->element) & QUALIFIER_SPACES : 0;
 }
 
-static void try_to_share(Plan *plan, const Value *target, const Value *source, bool may_rename) {
+static void try_to_share(FunctionPlan *plan, const Value *target, const Value *source,
+                         bool may_rename) {
     Variable *first = variable_of(plan, target), *second = variable_of(plan, source);
     if (!first || !second || first == second || target->type != source->type ||
         address_space(target) != address_space(source))
@@ -198,7 +201,7 @@ static void try_to_share(Plan *plan, const Value *target, const Value *source, b
         merge(plan, first, second);
 }
 
-static void share_yielded(Plan *plan, const Op *op) {
+static void share_yielded(FunctionPlan *plan, const Op *op) {
     for (int i = op->region_count - 1; i >= 0; i--) {
         FOR_EACH (Value *, result, op->results) {
             const Value *source = op_yielded(op, i, (*result)->position);
@@ -209,14 +212,14 @@ static void share_yielded(Plan *plan, const Op *op) {
 }
 
 // `x = x * y` needs no new variable for the second x.
-static void share_updated(Plan *plan, const Value *value, const Op *statement, int when) {
+static void share_updated(FunctionPlan *plan, const Value *value, const Op *statement, int when) {
     (void)when;
     const Value *result = needed_result(plan, statement);
     if (result->name && value->name)
         try_to_share(plan, result, value, false);
 }
 
-static void share_variables(Plan *plan, OpList statements) {
+static void share_variables(FunctionPlan *plan, OpList statements) {
     for (int i = 0; i < statements.count; i++) // Outer ops first: their copies cost the most.
         if (statements.items[i]->region_count && !is_conditional(plan, statements.items[i]))
             share_yielded(plan, statements.items[i]);
@@ -232,7 +235,7 @@ static void share_variables(Plan *plan, OpList statements) {
 
 // ---- The whole function ----
 
-static void add_variables(Plan *plan, const Op *op) {
+static void add_variables(FunctionPlan *plan, const Op *op) {
     if (op->code == OP_FOR)
         add_variable(plan, loop_counter(op));
     FOR_EACH (Value *, result, op->results) {
@@ -249,7 +252,7 @@ static void add_variables(Plan *plan, const Op *op) {
     }
 }
 
-void plan_variables(Plan *plan) {
+void plan_variables(FunctionPlan *plan) {
     const Region *body = plan->function->body;
     OpList statements = {0};
     FOR_EACH (Value *, argument, body->arguments)

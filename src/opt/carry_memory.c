@@ -38,8 +38,8 @@ static bool is_candidate(const Op *op, const Op *loop) {
     return !ir_is_defined_within(address, loop) && !ir_defined_by(address, OP_VARIABLE);
 }
 
-// The effects are gathered once: those that have been redirected still stand for their old places,
-// which can only hold a later candidate back.
+// The loop's effects are gathered only once. An access that has been redirected is then still
+// listed with its old place, which is safe: at worst a later candidate is not carried.
 static bool carry_in_loop(Module *module, Aliases *aliases, Op *loop) {
     LoopMemory memory = {.loop = loop, .aliases = aliases};
     bool changed = false;

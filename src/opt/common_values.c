@@ -10,7 +10,8 @@ typedef struct {
     bool changed;
 } ValueTable;
 
-// The order of the operands does not count. Addresses pick the bucket, but never the outcome.
+// The hash ignores the order of the operands. It uses their addresses, which vary from run to run,
+// but that decides only the bucket and never which ops are merged.
 static Op **bucket_of(const ValueTable *table, const Op *op) {
     uint64_t hash = op->code + (uintptr_t)op->field;
     for (int i = 0; i < op->operands.count; i++) {
@@ -66,9 +67,9 @@ static void merge_in_region(ValueTable *table, Region *region) {
 
 static bool merge_once(Module *module, const Function *function) {
     int op_count = ir_number(function->body).op_count;
-    Op **room = (Op **)borrow_scratch(module->context, 2 * (size_t)op_count, sizeof(Op *));
+    Op **scratch = (Op **)borrow_scratch(module->context, 2 * (size_t)op_count, sizeof(Op *));
     ValueTable table = {
-        .buckets = room, .hidden = room + op_count, .bucket_count = (size_t)op_count};
+        .buckets = scratch, .hidden = scratch + op_count, .bucket_count = (size_t)op_count};
     merge_in_region(&table, function->body);
     return table.changed;
 }

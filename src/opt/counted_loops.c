@@ -13,30 +13,30 @@
 typedef struct {
     Value *first, *end;
     bool is_downward;
-} Span;
+} TestSpan;
 
 static Value *first_tested(Builder *b, const LoopTest *test) {
     Value *first = test->variable.initial;
-    Step offset;
+    LoopStep offset;
     if (find_step(test->loop, test->variable.argument, test->moved, &offset))
         first = folded_binary(b, test->moved->op->code, first, offset.amount);
     return folded_convert(b, first, test->tested->type);
 }
 
-// That of a pointer is in elements, from zero upward.
-static Span find_span(Builder *b, const LoopTest *test) {
-    Span span = {first_tested(b, test), test->bound, test->is_downward};
+// The span of a pointer is counted in elements, from zero upward.
+static TestSpan find_span(Builder *b, const LoopTest *test) {
+    TestSpan span = {first_tested(b, test), test->bound, test->is_downward};
     if (is_pointer(span.first->type)) {
         Value *length = span.is_downward ? folded_binary(b, OP_DIFFERENCE, span.first, span.end)
                                          : folded_binary(b, OP_DIFFERENCE, span.end, span.first);
-        span = (Span){ir_zero(b->module, length->type), length, false};
+        span = (TestSpan){ir_zero(b->module, length->type), length, false};
     }
     if (test->is_inclusive)
         span.end = folded_offset(b, span.end, span.is_downward ? -1 : 1);
     return span;
 }
 
-static Value *last_tested(Builder *b, Span span) {
+static Value *last_tested(Builder *b, TestSpan span) {
     return span.is_downward ? folded_minimum(b, span.end, span.first)
                             : folded_maximum(b, span.first, span.end);
 }
@@ -58,7 +58,7 @@ static Value *stride_of(Builder *b, const LoopTest *test, const Type *type) {
 }
 
 // How often the test passes, in an unsigned type.
-static Value *count_passes(Builder *b, const LoopTest *test, Span span) {
+static Value *count_passes(Builder *b, const LoopTest *test, TestSpan span) {
     Value *low = span.is_downward ? span.end : span.first,
           *high = span.is_downward ? span.first : span.end;
     const Type *type = unsigned_type(b, low->type);
@@ -72,9 +72,9 @@ static Value *count_passes(Builder *b, const LoopTest *test, Span span) {
     return folded_select(b, folded_binary(b, OP_LT, low, high), count, ir_zero(b->module, type));
 }
 
-// The same for an int and a constant stride, where long long has room to round up. It may be
-// negative.
-static Value *count_strides(Builder *b, const LoopTest *test, Span span) {
+// The same count for an int and a constant stride. It is rounded up in long long, where that cannot
+// overflow. It may be negative.
+static Value *count_strides(Builder *b, const LoopTest *test, TestSpan span) {
     const Type *wide = ir_type(b, TYPE_LONG_LONG);
     int64_t stride = span.is_downward ? -constant_step(test->step) : constant_step(test->step);
     Value *high = folded_convert(b, span.is_downward ? span.first : span.end, wide);
@@ -83,7 +83,7 @@ static Value *count_strides(Builder *b, const LoopTest *test, Span span) {
     return folded_convert(b, count, span.first->type);
 }
 
-static Value *count_iterations(Builder *b, const LoopTest *test, Span span) {
+static Value *count_iterations(Builder *b, const LoopTest *test, TestSpan span) {
     const Type *type = span.first->type;
     if (test->guard && has_unit_step(test) && is_pointer(test->tested->type))
         return span.end;
@@ -129,7 +129,7 @@ static bool can_keep_counter(const LoopTest *test) {
 // Whether the body sees the variable already stepped, as after `i-- > 0`.
 static bool steps_before_body(const LoopTest *test) { return !is_chosen(test->variable.next); }
 
-static Bounds find_bounds(Builder *b, const LoopTest *test, Span span) {
+static Bounds find_bounds(Builder *b, const LoopTest *test, TestSpan span) {
     if (!test->guard) {
         Value *initial = folded_convert(b, test->variable.initial, span.first->type);
         Value *last = last_tested(b, span);
@@ -144,7 +144,7 @@ static Bounds find_bounds(Builder *b, const LoopTest *test, Span span) {
     return (Bounds){lower, folded_offset(b, span.first, 1), 0};
 }
 
-// The variable, given the tested value less `shift`.
+// Computes the loop's variable from `value`, which is `shift` less than the tested value.
 static Value *variable_at(Builder *b, const LoopTest *test, Value *value, int shift) {
     int64_t offset = test->offset;
     const Type *type = test->variable.argument->type;
@@ -218,7 +218,7 @@ static void release_name(Value *bound, const Value *counter) {
         bound->name = NULL;
 }
 
-static void keep_counter(Builder *b, const LoopTest *test, Span span) {
+static void keep_counter(Builder *b, const LoopTest *test, TestSpan span) {
     Bounds bounds = find_bounds(b, test, span);
     Op *counted = add_counted_loop(b, test, bounds.lower, bounds.upper);
     Value *argument = test->variable.argument, *counter = loop_counter(counted);
@@ -239,7 +239,7 @@ static void keep_counter(Builder *b, const LoopTest *test, Span span) {
     move_body(test->loop, counted);
 }
 
-static void count_from_zero(Builder *b, const LoopTest *test, Span span) {
+static void count_from_zero(Builder *b, const LoopTest *test, TestSpan span) {
     Value *count = count_iterations(b, test, span);
     Op *counted = add_counted_loop(b, test, ir_zero(b->module, count->type), count);
     loop_counter(counted)->name = "step";
@@ -252,7 +252,7 @@ static bool count_loop(Module *module, Op *loop) {
     if (!find_loop_test(loop, &test))
         return false;
     Builder b = builder_replacing(module, loop);
-    Span span = find_span(&b, &test);
+    TestSpan span = find_span(&b, &test);
     if (can_keep_counter(&test))
         keep_counter(&b, &test, span);
     else

@@ -13,7 +13,7 @@ typedef struct {
         int64_t offset;
     } cells[MOST_CELLS];
     int count;
-} Layout;
+} ScalarList;
 
 bool can_reinterpret(const Type *from, const Type *to) {
     if (from == to)
@@ -49,9 +49,9 @@ static const Field *covering_member(const Type *type) {
     return found;
 }
 
-static bool add_cells(Layout *layout, const Type *type, int64_t offset);
+static bool add_cells(ScalarList *layout, const Type *type, int64_t offset);
 
-static bool add_record_cells(Layout *layout, const Type *type, int64_t offset) {
+static bool add_record_cells(ScalarList *layout, const Type *type, int64_t offset) {
     const Record *record = type->record;
     if (!record->is_complete || record->packing)
         return false;
@@ -66,7 +66,7 @@ static bool add_record_cells(Layout *layout, const Type *type, int64_t offset) {
     return true;
 }
 
-static bool add_cells(Layout *layout, const Type *type, int64_t offset) {
+static bool add_cells(ScalarList *layout, const Type *type, int64_t offset) {
     if (type->qualifiers & QUALIFIER_VOLATILE)
         return false;
     if (type->kind == TYPE_RECORD)
@@ -114,7 +114,7 @@ static bool is_in_record(const Value *pointer) {
            (before && is_pointer(before) && before->element->kind == TYPE_RECORD);
 }
 
-static bool find_layout(Layout *layout, Value *pointer, int64_t bytes) {
+static bool find_layout(ScalarList *layout, Value *pointer, int64_t bytes) {
     const Type *unit = unit_type(typed_pointer(pointer)->type->element, bytes);
     if (is_in_record(typed_pointer(pointer)) &&
         bytes > type_size(typed_pointer(pointer)->type->element))
@@ -127,7 +127,7 @@ static bool find_layout(Layout *layout, Value *pointer, int64_t bytes) {
 }
 
 bool can_expand_copy(const Op *op) {
-    Layout to, from;
+    ScalarList to, from;
     const Value *bytes = op_operand(op, 2);
     if ((op->flags & OP_VOLATILE) || bytes->kind != VALUE_INTEGER ||
         !find_layout(&to, op_operand(op, 0), bytes->integer))
@@ -171,7 +171,7 @@ static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
 
 void expand_copy(Module *module, Op *op) {
     Builder b = builder_replacing(module, op);
-    Layout layout = {0};
+    ScalarList layout = {0};
     find_layout(&layout, op_operand(op, 0), op_operand(op, 2)->integer);
     Value *values[MOST_CELLS];
     for (int i = 0; i < layout.count; i++) {

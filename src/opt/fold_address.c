@@ -41,30 +41,33 @@ typedef struct {
     const Type *type;
     const Initializer *initializer;
     int64_t offset; // Of what is sought, within it.
-} Part;
+} GlobalPart;
 
-static bool enter_part(Part *part) {
+static bool enter_part(GlobalPart *part) {
     const Type *type = part->type;
     if (is_sequence(type)) {
         int64_t size = type_size(type->element);
         if (size == 0 || part->offset / size >= type->length)
             return false;
-        *part = (Part){type->element, initializer_part(part->initializer, part->offset / size),
-                       part->offset % size};
+        *part =
+            (GlobalPart){type->element, initializer_part(part->initializer, part->offset / size),
+                         part->offset % size};
         return true;
     }
     for (int i = 0; !type->record->is_union && i < type->record->fields.count; i++) {
         const Field *field = type->record->fields.items[i];
         int64_t offset = part->offset - field->offset;
         if (!field->is_bit_field && offset >= 0 && offset < type_size(field->declared)) {
-            *part = (Part){field->declared->plain, initializer_part(part->initializer, i), offset};
+            *part = (GlobalPart){field->declared->plain, initializer_part(part->initializer, i),
+                                 offset};
             return true;
         }
     }
     return false;
 }
 
-// Output can reach such data through an exported pointer, though not by name.
+// Whether it is changeable static data. Output can reach that through an exported pointer, but
+// cannot name it, so a load of that pointer has to stay.
 static bool is_private_data(const Value *address) {
     return address->kind == VALUE_GLOBAL && address->global->linkage == LINKAGE_INTERNAL &&
            !address->global->is_constant;
@@ -77,7 +80,7 @@ Value *fold_load(Builder *b, const Op *load) {
     const Global *global = place.base->global;
     if (!global->is_constant || !global->is_defined)
         return NULL;
-    Part part = {global->declared->plain, global->initializer, place.offset};
+    GlobalPart part = {global->declared->plain, global->initializer, place.offset};
     while (is_aggregate(part.type))
         if (!enter_part(&part))
             return NULL;

@@ -28,7 +28,8 @@ static bool is_test(const Op *op) {
     return op_is_pure(op) && op_result(op)->type->kind == TYPE_BOOL;
 }
 
-// Such a test may be there to keep a NaN from a comparison, which would raise an exception.
+// Whether the condition tests for NaN. It may be there to keep a NaN from reaching a comparison,
+// which would raise an exception.
 static bool guards_against_nan(const Value *condition, int depth) {
     const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
     if (!op || !is_test(op))
@@ -75,7 +76,7 @@ static bool select_result(Module *module, Op *branch, Value *result) {
 }
 
 // An earlier result that both arms give the same values as `result`, or null.
-static Value *find_twin(const Op *branch, const Value *result) {
+static Value *find_equal_result(const Op *branch, const Value *result) {
     const Op *yields[2] = {branch->regions[0]->last, branch->regions[1]->last};
     for (int arm = 0; arm < 2; arm++) {
         int left = MOST_USES_SEARCHED;
@@ -122,9 +123,9 @@ static bool narrow_result(Module *module, Op *branch, Value *result) {
 static bool fold_result(Module *module, Op *branch, Value *result) {
     if (!result->uses)
         return false;
-    Value *twin = find_twin(branch, result);
-    if (twin && twin->uses) {
-        ir_replace_uses(result, twin);
+    Value *earlier = find_equal_result(branch, result);
+    if (earlier && earlier->uses) {
+        ir_replace_uses(result, earlier);
         return true;
     }
     return select_result(module, branch, result) || narrow_result(module, branch, result);

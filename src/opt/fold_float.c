@@ -100,7 +100,7 @@ static Value *merge_factors(Builder *b, const Value *factor, const Value *x) {
     return NULL;
 }
 
-// Signs move outward, where a sum takes them up.
+// Moves negations out of the product, so that a sum around it can become a subtraction.
 static Value *fold_relaxed_product(Builder *b, Opcode code, Value *x, Value *y) {
     if (ir_is_real(x, 0) || (code == OP_MUL && ir_is_real(y, 0)))
         return ir_zero(b->module, x->type);
@@ -132,7 +132,8 @@ static Value *fold_product(Builder *b, const Op *op, Value *x, Value *y) {
     return may_relax ? fold_relaxed_product(b, op->code, x, y) : NULL;
 }
 
-// The guard matters only if the first operand may be zero while the second is extreme.
+// Folds STRONG_MUL and its like. Their test for zero matters only if the first operand may be zero
+// while the second is infinite or NaN.
 static Value *fold_guarded(Builder *b, const Op *op, Value *x, Value *y) {
     if (ir_is_real(x, 0) || (op->code == OP_ZERO_MUL && ir_is_real(y, 0)))
         return ir_is_real(x, 0) ? x : y;

@@ -40,21 +40,22 @@ static unsigned orders_between(Value *x, Value *y) {
 // A number that is one of two constants, as a condition says.
 typedef struct {
     Value *condition, *if_true, *if_false;
-} Choice;
+} NumberChoice;
 
 static bool is_number(const Value *value) {
     return value->kind == VALUE_INTEGER || value->kind == VALUE_FLOAT;
 }
 
-static bool find_choice(Builder *b, Value *value, Choice *choice) {
+static bool find_choice(Builder *b, Value *value, NumberChoice *choice) {
     const Op *select = ir_defined_by(value, OP_SELECT), *convert = ir_defined_by(value, OP_CONVERT);
     Value *truth = convert ? op_operand(convert, 0) : value;
     if (value->type->kind == TYPE_BOOL)
         truth = value;
     if (truth->type->kind == TYPE_BOOL)
-        *choice = (Choice){truth, ir_constant(b, value, 1), ir_constant(b, value, 0)};
+        *choice = (NumberChoice){truth, ir_constant(b, value, 1), ir_constant(b, value, 0)};
     else if (select)
-        *choice = (Choice){op_operand(select, 0), op_operand(select, 1), op_operand(select, 2)};
+        *choice =
+            (NumberChoice){op_operand(select, 0), op_operand(select, 1), op_operand(select, 2)};
     else
         return false;
     return is_number(choice->if_true) && is_number(choice->if_false);
@@ -65,7 +66,7 @@ Value *fold_comparison(Builder *b, const Op *op) {
     unsigned holds = comparison_orders(op->code), orders = orders_between(x, y);
     if (!(orders & holds) || !(orders & ~holds))
         return ir_bool(b->module, (orders & holds) != 0);
-    Choice choice;
+    NumberChoice choice;
     if (!is_number(y) || type_size(y->type) > 8 || is_pointer(y->type) ||
         !find_choice(b, x, &choice))
         return NULL;

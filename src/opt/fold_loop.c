@@ -66,7 +66,8 @@ static Value *invariant_term(const Op *loop, Carried carried) {
     return NULL;
 }
 
-// A result that is the same after any number of iterations but none needs no carrying.
+// If a result is the same after one iteration as after many, computes it before the loop from
+// whether the loop runs at all.
 static bool close_result(Module *module, Op *loop, Carried carried) {
     Value *term = invariant_term(loop, carried);
     if (!carried.result->uses || (!term && ir_is_defined_within(carried.next, loop)))
@@ -82,17 +83,18 @@ static bool close_result(Module *module, Op *loop, Carried carried) {
     return true;
 }
 
-// Two values that start the same and are given the same are one.
-static bool merge_twin(const Op *loop, Carried carried) {
+// Merges two carried values that have the same initial value and the same next value.
+static bool merge_duplicate(const Op *loop, Carried carried) {
     int position = carried.result->position;
     FOR_EACH_USE (use, carried.next) {
         if (use->user != loop->regions[0]->last || use->position >= position)
             continue;
-        Carried twin = loop_carried(loop, use->position);
-        if (twin.initial != carried.initial || (!twin.argument->uses && !twin.result->uses))
+        Carried earlier = loop_carried(loop, use->position);
+        if (earlier.initial != carried.initial ||
+            (!earlier.argument->uses && !earlier.result->uses))
             continue;
-        bool changed = replace_if_used(carried.result, twin.result);
-        return replace_if_used(carried.argument, twin.argument) || changed;
+        bool changed = replace_if_used(carried.result, earlier.result);
+        return replace_if_used(carried.argument, earlier.argument) || changed;
     }
     return false;
 }
@@ -107,7 +109,7 @@ bool fold_loop(Module *module, Op *loop) {
     for (int i = 0; i < loop->results.count; i++) {
         changed |= fold_unchanged(module, repeating, loop_carried(loop, i));
         changed |= close_result(module, loop, loop_carried(loop, i));
-        changed |= merge_twin(loop, loop_carried(loop, i));
+        changed |= merge_duplicate(loop, loop_carried(loop, i));
     }
     return changed;
 }

@@ -18,11 +18,11 @@ typedef struct {
     Value *value;     // What it holds, or null after an accumulation.
     Op *unread;       // The store or accumulation that nothing has seen yet, or null.
     bool is_overlaid; // A store of another type may have reused its bytes.
-} Cell;
+} KnownCell;
 
 // What is known at one point of a region.
 typedef struct {
-    Cell cells[MOST_KNOWN];
+    KnownCell cells[MOST_KNOWN];
     int count;
 } Memory;
 
@@ -33,14 +33,14 @@ typedef struct {
     bool changed;
 } Forwarder;
 
-static Cell *find_cell(Memory *memory, const Place *place) {
+static KnownCell *find_cell(Memory *memory, const Place *place) {
     for (int i = 0; i < memory->count; i++)
         if (is_same_place(&memory->cells[i].place, place))
             return &memory->cells[i];
     return NULL;
 }
 
-static void remember(Memory *memory, Cell cell) {
+static void remember(Memory *memory, KnownCell cell) {
     if (memory->count == MOST_KNOWN) {
         memory->count = MOST_KNOWN / 2;
         for (int i = 0; i < memory->count; i++)
@@ -49,13 +49,14 @@ static void remember(Memory *memory, Cell cell) {
     memory->cells[memory->count++] = cell;
 }
 
-// Accumulations commute, so one leaves another free to move.
-static bool commutes(const Cell *cell, const MemoryEffect *effect) {
+// Accumulations commute, so another one does not keep the cell's own from being merged with a later
+// one.
+static bool commutes(const KnownCell *cell, const MemoryEffect *effect) {
     return effect->op->code == OP_ACCUMULATE && op_is_plain(effect->op) && !cell->value &&
            effect->written.type == cell->place.type;
 }
 
-static bool survives(Aliases *aliases, Cell *cell, const MemoryEffect *effect) {
+static bool survives(Aliases *aliases, KnownCell *cell, const MemoryEffect *effect) {
     if (commutes(cell, effect))
         return cell->unread != NULL;
     if (cell->unread && effect_may_read(aliases, effect, &cell->place))
@@ -82,19 +83,19 @@ static void erase(Forwarder *forwarder, Op *op) {
 
 static void forward_load(Forwarder *forwarder, Memory *memory, Op *load) {
     MemoryEffect effect = memory_effect(load);
-    const Cell *cell = find_cell(memory, &effect.read);
+    const KnownCell *cell = find_cell(memory, &effect.read);
     if (cell && cell->value) {
         ir_replace_uses(op_result(load), cell->value);
         erase(forwarder, load);
         return;
     }
     apply_effect(forwarder, memory, &effect);
-    remember(memory, (Cell){.place = effect.read, .value = op_result(load)});
+    remember(memory, (KnownCell){.place = effect.read, .value = op_result(load)});
 }
 
 static void forward_store(Forwarder *forwarder, Memory *memory, Op *store) {
     MemoryEffect effect = memory_effect(store);
-    Cell *cell = find_cell(memory, &effect.written);
+    KnownCell *cell = find_cell(memory, &effect.written);
     if (cell && !cell->is_overlaid && cell->value == op_operand(store, 1)) {
         erase(forwarder, store);
         return;
@@ -103,13 +104,14 @@ static void forward_store(Forwarder *forwarder, Memory *memory, Op *store) {
         erase(forwarder, cell->unread);
     apply_effect(forwarder, memory, &effect);
     remember(memory,
-             (Cell){.place = effect.written, .value = op_operand(store, 1), .unread = store});
+             (KnownCell){.place = effect.written, .value = op_operand(store, 1), .unread = store});
 }
 
-// Takes over the unread store or accumulation before it.
+// Merges into this accumulation an earlier store or accumulation to its place that nothing has
+// read.
 static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
     MemoryEffect effect = memory_effect(op);
-    Cell *cell = find_cell(memory, &effect.written);
+    KnownCell *cell = find_cell(memory, &effect.written);
     if (cell && cell->unread && cell->unread->parent == op->parent) {
         Builder b = builder_replacing(forwarder->module, op);
         Op *earlier = cell->unread;
@@ -122,7 +124,7 @@ static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
     effect = memory_effect(op);
     apply_effect(forwarder, memory, &effect);
     Value *value = op->code == OP_STORE ? op_operand(op, 1) : NULL;
-    remember(memory, (Cell){.place = effect.written, .value = value, .unread = op});
+    remember(memory, (KnownCell){.place = effect.written, .value = value, .unread = op});
 }
 
 static void apply_nested_effects(Forwarder *forwarder, Memory *memory, const Op *owner) {
@@ -181,9 +183,9 @@ static void forward_region(Forwarder *forwarder, const Memory *outer, Region *re
 
 bool forward_memory(Module *module, Function *function) {
     Forwarder forwarder = {.module = module, .aliases = {.context = module->context}};
-    Memory *room = borrow_scratch(module->context, USUAL_DEPTH, sizeof *room);
+    Memory *scratch = borrow_scratch(module->context, USUAL_DEPTH, sizeof *scratch);
     for (int i = 0; i < USUAL_DEPTH; i++)
-        PUSH(module->context, forwarder.spare, &room[i]);
+        PUSH(module->context, forwarder.spare, &scratch[i]);
     ir_number(function->body);
     forward_region(&forwarder, NULL, function->body);
     return forwarder.changed;

@@ -51,7 +51,7 @@ static bool shapes_loop(const Value *value, int depth) {
         const Op *user = use->user;
         if (user->code == OP_FOR ? use->position < loop_first_initial(user) : is_stride(use))
             return true;
-        // A sole use may be followed far; forks cost more.
+        // Where a value has several uses the search branches, so it may go less deep.
         int remaining = depth - (ir_has_one_use(value) ? 1 : DEEPEST_BOUND / 4);
         if (remaining > 0 && op_is_pure(user) && shapes_loop(op_result(user), remaining))
             return true;

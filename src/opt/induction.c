@@ -27,7 +27,7 @@ static bool is_promotion_of(const Value *value, const Value *argument) {
     return ir_operand_of(value, OP_CONVERT) == argument;
 }
 
-bool find_step(const Op *loop, const Value *argument, const Value *next, Step *step) {
+bool find_step(const Op *loop, const Value *argument, const Value *next, LoopStep *step) {
     const Type *type = argument->type;
     if (is_narrow(type) && type->kind != TYPE_BOOL && ir_defined_by(next, OP_CONVERT))
         next = op_operand(next->op, 0);
@@ -38,7 +38,7 @@ bool find_step(const Op *loop, const Value *argument, const Value *next, Step *s
     if (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_INDEX)
         return false;
     for (int i = 0; i < (op->code == OP_ADD ? 2 : 1); i++) {
-        *step = (Step){op_operand(op, 1 - i), op->code == OP_SUB};
+        *step = (LoopStep){op_operand(op, 1 - i), op->code == OP_SUB};
         if (is_promotion_of(op_operand(op, i), argument) &&
             !ir_is_defined_within(step->amount, loop))
             return type_size(step->amount->type) <= 8;
@@ -46,7 +46,7 @@ bool find_step(const Op *loop, const Value *argument, const Value *next, Step *s
     return false;
 }
 
-int64_t constant_step(Step step) {
+int64_t constant_step(LoopStep step) {
     Offset amount = split_offset(step.amount);
     if (amount.base)
         return 0;
@@ -72,7 +72,7 @@ static Value *distance(Builder *b, Value *low, Value *high) {
     return folded_binary(b, OP_SUB, high, folded_convert(b, low, type));
 }
 
-static bool is_product_safe(const Value *initial, Step step) {
+static bool is_product_safe(const Value *initial, LoopStep step) {
     int64_t amount = constant_step(step);
     if (amount == 1 || amount == -1)
         return true;
@@ -80,7 +80,7 @@ static bool is_product_safe(const Value *initial, Step step) {
     return !step.is_subtracted && (ir_is_integer(initial, 0) || only_grows);
 }
 
-static const Type *working_type(const Builder *b, const Value *initial, Step step,
+static const Type *working_type(const Builder *b, const Value *initial, LoopStep step,
                                 const Value *count) {
     const Type *type = initial->type;
     if (is_pointer(type))
@@ -94,7 +94,7 @@ static const Type *working_type(const Builder *b, const Value *initial, Step ste
 }
 
 // The variable after `count` steps; an integer is left in the type that it was computed in.
-static Value *after_steps(Builder *b, Value *initial, Step step, Value *count) {
+static Value *after_steps(Builder *b, Value *initial, LoopStep step, Value *count) {
     const Type *type = working_type(b, initial, step, count);
     count = folded_convert(b, count, type);
     Value *moved = folded_binary(b, OP_MUL, folded_convert(b, step.amount, type), count);
@@ -110,7 +110,7 @@ static Value *iterations_done(Builder *b, const Op *loop) {
     return distance(b, loop_counter(loop), folded_offset(b, op_operand(loop, 1), -1));
 }
 
-static void close_argument(Module *module, const Op *loop, Carried carried, Step step) {
+static void close_argument(Module *module, const Op *loop, Carried carried, LoopStep step) {
     Builder b = builder_before(module, loop->regions[0]->first);
     b.location = loop->location;
     b.origin = loop->origin;
@@ -121,7 +121,7 @@ static void close_argument(Module *module, const Op *loop, Carried carried, Step
         ir_replace_uses(carried.argument, folded_convert(&b, value, carried.argument->type));
 }
 
-static void close_result(Module *module, Op *loop, Carried carried, Step step) {
+static void close_result(Module *module, Op *loop, Carried carried, LoopStep step) {
     Builder b = builder_after(module, loop);
     b.origin = loop->origin;
     Value *lower = op_operand(loop, 0);
@@ -134,7 +134,7 @@ static bool close_loop(Module *module, Op *loop) {
     bool changed = false;
     for (int i = loop->results.count; i-- > 0;) {
         Carried carried = loop_carried(loop, i);
-        Step step;
+        LoopStep step;
         if (!find_step(loop, carried.argument, carried.next, &step))
             continue;
         if (carried.result->uses)

@@ -8,12 +8,12 @@
 typedef struct {
     Value *amount; // Defined outside the loop.
     bool is_subtracted;
-} Step;
+} LoopStep;
 
 // Whether `next` is `argument` moved by such an amount.
-bool find_step(const Op *loop, const Value *argument, const Value *next, Step *step);
+bool find_step(const Op *loop, const Value *argument, const Value *next, LoopStep *step);
 // The step as a small signed number, or 0 if it is not one.
-int64_t constant_step(Step step);
+int64_t constant_step(LoopStep step);
 
 bool wraps_around(const Type *type); // An integer type in which passing the end is defined.
 const Type *unsigned_type(const Builder *b, const Type *type); // At least as wide as int.
@@ -31,7 +31,7 @@ typedef struct {
     // The IF on the comparison that holds nearly all of the body, as in a `while`; or null.
     Op *guard;
     Carried variable;
-    Step step;
+    LoopStep step;
     Value *tested, *bound;
     Value *moved;    // `tested` before it is converted: the variable, or that plus an invariant.
     bool has_offset; // `moved` is the variable plus a constant, which is `offset`.

@@ -19,23 +19,24 @@ enum {
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
 };
 
-// Of the calls within a callee that is not small. A level with several calls counts twice.
+// A callee that is not small is inlined only if fewer levels than this have been inlined into it. A
+// level with several calls counts twice.
 enum { DEEPEST_INLINING = 8 };
 
 typedef struct {
-    bool is_known; // They are found when the inliner first meets a call to the function.
+    bool is_known; // The rest is set when the inliner first meets a call to the function.
     bool is_recursive;
     bool needs_own_file; // Output can only call the user's copy of it.
     bool needs_alloca;   // Inlined in a loop, it would take more stack in each iteration.
 } InliningFacts;
 
-// Of what has been inlined into the function.
+// How many levels of calls have been inlined into the function.
 static int *inlining_depth(const Module *module, const Function *function) {
     static const MemoTable depths = {sizeof(int)};
     return side_record(module, &depths, function);
 }
 
-// In ops, since work on the current entry began.
+// How many ops have been inlined since work on the current entry began.
 static int *inlined_size(const Module *module) {
     static const MemoTable sizes = {sizeof(int)};
     return side_record(module, &sizes, module);
@@ -75,7 +76,7 @@ typedef struct {
     PointerMap *extended; // From a site within the callee to the same as seen from the caller.
 } Relocation;
 
-// The calls in a generated entry stand where their callee is defined.
+// Whether the user wrote the call. One that adc generated has the location of its callee.
 static bool is_written(const Op *call) {
     return !is_same_location(call->location, op_callee(call)->location);
 }
@@ -188,7 +189,8 @@ static bool find_cycle(const Module *module, Function *function) {
     return false;
 }
 
-// Output gives any other stack array a C scope.
+// Whether one of its stack arrays is untyped or may escape. Output takes such an array from alloca,
+// and declares any other as a variable-length array.
 static bool needs_alloca(Context *context, const Function *function) {
     Aliases aliases = {.context = context};
     FOR_EACH_NESTED_OP (op, function->body)
@@ -252,12 +254,12 @@ static bool is_worth_inlining(const Module *module, const Callee *callee, const 
         return false;
     int size = callee->is_preferred ? callee->size / PREFERENCE : callee->size;
     bool has_budget = *inlined_size(module) <= ENTRY_BUDGET;
-    bool has_room = caller_size + size <= LARGEST_CALLER;
+    bool fits_caller = caller_size + size <= LARGEST_CALLER;
     if (callee->size <= TINY_CALLEE)
         return true;
     if (size <= SMALL_CALLEE)
-        return has_budget || (has_room && (callee->is_preferred || op_innermost_loop(call)));
-    return has_budget && has_room && size <= MOST_GROWTH / callee->call_count &&
+        return has_budget || (fits_caller && (callee->is_preferred || op_innermost_loop(call)));
+    return has_budget && fits_caller && size <= MOST_GROWTH / callee->call_count &&
            *inlining_depth(module, callee->function) < DEEPEST_INLINING;
 }
 

@@ -21,24 +21,24 @@ static void load_instead(Builder *b, Value *lanes, const Type *type, Value *poin
     ir_replace_uses(lanes, ir_convert(b, loaded, type));
 }
 
-// Room for the results is passed last, in their order.
+// A pointer for each result of lanes is passed after the arguments, in the order of the results.
 static void rewrite_call(Module *module, Op *call) {
     Builder before = builder_before(module, call), after = builder_after(module, call);
     for (int i = 1; i < call->operands.count; i++) {
         Value *argument = op_operand(call, i);
         if (!is_lanes(argument->type))
             continue;
-        Value *room = ir_variable(&before, stored_type(&before, argument->type), NULL);
-        store_lanes(&before, room, argument);
-        op_set_operand(call, i, room);
+        Value *variable = ir_variable(&before, stored_type(&before, argument->type), NULL);
+        store_lanes(&before, variable, argument);
+        op_set_operand(call, i, variable);
     }
     for (int i = 0; i < call->results.count; i++) {
         Value *result = call->results.items[i];
         if (!is_lanes(result->type))
             continue;
-        Value *room = ir_variable(&before, stored_type(&before, result->type), result->name);
-        op_add_operand(module, call, room);
-        load_instead(&after, result, result->type, room);
+        Value *variable = ir_variable(&before, stored_type(&before, result->type), result->name);
+        op_add_operand(module, call, variable);
+        load_instead(&after, result, result->type, variable);
         op_remove_result(call, i--);
     }
 }

@@ -52,7 +52,7 @@ static bool find_variable(LoopTest *test) {
     if (convert && !is_widening(test->moved->type, test->tested->type))
         return false;
     FOR_EACH (Value *, argument, body->arguments) {
-        Step offset;
+        LoopStep offset;
         bool is_offset = (*argument)->type == test->moved->type &&
                          type_size(test->moved->type) >= 4 &&
                          find_step(test->loop, *argument, test->moved, &offset);
@@ -66,7 +66,7 @@ static bool find_variable(LoopTest *test) {
     return false;
 }
 
-// Of the first value that is tested.
+// The range of the first value that is tested.
 static Range first_range(const LoopTest *test) {
     Range range = value_range(test->variable.initial);
     range = (Range){range.low + test->offset, range.high + test->offset};

@@ -79,7 +79,8 @@ bool is_huge(const Function *function) {
     return false;
 }
 
-// Some corner of a huge function always has a little more to give, at the price of a whole round.
+// A huge function gets few rounds: each is slow, and nearly always finds some small change that
+// would call for another.
 static int most_rounds(const Function *function) {
     return is_huge(function) ? MOST_ROUNDS_IF_HUGE : MOST_ROUNDS;
 }

@@ -11,19 +11,21 @@ typedef struct {
     Op *variable;
     const Region *home; // No value of it enters or leaves this region.
     Value *value;       // At the point that the walk has reached.
-    int last_write;     // The index of the latest that has been listed.
-} Slot;
+    int last_write;     // The index of the latest write that `list_write` has seen.
+} LocalSlot;
 
-typedef ARRAY(Slot *) SlotList;
+typedef ARRAY(LocalSlot *) LocalSlotList;
 
 typedef struct {
     Module *module;
-    Slot **slot_of;    // By the index of a variable, or of an access to it.
-    SlotList *written; // By the index of an IF or a loop.
+    LocalSlot **slot_of;    // By the index of a variable, or of an access to it.
+    LocalSlotList *written; // By the index of an IF or a loop.
 } Promoter;
 
-static const Type *slot_type(const Slot *slot) { return op_result(slot->variable)->type->element; }
-static const char *slot_name(const Slot *slot) { return op_result(slot->variable)->name; }
+static const Type *slot_type(const LocalSlot *slot) {
+    return op_result(slot->variable)->type->element;
+}
+static const char *slot_name(const LocalSlot *slot) { return op_result(slot->variable)->name; }
 
 static bool is_promotable(const Op *variable) {
     FOR_EACH_USE (use, op_result(variable))
@@ -58,8 +60,8 @@ static const Region *find_home(const Op *variable) {
 }
 
 static void add_slot(Promoter *promoter, Op *variable) {
-    Slot *slot = NEW(promoter->module->context, Slot);
-    *slot = (Slot){.variable = variable, .home = find_home(variable)};
+    LocalSlot *slot = NEW(promoter->module->context, LocalSlot);
+    *slot = (LocalSlot){.variable = variable, .home = find_home(variable)};
     slot->value = ir_undefined(promoter->module, slot_type(slot));
     promoter->slot_of[variable->index] = slot;
     FOR_EACH_USE (use, op_result(variable))
@@ -68,7 +70,7 @@ static void add_slot(Promoter *promoter, Op *variable) {
 
 // Tells each IF and loop around the write that the variable's value may enter or leave it. Writes
 // come in program order, so one that holds an earlier write knows already.
-static void list_write(const Promoter *promoter, const Op *write, Slot *slot) {
+static void list_write(const Promoter *promoter, const Op *write, LocalSlot *slot) {
     const Op *home = slot->home->owner;
     for (const Op *owner = op_enclosing(write);
          owner && owner->index >= slot->last_write && (!home || home->index < owner->index);
@@ -83,7 +85,9 @@ static void list_writes(const Promoter *promoter, const Region *body) {
             list_write(promoter, op, promoter->slot_of[op->index]);
 }
 
-static void assign(Slot *slot, Value *value) { slot->value = ir_named(value, slot_name(slot)); }
+static void assign(LocalSlot *slot, Value *value) {
+    slot->value = ir_named(value, slot_name(slot));
+}
 
 static Value *accumulated(Module *module, Op *accumulate, Value *total) {
     Value *addend = op_operand(accumulate, 1);
@@ -93,7 +97,7 @@ static Value *accumulated(Module *module, Op *accumulate, Value *total) {
     return ir_binary(&b, OP_SUM, total, addend);
 }
 
-static void promote_access(Module *module, Op *op, Slot *slot) {
+static void promote_access(Module *module, Op *op, LocalSlot *slot) {
     if (op->code == OP_LOAD)
         ir_replace_uses(op_result(op), slot->value);
     else if (op->code == OP_STORE)
@@ -108,7 +112,7 @@ static void promote_access(Module *module, Op *op, Slot *slot) {
 static void promote_region(Promoter *promoter, Region *region);
 
 static void promote_branch(Promoter *promoter, Op *branch) {
-    SlotList slots = promoter->written[branch->index];
+    LocalSlotList slots = promoter->written[branch->index];
     Value **other = NEW_ARRAY(promoter->module->context, Value *, slots.count);
     for (int i = 0; i < slots.count; i++)
         other[i] = slots.items[i]->value;
@@ -120,17 +124,17 @@ static void promote_branch(Promoter *promoter, Op *branch) {
     }
     promote_region(promoter, branch->regions[1]);
     for (int i = 0; i < slots.count; i++) {
-        Slot *slot = slots.items[i];
+        LocalSlot *slot = slots.items[i];
         if (other[i] != slot->value)
             assign(slot, ir_if_result(promoter->module, branch, other[i], slot->value));
     }
 }
 
 static void promote_loop(Promoter *promoter, Op *loop) {
-    SlotList slots = promoter->written[loop->index];
+    LocalSlotList slots = promoter->written[loop->index];
     int first = loop->results.count;
-    FOR_EACH (Slot *, item, slots) {
-        Slot *slot = *item;
+    FOR_EACH (LocalSlot *, item, slots) {
+        LocalSlot *slot = *item;
         slot->value =
             loop_add_carried(promoter->module, loop, slot->value, slot_name(slot)).argument;
     }
@@ -143,7 +147,7 @@ static void promote_loop(Promoter *promoter, Op *loop) {
 
 static void promote_region(Promoter *promoter, Region *region) {
     FOR_EACH_OP (op, region) {
-        Slot *slot = promoter->slot_of[op->index];
+        LocalSlot *slot = promoter->slot_of[op->index];
         if (op->code == OP_IF)
             promote_branch(promoter, op);
         else if (op_is_loop(op))
@@ -166,13 +170,13 @@ bool promote_variables(Module *module, Function *function) {
 
     Numbering numbering = ir_number(function->body);
     Promoter promoter = {
-        module, NEW_ARRAY(module->context, Slot *, numbering.op_count),
-        borrow_scratch(module->context, (size_t)numbering.op_count, sizeof(SlotList))};
+        module, NEW_ARRAY(module->context, LocalSlot *, numbering.op_count),
+        borrow_scratch(module->context, (size_t)numbering.op_count, sizeof(LocalSlotList))};
     FOR_EACH (Op *, variable, variables)
         add_slot(&promoter, *variable);
     list_writes(&promoter, function->body);
     promote_region(&promoter, function->body);
-    discard((void *)promoter.slot_of, (size_t)numbering.op_count, sizeof(Slot *));
+    discard((void *)promoter.slot_of, (size_t)numbering.op_count, sizeof(LocalSlot *));
     FOR_EACH (Op *, variable, variables)
         op_erase(*variable);
     return true;

@@ -14,63 +14,63 @@ typedef struct {
     ValueMap moved; // The values that depend on those carried.
     OpList ops;     // The ops of the body that compute them.
     ValueList inputs;
-} Recurrence;
+} SerialWork;
 
-static bool reads_moved(const Recurrence *recurrence, const Op *op) {
+static bool reads_moved(const SerialWork *work, const Op *op) {
     for (int i = 0; i < op->operands.count; i++)
-        if (value_map_find(&recurrence->moved, op_operand(op, i)))
+        if (value_map_find(&work->moved, op_operand(op, i)))
             return true;
     for (int i = 0; i < op->region_count; i++)
         FOR_EACH_OP (inner, op->regions[i])
-            if (reads_moved(recurrence, inner))
+            if (reads_moved(work, inner))
                 return true;
     return false;
 }
 
-static void add_input(Recurrence *recurrence, Value *value) {
-    if (ir_region_of(value) != recurrence->loop->regions[0] ||
-        value == loop_counter(recurrence->loop) || value_map_find(&recurrence->moved, value))
+static void add_input(SerialWork *work, Value *value) {
+    if (ir_region_of(value) != work->loop->regions[0] || value == loop_counter(work->loop) ||
+        value_map_find(&work->moved, value))
         return;
-    FOR_EACH (Value *const, input, recurrence->inputs)
+    FOR_EACH (Value *const, input, work->inputs)
         if (*input == value)
             return;
-    PUSH(recurrence->module->context, recurrence->inputs, value);
+    PUSH(work->module->context, work->inputs, value);
 }
 
 // Fails if the op does more than compute.
-static bool add_inputs(Recurrence *recurrence, const Op *op) {
+static bool add_inputs(SerialWork *work, const Op *op) {
     for (int i = 0; i < op->operands.count; i++)
-        add_input(recurrence, op_operand(op, i));
+        add_input(work, op_operand(op, i));
     for (int i = 0; i < op->region_count; i++)
         FOR_EACH_OP (inner, op->regions[i])
-            if (!add_inputs(recurrence, inner))
+            if (!add_inputs(work, inner))
                 return false;
     return op->code == OP_IF || op->code == OP_YIELD || op_is_pure(op);
 }
 
-static bool find_recurrence(Recurrence *recurrence) {
-    const Op *loop = recurrence->loop, *yield = loop->regions[0]->last;
-    FOR_EACH (const int, position, recurrence->positions) {
+static bool find_recurrence(SerialWork *work) {
+    const Op *loop = work->loop, *yield = loop->regions[0]->last;
+    FOR_EACH (const int, position, work->positions) {
         Value *argument = loop_carried(loop, *position).argument;
-        value_map_set(&recurrence->moved, argument, argument);
+        value_map_set(&work->moved, argument, argument);
     }
     for (Op *op = loop->regions[0]->first; op != yield; op = op->next) {
-        if (!reads_moved(recurrence, op))
+        if (!reads_moved(work, op))
             continue;
-        if (!add_inputs(recurrence, op))
+        if (!add_inputs(work, op))
             return false;
-        PUSH(recurrence->module->context, recurrence->ops, op);
+        PUSH(work->module->context, work->ops, op);
         FOR_EACH (Value *const, result, op->results)
-            value_map_set(&recurrence->moved, *result, *result);
+            value_map_set(&work->moved, *result, *result);
     }
     for (int i = 0; i < loop->results.count; i++) {
         Carried carried = loop_carried(loop, i);
-        if (value_map_find(&recurrence->moved, carried.argument))
-            add_input(recurrence, carried.next);
-        else if (value_map_find(&recurrence->moved, carried.next))
+        if (value_map_find(&work->moved, carried.argument))
+            add_input(work, carried.next);
+        else if (value_map_find(&work->moved, carried.next))
             return false;
     }
-    FOR_EACH (Value *const, input, recurrence->inputs)
+    FOR_EACH (Value *const, input, work->inputs)
         if (is_pointer((*input)->type) || (*input)->kind == VALUE_ARGUMENT)
             return false;
     return true;
@@ -85,15 +85,15 @@ static Value *cell_of(Builder *b, const Op *loop, Value *array) {
     return ir_index(b, array, distance_from_start(b, loop, loop_counter(loop)));
 }
 
-static void pass_inputs(const Recurrence *recurrence, Value *tape, Op *second, ValueMap *map) {
-    Op *first = recurrence->loop;
-    Module *module = recurrence->module;
+static void pass_inputs(const SerialWork *work, Value *tape, Op *second, ValueMap *map) {
+    Op *first = work->loop;
+    Module *module = work->module;
     Builder before = builder_before(module, first);
     Value *end = folded_maximum(&before, op_operand(first, 0), op_operand(first, 1));
     Value *count = distance_from_start(&before, first, end);
     Builder writer = builder_within(&before, first->regions[0]);
     Builder reader = builder_within(&before, second->regions[0]);
-    FOR_EACH (Value *const, input, recurrence->inputs) {
+    FOR_EACH (Value *const, input, work->inputs) {
         const char *name =
             format(module->context, "each_%s", (*input)->name ? (*input)->name : "term");
         Value *array = folded_take(&before, tape, (*input)->type, count, name);
@@ -102,9 +102,9 @@ static void pass_inputs(const Recurrence *recurrence, Value *tape, Op *second, V
     }
 }
 
-static void move_recurrence(const Recurrence *recurrence) {
-    Module *module = recurrence->module;
-    Op *first = recurrence->loop;
+static void move_recurrence(const SerialWork *work) {
+    Module *module = work->module;
+    Op *first = work->loop;
     Builder before = builder_before(module, first), b = builder_after(module, first);
     Value *tape = ir_open_tape(&before, &b, "terms");
     Op *second = ir_for(&b, op_operand(first, 0), op_operand(first, 1), loop_counter(first)->name);
@@ -112,32 +112,32 @@ static void move_recurrence(const Recurrence *recurrence) {
 
     ValueMap map = {.context = module->context};
     value_map_set(&map, loop_counter(first), loop_counter(second));
-    pass_inputs(recurrence, tape, second, &map);
-    FOR_EACH (const int, position, recurrence->positions) {
+    pass_inputs(work, tape, second, &map);
+    FOR_EACH (const int, position, work->positions) {
         Carried old = loop_carried(first, *position);
         Carried carried = loop_add_carried(module, second, old.initial, old.argument->name);
         value_map_set(&map, old.argument, carried.argument);
         ir_replace_uses(old.result, carried.result);
     }
     b = builder_within(&b, second->regions[0]);
-    FOR_EACH (Op *const, op, recurrence->ops)
+    FOR_EACH (Op *const, op, work->ops)
         clone_op(&b, *op, &map);
-    for (int i = recurrence->positions.count - 1; i >= 0; i--) {
-        Carried old = loop_carried(first, recurrence->positions.items[i]);
+    for (int i = work->positions.count - 1; i >= 0; i--) {
+        Carried old = loop_carried(first, work->positions.items[i]);
         op_set_operand(second->regions[0]->last, i, value_map_get(&map, old.next));
         op_set_operand(first->regions[0]->last, old.result->position, old.argument);
     }
-    for (int i = recurrence->ops.count - 1; i >= 0; i--)
-        op_erase(recurrence->ops.items[i]);
-    for (int i = recurrence->positions.count - 1; i >= 0; i--)
-        loop_remove_carried(first, recurrence->positions.items[i]);
+    for (int i = work->ops.count - 1; i >= 0; i--)
+        op_erase(work->ops.items[i]);
+    for (int i = work->positions.count - 1; i >= 0; i--)
+        loop_remove_carried(first, work->positions.items[i]);
 }
 
 bool split_recurrences(Module *module, Op *loop, IntList positions) {
-    Recurrence recurrence = {module, loop, positions, .moved = {.context = module->context}};
-    if (!positions.count || !find_recurrence(&recurrence))
+    SerialWork work = {module, loop, positions, .moved = {.context = module->context}};
+    if (!positions.count || !find_recurrence(&work))
         return false;
-    move_recurrence(&recurrence);
+    move_recurrence(&work);
     return true;
 }
 

@@ -6,11 +6,11 @@
 
 typedef struct {
     Module *module;
-    const Op *loop;  // The fused one.
-    const Op *whole; // It holds all the code that stands for that.
+    const Op *loop;  // The fused loop.
+    const Op *whole; // The op that holds all the code that was made from that loop.
     Op *worker;      // The loop that gets the copies, which are made just before it.
     Value *tape;
-    const char *suffix; // For their names.
+    const char *suffix; // It is appended to the names of the copies.
 } ScratchSite;
 
 bool is_copyable_scratch(const ScratchSite *site, const Value *pointer);

@@ -132,7 +132,8 @@ static void require_unseen(Context *context, const Variation *variation, const F
                 "atomic addition");
 }
 
-// Any one of them might have stored last. If they all took the adjoint, it would count many times.
+// Has only the first of the threads make the store. Any one of them might have stored last, and if
+// they all took the adjoint, it would count many times.
 static void leave_to_first(Module *module, Repetition repetition) {
     Builder b = builder_before(module, repetition.store);
     Value *indices = NULL;
@@ -146,7 +147,8 @@ static void leave_to_first(Module *module, Repetition repetition) {
     op_move(repetition.store, arm, arm->last);
 }
 
-// As `tile[i]` and `tile[i + 1]` do, where every thread stores to both.
+// Whether `other` stores to the cell that a nearby thread stores to in `store`, as with `tile[i]`
+// and `tile[i + 1]`.
 static bool lands_on_neighbour(const Op *store, const Op *other) {
     enum { FARTHEST = 2 };
     Address own = address_of(op_operand(store, 0)), theirs = address_of(op_operand(other, 0));

@@ -96,8 +96,8 @@ static Value *variable_at(Builder *b, const While *loop, Value *level) {
     return ir_select(b, is_negative, ir_neg(b, shifted), shifted);
 }
 
-// Runs the loop's test alone. One that is still going after as many steps as there are bits, would
-// go on for ever.
+// Counts the iterations by running only the loop's test and update. The count is capped at the
+// number of bits, since a loop that gets that far never ends.
 static Value *count_levels(Builder *b, const While *loop) {
     const Type *type = ir_type(b, TYPE_INT);
     Op *rehearsal = ir_loop(b);

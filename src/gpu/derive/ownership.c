@@ -15,13 +15,13 @@ typedef struct {
     const Variation *variation;
     Axes audience;
     TouchList sums;
-} Rivals;
+} RivalSums;
 
 // ---- Two threads ----
 
 // Whether all the rivals see one value of it.
 static bool is_fixed(const Runs *threads, const Value *value) {
-    const Rivals *rivals = threads->owner;
+    const RivalSums *rivals = threads->owner;
     if (value_variation(rivals->variation, value) & rivals->audience)
         return false;
     const Op *loop = ir_is_constant(value) ? NULL : op_innermost_loop(ir_region_of(value)->owner);
@@ -29,7 +29,7 @@ static bool is_fixed(const Runs *threads, const Value *value) {
                      passes_barrier_within(rivals->sums.items[0].op, loop));
 }
 
-static bool keeps_to_index(const Rivals *rivals, const Touch *sum, const Value *index) {
+static bool keeps_to_index(const RivalSums *rivals, const Touch *sum, const Value *index) {
     Runs threads = {rivals->context, rivals, is_fixed, index, .stay_in_rows = true};
     FOR_EACH (const Touch, rival, rivals->sums)
         if (!is_independent(distance_between(&threads, sum, rival)))
@@ -37,7 +37,7 @@ static bool keeps_to_index(const Rivals *rivals, const Touch *sum, const Value *
     return true;
 }
 
-static bool has_own_cell(const Rivals *rivals, const Touch *sum, Axes spanned) {
+static bool has_own_cell(const RivalSums *rivals, const Touch *sum, Axes spanned) {
     Axes open = spanned & rivals->audience;
     FOR_EACH_NESTED_OP (op, rivals->kernel->body) {
         Axes axis = op->results.count ? axis_of(op_result(op)) : AXES_NONE;
@@ -47,9 +47,10 @@ static bool has_own_cell(const Rivals *rivals, const Touch *sum, Axes spanned) {
     return !open;
 }
 
-// ---- Rivals ----
+// ---- RivalSums ----
 
-// Looks out from the sum, in one direction and within its phase.
+// Whether the thread itself stores to the sum's cell, before or after the sum and with no barrier
+// between them.
 static bool meets_own_store(const Op *sum, bool is_forward) {
     Place place = place_at(op_operand(sum, 0));
     for (const Op *op = sum; op && !op_has_barrier(op);) {
@@ -80,7 +81,7 @@ OpList find_contended_sums(Module *module, Function *kernel, Axes spanned) {
     FOR_EACH (const Touch, sum, open) {
         if (sum->op->code != OP_ACCUMULATE || !op_is_plain(sum->op))
             continue;
-        Rivals rivals = {context, kernel, variation, audience_of(variation, sum->pointer), {0}};
+        RivalSums rivals = {context, kernel, variation, audience_of(variation, sum->pointer), {0}};
         for (int i = 0; i < open.count && rivals.sums.count <= MOST_RIVALS; i++)
             if (may_share_array(&aliases, sum, &open.items[i]) &&
                 (rivals.audience != AXES_OF_BLOCK || !barrier_separates(sum->op, open.items[i].op)))

@@ -152,7 +152,8 @@ static void drop_unused_fetches(const Function *kernel) {
     }
 }
 
-// Each is then one value, wherever it is read.
+// Moves each read of a thread's index or a launch's size to the top, and merges equal ones into one
+// value.
 static void gather_launch_values(Module *module, Function *kernel) {
     OpList ops = region_ops(module->context, kernel->body);
     FOR_EACH (Op *const, op, ops) {

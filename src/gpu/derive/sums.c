@@ -32,7 +32,7 @@ typedef struct {
     bool are_unread;
     ARRAY(Meeting) meetings;
     int64_t bytes; // Of one share of every total.
-} Reducer;
+} BlockReducer;
 
 // ---- Where a sum can be put off to ----
 
@@ -42,7 +42,7 @@ static bool can_be_had_after(const Value *value, const Op *owner) {
     return can_recompute(&(Recomputation){owner, is_harmless, NULL}, value, INT_MAX);
 }
 
-static bool looks_at(Reducer *reducer, const Op *op, const Place *place) {
+static bool looks_at(BlockReducer *reducer, const Op *op, const Place *place) {
     if (reducer->are_unread)
         return false;
     MemoryEffectList effects = effects_within(&reducer->aliases, op);
@@ -58,7 +58,7 @@ static bool looks_at(Reducer *reducer, const Op *op, const Place *place) {
 }
 
 // The op before which the sum has to be done.
-static Op *deadline_of(Reducer *reducer, const Op *sum) {
+static Op *deadline_of(BlockReducer *reducer, const Op *sum) {
     Value *address = op_operand(sum, 0);
     Place place = whole_place(address);
     for (Op *op = sum->next;;) {
@@ -71,8 +71,8 @@ static Op *deadline_of(Reducer *reducer, const Op *sum) {
     }
 }
 
-// As under `if (threadIdx.x == 0)`.
-static bool is_left_to_one_thread(const Reducer *reducer, const Op *op) {
+// Whether a test such as `if (threadIdx.x == 0)` leaves the op to one thread of the block.
+static bool is_left_to_one_thread(const BlockReducer *reducer, const Op *op) {
     for (const Region *region = op->parent; region->owner; region = region->owner->parent) {
         const Op *owner = region->owner;
         const Op *test = owner->code == OP_IF ? ir_defined_by(op_operand(owner, 0), OP_EQ) : NULL;
@@ -84,7 +84,7 @@ static bool is_left_to_one_thread(const Reducer *reducer, const Op *op) {
     return false;
 }
 
-static Meeting *meeting_before(Reducer *reducer, Op *next) {
+static Meeting *meeting_before(BlockReducer *reducer, Op *next) {
     FOR_EACH (Meeting, meeting, reducer->meetings)
         if (meeting->next == next)
             return meeting;
@@ -92,7 +92,7 @@ static Meeting *meeting_before(Reducer *reducer, Op *next) {
     return &LAST(reducer->meetings);
 }
 
-static Total *total_for(Reducer *reducer, Meeting *meeting, const Op *sum) {
+static Total *total_for(BlockReducer *reducer, Meeting *meeting, const Op *sum) {
     Place place = place_at(op_operand(sum, 0));
     FOR_EACH (Total, total, meeting->totals)
         if (accesses_place(total->sums.items[0], &place))
@@ -111,7 +111,7 @@ static bool is_one_cell_in_block(const Variation *variation, const Value *addres
     return !(value_variation(variation, address) & AXES_OF_BLOCK);
 }
 
-static void consider(Reducer *reducer, Op *sum) {
+static void consider(BlockReducer *reducer, Op *sum) {
     if (!is_one_cell_in_block(reducer->variation, op_operand(sum, 0)) ||
         is_left_to_one_thread(reducer, sum) || reducer->bytes >= MOST_SHARED_BYTES)
         return;
@@ -187,7 +187,7 @@ static void deliver(Builder *b, const Tree *tree) {
     }
 }
 
-static void declare_storage(const Reducer *reducer, const Meeting *meeting, Total *total,
+static void declare_storage(const BlockReducer *reducer, const Meeting *meeting, Total *total,
                             int levels) {
     Module *module = reducer->module;
     const Type *pointer = op_operand(total->sums.items[0], 0)->type;
@@ -200,7 +200,7 @@ static void declare_storage(const Reducer *reducer, const Meeting *meeting, Tota
     ir_store(&start, total->variable, ir_zero(module, pointer->element));
 }
 
-static void hold(const Reducer *reducer, const Meeting *meeting, int levels) {
+static void hold(const BlockReducer *reducer, const Meeting *meeting, int levels) {
     FOR_EACH (Total, total, meeting->totals)
         declare_storage(reducer, meeting, total, levels);
     Builder b = builder_before(reducer->module, meeting->next);
@@ -222,11 +222,11 @@ static void hold(const Reducer *reducer, const Meeting *meeting, int levels) {
 }
 
 bool reduce_in_blocks(Module *module, Function *kernel, OpList sums, bool are_unread) {
-    Reducer reducer = {.module = module,
-                       .are_unread = are_unread,
-                       .kernel = kernel,
-                       .variation = analyze_variation(module, kernel),
-                       .aliases = {.context = module->context}};
+    BlockReducer reducer = {.module = module,
+                            .are_unread = are_unread,
+                            .kernel = kernel,
+                            .variation = analyze_variation(module, kernel),
+                            .aliases = {.context = module->context}};
     FOR_EACH (Op *const, sum, sums)
         consider(&reducer, *sum);
     int levels = MOST_LEVELS;

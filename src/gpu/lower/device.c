@@ -89,22 +89,22 @@ static Value *add_workspace(Module *module, Function *function) {
 
 // ---- What is exported ----
 
-static SiteList plan_memory(Device *device, Function *function, bool has_workspace) {
+static BufferSiteList plan_memory(Device *device, Function *function, bool has_workspace) {
     if (targets_opencl(device->module))
         declare_opencl_parameters(device, function);
-    SiteList sites = find_sites(device->module, function);
-    choose_rooms(device, function, &sites, has_workspace);
+    BufferSiteList sites = find_sites(device->module, function);
+    choose_buffers(device, function, &sites, has_workspace);
     return sites;
 }
 
 static void lower_kernel(Device *device, Function *kernel, const Strides *strides) {
     Context *context = device->module->context;
     Launch launch = {.kernel = kernel};
-    SiteList sites = plan_memory(device, kernel, true);
+    BufferSiteList sites = plan_memory(device, kernel, true);
     declare_launcher(device->module, &launch, strides);
     build_launch_sizes(device, &launch, sites);
-    move_into_rooms(device, kernel, sites, add_workspace(device->module, kernel),
-                    strides ? 1 : AXIS_COUNT);
+    move_into_buffers(device, kernel, sites, add_workspace(device->module, kernel),
+                      strides ? 1 : AXIS_COUNT);
     place_shared_arrays(device, &launch);
     finish_function(device, kernel);
 
@@ -117,10 +117,10 @@ static void lower_kernel(Device *device, Function *kernel, const Strides *stride
 
 static void lower_function(Device *device, Function *function) {
     bool takes_workspace = device->options.takes_workspace;
-    SiteList sites = plan_memory(device, function, takes_workspace);
+    BufferSiteList sites = plan_memory(device, function, takes_workspace);
     Function *size = takes_workspace ? build_call_size(device, function, sites) : NULL;
-    move_into_rooms(device, function, sites,
-                    takes_workspace ? add_workspace(device->module, function) : NULL, 0);
+    move_into_buffers(device, function, sites,
+                      takes_workspace ? add_workspace(device->module, function) : NULL, 0);
     finish_function(device, function);
     if (!size)
         return;

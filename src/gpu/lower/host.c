@@ -215,7 +215,7 @@ static void build_shared_size(const Device *device, Launch *launch, const char *
     launch->shared_size = bytes ? function : NULL;
 }
 
-void build_launch_sizes(const Device *device, Launch *launch, SiteList sites) {
+void build_launch_sizes(const Device *device, Launch *launch, BufferSiteList sites) {
     const char *stem = (launch->is_batch ? launch->launcher : launch->kernel)->name;
     Function *function = launch->workspace_size =
         new_workspace_size(device->module, launch->launcher, stem);
@@ -227,7 +227,7 @@ void build_launch_sizes(const Device *device, Launch *launch, SiteList sites) {
     build_shared_size(device, launch, stem);
 }
 
-Function *build_call_size(const Device *device, const Function *function, SiteList sites) {
+Function *build_call_size(const Device *device, const Function *function, BufferSiteList sites) {
     Module *module = device->module;
     Function *size = new_workspace_size(module, function, function->name);
     Sizer sizer = host_sizer(device, size);

@@ -36,7 +36,8 @@ void replace_shared_counts(Module *module, Function *function, Value *shared_byt
     }
 }
 
-// In OpenCL it is a parameter, of a type that has it aligned.
+// The block of shared memory that the launch provides. In OpenCL it is a parameter, which points to
+// long so that it is aligned.
 static Value *dynamic_block(Builder *b, Function *kernel) {
     Module *module = b->module;
     const Type *bytes = type_pointer(module->types, ir_type(b, TYPE_CHAR));

@@ -8,7 +8,7 @@ static bool is_heap_allocation(const Op *op) {
     return op_storage(op) == STORAGE_HEAP && op->code != OP_REALLOC;
 }
 
-// ---- What cannot have a room ----
+// ---- What cannot have a buffer ----
 
 static void check_not_kept(Context *context, const PointsTo *points_to, const Value *outside) {
     BitSet objects = reachable_objects(points_to, outside);
@@ -105,7 +105,7 @@ static bool dies_with_tape(const Op *allocation, const Op *release) {
     return op_ancestor_in(allocation, ir_region_of(tape));
 }
 
-static void find_scope(Context *context, Site *site, Region *body) {
+static void find_scope(Context *context, BufferSite *site, Region *body) {
     Lifetime life = {.context = context, .allocation = site->op};
     if (site->op->code != OP_TAPE_TAKE)
         follow(&life, op_result(site->op), true);
@@ -136,7 +136,7 @@ static const Type *block_element(const Builder *b, const Value *block) {
     return type_size(element) > 1 && !is_flexible(element) ? element : ir_type(b, TYPE_LONG);
 }
 
-static void find_count(Module *module, Site *site) {
+static void find_count(Module *module, BufferSite *site) {
     Builder b = builder_before(module, site->op);
     site->element = block_element(&b, op_result(site->op));
     int64_t size = type_size(site->element);
@@ -146,18 +146,18 @@ static void find_count(Module *module, Site *site) {
         site->count = folded_divide_up(&b, bytes, size);
 }
 
-SiteList find_sites(Module *module, Function *function) {
-    SiteList sites = {0};
+BufferSiteList find_sites(Module *module, Function *function) {
+    BufferSiteList sites = {0};
     bool uses_heap = false;
     FOR_EACH_NESTED_OP (op, function->body) {
         check_op(module->context, op);
         uses_heap |= is_heap_allocation(op) || op_freed_block(op);
         if (is_heap_allocation(op) || op->code == OP_TAPE_TAKE || op->code == OP_STACK_ARRAY)
-            PUSH(module->context, sites, (Site){.op = op});
+            PUSH(module->context, sites, (BufferSite){.op = op});
     }
     if (uses_heap)
         check_heap(module, function);
-    FOR_EACH (Site, site, sites) {
+    FOR_EACH (BufferSite, site, sites) {
         find_scope(module->context, site, function->body);
         site->repeats = repeating_loops(module->context, site->op, site->scope, site->tape);
         find_count(module, site);

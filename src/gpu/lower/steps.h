@@ -43,25 +43,25 @@ typedef struct {
     Region *scope;
     const Value *tape;
     ConstOpList repeats; // The loops that may run it again before then.
-    int64_t local_count; // Of the array that is its room; 0 if that is in the workspace.
-} Site;
+    int64_t local_count; // Of the array that is its buffer; 0 if that is in the workspace.
+} BufferSite;
 
-typedef ARRAY(Site) SiteList;
+typedef ARRAY(BufferSite) BufferSiteList;
 
-// Fails at memory that cannot have a room, such as what the caller is to free.
-SiteList find_sites(Module *module, Function *function);
+// Fails at memory that cannot have a buffer, such as what the caller is to free.
+BufferSiteList find_sites(Module *module, Function *function);
 
 // ---- buffers.c: each allocation gets a buffer of its own, since a GPU has no heap ----
 
-// Decides which rooms are local arrays. In OpenCL, it may add variables that must be global.
-void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_workspace);
+// Decides which buffers are local arrays. In OpenCL, it may add variables that must be global.
+void choose_buffers(Device *device, Function *function, BufferSiteList *sites, bool has_workspace);
 // The bytes of that many elements as a size_t, rounded up so that any array can follow.
 Value *aligned_bytes(Builder *b, const Type *element, Value *count);
 // The bytes of workspace that one thread needs, as a size_t.
-Value *workspace_bytes(Sizer *sizer, SiteList sites);
+Value *workspace_bytes(Sizer *sizer, BufferSiteList sites);
 // Replaces the allocations. `workspace` is for all threads along that many axes, which may be 0.
-void move_into_rooms(Device *device, Function *function, SiteList sites, Value *workspace,
-                     int axes);
+void move_into_buffers(Device *device, Function *function, BufferSiteList sites, Value *workspace,
+                       int axes);
 
 // ---- shared.c ----
 
@@ -91,8 +91,8 @@ void declare_launcher(Module *module, Launch *launch, const Strides *strides);
 // A sizer at the start of the function itself.
 Sizer sizer_within(const Device *device, Function *function);
 // Sets the launch's two size functions.
-void build_launch_sizes(const Device *device, Launch *launch, SiteList sites);
+void build_launch_sizes(const Device *device, Launch *launch, BufferSiteList sites);
 // The size function of a device function that takes a workspace.
-Function *build_call_size(const Device *device, const Function *function, SiteList sites);
+Function *build_call_size(const Device *device, const Function *function, BufferSiteList sites);
 
 #endif

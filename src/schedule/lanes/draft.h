@@ -1,6 +1,7 @@
 // draft.h: the steps that make a spread loop fit for lanes, or find that it is not.
 //
-// They edit only the draft, so giving up costs nothing. An *obstacle* is a reason to, in words.
+// They edit only the draft, which is a copy of the loop, so giving up costs nothing. An *obstacle*
+// is the reason for giving up, as --explain words it.
 #ifndef ADC_SCHEDULE_LANES_DRAFT_H
 #define ADC_SCHEDULE_LANES_DRAFT_H
 
@@ -26,7 +27,8 @@ typedef struct {
 // ---- sums.c ----
 
 const char *carried_obstacle(Context *context, const Op *loop);
-// Leaves the groups carrying only sums of derivatives, from zero. Others are added in turn.
+// Leaves the loop over groups carrying only sums of derivatives, each from zero. The terms of other
+// sums are added one lane after another.
 const char *separate_sums(LoopDraft *draft);
 void connect_sums(const LoopDraft *draft); // Starts the remainder from what the groups came to.
 
@@ -35,7 +37,8 @@ void connect_sums(const LoopDraft *draft); // Starts the remainder from what the
 const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
 // Whether `write` may change what `other` touches, in a way that depends on their order.
 bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other);
-// From the start of `first` to the end of the op beside it that holds the load.
+// Whether nothing writes what the load reads, from the start of `first` to the end of the op in its
+// region that holds the load.
 bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load);
 
 // ---- overlap.c ----

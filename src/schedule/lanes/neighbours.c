@@ -97,7 +97,7 @@ static Value *carry_out_of(Module *module, Op *loop, Value *value, const char *n
     return carried.result;
 }
 
-// `start` is the last group's window.
+// Adds the lanes that were shifted out of the last group's window, which begins at `start`.
 static void add_leftover(Builder *b, const Window *window, Value *start, Value *lanes,
                          int64_t lead) {
     int count = lane_count(lanes->type);

@@ -15,7 +15,7 @@ static bool need_test(Aliases *aliases, const Area *first, const Area *second) {
     return false;
 }
 
-// That of the outermost loop, from this one out, for all of which one test will do.
+// The footprint of the outermost loop around this one for which a single test of overlap will do.
 static Footprint widest_footprint(Footprint inner, TouchList touches) {
     const Op *loop = op_enclosing(inner.loop);
     if (!loop || loop->code != OP_FOR)

@@ -35,16 +35,17 @@ typedef struct {
     LoopDraft *draft;
     Chain chain;
     bool is_too_deep;
-} Collector;
+} TermCollector;
 
-static Value *collect(Collector *collector, Value *sum, const Region *region, AddendList *terms);
+static Value *collect(TermCollector *collector, Value *sum, const Region *region,
+                      AddendList *terms);
 
 static Value *result_from_arm(Module *module, Op *branch, int arm, Value *value, Value *otherwise) {
     return arm ? ir_if_result(module, branch, otherwise, value)
                : ir_if_result(module, branch, value, otherwise);
 }
 
-static Value *collect_from_branch(Collector *collector, Value *sum, AddendList *terms) {
+static Value *collect_from_branch(TermCollector *collector, Value *sum, AddendList *terms) {
     Module *module = collector->draft->module;
     Op *branch = sum->op;
     AddendList inner[2] = {{0}, {0}};
@@ -74,7 +75,7 @@ static Value *steps_taken(Builder *b, const Op *loop) {
     return folded_binary(b, OP_SUB, counter, op_operand(loop, 0));
 }
 
-static Value *collect_from_loop(Collector *collector, Value *sum, AddendList *terms) {
+static Value *collect_from_loop(TermCollector *collector, Value *sum, AddendList *terms) {
     LoopDraft *draft = collector->draft;
     Op *loop = sum->op;
     Carried carried = loop_carried(loop, sum->position);
@@ -103,7 +104,7 @@ static Value *collect_from_loop(Collector *collector, Value *sum, AddendList *te
 }
 
 // `c ? sum + term : sum`, either way round.
-static Value *collect_from_choice(Collector *collector, const Op *select, AddendList *terms) {
+static Value *collect_from_choice(TermCollector *collector, const Op *select, AddendList *terms) {
     Builder b = builder_before(collector->draft->module, (Op *)select);
     AddendList arms[2] = {{0}, {0}};
     Value *start = collect(collector, op_operand(select, 1), select->parent, &arms[0]);
@@ -126,7 +127,8 @@ static Value *collect_from_choice(Collector *collector, const Op *select, Addend
 }
 
 // Appends what the region's ops add on the way to `sum`, and gives the sum that they start from.
-static Value *collect(Collector *collector, Value *sum, const Region *region, AddendList *terms) {
+static Value *collect(TermCollector *collector, Value *sum, const Region *region,
+                      AddendList *terms) {
     enum { MOST_TERMS = 32 };
     collector->is_too_deep |= terms->count > MOST_TERMS;
     if (sum->kind != VALUE_RESULT || sum->op->parent != region || collector->is_too_deep)
@@ -159,7 +161,7 @@ static void add_term(Builder *b, Value *variable, Addend term) {
 static bool add_in_turn(LoopDraft *draft, const Chain *chain, Value *variable) {
     Op *groups = draft->spread.groups;
     Carried carried = loop_carried(groups, chain->position);
-    Collector collector = {draft, *chain, false};
+    TermCollector collector = {draft, *chain, false};
     AddendList terms = {0};
     collect(&collector, carried.next, groups->regions[0], &terms);
     Builder b = builder_at_end(draft->module, groups->regions[0]);

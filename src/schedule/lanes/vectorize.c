@@ -88,14 +88,14 @@ double tune_draft(const Spread *spread) {
 typedef struct {
     Op *loop;
     const char *obstacle;
-} Verdict;
+} LoopVerdict;
 
 typedef struct {
     Logic *logic;
     Function *function;
     int drafts_left; // Each takes time in proportion to the whole function.
     bool is_changed;
-    ARRAY(Verdict) verdicts;
+    ARRAY(LoopVerdict) verdicts;
 } Vectorizer;
 
 static LoopDraft open_draft(Vectorizer *vectorizer, Op *loop) {
@@ -138,7 +138,7 @@ static double choose_in_op(Vectorizer *vectorizer, Op *op) {
     int position = vectorizer->verdicts.count;
     double own = 0, inner = 0;
     if (op->code == OP_FOR) {
-        Verdict verdict = {op, weigh_loop(vectorizer, op, &own)};
+        LoopVerdict verdict = {op, weigh_loop(vectorizer, op, &own)};
         PUSH(vectorizer->logic->module->context, vectorizer->verdicts, verdict);
     }
     for (int i = 0; i < op->region_count; i++)
@@ -157,7 +157,7 @@ static double choose_in_region(Vectorizer *vectorizer, const Region *region) {
     return saving;
 }
 
-static void carry_out(Vectorizer *vectorizer, Verdict verdict) {
+static void carry_out(Vectorizer *vectorizer, LoopVerdict verdict) {
     if (!verdict.obstacle) {
         LoopDraft draft = open_draft(vectorizer, verdict.loop);
         verdict.obstacle = complete_draft(&draft);
@@ -180,7 +180,7 @@ void vectorize_loops(Logic *logic, Function *function) {
     Vectorizer vectorizer = {logic, function,
                              .drafts_left = MOST_WORK / region_size(function->body)};
     choose_in_region(&vectorizer, function->body);
-    FOR_EACH (const Verdict, verdict, vectorizer.verdicts)
+    FOR_EACH (const LoopVerdict, verdict, vectorizer.verdicts)
         carry_out(&vectorizer, *verdict);
     if (!vectorizer.is_changed)
         return;

@@ -12,23 +12,23 @@
 enum { LARGEST_TAPE = 1 << 20, GREATEST_PADDING = 15, TAPE_ALIGNMENT = 16 };
 
 // A function that has the tape, as one call runs it.
-typedef struct Frame {
+typedef struct TapeFrame {
     Module *module;
     Context *context;
     const Function *function;
     const Value *tape;
     const Range *arguments; // Null in the function that creates the tape.
-    const struct Frame *caller;
-} Frame;
+    const struct TapeFrame *caller;
+} TapeFrame;
 
-_Noreturn static void refuse(const Frame *frame, const Op *op, const char *what,
+_Noreturn static void refuse(const TapeFrame *frame, const Op *op, const char *what,
                              const char *advice) {
     Location location = op->location.file ? op->location : frame->function->location;
     fail_with_advice(frame->context, location, format(frame->context, "--freestanding: %s", what),
                      advice);
 }
 
-static long double require_bound(const Frame *frame, const Op *op, long double bytes) {
+static long double require_bound(const TapeFrame *frame, const Op *op, long double bytes) {
     static const char advice[] =
         "give the loops and sizes here constant bounds, as in 'i < 8' or 'n = n < 8 ? n : 8'; or "
         "use forward mode, which has no tape: jvp, or jacobian with --direction forward";
@@ -45,9 +45,9 @@ static long double require_bound(const Frame *frame, const Op *op, long double b
 
 // ---- What one use takes ----
 
-static long double bytes_in_frame(const Frame *frame);
+static long double bytes_in_frame(const TapeFrame *frame);
 
-static long double bytes_of_take(const Frame *frame, const Op *take) {
+static long double bytes_of_take(const TapeFrame *frame, const Op *take) {
     const Type *element = op_result(take)->type->element;
     long double count = estimate_range(frame->module, op_operand(take, 1), frame->arguments).high;
     count += type_alignment(element) > TAPE_ALIGNMENT; // The emitter takes one more, to round up.
@@ -55,13 +55,13 @@ static long double bytes_of_take(const Frame *frame, const Op *take) {
     return count * (long double)size + fminl(GREATEST_PADDING, (long double)((size & -size) - 1));
 }
 
-static long double bytes_of_call(const Frame *frame, const Use *use) {
+static long double bytes_of_call(const TapeFrame *frame, const Use *use) {
     const Op *call = use->user;
     const Function *callee = op_callee(call);
     if (!callee || !callee->body)
         refuse(frame, call, "the tape of a call through a pointer has no bound",
                "call the function by its name, or use forward mode, which has no tape");
-    for (const Frame *outer = frame; outer; outer = outer->caller)
+    for (const TapeFrame *outer = frame; outer; outer = outer->caller)
         if (outer->function == callee)
             refuse(frame, call, "the tape of a recursive call has no bound",
                    "write it as a loop with a constant bound, or use forward mode, which has no "
@@ -71,10 +71,10 @@ static long double bytes_of_call(const Frame *frame, const Use *use) {
         if (is_integer(op_operand(call, i)->type))
             ranges[i - 1] = estimate_range(frame->module, op_operand(call, i), frame->arguments);
     const Value *tape = callee->body->arguments.items[use->position - 1];
-    return bytes_in_frame(&(Frame){frame->module, frame->context, callee, tape, ranges, frame});
+    return bytes_in_frame(&(TapeFrame){frame->module, frame->context, callee, tape, ranges, frame});
 }
 
-static long double bytes_of_use(const Frame *frame, const Use *use) {
+static long double bytes_of_use(const TapeFrame *frame, const Use *use) {
     switch (use->user->code) {
     case OP_TAPE_TAKE:
         return bytes_of_take(frame, use->user);
@@ -91,7 +91,7 @@ static long double bytes_of_use(const Frame *frame, const Use *use) {
 
 // ---- How often ----
 
-static long double repeated(const Frame *frame, const Op *op, long double bytes) {
+static long double repeated(const TapeFrame *frame, const Op *op, long double bytes) {
     ConstOpList loops =
         repeating_loops(frame->module->context, op, ir_region_of(frame->tape), frame->tape);
     FOR_EACH (const Op *, loop, loops)
@@ -101,7 +101,7 @@ static long double repeated(const Frame *frame, const Op *op, long double bytes)
     return bytes;
 }
 
-static long double bytes_in_frame(const Frame *frame) {
+static long double bytes_in_frame(const TapeFrame *frame) {
     long double total = 0;
     for (const Use *use = frame->tape->uses; use; use = use->next) {
         long double once = require_bound(frame, use->user, bytes_of_use(frame, use));
@@ -115,7 +115,7 @@ static long double bytes_in_frame(const Frame *frame) {
 static bool uses_heap(const Op *op) { return op_storage(op) == STORAGE_HEAP || op_freed_block(op); }
 
 static void fit_function(Module *module, const Function *function) {
-    Frame frame = {module, module->context, .function = function};
+    TapeFrame frame = {module, module->context, .function = function};
     const Op *on_heap = region_find_op(function->body, uses_heap);
     if (on_heap)
         refuse(&frame, on_heap, "this uses the heap",

@@ -10,11 +10,11 @@ typedef struct {
     Context *context;
     PointerSet *seen;
     bool touches_memory, is_opaque, has_thread_data;
-} Survey;
+} CalleeSurvey;
 
-static void survey_region(Survey *survey, const Region *region, bool is_callee);
+static void survey_region(CalleeSurvey *survey, const Region *region, bool is_callee);
 
-static void survey_call(Survey *survey, const Op *call) {
+static void survey_call(CalleeSurvey *survey, const Op *call) {
     const Function *callee = op_callee(call);
     if (callee && never_returns(callee))
         return;
@@ -23,7 +23,7 @@ static void survey_call(Survey *survey, const Op *call) {
     survey->is_opaque |= !callee || !callee->body;
 }
 
-static void survey_operand(Survey *survey, const Op *op, Value *operand, bool is_callee) {
+static void survey_operand(CalleeSurvey *survey, const Op *op, Value *operand, bool is_callee) {
     survey->has_thread_data |= operand->kind == VALUE_GLOBAL && operand->global->is_thread_local;
     if (!is_callee || op_class(op) != CLASS_MEMORY || !is_pointer(operand->type))
         return;
@@ -32,7 +32,7 @@ static void survey_operand(Survey *survey, const Op *op, Value *operand, bool is
     survey->touches_memory |= !is_allocated_within(&place, NULL) && !reads_constant;
 }
 
-static void survey_region(Survey *survey, const Region *region, bool is_callee) {
+static void survey_region(CalleeSurvey *survey, const Region *region, bool is_callee) {
     FOR_EACH_NESTED_OP (op, region) {
         for (int i = 0; i < op->operands.count; i++)
             survey_operand(survey, op, op_operand(op, i), is_callee);
@@ -44,7 +44,7 @@ static void survey_region(Survey *survey, const Region *region, bool is_callee) 
 }
 
 const char *callee_obstacle(Division *division) {
-    Survey survey = {.context = division->module->context};
+    CalleeSurvey survey = {.context = division->module->context};
     survey_region(&survey, division->loop->regions[0], false);
     division->calls_on_memory = survey.touches_memory;
     if (survey.has_thread_data)

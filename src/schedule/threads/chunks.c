@@ -134,7 +134,8 @@ static Value *rebased(Builder *b, Value *pointer, const Area *area, Value *base)
     return op_result(clone_op(b, pointer->op, &map));
 }
 
-// The extent may overshoot what the loop touches, and even the array, so zeros are left out.
+// Adds each piece's copy to the array. The copied extent may reach past what the loop touches, and
+// even past the array, so cells that are still zero are skipped.
 static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *length, Value *cells) {
     Builder b = cutter->after;
     Op *pieces = loop_over_pieces(cutter);
@@ -182,7 +183,8 @@ static void copy_area(Cutter *cutter, Area *area) {
 
 // ---- Tapes ----
 
-// A piece fills a tape of its own, which then lasts as long as the one that it stands for.
+// Gives the tape that one piece uses in place of a shared one. Unless each iteration clears it, the
+// shared tape adopts its memory afterwards.
 static Value *own_tape_for(Cutter *cutter, Value *tape) {
     if (is_cleared_in(tape, cutter->division->loop->regions[0]))
         return ir_open_tape(&cutter->prologue, &cutter->epilogue, tape->name);

@@ -93,7 +93,8 @@ static Value *limit_for_area(Division *division, Builder *b, Area *area, Value *
     }
 }
 
-// The estimate cannot stand in for the source's own test where calls hide the work.
+// Whether to limit the chunks by an estimate of the work. That replaces a pragma's `if` clause, but
+// not where calls or uncounted loops hide the work.
 static bool needs_enough_work(const Division *division) {
     if (!division->is_asked_for)
         return true;

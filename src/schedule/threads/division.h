@@ -43,8 +43,9 @@ static inline AreaSharing *sharing_of(const Division *division, const Area *area
 
 // ---- conflicts.c ----
 
-const char *plan_memory(Division *division);          // Needs numbered values.
-unsigned conflicting_kinds(const Division *division); // Those that the plan has to keep apart.
+const char *plan_memory(Division *division); // Needs numbered values.
+// The kinds of touch that the plan has to keep apart.
+unsigned conflicting_kinds(const Division *division);
 
 // ---- callees.c ----
 

@@ -127,7 +127,7 @@ static bool choose_in_op(Chooser *chooser, Op *op, bool is_in_shared) {
     return has_threads;
 }
 
-// What a threaded loop adds beside itself is passed over.
+// The ops that threading a loop puts around it are not visited.
 static bool choose_in_region(Chooser *chooser, const Region *region, bool is_in_shared) {
     bool has_threads = false;
     FOR_EACH_OP (op, region)

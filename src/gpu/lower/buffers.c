@@ -1,7 +1,7 @@
-// rooms.c: puts allocations in local arrays or in the workspace.
+// buffers.c: puts allocations in local arrays or in the workspace.
 //
-// A room holds all that its site can have alive at once. A site that is repeated hands out its room
-// from the start, and counts how much is used.
+// A buffer holds all that its site can have alive at once. A site that is repeated hands out its
+// buffer from the start, and counts how much is used.
 #include "gpu/lower/steps.h"
 
 #include "analysis/loops/bounds.h"
@@ -11,9 +11,9 @@
 #include <math.h>
 
 // In bytes. A thread's local arrays may take more when there is no other place.
-enum { USUAL_LOCAL_LIMIT = 4096, GREATEST_LOCAL_LIMIT = 65536, ROOM_ALIGNMENT = 16 };
+enum { USUAL_LOCAL_LIMIT = 4096, GREATEST_LOCAL_LIMIT = 65536, BUFFER_ALIGNMENT = 16 };
 
-static const char *describe(const Site *site) {
+static const char *describe(const BufferSite *site) {
     switch (site->op->code) {
     case OP_TAPE_TAKE:
         return "tape";
@@ -25,7 +25,8 @@ static const char *describe(const Site *site) {
     }
 }
 
-_Noreturn static void refuse_unbounded(Context *context, const Site *site, const Op *culprit) {
+_Noreturn static void refuse_unbounded(Context *context, const BufferSite *site,
+                                       const Op *culprit) {
     fail_with_advice(
         context, culprit->location,
         format(context, "only the GPU knows how large the %s gets here, so no workspace fits it",
@@ -35,7 +36,7 @@ _Noreturn static void refuse_unbounded(Context *context, const Site *site, const
 }
 
 // In elements, as a long.
-static Value *capacity_of(Sizer *sizer, const Site *site) {
+static Value *capacity_of(Sizer *sizer, const BufferSite *site) {
     Context *context = sizer->known.context;
     Value *capacity = greatest_count(&sizer->estimator, site->count);
     if (!capacity)
@@ -51,7 +52,7 @@ static Value *capacity_of(Sizer *sizer, const Site *site) {
 
 // ---- Choosing ----
 
-static long double fixed_capacity(Sizer *sizer, const Site *site, long double most) {
+static long double fixed_capacity(Sizer *sizer, const BufferSite *site, long double most) {
     long double count = estimate_range(sizer->b.module, site->count, NULL).high;
     FOR_EACH (const Op *, loop, site->repeats)
         count *= estimate_trips(sizer->b.module, *loop, NULL);
@@ -80,24 +81,24 @@ static PointerSet *added_to_atomically(Module *module, Function *function) {
 }
 
 // Moves to the workspace what has to be in global memory.
-static void follow_global_space(Module *module, Function *function, SiteList *sites) {
+static void follow_global_space(Module *module, Function *function, BufferSiteList *sites) {
     PointerSet *global = added_to_atomically(module, function);
-    FOR_EACH (const Site, site, *sites)
+    FOR_EACH (const BufferSite, site, *sites)
         if (!site->local_count)
             pointer_set_add(module->context, &global, site->op);
     if (targets_opencl(module))
         spread_global_space(module, function, &global);
-    FOR_EACH (Site, site, *sites)
+    FOR_EACH (BufferSite, site, *sites)
         if (pointer_set_has(global, site->op))
             site->local_count = 0;
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_VARIABLE && pointer_set_has(global, op))
             PUSH(module->context, *sites,
-                 ((Site){op, op_result(op)->type->element, ir_size(module, 1),
-                         .scope = op->parent}));
+                 ((BufferSite){op, op_result(op)->type->element, ir_size(module, 1),
+                               .scope = op->parent}));
 }
 
-static void explain_room(const Device *device, const Site *site, bool has_workspace) {
+static void explain_buffer(const Device *device, const BufferSite *site, bool has_workspace) {
     Context *context = device->module->context;
     Location location = site->op->location;
     if (site->local_count)
@@ -114,21 +115,21 @@ static void explain_room(const Device *device, const Site *site, bool has_worksp
             "--bound; or use 'adc batch' for a kernel");
 }
 
-void choose_rooms(Device *device, Function *function, SiteList *sites, bool has_workspace) {
+void choose_buffers(Device *device, Function *function, BufferSiteList *sites, bool has_workspace) {
     Sizer sizer = sizer_within(device, function);
     if (!has_workspace &&
         device->options.assumed_bound) // No host learns the parameters, so it bounds them.
         sizer.known.entries = NULL;
     int64_t left = has_workspace ? USUAL_LOCAL_LIMIT : GREATEST_LOCAL_LIMIT;
-    FOR_EACH (Site, site, *sites) {
+    FOR_EACH (BufferSite, site, *sites) {
         int64_t size = type_size(site->element), most = left / size;
         long double count = fmaxl(1, fixed_capacity(&sizer, site, (long double)most));
         site->local_count = count <= most ? (int64_t)count : 0;
         left -= site->local_count * size;
     }
     follow_global_space(device->module, function, sites);
-    FOR_EACH (const Site, site, *sites)
-        explain_room(device, site, has_workspace);
+    FOR_EACH (const BufferSite, site, *sites)
+        explain_buffer(device, site, has_workspace);
 }
 
 // ---- The workspace ----
@@ -137,15 +138,15 @@ Value *aligned_bytes(Builder *b, const Type *element, Value *count) {
     int64_t size = type_size(element);
     Value *bytes = folded_binary(b, OP_MUL, folded_convert(b, count, ir_type(b, TYPE_SIZE)),
                                  ir_size(b->module, size));
-    if (size % ROOM_ALIGNMENT == 0)
+    if (size % BUFFER_ALIGNMENT == 0)
         return bytes;
-    Value *units = folded_divide_up(b, bytes, ROOM_ALIGNMENT);
-    return folded_binary(b, OP_MUL, units, ir_size(b->module, ROOM_ALIGNMENT));
+    Value *units = folded_divide_up(b, bytes, BUFFER_ALIGNMENT);
+    return folded_binary(b, OP_MUL, units, ir_size(b->module, BUFFER_ALIGNMENT));
 }
 
-Value *workspace_bytes(Sizer *sizer, SiteList sites) {
+Value *workspace_bytes(Sizer *sizer, BufferSiteList sites) {
     Value *total = ir_size(sizer->b.module, 0);
-    FOR_EACH (const Site, site, sites)
+    FOR_EACH (const BufferSite, site, sites)
         if (!site->local_count)
             total =
                 folded_binary(&sizer->b, OP_ADD, total,
@@ -153,7 +154,7 @@ Value *workspace_bytes(Sizer *sizer, SiteList sites) {
     return total;
 }
 
-static Value *own_workspace(Sizer *sizer, SiteList sites, Value *workspace, int axes) {
+static Value *own_workspace(Sizer *sizer, BufferSiteList sites, Value *workspace, int axes) {
     Builder *b = &sizer->b;
     Value *bytes = ir_cast_pointer(b, workspace, ir_type(b, TYPE_CHAR));
     if (axes) {
@@ -169,9 +170,9 @@ static Value *own_workspace(Sizer *sizer, SiteList sites, Value *workspace, int 
 typedef struct {
     Value *start, *capacity;
     bool surely_fits;
-} Room;
+} DeviceBuffer;
 
-static Value *declare_counter(Builder *entry, const Site *site) {
+static Value *declare_counter(Builder *entry, const BufferSite *site) {
     Module *module = entry->module;
     Value *used = ir_variable(entry, ir_type(entry, TYPE_SIZE), "used"), *zero = ir_size(module, 0);
     Builder start = site->scope->owner ? builder_before(module, site->scope->first) : *entry;
@@ -184,29 +185,29 @@ static Value *declare_counter(Builder *entry, const Site *site) {
     return used;
 }
 
-static void take_from(Builder *entry, const Site *site, Room room) {
+static void take_from(Builder *entry, const BufferSite *site, DeviceBuffer buffer) {
     Module *module = entry->module;
     Op *op = site->op;
     Value *counter = site->repeats.count ? declare_counter(entry, site) : NULL;
     Builder b = builder_before(module, op);
     Value *used = counter ? ir_load(&b, counter) : ir_size(module, 0);
-    if (!room.surely_fits) {
-        Value *left = folded_binary(&b, OP_SUB, room.capacity, used);
+    if (!buffer.surely_fits) {
+        Value *left = folded_binary(&b, OP_SUB, buffer.capacity, used);
         ir_fail_if(&b, folded_binary(&b, OP_GT, site->count, left),
                    format(module->context, "a %s has outgrown its bound", describe(site)));
     }
-    Value *pointer = counter ? ir_index(&b, room.start, used) : room.start;
+    Value *pointer = counter ? ir_index(&b, buffer.start, used) : buffer.start;
     if (counter)
         ir_store(&b, counter, ir_add(&b, used, site->count));
     if (op->code == OP_CALLOC || (op->flags & OP_ZEROED)) {
-        Value *bytes = ir_mul(&b, room.surely_fits ? room.capacity : site->count,
+        Value *bytes = ir_mul(&b, buffer.surely_fits ? buffer.capacity : site->count,
                               ir_size(module, type_size(site->element)));
         ir_fill_zero(&b, pointer, bytes);
     }
     ir_replace_uses(op_result(op), ir_convert(&b, pointer, op_result(op)->type));
 }
 
-static const char *room_name(Context *context, const Site *site) {
+static const char *buffer_name(Context *context, const BufferSite *site) {
     const Value *block = op_result(site->op);
     if (!block->name && block->uses && block->uses->user->code == OP_CONVERT)
         block = op_result(block->uses->user);
@@ -214,47 +215,48 @@ static const char *room_name(Context *context, const Site *site) {
     return site->repeats.count ? format(context, "%s_room", name) : name;
 }
 
-// `*next` is the first byte of the workspace that no room has yet.
-static Room make_room(Sizer *sizer, const Site *site, Value **next) {
+// `*next` is the first byte of the workspace that no buffer has yet.
+static DeviceBuffer make_buffer(Sizer *sizer, const BufferSite *site, Value **next) {
     Builder *b = &sizer->b;
     TypeTable *types = b->module->types;
-    const char *name = room_name(b->module->context, site);
+    const char *name = buffer_name(b->module->context, site);
     bool is_single = !site->repeats.count;
     if (site->local_count) {
         const Type *array = type_sequence(types, TYPE_ARRAY, site->element, site->local_count);
-        return (Room){ir_decay(b, ir_variable(b, array, name)),
-                      ir_size(b->module, site->local_count),
-                      is_single && ir_is_constant(site->count)};
+        return (DeviceBuffer){ir_decay(b, ir_variable(b, array, name)),
+                              ir_size(b->module, site->local_count),
+                              is_single && ir_is_constant(site->count)};
     }
     Value *capacity = capacity_of(sizer, site);
     Value *start = ir_cast_pointer(b, *next, site->element);
     start->name = name;
     *next = ir_index(b, *next, aligned_bytes(b, site->element, capacity));
     (*next)->name = "room";
-    return (Room){start, folded_convert(b, capacity, ir_type(b, TYPE_SIZE)),
-                  is_single && known_value(sizer, site->count)};
+    return (DeviceBuffer){start, folded_convert(b, capacity, ir_type(b, TYPE_SIZE)),
+                          is_single && known_value(sizer, site->count)};
 }
 
 static void erase_allocations(Module *module, Function *function) {
     OpList ops = region_ops(module->context, function->body);
     while (ops.count) {
         Op *op = POP(ops);
-        bool forgets_room = op->code == OP_FORGET && !ir_defined_by(op_operand(op, 0), OP_VARIABLE);
-        if (op_class(op) == CLASS_TAPE || op->code == OP_FREE || forgets_room ||
+        bool forgets_buffer =
+            op->code == OP_FORGET && !ir_defined_by(op_operand(op, 0), OP_VARIABLE);
+        if (op_class(op) == CLASS_TAPE || op->code == OP_FREE || forgets_buffer ||
             (op_is_allocation(op) && op->code != OP_VARIABLE && op->code != OP_SHARED))
             op_erase(op);
     }
 }
 
-void move_into_rooms(Device *device, Function *function, SiteList sites, Value *workspace,
-                     int axes) {
+void move_into_buffers(Device *device, Function *function, BufferSiteList sites, Value *workspace,
+                       int axes) {
     Module *module = device->module;
     Sizer sizer = sizer_within(device, function);
     Value *next = workspace ? own_workspace(&sizer, sites, workspace, axes) : NULL;
-    Room *rooms = NEW_ARRAY(module->context, Room, sites.count);
+    DeviceBuffer *buffers = NEW_ARRAY(module->context, DeviceBuffer, sites.count);
     for (int i = 0; i < sites.count; i++)
-        rooms[i] = make_room(&sizer, &sites.items[i], &next);
+        buffers[i] = make_buffer(&sizer, &sites.items[i], &next);
     for (int i = 0; i < sites.count; i++)
-        take_from(&sizer.b, &sites.items[i], rooms[i]);
+        take_from(&sizer.b, &sites.items[i], buffers[i]);
     erase_allocations(module, function);
 }
