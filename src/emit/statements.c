@@ -19,15 +19,6 @@ static void give_result(Printer *p, const Op *op, const Expression *expression) 
 
 // ---- Objects ----
 
-static bool holds_union(const Type *type) {
-    if (type->kind != TYPE_RECORD)
-        return is_sequence(type) && holds_union(type->element);
-    FOR_EACH (Field *, field, type->record->fields)
-        if (holds_union((*field)->declared))
-            return true;
-    return type->record->is_union;
-}
-
 // Whether a COPY or FILL covers exactly the object that its first operand points to.
 static bool covers_object(const Op *op) {
     const Type *type = op_operand(op, 0)->type->element;
@@ -56,7 +47,7 @@ static bool is_initialisation(const Use *use) {
         return use->position == 0 && is_assignment(op);
     case OP_FILL:
         return covers_object(op) && ir_is_integer(op_operand(op, 1), 0) &&
-               !holds_union(use->value->type->element);
+               !type_holds_union(use->value->type->element);
     default:
         return op->code == OP_CALL && use->position == 1 && returns_aggregate(op);
     }

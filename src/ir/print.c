@@ -28,28 +28,28 @@ typedef struct {
     ARRAY(const Record *) records; // These three are in order of first mention.
     ARRAY(const Global *) globals;
     ARRAY(const Function *) functions;
-} Printer;
+} IrPrinter;
 
-static void put(Printer *printer, const char *string) { text_append(&printer->text, string); }
+static void put(IrPrinter *printer, const char *string) { text_append(&printer->text, string); }
 
-static void put_separator(Printer *printer, int position) { put(printer, position ? ", " : ""); }
+static void put_separator(IrPrinter *printer, int position) { put(printer, position ? ", " : ""); }
 
-static void put_word_if(Printer *printer, bool condition, const char *word) {
+static void put_word_if(IrPrinter *printer, bool condition, const char *word) {
     if (condition)
         text_format(&printer->text, " %s", word);
 }
 
-static void put_number_if(Printer *printer, bool condition, const char *word, int64_t number) {
+static void put_number_if(IrPrinter *printer, bool condition, const char *word, int64_t number) {
     if (condition)
         text_format(&printer->text, " %s %" PRId64, word, number);
 }
 
-static void put_string_byte(Printer *printer, unsigned char byte) {
+static void put_string_byte(IrPrinter *printer, unsigned char byte) {
     bool is_plain = byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
     text_format(&printer->text, is_plain ? "%c" : "\\%02x", byte);
 }
 
-static void put_string(Printer *printer, const char *string) {
+static void put_string(IrPrinter *printer, const char *string) {
     put(printer, "\"");
     for (; *string; string++)
         put_string_byte(printer, (unsigned char)*string);
@@ -58,7 +58,7 @@ static void put_string(Printer *printer, const char *string) {
 
 // ---- Labels ----
 
-static const char *unique_spelling(Printer *printer, char sigil, const char *name) {
+static const char *unique_spelling(IrPrinter *printer, char sigil, const char *name) {
     const char *text = format(printer->context, "%c%s", sigil, name ? name : "");
     const Spelling *taken = NULL;
     HASH_FIND_STR(printer->spellings, text, taken);
@@ -68,7 +68,7 @@ static const char *unique_spelling(Printer *printer, char sigil, const char *nam
 }
 
 // Returns whether this is the first mention of `object`.
-static bool put_symbol(Printer *printer, const void *object, char sigil, const char *name) {
+static bool put_symbol(IrPrinter *printer, const void *object, char sigil, const char *name) {
     Context *context = printer->context;
     const char *label = pointer_map_find(printer->symbols, object);
     bool is_new = !label;
@@ -82,22 +82,22 @@ static bool put_symbol(Printer *printer, const void *object, char sigil, const c
     return is_new;
 }
 
-static void put_record_name(Printer *printer, const Record *record) {
+static void put_record_name(IrPrinter *printer, const Record *record) {
     if (put_symbol(printer, record, '$', record->tag ? record->tag : record->typedef_name))
         PUSH(printer->context, printer->records, record);
 }
 
-static void put_global_name(Printer *printer, const Global *global) {
+static void put_global_name(IrPrinter *printer, const Global *global) {
     if (put_symbol(printer, global, '@', global->name))
         PUSH(printer->context, printer->globals, global);
 }
 
-static void put_function_name(Printer *printer, const Function *function) {
+static void put_function_name(IrPrinter *printer, const Function *function) {
     if (put_symbol(printer, function, '@', function->name))
         PUSH(printer->context, printer->functions, function);
 }
 
-static void put_local_name(Printer *printer, const Value *value) {
+static void put_local_name(IrPrinter *printer, const Value *value) {
     Context *context = printer->context;
     const char *label = pointer_map_find(printer->values, value);
     if (!label) {
@@ -111,16 +111,16 @@ static void put_local_name(Printer *printer, const Value *value) {
 
 // ---- Types ----
 
-static void put_type(Printer *printer, const Type *type);
+static void put_type(IrPrinter *printer, const Type *type);
 
-static void put_types(Printer *printer, TypeList types) {
+static void put_types(IrPrinter *printer, TypeList types) {
     for (int i = 0; i < types.count; i++) {
         put_separator(printer, i);
         put_type(printer, types.items[i]);
     }
 }
 
-static void put_array_length(Printer *printer, const Type *type) {
+static void put_array_length(IrPrinter *printer, const Type *type) {
     put(printer, "[");
     if (type->length_text)
         put_string(printer, type->length_text);
@@ -129,7 +129,7 @@ static void put_array_length(Printer *printer, const Type *type) {
     put(printer, "]");
 }
 
-static void put_parameters(Printer *printer, const Type *type) {
+static void put_parameters(IrPrinter *printer, const Type *type) {
     put(printer, "(");
     put_types(printer, type->parameters);
     if (type->is_variadic)
@@ -137,7 +137,7 @@ static void put_parameters(Printer *printer, const Type *type) {
     put(printer, ")");
 }
 
-static void put_type_constructor(Printer *printer, const Type *type) {
+static void put_type_constructor(IrPrinter *printer, const Type *type) {
     switch (type->kind) {
     case TYPE_POINTER:
         put(printer, "*");
@@ -166,7 +166,7 @@ static void put_type_constructor(Printer *printer, const Type *type) {
     }
 }
 
-static void put_type(Printer *printer, const Type *type) {
+static void put_type(IrPrinter *printer, const Type *type) {
     if (!type) {
         put(printer, "<null>");
         return;
@@ -178,7 +178,7 @@ static void put_type(Printer *printer, const Type *type) {
         put_word_if(printer, type->qualifiers & (1U << bit), qualifier_words[bit]);
 }
 
-static void put_annotation(Printer *printer, const Type *type) {
+static void put_annotation(IrPrinter *printer, const Type *type) {
     put(printer, ": ");
     put_type(printer, type);
 }
@@ -194,7 +194,7 @@ static bool reads_back(const char *text, const Value *value) {
 }
 
 // As few digits as give the value back.
-static void put_real(Printer *printer, const Value *value) {
+static void put_real(IrPrinter *printer, const Value *value) {
     int digits = FLT_DIG;
     const char *text = format(printer->context, "%.*Lg", digits, value->real);
     while (isfinite(value->real) && digits < LDBL_DECIMAL_DIG && !reads_back(text, value))
@@ -203,14 +203,14 @@ static void put_real(Printer *printer, const Value *value) {
     put(printer, strpbrk(text, ".en") ? "" : ".0");
 }
 
-static void put_type_unless(Printer *printer, const Value *constant, TypeKind usual) {
+static void put_type_unless(IrPrinter *printer, const Value *constant, TypeKind usual) {
     if (constant->type->kind == usual)
         return;
     put(printer, ":");
     put_type(printer, constant->type);
 }
 
-static void put_integer(Printer *printer, const Value *value) {
+static void put_integer(IrPrinter *printer, const Value *value) {
     if (value->type->kind == TYPE_BOOL) {
         put(printer, value->integer ? "true" : "false");
         return;
@@ -219,7 +219,7 @@ static void put_integer(Printer *printer, const Value *value) {
     put_type_unless(printer, value, TYPE_INT);
 }
 
-static void put_value(Printer *printer, const Value *value) {
+static void put_value(IrPrinter *printer, const Value *value) {
     if (!value) {
         put(printer, "<null>");
         return;
@@ -249,7 +249,7 @@ static void put_value(Printer *printer, const Value *value) {
     }
 }
 
-static void put_definitions(Printer *printer, ValueList values, bool with_types) {
+static void put_definitions(IrPrinter *printer, ValueList values, bool with_types) {
     for (int i = 0; i < values.count; i++) {
         const Value *value = values.items[i];
         put_separator(printer, i);
@@ -264,9 +264,9 @@ static void put_definitions(Printer *printer, ValueList values, bool with_types)
 
 // ---- Ops ----
 
-static void put_block(Printer *printer, const Region *region, int depth);
+static void put_block(IrPrinter *printer, const Region *region, int depth);
 
-static void put_field_name(Printer *printer, const Field *field) {
+static void put_field_name(IrPrinter *printer, const Field *field) {
     if (field->name) {
         put(printer, field->name);
         return;
@@ -276,7 +276,7 @@ static void put_field_name(Printer *printer, const Field *field) {
             text_format(&printer->text, "%d", i);
 }
 
-static void put_operation(Printer *printer, const Op *op) {
+static void put_operation(IrPrinter *printer, const Op *op) {
     put(printer, op_info[op->code].name);
     for (int bit = 0; bit < COUNT_OF(flag_words); bit++)
         if (op->flags & (1U << bit))
@@ -297,7 +297,7 @@ static void put_operation(Printer *printer, const Op *op) {
     }
 }
 
-static void put_region(Printer *printer, const Region *region, int depth) {
+static void put_region(IrPrinter *printer, const Region *region, int depth) {
     if (region->arguments.count) {
         put(printer, " (");
         put_definitions(printer, region->arguments, true);
@@ -306,7 +306,7 @@ static void put_region(Printer *printer, const Region *region, int depth) {
     put_block(printer, region, depth);
 }
 
-static void put_op(Printer *printer, const Op *op, int depth) {
+static void put_op(IrPrinter *printer, const Op *op, int depth) {
     text_format(&printer->text, "%-*s", 2 * depth, op == printer->marked ? ">>" : "");
     put_definitions(printer, op->results, op_info[op->code].result == RESULT_GIVEN);
     put(printer, op->results.count ? " = " : "");
@@ -318,14 +318,14 @@ static void put_op(Printer *printer, const Op *op, int depth) {
     put(printer, "\n");
 }
 
-static void put_block(Printer *printer, const Region *region, int depth) {
+static void put_block(IrPrinter *printer, const Region *region, int depth) {
     put(printer, " {\n");
     for (const Op *op = region->first; op; op = op->next)
         put_op(printer, op, depth + 1);
     text_format(&printer->text, "%*s}", 2 * depth, "");
 }
 
-static void put_function(Printer *printer, const Function *function) {
+static void put_function(IrPrinter *printer, const Function *function) {
     printer->values = NULL;
     printer->value_count = 0;
     put(printer, "\nfunction ");
@@ -349,7 +349,7 @@ static bool is_string(const Initializer *initializer) {
     return initializer->parts.count > 0;
 }
 
-static void put_initializer(Printer *printer, const Initializer *initializer) {
+static void put_initializer(IrPrinter *printer, const Initializer *initializer) {
     if (!initializer) {
         put(printer, "zero");
     } else if (initializer->value) {
@@ -370,7 +370,7 @@ static void put_initializer(Printer *printer, const Initializer *initializer) {
     }
 }
 
-static void put_attributes(Printer *printer, const void *object, const Attribute *attribute) {
+static void put_attributes(IrPrinter *printer, const void *object, const Attribute *attribute) {
     for (; attribute->word; attribute++) {
         const void *member = (const char *)object + attribute->offset;
         if (attribute->kind == ATTRIBUTE_BOOL) {
@@ -385,7 +385,7 @@ static void put_attributes(Printer *printer, const void *object, const Attribute
     }
 }
 
-static void put_linking_and_refusal(Printer *printer, Linking linking, const Refusal *refusal) {
+static void put_linking_and_refusal(IrPrinter *printer, Linking linking, const Refusal *refusal) {
     if (linking.header) {
         put(printer, linking.header->is_system ? " system_header " : " header ");
         put_string(printer, linking.header->include ? linking.header->include : "");
@@ -397,7 +397,7 @@ static void put_linking_and_refusal(Printer *printer, Linking linking, const Ref
     }
 }
 
-static void declare_global(Printer *printer, const Global *global) {
+static void declare_global(IrPrinter *printer, const Global *global) {
     text_format(&printer->text, "global %s", linkage_words[global->linkage]);
     put_attributes(printer, global, global_attributes);
     put(printer, " ");
@@ -411,7 +411,7 @@ static void declare_global(Printer *printer, const Global *global) {
     put(printer, "\n");
 }
 
-static void declare_function(Printer *printer, const Function *function) {
+static void declare_function(IrPrinter *printer, const Function *function) {
     bool is_from_file = function->origin == ORIGIN_SOURCE_FILE;
     if (!function->signature && is_from_file && !function->flags && !function->derivation)
         return;
@@ -431,7 +431,7 @@ static void declare_function(Printer *printer, const Function *function) {
     put(printer, "\n");
 }
 
-static void declare_field(Printer *printer, const Field *field) {
+static void declare_field(IrPrinter *printer, const Field *field) {
     put_field_name(printer, field);
     put_annotation(printer, field->declared);
     put_number_if(printer, true, "at", field->offset);
@@ -439,7 +439,7 @@ static void declare_field(Printer *printer, const Field *field) {
     put_number_if(printer, field->alignment, "align", field->alignment);
 }
 
-static void declare_record(Printer *printer, const Record *record) {
+static void declare_record(IrPrinter *printer, const Record *record) {
     put(printer, record->is_union ? "union " : "struct ");
     put_record_name(printer, record);
     if (record->is_complete) {
@@ -456,14 +456,14 @@ static void declare_record(Printer *printer, const Record *record) {
     put(printer, "\n");
 }
 
-static const char *take_text(Printer *printer) {
+static const char *take_text(IrPrinter *printer) {
     const char *string = text_string(&printer->text);
     printer->text = (Text){.context = printer->context};
     return string;
 }
 
 // Declaring one thing may mention more, so each list grows while it is walked.
-static const char *with_declarations(Printer *printer) {
+static const char *with_declarations(IrPrinter *printer) {
     const char *bodies = take_text(printer);
     for (int i = 0; i < printer->globals.count; i++)
         declare_global(printer, printer->globals.items[i]);
@@ -477,11 +477,11 @@ static const char *with_declarations(Printer *printer) {
     return take_text(printer);
 }
 
-static Printer printer_new(const Module *module) {
-    return (Printer){.context = module->context, .text = {.context = module->context}};
+static IrPrinter printer_new(const Module *module) {
+    return (IrPrinter){.context = module->context, .text = {.context = module->context}};
 }
 
-static void mention_or_put(Printer *printer, const Function *function) {
+static void mention_or_put(IrPrinter *printer, const Function *function) {
     if (function->body) {
         put_function(printer, function);
         return;
@@ -493,20 +493,20 @@ static void mention_or_put(Printer *printer, const Function *function) {
 }
 
 const char *ir_print(Module *module, FunctionList functions) {
-    Printer printer = printer_new(module);
+    IrPrinter printer = printer_new(module);
     FOR_EACH (Function *, function, functions)
         mention_or_put(&printer, *function);
     return with_declarations(&printer);
 }
 
 const char *ir_print_function(Module *module, const Function *function) {
-    Printer printer = printer_new(module);
+    IrPrinter printer = printer_new(module);
     mention_or_put(&printer, function);
     return with_declarations(&printer);
 }
 
 const char *ir_print_marked(Module *module, const Function *function, const Op *op) {
-    Printer printer = printer_new(module);
+    IrPrinter printer = printer_new(module);
     printer.marked = op;
     put_function(&printer, function);
     return take_text(&printer);

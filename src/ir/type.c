@@ -259,6 +259,16 @@ const Field *record_append(TypeTable *types, Record *record, const char *name, c
     return field;
 }
 
+int field_position_at(const Record *record, int64_t offset) {
+    for (int i = 0; !record->is_union && i < record->fields.count; i++) {
+        const Field *field = record->fields.items[i];
+        if (!field->is_bit_field && offset >= field->offset &&
+            offset < field->offset + type_size(field->declared))
+            return i;
+    }
+    return -1;
+}
+
 int64_t type_size(const Type *type) {
     if (is_sequence(type) || is_lanes(type))
         return type->length == UNKNOWN_LENGTH ? 0 : type->length * type_size(type->element);
@@ -361,16 +371,21 @@ const Type *lane_type(const Type *type) { return is_lanes(type) ? type->element 
 int lane_count(const Type *type) { return is_lanes(type) ? (int)type->length : 1; }
 
 static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
-    if (is_sequence(type))
+    if (is_wanted(type))
+        return true;
+    if (is_sequence(type) || is_lanes(type))
         return holds(type->element, is_wanted);
-    if (type->kind != TYPE_RECORD)
-        return is_wanted(type) || is_wanted(lane_type(type));
-    for (int i = 0; i < type->record->fields.count; i++)
+    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++)
         if (holds(type->record->fields.items[i]->declared, is_wanted))
             return true;
     return false;
 }
 
+static bool is_union(const Type *type) {
+    return type->kind == TYPE_RECORD && type->record->is_union;
+}
+
+bool type_holds_union(const Type *type) { return holds(type, is_union); }
 bool type_holds_float(const Type *type) { return holds(type, is_float); }
 bool type_holds_lanes(const Type *type) { return holds(type, is_lanes); }
 bool type_holds_pointer(const Type *type) { return holds(type, is_data_pointer); }

@@ -161,6 +161,8 @@ const Type *type_new_record(TypeTable *types, const char *tag, bool is_union);
 const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type);
 // `name`, with a number added if the record has a field of that name.
 const char *unused_field_name(Context *context, const Record *record, const char *name);
+// Which field holds the byte at that offset; -1 in padding, in a bit-field or in a union.
+int field_position_at(const Record *record, int64_t offset);
 
 int64_t type_size(const Type *type);
 int type_alignment(const Type *type);
@@ -193,6 +195,7 @@ const Type *type_in_lanes_of(TypeTable *types, const Type *element, const Type *
 
 bool type_holds_float(const Type *type); // In its own bytes.
 bool type_holds_lanes(const Type *type);
+bool type_holds_union(const Type *type);
 bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.
 bool type_reaches_float(Context *context, const Type *type); // There or through typed pointers.
 

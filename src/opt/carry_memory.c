@@ -10,8 +10,8 @@
 static void redirect_accesses(LoopMemory *memory, const Op *access, Value *variable) {
     Place place = place_at(op_operand(access, 0));
     FOR_EACH_NESTED_OP (op, memory->loop->regions[0]) {
-        bool is_moved = op->code == OP_ACCUMULATE ||
-                        (access->code == OP_STORE && (op->code == OP_LOAD || op->code == OP_STORE));
+        bool is_moved =
+            op->code == OP_ACCUMULATE || (access->code == OP_STORE && op_is_scalar_access(op));
         if (is_moved && accesses_place(op, &place))
             op_set_operand(op, 0, variable);
     }

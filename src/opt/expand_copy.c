@@ -4,6 +4,8 @@
 // comes before every store, since the two sides may overlap.
 #include "opt/passes.h"
 
+#include "analysis/memory/views.h"
+
 enum { MOST_CELLS = 64 };
 
 // The scalars of a block of memory, in order.
@@ -84,19 +86,6 @@ static bool add_cells(ScalarList *layout, const Type *type, int64_t offset) {
     return true;
 }
 
-// The pointer as it was before it became a pointer to bytes.
-static Value *typed_pointer(Value *pointer) {
-    for (;;) {
-        const Op *convert = ir_defined_by(pointer, OP_CONVERT);
-        const Type *element = pointer->type->element;
-        bool is_bytes =
-            element->kind == TYPE_VOID || (is_integer(element) && type_size(element) == 1);
-        if (!convert || !is_bytes || !is_data_pointer(op_operand(convert, 0)->type))
-            return pointer;
-        pointer = op_operand(convert, 0);
-    }
-}
-
 // The type of which `bytes` bytes at a pointer to `type` are a whole number, or null.
 static const Type *unit_type(const Type *type, int64_t bytes) {
     while (is_sequence(type) && (type->length <= 0 || bytes != type_size(type)))
@@ -143,16 +132,6 @@ bool can_expand_copy(const Op *op) {
     return true;
 }
 
-static const Field *field_holding(const Type *type, int64_t offset) {
-    if (type->record->is_union)
-        return covering_member(type);
-    const Field *found = NULL;
-    FOR_EACH (Field *, field, type->record->fields)
-        if ((*field)->offset <= offset)
-            found = *field;
-    return found;
-}
-
 // The address of the scalar that lies `offset` bytes from `pointer`.
 static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
     const Type *type = pointer->type->element;
@@ -165,7 +144,9 @@ static Value *cell_address(Builder *b, Value *pointer, int64_t offset) {
         return cell_address(b, ir_decay(b, pointer), offset);
     if (type->kind != TYPE_RECORD)
         return pointer;
-    const Field *field = field_holding(type, offset);
+    const Record *record = type->record;
+    const Field *field = record->is_union ? covering_member(type)
+                                          : record->fields.items[field_position_at(record, offset)];
     return cell_address(b, ir_field(b, pointer, field), offset - field->offset);
 }
 

@@ -106,9 +106,8 @@ Value *folded_divide_up(Builder *b, Value *x, int64_t divisor) {
 }
 
 Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, const char *name) {
-    Value *operands[] = {tape, folded_convert(b, count, ir_type(b, TYPE_SIZE))};
-    const Type *pointer = type_pointer(b->module->types, element);
-    return ir_named(ir_typed(b, OP_TAPE_TAKE, pointer, 2, operands), name);
+    count = folded_convert(b, count, ir_type(b, TYPE_SIZE));
+    return ir_named(ir_take(b, tape, element, count), name);
 }
 
 // ---- Facts ----

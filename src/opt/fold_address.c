@@ -54,16 +54,13 @@ static bool enter_part(GlobalPart *part) {
                          part->offset % size};
         return true;
     }
-    for (int i = 0; !type->record->is_union && i < type->record->fields.count; i++) {
-        const Field *field = type->record->fields.items[i];
-        int64_t offset = part->offset - field->offset;
-        if (!field->is_bit_field && offset >= 0 && offset < type_size(field->declared)) {
-            *part = (GlobalPart){field->declared->plain, initializer_part(part->initializer, i),
-                                 offset};
-            return true;
-        }
-    }
-    return false;
+    int position = field_position_at(type->record, part->offset);
+    if (position < 0)
+        return false;
+    const Field *field = type->record->fields.items[position];
+    *part = (GlobalPart){field->declared->plain, initializer_part(part->initializer, position),
+                         part->offset - field->offset};
+    return true;
 }
 
 // Whether it is changeable static data. Output can reach that through an exported pointer, but

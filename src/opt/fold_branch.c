@@ -31,7 +31,7 @@ static bool is_test(const Op *op) {
 // Whether the condition tests for NaN. It may be there to keep a NaN from reaching a comparison,
 // which would raise an exception.
 static bool guards_against_nan(const Value *condition, int depth) {
-    const Op *op = condition->kind == VALUE_RESULT ? condition->op : NULL;
+    const Op *op = condition->op;
     if (!op || !is_test(op))
         return false;
     for (int i = 0; depth > 0 && i < op->operands.count; i++)

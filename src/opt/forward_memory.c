@@ -76,6 +76,13 @@ static void apply_effect(Forwarder *forwarder, Memory *memory, const MemoryEffec
     memory->count = kept;
 }
 
+static void apply_op(Forwarder *forwarder, Memory *memory, const Op *op) {
+    if (!touches_memory(op))
+        return;
+    MemoryEffect effect = memory_effect(op);
+    apply_effect(forwarder, memory, &effect);
+}
+
 static void erase(Forwarder *forwarder, Op *op) {
     op_erase(op);
     forwarder->changed = true;
@@ -130,15 +137,10 @@ static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
 static void apply_nested_effects(Forwarder *forwarder, Memory *memory, const Op *owner) {
     if (owner->last_index - owner->index > LARGEST_CROSSED)
         memory->count = 0;
-    for (int i = 0; i < owner->region_count; i++) {
-        FOR_EACH_NESTED_OP (op, owner->regions[i]) {
-            if (memory->count == 0)
-                return;
-            if (touches_memory(op)) {
-                MemoryEffect effect = memory_effect(op);
-                apply_effect(forwarder, memory, &effect);
-            }
-        }
+    FOR_EACH_OP_FROM (op, owner) {
+        if (memory->count == 0)
+            return;
+        apply_op(forwarder, memory, op);
     }
 }
 
@@ -156,18 +158,16 @@ static void forward_nested(Forwarder *forwarder, Memory *memory, Op *op) {
 
 static void forward_op(Forwarder *forwarder, Memory *memory, Op *op) {
     bool is_plain = op_is_plain(op);
-    if (op->region_count > 0) {
+    if (op->region_count > 0)
         forward_nested(forwarder, memory, op);
-    } else if (op->code == OP_LOAD && is_plain) {
+    else if (op->code == OP_LOAD && is_plain)
         forward_load(forwarder, memory, op);
-    } else if (op->code == OP_STORE && is_plain) {
+    else if (op->code == OP_STORE && is_plain)
         forward_store(forwarder, memory, op);
-    } else if (op->code == OP_ACCUMULATE && is_plain) {
+    else if (op->code == OP_ACCUMULATE && is_plain)
         forward_accumulate(forwarder, memory, op);
-    } else if (touches_memory(op)) {
-        MemoryEffect effect = memory_effect(op);
-        apply_effect(forwarder, memory, &effect);
-    }
+    else
+        apply_op(forwarder, memory, op);
 }
 
 static void forward_region(Forwarder *forwarder, const Memory *outer, Region *region) {

@@ -52,12 +52,9 @@ static bool add_guard(Module *module, Op *loop) {
         return false;
     Op *guard = ir_if(&b, runs);
     op_move(loop, guard->regions[0], guard->regions[0]->last);
-    for (int i = 0; i < loop->results.count; i++) {
-        Carried carried = loop_carried(loop, i);
-        ir_replace_uses(carried.result,
-                        ir_if_result(module, guard, carried.initial, carried.initial));
-        op_set_operand(guard->regions[0]->last, i, carried.result);
-    }
+    for (int i = 0; i < loop->results.count; i++)
+        ir_yield_from_arm(module, loop->parent, loop->results.items[i],
+                          loop_carried(loop, i).initial);
     return true;
 }
 

@@ -92,13 +92,6 @@ static const CallSite *extend_site(Relocation *relocation, const CallSite *inner
     return site;
 }
 
-static void relocate(Relocation *relocation, Op *op) {
-    op->location.inlined_at = extend_site(relocation, op->location.inlined_at);
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            relocate(relocation, inner);
-}
-
 void inline_call(Module *module, Op *call) {
     const Function *callee = op_callee(call);
     assert(callee && callee->body);
@@ -114,8 +107,8 @@ void inline_call(Module *module, Op *call) {
 
     Relocation relocation = {module->context, NEW(module->context, CallSite), NULL};
     *relocation.site = (CallSite){is_written(call) ? source_name(callee) : NULL, call->location};
-    for (Op *op = first; op != call; op = op->next)
-        relocate(&relocation, op);
+    for (Op *op = first; op != call; op = op_next_nested(op, call->parent))
+        op->location.inlined_at = extend_site(&relocation, op->location.inlined_at);
     lift_variables(&b, first, call);
     FOR_EACH (Value *, item, call->results) {
         Value *result = results.items[(*item)->position];

@@ -4,12 +4,11 @@
 #include "analysis/loops/facts.h"
 #include "analysis/loops/range.h"
 
-bool may_exit(const Op *op) {
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (may_exit(inner))
-                return true;
-    return op->code == OP_CALL || op->code == OP_FAIL;
+bool may_exit(const Op *outer) {
+    FOR_EACH_OP_FROM (op, outer)
+        if (op->code == OP_CALL || op->code == OP_FAIL)
+            return true;
+    return false;
 }
 
 bool loop_surely_runs(Context *context, const Op *loop) {
@@ -60,10 +59,8 @@ static bool is_compatible(const Op *access, const Place *place, const MemoryEffe
         return false;
     if (access->code == OP_ACCUMULATE)
         return op->code == OP_ACCUMULATE && effect->written.type == place->type;
-    if (op->code == OP_LOAD)
-        return is_same_place(&effect->read, place);
-    return (op->code == OP_STORE || op->code == OP_ACCUMULATE) &&
-           is_same_place(&effect->written, place);
+    return op_is_scalar_access(op) &&
+           is_same_place(effect->writes ? &effect->written : &effect->read, place);
 }
 
 bool can_carry_place(LoopMemory *memory, const Op *access) {

@@ -5,7 +5,7 @@
 #include "analysis/memory/alias.h"
 #include "ir/clone.h"
 
-bool may_exit(const Op *op); // Control may never come out of it, so it guards what follows.
+bool may_exit(const Op *outer); // Control may never come out of it, so it guards what follows.
 bool loop_surely_runs(Context *context, const Op *loop); // At least once, whenever it is reached.
 
 // What a value may be computed from, in order to have it outside the op that defines it.

@@ -16,13 +16,10 @@ typedef struct {
     ValueList inputs;
 } SerialWork;
 
-static bool reads_moved(const SerialWork *work, const Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        if (value_map_find(&work->moved, op_operand(op, i)))
-            return true;
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (reads_moved(work, inner))
+static bool reads_moved(const SerialWork *work, const Op *outer) {
+    FOR_EACH_OP_FROM (op, outer)
+        for (int i = 0; i < op->operands.count; i++)
+            if (value_map_find(&work->moved, op_operand(op, i)))
                 return true;
     return false;
 }
@@ -38,14 +35,14 @@ static void add_input(SerialWork *work, Value *value) {
 }
 
 // Fails if the op does more than compute.
-static bool add_inputs(SerialWork *work, const Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        add_input(work, op_operand(op, i));
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (!add_inputs(work, inner))
-                return false;
-    return op->code == OP_IF || op->code == OP_YIELD || op_is_pure(op);
+static bool add_inputs(SerialWork *work, const Op *outer) {
+    FOR_EACH_OP_FROM (op, outer) {
+        if (op->code != OP_IF && op->code != OP_YIELD && !op_is_pure(op))
+            return false;
+        for (int i = 0; i < op->operands.count; i++)
+            add_input(work, op_operand(op, i));
+    }
+    return true;
 }
 
 static bool find_recurrence(SerialWork *work) {

@@ -109,16 +109,12 @@ static const char *piece_name(Context *context, const char *name, const Type *ty
                                           : format(context, "%s_%" PRId64, name, index);
         return piece_name(context, name, type->element, offset % size);
     }
-    if (!name || type->kind != TYPE_RECORD || type->record->is_union)
+    int position = type->kind == TYPE_RECORD ? field_position_at(type->record, offset) : -1;
+    if (!name || position < 0)
         return name;
-    FOR_EACH (Field *, item, type->record->fields) {
-        const Field *field = *item;
-        if (offset < field->offset || offset >= field->offset + type_size(field->declared))
-            continue;
-        name = field->name ? format(context, "%s_%s", name, field->name) : name;
-        return piece_name(context, name, field->declared->plain, offset - field->offset);
-    }
-    return name;
+    const Field *field = type->record->fields.items[position];
+    name = field->name ? format(context, "%s_%s", name, field->name) : name;
+    return piece_name(context, name, field->declared->plain, offset - field->offset);
 }
 
 static Value *add_piece(Module *module, Op *variable, const PieceUses *uses,

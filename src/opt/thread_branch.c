@@ -80,12 +80,10 @@ static bool make_adjacent(Op *first, Op *second) {
     return true;
 }
 
-static void resolve_operands(const Op *first, int arm, Op *op) {
-    for (int i = 0; i < op->operands.count; i++)
-        op_set_operand(op, i, value_after_arm(first, arm, op_operand(op, i)));
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            resolve_operands(first, arm, inner);
+static void resolve_operands(const Op *first, int arm, Op *outer) {
+    FOR_EACH_OP_FROM (op, outer)
+        for (int i = 0; i < op->operands.count; i++)
+            op_set_operand(op, i, value_after_arm(first, arm, op_operand(op, i)));
 }
 
 // Extends an arm of `first` with what follows it. Its new results start at `position`.

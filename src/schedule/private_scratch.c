@@ -3,7 +3,7 @@
 // Fusion has shown that no iteration reads what another left in the scratch, and so each finds its
 // shadow zero and leaves it so. A zeroed copy will do if nothing outside such loops fills or reads
 // the original.
-#include "schedule/private_scratch.h"
+#include "schedule/schedule.h"
 
 #include "ir/clone.h"
 #include "opt/fold.h"

@@ -36,6 +36,20 @@ const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts); // Gives why n
 // Makes each chunk a function, so that no later pass can make threads share its variables.
 void outline_chunks(Logic *logic, FunctionList functions);
 
+// ---- private_scratch.c: iterations that run together get copies of a fused loop's scratch ----
+
+typedef struct {
+    Module *module;
+    const Op *loop;  // The fused loop.
+    const Op *whole; // The op that holds all the code that was made from that loop.
+    Op *worker;      // The loop that gets the copies, which are made just before it.
+    Value *tape;
+    const char *suffix; // It is appended to the names of the copies.
+} ScratchSite;
+
+bool is_copyable_scratch(const ScratchSite *site, const Value *pointer);
+void copy_scratch(const ScratchSite *site);
+
 // ---- stack/: generated code keeps within about the stack that its source needs ----
 
 // Makes two loops of a function that calls itself at most once on any path, or through a ring of

@@ -376,12 +376,9 @@ bool effect_may_touch(Aliases *aliases, const MemoryEffect *effect, const Place 
 MemoryEffectList effects_within(Aliases *aliases, const Op *op) {
     MemoryEffectList effects = aliases->gathered;
     effects.count = 0;
-    if (touches_memory(op))
-        PUSH(aliases->context, effects, memory_effect(op));
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_NESTED_OP (inner, op->regions[i])
-            if (touches_memory(inner))
-                PUSH(aliases->context, effects, memory_effect(inner));
+    FOR_EACH_OP_FROM (inner, op)
+        if (touches_memory(inner))
+            PUSH(aliases->context, effects, memory_effect(inner));
     aliases->gathered = effects;
     return effects;
 }

@@ -79,11 +79,11 @@ static void add_op(const Views *views, const Op *op) {
     }
 }
 
-const Value *typed_pointer(const Value *pointer) {
-    const Op *cast = ir_defined_by(pointer, OP_CONVERT);
-    if (is_raw_type(pointer->type->element) && cast && is_pointer(op_operand(cast, 0)->type))
-        return typed_pointer(op_operand(cast, 0));
-    return pointer;
+Value *typed_pointer(const Value *pointer) {
+    const Value *source = ir_operand_of(pointer, OP_CONVERT);
+    if (is_raw_type(pointer->type->element) && source && is_pointer(source->type))
+        return typed_pointer(source);
+    return (Value *)pointer;
 }
 
 const Type *type_before_casts(const Value *pointer) {

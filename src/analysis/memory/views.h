@@ -33,7 +33,7 @@ const Type *innermost_type(const Type *type); // Less any arrays around it.
 bool is_raw_type(const Type *type); // void and char say nothing about what lies behind a pointer.
 bool has_cells(const Type *type);   // It holds a float or a pointer.
 bool decays_array(const Op *cast);
-const Value *typed_pointer(const Value *pointer);    // As it was before casts to raw pointers.
+Value *typed_pointer(const Value *pointer);          // As it was before casts to raw pointers.
 const Type *type_before_casts(const Value *pointer); // What that pointer's type says lies there.
 // The same, but `void` if it may lead to storage.
 const Type *pointed_type(const Views *views, const Value *pointer);

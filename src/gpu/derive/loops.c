@@ -39,7 +39,7 @@ static bool find_while(Op *loop, int position, While *found) {
         !is_integer(variable.next->type) || type_size(variable.next->type) < (int64_t)sizeof(int))
         return false;
     const Value *next = unconverted(chosen_way(variable.next, true));
-    const Op *update = next->kind == VALUE_RESULT ? next->op : NULL;
+    const Op *update = next->op;
     if (!update || op_class(update) != CLASS_OPERATOR || update->operands.count != 2)
         return false;
     int side = (update->code == OP_ADD || update->code == OP_MUL) &&

@@ -1,5 +1,6 @@
 // block_moves.c: turns memmove and memset, which a GPU lacks or does by bytes, into loops.
 #include "analysis/memory/alias.h"
+#include "analysis/memory/views.h"
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
@@ -94,17 +95,6 @@ static void move_objects(Builder *b, Move move, const Type *type, Value *count) 
     }
 }
 
-// What the pointer led to before it was cast to void *, with arrays seen as their elements.
-static const Type *moved_type(const Value *pointer) {
-    while (pointer->type->element->kind == TYPE_VOID && ir_defined_by(pointer, OP_CONVERT) &&
-           is_pointer(op_operand(pointer->op, 0)->type))
-        pointer = op_operand(pointer->op, 0);
-    const Type *type = pointer->type->element;
-    while (is_sequence(type) || is_lanes(type))
-        type = type->element;
-    return type;
-}
-
 static bool may_overlap(Context *context, Value *first, Value *second) {
     Place x = whole_place(first), y = whole_place(second);
     return may_alias(&(Aliases){.context = context}, &x, &y);
@@ -115,10 +105,11 @@ static void expand_move(Module *module, Op *op) {
     Move move = {.target = op_operand(op, 0)};
     *(op->code == OP_COPY ? &move.source : &move.byte) = op_operand(op, 1);
     move.may_overlap = move.source && may_overlap(module->context, move.target, move.source);
-    const Type *type = moved_type(move.target);
+    const Type *type = lane_type(type_before_casts(move.target));
     bool is_typed = type->kind != TYPE_VOID && type->kind != TYPE_LONG_DOUBLE &&
                     type_size(type) > 0 &&
-                    (move.source ? moved_type(move.source) == type : ir_is_integer(move.byte, 0));
+                    (move.source ? lane_type(type_before_casts(move.source)) == type
+                                 : ir_is_integer(move.byte, 0));
     Value *count = is_typed ? whole_count(&b, op_operand(op, 2), type_size(type)) : NULL;
     if (count)
         move_objects(&b, move, type, count);

@@ -97,9 +97,8 @@ void skip_vector_code(Module *module, Function *function) {
     FOR_EACH (Op *const, op, ops)
         if (op_counts_threads(*op))
             op_replace(*op, op_operand(*op, 0));
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_IF_VECTORS || op->code == OP_APART)
-            ir_replace_uses(op_result(op), ir_zero(module, op_result(op)->type));
-        else if (op->code == OP_CHUNKS)
-            ir_replace_uses(op_result(op), ir_integer(module, op_result(op)->type, 1));
+        else if ((*op)->code == OP_IF_VECTORS || (*op)->code == OP_APART)
+            op_replace(*op, ir_zero(module, op_result(*op)->type));
+        else if ((*op)->code == OP_CHUNKS)
+            op_replace(*op, ir_integer(module, op_result(*op)->type, 1));
 }

@@ -87,12 +87,12 @@ typedef struct {
     const LoopDraft *draft;
     const Shape *shape;
     bool in_lanes;
-} Estimator;
+} LaneCosts;
 
-static double region_cost(const Estimator *estimator, const Region *region);
+static double region_cost(const LaneCosts *estimator, const Region *region);
 
 // How many vectors, or failing that scalars, hold the lanes.
-static double pieces(const Estimator *estimator, const Type *type) {
+static double pieces(const LaneCosts *estimator, const Type *type) {
     int width = estimator->shape->width;
     if (!is_vector_element(type) && !is_pointer(type))
         return 2 * width;
@@ -101,7 +101,7 @@ static double pieces(const Estimator *estimator, const Type *type) {
 
 // A vector that overlaps part of one that was just stored has to wait for it. Sums that run
 // once in each group are gathered later, and do not.
-static bool straddles_store(const Estimator *estimator, const Op *access) {
+static bool straddles_store(const LaneCosts *estimator, const Op *access) {
     if (access->code == OP_ACCUMULATE && op_enclosing(access) == estimator->draft->spread.groups)
         return false;
     Address address = address_of(op_operand(access, 0));
@@ -117,7 +117,7 @@ static bool straddles_store(const Estimator *estimator, const Op *access) {
     return false;
 }
 
-static double access_cost(const Estimator *estimator, const Op *op) {
+static double access_cost(const LaneCosts *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     const Value *pointer = op_operand(op, 0);
     double vectors = pieces(estimator, pointer->type->element);
@@ -133,7 +133,7 @@ static double access_cost(const Estimator *estimator, const Op *op) {
     return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * STORE_CYCLES));
 }
 
-static double plain_op_cost(const Estimator *estimator, const Op *op) {
+static double plain_op_cost(const LaneCosts *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     if (!estimator->in_lanes)
         return op_cycles(op);
@@ -149,7 +149,7 @@ static double plain_op_cost(const Estimator *estimator, const Op *op) {
     return pieces(estimator, op_result(op)->type) * op_cycles(op);
 }
 
-static double iteration_cost(const Estimator *estimator, const Op *loop) {
+static double iteration_cost(const LaneCosts *estimator, const Op *loop) {
     double body = region_cost(estimator, loop->regions[0]);
     if (carries_float(loop))
         body = fmax(body, latency);
@@ -158,7 +158,7 @@ static double iteration_cost(const Estimator *estimator, const Op *loop) {
     return body / (compilers_vectorize(loop) ? compiler_gain : 1);
 }
 
-static double loop_cost(const Estimator *estimator, const Op *loop) {
+static double loop_cost(const LaneCosts *estimator, const Op *loop) {
     return expected_runs(loop) * iteration_cost(estimator, loop);
 }
 
@@ -171,8 +171,8 @@ static bool is_predictable(const Op *branch) {
             is_integer(op_operand(condition->op, 0)->type));
 }
 
-static double branch_cost(const Estimator *estimator, const Op *branch) {
-    Estimator scalar = {estimator->draft, estimator->shape, false};
+static double branch_cost(const LaneCosts *estimator, const Op *branch) {
+    LaneCosts scalar = {estimator->draft, estimator->shape, false};
     if (runs_in_turn(branch))
         return region_cost(&scalar, branch->regions[0]) *
                (estimator->in_lanes ? estimator->shape->width : 1);
@@ -183,7 +183,7 @@ static double branch_cost(const Estimator *estimator, const Op *branch) {
     return (is_predictable(branch) ? 0 : misprediction_cost) + expected_runs(branch) * arms;
 }
 
-static double region_cost(const Estimator *estimator, const Region *region) {
+static double region_cost(const LaneCosts *estimator, const Region *region) {
     double cost = 0;
     FOR_EACH_OP (op, region) {
         if (op_is_loop(op))
@@ -195,18 +195,18 @@ static double region_cost(const Estimator *estimator, const Region *region) {
 }
 
 static double cost_per_lane(const LoopDraft *draft, const Shape *shape) {
-    return iteration_cost(&(Estimator){draft, shape, true}, draft->spread.groups) / shape->width;
+    return iteration_cost(&(LaneCosts){draft, shape, true}, draft->spread.groups) / shape->width;
 }
 
 double relative_cost(const LoopDraft *draft, const Shape *shape) {
     return cost_per_lane(draft, shape) /
-           iteration_cost(&(Estimator){draft, shape, false}, draft->spread.groups);
+           iteration_cost(&(LaneCosts){draft, shape, false}, draft->spread.groups);
 }
 
 // An inner loop may be short, and pays on each run for its set-up and its remainder.
 double cycles_saved(const LoopDraft *draft, const Shape *shape) {
     const Op *loop = draft->spread.loop;
-    double scalar = iteration_cost(&(Estimator){draft, shape, false}, loop);
+    double scalar = iteration_cost(&(LaneCosts){draft, shape, false}, loop);
     double lanes = cost_per_lane(draft, shape);
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
         lanes = fmax(lanes, latency);

@@ -6,7 +6,7 @@
 #define ADC_SCHEDULE_LANES_DRAFT_H
 
 #include "analysis/loops/footprint.h"
-#include "schedule/private_scratch.h"
+#include "schedule/schedule.h"
 #include "transform/batch/spread.h"
 
 typedef struct {

@@ -73,10 +73,7 @@ const char *memory_obstacle(LoopDraft *draft, const Shape *shape) {
 }
 
 static bool may_write(LoopDraft *draft, Op *op, const Touch *read) {
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (may_write(draft, inner, read))
-                return true;
+
     TouchList touches = {0};
     add_touches(draft->module->context, &touches, op);
     FOR_EACH (const Touch, touch, touches)
@@ -91,7 +88,7 @@ bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load) {
     TouchList reads = {0};
     add_touches(draft->module->context, &reads, (Op *)load);
     const Op *end = op_ancestor_in(load, first->parent)->next;
-    for (const Op *op = first; op != end; op = op->next)
+    for (const Op *op = first; op != end; op = op_next_nested(op, first->parent))
         if (!op || may_write(draft, (Op *)op, reads.items))
             return false;
     return !(load->flags & OP_VOLATILE);

@@ -4,7 +4,6 @@
 #include "analysis/loops/chain.h"
 #include "analysis/loops/trips.h"
 #include "opt/fold.h"
-#include "schedule/private_scratch.h"
 
 enum { UNEVEN_CHUNKS_PER_THREAD = 8, CACHE_LINES_BYTES = 128 };
 
@@ -188,9 +187,9 @@ static void copy_area(Cutter *cutter, Area *area) {
 static Value *own_tape_for(Cutter *cutter, Value *tape) {
     if (is_cleared_in(tape, cutter->division->loop->regions[0]))
         return ir_open_tape(&cutter->prologue, &cutter->epilogue, tape->name);
-    Value *own = ir_typed(&cutter->prologue, OP_TAPE_CREATE, tape->type, 0, NULL);
+    Value *own = ir_new_tape(&cutter->prologue, "own_tape");
     ir_op(&cutter->epilogue, OP_TAPE_ADOPT, 2, (Value *[]){tape, own});
-    return ir_named(own, "own_tape");
+    return own;
 }
 
 static void give_own_tapes(Cutter *cutter) {

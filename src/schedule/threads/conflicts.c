@@ -4,8 +4,6 @@
 // threads may read the same cell. Otherwise every access has to be accounted for.
 #include "schedule/threads/division.h"
 
-#include "schedule/private_scratch.h"
-
 enum { MOST_ACCESSES = 2000, MOST_TESTS = 64 };
 
 unsigned conflicting_kinds(const Division *division) {

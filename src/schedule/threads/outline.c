@@ -19,15 +19,13 @@ static void sink_conversions(Module *module, const Op *loop) {
 
 static ValueList find_captures(Context *context, const Op *loop) {
     ValueList captures = {0};
-    ValueMap seen = {.context = context};
+    PointerSet *seen = NULL;
     FOR_EACH_NESTED_OP (op, loop->regions[0]) {
         for (int i = 0; i < op->operands.count; i++) {
             Value *value = op_operand(op, i);
-            if (ir_is_constant(value) || value_map_find(&seen, value) ||
-                (ir_is_defined_within(value, loop) && value != loop_counter(loop)))
-                continue;
-            value_map_set(&seen, value, value);
-            PUSH(context, captures, value);
+            bool is_given = !ir_is_defined_within(value, loop) || value == loop_counter(loop);
+            if (is_given && !ir_is_constant(value) && pointer_set_add(context, &seen, value))
+                PUSH(context, captures, value);
         }
     }
     return captures;
