@@ -22,7 +22,7 @@ static const Expression *callee_of(Printer *p, const Op *call) {
 
 // Until a function without a signature is written, its parameters may still gain qualifiers.
 static const Type *widen_parameter(Printer *p, const Op *call, int index, const Type *argument) {
-    Symbol *symbol = use_symbol(p->unit, op_operand(call, 0));
+    CSymbol *symbol = use_symbol(p->unit, op_operand(call, 0));
     const Type *parameter = symbol->type->parameters.items[index];
     if (symbol->definition || symbol == p->unit->defining || pointer_converts(argument, parameter))
         return parameter;
@@ -149,7 +149,7 @@ static const Expression *math_expression(Printer *p, const Op *op) {
     return type->kind == TYPE_HALF ? make_cast(p->unit, type, call) : call;
 }
 
-static void declare_memory_function(Unit *unit, Opcode code) {
+static void declare_memory_function(CUnit *unit, Opcode code) {
     if (code != OP_COPY && code != OP_FILL) {
         unit_include(unit, "<stdlib.h>");
         return;

@@ -47,7 +47,7 @@ static const Library libraries[DIALECT_COUNT] = {
     [DIALECT_OPENCL] = {"", "native_", {"", ""}},
 };
 
-static const char *library_name(const Unit *unit, Opcode code, bool is_single,
+static const char *library_name(const CUnit *unit, Opcode code, bool is_single,
                                 bool may_approximate) {
     const Library *library = &libraries[unit->dialect];
     const char *irregular = irregular_names[code][unit->dialect][is_single];
@@ -60,7 +60,7 @@ static const char *library_name(const Unit *unit, Opcode code, bool is_single,
                   op_info[code].spelling, library->suffixes[is_single]);
 }
 
-const char *use_device_math(Unit *unit, Opcode code, const Type *precision, bool may_approximate) {
+const char *use_device_math(CUnit *unit, Opcode code, const Type *precision, bool may_approximate) {
     const MathRow *row = &rows[code];
     if (!(row->exact & 1U << unit->dialect))
         return use_helper(unit, format(unit->context, "adc_%s", op_info[code].spelling), precision);

@@ -51,19 +51,12 @@ static const Native natives[] = {
 };
 
 static bool is_among(Target target, Chips id) {
-    const char *prefix = chips[id].prefixes;
-    if (chips[id].dialect != target.dialect || !prefix)
-        return chips[id].dialect == target.dialect;
-    for (; target.arch && *prefix; prefix += strspn(prefix, " ")) {
-        size_t length = strcspn(prefix, " ");
-        if (strncmp(target.arch, prefix, length) == 0)
-            return true;
-        prefix += length;
-    }
-    return false;
+    const char *prefixes = chips[id].prefixes;
+    return chips[id].dialect == target.dialect &&
+           (!prefixes || (target.arch && has_any_prefix(target.arch, prefixes)));
 }
 
-static const Native *find_native(const Unit *unit, Opcode code, Rounding rounding) {
+static const Native *find_native(const CUnit *unit, Opcode code, Rounding rounding) {
     for (const Native *native = natives; native < natives + COUNT_OF(natives); native++)
         if (native->code == code && is_among(unit->module->target, native->chips) &&
             is_same_format(format_named(native->format), rounding.format) &&
@@ -74,7 +67,7 @@ static const Native *find_native(const Unit *unit, Opcode code, Rounding roundin
 
 // ---- The hardware's conversions ----
 
-static void write_guard(const Unit *unit, Text *out, const Native *native) {
+static void write_guard(const CUnit *unit, Text *out, const Native *native) {
     if (chips[native->chips].test)
         text_format(out,
                     "#if defined(__HIP_DEVICE_COMPILE__) && !%s\n"
@@ -92,12 +85,12 @@ static float last_in_range(Rounding rounding) {
     return round_real(tie, rounding) == largest ? tie : nextafterf(tie, 0);
 }
 
-static const char *spell_float(Unit *unit, long double real) {
+static const char *spell_float(CUnit *unit, long double real) {
     const Type *single = type_basic(unit->types, TYPE_FLOAT);
     return make_number(unit, ir_real(unit->module, single, real))->text;
 }
 
-static void write_native(Unit *unit, Text *out, const Native *native, Narrowing narrowing) {
+static void write_native(CUnit *unit, Text *out, const Native *native, Narrowing narrowing) {
     const Type *single = type_basic(unit->types, TYPE_FLOAT);
     use_needs(unit, native->need, NULL);
     if (strstr(native->expression, "adc_bit_cast"))
@@ -124,13 +117,13 @@ static void write_native(Unit *unit, Text *out, const Native *native, Narrowing 
 
 // ---- What is made of those ----
 
-static const char *use_in_float(Unit *unit, Opcode code, Rounding rounding) {
+static const char *use_in_float(CUnit *unit, Opcode code, Rounding rounding) {
     if (code == OP_DECODE)
         rounding.mode = ROUND_NEAREST;
     return use_narrowing(unit, (Narrowing){code, rounding, TYPE_FLOAT});
 }
 
-static const char *as_float(Unit *unit, Narrowing narrowing, const char *name) {
+static const char *as_float(CUnit *unit, Narrowing narrowing, const char *name) {
     if (narrowing.real == TYPE_FLOAT)
         return name;
     return format(unit->context, "%s(%s, %s)", use_helper(unit, "adc_round_to_odd", NULL), name,
@@ -138,7 +131,7 @@ static const char *as_float(Unit *unit, Narrowing narrowing, const char *name) {
 }
 
 // Null if it is left to software.
-static const char *composed(Unit *unit, Narrowing narrowing) {
+static const char *composed(CUnit *unit, Narrowing narrowing) {
     Rounding rounding = narrowing.rounding;
     Opcode code = narrowing.code;
     if (code == OP_DECODE && find_native(unit, code, rounding))
@@ -156,7 +149,7 @@ static const char *composed(Unit *unit, Narrowing narrowing) {
 }
 
 // The definition reuses the comment and the prototype of the software version.
-const char *native_narrowing(Unit *unit, Narrowing narrowing) {
+const char *native_narrowing(CUnit *unit, Narrowing narrowing) {
     const Native *native =
         narrowing.real == TYPE_FLOAT ? find_native(unit, narrowing.code, narrowing.rounding) : NULL;
     const char *expression = native ? NULL : composed(unit, narrowing);

@@ -41,17 +41,17 @@ static const DialectWords dialects[DIALECT_COUNT] = {
                                           "(uint)get_local_size(#)", "(uint)get_num_groups(#)"}},
 };
 
-const DialectWords *words_of(const Unit *unit) { return &dialects[unit->dialect]; }
+const DialectWords *words_of(const CUnit *unit) { return &dialects[unit->dialect]; }
 
 // ---- Address spaces ----
 
-const Type *variable_type(Unit *unit, const Type *type) {
+const Type *variable_type(CUnit *unit, const Type *type) {
     if (!is_opencl(unit) || (!is_pointer(type) && type->kind != TYPE_ARRAY))
         return type;
     return with_element(unit->types, type, stored_type(unit, type->element));
 }
 
-const Type *stored_type(Unit *unit, const Type *type) {
+const Type *stored_type(CUnit *unit, const Type *type) {
     type = variable_type(unit, type);
     if (!is_opencl(unit) || !is_pointer(type) || (qualifiers_of(type->element) & QUALIFIER_SPACES))
         return type;
@@ -70,7 +70,7 @@ static const char hip_prologue[] = "#ifndef __HIP_DEVICE_COMPILE__\n"
                                    "#define __shared__ __attribute__((shared))\n"
                                    "#endif\n";
 
-void write_prologue(Unit *unit, Text *out) {
+void write_prologue(CUnit *unit, Text *out) {
     Text text = {.context = unit->context};
     if (unit->dialect == DIALECT_HIP)
         text_append(&text, hip_prologue);

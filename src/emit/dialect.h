@@ -17,35 +17,35 @@ typedef struct {
     const char *runtime; // What the host's names start with.
 } DialectWords;
 
-const DialectWords *words_of(const Unit *unit);
+const DialectWords *words_of(const CUnit *unit);
 
-static inline bool is_opencl(const Unit *unit) { return unit->dialect == DIALECT_OPENCL; }
+static inline bool is_opencl(const CUnit *unit) { return unit->dialect == DIALECT_OPENCL; }
 
-static inline bool is_cplusplus(const Unit *unit) {
+static inline bool is_cplusplus(const CUnit *unit) {
     return unit->dialect == DIALECT_CUDA || unit->dialect == DIALECT_HIP;
 }
 
 // Whether what is being written runs on a GPU.
-static inline bool is_on_device(const Unit *unit) {
+static inline bool is_on_device(const CUnit *unit) {
     return unit->dialect != DIALECT_C && !unit->is_on_host;
 }
 
 // In OpenCL, a pointer that is kept in memory is declared to lead to global memory. `stored_type`
 // gives the type of such an object, and `variable_type` that of a variable, which may itself point
 // to any address space.
-const Type *stored_type(Unit *unit, const Type *type);
-const Type *variable_type(Unit *unit, const Type *type);
+const Type *stored_type(CUnit *unit, const Type *type);
+const Type *variable_type(CUnit *unit, const Type *type);
 
 // Appends what has to come before the declarations of a file.
-void write_prologue(Unit *unit, Text *out);
+void write_prologue(CUnit *unit, Text *out);
 
 // ---- device_math.c and device_narrow.c ----
 
 // Has the unit declare or define the GPU's function for a math op, and gives its name. `precision`
 // is float or double. With `may_approximate`, it is the library's fast one if it has that.
-const char *use_device_math(Unit *unit, Opcode code, const Type *precision, bool may_approximate);
+const char *use_device_math(CUnit *unit, Opcode code, const Type *precision, bool may_approximate);
 // The definition of a narrowing op's helper, or null if the target leaves it to software. Has the
 // unit use what that needs.
-const char *native_narrowing(Unit *unit, Narrowing narrowing);
+const char *native_narrowing(CUnit *unit, Narrowing narrowing);
 
 #endif

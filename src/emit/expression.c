@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-Expression *make_expression(Unit *unit, Precedence precedence, const Type *type,
+Expression *make_expression(CUnit *unit, Precedence precedence, const Type *type,
                             const char *pattern, ...) {
     Text text = {.context = unit->context};
     va_list arguments;
@@ -18,15 +18,15 @@ Expression *make_expression(Unit *unit, Precedence precedence, const Type *type,
     return expression;
 }
 
-static const char *parenthesised_if(Unit *unit, const Expression *expression, bool is_needed) {
+static const char *parenthesised_if(CUnit *unit, const Expression *expression, bool is_needed) {
     return is_needed ? format(unit->context, "(%s)", expression->text) : expression->text;
 }
 
-const char *text_at(Unit *unit, const Expression *expression, Precedence precedence) {
+const char *text_at(CUnit *unit, const Expression *expression, Precedence precedence) {
     return parenthesised_if(unit, expression, expression->precedence < precedence);
 }
 
-Expression *make_prefix(Unit *unit, const Type *type, const char *symbol,
+Expression *make_prefix(CUnit *unit, const Type *type, const char *symbol,
                         const Expression *operand) {
     bool would_fuse = *symbol == '-' && *operand->text == '-';
     const char *text =
@@ -84,7 +84,7 @@ static bool is_unclear(Precedence outer, const Expression *operand) {
     }
 }
 
-Expression *make_binary(Unit *unit, const Type *type, const Expression *left, const char *symbol,
+Expression *make_binary(CUnit *unit, const Type *type, const Expression *left, const char *symbol,
                         const Expression *right) {
     Precedence precedence = precedence_of(symbol);
     bool regroups = right->precedence == precedence && precedence > PRECEDENCE_LOGICAL_AND;
@@ -100,7 +100,7 @@ Expression *make_binary(Unit *unit, const Type *type, const Expression *left, co
     return result;
 }
 
-const Expression *make_conditional(Unit *unit, const Type *type, const Expression *condition,
+const Expression *make_conditional(CUnit *unit, const Type *type, const Expression *condition,
                                    const Expression *if_true, const Expression *if_false) {
     bool is_unclear_test =
         condition->precedence >= PRECEDENCE_OR && condition->precedence <= PRECEDENCE_AND;
@@ -111,13 +111,13 @@ const Expression *make_conditional(Unit *unit, const Type *type, const Expressio
                            text_at(unit, if_true, PRECEDENCE_LOGICAL_OR), if_false->text);
 }
 
-const Expression *make_call(Unit *unit, const Type *type, const char *callee,
+const Expression *make_call(CUnit *unit, const Type *type, const char *callee,
                             StringList arguments) {
     return make_expression(unit, PRECEDENCE_POSTFIX, type, "%s(%s)", callee,
                            layout_list(unit->context, arguments));
 }
 
-const Expression *make_cast(Unit *unit, const Type *type, const Expression *operand) {
+const Expression *make_cast(CUnit *unit, const Type *type, const Expression *operand) {
     const Type *from = operand->type;
     const char *text = text_at(unit, operand, PRECEDENCE_PREFIX);
     type = variable_type(unit, in_space_of(unit->types, unqualified(unit->types, type), from));
@@ -136,13 +136,13 @@ static bool may_be_enum(const Type *type) {
            !(type->header && type->header->is_system);
 }
 
-const Expression *make_unmixed(Unit *unit, const Type *type, const Expression *operand) {
+const Expression *make_unmixed(CUnit *unit, const Type *type, const Expression *operand) {
     bool mixes = unit->embedded && may_be_enum(type) && may_be_enum(operand->type) &&
                  strcmp(type->name, operand->type->name) != 0;
     return mixes ? make_cast(unit, operand->type->plain, operand) : operand;
 }
 
-const Expression *make_assignable(Unit *unit, const Type *type, const Expression *operand) {
+const Expression *make_assignable(CUnit *unit, const Type *type, const Expression *operand) {
     operand = make_unmixed(unit, type, operand);
     if (!is_pointer(type) || operand->is_literal)
         return operand;
@@ -152,7 +152,7 @@ const Expression *make_assignable(Unit *unit, const Type *type, const Expression
     return needs_cast ? make_cast(unit, type, operand) : operand;
 }
 
-const Expression *make_address(Unit *unit, const Expression *lvalue) {
+const Expression *make_address(CUnit *unit, const Expression *lvalue) {
     if (lvalue->address)
         return lvalue->address;
     Expression *address = make_prefix(unit, type_pointer(unit->types, lvalue->type), "&", lvalue);
@@ -160,7 +160,7 @@ const Expression *make_address(Unit *unit, const Expression *lvalue) {
     return address;
 }
 
-const Expression *make_dereference(Unit *unit, const Expression *pointer) {
+const Expression *make_dereference(CUnit *unit, const Expression *pointer) {
     if (pointer->pointee)
         return pointer->pointee;
     Expression *lvalue = make_prefix(unit, pointer->type->element, "*", pointer);
@@ -168,7 +168,7 @@ const Expression *make_dereference(Unit *unit, const Expression *pointer) {
     return lvalue;
 }
 
-static Expression *element_at(Unit *unit, const Expression *pointer, const char *index) {
+static Expression *element_at(CUnit *unit, const Expression *pointer, const char *index) {
     Expression *element =
         make_expression(unit, PRECEDENCE_POSTFIX, pointer->type->element, "%s[%s]",
                         text_at(unit, pointer, PRECEDENCE_POSTFIX), index);
@@ -176,7 +176,7 @@ static Expression *element_at(Unit *unit, const Expression *pointer, const char 
     return element;
 }
 
-const Expression *make_subscript(Unit *unit, const Expression *pointer, const Expression *index) {
+const Expression *make_subscript(CUnit *unit, const Expression *pointer, const Expression *index) {
     require_complete(unit, pointer->type->element);
     const Expression *element = element_at(unit, pointer, index->text);
     if (*pointer->text == '"') // Clang takes "text" + i for a mistake.
@@ -189,7 +189,7 @@ const Expression *make_subscript(Unit *unit, const Expression *pointer, const Ex
     return sum;
 }
 
-const Expression *make_decay(Unit *unit, const Expression *array) {
+const Expression *make_decay(CUnit *unit, const Expression *array) {
     const Type *type = type_pointer(unit->types, element_of(unit->types, array->type));
     Expression *pointer = make_expression(unit, array->precedence, type, "%s", array->text);
     Expression *first = element_at(unit, pointer, "0");
@@ -198,7 +198,7 @@ const Expression *make_decay(Unit *unit, const Expression *array) {
     return pointer;
 }
 
-const Expression *make_flat(Unit *unit, const Expression *lvalue, const Type *declared) {
+const Expression *make_flat(CUnit *unit, const Expression *lvalue, const Type *declared) {
     if (flattened(unit->context, unit->types, declared) == declared)
         return lvalue;
     const Type *untyped = type_pointer(unit->types, type_basic(unit->types, TYPE_VOID));
@@ -207,7 +207,7 @@ const Expression *make_flat(Unit *unit, const Expression *lvalue, const Type *de
                             make_cast(unit, type_pointer(unit->types, lvalue->type), address));
 }
 
-const Expression *make_member(Unit *unit, const Expression *record, const Field *field) {
+const Expression *make_member(CUnit *unit, const Expression *record, const Field *field) {
     require_complete(unit, record->type);
     const Type *type =
         type_qualified(unit->types, field_type(unit, field), record->type->qualifiers);

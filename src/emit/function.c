@@ -32,7 +32,7 @@ static bool uses_only(Context *context, const char *text, StringList names) {
     return true;
 }
 
-const Type *public_signature(Unit *unit, const Function *function, StringList names) {
+const Type *public_signature(CUnit *unit, const Function *function, StringList names) {
     const Type *signature = function->signature;
     if (unit->program) // Neither C++ nor OpenCL C has variable-length arrays.
         return flattened(unit->context, unit->types, signature);
@@ -129,7 +129,7 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
         layout_format(out, 1, "%s;", layout_list(p->context, unused));
 }
 
-static const char *spell_specifiers(const Unit *unit, const Function *function) {
+static const char *spell_specifiers(const CUnit *unit, const Function *function) {
     const DialectWords *words = words_of(unit);
     const char *place = is_kernel(function) ? words->kernel : words->device;
     if (words->kept && !is_kernel(function) && function->linkage == LINKAGE_EXPORTED)
@@ -169,7 +169,7 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
     render_body(out, *p->block);
 }
 
-static void write_function(Printer *p, Symbol *symbol, StringList names) {
+static void write_function(Printer *p, CSymbol *symbol, StringList names) {
     const Function *function = symbol->address->function;
     const char *head = format(p->context, "%s%s", spell_specifiers(p->unit, function),
                               spell_function(p->unit, symbol->name, p->signature, &names));
@@ -183,7 +183,7 @@ static void write_function(Printer *p, Symbol *symbol, StringList names) {
     symbol->definition = text_string(&definition);
 }
 
-void define_function(Unit *unit, Symbol *symbol) {
+void define_function(CUnit *unit, CSymbol *symbol) {
     const Function *function = symbol->address->function;
     if (!function->body)
         fail_without_body(unit->context, function);

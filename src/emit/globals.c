@@ -3,9 +3,9 @@
 #include "emit/helpers.h"
 #include "emit/symbols.h"
 
-static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer);
+static const char *spell_initializer(CUnit *unit, const Type *type, const Initializer *initializer);
 
-static const Expression *offset_by(Unit *unit, const Expression *address, int64_t bytes) {
+static const Expression *offset_by(CUnit *unit, const Expression *address, int64_t bytes) {
     if (bytes == 0)
         return address;
     int64_t size = type_size(address->type->element);
@@ -18,7 +18,7 @@ static const Expression *offset_by(Unit *unit, const Expression *address, int64_
     return make_subscript(unit, address, make_plain_number(unit, index));
 }
 
-static const Expression *initial_address(Unit *unit, const Type *type,
+static const Expression *initial_address(CUnit *unit, const Type *type,
                                          const Initializer *initializer) {
     const Expression *address = symbol_address(unit, initializer->value);
     int64_t offset = initializer->offset;
@@ -34,7 +34,7 @@ static const Expression *initial_address(Unit *unit, const Type *type,
     return is_pointer(type) ? make_assignable(unit, type, address) : make_cast(unit, type, address);
 }
 
-static const char *spell_scalar(Unit *unit, const Type *type, const Initializer *initializer) {
+static const char *spell_scalar(CUnit *unit, const Type *type, const Initializer *initializer) {
     const Value *value = initializer->value;
     if (!value)
         return "0";
@@ -43,12 +43,12 @@ static const char *spell_scalar(Unit *unit, const Type *type, const Initializer 
     return make_assignable(unit, type, make_plain_number(unit, value))->text;
 }
 
-static const char *braced(Unit *unit, StringList parts) {
+static const char *braced(CUnit *unit, StringList parts) {
     return parts.count ? format(unit->context, "{%s}", layout_list(unit->context, parts))
                        : words_of(unit)->zeroed_aggregate;
 }
 
-static void add_member_initializers(Unit *unit, StringList *members, const Record *record,
+static void add_member_initializers(CUnit *unit, StringList *members, const Record *record,
                                     const Initializer *initializer) {
     for (int i = 0; i < record->fields.count; i++) {
         const Field *field = record->fields.items[i];
@@ -64,7 +64,7 @@ static void add_member_initializers(Unit *unit, StringList *members, const Recor
 }
 
 // C++ takes a designator only for the member of a union that is set.
-static void add_members_in_order(Unit *unit, StringList *members, const Record *record,
+static void add_members_in_order(CUnit *unit, StringList *members, const Record *record,
                                  const Initializer *initializer) {
     for (int i = 0; i < record->fields.count; i++) {
         const Field *field = record->fields.items[i];
@@ -91,7 +91,7 @@ static int text_length(const Type *type, const Initializer *initializer) {
     return length < type->length ? length : -1;
 }
 
-static const char *spell_sequence(Unit *unit, const Type *type, const Initializer *initializer) {
+static const char *spell_sequence(CUnit *unit, const Type *type, const Initializer *initializer) {
     int length = text_length(type, initializer);
     if (length >= 0)
         return spell_string(unit, initializer, length);
@@ -114,7 +114,8 @@ static const char *spell_sequence(Unit *unit, const Type *type, const Initialize
                   element, parts.items[0], element, parts.items[1]);
 }
 
-static const char *spell_initializer(Unit *unit, const Type *type, const Initializer *initializer) {
+static const char *spell_initializer(CUnit *unit, const Type *type,
+                                     const Initializer *initializer) {
     if (!initializer)
         return is_aggregate(type) ? words_of(unit)->zeroed_aggregate : "0";
     if (is_sequence(type))
@@ -129,7 +130,7 @@ static const char *spell_initializer(Unit *unit, const Type *type, const Initial
     return braced(unit, members);
 }
 
-void define_global(Unit *unit, Symbol *symbol) {
+void define_global(CUnit *unit, CSymbol *symbol) {
     const Global *global = symbol->address->global;
     require_complete(unit, symbol->type);
     bool is_static = global->linkage == LINKAGE_INTERNAL;

@@ -20,7 +20,7 @@ static const char *include_guard(Context *context, const char *file_name) {
     return text_string(&guard);
 }
 
-static StringList claim_parameters(Unit *unit, const Function *function) {
+static StringList claim_parameters(CUnit *unit, const Function *function) {
     StringList names = parameter_names(unit->context, function, function->signature);
     FOR_EACH (const char *, name, names) {
         if (is_word_in(*name, CPLUSPLUS_KEYWORDS " I")) // <complex.h> may have come first.
@@ -30,7 +30,7 @@ static StringList claim_parameters(Unit *unit, const Function *function) {
     return names;
 }
 
-static void write_prototype(Unit *unit, Text *out, const Type *signature, StringList names) {
+static void write_prototype(CUnit *unit, Text *out, const Type *signature, StringList names) {
 
     bool is_for_device =
         unit->program && function_list_contains(unit->program->device, unit->declaring);
@@ -39,7 +39,7 @@ static void write_prototype(Unit *unit, Text *out, const Type *signature, String
                   spell_function(unit, unit->declaring->name, signature, &names));
 }
 
-static void declare_function(Unit *unit, Text *out, const Function *function) {
+static void declare_function(CUnit *unit, Text *out, const Function *function) {
     unit->declaring = function;
     require_complete(unit, function->signature->element);
     FOR_EACH (const Type *, parameter, function->signature->parameters)
@@ -63,19 +63,19 @@ static void declare_function(Unit *unit, Text *out, const Function *function) {
     names_close_scope(&unit->names, scope);
 }
 
-static void declare_global(Unit *unit, Text *out, const Global *global) {
+static void declare_global(CUnit *unit, Text *out, const Global *global) {
     require_complete(unit, global->declared);
     layout_format(out, 0, "extern %s%s;", global->is_thread_local ? "__thread " : "",
                   spell_declaration(unit, global->declared, global->name));
 }
 
-static void declare_functions(Unit *unit, Text *out, FunctionList functions) {
+static void declare_functions(CUnit *unit, Text *out, FunctionList functions) {
     FOR_EACH (Function *, function, functions)
         if ((*function)->linkage == LINKAGE_EXPORTED)
             declare_function(unit, out, *function);
 }
 
-static const char *finish_header(Unit *unit, const Text *prototypes, const char *banner,
+static const char *finish_header(CUnit *unit, const Text *prototypes, const char *banner,
                                  const char *file_name) {
     Text out = {.context = unit->context};
     const char *guard = include_guard(unit->context, file_name);
@@ -92,7 +92,7 @@ static const char *finish_header(Unit *unit, const Text *prototypes, const char 
 
 const char *emit_header(Module *module, FunctionList exported, const char *banner,
                         const char *file_name) {
-    Unit *unit = unit_new(module, DIALECT_C);
+    CUnit *unit = unit_new(module, DIALECT_C);
     Text prototypes = {.context = module->context};
     unit->declaring = exported.items[0]; // The shadows of globals are declared on its behalf.
     FOR_EACH (Global *, global, module->globals)
@@ -104,7 +104,7 @@ const char *emit_header(Module *module, FunctionList exported, const char *banne
 
 const char *emit_device_header(Module *module, const DeviceProgram *program, const char *banner,
                                const char *file_name) {
-    Unit *unit = unit_new(module, DIALECT_C);
+    CUnit *unit = unit_new(module, DIALECT_C);
     Text prototypes = {.context = module->context}, device = {.context = module->context};
     unit->program = program;
     unit->declaring = program->device.items[0];

@@ -8,7 +8,7 @@
 
 static const TypeKind precisions[] = {TYPE_FLOAT, TYPE_DOUBLE, TYPE_LONG_DOUBLE};
 
-static int find_helper(const Unit *unit, const char *name) {
+static int find_helper(const CUnit *unit, const char *name) {
     static const char *const dialects[DIALECT_COUNT] = {"C", "CUDA", "HIP", "OpenCL"};
     for (int i = 0;; i++) {
         assert(i < unit->helpers.count);
@@ -25,7 +25,7 @@ static unsigned precision_bit(const Type *precision) {
     return 1U << (kind <= TYPE_FLOAT ? 0 : kind - TYPE_FLOAT);
 }
 
-void use_needs(Unit *unit, const char *needs, const Type *precision) {
+void use_needs(CUnit *unit, const char *needs, const Type *precision) {
     for (; *needs; needs += strspn(needs, " ")) {
         const char *need = format(unit->context, "%.*s", (int)strcspn(needs, " "), needs);
         if (*need == '<')
@@ -38,7 +38,7 @@ void use_needs(Unit *unit, const char *needs, const Type *precision) {
     }
 }
 
-const char *use_helper(Unit *unit, const char *name, const Type *precision) {
+const char *use_helper(CUnit *unit, const char *name, const Type *precision) {
     int index = find_helper(unit, name);
     const Helper *helper = &unit->helpers.items[index];
     if (!(unit->used_precisions[index] & precision_bit(precision))) {
@@ -50,7 +50,7 @@ const char *use_helper(Unit *unit, const char *name, const Type *precision) {
     return format(unit->context, "%s%s", name, precision ? type_libm_suffix(precision) : "");
 }
 
-const char *use_narrowing(Unit *unit, Narrowing narrowing) {
+const char *use_narrowing(CUnit *unit, Narrowing narrowing) {
     const char *name = narrowing_name(unit->context, narrowing);
     FOR_EACH (const Narrowing, used, unit->narrowings)
         if (used->code == narrowing.code && used->real == narrowing.real &&
@@ -65,14 +65,14 @@ const char *use_narrowing(Unit *unit, Narrowing narrowing) {
 }
 
 // A tape that is kept may pass to another output, so it has the same members in all.
-static bool has_garbage(const Unit *unit) {
+static bool has_garbage(const CUnit *unit) {
     return unit->used_precisions[find_helper(unit, "adc_call_later")] ||
            unit->used_precisions[find_helper(unit, "adc_keep")] ||
            unit->used_precisions[find_helper(unit, "adc_release_tape")];
 }
 
 // `spelling` ends at a parenthesis.
-static const char *math_function(Unit *unit, const char *spelling, const Type *precision) {
+static const char *math_function(CUnit *unit, const char *spelling, const Type *precision) {
     const char *name = format(unit->context, "%.*s", (int)strcspn(spelling, ")"), spelling);
     Opcode code = OP_ACOS;
     while (strcmp(op_info[code].spelling, name) != 0)
@@ -81,7 +81,7 @@ static const char *math_function(Unit *unit, const char *spelling, const Type *p
 }
 
 // In CUDA and HIP, what a line declares `static` is for the device.
-const char *fill_template(Unit *unit, const char *text, const Type *precision) {
+const char *fill_template(CUnit *unit, const char *text, const Type *precision) {
     text = helper_in_form(unit->context, text,
                           (HelperForm){type_basic_spelling(precision->kind),
                                        type_libm_suffix(precision), has_garbage(unit)});
@@ -102,7 +102,7 @@ const char *fill_template(Unit *unit, const char *text, const Type *precision) {
     return text_string(&out);
 }
 
-void write_helpers(Unit *unit, Text *out) {
+void write_helpers(CUnit *unit, Text *out) {
     for (int i = 0; i < unit->helpers.count; i++) {
         for (int j = 0; j < COUNT_OF(precisions); j++) {
             const Type *precision = type_basic(unit->types, precisions[j]);

@@ -57,7 +57,7 @@ void print_shared(Printer *p, const Op *op) {
 
 // ---- Atomic sums ----
 
-static const char *opencl_adder(Unit *unit, const Type *cell) {
+static const char *opencl_adder(CUnit *unit, const Type *cell) {
     if (is_float(cell))
         return use_helper(unit,
                           format(unit->context, "adc_add_%s_%s",
@@ -70,14 +70,14 @@ static const char *opencl_adder(Unit *unit, const Type *cell) {
     return "atom_add";
 }
 
-static const char *adder_for(Unit *unit, const Type *cell) {
+static const char *adder_for(CUnit *unit, const Type *cell) {
     if (is_opencl(unit))
         return opencl_adder(unit, cell);
     return unit->dialect == DIALECT_HIP ? use_helper(unit, "adc_atomic_add", NULL) : "atomicAdd";
 }
 
 const Expression *atomic_sum(Printer *p, const Op *op) {
-    Unit *unit = p->unit;
+    CUnit *unit = p->unit;
     const Type *type = op_operand(op, 1)->type;
     const Expression *cell = make_address(unit, accessed_lvalue(p, op, 0));
     const Expression *term = exact_value(p, op_operand(op, 1));

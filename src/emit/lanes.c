@@ -14,16 +14,16 @@
 
 static bool is_mask(const Type *type) { return type->element->kind == TYPE_BOOL; }
 
-static const Type *signed_integer(const Unit *unit, int64_t size) {
+static const Type *signed_integer(const CUnit *unit, int64_t size) {
     static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
     return type_basic(unit->types, size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG);
 }
 
-static const Type *stored_element(const Unit *unit, const Type *type) {
+static const Type *stored_element(const CUnit *unit, const Type *type) {
     return is_mask(type) ? signed_integer(unit, VECTOR_BYTES / type->length) : type->element;
 }
 
-const char *lanes_name(Unit *unit, const Type *type) {
+const char *lanes_name(CUnit *unit, const Type *type) {
     const char *element = is_mask(type) ? "mask" : type_basic_spelling(type->element->kind);
     Text name = {.context = unit->context};
     for (element += strspn(element, "_"); *element; element++)
@@ -41,7 +41,7 @@ const Type *lanes_part(const Module *module, const Type *type) {
     return count < lane_count(type) ? type_lanes(module->types, type->element, count) : NULL;
 }
 
-const char *spell_lanes(Unit *unit, const Type *type, const char *name) {
+const char *spell_lanes(CUnit *unit, const Type *type, const char *name) {
     const Type *element = stored_element(unit, type);
     const char *spelling = type_basic_spelling(element->kind);
     int count = lane_count(type), size = (int)type_size(element);

@@ -5,7 +5,7 @@
 #include "emit/symbols.h"
 
 typedef struct {
-    Unit *unit;
+    CUnit *unit;
     Context *context;
     const Launch *launch;
     StringList names; // Of the launcher's parameters.
@@ -103,7 +103,7 @@ static void write_result(const LaunchWriter *writer, const char *function, Strin
 }
 
 static void launch_through_runtime(const LaunchWriter *writer) {
-    Unit *unit = writer->unit;
+    CUnit *unit = writer->unit;
     Context *context = writer->context;
     const char *runtime = words_of(unit)->runtime;
     StringList items = kernel_arguments(writer);
@@ -133,7 +133,7 @@ static void launch_through_opencl(const LaunchWriter *writer) {
     write_result(writer, use_helper(writer->unit, "adc_launch", NULL), arguments);
 }
 
-void write_launch(Unit *unit, Text *out, const Launch *launch, StringList names) {
+void write_launch(CUnit *unit, Text *out, const Launch *launch, StringList names) {
     LaunchWriter writer = {unit,
                            unit->context,
                            launch,

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const Expression *literal(Unit *unit, const Type *type, bool is_negative,
+static const Expression *literal(CUnit *unit, const Type *type, bool is_negative,
                                  const char *magnitude) {
     Expression *number = make_expression(unit, PRECEDENCE_POSTFIX, type, "%s", magnitude);
     number->is_literal = true;
@@ -77,7 +77,7 @@ static const char *spell_exactly(Context *context, const Type *type, long double
 }
 
 // Its type may be float, where that holds the value.
-static const Expression *float_literal(Unit *unit, const Type *type, long double real) {
+static const Expression *float_literal(CUnit *unit, const Type *type, long double real) {
     if (!isfinite(real) || type->kind == TYPE_HALF)
         type = type_basic(unit->types, TYPE_FLOAT);
     if (isfinite(real))
@@ -91,7 +91,7 @@ static const Expression *float_literal(Unit *unit, const Type *type, long double
 // ---- Integers ----
 
 // Its type may be another, where C has no literals of the one asked for.
-static const Expression *integer_literal(Unit *unit, const Type *type, int64_t integer) {
+static const Expression *integer_literal(CUnit *unit, const Type *type, int64_t integer) {
     if (type->kind < TYPE_INT)
         type = type_basic(unit->types, TYPE_INT);
     else if (type->kind >= TYPE_INT128)
@@ -112,7 +112,7 @@ static const Expression *integer_literal(Unit *unit, const Type *type, int64_t i
                    format(unit->context, is_mask ? "0x%llx%s" : "%llu%s", magnitude, suffix));
 }
 
-static const Expression *pointer_literal(Unit *unit, const Type *type, int64_t address) {
+static const Expression *pointer_literal(CUnit *unit, const Type *type, int64_t address) {
     if (address)
         return make_cast(unit, type,
                          integer_literal(unit, type_basic(unit->types, TYPE_SIZE), address));
@@ -126,13 +126,13 @@ static int64_t integer_of(const Value *constant) {
 }
 
 // Some of these macros are casts without parentheses around them.
-const Expression *make_named_constant(Unit *unit, const Value *constant) {
+const Expression *make_named_constant(CUnit *unit, const Value *constant) {
     unit_include(unit, constant->library_name->include);
     return make_expression(unit, PRECEDENCE_PREFIX, constant->type, "%s",
                            ir_constant_name(constant));
 }
 
-static const Expression *nearest_literal(Unit *unit, const Value *constant) {
+static const Expression *nearest_literal(CUnit *unit, const Value *constant) {
     const Type *type = constant->type;
     if (ir_constant_name(constant))
         return make_named_constant(unit, constant);
@@ -148,12 +148,12 @@ static const Expression *nearest_literal(Unit *unit, const Value *constant) {
     return literal(unit, type, false, integer_of(constant) ? "true" : "false");
 }
 
-const Expression *make_number(Unit *unit, const Value *constant) {
+const Expression *make_number(CUnit *unit, const Value *constant) {
     const Expression *number = nearest_literal(unit, constant);
     return number->type == constant->type ? number : make_cast(unit, constant->type, number);
 }
 
-const Expression *make_plain_number(Unit *unit, const Value *constant) {
+const Expression *make_plain_number(CUnit *unit, const Value *constant) {
     int64_t integer = integer_of(constant);
     if (is_integer(constant->type) && constant->type->kind > TYPE_INT && integer <= INT_MAX &&
         integer >= (is_signed(constant->type) ? -INT_MAX : 0))
@@ -181,7 +181,7 @@ static void append_character(Text *text, unsigned char character, unsigned char 
         text_format(text, character < ' ' || character > '~' ? "\\%03o" : "%c", character);
 }
 
-const char *spell_string(Unit *unit, const Initializer *characters, int64_t length) {
+const char *spell_string(CUnit *unit, const Initializer *characters, int64_t length) {
     enum { PIECE_LENGTH = 48, LONGEST_PIECE = 64 };
     Text text = {.context = unit->context};
     size_t piece_start = 0;

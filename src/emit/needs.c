@@ -163,7 +163,7 @@ static void need_result(NeedMarker *marker, const Value *result) {
     }
 }
 
-FunctionPlan *plan_needs(const Unit *unit, const Function *function) {
+FunctionPlan *plan_needs(const CUnit *unit, const Function *function) {
     Context *context = unit->context;
     const Region *body = function->body;
     FunctionPlan *plan = NEW(context, FunctionPlan);

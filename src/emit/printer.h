@@ -6,7 +6,7 @@
 #include "emit/symbols.h"
 
 typedef struct {
-    Unit *unit;
+    CUnit *unit;
     Context *context;
     const FunctionPlan *plan;
     const Type *signature;

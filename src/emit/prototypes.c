@@ -2,15 +2,15 @@
 #include "emit/emit.h"
 #include "emit/types.h"
 
-static Unit *bare_unit(Module *module) {
-    Unit *unit = unit_new(module, DIALECT_C);
+static CUnit *bare_unit(Module *module) {
+    CUnit *unit = unit_new(module, DIALECT_C);
     unit->has_no_includes = true;
     return unit;
 }
 
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions) {
     Context *context = module->context;
-    Unit *unit = bare_unit(module);
+    CUnit *unit = bare_unit(module);
     unit_follow(unit, embedded);
     StringList prototypes = {0};
     FOR_EACH (Function *const, function, functions) {

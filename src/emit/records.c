@@ -16,21 +16,21 @@ struct OutputRecord {
 
 static const char *keyword(const Record *record) { return record->is_union ? "union" : "struct"; }
 
-static bool is_included(const Unit *unit, const Record *record) {
+static bool is_included(const CUnit *unit, const Record *record) {
     return record->header && (record->header->is_system || unit->declaring) &&
            (record->tag || record->typedef_name) && unit->dialect == DIALECT_C;
 }
 
 // A header cannot rely on the text that the source file takes in.
-bool is_embedded(const Unit *unit, const Record *record) {
+bool is_embedded(const CUnit *unit, const Record *record) {
     return unit->embedded && (record->embedded_name || record->embedded_object);
 }
 
-static bool is_defined_elsewhere(const Unit *unit, const Record *record) {
+static bool is_defined_elsewhere(const CUnit *unit, const Record *record) {
     return is_included(unit, record) || is_embedded(unit, record);
 }
 
-static bool is_tag_taken(Unit *unit, const char *tag) {
+static bool is_tag_taken(CUnit *unit, const char *tag) {
     for (const OutputRecord *entry = unit->records; entry; entry = entry->hh.next)
         if (entry->tagged && strcmp(strchr(entry->tagged, ' ') + 1, tag) == 0)
             return true;
@@ -38,7 +38,7 @@ static bool is_tag_taken(Unit *unit, const char *tag) {
            is_word_in(tag, "adc_block adc_garbage timespec timeval tm");
 }
 
-static const char *claim_tag(Unit *unit, const char *wish) {
+static const char *claim_tag(CUnit *unit, const char *wish) {
     const char *stem = identifier_from(unit->context, wish);
     const char *tag = stem;
     for (int number = 2; is_tag_taken(unit, tag); number++)
@@ -46,7 +46,7 @@ static const char *claim_tag(Unit *unit, const char *wish) {
     return tag;
 }
 
-static _Noreturn void fail_without_header(Unit *unit, const Record *record) {
+static _Noreturn void fail_without_header(CUnit *unit, const Record *record) {
     const char *name = record->typedef_name;
     if (!name)
         name = format(unit->context, "%s %s", keyword(record), record->tag ? record->tag : "{...}");
@@ -58,7 +58,7 @@ static _Noreturn void fail_without_header(Unit *unit, const Record *record) {
 
 // Names a record that the user's text defines. One with no name is spelled with __typeof__, where a
 // comma operator drops the object's qualifiers.
-static void name_embedded_record(Unit *unit, OutputRecord *entry) {
+static void name_embedded_record(CUnit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     const char *name = record->embedded_name;
     entry->is_declared = entry->is_defined = true;
@@ -84,7 +84,7 @@ static bool is_known_by_typedef(const Record *record) {
            record->typedef_name[0] != '_';
 }
 
-static void name_record(Unit *unit, OutputRecord *entry) {
+static void name_record(CUnit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     const char *tag = record->tag;
     if (is_included(unit, record)) {
@@ -108,7 +108,7 @@ static void name_record(Unit *unit, OutputRecord *entry) {
         entry->tagged = format(unit->context, "%s %s", keyword(record), tag);
 }
 
-static OutputRecord *find_record(Unit *unit, const Record *record) {
+static OutputRecord *find_record(CUnit *unit, const Record *record) {
     Context *context = unit->context;
     OutputRecord *entry = NULL;
     HASH_FIND_PTR(unit->records, &record, entry);
@@ -125,21 +125,21 @@ static const char *name_of(const OutputRecord *entry) {
     return entry->typedef_name ? entry->typedef_name : entry->tagged;
 }
 
-const char *spell_field(Unit *unit, const Field *field) {
+const char *spell_field(CUnit *unit, const Field *field) {
     if (is_defined_elsewhere(unit, field->record) || !names_is_unusable(&unit->names, field->name))
         return identifier_from(unit->context, field->name);
     return format(unit->context, "%s_", field->name);
 }
 
 // Output sets up a const member by assigning to it, so its own definitions have none.
-const Type *field_type(Unit *unit, const Field *field) {
+const Type *field_type(CUnit *unit, const Field *field) {
     const Type *type = stored_type(unit, flattened(unit->context, unit->types, field->declared));
     if (is_defined_elsewhere(unit, field->record) || !(qualifiers_of(type) & QUALIFIER_CONST))
         return type;
     return unqualified(unit->types, type);
 }
 
-static const char *spell_attributes(Unit *unit, const Record *record) {
+static const char *spell_attributes(CUnit *unit, const Record *record) {
     int natural = 1;
     FOR_EACH (Field *, field, record->fields) {
         int alignment =
@@ -155,7 +155,7 @@ static const char *spell_attributes(Unit *unit, const Record *record) {
     return format(unit->context, "%s __attribute__((aligned(%d)))", packed, record->alignment);
 }
 
-static const char *spell_member(Unit *unit, const Field *field) {
+static const char *spell_member(CUnit *unit, const Field *field) {
     const Type *type = field_type(unit, field);
     require_complete(unit, type);
     const char *member = spell_declaration(unit, type, field->name ? spell_field(unit, field) : "");
@@ -171,7 +171,7 @@ static const char *spell_member(Unit *unit, const Field *field) {
     return format(unit->context, "%s;", member);
 }
 
-static void write_members(Unit *unit, Text *out, const Record *record, int depth) {
+static void write_members(CUnit *unit, Text *out, const Record *record, int depth) {
     for (int i = 0; i < record->fields.count; i++) {
         const Field *field = record->fields.items[i];
         if (!is_anonymous_member(field)) {
@@ -185,7 +185,7 @@ static void write_members(Unit *unit, Text *out, const Record *record, int depth
     }
 }
 
-static void define_record(Unit *unit, OutputRecord *entry) {
+static void define_record(CUnit *unit, OutputRecord *entry) {
     const Record *record = entry->record;
     entry->is_defined = true;
     Text members = {.context = unit->context};
@@ -211,7 +211,7 @@ static void define_record(Unit *unit, OutputRecord *entry) {
     text_append(out, "\n");
 }
 
-static void declare_record(Unit *unit, OutputRecord *entry) {
+static void declare_record(CUnit *unit, OutputRecord *entry) {
     entry->is_declared = true;
     if (entry->typedef_name)
         text_format(&unit->type_definitions, "typedef %s %s;\n", entry->tagged,
@@ -220,7 +220,7 @@ static void declare_record(Unit *unit, OutputRecord *entry) {
         text_format(&unit->type_definitions, "%s;\n", entry->tagged);
 }
 
-const char *spell_record(Unit *unit, const Record *record) {
+const char *spell_record(CUnit *unit, const Record *record) {
     OutputRecord *entry = find_record(unit, record);
     if (!entry->tagged && !entry->is_defined)
         define_record(unit, entry);
@@ -229,7 +229,7 @@ const char *spell_record(Unit *unit, const Record *record) {
     return name_of(entry);
 }
 
-void require_complete(Unit *unit, const Type *type) {
+void require_complete(CUnit *unit, const Type *type) {
     while (is_sequence(type))
         type = type->element;
     if (type->kind != TYPE_RECORD || !type->record->is_complete)

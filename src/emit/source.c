@@ -7,9 +7,9 @@
 #include "emit/symbols.h"
 
 // Defining one symbol may use others, which lengthens the list.
-static void define_symbols(Unit *unit) {
+static void define_symbols(CUnit *unit) {
     for (int i = 0; i < unit->used_symbols.count; i++) {
-        Symbol *symbol = unit->defining = unit->used_symbols.items[i];
+        CSymbol *symbol = unit->defining = unit->used_symbols.items[i];
         if (symbol->is_embedded)
             continue;
         if (symbol->linkage == LINKAGE_EXTERNAL)
@@ -21,13 +21,13 @@ static void define_symbols(Unit *unit) {
     }
 }
 
-static void write_definition(Text *out, Symbol *symbol) {
+static void write_definition(Text *out, CSymbol *symbol) {
     if (symbol->state == SYMBOL_ENTERED)
         symbol->is_declared_early = true;
     if (symbol->state != SYMBOL_WAITING || !symbol->definition)
         return;
     symbol->state = SYMBOL_ENTERED;
-    FOR_EACH (Symbol *, reference, symbol->references)
+    FOR_EACH (CSymbol *, reference, symbol->references)
         if (*reference != symbol)
             write_definition(out, *reference);
     symbol->state = SYMBOL_WRITTEN;
@@ -35,10 +35,10 @@ static void write_definition(Text *out, Symbol *symbol) {
     text_append(out, symbol->definition);
 }
 
-static void write_declarations(const Unit *unit, Text *out, Linkage linkage) {
+static void write_declarations(const CUnit *unit, Text *out, Linkage linkage) {
     Text section = {.context = unit->context};
-    FOR_EACH (Symbol *, entry, unit->used_symbols) {
-        const Symbol *symbol = *entry;
+    FOR_EACH (CSymbol *, entry, unit->used_symbols) {
+        const CSymbol *symbol = *entry;
         if (symbol->linkage == linkage && symbol->declaration &&
             (linkage != LINKAGE_INTERNAL || symbol->is_declared_early))
             text_append(&section, symbol->declaration);
@@ -63,7 +63,7 @@ StringList library_names(Context *context) {
     return names_reserved(&names);
 }
 
-static void define_all(Unit *unit, FunctionList roots) {
+static void define_all(CUnit *unit, FunctionList roots) {
     Module *module = unit->module;
     name_symbols(unit, roots);
     FOR_EACH (Function *, function, roots)
@@ -75,7 +75,7 @@ static void define_all(Unit *unit, FunctionList roots) {
 }
 
 // Appends all but the definitions of functions and globals.
-static void write_preamble(Unit *unit, Text *out) {
+static void write_preamble(CUnit *unit, Text *out) {
     unit_write_includes(unit, out);
     unit_write_assumptions(unit, out);
     write_helpers(unit, out);
@@ -85,9 +85,9 @@ static void write_preamble(Unit *unit, Text *out) {
     write_declarations(unit, out, LINKAGE_INTERNAL);
 }
 
-static bool may_decide_in_loop(const Unit *unit) {
+static bool may_decide_in_loop(const CUnit *unit) {
     bool has_loop = false, has_decision = false;
-    FOR_EACH (Symbol *, symbol, unit->used_symbols) {
+    FOR_EACH (CSymbol *, symbol, unit->used_symbols) {
         if (!(*symbol)->definition || (*symbol)->address->kind != VALUE_FUNCTION)
             continue;
         FOR_EACH_NESTED_OP (op, (*symbol)->address->function->body) {
@@ -111,10 +111,10 @@ static void write_with_whole_loops(Text *out, const Text *definitions) {
     text_format(out, "\n%s#pragma GCC pop_options\n#endif\n", if_gcc);
 }
 
-static void write_unit(Unit *unit, Text *out, FunctionList roots) {
+static void write_unit(CUnit *unit, Text *out, FunctionList roots) {
     Text definitions = {.context = unit->context};
     define_all(unit, roots);
-    FOR_EACH (Symbol *, symbol, unit->used_symbols)
+    FOR_EACH (CSymbol *, symbol, unit->used_symbols)
         write_definition(&definitions, *symbol);
     write_preamble(unit, out);
     if (unit->dialect == DIALECT_C && may_decide_in_loop(unit))
@@ -125,7 +125,7 @@ static void write_unit(Unit *unit, Text *out, FunctionList roots) {
 
 const char *emit_source(Module *module, const EmbeddedSource *embedded, FunctionList exported,
                         const char *banner) {
-    Unit *unit = unit_new(module, DIALECT_C);
+    CUnit *unit = unit_new(module, DIALECT_C);
     Text out = {.context = module->context};
     layout_comment(&out, banner);
     if (embedded) {
@@ -141,21 +141,21 @@ const char *emit_source(Module *module, const EmbeddedSource *embedded, Function
 
 // ---- For a GPU ----
 
-static Unit *device_unit(Module *module, const DeviceProgram *program, Dialect dialect) {
-    Unit *unit = unit_new(module, dialect);
+static CUnit *device_unit(Module *module, const DeviceProgram *program, Dialect dialect) {
+    CUnit *unit = unit_new(module, dialect);
     unit->program = program;
     return unit;
 }
 
-static void write_definitions_of(const Unit *unit, Text *out, FunctionList functions) {
-    FOR_EACH (Symbol *, symbol, unit->used_symbols)
+static void write_definitions_of(const CUnit *unit, Text *out, FunctionList functions) {
+    FOR_EACH (CSymbol *, symbol, unit->used_symbols)
         if ((*symbol)->address->kind == VALUE_FUNCTION &&
             function_list_contains(functions, (*symbol)->address->function))
             write_definition(out, *symbol);
 }
 
 // HIP compiles a file once for each side, and the device's side needs none of HIP's headers.
-static void write_both_sides(Unit *unit, Text *out) {
+static void write_both_sides(CUnit *unit, Text *out) {
     const DeviceProgram *program = unit->program;
     FunctionList roots = {0};
     FOR_EACH (Function *const, function, program->device)
@@ -194,7 +194,7 @@ static void write_quoted_source(Text *out, const char *source) {
 // One file serves as OpenCL C, and as the C that launches it.
 static void write_opencl(Module *module, const DeviceProgram *program, Text *out) {
     Text device = {.context = module->context};
-    Unit *unit = device_unit(module, program, DIALECT_OPENCL);
+    CUnit *unit = device_unit(module, program, DIALECT_OPENCL);
     write_prologue(unit, &device);
     write_unit(unit, &device, program->device);
     if (!program->host.count) {

@@ -101,7 +101,7 @@ static const Expression *written_lvalue(Printer *p, const Op *op, int position) 
     return lvalue;
 }
 
-static bool has_const_member(Unit *unit, const Type *type) {
+static bool has_const_member(CUnit *unit, const Type *type) {
     if (type->kind != TYPE_RECORD)
         return type->kind == TYPE_ARRAY && has_const_member(unit, type->element);
     FOR_EACH (Field *, field, type->record->fields)

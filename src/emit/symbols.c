@@ -24,18 +24,18 @@ static bool is_string(const Value *address) {
            address->global->declared->element->kind == TYPE_CHAR;
 }
 
-static Symbol *find_symbol(const Unit *unit, const Value *address) {
-    Symbol *symbol = NULL;
+static CSymbol *find_symbol(const CUnit *unit, const Value *address) {
+    CSymbol *symbol = NULL;
     HASH_FIND_PTR(unit->symbols, &address, symbol);
     return symbol;
 }
 
 static bool reach(void *state, Value *value) {
-    Unit *unit = state;
+    CUnit *unit = state;
     Context *context = unit->context;
     if (!ir_is_address(value) || is_string(value) || find_symbol(unit, value))
         return false;
-    Symbol *symbol = NEW(context, Symbol);
+    CSymbol *symbol = NEW(context, CSymbol);
     symbol->address = value;
     symbol->linkage = named_by(value).linkage;
     symbol->name = named_by(value).linking.embedded_name;
@@ -44,12 +44,12 @@ static bool reach(void *state, Value *value) {
     return false;
 }
 
-static void reach_from(Unit *unit, const Value *address) {
+static void reach_from(CUnit *unit, const Value *address) {
     if (named_by(address).linkage != LINKAGE_EXTERNAL && !named_by(address).linking.embedded_name)
         visit_constants(address, reach, unit);
 }
 
-static const Type *invent_signature(Unit *unit, const Function *function) {
+static const Type *invent_signature(CUnit *unit, const Function *function) {
     TypeList parameters = {0};
     FOR_EACH (Value *, argument, function->body->arguments) {
         const Type *declared = (*argument)->declared;
@@ -72,7 +72,7 @@ static const Type *read_only(TypeTable *types, const Type *type) {
 }
 
 // A copy of data that nothing writes is const, so that adc can copy it again from the output.
-static const Type *global_type(Unit *unit, const Global *global) {
+static const Type *global_type(CUnit *unit, const Global *global) {
     const Type *type = flattened(unit->context, unit->types, global->declared);
     bool is_copy = global->linkage == LINKAGE_INTERNAL && !global->linking.embedded_name;
     if (is_opencl(unit))
@@ -80,7 +80,7 @@ static const Type *global_type(Unit *unit, const Global *global) {
     return is_copy && global->is_constant ? read_only(unit->types, type) : type;
 }
 
-static const Type *symbol_type(Unit *unit, const Value *address) {
+static const Type *symbol_type(CUnit *unit, const Value *address) {
     if (address->kind == VALUE_GLOBAL)
         return global_type(unit, address->global);
     const Function *function = address->function;
@@ -101,7 +101,7 @@ static bool is_included(Named named) {
 }
 
 // The user's own `gamma` cannot be declared beside libm's, so it goes by another name here.
-static bool keeps_name(Unit *unit, const Symbol *symbol) {
+static bool keeps_name(CUnit *unit, const CSymbol *symbol) {
     Named named = named_by(symbol->address);
     if (named.linkage != LINKAGE_EXTERNAL)
         return named.linkage == LINKAGE_EXPORTED;
@@ -109,7 +109,7 @@ static bool keeps_name(Unit *unit, const Symbol *symbol) {
 }
 
 // Users know the parameters by name, so an internal function or global gives way to them.
-static void set_aside_parameters(Unit *unit, const Function *function) {
+static void set_aside_parameters(CUnit *unit, const Function *function) {
     int scope = names_open_scope(&unit->names);
     FOR_EACH (Value *, argument, function->body->arguments)
         if ((*argument)->name)
@@ -117,20 +117,20 @@ static void set_aside_parameters(Unit *unit, const Function *function) {
     names_close_scope(&unit->names, scope);
 }
 
-void name_symbols(Unit *unit, FunctionList exported) {
+void name_symbols(CUnit *unit, FunctionList exported) {
     FOR_EACH (Function *, function, exported)
         reach(unit, ir_function_address(unit->module, *function));
     FOR_EACH (Global *, global, unit->module->globals)
         if ((*global)->linkage == LINKAGE_EXPORTED)
             reach(unit, ir_global_address(unit->module, *global));
-    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+    for (CSymbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         reach_from(unit, symbol->address);
         Named named = named_by(symbol->address);
         symbol->is_included = is_included(named);
         if (symbol->is_included && named.linking.header->include)
             names_reserve(&unit->names, named.linking.header->include);
     }
-    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+    for (CSymbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         bool is_root = symbol->address->kind == VALUE_FUNCTION &&
                        function_list_contains(exported, symbol->address->function);
         if (!symbol->is_embedded && (is_root || keeps_name(unit, symbol)))
@@ -140,7 +140,7 @@ void name_symbols(Unit *unit, FunctionList exported) {
     }
     FOR_EACH (Function *, function, exported)
         set_aside_parameters(unit, *function);
-    for (Symbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
+    for (CSymbol *symbol = unit->symbols; symbol; symbol = symbol->hh.next) {
         bool is_literal =
             symbol->address->kind == VALUE_GLOBAL && symbol->address->global->is_literal;
         if (!symbol->name)
@@ -149,8 +149,8 @@ void name_symbols(Unit *unit, FunctionList exported) {
     }
 }
 
-Symbol *use_symbol(Unit *unit, const Value *address) {
-    Symbol *symbol = find_symbol(unit, address);
+CSymbol *use_symbol(CUnit *unit, const Value *address) {
+    CSymbol *symbol = find_symbol(unit, address);
     assert(symbol);
     if (!symbol->is_used) {
         symbol->is_used = true;
@@ -162,14 +162,14 @@ Symbol *use_symbol(Unit *unit, const Value *address) {
     return symbol;
 }
 
-const Expression *function_name(Unit *unit, const Value *address) {
-    const Symbol *symbol = use_symbol(unit, address);
+const Expression *function_name(CUnit *unit, const Value *address) {
+    const CSymbol *symbol = use_symbol(unit, address);
     return make_expression(unit, PRECEDENCE_POSTFIX, type_pointer(unit->types, symbol->type), "%s",
                            symbol->name);
 }
 
 // Embedded text declares variable-length arrays where output's own types have them flat.
-static const Expression *function_address(Unit *unit, const Value *address) {
+static const Expression *function_address(CUnit *unit, const Value *address) {
     const Expression *name = function_name(unit, address);
     const Type *signature = address->function->signature;
     if (named_by(address).linking.embedded_name &&
@@ -178,7 +178,7 @@ static const Expression *function_address(Unit *unit, const Value *address) {
     return name;
 }
 
-const Expression *symbol_address(Unit *unit, const Value *address) {
+const Expression *symbol_address(CUnit *unit, const Value *address) {
     if (is_string(address)) {
         const Type *type = address->global->declared->plain;
         if (unit->dialect != DIALECT_C)
@@ -191,7 +191,7 @@ const Expression *symbol_address(Unit *unit, const Value *address) {
         return function_address(unit, address);
     if (ir_constant_name(address))
         return make_named_constant(unit, address);
-    const Symbol *symbol = use_symbol(unit, address);
+    const CSymbol *symbol = use_symbol(unit, address);
     const Expression *object =
         make_expression(unit, PRECEDENCE_POSTFIX, symbol->type, "%s", symbol->name);
     return make_address(
@@ -204,7 +204,7 @@ static const char *storage_class(const Value *address) {
     return never_returns(address->function) ? "_Noreturn " : "";
 }
 
-void declare_external(Unit *unit, Symbol *symbol) {
+void declare_external(CUnit *unit, CSymbol *symbol) {
     Named named = named_by(symbol->address);
     if (symbol->is_included) {
         unit_include(unit, named.linking.header->include);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static const char *spell_qualifiers(const Unit *unit, unsigned qualifiers) {
+static const char *spell_qualifiers(const CUnit *unit, unsigned qualifiers) {
     // A header is for C++ too.
     const char *restrict_word = unit->declaring ? "__restrict " : words_of(unit)->restrict_word;
     static const char *const spaces[QUALIFIER_SPACES + 1] = {[0] = "",
@@ -19,14 +19,14 @@ static const char *spell_qualifiers(const Unit *unit, unsigned qualifiers) {
                   qualifiers & QUALIFIER_RESTRICT ? restrict_word : "");
 }
 
-static const char *with_specifier(Unit *unit, unsigned qualifiers, const char *specifier,
+static const char *with_specifier(CUnit *unit, unsigned qualifiers, const char *specifier,
                                   const char *declarator) {
     bool needs_space = *declarator && *declarator != '[' && specifier[strlen(specifier) - 1] != '*';
     return format(unit->context, "%s%s%s%s", spell_qualifiers(unit, qualifiers), specifier,
                   needs_space ? " " : "", declarator);
 }
 
-static const char *spell_basic(Unit *unit, TypeKind kind) {
+static const char *spell_basic(CUnit *unit, TypeKind kind) {
     if (unit->has_no_includes)
         return type_basic_spelling(kind);
     switch (kind) {
@@ -65,20 +65,20 @@ static const char *spell_basic(Unit *unit, TypeKind kind) {
     return type_basic_spelling(kind);
 }
 
-static const char *spell_vector(Unit *unit, const Type *type, const char *declarator) {
+static const char *spell_vector(CUnit *unit, const Type *type, const char *declarator) {
     return format(unit->context, "%s __attribute__((vector_size(%lld)))%s%s",
                   spell_type(unit, type->element), (long long)type_size(type),
                   *declarator ? " " : "", declarator);
 }
 
-static const char *spell_named(Unit *unit, const Type *named, const char *name) {
+static const char *spell_named(CUnit *unit, const Type *named, const char *name) {
     if (is_lanes(named))
         return spell_lanes(unit, named, name);
     return named->kind == TYPE_VECTOR && !named->name ? spell_vector(unit, named, name)
                                                       : spell_declaration(unit, named, name);
 }
 
-static const char *define_typedef(Unit *unit, const char *wish, const Type *named) {
+static const char *define_typedef(CUnit *unit, const char *wish, const Type *named) {
     FOR_EACH (Typedef, known, unit->typedefs)
         if (strcmp(known->wish, wish) == 0 && is_same_type(known->named, named))
             return known->name;
@@ -94,7 +94,7 @@ static bool is_first_name_of_record(const Type *type) {
            strcmp(type->record->typedef_name, type->name) == 0;
 }
 
-static const char *embedded_typedef(Unit *unit, const Type *type) {
+static const char *embedded_typedef(CUnit *unit, const Type *type) {
     FOR_EACH (const Typedef, known, unit->embedded->typedefs) {
         if (strcmp(known->wish, type->name) != 0 || !is_same_type(known->named, type->named) ||
             names_is_local(&unit->names, known->name))
@@ -106,7 +106,7 @@ static const char *embedded_typedef(Unit *unit, const Type *type) {
 }
 
 // Null if output should spell what the typedef or enum names instead.
-static const char *spell_name(Unit *unit, const Type *type) {
+static const char *spell_name(CUnit *unit, const Type *type) {
     const Header *header = type->header;
     if (header && header->include && (header->is_system || unit->declaring)) {
         bool is_private = header->is_system && strncmp(type->name, "__", 2) == 0;
@@ -126,7 +126,7 @@ static const char *spell_name(Unit *unit, const Type *type) {
     return define_typedef(unit, type->name, type->named);
 }
 
-static const char *spell_pointer(Unit *unit, const Type *type, const char *declarator) {
+static const char *spell_pointer(CUnit *unit, const Type *type, const char *declarator) {
     const char *star =
         format(unit->context, "*%s%s", spell_qualifiers(unit, type->qualifiers), declarator);
     int length = (int)strlen(star);
@@ -135,11 +135,11 @@ static const char *spell_pointer(Unit *unit, const Type *type, const char *decla
 }
 
 // A suffix binds tighter than a star.
-static const char *with_suffix(Unit *unit, const char *declarator, const char *suffix) {
+static const char *with_suffix(CUnit *unit, const char *declarator, const char *suffix) {
     return format(unit->context, *declarator == '*' ? "(%s)%s" : "%s%s", declarator, suffix);
 }
 
-static const char *spell_array(Unit *unit, const Type *type, const char *declarator) {
+static const char *spell_array(CUnit *unit, const Type *type, const char *declarator) {
     const char *length = type->length_text ? type->length_text : "";
     if (type->length != UNKNOWN_LENGTH)
         length = format(unit->context, "%lld", (long long)type->length);
@@ -148,7 +148,7 @@ static const char *spell_array(Unit *unit, const Type *type, const char *declara
                              with_suffix(unit, declarator, format(unit->context, "[%s]", length)));
 }
 
-static const char *spell_specifier(Unit *unit, const Type *type) {
+static const char *spell_specifier(CUnit *unit, const Type *type) {
     switch (type->kind) {
     case TYPE_RECORD:
         return spell_record(unit, type->record);
@@ -168,7 +168,7 @@ static const char *spell_specifier(Unit *unit, const Type *type) {
     }
 }
 
-const char *spell_declaration(Unit *unit, const Type *type, const char *declarator) {
+const char *spell_declaration(CUnit *unit, const Type *type, const char *declarator) {
     if (type->name) {
         const char *name = spell_name(unit, type);
         if (name)
@@ -194,9 +194,9 @@ const char *spell_declaration(Unit *unit, const Type *type, const char *declarat
     }
 }
 
-const char *spell_type(Unit *unit, const Type *type) { return spell_declaration(unit, type, ""); }
+const char *spell_type(CUnit *unit, const Type *type) { return spell_declaration(unit, type, ""); }
 
-static const char *spell_parameters(Unit *unit, const Type *signature, const StringList *names) {
+static const char *spell_parameters(CUnit *unit, const Type *signature, const StringList *names) {
     if (!signature->parameters.count)
         return signature->is_variadic ? "()" : "(void)";
     StringList parameters = {0};
@@ -210,7 +210,7 @@ static const char *spell_parameters(Unit *unit, const Type *signature, const Str
     return format(unit->context, "(%s)", layout_list(unit->context, parameters));
 }
 
-const char *spell_function(Unit *unit, const char *name, const Type *signature,
+const char *spell_function(CUnit *unit, const char *name, const Type *signature,
                            const StringList *names) {
     const char *declarator = with_suffix(unit, name, spell_parameters(unit, signature, names));
     return spell_declaration(unit, unqualified(unit->types, signature->element), declarator);

@@ -6,34 +6,34 @@
 #include "emit/unit.h"
 
 // Such as `double (*name)[3]`. The declarator may be empty, or hold a parameter list.
-const char *spell_declaration(Unit *unit, const Type *type, const char *declarator);
-const char *spell_type(Unit *unit, const Type *type);
+const char *spell_declaration(CUnit *unit, const Type *type, const char *declarator);
+const char *spell_type(CUnit *unit, const Type *type);
 
 // Such as `double name(double x, int n)`. `names` are those of the parameters, or null.
-const char *spell_function(Unit *unit, const char *name, const Type *signature,
+const char *spell_function(CUnit *unit, const char *name, const Type *signature,
                            const StringList *names);
 
 // ---- records.c ----
 
-const char *spell_record(Unit *unit, const Record *record);
-bool is_embedded(const Unit *unit, const Record *record); // The user's text defines it.
-const char *spell_field(Unit *unit, const Field *field);
+const char *spell_record(CUnit *unit, const Record *record);
+bool is_embedded(const CUnit *unit, const Record *record); // The user's text defines it.
+const char *spell_field(CUnit *unit, const Field *field);
 // Has the unit define what an object of the type is made of; spelling only declares it.
-void require_complete(Unit *unit, const Type *type);
+void require_complete(CUnit *unit, const Type *type);
 
 static inline bool is_anonymous_member(const Field *field) {
     return !field->name && !field->is_bit_field;
 }
 
 // The type of the field as output declares it.
-const Type *field_type(Unit *unit, const Field *field);
+const Type *field_type(CUnit *unit, const Field *field);
 
 // ---- lanes.c ----
 
-const char *lanes_name(Unit *unit, const Type *type); // What to call its typedef.
+const char *lanes_name(CUnit *unit, const Type *type); // What to call its typedef.
 // Lanes that do not fit a vector are only ever in memory, as a struct that holds an array. This
 // gives the element of that array, or null for any other type.
 const Type *lanes_part(const Module *module, const Type *type);
-const char *spell_lanes(Unit *unit, const Type *type, const char *name); // What follows `typedef`.
+const char *spell_lanes(CUnit *unit, const Type *type, const char *name); // What follows `typedef`.
 
 #endif

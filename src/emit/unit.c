@@ -6,15 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-Unit *unit_new(Module *module, Dialect dialect) {
+CUnit *unit_new(Module *module, Dialect dialect) {
     Context *context = module->context;
-    Unit *unit = NEW(context, Unit);
-    *unit = (Unit){.module = module,
-                   .context = context,
-                   .types = module->types,
-                   .dialect = dialect,
-                   .names = {.context = context},
-                   .type_definitions = {.context = context}};
+    CUnit *unit = NEW(context, CUnit);
+    *unit = (CUnit){.module = module,
+                    .context = context,
+                    .types = module->types,
+                    .dialect = dialect,
+                    .names = {.context = context},
+                    .type_definitions = {.context = context}};
     unit->helpers = read_helpers(context);
     unit->used_precisions = NEW_ARRAY(context, unsigned, unit->helpers.count);
     names_reserve(&unit->names, NULL);
@@ -23,7 +23,7 @@ Unit *unit_new(Module *module, Dialect dialect) {
     return unit;
 }
 
-void unit_follow(Unit *unit, const EmbeddedSource *embedded) {
+void unit_follow(CUnit *unit, const EmbeddedSource *embedded) {
     unit->embedded = embedded;
     FOR_EACH (const char *const, name, embedded->names)
         names_reserve_declared(&unit->names, *name);
@@ -37,7 +37,7 @@ void unit_follow(Unit *unit, const EmbeddedSource *embedded) {
 }
 
 // OpenCL C has no headers, and needs none.
-void unit_include(Unit *unit, const char *include) {
+void unit_include(CUnit *unit, const char *include) {
     if (!include || is_opencl(unit) || (is_cplusplus(unit) && strcmp(include, "<stdbool.h>") == 0))
         return;
     if (!string_list_contains(&unit->includes, include))
@@ -45,21 +45,21 @@ void unit_include(Unit *unit, const char *include) {
 }
 
 // Text that is taken in may have included the header already, and with it macros for its functions.
-void unit_use_library(Unit *unit, LibraryFunction function) {
+void unit_use_library(CUnit *unit, LibraryFunction function) {
     if (!unit->module->is_freestanding || unit->embedded)
         unit_include(unit, function.include);
     else
         unit_declare_function(unit, function);
 }
 
-void unit_declare_function(Unit *unit, LibraryFunction function) {
+void unit_declare_function(CUnit *unit, LibraryFunction function) {
     FOR_EACH (const LibraryFunction, known, unit->library_functions)
         if (strcmp(known->prototype, function.prototype) == 0)
             return;
     PUSH(unit->context, unit->library_functions, function);
 }
 
-void unit_define_feature(Unit *unit, const char *macro) {
+void unit_define_feature(CUnit *unit, const char *macro) {
     if (!string_list_contains(&unit->feature_macros, macro))
         PUSH(unit->context, unit->feature_macros, macro);
 }
@@ -68,7 +68,7 @@ static int compare_strings(const void *first, const void *second) {
     return strcmp(*(const char *const *)first, *(const char *const *)second);
 }
 
-static void write_library_functions(const Unit *unit, Text *out) {
+static void write_library_functions(const CUnit *unit, Text *out) {
     Text text = {.context = unit->context};
     FOR_EACH (const LibraryFunction, function, unit->library_functions)
         if (!string_list_contains(&unit->includes, function->include))
@@ -76,7 +76,7 @@ static void write_library_functions(const Unit *unit, Text *out) {
     write_section(out, &text);
 }
 
-void unit_write_includes(Unit *unit, Text *out) {
+void unit_write_includes(CUnit *unit, Text *out) {
     Text text = {.context = unit->context};
     FOR_EACH (const char *, macro, unit->feature_macros)
         text_format(&text, "#ifndef %.*s\n#define %s\n#endif\n", (int)strcspn(*macro, " "), *macro,
@@ -99,7 +99,7 @@ void unit_write_includes(Unit *unit, Text *out) {
     write_library_functions(unit, out);
 }
 
-void write_assertion(const Unit *unit, Text *out, const char *test, const char *message) {
+void write_assertion(const CUnit *unit, Text *out, const char *test, const char *message) {
     layout_format(out, 0, "%s(" OPEN "%s," BREAK "\"%s\"" CLOSE ");", words_of(unit)->assertion,
                   test, message);
 }
@@ -107,7 +107,7 @@ void write_assertion(const Unit *unit, Text *out, const char *test, const char *
 #define OTHER_MACHINE "give adc this --target after --"
 
 // Output for LP64 may also be built for a machine of 32 bits, unless it relies on the difference.
-static void write_size_assertions(const Unit *unit, Text *out, unsigned assumptions) {
+static void write_size_assertions(const CUnit *unit, Text *out, unsigned assumptions) {
     const Machine *machine = machine_of(unit->types);
     if ((assumptions & ASSUMES_WORD_SIZES) || !is_lp64(machine))
         write_assertion(unit, out,
@@ -123,7 +123,7 @@ static void write_size_assertions(const Unit *unit, Text *out, unsigned assumpti
             OTHER_MACHINE);
 }
 
-static void write_char_assertion(const Unit *unit, Text *out) {
+static void write_char_assertion(const CUnit *unit, Text *out) {
     if (machine_of(unit->types)->is_char_signed)
         write_assertion(unit, out, "(char)-1 < 0",
                         "adc saw a signed char; give it -funsigned-char after --");
@@ -132,7 +132,7 @@ static void write_char_assertion(const Unit *unit, Text *out) {
                         "adc saw an unsigned char; give it -fsigned-char after --");
 }
 
-void unit_write_assumptions(Unit *unit, Text *out) {
+void unit_write_assumptions(CUnit *unit, Text *out) {
     unsigned assumptions = unit->module->assumptions | unit->assumptions;
     Text text = {.context = unit->context};
     write_size_assertions(unit, &text, assumptions);

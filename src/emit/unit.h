@@ -12,7 +12,7 @@
 #include "runtime/runtime.h"
 
 typedef struct OutputRecord OutputRecord;
-typedef struct Symbol Symbol;
+typedef struct CSymbol CSymbol;
 
 // A function of the C library that output declares for itself, unless it includes the header.
 typedef struct {
@@ -40,29 +40,29 @@ typedef struct {
     ARRAY(Typedef) typedefs;
     Text type_definitions;
 
-    Symbol *symbols;
-    ARRAY(Symbol *) used_symbols; // In the order of their first use.
-    Symbol *defining;
+    CSymbol *symbols;
+    ARRAY(CSymbol *) used_symbols; // In the order of their first use.
+    CSymbol *defining;
 
     HelperList helpers;        // All that there are.
     unsigned *used_precisions; // For each of those, a bit for each float type that it is used in.
     NarrowingList narrowings;  // Each after those that it needs.
-} Unit;
+} CUnit;
 
-Unit *unit_new(Module *module, Dialect dialect);
+CUnit *unit_new(Module *module, Dialect dialect);
 // Has the unit keep clear of what the text declares.
-void unit_follow(Unit *unit, const EmbeddedSource *embedded);
-void unit_include(Unit *unit, const char *include);
+void unit_follow(CUnit *unit, const EmbeddedSource *embedded);
+void unit_include(CUnit *unit, const char *include);
 // Includes the header. Freestanding output may have none, and takes the prototype instead.
-void unit_use_library(Unit *unit, LibraryFunction function);
-void unit_declare_function(Unit *unit, LibraryFunction function);
-void unit_define_feature(Unit *unit, const char *macro);
+void unit_use_library(CUnit *unit, LibraryFunction function);
+void unit_declare_function(CUnit *unit, LibraryFunction function);
+void unit_define_feature(CUnit *unit, const char *macro);
 
 // Appends the feature macros and the #include lines.
-void unit_write_includes(Unit *unit, Text *out);
-void write_assertion(const Unit *unit, Text *out, const char *test, const char *message);
+void unit_write_includes(CUnit *unit, Text *out);
+void write_assertion(const CUnit *unit, Text *out, const char *test, const char *message);
 // Appends one for each of the module's assumptions.
-void unit_write_assumptions(Unit *unit, Text *out);
+void unit_write_assumptions(CUnit *unit, Text *out);
 // Appends a blank line and the text, unless that is empty.
 void write_section(Text *out, const Text *section);
 

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type) {
+Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type) {
     Value *sum = ir_zero(b->module, type);
     int first = 0; // One that is added, if there is any, reads best in front.
     while (first < polynomial.term_count && polynomial.terms[first].coefficient < 0)
@@ -26,7 +26,7 @@ Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *typ
 
 // The arithmetic is unsigned and so cannot overflow, since the accesses may never happen.
 static Value *evaluate_offset(Builder *b, Polynomial polynomial) {
-    Value *offset = evaluate_polynomial_in(b, polynomial, ir_type(b, TYPE_SIZE));
+    Value *offset = evaluate_polynomial(b, polynomial, ir_type(b, TYPE_SIZE));
     return folded_convert(b, offset, ir_type(b, TYPE_OFFSET));
 }
 

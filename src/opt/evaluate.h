@@ -5,7 +5,7 @@
 #include "analysis/loops/footprint.h"
 #include "ir/builder.h"
 
-Value *evaluate_polynomial_in(Builder *b, Polynomial polynomial, const Type *type);
+Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type);
 
 void measure_area(Builder *b, Footprint *footprint, Area *area); // Sets its start and end.
 // Through how many strides one iteration's touches of those kinds reach, rounded up.

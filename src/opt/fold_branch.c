@@ -95,9 +95,9 @@ static Value *find_equal_result(const Op *branch, const Value *result) {
 
 // `(int)t` and a constant 0 or 1 are both truth values that have been widened.
 static Value *narrowed_truth(Module *module, const Value *value) {
-    const Op *convert = ir_defined_by(value, OP_CONVERT);
-    if (convert && op_operand(convert, 0)->type->kind == TYPE_BOOL)
-        return op_operand(convert, 0);
+    Value *source = ir_operand_of(value, OP_CONVERT);
+    if (source && source->type->kind == TYPE_BOOL)
+        return source;
     if (value->kind == VALUE_UNDEFINED)
         return ir_undefined(module, type_basic(module->types, TYPE_BOOL));
     return ir_is_integer(value, 0) || ir_is_integer(value, 1) ? ir_bool(module, value->integer)

@@ -4,9 +4,8 @@
 static Value *fold_lane(Builder *b, const Value *lanes, int index) {
     if (ir_is_constant(lanes))
         return ir_retyped(b->module, lanes, lanes->type->element);
-    if (ir_defined_by(lanes, OP_SPLAT))
-        return op_operand(lanes->op, 0);
-    return ir_defined_by(lanes, OP_PACK) ? op_operand(lanes->op, index) : NULL;
+    return ir_defined_by(lanes, OP_PACK) ? op_operand(lanes->op, index)
+                                         : ir_operand_of(lanes, OP_SPLAT);
 }
 
 // The lanes that a PACK puts together again as they were, or null.

@@ -136,8 +136,7 @@ static Value *select_truth(Builder *b, Value *condition, Value *if_true, Value *
 
 // What `value` is when `condition` has the given truth.
 static Value *arm_of(Value *value, const Value *condition, bool truth) {
-    const Op *select = ir_defined_by(value, OP_SELECT);
-    return select && op_operand(select, 0) == condition ? op_operand(select, truth ? 1 : 2) : value;
+    return ir_operand_of(value, OP_SELECT) == condition ? chosen_way(value, truth) : value;
 }
 
 // `x < y ? y : x` needs no test if x <= y.

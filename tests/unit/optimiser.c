@@ -121,6 +121,18 @@ static void a_predicate_is_threaded(Context *context) {
            "if %c {; store %x, 1.0; yield; } else {; store %y, 2.0; yield; }; yield");
 }
 
+static void a_branch_settles_the_parts_of_its_condition(Context *context) {
+    const char *both =
+        "%less = lt %m, %n;"
+        "%both: bool = if %less {; %t: bool = load %p; yield %t; } else {; yield false; };"
+        "store %p, false; if %both {; %c = le %m, %n; store %p, %c; yield; } else {; yield; }; "
+        "yield";
+    expect(context, fold_operations, "function @f(%m: int, %n: int, %p: bool*)", both,
+           "%less = lt %m, %n;"
+           "%both: bool = if %less {; %t: bool = load %p; yield %t; } else {; yield false; };"
+           "store %p, false; if %both {; store %p, true; yield; } else {; yield; }; yield");
+}
+
 static void a_flag_set_in_a_loop_has_a_closed_form(Context *context) {
     expect(context, fold_operations, "function @f(%n: int) -> bool",
            "%r: bool = for 0, %n, false (%i: int, %set: bool) {; yield true; }; yield %r",
@@ -238,6 +250,7 @@ int main(void) {
         TEST(derivatives_lose_signs_and_factors),
         TEST(unordered_floats_keep_a_negation),
         TEST(a_predicate_is_threaded),
+        TEST(a_branch_settles_the_parts_of_its_condition),
         TEST(a_flag_set_in_a_loop_has_a_closed_form),
         TEST(loads_pass_only_stores_that_cannot_alias),
         TEST(a_call_sees_what_has_escaped),

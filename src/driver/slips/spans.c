@@ -25,7 +25,7 @@ static bool is_offset_foreseen(const Forecast *forecast, const OpPath *path, Pol
 Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset) {
     FOR_EACH_FACTOR (factor, offset)
         *factor = foresee(forecast, b, path, *factor);
-    return evaluate_polynomial_in(b, offset, ir_type(b, TYPE_OFFSET));
+    return evaluate_polynomial(b, offset, ir_type(b, TYPE_OFFSET));
 }
 
 // ---- One access ----

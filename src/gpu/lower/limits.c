@@ -121,7 +121,6 @@ static void check_call(const LimitChecker *checker, const Op *call) {
 }
 
 static void check_op(LimitChecker *checker, const Op *op) {
-
     if (op_class(op) == CLASS_COMPLEX)
         refuse_complex(checker);
     for (int i = op->code == OP_CALL; i < op->operands.count; i++)

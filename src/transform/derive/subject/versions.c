@@ -86,7 +86,7 @@ static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
             if (!range_fits(type_range(term.factors[k]->type), type))
                 type = term.factors[k]->type;
     }
-    return evaluate_polynomial_in(b, side, type);
+    return evaluate_polynomial(b, side, type);
 }
 
 static Value *as_unsigned(Builder *b, Value *x, const Type *type) {
