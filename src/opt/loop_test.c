@@ -32,8 +32,8 @@ static Op *find_guard(const LoopTest *test) {
 }
 
 // What the variable is given when the loop goes on.
-static Value *next_when_repeating(const LoopTest *test) {
-    Value *next = test->variable.next;
+static Value *next_when_repeating(const LoopTest *test, int position) {
+    Value *next = loop_carried(test->loop, position).next;
     bool is_guarded = is_chosen(next) && op_operand(next->op, 0) == op_result(test->comparison);
     return is_guarded ? chosen_way(next, test->goes_on_if) : next;
 }
@@ -60,7 +60,8 @@ static bool find_variable(LoopTest *test) {
             test->variable = loop_carried(test->loop, (*argument)->position);
             test->offset = is_offset ? constant_step(offset) : 0;
             test->has_offset = *argument == test->moved || test->offset != 0;
-            return find_step(test->loop, *argument, next_when_repeating(test), &test->step);
+            Value *next = next_when_repeating(test, (*argument)->position);
+            return find_step(test->loop, *argument, next, &test->step);
         }
     }
     return false;

@@ -27,10 +27,6 @@ Value *whole_count(Builder *b, Value *bytes, int64_t size) {
     return NULL;
 }
 
-static Value *as_pointer_to(Builder *b, Value *pointer, const Type *element) {
-    return pointer ? folded_convert(b, pointer, type_pointer(b->module->types, element)) : NULL;
-}
-
 static void move_objects(Builder *b, Move move, const Type *type, Value *count);
 
 static bool has_plain_fields(const Record *record) {
@@ -76,8 +72,9 @@ static void move_in_loop(Builder *b, Move move, Value *count, unsigned direction
 }
 
 static void move_objects(Builder *b, Move move, const Type *type, Value *count) {
-    move.target = as_pointer_to(b, move.target, type);
-    move.source = as_pointer_to(b, move.source, type);
+    const Type *pointer = type_pointer(b->module->types, type);
+    move.target = folded_convert(b, move.target, pointer);
+    move.source = move.source ? folded_convert(b, move.source, pointer) : NULL;
     if (ir_is_integer(count, 1)) {
         move_object(b, move);
         return;
