@@ -8,7 +8,7 @@ typedef struct {
     PointerSet *is_seen;
     FunctionList seen;
     OpList calls; // Parallel to `seen`.
-} Search;
+} CalleeSearch;
 
 bool has_operand_in(const BitSet *set, const Op *op) {
     FOR_EACH (Use *const, use, op->operands)
@@ -41,7 +41,7 @@ bool is_constant_call(const Op *op) {
     return op->code == OP_CALL && op_callee(op) && op_callee(op)->derivation == DERIVE_AS_CONSTANT;
 }
 
-static void add_function(Search *search, Function *function, Op *call) {
+static void add_function(CalleeSearch *search, Function *function, Op *call) {
     Context *context = search->program->module->context;
     if (!pointer_set_add(context, &search->is_seen, function))
         return;
@@ -75,7 +75,7 @@ static void number_region(Program *program, const Region *region) {
 const Program *program_of(Module *module, Function *entry) {
     Program *program = NEW(module->context, Program);
     *program = (Program){.module = module, .entry = entry};
-    Search search = {.program = program};
+    CalleeSearch search = {.program = program};
     add_function(&search, entry, NULL);
     for (int i = 0; i < program->functions.count; i++)
         number_region(program, program->functions.items[i]->body);

@@ -20,19 +20,19 @@ typedef struct {
     const char *run;  // The thunk of the truncated function.
     Function *probed; // Another copy, whose roundings are those below.
     OpList roundings;
-} Variant;
+} PrecisionVariant;
 
 typedef struct {
-    Problem *problem;
+    CheckProblem *problem;
     Module *module;
-    ARRAY(Variant) variants;
+    ARRAY(PrecisionVariant) variants;
     ARRAY(Location) lines;
     Global *weights, *shares, *events; // Each is by line.
-} Survey;
+} PrecisionSurvey;
 
 // ---- Variants ----
 
-static int line_number(Survey *survey, Location at) {
+static int line_number(PrecisionSurvey *survey, Location at) {
     FOR_EACH (const Location, line, survey->lines)
         if (line->line == at.line &&
             (line->file == at.file ||
@@ -43,7 +43,7 @@ static int line_number(Survey *survey, Location at) {
 }
 
 // A Logic of its own keeps these functions, which are about to be changed, out of the caches.
-static void add_probed(Survey *survey, Variant *variant) {
+static void add_probed(PrecisionSurvey *survey, PrecisionVariant *variant) {
     Context *context = survey->module->context;
     Function *entry = survey->problem->entry;
     Truncation emulated = variant->truncation;
@@ -66,10 +66,11 @@ static void add_probed(Survey *survey, Variant *variant) {
     }
 }
 
-static void add_variant(Survey *survey, const char *name, bool is_asked_for) {
-    Problem *problem = survey->problem;
-    Variant variant = {requested_truncation(problem->context, problem->plan->request, name), NULL,
-                       NULL, (OpList){0}};
+static void add_variant(PrecisionSurvey *survey, const char *name, bool is_asked_for) {
+    CheckProblem *problem = survey->problem;
+    PrecisionVariant variant = {
+        requested_truncation(problem->context, problem->plan->request, name), NULL, NULL,
+        (OpList){0}};
     if (!is_asked_for && !narrows_anything(survey->module, problem->entry, &variant.truncation))
         return;
     require_narrowing(survey->module, problem->entry, &variant.truncation);
@@ -81,7 +82,7 @@ static void add_variant(Survey *survey, const char *name, bool is_asked_for) {
 
 // ---- Probes ----
 
-static Global *add_line_table(const Survey *survey, const char *kind, TypeKind element) {
+static Global *add_line_table(const PrecisionSurvey *survey, const char *kind, TypeKind element) {
     TypeTable *types = survey->module->types;
     const Type *type =
         type_sequence(types, TYPE_ARRAY, type_basic(types, element), survey->lines.count + 1);
@@ -112,7 +113,7 @@ static void note_range(Builder *b, Value *cell, Value *x, Value *rounded, Format
     note_event(b, cell, is_nonzero, ir_binary(b, OP_EQ, rounded, zero), EVENT_UNDERFLOW);
 }
 
-static void probe(Survey *survey, Op *rounding) {
+static void probe(PrecisionSurvey *survey, Op *rounding) {
     Builder b = builder_before(survey->module, rounding);
     int line = line_number(survey, rounding->location);
     Value *x = op_operand(rounding, 0);
@@ -127,8 +128,8 @@ static void probe(Survey *survey, Op *rounding) {
 
 // ---- Gradients ----
 
-static const char *add_weighing(Survey *survey, const Variant *variant) {
-    Problem *problem = survey->problem;
+static const char *add_weighing(PrecisionSurvey *survey, const PrecisionVariant *variant) {
+    CheckProblem *problem = survey->problem;
     FOR_EACH (Op *const, rounding, variant->roundings)
         probe(survey, *rounding);
     Derivative derivative = problem->derivative;
@@ -151,7 +152,7 @@ static const char *line_text(Context *context, Location at) {
     return format(context, "%.*s", (int)strcspn(excerpt, "\r\n"), excerpt);
 }
 
-static void write_lines(const Survey *survey, Text *out) {
+static void write_lines(const PrecisionSurvey *survey, Text *out) {
     Context *context = out->context;
     text_append(out, "(const Line[]){\n");
     FOR_EACH (const Location, line, survey->lines)
@@ -161,9 +162,9 @@ static void write_lines(const Survey *survey, Text *out) {
     text_format(out, "    {0}}, %d", survey->lines.count);
 }
 
-const char *write_precision(Problem *problem) {
+const char *write_precision(CheckProblem *problem) {
     Context *context = problem->context;
-    Survey survey = {.problem = problem, .module = problem->logic->module};
+    PrecisionSurvey survey = {.problem = problem, .module = problem->logic->module};
     AdcStrings asked = problem->plan->request->formats;
     AdcStrings names = asked.count ? asked : (AdcStrings){usual_formats, COUNT_OF(usual_formats)};
     for (int i = 0; i < names.count; i++)
@@ -176,7 +177,7 @@ const char *write_precision(Problem *problem) {
     survey.events = add_line_table(&survey, "events", TYPE_INT);
 
     Text study = {.context = context};
-    FOR_EACH (const Variant, variant, survey.variants)
+    FOR_EACH (const PrecisionVariant, variant, survey.variants)
         text_format(&study, "    {\"%s\", %s, %s},\n",
                     format_name(context, variant->truncation.rounding.format), variant->run,
                     add_weighing(&survey, variant));

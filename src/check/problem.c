@@ -20,7 +20,7 @@ void validate_check(Context *context, const AdcRequest *request) {
     parse_settings(context, request);
 }
 
-const char *new_name(Plan *plan, const char *kind) {
+const char *new_name(CheckPlan *plan, const char *kind) {
     return format(plan->context, "adc_check_%s_%d", kind, plan->name_count++);
 }
 
@@ -55,20 +55,20 @@ static void drop_repeated_diagnostics(Context *context) {
 // ---- Derivatives ----
 
 typedef struct {
-    Problem *problem;
+    CheckProblem *problem;
     const Derivative *derivative;
     const char *thunk; // Null until it is generated.
 } Generation;
 
 static void generate(void *state) {
     Generation *generation = state;
-    Problem *problem = generation->problem;
+    CheckProblem *problem = generation->problem;
     Function *function = build_combined(problem->logic, generation->derivative);
     PUSH(problem->context, problem->exported, function);
     generation->thunk = add_derivative_thunk(problem, function, generation->derivative);
 }
 
-const char *add_checked_derivative(Problem *problem, Derivative derivative, AdcCommand command,
+const char *add_checked_derivative(CheckProblem *problem, Derivative derivative, AdcCommand command,
                                    const char *loss) {
     Context *context = problem->context;
     derivative.name = new_name(problem->plan, commands[command].name);
@@ -87,7 +87,7 @@ const char *add_checked_derivative(Problem *problem, Derivative derivative, AdcC
 
 // Gives the problem's members that are about derivatives. A rule may serve reverse mode alone,
 // which can still be compared with finite differences.
-static const char *write_derivatives(Problem *problem, const Activity *activity) {
+static const char *write_derivatives(CheckProblem *problem, const Activity *activity) {
     Derivative asked = problem->derivative;
     const char *suspects = write_suspects(problem, activity);
     const char *grad = add_checked_derivative(problem, asked, ADC_COMMAND_GRAD, NULL);
@@ -102,7 +102,7 @@ static const char *write_derivatives(Problem *problem, const Activity *activity)
 // ---- The problem ----
 
 // Null for the precision report, which also takes a function that has no derivative.
-static const Activity *find_activity(Problem *problem) {
+static const Activity *find_activity(CheckProblem *problem) {
     if (asks_for_precision(problem->plan->request))
         return NULL;
     const Subject *subject = wrapper_new(problem->logic, &problem->derivative).key.subject;
@@ -112,7 +112,7 @@ static const Activity *find_activity(Problem *problem) {
     return logic_subject(problem->logic, problem->entry, question)->activity;
 }
 
-static void find_set_globals(Problem *problem) {
+static void find_set_globals(CheckProblem *problem) {
     const Module *module = problem->logic->module;
     GlobalList inputs = globals_among(module, problem->entry, problem->plan->request->inputs);
     FOR_EACH (const Setting, setting, problem->plan->settings) {
@@ -140,13 +140,13 @@ static int64_t narrowest_active_float(const Activity *activity) {
 }
 
 FunctionList generate_problem(Compilation *compilation) {
-    Plan *plan = compilation->state;
+    CheckPlan *plan = compilation->state;
     Logic *logic = compilation->logic;
     Function *entry = compilation->entry;
     StringList scratch = scratch_parameters(compilation);
     require_no_mpi(logic->module, entry);
     Context *context = plan->context;
-    Problem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
+    CheckProblem problem = {.plan = plan, .context = context, .logic = logic, .entry = entry};
     plan->definitions = (Text){.context = context};
     Derivative asked = describe_derivative(logic->module, plan->request, entry, scratch);
     problem.derivative = *with_global_shadows(logic->module, &asked);

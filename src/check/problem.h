@@ -36,10 +36,10 @@ typedef struct {
     Text definitions; // Of the problem in hand.
     ARRAY(WrittenProblem) problems;
     ARRAY(Exposure) exposures;
-} Plan;
+} CheckPlan;
 
 typedef struct {
-    Plan *plan;
+    CheckPlan *plan;
     Context *context;
     Logic *logic;
     Function *entry;
@@ -47,22 +47,22 @@ typedef struct {
     GlobalList set_globals; // Those that --set names, and that are not inputs.
     FunctionList exported;
     int64_t precision; // The size of the narrowest floating type that derivatives pass through.
-} Problem;
+} CheckProblem;
 
 // ---- problem.c ----
 
-const char *new_name(Plan *plan, const char *kind);
+const char *new_name(CheckPlan *plan, const char *kind);
 const char *c_string(Context *context, const char *text); // A literal, whatever the text holds.
 
 // Exports what the command makes of `derivative`, and gives its thunk. If that fails and there is a
 // `loss`, the errors become warnings that start with it, and the thunk is "NULL".
-const char *add_checked_derivative(Problem *problem, Derivative derivative, AdcCommand command,
+const char *add_checked_derivative(CheckProblem *problem, Derivative derivative, AdcCommand command,
                                    const char *loss);
 
 // ---- precision.c ----
 
 // Gives the problem's member for the precision report, as a designated initialiser.
-const char *write_precision(Problem *problem);
+const char *write_precision(CheckProblem *problem);
 
 // ---- settings.c ----
 
@@ -73,27 +73,30 @@ void check_settings(const Module *module, FunctionList entries, SettingList sett
 typedef ARRAY(long double) NumberList;
 
 // Each must fit the type. For characters, text that is no list of numbers is a string.
-NumberList setting_numbers(const Problem *problem, const Setting *setting, const Type *type);
-Function *setting_function(const Problem *problem, const Setting *setting, const Type *pointer);
+NumberList setting_numbers(const CheckProblem *problem, const Setting *setting, const Type *type);
+Function *setting_function(const CheckProblem *problem, const Setting *setting,
+                           const Type *pointer);
 
 // ---- thunks.c ----
 
 // Each of these exports a function, declares it in the plan, and gives its name.
-const char *add_plain_thunk(Problem *problem, Function *callee); // It takes what the entry takes.
-const char *add_original_thunk(Problem *problem);
-const char *add_derivative_thunk(Problem *problem, Function *callee, const Derivative *derivative);
-const char *add_length_thunk(Problem *problem, Function *length);
-const char *add_globals_thunk(Problem *problem);
-const char *add_address_thunk(Problem *problem, Function *function);
+const char *add_plain_thunk(CheckProblem *problem,
+                            Function *callee); // It takes what the entry takes.
+const char *add_original_thunk(CheckProblem *problem);
+const char *add_derivative_thunk(CheckProblem *problem, Function *callee,
+                                 const Derivative *derivative);
+const char *add_length_thunk(CheckProblem *problem, Function *length);
+const char *add_globals_thunk(CheckProblem *problem);
+const char *add_address_thunk(CheckProblem *problem, Function *function);
 
 // ---- shapes.c ----
 
 // Gives the name of the array of roots. Fails, and says what to add, if an argument is not known.
-const char *write_shapes(Problem *problem);
+const char *write_shapes(CheckProblem *problem);
 
 // ---- suspects.c ----
 
 // Gives the problem's members that are about suspects, as designated initialisers.
-const char *write_suspects(Problem *problem, const Activity *activity);
+const char *write_suspects(CheckProblem *problem, const Activity *activity);
 
 #endif

@@ -44,7 +44,7 @@ static void search_beside(Context *context, StringList *flags, const char *path)
 }
 
 // Generated code has no use for the user's macros, and embedded text holds its own.
-static void add_flags_but_macros(const Plan *plan, StringList *flags, StringList given) {
+static void add_flags_but_macros(const CheckPlan *plan, StringList *flags, StringList given) {
     for (int i = 0; i < given.count; i++) {
         const char *flag = given.items[i];
         bool is_forced = strcmp(flag, "-include") == 0 || strcmp(flag, "-imacros") == 0;
@@ -68,7 +68,7 @@ static bool shapes_code(const char *flag) {
     return has_prefix(flag, "-O") || has_prefix(flag, "-m") || has_prefix(flag, "-f");
 }
 
-static bool has_own_flags(const Plan *plan) {
+static bool has_own_flags(const CheckPlan *plan) {
     FOR_EACH (const SourceInput, input, plan->inputs)
         FOR_EACH (const char *const, flag, input->flags)
             if (shapes_code(*flag) && !has_prefix(*flag, "-fopenmp"))
@@ -87,7 +87,7 @@ static bool asks_for_fast_math(StringList flags) {
 }
 
 // The plain build overrules the user's flags, but must compile the text that adc read with them.
-static AdcStrings flags_of_build(const Plan *plan, StringList own, BuildKind kind) {
+static AdcStrings flags_of_build(const CheckPlan *plan, StringList own, BuildKind kind) {
     static const char *const overruling[] = {"-O2", "-fno-fast-math"};
     if (kind == BUILD_OWN)
         return has_own_flags(plan) && !asks_for_precision(plan->request) ? as_strings(own)
@@ -102,13 +102,14 @@ static AdcStrings flags_of_build(const Plan *plan, StringList own, BuildKind kin
     return as_strings(flags);
 }
 
-static AdcFile code_file(const Plan *plan, const char *name, const char *text, StringList flags) {
+static AdcFile code_file(const CheckPlan *plan, const char *name, const char *text,
+                         StringList flags) {
     return (AdcFile){name, text, flags_of_build(plan, flags, BUILD_PLAIN),
                      flags_of_build(plan, flags, BUILD_OWN)};
 }
 
 // Empty if there is no such build.
-static AdcStrings list_link_flags(const Plan *plan, BuildKind kind) {
+static AdcStrings list_link_flags(const CheckPlan *plan, BuildKind kind) {
     StringList flags = {0};
     FOR_EACH (const SourceInput, input, plan->inputs)
         for (int i = 0; i < input->flags.count - plan->request->compiler_flags.count; i++)
@@ -127,7 +128,7 @@ static AdcStrings list_link_flags(const Plan *plan, BuildKind kind) {
 
 // ---- Files ----
 
-static AdcFile derivatives_file(const Plan *plan, const char *text) {
+static AdcFile derivatives_file(const CheckPlan *plan, const char *text) {
     StringList flags = flags_for_code(plan->context, plan->inputs.count);
     FOR_EACH (const SourceInput, input, plan->inputs) {
         if (plan->request->embed)
@@ -139,7 +140,7 @@ static AdcFile derivatives_file(const Plan *plan, const char *text) {
 }
 
 // The file's text, and then a pointer to each of its static entries. Null if it has none.
-static const char *exposing_copy(const Plan *plan, const char *path) {
+static const char *exposing_copy(const CheckPlan *plan, const char *path) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     Text copy = {.context = plan->context};
     FOR_EACH (const Exposure, exposure, plan->exposures) {
@@ -158,7 +159,7 @@ static const char *exposing_copy(const Plan *plan, const char *path) {
     return copy.length ? text_string(&copy) : NULL;
 }
 
-static AdcFile users_file(const Plan *plan, int index) {
+static AdcFile users_file(const CheckPlan *plan, int index) {
     Context *context = plan->context;
     const SourceInput *input = &plan->inputs.items[index];
     const char *copy = exposing_copy(plan, input->path);
@@ -170,7 +171,7 @@ static AdcFile users_file(const Plan *plan, int index) {
                      copy, flags);
 }
 
-static const char *plan_text(const Plan *plan, FunctionList generated) {
+static const char *plan_text(const CheckPlan *plan, FunctionList generated) {
     const AdcRequest *request = plan->request;
     Text text = {.context = plan->context}, addresses = text;
     int count = 0;
@@ -195,7 +196,7 @@ static AdcFile runtime_file(Context *context, const char *name, const char *text
                      .flags = {runtime_flags, COUNT_OF(runtime_flags)}};
 }
 
-static FileList list_program_files(const Plan *plan, FunctionList generated,
+static FileList list_program_files(const CheckPlan *plan, FunctionList generated,
                                    const char *derivatives) {
     Context *context = plan->context;
     FileList files = {0};
@@ -215,9 +216,9 @@ static FileList list_program_files(const Plan *plan, FunctionList generated,
 Output write_check(Compilation *compilation) {
     Context *context = compilation->context;
     const AdcRequest *request = compilation->request;
-    Plan *plan = compilation->state = NEW(context, Plan);
-    *plan = (Plan){context, request, compilation->inputs, compilation->directives.bindings,
-                   .settings = parse_settings(context, request)};
+    CheckPlan *plan = compilation->state = NEW(context, CheckPlan);
+    *plan = (CheckPlan){context, request, compilation->inputs, compilation->directives.bindings,
+                        .settings = parse_settings(context, request)};
     check_settings(compilation->module, compilation->entries, plan->settings);
     const char *derivatives = generate_and_write(compilation).source;
     return (Output){.files = list_program_files(plan, compilation->generated, derivatives),

@@ -78,7 +78,7 @@ static bool fits_integer(long double number, const Type *type) {
     return number == truncl(number) && number < limit && number >= (is_signed(type) ? -limit : 0);
 }
 
-NumberList setting_numbers(const Problem *problem, const Setting *setting, const Type *type) {
+NumberList setting_numbers(const CheckProblem *problem, const Setting *setting, const Type *type) {
     Context *context = problem->context;
     Location location = problem->entry->location;
     NumberList numbers = read_numbers(context, setting->values);
@@ -97,7 +97,8 @@ NumberList setting_numbers(const Problem *problem, const Setting *setting, const
     return numbers;
 }
 
-Function *setting_function(const Problem *problem, const Setting *setting, const Type *pointer) {
+Function *setting_function(const CheckProblem *problem, const Setting *setting,
+                           const Type *pointer) {
     FOR_EACH (Function *const, function, problem->logic->module->functions)
         if (strcmp((*function)->name, setting->values) == 0 &&
             (*function)->origin != ORIGIN_WORKING_COPY && (*function)->signature &&

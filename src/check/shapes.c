@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-    Problem *problem;
+    CheckProblem *problem;
     Context *context;
     FunctionList readers; // The entry, what it reaches, and its lengths.
     StringList missing;   // Options to add.
@@ -38,7 +38,7 @@ typedef struct {
 static const char *write_shape(Shaper *shaper, Part part);
 
 static const char *define_shape(Shaper *shaper, Part part, const char *kind, const char *details) {
-    Plan *plan = shaper->problem->plan;
+    CheckPlan *plan = shaper->problem->plan;
     const char *name = new_name(plan, "shape");
     text_format(&plan->definitions, "static const Shape %s = {SHAPE_%s, %s, %lld, %lld, %s", name,
                 kind, part.name ? c_string(shaper->context, part.name) : "NULL",
@@ -66,7 +66,7 @@ static void ask_for(Shaper *shaper, Part part, const char *option) {
 }
 
 static const char *write_setting(Shaper *shaper, const Setting *setting, const Type *type) {
-    Plan *plan = shaper->problem->plan;
+    CheckPlan *plan = shaper->problem->plan;
     NumberList numbers = setting_numbers(shaper->problem, setting, type);
     const char *name = new_name(plan, "setting");
     text_format(&plan->definitions, "static Setting %s = {%s, (const long double[]){", name,
@@ -300,7 +300,7 @@ static void write_root(Shaper *shaper, Text *roots, Part part) {
 }
 
 // A length takes the entry's parameters, without the buffer for its result.
-static bool is_read(const Problem *problem, const Primal *parameter) {
+static bool is_read(const CheckProblem *problem, const Primal *parameter) {
     int position = parameter->number - 1;
     FOR_EACH (const ParameterSize, size, *sizes_of(problem->logic->module, problem->entry))
         if (size->length->body->arguments.items[position]->uses)
@@ -334,7 +334,7 @@ static void check_nothing_is_left(const Shaper *shaper) {
              text_string(&options));
 }
 
-const char *write_shapes(Problem *problem) {
+const char *write_shapes(CheckProblem *problem) {
     Context *context = problem->context;
     Function *entry = problem->entry;
     Shaper shaper = {.problem = problem,

@@ -76,7 +76,7 @@ static bool may_read_varied(const Activity *activity, const Op *call) {
         if (is_data_pointer(op_operand(call, i)->type) &&
             type_reaches_float(context_of(activity), op_operand(call, i)->type))
             return true;
-    return has_varied_operand(activity->dependence, call);
+    return has_varied_operand(activity->graph, call);
 }
 
 static Suspect suspect_rules(Context *context, const Op *call, const Function *callee) {
@@ -119,7 +119,7 @@ static void trace_claim(Tracer *tracer) {
     if (op->code == OP_CALL && op_callee(op))
         suspect = suspect_call(tracer->activity, op);
     else if (op->code == OP_GRAFT && ir_is_real(op_operand(op, 1), 0) &&
-             is_varied(tracer->activity->dependence, op_operand(op, 0)))
+             is_varied(tracer->activity->graph, op_operand(op, 0)))
         suspect = (Suspect){SUSPECT_CLAIM,
                             "this value is said to be constant, but may depend on an input",
                             .location = op->location};
@@ -252,7 +252,7 @@ static void trace_op(Tracer *tracer) {
     const Op *op = tracer->op;
     trace_claim(tracer);
     trace_flat(tracer);
-    if (!op_is_pure(op) || !has_varied_operand(tracer->activity->dependence, op))
+    if (!op_is_pure(op) || !has_varied_operand(tracer->activity->graph, op))
         return;
     trace_tie(tracer);
     if (may_be_infinite(op) && is_float(op->results.items[0]->type))
@@ -296,7 +296,7 @@ static void write_suspect(Context *context, Text *out, const Suspect *suspect) {
                 c_string(context, suspect->cause), c_string(context, notes));
 }
 
-const char *write_suspects(Problem *problem, const Activity *activity) {
+const char *write_suspects(CheckProblem *problem, const Activity *activity) {
     Text *out = &problem->plan->definitions;
     Tracer tracer = {activity, problem->context, .flats = find_flats(activity)};
     Copier copier = {activity->program->module, traced_copy, .finish = trace_copy,

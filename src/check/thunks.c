@@ -7,13 +7,13 @@
 #include "transform/derive/overrides.h"
 
 typedef struct {
-    Problem *problem;
+    CheckProblem *problem;
     Draft draft;
     Value *primals, *shadows;
     ValueList arguments; // Of the call that it makes.
 } Thunk;
 
-static Thunk thunk_new(Problem *problem, TypeKind result) {
+static Thunk thunk_new(CheckProblem *problem, TypeKind result) {
     Module *module = problem->logic->module;
     TypeTable *types = module->types;
     const Type *table = type_pointer(types, type_pointer(types, type_basic(types, TYPE_VOID)));
@@ -25,7 +25,7 @@ static Thunk thunk_new(Problem *problem, TypeKind result) {
 }
 
 static const char *finish_thunk(Thunk *thunk, Value *length) {
-    Problem *problem = thunk->problem;
+    CheckProblem *problem = thunk->problem;
     const char *name = new_name(problem->plan, length ? "length" : "call");
     Function *function = draft_finish(&thunk->draft, name, LINKAGE_EXPORTED, length);
     function->comment = format(problem->context, "For the check of %s.", problem->entry->name);
@@ -81,14 +81,14 @@ static const char *finish_call(Thunk *thunk, const Op *call) {
     return finish_thunk(thunk, NULL);
 }
 
-const char *add_plain_thunk(Problem *problem, Function *callee) {
+const char *add_plain_thunk(CheckProblem *problem, Function *callee) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     pass_primals(&thunk);
     return finish_call(&thunk, ir_call(&thunk.draft.b, callee, thunk.arguments));
 }
 
 // A call by name to a static function would run adc's copy of it, and not the user's own.
-const char *add_original_thunk(Problem *problem) {
+const char *add_original_thunk(CheckProblem *problem) {
     Module *module = problem->logic->module;
     Function *entry = problem->entry;
     if (entry->linkage == LINKAGE_EXTERNAL || entry->linking.embedded_name ||
@@ -104,7 +104,8 @@ const char *add_original_thunk(Problem *problem) {
     return finish_call(&thunk, ir_call_indirect(&thunk.draft.b, callee, thunk.arguments));
 }
 
-const char *add_derivative_thunk(Problem *problem, Function *callee, const Derivative *derivative) {
+const char *add_derivative_thunk(CheckProblem *problem, Function *callee,
+                                 const Derivative *derivative) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     Signature signature = signature_of(problem->logic->module, derivative, PASS_WHOLE);
     pass_result_buffer(&thunk);
@@ -116,7 +117,7 @@ const char *add_derivative_thunk(Problem *problem, Function *callee, const Deriv
     return finish_call(&thunk, ir_call(&thunk.draft.b, callee, thunk.arguments));
 }
 
-const char *add_length_thunk(Problem *problem, Function *length) {
+const char *add_length_thunk(CheckProblem *problem, Function *length) {
     Thunk thunk = thunk_new(problem, TYPE_SIZE);
     pass_primals(&thunk);
     return finish_thunk(&thunk, compute_length(&thunk.draft.b, length, thunk.arguments));
@@ -129,7 +130,7 @@ static void bind_root(Builder *b, Value *table, int root, Global *global) {
     ir_store(b, entry, ir_convert(b, ir_global_address(b->module, global), entry->type->element));
 }
 
-const char *add_globals_thunk(Problem *problem) {
+const char *add_globals_thunk(CheckProblem *problem) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     int root = 1 + problem->derivative.parameters.count;
     FOR_EACH (const Primal, input, problem->derivative.globals) {
@@ -141,7 +142,7 @@ const char *add_globals_thunk(Problem *problem) {
     return finish_thunk(&thunk, NULL);
 }
 
-const char *add_address_thunk(Problem *problem, Function *function) {
+const char *add_address_thunk(CheckProblem *problem, Function *function) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
     Builder *b = &thunk.draft.b;
     Value *address = ir_function_address(b->module, function);

@@ -22,7 +22,7 @@ typedef struct {
     AdcResult result;
     StringList files_read;
     const char *file_in_hand;
-} Program;
+} Invocation;
 
 static const Location nowhere = {0};
 
@@ -61,7 +61,7 @@ static const char *describe_as(Context *context, const char *kind) {
 }
 
 static void read_command_line(void *state) {
-    Program *program = state;
+    Invocation *program = state;
     Context *context = &program->context;
     const Options *options = &program->options;
     program->options = parse_options(context, program->argc, program->argv);
@@ -85,14 +85,14 @@ static void on_diagnostic(void *user, const AdcDiagnostic *diagnostic) {
 }
 
 static void keep_file_in_hand(void *state) {
-    Program *program = state;
+    Invocation *program = state;
     const char *path = format(&program->context, "%s", program->file_in_hand);
     PUSH(&program->context, program->files_read, path);
 }
 
 // It must not unwind through the library.
 static void on_file_read(void *user, const char *path) {
-    Program *program = user;
+    Invocation *program = user;
     program->file_in_hand = path;
     context_try(&program->context, keep_file_in_hand, program);
 }
@@ -100,7 +100,7 @@ static void on_file_read(void *user, const char *path) {
 // ---- Output ----
 
 static void write_description(void *state) {
-    Program *program = state;
+    Invocation *program = state;
     const Options *options = &program->options;
     bool is_for_file = !options->wants_help && !options->wants_version;
     OutputFile output = {is_for_file ? options->request.output_path : NULL, program->description};
@@ -108,7 +108,7 @@ static void write_description(void *state) {
 }
 
 static void write_result(void *state) {
-    Program *program = state;
+    Invocation *program = state;
     Context *context = &program->context;
     const AdcRequest *request = &program->options.request;
     const char *depfile = program->options.depfile;
@@ -129,7 +129,7 @@ static void write_result(void *state) {
 
 // The report is written even if the check fails, as it says how.
 static void carry_out_check(void *state) {
-    Program *program = state;
+    Invocation *program = state;
     Context *context = &program->context;
     CheckOutcome outcome = run_check(context, &program->result);
     write_outputs(context, &(OutputFile){program->options.request.output_path, outcome.report}, 1);
@@ -139,7 +139,7 @@ static void carry_out_check(void *state) {
 }
 
 // The program's own are about no place in a file.
-static void print_diagnostics(const Program *program) {
+static void print_diagnostics(const Invocation *program) {
     AdcDiagnostic error = {.severity = ADC_ERROR, .excerpt = ""};
     for (const Diagnostic *next = program->context.first_diagnostic; next; next = next->next) {
         error.message = next->message;
@@ -152,7 +152,7 @@ static void print_diagnostics(const Program *program) {
 
 // ---- The program ----
 
-static ExitStatus run(Program *program) {
+static ExitStatus run(Invocation *program) {
     Context *context = &program->context;
     if (!context_try(context, read_command_line, program))
         return EXIT_BAD_USAGE;
@@ -176,7 +176,7 @@ int main(int argc, char **argv) {
     mallopt(M_TOP_PAD, 32 << 20); // Or libclang's heap grows by one system call for each page.
 #endif
 
-    Program program = {.argc = argc, .argv = argv};
+    Invocation program = {.argc = argc, .argv = argv};
     ExitStatus status = run(&program);
     print_diagnostics(&program);
     adc_release(&program.result);

@@ -16,15 +16,15 @@ typedef struct {
     Output output;
     ARRAY(AdcDiagnostic) diagnostics;
     AdcResult result;
-} Call;
+} LibraryCall;
 
 static void check(void *state) {
-    Call *call = state;
+    LibraryCall *call = state;
     check_request(&call->context, call->request);
 }
 
 static void compile(void *state) {
-    Call *call = state;
+    LibraryCall *call = state;
     call->output = compile_request(&call->context, call->request);
 }
 
@@ -43,7 +43,7 @@ static AdcStrings copy_strings_out(Context *context, AdcStrings strings) {
     return (AdcStrings){items, items ? strings.count : 0};
 }
 
-static void collect_files(Call *call) {
+static void collect_files(LibraryCall *call) {
     Context *context = &call->context;
     AdcFile *files = calloc((size_t)call->output.files.count, sizeof *files);
     context->out_of_memory |= !files;
@@ -76,7 +76,7 @@ static AdcDiagnostic public_diagnostic(Context *context, const Diagnostic *diagn
 }
 
 static void collect_result(void *state) {
-    Call *call = state;
+    LibraryCall *call = state;
     Context *context = &call->context;
     Text diagnostics = {.context = context};
     for (const Diagnostic *next = context->first_diagnostic; next; next = next->next) {
@@ -91,7 +91,7 @@ static void collect_result(void *state) {
 }
 
 static void *run_call(void *state) {
-    Call *call = state;
+    LibraryCall *call = state;
     if (!context_try(&call->context, check, call))
         call->result.status = ADC_BAD_REQUEST;
     else if (!context_try(&call->context, compile, call))
@@ -100,7 +100,7 @@ static void *run_call(void *state) {
     return NULL;
 }
 
-static bool run_on_large_stack(Call *call) {
+static bool run_on_large_stack(LibraryCall *call) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
@@ -112,7 +112,7 @@ static bool run_on_large_stack(Call *call) {
     return has_run;
 }
 
-static void call_back(const Call *call) {
+static void call_back(const LibraryCall *call) {
     AdcCallbacks callbacks = call->request->callbacks;
     for (int i = 0; callbacks.on_diagnostic && i < call->diagnostics.count; i++)
         callbacks.on_diagnostic(callbacks.user, &call->diagnostics.items[i]);
@@ -121,7 +121,7 @@ static void call_back(const Call *call) {
 }
 
 AdcResult adc_compile(const AdcRequest *request) {
-    Call call = {
+    LibraryCall call = {
         .context = {.verify_passes = request->verify,
                     .allocation_limit = request->allocation_limit},
         .request = request,

@@ -1,9 +1,10 @@
 // combined.c: __enzyme_autodiff and __enzyme_fwddiff.
 #include "enzyme/expansion.h"
 
-static Buffers local_buffers(Builder *b, const Derived *derived, Direction direction) {
+static AdapterBuffers local_buffers(Builder *b, const Derived *derived, Direction direction) {
     Module *module = b->module;
-    Buffers buffers = {.parameters = NEW_ARRAY(module->context, Value *, derived->actuals.count)};
+    AdapterBuffers buffers = {.parameters =
+                                  NEW_ARRAY(module->context, Value *, derived->actuals.count)};
     for (int i = 0; i < derived->actuals.count; i++) {
         const Actual *actual = &derived->actuals.items[i];
         if (needs_buffer(actual))
@@ -24,7 +25,7 @@ void call_combined(Adapter *adapter, ActualList actuals, Direction direction) {
     if (direction == DIRECTION_FORWARD)
         refuse_untyped_shadow(adapter, &request);
     const Derived *derived = derive(adapter, request);
-    Buffers buffers = local_buffers(&adapter->b, derived, direction);
+    AdapterBuffers buffers = local_buffers(&adapter->b, derived, direction);
     fill_buffers(&adapter->b, actuals, buffers);
     Value *primal = call_layers(&adapter->b, derived, actuals, buffers);
     ValueList results = {0};

@@ -268,7 +268,7 @@ Value *buffer_for(Builder *b, Value *buffer, int direction) {
                : buffer;
 }
 
-void fill_buffers(Builder *b, ActualList actuals, Buffers buffers) {
+void fill_buffers(Builder *b, ActualList actuals, AdapterBuffers buffers) {
     for (int i = 0; i < actuals.count; i++) {
         const Actual *actual = &actuals.items[i];
         if (!needs_buffer(actual))
@@ -282,7 +282,7 @@ void fill_buffers(Builder *b, ActualList actuals, Buffers buffers) {
 
 // A shadow or a tape. Both passes take the address of a shadow that is no pointer.
 static Value *layer_argument(Builder *b, const Derived *derived, ActualList actuals,
-                             Buffers buffers, const LayerParameter *parameter) {
+                             AdapterBuffers buffers, const LayerParameter *parameter) {
     if (parameter->kind == PARAMETER_TAPE)
         return buffers.tapes.items[parameter->layer];
     int first = derived->layers.items[parameter->layer].first, position = parameter->number - 1;
@@ -293,7 +293,7 @@ static Value *layer_argument(Builder *b, const Derived *derived, ActualList actu
                                 : actual->shadows.items[first];
 }
 
-Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Buffers buffers) {
+Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, AdapterBuffers buffers) {
     ValueList arguments = {0};
     FOR_EACH (const LayerParameter, parameter, derived->parameters)
         PUSH(b->module->context, arguments,
@@ -303,7 +303,8 @@ Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Buffe
     return call_into_variable(b, derived->function, arguments);
 }
 
-void call_second_passes(Builder *b, const Derived *derived, Buffers buffers, Direction direction) {
+void call_second_passes(Builder *b, const Derived *derived, AdapterBuffers buffers,
+                        Direction direction) {
     FOR_EACH (const Layer, layer, derived->layers) {
         if (layer->direction != direction)
             continue;
@@ -317,8 +318,8 @@ void call_second_passes(Builder *b, const Derived *derived, Buffers buffers, Dir
     }
 }
 
-void add_derivatives(Adapter *adapter, ActualList actuals, Buffers buffers, Direction direction,
-                     ValueList *results) {
+void add_derivatives(Adapter *adapter, ActualList actuals, AdapterBuffers buffers,
+                     Direction direction, ValueList *results) {
     if (direction == DIRECTION_FORWARD && buffers.result)
         PUSH(adapter->context, *results, buffers.result);
     for (int i = 0; direction == DIRECTION_REVERSE && i < actuals.count; i++)

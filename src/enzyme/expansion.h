@@ -163,17 +163,18 @@ typedef struct {
     Value **parameters; // By position; null if there is none.
     Value *result;
     ValueList tapes; // Of a split derivative: where each layer puts its own.
-} Buffers;
+} AdapterBuffers;
 
 const Type *buffer_type(Module *module, const Derived *derived, const Type *type);
 bool needs_buffer(const Actual *actual);
 Value *buffer_for(Builder *b, Value *buffer, int direction);
-void fill_buffers(Builder *b, ActualList actuals, Buffers buffers);
+void fill_buffers(Builder *b, ActualList actuals, AdapterBuffers buffers);
 // Gives the address of the target's result, or null.
-Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, Buffers buffers);
-void call_second_passes(Builder *b, const Derived *derived, Buffers buffers, Direction direction);
-void add_derivatives(Adapter *adapter, ActualList actuals, Buffers buffers, Direction direction,
-                     ValueList *results);
+Value *call_layers(Builder *b, const Derived *derived, ActualList actuals, AdapterBuffers buffers);
+void call_second_passes(Builder *b, const Derived *derived, AdapterBuffers buffers,
+                        Direction direction);
+void add_derivatives(Adapter *adapter, ActualList actuals, AdapterBuffers buffers,
+                     Direction direction, ValueList *results);
 
 // Fails if the site would give the shadow of a result that has none.
 void refuse_untyped_shadow(const Adapter *adapter, const Derived *derived);

@@ -12,8 +12,8 @@
 
 // The addresses of its members.
 typedef struct {
-    Value *kind;     // Which derivative it is for.
-    Buffers buffers; // With those of pointers too.
+    Value *kind;            // Which derivative it is for.
+    AdapterBuffers buffers; // With those of pointers too.
     Value *primal;
 } Members;
 
@@ -162,7 +162,7 @@ static const Derived *derive_first_pass(Adapter *adapter, ActualList actuals) {
     return derived;
 }
 
-static void remember_shadows(Builder *b, ActualList actuals, Buffers buffers) {
+static void remember_shadows(Builder *b, ActualList actuals, AdapterBuffers buffers) {
     for (int i = 0; i < actuals.count; i++)
         for (int j = 0; buffers.parameters[i] && is_pointer(actuals.items[i].type) &&
                         j < actuals.items[i].shadows.count;
@@ -229,7 +229,7 @@ static bool continues(const Derived *first, Derived second) {
     return asks_the_same(first, &second);
 }
 
-static void check_shadows(Adapter *adapter, ActualList actuals, Buffers buffers) {
+static void check_shadows(Adapter *adapter, ActualList actuals, AdapterBuffers buffers) {
     Builder *b = &adapter->b;
     for (int i = 0; i < actuals.count; i++) {
         const Actual *actual = &actuals.items[i];
@@ -244,7 +244,7 @@ static void check_shadows(Adapter *adapter, ActualList actuals, Buffers buffers)
     }
 }
 
-static void release(Builder *b, const Derived *derived, Buffers buffers, Value *record) {
+static void release(Builder *b, const Derived *derived, AdapterBuffers buffers, Value *record) {
     for (int i = buffers.tapes.count - 1; i >= 0; i--) {
         Value *tape = ir_load(b, buffers.tapes.items[i]);
         ir_call(b, derived->layers.items[i].passes.release,

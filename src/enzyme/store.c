@@ -16,7 +16,7 @@ typedef enum {
     FREE_TRACE,
     HAS_CALL,
     HAS_CHOICE,
-} Slot;
+} TraceEntry;
 
 // One of the store's functions, as it is being built.
 typedef struct {
@@ -33,7 +33,7 @@ static bool is_like(const Type *a, const Type *b) {
            (is_float(a) && is_float(b));
 }
 
-static const Op *call_named(const Bridge *bridge, Builder *b, Slot slot, const Type *result) {
+static const Op *call_named(const Bridge *bridge, Builder *b, TraceEntry slot, const Type *result) {
     const Adapter *adapter = bridge->adapter;
     Function *function = adapter->expansion->uses->trace_functions[slot];
     if (!function)
@@ -57,7 +57,8 @@ static const Op *call_named(const Bridge *bridge, Builder *b, Slot slot, const T
 }
 
 // The pointer is read as a member, since only a declaration keeps the const of a parameter.
-static const Op *call_listed(const Bridge *bridge, Builder *b, Slot slot, const Type *result) {
+static const Op *call_listed(const Bridge *bridge, Builder *b, TraceEntry slot,
+                             const Type *result) {
     TypeTable *types = b->module->types;
     TypeList parameters = {0};
     FOR_EACH (Value *const, argument, bridge->arguments)
@@ -73,7 +74,7 @@ static const Op *call_listed(const Bridge *bridge, Builder *b, Slot slot, const 
 }
 
 // Gives the result, or null if `result` is void.
-static Value *call_slot(const Bridge *bridge, Builder *b, Slot slot, const Type *result) {
+static Value *call_slot(const Bridge *bridge, Builder *b, TraceEntry slot, const Type *result) {
     const Op *call = (bridge->table ? call_listed : call_named)(bridge, b, slot, result);
     return result->kind == TYPE_VOID ? NULL : ir_convert(b, op_result(call), result);
 }
@@ -124,14 +125,14 @@ static void pass_value(Bridge *bridge) {
     pass_on(bridge, ir_select(b, is_address, ir_zero(module, size->type), size));
 }
 
-static Function *finish_bridge(Bridge *bridge, Slot slot, Value *result) {
+static Function *finish_bridge(Bridge *bridge, TraceEntry slot, Value *result) {
     const char *name = format(bridge->adapter->context, "call%s", trace_function_names[slot] + 1);
     return finish_glue(&bridge->draft, name, result);
 }
 
 // ---- The store's functions ----
 
-static Function *build_inserter(const Adapter *adapter, const TraceStore *store, Slot slot) {
+static Function *build_inserter(const Adapter *adapter, const TraceStore *store, TraceEntry slot) {
     const Type *nothing = ir_type(&adapter->b, TYPE_VOID);
     Bridge bridge = bridge_new(adapter, store, nothing);
     Draft *draft = &bridge.draft;
@@ -158,7 +159,7 @@ static Function *build_new_trace(const Adapter *adapter, const TraceStore *store
 }
 
 // Gives whether the choice is there; or the sub-trace, or null.
-static Function *build_getter(const Adapter *adapter, const TraceStore *store, Slot slot) {
+static Function *build_getter(const Adapter *adapter, const TraceStore *store, TraceEntry slot) {
     Module *module = adapter->b.module;
     const Type *truth = ir_type(&adapter->b, TYPE_BOOL);
     Bridge bridge = bridge_new(adapter, store, slot == GET_CHOICE ? truth : store->trace_type);

@@ -106,10 +106,10 @@ typedef struct {
     Context *context;
     PointerSet *seen;
     FunctionList found;
-} Search;
+} AddressSearch;
 
 static bool reach(void *state, Value *value) {
-    Search *search = state;
+    AddressSearch *search = state;
     if (!ir_is_address(value) || !pointer_set_add(search->context, &search->seen, value))
         return false;
     if (value->kind == VALUE_GLOBAL)
@@ -119,7 +119,7 @@ static bool reach(void *state, Value *value) {
 }
 
 FunctionList reachable_functions(Module *module, Function *root) {
-    Search search = {.context = module->context};
+    AddressSearch search = {.context = module->context};
     reach(&search, ir_function_address(module, root));
     for (int next = 0; next < search.found.count; next++)
         visit_constants(search.found.items[next]->address, reach, &search);

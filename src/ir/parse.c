@@ -30,16 +30,16 @@ typedef struct {
     Scanner *in;
     Binding *symbols, *locals;
     ARRAY(Pending) pending;
-} Parser;
+} IrParser;
 
 // A result or an argument, before it has a value.
 typedef struct {
     const char *label;
     const Type *type;
     bool is_shadow;
-} Definition;
+} NamedValue;
 
-typedef ARRAY(Definition) DefinitionList;
+typedef ARRAY(NamedValue) DefinitionList;
 
 // ---- Labels ----
 
@@ -63,13 +63,13 @@ static const char *name_in(Context *context, const char *label) {
     return is_number(name) ? NULL : name;
 }
 
-static const char *parse_label(Parser *parser, char sigil) {
+static const char *parse_label(IrParser *parser, char sigil) {
     if (scan_peek(parser->in) != sigil)
         scan_fail(parser->in, format(parser->context, "'%c' and a name", sigil));
     return scan_word(parser->in);
 }
 
-static const Type *parse_record_name(Parser *parser) {
+static const Type *parse_record_name(IrParser *parser) {
     const char *label = parse_label(parser, '$');
     Binding *binding = binding_of(parser->context, &parser->symbols, label);
     if (!binding->type)
@@ -78,7 +78,7 @@ static const Type *parse_record_name(Parser *parser) {
     return binding->type;
 }
 
-static Value *symbol_address(Parser *parser, const char *label) {
+static Value *symbol_address(IrParser *parser, const char *label) {
     Binding *binding = binding_of(parser->context, &parser->symbols, label);
     if (!binding->value) {
         const char *name = name_in(parser->context, label);
@@ -91,9 +91,9 @@ static Value *symbol_address(Parser *parser, const char *label) {
 
 // ---- Types ----
 
-static const Type *parse_type(Parser *parser);
+static const Type *parse_type(IrParser *parser);
 
-static const Type *parse_parameters(Parser *parser, const Type *result) {
+static const Type *parse_parameters(IrParser *parser, const Type *result) {
     TypeList parameters = {0};
     bool is_variadic = false;
     while (!scan_accept(parser->in, ")")) {
@@ -107,7 +107,7 @@ static const Type *parse_parameters(Parser *parser, const Type *result) {
     return type_function(parser->module->types, result, parameters, is_variadic);
 }
 
-static const Type *parse_sequence(Parser *parser, TypeKind kind, const Type *element) {
+static const Type *parse_sequence(IrParser *parser, TypeKind kind, const Type *element) {
     TypeTable *types = parser->module->types;
     char next = scan_peek(parser->in);
     if (next == '"') {
@@ -122,7 +122,7 @@ static const Type *parse_sequence(Parser *parser, TypeKind kind, const Type *ele
 }
 
 // Null if nothing follows `type`.
-static const Type *parse_type_suffix(Parser *parser, const Type *type) {
+static const Type *parse_type_suffix(IrParser *parser, const Type *type) {
     TypeTable *types = parser->module->types;
     if (scan_accept(parser->in, "*"))
         return type_pointer(types, type);
@@ -140,7 +140,7 @@ static const Type *parse_type_suffix(Parser *parser, const Type *type) {
     return bit < 0 ? NULL : type_qualified(types, type, 1U << bit);
 }
 
-static const Type *parse_type(Parser *parser) {
+static const Type *parse_type(IrParser *parser) {
     int kind = scan_choice(parser->in, basic_type_words, COUNT_OF(basic_type_words));
     if (kind < 0 && scan_peek(parser->in) != '$')
         scan_fail(parser->in, "a type");
@@ -151,14 +151,14 @@ static const Type *parse_type(Parser *parser) {
     return type;
 }
 
-static const Type *parse_annotation(Parser *parser) {
+static const Type *parse_annotation(IrParser *parser) {
     scan_expect(parser->in, ":");
     return parse_type(parser);
 }
 
 // ---- Values ----
 
-static Value *parse_number(Parser *parser) {
+static Value *parse_number(IrParser *parser) {
     Module *module = parser->module;
     Scanner start = *parser->in;
     const char *word = scan_word(parser->in);
@@ -174,7 +174,7 @@ static Value *parse_number(Parser *parser) {
                                      : ir_integer(module, type, scan_integer(&start));
 }
 
-static Value *parse_local(Parser *parser) {
+static Value *parse_local(IrParser *parser) {
     Scanner start = *parser->in;
     Value *value = binding_of(parser->context, &parser->locals, scan_word(parser->in))->value;
     if (!value)
@@ -182,7 +182,7 @@ static Value *parse_local(Parser *parser) {
     return value;
 }
 
-static Value *parse_value(Parser *parser) {
+static Value *parse_value(IrParser *parser) {
     static const char *const truths[] = {"false", "true"};
     if (scan_peek(parser->in) == '%')
         return parse_local(parser);
@@ -194,11 +194,11 @@ static Value *parse_value(Parser *parser) {
     return truth < 0 ? parse_number(parser) : ir_bool(parser->module, truth);
 }
 
-static DefinitionList parse_definitions(Parser *parser, bool needs_types) {
+static DefinitionList parse_definitions(IrParser *parser, bool needs_types) {
     DefinitionList definitions = {0};
     bool has_more = scan_peek(parser->in) == '%';
     for (; has_more; has_more = scan_accept(parser->in, ",")) {
-        Definition definition = {.label = parse_label(parser, '%')};
+        NamedValue definition = {.label = parse_label(parser, '%')};
         if (needs_types || scan_peek(parser->in) == ':')
             definition.type = parse_annotation(parser);
         definition.is_shadow = scan_accept(parser->in, "shadow");
@@ -207,20 +207,20 @@ static DefinitionList parse_definitions(Parser *parser, bool needs_types) {
     return definitions;
 }
 
-static void bind_local(Parser *parser, const char *label, Value *value) {
+static void bind_local(IrParser *parser, const char *label, Value *value) {
     value->name = name_in(parser->context, label);
     binding_of(parser->context, &parser->locals, label)->value = value;
 }
 
 // ---- Ops ----
 
-static void parse_block(Parser *parser, Region *region);
+static void parse_block(IrParser *parser, Region *region);
 
-static void parse_arguments(Parser *parser, Region *region) {
+static void parse_arguments(IrParser *parser, Region *region) {
     if (!scan_accept(parser->in, "("))
         return;
     DefinitionList arguments = parse_definitions(parser, true);
-    FOR_EACH (Definition, argument, arguments) {
+    FOR_EACH (NamedValue, argument, arguments) {
         Value *value = region_add_argument(parser->module, region, argument->type->plain, NULL);
         value->declared = region->owner ? NULL : argument->type;
         value->is_shadow = argument->is_shadow;
@@ -238,7 +238,7 @@ static bool take_part(const char **rest, const char *word) {
     return true;
 }
 
-static Opcode parse_opcode(Parser *parser, unsigned *flags, Provenance *provenance) {
+static Opcode parse_opcode(IrParser *parser, unsigned *flags, Provenance *provenance) {
     Scanner start = *parser->in;
     const char *rest = scan_word(parser->in);
     int code = 0;
@@ -253,7 +253,7 @@ static Opcode parse_opcode(Parser *parser, unsigned *flags, Provenance *provenan
     return (Opcode)code;
 }
 
-static ValueList parse_operands(Parser *parser, Opcode code) {
+static ValueList parse_operands(IrParser *parser, Opcode code) {
     ValueList operands = {0};
     bool has_more = !strchr("\n({^", scan_peek(parser->in));
     for (; has_more; has_more = scan_accept(parser->in, ","))
@@ -263,7 +263,7 @@ static ValueList parse_operands(Parser *parser, Opcode code) {
     return operands;
 }
 
-static const Field *parse_field_name(Parser *parser, const Op *op) {
+static const Field *parse_field_name(IrParser *parser, const Op *op) {
     Scanner start = *parser->in;
     const char *name = scan_word(parser->in);
     const Type *pointee = op->operands.count ? op_operand(op, 0)->type->element : NULL;
@@ -275,9 +275,9 @@ static const Field *parse_field_name(Parser *parser, const Op *op) {
     scan_fail(&start, "a field of the first operand's record");
 }
 
-static void bind_results(Parser *parser, Op *op, DefinitionList results) {
+static void bind_results(IrParser *parser, Op *op, DefinitionList results) {
     for (int i = 0; i < results.count; i++) {
-        const Definition *result = &results.items[i];
+        const NamedValue *result = &results.items[i];
         if (i == op->results.count && !result->type)
             fail(parser->context, op->location, "expected a type for '%s'", result->label);
         if (i == op->results.count)
@@ -288,7 +288,7 @@ static void bind_results(Parser *parser, Op *op, DefinitionList results) {
     }
 }
 
-static void parse_scratch(Parser *parser, Op *op) {
+static void parse_scratch(IrParser *parser, Op *op) {
     while (scan_peek(parser->in) == '^') {
         Binding *binding = binding_of(parser->context, &parser->symbols, scan_word(parser->in));
         if (!binding->scratch)
@@ -297,7 +297,7 @@ static void parse_scratch(Parser *parser, Op *op) {
     }
 }
 
-static void parse_op(Parser *parser, Region *region) {
+static void parse_op(IrParser *parser, Region *region) {
     Builder b = {.module = parser->module, .region = region, .location = scan_location(parser->in)};
     DefinitionList results = parse_definitions(parser, false);
     if (results.count)
@@ -322,13 +322,13 @@ static void parse_op(Parser *parser, Region *region) {
     bind_results(parser, op, results);
 }
 
-static void parse_block(Parser *parser, Region *region) {
+static void parse_block(IrParser *parser, Region *region) {
     scan_expect(parser->in, "{");
     for (scan_end_line(parser->in); !scan_accept(parser->in, "}"); scan_end_line(parser->in))
         parse_op(parser, region);
 }
 
-static void parse_function(Parser *parser) {
+static void parse_function(IrParser *parser) {
     Scanner start = *parser->in;
     const Value *address = symbol_address(parser, parse_label(parser, '@'));
     if (address->kind != VALUE_FUNCTION || address->function->body)
@@ -346,12 +346,12 @@ static void parse_function(Parser *parser) {
 
 // ---- Declarations ----
 
-static int parse_number_after(Parser *parser, const char *word) {
+static int parse_number_after(IrParser *parser, const char *word) {
     return scan_accept(parser->in, word) ? (int)scan_integer(parser->in) : 0;
 }
 
 // A layout that is given replaces the one that `record_append` works out.
-static void parse_field(Parser *parser, Record *record) {
+static void parse_field(IrParser *parser, Record *record) {
     const char *name = scan_word(parser->in);
     const Type *type = parse_annotation(parser);
     record_append(parser->module->types, record, is_number(name) ? NULL : name, type);
@@ -363,7 +363,7 @@ static void parse_field(Parser *parser, Record *record) {
     field->alignment = parse_number_after(parser, "align");
 }
 
-static void parse_record(Parser *parser, bool is_union) {
+static void parse_record(IrParser *parser, bool is_union) {
     Record *record = parse_record_name(parser)->record;
     record->is_union = is_union;
     record->is_complete = scan_accept(parser->in, "{");
@@ -380,19 +380,19 @@ static void parse_record(Parser *parser, bool is_union) {
     record->packing = parse_number_after(parser, "pack");
 }
 
-static Linkage parse_linkage(Parser *parser) {
+static Linkage parse_linkage(IrParser *parser) {
     int linkage = scan_choice(parser->in, linkage_words, COUNT_OF(linkage_words));
     if (linkage < 0)
         scan_fail(parser->in, "a linkage");
     return (Linkage)linkage;
 }
 
-static const char *parse_string(Parser *parser) {
+static const char *parse_string(IrParser *parser) {
     Text text = scan_string(parser->in);
     return text_string(&text);
 }
 
-static Function *parse_function_name(Parser *parser) {
+static Function *parse_function_name(IrParser *parser) {
     Scanner start = *parser->in;
     const Value *address = symbol_address(parser, parse_label(parser, '@'));
     if (address->kind != VALUE_FUNCTION)
@@ -400,7 +400,7 @@ static Function *parse_function_name(Parser *parser) {
     return address->function;
 }
 
-static void parse_attributes(Parser *parser, void *object, const Attribute *attribute) {
+static void parse_attributes(IrParser *parser, void *object, const Attribute *attribute) {
     for (; attribute->word; attribute++) {
         void *member = (char *)object + attribute->offset;
         if (!scan_accept(parser->in, attribute->word))
@@ -414,7 +414,7 @@ static void parse_attributes(Parser *parser, void *object, const Attribute *attr
     }
 }
 
-static void parse_linking_and_refusal(Parser *parser, Linking *linking, const Refusal **refusal) {
+static void parse_linking_and_refusal(IrParser *parser, Linking *linking, const Refusal **refusal) {
     bool is_system = scan_accept(parser->in, "system_header");
     if (is_system || scan_accept(parser->in, "header")) {
         Header *header = NEW(parser->context, Header);
@@ -430,13 +430,13 @@ static void parse_linking_and_refusal(Parser *parser, Linking *linking, const Re
     }
 }
 
-static void declare(Parser *parser, const char *label, Value *address) {
+static void declare(IrParser *parser, const char *label, Value *address) {
     binding_of(parser->context, &parser->symbols, label)->value = address;
     PUSH(parser->context, parser->pending, ((Pending){address, *parser->in}));
     scan_skip_rest(parser->in);
 }
 
-static void parse_global(Parser *parser) {
+static void parse_global(IrParser *parser) {
     Global *global = module_add_global(parser->module, NULL, parse_linkage(parser), NULL);
     parse_attributes(parser, global, global_attributes);
     const char *label = parse_label(parser, '@');
@@ -445,7 +445,7 @@ static void parse_global(Parser *parser) {
     declare(parser, label, ir_global_address(parser->module, global));
 }
 
-static void parse_prototype(Parser *parser) {
+static void parse_prototype(IrParser *parser) {
     Linkage linkage = parse_linkage(parser);
     int origin = scan_choice(parser->in, origin_words, COUNT_OF(origin_words));
     int derivation = scan_choice(parser->in, derivation_words, COUNT_OF(derivation_words));
@@ -464,7 +464,7 @@ static void parse_prototype(Parser *parser) {
     declare(parser, label, ir_function_address(parser->module, function));
 }
 
-static void parse_characters(Parser *parser, Initializer *initializer) {
+static void parse_characters(IrParser *parser, Initializer *initializer) {
     const Type *character = type_basic(parser->module->types, TYPE_CHAR);
     Text text = scan_string(parser->in);
     for (size_t i = 0; i < text.length; i++) {
@@ -474,7 +474,7 @@ static void parse_characters(Parser *parser, Initializer *initializer) {
     }
 }
 
-static Initializer *parse_initializer(Parser *parser) {
+static Initializer *parse_initializer(IrParser *parser) {
     if (scan_accept(parser->in, "zero"))
         return NULL;
     Initializer *initializer = NEW(parser->context, Initializer);
@@ -493,13 +493,13 @@ static Initializer *parse_initializer(Parser *parser) {
     return initializer;
 }
 
-static void finish_global(Parser *parser, Global *global) {
+static void finish_global(IrParser *parser, Global *global) {
     parse_linking_and_refusal(parser, &global->linking, &global->refusal);
     global->is_defined = scan_accept(parser->in, "=");
     global->initializer = global->is_defined ? parse_initializer(parser) : NULL;
 }
 
-static void finish_prototype(Parser *parser, Function *function) {
+static void finish_prototype(IrParser *parser, Function *function) {
     parse_linking_and_refusal(parser, &function->linking, &function->refusal);
     parse_attributes(parser, function, function_attributes);
     if (function->derivation == DERIVE_BY_RULE) {
@@ -508,7 +508,7 @@ static void finish_prototype(Parser *parser, Function *function) {
     }
 }
 
-static void parse_declaration(Parser *parser) {
+static void parse_declaration(IrParser *parser) {
     if (scan_accept(parser->in, "function"))
         parse_function(parser);
     else if (scan_accept(parser->in, "declare"))
@@ -525,7 +525,7 @@ static void parse_declaration(Parser *parser) {
 
 Module *ir_parse(Context *context, const char *text) {
     Scanner scanner = scanner_new(context, text);
-    Parser parser = {.context = context, .module = module_new(context), .in = &scanner};
+    IrParser parser = {.context = context, .module = module_new(context), .in = &scanner};
     for (; scan_peek(&scanner); scan_end_line(&scanner))
         parse_declaration(&parser);
     FOR_EACH (const Pending, pending, parser.pending) {

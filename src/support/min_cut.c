@@ -6,18 +6,18 @@ enum { UNREACHED = -1 };
 typedef struct {
     int to;
     int64_t spare;
-} Edge;
+} NetworkEdge;
 
 typedef struct {
     IntList edges;
     int level; // Its distance from the source along edges with capacity to spare.
     int tried; // How many of its edges are known to lead nowhere in this phase.
-} Node;
+} NetworkNode;
 
 struct Network {
     Context *context;
-    ARRAY(Node) nodes;
-    ARRAY(Edge) edges;
+    ARRAY(NetworkNode) nodes;
+    ARRAY(NetworkEdge) edges;
 };
 
 Network *network_new(Context *context) {
@@ -29,13 +29,13 @@ Network *network_new(Context *context) {
 }
 
 int network_add_node(Network *network) {
-    PUSH(network->context, network->nodes, (Node){0});
+    PUSH(network->context, network->nodes, (NetworkNode){0});
     return network->nodes.count - 1;
 }
 
 static void add_one_way(Network *network, int from, int to, int64_t capacity) {
     PUSH(network->context, network->nodes.items[from].edges, network->edges.count);
-    PUSH(network->context, network->edges, ((Edge){to, capacity}));
+    PUSH(network->context, network->edges, ((NetworkEdge){to, capacity}));
 }
 
 void network_add_edge(Network *network, int from, int to, int64_t capacity) {
@@ -44,15 +44,15 @@ void network_add_edge(Network *network, int from, int to, int64_t capacity) {
 }
 
 static bool find_levels(Network *network, int *queue) {
-    Node *nodes = network->nodes.items;
+    NetworkNode *nodes = network->nodes.items;
     for (int i = 0; i < network->nodes.count; i++)
-        nodes[i] = (Node){nodes[i].edges, i == NETWORK_SOURCE ? 0 : UNREACHED, 0};
+        nodes[i] = (NetworkNode){nodes[i].edges, i == NETWORK_SOURCE ? 0 : UNREACHED, 0};
     int count = 0;
     queue[count++] = NETWORK_SOURCE;
     for (int next = 0; next < count; next++) {
-        const Node *node = &nodes[queue[next]];
+        const NetworkNode *node = &nodes[queue[next]];
         FOR_EACH (const int, index, node->edges) {
-            const Edge *edge = &network->edges.items[*index];
+            const NetworkEdge *edge = &network->edges.items[*index];
             if (edge->spare > 0 && nodes[edge->to].level == UNREACHED) {
                 nodes[edge->to].level = node->level + 1;
                 queue[count++] = edge->to;
@@ -65,10 +65,10 @@ static bool find_levels(Network *network, int *queue) {
 static int64_t augment(Network *network, int from, int64_t limit) {
     if (from == NETWORK_SINK)
         return limit;
-    Node *node = &network->nodes.items[from];
+    NetworkNode *node = &network->nodes.items[from];
     for (; node->tried < node->edges.count; node->tried++) {
         int index = node->edges.items[node->tried];
-        Edge *edge = &network->edges.items[index];
+        NetworkEdge *edge = &network->edges.items[index];
         if (edge->spare == 0 || network->nodes.items[edge->to].level != node->level + 1)
             continue;
         int64_t flow = augment(network, edge->to, limit < edge->spare ? limit : edge->spare);

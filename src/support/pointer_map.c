@@ -12,17 +12,17 @@ enum { FIRST_BITS = 2 };
 typedef struct {
     const void *key;
     void *value;
-} Slot;
+} MapEntry;
 
 struct PointerMap {
-    Slot *slots;
+    MapEntry *slots;
     int count, bits; // There are 2^bits slots.
 };
 
 static size_t capacity_of(const PointerMap *map) { return map->slots ? (size_t)1 << map->bits : 0; }
 
 // The key's slot, or the empty one where it belongs.
-static Slot *slot_for(const PointerMap *map, const void *key) {
+static MapEntry *slot_for(const PointerMap *map, const void *key) {
     size_t i = (uintptr_t)key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - map->bits);
     while (map->slots[i].key && map->slots[i].key != key)
         i = (i + 1) & (capacity_of(map) - 1);
@@ -32,11 +32,11 @@ static Slot *slot_for(const PointerMap *map, const void *key) {
 static void grow(Context *context, PointerMap *map) {
     const PointerMap old = *map;
     int bits = old.slots ? old.bits + 1 : FIRST_BITS;
-    *map = (PointerMap){NEW_ARRAY(context, Slot, (size_t)1 << bits), old.count, bits};
+    *map = (PointerMap){NEW_ARRAY(context, MapEntry, (size_t)1 << bits), old.count, bits};
     for (size_t i = 0; i < capacity_of(&old); i++)
         if (old.slots[i].key)
             *slot_for(map, old.slots[i].key) = old.slots[i];
-    discard(old.slots, capacity_of(&old), sizeof(Slot));
+    discard(old.slots, capacity_of(&old), sizeof(MapEntry));
 }
 
 void pointer_map_set(Context *context, PointerMap **map, const void *key, void *value) {
@@ -45,9 +45,9 @@ void pointer_map_set(Context *context, PointerMap **map, const void *key, void *
         *map = NEW(context, PointerMap);
     if (4 * (size_t)(*map)->count >= 3 * capacity_of(*map))
         grow(context, *map);
-    Slot *slot = slot_for(*map, key);
+    MapEntry *slot = slot_for(*map, key);
     (*map)->count += !slot->key;
-    *slot = (Slot){key, value};
+    *slot = (MapEntry){key, value};
 }
 
 void *pointer_map_find(const PointerMap *map, const void *key) {
@@ -56,7 +56,7 @@ void *pointer_map_find(const PointerMap *map, const void *key) {
 
 void pointer_map_discard(PointerMap **map) {
     if (*map)
-        discard((*map)->slots, capacity_of(*map), sizeof(Slot));
+        discard((*map)->slots, capacity_of(*map), sizeof(MapEntry));
     *map = NULL;
 }
 

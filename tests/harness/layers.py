@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fails if a file of src/ includes a header from a folder that its own may not use."""
+"""Checks the structure of src/: which folders include which, and that no two types share a name."""
 
 from __future__ import annotations
 
@@ -47,15 +47,31 @@ def is_allowed(name: str, folder: str) -> bool:
     return folder not in USES or folder in usable_by(name.split("/")[0]) | {*UPWARD.get(name, [])}
 
 
+def forbidden_includes(path: pathlib.Path) -> list[str]:
+    name = path.relative_to(SOURCE).as_posix()
+    includes = re.findall(r'(?m)^#include ["<]([\w-]+)/', path.read_text())
+    return [f"{path}: error: this folder may not use {folder}/"
+            for folder in includes if not is_allowed(name, folder)]
+
+
+def repeated_types(paths: list[pathlib.Path]) -> list[str]:
+    """The C that adc carries is built apart from adc, so its names do not count."""
+    homes: dict[str, pathlib.Path] = {}
+    faults = []
+    for path in paths:
+        if path.relative_to(SOURCE).parts[0] == "runtime":
+            continue
+        for name in re.findall(r"(?m)^(?:typedef .*[ *]|\} )([A-Z]\w+);", path.read_text()):
+            if homes.setdefault(name, path).with_suffix("") != path.with_suffix(""):
+                faults.append(f"{path}: error: {homes[name]} has a type named {name} too")
+    return faults
+
+
 def main() -> int:
-    faults = 0
-    for path in sorted(SOURCE.rglob("*.[ch]")):
-        name = path.relative_to(SOURCE).as_posix()
-        for number, line in enumerate(path.read_text().splitlines(), 1):
-            include = re.match(r'#include ["<]([\w-]+)/', line)
-            if include and not is_allowed(name, include[1]):
-                print(f"{path}:{number}: error: this folder may not use {include[1]}/")
-                faults += 1
+    paths = sorted(SOURCE.rglob("*.[ch]"))
+    faults = [fault for path in paths for fault in forbidden_includes(path)] + repeated_types(paths)
+    for fault in faults:
+        print(fault)
     return 1 if faults else 0
 
 

@@ -1,4 +1,5 @@
-// activity.c: turns dependence into decisions: what gets a shadow, and what gets an adjoint.
+// activity.c: turns the activity graph into decisions: what gets a shadow, and what gets an
+// adjoint.
 #include "analysis/activity/activity.h"
 
 static bool can_have_shadow(const Activity *activity, const Object *object) {
@@ -44,7 +45,7 @@ static bool want_mixed_sources(Activity *activity) {
 // A rule adds to the shadow of whatever it is handed, so all of that needs one.
 static void want_rule_arguments(Activity *activity, const Op *call) {
     if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
-        !is_active_opaque_call(activity->dependence, call))
+        !is_active_opaque_call(activity->graph, call))
         return;
     for (int i = 1; i < call->operands.count; i++) {
         if (!type_reaches_float(context_of(activity), op_operand(call, i)->type))
@@ -58,8 +59,8 @@ static void find_wanted_objects(Activity *activity) {
     Context *context = context_of(activity);
     int count = object_count(activity->points_to);
     for (int i = 0; i < count; i++)
-        if (is_active_part(activity->dependence, i, PART_FLOATS) ||
-            is_active_part(activity->dependence, i, PART_INTEGERS))
+        if (is_active_part(activity->graph, i, PART_FLOATS) ||
+            is_active_part(activity->graph, i, PART_INTEGERS))
             bitset_add(context, &activity->active, i);
     bitset_unite(context, &activity->wanted, &activity->active);
     FOR_EACH (Op *const, op, activity->program->ops)
@@ -200,7 +201,7 @@ static bool has_active_result(const Activity *activity, const Op *op) {
 
 static bool is_handed_derivatives(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++)
-        if (is_varied(activity->dependence, op_operand(call, i)) ||
+        if (is_varied(activity->graph, op_operand(call, i)) ||
             has_shadow(activity, op_operand(call, i)))
             return true;
     const Effects *effects = effects_of(activity->effects, call);
@@ -230,7 +231,7 @@ static bool call_needs_variant(const Activity *activity, const Op *call) {
 
 static bool reaches_active_integers(const Activity *activity, const Value *address) {
     FOR_EACH_BIT (object, pointees(activity->points_to, address))
-        if (is_active_part(activity->dependence, object, PART_INTEGERS))
+        if (is_active_part(activity->graph, object, PART_INTEGERS))
             return true;
     return false;
 }
@@ -268,7 +269,7 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
             return true;
         if (!defined_callee(op))
             return op_callee(op) && op_callee(op)->rules &&
-                   is_active_opaque_call(activity->dependence, op);
+                   is_active_opaque_call(activity->graph, op);
         return is_differentiated_call(activity, op) &&
                (has_active_result(activity, op) || writes_active_memory(activity, op));
     default:
@@ -331,10 +332,9 @@ const Activity *analyze_activity(const Program *program, const Question *questio
     activity->views = analyze_views(program, activity->points_to);
     activity->effects = analyze_effects(program, activity->views);
     activity->channels = analyze_channels(program, activity->views);
-    activity->dependence =
-        analyze_dependence(program, activity->views, activity->channels, question);
-    activity->exchanges = find_exchanges(activity->channels, activity->dependence,
-                                         activity->points_to, question->direction);
+    activity->graph = build_activity_graph(program, activity->views, activity->channels, question);
+    activity->exchanges = find_exchanges(activity->channels, activity->graph, activity->points_to,
+                                         question->direction);
     find_wanted_objects(activity);
     find_shadowed_objects(activity);
     spread_survival(activity);

@@ -12,7 +12,7 @@ typedef struct {
     const Views *views;
     const EffectTable *effects;
     const Channels *channels;
-    const Dependence *dependence;
+    const ActivityGraph *graph;
     Exchanges exchanges;
 
     // Sets of objects.
@@ -36,7 +36,7 @@ static inline Context *context_of(const Activity *activity) {
 }
 
 static inline bool is_active(const Activity *activity, const Value *value) {
-    return is_active_value(activity->dependence, value);
+    return is_active_value(activity->graph, value);
 }
 
 // Whether the operand's adjoint takes a share of the op's.

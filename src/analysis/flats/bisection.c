@@ -47,8 +47,8 @@ static bool only_test_sees_equation(const Bisection *search) {
 
 static bool is_useful_outlet(const Activity *activity, Outlet outlet) {
     if (outlet.value)
-        return is_useful(activity->dependence, outlet.value);
-    return has_useful_floats(activity->dependence, pointees(activity->points_to, outlet.pointer));
+        return is_useful(activity->graph, outlet.value);
+    return has_useful_floats(activity->graph, pointees(activity->points_to, outlet.pointer));
 }
 
 // `trials` has one in which the test always holds, and then one for each round in which it fails.

@@ -158,7 +158,7 @@ static void try_inequalities(FlatSearch *survey, RouteTest *find) {
     FOR_EACH (Op *const, op, survey->activity->program->ops) {
         bool is_candidate =
             find == find_search ? is_inequality(*op) : may_test_tolerance(survey->activity, *op);
-        if (!is_candidate || !has_varied_operand(survey->activity->dependence, *op))
+        if (!is_candidate || !has_varied_operand(survey->activity->graph, *op))
             continue;
         if (!survey->rehearsal)
             survey->rehearsal = rehearsal_new(survey->activity);

@@ -119,7 +119,7 @@ static void follow_use(Trail *trail, const Use *use) {
     } else if (!passes_trail(trail, use)) {
         visit_flows(op->code == OP_YIELD ? op_enclosing(op) : op, &trail->visitor);
     } else if (!is_float(op_result(op)->type) ||
-               !is_varied(trail->accesses->activity->dependence, op_result(op)) ||
+               !is_varied(trail->accesses->activity->graph, op_result(op)) ||
                op->operands.count == 1 || ir_is_constant(op_operand(op, 1)) ||
                ir_is_constant(op_operand(op, 0))) {
         mark(trail, op_result(op));
@@ -157,7 +157,7 @@ static void note_factor(const Activity *activity, Ancestry *ancestry, const Op *
         else if (is_shift && factor->kind == VALUE_INTEGER)
             ancestry->scale *= exp2l((long double)factor->integer);
         else if (ancestry->scale == 1 && !ir_is_constant(factor) &&
-                 !is_varied(activity->dependence, factor))
+                 !is_varied(activity->graph, factor))
             ancestry->scale = NAN;
     }
 }
@@ -165,7 +165,7 @@ static void note_factor(const Activity *activity, Ancestry *ancestry, const Op *
 static void add_ancestors(const Accesses *accesses, Ancestry *ancestry, const Value *value,
                           int depth) {
     const Activity *activity = accesses->activity;
-    if (depth == 0 || !is_varied(activity->dependence, value) ||
+    if (depth == 0 || !is_varied(activity->graph, value) ||
         !bitset_add(accesses->context, &ancestry->values, value->index))
         return;
     if (value->kind == VALUE_ARGUMENT) {
@@ -264,14 +264,14 @@ static bool is_only_looked_up(const Trail *indices, const Indexing *indexing, co
 static bool is_table(const Trail *indices, const Indexing *indexing, const Op *load) {
     const Activity *activity = indices->accesses->activity;
     return !may_point_into(activity->points_to, op_operand(load, 0), &indexing->scattered) &&
-           (!is_varied(activity->dependence, op_result(load)) ||
+           (!is_varied(activity->graph, op_result(load)) ||
             is_only_looked_up(indices, indexing, load));
 }
 
 // A table of integers counts if its entries are converted straight to floats.
 static bool is_useful_number(const Activity *activity, const Value *entry) {
     if (!is_integer(entry->type))
-        return is_float(entry->type) && is_useful(activity->dependence, entry);
+        return is_float(entry->type) && is_useful(activity->graph, entry);
     FOR_EACH_USE (use, entry)
         if (use->user->code == OP_CONVERT && is_useful_number(activity, op_result(use->user)))
             return true;
@@ -321,7 +321,7 @@ static bool is_fixed_point(const Trail *amounts, const Ancestry *origin, const I
                      value_set_has(&indexing->indices, op_operand(sum, 0)) &&
                      value_set_has(&indexing->indices, op_operand(sum, 1));
         comes_back |=
-            is_float((*value)->type) && is_useful(amounts->accesses->activity->dependence, *value);
+            is_float((*value)->type) && is_useful(amounts->accesses->activity->graph, *value);
     }
     long double scale = fabsl(origin->scale);
     return comes_back &&
@@ -340,8 +340,8 @@ static bool rounds_to_whole(const Op *op) {
 // The varied float that the op rounds to a whole number, or null.
 static const Value *rounded_operand(const Activity *activity, const Op *op) {
     const Value *operand = rounds_to_whole(op) ? op_operand(op, 0) : NULL;
-    return operand && is_float(operand->type) && is_varied(activity->dependence, operand) ? operand
-                                                                                          : NULL;
+    return operand && is_float(operand->type) && is_varied(activity->graph, operand) ? operand
+                                                                                     : NULL;
 }
 
 typedef struct {

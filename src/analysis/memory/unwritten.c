@@ -19,17 +19,17 @@ enum { TARGET = 1, DEEPEST = 0x80, EVERY_DEPTH = 0xff, BEYOND_TARGET = EVERY_DEP
 // How a pointer is related to one that it takes its set from.
 typedef enum { BECOMES, IS_LOADED_TO_GIVE, IS_STORED_IN, IS_COPIED_TO } Relation;
 
-typedef struct Node Node;
+typedef struct AddressNode AddressNode;
 
 typedef struct {
-    Node *source;
+    AddressNode *source;
     Relation relation;
-} Edge;
+} AddressEdge;
 
-struct Node {
+struct AddressNode {
     const Value *pointer;
     Depths depths;
-    ARRAY(Edge) edges;
+    ARRAY(AddressEdge) edges;
     UT_hash_handle hh;
 };
 
@@ -37,25 +37,25 @@ typedef struct {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
     unsigned fates; // Those that are being followed.
-    Node *nodes;
-    ARRAY(Node *) grown;
+    AddressNode *nodes;
+    ARRAY(AddressNode *) grown;
 } Graph;
 
 // ---- The graph ----
 
-static Node *node_of(Graph *graph, const Value *pointer) {
+static AddressNode *node_of(Graph *graph, const Value *pointer) {
     Context *context = graph->context;
-    Node *node = NULL;
+    AddressNode *node = NULL;
     HASH_FIND_PTR(graph->nodes, &pointer, node);
     if (!node) {
-        node = NEW(context, Node);
+        node = NEW(context, AddressNode);
         node->pointer = pointer;
         HASH_ADD_PTR(graph->nodes, pointer, node);
     }
     return node;
 }
 
-static void grow(Graph *graph, Node *node, Depths depths) {
+static void grow(Graph *graph, AddressNode *node, Depths depths) {
     if (depths & ~node->depths)
         PUSH(graph->context, graph->grown, node);
     node->depths |= depths;
@@ -74,8 +74,8 @@ static void mark(Graph *graph, const Value *value, Depths depths) {
 static void relate(Graph *graph, const Value *source, Relation relation, const Value *other) {
     if (!is_pointer(source->type) || !is_pointer(other->type))
         return;
-    Edge edge = {node_of(graph, source), relation};
-    Node *node = node_of(graph, other);
+    AddressEdge edge = {node_of(graph, source), relation};
+    AddressNode *node = node_of(graph, other);
     PUSH(graph->context, node->edges, edge);
 }
 
@@ -90,8 +90,8 @@ static Depths seen_from_source(Depths depths, Relation relation) {
 
 static void solve(Graph *graph) {
     while (graph->grown.count) {
-        const Node *node = POP(graph->grown);
-        FOR_EACH (const Edge, edge, node->edges)
+        const AddressNode *node = POP(graph->grown);
+        FOR_EACH (const AddressEdge, edge, node->edges)
             grow(graph, edge->source, seen_from_source(node->depths, edge->relation));
     }
 }
@@ -295,7 +295,7 @@ Fated find_fated(Module *module, unsigned fates) {
     Graph graph = graph_of(module, fates);
     solve(&graph);
     Fated fated = {0};
-    for (const Node *node = graph.nodes; node; node = node->hh.next) {
+    for (const AddressNode *node = graph.nodes; node; node = node->hh.next) {
         if (!ir_is_constant(node->pointer))
             continue;
         if (node->depths & TARGET)

@@ -2,12 +2,12 @@
 #include "analysis/mpi/exchanges.h"
 
 // Even constants take the place of the derivatives that were there.
-static bool overwrites_derivatives(const Dependence *dependence, const PointsTo *points_to,
+static bool overwrites_derivatives(const ActivityGraph *graph, const PointsTo *points_to,
                                    const Endpoint *endpoint) {
     if (!endpoint->received || endpoint->payload == PAYLOAD_INTEGERS)
         return false;
     FOR_EACH_BIT (object, pointees(points_to, endpoint->received))
-        if (is_active_part(dependence, object, PART_FLOATS))
+        if (is_active_part(graph, object, PART_FLOATS))
             return true;
     return false;
 }
@@ -48,13 +48,13 @@ static void add_helpers_and_callers(const Program *program, Exchanges *exchanges
     }
 }
 
-Exchanges find_exchanges(const Channels *channels, const Dependence *dependence,
+Exchanges find_exchanges(const Channels *channels, const ActivityGraph *graph,
                          const PointsTo *points_to, Direction direction) {
     const Program *program = channels->program;
     BitSet leaders = {0};
     FOR_EACH (const Endpoint, endpoint, channels->endpoints)
-        if (is_active_opaque_call(dependence, endpoint->call) ||
-            overwrites_derivatives(dependence, points_to, endpoint))
+        if (is_active_opaque_call(graph, endpoint->call) ||
+            overwrites_derivatives(graph, points_to, endpoint))
             bitset_add(program->module->context, &leaders, endpoint->leader->call->index);
     Exchanges exchanges = {0};
     FOR_EACH (const Endpoint, endpoint, channels->endpoints) {

@@ -2,7 +2,7 @@
 #ifndef ADC_ANALYSIS_MPI_EXCHANGES_H
 #define ADC_ANALYSIS_MPI_EXCHANGES_H
 
-#include "analysis/activity/dependence.h"
+#include "analysis/activity/graph.h"
 
 typedef struct {
     // By index: those calls, and the ops and the functions that may make one. Another rank counts
@@ -12,7 +12,7 @@ typedef struct {
     bool has_requests;  // Some are receives that do not block.
 } Exchanges;
 
-Exchanges find_exchanges(const Channels *channels, const Dependence *dependence,
+Exchanges find_exchanges(const Channels *channels, const ActivityGraph *graph,
                          const PointsTo *points_to, Direction direction);
 
 static inline bool exchanges_derivatives(const Exchanges *exchanges, const Op *op) {

@@ -97,7 +97,7 @@ static void reach_from_cells(const FlowGraph *graph, Traversal traversal, const 
                              BitSet *reached) {
     const Activity *activity = graph->activity;
     FOR_EACH_BIT (object, pointees(activity->points_to, address))
-        reach_from_node(graph, traversal, floats_node(activity->dependence, object), reached);
+        reach_from_node(graph, traversal, floats_node(activity->graph, object), reached);
 }
 
 // From the tables and the arithmetic in which the program spells out such a number.
@@ -107,7 +107,7 @@ static void reach_from_literals(const FlowGraph *graph, Traversal traversal, Num
     for (int i = 0; i < object_count(activity->points_to); i++) {
         const Global *global = object_at(activity->points_to, i)->global;
         if (global && visit_initializer(global->initializer, passes_test, (void *)&test))
-            reach_from_node(graph, traversal, floats_node(activity->dependence, i), reached);
+            reach_from_node(graph, traversal, floats_node(activity->graph, i), reached);
     }
     FOR_EACH (Op *const, op, activity->program->ops) {
         if (!has_constant(*op, test))

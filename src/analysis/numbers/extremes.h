@@ -6,7 +6,7 @@
 #ifndef ADC_ANALYSIS_NUMBERS_EXTREMES_H
 #define ADC_ANALYSIS_NUMBERS_EXTREMES_H
 
-#include "analysis/numbers/graph.h"
+#include "analysis/numbers/flow.h"
 
 // Sets of nodes.
 typedef struct {

@@ -1,5 +1,5 @@
-// reach.c: a search of the graph of dependence within the limits of a Traversal.
-#include "analysis/numbers/graph.h"
+// reach.c: a search of the activity graph within the limits of a Traversal.
+#include "analysis/numbers/flow.h"
 
 Value *cofactor_of(const Op *op, int operand) {
     bool is_product = op->code == OP_MUL || op->code == OP_FMA || op->code == OP_STRONG_MUL ||
@@ -44,8 +44,7 @@ void reach_from_node(const FlowGraph *graph, Traversal traversal, int node, BitS
         PUSH(graph->context, pending, node);
     while (pending.count) {
         node = POP(pending);
-        IntList neighbours =
-            neighbours_of(graph->activity->dependence, node, !traversal.is_backward);
+        IntList neighbours = neighbours_of(graph->activity->graph, node, !traversal.is_backward);
         FOR_EACH (const int, next, neighbours) {
             const Value *from = value_of_node(graph, traversal.is_backward ? *next : node);
             const Value *to = value_of_node(graph, traversal.is_backward ? node : *next);

@@ -233,7 +233,7 @@ static BitSet find_curved(const FlowGraph *graph, const Singularities *found) {
     Traversal traversal = {.is_backward = true, .within = &found->after_root};
     FOR_EACH (Op *const, op, activity->program->ops) {
         if (is_opaque_call(*op))
-            reach_from_node(graph, traversal, call_node(activity->dependence, *op), &curved);
+            reach_from_node(graph, traversal, call_node(activity->graph, *op), &curved);
         if (!is_real_arithmetic(*op) || !has_adjoint(activity, *op))
             continue;
         for (int i = 0; i < (*op)->operands.count; i++)

@@ -109,7 +109,7 @@ static bool is_used_as_input(const Activity *activity, const Primal *parameter) 
     if (parameter->is_output)
         return bitset_intersects(&objects, &effects->reads) &&
                !bitset_intersects(&objects, &effects->writes);
-    return has_useful_floats(activity->dependence, &objects);
+    return has_useful_floats(activity->graph, &objects);
 }
 
 // The shape of a matrix never depends on the function's body, so this cannot just add columns.

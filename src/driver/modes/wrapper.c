@@ -74,7 +74,7 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
     bool gives_shadow =
         subject->activity->question->seeds_result && is_pointer(result_type(derivative));
     bool is_users = function->origin != ORIGIN_GENERATED;
-    if (is_users && !gives_shadow && !outputs_are_varied(subject->activity->dependence))
+    if (is_users && !gives_shadow && !outputs_are_varied(subject->activity->graph))
         report(module->context, SEVERITY_WARNING, function->location,
                "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
                function->name);

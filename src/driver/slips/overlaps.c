@@ -123,7 +123,7 @@ static ArrayList find_arrays(const Forecast *forecast) {
     FOR_EACH (const ReachedOp, visit, forecast->visits) {
         const Op *op = visit->op;
         if (!moves_floats(op) ||
-            (op->code == OP_LOAD && !is_useful(forecast->activity->dependence, op_result(op))))
+            (op->code == OP_LOAD && !is_useful(forecast->activity->graph, op_result(op))))
             continue;
         OpAccesses accesses = op_accesses(op);
         while (accesses.count) // A copy reads before it writes.

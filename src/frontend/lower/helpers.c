@@ -30,9 +30,9 @@ static const Type *taken_type(Lowering *lowering, CXCursor size) {
 static Operand lower_take(Lowering *lowering, const Call *call, CXCursor size, unsigned flags) {
     Value *operands[] = {call_argument(call, 0), call_argument(call, 1)};
     const Type *type = pointer_type(lowering, taken_type(lowering, size));
-    Value *room = ir_typed(&lowering->b, OP_TAPE_TAKE, type, 2, operands);
-    room->op->flags = flags;
-    return scalar_operand(room);
+    Value *buffer = ir_typed(&lowering->b, OP_TAPE_TAKE, type, 2, operands);
+    buffer->op->flags = flags;
+    return scalar_operand(buffer);
 }
 
 // ---- Functions ----

@@ -75,7 +75,7 @@ static void check_rule_call(const Activity *activity, const Op *call) {
     Function *callee = op_callee(call);
     BitSet named = globals_used(activity, callee, ANY_USE);
     FOR_EACH_BIT (object, &named)
-        if (is_varied_part(activity->dependence, object, PART_FLOATS))
+        if (is_varied_part(activity->graph, object, PART_FLOATS))
             fail_on_global(activity, call, object, "depends on the inputs", "");
     BitSet written = globals_used(activity, callee, USE_BEYOND_LOADS);
     FOR_EACH_BIT (object, &written)

@@ -11,7 +11,7 @@
 #ifndef ADC_TRANSFORM_DERIVE_SIGNATURE_H
 #define ADC_TRANSFORM_DERIVE_SIGNATURE_H
 
-#include "analysis/activity/dependence.h"
+#include "analysis/activity/graph.h"
 #include "ir/builder.h"
 
 // ---- What is asked ----

@@ -90,7 +90,7 @@ static bool sends_derivatives_away(const Activity *activity, const Endpoint *end
     if (!endpoint || !endpoint->sent || endpoint->payload == PAYLOAD_INTEGERS ||
         has_counterpart(activity->channels, endpoint, true))
         return false;
-    return has_varied_floats(activity->dependence, pointees(activity->points_to, endpoint->sent));
+    return has_varied_floats(activity->graph, pointees(activity->points_to, endpoint->sent));
 }
 
 // A window that the caller made may lie over any memory, active or not, of any rank.
@@ -128,8 +128,7 @@ static bool may_probe_tangents(const Activity *activity, const Op *call) {
 Problem find_message_problem(const Activity *activity, Op *call) {
     if (is_exchange(activity, call))
         return exchange_problem(activity, call);
-    if (is_active_opaque_call(activity->dependence, call) ||
-        moves_floats_through_window(activity, call))
+    if (is_active_opaque_call(activity->graph, call) || moves_floats_through_window(activity, call))
         return unsupported_function(activity, call);
     const Endpoint *endpoint = endpoint_of(activity->channels, call);
     if (has_no_buffer(endpoint))

@@ -21,7 +21,7 @@ static bool comes_from_float(const Activity *activity, const Value *value, Opcod
     if (!op || !depth || !is_integer_step(op) || op->code == barrier)
         return false;
     if (is_float(op_operand(op, 0)->type))
-        return op->code == entrance && is_varied(activity->dependence, op_operand(op, 0));
+        return op->code == entrance && is_varied(activity->graph, op_operand(op, 0));
     for (int i = 0; i < op->operands.count; i++)
         if (comes_from_float(activity, op_operand(op, i), entrance, barrier, depth - 1))
             return true;
@@ -51,7 +51,7 @@ static bool computes_on_bits(const Activity *activity, const Op *op) {
 static bool mixes_bits_and_number(const Activity *activity, const Op *op) {
     bool is_conversion = op->code == OP_CONVERT;
     if ((!is_conversion && op->code != OP_BITCAST) || !is_float(op_result(op)->type) ||
-        !is_useful(activity->dependence, op_result(op)))
+        !is_useful(activity->graph, op_result(op)))
         return false;
     return comes_from_float(activity, op_operand(op, 0), is_conversion ? OP_BITCAST : OP_CONVERT,
                             is_conversion ? OP_SHR : OP_SHL, SEARCH_DEPTH);
@@ -70,7 +70,7 @@ bool holds_pointer_to_varied(const Activity *activity, const Value *address) {
         bitset_unite(context_of(activity), &held,
                      &object_at(activity->points_to, holder)->contents);
         close_over_contents(activity->points_to, &held);
-        if (has_varied_floats(activity->dependence, &held))
+        if (has_varied_floats(activity->graph, &held))
             return true;
     }
     return false;
@@ -128,7 +128,7 @@ static bool loads_float_as_pointer(const Activity *activity, const Op *load) {
         return false;
     FOR_EACH_BIT (object, pointees(activity->points_to, address))
         if (activity->views->objects[object].is_reinterpreted &&
-            is_varied_part(activity->dependence, object, PART_FLOATS))
+            is_varied_part(activity->graph, object, PART_FLOATS))
             return true;
     return false;
 }
@@ -149,7 +149,7 @@ static bool hides_float(const Activity *activity, const Op *op) {
 // Activity ends at a code, so there is no telling whether a value is made from it again.
 static bool encodes_varied_value(const Activity *activity, const Op *op) {
     for (int i = 0; gives_code(op->code) && i < op->operands.count; i++)
-        if (is_varied(activity->dependence, op_operand(op, i)))
+        if (is_varied(activity->graph, op_operand(op, i)))
             return true;
     return false;
 }

@@ -80,14 +80,14 @@ typedef struct {
     const Function *caller;
     FunctionList targets;
     bool is_open; // Its pointer may lead to a function that the program does not name.
-} Site;
+} IndirectCall;
 
-typedef ARRAY(Site) SiteList;
+typedef ARRAY(IndirectCall) IndirectCallList;
 
-static SiteList find_sites(Dispatcher *dispatcher, Function *entry) {
+static IndirectCallList find_sites(Dispatcher *dispatcher, Function *entry) {
     const Program *program = program_of(dispatcher->workspace->module, entry);
     const PointsTo *points_to = NULL;
-    SiteList sites = {0};
+    IndirectCallList sites = {0};
     FOR_EACH (Op *const, op, program->ops) {
         if ((*op)->code != OP_CALL || op_callee(*op))
             continue;
@@ -95,15 +95,15 @@ static SiteList find_sites(Dispatcher *dispatcher, Function *entry) {
             points_to = analyze_points_to(program, true);
         if (!dispatcher->handed_out.count)
             find_handed_out(dispatcher);
-        Site site = {*op, program->owners[(*op)->index],
-                     possible_targets(dispatcher, program, points_to, *op),
-                     may_come_from_outside(points_to, *op)};
+        IndirectCall site = {*op, program->owners[(*op)->index],
+                             possible_targets(dispatcher, program, points_to, *op),
+                             may_come_from_outside(points_to, *op)};
         PUSH(dispatcher->workspace->context, sites, site);
     }
     return sites;
 }
 
-static bool extend_chain(Dispatcher *dispatcher, const Site *site) {
+static bool extend_chain(Dispatcher *dispatcher, const IndirectCall *site) {
     FunctionList *chain = chain_of(dispatcher, site->call);
     int count = chain->count;
     FOR_EACH (Function *const, target, site->targets) {
@@ -119,7 +119,7 @@ static bool extend_chain(Dispatcher *dispatcher, const Site *site) {
 
 // With no other target left, the last one needs no test. It may be a static function whose original
 // address output cannot name; for any other such function, the indirect call has to stay.
-static void close_chain(Dispatcher *dispatcher, const Site *site) {
+static void close_chain(Dispatcher *dispatcher, const IndirectCall *site) {
     FunctionList targets = *chain_of(dispatcher, site->call);
     if (site->is_open || targets.count != 1)
         return;
@@ -136,13 +136,13 @@ static void close_chain(Dispatcher *dispatcher, const Site *site) {
 
 void dispatch_indirect_calls(Workspace *workspace, Function *entry) {
     Dispatcher dispatcher = {.workspace = workspace};
-    SiteList sites = {0};
+    IndirectCallList sites = {0};
     for (bool grew = true; grew;) {
         grew = false;
         sites = find_sites(&dispatcher, entry);
-        FOR_EACH (const Site, site, sites)
+        FOR_EACH (const IndirectCall, site, sites)
             grew |= extend_chain(&dispatcher, site);
     }
-    FOR_EACH (const Site, site, sites)
+    FOR_EACH (const IndirectCall, site, sites)
         close_chain(&dispatcher, site);
 }

@@ -12,7 +12,7 @@ typedef struct {
     PointerSet *generic; // They handle untyped blocks through raw pointers, or call one that does.
     PointerSet *recursive, *visited;
     int budget;
-} Splitter;
+} Specializer;
 
 static bool is_raw_pointer_into(const Activity *activity, const Value *value,
                                 const BitSet *objects) {
@@ -20,7 +20,7 @@ static bool is_raw_pointer_into(const Activity *activity, const Value *value,
            may_point_into(activity->points_to, value, objects);
 }
 
-static bool is_generic(const Splitter *splitter, const Activity *activity,
+static bool is_generic(const Specializer *splitter, const Activity *activity,
                        const Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
         if (pointer_set_has(splitter->generic, defined_callee(op)))
@@ -33,7 +33,7 @@ static bool is_generic(const Splitter *splitter, const Activity *activity,
 }
 
 // Callees come first, so a call to a later function closes a cycle.
-static void classify_functions(Splitter *splitter, const Activity *activity) {
+static void classify_functions(Specializer *splitter, const Activity *activity) {
     Context *context = splitter->workspace->context;
     FOR_EACH (Function *const, function, activity->program->functions) {
         if (is_generic(splitter, activity, *function))
@@ -44,13 +44,13 @@ static void classify_functions(Splitter *splitter, const Activity *activity) {
     }
 }
 
-static bool needs_copy(const Splitter *splitter, const Function *callee) {
+static bool needs_copy(const Specializer *splitter, const Function *callee) {
     return splitter->budget > 0 && pointer_set_has(splitter->visited, callee) &&
            pointer_set_has(splitter->generic, callee) &&
            !pointer_set_has(splitter->recursive, callee);
 }
 
-static void give_copy(Splitter *splitter, Op *call) {
+static void give_copy(Specializer *splitter, Op *call) {
     Workspace *workspace = splitter->workspace;
     Function *copy = clone_working_copy(workspace->module, op_callee(call));
     pointer_set_add(workspace->context, &splitter->generic, copy);
@@ -58,7 +58,7 @@ static void give_copy(Splitter *splitter, Op *call) {
     op_set_callee(workspace->module, call, copy);
 }
 
-static void split_calls(Splitter *splitter, Function *function) {
+static void split_calls(Specializer *splitter, Function *function) {
     pointer_set_add(splitter->workspace->context, &splitter->visited, function);
     FOR_EACH_NESTED_OP (op, function->body) {
         if (!defined_callee(op))
@@ -73,7 +73,7 @@ static void split_calls(Splitter *splitter, Function *function) {
 bool split_generic_functions(Workspace *workspace, const Activity *activity) {
     if (bitset_is_empty(&activity->untyped))
         return false;
-    Splitter splitter = {.workspace = workspace, .budget = MOST_COPIED_OPS};
+    Specializer splitter = {.workspace = workspace, .budget = MOST_COPIED_OPS};
     classify_functions(&splitter, activity);
     split_calls(&splitter, activity->program->entry);
     return splitter.budget < MOST_COPIED_OPS;

@@ -61,10 +61,9 @@ static Problem opaque_call(const Activity *activity, Op *call) {
 
 static bool is_handed_varied(const Activity *activity, const Op *call) {
     for (int i = 1; i < call->operands.count; i++) {
-        if (is_varied(activity->dependence, op_operand(call, i)))
+        if (is_varied(activity->graph, op_operand(call, i)))
             return true;
-        if (has_varied_floats(activity->dependence,
-                              pointees(activity->points_to, op_operand(call, i))))
+        if (has_varied_floats(activity->graph, pointees(activity->points_to, op_operand(call, i))))
             return true;
     }
     return false;
@@ -76,11 +75,11 @@ static bool gives_useful(const Activity *activity, const Op *call) {
         if (!is_data_pointer(argument->type) || !is_float(type_before_casts(argument)) ||
             !call_may_write(call, i))
             continue;
-        if (has_useful_floats(activity->dependence, pointees(activity->points_to, argument)))
+        if (has_useful_floats(activity->graph, pointees(activity->points_to, argument)))
             return true;
     }
     return call->results.count && is_float(op_result(call)->type) &&
-           is_useful(activity->dependence, op_result(call));
+           is_useful(activity->graph, op_result(call));
 }
 
 // A derivative may enter the call, or leave it, through a pointer that the library has kept.
@@ -89,9 +88,9 @@ static Problem kept_pointer_problem(const Activity *activity, Op *call) {
     BitSet kept = kept_objects(activity->program->module, activity->points_to, call);
     int read = -1, written = -1;
     FOR_EACH_BIT (i, &kept) {
-        if (is_varied_part(activity->dependence, i, PART_FLOATS))
+        if (is_varied_part(activity->graph, i, PART_FLOATS))
             read = i;
-        if (is_useful_part(activity->dependence, i, PART_FLOATS) &&
+        if (is_useful_part(activity->graph, i, PART_FLOATS) &&
             (activity->views->objects[i].cells & CELL_FLOAT) &&
             !is_read_only_argument(object_at(activity->points_to, i)))
             written = i;
@@ -127,7 +126,7 @@ static Problem call_problem(const Activity *activity, Op *call) {
     if (is_mpi_call(call))
         return find_message_problem(activity, call);
     bool has_rule = op_callee(call) && op_callee(call)->rules;
-    if (!has_rule && is_active_opaque_call(activity->dependence, call))
+    if (!has_rule && is_active_opaque_call(activity->graph, call))
         return opaque_call(activity, call);
     if (is_constant_call(call))
         return no_problem;

@@ -43,7 +43,7 @@ void restore_memory(const Sweep *sweep, Builder *b, const Snapshots *snapshots, 
 // ---- schedule.c ----
 
 // Builds how many steps to take from a snapshot before making the next. `steps` lie between the
-// snapshot and the last one to reverse, and there is room for `spare` more snapshots. Both are
+// snapshot and the last one to reverse, and there is space for `spare` more snapshots. Both are
 // long. With none to spare, or one step to go, it is all of the steps.
 Value *snapshot_stride(Builder *b, Value *steps, Value *spare);
 

@@ -30,7 +30,7 @@ static bool is_free_at(Tie *tie, Value *value) {
         if (load && ir_before_moves(op_operand(load, 0))->kind != VALUE_ARGUMENT)
             return false;
     }
-    return is_varied(tie->activity->dependence, value) && !moves_with(tie, value);
+    return is_varied(tie->activity->graph, value) && !moves_with(tie, value);
 }
 
 // The caller has simplified both with `at_tie`.

@@ -107,7 +107,7 @@ static void poison_unless(Builder *b, Value *result, Value *condition) {
 // keeps the op from setting `errno` or a flag.
 static bool poison_singularity(const Model *model, Op *op) {
     Builder b = builder_before(model->module, op);
-    if (!is_varied(model->tie->activity->dependence, op_result(op)))
+    if (!is_varied(model->tie->activity->graph, op_result(op)))
         return false;
     Value *is_singular = meets_singularity(&b, op);
     if (!is_singular || ir_is_integer(at_tie(model->tie, is_singular), 0))

@@ -23,16 +23,15 @@ static bool is_equal_by_chance(const Activity *activity, const Value *x, const V
     enum { DEEPEST = 3 };
     if (!is_float(x->type) || (y->kind == VALUE_FLOAT && !isfinite(y->real)))
         return false;
-    return is_varied(activity->dependence, x) &&
-           !(ir_is_constant(y) && may_be_chosen(x, y, DEEPEST)) && !ir_is_spelled_alike(x, y);
+    return is_varied(activity->graph, x) && !(ir_is_constant(y) && may_be_chosen(x, y, DEEPEST)) &&
+           !ir_is_spelled_alike(x, y);
 }
 
 static bool compares_varied_blocks(const Activity *activity, const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
     return callee && !callee->body && strcmp(callee->name, "memcmp") == 0 && op->results.count &&
            op->operands.count == 4 &&
-           has_varied_floats(activity->dependence,
-                             pointees(activity->points_to, op_operand(op, 1)));
+           has_varied_floats(activity->graph, pointees(activity->points_to, op_operand(op, 1)));
 }
 
 // `fabs(x) > 0` and `x * x > 0` ask what `x != 0` does.

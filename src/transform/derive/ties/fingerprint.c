@@ -153,7 +153,7 @@ static LastStore *last_store(const Sampler *sampler, const Op *access) {
 
 static Fingerprint sample(Sampler *sampler, const Value *value) {
     const Op *op = value->op;
-    bool moves = is_varied(sampler->activity->dependence, value);
+    bool moves = is_varied(sampler->activity->graph, value);
     if (!op || !(op_is_pure(op) || op->code == OP_LOAD) || op->results.count > 1)
         return random_fingerprint((uint64_t)value->index, moves);
     Fingerprint polynomial;
@@ -174,7 +174,7 @@ static void sample_region(Sampler *sampler, const Region *region, int depth) {
             sample_region(sampler, op->regions[i], depth + op_is_loop(op));
         FOR_EACH (Value *const, result, op->results)
             sampler->table[(*result)->index] = sample(sampler, *result);
-        if (op->code == OP_STORE && is_varied(sampler->activity->dependence, op_operand(op, 1)))
+        if (op->code == OP_STORE && is_varied(sampler->activity->graph, op_operand(op, 1)))
             *last_store(sampler, op) =
                 (LastStore){true, fingerprint_of(sampler->table, op_operand(op, 1))};
     }

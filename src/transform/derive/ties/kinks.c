@@ -170,7 +170,7 @@ static void apply_ruling(const Activity *activity, Op *op, Value *const at_tie[2
                          ValueMap *beside) {
     Module *module = activity->program->module;
     Builder b = builder_after(module, op);
-    if (is_varied(activity->dependence, op_result(op)))
+    if (is_varied(activity->graph, op_result(op)))
         graft_model(module, op, at_tie);
     else if (op->code != OP_COPYSIGN)
         value_map_set(beside, op_result(op), model_of(&b, op, at_tie));

@@ -26,7 +26,7 @@ static bool is_term(const Activity *activity, const Op *loop, Value *value) {
     Context *context = context_of(activity);
     ValueList factors = slice_of(context, value, SLICE_FACTORS);
     FOR_EACH (Value *const, factor, factors)
-        if (is_varied(activity->dependence, *factor) && ir_is_defined_within(*factor, loop) &&
+        if (is_varied(activity->graph, *factor) && ir_is_defined_within(*factor, loop) &&
             is_own_factor(context, *factor))
             return true;
     return false;
@@ -59,7 +59,7 @@ static void add_progression(const Activity *activity, const Op *loop, Value *fac
         if (ir_is_defined_within(*part, loop) && !only_adds(*part))
             return;
     FOR_EACH (Value *const, part, slice)
-        if (is_varied(activity->dependence, *part) && ir_is_defined_within(*part, loop))
+        if (is_varied(activity->graph, *part) && ir_is_defined_within(*part, loop))
             PUSH(context, *coefficients, *part);
 }
 
@@ -95,7 +95,7 @@ static ValueList factors_of(const Activity *activity, const Op *loop, Value *mea
     ValueList factors = {0};
     if (is_term(activity, loop, measure) && adds_terms(activity, loop))
         PUSH(context_of(activity), factors, measure);
-    else if (is_varied(activity->dependence, measure) && is_magnitude(measure))
+    else if (is_varied(activity->graph, measure) && is_magnitude(measure))
         factors = coefficients_of(activity, loop);
     return factors;
 }
@@ -125,7 +125,7 @@ static void nudge_inputs(const Activity *activity, const Op *scout, Value *measu
     Module *module = activity->program->module;
     ValueList slice = slice_of(module->context, measure, SLICE_FLOATS);
     FOR_EACH (Value *const, input, slice) {
-        if (!is_varied(activity->dependence, *input) ||
+        if (!is_varied(activity->graph, *input) ||
             (ir_is_defined_within(*input, scout) && !ir_defined_by(*input, OP_LOAD)))
             continue;
         FOR_EACH_USE (use, *input) {

@@ -35,7 +35,7 @@ typedef struct {
 } KinkSearch;
 
 static bool moves(const KinkSearch *search, const Value *value) {
-    return is_float(value->type) && is_varied(search->activity->dependence, value);
+    return is_float(value->type) && is_varied(search->activity->graph, value);
 }
 
 static Fingerprint print_of(const KinkSearch *search, const Value *value) {
@@ -165,7 +165,7 @@ bool has_kink(const Op *op) {
 
 static void add_kinks(KinkSearch *search, Op *op) {
     Value *zero = ir_zero(search->activity->program->module, op_operand(op, 0)->type);
-    if (is_float(op_result(op)->type) && !is_useful(search->activity->dependence, op_result(op)))
+    if (is_float(op_result(op)->type) && !is_useful(search->activity->graph, op_result(op)))
         return;
     bool is_binary = op->operands.count == 2 && op->code != OP_COPYSIGN;
     add_kink(search, op, 0, is_binary ? op_operand(op, 1) : zero);

@@ -63,7 +63,7 @@ static void add_blocks(Tie *tie, const Op *call) {
 static void add_sources(Tie *tie, Value *tested) {
     ValueList slice = slice_of(tie->context, tested, SLICE_FLOATS);
     FOR_EACH (Value *const, value, slice) {
-        if (!is_varied(tie->activity->dependence, *value))
+        if (!is_varied(tie->activity->graph, *value))
             continue;
         PUSH(tie->context, tie->sources, *value);
         if (ir_defined_by(*value, OP_CALL))

@@ -150,7 +150,7 @@ static void break_pure(Breaker *breaker, Op *op) {
     if (!jump.tests.count || op_may_trap(op) || is_pointer(result->type) || op->results.count > 1)
         return;
     const Jump *condition = op->code == OP_SELECT ? jump_of(breaker, op_operand(op, 0)) : NULL;
-    if (!is_float(result->type) || !is_varied(breaker->activity->dependence, result) ||
+    if (!is_float(result->type) || !is_varied(breaker->activity->graph, result) ||
         is_inner_factor(op)) {
         Builder b = builder_after(breaker->module, op);
         jump.beside = clone_beside(breaker, &b, op);
@@ -208,7 +208,7 @@ static void break_results(Breaker *breaker, Op *branch) {
         for (int arm = 0; arm < 2; arm++)
             inherit(breaker, &jump, op_yielded(branch, arm, i));
         if (!jump.tests.count || is_pointer(result->type) ||
-            (is_float(result->type) && is_varied(breaker->activity->dependence, result)))
+            (is_float(result->type) && is_varied(breaker->activity->graph, result)))
             continue;
         jump.needs_all &= jump.tests.count == 1;
         for (int truth = 0; is_decided && truth < 2; truth++)

@@ -1,8 +1,8 @@
-// dependence.c: builds the graph along which derivatives flow, and searches it both ways.
+// graph.c: builds the graph along which derivatives flow, and searches it both ways.
 //
 // Its nodes are values, opaque calls and the parts of objects. Comparisons, addresses and
 // conversions between floats and integers have no edges; the bits of a float do.
-#include "analysis/activity/dependence.h"
+#include "analysis/activity/graph.h"
 
 #include "analysis/calls/model.h"
 
@@ -10,15 +10,15 @@ enum { NO_NODE = -1 };
 
 typedef struct {
     IntList successors, predecessors;
-} Node;
+} ActivityNode;
 
-struct Dependence {
+struct ActivityGraph {
     FlowVisitor visitor; // First, so that a visit can find the rest.
     Context *context;
     const Program *program;
     const Views *views;
     const Question *question;
-    Node *nodes;
+    ActivityNode *nodes;
     BitSet varied, useful;
     bool outputs_are_varied;
 };
@@ -41,40 +41,41 @@ static int value_node(const Value *value) {
     return can_carry && !ir_is_constant(value) ? value->index : NO_NODE;
 }
 
-int call_node(const Dependence *dependence, const Op *opaque_call) {
-    return dependence->program->values.count + opaque_call->index;
+int call_node(const ActivityGraph *graph, const Op *opaque_call) {
+    return graph->program->values.count + opaque_call->index;
 }
 
-static int part_node(const Dependence *graph, int object, ObjectPart part) {
+static int part_node(const ActivityGraph *graph, int object, ObjectPart part) {
     return graph->program->values.count + graph->program->ops.count + object * PART_COUNT +
            (int)part;
 }
 
-int floats_node(const Dependence *dependence, int object) {
-    return part_node(dependence, object, PART_FLOATS);
+int floats_node(const ActivityGraph *graph, int object) {
+    return part_node(graph, object, PART_FLOATS);
 }
 
-int node_count(const Dependence *dependence) {
-    return floats_node(dependence, object_count(dependence->views->points_to));
+int node_count(const ActivityGraph *graph) {
+    return floats_node(graph, object_count(graph->views->points_to));
 }
 
-IntList neighbours_of(const Dependence *dependence, int node, bool forward) {
-    return forward ? dependence->nodes[node].successors : dependence->nodes[node].predecessors;
+IntList neighbours_of(const ActivityGraph *graph, int node, bool forward) {
+    return forward ? graph->nodes[node].successors : graph->nodes[node].predecessors;
 }
 
-static void add_edge(const Dependence *graph, int from, int to) {
+static void add_edge(const ActivityGraph *graph, int from, int to) {
     if (from == NO_NODE || to == NO_NODE)
         return;
     PUSH(graph->context, graph->nodes[from].successors, to);
     PUSH(graph->context, graph->nodes[to].predecessors, from);
 }
 
-static void add_reads(const Dependence *graph, const BitSet *objects, ObjectPart part, int to) {
+static void add_reads(const ActivityGraph *graph, const BitSet *objects, ObjectPart part, int to) {
     FOR_EACH_BIT (object, objects)
         add_edge(graph, part_node(graph, object, part), to);
 }
 
-static void add_writes(const Dependence *graph, int from, const BitSet *objects, ObjectPart part) {
+static void add_writes(const ActivityGraph *graph, int from, const BitSet *objects,
+                       ObjectPart part) {
     FOR_EACH_BIT (object, objects) {
         const Global *global = object_at(graph->views->points_to, object)->global;
         if (!global || !(global->is_literal || global->has_no_derivative))
@@ -82,16 +83,16 @@ static void add_writes(const Dependence *graph, int from, const BitSet *objects,
     }
 }
 
-static const BitSet *objects_of(const Dependence *graph, const Value *pointer) {
+static const BitSet *objects_of(const ActivityGraph *graph, const Value *pointer) {
     return pointees(graph->views->points_to, pointer);
 }
 
 static void flow(FlowVisitor *visitor, Value *from, Value *to) {
-    add_edge((const Dependence *)visitor, value_node(from), value_node(to));
+    add_edge((const ActivityGraph *)visitor, value_node(from), value_node(to));
 }
 
 // An integer that is stored over a float counts among the floats, and a load looks at both.
-static void add_load(const Dependence *graph, const Value *address, const Value *loaded) {
+static void add_load(const ActivityGraph *graph, const Value *address, const Value *loaded) {
     bool is_real = is_float(loaded->type);
     bool puns = may_pun(graph->views, address, is_real ? CELL_INTEGER : CELL_FLOAT);
     if (is_real || puns)
@@ -102,7 +103,7 @@ static void add_load(const Dependence *graph, const Value *address, const Value 
         add_reads(graph, objects_of(graph, address), PART_TEXT, value_node(loaded));
 }
 
-static void add_store(const Dependence *graph, const Value *address, const Value *stored) {
+static void add_store(const ActivityGraph *graph, const Value *address, const Value *stored) {
     bool is_real = is_float(stored->type) || may_pun(graph->views, address, CELL_FLOAT);
     add_writes(graph, value_node(stored), objects_of(graph, address),
                is_real ? PART_FLOATS : PART_INTEGERS);
@@ -110,13 +111,13 @@ static void add_store(const Dependence *graph, const Value *address, const Value
         add_writes(graph, value_node(stored), objects_of(graph, address), PART_TEXT);
 }
 
-static void add_copy(const Dependence *graph, const Value *destination, const Value *source) {
+static void add_copy(const ActivityGraph *graph, const Value *destination, const Value *source) {
     FOR_EACH_BIT (object, objects_of(graph, source))
         for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++)
             add_writes(graph, part_node(graph, object, part), objects_of(graph, destination), part);
 }
 
-static void add_passage(const Dependence *graph, int call, const BitSet *objects, bool is_read,
+static void add_passage(const ActivityGraph *graph, int call, const BitSet *objects, bool is_read,
                         bool is_written, bool is_text) {
     for (ObjectPart part = is_text ? PART_TEXT : PART_FLOATS; part < PART_COUNT; part++) {
         if (is_read)
@@ -128,7 +129,7 @@ static void add_passage(const Dependence *graph, int call, const BitSet *objects
 
 // Anything that an opaque call writes may depend on anything that it reaches. That includes what it
 // only overwrites, as the derivatives there would otherwise outlive their values.
-static void add_opaque_call(const Dependence *graph, const Op *call) {
+static void add_opaque_call(const ActivityGraph *graph, const Op *call) {
     const PointsTo *points_to = graph->views->points_to;
     int node = call_node(graph, call);
     for (int i = 1; i < call->operands.count; i++) {
@@ -155,7 +156,7 @@ static bool receives_into_part(const Views *views, const Endpoint *endpoint, Obj
 }
 
 // The calls of a channel are one node, in effect. Integers can carry no more than a float's bits.
-static void add_endpoint(const Dependence *graph, const Endpoint *endpoint) {
+static void add_endpoint(const ActivityGraph *graph, const Endpoint *endpoint) {
     int node = call_node(graph, endpoint->call), leader = call_node(graph, endpoint->leader->call);
     add_edge(graph, node, leader);
     add_edge(graph, leader, node);
@@ -181,7 +182,7 @@ static bool passes_bits(const Op *op, int operand) {
     return is_integer(from) && is_integer(to) && !is_shift_count;
 }
 
-static void add_arithmetic(const Dependence *graph, const Op *op) {
+static void add_arithmetic(const ActivityGraph *graph, const Op *op) {
     for (int i = 0; i < op->operands.count; i++) {
         bool is_real = is_float(op_operand(op, i)->type) && is_float(op_result(op)->type);
         if (is_real ? graph->question->has_partial(op, i) : passes_bits(op, i))
@@ -190,7 +191,7 @@ static void add_arithmetic(const Dependence *graph, const Op *op) {
     }
 }
 
-static void add_op(Dependence *graph, const Op *op) {
+static void add_op(ActivityGraph *graph, const Op *op) {
     if (op->code == OP_FETCH_ADD)
         add_store(graph, op_operand(op, 0), op_operand(op, 1));
     if (op->code == OP_LOAD || op->code == OP_FETCH_ADD)
@@ -214,7 +215,7 @@ static void add_op(Dependence *graph, const Op *op) {
         visit_flows(op, &graph->visitor);
 }
 
-static void search(const Dependence *graph, IntList pending, BitSet *reached, bool forward) {
+static void search(const ActivityGraph *graph, IntList pending, BitSet *reached, bool forward) {
     while (pending.count) {
         int node = POP(pending);
         if (node == NO_NODE || !bitset_add(graph->context, reached, node))
@@ -248,7 +249,7 @@ static BitSet objects_left_to_caller(const Program *program, const Views *views,
     return left;
 }
 
-static IntList shadowed_objects(const Dependence *graph) {
+static IntList shadowed_objects(const ActivityGraph *graph) {
     BitSet left = objects_left_to_caller(graph->program, graph->views, graph->question);
     IntList nodes = {0};
     for (int i = 0; i < object_count(graph->views->points_to); i++)
@@ -259,7 +260,7 @@ static IntList shadowed_objects(const Dependence *graph) {
     return nodes;
 }
 
-static IntList inputs_of(const Dependence *graph) {
+static IntList inputs_of(const ActivityGraph *graph) {
     IntList nodes = shadowed_objects(graph);
     FOR_EACH (Value *const, argument, graph->program->entry->body->arguments)
         if (graph->question->roles[(*argument)->position] == ROLE_SHADOWED)
@@ -267,14 +268,14 @@ static IntList inputs_of(const Dependence *graph) {
     return nodes;
 }
 
-static IntList outputs_of(const Dependence *graph) {
+static IntList outputs_of(const ActivityGraph *graph) {
     IntList nodes = shadowed_objects(graph);
     if (graph->question->seeds_result)
         PUSH(graph->context, nodes, value_node(op_operand(graph->program->entry->body->last, 0)));
     return nodes;
 }
 
-static bool any_is_fed(const Dependence *graph, IntList outputs) {
+static bool any_is_fed(const ActivityGraph *graph, IntList outputs) {
     FOR_EACH (const int, output, outputs) {
         if (*output == NO_NODE)
             continue;
@@ -287,16 +288,16 @@ static bool any_is_fed(const Dependence *graph, IntList outputs) {
     return false;
 }
 
-const Dependence *analyze_dependence(const Program *program, const Views *views,
-                                     const Channels *channels, const Question *question) {
+const ActivityGraph *build_activity_graph(const Program *program, const Views *views,
+                                          const Channels *channels, const Question *question) {
     Context *context = program->module->context;
-    Dependence *graph = NEW(context, Dependence);
-    *graph = (Dependence){.visitor = {flow},
-                          .context = context,
-                          .program = program,
-                          .views = views,
-                          .question = question};
-    graph->nodes = NEW_ARRAY(context, Node, node_count(graph));
+    ActivityGraph *graph = NEW(context, ActivityGraph);
+    *graph = (ActivityGraph){.visitor = {flow},
+                             .context = context,
+                             .program = program,
+                             .views = views,
+                             .question = question};
+    graph->nodes = NEW_ARRAY(context, ActivityNode, node_count(graph));
     FOR_EACH (Op *const, op, program->ops)
         if (program->owners[(*op)->index]->derivation != DERIVE_AS_CONSTANT)
             add_op(graph, *op);
@@ -308,57 +309,57 @@ const Dependence *analyze_dependence(const Program *program, const Views *views,
     return graph;
 }
 
-static bool is_active_node(const Dependence *graph, int node) {
+static bool is_active_node(const ActivityGraph *graph, int node) {
     return node != NO_NODE && bitset_has(&graph->varied, node) && bitset_has(&graph->useful, node);
 }
 
-bool is_varied(const Dependence *dependence, const Value *value) {
-    return value_node(value) != NO_NODE && bitset_has(&dependence->varied, value_node(value));
+bool is_varied(const ActivityGraph *graph, const Value *value) {
+    return value_node(value) != NO_NODE && bitset_has(&graph->varied, value_node(value));
 }
 
-bool is_varied_part(const Dependence *dependence, int object, ObjectPart part) {
-    return bitset_has(&dependence->varied, part_node(dependence, object, part));
+bool is_varied_part(const ActivityGraph *graph, int object, ObjectPart part) {
+    return bitset_has(&graph->varied, part_node(graph, object, part));
 }
 
-bool is_useful(const Dependence *dependence, const Value *value) {
-    return value_node(value) != NO_NODE && bitset_has(&dependence->useful, value_node(value));
+bool is_useful(const ActivityGraph *graph, const Value *value) {
+    return value_node(value) != NO_NODE && bitset_has(&graph->useful, value_node(value));
 }
 
-bool is_useful_part(const Dependence *dependence, int object, ObjectPart part) {
-    return bitset_has(&dependence->useful, part_node(dependence, object, part));
+bool is_useful_part(const ActivityGraph *graph, int object, ObjectPart part) {
+    return bitset_has(&graph->useful, part_node(graph, object, part));
 }
 
-bool has_varied_floats(const Dependence *dependence, const BitSet *objects) {
+bool has_varied_floats(const ActivityGraph *graph, const BitSet *objects) {
     FOR_EACH_BIT (object, objects)
-        if (is_varied_part(dependence, object, PART_FLOATS))
+        if (is_varied_part(graph, object, PART_FLOATS))
             return true;
     return false;
 }
 
-bool has_useful_floats(const Dependence *dependence, const BitSet *objects) {
+bool has_useful_floats(const ActivityGraph *graph, const BitSet *objects) {
     FOR_EACH_BIT (object, objects)
-        if (is_useful_part(dependence, object, PART_FLOATS))
+        if (is_useful_part(graph, object, PART_FLOATS))
             return true;
     return false;
 }
 
-bool has_varied_operand(const Dependence *dependence, const Op *op) {
+bool has_varied_operand(const ActivityGraph *graph, const Op *op) {
     FOR_EACH (Use *const, use, op->operands)
-        if (is_varied(dependence, (*use)->value))
+        if (is_varied(graph, (*use)->value))
             return true;
     return false;
 }
 
-bool is_active_value(const Dependence *dependence, const Value *value) {
-    return is_active_node(dependence, value_node(value));
+bool is_active_value(const ActivityGraph *graph, const Value *value) {
+    return is_active_node(graph, value_node(value));
 }
 
-bool is_active_part(const Dependence *dependence, int object, ObjectPart part) {
-    return is_active_node(dependence, part_node(dependence, object, part));
+bool is_active_part(const ActivityGraph *graph, int object, ObjectPart part) {
+    return is_active_node(graph, part_node(graph, object, part));
 }
 
-bool is_active_opaque_call(const Dependence *dependence, const Op *call) {
-    return is_active_node(dependence, call_node(dependence, call));
+bool is_active_opaque_call(const ActivityGraph *graph, const Op *call) {
+    return is_active_node(graph, call_node(graph, call));
 }
 
-bool outputs_are_varied(const Dependence *dependence) { return dependence->outputs_are_varied; }
+bool outputs_are_varied(const ActivityGraph *graph) { return graph->outputs_are_varied; }

@@ -1,6 +1,6 @@
-// dependence.h: what depends on the inputs (is varied), and what the outputs depend on (is useful).
-#ifndef ADC_ANALYSIS_ACTIVITY_DEPENDENCE_H
-#define ADC_ANALYSIS_ACTIVITY_DEPENDENCE_H
+// graph.h: what depends on the inputs (is varied), and what the outputs depend on (is useful).
+#ifndef ADC_ANALYSIS_ACTIVITY_GRAPH_H
+#define ADC_ANALYSIS_ACTIVITY_GRAPH_H
 
 #include "analysis/memory/effects.h"
 #include "analysis/mpi/channels.h"
@@ -33,38 +33,38 @@ typedef struct {
 // the bits of a float, and text when it spells one.
 typedef enum { PART_FLOATS, PART_INTEGERS, PART_TEXT, PART_COUNT } ObjectPart;
 
-typedef struct Dependence Dependence;
+typedef struct ActivityGraph ActivityGraph;
 
-const Dependence *analyze_dependence(const Program *program, const Views *views,
-                                     const Channels *channels, const Question *question);
+const ActivityGraph *build_activity_graph(const Program *program, const Views *views,
+                                          const Channels *channels, const Question *question);
 
 // ROLE_DISCARDED is given as ROLE_SHADOWED; `is_discarded` tells them apart.
 Role role_of_object(const Question *question, const Object *object);
 
 bool is_discarded(const Question *question, const Object *object);
 
-bool is_varied(const Dependence *dependence, const Value *value);
-bool is_varied_part(const Dependence *dependence, int object, ObjectPart part);
-bool is_useful(const Dependence *dependence, const Value *value);
-bool is_useful_part(const Dependence *dependence, int object, ObjectPart part);
+bool is_varied(const ActivityGraph *graph, const Value *value);
+bool is_varied_part(const ActivityGraph *graph, int object, ObjectPart part);
+bool is_useful(const ActivityGraph *graph, const Value *value);
+bool is_useful_part(const ActivityGraph *graph, int object, ObjectPart part);
 // Whether the floats of any of the objects are.
-bool has_varied_floats(const Dependence *dependence, const BitSet *objects);
-bool has_useful_floats(const Dependence *dependence, const BitSet *objects);
-bool has_varied_operand(const Dependence *dependence, const Op *op);
+bool has_varied_floats(const ActivityGraph *graph, const BitSet *objects);
+bool has_useful_floats(const ActivityGraph *graph, const BitSet *objects);
+bool has_varied_operand(const ActivityGraph *graph, const Op *op);
 // Each of these means both varied and useful.
-bool is_active_value(const Dependence *dependence, const Value *value);
-bool is_active_part(const Dependence *dependence, int object, ObjectPart part);
-bool is_active_opaque_call(const Dependence *dependence, const Op *call);
+bool is_active_value(const ActivityGraph *graph, const Value *value);
+bool is_active_part(const ActivityGraph *graph, int object, ObjectPart part);
+bool is_active_opaque_call(const ActivityGraph *graph, const Op *call);
 
 // Whether some path leads from an input to an output through the entry's own work.
-bool outputs_are_varied(const Dependence *dependence);
+bool outputs_are_varied(const ActivityGraph *graph);
 
 // ---- The graph. A value's node is its index, and the other nodes follow those. ----
 
-int floats_node(const Dependence *dependence, int object);
-int call_node(const Dependence *dependence, const Op *opaque_call);
-int node_count(const Dependence *dependence);
+int floats_node(const ActivityGraph *graph, int object);
+int call_node(const ActivityGraph *graph, const Op *opaque_call);
+int node_count(const ActivityGraph *graph);
 // Those that derivatives flow to from the node, or else come from.
-IntList neighbours_of(const Dependence *dependence, int node, bool forward);
+IntList neighbours_of(const ActivityGraph *graph, int node, bool forward);
 
 #endif

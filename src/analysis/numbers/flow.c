@@ -1,5 +1,5 @@
-// graph.c: the depths of loops, and the large cycles of the graph of dependence.
-#include "analysis/numbers/graph.h"
+// flow.c: the depths of loops, and the large cycles of the activity graph.
+#include "analysis/numbers/flow.h"
 
 enum { LEAST_OPS_OF_STATE = 10 };
 
@@ -30,16 +30,15 @@ typedef struct {
 } OpenNode;
 
 static IntList postorder(const FlowGraph *graph) {
-    const Dependence *dependence = graph->activity->dependence;
+    const ActivityGraph *edges = graph->activity->graph;
     IntList order = {0};
     BitSet seen = {0};
     ARRAY(OpenNode) path = {0};
-    for (int start = 0; start < node_count(dependence); start++) {
-        if (neighbours_of(dependence, start, true).count &&
-            bitset_add(graph->context, &seen, start))
+    for (int start = 0; start < node_count(edges); start++) {
+        if (neighbours_of(edges, start, true).count && bitset_add(graph->context, &seen, start))
             PUSH(graph->context, path, ((OpenNode){start, 0}));
         while (path.count) {
-            IntList successors = neighbours_of(dependence, LAST(path).node, true);
+            IntList successors = neighbours_of(edges, LAST(path).node, true);
             if (LAST(path).next_edge == successors.count) {
                 PUSH(graph->context, order, POP(path).node);
                 continue;
@@ -55,7 +54,7 @@ static IntList postorder(const FlowGraph *graph) {
 // Extends `component` by all that its nodes come from and that is not taken.
 static void gather(const FlowGraph *graph, IntList *component, BitSet *taken) {
     for (int i = 0; i < component->count; i++) {
-        IntList sources = neighbours_of(graph->activity->dependence, component->items[i], false);
+        IntList sources = neighbours_of(graph->activity->graph, component->items[i], false);
         FOR_EACH (const int, source, sources)
             if (bitset_add(graph->context, taken, *source))
                 PUSH(graph->context, *component, *source);

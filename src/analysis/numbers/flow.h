@@ -1,6 +1,6 @@
-// graph.h: the graph of dependence, with its large cycles and each op's loop depth.
-#ifndef ADC_ANALYSIS_NUMBERS_GRAPH_H
-#define ADC_ANALYSIS_NUMBERS_GRAPH_H
+// flow.h: the activity graph, with its large cycles and each op's loop depth.
+#ifndef ADC_ANALYSIS_NUMBERS_FLOW_H
+#define ADC_ANALYSIS_NUMBERS_FLOW_H
 
 #include "analysis/activity/activity.h"
 
@@ -10,7 +10,7 @@ typedef struct {
     Context *context;
     const Activity *activity;
     int *depths; // By op index: how many loops are around it, counting those of its callers.
-    // The nodes of the graph of dependence that feed back into themselves through much arithmetic,
+    // The nodes of the activity graph that feed back into themselves through much arithmetic,
     // as in a simulation or a filter, and unlike an array that is rescaled in place.
     BitSet state;
     OpList arithmetic; // The ops that compute floating values, those of the deepest loops first.
