@@ -5,9 +5,9 @@
 #include <math.h>
 
 enum { MOST = 12 };
-int count = MOST;
 
 double f(const double *x) {
+    int count = MOST - (x[0] > 100); // Not a constant, so the loops are not unrolled.
     double z[MOST], loss = 0;
     for (int i = 0; i < count; i++) {
         z[i] = (i + 1) * x[0] - x[1];

@@ -86,12 +86,12 @@ class Limits(CliTest):
         self.assertEqual(self.slope_of(early_exits(300)), 301 * 6)
         for command in (["grad"], ["hvp"], ["vjp", "--split"], ["grad", "-O0"]):
             sizes = []
-            for count in (100, 200):
+            for count in (50, 100, 200):
                 self.write("large.c", early_exits(count))
                 output = self.succeeds(*command, "large.c")
                 self.assertNotRegex(output, r"(?m)^ {16}if ")
                 sizes.append(len(output))
-            self.assertLess(sizes[1], 2.2 * sizes[0])
+            self.assertLess(sizes[2] - sizes[1], 2.2 * (sizes[1] - sizes[0]))
 
     def test_nested_loops(self):
         self.assertEqual(self.slope_of(nested_loops(32)), 6)

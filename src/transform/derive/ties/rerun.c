@@ -9,7 +9,7 @@ bool open_rerun(Rerun *rerun, Tie *tie, Op *loop) {
         return false;
     Builder b = builder_after(tie->module, loop);
     Op *fork = ir_if(&b, ir_bool(tie->module, true));
-    *rerun = (Rerun){.model = {tie, tie->module, tie->context, fork},
+    *rerun = (Rerun){.model = {tie, tie->module, tie->context, .fork = fork},
                      .loop = loop,
                      .copies = {.context = tie->context}};
     b = builder_within(&b, fork->regions[0]);
