@@ -207,7 +207,20 @@ static const InliningFacts *inlining_facts(Module *module, Function *function) {
     return facts;
 }
 
+// A search for a cycle stops at functions that are known to be on none, so this order keeps each
+// short.
+static void learn_callees_first(Module *module, Function *function, PointerSet **seen) {
+    if (facts_so_far(module, function)->is_known ||
+        !pointer_set_add(module->context, seen, function))
+        return;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_CALL && op_callee(op) && op_callee(op)->body)
+            learn_callees_first(module, op_callee(op), seen);
+    inlining_facts(module, function);
+}
+
 bool is_recursive(Module *module, Function *function) {
+    learn_callees_first(module, function, &(PointerSet *){NULL});
     return inlining_facts(module, function)->is_recursive;
 }
 
