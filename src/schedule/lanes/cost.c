@@ -117,6 +117,16 @@ static bool straddles_store(const LaneCosts *estimator, const Op *access) {
     return false;
 }
 
+// Cells that are a whole matrix apart lie on different pages, and often in one set of the cache.
+static bool lanes_are_far_apart(const LaneCosts *estimator, const Value *pointer) {
+    Polynomial stride = polynomial_split(
+        address_of(pointer).offset, loop_counter(estimator->draft->spread.lanes), &(Polynomial){0});
+    for (int i = 0; i < stride.term_count; i++)
+        if (stride.terms[i].degree > 1)
+            return true;
+    return false;
+}
+
 static double access_cost(const LaneCosts *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
     const Value *pointer = op_operand(op, 0);
@@ -130,7 +140,8 @@ static double access_cost(const LaneCosts *estimator, const Op *op) {
     if (!is_masked(shape, op) &&
         is_contiguous(shape, loop_counter(estimator->draft->spread.lanes), pointer))
         return vectors * (op_cycles(op) + (straddles_store(estimator, op) ? stall_cost : 0));
-    return shape->width * (masking + (op->code == OP_LOAD ? gather_cost : 1.2 * STORE_CYCLES));
+    double each = op->code == OP_LOAD ? gather_cost : 1.2 * STORE_CYCLES;
+    return shape->width * (masking + (lanes_are_far_apart(estimator, pointer) ? 2 * each : each));
 }
 
 static double plain_op_cost(const LaneCosts *estimator, const Op *op) {
