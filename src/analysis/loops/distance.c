@@ -82,7 +82,7 @@ static void describe(Encounter *encounter, Run run, const Value *value) {
     enum { FAR = 1 << 24 }; // Bounds beyond this only slow isl down.
     Polynomial self = polynomial_variable(value);
     Range range = value_range(value);
-    if (fabsl(range.low) < FAR)
+    if (fabsl(range.low) < FAR && !may_stand_for_negative(value))
         assume_at_most(encounter, run, polynomial_constant((int64_t)range.low), self);
     if (fabsl(range.high) < FAR)
         assume_at_most(encounter, run, self, polynomial_constant((int64_t)range.high));
@@ -133,10 +133,13 @@ static Polynomial in_run(Encounter *encounter, Run run, Polynomial polynomial) {
     for (int i = 0; i < polynomial.term_count; i++) {
         const Term *term = &polynomial.terms[i];
         Polynomial product = polynomial_constant(1);
-        for (int k = 0; k < term->degree; k++)
+        bool is_natural = term->degree > 1 && has_natural_factors(term);
+        for (int k = 0; k < term->degree; k++) {
             product =
                 polynomial_multiply(product, variable_in_run(encounter, run, term->factors[k]));
-        if (term->degree > 1 && has_natural_factors(term))
+            is_natural = is_natural && !may_stand_for_negative(term->factors[k]);
+        }
+        if (is_natural)
             constrain_at_most(&encounter->set, (Polynomial){0}, product);
         sum = polynomial_add(sum, term->coefficient, product);
     }

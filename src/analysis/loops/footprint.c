@@ -64,7 +64,9 @@ bool sweep_exactly(Extent *extent, const Op *loop) {
     Polynomial rest, stride = polynomial_split(extent->start, loop_counter(loop), &rest);
     Polynomial width = polynomial_subtract(extent->end, extent->start);
     bool rises = polynomial_equal(stride, width);
-    if (!rises && !polynomial_equal(polynomial_negate(stride), width))
+    const Value *first = op_operand(loop, 0); // If it wraps, the loop does not run.
+    if ((!rises && !polynomial_equal(polynomial_negate(stride), width)) ||
+        !polynomial_equal(polynomial_of(first), exact_polynomial_of(first)))
         return false;
     extent->start = at_end_of(extent->start, loop, !rises);
     extent->end = at_end_of(extent->end, loop, rises);
@@ -120,11 +122,26 @@ static bool widen_to_variable(Extent *extent) {
            size <= LARGEST;
 }
 
+// A hull is worked out in the width of a pointer, where a narrower unsigned number would not wrap.
+static void assume_no_wrap(Footprint *footprint, Polynomial bound) {
+    FOR_EACH_FACTOR (factor, bound) {
+        int64_t size = type_size((*factor)->type);
+        if (may_stand_for_negative(*factor) && size < (int64_t)sizeof(int64_t) &&
+            !ir_is_defined_within(*factor, footprint->loop))
+            add_bound(
+                footprint->context, &footprint->strides,
+                polynomial_subtract(polynomial_constant(INT32_MAX), polynomial_variable(*factor)),
+                false);
+    }
+}
+
 bool find_iteration_extent(Footprint *footprint, const Touch *touch, Extent *extent) {
     *extent = extent_of(touch);
-    return (widen_bound(footprint, touch->op, &extent->start, false) &&
-            widen_bound(footprint, touch->op, &extent->end, true)) ||
-           widen_to_variable(extent);
+    if (!widen_bound(footprint, touch->op, &extent->start, false) ||
+        !widen_bound(footprint, touch->op, &extent->end, true))
+        return widen_to_variable(extent);
+    assume_no_wrap(footprint, extent_of(touch).start);
+    return true;
 }
 
 // ---- Areas ----

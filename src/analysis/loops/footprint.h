@@ -50,7 +50,7 @@ typedef struct {
     Context *context;
     const Op *loop;
     AreaList areas;
-    PolynomialList strides; // The hulls hold if all of these are positive.
+    PolynomialList strides; // The hulls hold if all of these are positive. Most are strides.
 } Footprint;
 
 void add_touches(Context *context, TouchList *touches, Op *op); // Its own; a call has none.

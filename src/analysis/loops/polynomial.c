@@ -257,6 +257,14 @@ Polynomial exact_polynomial_of(const Value *integer) {
     return expand(integer, 0, true);
 }
 
+bool may_stand_for_negative(const Value *variable) {
+    const Op *loop = variable->kind == VALUE_ARGUMENT ? variable->region->owner : NULL;
+    bool is_counter = loop && loop->code == OP_FOR && variable == loop_counter(loop);
+    return !is_signed(variable->type) && variable->type->kind >= TYPE_INT && !is_counter &&
+           !axis_of(variable) && !is_launch_size(variable) &&
+           value_range(variable).high > type_range(variable->type).high / 2;
+}
+
 Polynomial polynomial_of_bytes(ByteCount bytes) {
     Polynomial product = bytes.unit ? polynomial_constant(bytes.unit) : unknown;
     for (int i = 0; i < COUNT_OF(bytes.factors) && bytes.factors[i]; i++)

@@ -36,6 +36,8 @@ Polynomial polynomial_variable(const Value *integer); // Unexpanded, unless it i
 Polynomial polynomial_of(const Value *integer);
 // The same for an integer that need not be a size or a subscript: what may wrap is a variable too.
 Polynomial exact_polynomial_of(const Value *integer);
+// Whether it is unsigned, and may be so large that in a subscript it wraps to a negative number.
+bool may_stand_for_negative(const Value *variable);
 Polynomial polynomial_of_bytes(ByteCount bytes);
 
 // first + scale * second

@@ -53,6 +53,42 @@ static void join(Extent *extent, Extent other) {
         extent->start = other.start;
 }
 
+// Whether the object holds nothing that the program may read as the loop starts.
+static bool starts_unset(const ScratchQuestion *question) {
+    const Op *allocation = object_at(question->points_to, question->object)->allocation;
+    if (!allocation || allocation->code == OP_CALLOC || allocation->code == OP_REALLOC ||
+        (allocation->flags & OP_ZEROED))
+        return false;
+    FOR_EACH_NESTED_OP (op, op_function_body(question->loop))
+        if (op->index < question->loop->index && !op->region_count && op != allocation &&
+            op->code != OP_FORGET && writes(question, op))
+            return false;
+    return true;
+}
+
+static bool runs_within_same_range(const Op *op, const Op *loop) {
+    for (; op; op = op_enclosing(op))
+        if (op->code == OP_FOR && op_operand(op, 0) == op_operand(loop, 0) &&
+            op_operand(op, 1) == op_operand(loop, 1))
+            return true;
+    return false;
+}
+
+// A negative count of rows of negative width fills nothing, though their product is positive. That
+// is harmless if there is then nothing to read, or no read.
+static bool may_only_seem_to_fill(const ScratchQuestion *question, const Op *rows, Extent row) {
+    Context *context = question->context;
+    if (is_at_most_in(context, rows, row.start, row.end) ||
+        is_at_most_in(context, rows, polynomial_of(op_operand(rows, 0)),
+                      polynomial_of(op_operand(rows, 1))) ||
+        starts_unset(question))
+        return false;
+    FOR_EACH_NESTED_OP (op, question->loop->regions[0])
+        if (!op->region_count && reads(question, op) && !runs_within_same_range(op, rows))
+            return true;
+    return false;
+}
+
 // Its base is null if there is none.
 static Extent extent_filled_by(const ScratchQuestion *question, Op *op) {
     Extent extent = {0};
@@ -65,7 +101,8 @@ static Extent extent_filled_by(const ScratchQuestion *question, Op *op) {
     FOR_EACH_OP (inner, op->regions[0])
         join(&extent, extent_filled_by(question, inner));
     bool is_exact = extent.base && !ir_is_defined_within(extent.base, op) &&
-                    sweep_exactly(&extent, op) && polynomial_is_invariant(extent.start, op) &&
+                    !may_only_seem_to_fill(question, op, extent) && sweep_exactly(&extent, op) &&
+                    polynomial_is_invariant(extent.start, op) &&
                     polynomial_is_invariant(extent.end, op);
     return is_exact ? extent : (Extent){0};
 }

@@ -14,9 +14,11 @@ enum {
 
 Value *count_iterations_of(Builder *b, const Op *loop) {
     const Type *type = ir_type(b, TYPE_OFFSET);
-    Value *upper = folded_convert(b, op_operand(loop, 1), type);
-    Value *lower = folded_convert(b, op_operand(loop, 0), type);
-    return folded_binary(b, OP_SUB, upper, lower);
+    Value *first = op_operand(loop, 0), *end = op_operand(loop, 1);
+    if (!range_fits(value_range(first), type)) // It may have wrapped, and lie past the end.
+        end = folded_maximum(b, first, end);
+    Value *upper = folded_convert(b, end, type);
+    return folded_binary(b, OP_SUB, upper, folded_convert(b, first, type));
 }
 
 static bool has_bounds_outside(const Op *loop, const Op *outer) {

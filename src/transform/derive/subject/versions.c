@@ -99,7 +99,15 @@ static Value *test_condition(Builder *b, Polynomial condition) {
         lesser = as_unsigned(b, lesser, greater->type);
     else if (!is_signed(lesser->type))
         greater = as_unsigned(b, greater, lesser->type);
-    return folded_binary(b, OP_LE, lesser, greater);
+    Value *holds = folded_binary(b, OP_LE, lesser, greater);
+    FOR_EACH_FACTOR (factor, condition) {
+        if (!may_stand_for_negative(*factor))
+            continue;
+        Value *most =
+            ir_integer(b->module, (*factor)->type, (int64_t)(type_range((*factor)->type).high / 2));
+        holds = folded_binary(b, OP_AND, holds, folded_binary(b, OP_LE, (Value *)*factor, most));
+    }
+    return holds;
 }
 
 static void make_version(Module *module, Version version) {
