@@ -66,6 +66,9 @@ typedef struct {
     void (*on_diagnostic)(void *user, const AdcDiagnostic *diagnostic);
     // Once for each file that a successful result was made from, headers too.
     void (*on_file_read)(void *user, const char *path);
+    // A few times a second while the work goes on, so before the others and perhaps never. `stage`
+    // is a phrase such as "analysing 'loss'", and `seconds` is the time since the call began.
+    void (*on_progress)(void *user, const char *stage, double seconds);
 } AdcCallbacks;
 
 // Zero is the default for every member; only `files` or `build_directory` is required.

@@ -43,9 +43,18 @@ CheckOutcome run_check(Context *context, const AdcResult *program);
 // Fails if a path has a line break, which the format cannot hold.
 const char *depfile_text(Context *context, StringList outputs, StringList files_read);
 
-// ---- messages.c: prints diagnostics on standard error ----
+// ---- messages.c: prints diagnostics and progress on standard error ----
 
 // In Clang's form, and on a terminal in Clang's colours.
 void print_message(const AdcDiagnostic *diagnostic);
+
+// The line on which a long run shows its stage. It starts zeroed.
+typedef struct {
+    bool is_shown;
+} StatusLine;
+
+// Does nothing in the first seconds of a run, or unless standard error is a terminal.
+void show_status(StatusLine *line, const char *stage, double seconds);
+void erase_status(StatusLine *line); // Call it before anything else is printed.
 
 #endif

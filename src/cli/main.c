@@ -22,6 +22,7 @@ typedef struct {
     AdcResult result;
     StringList files_read;
     const char *file_in_hand;
+    StatusLine status;
 } Invocation;
 
 static const Location nowhere = {0};
@@ -80,8 +81,14 @@ static void read_command_line(void *state) {
 // ---- What the library reports ----
 
 static void on_diagnostic(void *user, const AdcDiagnostic *diagnostic) {
-    (void)user;
+    Invocation *program = user;
+    erase_status(&program->status);
     print_message(diagnostic);
+}
+
+static void on_progress(void *user, const char *stage, double seconds) {
+    Invocation *program = user;
+    show_status(&program->status, stage, seconds);
 }
 
 static void keep_file_in_hand(void *state) {
@@ -158,8 +165,10 @@ static ExitStatus run(Invocation *program) {
         return EXIT_BAD_USAGE;
     if (program->description)
         return context_try(context, write_description, program) ? EXIT_DONE : EXIT_BAD_INPUT;
-    program->options.request.callbacks = (AdcCallbacks){program, on_diagnostic, on_file_read};
+    program->options.request.callbacks =
+        (AdcCallbacks){program, on_diagnostic, on_file_read, on_progress};
     program->result = adc_compile(&program->options.request);
+    erase_status(&program->status);
     if (program->result.status != ADC_OK || context->out_of_memory)
         return program->result.status == ADC_BAD_REQUEST ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
     bool is_check = program->result.file_count > 0;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 // Passes recurse on the nesting of the input. Only the pages that they touch cost memory.
 enum { STACK_SIZE = 512 * 1024 * 1024 };
@@ -16,6 +17,9 @@ typedef struct {
     Output output;
     ARRAY(AdcDiagnostic) diagnostics;
     AdcResult result;
+    pthread_mutex_t lock; // Guards `is_done`, which `done` announces.
+    pthread_cond_t done;
+    bool is_done;
 } LibraryCall;
 
 static void check(void *state) {
@@ -97,7 +101,43 @@ static void *run_call(void *state) {
     else if (!context_try(&call->context, compile, call))
         call->result.status = ADC_BAD_INPUT;
     context_try(&call->context, collect_result, call);
+    pthread_mutex_lock(&call->lock);
+    call->is_done = true;
+    pthread_cond_signal(&call->done);
+    pthread_mutex_unlock(&call->lock);
     return NULL;
+}
+
+// Returns whether the work is done.
+static bool wait_a_moment(LibraryCall *call) {
+    enum { SECOND = 1000000000, MOMENT = SECOND / 4 }; // In nanoseconds.
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + MOMENT) / SECOND;
+    until.tv_nsec = (until.tv_nsec + MOMENT) % SECOND;
+    pthread_mutex_lock(&call->lock);
+    for (int error = 0; !call->is_done && !error;)
+        error = pthread_cond_timedwait(&call->done, &call->lock, &until);
+    bool is_done = call->is_done;
+    pthread_mutex_unlock(&call->lock);
+    return is_done;
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+// The caller's thread has nothing else to do, so no pass need look at a clock.
+static void report_progress_until_done(LibraryCall *call) {
+    AdcCallbacks callbacks = call->request->callbacks;
+    double start = seconds_now();
+    while (callbacks.on_progress && !wait_a_moment(call)) {
+        const char *stage = call->context.stage;
+        if (stage)
+            callbacks.on_progress(callbacks.user, stage, seconds_now() - start);
+    }
 }
 
 static bool run_on_large_stack(LibraryCall *call) {
@@ -105,11 +145,12 @@ static bool run_on_large_stack(LibraryCall *call) {
     if (pthread_attr_init(&attributes) != 0)
         return false;
     pthread_t thread;
-    bool has_run = pthread_attr_setstacksize(&attributes, STACK_SIZE) == 0 &&
-                   pthread_create(&thread, &attributes, run_call, call) == 0 &&
-                   pthread_join(thread, NULL) == 0;
+    bool has_started = pthread_attr_setstacksize(&attributes, STACK_SIZE) == 0 &&
+                       pthread_create(&thread, &attributes, run_call, call) == 0;
     pthread_attr_destroy(&attributes);
-    return has_run;
+    if (has_started)
+        report_progress_until_done(call);
+    return has_started && pthread_join(thread, NULL) == 0;
 }
 
 static void call_back(const LibraryCall *call) {
@@ -125,6 +166,8 @@ AdcResult adc_compile(const AdcRequest *request) {
         .context = {.verify_passes = request->verify,
                     .allocation_limit = request->allocation_limit},
         .request = request,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .done = PTHREAD_COND_INITIALIZER,
     };
     if (!run_on_large_stack(&call) || call.context.out_of_memory) {
         adc_release(&call.result);
@@ -132,6 +175,8 @@ AdcResult adc_compile(const AdcRequest *request) {
     } else {
         call_back(&call);
     }
+    pthread_cond_destroy(&call.done);
+    pthread_mutex_destroy(&call.lock);
     context_release(&call.context);
     return call.result;
 }

@@ -15,6 +15,7 @@ static Module *read_files(Compilation *compilation) {
     Context *context = compilation->context;
     const AdcRequest *request = compilation->request;
     Directives *directives = &compilation->directives;
+    enter_stage(context, "reading the source");
     compilation->inputs = list_inputs(context, request);
     *directives = parse_directives(context, request);
     if (command_of(request)->reads_enzyme_calls)
@@ -107,6 +108,7 @@ Output compile_request(Context *context, const AdcRequest *request) {
     if (request->converts_arrays)
         return compile_conversions(&compilation);
     compilation.module = read_files(&compilation);
+    enter_stage(context, "studying the whole program");
     apply_options(&compilation);
     if (command->define)
         command->define(&compilation);

@@ -95,6 +95,7 @@ typedef ARRAY(Failure) FailureList;
 
 static void add_generated(void *state) {
     Compilation *compilation = state;
+    enter_stage(compilation->context, "generating code for '%s'", compilation->entry->name);
     require_body(compilation->context, compilation->entry);
     check_kernel_request(compilation->module, compilation->request, compilation->entry);
     if (runs_beside_source(compilation))

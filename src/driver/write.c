@@ -86,6 +86,7 @@ static void fit_to_machine(const Compilation *compilation) {
 }
 
 void finish_for_cpu(const Compilation *compilation) {
+    enter_stage(compilation->context, "optimising the output");
     finish_copies(compilation);
     if (!compilation->module->is_freestanding)
         unwind_recursion(compilation);
@@ -97,6 +98,7 @@ Output write_c(const Compilation *compilation, const EmbeddedSource *embedded, F
     const AdcRequest *request = compilation->request;
     const char *banner = banner_for(compilation);
     Embedding *embedding = compilation->embedding;
+    enter_stage(compilation->context, "writing the output");
     Output output = {.source = emit_source(compilation->module, embedded, roots, banner)};
     if (request->header_path)
         output.header = emit_header(compilation->module, compilation->generated, banner,

@@ -22,7 +22,7 @@ const Expression *launch_value(Printer *p, const Op *op) {
 void write_offset_check(Printer *p, Text *out) {
     use_helper(p->unit, "ADC_FAIL", NULL);
     layout_line(out, 1, "if (get_global_offset(0) | get_global_offset(1) | get_global_offset(2))");
-    layout_line(out, 2, "ADC_FAIL(\"a kernel is launched with a global offset\");");
+    layout_line(out, 2, "ADC_FAIL(\"a kernel is launched with a global offset; pass none\");");
 }
 
 void print_barrier(Printer *p) {

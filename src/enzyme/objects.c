@@ -40,9 +40,7 @@ Value *call_into_variable(Builder *b, Function *function, ValueList arguments) {
 Value *allocate_record(Builder *b, const Type *record) {
     Value *size = ir_size(b->module, type_size(record));
     Value *block = ir_typed(b, OP_MALLOC, void_pointer(b->module), 1, &size);
-    Value *is_null = ir_compare_with_zero(b, OP_EQ, block);
-    Builder then = builder_if(b, is_null);
-    ir_fail(&then, "out of memory for the tape");
+    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
     Value *pointer = ir_convert(b, block, type_pointer(b->module->types, record));
     pointer->name = "record";
     return pointer;

@@ -65,9 +65,10 @@ static Value *kind_of(const Adapter *adapter, const Derived *derived) {
     return ir_integer(adapter->b.module, ir_type(&adapter->b, TYPE_INT), position + 1);
 }
 
-static void fail_if(Adapter *adapter, Value *condition, const char *message) {
-    Builder then = builder_if(&adapter->b, condition);
-    ir_fail(&then, format(adapter->context, "line %d: %s", adapter->site->location.line, message));
+static void fail_if(Adapter *adapter, Value *condition, const char *problem, const char *way_out) {
+    Builder b = adapter->b;
+    b.location = adapter->site->location;
+    ir_fail_if(&b, condition, problem, way_out);
 }
 
 // ---- Where the user keeps the pointer ----
@@ -87,7 +88,8 @@ static void check_allocated(Adapter *adapter) {
              (long long)needed->integer, (long long)flag[1].integer);
     Value *given = argument_as(adapter, flag + 1, needed->type, "the size of the tape");
     if (!flag[1].is_integer)
-        fail_if(adapter, ir_binary(b, OP_LT, given, needed), "the tape has too few bytes");
+        fail_if(adapter, ir_binary(b, OP_LT, given, needed), "the tape has too few bytes",
+                "give it as many as __enzyme_augmentsize returns");
 }
 
 // It need not be aligned. Null if the call has no enzyme_tape.
@@ -239,7 +241,8 @@ static void check_shadows(Adapter *adapter, ActualList actuals, AdapterBuffers b
             fail_if(adapter, ir_binary(b, OP_NE, first, actual->shadows.items[j]),
                     format(adapter->context,
                            "the shadow of '%s' is not the one that __enzyme_augmentfwd was given",
-                           actual->name));
+                           actual->name),
+                    "pass the same one to both");
         }
     }
 }
@@ -301,7 +304,7 @@ static void adapt_second_pass(Adapter *adapter, Direction direction) {
     SecondPass pass = take_second_pass(adapter, direction);
     Derived request = describe_request(adapter, pass.actuals);
     fail_if(adapter, ir_binary(b, OP_EQ, pass.tape, ir_zero(b->module, pass.tape->type)),
-            "the tape is a null pointer");
+            "the tape is a null pointer", "pass the one that __enzyme_augmentfwd returned");
     Value *kind = ir_load(b, ir_convert(b, pass.tape, ir_pointer_type(b, TYPE_INT)));
     const Region *outer = b->region;
     FOR_EACH (Derived *const, first, adapter->expansion->derived) {
@@ -318,7 +321,8 @@ static void adapt_second_pass(Adapter *adapter, Direction direction) {
              "and options",
              adapter->target->name);
     fail_if(adapter, ir_bool(b->module, true),
-            "the tape is of another function or other activities");
+            "the tape is of another function or other activities",
+            "give both passes the same function and markers");
 }
 
 void adapt_reverse(Adapter *adapter) {

@@ -63,6 +63,7 @@ static void read_inputs(void *state) {
         read_enzyme_pragmas(program);
         find_enzyme_sites(program, uses);
     }
+    enter_stage(program->context, "translating the functions");
     lower_definitions(program);
     for (int i = 0; i < program->units.count; i++)
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);

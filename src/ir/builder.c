@@ -261,16 +261,6 @@ Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments) {
 
 Value *ir_text(Builder *b, const char *text) { return ir_decay(b, ir_string(b->module, text)); }
 
-Op *ir_fail(Builder *b, const char *message) {
-    Value *text = ir_text(b, message);
-    return ir_op(b, OP_FAIL, 1, &text);
-}
-
-void ir_fail_if(Builder *b, Value *condition, const char *message) {
-    Builder then = builder_if(b, condition);
-    ir_fail(&then, message);
-}
-
 static Region *add_empty_region(Builder *b, Op *op) {
     Builder inner = builder_within(b, op_add_region(b->module, op));
     ir_op(&inner, OP_YIELD, 0, NULL);

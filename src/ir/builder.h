@@ -83,8 +83,18 @@ Value *ir_take(Builder *b, Value *tape, const Type *element, Value *count); // `
 Op *ir_call(Builder *b, Function *callee, ValueList arguments);
 Op *ir_call_indirect(Builder *b, Value *callee, ValueList arguments);
 Value *ir_text(Builder *b, const char *text); // A char * to a string literal.
-Op *ir_fail(Builder *b, const char *message);
-void ir_fail_if(Builder *b, Value *condition, const char *message);
+
+typedef struct {
+    const char *problem;
+    const char *way_out; // Null only if the user's own code asks to stop, as `assert` does.
+} RunTimeFailure;
+
+// These go to ADC_FAIL. The message starts with the builder's file, without its folder, and line.
+Op *ir_fail(Builder *b, const char *problem, const char *way_out);
+void ir_fail_if(Builder *b, Value *condition, const char *problem, const char *way_out);
+void ir_fail_if_out_of_memory(Builder *b, Value *condition);
+// What `ir_fail` was given for this op or its original. Zeros if the op was read from source.
+RunTimeFailure failure_of(const Module *module, const Op *op);
 
 // Each of these comes with regions that hold only a yield, and with no results. Fill the regions
 // through `builder_within`, and add results with `ir_if_result` or `loop_add_carried`.

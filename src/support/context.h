@@ -24,10 +24,11 @@ typedef struct Context {
     size_t scratch_size;
     jmp_buf *on_error;
     Diagnostic *first_diagnostic, *last_diagnostic;
-    bool out_of_memory;      // The reason for unwinding that no diagnostic can record.
-    bool verify_passes;      // Run the verifier after every pass.
-    size_t allocations;      // How many have been made.
-    size_t allocation_limit; // Allocations beyond this many fail; 0 for no limit.
+    _Atomic(const char *) stage; // What is being done, for another thread to show; or null.
+    bool out_of_memory;          // The reason for unwinding that no diagnostic can record.
+    bool verify_passes;          // Run the verifier after every pass.
+    size_t allocations;          // How many have been made.
+    size_t allocation_limit;     // Allocations beyond this many fail; 0 for no limit.
 } Context;
 
 // Runs `action(state)`, and returns false if it was unwound. Calls may nest.

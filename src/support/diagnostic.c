@@ -81,6 +81,15 @@ Location location_inlined(Context *context, Location location, const CallSite *c
     return location;
 }
 
+void enter_stage(Context *context, const char *pattern, ...) {
+    Text stage = {.context = context};
+    va_list arguments;
+    va_start(arguments, pattern);
+    text_vformat(&stage, pattern, arguments);
+    va_end(arguments);
+    context->stage = text_string(&stage);
+}
+
 static bool ends_line(char byte) { return byte == '\n' || byte == '\r'; }
 
 static size_t start_of_line(const SourceFile *file, int line) {

@@ -62,6 +62,9 @@ const Diagnostic *find_diagnostic(const Context *context, Location location, con
 // `location` as it reads once its function is inlined at `call`.
 Location location_inlined(Context *context, Location location, const CallSite *call);
 
+// Says what the compilation does from now on, as in "reading 'model.c'".
+void enter_stage(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3);
+
 const char *severity_name(Severity severity);
 
 // The source line and a caret; empty for a remark, and where there is no source.

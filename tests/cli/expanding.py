@@ -256,4 +256,4 @@ class Output(CliTest):
                               "other": "of another function", "null": "a null pointer"}.items():
             result = tools.run(program, word)
             self.assertNotEqual(result.returncode, 0)
-            self.assertRegex(result.stderr, rf"line \d+: .*{message}")
+            self.assertRegex(result.stderr, rf"\.c:\d+: .*{message}.*; ")

@@ -2,11 +2,12 @@
 import os
 import pty
 import re
+import select
 import shlex
 import subprocess
 
 import tools
-from cli import CliTest
+from cli import SQUARE, CliTest
 
 MODEL = """double loss(int n, const double *x) { return n * x[0] * x[n - 1]; }
 void step(int n, const double *x, double *y) { for (int i = 0; i < n; i++) y[i] = x[i] * x[0]; }
@@ -54,10 +55,36 @@ class Guidance(CliTest):
         self.addCleanup(os.close, terminal)
         subprocess.run([tools.ADC, "grad", "square.c", "--wrt", "y"], cwd=self.folder, check=False,
                        stderr=terminal, env={"TERM": "xterm", **variables})
-        text = b""
-        while not re.search(rb"\^.*\n", text):
-            text += os.read(screen, 4096)
-        return text.decode().replace("\r", "")
+        return self.read_screen(screen, r"\^.*\n").replace("\r", "")
+
+    def test_a_long_run_shows_its_stage_only_on_a_terminal(self):
+        """Each run waits for its source, which comes once the stage has been shown twice."""
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        runs = {}
+        for name, stderr in (("piped.c", subprocess.PIPE), ("shown.c", terminal)):
+            os.mkfifo(self.folder / name)
+            runs[name] = subprocess.Popen([tools.ADC, "grad", name, "--wrt", "y"], cwd=self.folder,
+                                          stderr=stderr, env={"TERM": "xterm", "NO_COLOR": "1"})
+            self.addCleanup(runs[name].kill)
+        text = self.read_screen(screen, "(?s)source.*source")
+        for name in runs:
+            self.write(name, SQUARE)
+        text += self.read_screen(screen, "error: .*\n")
+        self.assertRegex(runs["piped.c"].communicate()[1].decode(), "^piped.c:1:8: error: ")
+        self.assertEqual(runs["shown.c"].wait(), 1)
+        erase = re.escape("\r\033[K")
+        self.assertRegex(text, rf"^({erase}adc: \d+ s: [^\r\n]*){{2,}}{erase}shown.c:1:8: error: ")
+        self.assertRegex(text, r"adc: \d+ s: reading the source")
+        self.assertNotRegex(text, "adc: [0-2] s")
+
+    def read_screen(self, screen, pattern):
+        text = ""
+        while not re.search(pattern, text):
+            self.assertTrue(select.select([screen], [], [], tools.TIMEOUT_SECONDS)[0], text)
+            text += os.read(screen, 4096).decode()
+        return text
 
     def test_colour_only_on_a_terminal(self):
         plain = self.run_adc("grad", "square.c", "--wrt", "y", env={"TERM": "xterm"}).stderr

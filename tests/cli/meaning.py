@@ -254,7 +254,7 @@ class Puns(Meaning):
         tools.must_run(tools.GCC, "main.c", "g.c", "-o", "program", cwd=self.folder)
         result = tools.run(self.folder / "program")
         self.assertEqual(result.returncode, -signal.SIGABRT)
-        self.assertIn("line 6: a pointer was copied as a floating value", result.stderr)
+        self.assertIn(".c:6: a pointer was copied as a floating value", result.stderr)
 
 
 class Order(Meaning):

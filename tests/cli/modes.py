@@ -69,7 +69,8 @@ class Modes(CliTest):
                       "-o", "out.c", "--header", "out.h")
         result = self.run_main("int main(void) { double x[3] = {0}, j[4];"
                                "pull_jacobian(2, x, x + 1, j); }")
-        self.assertEqual((result.returncode, result.stderr), (-6, "adc: x and y overlap\n"))
+        self.assertEqual(result.returncode, -6)
+        self.assertRegex(result.stderr, r"^adc: \w+\.c:\d+: x and y overlap; pass a copy")
 
     def test_kept_arguments_make_the_tape_smaller(self):
         def tape_bytes(*words):

@@ -210,7 +210,7 @@ class OpenMP(CliTest):
         tools.must_run(tools.GCC, "-fopenmp", "main.c", "f.c", "grad.c", "-o", "f", cwd=self.folder)
         tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
         result = tools.run(self.folder / "f", env={"OMP_NUM_THREADS": "2,3"})
-        self.assertIn("line 5 may depend on the size of a nested team", result.stderr)
+        self.assertIn(".c:5: this may depend on the size of a nested team", result.stderr)
 
     def test_a_callee_counts_threads_as_the_derivative_does(self):
         self.write("f.c", """#include <omp.h>
@@ -250,4 +250,4 @@ class OpenMP(CliTest):
         tools.must_run(self.folder / "f", env={"OMP_NUM_THREADS": "2"})
         tools.must_run(self.folder / "f", "orphan", env={"OMP_NUM_THREADS": "1"})
         result = tools.run(self.folder / "f", "orphan", env={"OMP_NUM_THREADS": "2"})
-        self.assertIn("line 4 shares work with its caller's team", result.stderr)
+        self.assertIn(".c:4: this shares work with its caller's team", result.stderr)

@@ -153,7 +153,7 @@ class Running(CliTest):
                 ("call", r"cannot set 'leaf\[0\]': 'leaf\[0\]' is a call"),
                 ("missing", r"no value at 'k\[0\]/k'"),
                 ("range", "adc_gamma needs shape > 0"),
-                ("hidden", "line 8: a pointer may lead to the static function 'hidden'")):
+                ("hidden", ".c:8: a pointer may lead to the static function 'hidden'")):
             result = subprocess.run([self.folder / "run", how], capture_output=True, text=True,
                                     check=False, timeout=tools.TIMEOUT_SECONDS)
             self.assertNotEqual(result.returncode, 0, how)

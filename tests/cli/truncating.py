@@ -97,7 +97,7 @@ class Programs(cli.CliTest):
             int main(int n, char **words) { return f_truncate(n > 1, 1.3) != 1.6796875; }""")
         tools.must_run(tools.GCC, "main.c", "out.c", "-o", "program", cwd=self.folder)
         tools.must_run(self.folder / "program")
-        self.assertIn("line 3: cannot truncate", tools.run(self.folder / "program", "bad").stderr)
+        self.assertIn(".c:3: cannot truncate", tools.run(self.folder / "program", "bad").stderr)
 
     def test_a_callback_that_is_not_named(self):
         message = r"model.c:2:\d+: {}: the function that 'qsort' is handed is not truncated"

@@ -66,7 +66,7 @@ static void callbacks_get_the_user_pointer(void **state) {
     (void)state;
     Tally tally = {0};
     AdcRequest request = request_for(&rosenbrock);
-    request.callbacks = (AdcCallbacks){&tally, count_error, count_file};
+    request.callbacks = (AdcCallbacks){&tally, count_error, count_file, NULL};
     AdcResult result = adc_compile(&request);
     adc_release(&result);
     assert_true(tally.errors == 0 && tally.files == 1);

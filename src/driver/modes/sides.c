@@ -155,9 +155,10 @@ void require_distinct_sides(Builder *b, const Sides *sides) {
                 continue;
             Value *one_way = starts_within(b, sides, side, earlier);
             Value *overlaps = ir_binary(b, OP_OR, one_way, starts_within(b, sides, earlier, side));
-            Builder then = builder_if(b, overlaps);
-            ir_fail(&then, format(b->module->context, "%s and %s overlap", name_of(earlier),
-                                  name_of(side)));
+            ir_fail_if(
+                b, overlaps,
+                format(b->module->context, "%s and %s overlap", name_of(earlier), name_of(side)),
+                "pass a copy for one of them");
         }
 }
 

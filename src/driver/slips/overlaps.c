@@ -258,16 +258,17 @@ static void require_apart(const Hazard *hazard) {
     const Forecast *forecast = hazard->forecast;
     const char *message = format(forecast->context, "%s overlaps %s, and they share no shadow",
                                  hazard->written->name, hazard->read->name);
+    const char *way_out = "keep them apart, or name both in --wrt or --out and pass one shadow";
     ByteSpan spans[] = {span_of_all(forecast, hazard->writes),
                         span_of_all(forecast, hazard->reads)};
     bool allows_equal = works_in_place(hazard);
     if (spans[0].is_known && spans[1].is_known) {
         Builder b = where_overlapping(hazard, spans, allows_equal);
-        ir_fail(&b, message);
+        ir_fail(&b, message, way_out);
     }
     if (!(spans[0].is_whole && spans[1].is_whole) && !allows_equal && are_alike(hazard)) {
         Builder b = where_equal(hazard);
-        ir_fail(&b, message);
+        ir_fail(&b, message, way_out);
     }
 }
 
@@ -281,7 +282,8 @@ static bool require_one_shadow(const Hazard *hazard) {
     Builder b = where_equal(hazard);
     ir_fail_if(&b, compare(&b, OP_NE, x->shadow, y->shadow),
                format(hazard->forecast->context, "%s is %s, but their shadows differ",
-                      hazard->written->name, hazard->read->name));
+                      hazard->written->name, hazard->read->name),
+               "pass one shadow for both");
     return true;
 }
 

@@ -93,7 +93,8 @@ static void require_distinct(const ShadowSearch *search, Builder *b, Value *prim
     Context *context = search->forecast->context;
     Builder same = builder_if(b, ir_binary(b, OP_EQ, shadow, primal));
     ir_fail_if(&same, ir_compare_with_zero(&same, OP_NE, primal),
-               format(context, "the shadow of %s is %s itself", name, name));
+               format(context, "the shadow of %s is %s itself", name, name),
+               "give it memory of its own, or generate with --runtime-activity");
 }
 
 static bool leads_beyond(const ShadowSearch *search, const Value *pointer, const Value *root) {

@@ -18,8 +18,7 @@ static Operand lower_atomic_add(Lowering *lowering, const Call *call) {
 }
 
 static Operand lower_failed_assertion(Lowering *lowering) {
-    ir_fail(&lowering->b,
-            format(lowering->context, "line %d: an assertion failed", lowering->b.location.line));
+    ir_fail(&lowering->b, "an assertion failed", NULL);
     return void_operand(lowering);
 }
 

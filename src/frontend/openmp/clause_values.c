@@ -199,8 +199,8 @@ Value *lower_team_size(Lowering *lowering, ClauseList clauses, CXCursor region) 
     given->op->flags = OP_VOLATILE;
     given->name = "threads";
     if (outer_size)
-        fail_if(lowering, ir_binary(b, OP_EQ, given, ir_constant(b, given, 0)),
-                "may depend on the size of a nested team; turn nested parallelism off");
+        ir_fail_if(b, ir_binary(b, OP_EQ, given, ir_constant(b, given, 0)),
+                   "this may depend on the size of a nested team", "turn nested parallelism off");
     return given;
 }
 

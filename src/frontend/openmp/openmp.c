@@ -78,12 +78,6 @@ static void refuse_unsupported(Lowering *lowering, ClauseList clauses) {
 
 // ---- Parallel regions ----
 
-void fail_if(Lowering *lowering, Value *condition, const char *predicate) {
-    Builder *b = &lowering->b;
-    Builder failed = builder_if(b, condition);
-    ir_fail(&failed, format(lowering->context, "line %d %s", b->location.line, predicate));
-}
-
 // The team has one thread, unless some code can tell its size.
 static Value *team_size(Lowering *lowering, const Teamwork *team, ClauseList inner) {
     const Script *script = lowering->script;
@@ -113,9 +107,10 @@ static void enter_region(Lowering *lowering, CXCursor region, ClauseList clauses
 static void require_lone_caller(Lowering *lowering) {
     Builder *b = &lowering->b;
     Value *size = ask_openmp(lowering, OP_CALLERS_TEAM);
-    fail_if(lowering, ir_binary(b, OP_NE, size, ir_constant(b, size, 1)),
-            "shares work with its caller's team; call the derivative outside the parallel region, "
-            "or differentiate the function that has it");
+    ir_fail_if(b, ir_binary(b, OP_NE, size, ir_constant(b, size, 1)),
+               "this shares work with its caller's team",
+               "call the derivative outside the parallel region, "
+               "or differentiate the function that has it");
 }
 
 // ---- Private variables ----

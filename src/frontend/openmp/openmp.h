@@ -107,8 +107,6 @@ typedef struct {
 
 // Lowers the statement that the pragmas are on, once their construct has been entered.
 void lower_governed(Lowering *lowering, CXCursor statement, ClauseList clauses);
-// Emits a failure at run time, whose message is "line N" followed by the predicate.
-void fail_if(Lowering *lowering, Value *condition, const char *predicate);
 // The loops that `collapse` joins, as far as they are perfectly nested; else the one.
 CursorList collapsed_loops(Context *context, CXCursor loop, ClauseList clauses);
 // The counters of the shared loops that are declared outside them.

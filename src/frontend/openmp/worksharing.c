@@ -69,8 +69,7 @@ static Value *begin_workspace(Lowering *lowering, Value *variable, Value *bytes)
     const Type *type = basic_pointer(lowering, TYPE_VOID);
     Value *block = ir_typed(b, OP_MALLOC, type, 1, &bytes);
     ir_store(b, variable, ir_convert(b, block, variable->type->element));
-    Builder failed = builder_if(b, ir_binary(b, OP_EQ, block, ir_zero(lowering->module, type)));
-    ir_fail(&failed, "out of memory");
+    ir_fail_if_out_of_memory(b, ir_binary(b, OP_EQ, block, ir_zero(lowering->module, type)));
     return block;
 }
 

@@ -221,7 +221,8 @@ static void require_single(Module *module, const Function *source, const Functio
         return;
     ir_fail_if(&b, ir_binary(&b, OP_GT, copies, ir_constant(&b, copies, 1)),
                format(module->context, "%s is launched along an axis whose index it never reads",
-                      source->name));
+                      source->name),
+               "launch one thread along that axis");
 }
 
 // A parameter that is passed by value aliases nothing, and so neither do the shadows that follow

@@ -193,8 +193,10 @@ static void take_from(Builder *entry, const BufferSite *site, DeviceBuffer buffe
     Value *used = counter ? ir_load(&b, counter) : ir_size(module, 0);
     if (!buffer.surely_fits) {
         Value *left = folded_binary(&b, OP_SUB, buffer.capacity, used);
-        ir_fail_if(&b, folded_binary(&b, OP_GT, site->count, left),
-                   format(module->context, "a %s has outgrown its bound", describe(site)));
+        ir_fail_if(
+            &b, folded_binary(&b, OP_GT, site->count, left),
+            format(module->context, "a %s has outgrown its bound", describe(site)),
+            "generate with a larger --bound, or pass the sizes that the workspace was made for");
     }
     Value *pointer = counter ? ir_index(&b, buffer.start, used) : buffer.start;
     if (counter)

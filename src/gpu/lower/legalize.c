@@ -27,8 +27,10 @@ static void replace_exit(Module *module, Op *call) {
     }
     Builder b = builder_before(module, call);
     const char *name = op_callee(call)->name;
-    ir_fail(&b, strstr(name, "assert") ? "an assertion failed"
-                                       : format(module->context, "%s was called", name));
+    ir_fail(&b,
+            strstr(name, "assert") ? "an assertion failed"
+                                   : format(module->context, "%s was called", name),
+            NULL);
     op_abandon(module, call);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 // HELPER adc_stack_take needs adc_stack_tape ADC_TRAP
 static inline void *adc_stack_take(adc_stack_tape *tape, size_t count, size_t size) {
     if (size && count > tape->room / size)
-        ADC_FAIL("the tape is full");
+        ADC_FAIL("the tape is full; generate without --freestanding");
     size_t alignment = size % 16 ? size & -size : 16;
     tape->room = (tape->room - count * size) & -alignment;
     return tape->bytes + tape->room;

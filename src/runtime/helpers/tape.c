@@ -44,7 +44,7 @@ static void adc_grow(adc_tape *tape, size_t bytes) {
     size_t size = bytes < usual ? usual : (bytes | 15) + 1;
     struct adc_block *block = ADC_MALLOC(sizeof *block + size);
     if (!block)
-        ADC_FAIL("out of memory for the tape");
+        ADC_FAIL("out of memory for the tape; give the longest loop a --checkpoint");
     *block = (struct adc_block){tape->block, size};
     tape->block = block;
     tape->room = size;
@@ -54,7 +54,7 @@ static void adc_grow(adc_tape *tape, size_t bytes) {
 /* Room for `count` objects, which stay where they are until the tape is cleared or destroyed. */
 static inline void *adc_take(adc_tape *tape, size_t count, size_t size) {
     if (size && count > PTRDIFF_MAX / 2 / size)
-        ADC_FAIL("the tape is too large");
+        ADC_FAIL("the tape is too large; give the longest loop a --checkpoint");
     if (count * size >= tape->room)
         adc_grow(tape, count * size);
     size_t alignment = size % 16 ? size & -size : 16;

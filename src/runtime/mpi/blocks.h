@@ -7,7 +7,7 @@
 static real *TYPED(mpi_zeros)(size_t length) {
     real *block = calloc(length ? length : 1, sizeof *block);
     if (!block)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     return block;
 }
 

@@ -30,7 +30,7 @@ static void TYPED(mpi_find_wins)(bool *wins, const real *send, const real *recei
         int rank;
     } *bids = malloc(((size_t)count + 1) * sizeof *bids);
     if (!bids)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     const real *own = send == MPI_IN_PLACE ? receive : send;
     int rank = mpi_rank(comm);
     for (int i = 0; i < count; i++) {

@@ -20,7 +20,7 @@ static real *TYPED(mpi_pack)(const real *values, const real *shadow, int count, 
 static struct mpi_transfer *TYPED(mpi_expect)(real *values, real *shadow, int count, int width) {
     struct mpi_transfer *transfer = calloc(1, sizeof *transfer);
     if (!transfer)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     transfer->values = values;
     transfer->shadow = shadow;
     transfer->packet = TYPED(mpi_zeros)(mpi_length(count, width + 1));

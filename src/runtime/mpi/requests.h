@@ -56,13 +56,13 @@ struct mpi_mailbox {
 static void *mpi_allocate(size_t count, size_t size) {
     void *block = calloc(count ? count : 1, size);
     if (!block)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     return block;
 }
 
 static int mpi_length(int count, int width) {
     if (count > INT_MAX / width)
-        ADC_FAIL("the derivatives of a message are too many for MPI to count");
+        ADC_FAIL("the derivatives of a message are too many for MPI to count; split it");
     return count * width;
 }
 
@@ -70,7 +70,8 @@ static size_t mpi_size(MPI_Comm comm) {
     int size = 0, is_between_groups = 0;
     MPI_Comm_test_inter(comm, &is_between_groups);
     if (is_between_groups)
-        ADC_FAIL("derivatives cannot pass through a collective on an intercommunicator");
+        ADC_FAIL("derivatives cannot pass through a collective on an intercommunicator; "
+                 "merge its groups with MPI_Intercomm_merge");
     MPI_Comm_size(comm, &size);
     return (size_t)size;
 }
@@ -87,7 +88,8 @@ static int mpi_adjoint_tag(int tag, MPI_Datatype type) {
     int *largest = NULL, is_set = 0;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &largest, &is_set);
     if (tag >= *largest / 3)
-        ADC_FAIL("a message with derivatives has a tag that is not below a third of MPI_TAG_UB");
+        ADC_FAIL("a message with derivatives has a tag that is not below a third of MPI_TAG_UB; "
+                 "use a smaller one");
     return *largest - 2 * tag - (type == MPI_FLOAT);
 }
 
@@ -107,7 +109,7 @@ static void mpi_find_shares(struct mpi_share *shares, const int *counts, const i
         shares[rank].offset = (ptrdiff_t)displacements[rank] * width;
         shares[rank].length = mpi_length(counts[rank], width);
         if (shares[rank].length > INT_MAX - shares[rank].start)
-            ADC_FAIL("the derivatives of a message are too many for MPI to count");
+            ADC_FAIL("the derivatives of a message are too many for MPI to count; split it");
         shares[rank + 1].start = shares[rank].start + shares[rank].length;
     }
 }
@@ -156,7 +158,7 @@ static bool mpi_is_truncated(int error, const MPI_Status *status) {
     if (kind == MPI_ERR_IN_STATUS)
         return mpi_is_truncated(status->MPI_ERROR, status);
     if (kind != MPI_SUCCESS && kind != MPI_ERR_TRUNCATE)
-        ADC_FAIL("a receive with derivatives has failed");
+        ADC_FAIL("a receive with derivatives has failed; MPI_ERRORS_ARE_FATAL shows why");
     return kind == MPI_ERR_TRUNCATE;
 }
 
@@ -169,7 +171,8 @@ static void mpi_finish(struct mpi_mailbox *mailbox, struct mpi_transfer *transfe
     int length = 0;
     MPI_Get_count(status, transfer->type, &length);
     if (length == MPI_UNDEFINED || length % transfer->stride)
-        ADC_FAIL("a message without derivatives met a receive that expects them");
+        ADC_FAIL("a message without derivatives met a receive that expects them; "
+                 "run the same derivative on every rank");
     int count = length / transfer->stride;
     transfer->source = status->MPI_SOURCE;
     transfer->count = count < transfer->capacity ? count : transfer->capacity;
@@ -310,7 +313,8 @@ static int mpi_noted_testsome(struct mpi_mailbox *mailbox, int count, MPI_Reques
 
 static void mpi_check_complete(const struct mpi_mailbox *mailbox) {
     if (mailbox->pending)
-        ADC_FAIL("a message with derivatives is still under way when the function returns");
+        ADC_FAIL("a message with derivatives is still under way when the function returns; "
+                 "wait for it before that");
 }
 
 /// For a receive that has no fence after it.
@@ -348,7 +352,7 @@ static struct mpi_parcel *mpi_add_parcel(struct mpi_mailbox *mailbox, void *bloc
     mpi_collect(mailbox);
     struct mpi_parcel *parcel = malloc(sizeof *parcel);
     if (!parcel)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     parcel->next = mailbox->parcels;
     parcel->waiting = waiting;
     parcel->block = block;
@@ -359,7 +363,7 @@ static struct mpi_parcel *mpi_add_parcel(struct mpi_mailbox *mailbox, void *bloc
 static int mpi_free_later(struct mpi_mailbox *mailbox, MPI_Comm *comm) {
     struct mpi_leftover *leftover = malloc(sizeof *leftover);
     if (!leftover)
-        ADC_FAIL("out of memory");
+        ADC_FAIL("out of memory for the derivatives of messages; send smaller ones");
     leftover->next = mailbox->leftovers;
     leftover->comm = *comm;
     mailbox->leftovers = leftover;

@@ -128,9 +128,9 @@ static void visit_remainder(Builder *b, const CellVisitor *visitor, Pair rest, V
         return;
     }
     Value *remainder = ir_binary(b, OP_REM, bytes, size);
-    Op *branch = ir_if(b, ir_binary(b, OP_NE, remainder, ir_size(b->module, 0)));
-    Builder then = builder_within(b, branch->regions[0]);
-    ir_fail(&then, "a block of memory with derivatives ends in the middle of a value");
+    ir_fail_if(b, ir_binary(b, OP_NE, remainder, ir_size(b->module, 0)),
+               "a block of memory with derivatives ends in the middle of a value",
+               "copy or clear whole values");
 }
 
 void visit_block(Builder *b, const CellVisitor *visitor, Block block) {

@@ -116,10 +116,12 @@ static void fail_unless_known(Module *module, Op *call, FunctionList callees,
         if (!has_model(module, *callee))
             is_known = ir_binary(&b, OP_OR, is_known, leads_to(&b, op_operand(call, 0), *callee));
     Builder unknown = builder_within(&b, ir_if(&b, is_known)->regions[1]);
-    ir_fail(&unknown, format(module->context,
-                             "line %d: a pointer may lead to the static function '%s', whose "
-                             "choices would be missed; make that external, or use --embed",
-                             call->location.line, hidden->name));
+    ir_fail(&unknown,
+            format(module->context,
+                   "a pointer may lead to the static function '%s', whose "
+                   "choices would be missed",
+                   hidden->name),
+            "make that external, or use --embed");
 }
 
 static void trace_indirect_call(ModelTracer *tracer, Op *call, Value *address) {

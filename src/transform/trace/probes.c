@@ -41,7 +41,7 @@ static void set(Builder *b, Value *probe, ProbeMember which, Value *value) {
 static Value *new_zeroed(Builder *b, const Type *type, const char *name) {
     Value *sizes[] = {ir_size(b->module, 1), ir_size(b->module, type_size(type))};
     Value *block = ir_typed(b, OP_CALLOC, ir_pointer_type(b, TYPE_VOID), 2, sizes);
-    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, block), "out of memory");
+    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
     return ir_named(ir_convert(b, block, type_pointer(b->module->types, type)), name);
 }
 

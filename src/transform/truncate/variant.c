@@ -125,8 +125,8 @@ static void encode_globals(const Truncator *t, Op *op) {
 
 static void fail_at_run_time(const Truncator *t, Op *op, Obstacle obstacle) {
     Builder b = builder_before(t->module, op);
-    ir_fail(&b,
-            format(t->module->context, "line %d: %s", obstacle.location.line, obstacle.message));
+    b.location = obstacle.location;
+    ir_fail(&b, obstacle.message, obstacle.advice);
     op_abandon(t->module, op);
 }
 

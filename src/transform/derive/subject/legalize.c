@@ -118,7 +118,7 @@ static Items allocate_items(Builder *b, Value *count, Value *stride, const char 
     Value *bytes = ir_mul(b, count, stride);
     Value *block = ir_typed(b, OP_MALLOC, ir_pointer_type(b, TYPE_VOID), 1, &bytes);
     block->name = name;
-    ir_fail_if(b, ir_compare_with_zero(b, OP_EQ, block), "out of memory");
+    ir_fail_if_out_of_memory(b, ir_compare_with_zero(b, OP_EQ, block));
     return (Items){block, stride};
 }
 

@@ -177,8 +177,8 @@ bool guard_other_puns(const Activity *activity) {
         store_text_again(module, *call, call_extent(*call, 1));
     FOR_EACH (Op *const, stray, puns.strays) {
         Builder b = builder_before(module, *stray);
-        ir_fail(&b, format(module->context, "line %d: a pointer was copied as a floating value",
-                           b.location.line));
+        ir_fail(&b, "a pointer was copied as a floating value",
+                "copy it as a pointer, or with memcpy");
     }
     return puns.texts.count + puns.strays.count > 0;
 }

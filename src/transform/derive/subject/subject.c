@@ -81,7 +81,8 @@ static void fail_at_run_time(const Program *program, const Problem *problem) {
         report_problem(program, SEVERITY_WARNING, &warning);
     }
     Builder b = builder_before(program->module, problem->op);
-    ir_fail(&b, format(context, "line %d: %s", problem->location.line, problem->message));
+    b.location = problem->location;
+    ir_fail(&b, problem->message, problem->advice);
     op_abandon(program->module, problem->op);
 }
 
@@ -145,6 +146,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Module *module = logic->module;
     Workspace workspace = {
         .logic = logic, .module = module, .context = module->context, .target_for = target_within};
+    enter_stage(module->context, "collecting what '%s' calls", entry->name);
     renew_inlining_budget(module);
     workspace.active = workspace.constant =
         (Copier){module, working_copy, callee_within, finish_copy, .state = &workspace};
@@ -160,6 +162,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
             ir_verify(module, *function, "specialising");
     }
 
+    enter_stage(module->context, "analysing '%s'", entry->name);
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
@@ -172,6 +175,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
         subject->activity = analyze(&workspace, copy, question);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);
+    enter_stage(module->context, "differentiating '%s'", entry->name);
     return subject;
 }
 

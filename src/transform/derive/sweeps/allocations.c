@@ -90,9 +90,7 @@ static Value *heap_block_shadow(Builder *b, Value *block, Value *old, Value *byt
         ir_convert(b, ir_typed(b, old ? OP_REALLOC : OP_CALLOC, type, 2, operands), block->type);
     Value *null = ir_zero(b->module, block->type);
     Value *has_block = ir_binary(b, OP_NE, block, null);
-    Builder then =
-        builder_if(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, shadow, null), has_block));
-    ir_fail(&then, "out of memory");
+    ir_fail_if_out_of_memory(b, ir_binary(b, OP_AND, ir_binary(b, OP_EQ, shadow, null), has_block));
     return shadow;
 }
 

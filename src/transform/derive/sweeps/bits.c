@@ -4,8 +4,6 @@
 // as they went. Anything computed from them has no derivative, and fails if it is asked for one.
 #include "transform/derive/sweeps/sweep.h"
 
-static const char computed_on[] = "the bits of a float with a derivative were computed on";
-
 bool works_on_bits(const Op *op) {
     return op->code != OP_SELECT && op->code != OP_GRAFT &&
            (op->code == OP_BITCAST || !is_float(op_result(op)->type));
@@ -32,10 +30,8 @@ static Value *reinterpreted(Builder *b, Value *value, const Type *element) {
 }
 
 static void fail_if(Builder *b, Value *condition) {
-    Builder then = builder_if(b, condition);
-    const SourceFile *file = b->location.file;
-    ir_fail(&then, file ? format(b->module->context, "line %d: %s", b->location.line, computed_on)
-                        : computed_on);
+    ir_fail_if(b, condition, "the bits of a float with a derivative were computed on",
+               "use frexp, ldexp, fabs or copysign, or give the function a --rule");
 }
 
 static Value *to_float(Builder *b, Value *bits, const Type *type) {

@@ -41,10 +41,10 @@ void require_shadow(const Sweep *sweep, Builder *b, Value *address) {
         return;
     Builder then =
         builder_if(b, ir_binary(b, OP_EQ, shadow_of(sweep, address), primal_of(sweep, address)));
-    ir_fail(&then, format(sweep->context,
-                          "line %d: a derivative is stored in memory that was allocated before "
-                          "this call, and so has no shadow",
-                          b->location.line));
+    ir_fail(&then,
+            "a derivative is stored in memory that was allocated before this call, and so has no "
+            "shadow",
+            "allocate it within the function, or name what leads to it in --wrt or --out");
 }
 
 bool accesses_shadow(const Op *op) {

@@ -114,8 +114,8 @@ static Value *shadow_for_rule(const Sweep *sweep, Builder *b, Value *pointer) {
     Value *exists = ir_compare_with_zero(b, OP_NE, primal);
     Value *is_own = ir_binary(b, OP_EQ, shadow_of(sweep, pointer), primal);
     Builder then = builder_if(b, ir_binary(b, OP_AND, exists, is_own));
-    ir_fail(&then, format(sweep->context, "line %d: a rule is handed memory that has no shadow",
-                          b->location.line));
+    ir_fail(&then, "a rule is handed memory that has no shadow",
+            "name what leads to it in --wrt or --out");
     return shadow_of(sweep, pointer);
 }
 
