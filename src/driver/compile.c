@@ -26,6 +26,7 @@ static Module *read_files(Compilation *compilation) {
     Module *module = compilation->embedding
                          ? embedded_module(compilation->embedding)
                          : read_program(context, compilation->inputs, directives);
+    compilation->inputs = whole_inputs(module, compilation->inputs);
     for (int i = 0; context->verify_passes && i < module->functions.count; i++)
         ir_verify(module, module->functions.items[i], "the frontend");
     return module;

@@ -37,12 +37,13 @@ static void add_response_files(Module *module, SourceInputList inputs) {
 static void read_inputs(void *state) {
     ReadRequest *reading = state;
     SourceProgram *program = reading->program;
-    ParameterNoteList *notes =
-        NEW_ARRAY(program->context, ParameterNoteList, reading->inputs.count);
     EnzymeUses *uses = reading->directives->enzyme;
     UnitList units =
         start_units(program->context, uses ? with_attribute_flags(program->context, reading->inputs)
                                            : reading->inputs);
+    units = without_fragments(program->context, units, &program->module->fragments);
+    tell_programs_apart(program->context, units);
+    ParameterNoteList *notes = NEW_ARRAY(program->context, ParameterNoteList, units.count);
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
         unit_finish(&program->files, unit);
@@ -87,6 +88,14 @@ SourceProgram *parse_program(Context *context, SourceInputList inputs, Directive
     ReadRequest reading = {program, inputs, directives};
     run_on_deep_stack(context, read_inputs, &reading);
     return program;
+}
+
+SourceInputList whole_inputs(const Module *module, SourceInputList inputs) {
+    SourceInputList whole = {0};
+    FOR_EACH (const SourceInput, input, inputs)
+        if (!string_list_contains(&module->fragments, path_for_clang(module->context, input->path)))
+            PUSH(module->context, whole, *input);
+    return whole;
 }
 
 Module *read_program(Context *context, SourceInputList inputs, Directives *directives) {

@@ -22,6 +22,8 @@ Dialect dialect_of_path(const char *path); // By its extension.
 // Fails if a file is unreadable or is not valid C. A body that cannot be lowered is no failure:
 // its function gets a Refusal. Also binds the options of `directives`, and the files' annotations.
 Module *read_program(Context *context, SourceInputList inputs, Directives *directives);
+// Those of the inputs that were read as files of their own, and not only as parts of others.
+SourceInputList whole_inputs(const Module *module, SourceInputList inputs);
 
 // The set of Assumption that a function's source text makes.
 unsigned *source_assumptions(const Module *module, const Function *function);

@@ -178,6 +178,7 @@ typedef struct {
     // Macros such as `_GNU_SOURCE 1` that system headers were read under, as after #define.
     StringList feature_macros;
     StringList files_read; // Sources and headers, each once.
+    StringList fragments;  // The inputs that were read only where another input includes them.
     unsigned assumptions;  // Of Assumption: those that output must assert.
     bool is_freestanding;  // Output has no heap and no stdio.
     bool has_markers;      // Calls in the source say what has a shadow, and no option does.

@@ -35,6 +35,14 @@ void run_on_deep_stack(Context *context, void (*action)(void *state), void *stat
 // for them all. It must not touch the context.
 void run_on_several_threads(Context *context, void (*work)(void *state), void *state, int count);
 
+// ---- folders.c ----
+
+// These take units that are not finished yet.
+// Leaves out the files that only serve to be included by the others, and lists their paths.
+UnitList without_fragments(Context *context, UnitList units, StringList *fragments);
+// Where several units define `main`, fills the `private_names` of those.
+void tell_programs_apart(Context *context, UnitList units);
+
 // ---- linking.c ----
 
 // The name from `__asm__` or `#pragma redefine_extname`, or null. A system header's is left to that

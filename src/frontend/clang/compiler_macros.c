@@ -15,8 +15,11 @@ enum { CLAIMED_GCC = 4, DEEPEST_MACRO = 4 };
 // A directive, or the code between two.
 typedef struct {
     TokenList tokens;
+    CXTranslationUnit tree;
     CXFile file;
 } Passage;
+
+typedef ARRAY(Passage) PassageList;
 
 typedef struct {
     const Passage *test; // The #if or #elif that asks for the compiler, in this group or around it.
@@ -26,9 +29,10 @@ typedef struct {
 typedef struct {
     FileTable *files;
     const Unit *unit;
-    ARRAY(Passage) lines;
+    PassageList lines;
     StringList telling; // The user's macros whose definitions depend on the compiler.
     StringList *warned;
+    StringMap **read; // From the path of a file to its PassageList, as units share headers.
 } CompilerScan;
 
 // ---- Lines ----
@@ -38,19 +42,33 @@ static bool is_directive(const Passage *line, const char *prefix) {
            has_prefix(line->tokens.items[1].text, prefix);
 }
 
-static void add_lines(CompilerScan *scan, CXFile file) {
-    Context *context = scan->files->context;
-    const char *text = clang_getFileContents(scan->unit->tree, file, NULL);
+static PassageList read_lines(Context *context, CXTranslationUnit tree, CXFile file) {
+    PassageList lines = {0};
+    const char *text = clang_getFileContents(tree, file, NULL);
     if (has_prefix(text, "/* " BANNER_START))
-        return;
-    TokenList tokens = read_tokens(context, scan->unit->tree, file);
+        return lines;
+    TokenList tokens = read_tokens(context, tree, file);
     for (int i = 0, next = 0; i < tokens.count; i = next) {
         next = skip_line(tokens, i, text);
-        if (i == 0 || *tokens.items[i].text == '#' || is_token(LAST(scan->lines).tokens, 0, "#"))
-            PUSH(context, scan->lines, ((Passage){tokens_between(tokens, i, next), file}));
+        if (i == 0 || *tokens.items[i].text == '#' || is_token(LAST(lines).tokens, 0, "#"))
+            PUSH(context, lines, ((Passage){tokens_between(tokens, i, next), tree, file}));
         else
-            LAST(scan->lines).tokens.count += next - i;
+            LAST(lines).tokens.count += next - i;
     }
+    return lines;
+}
+
+static void add_lines(CompilerScan *scan, CXFile file) {
+    Context *context = scan->files->context;
+    const char *path = file_path(context, file);
+    PassageList *lines = string_map_find(*scan->read, path);
+    if (!lines) {
+        lines = NEW(context, PassageList);
+        *lines = read_lines(context, scan->unit->tree, file);
+        string_map_set(context, scan->read, path, lines);
+    }
+    FOR_EACH (const Passage, line, *lines)
+        PUSH(context, scan->lines, *line);
 }
 
 // ---- Tests ----
@@ -136,7 +154,7 @@ static bool is_formula(const CompilerScan *scan, const Passage *line) {
 
 static void warn(const CompilerScan *scan, Conditional group) {
     Context *context = scan->files->context;
-    Location location = offset_location(scan->files, scan->unit->tree, group.test->file,
+    Location location = offset_location(scan->files, group.test->tree, group.test->file,
                                         group.test->tokens.items->span.start);
     const char *key = format(context, "%p %d", (const void *)location.file, location.line);
     if (string_list_contains(scan->warned, key))
@@ -183,10 +201,11 @@ static bool may_ask(Context *context, const Unit *unit) {
 void warn_of_compiler_choices(FileTable *files, UnitList units) {
     Context *context = files->context;
     StringList warned = {0};
+    StringMap *read = NULL;
     FOR_EACH (Unit *const, unit, units) {
         if ((*unit)->dialect != DIALECT_C || !may_ask(context, *unit))
             continue;
-        CompilerScan scan = {.files = files, .unit = *unit, .warned = &warned};
+        CompilerScan scan = {.files = files, .unit = *unit, .warned = &warned, .read = &read};
         ClangFileList own = unit_files_with(context, *unit, "");
         FOR_EACH (const CXFile, file, own)
             add_lines(&scan, *file);

@@ -244,24 +244,29 @@ static bool includes(const Unit *unit, const char *header) {
     return false;
 }
 
-static void add_file_with(Context *context, const Unit *unit, CXFile file, const char *word,
-                          ClangFileList *files) {
-    FOR_EACH (const CXFile, known, *files)
-        if (*known == file)
+static void add_own_file(Context *context, Unit *unit, CXFile file) {
+    FOR_EACH (const UnitFile, known, unit->own_files)
+        if (known->file == file)
             return;
     const char *text = file ? clang_getFileContents(unit->tree, file, NULL) : NULL;
-    if (text && strstr(text, word) &&
-        !clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->tree, file, 0)))
-        PUSH(context, *files, file);
+    if (text && !clang_Location_isInSystemHeader(clang_getLocationForOffset(unit->tree, file, 0)))
+        PUSH(context, unit->own_files, ((UnitFile){file, text}));
+}
+
+static void list_own_files(Context *context, Unit *unit) {
+    unit->own_files.count = 0;
+    FOR_EACH (const CXCursor, directive, unit->declarations)
+        if (directive->kind == CXCursor_InclusionDirective &&
+            !cursor_is_in_system_header(*directive))
+            add_own_file(context, unit, clang_getIncludedFile(*directive));
+    add_own_file(context, unit, unit->file);
 }
 
 ClangFileList unit_files_with(Context *context, const Unit *unit, const char *word) {
     ClangFileList files = {0};
-    FOR_EACH (const CXCursor, directive, unit->declarations)
-        if (directive->kind == CXCursor_InclusionDirective &&
-            !cursor_is_in_system_header(*directive))
-            add_file_with(context, unit, clang_getIncludedFile(*directive), word, &files);
-    add_file_with(context, unit, unit->file, word, &files);
+    FOR_EACH (const UnitFile, own, unit->own_files)
+        if (strstr(own->text, word))
+            PUSH(context, files, own->file);
     return files;
 }
 
@@ -271,6 +276,7 @@ static void set_tree(FileTable *files, Unit *unit, CXTranslationUnit tree) {
     unit->declarations = cursor_children(files->context, clang_getTranslationUnitCursor(tree));
     if (unit->dialect != DIALECT_C)
         unit->declarations = flatten_scopes(files->context, unit->declarations);
+    list_own_files(files->context, unit);
     file_table_add(files, tree);
 }
 
@@ -322,12 +328,16 @@ static bool is_regular_file(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+const char *path_for_clang(Context *context, const char *path) {
+    return path[0] == '-' ? format(context, "./%s", path) : path;
+}
+
 // An index is not safe to share between threads.
 static Unit *new_unit(Context *context, SourceInput input) {
     Unit *unit = NEW(context, Unit);
     unit->index = clang_createIndex(0, 0);
     context_defer(context, clang_disposeIndex, unit->index);
-    unit->path = input.path[0] == '-' ? format(context, "./%s", input.path) : input.path;
+    unit->path = path_for_clang(context, input.path);
     unit->dialect = dialect_of_path(input.path);
     configure(context, unit, input.flags);
     unit->own_header = input.own_header ? stand_in_for(context, input.own_header) : NULL;
@@ -357,6 +367,10 @@ UnitList start_units(Context *context, SourceInputList inputs) {
         PUSH(context, queue.units, new_unit(context, *input));
     run_on_several_threads(context, parse_from_queue, &queue, inputs.count);
     return queue.units;
+}
+
+CXTranslationUnit unit_early_tree(const Unit *unit) {
+    return unit->early_parse ? unit->early_parse->tree : NULL;
 }
 
 static CXTranslationUnit parse_with_care(FileTable *files, const Unit *unit) {

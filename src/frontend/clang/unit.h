@@ -8,6 +8,12 @@
 
 typedef struct Parse Parse;
 
+// A file of the user's, as one unit saw it.
+typedef struct {
+    CXFile file;
+    const char *text;
+} UnitFile;
+
 // A translation unit without errors. It lives as long as the context.
 typedef struct {
     CXIndex index;
@@ -16,6 +22,7 @@ typedef struct {
     CXFile file; // The one at that path.
     Dialect dialect;
     Machine machine;
+    ARRAY(UnitFile) own_files;                   // The user's headers, and then that one.
     const char *own_header, *own_header_text;    // As in SourceInput, and what stands in for it.
     StringList arguments;                        // All that libclang was given.
     ARRAY(struct CXUnsavedFile) files_in_memory; // The headers that adc carries.
@@ -26,6 +33,7 @@ typedef struct {
     bool wraps;                  // Its flags define signed overflow.
     CursorMap faults;            // In CUDA or HIP: a declaration that has an error, to a Refusal.
     StringList weak_names;       // Those after `#pragma weak`.
+    StringList private_names;    // External ones that another program among the files defines too.
     StringList thread_data;      // The variables that are `threadprivate`.
     StringList varied_functions; // Those that have a `declare variant`.
     StringMap *macros;           // See pragmas.c; made on first use.
@@ -40,8 +48,13 @@ typedef ARRAY(CXDiagnostic) ClangErrorList;
 ClangErrorList tree_errors(Context *context, CXTranslationUnit tree, unsigned first);
 const char *error_message(Context *context, CXDiagnostic error);
 
+// Spells a path so that it cannot be taken for a flag.
+const char *path_for_clang(Context *context, const char *path);
+
 // Parses several files at a time, and reports nothing. Each unit has to be finished before use.
 UnitList start_units(Context *context, SourceInputList inputs);
+// What that made of the unit, which may have errors. Null if its parsing waits for `unit_finish`.
+CXTranslationUnit unit_early_tree(const Unit *unit);
 // Reports Clang's errors and unwinds if the file is not valid C for a supported target.
 void unit_finish(FileTable *files, Unit *unit);
 

@@ -8,6 +8,7 @@ Embedding *read_for_embedding(Context *context, SourceInputList inputs, Directiv
                              .purpose = directives->enzyme ? "expand" : "--embed",
                              .forwarders = {.context = context},
                              .program = parse_program(context, inputs, directives, true)};
+    inputs = whole_inputs(embedding->program->module, inputs);
     for (int i = 0; i < inputs.count; i++)
         add_part(embedding, embedding->program->units.items[i], inputs.items[i]);
     FOR_EACH (SourcePart, part, embedding->parts)

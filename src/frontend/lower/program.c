@@ -85,7 +85,8 @@ static Symbol *declared_symbol(SourceProgram *program, CXCursor declaration) {
     if (symbol)
         return symbol;
     const char *name = cursor_name(program->context, first);
-    if (clang_getCursorLinkage(declaration) == CXLinkage_External) {
+    if (clang_getCursorLinkage(declaration) == CXLinkage_External &&
+        !string_list_contains(&program_unit(program, declaration)->private_names, name)) {
         symbol = linked_symbol(program, name, link_name_of(program->context, declaration, name),
                                declaration);
         note_linking(program, symbol, declaration);

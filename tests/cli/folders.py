@@ -1,0 +1,51 @@
+"""All the files of a library's folder as input."""
+from cli import CliTest
+
+FOLDER = {
+    # A template, which is not C by itself, and the file that makes two functions of it.
+    "power_source.c": "NUMBER NAME(NUMBER x) { return x * x; }\n",
+    "power.c": """#define NUMBER double
+        #define NAME power
+        #include "power_source.c"
+        #undef NUMBER
+        #undef NAME
+        #define NUMBER float
+        #define NAME power_float
+        #include "power_source.c"
+        """,
+    # A part that is valid C, and whose names its includer therefore has too.
+    "part.c": "double part(double x) { return 5 * x; }\n",
+    "whole.c": '#include "part.c"\ndouble whole(double x) { return part(x) + x; }\n',
+    # A file that is compiled twice, under two names.
+    "scale.c": "#ifndef K\n#define K 2\n#endif\ndouble scale(double x) { return K * x; }\n",
+    "scale_more.c": '#define K 7\n#define scale scale_more\n#include "scale.c"\n',
+    "user.c": """double power(double), whole(double), scale(double), scale_more(double);
+        double f(double x) { return power(x) + whole(x) + scale(x) + scale_more(x); }
+        """,
+}
+SLOPE = 6 + 6 + 2 + 7
+
+
+class Folders(CliTest):
+    def setUp(self):
+        super().setUp()
+        for name, text in FOLDER.items():
+            self.write(name, text)
+
+    def test_included_files_are_read_where_they_are_included(self):
+        for words in ((), ("--embed",)):
+            self.assertEqual(self.slope_at_three(*FOLDER, "-f", "f", *words, name="f"), SLOPE)
+
+    def test_check_compiles_no_fragment(self):
+        self.succeeds("check", *FOLDER, "-f", "f")
+
+    def test_a_fragment_without_its_includer_is_an_error(self):
+        self.fails(1, "unknown type name 'NUMBER'", "grad", "power_source.c", "user.c", errors=2)
+
+    def test_programs_keep_the_names_that_they_share(self):
+        for name in "one.c", "two.c":
+            self.write(name, """int failures = 0;
+                double scale(double x) { failures++; return 100 * x; }
+                int main(void) { return scale(1) < 0; }""")
+        self.assertEqual(self.slope_at_three("one.c", *FOLDER, "two.c", "-f", "f", name="f"), SLOPE)
+        self.fails(1, "'scale' is defined in more than one file", "grad", "one.c", *FOLDER)
