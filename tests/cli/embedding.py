@@ -125,33 +125,72 @@ class Embedding(CliTest):
         self.refuses(r"model.c:2:35: error: .* has no name for(.|\n)*model.c:1:29: note: make it a "
                      r"variable", "model.c")
 
-    def test_variable_in_a_header_that_is_read_once(self):
-        self.write("once.h", "#pragma once\nstatic int calls;\n")
-        self.write("a.c", '#include "once.h"\n' + KEPT)
-        self.write("b.c", '#include "once.h"\n')
-        self.refuses(r"once.h:2:12: error: --embed: each file .* 'calls' of its own", "a.c", "b.c")
+    def test_each_file_has_its_own_variable_of_a_header(self):
+        self.write("once.h", "#pragma once\nstruct tag { int i; };\nstatic int calls;\n")
+        self.write("b.c", '#include "once.h"\nint count(void) { return calls += 10; }')
+        self.assertEqual(self.slope("""#include "once.h"
+            int count(void);
+            double square(double x) { calls++; return count() * x; }""", "b.c"), 10)
+
+    def test_header_without_a_guard_within_another(self):
+        self.write("inner.h", "struct inner { int i; };\n")
+        self.write("outer.h", '#ifndef OUTER\n#define OUTER\n#include "inner.h"\n#endif\n')
+        for name in "b", "c":
+            self.write(f"{name}.c", f'#include "outer.h"\nstruct inner {name} = {{5}};')
+        for header in "inner.h", "outer.h":
+            self.assertEqual(self.slope(f"""#include "{header}"
+                extern struct inner c;
+                double square(double x) {{ return c.i * x; }}""", "b.c", "c.c"), 5)
+
+    def test_header_whose_definitions_a_macro_turns_on(self):
+        self.write("single.h", """#ifndef SINGLE_H
+            #define SINGLE_H
+            typedef struct { double gain; } Filter;
+            enum { ORDER = 2 };
+            double apply(Filter, double);
+            #endif
+            #ifdef SINGLE_BODIES
+            #define TWICE(x) (ORDER * (x))
+            static int uses;
+            double apply(Filter f, double x) { return ++uses * TWICE(f.gain * x); }
+            #undef TWICE
+            #endif""")
+        self.write("all.h", '#pragma once\n#include "single.h"\n')
+        self.write("bodies.c", '#include "all.h"\n#define SINGLE_BODIES\n#include "single.h"\n')
+        self.write("model.c", """#include "all.h"
+            double square(double x) { return apply((Filter){3.5}, x); }""")
+        for files in ("model.c", "bodies.c"), ("bodies.c", "model.c"):
+            self.assertEqual(self.slope_at_three(*files, "--embed", "-f", "square"), 7)
+
+    def test_function_that_is_static_in_some_files(self):
+        self.write("box.h", """#ifndef BOX_H
+            #define BOX_H
+            struct box { double side; };
+            #ifdef LINKAGE
+            LINKAGE double area(struct box b) { return b.side * b.side; }
+            #else
+            double area(struct box);
+            #endif
+            #endif""")
+        self.write("extern.c", '#define LINKAGE\n#include "box.h"\n')
+        for name in "b", "c":
+            self.write(f"{name}.c", f"""#define LINKAGE static inline
+                #include "box.h"
+                double {name}(double x) {{ return area((struct box){{x}}); }}""")
+        self.assertEqual(self.slope("""#include "box.h"
+            double b(double), c(double);
+            double square(double x) { return area((struct box){x}) + b(x) + c(x); }""",
+                                    "b.c", "extern.c", "c.c"), 18)
+
+    def test_headers_of_one_name_in_two_folders(self):
+        for name, gain in ("b", 2), ("c", 5):
+            self.write(f"{name}/body.h", f"double {name}(double x) {{ return {gain} * x; }}")
+            self.write(f"{name}/{name}.c", '#include "body.h"\n')
+        self.assertEqual(self.slope("""double b(double), c(double);
+            double square(double x) { return b(x) + c(x); }""", "b/b.c", "c/c.c"), 7)
 
     def test_output_that_would_not_compile(self):
-        self.write("inner.h", "struct inner { int i; };\n")
-        self.write("outer.h", '#include "inner.h"\n')
-        self.write("a.c", '#include "inner.h"\n' + KEPT)
-        self.write("b.c", '#include "outer.h"\n')
-        self.refuses(r"inner.h:1:8: error: --embed: the output would not compile: redefinition"
-                     r"(.|\n)*give shared headers include guards", "a.c", "b.c")
-
-    def test_copies_of_a_header(self):
-        for guard, end in (("", ""), ("#ifndef PAIR\n#define PAIR\n", "#endif\n")):
-            header = guard + "typedef struct { double a, b; } pair;\ndouble sum(pair *);\n" + end
-            self.write("pair.h", header)
-            self.write("other/pair.h", header)
-            self.write("a.c", '#include "pair.h"\ndouble square(double x) {\n'
-                       "static pair p; p.a = x * x; return sum(&p); }\n")
-            self.write("other/b.c", '#include "pair.h"\ndouble sum(pair *p) { return p->a + p->b; }')
-            self.assertEqual(self.slope_at_three("a.c", "other/b.c", "--embed", "-f", "square"), 6)
-
-    def test_code_that_would_change_its_meaning(self):
-        self.write("once.h", "#pragma once\nstatic inline int size(void) {\nreturn N; }\n")
-        self.write("a.c", '#define N 1\n#include "once.h"\n' + KEPT)
-        self.write("b.c", '#define N 2\n#include "once.h"\n')
-        self.refuses(r"once.h:3:8: error: --embed: this part of 'size' would mean something else",
-                     "a.c", "b.c")
+        self.write("a.c", "extern float gain;\n" + KEPT)
+        self.write("b.c", "double gain;\n")
+        self.refuses(r"b.c:1:8: error: --embed: the output would not compile: redefinition"
+                     r"(.|\n)*rename what clashes", "a.c", "b.c")

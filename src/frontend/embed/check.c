@@ -14,7 +14,7 @@ typedef struct {
 _Noreturn static void fail_to_embed(const Embedding *embedding, Location location) {
     report(embedding->context, SEVERITY_NOTE, location, "%s",
            embedding->parts.count > 1
-               ? "rename what clashes, give shared headers include guards, or embed fewer files"
+               ? "rename what clashes, or embed fewer files"
                : "rename what clashes, or declare the function's statics outside it");
     context_unwind(embedding->context);
 }

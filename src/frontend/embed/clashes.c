@@ -54,15 +54,20 @@ static void hide_system_function(Embedding *embedding, SourcePart *part,
 // ---- What an earlier part has defined ----
 
 static void drop_repeated_definition(Embedding *embedding, SourcePart *part, CXCursor declaration) {
-    if (is_tag_declaration(declaration) && repeats_definition(embedding, part, declaration))
-        splice_replace(&part->splice, cursor_span(declaration),
+    if (!repeats_definition(embedding, part, declaration))
+        return;
+    Splice *splice = splice_holding(part, declaration);
+    if (is_tag_declaration(declaration))
+        splice_replace(splice, cursor_span(declaration),
                        tag_in_output(embedding, part, declaration));
+    else if (declaration.kind == CXCursor_FunctionDecl)
+        splice_replace(splice, cursor_span(declaration), "");
 }
 
 void resolve_clashes(Embedding *embedding, SourcePart *part) {
     CursorList declared = {0};
     FOR_EACH (CXCursor, cursor, part->unit->declarations)
-        if (is_in_text(part, *cursor))
+        if (splice_holding(part, *cursor))
             add_declared(embedding->context, &declared, *cursor);
     FOR_EACH (CXCursor, declaration, declared)
         drop_repeated_definition(embedding, part, *declaration);

@@ -31,6 +31,7 @@ const EmbeddedSource *join_sources(Embedding *embedding) {
         resolve_clashes(embedding, part);
     move_hoisted(embedding);
     FOR_EACH (SourcePart, part, embedding->parts) {
+        edit_includes(part);
         confine_macros(embedding, part);
         text_append(&text, text_string(&part->opening));
         splice_write(&part->splice, &text);

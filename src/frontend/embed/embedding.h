@@ -10,13 +10,26 @@
 #include "support/hash.h"
 #include "support/splice.h"
 
+// One of the user's headers, as one part includes it. headers.c explains the words.
+typedef struct {
+    CXFile file;
+    bool is_guarded;
+    bool was_included; // By an earlier part.
+    bool is_read_once; // Reading it again would repeat a definition, or would have no effect.
+    bool is_skipped, is_reopened;
+    // These are for one that is reopened.
+    Splice splice;
+    bool is_entered;
+    const char *text;
+} PartHeader;
+
 // One source file, as a part of the output.
 typedef struct {
     int index;
     SourceInput input;
     Unit *unit;
     TokenList tokens;
-    ClangFileList skipped; // The headers whose text an earlier part has already given.
+    ARRAY(PartHeader) headers;
     Splice splice;
     Text opening, closing; // The directives that go around it.
 } SourcePart;
@@ -61,6 +74,9 @@ struct Embedding {
     ARRAY(LocalStatic) local_statics;
     ARRAY(Hoist *) hoists;
     CursorMap hoisted; // A declaration to the Identifier that spells it.
+    // What the parts so far have given; see headers.c. Each leads to such a part.
+    StringMap *header_texts, *contributions;
+    StringList ambiguous_includes; // The names that lead to different files in different parts.
     Text forwarders;
     EmbeddedSource source;
 };
@@ -73,9 +89,8 @@ Identifier *identifier_of(Embedding *embedding, CXCursor declaration);
 // `stem`, or it with a number, which nothing in the program is called.
 const char *fresh_name(Embedding *embedding, const char *stem);
 
-// Within a macro, these give the place where it was expanded.
+// Within a macro, this gives the place where it was expanded.
 bool is_in_text(const SourcePart *part, CXCursor cursor); // Not in a header.
-bool is_in_skipped_header(const SourcePart *part, CXCursor cursor);
 
 const Type *declared_type(Embedding *embedding, CXCursor declaration); // Without its typedefs.
 bool is_tag_declaration(CXCursor cursor);
@@ -87,7 +102,21 @@ void add_declared(Context *context, CursorList *declared, CXCursor declaration);
 void respell(SourcePart *part, Span span, const char *name, const char *spelling,
              bool includes_tags);
 
+// ---- headers.c ----
+
+void find_ambiguous_includes(Embedding *embedding);
+// Decides which headers are skipped or reopened. `declared` is all that the part has at file scope.
+void choose_headers(Embedding *embedding, SourcePart *part, CursorList declared);
+bool is_in_skipped_header(const SourcePart *part, CXCursor cursor);
+// The part's text or a reopened header. Null if the cursor lies in a file that cannot be edited.
+Splice *splice_holding(SourcePart *part, CXCursor cursor);
+// Drops or replaces the #includes of such headers. Call it after all other edits to them.
+void edit_includes(SourcePart *part);
+
 // ---- scope.c ----
+
+// Equal for declarations in two parts if one of them can serve both.
+const char *declaration_identity(Embedding *embedding, CXCursor declaration);
 
 // Decides how each file-scope name is spelled, and which headers are not read again.
 void bind_names(Embedding *embedding);

@@ -7,13 +7,6 @@ bool is_in_text(const SourcePart *part, CXCursor cursor) {
     return is_same_file(cursor_file(cursor), part->unit->file);
 }
 
-bool is_in_skipped_header(const SourcePart *part, CXCursor cursor) {
-    FOR_EACH (CXFile, file, part->skipped)
-        if (is_same_file(*file, cursor_file(cursor)))
-            return true;
-    return false;
-}
-
 // ---- Tokens ----
 
 void add_part(Embedding *embedding, Unit *unit, SourceInput input) {

@@ -4,11 +4,12 @@
 
 // ---- Identities ----
 
+// A macro may make one declaration static in one part, and external in another.
 static const char *place_of(Context *context, CXCursor declaration) {
     CXFileUniqueID file = {0};
     clang_getFileUniqueID(cursor_file(declaration), &file);
-    return format(context, "%llu %llu %d", file.data[0], file.data[1],
-                  cursor_span(declaration).start);
+    return format(context, "%llu %llu %d %d", file.data[0], file.data[1],
+                  cursor_span(declaration).start, clang_getCursorLinkage(declaration));
 }
 
 static const char *type_identity(Embedding *embedding, CXType type) {
@@ -32,7 +33,7 @@ static bool is_of_named_type(CXCursor declaration) {
     return is_tag_declaration(declaration) || declaration.kind == CXCursor_TypedefDecl;
 }
 
-static const char *identity_of(Embedding *embedding, CXCursor declaration) {
+const char *declaration_identity(Embedding *embedding, CXCursor declaration) {
     Context *context = embedding->context;
     if (!is_of_named_type(declaration))
         return place_of(context, declaration);
@@ -77,7 +78,7 @@ static void note_declaration(Embedding *embedding, const SourcePart *part, CXCur
         if (!binding->spelling || is_external) {
             binding->spelling = identifier->text;
             binding->declaration = declaration;
-            binding->identity = identity_of(embedding, declaration);
+            binding->identity = declaration_identity(embedding, declaration);
         }
         binding->is_defined |= needs_one_definition(declaration);
         binding->is_external |= is_external;
@@ -126,7 +127,7 @@ static CursorList note_part(Embedding *embedding, SourcePart *part) {
     return declared;
 }
 
-// ---- Headers that are not read again ----
+// ---- What an earlier part declares too ----
 
 static const NameBinding *same_in_earlier_part(const Identifier *identifier,
                                                const SourcePart *part) {
@@ -135,23 +136,6 @@ static const NameBinding *same_in_earlier_part(const Identifier *identifier,
         if (other->spelling && strcmp(other->identity, own->identity) == 0)
             return other;
     return NULL;
-}
-
-// Libraries often keep a copy of one header in each of their folders.
-static bool is_same_header(const SourcePart *a, CXFile a_file, const SourcePart *b, CXFile b_file) {
-    size_t a_size = 0, b_size = 0;
-    const char *a_text = clang_getFileContents(a->unit->tree, a_file, &a_size);
-    const char *b_text = clang_getFileContents(b->unit->tree, b_file, &b_size);
-    return a_text && b_text && a_size == b_size && memcmp(a_text, b_text, a_size) == 0;
-}
-
-static bool was_included(const Embedding *embedding, const SourcePart *part, CXFile file) {
-    for (const SourcePart *earlier = embedding->parts.items; earlier < part; earlier++)
-        FOR_EACH (CXCursor, cursor, earlier->unit->declarations)
-            if (cursor->kind == CXCursor_InclusionDirective &&
-                is_same_header(earlier, clang_getIncludedFile(*cursor), part, file))
-                return true;
-    return false;
 }
 
 bool repeats_definition(Embedding *embedding, const SourcePart *part, CXCursor declaration) {
@@ -163,58 +147,6 @@ bool repeats_definition(Embedding *embedding, const SourcePart *part, CXCursor d
         if (other->is_defined && strcmp(other->identity, own->identity) == 0)
             return true;
     return false;
-}
-
-static bool says_pragma_once(Embedding *embedding, const SourcePart *part, CXFile file) {
-    const SourceFile *source = file_source(&embedding->program->files, part->unit->tree, file);
-    for (const char *at = source ? source->contents : ""; (at = strstr(at, "pragma"));) {
-        at += strlen("pragma");
-        if (has_prefix(at + strspn(at, " \t(\""), "once"))
-            return true;
-    }
-    return false;
-}
-
-// Any other header is read again, since its include guard ends with the part that defined it.
-static bool is_read_once(Embedding *embedding, const SourcePart *part, CursorList declared,
-                         CXFile file) {
-    FOR_EACH (CXCursor, declaration, declared)
-        if (is_same_file(cursor_file(*declaration), file) &&
-            repeats_definition(embedding, part, *declaration))
-            return true;
-    return says_pragma_once(embedding, part, file);
-}
-
-static void find_skipped_headers(Embedding *embedding, SourcePart *part, CursorList declared) {
-    FOR_EACH (CXCursor, cursor, part->unit->declarations) {
-        if (cursor->kind != CXCursor_InclusionDirective || !cursor_is_from_user(*cursor))
-            continue;
-        CXFile file = clang_getIncludedFile(*cursor);
-        if (clang_Location_isInSystemHeader(clang_getLocationForOffset(part->unit->tree, file, 0)))
-            continue;
-        bool is_repeat =
-            was_included(embedding, part, file) && is_read_once(embedding, part, declared, file);
-        if (is_repeat || is_in_skipped_header(part, *cursor))
-            PUSH(embedding->context, part->skipped, file);
-        if (is_repeat && is_in_text(part, *cursor) &&
-            !clang_isFileMultipleIncludeGuarded(part->unit->tree, file))
-            splice_replace(&part->splice, cursor_span(*cursor), "/* Included above. */");
-    }
-}
-
-static void refuse_merged_variable(Embedding *embedding, const SourcePart *part,
-                                   CXCursor variable) {
-    Context *context = embedding->context;
-    if (variable.kind != CXCursor_VarDecl ||
-        clang_Cursor_getStorageClass(variable) != CX_SC_Static ||
-        !is_in_skipped_header(part, variable) || is_read_only(declared_type(embedding, variable)))
-        return;
-    fail_with_advice(context, cursor_location(&embedding->program->files, variable),
-                     format(context,
-                            "%s: each file that includes this header has a '%s' of its own, but "
-                            "the output can read the header only once",
-                            embedding->purpose, cursor_name(context, variable)),
-                     "define the variable in the source files instead");
 }
 
 // ---- Spellings ----
@@ -243,14 +175,9 @@ static void choose_spelling(Embedding *embedding, Identifier *identifier, const 
 }
 
 void bind_names(Embedding *embedding) {
-    FOR_EACH (SourcePart, part, embedding->parts) {
-        CursorList declared = note_part(embedding, part);
-        find_skipped_headers(embedding, part, declared);
-        FOR_EACH (CXCursor, declaration, declared)
-            refuse_merged_variable(embedding, part, *declaration);
-    }
-    FOR_EACH (LocalStatic, local, embedding->local_statics)
-        refuse_merged_variable(embedding, local->part, local->variable);
+    find_ambiguous_includes(embedding);
+    FOR_EACH (SourcePart, part, embedding->parts)
+        choose_headers(embedding, part, note_part(embedding, part));
     FOR_EACH (SourcePart, part, embedding->parts)
         for (Identifier *next = embedding->identifiers; next; next = next->hh.next)
             choose_spelling(embedding, next, part);
