@@ -49,3 +49,21 @@ class Folders(CliTest):
                 int main(void) { return scale(1) < 0; }""")
         self.assertEqual(self.slope_at_three("one.c", *FOLDER, "two.c", "-f", "f", name="f"), SLOPE)
         self.fails(1, "'scale' is defined in more than one file", "grad", "one.c", *FOLDER)
+
+
+class Solvers(CliTest):
+    def test_a_check_of_the_arguments_does_not_double_the_solver(self):
+        stages = "*y += 0.001 * h * cos(*y);\n" * 100
+        source = f"""#include <math.h>
+            static void step(double *y, double h) {{ {stages} }}
+            double run(double end, int sign) {{
+                double t = 0, y = 0;
+                CHECK
+                while (sign * (end - t) > 0) {{ step(&y, end / 7.5); t += end / 7.5; }}
+                return y;
+            }}"""
+        lengths = []
+        for check in "", "if (sign * (end - t) < 0) return 0;":
+            self.write("run.c", source.replace("CHECK", check))
+            lengths.append(self.succeeds("jvp", "run.c").count("\n"))
+        self.assertLess(lengths[1], 1.2 * lengths[0])

@@ -208,6 +208,27 @@ static bool packs_numbers(Shortcut shortcut) {
     return false;
 }
 
+// What is left of `budget` after counting the region's ops and those of its callees, or else 0.
+static int ops_left(const Region *region, int budget) {
+    FOR_EACH_NESTED_OP (op, region) {
+        if (budget-- == 0)
+            return 0;
+        if (defined_callee(op))
+            budget = ops_left(defined_callee(op)->body, budget);
+    }
+    return budget;
+}
+
+// Kinks cancel in formulas. A test that leads to the main loop of a solver only checks its
+// arguments, and a model would double the solver.
+static bool runs_solver(const Region *side) {
+    enum { LARGEST_ITERATION = 500 }; // In ops.
+    FOR_EACH_NESTED_OP (op, side)
+        if (op->code == OP_LOOP && !ops_left(op->regions[0], LARGEST_ITERATION))
+            return true;
+    return false;
+}
+
 static void use_moved_numbers(Model *model, const Region *general, const ValueMap *moved) {
     FOR_EACH_NESTED_OP (op, general) {
         for (int i = 0; i < op->operands.count; i++) {
@@ -242,7 +263,8 @@ const char *follow_shortcut(Shortcut shortcut) {
     Tie *tie = shortcut.tie;
     Op *branch = shortcut.branch;
     const Region *original = branch->regions[shortcut.general];
-    if (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]))
+    if (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]) ||
+        (shortcut.is_kink && runs_solver(original)))
         return NULL;
     Builder b = builder_before(tie->module, branch);
     Model model = {tie, tie->module, tie->context, .fork = ir_if(&b, shortcut.is_tied)};
