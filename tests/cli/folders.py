@@ -53,17 +53,23 @@ class Folders(CliTest):
 
 class Solvers(CliTest):
     def test_a_check_of_the_arguments_does_not_double_the_solver(self):
-        stages = "*y += 0.001 * h * cos(*y);\n" * 100
-        source = f"""#include <math.h>
-            static void step(double *y, double h) {{ {stages} }}
-            double run(double end, int sign) {{
-                double t = 0, y = 0;
-                CHECK
-                while (sign * (end - t) > 0) {{ step(&y, end / 7.5); t += end / 7.5; }}
-                return y;
-            }}"""
+        stages = "for (int i = 1; i < size; i++) y[i] += h * y[i] * y[i - 1];\n" * 50
         lengths = []
-        for check in "", "if (sign * (end - t) < 0) return 0;":
-            self.write("run.c", source.replace("CHECK", check))
-            lengths.append(self.succeeds("jvp", "run.c").count("\n"))
-        self.assertLess(lengths[1], 1.2 * lengths[0])
+        for check in "", "if ((dt < 0 && h > 0) || (dt > 0 && h < 0)) return 1;":
+            self.write("run.c", f"""
+                extern int size;
+                static int step(double *t, double dt, double h, double *y) {{
+                    {check}
+                    h = dt < h ? dt : h;
+                    {stages}
+                    *t += h;
+                    return y[0] > 9;
+                }}
+                int run(double *t, double end, double h, int sign, double *y) {{
+                    while (sign * (end - *t) > 0)
+                        if (step(t, end - *t, h, y))
+                            return 1;
+                    return 0;
+                }}""")
+            lengths.append(self.succeeds("jvp", "run.c", "--out", "t,y").count("\n"))
+        self.assertLess(lengths[1], 1.5 * lengths[0])

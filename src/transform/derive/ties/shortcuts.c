@@ -219,14 +219,12 @@ static int ops_left(const Region *region, int budget) {
     return budget;
 }
 
-// Kinks cancel in formulas. A test that leads to the main loop of a solver only checks its
-// arguments, and a model would double the solver.
-static bool runs_solver(const Region *side) {
+// Kinks cancel in formulas. A model of a solver's step, as in `while (t < end) step()`, would
+// double the solver, and run at the end of every call.
+static bool is_step_of_solver(const Region *side) {
     enum { LARGEST_ITERATION = 500 }; // In ops.
-    FOR_EACH_NESTED_OP (op, side)
-        if (op->code == OP_LOOP && !ops_left(op->regions[0], LARGEST_ITERATION))
-            return true;
-    return false;
+    const Op *outer = op_enclosing(side->owner);
+    return outer && outer->code == OP_LOOP && !ops_left(side, LARGEST_ITERATION);
 }
 
 static void use_moved_numbers(Model *model, const Region *general, const ValueMap *moved) {
@@ -264,7 +262,7 @@ const char *follow_shortcut(Shortcut shortcut) {
     Op *branch = shortcut.branch;
     const Region *original = branch->regions[shortcut.general];
     if (region_ends_program(branch->regions[0]) || region_ends_program(branch->regions[1]) ||
-        (shortcut.is_kink && runs_solver(original)))
+        (shortcut.is_kink && is_step_of_solver(original)))
         return NULL;
     Builder b = builder_before(tie->module, branch);
     Model model = {tie, tie->module, tie->context, .fork = ir_if(&b, shortcut.is_tied)};
