@@ -10,6 +10,7 @@ import sys
 
 LENGTH = 64
 SCALARS = 16
+WORK_ARRAYS = 12
 
 
 def entry(lines, result, before=()):
@@ -114,8 +115,36 @@ def dense(size):
     return call_graph(size, lambda i: [i + 1, *generator.sample(range(i + 2, i + size // 4), 4)])
 
 
+def method(number):
+    """A state of its own type behind a `void *`, a function that makes it, and one that uses it."""
+    works = range(WORK_ARRAYS)
+    return "\n".join([
+        f"struct state{number} {{", f"    long counters[{number + 1}];", "    struct owner *owner;",
+        *(f"    double *work{i};" for i in works), "};",
+        f"static void *make{number}(struct owner *o) {{",
+        f"    struct state{number} *s = malloc(sizeof *s);", "    s->owner = o;",
+        *(f"    s->work{i} = calloc(o->n, sizeof(double));" for i in works), "    return s;", "}",
+        f"static void step{number}(void *state, double *x) {{",
+        f"    struct state{number} *s = state;", "    s->work0[0] = x[0] * x[1];",
+        *(f"    memcpy(s->work{(i + 1) % WORK_ARRAYS}, s->work{i}, s->owner->n * sizeof(double));"
+          for i in works),
+        f"    x[0] += {number + 1} * s->work{WORK_ARRAYS - 1}[0];", "}"])
+
+
+def methods(size):
+    count = size // 2
+    before = ["#include <stdlib.h>", "#include <string.h>",
+              "struct owner { const struct method *method; void *state; int n; };",
+              "struct method { void *(*make)(struct owner *); void (*step)(void *, double *); };",
+              *map(method, range(count)), "static const struct method methods[] = {",
+              *(f"    {{make{i}, step{i}}}," for i in range(count)), "};"]
+    return entry(["struct owner *o = malloc(sizeof *o);", f"o->method = &methods[n % {count}];",
+                  "o->n = 2;", "o->state = o->method->make(o);", "o->method->step(o->state, x);"],
+                 "x[0]", before)
+
+
 STATEMENT_SHAPES = [scalars, temporaries, arrays, buffers, loops, updates, branches, cases, calls]
-FUNCTION_SHAPES = [chain, tree, doubling, dense]
+FUNCTION_SHAPES = [chain, tree, doubling, dense, methods]
 
 if __name__ == "__main__":
     shapes = {shape.__name__: shape for shape in STATEMENT_SHAPES + FUNCTION_SHAPES}

@@ -8,8 +8,9 @@ import large
 import tools
 
 SIZES = [(large.STATEMENT_SHAPES, 20000, "statements"), (large.FUNCTION_SHAPES, 2000, "functions")]
-# The command, and the divisor of the size.
-COLUMNS = [("grad", 10), ("grad", 1), ("jvp", 1), ("hvp", 1)]
+COMMANDS = ["grad", "jvp", "hvp"]
+GROWTH = 10
+MOST_COST_GROWTH = 13
 
 
 def measure(adc, command, source, flags):
@@ -22,20 +23,31 @@ def measure(adc, command, source, flags):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def measure_shape(adc, shape, size, flags):
+def measure_growth(adc, command, shape, size, flags):
+    """The seconds and MiB at that size, and each over what a program of a tenth the size takes."""
+    costs = []
     with tempfile.TemporaryDirectory() as scratch:
         source = pathlib.Path(scratch) / f"{shape.__name__}.c"
-        for command, divisor in COLUMNS:
-            source.write_text(shape(size // divisor))
-            yield measure(adc, command, source, flags)
+        for part in (size // GROWTH, size):
+            source.write_text(shape(part))
+            costs.append(measure(adc, command, source, flags))
+    small, full = costs
+    return full, [cost / base for cost, base in zip(full, small)]
 
 
 def print_table(adc, flags):
+    steep = []
     for shapes, size, unit in SIZES:
-        titles = [f"{command} {size // divisor}" for command, divisor in COLUMNS]
-        print(f"{unit:16}" + "".join(f"{title:>16}" for title in titles))
-        print(f"{'':16}" + f"{'s':>9}{'MiB':>7}" * len(COLUMNS))
+        print(f"{f'{size} {unit}':16}" + "".join(f"{command:>8}{'':18}" for command in COMMANDS))
+        print(f"{'':16}" + f"{'s':>8}{'ratio':>6}{'MiB':>6}{'ratio':>6}" * len(COMMANDS))
         for shape in shapes:
-            cells = [f"{seconds:9.1f}{mib:7.0f}"
-                     for seconds, mib in measure_shape(adc, shape, size, flags)]
-            print(f"{shape.__name__:16}" + "".join(cells), flush=True)
+            line = f"{shape.__name__:16}"
+            for command in COMMANDS:
+                (seconds, mib), ratios = measure_growth(adc, command, shape, size, flags)
+                line += f"{seconds:8.1f}{ratios[0]:6.1f}{mib:6.0f}{ratios[1]:6.1f}"
+                if max(ratios) > MOST_COST_GROWTH:
+                    steep.append(f"{command} of {shape.__name__}")
+            print(line, flush=True)
+    if steep:
+        raise tools.Failure(f"{GROWTH} times the size costs over {MOST_COST_GROWTH} times as much: "
+                            + ", ".join(steep))
