@@ -127,11 +127,11 @@ const Expression *address_expression(Printer *p, const Op *op) {
 // C reads a narrow bit-field as an int, whatever type it is declared with.
 static const Expression *bit_field(Printer *p, const Expression *record, const Op *op) {
     enum { SHORT_BITS = 16, INT_BITS = 32 };
-    Expression *lvalue = NEW(p->context, Expression);
+    Expression *lvalue = NEW(p->unit->expressions, Expression);
     *lvalue = record ? *make_member(p->unit, record, op->field)
                      : *member(p, op_operand(op, 0), op->field);
     if (op->code == OP_STORE_BITS && (field_type(p->unit, op->field)->qualifiers & QUALIFIER_CONST))
-        fail(p->context, op->location,
+        fail(p->unit->context, op->location,
              "generated code cannot set the bit-field '%s', which is const; remove the const",
              op->field->name);
     if (op->code == OP_STORE_BITS || lvalue->type->kind < TYPE_INT)

@@ -15,7 +15,7 @@ static const Expression *callee_of(Printer *p, const Op *call) {
         return callee;
     TypeList parameters = {0};
     for (int i = first; i < call->operands.count; i++)
-        PUSH(p->context, parameters, op_operand(call, i)->type);
+        PUSH(p->unit->context, parameters, op_operand(call, i)->type);
     type = type_function(p->unit->types, type->element, parameters, false);
     return make_cast(p->unit, type_pointer(p->unit->types, type), callee);
 }
@@ -28,7 +28,7 @@ static const Type *widen_parameter(Printer *p, const Op *call, int index, const 
         return parameter;
     TypeList parameters = {0};
     FOR_EACH (const Type *, old, symbol->type->parameters)
-        PUSH(p->context, parameters,
+        PUSH(p->unit->context, parameters,
              parameters.count == index ? pointer_like(p->unit->types, *old, argument) : *old);
     symbol->type = type_function(p->unit->types, symbol->type->element, parameters, false);
     return symbol->type->parameters.items[index];
@@ -40,7 +40,7 @@ static bool takes_rows(Printer *p, const Op *call, int index) {
     if (!callee || !callee->linking.embedded_name || index >= callee->signature->parameters.count)
         return false;
     const Type *parameter = callee->signature->parameters.items[index];
-    return flattened(p->context, p->unit->types, parameter) != parameter;
+    return flattened(p->unit->context, p->unit->types, parameter) != parameter;
 }
 
 static const Expression *argument(Printer *p, const Op *call, const Type *signature, int index) {
@@ -123,7 +123,8 @@ static const char *use_math_function(Printer *p, const Op *op) {
     if (is_on_device(p->unit))
         return use_device_math(p->unit, op->code, type, p->unit->module->target.is_approximate);
     if (op_class(op) == CLASS_LIBM)
-        unit_use_library(p->unit, (LibraryFunction){"<math.h>", libm_prototype(p->context, op)});
+        unit_use_library(p->unit,
+                         (LibraryFunction){"<math.h>", libm_prototype(p->unit->context, op)});
     else
         unit_include(p->unit, "<math.h>");
     if (op->code == OP_EXP10)

@@ -24,9 +24,13 @@ static StatementList leave(Printer *p, OpenBlock *scope) {
 }
 
 void print_ops(Printer *p, const Region *region) {
-    FOR_EACH_OP (op, region)
-        if (is_statement(p->plan, op))
-            print_statement(p, op);
+    FOR_EACH_OP (op, region) {
+        if (!is_statement(p->plan, op))
+            continue;
+        print_statement(p, op);
+        scratch_clear(p->unit->expressions);
+        p->reads.count = 0;
+    }
 }
 
 static StatementList print_region(Printer *p, const Region *region) {
@@ -40,7 +44,8 @@ static Condition spell_condition(Printer *p, const Value *test, bool is_negated)
     int first_read = p->reads.count;
     const Expression *wanted = test_expression(p, test, is_negated);
     const Expression *opposite = test_expression(p, test, !is_negated);
-    Condition result = {wanted->text, opposite->text,
+    Condition result = {copy_string(p->context, wanted->text),
+                        copy_string(p->context, opposite->text),
                         .is_loose = wanted->precedence < PRECEDENCE_LOGICAL_AND,
                         .is_negated_loose = opposite->precedence < PRECEDENCE_LOGICAL_AND};
     for (int i = first_read; i < p->reads.count; i++)

@@ -14,7 +14,7 @@ static void leave_undefined(Printer *p, Variable *target, const Value *source) {
     if (!target->type)
         assign_variable(p, target, loose_value(p, source));
     else if (target->declaration && !target->declaration->initializer)
-        target->declaration->initializer = loose_value(p, source)->text;
+        target->declaration->initializer = copy_string(p->context, loose_value(p, source)->text);
 }
 
 static void add_copy(Printer *p, CopyList *copies, Variable *target, const Value *source) {

@@ -8,18 +8,18 @@
 
 Expression *make_expression(CUnit *unit, Precedence precedence, const Type *type,
                             const char *pattern, ...) {
-    Text text = {.context = unit->context};
+    Text text = {.context = unit->expressions};
     va_list arguments;
     va_start(arguments, pattern);
     text_vformat(&text, pattern, arguments);
     va_end(arguments);
-    Expression *expression = NEW(unit->context, Expression);
+    Expression *expression = NEW(unit->expressions, Expression);
     *expression = (Expression){.text = text_string(&text), .precedence = precedence, .type = type};
     return expression;
 }
 
 static const char *parenthesised_if(CUnit *unit, const Expression *expression, bool is_needed) {
-    return is_needed ? format(unit->context, "(%s)", expression->text) : expression->text;
+    return is_needed ? format(unit->expressions, "(%s)", expression->text) : expression->text;
 }
 
 const char *text_at(CUnit *unit, const Expression *expression, Precedence precedence) {
@@ -114,7 +114,7 @@ const Expression *make_conditional(CUnit *unit, const Type *type, const Expressi
 const Expression *make_call(CUnit *unit, const Type *type, const char *callee,
                             StringList arguments) {
     return make_expression(unit, PRECEDENCE_POSTFIX, type, "%s(%s)", callee,
-                           layout_list(unit->context, arguments));
+                           layout_list(unit->expressions, arguments));
 }
 
 const Expression *make_cast(CUnit *unit, const Type *type, const Expression *operand) {
@@ -123,11 +123,11 @@ const Expression *make_cast(CUnit *unit, const Type *type, const Expression *ope
     type = variable_type(unit, in_space_of(unit->types, unqualified(unit->types, type), from));
     // Compilers accept any change of a function's type or of a pointer's size made in two steps.
     if (is_pointer(type) && is_pointer(from) && !is_data_pointer(type) && !is_data_pointer(from))
-        text = format(unit->context, "(void (*)(void))%s", text);
+        text = format(unit->expressions, "(void (*)(void))%s", text);
     else if (is_pointer(type) != is_pointer(from) && type_size(type) != type_size(from) &&
              !operand->is_literal)
-        text = format(unit->context, "(%s)%s", spell_type(unit, type_basic(unit->types, TYPE_SIZE)),
-                      text);
+        text = format(unit->expressions, "(%s)%s",
+                      spell_type(unit, type_basic(unit->types, TYPE_SIZE)), text);
     return make_expression(unit, PRECEDENCE_PREFIX, type, "(%s)%s", spell_type(unit, type), text);
 }
 

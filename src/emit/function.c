@@ -83,7 +83,7 @@ static const Type *without_const_parameters(Printer *p, const Type *signature) {
             type = type_qualified(p->unit->types, unqualified(p->unit->types, type),
                                   type->qualifiers & QUALIFIER_RESTRICT);
         require_complete(p->unit, type);
-        PUSH(p->context, parameters, variable_type(p->unit, type));
+        PUSH(p->unit->context, parameters, variable_type(p->unit, type));
     }
     return type_function(p->unit->types, signature->element, parameters, signature->is_variadic);
 }
@@ -91,7 +91,7 @@ static const Type *without_const_parameters(Printer *p, const Type *signature) {
 // The IR indexes an array of variable-length arrays as one flat array.
 static void bind_parameter(Printer *p, const Value *argument, const char *name, const Type *type) {
     Variable *variable = variable_for(p, argument);
-    const Type *flat = flattened(p->context, p->unit->types, type);
+    const Type *flat = flattened(p->unit->context, p->unit->types, type);
     if (flat == type) {
         variable->name = name;
         variable->type = type;
@@ -179,21 +179,22 @@ static void write_function(Printer *p, CSymbol *symbol, StringList names) {
     layout_format(&definition, 0, "%s {", head);
     write_statements(p, &definition, function, names);
     text_append(&definition, "}\n");
-    symbol->declaration = laid_out(p->context, format(p->context, "%s;", head));
-    symbol->definition = text_string(&definition);
+    symbol->declaration = laid_out(p->unit->context, format(p->context, "%s;", head));
+    symbol->definition = copy_string(p->unit->context, text_string(&definition));
 }
 
 void define_function(CUnit *unit, CSymbol *symbol) {
     const Function *function = symbol->address->function;
     if (!function->body)
         fail_without_body(unit->context, function);
-    FunctionPlan *plan = plan_needs(unit, function);
+    Context *scratch = scratch_open(unit->context);
+    FunctionPlan *plan = plan_needs(scratch, unit, function);
     plan_placement(plan);
     plan_variables(plan);
     plan_ladders(plan);
 
     StatementList body = {0};
-    Printer printer = {.unit = unit, .context = unit->context, .plan = plan, .block = &body};
+    Printer printer = {.unit = unit, .context = scratch, .plan = plan, .block = &body};
     int scope = names_open_scope(&unit->names);
     printer.signature = symbol->type;
     StringList names = claim_parameters(&printer, function);
@@ -204,4 +205,5 @@ void define_function(CUnit *unit, CSymbol *symbol) {
     write_function(&printer, symbol, names);
     unit->is_on_host = false;
     names_close_scope(&unit->names, scope);
+    scratch_close(scratch);
 }

@@ -43,8 +43,11 @@ static const char *fill_group(OutputLine *line, const char *marked, int margin) 
             text_append(line->out, "\n");
             start_line(line, margin);
         } else {
+            size_t plain = strcspn(marked, OPEN BREAK CLOSE);
             text_append_bytes(line->out, next == *BREAK ? " " : &next, 1);
-            line->column++;
+            text_append_bytes(line->out, marked, plain);
+            line->column += 1 + (int)plain;
+            marked += plain;
         }
     }
     return *marked ? marked + 1 : marked;
@@ -58,12 +61,13 @@ void layout_line(Text *out, int depth, const char *marked) {
 }
 
 void layout_format(Text *out, int depth, const char *pattern, ...) {
-    Text marked = {.context = out->context};
+    Text marked = {.context = scratch_open(out->context)};
     va_list arguments;
     va_start(arguments, pattern);
     text_vformat(&marked, pattern, arguments);
     va_end(arguments);
     layout_line(out, depth, text_string(&marked));
+    scratch_close(marked.context);
 }
 
 const char *laid_out(Context *context, const char *marked) {

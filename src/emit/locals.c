@@ -8,7 +8,7 @@
 
 Statement *add_statement(Printer *p, StatementKind kind, const char *text) {
     Statement *statement = NEW(p->context, Statement);
-    *statement = (Statement){.kind = kind, .text = text};
+    *statement = (Statement){.kind = kind, .text = copy_string(p->context, text)};
     PUSH(p->context, *p->block, statement);
     return statement;
 }
@@ -113,14 +113,13 @@ void declare_variable(Printer *p, Variable *variable, const Type *type, const ch
     require_complete(p->unit, type);
     variable->declaration = add_statement(p, STATEMENT_DECLARATION, NULL);
     variable->declaration->variable = variable;
-    variable->declaration->initializer = initializer;
+    variable->declaration->initializer = copy_string(p->context, initializer);
     set_type(p, variable, type);
 }
 
 static const Expression *lvalue_of(Printer *p, Variable *variable) {
-    Expression *name =
-        make_expression(p->unit, PRECEDENCE_POSTFIX, variable->type, "%s", variable->name);
-    name->object = variable;
+    Expression *name = NEW(p->unit->expressions, Expression);
+    *name = (Expression){variable->name, PRECEDENCE_POSTFIX, variable->type, .object = variable};
     return name;
 }
 
@@ -139,14 +138,15 @@ static bool is_update(const Expression *lvalue, const Expression *source) {
 static const char *spell_assignment(Printer *p, const Expression *lvalue,
                                     const Expression *source) {
     if (!is_update(lvalue, source))
-        return format(p->context, "%s = %s", lvalue->text, source->text);
+        return format(p->unit->expressions, "%s = %s", lvalue->text, source->text);
     if (lvalue->object) // Compilers do not count an update as a use.
         lvalue->object->read_count--;
     if (source->precedence == PRECEDENCE_SUM && !is_lanes(source->type) &&
         strcmp(source->right->text, "1") == 0)
         return format(p->context, "%s%s%s", text_at(p->unit, lvalue, PRECEDENCE_POSTFIX),
                       source->symbol, source->symbol);
-    return format(p->context, "%s %s= %s", lvalue->text, source->symbol, source->right->text);
+    return format(p->unit->expressions, "%s %s= %s", lvalue->text, source->symbol,
+                  source->right->text);
 }
 
 void assign_lvalue(Printer *p, const Expression *lvalue, const Expression *source) {

@@ -41,8 +41,8 @@ static Name *find_name(Names *names, const char *text) {
     HASH_FIND_STR(names->table, text, name);
     if (!name) {
         name = NEW(context, Name);
-        name->text = text;
-        HASH_ADD_KEYPTR(hh, names->table, text, strlen(text), name);
+        name->text = copy_string(context, text);
+        HASH_ADD_KEYPTR(hh, names->table, name->text, strlen(text), name);
     }
     return name;
 }
@@ -104,7 +104,16 @@ bool is_identifier_character(char character) {
     return byte > 127 || isalnum(byte) || byte == '_' || byte == '$';
 }
 
+static bool is_identifier(const char *text) {
+    const char *end = text;
+    while (is_identifier_character(*end))
+        end++;
+    return end > text && !*end && !isdigit((unsigned char)*text);
+}
+
 const char *identifier_from(Context *context, const char *text) {
+    if (is_identifier(text))
+        return text;
     Text name = {.context = context};
     for (const char *at = text; *at; at++) {
         if (is_identifier_character(*at))

@@ -163,8 +163,7 @@ static void need_result(NeedMarker *marker, const Value *result) {
     }
 }
 
-FunctionPlan *plan_needs(const CUnit *unit, const Function *function) {
-    Context *context = unit->context;
+FunctionPlan *plan_needs(Context *context, const CUnit *unit, const Function *function) {
     const Region *body = function->body;
     FunctionPlan *plan = NEW(context, FunctionPlan);
     *plan = (FunctionPlan){context, unit->module, function, ir_number(function->body),

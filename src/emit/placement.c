@@ -300,7 +300,9 @@ static void place_region(Placer *placer, const Region *region) {
 }
 
 void plan_placement(FunctionPlan *plan) {
-    Placer placer = {plan, NEW_ARRAY(plan->context, Facts, plan->numbering.op_count + 1)};
+    Context *scratch = scratch_open(plan->context);
+    Placer placer = {plan, NEW_ARRAY(scratch, Facts, plan->numbering.op_count + 1)};
     gather_facts(&placer);
     place_region(&placer, plan->function->body);
+    scratch_close(scratch);
 }

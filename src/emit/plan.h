@@ -92,10 +92,10 @@ static inline bool is_conditional(const FunctionPlan *plan, const Op *op) {
 
 // ---- The four steps, in order ----
 
-FunctionPlan *plan_needs(const CUnit *unit, const Function *function); // needs.c
-void plan_placement(FunctionPlan *plan);                               // placement.c
-void plan_variables(FunctionPlan *plan);                               // variables.c
-void plan_ladders(const FunctionPlan *plan);                           // ladders.c
+FunctionPlan *plan_needs(Context *context, const CUnit *unit, const Function *function); // needs.c
+void plan_placement(FunctionPlan *plan);     // placement.c
+void plan_variables(FunctionPlan *plan);     // variables.c
+void plan_ladders(const FunctionPlan *plan); // ladders.c
 
 // ---- needs.c ----
 

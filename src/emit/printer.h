@@ -7,14 +7,14 @@
 
 typedef struct {
     CUnit *unit;
-    Context *context;
+    Context *context; // Scratch that lasts until the function is written.
     const FunctionPlan *plan;
     const Type *signature;
     StringList result_pointers; // The parameters that take the results after the first.
 
     StatementList *block; // Where statements go.
     int depth, label_count;
-    ARRAY(Variable *) reads; // Every read of a variable so far, in order.
+    ARRAY(Variable *) reads; // Every read of a variable since the last statement, in order.
 } Printer;
 
 static inline const Type *basic_type(const Printer *p, TypeKind kind) {

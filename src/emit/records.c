@@ -31,18 +31,25 @@ static bool is_defined_elsewhere(const CUnit *unit, const Record *record) {
 }
 
 static bool is_tag_taken(CUnit *unit, const char *tag) {
-    for (const OutputRecord *entry = unit->records; entry; entry = entry->hh.next)
-        if (entry->tagged && strcmp(strchr(entry->tagged, ' ') + 1, tag) == 0)
-            return true;
-    return (unit->embedded ? names_is_reserved : names_is_unusable)(&unit->names, tag) ||
+    return string_map_find(unit->tags, tag) ||
+           (unit->embedded ? names_is_reserved : names_is_unusable)(&unit->names, tag) ||
            is_word_in(tag, "adc_block adc_garbage timespec timeval tm");
 }
 
 static const char *claim_tag(CUnit *unit, const char *wish) {
     const char *stem = identifier_from(unit->context, wish);
-    const char *tag = stem;
-    for (int number = 2; is_tag_taken(unit, tag); number++)
-        tag = format(unit->context, "%s_%d", stem, number);
+    if (!is_tag_taken(unit, stem))
+        return stem;
+    int *number = string_map_find(unit->tag_numbers, stem);
+    if (!number) {
+        number = NEW(unit->context, int);
+        *number = 1;
+        string_map_set(unit->context, &unit->tag_numbers, stem, number);
+    }
+    const char *tag = NULL;
+    do
+        tag = format(unit->context, "%s_%d", stem, ++*number);
+    while (is_tag_taken(unit, tag));
     return tag;
 }
 
@@ -117,6 +124,8 @@ static OutputRecord *find_record(CUnit *unit, const Record *record) {
         entry->record = record;
         (is_embedded(unit, record) ? name_embedded_record : name_record)(unit, entry);
         HASH_ADD_PTR(unit->records, record, entry);
+        if (entry->tagged)
+            string_map_set(context, &unit->tags, strchr(entry->tagged, ' ') + 1, entry);
     }
     return entry;
 }

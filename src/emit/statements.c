@@ -181,7 +181,8 @@ static void print_stack_array(Printer *p, const Op *op) {
         length = make_conditional(p->unit, length->type, test, length, one);
     }
     variable->is_object = variable->is_array = true;
-    declare_variable(p, variable, type_variable_array(p->unit->types, element, length->text), NULL);
+    const char *length_text = copy_string(p->unit->context, length->text);
+    declare_variable(p, variable, type_variable_array(p->unit->types, element, length_text), NULL);
 }
 
 // ---- Tapes ----

@@ -11,6 +11,7 @@ CUnit *unit_new(Module *module, Dialect dialect) {
     CUnit *unit = NEW(context, CUnit);
     *unit = (CUnit){.module = module,
                     .context = context,
+                    .expressions = scratch_open(context),
                     .types = module->types,
                     .dialect = dialect,
                     .names = {.context = context},

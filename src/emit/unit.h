@@ -10,6 +10,7 @@
 #include "ir/embedded.h"
 #include "ir/launch.h"
 #include "runtime/runtime.h"
+#include "support/string_map.h"
 
 typedef struct OutputRecord OutputRecord;
 typedef struct CSymbol CSymbol;
@@ -22,6 +23,8 @@ typedef struct {
 typedef struct {
     Module *module;
     Context *context;
+    Context
+        *expressions; // Scratch for them and their texts, which is cleared after each statement.
     TypeTable *types;
     // Of a header: the function being declared. A header includes its types where a source file
     // defines them.
@@ -37,6 +40,8 @@ typedef struct {
     ARRAY(LibraryFunction) library_functions;
 
     OutputRecord *records;
+    StringMap *tags;        // To those records.
+    StringMap *tag_numbers; // From a tag to the last number that was put after it.
     ARRAY(Typedef) typedefs;
     Text type_definitions;
 

@@ -63,9 +63,9 @@ ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
 
 Region *clone_body(Module *module, const Region *body) {
     Region *copy = region_new(module);
-    ValueMap map = {.context = module->context};
+    ValueMap map = {.context = scratch_open(module->context)};
     clone_region(module, body, copy, &map);
-    pointer_map_discard(&map.entries);
+    scratch_close(map.context);
     return copy;
 }
 

@@ -32,8 +32,16 @@ Op *op_new(Module *module, Opcode code, Location location) {
     return op;
 }
 
+// The first items of a list of pointers lie beside the uses and values that they point to.
+static void *first_items(Module *module, int *capacity, int count) {
+    *capacity = count;
+    return allocate_in(module->context, POOL_VALUES, (size_t)count, sizeof(void *));
+}
+
 void op_add_operand(Module *module, Op *op, Value *value) {
-    Use *use = NEW(module->context, Use);
+    if (!op->operands.items)
+        op->operands.items = first_items(module, &op->operands.capacity, 2);
+    Use *use = allocate_in(module->context, POOL_VALUES, 1, sizeof *use);
     use->user = op;
     use->position = op->operands.count;
     link_use(use, value);
@@ -60,7 +68,9 @@ void op_remove_operand(Op *op, int position) {
 
 static Value *append_value(Module *module, ValueList *list, Value model) {
     assert(model.type == model.type->plain);
-    Value *value = NEW(module->context, Value);
+    if (!list->items)
+        list->items = first_items(module, &list->capacity, 1);
+    Value *value = allocate_in(module->context, POOL_VALUES, 1, sizeof *value);
     *value = model;
     value->position = list->count;
     PUSH(module->context, *list, value);
@@ -83,11 +93,19 @@ Value *op_add_result(Module *module, Op *op, const Type *type, const char *name)
 void op_remove_result(Op *op, int position) { remove_value(&op->results, position); }
 
 Region *op_add_region(Module *module, Op *op) {
-    assert(op->region_count < COUNT_OF(op->regions));
+    assert(op->region_count < MOST_REGIONS);
+    if (!op->regions)
+        op->regions = NEW_ARRAY(module->context, Region *, MOST_REGIONS);
     Region *region = region_new(module);
     region->owner = op;
     op->regions[op->region_count++] = region;
     return region;
+}
+
+void op_set_scratch(Module *module, Op *op, ConstOpList labels) {
+    ConstOpList *kept = NEW(module->context, ConstOpList);
+    *kept = labels;
+    op->scratch = kept;
 }
 
 Region *region_new(Module *module) { return NEW(module->context, Region); }

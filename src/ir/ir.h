@@ -168,26 +168,29 @@ struct Use {
     Use *previous, *next;
 };
 
-// What every walk reads comes first, to share a cache line.
+enum { MOST_REGIONS = 2 };
+
+// An op fills two cache lines, and what every walk reads lies in the first.
 struct Op {
-    Opcode code;
-    unsigned flags; // Of OpFlag.
-    int region_count;
+    Opcode code : 16;
+    Provenance provenance : 8; // Of its result.
+    int region_count : 8;
+    unsigned flags;        // Of OpFlag.
     int index, last_index; // Set by ir_number: this op's, and the last of the ops within it.
-    Op *previous, *next;
+    Op *next;
     Region *parent;
     ARRAY(Use *) operands;
     ValueList results;
-    Region *regions[2];
-    const Field *field;    // Of FIELD, LOAD_BITS and STORE_BITS.
-    Provenance provenance; // Of its result.
+    Op *previous;
+    Region **regions;
+    const Field *field; // Of FIELD, LOAD_BITS and STORE_BITS.
     Location location;
     const Op *origin; // The op that a transform made this one from, or null. Clones keep it.
     // Allocations in the function that was differentiated, which serve only as labels. An
     // allocation in a derivative lists the one whose block, or shadow block, it makes. A fused loop
     // lists those through which its iterations pass nothing to each other or to what follows.
-    // Clones keep them.
-    ConstOpList scratch;
+    // Clones keep them. Null if there are none; see `op_scratch`.
+    const ConstOpList *scratch;
 };
 
 struct Region {
@@ -237,6 +240,7 @@ void op_remove_operand(Op *op, int position);
 Value *op_add_result(Module *module, Op *op, const Type *type, const char *name);
 void op_remove_result(Op *op, int position);
 Region *op_add_region(Module *module, Op *op);
+void op_set_scratch(Module *module, Op *op, ConstOpList labels);
 
 Region *region_new(Module *module);
 Value *region_add_argument(Module *module, Region *region, const Type *type, const char *name);
@@ -264,6 +268,9 @@ static inline Value *op_operand(const Op *op, int position) {
 }
 static inline Value *op_result(const Op *op) { return op->results.items[0]; }
 static inline OpClass op_class(const Op *op) { return op_info[op->code].op_class; }
+static inline ConstOpList op_scratch(const Op *op) {
+    return op->scratch ? *op->scratch : (ConstOpList){0};
+}
 
 // What one of the op's regions yields at that position.
 static inline Value *op_yielded(const Op *op, int region, int position) {
@@ -392,18 +399,30 @@ Op *typing_cast(const Value *block); // A cast that shows what a new block is us
 
 // ---- Walking ----
 
+// Ops and their values mostly lie in memory in program order, so a walk asks early for those that
+// it will probably come to. Large functions do not fit in the cache.
+static inline void op_prefetch(const Op *op, int direction) {
+    enum { DISTANCE = 2048 };
+    __builtin_prefetch((const char *)op + direction * DISTANCE);
+    const char *values = (const char *)op->operands.items;
+    for (int i = 0; i < 3; i++)
+        __builtin_prefetch(values + direction * DISTANCE + 64 * i);
+}
+
 // The op after `op` in program order, entering regions, without leaving `root`.
 Op *op_next_across_regions(const Op *op, const Region *root);
 static inline Op *op_next_nested(const Op *op, const Region *root) { // The same, but faster.
+    __builtin_prefetch((const char *)op + 2048);
     return op->next && !op->region_count ? op->next : op_next_across_regions(op, root);
 }
 
 // The body may erase or move the current op, but not its neighbour.
 #define FOR_EACH_OP(op, region)                                                                    \
-    for (Op *op = (region)->first, *op##_next; op && (op##_next = op->next, true); op = op##_next)
+    for (Op *op = (region)->first, *op##_next;                                                     \
+         op && (op_prefetch(op, 1), op##_next = op->next, true); op = op##_next)
 #define FOR_EACH_OP_BACKWARD(op, region)                                                           \
-    for (Op *op = (region)->last, *op##_next; op && (op##_next = op->previous, true);              \
-         op = op##_next)
+    for (Op *op = (region)->last, *op##_next;                                                      \
+         op && (op_prefetch(op, -1), op##_next = op->previous, true); op = op##_next)
 // The body must leave the current op in place; `region_ops` gives a list that allows any edit.
 #define FOR_EACH_NESTED_OP(op, region)                                                             \
     for (Op *op = (region)->first; op; op = op_next_nested(op, region))

@@ -289,12 +289,14 @@ static void bind_results(IrParser *parser, Op *op, DefinitionList results) {
 }
 
 static void parse_scratch(IrParser *parser, Op *op) {
+    ConstOpList labels = {0};
     while (scan_peek(parser->in) == '^') {
         Binding *binding = binding_of(parser->context, &parser->symbols, scan_word(parser->in));
         if (!binding->scratch)
             binding->scratch = op_new(parser->module, OP_VARIABLE, op->location);
-        PUSH(parser->context, op->scratch, binding->scratch);
+        PUSH(parser->context, labels, binding->scratch);
     }
+    op_set_scratch(parser->module, op, labels);
 }
 
 static void parse_op(IrParser *parser, Region *region) {

@@ -291,7 +291,7 @@ static void put_operation(IrPrinter *printer, const Op *op) {
         put(printer, " .");
         put_field_name(printer, op->field);
     }
-    FOR_EACH (const Op *const, label, op->scratch) {
+    FOR_EACH (const Op *const, label, op_scratch(op)) {
         put(printer, " ");
         put_symbol(printer, *label, '^', NULL);
     }

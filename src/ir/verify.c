@@ -522,7 +522,7 @@ static void check_annotations(const Verifier *verifier, const Op *op) {
             "it has a flag that is for loops");
     require(verifier, !op->provenance || op->results.count == 1,
             "its provenance is of no one result");
-    require(verifier, op->scratch.count <= op_is_allocation(op) || op->region_count,
+    require(verifier, op_scratch(op).count <= op_is_allocation(op) || op->region_count,
             "it cannot have these labels of scratch memory");
 }
 

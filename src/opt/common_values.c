@@ -4,21 +4,45 @@
 #include "opt/passes.h"
 
 typedef struct {
-    Op **buckets;
-    Op **hidden; // By op: what was on top of its bucket before it.
-    size_t bucket_count;
+    Op *op;
+    uint32_t hash;
+    int hidden; // What was on top of its bucket before it.
+} VisibleOp;
+
+typedef struct {
+    Context *scratch;
+    ARRAY(VisibleOp) visible; // In program order, after one that stands for none.
+    int *buckets;             // As many as that has capacity, which is a power of two.
     bool changed;
 } ValueTable;
 
 // The hash ignores the order of the operands. It uses their addresses, which vary from run to run,
 // but that decides only the bucket and never which ops are merged.
-static Op **bucket_of(const ValueTable *table, const Op *op) {
+static uint32_t hash_of(const Op *op) {
     uint64_t hash = op->code + (uintptr_t)op->field;
     for (int i = 0; i < op->operands.count; i++) {
         uint64_t mixed = (uintptr_t)op_operand(op, i) * UINT64_C(0x9E3779B97F4A7C15);
         hash += mixed ^ (mixed >> 29);
     }
-    return &table->buckets[hash % table->bucket_count];
+    return (uint32_t)hash;
+}
+
+static int *bucket_of(const ValueTable *table, uint32_t hash) {
+    return &table->buckets[hash & (uint32_t)(table->visible.capacity - 1)];
+}
+
+static void enter(ValueTable *table, Op *op, uint32_t hash) {
+    int capacity = table->visible.capacity, first = table->visible.count;
+    PUSH(table->scratch, table->visible, ((VisibleOp){.op = op, .hash = hash}));
+    if (table->visible.capacity != capacity) {
+        table->buckets = NEW_ARRAY(table->scratch, int, table->visible.capacity);
+        first = 1;
+    }
+    for (int i = first; i < table->visible.count; i++) {
+        int *bucket = bucket_of(table, table->visible.items[i].hash);
+        table->visible.items[i].hidden = *bucket;
+        *bucket = i;
+    }
 }
 
 static bool computes_same(const Op *x, const Op *y) {
@@ -33,14 +57,18 @@ static bool computes_same(const Op *x, const Op *y) {
     return true;
 }
 
+static Op *find_same(const ValueTable *table, const Op *op, uint32_t hash) {
+    const VisibleOp *entry = &table->visible.items[*bucket_of(table, hash)];
+    while (entry->op && !(entry->hash == hash && computes_same(entry->op, op)))
+        entry = &table->visible.items[entry->hidden];
+    return entry->op;
+}
+
 static void merge_or_enter(ValueTable *table, Op *op) {
-    Op **bucket = bucket_of(table, op);
-    Op *earlier = *bucket;
-    while (earlier && !computes_same(earlier, op))
-        earlier = table->hidden[earlier->index];
+    uint32_t hash = hash_of(op);
+    Op *earlier = find_same(table, op, hash);
     if (!earlier) {
-        table->hidden[op->index] = *bucket;
-        *bucket = op;
+        enter(table, op, hash);
         return;
     }
     // It stays relaxed only if both were, and is pinned if either was.
@@ -52,25 +80,24 @@ static void merge_or_enter(ValueTable *table, Op *op) {
 }
 
 static void merge_in_region(ValueTable *table, Region *region) {
+    int outer_count = table->visible.count;
     FOR_EACH_OP (op, region) {
         for (int i = 0; i < op->region_count; i++)
             merge_in_region(table, op->regions[i]);
         if (op_is_pure(op))
             merge_or_enter(table, op);
     }
-    if (!region->owner)
-        return;
-    FOR_EACH_OP_BACKWARD (op, region)
-        if (op_is_pure(op))
-            *bucket_of(table, op) = table->hidden[op->index];
+    while (region->owner && table->visible.count > outer_count) {
+        VisibleOp entry = POP(table->visible);
+        *bucket_of(table, entry.hash) = entry.hidden;
+    }
 }
 
 static bool merge_once(Module *module, const Function *function) {
-    int op_count = ir_number(function->body).op_count;
-    Op **scratch = (Op **)borrow_scratch(module->context, 2 * (size_t)op_count, sizeof(Op *));
-    ValueTable table = {
-        .buckets = scratch, .hidden = scratch + op_count, .bucket_count = (size_t)op_count};
+    ValueTable table = {.scratch = scratch_open(module->context)};
+    enter(&table, NULL, 0);
     merge_in_region(&table, function->body);
+    scratch_close(table.scratch);
     return table.changed;
 }
 

@@ -7,9 +7,11 @@
 
 typedef struct {
     Module *module;
+    Context *scratch;
     bool *live_ops, *live_values;
-    ValueList pending;
-    OpList owners, objects; // The ops that own regions, and those that make objects.
+    int first_passed;  // The backward walk has passed the definitions of the values from this on.
+    ValueList pending; // Those of them that have been marked since.
+    OpList owners, objects; // The ops that own regions, and those that make objects, last first.
     int dead_count;         // Of the ops that are not marked, yields aside.
     bool is_unfinished;
     bool changed;
@@ -48,7 +50,7 @@ static bool makes_object(const Op *op) {
 // While a transform is at work, a tape that looks unused may yet get its users.
 static bool remove_unread_objects(const Liveness *liveness) {
     bool changed = false;
-    for (int i = liveness->objects.count; i-- > 0;) {
+    for (int i = 0; i < liveness->objects.count; i++) {
         Op *op = liveness->objects.items[i];
         if (!liveness->live_ops[op->index] ||
             (liveness->is_unfinished && op_class(op) == CLASS_TAPE) ||
@@ -73,7 +75,8 @@ static void mark_value(Liveness *liveness, Value *value) {
     if (ir_is_constant(value) || liveness->live_values[value->index])
         return;
     liveness->live_values[value->index] = true;
-    PUSH(liveness->module->context, liveness->pending, value);
+    if (value->index >= liveness->first_passed)
+        PUSH(liveness->scratch, liveness->pending, value);
 }
 
 // What a loop carries or a branch yields is marked one value at a time, not here.
@@ -116,20 +119,31 @@ static void survey(Liveness *liveness, Op *op) {
     liveness->dead_count += op->code != OP_YIELD;
     liveness->is_unfinished |= op->code == OP_ANCHOR;
     if (op->region_count > 0)
-        PUSH(liveness->module->context, liveness->owners, op);
+        PUSH(liveness->scratch, liveness->owners, op);
     if (makes_object(op))
-        PUSH(liveness->module->context, liveness->objects, op);
+        PUSH(liveness->scratch, liveness->objects, op);
 }
 
-// Following each effect at once finds its operands while they are still in the cache.
-static void mark(Liveness *liveness, const Region *body) {
-    FOR_EACH_NESTED_OP (op, body) {
+static void pass_values(Liveness *liveness, ValueList values) {
+    for (int i = values.count; i-- > 0;)
+        if (liveness->live_values[--liveness->first_passed])
+            mark_definition(liveness, values.items[i]);
+    while (liveness->pending.count > 0)
+        mark_definition(liveness, POP(liveness->pending));
+}
+
+// The walk is that of `ir_number` backward. So it meets a value after its uses, unless a loop
+// carries it, and reads memory in order.
+static void mark(Liveness *liveness, const Region *region) {
+    FOR_EACH_OP_BACKWARD (op, region) {
+        pass_values(liveness, op->results);
+        for (int i = op->region_count; i-- > 0;)
+            mark(liveness, op->regions[i]);
         survey(liveness, op);
-        if (has_effect(op) || op == body->last)
+        if (has_effect(op) || (op == region->last && !region->owner))
             mark_op(liveness, op);
-        while (liveness->pending.count > 0)
-            mark_definition(liveness, POP(liveness->pending));
     }
+    pass_values(liveness, region->arguments);
 }
 
 // ---- Sweeping ----
@@ -189,12 +203,13 @@ static void sweep_results(Liveness *liveness, Op *op) {
     }
 }
 
-static Liveness mark_and_sweep(Module *module, Region *body) {
+static Liveness mark_and_sweep(Module *module, Context *scratch, Region *body) {
     Numbering numbering = ir_number(body);
-    size_t flag_count = (size_t)numbering.op_count + (size_t)numbering.value_count;
-    bool *flags = borrow_scratch(module->context, flag_count, sizeof *flags);
-    Liveness liveness = {
-        .module = module, .live_ops = flags, .live_values = flags + numbering.op_count};
+    Liveness liveness = {.module = module,
+                         .scratch = scratch,
+                         .first_passed = numbering.value_count,
+                         .live_ops = NEW_ARRAY(scratch, bool, numbering.op_count),
+                         .live_values = NEW_ARRAY(scratch, bool, numbering.value_count)};
     mark(&liveness, body);
     if (liveness.dead_count > 0)
         sweep_ops(&liveness, body);
@@ -209,8 +224,11 @@ static Liveness mark_and_sweep(Module *module, Region *body) {
 
 bool remove_dead_code(Module *module, Function *function) {
     for (bool changed = false;; changed = true) {
-        Liveness liveness = mark_and_sweep(module, function->body);
-        if (!remove_unread_objects(&liveness))
+        Context *scratch = scratch_open(module->context);
+        Liveness liveness = mark_and_sweep(module, scratch, function->body);
+        bool has_more = remove_unread_objects(&liveness);
+        scratch_close(scratch);
+        if (!has_more)
             return changed || liveness.changed;
     }
 }

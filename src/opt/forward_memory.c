@@ -9,7 +9,6 @@
 
 enum {
     MOST_KNOWN = 48,
-    USUAL_DEPTH = 4,
     LARGEST_CROSSED = 1000, // Nothing is remembered across a branch or loop of more ops.
 };
 
@@ -134,8 +133,16 @@ static void forward_accumulate(Forwarder *forwarder, Memory *memory, Op *op) {
     remember(memory, (KnownCell){.place = effect.written, .value = value, .unread = op});
 }
 
+static bool is_too_large_to_cross(const Op *owner) {
+    int size = 0;
+    FOR_EACH_OP_FROM (op, owner)
+        if (size++ > LARGEST_CROSSED)
+            return true;
+    return false;
+}
+
 static void apply_nested_effects(Forwarder *forwarder, Memory *memory, const Op *owner) {
-    if (owner->last_index - owner->index > LARGEST_CROSSED)
+    if (memory->count > 0 && is_too_large_to_cross(owner))
         memory->count = 0;
     FOR_EACH_OP_FROM (op, owner) {
         if (memory->count == 0)
@@ -171,7 +178,7 @@ static void forward_op(Forwarder *forwarder, Memory *memory, Op *op) {
 }
 
 static void forward_region(Forwarder *forwarder, const Memory *outer, Region *region) {
-    Context *context = forwarder->module->context;
+    Context *context = forwarder->aliases.context;
     Memory *memory = forwarder->spare.count > 0 ? POP(forwarder->spare) : NEW(context, Memory);
     memory->count = outer ? outer->count : 0;
     for (int i = 0; i < memory->count; i++)
@@ -182,11 +189,9 @@ static void forward_region(Forwarder *forwarder, const Memory *outer, Region *re
 }
 
 bool forward_memory(Module *module, Function *function) {
-    Forwarder forwarder = {.module = module, .aliases = {.context = module->context}};
-    Memory *scratch = borrow_scratch(module->context, USUAL_DEPTH, sizeof *scratch);
-    for (int i = 0; i < USUAL_DEPTH; i++)
-        PUSH(module->context, forwarder.spare, &scratch[i]);
-    ir_number(function->body);
+    Context *scratch = scratch_open(module->context);
+    Forwarder forwarder = {.module = module, .aliases = {.context = scratch}};
     forward_region(&forwarder, NULL, function->body);
+    scratch_close(scratch);
     return forwarder.changed;
 }

@@ -9,7 +9,7 @@
 
 // The passes of this first group also accept a function that a transform is still building: it may
 // hold anchors, and use a value after the region that defines it.
-bool split_variables(Module *module, Function *function);
+bool split_variables(Module *module, OpList variables);
 bool promote_variables(Module *module, Function *function); // Splits variables first.
 bool forward_memory(Module *module, Function *function);
 bool defer_sums(Module *module, Function *function);

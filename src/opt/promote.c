@@ -18,6 +18,7 @@ typedef ARRAY(LocalSlot *) LocalSlotList;
 
 typedef struct {
     Module *module;
+    Context *scratch;
     LocalSlot **slot_of;    // By the index of a variable, or of an access to it.
     LocalSlotList *written; // By the index of an IF or a loop.
 } Promoter;
@@ -60,7 +61,7 @@ static const Region *find_home(const Op *variable) {
 }
 
 static void add_slot(Promoter *promoter, Op *variable) {
-    LocalSlot *slot = NEW(promoter->module->context, LocalSlot);
+    LocalSlot *slot = NEW(promoter->scratch, LocalSlot);
     *slot = (LocalSlot){.variable = variable, .home = find_home(variable)};
     slot->value = ir_undefined(promoter->module, slot_type(slot));
     promoter->slot_of[variable->index] = slot;
@@ -75,7 +76,7 @@ static void list_write(const Promoter *promoter, const Op *write, LocalSlot *slo
     for (const Op *owner = op_enclosing(write);
          owner && owner->index >= slot->last_write && (!home || home->index < owner->index);
          owner = op_enclosing(owner))
-        PUSH(promoter->module->context, promoter->written[owner->index], slot);
+        PUSH(promoter->scratch, promoter->written[owner->index], slot);
     slot->last_write = write->index;
 }
 
@@ -113,7 +114,7 @@ static void promote_region(Promoter *promoter, Region *region);
 
 static void promote_branch(Promoter *promoter, Op *branch) {
     LocalSlotList slots = promoter->written[branch->index];
-    Value **other = NEW_ARRAY(promoter->module->context, Value *, slots.count);
+    Value **other = NEW_ARRAY(promoter->scratch, Value *, slots.count);
     for (int i = 0; i < slots.count; i++)
         other[i] = slots.items[i]->value;
     promote_region(promoter, branch->regions[0]);
@@ -159,25 +160,32 @@ static void promote_region(Promoter *promoter, Region *region) {
     }
 }
 
-bool promote_variables(Module *module, Function *function) {
-    bool changed = split_variables(module, function);
-    OpList variables = {0};
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_VARIABLE && is_promotable(op))
-            PUSH(module->context, variables, op);
+static bool split_and_promote(Module *module, Context *scratch, Function *function) {
+    OpList all = region_ops_with(scratch, function->body, OP_VARIABLE), variables = {0};
+    bool changed = split_variables(module, all);
+    if (changed)
+        all = region_ops_with(scratch, function->body, OP_VARIABLE);
+    FOR_EACH (Op *, variable, all)
+        if (is_promotable(*variable))
+            PUSH(scratch, variables, *variable);
     if (variables.count == 0)
         return changed;
 
     Numbering numbering = ir_number(function->body);
-    Promoter promoter = {
-        module, NEW_ARRAY(module->context, LocalSlot *, numbering.op_count),
-        borrow_scratch(module->context, (size_t)numbering.op_count, sizeof(LocalSlotList))};
+    Promoter promoter = {module, scratch, NEW_ARRAY(scratch, LocalSlot *, numbering.op_count),
+                         NEW_ARRAY(scratch, LocalSlotList, numbering.op_count)};
     FOR_EACH (Op *, variable, variables)
         add_slot(&promoter, *variable);
     list_writes(&promoter, function->body);
     promote_region(&promoter, function->body);
-    discard((void *)promoter.slot_of, (size_t)numbering.op_count, sizeof(LocalSlot *));
     FOR_EACH (Op *, variable, variables)
         op_erase(*variable);
     return true;
+}
+
+bool promote_variables(Module *module, Function *function) {
+    Context *scratch = scratch_open(module->context);
+    bool changed = split_and_promote(module, scratch, function);
+    scratch_close(scratch);
+    return changed;
 }

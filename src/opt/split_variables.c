@@ -181,11 +181,11 @@ static bool split_variable(Module *module, Op *variable, PieceUses *uses) {
     return true;
 }
 
-bool split_variables(Module *module, Function *function) {
-    OpList variables = region_ops_with(module->context, function->body, OP_VARIABLE);
-    PieceUses uses = {.context = module->context};
+bool split_variables(Module *module, OpList variables) {
+    PieceUses uses = {.context = scratch_open(module->context)};
     bool changed = false;
     FOR_EACH (Op *, variable, variables)
         changed |= split_variable(module, *variable, &uses);
+    scratch_close(uses.context);
     return changed;
 }

@@ -11,8 +11,8 @@
 #include <math.h>
 
 static bool is_scratch_of(const Op *loop, const Op *allocation) {
-    FOR_EACH (const Op *const, source, loop->scratch)
-        if (allocation->scratch.count && *source == allocation->scratch.items[0])
+    FOR_EACH (const Op *const, source, op_scratch(loop))
+        if (op_scratch(allocation).count && *source == op_scratch(allocation).items[0])
             return true;
     return false;
 }

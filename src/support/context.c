@@ -20,6 +20,7 @@ enum { GAP = 0 };
 
 // Blocks double in size. The larger ask for huge pages, as passes chase pointers all over them.
 enum {
+    CACHE_LINE = 64,
     LARGEST_PAGE = 64 << 10, // Of the ordinary kind.
     SMALLEST_BLOCK = 256 << 10,
     HUGE_PAGE = 2 << 20,
@@ -28,8 +29,8 @@ enum {
 };
 
 struct ArenaBlock {
-    ArenaBlock *previous;
-    size_t size, used; // Both include this header.
+    _Alignas(CACHE_LINE) ArenaBlock *previous; // So that no op straddles more lines than it must.
+    size_t size, used;                         // Both include this header.
 };
 
 struct Cleanup {
@@ -52,12 +53,13 @@ bool context_try(Context *context, void (*action)(void *state), void *state) {
 }
 
 _Noreturn void context_unwind(Context *context) {
+    context = context_owner(context);
     assert(context->on_error);
     longjmp(*context->on_error, 1);
 }
 
 static _Noreturn void run_out_of_memory(Context *context) {
-    context->out_of_memory = true;
+    context_owner(context)->out_of_memory = true;
     context_unwind(context);
 }
 
@@ -97,8 +99,9 @@ static size_t alignment_for(size_t size) {
 }
 
 static void *try_allocate(Context *context, Pool pool, size_t count, size_t size) {
-    context->allocations++;
-    if (context->allocation_limit && context->allocations > context->allocation_limit)
+    Context *root = context_owner(context);
+    root->allocations++;
+    if (root->allocation_limit && root->allocations > root->allocation_limit)
         return NULL;
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
@@ -133,16 +136,6 @@ void discard(void *memory, size_t count, size_t size) {
                 MADV_DONTNEED);
 }
 
-void *borrow_scratch(Context *context, size_t count, size_t size) {
-    if (context->scratch && count <= context->scratch_size / size)
-        return memset(context->scratch, 0, count * size);
-    discard(context->scratch, context->scratch_size, 1);
-    size_t spare_size = round_up(2 * size, ALIGNMENT);
-    context->scratch = allocate(context, count, spare_size);
-    context->scratch_size = count * spare_size;
-    return context->scratch;
-}
-
 void context_defer(Context *context, void (*release)(void *resource), void *resource) {
     Cleanup *cleanup = try_allocate(context, POOL_GENERAL, 1, sizeof *cleanup);
     if (!cleanup) {
@@ -168,4 +161,57 @@ void context_release(Context *context) {
     for (int pool = 0; pool < POOL_COUNT; pool++)
         release_blocks(context->blocks[pool]);
     *context = (Context){0};
+}
+
+// ---- Scratch contexts ----
+
+static void release_scratch(void *scratch) { context_release(scratch); }
+
+Context *scratch_open(Context *owner) {
+    owner = context_owner(owner);
+    Context *scratch = owner->next_spare;
+    if (scratch) {
+        owner->next_spare = scratch->next_spare;
+        return scratch;
+    }
+    scratch = NEW(owner, Context);
+    scratch->owner = owner;
+    context_defer(owner, release_scratch, scratch);
+    return scratch;
+}
+
+// The link to the largest block that is worth keeping, or null.
+static ArenaBlock **block_to_keep(ArenaBlock **link) {
+    ArenaBlock **best = NULL;
+    for (; *link; link = &(*link)->previous)
+        if ((*link)->size <= LARGEST_BLOCK && (!best || (*link)->size > (*best)->size))
+            best = link;
+    return best;
+}
+
+static void empty_block(ArenaBlock *block) {
+    size_t bytes = block->used - sizeof *block;
+    ASAN_UNPOISON_MEMORY_REGION(block + 1, bytes);
+    memset(block + 1, 0, bytes);
+    ASAN_POISON_MEMORY_REGION(block + 1, bytes);
+    *block = (ArenaBlock){.size = block->size, .used = sizeof *block};
+}
+
+// One block stays, so that a task which is repeated seldom waits for the system to find pages.
+void scratch_clear(Context *scratch) {
+    assert(scratch->owner);
+    ArenaBlock **blocks = &scratch->blocks[POOL_GENERAL], **link = block_to_keep(blocks);
+    ArenaBlock *kept = link ? *link : NULL;
+    if (kept) {
+        *link = kept->previous;
+        empty_block(kept);
+    }
+    release_blocks(*blocks);
+    *blocks = kept;
+}
+
+void scratch_close(Context *scratch) {
+    scratch_clear(scratch);
+    scratch->next_spare = scratch->owner->next_spare;
+    scratch->owner->next_spare = scratch;
 }

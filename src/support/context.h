@@ -14,14 +14,14 @@ typedef struct Cleanup Cleanup;
 typedef struct Diagnostic Diagnostic;
 
 // Each has blocks of its own, so that a walk over ops finds them side by side.
-typedef enum { POOL_GENERAL, POOL_OPS, POOL_COUNT } Pool;
+typedef enum { POOL_GENERAL, POOL_OPS, POOL_VALUES, POOL_COUNT } Pool;
 
 // A zeroed Context is ready for use.
 typedef struct Context {
     Cleanup *cleanups;
     ArenaBlock *blocks[POOL_COUNT];
-    void *scratch;
-    size_t scratch_size;
+    struct Context *owner;      // Of a scratch context.
+    struct Context *next_spare; // A chain, from the owner on, of the scratch contexts not in use.
     jmp_buf *on_error;
     Diagnostic *first_diagnostic, *last_diagnostic;
     _Atomic(const char *) stage; // What is being done, for another thread to show; or null.
@@ -45,8 +45,15 @@ void *allocate(Context *context, size_t count, size_t size);
 #define NEW(context, Type) ((Type *)allocate(context, 1, sizeof(Type)))
 #define NEW_ARRAY(context, Type, count) ((Type *)allocate(context, (size_t)(count), sizeof(Type)))
 
-// The same, but only good until the next call. It is for a table that a pass makes on every run.
-void *borrow_scratch(Context *context, size_t count, size_t size);
+// A scratch context holds the tables of one task, and its memory is used again afterwards. Its
+// diagnostics and its unwinding are its owner's, which also releases it in the end.
+Context *scratch_open(Context *owner);
+void scratch_clear(Context *scratch); // Ends the life of all that was allocated in it.
+void scratch_close(Context *scratch);
+static inline Context *context_owner(Context *context) { // Itself, unless it is scratch.
+    return context->owner ? context->owner : context;
+}
+
 // Gives back the pages of a large allocation that nothing will look at again.
 void discard(void *memory, size_t count, size_t size);
 

@@ -11,6 +11,7 @@ const char *severity_name(Severity severity) {
 PRINTF_LIKE(4, 0)
 static void add_diagnostic(Context *context, Severity severity, Location location,
                            const char *pattern, va_list arguments) {
+    context = context_owner(context);
     Text message = {.context = context};
     text_vformat(&message, pattern, arguments);
     Diagnostic *diagnostic = NEW(context, Diagnostic);

@@ -58,6 +58,11 @@ const char *format(Context *context, const char *pattern, ...) {
     return text_string(&text);
 }
 
+const char *copy_string(Context *context, const char *string) {
+    return string ? memcpy(NEW_ARRAY(context, char, strlen(string) + 1), string, strlen(string))
+                  : NULL;
+}
+
 bool has_prefix(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }

@@ -23,6 +23,7 @@ void text_vformat(Text *text, const char *pattern, va_list arguments) PRINTF_LIK
 const char *text_string(const Text *text);
 
 const char *format(Context *context, const char *pattern, ...) PRINTF_LIKE(2, 3);
+const char *copy_string(Context *context, const char *string); // Null gives null.
 
 bool has_prefix(const char *string, const char *prefix);
 bool has_suffix(const char *string, const char *suffix);

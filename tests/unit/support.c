@@ -17,10 +17,20 @@ static void memory_is_zeroed_and_aligned(Context *context) {
 static void scratch_is_zeroed_each_time(Context *context) {
     static const size_t sizes[] = {100, 10, 200, 300000, 100};
     for (int i = 0; i < COUNT_OF(sizes); i++) {
-        unsigned char *bytes = borrow_scratch(context, sizes[i], 1);
+        Context *scratch = scratch_open(context);
+        unsigned char *bytes = allocate(scratch, sizes[i], 1);
         assert_null(memchr(bytes, 1, sizes[i]));
         memset(bytes, 1, sizes[i]);
+        scratch_close(scratch);
     }
+}
+
+static void closed_scratch_is_used_again_and_open_scratch_is_not(Context *context) {
+    Context *outer = scratch_open(context), *inner = scratch_open(outer);
+    const char *kept = format(outer, "kept"), *first = format(inner, "first");
+    scratch_close(inner);
+    assert_ptr_equal(format(scratch_open(context), "second"), first);
+    assert_string_equal(kept, "kept");
 }
 
 static void a_pointer_map_keeps_its_entries_as_it_grows(Context *context) {
@@ -58,6 +68,11 @@ static void an_overflowing_size_unwinds(Context *context) {
 }
 
 static void fail_plainly(void *context) { fail(context, (Location){0}, "number %d", 1); }
+
+static void a_failure_in_scratch_is_its_owners(Context *context) {
+    assert_false(context_try(context, fail_plainly, scratch_open(context)));
+    assert_string_equal(render_diagnostics(context), "adc: error: number 1\n");
+}
 
 static void fail_after_catching(void *context) {
     assert_false(context_try(context, fail_plainly, context));
@@ -154,6 +169,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(memory_is_zeroed_and_aligned),
         TEST(scratch_is_zeroed_each_time),
+        TEST(closed_scratch_is_used_again_and_open_scratch_is_not),
+        TEST(a_failure_in_scratch_is_its_owners),
         TEST(a_pointer_map_keeps_its_entries_as_it_grows),
         TEST(a_bit_set_grows_at_both_ends),
         TEST(an_overflowing_size_unwinds),

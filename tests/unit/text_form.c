@@ -80,7 +80,7 @@ static void attributes_round_trip(Context *context) {
     const Function *f = ir_parse(context, text)->functions.items[0];
     assert_true(is_kernel(f) && f->origin == ORIGIN_WORKING_COPY);
     assert_string_equal(f->source->rules->jvp->name, "h");
-    assert_ptr_equal(f->body->first->scratch.items[0], f->body->first->next->scratch.items[0]);
+    assert_ptr_equal(f->body->first->scratch->items[0], f->body->first->next->scratch->items[0]);
 }
 
 static void written_text_may_be_loose(Context *context) {

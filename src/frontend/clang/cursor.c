@@ -11,14 +11,14 @@ typedef struct {
     const char *original;
 } StringCopy;
 
-static void copy_string(void *state) {
+static void append_original(void *state) {
     StringCopy *string = state;
     text_append(&string->copy, string->original ? string->original : "");
 }
 
 const char *take_string(Context *context, CXString string) {
     StringCopy state = {.copy = {.context = context}, .original = clang_getCString(string)};
-    bool is_copied = context_try(context, copy_string, &state);
+    bool is_copied = context_try(context, append_original, &state);
     clang_disposeString(string);
     if (!is_copied)
         context_unwind(context);

@@ -12,6 +12,8 @@
 #include "support/pointer_map.h"
 #include "transform/derive/sweeps/sweep.h"
 
+#include <stdlib.h>
+
 // In bytes.
 enum { LARGEST_FRAME = 256 << 10, LARGEST_RECURSIVE_FRAME = 1 << 10, SMALLEST_MOVED = 256 };
 // The source's stack had space for one array of unknown length, so the first stays, unless its rows
@@ -78,17 +80,23 @@ static int64_t total_size(OpList variables) {
     return total;
 }
 
+// By size, and then by place in the function.
+static int compare_variables(const void *first, const void *second) {
+    const Op *x = *(Op *const *)first, *y = *(Op *const *)second;
+    int64_t excess = element_size(x) - element_size(y);
+    return excess ? (excess > 0 ? 1 : -1) : x->index - y->index;
+}
+
+// The largest go first.
 static void move_variables(FrameShrinker *frame, OpList variables, int64_t limit) {
     int64_t total = total_size(variables);
-    while (total > limit && variables.count) {
-        Op **largest = variables.items;
-        FOR_EACH (Op *, variable, variables)
-            largest = element_size(*variable) >= element_size(*largest) ? variable : largest;
-        if (element_size(*largest) < SMALLEST_MOVED)
-            return;
-        total -= element_size(*largest);
-        move_variable(frame, *largest);
-        *largest = POP(variables);
+    if (total <= limit)
+        return;
+    ir_number(frame->function->body);
+    qsort((void *)variables.items, (size_t)variables.count, sizeof(Op *), compare_variables);
+    while (total > limit && element_size(LAST(variables)) >= SMALLEST_MOVED) {
+        total -= element_size(LAST(variables));
+        move_variable(frame, POP(variables));
     }
 }
 

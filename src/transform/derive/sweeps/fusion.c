@@ -231,7 +231,7 @@ static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds
         Scope *scope = iteration_scope(sweep, op, i, tape);
         scope->seeds = seeds;
         if (op_is_loop(op))
-            copy->scratch = allocations_of(sweep, &scope->dead_after);
+            op_set_scratch(sweep->module, copy, allocations_of(sweep, &scope->dead_after));
         if (op_is_loop(op) && step_of(sweep, op)->treatment == TREAT_REDONE)
             step_of(sweep, op)->forward->scratch = copy->scratch;
         Builder inner = builder_within(b, copy->regions[i]);

@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
     const Sweep *sweep;
+    Context *scratch;
     const Changes *changes; // Null unless a load is among the candidates, as is `undoings`.
     Network *network;
     Candidate *candidates;
@@ -96,7 +97,7 @@ static Candidate *find_candidate(const Planner *planner, const Value *value) {
 }
 
 static Candidate *consider(Planner *planner, Value *value) {
-    Context *context = planner->sweep->context;
+    Context *context = planner->scratch;
     SweptRegion *swept = region_hiding(planner->sweep, value);
     if (!swept || loop_of_counter(value))
         return NULL;
@@ -259,13 +260,14 @@ static bool has_load_to_weigh(const Planner *planner) {
 }
 
 Plan plan_scope(const Sweep *sweep) {
-    Planner planner = {.sweep = sweep, .network = network_new(sweep->context)};
+    Context *scratch = scratch_open(sweep->context);
+    Planner planner = {.sweep = sweep, .scratch = scratch, .network = network_new(scratch)};
     gather_candidates(&planner);
     int group_count = 0;
     if (has_load_to_weigh(&planner)) {
         group_count = object_count(sweep->activity->points_to);
         planner.changes = find_changes(sweep);
-        planner.undoings = NEW_ARRAY(sweep->context, Undoing, group_count);
+        planner.undoings = NEW_ARRAY(scratch, Undoing, group_count);
     }
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)
         weigh_candidate(&planner, next);
@@ -276,5 +278,6 @@ Plan plan_scope(const Sweep *sweep) {
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)
         if (next->is_used)
             settle(&planner, next->value);
+    scratch_close(scratch);
     return planner.plan;
 }

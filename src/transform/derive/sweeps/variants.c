@@ -174,8 +174,9 @@ static void make_sums_atomic(const Function *function) {
 static void finish(const Logic *logic, DerivativeKey key, Function *function, Region *body) {
     FOR_EACH_NESTED_OP (op, body) {
         if (op_is_allocation(op) && op->origin) {
-            op->scratch = (ConstOpList){0};
-            PUSH(logic->module->context, op->scratch, op->origin);
+            ConstOpList labels = {0};
+            PUSH(logic->module->context, labels, op->origin);
+            op_set_scratch(logic->module, op, labels);
         }
         op->origin = NULL;
     }
