@@ -29,6 +29,7 @@ add_tests(builds builds/*.py ${harness}/cli.py)
 
 set(configurations CONFIGURATIONS Full)
 add_tests(machines cases/*.c ${harness}/machines.py)
+add_tests(cli cli/full/*.py ${harness}/cli.py)
 unset(configurations)
 
 # Only OpenCL runs without a GPU. A target whose tools are missing is skipped.

@@ -35,6 +35,16 @@ Refusal explain_mismatch(Context *context, const Function *callee) {
                    name, name)};
 }
 
+bool needs_embedding(const Function *function) {
+    return function->refusal && function->linkage == LINKAGE_INTERNAL &&
+           !function->linking.embedded_name;
+}
+
+const char *constant_options(Context *context, const Function *function) {
+    return format(context, "--const %s%s", function->name,
+                  needs_embedding(function) ? " --embed" : "");
+}
+
 bool is_opaque_call(const Op *op) { return op->code == OP_CALL && !defined_callee(op); }
 
 bool is_constant_call(const Op *op) {

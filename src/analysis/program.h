@@ -32,6 +32,10 @@ bool has_operand_in(const BitSet *set, const Op *op);
 Function *defined_callee(const Op *op);
 // Why a call that fails `call_runs_body` is not followed, and what to do about it.
 Refusal explain_mismatch(Context *context, const Function *callee);
+// The options that make the function a constant. Output cannot copy a static one that was refused,
+// so that needs --embed too.
+const char *constant_options(Context *context, const Function *function);
+bool needs_embedding(const Function *function);
 // A call whose callee has no body, is not known, is sealed, or is differentiated by a rule.
 bool is_opaque_call(const Op *op);
 bool is_constant_call(const Op *op); // Its callee is said to have no derivative.

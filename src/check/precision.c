@@ -146,7 +146,8 @@ static const char *add_weighing(PrecisionSurvey *survey, const PrecisionVariant 
 // ---- Writing ----
 
 static const char *line_text(Context *context, Location at) {
-    const char *excerpt = diagnostic_excerpt(context, &(Diagnostic){SEVERITY_NOTE, at, "", NULL});
+    const char *excerpt =
+        diagnostic_excerpt(context, &(Diagnostic){SEVERITY_NOTE, at, .message = ""});
     while (*excerpt != '\n' && isspace((unsigned char)*excerpt))
         excerpt++;
     return format(context, "%.*s", (int)strcspn(excerpt, "\r\n"), excerpt);

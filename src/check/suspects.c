@@ -283,7 +283,7 @@ static void trace_copy(Copier *copier, const Function *function, Function *copy)
 // ---- Writing ----
 
 static const char *note(Context *context, Location location, const char *message) {
-    return diagnostic_render(context, &(Diagnostic){SEVERITY_NOTE, location, message, NULL});
+    return diagnostic_render(context, &(Diagnostic){SEVERITY_NOTE, location, .message = message});
 }
 
 static void write_suspect(Context *context, Text *out, const Suspect *suspect) {

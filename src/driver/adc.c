@@ -2,6 +2,7 @@
 #include "adc/adc.h"
 
 #include "driver/driver.h"
+#include "support/summary.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -82,6 +83,10 @@ static AdcDiagnostic public_diagnostic(Context *context, const Diagnostic *diagn
 static void collect_result(void *state) {
     LibraryCall *call = state;
     Context *context = &call->context;
+    if (call->result.status != ADC_OK) {
+        call->output = (Output){0};
+        summarize_errors(context);
+    }
     Text diagnostics = {.context = context};
     for (const Diagnostic *next = context->first_diagnostic; next; next = next->next) {
         text_append(&diagnostics, diagnostic_render(context, next));

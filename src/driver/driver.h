@@ -152,6 +152,8 @@ const char *exported_name(const Compilation *compilation, const char *stem, cons
 
 // ---- identity.c, private.c: what output cannot carry a copy of ----
 
+#define EMBED_ADVICE "use --embed, and compile the output in place of the source"
+
 // One for each function that may compare each such address. The module is as the frontend gave it.
 IdentityList find_identities(Module *module);
 // Fails if output for `entry` would use a copy's address for one of them. With --embed, it has the
@@ -160,8 +162,19 @@ void check_identities(const Compilation *compilation, Function *entry);
 // Fails if output would have its own copy of static data that changes, or would need that of a
 // static function that could not be read. With --embed, it shares the source's data where it can.
 void check_private_uses(const Compilation *compilation, Function *generated);
+// The same for the derivative that has just been refused, so that one run finds both obstacles.
+void forecast_private_uses(const Compilation *compilation);
+bool is_copied(const Value *address); // Whether output has its own, at another address.
+// The addresses of the functions that output does more with than to call or compare them.
+PointerSet *exposed_functions(const Compilation *compilation, FunctionList generated);
 // Whether output is linked with the user's files, and so must share their static data.
 bool runs_beside_source(const Compilation *compilation);
+
+// ---- aborts.c ----
+
+// Fails if one of the functions reaches ADC_FAIL on every path. Warns of each indirect call that
+// does. `exposed` is from `exposed_functions`, for the whole output.
+void check_for_aborts(Module *module, FunctionList generated, PointerSet *exposed);
 
 // ---- assumptions.c: what output must assert of the machine that it is compiled for ----
 

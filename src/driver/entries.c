@@ -24,9 +24,7 @@ void require_body(Context *context, const Function *function) {
     if (!refusal)
         fail(context, function->location,
              "'%s' is declared but not defined; add the file that defines it", function->name);
-    report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
-    if (refusal->advice)
-        report(context, SEVERITY_NOTE, refusal->location, "%s", refusal->advice);
+    report_refusals(context, refusal);
     context_unwind(context);
 }
 
@@ -188,7 +186,8 @@ static Function *find_function(const Module *module, const char *name) {
     }
     if (!best)
         fail_unknown_function(module, name);
-    require_body(module->context, best);
+    if (!best->refusal) // That is reported with the obstacles of the other entries.
+        require_body(module->context, best);
     if (rival) {
         report(module->context, SEVERITY_ERROR, best->location,
                "several static functions are named '%s'", name);

@@ -85,54 +85,109 @@ FunctionList generate_stage(Compilation *compilation) {
 
 // ---- Each entry ----
 
-// An entry that the default rule chose, and why nothing came of it.
+// What comes of one entry.
 typedef struct {
-    const Function *entry;
-    Diagnostic *first, *last;
-} Failure;
+    Compilation *compilation;
+    Function *entry;
+    FunctionList generated;
+    PointerSet *exposed; // By the output for all the entries.
+    bool has_failed;
+    Diagnostic *first, *last; // Why it has.
+} EntryResult;
 
-typedef ARRAY(Failure) FailureList;
+typedef ARRAY(EntryResult) EntryResultList;
 
-static void add_generated(void *state) {
-    Compilation *compilation = state;
-    enter_stage(compilation->context, "generating code for '%s'", compilation->entry->name);
-    require_body(compilation->context, compilation->entry);
-    check_kernel_request(compilation->module, compilation->request, compilation->entry);
+static void generate_functions(void *state) {
+    EntryResult *result = state;
+    Compilation *compilation = result->compilation;
+    result->generated = command_of(compilation->request)->generate(compilation);
+}
+
+static void generate_entry(void *state) {
+    EntryResult *result = state;
+    Compilation *compilation = result->compilation;
+    Context *context = compilation->context;
+    compilation->entry = result->entry;
+    compilation->logic->last_differentiated = (FunctionList){0};
+    enter_stage(context, "generating code for '%s'", result->entry->name);
+    require_body(context, result->entry);
+    check_kernel_request(compilation->module, compilation->request, result->entry);
     if (runs_beside_source(compilation))
-        check_identities(compilation, compilation->entry);
-    FunctionList functions = command_of(compilation->request)->generate(compilation);
-    FOR_EACH (Function *, function, functions)
+        check_identities(compilation, result->entry);
+    if (!context_attempt(context, generate_functions, result)) {
+        if (!compilation->device)
+            forecast_private_uses(compilation);
+        return;
+    }
+    FOR_EACH (Function *, function, result->generated)
         if (compilation->device)
             *function = lower_for_device(compilation->device, *function, compilation->strides);
         else
             check_private_uses(compilation, *function);
-    FOR_EACH (Function *const, function, functions)
-        PUSH(compilation->context, compilation->generated, *function);
 }
 
-static void attempt(Compilation *compilation, FailureList *failures) {
-    Context *context = compilation->context;
+static void check_entry_runs(void *state) {
+    const EntryResult *result = state;
+    check_for_aborts(result->compilation->module, result->generated, result->exposed);
+}
+
+static void attempt(EntryResult *result, void (*step)(void *state)) {
+    Context *context = result->compilation->context;
     const Diagnostic *before = context->last_diagnostic;
-    if (context_try(context, add_generated, compilation))
+    if (context_try(context, step, result))
         return;
-    if (context->out_of_memory || compilation->request->functions.count)
+    if (context->out_of_memory)
         context_unwind(context);
-    Diagnostic *first = before ? before->next : context->first_diagnostic;
-    PUSH(context, *failures, ((Failure){compilation->entry, first, context->last_diagnostic}));
-    logic_clear(compilation->logic); // The caches may hold functions that were left half built.
+    result->has_failed = true;
+    result->first = before ? before->next : context->first_diagnostic;
+    result->last = context->last_diagnostic;
+    result->generated.count = 0;
+    logic_clear(result->compilation->logic); // It may hold functions that were left half built.
+}
+
+static FunctionList all_generated(Context *context, EntryResultList results) {
+    FunctionList functions = {0};
+    FOR_EACH (const EntryResult, result, results)
+        FOR_EACH (Function *const, function, result->generated)
+            PUSH(context, functions, *function);
+    return functions;
+}
+
+// One entry may store the address of a function that another goes on to call.
+static void check_entries_run(const Compilation *compilation, EntryResultList results) {
+    PointerSet *exposed =
+        exposed_functions(compilation, all_generated(compilation->context, results));
+    FOR_EACH (EntryResult, result, results) {
+        result->exposed = exposed;
+        attempt(result, check_entry_runs);
+    }
+}
+
+// An entry that the user named must succeed. One that the default rule chose may be skipped.
+static void settle_failures(const Compilation *compilation, EntryResultList results) {
+    Context *context = compilation->context;
+    bool are_named = compilation->request->functions.count > 0;
+    if (compilation->generated.count == 0 && !are_named)
+        fail(context, (Location){0}, "nothing was generated; the candidates were %s",
+             list_function_names(context, compilation->entries));
+    FOR_EACH (const EntryResult, result, results) {
+        if (result->has_failed && are_named)
+            context_unwind(context);
+        if (result->has_failed)
+            reduce_to_warnings(context, result->first, result->last->next,
+                               format(context, "skipping '%s'", result->entry->name));
+    }
 }
 
 void generate_each(Compilation *compilation) {
     Context *context = compilation->context;
-    FailureList failures = {0};
+    EntryResultList results = {0};
     FOR_EACH (Function *, entry, compilation->entries) {
-        compilation->entry = *entry;
-        attempt(compilation, &failures);
+        PUSH(context, results, ((EntryResult){compilation, .entry = *entry}));
+        attempt(&LAST(results), generate_entry);
     }
-    if (compilation->generated.count == 0)
-        fail(context, (Location){0}, "nothing was generated; the candidates were %s",
-             list_function_names(context, compilation->entries));
-    FOR_EACH (Failure, failure, failures)
-        reduce_to_warnings(context, failure->first, failure->last->next,
-                           format(context, "skipping '%s'", failure->entry->name));
+    if (!command_of(compilation->request)->writes_no_code && !compilation->device)
+        check_entries_run(compilation, results);
+    compilation->generated = all_generated(context, results);
+    settle_failures(compilation, results);
 }

@@ -170,16 +170,16 @@ static const Op *find_use(FunctionList functions, const Identity *identity) {
     return NULL;
 }
 
-_Noreturn static void refuse_copy(Context *context, const Identity *identity, const Op *use) {
+static void refuse_copy(Context *context, const Identity *identity, const Op *use) {
     const Value *address = identity->address;
     report(context, SEVERITY_ERROR, use->location,
            "'%s' is static and known by its address, so another file cannot have a copy",
            address->kind == VALUE_GLOBAL ? address->global->name : address->function->name);
+    offer_option(context, "--embed");
     report_inlined_calls(context, use->location);
     report(context, SEVERITY_NOTE, identity->comparison, "the address may be compared here");
-    report(context, SEVERITY_NOTE, (Location){0},
-           "use --embed, and compile the output in place of the source");
-    context_unwind(context);
+    report(context, SEVERITY_NOTE, (Location){0}, EMBED_ADVICE);
+    context_fail_later(context);
 }
 
 void check_identities(const Compilation *compilation, Function *entry) {
@@ -191,8 +191,10 @@ void check_identities(const Compilation *compilation, Function *entry) {
     FOR_EACH (const Identity, identity, identities) {
         const Value *address = identity->address;
         const Op *use = find_use(reached, identity);
-        if (use && !embedding)
+        if (use && !embedding) {
             refuse_copy(module->context, identity, use);
+            return;
+        }
         if (use && address->kind == VALUE_GLOBAL && !address->global->linking.embedded_name)
             share_local_static(embedding, address->global);
     }

@@ -107,10 +107,13 @@ static void check_scratch(const Asking *asking, const Primal *parameter) {
     if (!is_data_pointer(type) || !type_holds_float(type->element) ||
         type_holds_pointer(type->element))
         fail(context, location, "--scratch: '%s' is not an array of floating data alone", name);
-    if (!parameter->length)
-        fail(context, location,
-             "--scratch: '%s' has no size; add --size '%s[LENGTH]', or declare it with a bound",
-             name, name);
+    if (parameter->length)
+        return;
+    const char *option = format(context, "--size '%s[LENGTH]'", name);
+    report(context, SEVERITY_ERROR, location,
+           "--scratch: '%s' has no size; add %s, or declare it with a bound", name, option);
+    offer_option(context, option);
+    context_fail_later(context);
 }
 
 // What the options leave unsaid. A matrix has only the rows and columns that were asked for.
@@ -246,7 +249,8 @@ Derivative describe_derivative(Module *module, const AdcRequest *request, Functi
     Context *context = module->context;
     if (is_kernel(function) && scratch.count)
         fail(context, function->location,
-             "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s",
+             "the threads of '%s' cannot allocate a shadow for '%s' between them; use --out %s in "
+             "place of --scratch",
              function->name, scratch.items[0], scratch.items[0]);
     GlobalList globals = globals_among(module, function, request->inputs);
     if (function->signature->is_variadic && function->signature->parameters.count)

@@ -256,6 +256,7 @@ Output expand_sites(Compilation *compilation) {
     build_sites(compilation, uses);
     FOR_EACH (Function *const, function, compilation->generated)
         check_private_uses(compilation, *function);
+    context_stop_if_failing(compilation->context);
     finish_for_cpu(compilation);
     const EmbeddedSource *source = join_sources(compilation->embedding);
     FunctionList called =

@@ -34,6 +34,23 @@ static void add_response_files(Module *module, SourceInputList inputs) {
                 PUSH(module->context, module->files_read, *path);
 }
 
+typedef struct {
+    FileTable *files;
+    Unit *unit;
+} UnitInHand;
+
+static void finish_in_hand(void *state) {
+    const UnitInHand *in_hand = state;
+    unit_finish(in_hand->files, in_hand->unit);
+}
+
+// Fails only once it has Clang's errors in every file.
+static void finish_units(FileTable *files, UnitList units) {
+    FOR_EACH (Unit *const, unit, units)
+        context_attempt(files->context, finish_in_hand, &(UnitInHand){files, *unit});
+    context_stop_if_failing(files->context);
+}
+
 static void read_inputs(void *state) {
     ReadRequest *reading = state;
     SourceProgram *program = reading->program;
@@ -44,9 +61,9 @@ static void read_inputs(void *state) {
     units = without_fragments(program->context, units, &program->module->fragments);
     tell_programs_apart(program->context, units);
     ParameterNoteList *notes = NEW_ARRAY(program->context, ParameterNoteList, units.count);
+    finish_units(&program->files, units);
     for (int i = 0; i < units.count; i++) {
         Unit *unit = units.items[i];
-        unit_finish(&program->files, unit);
         require_same_machine(program->context, units.items[0], unit);
         set_machine(program->module->types, units.items[0]->machine);
         read_declaratives(program->context, unit);

@@ -135,3 +135,11 @@ bool calls_itself(Module *module, Function *function) {
                     return true;
     return false;
 }
+
+void report_refusals(Context *context, const Refusal *refusal) {
+    for (; refusal; refusal = refusal->next) {
+        report(context, SEVERITY_ERROR, refusal->location, "%s", refusal->message);
+        if (refusal->advice)
+            report(context, SEVERITY_NOTE, refusal->location, "%s", refusal->advice);
+    }
+}

@@ -31,12 +31,16 @@ static inline bool is_system_symbol(Linking linking) {
 }
 
 // Why a function's body could not be lowered. It becomes an error only if the body is needed.
-typedef struct {
+typedef struct Refusal {
     Location location;
     const char *message;
-    const char *advice; // May be null.
-    ValueList mentions; // The addresses of the globals and functions that the code names.
+    const char *advice;   // May be null.
+    ValueList mentions;   // The addresses of the globals and functions that the code names.
+    struct Refusal *next; // Another reason, further on in the same function; or null.
 } Refusal;
+
+// Reports this one, which may be null, and those that follow it as errors.
+void report_refusals(Context *context, const Refusal *refusal);
 
 // Where the derivative of a call comes from.
 typedef enum {

@@ -41,15 +41,35 @@ struct Cleanup {
 
 bool context_try(Context *context, void (*action)(void *state), void *state) {
     jmp_buf *const outer = context->on_error;
+    const bool is_outer_failing = context->is_failing;
     jmp_buf here;
-    if (setjmp(here) != 0) {
-        context->on_error = outer;
-        return false;
+    if (setjmp(here) == 0) {
+        context->on_error = &here;
+        context->is_failing = false;
+        action(state);
+    } else {
+        context->is_failing = true;
     }
-    context->on_error = &here;
-    action(state);
+    bool has_succeeded = !context->is_failing;
     context->on_error = outer;
-    return true;
+    context->is_failing = is_outer_failing;
+    return has_succeeded;
+}
+
+void context_fail_later(Context *context) { context_owner(context)->is_failing = true; }
+
+void context_stop_if_failing(Context *context) {
+    if (context_owner(context)->is_failing)
+        context_unwind(context);
+}
+
+bool context_attempt(Context *context, void (*action)(void *state), void *state) {
+    if (context_try(context, action, state))
+        return true;
+    if (context->out_of_memory)
+        context_unwind(context);
+    context_fail_later(context);
+    return false;
 }
 
 _Noreturn void context_unwind(Context *context) {

@@ -25,15 +25,22 @@ typedef struct Context {
     jmp_buf *on_error;
     Diagnostic *first_diagnostic, *last_diagnostic;
     _Atomic(const char *) stage; // What is being done, for another thread to show; or null.
+    bool is_failing;             // See `context_fail_later`.
     bool out_of_memory;          // The reason for unwinding that no diagnostic can record.
     bool verify_passes;          // Run the verifier after every pass.
     size_t allocations;          // How many have been made.
     size_t allocation_limit;     // Allocations beyond this many fail; 0 for no limit.
 } Context;
 
-// Runs `action(state)`, and returns false if it was unwound. Calls may nest.
+// Runs `action(state)`, and returns false if it was unwound or has failed. Calls may nest.
 bool context_try(Context *context, void (*action)(void *state), void *state);
 _Noreturn void context_unwind(Context *context);
+// After an error that the code can get past, so as to find more: the innermost `context_try` will
+// return false. `context_stop_if_failing` unwinds to it, ahead of code that needs all to be well.
+void context_fail_later(Context *context);
+void context_stop_if_failing(Context *context);
+// As `context_try`, but a failure of the action is also the caller's, later.
+bool context_attempt(Context *context, void (*action)(void *state), void *state);
 
 // Has `context_release` call `release(resource)`, latest first. Calls it at once if it must unwind.
 void context_defer(Context *context, void (*release)(void *resource), void *resource);

@@ -15,7 +15,7 @@ static void add_diagnostic(Context *context, Severity severity, Location locatio
     Text message = {.context = context};
     text_vformat(&message, pattern, arguments);
     Diagnostic *diagnostic = NEW(context, Diagnostic);
-    *diagnostic = (Diagnostic){severity, location, text_string(&message), NULL};
+    *diagnostic = (Diagnostic){severity, location, .message = text_string(&message)};
     if (context->last_diagnostic)
         context->last_diagnostic->next = diagnostic;
     else
@@ -36,6 +36,11 @@ _Noreturn void fail(Context *context, Location location, const char *pattern, ..
     add_diagnostic(context, SEVERITY_ERROR, location, pattern, arguments);
     va_end(arguments);
     context_unwind(context);
+}
+
+void offer_option(Context *context, const char *option) {
+    context = context_owner(context);
+    context->last_diagnostic->option = option ? format(context, "%s", option) : NULL;
 }
 
 void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *end,

@@ -35,6 +35,7 @@ struct Diagnostic {
     Severity severity;
     Location location;
     const char *message;
+    const char *option; // What would get past it, as typed in a shell; or null.
     Diagnostic *next;
 };
 
@@ -44,6 +45,9 @@ void report(Context *context, Severity severity, Location location, const char *
 // Reports an error and unwinds. To add notes, `report` each and then call `context_unwind`.
 _Noreturn void fail(Context *context, Location location, const char *pattern, ...)
     PRINTF_LIKE(3, 4);
+
+// Names the option that gets past the diagnostic that was just reported. See summary.h.
+void offer_option(Context *context, const char *option);
 
 // Turns the errors from `first` up to `end`, which may be null, into warnings that start with
 // `loss`.

@@ -26,6 +26,8 @@ struct Logic {
     bool keeps_unprepared;      // Truncation needs that: set it before anything is prepared.
     const KernelSteps *kernels; // May be null if the module has no kernel.
     Memo *memo;
+    // The working copies that have derivatives in the latest subject, even if that was refused.
+    FunctionList last_differentiated;
 };
 
 Logic *logic_new(Module *module, OptimizationLevel level, bool explain);

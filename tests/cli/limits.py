@@ -144,4 +144,5 @@ class Limits(CliTest):
             slow = "#include <math.h>\n#include <stdlib.h>\n" if i == 3 else "\n\n"
             self.write(name, f"{slow}int v{i} = {'absent' if i >= 3 else 0};\n")
         errors = self.run_adc("grad", "square.c", *names, "missing.c").stderr
-        self.assertEqual(re.findall(r"^(.*): error", errors, re.M), ["3.c:3:10"])
+        self.assertEqual(re.findall(r"^(.*): error", errors, re.M),
+                         [f"{i}.c:3:10" for i in range(3, 8)] + ["adc"])

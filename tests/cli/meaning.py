@@ -22,9 +22,10 @@ class Meaning(CliTest):
         self.succeeds("grad", "f.c", "-f", "f", "-o", "g.c", *words)
         return self.output_of("main.c", "g.c", *["f.c"] * ("--embed" not in words))
 
-    def refuses(self, message, source, *words):
+    def refuses(self, message, source, *words, errors=1):
         self.write("f.c", source)
-        self.fails(1, rf"f\.c:\d+:\d+: error: .*{message}", "grad", "f.c", "-f", "f", *words)
+        self.fails(1, rf"f\.c:\d+:\d+: error: .*{message}", "grad", "f.c", "-f", "f", *words,
+                   errors=errors)
 
     def messages(self, source):
         self.write("f.c", source)
@@ -206,7 +207,7 @@ class Libraries(Meaning):
             self.write("system/own.h", f"void {name}_set(double); double {name}_total(void);")
             self.refuses(name, f"""#include <own.h>
                 double f(double x) {{ {name}_set(x * x); return {name}_total() + x; }}""",
-                         "--", "-isystem", "system")
+                         "--", "-isystem", "system", errors=2)
 
     def test_a_library_may_have_kept_a_pointer(self):
         work = "in[0] = x; execute(plan); return out[0] + x; }"
@@ -247,7 +248,7 @@ class Puns(Meaning):
                 Word a = {.pointer = &x}, b;
                 double held[2] = {a.real, a.real};
                 b.real = held[x > 0];
-                return *b.pointer * x;
+                return x < -9 ? x : *b.pointer * x;
             }""")
         self.write("main.c", SLOPE % ("", ""))
         self.succeeds("grad", "f.c", "-o", "g.c")
@@ -255,6 +256,8 @@ class Puns(Meaning):
         result = tools.run(self.folder / "program")
         self.assertEqual(result.returncode, -signal.SIGABRT)
         self.assertIn(".c:6: a pointer was copied as a floating value", result.stderr)
+        self.refuses("would abort whenever it is called: a pointer was copied",
+                     self.read("f.c").replace("x < -9 ? x : ", ""))
 
 
 class Order(Meaning):

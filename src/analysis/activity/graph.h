@@ -26,6 +26,7 @@ typedef struct {
     bool runtime_activity; // A caller may pass a pointer as its own shadow.
     bool hides_result;     // The caller never sees the shadow of an aggregate result.
     bool is_differentiated_again, is_of_gradient; // The two stages of a second derivative.
+    bool is_within_matrix; // So another output would change its shape. Only messages depend on it.
     bool keeps_ties; // The program is wanted as it was written, with no models of its shortcuts.
 } Question;
 

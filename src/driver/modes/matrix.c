@@ -165,7 +165,7 @@ static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
                              direction == DIRECTION_FORWARD ? "columns" : "rows");
     derivative.linkage = LINKAGE_INTERNAL;
     derivative.form = is_single_call ? FORM_COMBINED : FORM_SPLIT;
-    derivative.keeps_arguments = true;
+    derivative.keeps_arguments = derivative.is_within_matrix = true;
     derivative.direction = direction;
     derivative.slips &= SLIP_OVERLAP; // The shadows are its own.
     derivative.width = width ? width : USUAL_WIDTH;

@@ -53,6 +53,15 @@ static bool is_pointer_parameter(const Primal *side) {
     return primal_element(side) != side->declared->plain;
 }
 
+static void report_unknown_length(Context *context, const Derivative *derivative,
+                                  const Primal *side) {
+    const char *option = format(context, "--size '%s[LENGTH]'", name_of(side));
+    report(context, SEVERITY_ERROR, derivative->function->location,
+           "the length of '%s' is not known; give it with %s", name_of(side), option);
+    offer_option(context, option);
+    context_fail_later(context);
+}
+
 // An added parameter is a gradient. Its count is null until the columns are known.
 static Value *count_of(Logic *logic, Draft *draft, const Derivative *derivative,
                        const Primal *side) {
@@ -60,10 +69,10 @@ static Value *count_of(Logic *logic, Draft *draft, const Derivative *derivative,
         return ir_size(logic->module, 1);
     if (side->is_added)
         return NULL;
-    if (!side->length)
-        fail(logic->module->context, derivative->function->location,
-             "the length of '%s' is not known; give it with --size '%s[LENGTH]'", name_of(side),
-             name_of(side));
+    if (!side->length) {
+        report_unknown_length(logic->module->context, derivative, side);
+        return ir_size(logic->module, 1);
+    }
     logic_prepared(logic, side->length);
     return length_of(&draft->b, derivative, side, draft->primals);
 }

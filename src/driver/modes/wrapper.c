@@ -39,6 +39,7 @@ static const Question *ask(Context *context, const Derivative *derivative) {
                                !(has_result && (is_forward(derivative) || is_split(derivative))),
                            .runtime_activity = derivative->runtime_activity,
                            .is_of_gradient = derivative->is_of_gradient,
+                           .is_within_matrix = derivative->is_within_matrix,
                            .has_partial = has_partial};
     FOR_EACH (const Primal, input, derivative->globals) {
         PUSH(context, question->input_globals, input->global);

@@ -4,6 +4,8 @@
 // file's macros, enumerators, types and functions. It is then lowered like any other.
 #include "frontend/clang/binding.h"
 
+#include "frontend/device/device.h"
+
 #include <string.h>
 
 // ---- Finding the notes ----
@@ -105,7 +107,8 @@ static const char *row_factor(Context *context, CXCursor parameter) {
 // The function also uses the length as a subscript, so that Clang rejects one that is no integer.
 static void write_size_function(Text *text, const ParameterNote *note) {
     Context *context = text->context;
-    text_format(text, "static __SIZE_TYPE__ %s(", note->length);
+    text_format(text, "static %s__SIZE_TYPE__ %s(",
+                cursor_is_cxx(note->function) ? "__device__ " : "", note->length);
     for (int i = 0; i < clang_Cursor_getNumArguments(note->function); i++) {
         CXCursor parameter = clang_Cursor_getArgument(note->function, (unsigned)i);
         text_format(text, "%s%s", i ? ", " : "",

@@ -138,9 +138,9 @@ void require_c_subset(Lowering *lowering) {
     if (is_host_declaration(lowering->context, function))
         refuse(lowering, "mark it __device__", "'%s' is a host function",
                cursor_name(lowering->context, function));
-    lowering->refusal = cursor_map_find(&unit->faults, function);
-    if (lowering->refusal)
-        context_unwind(lowering->context);
+    const Refusal *fault = cursor_map_find(&unit->faults, function);
+    if (fault)
+        refuse_for(lowering, *fault);
     if (function.kind == CXCursor_FunctionTemplate)
         refuse_cxx(lowering, "give it macros or constants for its parameters", "a template");
     if (has_statement_in_condition(lowering))

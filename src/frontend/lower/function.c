@@ -99,6 +99,7 @@ static void lower_body(void *state) {
         lower_team_body(lowering, body);
     else
         lower_statement(lowering, body);
+    stop_if_refused(lowering);
     end_body(lowering, definition->function);
 }
 

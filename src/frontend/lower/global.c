@@ -198,9 +198,7 @@ Global *lower_global(SourceProgram *program, Symbol *symbol) {
 Value *global_address(Lowering *lowering, CXCursor declaration) {
     Symbol *symbol = program_symbol(lowering->program, declaration);
     lower_global(lowering->program, symbol);
-    if (symbol->global->refusal && !symbol->is_external) {
-        lowering->refusal = symbol->global->refusal;
-        context_unwind(lowering->context);
-    }
+    if (symbol->global->refusal && !symbol->is_external)
+        refuse_for(lowering, *symbol->global->refusal);
     return ir_global_address(lowering->module, symbol->global);
 }

@@ -1,6 +1,8 @@
 // lowering.c: what every part of lowering shares: refusals, types, variables and blocks.
 #include "frontend/lower/lowering.h"
 
+#include <string.h>
+
 Lowering lowering_new(SourceProgram *program, CXCursor declaration) {
     Module *module = program->module;
     Lowering lowering = {.program = program,
@@ -17,11 +19,30 @@ Lowering lowering_new(SourceProgram *program, CXCursor declaration) {
 }
 
 bool lowering_try(Lowering *lowering, void (*action)(void *state), void *state) {
-    if (context_try(lowering->context, action, state))
-        return true;
-    if (!lowering->refusal)
+    if (!context_try(lowering->context, action, state) && !lowering->is_refusing)
         context_unwind(lowering->context);
-    return false;
+    lowering->is_refusing = false;
+    return !lowering->refusal;
+}
+
+void stop_if_refused(Lowering *lowering) {
+    lowering->is_refusing = lowering->refusal != NULL;
+    if (lowering->is_refusing)
+        context_unwind(lowering->context);
+}
+
+// Each reason is given once for a function, where it is first met.
+void refuse_for(Lowering *lowering, Refusal reason) {
+    Refusal **link = &lowering->refusal;
+    while (*link && strcmp((*link)->message, reason.message) != 0)
+        link = &(*link)->next;
+    if (!*link) {
+        *link = NEW(lowering->context, Refusal);
+        **link = reason;
+        (*link)->next = NULL;
+    }
+    lowering->is_refusing = true;
+    context_unwind(lowering->context);
 }
 
 void refuse(Lowering *lowering, const char *advice, const char *pattern, ...) {
@@ -30,11 +51,9 @@ void refuse(Lowering *lowering, const char *advice, const char *pattern, ...) {
     va_start(arguments, pattern);
     text_vformat(&message, pattern, arguments);
     va_end(arguments);
-    Refusal *refusal = NEW(lowering->context, Refusal);
-    *refusal = (Refusal){
-        .location = lowering->b.location, .message = text_string(&message), .advice = advice};
-    lowering->refusal = refusal;
-    context_unwind(lowering->context);
+    refuse_for(lowering, (Refusal){.location = lowering->b.location,
+                                   .message = text_string(&message),
+                                   .advice = advice});
 }
 
 Location locate(Lowering *lowering, CXCursor cursor) {

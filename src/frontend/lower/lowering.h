@@ -54,10 +54,11 @@ typedef struct {
     Module *module;
     CXCursor declaration; // The function, or the variable at file scope.
     const char *printed;  // Its text, once that is needed.
-    const Refusal *refusal;
-    bool is_constant; // It is a static initialiser.
-    bool wraps;       // Signed arithmetic does, as under -fwrapv.
-    int depth;        // Of the expressions being lowered.
+    Refusal *refusal;     // The first of a list.
+    bool is_refusing;     // The code is being unwound for one of those, and not for a fatal error.
+    bool is_constant;     // It is a static initialiser.
+    bool wraps;           // Signed arithmetic does, as under -fwrapv.
+    int depth;            // Of the expressions being lowered.
 
     Builder b;             // At the end of the current block.
     Builder prologue;      // At the top of the body, where the variables go.
@@ -109,6 +110,9 @@ void lower_library_function(SourceProgram *program, Function *function);
 Lowering lowering_new(SourceProgram *program, CXCursor declaration);
 // Runs `action(state)`. Returns false if it was refused.
 bool lowering_try(Lowering *lowering, void (*action)(void *state), void *state);
+_Noreturn void refuse_for(Lowering *lowering, Refusal reason);
+// Unwinds as `refuse` does, with no new reason, if an earlier statement was refused.
+void stop_if_refused(Lowering *lowering);
 // Gives up on what is being lowered, at the current location. `advice` may be null.
 _Noreturn void refuse(Lowering *lowering, const char *advice, const char *pattern, ...)
     PRINTF_LIKE(3, 4);

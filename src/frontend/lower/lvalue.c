@@ -64,9 +64,11 @@ static Lvalue named_lvalue(Lowering *lowering, CXCursor expression) {
     Value *local = cursor_map_find(&lowering->locals, declaration);
     if (local)
         return (Lvalue){.address = local, .is_variable_array = variable_length(local) != NULL};
-    if (!is_static_variable(lowering, declaration))
+    if (!is_static_variable(lowering, declaration)) {
+        stop_if_refused(lowering); // Its declaration may be what was refused.
         refuse(lowering, NULL, "'%s' is not a constant",
                cursor_name(lowering->context, declaration));
+    }
     return (Lvalue){.address =
                         as_seen_by(lowering, expression, global_address(lowering, declaration))};
 }

@@ -316,14 +316,43 @@ void finish_computed_gotos(Lowering *lowering) {
 
 // ---- Any statement ----
 
+typedef struct {
+    Lowering *lowering;
+    CXCursor statement;
+} StatementInHand;
+
+static void lower_in_hand(void *state) {
+    const StatementInHand *in_hand = state;
+    lower_statement(in_hand->lowering, in_hand->statement);
+}
+
+// After a refusal, the later statements are still lowered, only to find the other reasons. That is
+// not done within an expression or with OpenMP, whose parts would be left half built.
+static void lower_sequence(Lowering *lowering, CursorList statements) {
+    BasicBlock *break_target = lowering->break_target, *continue_target = lowering->continue_target;
+    Switch *innermost_switch = lowering->innermost_switch;
+    int depth = lowering->depth;
+    FOR_EACH (const CXCursor, statement, statements) {
+        if (lowering_try(lowering, lower_in_hand, &(StatementInHand){lowering, *statement}))
+            continue;
+        if (depth || lowering->team || lowering->script || lowering->sharing ||
+            lowering->next_sharing || lowering->clauses.count)
+            stop_if_refused(lowering);
+        lowering->break_target = break_target;
+        lowering->continue_target = continue_target;
+        lowering->innermost_switch = innermost_switch;
+        lowering->depth = depth;
+        fall_into(lowering, new_block(lowering));
+    }
+}
+
 static void lower_by_kind(Lowering *lowering, CXCursor statement) {
     CursorList parts = cursor_children(lowering->context, statement);
     switch (statement.kind) {
     case CXCursor_CompoundStmt:
     case CXCursor_NullStmt:
     case CXCursor_UnexposedStmt: // A statement with attributes.
-        FOR_EACH (CXCursor, part, parts)
-            lower_statement(lowering, *part);
+        lower_sequence(lowering, parts);
         break;
     case CXCursor_DeclStmt:
         FOR_EACH (CXCursor, part, parts)

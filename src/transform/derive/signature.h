@@ -65,7 +65,8 @@ typedef struct {
     bool is_direction_given, is_column_major; // These are for matrices.
     bool follows_enzyme;
     bool is_differentiated_again;
-    bool is_of_gradient; // It is the second stage of a Hessian.
+    bool is_of_gradient;   // It is the second stage of a Hessian.
+    bool is_within_matrix; // It gives some of the rows or columns of one.
 } Derivative;
 
 // The IR argument for a parameter, from 0, of a function that has a body.

@@ -10,7 +10,7 @@ static Problem problem_with(const Activity *activity, Op *call, const char *trou
     return (Problem){call, call->location,
                      format(context_of(activity), "cannot differentiate '%s': %s",
                             op_callee(call)->name, trouble),
-                     advice};
+                     .advice = advice};
 }
 
 static bool is_one_sided(const char *name) {

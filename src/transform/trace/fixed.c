@@ -186,7 +186,8 @@ static void check_choice(const Influence *influence, const TraceStore *store, co
         report(context, SEVERITY_NOTE, decider->location, "it depends on this %s",
                op_is_loop(decider) ? "loop" : "branch");
     report(context, SEVERITY_NOTE, (Location){0},
-           "make the choice whatever the others are, or use --grad, which takes any model");
+           "make the choice whatever the others are, or use --grad in place of --flat, as that "
+           "takes any model");
     context_unwind(context);
 }
 

@@ -63,12 +63,13 @@ static Obstacle hidden_callee(Context *context, const Op *call) {
         return (Obstacle){"a call through a pointer leads to a function that adc has not seen",
                           "add the file that defines the function; if it is static, use --embed",
                           .location = call->location};
+    const char *option = constant_options(context, callee);
     const char *leave =
-        format(context, "leave '%s' at full precision with --const %s", callee->name, callee->name);
+        format(context, "leave '%s' at full precision with %s", callee->name, option);
     if (callee->refusal) {
         CallSite *site = NEW(context, CallSite);
         *site = (CallSite){callee->name, call->location};
-        return (Obstacle){callee->refusal->message, leave,
+        return (Obstacle){callee->refusal->message, leave, .option = option,
                           .location = location_inlined(context, callee->refusal->location, site)};
     }
     if (callee->body) {
@@ -77,7 +78,8 @@ static Obstacle hidden_callee(Context *context, const Op *call) {
     }
     return (Obstacle){
         format(context, "cannot truncate call to '%s': no definition is visible", callee->name),
-        format(context, "add the file that defines it; or %s", leave), .location = call->location};
+        format(context, "add the file that defines it; or %s", leave), .option = option,
+        .location = call->location};
 }
 
 // These only move elements, and leave comparing them to a callback.
@@ -107,7 +109,8 @@ static Obstacle unknown_callback(Context *context, const Truncation *truncation,
             return (Obstacle){format(context, "the function that '%s' is handed is not truncated",
                                      op_callee(call)->name),
                               "name the function in this call, and not a pointer to it",
-                              call->location, truncation->mode == TRUNCATE_OPERATIONS};
+                              call->location,
+                              .is_tolerated = truncation->mode == TRUNCATE_OPERATIONS};
     }
     return none;
 }

@@ -68,13 +68,14 @@ static void report_obstacle(const Inspection *inspection, const CallChain *chain
     severity = obstacle.is_tolerated ? SEVERITY_WARNING : severity;
     report(context, severity, obstacle.location, "%s%s", obstacle.message,
            is_put_off ? "; the truncated function fails if it gets here" : "");
+    offer_option(context, severity == SEVERITY_ERROR ? obstacle.option : NULL);
     report_inlined_calls(context, obstacle.location);
     for (; chain->call; chain = chain->caller)
         report(context, SEVERITY_NOTE, chain->call->location, "in the call to '%s' here",
                chain->function->name);
     report(context, SEVERITY_NOTE, (Location){0}, "%s", obstacle.advice);
     if (severity == SEVERITY_ERROR)
-        context_unwind(context);
+        context_fail_later(context);
 }
 
 static void inspect(Inspection *inspection, const CallChain *chain);
@@ -116,6 +117,7 @@ Function *truncate_program(Logic *logic, Function *entry, const Truncation *trun
     Inspection inspection = {
         .module = logic->module, .truncation = truncation, .severity = SEVERITY_ERROR};
     inspect(&inspection, &(CallChain){.function = direct});
+    context_stop_if_failing(logic->module->context);
     inspection.severity = SEVERITY_WARNING;
     for (int i = 0; i < inspection.possible.count; i++)
         inspect(&inspection, inspection.possible.items[i]);

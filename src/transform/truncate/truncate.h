@@ -40,7 +40,8 @@ typedef struct {
     const char *message; // Null if there is no obstacle.
     const char *advice;
     Location location;
-    bool is_tolerated; // It is worth a warning, and the op can still run.
+    const char *option; // The one that the advice offers, or null.
+    bool is_tolerated;  // It is worth a warning, and the op can still run.
 } Obstacle;
 
 // Why the op's result would not be that of the narrow format.

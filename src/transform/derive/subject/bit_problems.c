@@ -155,7 +155,7 @@ static bool encodes_varied_value(const Activity *activity, const Op *op) {
 }
 
 Problem find_bit_problem(const Activity *activity, Op *op) {
-    Problem problem = {op, op->location, NULL, bit_advice};
+    Problem problem = {op, op->location, .advice = bit_advice};
     if (computes_on_bits(activity, op) || sets_bits_of_float(activity, op)) {
         problem.message = "cannot differentiate a computation on the bits of a floating value";
     } else if (mixes_bits_and_number(activity, op)) {

@@ -5,7 +5,7 @@
 #include "transform/derive/subject/workspace.h"
 
 static void warn_once(const Activity *activity, Op *op, const char *message, const char *advice) {
-    Problem problem = {op, op->location, message, advice};
+    Problem problem = {op, op->location, message, .advice = advice};
     if (!find_diagnostic(context_of(activity), op->location, message))
         report_problem(activity->program, SEVERITY_WARNING, &problem);
 }

@@ -1,6 +1,7 @@
 // problems.c: finds the ops whose derivatives would be wrong, and says what to do about each.
 #include "analysis/calls/model.h"
 #include "analysis/memory/kept.h"
+#include "transform/derive/overrides.h"
 #include "transform/derive/subject/workspace.h"
 #include "transform/mpi/messages.h"
 
@@ -9,27 +10,34 @@
 static const Problem no_problem = {0};
 
 static Problem problem_at(Op *op, const char *message, const char *advice) {
-    return (Problem){op, op->location, message, advice};
+    return (Problem){op, op->location, message, .advice = advice};
+}
+
+static Problem or_constant(Context *context, Problem problem) {
+    problem.option = constant_options(context, op_callee(problem.op));
+    return problem;
 }
 
 // ---- Calls ----
 
-static const char *ways_around(Context *context, const char *name) {
-    return format(context,
-                  "give '%s' a derivative with --rule, or say that it has none with --const %s",
-                  name, name);
+static const char *ways_around(Context *context, const Function *callee) {
+    return format(
+        context,
+        "give '%s' a derivative with --rule like:%s=FUNCTION%s, or say that it has none with %s",
+        callee->name, callee->name, needs_embedding(callee) ? " --embed" : "",
+        constant_options(context, callee));
 }
 
 static Problem refused_callee(Context *context, Op *call) {
     const Function *callee = op_callee(call);
     const Refusal *refusal = callee->refusal;
-    const char *advice = ways_around(context, callee->name);
+    const char *advice = ways_around(context, callee);
     if (refusal->advice)
         advice = format(context, "%s; or %s", refusal->advice, advice);
     CallSite *site = NEW(context, CallSite);
     *site = (CallSite){callee->name, call->location};
-    return (Problem){call, location_inlined(context, refusal->location, site), refusal->message,
-                     advice};
+    return or_constant(context, (Problem){call, location_inlined(context, refusal->location, site),
+                                          refusal->message, .advice = advice});
 }
 
 static Problem opaque_call(const Activity *activity, Op *call) {
@@ -46,17 +54,21 @@ static Problem opaque_call(const Activity *activity, Op *call) {
         return problem_at(call, mismatch.message, mismatch.advice);
     }
     if (!(call_traits(call) & CALL_USES_GLOBALS))
-        return problem_at(
-            call, format(context, "a value with a derivative passes through '%s'", callee->name),
-            format(context,
-                   "keep the value in a floating variable, or say that '%s' "
-                   "carries no derivative with --const %s",
-                   callee->name, callee->name));
-    return problem_at(
-        call,
-        format(context, "cannot differentiate call to '%s': no definition is visible",
-               callee->name),
-        format(context, "add the file that defines it; or %s", ways_around(context, callee->name)));
+        return or_constant(
+            context, problem_at(call,
+                                format(context, "a value with a derivative passes through '%s'",
+                                       callee->name),
+                                format(context,
+                                       "keep the value in a floating variable, or say that '%s' "
+                                       "carries no derivative with --const %s",
+                                       callee->name, callee->name)));
+    return or_constant(
+        context,
+        problem_at(
+            call,
+            format(context, "cannot differentiate call to '%s': no definition is visible",
+                   callee->name),
+            format(context, "add the file that defines it; or %s", ways_around(context, callee))));
 }
 
 static bool is_handed_varied(const Activity *activity, const Op *call) {
@@ -100,13 +112,16 @@ static Problem kept_pointer_problem(const Activity *activity, Op *call) {
     if (!passes || activity->program->owners[call->index]->derivation == DERIVE_AS_CONSTANT)
         return no_problem;
     const char *name = op_callee(call)->name;
-    return problem_at(
-        call,
-        format(context, "'%s' has no visible definition, and may have kept a pointer to %s", name,
-               describe_object(activity->points_to, written >= 0 ? written : read)),
-        format(context,
-               "add the file that defines it; or, if it leaves that memory alone, say --const %s",
-               name));
+    return or_constant(
+        context,
+        problem_at(
+            call,
+            format(context, "'%s' has no visible definition, and may have kept a pointer to %s",
+                   name, describe_object(activity->points_to, written >= 0 ? written : read)),
+            format(
+                context,
+                "add the file that defines it; or, if it leaves that memory alone, say --const %s",
+                name)));
 }
 
 static bool tests_exception_flags(const Op *call) {
@@ -139,25 +154,51 @@ static Problem call_problem(const Activity *activity, Op *call) {
 
 // ---- Memory without a shadow ----
 
-static const char *shadow_advice(const Module *module, const Object *object) {
-    Context *context = module->context;
-    if (module->has_markers && object->argument)
-        return format(context, "pass '%s' with enzyme_dup and a shadow", object->argument->name);
-    if (module->has_markers && object->global)
-        return "allocate it within the function, or pass it as an argument with a shadow";
-    if (object->argument) {
-        const char *name = object->argument->name;
-        return format(
-            context,
-            "give '%s' a shadow with --out %s, or have adc allocate one with --scratch %s "
-            "--size '%s[LENGTH]'",
-            name, name, name, name);
+// The threads of a kernel cannot share a work array's shadow, and a matrix takes no further output.
+static void advise_on_argument(const Activity *activity, const Value *argument, Problem *problem) {
+    Context *context = context_of(activity);
+    const Function *entry = activity->program->entry;
+    const char *name = argument->name, *output = format(context, "--out %s", name);
+    const char *scratch = parameter_length(activity->program->module, entry->source, name)
+                              ? format(context, "--scratch %s", name)
+                              : format(context, "--scratch %s --size '%s[LENGTH]'", name, name);
+    const Type *element = argument->type->element;
+    bool can_be_scratch =
+        !is_kernel(entry) && type_holds_float(element) && !type_holds_pointer(element);
+    if (can_be_scratch && activity->question->is_within_matrix) {
+        problem->option = scratch;
+        problem->advice =
+            format(context, "have adc allocate a shadow for '%s' with %s", name, scratch);
+        return;
     }
-    if (object->global)
-        return format(context, "allocate it within the function, or pass its shadow with --wrt %s",
-                      object->global->name);
-    return "add the file that defines the function that it comes from, or use --rule "
-           "like:NAME=malloc";
+    problem->option = output;
+    problem->advice = format(context, "give '%s' a shadow with %s%s%s", name, output,
+                             can_be_scratch ? ", or have adc allocate one with " : "",
+                             can_be_scratch ? scratch : "");
+}
+
+static void advise_on_shadow(const Activity *activity, const Object *object, Problem *problem) {
+    Context *context = context_of(activity);
+    bool has_markers = activity->program->module->has_markers;
+    if (has_markers && object->argument) {
+        problem->advice =
+            format(context, "pass '%s' with enzyme_dup and a shadow", object->argument->name);
+    } else if (has_markers && object->global) {
+        problem->advice =
+            "allocate it within the function, or pass it as an argument with a shadow";
+    } else if (object->argument) {
+        advise_on_argument(activity, object->argument, problem);
+    } else if (object->global) {
+        problem->option = format(context, "--wrt %s", object->global->name);
+        problem->advice = format(
+            context,
+            "allocate it within the function, or pass its shadow with %s, beside the other inputs",
+            problem->option);
+    } else {
+        problem->advice =
+            "add the file that defines the function that it comes from, or use --rule "
+            "like:NAME=malloc";
+    }
 }
 
 // An object that lacks a shadow which `address` may need. For a parameter that is an error; for
@@ -178,11 +219,12 @@ static Problem shadow_problem(const Activity *activity, Op *op, const Value *add
     if (object < 0)
         return no_problem;
     Context *context = context_of(activity);
-    return problem_at(
-        op,
-        format(context, "%s %s, which has no shadow", what,
-               describe_object(activity->points_to, object)),
-        shadow_advice(activity->program->module, object_at(activity->points_to, object)));
+    Problem problem = problem_at(op,
+                                 format(context, "%s %s, which has no shadow", what,
+                                        describe_object(activity->points_to, object)),
+                                 NULL);
+    advise_on_shadow(activity, object_at(activity->points_to, object), &problem);
+    return problem;
 }
 
 static Problem rule_problem(const Activity *activity, Op *call) {
@@ -282,10 +324,20 @@ static Problem call_problem_of(const Activity *activity, Op *op) {
     return op->code == OP_CALL ? call_problem(activity, op) : no_problem;
 }
 
+// Whatever else an opaque call does, a derivative passes from its arguments to what it gives.
+static Problem evident_call_problem(const Activity *activity, Op *op) {
+    if (!is_opaque_call(op))
+        return no_problem;
+    bool is_evident = !op_callee(op) || is_mpi_call(op) ||
+                      (is_handed_varied(activity, op) && gives_useful(activity, op));
+    return is_evident ? call_problem(activity, op) : no_problem;
+}
+
 // What an opaque call is assumed to do makes other ops look wrong, so calls come first.
 ProblemList find_problems(const Activity *activity) {
     static Problem (*const finders[])(const Activity *activity, Op *op) = {
-        call_problem_of, find_bit_problem, find_text_problem, unshadowed_memory, layout_problem};
+        evident_call_problem, call_problem_of,   find_bit_problem,
+        find_text_problem,    unshadowed_memory, layout_problem};
     const Program *program = activity->program;
     ProblemList problems = {0};
     for (int i = 0; i < COUNT_OF(finders) && !problems.count; i++)
@@ -300,6 +352,7 @@ ProblemList find_problems(const Activity *activity) {
 void report_problem(const Program *program, Severity severity, const Problem *problem) {
     Context *context = program->module->context;
     report(context, severity, problem->location, "%s", problem->message);
+    offer_option(context, problem->option);
     report_inlined_calls(context, problem->location);
     const Function *function = program->owners[problem->op->index];
     for (const Op *call; (call = program->first_calls[function_index(function)]);) {
@@ -308,4 +361,7 @@ void report_problem(const Program *program, Severity severity, const Problem *pr
         function = program->owners[call->index];
     }
     report(context, SEVERITY_NOTE, (Location){0}, "%s", problem->advice);
+    const Function *callee = problem->op->code == OP_CALL ? op_callee(problem->op) : NULL;
+    if (callee && callee->refusal && severity == SEVERITY_ERROR)
+        report_refusals(context, callee->refusal->next);
 }

@@ -72,7 +72,8 @@ Problem find_text_problem(const Activity *activity, Op *op) {
         if (writes_text_over_floats(activity, op, i) &&
             plainly_overlays_floats(op_operand(op, i)) && !(i == 1 && call_extent(op, 1).is_known))
             return (Problem){op, op->location, "text may be written over a value with a derivative",
-                             "write it to an array of its own, and copy that with memcpy"};
+                             .advice =
+                                 "write it to an array of its own, and copy that with memcpy"};
     return (Problem){0};
 }
 

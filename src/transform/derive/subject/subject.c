@@ -1,7 +1,4 @@
 // subject.c: copies an entry's functions, and analyses them until no problem is left.
-//
-// A problem in code that only an indirect call may lead to becomes a failure at run time. Any other
-// is an error.
 #include "transform/derive/subject/subject.h"
 
 #include "ir/clone.h"
@@ -47,57 +44,7 @@ static Function *target_within(Workspace *workspace, const Function *caller, Fun
                    caller->derivation == DERIVE_AS_CONSTANT);
 }
 
-// ---- Problems ----
-
-// Adds the function's index, and those of all that it calls by name.
-static void add_certain(Context *context, BitSet *certain, const Function *function) {
-    if (!bitset_add(context, certain, function_index(function)))
-        return;
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (defined_callee(op) && !(op->flags & OP_POSSIBLE))
-            add_certain(context, certain, defined_callee(op));
-}
-
-static void fail_on_certain_problem(const Program *program, ProblemList problems) {
-    BitSet certain = {0};
-    add_certain(program->module->context, &certain, program->entry);
-    FOR_EACH (const Problem, problem, problems) {
-        const Op *op = problem->op;
-        bool is_possible = op->code == OP_CALL && (op->flags & OP_POSSIBLE);
-        if (is_possible || !bitset_has(&certain, function_index(program->owners[op->index])))
-            continue;
-        report_problem(program, SEVERITY_ERROR, problem);
-        context_unwind(program->module->context);
-    }
-}
-
-// That a pointer may lead to a function outside the input is no news, so it gets no warning.
-static void fail_at_run_time(const Program *program, const Problem *problem) {
-    Context *context = program->module->context;
-    if (problem->op->code != OP_CALL || op_callee(problem->op)) {
-        Problem warning = *problem;
-        warning.message =
-            format(context, "%s; the derivative fails if it gets here", problem->message);
-        report_problem(program, SEVERITY_WARNING, &warning);
-    }
-    Builder b = builder_before(program->module, problem->op);
-    b.location = problem->location;
-    ir_fail(&b, problem->message, problem->advice);
-    op_abandon(program->module, problem->op);
-}
-
-// An unknown function may do anything, which makes calls that are harmless look wrong too.
-static bool rule_out_unknown_targets(const Program *program, ProblemList problems) {
-    bool has_any = false;
-    FOR_EACH (const Problem, problem, problems) {
-        const Op *op = problem->op;
-        if (op->code != OP_CALL || op_callee(op) || !(op->flags & OP_POSSIBLE))
-            continue;
-        fail_at_run_time(program, problem);
-        has_any = true;
-    }
-    return has_any;
-}
+// ---- Analysing ----
 
 // Makes the rewrites that need the analyses, each once.
 static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
@@ -112,20 +59,21 @@ static const Activity *rewrite(Workspace *workspace, Function *entry, const Ques
     return activity;
 }
 
+static FunctionList differentiated_functions(const Activity *activity) {
+    FunctionList functions = {0};
+    PointerSet *listed = NULL;
+    PUSH(context_of(activity), functions, activity->program->entry);
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if (defined_callee(*op) && is_differentiated_call(activity, *op) &&
+            pointer_set_add(context_of(activity), &listed, op_callee(*op)))
+            PUSH(context_of(activity), functions, op_callee(*op));
+    return functions;
+}
+
 static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
-    for (const Activity *activity = rewrite(workspace, entry, question);;
-         activity = analyze_activity(program_of(workspace->module, entry), question)) {
-        const Program *program = activity->program;
-        ProblemList problems = find_problems(activity);
-        if (!problems.count)
-            return activity;
-        if (rule_out_unknown_targets(program, problems))
-            continue;
-        fail_on_certain_problem(program, problems);
-        for (int i = 0; i < problems.count; i++)
-            if (i == 0 || problems.items[i].op->code == OP_CALL)
-                fail_at_run_time(program, &problems.items[i]);
-    }
+    const Activity *activity = rewrite(workspace, entry, question);
+    workspace->logic->last_differentiated = differentiated_functions(activity);
+    return remove_problems(activity);
 }
 
 // Returns whether that has put the analysis out of date.
@@ -166,6 +114,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
+    context_stop_if_failing(module->context);
     if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
     if (is_kernel(entry))
@@ -173,6 +122,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED &&
              version_loops(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
+    context_stop_if_failing(module->context);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);
     enter_stage(module->context, "differentiating '%s'", entry->name);
@@ -201,6 +151,7 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     const Subject **subject = (const Subject **)memo_record(logic->memo, &subjects, key);
     if (!*subject)
         *subject = make_subject(logic, entry, question);
+    context_stop_if_failing(context);
     return *subject;
 }
 

@@ -14,7 +14,8 @@ typedef struct {
     const ZeroGuards *guards;
 } Subject;
 
-// The question is about the entry's arguments. Fails unless the derivative will be right.
+// The question is about the entry's arguments. Fails unless the derivative will be right,
+// and also if the caller is failing already, once it has added the errors of its own.
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
 // The shadow of a global object that has one.
 Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width);

@@ -43,6 +43,7 @@ typedef struct {
     Op *op; // Null if there is no problem.
     Location location;
     const char *message, *advice;
+    const char *option; // The one that the advice offers first, or null.
 } Problem;
 
 typedef ARRAY(Problem) ProblemList;
@@ -52,7 +53,10 @@ ProblemList find_problems(const Activity *activity);
 // The message, the calls that lead from the entry to it, and the advice.
 void report_problem(const Program *program, Severity severity, const Problem *problem);
 
-// ---- message_problems.c ----
+// ---- obstacles.c ----
+
+// Gives the analysis of what is left. If a problem was an error, the context is then failing.
+const Activity *remove_problems(const Activity *activity);
 
 // ---- bit_problems.c ----
 

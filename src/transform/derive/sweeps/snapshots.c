@@ -4,12 +4,18 @@
 #include "transform/derive/cells.h"
 #include "transform/derive/sweeps/buffers.h"
 
-_Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
-                             const char *advice) {
+static void report_refusal(const Sweep *sweep, const Op *loop, const char *reason,
+                           const char *advice, const char *option) {
     report(sweep->context, SEVERITY_ERROR, loop->location, "cannot checkpoint this loop: %s",
            reason);
+    offer_option(sweep->context, option);
     report_inlined_calls(sweep->context, loop->location);
     report(sweep->context, SEVERITY_NOTE, (Location){0}, "%s", advice);
+}
+
+_Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
+                             const char *advice) {
+    report_refusal(sweep, loop, reason, advice, NULL);
     context_unwind(sweep->context);
 }
 
@@ -184,17 +190,34 @@ static Value *exposed_bytes(const Sweep *sweep, Builder *b, const Op *loop, int 
     return ir_select(b, is_exposed, saved->bytes, ir_size(b->module, 0));
 }
 
+static void report_unknown_extent(const Sweep *sweep, const Op *loop, int object,
+                                  const Value *base) {
+    Context *context = sweep->context;
+    const char *option = base && base->kind == VALUE_ARGUMENT
+                             ? format(context, "--size '%s[LENGTH]'", base->name)
+                             : NULL;
+    report_refusal(
+        sweep, loop,
+        format(context, "a snapshot must hold %s, whose extent is not known",
+               describe_object(sweep->activity->points_to, object)),
+        option
+            ? format(context, "give it with %s", option)
+            : "make each array a parameter of its own with a --size, or allocate it in one block "
+              "in the function that has the loop",
+        option);
+    context_fail_later(context);
+}
+
 static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, int object,
                                int count) {
     const Activity *activity = sweep->activity;
     const char *what = describe_object(activity->points_to, object);
     Value *base = base_of(sweep, loop, object);
     SavedObject saved = {.bytes = base ? object_bytes(sweep, b, base) : NULL};
-    if (!saved.bytes)
-        refuse(sweep, loop,
-               format(sweep->context, "a snapshot must hold %s, whose extent is not known", what),
-               "make each array a parameter of its own with a --size, or allocate it in one block "
-               "in the function that has the loop");
+    if (!saved.bytes) {
+        report_unknown_extent(sweep, loop, object, base);
+        return saved;
+    }
     const View *view = &activity->views->objects[object];
     const Type *element = sole_type(view) ? sole_type(view) : ir_type(b, TYPE_CHAR);
     saved.stride = count_for(b, saved.bytes, element);
@@ -283,6 +306,7 @@ Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int coun
         explain(sweep->logic, loop->location, "each snapshot holds %s",
                 describe_object(sweep->activity->points_to, object));
     }
+    context_stop_if_failing(sweep->context);
     return snapshots;
 }
 
