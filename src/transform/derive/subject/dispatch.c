@@ -2,6 +2,10 @@
 //
 // The indirect call stays at the end of its chain while targets are being found, since the targets'
 // own code may bring more. It is left there only if the pointer may come from outside the program.
+//
+// Libraries name their methods by *handles*, as in `const struct method *euler = &euler_table`.
+// Other code could point one at another's table, but that is too rare to be worth a derivative of
+// every method. So such a call fails at run time.
 #include "transform/derive/subject/workspace.h"
 
 #include "transform/indirect.h"
@@ -11,6 +15,7 @@ typedef struct {
     PointerMap
         *chains; // From an indirect call to the FunctionList of the targets that it tests for.
     FunctionList handed_out; // The functions that a caller could pass a pointer to.
+    PointerSet *methods; // Those of them that are static, and lie in the table of a handle.
 } Dispatcher;
 
 // ---- Finding targets ----
@@ -23,10 +28,32 @@ static bool hand_out(void *state, Value *value) {
     return false;
 }
 
+// Null unless the global is a handle.
+static const Global *table_of(const Global *handle) {
+    const Value *address = handle && handle->initializer && is_pointer(handle->declared)
+                               ? handle->initializer->value
+                               : NULL;
+    const Global *table = address && address->kind == VALUE_GLOBAL ? address->global : NULL;
+    return table && table->is_constant && table->linkage == LINKAGE_INTERNAL &&
+                   handle->linkage == LINKAGE_EXTERNAL
+               ? table
+               : NULL;
+}
+
+static bool note_method(void *state, Value *value) {
+    Dispatcher *dispatcher = state;
+    if (value->kind == VALUE_FUNCTION && value->function->linkage == LINKAGE_INTERNAL)
+        pointer_set_add(dispatcher->workspace->context, &dispatcher->methods, value->function);
+    return false;
+}
+
 static void find_handed_out(Dispatcher *dispatcher) {
     Module *module = dispatcher->workspace->module;
-    FOR_EACH (Global *const, global, module->globals)
+    FOR_EACH (Global *const, global, module->globals) {
         visit_initializer((*global)->initializer, hand_out, dispatcher);
+        if (table_of(*global))
+            visit_initializer(table_of(*global)->initializer, note_method, dispatcher);
+    }
     FOR_EACH (Function *const, item, module->functions) {
         Function *function = *item;
         bool is_defined = function->body || function->refusal || function->rules;
@@ -49,6 +76,20 @@ static bool may_come_from_outside(const PointsTo *points_to, const Op *call) {
     return false;
 }
 
+// Whether all that the pointer may get from the caller lies behind handles.
+static bool comes_through_handles(const PointsTo *points_to, const Op *call) {
+    bool has_handle = false;
+    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
+        const Object *object = object_at(points_to, i);
+        if (object->kind != OBJECT_ARGUMENT && object->kind != OBJECT_BEYOND)
+            continue;
+        if (!table_of(object->global))
+            return false;
+        has_handle = true;
+    }
+    return has_handle;
+}
+
 static FunctionList possible_targets(const Dispatcher *dispatcher, const Program *program,
                                      const PointsTo *points_to, const Op *call) {
     Module *module = program->module;
@@ -58,11 +99,14 @@ static FunctionList possible_targets(const Dispatcher *dispatcher, const Program
         if (function && call_fits(module, call, function, FIT_LOOSELY))
             PUSH(module->context, targets, function);
     }
-    if (may_come_from_outside(points_to, call))
-        FOR_EACH (Function *const, function, dispatcher->handed_out)
-            if (*function != program->entry->source &&
-                call_fits(module, call, *function, FIT_EXACTLY))
-                PUSH(module->context, targets, *function);
+    if (!may_come_from_outside(points_to, call))
+        return targets;
+    bool knows_method = comes_through_handles(points_to, call);
+    FOR_EACH (Function *const, function, dispatcher->handed_out)
+        if (*function != program->entry->source &&
+            !(knows_method && pointer_set_has(dispatcher->methods, *function)) &&
+            call_fits(module, call, *function, FIT_EXACTLY))
+            PUSH(module->context, targets, *function);
     return targets;
 }
 
