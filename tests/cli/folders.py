@@ -73,3 +73,35 @@ class Solvers(CliTest):
                 }}""")
             lengths.append(self.succeeds("jvp", "run.c", "--out", "t,y").count("\n"))
         self.assertLess(lengths[1], 1.5 * lengths[0])
+
+
+class Idioms(CliTest):
+    def test_only_the_method_that_a_handle_names_is_differentiated(self):
+        self.write("methods.c", """struct method { double (*apply)(double); };
+            double unseen(double);
+            static double cube(double x) { return x * x * x; }
+            static double other(double x) { return unseen(x); }
+            static const struct method cube_table = {cube}, other_table = {other};
+            const struct method *cubic = &cube_table, *another = &other_table;
+            double f(double x) { return cubic->apply(x); }""")
+        self.succeeds("grad", "methods.c", "-f", "f", "--embed")  # With no warning about `unseen`.
+        self.write("unseen.c", "double unseen(double x) { return x; }")
+        self.assertEqual(self.slope_at_three("methods.c", "unseen.c", "-f", "f", "--embed",
+                                             name="f"), 27)
+
+    def test_a_logger_leaves_the_globals_alone(self):
+        self.write("log.c", """#include <stdarg.h>
+            #include <stdio.h>
+            void report(const char *format, ...) {
+                va_list arguments;
+                va_start(arguments, format);
+                vfprintf(stderr, format, arguments);
+                va_end(arguments);
+            }
+            double level;
+            double f(double x) {
+                level = x * x;
+                report("level %g\\n", level);
+                return level * x;
+            }""")
+        self.assertEqual(self.slope_at_three("log.c", "-f", "f", "--embed", name="f"), 27)

@@ -3,9 +3,9 @@
 //
 // A direct call goes to a variant: an internal function with fixed arguments. Usually the caller
 // fills an array of slots, and a va_list holds a pointer to the next one. Such a list must never
-// reach compiled code, so a function that passes it to `vfprintf` is called as it was compiled.
-// A static one cannot be. It gets a variant for each list of argument types, which forwards those
-// arguments to `fprintf` instead.
+// reach compiled code, so a function that passes it to `vfprintf` gets a variant for each list of
+// argument types, which forwards those arguments to `fprintf` instead. The analyses then see that
+// it only prints. An external one that needs its file's static names is called as it was compiled.
 #include "frontend/lower/lowering.h"
 
 static int list_parameter_count(const Type *signature) {
@@ -221,6 +221,36 @@ static Function *slot_callee(Lowering *lowering, Symbol *callee) {
     return variant && !variant->refusal ? variant : NULL;
 }
 
+static bool is_static_name(const Value *value) {
+    if (value->kind == VALUE_GLOBAL)
+        return value->global->linkage == LINKAGE_INTERNAL && !value->global->is_constant;
+    return value->kind == VALUE_FUNCTION && value->function->linkage == LINKAGE_INTERNAL;
+}
+
+// Whether a copy of the variant would work in any file.
+static bool is_self_contained(const Function *variant, int depth) {
+    if (!variant->body || depth == 0)
+        return false;
+    FOR_EACH_NESTED_OP (op, variant->body) {
+        const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+        bool calls_variant = callee && callee->origin == ORIGIN_REWRITTEN;
+        if (calls_variant && !is_self_contained(callee, depth - 1))
+            return false;
+        for (int i = calls_variant; i < op->operands.count; i++)
+            if (is_static_name(op_operand(op, i)))
+                return false;
+    }
+    return true;
+}
+
+static Function *forwarder_for(Lowering *lowering, Symbol *callee, ValueList forwarded) {
+    enum { DEEPEST_FORWARDING = 4 };
+    Function *variant = forwarding_callee(lowering, callee, forwarded);
+    if (!variant || callee->function->linkage == LINKAGE_INTERNAL)
+        return variant;
+    return is_self_contained(variant, DEEPEST_FORWARDING) ? variant : NULL;
+}
+
 Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call) {
     const Type *signature = callee->function->signature;
     int list_count = list_parameter_count(signature);
@@ -234,9 +264,9 @@ Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call
         if (target && signature->is_variadic)
             PUSH(lowering->context, extra, fill_slots(lowering, signature, call));
     }
-    if (!target && list_count == 0 && callee->function->linkage == LINKAGE_INTERNAL) {
+    if (!target && list_count == 0 && symbol_is_defined(callee) && !callee->linking.is_weak) {
         extra = variable_arguments(lowering, signature, call);
-        target = forwarding_callee(lowering, callee, extra);
+        target = forwarder_for(lowering, callee, extra);
     }
     if (!target)
         return emit_plain_call(lowering, ir_function_address(lowering->module, callee->function),
