@@ -94,6 +94,40 @@ class Embedding(CliTest):
         source = '#include "rows.h"\ndouble square(double x) { return values[FIVE] * x; }'
         self.assertEqual(self.slope(source, "values.c"), 5)
 
+    def slope_with_shared_header(self, directives, use, *words, end=""):
+        """Two files include a guarded header. The second returns x times `use`, which is 5."""
+        self.write("shared.h", "#ifndef SHARED_H\n#define SHARED_H\nstruct pair { double a, b; };\n"
+                   f"double scale(double);\n{directives}\n#endif\n{end}")
+        self.write("later.h", "#ifndef LATER_H\n#define LATER_H\n"
+                   f"static double factor(void) {{ return\n{use}\n; }}\n#endif\n")
+        self.write("scale.c", '#define EARLY 1\n#include "shared.h"\n#include "shared.h"\n'
+                   '#include "later.h"\ndouble scale(double x) { return factor() * x; }')
+        return self.slope('#include "shared.h"\ndouble square(double x) { return scale(x); }',
+                          "scale.c", *words)
+
+    def test_macros_of_a_header_that_is_read_once(self):
+        self.write("begin.h", "#undef K\n#define K 7\n")
+        self.write("end.h", "#undef K\n")
+        unless_defined = "#ifdef {}\n1\n#else\n5\n#endif".format
+        for directives, use in [
+            ("#define K 5\n#ifdef NEVER\n#undef K\n#define K 1\n#endif", "K"),
+            ("#define K 1\n#undef K\n#define K 5", "K"),
+            ("#undef EARLY", unless_defined("EARLY")),
+            ('#include "begin.h"\n#include "end.h"', unless_defined("K")),
+            ('#include "begin.h"\n#include "end.h"\n#include "begin.h"', "K - 2"),
+            ('#define K 5\n#pragma push_macro("K")\n#include "begin.h"\n#pragma pop_macro("K")', "K"),
+        ]:
+            with self.subTest(directives):
+                self.assertEqual(self.slope_with_shared_header(directives, use), 5)
+
+    def test_header_that_a_flag_includes_in_each_file(self):
+        self.assertEqual(
+            self.slope_with_shared_header("#define K 5", "K", "--", "-include", "shared.h"), 5)
+
+    def test_header_with_its_implementation_after_its_guard(self):
+        end = "#ifdef EARLY\n#undef EARLY\nint five(void) { return K; }\n#endif\n"
+        self.assertEqual(self.slope_with_shared_header("#define K 5", "five()", end=end), 5)
+
     def test_not_with_ir(self):
         self.fails(2, "--embed", "ir", "square.c", "--embed")
 

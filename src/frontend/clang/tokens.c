@@ -43,6 +43,24 @@ TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file) {
     return tokens_in(context, tree, file, (Span){0, (int)size});
 }
 
+static void dispose_ranges(void *ranges) { clang_disposeSourceRangeList(ranges); }
+
+SpanList untaken_branches(Context *context, CXTranslationUnit tree, CXFile file) {
+    CXSourceRangeList *ranges = clang_getSkippedRanges(tree, file);
+    context_defer(context, dispose_ranges, ranges);
+    SpanList spans = {0};
+    for (unsigned i = 0; i < ranges->count; i++)
+        PUSH(context, spans, range_span(ranges->ranges[i]));
+    return spans;
+}
+
+bool spans_hold(SpanList spans, int offset) {
+    FOR_EACH (const Span, span, spans)
+        if (span_holds(*span, offset))
+            return true;
+    return false;
+}
+
 TokenList cursor_tokens(Context *context, CXCursor cursor) {
     return tokens_in(context, clang_Cursor_getTranslationUnit(cursor), cursor_file(cursor),
                      cursor_span(cursor));

@@ -17,6 +17,12 @@ TokenList read_tokens(Context *context, CXTranslationUnit tree, CXFile file);
 TokenList cursor_tokens(Context *context, CXCursor cursor);    // As the file has them.
 TokenList macro_tokens(Context *context, CXCursor definition); // From its name on.
 
+typedef ARRAY(Span) SpanList;
+
+// The branches of #if that the preprocessor passed over, when it first read the file.
+SpanList untaken_branches(Context *context, CXTranslationUnit tree, CXFile file);
+bool spans_hold(SpanList spans, int offset);
+
 // ---- Searching. A position outside the list matches nothing. ----
 
 TokenList tokens_between(TokenList tokens, int start, int end);

@@ -31,8 +31,8 @@ const EmbeddedSource *join_sources(Embedding *embedding) {
         resolve_clashes(embedding, part);
     move_hoisted(embedding);
     FOR_EACH (SourcePart, part, embedding->parts) {
-        edit_includes(part);
         confine_macros(embedding, part);
+        edit_includes(part);
         text_append(&text, text_string(&part->opening));
         splice_write(&part->splice, &text);
         text_append(&text, text_string(&part->closing));

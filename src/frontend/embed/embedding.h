@@ -107,6 +107,8 @@ void respell(SourcePart *part, Span span, const char *name, const char *spelling
 void find_ambiguous_includes(Embedding *embedding);
 // Decides which headers are skipped or reopened. `declared` is all that the part has at file scope.
 void choose_headers(Embedding *embedding, SourcePart *part, CursorList declared);
+// The header that an #include names, if it is skipped and not reopened; else null.
+const PartHeader *skipped_by(const SourcePart *part, CXCursor directive);
 bool is_in_skipped_header(const SourcePart *part, CXCursor cursor);
 // The part's text or a reopened header. Null if the cursor lies in a file that cannot be edited.
 Splice *splice_holding(SourcePart *part, CXCursor cursor);
@@ -153,6 +155,11 @@ void move_hoisted(Embedding *embedding);
 
 // Parses text that starts with the parts. It may have errors.
 Unit *parse_joined(Embedding *embedding, const char *text, const char *header);
+
+// ---- replay.c ----
+
+// Inserts the directives by which the part's skipped headers would have changed the macros.
+void replay_skipped_headers(Embedding *embedding, SourcePart *part);
 
 // ---- macros.c ----
 

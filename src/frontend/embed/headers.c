@@ -13,7 +13,7 @@ typedef struct {
     Embedding *embedding;
     SourcePart *part;
     CursorList declared;
-    CursorList directives; // The user's #includes of the user's headers.
+    CursorList directives; // The user's #includes of the user's headers, and their -includes.
 } HeaderChoice;
 
 static PartHeader *find_header(const SourcePart *part, CXFile file) {
@@ -31,9 +31,16 @@ static PartHeader *included_by(const SourcePart *part, CXCursor directive) {
     return find_header(part, clang_getIncludedFile(directive));
 }
 
+static const PartHeader *if_skipped(const PartHeader *header) {
+    return header && header->is_skipped && !header->is_reopened ? header : NULL;
+}
+
+const PartHeader *skipped_by(const SourcePart *part, CXCursor directive) {
+    return if_skipped(included_by(part, directive));
+}
+
 bool is_in_skipped_header(const SourcePart *part, CXCursor cursor) {
-    const PartHeader *header = find_header(part, cursor_file(cursor));
-    return header && header->is_skipped && !header->is_reopened;
+    return if_skipped(find_header(part, cursor_file(cursor))) != NULL;
 }
 
 Splice *splice_holding(SourcePart *part, CXCursor cursor) {
@@ -76,7 +83,7 @@ static void list_headers(HeaderChoice *choice) {
         PUSH(embedding->context, part->headers, header);
     }
     FOR_EACH (const CXCursor, cursor, unit->declarations)
-        if (cursor->kind == CXCursor_InclusionDirective && cursor_is_from_user(*cursor) &&
+        if (cursor->kind == CXCursor_InclusionDirective && !cursor_is_in_system_header(*cursor) &&
             included_by(part, *cursor))
             PUSH(embedding->context, choice->directives, *cursor);
 }

@@ -54,8 +54,6 @@ typedef struct {
     Embedding *embedding;
     SourcePart *part;
     StringList defined, definitions; // The user's macros: their names, and as after #define.
-    CXFile header;                   // The last one that was read into tokens.
-    TokenList header_tokens;
 } Confinement;
 
 static void note_defined(Confinement *confinement, const char *definition) {
@@ -99,41 +97,13 @@ static void apply_flags(Confinement *confinement, const char *const options[2]) 
     }
 }
 
-// False if the header goes on to undefine the macro, as it does the row macro of a table.
-static bool outlasts_header(Confinement *confinement, CXCursor macro, const char *name) {
-    if (!is_same_file(confinement->header, cursor_file(macro))) {
-        confinement->header = cursor_file(macro);
-        confinement->header_tokens = read_tokens(
-            confinement->embedding->context, confinement->part->unit->tree, confinement->header);
-    }
-    TokenList tokens = confinement->header_tokens;
-    int end = cursor_span(macro).end;
-    for (int i = tokens.count - 1; i >= 0 && tokens.items[i].span.start > end; i--)
-        if (is_token(tokens, i, name) && follows_directive(tokens, i, "undef"))
-            return false;
-    return true;
-}
-
-static void replay_definition(Confinement *confinement, Text *out, CXCursor macro) {
-    const char *name = cursor_name(out->context, macro);
-    if (outlasts_header(confinement, macro, name))
-        text_format(out, "#undef %s\n#define %s\n", name, macro_text(out->context, macro));
-}
-
-// The macros of a header that is not read again are defined where the part includes it.
+// Notes the part's macros, and clears the way for those that an earlier part may have left.
 static void add_definitions(Confinement *confinement) {
     Embedding *embedding = confinement->embedding;
     Context *context = embedding->context;
     SourcePart *part = confinement->part;
-    Text replayed = {.context = context};
     PointerSet *included = NULL; // The system's macros that the part has met, and so relies on.
-    int place = splice_start(&part->splice);
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
-        if (cursor->kind == CXCursor_InclusionDirective && is_in_text(part, *cursor)) {
-            splice_insert(&part->splice, place, text_string(&replayed));
-            replayed = (Text){.context = context};
-            place = cursor_span(*cursor).start;
-        }
         if (cursor->kind != CXCursor_MacroDefinition)
             continue;
         const Identifier *macro = identifier_of(embedding, *cursor);
@@ -144,11 +114,8 @@ static void add_definitions(Confinement *confinement) {
         if ((macro->system_macro && !pointer_set_has(included, macro)) ||
             (embedding->parts.count > 1 && is_feature(embedding, macro->text)))
             text_format(&part->opening, "#undef %s\n", macro->text);
-        if (is_in_skipped_header(part, *cursor))
-            replay_definition(confinement, &replayed, *cursor);
         note_defined(confinement, macro_text(context, *cursor));
     }
-    splice_insert(&part->splice, place, text_string(&replayed));
 }
 
 // A guarded header's first macro is its guard.
@@ -238,8 +205,9 @@ void confine_macros(Embedding *embedding, SourcePart *part) {
     static const char *const hooks[] = {"ADC_MALLOC", "ADC_REALLOC", "ADC_FREE", "ADC_FAIL"};
     Confinement confinement = {.embedding = embedding, .part = part};
     add_definitions(&confinement);
-    guard_own_header(embedding, part);
     apply_flags(&confinement, (const char *const[]){"-D", "-U"});
+    replay_skipped_headers(embedding, part);
+    guard_own_header(embedding, part);
     apply_flags(&confinement, (const char *const[]){"-include", NULL});
     add_skipped_definitions(&confinement);
     note_system_macros(embedding, part);

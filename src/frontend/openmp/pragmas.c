@@ -210,21 +210,11 @@ static void add_pragmas(ClauseReader *reader, StringList words, int offset) {
     }
 }
 
-static void dispose_ranges(void *ranges) { clang_disposeSourceRangeList(ranges); }
-
-static bool is_skipped(const CXSourceRangeList *skipped, int offset) {
-    for (unsigned i = 0; i < skipped->count; i++)
-        if (span_holds(range_span(skipped->ranges[i]), offset))
-            return true;
-    return false;
-}
-
 static ClauseList clauses_among(ClauseReader reader, Unit *unit, CXFile file, TokenList tokens) {
     Context *context = reader.context;
     if (!unit->macros)
         add_macros(context, unit);
-    CXSourceRangeList *skipped = clang_getSkippedRanges(unit->tree, file);
-    context_defer(context, dispose_ranges, skipped);
+    SpanList untaken = untaken_branches(context, unit->tree, file);
     for (int i = 0, next = 1; i < tokens.count; i = next++) {
         const Macro *macro = find_macro(context, unit, tokens.items[i].text);
         bool is_pragma = macro && macro->has_pragma;
@@ -237,7 +227,7 @@ static ClauseList clauses_among(ClauseReader reader, Unit *unit, CXFile file, To
         } else if (is_pragma) {
             next = skip_parentheses(tokens, i + 1);
         }
-        if (!is_pragma || is_skipped(skipped, tokens.items[i].span.start))
+        if (!is_pragma || spans_hold(untaken, tokens.items[i].span.start))
             continue;
         Flattener flattener = {context, unit, .tokens = tokens};
         flatten(&flattener, i, next);
