@@ -85,6 +85,13 @@ static void fit_to_machine(const Compilation *compilation) {
                 shrink_frame(compilation->module, *function);
 }
 
+static void cut_long_functions(const Compilation *compilation) {
+    FunctionList functions = reached_by_output(compilation);
+    FOR_EACH (Function *const, function, functions)
+        if (is_defined_in_output(*function) && !(*function)->linking.embedded_name)
+            cut_into_parts(compilation->module, *function);
+}
+
 void finish_for_cpu(const Compilation *compilation) {
     enter_stage(compilation->context, "optimising the output");
     finish_copies(compilation);
@@ -92,6 +99,7 @@ void finish_for_cpu(const Compilation *compilation) {
         unwind_recursion(compilation);
     finish_loops(compilation);
     fit_to_machine(compilation);
+    cut_long_functions(compilation);
 }
 
 Output write_c(const Compilation *compilation, const EmbeddedSource *embedded, FunctionList roots) {

@@ -2,6 +2,7 @@
 #include "emit/symbols.h"
 
 #include "emit/dialect.h"
+#include "emit/helpers.h"
 #include "emit/printer.h"
 
 #include <ctype.h>
@@ -129,7 +130,9 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
         layout_format(out, 1, "%s;", layout_list(p->context, unused));
 }
 
-static const char *spell_specifiers(const CUnit *unit, const Function *function) {
+static const char *spell_specifiers(CUnit *unit, const Function *function) {
+    if (function->flags & FUNCTION_PART)
+        return format(unit->context, "static %s ", use_helper(unit, "ADC_NOINLINE", NULL));
     const DialectWords *words = words_of(unit);
     const char *place = is_kernel(function) ? words->kernel : words->device;
     if (words->kept && !is_kernel(function) && function->linkage == LINKAGE_EXPORTED)

@@ -91,6 +91,7 @@ typedef enum {
     FUNCTION_NEVER_RETURNS = 2,
     FUNCTION_NEVER_INLINED = 4,
     FUNCTION_UNDECLARED = 8, // Its prototype may be in a header that has yet to be generated.
+    FUNCTION_PART = 16,      // It was cut from a long function, and no C compiler may put it back.
 } FunctionFlag;
 
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the

@@ -11,7 +11,7 @@ static const char *const flag_words[] = {
     "volatile",   "downward",    "zeroed", "relaxed", "possible", "for_value", "atomic",
     "workshared", "independent", "uneven", "if_long", "threaded", "pinned",    "fallback"};
 static const char *const function_flag_words[] = {"kernel", "never_returns", "never_inlined",
-                                                  "undeclared"};
+                                                  "undeclared", "part"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};
 
 static const char *const linkage_words[] = {

@@ -59,6 +59,10 @@ bool recursion_to_loops(Module *module, Function *function);
 // Moves local arrays to the heap until the function's frame is of a modest size.
 void shrink_frame(Module *module, Function *function);
 
+// How many more bytes of variables the function may have within that size.
+int64_t spare_frame_bytes(Module *module, Function *function);
+void move_off_stack(Module *module, Op *variable);
+
 // Erases the FORGETs of a variable that is about to move to other memory.
 void drop_forgets(const Op *variable);
 
@@ -67,5 +71,11 @@ void drop_forgets(const Op *variable);
 // Sets the `tape_stack_bytes` of each tape that the functions create. Fails at the loop, call or
 // allocation that needs memory without a bound, or the heap.
 void put_tapes_on_stack(Module *module, FunctionList functions);
+
+// ---- parts/: no function is so long that a C compiler would be slow on it ----
+
+// Leaves any but a very long function as it is. This step comes last, as no analysis could follow
+// values through the struct that the parts share.
+void cut_into_parts(Module *module, Function *function);
 
 #endif

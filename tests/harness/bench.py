@@ -257,6 +257,8 @@ TABLES = {
     "flat": print_flat,
     "gpu": lambda options: gpus.print_table(options.adc),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
+    "compiler": lambda options: scale.print_compiler_table(options.adc,
+                                                           shlex.split(options.adc_flags)),
     "scale": lambda options: scale.print_table(options.adc, shlex.split(options.adc_flags)),
 }
 

@@ -86,6 +86,24 @@ def calls(size):
                         [helper])
 
 
+def unrolled(size):
+    """Each step of a loop updates many variables."""
+    count = max(size // 8, 3)
+    start = [f"double s{i} = x[{i % LENGTH}];" for i in range(count)]
+    step = [f"s{a} = 0.75 * s{a} + 0.125 * s{b} * (1 - s{c});" for _, a, b, c in picks(size, count)]
+    return entry([*start, "for (int i = 0; i < n; i++) {", *step, "}"], "s0 + s1 + s2")
+
+
+def reactions(size):
+    """The rates of chemical reactions, as a generator of mechanisms writes them."""
+    start = [f"g[{i}] = {i / 99:.3f} * log(t) + {i % 7} / t;\nw[{i}] = 0;" for i in range(LENGTH)]
+    lines = [f"k = {1 + i % 9} * exp({i / size:.4f} * log(t) - {i % 13} / t);\n"
+             f"q = k * x[{a}] * x[{b}] - k * exp(g[{c}] - g[{a}] - g[{b}]) * x[{c}];\n"
+             f"w[{a}] -= q;\nw[{b}] -= q;\nw[{c}] += q;" for i, a, b, c in picks(size // 5, LENGTH)]
+    return entry([f"double t = 2 + x[0] * x[0], k, q, g[{LENGTH}], w[{LENGTH}], sum = 0;", *start,
+                  *lines, "for (int i = 0; i < n; i++)\n    sum += w[i] * w[i];"], "sum")
+
+
 # ---- Many functions ----
 
 def call_graph(size, callees_of):
@@ -143,7 +161,8 @@ def methods(size):
                  "x[0]", before)
 
 
-STATEMENT_SHAPES = [scalars, temporaries, arrays, buffers, loops, updates, branches, cases, calls]
+STATEMENT_SHAPES = [scalars, temporaries, arrays, buffers, loops, updates, branches, cases, calls,
+                    unrolled, reactions]
 FUNCTION_SHAPES = [chain, tree, doubling, dense, methods]
 
 if __name__ == "__main__":

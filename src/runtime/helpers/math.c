@@ -1,6 +1,14 @@
 // math.c: the math functions that output may carry.
 #include "marks.h"
 
+// HELPER ADC_NOINLINE
+/* A very long function is cut into parts, which compile much faster if they stay apart. */
+#if defined __GNUC__ || defined __clang__
+#define ADC_NOINLINE __attribute__((noinline))
+#else
+#define ADC_NOINLINE
+#endif
+
 // HELPER adc_strong_mul
 /* A zero derivative stays zero, even against an infinity or a NaN. */
 static inline Scalar TYPED(adc_strong_mul)(Scalar seed, Scalar factor) {

@@ -132,6 +132,19 @@ static OpList added_arrays(const FrameShrinker *frame, Opcode code) {
     return arrays;
 }
 
+static int64_t largest_frame(Module *module, Function *function) {
+    return is_recursive(module, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
+}
+
+int64_t spare_frame_bytes(Module *module, Function *function) {
+    FrameShrinker frame = {.module = module, .function = function};
+    return largest_frame(module, function) - total_size(added_arrays(&frame, OP_VARIABLE));
+}
+
+void move_off_stack(Module *module, Op *variable) {
+    move_variable(&(FrameShrinker){.module = module}, variable);
+}
+
 void shrink_frame(Module *module, Function *function) {
     FrameShrinker frame = {.module = module, .function = function};
     OpList variables = added_arrays(&frame, OP_VARIABLE);
@@ -139,7 +152,7 @@ void shrink_frame(Module *module, Function *function) {
     int kept = arrays.count && element_size(arrays.items[0]) <= LARGEST_KEPT_ROW;
     if (total_size(variables) <= LARGEST_RECURSIVE_FRAME && arrays.count == kept)
         return;
-    int64_t limit = is_recursive(module, function) ? LARGEST_RECURSIVE_FRAME : LARGEST_FRAME;
+    int64_t limit = largest_frame(module, function);
     move_variables(&frame, variables, limit);
     for (int i = kept; i < arrays.count; i++) {
         int64_t size = element_size(arrays.items[i]);
