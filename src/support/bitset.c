@@ -53,6 +53,19 @@ bool bitset_unite(Context *context, BitSet *set, const BitSet *other) {
     return true;
 }
 
+bool bitset_unite_common(Context *context, BitSet *set, const BitSet *first, const BitSet *second) {
+    bool changed = false;
+    for (int i = larger(first->start, second->start); i < smaller(first->end, second->end); i++) {
+        uint64_t fresh = word_at(first, i) & word_at(second, i) & ~word_at(set, i);
+        if (!fresh)
+            continue;
+        reserve(context, set, i, i + 1);
+        set->words[i - set->start] |= fresh;
+        changed = true;
+    }
+    return changed;
+}
+
 void bitset_remove(BitSet *set, int bit) {
     if (bitset_has(set, bit))
         set->words[bit / WORD_BITS - set->start] &= ~mask_of(bit);
@@ -78,11 +91,30 @@ bool bitset_is_subset(const BitSet *part, const BitSet *whole) {
     return true;
 }
 
-int bitset_next(const BitSet *set, int from) {
+int bitset_next_outside(const BitSet *set, const BitSet *excluded, int from) {
     from = larger(from, set->start * WORD_BITS);
     uint64_t wanted = ~(mask_of(from) - 1);
-    for (int i = from / WORD_BITS; i < set->end; i++, wanted = UINT64_MAX)
-        if (word_at(set, i) & wanted)
-            return i * WORD_BITS + __builtin_ctzll(word_at(set, i) & wanted);
+    for (int i = from / WORD_BITS; i < set->end; i++, wanted = UINT64_MAX) {
+        uint64_t found = word_at(set, i) & ~word_at(excluded, i) & wanted;
+        if (found)
+            return i * WORD_BITS + __builtin_ctzll(found);
+    }
     return -1;
+}
+
+int bitset_next(const BitSet *set, int from) {
+    return bitset_next_outside(set, &(BitSet){0}, from);
+}
+
+void *bitset_record(Memo *memo, const MemoTable *table, const BitSet *set) {
+    int start = set->start, end = set->end;
+    while (start < end && !word_at(set, start))
+        start++;
+    while (start < end && !word_at(set, end - 1))
+        end--;
+    uint64_t words[1 + end - start];
+    words[0] = start < end ? (uint64_t)start : 0;
+    for (int i = start; i < end; i++)
+        words[1 + i - start] = word_at(set, i);
+    return memo_record(memo, table, (MemoKey){words, 1 + end - start, 0});
 }

@@ -2,7 +2,7 @@
 #ifndef ADC_SUPPORT_BITSET_H
 #define ADC_SUPPORT_BITSET_H
 
-#include "support/context.h"
+#include "support/memo.h"
 
 #include <stdint.h>
 
@@ -11,9 +11,11 @@ typedef struct {
     int start, end; // The words that it holds; all the others are zero.
 } BitSet;
 
-// These two return whether `set` changed.
+// These return whether `set` changed.
 bool bitset_add(Context *context, BitSet *set, int bit);
 bool bitset_unite(Context *context, BitSet *set, const BitSet *other);
+// Adds the members that the other two share.
+bool bitset_unite_common(Context *context, BitSet *set, const BitSet *first, const BitSet *second);
 
 void bitset_remove(BitSet *set, int bit);
 bool bitset_has(const BitSet *set, int bit);
@@ -23,6 +25,10 @@ bool bitset_is_subset(const BitSet *part, const BitSet *whole);
 
 // The smallest member that is at least `from`, or -1.
 int bitset_next(const BitSet *set, int from);
+int bitset_next_outside(const BitSet *set, const BitSet *excluded, int from);
+
+// The record that the table has for sets with these members.
+void *bitset_record(Memo *memo, const MemoTable *table, const BitSet *set);
 
 #define FOR_EACH_BIT(bit, set)                                                                     \
     for (int bit = bitset_next(set, 0); bit >= 0; bit = bitset_next(set, bit + 1))

@@ -6,7 +6,7 @@
 
 #include "analysis/calls/model.h"
 
-enum { NO_NODE = -1 };
+enum { NO_NODE = -1, SPARE_NODES = 256 }; // The spare ones are for hubs.
 
 typedef struct {
     IntList successors, predecessors;
@@ -18,7 +18,8 @@ struct ActivityGraph {
     const Program *program;
     const Views *views;
     const Question *question;
-    ActivityNode *nodes;
+    ARRAY(ActivityNode) nodes;
+    Memo *hubs;
     BitSet varied, useful;
     bool outputs_are_varied;
 };
@@ -54,33 +55,55 @@ int floats_node(const ActivityGraph *graph, int object) {
     return part_node(graph, object, PART_FLOATS);
 }
 
-int node_count(const ActivityGraph *graph) {
-    return floats_node(graph, object_count(graph->views->points_to));
-}
+int node_count(const ActivityGraph *graph) { return graph->nodes.count; }
 
 IntList neighbours_of(const ActivityGraph *graph, int node, bool forward) {
-    return forward ? graph->nodes[node].successors : graph->nodes[node].predecessors;
+    return forward ? graph->nodes.items[node].successors : graph->nodes.items[node].predecessors;
 }
 
 static void add_edge(const ActivityGraph *graph, int from, int to) {
     if (from == NO_NODE || to == NO_NODE)
         return;
-    PUSH(graph->context, graph->nodes[from].successors, to);
-    PUSH(graph->context, graph->nodes[to].predecessors, from);
+    PUSH(graph->context, graph->nodes.items[from].successors, to);
+    PUSH(graph->context, graph->nodes.items[to].predecessors, from);
 }
 
-static void add_reads(const ActivityGraph *graph, const BitSet *objects, ObjectPart part, int to) {
+static bool takes_derivatives(const ActivityGraph *graph, int object) {
+    const Global *global = object_at(graph->views->points_to, object)->global;
+    return !global || !(global->is_literal || global->has_no_derivative);
+}
+
+// The node through which one part of all the objects is read, or else written. A set of several has
+// a *hub*, so that the number of edges is not that of the accesses times that of the objects.
+static int access_node(ActivityGraph *graph, const BitSet *objects, ObjectPart part,
+                       bool is_write) {
+    static const MemoTable hubs[] = {{sizeof(int[PART_COUNT])}, {sizeof(int[PART_COUNT])}};
+    int first = bitset_next(objects, 0);
+    if (first < 0 || bitset_next(objects, first + 1) < 0)
+        return first < 0 || (is_write && !takes_derivatives(graph, first))
+                   ? NO_NODE
+                   : part_node(graph, first, part);
+    int *hub = (int *)bitset_record(graph->hubs, &hubs[is_write], objects) + part;
+    if (*hub)
+        return *hub;
+    *hub = graph->nodes.count;
+    PUSH(graph->context, graph->nodes, (ActivityNode){0});
     FOR_EACH_BIT (object, objects)
-        add_edge(graph, part_node(graph, object, part), to);
+        if (!is_write)
+            add_edge(graph, part_node(graph, object, part), *hub);
+        else if (takes_derivatives(graph, object))
+            add_edge(graph, *hub, part_node(graph, object, part));
+    return *hub;
 }
 
-static void add_writes(const ActivityGraph *graph, int from, const BitSet *objects,
-                       ObjectPart part) {
-    FOR_EACH_BIT (object, objects) {
-        const Global *global = object_at(graph->views->points_to, object)->global;
-        if (!global || !(global->is_literal || global->has_no_derivative))
-            add_edge(graph, from, part_node(graph, object, part));
-    }
+static void add_reads(ActivityGraph *graph, const BitSet *objects, ObjectPart part, int to) {
+    if (to != NO_NODE)
+        add_edge(graph, access_node(graph, objects, part, false), to);
+}
+
+static void add_writes(ActivityGraph *graph, int from, const BitSet *objects, ObjectPart part) {
+    if (from != NO_NODE)
+        add_edge(graph, from, access_node(graph, objects, part, true));
 }
 
 static const BitSet *objects_of(const ActivityGraph *graph, const Value *pointer) {
@@ -92,7 +115,7 @@ static void flow(FlowVisitor *visitor, Value *from, Value *to) {
 }
 
 // An integer that is stored over a float counts among the floats, and a load looks at both.
-static void add_load(const ActivityGraph *graph, const Value *address, const Value *loaded) {
+static void add_load(ActivityGraph *graph, const Value *address, const Value *loaded) {
     bool is_real = is_float(loaded->type);
     bool puns = may_pun(graph->views, address, is_real ? CELL_INTEGER : CELL_FLOAT);
     if (is_real || puns)
@@ -103,7 +126,7 @@ static void add_load(const ActivityGraph *graph, const Value *address, const Val
         add_reads(graph, objects_of(graph, address), PART_TEXT, value_node(loaded));
 }
 
-static void add_store(const ActivityGraph *graph, const Value *address, const Value *stored) {
+static void add_store(ActivityGraph *graph, const Value *address, const Value *stored) {
     bool is_real = is_float(stored->type) || may_pun(graph->views, address, CELL_FLOAT);
     add_writes(graph, value_node(stored), objects_of(graph, address),
                is_real ? PART_FLOATS : PART_INTEGERS);
@@ -111,13 +134,13 @@ static void add_store(const ActivityGraph *graph, const Value *address, const Va
         add_writes(graph, value_node(stored), objects_of(graph, address), PART_TEXT);
 }
 
-static void add_copy(const ActivityGraph *graph, const Value *destination, const Value *source) {
-    FOR_EACH_BIT (object, objects_of(graph, source))
-        for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++)
-            add_writes(graph, part_node(graph, object, part), objects_of(graph, destination), part);
+static void add_copy(ActivityGraph *graph, const Value *destination, const Value *source) {
+    for (ObjectPart part = PART_FLOATS; part < PART_COUNT; part++)
+        add_writes(graph, access_node(graph, objects_of(graph, source), part, false),
+                   objects_of(graph, destination), part);
 }
 
-static void add_passage(const ActivityGraph *graph, int call, const BitSet *objects, bool is_read,
+static void add_passage(ActivityGraph *graph, int call, const BitSet *objects, bool is_read,
                         bool is_written, bool is_text) {
     for (ObjectPart part = is_text ? PART_TEXT : PART_FLOATS; part < PART_COUNT; part++) {
         if (is_read)
@@ -129,7 +152,7 @@ static void add_passage(const ActivityGraph *graph, int call, const BitSet *obje
 
 // Anything that an opaque call writes may depend on anything that it reaches. That includes what it
 // only overwrites, as the derivatives there would otherwise outlive their values.
-static void add_opaque_call(const ActivityGraph *graph, const Op *call) {
+static void add_opaque_call(ActivityGraph *graph, const Op *call) {
     const PointsTo *points_to = graph->views->points_to;
     int node = call_node(graph, call);
     for (int i = 1; i < call->operands.count; i++) {
@@ -156,7 +179,7 @@ static bool receives_into_part(const Views *views, const Endpoint *endpoint, Obj
 }
 
 // The calls of a channel are one node, in effect. Integers can carry no more than a float's bits.
-static void add_endpoint(const ActivityGraph *graph, const Endpoint *endpoint) {
+static void add_endpoint(ActivityGraph *graph, const Endpoint *endpoint) {
     int node = call_node(graph, endpoint->call), leader = call_node(graph, endpoint->leader->call);
     add_edge(graph, node, leader);
     add_edge(graph, leader, node);
@@ -213,6 +236,26 @@ static void add_op(ActivityGraph *graph, const Op *op) {
         add_opaque_call(graph, op);
     else
         visit_flows(op, &graph->visitor);
+}
+
+// Two paths from one root may lead to one array, so what is stored along one may be loaded along
+// the other. That makes no difference if the caller gives them all shadows.
+static void join_paths(const ActivityGraph *graph) {
+    const PointsTo *points_to = graph->views->points_to;
+    int *firsts = NEW_ARRAY(graph->context, int, object_count(points_to)); // By root.
+    for (int i = 0; i < object_count(points_to); i++) {
+        const Object *object = object_at(points_to, i);
+        if (object->kind != OBJECT_BEYOND || !(graph->views->objects[i].cells & CELL_FLOAT) ||
+            is_restrict_member(object->member) ||
+            role_of_object(graph->question, object) == ROLE_SHADOWED)
+            continue;
+        int *first = &firsts[object->root];
+        *first = *first ? *first : i;
+        if (*first == i)
+            continue;
+        add_edge(graph, floats_node(graph, i), floats_node(graph, *first));
+        add_edge(graph, floats_node(graph, *first), floats_node(graph, i));
+    }
 }
 
 static void search(const ActivityGraph *graph, IntList pending, BitSet *reached, bool forward) {
@@ -281,7 +324,7 @@ static bool any_is_fed(const ActivityGraph *graph, IntList outputs) {
             continue;
         if (*output < graph->program->values.count && bitset_has(&graph->varied, *output))
             return true;
-        FOR_EACH (const int, source, graph->nodes[*output].predecessors)
+        FOR_EACH (const int, source, graph->nodes.items[*output].predecessors)
             if (bitset_has(&graph->varied, *source))
                 return true;
     }
@@ -297,12 +340,17 @@ const ActivityGraph *build_activity_graph(const Program *program, const Views *v
                              .program = program,
                              .views = views,
                              .question = question};
-    graph->nodes = NEW_ARRAY(context, ActivityNode, node_count(graph));
+    graph->hubs = memo_new(context);
+    int count = floats_node(graph, object_count(views->points_to));
+    graph->nodes.items = NEW_ARRAY(context, ActivityNode, count + SPARE_NODES);
+    graph->nodes.count = count;
+    graph->nodes.capacity = count + SPARE_NODES;
     FOR_EACH (Op *const, op, program->ops)
         if (program->owners[(*op)->index]->derivation != DERIVE_AS_CONSTANT)
             add_op(graph, *op);
     FOR_EACH (const Endpoint, endpoint, channels->endpoints)
         add_endpoint(graph, endpoint);
+    join_paths(graph);
     search(graph, inputs_of(graph), &graph->varied, true);
     search(graph, outputs_of(graph), &graph->useful, false);
     graph->outputs_are_varied = any_is_fed(graph, outputs_of(graph));

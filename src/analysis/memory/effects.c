@@ -11,6 +11,7 @@ struct EffectTable {
     Context *context;
     const PointsTo *points_to;
     const Views *views;
+    Memo *memo;
     BitSet globals;
     BitSet taken;    // From tapes, or left for them to free.
     BitSet shared;   // The objects that may overlap one another.
@@ -59,24 +60,50 @@ static bool may_overlap_others(const Program *program, const Object *object) {
     }
 }
 
+// The memory behind a `restrict` member is reached through no other, but two pointers may lead to
+// the struct that holds it. Null for the objects that may overlap whatever they are reached
+// through.
+static const Field *only_way_to(const EffectTable *table, int number) {
+    const Object *object = object_at(table->points_to, number);
+    return is_restrict_member(object->member) && !object->is_summary ? object->member : NULL;
+}
+
 bool objects_may_overlap(const EffectTable *table, int first, int second) {
     return bitset_has(&table->shared, first) && bitset_has(&table->shared, second) &&
+           only_way_to(table, first) == only_way_to(table, second) &&
            (table->views->objects[first].cells & table->views->objects[second].cells);
+}
+
+// The objects that a write to a shared one may change. Two globals are always apart.
+static const BitSet *overlapped_by(const EffectTable *table, int written, unsigned cells) {
+    typedef struct {
+        bool is_known;
+        BitSet objects;
+    } Overlapped;
+    static const MemoTable overlaps = {sizeof(Overlapped)};
+    bool is_global = bitset_has(&table->globals, written);
+    const Field *member = only_way_to(table, written);
+    Overlapped *overlapped =
+        memo_record(table->memo, &overlaps, MEMO_KEY(is_global, (uintptr_t)member, cells));
+    if (overlapped->is_known)
+        return &overlapped->objects;
+    overlapped->is_known = true;
+    FOR_EACH_BIT (other, &table->shared)
+        if ((table->views->objects[other].cells & cells) && only_way_to(table, other) == member &&
+            !(is_global && bitset_has(&table->globals, other)))
+            bitset_add(table->context, &overlapped->objects, other);
+    return &overlapped->objects;
 }
 
 static void add_writes(const EffectTable *table, Effects *effects, const BitSet *objects,
                        unsigned cells) {
     bitset_unite(table->context, &effects->writes, objects);
     bitset_unite(table->context, &effects->clobbers, objects);
-    FOR_EACH_BIT (written, objects) {
-        if (!bitset_has(&table->shared, written))
-            continue;
-        bool is_global = bitset_has(&table->globals, written);
-        FOR_EACH_BIT (other, &table->shared)
-            if ((table->views->objects[other].cells & cells) &&
-                !(is_global && bitset_has(&table->globals, other)))
-                bitset_add(table->context, &effects->clobbers, other);
-    }
+    if (!bitset_intersects(objects, &table->shared))
+        return;
+    FOR_EACH_BIT (written, objects)
+        if (bitset_has(&table->shared, written))
+            bitset_unite(table->context, &effects->clobbers, overlapped_by(table, written, cells));
 }
 
 static unsigned cells_stored(const EffectTable *table, const OpAccess *access) {
@@ -178,14 +205,6 @@ static void gather_region(const EffectTable *table, const Region *region, Effect
     }
 }
 
-static bool add_visible(Context *context, BitSet *set, const BitSet *more, const BitSet *visible) {
-    bool changed = false;
-    FOR_EACH_BIT (object, more)
-        if (bitset_has(visible, object))
-            changed |= bitset_add(context, set, object);
-    return changed;
-}
-
 static bool summarize(const EffectTable *table, const Function *function) {
     Context *context = table->context;
     const BitSet *visible = objects_visible_to_callers(table, function);
@@ -198,11 +217,11 @@ static bool summarize(const EffectTable *table, const Function *function) {
     summary->has_barrier = all.has_barrier;
     summary->has_split_rule = all.has_split_rule;
     summary->is_observable = all.is_observable;
-    changed |= add_visible(context, &summary->reads, &all.reads, visible);
-    changed |= add_visible(context, &summary->writes, &all.writes, visible);
-    changed |= add_visible(context, &summary->clobbers, &all.clobbers, visible);
-    changed |= add_visible(context, &summary->allocates, &all.allocates, visible);
-    changed |= add_visible(context, &summary->frees, &all.frees, visible);
+    changed |= bitset_unite_common(context, &summary->reads, &all.reads, visible);
+    changed |= bitset_unite_common(context, &summary->writes, &all.writes, visible);
+    changed |= bitset_unite_common(context, &summary->clobbers, &all.clobbers, visible);
+    changed |= bitset_unite_common(context, &summary->allocates, &all.allocates, visible);
+    changed |= bitset_unite_common(context, &summary->frees, &all.frees, visible);
     return changed;
 }
 
@@ -214,10 +233,10 @@ static void add_pointees(const EffectTable *table, BitSet *objects, ValueList va
 // What can be reached from the region's arguments, what it yields, and what is always there.
 static BitSet boundary_objects(const EffectTable *table, const Region *region) {
     BitSet objects = {0};
-    bitset_unite(table->context, &objects, &table->ambient);
     add_pointees(table, &objects, region->arguments);
     add_pointees(table, &objects, op_operand_values(table->context, region->last, 0));
     close_over_contents(table->points_to, &objects);
+    bitset_unite(table->context, &objects, &table->ambient);
     return objects;
 }
 
@@ -244,6 +263,7 @@ static void find_ambient_objects(EffectTable *table, const Program *program) {
     FOR_EACH (Op *const, op, program->ops)
         if (makes_pointer_from_integer(*op))
             add_pointees(table, &table->ambient, (*op)->results);
+    close_over_contents(table->points_to, &table->ambient);
 }
 
 const EffectTable *analyze_effects(const Program *program, const Views *views) {
@@ -252,7 +272,8 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
     *table = (EffectTable){.module = program->module,
                            .context = context,
                            .points_to = views->points_to,
-                           .views = views};
+                           .views = views,
+                           .memo = memo_new(context)};
     table->ops = NEW_ARRAY(context, Effects, program->ops.count);
     table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
     for (int i = 0; i < object_count(table->points_to); i++) {

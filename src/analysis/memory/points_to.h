@@ -15,7 +15,7 @@ typedef enum {
     OBJECT_FUNCTION,
     OBJECT_GLOBAL,
     OBJECT_ARGUMENT, // What an argument of the entry points to.
-    OBJECT_BEYOND,   // All that an argument's object or a global reached when the entry was called.
+    OBJECT_BEYOND,   // What one path from an argument or a global led to when the entry was called.
 } ObjectKind;
 
 enum { FOREIGN_OBJECT = 0 };
@@ -27,7 +27,23 @@ typedef struct {
     Global *global;        // Of a global, and of what lies beyond it.
     Function *function;
     BitSet contents; // The objects that its pointers may point into.
+
+    // The argument or global that it is or lies beyond, if that may hold pointers; otherwise 0.
+    int root;
+    const Type
+        *type; // Of those: what the first pointer to it says lies there, or its declared type.
+    // An object beyond is what the pointer at `offset` in the `holder` led to, in any of the
+    // holder's elements. `member` is that pointer or an array of such, or null if none is named.
+    int holder;
+    int64_t offset;
+    const Field *member;
+    bool is_summary; // It stands for other paths too, as for all the nodes of a list.
 } Object;
+
+// The offset of the object that stands for all that a root's pointers at unknown offsets led to.
+enum { ANYWHERE = -1 };
+
+bool is_restrict_member(const Field *member); // It may be null.
 
 typedef struct PointsTo PointsTo;
 
@@ -51,6 +67,9 @@ static inline bool may_point_alike(const PointsTo *points_to, const Value *x, co
 }
 // Whether the pointer surely points to the first byte of its object.
 bool points_to_start(const PointsTo *points_to, const Value *pointer);
+
+// As the user would write it, such as `w->in` or `rows[]`; or null if it has no such name.
+const char *object_path(const PointsTo *points_to, int object);
 
 // Such a pointer may point to any object whose address the program turns into an integer.
 bool makes_pointer_from_integer(const Op *op);

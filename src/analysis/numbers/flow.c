@@ -1,6 +1,8 @@
 // flow.c: the depths of loops, and the large cycles of the activity graph.
 #include "analysis/numbers/flow.h"
 
+#include "support/components.h"
+
 enum { LEAST_OPS_OF_STATE = 10 };
 
 bool is_real_arithmetic(const Op *op) {
@@ -23,43 +25,7 @@ static void set_depths(const FlowGraph *graph, const Region *region, int depth) 
     }
 }
 
-// ---- Cycles, by Kosaraju's two searches ----
-
-typedef struct {
-    int node, next_edge;
-} OpenNode;
-
-static IntList postorder(const FlowGraph *graph) {
-    const ActivityGraph *edges = graph->activity->graph;
-    IntList order = {0};
-    BitSet seen = {0};
-    ARRAY(OpenNode) path = {0};
-    for (int start = 0; start < node_count(edges); start++) {
-        if (neighbours_of(edges, start, true).count && bitset_add(graph->context, &seen, start))
-            PUSH(graph->context, path, ((OpenNode){start, 0}));
-        while (path.count) {
-            IntList successors = neighbours_of(edges, LAST(path).node, true);
-            if (LAST(path).next_edge == successors.count) {
-                PUSH(graph->context, order, POP(path).node);
-                continue;
-            }
-            int next = successors.items[LAST(path).next_edge++];
-            if (bitset_add(graph->context, &seen, next))
-                PUSH(graph->context, path, ((OpenNode){next, 0}));
-        }
-    }
-    return order;
-}
-
-// Extends `component` by all that its nodes come from and that is not taken.
-static void gather(const FlowGraph *graph, IntList *component, BitSet *taken) {
-    for (int i = 0; i < component->count; i++) {
-        IntList sources = neighbours_of(graph->activity->graph, component->items[i], false);
-        FOR_EACH (const int, source, sources)
-            if (bitset_add(graph->context, taken, *source))
-                PUSH(graph->context, *component, *source);
-    }
-}
+// ---- Cycles ----
 
 static int count_arithmetic(const FlowGraph *graph, IntList nodes) {
     int count = 0;
@@ -70,20 +36,26 @@ static int count_arithmetic(const FlowGraph *graph, IntList nodes) {
     return count;
 }
 
+typedef struct {
+    ComponentVisitor visitor; // First, so that a visit can find the rest.
+    FlowGraph *graph;
+} StateSearch;
+
+static IntList successors_of(ComponentVisitor *visitor, int node) {
+    return neighbours_of(((const StateSearch *)visitor)->graph->activity->graph, node, true);
+}
+
+static void note_state(ComponentVisitor *visitor, IntList component) {
+    FlowGraph *graph = ((const StateSearch *)visitor)->graph;
+    if (count_arithmetic(graph, component) >= LEAST_OPS_OF_STATE)
+        FOR_EACH (const int, node, component)
+            bitset_add(graph->context, &graph->state, *node);
+}
+
 static void find_state(FlowGraph *graph) {
-    IntList order = postorder(graph), component = {0};
-    BitSet taken = {0};
-    while (order.count) {
-        int leader = POP(order);
-        if (!bitset_add(graph->context, &taken, leader))
-            continue;
-        component.count = 0;
-        PUSH(graph->context, component, leader);
-        gather(graph, &component, &taken);
-        if (count_arithmetic(graph, component) >= LEAST_OPS_OF_STATE)
-            FOR_EACH (const int, node, component)
-                bitset_add(graph->context, &graph->state, *node);
-    }
+    StateSearch search = {{successors_of, note_state}, graph};
+    int count = node_count(graph->activity->graph);
+    visit_components(graph->context, &search.visitor, count, count);
 }
 
 FlowGraph build_flow_graph(const Activity *activity) {

@@ -46,15 +46,21 @@ static const Value *root_of(const Forecast *forecast, const OpPath *path, const 
     return pointer->kind == VALUE_GLOBAL || slot_of(forecast, pointer) ? pointer : NULL;
 }
 
-static int object_behind(const Forecast *forecast, const Value *root, bool is_member) {
+static int object_behind(const Forecast *forecast, const Value *root, const Value *pointer) {
     const PointsTo *points_to = forecast->activity->points_to;
     int object = bitset_next(pointees(points_to, root), 0);
-    if (object < 0 || !is_member)
+    if (object < 0 || pointer == root)
         return object;
-    FOR_EACH_BIT (held, &object_at(points_to, object)->contents)
-        if (object_at(points_to, held)->kind == OBJECT_BEYOND)
-            return held;
-    return -1;
+    const Op *load = ir_defined_by(without_graft(pointer), OP_LOAD);
+    const Field *member = load ? op_operand(load, 0)->op->field : NULL;
+    int found = -1;
+    FOR_EACH_BIT (i, pointees(points_to, pointer)) {
+        const Object *beyond = object_at(points_to, i);
+        if (beyond->kind == OBJECT_BEYOND && beyond->root == object &&
+            (found < 0 || (beyond->holder == object && beyond->member == member)))
+            found = i;
+    }
+    return found;
 }
 
 static ShadowKind shadow_kind(const Activity *activity, const Value *pointer, int object) {
@@ -67,7 +73,7 @@ static ShadowKind shadow_kind(const Activity *activity, const Value *pointer, in
 static Array *array_at(const Forecast *forecast, ArrayList *arrays, const OpPath *path,
                        const Value *base) {
     const Value *root = root_of(forecast, path, base);
-    int object = root ? object_behind(forecast, root, root != base) : -1;
+    int object = root ? object_behind(forecast, root, base) : -1;
     if (object < 0 || !objects_may_overlap(forecast->activity->effects, object, object) ||
         !is_foreseen(forecast, path, base, NULL))
         return NULL;

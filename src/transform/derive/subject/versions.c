@@ -9,6 +9,7 @@
 #include "analysis/loops/scratch.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
+#include "support/numbers.h"
 #include "transform/derive/sweeps/sweep.h"
 
 #include <stdlib.h>
@@ -66,8 +67,6 @@ static void choose_in_region(const Activity *activity, const Region *region,
 }
 
 // ---- Building ----
-
-static int64_t common_divisor(int64_t x, int64_t y) { return y ? common_divisor(y, x % y) : x; }
 
 // The sum of the terms that have that sign, without it. It is computed in a type that holds it.
 static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {

@@ -1,0 +1,270 @@
+// cells.c: connects the loads of pointers, and the copies of blocks, to the stores that they see.
+//
+// An object has a cell for each way in which pointers are stored in it. A reader sees each cell
+// whose offsets overlap its own, unless both name members of structs whose types no program may
+// confuse. That keeps apart the states of many methods behind one `void *`.
+#include "analysis/memory/solver/solver.h"
+
+#include "analysis/memory/views.h"
+
+enum { MOST_CELLS = 512 }; // In one object; further stores go to one cell that is anywhere.
+
+struct BlockCopy {
+    Watcher watcher;
+    Solver *solver;
+    Targets to, from;
+    int64_t size;
+    const Type *type;
+};
+
+// ---- Types ----
+
+PointeeClass pointee_class(const Type *pointee) {
+    const Type *type = innermost_type(pointee);
+    if (type->kind == TYPE_FUNCTION)
+        return POINTEE_FUNCTION;
+    if (type->kind == TYPE_RECORD)
+        return POINTEE_RECORD;
+    if (is_raw_type(type) || !is_real_type(type))
+        return POINTEE_ANY;
+    return is_float(type) ? POINTEE_FLOAT : POINTEE_INTEGER;
+}
+
+static PointeeClass member_class(CellAccess access) {
+    return access.member ? pointee_class(access.pointee) : POINTEE_ANY;
+}
+
+static bool types_agree(CellAccess x, CellAccess y) {
+    PointeeClass first = member_class(x), second = member_class(y);
+    return first == second || first == POINTEE_ANY || second == POINTEE_ANY;
+}
+
+// ---- Tables ----
+
+static void connect(Solver *solver, CellReader reader, PointerCell cell) {
+    BlockCopy *copy = reader.copy;
+    int64_t size = copy ? copy->size : solver->pointer_size;
+    spend_steps(solver->graph, 1);
+    if (!offsets_overlap(reader.access.offsets, size, cell.access.offsets, solver->pointer_size))
+        return;
+    if (copy) {
+        // The copy may change the pointer's type, so the store that it makes names no member.
+        Offsets within = offsets_within(cell.access.offsets, reader.access.offsets, size);
+        CellAccess store = {.offsets = add_offsets(copy->to.moved, within)};
+        add_subset(solver->graph, cell.contents, store_through(solver, copy->to.set, store));
+    } else if (types_agree(reader.access, cell.access)) {
+        add_subset(solver->graph, cell.contents, reader.result);
+    }
+}
+
+static void add_reader(Solver *solver, CellTable *table, CellReader reader) {
+    PUSH(solver->context, table->readers, reader);
+    FOR_EACH (const PointerCell, cell, table->cells)
+        connect(solver, reader, *cell);
+}
+
+static bool is_same_access(CellAccess x, CellAccess y) {
+    return offsets_equal(x.offsets, y.offsets) && member_class(x) == member_class(y);
+}
+
+static const PointerCell *find_cell(const Solver *solver, PointerCellList cells,
+                                    CellAccess access) {
+    spend_steps(solver->graph, cells.count / 8);
+    FOR_EACH (const PointerCell, cell, cells)
+        if (is_same_access(cell->access, access))
+            return cell;
+    return NULL;
+}
+
+static SetId cell_in(Solver *solver, CellTable *table, CellAccess access) {
+    const PointerCell *known = find_cell(solver, table->cells, access);
+    if (known)
+        return known->contents;
+    if (table->cells.count >= MOST_CELLS && !is_same_access(access, any_access()))
+        return cell_in(solver, table, any_access());
+    PointerCell cell = {access, new_set(solver->graph)};
+    PUSH(solver->context, table->cells, cell);
+    FOR_EACH (const CellReader, reader, table->readers)
+        connect(solver, *reader, cell);
+    return cell.contents;
+}
+
+// What a load sees of the table's cells. Loads that are alike share it.
+static SetId view_in(Solver *solver, CellTable *table, CellAccess access) {
+    const PointerCell *known = find_cell(solver, table->views, access);
+    if (known)
+        return known->contents;
+    if (table->views.count >= MOST_CELLS && !is_same_access(access, any_access()))
+        return view_in(solver, table, any_access());
+    PointerCell view = {access, new_set(solver->graph)};
+    PUSH(solver->context, table->views, view);
+    add_reader(solver, table, (CellReader){access, .result = view.contents});
+    return view.contents;
+}
+
+SetId cell_of(Solver *solver, int object, CellAccess access) {
+    if (solver->grain == GRAIN_MEMORY)
+        return solver->all_memory;
+    return cell_in(solver, &solver_object(solver, object)->table,
+                   solver->grain == GRAIN_MEMBERS ? access : any_access());
+}
+
+// ---- Memory that is older than the entry's call ----
+
+// Two paths from one root may lead to one struct, so what is stored along either is seen along
+// both. This is the access to the root's table of such stores, which knows only members.
+static CellAccess along_any_path(CellAccess access) {
+    access.offsets = access.member ? (Offsets){.start = access.member->offset} : any_offset();
+    return access;
+}
+
+static CellTable *stored_beyond(const Solver *solver, int object) {
+    int root = solver_object(solver, object)->object.root;
+    return root ? &solver_object(solver, root)->stored_beyond : NULL;
+}
+
+// What a pointer at an unknown place in the holder may lead to.
+static SetId rest_set(Solver *solver, int holder) {
+    static const MemoTable rests = {sizeof(SetId)};
+    int rest = rest_beyond(solver, holder);
+    SetId *set = memo_record(solver->memo, &rests, MEMO_KEY((uint64_t)rest));
+    if (!*set) {
+        *set = targets_at(solver, rest, any_offset()).set;
+        add_subset(solver->graph, view_in(solver, stored_beyond(solver, holder), any_access()),
+                   *set);
+    }
+    return *set;
+}
+
+static void add_older_pointer(Solver *solver, int holder, CellAccess access) {
+    int beyond = object_beyond(solver, holder, access);
+    SetId cell = cell_of(solver, holder, access);
+    add_member(solver->graph, cell, solver_object(solver, beyond)->start);
+    add_subset(solver->graph,
+               view_in(solver, stored_beyond(solver, holder), along_any_path(access)), cell);
+}
+
+static void add_older_members(Solver *solver, int holder, CellAccess access, const Type *type) {
+    if (is_pointer(type)) {
+        access.pointee = type->plain->element;
+        add_older_pointer(solver, holder, access);
+    } else if (is_sequence(type)) {
+        access.offsets = add_offsets(access.offsets, element_offsets(type, type->element));
+        add_older_members(solver, holder, access, type->element);
+    } else if (type->kind == TYPE_RECORD) {
+        FOR_EACH (Field *const, field, type->record->fields) {
+            Offsets offsets = add_offsets(access.offsets, (Offsets){.start = (*field)->offset});
+            add_older_members(
+                solver, holder,
+                (CellAccess){offsets, .member = type->record->is_union ? NULL : *field},
+                (*field)->declared);
+        }
+    }
+}
+
+// Where the reader's offsets and type tell which pointer it reads, that gets an object of its own.
+// Otherwise the reader alone sees the object that stands for the rest.
+static void read_older_pointers(Solver *solver, int holder, CellReader reader) {
+    CellAccess access = reader.access;
+    const BlockCopy *copy = reader.copy;
+    const Type *type = copy ? copy->type : NULL;
+    bool is_placed = !is_any_offset(access.offsets);
+    if (is_placed && type) {
+        if (copy->size > type_size(type))
+            access.offsets = add_offsets(access.offsets, (Offsets){.period = type_size(type)});
+        add_older_members(solver, holder, access, type);
+    } else if (is_placed && access.pointee) {
+        add_older_pointer(solver, holder, access);
+    } else if (access.pointee ||
+               (type ? holds_any_pointer(type) : may_hold_older_pointers(solver, holder))) {
+        connect(solver, reader, (PointerCell){any_access(), rest_set(solver, holder)});
+    }
+}
+
+// ---- Loads, stores and copies ----
+
+// `reader` has the offsets from the referent.
+static void read_referent(Solver *solver, int member, CellReader reader) {
+    Referent referent = solver->referents.items[member];
+    reader.access.offsets = add_offsets(referent.offsets, reader.access.offsets);
+    CellTable *table = &solver_object(solver, referent.object)->table;
+    if (is_inert(&solver_object(solver, referent.object)->object))
+        return;
+    if (reader.copy)
+        add_reader(solver, table, reader);
+    else
+        add_subset(solver->graph, view_in(solver, table, reader.access), reader.result);
+    if (stored_beyond(solver, referent.object))
+        read_older_pointers(solver, referent.object, reader);
+}
+
+// All the loads, or all the stores, that access one set's referents in one way.
+typedef struct {
+    Watcher watcher;
+    Solver *solver;
+    CellAccess access;
+    SetId pointers;
+} Accessor;
+
+static void load_referent(Watcher *watcher, int member) {
+    const Accessor *load = (const Accessor *)watcher;
+    read_referent(load->solver, member, (CellReader){load->access, .result = load->pointers});
+}
+
+static void store_referent(Watcher *watcher, int member) {
+    const Accessor *store = (const Accessor *)watcher;
+    Solver *solver = store->solver;
+    Referent referent = solver->referents.items[member];
+    const Object *object = &solver_object(solver, referent.object)->object;
+    if (object->function || (object->kind == OBJECT_GLOBAL && object->global->is_constant))
+        return;
+    CellAccess access = store->access;
+    access.offsets = add_offsets(referent.offsets, access.offsets);
+    add_subset(solver->graph, store->pointers, cell_of(solver, referent.object, access));
+    CellTable *shared = stored_beyond(solver, referent.object);
+    if (shared)
+        add_subset(solver->graph, store->pointers, cell_in(solver, shared, along_any_path(access)));
+}
+
+static SetId access_through(Solver *solver, SetId set, CellAccess access,
+                            void (*notice)(Watcher *watcher, int member)) {
+    static const MemoTable accessors = {sizeof(Accessor)};
+    if (solver->grain == GRAIN_MEMORY)
+        return solver->all_memory;
+    const Field *member = access.member;
+    Accessor *accessor = memo_record(
+        solver->memo, &accessors,
+        MEMO_KEY((uint64_t)set, notice == load_referent, OFFSETS_KEY(access.offsets),
+                 (uintptr_t)access.pointee, member ? (uint64_t)member->offset : UINT64_MAX,
+                 is_restrict_member(member)));
+    if (!accessor->solver) {
+        *accessor = (Accessor){{.notice = notice}, solver, access, new_set(solver->graph)};
+        watch_set(solver->graph, set, &accessor->watcher);
+    }
+    return accessor->pointers;
+}
+
+SetId load_through(Solver *solver, SetId set, CellAccess access) {
+    return access_through(solver, set, access, load_referent);
+}
+
+SetId store_through(Solver *solver, SetId set, CellAccess access) {
+    return access_through(solver, set, access, store_referent);
+}
+
+static void copy_referent(Watcher *watcher, int member) {
+    BlockCopy *copy = (BlockCopy *)watcher;
+    read_referent(copy->solver, member, (CellReader){{.offsets = copy->from.moved}, .copy = copy});
+}
+
+void copy_block(Solver *solver, Targets to, Targets from, int64_t size, const Type *type) {
+    static const MemoTable copies = {sizeof(BlockCopy)};
+    BlockCopy *copy =
+        memo_record(solver->memo, &copies,
+                    MEMO_KEY((uint64_t)to.set, OFFSETS_KEY(to.moved), (uint64_t)from.set,
+                             OFFSETS_KEY(from.moved), (uint64_t)size, (uintptr_t)type));
+    if (copy->solver || solver->grain == GRAIN_MEMORY)
+        return;
+    *copy = (BlockCopy){{.notice = copy_referent}, solver, to, from, size, type};
+    watch_set(solver->graph, from.set, &copy->watcher);
+}

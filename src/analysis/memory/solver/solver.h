@@ -1,0 +1,155 @@
+// solver.h: what the parts of the points-to analysis share.
+//
+// It is Andersen's analysis, blind to the order of ops. Its sets hold *referents*: an object with
+// offsets into it. `constraints.c` reads the program, `cells.c` says what loads see of stores,
+// `outside.c` supplies the memory that is older than the entry's call, and `subsets.c` solves.
+#ifndef ADC_ANALYSIS_MEMORY_SOLVER_SOLVER_H
+#define ADC_ANALYSIS_MEMORY_SOLVER_SOLVER_H
+
+#include "analysis/memory/points_to.h"
+#include "analysis/memory/solver/offsets.h"
+#include "analysis/memory/solver/subsets.h"
+#include "support/memo.h"
+#include "support/pointer_map.h"
+
+// What the analysis tells apart. If its budget runs out, it starts again at the next grain.
+typedef enum {
+    GRAIN_MEMBERS,
+    GRAIN_OBJECTS, // Each object is one cell.
+    GRAIN_MEMORY,  // All memory is one cell, which takes about linear time.
+} Grain;
+
+// Each referent of the set, moved by the offsets. So most pointers need no set of their own.
+typedef struct {
+    SetId set;
+    Offsets moved;
+} Targets;
+
+// Where and how a pointer is loaded or stored.
+typedef struct {
+    Offsets offsets;
+    const Field *member; // Null unless the access names a member of a struct.
+    const Type *pointee; // Null if a pointer of any type may be there.
+} CellAccess;
+
+static inline CellAccess any_access(void) { return (CellAccess){.offsets = any_offset()}; }
+
+// The pointers that are stored in one way.
+typedef struct {
+    CellAccess access;
+    SetId contents;
+} PointerCell;
+
+typedef ARRAY(PointerCell) PointerCellList;
+
+typedef struct BlockCopy BlockCopy;
+
+// A load into a set, or else a copy of a block, which sees the cells that it overlaps.
+typedef struct {
+    CellAccess access;
+    SetId result;
+    BlockCopy *copy;
+} CellReader;
+
+// Memory as loads and stores see it.
+typedef struct {
+    PointerCellList cells, views; // A view has what the loads of one kind see.
+    ARRAY(CellReader) readers;
+} CellTable;
+
+typedef struct {
+    Object object;
+    int start, referent_count; // The first is its referent at offset 0.
+    CellTable table;
+    // Of a root: how many objects lie beyond it, and what is stored in any of them or in it.
+    int beyond_count;
+    CellTable stored_beyond;
+} SolverObject;
+
+typedef struct {
+    int object;
+    Offsets offsets;
+} Referent;
+
+typedef struct {
+    Context *context;
+    const Program *program;
+    Grain grain;
+    int64_t pointer_size;
+    SubsetGraph *graph;
+    Memo *memo;
+    ARRAY(SolverObject *) objects;
+    ARRAY(Referent) referents;
+    SetId nothing;                   // It is 0, so that zeroed Targets are empty.
+    SetId foreign;                   // Just FOREIGN_OBJECT.
+    SetId exposed;                   // What the pointers that are turned into integers point to.
+    SetId all_memory;                // The one cell of GRAIN_MEMORY.
+    Targets **values;                // By index; null for a value that is no pointer.
+    PointerMap *addresses;           // From the address of a global or a function to its Targets.
+    SetId globals, external_globals; // Those that can change.
+    ValueList named;                 // Those addresses.
+} Solver;
+
+static inline SolverObject *solver_object(const Solver *solver, int object) {
+    return solver->objects.items[object];
+}
+
+// ---- constraints.c ----
+
+bool may_point_to_objects(const Value *value); // A library's handle does not.
+// Returns null if the budget runs out, which at GRAIN_MEMORY it does not.
+const Solver *solve_points_to(Context *context, const Program *program, bool ignore_indirect_calls,
+                              Grain grain);
+
+// ---- opaque_calls.c ----
+
+// Whether the callee may run code of the program's if it finds a pointer to some; and even if not.
+bool may_call_back(const Op *call);
+bool runs_unseen_user_code(const Op *call);
+// `arguments` are by operand. Returns the set that the result, if it is a pointer, points into.
+SetId constrain_opaque_call(Solver *solver, const Op *call, const Targets *arguments);
+
+// ---- referents.c ----
+
+bool is_inert(const Object *object); // It never holds a pointer, as a function or a string literal.
+int add_object(Solver *solver, Object object);
+int referent_at(Solver *solver, int object, Offsets offsets);
+Targets targets_at(Solver *solver, int object, Offsets offsets); // A new set with that referent.
+Targets move_targets(const Solver *solver, Targets targets, Offsets offsets);
+void add_targets(Solver *solver, Targets targets, SetId set);
+
+// Those of the elements of an array, from its start.
+Offsets element_offsets(const Type *array, const Type *element);
+
+// ---- cells.c ----
+
+// Programs let one struct stand in for another, and one kind of float or of integer for another.
+typedef enum {
+    POINTEE_ANY,
+    POINTEE_RECORD,
+    POINTEE_FLOAT,
+    POINTEE_INTEGER,
+    POINTEE_FUNCTION
+} PointeeClass;
+
+PointeeClass pointee_class(const Type *pointee);
+
+// The set that takes what is stored there. It is for initialisers, so the object may be constant.
+SetId cell_of(Solver *solver, int object, CellAccess access);
+// For these, the access's offsets are those of the address, which `set` is the start of.
+SetId load_through(Solver *solver, SetId set, CellAccess access);
+SetId store_through(Solver *solver, SetId set, CellAccess access); // Takes what is stored.
+// `type` is what the block is an array of, or null if that is not known.
+void copy_block(Solver *solver, Targets to, Targets from, int64_t size, const Type *type);
+
+// ---- outside.c ----
+
+bool holds_any_pointer(const Type *type); // To data or to a function, in its own bytes.
+void make_root(Solver *solver,
+               int object); // Of an argument or a global, if it may hold older pointers.
+bool may_hold_older_pointers(const Solver *solver, int holder); // Going by its type.
+// What a pointer in the holder led to when the entry was called.
+int object_beyond(Solver *solver, int holder, CellAccess access);
+int rest_beyond(Solver *solver, int holder); // The same, if it is not known which pointer.
+
+#endif
