@@ -14,13 +14,13 @@ typedef struct {
     bool stops;             // No path comes out at the far end.
     const Op *failure;      // If it stops, but not just where the user's own code asks to.
     const Function *missed; // A static function for which a test on the way was in vain, or null.
-} Ending;
+} PathEnd;
 
 typedef struct {
     Module *module;
     PointerSet *exposed; // See `exposed_functions`.
-    PointerMap *endings; // From a function to its Ending.
-    ARRAY(Ending) dead_chains;
+    PointerMap *endings; // From a function to its PathEnd.
+    ARRAY(PathEnd) dead_chains;
 } AbortSearch;
 
 // ---- Tests of function pointers ----
@@ -70,51 +70,51 @@ static bool starts_chain(const Op *branch, const Value *pointer) {
 
 // ---- Following the paths ----
 
-static Ending region_ending(AbortSearch *search, const Region *region);
+static PathEnd region_ending(AbortSearch *search, const Region *region);
 
-static Ending branch_ending(AbortSearch *search, const Op *branch) {
+static PathEnd branch_ending(AbortSearch *search, const Op *branch) {
     VainTest test = vain_test(search, op_operand(branch, 0));
     if (!test.missed) {
-        Ending first = region_ending(search, branch->regions[0]);
-        Ending second = region_ending(search, branch->regions[1]);
+        PathEnd first = region_ending(search, branch->regions[0]);
+        PathEnd second = region_ending(search, branch->regions[1]);
         if (!first.stops || !second.stops)
-            return (Ending){0};
+            return (PathEnd){0};
         return first.failure ? first : second;
     }
-    Ending ending = region_ending(search, branch->regions[!test.holds]);
+    PathEnd ending = region_ending(search, branch->regions[!test.holds]);
     ending.missed = test.missed;
     if (ending.failure && starts_chain(branch, test.pointer))
         PUSH(search->module->context, search->dead_chains, ending);
     return ending;
 }
 
-static Ending loop_ending(AbortSearch *search, const Op *loop) {
-    Ending ending = region_ending(search, loop->regions[0]);
+static PathEnd loop_ending(AbortSearch *search, const Op *loop) {
+    PathEnd ending = region_ending(search, loop->regions[0]);
     if (loop->code == OP_LOOP)
         return ending;
     const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     bool runs = lower->kind == VALUE_INTEGER && upper->kind == VALUE_INTEGER &&
                 0 <= lower->integer && lower->integer < upper->integer;
-    return runs ? ending : (Ending){0};
+    return runs ? ending : (PathEnd){0};
 }
 
 // A recursive call is taken to return.
-static Ending function_ending(AbortSearch *search, const Function *function) {
+static PathEnd function_ending(AbortSearch *search, const Function *function) {
     Context *context = search->module->context;
-    Ending *ending = pointer_map_find(search->endings, function);
+    PathEnd *ending = pointer_map_find(search->endings, function);
     if (!ending) {
-        ending = NEW(context, Ending);
+        ending = NEW(context, PathEnd);
         pointer_map_set(context, &search->endings, function, ending);
         *ending = region_ending(search, function->body);
     }
     return *ending;
 }
 
-static Ending op_ending(AbortSearch *search, const Op *op) {
+static PathEnd op_ending(AbortSearch *search, const Op *op) {
     if (op->code == OP_FAIL && failure_of(search->module, op).way_out)
-        return (Ending){.stops = true, .failure = op};
+        return (PathEnd){.stops = true, .failure = op};
     if (op_ends_program(op))
-        return (Ending){.stops = true};
+        return (PathEnd){.stops = true};
     if (op->code == OP_IF)
         return branch_ending(search, op);
     if (op_is_loop(op))
@@ -122,22 +122,22 @@ static Ending op_ending(AbortSearch *search, const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
     return callee && callee->body && callee->linkage != LINKAGE_EXTERNAL
                ? function_ending(search, callee)
-               : (Ending){0};
+               : (PathEnd){0};
 }
 
-static Ending region_ending(AbortSearch *search, const Region *region) {
+static PathEnd region_ending(AbortSearch *search, const Region *region) {
     FOR_EACH_OP (op, region) {
-        Ending ending = op_ending(search, op);
+        PathEnd ending = op_ending(search, op);
         if (ending.stops)
             return ending;
     }
-    return (Ending){0};
+    return (PathEnd){0};
 }
 
 // ---- Reporting ----
 
 static void report_ending(const Module *module, Severity severity, const char *effect,
-                          Ending ending) {
+                          PathEnd ending) {
     Context *context = module->context;
     Location location = ending.failure->location;
     RunTimeFailure failure = failure_of(module, ending.failure);
@@ -162,7 +162,7 @@ void check_for_aborts(Module *module, FunctionList generated, PointerSet *expose
     Context *context = module->context;
     AbortSearch search = {.module = module, .exposed = exposed};
     FOR_EACH (Function *const, function, generated) {
-        Ending ending = function_ending(&search, *function);
+        PathEnd ending = function_ending(&search, *function);
         if (!ending.failure)
             continue;
         const char *effect =
@@ -170,6 +170,6 @@ void check_for_aborts(Module *module, FunctionList generated, PointerSet *expose
         report_ending(module, SEVERITY_ERROR, effect, ending);
         context_unwind(context);
     }
-    FOR_EACH (const Ending, chain, search.dead_chains)
+    FOR_EACH (const PathEnd, chain, search.dead_chains)
         report_ending(module, SEVERITY_WARNING, "the output aborts if it gets here", *chain);
 }

@@ -37,6 +37,15 @@ class Checkpoints(CliTest):
     def test_state_of_unknown_extent(self):
         self.refuses("a snapshot must hold 'u', whose extent is not known.*--size", "")
 
+    def test_a_member_of_many_structs(self):
+        self.write("f.c", """struct s { double *u; };
+            double f(struct s *s, int m) {
+                for (int t = 0; t < 7; t++)
+                    for (int j = 0; j < m; j++) s[j].u[0] *= s[j].u[0];
+                return s->u[0]; }""")
+        self.fails(1, "(?s)extent is not known.*keep each array in one block", "grad", "f.c", "-f", "f",
+                   "--checkpoint", "f.c:3=2", "--size", "s[m]", "--size", "s[].u[1]")
+
     def test_side_effect(self):
         self.refuses("line 7 has a side effect", "u[0] = rand()", "--size", "u[100]")
 

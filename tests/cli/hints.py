@@ -122,6 +122,9 @@ SLOW = {
                                     "grad f.c --header f.h", ["leave out --header"]),
     "kernel in C": Row(KERNEL, "grad f.cu --target c", ["--target cuda"]),
     "snapshots": Row(STEPS, "grad f.c --checkpoint f.c:2=3", [TOGETHER], LENGTH),
+    "snapshots of members": Row("""struct s { int n; double *u, *v; }; double f(struct s *s, int n) {
+        for (int t = 0; t < 9; t++) { double *w = s->u; s->v[t * t % n] = w[t] * w[0]; s->u = s->v; s->v = w; }
+        return s->u[0]; }""", "grad f.c --checkpoint f.c:2=3", [TOGETHER], LENGTH),
     "snapshots of a split": Row(STEPS, "vjp f.c --split --checkpoint f.c:2=3 --size u[n] --size v[n]",
                                 ["--keep-arguments"]),
     "tape without a heap": Row(TAPED, "grad f.c --freestanding", ["(?<=tape: )jvp"]),

@@ -50,6 +50,8 @@ static Function *target_within(Workspace *workspace, const Function *caller, Fun
 static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
     Module *module = workspace->module;
     const Activity *activity = analyze_activity(program_of(module, entry), question);
+    if (gather_loop_state(activity))
+        activity = analyze_activity(program_of(module, entry), question);
     if (split_generic_functions(workspace, activity))
         activity = analyze_activity(program_of(module, entry), question);
     if (copy_punned_pointers(activity))

@@ -33,6 +33,10 @@ void dispatch_indirect_calls(Workspace *workspace, Function *entry);
 // Returns whether it changed anything, and so put the analysis out of date.
 bool split_generic_functions(Workspace *workspace, const Activity *activity);
 
+// ---- loop_state.c ----
+
+bool gather_loop_state(const Activity *activity); // Returns whether it changed anything.
+
 // ---- versions.c ----
 
 bool version_loops(const Activity *activity); // Returns whether it changed anything.

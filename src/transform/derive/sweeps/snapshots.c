@@ -3,6 +3,7 @@
 
 #include "transform/derive/cells.h"
 #include "transform/derive/sweeps/buffers.h"
+#include "transform/derive/sweeps/extents.h"
 
 static void report_refusal(const Sweep *sweep, const Op *loop, const char *reason,
                            const char *advice, const char *option) {
@@ -11,6 +12,7 @@ static void report_refusal(const Sweep *sweep, const Op *loop, const char *reaso
     offer_option(sweep->context, option);
     report_inlined_calls(sweep->context, loop->location);
     report(sweep->context, SEVERITY_NOTE, (Location){0}, "%s", advice);
+    context_fail_later(sweep->context);
 }
 
 _Noreturn static void refuse(const Sweep *sweep, const Op *loop, const char *reason,
@@ -114,38 +116,6 @@ static void check_repeatable(const Sweep *sweep, const Op *loop, const Replay *r
                "--keep-arguments");
 }
 
-// Whether the allocation has made just one block that the loop can see.
-static bool is_single_block(const Sweep *sweep, const Op *loop, int object) {
-    const Activity *activity = sweep->activity;
-    const Op *allocation = object_at(activity->points_to, object)->allocation;
-    const Function *function = sweep->key.function;
-    if (!op_ancestor_in(loop, allocation->parent) || allocation->index > loop->index ||
-        (function != activity->program->entry &&
-         bitset_has(objects_visible_to_callers(activity->effects, function), object)))
-        return false;
-    for (const Op *outer = op_enclosing(allocation); outer; outer = op_enclosing(outer)) {
-        BitSet confined = confined_objects(sweep, outer);
-        if (op_is_loop(outer) && !bitset_has(&confined, object))
-            return false;
-    }
-    FOR_EACH (Op *const, op, activity->program->ops)
-        if ((*op)->code == OP_REALLOC && (*op)->last_index > loop->index &&
-            bitset_has(objects_of(sweep, op_operand(*op, 0)), object))
-            return false;
-    return true;
-}
-
-// The source value that points to the whole of the object, or null.
-static Value *base_of(const Sweep *sweep, const Op *loop, int index) {
-    const Object *object = object_at(sweep->activity->points_to, index);
-    if (object->kind == OBJECT_GLOBAL)
-        return ir_global_address(sweep->module, object->global);
-    if (object->kind == OBJECT_ARGUMENT && object->argument->region == sweep->key.function->body)
-        return (Value *)object->argument;
-    return object->allocation && is_single_block(sweep, loop, index) ? op_result(object->allocation)
-                                                                     : NULL;
-}
-
 static Value *take_copies(const Sweep *sweep, Builder *b, const Type *element, Value *count,
                           const char *name) {
     return ir_named(ir_take(b, sweep->scope->tape, element, count), name);
@@ -161,77 +131,80 @@ static Value *starts_before_end(Builder *b, Value *pointer, Value *block, Value 
     return ir_binary(b, OP_LT, ir_convert(b, pointer, bytes->type), end);
 }
 
-// A `const` argument may be in read-only memory, so it is copied only if a later write reaches it.
+static bool may_be_read_only(const Object *object) {
+    const Type *declared = object->argument ? object->argument->declared : NULL;
+    return object->kind == OBJECT_BEYOND || (object->kind == OBJECT_ARGUMENT && declared &&
+                                             is_pointer(declared) && leads_to_const(declared));
+}
+
+// What the function never writes by name may be in read-only memory, so it is copied only if a
+// later write reaches it.
 static Value *exposed_bytes(const Sweep *sweep, Builder *b, const Op *loop, int object,
                             const SavedObject *saved) {
     const Activity *activity = sweep->activity;
-    const Value *base = base_of(sweep, loop, object);
     Effects later = effects_after(sweep, loop);
-    if (base->kind != VALUE_ARGUMENT || !base->declared || !leads_to_const(base->declared) ||
+    if (!may_be_read_only(object_at(activity->points_to, object)) ||
         bitset_has(&effects_in(sweep, loop)->writes, object) || bitset_has(&later.writes, object))
         return saved->bytes;
     Value *is_exposed = ir_bool(b->module, false);
     FOR_EACH_BIT (written, &later.writes) {
         if (!objects_may_overlap(activity->effects, object, written))
             continue;
-        Value *other = base_of(sweep, loop, written);
-        Value *bytes = other ? object_bytes(sweep, b, other) : NULL;
-        if (!bytes)
-            refuse(sweep, loop,
-                   format(sweep->context, "%s may change after it, through %s",
-                          describe_object(activity->points_to, object),
-                          describe_object(activity->points_to, written)),
-                   "declare the first restrict, or give the second a --size");
-        other = primal_of(sweep, other);
-        Value *reaches = starts_before_end(b, saved->memory, other, bytes);
-        Value *is_reached = starts_before_end(b, other, saved->memory, saved->bytes);
+        WholeObject other = whole_object(sweep, b, loop, written);
+        if (!other.bytes) {
+            report_refusal(sweep, loop,
+                           format(sweep->context, "%s may change after it, through %s",
+                                  describe_object(activity->points_to, object),
+                                  describe_object(activity->points_to, written)),
+                           "declare the first restrict, or give the second a --size",
+                           size_option(sweep, written));
+            continue;
+        }
+        Value *reaches = starts_before_end(b, saved->memory, other.memory, other.bytes);
+        Value *is_reached = starts_before_end(b, other.memory, saved->memory, saved->bytes);
         is_exposed = ir_binary(b, OP_OR, is_exposed, ir_binary(b, OP_AND, reaches, is_reached));
     }
     return ir_select(b, is_exposed, saved->bytes, ir_size(b->module, 0));
 }
 
-static void report_unknown_extent(const Sweep *sweep, const Op *loop, int object,
-                                  const Value *base) {
+static void report_unknown_extent(const Sweep *sweep, const Op *loop, int object) {
     Context *context = sweep->context;
-    const char *option = base && base->kind == VALUE_ARGUMENT
-                             ? format(context, "--size '%s[LENGTH]'", base->name)
-                             : NULL;
-    report_refusal(
-        sweep, loop,
-        format(context, "a snapshot must hold %s, whose extent is not known",
-               describe_object(sweep->activity->points_to, object)),
-        option
-            ? format(context, "give it with %s", option)
-            : "make each array a parameter of its own with a --size, or allocate it in one block "
-              "in the function that has the loop",
-        option);
-    context_fail_later(context);
+    const char *option = size_option(sweep, object);
+    report_refusal(sweep, loop,
+                   format(context, "a snapshot must hold %s, whose extent is not known",
+                          describe_object(sweep->activity->points_to, object)),
+                   option ? format(context, "give it with %s", option)
+                          : "keep each array in one block, which is allocated outside any loop, or "
+                            "which a parameter or a member of one struct leads to",
+                   option);
 }
 
 static SavedObject plan_object(const Sweep *sweep, Builder *b, const Op *loop, int object,
                                int count) {
     const Activity *activity = sweep->activity;
-    const char *what = describe_object(activity->points_to, object);
-    Value *base = base_of(sweep, loop, object);
-    SavedObject saved = {.bytes = base ? object_bytes(sweep, b, base) : NULL};
+    WholeObject whole = whole_object(sweep, b, loop, object);
+    SavedObject saved = {.bytes = whole.bytes};
     if (!saved.bytes) {
-        report_unknown_extent(sweep, loop, object, base);
+        report_unknown_extent(sweep, loop, object);
         return saved;
     }
     const View *view = &activity->views->objects[object];
-    const Type *element = sole_type(view) ? sole_type(view) : ir_type(b, TYPE_CHAR);
+    const Type *sole = sole_element(sweep, object);
+    const Type *element = sole ? sole : ir_type(b, TYPE_CHAR);
     saved.stride = count_for(b, saved.bytes, element);
     Value *total = ir_mul(b, saved.stride, ir_size(b->module, count + 1));
     saved.copies = take_copies(sweep, b, element, total,
-                               derived_name(sweep->context, "snapshots", base->name));
-    saved.memory = ir_convert(b, primal_of(sweep, base), saved.copies->type);
+                               derived_name(sweep->context, "snapshots", whole.name));
+    saved.memory = ir_convert(b, whole.memory, saved.copies->type);
     saved.bytes = exposed_bytes(sweep, b, loop, object, &saved);
-    if (!(view->cells & CELL_POINTER) || !has_shadow(activity, base))
+    if (!(view->cells & CELL_POINTER) || !whole.shadow)
         return saved;
-    if (!sole_type(view))
-        refuse(sweep, loop, format(sweep->context, "%s holds pointers among other things", what),
+    if (!sole)
+        refuse(sweep, loop,
+               format(sweep->context, "%s holds pointers among other things",
+                      describe_object(activity->points_to, object)),
                "keep the pointers that the loop changes in variables or in a struct");
-    saved.shadow = ir_convert(b, shadow_of(sweep, base), saved.copies->type);
+    saved.shadow = ir_convert(b, whole.shadow, saved.copies->type);
     saved.shadow_copies = take_copies(sweep, b, element, total, "shadow_snapshots");
     return saved;
 }
@@ -334,22 +307,29 @@ void restore_variables(Builder *b, const Snapshots *snapshots, Value *slot, Valu
 }
 
 // A shadow's floats are adjoints, which go on from where they are.
+static void move_object(const Sweep *sweep, Builder *b, const SavedObject *object, Value *slot,
+                        bool is_saving) {
+    Value *offset = ir_mul(b, ir_convert(b, slot, object->stride->type), object->stride);
+    Value *ends[] = {object->memory, ir_index(b, object->copies, offset)};
+    ir_op(b, OP_COPY, 3, (Value *[]){ends[is_saving], ends[!is_saving], object->bytes});
+    if (!object->shadow)
+        return;
+    Value *shadows[] = {object->shadow, ir_index(b, object->shadow_copies, offset)};
+    int widths[] = {sweep->key.width, 1};
+    CellVisitor visitor = {CELL_POINTER, copy_cell, {widths[is_saving], widths[!is_saving]}};
+    visit_block(b, &visitor,
+                (Block){{shadows[is_saving], shadows[!is_saving]},
+                        object->shadow->type->element,
+                        object->bytes,
+                        NULL});
+}
+
+// An empty object may be a null pointer, which memcpy must not be given.
 static void move_memory(const Sweep *sweep, Builder *b, const Snapshots *snapshots, Value *slot,
                         bool is_saving) {
     FOR_EACH (const SavedObject, object, snapshots->objects) {
-        Value *offset = ir_mul(b, ir_convert(b, slot, object->stride->type), object->stride);
-        Value *ends[] = {object->memory, ir_index(b, object->copies, offset)};
-        ir_op(b, OP_COPY, 3, (Value *[]){ends[is_saving], ends[!is_saving], object->bytes});
-        if (!object->shadow)
-            continue;
-        Value *shadows[] = {object->shadow, ir_index(b, object->shadow_copies, offset)};
-        int widths[] = {sweep->key.width, 1};
-        CellVisitor visitor = {CELL_POINTER, copy_cell, {widths[is_saving], widths[!is_saving]}};
-        visit_block(b, &visitor,
-                    (Block){{shadows[is_saving], shadows[!is_saving]},
-                            object->shadow->type->element,
-                            object->bytes,
-                            NULL});
+        Builder then = builder_if(b, ir_compare_with_zero(b, OP_NE, object->bytes));
+        move_object(sweep, &then, object, slot, is_saving);
     }
 }
 

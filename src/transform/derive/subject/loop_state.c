@@ -1,0 +1,74 @@
+// loop_state.c: brings a checkpointed loop into one function with the memory that it works on.
+//
+// A snapshot needs each array's address and length. Only the function that allocates an array knows
+// those, and for the caller's arrays only the entry does. So where the loop or an allocation lies
+// in a callee, such as a constructor, the calls that lead to it are inlined into the entry.
+#include "transform/derive/subject/workspace.h"
+
+#include "opt/passes.h"
+#include "opt/pipeline.h"
+
+enum { MOST_INLINED_CALLS = 200 };
+
+static bool is_checkpointed(const Module *module, const Op *op) {
+    return op_is_loop(op) && snapshots_at(module, op->location);
+}
+
+static void want_state_of(const Activity *activity, const Op *loop, PointerSet **wanted) {
+    Context *context = context_of(activity);
+    Function *const *owners = activity->program->owners;
+    const Effects *effects = effects_of(activity->effects, loop);
+    const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
+    BitSet used = {0};
+    FOR_EACH_BIT (i, &effects->reads)
+        if (object_at(activity->points_to, i)->allocation || bitset_has(&all->clobbers, i))
+            bitset_add(context, &used, i);
+    bitset_unite(context, &used, &effects->writes);
+    FOR_EACH_BIT (i, &used) {
+        const Object *object = object_at(activity->points_to, i);
+        const Function *home =
+            object->allocation ? owners[object->allocation->index] : activity->program->entry;
+        if (home == owners[loop->index] || bitset_has(&effects->allocates, i) ||
+            i == FOREIGN_OBJECT || object->kind == OBJECT_GLOBAL)
+            continue;
+        pointer_set_add(context, wanted, home);
+        pointer_set_add(context, wanted, owners[loop->index]);
+    }
+}
+
+// The functions to inline, and those that call them. Callees come first in the program.
+static PointerSet *wanted_functions(const Activity *activity) {
+    const Program *program = activity->program;
+    PointerSet *wanted = NULL;
+    FOR_EACH (Op *const, op, program->ops)
+        if (is_checkpointed(program->module, *op) && has_adjoint(activity, *op))
+            want_state_of(activity, *op, &wanted);
+    FOR_EACH (Op *const, op, program->ops)
+        if (defined_callee(*op) && pointer_set_has(wanted, op_callee(*op)))
+            pointer_set_add(context_of(activity), &wanted, program->owners[(*op)->index]);
+    return wanted;
+}
+
+static Op *next_call(Module *module, const Function *entry, PointerSet *wanted) {
+    FOR_EACH_NESTED_OP (op, entry->body) {
+        Function *callee = defined_callee(op);
+        if (callee && !op->flags && pointer_set_has(wanted, callee) &&
+            callee->derivation == DERIVE_FROM_BODY && !is_recursive(module, callee))
+            return op;
+    }
+    return NULL;
+}
+
+bool gather_loop_state(const Activity *activity) {
+    Module *module = activity->program->module;
+    Function *entry = activity->program->entry;
+    if (!module->checkpoints.count || activity->question->direction != DIRECTION_REVERSE)
+        return false;
+    PointerSet *wanted = wanted_functions(activity);
+    int count = 0;
+    for (Op *call; count < MOST_INLINED_CALLS && (call = next_call(module, entry, wanted)); count++)
+        inline_call(module, call);
+    if (count)
+        prepare_function(module, entry, OPTIMIZE_PLAIN);
+    return count > 0;
+}
