@@ -13,7 +13,9 @@
 enum {
     TINY_CALLEE = 8,    // Inlined whatever the budget.
     SMALL_CALLEE = 60,  // Inlined into any caller, until the entry's budget is spent.
-    MOST_GROWTH = 2500, // For all the calls to one callee.
+    LARGE_CALLEE = 120, // A larger one is copied a second time only if that gains something.
+    MOST_GROWTH = 2500, // For all the calls to one callee from one caller.
+    MOST_COPIED = 5000, // Of one large callee, into all its callers.
     LARGEST_CALLER = 8000,
     ENTRY_BUDGET = 50000,
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
@@ -34,6 +36,12 @@ typedef struct {
 static int *inlining_depth(const Module *module, const Function *function) {
     static const MemoTable depths = {sizeof(int)};
     return side_record(module, &depths, function);
+}
+
+// How many of the function's ops have been copied into its callers.
+static int *copied_size(const Module *module, const Function *function) {
+    static const MemoTable sizes = {sizeof(int)};
+    return side_record(module, &sizes, function);
 }
 
 // How many ops have been inlined since work on the current entry began.
@@ -254,6 +262,14 @@ static Callee *find_callee(Module *module, PointerMap **callees, Function *funct
     return callee;
 }
 
+// The first copy of a callee may be the only one, and then adds nothing to the output.
+static bool is_worth_its_size(const Module *module, const Callee *callee, const Op *call) {
+    int copied = *copied_size(module, callee->function);
+    if (copied == 0 && callee->call_count == 1)
+        return true;
+    return copied + callee->size <= MOST_COPIED && inlining_gains(module->context, call);
+}
+
 static bool is_worth_inlining(const Module *module, const Callee *callee, const Op *call,
                               int caller_size) {
     if (facts_so_far(module, callee->function)->needs_alloca && op_innermost_loop(call))
@@ -266,7 +282,8 @@ static bool is_worth_inlining(const Module *module, const Callee *callee, const 
     if (size <= SMALL_CALLEE)
         return has_budget || (fits_caller && (callee->is_preferred || op_innermost_loop(call)));
     return has_budget && fits_caller && size <= MOST_GROWTH / callee->call_count &&
-           *inlining_depth(module, callee->function) < DEEPEST_INLINING;
+           *inlining_depth(module, callee->function) < DEEPEST_INLINING &&
+           (size <= LARGE_CALLEE || is_worth_its_size(module, callee, call));
 }
 
 static void account_for(Module *module, Function *caller, const Callee *callee) {
@@ -274,6 +291,7 @@ static void account_for(Module *module, Function *caller, const Callee *callee) 
     if (depth > *inlining_depth(module, caller))
         *inlining_depth(module, caller) = depth;
     *inlined_size(module) += callee->size;
+    *copied_size(module, callee->function) += callee->size;
 }
 
 bool inline_calls(Module *module, Function *function) {

@@ -71,6 +71,12 @@ void forget_inlining_facts(Module *module, const Function *function);
 // The inliner limits how much it copies for one entry. This starts the count again.
 void renew_inlining_budget(Module *module);
 
+// ---- inline_gain.c ----
+
+// Whether inlining this direct call is likely to let a loop be fused or vectorised, a local struct
+// be promoted, or a constant or a callback be folded.
+bool inlining_gains(Context *context, const Op *call);
+
 // ---- expand_copy.c ----
 
 // A small COPY or FILL can be rewritten as loads and stores of the scalars that it moves.

@@ -127,6 +127,20 @@ class Limits(CliTest):
         self.assertLess(lines[30], 8000)
         self.assertLess(lines[60], 3 * lines[30])
 
+    def test_large_callee_is_copied_only_where_that_gains(self):
+        formula = " ".join(f"y = 0.5 * y + sin(y + {i}) / 1024;" for i in range(40))
+        callers = [f"static double g{i}(double x, int mode) {{ return {i + 1} * big(x, mode); }}"
+                   for i in range(6)]
+        slopes = set()
+        for mode, is_inlined in (("x > 0", False), ("1", True)):
+            terms = " + ".join(f"g{i}(x + {i}, {mode})" for i in range(6))
+            slope = self.slope_of("\n".join([
+                "#include <math.h>", "static double big(double x, int mode) { double y = x;",
+                formula, "if (mode) y += x * x; return y; }", *callers, function(f"return {terms};")]))
+            slopes.add(round(slope, 6))
+            self.assertEqual("big_" not in self.read("slope_grad.c"), is_inlined)
+        self.assertEqual(slopes, {sum((i + 1) * 2 * (3 + i) for i in range(6))})
+
     def test_program_past_the_budget_for_inlining(self):
         links = [f"static double g{i}(double x) {{ return {i % 2 * 1.5 + 0.5} * g{i - 1}(x) + 1; }}"
                  for i in range(1, 3001)]
