@@ -1,6 +1,7 @@
 // program.c: finds and numbers the functions that an entry reaches by direct calls.
 #include "analysis/program.h"
 
+#include "support/components.h"
 #include "support/pointer_map.h"
 
 typedef struct {
@@ -99,6 +100,43 @@ const Program *program_of(Module *module, Function *entry) {
             program->owners[op->index] = function;
     }
     return program;
+}
+
+// Its nodes are the positions of the program's functions.
+typedef struct {
+    ComponentVisitor visitor; // First, so that a visit can find the rest.
+    const Program *program;
+    IntList *callees;
+    CallGroups groups;
+} CallGraph;
+
+static IntList callees_of(ComponentVisitor *visitor, int node) {
+    return ((CallGraph *)visitor)->callees[node];
+}
+
+static void add_call_group(ComponentVisitor *visitor, IntList members) {
+    CallGraph *graph = (CallGraph *)visitor;
+    Context *context = graph->program->module->context;
+    FunctionList group = {0};
+    FOR_EACH (const int, member, members)
+        PUSH(context, group, graph->program->functions.items[*member]);
+    PUSH(context, graph->groups, group);
+}
+
+CallGroups call_groups(const Program *program) {
+    Context *context = program->module->context;
+    int count = program->functions.count;
+    int *positions = NEW_ARRAY(context, int, program->ops.count); // By function_index.
+    for (int i = 0; i < count; i++)
+        positions[function_index(program->functions.items[i])] = i;
+    CallGraph graph = {
+        {callees_of, add_call_group}, program, .callees = NEW_ARRAY(context, IntList, count)};
+    for (int i = 0; i < count; i++)
+        FOR_EACH_NESTED_OP (op, program->functions.items[i]->body)
+            if (defined_callee(op))
+                PUSH(context, graph.callees[i], positions[function_index(op_callee(op))]);
+    visit_components(context, &graph.visitor, count, count);
+    return graph.groups;
 }
 
 static void visit_yield(const Region *region, const Op *op, FlowVisitor *visitor) {

@@ -19,6 +19,11 @@ typedef struct {
 
 const Program *program_of(Module *module, Function *entry);
 
+// A *call group* is the functions of one recursion, or a function that is part of none. This lists
+// them all, callees first.
+typedef ARRAY(FunctionList) CallGroups;
+CallGroups call_groups(const Program *program);
+
 // Per-function tables are indexed as per-op ones are, by the yield that ends the body.
 static inline int function_index(const Function *function) { return function->body->last->index; }
 

@@ -75,6 +75,7 @@ static void study_source(Compilation *compilation) {
     note_source_assumptions(compilation->module, compilation->entries);
     mark_unwritten_globals(compilation->module, compilation->entries, compilation->request->inputs);
     mark_lent_globals(compilation->module);
+    count_shared_calls(compilation->module, compilation->entries);
     compilation->identities = find_identities(compilation->module);
     warn_of_open_order(compilation->module, compilation->entries);
 }

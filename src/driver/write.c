@@ -18,15 +18,7 @@ static const char *banner_for(const Compilation *compilation) {
 }
 
 static FunctionList reached_by_output(const Compilation *compilation) {
-    FunctionList functions = {0};
-    PointerSet *listed = NULL;
-    FOR_EACH (Function *, root, compilation->generated) {
-        FunctionList reached = reachable_functions(compilation->module, *root);
-        FOR_EACH (Function *, function, reached)
-            if (pointer_set_add(compilation->context, &listed, *function))
-                PUSH(compilation->context, functions, *function);
-    }
-    return functions;
+    return reachable_from_any(compilation->module, compilation->generated);
 }
 
 // Nothing is differentiated from here on, so the user's own functions can be made fit to write.

@@ -170,7 +170,8 @@ struct Use {
 
 enum { MOST_REGIONS = 2 };
 
-// An op fills two cache lines, and what every walk reads lies in the first.
+// An op fills two cache lines, and what every walk reads lies in the first. A member that bears on
+// what the op does must also be known to `clone_op` and to structure.c.
 struct Op {
     Opcode code : 16;
     Provenance provenance : 8; // Of its result.

@@ -118,12 +118,19 @@ static bool reach(void *state, Value *value) {
     return false;
 }
 
-FunctionList reachable_functions(Module *module, Function *root) {
+FunctionList reachable_from_any(Module *module, FunctionList roots) {
     AddressSearch search = {.context = module->context};
-    reach(&search, ir_function_address(module, root));
-    for (int next = 0; next < search.found.count; next++)
-        visit_constants(search.found.items[next]->address, reach, &search);
+    int next = 0;
+    FOR_EACH (Function *const, root, roots) {
+        reach(&search, ir_function_address(module, *root));
+        for (; next < search.found.count; next++)
+            visit_constants(search.found.items[next]->address, reach, &search);
+    }
     return search.found;
+}
+
+FunctionList reachable_functions(Module *module, Function *root) {
+    return reachable_from_any(module, (FunctionList){&root, 1, 1});
 }
 
 bool calls_itself(Module *module, Function *function) {

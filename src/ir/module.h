@@ -230,6 +230,7 @@ bool initializer_holds(const Initializer *initializer, const Value *value);
 
 // `root`, then every function whose address its body can reach, through globals too.
 FunctionList reachable_functions(Module *module, Function *root);
+FunctionList reachable_from_any(Module *module, FunctionList roots); // Each once.
 bool calls_itself(Module *module, Function *function); // One of those calls it by name.
 
 int snapshots_at(const Module *module, Location loop); // 0 if it has no checkpoint.

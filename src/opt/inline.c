@@ -11,11 +11,12 @@
 
 // In ops.
 enum {
-    TINY_CALLEE = 8,    // Inlined whatever the budget.
-    SMALL_CALLEE = 60,  // Inlined into any caller, until the entry's budget is spent.
-    LARGE_CALLEE = 120, // A larger one is copied a second time only if that gains something.
-    MOST_GROWTH = 2500, // For all the calls to one callee from one caller.
-    MOST_COPIED = 5000, // Of one large callee, into all its callers.
+    TINY_CALLEE = 8,           // Inlined whatever the budget.
+    SMALL_CALLEE = 60,         // Inlined into any caller, until the entry's budget is spent.
+    LARGE_CALLEE = 120,        // A larger one is copied a second time only if that gains something.
+    MOST_GROWTH = 2500,        // For all the calls to one callee from one caller.
+    MOST_COPIED = 5000,        // Of one large callee, into all its callers.
+    MOST_SHARED_GROWTH = 1000, // For the calls to one callee that several entries reach.
     LARGEST_CALLER = 8000,
     ENTRY_BUDGET = 50000,
     PREFERENCE = 4, // The factor by which a callee that gains the most seems smaller.
@@ -51,6 +52,23 @@ static int *inlined_size(const Module *module) {
 }
 
 void renew_inlining_budget(Module *module) { *inlined_size(module) = 0; }
+
+// How many calls to the function all the entries reach, or 0 if there is one entry.
+static int *shared_calls(const Module *module, const Function *function) {
+    static const MemoTable counts = {sizeof(int)};
+    return side_record(module, &counts, function);
+}
+
+void count_shared_calls(Module *module, FunctionList entries) {
+    if (entries.count < 2)
+        return;
+    FunctionList functions = reachable_from_any(module, entries);
+    FOR_EACH (Function *const, function, functions)
+        if ((*function)->body)
+            FOR_EACH_NESTED_OP (op, (*function)->body)
+                if (op->code == OP_CALL && op_callee(op))
+                    ++*shared_calls(module, op_callee(op));
+}
 
 // A function that one caller calls.
 typedef struct {
@@ -281,6 +299,8 @@ static bool is_worth_inlining(const Module *module, const Callee *callee, const 
         return true;
     if (size <= SMALL_CALLEE)
         return has_budget || (fits_caller && (callee->is_preferred || op_innermost_loop(call)));
+    if (*shared_calls(module, callee->function) - 1 > MOST_SHARED_GROWTH / size)
+        return false;
     return has_budget && fits_caller && size <= MOST_GROWTH / callee->call_count &&
            *inlining_depth(module, callee->function) < DEEPEST_INLINING &&
            (size <= LARGE_CALLEE || is_worth_its_size(module, callee, call));

@@ -68,6 +68,9 @@ void inline_call(Module *module, Op *call);
 bool is_recursive(Module *module, Function *function);
 // For a function that has been given a new body.
 void forget_inlining_facts(Module *module, const Function *function);
+// With several entries, the inliner weighs a large callee by all the calls that they reach, so that
+// they share its derivative.
+void count_shared_calls(Module *module, FunctionList entries);
 // The inliner limits how much it copies for one entry. This starts the count again.
 void renew_inlining_budget(Module *module);
 

@@ -171,6 +171,11 @@ bool holds_callers_pointers(const Activity *activity, const Value *address) {
            may_point_into(activity->points_to, address, &activity->surviving);
 }
 
+bool leaves_shadowed_blocks(const Activity *activity, const Function *function) {
+    return bitset_intersects(&effects_of(activity->effects, function->body->last)->allocates,
+                             &activity->shadowed);
+}
+
 bool is_exchange(const Activity *activity, const Op *op) {
     return is_opaque_call(op) && exchanges_derivatives(&activity->exchanges, op);
 }

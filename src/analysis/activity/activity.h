@@ -51,6 +51,9 @@ bool points_to_active(const Activity *activity, const Value *pointer);
 // Whether its shadow may hold pointers that the caller sees afterwards.
 bool holds_callers_pointers(const Activity *activity, const Value *address);
 
+// Whether its callers can reach blocks with shadows that it has allocated.
+bool leaves_shadowed_blocks(const Activity *activity, const Function *function);
+
 // Whether the op is an MPI call that passes derivatives between ranks.
 bool is_exchange(const Activity *activity, const Op *op);
 // Whether the op, or one within it, has work in the reverse sweep.

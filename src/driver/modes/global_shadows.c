@@ -45,7 +45,7 @@ static bool is_shadowed_global(const Subject *subject, int object) {
 typedef struct {
     CellVisitor visitor; // First, so that a visit can find the rest.
     Logic *logic;
-    const Subject *subject;
+    DerivativeKey key;
     const BitSet *targets;
 } ShadowReset;
 
@@ -56,11 +56,11 @@ static void reset_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     Value *pointer = ir_load(b, cells.second);
     ir_store(b, cells.first, pointer);
     FOR_EACH_BIT (object, reset->targets) {
-        if (!is_shadowed_global(reset->subject, object))
+        if (!is_shadowed_global(reset->key.subject, object))
             continue;
-        Global *shadow =
-            logic_shadow_global(reset->logic, reset->subject, object, visitor->widths[0]);
-        Global *global = object_at(reset->subject->activity->points_to, object)->global;
+        Global *shadow = logic_shadow_global(reset->logic, reset->key.subject, object,
+                                             reset->key.width, reset->key.is_replayed);
+        Global *global = object_at(reset->key.subject->activity->points_to, object)->global;
         Value *start = ir_convert(b, ir_global_address(b->module, global), ir_type(b, TYPE_SIZE));
         Value *offset = ir_sub(b, ir_convert(b, pointer, start->type), start);
         Value *size = ir_size(b->module, type_size(global->declared));
@@ -82,8 +82,8 @@ static Pair hidden_shadow(Logic *logic, Builder *b, DerivativeKey key, int index
              "'%s' holds derivatives, but its size is not known; add the file that defines it",
              object->global->name);
     Value *global = ir_global_address(b->module, object->global);
-    Value *shadow =
-        ir_global_address(b->module, logic_shadow_global(logic, key.subject, index, key.width));
+    Value *shadow = ir_global_address(
+        b->module, logic_shadow_global(logic, key.subject, index, key.width, key.is_replayed));
     return (Pair){ir_convert(b, shadow, global->type), global};
 }
 
@@ -96,7 +96,7 @@ void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key) {
         clear_shadow(b, pair.first, key.width);
         ShadowReset reset = {{CELL_POINTER, reset_cell, {key.width, 1}},
                              logic,
-                             key.subject,
+                             key,
                              &object_at(points_to, i)->contents};
         visit_cells(b, &reset.visitor, pair);
     }

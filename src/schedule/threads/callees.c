@@ -101,8 +101,11 @@ static Function *atomic_copy(Copier *copier, Function *function) {
     return copy;
 }
 
+// The module keeps one Copier, so that all loops share the copies.
 void make_callees_atomic(const Division *division) {
+    static const MemoTable copiers = {sizeof(Copier)};
+    Copier *copier = side_record(division->module, &copiers, division->module);
+    *copier = (Copier){division->module, .clone = atomic_copy, .copies = copier->copies};
     drop_sharing(division->loop->regions[0]);
-    redirect_to_copies(&(Copier){division->module, .clone = atomic_copy},
-                       division->loop->regions[0]);
+    redirect_to_copies(copier, division->loop->regions[0]);
 }

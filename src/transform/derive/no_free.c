@@ -3,8 +3,9 @@
 #include "transform/derive/no_free.h"
 
 #include "ir/clone.h"
+#include "transform/derive/twins.h"
 
-static Function *no_free_variant(Logic *logic, const Subject *subject, const Function *function);
+static Function *no_free_variant(Logic *logic, const Subject *subject, Function *function);
 
 void call_original(Module *module, Op *op) {
     if (op->code == OP_CALL && op_callee(op))
@@ -64,18 +65,21 @@ static Region *no_free_body(Logic *logic, const Subject *subject, const Function
 }
 
 // It takes a tape first, and leaves to it the blocks that the function would have freed.
-static Function *no_free_variant(Logic *logic, const Subject *subject, const Function *function) {
-    static const MemoTable variants = {sizeof(Function *)};
-    Function **known =
-        logic_variant(logic, &variants, MEMO_KEY((uintptr_t)subject, (uintptr_t)function));
-    if (*known)
-        return *known;
+static Function *no_free_variant(Logic *logic, const Subject *subject, Function *function) {
+    static const MemoTable variants = {sizeof(Variant)};
+    Variant *variant = (Variant *)logic_variant(logic, &variants,
+                                                MEMO_KEY((uintptr_t)subject, (uintptr_t)function));
+    if (variant->function)
+        return variant->function;
     Context *context = logic->module->context;
     const char *name = format(context, "%s_no_free", function->name);
-    Function *copy = *known = module_add_function(logic->module, name, LINKAGE_INTERNAL, NULL);
+    Function *copy = module_add_function(logic->module, name, LINKAGE_INTERNAL, NULL);
     copy->results = function->results;
     copy->location = function->location;
     copy->comment = format(context, "%s, leaving what it frees to the tape.", function->name);
+    *variant = (Variant){copy, .source = function};
+    open_variant(logic, variant);
     copy->body = no_free_body(logic, subject, function);
-    return copy;
+    close_variant(logic, variant);
+    return variant->function;
 }

@@ -10,6 +10,8 @@
 #include "transform/derive/subject/workspace.h"
 #include "transform/derive/ties/ties.h"
 
+enum { CALLBACK_BUDGET = 10000 };
+
 static Function *working_copy(Copier *copier, Function *function) {
     Workspace *workspace = copier->state;
     Function *copy = clone_working_copy(copier->module, logic_prepared(workspace->logic, function));
@@ -32,11 +34,46 @@ static Function *copy_of(Workspace *workspace, Function *function, bool is_calle
     return copy_call_graph(is_constant ? &workspace->constant : &workspace->active, function);
 }
 
+// Whether it takes a pointer, and makes an indirect call or calls another such function.
+static bool may_take_callback(Logic *logic, Function *function) {
+    typedef struct {
+        bool is_known, holds;
+    } Answer;
+    static const MemoTable answers = {sizeof(Answer)};
+    Answer *answer = memo_record(logic->memo, &answers, MEMO_KEY((uintptr_t)function));
+    if (answer->is_known)
+        return answer->holds;
+    answer->is_known = true;
+    bool takes_pointer = false;
+    FOR_EACH (Value *const, argument, logic_prepared(logic, function)->body->arguments)
+        takes_pointer |= is_pointer((*argument)->type);
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (takes_pointer && op->code == OP_CALL && !answer->holds)
+            answer->holds =
+                !op_callee(op) || (defined_callee(op) && may_take_callback(logic, op_callee(op)));
+    return answer->holds;
+}
+
+// Each call of such a function starts with a copy of its own, which gets tests for that call's
+// callbacks alone. gather.c joins the copies that come out alike.
+static Function *copy_for_callbacks(Copier *copier, Function *function) {
+    Workspace *workspace = copier->state;
+    Function *copy = working_copy(copier, function);
+    workspace->callback_budget -= region_size(copy->body);
+    redirect_to_copies(copier, copy->body);
+    finish_copy(copier, function, copy);
+    return copy;
+}
+
 static Function *callee_within(Copier *copier, const Op *call) {
     Workspace *workspace = copier->state;
-    return defined_callee(call)
-               ? copy_of(workspace, op_callee(call), copier == &workspace->constant)
-               : op_callee(call);
+    Function *callee = defined_callee(call);
+    if (!callee)
+        return op_callee(call);
+    if (workspace->callback_budget > 0 && callee->derivation == DERIVE_FROM_BODY &&
+        may_take_callback(workspace->logic, callee) && !is_recursive(copier->module, callee))
+        return copy_for_callbacks(copier, callee);
+    return copy_of(workspace, callee, copier == &workspace->constant);
 }
 
 static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
@@ -46,14 +83,26 @@ static Function *target_within(Workspace *workspace, const Function *caller, Fun
 
 // ---- Analysing ----
 
+static const Activity *tell_calls_apart(const Activity *activity) {
+    Module *module = activity->program->module;
+    Function *entry = activity->program->entry;
+    PointerSet *generic = NULL;
+    if (spread_calls(activity, &generic))
+        activity = analyze_activity(program_of(module, entry), activity->question);
+    if (gather_copies(activity, generic))
+        activity = analyze_activity(program_of(module, entry), activity->question);
+    return activity;
+}
+
 // Makes the rewrites that need the analyses, each once.
 static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
     Module *module = workspace->module;
     const Activity *activity = analyze_activity(program_of(module, entry), question);
     if (gather_loop_state(activity))
         activity = analyze_activity(program_of(module, entry), question);
-    if (split_generic_functions(workspace, activity))
-        activity = analyze_activity(program_of(module, entry), question);
+    if (!workspace->are_calls_apart)
+        activity = tell_calls_apart(activity);
+    workspace->are_calls_apart = true;
     if (copy_punned_pointers(activity))
         activity = analyze_activity(program_of(module, entry), question);
     if (guard_other_puns(activity))
@@ -97,6 +146,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Workspace workspace = {
         .logic = logic, .module = module, .context = module->context, .target_for = target_within};
     enter_stage(module->context, "collecting what '%s' calls", entry->name);
+    workspace.callback_budget = CALLBACK_BUDGET;
     renew_inlining_budget(module);
     workspace.active = workspace.constant =
         (Copier){module, working_copy, callee_within, finish_copy, .state = &workspace};
@@ -157,16 +207,63 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     return *subject;
 }
 
-Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width) {
+// ---- Shadows of globals ----
+
+// The objects whose shadows another derivative may reset while the program runs: one that is part
+// of the program, or one that code out of sight calls.
+static BitSet find_exposed_objects(const Activity *activity) {
+    bool exposes_all = false;
+    for (int i = 0; i < object_count(activity->points_to); i++) {
+        const Global *global = object_at(activity->points_to, i)->global;
+        exposes_all |= global && global->is_shadow;
+    }
+    BitSet exposed = {0};
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        if (!is_opaque_call(*op))
+            continue;
+        exposes_all |= !op_callee(*op) || op_callee(*op)->rules;
+        BitSet ambient = ambient_objects(activity->points_to, *op);
+        bitset_unite(context_of(activity), &exposed, &ambient);
+    }
+    return exposes_all ? activity->shadowed : exposed;
+}
+
+static bool is_exposed(Logic *logic, const Activity *activity, int object) {
+    static const MemoTable sets = {sizeof(BitSet *)};
+    BitSet **exposed = (BitSet **)memo_record(logic->memo, &sets, MEMO_KEY((uintptr_t)activity));
+    if (!*exposed) {
+        *exposed = NEW(logic->module->context, BitSet);
+        **exposed = find_exposed_objects(activity);
+    }
+    return bitset_has(*exposed, object);
+}
+
+// Each call of a derivative starts by resetting its hidden shadows, so entries can share them,
+// unless another derivative may run before this one has ended.
+static Global *hidden_shadow(Logic *logic, const Activity *activity, int object, int width,
+                             bool is_split) {
+    static const MemoTable shared = {sizeof(Global *)};
+    const Global *global = object_at(activity->points_to, object)->global;
+    if (is_split || is_exposed(logic, activity, object))
+        return add_shadow_global(logic->module, global, LINKAGE_INTERNAL, width);
+    Global **shadow =
+        (Global **)memo_record(logic->memo, &shared, MEMO_KEY((uintptr_t)global, (uint64_t)width));
+    if (!*shadow)
+        *shadow = add_shadow_global(logic->module, global, LINKAGE_INTERNAL, width);
+    return *shadow;
+}
+
+Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width,
+                            bool is_split) {
     static const MemoTable shadows = {sizeof(Global *)};
     const Object *global = object_at(subject->activity->points_to, object);
     const Question *question = subject->activity->question;
     for (int i = 0; i < question->input_globals.count; i++)
         if (question->input_globals.items[i] == global->global)
             return question->input_shadows.items[i];
-    MemoKey key = MEMO_KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width);
+    MemoKey key = MEMO_KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width, is_split);
     Global **shadow = (Global **)memo_record(logic->memo, &shadows, key);
     if (!*shadow)
-        *shadow = add_shadow_global(logic->module, global->global, LINKAGE_INTERNAL, width);
+        *shadow = hidden_shadow(logic, subject->activity, object, width, is_split);
     return *shadow;
 }

@@ -13,6 +13,8 @@ typedef struct Workspace {
     Module *module;
     Context *context;
     Copier active, constant; // The second makes the copies that have no derivative.
+    bool are_calls_apart;    // They have been spread and gathered.
+    int callback_budget; // In ops: for the copies that keep one call's callbacks from another's.
     // What an indirect call from the copy `caller` should call, where its pointer leads to
     // `target`.
     Function *(*target_for)(struct Workspace *workspace, const Function *caller, Function *target);
@@ -28,10 +30,12 @@ void legalize(Module *module, Function *copy);
 // Replaces each indirect call with a choice among direct ones.
 void dispatch_indirect_calls(Workspace *workspace, Function *entry);
 
-// ---- generics.c ----
+// ---- spread.c and gather.c ----
 
-// Returns whether it changed anything, and so put the analysis out of date.
-bool split_generic_functions(Workspace *workspace, const Activity *activity);
+// Each returns whether it changed anything, and so put the analysis out of date. The first adds to
+// `generic` the copies that work on untyped blocks, which the second leaves apart.
+bool spread_calls(const Activity *merged, PointerSet **generic);
+bool gather_copies(const Activity *activity, const PointerSet *generic);
 
 // ---- loop_state.c ----
 

@@ -73,12 +73,20 @@ static void take_adjoints(Sweep *sweep, Builder *b, const Op *call, const Op *va
     }
 }
 
+// Leaving out an integer, such as a status, saves too little to be worth another variant.
+static bool may_drop_results(const Op *call) {
+    bool saves_work = false;
+    FOR_EACH (Value *const, result, call->results) {
+        if ((*result)->uses)
+            return false;
+        saves_work |= !is_integer((*result)->type);
+    }
+    return saves_work;
+}
+
 static DerivativeKey key_for(const Sweep *sweep, const Op *call) {
-    bool is_unused = call->results.count > 0;
-    FOR_EACH (Value *const, result, call->results)
-        is_unused &= !(*result)->uses;
+    bool is_unused = may_drop_results(call);
     return (DerivativeKey){.subject = sweep->key.subject,
-                           .atomic_add = sweep->key.atomic_add,
                            .is_pinned = is_pinned(sweep, call),
                            .function = op_callee(call),
                            .width = sweep->key.width,

@@ -61,8 +61,8 @@ Value *shadow_of(const Sweep *sweep, Value *source) {
         return primal_of(sweep, source);
     if (source->kind == VALUE_GLOBAL) {
         int object = bitset_next(objects_of(sweep, source), 0);
-        Global *shadow =
-            logic_shadow_global(sweep->logic, sweep->key.subject, object, sweep->key.width);
+        Global *shadow = logic_shadow_global(sweep->logic, sweep->key.subject, object,
+                                             sweep->key.width, sweep->key.is_replayed);
         Builder top = {.module = sweep->module, .region = sweep->body, .next = sweep->body->first};
         top.origin = sweep->key.function->body->last;
         return ir_convert(&top, ir_global_address(sweep->module, shadow), source->type);

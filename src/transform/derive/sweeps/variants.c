@@ -1,7 +1,6 @@
 // variants.c: wraps the sweeps of a function's body in the signatures that `variants.h` sets out.
 #include "transform/derive/sweeps/variants.h"
 
-#include "analysis/memory/alias.h"
 #include "transform/mpi/messages.h"
 
 enum { LAST_ARGUMENT_BIT = 63 };
@@ -57,29 +56,26 @@ static void declare_derivatives(const Logic *logic, DerivativeKey key, Function 
     }
 }
 
-static Function *declare_combined(Logic *logic, DerivativeKey key) {
+static void declare_combined(Logic *logic, DerivativeKey key, Variant *variant) {
     Function *function =
         is_forward(key) ? declare(logic, key, "jvp", "its values, and their tangents.")
                         : declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
     declare_results(logic, key, function);
     declare_derivatives(logic, key, function);
-    return function;
+    variant->function = function;
 }
 
-static Augmented declare_split(Logic *logic, DerivativeKey key) {
+static void declare_split(Logic *logic, DerivativeKey key, Variant *split) {
     Module *module = logic->module;
     const char *tag = format(module->context, "%s_saved", key.function->name);
-    Augmented augmented = {
-        .function =
-            declare(logic, key, "forward", "the forward sweep. Saves what the second needs."),
-        .record = type_new_record(module->types, tag, false),
-        .second_pass = is_forward(key) ? declare(logic, key, "tangent", "the sweep of tangents.")
-                                       : declare(logic, key, "reverse", "the reverse sweep.")};
-    declare_results(logic, key, augmented.function);
-    PUSH(module->context, augmented.function->results,
-         type_pointer(module->types, augmented.record));
-    declare_derivatives(logic, key, augmented.second_pass);
-    return augmented;
+    split->function =
+        declare(logic, key, "forward", "the forward sweep. Saves what the second needs.");
+    split->record = type_new_record(module->types, tag, false);
+    split->second_pass = is_forward(key) ? declare(logic, key, "tangent", "the sweep of tangents.")
+                                         : declare(logic, key, "reverse", "the reverse sweep.");
+    declare_results(logic, key, split->function);
+    PUSH(module->context, split->function->results, type_pointer(module->types, split->record));
+    declare_derivatives(logic, key, split->second_pass);
 }
 
 // ---- Defining ----
@@ -159,19 +155,8 @@ static Scope *function_scope(const Sweep *sweep) {
     return scope;
 }
 
-static bool is_own_memory(Value *pointer) {
-    Place place = place_at(pointer);
-    return is_allocated_within(&place, NULL);
-}
-
-static void make_sums_atomic(const Function *function) {
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op->code == OP_ACCUMULATE && !is_own_memory(op_operand(op, 0)))
-            op->flags |= OP_ATOMIC;
-}
-
 // A variant gets its body only now, so that nothing inlines or inspects it half built.
-static void finish(const Logic *logic, DerivativeKey key, Function *function, Region *body) {
+static void set_body(const Logic *logic, Function *function, Region *body) {
     FOR_EACH_NESTED_OP (op, body) {
         if (op_is_allocation(op) && op->origin) {
             ConstOpList labels = {0};
@@ -181,9 +166,6 @@ static void finish(const Logic *logic, DerivativeKey key, Function *function, Re
         op->origin = NULL;
     }
     function->body = body;
-    simplify_function(logic->module, function, logic->level);
-    if (key.atomic_add)
-        make_sums_atomic(function);
 }
 
 static void define_combined(Logic *logic, DerivativeKey key, Function *function) {
@@ -210,7 +192,7 @@ static void define_combined(Logic *logic, DerivativeKey key, Function *function)
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, yielded);
     sweep_discard(sweep);
-    finish(logic, key, function, sweep->body);
+    set_body(logic, function, sweep->body);
 }
 
 static BitSet overwritten_objects(const Sweep *sweep) {
@@ -233,7 +215,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
 }
 
 // Both sweeps are built in one region, which is then cut where they meet.
-static void define_split(Logic *logic, DerivativeKey key, const Augmented *augmented) {
+static void define_split(Logic *logic, DerivativeKey key, const Variant *augmented) {
     Module *module = logic->module;
     Sweep *sweep = sweep_new(logic, key, region_new(module));
     Region *second = region_new(module);
@@ -262,46 +244,57 @@ static void define_split(Logic *logic, DerivativeKey key, const Augmented *augme
     PUSH(module->context, results, scope->forward_record);
     ir_yield(&b, results);
     sweep_discard(sweep);
-    finish(logic, key, augmented->function, sweep->body);
-    finish(logic, key, augmented->second_pass, second);
+    set_body(logic, augmented->function, sweep->body);
+    set_body(logic, augmented->second_pass, second);
 }
 
 // ---- Asking the Logic ----
 
-// Only a hit that the caller asked for is reported.
-static void *record_for(Logic *logic, const MemoTable *table, DerivativeKey key, Mode mode,
-                        bool reports_hit) {
-    MemoKey words = MEMO_KEY(
-        (uintptr_t)key.subject, (uintptr_t)key.function, (uint64_t)key.width, key.strong_zero,
-        key.atomic_add, key.is_result_unused, key.is_shadow_result_unused, key.is_replayed,
-        key.overwritten_arguments, key.other_memory_overwritten, key.is_pinned, mode);
-    return reports_hit ? (void *)logic_variant(logic, table, words)
-                       : memo_record(logic->memo, table, words);
+// The words of the key that mean the same in every subject.
+static MemoKey options_of(Context *context, DerivativeKey key, Mode mode) {
+    MemoKey words =
+        MEMO_KEY((uint64_t)key.width, key.strong_zero, key.is_result_unused,
+                 key.is_shadow_result_unused, key.is_replayed, key.overwritten_arguments,
+                 key.other_memory_overwritten, key.is_pinned, mode);
+    MemoKey options = {0};
+    FOR_EACH (const uint64_t, word, words)
+        PUSH(context, options, *word);
+    return options;
 }
 
 // The two passes of a split derivative share one plan, so they are built together.
-static const Augmented *split_passes(Logic *logic, DerivativeKey key, bool reports_hit) {
-    static const MemoTable splits = {sizeof(Augmented)};
-    Augmented *split = record_for(logic, &splits, key, MODE_SECOND_PASS, reports_hit);
-    if (!split->function) {
-        *split = declare_split(logic, key);
-        define_split(logic, key, split);
-    }
-    return split;
+static void build_variant(Logic *logic, DerivativeKey key, Mode mode, Variant *variant) {
+    variant->source = key.function;
+    variant->options = options_of(logic->module->context, key, mode);
+    variant->is_entry = key.function == key.subject->activity->program->entry;
+    (mode == MODE_COMBINED ? declare_combined : declare_split)(logic, key, variant);
+    open_variant(logic, variant);
+    if (mode == MODE_COMBINED)
+        define_combined(logic, key, variant->function);
+    else
+        define_split(logic, key, variant);
+    close_variant(logic, variant);
 }
 
-const Augmented *logic_augmented(Logic *logic, DerivativeKey key) {
-    return split_passes(logic, key, true);
+// A second pass is asked for after its first, so that hit is not reported.
+static const Variant *variant_for(Logic *logic, DerivativeKey key, Mode mode, bool reports_hit) {
+    static const MemoTable variants = {sizeof(Variant)};
+    Context *context = logic->module->context;
+    MemoKey words = options_of(context, key, mode);
+    PUSH(context, words, (uintptr_t)key.subject);
+    PUSH(context, words, (uintptr_t)key.function);
+    Variant *variant = reports_hit ? (Variant *)logic_variant(logic, &variants, words)
+                                   : memo_record(logic->memo, &variants, words);
+    if (!variant->function)
+        build_variant(logic, key, mode, variant);
+    return variant;
+}
+
+const Variant *logic_augmented(Logic *logic, DerivativeKey key) {
+    return variant_for(logic, key, MODE_SECOND_PASS, true);
 }
 
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
-    static const MemoTable derivatives = {sizeof(Function *)};
-    Function **variant = (Function **)record_for(logic, &derivatives, key, mode, true);
-    if (!*variant && mode == MODE_SECOND_PASS) {
-        *variant = split_passes(logic, key, false)->second_pass;
-    } else if (!*variant) {
-        *variant = declare_combined(logic, key);
-        define_combined(logic, key, *variant);
-    }
-    return *variant;
+    const Variant *variant = variant_for(logic, key, mode, mode == MODE_COMBINED);
+    return mode == MODE_COMBINED ? variant->function : variant->second_pass;
 }

@@ -3,14 +3,14 @@
 #define ADC_TRANSFORM_DERIVE_SWEEPS_VARIANTS_H
 
 #include "transform/derive/subject/subject.h"
+#include "transform/derive/twins.h"
 
 typedef struct {
     const Subject *subject; // Its question says which way derivatives flow.
     Function *function;
     int width;
     bool strong_zero;
-    bool atomic_add; // In reverse: other threads may add to the shadows that it does not own.
-    bool is_pinned;  // All of its own arithmetic is OP_PINNED.
+    bool is_pinned;                                 // All of its own arithmetic is OP_PINNED.
     bool is_result_unused, is_shadow_result_unused; // They are then left out.
 
     // These are for split derivatives.
@@ -20,14 +20,6 @@ typedef struct {
     uint64_t overwritten_arguments;
 } DerivativeKey;
 
-// The first pass of a split derivative: (tape, arguments) -> (results, record), where a pointer
-// with a shadow is followed by it.
-typedef struct {
-    Function *function;
-    const Type *record;
-    Function *second_pass;
-} Augmented;
-
 // In reverse, there is a seed for each active result, and the derivatives are an adjoint for each
 // active argument, followed by its use flag if it has one. Forward, there is a seed for each
 // active argument, and a tangent for each active result.
@@ -36,7 +28,9 @@ typedef enum {
     MODE_SECOND_PASS, // (record, seeds) -> derivatives
 } Mode;
 
-const Augmented *logic_augmented(Logic *logic, DerivativeKey key);
+// The first pass of a split derivative is (tape, arguments) -> (results, record), where a pointer
+// with a shadow is followed by it.
+const Variant *logic_augmented(Logic *logic, DerivativeKey key);
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
 
 // The bit of DerivativeKey.overwritten_arguments that stands for an argument.
