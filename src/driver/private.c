@@ -114,8 +114,10 @@ static void check_code(Walk *walk, const Value *address, Location use) {
     const Function *function = address->kind == VALUE_FUNCTION ? address->function : NULL;
     if (!function || function->body)
         return;
-    if (!function->refusal)
+    if (!function->refusal) {
         require_body(context, function);
+        return;
+    }
     Refusal first = *function->refusal;
     report(context, SEVERITY_ERROR, first.location, "%s", first.message);
     offer_option(context, walk->can_embed ? "--embed" : NULL);

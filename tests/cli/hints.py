@@ -14,7 +14,7 @@ class Row(NamedTuple):
     source: str
     words: str
     hints: list  # Patterns for the text of the hints. Each is followed on its own.
-    blanks: dict = {}  # What a user would write for a word in capitals, or after a bare option.
+    blanks: dict = None  # What a user would write for a word in capitals, or after a bare option.
 
 
 SIZE = r"--size '\w+\[LENGTH\]'"
@@ -176,7 +176,7 @@ class FollowsHints(CliTest):
                 said = "\n".join(re.findall(r"(?:error|note): (.*)", first.stderr))
                 for pattern in row.hints:
                     self.assertRegex(said, pattern)
-                    again = follow(words, re.search(pattern, said)[0], row.blanks)
+                    again = follow(words, re.search(pattern, said)[0], row.blanks or {})
                     second = self.run_adc(*again)
                     self.assertEqual(second.returncode, 0, f"{said}\n{again}\n{second.stderr}")
 

@@ -20,7 +20,7 @@ class Obstacles(CliTest):
         self.write("f.c", source)
         result = self.run_adc(*words, "f.c")
         self.assertEqual((result.returncode, result.stdout), (1, ""), result.stderr)
-        found = re.findall(r"^f\.c:(\d+):\d+: error: (.*)", result.stderr, re.M)
+        found = re.findall(r"^f\.c:(\d+):\d+: error: (.*)", result.stderr, re.MULTILINE)
         return [f"{line}: {message}" for line, message in found], result.stderr
 
     def assert_errors(self, errors, *patterns):
@@ -63,7 +63,8 @@ class Obstacles(CliTest):
             double a(double x) { return g(x); }
             double b(double x) { return g(x) * h(x); }
             double c(double x) { __asm__(""); return x; }
-            double fine(double x) { return x; }""", "grad", *"-f a -f fine -f b -f c".split())
+            double fine(double x) { return x; }""", "grad", "-f", "a", "-f", "fine",
+                                   "-f", "b", "-f", "c")
         self.assert_errors(errors, "2: .*'g'", "3: .*'h'", "4: inline assembly")
         self.assertTrue(said.endswith("the options to add are: --const g --const h\n"), said)
 

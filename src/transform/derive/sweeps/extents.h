@@ -13,7 +13,7 @@ typedef struct {
 } WholeObject;
 
 // `b` is where the forward sweep has come to the loop.
-WholeObject whole_object(const Sweep *sweep, Builder *b, const Op *loop, int object);
+WholeObject whole_object(const Sweep *sweep, Builder *b, const Op *loop, int number);
 const Type *sole_element(const Sweep *sweep, int object); // What it is an array of, or null.
 const char *size_option(const Sweep *sweep, int object);  // Null unless a --size is all it lacks.
 
