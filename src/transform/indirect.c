@@ -1,11 +1,13 @@
 // indirect.c: tests where a function pointer leads, so that the call can be made by name.
 #include "transform/indirect.h"
 
+// A wider integer passes for a narrower one, as where a predicate returns `int` for a `char`.
 static bool agree(Fit fit, const Type *given, const Type *taken) {
     if (given == taken || fit == FIT_EXACTLY)
         return given == taken;
-    return (is_pointer(given) && is_pointer(taken)) ||
-           (is_integer(given) && is_integer(taken) && type_size(given) == type_size(taken));
+    if (is_integer(given) && is_integer(taken))
+        return type_size(given) >= type_size(taken);
+    return is_pointer(given) && is_pointer(taken);
 }
 
 bool call_fits(Module *module, const Op *call, const Function *target, Fit fit) {

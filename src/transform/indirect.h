@@ -4,7 +4,7 @@
 
 #include "ir/builder.h"
 
-// Loosely, any pointer stands for another, and so does an integer for one of its size.
+// Loosely, any pointer stands for another, and so does an integer for one that is no wider.
 typedef enum { FIT_EXACTLY, FIT_LOOSELY } Fit;
 
 bool call_fits(Module *module, const Op *call, const Function *target, Fit fit);

@@ -105,3 +105,17 @@ class Idioms(CliTest):
                 return level * x;
             }""")
         self.assertEqual(self.slope_at_three("log.c", "-f", "f", "--embed", name="f"), 27)
+
+    def test_a_predicate_may_return_a_wider_integer(self):
+        self.write("f.c", """typedef unsigned char (*Test)(const void *);
+            static int is_large(const double *x) { return *x > 2; }
+            static int is_small(const double *x) { return *x < 1; }
+            static const Test tests[] = {(Test)(void (*)(void))is_large, (Test)(void (*)(void))is_small};
+            double f(double x) {
+                double y = x;
+                for (int i = 0; i < (int)x; i++)
+                    if (tests[i % 2](&y))
+                        y *= x;
+                return y;
+            }""")
+        self.assertEqual(self.slope_at_three("f.c", "--embed", name="f"), 27)

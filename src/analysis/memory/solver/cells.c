@@ -36,7 +36,8 @@ static PointeeClass member_class(CellAccess access) {
 
 static bool types_agree(CellAccess x, CellAccess y) {
     PointeeClass first = member_class(x), second = member_class(y);
-    return first == second || first == POINTEE_ANY || second == POINTEE_ANY;
+    return (first == second || first == POINTEE_ANY || second == POINTEE_ANY) &&
+           shapes_agree(x.shape, y.shape);
 }
 
 // ---- Tables ----
@@ -64,7 +65,8 @@ static void add_reader(Solver *solver, CellTable *table, CellReader reader) {
 }
 
 static bool is_same_access(CellAccess x, CellAccess y) {
-    return offsets_equal(x.offsets, y.offsets) && member_class(x) == member_class(y);
+    return offsets_equal(x.offsets, y.offsets) && member_class(x) == member_class(y) &&
+           x.shape == y.shape;
 }
 
 static const PointerCell *find_cell(const Solver *solver, PointerCellList cells,
@@ -183,12 +185,25 @@ static void read_older_pointers(Solver *solver, int holder, CellReader reader) {
 
 // ---- Loads, stores and copies ----
 
+// A variable keeps its declared type, whatever pointers a container of `void *` mixes its own with.
+static bool may_access(Solver *solver, int number, CellAccess access) {
+    const Object *object = &solver_object(solver, number)->object;
+    if (is_past_end(solver, number, access.offsets))
+        return false;
+    const Type *declared = object->kind == OBJECT_GLOBAL ? object->global->declared
+                           : object->kind == OBJECT_STACK
+                               ? op_result(object->allocation)->type->element
+                               : NULL;
+    return !declared || type_admits(solver, declared, access);
+}
+
 // `reader` has the offsets from the referent.
 static void read_referent(Solver *solver, int member, CellReader reader) {
     Referent referent = solver->referents.items[member];
     reader.access.offsets = add_offsets(referent.offsets, reader.access.offsets);
     CellTable *table = &solver_object(solver, referent.object)->table;
-    if (is_inert(&solver_object(solver, referent.object)->object))
+    if (is_inert(&solver_object(solver, referent.object)->object) ||
+        !may_access(solver, referent.object, reader.access))
         return;
     if (reader.copy)
         add_reader(solver, table, reader);
@@ -220,6 +235,8 @@ static void store_referent(Watcher *watcher, int member) {
         return;
     CellAccess access = store->access;
     access.offsets = add_offsets(referent.offsets, access.offsets);
+    if (!may_access(solver, referent.object, access))
+        return;
     add_subset(solver->graph, store->pointers, cell_of(solver, referent.object, access));
     CellTable *shared = stored_beyond(solver, referent.object);
     if (shared)
@@ -236,7 +253,7 @@ static SetId access_through(Solver *solver, SetId set, CellAccess access,
         solver->memo, &accessors,
         MEMO_KEY((uint64_t)set, notice == load_referent, OFFSETS_KEY(access.offsets),
                  (uintptr_t)access.pointee, member ? (uint64_t)member->offset : UINT64_MAX,
-                 is_restrict_member(member)));
+                 is_restrict_member(member), (uintptr_t)access.shape));
     if (!accessor->solver) {
         *accessor = (Accessor){{.notice = notice}, solver, access, new_set(solver->graph)};
         watch_set(solver->graph, set, &accessor->watcher);

@@ -4,6 +4,7 @@
 // call passes, and two loads through one pointer. Only where values join is there a new set.
 #include "analysis/memory/layout.h"
 #include "analysis/memory/solver/solver.h"
+#include "analysis/memory/views.h"
 
 enum { LEAST_STEPS = 20000000, STEPS_PER_OP = 200 };
 
@@ -37,7 +38,7 @@ static void add_initializer(Solver *solver, int global, CellAccess access, const
         initializer->value ? targets_of_address(solver, initializer->value) : NULL;
     if (targets) {
         access = is_pointer(type)
-                     ? (CellAccess){access.offsets, access.member, type->plain->element}
+                     ? (CellAccess){access.offsets, access.member, .pointee = type->plain->element}
                      : (CellAccess){.offsets = access.offsets};
         Targets moved = initializer->offset ? move_targets(solver, *targets,
                                                            (Offsets){.start = initializer->offset})
@@ -157,7 +158,11 @@ static SetId access_at(Reading *reading, Value *address,
                        SetId (*through)(Solver *solver, SetId set, CellAccess access)) {
     Targets targets = targets_of(reading, address);
     const Type *pointer = address->type->element;
-    CellAccess access = {targets.moved, member_at(address), pointer->element};
+    CellAccess access = {targets.moved, member_at(address), .pointee = pointer->element};
+    int64_t offset = 0;
+    for (; ir_defined_by(address, OP_FIELD); address = op_operand(address->op, 0))
+        offset += address->op->field->offset;
+    access.shape = member_shape(reading->solver, address->type->element, offset, access);
     return through(reading->solver, targets.set, access);
 }
 
@@ -252,7 +257,58 @@ static const Type *copied_type(const Value *pointer, const Value *bytes) {
     return is_one || (is_array && !runs_on) ? type : NULL;
 }
 
+// Whether all the pointers that a value of the type can hold are few members, and named as such.
+static bool names_its_pointers(const Type *type) {
+    if (is_sequence(type))
+        return is_real_type(innermost_type(type)) && !is_raw_type(innermost_type(type));
+    if (type->kind != TYPE_RECORD)
+        return true;
+    for (int i = 0; i < type->record->fields.count; i++)
+        if (!names_its_pointers(type->record->fields.items[i]->declared))
+            return false;
+    return !type->record->is_union;
+}
+
+typedef struct {
+    Solver *solver;
+    Targets to, from;
+    const Type *type;
+} StructCopy;
+
+static void copy_members(const StructCopy *copy, const Record *record, int64_t start) {
+    Solver *solver = copy->solver;
+    FOR_EACH (Field *const, field, record->fields) {
+        const Type *type = (*field)->declared->plain;
+        Offsets place = {.start = start + (*field)->offset};
+        if (type->kind == TYPE_RECORD)
+            copy_members(copy, type->record, place.start);
+        if (!is_pointer(type))
+            continue;
+        CellAccess load = {move_targets(solver, copy->from, place).moved, *field,
+                           .pointee = type->element};
+        load.shape = member_shape(solver, copy->type, place.start, load);
+        CellAccess store = load;
+        store.offsets = move_targets(solver, copy->to, place).moved;
+        add_subset(solver->graph, load_through(solver, copy->from.set, load),
+                   store_through(solver, copy->to.set, store));
+    }
+}
+
+// An assignment of a struct is read as one for each of its members.
+static bool copy_struct(Reading *reading, Value *to, Value *from, const Value *bytes) {
+    const Type *type = type_before_casts(from);
+    if (type->kind != TYPE_RECORD || type != type_before_casts(to) ||
+        !ir_is_integer(bytes, (uint64_t)type_size(type)) || !names_its_pointers(type))
+        return false;
+    Targets destination = targets_of(reading, to);
+    StructCopy copy = {reading->solver, destination, targets_of(reading, from), type};
+    copy_members(&copy, type->record, 0);
+    return true;
+}
+
 static void copy_pointers(Reading *reading, Value *to, Value *from, const Value *bytes) {
+    if (copy_struct(reading, to, from, bytes))
+        return;
     bool is_known =
         bytes->kind == VALUE_INTEGER && bytes->integer > 0 && bytes->integer < UNKNOWN_SIZE;
     const Type *type = copied_type(from, bytes) ? copied_type(from, bytes) : copied_type(to, bytes);

@@ -14,9 +14,28 @@ bool is_inert(const Object *object) {
                                 !holds_any_pointer(object->global->declared));
 }
 
+static int64_t block_size(const Op *allocation) {
+    ByteCount bytes = allocation ? op_allocated_bytes(allocation) : (ByteCount){0};
+    int64_t size = bytes.unit;
+    for (int i = 0; i < COUNT_OF(bytes.factors) && size < UNKNOWN_SIZE; i++) {
+        const Value *factor = bytes.factors[i];
+        if (factor)
+            size *= factor->kind == VALUE_INTEGER && factor->integer > 0 &&
+                            factor->integer < UNKNOWN_SIZE
+                        ? factor->integer
+                        : 0;
+    }
+    return size > 0 && size < UNKNOWN_SIZE ? size : UNKNOWN_SIZE;
+}
+
+bool is_past_end(const Solver *solver, int object, Offsets offsets) {
+    return !offsets.period && offsets.start > solver_object(solver, object)->size;
+}
+
 int add_object(Solver *solver, Object object) {
     SolverObject *entry = NEW(solver->context, SolverObject);
     entry->object = object;
+    entry->size = block_size(object.allocation);
     PUSH(solver->context, solver->objects, entry);
     int number = solver->objects.count - 1;
     bool has_members = solver->grain == GRAIN_MEMBERS && object.kind != OBJECT_FOREIGN &&
@@ -72,8 +91,9 @@ static void move_referent(Watcher *watcher, int member) {
     const Mover *mover = (const Mover *)watcher;
     Solver *solver = mover->solver;
     Referent from = solver->referents.items[member];
-    add_member(solver->graph, mover->result,
-               referent_at(solver, from.object, add_offsets(from.offsets, mover->offsets)));
+    Offsets offsets = add_offsets(from.offsets, mover->offsets);
+    if (!is_past_end(solver, from.object, offsets))
+        add_member(solver->graph, mover->result, referent_at(solver, from.object, offsets));
 }
 
 static SetId moved_set(Solver *solver, Targets targets) {

@@ -25,11 +25,14 @@ typedef struct {
     Offsets moved;
 } Targets;
 
+typedef struct MemberShape MemberShape;
+
 // Where and how a pointer is loaded or stored.
 typedef struct {
     Offsets offsets;
-    const Field *member; // Null unless the access names a member of a struct.
-    const Type *pointee; // Null if a pointer of any type may be there.
+    const Field *member;      // Null unless the access names a member of a struct.
+    const Type *pointee;      // Null if a pointer of any type may be there.
+    const MemberShape *shape; // What lies around it, or null.
 } CellAccess;
 
 static inline CellAccess any_access(void) { return (CellAccess){.offsets = any_offset()}; }
@@ -59,6 +62,7 @@ typedef struct {
 
 typedef struct {
     Object object;
+    int64_t size;              // Of each of its blocks, or UNKNOWN_SIZE.
     int start, referent_count; // The first is its referent at offset 0.
     CellTable table;
     // Of a root: how many objects lie beyond it, and what is stored in any of them or in it.
@@ -113,6 +117,8 @@ SetId constrain_opaque_call(Solver *solver, const Op *call, const Targets *argum
 
 bool is_inert(const Object *object); // It never holds a pointer, as a function or a string literal.
 int add_object(Solver *solver, Object object);
+// Whether all the offsets lie beyond the object, so that no valid pointer has one.
+bool is_past_end(const Solver *solver, int object, Offsets offsets);
 int referent_at(Solver *solver, int object, Offsets offsets);
 Targets targets_at(Solver *solver, int object, Offsets offsets); // A new set with that referent.
 Targets move_targets(const Solver *solver, Targets targets, Offsets offsets);
@@ -141,6 +147,15 @@ SetId load_through(Solver *solver, SetId set, CellAccess access);
 SetId store_through(Solver *solver, SetId set, CellAccess access); // Takes what is stored.
 // `type` is what the block is an array of, or null if that is not known.
 void copy_block(Solver *solver, Targets to, Targets from, int64_t size, const Type *type);
+
+// ---- members.c ----
+
+// Of the pointer at `offset` in the type. It may be null, which agrees with any.
+const MemberShape *member_shape(Solver *solver, const Type *type, int64_t offset,
+                                CellAccess access);
+bool shapes_agree(const MemberShape *x, const MemberShape *y);
+// Whether a variable that is declared with the type may be accessed so.
+bool type_admits(Solver *solver, const Type *type, CellAccess access);
 
 // ---- outside.c ----
 

@@ -15,7 +15,7 @@ typedef struct {
     PointerMap
         *chains; // From an indirect call to the FunctionList of the targets that it tests for.
     FunctionList handed_out; // The functions that a caller could pass a pointer to.
-    PointerSet *methods; // Those of them that are static, and lie in the table of a handle.
+    PointerSet *methods;     // Those of them that are static, and lie in the table of a handle.
 } Dispatcher;
 
 // ---- Finding targets ----
@@ -110,6 +110,18 @@ static FunctionList possible_targets(const Dispatcher *dispatcher, const Program
     return targets;
 }
 
+// The original of a static function is at another address than output's copy.
+static bool fits_every_pointee(const Program *program, const PointsTo *points_to, const Op *call) {
+    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
+        const Function *function = object_at(points_to, i)->function;
+        if (function &&
+            (!call_fits(program->module, call, function, FIT_LOOSELY) ||
+             (function->linkage == LINKAGE_INTERNAL && !function->linking.embedded_name)))
+            return false;
+    }
+    return true;
+}
+
 // ---- Building chains ----
 
 static FunctionList *chain_of(Dispatcher *dispatcher, const Op *call) {
@@ -123,7 +135,8 @@ typedef struct {
     Op *call;
     const Function *caller;
     FunctionList targets;
-    bool is_open; // Its pointer may lead to a function that the program does not name.
+    bool is_open;    // Its pointer may lead to a function that the program does not name.
+    bool is_covered; // A test for each target recognises every function that it may lead to.
 } IndirectCall;
 
 typedef ARRAY(IndirectCall) IndirectCallList;
@@ -141,7 +154,8 @@ static IndirectCallList find_sites(Dispatcher *dispatcher, Function *entry) {
             find_handed_out(dispatcher);
         IndirectCall site = {*op, program->owners[(*op)->index],
                              possible_targets(dispatcher, program, points_to, *op),
-                             may_come_from_outside(points_to, *op)};
+                             may_come_from_outside(points_to, *op),
+                             fits_every_pointee(program, points_to, *op)};
         PUSH(dispatcher->workspace->context, sites, site);
     }
     return sites;
@@ -162,10 +176,16 @@ static bool extend_chain(Dispatcher *dispatcher, const IndirectCall *site) {
 }
 
 // With no other target left, the last one needs no test. It may be a static function whose original
-// address output cannot name; for any other such function, the indirect call has to stay.
+// address output cannot name; for any other such function, the indirect call has to stay. A call
+// with no target at all is to a hook that nothing sets.
 static void close_chain(Dispatcher *dispatcher, const IndirectCall *site) {
     FunctionList targets = *chain_of(dispatcher, site->call);
-    if (site->is_open || targets.count != 1)
+    if (!site->is_open && site->is_covered && !targets.count) {
+        Builder b = builder_before(dispatcher->workspace->module, site->call);
+        ir_fail(&b, "a call goes through a pointer that leads to no function", NULL);
+        op_abandon(b.module, site->call);
+    }
+    if (site->is_open || !targets.count || (targets.count > 1 && !site->is_covered))
         return;
     Op *branch = op_enclosing(site->call);
     const Op *yield = branch->regions[0]->last;

@@ -30,17 +30,39 @@ static void fail_at_run_time(const Program *program, const Problem *problem) {
     op_abandon(program->module, problem->op);
 }
 
+static bool ends_chain(const Op *op) {
+    return op->code == OP_CALL && !op_callee(op) && (op->flags & OP_POSSIBLE);
+}
+
 // An unknown function may do anything, which makes calls that are harmless look wrong too.
 static bool rule_out_unknown_targets(const Program *program, ProblemList problems) {
     bool has_any = false;
     FOR_EACH (const Problem, problem, problems) {
-        const Op *op = problem->op;
-        if (op->code != OP_CALL || op_callee(op) || !(op->flags & OP_POSSIBLE))
+        if (!ends_chain(problem->op))
             continue;
         fail_at_run_time(program, problem);
         has_any = true;
     }
     return has_any;
+}
+
+// To analyse what all of them might do to a library's structs would cost far more.
+void rule_out_active_unknown_targets(Module *module, Function *entry, const Question *question) {
+    const Program *program = program_of(module, entry);
+    OpList calls = {0};
+    FOR_EACH (Op *const, op, program->ops)
+        if (ends_chain(*op))
+            PUSH(module->context, calls, *op);
+    if (!calls.count)
+        return;
+    const Views *views = analyze_views(program, analyze_points_to(program, true));
+    const ActivityGraph *graph =
+        build_activity_graph(program, views, analyze_channels(program, views), question);
+    FOR_EACH (Op *const, call, calls) {
+        Problem problem = unknown_target_problem(*call);
+        if (is_active_opaque_call(graph, *call))
+            fail_at_run_time(program, &problem);
+    }
 }
 
 static void fail_all_at_run_time(const Program *program, ProblemList problems, bool is_careful) {

@@ -40,13 +40,16 @@ static Problem refused_callee(Context *context, Op *call) {
                                           refusal->message, .advice = advice});
 }
 
+Problem unknown_target_problem(Op *call) {
+    return problem_at(call, "a call through a pointer leads to a function that adc has not seen",
+                      "add the file that defines the function; if it is static, use --embed");
+}
+
 static Problem opaque_call(const Activity *activity, Op *call) {
     Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     if (!callee)
-        return problem_at(call,
-                          "a call through a pointer leads to a function that adc has not seen",
-                          "add the file that defines the function; if it is static, use --embed");
+        return unknown_target_problem(call);
     if (callee->refusal)
         return refused_callee(context, call);
     if (callee->body) {

@@ -156,6 +156,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     if (module->library_rules.count)
         copy = clone_working_copy(module, copy);
     dispatch_indirect_calls(&workspace, copy);
+    rule_out_active_unknown_targets(module, copy, question);
     if (module->context->verify_passes) {
         const Program *program = program_of(module, copy);
         FOR_EACH (Function *const, function, program->functions)

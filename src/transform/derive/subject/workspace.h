@@ -56,6 +56,7 @@ typedef struct {
 
 typedef ARRAY(Problem) ProblemList;
 
+Problem unknown_target_problem(Op *call); // Of a call through a pointer.
 // Each op whose derivative would be wrong, the likeliest causes first.
 ProblemList find_problems(const Activity *activity);
 // The message, the calls that lead from the entry to it, and the advice.
@@ -63,6 +64,9 @@ void report_problem(const Program *program, Severity severity, const Problem *pr
 
 // ---- obstacles.c ----
 
+// Makes a failure at run time of each call that is left at the end of a chain of tests, if it is
+// active even where no such call does anything to pointers.
+void rule_out_active_unknown_targets(Module *module, Function *entry, const Question *question);
 // Gives the analysis of what is left. If a problem was an error, the context is then failing.
 const Activity *remove_problems(const Activity *activity);
 
