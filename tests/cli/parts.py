@@ -5,7 +5,7 @@ import large
 import tools
 from cli import CliTest
 
-LONGEST_FUNCTION = 3000  # In lines.
+LONGEST_FUNCTION, LONGEST_PART = 4000, 1200  # In lines.
 # The value must be the source's bit for bit, and the slope in one direction that of differences.
 DRIVER = """#include <math.h>
     #include <stdio.h>
@@ -35,15 +35,14 @@ class Parts(CliTest):
         self.succeeds("grad", "f.c", "-f", "f", "-o", "out.c", *words)
         output = self.read("out.c")
         self.assertRegex(output, r"static ADC_NOINLINE void f_\w+_part2\(")
-        bodies = re.findall(r"(?m)^\w.*\) \{\n((?: .*\n|\n|\w+:.*\n)*)\}", output)
-        self.assertLess(max(body.count("\n") for body in bodies), LONGEST_FUNCTION)
-        return output
+        for head, body in re.findall(r"(?m)^(.*\)) \{\n((?: .*\n|\n|\w+:.*\n)*)\}", output):
+            self.assertLess(body.count("\n"), LONGEST_PART if "_part" in head else LONGEST_FUNCTION)
 
-    def check_gradient(self, source, *words):
+    def check_gradient(self, source, *words, flags=()):
         self.cut(source, *words)
         self.write("main.c", DRIVER)
-        tools.must_run(tools.GCC, *tools.WARNINGS, "main.c", "f.c", "out.c", "-lm", "-o", "run",
-                       cwd=self.folder)
+        tools.must_run(tools.GCC, *tools.WARNINGS, *flags, "main.c", "f.c", "out.c", "-lm",
+                       "-o", "run", cwd=self.folder)
         printed = tools.must_run(self.folder / "run").stdout
         value, expected_value, slope, expected_slope = map(float.fromhex, printed.split())
         self.assertEqual(value, expected_value)
@@ -63,6 +62,15 @@ class Parts(CliTest):
         self.check_gradient(large.with_scalars([
             "if (x[0] > 0) {", "if (n > 2) {", *steps(300), "} else {", *steps(200), "}",
             *steps(100), "}", "v0 = sin(v0 * v1);"]), "--freestanding")
+
+    def test_each_thread_has_its_own_state(self):
+        scalars = [f"double v{k} = x[i + {k}];" for k in range(large.SCALARS)]
+        self.check_gradient(large.entry([
+            "double y[40], sum = 0;", "#pragma omp parallel for", "for (int i = 0; i < 37 + n; i++) {",
+            *scalars, *steps(900), "y[i] = v0 * v1;", "}",
+            "for (int i = 0; i < 37 + n; i++)", "    sum += y[i];"], "sum"),
+            "--portable", "--", "-fopenmp", flags=["-fopenmp"])
+        self.assertRegex(self.read("out.c"), r"struct f_\w*chunk\w*_state state")
 
     def test_switch(self):
         self.check_gradient(large.cases(6000))

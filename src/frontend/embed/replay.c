@@ -25,9 +25,9 @@ typedef struct {
     Text directives;
     Splice *splice; // Where those go. It is null for the headers that -include names.
     int place;
-} Replay;
+} MacroReplay;
 
-static void replay_directive(Replay *replay, TokenList tokens, int position) {
+static void replay_directive(MacroReplay *replay, TokenList tokens, int position) {
     const char *word = tokens.items[position].text;
     if (follows_directive(tokens, position, "undef"))
         text_format(&replay->directives, "#undef %s\n", word);
@@ -36,7 +36,7 @@ static void replay_directive(Replay *replay, TokenList tokens, int position) {
         text_format(&replay->directives, "#pragma %s(%s)\n", word, tokens.items[position + 2].text);
 }
 
-static void replay_up_to(Replay *replay, OpenHeader *header, int offset) {
+static void replay_up_to(MacroReplay *replay, OpenHeader *header, int offset) {
     for (; header->next < header->tokens.count; header->next++) {
         int start = header->tokens.items[header->next].span.start;
         if (start >= offset)
@@ -47,7 +47,7 @@ static void replay_up_to(Replay *replay, OpenHeader *header, int offset) {
 }
 
 // Replays all that comes before the cursor, closing the headers that it is not in.
-static void advance_to(Replay *replay, CXCursor cursor) {
+static void advance_to(MacroReplay *replay, CXCursor cursor) {
     while (replay->open.count && !is_same_file(LAST(replay->open).file, cursor_file(cursor))) {
         replay_up_to(replay, &LAST(replay->open), INT_MAX);
         replay->open.count--;
@@ -56,7 +56,7 @@ static void advance_to(Replay *replay, CXCursor cursor) {
         replay_up_to(replay, &LAST(replay->open), cursor_span(cursor).start);
 }
 
-static void enter_header(Replay *replay, const PartHeader *skipped) {
+static void enter_header(MacroReplay *replay, const PartHeader *skipped) {
     Context *context = replay->context;
     CXTranslationUnit tree = replay->part->unit->tree;
     if (!skipped || (skipped->is_guarded && !pointer_set_add(context, &replay->entered, skipped)))
@@ -66,7 +66,7 @@ static void enter_header(Replay *replay, const PartHeader *skipped) {
     PUSH(context, replay->open, header);
 }
 
-static void insert_directives(Replay *replay) {
+static void insert_directives(MacroReplay *replay) {
     if (replay->splice)
         splice_insert(replay->splice, replay->place, text_string(&replay->directives));
     else
@@ -74,7 +74,7 @@ static void insert_directives(Replay *replay) {
     replay->directives = (Text){.context = replay->context};
 }
 
-static void replay_inclusion(Replay *replay, CXCursor directive) {
+static void replay_inclusion(MacroReplay *replay, CXCursor directive) {
     advance_to(replay, directive);
     Splice *splice = splice_holding(replay->part, directive);
     if (splice) {
@@ -85,14 +85,14 @@ static void replay_inclusion(Replay *replay, CXCursor directive) {
     enter_header(replay, skipped_by(replay->part, directive));
 }
 
-static void replay_definition(Replay *replay, CXCursor macro) {
+static void replay_definition(MacroReplay *replay, CXCursor macro) {
     advance_to(replay, macro);
     text_format(&replay->directives, "#undef %s\n#define %s\n", cursor_name(replay->context, macro),
                 macro_text(replay->context, macro));
 }
 
 void replay_skipped_headers(Embedding *embedding, SourcePart *part) {
-    Replay replay = {embedding->context, part, .directives = {.context = embedding->context}};
+    MacroReplay replay = {embedding->context, part, .directives = {.context = embedding->context}};
     FOR_EACH (CXCursor, cursor, part->unit->declarations) {
         if (cursor->kind == CXCursor_InclusionDirective && !cursor_is_in_system_header(*cursor))
             replay_inclusion(&replay, *cursor);

@@ -34,7 +34,7 @@ typedef struct {
     SharedState state;
     PointerSet *fixed; // Ops that must stay in the function that holds their region.
     PointerMap *parts; // From the call of each part to that part.
-} Cutter;
+} PartCutter;
 
 // ---- Lengths ----
 
@@ -62,7 +62,7 @@ static int region_length(const Region *region) {
 // ---- What may be cut, and what may move ----
 
 // An array that outlives its region comes from alloca, and so lasts only as long as its function.
-static void fix_stack_array(Cutter *cutter, const Op *array) {
+static void fix_stack_array(PartCutter *cutter, const Op *array) {
     Context *context = cutter->module->context;
     pointer_set_add(context, &cutter->fixed, array);
     if (may_outlive_region(context, array))
@@ -89,7 +89,7 @@ static bool must_stay_whole(const Op *op, int longest_region) {
 
 // Lists the branches and loops that are to be cut within, inner ones first. Gives the length of the
 // region.
-static int find_long_ops(Cutter *cutter, const Region *region, OpList *found) {
+static int find_long_ops(PartCutter *cutter, const Region *region, OpList *found) {
     int length = 0;
     FOR_EACH_OP (op, region) {
         if (op->code == OP_STACK_ARRAY)
@@ -109,7 +109,7 @@ static int find_long_ops(Cutter *cutter, const Region *region, OpList *found) {
     return length;
 }
 
-static void open_long_ops(Cutter *cutter) {
+static void open_long_ops(PartCutter *cutter) {
     OpList found = {0};
     find_long_ops(cutter, cutter->function->body, &found);
     FOR_EACH (Op *const, op, found)
@@ -118,14 +118,14 @@ static void open_long_ops(Cutter *cutter) {
         yield_through_state(&cutter->state, POP(found));
 }
 
-static bool is_long(const Cutter *cutter, const Op *op) {
+static bool is_long(const PartCutter *cutter, const Op *op) {
     return pointer_set_has(cutter->state.long_ops, op);
 }
 
 // ---- Cutting ----
 
 // Replaces the ops from `first` to `last` with a call. Their operands are mended afterwards.
-static void make_part(Cutter *cutter, Op *first, Op *last) {
+static void make_part(PartCutter *cutter, Op *first, Op *last) {
     Module *module = cutter->module;
     Function *part = module_add_function(module, NULL, LINKAGE_INTERNAL, NULL);
     part->flags = FUNCTION_PART;
@@ -162,7 +162,7 @@ static bool ends_statement(const Op *op) {
            (own_length(op) && (op_result(op)->name || !ir_has_one_use(op_result(op))));
 }
 
-static void cut_into_runs(Cutter *cutter, Region *region) {
+static void cut_into_runs(PartCutter *cutter, Region *region) {
     int length = 0;
     for (Op *first = lift_declarations(region), *op = first, *next; op != region->last; op = next) {
         next = op->next;
@@ -181,7 +181,7 @@ static void cut_into_runs(Cutter *cutter, Region *region) {
     }
 }
 
-static void cut_region(Cutter *cutter, Region *region) {
+static void cut_region(PartCutter *cutter, Region *region) {
     FOR_EACH_OP (op, region)
         for (int i = 0; i < op->region_count && is_long(cutter, op); i++)
             cut_region(cutter, op->regions[i]);
@@ -192,7 +192,7 @@ static void cut_region(Cutter *cutter, Region *region) {
 // ---- Finishing the parts ----
 
 // In the order in which they start.
-static void list_parts(const Cutter *cutter, const Function *caller, FunctionList *parts) {
+static void list_parts(const PartCutter *cutter, const Function *caller, FunctionList *parts) {
     FOR_EACH_NESTED_OP (op, caller->body) {
         Function *part = pointer_map_find(cutter->parts, op);
         if (!part)
@@ -203,7 +203,7 @@ static void list_parts(const Cutter *cutter, const Function *caller, FunctionLis
 }
 
 // Nothing but the parameter points to the state, so stores to the user's arrays cannot change it.
-static void pass_state(const Cutter *cutter, const Function *part) {
+static void pass_state(const PartCutter *cutter, const Function *part) {
     const Value *state = cutter->state.pointer;
     Value *parameter = region_add_argument(cutter->module, part->body, state->type, state->name);
     parameter->declared = type_qualified(cutter->module->types, state->type, QUALIFIER_RESTRICT);
@@ -214,7 +214,7 @@ static void pass_state(const Cutter *cutter, const Function *part) {
 }
 
 // A value that is only stored goes by the name of its field.
-static void drop_stored_names(const Cutter *cutter, const Function *part) {
+static void drop_stored_names(const PartCutter *cutter, const Function *part) {
     FOR_EACH_NESTED_OP (op, part->body)
         FOR_EACH (Value *const, result, op->results)
             if (ir_has_one_use(*result) && !op_is_allocation(op) && !op->region_count &&
@@ -223,7 +223,7 @@ static void drop_stored_names(const Cutter *cutter, const Function *part) {
 }
 
 // The first of the functions is the one that was cut.
-static void finish_parts(const Cutter *cutter, FunctionList functions) {
+static void finish_parts(const PartCutter *cutter, FunctionList functions) {
     Context *context = cutter->module->context;
     const char *whole = cutter->function->name;
     for (int i = 1; i < functions.count; i++) {
@@ -235,7 +235,7 @@ static void finish_parts(const Cutter *cutter, FunctionList functions) {
     }
 }
 
-static void finish_state(const Cutter *cutter, int64_t spare_bytes) {
+static void finish_state(const PartCutter *cutter, int64_t spare_bytes) {
     Module *module = cutter->module;
     Value *state = cutter->state.pointer;
     const Type *type = state->type->element;
@@ -253,7 +253,7 @@ void cut_into_parts(Module *module, Function *function) {
     if (region_length(function->body) <= LONGEST_WHOLE_FUNCTION)
         return;
     int64_t spare_bytes = spare_frame_bytes(module, function);
-    Cutter cutter = {module, function, .state = open_shared_state(module, function)};
+    PartCutter cutter = {module, function, .state = open_shared_state(module, function)};
     open_long_ops(&cutter);
     cut_region(&cutter, function->body);
 

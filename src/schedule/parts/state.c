@@ -22,8 +22,9 @@ SharedState open_shared_state(Module *module, Function *function) {
 static const Type *stored_type(TypeTable *types, const Value *value) {
     const Type *type = value->type;
     if (is_lanes(type) && type->element->kind == TYPE_BOOL) {
+        static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
         int size = VECTOR_BYTES / lane_count(type);
-        TypeKind kind = size >= 8 ? TYPE_LONG_LONG : size == 4 ? TYPE_INT : TYPE_SIGNED_CHAR;
+        TypeKind kind = size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG;
         return type_in_lanes_of(types, type_basic(types, kind), type);
     }
     const Type *declared = value->declared;
@@ -41,9 +42,9 @@ static const char *field_stem(const Value *value) {
     const Value *loaded = ir_operand_of(value, OP_LOAD);
     if (loaded && ir_before_moves(loaded)->name)
         return ir_before_moves(loaded)->name;
-    if (lane_type(value->type)->kind == TYPE_BOOL)
-        return "test";
-    return is_pointer(value->type) ? "p" : is_integer(value->type) ? "n" : "t";
+    if (is_integer(lane_type(value->type)))
+        return lane_type(value->type)->kind == TYPE_BOOL ? "test" : "n";
+    return is_pointer(value->type) ? "p" : "t";
 }
 
 static void assign_field(SharedState *state, const Value *value, const Field *field) {
@@ -165,12 +166,12 @@ void yield_through_state(SharedState *state, Op *op) {
 static bool is_repeated_address(const Value *value) {
     if (ir_defined_by(value, OP_FIELD))
         return true;
+    if (ir_defined_by(value, OP_INDEX) && !ir_is_constant(op_operand(value->op, 1)))
+        return false;
     int length = 0;
-    for (; value->op && op_moves_pointer(value->op); value = op_operand(value->op, 0))
-        if (++length > LONGEST_REPEATED_ADDRESS || (length == 1 && value->op->code == OP_INDEX &&
-                                                    !ir_is_constant(op_operand(value->op, 1))))
-            return false;
-    return length > 0;
+    for (; length <= LONGEST_REPEATED_ADDRESS && value->op && op_moves_pointer(value->op); length++)
+        value = op_operand(value->op, 0);
+    return length > 0 && length <= LONGEST_REPEATED_ADDRESS;
 }
 
 static void erase_unused_address(Value *value) {
