@@ -85,6 +85,7 @@ typedef struct {
     AdcStrings rules;            // --rule
     AdcStrings sizes;            // --size
     AdcStrings scratch;          // --scratch
+    AdcStrings types;            // --as
     AdcStrings checkpoints;      // --checkpoint
     AdcStrings discarded;        // --discard
     AdcStrings uniform;          // --uniform

@@ -43,6 +43,10 @@
 /* This function's `parameter` is a work array, whose shadow adc allocates. */
 #define ADC_SCRATCH(parameter) ADC_INTERNAL_SAY("scratch " #parameter)
 
+/* This function's `parameter` is a pointer to `type`, though it is declared as a `void *`. In these
+ * three, a path such as `p->work` may stand for the parameter. */
+#define ADC_AS(parameter, type) ADC_INTERNAL_SAY("as " #parameter "=" #type)
+
 /* In front of a loop: reverse it from at most this many snapshots. */
 #ifdef __ADC__
 void adc_internal_checkpoint(int snapshots);

@@ -28,6 +28,7 @@ typedef struct {
     const char *name, *next; // The name of a root or member, and the shape of the next member.
     int64_t offset;
     const Enclosing *enclosing;
+    const Member *member; // Null unless it lies on the path of an option.
     bool is_input, is_output, is_scratch;
     bool is_writable;
     bool has_value; // It is the result, or an initialised global.
@@ -80,6 +81,24 @@ static const char *write_setting(Shaper *shaper, const Setting *setting, const T
     return name;
 }
 
+// Gives the part the role and the type that the options give to the member, which may be null.
+static Part on_path(const Shaper *shaper, Part part, const Member *member) {
+    const CheckProblem *problem = shaper->problem;
+    part.member = member;
+    if (!member)
+        return part;
+    if (member->is_retyped)
+        part.type = type_pointer(problem->logic->module->types, member->element);
+    part.is_scratch |= member->role == ROLE_SCRATCH;
+    PrimalList primals = list_primals(shaper->context, &problem->derivative);
+    FOR_EACH (const Primal, primal, primals)
+        if (primal->owner && primal->member == member) {
+            part.is_input = primal->is_input;
+            part.is_output = primal->is_output;
+        }
+    return part;
+}
+
 // ---- Numbers ----
 
 static const char *write_number(Shaper *shaper, Part part) {
@@ -122,7 +141,8 @@ static Part element_of(const Shaper *shaper, Part part) {
     }
     if (is_pointer(element.type))
         element.route = format(shaper->context, "%s[]", part.route);
-    return element;
+    const Member *child = find_child(part.member, NULL);
+    return child ? on_path(shaper, element, child) : element;
 }
 
 static const char *write_array(Shaper *shaper, Part part) {
@@ -247,6 +267,7 @@ static Part member_of(const Shaper *shaper, Part part, const Field *field) {
         const char *route = format(shaper->context, "%s.%s", part.route, field->name);
         member.route = canonical_route(shaper->context, route, strlen(route));
     }
+    member = on_path(shaper, member, find_child(part.member, field));
     member.is_needed &= is_mentioned(shaper, field);
     if (is_constant_member(shaper, field))
         member.is_input = member.is_output = false;
@@ -347,11 +368,14 @@ const char *write_shapes(CheckProblem *problem) {
                (Part){entry->signature->element, "return", .is_output = true, .is_writable = true,
                       .has_value = true});
     FOR_EACH (const Primal, parameter, problem->derivative.parameters)
-        write_root(&shaper, &roots,
-                   (Part){parameter->declared, parameter->name ? parameter->name : "(unnamed)",
-                          .is_input = parameter->is_input, .is_output = parameter->is_output,
-                          .is_scratch = parameter->role == ROLE_SCRATCH,
-                          .is_needed = is_read(problem, parameter)});
+        write_root(
+            &shaper, &roots,
+            on_path(&shaper,
+                    (Part){parameter->declared, parameter->name ? parameter->name : "(unnamed)",
+                           .is_input = parameter->is_input, .is_output = parameter->is_output,
+                           .is_scratch = parameter->role == ROLE_SCRATCH,
+                           .is_needed = is_read(problem, parameter)},
+                    parameter->member));
     write_globals(&shaper, &roots);
     check_nothing_is_left(&shaper);
     const char *name = new_name(problem->plan, "roots");

@@ -10,7 +10,8 @@ typedef struct {
     CheckProblem *problem;
     Draft draft;
     Value *primals, *shadows;
-    ValueList arguments; // Of the call that it makes.
+    ValueList arguments;  // Of the call that it makes.
+    ValueList parameters; // The entry's, for the sizes of members.
 } Thunk;
 
 static Thunk thunk_new(CheckProblem *problem, TypeKind result) {
@@ -104,17 +105,94 @@ const char *add_original_thunk(CheckProblem *problem) {
     return finish_call(&thunk, ir_call_indirect(&thunk.draft.b, callee, thunk.arguments));
 }
 
+// ---- Members. The program makes whole shadow structs, in which the thunk finds their shadows.
+// ----
+
+static Value *element_count(Thunk *thunk, Builder *b, const Member *member) {
+    if (is_pointer(member->type) && member->is_each && member->length)
+        return compute_length(b, member->length, thunk->parameters);
+    return ir_size(b->module, member->type->kind == TYPE_ARRAY ? member->type->length : 1);
+}
+
+static Value *instances_of(Thunk *thunk, const Member *member) {
+    Builder *b = &thunk->draft.b;
+    Value *count = ir_size(b->module, 1);
+    for (member = member->parent; member; member = member->parent)
+        count = ir_mul(b, count, element_count(thunk, b, member));
+    return count;
+}
+
+// Moves `b` into a loop over each array that the member lies in.
+static Value *member_shadow(Thunk *thunk, Builder *b, int root, const Member *member) {
+    const Member *parent = member->parent;
+    if (!parent)
+        return root_address(b, thunk->shadows, root,
+                            member->is_by_value ? member->element : member->type);
+    Value *address = member_shadow(thunk, b, root, parent);
+    if (is_pointer(parent->type) && !parent->is_by_value)
+        address = ir_load(b, address);
+    address = ir_cast_pointer(b, address, parent->element->plain);
+    if (has_elements(parent)) {
+        Op *loop = ir_for(b, ir_size(b->module, 0), element_count(thunk, b, parent), "i");
+        *b = builder_within(b, loop->regions[0]);
+        address = ir_index(b, address, loop_counter(loop));
+    }
+    return member->field ? ir_field(b, address, member->field) : address;
+}
+
+static void move_dense(Thunk *thunk, const Primal *primal, Value *dense, bool is_to_dense) {
+    Builder b = thunk->draft.b;
+    Value *next = ir_variable_with(&b, dense->type, dense, "next");
+    Value *cell = member_shadow(thunk, &b, primal->owner, primal->member);
+    Value *place = ir_load(&b, next);
+    ir_copy(&b, is_to_dense ? place : cell, is_to_dense ? cell : place);
+    ir_store(&b, next, ir_index(&b, place, ir_size(b.module, 1)));
+}
+
+// Gives a dense array, or else null.
+static Value *pass_member(Thunk *thunk, const Parameter *shadow, Value *tape) {
+    Builder *b = &thunk->draft.b;
+    const Member *member = shadow->primal->member;
+    Value *dense = NULL, *value = NULL;
+    if (is_repeated(member)) {
+        value = dense = ir_take(b, tape, member->type->plain, instances_of(thunk, member));
+        move_dense(thunk, shadow->primal, dense, true);
+    } else {
+        value = member_shadow(thunk, b, shadow->primal->owner, member);
+        if (is_pointer(member->type) || is_float(shadow->type))
+            value = ir_load(b, value);
+    }
+    if (is_pointer(shadow->type))
+        value = ir_convert(b, value, shadow->type->plain);
+    PUSH(thunk->problem->context, thunk->arguments, value);
+    return dense;
+}
+
 const char *add_derivative_thunk(CheckProblem *problem, Function *callee,
                                  const Derivative *derivative) {
     Thunk thunk = thunk_new(problem, TYPE_VOID);
-    Signature signature = signature_of(problem->logic->module, derivative, PASS_WHOLE);
+    Builder *b = &thunk.draft.b;
+    Signature signature = signature_of(b->module, derivative, PASS_WHOLE);
+    Value **dense = NEW_ARRAY(problem->context, Value *, signature.primals.count);
+    Value *tape = ir_new_tape(b, "dense");
+    pass_primals(&thunk);
+    thunk.parameters = thunk.arguments;
+    thunk.arguments = (ValueList){0};
     pass_result_buffer(&thunk);
     FOR_EACH (const Parameter, parameter, signature.parameters) {
         Value *table = parameter->kind == PARAMETER_PRIMAL ? thunk.primals : thunk.shadows;
-        (parameter->is_by_address ? pass_root_address : pass_root)(
-            &thunk, table, parameter->primal->number, parameter->primal->declared);
+        if (parameter->primal->owner)
+            dense[parameter->primal->number] = pass_member(&thunk, parameter, tape);
+        else
+            (parameter->is_by_address ? pass_root_address : pass_root)(
+                &thunk, table, parameter->primal->number, parameter->primal->declared);
     }
-    return finish_call(&thunk, ir_call(&thunk.draft.b, callee, thunk.arguments));
+    const Op *call = ir_call(b, callee, thunk.arguments);
+    FOR_EACH (const Primal, primal, signature.primals)
+        if (dense[primal->number])
+            move_dense(&thunk, primal, dense[primal->number], false);
+    ir_op(b, OP_TAPE_DESTROY, 1, &tape);
+    return finish_call(&thunk, call);
 }
 
 const char *add_length_thunk(CheckProblem *problem, Function *length) {

@@ -1,6 +1,8 @@
-// directives.c: takes --const, --rule, --size and --scratch, and annotations, to what they affect.
+// directives.c: takes --const, --rule, --size, --scratch and --as, and annotations, to what they
+// affect.
 #include "driver/driver.h"
 
+#include "driver/members/paths.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/user_rules.h"
 
@@ -37,13 +39,32 @@ static Directive parse_rule(Context *context, const char *text) {
     fail(context, nowhere, "--rule '%s' is not jvp:G=H, vjp:G=H, split:G=H or like:G=H", text);
 }
 
-static void add_size(Context *context, DirectiveList *options, const char *text) {
-    Directive size = option(context, DIRECTIVE_SIZE, "--size", text);
-    parse_size(context, &size, text);
+static void add_once(Context *context, DirectiveList *options, Directive added) {
     FOR_EACH (const Directive, other, *options)
-        if (other->kind == DIRECTIVE_SIZE && strcmp(other->route, size.route) == 0)
-            fail(context, nowhere, "%s: '%s' already has a size", size.spelling, size.route);
-    PUSH(context, *options, size);
+        if (other->kind == added.kind && strcmp(other->route, added.route) == 0)
+            fail(context, nowhere, "%s: '%s' already has a %s", added.spelling, added.path,
+                 added.kind == DIRECTIVE_SIZE ? "size" : "type");
+    PUSH(context, *options, added);
+}
+
+static void add_parameter_options(Context *context, const AdcRequest *request,
+                                  DirectiveList *options) {
+    for (int i = 0; i < request->types.count; i++) {
+        Directive type = option(context, DIRECTIVE_TYPE, "--as", request->types.items[i]);
+        parse_type(context, &type, request->types.items[i]);
+        add_once(context, options, type);
+    }
+    for (int i = 0; i < request->sizes.count; i++) {
+        Directive size = option(context, DIRECTIVE_SIZE, "--size", request->sizes.items[i]);
+        parse_size(context, &size, request->sizes.items[i]);
+        add_once(context, options, size);
+    }
+    for (int i = 0; i < request->scratch.count; i++) {
+        Directive scratch =
+            option(context, DIRECTIVE_SCRATCH, "--scratch", request->scratch.items[i]);
+        set_path(context, &scratch, request->scratch.items[i]);
+        PUSH(context, *options, scratch);
+    }
 }
 
 Directives parse_directives(Context *context, const AdcRequest *request) {
@@ -53,11 +74,7 @@ Directives parse_directives(Context *context, const AdcRequest *request) {
              option(context, DIRECTIVE_CONST, "--const", request->constants.items[i]));
     for (int i = 0; i < request->rules.count; i++)
         PUSH(context, directives.options, parse_rule(context, request->rules.items[i]));
-    for (int i = 0; i < request->sizes.count; i++)
-        add_size(context, &directives.options, request->sizes.items[i]);
-    for (int i = 0; i < request->scratch.count; i++)
-        PUSH(context, directives.options,
-             option(context, DIRECTIVE_SCRATCH, "--scratch", request->scratch.items[i]));
+    add_parameter_options(context, request, &directives.options);
     for (int i = 0; i < request->functions.count; i++)
         PUSH(context, directives.entries, request->functions.items[i]);
     return directives;
@@ -129,6 +146,8 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
             make_member_constant(module, binding->member);
         else if (binding->directive.kind == DIRECTIVE_SIZE)
             set_size(module, binding);
+        else if (binding->directive.kind == DIRECTIVE_TYPE)
+            set_pointer_type(module, binding->function, binding->directive.path, binding->argument);
         else if (!is_about_parameter(&binding->directive) &&
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
@@ -137,23 +156,31 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
 
 // ---- Work arrays ----
 
+// Itself, or as part of its parameter.
+static bool is_named_in(Context *context, AdcStrings names, const Directive *directive) {
+    for (int i = 0; i < names.count; i++) {
+        const char *route = canonical_route(context, names.items[i], strlen(names.items[i]));
+        if (strcmp(route, directive->route) == 0 || strcmp(route, directive->subject) == 0)
+            return true;
+    }
+    return false;
+}
+
 StringList scratch_parameters(const Compilation *compilation) {
     Context *context = compilation->context;
     const AdcRequest *request = compilation->request;
     const Function *entry = compilation->entry;
     FOR_EACH (const ParameterSize, size, *sizes_of(compilation->module, entry))
         require_body(context, size->length);
-    StringList inputs = parameters_among(context, entry, request->inputs);
-    StringList outputs = parameters_among(context, entry, request->outputs);
     StringList names = {0};
     FOR_EACH (const BoundDirective, binding, compilation->directives.bindings) {
         const Directive *directive = &binding->directive;
         if (directive->kind != DIRECTIVE_SCRATCH || binding->function != entry)
             continue;
-        bool is_chosen = string_list_contains(&inputs, directive->subject) ||
-                         string_list_contains(&outputs, directive->subject);
+        bool is_chosen = is_named_in(context, request->inputs, directive) ||
+                         is_named_in(context, request->outputs, directive);
         if (!is_chosen || !is_annotation(directive))
-            PUSH(context, names, directive->subject);
+            PUSH(context, names, directive->path);
     }
     return names;
 }

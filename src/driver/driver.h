@@ -96,7 +96,7 @@ SourceInputList list_inputs(Context *context, const AdcRequest *request);
 // What the output depends on. Fails if it would overwrite one of those files.
 StringList list_files_read(const Module *module, const AdcRequest *request);
 
-// ---- directives.c: --const, --rule, --size and --scratch, and their annotations ----
+// ---- directives.c: --const, --rule, --size, --scratch, --as, and their annotations ----
 
 // For the frontend to bind. Fails if an option is malformed.
 Directives parse_directives(Context *context, const AdcRequest *request);
@@ -132,7 +132,7 @@ void check_kernel_request(Module *module, const AdcRequest *request, Function *e
 // Those that -f names, or else those of the default rule. Fails if there are none, or if a name in
 // the request means nothing.
 FunctionList choose_entries(Compilation *compilation);
-// Those of `names` that are parameters of the function, each once.
+// The parameters of the function that `names` are, or start from, each once.
 StringList parameters_among(Context *context, const Function *function, AdcStrings names);
 // The globals that `names` mean: those that are not parameters of the function.
 GlobalList globals_among(const Module *module, const Function *function, AdcStrings names);

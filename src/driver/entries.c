@@ -65,10 +65,11 @@ static StringList parameter_names(Context *context, const Function *function) {
 StringList parameters_among(Context *context, const Function *function, AdcStrings names) {
     StringList parameters = parameter_names(context, function);
     StringList found = {0};
-    for (int i = 0; i < names.count; i++)
-        if (string_list_contains(&parameters, names.items[i]) &&
-            !string_list_contains(&found, names.items[i]))
-            PUSH(context, found, names.items[i]);
+    for (int i = 0; i < names.count; i++) {
+        const char *name = route_start(context, names.items[i]);
+        if (string_list_contains(&parameters, name) && !string_list_contains(&found, name))
+            PUSH(context, found, name);
+    }
     return found;
 }
 
@@ -104,6 +105,7 @@ void check_parameter(Context *context, FunctionList entries, const char *option,
     FOR_EACH (Function *, entry, entries)
         if (may_have_any(context, *entry, (AdcStrings){&name, 1}))
             return;
+    name = route_start(context, name);
     const char *advice = suggest_parameter(context, entries, name);
     if (entries.count != 1)
         fail(context, nowhere, "%s: '%s' is not a parameter of any of %s%s", option, name,
@@ -118,13 +120,22 @@ static bool names_global(const Module *module, const Function *entry, AdcStrings
     return globals_among(module, entry, names).count > 0;
 }
 
+static void check_input(const Module *module, FunctionList entries, const char *input) {
+    const char *name = route_start(module->context, input);
+    if (!names_global(module, entries.items[0], (AdcStrings){&name, 1}))
+        check_parameter(module->context, entries, "--wrt", input);
+    else if (strcmp(name, input) != 0)
+        fail(module->context, nowhere,
+             "--wrt '%s': a path starts at a parameter; name the whole global, with --wrt %s",
+             input, name);
+}
+
 static void check_parameters(const Module *module, FunctionList entries,
                              const AdcRequest *request) {
     Context *context = module->context;
     assert(entries.count > 0);
     for (int i = 0; i < request->inputs.count && !command_of(request)->takes_models; i++)
-        if (!names_global(module, entries.items[0], (AdcStrings){&request->inputs.items[i], 1}))
-            check_parameter(context, entries, "--wrt", request->inputs.items[i]);
+        check_input(module, entries, request->inputs.items[i]);
     for (int i = 0; i < request->outputs.count; i++)
         check_parameter(context, entries, "--out", request->outputs.items[i]);
     for (int i = 0; i < request->discarded.count; i++)

@@ -1,17 +1,20 @@
 // interface.c: gives each parameter its role in a derivative, and checks that the options suit it.
-#include "driver/driver.h"
+#include "driver/interface.h"
 
+#include "driver/members/paths.h"
 #include "transform/derive/overrides.h"
+#include "transform/derive/shadow.h"
 
 #include <string.h>
 
-static bool is_const(const Type *type) {
-    return (type->qualifiers & QUALIFIER_CONST) || (is_sequence(type) && is_const(type->element));
+bool is_const_object(const Type *type) {
+    return (type->qualifiers & QUALIFIER_CONST) ||
+           (is_sequence(type) && is_const_object(type->element));
 }
 
 // Whether the callee can change floating data that the caller sees through a value of this type.
 // A record that a pointer within a record leads to is taken to allow it, which ends cycles.
-static bool can_write_floats(Context *context, const Type *type, bool is_within_record) {
+bool can_write_floats(Context *context, const Type *type, bool is_within_record) {
     if (is_sequence(type))
         return can_write_floats(context, type->element, is_within_record);
     for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++)
@@ -20,7 +23,7 @@ static bool can_write_floats(Context *context, const Type *type, bool is_within_
     if (!is_data_pointer(type) || !type_reaches_float(context, type))
         return false;
     const Type *pointee = type->element;
-    if (!is_const(pointee) && type_holds_float(pointee))
+    if (!is_const_object(pointee) && type_holds_float(pointee))
         return true;
     if (is_within_record && pointee->kind == TYPE_RECORD)
         return type_holds_pointer(pointee);
@@ -51,6 +54,10 @@ bool has_gradient(Context *context, const Function *function, const AdcRequest *
     bool has_input = request->inputs.count > 0 || !needs_input(request);
     Derivative derivative = requested_derivative(request);
     bool has_output = result_carries_derivative(context, &derivative, function->signature->element);
+    for (int i = 0; i < request->outputs.count; i++) // A void pointer may be given a type.
+        has_output |=
+            (request->types.count || is_path(request->outputs.items[i])) &&
+            parameters_among(context, function, (AdcStrings){request->outputs.items + i, 1}).count;
     FOR_EACH (const Type *const, type, function->signature->parameters) {
         has_input |= type_reaches_float(context, *type);
         has_output |= can_write_floats(context, *type, false);
@@ -60,15 +67,6 @@ bool has_gradient(Context *context, const Function *function, const AdcRequest *
 
 // ---- Roles ----
 
-typedef struct {
-    Module *module;
-    const AdcRequest *request;
-    Function *function;
-    StringList scratch;
-    bool are_inputs_named;
-    const Derivative *derivative;
-} Asking;
-
 // The place of a name in a list, or -1.
 static int rank_in(AdcStrings names, const char *name) {
     for (int i = 0; name && i < names.count; i++)
@@ -77,7 +75,7 @@ static int rank_in(AdcStrings names, const char *name) {
     return -1;
 }
 
-static bool is_untyped(const Type *type) {
+bool is_untyped(const Type *type) {
     return (is_data_pointer(type) &&
             (type->element->kind == TYPE_VOID || is_untyped(type->element))) ||
            (type->kind == TYPE_RECORD && type_holds_pointer(type)) ||
@@ -132,19 +130,19 @@ static void apply_defaults(const Asking *asking, Primal *parameter) {
     }
 }
 
-static bool is_floating_array(const Type *type) {
-    while (type->kind == TYPE_ARRAY)
-        type = type->element;
-    return is_float(type);
+void check_width(const Asking *asking, const Type *type, const char *name) {
+    if (asking->request->width > 1 && !fills_matrix(asking->derivative) &&
+        !sole_float(is_pointer(type) ? type->element : type))
+        fail(asking->module->context, asking->function->location,
+             "--width: only floating values, and arrays and structs of one floating type, can have "
+             "several directions, and '%s' is neither; name its members or leave it out with "
+             "--wrt, or use a width of 1",
+             name ? name : "a parameter");
 }
 
-static void check_width(const Asking *asking, const Type *type, const char *name) {
-    if (asking->request->width > 1 && !fills_matrix(asking->derivative) &&
-        !is_floating_array(is_pointer(type) ? type->element : type))
-        fail(asking->module->context, asking->function->location,
-             "--width: only floating values and arrays of them can have several directions, and "
-             "'%s' is neither; leave it out with --wrt, or use a width of 1",
-             name ? name : "a parameter");
+bool is_one_struct_in_matrix(const Asking *asking, const Primal *primal) {
+    return fills_matrix(asking->derivative) && !primal->length && is_pointer(primal->declared) &&
+           primal->declared->element->kind == TYPE_RECORD;
 }
 
 static Primal describe_parameter(const Asking *asking, int position) {
@@ -161,6 +159,8 @@ static Primal describe_parameter(const Asking *asking, int position) {
                         .is_output = output_rank >= 0,
                         .input_rank = input_rank >= 0 ? input_rank : position,
                         .output_rank = output_rank >= 0 ? output_rank : position};
+    if (name && take_paths(asking, &parameter))
+        return parameter;
     if (parameter.is_input || parameter.is_output)
         check_chosen(asking, &parameter);
     if (name && string_list_contains(&asking->scratch, name)) {
@@ -175,6 +175,7 @@ static Primal describe_parameter(const Asking *asking, int position) {
     if (!parameter.is_input && !parameter.is_output)
         return parameter;
     check_width(asking, parameter.declared, name);
+    parameter.is_one_struct = is_one_struct_in_matrix(asking, &parameter);
     parameter.role = is_discarded ? ROLE_DISCARDED : ROLE_SHADOWED;
     return parameter;
 }
@@ -203,10 +204,11 @@ static void check_ends(const Asking *asking) {
     const AdcRequest *request = asking->request;
     const Type *result = function->signature->element;
     bool has_result = result_carries_derivative(context, derivative, result);
-    bool has_input = derivative->globals.count > 0, has_output = false;
-    FOR_EACH (const Primal, parameter, derivative->parameters) {
-        has_input |= parameter->is_input;
-        has_output |= parameter->is_output;
+    bool has_input = false, has_output = false;
+    PrimalList primals = list_primals(context, derivative);
+    FOR_EACH (const Primal, primal, primals) {
+        has_input |= primal->is_input;
+        has_output |= primal->is_output && primal->number != RESULT_NUMBER;
     }
     if (!has_input && needs_input(request))
         fail(context, function->location, "'%s' has no floating input; %s", function->name,
@@ -241,6 +243,7 @@ Derivative describe_inputs(Module *module, const AdcRequest *request, Function *
         input.input_rank = rank_in(request->inputs, input.name);
         PUSH(context, derivative.globals, input);
     }
+    name_members(context, &derivative);
     return derivative;
 }
 
@@ -264,6 +267,8 @@ Derivative describe_derivative(Module *module, const AdcRequest *request, Functi
     Derivative derivative =
         describe_inputs(module, request, function, scratch, request->inputs.count > 0);
     check_ends(&(Asking){module, request, function, .derivative = &derivative});
+    if (!is_kernel(function))
+        add_member_trees(module, &derivative);
     // A failure would keep the items of a batch out of lanes, and each thread of a GPU would test.
     if (!request->with_gradient && module->target.dialect == DIALECT_C && !is_kernel(function))
         derivative.slips = SLIP_ANY;

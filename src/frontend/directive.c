@@ -1,4 +1,4 @@
-// directive.c: checks the text of a size, before Clang is given it as part of a function.
+// directive.c: checks the text of a size or a type, before Clang is given it as part of a function.
 #include "frontend/directive.h"
 
 #include <ctype.h>
@@ -61,7 +61,23 @@ const char *canonical_route(Context *context, const char *text, size_t length) {
 }
 
 const char *route_start(Context *context, const char *route) {
-    return text_before(context, route, ".[");
+    return text_before(context, route, "-.[ ");
+}
+
+void set_path(Context *context, Directive *directive, const char *path) {
+    directive->path = path;
+    directive->route = canonical_route(context, path, strlen(path));
+    directive->subject = route_start(context, directive->route);
+}
+
+void parse_type(Context *context, Directive *directive, const char *text) {
+    const char *equals = strchr(text, '='), *end = equals;
+    while (end && (isalnum((unsigned char)*++end) || (*end && strchr("_* ", *end))))
+        continue;
+    if (!equals || equals == text || *end || !equals[1 + strspn(equals + 1, " *")])
+        fail(context, directive->location, "%s is not of the form NAME=TYPE", directive->spelling);
+    set_path(context, directive, text_before(context, text, "="));
+    directive->argument = equals + 1;
 }
 
 void parse_size(Context *context, Directive *directive, const char *text) {
@@ -74,7 +90,6 @@ void parse_size(Context *context, Directive *directive, const char *text) {
     const char *flaw = find_flaw(open);
     if (flaw)
         fail(context, directive->location, "%s: %s", directive->spelling, flaw);
-    directive->route = canonical_route(context, text, (size_t)(open - text));
-    directive->subject = route_start(context, directive->route);
+    set_path(context, directive, format(context, "%.*s", (int)(open - text), text));
     directive->argument = format(context, "%.*s", (int)strlen(open) - 2, open + 1);
 }

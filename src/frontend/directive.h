@@ -12,15 +12,18 @@ typedef enum {
     DIRECTIVE_LIKE,
     DIRECTIVE_SIZE,
     DIRECTIVE_SCRATCH,
+    DIRECTIVE_TYPE,
 } DirectiveKind;
 
 typedef struct {
     DirectiveKind kind;
     const char *subject;  // A function, global or `type.member`; or else a parameter.
-    const char *argument; // The name of a rule or model, or the expression of a size.
+    const char *argument; // The name of a rule or model, the expression of a size, or a type.
     const char *spelling; // How a message quotes it.
     Location location;    // Nowhere for an option.
-    const char *route;    // Of a size: what it is about, as `canonical_route` spells it.
+    // What one that is about a parameter names: as it was written, and as `canonical_route` spells
+    // it.
+    const char *path, *route;
 } Directive;
 
 typedef ARRAY(Directive) DirectiveList;
@@ -31,7 +34,8 @@ typedef struct {
     Function *function;
     Global *global;
     const Field *member;
-    // A rule, a model, or the length of a ParameterSize. Null for a model that no file declares.
+    // A rule, a model, the length of a ParameterSize, or a function that takes a pointer to a type.
+    // Null for a model that no file declares.
     Function *argument;
     SplitRule split; // In place of `argument`, for that kind.
 } BoundDirective;
@@ -61,11 +65,15 @@ static inline bool is_about_parameter(const Directive *directive) {
 
 // One spelling for a way into a variable: `p->k`, `p.k` and `p[].k` are all `p.k`.
 const char *canonical_route(Context *context, const char *text, size_t length);
-// The variable that it starts from.
+// The variable that it, or a path, starts from.
 const char *route_start(Context *context, const char *route);
 
 // Takes the subject and the argument from `name[length]`. Fails unless the length is safe to write
 // between parentheses as one expression.
 void parse_size(Context *context, Directive *directive, const char *text);
+// The same from `name=type`. Fails unless the type is made of words and stars.
+void parse_type(Context *context, Directive *directive, const char *text);
+// Takes the subject from a name or a path.
+void set_path(Context *context, Directive *directive, const char *path);
 
 #endif

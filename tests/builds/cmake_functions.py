@@ -79,6 +79,28 @@ class CMakeFunctions(InstalledTest):
         self.assertEqual(self.shell("build/main"), "8")
         self.assert_nothing_to_do("cmake --build build")
 
+    def test_paths_to_members(self):
+        self.put("model.h", "typedef struct { int n; double *w, *work; struct { double m; } *b; } S;")
+        self.put("model.c", """#include "model.h"
+            double f(void *p) { S *s = p; s->work[0] = s->w[1] * s->b[1].m; return s->work[s->n - 2]; }""")
+        self.put("main.c", """#include "model.h"
+            #include "model_grad.h"
+            int main(void) {
+                double w[2] = {1, 3}, work[2], d_w[2] = {0}, d_m[2] = {0};
+                f_grad(&(S){2, w, work, (void *)(double[]){0, 5}}, d_w, d_m);
+                return d_w[1] != 5 || d_m[1] != 3;
+            }""")
+        self.put("CMakeLists.txt", START + """add_executable(main main.c model.c)
+            set(paths --as p=S --wrt p->w,p->b[].m --scratch p->work --size "p->work[p->n > 0 ? p->n : 0]"
+                      --size p->b[p->n] --size p->w[p->n])
+            adc_add_derivative(main SOURCES model.c FUNCTIONS f OPTIONS ${paths})
+            enable_testing()
+            adc_add_check(main SOURCES model.c FUNCTIONS f OPTIONS ${paths} --set p->n=2)
+            """)
+        self.shell("cmake -G Ninja -B build && cmake --build build && build/main")
+        self.shell("ctest --test-dir build --output-on-failure")
+        self.assert_nothing_to_do("cmake --build build")
+
     def test_generated_inputs(self):
         self.put("first.h", "#define FIRST 3\n")
         self.put("made.in", "#define MADE 5\n")

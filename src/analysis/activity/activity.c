@@ -2,6 +2,8 @@
 // adjoint.
 #include "analysis/activity/activity.h"
 
+#include "analysis/activity/members.h"
+
 static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
     case OBJECT_STACK:
@@ -74,31 +76,44 @@ static void find_wanted_objects(Activity *activity) {
     }
 }
 
-static bool is_hidden_result(const Activity *activity, const Object *object) {
-    return activity->question->hides_result && object->argument && object->argument->position == 0;
+// The wrapper makes its shadow, so the caller sees none of the shadows that it points to.
+static bool is_wrappers(const Activity *activity, const Object *object) {
+    return has_hidden_shadow(activity->question, object) ||
+           (activity->question->hides_result && object->argument &&
+            object->argument->position == 0);
+}
+
+static void weigh_certainty(Activity *activity, int index, bool is_callers) {
+    const Question *question = activity->question;
+    const MemberRole *member = member_role(question, object_at(activity->points_to, index));
+    if (!member || !member->is_uncertain) {
+        if (!is_callers || !question->runtime_activity || (member && member->is_hidden))
+            bitset_add(context_of(activity), &activity->certain, index);
+    } else if (!question->is_of_gradient && (carries_derivatives(activity->graph, index) ||
+                                             !bitset_has(&activity->active, index))) {
+        bitset_add(context_of(activity), &activity->demanding, index);
+    }
 }
 
 static void find_shadowed_objects(Activity *activity) {
     Context *context = context_of(activity);
-    BitSet result = {0}; // It is seeded as the caller's memory is, but keeps no shadow alive.
+    BitSet hidden = {0}; // They are seeded as the caller's memory is, but keep no shadow alive.
     FOR_EACH_BIT (i, &activity->wanted) {
         const Object *object = object_at(activity->points_to, i);
         if (!can_have_shadow(activity, object))
             continue;
         bool is_callers = role_of_object(activity->question, object) == ROLE_SHADOWED;
         bitset_add(context, &activity->shadowed, i);
-        if (!is_callers || !activity->question->runtime_activity)
-            bitset_add(context, &activity->certain, i);
-        if (is_callers)
-            bitset_add(context, is_hidden_result(activity, object) ? &result : &activity->surviving,
-                       i);
+        weigh_certainty(activity, i, is_callers);
+        if (is_callers || has_hidden_shadow(activity->question, object))
+            bitset_add(context, is_wrappers(activity, object) ? &hidden : &activity->surviving, i);
     }
     if (activity->question->seeds_result)
         bitset_unite(
             context, &activity->surviving,
             pointees(activity->points_to, op_operand(activity->program->entry->body->last, 0)));
     close_over_contents(activity->points_to, &activity->surviving);
-    bitset_unite(context, &activity->surviving, &result);
+    bitset_unite(context, &activity->surviving, &hidden);
 }
 
 // One `free` releases its block's shadow in one way, so the blocks that it may get share a fate.
@@ -332,10 +347,11 @@ bool is_active_use(const Activity *activity, const Use *use) {
 const Activity *analyze_activity(const Program *program, const Question *question) {
     Activity *activity = NEW(program->module->context, Activity);
     activity->program = program;
-    activity->question = question;
     activity->points_to = analyze_points_to(program, false);
     activity->views = analyze_views(program, activity->points_to);
     activity->effects = analyze_effects(program, activity->views);
+    activity->question = question =
+        resolve_members(program, activity->views, activity->effects, question);
     activity->channels = analyze_channels(program, activity->views);
     activity->graph = build_activity_graph(program, activity->views, activity->channels, question);
     activity->exchanges = find_exchanges(activity->channels, activity->graph, activity->points_to,

@@ -20,6 +20,7 @@ typedef struct {
     BitSet wanted;    // Those, and the objects that hold pointers to them.
     BitSet shadowed;  // Those of `wanted` that can have a shadow.
     BitSet certain;   // Those of `shadowed` that no caller may pass as their own shadow.
+    BitSet demanding; // Uncertain members that derivatives pass through, so that a store must test.
     BitSet surviving; // Those whose shadows the caller sees afterwards.
     BitSet resized;   // Those of `shadowed` that realloc takes or gives.
     BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.

@@ -4,6 +4,7 @@
 // conversions between floats and integers have no edges; the bits of a float do.
 #include "analysis/activity/graph.h"
 
+#include "analysis/activity/members.h"
 #include "analysis/calls/model.h"
 
 enum { NO_NODE = -1, SPARE_NODES = 256 }; // The spare ones are for hubs.
@@ -25,12 +26,16 @@ struct ActivityGraph {
 };
 
 bool is_discarded(const Question *question, const Object *object) {
+    if (member_role(question, object))
+        return member_role(question, object)->role == ROLE_DISCARDED;
     return object->argument && question->roles[object->argument->position] == ROLE_DISCARDED;
 }
 
 Role role_of_object(const Question *question, const Object *object) {
     if (is_discarded(question, object))
         return ROLE_SHADOWED;
+    if (member_role(question, object))
+        return member_role(question, object)->role;
     if (object->argument)
         return question->roles[object->argument->position];
     return global_list_contains(question->input_globals, object->global) ? ROLE_SHADOWED
@@ -116,6 +121,8 @@ static void flow(FlowVisitor *visitor, Value *from, Value *to) {
 
 // An integer that is stored over a float counts among the floats, and a load looks at both.
 static void add_load(ActivityGraph *graph, const Value *address, const Value *loaded) {
+    if (is_constant_field(graph->question, graph->views->points_to, address))
+        return;
     bool is_real = is_float(loaded->type);
     bool puns = may_pun(graph->views, address, is_real ? CELL_INTEGER : CELL_FLOAT);
     if (is_real || puns)
@@ -239,7 +246,8 @@ static void add_op(ActivityGraph *graph, const Op *op) {
 }
 
 // Two paths from one root may lead to one array, so what is stored along one may be loaded along
-// the other. That makes no difference if the caller gives them all shadows.
+// the other. That makes no difference if the caller gives them all shadows, and for members
+// that the wrapper compares as it runs.
 static void join_paths(const ActivityGraph *graph) {
     const PointsTo *points_to = graph->views->points_to;
     int *firsts = NEW_ARRAY(graph->context, int, object_count(points_to)); // By root.
@@ -247,6 +255,7 @@ static void join_paths(const ActivityGraph *graph) {
         const Object *object = object_at(points_to, i);
         if (object->kind != OBJECT_BEYOND || !(graph->views->objects[i].cells & CELL_FLOAT) ||
             is_restrict_member(object->member) ||
+            (member_role(graph->question, object) && !object->is_summary) ||
             role_of_object(graph->question, object) == ROLE_SHADOWED)
             continue;
         int *first = &firsts[object->root];
@@ -278,7 +287,8 @@ static BitSet objects_left_to_caller(const Program *program, const Views *views,
     if (question->seeds_result)
         returned = reachable_objects(views->points_to, op_operand(yield, 0));
     for (int i = 0; i < object_count(views->points_to); i++)
-        if (role_of_object(question, object_at(views->points_to, i)) == ROLE_SHADOWED)
+        if (role_of_object(question, object_at(views->points_to, i)) == ROLE_SHADOWED &&
+            !has_hidden_shadow(question, object_at(views->points_to, i)))
             bitset_add(context, &held, i);
     close_over_contents(views->points_to, &held);
     BitSet left = {0};
@@ -408,6 +418,24 @@ bool is_active_part(const ActivityGraph *graph, int object, ObjectPart part) {
 
 bool is_active_opaque_call(const ActivityGraph *graph, const Op *call) {
     return is_active_node(graph, call_node(graph, call));
+}
+
+static bool has_neighbour_in(const ActivityGraph *graph, int object, bool forward,
+                             const BitSet *nodes) {
+    IntList neighbours = neighbours_of(graph, floats_node(graph, object), forward);
+    FOR_EACH (const int, node, neighbours)
+        if (bitset_has(nodes, *node))
+            return true;
+    return false;
+}
+
+bool is_given_derivatives(const ActivityGraph *graph, int object) {
+    return has_neighbour_in(graph, object, false, &graph->varied);
+}
+
+bool carries_derivatives(const ActivityGraph *graph, int object) {
+    return is_given_derivatives(graph, object) &&
+           has_neighbour_in(graph, object, true, &graph->useful);
 }
 
 bool outputs_are_varied(const ActivityGraph *graph) { return graph->outputs_are_varied; }

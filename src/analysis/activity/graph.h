@@ -14,9 +14,15 @@ typedef enum {
 
 typedef enum { DIRECTION_REVERSE, DIRECTION_FORWARD } Direction;
 
+typedef struct Member Member;
+typedef struct ResolvedMembers ResolvedMembers;
+
 // What the entry is differentiated with respect to.
 typedef struct {
-    const Role *roles;                       // By argument.
+    const Role *roles; // By argument.
+    // By argument, or null if there are none: those with roles for their members; see members.h.
+    const Member *const *members;
+    const ResolvedMembers *resolved;         // In an Activity's question only.
     GlobalList input_globals, input_shadows; // In step.
     // Whether a derivative passes from an operand of a pure op to its results.
     bool (*has_partial)(const Op *op, int operand);
@@ -56,6 +62,10 @@ bool has_varied_operand(const ActivityGraph *graph, const Op *op);
 bool is_active_value(const ActivityGraph *graph, const Value *value);
 bool is_active_part(const ActivityGraph *graph, int object, ObjectPart part);
 bool is_active_opaque_call(const ActivityGraph *graph, const Op *call);
+
+// Whether the program stores varied floats in the object; and whether it also loads useful ones.
+bool is_given_derivatives(const ActivityGraph *graph, int object);
+bool carries_derivatives(const ActivityGraph *graph, int object);
 
 // Whether some path leads from an input to an output through the entry's own work.
 bool outputs_are_varied(const ActivityGraph *graph);

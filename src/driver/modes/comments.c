@@ -3,7 +3,7 @@
 #include "driver/modes/modes.h"
 
 static const char *describe_adjoint(Context *context, const Parameter *shadow) {
-    const char *name = shadow->primal->name;
+    const char *name = spelling_of(shadow->primal);
     if (shadow->preset == PRESET_SEED)
         return format(context, "seed it with the weights of %s. The seed is consumed.", name);
     return format(context, "the derivative by %s is added to it. %s", name,
@@ -13,7 +13,7 @@ static const char *describe_adjoint(Context *context, const Parameter *shadow) {
 }
 
 static const char *describe_tangent(Context *context, const Parameter *shadow) {
-    const char *name = shadow->primal->name;
+    const char *name = spelling_of(shadow->primal);
     bool is_of_hvp = shadow->kind == PARAMETER_DIRECTION;
     if (shadow->preset == PRESET_ZERO)
         return format(context, "zero it first; it gets the derivative of %s%s.",
@@ -35,7 +35,7 @@ static void describe_shadow(Text *text, const Derivative *derivative, const Para
         text_append(text, describe_adjoint(text->context, shadow));
     if (primal->role == ROLE_DISCARDED &&
         (derivative->form != FORM_HVP || shadow->kind == PARAMETER_PRODUCT))
-        text_format(text, " What %s holds afterwards is unspecified.", primal->name);
+        text_format(text, " What %s holds afterwards is unspecified.", spelling_of(primal));
 }
 
 static const char *describe_result(const Parameter *shadow) {
@@ -72,7 +72,7 @@ static void list_side(Text *text, const char *side, PrimalList primals, bool are
     PrimalList listed = in_matrix_order(text->context, primals, are_inputs);
     text_format(text, "\n  %s: each floating value of ", side);
     FOR_EACH (const Primal, primal, listed) {
-        const char *name = primal->number == RESULT_NUMBER ? "the result" : primal->name;
+        const char *name = primal->number == RESULT_NUMBER ? "the result" : spelling_of(primal);
         text_format(text, "%s%s", primal == listed.items ? "" : ", ",
                     name ? name : "an unnamed parameter");
     }

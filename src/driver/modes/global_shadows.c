@@ -21,7 +21,7 @@ Global *export_shadow(Module *module, const Global *global, const char *prefix, 
     return shadow;
 }
 
-const Derivative *with_global_shadows(Module *module, const Derivative *derivative) {
+Derivative *with_global_shadows(Module *module, const Derivative *derivative) {
     Derivative *copy = NEW(module->context, Derivative);
     *copy = *derivative;
     copy->globals = (PrimalList){0};

@@ -2,15 +2,14 @@
 //
 // The function must run just once. If one call cannot carry every direction, the derivative is
 // split, and only its second pass is repeated.
+#include "driver/members/members.h"
 #include "driver/modes/sides.h"
-#include "driver/modes/wrapper.h"
 #include "driver/ranks.h"
 #include "transform/derive/shadow.h"
 
 enum {
     USUAL_WIDTH = 4,
     WIDEST_SINGLE_CALL = 8,
-    LARGEST_STACK_SHADOW = 4096, // In bytes.
 };
 
 typedef struct {
@@ -240,6 +239,7 @@ Function *build_hessian(Logic *logic, const Derivative *derivative) {
     first.linkage = LINKAGE_INTERNAL;
     first.width = 1;
     first.is_differentiated_again = true;
+    first.shadow_plan = NEW(context, ShadowPlan);
     Function *gradient = build_matrix(logic, &first, start);
     gradient->comment =
         format(context, "Does what %s does, and gives its gradient.", derivative->function->name);
@@ -248,6 +248,7 @@ Function *build_hessian(Logic *logic, const Derivative *derivative) {
     second.linkage = derivative->linkage;
     second.form = FORM_JACOBIAN;
     second.is_of_gradient = second.is_direction_given = true;
+    second.shadow_plan = first.shadow_plan;
     second.globals = derivative->globals;
     FOR_EACH (const Primal, parameter, derivative->parameters)
         add_parameter_like(context, &second, *parameter);

@@ -38,7 +38,7 @@ void comment_split(Module *module, const Derivative *derivative, const Split *sp
 // The global `prefix_g`, which output defines once. Fails if the program defines it.
 Global *export_shadow(Module *module, const Global *global, const char *prefix, int width);
 // A copy in which each input global has a shadow, of the derivative's own linkage.
-const Derivative *with_global_shadows(Module *module, const Derivative *derivative);
+Derivative *with_global_shadows(Module *module, const Derivative *derivative);
 // Builds what starts each hidden shadow afresh: no derivatives, and pointers that follow the
 // global's. The second keeps the pointers.
 void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key);

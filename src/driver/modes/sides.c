@@ -47,34 +47,56 @@ static Value *total_floats(Builder *b, const Sides *sides, bool are_inputs) {
     return total;
 }
 
-static const char *name_of(const Primal *side) { return side->name ? side->name : ""; }
+static const char *name_of(const Primal *side) { return side->name ? spelling_of(side) : ""; }
 
 static bool is_pointer_parameter(const Primal *side) {
     return primal_element(side) != side->declared->plain;
 }
 
 static void report_unknown_length(Context *context, const Derivative *derivative,
-                                  const Primal *side) {
-    const char *option = format(context, "--size '%s[LENGTH]'", name_of(side));
+                                  const char *name) {
+    const char *option = format(context, "--size '%s[LENGTH]'", name);
     report(context, SEVERITY_ERROR, derivative->function->location,
-           "the length of '%s' is not known; give it with %s", name_of(side), option);
+           "the length of '%s' is not known; give it with %s", name, option);
     offer_option(context, option);
     context_fail_later(context);
+}
+
+static Value *given_count(Logic *logic, Draft *draft, const Derivative *derivative,
+                          Function *length, const char *name) {
+    if (!length) {
+        report_unknown_length(logic->module->context, derivative, name);
+        return ir_size(logic->module, 1);
+    }
+    logic_prepared(logic, length);
+    return length_of(&draft->b, derivative, length, draft->primals);
+}
+
+// How many elements the member has in all, over those of the arrays that it lies in.
+static Value *member_count(Logic *logic, Draft *draft, const Derivative *derivative,
+                           const Member *member) {
+    Value *count = ir_size(logic->module, 1);
+    for (; member; member = member->parent) {
+        Value *own =
+            ir_size(logic->module, member->type->kind == TYPE_ARRAY ? member->type->length : 1);
+        if (is_pointer(member->type) && (member->is_each || (member->role && member->length) ||
+                                         member->element->kind != TYPE_RECORD))
+            own = given_count(logic, draft, derivative, member->length, member->path);
+        count = size_op(&draft->b, OP_MUL, count, own);
+    }
+    return count;
 }
 
 // An added parameter is a gradient. Its count is null until the columns are known.
 static Value *count_of(Logic *logic, Draft *draft, const Derivative *derivative,
                        const Primal *side) {
-    if (!is_pointer_parameter(side))
+    if (side->owner)
+        return member_count(logic, draft, derivative, side->member);
+    if (!is_pointer_parameter(side) || side->is_one_struct)
         return ir_size(logic->module, 1);
     if (side->is_added)
         return NULL;
-    if (!side->length) {
-        report_unknown_length(logic->module->context, derivative, side);
-        return ir_size(logic->module, 1);
-    }
-    logic_prepared(logic, side->length);
-    return length_of(&draft->b, derivative, side, draft->primals);
+    return given_count(logic, draft, derivative, side->length, name_of(side));
 }
 
 Sides find_sides(Logic *logic, Draft *draft, const Derivative *derivative) {
@@ -87,7 +109,7 @@ Sides find_sides(Logic *logic, Draft *draft, const Derivative *derivative) {
         Value **value = &sides.passed[number].as[PARAMETER_PRIMAL];
         if (side->global)
             *value = ir_global_address(logic->module, side->global);
-        else
+        else if (!side->owner)
             *value =
                 number == RESULT_NUMBER ? draft->result_buffer : draft->primals.items[number - 1];
         if (!takes_shadow(side))
@@ -121,6 +143,16 @@ static bool is_used_as_input(const Activity *activity, const Primal *parameter) 
     return has_useful_floats(activity->graph, &objects);
 }
 
+static bool is_more_than_one(const Activity *activity, const Primal *side) {
+    MemberList members = resolved_members(activity->question);
+    FOR_EACH (Member *const, member, members)
+        if (side->owner && (*member)->original == side->member)
+            return (*member)->is_subscripted;
+    const Value *pointer = parameter_argument(activity->program->entry, side->number - 1);
+    return is_subscripted(activity->program, activity->points_to,
+                          pointees(activity->points_to, pointer), pointer->type->element);
+}
+
 // The shape of a matrix never depends on the function's body, so this cannot just add columns.
 void refuse_left_out_inputs(Context *context, const Derivative *derivative,
                             const Activity *activity) {
@@ -130,6 +162,10 @@ void refuse_left_out_inputs(Context *context, const Derivative *derivative,
                  "'%s' reads '%s', which would have no columns as it can be written through; name "
                  "the inputs with --wrt",
                  derivative->function->name, parameter->name);
+    PrimalList sides = list_primals(context, derivative);
+    FOR_EACH (const Primal, side, sides)
+        if (side->is_one_struct && !derivative->is_of_gradient && is_more_than_one(activity, side))
+            report_unknown_length(context, derivative, name_of(side));
 }
 
 // ---- Using ----
@@ -153,7 +189,7 @@ static Value *starts_within(Builder *b, const Sides *sides, const Primal *inner,
 }
 
 static bool is_callers_memory(const Primal *side) {
-    return side->global || is_pointer_parameter(side);
+    return side->global || (is_pointer_parameter(side) && !side->owner);
 }
 
 void require_distinct_sides(Builder *b, const Sides *sides) {

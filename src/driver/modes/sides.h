@@ -14,7 +14,8 @@ typedef struct {
 // Fails if one has no size, or is not plain data. The draft has a primal for each parameter.
 Sides find_sides(Logic *logic, Draft *draft, const Derivative *derivative);
 
-// Fails if the function takes input from a parameter that the defaults gave no columns.
+// Fails if the function takes input from a parameter that the defaults gave no columns, or
+// subscripts what was taken for one struct.
 void refuse_left_out_inputs(Context *context, const Derivative *derivative,
                             const Activity *activity);
 

@@ -2,7 +2,7 @@
 //
 // The caller's handle is a record on the tape itself. It holds the tape, the first pass's own
 // record, and the shadows that the second pass seeds or delivers.
-#include "driver/modes/wrapper.h"
+#include "driver/members/members.h"
 
 // A value that passes from the first function to the second, in a field of the handle.
 typedef struct {
@@ -42,13 +42,16 @@ static void choose_passengers(Splitter *splitter) {
     take_along(splitter, &splitter->saved, "saved");
     FOR_EACH (Slot, slot, splitter->wrapper.slots) {
         bool is_by_value = slot->primal && is_aggregate(slot->primal->declared);
-        if (!is_by_value && !slot->length) {
+        if ((!is_by_value && !slot->length) || has_member_shadows(slot)) {
             slot->shadow = NULL;
             continue;
         }
         take_along(splitter, &slot->shadow, NULL);
         take_along(splitter, is_by_value ? &slot->given : &slot->length, NULL);
     }
+    ValueSlotList members = members_for_second_pass(&splitter->wrapper);
+    FOR_EACH (Value **const, value, members)
+        take_along(splitter, *value, NULL);
 }
 
 static void hand_out_tape(Splitter *splitter) {

@@ -1,8 +1,8 @@
 // wrapper.c: makes the shadows and seeds that a variant takes, and hands on what it gives.
 #include "driver/modes/wrapper.h"
 
+#include "driver/members/members.h"
 #include "driver/modes/sides.h"
-#include "driver/slips/slips.h"
 #include "opt/passes.h"
 #include "transform/derive/cells.h"
 #include "transform/derive/overrides.h"
@@ -19,6 +19,22 @@ static const Type *result_type(const Derivative *derivative) {
 
 static bool is_split(const Derivative *derivative) { return derivative->form == FORM_SPLIT; }
 
+// The second stage leaves alone the parameters whose members got no shadows in the first.
+static const Member *const *members_by_argument(Context *context, const Derivative *derivative) {
+    if (derivative->is_of_gradient &&
+        !(derivative->shadow_plan && derivative->shadow_plan->members.count))
+        return NULL;
+    const Member **members = NULL;
+    FOR_EACH (const Primal, parameter, derivative->parameters) {
+        if (!parameter->member)
+            continue;
+        if (!members)
+            members = NEW_ARRAY(context, const Member *, derivative->parameters.count + 1);
+        members[parameter->number - 1 + is_aggregate(result_type(derivative))] = parameter->member;
+    }
+    return members;
+}
+
 static const Question *ask(Context *context, const Derivative *derivative) {
     bool has_result = list_primals(context, derivative).items[RESULT_NUMBER].is_output;
     bool is_in_buffer = is_aggregate(result_type(derivative));
@@ -33,6 +49,7 @@ static const Question *ask(Context *context, const Derivative *derivative) {
                            .follows_enzyme = derivative->follows_enzyme,
                            .is_differentiated_again = derivative->is_differentiated_again,
                            .roles = roles,
+                           .members = members_by_argument(context, derivative),
                            .seeds_result = has_result && !is_in_buffer,
                            .hides_result =
                                is_in_buffer &&
@@ -68,7 +85,7 @@ static int order_of(const Derivative *derivative) {
 
 Wrapper wrapper_new(Logic *logic, const Derivative *given) {
     Module *module = logic->module;
-    const Derivative *derivative = with_global_shadows(module, given);
+    Derivative *derivative = with_global_shadows(module, given);
     Function *function = derivative->function;
     const Subject *subject = logic_subject(logic, function, ask(module->context, derivative));
     refuse_left_out_inputs(module->context, derivative, subject->activity);
@@ -97,6 +114,10 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
                      .source = *source};
         PUSH(module->context, wrapper.slots, slot);
     }
+    if (!derivative->shadow_plan)
+        derivative->shadow_plan = NEW(module->context, ShadowPlan);
+    if (!derivative->is_of_gradient)
+        *derivative->shadow_plan = plan_shadows(&wrapper);
     if (derivative->is_differentiated_again)
         refuse_mixed_blocks(logic->module->context, wrapper.key.subject->activity);
     return wrapper;
@@ -113,6 +134,8 @@ void draft_pass(Wrapper *wrapper, SplitPass pass) {
         slot->given = as[PARAMETER_SHADOW] ? as[PARAMETER_SHADOW] : slot->given;
         if (slot->primal && slot->given && !is_split(derivative))
             slot->given->is_shadow = !derivative->runtime_activity;
+        if (as[PARAMETER_SHADOW] && slot->primal && is_aggregate(slot->primal->declared))
+            slot->given = ir_convert(&wrapper->draft.b, slot->given, slot->source->type);
     }
     wrapper->result_shadow =
         wrapper->draft.result_buffer ? NULL : passed[RESULT_NUMBER].as[PARAMETER_SHADOW];
@@ -153,24 +176,24 @@ static Value *aggregate_shadow(Wrapper *wrapper, const Slot *slot, Value *tape) 
     return shadow;
 }
 
-Value *length_of(Builder *b, const Derivative *derivative, const Primal *primal,
+Value *length_of(Builder *b, const Derivative *derivative, const Function *length,
                  ValueList arguments) {
     ValueList own = {0};
     FOR_EACH (const Primal, parameter, derivative->parameters)
         if (!parameter->is_added)
             PUSH(b->module->context, own, arguments.items[parameter->number - 1]);
-    return compute_length(b, primal->length, own);
+    return compute_length(b, length, own);
 }
 
 static Value *make_shadow(Wrapper *wrapper, Slot *slot, Value *tape) {
     if (!has_shadow(wrapper->key.subject->activity, slot->source))
         return NULL;
     Role role = wrapper->key.subject->activity->question->roles[slot->source->position];
-    if (role == ROLE_CONSTANT) // Recursion passes on one that has a shadow in its place.
+    if (role == ROLE_CONSTANT) // Recursion, or a member, may put one with a shadow in its place.
         return slot->argument;
     if (slot->primal && role == ROLE_SCRATCH) {
-        slot->length =
-            length_of(&wrapper->draft.b, wrapper->derivative, slot->primal, wrapper->draft.primals);
+        slot->length = length_of(&wrapper->draft.b, wrapper->derivative, slot->primal->length,
+                                 wrapper->draft.primals);
         return take_zeroed(wrapper, slot, tape, slot->length);
     }
     if (is_by_value(slot) || !slot->given)
@@ -192,8 +215,10 @@ static void test_for_slips(Wrapper *wrapper) {
 void prepare_shadows(Wrapper *wrapper, Value *tape, ValueList *arguments) {
     Context *context = wrapper->logic->module->context;
     reset_global_shadows(wrapper->logic, &wrapper->draft.b, wrapper->key);
-    FOR_EACH (Slot, slot, wrapper->slots) {
+    FOR_EACH (Slot, slot, wrapper->slots)
         slot->shadow = make_shadow(wrapper, slot, tape);
+    build_member_shadows(wrapper, tape);
+    FOR_EACH (Slot, slot, wrapper->slots) {
         PUSH(context, *arguments, slot->argument);
         if (!slot->shadow)
             continue;
@@ -212,14 +237,9 @@ static void seed_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     ir_store(b, cells.first, ir_real(b->module, cells.first->type->element, 1));
 }
 
-static void add_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    int width = visitor->widths[0];
-    add_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
-}
-
 static void seed_memory(Wrapper *wrapper, const Slot *slot) {
     Builder *b = &wrapper->draft.b;
-    if (!slot->shadow || slot->shadow == slot->argument)
+    if (!slot->shadow || slot->shadow == slot->argument || has_member_shadows(slot))
         return;
     if (is_by_value(slot) && is_forward(wrapper->derivative)) {
         visit_shadows(wrapper, CELL_FLOAT, pass_cell, (Pair){slot->shadow, slot->given});
@@ -252,6 +272,7 @@ void prepare_seeds(Wrapper *wrapper, ValueList *arguments) {
     const Activity *activity = wrapper->key.subject->activity;
     if (is_split(wrapper->derivative))
         clear_global_derivatives(wrapper->logic, &wrapper->draft.b, wrapper->key);
+    seed_members(wrapper);
     FOR_EACH (const Slot, slot, wrapper->slots) {
         seed_memory(wrapper, slot);
         if (is_forward(wrapper->derivative) && is_active(activity, slot->source))
@@ -269,6 +290,7 @@ void prepare_seeds(Wrapper *wrapper, ValueList *arguments) {
 // ---- Results ----
 
 int deliver_results(Wrapper *wrapper, const Op *call) {
+    require_outputs_in_place(wrapper);
     const Value *result = returned_value(wrapper);
     if (!result)
         return 0;
@@ -291,6 +313,7 @@ static void deliver_tangent(Wrapper *wrapper, const Op *call, int next) {
 
 void deliver_derivatives(Wrapper *wrapper, const Op *call, int next) {
     const Subject *subject = wrapper->key.subject;
+    deliver_members(wrapper);
     if (is_forward(wrapper->derivative)) {
         deliver_tangent(wrapper, call, next);
         return;

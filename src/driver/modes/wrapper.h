@@ -17,13 +17,22 @@ typedef struct {
     Value *length;        // Of a work array.
 } Slot;
 
+static inline bool has_member_shadows(const Slot *slot) { // In place of one of its own.
+    return slot->primal && slot->primal->member && !slot->primal->member->is_whole;
+}
+
+typedef struct MemberShadows MemberShadows;
+
+enum { LARGEST_STACK_SHADOW = 4096 }; // In bytes.
+
 typedef struct {
     Logic *logic;
     const Derivative *derivative;
     DerivativeKey key;
     Draft draft;
     ARRAY(Slot) slots;
-    Value *result_shadow; // The parameter `d_return` for a result that is no aggregate, or null.
+    Value *result_shadow;   // The parameter `d_return` for a result that is no aggregate, or null.
+    MemberShadows *members; // Null unless it has built shadows for members.
 } Wrapper;
 
 // Analyses the entry. Fails unless its derivative will be right.
@@ -42,8 +51,8 @@ Function *finish_wrapper(Wrapper *wrapper, const char *name, Op *call, Value *re
 // Takes in the body of the derivative that a finished draft calls, unless that is huge.
 void absorb_call(Logic *logic, Function *function, Op *call);
 
-// The number of objects that a primal points to. `arguments` has a value for each parameter.
-Value *length_of(Builder *b, const Derivative *derivative, const Primal *primal,
+// What a size comes to. `arguments` has a value for each parameter.
+Value *length_of(Builder *b, const Derivative *derivative, const Function *length,
                  ValueList arguments);
 
 #endif

@@ -38,15 +38,21 @@ static const Field *member_at(const Value *address) {
     return op && !op->field->record->is_union ? op->field : NULL;
 }
 
-static bool is_rewritten(const Forecast *forecast, const Op *load) {
-    const Value *address = op_operand(load, 0);
-    const Rewrites *rewrites =
-        is_pointer(op_result(load)->type) ? &forecast->pointers : &forecast->integers;
-    const BitSet *objects = pointees(forecast->activity->points_to, address);
+static bool is_among(const Rewrites *rewrites, const BitSet *objects, const Field *member) {
     if (bitset_intersects(objects, &rewrites->objects))
         return true;
     return bitset_intersects(objects, &rewrites->holders) &&
-           (!member_at(address) || pointer_set_has(rewrites->fields, member_at(address)));
+           (!member || pointer_set_has(rewrites->fields, member));
+}
+
+bool may_rewrite_pointer(const Forecast *forecast, const BitSet *objects, const Field *member) {
+    return is_among(&forecast->pointers, objects, member);
+}
+
+static bool is_rewritten(const Forecast *forecast, const Op *load) {
+    const Value *address = op_operand(load, 0);
+    return is_among(is_pointer(op_result(load)->type) ? &forecast->pointers : &forecast->integers,
+                    pointees(forecast->activity->points_to, address), member_at(address));
 }
 
 typedef struct {
@@ -156,18 +162,22 @@ Builder where_not_null(Builder *b, Value *pointer) {
     return builder_if(b, ir_compare_with_zero(b, OP_NE, pointer));
 }
 
+Builder where_step_taken(const Forecast *forecast, Builder *b, const OpPath *step) {
+    const Op *op = step->op;
+    if (op->code != OP_IF && op->code != OP_FOR)
+        return *b;
+    Value *first = foresee(forecast, b, step, op_operand(op, 0));
+    if (op->code == OP_IF)
+        return builder_if(b, step->truth ? first : folded_unary(b, OP_NOT, first));
+    Value *upper = foresee(forecast, b, step, op_operand(op, 1));
+    return builder_if(b, folded_binary(b, OP_GT, upper, first));
+}
+
 Builder where_taken(const Forecast *forecast, Builder *b, const OpPath *path) {
     if (!path)
         return *b;
     Builder outer = where_taken(forecast, b, path->outer);
-    const Op *op = path->op;
-    if (op->code != OP_IF && op->code != OP_FOR)
-        return outer;
-    Value *first = foresee(forecast, &outer, path, op_operand(op, 0));
-    if (op->code == OP_IF)
-        return builder_if(&outer, path->truth ? first : folded_unary(&outer, OP_NOT, first));
-    Value *upper = foresee(forecast, &outer, path, op_operand(op, 1));
-    return builder_if(&outer, folded_binary(&outer, OP_GT, upper, first));
+    return where_step_taken(forecast, &outer, path);
 }
 
 // ---- Walking ----

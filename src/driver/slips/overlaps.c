@@ -304,7 +304,23 @@ static bool outgrows(const Array *array, const Array *other) {
     return false;
 }
 
+// Those of two parameters are compared in driver/members/, if one has members with roles.
+static bool are_compared_as_members(const Forecast *forecast, const Array *x, const Array *y) {
+    const Activity *activity = forecast->activity;
+    const Object *first = object_at(activity->points_to, x->object);
+    const Object *second = object_at(activity->points_to, y->object);
+    const Object *both[] = {first, second};
+    for (int i = 0; i < COUNT_OF(both); i++)
+        if (!both[i]->argument ||
+            (both[i]->kind == OBJECT_BEYOND && !member_role(activity->question, both[i])))
+            return false;
+    return forecast->wrapper->members &&
+           (member_role(activity->question, first) || member_role(activity->question, second));
+}
+
 static bool may_overlap(const Forecast *forecast, const Array *x, const Array *y) {
+    if (are_compared_as_members(forecast, x, y))
+        return false;
     bool are_globals = x->pointer->kind == VALUE_GLOBAL && y->pointer->kind == VALUE_GLOBAL;
     return (x->shadow != SHADOW_NONE || y->shadow != SHADOW_NONE) && !are_globals &&
            objects_may_overlap(forecast->activity->effects, x->object, y->object) &&

@@ -64,6 +64,11 @@ static inline bool is_path_foreseen(const OpPath *path) { return !path || path->
 Value *foresee(const Forecast *forecast, Builder *b, const OpPath *path, const Value *value);
 Builder where_taken(const Forecast *forecast, Builder *b, const OpPath *path);
 
+Builder where_step_taken(const Forecast *forecast, Builder *b, const OpPath *step); // It alone.
+
+// Whether the function may assign to a pointer in the objects. The member may be null.
+bool may_rewrite_pointer(const Forecast *forecast, const BitSet *objects, const Field *member);
+
 Builder where_not_null(Builder *b, Value *pointer);
 
 // What the source would call a pointer that an argument or a global leads to, as in `m->rows[i]`.
@@ -101,6 +106,28 @@ Address address_along(const OpPath *path, const Value *pointer);
 ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch);
 ByteSpan span_of_all(const Forecast *forecast, FloatAccessList touches);
 Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset);
+
+// ---- bounds.c: the bytes of an array that a call may touch ----
+
+typedef struct {
+    const OpPath *path;
+    Polynomial offset; // From the array's pointer, in foreseen values.
+    bool is_end;       // Or else it is a start, which may be negative.
+    bool is_sure;      // The call gets that far, whatever its data are.
+} ByteBound;
+
+typedef struct {
+    ARRAY(ByteBound) all;
+    FloatAccessList accesses;
+    bool is_known;
+    bool is_exact;        // The last element within them is touched.
+    bool may_start_early; // Before the pointer.
+} ArrayBounds;
+
+ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size);
+// How many elements may be touched from the pointer on, or else before it. Gives a size_t.
+Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
+                        bool is_end, int64_t element_size);
 
 // ---- own_shadows.c and overlaps.c ----
 

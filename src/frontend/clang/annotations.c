@@ -19,6 +19,7 @@ static const Form forms[] = {
     {"adc model ", "ADC_MODEL_OF", DIRECTIVE_LIKE, true},
     {"adc size ", "ADC_SIZE", DIRECTIVE_SIZE, false},
     {"adc scratch ", "ADC_SCRATCH", DIRECTIVE_SCRATCH, false},
+    {"adc as ", "ADC_AS", DIRECTIVE_TYPE, false},
 };
 
 bool unit_has_annotations(const Unit *unit) {
@@ -64,7 +65,9 @@ static Directive read_directive(FileTable *files, const Form *form, CXCursor att
     if (form->kind == DIRECTIVE_SIZE)
         parse_size(context, &directive, text);
     else if (form->kind == DIRECTIVE_SCRATCH)
-        directive.subject = text;
+        set_path(context, &directive, text);
+    else if (form->kind == DIRECTIVE_TYPE)
+        parse_type(context, &directive, text);
     else if (form->kind == DIRECTIVE_SPLIT)
         directive.argument = split_rule_name(context, &directive);
     return directive;

@@ -37,7 +37,7 @@ Function *enter_function(SourceProgram *program, CXCursor declaration);
 typedef struct {
     Directive directive;
     CXCursor function;   // Its definition.
-    const char *length;  // For a size: the name of the function that computes it,
+    const char *length;  // For a size or a type: the name of the function that gives it,
     const char *problem; // unless this says why there is none.
     bool is_bound;       // The user asked for nothing, so a problem only leaves the size unknown.
 } ParameterNote;

@@ -1,4 +1,5 @@
-// sizes.c: has Clang read the sizes of parameters, as functions that are added to the file.
+// sizes.c: has Clang read the sizes and types of parameters, as functions that are added to the
+// file.
 //
 // Each has the parameters of the user's function and stands at the end of its file, so it sees the
 // file's macros, enumerators, types and functions. It is then lowered like any other.
@@ -6,6 +7,7 @@
 
 #include "frontend/device/device.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // ---- Finding the notes ----
@@ -32,9 +34,9 @@ static const char *declared_bound(Context *context, CXCursor parameter) {
     return format(context, "%.*s", (int)(find_outer(start, "") - start), start);
 }
 
-static bool has_size(DirectiveList directives, const char *route) {
+static bool has_one(DirectiveList directives, DirectiveKind kind, const char *route) {
     FOR_EACH (const Directive, directive, directives)
-        if (directive->kind == DIRECTIVE_SIZE && strcmp(directive->route, route) == 0)
+        if (directive->kind == kind && strcmp(directive->route, route) == 0)
             return true;
     return false;
 }
@@ -59,7 +61,7 @@ static DirectiveList directives_for(FileTable *files, CXCursor function, Directi
         if (clang_Cursor_isNull(parameter_named(context, function, said->subject)))
             fail(context, said->location, "%s: the definition of '%s' has no parameter '%s'",
                  said->spelling, cursor_name(context, function), said->subject);
-        if (said->kind != DIRECTIVE_SIZE || !has_size(found, said->route))
+        if (said->kind == DIRECTIVE_SCRATCH || !has_one(found, said->kind, said->route))
             PUSH(context, found, *said);
     }
     return found;
@@ -78,7 +80,7 @@ static void add_notes(Context *context, ParameterNoteList *notes, CXCursor funct
                           .route = name,
                           .argument = declared_bound(context, *parameter),
                           .spelling = "a declared bound"};
-        if (*name && size.argument && !has_size(directives, name))
+        if (*name && size.argument && !has_one(directives, DIRECTIVE_SIZE, name))
             PUSH(context, *notes,
                  ((ParameterNote){.directive = size, .function = function, .is_bound = true}));
     }
@@ -104,8 +106,56 @@ static const char *row_factor(Context *context, CXCursor parameter) {
     return element == row ? "" : format(context, " * (sizeof %s / sizeof %s)", row, element);
 }
 
+// Whether the expression goes through the path, which starts at `at`, to what it points to.
+static bool follows_path(const char *expression, const char *at, const char *path) {
+    if (!has_prefix(at, path) ||
+        (at > expression && (isalnum((unsigned char)at[-1]) || strchr("_.", at[-1]))) ||
+        (at > expression + 1 && has_prefix(at - 2, "->")))
+        return false;
+    at += strlen(path);
+    at += strspn(at, " ");
+    return *at == '[' || has_prefix(at, "->");
+}
+
+// The type that is given to the longest such path, or null.
+static const Directive *type_at(ParameterNoteList notes, const ParameterNote *size,
+                                const char *at) {
+    const Directive *found = NULL;
+    FOR_EACH (const ParameterNote, note, notes) {
+        const Directive *type = &note->directive;
+        if (type->kind == DIRECTIVE_TYPE && clang_equalCursors(note->function, size->function) &&
+            follows_path(size->directive.argument, at, type->path) &&
+            (!found || strlen(type->path) > strlen(found->path)))
+            found = type;
+    }
+    return found;
+}
+
+// The length, with a cast of each pointer that has been given a type.
+static const char *with_casts(Context *context, ParameterNoteList notes,
+                              const ParameterNote *size) {
+    Text text = {.context = context};
+    for (const char *at = size->directive.argument; *at;) {
+        const Directive *type = type_at(notes, size, at);
+        if (!type) {
+            text_append_bytes(&text, at++, 1);
+            continue;
+        }
+        ParameterNote inner = *size;
+        inner.directive.argument = type->path;
+        text_format(&text, "((%s *)%s)", type->argument, with_casts(context, notes, &inner));
+        at += strlen(type->path);
+    }
+    return text_string(&text);
+}
+
+static void write_type_function(Text *text, const ParameterNote *note) {
+    text_format(text, "static void %s(%s *adc_pointer) { (void)sizeof *adc_pointer; }\n",
+                note->length, note->directive.argument);
+}
+
 // The function also uses the length as a subscript, so that Clang rejects one that is no integer.
-static void write_size_function(Text *text, const ParameterNote *note) {
+static void write_size_function(Text *text, ParameterNoteList notes, const ParameterNote *note) {
     Context *context = text->context;
     text_format(text, "static %s__SIZE_TYPE__ %s(",
                 cursor_is_cxx(note->function) ? "__device__ " : "", note->length);
@@ -114,7 +164,7 @@ static void write_size_function(Text *text, const ParameterNote *note) {
         text_format(text, "%s%s", i ? ", " : "",
                     take_string(context, clang_getCursorPrettyPrinted(parameter, NULL)));
     }
-    const char *length = note->directive.argument;
+    const char *length = with_casts(context, notes, note);
     text_format(text, ") { (void)sizeof \"\"[%s]; __PTRDIFF_TYPE__ adc_length = (%s); ", length,
                 length);
     CXCursor subject = parameter_named(context, note->function, note->directive.subject);
@@ -128,7 +178,10 @@ static bool try_sizes(FileTable *files, Unit *unit, ParameterNoteList notes) {
     ARRAY(ParameterNote *) by_line = {0};
     FOR_EACH (ParameterNote, note, notes) {
         if (note->length && !note->problem) {
-            write_size_function(&text, note);
+            if (note->directive.kind == DIRECTIVE_TYPE)
+                write_type_function(&text, note);
+            else
+                write_size_function(&text, notes, note);
             PUSH(files->context, by_line, note);
         }
     }
@@ -150,7 +203,7 @@ ParameterNoteList add_size_functions(FileTable *files, Unit *unit, const Directi
             add_notes(context, &notes, *function,
                       directives_for(files, *function, directives->options));
     FOR_EACH (ParameterNote, note, notes) {
-        if (note->directive.kind != DIRECTIVE_SIZE)
+        if (note->directive.kind == DIRECTIVE_SCRATCH)
             continue;
         note->length = format(context, "adc_length_%d", (int)(note - notes.items));
         CXType type =

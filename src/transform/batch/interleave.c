@@ -11,13 +11,13 @@
 typedef struct {
     const Field *field;
     CellClass *cell;
-} Member;
+} GroupMember;
 
 struct CellClass {
     CellClass *same;   // The one that it was joined with, or null.
     const Type *type;  // Without its arrays. Null if only `void *` points to it.
     CellClass *target; // What a pointer in it points to.
-    ARRAY(Member) members;
+    ARRAY(GroupMember) members;
     bool is_exposed, is_varying;
     bool is_indexed; // A pointer to it may move on to its neighbour.
     const Type *interleaved;
@@ -77,7 +77,7 @@ static CellClass *cell_of(const Shape *shape, const Value *pointer) {
 }
 
 static CellClass *find_member(const CellClass *cell, const Field *field) {
-    FOR_EACH (const Member, member, cell->members)
+    FOR_EACH (const GroupMember, member, cell->members)
         if (member->field == field)
             return representative(member->cell);
     return NULL;
@@ -85,7 +85,7 @@ static CellClass *find_member(const CellClass *cell, const Field *field) {
 
 static void join(Context *context, CellClass *first, CellClass *second);
 
-static void add_member(Context *context, CellClass *cell, Member member) {
+static void add_member(Context *context, CellClass *cell, GroupMember member) {
     CellClass *known = find_member(representative(cell), member.field);
     if (known)
         join(context, known, member.cell);
@@ -112,7 +112,7 @@ static void join(Context *context, CellClass *first, CellClass *second) {
     first->is_indexed |= second->is_indexed;
     if (second->target)
         add_target(context, first, second->target);
-    FOR_EACH (const Member, member, second->members)
+    FOR_EACH (const GroupMember, member, second->members)
         add_member(context, first, *member);
 }
 
@@ -177,7 +177,7 @@ static void join_op(const Shape *shape, const Op *op) {
             add_target(context, cell_of(shape, op_operand(op, 0)), cell_of(shape, accessed));
     } else if (op->code == OP_FIELD) {
         add_member(context, cell_of(shape, op_operand(op, 0)),
-                   (Member){op->field, cell_of(shape, op_result(op))});
+                   (GroupMember){op->field, cell_of(shape, op_result(op))});
     } else if (op->code == OP_CONVERT) {
         join_conversion(shape, op);
     } else if (op->code == OP_INDEX) {

@@ -17,6 +17,11 @@ void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     store_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
 }
 
+void add_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
+    int width = visitor->widths[0];
+    add_derivative(b, cells.first, load_derivative(b, cells.second, width), width);
+}
+
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     const Type *type = cells.first->type->element;
     int width = visitor->widths[0];

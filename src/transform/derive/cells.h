@@ -22,6 +22,8 @@ void copy_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 
 // One that stores the second's derivatives in the first.
 void pass_cell(const CellVisitor *visitor, Builder *b, Pair cells);
+// One that adds them to the first.
+void add_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 // One that clears the first.
 void clear_cell(const CellVisitor *visitor, Builder *b, Pair cells);
 

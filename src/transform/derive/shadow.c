@@ -36,12 +36,33 @@ static Value *join_directions(Builder *b, ValueList derivatives) {
 
 // ---- Addresses ----
 
+const Type *sole_float(const Type *type) {
+    if (type->kind == TYPE_ARRAY)
+        return sole_float(type->element);
+    if (type->kind != TYPE_RECORD || type->record->is_union)
+        return is_float(type) ? type->plain : NULL;
+    const Type *sole = NULL;
+    int64_t size = 0;
+    FOR_EACH (Field *const, field, type->record->fields) {
+        const Type *own = sole_float((*field)->declared);
+        if (!own || (sole && own != sole))
+            return NULL;
+        sole = own;
+        size += type_size((*field)->declared);
+    }
+    return size == type_size(type) ? sole : NULL;
+}
+
 const Type *shadow_object_type(TypeTable *types, const Type *type, int width) {
     int64_t length = width;
     if (width == 1)
         return type;
     for (; is_sequence(type); type = type->element)
         length *= type->length;
+    if (type->kind == TYPE_RECORD && sole_float(type)) {
+        length *= type_size(type) / type_size(sole_float(type));
+        type = sole_float(type);
+    }
     return type_sequence(types, TYPE_ARRAY, type, length);
 }
 

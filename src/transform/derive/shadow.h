@@ -15,6 +15,8 @@ Value *spread_like(Builder *b, Value *scalar, const Value *like);
 Value *one_direction(Builder *b, Value *derivative, int direction);
 Value *is_nonzero(Builder *b, Value *derivative); // In any direction.
 
+// The one floating type that a float, an array or a struct is wholly made of, or null.
+const Type *sole_float(const Type *type);
 // The type of an object that is the shadow of one of `type`.
 const Type *shadow_object_type(TypeTable *types, const Type *type, int width);
 Global *add_shadow_global(Module *module, const Global *global, Linkage linkage, int width);

@@ -38,6 +38,10 @@ Derivative derivative_of(const Derivative *derivative, Function *function, const
                         .runtime_activity = derivative->runtime_activity};
 }
 
+const char *spelling_of(const Primal *primal) {
+    return primal->owner ? primal->member->path : primal->name;
+}
+
 bool fills_matrix(const Derivative *derivative) {
     return derivative->form == FORM_JACOBIAN || derivative->form == FORM_HESSIAN;
 }
@@ -75,6 +79,12 @@ PrimalList list_primals(Context *context, const Derivative *derivative) {
         PUSH(context, primals, *global);
         LAST(primals).number = primals.count - 1;
     }
+    FOR_EACH (const Primal, parameter, derivative->parameters)
+        FOR_EACH (const Primal, member, parameter->members) {
+            PUSH(context, primals, *member);
+            LAST(primals).number = primals.count - 1;
+            LAST(primals).owner = parameter->number;
+        }
     return primals;
 }
 
@@ -111,14 +121,24 @@ static const Type *pointer_to_const(TypeTable *types, const Type *type) {
     return type_pointer(types, type_qualified(types, type, QUALIFIER_CONST));
 }
 
-// With several directions, a user's array of any shape has a flat shadow.
+// With several directions, a user's array or struct of any shape has a flat shadow.
+static const Type *flat_if_wide(TypeTable *types, const Derivative *derivative, ShadowSet set,
+                                const Type *type) {
+    if (set.width == 1 || derivative->linkage == LINKAGE_INTERNAL || !is_aggregate(type))
+        return type;
+    const Type *part = is_sequence(type) ? type->element : sole_float(type);
+    return part
+               ? flat_if_wide(types, derivative, set, type_qualified(types, part, type->qualifiers))
+               : type;
+}
+
 static const Type *pointer_shadow_type(TypeTable *types, const Derivative *derivative,
                                        ShadowSet set, const Type *type) {
     bool is_public = derivative->linkage != LINKAGE_INTERNAL;
     unsigned restriction = derivative->runtime_activity ? 0 : type->qualifiers & QUALIFIER_RESTRICT;
-    while (set.width > 1 && is_public && is_sequence(type->element))
-        type = type_pointer(
-            types, type_qualified(types, type->element->element, type->element->qualifiers));
+    const Type *element = flat_if_wide(types, derivative, set, type->element);
+    if (element != type->element)
+        type = type_pointer(types, element);
     bool keeps_const = set.direction == DIRECTION_FORWARD && is_public;
     return type_qualified(
         types, keeps_const ? type_pointer(types, type->element) : type_writable(types, type),
@@ -129,10 +149,10 @@ static const Type *pointer_shadow_type(TypeTable *types, const Derivative *deriv
 // by address. A seed goes by value, unless it has several directions or a second pass reads it.
 static void type_value_shadow(TypeTable *types, const Derivative *derivative, ShadowSet set,
                               Parameter *shadow) {
-    const Type *type = shadow->primal->declared;
+    const Type *type = flat_if_wide(types, derivative, set, shadow->primal->declared);
     bool is_result = shadow->primal->number == RESULT_NUMBER;
     bool is_forward = set.direction == DIRECTION_FORWARD;
-    bool is_seed = is_forward != is_result;
+    bool is_seed = is_forward != is_result && !(shadow->primal->owner && shadow->primal->is_output);
     shadow->is_by_address = !is_seed || set.width > 1 || derivative->linkage == LINKAGE_INTERNAL ||
                             (derivative->form == FORM_SPLIT && !is_float(type));
     if (!is_pointer(type) || !is_forward)
@@ -215,17 +235,22 @@ static void add_matrix(Module *module, const Derivative *derivative, Signature *
                     type_stddef(module->types, TYPE_SIZE));
 }
 
-// Each parameter is followed by its shadows, and then come the result's.
+// Each parameter is followed by its shadows or its members', and then come the result's.
 static Signature whole_signature(Module *module, const Derivative *derivative) {
     Signature signature = {.result = derivative->function->signature->element,
                            .primals = list_primals(module->context, derivative)};
     for (int number = 1; number < signature.primals.count; number++) {
         const Primal *primal = &signature.primals.items[number];
+        if (primal->owner)
+            break;
         if (!primal->global)
             PUSH(module->context, signature.parameters,
                  ((Parameter){PARAMETER_PRIMAL, primal, primal->name, .type = primal->declared}));
         add_shadows(module, derivative, primal,
                     primal->global ? &signature.globals : &signature.parameters);
+        FOR_EACH (const Primal, member, signature.primals)
+            if (member->owner == number)
+                add_shadows(module, derivative, member, &signature.parameters);
     }
     add_shadows(module, derivative, &signature.primals.items[RESULT_NUMBER], &signature.parameters);
     if (fills_matrix(derivative))

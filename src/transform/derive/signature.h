@@ -11,15 +11,19 @@
 #ifndef ADC_TRANSFORM_DERIVE_SIGNATURE_H
 #define ADC_TRANSFORM_DERIVE_SIGNATURE_H
 
-#include "analysis/activity/graph.h"
+#include "analysis/activity/members.h"
 #include "ir/builder.h"
 
 // ---- What is asked ----
 
-// A variable that may have derivatives: the function's result, a parameter, or an input global.
-typedef struct {
-    int number;       // The result is 0. The parameters follow, and then the globals.
-    const char *name; // Null if a parameter has none.
+typedef struct Primal Primal;
+typedef ARRAY(Primal) PrimalList;
+
+// A variable that may have derivatives: the function's result, a parameter, an input global, or a
+// member that a path of --wrt or --out names. A member is declared as a parameter for it would be.
+struct Primal {
+    int number;       // The result is 0. The parameters follow, then the globals and the members.
+    const char *name; // Null if a parameter has none. A member's is for its shadows alone.
     const Type *declared;
     Role role;
     Function *length; // Of a pointer, or null: see ParameterSize.
@@ -29,9 +33,13 @@ typedef struct {
     int input_rank, output_rank; // Its place in --wrt and in --out.
     bool is_left_out;            // It is no input of a matrix only for lack of a `const`.
     bool is_added;               // It is no parameter of the user's function.
-} Primal;
+    bool is_one_struct;          // A matrix takes it for that, for lack of a size.
+    const Member *member;        // Of a member, and of a parameter that may lead to some.
+    PrimalList members;          // Of a parameter.
+    int owner;                   // The number of a member's parameter; otherwise 0.
+};
 
-typedef ARRAY(Primal) PrimalList;
+typedef struct ShadowPlan ShadowPlan;
 
 enum { RESULT_NUMBER = 0 };
 
@@ -60,6 +68,9 @@ typedef struct {
     int width;        // For a matrix, 0 lets adc choose.
     const Type *tape; // The handle between the passes of a split derivative; null for a void *.
     unsigned slips;   // The caller's mistakes that it tests for: see Slip.
+    // Where members get their shadows, or null. The first stage of a second derivative fills in one
+    // that it is given, and the second stage follows it.
+    ShadowPlan *shadow_plan;
     bool strong_zero, runtime_activity;
     bool keeps_arguments; // Nothing that the function reads changes between the passes.
     bool is_direction_given, is_column_major; // These are for matrices.
@@ -76,6 +87,8 @@ void add_parameter_like(Context *context, Derivative *derivative, Primal model);
 Primal input_global(Global *global, Global *shadow);
 // A tangent of `function` with the options of `derivative`, and with no parameters yet.
 Derivative derivative_of(const Derivative *derivative, Function *function, const char *name);
+
+const char *spelling_of(const Primal *primal); // Its name, or a member's path.
 
 bool fills_matrix(const Derivative *derivative);
 bool takes_shadow(const Primal *primal);          // From the derivative's caller.

@@ -197,6 +197,8 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     PUSH(context, key, question->keeps_ties);
     for (int i = 0; i < entry->body->arguments.count; i++)
         PUSH(context, key, question->roles[i]);
+    for (int i = 0; i < entry->body->arguments.count; i++)
+        PUSH(context, key, question->members ? (uintptr_t)question->members[i] : 0);
     for (int i = 0; i < question->input_globals.count; i++) {
         PUSH(context, key, (uintptr_t)question->input_globals.items[i]);
         PUSH(context, key, (uintptr_t)question->input_shadows.items[i]);

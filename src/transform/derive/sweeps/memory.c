@@ -37,14 +37,17 @@ static bool may_lack_needed_shadow(const Sweep *sweep, const Value *address) {
 }
 
 void require_shadow(const Sweep *sweep, Builder *b, Value *address) {
-    if (!may_lack_needed_shadow(sweep, address))
+    bool is_member = bitset_intersects(objects_of(sweep, address), &sweep->activity->demanding);
+    if (!is_member && !may_lack_needed_shadow(sweep, address))
         return;
     Builder then =
         builder_if(b, ir_binary(b, OP_EQ, shadow_of(sweep, address), primal_of(sweep, address)));
     ir_fail(&then,
             "a derivative is stored in memory that was allocated before this call, and so has no "
             "shadow",
-            "allocate it within the function, or name what leads to it in --wrt or --out");
+            is_member
+                ? "name the array that it lies in with --scratch, and give its --size"
+                : "allocate it within the function, or name what leads to it in --wrt or --out");
 }
 
 bool accesses_shadow(const Op *op) {

@@ -1,0 +1,104 @@
+// members.h: derivatives by members, for which the caller builds no shadow struct.
+//
+//   loss_grad(Rod *r, double *d_kappa, double *d_source)
+//       Rod d_r = {.source = d_source, .work = zeroed memory};
+//       ...the derivative, with d_r as the shadow of r...
+//       *d_kappa += d_r.kappa;
+//
+// `paths.c` and `named.c` read the options into trees of members, and analysis/activity/members.h
+// gives their objects roles. `plan.c` then decides where each shadow comes from, and the rest build
+// the code.
+#ifndef ADC_DRIVER_MEMBERS_MEMBERS_H
+#define ADC_DRIVER_MEMBERS_MEMBERS_H
+
+#include "driver/slips/slips.h"
+
+// ---- plan.c ----
+
+typedef struct {
+    const Member *member;
+    Function *length;   // Its size, or null.
+    ArrayBounds bounds; // Of a pointer with no size.
+    ByteSpan span;      // What is surely touched of such a pointer.
+    bool is_hidden;     // The wrapper allocates a shadow for what it points to.
+    bool is_counted;    // The wrapper can tell how many elements it has.
+    bool is_reached;    // The wrapper can tell where it is.
+    bool is_never_null;
+    bool is_read, is_written;
+    bool gets_derivatives; // Values that depend on the inputs are stored there.
+    bool may_be_new;       // The function may allocate it, so it may hold anything beforehand.
+    bool may_be_moved;     // The function may assign to it, and leaves its struct there.
+} MemberPlan;
+
+struct ShadowPlan {
+    const Forecast *forecast;
+    ARRAY(MemberPlan) members; // By index. It is empty if there is nothing to build.
+};
+
+// Fails, and names the options to add, if a shadow is needed whose size is not known.
+ShadowPlan plan_shadows(Wrapper *wrapper);
+// Whether the function may leave a new block in a hidden struct, where nobody would free its
+// shadow.
+bool leaves_new_blocks(const Activity *activity);
+bool is_one_struct(const MemberPlan *plan); // Of a pointer.
+
+// ---- instances.c: code that visits a member, in each element that has one ----
+
+// What the wrapper has for one member. The sizes are in elements.
+typedef struct {
+    const Primal *primal; // Null unless the caller gives its shadow.
+    Value *given;
+    Value *argument, *shadow; // Of a parameter.
+    Value *count;             // In each instance.
+    Value *start, *end;       // Of the bytes that it is known to have.
+    Value *first, *total;     // Of its hidden shadows, which lie one after another.
+    Value *front;             // How much more there is before those.
+    Value *before;            // Holds each pointer as the caller left it.
+} MemberValues;
+
+struct MemberShadows {
+    Wrapper *wrapper;
+    const ShadowPlan *plan;
+    Forecast forecast;    // The plan's, for this wrapper's arguments.
+    MemberValues *values; // By index.
+};
+
+typedef struct {
+    Builder b;     // Within the loops and the tests for null that lead to it.
+    Value *primal; // Null where only the shadows are visited.
+    Value *shadow; // Null if it has none.
+    Value *number; // Among all the instances.
+} Instance;
+
+// These follow the caller's pointers. The first gives the member's address, and the second that of
+// its first element, which for a pointer is its value.
+Instance each_address(const MemberShadows *shadows, Builder *b, const Member *member);
+Instance each_start(const MemberShadows *shadows, Builder *b, const Member *member);
+Instance each_element(const MemberShadows *shadows, Instance start, const Member *member);
+// The address of a member that is no pointer, in the hidden shadows alone.
+Instance each_hidden(const MemberShadows *shadows, Builder *b, const Member *member);
+
+Value *instance_count(const MemberShadows *shadows, Builder *b, const Member *member);
+
+// ---- shadows.c: the steps of a wrapper. Each does nothing if it has no members. ----
+
+// Gives its shadow to each slot that is named through paths, once the others have theirs.
+void build_member_shadows(Wrapper *wrapper, Value *tape);
+void seed_members(Wrapper *wrapper);
+void deliver_members(Wrapper *wrapper);
+
+bool is_view_of(const MemberShadows *shadows, const Member *view, const MemberPlan *array);
+Value *distance_between_pointers(Builder *b, Value *from, Value *to); // In bytes, as a size_t.
+
+typedef ARRAY(Value **) ValueSlotList;
+
+ValueSlotList members_for_second_pass(const Wrapper *wrapper); // The values that it needs.
+
+// ---- overlaps.c ----
+
+// Fails where two members share memory and no shadow, or a named one is its own shadow.
+void test_members_for_slips(const MemberShadows *shadows, Value *tape);
+// After the call. Fails if an output is no longer the array that its shadow was given for.
+void require_outputs_in_place(const Wrapper *wrapper);
+
+#endif

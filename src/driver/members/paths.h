@@ -1,0 +1,21 @@
+// paths.h: reads paths such as `p->a.b` and `p[].a` against a parameter's type.
+#ifndef ADC_DRIVER_MEMBERS_PATHS_H
+#define ADC_DRIVER_MEMBERS_PATHS_H
+
+#include "transform/derive/signature.h"
+
+bool is_path(const char *text); // It is more than a name.
+
+// Notes an --as. The type is the one that the first parameter of `witness` points to.
+void set_pointer_type(Module *module, const Function *function, const char *path,
+                      Function *witness);
+
+// The tree for a parameter, with the paths of --as in it. Fails if one of those is wrong.
+Member *parameter_member(Module *module, const Function *function, const Primal *parameter);
+// Adds the members of a path that starts at the root, and gives the last. Fails, quoting the
+// option, if the types have no such path.
+Member *follow_path(Module *module, const Function *function, Member *root, const char *option,
+                    const char *path);
+Function *member_length(const Module *module, const Function *function, const Member *member);
+
+#endif
