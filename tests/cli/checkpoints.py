@@ -35,7 +35,8 @@ class Checkpoints(CliTest):
         self.fails(1, "bad.c:3:1: error: ADC_CHECKPOINT goes in front of a loop", "grad", "bad.c")
 
     def test_state_of_unknown_extent(self):
-        self.refuses("a snapshot must hold 'u', whose extent is not known.*--size", "")
+        self.refuses("a snapshot must hold 'u', whose extent is not known.*--size",
+                     "u[(int)u[0]] = 0")
 
     def test_a_member_of_many_structs(self):
         self.write("f.c", """struct s { double *u; };
@@ -45,6 +46,35 @@ class Checkpoints(CliTest):
                 return s->u[0]; }""")
         self.fails(1, "(?s)extent is not known.*keep each array in one block", "grad", "f.c", "-f", "f",
                    "--checkpoint", "f.c:3=2", "--size", "s[m]", "--size", "s[].u[1]")
+
+    def test_lengths_from_the_footprint(self):
+        self.write("f.c", """struct s { int n; double rate, *u, *u_new; };
+            double f(struct s *s, int steps) {
+                for (int t = 0; t < steps; t++) {
+                    double *u = s->u, *u_new = s->u_new;
+                    for (int i = 1; i < s->n - 1; i++)
+                        u_new[i] = u[i] + s->rate * u[i] * (u[i - 1] - 2 * u[i] + u[i + 1]);
+                    u_new[0] = u[0], u_new[s->n - 1] = u[s->n - 1];
+                    s->u = u_new, s->u_new = u;
+                }
+                return s->u[1] * s->u[2];
+            }""")
+        self.write("main.c", """#include <stdio.h>
+            #include "f.c"
+            double f_grad(struct s *, double *d_rate, int);
+            int main(void) {
+                double u[5] = {1, 2, 0.5, 3, 1}, u_new[5], d_rate = 0;
+                double value = f_grad(&(struct s){5, 0.05, u, u_new}, &d_rate, 9);
+                printf("%.12g %.12g %.12g %.12g", value, d_rate, u[3], u_new[3]);
+            }""")
+        printed = []
+        for words in ([], ["--checkpoint", "f.c:3=2"]):
+            self.succeeds("grad", "f.c", "--wrt", "s->rate", "--verify", "-o", "out.c", *words)
+            tools.must_run(tools.GCC, "-fsanitize=address", "main.c", "out.c", "-o", "main",
+                           cwd=self.folder)
+            printed.append(tools.must_run(self.folder / "main").stdout)
+        self.assertIn("snapshots_u_new", self.read("out.c"))
+        self.assertEqual(printed[0], printed[1])
 
     def test_side_effect(self):
         self.refuses("line 7 has a side effect", "u[0] = rand()", "--size", "u[100]")
@@ -143,6 +173,6 @@ class Checkpoints(CliTest):
     def test_constant_that_a_later_write_may_reach(self):
         self.write("f.c", """void f(const double *c, double *y) { double u = 1;
             for (int t = 0; t < 50; t++) u *= u + c[t];
-            *y = u; }""")
+            y[(int)u] = u; }""")
         self.fails(1, "(?s)f.c:2:13: .*'c' may change after it, through 'y'.*restrict",
                    "grad", "f.c", "-f", "f", "--checkpoint", "f.c:2=2", "--size", "c[50]")

@@ -47,6 +47,11 @@ TAPED = """double f(int n, double x) { for (int i = 0; i < n; i++) x = x * x + 1
 ARRAY_RULE = """double g(const double *x);
     double g_jvp(const double *x, const double *d_x, double *d_return);
     double f(const double *x) { return g(x); }"""
+RATES = """typedef struct { int *at; double rate, *flux; } Model;
+    void f(int n, const double *y, double *ydot, void *data) {
+        Model *m = data;
+        for (int i = 0; i < n; i++) m->flux[m->at[i]] = m->rate * y[i] * y[i];
+        for (int i = 0; i < n; i++) ydot[i] = m->flux[i]; }"""
 KERNEL = """__global__ void f(const float *x, float *w, float *y) {
     int i = threadIdx.x; w[i] = x[i]; __syncthreads(); y[i] = w[0] * x[i]; }"""
 MODEL = """#include <adc/trace.h>
@@ -66,6 +71,7 @@ QUICK = {
     "static data": Row("static int calls;\ndouble f(double x) { return x * ++calls; }", "grad f.c",
                        ["--embed"]),
     "static callback": Row(CALLBACK, "grad f.c -f f", ["--embed"]),
+    "work array behind void": Row(RATES, "jacobian f.c --wrt y --out ydot", [TOGETHER], LENGTH),
     "all at once": Row("""static int calls; double g(double), h(double);
         double f(int n, const double *x, double *w) {
             for (int i = 0; i < n; i++) w[i] = x[i] * g(x[i]) + h(x[0]) * ++calls;
@@ -100,6 +106,13 @@ SLOW = {
                                 [r"--out \w+ in place of --scratch"]),
     "scratch without a size": Row(WORK.replace("w[i]", "w[i * i % n]"), "grad f.c --scratch w",
                                   [SIZE], LENGTH),
+    "work array behind void, with a width": Row(RATES, "jvp f.c --wrt y --out ydot --width 2",
+                                                [r"(?<=; add ).*"], LENGTH),
+    "member of void": Row(RATES, "grad f.c --wrt data->rate --out ydot --size data->flux[n]",
+                          ["--as '.*'"], {"TYPE": "Model"}),
+    "member that is an output": Row("""struct s { double in, out; };
+        void f(struct s *s) { s->out = s->in * s->in; }""", "grad f.c -f f --wrt s->in",
+                                    ["--out"], {"--out": "s->out"}),
     "known by its address": Row("""static const struct k { int a; } one = {1};
         const struct k *get(void) { return &one; }
         double f(const struct k *k, double x) { return k == &one ? x : x * x; }""",
@@ -125,6 +138,9 @@ SLOW = {
     "snapshots of members": Row("""struct s { int n; double *u, *v; }; double f(struct s *s, int n) {
         for (int t = 0; t < 9; t++) { double *w = s->u; s->v[t * t % n] = w[t] * w[0]; s->u = s->v; s->v = w; }
         return s->u[0]; }""", "grad f.c --checkpoint f.c:2=3", [TOGETHER], LENGTH),
+    "constant that may change": Row("""void f(const double *c, double *y) { double u = 1;
+        for (int t = 0; t < 50; t++) u *= u + c[t];
+        y[(int)u] = u; }""", "grad f.c --checkpoint f.c:2=2", ["--size"], {"--size": "y[9]"}),
     "snapshots of a split": Row(STEPS, "vjp f.c --split --checkpoint f.c:2=3 --size u[n] --size v[n]",
                                 ["--keep-arguments"]),
     "tape without a heap": Row(TAPED, "grad f.c --freestanding", ["(?<=tape: )jvp"]),

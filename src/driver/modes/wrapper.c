@@ -83,21 +83,24 @@ static int order_of(const Derivative *derivative) {
     return derivative->is_differentiated_again && !derivative->follows_enzyme ? 2 : 1;
 }
 
+static void warn_of_missing_slopes(const Derivative *derivative, const Activity *activity) {
+    const Function *function = derivative->function;
+    bool gives_shadow = activity->question->seeds_result && is_pointer(result_type(derivative));
+    if (!gives_shadow && !outputs_are_varied(activity->graph))
+        report(context_of(activity), SEVERITY_WARNING, function->location,
+               "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
+               function->name);
+    warn_of_flats(activity, order_of(derivative));
+}
+
 Wrapper wrapper_new(Logic *logic, const Derivative *given) {
     Module *module = logic->module;
     Derivative *derivative = with_global_shadows(module, given);
     Function *function = derivative->function;
-    const Subject *subject = logic_subject(logic, function, ask(module->context, derivative));
+    const Subject *subject = subject_or_remains(logic, function, ask(module->context, derivative));
     refuse_left_out_inputs(module->context, derivative, subject->activity);
-    bool gives_shadow =
-        subject->activity->question->seeds_result && is_pointer(result_type(derivative));
-    bool is_users = function->origin != ORIGIN_GENERATED;
-    if (is_users && !gives_shadow && !outputs_are_varied(subject->activity->graph))
-        report(module->context, SEVERITY_WARNING, function->location,
-               "the derivative of '%s' is zero: no input reaches an output in a differentiable way",
-               function->name);
-    if (is_users)
-        warn_of_flats(subject->activity, order_of(derivative));
+    if (function->origin != ORIGIN_GENERATED && !module->context->is_failing)
+        warn_of_missing_slopes(derivative, subject->activity);
     Wrapper wrapper = {
         .logic = logic,
         .derivative = derivative,
@@ -118,6 +121,8 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
         derivative->shadow_plan = NEW(module->context, ShadowPlan);
     if (!derivative->is_of_gradient)
         *derivative->shadow_plan = plan_shadows(&wrapper);
+    context_stop_if_failing(module->context);
+    note_footprint_lengths(&wrapper);
     if (derivative->is_differentiated_again)
         refuse_mixed_blocks(logic->module->context, wrapper.key.subject->activity);
     return wrapper;

@@ -129,6 +129,11 @@ ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int
 Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
                         bool is_end, int64_t element_size);
 
+// ---- lengths.c ----
+
+// Call it before the wrapper's draft is begun. It does nothing unless a loop has a checkpoint.
+void note_footprint_lengths(Wrapper *wrapper);
+
 // ---- own_shadows.c and overlaps.c ----
 
 // These add to the wrapper's draft, once its shadows are made.

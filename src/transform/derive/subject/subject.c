@@ -167,7 +167,8 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Subject *subject = NEW(module->context, Subject);
     subject->activity = analyze(&workspace, copy, question);
     check_overrides(subject->activity);
-    context_stop_if_failing(module->context);
+    if (module->context->is_failing)
+        return subject;
     if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
     if (is_kernel(entry))
@@ -182,7 +183,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     return subject;
 }
 
-const Subject *logic_subject(Logic *logic, Function *entry, const Question *question) {
+const Subject *subject_or_remains(Logic *logic, Function *entry, const Question *question) {
     static const MemoTable subjects = {sizeof(Subject *)};
     Context *context = logic->module->context;
     MemoKey key = {0};
@@ -204,10 +205,17 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
         PUSH(context, key, (uintptr_t)question->input_shadows.items[i]);
     }
     const Subject **subject = (const Subject **)memo_record(logic->memo, &subjects, key);
-    if (!*subject)
-        *subject = make_subject(logic, entry, question);
-    context_stop_if_failing(context);
-    return *subject;
+    if (*subject)
+        return *subject;
+    const Subject *made = make_subject(logic, entry, question);
+    *subject = context->is_failing ? NULL : made;
+    return made;
+}
+
+const Subject *logic_subject(Logic *logic, Function *entry, const Question *question) {
+    const Subject *subject = subject_or_remains(logic, entry, question);
+    context_stop_if_failing(logic->module->context);
+    return subject;
 }
 
 // ---- Shadows of globals ----

@@ -17,6 +17,9 @@ typedef struct {
 // The question is about the entry's arguments. Fails unless the derivative will be right,
 // and also if the caller is failing already, once it has added the errors of its own.
 const Subject *logic_subject(Logic *logic, Function *entry, const Question *question);
+// The same, but it may return while the context is failing. The subject then has only an activity,
+// of the code without the ops that were refused, and serves only to find further errors.
+const Subject *subject_or_remains(Logic *logic, Function *entry, const Question *question);
 // The shadow of a global object that has one. With `is_split`, the caller may run other code
 // between the derivative's passes.
 Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width,

@@ -224,8 +224,12 @@ static Value *bytes_unless_null(const Sweep *sweep, Builder *start, Value *point
                         ir_size(start->module, 0));
 }
 
-static const Type *element_of_object(const Sweep *sweep, int number) {
-    const Object *object = object_in(sweep, number);
+Function **footprint_length(const Module *module, const Object *object) {
+    static const MemoTable lengths = {sizeof(Function *)};
+    return (Function **)side_record(module, &lengths, object);
+}
+
+const Type *element_of_object(const Object *object) {
     return object->kind == OBJECT_ARGUMENT ? object->argument->type->element : object->type;
 }
 
@@ -237,7 +241,10 @@ static WholeObject callers_memory(const Sweep *sweep, const Builder *b, int obje
     if (!is_at_hand(sweep, object))
         return (WholeObject){0};
     const Function *length = given_length(sweep, object);
-    const Type *element = length ? element_of_object(sweep, object) : single_type(sweep, object);
+    if (!length && !single_type(sweep, object))
+        length = *footprint_length(sweep->module, object_in(sweep, object));
+    const Type *element =
+        length ? element_of_object(object_in(sweep, object)) : single_type(sweep, object);
     if (!element || !type_size(element) || (!length && ends_in_open_array(element)))
         return (WholeObject){0};
     Builder start = *b;
@@ -262,7 +269,8 @@ WholeObject whole_object(const Sweep *sweep, Builder *b, const Op *loop, int num
 const char *size_option(const Sweep *sweep, int object) {
     const char *path = object_path(sweep->activity->points_to, object);
     if (!path || !object_in(sweep, object)->argument || !is_at_hand(sweep, object) ||
-        given_length(sweep, object) || ends_in_open_array(element_of_object(sweep, object)))
+        given_length(sweep, object) ||
+        ends_in_open_array(element_of_object(object_in(sweep, object))))
         return NULL;
     return format(sweep->context, "--size '%s[LENGTH]'", path);
 }

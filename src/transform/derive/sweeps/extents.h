@@ -15,6 +15,9 @@ typedef struct {
 // `b` is where the forward sweep has come to the loop.
 WholeObject whole_object(const Sweep *sweep, Builder *b, const Op *loop, int number);
 const Type *sole_element(const Sweep *sweep, int object); // What it is an array of, or null.
-const char *size_option(const Sweep *sweep, int object);  // Null unless a --size is all it lacks.
+const Type *element_of_object(const Object *object);      // In which the caller's array is counted.
+// The place for a function like that of a --size, which the driver fills if it can.
+Function **footprint_length(const Module *module, const Object *object);
+const char *size_option(const Sweep *sweep, int object); // Null unless a --size is all it lacks.
 
 #endif
