@@ -88,12 +88,13 @@ typedef struct {
 
 typedef struct {
     Embedding *embedding;
+    Context *scratch;
     const SourcePart *part; // Null for the output.
     ARRAY(OutlineNode) steps;
 } Outline;
 
 static const char *referent(Outline *outline, CXCursor reference) {
-    Context *context = outline->embedding->context;
+    Context *context = outline->scratch;
     CXCursor used = clang_getCursorReferenced(reference);
     if (used.kind == CXCursor_EnumConstantDecl)
         return format(context, "%lld", clang_getEnumConstantDeclValue(used));
@@ -107,7 +108,7 @@ static const char *referent(Outline *outline, CXCursor reference) {
 
 // Strings are left out: __FILE__ and the messages of assertions may change.
 static const char *detail_of(Outline *outline, CXCursor cursor) {
-    Context *context = outline->embedding->context;
+    Context *context = outline->scratch;
     int64_t integer = 0;
     double real = 0;
     switch (cursor.kind) {
@@ -147,7 +148,7 @@ static bool is_site(Outline *outline, CXCursor call) {
 
 // A call to one of Enzyme's entries gets another callee, loses its markers, and converts the rest.
 static CursorList compared_children(Outline *outline, CXCursor parent) {
-    Context *context = outline->embedding->context;
+    Context *context = outline->scratch;
     CursorList children = cursor_children(context, parent), kept = {0};
     if (!is_site(outline, parent))
         return children;
@@ -160,7 +161,7 @@ static CursorList compared_children(Outline *outline, CXCursor parent) {
 }
 
 static void add_steps(Outline *outline, CXCursor parent) {
-    Context *context = outline->embedding->context;
+    Context *context = outline->scratch;
     CursorList children = compared_children(outline, parent);
     FOR_EACH (CXCursor, child, children) {
         if (is_tag_declaration(*child) || cursor_map_find(&outline->embedding->hoisted, *child))
@@ -177,7 +178,7 @@ static void add_steps(Outline *outline, CXCursor parent) {
 
 // A variable may have several tentative definitions, which all stand for the one with a value.
 static void add_definition(Outline *outline, CXCursor declaration) {
-    Context *context = outline->embedding->context;
+    Context *context = outline->scratch;
     CXCursor definition = clang_getCursorDefinition(declaration);
     bool has_value = has_initializer(definition);
     if (cursor_type(declaration).kind == CXType_ConstantArray && !has_value) {
@@ -218,11 +219,13 @@ static void compare_definition(const Check *check, const SourcePart *part, CXCur
     Embedding *embedding = check->embedding;
     const Identifier *name =
         find_identifier(embedding, spelling_in_output(embedding, part, definition));
-    Outline before = {.embedding = embedding, .part = part}, after = {.embedding = embedding};
+    Context *scratch = scratch_open(embedding->context);
+    Outline before = {embedding, scratch, .part = part}, after = {embedding, .scratch = scratch};
     add_definition(&before, definition);
     if (name->output_definition)
         add_definition(&after, *name->output_definition);
     CXCursor difference = first_difference(&before, &after, definition);
+    scratch_close(scratch);
     if (clang_Cursor_isNull(difference) || calls_undeclared(embedding->context, part, definition))
         return;
     Location location = cursor_location(&embedding->program->files, difference);
