@@ -161,7 +161,7 @@ static void try_inequalities(FlatSearch *survey, RouteTest *find) {
         if (!is_candidate || !has_varied_operand(survey->activity->graph, *op))
             continue;
         if (!survey->rehearsal)
-            survey->rehearsal = rehearsal_new(survey->activity);
+            survey->rehearsal = rehearsal_new(survey->context, survey->activity);
         if (survey->rehearsal->steps_left > 0)
             try_routes(survey, site_at(survey, (*op)->location), find, (ConstOpList){0}, *op);
     }
@@ -169,7 +169,7 @@ static void try_inequalities(FlatSearch *survey, RouteTest *find) {
 
 FlatList find_flats(const Activity *activity) {
     const Program *program = activity->program;
-    Context *context = program->module->context;
+    Context *context = scratch_open(program->module->context);
     FlatSearch survey = {activity, context,
                          .calls = NEW_ARRAY(context, ConstOpList, program->ops.count)};
     FOR_EACH (Op *const, op, program->ops)
@@ -182,6 +182,7 @@ FlatList find_flats(const Activity *activity) {
         site_at(&survey, flat->op->location)->flat = *flat;
     FOR_EACH (const FlatSite, site, survey.sites)
         if (site->flat.op)
-            PUSH(context, flats, site->flat);
+            PUSH(program->module->context, flats, site->flat);
+    scratch_close(context);
     return flats;
 }

@@ -5,8 +5,7 @@
 
 enum { FUEL = 2000, MOST_STEPS = 2000000 };
 
-Rehearsal *rehearsal_new(const Activity *activity) {
-    Context *context = context_of(activity);
+Rehearsal *rehearsal_new(Context *context, const Activity *activity) {
     Rehearsal *rehearsal = NEW(context, Rehearsal);
     *rehearsal = (Rehearsal){context, activity, terms_new(context), MOST_STEPS,
                              .interpreter = NEW(context, Interpreter)};

@@ -52,7 +52,7 @@ typedef struct {
     Interpreter *interpreter;
 } Rehearsal;
 
-Rehearsal *rehearsal_new(const Activity *activity);
+Rehearsal *rehearsal_new(Context *context, const Activity *activity);
 
 // Ends the last rehearsal, and runs the prefix to the op at `start`. Of each region on the way, it
 // runs at most `reach` ops.
