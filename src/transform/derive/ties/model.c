@@ -6,10 +6,7 @@
 #include "opt/fold.h"
 #include "opt/passes.h"
 
-enum {
-    LARGEST_MODEL = 6000, // In ops.
-    DEEPEST_CALL = 8,
-};
+enum { DEEPEST_CALL = 8 };
 
 // ---- Opening ----
 

@@ -7,6 +7,8 @@
 
 #include "transform/derive/ties/tie.h"
 
+enum { LARGEST_MODEL = 6000 }; // In ops.
+
 typedef struct {
     Tie *tie;
     Module *module;

@@ -248,21 +248,8 @@ static ValueList lend_results(Model *model, Op *sides, int general) {
     return results;
 }
 
-// To copy such a side would double it at each level of nesting.
-static bool holds_large_fork(Shortcut shortcut) {
-    FOR_EACH (Op *const, fork, shortcut.sharing->large_forks)
-        if (op_ancestor_in(*fork, shortcut.branch->regions[shortcut.general]))
-            return true;
-    return false;
-}
-
 // The branch becomes the fork's second arm.
-static void install_fork(Shortcut shortcut, Op *fork, ValueList tied_results) {
-    enum { LARGE_FORK = 600 }; // In ops.
-    Module *module = shortcut.tie->module;
-    Op *branch = shortcut.branch;
-    if (region_size(fork->regions[0]) > LARGE_FORK)
-        PUSH(module->context, shortcut.sharing->large_forks, fork);
+static void install_fork(Module *module, Op *fork, Op *branch, ValueList tied_results) {
     op_move(fork, branch->parent, branch); // Past any addresses that have been hoisted.
     op_move(branch, fork->regions[1], fork->regions[1]->last);
     for (int i = 0; i < tied_results.count; i++)
@@ -298,13 +285,12 @@ const char *follow_shortcut(Shortcut shortcut) {
         results = lend_results(&model, sides, shortcut.general);
     }
     op_erase(sides);
-    bool is_copied = model.lends && !model.refusal && (model.needs_copy || !share_general_side(shortcut));
-    if (is_copied && holds_large_fork(shortcut)) {
+    bool is_copied =
+        model.lends && !model.refusal && (model.needs_copy || !share_general_side(shortcut));
+    if (is_copied && region_size(model.fork->regions[0]) > LARGEST_MODEL)
         model.refusal = "is recursive or too large";
-        is_copied = false;
-    }
-    if (is_copied)
-        install_fork(shortcut, model.fork, results);
+    if (is_copied && !model.refusal)
+        install_fork(tie->module, model.fork, branch, results);
     else
         op_erase(model.fork);
     return is_of_use ? model.refusal : NULL;

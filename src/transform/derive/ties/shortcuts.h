@@ -15,7 +15,6 @@ Value *usual_result(const Activity *activity, const Op *op);
 typedef struct {
     OpList flags; // Each gives the `is_model` of one.
     PointerSet *guarded;
-    OpList large_forks; // Those that hold a large copy of a side.
 } SharedSides;
 
 typedef struct {
