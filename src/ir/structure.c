@@ -10,7 +10,7 @@ typedef enum { BY_ADDRESS, BY_NUMBER, BY_CONTENTS } Reference;
 typedef struct {
     Context *context;
     MemoKey *key;
-    const PointerSet *known_records;
+    const PointerMap *known_records;
     PointerMap *numbers;
     uintptr_t count;
 } KeyWriter;
@@ -36,7 +36,7 @@ static bool write_number(KeyWriter *writer, const void *object) {
 // ---- Types ----
 
 static bool goes_by_layout(const KeyWriter *writer, const Record *record) {
-    return record->is_generated && !pointer_set_has(writer->known_records, record);
+    return record->is_generated && !pointer_map_find(writer->known_records, record);
 }
 
 static bool leads_to_layout(const KeyWriter *writer, const Type *type) {
@@ -172,7 +172,7 @@ static void write_function(KeyWriter *writer, const Function *function) {
 }
 
 void append_structure(Context *context, MemoKey *key, FunctionList functions,
-                      const PointerSet *known_records) {
+                      const PointerMap *known_records) {
     KeyWriter writer = {.context = context, .key = key, .known_records = known_records};
     write_word(&writer, (uint64_t)functions.count);
     FOR_EACH (Function *const, function, functions)

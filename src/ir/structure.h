@@ -6,9 +6,9 @@
 #include "support/pointer_map.h"
 
 // Appends to `key` all that `clone_op` would copy of the functions, but for names, locations and
-// origins. A struct that adc generated goes in by its layout, unless it is among `known_records`.
+// origins. A struct that adc generated goes in by its layout, unless `known_records` maps it.
 // Any other struct, and any function that is not listed, goes in by its address.
 void append_structure(Context *context, MemoKey *key, FunctionList functions,
-                      const PointerSet *known_records);
+                      const PointerMap *known_records);
 
 #endif

@@ -77,7 +77,9 @@ static Function *no_free_variant(Logic *logic, const Subject *subject, Function 
     copy->results = function->results;
     copy->location = function->location;
     copy->comment = format(context, "%s, leaving what it frees to the tape.", function->name);
-    *variant = (Variant){copy, .source = function};
+    *variant =
+        (Variant){copy, .source = function,
+                  .is_differentiated_again = subject->activity->question->is_differentiated_again};
     open_variant(logic, variant);
     copy->body = no_free_body(logic, subject, function);
     close_variant(logic, variant);

@@ -25,7 +25,7 @@ typedef ARRAY(OpenVariant *) OpenVariantList;
 typedef struct {
     OpenVariantList stack;
     PointerMap *open;          // From each function of a variant on the stack.
-    PointerSet *known_records; // Those of the variants that are kept.
+    PointerMap *known_records; // Those of the variants that have been closed.
 } Twins;
 
 static Twins *twins_of(const Logic *logic) {
@@ -104,21 +104,54 @@ static OpenVariantList pop_group(const Logic *logic, const OpenVariant *outermos
 
 // ---- Keys ----
 
-// The place for the group's twin, which is empty if there is none yet.
-static OpenVariantList *twin_of(const Logic *logic, OpenVariantList group, bool is_simplified) {
-    static const MemoTable groups = {sizeof(OpenVariantList)};
-    Context *context = logic->module->context;
+// The keys of a variant's callers name its record by address, and its own keys by layout.
+static void set_records_known(const Logic *logic, OpenVariantList group, bool are_known) {
+    FOR_EACH (OpenVariant *const, member, group) {
+        const Type *record = (*member)->variant->record;
+        if (record)
+            pointer_map_set(logic->module->context, &twins_of(logic)->known_records, record->record,
+                            are_known ? record->record : NULL);
+    }
+}
+
+static MemoKey sources_of(Context *context, OpenVariantList group) {
     MemoKey key = {0};
-    PUSH(context, key, is_simplified);
     PUSH(context, key, (uint64_t)group.count);
     FOR_EACH (OpenVariant *const, member, group) {
         PUSH(context, key, (uintptr_t)original_of((*member)->variant->source));
         PUSH(context, key, (*member)->variant->second_pass != NULL);
     }
+    return key;
+}
+
+// The place for the group's twin, which is empty if there is none yet.
+static OpenVariantList *twin_of(const Logic *logic, OpenVariantList group, bool is_simplified) {
+    static const MemoTable groups = {sizeof(OpenVariantList)};
+    Context *context = logic->module->context;
+    MemoKey key = sources_of(context, group);
+    PUSH(context, key, is_simplified);
+    set_records_known(logic, group, false);
     append_structure(context, &key, passes_of(context, group), twins_of(logic)->known_records);
+    set_records_known(logic, group, true);
     OpenVariantList *twin = memo_record(logic->memo, &groups, key);
     discard(key.items, (size_t)key.capacity, sizeof *key.items);
     return twin;
+}
+
+// Most functions get one variant, so the key of the first is not written until there is a second.
+// Returns whether the group is such a first.
+static bool put_off_key(const Logic *logic, OpenVariantList group) {
+    typedef struct {
+        bool has_any;
+        OpenVariantList without_key;
+    } Rivals;
+    static const MemoTable table = {sizeof(Rivals)};
+    Rivals *rivals = memo_record(logic->memo, &table, sources_of(logic->module->context, group));
+    if (rivals->without_key.count)
+        *twin_of(logic, rivals->without_key, true) = rivals->without_key;
+    bool is_put_off = !rivals->has_any && !group.items[0]->variant->is_differentiated_again;
+    *rivals = (Rivals){true, is_put_off ? group : (OpenVariantList){0}};
+    return is_put_off;
 }
 
 static void replace_group(const Logic *logic, OpenVariantList group, OpenVariantList twin) {
@@ -144,15 +177,10 @@ static void share_group(const Logic *logic, OpenVariantList group) {
     *as_built = group;
     simplify_group(logic, group);
     OpenVariantList *as_simplified = twin_of(logic, group, true);
-    if (as_simplified->count) {
+    if (as_simplified->count)
         replace_group(logic, group, *as_simplified);
-        return;
-    }
-    *as_simplified = group;
-    FOR_EACH (OpenVariant *const, member, group)
-        if ((*member)->variant->record)
-            pointer_set_add(logic->module->context, &twins_of(logic)->known_records,
-                            (*member)->variant->record->record);
+    else
+        *as_simplified = group;
 }
 
 void close_variant(Logic *logic, Variant *variant) {
@@ -161,7 +189,9 @@ void close_variant(Logic *logic, Variant *variant) {
     if (!completes_group(twins, open))
         return;
     OpenVariantList group = pop_group(logic, open);
-    if (variant->is_entry && group.count == 1) // Its wrapper takes it in, so a key is wasted on it.
+    set_records_known(logic, group, true);
+    // A wrapper takes in the entry's variant, so that is of no use to another subject.
+    if ((variant->is_entry && group.count == 1) || put_off_key(logic, group))
         simplify_group(logic, group);
     else
         share_group(logic, group);

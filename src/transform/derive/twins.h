@@ -14,6 +14,7 @@ typedef struct {
     Function *source;      // A working copy.
     MemoKey options;       // What was asked for, apart from the subject and the source.
     bool is_entry;
+    bool is_differentiated_again; // Its body will then be changed in place, by preparing.
 } Variant;
 
 // Call this once its functions are declared, and before their bodies are built.

@@ -266,6 +266,7 @@ static MemoKey options_of(Context *context, DerivativeKey key, Mode mode) {
 static void build_variant(Logic *logic, DerivativeKey key, Mode mode, Variant *variant) {
     variant->source = key.function;
     variant->options = options_of(logic->module->context, key, mode);
+    variant->is_differentiated_again = key.subject->activity->question->is_differentiated_again;
     variant->is_entry = key.function == key.subject->activity->program->entry;
     (mode == MODE_COMBINED ? declare_combined : declare_split)(logic, key, variant);
     open_variant(logic, variant);
