@@ -51,9 +51,10 @@ static void finish_loops(const Compilation *compilation) {
                       (!command_of(request)->makes_lanes || request->with_gradient);
     if (request->fast_math)
         relax_functions(compilation->module, functions);
-    if (compilation->module->has_threads)
+    if (compilation->module->has_threads) {
         thread_loops(compilation->logic, functions, request->parallel);
-    functions = reached_by_output(compilation);
+        functions = reached_by_output(compilation);
+    }
     FOR_EACH (Function *, function, functions)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL)

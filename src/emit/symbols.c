@@ -46,7 +46,7 @@ static bool reach(void *state, Value *value) {
 
 static void reach_from(CUnit *unit, const Value *address) {
     if (named_by(address).linkage != LINKAGE_EXTERNAL && !named_by(address).linking.embedded_name)
-        visit_constants(address, reach, unit);
+        visit_addresses(address, reach, unit);
 }
 
 static const Type *invent_signature(CUnit *unit, const Function *function) {

@@ -403,17 +403,17 @@ Op *typing_cast(const Value *block); // A cast that shows what a new block is us
 // Ops and their values mostly lie in memory in program order, so a walk asks early for those that
 // it will probably come to. Large functions do not fit in the cache.
 static inline void op_prefetch(const Op *op, int direction) {
-    enum { DISTANCE = 2048 };
-    __builtin_prefetch((const char *)op + direction * DISTANCE);
-    const char *values = (const char *)op->operands.items;
-    for (int i = 0; i < 3; i++)
-        __builtin_prefetch(values + direction * DISTANCE + 64 * i);
+    enum { DISTANCE = 2048, LINE = 64, LINES_OF_VALUES = 3 };
+    uintptr_t ahead = (uintptr_t)direction * DISTANCE;
+    __builtin_prefetch((const void *)((uintptr_t)op + ahead));
+    for (uintptr_t line = 0; line < LINES_OF_VALUES; line++)
+        __builtin_prefetch((const void *)((uintptr_t)op->operands.items + ahead + line * LINE));
 }
 
 // The op after `op` in program order, entering regions, without leaving `root`.
 Op *op_next_across_regions(const Op *op, const Region *root);
 static inline Op *op_next_nested(const Op *op, const Region *root) { // The same, but faster.
-    __builtin_prefetch((const char *)op + 2048);
+    op_prefetch(op, 1);
     return op->next && !op->region_count ? op->next : op_next_across_regions(op, root);
 }
 

@@ -85,13 +85,19 @@ bool visit_initializer(const Initializer *initializer, ValueVisitor *visit, void
     return initializer && initializer->value && visit(state, initializer->value);
 }
 
-bool visit_constants(const Value *address, ValueVisitor *visit, void *state) {
+// It takes only numbers.
+static bool is_arithmetic_op(const Op *op) {
+    return op_class(op) == CLASS_LIBM ||
+           (op_class(op) == CLASS_OPERATOR && op_info[op->code].result == RESULT_SAME);
+}
+
+bool visit_addresses(const Value *address, ValueVisitor *visit, void *state) {
     if (address->kind == VALUE_GLOBAL)
         return visit_initializer(address->global->initializer, visit, state);
     if (address->function->body)
         FOR_EACH_NESTED_OP (op, address->function->body)
-            for (int i = 0; i < op->operands.count; i++)
-                if (ir_is_constant(op_operand(op, i)) && visit(state, op_operand(op, i)))
+            for (int i = 0; i < op->operands.count && !is_arithmetic_op(op); i++)
+                if (ir_is_address(op_operand(op, i)) && visit(state, op_operand(op, i)))
                     return true;
     return false;
 }
@@ -113,7 +119,7 @@ static bool reach(void *state, Value *value) {
     if (!ir_is_address(value) || !pointer_set_add(search->context, &search->seen, value))
         return false;
     if (value->kind == VALUE_GLOBAL)
-        return visit_constants(value, reach, search);
+        return visit_addresses(value, reach, search);
     PUSH(search->context, search->found, value->function);
     return false;
 }
@@ -124,7 +130,7 @@ FunctionList reachable_from_any(Module *module, FunctionList roots) {
     FOR_EACH (Function *const, root, roots) {
         reach(&search, ir_function_address(module, *root));
         for (; next < search.found.count; next++)
-            visit_constants(search.found.items[next]->address, reach, &search);
+            visit_addresses(search.found.items[next]->address, reach, &search);
     }
     return search.found;
 }

@@ -224,8 +224,9 @@ Function *original_of(Function *function); // What a working copy was copied fro
 typedef bool ValueVisitor(void *state, Value *value);
 
 bool visit_initializer(const Initializer *initializer, ValueVisitor *visit, void *state);
-// Visits the constants in the body, or in the initial contents, of what `address` leads to.
-bool visit_constants(const Value *address, ValueVisitor *visit, void *state);
+// Visits the addresses in the body of the function at `address`, or all the initial contents of the
+// global there.
+bool visit_addresses(const Value *address, ValueVisitor *visit, void *state);
 bool initializer_holds(const Initializer *initializer, const Value *value);
 
 // `root`, then every function whose address its body can reach, through globals too.

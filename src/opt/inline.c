@@ -161,7 +161,7 @@ static bool reaches_private(void *state, Value *value) {
         !pointer_set_add(search->context, &search->seen, value))
         return false;
     return (is_global ? !value->global->is_constant : !value->function->body) ||
-           visit_constants(value, reaches_private, search);
+           visit_addresses(value, reaches_private, search);
 }
 
 static InliningFacts *facts_so_far(const Module *module, const Function *function) {
@@ -227,7 +227,7 @@ static const InliningFacts *inlining_facts(Module *module, Function *function) {
     facts->is_recursive = find_cycle(module, function);
     facts->needs_own_file =
         function->linkage != LINKAGE_INTERNAL &&
-        visit_constants(ir_function_address(module, function), reaches_private, &search);
+        visit_addresses(ir_function_address(module, function), reaches_private, &search);
     facts->needs_alloca = needs_alloca(module->context, function);
     facts->is_known = true;
     return facts;

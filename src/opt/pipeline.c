@@ -10,51 +10,70 @@
 
 enum { MOST_ROUNDS = 16, MOST_ROUNDS_IF_HUGE = 2, HUGE_FUNCTION = 50000 };
 
+// The kinds of op without which some passes have nothing to do.
+typedef enum {
+    NEEDS_NOTHING = 0,
+    NEEDS_FOR = 1,
+    NEEDS_LOOP = 2,
+    NEEDS_IF = 4,
+    NEEDS_CALL = 8,
+    NEEDS_STORE = 16,
+    NEEDS_VARIABLE = 32,
+    NEEDS_ALLOCATION = 64,
+} PassNeed;
+
 typedef struct {
     const char *name;
     bool (*run)(Module *module, Function *function);
+    unsigned needs; // Of PassNeed: any one of them will do.
 } Pass;
 
 // Each list ends with a null pass.
 static const Pass plain_cleanup[] = {
-    {"promote", promote_variables},
-    {"dead-code", remove_dead_code},
-    {"fold", fold_operations},
-    {NULL, NULL},
+    {"promote", promote_variables, NEEDS_NOTHING},
+    {"dead-code", remove_dead_code, NEEDS_NOTHING},
+    {"fold", fold_operations, NEEDS_NOTHING},
+    {0},
 };
 
 static const Pass tuned_cleanup[] = {
-    {"promote", promote_variables},
-    {"dead-code", remove_dead_code},
-    {"fold", fold_operations},
-    {"common-values", merge_common_values},
-    {NULL, NULL},
+    {"promote", promote_variables, NEEDS_NOTHING},
+    {"dead-code", remove_dead_code, NEEDS_NOTHING},
+    {"fold", fold_operations, NEEDS_NOTHING},
+    {"common-values", merge_common_values, NEEDS_NOTHING},
+    {0},
 };
 
 static const Pass plain_passes[] = {
-    {"counted-loops", count_loops},
-    {"split-loops", split_shared_loops},
-    {NULL, NULL},
+    {"counted-loops", count_loops, NEEDS_LOOP},
+    {"split-loops", split_shared_loops, NEEDS_FOR},
+    {0},
 };
 
 static const Pass prepare_passes[] = {
-    {"inline", inline_calls},       {"hoist", hoist_integers},
-    {"counted-loops", count_loops}, {"induction", close_inductions},
-    {"unroll", unroll_loops},       {"split-loops", split_shared_loops},
-    {"sink", sink_into_branches},   {NULL, NULL},
+    {"inline", inline_calls, NEEDS_CALL},       {"hoist", hoist_integers, NEEDS_FOR | NEEDS_LOOP},
+    {"counted-loops", count_loops, NEEDS_LOOP}, {"induction", close_inductions, NEEDS_FOR},
+    {"unroll", unroll_loops, NEEDS_FOR},        {"split-loops", split_shared_loops, NEEDS_FOR},
+    {"sink", sink_into_branches, NEEDS_IF},     {0},
 };
 
 static const Pass simplify_passes[] = {
-    {"guard-loops", guard_loops},    {"hoist", hoist_invariants},  {"counted-loops", count_loops},
-    {"induction", close_inductions}, {"unroll", unroll_loops},     {"carry-memory", carry_memory},
-    {"defer-sums", defer_sums},      {"sink", sink_into_branches}, {NULL, NULL},
+    {"guard-loops", guard_loops, NEEDS_FOR},
+    {"hoist", hoist_invariants, NEEDS_FOR | NEEDS_LOOP},
+    {"counted-loops", count_loops, NEEDS_LOOP},
+    {"induction", close_inductions, NEEDS_FOR},
+    {"unroll", unroll_loops, NEEDS_FOR},
+    {"carry-memory", carry_memory, NEEDS_FOR | NEEDS_LOOP},
+    {"defer-sums", defer_sums, NEEDS_STORE},
+    {"sink", sink_into_branches, NEEDS_IF},
+    {0},
 };
 
 static const Pass final_passes[] = {
-    {"dead-code", remove_dead_code},
-    {"sink-variables", sink_variables},
-    {"type-blocks", type_blocks},
-    {NULL, NULL},
+    {"dead-code", remove_dead_code, NEEDS_NOTHING},
+    {"sink-variables", sink_variables, NEEDS_VARIABLE},
+    {"type-blocks", type_blocks, NEEDS_ALLOCATION},
+    {0},
 };
 
 static bool run_pass(Module *module, Function *function, const Pass *pass) {
@@ -64,10 +83,30 @@ static bool run_pass(Module *module, Function *function, const Pass *pass) {
     return changed;
 }
 
+static unsigned needs_met_by(const Function *function) {
+    static const unsigned char needs[OP_COUNT] = {
+        [OP_FOR] = NEEDS_FOR,   [OP_LOOP] = NEEDS_LOOP,   [OP_IF] = NEEDS_IF,
+        [OP_CALL] = NEEDS_CALL, [OP_STORE] = NEEDS_STORE, [OP_VARIABLE] = NEEDS_VARIABLE};
+    unsigned met = 0;
+    FOR_EACH_NESTED_OP (op, function->body)
+        met |= needs[op->code] | (op_is_allocation(op) ? NEEDS_ALLOCATION : 0);
+    return met;
+}
+
+// One walk spares all those of the passes that would find nothing.
 static bool run_once(Module *module, Function *function, const Pass *passes) {
-    bool changed = false;
-    for (const Pass *pass = passes; pass->run; pass++)
-        changed |= run_pass(module, function, pass);
+    bool changed = false, is_surveyed = false;
+    unsigned met = 0;
+    for (const Pass *pass = passes; pass->run; pass++) {
+        if (pass->needs && !(pass->needs & met) && !is_surveyed) {
+            met = needs_met_by(function);
+            is_surveyed = true;
+        }
+        if ((!pass->needs || (pass->needs & met)) && run_pass(module, function, pass)) {
+            changed = true;
+            is_surveyed = false;
+        }
+    }
     return changed;
 }
 

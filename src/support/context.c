@@ -103,7 +103,9 @@ static ArenaBlock *add_block(ArenaBlock **current, size_t bytes) {
     size_t size = *current ? 2 * (*current)->size : SMALLEST_BLOCK;
     size = size < LARGEST_BLOCK ? size : LARGEST_BLOCK;
     bool is_large = bytes > size / 4;
-    ArenaBlock *block = map_block(is_large ? sizeof *block + ALIGNMENT + bytes : size);
+    if (is_large)
+        size = sizeof(ArenaBlock) + ALIGNMENT + bytes;
+    ArenaBlock *block = map_block(size > HUGE_PAGE ? round_up(size, HUGE_PAGE) : size);
     if (!block)
         return NULL;
     ArenaBlock **link = is_large && *current ? &(*current)->previous : current;
