@@ -25,23 +25,34 @@ static void unlink_use(Use *use) {
     use->previous = use->next = NULL;
 }
 
+// The frontend and the sweeps keep each value in a variable, until that is promoted.
+static bool is_often_brief(Opcode code) {
+    return code == OP_VARIABLE || code == OP_LOAD || code == OP_STORE || code == OP_ACCUMULATE ||
+           code == OP_FORGET || code == OP_ANCHOR;
+}
+
+static Pool value_pool(const Op *op) {
+    return op && is_often_brief(op->code) ? POOL_BRIEF_VALUES : POOL_VALUES;
+}
+
 Op *op_new(Module *module, Opcode code, Location location) {
-    Op *op = allocate_in(module->context, POOL_OPS, 1, sizeof *op);
+    Pool pool = is_often_brief(code) ? POOL_BRIEF_OPS : POOL_OPS;
+    Op *op = allocate_in(module->context, pool, 1, sizeof *op);
     op->code = code;
     op->location = location;
     return op;
 }
 
 // The first items of a list of pointers lie beside the uses and values that they point to.
-static void *first_items(Module *module, int *capacity, int count) {
+static void *first_items(Module *module, Pool pool, int *capacity, int count) {
     *capacity = count;
-    return allocate_in(module->context, POOL_VALUES, (size_t)count, sizeof(void *));
+    return allocate_in(module->context, pool, (size_t)count, sizeof(void *));
 }
 
 void op_add_operand(Module *module, Op *op, Value *value) {
     if (!op->operands.items)
-        op->operands.items = first_items(module, &op->operands.capacity, 2);
-    Use *use = allocate_in(module->context, POOL_VALUES, 1, sizeof *use);
+        op->operands.items = first_items(module, value_pool(op), &op->operands.capacity, 2);
+    Use *use = allocate_in(module->context, value_pool(op), 1, sizeof *use);
     use->user = op;
     use->position = op->operands.count;
     link_use(use, value);
@@ -69,8 +80,8 @@ void op_remove_operand(Op *op, int position) {
 static Value *append_value(Module *module, ValueList *list, Value model) {
     assert(model.type == model.type->plain);
     if (!list->items)
-        list->items = first_items(module, &list->capacity, 1);
-    Value *value = allocate_in(module->context, POOL_VALUES, 1, sizeof *value);
+        list->items = first_items(module, value_pool(model.op), &list->capacity, 1);
+    Value *value = allocate_in(module->context, value_pool(model.op), 1, sizeof *value);
     *value = model;
     value->position = list->count;
     PUSH(module->context, *list, value);

@@ -14,7 +14,15 @@ typedef struct Cleanup Cleanup;
 typedef struct Diagnostic Diagnostic;
 
 // Each has blocks of its own, so that a walk over ops finds them side by side.
-typedef enum { POOL_GENERAL, POOL_OPS, POOL_VALUES, POOL_COUNT } Pool;
+typedef enum {
+    POOL_GENERAL,
+    POOL_OPS,
+    POOL_VALUES, // With their uses.
+    // The same for the kinds of op that are mostly soon erased, and would leave gaps.
+    POOL_BRIEF_OPS,
+    POOL_BRIEF_VALUES,
+    POOL_COUNT
+} Pool;
 
 // A zeroed Context is ready for use.
 typedef struct Context {
