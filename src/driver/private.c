@@ -88,7 +88,7 @@ static void walk_address(Walk *walk, Value *address, Location use) {
 static void check_data(Walk *walk, const Value *address, Location use) {
     Context *context = walk->context;
     const Global *global = address->kind == VALUE_GLOBAL ? address->global : NULL;
-    if (!global || global->is_constant || global->is_shadow ||
+    if (!global || global->is_constant || global->is_shadow || global->setup ||
         (walk->embedding && share_local_static(walk->embedding, global)))
         return;
     if (walk->has_asked_to_embed) {

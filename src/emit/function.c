@@ -133,6 +133,8 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
 static const char *spell_specifiers(CUnit *unit, const Function *function) {
     if (function->flags & FUNCTION_PART)
         return format(unit->context, "static %s ", use_helper(unit, "ADC_NOINLINE", NULL));
+    if (function->flags & FUNCTION_RUNS_AT_START)
+        return format(unit->context, "%s static ", use_helper(unit, "ADC_AT_START", NULL));
     const DialectWords *words = words_of(unit);
     const char *place = is_kernel(function) ? words->kernel : words->device;
     if (words->kept && !is_kernel(function) && function->linkage == LINKAGE_EXPORTED)

@@ -133,6 +133,8 @@ static const char *spell_initializer(CUnit *unit, const Type *type,
 void define_global(CUnit *unit, CSymbol *symbol) {
     const Global *global = symbol->address->global;
     require_complete(unit, symbol->type);
+    if (global->setup)
+        use_symbol(unit, global->setup->address);
     bool is_static = global->linkage == LINKAGE_INTERNAL;
     const char *mark = is_static && global->is_shadow
                            ? format(unit->context, "%s ", use_helper(unit, "ADC_SHADOW", NULL))

@@ -93,6 +93,9 @@ void unit_write_includes(CUnit *unit, Text *out) {
         text_format(&text, "#include %s\n", *include);
         if (!unit->declaring && strcmp(*include, "<complex.h>") == 0)
             text_append(&text, "#undef I\n");
+        // These stand for the members of a union, which output names in full.
+        if (!unit->declaring && strcmp(*include, "<signal.h>") == 0)
+            text_append(&text, "#undef sa_handler\n#undef sa_sigaction\n");
     }
     FOR_EACH (const char *, name, hidden)
         text_format(&text, "#undef %s\n", *name);

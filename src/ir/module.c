@@ -92,6 +92,8 @@ static bool is_arithmetic_op(const Op *op) {
 }
 
 bool visit_addresses(const Value *address, ValueVisitor *visit, void *state) {
+    if (address->kind == VALUE_GLOBAL && address->global->setup)
+        return visit(state, address->global->setup->address);
     if (address->kind == VALUE_GLOBAL)
         return visit_initializer(address->global->initializer, visit, state);
     if (address->function->body)

@@ -92,6 +92,7 @@ typedef enum {
     FUNCTION_NEVER_INLINED = 4,
     FUNCTION_UNDECLARED = 8, // Its prototype may be in a header that has yet to be generated.
     FUNCTION_PART = 16,      // It was cut from a long function, and no C compiler may put it back.
+    FUNCTION_RUNS_AT_START = 32, // It is a constructor: it runs before `main`.
 } FunctionFlag;
 
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
@@ -147,6 +148,7 @@ typedef struct Global {
     Linking linking;
     const Type *declared;
     Initializer *initializer;
+    Function *setup; // Null, or the function of adc's own that gives it its value before `main`.
     const Refusal *refusal; // Why its initialiser could not be lowered, or null.
     Location location;
     bool is_defined;  // In one of the files given, and not weakly.

@@ -389,6 +389,7 @@ bool type_holds_union(const Type *type) { return holds(type, is_union); }
 bool type_holds_float(const Type *type) { return holds(type, is_float); }
 bool type_holds_lanes(const Type *type) { return holds(type, is_lanes); }
 bool type_holds_pointer(const Type *type) { return holds(type, is_data_pointer); }
+bool type_holds_address(const Type *type) { return holds(type, is_pointer); }
 
 static bool reaches_float(Context *context, const Type *type, TypeList *seen) {
     if (is_sequence(type) || is_data_pointer(type))

@@ -197,6 +197,7 @@ bool type_holds_float(const Type *type); // In its own bytes.
 bool type_holds_lanes(const Type *type);
 bool type_holds_union(const Type *type);
 bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.
+bool type_holds_address(const Type *type);                   // That, or a pointer to a function.
 bool type_reaches_float(Context *context, const Type *type); // There or through typed pointers.
 
 #endif

@@ -10,8 +10,8 @@
 static const char *const flag_words[] = {
     "volatile",   "downward",    "zeroed", "relaxed", "possible", "for_value", "atomic",
     "workshared", "independent", "uneven", "if_long", "threaded", "pinned",    "fallback"};
-static const char *const function_flag_words[] = {"kernel", "never_returns", "never_inlined",
-                                                  "undeclared", "part"};
+static const char *const function_flag_words[] = {"kernel",     "never_returns", "never_inlined",
+                                                  "undeclared", "part",          "runs_at_start"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};
 
 static const char *const linkage_words[] = {
@@ -49,6 +49,7 @@ static const Attribute global_attributes[] = {
     {"shared", ATTRIBUTE_BOOL, offsetof(Global, is_shared)},
     {"no_derivative", ATTRIBUTE_BOOL, offsetof(Global, has_no_derivative)},
     {"shadow", ATTRIBUTE_BOOL, offsetof(Global, is_shadow)},
+    {"setup", ATTRIBUTE_FUNCTION, offsetof(Global, setup)},
     {0},
 };
 

@@ -35,7 +35,7 @@ Value *ir_reinterpret(Builder *b, Value *value, const Type *type) {
 
 // The member through which all of a union can be moved with its derivative, or null.
 static const Field *covering_member(const Type *type) {
-    if (type_holds_pointer(type))
+    if (type_holds_address(type))
         return NULL;
     const Field *found = NULL;
     FOR_EACH (Field *, field, type->record->fields) {

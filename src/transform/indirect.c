@@ -1,6 +1,8 @@
 // indirect.c: tests where a function pointer leads, so that the call can be made by name.
 #include "transform/indirect.h"
 
+#include "transform/originals.h"
+
 // A wider integer passes for a narrower one, as where a predicate returns `int` for a `char`.
 static bool agree(Fit fit, const Type *given, const Type *taken) {
     if (given == taken || fit == FIT_EXACTLY)
@@ -25,39 +27,6 @@ bool call_fits(Module *module, const Op *call, const Function *target, Fit fit) 
 
 // ---- Testing a pointer ----
 
-// The search for a static function in the tables that the program exports. Output has a copy of the
-// function, at another address, but can read the original's from such a table.
-typedef struct {
-    Builder *b;
-    Global *table;
-    const Function *target;
-} TableSearch;
-
-static Value *load_from_table(const TableSearch *search, const Type *type,
-                              const Initializer *initializer, int64_t offset) {
-    if (!initializer)
-        return NULL;
-    Builder *b = search->b;
-    if (initializer->value == search->target->address && is_pointer(type)) {
-        const Type *bytes = ir_pointer_type(b, TYPE_CHAR);
-        Value *start = ir_convert(b, ir_global_address(b->module, search->table), bytes);
-        Value *cell = ir_index(b, start, ir_size(b->module, offset));
-        Value *loaded =
-            ir_load(b, ir_convert(b, cell, type_pointer(b->module->types, type->plain)));
-        loaded->op->flags = OP_VOLATILE;
-        return loaded;
-    }
-    for (int i = 0; i < initializer->parts.count; i++) {
-        const Field *field = type->record ? type->record->fields.items[i] : NULL;
-        Value *loaded = load_from_table(
-            search, field ? field->declared : type->element, initializer->parts.items[i],
-            offset + (field ? field->offset : i * type_size(type->element)));
-        if (loaded)
-            return loaded;
-    }
-    return NULL;
-}
-
 // Any function pointer may be compared as this type without a warning.
 static Value *is_same_function(Builder *b, Value *first, Value *second) {
     if (first->type != second->type) {
@@ -71,16 +40,8 @@ static Value *is_same_function(Builder *b, Value *first, Value *second) {
 
 Value *leads_to(Builder *b, Value *pointer, Function *target) {
     Value *test = is_same_function(b, pointer, ir_function_address(b->module, target));
-    FOR_EACH (Global *const, global, b->module->globals) {
-        if (target->linkage != LINKAGE_INTERNAL || (*global)->linkage == LINKAGE_INTERNAL ||
-            !(*global)->is_constant || !(*global)->is_defined)
-            continue;
-        Value *original = load_from_table(&(TableSearch){b, *global, target}, (*global)->declared,
-                                          (*global)->initializer, 0);
-        if (original)
-            return ir_binary(b, OP_OR, test, is_same_function(b, pointer, original));
-    }
-    return test;
+    Value *original = original_function(b, target);
+    return original ? ir_binary(b, OP_OR, test, is_same_function(b, pointer, original)) : test;
 }
 
 // ---- Calling by name ----

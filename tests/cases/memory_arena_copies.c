@@ -1,5 +1,4 @@
 /* Integers at odd addresses are copied within a block that also holds doubles and pointers. */
-// unlike: hvp split-jvp split-vjp
 // at: 0.7 1.3 -0.4 2.1 0.9 1.7
 #include <stdlib.h>
 #include <string.h>

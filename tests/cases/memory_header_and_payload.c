@@ -1,5 +1,4 @@
 /* Blocks that go on past the type of their pointer are resized and copied. */
-// unlike: hvp split-jvp split-vjp
 // at: 0.7 1.3 -0.4 2.1 0.9 1.7
 #include <stddef.h>
 #include <stdlib.h>

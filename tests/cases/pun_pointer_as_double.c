@@ -1,6 +1,5 @@
 /* A pointer is copied through the double member of a union, and so is a number. */
 // at: 0.3 0.7
-// unlike: hvp split-jvp split-vjp
 typedef union {
     double real;
     const double *pointer;

@@ -1,5 +1,4 @@
 /* A value that is a double, a pointer or an integer by turns is passed and returned whole. */
-// unlike: hvp split-jvp split-vjp
 // at: 0.7 1.3 -0.4 2.1 0.9 1.7
 // at: 1.9 0.2 0.8 -1.1 0.35 0.6
 #include <math.h>

@@ -84,7 +84,7 @@ class Machines(CliTest):
         self.write("m.c", """double f(const double *x) {
                 const double *rows[2] = {x, x + 1};
                 for (int i = 0; i < (x[0] > 0); i++)
-                    ((unsigned *)rows)[i] = ((unsigned *)rows)[i + 1];
+                    ((volatile unsigned *)rows)[i] = ((unsigned *)rows)[i + 1];
                 return *rows[0];
             }""")
         self.fails(1, "may be copied as an integer", "grad", "m.c", "-f", "f", "--",

@@ -241,6 +241,28 @@ class Libraries(Meaning):
             say("start"); y[0] = x[pick(state, 2)] * draw(state); say("end"); }"""), "")
 
 
+class ExportedTables(Meaning):
+    SOURCE = """struct curve { double (*at)(double); };
+        static double square(double x) { return x * x; }
+        static const struct curve parabola = {square};
+        const struct curve *chosen = &parabola;
+        double f(double x) { return chosen->at(x); }"""
+    OTHER = """struct curve { double (*at)(double); };
+        extern const struct curve *chosen;
+        static double triple(double x) { return 3 * x; }
+        static const struct curve line = {triple};
+        %s void choose(void) { chosen = &line; }"""
+
+    def test_a_table_that_other_code_replaces_is_not_taken_for_the_first(self):
+        self.assertEqual(self.at_three(self.SOURCE, rest=self.OTHER % ""), "9 6")
+        for attribute, start in (("", "choose()"), ("__attribute__((constructor))", "")):
+            self.write("main.c", SLOPE % (self.OTHER % attribute, start))
+            tools.must_run(tools.GCC, "main.c", "g.c", "f.c", "-o", "program", cwd=self.folder)
+            result = tools.run(self.folder / "program")
+            self.assertEqual(result.returncode, -signal.SIGABRT)
+            self.assertIn("f.c:5: a call through a pointer", result.stderr)
+
+
 class Puns(Meaning):
     def test_a_pointer_that_went_further_as_a_double_is_not_followed(self):
         self.write("f.c", """typedef union { double real; const double *pointer; } Word;

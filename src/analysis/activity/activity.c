@@ -31,19 +31,6 @@ static bool want_resized_blocks(Activity *activity) {
     return bitset_unite(context, &activity->wanted, &activity->resized);
 }
 
-// A block of pointers and numbers takes its source's shadow along whole, so that needs one.
-static bool want_mixed_sources(Activity *activity) {
-    bool grew = false;
-    FOR_EACH (Op *const, op, activity->program->ops)
-        if ((*op)->code == OP_COPY &&
-            may_point_into(activity->points_to, destination_of(*op), &activity->wanted) &&
-            layout_of(activity->views, *op).kind == LAYOUT_MIXED)
-            FOR_EACH_BIT (object, pointees(activity->points_to, source_of(*op)))
-                if (object_at(activity->points_to, object)->allocation)
-                    grew |= bitset_add(context_of(activity), &activity->wanted, object);
-    return grew;
-}
-
 // A rule adds to the shadow of whatever it is handed, so all of that needs one.
 static void want_rule_arguments(Activity *activity, const Op *call) {
     if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
@@ -69,7 +56,6 @@ static void find_wanted_objects(Activity *activity) {
         want_rule_arguments(activity, *op);
     for (bool grew = true; grew;) {
         grew = want_resized_blocks(activity);
-        grew |= want_mixed_sources(activity);
         for (int i = 0; i < count; i++)
             if (bitset_intersects(&object_at(activity->points_to, i)->contents, &activity->wanted))
                 grew |= bitset_add(context, &activity->wanted, i);
@@ -140,8 +126,38 @@ static void note_untyped_block(Activity *activity, const Op *op) {
     for (int i = 0; i < COUNT_OF(ends); i++) {
         const BitSet *objects = pointees(activity->points_to, ends[i]);
         bitset_unite(context_of(activity), &activity->untyped, objects);
-        if (layout.kind == LAYOUT_MIXED && layout.element)
+        if (layout.kind == LAYOUT_MIXED && layout.has_floats)
             bitset_unite(context_of(activity), &activity->mixed, objects);
+    }
+}
+
+// The shadow of a global's union starts as zeros too, since it may hold a float.
+bool starts_with_null_shadows(const Activity *activity, int object) {
+    const Object *known = object_at(activity->points_to, object);
+    return known->kind == OBJECT_GLOBAL && type_holds_pointer(known->global->declared) &&
+           !has_definite_cells(context_of(activity), known->global->declared);
+}
+
+static bool brings_null_shadows(const Activity *activity, const Op *op) {
+    if (!is_block_op(op) || op->code == OP_FILL || !has_shadow(activity, destination_of(op)))
+        return false;
+    const Value *source = source_of(op);
+    bool is_shadowed = has_shadow(activity, source) && shadow_is_certain(activity, source);
+    return may_point_into(activity->points_to, source, &activity->with_null_shadows) ||
+           (!is_shadowed && layout_of(activity->views, op).kind == LAYOUT_MIXED);
+}
+
+static void find_null_shadows(Activity *activity) {
+    Context *context = context_of(activity);
+    FOR_EACH_BIT (object, &activity->shadowed)
+        if (starts_with_null_shadows(activity, object))
+            bitset_add(context, &activity->with_null_shadows, object);
+    for (bool grew = true; grew;) {
+        grew = false;
+        FOR_EACH (Op *const, op, activity->program->ops)
+            if (brings_null_shadows(activity, *op))
+                grew |= bitset_unite(context, &activity->with_null_shadows,
+                                     pointees(activity->points_to, destination_of(*op)));
     }
 }
 
@@ -364,6 +380,7 @@ const Activity *analyze_activity(const Program *program, const Question *questio
             mark_constant_pointer(activity, op_result(*op));
     FOR_EACH (Op *const, op, program->ops)
         note_untyped_block(activity, *op);
+    find_null_shadows(activity);
     classify_ops(activity);
     return activity;
 }

@@ -25,6 +25,7 @@ typedef struct {
     BitSet resized;   // Those of `shadowed` that realloc takes or gives.
     BitSet untyped;   // A block of no one type is moved from them, or to them, into a shadow.
     BitSet mixed;     // Those where it has pointers among floats; see sweeps/blocks.c.
+    BitSet with_null_shadows; // A pointer in them that has no shadow may have null for one.
 
     BitSet differentiated_ops, adjoint_ops; // By index.
     BitSet constant_pointers;               // By index: they go back to a `--const` member.
@@ -51,6 +52,8 @@ bool is_constant_pointer(const Activity *activity, const Value *pointer);
 bool points_to_active(const Activity *activity, const Value *pointer);
 // Whether its shadow may hold pointers that the caller sees afterwards.
 bool holds_callers_pointers(const Activity *activity, const Value *address);
+// Whether the object is a global whose hidden shadow has null for each pointer without a shadow.
+bool starts_with_null_shadows(const Activity *activity, int object);
 
 // Whether its callers can reach blocks with shadows that it has allocated.
 bool leaves_shadowed_blocks(const Activity *activity, const Function *function);

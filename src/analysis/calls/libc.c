@@ -43,10 +43,20 @@ static const CallModel rows[] = {
      "__printf_chk __vprintf_chk __acrt_iob_func",
      .traits = 0},
 
+    // These only note a function. It runs after the program's work, or when a signal comes.
+    {"atexit at_quick_exit", .traits = CALL_IS_SHALLOW},
+    {"signal sysv_signal __sysv_signal bsd_signal sigset", CALL_IS_SHALLOW | CALL_SETS_HANDLER,
+     .arguments = {0, IN}},
+    {"sigaction", CALL_IS_SHALLOW | CALL_SETS_HANDLER, .arguments = {0, IN, OUT}},
+    {"raise kill pthread_kill pause", .traits = CALL_USES_GLOBALS},
+    {"sigemptyset sigfillset sigaddset sigdelset sigismember sigprocmask pthread_sigmask "
+     "sigpending alarm",
+     .traits = 0},
+
     // The rest.
     {"strtok", CALL_READS_STATE | CALL_KEEPS_POINTERS,
      .arguments = {IN | OUT | ARGUMENT_IS_KEPT, IN}},
-    {"qsort", .arguments = {IN | OUT | DATA}},
+    {"qsort qsort_r qsort_s heapsort mergesort", CALL_SORTS, .arguments = {IN | OUT | DATA}},
     {"rand rand_r random drand48 erand48 lrand48 mrand48 nrand48 jrand48 arc4random "
      "arc4random_buf arc4random_uniform getpid time clock clock_gettime gettimeofday "
      "timespec_get getrusage omp_get_wtime",
@@ -54,7 +64,7 @@ static const CallModel rows[] = {
     // These touch only what their arguments reach, as their prototypes say.
     {"strcasecmp strcasestr strchr strchrnul strcmp strcoll strcspn strdup strerror strerror_r "
      "strlen strncasecmp strncmp strndup strnlen strpbrk strptime strrchr strsep strsignal "
-     "strspn strstr strtok_r strverscmp memcmp memchr bsearch "
+     "strspn strstr strtok_r strverscmp memcmp memchr bsearch bsearch_s lfind "
      "atof atoi atol atoll strtod strtod_l strtof strtof_l strtoimax strtol strtold strtoll "
      "strtoul strtoull strtoumax strfromd strfromf strfroml "
      "wcscasecmp wcscat wcschr wcscmp wcscoll wcscpy wcscspn wcsdup wcsftime wcslen "

@@ -43,6 +43,8 @@ typedef enum {
     CALL_DATA_IS_VOID = 1 << 10, // Only its `void *` arguments lead to the program's data.
     CALL_COMMUNICATES = 1 << 11, // It sends or receives messages, or acts on those under way.
     CALL_IS_SEALED = 1 << 12,    // See `seal_function`.
+    CALL_SETS_HANDLER = 1 << 13, // Its second argument leads to a function that a signal will run.
+    CALL_SORTS = 1 << 14, // It only permutes an array, given with its length and an element's size.
 } CallTrait;
 
 struct CallModel {

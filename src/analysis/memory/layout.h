@@ -7,14 +7,21 @@
 typedef enum {
     LAYOUT_TYPED, // Objects of type `element`, one after another.
     LAYOUT_INTEGERS,
-    LAYOUT_NUMBERS, // Integers, and floats of type `element` unless that is null, in any order.
-    LAYOUT_MIXED,   // Those and pointers, in any order.
-    LAYOUT_UNKNOWN,
+    LAYOUT_NUMBERS, // Integers and floats, where only the running program knows which is which.
+    LAYOUT_MIXED,   // Those and pointers.
 } LayoutKind;
+
+// The two ends of a copy.
+typedef enum { END_DESTINATION = 1, END_SOURCE = 2 } CopyEnd;
 
 typedef struct {
     LayoutKind kind;
+    // In numbers and mixed blocks: a record whose unions hold different things by turns, or the
+    // type of all the floats, which lie at aligned addresses. Null if neither is known.
     const Type *element;
+    bool has_floats;
+    unsigned unaligned;  // Of CopyEnd: those where an element may start at any address.
+    bool hides_adjoints; // Too little is known of it for reverse mode to add them.
 } Layout;
 
 bool is_block_op(const Op *op); // It changes memory that is already there, as CALLOC does not.
@@ -33,6 +40,11 @@ typedef ARRAY(Cell) CellList;
 
 // The floats and pointers within a type. Those that the members of a union share come once.
 CellList cells_of(Context *context, const Type *type);
+// Whether no union within the type lays a pointer over a float, or two floats askew.
+bool has_definite_cells(Context *context, const Type *type);
+bool overlays_floats(Context *context, const Type *type); // The union lays two floats askew.
+// Whether the union's floats are just a `float` and a `double`, both at its start.
+bool overlays_two_widths(Context *context, const Type *type);
 
 // The array that a struct ends in if its length is left open, or null.
 const Field *flexible_member(const Type *type);

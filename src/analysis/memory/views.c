@@ -44,14 +44,26 @@ static void add_type(const Views *views, int object, const Type *type) {
     add_cells(view, type);
 }
 
-static void add_declared_type(const Views *views, int number) {
-    const Object *object = object_at(views->points_to, number);
+static const Type *declared_type(const Object *object) {
     if (object->kind == OBJECT_GLOBAL)
-        add_type(views, number, object->global->declared);
-    else if (object->kind == OBJECT_ARGUMENT)
-        add_type(views, number, object->argument->type->element);
-    else if (object->allocation)
-        add_type(views, number, op_result(object->allocation)->type->element);
+        return object->global->declared;
+    if (object->kind == OBJECT_ARGUMENT)
+        return object->argument->type->element;
+    return object->allocation ? op_result(object->allocation)->type->element : NULL;
+}
+
+const Type *first_type(const Object *object) {
+    const Type *type = declared_type(object);
+    const Op *cast = object->allocation ? typing_cast(op_result(object->allocation)) : NULL;
+    if (type && type->kind == TYPE_VOID && cast)
+        type = op_result(cast)->type->element;
+    return type && !is_raw_type(innermost_type(type)) ? innermost_type(type) : NULL;
+}
+
+static void add_declared_type(const Views *views, int object) {
+    const Type *type = declared_type(object_at(views->points_to, object));
+    if (type)
+        add_type(views, object, type);
 }
 
 static void add_cast(const Views *views, const Value *from, const Value *to) {
@@ -70,13 +82,11 @@ static void add_cast(const Views *views, const Value *from, const Value *to) {
     }
 }
 
-static void add_op(const Views *views, const Op *op) {
-    if (op->code == OP_CONVERT) {
-        add_cast(views, op_operand(op, 0), op_result(op));
-    } else if (op_is_scalar_access(op) || (op->field && op->field->record->is_union)) {
-        FOR_EACH_BIT (object, pointees(views->points_to, op_operand(op, 0)))
-            add_cells(&views->objects[object], op_operand(op, 0)->type->element);
-    }
+static void add_access(const Views *views, const Op *op) {
+    if (!op_is_scalar_access(op) && !(op->field && op->field->record->is_union))
+        return;
+    FOR_EACH_BIT (object, pointees(views->points_to, op_operand(op, 0)))
+        add_cells(&views->objects[object], op_operand(op, 0)->type->element);
 }
 
 Value *typed_pointer(const Value *pointer) {
@@ -129,11 +139,25 @@ static bool spread_by_op(const Views *views, const Op *op) {
     return spread_by_copy(views, op_operand(op, 1), op_operand(op, 0)) || changed;
 }
 
-// A buffer is seen only as what passes through it.
+// Generated code takes memory for any type from its tape, as an array of the best aligned type.
+static bool is_untyped_tape_block(const Views *views, int object) {
+    const Op *allocation = object_at(views->points_to, object)->allocation;
+    return allocation && allocation->code == OP_TAPE_TAKE &&
+           op_result(allocation)->type->element == type_block_unit(views->types) &&
+           views->objects[object].types.count > 1;
+}
+
+// A local buffer is seen only as what passes through it.
 static void mark_storage(const Views *views, const Program *program) {
     BitSet buffers = find_buffers(program, views->points_to), misused = {0};
-    FOR_EACH_BIT (object, &buffers)
-        views->objects[object] = (View){.is_reinterpreted = true, .is_storage = true};
+    for (int i = 0; i < object_count(views->points_to); i++) {
+        View *view = &views->objects[i];
+        view->is_storage = is_untyped_tape_block(views, i);
+        if (!bitset_has(&buffers, i))
+            view->own_type = first_type(object_at(views->points_to, i)) ? sole_type(view) : NULL;
+        else if (object_at(views->points_to, i)->allocation)
+            *view = (View){.is_reinterpreted = true, .is_storage = true};
+    }
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_COPY && misplaces_cells(views, *op))
             bitset_unite(views->context, &misused, pointees(views->points_to, op_operand(*op, 0)));
@@ -149,8 +173,14 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     for (int i = 0; i < object_count(points_to); i++)
         add_declared_type(views, i);
     FOR_EACH (Op *const, op, program->ops)
-        add_op(views, *op);
+        if ((*op)->code == OP_CONVERT)
+            add_cast(views, op_operand(*op, 0), op_result(*op));
+    FOR_EACH (Op *const, op, program->ops)
+        add_access(views, *op);
     mark_storage(views, program);
+    BitSet streams = find_streams(program, views);
+    FOR_EACH_BIT (object, &streams)
+        views->objects[object].is_stream = true;
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (Op *const, op, program->ops)
@@ -202,6 +232,13 @@ const Type *sole_type(const View *view) {
 bool may_hold_pointers(const Views *views, const Value *address) {
     FOR_EACH_BIT (object, pointees(views->points_to, address))
         if (views->objects[object].cells & CELL_POINTER)
+            return true;
+    return false;
+}
+
+bool may_lead_to_stream(const Views *views, const Value *pointer) {
+    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
+        if (views->objects[object].is_stream)
             return true;
     return false;
 }

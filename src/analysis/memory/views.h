@@ -15,13 +15,16 @@ typedef struct {
     TypeList types;        // Declared first, then cast to; less any arrays around them.
     bool is_reinterpreted; // It is seen as several types, or through a union.
     bool is_storage;       // Copies leave things in it that the types of its pointers do not tell.
-    unsigned cells;        // Of CellKind: what is loaded from it, stored to it or declared in it.
-    unsigned float_kinds;  // Bit k is set if a float of TypeKind k is among those.
+    bool is_stream;        // Values are packed into its bytes, and so may lie at any offset.
+    // What it is declared as an array of, if it is cast to nothing else and is no buffer; or null.
+    const Type *own_type;
+    unsigned cells;       // Of CellKind: what is loaded from it, stored to it or declared in it.
+    unsigned float_kinds; // Bit k is set if a float of TypeKind k is among those.
 } View;
 
 typedef struct {
     Context *context;
-    const TypeTable *types;
+    TypeTable *types;
     const PointsTo *points_to;
     View *objects;
 } Views;
@@ -38,11 +41,14 @@ const Type *type_before_casts(const Value *pointer); // What that pointer's type
 // The same, but `void` if it may lead to storage.
 const Type *pointed_type(const Views *views, const Value *pointer);
 
+// What the object is declared as an array of, or a new block is cast to. Null for mere bytes.
+const Type *first_type(const Object *object);
 const Type *sole_type(const View *view); // What the object is an array of, or null.
 
 // Whether an access through `address` may touch a cell that others treat as one of `other_kinds`.
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds);
 
 bool may_hold_pointers(const Views *views, const Value *address);
+bool may_lead_to_stream(const Views *views, const Value *pointer);
 
 #endif

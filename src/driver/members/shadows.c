@@ -165,7 +165,7 @@ static void link_given(const MemberShadows *shadows, const Member *member) {
     if (is_pointer(member->type) && !is_repeated(member))
         store_pointer(&cell.b, cell.shadow, values->given);
     else
-        visit_cells(&cell.b, &(CellVisitor){CELL_POINTER, copy_cell, {width, width}},
+        visit_cells(&cell.b, &(CellVisitor){CELL_POINTER, copy_cell, .widths = {width, width}},
                     (Pair){cell.shadow, given_for(shadows, &cell, member, width)});
 }
 
@@ -192,7 +192,7 @@ static void link_hidden(const MemberShadows *shadows, const MemberPlan *plan) {
         return;
     Instance element =
         each_element(shadows, each_start(shadows, builder_of(shadows), member), member);
-    visit_cells(&element.b, &(CellVisitor){CELL_POINTER, copy_cell, {width, 1}},
+    visit_cells(&element.b, &(CellVisitor){CELL_POINTER, copy_cell, .widths = {width, 1}},
                 (Pair){element.shadow, element.primal});
 }
 
@@ -297,7 +297,7 @@ static void move_values(const MemberShadows *shadows, const Member *member, Cell
         return;
     }
     given = given_for(shadows, &cell, member, width);
-    visit_cells(&cell.b, &(CellVisitor){CELL_FLOAT, move, {width, width}},
+    visit_cells(&cell.b, &(CellVisitor){CELL_FLOAT, move, .widths = {width, width}},
                 is_to_caller ? (Pair){given, cell.shadow} : (Pair){cell.shadow, given});
 }
 
@@ -318,8 +318,8 @@ static void clear_hidden(const MemberShadows *shadows, const Member *member) {
     Value *back =
         folded_unary(b, OP_NEG, folded_convert(b, values->front, ir_type(b, TYPE_OFFSET)));
     Value *memory = shadow_index(b, values->first, back, width);
-    visit_array(b, &(CellVisitor){CELL_FLOAT, clear_cell, {width, width}}, (Pair){memory, NULL},
-                folded_binary(b, OP_ADD, values->total, values->front));
+    visit_array(b, &(CellVisitor){CELL_FLOAT, clear_cell, .widths = {width, width}},
+                (Pair){memory, NULL}, folded_binary(b, OP_ADD, values->total, values->front));
 }
 
 void seed_members(Wrapper *wrapper) {

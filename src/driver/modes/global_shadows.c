@@ -2,6 +2,7 @@
 #include "driver/modes/modes.h"
 
 #include "transform/derive/cells.h"
+#include "transform/originals.h"
 
 #include <string.h>
 
@@ -47,6 +48,7 @@ typedef struct {
     Logic *logic;
     DerivativeKey key;
     const BitSet *targets;
+    bool leaves_nulls; // For the pointers that have no shadow.
 } ShadowReset;
 
 // A pointer into a global with a shadow is moved to that. Any other stands for its own shadow.
@@ -54,14 +56,15 @@ static void reset_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
     const ShadowReset *reset = (const ShadowReset *)visitor;
     const Type *bytes = ir_pointer_type(b, TYPE_CHAR);
     Value *pointer = ir_load(b, cells.second);
-    ir_store(b, cells.first, pointer);
+    if (!reset->leaves_nulls)
+        ir_store(b, cells.first, pointer);
     FOR_EACH_BIT (object, reset->targets) {
         if (!is_shadowed_global(reset->key.subject, object))
             continue;
         Global *shadow = logic_shadow_global(reset->logic, reset->key.subject, object,
                                              reset->key.width, reset->key.is_replayed);
         Global *global = object_at(reset->key.subject->activity->points_to, object)->global;
-        Value *start = ir_convert(b, ir_global_address(b->module, global), ir_type(b, TYPE_SIZE));
+        Value *start = ir_convert(b, original_data(b, global), ir_type(b, TYPE_SIZE));
         Value *offset = ir_sub(b, ir_convert(b, pointer, start->type), start);
         Value *size = ir_size(b->module, type_size(global->declared));
         Builder then = builder_if(b, ir_binary(b, OP_LT, offset, size));
@@ -81,7 +84,7 @@ static Pair hidden_shadow(Logic *logic, Builder *b, DerivativeKey key, int index
         fail(b->module->context, object->global->location,
              "'%s' holds derivatives, but its size is not known; add the file that defines it",
              object->global->name);
-    Value *global = ir_global_address(b->module, object->global);
+    Value *global = original_data(b, object->global);
     Value *shadow = ir_global_address(
         b->module, logic_shadow_global(logic, key.subject, index, key.width, key.is_replayed));
     return (Pair){ir_convert(b, shadow, global->type), global};
@@ -94,10 +97,11 @@ void reset_global_shadows(Logic *logic, Builder *b, DerivativeKey key) {
         if (!pair.first)
             continue;
         clear_shadow(b, pair.first, key.width);
-        ShadowReset reset = {{CELL_POINTER, reset_cell, {key.width, 1}},
+        ShadowReset reset = {{CELL_POINTER, reset_cell, .widths = {key.width, 1}},
                              logic,
                              key,
-                             &object_at(points_to, i)->contents};
+                             &object_at(points_to, i)->contents,
+                             starts_with_null_shadows(key.subject->activity, i)};
         visit_cells(b, &reset.visitor, pair);
     }
 }
@@ -106,6 +110,7 @@ void clear_global_derivatives(Logic *logic, Builder *b, DerivativeKey key) {
     for (int i = 0; i < object_count(key.subject->activity->points_to); i++) {
         Pair pair = {hidden_shadow(logic, b, key, i).first, NULL};
         if (pair.first)
-            visit_cells(b, &(CellVisitor){CELL_FLOAT, clear_cell, {key.width, key.width}}, pair);
+            visit_cells(b, &(CellVisitor){CELL_FLOAT, clear_cell, .widths = {key.width, key.width}},
+                        pair);
     }
 }

@@ -229,7 +229,7 @@ static void visit_next_float(const CellVisitor *visitor, Builder *b, Pair cells)
 
 void visit_floats(Builder *b, const Sides *sides, bool are_inputs, int width,
                   const FloatVisitor *visitor) {
-    FloatWalk walk = {{CELL_FLOAT, visit_next_float, {width, width}},
+    FloatWalk walk = {{CELL_FLOAT, visit_next_float, .widths = {width, width}},
                       visitor,
                       ir_variable(b, ir_type(b, TYPE_SIZE), are_inputs ? "column" : "row")};
     ir_store(b, walk.counter, ir_size(b->module, 0));

@@ -67,17 +67,6 @@ static const Question *ask(Context *context, const Derivative *derivative) {
 
 // ---- Starting ----
 
-// The adjoint of such a block moves pointers as floats, which a second derivative cannot follow.
-static void refuse_mixed_blocks(Context *context, const Activity *activity) {
-    FOR_EACH (Op *const, op, activity->program->ops)
-        if (is_block_op(*op) && (*op)->code != OP_FILL &&
-            may_point_into(activity->points_to, destination_of(*op), &activity->mixed) &&
-            layout_of(activity->views, *op).kind == LAYOUT_MIXED)
-            fail(context, (*op)->location,
-                 "cannot tell which of these bytes are floating values and which are pointers, as "
-                 "a second derivative must; copy them through a pointer of their type");
-}
-
 // Of what the user asked for. Enzyme's wide shadows differentiate again too, to first order.
 static int order_of(const Derivative *derivative) {
     return derivative->is_differentiated_again && !derivative->follows_enzyme ? 2 : 1;
@@ -123,8 +112,6 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
         *derivative->shadow_plan = plan_shadows(&wrapper);
     context_stop_if_failing(module->context);
     note_footprint_lengths(&wrapper);
-    if (derivative->is_differentiated_again)
-        refuse_mixed_blocks(logic->module->context, wrapper.key.subject->activity);
     return wrapper;
 }
 
@@ -151,7 +138,7 @@ void draft_pass(Wrapper *wrapper, SplitPass pass) {
 static void visit_shadows(Wrapper *wrapper, CellKind kind,
                           void (*visit)(const CellVisitor *, Builder *, Pair), Pair objects) {
     int width = wrapper->key.width;
-    visit_cells(&wrapper->draft.b, &(CellVisitor){kind, visit, {width, width}}, objects);
+    visit_cells(&wrapper->draft.b, &(CellVisitor){kind, visit, .widths = {width, width}}, objects);
 }
 
 static Value *take_zeroed(Wrapper *wrapper, const Slot *slot, Value *tape, Value *count) {

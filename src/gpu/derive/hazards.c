@@ -214,9 +214,11 @@ static bool is_common(const Activity *activity, const Value *pointer) {
 static bool reads_common_bits(const Activity *activity, const Op *op) {
     if (activity->question->direction == DIRECTION_FORWARD || !has_adjoint(activity, op))
         return false;
-    if (op->code == OP_COPY)
-        return layout_of(activity->views, op).kind != LAYOUT_TYPED &&
+    if (op->code == OP_COPY) {
+        Layout layout = layout_of(activity->views, op);
+        return (layout.kind != LAYOUT_TYPED || (layout.unaligned & END_SOURCE)) &&
                is_common(activity, source_of(op));
+    }
     return op->code == OP_LOAD && !is_float(op_result(op)->type) &&
            is_common(activity, op_operand(op, 0));
 }

@@ -50,9 +50,8 @@ static Pair member(Builder *b, const CellVisitor *visitor, Pair pair, const Fiel
                   pair.second ? shadow_field(b, pair.second, field, visitor->widths[1]) : NULL};
 }
 
-// Visits the cells of `type` that lie wholly within the first `bytes`.
-static void visit_by_offset(Builder *b, const CellVisitor *visitor, Pair objects, const Type *type,
-                            int64_t bytes) {
+void visit_by_offset(Builder *b, const CellVisitor *visitor, Pair objects, const Type *type,
+                     int64_t bytes) {
     CellList cells = cells_of(b->module->context, type);
     FOR_EACH (const Cell, cell, cells) {
         if (!holds_any(cell->type, visitor->kinds) || cell->offset + type_size(cell->type) > bytes)
@@ -63,19 +62,26 @@ static void visit_by_offset(Builder *b, const CellVisitor *visitor, Pair objects
     }
 }
 
+// Opens a loop over the elements, and gives the index of each.
+static Builder for_each_index(Builder *b, Value *count, Value *descending, Value **index) {
+    Op *loop = ir_for(b, ir_constant(b, count, 0), count, "i");
+    Builder body = builder_within(b, loop->regions[0]);
+    *index = loop_counter(loop);
+    if (descending) {
+        Value *last = ir_sub(&body, count, ir_constant(b, count, 1));
+        *index = ir_select(&body, descending, ir_sub(&body, last, *index), *index);
+    }
+    return body;
+}
+
 static void visit_elements(Builder *b, const CellVisitor *visitor, Pair starts, Value *count,
                            Value *descending) {
     if (ir_is_integer(count, 1)) {
         visit_cells(b, visitor, starts);
         return;
     }
-    Op *loop = ir_for(b, ir_constant(b, count, 0), count, "i");
-    Builder body = builder_within(b, loop->regions[0]);
-    Value *index = loop_counter(loop);
-    if (descending) {
-        Value *last = ir_sub(&body, count, ir_constant(b, count, 1));
-        index = ir_select(&body, descending, ir_sub(&body, last, index), index);
-    }
+    Value *index = NULL;
+    Builder body = for_each_index(b, count, descending, &index);
     visit_cells(&body, visitor, advance(&body, visitor, starts, index));
 }
 
@@ -88,6 +94,9 @@ void visit_cells(Builder *b, const CellVisitor *visitor, Pair objects) {
                        ir_size(b->module, type->length), NULL);
     else if (type->kind != TYPE_RECORD)
         visitor->visit(visitor, b, objects);
+    else if (type->record->is_union && visitor->visit_overlay &&
+             !has_definite_cells(b->module->context, type))
+        visitor->visit_overlay(visitor, b, objects);
     else if (type->record->is_union)
         visit_by_offset(b, visitor, objects, type, type_size(type));
     else
@@ -124,23 +133,73 @@ static void visit_flexible(Builder *b, const CellVisitor *visitor, Pair object, 
                    count, NULL);
 }
 
+static void fail_unless_whole(Builder *b, Value *bytes, Value *size) {
+    Value *remainder = ir_binary(b, OP_REM, bytes, size);
+    ir_fail_if(b, ir_compare_with_zero(b, OP_NE, remainder),
+               "a block of memory with derivatives ends in the middle of a value",
+               "copy or clear whole values");
+}
+
 // A block that ends within a struct is followed as far as it goes if its size is a constant.
 static void visit_remainder(Builder *b, const CellVisitor *visitor, Pair rest, Value *bytes,
                             Value *size) {
-    if (bytes->kind == VALUE_INTEGER) {
+    if (bytes->kind == VALUE_INTEGER)
         visit_by_offset(b, visitor, rest, rest.first->type->element,
                         bytes->integer % size->integer);
-        return;
+    else
+        fail_unless_whole(b, bytes, size);
+}
+
+static void copy_bytes(Builder *b, Value *to, Value *from, int64_t bytes) {
+    const Type *raw = ir_pointer_type(b, TYPE_VOID);
+    Value *destination = ir_convert(b, to, raw);
+    ir_op(b, OP_COPY, 3,
+          (Value *[]){destination, ir_convert(b, from, raw), ir_size(b->module, bytes)});
+}
+
+// Visits the first `bytes` of the objects that two pointers to bytes lead to.
+static void visit_staged(Builder *b, const CellVisitor *visitor, const Block *block, Pair places,
+                         int64_t bytes) {
+    Value *ends[] = {places.first, places.second}, *staged[] = {NULL, NULL};
+    for (int i = 0; i < COUNT_OF(ends) && ends[i]; i++) {
+        if (!(block->unaligned & END_DESTINATION << i)) {
+            staged[i] = ir_cast_pointer(b, ends[i], block->element->plain);
+            continue;
+        }
+        staged[i] = shadow_variable(b, block->element, "aligned", visitor->widths[i]);
+        copy_bytes(b, staged[i], ends[i], bytes * visitor->widths[i]);
     }
-    Value *remainder = ir_binary(b, OP_REM, bytes, size);
-    ir_fail_if(b, ir_binary(b, OP_NE, remainder, ir_size(b->module, 0)),
-               "a block of memory with derivatives ends in the middle of a value",
-               "copy or clear whole values");
+    if (bytes == type_size(block->element))
+        visit_cells(b, visitor, (Pair){staged[0], staged[1]});
+    else
+        visit_by_offset(b, visitor, (Pair){staged[0], staged[1]}, block->element, bytes);
+    for (int i = 0; i < COUNT_OF(ends) && ends[i]; i++)
+        if (block->unaligned & block->changed & END_DESTINATION << i)
+            copy_bytes(b, ends[i], staged[i], bytes * visitor->widths[i]);
+}
+
+static void visit_unaligned(Builder *b, const CellVisitor *visitor, const Block *block) {
+    Pair starts = cast(b, block->starts, ir_type(b, TYPE_CHAR));
+    Value *size = ir_size(b->module, type_size(block->element)), *index = NULL;
+    Value *exact = exact_count(b, block->bytes, size->integer);
+    Value *count = exact ? exact : ir_div(b, block->bytes, size);
+    Builder body = for_each_index(b, count, block->descending, &index);
+    Pair places = advance(&body, visitor, starts, ir_mul(&body, index, size));
+    visit_staged(&body, visitor, block, places, size->integer);
+    if (!exact && block->bytes->kind == VALUE_INTEGER)
+        visit_staged(b, visitor, block, advance(b, visitor, starts, ir_mul(b, count, size)),
+                     block->bytes->integer % size->integer);
+    else if (!exact)
+        fail_unless_whole(b, block->bytes, size);
 }
 
 void visit_block(Builder *b, const CellVisitor *visitor, Block block) {
     if (!holds_any(block.element, visitor->kinds))
         return;
+    if (block.unaligned) {
+        visit_unaligned(b, visitor, &block);
+        return;
+    }
     Pair starts = cast(b, block.starts, block.element);
     Value *size = ir_size(b->module, type_size(block.element));
     if (flexible_member(block.element) && block.bytes != size) {

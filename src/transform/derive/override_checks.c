@@ -105,10 +105,10 @@ static void check_constant_call(const Activity *activity, const Op *call) {
     }
 }
 
-// adc itself makes qsort and sealed functions constant, and accounts for what they write.
+// adc itself makes sorts and sealed functions constant, and accounts for what they write.
 static bool is_users_constant(const Op *call) {
     return is_constant_call(call) && !(call_traits(call) & CALL_IS_SEALED) &&
-           strcmp(op_callee(call)->name, "qsort") != 0;
+           !(call_traits(call) & CALL_SORTS);
 }
 
 void check_overrides(const Activity *activity) {

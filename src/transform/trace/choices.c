@@ -93,7 +93,7 @@ static void give_derivative(const RandomChoice *choice, Builder *b, Value *objec
                           choice->site->address};
     if (probes && choice->is_chosen && type_holds_float(choice->type))
         block = add_probe(b, tracer->access, probes, target, choice->type);
-    visit_cells(b, &(CellVisitor){CELL_FLOAT, graft_cell, {1, 1}}, (Pair){object, block});
+    visit_cells(b, &(CellVisitor){CELL_FLOAT, graft_cell, .widths = {1, 1}}, (Pair){object, block});
 }
 
 static const char *name_of(const RandomChoice *choice) {
@@ -106,7 +106,7 @@ static Value *obtain(const RandomChoice *choice, Builder *b) {
     const TraceKey *key = choice->tracer->key;
     Value *object = ir_variable(b, choice->type, name_of(choice));
     if (key->mode == TRACE_FLAT) {
-        LatentReader reader = {{CELL_FLOAT, read_latent, {1, 1}}, choice->tracer};
+        LatentReader reader = {{CELL_FLOAT, read_latent, .widths = {1, 1}}, choice->tracer};
         visit_cells(b, &reader.visitor, (Pair){object, NULL});
         return object;
     }

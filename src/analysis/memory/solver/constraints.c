@@ -166,6 +166,13 @@ static SetId access_at(Reading *reading, Value *address,
     return through(reading->solver, targets.set, access);
 }
 
+static SetId load_pointer(Reading *reading, const Op *load) {
+    SetId loaded = access_at(reading, op_operand(load, 0), load_through);
+    bool is_filtered = reading->solver->grain != GRAIN_MEMORY && is_link(op_result(load)->type) &&
+                       lies_in_union(op_operand(load, 0));
+    return is_filtered ? links_among(reading->solver, loaded) : loaded;
+}
+
 static SetId call_opaque(Reading *reading, const Op *call) {
     Solver *solver = reading->solver;
     if (!op_callee(call) && reading->ignores_indirect_calls)
@@ -204,7 +211,7 @@ static Targets derive_targets(Reading *reading, const Value *value) {
     case OP_BITCAST:
         return targets_of(reading, op_operand(op, 0));
     case OP_LOAD:
-        return (Targets){.set = access_at(reading, op_operand(op, 0), load_through)};
+        return (Targets){.set = load_pointer(reading, op)};
     default:
         return (Targets){.set = is_opaque_call(op) ? call_opaque(reading, op) : solver->nothing};
     }
@@ -332,6 +339,8 @@ static void constrain(Reading *reading, const Op *op) {
         copy_pointers(reading, op_operand(op, 0), op_operand(op, 1), op_operand(op, 2));
     } else if (op->code == OP_REALLOC) {
         copy_pointers(reading, op_result(op), op_operand(op, 0), op_operand(op, 1));
+    } else if (op->code == OP_CONVERT && is_link(op_result(op)->type)) {
+        note_cast_to_link(solver, targets_of(reading, op_result(op)).set);
     } else if (exposes_pointer(op)) {
         Targets exposed = targets_of(reading, op_operand(op, 0));
         add_targets(solver, move_targets(solver, exposed, any_offset()), solver->exposed);

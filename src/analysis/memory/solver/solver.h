@@ -157,6 +157,13 @@ bool shapes_agree(const MemberShape *x, const MemberShape *y);
 // Whether a variable that is declared with the type may be accessed so.
 bool type_admits(Solver *solver, const Type *type, CellAccess access);
 
+// ---- unions.c ----
+
+bool is_link(const Type *type); // It points to a struct that holds pointers.
+// What a link that is loaded from a union may point to, of all that the union's pointers do.
+SetId links_among(Solver *solver, SetId loaded);
+void note_cast_to_link(Solver *solver, SetId set);
+
 // ---- outside.c ----
 
 bool holds_any_pointer(const Type *type); // To data or to a function, in its own bytes.

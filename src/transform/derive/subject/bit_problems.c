@@ -76,8 +76,7 @@ bool holds_pointer_to_varied(const Activity *activity, const Value *address) {
     return false;
 }
 
-// An integer that is loaded from where a pointer may be, and stored again as it is.
-static bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
+bool moves_pointer_as_integer(const Activity *activity, const Op *op) {
     if (op->code != OP_STORE || !is_integer(op_operand(op, 1)->type))
         return false;
     const Value *stored = ir_before_casts(op_operand(op, 1));

@@ -1,6 +1,8 @@
 // legalize.c: rewrites what would hide a pointer's origin or an element's identity.
 //
 // Each rewrite leaves the program doing the same, by steps that a shadow can follow.
+#include "analysis/calls/model.h"
+#include "support/text.h"
 #include "transform/derive/subject/workspace.h"
 
 #include <string.h>
@@ -66,12 +68,11 @@ static Value *pointer_behind(Value *integer) {
     return first || !is_symmetric ? first : second;
 }
 
-// ---- qsort and bsearch ----
+// ---- Sorting and searching ----
 
-static bool calls_library(const Op *op, const char *name, int argument_count) {
+static bool is_library_call(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && !callee->body && !callee->refusal && callee->derivation == DERIVE_FROM_BODY &&
-           op->operands.count == 1 + argument_count && strcmp(callee->name, name) == 0;
+    return callee && !callee->body && !callee->refusal && callee->derivation == DERIVE_FROM_BODY;
 }
 
 static Function *constant_version(Module *module, const Function *callee) {
@@ -169,11 +170,20 @@ static void permute_elements(Builder *b, const Sorting *sorting) {
     copy_element(&body, sorting, sorting->array, index, sorting->before, position);
 }
 
-// Old code declares qsort itself, with `char *` and `int` or with no prototype.
+// All start with the array, its length and an element's size. Systems differ on whether a context
+// comes before the comparison or after it. Old code declares qsort itself, with `char *` and `int`
+// or with no prototype.
 static bool is_sort(const Op *op) {
-    return calls_library(op, "qsort", 4) && !(op->results.count && op_result(op)->uses) &&
-           is_data_pointer(op_operand(op, 1)->type) && is_integer(op_operand(op, 2)->type) &&
-           is_integer(op_operand(op, 3)->type);
+    bool is_named = is_library_call(op) && (call_traits(op) & CALL_SORTS) && op->operands.count > 4;
+    return is_named && is_data_pointer(op_operand(op, 1)->type) &&
+           is_integer(op_operand(op, 2)->type) && is_integer(op_operand(op, 3)->type) &&
+           (!op->results.count || is_integer(op_result(op)->type));
+}
+
+// All take a key and then the array, and give null or a pointer into the array.
+static bool is_search(const Op *op) {
+    return is_library_call(op) && is_word_in(op_callee(op)->name, "bsearch bsearch_s lfind") &&
+           op->operands.count > 5 && op->results.count;
 }
 
 // Sorts numbered copies of the elements, then moves the elements themselves by plain copies.
@@ -196,20 +206,22 @@ static void sort_by_permutation(Module *module, Op *call) {
     op_set_operand(call, 1, ir_convert(&b, sorting.ranks.start, op_operand(call, 1)->type));
     op_set_operand(call, 3, ir_convert(&b, sorting.ranks.stride, op_operand(call, 3)->type));
     op_move(call, b.region, b.next);
+    if (call->results.count) // It is a status, and too few elements to sort are no error.
+        ir_yield_from_arm(module, b.region, op_result(call),
+                          ir_zero(module, op_result(call)->type));
     permute_elements(&b, &sorting);
     ir_op(&b, OP_FREE, 1, &sorting.ranks.start);
     ir_op(&b, OP_FREE, 1, &sorting.before.start);
 }
 
 // The library runs the comparison itself, so what that computes gets no derivative.
-static bool comparison_stores_floats(const Op *call) {
-    const Value *comparison = ir_before_casts(op_operand(call, call->operands.count - 1));
-    if (comparison->kind != VALUE_FUNCTION || !comparison->function->body)
-        return false;
-    FOR_EACH_NESTED_OP (op, comparison->function->body)
-        if (op->code == OP_STORE && is_float(op_operand(op, 1)->type) &&
-            !ir_is_own_variable(op_operand(op, 0)))
+static bool comparison_stores_floats(Module *module, const Op *call) {
+    for (int i = 1; i < call->operands.count; i++) {
+        const Value *comparison = ir_before_casts(op_operand(call, i));
+        if (comparison->kind == VALUE_FUNCTION &&
+            floats_written_by(module, comparison->function).count)
             return true;
+    }
     return false;
 }
 
@@ -221,11 +233,10 @@ void legalize(Module *module, Function *copy) {
             Value *base = pointer_behind(op_operand(op, 0));
             if (base)
                 rebase(module, op, base);
-        } else if (calls_library(op, "bsearch", 5) && op->results.count &&
-                   !comparison_stores_floats(op)) {
+        } else if (is_search(op) && !comparison_stores_floats(module, op)) {
             make_constant(module, op);
             rebase(module, op, op_operand(op, 2));
-        } else if (is_sort(op) && !comparison_stores_floats(op)) {
+        } else if (is_sort(op) && !comparison_stores_floats(module, op)) {
             sort_by_permutation(module, op);
         }
     }

@@ -141,6 +141,8 @@ static Problem call_problem(const Activity *activity, Op *call) {
                           "cannot differentiate a test of the floating-point flags, which the "
                           "derivative's own arithmetic may raise",
                           "test the values instead, as with isnan or isfinite");
+    if (call_traits(call) & CALL_SETS_HANDLER)
+        return find_handler_problem(activity, call);
     if (is_mpi_call(call))
         return find_message_problem(activity, call);
     bool has_rule = op_callee(call) && op_callee(call)->rules;
@@ -280,12 +282,14 @@ static bool moves_unknown_layout(const Activity *activity, const Op *op) {
     if (op->code == OP_FILL)
         return kind != LAYOUT_TYPED && kind != LAYOUT_INTEGERS &&
                holds_callers_pointers(activity, destination_of(op));
-    return kind == LAYOUT_UNKNOWN;
+    return layout_of(activity->views, op).hides_adjoints &&
+           activity->question->direction == DIRECTION_REVERSE;
 }
 
 // The caller's shadows hold adjoints from the start, so pointers cannot pass for adjoints there.
 static bool mixes_callers_memory(const Activity *activity, const Op *op) {
-    if (op->code != OP_STORE && !is_block_op(op))
+    if ((op->code != OP_STORE && !is_block_op(op)) ||
+        activity->question->direction == DIRECTION_FORWARD)
         return false;
     const BitSet *written = pointees(activity->points_to, destination_of(op));
     const BitSet *read = pointees(activity->points_to, source_of(op));

@@ -4,9 +4,8 @@
 // over a float are stored again, without a derivative. A union's float that may hold a pointer's
 // bytes is copied as a block, which takes either kind of shadow along.
 //
-//   strcpy(u.text, s)   =>   strcpy(u.text, s); for each byte written: u.text[i] =
-//   constant(u.text[i]) b.real = a.real     =>   memcpy(&t, &a, sizeof a.real); memcpy(&b, &t,
-//   sizeof a.real)
+//   strcpy(u.text, s)   =>   strcpy(u.text, s); for each byte: u.text[i] = constant(u.text[i])
+//   b.real = a.real     =>   memcpy(&t, &a, sizeof a.real); memcpy(&b, &t, sizeof a.real)
 #include "analysis/calls/model.h"
 #include "transform/derive/subject/workspace.h"
 

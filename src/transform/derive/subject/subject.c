@@ -94,15 +94,25 @@ static const Activity *tell_calls_apart(const Activity *activity) {
     return activity;
 }
 
-// Makes the rewrites that need the analyses, each once.
+// Each copy may bring a pointer to the next.
+static const Activity *copy_bytes_as_blocks(const Activity *activity) {
+    const Program *program = activity->program;
+    while (rewrite_byte_moves(activity))
+        activity =
+            analyze_activity(program_of(program->module, program->entry), activity->question);
+    return activity;
+}
+
+// Makes the rewrites that need the analyses.
 static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
     Module *module = workspace->module;
     const Activity *activity = analyze_activity(program_of(module, entry), question);
     if (gather_loop_state(activity))
         activity = analyze_activity(program_of(module, entry), question);
     if (!workspace->are_calls_apart)
-        activity = tell_calls_apart(activity);
+        activity = tell_calls_apart(copy_bytes_as_blocks(activity));
     workspace->are_calls_apart = true;
+    activity = copy_bytes_as_blocks(activity);
     if (copy_punned_pointers(activity))
         activity = analyze_activity(program_of(module, entry), question);
     if (guard_other_puns(activity))

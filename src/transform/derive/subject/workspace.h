@@ -70,10 +70,22 @@ void rule_out_active_unknown_targets(Module *module, Function *entry, const Ques
 // Gives the analysis of what is left. If a problem was an error, the context is then failing.
 const Activity *remove_problems(const Activity *activity);
 
+// ---- callbacks.c ----
+
+// The pointers through which the function or its callees change floats that are not their own.
+ValueList floats_written_by(const Module *module, const Function *function);
+Problem find_handler_problem(const Activity *activity, Op *call);
+
 // ---- bit_problems.c ----
 
 Problem find_bit_problem(const Activity *activity, Op *op);
 bool holds_pointer_to_varied(const Activity *activity, const Value *address); // At any distance.
+// Whether the op stores an integer, unchanged, that was loaded from where such a pointer may be.
+bool moves_pointer_as_integer(const Activity *activity, const Op *op);
+
+// ---- byte_moves.c ----
+
+bool rewrite_byte_moves(const Activity *activity); // Returns whether it changed anything.
 
 // ---- puns.c ----
 

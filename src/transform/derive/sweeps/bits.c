@@ -61,7 +61,9 @@ static const Type *float_held_by(const Sweep *sweep, const Type *type) {
 // Pieces of floats cannot be added, but as long as they are only moved one of them is zero.
 Value *merge_pieces(Builder *b, Value *first, Value *second) {
     Value *has_second = is_nonzero(b, second);
-    fail_if(b, ir_binary(b, OP_AND, is_nonzero(b, first), has_second));
+    ir_fail_if(b, ir_binary(b, OP_AND, is_nonzero(b, first), has_second),
+               "floats were copied as bytes of no known type, and both copies were used",
+               "copy each value whole, from or to a pointer of its type");
     Value *merged = ir_binary(b, OP_OR, first, second);
     merged->op->flags |= OP_RELAXED;
     return merged;
@@ -99,15 +101,19 @@ void reverse_bits(Sweep *sweep, Builder *b, const Op *op) {
         fail_if(b, is_nonzero(b, adjoint));
 }
 
+static bool is_byte(const Value *bits) { return type_size(ir_before_casts(bits)->type) == 1; }
+
 void tangent_bits(Sweep *sweep, Builder *b, const Op *op) {
     const Value *result = op_result(op);
     Value *first = tangent_of(sweep, op_operand(op, 0));
     if (is_cast(op)) {
         set_tangent(sweep, result, across_cast(b, first, result->type));
     } else if (op->code == OP_OR && (op->flags & OP_RELAXED)) {
-        set_tangent(
-            sweep, result,
-            merge_bits(sweep, b, result->type, first, tangent_of(sweep, op_operand(op, 1))));
+        Value *second = tangent_of(sweep, op_operand(op, 1));
+        set_tangent(sweep, result,
+                    is_byte(op_operand(op, 0)) || is_byte(op_operand(op, 1))
+                        ? merge_pieces(b, first, second)
+                        : merge_bits(sweep, b, result->type, first, second));
     } else {
         for (int i = 0; i < op->operands.count; i++)
             if (tangent_or_null(sweep, op_operand(op, i)))

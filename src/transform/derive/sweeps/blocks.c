@@ -1,31 +1,22 @@
 // blocks.c: what a copy, a fill or a realloc does to shadow memory, in each sweep.
 //
 // Where the block's type is known, each cell is treated as a load and a store would treat it.
-// Otherwise every aligned word is taken for a float, since the shadow of an integer is zero. If
-// pointers lie among them, the whole shadow is moved on the way forward, and on the way back a
-// pointer passes for an adjoint until the store that made it clears it.
-#include "transform/derive/cells.h"
+// Otherwise tangents move as bytes. Adjoints have to be added, so every aligned word is taken for a
+// float, since the shadow of an integer is zero. What is left is merged byte by byte, which is
+// right if one side is zero, and fails otherwise.
+//
+// If pointers lie among the floats, the whole shadow is moved on the way forward, and on the way
+// back a pointer passes for an adjoint until the store that made it clears it. The second sweep
+// therefore takes such shadow pointers from the tape. A source with no shadow brings zeros, and a
+// load takes a null shadow to mean that the pointer has none.
+#include "transform/derive/sweeps/returns.h"
 #include "transform/derive/sweeps/sweep.h"
 
 // ---- Cells. The first of each pair is the destination's shadow. ----
 
 static CellVisitor shadow_visitor(const Sweep *sweep, CellKind kind,
                                   void (*visit)(const CellVisitor *, Builder *, Pair)) {
-    return (CellVisitor){kind, visit, {sweep->key.width, sweep->key.width}};
-}
-
-static void return_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
-    Value *adjoint = take_adjoint(b, cells.first, visitor->widths[0]);
-    if (cells.second)
-        add_derivative(b, cells.second, adjoint, visitor->widths[1]);
-}
-
-static void return_byte(const CellVisitor *visitor, Builder *b, Pair cells) {
-    (void)visitor;
-    const Type *bits = ir_type(b, TYPE_UINT64);
-    Value *adjoint = ir_convert(b, take_adjoint(b, cells.first, 1), bits);
-    Value *merged = merge_pieces(b, ir_convert(b, ir_load(b, cells.second), bits), adjoint);
-    ir_store(b, cells.second, ir_convert(b, merged, cells.second->type->element));
+    return (CellVisitor){kind, visit, .widths = {sweep->key.width, sweep->key.width}};
 }
 
 // ---- Blocks ----
@@ -53,7 +44,8 @@ static Value *bytes_moved(const Sweep *sweep, Builder *b, const Op *op) {
 // `order` is the comparison of destination with source under which to start from the end.
 static Block block_of(const Sweep *sweep, Builder *b, const Op *op, bool with_source,
                       Opcode order) {
-    Block block = {.element = layout_in(sweep, op).element};
+    Block block = {.element = layout_in(sweep, op).element, .changed = END_DESTINATION};
+    block.unaligned = layout_in(sweep, op).unaligned;
     block.starts.first = shadow_of(sweep, destination_of(op));
     block.bytes = bytes_moved(sweep, b, op);
     if (!with_source)
@@ -116,11 +108,24 @@ static bool clears_by_cell(const Sweep *sweep, const Op *op) {
            layout_in(sweep, op).kind == LAYOUT_TYPED;
 }
 
+// Whether the second sweep may load a shadow pointer again from where the address leads.
+static bool may_reload_pointers(const Sweep *sweep, const Value *address) {
+    const Activity *activity = sweep->activity;
+    const BitSet *objects = objects_of(sweep, address);
+    FOR_EACH_BIT (object, objects)
+        if (bitset_has(&activity->shadowed, object) &&
+            (activity->views->objects[object].cells & CELL_POINTER) &&
+            !object_changes_type(activity, object))
+            return true;
+    return holds_callers_pointers(activity, address);
+}
+
 // The derivatives of a FILL or a CALLOC, in the second sweep.
 static void clear_derivatives(const Sweep *sweep, Builder *b, const Op *op) {
     LayoutKind kind = layout_in(sweep, op).kind;
     bool has_pointers = keeps_pointers(sweep) && kind != LAYOUT_INTEGERS &&
-                        may_hold_pointers(sweep->activity->views, destination_of(op));
+                        may_hold_pointers(sweep->activity->views, destination_of(op)) &&
+                        (kind == LAYOUT_TYPED || may_reload_pointers(sweep, destination_of(op)));
     if (op->code == OP_CALLOC && !sweep->key.is_replayed)
         return;
     if (!has_pointers && !clears_by_cell(sweep, op))
@@ -133,27 +138,19 @@ static void clear_derivatives(const Sweep *sweep, Builder *b, const Op *op) {
 
 // ---- Pointers ----
 
-static bool has_own_shadow(const Sweep *sweep, const Value *pointer) {
-    FOR_EACH_BIT (object, objects_of(sweep, pointer))
-        if (!object_at(sweep->activity->points_to, object)->allocation)
-            return false;
-    return shadow_is_certain(sweep->activity, pointer);
-}
-
-// Memory that is its own shadow brings its values along. An adjoint can bear that, as it is thrown
-// away when it gets back here, but a tangent cannot.
+// In split forward mode, the caller's tangents would be overwritten before they are read.
 static void forward_mixed(const Sweep *sweep, Builder *b, const Op *op) {
-    bool has_floats = layout_in(sweep, op).element != NULL;
-    bool needs_shadow = sweep->key.width > 1 || (has_floats && sweep->is_forward_mode);
-    if ((has_floats && keeps_pointers(sweep)) ||
-        (needs_shadow && !has_own_shadow(sweep, source_of(op))))
+    const Activity *activity = sweep->activity;
+    if (sweep->scope && layout_in(sweep, op).has_floats &&
+        (holds_callers_pointers(activity, source_of(op)) ||
+         holds_callers_pointers(activity, destination_of(op))))
         refuse_layout(sweep, op);
-    move_bytes(sweep, b, op, true);
+    by_source(sweep, b, op, has_shadow(activity, source_of(op)), move_bytes);
 }
 
 static void copy_shadow_pointers(const Sweep *sweep, Builder *b, const Op *op, bool has_source) {
-    CellVisitor visitor = {
-        CELL_POINTER, copy_cell, {sweep->key.width, has_source ? sweep->key.width : 1}};
+    CellVisitor visitor = {CELL_POINTER, copy_cell,
+                           .widths = {sweep->key.width, has_source ? sweep->key.width : 1}};
     visit_block(b, &visitor, block_of(sweep, b, op, true, OP_GT));
 }
 
@@ -193,49 +190,63 @@ static void pass_cells(const Sweep *sweep, Builder *b, const Op *op, bool has_so
     visit_block(b, &visitor, block_of(sweep, b, op, has_source, OP_GT));
 }
 
+// In a joint sweep, the tangents of a mixed block came with its pointers.
 void tangent_block(const Sweep *sweep, Builder *b, const Op *op) {
     LayoutKind kind = layout_in(sweep, op).kind;
     if (op->code == OP_FILL || op->code == OP_CALLOC)
         clear_derivatives(sweep, b, op);
-    else if (kind != LAYOUT_MIXED) // Or else they came with the pointers.
+    else if (kind != LAYOUT_MIXED || (sweep->scope && layout_in(sweep, op).has_floats))
         by_source(sweep, b, op, points_to_active(sweep->activity, source_of(op)),
                   kind == LAYOUT_TYPED ? pass_cells : move_bytes);
 }
 
 // ---- Adjoints ----
 
-// How many of the block's first bytes are whole, aligned elements.
-static Value *aligned_bytes(Builder *b, Block block) {
-    Value *zero = ir_size(b->module, 0);
+// With a width, an address in a shadow may be aligned where its primal is not.
+static Value *address_bits(const Sweep *sweep, Builder *b, const Op *op, Value *pointer) {
+    const Type *type = ir_type(b, TYPE_SIZE);
+    Value *bits = ir_convert(b, shadow_of(sweep, pointer), type);
+    if (sweep->key.width == 1 || op->code != OP_COPY)
+        return bits;
+    return ir_binary(b, OP_OR, bits, ir_convert(b, primal_of(sweep, pointer), type));
+}
+
+// How many of the block's first bytes are whole floats.
+static Value *aligned_bytes(const Sweep *sweep, Builder *b, const Op *op, Block block) {
+    Value *zero = ir_size(b->module, 0), *bits = zero;
     if (!block.element)
         return zero;
     Value *size = ir_size(b->module, type_size(block.element));
-    Value *bits = ir_convert(b, block.starts.first, size->type);
-    bits = ir_binary(b, OP_OR, bits, ir_convert(b, block.starts.second, size->type));
+    if (!(block.unaligned & END_DESTINATION))
+        bits = address_bits(sweep, b, op, destination_of(op));
+    if (!(block.unaligned & END_SOURCE))
+        bits = ir_binary(b, OP_OR, bits, address_bits(sweep, b, op, source_of(op)));
     Value *is_aligned = ir_binary(b, OP_EQ, ir_binary(b, OP_REM, bits, size), zero);
     return ir_mul(b, ir_select(b, is_aligned, ir_div(b, block.bytes, size), zero), size);
 }
 
-static void return_untyped(const Sweep *sweep, Builder *b, Block block) {
-    Value *aligned = aligned_bytes(b, block);
-    Block all = block;
-    all.bytes = widened(b, block.bytes, sweep->key.width);
-    visit_bytes_from(b, &(CellVisitor){CELL_INTEGER, return_byte, {1, 1}}, all,
-                     widened(b, aligned, sweep->key.width));
-    CellVisitor visitor = shadow_visitor(sweep, CELL_FLOAT, return_cell);
+static void return_untyped(const Sweep *sweep, Builder *b, const Op *op, Block block) {
+    Value *aligned = aligned_bytes(sweep, b, op, block);
+    return_bytes_from(b, block, aligned, sweep->key.width);
     block.bytes = aligned;
     if (block.element)
-        visit_block(b, &visitor, block);
+        return_elements(b, block, CELL_FLOAT, sweep->key.width);
 }
 
 static void return_block(const Sweep *sweep, Builder *b, const Op *op, bool to_source) {
-    CellVisitor visitor = shadow_visitor(sweep, CELL_FLOAT, return_cell);
-    if (layout_in(sweep, op).kind == LAYOUT_TYPED)
-        visit_block(b, &visitor, block_of(sweep, b, op, to_source, OP_LT));
-    else if (to_source)
-        return_untyped(sweep, b, block_of(sweep, b, op, true, OP_LT));
-    else
+    Layout layout = layout_in(sweep, op);
+    bool is_typed = layout.kind == LAYOUT_TYPED;
+    if (!is_typed && !to_source) {
         move_bytes(sweep, b, op, false);
+        return;
+    }
+    Block block = block_of(sweep, b, op, to_source, OP_LT);
+    if (is_typed)
+        return_elements(b, block, CELL_FLOAT, sweep->key.width);
+    else if (layout.element && !is_float(layout.element))
+        return_elements(b, block, CELL_FLOAT | CELL_POINTER, sweep->key.width);
+    else
+        return_untyped(sweep, b, op, block);
 }
 
 void reverse_block(const Sweep *sweep, Builder *b, const Op *op) {

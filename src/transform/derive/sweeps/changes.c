@@ -106,7 +106,7 @@ static int start_of_exposure(const Scope *scope, const Op *op) {
 // The reverse sweep adds to the pointers of mixed blocks, and clears others before it is replayed.
 static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
     return bitset_intersects(objects_of(sweep, address), &sweep->activity->mixed) ||
-           (sweep->key.is_replayed && changes_type(sweep, address));
+           ((sweep->key.is_replayed || sweep->is_forward_mode) && changes_type(sweep, address));
 }
 
 static bool any_between(OpList ops, const Op *first, int last_position) {

@@ -143,8 +143,13 @@ static void repeat_on_shadows(Sweep *sweep, Builder *b, const Op *op) {
         value_map_set(&operands, op_operand(op, i), shadow_of(sweep, op_operand(op, i)));
     Op *shadow = clone_op(b, op, &operands);
     shadow->origin = op;
-    op_result(shadow)->name = NULL;
-    set_shadow(sweep, op_result(op), op_result(shadow));
+    Value *pointer = op_result(shadow);
+    pointer->name = NULL;
+    if (op->code == OP_LOAD && bitset_intersects(objects_of(sweep, op_operand(op, 0)),
+                                                 &sweep->activity->with_null_shadows))
+        pointer = ir_select(b, ir_compare_with_zero(b, OP_NE, pointer), pointer,
+                            primal_of(sweep, op_result(op)));
+    set_shadow(sweep, op_result(op), pointer);
 }
 
 // A store is left out if the caller discards its memory, and nothing may read that meanwhile.

@@ -14,18 +14,19 @@ Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer) {
     return builder_if(b, is_shadowed_now(sweep, b, pointer));
 }
 
+bool object_changes_type(const Activity *activity, int object) {
+    const View *view = &activity->views->objects[object];
+    return bitset_has(&activity->mixed, object) ||
+           (view->is_reinterpreted && (view->cells & CELL_FLOAT) && (view->cells & CELL_POINTER));
+}
+
 bool changes_type(const Sweep *sweep, const Value *address) {
     const Activity *activity = sweep->activity;
+    const BitSet *objects = objects_of(sweep, address);
     bool changes = false;
-    FOR_EACH_BIT (object, objects_of(sweep, address)) {
-        const View *view = &activity->views->objects[object];
-        if (bitset_has(&activity->surviving, object))
-            return false;
-        changes |= bitset_has(&activity->mixed, object);
-        changes |=
-            view->is_reinterpreted && (view->cells & CELL_FLOAT) && (view->cells & CELL_POINTER);
-    }
-    return changes;
+    FOR_EACH_BIT (object, objects)
+        changes |= object_changes_type(activity, object);
+    return changes && !bitset_intersects(objects, &activity->surviving);
 }
 
 static bool may_lack_needed_shadow(const Sweep *sweep, const Value *address) {
@@ -61,7 +62,9 @@ static void forward_store(const Sweep *sweep, Builder *b, const Op *store) {
     Value *stored = op_operand(store, 1);
     if (is_active(sweep->activity, stored) || has_shadow(sweep->activity, stored))
         require_shadow(sweep, b, address);
-    if (!is_data_pointer(stored->type) && !changes_type(sweep, address))
+    bool gets_tangent =
+        !sweep->scope && !is_pointer(stored->type) && has_adjoint(sweep->activity, store);
+    if (!is_data_pointer(stored->type) && (gets_tangent || !changes_type(sweep, address)))
         return;
     Builder guarded = where_shadowed(sweep, b, address);
     if (is_data_pointer(stored->type))

@@ -12,7 +12,9 @@ static bool updates_plainly(const Sweep *sweep, const Region *region, PointerSet
         bool reads_bits = op->code == OP_LOAD && !is_float(op_result(op)->type);
         bool has_rule = op->code == OP_CALL && !callee &&
                         !(op_callee(op) && op_callee(op)->rules && op_callee(op)->rules->is_scalar);
-        if (reads_bits || has_rule ||
+        bool stages_source =
+            op->code == OP_COPY && (layout_of(sweep->activity->views, op).unaligned & END_SOURCE);
+        if (reads_bits || stages_source || has_rule ||
             (callee && pointer_set_add(sweep->context, seen, callee) &&
              updates_plainly(sweep, callee->body, seen)))
             return true;

@@ -316,12 +316,12 @@ static void move_object(const Sweep *sweep, Builder *b, const SavedObject *objec
         return;
     Value *shadows[] = {object->shadow, ir_index(b, object->shadow_copies, offset)};
     int widths[] = {sweep->key.width, 1};
-    CellVisitor visitor = {CELL_POINTER, copy_cell, {widths[is_saving], widths[!is_saving]}};
+    CellVisitor visitor = {CELL_POINTER, copy_cell,
+                           .widths = {widths[is_saving], widths[!is_saving]}};
     visit_block(b, &visitor,
                 (Block){{shadows[is_saving], shadows[!is_saving]},
                         object->shadow->type->element,
-                        object->bytes,
-                        NULL});
+                        .bytes = object->bytes});
 }
 
 // An empty object may be a null pointer, which memcpy must not be given.

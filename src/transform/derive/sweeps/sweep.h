@@ -204,6 +204,7 @@ Builder where_shadowed(const Sweep *sweep, Builder *b, Value *pointer);
 // Whether a cell may hold a pointer at one time and a float at another. Its shadow is then cleared
 // of the pointer before the float's adjoint can be added to it, in whichever order they come.
 bool changes_type(const Sweep *sweep, const Value *address);
+bool object_changes_type(const Activity *activity, int object);      // Unless the caller sees it.
 void require_shadow(const Sweep *sweep, Builder *b, Value *address); // At run time.
 Value *take_adjoint(Builder *b, Value *shadow, int width);           // Leaves zero.
 bool accesses_shadow(const Op *op); // Its derivative is this file's to build.

@@ -263,7 +263,7 @@ static void lend_cell(const CellVisitor *visitor, Builder *b, Pair cells) {
 }
 
 void lend_memory(Model *model, Builder *b, StandInList stand_ins) {
-    Lender lender = {{CELL_FLOAT, lend_cell, {1, 1}}, model};
+    Lender lender = {{CELL_FLOAT, lend_cell, .widths = {1, 1}}, model};
     FOR_EACH (const StandIn, stand_in, stand_ins) {
         if (stand_in->is_contested || !type_holds_float(stand_in->copy->type->element))
             continue;

@@ -34,7 +34,7 @@ static void expand_block(Module *module, Op *op) {
     }
     Builder b = builder_before(module, op);
     Pair starts = {op_operand(op, 0), is_copy ? op_operand(op, 1) : NULL};
-    visit_block(&b, &(CellVisitor){CELL_FLOAT, is_copy ? copy_cell : clear_cell, {1, 1}},
+    visit_block(&b, &(CellVisitor){CELL_FLOAT, is_copy ? copy_cell : clear_cell, .widths = {1, 1}},
                 (Block){.starts = starts, .element = element, .bytes = op_operand(op, 2)});
     op_erase(op);
 }

@@ -1,6 +1,6 @@
 /* A union that lays two floats over a double is copied whole. */
-// refuse: 11
-// message: cannot tell which of these bytes are floating values or pointers
+// unlike: split-vjp
+// at: 0.3 -0.7
 typedef union {
     double wide;
     float narrow[2];

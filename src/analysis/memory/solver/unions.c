@@ -1,0 +1,78 @@
+// unions.c: keeps arrays of numbers out of the pointers to structs that share a union with them.
+//
+// The members of `union { const double *input; struct Cell *link; }` are one cell, so `link` seems
+// to lead to the inputs, and a store through it to put pointers there. It can only do so if the
+// program has cast an input's address to a struct that holds pointers, as an arena's is cast.
+#include "analysis/memory/solver/solver.h"
+
+#include "analysis/memory/views.h"
+
+typedef struct {
+    Watcher watcher;
+    Solver *solver;
+    SetId result; // Of a load.
+} UnionWatcher;
+
+typedef struct {
+    int referent;
+    SetId set;
+} Withheld;
+
+typedef struct {
+    bool is_recast;
+    ARRAY(Withheld) withheld; // What loads will get if it turns out to be.
+} Recasting;
+
+static Recasting *recasting_of(const Solver *solver, int referent) {
+    static const MemoTable recastings = {sizeof(Recasting)};
+    return memo_record(solver->memo, &recastings,
+                       MEMO_KEY((uint64_t)solver->referents.items[referent].object));
+}
+
+bool is_link(const Type *type) {
+    return is_pointer(type) && type->element->kind == TYPE_RECORD &&
+           type_holds_pointer(type->element);
+}
+
+static bool is_array_of_numbers(const Solver *solver, int referent) {
+    const Object *object = &solver_object(solver, solver->referents.items[referent].object)->object;
+    const Type *type = first_type(object);
+    return type && is_float(type);
+}
+
+static void notice_load(Watcher *watcher, int referent) {
+    const UnionWatcher *load = (const UnionWatcher *)watcher;
+    Solver *solver = load->solver;
+    if (is_array_of_numbers(solver, referent) && !recasting_of(solver, referent)->is_recast)
+        PUSH(solver->context, recasting_of(solver, referent)->withheld,
+             ((Withheld){referent, load->result}));
+    else
+        add_member(solver->graph, load->result, referent);
+}
+
+static void notice_cast(Watcher *watcher, int referent) {
+    Solver *solver = ((const UnionWatcher *)watcher)->solver;
+    if (!is_array_of_numbers(solver, referent))
+        return;
+    Recasting *recasting = recasting_of(solver, referent);
+    recasting->is_recast = true;
+    while (recasting->withheld.count) {
+        Withheld withheld = POP(recasting->withheld);
+        add_member(solver->graph, withheld.set, withheld.referent);
+    }
+}
+
+static SetId watch(Solver *solver, SetId set, void (*notice)(Watcher *watcher, int referent)) {
+    static const MemoTable watchers = {sizeof(UnionWatcher)};
+    UnionWatcher *watcher =
+        memo_record(solver->memo, &watchers, MEMO_KEY((uint64_t)set, notice == notice_load));
+    if (!watcher->solver) {
+        *watcher = (UnionWatcher){{.notice = notice}, solver, new_set(solver->graph)};
+        watch_set(solver->graph, set, &watcher->watcher);
+    }
+    return watcher->result;
+}
+
+SetId links_among(Solver *solver, SetId loaded) { return watch(solver, loaded, notice_load); }
+
+void note_cast_to_link(Solver *solver, SetId set) { watch(solver, set, notice_cast); }
