@@ -12,7 +12,7 @@ typedef struct {
     MemoKey *key;
     const PointerMap *known_records;
     PointerMap *numbers;
-    uintptr_t count;
+    uint64_t count;
 } KeyWriter;
 
 static void write_word(const KeyWriter *writer, uint64_t word) {
@@ -26,10 +26,13 @@ static void write_address(const KeyWriter *writer, const void *object) {
 
 // Returns whether the object is met for the first time.
 static bool write_number(KeyWriter *writer, const void *object) {
-    uintptr_t known = (uintptr_t)pointer_map_find(writer->numbers, object);
-    if (!known)
-        pointer_map_set(writer->context, &writer->numbers, object, (void *)++writer->count);
-    write_word(writer, known << 2 | BY_NUMBER);
+    const uint64_t *known = pointer_map_find(writer->numbers, object);
+    if (!known) {
+        uint64_t *number = NEW(writer->context, uint64_t);
+        *number = ++writer->count;
+        pointer_map_set(writer->context, &writer->numbers, object, number);
+    }
+    write_word(writer, (known ? *known : 0) << 2 | BY_NUMBER);
     return !known;
 }
 

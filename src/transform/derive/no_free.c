@@ -66,9 +66,9 @@ static Region *no_free_body(Logic *logic, const Subject *subject, const Function
 
 // It takes a tape first, and leaves to it the blocks that the function would have freed.
 static Function *no_free_variant(Logic *logic, const Subject *subject, Function *function) {
-    static const MemoTable variants = {sizeof(Variant)};
-    Variant *variant = (Variant *)logic_variant(logic, &variants,
-                                                MEMO_KEY((uintptr_t)subject, (uintptr_t)function));
+    static const MemoTable variants = {sizeof(SubjectVariant)};
+    SubjectVariant *variant = (SubjectVariant *)logic_variant(
+        logic, &variants, MEMO_KEY((uintptr_t)subject, (uintptr_t)function));
     if (variant->function)
         return variant->function;
     Context *context = logic->module->context;
@@ -77,9 +77,9 @@ static Function *no_free_variant(Logic *logic, const Subject *subject, Function 
     copy->results = function->results;
     copy->location = function->location;
     copy->comment = format(context, "%s, leaving what it frees to the tape.", function->name);
-    *variant =
-        (Variant){copy, .source = function,
-                  .is_differentiated_again = subject->activity->question->is_differentiated_again};
+    *variant = (SubjectVariant){copy, .source = function,
+                                .is_differentiated_again =
+                                    subject->activity->question->is_differentiated_again};
     open_variant(logic, variant);
     copy->body = no_free_body(logic, subject, function);
     close_variant(logic, variant);

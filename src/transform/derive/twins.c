@@ -15,7 +15,7 @@
 #include <string.h>
 
 typedef struct {
-    Variant *variant;
+    SubjectVariant *variant;
     int position;
     int lowest; // The position of the lowest one that it leads to.
 } OpenVariant;
@@ -33,7 +33,7 @@ static Twins *twins_of(const Logic *logic) {
     return memo_record(logic->memo, &table, MEMO_KEY(0));
 }
 
-static void add_passes(Context *context, FunctionList *passes, const Variant *variant) {
+static void add_passes(Context *context, FunctionList *passes, const SubjectVariant *variant) {
     PUSH(context, *passes, variant->function);
     if (variant->second_pass)
         PUSH(context, *passes, variant->second_pass);
@@ -48,13 +48,13 @@ static FunctionList passes_of(Context *context, OpenVariantList group) {
 
 // ---- Groups ----
 
-static void set_open(const Logic *logic, const Variant *variant, OpenVariant *open) {
+static void set_open(const Logic *logic, const SubjectVariant *variant, OpenVariant *open) {
     pointer_map_set(logic->module->context, &twins_of(logic)->open, variant->function, open);
     if (variant->second_pass)
         pointer_map_set(logic->module->context, &twins_of(logic)->open, variant->second_pass, open);
 }
 
-void open_variant(Logic *logic, Variant *variant) {
+void open_variant(Logic *logic, SubjectVariant *variant) {
     Twins *twins = twins_of(logic);
     OpenVariant *open = NEW(logic->module->context, OpenVariant);
     *open = (OpenVariant){variant, twins->stack.count, twins->stack.count};
@@ -94,10 +94,10 @@ static int compare_members(const void *first, const void *second) {
 static OpenVariantList pop_group(const Logic *logic, const OpenVariant *outermost) {
     Twins *twins = twins_of(logic);
     OpenVariantList group = {0};
-    while (twins->stack.count > outermost->position) {
+    do {
         PUSH(logic->module->context, group, POP(twins->stack));
         set_open(logic, LAST(group)->variant, NULL);
-    }
+    } while (twins->stack.count > outermost->position);
     qsort((void *)group.items, (size_t)group.count, sizeof *group.items, compare_members);
     return group;
 }
@@ -183,7 +183,7 @@ static void share_group(const Logic *logic, OpenVariantList group) {
         *as_simplified = group;
 }
 
-void close_variant(Logic *logic, Variant *variant) {
+void close_variant(Logic *logic, SubjectVariant *variant) {
     const Twins *twins = twins_of(logic);
     OpenVariant *open = pointer_map_find(twins->open, variant->function);
     if (!completes_group(twins, open))

@@ -15,13 +15,13 @@ typedef struct {
     MemoKey options;       // What was asked for, apart from the subject and the source.
     bool is_entry;
     bool is_differentiated_again; // Its body will then be changed in place, by preparing.
-} Variant;
+} SubjectVariant;
 
 // Call this once its functions are declared, and before their bodies are built.
-void open_variant(Logic *logic, Variant *variant);
+void open_variant(Logic *logic, SubjectVariant *variant);
 // Call this once they are built. It simplifies the variant, or overwrites it with its twin: the
 // first that had the same code. Within a recursion, that happens when the outermost variant is
 // closed.
-void close_variant(Logic *logic, Variant *variant);
+void close_variant(Logic *logic, SubjectVariant *variant);
 
 #endif

@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     CallGroup *group;
     int position;
-} GroupMember;
+} CallGroupMember;
 
 // A copy serves one context. It passes that on to its callees, but a call that differs from another
 // in its context starts a new one. All calls that are handed no derivatives have the same.
@@ -66,7 +66,7 @@ typedef struct {
     bool takes_all_paths, has_cloned;
 } Spreader;
 
-static GroupMember *member_called_by(const Spreader *spreader, const Op *op) {
+static CallGroupMember *member_called_by(const Spreader *spreader, const Op *op) {
     return defined_callee(op) ? pointer_map_find(spreader->members, op_callee(op)) : NULL;
 }
 
@@ -80,7 +80,7 @@ static bool is_raw_pointer_into(const Activity *activity, const Value *value,
 
 static Purpose purpose_of_op(const Spreader *spreader, const Op *op) {
     const Activity *activity = spreader->activity;
-    const GroupMember *callee = member_called_by(spreader, op);
+    const CallGroupMember *callee = member_called_by(spreader, op);
     if (callee && callee->group->purpose == PURPOSE_GENERIC)
         return PURPOSE_GENERIC;
     bool matters = callee && callee->group->purpose != PURPOSE_NONE;
@@ -101,8 +101,8 @@ static void add_group(Spreader *spreader, FunctionList functions) {
     group->functions = functions;
     PUSH(spreader->context, spreader->groups, group);
     for (int i = 0; i < functions.count; i++) {
-        GroupMember *member = NEW(spreader->context, GroupMember);
-        *member = (GroupMember){group, i};
+        CallGroupMember *member = NEW(spreader->context, CallGroupMember);
+        *member = (CallGroupMember){group, i};
         pointer_map_set(spreader->context, &spreader->members, functions.items[i], member);
         if (leaves_shadowed_blocks(spreader->activity, functions.items[i]))
             raise_purpose(group, PURPOSE_ALLOCATOR);
@@ -123,7 +123,7 @@ static double growth_for_all_paths(const Spreader *spreader) {
             growth += (caller->paths - 1) * caller->size;
         FOR_EACH (Function *const, function, caller->functions)
             FOR_EACH_NESTED_OP (op, (*function)->body) {
-                const GroupMember *callee = member_called_by(spreader, op);
+                const CallGroupMember *callee = member_called_by(spreader, op);
                 if (callee && callee->group != caller)
                     callee->group->paths += caller->paths;
             }
@@ -152,7 +152,7 @@ static int context_of_call(const Spreader *spreader, const GroupCopy *caller, co
 // Calls in one context that have the same pattern share a copy.
 static MemoKey pattern_of_call(const Spreader *spreader, const Op *call, int context) {
     const Activity *activity = spreader->activity;
-    const GroupMember *callee = member_called_by(spreader, call);
+    const CallGroupMember *callee = member_called_by(spreader, call);
     MemoKey key = {0};
     PUSH(spreader->context, key, (uintptr_t)callee->group);
     PUSH(spreader->context, key, (uint64_t)context);
@@ -218,7 +218,7 @@ static FunctionList add_copy(Spreader *spreader, CallGroup *group, int context) 
 
 static Function *callee_for(Spreader *spreader, const GroupCopy *caller, const Op *call) {
     static const MemoTable patterns = {sizeof(FunctionList)};
-    const GroupMember *callee = member_called_by(spreader, call);
+    const CallGroupMember *callee = member_called_by(spreader, call);
     if (callee->group == caller->group)
         return caller->functions.items[callee->position];
     if (callee->group->purpose == PURPOSE_NONE)
@@ -251,6 +251,8 @@ bool spread_calls(const Activity *merged, PointerSet **generic) {
     CallGroups groups = call_groups(program);
     FOR_EACH (const FunctionList, functions, groups)
         add_group(&spreader, *functions);
+    if (spreader.groups.count < 2)
+        return false;
     spreader.takes_all_paths = growth_for_all_paths(&spreader) <= MOST_FOR_ALL_PATHS;
     for (int i = 0; i < PURPOSE_COUNT; i++)
         spreader.budgets[i] = BUDGET + program->ops.count;

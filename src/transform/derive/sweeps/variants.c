@@ -56,7 +56,7 @@ static void declare_derivatives(const Logic *logic, DerivativeKey key, Function 
     }
 }
 
-static void declare_combined(Logic *logic, DerivativeKey key, Variant *variant) {
+static void declare_combined(Logic *logic, DerivativeKey key, SubjectVariant *variant) {
     Function *function =
         is_forward(key) ? declare(logic, key, "jvp", "its values, and their tangents.")
                         : declare(logic, key, "vjp", "both sweeps, for a seed known in advance.");
@@ -65,7 +65,7 @@ static void declare_combined(Logic *logic, DerivativeKey key, Variant *variant) 
     variant->function = function;
 }
 
-static void declare_split(Logic *logic, DerivativeKey key, Variant *split) {
+static void declare_split(Logic *logic, DerivativeKey key, SubjectVariant *split) {
     Module *module = logic->module;
     const char *tag = format(module->context, "%s_saved", key.function->name);
     split->function =
@@ -215,7 +215,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
 }
 
 // Both sweeps are built in one region, which is then cut where they meet.
-static void define_split(Logic *logic, DerivativeKey key, const Variant *augmented) {
+static void define_split(Logic *logic, DerivativeKey key, const SubjectVariant *augmented) {
     Module *module = logic->module;
     Sweep *sweep = sweep_new(logic, key, region_new(module));
     Region *second = region_new(module);
@@ -263,7 +263,7 @@ static MemoKey options_of(Context *context, DerivativeKey key, Mode mode) {
 }
 
 // The two passes of a split derivative share one plan, so they are built together.
-static void build_variant(Logic *logic, DerivativeKey key, Mode mode, Variant *variant) {
+static void build_variant(Logic *logic, DerivativeKey key, Mode mode, SubjectVariant *variant) {
     variant->source = key.function;
     variant->options = options_of(logic->module->context, key, mode);
     variant->is_differentiated_again = key.subject->activity->question->is_differentiated_again;
@@ -278,24 +278,25 @@ static void build_variant(Logic *logic, DerivativeKey key, Mode mode, Variant *v
 }
 
 // A second pass is asked for after its first, so that hit is not reported.
-static const Variant *variant_for(Logic *logic, DerivativeKey key, Mode mode, bool reports_hit) {
-    static const MemoTable variants = {sizeof(Variant)};
+static const SubjectVariant *variant_for(Logic *logic, DerivativeKey key, Mode mode,
+                                         bool reports_hit) {
+    static const MemoTable variants = {sizeof(SubjectVariant)};
     Context *context = logic->module->context;
     MemoKey words = options_of(context, key, mode);
     PUSH(context, words, (uintptr_t)key.subject);
     PUSH(context, words, (uintptr_t)key.function);
-    Variant *variant = reports_hit ? (Variant *)logic_variant(logic, &variants, words)
-                                   : memo_record(logic->memo, &variants, words);
+    SubjectVariant *variant = reports_hit ? (SubjectVariant *)logic_variant(logic, &variants, words)
+                                          : memo_record(logic->memo, &variants, words);
     if (!variant->function)
         build_variant(logic, key, mode, variant);
     return variant;
 }
 
-const Variant *logic_augmented(Logic *logic, DerivativeKey key) {
+const SubjectVariant *logic_augmented(Logic *logic, DerivativeKey key) {
     return variant_for(logic, key, MODE_SECOND_PASS, true);
 }
 
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode) {
-    const Variant *variant = variant_for(logic, key, mode, mode == MODE_COMBINED);
+    const SubjectVariant *variant = variant_for(logic, key, mode, mode == MODE_COMBINED);
     return mode == MODE_COMBINED ? variant->function : variant->second_pass;
 }

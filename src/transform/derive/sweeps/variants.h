@@ -30,7 +30,7 @@ typedef enum {
 
 // The first pass of a split derivative is (tape, arguments) -> (results, record), where a pointer
 // with a shadow is followed by it.
-const Variant *logic_augmented(Logic *logic, DerivativeKey key);
+const SubjectVariant *logic_augmented(Logic *logic, DerivativeKey key);
 Function *logic_derivative(Logic *logic, DerivativeKey key, Mode mode);
 
 // The bit of DerivativeKey.overwritten_arguments that stands for an argument.
