@@ -21,7 +21,7 @@ typedef struct {
     ARRAY(RouteStep) steps;
     int64_t overshoot; // How far into the target the last pointer leads.
     Global *kept;      // What holds the address, unless the route is const.
-} Route;
+} TableRoute;
 
 // ---- Finding a route ----
 
@@ -30,7 +30,7 @@ typedef struct {
     const Value *target;
     bool must_be_const;
     PointerSet *seen;
-    Route *route;
+    TableRoute *route;
 } RouteSearch;
 
 static bool search_global(RouteSearch *search, const Global *global, int64_t offset);
@@ -71,7 +71,7 @@ static bool search_global(RouteSearch *search, const Global *global, int64_t off
 }
 
 static bool find_route(const Module *module, const Value *target, bool must_be_const,
-                       Route *route) {
+                       TableRoute *route) {
     RouteSearch search = {module->context, target, must_be_const, .route = route};
     FOR_EACH (Global *const, global, module->globals)
         if ((*global)->linkage != LINKAGE_INTERNAL && search_global(&search, *global, 0)) {
@@ -96,7 +96,7 @@ static Value *take_step(Builder *b, Value *pointer, RouteStep step) {
     return loaded;
 }
 
-static Function *setup_function(Module *module, const Route *route, const Value *target) {
+static Function *setup_function(Module *module, const TableRoute *route, const Value *target) {
     const Type *signature =
         type_function(module->types, type_basic(module->types, TYPE_VOID), (TypeList){0}, false);
     Function *setup = module_add_function(
@@ -118,9 +118,9 @@ static Function *setup_function(Module *module, const Route *route, const Value 
     return setup;
 }
 
-static const Route *route_to(Module *module, const Value *target) {
-    static const MemoTable routes = {sizeof(Route)};
-    Route *route = side_record(module, &routes, target);
+static const TableRoute *route_to(Module *module, const Value *target) {
+    static const MemoTable routes = {sizeof(TableRoute)};
+    TableRoute *route = side_record(module, &routes, target);
     if (route->is_sought)
         return route;
     route->is_sought = true;
@@ -133,7 +133,7 @@ static const Route *route_to(Module *module, const Value *target) {
     return route;
 }
 
-static Value *read_route(Builder *b, const Route *route) {
+static Value *read_route(Builder *b, const TableRoute *route) {
     if (route->kept)
         return ir_load(b, ir_global_address(b->module, route->kept));
     Value *pointer = route->start ? ir_global_address(b->module, route->start) : NULL;
@@ -153,7 +153,7 @@ Value *original_data(Builder *b, Global *global) {
     if (global->linkage != LINKAGE_INTERNAL || global->linking.embedded_name ||
         global->is_constant || global->is_shadow)
         return address;
-    const Route *route = route_to(b->module, address);
+    const TableRoute *route = route_to(b->module, address);
     if (!route->start)
         return address;
     Value *inside = ir_convert(b, read_route(b, route), ir_pointer_type(b, TYPE_CHAR));

@@ -1,5 +1,6 @@
 /* qsort_r sorts indices by the values in its context, and values by their distance from it. lfind
  * gives a pointer into them. */
+// absent: windows
 // at: 0.3 0.7 -1.2
 #define _GNU_SOURCE
 #include <math.h>

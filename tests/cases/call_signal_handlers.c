@@ -1,4 +1,5 @@
 /* Handlers for signals and for the exit set a flag, or read the result without changing it. */
+// absent: windows
 // at: 0.7 1.3
 #define _POSIX_C_SOURCE 200809L
 #include <signal.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 typedef struct Cell {
-    enum { NUMBER, INPUT, LINK } kind;
+    enum { NUMBER, GIVEN, LINK } kind;
     union {
         double number;
         const double *input;
@@ -18,13 +18,13 @@ int length = 4;
 static double evaluate(Cell *cell) {
     if (cell->kind == LINK)
         *cell = (Cell){NUMBER, {evaluate(cell->u.link)}};
-    return cell->kind == INPUT ? *cell->u.input : cell->u.number;
+    return cell->kind == GIVEN ? *cell->u.input : cell->u.number;
 }
 
 double f(const double *x) {
     Cell *cells = calloc(length, sizeof *cells);
     cells[0] = (Cell){NUMBER, {x[0] * x[2]}};
-    cells[1] = (Cell){INPUT, {.input = x + 1}};
+    cells[1] = (Cell){GIVEN, {.input = x + 1}};
     cells[2].kind = LINK;
     cells[2].u.link = cells;
     cells[length - 1] = cells[x[2] < 0];
