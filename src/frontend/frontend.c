@@ -96,8 +96,10 @@ SourceProgram *parse_program(Context *context, SourceInputList inputs, Directive
     // Otherwise libclang parses on a thread of its own, with a small stack.
     setenv("LIBCLANG_NOTHREADS", "1", false);
     SourceProgram *program = NEW(context, SourceProgram);
-    *program = (SourceProgram){
-        .context = context, .module = module_new(context), .files = {.context = context}};
+    *program = (SourceProgram){.context = context,
+                               .module = module_new(context),
+                               .files = {.context = context},
+                               .is_embedded = is_embedded};
     program->types = (TypeReader){.context = context,
                                   .table = program->module->types,
                                   .files = &program->files,

@@ -92,7 +92,9 @@ class Idioms(CliTest):
     def test_a_logger_leaves_the_globals_alone(self):
         self.write("log.c", """#include <stdarg.h>
             #include <stdio.h>
+            static void start_line(void) { fputs("note: ", stderr); }
             void report(const char *format, ...) {
+                start_line();
                 va_list arguments;
                 va_start(arguments, format);
                 vfprintf(stderr, format, arguments);
@@ -104,6 +106,7 @@ class Idioms(CliTest):
                 report("level %g\\n", level);
                 return level * x;
             }""")
+        self.succeeds("grad", "log.c", "-f", "f")
         self.assertEqual(self.slope_at_three("log.c", "-f", "f", "--embed", name="f"), 27)
 
     def test_a_predicate_may_return_a_wider_integer(self):

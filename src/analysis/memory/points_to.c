@@ -157,13 +157,23 @@ static void find_reach(Solution *solution) {
     }
 }
 
+// While the targets of indirect calls are being found, a program only grows. So a grain that has
+// run out of budget is not tried again.
+static Grain *grain_for_targets(const Program *program) {
+    static const MemoTable grains = {sizeof(Grain)};
+    return side_record(program->module, &grains, program->entry);
+}
+
 const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_calls) {
     Context *scratch = scratch_open(program->module->context);
     const Solver *solver = NULL;
-    for (Grain grain = GRAIN_MEMBERS; !solver; grain++) {
+    for (Grain grain = ignore_indirect_calls ? *grain_for_targets(program) : GRAIN_MEMBERS; !solver;
+         grain++) {
         scratch_clear(scratch);
         solver = solve_points_to(scratch, program, ignore_indirect_calls, grain);
     }
+    if (ignore_indirect_calls)
+        *grain_for_targets(program) = solver->grain;
     PointsTo *points_to = NEW(program->module->context, PointsTo);
     points_to->context = program->module->context;
     Solution solution = {{successors_of, gather_reach},

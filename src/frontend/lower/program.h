@@ -47,6 +47,7 @@ typedef struct {
     CursorMap scripts;         // A function's definition, to its Script; made on first use.
     const Type *slot;          // See variadic.c; made on first use.
     ARRAY(LibraryUse) libraries;
+    bool is_embedded; // Output holds the source, and so can name what is static there.
 } SourceProgram;
 
 // As `read_program`, for those who go on to ask about the text.

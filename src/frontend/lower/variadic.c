@@ -5,8 +5,10 @@
 // fills an array of slots, and a va_list holds a pointer to the next one. Such a list must never
 // reach compiled code, so a function that passes it to `vfprintf` gets a variant for each list of
 // argument types, which forwards those arguments to `fprintf` instead. The analyses then see that
-// it only prints. An external one that needs its file's static names is called as it was compiled.
+// it only prints. An external one that needs its file's static data is called as it was compiled.
 #include "frontend/lower/lowering.h"
+
+#include "support/pointer_map.h"
 
 static int list_parameter_count(const Type *signature) {
     int count = 0;
@@ -221,34 +223,34 @@ static Function *slot_callee(Lowering *lowering, Symbol *callee) {
     return variant && !variant->refusal ? variant : NULL;
 }
 
-static bool is_static_name(const Value *value) {
-    if (value->kind == VALUE_GLOBAL)
-        return value->global->linkage == LINKAGE_INTERNAL && !value->global->is_constant;
-    return value->kind == VALUE_FUNCTION && value->function->linkage == LINKAGE_INTERNAL;
-}
-
-// Whether a copy of the variant would work in any file.
-static bool is_self_contained(const Function *variant, int depth) {
-    if (!variant->body || depth == 0)
-        return false;
-    FOR_EACH_NESTED_OP (op, variant->body) {
-        const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-        bool calls_variant = callee && callee->origin == ORIGIN_REWRITTEN;
-        if (calls_variant && !is_self_contained(callee, depth - 1))
-            return false;
-        for (int i = calls_variant; i < op->operands.count; i++)
-            if (is_static_name(op_operand(op, i)))
-                return false;
+// Whether the definition, or one that a copy of it would bring along, names static data that is not
+// const.
+static bool needs_own_file(SourceProgram *program, CXCursor definition, PointerSet **seen) {
+    CursorList names = cursor_descendants(program->context, definition, CXCursor_DeclRefExpr);
+    FOR_EACH (const CXCursor, name, names) {
+        CXCursor used = clang_getCursorReferenced(*name);
+        bool is_function = used.kind == CXCursor_FunctionDecl;
+        if (!is_function && !has_static_storage(used))
+            continue;
+        const Symbol *symbol = program_symbol(program, used);
+        const Type *type = read_type(&program->types, clang_getCursorType(used));
+        if (!is_function && !symbol->is_external && !is_read_only(type))
+            return true;
+        bool is_copied = !symbol->is_external || (is_function && needs_variant(type->plain));
+        if (is_copied && symbol_is_defined(symbol) &&
+            pointer_set_add(program->context, seen, symbol) &&
+            needs_own_file(program, symbol->definition, seen))
+            return true;
     }
-    return true;
+    return false;
 }
 
-static Function *forwarder_for(Lowering *lowering, Symbol *callee, ValueList forwarded) {
-    enum { DEEPEST_FORWARDING = 4 };
-    Function *variant = forwarding_callee(lowering, callee, forwarded);
-    if (!variant || callee->function->linkage == LINKAGE_INTERNAL)
-        return variant;
-    return is_self_contained(variant, DEEPEST_FORWARDING) ? variant : NULL;
+static bool may_be_copied(SourceProgram *program, const Symbol *callee) {
+    if (callee->function->linkage == LINKAGE_INTERNAL)
+        return true;
+    return symbol_is_defined(callee) && !callee->linking.is_weak &&
+           (program->is_embedded ||
+            !needs_own_file(program, callee->definition, &(PointerSet *){NULL}));
 }
 
 Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call) {
@@ -264,9 +266,9 @@ Operand lower_variadic_call(Lowering *lowering, Symbol *callee, const Call *call
         if (target && signature->is_variadic)
             PUSH(lowering->context, extra, fill_slots(lowering, signature, call));
     }
-    if (!target && list_count == 0 && symbol_is_defined(callee) && !callee->linking.is_weak) {
+    if (!target && list_count == 0 && may_be_copied(lowering->program, callee)) {
         extra = variable_arguments(lowering, signature, call);
-        target = forwarder_for(lowering, callee, extra);
+        target = forwarding_callee(lowering, callee, extra);
     }
     if (!target)
         return emit_plain_call(lowering, ir_function_address(lowering->module, callee->function),
