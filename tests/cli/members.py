@@ -255,6 +255,33 @@ class Elements(MemberTest):
             f_grad(&s, (double *[]){d[0], d[1]});
             for (int i = 0; i < 4; i++) EXPECT_SLOPE(d[i / 2][i % 2], f(&s), w[i / 2][i % 2]);""")
 
+    def test_stencils_on_an_array_of_work_arrays(self):
+        self.define("typedef struct { int n; double nu, *u, *k[2]; } Grid;", """
+            static void rhs(const Grid *g, const double *u, double *k) {
+                for (int i = 0; i < g->n; i++) k[i] = g->nu * u[i] * (i > 0 ? u[i - 1] : 1); }
+            double f(Grid *g) {
+                rhs(g, g->u, g->k[0]), rhs(g, g->k[0], g->k[1]);
+                return g->k[1][g->n - 1]; }""")
+        self.runs("grad --wrt g->nu", """double u[3] = {1, 2, 3}, k[2][3], d = 0;
+            Grid g = {3, .5, u, {k[0], k[1]}};
+            f_grad(&g, &d);
+            EXPECT_SLOPE(d, f(&g), g.nu);""")
+
+    def test_stride_in_bytes(self):
+        self.define(BODY_TYPE, """double f(const Body *b, size_t stride, int n) { double s = 0;
+            for (int i = 0; i < n; i++) s += sin(((const Body *)((const char *)b + i * stride))->mass);
+            return s; }""")
+        self.runs("grad --wrt b[].mass", SOME_BODIES + """double d[3] = {0};
+            f_grad(b, 2 * sizeof *b, 2, d);
+            for (int i = 0; i < 3; i++) EXPECT(d[i], i == 1 ? 0 : cos(b[i].mass));""")
+
+    def test_discarded_member(self):
+        self.define("typedef struct { double k, *y; } S;", "void f(S *s) { s->y[0] = s->k * s->k; }")
+        self.runs("jvp --wrt s->k --out s->y --discard s->y", """double y = -1, d_y = 0;
+            f_jvp(&(S){3, &y}, 1, &d_y);
+            EXPECT(d_y, 6);
+            EXPECT(y, -1);""")
+
 
 class Views(MemberTest):
     def test_blocks_on_the_first_call_and_later(self):
@@ -367,6 +394,17 @@ class Errors(MemberTest):
         self.runs(self.hint("grad --as p=S --wrt p->k", "p->n", "p->n"), """double a[2], b[2], d = 0;
             f_grad(&(S){2, (int[]){0, 1}, 2, a, b}, &d);
             EXPECT(d, 12);""")
+
+    def test_derivatives_that_pass_through_a_list(self):
+        self.define("typedef struct Node { struct Node *next; double w, t; } Node;", """
+            double f(Node *head, double a) { double s = 0;
+                for (Node *p = head; p; p = p->next) p->t = a * p->w;
+                for (Node *p = head; p; p = p->next) s += p->t * p->t;
+                return s; }""")
+        self.refuses("pass through linked structs.*add --out head", "grad --wrt a")
+        self.runs("grad --wrt a --out head", """double d = 0;
+            f_grad(&(Node){&(Node){NULL, 2, 0}, 1, 0}, &(Node){&(Node){NULL, 0, 0}, 0, 0}, 3, &d);
+            EXPECT(d, 30);""")
 
     def test_wrong_paths(self):
         self.define(ROD_TYPE + BODY_TYPE + "extern Rod shared;",

@@ -1,8 +1,6 @@
 // members.c: finds the objects that each member leads to, and gives them roles.
 #include "analysis/activity/members.h"
 
-#include "support/pointer_map.h"
-
 struct ResolvedMembers {
     MemberList members;
     PointerMap *roles; // From an Object to its MemberRole.
@@ -115,25 +113,53 @@ typedef struct {
     const Question *question;
     Context *context;
     BitSet touched;
+    BitSet followed; // The objects whose members have been listed.
+    Subscripts subscripts;
     ResolvedMembers *resolved;
 } MemberSearch;
 
-bool is_subscripted(const Program *program, const PointsTo *points_to, const BitSet *objects,
-                    const Type *element) {
+static void add_subscript(Context *context, Subscripts *subscripts, const Type *element,
+                          const BitSet *objects) {
+    BitSet *known = pointer_map_find(subscripts->by_type, element);
+    if (!known)
+        pointer_map_set(context, &subscripts->by_type, element, known = NEW(context, BitSet));
+    bitset_unite(context, known, objects);
+}
+
+// A step through a cast, as by a stride in bytes, may pass the end of what was cast.
+static void add_step(Context *context, Subscripts *subscripts, const Op *index,
+                     const PointsTo *points_to) {
+    const BitSet *objects = pointees(points_to, op_result(index));
+    const Value *base = op_operand(index, 0), *uncast = ir_before_casts(base);
+    add_subscript(context, subscripts, base->type->element, objects);
+    if (!is_pointer(uncast->type))
+        return;
+    if (uncast->type->element->kind == TYPE_RECORD)
+        add_subscript(context, subscripts, uncast->type->element, objects);
+    else if (uncast->type->element->kind == TYPE_VOID && is_raw_type(base->type->element))
+        bitset_unite(context, &subscripts->untyped, objects);
+}
+
+Subscripts find_subscripts(const Program *program, const PointsTo *points_to) {
+    Context *context = program->module->context;
+    Subscripts subscripts = {0};
     FOR_EACH (Op *const, op, program->ops) {
-        bool steps = (*op)->code == OP_INDEX && !ir_is_integer(op_operand(*op, 1), 0) &&
-                     op_result(*op)->type->element == element->plain;
-        if (steps && may_point_into(points_to, op_result(*op), objects))
-            return true;
-        for (int i = 0; op_is_copy_or_fill(*op) && i < 2; i++) {
+        if ((*op)->code == OP_INDEX && !ir_is_integer(op_operand(*op, 1), 0))
+            add_step(context, &subscripts, *op, points_to);
+        for (int i = 0; op_is_copy_or_fill(*op) && i < 1 + ((*op)->code == OP_COPY); i++) {
             const Value *pointer = op_operand(*op, i), *bytes = op_operand(*op, 2);
-            if (may_point_into(points_to, pointer, objects) &&
-                type_before_casts(pointer) == element->plain &&
-                (bytes->kind != VALUE_INTEGER || bytes->integer > type_size(element)))
-                return true;
+            const Type *element = type_before_casts(pointer);
+            if (bytes->kind != VALUE_INTEGER || bytes->integer > type_size(element))
+                add_subscript(context, &subscripts, element, pointees(points_to, pointer));
         }
     }
-    return false;
+    return subscripts;
+}
+
+bool is_subscripted(Subscripts subscripts, const BitSet *objects, const Type *element) {
+    const BitSet *stepped = pointer_map_find(subscripts.by_type, element->plain);
+    return (stepped && bitset_intersects(stepped, objects)) ||
+           bitset_intersects(&subscripts.untyped, objects);
 }
 
 // Where an offset within the holder's element lies within the member's element, or -1.
@@ -171,8 +197,8 @@ static void find_objects(const MemberSearch *search, Member *pointer) {
                 object->root == object_at(points_to, holder)->root && is_held_at(object, pointer))
                 bitset_add(search->context, &pointer->objects, i);
         }
-    for (const Member *outer = holder_of(pointer); outer; outer = holder_of(outer))
-        pointer->is_cycle |= bitset_intersects(&pointer->objects, &outer->objects);
+    pointer->is_cycle = !bitset_is_empty(&pointer->objects) && !is_float(pointer->element) &&
+                        bitset_is_subset(&pointer->objects, &search->followed);
 }
 
 // A `void *` has the type that the program always casts it to.
@@ -183,14 +209,14 @@ static void study_pointer(const MemberSearch *search, Member *pointer) {
         sole_type(&search->views->objects[object]))
         pointer->element = sole_type(&search->views->objects[object]);
     pointer->is_touched = bitset_intersects(&pointer->objects, &search->touched);
-    pointer->is_subscripted = pointer->is_touched && !pointer->is_whole && !pointer->is_by_value &&
-                              (is_aggregate(pointer->element) || is_pointer(pointer->element)) &&
-                              is_subscripted(search->program, search->views->points_to,
-                                             &pointer->objects, pointer->element);
+    pointer->is_subscripted =
+        pointer->is_touched && !pointer->is_whole && !pointer->is_by_value &&
+        (is_aggregate(pointer->element) || is_pointer(pointer->element)) &&
+        is_subscripted(search->subscripts, &pointer->objects, pointer->element);
     pointer->is_each |= pointer->is_subscripted && !pointer->is_single;
 }
 
-static void resolve(const MemberSearch *search, Member *member);
+static void resolve(MemberSearch *search, Member *member);
 
 static Member copy_of_member(const Member *original, Member *parent) {
     Member copy = *original;
@@ -207,7 +233,7 @@ static bool holds_floating_array(const Type *type) {
     return type->kind == TYPE_ARRAY && type_holds_float(type);
 }
 
-static void add_child(const MemberSearch *search, Member *parent, const Field *field) {
+static void add_child(MemberSearch *search, Member *parent, const Field *field) {
     const Member *original = find_child(parent->original, field);
     const Type *type = field ? field->declared : parent->element;
     if (!original && !type_holds_pointer(type) && !(field && holds_floating_array(type)))
@@ -222,7 +248,7 @@ static void add_child(const MemberSearch *search, Member *parent, const Field *f
     resolve(search, child);
 }
 
-static void resolve(const MemberSearch *search, Member *member) {
+static void resolve(MemberSearch *search, Member *member) {
     member->index = search->resolved->members.count;
     PUSH(search->context, search->resolved->members, member);
     if (is_pointer(member->type)) {
@@ -231,6 +257,7 @@ static void resolve(const MemberSearch *search, Member *member) {
         if (member->is_whole || is_callers_member(member) ||
             !(is_followed || leads_to_named(member->original ? member->original : member)))
             return;
+        bitset_unite(search->context, &search->followed, &member->objects);
     }
     const Record *record = member->element->kind == TYPE_RECORD ? member->element->record : NULL;
     for (int i = 0; record && !record->is_union && i < record->fields.count; i++)
@@ -415,6 +442,7 @@ const Question *resolve_members(const Program *program, const Views *views,
     MemberSearch search = {program, views, question, context,
                            .resolved = NEW(context, ResolvedMembers)};
     const Effects *all = effects_of(effects, program->entry->body->last);
+    search.subscripts = find_subscripts(program, views->points_to);
     bitset_unite(context, &search.touched, &all->reads);
     bitset_unite(context, &search.touched, &all->writes);
     FOR_EACH (Value *const, argument, program->entry->body->arguments) {

@@ -11,6 +11,7 @@
 #define ADC_ANALYSIS_ACTIVITY_MEMBERS_H
 
 #include "analysis/activity/graph.h"
+#include "support/pointer_map.h"
 
 typedef ARRAY(Member *) MemberList;
 
@@ -38,7 +39,7 @@ struct Member {
     BitSet objects;      // Those that it points to, or else lies in.
     bool is_touched;     // The program reads or writes those, and not only through views.
     bool is_subscripted; // It does so beyond their first element.
-    bool is_cycle;       // It leads to the objects of a member that it lies behind.
+    bool is_cycle;       // It leads to the objects of an earlier member, as in a list.
     bool is_view;
 };
 
@@ -62,9 +63,14 @@ bool is_callers_member(
 bool leads_to_named(const Member *member); // It is named, or one behind it is.
 bool may_lead_into(const Member *view, const Member *array);
 
-// Whether the program steps over values of that type within the objects.
-bool is_subscripted(const Program *program, const PointsTo *points_to, const BitSet *objects,
-                    const Type *element);
+// The objects within which the program steps from one value of a type to another.
+typedef struct {
+    PointerMap *by_type;
+    BitSet untyped; // It steps by bytes from a void pointer.
+} Subscripts;
+
+Subscripts find_subscripts(const Program *program, const PointsTo *points_to);
+bool is_subscripted(Subscripts subscripts, const BitSet *objects, const Type *element);
 
 // A copy of the question in which the members are resolved. It is the same if there are none.
 const Question *resolve_members(const Program *program, const Views *views,

@@ -53,6 +53,7 @@ typedef struct {
     Value *start, *end;       // Of the bytes that it is known to have.
     Value *first, *total;     // Of its hidden shadows, which lie one after another.
     Value *front;             // How much more there is before those.
+    Value *stride;            // From one of those to the next.
     Value *before;            // Holds each pointer as the caller left it.
 } MemberValues;
 

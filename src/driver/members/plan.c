@@ -137,7 +137,8 @@ static bool has_bounds(const MemberPlanner *planner, const MemberPlan *plan) {
     bool must_be_exact =
         holds_followed_pointer(plan->member) || (holds_callers_values(plan->member) && !only_adds);
     return plan->bounds.is_known && (plan->bounds.is_exact || !must_be_exact) &&
-           !(is_repeated(plan->member) && plan->bounds.may_start_early);
+           !(is_repeated(plan->member) && plan->bounds.may_start_early &&
+             plan->member->children.count);
 }
 
 bool is_one_struct(const MemberPlan *plan) {
@@ -316,6 +317,12 @@ _Noreturn static void fail_for_options(const MemberPlanner *planner) {
         report(context, SEVERITY_ERROR, function->location, "'%s' writes to no output; add %s",
                function->name, options);
     offer_option(context, options);
+    FOR_EACH (const MemberPlan, plan, planner->plan.members)
+        if (is_callers_member(plan->member) &&
+            string_list_contains(&planner->unknown, plan->member->path))
+            report(context, SEVERITY_NOTE, (Location){0},
+                   "'%s' does not follow '%s' itself, so other members are taken to lead into that",
+                   function->name, plan->member->path);
     if (planner->unknown.count > 2)
         report(context, SEVERITY_NOTE, (Location){0},
                "where several pointers lead into one block, it is enough to name that block");
@@ -351,6 +358,31 @@ static void check_hidden(const MemberPlanner *planner, const Member *pointer) {
              pointer->path, flexible->name);
 }
 
+// The later nodes of a list are their own shadows, so nothing may pass through them.
+static void check_cycle(const MemberPlanner *planner, const Member *pointer) {
+    Context *context = planner->context;
+    bool is_passage = false;
+    for (int i = 0; i < object_count(planner->activity->points_to); i++) {
+        const Object *object = object_at(planner->activity->points_to, i);
+        bool is_its =
+            bitset_has(&pointer->objects, i) ||
+            (object->kind == OBJECT_BEYOND && bitset_has(&pointer->objects, object->holder));
+        is_passage |= is_its && carries_derivatives(planner->activity->graph, i);
+    }
+    FOR_EACH (const MemberPlan, other, planner->plan.members)
+        if (!is_passage ||
+            (other->member->role != ROLE_CONSTANT && may_lead_into(pointer, other->member)))
+            return;
+    const char *whole = root_member(pointer)->path, *option = format(context, "--out %s", whole);
+    report(
+        context, SEVERITY_ERROR, planner->derivative->function->location,
+        "derivatives pass through linked structs such as '%s', and adc cannot tell how many there "
+        "are; in place of any paths into '%s', add %s and pass a shadow struct",
+        pointer->path, whole, option);
+    offer_option(context, option);
+    context_unwind(context);
+}
+
 static void decide(MemberPlanner *planner, MemberPlan *plan) {
     const Member *member = plan->member;
     const MemberPlan *parent = member->parent ? plan_of(planner, member->parent) : NULL;
@@ -362,6 +394,8 @@ static void decide(MemberPlanner *planner, MemberPlan *plan) {
         return;
     }
     plan->is_counted = can_count(planner, plan);
+    if (member->is_cycle && !leads_to_named(member) && !is_callers_member(member))
+        check_cycle(planner, member);
     if (is_callers_member(member) && is_block_for(planner, member) && !plan->is_counted)
         ask_for_size(planner, member, false);
     if (!needs_hidden_shadow(planner, plan))
@@ -382,8 +416,8 @@ static void require_comparable(MemberPlanner *planner, const MemberPlan *hidden_
     while (!plan_of(planner, outer)->is_reached)
         outer = holder_of(outer);
     FOR_EACH (const MemberPlan, other, planner->plan.members)
-        if (is_pointer(other->member->type) && !other->member->is_whole && other != hidden_away &&
-            other->member->element->plain == member->element->plain &&
+        if (is_pointer(other->member->type) && root_member(other->member) == root_member(member) &&
+            other != hidden_away && other->member->element->plain == member->element->plain &&
             !plan_of(planner, outer)->is_counted &&
             ((other->gets_derivatives && hidden_away->is_read) ||
              (other->is_read && hidden_away->gets_derivatives)))

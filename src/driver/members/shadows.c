@@ -124,11 +124,13 @@ static void allocate_hidden(const MemberShadows *shadows, const MemberPlan *plan
     Builder *b = builder_of(shadows);
     int width = shadows->wrapper->key.width;
     const char *name = variable_name(b->module->context, "d", member);
-    values->total = folded_binary(b, OP_MUL, instance_count(shadows, b, member), values->count);
     values->front = plan->bounds.may_start_early && !is_one_struct(plan)
                         ? foresee_elements(&shadows->forecast, b, &plan->bounds, false,
                                            type_size(member->element))
                         : ir_size(b->module, 0);
+    values->stride = is_repeated(member) ? folded_binary(b, OP_ADD, values->count, values->front)
+                                         : values->count;
+    values->total = folded_binary(b, OP_MUL, instance_count(shadows, b, member), values->stride);
     Value *all = folded_binary(b, OP_ADD, values->total, values->front);
     if (ir_is_integer(all, 1) && shadows->wrapper->derivative->form != FORM_SPLIT &&
         type_size(member->element) * width <= LARGEST_STACK_SHADOW) {
@@ -185,7 +187,7 @@ static void link_hidden(const MemberShadows *shadows, const MemberPlan *plan) {
     if (member->parent) {
         Instance cell = each_address(shadows, builder_of(shadows), member);
         Builder then = where_not_null(&cell.b, ir_load(&cell.b, cell.primal));
-        Value *skipped = folded_binary(&then, OP_MUL, cell.number, values->count);
+        Value *skipped = folded_binary(&then, OP_MUL, cell.number, values->stride);
         store_pointer(&then, cell.shadow, shadow_index(&then, values->first, skipped, width));
     }
     if (!has_pointer_in_use(member) && !(is_one_struct(plan) && !is_repeated(member)))

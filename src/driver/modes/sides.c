@@ -149,7 +149,7 @@ static bool is_more_than_one(const Activity *activity, const Primal *side) {
         if (side->owner && (*member)->original == side->member)
             return (*member)->is_subscripted;
     const Value *pointer = parameter_argument(activity->program->entry, side->number - 1);
-    return is_subscripted(activity->program, activity->points_to,
+    return is_subscripted(find_subscripts(activity->program, activity->points_to),
                           pointees(activity->points_to, pointer), pointer->type->element);
 }
 
