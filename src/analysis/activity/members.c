@@ -13,11 +13,10 @@ struct ResolvedMembers {
 const char *member_prefix(Context *context, const Member *member) {
     if (member->field && !member->field->name)
         return member_prefix(context, member->parent);
+    if (has_elements(member))
+        return format(context, "%s[].", member->path);
     bool has_arrow = is_pointer(member->type) && !member->is_by_value;
-    return format(context, "%s%s", member->path,
-                  has_elements(member) ? "[]."
-                  : has_arrow          ? "->"
-                                       : ".");
+    return format(context, "%s%s", member->path, has_arrow ? "->" : ".");
 }
 
 Member *find_child(const Member *parent, const Field *field) {

@@ -53,6 +53,8 @@ static bool may_lose_derivatives(const MemberShadows *shadows, const MemberPlan 
 }
 
 static const char *way_out(Context *context, const MemberPlan *source, const MemberPlan *reader) {
+    if (!is_named(source) && !is_pointer(reader->member->type)) // The pointer leads into it.
+        return way_out(context, reader, source);
     const char *path = source->member->path;
     if (is_named(source) && is_named(reader))
         return "keep them apart, or pass shadows that overlap in the same way";
@@ -122,15 +124,27 @@ static void require_own_shadow(const MemberShadows *shadows, const MemberPlan *p
 
 // ---- Outputs that move ----
 
-static bool leads_to_output(const Member *member) {
+// Without a result or an --out, the outputs can only be the inputs that are written.
+static bool is_wanted_output(const MemberShadows *shadows, const Member *member) {
+    const Derivative *derivative = shadows->wrapper->derivative;
+    if (member->is_output || !shadows->values[member->index].primal)
+        return member->is_output;
+    FOR_EACH (const MemberPlan, plan, shadows->plan->members)
+        if (plan->member->is_output && !plan->member->is_whole)
+            return false;
+    return shadows->plan->members.items[member->index].is_written &&
+           !list_primals(shadows->forecast.context, derivative).items[RESULT_NUMBER].is_output;
+}
+
+static bool leads_to_output(const MemberShadows *shadows, const Member *member) {
     FOR_EACH (Member *const, child, member->children)
-        if (leads_to_output(*child))
+        if (leads_to_output(shadows, *child))
             return true;
-    return member->is_output;
+    return is_wanted_output(shadows, member);
 }
 
 static bool must_stay(const MemberShadows *shadows, const MemberPlan *plan) {
-    return plan->may_be_moved && plan->is_reached && leads_to_output(plan->member) &&
+    return plan->may_be_moved && plan->is_reached && leads_to_output(shadows, plan->member) &&
            !shadows->wrapper->derivative->is_of_gradient;
 }
 

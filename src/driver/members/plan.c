@@ -100,8 +100,9 @@ static void study(const MemberPlanner *planner, MemberPlan *plan) {
     const Activity *activity = planner->activity;
     const Member *member = plan->member;
     const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
-    plan->is_read = bitset_intersects(&member->objects, &all->reads) &&
-                    has_useful_floats(activity->graph, &member->objects);
+    plan->is_read =
+        bitset_intersects(&member->objects, &all->reads) &&
+        (!is_pointer(member->type) || has_useful_floats(activity->graph, &member->objects));
     plan->is_written = bitset_intersects(&member->objects, &all->writes);
     plan->gets_derivatives = gets_derivatives(planner, member);
     if (is_pointer(member->type))
