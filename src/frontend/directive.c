@@ -71,9 +71,9 @@ void set_path(Context *context, Directive *directive, const char *path) {
 }
 
 void parse_type(Context *context, Directive *directive, const char *text) {
-    const char *equals = strchr(text, '='), *end = equals;
-    while (end && (isalnum((unsigned char)*++end) || (*end && strchr("_* ", *end))))
-        continue;
+    const char *equals = strchr(text, '='), *end = equals ? equals + 1 : text;
+    while (isalnum((unsigned char)*end) || (*end && strchr("_* ", *end)))
+        end++;
     if (!equals || equals == text || *end || !equals[1 + strspn(equals + 1, " *")])
         fail(context, directive->location, "%s is not of the form NAME=TYPE", directive->spelling);
     set_path(context, directive, text_before(context, text, "="));

@@ -65,7 +65,7 @@ static Value *given_length(const MemberShadows *shadows, const MemberPlan *plan)
     const Wrapper *wrapper = shadows->wrapper;
     Builder *b = builder_of(shadows);
     const Member *anchor = plan->member;
-    while (is_repeated(anchor))
+    while (anchor->parent && is_repeated(anchor))
         anchor = anchor->parent;
     Value *length = ir_variable_with(b, ir_type(b, TYPE_SIZE), ir_size(b->module, 0),
                                      variable_name(b->module->context, "length", plan->member));

@@ -52,6 +52,19 @@ class Commands(MemberTest):
                 EXPECT_SLOPE(hv[i], (memset(d, 0, sizeof d),
                                      f_hvp(&r, d, 0, x, d + 1, v, x + 1, u), d[i]), r.kappa);""")
 
+    def test_checkpoints(self):
+        self.define("typedef struct { int n; double rate, *u, *work; } S;", """double f(S *s) {
+            for (int t = 0; t < 9; t++) {
+                for (int i = 0; i < s->n; i++) s->work[i] = sin(s->u[i] * s->rate);
+                for (int i = 0; i < s->n; i++) s->u[i] = s->work[i] + s->work[0];
+            }
+            return s->u[1]; }""")
+        self.runs("grad --wrt s->rate --size s->u[s->n] --size s->work[s->n] --checkpoint f.c:3=2", """
+            double rate = .7, d = 0;
+            #define FRESH &(S){2, rate, (double[]){1, 2}, (double[2]){0}}
+            f_grad(FRESH, &d);
+            EXPECT_SLOPE(d, f(FRESH), rate);""")
+
     def test_batch(self):
         self.define(ROD_TYPE, ROD)
         self.runs("batch --grad --wrt r->kappa --uniform u", A_ROD + """double d[2] = {0}, y[2], w[3];
