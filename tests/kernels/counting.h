@@ -8,7 +8,6 @@ void *counted_realloc(void *block, size_t size);
 void counted_free(void *block);
 
 #define ADC_MALLOC(size) counted_realloc(NULL, size)
-#define ADC_REALLOC(block, size) counted_realloc(block, size)
 #define ADC_FREE(block) counted_free(block)
 
 #endif

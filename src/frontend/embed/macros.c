@@ -202,7 +202,7 @@ static void end_definition(Embedding *embedding, SourcePart *part, const char *n
 }
 
 void confine_macros(Embedding *embedding, SourcePart *part) {
-    static const char *const hooks[] = {"ADC_MALLOC", "ADC_REALLOC", "ADC_FREE", "ADC_FAIL"};
+    static const char *const hooks[] = {"ADC_MALLOC", "ADC_SPARE_BYTES", "ADC_FREE", "ADC_FAIL"};
     Confinement confinement = {.embedding = embedding, .part = part};
     add_definitions(&confinement);
     apply_flags(&confinement, (const char *const[]){"-D", "-U"});

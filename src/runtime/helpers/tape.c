@@ -34,15 +34,79 @@ struct adc_garbage {
 };
 #endif
 
-// HELPER adc_take needs adc_tape ADC_FAIL <stdint.h> <stdlib.h>
+// HELPER adc_spares needs adc_tape <stdlib.h>
+/* Up to ADC_SPARE_BYTES of large blocks wait for the next call, which then has no page faults. */
+#if !defined ADC_SPARE_BYTES && !defined ADC_MALLOC && !defined ADC_FREE && !defined malloc
+#if defined __GCC_ATOMIC_INT_LOCK_FREE && (defined __unix__ || defined __APPLE__ || defined _WIN32)
+#define ADC_SPARE_BYTES (__GCC_ATOMIC_INT_LOCK_FREE == 2 ? 256 << 20 : 0)
+#endif
+#endif
+#ifndef ADC_SPARE_BYTES
+#define ADC_SPARE_BYTES 0
+#endif
 #ifndef ADC_MALLOC
 #define ADC_MALLOC malloc
 #endif
+#ifndef ADC_FREE
+#define ADC_FREE free
+#endif
 
+#if ADC_SPARE_BYTES
+static struct {
+    struct adc_block *smallest; /* Each leads to the next in size. */
+    size_t bytes;
+    int is_locked;
+} adc_spares;
+
+/* Small blocks are left to malloc, and so is any block if another thread keeps the lock. */
+static int adc_lock_spares(size_t size) {
+    for (int tries = size < 65536 ? 0 : 1000; tries > 0; tries--)
+        if (!__atomic_exchange_n(&adc_spares.is_locked, 1, __ATOMIC_ACQUIRE))
+            return 1;
+    return 0;
+}
+
+/* Removes the smallest spare that has room. If all are too small, it frees them. */
+static struct adc_block *adc_reuse(size_t size) {
+    if (!adc_lock_spares(size))
+        return NULL;
+    struct adc_block **link = &adc_spares.smallest, *outgrown = NULL;
+    while (*link && (*link)->size < size)
+        link = &(*link)->previous;
+    struct adc_block *block = *link;
+    if (block) {
+        *link = block->previous;
+        adc_spares.bytes -= block->size;
+    } else {
+        outgrown = adc_spares.smallest;
+        adc_spares.smallest = NULL;
+        adc_spares.bytes = 0;
+    }
+    __atomic_store_n(&adc_spares.is_locked, 0, __ATOMIC_RELEASE);
+    while (outgrown) {
+        struct adc_block *next = outgrown->previous;
+        ADC_FREE(outgrown);
+        outgrown = next;
+    }
+    return block;
+}
+
+/* Runs when the program ends, or when this library is unloaded. */
+__attribute__((destructor)) static void adc_free_spares(void) { adc_reuse((size_t)-1); }
+#endif
+
+// HELPER adc_take needs adc_spares ADC_FAIL <stdint.h>
 static void adc_grow(adc_tape *tape, size_t bytes) {
     size_t usual = tape->next_size ? tape->next_size : 4096;
     size_t size = bytes < usual ? usual : (bytes | 15) + 1;
-    struct adc_block *block = ADC_MALLOC(sizeof *block + size);
+    struct adc_block *block = NULL;
+#if ADC_SPARE_BYTES
+    block = adc_reuse(size);
+#endif
+    if (block)
+        size = block->size;
+    else
+        block = ADC_MALLOC(sizeof *block + size);
     if (!block)
         ADC_FAIL("out of memory for the tape; give the longest loop a --checkpoint");
     *block = (struct adc_block){tape->block, size};
@@ -86,10 +150,27 @@ static inline void adc_free_later(adc_tape *tape, void *memory) {
     adc_call_later(tape, free, memory);
 }
 
-// HELPER adc_destroy needs adc_tape <stdlib.h>
-#ifndef ADC_FREE
-#define ADC_FREE free
+// HELPER adc_destroy needs adc_spares
+/* Makes a block a spare, or frees it. */
+static void adc_retire(struct adc_block *block) {
+#if ADC_SPARE_BYTES
+    if (adc_lock_spares(block->size)) {
+        struct adc_block **link = &adc_spares.smallest;
+        while (*link && (*link)->size < block->size)
+            link = &(*link)->previous;
+        int fits = block->size <= (size_t)(ADC_SPARE_BYTES)-adc_spares.bytes;
+        if (fits) {
+            block->previous = *link;
+            *link = block;
+            adc_spares.bytes += block->size;
+        }
+        __atomic_store_n(&adc_spares.is_locked, 0, __ATOMIC_RELEASE);
+        if (fits)
+            return;
+    }
 #endif
+    ADC_FREE(block);
+}
 #if HAS_GARBAGE
 
 static void adc_collect(adc_tape *tape) {
@@ -98,7 +179,7 @@ static void adc_collect(adc_tape *tape) {
 }
 #endif
 
-/* Frees every block. If the tape is used again, one block will hold as much as they did. */
+/* Gives up every block. If the tape is used again, one block will hold as much as they did. */
 static void adc_destroy(adc_tape *tape) {
 #if HAS_GARBAGE
     adc_collect(tape);
@@ -108,7 +189,7 @@ static void adc_destroy(adc_tape *tape) {
         struct adc_block *block = tape->block;
         tape->block = block->previous;
         tape->next_size += block->size;
-        ADC_FREE(block);
+        adc_retire(block);
     }
 }
 
