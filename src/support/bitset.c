@@ -103,7 +103,14 @@ int bitset_next_outside(const BitSet *set, const BitSet *excluded, int from) {
 }
 
 int bitset_next(const BitSet *set, int from) {
-    return bitset_next_outside(set, &(BitSet){0}, from);
+    from = larger(from, set->start * WORD_BITS);
+    uint64_t wanted = ~(mask_of(from) - 1);
+    for (int i = from / WORD_BITS; i < set->end; i++, wanted = UINT64_MAX) {
+        uint64_t found = set->words[i - set->start] & wanted;
+        if (found)
+            return i * WORD_BITS + __builtin_ctzll(found);
+    }
+    return -1;
 }
 
 void *bitset_record(Memo *memo, const MemoTable *table, const BitSet *set) {

@@ -31,17 +31,38 @@ static void add_cells(View *view, const Type *type) {
         add_cells(view, type->record->fields.items[i]->declared);
 }
 
+typedef struct {
+    View cells;           // What the type adds to a view.
+    BitSet objects;       // Those that are seen as the type.
+    PointerSet *accessed; // The sets of objects that it has been loaded from or stored to.
+} TypeUse;
+
+static TypeUse *use_of(const Views *views, const Type *type) {
+    TypeUse *use = pointer_map_find(*views->type_uses, type);
+    if (!use) {
+        use = NEW(views->context, TypeUse);
+        add_cells(&use->cells, type);
+        pointer_map_set(views->context, views->type_uses, type, use);
+    }
+    return use;
+}
+
 static void add_type(const Views *views, int object, const Type *type) {
     View *view = &views->objects[object];
     type = innermost_type(type);
-    FOR_EACH (const Type *const, seen, view->types)
-        if (*seen == type)
-            return;
-    if (is_raw_type(type))
+    TypeUse *use = is_raw_type(type) ? NULL : use_of(views, type);
+    if (!use || !bitset_add(views->context, &use->objects, object))
         return;
-    view->is_reinterpreted |= view->types.count > 0;
+    view->is_reinterpreted |= view->types.count > 0 || use->cells.is_reinterpreted;
+    view->cells |= use->cells.cells;
+    view->float_kinds |= use->cells.float_kinds;
     PUSH(views->context, view->types, type);
-    add_cells(view, type);
+}
+
+static void make_storage(const Views *views, int object) {
+    FOR_EACH (const Type *const, type, views->objects[object].types)
+        bitset_remove(&use_of(views, *type)->objects, object);
+    views->objects[object] = (View){.is_reinterpreted = true, .is_storage = true};
 }
 
 static const Type *declared_type(const Object *object) {
@@ -73,7 +94,8 @@ static void add_cast(const Views *views, const Value *from, const Value *to) {
     const Type *new_type = innermost_type(to->type->element);
     if (old_type == new_type)
         return;
-    FOR_EACH_BIT (object, pointees(views->points_to, from)) {
+    const BitSet *objects = pointees(views->points_to, from);
+    FOR_EACH_BIT (object, objects) {
         add_type(views, object, new_type);
         if (is_raw_type(new_type) && !is_raw_type(old_type))
             add_cells(&views->objects[object], old_type);
@@ -85,8 +107,11 @@ static void add_cast(const Views *views, const Value *from, const Value *to) {
 static void add_access(const Views *views, const Op *op) {
     if (!op_is_scalar_access(op) && !(op->field && op->field->record->is_union))
         return;
-    FOR_EACH_BIT (object, pointees(views->points_to, op_operand(op, 0)))
-        add_cells(&views->objects[object], op_operand(op, 0)->type->element);
+    const Type *type = op_operand(op, 0)->type->element;
+    const BitSet *objects = pointees(views->points_to, op_operand(op, 0));
+    if (pointer_set_add(views->context, &use_of(views, type)->accessed, objects))
+        FOR_EACH_BIT (object, objects)
+            add_cells(&views->objects[object], type);
 }
 
 Value *typed_pointer(const Value *pointer) {
@@ -156,7 +181,7 @@ static void mark_storage(const Views *views, const Program *program) {
         if (!bitset_has(&buffers, i))
             view->own_type = first_type(object_at(views->points_to, i)) ? sole_type(view) : NULL;
         else if (object_at(views->points_to, i)->allocation)
-            *view = (View){.is_reinterpreted = true, .is_storage = true};
+            make_storage(views, i);
     }
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_COPY && misplaces_cells(views, *op))
@@ -169,7 +194,7 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     Context *context = program->module->context;
     Views *views = NEW(context, Views);
     *views = (Views){context, program->module->types, points_to,
-                     NEW_ARRAY(context, View, object_count(points_to))};
+                     NEW_ARRAY(context, View, object_count(points_to)), NEW(context, PointerMap *)};
     for (int i = 0; i < object_count(points_to); i++)
         add_declared_type(views, i);
     FOR_EACH (Op *const, op, program->ops)

@@ -3,6 +3,7 @@
 #define ADC_ANALYSIS_MEMORY_VIEWS_H
 
 #include "analysis/memory/points_to.h"
+#include "support/pointer_map.h"
 
 typedef enum {
     CELL_FLOAT = 1,
@@ -27,6 +28,7 @@ typedef struct {
     TypeTable *types;
     const PointsTo *points_to;
     View *objects;
+    PointerMap **type_uses; // From a type to what is known of it while the views are gathered.
 } Views;
 
 const Views *analyze_views(const Program *program, const PointsTo *points_to);

@@ -70,6 +70,10 @@ static void find_followed(ShadowSearch *search) {
         FOR_EACH (Function *const, function, search->forecast->activity->program->functions)
             for (int i = function_index(*function); i >= (*function)->body->first->index; i--)
                 follow_back(search, ops->items[i]);
+        // A branch comes before those within it, so this order crosses a whole nest in one round.
+        FOR_EACH (Op *const, op, *ops)
+            if ((*op)->region_count)
+                follow_back(search, *op);
     }
 }
 

@@ -17,6 +17,19 @@ struct BlockCopy {
     const Type *type;
 };
 
+// The cells of all the heap blocks that one set points to the start of, laid over one another. When
+// hundreds of methods load their states through one `void *`, each load looks here once, and not
+// into every block.
+struct Overlay {
+    Watcher watcher;
+    Solver *solver;
+    int load_count;
+    CellTable table;
+    SetId others; // The rest of the set's referents.
+};
+
+enum { MOST_LOADS_WITHOUT_OVERLAY = 128 }; // Through one set.
+
 // ---- Types ----
 
 PointeeClass pointee_class(const Type *pointee) {
@@ -42,10 +55,16 @@ static bool types_agree(CellAccess x, CellAccess y) {
 
 // ---- Tables ----
 
+static SetId overlay_cell(Overlay *overlay, CellAccess access);
+
 static void connect(Solver *solver, CellReader reader, PointerCell cell) {
     BlockCopy *copy = reader.copy;
     int64_t size = copy ? copy->size : solver->pointer_size;
     spend_steps(solver->graph, 1);
+    if (reader.overlay) {
+        add_subset(solver->graph, cell.contents, overlay_cell(reader.overlay, cell.access));
+        return;
+    }
     if (!offsets_overlap(reader.access.offsets, size, cell.access.offsets, solver->pointer_size))
         return;
     if (copy) {
@@ -78,17 +97,28 @@ static const PointerCell *find_cell(const Solver *solver, PointerCellList cells,
     return NULL;
 }
 
+static SetId add_cell(Solver *solver, CellTable *table, CellAccess access) {
+    PointerCell cell = {access, new_set(solver->graph)};
+    PUSH(solver->context, table->cells, cell);
+    FOR_EACH (const CellReader, reader, table->readers)
+        connect(solver, *reader, cell);
+    return cell.contents;
+}
+
+static SetId add_view(Solver *solver, CellTable *table, CellAccess access) {
+    PointerCell view = {access, new_set(solver->graph)};
+    PUSH(solver->context, table->views, view);
+    add_reader(solver, table, (CellReader){access, .result = view.contents});
+    return view.contents;
+}
+
 static SetId cell_in(Solver *solver, CellTable *table, CellAccess access) {
     const PointerCell *known = find_cell(solver, table->cells, access);
     if (known)
         return known->contents;
     if (table->cells.count >= MOST_CELLS && !is_same_access(access, any_access()))
         return cell_in(solver, table, any_access());
-    PointerCell cell = {access, new_set(solver->graph)};
-    PUSH(solver->context, table->cells, cell);
-    FOR_EACH (const CellReader, reader, table->readers)
-        connect(solver, *reader, cell);
-    return cell.contents;
+    return add_cell(solver, table, access);
 }
 
 // What a load sees of the table's cells. Loads that are alike share it.
@@ -98,10 +128,7 @@ static SetId view_in(Solver *solver, CellTable *table, CellAccess access) {
         return known->contents;
     if (table->views.count >= MOST_CELLS && !is_same_access(access, any_access()))
         return view_in(solver, table, any_access());
-    PointerCell view = {access, new_set(solver->graph)};
-    PUSH(solver->context, table->views, view);
-    add_reader(solver, table, (CellReader){access, .result = view.contents});
-    return view.contents;
+    return add_view(solver, table, access);
 }
 
 SetId cell_of(Solver *solver, int object, CellAccess access) {
@@ -109,6 +136,56 @@ SetId cell_of(Solver *solver, int object, CellAccess access) {
         return solver->all_memory;
     return cell_in(solver, &solver_object(solver, object)->table,
                    solver->grain == GRAIN_MEMBERS ? access : any_access());
+}
+
+// ---- Overlays ----
+
+// An overlay has too many cells and views to search through.
+static SetId *overlay_entry(const Overlay *overlay, CellAccess access, bool is_view) {
+    static const MemoTable entries = {sizeof(SetId)};
+    return memo_record(overlay->solver->memo, &entries,
+                       MEMO_KEY((uintptr_t)overlay, is_view, OFFSETS_KEY(access.offsets),
+                                member_class(access), (uintptr_t)access.shape));
+}
+
+static SetId overlay_cell(Overlay *overlay, CellAccess access) {
+    SetId *cell = overlay_entry(overlay, access, false);
+    if (!*cell)
+        *cell = add_cell(overlay->solver, &overlay->table, access);
+    return *cell;
+}
+
+static SetId overlay_view(Overlay *overlay, CellAccess access) {
+    SetId *view = overlay_entry(overlay, access, true);
+    if (!*view)
+        *view = add_view(overlay->solver, &overlay->table, access);
+    return *view;
+}
+
+static void overlay_referent(Watcher *watcher, int member) {
+    Overlay *overlay = (Overlay *)watcher;
+    Solver *solver = overlay->solver;
+    Referent referent = solver->referents.items[member];
+    SolverObject *block = solver_object(solver, referent.object);
+    if (block->object.kind == OBJECT_HEAP && is_zero_offset(referent.offsets))
+        add_reader(solver, &block->table, (CellReader){.overlay = overlay});
+    else
+        add_member(solver->graph, overlay->others, member);
+}
+
+// Counts a new kind of load through the set. Null while there have been few.
+static Overlay *overlay_for_load(Solver *solver, SetId set) {
+    static const MemoTable overlays = {sizeof(Overlay)};
+    Overlay *overlay = memo_record(solver->memo, &overlays, MEMO_KEY((uint64_t)set));
+    if (++overlay->load_count <= MOST_LOADS_WITHOUT_OVERLAY)
+        return NULL;
+    if (!overlay->solver) {
+        overlay->watcher.notice = overlay_referent;
+        overlay->solver = solver;
+        overlay->others = new_set(solver->graph);
+        watch_set(solver->graph, set, &overlay->watcher);
+    }
+    return overlay;
 }
 
 // ---- Memory that is older than the entry's call ----
@@ -256,7 +333,10 @@ static SetId access_through(Solver *solver, SetId set, CellAccess access,
                  is_restrict_member(member), (uintptr_t)access.shape));
     if (!accessor->solver) {
         *accessor = (Accessor){{.notice = notice}, solver, access, new_set(solver->graph)};
-        watch_set(solver->graph, set, &accessor->watcher);
+        Overlay *overlay = notice == load_referent ? overlay_for_load(solver, set) : NULL;
+        if (overlay)
+            add_subset(solver->graph, overlay_view(overlay, access), accessor->pointers);
+        watch_set(solver->graph, overlay ? overlay->others : set, &accessor->watcher);
     }
     return accessor->pointers;
 }

@@ -46,12 +46,14 @@ typedef struct {
 typedef ARRAY(PointerCell) PointerCellList;
 
 typedef struct BlockCopy BlockCopy;
+typedef struct Overlay Overlay;
 
 // A load into a set, or else a copy of a block, which sees the cells that it overlaps.
 typedef struct {
     CellAccess access;
     SetId result;
     BlockCopy *copy;
+    Overlay *overlay; // If this is set, the reader only passes each cell on to it.
 } CellReader;
 
 // Memory as loads and stores see it.

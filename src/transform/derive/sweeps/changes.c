@@ -19,6 +19,7 @@ typedef struct {
 
 struct Changes {
     const Sweep *sweep;
+    Context *context;
     History *objects;
     OpList barriers;
     Buffers buffers;
@@ -58,7 +59,7 @@ static void join_groups(const Changes *changes, const Op *access) {
 static void record_write(const Changes *changes, Op *op) {
     bool is_undoable = can_be_undone(changes->sweep, op);
     if (is_undoable)
-        PUSH(changes->sweep->context, changes->objects[group_of_access(changes, op)].stores, op);
+        PUSH(changes->context, changes->objects[group_of_access(changes, op)].stores, op);
     FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers) {
         changes->objects[object].last_write = op->index;
         // An argument that only may be the same memory is in a group that lacks this store.
@@ -67,22 +68,24 @@ static void record_write(const Changes *changes, Op *op) {
     }
 }
 
-const Changes *find_changes(const Sweep *sweep) {
+const Changes *find_changes(Context *context, const Sweep *sweep) {
     int count = object_count(sweep->activity->points_to);
-    Changes *changes = NEW(sweep->context, Changes);
-    *changes = (Changes){.sweep = sweep, .objects = NEW_ARRAY(sweep->context, History, count)};
+    Changes *changes = NEW(context, Changes);
+    *changes = (Changes){sweep, context, .objects = NEW_ARRAY(context, History, count)};
     changes->buffers = find_swapped_buffers(sweep, sweep->scope->source);
     for (int i = 0; i < count; i++)
         changes->objects[i] = (History){.leader = i, .last_write = -1, .last_permanent = -1};
+    PointerSet *joined = NULL;
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if (op->code == OP_LOAD || op->code == OP_STORE)
+        if ((op->code == OP_LOAD || op->code == OP_STORE) &&
+            pointer_set_add(context, &joined, objects_of(sweep, op_operand(op, 0))))
             join_groups(changes, op);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
         if (!op->region_count && op->code != OP_YIELD && op->code != OP_BARRIER)
             record_write(changes, op);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
         if (op->code == OP_BARRIER)
-            PUSH(sweep->context, changes->barriers, op);
+            PUSH(context, changes->barriers, op);
     FOR_EACH_BIT (object, &sweep->scope->overwritten) {
         changes->objects[object].last_write = INT_MAX;
         changes->objects[group_of(changes, object)].last_permanent = INT_MAX;

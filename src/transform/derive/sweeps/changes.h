@@ -13,7 +13,7 @@ typedef struct {
     int since; // Every store to the group from this index on has to be undone.
 } Reload;
 
-const Changes *find_changes(const Sweep *sweep); // Within the current scope.
+const Changes *find_changes(Context *context, const Sweep *sweep); // Within the current scope.
 
 // For a load that is wanted by the adjoints of source ops up to index `last_position`.
 Reload find_reload(const Changes *changes, const Op *load, int last_position);

@@ -266,7 +266,7 @@ Plan plan_scope(const Sweep *sweep) {
     int group_count = 0;
     if (has_load_to_weigh(&planner)) {
         group_count = object_count(sweep->activity->points_to);
-        planner.changes = find_changes(sweep);
+        planner.changes = find_changes(scratch, sweep);
         planner.undoings = NEW_ARRAY(scratch, Undoing, group_count);
     }
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)
