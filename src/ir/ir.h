@@ -405,9 +405,11 @@ Op *typing_cast(const Value *block); // A cast that shows what a new block is us
 static inline void op_prefetch(const Op *op, int direction) {
     enum { DISTANCE = 2048, LINE = 64, LINES_OF_VALUES = 3 };
     uintptr_t ahead = (uintptr_t)direction * DISTANCE;
+    // NOLINTBEGIN(performance-no-int-to-ptr): the addresses may lie outside any object.
     __builtin_prefetch((const void *)((uintptr_t)op + ahead));
     for (uintptr_t line = 0; line < LINES_OF_VALUES; line++)
         __builtin_prefetch((const void *)((uintptr_t)op->operands.items + ahead + line * LINE));
+    // NOLINTEND(performance-no-int-to-ptr)
 }
 
 // The op after `op` in program order, entering regions, without leaving `root`.

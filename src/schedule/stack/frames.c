@@ -84,7 +84,7 @@ static int64_t total_size(OpList variables) {
 static int compare_variables(const void *first, const void *second) {
     const Op *x = *(Op *const *)first, *y = *(Op *const *)second;
     int64_t excess = element_size(x) - element_size(y);
-    return excess ? (excess > 0 ? 1 : -1) : x->index - y->index;
+    return excess ? (excess > 0) - (excess < 0) : x->index - y->index;
 }
 
 // The largest go first.
