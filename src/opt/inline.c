@@ -164,6 +164,11 @@ static bool reaches_private(void *state, Value *value) {
            visit_addresses(value, reaches_private, search);
 }
 
+bool is_tied_to_its_file(Module *module, Function *function) {
+    return reaches_private(&(PrivateSearch){.context = module->context},
+                           ir_function_address(module, function));
+}
+
 static InliningFacts *facts_so_far(const Module *module, const Function *function) {
     static const MemoTable facts = {sizeof(InliningFacts)};
     return side_record(module, &facts, function);

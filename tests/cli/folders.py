@@ -1,4 +1,5 @@
 """All the files of a library's folder as input."""
+import tools
 from cli import CliTest
 
 FOLDER = {
@@ -88,6 +89,22 @@ class Idioms(CliTest):
         self.write("unseen.c", "double unseen(double x) { return x; }")
         self.assertEqual(self.slope_at_three("methods.c", "unseen.c", "-f", "f", "--embed",
                                              name="f"), 27)
+
+    def test_a_tests_own_error_handler_is_no_obstacle(self):
+        self.write("library.c", """void (*on_error)(int);
+            double f(double x) { if (x < 0 && on_error) on_error(1); return x * x; }""")
+        self.write("test.c", """extern void (*on_error)(int);
+            static int errors;
+            static void count(int code) { errors += code; }
+            int main(void) { on_error = count; return errors; }""")
+        self.succeeds("grad", "library.c", "test.c", "-f", "f", "-o", "f_grad.c")
+        self.write("main.c", """extern void (*on_error)(int);
+            double f_grad(double, double *);
+            static int seen;
+            static void note(int code) { seen = code; }
+            int main(void) { double d = 0; on_error = note; f_grad(-3, &d); return d != -6 || !seen; }""")
+        tools.must_run(tools.GCC, "main.c", "library.c", "f_grad.c", "-o", "main", cwd=self.folder)
+        tools.must_run(self.folder / "main")
 
     def test_a_logger_leaves_the_globals_alone(self):
         self.write("log.c", """#include <stdarg.h>

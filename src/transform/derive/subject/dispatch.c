@@ -8,6 +8,7 @@
 // every method. So such a call fails at run time.
 #include "transform/derive/subject/workspace.h"
 
+#include "opt/passes.h"
 #include "transform/indirect.h"
 
 typedef struct {
@@ -26,6 +27,15 @@ static bool hand_out(void *state, Value *value) {
         !function_list_contains(dispatcher->handed_out, value->function))
         PUSH(dispatcher->workspace->context, dispatcher->handed_out, value->function);
     return false;
+}
+
+// Output could neither recognise nor copy a static handler that counts in a static variable. It may
+// well be another program's, so it is left to the indirect call.
+static void hand_out_if_reachable(Dispatcher *dispatcher, Value *value) {
+    if (value->kind == VALUE_FUNCTION &&
+        (value->function->linking.embedded_name ||
+         !is_tied_to_its_file(dispatcher->workspace->module, value->function)))
+        hand_out(dispatcher, value);
 }
 
 // Null unless the global is a handle.
@@ -63,7 +73,7 @@ static void find_handed_out(Dispatcher *dispatcher) {
             continue;
         FOR_EACH_NESTED_OP (op, function->body)
             for (int i = op->code == OP_CALL; i < op->operands.count; i++)
-                hand_out(dispatcher, op_operand(op, i));
+                hand_out_if_reachable(dispatcher, op_operand(op, i));
     }
 }
 
