@@ -16,8 +16,6 @@ const char *emit_source(Module *module, const EmbeddedSource *embedded, Function
 StringList emit_prototypes(Module *module, const EmbeddedSource *embedded, FunctionList functions);
 // The size of the array that holds a tape in freestanding output. Set it for each TAPE_CREATE.
 int *tape_stack_bytes(const Module *module, const Op *create);
-// Whether the pointer to a stack array may be used after C's scope for the array has ended.
-bool may_outlive_region(Context *context, const Op *op);
 // The type in C, for a message.
 const char *describe_type(Module *module, const Type *type);
 // A source file in the dialect of the module's target, with the host's functions after the

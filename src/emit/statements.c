@@ -1,4 +1,5 @@
 // statements.c: writes the ops that stand alone and have no regions.
+#include "analysis/memory/escape.h"
 #include "emit/dialect.h"
 #include "emit/emit.h"
 #include "emit/helpers.h"

@@ -15,6 +15,7 @@
 #include "schedule/parts/state.h"
 #include "schedule/schedule.h"
 
+#include "analysis/memory/escape.h"
 #include "emit/emit.h"
 #include "ir/verify.h"
 

@@ -5,6 +5,7 @@
 #include "schedule/schedule.h"
 
 #include "analysis/loops/range.h"
+#include "analysis/memory/escape.h"
 #include "emit/emit.h"
 #include "ir/builder.h"
 #include "ir/verify.h"

@@ -151,6 +151,16 @@ static bool break_all_ties(const Activity *activity) {
     return breakage.changed.count > 0;
 }
 
+// The rewrites that only make the tape smaller.
+static const Activity *tune_for_reverse(Workspace *workspace, const Activity *activity) {
+    Function *entry = activity->program->entry;
+    if (gather_step_buffers(activity))
+        activity = analyze(workspace, entry, activity->question);
+    if (version_loops(activity))
+        activity = analyze(workspace, entry, activity->question);
+    return activity;
+}
+
 static const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
     Workspace workspace = {
@@ -183,9 +193,8 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
         subject->activity = analyze(&workspace, copy, question);
     if (is_kernel(entry))
         logic->kernels->check_activity(subject->activity);
-    else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED &&
-             version_loops(subject->activity))
-        subject->activity = analyze(&workspace, copy, question);
+    else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED)
+        subject->activity = tune_for_reverse(&workspace, subject->activity);
     context_stop_if_failing(module->context);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);

@@ -41,6 +41,10 @@ bool gather_copies(const Activity *activity, const PointerSet *generic);
 
 bool gather_loop_state(const Activity *activity); // Returns whether it changed anything.
 
+// ---- step_buffers.c ----
+
+bool gather_step_buffers(const Activity *activity); // Returns whether it changed anything.
+
 // ---- versions.c ----
 
 bool version_loops(const Activity *activity); // Returns whether it changed anything.

@@ -107,6 +107,14 @@ static Value *joint_shadow(const Sweep *sweep, Builder *b, const Op *op, const O
     return shadow;
 }
 
+Value *take_heap_shadow(const Sweep *sweep, Builder *b, const Op *op, Value *bytes) {
+    int object = bitset_next(objects_of(sweep, op_result(op)), 0);
+    const Type *sole = sole_type(&sweep->activity->views->objects[object]);
+    const Type *element = sole ? sole : type_block_unit(b->module->types);
+    Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
+    return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), op_result(op)->type);
+}
+
 static Value *heap_shadow(const Sweep *sweep, Builder *b, int object, const Op *allocation) {
     const Activity *activity = sweep->activity;
     Value *block = op_result(allocation);
@@ -115,10 +123,7 @@ static Value *heap_shadow(const Sweep *sweep, Builder *b, int object, const Op *
         return heap_block_shadow(b, block, NULL, widened(b, bytes, sweep->key.width));
     if (bitset_has(&activity->resized, object))
         return ir_convert(b, sized_shadow(sweep, b, bytes), block->type);
-    const Type *sole = sole_type(&activity->views->objects[object]);
-    const Type *element = sole ? sole : type_block_unit(b->module->types);
-    Value *count = widened(b, count_for(b, bytes, element), sweep->key.width);
-    return ir_convert(b, take(sweep, b, element, count, OP_ZEROED), block->type);
+    return take_heap_shadow(sweep, b, allocation->origin, bytes);
 }
 
 // Stack memory lasts through a second sweep only at the root of a scope that is not split.
@@ -126,18 +131,21 @@ static bool stack_lasts(const Sweep *sweep, const Op *op) {
     return !sweep->scope || (!sweep->scope->record && op->parent == sweep->scope->source);
 }
 
+Value *take_array(const Sweep *sweep, Builder *b, const Op *op, Value *count, unsigned flags) {
+    const Type *type = op_result(op)->type;
+    if (type_size(type->element) > 1)
+        return take(sweep, b, type->element, count, flags);
+    Value *bytes = ir_convert(b, count, ir_type(b, TYPE_SIZE));
+    return ir_convert(b, take_bytes(sweep, b, bytes, flags), type);
+}
+
 static Value *array_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is_shadow) {
     const Type *type = op_result(op)->type;
     Value *count = primal_of(sweep, op_operand(op, 0));
     if (is_shadow)
         count = widened(b, ir_convert(b, count, ir_type(b, TYPE_SIZE)), sweep->key.width);
-    unsigned flags = is_shadow ? OP_ZEROED : 0;
-    if (sweep->scope && (is_shadow || !stack_lasts(sweep, op))) {
-        if (type_size(type->element) > 1)
-            return take(sweep, b, type->element, count, flags);
-        Value *bytes = ir_convert(b, count, ir_type(b, TYPE_SIZE));
-        return ir_convert(b, take_bytes(sweep, b, bytes, flags), type);
-    }
+    if (sweep->scope && (is_shadow || !stack_lasts(sweep, op)))
+        return take_array(sweep, b, op, count, is_shadow ? OP_ZEROED : 0);
     Value *buffer = ir_typed(b, OP_STACK_ARRAY, type, 1, &count);
     if (is_shadow) {
         Value *bytes = ir_mul(b, count, ir_size(b->module, type_size(type->element)));
@@ -169,14 +177,15 @@ static Value *shared_buffer(const Sweep *sweep, Builder *b, const Op *op, bool i
     return buffer;
 }
 
-static Value *stack_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is_shadow) {
+static Value *stack_buffer(const Sweep *sweep, Builder *b, const Op *op, const Op *place,
+                           bool is_shadow) {
     if (op->code == OP_SHARED)
         return shared_buffer(sweep, b, op, is_shadow);
     if (op->code == OP_STACK_ARRAY)
         return array_buffer(sweep, b, op, is_shadow);
     const Type *element = op_result(op)->type->element;
     int width = is_shadow ? sweep->key.width : 1;
-    if (!stack_lasts(sweep, op))
+    if (!stack_lasts(sweep, place))
         return take(sweep, b, element, ir_size(b->module, width), is_shadow ? OP_ZEROED : 0);
     const char *name = op_result(op)->name;
     Value *variable = shadow_variable(
@@ -186,20 +195,26 @@ static Value *stack_buffer(const Sweep *sweep, Builder *b, const Op *op, bool is
     return variable;
 }
 
+void allocate_stack_object(Sweep *sweep, Builder *b, const Op *op, const Op *place) {
+    Value *source = op_result(op);
+    Value *buffer = stack_buffer(sweep, b, op, place, false);
+    buffer->name = source->name;
+    value_map_set(&sweep->primals, source, buffer);
+    if (has_shadow(sweep->activity, source))
+        set_shadow(sweep, source, stack_buffer(sweep, b, op, place, true));
+}
+
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
+    if (reuse_allocation(sweep, b, op))
+        return;
     Value *source = op_result(op);
     int object = bitset_next(objects_of(sweep, source), 0);
-    bool is_shadowed = has_shadow(sweep->activity, source);
     if (object_at(sweep->activity->points_to, object)->kind == OBJECT_STACK) {
-        Value *buffer = stack_buffer(sweep, b, op, false);
-        buffer->name = source->name;
-        value_map_set(&sweep->primals, source, buffer);
-        if (is_shadowed)
-            set_shadow(sweep, source, stack_buffer(sweep, b, op, true));
+        allocate_stack_object(sweep, b, op, op);
         return;
     }
     copy_plainly(sweep, b, op);
-    if (!is_shadowed)
+    if (!has_shadow(sweep->activity, source))
         return;
     const Op *allocation = step_of(sweep, op)->forward;
     set_shadow(sweep, source,
@@ -211,10 +226,13 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
 
 static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *block) {
     Scope *scope = sweep->scope;
-    if (!scope && op->code == OP_FREE)
+    const BitSet *objects = objects_of(sweep, op_freed_block(op));
+    if (scope && bitset_intersects(objects, &scope->reused))
+        return;
+    if (op->code == OP_FREE && (!scope || bitset_is_subset(objects, &scope->released)))
         ir_op(b, OP_FREE, 1, &block);
     else if (scope && !scope->record && op->parent == scope->source &&
-             bitset_is_subset(objects_of(sweep, op_freed_block(op)), &scope->owned))
+             bitset_is_subset(objects, &scope->owned))
         PUSH(sweep->context, scope->frees, block);
     else
         ir_op(b, OP_TAPE_FREE, 2,

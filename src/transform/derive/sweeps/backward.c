@@ -121,7 +121,7 @@ static bool has_work(const Sweep *sweep, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (value_map_find(&sweep->adjoints, *result))
             return true;
-    return writes_active_memory(sweep->activity, op) ||
+    return writes_active_memory(sweep->activity, op) || step_of(sweep, op)->clears_shadow ||
            (sweep->key.is_replayed && !bitset_is_empty(&effects_in(sweep, op)->allocates));
 }
 

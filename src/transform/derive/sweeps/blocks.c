@@ -126,7 +126,7 @@ static void clear_derivatives(const Sweep *sweep, Builder *b, const Op *op) {
     bool has_pointers = keeps_pointers(sweep) && kind != LAYOUT_INTEGERS &&
                         may_hold_pointers(sweep->activity->views, destination_of(op)) &&
                         (kind == LAYOUT_TYPED || may_reload_pointers(sweep, destination_of(op)));
-    if (op->code == OP_CALLOC && !sweep->key.is_replayed)
+    if (op->code == OP_CALLOC && !sweep->key.is_replayed && !step_of(sweep, op)->clears_shadow)
         return;
     if (!has_pointers && !clears_by_cell(sweep, op))
         move_bytes(sweep, b, op, false);

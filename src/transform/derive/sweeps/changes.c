@@ -45,6 +45,7 @@ bool can_be_undone(const Sweep *sweep, const Op *op) {
     FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
         if (!(bitset_has(&sweep->scope->dead_after, object) ||
               bitset_has(&sweep->scope->restored, object)) ||
+            bitset_has(&sweep->scope->released, object) ||
             sweep->activity->views->objects[object].is_reinterpreted)
             return false;
     return true;

@@ -38,6 +38,8 @@ struct Scope {
     BitSet dead_after;  // Nothing reads them after the scope before writing them afresh.
     BitSet restored;    // A snapshot is copied over them after the scope.
     BitSet owned;       // They may be freed when the scope ends.
+    BitSet reused;      // A loop's iterations share one block, which is freed with the tape.
+    BitSet released;    // They are freed at once, so the reverse sweep must leave them alone.
     BitSet overwritten; // In a split function: they may change between the passes.
     const Type *record; // In a split function: where the first pass leaves values for the second.
 
@@ -58,7 +60,8 @@ typedef enum {
 // What has been made of one source op.
 typedef struct {
     Treatment treatment;
-    bool is_pinned; // A decision of a loop that runs again rests on it.
+    bool is_pinned;     // A decision of a loop that runs again rests on it.
+    bool clears_shadow; // It is a calloc whose shadow the iteration before uses too.
     Op *forward;
     Op *anchor;         // Its adjoint follows this.
     SweptRegion *swept; // Of a yield: its region's.
@@ -188,6 +191,10 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source);
 // ---- allocations.c ----
 
 void forward_allocation(Sweep *sweep, Builder *b, const Op *op);
+// A variable is made where the source op `place` stands.
+void allocate_stack_object(Sweep *sweep, Builder *b, const Op *op, const Op *place);
+Value *take_array(const Sweep *sweep, Builder *b, const Op *op, Value *count, unsigned flags);
+Value *take_heap_shadow(const Sweep *sweep, Builder *b, const Op *op, Value *bytes);
 void forward_free(Sweep *sweep, Builder *b, const Op *op);
 Value *take_bytes(const Sweep *sweep, Builder *b, Value *bytes, unsigned flags); // For any type.
 // The size of the whole object that the source value `base` points to, or null if it is not known.
@@ -195,6 +202,12 @@ Value *object_bytes(const Sweep *sweep, Builder *b, const Value *base);
 Value *count_for(Builder *b, Value *bytes, const Type *element); // Rounds up.
 // Of a block that realloc may take; 0 for null.
 Value *shadow_block_size(Builder *b, Value *shadow);
+
+// ---- step_blocks.c ----
+
+bool is_worth_reusing(const Op *allocation); // False for any other op.
+// Returns whether it has made the allocation, as one that a loop's iterations share.
+bool reuse_allocation(Sweep *sweep, Builder *b, const Op *op);
 
 // ---- memory.c ----
 

@@ -2,7 +2,7 @@
 //
 // The values followed are those that may point to the array, or to a variable that holds such a
 // pointer. A library function is taken not to keep its arguments.
-#include "emit/emit.h"
+#include "analysis/memory/escape.h"
 
 #include "support/pointer_map.h"
 
@@ -70,9 +70,7 @@ static bool escapes_through(EscapeSearch *search, const Use *use) {
     }
 }
 
-bool may_outlive_region(Context *context, const Op *op) {
-    if (!op_enclosing(op))
-        return false;
+bool may_outlive_inlined_body(Context *context, const Op *op) {
     EscapeSearch search = {.context = context, .array = op};
     follow_results(&search, op);
     while (search.pending.count) {
@@ -82,4 +80,8 @@ bool may_outlive_region(Context *context, const Op *op) {
                 return true;
     }
     return false;
+}
+
+bool may_outlive_region(Context *context, const Op *op) {
+    return op_enclosing(op) && may_outlive_inlined_body(context, op);
 }
