@@ -37,11 +37,11 @@ typedef struct {
     CXTranslationUnit tree; // Null if the unit is not C, or has yet to be parsed.
     CXFile file;
     ClangFileList included;
-} Candidate;
+} InputFile;
 
-static bool includes(const Candidate *outer, const Candidate *inner) {
-    FOR_EACH (const CXFile, file, outer->included)
-        if (is_same_file(*file, inner->file))
+static bool includes(const InputFile *file, const InputFile *other) {
+    FOR_EACH (const CXFile, included, file->included)
+        if (is_same_file(*included, other->file))
             return true;
     return false;
 }
@@ -55,25 +55,25 @@ static bool links_with(Context *context, CXTranslationUnit tree, CXTranslationUn
     return own.count > 0;
 }
 
-static bool is_fragment_of(Context *context, const Candidate *inner, const Candidate *outer) {
+static bool is_fragment_of(Context *context, const InputFile *inner, const InputFile *outer) {
     return inner->tree && includes(outer, inner) && !includes(inner, outer) &&
            (tree_errors(context, inner->tree, 0).count ||
             !links_with(context, inner->tree, outer->tree));
 }
 
 UnitList without_fragments(Context *context, UnitList units, StringList *fragments) {
-    Candidate *candidates = NEW_ARRAY(context, Candidate, units.count);
+    InputFile *files = NEW_ARRAY(context, InputFile, units.count);
     for (int i = 0; i < units.count && units.count > 1; i++) {
         CXTranslationUnit tree = unit_early_tree(units.items[i]);
         if (tree && units.items[i]->dialect == DIALECT_C)
-            candidates[i] = (Candidate){tree, clang_getFile(tree, units.items[i]->path),
+            files[i] = (InputFile){tree, clang_getFile(tree, units.items[i]->path),
                                         included_sources(context, tree)};
     }
     UnitList whole = {0};
     for (int i = 0; i < units.count; i++) {
         bool is_fragment = false;
         for (int j = 0; j < units.count && !is_fragment; j++)
-            is_fragment = is_fragment_of(context, &candidates[i], &candidates[j]);
+            is_fragment = is_fragment_of(context, &files[i], &files[j]);
         if (is_fragment)
             PUSH(context, *fragments, units.items[i]->path);
         else

@@ -305,7 +305,7 @@ static void copy_members(const StructCopy *copy, const Record *record, int64_t s
 static bool copy_struct(Reading *reading, Value *to, Value *from, const Value *bytes) {
     const Type *type = type_before_casts(from);
     if (type->kind != TYPE_RECORD || type != type_before_casts(to) ||
-        !ir_is_integer(bytes, (uint64_t)type_size(type)) || !names_its_pointers(type))
+        !ir_is_integer(bytes, type_size(type)) || !names_its_pointers(type))
         return false;
     Targets destination = targets_of(reading, to);
     StructCopy copy = {reading->solver, destination, targets_of(reading, from), type};
