@@ -89,6 +89,12 @@ class Idioms(CliTest):
         self.write("unseen.c", "double unseen(double x) { return x; }")
         self.assertEqual(self.slope_at_three("methods.c", "unseen.c", "-f", "f", "--embed",
                                              name="f"), 27)
+        self.write("main.c", """#include <stdlib.h>
+            #define ADC_FAIL(message) exit(0)
+            #include "slope_grad.c"
+            int main(void) { double d = 0; cubic = another; f_grad(3, &d); return 1; }""")
+        tools.must_run(tools.GCC, "main.c", "-o", "main", cwd=self.folder)
+        tools.must_run(self.folder / "main")
 
     def test_a_tests_own_error_handler_is_no_obstacle(self):
         self.write("library.c", """void (*on_error)(int);
@@ -102,7 +108,12 @@ class Idioms(CliTest):
             double f_grad(double, double *);
             static int seen;
             static void note(int code) { seen = code; }
-            int main(void) { double d = 0; on_error = note; f_grad(-3, &d); return d != -6 || !seen; }""")
+            int main(void) {
+                double d = 0;
+                on_error = note;
+                f_grad(-3, &d);
+                return d != -6 || !seen;
+            }""")
         tools.must_run(tools.GCC, "main.c", "library.c", "f_grad.c", "-o", "main", cwd=self.folder)
         tools.must_run(self.folder / "main")
 
@@ -130,7 +141,8 @@ class Idioms(CliTest):
         self.write("f.c", """typedef unsigned char (*Test)(const void *);
             static int is_large(const double *x) { return *x > 2; }
             static int is_small(const double *x) { return *x < 1; }
-            static const Test tests[] = {(Test)(void (*)(void))is_large, (Test)(void (*)(void))is_small};
+            static const Test tests[] = {(Test)(void (*)(void))is_large,
+                                         (Test)(void (*)(void))is_small};
             double f(double x) {
                 double y = x;
                 for (int i = 0; i < (int)x; i++)
