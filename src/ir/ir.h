@@ -107,7 +107,7 @@ typedef enum {
     // Arithmetic that leads to a decision in code that runs more than once. Output has it rounded
     // as it stands, whatever the C compiler's flags.
     OP_PINNED = 4096,
-    OP_FALLBACK = 8192, // The version of a loop for calls in which its rows overlap.
+    OP_FALLBACK = 8192, // The version of a loop for calls in which its rows or its arrays overlap.
 } OpFlag;
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };
@@ -334,6 +334,7 @@ bool op_is_approximate(const Op *op);  // A libm call that a vector library may 
 bool op_counts_threads(const Op *op);  // It asks OpenMP for a number, and changes nothing.
 bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
 bool op_is_loop(const Op *op);         // FOR or LOOP.
+bool is_versioned(const Op *op);       // It is an IF whose second arm is an OP_FALLBACK loop.
 bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies within one.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.

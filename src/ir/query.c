@@ -273,6 +273,10 @@ bool op_is_approximate(const Op *op) {
 
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
 
+bool is_versioned(const Op *op) {
+    return op->code == OP_IF && (op->regions[1]->first->flags & OP_FALLBACK);
+}
+
 bool op_is_fallback(const Op *op) {
     return op && ((op->flags & OP_FALLBACK) || op_is_fallback(op_enclosing(op)));
 }

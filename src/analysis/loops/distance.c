@@ -16,6 +16,7 @@
 #include <math.h>
 
 enum { MOST_VARIABLES = 32, MOST_SPLITS = 3, MOST_CARRY = 2 };
+enum { BYTE_VARIABLES = 2 }; // The first variables: the byte of its extent that each run touches.
 
 static const Range no_distance = {INFINITY, -INFINITY}, any_distance = {-INFINITY, INFINITY};
 
@@ -220,17 +221,19 @@ static bool solve_in_radix(const Encounter *encounter, const Polyhedron *set,
     return down <= MOST_CARRY;
 }
 
-// The radixes that are tried are the strides of the variables in which the runs differ.
+// The radixes that are tried are the strides of counters, and of whatever the runs differ in.
 static Range solve(const Encounter *encounter, Polyhedron *set, const Equations *equations,
                    Polynomial distance) {
     if (!equations)
         return range_in(set, distance);
     Polynomial tried = {0};
-    for (int i = 0; equations->splits < MOST_SPLITS && i < encounter->variable_count; i++) {
+    for (int i = BYTE_VARIABLES; equations->splits < MOST_SPLITS && i < encounter->variable_count;
+         i++) {
         const RunVariable *variable = &encounter->variables[i];
         Polynomial radix = polynomial_magnitude(
             polynomial_split(equations->first, &variable->stand_in, &(Polynomial){0}));
-        if (variable->run == BOTH_RUNS || radix.is_unknown || polynomial_is_natural(radix) ||
+        bool varies = variable->run != BOTH_RUNS || loop_of_counter(variable->value);
+        if (!varies || radix.is_unknown || polynomial_is_natural(radix) ||
             polynomial_equal(radix, tried))
             continue;
         Range range;
@@ -265,11 +268,12 @@ static Polynomial byte_of(Encounter *encounter, Run run, Extent extent) {
 static Range cluster_distance(const Runs *runs, const Cluster *first, const Cluster *second) {
     if (first->extent.base != second->extent.base || !runs->agree_on(runs, first->extent.base))
         return any_distance;
-    Encounter encounter = {runs, .variable_count = 2}; // The two bytes come first.
+    Encounter encounter = {runs, .variable_count = BYTE_VARIABLES};
     Polynomial bytes[2], positions[2];
     for (Run run = FIRST_RUN; run <= SECOND_RUN; run++) {
         const Cluster *cluster = run == FIRST_RUN ? first : second;
-        positions[run] = in_run(&encounter, run, polynomial_of(runs->position));
+        positions[run] = runs->position ? in_run(&encounter, run, polynomial_of(runs->position))
+                                        : (Polynomial){0};
         bytes[run] = byte_of(&encounter, run, cluster->extent);
         if (runs->stay_in_rows)
             assume_within_row(&encounter, run, cluster->touch.pointer);
@@ -342,7 +346,50 @@ static bool is_outside_loop(const Runs *runs, const Value *value) {
 }
 
 Runs iterations_of(Context *context, const Op *loop) {
-    return (Runs){context, loop, is_outside_loop, .position = loop_counter(loop)};
+    return (Runs){context, loop, is_outside_loop,
+                  .position = loop->code == OP_FOR ? loop_counter(loop) : NULL};
+}
+
+// ---- Order ----
+
+static bool is_empty(Range distance) { return distance.low > distance.high; }
+
+bool may_meet_in(Context *context, const Op *loop, const Touch *first, const Touch *second) {
+    Runs iterations = {context, loop, is_outside_loop, .position = NULL};
+    return !is_empty(distance_between(&iterations, first, second));
+}
+
+static bool may_meet_in_later_iteration(Context *context, const Op *loop, const Touch *first,
+                                        const Touch *second) {
+    if (loop->code != OP_FOR)
+        return may_meet_in(context, loop, first, second);
+    Runs iterations = iterations_of(context, loop);
+    Range distance = distance_between(&iterations, first, second);
+    return loop->flags & OP_DOWNWARD ? distance.low < 0 : distance.high > 0;
+}
+
+// The owner is a region, and one run of it reaches both touches.
+static bool is_of_region(const Runs *runs, const Value *value) {
+    const Region *home = ir_region_of(value), *region = runs->owner;
+    while (home && region != home && region->owner)
+        region = region->owner->parent;
+    return !home || region == home;
+}
+
+bool may_meet_later(Context *context, const Region *scope, const Touch *first,
+                    const Touch *second) {
+    const Region *common = first->op->parent;
+    while (!op_ancestor_in(second->op, common))
+        common = common->owner->parent;
+    const Op *holder = op_ancestor_in(first->op, common);
+    Runs run = {context, common, is_of_region, .position = NULL};
+    if (second->op->index > holder->last_index && !is_empty(distance_between(&run, first, second)))
+        return true;
+    for (; common != scope; common = common->owner->parent)
+        if (op_is_loop(common->owner) &&
+            may_meet_in_later_iteration(context, common->owner, first, second))
+            return true;
+    return false;
 }
 
 bool is_at_most_in(Context *context, const Op *op, Polynomial lesser, Polynomial greater) {

@@ -79,6 +79,14 @@ static Polynomial extreme_over(Polynomial offset, const Op *loop, bool is_greate
     return at_end_of(offset, loop, seems_positive(stride_in(offset, loop)) == is_greatest);
 }
 
+Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, bool is_greatest) {
+    for (const Op *loop = op_enclosing(op); loop != op_enclosing(outermost);
+         loop = op_enclosing(loop))
+        if (loop->code == OP_FOR)
+            offset = extreme_over(offset, loop, is_greatest);
+    return is_known_before(offset, outermost) ? offset : (Polynomial){.is_unknown = true};
+}
+
 // Keeps only those that may be the greatest, or else the least.
 static void add_bound(Context *context, PolynomialList *bounds, Polynomial bound,
                       bool is_greatest) {

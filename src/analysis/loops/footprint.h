@@ -63,6 +63,10 @@ Extent extent_of(const Touch *touch); // Each time that its op runs.
 // ends, or ends where that starts, so that they leave no gap.
 bool sweep_exactly(Extent *extent, const Op *loop);
 
+// The least or the greatest that an offset gets in the loops from the op out to `outermost`, taking
+// every stride to have the sign that it seems to. Unknown unless the result is known before those.
+Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, bool is_greatest);
+
 AreaList areas_of(Context *context, TouchList touches); // None is bounded.
 Footprint footprint_of(Context *context, const Op *loop, TouchList touches);
 // What a touch reaches in one iteration, in terms of the counter. Fails if that has no bound.
@@ -84,13 +88,13 @@ typedef struct Runs {
     Context *context;
     const void *owner;
     bool (*agree_on)(const struct Runs *runs, const Value *value);
-    const Value *position;  // What tells them apart, such as the loop's counter.
+    const Value *position;  // What tells them apart, such as the loop's counter; or null.
     PolynomialList assumed; // These are taken to be at least zero.
     bool stay_in_rows;      // In `tile[y][x]`, x is taken to be within its row.
     bool sums_commute;      // Two sums into one cell are no dependence.
 } Runs;
 
-Runs iterations_of(Context *context, const Op *loop); // Of a FOR.
+Runs iterations_of(Context *context, const Op *loop);
 
 // A *dependence distance* is how far apart two runs are that touch one byte, if one of them changes
 // it. The range is empty if there are no such runs, and unbounded if nothing is known.
@@ -100,6 +104,11 @@ Range distance_within(const Runs *runs, const Area *area, unsigned kinds);
 static inline bool is_independent(Range distance) {
     return distance.low >= 0 && distance.high <= 0;
 }
+
+// Whether the two may touch one byte in one run of the loop, which holds both.
+bool may_meet_in(Context *context, const Op *loop, const Touch *first, const Touch *second);
+// Whether the second may touch a byte after the first has, in one run of a region that holds both.
+bool may_meet_later(Context *context, const Region *scope, const Touch *first, const Touch *second);
 
 // Whether `lesser <= greater` whenever the op runs.
 bool is_at_most_in(Context *context, const Op *op, Polynomial lesser, Polynomial greater);

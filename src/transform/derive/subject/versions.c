@@ -1,9 +1,11 @@
-// versions.c: gives a loop a second version where only the call can tell whether it may be fused.
+// versions.c: gives a loop a second version where only the call can tell that its tape may be
+// small.
 //
 //     for i: for j < n: y[i * ld + j] = ...    =>    if (n <= ld) the loop; else a copy of it
 //
-// In the first arm the footprint sees that the rows are apart, so no derivative rests on this file.
-// It only guesses which loops would then be fused.
+// In the first arm the footprint sees that the rows are apart, so the loop may be fused, or its
+// values be final. There too `sweeps/changes.c` sees which arrays were tested not to overlap. This
+// file only guesses which loops would gain.
 #include "transform/derive/subject/workspace.h"
 
 #include "analysis/loops/scratch.h"
@@ -14,11 +16,18 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_LOOP = 1000 }; // In ops.
+enum { LARGEST_LOOP = 1000, LARGEST_NEST = 400, MOST_COPIED = 4000 }; // In ops.
+enum { MOST_PAIRS = 8 };
+
+typedef struct {
+    Area *read, *written;
+} AreaPair;
 
 typedef struct {
     Op *loop;
     PolynomialList conditions; // Each has to be at least zero.
+    Footprint footprint;
+    ARRAY(AreaPair) pairs; // Each has to be apart.
 } Version;
 
 typedef ARRAY(Version) VersionList;
@@ -63,6 +72,145 @@ static void choose_in_region(const Activity *activity, const Region *region,
             choose_in_region(activity, op->regions[i], versions);
         if (op->code != OP_YIELD)
             effects_add(context, &later, effects_of(activity->effects, op));
+    }
+}
+
+// ---- Choosing nests that read their arrays many times ----
+
+// Whether it loads floats whose address stays put in one of the nest's loops and moves in another.
+static bool is_reread(const Activity *activity, const Touch *touch, const Op *nest) {
+    if (touch->op->code != OP_LOAD || !is_float(op_result(touch->op)->type) ||
+        !is_useful(activity->graph, op_result(touch->op)))
+        return false;
+    Polynomial offset = address_of(touch->pointer).offset;
+    bool stays = false, moves = false;
+    for (const Op *op = op_enclosing(touch->op); op != op_enclosing(nest); op = op_enclosing(op)) {
+        bool is_invariant =
+            op->code != OP_FOR ||
+            polynomial_is_zero(polynomial_split(offset, loop_counter(op), &(Polynomial){0}));
+        stays |= op_is_loop(op) && is_invariant;
+        moves |= !is_invariant;
+    }
+    return stays && moves;
+}
+
+static bool may_clobber(const Activity *activity, Aliases *aliases, const Area *written,
+                        const Touch *read) {
+    FOR_EACH (const Touch, touch, written->touches)
+        if (touch->kind != TOUCH_READS && may_share_object(aliases, touch, read) &&
+            may_point_into(activity->points_to, read->pointer,
+                           &effects_of(activity->effects, touch->op)->clobbers))
+            return true;
+    return false;
+}
+
+// For `a[i * ld + j]`: that `j` never spans more than `ld`, unless that is plain.
+static void require_own_rows(Context *context, Version *version, const Area *area,
+                             Polynomial stride) {
+    PolynomialList starts = {0}, ends = {0};
+    FOR_EACH (const Touch, touch, area->touches) {
+        Extent extent = extent_of(touch);
+        Polynomial start, end;
+        polynomial_divide(extent.start, stride, &start);
+        polynomial_divide(extent.end, stride, &end);
+        PUSH(context, starts, extreme_within(start, touch->op, version->loop, false));
+        PUSH(context, ends, extreme_within(end, touch->op, version->loop, true));
+    }
+    Polynomial first = starts.items[0], last = ends.items[0];
+    for (int i = 1; i < starts.count; i++) {
+        first = polynomial_is_at_least(first, starts.items[i]) ? starts.items[i] : first;
+        last = polynomial_is_at_least(ends.items[i], last) ? ends.items[i] : last;
+    }
+    Polynomial gap = polynomial_subtract(stride, polynomial_subtract(last, first));
+    bool is_new = polynomial_is_modest(gap) && !polynomial_as_constant(gap, &(int64_t){0});
+    FOR_EACH (const Polynomial, condition, version->conditions)
+        is_new &= !polynomial_equal(*condition, gap);
+    if (is_new)
+        PUSH(context, version->conditions, gap);
+}
+
+// The stride of a row, if the read has just one that is not a constant. Otherwise zero.
+static Polynomial row_stride(const Touch *read, const Op *nest) {
+    Polynomial offset = address_of(read->pointer).offset, row = {0};
+    for (const Op *op = op_enclosing(read->op); op != op_enclosing(nest); op = op_enclosing(op)) {
+        Polynomial stride =
+            op->code == OP_FOR
+                ? polynomial_magnitude(polynomial_split(offset, loop_counter(op), &(Polynomial){0}))
+                : (Polynomial){0};
+        if (polynomial_is_natural(stride))
+            continue;
+        if (!is_known_before(stride, nest) ||
+            !(polynomial_is_zero(row) || polynomial_equal(row, stride)))
+            return (Polynomial){0};
+        row = stride;
+    }
+    return row;
+}
+
+// Adds the tests that keep the nest's writes clear of the area. Fails if that cannot be tested.
+static bool protect_area(const Activity *activity, Version *version, Area *area,
+                         const Touch *read) {
+    Context *context = context_of(activity);
+    Aliases aliases = {.context = context};
+    FOR_EACH (Area, written, version->footprint.areas) {
+        if (!may_clobber(activity, &aliases, written, read))
+            continue;
+        if (!area->is_bounded || !written->is_bounded)
+            return false;
+        if (written != area)
+            PUSH(context, version->pairs, ((AreaPair){area, written}));
+        else if (!polynomial_is_zero(row_stride(read, version->loop)))
+            require_own_rows(context, version, area, row_stride(read, version->loop));
+    }
+    return true;
+}
+
+static bool plan_tests(const Activity *activity, Version *version) {
+    Context *context = context_of(activity);
+    const Op *nest = version->loop;
+    if (region_size(nest->regions[0]) > LARGEST_NEST ||
+        snapshots_at(activity->program->module, nest->location))
+        return false;
+    FOR_EACH_NESTED_OP (op, nest->regions[0])
+        if (op->code == OP_CALL && !bitset_is_empty(&effects_of(activity->effects, op)->clobbers))
+            return false;
+    version->footprint = footprint_of(context, nest, touches_within(context, nest));
+    FOR_EACH (Area, area, version->footprint.areas)
+        FOR_EACH (const Touch, touch, area->touches) {
+            if (!is_reread(activity, touch, nest))
+                continue;
+            if (!protect_area(activity, version, area, touch))
+                return false;
+            break;
+        }
+    return version->pairs.count <= MOST_PAIRS;
+}
+
+static Version *version_of(VersionList versions, const Op *loop) {
+    FOR_EACH (Version, version, versions)
+        if (op_contains(version->loop, loop) || op_contains(loop, version->loop))
+            return version;
+    return NULL;
+}
+
+// Each test goes as far out as it can.
+static void choose_nests(const Activity *activity, const Region *region, VersionList *versions,
+                         int *budget) {
+    FOR_EACH_OP (op, region) {
+        if (!op->region_count || !has_adjoint(activity, op) || *budget <= 0)
+            continue;
+        Version *earlier = version_of(*versions, op);
+        Version version = earlier && earlier->loop == op ? *earlier : (Version){.loop = op};
+        if (!op_is_loop(op) || (earlier && earlier->loop != op) ||
+            !plan_tests(activity, &version)) {
+            for (int i = 0; i < op->region_count; i++)
+                choose_nests(activity, op->regions[i], versions, budget);
+        } else if (earlier) {
+            *earlier = version;
+        } else if (version.pairs.count || version.conditions.count) {
+            *budget -= region_size(op->regions[0]);
+            PUSH(context_of(activity), *versions, version);
+        }
     }
 }
 
@@ -115,7 +263,12 @@ static void make_version(Module *module, Version version) {
     Value *are_apart = ir_bool(module, true);
     FOR_EACH (const Polynomial, condition, version.conditions)
         are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
-    Op *branch = ir_if(&b, ir_named(are_apart, "rows_are_apart"));
+    FOR_EACH (const AreaPair, pair, version.pairs)
+        are_apart = folded_binary(&b, OP_AND, are_apart,
+                                  test_apart(&b, &version.footprint, pair->read, pair->written));
+    are_apart = folded_binary(&b, OP_AND, are_apart, test_strides(&b, &version.footprint));
+    Op *branch =
+        ir_if(&b, ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart"));
     b = builder_within(&b, branch->regions[1]);
     Op *fallback = duplicate_op(&b, loop);
     fallback->flags |= OP_FALLBACK;
@@ -132,6 +285,9 @@ bool version_loops(const Activity *activity) {
     VersionList versions = {0};
     FOR_EACH (Function *const, function, activity->program->functions)
         choose_in_region(activity, (*function)->body, &versions);
+    int budget = MOST_COPIED;
+    FOR_EACH (Function *const, function, activity->program->functions)
+        choose_nests(activity, (*function)->body, &versions, &budget);
     FOR_EACH (const Version, version, versions)
         make_version(activity->program->module, *version);
     return versions.count > 0;

@@ -1,102 +1,196 @@
-// changes.c: finds the last write to each object in a scope, and which writes can be undone.
+// changes.c: finds the writes in a scope that may change what a load read, and which can be undone.
 //
-// A store can be undone if it has an adjoint to stand beside, and nothing reads its memory after
-// the scope. A write changes what a load read if it comes later or shares a loop with it.
+// The first answer goes by objects: a write counts if it comes later or shares a loop with the
+// load. For a load in a loop the footprint then says, write by write, whether it reaches the very
+// cells:
+//
+//     for i: for k < i: b[i] -= a[i][k] * b[k]        b[k] is final, as later writes are to b[i]
+//
 // Other threads run the same ops, so a barrier adds no write to those. But a thread undoes only its
 // own stores, and can count on the others' only back in the phase of the load.
 #include "transform/derive/sweeps/changes.h"
 
+#include "analysis/loops/facts.h"
+#include "analysis/loops/footprint.h"
 #include "transform/derive/sweeps/buffers.h"
 
 #include <limits.h>
 
+// The budget of one scope. A question for the footprint costs as much as looking at many writes.
+enum { BUDGET = 400000, QUESTION_COST = 250, MOST_STORES = 16 };
+
 typedef struct {
-    int leader;         // Of its group, eventually.
     int last_write;     // As an op index.
-    int last_permanent; // The same for writes that cannot be undone. For a leader, of its group.
-    OpList stores;      // For a leader.
+    int last_permanent; // The same for writes that cannot be undone.
+    OpList stores;      // Those that can.
 } History;
 
 struct Changes {
     const Sweep *sweep;
     Context *context;
     History *objects;
-    OpList barriers;
+    OpList writes, barriers;
     Buffers buffers;
+    Aliases aliases;
+    int budget;
 };
 
-static int group_of(const Changes *changes, int object) {
-    History *objects = changes->objects;
-    while (objects[object].leader != object)
-        object = objects[object].leader = objects[objects[object].leader].leader;
-    return object;
-}
+// ---- Writes ----
 
-static int group_of_access(const Changes *changes, const Op *access) {
-    int object = bitset_next(objects_of(changes->sweep, op_operand(access, 0)), 0);
-    return object < 0 ? FOREIGN_OBJECT : group_of(changes, object);
-}
-
-bool can_be_undone(const Sweep *sweep, const Op *op) {
+Undo way_to_undo(const Sweep *sweep, const Op *op) {
     if (sweep->is_forward_mode || sweep->key.is_replayed || op->code != OP_STORE || op->flags ||
         !is_float(op_operand(op, 1)->type) || !step_of(sweep, op)->anchor ||
         step_of(sweep, op->parent->last)->swept->scope != sweep->scope)
+        return UNDO_NEVER;
+    Undo way = UNDO_FOR_GOOD;
+    FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0))) {
+        if (sweep->activity->views->objects[object].is_reinterpreted ||
+            bitset_has(&sweep->scope->released, object))
+            return UNDO_NEVER;
+        if (!bitset_has(&sweep->scope->dead_after, object) &&
+            !bitset_has(&sweep->scope->restored, object))
+            way = UNDO_FOR_A_TIME;
+    }
+    bool has_threads = shared_iteration_of(op) || sweep->module->target.dialect != DIALECT_C;
+    return way == UNDO_FOR_A_TIME && has_threads ? UNDO_NEVER : way;
+}
+
+static void record_write(Changes *changes, Op *op) {
+    const BitSet *clobbers = &effects_in(changes->sweep, op)->clobbers;
+    if (bitset_is_empty(clobbers))
+        return;
+    PUSH(changes->context, changes->writes, op);
+    bool is_undoable = way_to_undo(changes->sweep, op) != UNDO_NEVER;
+    FOR_EACH_BIT (object, clobbers) {
+        History *history = &changes->objects[object];
+        history->last_write = op->index;
+        if (is_undoable)
+            PUSH(changes->context, history->stores, op);
+        else
+            history->last_permanent = op->index;
+    }
+}
+
+Changes *find_changes(const Sweep *sweep, Context *scratch) {
+    int count = object_count(sweep->activity->points_to);
+    Changes *changes = NEW(scratch, Changes);
+    *changes = (Changes){sweep,
+                         scratch,
+                         NEW_ARRAY(scratch, History, count),
+                         .buffers = find_swapped_buffers(sweep, sweep->scope->source),
+                         .aliases = {.context = scratch},
+                         .budget = BUDGET};
+    for (int i = 0; i < count; i++)
+        changes->objects[i] = (History){.last_write = -1, .last_permanent = -1};
+    FOR_EACH_NESTED_OP (op, sweep->scope->source)
+        if (op->code == OP_BARRIER)
+            PUSH(scratch, changes->barriers, op);
+        else if (!op->region_count && op->code != OP_YIELD)
+            record_write(changes, op);
+    FOR_EACH_BIT (object, &sweep->scope->overwritten)
+        changes->objects[object].last_write = changes->objects[object].last_permanent = INT_MAX;
+    return changes;
+}
+
+OpList stores_to_undo(const Changes *changes, int object) {
+    return changes->objects[object].stores;
+}
+
+// The position of the first op whose index is at least the given one.
+static int first_from(OpList ops, int index) {
+    int low = 0;
+    for (int high = ops.count; low < high;) {
+        int middle = (low + high) / 2;
+        if (ops.items[middle]->index < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// ---- One load and one write ----
+
+// `subject/versions.c` tests two bases over all that one run of the branch touches through them. So
+// the branch must hold the write, and the loop, if there is one, that runs the two.
+static bool are_tested_apart(Context *context, const Touch *read, const Touch *write,
+                             const Op *loop) {
+    const Value *x = address_of(read->pointer).base, *y = address_of(write->pointer).base;
+    for (const Op *op = loop ? loop : read->op; x != y && op_enclosing(op); op = op_enclosing(op)) {
+        const Op *branch = op_enclosing(op);
+        if (!is_versioned(branch) || op->parent != branch->regions[0] ||
+            !op_ancestor_in(write->op, op->parent))
+            continue;
+        FactList facts = {0};
+        add_fact(context, &facts, op_operand(branch, 0), true);
+        FOR_EACH (const Fact, fact, facts) {
+            const Op *test = fact->truth ? ir_defined_by(fact->condition, OP_APART) : NULL;
+            if (test && op_operand(test, 0) == x && op_operand(test, 3) == y)
+                return true;
+        }
+    }
+    return false;
+}
+
+// The outermost loop of the scope that holds both, or null.
+static const Op *shared_loop(const Scope *scope, const Op *load, const Op *write) {
+    const Op *loop = NULL;
+    for (const Op *op = load; op->parent != scope->source; op = op_enclosing(op))
+        if (op_is_loop(op_enclosing(op)) && op_contains(op_enclosing(op), write))
+            loop = op_enclosing(op);
+    return loop;
+}
+
+// The other arm of a branch does not follow.
+static bool follows(const Op *write, const Op *load) {
+    while (!op_ancestor_in(write, load->parent))
+        load = op_enclosing(load);
+    return write->index > load->last_index;
+}
+
+// With a loop, whether it may write the load's cells at any time in that. Otherwise, whether it may
+// do so after the load.
+static bool may_overwrite(Changes *changes, const Op *load, Op *write, const Op *loop) {
+    const Sweep *sweep = changes->sweep;
+    changes->budget--;
+    if (!bitset_intersects(&effects_in(sweep, write)->clobbers,
+                           objects_of(sweep, op_operand(load, 0))))
         return false;
-    FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
-        if (!(bitset_has(&sweep->scope->dead_after, object) ||
-              bitset_has(&sweep->scope->restored, object)) ||
-            bitset_has(&sweep->scope->released, object) ||
-            sweep->activity->views->objects[object].is_reinterpreted)
+    const Op *repeater = loop ? loop : shared_loop(sweep->scope, load, write);
+    if (!repeater && !follows(write, load))
+        return false;
+    if (changes->budget < 0 ||
+        (write->code != OP_STORE && write->code != OP_ACCUMULATE && !op_is_copy_or_fill(write)))
+        return true;
+    TouchList touches = {0};
+    add_touches(changes->context, &touches, (Op *)load);
+    add_touches(changes->context, &touches, write);
+    const Touch *read = &touches.items[0], *written = &touches.items[1];
+    if (!may_share_object(&changes->aliases, written, read) ||
+        are_tested_apart(changes->context, read, written, repeater))
+        return false;
+    if (address_of(read->pointer).base != address_of(written->pointer).base)
+        return true;
+    changes->budget -= QUESTION_COST;
+    return loop ? may_meet_in(changes->context, loop, read, written)
+                : may_meet_later(changes->context, sweep->scope->source, read, written);
+}
+
+static bool can_tell_cells_apart(const Changes *changes, const Op *load) {
+    return load->code == OP_LOAD && !changes->barriers.count && changes->budget > 0;
+}
+
+bool is_steady_in(Changes *changes, const Op *load, const Op *loop) {
+    if (!can_tell_cells_apart(changes, load))
+        return false;
+    for (int i = first_from(changes->writes, loop->index);
+         i < changes->writes.count && changes->writes.items[i]->index <= loop->last_index; i++)
+        if (changes->budget < 0 || may_overwrite(changes, load, changes->writes.items[i], loop))
             return false;
     return true;
 }
 
-static void join_groups(const Changes *changes, const Op *access) {
-    int group = group_of_access(changes, access);
-    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(access, 0)))
-        changes->objects[group_of(changes, object)].leader = group;
-}
-
-static void record_write(const Changes *changes, Op *op) {
-    bool is_undoable = can_be_undone(changes->sweep, op);
-    if (is_undoable)
-        PUSH(changes->context, changes->objects[group_of_access(changes, op)].stores, op);
-    FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers) {
-        changes->objects[object].last_write = op->index;
-        // An argument that only may be the same memory is in a group that lacks this store.
-        if (!is_undoable || group_of(changes, object) != group_of_access(changes, op))
-            changes->objects[group_of(changes, object)].last_permanent = op->index;
-    }
-}
-
-const Changes *find_changes(Context *context, const Sweep *sweep) {
-    int count = object_count(sweep->activity->points_to);
-    Changes *changes = NEW(context, Changes);
-    *changes = (Changes){sweep, context, .objects = NEW_ARRAY(context, History, count)};
-    changes->buffers = find_swapped_buffers(sweep, sweep->scope->source);
-    for (int i = 0; i < count; i++)
-        changes->objects[i] = (History){.leader = i, .last_write = -1, .last_permanent = -1};
-    PointerSet *joined = NULL;
-    FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if ((op->code == OP_LOAD || op->code == OP_STORE) &&
-            pointer_set_add(context, &joined, objects_of(sweep, op_operand(op, 0))))
-            join_groups(changes, op);
-    FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if (!op->region_count && op->code != OP_YIELD && op->code != OP_BARRIER)
-            record_write(changes, op);
-    FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if (op->code == OP_BARRIER)
-            PUSH(context, changes->barriers, op);
-    FOR_EACH_BIT (object, &sweep->scope->overwritten) {
-        changes->objects[object].last_write = INT_MAX;
-        changes->objects[group_of(changes, object)].last_permanent = INT_MAX;
-    }
-    return changes;
-}
-
-const OpList *stores_to_group(const Changes *changes, int group) {
-    return &changes->objects[group].stores;
-}
+// ---- One load ----
 
 // The index from which writes may follow the op.
 static int start_of_exposure(const Scope *scope, const Op *op) {
@@ -113,33 +207,55 @@ static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
            ((sweep->key.is_replayed || sweep->is_forward_mode) && changes_type(sweep, address));
 }
 
-static bool any_between(OpList ops, const Op *first, int last_position) {
-    FOR_EACH (Op *const, op, ops)
-        if ((*op)->index > first->index && (*op)->index <= last_position)
-            return true;
-    return false;
+// Such a store is not yet undone where the load's value is first wanted.
+static bool any_between(OpList ops, const Op *load, int last_position) {
+    int next = first_from(ops, load->index + 1);
+    return next < ops.count && ops.items[next]->index <= last_position;
 }
 
-Reload find_reload(const Changes *changes, const Op *load, int last_position) {
-    Reload reload = {RELOAD_FREELY, group_of_access(changes, load),
-                     start_of_exposure(changes->sweep->scope, load)};
-    const BitSet *objects = objects_of(changes->sweep, op_operand(load, 0));
-    if (is_pointer(op_result(load)->type) &&
-        loses_shadow_pointers(changes->sweep, op_operand(load, 0)))
+static Reload reload_by_objects(const Changes *changes, const Op *load, int last_position) {
+    Reload reload = {RELOAD_FREELY, .since = start_of_exposure(changes->sweep->scope, load)};
+    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(load, 0))) {
+        const History *history = &changes->objects[object];
+        if (history->last_write < reload.since)
+            continue;
+        reload.way = RELOAD_AFTER_UNDOING;
+        if (load->code != OP_LOAD || history->last_permanent >= reload.since ||
+            any_between(history->stores, load, last_position) ||
+            any_between(changes->barriers, load, last_position))
+            return (Reload){RELOAD_NEVER, .since = reload.since};
+    }
+    return reload;
+}
+
+// Gives `rough`, the answer by objects, if the budget runs out or there are many stores.
+static Reload reload_by_cells(Changes *changes, const Op *load, int last_position, Reload rough) {
+    Reload reload = {RELOAD_FREELY, .since = rough.since};
+    for (int i = first_from(changes->writes, rough.since); i < changes->writes.count; i++) {
+        Op *write = changes->writes.items[i];
+        if (changes->budget < 0 || reload.stores.count > MOST_STORES)
+            return rough;
+        if (!may_overwrite(changes, load, write, NULL))
+            continue;
+        if (way_to_undo(changes->sweep, write) == UNDO_NEVER)
+            return rough;
+        reload.way = RELOAD_AFTER_UNDOING;
+        PUSH(changes->context, reload.stores, write);
+    }
+    return any_between(reload.stores, load, last_position) ? rough : reload;
+}
+
+Reload find_reload(Changes *changes, const Op *load, int last_position) {
+    const Sweep *sweep = changes->sweep;
+    if (is_pointer(op_result(load)->type) && loses_shadow_pointers(sweep, op_operand(load, 0)))
         return (Reload){.way = RELOAD_NEVER};
     if (!changes->barriers.count &&
         is_out_of_reach(&changes->buffers, load, &changes->buffers.written))
+        return (Reload){.way = RELOAD_FREELY};
+    Reload reload = reload_by_objects(changes, load, last_position);
+    if (reload.way == RELOAD_FREELY || reload.since == load->index ||
+        !can_tell_cells_apart(changes, load) ||
+        bitset_intersects(objects_of(sweep, op_operand(load, 0)), &sweep->scope->overwritten))
         return reload;
-    FOR_EACH_BIT (object, objects)
-        if (changes->objects[object].last_write >= reload.since)
-            reload.way = RELOAD_AFTER_UNDOING;
-    if (reload.way == RELOAD_FREELY)
-        return reload;
-    const History *group = &changes->objects[reload.group];
-    if (load->code != OP_LOAD || group->last_permanent >= reload.since)
-        reload.way = RELOAD_NEVER;
-    if (any_between(group->stores, load, last_position) ||
-        any_between(changes->barriers, load, last_position))
-        reload.way = RELOAD_NEVER;
-    return reload;
+    return reload_by_cells(changes, load, last_position, reload);
 }

@@ -6,19 +6,28 @@
 
 typedef struct Changes Changes;
 
-// Objects that one access may touch form a group, which is named by one of them.
 typedef struct {
     enum { RELOAD_FREELY, RELOAD_AFTER_UNDOING, RELOAD_NEVER } way;
-    int group;
-    int since; // Every store to the group from this index on has to be undone.
+    // What has to be undone: these stores if there are any, and otherwise every store to the load's
+    // objects from the index `since` on.
+    OpList stores;
+    int since;
 } Reload;
 
-const Changes *find_changes(Context *context, const Sweep *sweep); // Within the current scope.
+Changes *find_changes(const Sweep *sweep, Context *scratch); // Within the current scope.
 
 // For a load that is wanted by the adjoints of source ops up to index `last_position`.
-Reload find_reload(const Changes *changes, const Op *load, int last_position);
+Reload find_reload(Changes *changes, const Op *load, int last_position);
+// Whether nothing in the loop changes any cell that the load reads there.
+bool is_steady_in(Changes *changes, const Op *load, const Op *loop);
 
-bool can_be_undone(const Sweep *sweep, const Op *op);
-const OpList *stores_to_group(const Changes *changes, int group); // Those that can be undone.
+typedef enum {
+    UNDO_NEVER,
+    UNDO_FOR_GOOD,   // Nothing reads its memory after the scope.
+    UNDO_FOR_A_TIME, // Its value has to be put back when the scope ends.
+} Undo;
+
+Undo way_to_undo(const Sweep *sweep, const Op *op);
+OpList stores_to_undo(const Changes *changes, int object); // Those that can be, in program order.
 
 #endif

@@ -9,7 +9,6 @@
 #include "analysis/cost.h"
 #include "support/hash.h"
 #include "support/min_cut.h"
-#include "transform/derive/sweeps/changes.h"
 
 #include <math.h>
 
@@ -22,23 +21,26 @@ typedef struct {
     int last_position; // The index of the last source op whose adjoint may want it.
     bool is_used;      // By the reverse sweep itself.
     bool is_settled;
+    Reload reload;
+    const Reuse *reuse;
     UT_hash_handle hh;
 } Candidate;
 
-// The stores to one group of objects that would have to be undone.
+// The undoing of one store, or of the stores to one object. Its node is 0 until that is wanted.
 typedef struct {
     int node;
-    int first_position; // They are those from this index on.
+    int first_position; // Of an object: the stores are those from this index on.
     bool is_chosen;
 } Undoing;
 
 typedef struct {
     const Sweep *sweep;
     Context *scratch;
-    const Changes *changes; // Null unless a load is among the candidates, as is `undoings`.
+    Changes *changes; // Null unless a load is among the candidates, as is `objects`.
     Network *network;
     Candidate *candidates;
-    Undoing *undoings; // By group.
+    Undoing *objects;
+    PointerMap *stores; // To the Undoing of each.
     BitSet kept_side;
     Plan plan;
 } Planner;
@@ -125,7 +127,7 @@ static void gather_candidates(Planner *planner) {
     const Sweep *sweep = planner->sweep;
     for (Op *op = sweep->scope->turn; op;) {
         Op *next = next_in_reverse_sweep(sweep, op);
-        if (op->code == OP_ANCHOR && can_be_undone(sweep, op->origin))
+        if (op->code == OP_ANCHOR && way_to_undo(sweep, op->origin) != UNDO_NEVER)
             consider(planner, forward_address(planner, op->origin));
         for (int i = 0; i < op->operands.count; i++) {
             Candidate *candidate = consider(planner, op_operand(op, i));
@@ -139,11 +141,12 @@ static void gather_candidates(Planner *planner) {
 // ---- Weighing ----
 
 // How often a region runs for one run of the scope, roughly. A long loop counts as a usual one, and
-// a branch as always taken.
+// a branch as always taken. A fallback counts for little, as it seldom runs.
 static int64_t weight_of(const SweptRegion *swept) {
     int64_t weight = 1;
     for (; swept->parent && weight < HEAVIEST_WEIGHT; swept = swept->parent)
-        weight *= (int64_t)fmax(1, fmin(expected_runs(swept->forward->owner), USUAL_TRIPS));
+        if (!op_is_fallback(swept->forward->owner))
+            weight *= (int64_t)fmax(1, fmin(expected_runs(swept->forward->owner), USUAL_TRIPS));
     return weight;
 }
 
@@ -166,34 +169,79 @@ static void require_value(const Planner *planner, const Value *value, int node) 
         network_add_edge(planner->network, candidate->node + 1, node, UNCUTTABLE);
 }
 
-static Reload reload_of(const Planner *planner, const Candidate *candidate) {
-    const Op *op = candidate->value->op;
-    if (!op_is_load(op))
-        return (Reload){.way = RELOAD_FREELY};
-    return find_reload(planner->changes, op->origin, candidate->last_position);
+// Undoing a store takes a load and a store besides keeping the old value. To do it again as well
+// takes a record of the address and the value.
+static int64_t cost_of_undoing(const Sweep *sweep, const Op *store) {
+    SweptRegion *swept = step_of(sweep, store->parent->last)->swept;
+    const Type *type = op_operand(store, 1)->type;
+    double cycles = STORE_CYCLES;
+    if (way_to_undo(sweep, store) == UNDO_FOR_A_TIME)
+        cycles += taping_cycles(sweep->module, type) +
+                  2 * taping_cycles(sweep->module, op_operand(store, 0)->type);
+    return cost_of_keeping(sweep, swept, type) + cost_in(swept, cycles);
 }
 
-static void require_undoing(const Planner *planner, Reload reload, int node) {
-    Undoing *undoing = &planner->undoings[reload.group];
-    if (!undoing->node)
-        *undoing = (Undoing){network_add_node(planner->network), reload.since, false};
-    if (reload.since < undoing->first_position)
-        undoing->first_position = reload.since;
+static void require_store_undone(Planner *planner, const Op *store, int node) {
+    Undoing *undoing = pointer_map_find(planner->stores, store);
+    if (!undoing) {
+        undoing = NEW(planner->scratch, Undoing);
+        undoing->node = network_add_node(planner->network);
+        pointer_map_set(planner->scratch, &planner->stores, store, undoing);
+        network_add_edge(planner->network, NETWORK_SOURCE, undoing->node,
+                         cost_of_undoing(planner->sweep, store));
+        require_value(planner, forward_address(planner, store), undoing->node);
+    }
     network_add_edge(planner->network, undoing->node, node, UNCUTTABLE);
 }
 
-static void weigh_candidate(const Planner *planner, const Candidate *candidate) {
+static const BitSet *objects_to_undo(const Planner *planner, const Candidate *load) {
+    static const BitSet none = {0};
+    return load->reload.stores.count
+               ? &none
+               : objects_of(planner->sweep, op_operand(load->value->op->origin, 0));
+}
+
+static void require_undoing(Planner *planner, const Candidate *load) {
+    FOR_EACH (Op *const, store, load->reload.stores)
+        require_store_undone(planner, *store, load->node);
+    FOR_EACH_BIT (object, objects_to_undo(planner, load)) {
+        Undoing *undoing = &planner->objects[object];
+        if (!undoing->node)
+            *undoing = (Undoing){network_add_node(planner->network), load->reload.since, false};
+        if (load->reload.since < undoing->first_position)
+            undoing->first_position = load->reload.since;
+        network_add_edge(planner->network, undoing->node, load->node, UNCUTTABLE);
+    }
+}
+
+static void find_ways_back(const Planner *planner, Candidate *candidate) {
+    const Value *value = candidate->value;
+    bool is_repeatable = may_be_repeated(planner, value);
+    candidate->reload.way = is_repeatable ? RELOAD_FREELY : RELOAD_NEVER;
+    if (!is_repeatable || !op_is_load(value->op))
+        return;
+    candidate->reload = find_reload(planner->changes, value->op->origin, candidate->last_position);
+    if (candidate->reload.way != RELOAD_FREELY)
+        candidate->reuse = find_reuse(planner->sweep, planner->changes, value);
+}
+
+static int64_t cost_of_candidate(const Planner *planner, const Candidate *candidate) {
+    int64_t cost = cost_of_keeping(planner->sweep, candidate->swept, candidate->value->type);
+    if (candidate->reuse)
+        cost = (int64_t)((double)cost / candidate->reuse->times) +
+               cost_in(candidate->swept, LOAD_CYCLES);
+    return is_in_packed_record(candidate->value) ? UNCUTTABLE : cost;
+}
+
+static void weigh_candidate(Planner *planner, Candidate *candidate) {
     Network *network = planner->network;
     const Value *value = candidate->value;
     int node = candidate->node;
-    int64_t cost = cost_of_keeping(planner->sweep, candidate->swept, value->type);
-    network_add_edge(network, node, node + 1, is_in_packed_record(value) ? UNCUTTABLE : cost);
+    find_ways_back(planner, candidate);
+    network_add_edge(network, node, node + 1, cost_of_candidate(planner, candidate));
     if (candidate->is_used)
         network_add_edge(network, node + 1, NETWORK_SINK, UNCUTTABLE);
-    Reload reload = {.way = RELOAD_NEVER};
-    if (may_be_repeated(planner, value))
-        reload = reload_of(planner, candidate);
-    if (reload.way == RELOAD_NEVER) {
+    if (candidate->reload.way == RELOAD_NEVER) {
         network_add_edge(network, NETWORK_SOURCE, node, UNCUTTABLE);
         return;
     }
@@ -201,38 +249,41 @@ static void weigh_candidate(const Planner *planner, const Candidate *candidate) 
                      cost_in(candidate->swept, op_cycles(value->op)));
     for (int i = 0; i < value->op->operands.count; i++)
         require_value(planner, op_operand(value->op, i), node);
-    if (reload.way == RELOAD_AFTER_UNDOING)
-        require_undoing(planner, reload, node);
+    if (candidate->reload.way == RELOAD_AFTER_UNDOING)
+        require_undoing(planner, candidate);
 }
 
-// Undoing a store takes a load and a store besides keeping the old value.
-static void weigh_undoing(const Planner *planner, int group) {
-    const Undoing *undoing = &planner->undoings[group];
-    FOR_EACH (Op *const, store, *stores_to_group(planner->changes, group)) {
-        if ((*store)->index < undoing->first_position)
-            continue;
-        SweptRegion *swept = step_of(planner->sweep, (*store)->parent->last)->swept;
-        int64_t cost = cost_of_keeping(planner->sweep, swept, op_operand(*store, 1)->type) +
-                       cost_in(swept, STORE_CYCLES);
-        network_add_edge(planner->network, NETWORK_SOURCE, undoing->node, cost);
-        require_value(planner, forward_address(planner, *store), undoing->node);
-    }
+static void weigh_object(Planner *planner, int object) {
+    const Undoing *undoing = &planner->objects[object];
+    OpList stores = stores_to_undo(planner->changes, object);
+    FOR_EACH (Op *const, store, stores)
+        if (undoing->node && (*store)->index >= undoing->first_position)
+            require_store_undone(planner, *store, undoing->node);
 }
 
 // ---- Reading the cut ----
 
 static void settle(Planner *planner, const Value *value);
 
-static void choose_undoing(Planner *planner, int group) {
-    Undoing *undoing = &planner->undoings[group];
+static void choose_store(Planner *planner, Op *store) {
+    Undoing *undoing = pointer_map_find(planner->stores, store);
     if (undoing->is_chosen)
         return;
     undoing->is_chosen = true;
-    FOR_EACH (Op *const, store, *stores_to_group(planner->changes, group)) {
-        if ((*store)->index < undoing->first_position)
-            continue;
-        PUSH(planner->sweep->context, planner->plan.undone, *store);
-        settle(planner, forward_address(planner, *store));
+    PUSH(planner->sweep->context, planner->plan.undone, store);
+    settle(planner, forward_address(planner, store));
+}
+
+static void choose_undoing(Planner *planner, const Candidate *load) {
+    FOR_EACH (Op *const, store, load->reload.stores)
+        choose_store(planner, *store);
+    FOR_EACH_BIT (object, objects_to_undo(planner, load)) {
+        Undoing *undoing = &planner->objects[object];
+        OpList stores = undoing->is_chosen ? (OpList){0} : stores_to_undo(planner->changes, object);
+        undoing->is_chosen = true;
+        FOR_EACH (Op *const, store, stores)
+            if ((*store)->index >= undoing->first_position)
+                choose_store(planner, *store);
     }
 }
 
@@ -241,15 +292,18 @@ static void settle(Planner *planner, const Value *value) {
     if (!candidate || candidate->is_settled)
         return;
     candidate->is_settled = true;
+    Context *context = planner->sweep->context;
     if (bitset_has(&planner->kept_side, candidate->node)) {
-        PUSH(planner->sweep->context, planner->plan.kept, candidate->value);
+        if (candidate->reuse)
+            PUSH(context, planner->plan.reused, ((ReusedLoad){candidate->value, candidate->reuse}));
+        else
+            PUSH(context, planner->plan.kept, candidate->value);
         return;
     }
     for (int i = 0; i < value->op->operands.count; i++)
         settle(planner, op_operand(value->op, i));
-    Reload reload = reload_of(planner, candidate);
-    if (reload.way == RELOAD_AFTER_UNDOING)
-        choose_undoing(planner, reload.group);
+    if (candidate->reload.way == RELOAD_AFTER_UNDOING)
+        choose_undoing(planner, candidate);
 }
 
 static bool has_load_to_weigh(const Planner *planner) {
@@ -263,17 +317,16 @@ Plan plan_scope(const Sweep *sweep) {
     Context *scratch = scratch_open(sweep->context);
     Planner planner = {.sweep = sweep, .scratch = scratch, .network = network_new(scratch)};
     gather_candidates(&planner);
-    int group_count = 0;
+    int count = 0;
     if (has_load_to_weigh(&planner)) {
-        group_count = object_count(sweep->activity->points_to);
-        planner.changes = find_changes(scratch, sweep);
-        planner.undoings = NEW_ARRAY(scratch, Undoing, group_count);
+        count = object_count(sweep->activity->points_to);
+        planner.changes = find_changes(sweep, scratch);
+        planner.objects = NEW_ARRAY(scratch, Undoing, count);
     }
-    for (const Candidate *next = planner.candidates; next; next = next->hh.next)
+    for (Candidate *next = planner.candidates; next; next = next->hh.next)
         weigh_candidate(&planner, next);
-    for (int group = 0; group < group_count; group++)
-        if (planner.undoings[group].node)
-            weigh_undoing(&planner, group);
+    for (int object = 0; object < count; object++)
+        weigh_object(&planner, object);
     planner.kept_side = network_source_side(planner.network);
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)
         if (next->is_used)

@@ -2,11 +2,17 @@
 #ifndef ADC_TRANSFORM_DERIVE_SWEEPS_PLAN_H
 #define ADC_TRANSFORM_DERIVE_SWEEPS_PLAN_H
 
-#include "transform/derive/sweeps/sweep.h"
+#include "transform/derive/sweeps/reuse.h"
+
+typedef struct {
+    Value *value;
+    const Reuse *reuse;
+} ReusedLoad;
 
 // Whatever is not kept is computed or loaded again.
 typedef struct {
     ValueList kept;
+    ARRAY(ReusedLoad) reused; // These are kept too, but once for each cell.
     OpList undone; // Source stores that the reverse sweep undoes, so that it can load again.
 } Plan;
 
@@ -24,9 +30,16 @@ SweptRegion *home_of(SweptRegion *swept);
 // current.
 Op *next_in_reverse_sweep(const Sweep *sweep, Op *op);
 
+// ---- undo.c ----
+
+// `end` is after the reverse sweep. Returns the overwritten values, which have to be kept.
+ValueList undo_stores(const Sweep *sweep, Builder *end, OpList stores);
+
 // ---- tape.c ----
 
+const char *memory_name(const Value *address); // Of the array, variable or member that it is in.
+
 // Afterwards the scope's reverse sweep uses only values that it can see.
-void build_tape(const Sweep *sweep, Plan plan);
+void build_tape(const Sweep *sweep, Builder *end, Plan plan);
 
 #endif

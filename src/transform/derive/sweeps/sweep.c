@@ -188,9 +188,9 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     second_sweep(sweep, b, scope);
     end_reverse_messages(sweep, b);
 
-    build_tape(sweep, plan_scope(sweep));
     Builder ending = builder_for(b, yield);
     ending.origin = NULL;
+    build_tape(sweep, &ending, plan_scope(sweep));
     FOR_EACH (Value *const, block, scope->frees)
         ir_op(&ending, OP_FREE, 1, block);
     FOR_EACH (Op *const, anchor, scope->anchors)

@@ -16,8 +16,9 @@ enum { LARGEST_STACK_TAPE = 512 };
 typedef struct {
     const Sweep *sweep;
     Scope *scope;
-    ValueMap cells; // From a kept value to its address in the forward sweep.
-    ValueMap again; // From a forward value to the same in the reverse sweep.
+    ValueMap cells;     // From a kept value to its address in the forward sweep.
+    ValueMap again;     // From a forward value to the same in the reverse sweep.
+    PointerSet *listed; // Values that are to be kept, and that may be asked for again.
 } Taper;
 
 static void keep(const Taper *taper, Value *value) {
@@ -26,8 +27,7 @@ static void keep(const Taper *taper, Value *value) {
         PUSH(taper->sweep->context, home_of(swept)->kept, value);
 }
 
-// What the source calls the array, variable or member that an address is in.
-static const char *memory_name(const Value *address) {
+const char *memory_name(const Value *address) {
     while (!address->name &&
            (ir_defined_by(address, OP_INDEX) || ir_defined_by(address, OP_CONVERT)))
         address = op_operand(address->op, 0);
@@ -222,23 +222,11 @@ static Value *trip_count(Builder *b, const Op *loop) {
     return count;
 }
 
-// A nest can run more often than a size_t of 32 bits counts. Its tape is then too large.
-static Value *records_in(Builder *b, Value *records, Value *trips) {
-    const Type *wide = ir_type(b, TYPE_UINT64);
-    if (type_size(records->type) == type_size(wide))
-        return ir_mul(b, records, trips);
-    Value *factor = folded_convert(b, records, wide);
-    Value *product = folded_binary(b, OP_MUL, factor, folded_convert(b, trips, wide));
-    Value *most = ir_constant(b, product, UINT32_MAX);
-    product = folded_select(b, folded_binary(b, OP_LT, product, most), product, most);
-    return folded_convert(b, product, records->type);
-}
-
 static Value *buffer_for_nest(const Taper *taper, Builder *b, OpList nest, const Type *element) {
     assert(nest.items);
     Value *count = trip_count(b, LAST(nest));
     for (int i = nest.count - 2; i >= 0; i--)
-        count = records_in(b, count, trip_count(b, nest.items[i]));
+        count = count_records(b, count, trip_count(b, nest.items[i]));
     bool is_small = count->kind == VALUE_INTEGER && count->integer > 0 &&
                     count->integer <= LARGEST_STACK_TAPE / type_size(element);
     if (!is_small || taper->scope->record || b->region != taper->scope->turn->parent)
@@ -396,8 +384,10 @@ static void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList
         Location location = op ? op->location : swept->preamble->location;
         if (!op && swept->parent)
             location = swept->forward->owner->location;
-        explain(sweep->logic, location, "'%s' is taped on each %s (%d bytes): %s", name_of(*value),
-                swept->parent ? "iteration" : "call", (int)type_size((*value)->type), reason);
+        if (!op_is_fallback(swept->forward->owner))
+            explain(sweep->logic, location, "'%s' is taped on each %s (%d bytes): %s",
+                    name_of(*value), swept->parent ? "iteration" : "call",
+                    (int)type_size((*value)->type), reason);
     }
 }
 
@@ -418,18 +408,18 @@ static void lay_out(Taper *taper, const SweptRegion *swept) {
 
 // ---- The reverse sweep ----
 
-static void undo_store(const Taper *taper, const Op *store) {
+static void lay_out_reused(Taper *taper, ReusedLoad load) {
     const Sweep *sweep = taper->sweep;
-    const Step *step = step_of(sweep, store);
-    Value *address = op_operand(step->forward, 0);
-    Builder forward = builder_before(sweep->module, step->forward);
-    forward.origin = store;
-    Value *old = ir_load(&forward, address);
-    old->name = derived_name(sweep->context, "old", memory_name(address));
-    keep(taper, old);
-    Builder reverse = builder_after(sweep->module, step->anchor);
-    ir_store(&reverse, address, old);
-    explain(sweep->logic, store->location, "store undone in the reverse sweep, to load again");
+    ValueList wanted = {0};
+    const char *name = name_of(load.value);
+    value_map_set(&taper->cells, load.value,
+                  tape_reused(sweep, load.reuse, load.value, name, &wanted));
+    FOR_EACH (Value *const, value, wanted)
+        if (pointer_set_add(sweep->context, &taper->listed, *value))
+            keep(taper, *value);
+    explain(sweep->logic, load.value->op->location,
+            "'%s' is taped once for all of the loop of line %d, as its memory changes later", name,
+            load.reuse->nest->location.line);
 }
 
 static Provenance provenance_of(const Value *value) {
@@ -472,13 +462,19 @@ static Value *bring_back(Taper *taper, Value *value) {
     return copy->results.items[value->position];
 }
 
-void build_tape(const Sweep *sweep, Plan plan) {
+void build_tape(const Sweep *sweep, Builder *end, Plan plan) {
     Scope *scope = sweep->scope;
-    Taper taper = {sweep, scope, {sweep->context, NULL}, {sweep->context, NULL}};
-    FOR_EACH (Value *const, value, plan.kept)
+    Taper taper = {sweep, scope, .cells = {sweep->context, NULL}, .again = {sweep->context, NULL}};
+    FOR_EACH (Value *const, value, plan.kept) {
         keep(&taper, *value);
-    FOR_EACH (Op *const, store, plan.undone)
-        undo_store(&taper, *store);
+        if (plan.reused.count)
+            pointer_set_add(sweep->context, &taper.listed, *value);
+    }
+    FOR_EACH (const ReusedLoad, load, plan.reused)
+        lay_out_reused(&taper, *load);
+    ValueList overwritten = undo_stores(sweep, end, plan.undone);
+    FOR_EACH (Value *const, value, overwritten)
+        keep(&taper, *value);
     for (int i = scope->regions.count - 1; i >= 0; i--)
         lay_out(&taper, scope->regions.items[i]);
     for (Op *op = scope->turn; op; op = next_in_reverse_sweep(sweep, op))

@@ -1,0 +1,254 @@
+// reuse.c: finds the loops that a load's address does not depend on, and gives the rest an array.
+//
+// The array has an axis for each loop that counts, as long as that loop ever gets. If the nest is a
+// box, a small nest of its own fills the array beforehand. Otherwise only the program knows which
+// cells it reads, and each load stores its value, however often that is.
+#include "transform/derive/sweeps/reuse.h"
+
+#include "analysis/cost.h"
+#include "analysis/loops/footprint.h"
+#include "opt/evaluate.h"
+#include "opt/fold.h"
+
+#include <math.h>
+
+// ---- Finding ----
+
+static bool mentions(Polynomial polynomial, const Op *loop) {
+    FOR_EACH_FACTOR (factor, polynomial)
+        if (loop->code == OP_FOR && *factor == loop_counter(loop))
+            return true;
+    return false;
+}
+
+// Whether its variables are the counters of loops, or are known before the nest.
+static bool is_of_counters(Polynomial polynomial, const Op *nest) {
+    FOR_EACH_FACTOR (factor, polynomial)
+        if (ir_is_defined_within(*factor, nest) && !loop_of_counter(*factor))
+            return false;
+    return polynomial_is_modest(polynomial);
+}
+
+// Then its extremes do not rest on any guess at a sign.
+static bool has_constant_strides(Polynomial polynomial, const Op *nest) {
+    FOR_EACH_FACTOR (factor, polynomial)
+        if (term->degree > 1 && ir_is_defined_within(*factor, nest))
+            return false;
+    return is_of_counters(polynomial, nest);
+}
+
+static Polynomial bound_of(const Op *loop, int position) {
+    return exact_polynomial_of(op_operand(loop, position));
+}
+
+// A loop counts if the address moves with it, or if the whole range of one that counts does.
+static bool counts(const Reuse *reuse, Polynomial offset, const Op *loop) {
+    FOR_EACH (const ReuseAxis, axis, reuse->axes)
+        if (mentions(bound_of(axis->loop, 0), loop) && mentions(bound_of(axis->loop, 1), loop))
+            return true;
+    return mentions(offset, loop);
+}
+
+static bool is_axis(const Reuse *reuse, const Op *loop) {
+    FOR_EACH (const ReuseAxis, axis, reuse->axes)
+        if (axis->loop == loop)
+            return true;
+    return false;
+}
+
+// As `extreme_within`, but unknown unless it is certain.
+static Polynomial sure_extreme(Polynomial bound, const Op *loop, const Op *nest, bool is_greatest) {
+    for (; loop != nest && has_constant_strides(bound, nest); loop = op_enclosing(loop)) {
+        const Op *outer = op_enclosing(loop);
+        if (!mentions(bound, outer))
+            continue;
+        Polynomial rest, stride = polynomial_split(bound, loop_counter(outer), &rest);
+        bool is_last = seems_positive(stride) == is_greatest;
+        bound = polynomial_add(
+            rest, 1,
+            polynomial_multiply(stride, polynomial_offset(bound_of(outer, is_last), -is_last)));
+    }
+    return is_known_before(bound, nest) ? bound : (Polynomial){.is_unknown = true};
+}
+
+static bool measure_axis(const Reuse *reuse, ReuseAxis *axis) {
+    Polynomial lower = bound_of(axis->loop, 0);
+    axis->starts_at_lower = is_of_counters(lower, reuse->nest);
+    FOR_EACH_FACTOR (factor, lower)
+        if (ir_is_defined_within(*factor, reuse->nest) &&
+            !is_axis(reuse, (*factor)->region ? (*factor)->region->owner : NULL))
+            axis->starts_at_lower = false;
+    axis->origin =
+        axis->starts_at_lower ? lower : sure_extreme(lower, axis->loop, reuse->nest, false);
+    axis->length = sure_extreme(polynomial_subtract(bound_of(axis->loop, 1), axis->origin),
+                                axis->loop, reuse->nest, true);
+    return !axis->length.is_unknown;
+}
+
+static void add_outer_axis(Context *context, Reuse *reuse, const Op *loop) {
+    PUSH(context, reuse->axes, (ReuseAxis){0});
+    for (int i = reuse->axes.count - 1; i > 0; i--)
+        reuse->axes.items[i] = reuse->axes.items[i - 1];
+    reuse->axes.items[0] = (ReuseAxis){.loop = loop};
+}
+
+// A copy of the draft whose axes are measured, or null.
+static const Reuse *measured(Context *context, const Reuse *draft) {
+    Reuse *reuse = NEW(context, Reuse);
+    *reuse = (Reuse){draft->nest, .times = draft->times};
+    FOR_EACH (const ReuseAxis, axis, draft->axes) {
+        PUSH(context, reuse->axes, *axis);
+        if (!measure_axis(draft, &LAST(reuse->axes)))
+            return NULL;
+    }
+    return reuse;
+}
+
+const Reuse *find_reuse(const Sweep *sweep, Changes *changes, const Value *value) {
+    const Op *load = ir_defined_by(value, OP_LOAD) ? value->op->origin : NULL;
+    if (!load || load->code != OP_LOAD || !op_is_plain(load) || is_pointer(value->type) ||
+        step_of(sweep, load)->forward != value->op || sweep->module->target.dialect != DIALECT_C)
+        return NULL;
+    Address address = address_of(op_operand(load, 0));
+    Reuse draft = {.times = 1};
+    const Reuse *best = NULL;
+    for (const Op *op = load; op->parent != sweep->scope->source; op = draft.nest) {
+        draft.nest = op_enclosing(op);
+        if ((draft.nest->flags & OP_WORKSHARED) || ir_is_defined_within(address.base, draft.nest) ||
+            !is_of_counters(address.offset, draft.nest))
+            break;
+        if (counts(&draft, address.offset, draft.nest))
+            add_outer_axis(sweep->context, &draft, draft.nest);
+        else if (op_is_loop(draft.nest))
+            draft.times *= fmax(1, fmin(expected_runs(draft.nest), USUAL_TRIPS));
+        if (draft.times <= (best ? best->times : 1))
+            continue;
+        const Reuse *wider = measured(sweep->context, &draft);
+        if (!wider || !is_steady_in(changes, load, draft.nest))
+            break;
+        best = wider;
+    }
+    return best;
+}
+
+// ---- Building ----
+
+// A nest can run more often than a size_t of 32 bits counts. Its tape is then too large.
+Value *count_records(Builder *b, Value *records, Value *trips) {
+    const Type *wide = ir_type(b, TYPE_UINT64);
+    if (type_size(records->type) == type_size(wide))
+        return folded_binary(b, OP_MUL, records, trips);
+    Value *factor = folded_convert(b, records, wide);
+    Value *product = folded_binary(b, OP_MUL, factor, folded_convert(b, trips, wide));
+    Value *most = ir_constant(b, product, UINT32_MAX);
+    product = folded_select(b, folded_binary(b, OP_LT, product, most), product, most);
+    return folded_convert(b, product, records->type);
+}
+
+typedef struct {
+    const Sweep *sweep;
+    const Reuse *reuse;
+    Op *nest; // In the forward sweep, as are the rest.
+    Value *array;
+    ValueList origins, lengths; // By axis. An origin is null if the axis starts at its lower bound.
+} ReuseTape;
+
+static Op *forward_loop(const ReuseTape *tape, int axis) {
+    return step_of(tape->sweep, tape->reuse->axes.items[axis].loop)->forward;
+}
+
+static Value *evaluate_forward(const Sweep *sweep, Builder *b, Polynomial polynomial) {
+    FOR_EACH_FACTOR (factor, polynomial)
+        *factor = primal_of(sweep, (Value *)*factor);
+    return evaluate_polynomial(b, polynomial, ir_type(b, TYPE_OFFSET));
+}
+
+static void take_array(ReuseTape *tape, Builder *b, const Type *element) {
+    const Sweep *sweep = tape->sweep;
+    Value *count = ir_size(b->module, 1);
+    FOR_EACH (const ReuseAxis, axis, tape->reuse->axes) {
+        Value *origin = axis->starts_at_lower ? NULL : evaluate_forward(sweep, b, axis->origin);
+        Value *length = evaluate_forward(sweep, b, axis->length);
+        PUSH(sweep->context, tape->origins, origin);
+        PUSH(sweep->context, tape->lengths, length);
+        length = folded_maximum(b, length, ir_constant(b, length, 0));
+        count = count_records(b, count, folded_convert(b, length, count->type));
+    }
+    tape->array = ir_take(b, sweep->scope->tape, element, count);
+    tape->array->op->provenance = PROVENANCE_KEPT_VALUES;
+}
+
+// `counters` maps the forward sweep's values to those that stand for them at `b`.
+static Value *cell_at(const ReuseTape *tape, Builder *b, ValueMap *counters) {
+    const Type *wide = ir_type(b, TYPE_OFFSET);
+    Value *index = ir_zero(b->module, wide);
+    for (int i = 0; i < tape->lengths.count; i++) {
+        const Op *loop = forward_loop(tape, i);
+        Value *origin = tape->origins.items[i] ? tape->origins.items[i] : op_operand(loop, 0);
+        origin = folded_convert(b, origin, wide);
+        Value *position = folded_binary(
+            b, OP_SUB, folded_convert(b, value_map_get(counters, loop_counter(loop)), wide),
+            origin);
+        index = folded_binary(b, OP_ADD, folded_binary(b, OP_MUL, index, tape->lengths.items[i]),
+                              position);
+    }
+    return ir_index(b, tape->array, index);
+}
+
+// Whether the load runs in every iteration of loops whose bounds are known before the nest.
+static bool is_box(const ReuseTape *tape, const Op *load) {
+    for (const Op *op = op_enclosing(load); op != op_enclosing(tape->nest); op = op_enclosing(op))
+        if (op->code != OP_FOR || ir_is_defined_within(op_operand(op, 0), tape->nest) ||
+            ir_is_defined_within(op_operand(op, 1), tape->nest))
+            return false;
+    return true;
+}
+
+// Computes it again outside the nest. A counter that `counters` leaves out does not matter.
+static Value *recompute(const ReuseTape *tape, Builder *b, ValueMap *counters, Value *value) {
+    if (!ir_is_defined_within(value, tape->nest) || value_map_find(counters, value))
+        return value_map_get(counters, value);
+    if (loop_of_counter(value))
+        return op_operand(loop_of_counter(value), 0);
+    FOR_EACH (Use *const, use, value->op->operands)
+        value_map_set(counters, (*use)->value, recompute(tape, b, counters, (*use)->value));
+    return op_result(clone_op(b, value->op, counters));
+}
+
+static void fill_ahead(const ReuseTape *tape, Builder b, const Op *load) {
+    b.origin = NULL;
+    for (const Op *op = op_enclosing(load); op != op_enclosing(tape->nest); op = op_enclosing(op))
+        b = builder_if(&b, ir_binary(&b, OP_LT, op_operand(op, 0), op_operand(op, 1)));
+    ValueMap counters = {.context = tape->sweep->context};
+    for (int i = 0; i < tape->lengths.count; i++) {
+        const Op *loop = forward_loop(tape, i);
+        Op *copy = ir_for(&b, op_operand(loop, 0), op_operand(loop, 1), loop_counter(loop)->name);
+        value_map_set(&counters, loop_counter(loop), loop_counter(copy));
+        b = builder_within(&b, copy->regions[0]);
+    }
+    Value *value = ir_load(&b, recompute(tape, &b, &counters, op_operand(load, 0)));
+    ir_store(&b, cell_at(tape, &b, &counters), value);
+}
+
+Value *tape_reused(const Sweep *sweep, const Reuse *reuse, Value *value, const char *name,
+                   ValueList *wanted) {
+    ReuseTape tape = {sweep, reuse, .nest = step_of(sweep, reuse->nest)->forward};
+    Builder before = builder_replacing(sweep->module, tape.nest);
+    take_array(&tape, &before, value->type);
+    tape.array->name = derived_name(sweep->context, "saved", name);
+    PUSH(sweep->context, *wanted, tape.array);
+    for (int i = 0; i < tape.lengths.count; i++) {
+        if (i > 0)
+            PUSH(sweep->context, *wanted, tape.lengths.items[i]);
+        if (tape.origins.items[i])
+            PUSH(sweep->context, *wanted, tape.origins.items[i]);
+    }
+    Builder after = builder_after(sweep->module, value->op);
+    after.origin = value->op->origin;
+    Value *cell = cell_at(&tape, &after, &(ValueMap){.context = sweep->context});
+    if (is_box(&tape, value->op))
+        fill_ahead(&tape, before, value->op);
+    else
+        ir_store(&after, cell, value);
+    return cell;
+}
