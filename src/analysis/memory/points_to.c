@@ -36,18 +36,18 @@ const Object *object_at(const PointsTo *points_to, int object) {
     return &points_to->objects.items[object];
 }
 
-// ---- Reading the solution ----
+// ---- ProgramReading the solution ----
 
 typedef struct {
     ComponentVisitor visitor; // First, so that a visit can find the rest.
     PointsTo *points_to;
-    const Solver *solver;
+    const PointerSolver *solver;
     Pointees **sets;     // By the solver's representative set.
     IntList *successors; // By object: those that it leads to directly.
 } Solution;
 
 static const Pointees *pointees_of_set(const Solution *solution, SetId set) {
-    const Solver *solver = solution->solver;
+    const PointerSolver *solver = solution->solver;
     Context *context = solution->points_to->context;
     Pointees **known = &solution->sets[representative(solver->graph, set)];
     if (*known)
@@ -66,7 +66,7 @@ static Pointer pointer_to(const Solution *solution, const Targets *targets) {
 
 static void read_pointers(const Solution *solution) {
     PointsTo *points_to = solution->points_to;
-    const Solver *solver = solution->solver;
+    const PointerSolver *solver = solution->solver;
     points_to->values = NEW_ARRAY(points_to->context, Pointer, solver->program->values.count);
     for (int i = 0; i < solver->program->values.count; i++)
         if (solver->values[i])
@@ -80,7 +80,7 @@ static void read_pointers(const Solution *solution) {
 
 static void read_objects(const Solution *solution) {
     PointsTo *points_to = solution->points_to;
-    const Solver *solver = solution->solver;
+    const PointerSolver *solver = solution->solver;
     Context *context = points_to->context;
     FOR_EACH (SolverObject *const, entry, solver->objects) {
         Object object = (*entry)->object;
@@ -166,7 +166,7 @@ static Grain *grain_for_targets(const Program *program) {
 
 const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_calls) {
     Context *scratch = scratch_open(program->module->context);
-    const Solver *solver = NULL;
+    const PointerSolver *solver = NULL;
     for (Grain grain = ignore_indirect_calls ? *grain_for_targets(program) : GRAIN_MEMBERS; !solver;
          grain++) {
         scratch_clear(scratch);

@@ -11,7 +11,7 @@ enum { MOST_CELLS = 512 }; // In one object; further stores go to one cell that 
 
 struct BlockCopy {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     Targets to, from;
     int64_t size;
     const Type *type;
@@ -22,7 +22,7 @@ struct BlockCopy {
 // into every block.
 struct Overlay {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     int load_count;
     CellTable table;
     SetId others; // The rest of the set's referents.
@@ -57,7 +57,7 @@ static bool types_agree(CellAccess x, CellAccess y) {
 
 static SetId overlay_cell(Overlay *overlay, CellAccess access);
 
-static void connect(Solver *solver, CellReader reader, PointerCell cell) {
+static void connect(PointerSolver *solver, CellReader reader, PointerCell cell) {
     BlockCopy *copy = reader.copy;
     int64_t size = copy ? copy->size : solver->pointer_size;
     spend_steps(solver->graph, 1);
@@ -77,7 +77,7 @@ static void connect(Solver *solver, CellReader reader, PointerCell cell) {
     }
 }
 
-static void add_reader(Solver *solver, CellTable *table, CellReader reader) {
+static void add_reader(PointerSolver *solver, CellTable *table, CellReader reader) {
     PUSH(solver->context, table->readers, reader);
     FOR_EACH (const PointerCell, cell, table->cells)
         connect(solver, reader, *cell);
@@ -88,7 +88,7 @@ static bool is_same_access(CellAccess x, CellAccess y) {
            x.shape == y.shape;
 }
 
-static const PointerCell *find_cell(const Solver *solver, PointerCellList cells,
+static const PointerCell *find_cell(const PointerSolver *solver, PointerCellList cells,
                                     CellAccess access) {
     spend_steps(solver->graph, cells.count / 8);
     FOR_EACH (const PointerCell, cell, cells)
@@ -97,7 +97,7 @@ static const PointerCell *find_cell(const Solver *solver, PointerCellList cells,
     return NULL;
 }
 
-static SetId add_cell(Solver *solver, CellTable *table, CellAccess access) {
+static SetId add_cell(PointerSolver *solver, CellTable *table, CellAccess access) {
     PointerCell cell = {access, new_set(solver->graph)};
     PUSH(solver->context, table->cells, cell);
     FOR_EACH (const CellReader, reader, table->readers)
@@ -105,14 +105,14 @@ static SetId add_cell(Solver *solver, CellTable *table, CellAccess access) {
     return cell.contents;
 }
 
-static SetId add_view(Solver *solver, CellTable *table, CellAccess access) {
+static SetId add_view(PointerSolver *solver, CellTable *table, CellAccess access) {
     PointerCell view = {access, new_set(solver->graph)};
     PUSH(solver->context, table->views, view);
     add_reader(solver, table, (CellReader){access, .result = view.contents});
     return view.contents;
 }
 
-static SetId cell_in(Solver *solver, CellTable *table, CellAccess access) {
+static SetId cell_in(PointerSolver *solver, CellTable *table, CellAccess access) {
     const PointerCell *known = find_cell(solver, table->cells, access);
     if (known)
         return known->contents;
@@ -122,7 +122,7 @@ static SetId cell_in(Solver *solver, CellTable *table, CellAccess access) {
 }
 
 // What a load sees of the table's cells. Loads that are alike share it.
-static SetId view_in(Solver *solver, CellTable *table, CellAccess access) {
+static SetId view_in(PointerSolver *solver, CellTable *table, CellAccess access) {
     const PointerCell *known = find_cell(solver, table->views, access);
     if (known)
         return known->contents;
@@ -131,7 +131,7 @@ static SetId view_in(Solver *solver, CellTable *table, CellAccess access) {
     return add_view(solver, table, access);
 }
 
-SetId cell_of(Solver *solver, int object, CellAccess access) {
+SetId cell_of(PointerSolver *solver, int object, CellAccess access) {
     if (solver->grain == GRAIN_MEMORY)
         return solver->all_memory;
     return cell_in(solver, &solver_object(solver, object)->table,
@@ -164,7 +164,7 @@ static SetId overlay_view(Overlay *overlay, CellAccess access) {
 
 static void overlay_referent(Watcher *watcher, int member) {
     Overlay *overlay = (Overlay *)watcher;
-    Solver *solver = overlay->solver;
+    PointerSolver *solver = overlay->solver;
     Referent referent = solver->referents.items[member];
     SolverObject *block = solver_object(solver, referent.object);
     if (block->object.kind == OBJECT_HEAP && is_zero_offset(referent.offsets))
@@ -174,7 +174,7 @@ static void overlay_referent(Watcher *watcher, int member) {
 }
 
 // Counts a new kind of load through the set. Null while there have been few.
-static Overlay *overlay_for_load(Solver *solver, SetId set) {
+static Overlay *overlay_for_load(PointerSolver *solver, SetId set) {
     static const MemoTable overlays = {sizeof(Overlay)};
     Overlay *overlay = memo_record(solver->memo, &overlays, MEMO_KEY((uint64_t)set));
     if (++overlay->load_count <= MOST_LOADS_WITHOUT_OVERLAY)
@@ -197,13 +197,13 @@ static CellAccess along_any_path(CellAccess access) {
     return access;
 }
 
-static CellTable *stored_beyond(const Solver *solver, int object) {
+static CellTable *stored_beyond(const PointerSolver *solver, int object) {
     int root = solver_object(solver, object)->object.root;
     return root ? &solver_object(solver, root)->stored_beyond : NULL;
 }
 
 // What a pointer at an unknown place in the holder may lead to.
-static SetId rest_set(Solver *solver, int holder) {
+static SetId rest_set(PointerSolver *solver, int holder) {
     static const MemoTable rests = {sizeof(SetId)};
     int rest = rest_beyond(solver, holder);
     SetId *set = memo_record(solver->memo, &rests, MEMO_KEY((uint64_t)rest));
@@ -215,7 +215,7 @@ static SetId rest_set(Solver *solver, int holder) {
     return *set;
 }
 
-static void add_older_pointer(Solver *solver, int holder, CellAccess access) {
+static void add_older_pointer(PointerSolver *solver, int holder, CellAccess access) {
     int beyond = object_beyond(solver, holder, access);
     SetId cell = cell_of(solver, holder, access);
     add_member(solver->graph, cell, solver_object(solver, beyond)->start);
@@ -223,7 +223,8 @@ static void add_older_pointer(Solver *solver, int holder, CellAccess access) {
                view_in(solver, stored_beyond(solver, holder), along_any_path(access)), cell);
 }
 
-static void add_older_members(Solver *solver, int holder, CellAccess access, const Type *type) {
+static void add_older_members(PointerSolver *solver, int holder, CellAccess access,
+                              const Type *type) {
     if (is_pointer(type)) {
         access.pointee = type->plain->element;
         add_older_pointer(solver, holder, access);
@@ -243,7 +244,7 @@ static void add_older_members(Solver *solver, int holder, CellAccess access, con
 
 // Where the reader's offsets and type tell which pointer it reads, that gets an object of its own.
 // Otherwise the reader alone sees the object that stands for the rest.
-static void read_older_pointers(Solver *solver, int holder, CellReader reader) {
+static void read_older_pointers(PointerSolver *solver, int holder, CellReader reader) {
     CellAccess access = reader.access;
     const BlockCopy *copy = reader.copy;
     const Type *type = copy ? copy->type : NULL;
@@ -263,7 +264,7 @@ static void read_older_pointers(Solver *solver, int holder, CellReader reader) {
 // ---- Loads, stores and copies ----
 
 // A variable keeps its declared type, whatever pointers a container of `void *` mixes its own with.
-static bool may_access(Solver *solver, int number, CellAccess access) {
+static bool may_access(PointerSolver *solver, int number, CellAccess access) {
     const Object *object = &solver_object(solver, number)->object;
     if (is_past_end(solver, number, access.offsets))
         return false;
@@ -275,7 +276,7 @@ static bool may_access(Solver *solver, int number, CellAccess access) {
 }
 
 // `reader` has the offsets from the referent.
-static void read_referent(Solver *solver, int member, CellReader reader) {
+static void read_referent(PointerSolver *solver, int member, CellReader reader) {
     Referent referent = solver->referents.items[member];
     reader.access.offsets = add_offsets(referent.offsets, reader.access.offsets);
     CellTable *table = &solver_object(solver, referent.object)->table;
@@ -293,7 +294,7 @@ static void read_referent(Solver *solver, int member, CellReader reader) {
 // All the loads, or all the stores, that access one set's referents in one way.
 typedef struct {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     CellAccess access;
     SetId pointers;
 } Accessor;
@@ -305,7 +306,7 @@ static void load_referent(Watcher *watcher, int member) {
 
 static void store_referent(Watcher *watcher, int member) {
     const Accessor *store = (const Accessor *)watcher;
-    Solver *solver = store->solver;
+    PointerSolver *solver = store->solver;
     Referent referent = solver->referents.items[member];
     const Object *object = &solver_object(solver, referent.object)->object;
     if (object->function || (object->kind == OBJECT_GLOBAL && object->global->is_constant))
@@ -320,7 +321,7 @@ static void store_referent(Watcher *watcher, int member) {
         add_subset(solver->graph, store->pointers, cell_in(solver, shared, along_any_path(access)));
 }
 
-static SetId access_through(Solver *solver, SetId set, CellAccess access,
+static SetId access_through(PointerSolver *solver, SetId set, CellAccess access,
                             void (*notice)(Watcher *watcher, int member)) {
     static const MemoTable accessors = {sizeof(Accessor)};
     if (solver->grain == GRAIN_MEMORY)
@@ -341,11 +342,11 @@ static SetId access_through(Solver *solver, SetId set, CellAccess access,
     return accessor->pointers;
 }
 
-SetId load_through(Solver *solver, SetId set, CellAccess access) {
+SetId load_through(PointerSolver *solver, SetId set, CellAccess access) {
     return access_through(solver, set, access, load_referent);
 }
 
-SetId store_through(Solver *solver, SetId set, CellAccess access) {
+SetId store_through(PointerSolver *solver, SetId set, CellAccess access) {
     return access_through(solver, set, access, store_referent);
 }
 
@@ -354,7 +355,7 @@ static void copy_referent(Watcher *watcher, int member) {
     read_referent(copy->solver, member, (CellReader){{.offsets = copy->from.moved}, .copy = copy});
 }
 
-void copy_block(Solver *solver, Targets to, Targets from, int64_t size, const Type *type) {
+void copy_block(PointerSolver *solver, Targets to, Targets from, int64_t size, const Type *type) {
     static const MemoTable copies = {sizeof(BlockCopy)};
     BlockCopy *copy =
         memo_record(solver->memo, &copies,

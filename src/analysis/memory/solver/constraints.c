@@ -10,17 +10,17 @@ enum { LEAST_STEPS = 20000000, STEPS_PER_OP = 200 };
 
 typedef struct {
     FlowVisitor visitor; // First, so that a visit can find the rest.
-    Solver *solver;
+    PointerSolver *solver;
     bool ignores_indirect_calls;
     ValueList *sources; // By index: the pointers that regions, calls and selects hand to it.
     BitSet is_open;     // By index: its targets are being worked out.
-} Reading;
+} ProgramReading;
 
 bool may_point_to_objects(const Value *value) {
     return is_pointer(value->type) && !is_library_handle(value->type);
 }
 
-static Targets *new_targets(const Solver *solver, Targets targets) {
+static Targets *new_targets(const PointerSolver *solver, Targets targets) {
     Targets *copy = NEW(solver->context, Targets);
     *copy = targets;
     return copy;
@@ -28,9 +28,9 @@ static Targets *new_targets(const Solver *solver, Targets targets) {
 
 // ---- Objects ----
 
-static const Targets *targets_of_address(Solver *solver, Value *address);
+static const Targets *targets_of_address(PointerSolver *solver, Value *address);
 
-static void add_initializer(Solver *solver, int global, CellAccess access, const Type *type,
+static void add_initializer(PointerSolver *solver, int global, CellAccess access, const Type *type,
                             const Initializer *initializer) {
     if (!initializer)
         return;
@@ -55,7 +55,7 @@ static void add_initializer(Solver *solver, int global, CellAccess access, const
     }
 }
 
-static void add_global(Solver *solver, int object, Targets address) {
+static void add_global(PointerSolver *solver, int object, Targets address) {
     const Global *global = solver_object(solver, object)->object.global;
     make_root(solver, object);
     add_initializer(solver, object, (CellAccess){0}, global->declared, global->initializer);
@@ -66,7 +66,7 @@ static void add_global(Solver *solver, int object, Targets address) {
 }
 
 // Null unless the value is the address of a global or of a function.
-static const Targets *targets_of_address(Solver *solver, Value *address) {
+static const Targets *targets_of_address(PointerSolver *solver, Value *address) {
     bool is_global = address->kind == VALUE_GLOBAL;
     if (!is_global && address->kind != VALUE_FUNCTION)
         return NULL;
@@ -84,13 +84,13 @@ static const Targets *targets_of_address(Solver *solver, Value *address) {
     return targets;
 }
 
-static int add_pointed_object(Solver *solver, const Value *pointer, Object object) {
+static int add_pointed_object(PointerSolver *solver, const Value *pointer, Object object) {
     int number = add_object(solver, object);
     solver->values[pointer->index] = new_targets(solver, targets_at(solver, number, (Offsets){0}));
     return number;
 }
 
-static void add_objects_of(Solver *solver, const Op *op) {
+static void add_objects_of(PointerSolver *solver, const Op *op) {
     bool is_direct_call = op->code == OP_CALL && op_callee(op);
     for (int i = is_direct_call; i < op->operands.count; i++)
         targets_of_address(solver, op_operand(op, i));
@@ -101,7 +101,7 @@ static void add_objects_of(Solver *solver, const Op *op) {
                        (Object){.kind = is_stack ? OBJECT_STACK : OBJECT_HEAP, .allocation = op});
 }
 
-static void add_objects(Solver *solver) {
+static void add_objects(PointerSolver *solver) {
     int foreign = add_object(solver, (Object){.kind = OBJECT_FOREIGN});
     solver->foreign = targets_at(solver, foreign, any_offset()).set;
     add_subset(solver->graph, solver->foreign, cell_of(solver, foreign, any_access()));
@@ -152,10 +152,10 @@ static const Field *member_at(const Value *address) {
 
 // ---- Pointers ----
 
-static Targets targets_of(Reading *reading, Value *value);
+static Targets targets_of(ProgramReading *reading, Value *value);
 
-static SetId access_at(Reading *reading, Value *address,
-                       SetId (*through)(Solver *solver, SetId set, CellAccess access)) {
+static SetId access_at(ProgramReading *reading, Value *address,
+                       SetId (*through)(PointerSolver *solver, SetId set, CellAccess access)) {
     Targets targets = targets_of(reading, address);
     const Type *pointer = address->type->element;
     CellAccess access = {targets.moved, member_at(address), .pointee = pointer->element};
@@ -166,15 +166,15 @@ static SetId access_at(Reading *reading, Value *address,
     return through(reading->solver, targets.set, access);
 }
 
-static SetId load_pointer(Reading *reading, const Op *load) {
+static SetId load_pointer(ProgramReading *reading, const Op *load) {
     SetId loaded = access_at(reading, op_operand(load, 0), load_through);
     bool is_filtered = reading->solver->grain != GRAIN_MEMORY && is_link(op_result(load)->type) &&
                        lies_in_union(op_operand(load, 0));
     return is_filtered ? links_among(reading->solver, loaded) : loaded;
 }
 
-static SetId call_opaque(Reading *reading, const Op *call) {
-    Solver *solver = reading->solver;
+static SetId call_opaque(ProgramReading *reading, const Op *call) {
+    PointerSolver *solver = reading->solver;
     if (!op_callee(call) && reading->ignores_indirect_calls)
         return solver->nothing;
     Targets *arguments = NEW_ARRAY(solver->context, Targets, call->operands.count);
@@ -183,17 +183,17 @@ static SetId call_opaque(Reading *reading, const Op *call) {
     return constrain_opaque_call(solver, call, arguments);
 }
 
-static void add_sources(Reading *reading, const Value *value, SetId set) {
+static void add_sources(ProgramReading *reading, const Value *value, SetId set) {
     FOR_EACH (Value *const, source, reading->sources[value->index])
         add_targets(reading->solver, targets_of(reading, *source), set);
 }
 
-static bool is_join(const Reading *reading, const Value *value) {
+static bool is_join(const ProgramReading *reading, const Value *value) {
     return reading->sources[value->index].count > 1;
 }
 
-static Targets derive_targets(Reading *reading, const Value *value) {
-    Solver *solver = reading->solver;
+static Targets derive_targets(ProgramReading *reading, const Value *value) {
+    PointerSolver *solver = reading->solver;
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
     if (reading->sources[value->index].count)
         return targets_of(reading, reading->sources[value->index].items[0]);
@@ -218,8 +218,8 @@ static Targets derive_targets(Reading *reading, const Value *value) {
 }
 
 // A value gets a set of its own if it is a join, or is needed in order to derive itself.
-static Targets targets_of(Reading *reading, Value *value) {
-    Solver *solver = reading->solver;
+static Targets targets_of(ProgramReading *reading, Value *value) {
+    PointerSolver *solver = reading->solver;
     if (!may_point_to_objects(value))
         return (Targets){0};
     if (ir_is_constant(value))
@@ -241,7 +241,7 @@ static Targets targets_of(Reading *reading, Value *value) {
 }
 
 static void note_flow(FlowVisitor *visitor, Value *from, Value *to) {
-    Reading *reading = (Reading *)visitor;
+    ProgramReading *reading = (ProgramReading *)visitor;
     bool is_address =
         !ir_is_constant(from) || from->kind == VALUE_GLOBAL || from->kind == VALUE_FUNCTION;
     ValueList *sources = &reading->sources[to->index];
@@ -277,13 +277,13 @@ static bool names_its_pointers(const Type *type) {
 }
 
 typedef struct {
-    Solver *solver;
+    PointerSolver *solver;
     Targets to, from;
     const Type *type;
 } StructCopy;
 
 static void copy_members(const StructCopy *copy, const Record *record, int64_t start) {
-    Solver *solver = copy->solver;
+    PointerSolver *solver = copy->solver;
     FOR_EACH (Field *const, field, record->fields) {
         const Type *type = (*field)->declared->plain;
         Offsets place = {.start = start + (*field)->offset};
@@ -302,7 +302,7 @@ static void copy_members(const StructCopy *copy, const Record *record, int64_t s
 }
 
 // An assignment of a struct is read as one for each of its members.
-static bool copy_struct(Reading *reading, Value *to, Value *from, const Value *bytes) {
+static bool copy_struct(ProgramReading *reading, Value *to, Value *from, const Value *bytes) {
     const Type *type = type_before_casts(from);
     if (type->kind != TYPE_RECORD || type != type_before_casts(to) ||
         !ir_is_integer(bytes, type_size(type)) || !names_its_pointers(type))
@@ -313,7 +313,7 @@ static bool copy_struct(Reading *reading, Value *to, Value *from, const Value *b
     return true;
 }
 
-static void copy_pointers(Reading *reading, Value *to, Value *from, const Value *bytes) {
+static void copy_pointers(ProgramReading *reading, Value *to, Value *from, const Value *bytes) {
     if (copy_struct(reading, to, from, bytes))
         return;
     bool is_known =
@@ -329,8 +329,8 @@ static bool exposes_pointer(const Op *op) {
            op_result(op)->type->kind != TYPE_BOOL;
 }
 
-static void constrain(Reading *reading, const Op *op) {
-    Solver *solver = reading->solver;
+static void constrain(ProgramReading *reading, const Op *op) {
+    PointerSolver *solver = reading->solver;
     if (op->code == OP_STORE && may_point_to_objects(op_operand(op, 1))) {
         Targets stored = targets_of(reading, op_operand(op, 1));
         if (stored.set != solver->nothing)
@@ -349,12 +349,13 @@ static void constrain(Reading *reading, const Op *op) {
     }
 }
 
-static void read_program(Solver *solver, bool ignore_indirect_calls) {
+static void read_program(PointerSolver *solver, bool ignore_indirect_calls) {
     const Program *program = solver->program;
-    Reading reading = {{note_flow},
-                       solver,
-                       ignore_indirect_calls,
-                       .sources = NEW_ARRAY(solver->context, ValueList, program->values.count)};
+    ProgramReading reading = {{note_flow},
+                              solver,
+                              ignore_indirect_calls,
+                              .sources =
+                                  NEW_ARRAY(solver->context, ValueList, program->values.count)};
     FOR_EACH (Op *const, op, program->ops)
         visit_flows(*op, &reading.visitor);
     FOR_EACH (Value *const, value, program->values) {
@@ -369,19 +370,19 @@ static void read_program(Solver *solver, bool ignore_indirect_calls) {
         constrain(&reading, *op);
 }
 
-const Solver *solve_points_to(Context *context, const Program *program, bool ignore_indirect_calls,
-                              Grain grain) {
+const PointerSolver *solve_points_to(Context *context, const Program *program,
+                                     bool ignore_indirect_calls, Grain grain) {
     int64_t budget = LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count;
-    Solver *solver = NEW(context, Solver);
-    *solver =
-        (Solver){.context = context,
-                 .program = program,
-                 .grain = grain,
-                 .pointer_size = type_size(type_pointer(
-                     program->module->types, type_basic(program->module->types, TYPE_VOID))),
-                 .graph = subset_graph_new(context, grain == GRAIN_MEMORY ? INT64_MAX : budget),
-                 .memo = memo_new(context),
-                 .values = NEW_ARRAY(context, Targets *, program->values.count)};
+    PointerSolver *solver = NEW(context, PointerSolver);
+    *solver = (PointerSolver){
+        .context = context,
+        .program = program,
+        .grain = grain,
+        .pointer_size = type_size(
+            type_pointer(program->module->types, type_basic(program->module->types, TYPE_VOID))),
+        .graph = subset_graph_new(context, grain == GRAIN_MEMORY ? INT64_MAX : budget),
+        .memo = memo_new(context),
+        .values = NEW_ARRAY(context, Targets *, program->values.count)};
     SetId *sets[] = {&solver->nothing, &solver->exposed, &solver->all_memory, &solver->globals,
                      &solver->external_globals};
     for (int i = 0; i < COUNT_OF(sets); i++)

@@ -39,7 +39,8 @@ static const Type *scalar_at(const Type *type, int64_t offset) {
     return field ? scalar_at(field->declared, offset - field->offset) : NULL;
 }
 
-static WordKinds read_words(const Solver *solver, const Type *type, int64_t offset, int64_t step) {
+static WordKinds read_words(const PointerSolver *solver, const Type *type, int64_t offset,
+                            int64_t step) {
     WordKinds kinds = {0};
     for (int word = 0; word < MOST_WORDS; word++, offset += step) {
         const Type *scalar = scalar_at(type, offset);
@@ -53,7 +54,7 @@ static WordKinds read_words(const Solver *solver, const Type *type, int64_t offs
     return kinds;
 }
 
-static const MemberShape *shape_within(Solver *solver, const Type *type, int64_t offset,
+static const MemberShape *shape_within(PointerSolver *solver, const Type *type, int64_t offset,
                                        const Field *member) {
     static const MemoTable shapes = {sizeof(MemberShape *)};
     MemberShape **known = (MemberShape **)memo_record(
@@ -67,7 +68,7 @@ static const MemberShape *shape_within(Solver *solver, const Type *type, int64_t
 }
 
 // A pointer to numbers leads no further, so it is not worth telling apart.
-const MemberShape *member_shape(Solver *solver, const Type *type, int64_t offset,
+const MemberShape *member_shape(PointerSolver *solver, const Type *type, int64_t offset,
                                 CellAccess access) {
     PointeeClass class = pointee_class(access.pointee);
     if (class == POINTEE_FLOAT || class == POINTEE_INTEGER || type->kind != TYPE_RECORD)
@@ -122,7 +123,7 @@ static const Field *innermost_member(const Record *record, int64_t offset) {
                : field;
 }
 
-bool type_admits(Solver *solver, const Type *type, CellAccess access) {
+bool type_admits(PointerSolver *solver, const Type *type, CellAccess access) {
     if (!access.shape || access.offsets.period || access.offsets.span ||
         type->kind != TYPE_RECORD || may_be_room(type))
         return true;

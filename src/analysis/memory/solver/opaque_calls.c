@@ -12,7 +12,7 @@ bool runs_unseen_user_code(const Op *call) {
 }
 
 // Anywhere in the objects of the set, and in all that they lead to.
-static SetId reach_from(Solver *solver, SetId set) {
+static SetId reach_from(PointerSolver *solver, SetId set) {
     static const MemoTable reaches = {sizeof(SetId)};
     SetId *reach = memo_record(solver->memo, &reaches, MEMO_KEY((uint64_t)set));
     if (*reach || set == solver->nothing)
@@ -27,14 +27,14 @@ static SetId reach_from(Solver *solver, SetId set) {
 // Once a call can reach a function, it may reach all globals.
 typedef struct {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     SetId ambient;
     bool has_found;
 } CallbackSearch;
 
 static void notice_callback(Watcher *watcher, int member) {
     CallbackSearch *search = (CallbackSearch *)watcher;
-    Solver *solver = search->solver;
+    PointerSolver *solver = search->solver;
     if (search->has_found ||
         !solver_object(solver, solver->referents.items[member].object)->object.function)
         return;
@@ -43,7 +43,7 @@ static void notice_callback(Watcher *watcher, int member) {
 }
 
 // As `ambient_objects` gives them.
-static SetId ambient_set(Solver *solver, const Op *call, SetId arguments) {
+static SetId ambient_set(PointerSolver *solver, const Op *call, SetId arguments) {
     SetId ambient = new_set(solver->graph);
     if (call_traits(call) & (CALL_READS_STATE | CALL_WRITES_STATE))
         add_subset(solver->graph, reach_from(solver, solver->foreign), ambient);
@@ -59,7 +59,7 @@ static SetId ambient_set(Solver *solver, const Op *call, SetId arguments) {
     return ambient;
 }
 
-SetId constrain_opaque_call(Solver *solver, const Op *call, const Targets *arguments) {
+SetId constrain_opaque_call(PointerSolver *solver, const Op *call, const Targets *arguments) {
     bool keeps_pointers = call_traits(call) & CALL_KEEPS_POINTERS;
     const Type *result = call->results.count ? op_result(call)->type : NULL;
     // The C library points into an argument only with a char * or a void *.

@@ -21,7 +21,7 @@ bool is_restrict_member(const Field *member) {
     return member && (member->declared->qualifiers & QUALIFIER_RESTRICT);
 }
 
-static Object *object_in(const Solver *solver, int object) {
+static Object *object_in(const PointerSolver *solver, int object) {
     return &solver_object(solver, object)->object;
 }
 
@@ -29,12 +29,12 @@ static bool may_hide_pointers(const Type *type) {
     return type->kind == TYPE_RECORD || is_raw_type(type) || holds_any_pointer(type);
 }
 
-bool may_hold_older_pointers(const Solver *solver, int holder) {
+bool may_hold_older_pointers(const PointerSolver *solver, int holder) {
     const Type *type = object_in(solver, holder)->type;
     return type->kind != TYPE_FUNCTION && may_hide_pointers(type);
 }
 
-void make_root(Solver *solver, int object) {
+void make_root(PointerSolver *solver, int object) {
     Object *root = object_in(solver, object);
     root->type = root->argument ? root->argument->type->element : root->global->declared->plain;
     bool is_fixed = root->global && root->global->is_constant && root->global->is_defined;
@@ -47,7 +47,7 @@ void make_root(Solver *solver, int object) {
     }
 }
 
-static int add_object_beyond(Solver *solver, int holder, int64_t offset, CellAccess access) {
+static int add_object_beyond(PointerSolver *solver, int holder, int64_t offset, CellAccess access) {
     Object object = *object_in(solver, holder);
     object.kind = OBJECT_BEYOND;
     object.holder = holder;
@@ -59,7 +59,7 @@ static int add_object_beyond(Solver *solver, int holder, int64_t offset, CellAcc
     return add_object(solver, object);
 }
 
-int rest_beyond(Solver *solver, int holder) {
+int rest_beyond(PointerSolver *solver, int holder) {
     static const MemoTable rests = {sizeof(int)};
     int root = object_in(solver, holder)->root;
     int *rest = memo_record(solver->memo, &rests, MEMO_KEY((uint64_t)root));
@@ -70,7 +70,7 @@ int rest_beyond(Solver *solver, int holder) {
 }
 
 // The first object beyond the root that such a pointer led to, or 0.
-static int *first_of_kind(const Solver *solver, int root, CellAccess access) {
+static int *first_of_kind(const PointerSolver *solver, int root, CellAccess access) {
     static const MemoTable firsts = {sizeof(int)};
     return memo_record(
         solver->memo, &firsts,
@@ -78,7 +78,7 @@ static int *first_of_kind(const Solver *solver, int root, CellAccess access) {
 }
 
 // The object that a new path folds onto, or 0.
-static int object_to_share(const Solver *solver, int holder, CellAccess access) {
+static int object_to_share(const PointerSolver *solver, int holder, CellAccess access) {
     const Object *object = object_in(solver, holder);
     int root = object->root;
     for (; object->kind == OBJECT_BEYOND;
@@ -89,7 +89,7 @@ static int object_to_share(const Solver *solver, int holder, CellAccess access) 
     return is_crowded ? *first_of_kind(solver, root, access) : 0;
 }
 
-int object_beyond(Solver *solver, int holder, CellAccess access) {
+int object_beyond(PointerSolver *solver, int holder, CellAccess access) {
     static const MemoTable paths = {sizeof(int)};
     int *known = memo_record(
         solver->memo, &paths,

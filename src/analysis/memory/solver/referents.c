@@ -3,7 +3,7 @@
 
 enum { MOST_REFERENTS = 256 }; // In one object. A cycle that adds a member's offset has no end.
 
-static int new_referent(Solver *solver, int object, Offsets offsets) {
+static int new_referent(PointerSolver *solver, int object, Offsets offsets) {
     solver_object(solver, object)->referent_count++;
     PUSH(solver->context, solver->referents, ((Referent){object, offsets}));
     return solver->referents.count - 1;
@@ -28,11 +28,11 @@ static int64_t block_size(const Op *allocation) {
     return size > 0 && size < UNKNOWN_SIZE ? size : UNKNOWN_SIZE;
 }
 
-bool is_past_end(const Solver *solver, int object, Offsets offsets) {
+bool is_past_end(const PointerSolver *solver, int object, Offsets offsets) {
     return !offsets.period && offsets.start > solver_object(solver, object)->size;
 }
 
-int add_object(Solver *solver, Object object) {
+int add_object(PointerSolver *solver, Object object) {
     SolverObject *entry = NEW(solver->context, SolverObject);
     entry->object = object;
     entry->size = block_size(object.allocation);
@@ -44,7 +44,7 @@ int add_object(Solver *solver, Object object) {
     return number;
 }
 
-int referent_at(Solver *solver, int object, Offsets offsets) {
+int referent_at(PointerSolver *solver, int object, Offsets offsets) {
     static const MemoTable referents = {sizeof(int)};
     const SolverObject *entry = solver_object(solver, object);
     if (is_zero_offset(offsets) || is_any_offset(solver->referents.items[entry->start].offsets))
@@ -60,13 +60,13 @@ int referent_at(Solver *solver, int object, Offsets offsets) {
     return *known = new_referent(solver, object, offsets);
 }
 
-Targets targets_at(Solver *solver, int object, Offsets offsets) {
+Targets targets_at(PointerSolver *solver, int object, Offsets offsets) {
     Targets targets = {.set = new_set(solver->graph)};
     add_member(solver->graph, targets.set, referent_at(solver, object, offsets));
     return targets;
 }
 
-Targets move_targets(const Solver *solver, Targets targets, Offsets offsets) {
+Targets move_targets(const PointerSolver *solver, Targets targets, Offsets offsets) {
     if (solver->grain == GRAIN_MEMBERS)
         targets.moved = add_offsets(targets.moved, offsets);
     return targets;
@@ -82,21 +82,21 @@ Offsets element_offsets(const Type *array, const Type *element) {
 
 typedef struct {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     Offsets offsets;
     SetId result;
 } Mover;
 
 static void move_referent(Watcher *watcher, int member) {
     const Mover *mover = (const Mover *)watcher;
-    Solver *solver = mover->solver;
+    PointerSolver *solver = mover->solver;
     Referent from = solver->referents.items[member];
     Offsets offsets = add_offsets(from.offsets, mover->offsets);
     if (!is_past_end(solver, from.object, offsets))
         add_member(solver->graph, mover->result, referent_at(solver, from.object, offsets));
 }
 
-static SetId moved_set(Solver *solver, Targets targets) {
+static SetId moved_set(PointerSolver *solver, Targets targets) {
     static const MemoTable movers = {sizeof(Mover)};
     if (is_zero_offset(targets.moved))
         return targets.set;
@@ -109,7 +109,7 @@ static SetId moved_set(Solver *solver, Targets targets) {
     return mover->result;
 }
 
-void add_targets(Solver *solver, Targets targets, SetId set) {
+void add_targets(PointerSolver *solver, Targets targets, SetId set) {
     if (targets.set != solver->nothing)
         add_subset(solver->graph, moved_set(solver, targets), set);
 }

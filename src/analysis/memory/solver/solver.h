@@ -94,9 +94,9 @@ typedef struct {
     PointerMap *addresses;           // From the address of a global or a function to its Targets.
     SetId globals, external_globals; // Those that can change.
     ValueList named;                 // Those addresses.
-} Solver;
+} PointerSolver;
 
-static inline SolverObject *solver_object(const Solver *solver, int object) {
+static inline SolverObject *solver_object(const PointerSolver *solver, int object) {
     return solver->objects.items[object];
 }
 
@@ -104,8 +104,8 @@ static inline SolverObject *solver_object(const Solver *solver, int object) {
 
 bool may_point_to_objects(const Value *value); // A library's handle does not.
 // Returns null if the budget runs out, which at GRAIN_MEMORY it does not.
-const Solver *solve_points_to(Context *context, const Program *program, bool ignore_indirect_calls,
-                              Grain grain);
+const PointerSolver *solve_points_to(Context *context, const Program *program,
+                                     bool ignore_indirect_calls, Grain grain);
 
 // ---- opaque_calls.c ----
 
@@ -113,18 +113,19 @@ const Solver *solve_points_to(Context *context, const Program *program, bool ign
 bool may_call_back(const Op *call);
 bool runs_unseen_user_code(const Op *call);
 // `arguments` are by operand. Returns the set that the result, if it is a pointer, points into.
-SetId constrain_opaque_call(Solver *solver, const Op *call, const Targets *arguments);
+SetId constrain_opaque_call(PointerSolver *solver, const Op *call, const Targets *arguments);
 
 // ---- referents.c ----
 
 bool is_inert(const Object *object); // It never holds a pointer, as a function or a string literal.
-int add_object(Solver *solver, Object object);
+int add_object(PointerSolver *solver, Object object);
 // Whether all the offsets lie beyond the object, so that no valid pointer has one.
-bool is_past_end(const Solver *solver, int object, Offsets offsets);
-int referent_at(Solver *solver, int object, Offsets offsets);
-Targets targets_at(Solver *solver, int object, Offsets offsets); // A new set with that referent.
-Targets move_targets(const Solver *solver, Targets targets, Offsets offsets);
-void add_targets(Solver *solver, Targets targets, SetId set);
+bool is_past_end(const PointerSolver *solver, int object, Offsets offsets);
+int referent_at(PointerSolver *solver, int object, Offsets offsets);
+Targets targets_at(PointerSolver *solver, int object,
+                   Offsets offsets); // A new set with that referent.
+Targets move_targets(const PointerSolver *solver, Targets targets, Offsets offsets);
+void add_targets(PointerSolver *solver, Targets targets, SetId set);
 
 // Those of the elements of an array, from its start.
 Offsets element_offsets(const Type *array, const Type *element);
@@ -143,37 +144,37 @@ typedef enum {
 PointeeClass pointee_class(const Type *pointee);
 
 // The set that takes what is stored there. It is for initialisers, so the object may be constant.
-SetId cell_of(Solver *solver, int object, CellAccess access);
+SetId cell_of(PointerSolver *solver, int object, CellAccess access);
 // For these, the access's offsets are those of the address, which `set` is the start of.
-SetId load_through(Solver *solver, SetId set, CellAccess access);
-SetId store_through(Solver *solver, SetId set, CellAccess access); // Takes what is stored.
+SetId load_through(PointerSolver *solver, SetId set, CellAccess access);
+SetId store_through(PointerSolver *solver, SetId set, CellAccess access); // Takes what is stored.
 // `type` is what the block is an array of, or null if that is not known.
-void copy_block(Solver *solver, Targets to, Targets from, int64_t size, const Type *type);
+void copy_block(PointerSolver *solver, Targets to, Targets from, int64_t size, const Type *type);
 
 // ---- members.c ----
 
 // Of the pointer at `offset` in the type. It may be null, which agrees with any.
-const MemberShape *member_shape(Solver *solver, const Type *type, int64_t offset,
+const MemberShape *member_shape(PointerSolver *solver, const Type *type, int64_t offset,
                                 CellAccess access);
 bool shapes_agree(const MemberShape *x, const MemberShape *y);
 // Whether a variable that is declared with the type may be accessed so.
-bool type_admits(Solver *solver, const Type *type, CellAccess access);
+bool type_admits(PointerSolver *solver, const Type *type, CellAccess access);
 
 // ---- unions.c ----
 
 bool is_link(const Type *type); // It points to a struct that holds pointers.
 // What a link that is loaded from a union may point to, of all that the union's pointers do.
-SetId links_among(Solver *solver, SetId loaded);
-void note_cast_to_link(Solver *solver, SetId set);
+SetId links_among(PointerSolver *solver, SetId loaded);
+void note_cast_to_link(PointerSolver *solver, SetId set);
 
 // ---- outside.c ----
 
 bool holds_any_pointer(const Type *type); // To data or to a function, in its own bytes.
-void make_root(Solver *solver,
+void make_root(PointerSolver *solver,
                int object); // Of an argument or a global, if it may hold older pointers.
-bool may_hold_older_pointers(const Solver *solver, int holder); // Going by its type.
+bool may_hold_older_pointers(const PointerSolver *solver, int holder); // Going by its type.
 // What a pointer in the holder led to when the entry was called.
-int object_beyond(Solver *solver, int holder, CellAccess access);
-int rest_beyond(Solver *solver, int holder); // The same, if it is not known which pointer.
+int object_beyond(PointerSolver *solver, int holder, CellAccess access);
+int rest_beyond(PointerSolver *solver, int holder); // The same, if it is not known which pointer.
 
 #endif

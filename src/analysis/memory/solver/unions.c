@@ -9,7 +9,7 @@
 
 typedef struct {
     Watcher watcher;
-    Solver *solver;
+    PointerSolver *solver;
     SetId result; // Of a load.
 } UnionWatcher;
 
@@ -23,7 +23,7 @@ typedef struct {
     ARRAY(Withheld) withheld; // What loads will get if it turns out to be.
 } Recasting;
 
-static Recasting *recasting_of(const Solver *solver, int referent) {
+static Recasting *recasting_of(const PointerSolver *solver, int referent) {
     static const MemoTable recastings = {sizeof(Recasting)};
     return memo_record(solver->memo, &recastings,
                        MEMO_KEY((uint64_t)solver->referents.items[referent].object));
@@ -34,7 +34,7 @@ bool is_link(const Type *type) {
            type_holds_pointer(type->element);
 }
 
-static bool is_array_of_numbers(const Solver *solver, int referent) {
+static bool is_array_of_numbers(const PointerSolver *solver, int referent) {
     const Object *object = &solver_object(solver, solver->referents.items[referent].object)->object;
     const Type *type = first_type(object);
     return type && is_float(type);
@@ -42,7 +42,7 @@ static bool is_array_of_numbers(const Solver *solver, int referent) {
 
 static void notice_load(Watcher *watcher, int referent) {
     const UnionWatcher *load = (const UnionWatcher *)watcher;
-    Solver *solver = load->solver;
+    PointerSolver *solver = load->solver;
     if (is_array_of_numbers(solver, referent) && !recasting_of(solver, referent)->is_recast)
         PUSH(solver->context, recasting_of(solver, referent)->withheld,
              ((Withheld){referent, load->result}));
@@ -51,7 +51,7 @@ static void notice_load(Watcher *watcher, int referent) {
 }
 
 static void notice_cast(Watcher *watcher, int referent) {
-    Solver *solver = ((const UnionWatcher *)watcher)->solver;
+    PointerSolver *solver = ((const UnionWatcher *)watcher)->solver;
     if (!is_array_of_numbers(solver, referent))
         return;
     Recasting *recasting = recasting_of(solver, referent);
@@ -62,7 +62,8 @@ static void notice_cast(Watcher *watcher, int referent) {
     }
 }
 
-static SetId watch(Solver *solver, SetId set, void (*notice)(Watcher *watcher, int referent)) {
+static SetId watch(PointerSolver *solver, SetId set,
+                   void (*notice)(Watcher *watcher, int referent)) {
     static const MemoTable watchers = {sizeof(UnionWatcher)};
     UnionWatcher *watcher =
         memo_record(solver->memo, &watchers, MEMO_KEY((uint64_t)set, notice == notice_load));
@@ -73,6 +74,8 @@ static SetId watch(Solver *solver, SetId set, void (*notice)(Watcher *watcher, i
     return watcher->result;
 }
 
-SetId links_among(Solver *solver, SetId loaded) { return watch(solver, loaded, notice_load); }
+SetId links_among(PointerSolver *solver, SetId loaded) {
+    return watch(solver, loaded, notice_load);
+}
 
-void note_cast_to_link(Solver *solver, SetId set) { watch(solver, set, notice_cast); }
+void note_cast_to_link(PointerSolver *solver, SetId set) { watch(solver, set, notice_cast); }

@@ -21,13 +21,13 @@ enum { MOST_PAIRS = 8 };
 
 typedef struct {
     Area *read, *written;
-} AreaPair;
+} ApartAreas;
 
 typedef struct {
     Op *loop;
     PolynomialList conditions; // Each has to be at least zero.
     Footprint footprint;
-    ARRAY(AreaPair) pairs; // Each has to be apart.
+    ARRAY(ApartAreas) pairs; // Each has to be apart.
 } Version;
 
 typedef ARRAY(Version) VersionList;
@@ -158,7 +158,7 @@ static bool protect_area(const Activity *activity, Version *version, Area *area,
         if (!area->is_bounded || !written->is_bounded)
             return false;
         if (written != area)
-            PUSH(context, version->pairs, ((AreaPair){area, written}));
+            PUSH(context, version->pairs, ((ApartAreas){area, written}));
         else if (!polynomial_is_zero(row_stride(read, version->loop)))
             require_own_rows(context, version, area, row_stride(read, version->loop));
     }
@@ -263,7 +263,7 @@ static void make_version(Module *module, Version version) {
     Value *are_apart = ir_bool(module, true);
     FOR_EACH (const Polynomial, condition, version.conditions)
         are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
-    FOR_EACH (const AreaPair, pair, version.pairs)
+    FOR_EACH (const ApartAreas, pair, version.pairs)
         are_apart = folded_binary(&b, OP_AND, are_apart,
                                   test_apart(&b, &version.footprint, pair->read, pair->written));
     are_apart = folded_binary(&b, OP_AND, are_apart, test_strides(&b, &version.footprint));
