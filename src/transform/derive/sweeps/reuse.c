@@ -163,7 +163,7 @@ static Value *evaluate_forward(const Sweep *sweep, Builder *b, Polynomial polyno
     return evaluate_polynomial(b, polynomial, ir_type(b, TYPE_OFFSET));
 }
 
-static void take_array(ReuseTape *tape, Builder *b, const Type *element) {
+static void take_cells(ReuseTape *tape, Builder *b, const Type *element) {
     const Sweep *sweep = tape->sweep;
     Value *count = ir_size(b->module, 1);
     FOR_EACH (const ReuseAxis, axis, tape->reuse->axes) {
@@ -234,7 +234,7 @@ Value *tape_reused(const Sweep *sweep, const Reuse *reuse, Value *value, const c
                    ValueList *wanted) {
     ReuseTape tape = {sweep, reuse, .nest = step_of(sweep, reuse->nest)->forward};
     Builder before = builder_replacing(sweep->module, tape.nest);
-    take_array(&tape, &before, value->type);
+    take_cells(&tape, &before, value->type);
     tape.array->name = derived_name(sweep->context, "saved", name);
     PUSH(sweep->context, *wanted, tape.array);
     for (int i = 0; i < tape.lengths.count; i++) {
