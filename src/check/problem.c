@@ -63,7 +63,7 @@ typedef struct {
 static void generate(void *state) {
     Generation *generation = state;
     CheckProblem *problem = generation->problem;
-    Function *function = build_combined(problem->logic, generation->derivative);
+    Function *function = build_tested(problem->logic, generation->derivative);
     PUSH(problem->context, problem->exported, function);
     generation->thunk = add_derivative_thunk(problem, function, generation->derivative);
 }

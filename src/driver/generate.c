@@ -32,7 +32,7 @@ typedef Function *BuildForm(Logic *logic, const Derivative *derivative);
 
 static FunctionList build_derivative(Logic *logic, const AdcRequest *request,
                                      const Derivative *derivative) {
-    static BuildForm *const builders[] = {[FORM_COMBINED] = build_combined,
+    static BuildForm *const builders[] = {[FORM_COMBINED] = build_tested,
                                           [FORM_HVP] = build_hvp,
                                           [FORM_JACOBIAN] = build_jacobian,
                                           [FORM_HESSIAN] = build_hessian};

@@ -6,6 +6,7 @@
 #include "opt/passes.h"
 #include "opt/pipeline.h"
 #include "schedule/schedule.h"
+#include "support/pointer_map.h"
 
 static const char *banner_for(const Compilation *compilation) {
     Text banner = {.context = compilation->context};
@@ -43,6 +44,33 @@ static void unwind_recursion(const Compilation *compilation) {
             tidy_function(compilation->module, *function, compilation->logic->level);
 }
 
+// Adds what runs in usual calls, which leaves out all that only a fallback calls.
+static void add_usual(Context *context, PointerSet **usual, Function *function) {
+    if (!function->body || is_fallback(function) || !pointer_set_add(context, usual, function))
+        return;
+    FOR_EACH_NESTED_OP (op, function->body)
+        for (int i = 0; i < op->operands.count; i++)
+            if (op_operand(op, i)->kind == VALUE_FUNCTION)
+                add_usual(context, usual, op_operand(op, i)->function);
+}
+
+static FunctionList without_fallbacks(const Compilation *compilation, FunctionList functions) {
+    PointerSet *usual = NULL, *reached = NULL;
+    FOR_EACH (Function *const, function, compilation->generated)
+        add_usual(compilation->context, &usual, *function);
+    FunctionList fallbacks = {0}, rest = {0};
+    FOR_EACH (Function *const, function, functions)
+        if (is_fallback(*function))
+            PUSH(compilation->context, fallbacks, *function);
+    fallbacks = reachable_from_any(compilation->module, fallbacks);
+    FOR_EACH (Function *const, function, fallbacks)
+        pointer_set_add(compilation->context, &reached, *function);
+    FOR_EACH (Function *const, function, functions)
+        if (pointer_set_has(usual, *function) || !pointer_set_has(reached, *function))
+            PUSH(compilation->context, rest, *function);
+    return rest;
+}
+
 static void finish_loops(const Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     FunctionList functions = reached_by_output(compilation);
@@ -55,7 +83,8 @@ static void finish_loops(const Compilation *compilation) {
         thread_loops(compilation->logic, functions, request->parallel);
         functions = reached_by_output(compilation);
     }
-    FOR_EACH (Function *, function, functions)
+    FunctionList usual = without_fallbacks(compilation, functions);
+    FOR_EACH (Function *, function, usual)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL)
             vectorize_loops(compilation->logic, *function);

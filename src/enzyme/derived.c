@@ -132,7 +132,7 @@ static void add_layer(const Expansion *expansion, Derived *derived, const Deriva
             next_parameters(expansion->module, derived, derivative, PASS_SECOND);
     }
     derived->function =
-        derived->is_split ? layer.passes.first_pass : build_combined(expansion->logic, derivative);
+        derived->is_split ? layer.passes.first_pass : build_tested(expansion->logic, derivative);
     derived->parameters = next_parameters(expansion->module, derived, derivative,
                                           derived->is_split ? PASS_FIRST : PASS_WHOLE);
     PUSH(expansion->context, derived->layers, layer);

@@ -93,6 +93,7 @@ typedef enum {
     FUNCTION_UNDECLARED = 8, // Its prototype may be in a header that has yet to be generated.
     FUNCTION_PART = 16,      // It was cut from a long function, and no C compiler may put it back.
     FUNCTION_RUNS_AT_START = 32, // It is a constructor: it runs before `main`.
+    FUNCTION_FALLBACK = 64,      // It is the version of a derivative for arrays that overlap.
 } FunctionFlag;
 
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
@@ -123,6 +124,10 @@ typedef struct Function {
 static inline bool is_kernel(const Function *function) { return function->flags & FUNCTION_KERNEL; }
 static inline bool never_returns(const Function *function) {
     return function->flags & FUNCTION_NEVER_RETURNS;
+}
+
+static inline bool is_fallback(const Function *function) { // Or a variant of one.
+    return function && ((function->flags & FUNCTION_FALLBACK) || is_fallback(function->source));
 }
 
 static inline bool is_defined_in_output(const Function *function) {

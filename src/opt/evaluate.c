@@ -25,7 +25,7 @@ Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type) 
 // ---- Footprints ----
 
 // The arithmetic is unsigned and so cannot overflow, since the accesses may never happen.
-static Value *evaluate_offset(Builder *b, Polynomial polynomial) {
+Value *evaluate_offset(Builder *b, Polynomial polynomial) {
     Value *offset = evaluate_polynomial(b, polynomial, ir_type(b, TYPE_SIZE));
     return folded_convert(b, offset, ir_type(b, TYPE_OFFSET));
 }

@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 
 Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type);
+Value *evaluate_offset(Builder *b, Polynomial polynomial); // A ptrdiff_t, which wraps around.
 
 void measure_area(Builder *b, Footprint *footprint, Area *area); // Sets its start and end.
 // Through how many strides one iteration's touches of those kinds reach, rounded up.

@@ -53,6 +53,21 @@ void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *e
     }
 }
 
+void withdraw_remarks(Context *context, Diagnostic *after, const Diagnostic *last) {
+    Diagnostic **link = after ? &after->next : &context->first_diagnostic, *kept = after;
+    for (const Diagnostic *seen = after; seen != last;) {
+        seen = *link;
+        if (seen->severity == SEVERITY_REMARK) {
+            *link = seen->next;
+        } else {
+            kept = *link;
+            link = &kept->next;
+        }
+    }
+    if (context->last_diagnostic == last)
+        context->last_diagnostic = kept;
+}
+
 void fail_with_advice(Context *context, Location location, const char *message,
                       const char *advice) {
     report(context, SEVERITY_ERROR, location, "%s", message);

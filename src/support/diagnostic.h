@@ -42,6 +42,9 @@ struct Diagnostic {
 void report(Context *context, Severity severity, Location location, const char *pattern, ...)
     PRINTF_LIKE(4, 5);
 
+// Takes back the remarks that follow `after`, which may be null, up to and including `last`.
+void withdraw_remarks(Context *context, Diagnostic *after, const Diagnostic *last);
+
 // Reports an error and unwinds. To add notes, `report` each and then call `context_unwind`.
 _Noreturn void fail(Context *context, Location location, const char *pattern, ...)
     PRINTF_LIKE(3, 4);

@@ -365,7 +365,7 @@ const Activity *analyze_activity(const Program *program, const Question *questio
     activity->program = program;
     activity->points_to = analyze_points_to(program, false);
     activity->views = analyze_views(program, activity->points_to);
-    activity->effects = analyze_effects(program, activity->views);
+    activity->effects = analyze_effects(program, activity->views, question->separation);
     activity->question = question =
         resolve_members(program, activity->views, activity->effects, question);
     activity->channels = analyze_channels(program, activity->views);

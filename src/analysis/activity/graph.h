@@ -24,6 +24,7 @@ typedef struct {
     const Member *const *members;
     const ResolvedMembers *resolved;         // In an Activity's question only.
     GlobalList input_globals, input_shadows; // In step.
+    const Separation *separation; // The arrays that the caller has found to be apart, or null.
     // Whether a derivative passes from an operand of a pure op to its results.
     bool (*has_partial)(const Op *op, int operand);
     Direction direction;
@@ -33,6 +34,7 @@ typedef struct {
     bool hides_result;     // The caller never sees the shadow of an aggregate result.
     bool is_differentiated_again, is_of_gradient; // The two stages of a second derivative.
     bool is_within_matrix; // So another output would change its shape. Only messages depend on it.
+    bool is_fallback;      // It is for rare calls, so its code should be short rather than fast.
     bool keeps_ties; // The program is wanted as it was written, with no models of its shortcuts.
 } Question;
 

@@ -126,7 +126,32 @@ Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polyno
     return slope;
 }
 
+Polynomial polynomial_substitute(Polynomial polynomial, const Value *variable, Polynomial value) {
+    Polynomial sum = {.is_unknown = polynomial.is_unknown};
+    for (int i = 0; i < polynomial.term_count; i++) {
+        const Term *term = &polynomial.terms[i];
+        Term others = {.coefficient = term->coefficient};
+        Polynomial power = polynomial_constant(1);
+        for (int k = 0; k < term->degree; k++)
+            if (term->factors[k] == variable)
+                power = polynomial_multiply(power, value);
+            else
+                others.factors[others.degree++] = term->factors[k];
+        sum.is_unknown |= power.is_unknown;
+        for (int k = 0; k < power.term_count; k++)
+            add_product(&sum, others, &power.terms[k]);
+    }
+    return sum;
+}
+
 // ---- Questions ----
+
+bool polynomial_has(Polynomial polynomial, const Value *variable) {
+    FOR_EACH_FACTOR (factor, polynomial)
+        if (*factor == variable)
+            return true;
+    return false;
+}
 
 bool seems_positive(Polynomial polynomial) {
     return polynomial.term_count > 0 && leading_term(&polynomial)->coefficient > 0;

@@ -50,6 +50,8 @@ Polynomial polynomial_multiply(Polynomial first, Polynomial second);
 Polynomial polynomial_divide(Polynomial dividend, Polynomial divisor, Polynomial *remainder);
 // Splits it as `*rest + variable * result`. The result is unknown unless it is linear in that.
 Polynomial polynomial_split(Polynomial polynomial, const Value *variable, Polynomial *rest);
+Polynomial polynomial_substitute(Polynomial polynomial, const Value *variable, Polynomial value);
+bool polynomial_has(Polynomial polynomial, const Value *variable);
 
 bool seems_positive(Polynomial polynomial);             // Its leading coefficient is.
 Polynomial polynomial_magnitude(Polynomial polynomial); // It or its negative, whichever seems so.

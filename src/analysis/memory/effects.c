@@ -1,6 +1,7 @@
 // effects.c: sums up what ops do to memory, from the inside out and from callees to callers.
 //
-// Objects from outside the entry may overlap unless `restrict` or their types rule it out.
+// Objects from outside the entry may overlap unless `restrict`, their types or a test at
+// entry rule it out.
 #include "analysis/memory/effects.h"
 
 #include "analysis/calls/model.h"
@@ -13,10 +14,12 @@ struct EffectTable {
     const Views *views;
     Memo *memo;
     BitSet globals;
-    BitSet taken;    // From tapes, or left for them to free.
-    BitSet shared;   // The objects that may overlap one another.
-    BitSet ambient;  // Those that any code can reach with no pointer handed to it.
-    Effects *ops;    // By index. A function's summary stands at its function_index.
+    BitSet taken;                      // From tapes, or left for them to free.
+    BitSet shared;                     // The objects that may overlap one another.
+    BitSet separate, separate_written; // Those of the Separation.
+    BitSet ambient; // Those that any code can reach with no pointer handed to it.
+    Effects *ops;   // By index. A function's summary stands at its function_index.
+    const Effects *entry;
     BitSet *visible; // By function_index.
 };
 
@@ -68,10 +71,31 @@ static const Field *only_way_to(const EffectTable *table, int number) {
     return is_restrict_member(object->member) && !object->is_summary ? object->member : NULL;
 }
 
+bool are_separated(const EffectTable *table, int first, int second) {
+    return first != second && bitset_has(&table->separate, first) &&
+           bitset_has(&table->separate, second) &&
+           (bitset_has(&table->separate_written, first) ||
+            bitset_has(&table->separate_written, second));
+}
+
 bool objects_may_overlap(const EffectTable *table, int first, int second) {
     return bitset_has(&table->shared, first) && bitset_has(&table->shared, second) &&
+           !are_separated(table, first, second) &&
            only_way_to(table, first) == only_way_to(table, second) &&
            (table->views->objects[first].cells & table->views->objects[second].cells);
+}
+
+bool is_isolated(const EffectTable *table, int object) {
+    const Effects *all = table->entry;
+    if (!bitset_has(&table->separate, object))
+        return false;
+    FOR_EACH_BIT (other, &table->shared) {
+        bool is_exposed = bitset_has(&all->writes, other) ||
+                          (bitset_has(&all->reads, other) && bitset_has(&all->writes, object));
+        if (is_exposed && other != object && !are_separated(table, object, other))
+            return false;
+    }
+    return true;
 }
 
 // The objects that a write to a shared one may change. Two globals are always apart.
@@ -83,14 +107,16 @@ static const BitSet *overlapped_by(const EffectTable *table, int written, unsign
     static const MemoTable overlaps = {sizeof(Overlapped)};
     bool is_global = bitset_has(&table->globals, written);
     const Field *member = only_way_to(table, written);
-    Overlapped *overlapped =
-        memo_record(table->memo, &overlaps, MEMO_KEY(is_global, (uintptr_t)member, cells));
+    bool is_separate = bitset_has(&table->separate_written, written);
+    Overlapped *overlapped = memo_record(
+        table->memo, &overlaps, MEMO_KEY(is_global, is_separate, (uintptr_t)member, cells));
     if (overlapped->is_known)
         return &overlapped->objects;
     overlapped->is_known = true;
     FOR_EACH_BIT (other, &table->shared)
         if ((table->views->objects[other].cells & cells) && only_way_to(table, other) == member &&
-            !(is_global && bitset_has(&table->globals, other)))
+            !(is_global && bitset_has(&table->globals, other)) &&
+            !(is_separate && bitset_has(&table->separate, other)))
             bitset_add(table->context, &overlapped->objects, other);
     return &overlapped->objects;
 }
@@ -266,7 +292,30 @@ static void find_ambient_objects(EffectTable *table, const Program *program) {
     close_over_contents(table->points_to, &table->ambient);
 }
 
-const EffectTable *analyze_effects(const Program *program, const Views *views) {
+// Whether one argument, one global or one path from either leads to both.
+static bool have_one_path(const PointsTo *ours, int our, const PointsTo *theirs, int their) {
+    const Object *x = object_at(ours, our), *y = object_at(theirs, their);
+    if (x->kind != y->kind || x->is_summary || y->is_summary)
+        return false;
+    if (x->kind == OBJECT_BEYOND)
+        return x->offset == y->offset && x->type == y->type &&
+               have_one_path(ours, x->holder, theirs, y->holder);
+    return x->argument ? x->argument->position == y->argument->position : x->global == y->global;
+}
+
+static void find_separate_objects(EffectTable *table, const Separation *separation) {
+    FOR_EACH_BIT (theirs, &separation->objects)
+        FOR_EACH_BIT (ours, &table->shared) {
+            if (!have_one_path(table->points_to, ours, separation->points_to, theirs))
+                continue;
+            bitset_add(table->context, &table->separate, ours);
+            if (bitset_has(&separation->written, theirs))
+                bitset_add(table->context, &table->separate_written, ours);
+        }
+}
+
+const EffectTable *analyze_effects(const Program *program, const Views *views,
+                                   const Separation *separation) {
     Context *context = program->module->context;
     EffectTable *table = NEW(context, EffectTable);
     *table = (EffectTable){.module = program->module,
@@ -288,6 +337,9 @@ const EffectTable *analyze_effects(const Program *program, const Views *views) {
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_TAPE_FREE)
             bitset_unite(context, &table->taken, pointees(table->points_to, op_operand(*op, 1)));
+    if (separation)
+        find_separate_objects(table, separation);
+    table->entry = &table->ops[function_index(program->entry)];
     find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)
         add_own_effects(table, *op);

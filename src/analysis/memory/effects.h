@@ -16,7 +16,16 @@ typedef struct {
 
 typedef struct EffectTable EffectTable;
 
-const EffectTable *analyze_effects(const Program *program, const Views *views);
+// Outside objects of which each written one is known to be apart from all the others. They are
+// numbered as in `points_to`, which may be of another copy of the program.
+typedef struct {
+    const PointsTo *points_to;
+    BitSet objects, written;
+} Separation;
+
+// The separation may be null.
+const EffectTable *analyze_effects(const Program *program, const Views *views,
+                                   const Separation *separation);
 
 // Includes the ops within it. A call leaves out the objects that never outlive it.
 const Effects *effects_of(const EffectTable *table, const Op *op);
@@ -28,6 +37,9 @@ const BitSet *objects_visible_to_callers(const EffectTable *table, const Functio
 BitSet objects_visible_around(const EffectTable *table, const Op *op);
 // Whether a write to one outside object may change another.
 bool objects_may_overlap(const EffectTable *table, int first, int second);
+bool are_separated(const EffectTable *table, int first, int second); // By the Separation.
+// Whether the separation leaves no object that may overlap it, with either of the two written.
+bool is_isolated(const EffectTable *table, int object);
 // The objects that end when some tape is cleared or destroyed.
 const BitSet *objects_on_tapes(const EffectTable *table);
 

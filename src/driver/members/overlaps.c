@@ -37,11 +37,25 @@ static bool may_be_one_array(const Member *source, const Member *reader) {
            (is_float(x) != is_float(y) && !type_holds_pointer(x) && !type_holds_pointer(y));
 }
 
+// By the test at entry, which has chosen this version of the derivative.
+static bool are_found_apart(const MemberShadows *shadows, const MemberPlan *x,
+                            const MemberPlan *y) {
+    const Activity *activity = shadows->forecast.activity;
+    if (!activity->question->separation || x->member->is_view || y->member->is_view ||
+        bitset_is_empty(&x->member->objects) || bitset_is_empty(&y->member->objects))
+        return false;
+    FOR_EACH_BIT (first, &x->member->objects)
+        FOR_EACH_BIT (second, &y->member->objects)
+            if (!are_separated(activity->effects, first, second))
+                return false;
+    return true;
+}
+
 // Whether the function may read through one what has a derivative in the other. Two inputs that
 // it only reads may be one array, as each then gets its own share.
 static bool may_lose_derivatives(const MemberShadows *shadows, const MemberPlan *source,
                                  const MemberPlan *reader) {
-    if (!can_test(source) || !can_test(reader) ||
+    if (are_found_apart(shadows, source, reader) || !can_test(source) || !can_test(reader) ||
         !may_be_one_array(source->member, reader->member) ||
         is_view_of(shadows, reader->member, source) || is_view_of(shadows, source->member, reader))
         return false;

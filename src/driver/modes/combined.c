@@ -29,8 +29,8 @@ static Op *call_two_passes(Wrapper *wrapper, Value *tape, int *result_count) {
     return call;
 }
 
-Function *build_combined(Logic *logic, const Derivative *derivative) {
-    Wrapper wrapper = wrapper_new(logic, derivative);
+Function *build_combined_in(Wrapper wrapper) {
+    const Derivative *derivative = wrapper.derivative;
     draft_pass(&wrapper, PASS_WHOLE);
     Value *tape = ir_new_tape(&wrapper.draft.b, "scratch_tape");
     bool would_leak = derivative->direction == DIRECTION_FORWARD &&
@@ -40,6 +40,10 @@ Function *build_combined(Logic *logic, const Derivative *derivative) {
     ir_op(&wrapper.draft.b, OP_TAPE_DESTROY, 1, &tape);
     Function *function =
         finish_wrapper(&wrapper, derivative->name, call, result_count ? op_result(call) : NULL);
-    function->comment = derivative_comment(logic->module, derivative);
+    function->comment = derivative_comment(wrapper.logic->module, derivative);
     return function;
+}
+
+Function *build_combined(Logic *logic, const Derivative *derivative) {
+    return build_combined_in(wrapper_new(logic, derivative));
 }

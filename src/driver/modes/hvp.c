@@ -6,7 +6,7 @@ static Derivative tangent_of_gradient(Logic *logic, const Derivative *derivative
                                       const Derivative *first, const Signature *gradient) {
     Module *module = logic->module;
     Context *context = module->context;
-    Derivative tangent = derivative_of(derivative, build_combined(logic, first),
+    Derivative tangent = derivative_of(derivative, build_tested(logic, first),
                                        format(context, "%s_jvp", first->name));
     tangent.is_of_gradient = true;
     tangent.shadow_plan = first->shadow_plan;

@@ -86,7 +86,7 @@ static const Op *fill_at_once(Builder *b, Filling *filling, Value *directions) {
     filling->count = directions;
     seed_block(b, filling);
     const Op *call = call_pass(
-        b, filling, build_combined(filling->matrix->logic, &filling->derivative), PASS_WHOLE);
+        b, filling, build_tested(filling->matrix->logic, &filling->derivative), PASS_WHOLE);
     harvest_block(b, filling);
     return call;
 }

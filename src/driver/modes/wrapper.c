@@ -1,6 +1,7 @@
 // wrapper.c: makes the shadows and seeds that a variant takes, and hands on what it gives.
 #include "driver/modes/wrapper.h"
 
+#include "driver/apart/apart.h"
 #include "driver/members/members.h"
 #include "driver/modes/sides.h"
 #include "opt/passes.h"
@@ -50,6 +51,8 @@ static const Question *ask(Context *context, const Derivative *derivative) {
                            .is_differentiated_again = derivative->is_differentiated_again,
                            .roles = roles,
                            .members = members_by_argument(context, derivative),
+                           .separation = derivative->separation,
+                           .is_fallback = derivative->is_fallback,
                            .seeds_result = has_result && !is_in_buffer,
                            .hides_result =
                                is_in_buffer &&
@@ -88,7 +91,8 @@ Wrapper wrapper_new(Logic *logic, const Derivative *given) {
     Function *function = derivative->function;
     const Subject *subject = subject_or_remains(logic, function, ask(module->context, derivative));
     refuse_left_out_inputs(module->context, derivative, subject->activity);
-    if (function->origin != ORIGIN_GENERATED && !module->context->is_failing)
+    bool is_repeated = derivative->separation || derivative->is_fallback;
+    if (function->origin != ORIGIN_GENERATED && !module->context->is_failing && !is_repeated)
         warn_of_missing_slopes(derivative, subject->activity);
     Wrapper wrapper = {
         .logic = logic,
@@ -131,6 +135,8 @@ void draft_pass(Wrapper *wrapper, SplitPass pass) {
     }
     wrapper->result_shadow =
         wrapper->draft.result_buffer ? NULL : passed[RESULT_NUMBER].as[PARAMETER_SHADOW];
+    if (derivative->separation)
+        restrict_parameters(wrapper);
 }
 
 // ---- Shadows ----

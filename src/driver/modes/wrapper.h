@@ -51,6 +51,8 @@ Function *finish_wrapper(Wrapper *wrapper, const char *name, Op *call, Value *re
 // Takes in the body of the derivative that a finished draft calls, unless that is huge.
 void absorb_call(Logic *logic, Function *function, Op *call);
 
+Function *build_combined_in(Wrapper wrapper); // A new one.
+
 // What a size comes to. `arguments` has a value for each parameter.
 Value *length_of(Builder *b, const Derivative *derivative, const Function *length,
                  ValueList arguments);

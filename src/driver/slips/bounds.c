@@ -5,11 +5,39 @@
 // it has its own extremes there:
 //
 //   for i < n: for j < m: w[i * m + j]      end = 8 * ((n - 1) * m + (m - 1)) + 8
+//
+// A hull takes only the end that a guess at the stride's sign points to, here on the condition that
+// `m` is not negative. Conditions also let it follow quotients, squares and unsigned arithmetic.
 #include "driver/slips/slips.h"
 
+#include "analysis/loops/facts.h"
+#include "analysis/loops/range.h"
 #include "opt/fold.h"
+#include "support/numbers.h"
 
-enum { MOST_BOUNDS = 64, MOST_SUBSTITUTIONS = 24 };
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_BOUNDS = 64, MOST_SUBSTITUTIONS = 32, HULL_BUDGET = 20000 };
+enum { WIDEST_RANGE = 4096 }; // Of a value that is known by nothing but its range.
+
+// A bound on its way to holding only foreseen values.
+typedef struct Search {
+    ByteBound bound;
+    int depth;
+    int first_fact; // The steps of the path before this depth speak of another iteration.
+    // The last time that a loop's carried value was replaced by what the iteration before left.
+    const struct Search *earlier;
+    const Value *carried;
+} Search;
+
+typedef struct {
+    const Forecast *forecast;
+    const BitSet *objects;
+    ArrayBounds bounds;
+    bool is_hull;
+    int budget;
+} Bounder;
 
 // ---- Variables ----
 
@@ -27,96 +55,448 @@ static bool is_step_invariant(const Forecast *forecast, const OpPath *step) {
     return is_step_foreseen(forecast, step, NULL);
 }
 
-// An inner loop's bounds may hold an outer one's counter, and any other value may hold either.
+// The longest prefix of the path that every iteration takes or none does.
+static const OpPath *guards_of(const Forecast *forecast, const OpPath *path) {
+    const OpPath *outer = path ? guards_of(forecast, path->outer) : NULL;
+    return path && outer == path->outer && is_step_invariant(forecast, path) ? path : outer;
+}
+
+static bool is_carried(const Value *value) {
+    const Op *op = ir_defining_op(value);
+    return op && op_is_loop(op) && !loop_of_counter(value);
+}
+
+// An inner loop's bounds may hold an outer one's counter, and any other value may hold either. A
+// carried value comes last, as it brings in the counters of another iteration.
 static int rank_of_variable(const OpPath *path, const Value *variable) {
     for (const OpPath *step = path; step; step = step->outer)
         if (step->op == loop_of_counter(variable))
             return step->depth;
-    return INT32_MAX;
+    return is_carried(variable) ? 0 : INT32_MAX;
 }
 
 // The one to replace first, or null.
-static const Value *changing_variable(const Forecast *forecast, ByteBound bound) {
+static const Value *changing_variable(const Forecast *forecast, const OpPath *path,
+                                      Polynomial offset) {
     const Value *chosen = NULL;
-    FOR_EACH_FACTOR (factor, bound.offset)
-        if (!is_invariant(forecast, bound.path, *factor) &&
-            (!chosen ||
-             rank_of_variable(bound.path, *factor) > rank_of_variable(bound.path, chosen)))
+    FOR_EACH_FACTOR (factor, offset)
+        if (!is_invariant(forecast, path, *factor) &&
+            (!chosen || rank_of_variable(path, *factor) > rank_of_variable(path, chosen)))
             chosen = *factor;
     return chosen;
 }
 
-typedef struct {
-    Polynomial ends[2];
-    bool is_known;
-    bool is_ordered; // The first is the lesser.
-    bool is_sure;    // Each is taken.
-} VariableEnds;
-
-static VariableEnds ends_of(const OpPath *path, const Value *variable) {
-    const Value *passed = passed_value(path, variable);
-    const Op *loop = loop_of_counter(variable), *remainder = ir_defined_by(variable, OP_REM);
-    Value *choices[2];
-    if (passed != variable)
-        return (VariableEnds){{polynomial_of(passed), polynomial_of(passed)}, true, true, true};
-    if (loop)
-        return (VariableEnds){{polynomial_of(op_operand(loop, 0)),
-                               polynomial_offset(polynomial_of(op_operand(loop, 1)), -1)},
-                              true,
-                              true,
-                              true};
-    if (remainder) {
-        Polynomial divisor = polynomial_of(op_operand(remainder, 1));
-        return (VariableEnds){
-            {polynomial_offset(polynomial_negate(divisor), 1), polynomial_offset(divisor, -1)},
-            .is_known = true};
+// With the callers' values in place of the parameters of callees.
+static Polynomial along(const OpPath *path, Polynomial polynomial, bool is_exact) {
+    FOR_EACH_FACTOR (factor, polynomial) {
+        const Value *passed = passed_value(path, *factor);
+        if (passed == *factor)
+            continue;
+        Polynomial value = (is_exact ? exact_polynomial_of : polynomial_of)(passed);
+        return along(path, polynomial_substitute(polynomial, *factor, value), is_exact);
     }
-    if (variable->op && !op_is_loop(variable->op) && ir_choices(variable, choices))
-        return (VariableEnds){{polynomial_of(choices[0]), polynomial_of(choices[1])},
-                              .is_known = true};
-    return (VariableEnds){0};
+    return polynomial;
+}
+
+static Polynomial exactly(const OpPath *path, const Value *value) {
+    return along(path, exact_polynomial_of(value), true);
+}
+
+// ---- Keeping ----
+
+// The least that a variable can be, given that the loops on the path run.
+static long double least_on(const OpPath *path, const Value *variable) {
+    long double least = value_range(variable).low;
+    for (const OpPath *step = path; step; step = step->outer) {
+        Polynomial upper = step->op->code == OP_FOR ? exactly(path, op_operand(step->op, 1))
+                                                    : polynomial_constant(0);
+        int64_t lead = 0;
+        if (polynomial_as_constant(polynomial_subtract(polynomial_variable(variable), upper),
+                                   &lead))
+            least = fmaxl(least, value_range(op_operand(step->op, 0)).low + 1 + lead);
+    }
+    return least;
+}
+
+static bool is_first_mention(Polynomial *polynomial, const Value *const *mention) {
+    FOR_EACH_FACTOR (factor, *polynomial)
+        if (*factor == *mention)
+            return factor == mention;
+    return false;
+}
+
+// It is so if no coefficient is negative once each variable is counted from its least value.
+static bool is_natural_on(const OpPath *path, Polynomial polynomial) {
+    Polynomial shifted = polynomial;
+    FOR_EACH_FACTOR (factor, polynomial) {
+        long double least = fminl(least_on(path, *factor), WIDEST_RANGE);
+        if (least < 0)
+            return false;
+        if (is_first_mention(&polynomial, factor))
+            shifted = polynomial_substitute(
+                shifted, *factor, polynomial_offset(polynomial_variable(*factor), (int64_t)least));
+    }
+    for (int i = 0; i < shifted.term_count; i++)
+        if (shifted.terms[i].coefficient < 0)
+            return false;
+    return !shifted.is_unknown;
+}
+
+static bool covers(const ByteBound *wider, const ByteBound *other) {
+    Polynomial lead = polynomial_subtract(wider->offset, other->offset);
+    lead = wider->is_end ? lead : polynomial_negate(lead);
+    return wider->is_end == other->is_end && !wider->base == !other->base &&
+           (polynomial_is_natural(lead) || (other->base && is_natural_on(other->guards, lead)));
+}
+
+// A callee's values mean the same in two bounds only if one call leads to both.
+bool counts_wherever(const ByteBound *wider, const ByteBound *other) {
+    const OpPath *call = wider->path;
+    while (call && call->op->code != OP_CALL)
+        call = call->outer;
+    return is_prefix_of(wider->guards, other->guards) && is_prefix_of(call, other->path);
+}
+
+static bool can_be_built(const Forecast *forecast, ByteBound bound) {
+    FOR_EACH_FACTOR (factor, bound.offset)
+        if (!is_harmless_under(forecast, bound.guards, bound.path, *factor))
+            return false;
+    return !bound.base || is_harmless_under(forecast, bound.guards, bound.path, bound.base);
+}
+
+static void keep(Bounder *bounder, ByteBound bound) {
+    ArrayBounds *bounds = &bounder->bounds;
+    if (!bound.is_end && (is_never_negative(bound.offset) ||
+                          (bounder->is_hull && is_natural_on(bound.path, bound.offset))))
+        return;
+    if (bounder->is_hull) {
+        bound.guards = guards_of(bounder->forecast, bound.path);
+        bool is_false = !bound.base && polynomial_is_natural(polynomial_negate(bound.offset));
+        bounds->is_known &= !is_false && can_be_built(bounder->forecast, bound);
+    }
+    FOR_EACH (const ByteBound, other, bounds->all)
+        if ((bounder->is_hull ? counts_wherever(other, &bound)
+                              : other->path == bound.path && other->is_sure >= bound.is_sure) &&
+            covers(other, &bound))
+            return;
+    for (int i = bounds->all.count; bounder->is_hull && i-- > 0;)
+        if (counts_wherever(&bound, &bounds->all.items[i]) && covers(&bound, &bounds->all.items[i]))
+            bounds->all.items[i] = POP(bounds->all);
+    bounds->is_known &= bounds->all.count < MOST_BOUNDS;
+    PUSH(bounder->forecast->context, bounds->all, bound);
+}
+
+static void search_on(Bounder *bounder, Search search);
+
+static void replace(Bounder *bounder, Search search, const Value *variable, Polynomial value) {
+    search.bound.offset = polynomial_substitute(search.bound.offset, variable, value);
+    search_on(bounder, search);
+}
+
+// Makes it a condition that the polynomial is never negative at the access.
+static void assume(Bounder *bounder, Search search, Polynomial natural) {
+    int64_t divisor = 0;
+    for (int i = 0; i < natural.term_count; i++)
+        divisor = common_divisor(llabs(natural.terms[i].coefficient), divisor);
+    for (int i = 0; i < natural.term_count; i++)
+        natural.terms[i].coefficient /= divisor;
+    search.bound = (ByteBound){search.bound.path, .offset = natural};
+    if (!is_never_negative(natural))
+        search_on(bounder, search);
+}
+
+// ---- Variables with two ends ----
+
+static Polynomial slope_in(Polynomial offset, const Value *variable) {
+    Polynomial next = polynomial_offset(polynomial_variable(variable), 1);
+    return polynomial_subtract(polynomial_substitute(offset, variable, next), offset);
+}
+
+// Sizes are taken to be large, and counters to be small beside them.
+static bool seems_to_rise(const Bounder *bounder, const OpPath *path, Polynomial slope) {
+    double sum = 0;
+    for (const Term *term = slope.terms; term < slope.terms + slope.term_count; term++) {
+        double product = (double)term->coefficient;
+        for (int i = 0; i < term->degree; i++)
+            product *= is_invariant(bounder->forecast, path, term->factors[i]) ? 1000 : 10;
+        sum += product;
+    }
+    return sum >= 0;
+}
+
+// Whether the offset is furthest at the variable's greatest value. A guess becomes a condition.
+static bool wants_greatest(Bounder *bounder, Search search, const Value *variable) {
+    Polynomial slope = slope_in(search.bound.offset, variable);
+    bool rises = seems_to_rise(bounder, search.bound.path, slope);
+    if (polynomial_has(slope, variable)) // It must hold all the way to the end.
+        search.first_fact = depth_of(search.bound.path);
+    assume(bounder, search, rises ? slope : polynomial_negate(slope));
+    return rises == search.bound.is_end;
+}
+
+// A limit that brought in another changing variable would most likely be a loose one.
+static bool suits(const Bounder *bounder, const ByteBound *bound, const Value *variable,
+                  Polynomial limit) {
+    FOR_EACH_FACTOR (factor, limit)
+        if (!is_invariant(bounder->forecast, bound->path, *factor) &&
+            (!polynomial_has(bound->offset, *factor) ||
+             rank_of_variable(bound->path, *factor) > rank_of_variable(bound->path, variable)))
+            return false;
+    return !limit.is_unknown;
+}
+
+// Moves one end of a variable's range, which may be unknown, to where the fact lets it be.
+static bool narrow_by(const Bounder *bounder, const ByteBound *bound, Fact fact,
+                      const Value *variable, bool is_greatest, Polynomial *end) {
+    Polynomial lesser, greater, limit;
+    int inward = is_greatest ? -1 : 1;
+    if (read_equation((Fact){fact.condition, .truth = !fact.truth}, &lesser)) {
+        lesser = polynomial_substitute(along(bound->path, lesser, true), variable, *end);
+        *end = polynomial_offset(*end, polynomial_is_zero(lesser) ? inward : 0);
+        return false;
+    }
+    if (!read_inequality(fact, &lesser, &greater))
+        return false;
+    Polynomial slack =
+        along(bound->path, polynomial_offset(polynomial_subtract(greater, lesser), -1), true);
+    if (!polynomial_equal(polynomial_split(slack, variable, &limit), polynomial_constant(inward)) ||
+        !suits(bounder, bound, variable, limit))
+        return false;
+    *end = is_greatest ? limit : polynomial_negate(limit);
+    return true;
+}
+
+// The same for the branches on the path, as in `if (i + 1 < n) x[i + 1]`.
+static Polynomial narrowed(const Bounder *bounder, const Search *search, const Value *variable,
+                           bool is_greatest, Polynomial end) {
+    const ByteBound *bound = &search->bound;
+    FactList facts = {0};
+    if (polynomial_has(slope_in(bound->offset, variable), variable))
+        return end;
+    for (const OpPath *step = bound->path; depth_of(step) > search->first_fact; step = step->outer)
+        if (step->op->code == OP_IF || step->op->code == OP_SELECT)
+            add_fact(bounder->forecast->context, &facts, op_operand(step->op, 0), step->truth);
+    FOR_EACH (const Fact, fact, facts)
+        if (narrow_by(bounder, bound, *fact, variable, is_greatest, &end))
+            break;
+    return end;
+}
+
+// Without conditions, an offset that is linear in the variable has its extreme at either end.
+static void try_both_ends(Bounder *bounder, Search search, const Value *variable,
+                          const Polynomial ends[2]) {
+    Polynomial stride = polynomial_split(search.bound.offset, variable, &(Polynomial){0});
+    int64_t step = 0;
+    bool has_sign = loop_of_counter(variable) && polynomial_as_constant(stride, &step);
+    bounder->bounds.is_known &= !stride.is_unknown;
+    for (int i = 0; i < 2; i++)
+        if (has_sign ? i == ((step > 0) == search.bound.is_end)
+                     : !i || !polynomial_equal(ends[0], ends[1]))
+            replace(bounder, search, variable, ends[i]);
+}
+
+static void replace_by_end(Bounder *bounder, Search search, const Value *variable,
+                           const Polynomial ends[2]) {
+    if (!bounder->is_hull) {
+        try_both_ends(bounder, search, variable, ends);
+        return;
+    }
+    bool is_greatest = wants_greatest(bounder, search, variable);
+    replace(bounder, search, variable,
+            narrowed(bounder, &search, variable, is_greatest, ends[is_greatest]));
+}
+
+static void replace_counter(Bounder *bounder, Search search, const Value *counter) {
+    Polynomial ends[2];
+    for (int i = 0; i < 2; i++) {
+        const Value *end = op_operand(loop_of_counter(counter), i);
+        ends[i] = polynomial_offset(
+            bounder->is_hull ? exactly(search.bound.path, end) : polynomial_of(end), -i);
+    }
+    replace_by_end(bounder, search, counter, ends);
+}
+
+static void replace_remainder(Bounder *bounder, Search search, const Value *remainder) {
+    const OpPath *path = search.bound.path;
+    const Value *divisor = op_operand(remainder->op, 1);
+    Polynomial most =
+        polynomial_offset(bounder->is_hull ? exactly(path, divisor) : polynomial_of(divisor), -1);
+    if (bounder->is_hull && value_range(remainder).low < 0) {
+        assume(bounder, search, exactly(path, op_operand(remainder->op, 0)));
+        assume(bounder, search, most);
+    }
+    search.bound.is_sure = false;
+    Polynomial ends[] = {bounder->is_hull ? polynomial_constant(0) : polynomial_negate(most), most};
+    replace_by_end(bounder, search, remainder, ends);
+}
+
+// A quotient lies between 0 and the fraction, which the bytes of an element can mostly express.
+static void replace_quotient(Bounder *bounder, Search search, const Value *quotient,
+                             int64_t divisor) {
+    Polynomial dividend = exactly(search.bound.path, op_operand(quotient->op, 0)), rest, left;
+    Polynomial stride = polynomial_split(search.bound.offset, quotient, &rest);
+    Polynomial share = polynomial_divide(stride, polynomial_constant(divisor), &left);
+    if (is_signed(quotient->type))
+        assume(bounder, search, dividend);
+    bool is_greatest = wants_greatest(bounder, search, quotient);
+    search.bound.offset = polynomial_add(rest, is_greatest, polynomial_multiply(share, dividend));
+    bounder->bounds.is_known &= !is_greatest || polynomial_is_zero(left);
+    bounder->bounds.is_known &= !stride.is_unknown;
+    search_on(bounder, search);
+}
+
+// ---- Variables that are other values ----
+
+// Arithmetic that may wrap, or a cast that may narrow, on the condition that it does not.
+static void replace_wrapping(Bounder *bounder, Search search, const Value *variable) {
+    const Op *op = variable->op;
+    Polynomial whole = exactly(search.bound.path, op_operand(op, 0));
+    if (op->code != OP_CONVERT) {
+        Polynomial right = exactly(search.bound.path, op_operand(op, 1));
+        whole = op->code == OP_MUL ? polynomial_multiply(whole, right)
+                                   : polynomial_add(whole, op->code == OP_ADD ? 1 : -1, right);
+    }
+    assume(bounder, search, whole);
+    if (type_size(variable->type) < (int64_t)sizeof(int64_t))
+        assume(bounder, search, polynomial_subtract(polynomial_constant(INT32_MAX), whole));
+    replace(bounder, search, variable, whole);
+}
+
+static bool may_wrap(const Value *variable) {
+    const Op *op = variable->op;
+    return op && variable->type->kind >= TYPE_INT &&
+           (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_MUL ||
+            (op->code == OP_CONVERT && is_integer(op_operand(op, 0)->type)));
+}
+
+static bool is_on_path(const OpPath *path, const Op *op) {
+    return path && (path->op == op || is_on_path(path->outer, op));
+}
+
+// Goes on with one of the two values that a chosen or a carried one may be.
+static void take_choice(Bounder *bounder, Search search, const Value *chosen, int way) {
+    Value *choices[2];
+    ir_choices(chosen, choices);
+    const Op *op = ir_defining_op(chosen);
+    ByteBound *bound = &search.bound;
+    bound->is_sure = false;
+    if (bounder->is_hull && (!op_is_loop(op) || (way && !is_on_path(bound->path, op))))
+        bound->path = extend_path(bounder->forecast, bound->path, op, way == 0);
+    if (!is_pointer(chosen->type)) {
+        replace(bounder, search, chosen, polynomial_of(choices[way]));
+        return;
+    }
+    Address address = address_along(bound->path, choices[way]);
+    bound->base = address.base;
+    bound->offset = polynomial_add(bound->offset, 1, address.offset);
+    search_on(bounder, search);
+}
+
+// A carried value is its first one, or what some earlier iteration left. If that leads back to the
+// value itself, it must get no further that way.
+static void replace_carried(Bounder *bounder, Search search, const Value *carried) {
+    FOR_EACH_FACTOR (factor, search.bound.offset)
+        bounder->bounds.is_known &=
+            *factor == carried || is_invariant(bounder->forecast, search.bound.path, *factor);
+    for (const Search *earlier = search.earlier; earlier; earlier = earlier->earlier)
+        if (earlier->carried == carried && earlier->bound.base == search.bound.base &&
+            earlier->bound.is_end == search.bound.is_end) {
+            bounder->bounds.is_known &= covers(&earlier->bound, &search.bound);
+            return;
+        }
+    search.carried = carried;
+    Search next = search;
+    next.earlier = &search;
+    next.first_fact = depth_of(search.bound.path);
+    for (int way = 0; way < 2; way++)
+        take_choice(bounder, next, carried, way);
+}
+
+static void replace_choice(Bounder *bounder, Search search, const Value *chosen) {
+    if (is_carried(chosen))
+        replace_carried(bounder, search, chosen);
+    else
+        for (int way = 0; way < 2; way++)
+            take_choice(bounder, search, chosen, way);
+}
+
+// Of anything else, only its range and the branches around the access are known.
+static void replace_other(Bounder *bounder, Search search, const Value *variable) {
+    Range range = value_range(variable);
+    Polynomial ends[2];
+    for (End end = LEAST; end <= GREATEST; end++)
+        ends[end] = fabsl(range_end(range, end)) <= WIDEST_RANGE
+                        ? polynomial_constant((int64_t)range_end(range, end))
+                        : (Polynomial){.is_unknown = true};
+    replace_by_end(bounder, search, variable, ends);
+}
+
+static int64_t constant_divisor(const Value *variable) {
+    const Op *op = variable->op;
+    if (!op || (op->code != OP_DIV && op->code != OP_SHR) || !is_modest(op_operand(op, 1)))
+        return 0;
+    int64_t amount = op_operand(op, 1)->integer;
+    return amount <= 0 ? 0 : op->code == OP_DIV ? amount : amount < 31 ? 1 << amount : 0;
+}
+
+static void replace_variable(Bounder *bounder, Search search, const Value *variable) {
+    if (loop_of_counter(variable))
+        replace_counter(bounder, search, variable);
+    else if (ir_defined_by(variable, OP_REM))
+        replace_remainder(bounder, search, variable);
+    else if (is_chosen(variable) || (bounder->is_hull && is_carried(variable)))
+        replace_choice(bounder, search, variable);
+    else if (!bounder->is_hull)
+        bounder->bounds.is_known = false;
+    else if (constant_divisor(variable))
+        replace_quotient(bounder, search, variable, constant_divisor(variable));
+    else if (may_wrap(variable))
+        replace_wrapping(bounder, search, variable);
+    else
+        replace_other(bounder, search, variable);
 }
 
 // ---- Bounds ----
 
-static bool covers(const ByteBound *wider, const ByteBound *other) {
-    return wider->is_end == other->is_end &&
-           (wider->is_end ? polynomial_is_at_least(wider->offset, other->offset)
-                          : polynomial_is_at_least(other->offset, wider->offset));
+// Whether the pointer is an argument, a global or a member of either, and so always the same one.
+static bool is_array_pointer(const Forecast *forecast, const OpPath *path, const Value *pointer) {
+    const Value *root = passed_value(path, pointer);
+    while (ir_defined_by(root, OP_LOAD) || ir_defined_by(root, OP_FIELD) ||
+           ir_defined_by(root, OP_GRAFT) || ir_defined_by(root, OP_CONVERT))
+        root = passed_value(path, op_operand(root->op, 0));
+    return (root->kind == VALUE_GLOBAL || slot_of(forecast, root)) &&
+           is_invariant(forecast, path, pointer);
 }
 
-static void keep(Context *context, ArrayBounds *bounds, ByteBound bound) {
-    if (!bound.is_end && is_never_negative(bound.offset))
-        return;
-    FOR_EACH (ByteBound, other, bounds->all)
-        if (other->path == bound.path && other->is_sure >= bound.is_sure && covers(other, &bound))
-            return;
-    bounds->is_known &= bounds->all.count < MOST_BOUNDS;
-    PUSH(context, bounds->all, bound);
+static void settle_base(Bounder *bounder, Search search) {
+    const ByteBound *bound = &search.bound;
+    const PointsTo *points_to = bounder->forecast->activity->points_to;
+    if (is_chosen(bound->base) || is_carried(bound->base))
+        replace_choice(bounder, search, bound->base);
+    else if (is_array_pointer(bounder->forecast, bound->path, bound->base) &&
+             bitset_is_subset(pointees(points_to, bound->base), bounder->objects))
+        keep(bounder, *bound);
+    else
+        bounder->bounds.is_known = false;
 }
 
-static void add_bound(const Forecast *forecast, ArrayBounds *bounds, ByteBound bound, int depth) {
-    bounds->is_known &= polynomial_is_modest(bound.offset) && depth < MOST_SUBSTITUTIONS;
-    if (!bounds->is_known)
+static void search_on(Bounder *bounder, Search search) {
+    ByteBound *bound = &search.bound;
+    const PointsTo *points_to = bounder->forecast->activity->points_to;
+    if (bound->base && !may_point_into(points_to, bound->base, bounder->objects))
         return;
-    const Value *variable = changing_variable(forecast, bound);
-    if (!variable) {
-        keep(forecast->context, bounds, bound);
+    bound->offset = along(bound->path, bound->offset, !bound->base && bounder->is_hull);
+    bounder->bounds.is_known &= polynomial_is_modest(bound->offset) &&
+                                search.depth++ < MOST_SUBSTITUTIONS && bounder->budget-- > 0;
+    if (!bounder->bounds.is_known)
         return;
-    }
-    Polynomial rest, stride = polynomial_split(bound.offset, variable, &rest);
-    VariableEnds ends = ends_of(bound.path, variable);
-    int64_t step = 0;
-    bool has_sign = ends.is_ordered && polynomial_as_constant(stride, &step);
-    bounds->is_known &= ends.is_known;
-    bound.is_sure &= ends.is_sure;
-    for (int i = 0; i < 2; i++) {
-        if (has_sign ? i != ((step > 0) == bound.is_end)
-                     : i && polynomial_equal(ends.ends[0], ends.ends[1]))
-            continue;
-        bound.offset = polynomial_add(rest, 1, polynomial_multiply(stride, ends.ends[i]));
-        add_bound(forecast, bounds, bound, depth + 1);
-    }
+    const Value *variable = changing_variable(bounder->forecast, bound->path, bound->offset);
+    if (variable)
+        replace_variable(bounder, search, variable);
+    else if (bound->base)
+        settle_base(bounder, search);
+    else
+        keep(bounder, *bound);
 }
 
 static bool is_surely_taken(const Forecast *forecast, const OpPath *path) {
@@ -126,23 +506,65 @@ static bool is_surely_taken(const Forecast *forecast, const OpPath *path) {
     return true;
 }
 
-static void add_access(const Forecast *forecast, ArrayBounds *bounds, const BitSet *objects,
-                       FloatAccess access) {
+static void add_access(Bounder *bounder, FloatAccess access) {
+    const Forecast *forecast = bounder->forecast;
     const PointsTo *points_to = forecast->activity->points_to;
     const OpPath *path = access.visit.path;
     Address address = address_along(path, access.pointer);
-    if (!may_point_into(points_to, address.base, objects))
+    if (!may_point_into(points_to, address.base, bounder->objects))
         return;
-    bool is_only = bitset_is_subset(pointees(points_to, address.base), objects);
+    bool is_only = bitset_is_subset(pointees(points_to, address.base), bounder->objects);
     bool is_placed = points_to_start(points_to, address.base) && access.bytes.unit;
     access.is_placed = is_placed && is_only;
-    PUSH(forecast->context, bounds->accesses, access);
-    bounds->is_known &= is_placed;
-    ByteBound bound = {path, address.offset, .is_sure = is_only && is_surely_taken(forecast, path)};
-    add_bound(forecast, bounds, bound, 0);
+    PUSH(forecast->context, bounder->bounds.accesses, access);
+    bounder->bounds.is_known &= is_placed || bounder->is_hull;
+    ByteBound bound = {path, address.offset, .is_sure = is_only && is_surely_taken(forecast, path),
+                       .base = bounder->is_hull ? address.base : NULL};
+    search_on(bounder, (Search){.bound = bound});
     bound.offset = polynomial_add(bound.offset, 1, polynomial_of_bytes(access.bytes));
     bound.is_end = true;
-    add_bound(forecast, bounds, bound, 0);
+    search_on(bounder, (Search){.bound = bound});
+}
+
+static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *objects, bool is_hull) {
+    Bounder bounder = {
+        forecast, objects, {.is_known = true}, is_hull, is_hull ? HULL_BUDGET : INT32_MAX};
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        const Effects *effects = effects_of(forecast->activity->effects, visit->op);
+        if (!bitset_intersects(&effects->reads, objects) &&
+            !bitset_intersects(&effects->writes, objects))
+            continue;
+        OpAccesses accesses = op_accesses(visit->op);
+        bounder.bounds.is_known &= accesses.count > 0;
+        for (const OpAccess *access = accesses.items; access < accesses.items + accesses.count;
+             access++)
+            add_access(&bounder, (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
+    }
+    return bounder.bounds;
+}
+
+ArrayBounds hull_of_array(const Forecast *forecast, int object) {
+    BitSet *objects = NEW(forecast->context, BitSet);
+    bitset_add(forecast->context, objects, object);
+    return bound_accesses(forecast, objects, true);
+}
+
+ByteBound start_of_array(const Forecast *forecast, int object) {
+    BitSet alone = {0};
+    bitset_add(forecast->context, &alone, object);
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        if (visit->op->code != OP_LOAD)
+            continue;
+        const BitSet *objects = pointees(forecast->activity->points_to, op_result(visit->op));
+        ByteBound start = {visit->path, .base = op_result(visit->op)};
+        if (!bitset_has(objects, object) || !bitset_is_subset(objects, &alone) ||
+            !is_array_pointer(forecast, start.path, start.base))
+            continue;
+        start.guards = guards_of(forecast, start.path);
+        if (can_be_built(forecast, start))
+            return start;
+    }
+    return (ByteBound){0};
 }
 
 // Where the polynomial counts whole elements and then part of one, it gets all of that.
@@ -164,19 +586,8 @@ static bool ends_surely(const ArrayBounds *bounds, const ByteBound *end, int64_t
 }
 
 ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size) {
-    ArrayBounds bounds = {.is_known = element_size > 0};
-    FOR_EACH (const ReachedOp, visit, forecast->visits) {
-        const Effects *effects = effects_of(forecast->activity->effects, visit->op);
-        if (!bitset_intersects(&effects->reads, objects) &&
-            !bitset_intersects(&effects->writes, objects))
-            continue;
-        OpAccesses accesses = op_accesses(visit->op);
-        bounds.is_known &= accesses.count > 0;
-        for (const OpAccess *access = accesses.items; access < accesses.items + accesses.count;
-             access++)
-            add_access(forecast, &bounds, objects,
-                       (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
-    }
+    ArrayBounds bounds = bound_accesses(forecast, objects, false);
+    bounds.is_known &= element_size > 0;
     bounds.is_exact = bounds.is_known;
     FOR_EACH (const ByteBound, bound, bounds.all) {
         bounds.is_exact =

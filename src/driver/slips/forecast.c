@@ -60,12 +60,58 @@ typedef struct {
     const OpPath *path;
     const Op *loop;
     int size;
+    bool must_be_harmless; // To build where only `guards`, a prefix of the path, is taken.
+    const OpPath *guards;
 } Inquiry;
 
 static bool can_foresee(Inquiry *inquiry, const Value *value);
 
+// Whether the op runs once the guards of the path hold. `foresee` repeats the IFs that choose a
+// value.
+static bool surely_runs(const Inquiry *inquiry, const Op *op) {
+    const Op *owner = op_enclosing(op);
+    if (op->parent == inquiry->forecast->activity->program->entry->body)
+        return true;
+    for (const OpPath *step = inquiry->path; step; step = step->outer)
+        if (step->op == owner ||
+            (step->op->code == OP_CALL && op_callee(step->op)->body == op->parent))
+            return step->depth <= depth_of(inquiry->guards);
+    return owner && surely_runs(inquiry, owner);
+}
+
+// The struct that holds the member at that address, or null.
+static const Value *struct_at(const OpPath *path, const Value *address) {
+    if (!member_at(address))
+        return NULL;
+    while (member_at(address))
+        address = passed_value(path, op_operand(address->op, 0));
+    return address;
+}
+
+// Whether the function uses some member of the struct once the guards hold, so that it is there.
+static bool is_surely_followed(const Inquiry *inquiry, const Value *pointer) {
+    FOR_EACH (const ReachedOp, visit, inquiry->forecast->visits) {
+        const OpPath *path = visit->path;
+        while (path && path->op->code == OP_CALL)
+            path = path->outer;
+        if (op_is_scalar_access(visit->op) && is_prefix_of(path, inquiry->guards) &&
+            struct_at(visit->path, op_operand(visit->op, 0)) == pointer)
+            return true;
+    }
+    return false;
+}
+
+static bool is_harmless(const Inquiry *inquiry, const Op *op) {
+    if ((op->code != OP_LOAD && !op_may_trap(op)) || surely_runs(inquiry, op))
+        return true;
+    const Value *holder = op->code == OP_LOAD ? struct_at(inquiry->path, op_operand(op, 0)) : NULL;
+    return holder && (holder->kind == VALUE_GLOBAL || is_surely_followed(inquiry, holder));
+}
+
 static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
     const Op *op = value->op;
+    if (inquiry->must_be_harmless && !is_harmless(inquiry, op))
+        return false;
     if (op->code == OP_IF)
         return can_foresee(inquiry, op_operand(op, 0)) &&
                can_foresee(inquiry, op_yielded(op, 0, value->position)) &&
@@ -100,7 +146,13 @@ static bool can_foresee(Inquiry *inquiry, const Value *value) {
 }
 
 bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop) {
-    return can_foresee(&(Inquiry){forecast, path, loop, 0}, value);
+    return can_foresee(&(Inquiry){forecast, path, .loop = loop}, value);
+}
+
+bool is_harmless_under(const Forecast *forecast, const OpPath *guards, const OpPath *path,
+                       const Value *value) {
+    return can_foresee(&(Inquiry){forecast, path, .must_be_harmless = true, .guards = guards},
+                       value);
 }
 
 static Value *foresee_choice(const Forecast *forecast, Builder *b, const OpPath *path,
@@ -149,8 +201,13 @@ bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *lo
     return true;
 }
 
-static const OpPath *extended(const Forecast *forecast, const OpPath *path, const Op *op,
-                              bool truth) {
+bool is_prefix_of(const OpPath *prefix, const OpPath *path) {
+    while (depth_of(path) > depth_of(prefix))
+        path = path->outer;
+    return path == prefix;
+}
+
+const OpPath *extend_path(const Forecast *forecast, const OpPath *path, const Op *op, bool truth) {
     OpPath *step = NEW(forecast->context, OpPath);
     *step = (OpPath){op, path, path ? path->depth + 1 : 1, .truth = truth};
     step->is_foreseen = step->depth <= LONGEST_PATH && is_path_foreseen(path) &&
@@ -205,7 +262,7 @@ static const OpPath *past_exit(const Forecast *forecast, const OpPath *path, con
     for (int arm = 0; op->code == OP_IF && arm < 2; arm++)
         if (region_ends_program(op->regions[arm]) &&
             is_foreseen(forecast, path, op_operand(op, 0), NULL))
-            return extended(forecast, path, op, arm == 1);
+            return extend_path(forecast, path, op, arm == 1);
     return path;
 }
 
@@ -228,16 +285,16 @@ static void walk(Forecast *forecast, const OpPath *path, const Region *region) {
     FOR_EACH_OP (op, region) {
         forecast->budget--;
         for (int i = 0; i < op->region_count; i++)
-            walk(forecast, extended(forecast, path, op, i == 0), op->regions[i]);
+            walk(forecast, extend_path(forecast, path, op, i == 0), op->regions[i]);
         if (op->code == OP_CALL && can_enter(forecast, path, defined_callee(op)))
-            walk(forecast, extended(forecast, path, op, true), defined_callee(op)->body);
+            walk(forecast, extend_path(forecast, path, op, true), defined_callee(op)->body);
         else if (op->code == OP_CALL || op_class(op) == CLASS_MEMORY)
             visit(forecast, path, op);
         path = past_exit(forecast, path, op);
     }
 }
 
-const Forecast *make_forecast(Wrapper *wrapper) {
+Forecast *make_forecast(Wrapper *wrapper) {
     Context *context = wrapper->logic->module->context;
     Forecast *forecast = NEW(context, Forecast);
     *forecast = (Forecast){wrapper, context, wrapper->key.subject->activity, .budget = MOST_OPS};

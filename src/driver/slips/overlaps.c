@@ -192,8 +192,6 @@ static bool works_in_place(const Hazard *hazard) {
 
 // ---- Tests ----
 
-static int depth_of(const OpPath *path) { return path ? path->depth : 0; }
-
 // The longest foreseen path that all the accesses share. A later iteration may go another way than
 // the first.
 static const OpPath *common_path(FloatAccessList touches) {
@@ -322,15 +320,21 @@ static bool may_overlap(const Forecast *forecast, const Array *x, const Array *y
     if (are_compared_as_members(forecast, x, y))
         return false;
     bool are_globals = x->pointer->kind == VALUE_GLOBAL && y->pointer->kind == VALUE_GLOBAL;
-    return (x->shadow != SHADOW_NONE || y->shadow != SHADOW_NONE) && !are_globals &&
-           objects_may_overlap(forecast->activity->effects, x->object, y->object) &&
+    return !are_globals && objects_may_overlap(forecast->activity->effects, x->object, y->object) &&
            !outgrows(x, y) && !outgrows(y, x);
+}
+
+// Between two arrays that lack shadows, only a value that depends on the inputs loses anything.
+static bool may_lose_derivatives(const Hazard *hazard) {
+    return hazard->written->shadow != SHADOW_NONE || hazard->read->shadow != SHADOW_NONE ||
+           is_given_derivatives(hazard->forecast->activity->graph, hazard->written->object);
 }
 
 static void test_pair(const Forecast *forecast, const Array *x, const Array *y) {
     Hazard hazards[] = {find_hazard(forecast, x, y), find_hazard(forecast, y, x)};
     for (int i = 0; i < COUNT_OF(hazards); i++) {
-        if (!hazards[i].reads.count || !hazards[i].writes.count)
+        if (!hazards[i].reads.count || !hazards[i].writes.count ||
+            !may_lose_derivatives(&hazards[i]))
             continue;
         if (x->shadow != SHADOW_CALLERS || y->shadow != SHADOW_CALLERS)
             require_apart(&hazards[i]);

@@ -16,7 +16,7 @@
 
 // The last step on the way from the entry to an op. The entry's own ops have a null path.
 typedef struct OpPath {
-    const Op *op; // An IF, a loop or a call.
+    const Op *op; // An IF, a loop or a call; or a SELECT that a bound has looked into.
     const struct OpPath *outer;
     int depth;
     bool truth;       // Of an IF's condition.
@@ -46,7 +46,7 @@ typedef struct {
     int budget;         // Of ops to visit.
 } Forecast;
 
-const Forecast *make_forecast(Wrapper *wrapper);
+Forecast *make_forecast(Wrapper *wrapper);
 
 // What a callee's parameter stands for along the path; any other value is itself.
 Value *passed_value(const OpPath *path, const Value *value);
@@ -58,6 +58,14 @@ const Slot *slot_of(const Forecast *forecast, const Value *value); // Null unles
 bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop);
 bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *loop);
 static inline bool is_path_foreseen(const OpPath *path) { return !path || path->is_foreseen; }
+// Whether a foreseen value can be built where only `guards`, a prefix of its path, is known to be
+// taken. It then reads nothing that may be absent, and divides by no zero.
+bool is_harmless_under(const Forecast *forecast, const OpPath *guards, const OpPath *path,
+                       const Value *value);
+
+static inline int depth_of(const OpPath *path) { return path ? path->depth : 0; }
+bool is_prefix_of(const OpPath *prefix, const OpPath *path); // A path is its own.
+const OpPath *extend_path(const Forecast *forecast, const OpPath *path, const Op *op, bool truth);
 
 // These two need a value or a path that is foreseen. A value may be built only where its path is
 // taken.
@@ -111,9 +119,11 @@ Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, 
 
 typedef struct {
     const OpPath *path;
-    Polynomial offset; // From the array's pointer, in foreseen values.
-    bool is_end;       // Or else it is a start, which may be negative.
-    bool is_sure;      // The call gets that far, whatever its data are.
+    Polynomial offset;    // From the array's pointer, in foreseen values.
+    bool is_end;          // Or else it is a start, which may be negative.
+    bool is_sure;         // The call gets that far, whatever its data are.
+    const Value *base;    // In a hull: the array's pointer, or null for a condition.
+    const OpPath *guards; // In a hull: it counts only where this prefix of the path is taken.
 } ByteBound;
 
 typedef struct {
@@ -125,6 +135,12 @@ typedef struct {
 } ArrayBounds;
 
 ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size);
+// A *hull* is tighter and is found more often, as it may rest on *conditions*: offsets that must
+// not be negative, such as strides. It holds the bytes between its bounds and the array's pointer.
+ArrayBounds hull_of_array(const Forecast *forecast, int object);
+bool counts_wherever(const ByteBound *wider, const ByteBound *other); // Of two bounds of hulls.
+// Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere.
+ByteBound start_of_array(const Forecast *forecast, int object);
 // How many elements may be touched from the pointer on, or else before it. Gives a size_t.
 Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
                         bool is_end, int64_t element_size);

@@ -191,6 +191,7 @@ static inline Scalar _Complex TYPED(adc_complex)(Scalar real, Scalar imaginary) 
 /* Whether the bytes [p_start, p_end) from p and [q_start, q_end) from q are all different. */
 static inline _Bool adc_apart(const void *p, ptrdiff_t p_start, ptrdiff_t p_end, const void *q,
                               ptrdiff_t q_start, ptrdiff_t q_end) {
-    return (uintptr_t)p + p_end <= (uintptr_t)q + q_start ||
-           (uintptr_t)q + q_end <= (uintptr_t)p + p_start;
+    uintptr_t from = (uintptr_t)p + p_start, to = (uintptr_t)q + q_start;
+    return p_end <= p_start || q_end <= q_start ||
+           (to - from >= (uintptr_t)p_end - p_start && from - to >= (uintptr_t)q_end - q_start);
 }

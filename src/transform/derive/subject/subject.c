@@ -152,13 +152,14 @@ static bool break_all_ties(const Activity *activity) {
 }
 
 // The rewrites that only make the tape smaller.
-static const Activity *tune_for_reverse(Workspace *workspace, const Activity *activity) {
-    Function *entry = activity->program->entry;
-    if (gather_step_buffers(activity))
-        activity = analyze(workspace, entry, activity->question);
-    if (version_loops(activity))
-        activity = analyze(workspace, entry, activity->question);
-    return activity;
+static void tune_for_reverse(Workspace *workspace, Subject *subject) {
+    Function *entry = subject->activity->program->entry;
+    const Question *question = subject->activity->question;
+    if (gather_step_buffers(subject->activity))
+        subject->activity = analyze(workspace, entry, question);
+    subject->has_versions = !question->is_fallback && version_loops(subject->activity);
+    if (subject->has_versions)
+        subject->activity = analyze(workspace, entry, question);
 }
 
 static const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
@@ -184,17 +185,23 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     }
 
     enter_stage(module->context, "analysing '%s'", entry->name);
+    // The separation speaks of the accesses that the program makes once its ties are broken.
+    Question *general = NEW(module->context, Question);
+    *general = *question;
+    general->separation = NULL;
     Subject *subject = NEW(module->context, Subject);
-    subject->activity = analyze(&workspace, copy, question);
+    subject->activity = analyze(&workspace, copy, general);
     check_overrides(subject->activity);
     if (module->context->is_failing)
         return subject;
     if (!question->keeps_ties && break_all_ties(subject->activity))
         subject->activity = analyze(&workspace, copy, question);
+    else if (question->separation)
+        subject->activity = analyze_activity(subject->activity->program, question);
     if (is_kernel(entry))
         logic->kernels->check_activity(subject->activity);
     else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED)
-        subject->activity = tune_for_reverse(&workspace, subject->activity);
+        tune_for_reverse(&workspace, subject);
     context_stop_if_failing(module->context);
     subject->usage = analyze_usage(subject->activity);
     subject->guards = place_zero_guards(subject->activity, subject->usage);
@@ -215,6 +222,8 @@ const Subject *subject_or_remains(Logic *logic, Function *entry, const Question 
     PUSH(context, key, question->runtime_activity);
     PUSH(context, key, question->is_of_gradient);
     PUSH(context, key, question->keeps_ties);
+    PUSH(context, key, question->is_fallback);
+    PUSH(context, key, (uintptr_t)question->separation);
     for (int i = 0; i < entry->body->arguments.count; i++)
         PUSH(context, key, question->roles[i]);
     for (int i = 0; i < entry->body->arguments.count; i++)

@@ -12,6 +12,7 @@ typedef struct {
     const Activity *activity;
     const Usage *usage;
     const ZeroGuards *guards;
+    bool has_versions; // Of some loop: see versions.c.
 } Subject;
 
 // The question is about the entry's arguments. Fails unless the derivative will be right,
