@@ -2,7 +2,7 @@
 //
 // A branch is taken the way it went and a loop is counted down. An anchor precedes each adjoint,
 // marking where memory can be as it was just after the op.
-#include "transform/derive/sweeps/sweep.h"
+#include "transform/derive/sweeps/searches.h"
 
 static Value *flag_within(const Sweep *sweep, Builder *b, const Value *result) {
     return is_conditional_within(sweep->usage, result) ? was_used(sweep, b, result) : NULL;
@@ -18,8 +18,13 @@ static void pass_adjoint(Sweep *sweep, Builder *b, const Value *from, const Valu
 }
 
 static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
-    const Op *reverse = ir_if(b, primal_of(sweep, op_operand(op, 0)));
+    const Search *search = search_through(sweep, op);
+    bool hits_first = search && op_ancestor_in(search->hit->last, op->regions[0]);
+    const Op *reverse =
+        ir_if(b, search ? ir_bool(sweep->module, hits_first) : primal_of(sweep, op_operand(op, 0)));
     for (int i = 0; i < op->region_count; i++) {
+        if (search && hits_first != (i == 0))
+            continue;
         Builder arm = open_swept_region(sweep, b, op, reverse, i);
         FOR_EACH (Value *const, result, op->results)
             pass_adjoint(sweep, &arm, *result, op_yielded(op, i, (*result)->position),
@@ -72,7 +77,10 @@ void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
 
 static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
     RecurrenceList recurrences = start_recurrences(sweep, b, op);
-    Builder body = open_swept_region(sweep, b, op, repeat_loop(sweep, b, op), 0);
+    find_search(sweep, op);
+    const Op *again =
+        search_through(sweep, op) ? repeat_for_hits(sweep, b, op) : repeat_loop(sweep, b, op);
+    Builder body = open_swept_region(sweep, b, op, again, 0);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, &body, recurrence, recurrence->carried.next);
     sweep_backward(sweep, &body, op->regions[0]);

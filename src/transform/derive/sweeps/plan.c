@@ -9,6 +9,7 @@
 #include "analysis/cost.h"
 #include "support/hash.h"
 #include "support/min_cut.h"
+#include "transform/derive/sweeps/searches.h"
 
 #include <math.h>
 
@@ -62,7 +63,7 @@ SweptRegion *region_hiding(const Sweep *sweep, const Value *value) {
 SweptRegion *home_of(SweptRegion *swept) {
     while (swept->parent && !op_is_loop(swept->forward->owner))
         swept = swept->parent;
-    return swept;
+    return swept->search ? swept->search->home : swept;
 }
 
 Op *next_in_reverse_sweep(const Sweep *sweep, Op *op) {
@@ -101,7 +102,7 @@ static Candidate *find_candidate(const Planner *planner, const Value *value) {
 static Candidate *consider(Planner *planner, Value *value) {
     Context *context = planner->scratch;
     SweptRegion *swept = region_hiding(planner->sweep, value);
-    if (!swept || loop_of_counter(value))
+    if (!swept || (loop_of_counter(value) && !swept->search))
         return NULL;
     Candidate *candidate = find_candidate(planner, value);
     if (candidate)
@@ -141,11 +142,13 @@ static void gather_candidates(Planner *planner) {
 // ---- Weighing ----
 
 // How often a region runs for one run of the scope, roughly. A long loop counts as a usual one, and
-// a branch as always taken. A fallback counts for little, as it seldom runs.
+// a branch as always taken. A fallback counts for little, as it seldom runs. A search counts as
+// its outermost loop, as its hits are few.
 static int64_t weight_of(const SweptRegion *swept) {
     int64_t weight = 1;
     for (; swept->parent && weight < HEAVIEST_WEIGHT; swept = swept->parent)
-        if (!op_is_fallback(swept->forward->owner))
+        if (!op_is_fallback(swept->forward->owner) &&
+            !(swept->search && swept->search == swept->parent->search))
             weight *= (int64_t)fmax(1, fmin(expected_runs(swept->forward->owner), USUAL_TRIPS));
     return weight;
 }
@@ -221,7 +224,7 @@ static void find_ways_back(const Planner *planner, Candidate *candidate) {
     if (!is_repeatable || !op_is_load(value->op))
         return;
     candidate->reload = find_reload(planner->changes, value->op->origin, candidate->last_position);
-    if (candidate->reload.way != RELOAD_FREELY)
+    if (candidate->reload.way != RELOAD_FREELY && !home_of(candidate->swept)->search)
         candidate->reuse = find_reuse(planner->sweep, planner->changes, value);
 }
 

@@ -23,7 +23,8 @@ Plan plan_scope(const Sweep *sweep);
 // it is.
 SweptRegion *region_hiding(const Sweep *sweep, const Value *value);
 
-// The innermost swept region at or above this one that is a loop's body, or else the root.
+// The innermost swept region at or above this one that is a loop's body, or else the root. All the
+// loops of a search have one home.
 SweptRegion *home_of(SweptRegion *swept);
 
 // Steps through the scope's reverse sweep from `scope->turn`, keeping each swept region's anchor

@@ -2,6 +2,7 @@
 #include "transform/derive/sweeps/sweep.h"
 
 #include "transform/derive/sweeps/plan.h"
+#include "transform/derive/sweeps/searches.h"
 #include "transform/mpi/messages.h"
 
 static size_t step_count(const Region *source) {
@@ -107,8 +108,12 @@ SweptRegion *add_swept_region(Sweep *sweep, const Region *source, Region *forwar
     Scope *scope = sweep->scope;
     SweptRegion *swept = NEW(sweep->context, SweptRegion);
     *swept = (SweptRegion){.scope = scope, .forward = forward, .reverse = reverse->region};
-    if (source != scope->source)
+    if (source != scope->source) {
         swept->parent = step_of(sweep, source->owner->parent->last)->swept;
+        swept->search = search_through(sweep, source->owner);
+    }
+    if (swept->search && op_is_loop(source->owner))
+        swept->search->home = swept;
     swept->preamble = add_anchor(sweep, reverse, source->last);
     step_of(sweep, source->last)->swept = swept;
     PUSH(sweep->context, scope->regions, swept);

@@ -5,7 +5,8 @@
 // inner loop's records is one more value for the outer loop to keep. The address of a cell is an
 // ordinary forward value, so the reverse sweep computes it again like any other.
 #include "opt/fold.h"
-#include "transform/derive/sweeps/plan.h"
+#include "transform/derive/sweeps/records.h"
+#include "transform/derive/sweeps/searches.h"
 
 #include "analysis/numbers/numbers.h"
 
@@ -13,15 +14,7 @@
 
 enum { LARGEST_STACK_TAPE = 512 };
 
-typedef struct {
-    const Sweep *sweep;
-    Scope *scope;
-    ValueMap cells;     // From a kept value to its address in the forward sweep.
-    ValueMap again;     // From a forward value to the same in the reverse sweep.
-    PointerSet *listed; // Values that are to be kept, and that may be asked for again.
-} Taper;
-
-static void keep(const Taper *taper, Value *value) {
+void keep_value(const Taper *taper, Value *value) {
     SweptRegion *swept = region_hiding(taper->sweep, value);
     if (swept)
         PUSH(taper->sweep->context, home_of(swept)->kept, value);
@@ -38,7 +31,7 @@ const char *memory_name(const Value *address) {
     return address->name ? address->name : "item";
 }
 
-static const char *name_of(const Value *value) {
+const char *kept_name(const Value *value) {
     if (value->name || value->kind != VALUE_RESULT)
         return value->name ? value->name : "value";
     const Op *op = value->op;
@@ -56,8 +49,7 @@ static Builder builder_at_start(const Taper *taper, const SweptRegion *swept) {
     return b;
 }
 
-// A value is stored as soon as it exists, which for an argument is after `start`.
-static Builder builder_for_store(const Taper *taper, const Builder *start, const Value *value) {
+Builder builder_for_store(const Taper *taper, const Builder *start, const Value *value) {
     const Region *region = ir_region_of(value);
     if (value->kind == VALUE_ARGUMENT && region == start->region)
         return *start;
@@ -70,10 +62,10 @@ static Builder builder_for_store(const Taper *taper, const Builder *start, const
 
 // ---- Records ----
 
-static void add_fields(const Taper *taper, const Type *type, ValueList values) {
+void add_fields(const Taper *taper, const Type *type, ValueList values) {
     Module *module = taper->sweep->module;
     FOR_EACH (Value *const, value, values) {
-        const char *name = unused_field_name(module->context, type->record, name_of(*value));
+        const char *name = unused_field_name(module->context, type->record, kept_name(*value));
         record_append(module->types, type->record, name, (*value)->type);
     }
 }
@@ -91,7 +83,7 @@ static bool is_laid_out_before(const Value *first, const Value *second) {
 }
 
 // The values come roughly last to first, so this insertion sort has little to move.
-static ValueList in_layout_order(Context *context, ValueList values) {
+ValueList in_layout_order(Context *context, ValueList values) {
     ValueList sorted = {0};
     while (values.count) {
         Value *value = POP(values);
@@ -111,8 +103,7 @@ static const Type *new_record(const Taper *taper, const SweptRegion *swept) {
     return type_new_record(taper->sweep->module->types, tag, false);
 }
 
-// `record` points to a record whose last fields are for the kept values, or to the only one.
-static void store_kept(Taper *taper, const Builder *start, Value *record, ValueList kept) {
+void store_kept(Taper *taper, const Builder *start, Value *record, ValueList kept) {
     const Record *fields = record->type->element->record;
     for (int i = 0; i < kept.count; i++) {
         Builder b = builder_for_store(taper, start, kept.items[i]);
@@ -150,7 +141,8 @@ static bool has_length_outside(const Op *loop, const Op *outer) {
 // The loop, then each around it for as long as the nest is rectangular.
 static OpList rectangular_nest(const Taper *taper, const SweptRegion *swept) {
     OpList nest = {0};
-    for (; swept->parent && swept->forward->owner->code == OP_FOR; swept = swept->parent) {
+    for (; swept->parent && swept->forward->owner->code == OP_FOR && !swept->search;
+         swept = swept->parent) {
         FOR_EACH (Op *const, inner, nest)
             if (!has_length_outside(*inner, swept->forward->owner))
                 return nest;
@@ -241,7 +233,7 @@ static Value *index_in_nest(Builder *b, OpList nest) {
         const Op *loop = nest.items[i];
         Value *own = distance(b, op_operand(loop, 0), loop_counter(loop));
         if (index)
-            index = ir_mul(b, index, distance(b, span_bound(b, loop, 0), span_bound(b, loop, 1)));
+            index = ir_mul(b, index, distance(b, op_operand(loop, 0), op_operand(loop, 1)));
         index = index ? ir_add(b, index, own) : own;
     }
     return index;
@@ -262,9 +254,9 @@ static void lay_out_array(Taper *taper, const SweptRegion *swept, ValueList kept
     Value *buffer = buffer_for_nest(taper, &before, nest, element);
     buffer->name = kept.count > 1
                        ? "steps"
-                       : derived_name(taper->sweep->context, "saved", name_of(kept.items[0]));
+                       : derived_name(taper->sweep->context, "saved", kept_name(kept.items[0]));
     buffer->op->provenance = PROVENANCE_KEPT_VALUES;
-    keep(taper, buffer);
+    keep_value(taper, buffer);
 
     Builder start = builder_at_start(taper, swept);
     Value *record = ir_index(&start, buffer, index_in_nest(&start, nest));
@@ -303,7 +295,7 @@ static void lay_out_linked(Taper *taper, const SweptRegion *swept, ValueList kep
     ir_store(&start, ir_field(&start, record, link), last.argument);
     op_set_operand(swept->forward->last, last.result->position, record);
     store_kept(taper, &start, record, kept);
-    keep(taper, last.result);
+    keep_value(taper, last.result);
 
     Carried back = loop_add_carried(module, swept->reverse->owner, last.result, "step");
     Builder end = builder_at_end(module, swept->reverse);
@@ -332,7 +324,7 @@ static void lay_out_chained(Taper *taper, const SweptRegion *swept, ValueList ke
     ir_store(&start, ir_field(&start, last.argument, link), record);
     op_set_operand(swept->forward->last, last.result->position, record);
     store_kept(taper, &start, record, kept);
-    keep(taper, head);
+    keep_value(taper, head);
 
     Carried again = loop_add_carried(module, swept->reverse->owner, head, "step");
     Builder first = builder_before(module, swept->reverse->first);
@@ -368,7 +360,13 @@ static void lay_out_variables(Taper *taper, const SweptRegion *root, ValueList k
     }
 }
 
-static void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList kept) {
+static const char *occasion_of(const SweptRegion *swept) {
+    if (!swept->parent || swept->search)
+        return swept->parent ? "hit" : "call";
+    return op_is_loop(swept->forward->owner) ? "iteration" : "run of its branch";
+}
+
+void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList kept) {
     const Sweep *sweep = taper->sweep;
     FOR_EACH (Value *const, value, kept) {
         const Op *op = (*value)->kind == VALUE_RESULT ? (*value)->op : NULL;
@@ -386,12 +384,15 @@ static void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList
             location = swept->forward->owner->location;
         if (!op_is_fallback(swept->forward->owner))
             explain(sweep->logic, location, "'%s' is taped on each %s (%d bytes): %s",
-                    name_of(*value), swept->parent ? "iteration" : "call",
-                    (int)type_size((*value)->type), reason);
+                    kept_name(*value), occasion_of(swept), (int)type_size((*value)->type), reason);
     }
 }
 
-static void lay_out(Taper *taper, const SweptRegion *swept) {
+static void lay_out(Taper *taper, SweptRegion *swept) {
+    if (home_of(swept) != swept) {
+        lay_out_rare_arm(taper, swept);
+        return;
+    }
     ValueList kept = in_layout_order(taper->sweep->context, swept->kept);
     if (!swept->parent && !taper->scope->record) {
         lay_out_variables(taper, swept, kept);
@@ -400,6 +401,8 @@ static void lay_out(Taper *taper, const SweptRegion *swept) {
     explain_kept(taper, swept, kept);
     if (!swept->parent)
         lay_out_call_record(taper, swept, kept);
+    else if (swept->search)
+        lay_out_hits(taper, swept->search, kept);
     else if (kept.count && swept->forward->owner->code == OP_FOR)
         lay_out_counted(taper, swept, kept);
     else if (kept.count)
@@ -411,12 +414,12 @@ static void lay_out(Taper *taper, const SweptRegion *swept) {
 static void lay_out_reused(Taper *taper, ReusedLoad load) {
     const Sweep *sweep = taper->sweep;
     ValueList wanted = {0};
-    const char *name = name_of(load.value);
+    const char *name = kept_name(load.value);
     value_map_set(&taper->cells, load.value,
                   tape_reused(sweep, load.reuse, load.value, name, &wanted));
     FOR_EACH (Value *const, value, wanted)
         if (pointer_set_add(sweep->context, &taper->listed, *value))
-            keep(taper, *value);
+            keep_value(taper, *value);
     explain(sweep->logic, load.value->op->location,
             "'%s' is taped once for all of the loop of line %d, as its memory changes later", name,
             load.reuse->nest->location.line);
@@ -441,6 +444,8 @@ static Value *bring_back(Taper *taper, Value *value) {
     if (again)
         return again;
     Value *cell = value_map_find(&taper->cells, value);
+    if (!cell && value->kind == VALUE_ARGUMENT && swept->search)
+        cell = keep_in_hit(taper, swept->search, value);
     if (!cell && value->kind == VALUE_ARGUMENT)
         return loop_counter(swept->reverse->owner);
     Builder b = builder_before(taper->sweep->module, swept->anchor);
@@ -466,7 +471,7 @@ void build_tape(const Sweep *sweep, Builder *end, Plan plan) {
     Scope *scope = sweep->scope;
     Taper taper = {sweep, scope, .cells = {sweep->context, NULL}, .again = {sweep->context, NULL}};
     FOR_EACH (Value *const, value, plan.kept) {
-        keep(&taper, *value);
+        keep_value(&taper, *value);
         if (plan.reused.count)
             pointer_set_add(sweep->context, &taper.listed, *value);
     }
@@ -474,7 +479,7 @@ void build_tape(const Sweep *sweep, Builder *end, Plan plan) {
         lay_out_reused(&taper, *load);
     ValueList overwritten = undo_stores(sweep, end, plan.undone);
     FOR_EACH (Value *const, value, overwritten)
-        keep(&taper, *value);
+        keep_value(&taper, *value);
     for (int i = scope->regions.count - 1; i >= 0; i--)
         lay_out(&taper, scope->regions.items[i]);
     for (Op *op = scope->turn; op; op = next_in_reverse_sweep(sweep, op))
