@@ -1,6 +1,7 @@
 """Which loops --explain says are fused."""
 
 from cli import CliTest
+import tools
 
 
 class Fusing(CliTest):
@@ -26,3 +27,11 @@ class Fusing(CliTest):
     def test_rows_that_overlap(self):
         self.assertEqual(self.remarks("int m, double *restrict y", "y[i * m + j]", "j <= m"),
                          ["loop not fused: 'y' may pass values between iterations"])
+
+    def test_calls_whose_results_are_used_under_branches(self):
+        source = tools.ROOT / "tests" / "cases" / "call_result_under_branch.c"
+        result = self.run_adc("grad", source, "-f", "f", "--explain")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("call fused", result.stderr)
+        self.assertNotIn("not fused", result.stderr)
+        self.assertNotIn("adc_take", result.stdout)

@@ -195,6 +195,17 @@ void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds) {
     take_adjoints(sweep, b, call, variant, take_results(sweep, call, variant, key));
 }
 
+void fuse_call_if(Sweep *sweep, Builder *b, const Op *call, ValueList seeds, Value *is_used) {
+    Op *branch = ir_if(b, is_used);
+    Builder used = builder_within(b, branch->regions[0]);
+    fuse_call(sweep, &used, call, seeds);
+    Value *fused = primal_of(sweep, op_result(call));
+    Builder unused = builder_within(b, branch->regions[1]);
+    call_inactive(sweep, &unused, call);
+    Value *result = ir_if_result(b->module, branch, fused, primal_of(sweep, op_result(call)));
+    value_map_set(&sweep->primals, op_result(call), ir_named(result, op_result(call)->name));
+}
+
 void joint_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
         (is_exchange(sweep->activity, call) ? joint_message : joint_rule_call)(sweep, b, call);

@@ -4,6 +4,7 @@
 // loop that runs again has no tape of its first run. There the arithmetic that leads to a decision
 // is pinned, in every copy of the loop. A callee is pinned as a whole.
 #include "analysis/numbers/numbers.h"
+#include "ir/comparison.h"
 #include "opt/passes.h"
 #include "transform/derive/sweeps/plan.h"
 
@@ -51,6 +52,15 @@ bool is_decided_once(const Sweep *sweep, const Op *forward) {
         if (!is_exact(sweep, forward, op_operand(forward, i), DEEPEST))
             return true;
     return false;
+}
+
+bool compares_inputs(const Sweep *sweep, const Op *op) {
+    for (int i = 0; op_is_comparison(op) && i < op->operands.count; i++) {
+        const Op *load = ir_defined_by(op_operand(op, i), OP_LOAD);
+        if (load ? is_written(sweep, load) : !ir_is_constant(op_operand(op, i)))
+            return false;
+    }
+    return op_is_comparison(op);
 }
 
 // ---- In a loop that runs again ----

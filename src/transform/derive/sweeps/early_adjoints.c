@@ -1,8 +1,10 @@
 // early_adjoints.c: adjoints that are known before the value is computed.
 //
 // That is so when every way from the value to its scope's seeds is linear, with coefficients that
-// can be had in advance.
+// can be had in advance. A way may lead through a branch or a select whose condition can be had in
+// advance too. The value may then turn out to be unused, and a flag says so.
 #include "analysis/numbers/numbers.h"
+#include "opt/fold.h"
 #include "transform/derive/sweeps/sweep.h"
 
 enum { NOT_PASSED = -1, LOOKAHEAD = 32 };
@@ -79,6 +81,7 @@ typedef struct {
     Builder *b;
     int budget;
     bool has_failed;
+    bool may_be_unused; // Some way to the seeds is taken only under a condition.
 } Lookahead;
 
 static Value *give_up(Lookahead *lookahead) {
@@ -90,21 +93,24 @@ static bool is_unchanged_load(const Sweep *sweep, const Op *from, const Op *load
     if (load->code != OP_LOAD || load->flags)
         return false;
     const BitSet *objects = objects_of(sweep, op_operand(load, 0));
-    for (const Op *op = from; op != load; op = op->next) {
+    for (const Op *op = from; op != load; op = op_next_nested(op, from->parent)) {
         const Effects *effects = effects_in(sweep, op);
+        if (op_contains(op, load))
+            continue;
         if (effects->is_observable || bitset_intersects(&effects->clobbers, objects))
             return false;
     }
     return true;
 }
 
-// A value of the scope's region, computed ahead of its turn if need be.
+// A value of the scope's region or of a branch in it, computed ahead of its turn if need be.
 static Value *in_advance(Lookahead *lookahead, Value *value) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    if (!op || op->parent != lookahead->op->parent || op->index < lookahead->op->index)
+    if (!op || op->index < lookahead->op->index)
         return primal_of(lookahead->sweep, value);
-    bool can_move = op_is_repeatable(op) ? !op_may_trap(op)
-                                         : is_unchanged_load(lookahead->sweep, lookahead->op, op);
+    bool can_move = op_is_repeatable(op) || compares_inputs(lookahead->sweep, op)
+                        ? !op_may_trap(op)
+                        : is_unchanged_load(lookahead->sweep, lookahead->op, op);
     if (!can_move || lookahead->budget-- <= 0)
         return give_up(lookahead);
     ValueMap operands = {.context = lookahead->sweep->context};
@@ -117,7 +123,7 @@ static Value *in_advance(Lookahead *lookahead, Value *value) {
     return copy->results.items[value->position];
 }
 
-static Value *adjoint_ahead(Lookahead *lookahead, const Value *value);
+static EarlyAdjoint adjoint_ahead(Lookahead *lookahead, const Value *value);
 
 static Partial linear_partial(Lookahead *lookahead, const Use *use) {
     const Op *user = use->user;
@@ -131,30 +137,90 @@ static Partial linear_partial(Lookahead *lookahead, const Use *use) {
     return (Partial){0};
 }
 
-static Value *share_of_use(Lookahead *lookahead, const Use *use) {
+// ---- Shares of an adjoint ----
+
+static Value *used_flag(const Lookahead *lookahead, EarlyAdjoint share) {
+    return share.is_used ? share.is_used : ir_bool(lookahead->sweep->module, share.adjoint != NULL);
+}
+
+// A share that is not used is zero, whatever its partial.
+static EarlyAdjoint only_if(const Lookahead *lookahead, Value *condition, EarlyAdjoint share) {
+    Builder *b = lookahead->b;
+    if (!b || !share.adjoint || !condition)
+        return share;
+    Value *zero = ir_zero(b->module, share.adjoint->type);
+    Value *adjoint = folded_select(b, condition, share.adjoint, zero);
+    return (EarlyAdjoint){adjoint,
+                          folded_binary(b, OP_AND, condition, used_flag(lookahead, share))};
+}
+
+static EarlyAdjoint share_of_select(Lookahead *lookahead, const Use *use) {
+    Value *condition = in_advance(lookahead, op_operand(use->user, 0));
+    lookahead->may_be_unused = true;
+    if (lookahead->b && use->position == 2)
+        condition = folded_unary(lookahead->b, OP_NOT, condition);
+    return only_if(lookahead, condition, adjoint_ahead(lookahead, op_result(use->user)));
+}
+
+static EarlyAdjoint share_of_yield(Lookahead *lookahead, const Use *use) {
     const Sweep *sweep = lookahead->sweep;
-    if (use->user->code == OP_YIELD && seed_flag(sweep, use->position))
+    if (use->user->parent != sweep->scope->source)
+        return adjoint_ahead(lookahead, op_enclosing(use->user)->results.items[use->position]);
+    if (seed_flag(sweep, use->position))
         give_up(lookahead);
+    return (EarlyAdjoint){.adjoint = sweep->scope->seeds.items[use->position]};
+}
+
+static EarlyAdjoint share_of_use(Lookahead *lookahead, const Use *use) {
+    const Sweep *sweep = lookahead->sweep;
     if (use->user->code == OP_YIELD)
-        return sweep->scope->seeds.items[use->position];
+        return share_of_yield(lookahead, use);
+    if (use->user->code == OP_SELECT)
+        return share_of_select(lookahead, use);
     const Value *passed = passed_by_use(sweep->activity, use);
     if (passed)
         return adjoint_ahead(lookahead, passed);
     Partial partial = linear_partial(lookahead, use);
     if (lookahead->has_failed)
-        return NULL;
-    Value *seed = adjoint_ahead(lookahead, op_result(use->user));
-    if (!seed || !lookahead->b)
-        return NULL;
+        return (EarlyAdjoint){0};
+    EarlyAdjoint seed = adjoint_ahead(lookahead, op_result(use->user));
+    if (!seed.adjoint || !lookahead->b)
+        return (EarlyAdjoint){0};
     partial = guarded_partial(sweep, partial, use->user, use->position);
-    return apply_partial(lookahead->b, partial, seed, keeps_zero(sweep, op_result(use->user)));
+    Value *share =
+        apply_partial(lookahead->b, partial, seed.adjoint, keeps_zero(sweep, op_result(use->user)));
+    return only_if(lookahead, seed.is_used, (EarlyAdjoint){.adjoint = share});
 }
 
-static Value *share_of_branch(Lookahead *lookahead, const Value *value, const Op *holder) {
-    const Value *passed = NULL;
-    if (holder->code == OP_IF)
-        passed = passed_through_branch(lookahead->sweep->activity, value, holder);
-    return passed ? adjoint_ahead(lookahead, passed) : give_up(lookahead);
+static EarlyAdjoint shares_in(Lookahead *lookahead, const Value *value, const Region *region);
+
+// Each arm works out its share under a copy of the branch, where its loads are safe.
+static EarlyAdjoint share_of_arms(Lookahead *lookahead, const Value *value, const Op *branch) {
+    Value *condition = in_advance(lookahead, op_operand(branch, 0));
+    Builder *b = lookahead->b;
+    Op *copy = b ? ir_if(b, condition) : NULL;
+    Value *adjoints[2], *flags[2];
+    lookahead->may_be_unused = true;
+    for (int i = 0; i < 2; i++) {
+        Builder arm = b ? builder_within(b, copy->regions[i]) : (Builder){0};
+        lookahead->b = b ? &arm : NULL;
+        EarlyAdjoint share = shares_in(lookahead, value, branch->regions[i]);
+        adjoints[i] =
+            share.adjoint ? share.adjoint : zero_derivative(lookahead->sweep, value->type);
+        flags[i] = used_flag(lookahead, share);
+    }
+    lookahead->b = b;
+    if (!b)
+        return (EarlyAdjoint){0};
+    Value *adjoint = ir_if_result(b->module, copy, adjoints[0], adjoints[1]);
+    return (EarlyAdjoint){adjoint, ir_if_result(b->module, copy, flags[0], flags[1])};
+}
+
+static EarlyAdjoint share_of_holder(Lookahead *lookahead, const Value *value, const Op *holder) {
+    if (holder->code != OP_IF)
+        return (EarlyAdjoint){.adjoint = give_up(lookahead)};
+    const Value *passed = passed_through_branch(lookahead->sweep->activity, value, holder);
+    return passed ? adjoint_ahead(lookahead, passed) : share_of_arms(lookahead, value, holder);
 }
 
 static bool is_first_use_in(const Sweep *sweep, const Use *use, const Op *holder) {
@@ -164,43 +230,72 @@ static bool is_first_use_in(const Sweep *sweep, const Use *use, const Op *holder
     return true;
 }
 
-static Value *adjoint_ahead(Lookahead *lookahead, const Value *value) {
+static EarlyAdjoint add_share(const Lookahead *lookahead, EarlyAdjoint total, EarlyAdjoint share) {
+    if (!total.adjoint)
+        return share;
+    Value *sum = ir_binary(lookahead->b, OP_SUM, total.adjoint, share.adjoint);
+    if (!total.is_used || !share.is_used)
+        return (EarlyAdjoint){.adjoint = sum};
+    return (EarlyAdjoint){sum, folded_binary(lookahead->b, OP_OR, total.is_used, share.is_used)};
+}
+
+// What the value's uses within the region give it.
+static EarlyAdjoint shares_in(Lookahead *lookahead, const Value *value, const Region *region) {
     const Sweep *sweep = lookahead->sweep;
-    if (!is_float(value->type) || lookahead->budget-- <= 0)
-        return give_up(lookahead);
-    Value *total = NULL;
+    EarlyAdjoint total = {0};
     FOR_EACH_USE (use, value) {
-        if (lookahead->has_failed || !is_active_use(sweep->activity, use))
+        const Op *holder = op_ancestor_in(use->user, region);
+        if (lookahead->has_failed || !holder || !is_active_use(sweep->activity, use))
             continue;
-        const Op *holder = op_ancestor_in(use->user, sweep->scope->source);
         if (holder != use->user && holder->code == OP_IF && !is_first_use_in(sweep, use, holder))
             continue;
-        Value *share = holder == use->user ? share_of_use(lookahead, use)
-                                           : share_of_branch(lookahead, value, holder);
-        if (!share || !lookahead->b)
+        EarlyAdjoint share = holder == use->user ? share_of_use(lookahead, use)
+                                                 : share_of_holder(lookahead, value, holder);
+        if (!share.adjoint || !lookahead->b)
             continue;
-        share = ir_convert(lookahead->b, share, zero_derivative(sweep, value->type)->type);
-        total = total ? ir_binary(lookahead->b, OP_SUM, total, share) : share;
+        const Type *type = zero_derivative(sweep, value->type)->type;
+        share.adjoint = ir_convert(lookahead->b, share.adjoint, type);
+        total = add_share(lookahead, total, share);
     }
     return total;
 }
 
+static EarlyAdjoint adjoint_ahead(Lookahead *lookahead, const Value *value) {
+    if (!is_float(value->type) || lookahead->budget-- <= 0)
+        return (EarlyAdjoint){.adjoint = give_up(lookahead)};
+    return shares_in(lookahead, value, ir_region_of(value));
+}
+
+// ---- Looking ahead ----
+
 // The budget grows with the region, so that a long sum of calls is followed to its end.
 static Lookahead lookahead_from(const Sweep *sweep, const Value *result, Builder *b) {
     const Op *op = result->op;
-    return (Lookahead){sweep, op, b, LOOKAHEAD + (op->parent->last->index - op->last_index), false};
+    return (Lookahead){sweep, op, b,
+                       .budget = LOOKAHEAD + (op->parent->last->index - op->last_index)};
+}
+
+// Where its one result is not used, such a call can run as it is.
+static bool may_run_plainly(const Sweep *sweep, const Op *op) {
+    const Effects *effects = effects_in(sweep, op);
+    return op->code == OP_CALL && op->results.count == 1 && is_guarded(sweep->usage, op) &&
+           !bitset_intersects(&effects->writes, &sweep->activity->shadowed) &&
+           bitset_is_empty(&effects->allocates);
 }
 
 bool has_early_adjoint(const Sweep *sweep, const Value *result) {
     Lookahead lookahead = lookahead_from(sweep, result, NULL);
     adjoint_ahead(&lookahead, result);
-    return !lookahead.has_failed;
+    bool needs_flag = lookahead.may_be_unused && needs_use_flag(sweep->usage, result);
+    return !lookahead.has_failed && (!needs_flag || may_run_plainly(sweep, result->op));
 }
 
-Value *early_adjoint(Sweep *sweep, Builder *b, const Value *result) {
+EarlyAdjoint early_adjoint(Sweep *sweep, Builder *b, const Value *result) {
     Lookahead lookahead = lookahead_from(sweep, result, b);
-    Value *adjoint = adjoint_ahead(&lookahead, result);
-    if (adjoint && !ir_is_constant(adjoint) && !adjoint->name)
-        adjoint->name = derived_name(sweep->context, "d", result->name);
-    return adjoint;
+    EarlyAdjoint early = adjoint_ahead(&lookahead, result);
+    if (early.adjoint && !ir_is_constant(early.adjoint) && !early.adjoint->name)
+        early.adjoint->name = derived_name(sweep->context, "d", result->name);
+    if (!needs_use_flag(sweep->usage, result))
+        early.is_used = NULL;
+    return early;
 }

@@ -247,10 +247,15 @@ static void fuse_regions(Sweep *sweep, Builder *b, const Op *op, ValueList seeds
 
 void fuse_forward(Sweep *sweep, Builder *b, const Op *op) {
     ValueList seeds = {0};
-    FOR_EACH (Value *const, result, op->results)
-        PUSH(sweep->context, seeds,
-             is_active(sweep->activity, *result) ? early_adjoint(sweep, b, *result) : NULL);
-    if (op->code == OP_CALL)
+    EarlyAdjoint early = {0};
+    FOR_EACH (Value *const, result, op->results) {
+        early = is_active(sweep->activity, *result) ? early_adjoint(sweep, b, *result)
+                                                    : (EarlyAdjoint){0};
+        PUSH(sweep->context, seeds, early.adjoint);
+    }
+    if (early.is_used)
+        fuse_call_if(sweep, b, op, seeds, early.is_used);
+    else if (op->code == OP_CALL)
         fuse_call(sweep, b, op, seeds);
     else
         fuse_regions(sweep, b, op, seeds);

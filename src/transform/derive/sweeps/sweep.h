@@ -241,6 +241,8 @@ void reverse_call(Sweep *sweep, Builder *b, const Op *call);
 void joint_call(Sweep *sweep, Builder *b, const Op *call);
 void tangent_call(Sweep *sweep, Builder *b, const Op *call);
 void fuse_call(Sweep *sweep, Builder *b, const Op *call, ValueList seeds);
+// For a call with one result, which runs plainly where that is not used.
+void fuse_call_if(Sweep *sweep, Builder *b, const Op *call, ValueList seeds, Value *is_used);
 
 // ---- rule_calls.c ----
 
@@ -284,7 +286,9 @@ void reverse_checkpointed(Sweep *sweep, Builder *b, const Op *loop);
 // ---- decisions.c ----
 
 bool is_decided_once(const Sweep *sweep, const Op *forward); // The second sweep may not repeat it.
-void pin_decisions(const Sweep *sweep, const Op *loop);      // Before any copy of it is made.
+// Whether the source op compares only constants and memory that the program never writes.
+bool compares_inputs(const Sweep *sweep, const Op *op);
+void pin_decisions(const Sweep *sweep, const Op *loop); // Before any copy of it is made.
 bool is_pinned(const Sweep *sweep, const Op *source);
 void pin_like(const Sweep *sweep, const Op *source, Op *copy); // With the ops within it.
 
@@ -297,6 +301,12 @@ unsigned swept_flags(const Sweep *sweep, const Op *loop); // For a loop that swe
 // Whether a carried value's adjoint is the same on every iteration.
 bool is_sum(const Activity *activity, const Op *loop, int position);
 bool has_early_adjoint(const Sweep *sweep, const Value *result);
-Value *early_adjoint(Sweep *sweep, Builder *b, const Value *result); // Null is zero.
+
+typedef struct {
+    Value *adjoint; // Null is zero.
+    Value *is_used; // Null unless the value may go unused, so that its reverse must not run.
+} EarlyAdjoint;
+
+EarlyAdjoint early_adjoint(Sweep *sweep, Builder *b, const Value *result);
 
 #endif
