@@ -20,7 +20,7 @@ static FunctionList build_passes(Logic *logic, const AdcRequest *request,
     for (int i = 0; i < COUNT_OF(suffixes); i++)
         check_name_is_free(logic->module, derivative->function,
                            format(context, "%s_%s", derivative->name, suffixes[i]));
-    Split split = build_split(logic, derivative);
+    Split split = build_tested_split(logic, derivative);
     account_for_ranks(logic->module, request, split.second_pass);
     FunctionList passes = one_function(context, split.first_pass);
     PUSH(context, passes, split.second_pass);

@@ -26,6 +26,8 @@ ROUTINES = [
      " c[i] = a[top] * b[i]; }", 5, 5),
     ("for (size_t i = 0; i < (size_t)n; i++) for (unsigned j = 0; j < (unsigned)m; j++)"
      " c[i] += a[i * m + j] * b[j];", 15, 5),
+    ("for (int t = 0; t < n; t += 4) for (int i = t; i < (t + 4 < n ? t + 4 : n); i++)"
+     " FOR(j, m) c[i] += a[i * m + j] * b[j];", 15, 5),
     ("FOR(i, n) again(m, a + i * m, b, c + i * m);", 15, 15),
     ("double s = 0; FOR(i, n) s += exp(a[i] * b[i]); *c = s; FOR(i, n) c[1] += a[i] * a[i];", 5, 2),
 ]
@@ -116,9 +118,36 @@ class Overlapping(CliTest):
 
     def test_members(self):
         routines = [(re.sub(r"\b([nmabc])\b", r"w->\1", body), a, c)
-                    for body, a, c in [ROUTINES[i] for i in (0, 3, 5, 11, 15)]]
+                    for body, a, c in [ROUTINES[i] for i in (0, 3, 5, 11, 16)]]
         self.slide(routines, "void %s(Job *w) {%s}", "Job *, Job *",
                    "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
+
+    def test_two_passes(self):
+        self.write("f.c", PRELUDE + "void f(int n, int m, const double *a, const double *b, double *c) {"
+                   + ROUTINES[0][0] + "}")
+        self.write("tuned.c", self.counted("vjp", "f.c", "--split", "--keep-arguments"))
+        self.assertEqual(self.run_main("""#include <stdio.h>
+            #include "tuned.c"
+            int overlapping;
+            int main(void) {
+                for (int c = 0; c < 3; c += 2) {
+                    double x[3] = {2, 3, 4}, d[3] = {0};
+                    void *tape;
+                    f_vjp_forward(1, 1, x, d, x + 1, d + 1, x + c, d + c, &tape);
+                    d[c] = 1;
+                    f_vjp_reverse(tape);
+                    f_vjp_free(tape);
+                    printf("%g %g %g %d, ", x[c], d[0], d[1], overlapping);
+                }
+                f_vjp_free(NULL);
+            }"""), "8 4 2 3, 10 3 2 3, ")
+
+    def test_a_last_store_needs_no_test(self):
+        routines = [("double s = 0; FOR(i, n) s += exp(a[i ^ 1] * b[i]); *c = s;", 1, 0),
+                    ("double s = 0, t = 0; FOR(i, n) { s += sin(a[i]); t += exp(a[i] * b[i]); }"
+                     " c[0] = s / 3; c[1] = t; c[0] = s - t;", 1, 0)]
+        self.slide_parameters(routines)
+        self.assertNotIn("adc_take", self.read("tuned.c"))
 
     def test_a_size_serves_for_a_hull(self):
         self.slide_parameters([("FOR(i, n) c[i] = a[i ^ n] * b[i];", 8, 5)],

@@ -303,15 +303,21 @@ static bool have_one_path(const PointsTo *ours, int our, const PointsTo *theirs,
     return x->argument ? x->argument->position == y->argument->position : x->global == y->global;
 }
 
+int separate_object(const EffectTable *table, const Separation *separation, int object) {
+    FOR_EACH_BIT (own, &table->shared)
+        if (have_one_path(table->points_to, own, separation->points_to, object))
+            return own;
+    return -1;
+}
+
 static void find_separate_objects(EffectTable *table, const Separation *separation) {
-    FOR_EACH_BIT (theirs, &separation->objects)
-        FOR_EACH_BIT (ours, &table->shared) {
-            if (!have_one_path(table->points_to, ours, separation->points_to, theirs))
-                continue;
-            bitset_add(table->context, &table->separate, ours);
-            if (bitset_has(&separation->written, theirs))
-                bitset_add(table->context, &table->separate_written, ours);
-        }
+    FOR_EACH_BIT (object, &separation->objects) {
+        int own = separate_object(table, separation, object);
+        if (own >= 0)
+            bitset_add(table->context, &table->separate, own);
+        if (own >= 0 && bitset_has(&separation->written, object))
+            bitset_add(table->context, &table->separate_written, own);
+    }
 }
 
 const EffectTable *analyze_effects(const Program *program, const Views *views,

@@ -37,6 +37,8 @@ const BitSet *objects_visible_to_callers(const EffectTable *table, const Functio
 BitSet objects_visible_around(const EffectTable *table, const Op *op);
 // Whether a write to one outside object may change another.
 bool objects_may_overlap(const EffectTable *table, int first, int second);
+// Its own number for an object of the separation, or -1.
+int separate_object(const EffectTable *table, const Separation *separation, int object);
 bool are_separated(const EffectTable *table, int first, int second); // By the Separation.
 // Whether the separation leaves no object that may overlap it, with either of the two written.
 bool is_isolated(const EffectTable *table, int object);

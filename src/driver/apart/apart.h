@@ -7,7 +7,7 @@
 //       if (adc_apart(y, 0, 8 * n, x, 0, 8 * n)) f_grad_apart(...); else f_grad_overlapping(...);
 //
 // `plan.c` finds the arrays that have hulls, `test.c` builds the test, and `versions.c` builds both
-// versions and sees whether the first gains anything.
+// versions and sees whether the first gains anything. `restrict.c` tells that one's optimiser.
 #ifndef ADC_DRIVER_APART_APART_H
 #define ADC_DRIVER_APART_APART_H
 
@@ -36,12 +36,21 @@ const EntryTest *plan_entry_test(Wrapper *wrapper);
 
 // ---- test.c ----
 
-// Adds to the draft of the wrapper that the test was planned for, and gives the outcome.
-Value *build_entry_test(const EntryTest *test);
+typedef struct {
+    Value *are_apart;
+    ValueList pointers; // By array: a `void *`, which may be null if the call does not use it.
+} TestOutcome;
+
+// Adds to the draft of the wrapper that the test was planned for.
+TestOutcome build_entry_test(const EntryTest *test);
 
 // ---- restrict.c ----
 
 // For the draft of a version that has a separation.
 void restrict_parameters(Wrapper *wrapper);
+// Gives the version of that wrapper a `restrict` parameter in place of each member that can have
+// one, and builds the arguments for those.
+ValueList pass_member_pointers(Builder *b, const EntryTest *test, TestOutcome outcome,
+                               const Wrapper *apart, Function *version);
 
 #endif

@@ -224,7 +224,7 @@ static int64_t largest_coefficient(const EntryTest *test) {
     return largest;
 }
 
-Value *build_entry_test(const EntryTest *test) {
+TestOutcome build_entry_test(const EntryTest *test) {
     const Forecast *forecast = test->forecast;
     Builder *b = &forecast->wrapper->draft.b;
     Tester tester = {
@@ -243,5 +243,8 @@ Value *build_entry_test(const EntryTest *test) {
     for (int i = 0; i < count; i++)
         measure(&tester, cells[places[i]], &test->arrays.items[i]);
     compare(&tester, cells, written, count);
-    return ir_load(b, tester.holds);
+    TestOutcome outcome = {.are_apart = ir_load(b, tester.holds)};
+    for (int i = 0; i < count; i++)
+        PUSH(forecast->context, outcome.pointers, ir_load(b, cells[places[i]].pointer));
+    return outcome;
 }

@@ -24,20 +24,31 @@ static double taped_values(Module *module, Function *root) {
     return total;
 }
 
+// A second pass gains nothing if all that the first read may have changed since.
 static bool may_have_versions(const Logic *logic, const Derivative *derivative) {
-    return derivative->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED &&
+    return (derivative->form != FORM_SPLIT || derivative->keeps_arguments) &&
+           derivative->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED &&
            !is_kernel(derivative->function) && logic->module->target.dialect == DIALECT_C &&
            !logic->module->is_freestanding;
 }
 
 // ---- Building ----
 
+// One version. A combined derivative has only a first pass.
+static Split build_version(Wrapper wrapper) {
+    return wrapper.derivative->form == FORM_SPLIT
+               ? build_split_in(wrapper)
+               : (Split){.first_pass = build_combined_in(wrapper)};
+}
+
 static Wrapper wrapper_for(const Wrapper *general, const Separation *separation) {
     Derivative derivative = *general->derivative;
     derivative.separation = separation;
     derivative.is_fallback = !separation;
     derivative.shadow_plan = NULL;
-    return wrapper_new(general->logic, &derivative);
+    Wrapper wrapper = wrapper_new(general->logic, &derivative);
+    wrapper.is_one_version = true;
+    return wrapper;
 }
 
 static void name_version(Module *module, Function *version, bool is_apart) {
@@ -50,51 +61,95 @@ static void name_version(Module *module, Function *version, bool is_apart) {
     version->flags |= FUNCTION_NEVER_INLINED | (is_apart ? 0 : FUNCTION_FALLBACK);
 }
 
-// Ends the draft with a call to one of the two, which have its signature, and names them after it.
-static Function *finish_choice(Wrapper *wrapper, Value *are_apart, Function *const versions[2]) {
+// Ends the draft with a call to one of the two, and takes over their name. The first may take more
+// than the draft's own parameters.
+static Function *finish_choice(Wrapper *wrapper, Op *branch, Function *fast, Function *plain,
+                               ValueList more) {
     Module *module = wrapper->logic->module;
     Builder *b = &wrapper->draft.b;
-    Op *branch = ir_if(b, are_apart);
-    Value *results[2];
-    for (int i = 0; i < 2; i++) {
-        Builder arm = builder_within(b, branch->regions[i]);
-        results[i] = call_result(ir_call(&arm, versions[i], b->region->arguments));
-    }
-    Value *result = results[0] ? ir_if_result(module, branch, results[0], results[1]) : NULL;
-    Function *choice =
-        draft_finish(&wrapper->draft, versions[0]->name, versions[0]->linkage, result);
-    choice->comment = versions[0]->comment;
-    for (int i = 0; i < 2; i++)
-        name_version(module, versions[i], i == 0);
+    ValueList arguments = {0};
+    FOR_EACH (Value *const, argument, b->region->arguments)
+        PUSH(module->context, arguments, *argument);
+    FOR_EACH (Value *const, argument, more)
+        PUSH(module->context, arguments, *argument);
+    Builder then = builder_within(b, branch->regions[0]),
+            otherwise = builder_within(b, branch->regions[1]);
+    Value *result = call_result(ir_call(&then, fast, arguments));
+    Value *other = call_result(ir_call(&otherwise, plain, b->region->arguments));
+    result = result ? ir_if_result(module, branch, result, other) : NULL;
+    Function *choice = draft_finish(&wrapper->draft, plain->name, plain->linkage, result);
+    choice->comment = plain->comment;
+    name_version(module, fast, true);
+    name_version(module, plain, false);
     simplify_function(module, choice, wrapper->logic->level);
     return choice;
 }
 
-// `--explain` speaks only of the version that usual calls run.
-Function *build_tested(Logic *logic, const Derivative *derivative) {
-    Module *module = logic->module;
-    Context *context = module->context;
-    Diagnostic *start = context->last_diagnostic;
-    Wrapper *general = NEW(context, Wrapper);
-    *general = wrapper_new(logic, derivative);
-    const EntryTest *test = may_have_versions(logic, derivative) ? plan_entry_test(general) : NULL;
-    Function *plain = build_combined_in(*general);
-    double taped = test ? taped_values(module, plain) : 0;
+// The later passes of a split derivative follow the first one's choice. A handle may be null.
+static Function *follow_choice(Wrapper *wrapper, SplitPass pass, Function *fast, Function *plain) {
+    draft_pass(wrapper, pass);
+    Builder *b = &wrapper->draft.b;
+    Value *handle = wrapper->draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
+    Builder then = where_not_null(b, handle);
+    Value *flag = ir_load(&then, ir_convert(&then, handle, ir_pointer_type(b, TYPE_BOOL)));
+    Value *is_apart = ir_if_result(b->module, then.region->owner, flag, ir_bool(b->module, false));
+    return finish_choice(wrapper, ir_if(b, ir_named(is_apart, "is_apart")), fast, plain,
+                         (ValueList){0});
+}
+
+static Split join_versions(const EntryTest *test, const Wrapper *apart, Split fast, Split plain) {
+    Wrapper *wrapper = test->forecast->wrapper;
+    draft_pass(wrapper, fast.second_pass ? PASS_FIRST : PASS_WHOLE);
+    TestOutcome outcome = build_entry_test(test);
+    Op *branch = ir_if(&wrapper->draft.b, outcome.are_apart);
+    Builder then = builder_within(&wrapper->draft.b, branch->regions[0]);
+    ValueList members = fast.second_pass
+                            ? (ValueList){0}
+                            : pass_member_pointers(&then, test, outcome, apart, fast.first_pass);
+    Split joined = {.first_pass =
+                        finish_choice(wrapper, branch, fast.first_pass, plain.first_pass, members)};
+    if (fast.second_pass) {
+        joined.second_pass =
+            follow_choice(wrapper, PASS_SECOND, fast.second_pass, plain.second_pass);
+        joined.release = follow_choice(wrapper, PASS_RELEASE, fast.release, plain.release);
+    }
+    return joined;
+}
+
+// `--explain` speaks only of the version that usual calls run, from the remark after `start` on.
+static Split build_versions(Wrapper general, Diagnostic *start) {
+    Logic *logic = general.logic;
+    Context *context = logic->module->context;
+    const EntryTest *test =
+        may_have_versions(logic, general.derivative) ? plan_entry_test(&general) : NULL;
+    general.is_one_version = test != NULL;
+    Split plain = build_version(general);
+    double taped = test ? taped_values(logic->module, plain.first_pass) : 0;
     if (taped <= 0)
         return plain;
     Diagnostic *middle = context->last_diagnostic;
-    Function *fast = build_combined_in(wrapper_for(general, &test->separation));
+    Wrapper apart = wrapper_for(&general, &test->separation);
+    Split fast = build_version(apart);
     Diagnostic *end = context->last_diagnostic;
-    bool gains = taped_values(module, fast) < taped;
-    if (gains && general->key.subject->has_versions)
-        plain = build_combined_in(wrapper_for(general, NULL));
+    bool gains = taped_values(logic->module, fast.first_pass) < taped;
+    if (gains && general.key.subject->has_versions)
+        plain = build_version(wrapper_for(&general, NULL));
     withdraw_remarks(context, gains ? end : middle, context->last_diagnostic);
     if (!gains)
         return plain;
     withdraw_remarks(context, start, middle);
-    explain(logic, derivative->function->location,
+    explain(logic, general.derivative->function->location,
             "%d arrays are tested for overlap at entry, with a second version for those that do",
             test->arrays.count);
-    draft_pass(general, PASS_WHOLE);
-    return finish_choice(general, build_entry_test(test), (Function *[]){fast, plain});
+    return join_versions(test, &apart, fast, plain);
+}
+
+Function *build_tested(Logic *logic, const Derivative *derivative) {
+    Diagnostic *start = logic->module->context->last_diagnostic;
+    return build_versions(wrapper_new(logic, derivative), start).first_pass;
+}
+
+Split build_tested_split(Logic *logic, const Derivative *derivative) {
+    Diagnostic *start = logic->module->context->last_diagnostic;
+    return build_versions(split_wrapper_new(logic, derivative), start);
 }

@@ -105,7 +105,7 @@ static Builder for_each_block(Builder *b, Filling *filling, Value *directions) {
 }
 
 static const Op *fill_by_blocks(Builder *b, Filling *filling, Value *directions) {
-    Split split = build_split(filling->matrix->logic, &filling->derivative);
+    Split split = build_tested_split(filling->matrix->logic, &filling->derivative);
     Value **tape = &filling->matrix->sides.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
     *tape = ir_variable(b, split.release->signature->parameters.items[0], "tape");
     const Op *call = call_pass(b, filling, split.first_pass, PASS_FIRST);

@@ -22,9 +22,10 @@ typedef struct {
 
 // Each takes a derivative of its own form.
 Function *build_combined(Logic *logic, const Derivative *derivative);
-// The same, but where it gains, it tests whether its arrays are apart: see driver/apart/.
-Function *build_tested(Logic *logic, const Derivative *derivative);
 Split build_split(Logic *logic, const Derivative *derivative);
+// The same two, but where it gains they test whether their arrays are apart: see driver/apart/.
+Function *build_tested(Logic *logic, const Derivative *derivative);
+Split build_tested_split(Logic *logic, const Derivative *derivative);
 Function *build_hvp(Logic *logic, const Derivative *derivative);
 Function *build_jacobian(Logic *logic, const Derivative *derivative);
 Function *build_hessian(Logic *logic, const Derivative *derivative);

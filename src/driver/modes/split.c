@@ -14,7 +14,7 @@ typedef struct {
     Wrapper wrapper;
     const Type *handle; // A pointer to the record. Users get one to an incomplete type.
     ARRAY(Passenger) passengers;
-    Value *tape, *saved;
+    Value *tape, *saved, *is_apart;
     const Field *tape_field;
 } Splitter;
 
@@ -56,6 +56,9 @@ static void choose_passengers(Splitter *splitter) {
 
 static void hand_out_tape(Splitter *splitter) {
     Builder *b = &splitter->wrapper.draft.b;
+    splitter->is_apart = ir_bool(b->module, splitter->wrapper.derivative->separation != NULL);
+    if (splitter->wrapper.is_one_version)
+        take_along(splitter, &splitter->is_apart, "is_apart");
     choose_passengers(splitter);
     splitter->tape_field = record_append(b->module->types, splitter->handle->element->record,
                                          "tape", splitter->tape->type);
@@ -133,18 +136,27 @@ static Function *build_release(Splitter *splitter) {
                         NULL);
 }
 
-Split build_split(Logic *logic, const Derivative *derivative) {
+Wrapper split_wrapper_new(Logic *logic, const Derivative *derivative) {
     TypeTable *types = logic->module->types;
     Derivative own = *derivative;
     own.tape = type_pointer(
         types, type_new_record(types, format(logic->module->context, "%s_tape", own.name), false));
-    Splitter splitter = {.wrapper = wrapper_new(logic, &own)};
-    splitter.handle =
-        type_pointer(types, type_new_record(types, pass_name(&splitter, "state"), false));
+    return wrapper_new(logic, &own);
+}
+
+Split build_split_in(Wrapper wrapper) {
+    Module *module = wrapper.logic->module;
+    Splitter splitter = {.wrapper = wrapper};
+    splitter.handle = type_pointer(
+        module->types, type_new_record(module->types, pass_name(&splitter, "state"), false));
     assume_overwriting(&splitter.wrapper);
     Split split = {.first_pass = build_first_pass(&splitter)};
     split.second_pass = build_second_pass(&splitter);
     split.release = build_release(&splitter);
-    comment_split(logic->module, derivative, &split);
+    comment_split(module, wrapper.derivative, &split);
     return split;
+}
+
+Split build_split(Logic *logic, const Derivative *derivative) {
+    return build_split_in(split_wrapper_new(logic, derivative));
 }

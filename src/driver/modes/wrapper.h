@@ -33,6 +33,7 @@ typedef struct {
     ARRAY(Slot) slots;
     Value *result_shadow;   // The parameter `d_return` for a result that is no aggregate, or null.
     MemberShadows *members; // Null unless it has built shadows for members.
+    bool is_one_version; // Of two. A split derivative's handle then starts with `is_apart`, a bool.
 } Wrapper;
 
 // Analyses the entry. Fails unless its derivative will be right.
@@ -51,7 +52,10 @@ Function *finish_wrapper(Wrapper *wrapper, const char *name, Op *call, Value *re
 // Takes in the body of the derivative that a finished draft calls, unless that is huge.
 void absorb_call(Logic *logic, Function *function, Op *call);
 
-Function *build_combined_in(Wrapper wrapper); // A new one.
+// These build the derivative of a new wrapper.
+Function *build_combined_in(Wrapper wrapper);
+Split build_split_in(Wrapper wrapper);
+Wrapper split_wrapper_new(Logic *logic, const Derivative *derivative); // With its handle's type.
 
 // What a size comes to. `arguments` has a value for each parameter.
 Value *length_of(Builder *b, const Derivative *derivative, const Function *length,

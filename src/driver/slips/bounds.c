@@ -245,41 +245,53 @@ static bool suits(const Bounder *bounder, const ByteBound *bound, const Value *v
     return !limit.is_unknown;
 }
 
-// Moves one end of a variable's range, which may be unknown, to where the fact lets it be.
-static bool narrow_by(const Bounder *bounder, const ByteBound *bound, Fact fact,
-                      const Value *variable, bool is_greatest, Polynomial *end) {
-    Polynomial lesser, greater, limit;
-    int inward = is_greatest ? -1 : 1;
-    if (read_equation((Fact){fact.condition, .truth = !fact.truth}, &lesser)) {
-        lesser = polynomial_substitute(along(bound->path, lesser, true), variable, *end);
-        *end = polynomial_offset(*end, polynomial_is_zero(lesser) ? inward : 0);
-        return false;
-    }
+// An end that the fact excludes, as `i != 0` does, moves inward.
+static Polynomial past_exclusion(const OpPath *path, Fact fact, const Value *variable,
+                                 bool is_greatest, Polynomial end) {
+    Polynomial difference;
+    bool is_excluded =
+        read_equation((Fact){fact.condition, .truth = !fact.truth}, &difference) &&
+        polynomial_is_zero(polynomial_substitute(along(path, difference, true), variable, end));
+    return polynomial_offset(end, !is_excluded ? 0 : is_greatest ? -1 : 1);
+}
+
+// Moves the offset as far as the fact lets the variable go. Fails unless it sets such a limit.
+static bool go_to_limit(const Bounder *bounder, ByteBound *bound, Fact fact, const Value *variable,
+                        bool is_greatest) {
+    Polynomial lesser, greater, limit, rest, left;
     if (!read_inequality(fact, &lesser, &greater))
         return false;
     Polynomial slack =
         along(bound->path, polynomial_offset(polynomial_subtract(greater, lesser), -1), true);
-    if (!polynomial_equal(polynomial_split(slack, variable, &limit), polynomial_constant(inward)) ||
-        !suits(bounder, bound, variable, limit))
+    int64_t scale = 0;
+    if (!polynomial_as_constant(polynomial_split(slack, variable, &limit), &scale) || !scale ||
+        (scale < 0) != is_greatest || !suits(bounder, bound, variable, limit))
         return false;
-    *end = is_greatest ? limit : polynomial_negate(limit);
+    Polynomial stride = polynomial_split(bound->offset, variable, &rest);
+    Polynomial share = polynomial_divide(stride, polynomial_constant(-scale), &left);
+    if (!polynomial_is_zero(left))
+        return false;
+    bound->offset = polynomial_add(rest, 1, polynomial_multiply(share, limit));
     return true;
 }
 
-// The same for the branches on the path, as in `if (i + 1 < n) x[i + 1]`.
-static Polynomial narrowed(const Bounder *bounder, const Search *search, const Value *variable,
-                           bool is_greatest, Polynomial end) {
-    const ByteBound *bound = &search->bound;
+// Takes the variable to that end of its range, which may be unknown, or to where the branches on
+// the path stop it, as in `if (i + 1 < n) x[i + 1]`.
+static void go_to_end(const Bounder *bounder, Search *search, const Value *variable,
+                      bool is_greatest, Polynomial end) {
+    ByteBound *bound = &search->bound;
     FactList facts = {0};
-    if (polynomial_has(slope_in(bound->offset, variable), variable))
-        return end;
-    for (const OpPath *step = bound->path; depth_of(step) > search->first_fact; step = step->outer)
+    bool is_linear = !polynomial_has(slope_in(bound->offset, variable), variable);
+    for (const OpPath *step = bound->path; is_linear && depth_of(step) > search->first_fact;
+         step = step->outer)
         if (step->op->code == OP_IF || step->op->code == OP_SELECT)
             add_fact(bounder->forecast->context, &facts, op_operand(step->op, 0), step->truth);
-    FOR_EACH (const Fact, fact, facts)
-        if (narrow_by(bounder, bound, *fact, variable, is_greatest, &end))
-            break;
-    return end;
+    FOR_EACH (const Fact, fact, facts) {
+        if (go_to_limit(bounder, bound, *fact, variable, is_greatest))
+            return;
+        end = past_exclusion(bound->path, *fact, variable, is_greatest, end);
+    }
+    bound->offset = polynomial_substitute(bound->offset, variable, end);
 }
 
 // Without conditions, an offset that is linear in the variable has its extreme at either end.
@@ -302,8 +314,8 @@ static void replace_by_end(Bounder *bounder, Search search, const Value *variabl
         return;
     }
     bool is_greatest = wants_greatest(bounder, search, variable);
-    replace(bounder, search, variable,
-            narrowed(bounder, &search, variable, is_greatest, ends[is_greatest]));
+    go_to_end(bounder, &search, variable, is_greatest, ends[is_greatest]);
+    search_on(bounder, search);
 }
 
 static void replace_counter(Bounder *bounder, Search search, const Value *counter) {

@@ -124,7 +124,8 @@ static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
 }
 
 static bool has_work(const Sweep *sweep, const Op *op) {
-    if (!has_adjoint(sweep->activity, op) || step_of(sweep, op)->treatment == TREAT_FUSED)
+    if (!has_adjoint(sweep->activity, op) || step_of(sweep, op)->treatment == TREAT_FUSED ||
+        step_of(sweep, op)->is_last_store)
         return false;
     FOR_EACH (Value *const, result, op->results)
         if (value_map_find(&sweep->adjoints, *result))

@@ -123,6 +123,12 @@ static Value *in_advance(Lookahead *lookahead, Value *value) {
     return copy->results.items[value->position];
 }
 
+bool is_known_in_advance(const Sweep *sweep, const Op *op, Value *value) {
+    Lookahead lookahead = {sweep, op, .budget = LOOKAHEAD};
+    in_advance(&lookahead, value);
+    return !lookahead.has_failed;
+}
+
 static EarlyAdjoint adjoint_ahead(Lookahead *lookahead, const Value *value);
 
 static Partial linear_partial(Lookahead *lookahead, const Use *use) {
@@ -177,6 +183,8 @@ static EarlyAdjoint share_of_use(Lookahead *lookahead, const Use *use) {
         return share_of_yield(lookahead, use);
     if (use->user->code == OP_SELECT)
         return share_of_select(lookahead, use);
+    if (step_of(sweep, use->user)->is_last_store)
+        return (EarlyAdjoint){.adjoint = step_of(sweep, use->user)->seed};
     const Value *passed = passed_by_use(sweep->activity, use);
     if (passed)
         return adjoint_ahead(lookahead, passed);

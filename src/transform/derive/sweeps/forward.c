@@ -197,7 +197,10 @@ void forward_op(Sweep *sweep, Builder *b, const Op *op) {
 
 void sweep_forward(Sweep *sweep, Builder *b, const Region *source) {
     for (const Op *op = source->first; op != source->last; op = op->next) {
+        if (op == sweep->scope->seeds_taken_at)
+            take_last_seeds(sweep, b);
         Builder located = builder_for(b, op);
-        forward_op(sweep, &located, op);
+        if (!step_of(sweep, op)->is_last_store)
+            forward_op(sweep, &located, op);
     }
 }

@@ -46,7 +46,11 @@ const BitSet *objects_of(const Sweep *sweep, const Value *source) {
 }
 
 const Effects *effects_in(const Sweep *sweep, const Op *source) {
-    return effects_of(sweep->activity->effects, source);
+    static const Effects none;
+    bool is_put_off = source->code == OP_STORE &&
+                      op_function_body(source) == sweep->key.function->body &&
+                      step_of(sweep, source)->is_last_store;
+    return is_put_off ? &none : effects_of(sweep->activity->effects, source);
 }
 
 const char *derived_name(Context *context, const char *prefix, const char *name) {
@@ -175,6 +179,8 @@ static void second_sweep(Sweep *sweep, Builder *b, const Scope *scope) {
         Builder guarded = builder_if(&seeding, seed_flag(sweep, i));
         add_adjoint(sweep, &guarded, op_operand(yield, i), scope->seeds.items[i]);
     }
+    FOR_EACH (Op *const, store, scope->last_stores)
+        add_adjoint(sweep, &seeding, op_operand(*store, 1), step_of(sweep, *store)->seed);
     sweep_backward(sweep, b, scope->source);
 }
 
@@ -184,6 +190,7 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     sweep->scope = scope;
     SweptRegion *root = add_swept_region(sweep, scope->source, b->region, b);
     open_mailbox(sweep, b);
+    find_last_stores(sweep);
     sweep_forward(sweep, b, scope->source);
     end_forward_messages(sweep, b);
 
@@ -196,6 +203,7 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
     Builder ending = builder_for(b, yield);
     ending.origin = NULL;
     build_tape(sweep, &ending, plan_scope(sweep));
+    make_last_stores(sweep, &ending);
     FOR_EACH (Value *const, block, scope->frees)
         ir_op(&ending, OP_FREE, 1, block);
     FOR_EACH (Op *const, anchor, scope->anchors)

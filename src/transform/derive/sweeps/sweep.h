@@ -48,6 +48,8 @@ struct Scope {
     ARRAY(SweptRegion *) regions; // Each comes after its parent.
     Op *turn;                     // The anchor between the sweeps.
     OpList anchors;
+    OpList last_stores;       // From the last one back: see last_stores.c.
+    const Op *seeds_taken_at; // Their seeds are taken before this source op.
     ValueList frees;
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
 };
@@ -64,6 +66,8 @@ typedef struct {
     Treatment treatment;
     bool is_pinned;     // A decision of a loop that runs again rests on it.
     bool clears_shadow; // It is a calloc whose shadow the iteration before uses too.
+    bool is_last_store; // Its scope makes it after the reverse sweep, so it has no effects there.
+    Value *seed;        // Of such a store.
     Op *forward;
     Op *anchor;         // Its adjoint follows this.
     SweptRegion *swept; // Of a yield: its region's.
@@ -308,5 +312,13 @@ typedef struct {
 } EarlyAdjoint;
 
 EarlyAdjoint early_adjoint(Sweep *sweep, Builder *b, const Value *result);
+// Whether a value can be computed before that op of the scope's region.
+bool is_known_in_advance(const Sweep *sweep, const Op *op, Value *value);
+
+// ---- last_stores.c: the steps of a scope, in order ----
+
+void find_last_stores(const Sweep *sweep);
+void take_last_seeds(Sweep *sweep, Builder *b);
+void make_last_stores(Sweep *sweep, Builder *b);
 
 #endif
