@@ -58,6 +58,28 @@ static bool add_guard(Module *module, Op *loop) {
     return true;
 }
 
+static bool loads_array_of_struct(Aliases *aliases, Op *loop) {
+    LoopMemory memory = {.loop = loop, .aliases = aliases};
+    for (const Op *op = loop->regions[0]->first; op && !may_exit(op); op = op->next)
+        if (op->code == OP_LOAD && is_data_pointer(op_result(op)->type) &&
+            struct_of_member(op_operand(op, 0)) && is_invariant(op_operand(op, 0), loop) &&
+            is_load_unchanged(&memory, op))
+            return true;
+    return false;
+}
+
+// Around an inner loop, a guard would break up a nest that one tape could serve.
+bool guard_member_loads(Module *module, Function *function) {
+    Aliases aliases = {.context = module->context};
+    bool changed = false;
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op->code == OP_FOR && !(op->flags & OP_WORKSHARED) &&
+            !op_innermost_loop(op_enclosing(op)) && loads_array_of_struct(&aliases, op) &&
+            !loop_surely_runs(module->context, op))
+            changed |= add_guard(module, op);
+    return changed;
+}
+
 bool guard_loops(Module *module, Function *function) {
     Aliases aliases = {.context = module->context};
     bool changed = false;

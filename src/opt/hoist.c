@@ -59,6 +59,11 @@ static bool shapes_loop(const Value *value, int depth) {
     return false;
 }
 
+// A count or a pointer, which tells the analyses more where it is seen not to vary.
+static bool is_member_at_hand(const Op *load, const Op *loop) {
+    return !is_floating(load) && is_struct_at_hand(op_operand(load, 0), loop);
+}
+
 static bool can_hoist(const Hoister *hoister, LoopMemory *memory, const Op *op,
                       Certainty certainty) {
     if ((!op_is_pure(op) && op->code != OP_LOAD) || !has_invariant_operands(op, memory->loop))
@@ -66,8 +71,10 @@ static bool can_hoist(const Hoister *hoister, LoopMemory *memory, const Op *op,
     if (is_floating(op) && !hoister->moves_floats)
         return false;
     if (op->code == OP_LOAD)
-        return certainty == RUNS_SURELY && is_load_unchanged(memory, op);
-    if (certainty == RUNS_SURELY || is_always_defined(op))
+        return (certainty == RUNS_SURELY || is_member_at_hand(op, memory->loop)) &&
+               is_load_unchanged(memory, op);
+    if (certainty == RUNS_SURELY || is_always_defined(op) ||
+        (op->code == OP_FIELD && is_struct_at_hand(op_result(op), memory->loop)))
         return true;
     return certainty == RUNS_EACH_ITERATION && !op_may_trap(op) && !op_may_raise(op) &&
            shapes_loop(op_result(op), DEEPEST_BOUND);

@@ -19,6 +19,35 @@ bool loop_surely_runs(Context *context, const Op *loop) {
            known_orders(facts_at(context, loop), loop, lower, upper) == ORDER_LESS;
 }
 
+const Value *struct_of_member(const Value *address) {
+    const Value *pointer = address;
+    while (ir_defined_by(pointer, OP_FIELD) && !pointer->op->field->record->is_union)
+        pointer = op_operand(pointer->op, 0);
+    return pointer == address || ir_defined_by(pointer, OP_FIELD) ? NULL : pointer;
+}
+
+static bool may_end_lives(const Op *outer) {
+    FOR_EACH_OP_FROM (op, outer)
+        if ((op->code == OP_CALL && !op_is_exit(op)) || op->code == OP_REALLOC ||
+            op_freed_block(op) || op_class(op) == CLASS_TAPE)
+            return true;
+    return false;
+}
+
+bool is_struct_at_hand(const Value *address, const Op *op) {
+    enum { FURTHEST = 64 }; // In ops.
+    const Value *pointer = struct_of_member(address);
+    for (int left = pointer ? FURTHEST : 0; op && left > 0; left--) {
+        bool is_around = !op->previous;
+        op = is_around ? op_enclosing(op) : op->previous;
+        if (op && op_is_scalar_access(op) && struct_of_member(op_operand(op, 0)) == pointer)
+            return true;
+        if (op && (!is_around || op_is_loop(op)) && may_end_lives(op))
+            return false;
+    }
+    return false;
+}
+
 bool can_recompute(const Recomputation *rules, const Value *value, int depth) {
     if (value == rules->given || !ir_is_defined_within(value, rules->outer))
         return true;

@@ -8,6 +8,11 @@
 bool may_exit(const Op *outer); // Control may never come out of it, so it guards what follows.
 bool loop_surely_runs(Context *context, const Op *loop); // At least once, whenever it is reached.
 
+// The pointer to the struct whose member is at that address; or null, also for a union's.
+const Value *struct_of_member(const Value *address);
+// Whether that struct is surely there before the op, as one of its members has just been used.
+bool is_struct_at_hand(const Value *address, const Op *op);
+
 // What a value may be computed from, in order to have it outside the op that defines it.
 typedef struct {
     const Op *outer;                  // All that is defined outside this op is at hand.

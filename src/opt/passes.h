@@ -22,6 +22,8 @@ bool count_loops(Module *module, Function *function);
 bool close_inductions(Module *module, Function *function);
 bool unroll_loops(Module *module, Function *function);
 bool hoist_integers(Module *module, Function *function);
+// Guards the outermost loops that load a member such as `w->out`, so that the load can be hoisted.
+bool guard_member_loads(Module *module, Function *function);
 bool split_shared_loops(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 

@@ -29,6 +29,13 @@ ROUTINES = [
     ("for (int t = 0; t < n; t += 4) for (int i = t; i < (t + 4 < n ? t + 4 : n); i++)"
      " FOR(j, m) c[i] += a[i * m + j] * b[j];", 15, 5),
     ("FOR(i, n) again(m, a + i * m, b, c + i * m);", 15, 15),
+    ("int k = 0; FOR(i, n) FOR(j, i + 1) c[i] += a[k++] * b[j];", 15, 5),
+    ("FOR(j, n) { for (int i = j; i < n; i++) c[i] += a[i - j] * b[j]; a += n - j; }", 15, 5),
+    ("int k = n * (n + 1) / 2; for (int j = n - 1; j >= 0; j--)"
+     " { k -= j + 1; FOR(i, j + 1) c[i] += a[k + i] * b[j]; }", 15, 5),
+    ("FOR(i, n) FOR(j, m) { if (b[j] > 9) break; c[i] += a[i * m + j] * b[j]; }", 15, 5),
+    ("const double *rows[n + 1]; FOR(i, n) rows[i] = a + i * m;"
+     " FOR(i, n) FOR(j, m) c[j] += rows[n - 1 - i][j] * b[j];", 15, 3),
     ("double s = 0; FOR(i, n) s += exp(a[i] * b[i]); *c = s; FOR(i, n) c[1] += a[i] * a[i];", 5, 2),
 ]
 
@@ -189,6 +196,16 @@ class Overlapping(CliTest):
                 f_vjp(&(Work){1, &x, &y}, &(Work){0, &d_x, &d_y}, 0);
                 printf("%g", d_x);
             }""", "tuned.c"), "6")
+
+    def test_a_loop_over_members_is_fused(self):
+        for qualifier, count in ("", "w->n"), ("", "n"), ("restrict", "w->n"), ("restrict", "n"):
+            self.write("f.c", PRELUDE + f"""
+                typedef struct {{ int n; double *{qualifier} in, *{qualifier} out; }} Work;
+                void f(Work *w, int n) {{ FOR(i, {count}) w->out[i] = sin(w->in[i]); }}""")
+            remarks = self.run_adc("vjp", "f.c", "--explain").stderr
+            self.assertIn("loop fused", remarks)
+            self.assertNotIn("taped", remarks)
+            self.assertEqual("tested for overlap" in remarks, not qualifier)
 
     def test_no_second_version_without_a_gain(self):
         for body in "FOR(i, n) c[i] = 2 * a[i];", "c[0] = a[0] * a[1];":

@@ -239,6 +239,7 @@ static bool suits(const Bounder *bounder, const ByteBound *bound, const Value *v
                   Polynomial limit) {
     FOR_EACH_FACTOR (factor, limit)
         if (!is_invariant(bounder->forecast, bound->path, *factor) &&
+            !(is_carried(variable) && loop_of_counter(*factor)) &&
             (!polynomial_has(bound->offset, *factor) ||
              rank_of_variable(bound->path, *factor) > rank_of_variable(bound->path, variable)))
             return false;
@@ -275,17 +276,24 @@ static bool go_to_limit(const Bounder *bounder, ByteBound *bound, Fact fact, con
     return true;
 }
 
+// Those of the branches on the path that may limit the variable.
+static FactList facts_about(const Bounder *bounder, const Search *search, const Value *variable) {
+    FactList facts = {0};
+    if (polynomial_has(slope_in(search->bound.offset, variable), variable))
+        return facts;
+    for (const OpPath *step = search->bound.path; depth_of(step) > search->first_fact;
+         step = step->outer)
+        if (step->op->code == OP_IF || step->op->code == OP_SELECT)
+            add_fact(bounder->forecast->context, &facts, op_operand(step->op, 0), step->truth);
+    return facts;
+}
+
 // Takes the variable to that end of its range, which may be unknown, or to where the branches on
 // the path stop it, as in `if (i + 1 < n) x[i + 1]`.
 static void go_to_end(const Bounder *bounder, Search *search, const Value *variable,
                       bool is_greatest, Polynomial end) {
     ByteBound *bound = &search->bound;
-    FactList facts = {0};
-    bool is_linear = !polynomial_has(slope_in(bound->offset, variable), variable);
-    for (const OpPath *step = bound->path; is_linear && depth_of(step) > search->first_fact;
-         step = step->outer)
-        if (step->op->code == OP_IF || step->op->code == OP_SELECT)
-            add_fact(bounder->forecast->context, &facts, op_operand(step->op, 0), step->truth);
+    FactList facts = facts_about(bounder, search, variable);
     FOR_EACH (const Fact, fact, facts) {
         if (go_to_limit(bounder, bound, *fact, variable, is_greatest))
             return;
@@ -432,6 +440,83 @@ static void replace_choice(Bounder *bounder, Search search, const Value *chosen)
             take_choice(bounder, search, chosen, way);
 }
 
+// Twice the sum of `constant + slope * i` over the counters below `end`.
+static Polynomial twice_sum_below(Polynomial end, Polynomial constant, Polynomial slope) {
+    Polynomial rate =
+        polynomial_add(polynomial_multiply(slope, polynomial_offset(end, -1)), 2, constant);
+    return polynomial_multiply(end, rate);
+}
+
+// How far a FOR has moved a carried value, times `stride`, if each step is linear in the counter.
+// That is how a packed triangle is walked.
+static Polynomial distance_stepped(const OpPath *path, const Op *loop, Polynomial step,
+                                   Polynomial stride) {
+    Polynomial constant, left, slope = polynomial_split(step, loop_counter(loop), &constant);
+    if (!polynomial_is_invariant(slope, loop) || !polynomial_is_invariant(constant, loop))
+        return (Polynomial){.is_unknown = true};
+    bool is_downward = loop->flags & OP_DOWNWARD;
+    Polynomial now = polynomial_offset(polynomial_variable(loop_counter(loop)), is_downward);
+    Polynomial twice = polynomial_subtract(
+        twice_sum_below(now, constant, slope),
+        twice_sum_below(exactly(path, op_operand(loop, is_downward)), constant, slope));
+    Polynomial distance = polynomial_divide(polynomial_multiply(twice, stride),
+                                            polynomial_constant(is_downward ? -2 : 2), &left);
+    distance.is_unknown |= !polynomial_is_zero(left);
+    return distance;
+}
+
+// Puts the closed form of a value that a FOR carries in its place, if it has one.
+static bool close_carried(ByteBound *bound, const Value *value) {
+    const Op *loop =
+        value->kind == VALUE_ARGUMENT && is_carried(value) ? value->region->owner : NULL;
+    if (!loop || loop->code != OP_FOR)
+        return false;
+    Carried carried = loop_carried(loop, value->position - loop_first_argument(loop));
+    ByteBound closed = *bound;
+    Polynomial step, stride = polynomial_constant(1);
+    if (value == bound->base) {
+        Address next = address_of(carried.next),
+                first = address_along(bound->path, carried.initial);
+        step = next.offset;
+        step.is_unknown |= next.base != value;
+        closed.base = first.base;
+        closed.offset = polynomial_add(bound->offset, 1, first.offset);
+    } else {
+        step = polynomial_subtract(exact_polynomial_of(carried.next), polynomial_variable(value));
+        stride = polynomial_split(bound->offset, value, &(Polynomial){0});
+        closed.offset =
+            polynomial_substitute(bound->offset, value, exactly(bound->path, carried.initial));
+    }
+    closed.offset =
+        polynomial_add(closed.offset, 1, distance_stepped(bound->path, loop, step, stride));
+    *bound = closed.offset.is_unknown ? *bound : closed;
+    return !closed.offset.is_unknown;
+}
+
+// The counter of a loop that may break is carried, and the loop's test limits it.
+static bool limit_carried(Bounder *bounder, Search *search, const Value *value) {
+    FactList facts = is_carried(value) ? facts_about(bounder, search, value) : (FactList){0};
+    Search before = *search;
+    bool is_greatest =
+        facts.count && seems_to_rise(bounder, before.bound.path,
+                                     slope_in(before.bound.offset, value)) == before.bound.is_end;
+    FOR_EACH (const Fact, fact, facts)
+        if (go_to_limit(bounder, &search->bound, *fact, value, is_greatest)) {
+            wants_greatest(bounder, before, value);
+            return true;
+        }
+    return false;
+}
+
+// These ways keep a carried value's ties to the counters, so they come before those are replaced.
+static bool resolve_carried(Bounder *bounder, Search *search) {
+    Polynomial offset = search->bound.offset;
+    FOR_EACH_FACTOR (factor, offset)
+        if (close_carried(&search->bound, *factor) || limit_carried(bounder, search, *factor))
+            return true;
+    return search->bound.base && close_carried(&search->bound, search->bound.base);
+}
+
 // Of anything else, only its range and the branches around the access are known.
 static void replace_other(Bounder *bounder, Search search, const Value *variable) {
     Range range = value_range(variable);
@@ -480,11 +565,62 @@ static bool is_array_pointer(const Forecast *forecast, const OpPath *path, const
            is_invariant(forecast, path, pointer);
 }
 
+// Whether the pointer is loaded from a table that the function makes, such as one of rows.
+static bool is_from_own_table(const Forecast *forecast, const Value *pointer) {
+    const PointsTo *points_to = forecast->activity->points_to;
+    const Value *address = ir_operand_of(pointer, OP_LOAD);
+    if (!address)
+        return false;
+    FOR_EACH_BIT (table, pointees(points_to, address))
+        if (!object_at(points_to, table)->allocation)
+            return false;
+    return true;
+}
+
+// The steps of `tail` after those of `path`, so that both are taken. Fails on a call, whose
+// parameters could then stand for two things.
+static bool append_path(const Forecast *forecast, const OpPath **path, const OpPath *tail) {
+    if (!tail)
+        return true;
+    if (tail->op->code == OP_CALL || !append_path(forecast, path, tail->outer))
+        return false;
+    *path = extend_path(forecast, *path, tail->op, tail->truth);
+    return true;
+}
+
+// It is one of the pointers that are stored there.
+static void look_up_base(Bounder *bounder, Search search) {
+    const Forecast *forecast = bounder->forecast;
+    const BitSet *tables =
+        pointees(forecast->activity->points_to, op_operand(search.bound.base->op, 0));
+    search.first_fact = depth_of(search.bound.path);
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        if (!bitset_intersects(&effects_of(forecast->activity->effects, visit->op)->writes, tables))
+            continue;
+        bounder->bounds.is_known &= visit->op->code == OP_STORE;
+        if (!bounder->bounds.is_known ||
+            !may_point_into(forecast->activity->points_to, op_operand(visit->op, 1),
+                            bounder->objects))
+            continue;
+        Search next = search;
+        bounder->bounds.is_known &= is_pointer(op_operand(visit->op, 1)->type) &&
+                                    append_path(forecast, &next.bound.path, visit->path);
+        if (!bounder->bounds.is_known)
+            return;
+        Address stored = address_of(op_operand(visit->op, 1));
+        next.bound.base = stored.base;
+        next.bound.offset = polynomial_add(search.bound.offset, 1, stored.offset);
+        search_on(bounder, next);
+    }
+}
+
 static void settle_base(Bounder *bounder, Search search) {
     const ByteBound *bound = &search.bound;
     const PointsTo *points_to = bounder->forecast->activity->points_to;
     if (is_chosen(bound->base) || is_carried(bound->base))
         replace_choice(bounder, search, bound->base);
+    else if (is_from_own_table(bounder->forecast, bound->base))
+        look_up_base(bounder, search);
     else if (is_array_pointer(bounder->forecast, bound->path, bound->base) &&
              bitset_is_subset(pointees(points_to, bound->base), bounder->objects))
         keep(bounder, *bound);
@@ -503,7 +639,9 @@ static void search_on(Bounder *bounder, Search search) {
     if (!bounder->bounds.is_known)
         return;
     const Value *variable = changing_variable(bounder->forecast, bound->path, bound->offset);
-    if (variable)
+    if (bounder->is_hull && resolve_carried(bounder, &search))
+        search_on(bounder, search);
+    else if (variable)
         replace_variable(bounder, search, variable);
     else if (bound->base)
         settle_base(bounder, search);

@@ -151,10 +151,24 @@ static bool break_all_ties(const Activity *activity) {
     return breakage.changed.count > 0;
 }
 
+// A loop is fused only if the pointers to its arrays are known before it.
+static bool hoist_member_loads(const Activity *activity) {
+    Module *module = activity->program->module;
+    bool changed = false;
+    FOR_EACH (Function *const, function, activity->program->functions)
+        if (!module->checkpoints.count && guard_member_loads(module, *function)) {
+            hoist_integers(module, *function);
+            changed = true;
+        }
+    return changed;
+}
+
 // The rewrites that only make the tape smaller.
 static void tune_for_reverse(Workspace *workspace, Subject *subject) {
     Function *entry = subject->activity->program->entry;
     const Question *question = subject->activity->question;
+    if (hoist_member_loads(subject->activity))
+        subject->activity = analyze(workspace, entry, question);
     if (gather_step_buffers(subject->activity))
         subject->activity = analyze(workspace, entry, question);
     subject->has_versions = !question->is_fallback && version_loops(subject->activity);
