@@ -104,14 +104,21 @@ static void add_cast(const Views *views, const Value *from, const Value *to) {
     }
 }
 
-static void add_access(const Views *views, const Op *op) {
-    if (!op_is_scalar_access(op) && !(op->field && op->field->record->is_union))
-        return;
-    const Type *type = op_operand(op, 0)->type->element;
-    const BitSet *objects = pointees(views->points_to, op_operand(op, 0));
+static void add_cells_at(const Views *views, const Value *pointer) {
+    const Type *type = pointer->type->element;
+    const BitSet *objects = pointees(views->points_to, pointer);
     if (pointer_set_add(views->context, &use_of(views, type)->accessed, objects))
         FOR_EACH_BIT (object, objects)
             add_cells(&views->objects[object], type);
+}
+
+// A block copy may be the only access to what a member leads to, which has no declared type.
+static void add_access(const Views *views, const Op *op) {
+    if (op_is_scalar_access(op) || (op->field && op->field->record->is_union))
+        add_cells_at(views, op_operand(op, 0));
+    for (int i = 0; op->code == OP_COPY && i < 2; i++)
+        if (!is_raw_type(innermost_type(op_operand(op, i)->type->element)))
+            add_cells_at(views, op_operand(op, i));
 }
 
 Value *typed_pointer(const Value *pointer) {
