@@ -50,7 +50,8 @@ add_test(NAME random/programs
          COMMAND ${python} ${harness}/differential.py --checked --count 24 --jobs 1 --adc $<TARGET_FILE:adc>)
 set(boundaries ${python} ${harness}/differential.py --boundaries --checked --count 40
                --adc $<TARGET_FILE:adc>)
-add_test(NAME random/nests COMMAND ${python} ${harness}/nests.py --adc $<TARGET_FILE:adc>)
+set(nests ${python} ${harness}/nests.py --verify --adc $<TARGET_FILE:adc>)
+add_test(NAME random/nests COMMAND ${nests} --count 40)
 add_test(NAME random/contraction COMMAND ${boundaries})
 add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -march=native -ffast-math")
 
@@ -58,6 +59,7 @@ add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -m
 set(configurations CONFIGURATIONS Full)
 add_tests(loose cases/*.c ${harness}/cases.py --loose)
 unset(configurations)
+add_test(NAME random/more_nests CONFIGURATIONS Full COMMAND ${nests} --first 40 --count 1000 --clang)
 foreach(command grad hvp)
     set(many ${boundaries} --command ${command} --count 200)
     add_test(NAME random/contraction_${command} CONFIGURATIONS Full COMMAND ${many} --first 100)

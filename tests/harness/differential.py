@@ -8,11 +8,7 @@ built many to a file; a file that fails to build or crashes is halved until one 
 With --boundaries, the programs decide on the last bit of a product, and the compilers are free to
 change that bit. Then the gradient must match differences of its own value, on a dirty heap.
 """
-import argparse
-import concurrent.futures
-import pathlib
 import sys
-import tempfile
 
 import generator
 import tools
@@ -62,41 +58,17 @@ def check_boundaries(seeds, options, folder):
     return lines
 
 
-def mismatches(seeds, options):
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = options.keep or pathlib.Path(temporary)
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            return (check_boundaries if options.boundaries else compare_modes)(seeds, options, folder)
-        except tools.Failure as failure:
-            if len(seeds) == 1:
-                return [f"seed {seeds[0]}: " + "\n    ".join(str(failure).splitlines()[:4])]
-    half = len(seeds) // 2
-    return mismatches(seeds[:half], options) + mismatches(seeds[half:], options)
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=GROUP)
+    parser = tools.seed_parser(__doc__, count=GROUP)
     parser.add_argument("--checked", action="store_true", help="verify the IR, and use sanitizers")
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--adc", type=tools.absolute_path, default=tools.ADC)
     parser.add_argument("--cc", help="default: Clang, and with --boundaries GCC too")
     parser.add_argument("--boundaries", action="store_true")
     parser.add_argument("--cflags", default="-O3 -march=native", help="for --boundaries")
     parser.add_argument("--command", choices=["grad", "hvp"], default="grad", help="likewise")
-    parser.add_argument("--keep", type=tools.absolute_path, metavar="DIR", help="build there")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     groups = [seeds[start:start + GROUP] for start in range(0, len(seeds), GROUP)]
-    failed = 0
-    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
-        for lines in pool.map(lambda group: mismatches(group, options), groups):
-            failed += len({line.split(":")[0] for line in lines})
-            print(*lines, sep="\n", end="\n" * bool(lines), flush=True)
-    print(f"{len(seeds) - failed} of {len(seeds)} passed")
-    return 1 if failed else 0
+    return tools.check_seeds(groups, check_boundaries if options.boundaries else compare_modes, options)
 
 
 if __name__ == "__main__":

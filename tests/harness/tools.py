@@ -120,3 +120,42 @@ def check_each(tests, check, keep):
         passed = sum(pool.map(passes, tests))
     print(f"{passed} of {len(tests)} passed")
     return 0 if tests and passed == len(tests) else 1
+
+
+def seed_parser(description, count):
+    parser = argparse.ArgumentParser(description=description,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=count)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--adc", type=absolute_path, default=ADC)
+    parser.add_argument("--keep", type=absolute_path, metavar="DIR", help="build there")
+    return parser
+
+
+def check_seeds(groups, check, options):
+    """Calls check(seeds, options, scratch directory) for each group, and prints the lines that it
+    returns, which start with "seed N:". A group that raises a Failure is halved until one seed is
+    left. Gives an exit status."""
+
+    def mismatches(seeds):
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = options.keep or pathlib.Path(temporary)
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                return check(seeds, options, folder)
+            except Failure as failure:
+                if len(seeds) == 1:
+                    return [f"seed {seeds[0]}: " + "\n    ".join(str(failure).splitlines()[:4])]
+        half = len(seeds) // 2
+        return mismatches(seeds[:half]) + mismatches(seeds[half:])
+
+    failed, count = 0, sum(map(len, groups))
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        for lines in pool.map(mismatches, groups):
+            failed += len({line.split(":")[0] for line in lines})
+            print(*lines, sep="\n", end="\n" * bool(lines), flush=True)
+    print(f"{count - failed} of {count} passed")
+    if failed:
+        print("To repeat one alone, add: --first SEED --count 1 --keep DIR")
+    return 1 if failed else 0
