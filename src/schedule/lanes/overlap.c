@@ -27,12 +27,35 @@ static Footprint widest_footprint(Footprint inner, TouchList touches) {
     return widest_footprint(outer, touches);
 }
 
+static bool has_rows(const Area *area) {
+    FOR_EACH (const Touch, touch, area->touches) {
+        Polynomial offset = address_of(touch->pointer).offset;
+        for (int i = 0; i < offset.term_count; i++)
+            if (offset.terms[i].degree > 1)
+                return true;
+    }
+    return false;
+}
+
+// Telling rows apart takes the loop's own bounds, which a draft in lanes no longer shows.
+static PointerSet *partitioned_matrices(const Footprint *footprint) {
+    PointerSet *bases = NULL;
+    Runs iterations = iterations_of(footprint->context, footprint->loop);
+    iterations.sums_commute = true;
+    FOR_EACH (const Area, area, footprint->areas)
+        if (area->kinds != TOUCH_READS && area->kinds != TOUCH_SUMS && has_rows(area) &&
+            is_independent(distance_within(&iterations, area, TOUCH_ANY)))
+            pointer_set_add(footprint->context, &bases, area->base);
+    return bases;
+}
+
 OverlapTest test_overlap(Module *module, Op *loop) {
     OverlapTest test = {0};
     TouchList touches = touches_within(module->context, loop);
     Footprint footprint = footprint_of(module->context, loop, touches);
     if (footprint.areas.count > MOST_AREAS)
         return test;
+    test.partitioned = partitioned_matrices(&footprint);
     footprint = widest_footprint(footprint, touches);
     Aliases aliases = {.context = module->context};
     Builder b = builder_before(module, (Op *)footprint.loop);
