@@ -7,6 +7,8 @@
 // Which end is which depends on the sign of the stride. That is guessed, and left to be tested.
 #include "analysis/loops/footprint.h"
 
+#include <math.h>
+
 // ---- Touches ----
 
 static TouchKind kind_of(MemoryAction action) {
@@ -45,6 +47,26 @@ Extent extent_of(const Touch *touch) {
     Address address = address_of(touch->pointer);
     return (Extent){address.base, address.offset,
                     polynomial_add(address.offset, 1, polynomial_of_bytes(touch->bytes))};
+}
+
+static Range polynomial_range(Polynomial polynomial) {
+    static const Range any = {-INFINITY, INFINITY};
+    Range sum = {0, 0};
+    for (const Term *term = polynomial.terms; term < polynomial.terms + polynomial.term_count;
+         term++) {
+        Range product = {term->coefficient, term->coefficient};
+        for (int k = 0; k < term->degree; k++) {
+            if (may_stand_for_negative(term->factors[k]))
+                return any;
+            product = binary_range(OP_MUL, product, value_range(term->factors[k]));
+        }
+        sum = binary_range(OP_ADD, sum, product);
+    }
+    return polynomial_is_modest(polynomial) ? sum : any;
+}
+
+Range bytes_within_reach(Extent extent) {
+    return (Range){polynomial_range(extent.start).low, polynomial_range(extent.end).high - 1};
 }
 
 static Polynomial stride_in(Polynomial offset, const Op *loop) {
@@ -87,9 +109,7 @@ Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, 
     return is_known_before(offset, outermost) ? offset : (Polynomial){.is_unknown = true};
 }
 
-// Keeps only those that may be the greatest, or else the least.
-static void add_bound(Context *context, PolynomialList *bounds, Polynomial bound,
-                      bool is_greatest) {
+void add_extreme(Context *context, PolynomialList *bounds, Polynomial bound, bool is_greatest) {
     FOR_EACH (Polynomial, other, *bounds) {
         int64_t lead = 0;
         if (!polynomial_as_constant(polynomial_subtract(bound, *other), &lead))
@@ -112,7 +132,7 @@ static bool widen_bound(Footprint *footprint, const Op *op, Polynomial *bound, b
         if (!is_known_before(stride, footprint->loop))
             return false;
         if (!polynomial_is_natural(stride))
-            add_bound(footprint->context, &footprint->strides, stride, false);
+            add_extreme(footprint->context, &footprint->strides, stride, false);
         if (loop == footprint->loop)
             return is_known_before(extreme_over(*bound, loop, is_greatest), loop);
         *bound = extreme_over(*bound, loop, is_greatest);
@@ -136,7 +156,7 @@ static void assume_no_wrap(Footprint *footprint, Polynomial bound) {
         int64_t size = type_size((*factor)->type);
         if (may_stand_for_negative(*factor) && size < (int64_t)sizeof(int64_t) &&
             !ir_is_defined_within(*factor, footprint->loop))
-            add_bound(
+            add_extreme(
                 footprint->context, &footprint->strides,
                 polynomial_subtract(polynomial_constant(INT32_MAX), polynomial_variable(*factor)),
                 false);
@@ -191,8 +211,8 @@ static Hull hull_of(Footprint *footprint, const Area *area, unsigned kinds, bool
             extent.start = extreme_over(extent.start, footprint->loop, false);
             extent.end = extreme_over(extent.end, footprint->loop, true);
         }
-        add_bound(footprint->context, &hull.starts, extent.start, false);
-        add_bound(footprint->context, &hull.ends, extent.end, true);
+        add_extreme(footprint->context, &hull.starts, extent.start, false);
+        add_extreme(footprint->context, &hull.ends, extent.end, true);
     }
     return hull;
 }
@@ -223,7 +243,8 @@ PolynomialList gaps_between_rows(const Footprint *footprint, Hull hull) {
         Polynomial stride = polynomial_magnitude(stride_in(*start, footprint->loop));
         FOR_EACH (const Polynomial, end, hull.ends) {
             Polynomial gap = polynomial_subtract(polynomial_add(*start, 1, stride), *end);
-            add_bound(footprint->context, &gaps, extreme_over(gap, footprint->loop, false), false);
+            add_extreme(footprint->context, &gaps, extreme_over(gap, footprint->loop, false),
+                        false);
         }
     }
     return gaps;

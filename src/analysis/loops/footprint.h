@@ -58,11 +58,14 @@ TouchList touches_within(Context *context, const Op *loop);
 // Whether what the first writes or adds to may be in the same object as what the other touches.
 bool may_share_object(Aliases *aliases, const Touch *write, const Touch *other);
 
-Extent extent_of(const Touch *touch); // Each time that its op runs.
+Extent extent_of(const Touch *touch);    // Each time that its op runs.
+Range bytes_within_reach(Extent extent); // The first and the last that it may ever hold.
 // Widens an extent over a FOR's iterations. Fails unless each one's starts where the last one's
 // ends, or ends where that starts, so that they leave no gap.
 bool sweep_exactly(Extent *extent, const Op *loop);
 
+// Keeps only the bounds that may be the greatest, or else the least.
+void add_extreme(Context *context, PolynomialList *bounds, Polynomial bound, bool is_greatest);
 // The least or the greatest that an offset gets in the loops from the op out to `outermost`, taking
 // every stride to have the sign that it seems to. Unknown unless the result is known before those.
 Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, bool is_greatest);

@@ -12,7 +12,7 @@
 typedef struct {
     Value *condition; // Null if there is nothing to test.
     ValueList bases; // Under it, no access through one of these conflicts with one through another.
-PointerSet *partitioned; // Bases of matrices through which no two iterations depend on each other.
+    PointerSet *partitioned; // Bases through which no two iterations depend on each other.
 } OverlapTest;
 
 typedef struct {

@@ -27,7 +27,8 @@ static bool keeps_lanes_apart(const LoopDraft *draft, const Area *area) {
     Runs lanes = iterations_of(draft->module->context, draft->spread.lanes);
     lanes.position = draft->spread.counter;
     lanes.sums_commute = true;
-    return pointer_set_has(draft->overlap.partitioned, area->base) || is_independent(distance_within(&lanes, area, TOUCH_ANY));
+    return pointer_set_has(draft->overlap.partitioned, area->base) ||
+           is_independent(distance_within(&lanes, area, TOUCH_ANY));
 }
 
 // A touch of `area` by which one lane may change what another touches of `other`, or null.

@@ -27,27 +27,75 @@ static Footprint widest_footprint(Footprint inner, TouchList touches) {
     return widest_footprint(outer, touches);
 }
 
-static bool has_rows(const Area *area) {
-    FOR_EACH (const Touch, touch, area->touches) {
-        Polynomial offset = address_of(touch->pointer).offset;
-        for (int i = 0; i < offset.term_count; i++)
-            if (offset.terms[i].degree > 1)
-                return true;
-    }
-    return false;
+static void require(Builder *b, OverlapTest *test, Value *condition) {
+    test->condition =
+        test->condition ? ir_binary(b, OP_AND, test->condition, condition) : condition;
 }
 
+// ---- Rows and slices of one array ----
+
+// The part of the offset that tells one row or slice from another while the loop runs.
+static Polynomial slice_of(const Touch *touch, const Op *loop) {
+    Polynomial offset = address_of(touch->pointer).offset, slice = {0};
+    for (int i = 0; i < offset.term_count; i++) {
+        Polynomial term = {{offset.terms[i]}, .term_count = 1};
+        if (offset.terms[i].degree && polynomial_is_invariant(term, loop))
+            slice = polynomial_add(slice, 1, term);
+    }
+    return slice;
+}
+
+static AreaList slices_of(Context *context, const Area *area, const Op *loop) {
+    AreaList slices = {0};
+    PolynomialList starts = {0};
+    FOR_EACH (const Touch, touch, area->touches) {
+        Polynomial start = slice_of(touch, loop);
+        int i = 0;
+        while (i < starts.count && !polynomial_equal(starts.items[i], start))
+            i++;
+        if (i == MOST_AREAS)
+            return (AreaList){0};
+        if (i == starts.count) {
+            PUSH(context, starts, start);
+            PUSH(context, slices, ((Area){.base = area->base, .is_bounded = area->is_bounded}));
+        }
+        slices.items[i].kinds |= touch->kind;
+        PUSH(context, slices.items[i].touches, *touch);
+    }
+    return slices;
+}
+
+// Columns interleave, so a test of their hulls would always fail.
+static bool lies_in_one_piece(Footprint *footprint, const Area *slice) {
+    Polynomial stride;
+    Hull hull = iteration_hull(footprint, slice, TOUCH_ANY);
+    return !find_stride(footprint, hull, &stride) || polynomial_is_natural(stride);
+}
+
+// Whether no two iterations depend on each other through the area, given the tests that this adds.
 // Telling rows apart takes the loop's own bounds, which a draft in lanes no longer shows.
-static PointerSet *partitioned_matrices(const Footprint *footprint) {
-    PointerSet *bases = NULL;
+static bool separate_slices(Builder *b, OverlapTest *test, Footprint *footprint, const Area *area) {
     Runs iterations = iterations_of(footprint->context, footprint->loop);
     iterations.sums_commute = true;
-    FOR_EACH (const Area, area, footprint->areas)
-        if (area->kinds != TOUCH_READS && area->kinds != TOUCH_SUMS && has_rows(area) &&
-            is_independent(distance_within(&iterations, area, TOUCH_ANY)))
-            pointer_set_add(footprint->context, &bases, area->base);
-    return bases;
+    AreaList slices = slices_of(footprint->context, area, footprint->loop);
+    if (slices.count < 2 || area->kinds == TOUCH_READS || area->kinds == TOUCH_SUMS)
+        return false;
+    if (is_independent(distance_within(&iterations, area, TOUCH_ANY)))
+        return true;
+    FOR_EACH (const Area, slice, slices)
+        if (!slice->is_bounded || !lies_in_one_piece(footprint, slice) ||
+            !is_independent(distance_within(&iterations, slice, TOUCH_ANY)))
+            return false;
+    Aliases aliases = {.context = footprint->context};
+    FOR_EACH (Area, slice, slices)
+        for (Area *other = slices.items; other < slice; other++)
+            if (need_test(&aliases, slice, other))
+                require(b, test, test_apart(b, footprint, slice, other));
+    require(b, test, test_strides(b, footprint));
+    return true;
 }
+
+// ---- Different arrays ----
 
 OverlapTest test_overlap(Module *module, Op *loop) {
     OverlapTest test = {0};
@@ -55,24 +103,24 @@ OverlapTest test_overlap(Module *module, Op *loop) {
     Footprint footprint = footprint_of(module->context, loop, touches);
     if (footprint.areas.count > MOST_AREAS)
         return test;
-    test.partitioned = partitioned_matrices(&footprint);
-    footprint = widest_footprint(footprint, touches);
+    Footprint outer = widest_footprint(footprint, touches);
     Aliases aliases = {.context = module->context};
-    Builder b = builder_before(module, (Op *)footprint.loop);
-    FOR_EACH (Area, area, footprint.areas) {
+    Builder b = builder_before(module, (Op *)outer.loop);
+    FOR_EACH (Area, area, outer.areas) {
         if (!area->is_bounded)
             continue;
-        for (Area *other = footprint.areas.items; other < area; other++) {
-            if (!other->is_bounded || !need_test(&aliases, area, other))
-                continue;
-            Value *is_apart = test_apart(&b, &footprint, area, other);
-            test.condition =
-                test.condition ? ir_binary(&b, OP_AND, test.condition, is_apart) : is_apart;
-        }
+        for (Area *other = outer.areas.items; other < area; other++)
+            if (other->is_bounded && need_test(&aliases, area, other))
+                require(&b, &test, test_apart(&b, &outer, area, other));
         PUSH(module->context, test.bases, area->base);
     }
     if (test.condition)
         test.condition = ir_named(
-            folded_binary(&b, OP_AND, test.condition, test_strides(&b, &footprint)), "are_apart");
+            folded_binary(&b, OP_AND, test.condition, test_strides(&b, &outer)), "are_apart");
+    b = builder_before(module, loop);
+    footprint = footprint_of(module->context, loop, touches);
+    FOR_EACH (const Area, area, footprint.areas)
+        if (separate_slices(&b, &test, &footprint, area))
+            pointer_set_add(module->context, &test.partitioned, area->base);
     return test;
 }

@@ -77,17 +77,20 @@ static void choose_in_region(const Activity *activity, const Region *region,
 
 // ---- Choosing nests that read their arrays many times ----
 
+static Polynomial stride_of(const Touch *touch, const Op *op) {
+    return op->code == OP_FOR ? polynomial_split(address_of(touch->pointer).offset,
+                                                 loop_counter(op), &(Polynomial){0})
+                              : (Polynomial){0};
+}
+
 // Whether it loads floats whose address stays put in one of the nest's loops and moves in another.
 static bool is_reread(const Activity *activity, const Touch *touch, const Op *nest) {
     if (touch->op->code != OP_LOAD || !is_float(op_result(touch->op)->type) ||
         !is_useful(activity->graph, op_result(touch->op)))
         return false;
-    Polynomial offset = address_of(touch->pointer).offset;
     bool stays = false, moves = false;
     for (const Op *op = op_enclosing(touch->op); op != op_enclosing(nest); op = op_enclosing(op)) {
-        bool is_invariant =
-            op->code != OP_FOR ||
-            polynomial_is_zero(polynomial_split(offset, loop_counter(op), &(Polynomial){0}));
+        bool is_invariant = polynomial_is_zero(stride_of(touch, op));
         stays |= op_is_loop(op) && is_invariant;
         moves |= !is_invariant;
     }
@@ -107,43 +110,51 @@ static bool may_clobber(const Activity *activity, Aliases *aliases, const Area *
 // For `a[i * ld + j]`: that `j` never spans more than `ld`, unless that is plain.
 static void require_own_rows(Context *context, Version *version, const Area *area,
                              Polynomial stride) {
-    PolynomialList starts = {0}, ends = {0};
+    Hull row = {0};
     FOR_EACH (const Touch, touch, area->touches) {
         Extent extent = extent_of(touch);
         Polynomial start, end;
         polynomial_divide(extent.start, stride, &start);
         polynomial_divide(extent.end, stride, &end);
-        PUSH(context, starts, extreme_within(start, touch->op, version->loop, false));
-        PUSH(context, ends, extreme_within(end, touch->op, version->loop, true));
+        add_extreme(context, &row.starts, extreme_within(start, touch->op, version->loop, false),
+                    false);
+        add_extreme(context, &row.ends, extreme_within(end, touch->op, version->loop, true), true);
     }
-    Polynomial first = starts.items[0], last = ends.items[0];
-    for (int i = 1; i < starts.count; i++) {
-        first = polynomial_is_at_least(first, starts.items[i]) ? starts.items[i] : first;
-        last = polynomial_is_at_least(ends.items[i], last) ? ends.items[i] : last;
-    }
-    Polynomial gap = polynomial_subtract(stride, polynomial_subtract(last, first));
-    bool is_new = polynomial_is_modest(gap) && !polynomial_as_constant(gap, &(int64_t){0});
-    FOR_EACH (const Polynomial, condition, version->conditions)
-        is_new &= !polynomial_equal(*condition, gap);
-    if (is_new)
-        PUSH(context, version->conditions, gap);
+    PolynomialList gaps = {0};
+    FOR_EACH (const Polynomial, start, row.starts)
+        FOR_EACH (const Polynomial, end, row.ends) {
+            Polynomial gap = polynomial_subtract(stride, polynomial_subtract(*end, *start));
+            if (!polynomial_is_modest(gap) || gaps.count == MOST_PAIRS)
+                return;
+            if (!polynomial_as_constant(gap, &(int64_t){0}) &&
+                !is_at_most_in(context, version->loop, (Polynomial){0}, gap))
+                add_extreme(context, &gaps, gap, false);
+        }
+    FOR_EACH (const Polynomial, gap, gaps)
+        add_extreme(context, &version->conditions, *gap, false);
 }
 
-// The stride of a row, if the read has just one that is not a constant. Otherwise zero.
-static Polynomial row_stride(const Touch *read, const Op *nest) {
-    Polynomial offset = address_of(read->pointer).offset, row = {0};
-    for (const Op *op = op_enclosing(read->op); op != op_enclosing(nest); op = op_enclosing(op)) {
-        Polynomial stride =
-            op->code == OP_FOR
-                ? polynomial_magnitude(polynomial_split(offset, loop_counter(op), &(Polynomial){0}))
-                : (Polynomial){0};
-        if (polynomial_is_natural(stride))
-            continue;
-        if (!is_known_before(stride, nest) ||
-            !(polynomial_is_zero(row) || polynomial_equal(row, stride)))
-            return (Polynomial){0};
-        row = stride;
-    }
+static Polynomial without_constant(Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (!polynomial.terms[i].degree)
+            return polynomial_offset(polynomial, -polynomial.terms[i].coefficient);
+    return polynomial;
+}
+
+// The stride of a row, if the area has just one that is not a constant. Otherwise zero.
+static Polynomial row_stride(const Area *area, const Op *nest) {
+    Polynomial row = {0};
+    FOR_EACH (const Touch, touch, area->touches)
+        for (const Op *op = touch->op; op != nest;) {
+            op = op_enclosing(op);
+            Polynomial stride = polynomial_magnitude(without_constant(stride_of(touch, op)));
+            if (polynomial_is_zero(stride))
+                continue;
+            if (!is_known_before(stride, nest) ||
+                !(polynomial_is_zero(row) || polynomial_equal(row, stride)))
+                return (Polynomial){0};
+            row = stride;
+        }
     return row;
 }
 
@@ -159,8 +170,8 @@ static bool protect_area(const Activity *activity, Version *version, Area *area,
             return false;
         if (written != area)
             PUSH(context, version->pairs, ((ApartAreas){area, written}));
-        else if (!polynomial_is_zero(row_stride(read, version->loop)))
-            require_own_rows(context, version, area, row_stride(read, version->loop));
+        else if (!polynomial_is_zero(row_stride(area, version->loop)))
+            require_own_rows(context, version, area, row_stride(area, version->loop));
     }
     return true;
 }
@@ -188,7 +199,7 @@ static bool plan_tests(const Activity *activity, Version *version) {
 
 static Version *version_of(VersionList versions, const Op *loop) {
     FOR_EACH (Version, version, versions)
-        if (op_contains(version->loop, loop) || op_contains(loop, version->loop))
+        if (version->loop == loop)
             return version;
     return NULL;
 }
@@ -200,9 +211,8 @@ static void choose_nests(const Activity *activity, const Region *region, Version
         if (!op->region_count || !has_adjoint(activity, op) || *budget <= 0)
             continue;
         Version *earlier = version_of(*versions, op);
-        Version version = earlier && earlier->loop == op ? *earlier : (Version){.loop = op};
-        if (!op_is_loop(op) || (earlier && earlier->loop != op) ||
-            !plan_tests(activity, &version)) {
+        Version version = earlier ? *earlier : (Version){.loop = op};
+        if (!op_is_loop(op) || !plan_tests(activity, &version)) {
             for (int i = 0; i < op->region_count; i++)
                 choose_nests(activity, op->regions[i], versions, budget);
         } else if (earlier) {
@@ -281,6 +291,11 @@ static void make_version(Module *module, Version version) {
     }
 }
 
+// So that a fallback holds no further versions.
+static int outermost_first(const void *first, const void *second) {
+    return ((const Version *)first)->loop->index - ((const Version *)second)->loop->index;
+}
+
 bool version_loops(const Activity *activity) {
     VersionList versions = {0};
     FOR_EACH (Function *const, function, activity->program->functions)
@@ -288,6 +303,8 @@ bool version_loops(const Activity *activity) {
     int budget = MOST_COPIED;
     FOR_EACH (Function *const, function, activity->program->functions)
         choose_nests(activity, (*function)->body, &versions, &budget);
+    if (versions.count)
+        qsort(versions.items, (size_t)versions.count, sizeof *versions.items, outermost_first);
     FOR_EACH (const Version, version, versions)
         make_version(activity->program->module, *version);
     return versions.count > 0;

@@ -17,13 +17,20 @@
 #include <limits.h>
 
 // The budget of one scope. A question for the footprint costs as much as looking at many writes.
-enum { BUDGET = 400000, QUESTION_COST = 250, MOST_STORES = 16 };
+enum { BUDGET = 400000, QUESTION_COST = 250, MOST_STORES = 32 };
 
 typedef struct {
     int last_write;     // As an op index.
     int last_permanent; // The same for writes that cannot be undone.
     OpList stores;      // Those that can.
 } History;
+
+// What a load reads, or a write writes.
+typedef struct {
+    Touch touch;
+    const Value *base;
+    Range bytes;
+} TouchedBytes;
 
 struct Changes {
     const Sweep *sweep;
@@ -32,6 +39,7 @@ struct Changes {
     OpList writes, barriers;
     Buffers buffers;
     Aliases aliases;
+    PointerMap *touched; // From an op to its TouchedBytes.
     int budget;
 };
 
@@ -111,15 +119,29 @@ static int first_from(OpList ops, int index) {
 
 // ---- One load and one write ----
 
+static const TouchedBytes *touched_by(Changes *changes, const Op *op) {
+    TouchedBytes *touched = pointer_map_find(changes->touched, op);
+    if (touched)
+        return touched;
+    TouchList touches = {0};
+    add_touches(changes->context, &touches, (Op *)op);
+    Extent extent = extent_of(touches.items);
+    touched = NEW(changes->context, TouchedBytes);
+    *touched = (TouchedBytes){touches.items[0], extent.base, bytes_within_reach(extent)};
+    pointer_map_set(changes->context, &changes->touched, op, touched);
+    return touched;
+}
+
 // `subject/versions.c` tests two bases over all that one run of the branch touches through them. So
 // the branch must hold the write, and the loop, if there is one, that runs the two.
-static bool are_tested_apart(Context *context, const Touch *read, const Touch *write,
+static bool are_tested_apart(Context *context, const TouchedBytes *read, const TouchedBytes *write,
                              const Op *loop) {
-    const Value *x = address_of(read->pointer).base, *y = address_of(write->pointer).base;
-    for (const Op *op = loop ? loop : read->op; x != y && op_enclosing(op); op = op_enclosing(op)) {
+    const Value *x = read->base, *y = write->base;
+    for (const Op *op = loop ? loop : read->touch.op; x != y && op_enclosing(op);
+         op = op_enclosing(op)) {
         const Op *branch = op_enclosing(op);
         if (!is_versioned(branch) || op->parent != branch->regions[0] ||
-            !op_ancestor_in(write->op, op->parent))
+            !op_ancestor_in(write->touch.op, op->parent))
             continue;
         FactList facts = {0};
         add_fact(context, &facts, op_operand(branch, 0), true);
@@ -162,18 +184,20 @@ static bool may_overwrite(Changes *changes, const Op *load, Op *write, const Op 
     if (changes->budget < 0 ||
         (write->code != OP_STORE && write->code != OP_ACCUMULATE && !op_is_copy_or_fill(write)))
         return true;
-    TouchList touches = {0};
-    add_touches(changes->context, &touches, (Op *)load);
-    add_touches(changes->context, &touches, write);
-    const Touch *read = &touches.items[0], *written = &touches.items[1];
-    if (!may_share_object(&changes->aliases, written, read) ||
+    const TouchedBytes *read = touched_by(changes, load), *written = touched_by(changes, write);
+    if (!may_share_object(&changes->aliases, &written->touch, &read->touch) ||
         are_tested_apart(changes->context, read, written, repeater))
         return false;
-    if (address_of(read->pointer).base != address_of(written->pointer).base)
+    if (read->base != written->base || (repeater && ir_is_defined_within(read->base, repeater)))
         return true;
+    if (read->bytes.high < written->bytes.low || written->bytes.high < read->bytes.low)
+        return false;
+    if (read->bytes.high - read->bytes.low < type_size(op_result(load)->type))
+        return true; // For a fixed cell the footprint would seldom know more.
     changes->budget -= QUESTION_COST;
-    return loop ? may_meet_in(changes->context, loop, read, written)
-                : may_meet_later(changes->context, sweep->scope->source, read, written);
+    return loop ? may_meet_in(changes->context, loop, &read->touch, &written->touch)
+                : may_meet_later(changes->context, sweep->scope->source, &read->touch,
+                                 &written->touch);
 }
 
 static bool can_tell_cells_apart(const Changes *changes, const Op *load) {

@@ -215,10 +215,30 @@ static Value *recompute(const ReuseTape *tape, Builder *b, ValueMap *counters, V
     return op_result(clone_op(b, value->op, counters));
 }
 
-static void fill_ahead(const ReuseTape *tape, Builder b, const Op *load) {
-    b.origin = NULL;
+// Where every loop between the nest and the load runs.
+static Builder where_loaded(const ReuseTape *tape, Builder *b, const Op *load) {
+    Value *runs = ir_bool(b->module, true);
     for (const Op *op = op_enclosing(load); op != op_enclosing(tape->nest); op = op_enclosing(op))
-        b = builder_if(&b, ir_binary(&b, OP_LT, op_operand(op, 0), op_operand(op, 1)));
+        runs = folded_binary(b, OP_AND,
+                             folded_binary(b, OP_LT, op_operand(op, 0), op_operand(op, 1)), runs);
+    Builder then = builder_if(b, runs);
+    then.origin = NULL;
+    return then;
+}
+
+// A box that reads just one cell needs no array.
+static Value *load_ahead(const ReuseTape *tape, Builder *b, Value *value) {
+    Builder then = where_loaded(tape, b, value->op);
+    ValueMap counters = {.context = tape->sweep->context};
+    Value *loaded = ir_load(&then, recompute(tape, &then, &counters, op_operand(value->op, 0)));
+    Value *ahead =
+        ir_if_result(b->module, then.region->owner, loaded, ir_zero(b->module, value->type));
+    ir_replace_uses(value, ahead);
+    return ahead;
+}
+
+static void fill_ahead(const ReuseTape *tape, Builder b, const Op *load) {
+    b = where_loaded(tape, &b, load);
     ValueMap counters = {.context = tape->sweep->context};
     for (int i = 0; i < tape->lengths.count; i++) {
         const Op *loop = forward_loop(tape, i);
@@ -234,6 +254,11 @@ Value *tape_reused(const Sweep *sweep, const Reuse *reuse, Value *value, const c
                    ValueList *wanted) {
     ReuseTape tape = {sweep, reuse, .nest = step_of(sweep, reuse->nest)->forward};
     Builder before = builder_replacing(sweep->module, tape.nest);
+    if (!reuse->axes.count && is_box(&tape, value->op)) {
+        Value *ahead = ir_named(load_ahead(&tape, &before, value), name);
+        PUSH(sweep->context, *wanted, ahead);
+        return NULL;
+    }
     take_cells(&tape, &before, value->type);
     tape.array->name = derived_name(sweep->context, "saved", name);
     PUSH(sweep->context, *wanted, tape.array);

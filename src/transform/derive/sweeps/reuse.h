@@ -25,8 +25,9 @@ typedef struct {
 // Of a value of the forward sweep. Null unless it is a load that reads its cells several times.
 const Reuse *find_reuse(const Sweep *sweep, Changes *changes, const Value *value);
 
-// Builds the array, and what fills it. Returns the address of the value's cell. The values that it
-// adds to `wanted` have to be kept too.
+// Builds the array, and what fills it. Returns the address of the value's cell, or null if it has
+// replaced the value with one that is loaded ahead of the nest. The values that it adds to `wanted`
+// have to be kept too.
 Value *tape_reused(const Sweep *sweep, const Reuse *reuse, Value *value, const char *name,
                    ValueList *wanted);
 

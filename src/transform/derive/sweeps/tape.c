@@ -415,8 +415,9 @@ static void lay_out_reused(Taper *taper, ReusedLoad load) {
     const Sweep *sweep = taper->sweep;
     ValueList wanted = {0};
     const char *name = kept_name(load.value);
-    value_map_set(&taper->cells, load.value,
-                  tape_reused(sweep, load.reuse, load.value, name, &wanted));
+    Value *cell = tape_reused(sweep, load.reuse, load.value, name, &wanted);
+    if (cell)
+        value_map_set(&taper->cells, load.value, cell);
     FOR_EACH (Value *const, value, wanted)
         if (pointer_set_add(sweep->context, &taper->listed, *value))
             keep_value(taper, *value);
