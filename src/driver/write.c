@@ -114,9 +114,22 @@ static void cut_long_functions(const Compilation *compilation) {
             cut_into_parts(compilation->module, *function);
 }
 
+// These remarks come first, though they can be made only now.
+static void explain_tapes(const Compilation *compilation) {
+    AdcCommand command = compilation->request->command;
+    bool is_reverse = command == ADC_COMMAND_GRAD || command == ADC_COMMAND_VJP;
+    Diagnostic *last = compilation->context->last_diagnostic;
+    FOR_EACH (Function *const, function, compilation->generated)
+        explain_tape_size(compilation->module, *function,
+                          is_reverse && !compilation->request->split);
+    move_to_front(compilation->context, last);
+}
+
 void finish_for_cpu(const Compilation *compilation) {
     enter_stage(compilation->context, "optimising the output");
     finish_copies(compilation);
+    if (compilation->request->explain)
+        explain_tapes(compilation);
     if (!compilation->module->is_freestanding)
         unwind_recursion(compilation);
     finish_loops(compilation);

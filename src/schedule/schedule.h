@@ -66,7 +66,10 @@ void move_off_stack(Module *module, Op *variable);
 // Erases the FORGETs of a variable that is about to move to other memory.
 void drop_forgets(const Op *variable);
 
-// ---- tapes/: code is fitted to a machine without a heap ----
+// ---- tapes/: how large the tapes get ----
+
+// Reports that as a formula of the function's inputs, with the lines that cause most of it.
+void explain_tape_size(Module *module, Function *function, bool says_if_none);
 
 // Sets the `tape_stack_bytes` of each tape that the functions create. Fails at the loop, call or
 // allocation that needs memory without a bound, or the heap.

@@ -53,6 +53,15 @@ void reduce_to_warnings(Context *context, Diagnostic *first, const Diagnostic *e
     }
 }
 
+void move_to_front(Context *context, Diagnostic *last) {
+    if (!last || !last->next)
+        return;
+    context->last_diagnostic->next = context->first_diagnostic;
+    context->first_diagnostic = last->next;
+    context->last_diagnostic = last;
+    last->next = NULL;
+}
+
 void withdraw_remarks(Context *context, Diagnostic *after, const Diagnostic *last) {
     Diagnostic **link = after ? &after->next : &context->first_diagnostic, *kept = after;
     for (const Diagnostic *seen = after; seen != last;) {

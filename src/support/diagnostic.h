@@ -42,6 +42,8 @@ struct Diagnostic {
 void report(Context *context, Severity severity, Location location, const char *pattern, ...)
     PRINTF_LIKE(4, 5);
 
+// Moves the diagnostics that follow `last` ahead of all the others.
+void move_to_front(Context *context, Diagnostic *last);
 // Takes back the remarks that follow `after`, which may be null, up to and including `last`.
 void withdraw_remarks(Context *context, Diagnostic *after, const Diagnostic *last);
 
