@@ -37,7 +37,7 @@ struct adc_garbage {
 // HELPER adc_spares needs adc_tape <stdlib.h>
 /* Up to ADC_SPARE_BYTES of large blocks wait for the next call, which then has no page faults. */
 #if !defined ADC_SPARE_BYTES && !defined ADC_MALLOC && !defined ADC_FREE && !defined malloc
-#if defined __GCC_ATOMIC_INT_LOCK_FREE && (defined __unix__ || defined __APPLE__ || defined _WIN32)
+#if defined __GNUC__ && (defined __unix__ || defined __APPLE__ || defined _WIN32)
 #define ADC_SPARE_BYTES (__GCC_ATOMIC_INT_LOCK_FREE == 2 ? 256 << 20 : 0)
 #endif
 #endif
@@ -51,7 +51,7 @@ struct adc_garbage {
 #define ADC_FREE free
 #endif
 
-#if ADC_SPARE_BYTES
+#if defined __GNUC__ && ADC_SPARE_BYTES
 static struct {
     struct adc_block *smallest; /* Each leads to the next in size. */
     size_t bytes;
@@ -100,7 +100,7 @@ static void adc_grow(adc_tape *tape, size_t bytes) {
     size_t usual = tape->next_size ? tape->next_size : 4096;
     size_t size = bytes < usual ? usual : (bytes | 15) + 1;
     struct adc_block *block = NULL;
-#if ADC_SPARE_BYTES
+#if defined __GNUC__ && ADC_SPARE_BYTES
     block = adc_reuse(size);
 #endif
     if (block)
@@ -153,7 +153,7 @@ static inline void adc_free_later(adc_tape *tape, void *memory) {
 // HELPER adc_destroy needs adc_spares
 /* Makes a block a spare, or frees it. */
 static void adc_retire(struct adc_block *block) {
-#if ADC_SPARE_BYTES
+#if defined __GNUC__ && ADC_SPARE_BYTES
     if (adc_lock_spares(block->size)) {
         struct adc_block **link = &adc_spares.smallest;
         while (*link && (*link)->size < block->size)
