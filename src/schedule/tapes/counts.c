@@ -9,6 +9,7 @@
 #include "analysis/slice.h"
 
 #include <math.h>
+#include <string.h>
 
 Formula unknown_count(const CallFrame *frame, const char *name, const char *meaning) {
     Quantity *quantity = string_map_find(*frame->quantities, name);
@@ -81,7 +82,8 @@ static const Quantity *counter_of(CallFrame *frame, const Op *loop) {
     return counter;
 }
 
-// Of a minimum, the lesser; of any other choice, the greater.
+// Of a minimum, the lesser; of any other choice, the greater. A way such as `n - k * i`, which is
+// negative if all is large, is what is left for the last of many blocks, and so is not usual.
 static Formula chosen_formula(CallFrame *frame, const Op *choice, Value *const ways[2]) {
     Formula first = formula_of(frame, ways[0]), second = formula_of(frame, ways[1]);
     const Op *test = ir_defining_op(op_operand(choice, 0));
@@ -89,13 +91,35 @@ static Formula chosen_formula(CallFrame *frame, const Op *choice, Value *const w
     for (int i = 0; test && op_is_comparison(test) && i < 2; i++)
         is_minimum |= op_operand(test, i) == ways[0] && op_operand(test, !i) == ways[1] &&
                       comparison_holds(test->code, i, !i) && !comparison_holds(test->code, !i, i);
+    is_minimum &= formula_weight(first) > 0 && formula_weight(second) > 0;
     return (formula_weight(first) < formula_weight(second)) == is_minimum ? first : second;
+}
+
+// Null unless the number's leading terms are made of inputs alone.
+static const char *text_of_inputs(CallFrame *frame, const Value *number) {
+    Formula shown = leading_terms(frame->context, formula_of(frame, number));
+    FOR_EACH (const Monomial, term, shown)
+        FOR_EACH (const Quantity *const, factor, term->factors)
+            if ((*factor)->meaning)
+                return NULL;
+    const char *text = formula_text(frame->context, shown);
+    return strpbrk(text, " *") ? format(frame->context, "(%s)", text) : text;
+}
+
+static Formula quotient_of_inputs(CallFrame *frame, const Op *op) {
+    const char *dividend = text_of_inputs(frame, op_operand(op, 0));
+    const char *divisor = text_of_inputs(frame, op_operand(op, 1));
+    if (!dividend || !divisor)
+        return opaque_number(frame, op_result(op));
+    const char *symbol = op_info[op->code].spelling;
+    return unknown_count(frame, format(frame->context, "(%s%s%s)", dividend, symbol, divisor),
+                         NULL);
 }
 
 static Formula quotient_formula(CallFrame *frame, const Op *op) {
     double divisor = 0;
     if (!formula_as_number(formula_of(frame, op_operand(op, 1)), &divisor))
-        return opaque_number(frame, op_result(op));
+        return quotient_of_inputs(frame, op);
     if (op->code != OP_DIV)
         divisor = exp2(op->code == OP_SHR ? divisor : -divisor);
     return formula_add(frame->context, (Formula){0}, divisor != 0 ? 1 / divisor : 0,
