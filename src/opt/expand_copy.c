@@ -6,7 +6,7 @@
 
 #include "analysis/memory/views.h"
 
-enum { MOST_CELLS = 64 };
+enum { MOST_CELLS = 256 };
 
 // The scalars of a block of memory, in order.
 typedef struct {
