@@ -11,6 +11,16 @@ ROUTINES = {
             a[r * ld + p] /= a[p * ld + p];
             for (int j = p + 1; j < n; j++) a[r * ld + j] -= a[r * ld + p] * a[p * ld + j];
         }""",
+    "inverse": """FOR(p, n) {
+            double scale = 1 / a[p * ld + p];
+            a[p * ld + p] = 1;
+            FOR(j, n) a[p * ld + j] *= scale;
+            FOR(r, n) if (r != p) {
+                double factor = a[r * ld + p];
+                a[r * ld + p] = 0;
+                FOR(j, n) a[r * ld + j] -= factor * a[p * ld + j];
+            }
+        }""",
     "cholesky": """FOR(j, n) for (int i = j; i < n; i++) {
             double rest = a[i + j * ld];
             FOR(k, j) rest -= a[i + k * ld] * a[j + k * ld];

@@ -15,7 +15,7 @@
 
 #include <math.h>
 
-enum { MOST_VARIABLES = 32, MOST_SPLITS = 3, MOST_CARRY = 2 };
+enum { MOST_VARIABLES = 32, MOST_SPLITS = 3, MOST_CARRY = 2, MOST_NONZERO = 2 };
 enum { BYTE_VARIABLES = 2 }; // The first variables: the byte of its extent that each run touches.
 
 static const Range no_distance = {INFINITY, -INFINITY}, any_distance = {-INFINITY, INFINITY};
@@ -34,6 +34,8 @@ typedef struct {
     RunVariable variables[MOST_VARIABLES];
     int variable_count;
     Polyhedron set;
+    Polynomial nonzero[MOST_NONZERO]; // The set cannot say that, so each is tried on both sides.
+    int nonzero_count;
 } Encounter;
 
 static Range unite(Range x, Range y) { return (Range){fminl(x.low, y.low), fmaxl(x.high, y.high)}; }
@@ -164,6 +166,11 @@ static void assume_reached(Encounter *encounter, Run run, const Op *op) {
                 assume_below(encounter, run, lesser, greater);
         } else if (read_equation(*fact, &lesser) && is_relevant(encounter, &lesser)) {
             constrain_to_zero(&encounter->set, in_run(encounter, run, lesser));
+        } else if (encounter->nonzero_count < MOST_NONZERO &&
+                   read_equation((Fact){fact->condition, .truth = !fact->truth}, &lesser) &&
+                   is_relevant(encounter, &lesser)) {
+            Polynomial difference = in_run(encounter, run, lesser);
+            encounter->nonzero[encounter->nonzero_count++] = difference;
         }
     }
 }
@@ -198,6 +205,21 @@ static int most_carry(Polyhedron *set, Polynomial digit, Polynomial radix) {
     return carry;
 }
 
+// Takes the first `count` of the encounter's nonzero polynomials into account.
+static Range range_where_nonzero(const Encounter *encounter, Polyhedron *set, int count,
+                                 Polynomial distance) {
+    if (!count)
+        return range_in(set, distance);
+    Range range = no_distance;
+    for (int sign = -1; sign <= 1; sign += 2) {
+        Polyhedron side = *set;
+        constrain_at_most(&side, polynomial_constant(1),
+                          polynomial_add((Polynomial){0}, sign, encounter->nonzero[count - 1]));
+        range = unite(range, range_where_nonzero(encounter, &side, count - 1, distance));
+    }
+    return range;
+}
+
 static Range solve(const Encounter *encounter, Polyhedron *set, const Equations *equations,
                    Polynomial distance);
 
@@ -225,7 +247,7 @@ static bool solve_in_radix(const Encounter *encounter, const Polyhedron *set,
 static Range solve(const Encounter *encounter, Polyhedron *set, const Equations *equations,
                    Polynomial distance) {
     if (!equations)
-        return range_in(set, distance);
+        return range_where_nonzero(encounter, set, encounter->nonzero_count, distance);
     Polynomial tried = {0};
     for (int i = BYTE_VARIABLES; equations->splits < MOST_SPLITS && i < encounter->variable_count;
          i++) {
