@@ -130,8 +130,9 @@ static void write_unused_parameters(Printer *p, Text *out, const Function *funct
         layout_format(out, 1, "%s;", layout_list(p->context, unused));
 }
 
+// If GCC 12 inlines a fallback beside the version that has `restrict`, it applies that to both.
 static const char *spell_specifiers(CUnit *unit, const Function *function) {
-    if (function->flags & FUNCTION_PART)
+    if ((function->flags & FUNCTION_PART) || is_fallback(function))
         return format(unit->context, "static %s ", use_helper(unit, "ADC_NOINLINE", NULL));
     if (function->flags & FUNCTION_RUNS_AT_START)
         return format(unit->context, "%s static ", use_helper(unit, "ADC_AT_START", NULL));

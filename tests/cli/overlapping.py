@@ -36,6 +36,9 @@ ROUTINES = [
     ("FOR(i, n) FOR(j, m) { if (b[j] > 9) break; c[i] += a[i * m + j] * b[j]; }", 15, 5),
     ("const double *rows[n + 1]; FOR(i, n) rows[i] = a + i * m;"
      " FOR(i, n) FOR(j, m) c[j] += rows[n - 1 - i][j] * b[j];", 15, 3),
+    # GCC 12 gets this one wrong if it may inline both versions.
+    ("for (int i = 1; i < m; i += 2) for (int j = i; j < n; j += 2) { c[0] += sin(a[-1]) * b[2];"
+     " c[2 * i] += sin(a[-1]) * b[2]; } double s = 0; FOR(i, n) s += exp(a[i]); c[1] = s;", 6, 3),
     ("double s = 0; FOR(i, n) s += exp(a[i] * b[i]); *c = s; FOR(i, n) c[1] += a[i] * a[i];", 5, 2),
 ]
 
@@ -128,6 +131,15 @@ class Overlapping(CliTest):
                     for body, a, c in [ROUTINES[i] for i in (0, 3, 5, 11, 16)]]
         self.slide(routines, "void %s(Job *w) {%s}", "Job *, Job *",
                    "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
+
+    def test_tables_of_rows(self):
+        def table(cells, start):
+            return f"(double *[]){{{', '.join(f'{cells} + {start} + {3 * i}' for i in (1, 0, 4, 2, 3))}}}"
+        self.slide([("FOR(i, n) FOR(j, m) c[i][j] += a[n - 1 - i][j] * b[j];", 15, 15)],
+                   "void %s(int n, int m, double **a, const double *b, double **c) {%s}",
+                   "int, int, double **, double **, const double *, double *, double **, double **",
+                   f"n, 3, {table('x', 'A')}, {table('d', 'A')}, x + b, d + b,"
+                   f" {table('x', 'c')}, {table('d', 'c')}")
 
     def test_two_passes(self):
         self.write("f.c", PRELUDE + "void f(int n, int m, const double *a, const double *b, double *c) {"

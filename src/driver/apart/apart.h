@@ -19,6 +19,7 @@
 typedef struct {
     int object;
     ArrayBounds hull;
+    ArrayBounds table; // Of rows: which of their pointers the call reads.
     // Where there is no hull: a --size, or else null for a whole global; and the array's pointer.
     Function *length;
     ByteBound start;

@@ -93,6 +93,26 @@ static bool bound_by_size(const Forecast *forecast, BoundedArray *array) {
     return array->start.base && type_size(array->start.base->type->element) > 0;
 }
 
+// The test reads every pointer of the table, so the call must surely read its first and its last.
+static bool bound_table(const Forecast *forecast, BoundedArray *rows) {
+    const PointsTo *points_to = forecast->activity->points_to;
+    int holder = object_at(points_to, rows->object)->holder;
+    BitSet *table = NEW(forecast->context, BitSet);
+    bitset_add(forecast->context, table, holder);
+    rows->table = bounds_of_array(forecast, table, type_size(object_at(points_to, holder)->type));
+    FOR_EACH (const FloatAccess, access, rows->table.accesses)
+        if (bitset_has(&forecast->stale_loads, access->visit.op->index))
+            return false;
+    return rows->table.is_exact && rows->table.has_first && !rows->table.may_start_early &&
+           !may_rewrite_pointer(forecast, table, NULL) && hull_of_array(forecast, holder).is_known;
+}
+
+static bool bound_array(const Forecast *forecast, BoundedArray *array) {
+    if (stands_for_rows(forecast->activity->points_to, array->object))
+        return array->hull.is_known && bound_table(forecast, array);
+    return array->hull.is_known || bound_by_size(forecast, array);
+}
+
 static EntryTest *bound_arrays(const Forecast *forecast, const BitSet *objects) {
     Context *context = forecast->context;
     EntryTest *test = NEW(context, EntryTest);
@@ -101,8 +121,7 @@ static EntryTest *bound_arrays(const Forecast *forecast, const BitSet *objects) 
         BoundedArray array = {object, hull_of_array(forecast, object),
                               .is_written =
                                   bitset_has(&entry_effects(forecast->activity)->writes, object)};
-        if ((!array.hull.is_known && !bound_by_size(forecast, &array)) ||
-            test->arrays.count == MOST_ARRAYS)
+        if (!bound_array(forecast, &array) || test->arrays.count == MOST_ARRAYS)
             continue;
         PUSH(context, test->arrays, array);
         bitset_add(context, &test->separation.objects, object);

@@ -5,6 +5,7 @@
 #include "driver/apart/apart.h"
 
 #include "analysis/loops/range.h"
+#include "driver/members/members.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 
@@ -133,6 +134,34 @@ static void measure_whole(Tester *tester, HullCells cells, const BoundedArray *a
                 ir_compare_with_zero(tester->b, OP_NE, ir_load(tester->b, cells.pointer)));
 }
 
+// So far the hull is that of one row, and its pointer is the table's. This stretches it from the
+// lowest row to the highest.
+static void span_rows(const Tester *tester, HullCells cells, const BoundedArray *rows) {
+    const PointsTo *points_to = tester->forecast->activity->points_to;
+    const Type *row = object_at(points_to, object_at(points_to, rows->object)->holder)->type;
+    Value *count =
+        foresee_elements(tester->forecast, tester->b, &rows->table, true, type_size(row));
+    Value *table = ir_cast_pointer(tester->b, ir_load(tester->b, cells.pointer), row);
+    Builder b = where_not_null(tester->b, table);
+    b = builder_if(&b, ir_compare_with_zero(&b, OP_NE, count));
+    Value *first = ir_load(&b, table), *start = ir_load(&b, cells.start),
+          *end = ir_load(&b, cells.end);
+    ir_store(&b, cells.pointer, ir_convert(&b, first, cells.pointer->type->element));
+    Op *loop = ir_for(&b, ir_size(b.module, 1), count, "row");
+    b = builder_within(&b, loop->regions[0]);
+    Value *pointer = ir_load(&b, ir_index(&b, table, loop_counter(loop)));
+    Value *shift = distance_between_pointers(&b, first, pointer);
+    for (int is_end = 0; is_end < 2; is_end++) {
+        Value *cell = is_end ? cells.end : cells.start, *own = is_end ? end : start;
+        Value *moved =
+            ir_convert(&b, ir_add(&b, ir_convert(&b, own, shift->type), shift), own->type);
+        require(tester, &b,
+                ir_binary(&b, is_end ? OP_GE : OP_LE, moved, ir_convert(&b, shift, own->type)));
+        ir_store(&b, cell,
+                 (is_end ? folded_maximum : folded_minimum)(&b, ir_load(&b, cell), moved));
+    }
+}
+
 static Value *new_cell(Builder *b, const Type *type, const char *array, const char *part) {
     const char *name = format(b->module->context, "%s_%s", array ? array : "array", part);
     return ir_variable_with(b, type, ir_zero(b->module, type), name);
@@ -159,6 +188,8 @@ static void measure(Tester *tester, HullCells cells, const BoundedArray *array) 
     else
         FOR_EACH (const ByteBound, bound, array->hull.all)
             add_bound(tester, cells, bound);
+    if (stands_for_rows(tester->forecast->activity->points_to, array->object))
+        span_rows(tester, cells, array);
 }
 
 // ---- Pairs ----

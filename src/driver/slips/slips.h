@@ -115,7 +115,7 @@ ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch);
 ByteSpan span_of_all(const Forecast *forecast, FloatAccessList touches);
 Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset);
 
-// ---- bounds.c: the bytes of an array that a call may touch ----
+// ---- bounds/: the bytes of an array that a call may touch ----
 
 typedef struct {
     const OpPath *path;
@@ -131,6 +131,7 @@ typedef struct {
     FloatAccessList accesses;
     bool is_known;
     bool is_exact;        // The last element within them is touched.
+    bool has_first;       // So is the one at the pointer.
     bool may_start_early; // Before the pointer.
 } ArrayBounds;
 
@@ -138,6 +139,9 @@ ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int
 // A *hull* is tighter and is found more often, as it may rest on *conditions*: offsets that must
 // not be negative, such as strides. It holds the bytes between its bounds and the array's pointer.
 ArrayBounds hull_of_array(const Forecast *forecast, int object);
+// Whether the object is all that a table of pointers leads to. Its hull's bounds are then from each
+// row's pointer, and their base is the table's.
+bool stands_for_rows(const PointsTo *points_to, int object);
 bool counts_wherever(const ByteBound *wider, const ByteBound *other); // Of two bounds of hulls.
 // Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere.
 ByteBound start_of_array(const Forecast *forecast, int object);

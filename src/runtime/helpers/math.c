@@ -2,7 +2,7 @@
 #include "marks.h"
 
 // HELPER ADC_NOINLINE
-/* A very long function is cut into parts, which compile much faster if they stay apart. */
+/* For the parts of a very long function, and for the version that overlapping arrays take. */
 #if defined __GNUC__ || defined __clang__
 #define ADC_NOINLINE __attribute__((noinline))
 #else

@@ -1,0 +1,165 @@
+// bounds.c: bounds all the bytes that a call may touch behind one pointer.
+//
+// An offset is a polynomial. Each variable in it that changes as the function runs is replaced by
+// its two extremes, until only foreseen values are left. The offset is linear in the variable, so
+// it has its own extremes there:
+//
+//   for i < n: for j < m: w[i * m + j]      end = 8 * ((n - 1) * m + (m - 1)) + 8
+//
+// A hull takes only the end that a guess at the stride's sign points to, here on the condition that
+// `m` is not negative. Conditions also let it follow quotients, squares and unsigned arithmetic.
+#include "driver/slips/bounds/search.h"
+
+#include "opt/fold.h"
+
+enum { MOST_SUBSTITUTIONS = 32, HULL_BUDGET = 20000 };
+
+// ---- Bounds ----
+
+void search_on(Bounder *bounder, Search search) {
+    ByteBound *bound = &search.bound;
+    const PointsTo *points_to = bounder->forecast->activity->points_to;
+    if (bound->base && !may_point_into(points_to, bound->base, bounder->objects))
+        return;
+    bound->offset = polynomial_along(bound->path, bound->offset, !bound->base && bounder->is_hull);
+    bounder->bounds.is_known &= polynomial_is_modest(bound->offset) &&
+                                search.depth++ < MOST_SUBSTITUTIONS && bounder->budget-- > 0;
+    if (!bounder->bounds.is_known)
+        return;
+    const Value *variable = changing_variable(bounder->forecast, bound->path, bound->offset);
+    if (bounder->is_hull && resolve_carried(bounder, &search))
+        search_on(bounder, search);
+    else if (variable)
+        replace_variable(bounder, search, variable);
+    else if (bound->base)
+        settle_base(bounder, search);
+    else
+        keep_bound(bounder, *bound);
+}
+
+static bool is_surely_taken(const Forecast *forecast, const OpPath *path) {
+    for (; path; path = path->outer)
+        if (path->op->code == OP_IF && !is_step_invariant(forecast, path))
+            return false;
+    return true;
+}
+
+static void add_access(Bounder *bounder, FloatAccess access) {
+    const Forecast *forecast = bounder->forecast;
+    const PointsTo *points_to = forecast->activity->points_to;
+    const OpPath *path = access.visit.path;
+    Address address = address_along(path, access.pointer);
+    if (!may_point_into(points_to, address.base, bounder->objects))
+        return;
+    bool is_only = bitset_is_subset(pointees(points_to, address.base), bounder->objects);
+    bool is_placed = points_to_start(points_to, address.base) && access.bytes.unit;
+    access.is_placed = is_placed && is_only;
+    PUSH(forecast->context, bounder->bounds.accesses, access);
+    bounder->bounds.is_known &= is_placed || bounder->is_hull;
+    ByteBound bound = {path, address.offset, .is_sure = is_only && is_surely_taken(forecast, path),
+                       .base = bounder->is_hull ? address.base : NULL};
+    search_on(bounder, (Search){.bound = bound});
+    bound.offset = polynomial_add(bound.offset, 1, polynomial_of_bytes(access.bytes));
+    bound.is_end = true;
+    search_on(bounder, (Search){.bound = bound});
+}
+
+static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *objects, bool is_hull) {
+    Bounder bounder = {
+        forecast, objects, {.is_known = true}, is_hull, is_hull ? HULL_BUDGET : INT32_MAX};
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        const Effects *effects = effects_of(forecast->activity->effects, visit->op);
+        if (!bitset_intersects(&effects->reads, objects) &&
+            !bitset_intersects(&effects->writes, objects))
+            continue;
+        OpAccesses accesses = op_accesses(visit->op);
+        bounder.bounds.is_known &= accesses.count > 0;
+        for (const OpAccess *access = accesses.items; access < accesses.items + accesses.count;
+             access++)
+            add_access(&bounder, (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
+    }
+    return bounder.bounds;
+}
+
+ArrayBounds hull_of_array(const Forecast *forecast, int object) {
+    BitSet *objects = NEW(forecast->context, BitSet);
+    bitset_add(forecast->context, objects, object);
+    return bound_accesses(forecast, objects, true);
+}
+
+ByteBound start_of_array(const Forecast *forecast, int object) {
+    BitSet alone = {0};
+    bitset_add(forecast->context, &alone, object);
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        if (visit->op->code != OP_LOAD)
+            continue;
+        const BitSet *objects = pointees(forecast->activity->points_to, op_result(visit->op));
+        ByteBound start = {visit->path, .base = op_result(visit->op)};
+        if (!bitset_has(objects, object) || !bitset_is_subset(objects, &alone) ||
+            !is_array_pointer(forecast, start.path, start.base))
+            continue;
+        start.guards = guards_of(forecast, start.path);
+        if (can_be_built(forecast, start))
+            return start;
+    }
+    return (ByteBound){0};
+}
+
+// Where the polynomial counts whole elements and then part of one, it gets all of that.
+static Polynomial rounded_up(Polynomial bytes, int64_t size) {
+    for (int i = 0; i < bytes.term_count; i++)
+        if (!bytes.terms[i].degree) {
+            int64_t missing = (size - bytes.terms[i].coefficient % size) % size;
+            return polynomial_offset(bytes, missing);
+        }
+    return bytes;
+}
+
+static bool ends_surely(const ArrayBounds *bounds, const ByteBound *end, int64_t size) {
+    FOR_EACH (const ByteBound, sure, bounds->all)
+        if (sure->is_end && sure->is_sure &&
+            polynomial_is_at_least(rounded_up(sure->offset, size), end->offset))
+            return true;
+    return false;
+}
+
+ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size) {
+    ArrayBounds bounds = bound_accesses(forecast, objects, false);
+    bounds.is_known &= element_size > 0;
+    bounds.is_exact = bounds.is_known;
+    FOR_EACH (const ByteBound, bound, bounds.all) {
+        bounds.is_exact =
+            bounds.is_exact && (!bound->is_end || ends_surely(&bounds, bound, element_size));
+        bounds.may_start_early |= !bound->is_end;
+    }
+    return bounds;
+}
+
+// ---- Code ----
+
+// Unlike `where_taken`, it leaves out the steps that only some iterations take.
+static Builder where_ever_taken(const Forecast *forecast, Builder *b, const OpPath *path) {
+    if (!path)
+        return *b;
+    Builder outer = where_ever_taken(forecast, b, path->outer);
+    return is_step_invariant(forecast, path) ? where_step_taken(forecast, &outer, path) : outer;
+}
+
+Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
+                        bool is_end, int64_t element_size) {
+    const Type *type = ir_type(b, TYPE_OFFSET);
+    Value *most = ir_variable_with(b, type, ir_zero(b->module, type), "length");
+    FOR_EACH (const ByteBound, bound, bounds->all) {
+        if (bound->is_end != is_end)
+            continue;
+        Builder there = where_ever_taken(forecast, b, bound->path);
+        Polynomial bytes =
+            rounded_up(is_end ? bound->offset : polynomial_negate(bound->offset), element_size);
+        Polynomial rest, count = polynomial_divide(bytes, polynomial_constant(element_size), &rest);
+        bool is_whole = polynomial_is_zero(rest) && !count.is_unknown;
+        Value *value = foresee_offset(forecast, &there, bound->path, is_whole ? count : bytes);
+        value = is_whole ? value : folded_divide_up(&there, value, element_size);
+        ir_store(&there, most, folded_maximum(&there, ir_load(&there, most), value));
+    }
+    return ir_convert(b, ir_load(b, most), ir_type(b, TYPE_SIZE));
+}
