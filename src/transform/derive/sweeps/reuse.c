@@ -12,6 +12,8 @@
 
 #include <math.h>
 
+enum { DEEPEST_BOUND = 6 }; // In ops.
+
 // ---- Finding ----
 
 static bool mentions(Polynomial polynomial, const Op *loop) {
@@ -104,6 +106,39 @@ static const Reuse *measured(Context *context, const Reuse *draft) {
     return reuse;
 }
 
+// As `n - 1` does at an unsigned 0. The program then never reaches the loop that it bounds.
+static bool may_have_wrapped(const Value *value, int depth) {
+    const Op *op = value->op;
+    if (!op || !op_is_pure(op) || op->code == OP_SELECT || !is_integer(value->type))
+        return false;
+    bool subtracts = op->code == OP_SUB || split_offset((Value *)value).offset < 0;
+    if (depth == 0 || (subtracts && !is_signed(value->type)))
+        return true;
+    FOR_EACH (Use *const, use, op->operands)
+        if (may_have_wrapped((*use)->value, depth - 1))
+            return true;
+    return false;
+}
+
+static bool is_decided_before(const Op *op, const Op *nest) {
+    int count = op->code == OP_FOR ? 2 : op->code == OP_IF;
+    for (int i = 0; i < count; i++)
+        if (ir_is_defined_within(op_operand(op, i), nest))
+            return false;
+    return true;
+}
+
+// A length that may have wrapped counts only where its loop is reached, so that must be known.
+static bool has_sure_lengths(const Reuse *reuse) {
+    FOR_EACH (ReuseAxis, axis, reuse->axes)
+        FOR_EACH_FACTOR (factor, axis->length)
+            for (const Op *op = axis->loop; op != reuse->nest; op = op_enclosing(op))
+                if (!is_decided_before(op_enclosing(op), reuse->nest) &&
+                    may_have_wrapped(*factor, DEEPEST_BOUND))
+                    return false;
+    return true;
+}
+
 const Reuse *find_reuse(const Sweep *sweep, Changes *changes, const Value *value) {
     const Op *load = ir_defined_by(value, OP_LOAD) ? value->op->origin : NULL;
     if (!load || load->code != OP_LOAD || !op_is_plain(load) || is_pointer(value->type) ||
@@ -124,7 +159,7 @@ const Reuse *find_reuse(const Sweep *sweep, Changes *changes, const Value *value
         if (draft.times <= (best ? best->times : 1))
             continue;
         const Reuse *wider = measured(sweep->context, &draft);
-        if (!wider || !is_steady_in(changes, load, draft.nest))
+        if (!wider || !has_sure_lengths(wider) || !is_steady_in(changes, load, draft.nest))
             break;
         best = wider;
     }
@@ -157,9 +192,31 @@ static Op *forward_loop(const ReuseTape *tape, int axis) {
     return step_of(tape->sweep, tape->reuse->axes.items[axis].loop)->forward;
 }
 
-static Value *evaluate_forward(const Sweep *sweep, Builder *b, Polynomial polynomial) {
-    FOR_EACH_FACTOR (factor, polynomial)
-        *factor = primal_of(sweep, (Value *)*factor);
+// False only if the nest never gets to the axis's loop.
+static Value *may_reach(const ReuseTape *tape, Builder *b, const ReuseAxis *axis) {
+    Value *reaches = ir_bool(b->module, true);
+    for (const Op *op = axis->loop; op != tape->reuse->nest; op = op_enclosing(op)) {
+        const Op *outer = op_enclosing(op);
+        if (outer->code == OP_LOOP || !is_decided_before(outer, tape->reuse->nest))
+            continue;
+        Value *enters = primal_of(tape->sweep, op_operand(outer, 0));
+        if (outer->code == OP_FOR)
+            enters = folded_binary(b, OP_LT, enters, primal_of(tape->sweep, op_operand(outer, 1)));
+        else if (op->parent != outer->regions[0])
+            enters = folded_unary(b, OP_NOT, enters);
+        reaches = folded_binary(b, OP_AND, enters, reaches);
+    }
+    return reaches;
+}
+
+static Value *evaluate_forward(const ReuseTape *tape, Builder *b, const ReuseAxis *axis,
+                               Polynomial polynomial) {
+    FOR_EACH_FACTOR (factor, polynomial) {
+        Value *value = primal_of(tape->sweep, (Value *)*factor);
+        if (may_have_wrapped(*factor, DEEPEST_BOUND))
+            value = folded_select(b, may_reach(tape, b, axis), value, ir_constant(b, value, 0));
+        *factor = value;
+    }
     return evaluate_polynomial(b, polynomial, ir_type(b, TYPE_OFFSET));
 }
 
@@ -167,8 +224,9 @@ static void take_cells(ReuseTape *tape, Builder *b, const Type *element) {
     const Sweep *sweep = tape->sweep;
     Value *count = ir_size(b->module, 1);
     FOR_EACH (const ReuseAxis, axis, tape->reuse->axes) {
-        Value *origin = axis->starts_at_lower ? NULL : evaluate_forward(sweep, b, axis->origin);
-        Value *length = evaluate_forward(sweep, b, axis->length);
+        Value *origin =
+            axis->starts_at_lower ? NULL : evaluate_forward(tape, b, axis, axis->origin);
+        Value *length = evaluate_forward(tape, b, axis, axis->length);
         PUSH(sweep->context, tape->origins, origin);
         PUSH(sweep->context, tape->lengths, length);
         length = folded_maximum(b, length, ir_constant(b, length, 0));
