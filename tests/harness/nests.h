@@ -32,6 +32,7 @@ typedef enum {
     NEVER_OVERLAPS = 1, // Its pointers are `restrict`.
     HAS_WIDE_ROWS = 2,  // It declares rows of `ld` elements, so no size may reach that.
     IS_SIGNED = 4,      // `ld` may be negative.
+    TAKES_ROWS = 8,     // `x` is a table of pointers to its rows.
 } Trait;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
 extern const Routine routines[]; // The last has no callers.
 
 void *touch(const void *start, size_t bytes); // The originals report each access.
+void scramble(void); // Changes the arguments' values, or changes them back.
 void refuse(const char *message);             // It is ADC_FAIL.
 
 #endif

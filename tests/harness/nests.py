@@ -37,7 +37,8 @@ SCALAR = ("--portable",)  # Lanes take most of adc's time, so most routines go w
 SEGMENTS = ()
 # Seeds take these in turn.
 VARIANTS = [
-    *[Variant("vjp", SCALAR)] * 7,
+    *[Variant("vjp", SCALAR)] * 6,
+    Variant("vjp", (*SCALAR, "--split")),
     *[Variant("grad", SCALAR + SEGMENTS, names_inputs=True)] * 6,
     *[Variant("vjp", SCALAR + SEGMENTS, is_sanitized=True)] * 2,
     Variant("grad", flags=LANES, real="float", is_sanitized=True),
@@ -91,9 +92,15 @@ def arguments(routine: Routine, variant: Variant, command: str | None) -> list[s
 
 def caller(routine: Routine, variant: Variant, command: str | None, name: str) -> str:
     function = routine.name + (f"_{command}" if command else "")
-    call = f"{function}({', '.join(arguments(routine, variant, command))})"
-    ending = "*f->result = " + call if routine.has_result else call + ", *f[1].result = 0"
-    return f"void {routine.name}_call_{name}(Frame *f) {{ {ending}; }}\n"
+    words = arguments(routine, variant, command)
+    start = "*f->result =" if routine.has_result else "*f[1].result = 0;"
+    body = f"{start} {function}({', '.join(words)});"
+    if command == "vjp" and "--split" in variant.options:
+        seeds = words.index("f[1].alpha")
+        body = (f"struct {function}_tape *tape; "
+                f"{start} {function}_forward({', '.join(words[:seeds])}, &tape); scramble(); "
+                f"{function}_reverse(tape, {', '.join(words[seeds:])}); scramble(); {function}_free(tape);")
+    return f"void {routine.name}_call_{name}(Frame *f) {{ {body} }}\n"
 
 
 def table(seeds: list[int], written: list[Routine], variant: Variant, names: list[str]) -> str:
@@ -135,7 +142,7 @@ def count_remarks(text: str, source: str, tally: collections.Counter) -> None:
 
 def build(seeds: list[int], options: argparse.Namespace, folder: pathlib.Path) -> None:
     variant = variant_of(seeds[0])
-    written = [routines.routine(seed, may_swap_members=not variant.names_inputs) for seed in seeds]
+    written = [routines.routine(seed, has_paths=variant.names_inputs) for seed in seeds]
     text = "\n".join(routine.text for routine in written)
     source = INCLUDES + re.sub("[«»]", "", text)
     (folder / "source.c").write_text(source)

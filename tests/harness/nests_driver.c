@@ -42,6 +42,7 @@ typedef struct {
     bool is_wild;       // Values grew so large that rounding would hide the answer.
     int order[ORDERS], expected_order[ORDERS];
     Frame frames[PRODUCT + 1], expected;
+    Real *rows[PRODUCT + 1][ORDERS];
     jmp_buf on_refusal;
 } Trial;
 
@@ -116,6 +117,11 @@ static Frame frame_in(Plane plane, long width) {
     problem->a = arrays[A], problem->b = arrays[B], problem->c = arrays[C];
     problem->x = arrays[X], problem->y = arrays[Y], problem->z = arrays[Z];
     problem->loss = arrays[LOSS], problem->order = trial.order;
+    if (trial.routine->traits & TAKES_ROWS) {
+        for (long i = 0; i < ORDERS; i++) // Neighbours change places in every other call.
+            trial.rows[plane][i] = arrays[X] + (i ^ (long)(trial.salt & 1)) * trial.sizes.ld;
+        problem->x = (Real *)trial.rows[plane];
+    }
     return frame;
 }
 
@@ -184,6 +190,14 @@ void refuse(const char *message) {
         if (i != C && trial.origins[i] / REGION == trial.origins[C] / REGION)
             longjmp(trial.on_refusal, 1);
     fail(message);
+}
+
+void scramble(void) {
+    for (const Span *hull = trial.hulls; hull < trial.hulls + ARRAYS; hull++)
+        for (long i = hull->start; i < hull->end; i++)
+            planes[PRIMAL][i] = -planes[PRIMAL][i];
+    for (int i = 0; i < ORDERS; i++)
+        trial.order[i] ^= 1;
 }
 
 static bool are_same_bits(const void *first, const void *second, size_t bytes) {

@@ -33,6 +33,9 @@ GUARDS = ["{j} < ld", "{j} + 1 < m", "{i} == 2", "(unsigned)({j} - 2) < (unsigne
           "{j} >= {i}", "(unsigned){j} - 3u >= (unsigned)m", "A[{j}] > 0.213f", "X[{j}] < 0.317f",
           "({i} + {j}) % 2", "order[{j}] > 1", "steps > 2"]
 
+ENDINGS = ["«*loss» = s;"] * 4 + ["«*loss» += s / (n + 1);", "«loss[0]» = s, «loss[1]» = sin(s);",
+                                  "if (steps > 0) «*loss» = s;", "«*loss» = s, «z[0]» *= «b[0]»;"]
+
 
 class Array(NamedTuple):
     name: str
@@ -68,14 +71,15 @@ def indented(lines: list[str]) -> list[str]:
 
 
 class Writer:
-    def __init__(self, seed: int, may_swap_members: bool):
+    def __init__(self, seed: int, has_paths: bool):
         self.rng, self.name = random.Random(seed), f"routine{seed}"
-        self.form = self.pick(*["pointers"] * 4, "restrict", "vla", "slices", "struct", "members")
+        self.form = self.pick(*["pointers"] * 4, "restrict", "vla", "slices", "struct", "members",
+                              "pointers" if has_paths else "rows")
         self.has_struct = self.form in ("struct", "members")
         self.count = self.pick(*["int"] * 5, "long", "size_t", "unsigned")
         self.is_signed = self.count in ("int", "long")
         self.has_result = self.chance(0.4)
-        self.may_swap_parameters = self.form != "restrict" and (self.form != "members" or may_swap_members)
+        self.may_swap_parameters = self.form != "restrict" and (self.form != "members" or not has_paths)
         self.slip_rate = self.pick(0, 0, 0.03, 0.06, 0.15)
         self.helpers: list[str] = []
         self.depth = 1
@@ -101,7 +105,7 @@ class Writer:
     def subscript(self, scope: Scope, array: Array, old: str) -> str:
         if array.is_bounded:
             old = re.sub(r" \+ [a-z]", "", old)
-        if not scope.loops or not self.chance(self.slip_rate):
+        if not scope.loops or old == "0" or not self.chance(self.slip_rate):
             return grouped(old)
         slips = SAFE_SLIPS + (SLIPS + SIGNED_SLIPS * self.is_signed) * (not array.is_bounded)
         loop = self.pick(*scope.loops)
@@ -116,13 +120,14 @@ class Writer:
     def statement(self, scope: Scope, text: str) -> str:
         if text == "CALL":
             return "" if scope.is_helper else self.call(scope)
-        if scope.loops and not re.match(r"Real|count", text) and self.chance(self.slip_rate + 0.03):
+        if scope.loops and not re.match(r"Real|count|const", text) and self.chance(self.slip_rate + 0.03):
             guard = self.pick(*GUARDS).format(i=scope.loops[0].counter, j=scope.loops[-1].counter)
             text = f"if ({guard}) {text}"
         if self.has_result or scope.is_helper:
             text = text.replace("return;", "return s;")
+        text = re.sub(r"(?<!Real )\*(loss|p|q)\b(?! = &)", r"«\g<0>»", text)
         return re.sub(r"\b([ABCXY])\[((?:order\[\w+\]|[^]])*)\]",
-                      lambda match: self.cell(scope, *match.groups()), text.replace("*loss", "«*loss»"))
+                      lambda match: self.cell(scope, *match.groups()), text)
 
     # ---- Loops ----
 
@@ -136,10 +141,16 @@ class Writer:
                          loop._replace(high=slips.get(loop.high, loop.high)),
                          loop._replace(is_downward=not loop.is_downward))
 
+    def entry_guard(self, scope: Scope, loop: Loop) -> str | None:
+        """What keeps an unsigned `n - 1` from bounding the loop where it wraps."""
+        size = loop.high[0]
+        is_implied = any(outer.high == size for outer in scope.loops)
+        if self.is_signed or not loop.high.endswith(" - 1") or is_implied:
+            return None
+        return f"{size} > {self.pick('0', *(outer.counter for outer in scope.loops))}"
+
     def loop_head(self, loop: Loop) -> str:
         i, low, high = loop.counter, loop.low, loop.high
-        if high.endswith(" - 1") and not self.is_signed:
-            high = f"({high[0]} ? {high} : 0)"
         if loop.is_downward and self.is_signed and self.chance(0.7):
             return f"for (count {i} = {high} - 1; {i} >= {low}; {i}--)"
         if loop.is_downward:
@@ -150,14 +161,15 @@ class Writer:
 
     def loop(self, scope: Scope, loop: Loop) -> list[str]:
         loop = self.with_slipped_bounds(loop)
-        head = self.loop_head(loop)
+        head, guard = self.loop_head(loop), self.entry_guard(scope, loop)
+        opening = f"if ({guard}) " if guard else ""
         self.depth = max(self.depth, len(scope.loops) + 1 + 2 * scope.is_helper)
         body = indented(self.block(scope._replace(loops=(*scope.loops, loop)), loop.body))
         start, test, step = head[len("for ("):-1].split(";")
         if step and self.chance(0.08):
             rest = [f"{start};", f"while ({test.strip()}) {{", *body, f"   {step};", "}"]
-            return ["{", *indented(rest), "}"]
-        return [head + " {", *body, "}"]
+            return [opening + "{", *indented(rest), "}"]
+        return [opening + head + " {", *body, "}"]
 
     def block(self, scope: Scope, sketch: list) -> list[str]:
         return [line for part in sketch for line in (
@@ -169,7 +181,8 @@ class Writer:
         arrays = [self.array(name) for name in "abxy"]
         scope = self.with_roles(Scope(arrays, {"C": self.array("c")}, is_helper=True))
         name = f"{self.name}_helper{len(self.helpers)}"
-        body = self.block(scope, sketches.random_sketch(self.rng, self.pick(1, 1, 2)))
+        sketch = sketches.random_sketch(self.rng, self.pick(1, 1, 2))
+        body = self.block(scope, self.pick(sketch, sketch, self.pick(*sketches.SUMS)))
         if self.chance(0.25):
             again = f"s += {name}(n / 2, m, ld, steps, alpha, b, a, c, y, x + 1, loss, order);"
             body.insert(self.pick(0, len(body)), f"if (n > 1) {again}")
@@ -186,7 +199,8 @@ class Writer:
         offsets = ["", "", *(f" + {k}{stride}" for k in counters for stride in (" * ld", " * m", ""))]
         a, b, x, y = (roles[role].name + self.pick(*offsets) for role in "ABXY")
         self.depth = max(self.depth, len(scope.loops) + 2)
-        return (f"{self.pick('', 's += ')}{self.name}_helper{self.rng.randrange(len(self.helpers))}("
+        use = self.pick("", "s += ", "s += ", "if (steps > 1) s += ", "if (alpha > 0) s -= ")
+        return (f"{use}{self.name}_helper{self.rng.randrange(len(self.helpers))}("
                 f"{self.pick('n', 'm', *counters)}, m, ld, steps, alpha, {a}, {b}, c, {x}, {y}, "
                 "loss, order);")
 
@@ -214,6 +228,9 @@ class Writer:
         lines = self.loop(scope, sketches.up("t", "0", "steps", *step, ending))
         return ["{", *indented(start + lines), "}"]
 
+    def calls(self, scope: Scope) -> list[str]:
+        return self.block(self.with_roles(scope), self.pick(["CALL"], [sketches.up("i", "0", "n", "CALL")]))
+
     def block_move(self, scope: Scope) -> list[str]:
         target, source = self.pick("y", "z"), self.pick("b", "y", "z")
         return [self.pick(f"memset({target}, 0, m * sizeof(Real));",
@@ -238,20 +255,22 @@ class Writer:
 
     def body(self) -> list[str]:
         arrays = [self.array(name) for name in "abxyz"]
-        if self.form == "vla":
-            arrays = [Array(array.name, "[{i}][{j}]", "[0][{j}]", array.is_const, is_bounded=True)
-                      if array.name in "ax" else array for array in arrays]
+        matrices = {"vla": "ax", "rows": "x"}.get(self.form, "")
+        arrays = [Array(array.name, "[{i}][{j}]", "[0][{j}]", array.is_const, is_bounded=True)
+                  if array.name in matrices else array for array in arrays]
         scope, lines = Scope(arrays, {"C": self.array("c")}), ["Real s = 0;"]
         if self.form == "slices":
             lines += [f"y = x + {self.pick('n', 'n * m', 'n * n', 'n * ld', '1')};",
                       f"z = y + {self.pick('n', 'm', 'n * m')};"]
+        if self.chance(0.1):
+            lines.append(self.statement(scope, "if (n < 1 || m < 1) return;"))
         parts = [self.nest] * 9 + [self.time_loop] * 4 + [
-            self.block_move, self.with_work_array, lambda scope: [self.call(scope)]]
+            self.block_move, self.with_work_array, self.calls]
         for _ in range(self.pick(*[1] * 6, 2, 2, 3)):
             lines += self.pick(*parts)(scope)
         if self.chance(0.3):
             lines += self.block(self.with_roles(scope), [sketches.up("i", "0", "n", "s += X[i] * Y[i];")])
-        return [*lines, "return s;" if self.has_result else "«*loss» = s;"]
+        return [*lines, "return s;" if self.has_result else self.pick(*ENDINGS)]
 
     def declaration(self, name: str) -> str:
         if name not in ARRAYS:
@@ -259,6 +278,8 @@ class Writer:
         declarator = f"*restrict {name}" if self.form == "restrict" else f"*{name}"
         if self.form == "vla" and name in "ax":
             declarator = f"(*{name})[ld]"
+        if self.form == "rows" and name == "x":
+            declarator = "**x"
         return f"{'const ' * (name in INPUTS)}Real {declarator}"
 
     def routine(self) -> Routine:
@@ -275,10 +296,12 @@ class Writer:
         text = "".join(self.helpers) + "\n".join([head + " {", *indented(lines), "}\n"])
         traits = ["NEVER_OVERLAPS"] * (self.form == "restrict") + ["HAS_WIDE_ROWS"] * (self.form == "vla")
         traits += ["IS_SIGNED"] * self.is_signed
+        traits += ["TAKES_ROWS"] * (self.form == "rows")
         return Routine(self.name, re.sub(r"\bcount\b", self.count, text),
                        MEMBERS if self.has_struct else names, self.has_struct, self.has_result,
                        self.depth, " | ".join(traits) or "0")
 
 
-def routine(seed: int, may_swap_members: bool) -> Routine:
-    return Writer(seed, may_swap_members).routine()
+def routine(seed: int, has_paths: bool) -> Routine:
+    """With paths, as with a width, the caller has no shadows of pointers."""
+    return Writer(seed, has_paths).routine()

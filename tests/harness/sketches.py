@@ -84,7 +84,22 @@ STENCILS = [
     [up("i", "0", "n", "Real r = B[i];", up("j", "0", "n", "r += A[i, j] * X[j];"), "Y[i] = tanh(r);")],
     [up("i", "0", "n", "Y[i] += 0.3f * sin(X[i]);"), up("i", "0", "n", "X[i] -= alpha * Y[i] * C[i];")],
 ]
-KERNELS = PRODUCTS + FACTORISATIONS * 2 + SOLVES + STENCILS
+WALKS = [
+    [up("i", "0", "n", "const Real *p = &A[i, 0];", "Real *q = &X[0];",
+        up("j", "0", "m", "*q += 0.3f * *p * B[i];", "p++, q++;"))],
+    [up("k", "0", "n", up("i", "k + 1", "n", "Real *p = &X[k, 0], *q = &X[i, 0];", "Real r = X[i, k];",
+                          up("j", "0", "m", "*q -= 0.3f * r * *p;", "p++, q++;")))],
+]
+# These write nothing.
+SUMS = [
+    [up("i", "0", "n", "s += A[i] * B[i];")],
+    [up("i", "0", "n", "Real r = 0;", up("j", "0", "m", "r += A[i, j] * B[j];"), "s += sin(r) * X[i];")],
+    [up("i", "0", "n", up("j", "0", "i", "Real r = X[i] - X[j];",
+                          "if (r > 0.613f) s += exp(-r * r) * A[i] * A[j];"))],
+    [up("i", "0", "n", "Real r = -2;", up("j", "0", "m", "Real q = A[i, j] * B[j];", "if (q > r) r = q;"),
+        "s += r * r;")],
+]
+KERNELS = PRODUCTS + FACTORISATIONS * 2 + SOLVES + STENCILS + WALKS + SUMS
 
 UPDATES = ["{0} = {1};", "{0} = {1};", "{0} += 0.3f * {1};", "{0} -= 0.3f * {1};", "{0} *= {1};",
            "{0} = 0.5f * {0} + {1};"]
