@@ -2,6 +2,7 @@
 #include "files.h"
 
 #include "analysis/loops/scratch.h"
+#include "analysis/memory/solver/solver.h"
 #include "transform/derive/rules.h"
 
 // The first parameter of `f` is the input, and its result is the output.
@@ -51,6 +52,33 @@ static void pointers_are_followed_through_memory(Context *context) {
     assert_false(bitset_has(&activity->shadowed, right));
 }
 
+static bool may_lead_to(const PointerSolver *solver, const Op *load, const Op *allocation) {
+    FOR_EACH_BIT (i, members_of(solver->graph, solver->values[op_result(load)->index]->set))
+        if (solver_object(solver, solver->referents.items[i].object)->object.allocation ==
+            allocation)
+            return true;
+    return false;
+}
+
+static void coarser_grains_only_add_targets(Context *context) {
+    const Activity *activity =
+        analyze(context, "#include <stdlib.h>\n"
+                         "double *f(int i) {\n"
+                         "    struct { double *left, *right; } pairs[2];\n"
+                         "    double *others[2];\n"
+                         "    pairs[i].left = malloc(8), pairs[i].right = malloc(8);\n"
+                         "    others[i] = malloc(8);\n"
+                         "    return i > 5 ? pairs[0].left : others[0];\n"
+                         "}\n");
+    for (Grain grain = GRAIN_MEMBERS; grain <= GRAIN_MEMORY; grain++) {
+        const PointerSolver *solver = solve_points_to(context, activity->program, false, grain);
+        for (int i = 0; i < 3; i++)
+            assert_int_equal(
+                may_lead_to(solver, nth_op(activity, OP_LOAD, 0), nth_op(activity, OP_MALLOC, i)),
+                i <= (int)grain);
+    }
+}
+
 static bool stores_may_alias(Context *context, const char *statements) {
     const Activity *activity = analyze(
         context,
@@ -95,6 +123,7 @@ static void scratch_is_filled_before_it_is_read(Context *context) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(active_is_varied_and_useful), TEST(pointers_are_followed_through_memory),
-        TEST(places_are_told_apart), TEST(scratch_is_filled_before_it_is_read)};
+        TEST(coarser_grains_only_add_targets), TEST(places_are_told_apart),
+        TEST(scratch_is_filled_before_it_is_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

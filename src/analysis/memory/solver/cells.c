@@ -44,10 +44,10 @@ PointeeClass pointee_class(const Type *pointee) {
 }
 
 static PointeeClass member_class(CellAccess access) {
-    return access.member ? pointee_class(access.pointee) : POINTEE_ANY;
+    return access.member && !access.is_recast ? pointee_class(access.pointee) : POINTEE_ANY;
 }
 
-static bool types_agree(CellAccess x, CellAccess y) {
+bool types_agree(CellAccess x, CellAccess y) {
     PointeeClass first = member_class(x), second = member_class(y);
     return (first == second || first == POINTEE_ANY || second == POINTEE_ANY) &&
            shapes_agree(x.shape, y.shape);
@@ -215,12 +215,21 @@ static SetId rest_set(PointerSolver *solver, int holder) {
     return *set;
 }
 
+// Two roots may lead to one struct too, as in `system->params = &local; step(solver)`. To share
+// the stores of blocks as well would mix the arrays of `f(Matrix *out, const Matrix *in)`.
+static void see_other_roots(PointerSolver *solver, int holder, CellAccess access) {
+    if (access.member)
+        add_subset(solver->graph, stores_to_member(solver, access.member).variables,
+                   cell_of(solver, holder, access));
+}
+
 static void add_older_pointer(PointerSolver *solver, int holder, CellAccess access) {
     int beyond = object_beyond(solver, holder, access);
     SetId cell = cell_of(solver, holder, access);
     add_member(solver->graph, cell, solver_object(solver, beyond)->start);
     add_subset(solver->graph,
                view_in(solver, stored_beyond(solver, holder), along_any_path(access)), cell);
+    see_other_roots(solver, holder, access);
 }
 
 static void add_older_members(PointerSolver *solver, int holder, CellAccess access,
@@ -258,6 +267,7 @@ static void read_older_pointers(PointerSolver *solver, int holder, CellReader re
     } else if (access.pointee ||
                (type ? holds_any_pointer(type) : may_hold_older_pointers(solver, holder))) {
         connect(solver, reader, (PointerCell){any_access(), rest_set(solver, holder)});
+        see_other_roots(solver, holder, access);
     }
 }
 
@@ -319,6 +329,8 @@ static void store_referent(Watcher *watcher, int member) {
     CellTable *shared = stored_beyond(solver, referent.object);
     if (shared)
         add_subset(solver->graph, store->pointers, cell_in(solver, shared, along_any_path(access)));
+    if (shared && access.member)
+        add_subset(solver->graph, store->pointers, stores_to_member(solver, access.member).stored);
 }
 
 static SetId access_through(PointerSolver *solver, SetId set, CellAccess access,
@@ -331,7 +343,7 @@ static SetId access_through(PointerSolver *solver, SetId set, CellAccess access,
         solver->memo, &accessors,
         MEMO_KEY((uint64_t)set, notice == load_referent, OFFSETS_KEY(access.offsets),
                  (uintptr_t)access.pointee, member ? (uint64_t)member->offset : UINT64_MAX,
-                 is_restrict_member(member), (uintptr_t)access.shape));
+                 is_restrict_member(member), access.is_recast, (uintptr_t)access.shape));
     if (!accessor->solver) {
         *accessor = (Accessor){{.notice = notice}, solver, access, new_set(solver->graph)};
         Overlay *overlay = notice == load_referent ? overlay_for_load(solver, set) : NULL;

@@ -162,7 +162,7 @@ static SetId access_at(ProgramReading *reading, Value *address,
     int64_t offset = 0;
     for (; ir_defined_by(address, OP_FIELD); address = op_operand(address->op, 0))
         offset += address->op->field->offset;
-    access.shape = member_shape(reading->solver, address->type->element, offset, access);
+    access = with_shape(reading->solver, address->type->element, offset, access);
     return through(reading->solver, targets.set, access);
 }
 
@@ -293,7 +293,7 @@ static void copy_members(const StructCopy *copy, const Record *record, int64_t s
             continue;
         CellAccess load = {move_targets(solver, copy->from, place).moved, *field,
                            .pointee = type->element};
-        load.shape = member_shape(solver, copy->type, place.start, load);
+        load = with_shape(solver, copy->type, place.start, load);
         CellAccess store = load;
         store.offsets = move_targets(solver, copy->to, place).moved;
         add_subset(solver->graph, load_through(solver, copy->from.set, load),
@@ -358,6 +358,9 @@ static void read_program(PointerSolver *solver, bool ignore_indirect_calls) {
                                   NEW_ARRAY(solver->context, ValueList, program->values.count)};
     FOR_EACH (Op *const, op, program->ops)
         visit_flows(*op, &reading.visitor);
+    FOR_EACH (Op *const, op, program->ops)
+        if ((*op)->code == OP_CONVERT)
+            note_struct_cast(solver, *op, reading.sources);
     FOR_EACH (Value *const, value, program->values) {
         bool is_given =
             (*value)->kind == VALUE_ARGUMENT && (*value)->region == program->entry->body;

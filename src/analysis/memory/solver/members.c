@@ -7,6 +7,9 @@
 // - The structs share a header, whose members have the same names or the same types.
 // - One is a generic view of the other, such as `struct link { struct link *next; }`. Its member is
 //   a link or a `void *`, and the scalars after the members agree too.
+//
+// A program that takes any other view gives it away by a cast. The members that the cast lays over
+// unlike ones are *recast*, and meet every member at their offset.
 #include "analysis/memory/solver/solver.h"
 
 #include "analysis/memory/views.h"
@@ -67,13 +70,19 @@ static const MemberShape *shape_within(PointerSolver *solver, const Type *type, 
     return *known;
 }
 
+static bool *recast_flag(const PointerSolver *solver, const Field *member) {
+    static const MemoTable flags = {sizeof(bool)};
+    return memo_record(solver->memo, &flags, MEMO_KEY((uintptr_t)member));
+}
+
 // A pointer to numbers leads no further, so it is not worth telling apart.
-const MemberShape *member_shape(PointerSolver *solver, const Type *type, int64_t offset,
-                                CellAccess access) {
+CellAccess with_shape(PointerSolver *solver, const Type *type, int64_t offset, CellAccess access) {
     PointeeClass class = pointee_class(access.pointee);
-    if (class == POINTEE_FLOAT || class == POINTEE_INTEGER || type->kind != TYPE_RECORD)
-        return NULL;
-    return shape_within(solver, type->plain, offset, access.member);
+    access.is_recast = access.member && *recast_flag(solver, access.member);
+    if (class != POINTEE_FLOAT && class != POINTEE_INTEGER && type->kind == TYPE_RECORD &&
+        !access.is_recast)
+        access.shape = shape_within(solver, type->plain, offset, access.member);
+    return access;
 }
 
 // ---- Comparing ----
@@ -133,4 +142,123 @@ bool type_admits(PointerSolver *solver, const Type *type, CellAccess access) {
                             shape_within(solver, type->plain, access.offsets.start, member));
     return member && is_integer(member->declared) &&
            type_size(member->declared) >= solver->pointer_size;
+}
+
+// ---- Casts ----
+
+enum { MOST_CAST_STEPS = 64 }; // From one cast back toward the structs that it is given.
+
+// A pointer to `view` that leads `offset` bytes into another struct.
+typedef struct {
+    const Type *view;
+    int64_t offset;
+    bool is_merged; // It came through a `void *` that other structs may come through too.
+} StructView;
+
+static void lay_over(PointerSolver *solver, StructView cast, const Type *real);
+
+static CellAccess access_to(PointerSolver *solver, const Type *type, int64_t offset,
+                            const Field *member) {
+    CellAccess access = {.member = member, .pointee = innermost_type(member->declared)->element};
+    return with_shape(solver, type, offset, access);
+}
+
+// Behind a merged pointer, only a generic view with the same kinds before it is likely to be meant.
+static bool is_likely_view(const PointerSolver *solver, StructView cast, const Type *real,
+                           const Field *member, int64_t offset) {
+    return is_pointer(member->declared) && is_generic(member) &&
+           words_agree(read_words(solver, cast.view, offset - WORD_BYTES, -WORD_BYTES),
+                       read_words(solver, real, cast.offset + offset - WORD_BYTES, -WORD_BYTES));
+}
+
+static void lay_pointer_over(PointerSolver *solver, StructView cast, const Type *real,
+                             const Field *member, int64_t offset) {
+    const Type *under = scalar_at(real, cast.offset + offset);
+    const Field *other = under ? innermost_member(real->record, cast.offset + offset) : NULL;
+    bool is_over_pointer = other && is_pointer(innermost_type(other->declared));
+    if (!other || other == member ||
+        (cast.is_merged &&
+         !(is_over_pointer && is_likely_view(solver, cast, real, member, offset))))
+        return;
+    CellAccess access = access_to(solver, cast.view, offset, member);
+    if (!is_over_pointer ||
+        !types_agree(access, access_to(solver, real, cast.offset + offset, other)))
+        *recast_flag(solver, member) = true;
+    if (is_over_pointer)
+        lay_over(solver, (StructView){access.pointee->plain, .is_merged = cast.is_merged},
+                 under->element->plain);
+}
+
+static void lay_members_over(PointerSolver *solver, StructView cast, const Type *real,
+                             const Record *record, int64_t start) {
+    for (int i = 0; !record->is_union && i < record->fields.count; i++) {
+        const Field *field = record->fields.items[i];
+        const Type *type = innermost_type(field->declared);
+        if (type->kind == TYPE_RECORD)
+            lay_members_over(solver, cast, real, type->record, start + field->offset);
+        else if (is_pointer(type))
+            lay_pointer_over(solver, cast, real, field, start + field->offset);
+    }
+}
+
+static void lay_over(PointerSolver *solver, StructView cast, const Type *real) {
+    static const MemoTable laid = {sizeof(bool)};
+    if (cast.view->kind != TYPE_RECORD || real->kind != TYPE_RECORD || cast.view == real)
+        return;
+    bool *is_done = memo_record(
+        solver->memo, &laid,
+        MEMO_KEY((uintptr_t)cast.view, (uint64_t)cast.offset, cast.is_merged, (uintptr_t)real));
+    if (*is_done)
+        return;
+    *is_done = true;
+    lay_members_over(solver, cast, real, cast.view->record, 0);
+}
+
+typedef struct {
+    PointerSolver *solver;
+    const ValueList *sources;
+    int steps;
+} CastSearch;
+
+static void trace_cast(CastSearch *search, StructView cast, const Value *pointer);
+
+// Folding turns `(B *)(A *)raw` into `(B *)raw`, so the other casts of a raw pointer count too.
+static void trace_raw_pointer(CastSearch *search, StructView cast, const Value *pointer) {
+    const Op *op = pointer->kind == VALUE_RESULT ? pointer->op : NULL;
+    cast.is_merged |= !op || !(op_is_allocation(op) || op->code == OP_CALL);
+    FOR_EACH_USE (use, pointer) {
+        if (++search->steps > MOST_CAST_STEPS)
+            return;
+        if (use->user->code == OP_CONVERT && is_pointer(op_result(use->user)->type))
+            lay_over(search->solver, cast, op_result(use->user)->type->element->plain);
+    }
+    cast.is_merged = true;
+    FOR_EACH (Value *const, source, search->sources[pointer->index])
+        trace_cast(search, cast, *source);
+}
+
+static void trace_cast(CastSearch *search, StructView cast, const Value *pointer) {
+    if (!is_pointer(pointer->type) || ++search->steps > MOST_CAST_STEPS)
+        return;
+    const Type *type = pointer->type->element->plain;
+    const Op *op = pointer->kind == VALUE_RESULT ? pointer->op : NULL;
+    const Value *index = op && op->code == OP_INDEX ? op_operand(op, 1) : NULL;
+    bool is_small =
+        index && index->kind == VALUE_INTEGER && index->integer == (int32_t)index->integer;
+    lay_over(search->solver, cast, type);
+    if (op && (op->code == OP_CONVERT || op->code == OP_FIELD || is_small)) {
+        cast.offset += is_small               ? index->integer * type_size(type)
+                       : op->code == OP_FIELD ? op->field->offset
+                                              : 0;
+        trace_cast(search, cast, op_operand(op, 0));
+    } else if (is_raw_type(type) && !ir_is_constant(pointer)) {
+        trace_raw_pointer(search, cast, pointer);
+    }
+}
+
+void note_struct_cast(PointerSolver *solver, const Op *cast, const ValueList *sources) {
+    const Type *type = op_result(cast)->type;
+    if (is_pointer(type) && type->element->kind == TYPE_RECORD)
+        trace_cast(&(CastSearch){solver, .sources = sources},
+                   (StructView){.view = type->element->plain}, op_operand(cast, 0));
 }

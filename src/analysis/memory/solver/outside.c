@@ -109,3 +109,29 @@ int object_beyond(PointerSolver *solver, int holder, CellAccess access) {
     }
     return *known;
 }
+
+typedef struct {
+    Watcher watcher;
+    PointerSolver *solver;
+    MemberStores stores;
+} StoreFilter;
+
+static void notice_store(Watcher *watcher, int referent) {
+    const StoreFilter *filter = (const StoreFilter *)watcher;
+    PointerSolver *solver = filter->solver;
+    ObjectKind kind = object_in(solver, solver->referents.items[referent].object)->kind;
+    if (kind == OBJECT_STACK || kind == OBJECT_ARGUMENT || kind == OBJECT_GLOBAL)
+        add_member(solver->graph, filter->stores.variables, referent);
+}
+
+MemberStores stores_to_member(PointerSolver *solver, const Field *member) {
+    static const MemoTable filters = {sizeof(StoreFilter)};
+    StoreFilter *filter = memo_record(solver->memo, &filters, MEMO_KEY((uintptr_t)member));
+    if (!filter->solver) {
+        *filter = (StoreFilter){{.notice = notice_store}, .solver = solver};
+        filter->stores.stored = new_set(solver->graph);
+        filter->stores.variables = new_set(solver->graph);
+        watch_set(solver->graph, filter->stores.stored, &filter->watcher);
+    }
+    return filter->stores;
+}

@@ -33,6 +33,7 @@ typedef struct {
     const Field *member;      // Null unless the access names a member of a struct.
     const Type *pointee;      // Null if a pointer of any type may be there.
     const MemberShape *shape; // What lies around it, or null.
+    bool is_recast;           // A cast shows the member to stand for others, whatever their types.
 } CellAccess;
 
 static inline CellAccess any_access(void) { return (CellAccess){.offsets = any_offset()}; }
@@ -142,6 +143,7 @@ typedef enum {
 } PointeeClass;
 
 PointeeClass pointee_class(const Type *pointee);
+bool types_agree(CellAccess x, CellAccess y); // Whether one may see what the other stores.
 
 // The set that takes what is stored there. It is for initialisers, so the object may be constant.
 SetId cell_of(PointerSolver *solver, int object, CellAccess access);
@@ -153,10 +155,12 @@ void copy_block(PointerSolver *solver, Targets to, Targets from, int64_t size, c
 
 // ---- members.c ----
 
-// Of the pointer at `offset` in the type. It may be null, which agrees with any.
-const MemberShape *member_shape(PointerSolver *solver, const Type *type, int64_t offset,
-                                CellAccess access);
+// Adds what is known of the pointer at `offset` in the type. A null shape agrees with any.
+CellAccess with_shape(PointerSolver *solver, const Type *type, int64_t offset, CellAccess access);
 bool shapes_agree(const MemberShape *x, const MemberShape *y);
+// Takes note of what the cast lays over what. Call it for all casts before any access is made.
+// `sources` has, by index, the pointers that are handed to each value.
+void note_struct_cast(PointerSolver *solver, const Op *cast, const ValueList *sources);
 // Whether a variable that is declared with the type may be accessed so.
 bool type_admits(PointerSolver *solver, const Type *type, CellAccess access);
 
@@ -176,5 +180,13 @@ bool may_hold_older_pointers(const PointerSolver *solver, int holder); // Going 
 // What a pointer in the holder led to when the entry was called.
 int object_beyond(PointerSolver *solver, int holder, CellAccess access);
 int rest_beyond(PointerSolver *solver, int holder); // The same, if it is not known which pointer.
+
+// What is stored in that member of any struct from outside.
+typedef struct {
+    SetId stored;
+    SetId variables; // Those of them that are variables, or what the entry's arguments point to.
+} MemberStores;
+
+MemberStores stores_to_member(PointerSolver *solver, const Field *member);
 
 #endif
