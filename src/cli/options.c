@@ -325,7 +325,10 @@ _Noreturn static void fail_unknown_option(Context *context, const char *word) {
 static void add_names(Context *context, const Option *option, const char *value) {
     for (const char *name = value; name;) {
         const char *comma = strchr(name, ',');
+        name += strspn(name, " ");
         int length = (int)strcspn(name, ",");
+        while (length > 0 && name[length - 1] == ' ')
+            length--;
         if (length == 0)
             fail(context, nowhere, "%s '%s' has an empty name", option->spelling, value);
         append(context, option->names, format(context, "%.*s", length, name));

@@ -102,6 +102,14 @@ static void find_shadowed_objects(Activity *activity) {
     bitset_unite(context, &activity->surviving, &hidden);
 }
 
+static bool holds_callers_shadow(const Activity *activity, const BitSet *objects) {
+    FOR_EACH_BIT (i, objects)
+        if (bitset_has(&activity->surviving, i) &&
+            !has_hidden_shadow(activity->question, object_at(activity->points_to, i)))
+            return true;
+    return false;
+}
+
 // One `free` releases its block's shadow in one way, so the blocks that it may get share a fate.
 static void spread_survival(Activity *activity) {
     for (bool grew = true; grew;) {
@@ -110,7 +118,7 @@ static void spread_survival(Activity *activity) {
             if (!op_freed_block(*op))
                 continue;
             const BitSet *freed = pointees(activity->points_to, op_freed_block(*op));
-            if (bitset_intersects(freed, &activity->surviving))
+            if (holds_callers_shadow(activity, freed))
                 grew |= bitset_unite(context_of(activity), &activity->surviving, freed);
         }
     }
@@ -131,9 +139,13 @@ static void note_untyped_block(Activity *activity, const Op *op) {
     }
 }
 
-// The shadow of a global's union starts as zeros too, since it may hold a float.
+// The shadow of a union in a global or a hidden struct starts as zeros too, since it may hold a
+// float.
 bool starts_with_null_shadows(const Activity *activity, int object) {
     const Object *known = object_at(activity->points_to, object);
+    const MemberRole *member = member_role(activity->question, known);
+    if (member)
+        return member->has_null_shadows;
     return known->kind == OBJECT_GLOBAL && type_holds_pointer(known->global->declared) &&
            !has_definite_cells(context_of(activity), known->global->declared);
 }

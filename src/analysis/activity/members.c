@@ -1,6 +1,8 @@
 // members.c: finds the objects that each member leads to, and gives them roles.
 #include "analysis/activity/members.h"
 
+#include "analysis/memory/layout.h"
+
 struct ResolvedMembers {
     MemberList members;
     PointerMap *roles; // From an Object to its MemberRole.
@@ -318,7 +320,9 @@ static MemberRole role_of_pointer(const MemberSearch *search, const Member *poin
     bool may_be_too_long =
         !leads_to_named(pointer) && type_holds_pointer(pointer->element) && pointer->is_subscripted;
     return (MemberRole){is_shared ? ROLE_SHADOWED : ROLE_SCRATCH, .is_hidden = true,
-                        .is_uncertain = is_uncertain || is_second || may_be_too_long};
+                        .is_uncertain = is_uncertain || is_second || may_be_too_long,
+                        .has_null_shadows = type_holds_pointer(pointer->element) &&
+                                            !has_definite_cells(search->context, pointer->element)};
 }
 
 static void add_role(const MemberSearch *search, int object, MemberRole role) {
@@ -332,6 +336,7 @@ static void add_role(const MemberSearch *search, int object, MemberRole role) {
     known->is_uncertain |= role.is_uncertain || known->role != role.role;
     known->role = known->role == role.role ? role.role : ROLE_SHADOWED;
     known->is_hidden &= role.is_hidden;
+    known->has_null_shadows |= role.has_null_shadows;
 }
 
 // All that lies behind the caller's shadows has them too. An object comes after its holder.

@@ -45,8 +45,9 @@ struct Member {
 
 typedef struct {
     Role role;
-    bool is_hidden;    // The caller never sees its shadow.
-    bool is_uncertain; // It may turn out to be its own shadow.
+    bool is_hidden;        // The caller never sees its shadow.
+    bool is_uncertain;     // It may turn out to be its own shadow.
+    bool has_null_shadows; // It is hidden, and has a union that lays a pointer over a float.
 } MemberRole;
 
 // The child for that field, or for the elements if it is null. It is added if it is new.

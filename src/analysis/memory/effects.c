@@ -42,12 +42,6 @@ void effects_add(Context *context, Effects *effects, const Effects *more) {
     effects->has_split_rule |= more->has_split_rule;
 }
 
-static bool is_passed_by_value(const Function *entry, const Value *argument) {
-    const Type *signature = entry->signature;
-    int parameter = argument->position - is_aggregate(signature->element);
-    return parameter < 0 || is_aggregate(signature->parameters.items[parameter]);
-}
-
 static bool may_overlap_others(const Program *program, const Object *object) {
     switch (object->kind) {
     case OBJECT_ARGUMENT:

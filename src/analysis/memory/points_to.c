@@ -21,6 +21,8 @@ typedef struct {
 
 struct PointsTo {
     Context *context;
+    const Function *entry;
+    Grain grain;
     ARRAY(Object) objects;
     BitSet *reach;         // By object: all that it leads to through pointers, and itself.
     Pointer *values;       // By index.
@@ -30,13 +32,15 @@ struct PointsTo {
     Pointees nothing;
 };
 
+bool tells_members_apart(const PointsTo *points_to) { return points_to->grain == GRAIN_MEMBERS; }
+
 int object_count(const PointsTo *points_to) { return points_to->objects.count; }
 
 const Object *object_at(const PointsTo *points_to, int object) {
     return &points_to->objects.items[object];
 }
 
-// ---- ProgramReading the solution ----
+// ---- Reading the solution ----
 
 typedef struct {
     ComponentVisitor visitor; // First, so that a visit can find the rest.
@@ -176,6 +180,8 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
         *grain_for_targets(program) = solver->grain;
     PointsTo *points_to = NEW(program->module->context, PointsTo);
     points_to->context = program->module->context;
+    points_to->entry = program->entry;
+    points_to->grain = solver->grain;
     Solution solution = {{successors_of, gather_reach},
                          points_to,
                          solver,
@@ -188,6 +194,12 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
 }
 
 // ---- Names ----
+
+bool is_passed_by_value(const Function *entry, const Value *argument) {
+    const Type *signature = entry->signature;
+    int parameter = argument->position - is_aggregate(signature->element);
+    return parameter < 0 || is_aggregate(signature->parameters.items[parameter]);
+}
 
 static const char *allocation_name(const Op *allocation) {
     const Value *block = op_result(allocation);
@@ -221,6 +233,8 @@ const char *object_path(const PointsTo *points_to, int object) {
     if (!start)
         return NULL;
     bool is_variable = holder->kind == OBJECT_GLOBAL && !is_sequence(holder->type);
+    is_variable |=
+        holder->kind == OBJECT_ARGUMENT && is_passed_by_value(points_to->entry, holder->argument);
     if (is_pointer(innermost_type(holder->type)))
         return is_variable ? start : format(points_to->context, "%s[]", start);
     const char *member = member_path(points_to->context, holder->type, known->offset);

@@ -44,12 +44,15 @@ typedef struct {
 enum { ANYWHERE = -1 };
 
 bool is_restrict_member(const Field *member); // It may be null.
+// Whether the argument points to a struct that is passed or returned by value.
+bool is_passed_by_value(const Function *entry, const Value *argument);
 
 typedef struct PointsTo PointsTo;
 
 // An indirect call is opaque unless `ignore_indirect_calls`, when it does nothing.
 const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_calls);
 
+bool tells_members_apart(const PointsTo *points_to); // It does unless its budget ran out.
 int object_count(const PointsTo *points_to);
 const Object *object_at(const PointsTo *points_to, int object);
 

@@ -48,6 +48,12 @@ Instance each_address(const MemberShadows *shadows, Builder *b, const Member *me
     return field_of(shadows, each_element(shadows, start, parent), member);
 }
 
+Builder where_followed(const MemberShadows *shadows, Builder *b, const Member *member,
+                       Value *pointer) {
+    Builder followed = builder_if(b, shadows->values[member->index].is_followed);
+    return where_not_null(&followed, pointer);
+}
+
 Instance each_start(const MemberShadows *shadows, Builder *b, const Member *member) {
     const MemberValues *values = &shadows->values[member->index];
     Instance start = {*b, values->argument, values->shadow, ir_size(b->module, 0)};
@@ -58,7 +64,7 @@ Instance each_start(const MemberShadows *shadows, Builder *b, const Member *memb
         start.shadow = start.shadow ? ir_load(&start.b, start.shadow) : NULL;
     }
     if (is_pointer(member->type) && !shadows->plan->members.items[member->index].is_never_null)
-        start.b = where_not_null(&start.b, start.primal);
+        start.b = where_followed(shadows, &start.b, member, start.primal);
     return as_elements(start, member);
 }
 

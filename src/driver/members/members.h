@@ -17,17 +17,20 @@
 
 typedef struct {
     const Member *member;
-    Function *length;   // Its size, or null.
-    ArrayBounds bounds; // Of a pointer with no size.
-    ByteSpan span;      // What is surely touched of such a pointer.
-    bool is_hidden;     // The wrapper allocates a shadow for what it points to.
-    bool is_counted;    // The wrapper can tell how many elements it has.
-    bool is_reached;    // The wrapper can tell where it is.
+    Function *length;    // Its size, or null.
+    ArrayBounds bounds;  // Of a pointer with no size.
+    ByteSpan span;       // What is surely touched of such a pointer.
+    const OpPath *guard; // An unnamed struct may be invalid unless this is taken.
+    bool is_hidden;      // The wrapper allocates a shadow for what it points to.
+    bool is_counted;     // The wrapper can tell how many elements it has.
+    bool is_reached;     // The wrapper can tell where it is.
     bool is_never_null;
     bool is_read, is_written;
     bool gets_derivatives; // Values that depend on the inputs are stored there.
-    bool may_be_new;       // The function may allocate it, so it may hold anything beforehand.
-    bool may_be_moved;     // The function may assign to it, and leaves its struct there.
+    bool gets_shadows;     // So are pointers that have shadows.
+    bool has_pointers_read;
+    bool may_be_new;   // The function may allocate it, so it may hold anything beforehand.
+    bool may_be_moved; // The function may assign to it, and leaves its struct there.
 } MemberPlan;
 
 struct ShadowPlan {
@@ -40,7 +43,17 @@ ShadowPlan plan_shadows(Wrapper *wrapper);
 // Whether the function may leave a new block in a hidden struct, where nobody would free its
 // shadow.
 bool leaves_new_blocks(const Activity *activity);
-bool is_one_struct(const MemberPlan *plan); // Of a pointer.
+bool is_one_struct(const MemberPlan *plan);  // Of a pointer.
+bool has_sure_count(const MemberPlan *plan); // It has all the elements that are counted.
+
+// ---- unfollowed.c ----
+
+// Refuses, or warns of, the pointers that may lead to named members and that no wrapper can reach.
+void check_unfollowed_pointers(const ShadowPlan *plan);
+// Fails if the members hold pointers, and the analysis has had to merge all that those lead to.
+void require_members_apart(const Forecast *forecast, MemberList members);
+// `why` is followed by the path of the link.
+_Noreturn void fail_for_list(const Forecast *forecast, const char *why, const Member *link);
 
 // ---- instances.c: code that visits a member, in each element that has one ----
 
@@ -49,6 +62,7 @@ typedef struct {
     const Primal *primal; // Null unless the caller gives its shadow.
     Value *given;
     Value *argument, *shadow; // Of a parameter.
+    Value *is_followed;       // Null, or whether the plan's guard is taken.
     Value *count;             // In each instance.
     Value *start, *end;       // Of the bytes that it is known to have.
     Value *first, *total;     // Of its hidden shadows, which lie one after another.
@@ -76,6 +90,9 @@ typedef struct {
 Instance each_address(const MemberShadows *shadows, Builder *b, const Member *member);
 Instance each_start(const MemberShadows *shadows, Builder *b, const Member *member);
 Instance each_element(const MemberShadows *shadows, Instance start, const Member *member);
+// Where the function may follow the member, whose value is `pointer`.
+Builder where_followed(const MemberShadows *shadows, Builder *b, const Member *member,
+                       Value *pointer);
 // The address of a member that is no pointer, in the hidden shadows alone.
 Instance each_hidden(const MemberShadows *shadows, Builder *b, const Member *member);
 

@@ -15,25 +15,44 @@ static bool is_named(const MemberPlan *plan) { return is_callers_member(plan->me
 static bool can_test(const MemberPlan *plan) {
     const Member *member = plan->member;
     return plan->is_reached && !plan->may_be_new && !member->is_by_value &&
-           type_holds_float(member->element) &&
+           (type_holds_float(member->element) || plan->gets_shadows || plan->has_pointers_read) &&
            (!is_pointer(member->type) || member->is_touched || plan->length) &&
            (is_pointer(member->type) || is_named(plan) || member->type->kind == TYPE_ARRAY);
 }
 
-// A struct that holds pointers is only ever another name for a struct of its type.
+static bool contains_struct(const Type *type, const Record *record) {
+    type = innermost_type(type);
+    if (type->kind != TYPE_RECORD || type->record == record)
+        return type->kind == TYPE_RECORD;
+    FOR_EACH (Field *const, field, type->record->fields)
+        if (contains_struct((*field)->declared, record))
+            return true;
+    return false;
+}
+
+// Whether the struct that `inner` points to, or else is a member of, may be a part of `outer`.
+static bool may_enclose(const Member *outer, const Member *inner) {
+    const Type *type = is_pointer(inner->type) ? inner->element : inner->parent->element;
+    return is_pointer(outer->type) && type->kind == TYPE_RECORD &&
+           contains_struct(outer->element, type->record);
+}
+
+static bool lies_within(const Member *inner, const Member *outer) {
+    while (inner != outer && !is_pointer(inner->type))
+        inner = inner->parent;
+    return inner == outer;
+}
+
+// A struct that holds pointers is only ever another name for a struct within it or around it.
 static bool may_be_one_array(const Member *source, const Member *reader) {
     const Type *x = innermost_type(source->element), *y = innermost_type(reader->element);
     if (!is_pointer(source->type) && !is_pointer(reader->type))
         return false;
     if (source->is_whole && reader->is_whole) // `require_no_overlap` compares those.
         return false;
-    for (const Member *outer = source->parent; outer; outer = outer->parent)
-        if (outer == reader)
-            return false;
-    for (const Member *outer = reader->parent; outer; outer = outer->parent)
-        if (outer == source)
-            return false;
-    return x == y ||
+    if (source != reader && (lies_within(source, reader) || lies_within(reader, source)))
+        return false;
+    return x == y || may_enclose(source, reader) || may_enclose(reader, source) ||
            (is_float(x) != is_float(y) && !type_holds_pointer(x) && !type_holds_pointer(y));
 }
 
@@ -51,14 +70,28 @@ static bool are_found_apart(const MemberShadows *shadows, const MemberPlan *x,
     return true;
 }
 
+// Whether the pointer has the right shadow wherever it overlaps the member.
+static bool is_linked_to(const MemberShadows *shadows, const Member *pointer,
+                         const MemberPlan *plan) {
+    if (is_view_of(shadows, pointer, plan))
+        return true;
+    if (is_pointer(plan->member->type))
+        return false;
+    const MemberPlan *holder = &shadows->plan->members.items[holder_of(plan->member)->index];
+    return has_sure_count(holder) && is_view_of(shadows, pointer, holder);
+}
+
 // Whether the function may read through one what has a derivative in the other. Two inputs that
 // it only reads may be one array, as each then gets its own share.
 static bool may_lose_derivatives(const MemberShadows *shadows, const MemberPlan *source,
                                  const MemberPlan *reader) {
     if (are_found_apart(shadows, source, reader) || !can_test(source) || !can_test(reader) ||
         !may_be_one_array(source->member, reader->member) ||
-        is_view_of(shadows, reader->member, source) || is_view_of(shadows, source->member, reader))
+        is_linked_to(shadows, reader->member, source) ||
+        is_linked_to(shadows, source->member, reader))
         return false;
+    if (source != reader && source->gets_shadows && reader->has_pointers_read)
+        return true;
     if (source == reader)
         return is_repeated(source->member) && source->gets_derivatives && source->is_read;
     if (is_named(source) && !is_named(reader))
@@ -72,6 +105,9 @@ static const char *way_out(Context *context, const MemberPlan *source, const Mem
     const char *path = source->member->path;
     if (is_named(source) && is_named(reader))
         return "keep them apart, or pass shadows that overlap in the same way";
+    if (!is_named(source) && type_holds_pointer(source->member->element))
+        return format(context, "name the whole of %s with --out, and pass a shadow struct",
+                      root_member(source->member)->path);
     if (source == reader || !reader->member->parent || leads_to_named(reader->member) ||
         (!is_pointer(source->member->type) && source->member->type->kind != TYPE_ARRAY))
         return "keep them apart, or name only an array that holds both";

@@ -81,6 +81,9 @@ static Member *enter_field(const PathReader *reader, Member *parent, const char 
     if (type->kind == TYPE_VOID)
         refuse(reader, "'%s' is a void pointer; give its type with --as '%s=TYPE'", parent->path,
                parent->path);
+    if (parent->is_retyped && is_pointer(type))
+        refuse(reader, "--as takes the type that '%s' points to, so leave out the '*'",
+               parent->path);
     if (type->kind != TYPE_RECORD)
         refuse(reader, "'%s' has no members", parent->path);
     if (!type->record->is_complete)

@@ -73,6 +73,20 @@ static bool is_always_followed(const Forecast *forecast, const Member *parameter
     return false;
 }
 
+static void study_pointers_within(const MemberPlanner *planner, MemberPlan *plan) {
+    const Activity *activity = planner->activity;
+    if (!type_holds_pointer(plan->member->element))
+        return;
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        if (!op_is_scalar_access(*op) ||
+            !may_point_into(activity->points_to, op_operand(*op, 0), &plan->member->objects))
+            continue;
+        const Value *value = (*op)->code == OP_LOAD ? op_result(*op) : op_operand(*op, 1);
+        if (is_pointer(value->type) && has_shadow(activity, value))
+            *((*op)->code == OP_LOAD ? &plan->has_pointers_read : &plan->gets_shadows) = true;
+    }
+}
+
 static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
     const Member *pointer = plan->member, *holder = holder_of(pointer);
     const Forecast *forecast = planner->plan.forecast;
@@ -87,6 +101,9 @@ static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
                          !bitset_intersects(&holder->objects, &all->frees);
     if (!pointer->is_touched)
         return;
+    if (holder && !leads_to_named(pointer) && type_holds_pointer(pointer->element))
+        plan->guard = path_to_all_accesses(forecast, &pointer->objects);
+    study_pointers_within(planner, plan);
     BitSet blocks = new_blocks_at(planner, pointer);
     plan->may_be_new = !bitset_is_empty(&blocks);
     if (plan->length)
@@ -147,6 +164,14 @@ bool is_one_struct(const MemberPlan *plan) {
     return pointer->is_by_value ||
            (pointer->element->kind == TYPE_RECORD && !pointer->is_subscripted &&
             !(pointer->is_each && plan->length));
+}
+
+bool has_sure_count(const MemberPlan *plan) {
+    const Member *member = plan->member;
+    bool holds_named = member->role == ROLE_CONSTANT && leads_to_named(member);
+    return plan->is_counted &&
+           (plan->length || !is_pointer(member->type) || type_holds_pointer(member->element) ||
+            (holds_named && (is_one_struct(plan) || plan->bounds.is_exact)));
 }
 
 // Whether the program may use more of each element than its type has.
@@ -345,13 +370,43 @@ static bool needs_hidden_shadow(const MemberPlanner *planner, const MemberPlan *
             type_holds_pointer(pointer->element));
 }
 
+// Whether the function may use elements of a last member such as `double data[1]` that lie beyond
+// the struct.
+static bool outgrows_last_array(const MemberPlanner *planner, const MemberPlan *plan,
+                                const Field *last) {
+    const Activity *activity = planner->activity;
+    if (last->declared->kind != TYPE_ARRAY || last->declared->length > 1 || !is_one_struct(plan) ||
+        plan->member->is_by_value)
+        return false;
+    bool is_within = plan->bounds.is_known;
+    FOR_EACH (const ByteBound, bound, plan->bounds.all)
+        is_within &= polynomial_is_at_least(polynomial_constant(type_size(plan->member->element)),
+                                            bound->offset);
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if (!is_within && (*op)->code == OP_FIELD && (*op)->field == last &&
+            may_point_into(activity->points_to, op_result(*op), &plan->member->objects) &&
+            (type_holds_pointer(last->declared) ||
+             !is_constant_field(activity->question, activity->points_to, op_result(*op))))
+            return true;
+    return false;
+}
+
+static const Field *open_array_of(const MemberPlanner *planner, const MemberPlan *plan) {
+    const Type *type = plan->member->element;
+    if (flexible_member(type) || type->kind != TYPE_RECORD || !type->record->fields.count)
+        return flexible_member(type);
+    const Field *last = LAST(type->record->fields);
+    return outgrows_last_array(planner, plan, last) ? last : NULL;
+}
+
 static void check_hidden(const MemberPlanner *planner, const Member *pointer) {
     const Function *function = planner->derivative->function;
     if (pointer->is_single && pointer->is_subscripted)
         fail(planner->context, function->location,
-             "'%s' subscripts '%s', so write its members as '%s[].MEMBER'", function->name,
-             pointer->path, pointer->path);
-    const Field *flexible = flexible_member(pointer->element);
+             "'%s' subscripts '%s', so write its members as '%s[].MEMBER'; but if it steps to data "
+             "of another type, name the whole of '%s' and pass a shadow",
+             function->name, pointer->path, pointer->path, root_member(pointer)->path);
+    const Field *flexible = open_array_of(planner, plan_of(planner, pointer));
     if (flexible && has_cells(flexible->declared->element))
         fail(planner->context, function->location,
              "adc cannot make a shadow for '%s', which ends in the flexible array '%s'; name the "
@@ -361,7 +416,6 @@ static void check_hidden(const MemberPlanner *planner, const Member *pointer) {
 
 // The later nodes of a list are their own shadows, so nothing may pass through them.
 static void check_cycle(const MemberPlanner *planner, const Member *pointer) {
-    Context *context = planner->context;
     bool is_passage = false;
     for (int i = 0; i < object_count(planner->activity->points_to); i++) {
         const Object *object = object_at(planner->activity->points_to, i);
@@ -374,14 +428,7 @@ static void check_cycle(const MemberPlanner *planner, const Member *pointer) {
         if (!is_passage ||
             (other->member->role != ROLE_CONSTANT && may_lead_into(pointer, other->member)))
             return;
-    const char *whole = root_member(pointer)->path, *option = format(context, "--out %s", whole);
-    report(
-        context, SEVERITY_ERROR, planner->derivative->function->location,
-        "derivatives pass through linked structs such as '%s', and adc cannot tell how many there "
-        "are; in place of any paths into '%s', add %s and pass a shadow struct",
-        pointer->path, whole, option);
-    offer_option(context, option);
-    context_unwind(context);
+    fail_for_list(planner->plan.forecast, "derivatives pass through", pointer);
 }
 
 static void decide(MemberPlanner *planner, MemberPlan *plan) {
@@ -440,6 +487,7 @@ ShadowPlan plan_shadows(Wrapper *wrapper) {
     if (!has_work(&planner, members))
         return planner.plan;
     planner.plan.forecast = make_forecast(wrapper);
+    require_members_apart(planner.plan.forecast, members);
     FOR_EACH (Member *const, member, members) {
         PUSH(planner.context, planner.plan.members, ((MemberPlan){.member = *member}));
         study(&planner, &LAST(planner.plan.members));
@@ -454,6 +502,7 @@ ShadowPlan plan_shadows(Wrapper *wrapper) {
         PUSH(planner.context, planner.options, format(planner.context, "--out '%s'", output));
     if (planner.options.count)
         fail_for_options(&planner);
+    check_unfollowed_pointers(&planner.plan);
     return planner.plan;
 }
 

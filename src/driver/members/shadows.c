@@ -100,8 +100,7 @@ static void measure(const MemberShadows *shadows, const MemberPlan *plan) {
     const ByteSpan *span = &plan->span;
     if (plan->is_counted)
         values->count = count_elements(shadows, plan);
-    bool is_sure = plan->is_counted && (plan->length || !is_pointer(plan->member->type) ||
-                                        type_holds_pointer(plan->member->element));
+    bool is_sure = has_sure_count(plan);
     values->start = as_offset(b, ir_size(b->module, 0), 1);
     values->end = as_offset(b, is_sure ? values->count : ir_size(b->module, !span->is_whole),
                             type_size(plan->member->element));
@@ -179,6 +178,11 @@ static bool has_pointer_in_use(const Member *member) {
     return false;
 }
 
+// A union that may hold a float keeps its zeros. To a load of its pointer, null means no shadow.
+static void leave_zeroed(const CellVisitor *visitor, Builder *b, Pair unions) {
+    (void)visitor, (void)b, (void)unions;
+}
+
 static void link_hidden(const MemberShadows *shadows, const MemberPlan *plan) {
     const Member *member = plan->member;
     MemberValues *values = values_of(shadows, member);
@@ -186,7 +190,7 @@ static void link_hidden(const MemberShadows *shadows, const MemberPlan *plan) {
     values->shadow = values->first;
     if (member->parent) {
         Instance cell = each_address(shadows, builder_of(shadows), member);
-        Builder then = where_not_null(&cell.b, ir_load(&cell.b, cell.primal));
+        Builder then = where_followed(shadows, &cell.b, member, ir_load(&cell.b, cell.primal));
         Value *skipped = folded_binary(&then, OP_MUL, cell.number, values->stride);
         store_pointer(&then, cell.shadow, shadow_index(&then, values->first, skipped, width));
     }
@@ -194,7 +198,8 @@ static void link_hidden(const MemberShadows *shadows, const MemberPlan *plan) {
         return;
     Instance element =
         each_element(shadows, each_start(shadows, builder_of(shadows), member), member);
-    visit_cells(&element.b, &(CellVisitor){CELL_POINTER, copy_cell, .widths = {width, 1}},
+    visit_cells(&element.b,
+                &(CellVisitor){CELL_POINTER, copy_cell, {width, 1}, .visit_overlay = leave_zeroed},
                 (Pair){element.shadow, element.primal});
 }
 
@@ -243,6 +248,15 @@ static void link_views(const MemberShadows *shadows) {
     }
 }
 
+static Value *is_taken(const MemberShadows *shadows, const OpPath *path) {
+    Builder *b = builder_of(shadows);
+    const Type *type = ir_type(b, TYPE_BOOL);
+    Value *flag = ir_variable_with(b, type, ir_zero(b->module, type), "is_used");
+    Builder there = where_taken(&shadows->forecast, b, path);
+    ir_store(&there, flag, ir_integer(b->module, type, 1));
+    return ir_load(b, flag);
+}
+
 static void build_member(const MemberShadows *shadows, const MemberPlan *plan, Value *tape) {
     const Member *member = plan->member;
     MemberValues *values = values_of(shadows, member);
@@ -251,6 +265,8 @@ static void build_member(const MemberShadows *shadows, const MemberPlan *plan, V
         values->argument = slot->argument;
         values->shadow = member->is_whole ? slot->shadow : NULL;
     }
+    if (plan->guard)
+        values->is_followed = is_taken(shadows, plan->guard);
     measure(shadows, plan);
     if (plan->is_hidden) {
         allocate_hidden(shadows, plan, tape);

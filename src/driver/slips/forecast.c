@@ -215,6 +215,15 @@ const OpPath *extend_path(const Forecast *forecast, const OpPath *path, const Op
     return step;
 }
 
+const OpPath *shared_path(const OpPath *x, const OpPath *y) {
+    while (x && y && x != y)
+        if (y->depth > x->depth)
+            y = y->outer;
+        else
+            x = x->outer;
+    return x == y ? x : NULL;
+}
+
 Builder where_not_null(Builder *b, Value *pointer) {
     return builder_if(b, ir_compare_with_zero(b, OP_NE, pointer));
 }

@@ -38,6 +38,8 @@ static const Value *without_graft(const Value *pointer) {
 // The argument or global that the pointer is, or is a member of; or null.
 static const Value *root_of(const Forecast *forecast, const OpPath *path, const Value *pointer) {
     pointer = without_graft(pointer);
+    if (ir_defined_by(pointer, OP_LOAD) && op_operand(pointer->op, 0)->kind == VALUE_GLOBAL)
+        return op_operand(pointer->op, 0);
     if (ir_defined_by(pointer, OP_LOAD) && ir_defined_by(op_operand(pointer->op, 0), OP_FIELD)) {
         pointer = op_operand(pointer->op, 0);
         while (ir_defined_by(pointer, OP_FIELD) && !pointer->op->field->record->is_union)
@@ -52,7 +54,8 @@ static int object_behind(const Forecast *forecast, const Value *root, const Valu
     if (object < 0 || pointer == root)
         return object;
     const Op *load = ir_defined_by(without_graft(pointer), OP_LOAD);
-    const Field *member = load ? op_operand(load, 0)->op->field : NULL;
+    const Op *field = load ? ir_defined_by(op_operand(load, 0), OP_FIELD) : NULL;
+    const Field *member = field ? field->field : NULL;
     int found = -1;
     FOR_EACH_BIT (i, pointees(points_to, pointer)) {
         const Object *beyond = object_at(points_to, i);
@@ -197,11 +200,7 @@ static bool works_in_place(const Hazard *hazard) {
 static const OpPath *common_path(FloatAccessList touches) {
     const OpPath *common = touches.items ? touches.items[0].visit.path : NULL;
     FOR_EACH (const FloatAccess, touch, touches)
-        for (const OpPath *path = touch->visit.path; common && path != common;)
-            if (depth_of(path) > common->depth)
-                path = path->outer;
-            else
-                common = common->outer;
+        common = shared_path(common, touch->visit.path);
     for (const OpPath *step = common; step; step = step->outer)
         if (!step->is_foreseen)
             common = step->outer;

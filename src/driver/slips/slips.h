@@ -67,6 +67,8 @@ static inline int depth_of(const OpPath *path) { return path ? path->depth : 0; 
 bool is_prefix_of(const OpPath *prefix, const OpPath *path); // A path is its own.
 const OpPath *extend_path(const Forecast *forecast, const OpPath *path, const Op *op, bool truth);
 
+const OpPath *shared_path(const OpPath *x, const OpPath *y); // The steps that both start with.
+
 // These two need a value or a path that is foreseen. A value may be built only where its path is
 // taken.
 Value *foresee(const Forecast *forecast, Builder *b, const OpPath *path, const Value *value);
@@ -148,6 +150,9 @@ ByteBound start_of_array(const Forecast *forecast, int object);
 // How many elements may be touched from the pointer on, or else before it. Gives a size_t.
 Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
                         bool is_end, int64_t element_size);
+
+// The longest path that every access to the objects lies on, and whose conditions never change.
+const OpPath *path_to_all_accesses(const Forecast *forecast, const BitSet *objects);
 
 // ---- lengths.c ----
 

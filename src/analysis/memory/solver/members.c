@@ -247,9 +247,8 @@ static void trace_cast(CastSearch *search, StructView cast, const Value *pointer
         index && index->kind == VALUE_INTEGER && index->integer == (int32_t)index->integer;
     lay_over(search->solver, cast, type);
     if (op && (op->code == OP_CONVERT || op->code == OP_FIELD || is_small)) {
-        cast.offset += is_small               ? index->integer * type_size(type)
-                       : op->code == OP_FIELD ? op->field->offset
-                                              : 0;
+        cast.offset += is_small ? index->integer * type_size(type) : 0;
+        cast.offset += op->code == OP_FIELD ? op->field->offset : 0;
         trace_cast(search, cast, op_operand(op, 0));
     } else if (is_raw_type(type) && !ir_is_constant(pointer)) {
         trace_raw_pointer(search, cast, pointer);

@@ -64,13 +64,17 @@ static void add_access(Bounder *bounder, FloatAccess access) {
     search_on(bounder, (Search){.bound = bound});
 }
 
+static bool touches(const Forecast *forecast, const Op *op, const BitSet *objects) {
+    const Effects *effects = effects_of(forecast->activity->effects, op);
+    return bitset_intersects(&effects->reads, objects) ||
+           bitset_intersects(&effects->writes, objects);
+}
+
 static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *objects, bool is_hull) {
     Bounder bounder = {
         forecast, objects, {.is_known = true}, is_hull, is_hull ? HULL_BUDGET : INT32_MAX};
     FOR_EACH (const ReachedOp, visit, forecast->visits) {
-        const Effects *effects = effects_of(forecast->activity->effects, visit->op);
-        if (!bitset_intersects(&effects->reads, objects) &&
-            !bitset_intersects(&effects->writes, objects))
+        if (!touches(forecast, visit->op, objects))
             continue;
         OpAccesses accesses = op_accesses(visit->op);
         bounder.bounds.is_known &= accesses.count > 0;
@@ -133,6 +137,20 @@ ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int
         bounds.may_start_early |= !bound->is_end;
     }
     return bounds;
+}
+
+const OpPath *path_to_all_accesses(const Forecast *forecast, const BitSet *objects) {
+    const OpPath *common = NULL;
+    bool is_first = true;
+    FOR_EACH (const ReachedOp, visit, forecast->visits)
+        if (touches(forecast, visit->op, objects)) {
+            common = is_first ? visit->path : shared_path(common, visit->path);
+            is_first = false;
+        }
+    for (const OpPath *step = common; step; step = step->outer)
+        if (!step->is_foreseen || !is_step_invariant(forecast, step))
+            common = step->outer;
+    return common;
 }
 
 // ---- Code ----
