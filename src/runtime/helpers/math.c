@@ -189,8 +189,8 @@ static inline Scalar _Complex TYPED(adc_complex)(Scalar real, Scalar imaginary) 
 
 // HELPER adc_apart needs <stddef.h> <stdint.h>
 /* Whether the bytes [p_start, p_end) from p and [q_start, q_end) from q are all different. */
-static inline _Bool adc_apart(const void *p, ptrdiff_t p_start, ptrdiff_t p_end, const void *q,
-                              ptrdiff_t q_start, ptrdiff_t q_end) {
+static inline _Bool adc_apart(const volatile void *p, ptrdiff_t p_start, ptrdiff_t p_end,
+                              const volatile void *q, ptrdiff_t q_start, ptrdiff_t q_end) {
     uintptr_t from = (uintptr_t)p + p_start, to = (uintptr_t)q + q_start;
     return p_end <= p_start || q_end <= q_start ||
            (to - from >= (uintptr_t)p_end - p_start && from - to >= (uintptr_t)q_end - q_start);
