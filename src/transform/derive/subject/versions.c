@@ -105,9 +105,8 @@ static Value *test_condition(Builder *b, Polynomial condition) {
     return holds;
 }
 
-static void make_version(Module *module, Version version) {
-    Op *loop = version.loop;
-    Builder b = builder_before(module, loop);
+static Value *build_test(Module *module, Version version) {
+    Builder b = builder_before(module, version.loop);
     Value *are_apart = ir_bool(module, true);
     FOR_EACH (const Polynomial, condition, version.conditions)
         are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
@@ -115,8 +114,12 @@ static void make_version(Module *module, Version version) {
         are_apart = folded_binary(&b, OP_AND, are_apart,
                                   test_apart(&b, &version.footprint, pair->read, pair->written));
     are_apart = folded_binary(&b, OP_AND, are_apart, test_strides(&b, &version.footprint));
-    Op *branch =
-        ir_if(&b, ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart"));
+    return ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart");
+}
+
+static void make_version(Module *module, Op *loop, Value *test) {
+    Builder b = builder_before(module, loop);
+    Op *branch = ir_if(&b, test);
     b = builder_within(&b, branch->regions[1]);
     Op *fallback = duplicate_op(&b, loop);
     fallback->flags |= OP_FALLBACK;
@@ -141,7 +144,13 @@ bool version_loops(const Activity *activity) {
     choose_nest_versions(activity, &versions);
     if (versions.count)
         qsort(versions.items, (size_t)versions.count, sizeof *versions.items, outermost_first);
-    FOR_EACH (const Version, version, versions)
-        make_version(activity->program->module, *version);
+    // A test may use an earlier loop's results, and so must exist when those are replaced.
+    ValueList tests = {0};
+    FOR_EACH (const Version, version, versions) {
+        Value *test = build_test(activity->program->module, *version);
+        PUSH(context_of(activity), tests, test);
+    }
+    for (int i = 0; i < versions.count; i++)
+        make_version(activity->program->module, versions.items[i].loop, tests.items[i]);
     return versions.count > 0;
 }
