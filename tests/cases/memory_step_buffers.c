@@ -17,6 +17,16 @@ double f(const double *x) {
             wide[4 * i] = mixed[i] = sums[i] * sums[0] + powers[i];
         for (int i = 0; i < n; i++)
             y[i % 3] -= 0.05 * mixed[i] * wide[4 * (n - 1 - i)] + 0.01 * sums[i];
+        double **rows = malloc(n * sizeof *rows);
+        for (int i = 0; i < n; i++) {
+            rows[i] = malloc((i + 1 + t) * sizeof **rows);
+            for (int k = 0; k <= i; k++)
+                rows[i][k] = k < i ? rows[i - 1][k] * y[k % 3] : powers[i];
+        }
+        y[0] += 0.1 * rows[n - 1][0] * rows[n - 1][n - 1];
+        for (int i = 0; i < n; i++)
+            free(rows[i]);
+        free(rows);
         free(sums);
         free(powers);
     }

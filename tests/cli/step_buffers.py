@@ -38,6 +38,20 @@ STEPS = {
     "cleared": "double d[4096] = {0}; d[t % n] = k * y[0]; y[1] += 1e-2 * d[0] * y[t % n];",
     "variable": "double d[capacity]; WORK(d);",
     "handed": "double d[capacity - t]; work(d, y, k);",
+    "small_or_large": """double small[8], *d = capacity <= 8 ? small : malloc(capacity * sizeof *d);
+        WORK(d);
+        if (d != small) free(d);""",
+    "rows": """double *r[3];
+        for (int i = 0; i < n - t % 2; i++) {
+            double *last = i ? r[i - 1] : y, *d = r[i] = malloc(capacity * sizeof *d);
+            for (int j = 0; j < n; j++) d[j] = k * last[j] * last[(j + 1) % n];
+        }
+        for (int i = 0; i < n - t % 2; i++) { y[i] -= 1e-2 * r[i][i] * r[0][i]; }
+        for (int i = 0; i < n - t % 2; i++) free(r[i]);""",
+    "unwritten_member": """struct { double set, zero; } *d = calloc(capacity, sizeof *d);
+        for (int i = 0; i < n; i++) d[i].set = k * y[i];
+        for (int i = 0; i < n; i++) y[i] -= 1e-2 * d[n - 1 - i].set * (1 + d[i].zero) * y[i];
+        free(d);""",
     "object": "Space *s = space_new(capacity); work(s->cells, y, k); space_free(s);",
 }
 

@@ -227,7 +227,7 @@ void forward_allocation(Sweep *sweep, Builder *b, const Op *op) {
 static void free_later(const Sweep *sweep, Builder *b, const Op *op, Value *block) {
     Scope *scope = sweep->scope;
     const BitSet *objects = objects_of(sweep, op_freed_block(op));
-    if (scope && bitset_intersects(objects, &scope->reused))
+    if (scope && is_reused_block(sweep, objects))
         return;
     if (op->code == OP_FREE && (!scope || bitset_is_subset(objects, &scope->released)))
         ir_op(b, OP_FREE, 1, &block);

@@ -269,6 +269,13 @@ static Reload reload_by_cells(Changes *changes, const Op *load, int last_positio
     return any_between(reload.stores, load, last_position) ? rough : reload;
 }
 
+// Such an object changes through no store that the footprint can see.
+static bool changes_unseen(const Scope *scope, const BitSet *objects) {
+    return bitset_intersects(objects, &scope->overwritten) ||
+           bitset_intersects(objects, &scope->reused) ||
+           bitset_intersects(objects, &scope->released);
+}
+
 Reload find_reload(Changes *changes, const Op *load, int last_position) {
     const Sweep *sweep = changes->sweep;
     if (is_pointer(op_result(load)->type) && loses_shadow_pointers(sweep, op_operand(load, 0)))
@@ -279,7 +286,7 @@ Reload find_reload(Changes *changes, const Op *load, int last_position) {
     Reload reload = reload_by_objects(changes, load, last_position);
     if (reload.way == RELOAD_FREELY || reload.since == load->index ||
         !can_tell_cells_apart(changes, load) ||
-        bitset_intersects(objects_of(sweep, op_operand(load, 0)), &sweep->scope->overwritten))
+        changes_unseen(sweep->scope, objects_of(sweep, op_operand(load, 0))))
         return reload;
     return reload_by_cells(changes, load, last_position, reload);
 }

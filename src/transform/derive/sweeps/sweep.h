@@ -40,7 +40,7 @@ struct Scope {
     BitSet dead_after;  // Nothing reads them after the scope before writing them afresh.
     BitSet restored;    // A snapshot is copied over them after the scope.
     BitSet owned;       // They may be freed when the scope ends.
-    BitSet reused;      // A loop's iterations share one block, which is freed with the tape.
+    BitSet reused;      // A loop's iterations share their memory, which lasts as the tape does.
     BitSet released;    // They are freed at once, so the reverse sweep must leave them alone.
     BitSet overwritten; // In a split function: they may change between the passes.
     const Type *record; // In a split function: where the first pass leaves values for the second.
@@ -212,7 +212,8 @@ Value *shadow_block_size(Builder *b, Value *shadow);
 
 // ---- step_blocks.c ----
 
-bool is_worth_reusing(const Op *allocation); // False for any other op.
+bool is_worth_reusing(const Op *allocation);                     // False for any other op.
+bool is_reused_block(const Sweep *sweep, const BitSet *objects); // Its `free` is left out.
 // Returns whether it has made the allocation, as one that a loop's iterations share.
 bool reuse_allocation(Sweep *sweep, Builder *b, const Op *op);
 
