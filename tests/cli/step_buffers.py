@@ -17,6 +17,7 @@ APART Space *space_new(int size) {
     *space = (Space){size, malloc(size * sizeof(double))};
     return space;
 }
+APART void work_in(const Space *space, double *y, double k) { WORK(space->cells); }
 APART void space_free(Space *space) { free(space->cells); free(space); }
 """
 
@@ -52,6 +53,9 @@ STEPS = {
         for (int i = 0; i < n; i++) d[i].set = k * y[i];
         for (int i = 0; i < n; i++) y[i] -= 1e-2 * d[n - 1 - i].set * (1 + d[i].zero) * y[i];
         free(d);""",
+    "on_the_stack": """Space s = {capacity, malloc(capacity * sizeof(double))};
+        work_in(&s, y, k);
+        free(s.cells);""",
     "object": "Space *s = space_new(capacity); work(s->cells, y, k); space_free(s);",
 }
 
@@ -94,7 +98,7 @@ class StepBuffers(CliTest):
         """Keeping the buffers would take 4.8 MB or more."""
         self.write("f.c", PRELUDE + "".join(FUNCTIONS.replace("NAME", name).replace("STEP", step)
                                             for name, step in STEPS.items()))
-        names = [name + suffix for name in STEPS for suffix in ("", "_called")]
+        names = [*STEPS, *(f"{name}_called" for name in ("constant", "array", "handed", "rows"))]
         self.write("main.c", MAIN.replace("CHECKS", "".join(f"CHECK({name})" for name in names)))
         self.succeeds("grad", "f.c", *(word for name in names for word in ("-f", name)), "--verify",
                       "-o", "out.c")

@@ -260,7 +260,8 @@ static BitSet boundary_objects(const EffectTable *table, const Region *region) {
     return objects;
 }
 
-BitSet objects_visible_around(const EffectTable *table, const Op *op) {
+// What the op's regions reach without following a pointer in memory.
+static BitSet objects_named_around(const EffectTable *table, const Op *op) {
     BitSet objects = {0};
     for (int i = 0; i < op->region_count; i++) {
         BitSet boundary = boundary_objects(table, op->regions[i]);
@@ -271,6 +272,35 @@ BitSet objects_visible_around(const EffectTable *table, const Op *op) {
                     !ir_is_defined_within(op_operand(inner, k), op))
                     bitset_unite(table->context, &objects,
                                  pointees(table->points_to, op_operand(inner, k)));
+    }
+    return objects;
+}
+
+BitSet objects_visible_around(const EffectTable *table, const Op *op) {
+    BitSet objects = objects_named_around(table, op);
+    close_over_contents(table->points_to, &objects);
+    return objects;
+}
+
+static bool precedes_every_read(const EffectTable *table, const Op *forget, int object) {
+    FOR_EACH_NESTED_OP (op, op_function_body(forget))
+        if (!op->region_count && op->code != OP_YIELD &&
+            bitset_has(&effects_of(table, op)->reads, object) &&
+            (op->index < forget->index || !op_ancestor_in(op, forget->parent)))
+            return false;
+    return true;
+}
+
+BitSet objects_outlasting_iteration(const EffectTable *table, const Op *loop) {
+    BitSet objects = objects_named_around(table, loop);
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
+        const Op *variable =
+            op->code == OP_FORGET ? ir_defined_by(op_operand(op, 0), OP_VARIABLE) : NULL;
+        if (!variable || !type_holds_pointer(op_result(variable)->type->element))
+            continue;
+        int object = bitset_next(pointees(table->points_to, op_result(variable)), 0);
+        if (!bitset_has(&table->ambient, object) && precedes_every_read(table, op, object))
+            bitset_remove(&objects, object);
     }
     close_over_contents(table->points_to, &objects);
     return objects;

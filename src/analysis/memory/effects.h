@@ -35,6 +35,9 @@ void effects_add(Context *context, Effects *effects, const Effects *more);
 const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function);
 // The objects that can exist before or after one run of the op's region.
 BitSet objects_visible_around(const EffectTable *table, const Op *op);
+// The same for a loop, leaving out what is reached only through variables that each iteration
+// starts afresh, though they are declared outside it.
+BitSet objects_outlasting_iteration(const EffectTable *table, const Op *loop);
 // Whether a write to one outside object may change another.
 bool objects_may_overlap(const EffectTable *table, int first, int second);
 // Its own number for an object of the separation, or -1.

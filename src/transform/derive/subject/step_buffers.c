@@ -38,7 +38,7 @@ static void examine_loop(StepSearch *search, const Op *loop) {
     if (!has_adjoint(activity, loop) || (loop->flags & OP_WORKSHARED) ||
         !region_find_op(loop->regions[0], is_call_with_body))
         return;
-    BitSet visible = objects_visible_around(activity->effects, loop);
+    BitSet visible = objects_outlasting_iteration(activity->effects, loop);
     if (!goes_in_steps(activity, loop, &visible))
         return;
     pointer_set_add(context_of(activity), &search->loops, loop);

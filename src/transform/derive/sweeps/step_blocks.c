@@ -46,8 +46,8 @@ static bool is_resized(const Sweep *sweep, int object) {
 
 // Whether no block of the object is needed once the loop's next iteration has started.
 static bool ends_with_iteration(const Sweep *sweep, const Op *loop, int object) {
-    BitSet confined = confined_objects(sweep, loop);
-    return bitset_has(&confined, object) && bitset_has(&effects_in(sweep, loop)->writes, object) &&
+    BitSet lasting = objects_outlasting_iteration(sweep->activity->effects, loop);
+    return !bitset_has(&lasting, object) && bitset_has(&effects_in(sweep, loop)->writes, object) &&
            !effects_in(sweep, loop)->has_split_rule && !is_resized(sweep, object) &&
            !bitset_has(&sweep->activity->surviving, object) &&
            !object_changes_type(sweep->activity, object);
