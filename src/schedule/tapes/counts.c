@@ -155,10 +155,10 @@ static Formula result_formula(CallFrame *frame, const Value *value) {
 }
 
 static Formula new_formula(CallFrame *frame, const Value *value) {
-    if (ir_is_constant(value)) // An unsigned one that is added may stand for a negative number.
-        return formula_number(frame->context, value->kind == VALUE_INTEGER ? (double)value->integer
-                                              : value->kind == VALUE_FLOAT ? (double)value->real
-                                                                           : 0);
+    if (value->kind == VALUE_INTEGER) // An unsigned one may stand for a negative number.
+        return formula_number(frame->context, (double)value->integer);
+    if (ir_is_constant(value))
+        return formula_number(frame->context, value->kind == VALUE_FLOAT ? (double)value->real : 0);
     if (is_parameter(value) && frame->caller)
         return formula_of(frame->caller, op_operand(frame->call, value->position + 1));
     const char *name = input_name(frame, value);

@@ -18,7 +18,7 @@ static void pass_adjoint(Sweep *sweep, Builder *b, const Value *from, const Valu
 }
 
 static void reverse_branch(Sweep *sweep, Builder *b, const Op *op) {
-    const Search *search = search_through(sweep, op);
+    const SearchNest *search = search_through(sweep, op);
     bool hits_first = search && op_ancestor_in(search->hit->last, op->regions[0]);
     const Op *reverse =
         ir_if(b, search ? ir_bool(sweep->module, hits_first) : primal_of(sweep, op_operand(op, 0)));

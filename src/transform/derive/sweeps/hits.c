@@ -24,7 +24,7 @@ static bool is_defined_in(const Value *value, const Region *region) {
 // ---- Searches ----
 
 // A value from before the hit is stored there. One from a branch off the path waits in a variable.
-static void store_in_hit(const Taper *taper, const Search *search, Value *value,
+static void store_in_hit(const Taper *taper, const SearchNest *search, Value *value,
                          const Field *field) {
     const Op *take = search->record->op;
     Builder b = builder_after(taper->sweep->module, search->record->op);
@@ -44,7 +44,7 @@ static void store_in_hit(const Taper *taper, const Search *search, Value *value,
     ir_store(&b, ir_field(&b, search->record, field), value);
 }
 
-Value *keep_in_hit(Taper *taper, const Search *search, Value *value) {
+Value *keep_in_hit(Taper *taper, const SearchNest *search, Value *value) {
     const Type *type = search->record->type->element;
     add_fields(taper, type, (ValueList){&value, 1, 1});
     const Field *field = LAST(type->record->fields);
@@ -55,7 +55,7 @@ Value *keep_in_hit(Taper *taper, const Search *search, Value *value) {
     return cell;
 }
 
-void lay_out_hits(Taper *taper, Search *search, ValueList kept) {
+void lay_out_hits(Taper *taper, SearchNest *search, ValueList kept) {
     const Sweep *sweep = taper->sweep;
     const Type *type = new_record_for(taper, search->hit->owner, "hit");
     const Type *pointer = type_pointer(sweep->module->types, type);

@@ -27,8 +27,8 @@ void explain_kept(const Taper *taper, const SweptRegion *swept, ValueList kept);
 
 // ---- hits.c ----
 
-void lay_out_hits(Taper *taper, Search *search, ValueList kept);
-Value *keep_in_hit(Taper *taper, const Search *search, Value *value); // Gives its cell.
+void lay_out_hits(Taper *taper, SearchNest *search, ValueList kept);
+Value *keep_in_hit(Taper *taper, const SearchNest *search, Value *value); // Gives its cell.
 // Gives the arm's values a record of their own, if they are many and the arm may be rare.
 void lay_out_rare_arm(Taper *taper, SweptRegion *arm);
 

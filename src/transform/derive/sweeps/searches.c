@@ -218,8 +218,8 @@ static const Region *hit_in_nest(const Sweep *sweep, const Op *loop) {
     return hit ? hit : hit_in_loop(sweep, loop);
 }
 
-Search *search_through(const Sweep *sweep, const Op *op) {
-    Search *search = step_of(sweep, op)->search;
+SearchNest *search_through(const Sweep *sweep, const Op *op) {
+    SearchNest *search = step_of(sweep, op)->search;
     return search && search->scope == sweep->scope ? search : NULL;
 }
 
@@ -229,8 +229,8 @@ void find_search(const Sweep *sweep, const Op *loop) {
     const Region *hit = hit_in_nest(sweep, loop);
     if (!hit)
         return;
-    Search *search = NEW(sweep->context, Search);
-    *search = (Search){sweep->scope, loop, .hit = hit};
+    SearchNest *search = NEW(sweep->context, SearchNest);
+    *search = (SearchNest){sweep->scope, loop, .hit = hit};
     for (const Op *op = hit->owner; op != op_enclosing(loop); op = op_enclosing(op))
         step_of(sweep, op)->search = search;
     if (!op_is_fallback(loop))
@@ -241,7 +241,7 @@ void find_search(const Sweep *sweep, const Op *loop) {
 
 // ---- The reverse ----
 
-Builder builder_at_hit(const Sweep *sweep, const Search *search) {
+Builder builder_at_hit(const Sweep *sweep, const SearchNest *search) {
     const Op *branch = search->hit->owner;
     Region *arm = step_of(sweep, branch)->forward->regions[search->hit != branch->regions[0]];
     Builder b = builder_before(sweep->module, arm->first);
@@ -249,7 +249,7 @@ Builder builder_at_hit(const Sweep *sweep, const Search *search) {
 }
 
 Op *repeat_for_hits(const Sweep *sweep, Builder *b, const Op *loop) {
-    const Search *search = search_through(sweep, loop);
+    const SearchNest *search = search_through(sweep, loop);
     if (loop != search->outermost)
         return ir_if(b, ir_bool(sweep->module, true));
     Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_INT64));

@@ -5,7 +5,7 @@
 #include "transform/derive/sweeps/sweep.h"
 
 // The *path* of a search is the loops and branches from `outermost` down to `hit`.
-struct Search {
+struct SearchNest {
     const Scope *scope;
     const Op *outermost;          // A source loop.
     const Region *hit;            // The source arm that holds all the work.
@@ -15,10 +15,11 @@ struct Search {
 
 // Marks the ops on the path, if a search starts at this loop.
 void find_search(const Sweep *sweep, const Op *loop);
-Search *search_through(const Sweep *sweep, const Op *op); // Null unless the op is on a path.
+SearchNest *search_through(const Sweep *sweep, const Op *op); // Null unless the op is on a path.
 // What stands for a loop on the path in the reverse sweep. Its first region is the body.
 Op *repeat_for_hits(const Sweep *sweep, Builder *b, const Op *loop);
-Builder builder_at_hit(const Sweep *sweep, const Search *search); // Where it starts, going forward.
+Builder builder_at_hit(const Sweep *sweep,
+                       const SearchNest *search); // Where it starts, going forward.
 
 // Whether the data decides if this arm of a source branch runs, and it may do so seldom.
 bool may_be_rare(const Sweep *sweep, const Region *arm);

@@ -16,7 +16,7 @@
 
 typedef struct SweptRegion SweptRegion;
 typedef struct Scope Scope;
-typedef struct Search Search;
+typedef struct SearchNest SearchNest;
 typedef struct Snapshots Snapshots;
 
 // A source region, with the regions that run it forward and in reverse.
@@ -24,9 +24,9 @@ struct SweptRegion {
     Scope *scope;
     SweptRegion *parent; // Null at the root of a scope, where the two regions are one.
     Region *forward, *reverse;
-    Op *preamble;   // Variables for the adjoints of the region's values go before this anchor.
-    Op *anchor;     // While the reverse sweep is being read: the last one met in this region.
-    Search *search; // Null unless it is on the path of one.
+    Op *preamble;       // Variables for the adjoints of the region's values go before this anchor.
+    Op *anchor;         // While the reverse sweep is being read: the last one met in this region.
+    SearchNest *search; // Null unless it is on the path of one.
     ValueList kept;
 };
 
@@ -75,7 +75,7 @@ typedef struct {
     DerivativeKey callee_key;
     Function *rule;           // Of a call with rules: the one that it uses.
     ValueList rule_arguments; // What that gets in place of each argument.
-    Search *search;           // Ask `search_through`, as this may be of an earlier scope.
+    SearchNest *search;       // Ask `search_through`, as this may be of an earlier scope.
     Snapshots *snapshots;
     Value *rule_state; // Of a call to a library: what its rules keep from one sweep to the next.
 } Step;
