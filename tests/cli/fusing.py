@@ -1,7 +1,7 @@
 """Which loops --explain says are fused."""
 
-from cli import CliTest
 import tools
+from cli import CliTest
 
 
 class Fusing(CliTest):

@@ -1,6 +1,6 @@
 """A tape grows with the hits of a search and the runs of a rare branch, not with the iterations."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 HEAVY = "sin(a) * exp(a * y) * cos(a + y) * atan(a * y) * log(2 + a * a) * sin(a * a - y)"
 

@@ -1,6 +1,6 @@
 """The blocks of a tape wait for the next call, within a bound, and never outlive their code."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 SOURCE = """#include <math.h>
 #include <stdlib.h>

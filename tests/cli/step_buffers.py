@@ -1,6 +1,6 @@
 """A buffer that each step allocates is not kept for every step, and nor is its shadow."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 PRELUDE = """#include <math.h>
 #include <stdlib.h>

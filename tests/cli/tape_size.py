@@ -1,8 +1,8 @@
 """The formula that --explain opens with, against the bytes that the gradient really takes."""
 import re
 
-from cli import CliTest
 import tools
+from cli import CliTest
 
 SOURCE = """#include <math.h>
 #include <stdlib.h>
