@@ -40,8 +40,8 @@ struct ShadowPlan {
 
 // Fails, and names the options to add, if a shadow is needed whose size is not known.
 ShadowPlan plan_shadows(Wrapper *wrapper);
-// Whether the function may leave a new block in a hidden struct, where nobody would free its
-// shadow.
+// Whether nobody would free the shadow of a new block, as the function leaves it in a hidden
+// struct, or frees it where it might free a work array.
 bool leaves_new_blocks(const Activity *activity);
 bool is_one_struct(const MemberPlan *plan);  // Of a pointer.
 bool has_sure_count(const MemberPlan *plan); // It has all the elements that are counted.

@@ -399,8 +399,30 @@ static const Field *open_array_of(const MemberPlanner *planner, const MemberPlan
     return outgrows_last_array(planner, plan, last) ? last : NULL;
 }
 
+// Whether the struct is a header, after which the function finds data as `(double *)(p + 1)`.
+static bool has_payload(const MemberPlanner *planner, const Member *pointer) {
+    const Activity *activity = planner->activity;
+    FOR_EACH (Op *const, op, activity->program->ops) {
+        const Op *step =
+            (*op)->code == OP_CONVERT ? ir_defined_by(op_operand(*op, 0), OP_INDEX) : NULL;
+        const Type *target = step ? op_result(*op)->type : NULL;
+        if (step && ir_is_integer(op_operand(step, 1), 1) && is_pointer(target) &&
+            has_cells(target->element) &&
+            op_result(step)->type->element->plain == pointer->element->plain &&
+            target->element->plain != pointer->element->plain &&
+            may_point_into(activity->points_to, op_result(step), &pointer->objects))
+            return true;
+    }
+    return false;
+}
+
 static void check_hidden(const MemberPlanner *planner, const Member *pointer) {
     const Function *function = planner->derivative->function;
+    if (holds_callers_values(pointer) && has_payload(planner, pointer))
+        fail(planner->context, function->location,
+             "adc cannot make a shadow for the data that follow '%s'; name the whole of it with "
+             "--wrt or --out, and pass one",
+             pointer->path);
     if (pointer->is_single && pointer->is_subscripted)
         fail(planner->context, function->location,
              "'%s' subscripts '%s', so write its members as '%s[].MEMBER'; but if it steps to data "
@@ -511,6 +533,10 @@ bool leaves_new_blocks(const Activity *activity) {
     for (int i = 0; i < object_count(activity->points_to); i++)
         if (has_hidden_shadow(activity->question, object_at(activity->points_to, i)))
             bitset_add(context_of(activity), &held, i);
+    FOR_EACH (Op *const, op, activity->program->ops)
+        if (op_freed_block(*op) && may_point_into(activity->points_to, op_freed_block(*op), &held))
+            bitset_unite(context_of(activity), &held,
+                         pointees(activity->points_to, op_freed_block(*op)));
     close_over_contents(activity->points_to, &held);
     FOR_EACH_BIT (i, &held)
         if (object_at(activity->points_to, i)->kind == OBJECT_HEAP &&

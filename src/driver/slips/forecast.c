@@ -311,6 +311,19 @@ Forecast *make_forecast(Wrapper *wrapper) {
     return forecast;
 }
 
+Forecast with_structs_aliased(const Forecast *forecast) {
+    Forecast wary = *forecast;
+    BitSet all = {0};
+    for (int i = 0; i < object_count(forecast->activity->points_to); i++)
+        bitset_add(forecast->context, &all, i);
+    wary.integers.holders = wary.pointers.holders = all;
+    wary.stale_loads = (BitSet){0};
+    FOR_EACH (const ReachedOp, reached, forecast->visits)
+        if (reached->op->code == OP_LOAD && is_rewritten(&wary, reached->op))
+            bitset_add(forecast->context, &wary.stale_loads, reached->op->index);
+    return wary;
+}
+
 // ---- Names ----
 
 static bool names_object(const Forecast *forecast, const Value *pointer) {

@@ -48,6 +48,9 @@ typedef struct {
 
 Forecast *make_forecast(Wrapper *wrapper);
 
+// One in which a write to a member may change that member of any struct, as two may be one.
+Forecast with_structs_aliased(const Forecast *forecast);
+
 // What a callee's parameter stands for along the path; any other value is itself.
 Value *passed_value(const OpPath *path, const Value *value);
 // The same, and for what a loop carries, its first value.

@@ -105,6 +105,19 @@ class Unfollowed(MemberTest):
             f_grad(&m, &d);
             EXPECT(d, 4);""")
 
+    def test_flag_that_is_set_through_another_pointer(self):
+        self.define("typedef struct { double t, *c; } Extra; typedef struct { int has; Extra *e; } M;", """
+            double f(M *m, M *same, int has, double k) {
+                same->has = has;
+                if (!m->has) return k;
+                for (int i = 0; i < has; i++) m->e->t += k * m->e->c[i];
+                return m->e->t * k; }""")
+        self.runs("grad --wrt k", """double d = 0, c = 3;
+            M m = {0, &(Extra){0, &c}};
+            f_grad(&m, &m, 1, 2, &d);
+            EXPECT(d, 12);
+            EXPECT(m.e->t, 6);""")
+
     def test_last_array_of_one_element(self):
         self.define("typedef struct { int n; double k, w[1]; } B;", """
             double f(B *b) { double s = 0;
@@ -112,6 +125,15 @@ class Unfollowed(MemberTest):
                 for (int i = 0; i < b->n; i++) s += b->w[b->n - 1 - i] * b->k;
                 return s; }""")
         self.refuses("ends in the flexible array 'w'", "grad --wrt b->k")
+
+    def test_data_after_a_header(self):
+        self.define("typedef struct { long n; double k; } B;",
+                    "double f(B *b) { return ((double *)(b + 1))[b->n] * b->k; }")
+        for options in "--wrt b->k", "--wrt b[].k --size b[1]":
+            self.refuses("the data that follow 'b'; name the whole", f"grad {options}")
+        self.runs("grad --wrt b", """struct { B b; double data[2]; } x = {{1, 2}, {3, 4}}, d = {0};
+            f_grad(&x.b, &d.b);
+            EXPECT(d.b.k, 4);""")
 
 
 class Hidden(MemberTest):
@@ -146,6 +168,18 @@ class Hidden(MemberTest):
                     EXPECT(d[0], 21);
                 }}
                 free(s.v);""")
+
+    def test_new_block_in_place_of_a_work_array(self):
+        self.define("typedef struct { int room; double *v; } S;", """
+            double f(S *s, int n, const double *x) {
+                double sum = 0, *w = n > s->room ? malloc(n * sizeof(double)) : s->v;
+                for (int i = 0; i < n; i++) w[i] = x[i] * x[i];
+                for (int i = 0; i < n; i++) sum += w[n - 1 - i] * x[i];
+                if (w != s->v) free(w);
+                return sum; }""")
+        self.runs("jvp --wrt x --scratch s->v --size s->v[s->room]", """double d, v;
+            f_jvp(&(S){1, &v}, 2, (double[]){2, 3}, (double[]){1, 0}, &d);
+            EXPECT(d, 21);""")
 
 
 class Spelling(MemberTest):

@@ -147,8 +147,9 @@ const OpPath *path_to_all_accesses(const Forecast *forecast, const BitSet *objec
             common = is_first ? visit->path : shared_path(common, visit->path);
             is_first = false;
         }
+    Forecast wary = common ? with_structs_aliased(forecast) : *forecast;
     for (const OpPath *step = common; step; step = step->outer)
-        if (!step->is_foreseen || !is_step_invariant(forecast, step))
+        if (!step->is_foreseen || !is_step_invariant(&wary, step))
             common = step->outer;
     return common;
 }
