@@ -53,7 +53,7 @@ bool is_constant_call(const Op *op) {
 }
 
 static void add_function(CalleeSearch *search, Function *function, Op *call) {
-    Context *context = search->program->module->context;
+    Context *context = search->program->context;
     if (!pointer_set_add(context, &search->is_seen, function))
         return;
     PUSH(context, search->seen, function);
@@ -67,7 +67,7 @@ static void add_function(CalleeSearch *search, Function *function, Op *call) {
 static void number_values(Program *program, ValueList values) {
     for (int i = 0; i < values.count; i++) {
         values.items[i]->index = program->values.count;
-        PUSH(program->module->context, program->values, values.items[i]);
+        PUSH(program->context, program->values, values.items[i]);
     }
 }
 
@@ -75,7 +75,7 @@ static void number_region(Program *program, const Region *region) {
     number_values(program, region->arguments);
     FOR_EACH_OP (op, region) {
         op->index = program->ops.count;
-        PUSH(program->module->context, program->ops, op);
+        PUSH(program->context, program->ops, op);
         for (int i = 0; i < op->region_count; i++)
             number_region(program, op->regions[i]);
         op->last_index = program->ops.count - 1;
@@ -83,16 +83,16 @@ static void number_region(Program *program, const Region *region) {
     }
 }
 
-const Program *program_of(Module *module, Function *entry) {
+static const Program *program_in(Context *context, Module *module, Function *entry) {
     Program *program = NEW(module->context, Program);
-    *program = (Program){.module = module, .entry = entry};
+    *program = (Program){module, context, .entry = entry};
     CalleeSearch search = {.program = program};
     add_function(&search, entry, NULL);
     for (int i = 0; i < program->functions.count; i++)
         number_region(program, program->functions.items[i]->body);
 
-    program->owners = NEW_ARRAY(module->context, Function *, program->ops.count);
-    program->first_calls = NEW_ARRAY(module->context, const Op *, program->ops.count);
+    program->owners = NEW_ARRAY(context, Function *, program->ops.count);
+    program->first_calls = NEW_ARRAY(context, const Op *, program->ops.count);
     for (int i = 0; i < search.seen.count; i++) {
         Function *function = search.seen.items[i];
         program->first_calls[function_index(function)] = search.calls.items[i];
@@ -101,6 +101,16 @@ const Program *program_of(Module *module, Function *entry) {
     }
     return program;
 }
+
+const Program *program_of(Module *module, Function *entry) {
+    return program_in(module->context, module, entry);
+}
+
+const Program *releasable_program_of(Module *module, Function *entry) {
+    return program_in(scratch_open(module->context), module, entry);
+}
+
+void release_program(const Program *program) { scratch_close(program->context); }
 
 // Its nodes are the positions of the program's functions.
 typedef struct {

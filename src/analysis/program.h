@@ -9,6 +9,7 @@
 // each function. They hold until a body is changed or numbered again.
 typedef struct {
     Module *module;
+    Context *context; // Of its tables, and of those of its analyses.
     Function *entry;
     FunctionList functions; // Those with bodies; callees come first, recursion aside.
     OpList ops;             // By index.
@@ -18,6 +19,9 @@ typedef struct {
 } Program;
 
 const Program *program_of(Module *module, Function *entry);
+// The same, with memory of its own. To release it ends the life of its tables and its analyses.
+const Program *releasable_program_of(Module *module, Function *entry);
+void release_program(const Program *program);
 
 // A *call group* is the functions of one recursion, or a function that is part of none. This lists
 // them all, callees first.

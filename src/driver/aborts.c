@@ -9,6 +9,7 @@
 #include "driver/driver.h"
 
 #include "ir/builder.h"
+#include "transform/originals.h"
 
 typedef struct {
     bool stops;             // No path comes out at the far end.

@@ -147,7 +147,8 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
         else if (binding->directive.kind == DIRECTIVE_SIZE)
             set_size(module, binding);
         else if (binding->directive.kind == DIRECTIVE_TYPE)
-            set_pointer_type(module, binding->function, binding->directive.path, binding->argument);
+            set_pointer_type(module, binding->function, binding->directive.path,
+                             binding->directive.argument, binding->argument);
         else if (!is_about_parameter(&binding->directive) &&
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);

@@ -152,8 +152,6 @@ const char *exported_name(const Compilation *compilation, const char *stem, cons
 
 // ---- identity.c, private.c: what output cannot carry a copy of ----
 
-#define EMBED_ADVICE "use --embed, and compile the output in place of the source"
-
 // One for each function that may compare each such address. The module is as the frontend gave it.
 IdentityList find_identities(Module *module);
 // Fails if output for `entry` would use a copy's address for one of them. With --embed, it has the

@@ -14,6 +14,7 @@
 #include "analysis/memory/unwritten.h"
 #include "analysis/memory/views.h"
 #include "ir/comparison.h"
+#include "transform/originals.h"
 
 // ---- Finding them ----
 

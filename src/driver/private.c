@@ -3,6 +3,7 @@
 
 #include "ir/clone.h"
 #include "ir/verify.h"
+#include "transform/originals.h"
 
 typedef struct Walk Walk;
 struct Walk {

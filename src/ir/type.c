@@ -231,6 +231,12 @@ static void add_field_name(Context *context, Record *record, const char *name) {
     HASH_ADD_KEYPTR(hh, record->field_names, name, strlen(name), entry);
 }
 
+const char *record_spelling(Context *context, const Record *record) {
+    if (record->typedef_name || !record->tag)
+        return record->typedef_name;
+    return format(context, "%s %s", record->is_union ? "union" : "struct", record->tag);
+}
+
 const char *unused_field_name(Context *context, const Record *record, const char *name) {
     FieldName *stem = find_field_name(record, name);
     const char *unused = name;

@@ -159,6 +159,8 @@ const Type *type_writable(TypeTable *types, const Type *type);
 const Type *type_new_record(TypeTable *types, const char *tag, bool is_union);
 // Appends a field at the next aligned offset and completes the record.
 const Field *record_append(TypeTable *types, Record *record, const char *name, const Type *type);
+// As the source spells it, such as `Model` or `struct model`; null if it has no name.
+const char *record_spelling(Context *context, const Record *record);
 // `name`, with a number added if the record has a field of that name.
 const char *unused_field_name(Context *context, const Record *record, const char *name);
 // Which field holds the byte at that offset; -1 in padding, in a bit-field or in a union.

@@ -169,6 +169,12 @@ bool is_tied_to_its_file(Module *module, Function *function) {
                            ir_function_address(module, function));
 }
 
+bool uses_private_data(Module *module, Function *function) {
+    return function->body && !function->linking.embedded_name &&
+           visit_addresses(ir_function_address(module, function), reaches_private,
+                           &(PrivateSearch){.context = module->context});
+}
+
 static InliningFacts *facts_so_far(const Module *module, const Function *function) {
     static const MemoTable facts = {sizeof(InliningFacts)};
     return side_record(module, &facts, function);

@@ -70,6 +70,8 @@ void inline_call(Module *module, Op *call);
 bool is_recursive(Module *module, Function *function);
 // Whether it is static, and a copy of it would need static data that may change.
 bool is_tied_to_its_file(Module *module, Function *function);
+// The same for a copy of any function's body, and false if output takes in the function's file.
+bool uses_private_data(Module *module, Function *function);
 // For a function that has been given a new body.
 void forget_inlining_facts(Module *module, const Function *function);
 // With several entries, the inliner weighs a large callee by all the calls that they reach, so that

@@ -12,4 +12,6 @@ Value *original_function(Builder *b, Function *function);
 // The same for data that may change. In place of null, this gives the global's address by name.
 Value *original_data(Builder *b, Global *global);
 
+#define EMBED_ADVICE "use --embed, and compile the output in place of the source"
+
 #endif

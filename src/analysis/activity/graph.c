@@ -281,7 +281,7 @@ static void search(const ActivityGraph *graph, IntList pending, BitSet *reached,
 // The caller sees the shadows of the blocks that are left to it, and of all that a result reaches.
 static BitSet objects_left_to_caller(const Program *program, const Views *views,
                                      const Question *question) {
-    Context *context = program->module->context;
+    Context *context = program->context;
     const Op *yield = program->entry->body->last;
     BitSet returned = {0}, held = {0};
     if (question->seeds_result)
@@ -343,7 +343,7 @@ static bool any_is_fed(const ActivityGraph *graph, IntList outputs) {
 
 const ActivityGraph *build_activity_graph(const Program *program, const Views *views,
                                           const Channels *channels, const Question *question) {
-    Context *context = program->module->context;
+    Context *context = program->context;
     ActivityGraph *graph = NEW(context, ActivityGraph);
     *graph = (ActivityGraph){.visitor = {flow},
                              .context = context,

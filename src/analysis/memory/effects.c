@@ -346,7 +346,7 @@ static void find_separate_objects(EffectTable *table, const Separation *separati
 
 const EffectTable *analyze_effects(const Program *program, const Views *views,
                                    const Separation *separation) {
-    Context *context = program->module->context;
+    Context *context = program->context;
     EffectTable *table = NEW(context, EffectTable);
     *table = (EffectTable){.module = program->module,
                            .context = context,

@@ -161,25 +161,30 @@ static void find_reach(Solution *solution) {
     }
 }
 
-// While the targets of indirect calls are being found, a program only grows. So a grain that has
-// run out of budget is not tried again.
-static Grain *grain_for_targets(const Program *program) {
-    static const MemoTable grains = {sizeof(Grain)};
-    return side_record(program->module, &grains, program->entry);
+// A subject is analysed many times, and little changes between those. So each time that a grain
+// runs out of budget, it gets a smaller share the next time.
+static const PointerSolver *solve_at_finest_grain(Context *scratch, const Program *program,
+                                                  bool ignore_indirect_calls) {
+    enum { SHRINKAGE = 6, LARGEST_DIVISOR = 36 };
+    static const MemoTable divisors = {2 * sizeof(int[GRAIN_MEMORY + 1])};
+    int *of_entry = side_record(program->module, &divisors, program->entry);
+    for (Grain grain = GRAIN_MEMBERS;; grain++) {
+        int *divisor = &of_entry[2 * grain + ignore_indirect_calls];
+        *divisor = *divisor ? *divisor : 1;
+        scratch_clear(scratch);
+        const PointerSolver *solver =
+            solve_points_to(scratch, program, ignore_indirect_calls, grain, *divisor);
+        if (solver)
+            return solver;
+        *divisor *= *divisor < LARGEST_DIVISOR ? SHRINKAGE : 1;
+    }
 }
 
 const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_calls) {
-    Context *scratch = scratch_open(program->module->context);
-    const PointerSolver *solver = NULL;
-    for (Grain grain = ignore_indirect_calls ? *grain_for_targets(program) : GRAIN_MEMBERS; !solver;
-         grain++) {
-        scratch_clear(scratch);
-        solver = solve_points_to(scratch, program, ignore_indirect_calls, grain);
-    }
-    if (ignore_indirect_calls)
-        *grain_for_targets(program) = solver->grain;
-    PointsTo *points_to = NEW(program->module->context, PointsTo);
-    points_to->context = program->module->context;
+    Context *scratch = scratch_open(program->context);
+    const PointerSolver *solver = solve_at_finest_grain(scratch, program, ignore_indirect_calls);
+    PointsTo *points_to = NEW(program->context, PointsTo);
+    points_to->context = program->context;
     points_to->entry = program->entry;
     points_to->grain = solver->grain;
     Solution solution = {{successors_of, gather_reach},
@@ -236,11 +241,13 @@ const char *object_path(const PointsTo *points_to, int object) {
     is_variable |=
         holder->kind == OBJECT_ARGUMENT && is_passed_by_value(points_to->entry, holder->argument);
     if (is_pointer(innermost_type(holder->type)))
-        return is_variable ? start : format(points_to->context, "%s[]", start);
-    const char *member = member_path(points_to->context, holder->type, known->offset);
+        return is_variable ? start : format(context_owner(points_to->context), "%s[]", start);
+    const char *member =
+        member_path(context_owner(points_to->context), holder->type, known->offset);
     if (!member && known->member && known->member->offset == known->offset)
         member = known->member->name;
-    return member ? format(points_to->context, "%s%s%s", start, is_variable ? "." : "->", member)
+    return member ? format(context_owner(points_to->context), "%s%s%s", start,
+                           is_variable ? "." : "->", member)
                   : NULL;
 }
 
@@ -250,11 +257,11 @@ const char *describe_object(const PointsTo *points_to, int object) {
         known->allocation ? allocation_name(known->allocation) : object_path(points_to, object);
     const char *root = known->kind == OBJECT_BEYOND ? object_path(points_to, known->root) : NULL;
     if (root && (!name || strcmp(name, root) == 0))
-        return format(points_to->context, "the memory behind '%s'", root);
+        return format(context_owner(points_to->context), "the memory behind '%s'", root);
     if (name)
-        return format(points_to->context, "'%s'", name);
+        return format(context_owner(points_to->context), "'%s'", name);
     if (known->allocation)
-        return format(points_to->context, "the memory of line %d",
+        return format(context_owner(points_to->context), "the memory of line %d",
                       known->allocation->location.line);
     return known->argument ? "the result" : "memory that belongs to other code";
 }

@@ -17,7 +17,7 @@ static void add_accessed(Context *context, BitSet *accessed, const PointsTo *poi
 }
 
 BitSet find_buffers(const Program *program, const PointsTo *points_to) {
-    Context *context = program->module->context;
+    Context *context = program->context;
     BitSet filled = {0}, emptied = {0}, accessed = {0}, buffers = {0};
     FOR_EACH (Op *const, op, program->ops) {
         add_accessed(context, &accessed, points_to, *op);

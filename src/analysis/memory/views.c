@@ -198,7 +198,7 @@ static void mark_storage(const Views *views, const Program *program) {
 }
 
 const Views *analyze_views(const Program *program, const PointsTo *points_to) {
-    Context *context = program->module->context;
+    Context *context = program->context;
     Views *views = NEW(context, Views);
     *views = (Views){context, program->module->types, points_to,
                      NEW_ARRAY(context, View, object_count(points_to)), NEW(context, PointerMap *)};

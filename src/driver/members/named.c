@@ -209,7 +209,8 @@ void add_member_trees(Module *module, Derivative *derivative) {
             root->is_output = parameter->is_output;
             parameter->member = root;
         }
-        has_any |= parameter->member && !parameter->member->is_whole;
+        has_any |= parameter->member &&
+                   (!parameter->member->is_whole || parameter->member->children.count);
     }
     FOR_EACH (Primal, parameter, derivative->parameters)
         parameter->member = has_any ? parameter->member : NULL;

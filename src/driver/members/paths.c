@@ -154,7 +154,7 @@ Member *follow_path(Module *module, const Function *function, Member *root, cons
 // ---- --as ----
 
 typedef struct {
-    const char *path;
+    const char *path, *name;
     Function *witness;
 } PointerType;
 
@@ -166,24 +166,63 @@ static PointerTypeList *pointer_types_of(const Module *module, const Function *f
 }
 
 // A pointer has to have its type before a longer path can pass through it.
-void set_pointer_type(Module *module, const Function *function, const char *path,
+void set_pointer_type(Module *module, const Function *function, const char *path, const char *name,
                       Function *witness) {
     PointerTypeList *types = pointer_types_of(module, function);
     PUSH(module->context, *types, (PointerType){0});
     PointerType *place = &LAST(*types);
     for (; place > types->items && strlen(place[-1].path) > strlen(path); place--)
         *place = place[-1];
-    *place = (PointerType){path, witness};
+    *place = (PointerType){path, name, witness};
+}
+
+static bool has_spelling(const Record *record, const char *name) {
+    const char *keyword = record->is_union ? "union " : "struct ";
+    return (record->typedef_name && strcmp(record->typedef_name, name) == 0) ||
+           (record->tag && has_prefix(name, keyword) &&
+            strcmp(record->tag, name + strlen(keyword)) == 0);
+}
+
+// The struct of that name which some function casts a pointer to, or null.
+static const Type *type_of_casts(const Module *module, const Function *entry, PointerType given) {
+    const Type *found = NULL;
+    FOR_EACH (Function *const, function, module->functions) {
+        if (!(*function)->body)
+            continue;
+        FOR_EACH_NESTED_OP (op, (*function)->body) {
+            const Type *type = op->code == OP_CONVERT && op_moves_pointer(op)
+                                   ? op_result(op)->type->element->plain
+                                   : NULL;
+            if (!type || type->kind != TYPE_RECORD || !type->record->is_complete ||
+                !has_spelling(type->record, given.name))
+                continue;
+            if (found && found != type)
+                fail(module->context, entry->location,
+                     "--as '%s=%s': several files have a struct of that name; leave out those "
+                     "that you do not use",
+                     given.path, given.name);
+            found = type;
+        }
+    }
+    return found;
+}
+
+// A struct that the function's own file cannot see may be private to another.
+static const Type *given_type(const Module *module, const Function *function, PointerType given) {
+    const Type *type = given.witness->body ? NULL : type_of_casts(module, function, given);
+    if (type)
+        return type;
+    require_body(module->context, given.witness);
+    return given.witness->signature->parameters.items[0]->element;
 }
 
 static void retype(Module *module, const Function *function, Member *root, PointerType given) {
-    require_body(module->context, given.witness);
+    const Type *type = given_type(module, function, given);
     Member *pointer = follow_path(module, function, root, "--as", given.path);
     if (!points_elsewhere(pointer))
         fail(module->context, function->location, "--as: '%s' is not a pointer", given.path);
     pointer->element =
-        type_qualified(module->types, given.witness->signature->parameters.items[0]->element,
-                       pointer->element->qualifiers & QUALIFIER_CONST);
+        type_qualified(module->types, type, pointer->element->qualifiers & QUALIFIER_CONST);
     pointer->is_retyped = true;
 }
 

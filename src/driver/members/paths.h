@@ -6,8 +6,8 @@
 
 bool is_path(const char *text); // It is more than a name.
 
-// Notes an --as. The type is the one that the first parameter of `witness` points to.
-void set_pointer_type(Module *module, const Function *function, const char *path,
+// Notes an --as. The first parameter of `witness` points to the type, if its file can see that.
+void set_pointer_type(Module *module, const Function *function, const char *path, const char *name,
                       Function *witness);
 
 // The tree for a parameter, with the paths of --as in it. Fails if one of those is wrong.

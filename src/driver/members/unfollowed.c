@@ -17,6 +17,9 @@ _Noreturn static void fail_for_whole(const Forecast *forecast, const char *why,
            "%s; in place of any paths into '%s', add %s and pass a shadow struct", why, root->path,
            option);
     offer_option(context, option);
+    report(forecast->context, SEVERITY_NOTE, (Location){0},
+           "or differentiate a function of your own that builds the structs, makes this call and "
+           "frees them");
     context_unwind(context);
 }
 

@@ -134,8 +134,30 @@ static SetId view_in(PointerSolver *solver, CellTable *table, CellAccess access)
 SetId cell_of(PointerSolver *solver, int object, CellAccess access) {
     if (solver->grain == GRAIN_MEMORY)
         return solver->all_memory;
-    return cell_in(solver, &solver_object(solver, object)->table,
-                   solver->grain == GRAIN_MEMBERS ? access : any_access());
+    SolverObject *holder = solver_object(solver, object);
+    return cell_in(solver, &holder->table,
+                   solver->grain == GRAIN_MEMBERS && !holder->is_collapsed ? access : any_access());
+}
+
+typedef struct {
+    Watcher watcher;
+    PointerSolver *solver;
+} Collapser;
+
+static void collapse_referent(Watcher *watcher, int member) {
+    const PointerSolver *solver = ((const Collapser *)watcher)->solver;
+    SolverObject *holder = solver_object(solver, solver->referents.items[member].object);
+    holder->is_collapsed =
+        !(holder->object.kind == OBJECT_GLOBAL && holder->object.global->is_constant);
+}
+
+void collapse_objects(PointerSolver *solver, SetId set) {
+    static const MemoTable collapsers = {sizeof(Collapser)};
+    Collapser *collapser = memo_record(solver->memo, &collapsers, MEMO_KEY((uint64_t)set));
+    if (collapser->solver)
+        return;
+    *collapser = (Collapser){{.notice = collapse_referent}, solver};
+    watch_set(solver->graph, set, &collapser->watcher);
 }
 
 // ---- Overlays ----
@@ -293,7 +315,9 @@ static void read_referent(PointerSolver *solver, int member, CellReader reader) 
     if (is_inert(&solver_object(solver, referent.object)->object) ||
         !may_access(solver, referent.object, reader.access))
         return;
-    if (reader.copy)
+    if (solver_object(solver, referent.object)->is_collapsed)
+        connect(solver, reader, (PointerCell){any_access(), view_in(solver, table, any_access())});
+    else if (reader.copy)
         add_reader(solver, table, reader);
     else
         add_subset(solver->graph, view_in(solver, table, reader.access), reader.result);

@@ -374,8 +374,8 @@ static void read_program(PointerSolver *solver, bool ignore_indirect_calls) {
 }
 
 const PointerSolver *solve_points_to(Context *context, const Program *program,
-                                     bool ignore_indirect_calls, Grain grain) {
-    int64_t budget = LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count;
+                                     bool ignore_indirect_calls, Grain grain, int budget_divisor) {
+    int64_t budget = (LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count) / budget_divisor;
     PointerSolver *solver = NEW(context, PointerSolver);
     *solver = (PointerSolver){
         .context = context,

@@ -59,6 +59,12 @@ static SetId ambient_set(PointerSolver *solver, const Op *call, SetId arguments)
     return ambient;
 }
 
+// The pointers include all that the objects hold, so their members can no longer be told apart.
+static void store_anywhere(PointerSolver *solver, SetId pointers, SetId objects) {
+    collapse_objects(solver, objects);
+    add_subset(solver->graph, pointers, store_through(solver, objects, any_access()));
+}
+
 SetId constrain_opaque_call(PointerSolver *solver, const Op *call, const Targets *arguments) {
     bool keeps_pointers = call_traits(call) & CALL_KEEPS_POINTERS;
     const Type *result = call->results.count ? op_result(call)->type : NULL;
@@ -71,14 +77,14 @@ SetId constrain_opaque_call(PointerSolver *solver, const Op *call, const Targets
     add_subset(solver->graph, given, known);
     add_subset(solver->graph, ambient, known);
     if (keeps_pointers)
-        add_subset(solver->graph, known, store_through(solver, ambient, any_access()));
+        store_anywhere(solver, known, ambient);
     for (int i = 1; i < call->operands.count; i++) {
         if (arguments[i].set == solver->nothing)
             continue;
         SetId reach = reach_from(solver, arguments[i].set);
         add_subset(solver->graph, reach, given);
         if (keeps_pointers && call_may_write(call, i))
-            add_subset(solver->graph, known, store_through(solver, reach, any_access()));
+            store_anywhere(solver, known, reach);
     }
     return known;
 }

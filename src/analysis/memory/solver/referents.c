@@ -49,7 +49,7 @@ int referent_at(PointerSolver *solver, int object, Offsets offsets) {
     const SolverObject *entry = solver_object(solver, object);
     if (is_zero_offset(offsets) || is_any_offset(solver->referents.items[entry->start].offsets))
         return entry->start;
-    if (is_inert(&entry->object))
+    if (is_inert(&entry->object) || entry->is_collapsed)
         offsets = any_offset();
     int *known =
         memo_record(solver->memo, &referents, MEMO_KEY((uint64_t)object, OFFSETS_KEY(offsets)));

@@ -68,6 +68,7 @@ typedef struct {
     int64_t size;              // Of each of its blocks, or UNKNOWN_SIZE.
     int start, referent_count; // The first is its referent at offset 0.
     CellTable table;
+    bool is_collapsed; // Unseen code may move its pointers about, so one cell takes them all.
     // Of a root: how many objects lie beyond it, and what is stored in any of them or in it.
     int beyond_count;
     CellTable stored_beyond;
@@ -106,7 +107,7 @@ static inline SolverObject *solver_object(const PointerSolver *solver, int objec
 bool may_point_to_objects(const Value *value); // A library's handle does not.
 // Returns null if the budget runs out, which at GRAIN_MEMORY it does not.
 const PointerSolver *solve_points_to(Context *context, const Program *program,
-                                     bool ignore_indirect_calls, Grain grain);
+                                     bool ignore_indirect_calls, Grain grain, int budget_divisor);
 
 // ---- opaque_calls.c ----
 
@@ -150,6 +151,8 @@ SetId cell_of(PointerSolver *solver, int object, CellAccess access);
 // For these, the access's offsets are those of the address, which `set` is the start of.
 SetId load_through(PointerSolver *solver, SetId set, CellAccess access);
 SetId store_through(PointerSolver *solver, SetId set, CellAccess access); // Takes what is stored.
+// Makes each object of the set one cell, into which any of its pointers is known to be stored.
+void collapse_objects(PointerSolver *solver, SetId set);
 // `type` is what the block is an array of, or null if that is not known.
 void copy_block(PointerSolver *solver, Targets to, Targets from, int64_t size, const Type *type);
 

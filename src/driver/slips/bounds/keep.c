@@ -65,6 +65,12 @@ bool can_be_built(const Forecast *forecast, ByteBound bound) {
     return !bound.base || is_harmless_under(forecast, bound.guards, bound.path, bound.base);
 }
 
+static bool supersedes(const Bounder *bounder, const ByteBound *wider, const ByteBound *other) {
+    return (bounder->is_hull ? counts_wherever(wider, other)
+                             : wider->path == other->path && wider->is_sure >= other->is_sure) &&
+           bound_covers(wider, other);
+}
+
 void keep_bound(Bounder *bounder, ByteBound bound) {
     ArrayBounds *bounds = &bounder->bounds;
     bounds->has_first |= bound.is_sure && !bound.is_end && polynomial_is_zero(bound.offset);
@@ -76,14 +82,15 @@ void keep_bound(Bounder *bounder, ByteBound bound) {
         bool is_false = !bound.base && polynomial_is_natural(polynomial_negate(bound.offset));
         bounds->is_known &= !is_false && can_be_built(bounder->forecast, bound);
     }
+    // A number can be used on any path, so those of many callbacks need only one bound.
+    if (!bounder->is_hull && bounds->all.count >= MOST_BOUNDS / 2 &&
+        polynomial_as_constant(bound.offset, &(int64_t){0}))
+        bound = (ByteBound){.offset = bound.offset, .is_end = bound.is_end};
     FOR_EACH (const ByteBound, other, bounds->all)
-        if ((bounder->is_hull ? counts_wherever(other, &bound)
-                              : other->path == bound.path && other->is_sure >= bound.is_sure) &&
-            bound_covers(other, &bound))
+        if (supersedes(bounder, other, &bound))
             return;
-    for (int i = bounds->all.count; bounder->is_hull && i-- > 0;)
-        if (counts_wherever(&bound, &bounds->all.items[i]) &&
-            bound_covers(&bound, &bounds->all.items[i]))
+    for (int i = bounds->all.count; i-- > 0;)
+        if (supersedes(bounder, &bound, &bounds->all.items[i]))
             bounds->all.items[i] = POP(bounds->all);
     bounds->is_known &= bounds->all.count < MOST_BOUNDS;
     PUSH(bounder->forecast->context, bounds->all, bound);

@@ -6,17 +6,23 @@
 // Libraries name their methods by *handles*, as in `const struct method *euler = &euler_table`.
 // Other code could point one at another's table, but that is too rare to be worth a derivative of
 // every method. So such a call fails at run time.
+//
+// Any other pointer from the caller may lead to each function that fits. Those that could only be
+// differentiated with another option are *held back*: they join the chain if the call turns out to
+// have no derivative, and are otherwise left out.
 #include "transform/derive/subject/workspace.h"
 
 #include "opt/passes.h"
 #include "transform/indirect.h"
+#include "transform/originals.h"
 
 typedef struct {
     Workspace *workspace;
     PointerMap
         *chains; // From an indirect call to the FunctionList of the targets that it tests for.
-    FunctionList handed_out; // The functions that a caller could pass a pointer to.
-    PointerSet *methods;     // Those of them that are static, and lie in the table of a handle.
+    FunctionList handed_out;    // The functions that a caller could pass a pointer to.
+    PointerSet *methods;        // Those of them that are static, and lie in the table of a handle.
+    PointerSet *constant_calls; // The indirect calls for which nothing is held back.
 } Dispatcher;
 
 // ---- Finding targets ----
@@ -100,24 +106,42 @@ static bool comes_through_handles(const PointsTo *points_to, const Op *call) {
     return has_handle;
 }
 
-static FunctionList possible_targets(const Dispatcher *dispatcher, const Program *program,
-                                     const PointsTo *points_to, const Op *call) {
-    Module *module = program->module;
+static FunctionList known_targets(const Dispatcher *dispatcher, const PointsTo *points_to,
+                                  const Op *call) {
+    Module *module = dispatcher->workspace->module;
     FunctionList targets = {0};
     FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
         Function *function = object_at(points_to, i)->function;
         if (function && call_fits(module, call, function, FIT_LOOSELY))
             PUSH(module->context, targets, function);
     }
-    if (!may_come_from_outside(points_to, call))
-        return targets;
-    bool knows_method = comes_through_handles(points_to, call);
-    FOR_EACH (Function *const, function, dispatcher->handed_out)
-        if (*function != program->entry->source &&
-            !(knows_method && pointer_set_has(dispatcher->methods, *function)) &&
-            call_fits(module, call, *function, FIT_EXACTLY))
-            PUSH(module->context, targets, *function);
     return targets;
+}
+
+static FunctionList callers_targets(const Dispatcher *dispatcher, const Program *program,
+                                    const PointsTo *points_to, const Op *call) {
+    Module *module = program->module;
+    FunctionList targets = {0};
+    bool knows_method = comes_through_handles(points_to, call);
+    FOR_EACH (Function *const, function, dispatcher->handed_out) {
+        if (*function == program->entry->source ||
+            (knows_method && pointer_set_has(dispatcher->methods, *function)) ||
+            !call_fits(module, call, *function, FIT_EXACTLY))
+            continue;
+        if (contradicts_given_type(dispatcher->workspace, points_to, call, *function))
+            advise_on_unknown_target(module, call,
+                                     "pass objects of the types that --as has given, and add the "
+                                     "file that defines the function");
+        else
+            PUSH(module->context, targets, *function);
+    }
+    FunctionList kept = without_library_tests(dispatcher->workspace, targets);
+    if (kept.count < targets.count)
+        advise_on_unknown_target(
+            module, call,
+            "add the file that defines the function, from outside the "
+            "library's folder if it has a 'main'; if it is static, use --embed");
+    return kept;
 }
 
 // The original of a static function is at another address than output's copy.
@@ -147,12 +171,35 @@ typedef struct {
     FunctionList targets;
     bool is_open;    // Its pointer may lead to a function that the program does not name.
     bool is_covered; // A test for each target recognises every function that it may lead to.
+    // These are held back. The second use static data, which their derivatives could not share.
+    UntypedState state;
+    FunctionList tied;
 } IndirectCall;
 
 typedef ARRAY(IndirectCall) IndirectCallList;
 
-static IndirectCallList find_sites(Dispatcher *dispatcher, Function *entry) {
-    const Program *program = program_of(dispatcher->workspace->module, entry);
+static void add_callers_targets(const Dispatcher *dispatcher, const Program *program,
+                                const PointsTo *points_to, IndirectCall *site) {
+    Workspace *workspace = dispatcher->workspace;
+    FunctionList targets = callers_targets(dispatcher, program, points_to, site->call);
+    bool holds_back = !pointer_set_has(dispatcher->constant_calls, site->call);
+    if (holds_back)
+        site->state = find_untyped_state(workspace, points_to, site->call, targets);
+    FOR_EACH (Function *const, target, targets) {
+        if (function_list_contains(site->state.methods, *target))
+            continue;
+        if (holds_back && uses_private_data(workspace->module, *target))
+            PUSH(workspace->context, site->tied, *target);
+        else
+            PUSH(workspace->context, site->targets, *target);
+    }
+    if (!site->targets.count && !site->state.path) {
+        site->targets = site->tied;
+        site->tied = (FunctionList){0};
+    }
+}
+
+static IndirectCallList find_sites(Dispatcher *dispatcher, const Program *program) {
     const PointsTo *points_to = NULL;
     IndirectCallList sites = {0};
     FOR_EACH (Op *const, op, program->ops) {
@@ -163,9 +210,11 @@ static IndirectCallList find_sites(Dispatcher *dispatcher, Function *entry) {
         if (!dispatcher->handed_out.count)
             find_handed_out(dispatcher);
         IndirectCall site = {*op, program->owners[(*op)->index],
-                             possible_targets(dispatcher, program, points_to, *op),
+                             known_targets(dispatcher, points_to, *op),
                              may_come_from_outside(points_to, *op),
-                             fits_every_pointee(program, points_to, *op)};
+                             .is_covered = fits_every_pointee(program, points_to, *op)};
+        if (site.is_open)
+            add_callers_targets(dispatcher, program, points_to, &site);
         PUSH(dispatcher->workspace->context, sites, site);
     }
     return sites;
@@ -208,15 +257,86 @@ static void close_chain(Dispatcher *dispatcher, const IndirectCall *site) {
     op_erase(branch);
 }
 
+// ---- Targets that are held back ----
+
+// Returns whether any call gets back its targets.
+static bool release_constant_calls(Dispatcher *dispatcher, const Program *program,
+                                   IndirectCallList sites) {
+    const ActivityGraph *graph = NULL;
+    bool has_any = false;
+    FOR_EACH (const IndirectCall, site, sites) {
+        if (!site->state.path && !site->tied.count)
+            continue;
+        graph = graph ? graph : least_activity(program, dispatcher->workspace->question);
+        if (!is_active_opaque_call(graph, site->call))
+            has_any |= pointer_set_add(dispatcher->workspace->context, &dispatcher->constant_calls,
+                                       site->call);
+    }
+    return has_any;
+}
+
+// It is said once, however many calls it holds for.
+static void report_held_back(Workspace *workspace, Severity severity, const char *message,
+                             const char *advice, const char *option) {
+    Location location = workspace->entry->location;
+    if (find_diagnostic(workspace->context, location, message))
+        return;
+    report(workspace->context, severity, location, "%s", message);
+    offer_option(workspace->context, severity == SEVERITY_ERROR ? option : NULL);
+    report(workspace->context, SEVERITY_NOTE, (Location){0}, "%s", advice);
+    if (severity == SEVERITY_ERROR)
+        context_fail_later(workspace->context);
+}
+
+static void ask_for_type(Workspace *workspace, const IndirectCall *site) {
+    Context *context = workspace->context;
+    const char *option = format(context, "--as '%s=TYPE'", site->state.path);
+    Text advice = {.context = context};
+    text_format(&advice, "add %s, with the type for the method that you use:", option);
+    FOR_EACH (const char *const, type, site->state.types)
+        text_format(&advice, "%s %s", type == site->state.types.items ? "" : ",", *type);
+    const char *message =
+        format(context, "%s methods keep floats behind '%s', whose type adc cannot tell%s",
+               site->targets.count ? "some" : "the", site->state.path,
+               site->targets.count ? "; the derivative fails if it gets to one" : "");
+    report_held_back(workspace, site->targets.count ? SEVERITY_WARNING : SEVERITY_ERROR, message,
+                     text_string(&advice), option);
+    advise_on_unknown_target(workspace->module, site->call, text_string(&advice));
+    if (!site->targets.count)
+        remove_refused_method(workspace->module, site->call);
+}
+
+static void warn_of_tied(Workspace *workspace, const IndirectCall *site) {
+    FOR_EACH (Function *const, target, site->tied)
+        report_held_back(workspace, SEVERITY_WARNING,
+                         format(workspace->context,
+                                "'%s' uses static data that another file cannot share; the "
+                                "derivative fails if a pointer leads to it",
+                                (*target)->name),
+                         EMBED_ADVICE, NULL);
+    if (site->tied.count)
+        advise_on_unknown_target(workspace->module, site->call,
+                                 "add the file that defines the function; if it is static or uses "
+                                 "static data, use --embed");
+}
+
 void dispatch_indirect_calls(Workspace *workspace, Function *entry) {
     Dispatcher dispatcher = {.workspace = workspace};
     IndirectCallList sites = {0};
     for (bool grew = true; grew;) {
+        const Program *program = releasable_program_of(workspace->module, entry);
         grew = false;
-        sites = find_sites(&dispatcher, entry);
+        sites = find_sites(&dispatcher, program);
         FOR_EACH (const IndirectCall, site, sites)
             grew |= extend_chain(&dispatcher, site);
+        grew = grew || release_constant_calls(&dispatcher, program, sites);
+        release_program(program);
     }
-    FOR_EACH (const IndirectCall, site, sites)
-        close_chain(&dispatcher, site);
+    FOR_EACH (const IndirectCall, site, sites) {
+        warn_of_tied(workspace, site);
+        if (site->state.path)
+            ask_for_type(workspace, site);
+        else
+            close_chain(&dispatcher, site);
+    }
 }

@@ -46,23 +46,25 @@ static bool rule_out_unknown_targets(const Program *program, ProblemList problem
     return has_any;
 }
 
+const ActivityGraph *least_activity(const Program *program, const Question *question) {
+    const Views *views = analyze_views(program, analyze_points_to(program, true));
+    return build_activity_graph(program, views, analyze_channels(program, views), question);
+}
+
 // To analyse what all of them might do to a library's structs would cost far more.
 void rule_out_active_unknown_targets(Module *module, Function *entry, const Question *question) {
-    const Program *program = program_of(module, entry);
+    const Program *program = releasable_program_of(module, entry);
     OpList calls = {0};
     FOR_EACH (Op *const, op, program->ops)
         if (ends_chain(*op))
-            PUSH(module->context, calls, *op);
-    if (!calls.count)
-        return;
-    const Views *views = analyze_views(program, analyze_points_to(program, true));
-    const ActivityGraph *graph =
-        build_activity_graph(program, views, analyze_channels(program, views), question);
+            PUSH(program->context, calls, *op);
+    const ActivityGraph *graph = calls.count ? least_activity(program, question) : NULL;
     FOR_EACH (Op *const, call, calls) {
-        Problem problem = unknown_target_problem(*call);
+        Problem problem = unknown_target_problem(module, *call);
         if (is_active_opaque_call(graph, *call))
             fail_at_run_time(program, &problem);
     }
+    release_program(program);
 }
 
 static void fail_all_at_run_time(const Program *program, ProblemList problems, bool is_careful) {
@@ -113,8 +115,8 @@ static void report_errors(const Program *program, ProblemList problems) {
 }
 
 // The sum of the floats that a call is handed. In its place, it keeps later code active.
-static Value *stand_in_for(Builder *b, const Op *call) {
-    Value *sum = ir_zero(b->module, op_result(call)->type);
+static Value *stand_in_for(Builder *b, const Op *call, const Type *type) {
+    Value *sum = ir_zero(b->module, type);
     for (int i = 1; i < call->operands.count; i++) {
         Value *argument = op_operand(call, i);
         if (is_pointer(argument->type) && is_float(argument->type->element))
@@ -128,9 +130,20 @@ static Value *stand_in_for(Builder *b, const Op *call) {
 static void remove_refused(Module *module, Op *op) {
     if (op->code == OP_CALL && op->results.count && is_float(op_result(op)->type)) {
         Builder b = builder_before(module, op);
-        ir_replace_uses(op_result(op), stand_in_for(&b, op));
+        ir_replace_uses(op_result(op), stand_in_for(&b, op, op_result(op)->type));
     }
     op_abandon(module, op);
+}
+
+void remove_refused_method(Module *module, Op *call) {
+    Builder b = builder_before(module, call);
+    for (int i = 1; i < call->operands.count; i++) {
+        Value *array = op_operand(call, i);
+        if (is_pointer(array->type) && is_float(array->type->element) &&
+            !(array->type->element->qualifiers & QUALIFIER_CONST))
+            ir_store(&b, array, stand_in_for(&b, call, array->type->element->plain));
+    }
+    remove_refused(module, call);
 }
 
 // One end of a message is wrong whenever the other is, so only the first says anything new.
@@ -172,7 +185,6 @@ const Activity *remove_problems(const Activity *activity) {
             else
                 fail_all_at_run_time(program, problems, round <= CAREFUL_ROUNDS);
         }
-        activity =
-            analyze_activity(program_of(program->module, program->entry), activity->question);
+        activity = analyze_again(activity);
     }
 }

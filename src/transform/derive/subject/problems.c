@@ -40,16 +40,32 @@ static Problem refused_callee(Context *context, Op *call) {
                                           refusal->message, .advice = advice});
 }
 
-Problem unknown_target_problem(Op *call) {
-    return problem_at(call, "a call through a pointer leads to a function that adc has not seen",
-                      "add the file that defines the function; if it is static, use --embed");
+static const char **advice_on_target(const Module *module, const Op *call) {
+    static const MemoTable advice = {sizeof(const char *)};
+    return (const char **)side_record(module, &advice, call);
+}
+
+void advise_on_unknown_target(const Module *module, const Op *call, const char *advice) {
+    *advice_on_target(module, call) = advice;
+}
+
+Problem unknown_target_problem(const Module *module, Op *call) {
+    const char *advice = *advice_on_target(module, call);
+    return advice ? problem_at(call,
+                               "a call through a pointer leads to a function that adc has left "
+                               "out or has not seen",
+                               advice)
+                  : problem_at(call,
+                               "a call through a pointer leads to a function that adc has not seen",
+                               "add the file that defines the function; if it is static, use "
+                               "--embed");
 }
 
 static Problem opaque_call(const Activity *activity, Op *call) {
     Context *context = context_of(activity);
     const Function *callee = op_callee(call);
     if (!callee)
-        return unknown_target_problem(call);
+        return unknown_target_problem(activity->program->module, call);
     if (callee->refusal)
         return refused_callee(context, call);
     if (callee->body) {

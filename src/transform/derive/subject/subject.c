@@ -83,41 +83,39 @@ static Function *target_within(Workspace *workspace, const Function *caller, Fun
 
 // ---- Analysing ----
 
+static const Activity *analyze_for(const Activity *old, const Question *question) {
+    release_program(old->program);
+    return analyze_activity(releasable_program_of(old->program->module, old->program->entry),
+                            question);
+}
+
+const Activity *analyze_again(const Activity *old) { return analyze_for(old, old->question); }
+
 static const Activity *tell_calls_apart(const Activity *activity) {
-    Module *module = activity->program->module;
-    Function *entry = activity->program->entry;
     PointerSet *generic = NULL;
     if (spread_calls(activity, &generic))
-        activity = analyze_activity(program_of(module, entry), activity->question);
-    if (gather_copies(activity, generic))
-        activity = analyze_activity(program_of(module, entry), activity->question);
-    return activity;
+        activity = analyze_again(activity);
+    return gather_copies(activity, generic) ? analyze_again(activity) : activity;
 }
 
 // Each copy may bring a pointer to the next.
 static const Activity *copy_bytes_as_blocks(const Activity *activity) {
-    const Program *program = activity->program;
     while (rewrite_byte_moves(activity))
-        activity =
-            analyze_activity(program_of(program->module, program->entry), activity->question);
+        activity = analyze_again(activity);
     return activity;
 }
 
 // Makes the rewrites that need the analyses.
-static const Activity *rewrite(Workspace *workspace, Function *entry, const Question *question) {
-    Module *module = workspace->module;
-    const Activity *activity = analyze_activity(program_of(module, entry), question);
+static const Activity *rewrite(Workspace *workspace, const Activity *activity) {
     if (gather_loop_state(activity))
-        activity = analyze_activity(program_of(module, entry), question);
+        activity = analyze_again(activity);
     if (!workspace->are_calls_apart)
         activity = tell_calls_apart(copy_bytes_as_blocks(activity));
     workspace->are_calls_apart = true;
     activity = copy_bytes_as_blocks(activity);
     if (copy_punned_pointers(activity))
-        activity = analyze_activity(program_of(module, entry), question);
-    if (guard_other_puns(activity))
-        activity = analyze_activity(program_of(module, entry), question);
-    return activity;
+        activity = analyze_again(activity);
+    return guard_other_puns(activity) ? analyze_again(activity) : activity;
 }
 
 static FunctionList differentiated_functions(const Activity *activity) {
@@ -131,8 +129,8 @@ static FunctionList differentiated_functions(const Activity *activity) {
     return functions;
 }
 
-static const Activity *analyze(Workspace *workspace, Function *entry, const Question *question) {
-    const Activity *activity = rewrite(workspace, entry, question);
+static const Activity *settle(Workspace *workspace, const Activity *activity) {
+    activity = rewrite(workspace, activity);
     workspace->logic->last_differentiated = differentiated_functions(activity);
     return remove_problems(activity);
 }
@@ -165,21 +163,20 @@ static bool hoist_member_loads(const Activity *activity) {
 
 // The rewrites that only make the tape smaller.
 static void tune_for_reverse(Workspace *workspace, Subject *subject) {
-    Function *entry = subject->activity->program->entry;
     const Question *question = subject->activity->question;
     if (hoist_member_loads(subject->activity))
-        subject->activity = analyze(workspace, entry, question);
+        subject->activity = settle(workspace, analyze_again(subject->activity));
     if (gather_step_buffers(subject->activity))
-        subject->activity = analyze(workspace, entry, question);
+        subject->activity = settle(workspace, analyze_again(subject->activity));
     subject->has_versions = !question->is_fallback && version_loops(subject->activity);
     if (subject->has_versions)
-        subject->activity = analyze(workspace, entry, question);
+        subject->activity = settle(workspace, analyze_again(subject->activity));
 }
 
 static const Subject *make_subject(Logic *logic, Function *entry, const Question *question) {
     Module *module = logic->module;
-    Workspace workspace = {
-        .logic = logic, .module = module, .context = module->context, .target_for = target_within};
+    Workspace workspace = {logic, module,   module->context,
+                           entry, question, .target_for = target_within};
     enter_stage(module->context, "collecting what '%s' calls", entry->name);
     workspace.callback_budget = CALLBACK_BUDGET;
     renew_inlining_budget(module);
@@ -204,14 +201,15 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     *general = *question;
     general->separation = NULL;
     Subject *subject = NEW(module->context, Subject);
-    subject->activity = analyze(&workspace, copy, general);
+    subject->activity =
+        settle(&workspace, analyze_activity(releasable_program_of(module, copy), general));
     check_overrides(subject->activity);
     if (module->context->is_failing)
         return subject;
     if (!question->keeps_ties && break_all_ties(subject->activity))
-        subject->activity = analyze(&workspace, copy, question);
+        subject->activity = settle(&workspace, analyze_for(subject->activity, question));
     else if (question->separation)
-        subject->activity = analyze_activity(subject->activity->program, question);
+        subject->activity = analyze_for(subject->activity, question);
     if (is_kernel(entry))
         logic->kernels->check_activity(subject->activity);
     else if (question->direction == DIRECTION_REVERSE && logic->level == OPTIMIZE_TUNED)

@@ -12,6 +12,8 @@ typedef struct Workspace {
     Logic *logic;
     Module *module;
     Context *context;
+    const Function *entry; // As the user wrote it.
+    const Question *question;
     Copier active, constant; // The second makes the copies that have no derivative.
     bool are_calls_apart;    // They have been spread and gathered.
     int callback_budget; // In ops: for the copies that keep one call's callbacks from another's.
@@ -19,6 +21,9 @@ typedef struct Workspace {
     // `target`.
     Function *(*target_for)(struct Workspace *workspace, const Function *caller, Function *target);
 } Workspace;
+
+// Analyses the entry again after a rewrite. That ends the life of the old analysis.
+const Activity *analyze_again(const Activity *old);
 
 // ---- legalize.c ----
 
@@ -29,6 +34,26 @@ void legalize(Module *module, Function *copy);
 
 // Replaces each indirect call with a choice among direct ones.
 void dispatch_indirect_calls(Workspace *workspace, Function *entry);
+
+// ---- methods.c ----
+
+// Whether the method would take a `void *` of the call for another struct than --as has given it.
+bool contradicts_given_type(const Workspace *workspace, const PointsTo *points_to, const Op *call,
+                            Function *method);
+
+// A `void *` behind a parameter, which the methods of one call take for different structs.
+typedef struct {
+    const char *path;     // Null if the call has none.
+    FunctionList methods; // Those that store floats behind it and load them again.
+    StringList types;     // The names of their structs.
+} UntypedState;
+
+UntypedState find_untyped_state(const Workspace *workspace, const PointsTo *points_to,
+                                const Op *call, FunctionList methods);
+
+// A program with a `main` in the entry's folder is taken for the library's own test if one of the
+// targets lies in another folder. Output would not link if it named the functions of that program.
+FunctionList without_library_tests(const Workspace *workspace, FunctionList targets);
 
 // ---- spread.c and gather.c ----
 
@@ -60,7 +85,9 @@ typedef struct {
 
 typedef ARRAY(Problem) ProblemList;
 
-Problem unknown_target_problem(Op *call); // Of a call through a pointer.
+// Of a call through a pointer. Its advice says if a target was left out.
+Problem unknown_target_problem(const Module *module, Op *call);
+void advise_on_unknown_target(const Module *module, const Op *call, const char *advice);
 // Each op whose derivative would be wrong, the likeliest causes first.
 ProblemList find_problems(const Activity *activity);
 // The message, the calls that lead from the entry to it, and the advice.
@@ -68,6 +95,11 @@ void report_problem(const Program *program, Severity severity, const Problem *pr
 
 // ---- obstacles.c ----
 
+// Erases a call that has been reported as an error, so that the analysis can go on to find others.
+// It is taken to fill each array that it may write from all the floats that it is handed.
+void remove_refused_method(Module *module, Op *call);
+// The activity that the program has even if no indirect call does anything to pointers.
+const ActivityGraph *least_activity(const Program *program, const Question *question);
 // Makes a failure at run time of each call that is left at the end of a chain of tests, if it is
 // active even where no such call does anything to pointers.
 void rule_out_active_unknown_targets(Module *module, Function *entry, const Question *question);
