@@ -37,9 +37,9 @@ SCALAR = ("--portable",)  # Lanes take most of adc's time, so most routines go w
 SEGMENTS = ()
 # Seeds take these in turn.
 VARIANTS = [
-    *[Variant("vjp", SCALAR)] * 6,
-    Variant("vjp", (*SCALAR, "--split")),
-    *[Variant("grad", SCALAR + SEGMENTS, names_inputs=True)] * 6,
+    *[Variant("vjp", SCALAR)] * 16,
+    *[Variant("vjp", (*SCALAR, "--split"))] * 3,
+    *[Variant("grad", SCALAR + SEGMENTS, names_inputs=True)] * 14,
     *[Variant("vjp", SCALAR + SEGMENTS, is_sanitized=True)] * 2,
     Variant("grad", flags=LANES, real="float", is_sanitized=True),
     Variant("vjp", ("--parallel",), flags=("-fopenmp", *LANES)),

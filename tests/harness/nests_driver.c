@@ -325,13 +325,16 @@ static bool check_call(void) {
 
 // Most calls are small. A few are long enough for lanes, and for threads.
 static void choose_sizes(int call) {
-    static const int longest[] = {[1] = 120, 120, 19, 10, 6};
+    enum { SHORT = 19 }; // Only `n` is ever longer, so that no subscript leaves its region.
+    static const int longest[] = {[1] = 120, 120, SHORT, 10, 6};
     int depth = trial.routine->depth, traits = trial.routine->traits;
     int limit = call % 8 == 7 ? longest[depth < 5 ? depth : 5] : 6;
+    if ((traits & HAS_WIDE_ROWS) && limit > SHORT)
+        limit = SHORT;
     int n = below(8) ? limit - below(limit / 2 + 2) : below(2);
-    int m = below(3) ? below(limit < 19 ? limit + 1 : 19) : n % 20;
-    int steps = below(4) || limit > 6 ? below(5) : below(24), most = n > m ? n : m;
-    int strides[] = {most, most, most, most + 1, most + 3, m, n, m - 1, n - 1, 1, 0, -1, -m};
+    int m = below(3) ? below(limit < SHORT ? limit + 1 : SHORT) : n % (SHORT + 1);
+    int steps = below(4) || limit > 6 ? below(5) : below(24), most = n > m && n <= SHORT ? n : m;
+    int strides[] = {most, most, most, most + 1, most + 3, m, m, m - 1, most - 1, 1, 0, -1, -m};
     int ld = strides[below(sizeof strides / sizeof *strides)];
     if (traits & HAS_WIDE_ROWS)
         ld = (most > steps ? most : steps) + 4 + below(2);
@@ -360,7 +363,8 @@ static void choose_layout(int call) {
     int used[ARRAYS], count = 0;
     for (int i = 0; i < ARRAYS; i++) {
         spans[i] = (Span){trial.hulls[i].start - middle_of(i), trial.hulls[i].end - middle_of(i)};
-        if (!is_empty(spans[i]) && (i != C || !below(4)))
+        bool is_near = spans[i].start > -REGION / 32 && spans[i].end < REGION / 32;
+        if (!is_empty(spans[i]) && is_near && (i != C || !below(4)))
             used[count++] = i;
     }
     for (int moves = below(3) ? 1 : count; count > 1 && moves > 0; moves--) {

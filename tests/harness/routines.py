@@ -132,7 +132,7 @@ class Writer:
     # ---- Loops ----
 
     def with_slipped_bounds(self, loop: Loop) -> Loop:
-        if not self.chance(2 * self.slip_rate):
+        if not self.chance(2 * self.slip_rate) or "% n" in str(loop.body):
             return loop
         slips = {"0": "1", "n": "m", "m": "n"} if self.chance(0.5) else {}
         for k in "ijk":
@@ -266,7 +266,7 @@ class Writer:
             lines.append(self.statement(scope, "if (n < 1 || m < 1) return;"))
         parts = [self.nest] * 9 + [self.time_loop] * 4 + [
             self.block_move, self.with_work_array, self.calls]
-        for _ in range(self.pick(*[1] * 6, 2, 2, 3)):
+        for _ in range(self.pick(*[1] * 10, 2, 2, 3)):
             lines += self.pick(*parts)(scope)
         if self.chance(0.3):
             lines += self.block(self.with_roles(scope), [sketches.up("i", "0", "n", "s += X[i] * Y[i];")])
