@@ -1,5 +1,6 @@
 """The test for overlap at entry: each version must be right, and arrays that only touch are apart."""
 
+import math
 import re
 
 import tools
@@ -160,6 +161,25 @@ class Overlapping(CliTest):
                 }
                 f_vjp_free(NULL);
             }"""), "8 4 2 3, 10 3 2 3, ")
+
+    def test_second_derivatives_by_members(self):
+        self.write("f.c", PRELUDE + """double f(Job *w) {
+                double sum = 0;
+                FOR(i, w->n) FOR(j, w->n) { w->c[i] = w->a[i] * w->a[j]; sum += sin(w->a[i] * w->a[j]); }
+                return sum;
+            }""")
+        self.write("tuned.c", self.counted("hvp", "f.c", "--wrt", "w->a"))
+        tools.must_run(tools.GCC, "-Wrestrict", "-Werror", "-c", "tuned.c", cwd=self.folder)
+        curvature, overlapping = self.run_main("""#include <stdio.h>
+            #include "tuned.c"
+            int overlapping;
+            int main(void) {
+                double x[2] = {0.5}, d = 0, v = 1, hv = 0;
+                f_hvp(&(Job){1, 0, x, NULL, x + 1}, &d, &v, &hv);
+                printf("%.17g %d", hv, overlapping);
+            }""").split()
+        self.assertAlmostEqual(float(curvature), 2 * math.cos(0.25) - math.sin(0.25))
+        self.assertEqual(overlapping, "0")
 
     def test_a_last_store_needs_no_test(self):
         routines = [("double s = 0; FOR(i, n) s += exp(a[i ^ 1] * b[i]); *c = s;", 1, 0),

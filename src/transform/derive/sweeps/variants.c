@@ -80,10 +80,13 @@ static void declare_split(Logic *logic, DerivativeKey key, SubjectVariant *split
 
 // ---- Defining ----
 
+static bool is_restrict(const Value *argument) {
+    return argument->declared && (argument->declared->qualifiers & QUALIFIER_RESTRICT);
+}
+
 // The shadows of `restrict` pointers are distinct, but one that may stand for its primal is not.
 static const Type *declared_shadow(const Sweep *sweep, const Value *argument) {
-    bool is_restrict = argument->declared && (argument->declared->qualifiers & QUALIFIER_RESTRICT);
-    return is_restrict && shadow_is_certain(sweep->activity, argument)
+    return is_restrict(argument) && shadow_is_certain(sweep->activity, argument)
                ? type_qualified(sweep->module->types, argument->type, QUALIFIER_RESTRICT)
                : NULL;
 }
@@ -99,6 +102,8 @@ static void add_arguments(Sweep *sweep) {
             continue;
         Value *shadow = region_add_argument(sweep->module, sweep->body, type, NULL);
         shadow->declared = declared_shadow(sweep, *source);
+        if (sweep->activity->question->is_of_gradient && is_restrict(argument) && !shadow->declared)
+            argument->declared = NULL; // It may be passed as its own shadow too.
         set_shadow(sweep, *source, shadow);
     }
     if (takes_mailbox(sweep->activity, sweep->key.function))
