@@ -44,7 +44,7 @@ ROUTINES = [
 ]
 
 PRELUDE = """#include <math.h>
-#include <stddef.h>
+#include <stdlib.h>
 #define FOR(i, n) for (int i = 0; i < (n); i++)
 typedef struct { int n, m; double *a, *b, *c; } Job;
 __attribute__((noinline)) static void again(int m, const double *x, const double *y, double *z) {
@@ -131,6 +131,16 @@ class Overlapping(CliTest):
         routines = [(re.sub(r"\b([nmabc])\b", r"w->\1", body), a, c)
                     for body, a, c in [ROUTINES[i] for i in (0, 3, 5, 11, 16)]]
         self.slide(routines, "void %s(Job *w) {%s}", "Job *, Job *",
+                   "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
+
+    def test_only_the_writes_have_a_hull(self):
+        self.slide_parameters([("FOR(i, n) FOR(j, m) c[i] += a[i * m + j] * a[j];"
+                                " FOR(i, n) c[i] = c[i ^ 1] * b[0];", 15, 5)])
+
+    def test_a_member_that_the_first_call_allocates(self):
+        self.slide([("if (!w->c) w->c = malloc(w->n * sizeof *w->c);"
+                     " FOR(i, w->n) FOR(j, w->m) w->c[i] = w->a[i * w->m + j] * w->b[j];", 15, 5)],
+                   "void %s(Job *w) {%s}", "Job *, Job *",
                    "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
 
     def test_tables_of_rows(self):

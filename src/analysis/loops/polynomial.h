@@ -7,7 +7,7 @@
 
 #include "ir/ir.h"
 
-enum { MAX_DEGREE = 4, MAX_TERMS = 20 };
+enum { MAX_DEGREE = 5, MAX_TERMS = 20 };
 
 typedef struct {
     int64_t coefficient;

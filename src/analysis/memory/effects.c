@@ -334,14 +334,15 @@ int separate_object(const EffectTable *table, const Separation *separation, int 
     return -1;
 }
 
-static void find_separate_objects(EffectTable *table, const Separation *separation) {
-    FOR_EACH_BIT (object, &separation->objects) {
-        int own = separate_object(table, separation, object);
-        if (own >= 0)
-            bitset_add(table->context, &table->separate, own);
-        if (own >= 0 && bitset_has(&separation->written, object))
-            bitset_add(table->context, &table->separate_written, own);
+static BitSet renumbered(const EffectTable *table, const Separation *separation,
+                         const BitSet *objects) {
+    BitSet own = {0};
+    FOR_EACH_BIT (object, objects) {
+        int number = separate_object(table, separation, object);
+        if (number >= 0)
+            bitset_add(table->context, &own, number);
     }
+    return own;
 }
 
 const EffectTable *analyze_effects(const Program *program, const Views *views,
@@ -367,8 +368,10 @@ const EffectTable *analyze_effects(const Program *program, const Views *views,
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_TAPE_FREE)
             bitset_unite(context, &table->taken, pointees(table->points_to, op_operand(*op, 1)));
-    if (separation)
-        find_separate_objects(table, separation);
+    if (separation) {
+        table->separate = renumbered(table, separation, &separation->objects);
+        table->separate_written = renumbered(table, separation, &separation->written);
+    }
     table->entry = &table->ops[function_index(program->entry)];
     find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)

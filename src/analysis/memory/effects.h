@@ -20,7 +20,9 @@ typedef struct EffectTable EffectTable;
 // numbered as in `points_to`, which may be of another copy of the program.
 typedef struct {
     const PointsTo *points_to;
-    BitSet objects, written;
+    BitSet objects;
+    BitSet
+        written; // Of one that is not among `objects`, only the bytes that are written are apart.
 } Separation;
 
 // The separation may be null.

@@ -104,30 +104,40 @@ static bool bound_table(const Forecast *forecast, BoundedArray *rows) {
         if (bitset_has(&forecast->stale_loads, access->visit.op->index))
             return false;
     return rows->table.is_exact && rows->table.has_first && !rows->table.may_start_early &&
-           !may_rewrite_pointer(forecast, table, NULL) && hull_of_array(forecast, holder).is_known;
+           !may_rewrite_pointer(forecast, table, NULL) &&
+           hull_of_array(forecast, holder, MEMORY_UPDATE).is_known;
 }
 
-static bool bound_array(const Forecast *forecast, BoundedArray *array) {
-    if (stands_for_rows(forecast->activity->points_to, array->object))
-        return array->hull.is_known && bound_table(forecast, array);
-    return array->hull.is_known || bound_by_size(forecast, array);
+static bool find_hull(const Forecast *forecast, BoundedArray *array, MemoryAction actions) {
+    array->hull = hull_of_array(forecast, array->object, actions);
+    return array->hull.is_known &&
+           (!stands_for_rows(forecast->activity->points_to, array->object) ||
+            bound_table(forecast, array));
+}
+
+// Where only the writes have a hull, those at least clobber no other array.
+static void add_array(EntryTest *test, int object) {
+    const Forecast *forecast = test->forecast;
+    BoundedArray array = {
+        object, .is_written = bitset_has(&entry_effects(forecast->activity)->writes, object)};
+    bool is_whole = find_hull(forecast, &array, MEMORY_UPDATE) ||
+                    (!stands_for_rows(forecast->activity->points_to, object) &&
+                     bound_by_size(forecast, &array));
+    if (!is_whole && !(array.is_written && find_hull(forecast, &array, MEMORY_WRITE)))
+        return;
+    PUSH(forecast->context, test->arrays, array);
+    if (is_whole)
+        bitset_add(forecast->context, &test->separation.objects, object);
+    if (array.is_written)
+        bitset_add(forecast->context, &test->separation.written, object);
 }
 
 static EntryTest *bound_arrays(const Forecast *forecast, const BitSet *objects) {
-    Context *context = forecast->context;
-    EntryTest *test = NEW(context, EntryTest);
+    EntryTest *test = NEW(forecast->context, EntryTest);
     *test = (EntryTest){forecast, .separation.points_to = forecast->activity->points_to};
-    FOR_EACH_BIT (object, objects) {
-        BoundedArray array = {object, hull_of_array(forecast, object),
-                              .is_written =
-                                  bitset_has(&entry_effects(forecast->activity)->writes, object)};
-        if (!bound_array(forecast, &array) || test->arrays.count == MOST_ARRAYS)
-            continue;
-        PUSH(context, test->arrays, array);
-        bitset_add(context, &test->separation.objects, object);
-        if (array.is_written)
-            bitset_add(context, &test->separation.written, object);
-    }
+    FOR_EACH_BIT (object, objects)
+        if (test->arrays.count < MOST_ARRAYS)
+            add_array(test, object);
     return test;
 }
 
@@ -150,7 +160,7 @@ static bool mark_exposed_loads(Forecast *forecast, const Separation *separation)
     BitSet written = holders_of_rewrites(forecast), exposed = {0};
     FOR_EACH_BIT (writer, &written)
         FOR_EACH_BIT (other, &entry_effects(activity)->reads)
-            if (may_change(activity, writer, other) && !(bitset_has(&separation->objects, writer) &&
+            if (may_change(activity, writer, other) && !(bitset_has(&separation->written, writer) &&
                                                          bitset_has(&separation->objects, other)))
                 bitset_add(forecast->context, &exposed, other);
     bool is_changed = false;
@@ -173,7 +183,10 @@ const EntryTest *plan_entry_test(Wrapper *wrapper) {
         return NULL;
     const EntryTest *test = bound_arrays(forecast, &candidates);
     while (mark_exposed_loads(forecast, &test->separation))
-        test = bound_arrays(forecast, &test->separation.objects);
-    rivals = with_rivals(activity, &test->separation.objects);
+        test = bound_arrays(forecast, &candidates);
+    BitSet tested = {0};
+    FOR_EACH (const BoundedArray, array, test->arrays)
+        bitset_add(forecast->context, &tested, array->object);
+    rivals = with_rivals(activity, &tested);
     return is_used_in_loop(forecast, &rivals) ? test : NULL;
 }

@@ -108,6 +108,16 @@ static bool is_harmless(const Inquiry *inquiry, const Op *op) {
     return holder && (holder->kind == VALUE_GLOBAL || is_surely_followed(inquiry, holder));
 }
 
+// Whether the op is in the inquiry's loop, or in a function that the loop calls.
+static bool runs_in_loop(const Inquiry *inquiry, const Op *op) {
+    if (!inquiry->loop)
+        return false;
+    for (const OpPath *step = inquiry->path; step && step->op != inquiry->loop; step = step->outer)
+        if (step->op->code == OP_CALL && op_callee(step->op)->body == op_function_body(op))
+            return true;
+    return op_contains(inquiry->loop, op);
+}
+
 static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
     const Op *op = value->op;
     if (inquiry->must_be_harmless && !is_harmless(inquiry, op))
@@ -118,7 +128,7 @@ static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
                can_foresee(inquiry, op_yielded(op, 1, value->position));
     if (op->code == OP_LOAD)
         return op_is_plain(op) && !bitset_has(&inquiry->forecast->stale_loads, op->index) &&
-               !(inquiry->loop && is_rewritten(inquiry->forecast, op)) &&
+               !(runs_in_loop(inquiry, op) && is_rewritten(inquiry->forecast, op)) &&
                can_foresee(inquiry, op_operand(op, 0));
     if (op->code == OP_GRAFT)
         return can_foresee(inquiry, op_operand(op, 0));
@@ -153,6 +163,13 @@ bool is_harmless_under(const Forecast *forecast, const OpPath *guards, const OpP
                        const Value *value) {
     return can_foresee(&(Inquiry){forecast, path, .must_be_harmless = true, .guards = guards},
                        value);
+}
+
+bool is_harmless_load(const Forecast *forecast, const OpPath *guards, const OpPath *path,
+                      const Op *load) {
+    Inquiry inquiry = {forecast, path, .must_be_harmless = true, .guards = guards};
+    return op_is_plain(load) && is_harmless(&inquiry, load) &&
+           can_foresee(&inquiry, op_operand(load, 0));
 }
 
 static Value *foresee_choice(const Forecast *forecast, Builder *b, const OpPath *path,
@@ -248,17 +265,29 @@ Builder where_taken(const Forecast *forecast, Builder *b, const OpPath *path) {
 
 // ---- Walking ----
 
+// A copy into a local struct changes none of the caller's cells.
+static void note_copied_pointers(Forecast *forecast, const Op *op) {
+    const PointsTo *points_to = forecast->activity->points_to;
+    FOR_EACH_BIT (written, &effects_of(forecast->activity->effects, op)->writes)
+        if (!object_at(points_to, written)->allocation)
+            bitset_unite(forecast->context, &forecast->passed_on,
+                         &object_at(points_to, written)->contents);
+}
+
 static void note_writes(Forecast *forecast, const Op *op) {
     Context *context = forecast->context;
     const BitSet *objects = &effects_of(forecast->activity->effects, op)->writes;
     if (op->code != OP_STORE && op->code != OP_ACCUMULATE) {
         bitset_unite(context, &forecast->integers.objects, objects);
         bitset_unite(context, &forecast->pointers.objects, objects);
+        note_copied_pointers(forecast, op);
         return;
     }
     const Type *type = op_operand(op, 1)->type;
     if (is_float(lane_type(type)))
         return;
+    bitset_unite(context, &forecast->passed_on,
+                 pointees(forecast->activity->points_to, op_operand(op, 1)));
     Rewrites *rewrites = is_pointer(type) ? &forecast->pointers : &forecast->integers;
     const Field *member = member_at(op_operand(op, 0));
     bitset_unite(context, member ? &rewrites->holders : &rewrites->objects, objects);

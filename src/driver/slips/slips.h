@@ -42,6 +42,7 @@ typedef struct {
     const Activity *activity;
     ARRAY(ReachedOp) visits; // In program order.
     Rewrites integers, pointers;
+    BitSet passed_on;   // The objects that pointers which the function stores may lead into.
     BitSet stale_loads; // By index: they may follow a write to their cell.
     int budget;         // Of ops to visit.
 } Forecast;
@@ -65,6 +66,9 @@ static inline bool is_path_foreseen(const OpPath *path) { return !path || path->
 // taken. It then reads nothing that may be absent, and divides by no zero.
 bool is_harmless_under(const Forecast *forecast, const OpPath *guards, const OpPath *path,
                        const Value *value);
+// The same for what a load would give at entry, even if the function writes its cell first.
+bool is_harmless_load(const Forecast *forecast, const OpPath *guards, const OpPath *path,
+                      const Op *load);
 
 static inline int depth_of(const OpPath *path) { return path ? path->depth : 0; }
 bool is_prefix_of(const OpPath *prefix, const OpPath *path); // A path is its own.
@@ -143,7 +147,8 @@ typedef struct {
 ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size);
 // A *hull* is tighter and is found more often, as it may rest on *conditions*: offsets that must
 // not be negative, such as strides. It holds the bytes between its bounds and the array's pointer.
-ArrayBounds hull_of_array(const Forecast *forecast, int object);
+// `actions` is MEMORY_UPDATE for all accesses, or else MEMORY_WRITE.
+ArrayBounds hull_of_array(const Forecast *forecast, int object, MemoryAction actions);
 // Whether the object is all that a table of pointers leads to. Its hull's bounds are then from each
 // row's pointer, and their base is the table's.
 bool stands_for_rows(const PointsTo *points_to, int object);

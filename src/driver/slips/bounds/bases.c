@@ -81,6 +81,21 @@ static void keep_for_rows(Bounder *bounder, ByteBound bound) {
         bounder->bounds.is_known = false;
 }
 
+// Whether the pointer is loaded from a member that holds the caller's array, unless the function
+// has put memory of its own there, as one does that allocates on its first call.
+static bool is_callers_or_new(const Bounder *bounder, const ByteBound *bound) {
+    const Forecast *forecast = bounder->forecast;
+    const PointsTo *points_to = forecast->activity->points_to;
+    const Value *address = ir_operand_of(bound->base, OP_LOAD);
+    if (!address || !is_array_pointer(forecast, bound->path, address) ||
+        bitset_intersects(&forecast->passed_on, bounder->objects))
+        return false;
+    FOR_EACH_BIT (object, pointees(points_to, bound->base))
+        if (!bitset_has(bounder->objects, object) && !object_at(points_to, object)->allocation)
+            return false;
+    return true;
+}
+
 void settle_base(Bounder *bounder, Search search) {
     const ByteBound *bound = &search.bound;
     const PointsTo *points_to = bounder->forecast->activity->points_to;
@@ -90,8 +105,9 @@ void settle_base(Bounder *bounder, Search search) {
         look_up_base(bounder, search);
     else if (stands_for_rows(points_to, bitset_next(bounder->objects, 0)))
         keep_for_rows(bounder, *bound);
-    else if (is_array_pointer(bounder->forecast, bound->path, bound->base) &&
-             bitset_is_subset(pointees(points_to, bound->base), bounder->objects))
+    else if ((is_array_pointer(bounder->forecast, bound->path, bound->base) &&
+              bitset_is_subset(pointees(points_to, bound->base), bounder->objects)) ||
+             is_callers_or_new(bounder, bound))
         keep_bound(bounder, *bound);
     else
         bounder->bounds.is_known = false;

@@ -70,25 +70,30 @@ static bool touches(const Forecast *forecast, const Op *op, const BitSet *object
            bitset_intersects(&effects->writes, objects);
 }
 
-static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *objects, bool is_hull) {
+static ArrayBounds bound_accesses(const Forecast *forecast, const BitSet *objects, bool is_hull,
+                                  MemoryAction actions) {
     Bounder bounder = {
         forecast, objects, {.is_known = true}, is_hull, is_hull ? HULL_BUDGET : INT32_MAX};
     FOR_EACH (const ReachedOp, visit, forecast->visits) {
-        if (!touches(forecast, visit->op, objects))
+        const Effects *effects = effects_of(forecast->activity->effects, visit->op);
+        if (!((actions & MEMORY_READ) && bitset_intersects(&effects->reads, objects)) &&
+            !bitset_intersects(&effects->writes, objects))
             continue;
         OpAccesses accesses = op_accesses(visit->op);
         bounder.bounds.is_known &= accesses.count > 0;
         for (const OpAccess *access = accesses.items; access < accesses.items + accesses.count;
              access++)
-            add_access(&bounder, (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
+            if (access->action & actions)
+                add_access(&bounder,
+                           (FloatAccess){*visit, access->pointer, .bytes = access->bytes});
     }
     return bounder.bounds;
 }
 
-ArrayBounds hull_of_array(const Forecast *forecast, int object) {
+ArrayBounds hull_of_array(const Forecast *forecast, int object, MemoryAction actions) {
     BitSet *objects = NEW(forecast->context, BitSet);
     bitset_add(forecast->context, objects, object);
-    return bound_accesses(forecast, objects, true);
+    return bound_accesses(forecast, objects, true, actions);
 }
 
 ByteBound start_of_array(const Forecast *forecast, int object) {
@@ -128,7 +133,7 @@ static bool ends_surely(const ArrayBounds *bounds, const ByteBound *end, int64_t
 }
 
 ArrayBounds bounds_of_array(const Forecast *forecast, const BitSet *objects, int64_t element_size) {
-    ArrayBounds bounds = bound_accesses(forecast, objects, false);
+    ArrayBounds bounds = bound_accesses(forecast, objects, false, MEMORY_UPDATE);
     bounds.is_known &= element_size > 0;
     bounds.is_exact = bounds.is_known;
     FOR_EACH (const ByteBound, bound, bounds.all) {

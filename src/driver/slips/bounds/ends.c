@@ -7,6 +7,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+// What a narrow integer surely holds. It leaves room for the constants of a modest polynomial.
+enum { NARROW_LIMIT = INT32_MAX - (1 << 16) };
+
 void replace_with(Bounder *bounder, Search search, const Value *variable, Polynomial value) {
     search.bound.offset = polynomial_substitute(search.bound.offset, variable, value);
     search_on(bounder, search);
@@ -197,7 +200,8 @@ static void replace_wrapping(Bounder *bounder, Search search, const Value *varia
     }
     assume_natural(bounder, search, whole);
     if (type_size(variable->type) < (int64_t)sizeof(int64_t))
-        assume_natural(bounder, search, polynomial_subtract(polynomial_constant(INT32_MAX), whole));
+        assume_natural(bounder, search,
+                       polynomial_subtract(polynomial_constant(NARROW_LIMIT), whole));
     replace_with(bounder, search, variable, whole);
 }
 

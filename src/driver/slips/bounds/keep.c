@@ -62,6 +62,8 @@ bool can_be_built(const Forecast *forecast, ByteBound bound) {
     FOR_EACH_FACTOR (factor, bound.offset)
         if (!is_harmless_under(forecast, bound.guards, bound.path, *factor))
             return false;
+    if (bound.base && ir_defined_by(bound.base, OP_LOAD))
+        return is_harmless_load(forecast, bound.guards, bound.path, bound.base->op);
     return !bound.base || is_harmless_under(forecast, bound.guards, bound.path, bound.base);
 }
 
