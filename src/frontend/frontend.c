@@ -118,5 +118,7 @@ SourceInputList whole_inputs(const Module *module, SourceInputList inputs) {
 }
 
 Module *read_program(Context *context, SourceInputList inputs, Directives *directives) {
-    return parse_program(context, inputs, directives, false)->module;
+    const SourceProgram *program = parse_program(context, inputs, directives, false);
+    dispose_early_trees(program->units);
+    return program->module;
 }

@@ -15,7 +15,10 @@ static bool agree(Fit fit, const Type *given, const Type *taken) {
 bool call_fits(Module *module, const Op *call, const Function *target, Fit fit) {
     if (!target->signature)
         return false;
-    TypeList taken = signature_argument_types(module, target->signature);
+    static const MemoTable lists = {sizeof(TypeList)};
+    TypeList *known = side_record(module, &lists, target->signature);
+    TypeList taken = *known =
+        known->count ? *known : signature_argument_types(module, target->signature);
     if (call->results.count > target->results.count || call->operands.count - 1 < taken.count ||
         (call->operands.count - 1 > taken.count && !target->signature->is_variadic))
         return false;

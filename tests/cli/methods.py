@@ -47,7 +47,8 @@ LIBRARY = {
     "implicit.c": "void solve(int *, double *);\n" + METHOD % {
         "name": "implicit", "members": "int *pivots; double *k;", "make": MAKE_K,
         "step": "solve(s->pivots, s->k);"},
-    "test.c": """void decay(const double *y, double *dy, void *data) { dy[0] = -y[0]; }
+    "tests.c": "void growth(const double *y, double *dy, void *data) { dy[0] = y[0]; }",
+    "demo.c": """void decay(const double *y, double *dy, void *data) { dy[0] = -y[0]; }
         int main(void) { return 0; }""",
 }
 MODEL = """typedef struct { double k; } Spring;
@@ -91,7 +92,7 @@ class Methods(CliTest):
         self.write("model.c", MODEL)
 
     def build(self):
-        """Links the output with the library, less its test and the method that lacks a file."""
+        """Links the output with the library, less its tests and the method that lacks a file."""
         self.write("main.c", MAIN)
         tools.must_run(tools.GCC, *tools.LINK_QUICKLY, "main.c", "g.c", "model.c", "lib/advance.c",
                        "lib/euler.c", "lib/midpoint.c", "-lm", cwd=self.folder)
@@ -107,6 +108,19 @@ class Methods(CliTest):
         other = tools.run(self.folder / "a.out", "euler")
         self.assertNotEqual(other.returncode, 0)
         self.assertIn("the types that --as has given", other.stderr)
+
+    def test_a_type_is_asked_for_where_only_paths_are_named(self):
+        self.write("f.c", """#include "lib/lib.h"
+            typedef struct { Solver *solver; double *y; } Run;
+            void f(Run *r) { advance(r->solver, 1, r->y); }""")
+        self.fails(1, "euler_state, midpoint_state", "vjp", "f.c", *FILES[:3], "-f", "f",
+                   "--wrt", "r->y", "--out", "r->y")
+
+    def test_an_array_that_the_result_points_into_is_offered_as_the_output(self):
+        self.write("f.c", """typedef struct { double *w, *out; } Net;
+            const double *f(const Net *n) { n->out[1] = n->w[0] * n->w[1]; return n->out + 1; }""")
+        self.fails(1, "add --out 'n->out'", "vjp", "f.c", "--wrt", "n->w", "-f", "f")
+        self.succeeds("vjp", "f.c", "--wrt", "n->w", "--out", "n->out")
 
     def test_a_call_with_no_derivative_needs_no_type(self):
         self.write("f.c", """#include "lib/lib.h"

@@ -270,7 +270,7 @@ static void add_global(Graph *graph, Module *module, Global *global) {
 }
 
 static Graph graph_of(Module *module, unsigned fates) {
-    Graph graph = {.visitor = {add_flow}, .context = module->context, .fates = fates};
+    Graph graph = {.visitor = {add_flow}, .context = scratch_open(module->context), .fates = fates};
     FOR_EACH (Function *const, function, module->functions)
         add_function(&graph, module, *function);
     FOR_EACH (Global *const, global, module->globals)
@@ -288,6 +288,7 @@ GlobalList find_unwritten_globals(Module *module, GlobalList exposed) {
     FOR_EACH (Global *const, global, module->globals)
         if (!(node_of(&graph, ir_global_address(module, *global))->depths & TARGET))
             PUSH(module->context, unwritten, *global);
+    scratch_close(graph.context);
     return unwritten;
 }
 
@@ -303,5 +304,6 @@ Fated find_fated(Module *module, unsigned fates) {
         if (node->depths & BEYOND_TARGET)
             pointer_set_add(module->context, &fated.holders, node->pointer);
     }
+    scratch_close(graph.context);
     return fated;
 }

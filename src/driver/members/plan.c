@@ -303,9 +303,14 @@ static const char *joined(Context *context, StringList words, const char *quote,
     return text_string(&text);
 }
 
-// A scalar that gets derivatives, and is no output; or null.
+// An array that the function returns a pointer into, or a scalar, that gets derivatives; or null.
 static const char *likely_output(const MemberPlanner *planner) {
     const Activity *activity = planner->activity;
+    const Op *yield = activity->program->entry->body->last;
+    FOR_EACH (const MemberPlan, plan, planner->plan.members)
+        if (yield->operands.count && plan->gets_derivatives && is_float(plan->member->element) &&
+            may_point_into(activity->points_to, op_operand(yield, 0), &plan->member->objects))
+            return plan->member->path;
     FOR_EACH (Op *const, op, activity->program->ops) {
         const Op *field =
             (*op)->code == OP_STORE ? ir_defined_by(op_operand(*op, 0), OP_FIELD) : NULL;

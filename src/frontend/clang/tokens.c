@@ -28,6 +28,8 @@ static TokenList tokenize(Context *context, CXTranslationUnit tree, CXSourceRang
                        range_span(clang_getTokenExtent(tree, tokens->items[i]))};
         PUSH(context, list, token);
     }
+    dispose_tokens(tokens);
+    *tokens = (ClangTokens){0};
     return list;
 }
 

@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 // A parse with this option also lists the preprocessor's directives among the declarations.
 enum { FULL_PARSE = CXTranslationUnit_DetailedPreprocessingRecord };
 
@@ -367,6 +371,18 @@ UnitList start_units(Context *context, SourceInputList inputs) {
         PUSH(context, queue.units, new_unit(context, *input));
     run_on_several_threads(context, parse_from_queue, &queue, inputs.count);
     return queue.units;
+}
+
+// Clang's memory comes from malloc and adc's does not, so the C library has to give it back.
+void dispose_early_trees(UnitList units) {
+    FOR_EACH (Unit *const, unit, units)
+        if ((*unit)->early_parse) {
+            dispose_parse((*unit)->early_parse);
+            (*unit)->tree = (*unit)->early_parse->tree = NULL;
+        }
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 CXTranslationUnit unit_early_tree(const Unit *unit) {

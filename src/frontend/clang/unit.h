@@ -72,6 +72,8 @@ typedef struct {
 
 // Reads the unit again, with `text` at the end of its file. If that has an error, nothing changes.
 Rejection unit_extend(FileTable *files, Unit *unit, const char *text);
+// Frees what `start_units` has parsed. Nothing may look at the units' cursors afterwards.
+void dispose_early_trees(UnitList units);
 // Takes what was added out of `declarations`.
 void unit_hide_extension(FileTable *files, Unit *unit);
 

@@ -87,7 +87,7 @@ static void note_declaration(Embedding *embedding, const SourcePart *part, CXCur
 }
 
 static void note_function_body(Embedding *embedding, SourcePart *part, CXCursor function) {
-    Context *context = embedding->context;
+    Context *context = scratch_open(embedding->context);
     CursorList members = cursor_descendants(context, function, CXCursor_FieldDecl);
     FOR_EACH (CXCursor, member, members)
         identifier_of(embedding, *member)->is_member = true;
@@ -104,8 +104,10 @@ static void note_function_body(Embedding *embedding, SourcePart *part, CXCursor 
     FOR_EACH (CXCursor, variable, variables) {
         identifier_of(embedding, *variable);
         if (clang_Cursor_getStorageClass(*variable) == CX_SC_Static)
-            PUSH(context, embedding->local_statics, ((LocalStatic){part, function, *variable}));
+            PUSH(embedding->context, embedding->local_statics,
+                 ((LocalStatic){part, function, *variable}));
     }
+    scratch_close(context);
 }
 
 static CursorList note_part(Embedding *embedding, SourcePart *part) {

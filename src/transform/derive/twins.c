@@ -127,14 +127,14 @@ static MemoKey sources_of(Context *context, OpenVariantList group) {
 // The place for the group's twin, which is empty if there is none yet.
 static OpenVariantList *twin_of(const Logic *logic, OpenVariantList group, bool is_simplified) {
     static const MemoTable groups = {sizeof(OpenVariantList)};
-    Context *context = logic->module->context;
+    Context *context = scratch_open(logic->module->context);
     MemoKey key = sources_of(context, group);
     PUSH(context, key, is_simplified);
     set_records_known(logic, group, false);
     append_structure(context, &key, passes_of(context, group), twins_of(logic)->known_records);
     set_records_known(logic, group, true);
     OpenVariantList *twin = memo_record(logic->memo, &groups, key);
-    discard(key.items, (size_t)key.capacity, sizeof *key.items);
+    scratch_close(context);
     return twin;
 }
 

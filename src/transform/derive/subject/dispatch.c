@@ -139,8 +139,8 @@ static FunctionList callers_targets(const Dispatcher *dispatcher, const Program 
     if (kept.count < targets.count)
         advise_on_unknown_target(
             module, call,
-            "add the file that defines the function, from outside the "
-            "library's folder if it has a 'main'; if it is static, use --embed");
+            "add the file that defines the function, and move it out of the library's folder if it "
+            "has a 'main' or is named test*; if the function is static, use --embed");
     return kept;
 }
 

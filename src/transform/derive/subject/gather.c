@@ -30,7 +30,7 @@ static bool hands_on_pointers(const Activity *activity, const Op *op) {
 }
 
 static void append_facts(const Activity *activity, MemoKey *key, const Function *function) {
-    Context *context = context_of(activity);
+    Context *context = activity->program->context;
     const BitSet *visible = objects_visible_to_callers(activity->effects, function);
     PUSH(context, *key, (uintptr_t)function->source);
     FOR_EACH_NESTED_OP (op, function->body) {
@@ -72,7 +72,7 @@ static bool may_be_joined(const Gatherer *gatherer, FunctionList group) {
 
 static void join_group(Gatherer *gatherer, FunctionList group) {
     static const MemoTable patterns = {sizeof(FunctionList)};
-    Context *context = context_of(gatherer->activity);
+    Context *context = gatherer->activity->program->context;
     qsort((void *)group.items, (size_t)group.count, sizeof *group.items, compare_names);
     MemoKey key = {0};
     append_structure(context, &key, group, NULL);
@@ -95,7 +95,7 @@ static void call_replacements(const Gatherer *gatherer, const Function *function
 
 // Callees come first, so copies whose callees have been joined look alike in turn.
 bool gather_copies(const Activity *activity, const PointerSet *generic) {
-    Context *context = context_of(activity);
+    Context *context = activity->program->context;
     Gatherer gatherer = {activity, generic, .memo = memo_new(context)};
     PointerSet *sources = NULL;
     FOR_EACH (Function *const, function, activity->program->functions)

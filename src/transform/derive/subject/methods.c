@@ -199,7 +199,9 @@ static bool share_folder(const Function *first, const Function *second) {
     return strncmp(x->path, y->path, length) == 0 && !strchr(y->path + length, '/');
 }
 
-static bool lies_beside_main(const Module *module, const Function *function) {
+static bool seems_part_of_test(const Module *module, const Function *function) {
+    if (function->location.file && has_prefix(base_name(function->location.file->path), "test"))
+        return true;
     FOR_EACH (Function *const, other, module->functions)
         if ((*other)->location.file == function->location.file &&
             strcmp((*other)->name, "main") == 0)
@@ -214,7 +216,7 @@ FunctionList without_library_tests(const Workspace *workspace, FunctionList targ
         bool is_librarys = share_folder(workspace->entry, *target);
         has_users |= !is_librarys;
         if (!is_librarys || (*target)->location.file == workspace->entry->location.file ||
-            !lies_beside_main(workspace->module, *target))
+            !seems_part_of_test(workspace->module, *target))
             PUSH(workspace->context, kept, *target);
     }
     return has_users ? kept : targets;

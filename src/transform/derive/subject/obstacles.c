@@ -5,6 +5,7 @@
 // problems are real, and which only followed from that one.
 #include "transform/derive/subject/workspace.h"
 
+#include "analysis/activity/members.h"
 #include "ir/builder.h"
 #include "support/string_map.h"
 #include "transform/mpi/messages.h"
@@ -48,6 +49,8 @@ static bool rule_out_unknown_targets(const Program *program, ProblemList problem
 
 const ActivityGraph *least_activity(const Program *program, const Question *question) {
     const Views *views = analyze_views(program, analyze_points_to(program, true));
+    if (question->members)
+        question = resolve_members(program, views, analyze_effects(program, views, NULL), question);
     return build_activity_graph(program, views, analyze_channels(program, views), question);
 }
 

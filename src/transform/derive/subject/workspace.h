@@ -51,8 +51,8 @@ typedef struct {
 UntypedState find_untyped_state(const Workspace *workspace, const PointsTo *points_to,
                                 const Op *call, FunctionList methods);
 
-// A program with a `main` in the entry's folder is taken for the library's own test if one of the
-// targets lies in another folder. Output would not link if it named the functions of that program.
+// If a target lies outside the entry's folder, the files in there that have a `main` or are named
+// test* are taken for the library's tests. Output would not link if it named their functions.
 FunctionList without_library_tests(const Workspace *workspace, FunctionList targets);
 
 // ---- spread.c and gather.c ----
