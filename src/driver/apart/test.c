@@ -167,12 +167,15 @@ static Value *new_cell(Builder *b, const Type *type, const char *array, const ch
     return ir_variable_with(b, type, ir_zero(b->module, type), name);
 }
 
+static const char *short_name(const Object *object) {
+    if (object->kind == OBJECT_BEYOND)
+        return object->member ? object->member->name : "rows";
+    return object->global ? object->global->name : object->argument->name;
+}
+
 static HullCells new_cells(const Tester *tester, const Object *object) {
     Builder *b = tester->b;
-    const char *name = object->kind == OBJECT_GLOBAL     ? object->global->name
-                       : object->kind == OBJECT_ARGUMENT ? object->argument->name
-                       : object->member                  ? object->member->name
-                                                         : NULL;
+    const char *name = short_name(object);
     HullCells cells = {.pointer = new_cell(b, ir_pointer_type(b, TYPE_VOID), name, "at")};
     cells.start = new_cell(b, ir_type(b, TYPE_OFFSET), name, "start");
     cells.end = new_cell(b, ir_type(b, TYPE_OFFSET), name, "end");

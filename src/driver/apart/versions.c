@@ -125,7 +125,7 @@ static Split build_versions(Wrapper general, Diagnostic *start) {
     general.is_one_version = test != NULL;
     Split plain = build_version(general);
     double taped = test ? taped_values(logic->module, plain.first_pass) : 0;
-    if (taped <= 0)
+    if (!test || taped <= 0)
         return plain;
     Diagnostic *middle = context->last_diagnostic;
     Wrapper apart = wrapper_for(&general, &test->separation);

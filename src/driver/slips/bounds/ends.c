@@ -75,7 +75,7 @@ static Polynomial past_exclusion(const OpPath *path, Fact fact, const Value *var
     bool is_excluded = read_equation((Fact){fact.condition, .truth = !fact.truth}, &difference) &&
                        polynomial_is_zero(polynomial_substitute(
                            polynomial_along(path, difference, true), variable, end));
-    return polynomial_offset(end, !is_excluded ? 0 : is_greatest ? -1 : 1);
+    return is_excluded ? polynomial_offset(end, is_greatest ? -1 : 1) : end;
 }
 
 // Moves the offset as far as the fact lets the variable go. Fails unless it sets such a limit.
@@ -228,7 +228,9 @@ static int64_t constant_divisor(const Value *variable) {
     if (!op || (op->code != OP_DIV && op->code != OP_SHR) || !is_modest(op_operand(op, 1)))
         return 0;
     int64_t amount = op_operand(op, 1)->integer;
-    return amount <= 0 ? 0 : op->code == OP_DIV ? amount : amount < 31 ? 1 << amount : 0;
+    if (op->code == OP_DIV)
+        return amount > 0 ? amount : 0;
+    return amount > 0 && amount < 31 ? 1 << amount : 0;
 }
 
 void replace_variable(Bounder *bounder, Search search, const Value *variable) {
