@@ -13,8 +13,7 @@ static const Type *boxed(Module *module, const Type *type) {
 }
 
 static Value *unboxed(Builder *b, Value *box, const Type *type) {
-    return is_data_pointer(type) ? ir_field(b, box, box->type->element->record->fields.items[0])
-                                 : box;
+    return is_data_pointer(type) ? ir_field_at(b, box, 0) : box;
 }
 
 // The target, with boxes for its pointers.

@@ -165,6 +165,10 @@ Value *ir_variable_with(Builder *b, const Type *type, Value *value, const char *
     return variable;
 }
 
+Value *ir_zeroed_variable(Builder *b, const Type *type, const char *name) {
+    return ir_variable_with(b, type, ir_zero(b->module, type), name);
+}
+
 Value *ir_load(Builder *b, Value *pointer) {
     return ir_typed(b, OP_LOAD, pointer->type->element, 1, &pointer);
 }
@@ -190,6 +194,10 @@ Value *ir_field(Builder *b, Value *pointer, const Field *field) {
     Value *address = ir_typed(b, OP_FIELD, pointer_to(b, field->declared), 1, &pointer);
     address->op->field = field;
     return address;
+}
+
+Value *ir_field_at(Builder *b, Value *pointer, int position) {
+    return ir_field(b, pointer, pointer->type->element->record->fields.items[position]);
 }
 
 Value *ir_decay(Builder *b, Value *pointer) {

@@ -60,6 +60,7 @@ Value *ir_lanes_pointer(Builder *b, Value *pointer, int count);
 Value *ir_variable(Builder *b, const Type *type, const char *name);
 // A variable that starts as `value`; or for an aggregate, as a copy of what `value` points to.
 Value *ir_variable_with(Builder *b, const Type *type, Value *value, const char *name);
+Value *ir_zeroed_variable(Builder *b, const Type *type, const char *name); // Of a scalar type.
 Value *ir_load(Builder *b, Value *pointer);
 Op *ir_store(Builder *b, Value *pointer, Value *value);
 Op *ir_accumulate(Builder *b, Value *pointer, Value *value);
@@ -67,6 +68,7 @@ Op *ir_accumulate(Builder *b, Value *pointer, Value *value);
 Value *ir_launch_value(Builder *b, Opcode code, int axis);
 Value *ir_index(Builder *b, Value *pointer, Value *index);
 Value *ir_field(Builder *b, Value *pointer, const Field *field);
+Value *ir_field_at(Builder *b, Value *pointer, int position); // Among its record's fields.
 Value *ir_decay(Builder *b, Value *pointer);                // From a sequence to its first element.
 Op *ir_copy(Builder *b, Value *destination, Value *source); // One object of their type.
 Op *ir_clear(Builder *b, Value *pointer);                   // Zeroes one object of its type.

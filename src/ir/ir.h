@@ -355,6 +355,8 @@ Region *shared_iteration_of(const Op *op);
 Value *loop_counter(const Op *loop);     // Of a FOR.
 Value *loop_condition(const Op *loop);   // Of a LOOP.
 Op *loop_of_counter(const Value *value); // Null unless it is the counter of a FOR.
+// Whether it is a FOR whose two bounds are known before `outer` starts.
+bool has_bounds_outside(const Op *loop, const Op *outer);
 
 // ---- Memory ----
 

@@ -293,6 +293,11 @@ Carried loop_carried(const Op *loop, int position) {
 
 Value *loop_counter(const Op *loop) { return loop->regions[0]->arguments.items[0]; }
 
+bool has_bounds_outside(const Op *loop, const Op *outer) {
+    return loop->code == OP_FOR && !ir_is_defined_within(op_operand(loop, 0), outer) &&
+           !ir_is_defined_within(op_operand(loop, 1), outer);
+}
+
 Op *loop_of_counter(const Value *value) {
     Op *loop = value->kind == VALUE_ARGUMENT && value->position == 0 ? value->region->owner : NULL;
     return loop && loop->code == OP_FOR ? loop : NULL;

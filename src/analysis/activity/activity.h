@@ -37,6 +37,11 @@ static inline Context *context_of(const Activity *activity) {
     return activity->program->module->context;
 }
 
+// What one whole call of the entry does to the objects that its caller can see.
+static inline const Effects *entry_effects(const Activity *activity) {
+    return effects_of(activity->effects, activity->program->entry->body->last);
+}
+
 static inline bool is_active(const Activity *activity, const Value *value) {
     return is_active_value(activity->graph, value);
 }

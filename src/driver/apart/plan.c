@@ -8,10 +8,6 @@
 
 enum { MOST_ARRAYS = 256, LARGEST_PROGRAM = 20000 }; // The second is in ops.
 
-static const Effects *entry_effects(const Activity *activity) {
-    return effects_of(activity->effects, activity->program->entry->body->last);
-}
-
 // Two globals are always apart.
 static bool may_change(const Activity *activity, int written, int other) {
     bool are_globals = object_at(activity->points_to, written)->kind == OBJECT_GLOBAL &&

@@ -6,10 +6,6 @@
 
 #include "opt/passes.h"
 
-static const Effects *entry_effects(const Activity *activity) {
-    return effects_of(activity->effects, activity->program->entry->body->last);
-}
-
 static bool has_isolated_shadow(const Activity *activity, int object) {
     if (activity->question->runtime_activity || !bitset_has(&activity->certain, object))
         return false;

@@ -164,7 +164,7 @@ static void span_rows(const Tester *tester, HullCells cells, const BoundedArray 
 
 static Value *new_cell(Builder *b, const Type *type, const char *array, const char *part) {
     const char *name = format(b->module->context, "%s_%s", array ? array : "array", part);
-    return ir_variable_with(b, type, ir_zero(b->module, type), name);
+    return ir_zeroed_variable(b, type, name);
 }
 
 static const char *short_name(const Object *object) {

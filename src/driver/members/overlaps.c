@@ -206,7 +206,7 @@ static void note_pointer(const MemberShadows *shadows, const Member *pointer, Va
         cells = ir_take(b, tape, type, instance_count(shadows, b, pointer));
         cells->op->flags = OP_ZEROED;
     } else {
-        cells = ir_variable_with(b, type, ir_zero(b->module, type), "before");
+        cells = ir_zeroed_variable(b, type, "before");
     }
     Instance cell = each_address(shadows, b, pointer);
     Value *value = ir_load(&cell.b, cell.primal);

@@ -90,8 +90,7 @@ static void study_pointers_within(const MemberPlanner *planner, MemberPlan *plan
 static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
     const Member *pointer = plan->member, *holder = holder_of(pointer);
     const Forecast *forecast = planner->plan.forecast;
-    const Effects *all =
-        effects_of(planner->activity->effects, planner->activity->program->entry->body->last);
+    const Effects *all = entry_effects(planner->activity);
     plan->length =
         member_length(planner->activity->program->module, planner->derivative->function, pointer);
     plan->is_never_null =
@@ -116,7 +115,7 @@ static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
 static void study(const MemberPlanner *planner, MemberPlan *plan) {
     const Activity *activity = planner->activity;
     const Member *member = plan->member;
-    const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
+    const Effects *all = entry_effects(activity);
     plan->is_read =
         bitset_intersects(&member->objects, &all->reads) &&
         (!is_pointer(member->type) || has_useful_floats(activity->graph, &member->objects));

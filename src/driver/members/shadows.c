@@ -251,7 +251,7 @@ static void link_views(const MemberShadows *shadows) {
 static Value *is_taken(const MemberShadows *shadows, const OpPath *path) {
     Builder *b = builder_of(shadows);
     const Type *type = ir_type(b, TYPE_BOOL);
-    Value *flag = ir_variable_with(b, type, ir_zero(b->module, type), "is_used");
+    Value *flag = ir_zeroed_variable(b, type, "is_used");
     Builder there = where_taken(&shadows->forecast, b, path);
     ir_store(&there, flag, ir_integer(b->module, type, 1));
     return ir_load(b, flag);

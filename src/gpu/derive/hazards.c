@@ -237,7 +237,7 @@ static bool is_unfit_checkpoint(const Activity *activity, const Op *op) {
         return false;
     const Effects *own = effects_of(activity->effects, op);
     BitSet changing = {0};
-    FOR_EACH_BIT (object, &effects_of(activity->effects, program->entry->body->last)->clobbers)
+    FOR_EACH_BIT (object, &entry_effects(activity)->clobbers)
         if (bitset_has(&own->reads, object) || bitset_has(&own->clobbers, object))
             bitset_add(program->module->context, &changing, object);
     return own->has_barrier || !bitset_is_empty(&changing);

@@ -21,11 +21,6 @@ Value *count_iterations_of(Builder *b, const Op *loop) {
     return folded_binary(b, OP_SUB, upper, folded_convert(b, first, type));
 }
 
-static bool has_bounds_outside(const Op *loop, const Op *outer) {
-    return loop->code == OP_FOR && !ir_is_defined_within(op_operand(loop, 0), outer) &&
-           !ir_is_defined_within(op_operand(loop, 1), outer);
-}
-
 bool is_irregular(const Op *loop) {
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op_is_loop(op) && !has_bounds_outside(op, loop))

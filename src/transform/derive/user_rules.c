@@ -113,10 +113,6 @@ static void check_split_rule(Module *module, Function *function, const SplitRule
 
 // ---- Adapters for a split rule ----
 
-Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
-    return ir_variable_with(b, type, ir_zero(b->module, type), name);
-}
-
 // Runs the rest of the rule with a unit seed, and adds the partials to `results`.
 static void add_slopes(Builder *b, Function *function, const SplitRule *rule, Value *tape,
                        ValueList *results) {
@@ -126,7 +122,7 @@ static void add_slopes(Builder *b, Function *function, const SplitRule *rule, Va
     FOR_EACH (const Parameter, parameter, second.parameters) {
         Value *argument = tape;
         if (parameter->is_by_address) {
-            argument = zeroed_variable(b, parameter->primal->declared, "slope");
+            argument = ir_zeroed_variable(b, parameter->primal->declared, "slope");
             PUSH(context, slopes, argument);
         } else if (parameter->kind == PARAMETER_SHADOW) {
             argument = ir_real(b->module, parameter->type, 1);
@@ -150,7 +146,7 @@ static Function *adapt_first_pass(Module *module, Function *function, const Spli
     b.location = adapter->location = rule->forward->location;
     ValueList arguments = {0}, results = {0};
     Signature first = rule_signature(module, function, DIRECTION_REVERSE, PASS_FIRST, NULL);
-    Value *tape_variable = zeroed_variable(&b, tape_type(rule), "tape");
+    Value *tape_variable = ir_zeroed_variable(&b, tape_type(rule), "tape");
     FOR_EACH (const Parameter, parameter, first.parameters)
         PUSH(context, arguments,
              parameter->kind == PARAMETER_TAPE

@@ -13,7 +13,4 @@ void set_split_rule(Module *module, Function *function, SplitRule rule);
 // only takes and gives floating values.
 void run_rules_in_place(Module *module, Function *function);
 
-// A buffer for a derivative that a rule adds to or sets.
-Value *zeroed_variable(Builder *b, const Type *type, const char *name);
-
 #endif

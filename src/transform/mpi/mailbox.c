@@ -75,7 +75,7 @@ bool may_hide_wildcards(const Program *program, const Op *call) {
 }
 
 static bool is_given_and_unwritten(const Activity *activity, const Value *address) {
-    const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
+    const Effects *all = entry_effects(activity);
     FOR_EACH_BIT (object, pointees(activity->points_to, address))
         if (object_at(activity->points_to, object)->allocation || bitset_has(&all->writes, object))
             return false;

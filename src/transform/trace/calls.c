@@ -14,7 +14,7 @@ static Value *counter_for(ModelTracer *tracer, const char *name) {
             return counter->variable;
     Builder b = builder_before(tracer->module, tracer->variant->body->first);
     const Type *type = ir_type(&b, TYPE_LONG);
-    CallCounter counter = {name, ir_variable_with(&b, type, ir_zero(b.module, type), NULL)};
+    CallCounter counter = {name, ir_zeroed_variable(&b, type, NULL)};
     counter.variable->name = format(b.module->context, "%s_calls", name);
     PUSH(b.module->context, tracer->counters, counter);
     return counter.variable;

@@ -25,16 +25,12 @@ const Type *new_probe_type(Module *module, const TraceStore *store) {
     return type;
 }
 
-static Value *member(Builder *b, Value *probe, ProbeMember which) {
-    return ir_field(b, probe, probe->type->element->record->fields.items[which]);
-}
-
 static Value *get(Builder *b, Value *probe, ProbeMember which) {
-    return ir_load(b, member(b, probe, which));
+    return ir_load(b, ir_field_at(b, probe, which));
 }
 
 static void set(Builder *b, Value *probe, ProbeMember which, Value *value) {
-    Value *cell = member(b, probe, which);
+    Value *cell = ir_field_at(b, probe, which);
     ir_store(b, cell, ir_convert(b, value, cell->type->element));
 }
 

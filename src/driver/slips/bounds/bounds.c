@@ -172,7 +172,7 @@ static Builder where_ever_taken(const Forecast *forecast, Builder *b, const OpPa
 Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
                         bool is_end, int64_t element_size) {
     const Type *type = ir_type(b, TYPE_OFFSET);
-    Value *most = ir_variable_with(b, type, ir_zero(b->module, type), "length");
+    Value *most = ir_zeroed_variable(b, type, "length");
     FOR_EACH (const ByteBound, bound, bounds->all) {
         if (bound->is_end != is_end)
             continue;

@@ -18,7 +18,7 @@ static void want_state_of(const Activity *activity, const Op *loop, PointerSet *
     Context *context = context_of(activity);
     Function *const *owners = activity->program->owners;
     const Effects *effects = effects_of(activity->effects, loop);
-    const Effects *all = effects_of(activity->effects, activity->program->entry->body->last);
+    const Effects *all = entry_effects(activity);
     BitSet used = {0};
     FOR_EACH_BIT (i, &effects->reads)
         if (object_at(activity->points_to, i)->allocation || bitset_has(&all->clobbers, i))

@@ -218,11 +218,8 @@ bool is_steady_in(Changes *changes, const Op *load, const Op *loop) {
 
 // The index from which writes may follow the op.
 static int start_of_exposure(const Scope *scope, const Op *op) {
-    int start = op->index;
-    for (; op->parent != scope->source; op = op_enclosing(op))
-        if (op_is_loop(op_enclosing(op)))
-            start = op_enclosing(op)->index;
-    return start;
+    const Op *loop = shared_loop(scope, op, op);
+    return (loop ? loop : op)->index;
 }
 
 // The reverse sweep adds to the pointers of mixed blocks, and clears others before it is replayed.

@@ -11,7 +11,7 @@
 // ---- In the second sweep ----
 
 static bool is_written(const Sweep *sweep, const Op *load) {
-    const Effects *all = effects_in(sweep, sweep->activity->program->entry->body->last);
+    const Effects *all = entry_effects(sweep->activity);
     return bitset_intersects(objects_of(sweep, op_operand(load, 0)), &all->clobbers);
 }
 

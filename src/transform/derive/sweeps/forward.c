@@ -160,7 +160,7 @@ static bool is_discarded_store(const Sweep *sweep, const Op *op) {
     FOR_EACH_BIT (object, objects_of(sweep, op_operand(op, 0)))
         if (!is_discarded(activity->question, object_at(activity->points_to, object)))
             return false;
-    const Effects *all = effects_in(sweep, activity->program->entry->body->last);
+    const Effects *all = entry_effects(activity);
     return !bitset_intersects(&effects_in(sweep, op)->clobbers, &all->reads);
 }
 

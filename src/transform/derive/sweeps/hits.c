@@ -8,11 +8,6 @@
 
 enum { SMALLEST_ARM_RECORD = 40 }; // In bytes. The pointer to it takes space in every iteration.
 
-static const Type *new_record_for(const Taper *taper, const Op *branch, const char *kind) {
-    const char *tag = format(taper->sweep->context, "line_%d_%s", branch->location.line, kind);
-    return type_new_record(taper->sweep->module->types, tag, false);
-}
-
 static Value *take_record(const Taper *taper, Builder *b, const Type *type, const char *name) {
     return ir_named(ir_take(b, taper->scope->tape, type, ir_size(b->module, 1)), name);
 }
@@ -35,8 +30,7 @@ static void store_in_hit(const Taper *taper, const SearchNest *search, Value *va
         Builder start = b;
         start.region = search->home->forward;
         start.next = start.region->first;
-        Value *zero = ir_zero(b.module, value->type);
-        Value *variable = ir_variable_with(&start, value->type, zero, value->name);
+        Value *variable = ir_zeroed_variable(&start, value->type, value->name);
         Builder made = builder_for_store(taper, &start, value);
         ir_store(&made, variable, value);
         value = ir_load(&b, variable);
@@ -57,14 +51,14 @@ Value *keep_in_hit(Taper *taper, const SearchNest *search, Value *value) {
 
 void lay_out_hits(Taper *taper, SearchNest *search, ValueList kept) {
     const Sweep *sweep = taper->sweep;
-    const Type *type = new_record_for(taper, search->hit->owner, "hit");
+    const Type *type = new_record_type(taper, search->hit->owner, "hit");
     const Type *pointer = type_pointer(sweep->module->types, type);
     const Field *link = record_append(sweep->module->types, type->record, "previous", pointer);
 
     const SweptRegion *outermost = step_of(sweep, search->outermost->regions[0]->last)->swept;
     Builder around = builder_before(sweep->module, outermost->forward->owner);
     around.origin = search->outermost;
-    Value *last = ir_variable_with(&around, pointer, ir_zero(sweep->module, pointer), "last");
+    Value *last = ir_zeroed_variable(&around, pointer, "last");
     Builder hit = builder_at_hit(sweep, search);
     search->record = take_record(taper, &hit, type, "hit");
     Value *previous = ir_load(&hit, last);
@@ -105,7 +99,7 @@ void lay_out_rare_arm(Taper *taper, SweptRegion *arm) {
     home->kept = others;
 
     own = in_layout_order(sweep->context, own);
-    const Type *type = new_record_for(taper, source->owner, "arm");
+    const Type *type = new_record_type(taper, source->owner, "arm");
     add_fields(taper, type, own);
     Builder start = builder_before(sweep->module, arm->forward->first);
     start = builder_for(&start, source->owner);

@@ -17,6 +17,8 @@ typedef struct {
 void keep_value(const Taper *taper, Value *value); // In the record of the loop around it.
 const char *kept_name(const Value *value);
 ValueList in_layout_order(Context *context, ValueList values);
+// An empty struct, named after the line of a loop or a branch, as in `line_12_step`.
+const Type *new_record_type(const Taper *taper, const Op *owner, const char *kind);
 void add_fields(const Taper *taper, const Type *type, ValueList values);
 // A value is stored as soon as it exists, which for an argument is after `start`.
 Builder builder_for_store(const Taper *taper, const Builder *start, const Value *value);

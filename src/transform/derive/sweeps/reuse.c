@@ -256,8 +256,7 @@ static Value *cell_at(const ReuseTape *tape, Builder *b, ValueMap *counters) {
 // Whether the load runs in every iteration of loops whose bounds are known before the nest.
 static bool is_box(const ReuseTape *tape, const Op *load) {
     for (const Op *op = op_enclosing(load); op != op_enclosing(tape->nest); op = op_enclosing(op))
-        if (op->code != OP_FOR || ir_is_defined_within(op_operand(op, 0), tape->nest) ||
-            ir_is_defined_within(op_operand(op, 1), tape->nest))
+        if (!has_bounds_outside(op, tape->nest))
             return false;
     return true;
 }

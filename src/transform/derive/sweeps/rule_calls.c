@@ -129,11 +129,11 @@ static Value *argument_for_rule(Sweep *sweep, Builder *b, const Op *call,
     if (parameter->kind == PARAMETER_PRIMAL)
         return step->rule_arguments.items[number - 1];
     if (number == RESULT_NUMBER)
-        return parameter->is_by_address ? zeroed_variable(b, op_result(call)->type, "slope")
+        return parameter->is_by_address ? ir_zeroed_variable(b, op_result(call)->type, "slope")
                                         : adjoint_of(sweep, b, op_result(call));
     Value *operand = op_operand(call, number);
     if (is_float(operand->type))
-        return parameter->is_by_address ? zeroed_variable(b, operand->type, NULL)
+        return parameter->is_by_address ? ir_zeroed_variable(b, operand->type, NULL)
                                         : tangent_of(sweep, operand);
     return op_callee(call)->rules->takes_constants ? shadow_of(sweep, operand)
                                                    : shadow_for_rule(sweep, b, operand);

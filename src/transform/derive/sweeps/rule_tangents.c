@@ -38,7 +38,7 @@ static Value *slope_from_rule(const Sweep *sweep, Builder *b, const Op *call, in
         rule_signature(sweep->module, op_callee(call),
                        is_jvp ? DIRECTION_FORWARD : DIRECTION_REVERSE, PASS_WHOLE, NULL);
     int seeded = is_jvp ? position : RESULT_NUMBER, wanted = is_jvp ? RESULT_NUMBER : position;
-    Value *slope = zeroed_variable(b, signature.primals.items[wanted].declared->plain, "slope");
+    Value *slope = ir_zeroed_variable(b, signature.primals.items[wanted].declared->plain, "slope");
     ValueList arguments = {0};
     FOR_EACH (const Parameter, parameter, signature.parameters) {
         int number = parameter->primal->number;
@@ -48,7 +48,7 @@ static Value *slope_from_rule(const Sweep *sweep, Builder *b, const Op *call, in
         else if (!parameter->is_by_address)
             argument = ir_real(b->module, parameter->type, number == seeded);
         else if (number != wanted)
-            argument = zeroed_variable(b, parameter->type->element, "slope");
+            argument = ir_zeroed_variable(b, parameter->type->element, "slope");
         PUSH(sweep->context, arguments, argument);
     }
     ir_call(b, rule, arguments);

@@ -54,7 +54,7 @@ static Grounds grounds_of_value(const Sweep *sweep, const Value *value) {
                    : RESTS_ON_DATA;
     if (!op_is_load(op) && op->code != OP_CALL)
         return RESTS_ON_COUNTERS;
-    const Effects *all = effects_in(sweep, activity->program->entry->body->last);
+    const Effects *all = entry_effects(activity);
     return op->code == OP_CALL || bitset_intersects(&effects_in(sweep, op)->reads, &all->clobbers)
                ? RESTS_ON_STATE
                : RESTS_ON_DATA;
@@ -255,7 +255,7 @@ Op *repeat_for_hits(const Sweep *sweep, Builder *b, const Op *loop) {
     Value *zero = ir_zero(sweep->module, ir_type(b, TYPE_INT64));
     Builder around = builder_replacing(sweep->module, step_of(sweep, loop)->forward);
     around.origin = loop;
-    Value *hits = ir_variable_with(&around, zero->type, zero, "hits");
+    Value *hits = ir_zeroed_variable(&around, zero->type, "hits");
     Builder hit = builder_at_hit(sweep, search);
     ir_store(&hit, hits, ir_add(&hit, ir_load(&hit, hits), ir_constant(b, zero, 1)));
     around.next = around.next->next;

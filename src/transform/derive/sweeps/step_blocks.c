@@ -121,10 +121,6 @@ static BlockPair new_blocks(const Sweep *sweep, Builder *b, StepBlock block, Val
     return blocks;
 }
 
-static Value *zeroed_variable(Builder *b, const Type *type, const char *name) {
-    return ir_variable_with(b, type, ir_zero(b->module, type), name);
-}
-
 // The addresses of a block's size, of its pointer, and of its shadow's.
 typedef struct {
     Value *room, *primal, *shadow;
@@ -132,12 +128,12 @@ typedef struct {
 
 static BlockSlot only_slot(const Sweep *sweep, Builder *before, const Value *source) {
     const char *name = source->name;
-    Value *room = zeroed_variable(before, ir_type(before, TYPE_SIZE),
-                                  derived_name(sweep->context, "room", name));
-    Value *primal = zeroed_variable(before, source->type, name);
+    Value *room = ir_zeroed_variable(before, ir_type(before, TYPE_SIZE),
+                                     derived_name(sweep->context, "room", name));
+    Value *primal = ir_zeroed_variable(before, source->type, name);
     return (BlockSlot){
         room, primal,
-        zeroed_variable(before, source->type, derived_name(sweep->context, "d", name))};
+        ir_zeroed_variable(before, source->type, derived_name(sweep->context, "d", name))};
 }
 
 static Value *new_slot(const Sweep *sweep, Builder *b, const Type *type) {

@@ -62,6 +62,11 @@ Builder builder_for_store(const Taper *taper, const Builder *start, const Value 
 
 // ---- Records ----
 
+const Type *new_record_type(const Taper *taper, const Op *owner, const char *kind) {
+    const char *tag = format(taper->sweep->context, "line_%d_%s", owner->location.line, kind);
+    return type_new_record(taper->sweep->module->types, tag, false);
+}
+
 void add_fields(const Taper *taper, const Type *type, ValueList values) {
     Module *module = taper->sweep->module;
     FOR_EACH (Value *const, value, values) {
@@ -97,12 +102,6 @@ ValueList in_layout_order(Context *context, ValueList values) {
     return sorted;
 }
 
-static const Type *new_record(const Taper *taper, const SweptRegion *swept) {
-    const Op *loop = swept->forward->owner;
-    const char *tag = format(taper->sweep->context, "line_%d_step", loop->location.line);
-    return type_new_record(taper->sweep->module->types, tag, false);
-}
-
 void store_kept(Taper *taper, const Builder *start, Value *record, ValueList kept) {
     const Record *fields = record->type->element->record;
     for (int i = 0; i < kept.count; i++) {
@@ -134,8 +133,7 @@ static Value *stated_length(const Op *loop) {
 static bool has_length_outside(const Op *loop, const Op *outer) {
     if (stated_length(loop))
         return !ir_is_defined_within(stated_length(loop), outer);
-    return !ir_is_defined_within(op_operand(loop, 0), outer) &&
-           !ir_is_defined_within(op_operand(loop, 1), outer);
+    return has_bounds_outside(loop, outer);
 }
 
 // The loop, then each around it for as long as the nest is rectangular.
@@ -243,7 +241,7 @@ static void lay_out_array(Taper *taper, const SweptRegion *swept, ValueList kept
     assert(kept.items);
     const Type *element = kept.items[0]->type;
     if (kept.count > 1) {
-        element = new_record(taper, swept);
+        element = new_record_type(taper, swept->forward->owner, "step");
         add_fields(taper, element, kept);
     }
     OpList nest = rectangular_nest(taper, swept);
@@ -282,7 +280,7 @@ static void lay_out_counted(Taper *taper, const SweptRegion *swept, ValueList ke
 
 static void lay_out_linked(Taper *taper, const SweptRegion *swept, ValueList kept) {
     Module *module = taper->sweep->module;
-    const Type *type = new_record(taper, swept);
+    const Type *type = new_record_type(taper, swept->forward->owner, "step");
     const Type *pointer = type_pointer(module->types, type);
     const Field *link = record_append(module->types, type->record, "previous", pointer);
     add_fields(taper, type, kept);
@@ -307,7 +305,7 @@ static void lay_out_linked(Taper *taper, const SweptRegion *swept, ValueList kep
 // For a second sweep that runs forward, each record is linked from the one before, or from a head.
 static void lay_out_chained(Taper *taper, const SweptRegion *swept, ValueList kept) {
     Module *module = taper->sweep->module;
-    const Type *type = new_record(taper, swept);
+    const Type *type = new_record_type(taper, swept->forward->owner, "step");
     const Field *link =
         record_append(module->types, type->record, "next", type_pointer(module->types, type));
     add_fields(taper, type, kept);

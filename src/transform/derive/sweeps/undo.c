@@ -20,19 +20,15 @@ typedef struct {
     ARRAY(RedoLog) logs;
 } Undoer;
 
-static Value *field_of(Builder *b, Value *record, int position) {
-    return ir_field(b, record, record->type->element->record->fields.items[position]);
-}
-
 static void replay(Builder *b, const RedoLog *log) {
     Value *last = ir_load(b, log->last);
     Builder then = builder_if(b, ir_compare_with_zero(b, OP_NE, last));
     Op *loop = ir_loop(&then);
     Carried entry = loop_add_carried(b->module, loop, last, "undone");
     Builder body = builder_within(&then, loop->regions[0]);
-    Value *address = ir_load(&body, field_of(&body, entry.argument, LOG_ADDRESS));
-    ir_store(&body, address, ir_load(&body, field_of(&body, entry.argument, LOG_VALUE)));
-    Value *previous = ir_load(&body, field_of(&body, entry.argument, LOG_PREVIOUS));
+    Value *address = ir_load(&body, ir_field_at(&body, entry.argument, LOG_ADDRESS));
+    ir_store(&body, address, ir_load(&body, ir_field_at(&body, entry.argument, LOG_VALUE)));
+    Value *previous = ir_load(&body, ir_field_at(&body, entry.argument, LOG_PREVIOUS));
     op_set_operand(loop->regions[0]->last, entry.result->position, previous);
     loop_set_condition(loop, ir_compare_with_zero(&body, OP_NE, previous));
 }
@@ -49,8 +45,7 @@ static const RedoLog *log_for(Undoer *undoer, const Type *stored) {
     record_append(types, log.record->record, "previous", link);
     record_append(types, log.record->record, "address", type_pointer(types, stored));
     record_append(types, log.record->record, "value", stored);
-    log.last =
-        ir_variable_with(&undoer->start, link, ir_zero(undoer->sweep->module, link), "last_undone");
+    log.last = ir_zeroed_variable(&undoer->start, link, "last_undone");
     replay(&undoer->end, &log);
     PUSH(undoer->sweep->context, undoer->logs, log);
     return &LAST(undoer->logs);
@@ -62,7 +57,7 @@ static void log_value(Undoer *undoer, Builder *b, Value *address) {
     Value *values[] = {[LOG_PREVIOUS] = ir_load(b, log->last), [LOG_ADDRESS] = address, NULL};
     values[LOG_VALUE] = ir_load(b, address);
     for (int i = 0; i < COUNT_OF(values); i++)
-        ir_store(b, field_of(b, entry, i), values[i]);
+        ir_store(b, ir_field_at(b, entry, i), values[i]);
     ir_store(b, log->last, entry);
 }
 
