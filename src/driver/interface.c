@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-bool is_const_object(const Type *type) {
-    return (type->qualifiers & QUALIFIER_CONST) ||
-           (is_sequence(type) && is_const_object(type->element));
-}
-
 // Whether the callee can change floating data that the caller sees through a value of this type.
 // A record that a pointer within a record leads to is taken to allow it, which ends cycles.
 bool can_write_floats(Context *context, const Type *type, bool is_within_record) {

@@ -15,7 +15,6 @@ typedef struct {
 
 // ---- interface.c ----
 
-bool is_const_object(const Type *type); // It is const, or an array of what is.
 bool can_write_floats(Context *context, const Type *type, bool is_within_record);
 bool is_untyped(const Type *type); // It may lead to floats that its type does not show.
 bool is_one_struct_in_matrix(const Asking *asking, const Primal *primal);

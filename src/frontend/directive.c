@@ -45,25 +45,6 @@ static const char *find_flaw(const char *open) {
     return "a bracket is not closed";
 }
 
-const char *canonical_route(Context *context, const char *text, size_t length) {
-    Text route = {.context = context};
-    for (const char *at = text; at < text + length; at++) {
-        if (strncmp(at, "->", 2) == 0) {
-            text_append(&route, ".");
-            at++;
-        } else if (*at == '[' && strspn(at + strspn(at, "[]"), ".-") > 0) {
-            at += strspn(at, "[]") - 1;
-        } else if (*at != ' ') {
-            text_append_bytes(&route, at, 1);
-        }
-    }
-    return text_string(&route);
-}
-
-const char *route_start(Context *context, const char *route) {
-    return text_before(context, route, "-.[ ");
-}
-
 void set_path(Context *context, Directive *directive, const char *path) {
     directive->path = path;
     directive->route = canonical_route(context, path, strlen(path));

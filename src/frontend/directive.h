@@ -3,6 +3,7 @@
 #define ADC_FRONTEND_DIRECTIVE_H
 
 #include "ir/module.h"
+#include "support/route.h"
 
 typedef enum {
     DIRECTIVE_CONST,
@@ -62,11 +63,6 @@ extern const char *const split_suffixes[SPLIT_PART_COUNT];
 static inline bool is_about_parameter(const Directive *directive) {
     return directive->kind >= DIRECTIVE_SIZE;
 }
-
-// One spelling for a way into a variable: `p->k`, `p.k` and `p[].k` are all `p.k`.
-const char *canonical_route(Context *context, const char *text, size_t length);
-// The variable that it, or a path, starts from.
-const char *route_start(Context *context, const char *route);
 
 // Takes the subject and the argument from `name[length]`. Fails unless the length is safe to write
 // between parentheses as one expression.

@@ -376,6 +376,11 @@ bool is_lanes(const Type *type) { return type->kind == TYPE_LANES; }
 const Type *lane_type(const Type *type) { return is_lanes(type) ? type->element : type; }
 int lane_count(const Type *type) { return is_lanes(type) ? (int)type->length : 1; }
 
+bool is_const_object(const Type *type) {
+    return (type->qualifiers & QUALIFIER_CONST) ||
+           (is_sequence(type) && is_const_object(type->element));
+}
+
 static bool holds(const Type *type, bool (*is_wanted)(const Type *)) {
     if (is_wanted(type))
         return true;

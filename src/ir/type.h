@@ -186,7 +186,8 @@ bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type);   // Not to a function.
 bool is_library_handle(const Type *type); // A pointer to a record that has a `handle`.
 bool is_sequence(const Type *type);       // An array, vector or complex.
-bool is_aggregate(const Type *type); // A sequence or record: it lives in memory, not in a value.
+bool is_aggregate(const Type *type);    // A sequence or record: it lives in memory, not in a value.
+bool is_const_object(const Type *type); // It is const, or an array of what is.
 
 bool is_vector_element(const Type *type); // Hardware has vectors of it.
 bool is_lanes(const Type *type);          // The tests above are all false of lanes.

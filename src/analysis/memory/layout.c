@@ -94,7 +94,7 @@ static bool cuts_cell(const Type *type, int64_t bytes) {
     return type->kind != TYPE_RECORD && bytes;
 }
 
-static bool is_part_of(const Type *part, const Type *whole) {
+bool is_part_of(const Type *part, const Type *whole) {
     for (int i = 0; whole->kind == TYPE_RECORD && i < whole->record->fields.count; i++)
         if (is_part_of(part, innermost_type(whole->record->fields.items[i]->declared)))
             return true;

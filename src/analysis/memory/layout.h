@@ -46,6 +46,8 @@ bool overlays_floats(Context *context, const Type *type); // The union lays two 
 // Whether the union's floats are just a `float` and a `double`, both at its start.
 bool overlays_two_widths(Context *context, const Type *type);
 
+// Whether it is the whole, or a member or a member's element at any depth. Both types are plain.
+bool is_part_of(const Type *part, const Type *whole);
 // The array that a struct ends in if its length is left open, or null.
 const Field *flexible_member(const Type *type);
 // Whether that is plain from how `bytes` was computed.

@@ -1,10 +1,7 @@
 // plan.c: chooses the arrays that the test at entry compares.
 #include "driver/apart/apart.h"
 
-#include "frontend/directive.h"
 #include "transform/derive/overrides.h"
-
-#include <string.h>
 
 enum { MOST_ARRAYS = 256, LARGEST_PROGRAM = 20000 }; // The second is in ops.
 
@@ -67,10 +64,8 @@ static BitSet find_candidates(const Activity *activity) {
 
 static Function *given_length(const Forecast *forecast, int object) {
     const char *path = object_path(forecast->activity->points_to, object);
-    return path ? parameter_length(forecast->activity->program->module,
-                                   forecast->wrapper->derivative->function,
-                                   canonical_route(forecast->context, path, strlen(path)))
-                : NULL;
+    return parameter_length(forecast->activity->program->module,
+                            forecast->wrapper->derivative->function, path);
 }
 
 // Fails unless the array is a global of known size, or has a --size.

@@ -166,17 +166,6 @@ bool take_paths(const Asking *asking, Primal *parameter) {
 
 // ---- The whole derivative ----
 
-// The last member's name, or the whole path as one word if that is taken.
-static const char *name_for_shadows(Context *context, const Member *member, bool is_whole) {
-    if (!member->parent)
-        return member->path;
-    if (!member->field || !member->field->name)
-        return name_for_shadows(context, member->parent, is_whole);
-    return is_whole ? format(context, "%s_%s", name_for_shadows(context, member->parent, true),
-                             member->field->name)
-                    : member->field->name;
-}
-
 void name_members(Context *context, Derivative *derivative) {
     PrimalList all = list_primals(context, derivative);
     FOR_EACH (Primal, parameter, derivative->parameters)

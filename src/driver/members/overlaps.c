@@ -20,21 +20,11 @@ static bool can_test(const MemberPlan *plan) {
            (is_pointer(member->type) || is_named(plan) || member->type->kind == TYPE_ARRAY);
 }
 
-static bool contains_struct(const Type *type, const Record *record) {
-    type = innermost_type(type);
-    if (type->kind != TYPE_RECORD || type->record == record)
-        return type->kind == TYPE_RECORD;
-    FOR_EACH (Field *const, field, type->record->fields)
-        if (contains_struct((*field)->declared, record))
-            return true;
-    return false;
-}
-
 // Whether the struct that `inner` points to, or else is a member of, may be a part of `outer`.
 static bool may_enclose(const Member *outer, const Member *inner) {
     const Type *type = is_pointer(inner->type) ? inner->element : inner->parent->element;
     return is_pointer(outer->type) && type->kind == TYPE_RECORD &&
-           contains_struct(outer->element, type->record);
+           is_part_of(type->plain, innermost_type(outer->element));
 }
 
 static bool lies_within(const Member *inner, const Member *outer) {

@@ -16,9 +16,18 @@ typedef struct {
 
 bool is_path(const char *text) { return strpbrk(text, "-.[") != NULL; }
 
+const char *name_for_shadows(Context *context, const Member *member, bool is_whole) {
+    if (!member->parent)
+        return member->path;
+    if (!member->field || !member->field->name)
+        return name_for_shadows(context, member->parent, is_whole);
+    return is_whole ? format(context, "%s_%s", name_for_shadows(context, member->parent, true),
+                             member->field->name)
+                    : member->field->name;
+}
+
 Function *member_length(const Module *module, const Function *function, const Member *member) {
-    return parameter_length(module, function,
-                            canonical_route(module->context, member->path, strlen(member->path)));
+    return parameter_length(module, function, member->path);
 }
 
 _Noreturn PRINTF_LIKE(2, 3) static void refuse(const PathReader *reader, const char *pattern, ...) {

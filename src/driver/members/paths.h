@@ -17,5 +17,7 @@ Member *parameter_member(Module *module, const Function *function, const Primal 
 Member *follow_path(Module *module, const Function *function, Member *root, const char *option,
                     const char *path);
 Function *member_length(const Module *module, const Function *function, const Member *member);
+// The last member's name, or the whole path as one word.
+const char *name_for_shadows(Context *context, const Member *member, bool is_whole);
 
 #endif

@@ -5,6 +5,7 @@
 // ones, and then the views.
 #include "driver/members/members.h"
 
+#include "driver/members/paths.h"
 #include "opt/fold.h"
 #include "transform/derive/cells.h"
 
@@ -19,9 +20,7 @@ static bool is_hidden(const MemberShadows *shadows, const Member *member) {
 }
 
 static const char *variable_name(Context *context, const char *prefix, const Member *member) {
-    while (member->parent && !(member->field && member->field->name))
-        member = member->parent;
-    return format(context, "%s_%s", prefix, member->field ? member->field->name : member->path);
+    return format(context, "%s_%s", prefix, name_for_shadows(context, member, false));
 }
 
 // ---- Arguments ----

@@ -2,6 +2,7 @@
 #include "transform/derive/overrides.h"
 
 #include "ir/clone.h"
+#include "support/route.h"
 
 #include <string.h>
 
@@ -180,9 +181,12 @@ ParameterSizeList *sizes_of(const Module *module, const Function *function) {
     return side_record(module, &sizes, function);
 }
 
-Function *parameter_length(const Module *module, const Function *function, const char *parameter) {
+Function *parameter_length(const Module *module, const Function *function, const char *path) {
+    if (!path)
+        return NULL;
+    const char *route = canonical_route(module->context, path, strlen(path));
     FOR_EACH (const ParameterSize, size, *sizes_of(module, function))
-        if (parameter && strcmp(size->parameter, parameter) == 0)
+        if (strcmp(size->parameter, route) == 0)
             return size->length;
     return NULL;
 }

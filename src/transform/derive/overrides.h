@@ -30,8 +30,8 @@ typedef struct {
 typedef ARRAY(ParameterSize) ParameterSizeList;
 
 ParameterSizeList *sizes_of(const Module *module, const Function *function);
-// Null if it is unknown.
-Function *parameter_length(const Module *module, const Function *function, const char *parameter);
+// Of a parameter, or of a member behind one by any spelling of its path. Null if it is unknown.
+Function *parameter_length(const Module *module, const Function *function, const char *path);
 // Builds the body of a ParameterSize's `length`, given the IR arguments of the function.
 Value *compute_length(Builder *b, const Function *length, ValueList arguments);
 

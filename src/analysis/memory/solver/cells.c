@@ -287,7 +287,7 @@ static void read_older_pointers(PointerSolver *solver, int holder, CellReader re
     } else if (is_placed && access.pointee) {
         add_older_pointer(solver, holder, access);
     } else if (access.pointee ||
-               (type ? holds_any_pointer(type) : may_hold_older_pointers(solver, holder))) {
+               (type ? type_holds_address(type) : may_hold_older_pointers(solver, holder))) {
         connect(solver, reader, (PointerCell){any_access(), rest_set(solver, holder)});
         see_other_roots(solver, holder, access);
     }

@@ -8,15 +8,6 @@
 
 enum { MOST_PATHS = 256 };
 
-bool holds_any_pointer(const Type *type) {
-    if (is_sequence(type))
-        return holds_any_pointer(type->element);
-    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++)
-        if (holds_any_pointer(type->record->fields.items[i]->declared))
-            return true;
-    return is_pointer(type);
-}
-
 bool is_restrict_member(const Field *member) {
     return member && (member->declared->qualifiers & QUALIFIER_RESTRICT);
 }
@@ -26,7 +17,7 @@ static Object *object_in(const PointerSolver *solver, int object) {
 }
 
 static bool may_hide_pointers(const Type *type) {
-    return type->kind == TYPE_RECORD || is_raw_type(type) || holds_any_pointer(type);
+    return type->kind == TYPE_RECORD || is_raw_type(type) || type_holds_address(type);
 }
 
 bool may_hold_older_pointers(const PointerSolver *solver, int holder) {
@@ -38,7 +29,8 @@ void make_root(PointerSolver *solver, int object) {
     Object *root = object_in(solver, object);
     root->type = root->argument ? root->argument->type->element : root->global->declared->plain;
     bool is_fixed = root->global && root->global->is_constant && root->global->is_defined;
-    if (is_fixed || !(root->global ? holds_any_pointer(root->type) : may_hide_pointers(root->type)))
+    if (is_fixed ||
+        !(root->global ? type_holds_address(root->type) : may_hide_pointers(root->type)))
         return;
     root->root = object;
     if (solver->grain == GRAIN_MEMORY) {

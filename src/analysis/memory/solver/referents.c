@@ -11,7 +11,7 @@ static int new_referent(PointerSolver *solver, int object, Offsets offsets) {
 
 bool is_inert(const Object *object) {
     return object->function || (object->kind == OBJECT_GLOBAL && object->global->is_constant &&
-                                !holds_any_pointer(object->global->declared));
+                                !type_holds_address(object->global->declared));
 }
 
 static int64_t block_size(const Op *allocation) {

@@ -176,7 +176,6 @@ void note_cast_to_link(PointerSolver *solver, SetId set);
 
 // ---- outside.c ----
 
-bool holds_any_pointer(const Type *type); // To data or to a function, in its own bytes.
 void make_root(PointerSolver *solver,
                int object); // Of an argument or a global, if it may hold older pointers.
 bool may_hold_older_pointers(const PointerSolver *solver, int holder); // Going by its type.

@@ -200,14 +200,9 @@ static WholeObject follow_path_to(const Sweep *sweep, Builder *start, int number
     return whole;
 }
 
-// Sizes are kept under routes, which have a dot for each arrow.
 static const Function *given_length(const Sweep *sweep, int object) {
     const char *path = object_path(sweep->activity->points_to, object);
-    Text route = {.context = sweep->context};
-    for (; path && *path; path += has_prefix(path, "->") ? 2 : 1)
-        text_append_bytes(&route, has_prefix(path, "->") ? "." : path, 1);
-    const Function *length =
-        parameter_length(sweep->module, sweep->key.function->source, text_string(&route));
+    const Function *length = parameter_length(sweep->module, sweep->key.function->source, path);
     return length && length->body ? length : NULL;
 }
 
