@@ -1,10 +1,10 @@
 // footprint.c: groups a loop's touches by base pointer, and bounds the bytes of each group.
 //
-// An offset that is linear in a counter is least and greatest at the ends of the counter's range:
+// Each counter is taken to the ends of its range, as counters.h describes:
 //
 //     for j in [0, n): y[i * ld + j]    =>    bytes [8 * i * ld, 8 * i * ld + 8 * n) of y
 //
-// Which end is which depends on the sign of the stride. That is guessed, and left to be tested.
+// The signs of the strides are guessed, and left to be tested.
 #include "analysis/loops/footprint.h"
 
 #include <math.h>
@@ -69,19 +69,6 @@ Range bytes_within_reach(Extent extent) {
     return (Range){polynomial_range(extent.start).low, polynomial_range(extent.end).high - 1};
 }
 
-static Polynomial stride_in(Polynomial offset, const Op *loop) {
-    return polynomial_split(offset, loop_counter(loop), &(Polynomial){0});
-}
-
-// The offset in the loop's first iteration, or else its last.
-static Polynomial at_end_of(Polynomial offset, const Op *loop, bool is_last) {
-    Polynomial rest, stride = polynomial_split(offset, loop_counter(loop), &rest);
-    if (polynomial_is_zero(stride))
-        return offset;
-    Polynomial counter = polynomial_offset(polynomial_of(op_operand(loop, is_last)), -is_last);
-    return polynomial_add(rest, 1, polynomial_multiply(stride, counter));
-}
-
 bool sweep_exactly(Extent *extent, const Op *loop) {
     Polynomial rest, stride = polynomial_split(extent->start, loop_counter(loop), &rest);
     Polynomial width = polynomial_subtract(extent->end, extent->start);
@@ -96,18 +83,6 @@ bool sweep_exactly(Extent *extent, const Op *loop) {
 }
 
 // ---- Bounds ----
-
-static Polynomial extreme_over(Polynomial offset, const Op *loop, bool is_greatest) {
-    return at_end_of(offset, loop, seems_positive(stride_in(offset, loop)) == is_greatest);
-}
-
-Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, bool is_greatest) {
-    for (const Op *loop = op_enclosing(op); loop != op_enclosing(outermost);
-         loop = op_enclosing(loop))
-        if (loop->code == OP_FOR)
-            offset = extreme_over(offset, loop, is_greatest);
-    return is_known_before(offset, outermost) ? offset : (Polynomial){.is_unknown = true};
-}
 
 void add_extreme(Context *context, PolynomialList *bounds, Polynomial bound, bool is_greatest) {
     FOR_EACH (Polynomial, other, *bounds) {

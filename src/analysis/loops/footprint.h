@@ -5,7 +5,7 @@
 #ifndef ADC_ANALYSIS_LOOPS_FOOTPRINT_H
 #define ADC_ANALYSIS_LOOPS_FOOTPRINT_H
 
-#include "analysis/loops/polynomial.h"
+#include "analysis/loops/counters.h"
 #include "analysis/loops/range.h"
 #include "analysis/memory/alias.h"
 
@@ -66,9 +66,6 @@ bool sweep_exactly(Extent *extent, const Op *loop);
 
 // Keeps only the bounds that may be the greatest, or else the least.
 void add_extreme(Context *context, PolynomialList *bounds, Polynomial bound, bool is_greatest);
-// The least or the greatest that an offset gets in the loops from the op out to `outermost`, taking
-// every stride to have the sign that it seems to. Unknown unless the result is known before those.
-Polynomial extreme_within(Polynomial offset, const Op *op, const Op *outermost, bool is_greatest);
 
 AreaList areas_of(Context *context, TouchList touches); // None is bounded.
 Footprint footprint_of(Context *context, const Op *loop, TouchList touches);

@@ -6,9 +6,7 @@ enum { LARGEST_NEST = 400, MOST_COPIED = 4000 }; // In ops.
 enum { MOST_PAIRS = 8 };
 
 static Polynomial stride_of(const Touch *touch, const Op *op) {
-    return op->code == OP_FOR ? polynomial_split(address_of(touch->pointer).offset,
-                                                 loop_counter(op), &(Polynomial){0})
-                              : (Polynomial){0};
+    return stride_in(address_of(touch->pointer).offset, op);
 }
 
 // Whether it loads floats whose address stays put in one of the nest's loops and moves in another.

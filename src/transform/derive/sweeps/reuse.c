@@ -9,35 +9,13 @@
 #include "analysis/loops/footprint.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
+#include "opt/motion.h"
 
 #include <math.h>
 
 enum { DEEPEST_BOUND = 6 }; // In ops.
 
 // ---- Finding ----
-
-static bool mentions(Polynomial polynomial, const Op *loop) {
-    FOR_EACH_FACTOR (factor, polynomial)
-        if (loop->code == OP_FOR && *factor == loop_counter(loop))
-            return true;
-    return false;
-}
-
-// Whether its variables are the counters of loops, or are known before the nest.
-static bool is_of_counters(Polynomial polynomial, const Op *nest) {
-    FOR_EACH_FACTOR (factor, polynomial)
-        if (ir_is_defined_within(*factor, nest) && !loop_of_counter(*factor))
-            return false;
-    return polynomial_is_modest(polynomial);
-}
-
-// Then its extremes do not rest on any guess at a sign.
-static bool has_constant_strides(Polynomial polynomial, const Op *nest) {
-    FOR_EACH_FACTOR (factor, polynomial)
-        if (term->degree > 1 && ir_is_defined_within(*factor, nest))
-            return false;
-    return is_of_counters(polynomial, nest);
-}
 
 static Polynomial bound_of(const Op *loop, int position) {
     return exact_polynomial_of(op_operand(loop, position));
@@ -46,9 +24,10 @@ static Polynomial bound_of(const Op *loop, int position) {
 // A loop counts if the address moves with it, or if the whole range of one that counts does.
 static bool counts(const Reuse *reuse, Polynomial offset, const Op *loop) {
     FOR_EACH (const ReuseAxis, axis, reuse->axes)
-        if (mentions(bound_of(axis->loop, 0), loop) && mentions(bound_of(axis->loop, 1), loop))
+        if (has_counter_of(bound_of(axis->loop, 0), loop) &&
+            has_counter_of(bound_of(axis->loop, 1), loop))
             return true;
-    return mentions(offset, loop);
+    return has_counter_of(offset, loop);
 }
 
 static bool is_axis(const Reuse *reuse, const Op *loop) {
@@ -56,21 +35,6 @@ static bool is_axis(const Reuse *reuse, const Op *loop) {
         if (axis->loop == loop)
             return true;
     return false;
-}
-
-// As `extreme_within`, but unknown unless it is certain.
-static Polynomial sure_extreme(Polynomial bound, const Op *loop, const Op *nest, bool is_greatest) {
-    for (; loop != nest && has_constant_strides(bound, nest); loop = op_enclosing(loop)) {
-        const Op *outer = op_enclosing(loop);
-        if (!mentions(bound, outer))
-            continue;
-        Polynomial rest, stride = polynomial_split(bound, loop_counter(outer), &rest);
-        bool is_last = seems_positive(stride) == is_greatest;
-        bound = polynomial_add(
-            rest, 1,
-            polynomial_multiply(stride, polynomial_offset(bound_of(outer, is_last), -is_last)));
-    }
-    return is_known_before(bound, nest) ? bound : (Polynomial){.is_unknown = true};
 }
 
 static bool measure_axis(const Reuse *reuse, ReuseAxis *axis) {
@@ -81,9 +45,9 @@ static bool measure_axis(const Reuse *reuse, ReuseAxis *axis) {
             !is_axis(reuse, (*factor)->region ? (*factor)->region->owner : NULL))
             axis->starts_at_lower = false;
     axis->origin =
-        axis->starts_at_lower ? lower : sure_extreme(lower, axis->loop, reuse->nest, false);
-    axis->length = sure_extreme(polynomial_subtract(bound_of(axis->loop, 1), axis->origin),
-                                axis->loop, reuse->nest, true);
+        axis->starts_at_lower ? lower : sure_extreme_within(lower, axis->loop, reuse->nest, false);
+    axis->length = sure_extreme_within(polynomial_subtract(bound_of(axis->loop, 1), axis->origin),
+                                       axis->loop, reuse->nest, true);
     return !axis->length.is_unknown;
 }
 
@@ -261,15 +225,12 @@ static bool is_box(const ReuseTape *tape, const Op *load) {
     return true;
 }
 
-// Computes it again outside the nest. A counter that `counters` leaves out does not matter.
-static Value *recompute(const ReuseTape *tape, Builder *b, ValueMap *counters, Value *value) {
-    if (!ir_is_defined_within(value, tape->nest) || value_map_find(counters, value))
-        return value_map_get(counters, value);
-    if (loop_of_counter(value))
-        return op_operand(loop_of_counter(value), 0);
-    FOR_EACH (Use *const, use, value->op->operands)
-        value_map_set(counters, (*use)->value, recompute(tape, b, counters, (*use)->value));
-    return op_result(clone_op(b, value->op, counters));
+// Loads the same cell outside the nest. A counter that `counters` leaves out does not matter.
+static Value *load_outside(const ReuseTape *tape, Builder *b, ValueMap *counters, const Op *load) {
+    for (const Op *op = op_enclosing(load); op != op_enclosing(tape->nest); op = op_enclosing(op))
+        if (!value_map_find(counters, loop_counter(op)))
+            value_map_set(counters, loop_counter(op), op_operand(op, 0));
+    return ir_load(b, recompute_outside(b, op_operand(load, 0), tape->nest, counters));
 }
 
 // Where every loop between the nest and the load runs.
@@ -287,7 +248,7 @@ static Builder where_loaded(const ReuseTape *tape, Builder *b, const Op *load) {
 static Value *load_ahead(const ReuseTape *tape, Builder *b, Value *value) {
     Builder then = where_loaded(tape, b, value->op);
     ValueMap counters = {.context = tape->sweep->context};
-    Value *loaded = ir_load(&then, recompute(tape, &then, &counters, op_operand(value->op, 0)));
+    Value *loaded = load_outside(tape, &then, &counters, value->op);
     Value *ahead =
         ir_if_result(b->module, then.region->owner, loaded, ir_zero(b->module, value->type));
     ir_replace_uses(value, ahead);
@@ -303,7 +264,7 @@ static void fill_ahead(const ReuseTape *tape, Builder b, const Op *load) {
         value_map_set(&counters, loop_counter(loop), loop_counter(copy));
         b = builder_within(&b, copy->regions[0]);
     }
-    Value *value = ir_load(&b, recompute(tape, &b, &counters, op_operand(load, 0)));
+    Value *value = load_outside(tape, &b, &counters, load);
     ir_store(&b, cell_at(tape, &b, &counters), value);
 }
 
