@@ -4,19 +4,22 @@
 // leaves components that are the cycles nested in it.
 #include "frontend/lower/graph.h"
 
-// Tarjan's algorithm, with its notes by block position.
-typedef struct {
-    int order, low_link; // From 1; 0 until the block is visited.
-    bool is_on_stack;
-    BasicBlockList predecessors;
-} Notes;
+#include "support/components.h"
 
+// Its tables are by block position.
 typedef struct {
     Context *context;
-    Notes *notes;
-    BasicBlockList stack;
-    int visit_count;
+    BasicBlockList *predecessors;
+    int *nodes; // The block's number in the innermost BlockGraph that holds it.
 } CycleSearch;
+
+// The blocks of one cycle, or of the function if `parent` is null.
+typedef struct {
+    ComponentVisitor visitor; // First, so that a visit can find the rest.
+    CycleSearch *search;
+    BasicBlockList blocks;
+    Cycle *parent;
+} BlockGraph;
 
 bool cycle_contains(const Cycle *cycle, const BasicBlock *block) {
     const Cycle *around = block->cycle;
@@ -47,7 +50,7 @@ static void mark_reachable(Context *context, BasicBlockList blocks) {
 static void search_blocks(CycleSearch *search, BasicBlockList blocks, Cycle *parent);
 
 static bool is_entry(const CycleSearch *search, const Cycle *cycle, const BasicBlock *block) {
-    FOR_EACH (BasicBlock *, predecessor, search->notes[block->position].predecessors)
+    FOR_EACH (BasicBlock *, predecessor, search->predecessors[block->position])
         if ((*predecessor)->cycle != cycle)
             return true;
     return false;
@@ -80,41 +83,35 @@ static bool jumps_to_itself(const BasicBlock *block) {
     return block->successors[0] == block || block->successors[1] == block;
 }
 
-static void pop_component(CycleSearch *search, const BasicBlock *root, Cycle *parent) {
-    BasicBlockList members = {0};
-    do {
-        PUSH(search->context, members, POP(search->stack));
-        search->notes[LAST(members)->position].is_on_stack = false;
-    } while (LAST(members) != root);
-    if (members.count > 1 || jumps_to_itself(root))
-        add_cycle(search, members, parent);
+// A block that has joined a nested cycle is finished, so the edges to it can be left out.
+static IntList successors_within(ComponentVisitor *visitor, int node) {
+    const BlockGraph *graph = (BlockGraph *)visitor;
+    const BasicBlock *block = graph->blocks.items[node];
+    IntList nodes = {0};
+    for (int i = 0; block->is_reachable && i < block->successor_count; i++) {
+        const BasicBlock *next = block->successors[i];
+        if (next->cycle == graph->parent && !is_repeat(next))
+            PUSH(graph->search->context, nodes, graph->search->nodes[next->position]);
+    }
+    return nodes;
 }
 
-static void visit(CycleSearch *search, BasicBlock *block, Cycle *parent) {
-    Notes *notes = &search->notes[block->position];
-    notes->order = notes->low_link = ++search->visit_count;
-    notes->is_on_stack = true;
-    PUSH(search->context, search->stack, block);
-    for (int i = 0; i < block->successor_count; i++) {
-        BasicBlock *next = block->successors[i];
-        if (next->cycle != parent || is_repeat(next))
-            continue;
-        const Notes *next_notes = &search->notes[next->position];
-        if (!next_notes->order)
-            visit(search, next, parent);
-        if (next_notes->is_on_stack && next_notes->low_link < notes->low_link)
-            notes->low_link = next_notes->low_link;
-    }
-    if (notes->low_link == notes->order)
-        pop_component(search, block, parent);
+static void add_component(ComponentVisitor *visitor, IntList nodes) {
+    const BlockGraph *graph = (BlockGraph *)visitor;
+    const BasicBlock *first = graph->blocks.items[nodes.items[0]];
+    if (!first->is_reachable || (nodes.count == 1 && !jumps_to_itself(first)))
+        return;
+    BasicBlockList members = {0};
+    FOR_EACH (const int, node, nodes)
+        PUSH(graph->search->context, members, graph->blocks.items[*node]);
+    add_cycle(graph->search, members, graph->parent);
 }
 
 static void search_blocks(CycleSearch *search, BasicBlockList blocks, Cycle *parent) {
-    FOR_EACH (BasicBlock *, block, blocks)
-        search->notes[(*block)->position].order = 0;
-    FOR_EACH (BasicBlock *, block, blocks)
-        if ((*block)->is_reachable && !search->notes[(*block)->position].order)
-            visit(search, *block, parent);
+    for (int i = 0; i < blocks.count; i++)
+        search->nodes[blocks.items[i]->position] = i;
+    BlockGraph graph = {{successors_within, add_component}, search, blocks, parent};
+    visit_components(search->context, &graph.visitor, blocks.count, blocks.count);
 }
 
 // ---- Edges ----
@@ -136,11 +133,12 @@ static void count_edge(const BasicBlock *from, BasicBlock *to) {
 
 void find_cycles(Module *module, BasicBlockList blocks) {
     Context *context = module->context;
-    CycleSearch search = {.context = context, .notes = NEW_ARRAY(context, Notes, blocks.count)};
+    CycleSearch search = {context, NEW_ARRAY(context, BasicBlockList, blocks.count),
+                          NEW_ARRAY(context, int, blocks.count)};
     mark_reachable(context, blocks);
     FOR_EACH (BasicBlock *, block, blocks)
         for (int i = 0; (*block)->is_reachable && i < (*block)->successor_count; i++)
-            PUSH(context, search.notes[(*block)->successors[i]->position].predecessors, *block);
+            PUSH(context, search.predecessors[(*block)->successors[i]->position], *block);
     search_blocks(&search, blocks, NULL);
 
     // Most jumps go forward, so in this order each is skipped in a step or two.
