@@ -261,6 +261,11 @@ bool is_recursive(Module *module, Function *function) {
     return inlining_facts(module, function)->is_recursive;
 }
 
+bool can_force_inlining(Module *module, const Op *call) {
+    Function *callee = op_callee(call);
+    return !call->flags && callee->derivation == DERIVE_FROM_BODY && !is_recursive(module, callee);
+}
+
 static bool is_inlinable(Module *module, Function *function) {
     const InliningFacts *facts = inlining_facts(module, function);
     bool is_variadic = function->signature && function->signature->is_variadic;

@@ -65,6 +65,9 @@ bool is_plain_access(const Use *use);
 
 // Replaces a direct call with a copy of the callee's body.
 void inline_call(Module *module, Op *call);
+// For a pass that needs a call to a working copy inlined, whatever its size: whether the call is an
+// ordinary one, to a function that is not recursive and is differentiated by its body.
+bool can_force_inlining(Module *module, const Op *call);
 
 // Whether it can reach a direct call to itself.
 bool is_recursive(Module *module, Function *function);

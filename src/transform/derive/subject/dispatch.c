@@ -3,14 +3,10 @@
 // The indirect call stays at the end of its chain while targets are being found, since the targets'
 // own code may bring more. It is left there only if the pointer may come from outside the program.
 //
-// Libraries name their methods by *handles*, as in `const struct method *euler = &euler_table`.
-// Other code could point one at another's table, but that is too rare to be worth a derivative of
-// every method. So such a call fails at run time.
-//
-// Any other pointer from the caller may lead to each function that fits. Those that could only be
-// differentiated with another option are *held back*: they join the chain if the call turns out to
-// have no derivative, and are otherwise left out.
-#include "transform/derive/subject/workspace.h"
+// Of the targets that the caller may bring, those that could only be differentiated with another
+// option are *held back*: they join the chain if the call turns out to have no derivative, and are
+// otherwise left out.
+#include "transform/derive/subject/targets.h"
 
 #include "opt/passes.h"
 #include "transform/indirect.h"
@@ -18,143 +14,10 @@
 
 typedef struct {
     Workspace *workspace;
-    PointerMap
-        *chains; // From an indirect call to the FunctionList of the targets that it tests for.
-    FunctionList handed_out;    // The functions that a caller could pass a pointer to.
-    PointerSet *methods;        // Those of them that are static, and lie in the table of a handle.
+    TargetFinder finder;
+    PointerMap *chains;         // From an indirect call to the FunctionList that it tests for.
     PointerSet *constant_calls; // The indirect calls for which nothing is held back.
 } Dispatcher;
-
-// ---- Finding targets ----
-
-static bool hand_out(void *state, Value *value) {
-    Dispatcher *dispatcher = state;
-    if (value->kind == VALUE_FUNCTION &&
-        !function_list_contains(dispatcher->handed_out, value->function))
-        PUSH(dispatcher->workspace->context, dispatcher->handed_out, value->function);
-    return false;
-}
-
-// Output could neither recognise nor copy a static handler that counts in a static variable. It may
-// well be another program's, so it is left to the indirect call.
-static void hand_out_if_reachable(Dispatcher *dispatcher, Value *value) {
-    if (value->kind == VALUE_FUNCTION &&
-        (value->function->linking.embedded_name ||
-         !is_tied_to_its_file(dispatcher->workspace->module, value->function)))
-        hand_out(dispatcher, value);
-}
-
-// Null unless the global is a handle.
-static const Global *table_of(const Global *handle) {
-    const Value *address = handle && handle->initializer && is_pointer(handle->declared)
-                               ? handle->initializer->value
-                               : NULL;
-    const Global *table = address && address->kind == VALUE_GLOBAL ? address->global : NULL;
-    return table && table->is_constant && table->linkage == LINKAGE_INTERNAL &&
-                   handle->linkage == LINKAGE_EXTERNAL
-               ? table
-               : NULL;
-}
-
-static bool note_method(void *state, Value *value) {
-    Dispatcher *dispatcher = state;
-    if (value->kind == VALUE_FUNCTION && value->function->linkage == LINKAGE_INTERNAL)
-        pointer_set_add(dispatcher->workspace->context, &dispatcher->methods, value->function);
-    return false;
-}
-
-static void find_handed_out(Dispatcher *dispatcher) {
-    Module *module = dispatcher->workspace->module;
-    FOR_EACH (Global *const, global, module->globals) {
-        visit_initializer((*global)->initializer, hand_out, dispatcher);
-        if (table_of(*global))
-            visit_initializer(table_of(*global)->initializer, note_method, dispatcher);
-    }
-    FOR_EACH (Function *const, item, module->functions) {
-        Function *function = *item;
-        bool is_defined = function->body || function->refusal || function->rules;
-        if (function->linkage == LINKAGE_EXTERNAL && is_defined)
-            hand_out(dispatcher, ir_function_address(module, function));
-        if (!function->body || function->origin == ORIGIN_WORKING_COPY)
-            continue;
-        FOR_EACH_NESTED_OP (op, function->body)
-            for (int i = op->code == OP_CALL; i < op->operands.count; i++)
-                hand_out_if_reachable(dispatcher, op_operand(op, i));
-    }
-}
-
-static bool may_come_from_outside(const PointsTo *points_to, const Op *call) {
-    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
-        ObjectKind kind = object_at(points_to, i)->kind;
-        if (kind == OBJECT_FOREIGN || kind == OBJECT_ARGUMENT || kind == OBJECT_BEYOND)
-            return true;
-    }
-    return false;
-}
-
-// Whether all that the pointer may get from the caller lies behind handles.
-static bool comes_through_handles(const PointsTo *points_to, const Op *call) {
-    bool has_handle = false;
-    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
-        const Object *object = object_at(points_to, i);
-        if (object->kind != OBJECT_ARGUMENT && object->kind != OBJECT_BEYOND)
-            continue;
-        if (!table_of(object->global))
-            return false;
-        has_handle = true;
-    }
-    return has_handle;
-}
-
-static FunctionList known_targets(const Dispatcher *dispatcher, const PointsTo *points_to,
-                                  const Op *call) {
-    Module *module = dispatcher->workspace->module;
-    FunctionList targets = {0};
-    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
-        Function *function = object_at(points_to, i)->function;
-        if (function && call_fits(module, call, function, FIT_LOOSELY))
-            PUSH(module->context, targets, function);
-    }
-    return targets;
-}
-
-static FunctionList callers_targets(const Dispatcher *dispatcher, const Program *program,
-                                    const PointsTo *points_to, const Op *call) {
-    Module *module = program->module;
-    FunctionList targets = {0};
-    bool knows_method = comes_through_handles(points_to, call);
-    FOR_EACH (Function *const, function, dispatcher->handed_out) {
-        if (*function == program->entry->source ||
-            (knows_method && pointer_set_has(dispatcher->methods, *function)) ||
-            !call_fits(module, call, *function, FIT_EXACTLY))
-            continue;
-        if (contradicts_given_type(dispatcher->workspace, points_to, call, *function))
-            advise_on_unknown_target(module, call,
-                                     "pass objects of the types that --as has given, and add the "
-                                     "file that defines the function");
-        else
-            PUSH(module->context, targets, *function);
-    }
-    FunctionList kept = without_library_tests(dispatcher->workspace, targets);
-    if (kept.count < targets.count)
-        advise_on_unknown_target(
-            module, call,
-            "add the file that defines the function, and move it out of the library's folder if it "
-            "has a 'main' or is named test*; if the function is static, use --embed");
-    return kept;
-}
-
-// The original of a static function is at another address than output's copy.
-static bool fits_every_pointee(const Program *program, const PointsTo *points_to, const Op *call) {
-    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0))) {
-        const Function *function = object_at(points_to, i)->function;
-        if (function &&
-            (!call_fits(program->module, call, function, FIT_LOOSELY) ||
-             (function->linkage == LINKAGE_INTERNAL && !function->linking.embedded_name)))
-            return false;
-    }
-    return true;
-}
 
 // ---- Building chains ----
 
@@ -181,7 +44,7 @@ typedef ARRAY(IndirectCall) IndirectCallList;
 static void add_callers_targets(const Dispatcher *dispatcher, const Program *program,
                                 const PointsTo *points_to, IndirectCall *site) {
     Workspace *workspace = dispatcher->workspace;
-    FunctionList targets = callers_targets(dispatcher, program, points_to, site->call);
+    FunctionList targets = callers_targets(&dispatcher->finder, program, points_to, site->call);
     bool holds_back = !pointer_set_has(dispatcher->constant_calls, site->call);
     if (holds_back)
         site->state = find_untyped_state(workspace, points_to, site->call, targets);
@@ -207,10 +70,10 @@ static IndirectCallList find_sites(Dispatcher *dispatcher, const Program *progra
             continue;
         if (!points_to)
             points_to = analyze_points_to(program, true);
-        if (!dispatcher->handed_out.count)
-            find_handed_out(dispatcher);
+        if (!dispatcher->finder.handed_out.count)
+            find_handed_out(&dispatcher->finder);
         IndirectCall site = {*op, program->owners[(*op)->index],
-                             known_targets(dispatcher, points_to, *op),
+                             known_targets(&dispatcher->finder, points_to, *op),
                              may_come_from_outside(points_to, *op),
                              .is_covered = fits_every_pointee(program, points_to, *op)};
         if (site.is_open)
@@ -321,7 +184,7 @@ static void warn_of_tied(Workspace *workspace, const IndirectCall *site) {
 }
 
 void dispatch_indirect_calls(Workspace *workspace, Function *entry) {
-    Dispatcher dispatcher = {.workspace = workspace};
+    Dispatcher dispatcher = {workspace, .finder = {.workspace = workspace}};
     IndirectCallList sites = {0};
     for (bool grew = true; grew;) {
         const Program *program = releasable_program_of(workspace->module, entry);

@@ -50,12 +50,10 @@ static PointerSet *wanted_functions(const Activity *activity) {
 }
 
 static Op *next_call(Module *module, const Function *entry, PointerSet *wanted) {
-    FOR_EACH_NESTED_OP (op, entry->body) {
-        Function *callee = defined_callee(op);
-        if (callee && !op->flags && pointer_set_has(wanted, callee) &&
-            callee->derivation == DERIVE_FROM_BODY && !is_recursive(module, callee))
+    FOR_EACH_NESTED_OP (op, entry->body)
+        if (defined_callee(op) && pointer_set_has(wanted, op_callee(op)) &&
+            can_force_inlining(module, op))
             return op;
-    }
     return NULL;
 }
 

@@ -187,37 +187,3 @@ UntypedState find_untyped_state(const Workspace *workspace, const PointsTo *poin
     }
     return (UntypedState){0};
 }
-
-// ---- A library's own programs ----
-
-static bool share_folder(const Function *first, const Function *second) {
-    const SourceFile *x = first->location.file, *y = second->location.file;
-    if (!x || !y)
-        return true;
-    const char *slash = strrchr(x->path, '/');
-    size_t length = slash ? (size_t)(slash + 1 - x->path) : 0;
-    return strncmp(x->path, y->path, length) == 0 && !strchr(y->path + length, '/');
-}
-
-static bool seems_part_of_test(const Module *module, const Function *function) {
-    if (function->location.file && has_prefix(base_name(function->location.file->path), "test"))
-        return true;
-    FOR_EACH (Function *const, other, module->functions)
-        if ((*other)->location.file == function->location.file &&
-            strcmp((*other)->name, "main") == 0)
-            return true;
-    return false;
-}
-
-FunctionList without_library_tests(const Workspace *workspace, FunctionList targets) {
-    FunctionList kept = {0};
-    bool has_users = false;
-    FOR_EACH (Function *const, target, targets) {
-        bool is_librarys = share_folder(workspace->entry, *target);
-        has_users |= !is_librarys;
-        if (!is_librarys || (*target)->location.file == workspace->entry->location.file ||
-            !seems_part_of_test(workspace->module, *target))
-            PUSH(workspace->context, kept, *target);
-    }
-    return has_users ? kept : targets;
-}

@@ -89,9 +89,8 @@ static bool can_inline_in_loop(const StepSearch *search, const Op *call) {
         if (op->code == OP_STACK_ARRAY && (type_size(op_result(op)->type->element) == 1 ||
                                            may_outlive_inlined_body(search->module->context, op)))
             return false;
-    return !call->flags && callee->derivation == DERIVE_FROM_BODY &&
-           !(callee->signature && callee->signature->is_variadic) &&
-           !is_recursive(search->module, callee);
+    return !(callee->signature && callee->signature->is_variadic) &&
+           can_force_inlining(search->module, call);
 }
 
 static bool inline_managing_calls(StepSearch *search, Function *function) {

@@ -6,7 +6,6 @@
 #include "opt/passes.h"
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
-#include "transform/derive/shadow.h"
 #include "transform/derive/subject/workspace.h"
 #include "transform/derive/ties/ties.h"
 
@@ -79,6 +78,28 @@ static Function *callee_within(Copier *copier, const Op *call) {
 static Function *target_within(Workspace *workspace, const Function *caller, Function *target) {
     return copy_of(workspace, derived_in_place_of(workspace->module, target),
                    caller->derivation == DERIVE_AS_CONSTANT);
+}
+
+// Copies the entry and all that it may call, directly or through pointers.
+static Function *copy_program(Workspace *workspace, Function *entry) {
+    Module *module = workspace->module;
+    workspace->callback_budget = CALLBACK_BUDGET;
+    renew_inlining_budget(module);
+    workspace->active = workspace->constant =
+        (Copier){module, working_copy, callee_within, finish_copy, .state = workspace};
+    Function *copy = copy_call_graph(&workspace->active, entry);
+    // The outermost call owns what a library's rules keep for the whole derivative, such as a
+    // mailbox, so no recursion may lead back to it.
+    if (module->library_rules.count)
+        copy = clone_working_copy(module, copy);
+    dispatch_indirect_calls(workspace, copy);
+    rule_out_active_unknown_targets(module, copy, workspace->question);
+    if (module->context->verify_passes) {
+        const Program *program = program_of(module, copy);
+        FOR_EACH (Function *const, function, program->functions)
+            ir_verify(module, *function, "specialising");
+    }
+    return copy;
 }
 
 // ---- Analysing ----
@@ -178,22 +199,7 @@ static const Subject *make_subject(Logic *logic, Function *entry, const Question
     Workspace workspace = {logic, module,   module->context,
                            entry, question, .target_for = target_within};
     enter_stage(module->context, "collecting what '%s' calls", entry->name);
-    workspace.callback_budget = CALLBACK_BUDGET;
-    renew_inlining_budget(module);
-    workspace.active = workspace.constant =
-        (Copier){module, working_copy, callee_within, finish_copy, .state = &workspace};
-    Function *copy = copy_call_graph(&workspace.active, entry);
-    // The outermost call owns what a library's rules keep for the whole derivative, such as a
-    // mailbox, so no recursion may lead back to it.
-    if (module->library_rules.count)
-        copy = clone_working_copy(module, copy);
-    dispatch_indirect_calls(&workspace, copy);
-    rule_out_active_unknown_targets(module, copy, question);
-    if (module->context->verify_passes) {
-        const Program *program = program_of(module, copy);
-        FOR_EACH (Function *const, function, program->functions)
-            ir_verify(module, *function, "specialising");
-    }
+    Function *copy = copy_program(&workspace, entry);
 
     enter_stage(module->context, "analysing '%s'", entry->name);
     // The separation speaks of the accesses that the program makes once its ties are broken.
@@ -256,65 +262,4 @@ const Subject *logic_subject(Logic *logic, Function *entry, const Question *ques
     const Subject *subject = subject_or_remains(logic, entry, question);
     context_stop_if_failing(logic->module->context);
     return subject;
-}
-
-// ---- Shadows of globals ----
-
-// The objects whose shadows another derivative may reset while the program runs: one that is part
-// of the program, or one that code out of sight calls.
-static BitSet find_exposed_objects(const Activity *activity) {
-    bool exposes_all = false;
-    for (int i = 0; i < object_count(activity->points_to); i++) {
-        const Global *global = object_at(activity->points_to, i)->global;
-        exposes_all |= global && global->is_shadow;
-    }
-    BitSet exposed = {0};
-    FOR_EACH (Op *const, op, activity->program->ops) {
-        if (!is_opaque_call(*op))
-            continue;
-        exposes_all |= !op_callee(*op) || op_callee(*op)->rules;
-        BitSet ambient = ambient_objects(activity->points_to, *op);
-        bitset_unite(context_of(activity), &exposed, &ambient);
-    }
-    return exposes_all ? activity->shadowed : exposed;
-}
-
-static bool is_exposed(Logic *logic, const Activity *activity, int object) {
-    static const MemoTable sets = {sizeof(BitSet *)};
-    BitSet **exposed = (BitSet **)memo_record(logic->memo, &sets, MEMO_KEY((uintptr_t)activity));
-    if (!*exposed) {
-        *exposed = NEW(logic->module->context, BitSet);
-        **exposed = find_exposed_objects(activity);
-    }
-    return bitset_has(*exposed, object);
-}
-
-// Each call of a derivative starts by resetting its hidden shadows, so entries can share them,
-// unless another derivative may run before this one has ended.
-static Global *hidden_shadow(Logic *logic, const Activity *activity, int object, int width,
-                             bool is_split) {
-    static const MemoTable shared = {sizeof(Global *)};
-    const Global *global = object_at(activity->points_to, object)->global;
-    if (is_split || is_exposed(logic, activity, object))
-        return add_shadow_global(logic->module, global, LINKAGE_INTERNAL, width);
-    Global **shadow =
-        (Global **)memo_record(logic->memo, &shared, MEMO_KEY((uintptr_t)global, (uint64_t)width));
-    if (!*shadow)
-        *shadow = add_shadow_global(logic->module, global, LINKAGE_INTERNAL, width);
-    return *shadow;
-}
-
-Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, int width,
-                            bool is_split) {
-    static const MemoTable shadows = {sizeof(Global *)};
-    const Object *global = object_at(subject->activity->points_to, object);
-    const Question *question = subject->activity->question;
-    for (int i = 0; i < question->input_globals.count; i++)
-        if (question->input_globals.items[i] == global->global)
-            return question->input_shadows.items[i];
-    MemoKey key = MEMO_KEY((uintptr_t)subject, (uint64_t)object, (uint64_t)width, is_split);
-    Global **shadow = (Global **)memo_record(logic->memo, &shadows, key);
-    if (!*shadow)
-        *shadow = hidden_shadow(logic, subject->activity, object, width, is_split);
-    return *shadow;
 }

@@ -51,10 +51,6 @@ typedef struct {
 UntypedState find_untyped_state(const Workspace *workspace, const PointsTo *points_to,
                                 const Op *call, FunctionList methods);
 
-// If a target lies outside the entry's folder, the files in there that have a `main` or are named
-// test* are taken for the library's tests. Output would not link if it named their functions.
-FunctionList without_library_tests(const Workspace *workspace, FunctionList targets);
-
 // ---- spread.c and gather.c ----
 
 // Each returns whether it changed anything, and so put the analysis out of date. The first adds to
