@@ -47,6 +47,18 @@ class Checkpoints(CliTest):
         self.fails(1, "(?s)extent is not known.*keep each array in one block", "grad", "f.c", "-f", "f",
                    "--checkpoint", "f.c:3=2", "--size", "s[m]", "--size", "s[].u[1]")
 
+    def test_a_member_of_an_array_within_one_struct(self):
+        self.write("f.c", """typedef struct { int n; struct { double *u; } parts[2]; } Model;
+            double f(Model *m, double k, int steps) {
+                for (int t = 0; t < steps; t++)
+                    for (int j = 0; j < 2; j++)
+                        for (int i = 0; i < m->n; i++) m->parts[j].u[i] *= k;
+                return m->parts[1].u[0];
+            }""")
+        for size in ([], ["--size", "m->parts[].u[m->n]"]):
+            self.fails(1, "(?s)extent is not known.*keep each array in one block", "grad", "f.c", "-f", "f",
+                       "--wrt", "k", "--scratch", "m->parts[].u", "--checkpoint", "f.c:3=3", *size)
+
     def test_lengths_from_the_footprint(self):
         self.write("f.c", """struct s { int n; double rate, *u, *u_new; };
             double f(struct s *s, int steps) {

@@ -161,14 +161,27 @@ static const Type *single_type(const Sweep *sweep, int object) {
     return type;
 }
 
+// Whether the byte at that offset of the type lies in an array, such as one of structs.
+static bool lies_in_array(const Type *type, int64_t offset) {
+    for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++) {
+        const Field *field = type->record->fields.items[i];
+        int64_t within = offset - field->offset, size = type_size(field->declared);
+        if (within >= 0 && (within < size || !size) && lies_in_array(field->declared, within))
+            return true;
+    }
+    return is_sequence(type);
+}
+
 // Whether one pointer led to it, which can be loaded.
 static bool has_one_path(const Sweep *sweep, int number) {
     const Object *object = object_in(sweep, number);
     if (object->kind != OBJECT_BEYOND)
         return object->kind == OBJECT_ARGUMENT || object->kind == OBJECT_GLOBAL;
-    return !object->is_summary && object->offset != ANYWHERE &&
-           !(object->member && is_sequence(object->member->declared)) &&
-           single_type(sweep, object->holder) && has_one_path(sweep, object->holder);
+    if (object->is_summary || object->offset == ANYWHERE ||
+        (object->member && is_sequence(object->member->declared)))
+        return false;
+    const Type *holder = single_type(sweep, object->holder);
+    return holder && !lies_in_array(holder, object->offset) && has_one_path(sweep, object->holder);
 }
 
 static Value *pointer_at(Builder *b, Value *holder, int64_t offset) {
