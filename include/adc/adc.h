@@ -96,7 +96,8 @@ typedef struct {
     const char *output_path;     // Where the caller will write the source; it is never an input.
     const char *header_path;     // Asks for a header, whose include guard comes from this.
     unsigned long long seed;
-    double timeout; // In seconds.
+    double timeout;        // In seconds.
+    long long tape_budget; // In bytes; 0 lets adc choose.
     int width;
     AdcDirection direction;
     bool split;

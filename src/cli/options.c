@@ -66,6 +66,19 @@ static void set_timeout(Parser *parser, const Option *option, const char *value)
     parser->options.request.timeout = seconds;
 }
 
+static void set_tape_budget(Parser *parser, const Option *option, const char *value) {
+    static const char units[] = "KMG";
+    char *end = NULL;
+    long long bytes = strtoll(value, &end, 10);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    int shift = unit ? 10 * (int)(unit - units + 1) : 0;
+    if (end[unit != NULL] || bytes < 1 || bytes > (1LL << 50) >> shift)
+        fail(parser->context, nowhere,
+             "%s is a number of bytes, such as 4096, 256M or 2G, not '%s'", option->spelling,
+             value);
+    parser->options.request.tape_budget = bytes << shift;
+}
+
 static int positive_number(const Parser *parser, const Option *option, const char *value) {
     char *end = NULL;
     long number = strtol(value, &end, 10);
@@ -162,6 +175,9 @@ static void add_generating_options(Context *context, OptionList *table, Options 
          .flag = &request->is_column_major},
         {"--checkpoint", "FILE:LINE=N", "reverse the loop on that line with at most N snapshots",
          .phrases = &request->checkpoints},
+        {"--tape-budget", "BYTES",
+         "about how much a long loop may tape, such as 256M (default: 32M)",
+         .apply = set_tape_budget},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          .flag = &request->strong_zero},
         {"--const", "NAME", "a function, global or type.member that carries no derivative",

@@ -63,6 +63,7 @@ static void choose_machine(const Compilation *compilation) {
 static void apply_options(Compilation *compilation) {
     const AdcRequest *request = compilation->request;
     find_checkpoints(compilation->module, request);
+    compilation->module->tape_budget = request->tape_budget;
     choose_machine(compilation);
     if (request->fast_math && command_of(request)->makes_lanes) // Those come before `write.c`.
         relax_functions(compilation->module, compilation->module->functions);

@@ -34,6 +34,8 @@ void check_request(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "--parallel needs OpenMP and a heap, which --freestanding has not");
     if (request->width < 0 || request->width > MOST_LANES)
         fail(context, nowhere, "--width is at most %d", MOST_LANES);
+    if (request->tape_budget < 0)
+        fail(context, nowhere, "--tape-budget is a positive number of bytes");
     if (request->keeps_arguments && !request->split)
         fail(context, nowhere, "--keep-arguments needs --split");
     check_applicable(context, request);

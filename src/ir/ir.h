@@ -108,6 +108,10 @@ typedef enum {
     // as it stands, whatever the C compiler's flags.
     OP_PINNED = 4096,
     OP_FALLBACK = 8192, // The version of a loop for calls in which its rows or its arrays overlap.
+    // It is there to cut a long loop into segments: the LOOP that runs them, the take of a
+    // snapshot,
+    // or a SELECT whose first way is for a loop that stays whole. Only estimates rest on this.
+    OP_SEGMENTING = 16384,
 } OpFlag;
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };

@@ -202,6 +202,7 @@ typedef struct {
     ARRAY(HeaderCheck) header_checks;
     ValueList named_integers;
     ARRAY(Checkpoint) checkpoints;
+    int64_t tape_budget; // The bytes of tape beyond which a loop is cut into segments; 0 if unset.
     ConstantEntry *constants;
     Memo *side_tables;
 } Module;

@@ -21,7 +21,7 @@ ROUTINES = [
     ("FOR(i, n) FOR(j, i + 1) c[i] += a[i * (i + 1) / 2 + j] * b[j];", 15, 5),
     ("for (const double *p = a; p < a + n; p++) *c++ = *p * *b++;", 5, 5),
     ("const double *in = a; FOR(t, m) { double *out = c + t * n;"
-     " FOR(i, n) out[i] = in[i] * in[n - 1 - i] * b[i]; in = out; }", 5, 15),
+     " FOR(i, n) out[i] = in[i] + in[n - 1 - i] + b[i] * b[i]; in = out; }", 5, 15),
     ("FOR(i, n) { const double *p = i % 2 ? a : b; c[i] = p[i] * p[i]; }", 5, 5),
     ("FOR(i, n) { int top = i; for (int j = i; j < n; j++) if (a[j] > a[top]) top = j;"
      " c[i] = a[top] * b[i]; }", 5, 5),

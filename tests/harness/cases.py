@@ -48,9 +48,11 @@ class Mode:
     is_split: bool = False
     loose: tuple = ()  # A compiler and its flags, in place of those that keep every bit.
     first: "Mode" = None  # Its output, rather than the case, is what this one differentiates.
+    tape_budget: int = 0
 
     def options(self, case):
         words = ["--width", str(self.width)] * (self.width > 1)
+        words += ["--tape-budget", str(self.tape_budget)] * (self.tape_budget > 0)
         if self.command == "hessian":
             words += ["--wrt", "x", "--size", f"x[{len(case.points[0].coordinates)}]"]
         return words + ["--split", "--name", "f_split"] * self.is_split
@@ -80,6 +82,8 @@ LOOSE_MODES = {
     for family, compiler in {"gcc": tools.GCC, "clang": tools.CLANG}.items()}
 OTHER_MODES = {
     "lower": Mode("lower", "-O2"),
+    "segmented-grad": Mode("grad", "-O2", tape_budget=1),
+    "segmented-hvp": Mode("hvp", "-O2", width=2, tape_budget=300),
     "wide-hvp": Mode("hvp", "-O2", width=8),
     "jvp-of-grad": Mode("jvp", "-O2", first=Mode("grad", "-O2")),
     "vjp-of-grad": Mode("vjp", "-O2", first=Mode("grad", "-O2")),

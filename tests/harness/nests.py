@@ -34,7 +34,7 @@ class Variant(NamedTuple):
 
 LANES = ("-DADC_ALWAYS_VECTORS",)
 SCALAR = ("--portable",)  # Lanes take most of adc's time, so most routines go without.
-SEGMENTS = ()
+SEGMENTS = ("--tape-budget", "1")
 # Seeds take these in turn.
 VARIANTS = [
     *[Variant("vjp", SCALAR)] * 16,

@@ -212,6 +212,8 @@ static Value *bound_of(Estimator *e, const Value *value, End end) {
     return bound;
 }
 
+Value *estimate_bound(Estimator *e, const Value *value, End end) { return bound_of(e, value, end); }
+
 Value *greatest_count(Estimator *e, const Value *count) {
     return at_least(e, 0, bound_of(e, count, GREATEST));
 }

@@ -41,6 +41,7 @@ struct Estimator {
     int depth;
 };
 
+Value *estimate_bound(Estimator *estimator, const Value *value, End end); // Null if it has none.
 // These give a long that is at least zero, or null if there is no bound.
 Value *greatest_count(Estimator *estimator, const Value *count);
 Value *greatest_trips(Estimator *estimator, const Op *loop);

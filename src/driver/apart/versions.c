@@ -3,6 +3,16 @@
 
 // ---- Whether it gains ----
 
+// Segments repeat no taping. The bound that they put on a tape decides between equals.
+static double weight_of_loop(const Op *loop, const Value *tape) {
+    if (!(loop->flags & OP_SEGMENTING))
+        return 8;
+    FOR_EACH_USE (use, tape)
+        if (use->user->code == OP_TAPE_CLEAR && op_innermost_loop(use->user) == loop)
+            return 0.99;
+    return 1;
+}
+
 // The values that the functions tape, each counted eight times for each loop around it.
 static double taped_values(Module *module, Function *root) {
     double total = 0;
@@ -11,13 +21,15 @@ static double taped_values(Module *module, Function *root) {
         if (!(*function)->body)
             continue;
         FOR_EACH_NESTED_OP (op, (*function)->body) {
-            if (op->code != OP_STORE ||
-                !ir_defined_by(ir_before_moves(op_operand(op, 0)), OP_TAPE_TAKE))
+            const Op *take = op->code == OP_STORE
+                                 ? ir_defined_by(ir_before_moves(op_operand(op, 0)), OP_TAPE_TAKE)
+                                 : NULL;
+            if (!take || (take->flags & OP_SEGMENTING))
                 continue;
             double weight = 1;
             for (const Op *loop = op_innermost_loop(op); loop;
                  loop = op_innermost_loop(op_enclosing(loop)))
-                weight *= 8;
+                weight *= weight_of_loop(loop, op_operand(take, 0));
             total += weight;
         }
     }

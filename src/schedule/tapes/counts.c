@@ -1,7 +1,8 @@
 // counts.c: follows a number back to the entry's parameters, through arithmetic and calls.
 //
-// It aims at the usual case, in which sizes are large and no loop is empty. Whatever it cannot
-// follow becomes a quantity of its own, with words that say what that stands for.
+// It aims at the usual case, in which sizes are large, and no loop is empty or cut into segments.
+// Whatever it cannot follow becomes a quantity of its own, with words that say what that stands
+// for.
 #include "schedule/tapes/counts.h"
 
 #include "analysis/loops/range.h"
@@ -86,6 +87,8 @@ static const Quantity *counter_of(CallFrame *frame, const Op *loop) {
 // negative if all is large, is what is left for the last of many blocks, and so is not usual.
 static Formula chosen_formula(CallFrame *frame, const Op *choice, Value *const ways[2]) {
     Formula first = formula_of(frame, ways[0]), second = formula_of(frame, ways[1]);
+    if (choice->flags & OP_SEGMENTING)
+        return first;
     const Op *test = ir_defining_op(op_operand(choice, 0));
     bool is_minimum = false;
     for (int i = 0; test && op_is_comparison(test) && i < 2; i++)
@@ -166,6 +169,9 @@ static Formula new_formula(CallFrame *frame, const Value *value) {
         return unknown_count(frame, name, NULL);
     if (loop_of_counter(value))
         return formula_quantity(frame->context, counter_of(frame, loop_of_counter(value)));
+    const Op *owner = ir_defining_op(value);
+    if (value->kind == VALUE_ARGUMENT && owner && (owner->flags & OP_SEGMENTING))
+        return formula_of(frame, loop_carried(owner, value->position).initial);
     return value->kind == VALUE_RESULT ? result_formula(frame, value) : opaque_number(frame, value);
 }
 
@@ -184,6 +190,8 @@ Formula formula_of(CallFrame *frame, const Value *number) {
 // A LOOP has a formula if its only test is of an integer that steps toward a limit.
 static Formula trips_of(CallFrame *frame, const Op *loop) {
     Context *context = frame->context;
+    if (loop->flags & OP_SEGMENTING)
+        return formula_number(context, 1);
     ProgressList ways = loop_progress(context, loop);
     const Progress *way = ways.items;
     if (way && !way->stride && is_integer(way->limit->type) &&

@@ -30,6 +30,8 @@ typedef struct {
 // Whether the data decides, on each iteration of the loop around it, which arm runs.
 static bool follows_data(Context *context, const Op *branch) {
     const Op *loop = op_innermost_loop(branch);
+    if (loop && (loop->flags & OP_SEGMENTING))
+        return false;
     ValueList slice =
         loop ? slice_of(context, op_operand(branch, 0), SLICE_CONTROL) : (ValueList){0};
     OpList exits = loop && loop->code == OP_LOOP ? exit_tests(context, loop) : (OpList){0};
@@ -136,7 +138,7 @@ static void survey_function(TapeSurvey *survey, CallFrame *caller, const Op *cal
     for (const CallFrame *outer = caller; outer; outer = outer->caller)
         frame.is_recursive &= !outer->is_recursive;
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (op->code == OP_TAPE_TAKE && !op_is_fallback(op))
+        if (op->code == OP_TAPE_TAKE && !op_is_fallback(op) && !(op->flags & OP_SEGMENTING))
             add_take(survey, &frame, op);
         else if (op->code == OP_CALL && op_callee(op) && call_runs_body(op) && !op_is_fallback(op))
             survey_function(survey, &frame, op, op_callee(op));

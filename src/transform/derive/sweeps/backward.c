@@ -3,6 +3,7 @@
 // A branch is taken the way it went and a loop is counted down. An anchor precedes each adjoint,
 // marking where memory can be as it was just after the op.
 #include "transform/derive/sweeps/searches.h"
+#include "transform/derive/sweeps/segments/segments.h"
 
 static Value *flag_within(const Sweep *sweep, Builder *b, const Value *result) {
     return is_conditional_within(sweep->usage, result) ? was_used(sweep, b, result) : NULL;
@@ -76,7 +77,9 @@ void carry_back(Sweep *sweep, Builder *b, const Recurrence *recurrence) {
 }
 
 static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
+    mark_phase(sweep, b, op, MARK_SEEDING);
     RecurrenceList recurrences = start_recurrences(sweep, b, op);
+    mark_phase(sweep, b, op, MARK_REVERSE);
     find_search(sweep, op);
     const Op *again =
         search_through(sweep, op) ? repeat_for_hits(sweep, b, op) : repeat_loop(sweep, b, op);
@@ -86,6 +89,7 @@ static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
     sweep_backward(sweep, &body, op->regions[0]);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         carry_back(sweep, &body, recurrence);
+    mark_phase(sweep, b, op, MARK_END);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, b, recurrence, recurrence->carried.initial);
 }
@@ -151,6 +155,7 @@ void sweep_backward(Sweep *sweep, Builder *b, const Region *source) {
     FOR_EACH_OP_BACKWARD (op, source) {
         if (!has_work(sweep, op))
             continue;
+        mark_phase(sweep, b, op, MARK_RELOADING);
         Builder located = after_anchor(sweep, b, op);
         Builder guarded = builder_if(&located, guard_of(sweep, &located, op));
         reverse_op(sweep, &guarded, op);

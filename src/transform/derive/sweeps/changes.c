@@ -13,6 +13,7 @@
 #include "analysis/loops/facts.h"
 #include "analysis/loops/footprint.h"
 #include "transform/derive/sweeps/buffers.h"
+#include "transform/derive/sweeps/segments/segments.h"
 
 #include <limits.h>
 
@@ -56,7 +57,7 @@ Undo way_to_undo(const Sweep *sweep, const Op *op) {
             bitset_has(&sweep->scope->released, object))
             return UNDO_NEVER;
         if (!bitset_has(&sweep->scope->dead_after, object) &&
-            !bitset_has(&sweep->scope->restored, object))
+            !bitset_has(&sweep->scope->restored, object) && !is_put_back(sweep, op))
             way = UNDO_FOR_A_TIME;
     }
     bool has_threads = shared_iteration_of(op) || sweep->module->target.dialect != DIALECT_C;

@@ -53,18 +53,13 @@ static void load_carried(const Stepper *stepper, Builder *b, CarriedPart *part) 
     }
 }
 
-// A snapshot copies it, even if no iteration goes on to use it.
-static void store_determinate(Builder *b, Value *variable, Value *value) {
-    ir_store(b, variable, value->kind == VALUE_UNDEFINED ? ir_zero(b->module, value->type) : value);
-}
-
 static void store_carried(const Stepper *stepper, Builder *b, CarriedPart *part) {
     Value **variable = stepper->variables.items;
     for (int i = 0; i < stepper->loop->results.count; i++) {
         Value *source = part(loop_carried(stepper->loop, i));
-        store_determinate(b, *variable++, primal_of(stepper->sweep, source));
+        ir_store(b, *variable++, determinate(b->module, primal_of(stepper->sweep, source)));
         if (carries_shadow(stepper->sweep, stepper->loop, i))
-            store_determinate(b, *variable++, shadow_of(stepper->sweep, source));
+            ir_store(b, *variable++, determinate(b->module, shadow_of(stepper->sweep, source)));
     }
 }
 
@@ -124,7 +119,7 @@ static void reverse_step(const Stepper *stepper, Builder *b, Value *step,
     Sweep *sweep = stepper->sweep;
     const Op *loop = stepper->loop;
     Scope *scope = enter_step(stepper, b, step);
-    scope->restored = stepper->snapshots->held;
+    scope->restored = stepper->snapshots->state->held;
     FOR_EACH (Value *const, result, loop->results) {
         PUSH(sweep->context, scope->seeds, adjoint_or_null(sweep, b, *result));
         PUSH(sweep->context, scope->seed_flags, NULL);

@@ -100,6 +100,14 @@ static bool holds_decision(const Sweep *sweep, const Op *op, PointerSet **seen) 
     return op_decides(op) || (is_opaque_call(op) && op_result(op)->uses);
 }
 
+bool makes_decisions(const Sweep *sweep, const Op *loop) {
+    PointerSet *seen = NULL;
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if (holds_decision(sweep, op, &seen))
+            return true;
+    return false;
+}
+
 static bool gives_to_slice(const Slice *slice, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (bitset_has(&slice->values, (*result)->index))

@@ -1,6 +1,6 @@
 // forward.c: the forward sweep: the source's ops, with shadow pointers computed beside their own.
 #include "transform/derive/no_free.h"
-#include "transform/derive/sweeps/sweep.h"
+#include "transform/derive/sweeps/segments/segments.h"
 
 static Op *copy_op(Sweep *sweep, Builder *b, const Op *op) {
     Op *copy = clone_op(b, op, &sweep->primals);
@@ -107,7 +107,7 @@ static bool is_plain(const Sweep *sweep, const Op *op) {
            !bitset_intersects(&effects->allocates, &visible);
 }
 
-static void forward_control(Sweep *sweep, Builder *b, const Op *op) {
+void forward_control(Sweep *sweep, Builder *b, const Op *op) {
     Op *copy = open_control(sweep, b, op);
     step_of(sweep, op)->forward = copy;
     for (int i = 0; i < op->region_count; i++) {
@@ -183,6 +183,8 @@ void forward_op(Sweep *sweep, Builder *b, const Op *op) {
         forward_checkpointed(sweep, b, op);
     else if (treatment == TREAT_REDONE || (op->region_count && is_plain(sweep, op)))
         copy_plainly(sweep, b, op);
+    else if (may_be_long(sweep, op))
+        forward_long_loop(sweep, b, op);
     else if (op->region_count)
         forward_control(sweep, b, op);
     else if (op->code == OP_CALL)

@@ -125,6 +125,17 @@ static const char *iteration_obstacle(const Sweep *sweep, const Op *loop, const 
     return NULL;
 }
 
+bool passes_state(const Sweep *sweep, const Op *loop) {
+    const Effects *effects = effects_in(sweep, loop);
+    Effects later = effects_after(sweep, loop);
+    BitSet confined = confined_objects(sweep, loop);
+    BitSet idle = dead_after(sweep, loop, &later, &confined);
+    FOR_EACH_BIT (object, &effects->clobbers)
+        if (!bitset_has(&effects->reads, object) || !bitset_has(&effects->writes, object))
+            bitset_add(sweep->context, &idle, object);
+    return iteration_obstacle(sweep, loop, &idle);
+}
+
 static const char *adjoint_obstacle(const Sweep *sweep, const Op *op) {
     FOR_EACH (Value *const, result, op->results)
         if (is_active(sweep->activity, *result) && !has_early_adjoint(sweep, *result))

@@ -1,38 +1,27 @@
-// snapshots.h: the state that a checkpointed loop's iterations start from, and copies of it.
+// snapshots.h: copies of the state that a checkpointed loop's iterations start from.
 #ifndef ADC_TRANSFORM_DERIVE_SWEEPS_SNAPSHOTS_H
 #define ADC_TRANSFORM_DERIVE_SWEEPS_SNAPSHOTS_H
 
-#include "transform/derive/sweeps/sweep.h"
-
-// An object that the loop changes, or that changes before the reverse sweep gets back to the loop.
-typedef struct {
-    Value *memory, *bytes;
-    Value *copies, *stride;        // One for each snapshot and one more, so many elements apart.
-    Value *shadow, *shadow_copies; // Null unless its shadow holds pointers.
-} SavedObject;
+#include "transform/derive/sweeps/state.h"
 
 // Made in the forward sweep. A snapshot is a record, and a copy of each object.
 struct Snapshots {
     int count;
     Value *records; // Each has the number of its step, and then the recorded variables.
-    ARRAY(SavedObject) objects;
-    BitSet held;  // The same, as a set.
-    Value *steps; // How many the loop took.
-    Value *top;   // The last snapshot that the forward sweep made.
+    const LoopState *state;
+    ARRAY(ObjectCopy) copies; // Of each of its objects: one for each snapshot, and one more.
+    Value *steps;             // How many the loop took.
+    Value *top;               // The last snapshot that the forward sweep made.
 };
 
 // Takes a buffer for them from the scope's tape. Fails if the loop cannot be run again from a
 // snapshot.
 Snapshots *allocate_snapshots(Sweep *sweep, Builder *b, const Op *loop, int count);
 
-// Whether it is a call that an iteration leaves out when it runs again.
-bool only_prints(const Op *op);
-
 // A variable for each carried value, followed by one for its shadow if it carries that.
 ValueList carried_variables(const Sweep *sweep, Builder *b, const Op *loop);
 // Those of them that a record holds. Swapped pointers follow from the number of the step.
 ValueList recorded_variables(const Sweep *sweep, const Op *loop, ValueList variables);
-bool carries_shadow(const Sweep *sweep, const Op *loop, int position);
 
 Value *snapshot_step(Builder *b, const Snapshots *snapshots, Value *slot); // A pointer to it.
 void save_variables(Builder *b, const Snapshots *snapshots, Value *slot, ValueList variables);

@@ -3,6 +3,7 @@
 
 #include "transform/derive/sweeps/plan.h"
 #include "transform/derive/sweeps/searches.h"
+#include "transform/derive/sweeps/segments/segments.h"
 #include "transform/mpi/messages.h"
 
 static size_t step_count(const Region *source) {
@@ -202,10 +203,14 @@ void differentiate_scope(Sweep *sweep, Builder *b, Scope *scope) {
 
     Builder ending = builder_for(b, yield);
     ending.origin = NULL;
-    build_tape(sweep, &ending, plan_scope(sweep));
+    prepare_long_loops(sweep, b->region);
+    Plan plan = plan_scope(sweep);
+    build_tape(sweep, &ending, plan);
+    Op *end = add_anchor(sweep, b, yield);
     make_last_stores(sweep, &ending);
     FOR_EACH (Value *const, block, scope->frees)
         ir_op(&ending, OP_FREE, 1, block);
+    cut_long_loops(sweep, &ending, end, plan.undone);
     FOR_EACH (Op *const, anchor, scope->anchors)
         if (*anchor != scope->turn)
             op_erase(*anchor);

@@ -18,6 +18,7 @@ typedef struct SweptRegion SweptRegion;
 typedef struct Scope Scope;
 typedef struct SearchNest SearchNest;
 typedef struct Snapshots Snapshots;
+typedef struct LongLoop LongLoop;
 
 // A source region, with the regions that run it forward and in reverse.
 struct SweptRegion {
@@ -51,6 +52,7 @@ struct Scope {
     OpList last_stores;       // From the last one back: see last_stores.c.
     const Op *seeds_taken_at; // Their seeds are taken before this source op.
     ValueList frees;
+    ARRAY(LongLoop *) long_loops;
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
 };
 
@@ -77,7 +79,8 @@ typedef struct {
     ValueList rule_arguments; // What that gets in place of each argument.
     SearchNest *search;       // Ask `search_through`, as this may be of an earlier scope.
     Snapshots *snapshots;
-    Value *rule_state; // Of a call to a library: what its rules keep from one sweep to the next.
+    LongLoop *long_loop; // Null unless it is a loop that may be cut into segments.
+    Value *rule_state;   // Of a call to a library: what its rules keep from one sweep to the next.
 } Step;
 
 typedef struct {
@@ -174,6 +177,7 @@ void reverse_bits_store(Sweep *sweep, Builder *b, const Op *store);
 
 void sweep_forward(Sweep *sweep, Builder *b, const Region *source);
 void forward_op(Sweep *sweep, Builder *b, const Op *op);
+void forward_control(Sweep *sweep, Builder *b, const Op *op);
 void copy_plainly(Sweep *sweep, Builder *b, const Op *op);
 // A copy of an IF or a loop that passes shadows along too. Fill each region, then close it.
 Op *open_control(Sweep *sweep, Builder *b, const Op *op);
@@ -270,6 +274,8 @@ void tangent_rule_call(Sweep *sweep, Builder *b, const Op *call);
 
 // An active value that the loop carries and that is no sum, or null.
 const Value *carried_recurrence(const Activity *activity, const Op *loop);
+// Whether an iteration may get a derivative from an earlier one, other than as a sum.
+bool passes_state(const Sweep *sweep, const Op *loop);
 Treatment choose_treatment(const Sweep *sweep, const Op *op);
 void fuse_forward(Sweep *sweep, Builder *b, const Op *op);
 void redo_in_reverse(Sweep *sweep, Builder *b, const Op *loop);
@@ -294,6 +300,7 @@ bool is_decided_once(const Sweep *sweep, const Op *forward); // The second sweep
 // Whether the source op compares only constants and memory that the program never writes.
 bool compares_inputs(const Sweep *sweep, const Op *op);
 void pin_decisions(const Sweep *sweep, const Op *loop); // Before any copy of it is made.
+bool makes_decisions(const Sweep *sweep, const Op *loop);
 bool is_pinned(const Sweep *sweep, const Op *source);
 void pin_like(const Sweep *sweep, const Op *source, Op *copy); // With the ops within it.
 
