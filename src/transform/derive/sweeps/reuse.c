@@ -156,10 +156,10 @@ static Op *forward_loop(const ReuseTape *tape, int axis) {
     return step_of(tape->sweep, tape->reuse->axes.items[axis].loop)->forward;
 }
 
-// False only if the nest never gets to the axis's loop.
-static Value *may_reach(const ReuseTape *tape, Builder *b, const ReuseAxis *axis) {
+// False only if the nest never gets to the source's op.
+static Value *may_reach(const ReuseTape *tape, Builder *b, const Op *op) {
     Value *reaches = ir_bool(b->module, true);
-    for (const Op *op = axis->loop; op != tape->reuse->nest; op = op_enclosing(op)) {
+    for (; op != tape->reuse->nest; op = op_enclosing(op)) {
         const Op *outer = op_enclosing(op);
         if (outer->code == OP_LOOP || !is_decided_before(outer, tape->reuse->nest))
             continue;
@@ -178,13 +178,15 @@ static Value *evaluate_forward(const ReuseTape *tape, Builder *b, const ReuseAxi
     FOR_EACH_FACTOR (factor, polynomial) {
         Value *value = primal_of(tape->sweep, (Value *)*factor);
         if (may_have_wrapped(*factor, DEEPEST_BOUND))
-            value = folded_select(b, may_reach(tape, b, axis), value, ir_constant(b, value, 0));
+            value =
+                folded_select(b, may_reach(tape, b, axis->loop), value, ir_constant(b, value, 0));
         *factor = value;
     }
     return evaluate_polynomial(b, polynomial, ir_type(b, TYPE_OFFSET));
 }
 
-static void take_cells(ReuseTape *tape, Builder *b, const Type *element) {
+// The bound of a loop that is not reached may be anything, so it must not cost memory.
+static void take_cells(ReuseTape *tape, Builder *b, const Value *loaded) {
     const Sweep *sweep = tape->sweep;
     Value *count = ir_size(b->module, 1);
     FOR_EACH (const ReuseAxis, axis, tape->reuse->axes) {
@@ -196,7 +198,10 @@ static void take_cells(ReuseTape *tape, Builder *b, const Type *element) {
         length = folded_maximum(b, length, ir_constant(b, length, 0));
         count = count_records(b, count, folded_convert(b, length, count->type));
     }
-    tape->array = ir_take(b, sweep->scope->tape, element, count);
+    if (!ir_is_constant(count))
+        count =
+            folded_select(b, may_reach(tape, b, loaded->op->origin), count, ir_size(b->module, 0));
+    tape->array = ir_take(b, sweep->scope->tape, loaded->type, count);
     tape->array->op->provenance = PROVENANCE_KEPT_VALUES;
 }
 
@@ -277,7 +282,7 @@ Value *tape_reused(const Sweep *sweep, const Reuse *reuse, Value *value, const c
         PUSH(sweep->context, *wanted, ahead);
         return NULL;
     }
-    take_cells(&tape, &before, value->type);
+    take_cells(&tape, &before, value);
     tape.array->name = derived_name(sweep->context, "saved", name);
     PUSH(sweep->context, *wanted, tape.array);
     for (int i = 0; i < tape.lengths.count; i++) {
