@@ -110,3 +110,50 @@ class SmallTapes(CliTest):
         tools.must_run(tools.GCC, "-O1", "-fsanitize=address", "-DADC_SPARE_BYTES=0", "main.c", "f.c",
                        "-lm", "-o", "main", cwd=self.folder)
         self.assertEqual(tools.must_run(self.folder / "main").stdout, "")
+
+    def prints(self, source, main, *words):
+        self.write("f.c", PRELUDE + "#include <stdlib.h>\n" + source)
+        self.succeeds("grad", "f.c", "-o", "g.c", *words)
+        self.write("main.c", '#include <stdio.h>\n#include <stdlib.h>\n'
+                   '#define ADC_MALLOC(size) ((size) < 1 << 20 ? malloc(size) : NULL)\n'
+                   '#include "g.c"\n' + main)
+        tools.must_run(tools.GCC, "-fsanitize=address", "main.c", "-lm", "-o", "main", cwd=self.folder)
+        return tools.must_run(self.folder / "main").stdout
+
+    def test_a_loop_that_is_not_reached_takes_no_memory(self):
+        self.assertEqual(self.prints("""
+            double f(int n, int m, int has_prior, double *x, double *prior) {
+                double sum = 0;
+                FOR(i, n) {
+                    x[i] *= x[i];
+                    if (has_prior) FOR(j, m) sum += prior[j] * x[i];
+                }
+                if (has_prior && n) FOR(j, m) prior[j] *= sum;
+                return sum * sum;
+            }""", """int main(void) {
+                double x = 3, d_x = 1;
+                f_grad(1, 1 << 30, 0, &x, &d_x, NULL, NULL);
+                f_grad(0, 1 << 30, 1, NULL, NULL, NULL, NULL);
+                printf("%g", d_x);
+            }"""), "6")
+
+    def test_no_store_is_undone_in_a_block_that_has_moved(self):
+        self.assertEqual(self.prints("""
+            #define STEPS FOR(t, n) FOR(i, n) { \\
+                double sum = 0; FOR(j, n) sum += x[j] * x[j] * x[i]; out[i] = sum * sum; }
+            __attribute__((noinline)) static void steps(int n, double *x, double *out) { STEPS }
+            #define BODY(work) (int n, int in_place, double *x) { \\
+                double *own = calloc(n, sizeof *own), *out = in_place ? x : own; \\
+                work; \\
+                double first = out[0]; \\
+                own = realloc(own, 999); \\
+                free(own); \\
+                return first; }
+            double here BODY(STEPS)
+            double in_callee BODY(steps(n, x, out))
+            """, """int main(void) {
+                double x = 2, d_x[2] = {0};
+                here_grad(1, 0, &x, d_x);
+                in_callee_grad(1, 0, &x, d_x + 1);
+                printf("%g %g", d_x[0], d_x[1]);
+            }"""), "192 192")

@@ -24,6 +24,7 @@ typedef struct {
     int last_write;     // As an op index.
     int last_permanent; // The same for writes that cannot be undone.
     OpList stores;      // Those that can.
+    int last_release;   // The last op after which the object may be gone.
 } History;
 
 // What a load reads, or a write writes.
@@ -64,12 +65,50 @@ Undo way_to_undo(const Sweep *sweep, const Op *op) {
     return way == UNDO_FOR_A_TIME && has_threads ? UNDO_NEVER : way;
 }
 
+// A free is put off until the reverse sweep is over. A realloc is not, nor what a call may do with
+// memory that it is given to write.
+static void record_releases(Changes *changes) {
+    const Scope *scope = changes->sweep->scope;
+    FOR_EACH_NESTED_OP (op, scope->source)
+        if (op->code == OP_REALLOC || op->code == OP_CALL)
+            FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers)
+                changes->objects[object].last_release = op->index;
+    FOR_EACH_BIT (object, &scope->overwritten)
+        changes->objects[object].last_release = INT_MAX;
+}
+
+// The outermost loop of the scope that holds both, or null.
+static const Op *shared_loop(const Scope *scope, const Op *load, const Op *write) {
+    const Op *loop = NULL;
+    for (const Op *op = load; op->parent != scope->source; op = op_enclosing(op))
+        if (op_is_loop(op_enclosing(op)) && op_contains(op_enclosing(op), write))
+            loop = op_enclosing(op);
+    return loop;
+}
+
+// The index from which writes may follow the op.
+static int start_of_exposure(const Scope *scope, const Op *op) {
+    const Op *loop = shared_loop(scope, op, op);
+    return (loop ? loop : op)->index;
+}
+
+// A store is undone for the sake of one object, but all that it may reach must still be there.
+static bool can_undo(const Changes *changes, const Op *op) {
+    if (way_to_undo(changes->sweep, op) == UNDO_NEVER)
+        return false;
+    int since = start_of_exposure(changes->sweep->scope, op);
+    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(op, 0)))
+        if (changes->objects[object].last_release >= since)
+            return false;
+    return true;
+}
+
 static void record_write(Changes *changes, Op *op) {
     const BitSet *clobbers = &effects_in(changes->sweep, op)->clobbers;
     if (bitset_is_empty(clobbers))
         return;
     PUSH(changes->context, changes->writes, op);
-    bool is_undoable = way_to_undo(changes->sweep, op) != UNDO_NEVER;
+    bool is_undoable = can_undo(changes, op);
     FOR_EACH_BIT (object, clobbers) {
         History *history = &changes->objects[object];
         history->last_write = op->index;
@@ -90,7 +129,8 @@ Changes *find_changes(const Sweep *sweep, Context *scratch) {
                          .aliases = {.context = scratch},
                          .budget = BUDGET};
     for (int i = 0; i < count; i++)
-        changes->objects[i] = (History){.last_write = -1, .last_permanent = -1};
+        changes->objects[i] = (History){.last_write = -1, .last_permanent = -1, .last_release = -1};
+    record_releases(changes);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
         if (op->code == OP_BARRIER)
             PUSH(scratch, changes->barriers, op);
@@ -155,15 +195,6 @@ static bool are_tested_apart(Context *context, const TouchedBytes *read, const T
     return false;
 }
 
-// The outermost loop of the scope that holds both, or null.
-static const Op *shared_loop(const Scope *scope, const Op *load, const Op *write) {
-    const Op *loop = NULL;
-    for (const Op *op = load; op->parent != scope->source; op = op_enclosing(op))
-        if (op_is_loop(op_enclosing(op)) && op_contains(op_enclosing(op), write))
-            loop = op_enclosing(op);
-    return loop;
-}
-
 // The other arm of a branch does not follow.
 static bool follows(const Op *write, const Op *load) {
     while (!op_ancestor_in(write, load->parent))
@@ -217,12 +248,6 @@ bool is_steady_in(Changes *changes, const Op *load, const Op *loop) {
 
 // ---- One load ----
 
-// The index from which writes may follow the op.
-static int start_of_exposure(const Scope *scope, const Op *op) {
-    const Op *loop = shared_loop(scope, op, op);
-    return (loop ? loop : op)->index;
-}
-
 // The reverse sweep adds to the pointers of mixed blocks, and clears others before it is replayed.
 static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
     return bitset_intersects(objects_of(sweep, address), &sweep->activity->mixed) ||
@@ -259,7 +284,7 @@ static Reload reload_by_cells(Changes *changes, const Op *load, int last_positio
             return rough;
         if (!may_overwrite(changes, load, write, NULL))
             continue;
-        if (way_to_undo(changes->sweep, write) == UNDO_NEVER)
+        if (!can_undo(changes, write))
             return rough;
         reload.way = RELOAD_AFTER_UNDOING;
         PUSH(changes->context, reload.stores, write);
