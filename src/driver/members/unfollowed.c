@@ -70,10 +70,14 @@ static const Member *missed_array(const ShadowPlan *plan, const Member *pointer)
 }
 
 static void warn_of(const ShadowPlan *plan, const char *pointers, const Member *array) {
-    report(plan->forecast->context, SEVERITY_WARNING, location_of(plan->forecast),
-           "%s is taken not to lead into '%s'; if it does, name the whole of '%s' and pass a "
-           "shadow struct",
-           pointers, array->path, root_member(array)->path);
+    Context *context = plan->forecast->context;
+    const char *message =
+        format(context,
+               "%s is taken not to lead into '%s'; if it does, name the whole of '%s' and pass a "
+               "shadow struct",
+               pointers, array->path, root_member(array)->path);
+    if (!find_diagnostic(context, location_of(plan->forecast), message))
+        report(context, SEVERITY_WARNING, location_of(plan->forecast), "%s", message);
 }
 
 // ---- Lists ----

@@ -300,11 +300,10 @@ static bool may_access(PointerSolver *solver, int number, CellAccess access) {
     const Object *object = &solver_object(solver, number)->object;
     if (is_past_end(solver, number, access.offsets))
         return false;
-    const Type *declared = object->kind == OBJECT_GLOBAL ? object->global->declared
-                           : object->kind == OBJECT_STACK
-                               ? op_result(object->allocation)->type->element
-                               : NULL;
-    return !declared || type_admits(solver, declared, access);
+    if (object->kind == OBJECT_GLOBAL)
+        return type_admits(solver, object->global->declared, access);
+    return object->kind != OBJECT_STACK ||
+           type_admits(solver, op_result(object->allocation)->type->element, access);
 }
 
 // `reader` has the offsets from the referent.
