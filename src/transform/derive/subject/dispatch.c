@@ -41,7 +41,7 @@ typedef struct {
 
 typedef ARRAY(IndirectCall) IndirectCallList;
 
-static void add_callers_targets(const Dispatcher *dispatcher, const Program *program,
+static void add_callers_targets(Dispatcher *dispatcher, const Program *program,
                                 const PointsTo *points_to, IndirectCall *site) {
     Workspace *workspace = dispatcher->workspace;
     FunctionList targets = callers_targets(&dispatcher->finder, program, points_to, site->call);

@@ -90,19 +90,19 @@ static bool seems_part_of_test(const Module *module, const Function *function) {
     return false;
 }
 
-// If a target lies outside the entry's folder, the files in there that have a `main` or are named
+// Once a target lies outside the entry's folder, the files in there that have a `main` or are named
 // test* are taken for the library's tests. Output would not link if it named their functions.
-static FunctionList without_library_tests(const Workspace *workspace, FunctionList targets) {
+static FunctionList without_library_tests(TargetFinder *finder, FunctionList targets) {
+    const Workspace *workspace = finder->workspace;
     FunctionList kept = {0};
-    bool has_users = false;
     FOR_EACH (Function *const, target, targets) {
         bool is_librarys = share_folder(workspace->entry, *target);
-        has_users |= !is_librarys;
+        finder->has_users_target |= !is_librarys;
         if (!is_librarys || (*target)->location.file == workspace->entry->location.file ||
             !seems_part_of_test(workspace->module, *target))
             PUSH(workspace->context, kept, *target);
     }
-    return has_users ? kept : targets;
+    return finder->has_users_target ? kept : targets;
 }
 
 // ---- The targets of one call ----
@@ -141,7 +141,7 @@ FunctionList known_targets(const TargetFinder *finder, const PointsTo *points_to
     return targets;
 }
 
-FunctionList callers_targets(const TargetFinder *finder, const Program *program,
+FunctionList callers_targets(TargetFinder *finder, const Program *program,
                              const PointsTo *points_to, const Op *call) {
     Module *module = program->module;
     FunctionList targets = {0};
@@ -158,7 +158,7 @@ FunctionList callers_targets(const TargetFinder *finder, const Program *program,
         else
             PUSH(module->context, targets, *function);
     }
-    FunctionList kept = without_library_tests(finder->workspace, targets);
+    FunctionList kept = without_library_tests(finder, targets);
     if (kept.count < targets.count)
         advise_on_unknown_target(
             module, call,

@@ -8,6 +8,7 @@ typedef struct {
     Workspace *workspace;
     FunctionList handed_out; // The functions that a caller could pass a pointer to.
     PointerSet *methods;     // Those of them that are static, and lie in the table of a handle.
+    bool has_users_target;   // One has been found outside the entry's folder.
 } TargetFinder;
 
 void find_handed_out(TargetFinder *finder); // Fills those two, which `callers_targets` needs.
@@ -19,7 +20,7 @@ bool fits_every_pointee(const Program *program, const PointsTo *points_to, const
 
 bool may_come_from_outside(const PointsTo *points_to, const Op *call); // The call's pointer may.
 // Those that the entry's caller may bring to such a call.
-FunctionList callers_targets(const TargetFinder *finder, const Program *program,
+FunctionList callers_targets(TargetFinder *finder, const Program *program,
                              const PointsTo *points_to, const Op *call);
 
 #endif
