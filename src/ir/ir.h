@@ -338,7 +338,7 @@ bool op_is_approximate(const Op *op);  // A libm call that a vector library may 
 bool op_counts_threads(const Op *op);  // It asks OpenMP for a number, and changes nothing.
 bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
 bool op_is_loop(const Op *op);         // FOR or LOOP.
-bool is_versioned(const Op *op);       // It is an IF whose second arm is an OP_FALLBACK loop.
+bool is_versioned(const Op *op);       // It is an IF whose second arm has an OP_FALLBACK loop.
 bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies within one.
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.

@@ -274,7 +274,11 @@ bool op_is_approximate(const Op *op) {
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
 
 bool is_versioned(const Op *op) {
-    return op->code == OP_IF && (op->regions[1]->first->flags & OP_FALLBACK);
+    if (op->code == OP_IF)
+        FOR_EACH_OP (inner, op->regions[1])
+            if (inner->flags & OP_FALLBACK)
+                return true;
+    return false;
 }
 
 bool op_is_fallback(const Op *op) {

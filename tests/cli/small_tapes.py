@@ -36,6 +36,12 @@ ROUTINES = {
     "triangle_overwritten": """FOR(i, n) FOR(j, i + 1) FOR(k, n)
             c[i * ld + j] += a[i * ld + k] * a[j * ld + k];
         FOR(i, n) FOR(j, n) a[i * ld + j] *= 0.5;""",
+    "register_tile": """for (int t = 0; t + 16 <= n; t += 16) FOR(j, n) {
+            double sums[16] = {0};
+            FOR(k, n) FOR(i, 16) sums[i] += a[(t + i) * ld + k] * b[j * ld + k];
+            FOR(i, 16) c[(t + i) * ld + j] = sums[i];
+        }
+        FOR(i, n) a[i * i % n] = b[i * i % n] = 0;""",
     "scattered": """FOR(i, n) FOR(j, n) {
             double sum = 0;
             FOR(k, n) sum += a[i * k % n * ld + k] * b[(k + j) % n * ld + i];

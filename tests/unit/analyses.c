@@ -71,7 +71,7 @@ static void coarser_grains_only_add_targets(Context *context) {
                          "    return i > 5 ? pairs[0].left : others[0];\n"
                          "}\n");
     for (Grain grain = GRAIN_MEMBERS; grain <= GRAIN_MEMORY; grain++) {
-        const PointerSolver *solver = solve_points_to(context, activity->program, false, grain);
+        const PointerSolver *solver = solve_points_to(context, activity->program, false, grain, 1);
         for (int i = 0; i < 3; i++)
             assert_int_equal(
                 may_lead_to(solver, nth_op(activity, OP_LOAD, 0), nth_op(activity, OP_MALLOC, i)),

@@ -123,6 +123,13 @@ static bool is_running(const CallFrame *frame, const Function *function) {
     return frame && (frame->function == function || is_running(frame->caller, function));
 }
 
+// A loop's records are taken just before it.
+static bool is_for_fallback(const Op *take) {
+    const Op *branch = op_enclosing(take);
+    return op_is_fallback(take) ||
+           (branch && is_versioned(branch) && take->parent == branch->regions[1]);
+}
+
 // The versions for memory that overlaps are left out.
 static void survey_function(TapeSurvey *survey, CallFrame *caller, const Op *call,
                             Function *function) {
@@ -138,7 +145,7 @@ static void survey_function(TapeSurvey *survey, CallFrame *caller, const Op *cal
     for (const CallFrame *outer = caller; outer; outer = outer->caller)
         frame.is_recursive &= !outer->is_recursive;
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (op->code == OP_TAPE_TAKE && !op_is_fallback(op) && !(op->flags & OP_SEGMENTING))
+        if (op->code == OP_TAPE_TAKE && !is_for_fallback(op) && !(op->flags & OP_SEGMENTING))
             add_take(survey, &frame, op);
         else if (op->code == OP_CALL && op_callee(op) && call_runs_body(op) && !op_is_fallback(op))
             survey_function(survey, &frame, op, op_callee(op));

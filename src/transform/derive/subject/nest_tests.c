@@ -114,7 +114,7 @@ static bool plan_tests(const Activity *activity, Version *version) {
     version->footprint = footprint_of(context, nest, touches_within(context, nest));
     FOR_EACH (Area, area, version->footprint.areas)
         FOR_EACH (const Touch, touch, area->touches) {
-            if (!is_reread(activity, touch, nest))
+            if (is_allocated_within(&touch->place, nest) || !is_reread(activity, touch, nest))
                 continue;
             if (!protect_area(activity, version, area, touch))
                 return false;
