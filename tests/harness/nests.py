@@ -136,7 +136,8 @@ def count_remarks(text: str, source: str, tally: collections.Counter) -> None:
     for line in source.splitlines():
         owners.append(owners[-1] + bool(re.match(r"(Real|void) routine", line)))
     remarks = re.findall(r"^source\.c:(\d+):\d+: remark: (.*)", text, re.MULTILINE)
-    kinds = {(owners[int(line)], re.sub(r"'.*?'|\d+", "_", remark)) for line, remark in remarks}
+    kinds = {(owners[int(line)], re.sub(r"'.*?'|\d+", "_", remark)) for line, remark in remarks
+             if not re.search(r"bytes of that|depends on the data|only at run time|^the tape", remark)}
     tally.update(kind for _, kind in kinds)
 
 

@@ -182,8 +182,8 @@ class Writer:
         scope = self.with_roles(Scope(arrays, {"C": self.array("c")}, is_helper=True))
         name = f"{self.name}_helper{len(self.helpers)}"
         sketch = sketches.random_sketch(self.rng, self.pick(1, 1, 2))
-        body = self.block(scope, self.pick(sketch, sketch, self.pick(*sketches.SUMS)))
-        if self.chance(0.25):
+        body = self.block(scope, self.pick(sketch, self.pick(*sketches.SUMS)))
+        if self.chance(0.35):
             again = f"s += {name}(n / 2, m, ld, steps, alpha, b, a, c, y, x + 1, loss, order);"
             body.insert(self.pick(0, len(body)), f"if (n > 1) {again}")
         qualifier = self.pick("", "inline ", "__attribute__((noinline)) ")
@@ -212,7 +212,8 @@ class Writer:
     def time_loop(self, scope: Scope) -> list[str]:
         scope = self.with_roles(scope)
         x, y = scope.roles["X"], scope.roles["Y"]
-        step = self.pick(*sketches.STENCILS, ["CALL"], *[sketches.random_sketch(self.rng, 2)] * 2)
+        step = self.pick(*sketches.STENCILS, ["CALL"], self.pick(*sketches.SEARCHES),
+                         *[sketches.random_sketch(self.rng, 2)] * 2)
         step = step + self.pick([], [], ["s += Y[1] * X[0];"], ["X[0] = alpha * B[t];"],
                                 [sketches.up("i", "0", "n", "s += Y[i] * Y[i];")])
         if x.is_bounded or y.is_bounded or self.chance(0.4):
@@ -265,11 +266,12 @@ class Writer:
         if self.chance(0.1):
             lines.append(self.statement(scope, "if (n < 1 || m < 1) return;"))
         parts = [self.nest] * 9 + [self.time_loop] * 4 + [
-            self.block_move, self.with_work_array, self.calls]
+            self.block_move, self.with_work_array, self.calls, self.calls]
         for _ in range(self.pick(*[1] * 10, 2, 2, 3)):
             lines += self.pick(*parts)(scope)
         if self.chance(0.3):
             lines += self.block(self.with_roles(scope), [sketches.up("i", "0", "n", "s += X[i] * Y[i];")])
+        lines += ["s = log(2 + s * s);"] * self.chance(0.2)  # The sum's adjoint is then known late.
         return [*lines, "return s;" if self.has_result else self.pick(*ENDINGS)]
 
     def declaration(self, name: str) -> str:

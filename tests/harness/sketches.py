@@ -99,7 +99,17 @@ SUMS = [
     [up("i", "0", "n", "Real r = -2;", up("j", "0", "m", "Real q = A[i, j] * B[j];", "if (q > r) r = q;"),
         "s += r * r;")],
 ]
-KERNELS = PRODUCTS + FACTORISATIONS * 2 + SOLVES + STENCILS + WALKS + SUMS
+# Each does much on a rare hit, and nothing otherwise.
+FORCE = "exp(-r * r) * sin(A[i] * r) * (A[j] - r * B[j]) / (1 + r * r * B[i] * B[i])"
+SEARCHES = [
+    [up("i", "0", "n", up("j", "i + 1", "n", "Real r = X[i] - X[j];",
+                          f"if (r * r < 0.137f) {{ Real q = {FORCE}; Y[i] += q; Y[j] -= q; }}"))],
+    [up("i", "0", "n", up("j", "0", "m", "Real r = X[i] - A[order[j]];",
+                          f"if (r > 0.413f) X[i] -= {FORCE};"))],
+    [up("k", "0", "2", up("i", "0", "n", up("j", "0", "m", "Real r = X[i, k] - Y[j];",
+                                            f"if (r > 0.713f) {{ s += {FORCE}; break; }}")))],
+]
+KERNELS = PRODUCTS + FACTORISATIONS * 2 + SOLVES + STENCILS + WALKS + SUMS + SEARCHES
 
 UPDATES = ["{0} = {1};", "{0} = {1};", "{0} += 0.3f * {1};", "{0} -= 0.3f * {1};", "{0} *= {1};",
            "{0} = 0.5f * {0} + {1};"]
