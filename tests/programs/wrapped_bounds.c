@@ -1,5 +1,5 @@
 // An unsigned bound may wrap where its loop is never reached. No tape may then be sized by it.
-// adc: grad wrapped_bounds.c -f rows -f strided -f guarded -o grad.c
+// adc: grad wrapped_bounds.c -f rows -f strided -f guarded -f mixed -o grad.c
 #include "check.h"
 
 #include <stddef.h>
@@ -34,6 +34,20 @@ void guarded(size_t n, size_t m, double *x) {
     scale(n, x, s);
 }
 
+// The test that its rows are apart mixes the unsigned count of a stride with signed sizes.
+static void sweep(long m, const double *a, double *y) {
+    for (long i = 0; i < m; i += 3)
+        for (long j = 0; j < i; j++)
+            y[i] = a[i] * a[j];
+}
+
+void mixed(int n, int m, int ld, double *y) {
+    for (long i = 0; i < n; i++)
+        sweep(m, y + i * ld, y);
+}
+
+void mixed_grad(int n, int m, int ld, double *y, double *d_y);
+
 typedef void Gradient(size_t n, size_t m, double *x, double *d_x);
 Gradient rows_grad, strided_grad, guarded_grad;
 
@@ -48,5 +62,9 @@ int main(void) {
     CHECK(slope(rows_grad, 3) == 49);   // Of x^4 + x^3 + x^2 + x.
     CHECK(slope(strided_grad, 2) == 5); // Of x^2 + x.
     CHECK(slope(guarded_grad, 3) == 5);
+
+    double y[4] = {2, 3, 5, 7}, d_y[4] = {[3] = 1}; // y3 becomes the product of all four.
+    mixed_grad(1, 4, 4, y, d_y);
+    CHECK(d_y[0] == 105 && d_y[3] == 30);
     return 0;
 }

@@ -70,7 +70,8 @@ static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
     for (int i = 0; i < condition.term_count; i++)
         divisor = common_divisor(llabs(condition.terms[i].coefficient), divisor);
     Polynomial side = {0};
-    const Type *type = ir_type(b, TYPE_LONG_LONG);
+    const Type *wide = ir_type(b, TYPE_LONG_LONG), *type = wide;
+    bool may_be_negative = false;
     for (int i = 0; i < condition.term_count; i++) {
         Term term = condition.terms[i];
         term.coefficient = sign * term.coefficient / divisor;
@@ -78,10 +79,15 @@ static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
             continue;
         side.terms[side.term_count++] = term;
         for (int k = 0; k < term.degree; k++)
-            if (!range_fits(type_range(term.factors[k]->type), type))
+            if (!range_fits(type_range(term.factors[k]->type), wide))
                 type = term.factors[k]->type;
+            else
+                may_be_negative |= value_range(term.factors[k]).low < 0;
     }
-    return evaluate_polynomial(b, side, type);
+    // A sum that has wrapped then fails the test: it is huge on the left, and negative on the
+    // right.
+    Value *sum = evaluate_polynomial(b, side, type);
+    return sign > 0 && may_be_negative ? folded_convert(b, sum, wide) : sum;
 }
 
 static Value *as_unsigned(Builder *b, Value *x, const Type *type) {
