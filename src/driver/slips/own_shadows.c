@@ -126,6 +126,13 @@ static bool is_struct(const Type *type) {
     return type->kind == TYPE_RECORD && !type->record->is_union;
 }
 
+// A gradient's snapshots mix up the pointers of a struct, so that its own derivative seems to
+// follow them all. But shadow structs may share a table of integers.
+static bool may_be_shared(const ShadowSearch *search, const Field *field) {
+    return search->forecast->activity->question->is_of_gradient && is_pointer(field->declared) &&
+           is_integer(field->declared->element) && !is_raw_type(field->declared->element);
+}
+
 static void test_members(ShadowSearch *search, Builder *b, PointerSet *members, Value *primal,
                          Value *shadow, const char *prefix) {
     Context *context = search->forecast->context;
@@ -141,7 +148,7 @@ static void test_members(ShadowSearch *search, Builder *b, PointerSet *members, 
                          field->name ? format(context, "%s.", name) : name);
             continue;
         }
-        if (!is_first_test(search, name))
+        if (may_be_shared(search, field) || !is_first_test(search, name))
             continue;
         Value *pointer = ir_load(b, cell);
         require_distinct(search, b, pointer, ir_load(b, shadow_cell), name);
