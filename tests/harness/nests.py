@@ -34,12 +34,14 @@ class Variant(NamedTuple):
 
 LANES = ("-DADC_ALWAYS_VECTORS",)
 SCALAR = ("--portable",)  # Lanes take most of adc's time, so most routines go without.
-SEGMENTS = ("--tape-budget", "1")
+SEGMENTS = ("--tape-budget", "1")  # Each step of a loop is taped by itself.
+LONG_SEGMENTS = ("--tape-budget", "200")
 # Seeds take these in turn.
 VARIANTS = [
     *[Variant("vjp", SCALAR)] * 16,
     *[Variant("vjp", (*SCALAR, "--split"))] * 3,
-    *[Variant("grad", SCALAR + SEGMENTS, names_inputs=True)] * 14,
+    *[Variant("grad", SCALAR, names_inputs=True)] * 8,
+    *[Variant("grad", SCALAR + LONG_SEGMENTS, names_inputs=True)] * 6,
     *[Variant("vjp", SCALAR + SEGMENTS, is_sanitized=True)] * 2,
     Variant("grad", flags=LANES, real="float", is_sanitized=True),
     Variant("vjp", ("--parallel",), flags=("-fopenmp", *LANES)),
