@@ -66,6 +66,17 @@ class LongLoops(CliTest):
         self.assertIn("f.c:13:5: remark: loop keeps its whole tape: line 13 has a side effect",
                       self.generate("for (int t = 0; t < steps; t++)", "rod->u[0] = rand()"))
 
+    def test_a_loop_in_a_large_callee(self):
+        self.write("f.c", """#include <math.h>
+            static void run(int n, int steps, double *u) {
+                for (int t = 0; t < steps; t++)
+                    for (int i = 1; i < n; i++) { double v = u[i - 1]; STEP u[i] = sin(u[i] * v); }
+            }
+            double f(int n, int steps, double *u) { CALLS return u[n - 1] * u[1]; }
+            """.replace("STEP", "v = v * 0.5 + 0.25;" * 700).replace("CALLS", "run(n, steps, u);" * 2))
+        result = self.run_adc("grad", "f.c", "-f", "f", "-o", "out.c", "--explain")
+        self.assertRegex(result.stderr, "f.c:3:17: remark: loop taped in segments")
+
     def test_malformed_budget(self):
         for text in ("0", "-1", "M", "4T", "4MB", "99999999999G"):
             self.fails(2, "--tape-budget is a number of bytes",

@@ -1,4 +1,5 @@
-// loop_state.c: brings a checkpointed loop into one function with the memory that it works on.
+// loop_state.c: brings a long or checkpointed loop into one function with the memory that it works
+// on.
 //
 // A snapshot needs each array's address and length. Only the function that allocates an array knows
 // those, and for the caller's arrays only the entry does. So where the loop or an allocation lies
@@ -7,8 +8,11 @@
 
 #include "opt/passes.h"
 #include "opt/pipeline.h"
+#include "transform/derive/sweeps/segments/segments.h"
 
-enum { MOST_INLINED_CALLS = 200 };
+#include <limits.h>
+
+enum { MOST_INLINED_CALLS = 200, MOST_OPS_UNASKED = 20000 };
 
 static bool is_checkpointed(const Module *module, const Op *op) {
     return op_is_loop(op) && snapshots_at(module, op->location);
@@ -37,12 +41,19 @@ static void want_state_of(const Activity *activity, const Op *loop, PointerSet *
 }
 
 // The functions to inline, and those that call them. Callees come first in the program.
-static PointerSet *wanted_functions(const Activity *activity) {
+static PointerSet *wanted_functions(const Logic *logic, const Activity *activity) {
     const Program *program = activity->program;
     PointerSet *wanted = NULL;
-    FOR_EACH (Op *const, op, program->ops)
-        if (is_checkpointed(program->module, *op) && has_adjoint(activity, *op))
+    bool may_cut = has_segments(logic) && !is_kernel(program->entry);
+    FOR_EACH (Op *const, op, program->ops) {
+        Function *owner = program->owners[(*op)->index];
+        if (is_checkpointed(program->module, *op) && has_adjoint(activity, *op)) {
             want_state_of(activity, *op, &wanted);
+        } else if (may_cut && owner != program->entry && seems_time_loop(activity, *op)) {
+            want_state_of(activity, *op, &wanted);
+            pointer_set_add(context_of(activity), &wanted, owner);
+        }
+    }
     FOR_EACH (Op *const, op, program->ops)
         if (defined_callee(*op) && pointer_set_has(wanted, op_callee(*op)))
             pointer_set_add(context_of(activity), &wanted, program->owners[(*op)->index]);
@@ -57,15 +68,20 @@ static Op *next_call(Module *module, const Function *entry, PointerSet *wanted) 
     return NULL;
 }
 
-bool gather_loop_state(const Activity *activity) {
+bool gather_loop_state(const Logic *logic, const Activity *activity) {
     Module *module = activity->program->module;
     Function *entry = activity->program->entry;
-    if (!module->checkpoints.count || activity->question->direction != DIRECTION_REVERSE)
+    if (activity->question->direction != DIRECTION_REVERSE)
         return false;
-    PointerSet *wanted = wanted_functions(activity);
-    int count = 0;
-    for (Op *call; count < MOST_INLINED_CALLS && (call = next_call(module, entry, wanted)); count++)
+    PointerSet *wanted = wanted_functions(logic, activity);
+    int count = 0, ops_left = module->checkpoints.count ? INT_MAX : MOST_OPS_UNASKED;
+    while (wanted && count < MOST_INLINED_CALLS) {
+        Op *call = next_call(module, entry, wanted);
+        if (!call || (ops_left -= region_size(op_callee(call)->body)) < 0)
+            break;
         inline_call(module, call);
+        count++;
+    }
     if (count)
         prepare_function(module, entry, OPTIMIZE_PLAIN);
     return count > 0;

@@ -128,7 +128,7 @@ static const Activity *copy_bytes_as_blocks(const Activity *activity) {
 
 // Makes the rewrites that need the analyses.
 static const Activity *rewrite(Workspace *workspace, const Activity *activity) {
-    if (gather_loop_state(activity))
+    if (gather_loop_state(workspace->logic, activity))
         activity = analyze_again(activity);
     if (!workspace->are_calls_apart)
         activity = tell_calls_apart(copy_bytes_as_blocks(activity));

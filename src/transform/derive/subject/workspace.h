@@ -60,7 +60,8 @@ bool gather_copies(const Activity *activity, const PointerSet *generic);
 
 // ---- loop_state.c ----
 
-bool gather_loop_state(const Activity *activity); // Returns whether it changed anything.
+bool gather_loop_state(const Logic *logic,
+                       const Activity *activity); // True if it changed anything.
 
 // ---- step_buffers.c ----
 

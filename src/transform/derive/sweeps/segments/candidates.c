@@ -2,6 +2,7 @@
 #include "transform/derive/sweeps/segments/segments.h"
 
 #include "analysis/cost.h"
+#include "analysis/loops/scratch.h"
 #include "analysis/loops/trips.h"
 #include "opt/motion.h"
 #include "transform/derive/sweeps/segments/rounds.h"
@@ -20,8 +21,7 @@ static bool has_checkpoint_nearby(const Sweep *sweep, const Op *loop) {
 }
 
 // Whether the loop itself runs many times in a call of the entry, as far as can be told.
-static bool runs_many_times(const Sweep *sweep, const Op *loop) {
-    const Program *program = sweep->activity->program;
+static bool runs_many_times(const Program *program, const Op *loop) {
     for (const Op *op = loop;;
          op = program->first_calls[function_index(program->owners[op->index])]) {
         if (op_innermost_loop(op_enclosing(op)))
@@ -48,12 +48,45 @@ static bool has_passes(const Op *loop) {
 }
 
 // A small loop within another is best left as it is, since the outer one may then run in lanes.
-static bool seems_long(const Sweep *sweep, const Op *loop) {
+static bool seems_long(const Program *program, const Op *loop) {
     bool has_fixed_count = loop->code == OP_FOR && ir_is_constant(op_operand(loop, 0)) &&
                            ir_is_constant(op_operand(loop, 1));
-    bool is_short = loop->code == OP_LOOP ? isfinite(geometric_trips(sweep->context, loop))
-                                          : has_fixed_count && expected_runs(loop) <= USUAL_TRIPS;
-    return !is_short && (!runs_many_times(sweep, loop) || has_passes(loop));
+    bool is_short = loop->code == OP_LOOP
+                        ? isfinite(geometric_trips(program->module->context, loop))
+                        : has_fixed_count && expected_runs(loop) <= USUAL_TRIPS;
+    return !is_short && (!runs_many_times(program, loop) || has_passes(loop));
+}
+
+// It may pick one element, as of a history, but no row and no range of an inner loop.
+static bool only_counts_time(const Op *loop) {
+    FOR_EACH_USE (use, loop_counter(loop)) {
+        const Op *user = use->user;
+        if (!(user->code == OP_INDEX || user->code == OP_REM || op_is_comparison(user) ||
+              (user->code == OP_CONVERT && is_float(op_result(user)->type))))
+            return false;
+    }
+    return true;
+}
+
+bool seems_time_loop(const Activity *activity, const Op *op) {
+    if (op->code != OP_FOR || !has_adjoint(activity, op) || (op->flags & SHARING_FLAGS) ||
+        runs_many_times(activity->program, op) || !seems_long(activity->program, op) ||
+        !has_passes(op) || !only_counts_time(op))
+        return false;
+    const Effects *effects = effects_of(activity->effects, op);
+    BitSet state = {0};
+    bitset_unite_common(context_of(activity), &state, &effects->reads, &effects->writes);
+    FOR_EACH_BIT (object, &state)
+        if (bitset_has(&activity->active, object) && !bitset_has(&effects->allocates, object) &&
+            !is_partitioned(activity, op, object, NULL))
+            return !exchanges_derivatives(&activity->exchanges, op);
+    return false;
+}
+
+bool has_segments(const Logic *logic) {
+    const Module *module = logic->module;
+    return logic->level != OPTIMIZE_PLAIN && !module->is_freestanding &&
+           module->target.dialect == DIALECT_C;
 }
 
 static bool runs_at_most_once(const Scope *scope, const Op *op) {
@@ -66,13 +99,12 @@ static bool runs_at_most_once(const Scope *scope, const Op *op) {
 bool may_be_long(const Sweep *sweep, const Op *op) {
     const Module *module = sweep->module;
     if (!op_is_loop(op) || !sweep->scope || sweep->scope->is_only_run || sweep->is_split ||
-        sweep->is_forward_mode || sweep->logic->level == OPTIMIZE_PLAIN ||
-        module->is_freestanding || module->target.dialect != DIALECT_C ||
+        sweep->is_forward_mode || !has_segments(sweep->logic) ||
         is_kernel(sweep->activity->program->entry))
         return false;
     return has_adjoint(sweep->activity, op) && runs_at_most_once(sweep->scope, op) &&
            !(op->flags & SHARING_FLAGS) && !op_is_fallback(op) &&
-           (module->tape_budget || seems_long(sweep, op)) &&
+           (module->tape_budget || seems_long(sweep->activity->program, op)) &&
            !(module->checkpoints.count && has_checkpoint_nearby(sweep, op)) &&
            passes_state(sweep, op);
 }

@@ -42,6 +42,9 @@ struct LongLoop {
 
 // ---- candidates.c ----
 
+bool has_segments(const Logic *logic); // Its options let loops be cut.
+// Whether the op is likely a simulation's outermost loop, as far as can be told before any sweep.
+bool seems_time_loop(const Activity *activity, const Op *op);
 bool may_be_long(const Sweep *sweep, const Op *op);
 void forward_long_loop(Sweep *sweep, Builder *b, const Op *loop);
 // It does nothing unless the op is a long loop.
