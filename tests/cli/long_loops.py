@@ -1,7 +1,7 @@
 """The gradient of a long loop bounds its own memory, with no option, and says where it cannot."""
 
-from cli import CliTest
 import tools
+from cli import CliTest
 
 SOURCE = """#include <math.h>
 #include <stdlib.h>

@@ -77,7 +77,8 @@ bool gather_loop_state(const Logic *logic, const Activity *activity) {
     int count = 0, ops_left = module->checkpoints.count ? INT_MAX : MOST_OPS_UNASKED;
     while (wanted && count < MOST_INLINED_CALLS) {
         Op *call = next_call(module, entry, wanted);
-        if (!call || (ops_left -= region_size(op_callee(call)->body)) < 0)
+        ops_left -= call ? region_size(op_callee(call)->body) : 0;
+        if (!call || ops_left < 0)
             break;
         inline_call(module, call);
         count++;

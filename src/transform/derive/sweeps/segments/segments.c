@@ -45,7 +45,7 @@ typedef struct {
     Value *due;     // The segment that gets the next snapshot.
     Value *top, *spare;
     Value *needs_final; // What the forward sweep leaves has to be put back at the end.
-} Cutter;
+} Segmenter;
 
 static Value *count(Builder *b, int64_t number) {
     return ir_integer(b->module, ir_type(b, TYPE_INT64), number);
@@ -73,9 +73,9 @@ static Value *step_by(Builder *b, Value *variable, int change) {
     return value;
 }
 
-static Builder builder_ahead_of(const Cutter *cutter, Op *op) {
-    Builder b = builder_before(cutter->sweep->module, op);
-    b.location = cutter->loop->source->location;
+static Builder builder_ahead_of(const Segmenter *segmenter, Op *op) {
+    Builder b = builder_before(segmenter->sweep->module, op);
+    b.location = segmenter->loop->source->location;
     return b;
 }
 
@@ -87,45 +87,47 @@ static Value *widened_counter(Builder *b, Value *value) {
                                                              : as_unsigned(b, value);
 }
 
-static Value *counter_after(const Cutter *cutter, Builder *b, Value *steps) {
-    bool is_downward = cutter->forward->flags & OP_DOWNWARD;
-    Value *start = widened_counter(b, is_downward ? cutter->range.upper : cutter->range.lower);
+static Value *counter_after(const Segmenter *segmenter, Builder *b, Value *steps) {
+    bool is_downward = segmenter->forward->flags & OP_DOWNWARD;
+    Value *start =
+        widened_counter(b, is_downward ? segmenter->range.upper : segmenter->range.lower);
     Value *moved = folded_binary(b, is_downward ? OP_SUB : OP_ADD, start,
                                  folded_convert(b, steps, start->type));
-    return folded_convert(b, moved, cutter->range.lower->type);
+    return folded_convert(b, moved, segmenter->range.lower->type);
 }
 
 // The counter's range for the steps [first, end), or as many of them as there are.
-static StepRange range_of_steps(const Cutter *cutter, Builder *b, Value *first, Value *end) {
-    if (!cutter->is_counted)
+static StepRange range_of_steps(const Segmenter *segmenter, Builder *b, Value *first, Value *end) {
+    if (!segmenter->is_counted)
         return (StepRange){0};
-    Value *from = counter_after(cutter, b, first);
-    Value *to = counter_after(cutter, b, folded_minimum(b, end, cutter->steps));
-    return cutter->forward->flags & OP_DOWNWARD ? (StepRange){to, from} : (StepRange){from, to};
+    Value *from = counter_after(segmenter, b, first);
+    Value *to = counter_after(segmenter, b, folded_minimum(b, end, segmenter->steps));
+    return segmenter->forward->flags & OP_DOWNWARD ? (StepRange){to, from} : (StepRange){from, to};
 }
 
-static StepRange range_of_segments(const Cutter *cutter, Builder *b, Value *first, Value *end) {
-    Value *first_step = ir_mul(b, first, cutter->length);
-    return range_of_steps(cutter, b, first_step, ir_mul(b, end, cutter->length));
+static StepRange range_of_segments(const Segmenter *segmenter, Builder *b, Value *first,
+                                   Value *end) {
+    Value *first_step = ir_mul(b, first, segmenter->length);
+    return range_of_steps(segmenter, b, first_step, ir_mul(b, end, segmenter->length));
 }
 
-static void count_steps(Cutter *cutter, Builder *b) {
-    StepRange range = cutter->range;
+static void count_steps(Segmenter *segmenter, Builder *b) {
+    StepRange range = segmenter->range;
     Value *lower = widened_counter(b, range.lower);
     Value *steps = as_count(b, folded_binary(b, OP_SUB, widened_counter(b, range.upper), lower));
     Value *runs = folded_binary(b, OP_LT, range.lower, range.upper);
-    cutter->steps = ir_named(folded_select(b, runs, steps, count(b, 0)), "steps");
+    segmenter->steps = ir_named(folded_select(b, runs, steps, count(b, 0)), "steps");
 }
 
 // ---- Planning ----
 
-static Value *choose_budget(const Cutter *cutter, Builder *b, Value *state_bytes) {
-    const SnapshotStack *stack = cutter->stack;
+static Value *choose_budget(const Segmenter *segmenter, Builder *b, Value *state_bytes) {
+    const SnapshotStack *stack = segmenter->stack;
     if (b->module->tape_budget)
         return ir_constant(b, state_bytes, (long double)b->module->tape_budget);
     Value *budget = scaled(b, OP_MUL, state_bytes, SNAPSHOTS_IN_BUDGET);
     if (has_parts(stack, PARTS_VARYING)) {
-        Value *changed = snapshot_bytes(stack, b, cutter->range);
+        Value *changed = snapshot_bytes(stack, b, segmenter->range);
         budget = folded_maximum(b, budget, scaled(b, OP_MUL, changed, FINAL_STATES_IN_BUDGET));
     }
     return ir_named(
@@ -134,104 +136,104 @@ static Value *choose_budget(const Cutter *cutter, Builder *b, Value *state_bytes
 }
 
 // Sets the length of a segment and the number of slots, and gives the number of segments.
-static Value *plan_segments(Cutter *cutter, Builder *b, StepSize size) {
-    StepRange first_step = range_of_steps(cutter, b, count(b, 0), count(b, 1));
-    Value *state = ir_named(snapshot_bytes(cutter->stack, b, first_step), "state_bytes");
-    Value *budget = choose_budget(cutter, b, state);
+static Value *plan_segments(Segmenter *segmenter, Builder *b, StepSize size) {
+    StepRange first_step = range_of_steps(segmenter, b, count(b, 0), count(b, 1));
+    Value *state = ir_named(snapshot_bytes(segmenter->stack, b, first_step), "state_bytes");
+    Value *budget = choose_budget(segmenter, b, state);
     Value *guess =
         folded_binary(b, OP_MUL, scaled(b, OP_DIV, state, sizeof(double)), size.bytes_per_cell);
     Value *step = ir_named(at_least(b, folded_maximum(b, size.bytes, guess), 1), "step_bytes");
-    cutter->slots =
+    segmenter->slots =
         at_least(b, as_count(b, folded_binary(b, OP_DIV, budget, state)), FEWEST_SNAPSHOTS);
 
     Value *fit = ir_named(as_count(b, folded_binary(b, OP_DIV, budget, step)), "steps_that_fit");
-    int parts = cutter->is_counted ? SEGMENTS_IN_BUDGET : 1; // The first may be the only one.
-    Value *periods = at_least(b, scaled(b, OP_DIV, fit, (int64_t)parts * cutter->period), 1);
-    cutter->length = scaled(b, OP_MUL, periods, cutter->period);
-    if (!cutter->is_counted)
+    int parts = segmenter->is_counted ? SEGMENTS_IN_BUDGET : 1; // The first may be the only one.
+    Value *periods = at_least(b, scaled(b, OP_DIV, fit, (int64_t)parts * segmenter->period), 1);
+    segmenter->length = scaled(b, OP_MUL, periods, segmenter->period);
+    if (!segmenter->is_counted)
         return count(b, UNKNOWN_COUNT);
-    Value *steps = at_least(b, cutter->steps, 1);
-    cutter->length = ir_select(b, folded_binary(b, OP_LE, steps, fit), steps, cutter->length);
-    cutter->length->name = "segment_length";
-    cutter->length->op->flags = OP_SEGMENTING;
-    return folded_offset(b, folded_binary(b, OP_DIV, folded_offset(b, steps, -1), cutter->length),
-                         1);
+    Value *steps = at_least(b, segmenter->steps, 1);
+    segmenter->length = ir_select(b, folded_binary(b, OP_LE, steps, fit), steps, segmenter->length);
+    segmenter->length->name = "segment_length";
+    segmenter->length->op->flags = OP_SEGMENTING;
+    return folded_offset(
+        b, folded_binary(b, OP_DIV, folded_offset(b, steps, -1), segmenter->length), 1);
 }
 
-static void add_carried(Cutter *cutter, Builder *b, int position) {
-    Context *context = cutter->sweep->context;
-    const Value *argument = loop_carried(cutter->forward, position).argument;
-    PUSH(context, cutter->stack->variables, ir_variable(b, argument->type, argument->name));
-    PUSH(context, cutter->carried, position);
+static void add_carried(Segmenter *segmenter, Builder *b, int position) {
+    Context *context = segmenter->sweep->context;
+    const Value *argument = loop_carried(segmenter->forward, position).argument;
+    PUSH(context, segmenter->stack->variables, ir_variable(b, argument->type, argument->name));
+    PUSH(context, segmenter->carried, position);
 }
 
 // The forward loop carries the source's values, then their shadows, then what its tape needs. Each
 // segment starts with the swapped pointers in their first places.
-static void find_carried(Cutter *cutter, Builder *b) {
-    const Op *source = cutter->loop->source;
+static void find_carried(Segmenter *segmenter, Builder *b) {
+    const Op *source = segmenter->loop->source;
     int next_shadow = source->results.count;
     for (int i = 0; i < source->results.count; i++) {
-        int cycle = swap_cycle(cutter->sweep->context, source, i).count;
-        int shadow = carries_shadow(cutter->sweep, source, i) ? next_shadow++ : -1;
+        int cycle = swap_cycle(segmenter->sweep->context, source, i).count;
+        int shadow = carries_shadow(segmenter->sweep, source, i) ? next_shadow++ : -1;
         if (cycle)
-            cutter->period *= cycle / (int)common_divisor(cycle, cutter->period);
+            segmenter->period *= cycle / (int)common_divisor(cycle, segmenter->period);
         if (!cycle)
-            add_carried(cutter, b, i);
+            add_carried(segmenter, b, i);
         if (!cycle && shadow >= 0)
-            add_carried(cutter, b, shadow);
+            add_carried(segmenter, b, shadow);
     }
 }
 
-static void declare_variables(Cutter *cutter, Builder *b) {
-    const Type *number = ir_type(b, TYPE_INT64), *pointer = cutter->stack->pointer;
-    cutter->rounds = declare_rounds(b);
-    cutter->segment = ir_variable_with(b, number, count(b, 0), "segment");
-    cutter->pending = ir_variable_with(b, number, count(b, 0), "pending");
-    cutter->due = ir_variable_with(b, number, count(b, 0), "next_snapshot");
-    cutter->spare = ir_variable_with(b, number, count(b, 0), "spare");
-    cutter->top = ir_variable_with(b, pointer, ir_zero(b->module, pointer), "top");
+static void declare_variables(Segmenter *segmenter, Builder *b) {
+    const Type *number = ir_type(b, TYPE_INT64), *pointer = segmenter->stack->pointer;
+    segmenter->rounds = declare_rounds(b);
+    segmenter->segment = ir_variable_with(b, number, count(b, 0), "segment");
+    segmenter->pending = ir_variable_with(b, number, count(b, 0), "pending");
+    segmenter->due = ir_variable_with(b, number, count(b, 0), "next_snapshot");
+    segmenter->spare = ir_variable_with(b, number, count(b, 0), "spare");
+    segmenter->top = ir_variable_with(b, pointer, ir_zero(b->module, pointer), "top");
 }
 
 // ---- Snapshots ----
 
 // Half of the slots are kept back for the way down.
-static Value *growing_stride(const Cutter *cutter, Builder *b, Value *segment, Value *spare) {
-    Value *usable = ir_sub(b, spare, scaled(b, OP_DIV, cutter->slots, 2));
+static Value *growing_stride(const Segmenter *segmenter, Builder *b, Value *segment, Value *spare) {
+    Value *usable = ir_sub(b, spare, scaled(b, OP_DIV, segmenter->slots, 2));
     Value *share = ir_div(b, ir_add(b, segment, segment), at_least(b, usable, 1));
     return ir_select(b, ir_compare_with_zero(b, OP_GT, usable), folded_offset(b, share, 1),
                      ir_sub(b, count(b, UNKNOWN_COUNT), segment));
 }
 
 // After the snapshot of `segment`, which is on top.
-static Value *schedule_next(const Cutter *cutter, Builder *b, Value *segment) {
-    Value *pending = ir_load(b, cutter->pending), *spare = ir_load(b, cutter->spare);
+static Value *schedule_next(const Segmenter *segmenter, Builder *b, Value *segment) {
+    Value *pending = ir_load(b, segmenter->pending), *spare = ir_load(b, segmenter->spare);
     Value *is_known =
-        cutter->is_counted ? NULL : ir_binary(b, OP_NE, pending, count(b, UNKNOWN_COUNT));
+        segmenter->is_counted ? NULL : ir_binary(b, OP_NE, pending, count(b, UNKNOWN_COUNT));
     Builder then = builder_if(b, is_known);
     Value *stride = snapshot_stride(&then, ir_sub(&then, pending, segment), spare);
     if (is_known) {
         Op *branch = then.region->owner;
         Builder otherwise = builder_within(b, branch->regions[1]);
         stride = ir_if_result(b->module, branch, stride,
-                              growing_stride(cutter, &otherwise, segment, spare));
+                              growing_stride(segmenter, &otherwise, segment, spare));
     }
     Value *due = ir_add(b, segment, stride);
-    ir_store(b, cutter->due, due);
+    ir_store(b, segmenter->due, due);
     return due;
 }
 
 // A segment that is about to be reversed needs no snapshot, so the one before covers its patches.
-static void push_if_due(const Cutter *cutter, Builder *b, Value *segment) {
-    Value *pending = ir_load(b, cutter->pending), *last = folded_offset(b, pending, -1);
-    Value *is_due = ir_binary(b, OP_EQ, segment, ir_load(b, cutter->due));
+static void push_if_due(const Segmenter *segmenter, Builder *b, Value *segment) {
+    Value *pending = ir_load(b, segmenter->pending), *last = folded_offset(b, pending, -1);
+    Value *is_due = ir_binary(b, OP_EQ, segment, ir_load(b, segmenter->due));
     Builder then = builder_if(b, ir_binary(b, OP_AND, is_due, ir_binary(b, OP_LT, segment, last)));
-    Value *record = snapshot_above(cutter->stack, &then, ir_load(&then, cutter->top));
-    ir_store(&then, cutter->top, record);
-    step_by(&then, cutter->spare, -1);
+    Value *record = snapshot_above(segmenter->stack, &then, ir_load(&then, segmenter->top));
+    ir_store(&then, segmenter->top, record);
+    step_by(&then, segmenter->spare, -1);
     ir_store(&then, record_member(&then, record, RECORD_SEGMENT), segment);
-    Value *due = schedule_next(cutter, &then, segment);
+    Value *due = schedule_next(segmenter, &then, segment);
     Value *end = ir_select(&then, ir_binary(&then, OP_LT, due, last), due, pending);
-    save_state(cutter->stack, &then, record, range_of_segments(cutter, &then, segment, end),
+    save_state(segmenter->stack, &then, record, range_of_segments(segmenter, &then, segment, end),
                PARTS_ALL);
 }
 
@@ -241,58 +243,58 @@ static Builder where_set(Builder *b, Value *variable, Value **record) {
 }
 
 // The first snapshot stays to the end.
-static void pop_if_spent(const Cutter *cutter, Builder *b, Value *top, Value *pending) {
+static void pop_if_spent(const Segmenter *segmenter, Builder *b, Value *top, Value *pending) {
     Value *start = ir_load(b, record_member(b, top, RECORD_SEGMENT));
     Value *is_spent = ir_binary(b, OP_EQ, start, pending);
     Builder then =
         builder_if(b, ir_binary(b, OP_AND, is_spent, ir_compare_with_zero(b, OP_GT, start)));
-    restore_state(cutter->stack, &then, top, PARTS_VARYING);
-    ir_store(&then, cutter->top, ir_load(&then, record_member(&then, top, RECORD_BELOW)));
-    step_by(&then, cutter->spare, 1);
+    restore_state(segmenter->stack, &then, top, PARTS_VARYING);
+    ir_store(&then, segmenter->top, ir_load(&then, record_member(&then, top, RECORD_BELOW)));
+    step_by(&then, segmenter->spare, 1);
 }
 
-static void go_back(const Cutter *cutter, Builder *b) {
-    Value *pending = step_by(b, cutter->pending, -1), *top = NULL;
-    ir_store(b, cutter->rounds.goes_on, ir_compare_with_zero(b, OP_GT, pending));
-    Builder then = where_set(b, cutter->top, &top);
-    pop_if_spent(cutter, &then, top, pending);
-    top = ir_load(&then, cutter->top);
-    restore_state(cutter->stack, &then, top, PARTS_ALL);
+static void go_back(const Segmenter *segmenter, Builder *b) {
+    Value *pending = step_by(b, segmenter->pending, -1), *top = NULL;
+    ir_store(b, segmenter->rounds.goes_on, ir_compare_with_zero(b, OP_GT, pending));
+    Builder then = where_set(b, segmenter->top, &top);
+    pop_if_spent(segmenter, &then, top, pending);
+    top = ir_load(&then, segmenter->top);
+    restore_state(segmenter->stack, &then, top, PARTS_ALL);
     Value *segment = ir_load(&then, record_member(&then, top, RECORD_SEGMENT));
-    ir_store(&then, cutter->segment, segment);
-    schedule_next(cutter, &then, segment);
+    ir_store(&then, segmenter->segment, segment);
+    schedule_next(segmenter, &then, segment);
 }
 
 // ---- One segment ----
 
 // A loop that ends within its first segment has no use for the snapshot that it has left.
-static void stop_after_segment(const Cutter *cutter, Builder *after, Value *segment) {
+static void stop_after_segment(const Segmenter *segmenter, Builder *after, Value *segment) {
     Module *module = after->module;
-    Op *loop = cutter->forward;
+    Op *loop = segmenter->forward;
     Value *condition = loop_condition(loop);
     Carried steps = loop_add_carried(module, loop, count(after, 0), "steps");
     Carried has_more = loop_add_carried(module, loop, ir_bool(module, true), "has_more");
-    Builder end = builder_ahead_of(cutter, loop->regions[0]->last);
+    Builder end = builder_ahead_of(segmenter, loop->regions[0]->last);
     Value *next = folded_offset(&end, steps.argument, 1);
     op_set_operand(end.next, steps.result->position, next);
     op_set_operand(end.next, has_more.result->position, condition);
-    Value *has_room = ir_binary(&end, OP_LT, next, cutter->length);
+    Value *has_room = ir_binary(&end, OP_LT, next, segmenter->length);
     loop_set_condition(loop, ir_binary(&end, OP_AND, condition, has_room));
-    Value *pending = ir_load(after, cutter->pending);
-    ir_store(after, cutter->pending, ir_select(after, has_more.result, pending, segment));
-    Value *is_only = ir_binary(after, OP_EQ, ir_load(after, cutter->pending), count(after, 1));
+    Value *pending = ir_load(after, segmenter->pending);
+    ir_store(after, segmenter->pending, ir_select(after, has_more.result, pending, segment));
+    Value *is_only = ir_binary(after, OP_EQ, ir_load(after, segmenter->pending), count(after, 1));
     Builder then = builder_if(
-        after, ir_binary(after, OP_AND, is_only, ir_load(after, cutter->rounds.is_first)));
-    ir_store(&then, cutter->top, ir_zero(module, cutter->stack->pointer));
+        after, ir_binary(after, OP_AND, is_only, ir_load(after, segmenter->rounds.is_first)));
+    ir_store(&then, segmenter->top, ir_zero(module, segmenter->stack->pointer));
 }
 
 // `loop` is a forward sweep of the source's, and `after` follows it.
-static void carry_through_variables(const Cutter *cutter, Op *loop, Builder *after) {
-    Builder b = builder_ahead_of(cutter, loop);
+static void carry_through_variables(const Segmenter *segmenter, Op *loop, Builder *after) {
+    Builder b = builder_ahead_of(segmenter, loop);
     Op *yield = loop->regions[0]->last;
-    for (int i = 0; i < cutter->carried.count; i++) {
-        int position = cutter->carried.items[i];
-        Value *variable = cutter->stack->variables.items[i];
+    for (int i = 0; i < segmenter->carried.count; i++) {
+        int position = segmenter->carried.items[i];
+        Value *variable = segmenter->stack->variables.items[i];
         op_set_operand(loop, loop_first_initial(loop) + position, ir_load(&b, variable));
         op_set_operand(yield, position, determinate(b.module, op_operand(yield, position)));
         ir_store(after, variable, loop->results.items[position]);
@@ -302,11 +304,11 @@ static void carry_through_variables(const Cutter *cutter, Op *loop, Builder *aft
 static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || defined_callee(op); }
 
 // A second copy may round in another way than the first, which only a decision would show.
-static bool gains_from_plain_copy(const Cutter *cutter) {
-    const Op *source = cutter->loop->source;
+static bool gains_from_plain_copy(const Segmenter *segmenter) {
+    const Op *source = segmenter->loop->source;
     return region_find_op(source->regions[0], is_loop_or_call) &&
-           bitset_is_empty(&effects_in(cutter->sweep, source)->allocates) &&
-           !makes_decisions(cutter->sweep, source);
+           bitset_is_empty(&effects_in(segmenter->sweep, source)->allocates) &&
+           !makes_decisions(segmenter->sweep, source);
 }
 
 // The sweep's tables go on naming the results that the rest of the scope uses.
@@ -329,95 +331,95 @@ static Op *sweep_plainly(Sweep *sweep, const Builder *b, const Op *source) {
 }
 
 // Runs a segment that is not about to be reversed without a tape. Gives the steps that are left.
-static StepRange advance_plainly(const Cutter *cutter, Builder *b, StepRange range,
+static StepRange advance_plainly(const Segmenter *segmenter, Builder *b, StepRange range,
                                  Value *is_reversing) {
     Builder then = builder_if(b, ir_unary(b, OP_NOT, is_reversing));
-    Op *loop = sweep_plainly(cutter->sweep, &then, cutter->loop->source);
+    Op *loop = sweep_plainly(segmenter->sweep, &then, segmenter->loop->source);
     op_set_operand(loop, 0, range.lower);
     op_set_operand(loop, 1, range.upper);
-    carry_through_variables(cutter, loop, &then);
+    carry_through_variables(segmenter, loop, &then);
     return (StepRange){range.lower, ir_select(b, is_reversing, range.upper, range.lower)};
 }
 
-static void print_once(const Cutter *cutter, Op *call) {
-    Builder b = builder_before(cutter->sweep->module, call);
-    Builder then = builder_if(&b, ir_unary(&b, OP_NOT, ir_load(&b, cutter->rounds.has_turned)));
+static void print_once(const Segmenter *segmenter, Op *call) {
+    Builder b = builder_before(segmenter->sweep->module, call);
+    Builder then = builder_if(&b, ir_unary(&b, OP_NOT, ir_load(&b, segmenter->rounds.has_turned)));
     op_move(call, then.region, then.next);
 }
 
-static void make_repeatable(const Cutter *cutter, Value *tape) {
+static void make_repeatable(const Segmenter *segmenter, Value *tape) {
     OpList prints = {0};
-    for (Op *op = cutter->loop->marks[MARK_FORWARD]; op != cutter->loop->marks[MARK_TURN];
-         op = op_next_nested(op, cutter->forward->parent)) {
+    for (Op *op = segmenter->loop->marks[MARK_FORWARD]; op != segmenter->loop->marks[MARK_TURN];
+         op = op_next_nested(op, segmenter->forward->parent)) {
         if (only_prints(op))
-            PUSH(cutter->sweep->context, prints, op);
+            PUSH(segmenter->sweep->context, prints, op);
         for (int i = 0; i < op->operands.count; i++)
-            if (op_operand(op, i) == cutter->sweep->scope->tape)
+            if (op_operand(op, i) == segmenter->sweep->scope->tape)
                 op_set_operand(op, i, tape);
     }
     FOR_EACH (Op *const, call, prints)
-        print_once(cutter, *call);
+        print_once(segmenter, *call);
 }
 
-static Value *is_last_pending(const Cutter *cutter, Builder *b, Value *next) {
-    return ir_binary(b, OP_EQ, next, ir_load(b, cutter->pending));
+static Value *is_last_pending(const Segmenter *segmenter, Builder *b, Value *next) {
+    return ir_binary(b, OP_EQ, next, ir_load(b, segmenter->pending));
 }
 
-static void run_one_segment(const Cutter *cutter) {
-    Value *tape = new_tape(cutter->sweep);
+static void run_one_segment(const Segmenter *segmenter) {
+    Value *tape = new_tape(segmenter->sweep);
     tape->name = "segment_tape";
-    Op *first = cutter->loop->marks[MARK_FORWARD]->next;
-    Builder b = builder_ahead_of(cutter, first);
-    Builder after = builder_ahead_of(cutter, cutter->loop->marks[MARK_TURN]);
-    Value *segment = ir_load(&b, cutter->segment), *next = folded_offset(&b, segment, 1);
-    ir_store(&b, cutter->segment, next);
+    Op *first = segmenter->loop->marks[MARK_FORWARD]->next;
+    Builder b = builder_ahead_of(segmenter, first);
+    Builder after = builder_ahead_of(segmenter, segmenter->loop->marks[MARK_TURN]);
+    Value *segment = ir_load(&b, segmenter->segment), *next = folded_offset(&b, segment, 1);
+    ir_store(&b, segmenter->segment, next);
     Op *clear = ir_op(&b, OP_TAPE_CLEAR, 1, &tape);
-    carry_through_variables(cutter, cutter->forward, &after);
-    if (cutter->is_counted) {
-        StepRange range = range_of_segments(cutter, &b, segment, next);
-        if (gains_from_plain_copy(cutter))
-            range = advance_plainly(cutter, &b, range, is_last_pending(cutter, &b, next));
-        ir_replace_uses(cutter->loop->bounds[0], ir_named(range.lower, "first"));
-        ir_replace_uses(cutter->loop->bounds[1], ir_named(range.upper, "end"));
+    carry_through_variables(segmenter, segmenter->forward, &after);
+    if (segmenter->is_counted) {
+        StepRange range = range_of_segments(segmenter, &b, segment, next);
+        if (gains_from_plain_copy(segmenter))
+            range = advance_plainly(segmenter, &b, range, is_last_pending(segmenter, &b, next));
+        ir_replace_uses(segmenter->loop->bounds[0], ir_named(range.lower, "first"));
+        ir_replace_uses(segmenter->loop->bounds[1], ir_named(range.upper, "end"));
     } else {
-        stop_after_segment(cutter, &after, next);
+        stop_after_segment(segmenter, &after, next);
     }
-    Value *is_reversing = is_last_pending(cutter, &after, next);
-    ir_store(&after, cutter->rounds.is_reversing, is_reversing);
-    ir_store(&after, cutter->rounds.goes_on, ir_unary(&after, OP_NOT, is_reversing));
+    Value *is_reversing = is_last_pending(segmenter, &after, next);
+    ir_store(&after, segmenter->rounds.is_reversing, is_reversing);
+    ir_store(&after, segmenter->rounds.goes_on, ir_unary(&after, OP_NOT, is_reversing));
     Builder early = builder_if(&after, ir_unary(&after, OP_NOT, is_reversing));
-    ir_store(&early, cutter->needs_final, ir_bool(after.module, true));
-    make_repeatable(cutter, tape);
-    b = builder_ahead_of(cutter, clear); // Snapshots are on the scope's own tape.
-    push_if_due(cutter, &b, segment);
+    ir_store(&early, segmenter->needs_final, ir_bool(after.module, true));
+    make_repeatable(segmenter, tape);
+    b = builder_ahead_of(segmenter, clear); // Snapshots are on the scope's own tape.
+    push_if_due(segmenter, &b, segment);
 }
 
 // ---- The whole ----
 
-static void start(Cutter *cutter, Builder *b, StepSize size) {
-    if (cutter->is_counted)
-        count_steps(cutter, b);
-    ir_store(b, cutter->pending, plan_segments(cutter, b, size));
-    ir_store(b, cutter->spare, cutter->slots);
-    for (int i = 0; i < cutter->carried.count; i++) {
-        Value *initial = loop_carried(cutter->forward, cutter->carried.items[i]).initial;
-        ir_store(b, cutter->stack->variables.items[i], determinate(b->module, initial));
+static void start(Segmenter *segmenter, Builder *b, StepSize size) {
+    if (segmenter->is_counted)
+        count_steps(segmenter, b);
+    ir_store(b, segmenter->pending, plan_segments(segmenter, b, size));
+    ir_store(b, segmenter->spare, segmenter->slots);
+    for (int i = 0; i < segmenter->carried.count; i++) {
+        Value *initial = loop_carried(segmenter->forward, segmenter->carried.items[i]).initial;
+        ir_store(b, segmenter->stack->variables.items[i], determinate(b->module, initial));
     }
 }
 
-static void keep_final_state(const Cutter *cutter, Builder *ahead, Op *end) {
-    const SnapshotStack *stack = cutter->stack;
+static void keep_final_state(const Segmenter *segmenter, Builder *ahead, Op *end) {
+    const SnapshotStack *stack = segmenter->stack;
     if (!has_parts(stack, PARTS_VISIBLE))
         return;
     Value *final =
         ir_variable_with(ahead, stack->pointer, ir_zero(ahead->module, stack->pointer), "final");
-    Builder turn = builder_ahead_of(cutter, cutter->sweep->scope->turn);
-    Builder then = builder_if(&turn, ir_load(&turn, cutter->needs_final));
+    Builder turn = builder_ahead_of(segmenter, segmenter->sweep->scope->turn);
+    Builder then = builder_if(&turn, ir_load(&turn, segmenter->needs_final));
     Value *record = new_snapshot(stack, &then);
     ir_store(&then, final, record);
-    save_state(stack, &then, record, cutter->range, PARTS_VISIBLE);
+    save_state(stack, &then, record, segmenter->range, PARTS_VISIBLE);
 
-    Builder last = builder_ahead_of(cutter, end);
+    Builder last = builder_ahead_of(segmenter, end);
     then = where_set(&last, final, &record);
     restore_state(stack, &then, record, PARTS_VISIBLE);
 }
@@ -446,23 +448,23 @@ static bool undoes_visible_store(const Sweep *sweep, const Op *loop, OpList undo
     return false;
 }
 
-static Cutter new_cutter(Sweep *sweep, const LongLoop *loop) {
+static Segmenter new_segmenter(Sweep *sweep, const LongLoop *loop) {
     const Op *source = loop->source;
-    Cutter cutter = {
+    Segmenter segmenter = {
         sweep,       loop,       step_of(sweep, source)->forward, source->code == OP_FOR,
         loop->stack, .period = 1};
-    if (cutter.is_counted)
-        cutter.range = (StepRange){primal_of(sweep, op_operand(source, 0)),
-                                   primal_of(sweep, op_operand(source, 1))};
-    return cutter;
+    if (segmenter.is_counted)
+        segmenter.range = (StepRange){primal_of(sweep, op_operand(source, 0)),
+                                      primal_of(sweep, op_operand(source, 1))};
+    return segmenter;
 }
 
-static void cut(Cutter *cutter, Builder *b, Builder *ahead, StepSize size) {
-    declare_variables(cutter, ahead);
-    start(cutter, b, size);
-    run_one_segment(cutter);
-    Builder reversed = builder_ahead_of(cutter, cutter->loop->marks[MARK_END]);
-    go_back(cutter, &reversed);
+static void cut(Segmenter *segmenter, Builder *b, Builder *ahead, StepSize size) {
+    declare_variables(segmenter, ahead);
+    start(segmenter, b, size);
+    run_one_segment(segmenter);
+    Builder reversed = builder_ahead_of(segmenter, segmenter->loop->marks[MARK_END]);
+    go_back(segmenter, &reversed);
 }
 
 static bool decide_to_cut(const Sweep *sweep, Finisher *finisher, const LongLoop *loop,
@@ -484,30 +486,30 @@ static bool decide_to_cut(const Sweep *sweep, Finisher *finisher, const LongLoop
 // A loop that stays whole may still need a copy of its final state.
 static void finish_loop(Sweep *sweep, Finisher *finisher, const LongLoop *loop) {
     Region *root = finisher->after->region;
-    Cutter cutter = new_cutter(sweep, loop);
-    Builder b = builder_ahead_of(&cutter, loop->marks[MARK_FORWARD]);
+    Segmenter segmenter = new_segmenter(sweep, loop);
+    Builder b = builder_ahead_of(&segmenter, loop->marks[MARK_FORWARD]);
     StepSize size = estimate_step_size(sweep, &b, loop);
     bool is_cut = decide_to_cut(sweep, finisher, loop, size);
     bool undoes = loop->stack && undoes_visible_store(sweep, loop->source, finisher->undone);
     if (!is_cut && !undoes)
         return;
     Op *holder = op_ancestor_in(b.next, root);
-    Builder ahead = builder_ahead_of(&cutter, holder);
+    Builder ahead = builder_ahead_of(&segmenter, holder);
     if (is_cut)
-        find_carried(&cutter, &ahead);
-    lay_out_records(cutter.stack, &b);
-    cutter.needs_final =
+        find_carried(&segmenter, &ahead);
+    lay_out_records(segmenter.stack, &b);
+    segmenter.needs_final =
         ir_variable_with(&ahead, ir_type(&b, TYPE_BOOL), ir_bool(b.module, false), "needs_final");
-    keep_final_state(&cutter, &ahead, finisher->end);
+    keep_final_state(&segmenter, &ahead, finisher->end);
     if (!is_cut) {
-        ir_store(&b, cutter.needs_final, ir_bool(b.module, true));
+        ir_store(&b, segmenter.needs_final, ir_bool(b.module, true));
         pass_values_out(b.module, holder);
         return;
     }
-    cut(&cutter, &b, &ahead, size);
-    ir_store(&b, cutter.needs_final, ir_bool(b.module, undoes));
+    cut(&segmenter, &b, &ahead, size);
+    ir_store(&b, segmenter.needs_final, ir_bool(b.module, undoes));
     fetch_results(sweep, finisher->after);
-    run_in_rounds(sweep, loop, cutter.rounds, root);
+    run_in_rounds(sweep, loop, segmenter.rounds, root);
 }
 
 // A later loop goes first, since its rounds lie within those of an earlier one.

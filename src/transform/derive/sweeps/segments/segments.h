@@ -46,7 +46,7 @@ bool has_segments(const Logic *logic); // Its options let loops be cut.
 // Whether the op is likely a simulation's outermost loop, as far as can be told before any sweep.
 bool seems_time_loop(const Activity *activity, const Op *op);
 bool may_be_long(const Sweep *sweep, const Op *op);
-void forward_long_loop(Sweep *sweep, Builder *b, const Op *loop);
+void forward_long_loop(Sweep *sweep, Builder *b, const Op *source);
 // It does nothing unless the op is a long loop.
 void mark_phase(const Sweep *sweep, Builder *b, const Op *op, PhaseMark mark);
 // From here on, the source value and its shadow are loads of new variables. Unlike an entry in the
