@@ -239,6 +239,43 @@ class Overlapping(CliTest):
                 printf("%g", d_x);
             }""", "tuned.c"), "6")
 
+    def test_structs_that_the_call_does_not_use(self):
+        self.write("f.c", PRELUDE + "void f(int n, Job *w) { FOR(i, n) FOR(j, n) w->c[i] += w->a[i] * w->a[j]; }")
+        self.write("tuned.c", self.counted("vjp", "f.c"))
+        self.assertEqual(self.run_main("""#include <stdio.h>
+            #include "tuned.c"
+            int overlapping;
+            int main(void) {
+                Job *volatile absent = (Job *)64;
+                f_vjp(0, absent, absent + 1);
+                printf("%d", overlapping);
+            }"""), "0")
+
+    def test_members_behind_early_returns(self):
+        nest = "FOR(i, n) FOR(j, n) out->c[i] += in->a[i] * in->a[j] * x;"
+        starts = ["if (x < 0) return;",
+                  "if (in->n != n || out->n != n) return; if (in->a[0] < 0) return;",
+                  "double *t = malloc(n * sizeof *t); if (!t) return; FOR(i, n) t[i] = x * i;"
+                  " x = t[n / 2] + x; free(t);"]
+        self.write("f.c", PRELUDE + "".join(
+            f"void f{i}(int n, double x, Job *in, Job *out) {{ {start} {nest} }}\n"
+            for i, start in enumerate(starts)))
+        self.write("tuned.c", self.counted("vjp", "f.c"))
+        self.assertEqual(self.run_main("""#include <stdio.h>
+            #include "tuned.c"
+            int overlapping;
+            int main(void) {
+                void (*all[])(int, double, double *, Job *, Job *, Job *, Job *) = {f0_vjp, f1_vjp, f2_vjp};
+                for (int i = 0; i < 6; i++) {
+                    double x[2] = {3}, d[2] = {0}, d_x = 0;
+                    d[i % 2] = 1;
+                    all[i / 2](1, 2, &d_x, &(Job){1, .a = x}, &(Job){.a = d},
+                               &(Job){1, .c = x + i % 2}, &(Job){.c = d + i % 2});
+                    printf("%g %g %d, ", d[0], d_x, overlapping);
+                }
+                f0_vjp(1, -1, &(double){0}, NULL, NULL, NULL, NULL);
+            }"""), "13 9 1, 12 9 1, 13 9 2, 12 9 2, 13 9 3, 12 9 3, ")
+
     def test_a_loop_over_members_is_fused(self):
         for qualifier, count in ("", "w->n"), ("", "n"), ("restrict", "w->n"), ("restrict", "n"):
             self.write("f.c", PRELUDE + f"""

@@ -73,15 +73,31 @@ static bool is_only_accessed(Context *context, const Value *pointer) {
     return true;
 }
 
-// Of an argument's own struct. One that lies further may be absent where the call does not use the
-// array, so its parameter is then null, and the source must not be able to tell.
-static bool is_near(const PointsTo *points_to, const Object *member) {
-    return object_at(points_to, member->holder)->kind == OBJECT_ARGUMENT;
+// Where the member is to be loaded at entry: under `guards`, or if it is not `is_sure` that its
+// struct is there, only where the test found that the array is used. Elsewhere the parameter is
+// null, and the source must not be able to tell.
+typedef struct {
+    const OpPath *guards;
+    bool is_sure;
+} MemberPlace;
+
+static MemberPlace place_of_member(const Forecast *forecast, int object) {
+    const ReachedOp *first = NULL;
+    const OpPath *common = NULL;
+    FOR_EACH (const ReachedOp, visit, forecast->visits)
+        if (visit->op->code == OP_LOAD &&
+            bitset_has(pointees(forecast->activity->points_to, op_result(visit->op)), object)) {
+            common = first ? shared_path(common, visit->path) : visit->path;
+            first = first ? first : visit;
+        }
+    common = guards_of(forecast, common);
+    return (MemberPlace){common,
+                         first && is_harmless_load(forecast, common, first->path, first->op)};
 }
 
 // Whether the source gets at the array only through its member, and never assigns to a pointer on
 // the way there.
-static bool has_one_member(const Forecast *forecast, int number) {
+static bool has_one_member(const Forecast *forecast, int number, MemberPlace place) {
     const PointsTo *points_to = forecast->activity->points_to;
     const Object *object = object_at(points_to, number);
     if (object->kind != OBJECT_BEYOND || !object->argument || !object->member ||
@@ -91,7 +107,7 @@ static bool has_one_member(const Forecast *forecast, int number) {
         if ((*op)->code == OP_LOAD && bitset_has(pointees(points_to, op_result(*op)), number) &&
             (op_function_body(*op) != forecast->activity->program->entry->body ||
              !follows_path(points_to, number, op_result(*op), object->argument) ||
-             !(is_near(points_to, object) || is_only_accessed(forecast->context, op_result(*op)))))
+             !(place.is_sure || is_only_accessed(forecast->context, op_result(*op)))))
             return false;
     for (; object->kind == OBJECT_BEYOND; object = object_at(points_to, object->holder)) {
         BitSet holder = {0};
@@ -155,9 +171,16 @@ static Value *load_like(Builder *b, const Region *caller, const Value *pointer) 
                                         : ir_field(b, operand, pointer->op->field);
 }
 
-// Gives null where `witness` is.
-static Value *load_where(Builder *b, Value *witness, const Region *caller, const Value *pointer) {
-    Builder then = where_not_null(b, witness);
+static Value *is_taken(const Forecast *forecast, Builder *b, const OpPath *path) {
+    Value *taken = ir_variable_with(b, ir_type(b, TYPE_BOOL), ir_bool(b->module, false), "is_used");
+    Builder there = where_taken(forecast, b, path);
+    ir_store(&there, taken, ir_bool(b->module, true));
+    return ir_load(b, taken);
+}
+
+// Gives null where the condition fails.
+static Value *load_where(Builder *b, Value *condition, const Region *caller, const Value *pointer) {
+    Builder then = builder_if(b, condition);
     Value *loaded = load_like(&then, caller, pointer);
     return ir_if_result(b->module, then.region->owner, loaded, ir_zero(b->module, loaded->type));
 }
@@ -171,7 +194,7 @@ typedef struct {
 } MemberPassing;
 
 // `root` is the caller's argument that leads to the member, or to its shadow.
-static void pass_member(MemberPassing *passing, int object, const Value *root, Value *witness,
+static void pass_member(MemberPassing *passing, int object, const Value *root, Value *is_there,
                         bool is_shadow, bool is_restrict) {
     Module *module = passing->b->module;
     Function *version = passing->version;
@@ -180,10 +203,13 @@ static void pass_member(MemberPassing *passing, int object, const Value *root, V
                                version->body->arguments.items[root->position]);
     if (!loads.count)
         return;
+    if (is_shadow)
+        is_there = ir_binary(passing->b, OP_AND, is_there,
+                             ir_compare_with_zero(passing->b, OP_NE, (Value *)root));
     const char *name = format(module->context, "%s%s", is_shadow ? "d_" : "",
                               object_at(points_to, object)->member->name);
     PUSH(module->context, passing->arguments,
-         ir_named(load_where(passing->b, witness, root->region, op_result(loads.items[0])), name));
+         ir_named(load_where(passing->b, is_there, root->region, op_result(loads.items[0])), name));
     replace_with_parameter(module, version, loads, name, is_restrict);
     LAST(version->body->arguments)->is_shadow = is_shadow;
 }
@@ -193,15 +219,17 @@ static void pass_array(MemberPassing *passing, int object, Value *pointer) {
     const Forecast *forecast = passing->test->forecast;
     const Object *array = object_at(forecast->activity->points_to, object);
     int own = separate_object(activity->effects, &passing->test->separation, object);
-    if (own < 0 || !is_isolated(activity->effects, own) || !has_one_member(forecast, object) ||
+    MemberPlace place = place_of_member(forecast, object);
+    if (own < 0 || !is_isolated(activity->effects, own) ||
+        !has_one_member(forecast, object, place) ||
         !loads_in_sight(passing->b->module, passing->version, array->member))
         return;
     const Slot *slot = slot_of(forecast, array->argument);
-    bool is_own_member = is_near(forecast->activity->points_to, array);
-    pass_member(passing, object, slot->argument, is_own_member ? slot->argument : pointer, false,
-                true);
+    Value *is_there = place.is_sure ? is_taken(forecast, passing->b, place.guards)
+                                    : ir_compare_with_zero(passing->b, OP_NE, pointer);
+    pass_member(passing, object, slot->argument, is_there, false, true);
     if (slot->given && slot->given->kind == VALUE_ARGUMENT && bitset_has(&activity->shadowed, own))
-        pass_member(passing, object, slot->given, is_own_member ? slot->given : pointer, true,
+        pass_member(passing, object, slot->given, is_there, true,
                     has_isolated_shadow(activity, own));
 }
 

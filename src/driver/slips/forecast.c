@@ -1,7 +1,9 @@
 // forecast.c: walks the entry and its callees in order, and builds foreseen values at its start.
 #include "driver/slips/slips.h"
 
+#include "analysis/loops/facts.h"
 #include "ir/clone.h"
+#include "ir/comparison.h"
 #include "opt/fold.h"
 
 enum { MOST_OPS = 200000, LARGEST_VALUE = 64 }; // To visit, and to build one value from.
@@ -88,16 +90,32 @@ static const Value *struct_at(const OpPath *path, const Value *address) {
     return address;
 }
 
+// Whether the branch's outcome follows from a guard's, as those within `a && b` do.
+static bool is_settled_by(const Inquiry *inquiry, const OpPath *branch) {
+    FactList facts = {0};
+    for (const OpPath *step = inquiry->guards; step; step = step->outer)
+        if (step->op->code == OP_IF && innermost_call(step) == innermost_call(branch))
+            add_fact(inquiry->forecast->context, &facts, op_operand(step->op, 0), step->truth);
+    FOR_EACH (const Fact, fact, facts)
+        if (fact->condition == op_operand(branch->op, 0))
+            return fact->truth == branch->truth;
+    return false;
+}
+
+static bool is_taken_under_guards(const Inquiry *inquiry, const OpPath *path) {
+    for (; !is_prefix_of(path, inquiry->guards); path = path->outer)
+        if (path->op->code != OP_CALL && !(path->op->code == OP_IF && is_settled_by(inquiry, path)))
+            return false;
+    return true;
+}
+
 // Whether the function uses some member of the struct once the guards hold, so that it is there.
 static bool is_surely_followed(const Inquiry *inquiry, const Value *pointer) {
-    FOR_EACH (const ReachedOp, visit, inquiry->forecast->visits) {
-        const OpPath *path = visit->path;
-        while (path && path->op->code == OP_CALL)
-            path = path->outer;
-        if (op_is_scalar_access(visit->op) && is_prefix_of(path, inquiry->guards) &&
-            struct_at(visit->path, op_operand(visit->op, 0)) == pointer)
+    FOR_EACH (const ReachedOp, visit, inquiry->forecast->visits)
+        if (op_is_scalar_access(visit->op) &&
+            struct_at(visit->path, op_operand(visit->op, 0)) == pointer &&
+            is_taken_under_guards(inquiry, visit->path))
             return true;
-    }
     return false;
 }
 
@@ -118,6 +136,16 @@ static bool runs_in_loop(const Inquiry *inquiry, const Op *op) {
     return op_contains(inquiry->loop, op);
 }
 
+// A parameter or a constant, or the magnitude of one. No rounding goes into such a number.
+static bool is_given_float(const Inquiry *inquiry, const Value *value) {
+    value = passed_value(inquiry->path, value);
+    if (ir_defined_by(value, OP_FABS) || ir_defined_by(value, OP_CONVERT))
+        return is_float(op_operand(value->op, 0)->type) &&
+               type_size(op_operand(value->op, 0)->type) <= type_size(value->type) &&
+               is_given_float(inquiry, op_operand(value->op, 0));
+    return ir_is_constant(value) || slot_of(inquiry->forecast, value);
+}
+
 static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
     const Op *op = value->op;
     if (inquiry->must_be_harmless && !is_harmless(inquiry, op))
@@ -132,6 +160,9 @@ static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
                can_foresee(inquiry, op_operand(op, 0));
     if (op->code == OP_GRAFT)
         return can_foresee(inquiry, op_operand(op, 0));
+    if (op_is_comparison(op) && is_float(op_operand(op, 0)->type))
+        return is_given_float(inquiry, op_operand(op, 0)) &&
+               is_given_float(inquiry, op_operand(op, 1));
     bool can = op_class(op) <= CLASS_PURE;
     for (int i = 0; can && i < op->operands.count; i++)
         can = can_foresee(inquiry, op_operand(op, i));
@@ -218,6 +249,31 @@ bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *lo
     return true;
 }
 
+// Whether it is a constant, or depends only on which allocations succeed.
+static bool rests_on_allocations(const OpPath *path, const Value *value, int *budget) {
+    value = passed_value(path, value);
+    const Op *op = value->kind == VALUE_RESULT && (*budget)-- > 0 ? value->op : NULL;
+    if (!op || op_is_allocation(op))
+        return op ? op_storage(op) == STORAGE_HEAP : ir_is_constant(value);
+    bool rests = op->code == OP_IF || op_is_pure(op);
+    for (int i = 0; rests && i < op->operands.count; i++)
+        rests = rests_on_allocations(path, op_operand(op, i), budget);
+    for (int i = 0; rests && i < op->region_count; i++)
+        rests = rests_on_allocations(path, op_yielded(op, i, value->position), budget);
+    return rests;
+}
+
+bool is_left_to_chance(const OpPath *step) {
+    return step->op->code == OP_IF &&
+           rests_on_allocations(step, op_operand(step->op, 0), &(int){LARGEST_VALUE});
+}
+
+const OpPath *innermost_call(const OpPath *path) {
+    while (path && path->op->code != OP_CALL)
+        path = path->outer;
+    return path;
+}
+
 bool is_prefix_of(const OpPath *prefix, const OpPath *path) {
     while (depth_of(path) > depth_of(prefix))
         path = path->outer;
@@ -247,7 +303,8 @@ Builder where_not_null(Builder *b, Value *pointer) {
 
 Builder where_step_taken(const Forecast *forecast, Builder *b, const OpPath *step) {
     const Op *op = step->op;
-    if (op->code != OP_IF && op->code != OP_FOR)
+    if ((op->code != OP_IF && op->code != OP_FOR) ||
+        (is_left_to_chance(step) && !is_step_foreseen(forecast, step, NULL)))
         return *b;
     Value *first = foresee(forecast, b, step, op_operand(op, 0));
     if (op->code == OP_IF)

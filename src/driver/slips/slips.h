@@ -12,7 +12,7 @@
 
 // An integer or a pointer is *foreseen* if it comes from the arguments by integer arithmetic, and
 // by loads of cells that the function has not written yet. Within a loop, the value that is meant
-// is that of the first iteration.
+// is that of the first iteration. A comparison of floating parameters is foreseen too.
 
 // The last step on the way from the entry to an op. The entry's own ops have a null path.
 typedef struct OpPath {
@@ -61,6 +61,8 @@ const Slot *slot_of(const Forecast *forecast, const Value *value); // Null unles
 // With a loop, the value must also be the same in all of its iterations.
 bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop);
 bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *loop);
+// Whether the step tests only if memory could be allocated. The caller must be ready for both ways.
+bool is_left_to_chance(const OpPath *step);
 static inline bool is_path_foreseen(const OpPath *path) { return !path || path->is_foreseen; }
 // Whether a foreseen value can be built where only `guards`, a prefix of its path, is known to be
 // taken. It then reads nothing that may be absent, and divides by no zero.
@@ -71,6 +73,7 @@ bool is_harmless_load(const Forecast *forecast, const OpPath *guards, const OpPa
                       const Op *load);
 
 static inline int depth_of(const OpPath *path) { return path ? path->depth : 0; }
+const OpPath *innermost_call(const OpPath *path);            // Null in the entry itself.
 bool is_prefix_of(const OpPath *prefix, const OpPath *path); // A path is its own.
 const OpPath *extend_path(const Forecast *forecast, const OpPath *path, const Op *op, bool truth);
 
@@ -155,6 +158,8 @@ bool stands_for_rows(const PointsTo *points_to, int object);
 bool counts_wherever(const ByteBound *wider, const ByteBound *other); // Of two bounds of hulls.
 // Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere.
 ByteBound start_of_array(const Forecast *forecast, int object);
+// The longest prefix of the path that a test at entry can follow.
+const OpPath *guards_of(const Forecast *forecast, const OpPath *path);
 // How many elements may be touched from the pointer on, or else before it. Gives a size_t.
 Value *foresee_elements(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
                         bool is_end, int64_t element_size);

@@ -52,10 +52,8 @@ bool bound_covers(const ByteBound *wider, const ByteBound *other) {
 
 // A callee's values mean the same in two bounds only if one call leads to both.
 bool counts_wherever(const ByteBound *wider, const ByteBound *other) {
-    const OpPath *call = wider->path;
-    while (call && call->op->code != OP_CALL)
-        call = call->outer;
-    return is_prefix_of(wider->guards, other->guards) && is_prefix_of(call, other->path);
+    return is_prefix_of(wider->guards, other->guards) &&
+           is_prefix_of(innermost_call(wider->path), other->path);
 }
 
 bool can_be_built(const Forecast *forecast, ByteBound bound) {

@@ -30,7 +30,6 @@ typedef struct {
 
 bool is_invariant_on(const Forecast *forecast, const OpPath *path, const Value *value);
 bool is_step_invariant(const Forecast *forecast, const OpPath *step);
-const OpPath *guards_of(const Forecast *forecast, const OpPath *path);
 bool is_carried(const Value *value);
 int rank_of_variable(const OpPath *path, const Value *variable);
 const Value *changing_variable(const Forecast *forecast, const OpPath *path, Polynomial offset);

@@ -15,10 +15,12 @@ bool is_step_invariant(const Forecast *forecast, const OpPath *step) {
     return is_step_foreseen(forecast, step, NULL);
 }
 
-// The longest prefix of the path that every iteration takes or none does.
+// Every iteration takes such a step or none does, unless an allocation fails.
 const OpPath *guards_of(const Forecast *forecast, const OpPath *path) {
     const OpPath *outer = path ? guards_of(forecast, path->outer) : NULL;
-    return path && outer == path->outer && is_step_invariant(forecast, path) ? path : outer;
+    bool goes_on = path && outer == path->outer &&
+                   (is_step_invariant(forecast, path) || is_left_to_chance(path));
+    return goes_on ? path : outer;
 }
 
 bool is_carried(const Value *value) {
