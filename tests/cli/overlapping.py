@@ -202,6 +202,25 @@ class Overlapping(CliTest):
         self.slide_parameters([("FOR(i, n) c[i] = a[i ^ n] * b[i];", 8, 5)],
                               "--size", "a[m + 5]")
 
+    def test_a_size_for_many_arrays_is_no_hull(self):
+        self.write("f.c", """typedef struct { double *u; } Part;
+            typedef struct { int n, m; Part parts[2]; } Model;
+            double f(Model *w, const int *at, const double *x) {
+                double sum = w->parts[0].u[0];
+                for (int i = 0; i < w->n; i++) sum += x[i] * x[i] * x[i];
+                for (int j = 0; j < w->m; j++)
+                    for (int i = 0; i < w->n; i++) w->parts[j].u[at[i]] = 7;
+                return sum * sum;
+            }""")
+        self.succeeds("grad", "f.c", "--wrt", "x", "--size", "w->parts[].u[w->n]", "-o", "tuned.c")
+        self.assertEqual(self.run_main("""#include <stdio.h>
+            #include "tuned.c"
+            int main(void) {
+                double u = 1, x = 2, d_x = 0;
+                f_grad(&(Model){1, 2, {{&u}, {&x}}}, &(int){0}, &x, &d_x);
+                printf("%g", d_x);
+            }"""), "216")
+
     def test_a_bound_that_overflows(self):
         self.write("f.c", """void f(long n, long ld, const double *a, double *c) {
             for (long i = 0; i < n; i++)

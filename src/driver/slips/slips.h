@@ -156,7 +156,8 @@ ArrayBounds hull_of_array(const Forecast *forecast, int object, MemoryAction act
 // row's pointer, and their base is the table's.
 bool stands_for_rows(const PointsTo *points_to, int object);
 bool counts_wherever(const ByteBound *wider, const ByteBound *other); // Of two bounds of hulls.
-// Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere.
+// Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere,
+// or if the object may stand for several arrays.
 ByteBound start_of_array(const Forecast *forecast, int object);
 // The longest prefix of the path that a test at entry can follow.
 const OpPath *guards_of(const Forecast *forecast, const OpPath *path);

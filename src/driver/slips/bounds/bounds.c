@@ -96,7 +96,26 @@ ArrayBounds hull_of_array(const Forecast *forecast, int object, MemoryAction act
     return bound_accesses(forecast, objects, true, actions);
 }
 
+// An object stands for a member in all of its holder's elements, as in `parts[j].u`. It is one
+// array only if the call never takes the pointer out of any but the first.
+static bool is_one_array(const Forecast *forecast, int object) {
+    const PointsTo *points_to = forecast->activity->points_to;
+    int holder = object_at(points_to, object)->holder;
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        const Op *op = visit->op;
+        if (!op_loaded_pointer(op) ||
+            !bitset_has(pointees(points_to, op_loaded_pointer(op)), holder))
+            continue;
+        if (op->code == OP_COPY || (bitset_has(pointees(points_to, op_result(op)), object) &&
+                                    !is_array_pointer(forecast, visit->path, op_result(op))))
+            return false;
+    }
+    return true;
+}
+
 ByteBound start_of_array(const Forecast *forecast, int object) {
+    if (!is_one_array(forecast, object))
+        return (ByteBound){0};
     BitSet alone = {0};
     bitset_add(forecast->context, &alone, object);
     FOR_EACH (const ReachedOp, visit, forecast->visits) {
