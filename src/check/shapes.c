@@ -62,8 +62,8 @@ static const Setting *setting_for(Shaper *shaper, const char *route) {
 }
 
 static void ask_for(Shaper *shaper, Part part, const char *option) {
-    if (part.is_needed && !part.has_value && !string_list_contains(&shaper->missing, option))
-        PUSH(shaper->context, shaper->missing, option);
+    if (part.is_needed && !part.has_value)
+        string_list_add_once(shaper->context, &shaper->missing, option);
 }
 
 static const char *write_setting(Shaper *shaper, const Setting *setting, const Type *type) {

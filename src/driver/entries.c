@@ -67,8 +67,8 @@ StringList parameters_among(Context *context, const Function *function, AdcStrin
     StringList found = {0};
     for (int i = 0; i < names.count; i++) {
         const char *name = route_start(context, names.items[i]);
-        if (string_list_contains(&parameters, name) && !string_list_contains(&found, name))
-            PUSH(context, found, name);
+        if (string_list_contains(&parameters, name))
+            string_list_add_once(context, &found, name);
     }
     return found;
 }

@@ -41,8 +41,7 @@ void unit_follow(CUnit *unit, const EmbeddedSource *embedded) {
 void unit_include(CUnit *unit, const char *include) {
     if (!include || is_opencl(unit) || (is_cplusplus(unit) && strcmp(include, "<stdbool.h>") == 0))
         return;
-    if (!string_list_contains(&unit->includes, include))
-        PUSH(unit->context, unit->includes, include);
+    string_list_add_once(unit->context, &unit->includes, include);
 }
 
 // Text that is taken in may have included the header already, and with it macros for its functions.
@@ -61,8 +60,7 @@ void unit_declare_function(CUnit *unit, LibraryFunction function) {
 }
 
 void unit_define_feature(CUnit *unit, const char *macro) {
-    if (!string_list_contains(&unit->feature_macros, macro))
-        PUSH(unit->context, unit->feature_macros, macro);
+    string_list_add_once(unit->context, &unit->feature_macros, macro);
 }
 
 static int compare_strings(const void *first, const void *second) {

@@ -30,8 +30,7 @@ static void lower_definitions(SourceProgram *program) {
 static void add_response_files(Module *module, SourceInputList inputs) {
     FOR_EACH (const SourceInput, input, inputs)
         FOR_EACH (const char *const, path, input->response_files)
-            if (!string_list_contains(&module->files_read, *path))
-                PUSH(module->context, module->files_read, *path);
+            string_list_add_once(module->context, &module->files_read, *path);
 }
 
 typedef struct {

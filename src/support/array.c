@@ -20,3 +20,8 @@ bool string_list_contains(const StringList *list, const char *string) {
             return true;
     return false;
 }
+
+void string_list_add_once(Context *context, StringList *list, const char *string) {
+    if (!string_list_contains(list, string))
+        PUSH(context, *list, string);
+}

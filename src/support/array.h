@@ -33,5 +33,6 @@ typedef ARRAY(const char *) StringList;
     ((StringList){(const char *[]){__VA_ARGS__}, COUNT_OF(((const char *[]){__VA_ARGS__})), 0})
 
 bool string_list_contains(const StringList *list, const char *string);
+void string_list_add_once(Context *context, StringList *list, const char *string);
 
 #endif

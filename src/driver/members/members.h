@@ -43,6 +43,9 @@ ShadowPlan plan_shadows(Wrapper *wrapper);
 // Whether nobody would free the shadow of a new block, as the function leaves it in a hidden
 // struct, or frees it where it might free a work array.
 bool leaves_new_blocks(const Activity *activity);
+
+// ---- study.c ----
+
 bool is_one_struct(const MemberPlan *plan);  // Of a pointer.
 bool has_sure_count(const MemberPlan *plan); // It has all the elements that are counted.
 

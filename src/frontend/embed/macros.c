@@ -60,8 +60,7 @@ static void note_defined(Confinement *confinement, const char *definition) {
     Context *context = confinement->embedding->context;
     const char *name = leading_name(context, definition);
     PUSH(context, confinement->definitions, definition);
-    if (!string_list_contains(&confinement->defined, name))
-        PUSH(context, confinement->defined, name);
+    string_list_add_once(context, &confinement->defined, name);
 }
 
 static void apply_flag(Confinement *confinement, const char *option, const char *value) {

@@ -179,8 +179,8 @@ UntypedState find_untyped_state(const Workspace *workspace, const PointsTo *poin
                 continue;
             PUSH(workspace->context, state.methods, methods.items[k]);
             const char *name = record_spelling(workspace->context, use.type->record);
-            if (name && !string_list_contains(&state.types, name))
-                PUSH(workspace->context, state.types, name);
+            if (name)
+                string_list_add_once(workspace->context, &state.types, name);
         }
         if (is_ambiguous && state.types.count)
             return state;
