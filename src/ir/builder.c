@@ -37,6 +37,10 @@ Builder builder_if(Builder *b, Value *condition) {
     return condition ? builder_within(b, ir_if(b, condition)->regions[0]) : *b;
 }
 
+Builder builder_if_nonzero(Builder *b, Value *value) {
+    return builder_if(b, ir_compare_with_zero(b, OP_NE, value));
+}
+
 const Type *ir_type(const Builder *b, TypeKind kind) { return type_basic(b->module->types, kind); }
 
 const Type *ir_pointer_type(const Builder *b, TypeKind element) {

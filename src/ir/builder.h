@@ -22,6 +22,7 @@ Builder builder_after(Module *module, Op *op);
 Builder builder_replacing(Module *module, Op *op);        // Before it, and with its origin too.
 Builder builder_within(const Builder *b, Region *region); // `b`, moved to the end of `region`.
 Builder builder_if(Builder *b, Value *condition); // Into the arm of a new IF; `b` if it is null.
+Builder builder_if_nonzero(Builder *b, Value *value); // Of a number or a pointer.
 
 const Type *ir_type(const Builder *b, TypeKind kind);
 const Type *ir_pointer_type(const Builder *b, TypeKind element);

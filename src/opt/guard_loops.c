@@ -9,11 +9,6 @@
 #include "opt/fold.h"
 #include "opt/motion.h"
 
-static bool is_invariant(const Value *value, const Op *loop) {
-    enum { DEEPEST = 8 };
-    return can_recompute(&(Recomputation){loop, op_is_pure, NULL}, value, DEEPEST);
-}
-
 static bool writes_memory(LoopMemory *memory) {
     MemoryEffectList effects = loop_effects(memory);
     FOR_EACH (const MemoryEffect, effect, effects)
@@ -23,14 +18,14 @@ static bool writes_memory(LoopMemory *memory) {
 }
 
 static bool could_leave(LoopMemory *memory, const Op *op) {
-    if (!op_is_scalar_access(op) || !is_invariant(op_operand(op, 0), memory->loop))
+    if (!op_is_scalar_access(op) || !is_fixed_in(op_operand(op, 0), memory->loop))
         return false;
     return op->code == OP_LOAD ? writes_memory(memory) && is_load_unchanged(memory, op)
                                : can_carry_place(memory, op);
 }
 
 static bool is_invariant_call(const Op *loop, const Op *op) {
-    return op_may_raise(op) && op_class(op) >= CLASS_HELPER && is_invariant(op_result(op), loop);
+    return op_may_raise(op) && op_class(op) >= CLASS_HELPER && is_fixed_in(op_result(op), loop);
 }
 
 static bool gains_from_guard(Aliases *aliases, Op *loop) {
@@ -62,7 +57,7 @@ static bool loads_array_of_struct(Aliases *aliases, Op *loop) {
     LoopMemory memory = {.loop = loop, .aliases = aliases};
     for (const Op *op = loop->regions[0]->first; op && !may_exit(op); op = op->next)
         if (op->code == OP_LOAD && is_data_pointer(op_result(op)->type) &&
-            struct_of_member(op_operand(op, 0)) && is_invariant(op_operand(op, 0), loop) &&
+            struct_of_member(op_operand(op, 0)) && is_fixed_in(op_operand(op, 0), loop) &&
             is_load_unchanged(&memory, op))
             return true;
     return false;

@@ -59,6 +59,11 @@ bool can_recompute(const Recomputation *rules, const Value *value, int depth) {
     return true;
 }
 
+bool is_fixed_in(const Value *value, const Op *loop) {
+    enum { DEEPEST = 8 };
+    return can_recompute(&(Recomputation){loop, op_is_pure, NULL}, value, DEEPEST);
+}
+
 Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *map) {
     if (ir_is_defined_within(value, outer) && !value_map_find(map, value)) {
         for (int i = 0; i < value->op->operands.count; i++)

@@ -24,6 +24,8 @@ typedef struct {
 bool can_recompute(const Recomputation *rules, const Value *value, int depth);
 // Copies those ops. `map` must have an entry for the given value, and gains one for each copy.
 Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *map);
+// Whether a few pure ops give the value from what is known before the loop.
+bool is_fixed_in(const Value *value, const Op *loop);
 
 // What one loop does to memory, gathered when it is first asked for. Work on one loop at a time.
 typedef struct {

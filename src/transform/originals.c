@@ -112,7 +112,7 @@ static Function *setup_function(Module *module, const TableRoute *route, const V
     Value *pointer = ir_global_address(module, route->start);
     FOR_EACH (const RouteStep, step, route->steps) {
         pointer = take_step(&b, pointer, *step);
-        b = builder_if(&b, ir_compare_with_zero(&b, OP_NE, pointer));
+        b = builder_if_nonzero(&b, pointer);
     }
     ir_store(&b, ir_global_address(module, route->kept), pointer);
     return setup;

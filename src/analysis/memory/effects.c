@@ -345,17 +345,8 @@ static BitSet renumbered(const EffectTable *table, const Separation *separation,
     return own;
 }
 
-const EffectTable *analyze_effects(const Program *program, const Views *views,
-                                   const Separation *separation) {
-    Context *context = program->context;
-    EffectTable *table = NEW(context, EffectTable);
-    *table = (EffectTable){.module = program->module,
-                           .context = context,
-                           .points_to = views->points_to,
-                           .views = views,
-                           .memo = memo_new(context)};
-    table->ops = NEW_ARRAY(context, Effects, program->ops.count);
-    table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
+static void classify_objects(EffectTable *table, const Program *program) {
+    Context *context = table->context;
     for (int i = 0; i < object_count(table->points_to); i++) {
         const Object *object = object_at(table->points_to, i);
         if (object->kind == OBJECT_GLOBAL)
@@ -368,6 +359,20 @@ const EffectTable *analyze_effects(const Program *program, const Views *views,
     FOR_EACH (Op *const, op, program->ops)
         if ((*op)->code == OP_TAPE_FREE)
             bitset_unite(context, &table->taken, pointees(table->points_to, op_operand(*op, 1)));
+}
+
+const EffectTable *analyze_effects(const Program *program, const Views *views,
+                                   const Separation *separation) {
+    Context *context = program->context;
+    EffectTable *table = NEW(context, EffectTable);
+    *table = (EffectTable){.module = program->module,
+                           .context = context,
+                           .points_to = views->points_to,
+                           .views = views,
+                           .memo = memo_new(context)};
+    table->ops = NEW_ARRAY(context, Effects, program->ops.count);
+    table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
+    classify_objects(table, program);
     if (separation) {
         table->separate = renumbered(table, separation, &separation->objects);
         table->separate_written = renumbered(table, separation, &separation->written);

@@ -142,8 +142,8 @@ static void span_rows(const Tester *tester, HullCells cells, const BoundedArray 
     Value *count =
         foresee_elements(tester->forecast, tester->b, &rows->table, true, type_size(row));
     Value *table = ir_cast_pointer(tester->b, ir_load(tester->b, cells.pointer), row);
-    Builder b = where_not_null(tester->b, table);
-    b = builder_if(&b, ir_compare_with_zero(&b, OP_NE, count));
+    Builder b = builder_if_nonzero(tester->b, table);
+    b = builder_if_nonzero(&b, count);
     Value *first = ir_load(&b, table), *start = ir_load(&b, cells.start),
           *end = ir_load(&b, cells.end);
     ir_store(&b, cells.pointer, ir_convert(&b, first, cells.pointer->type->element));

@@ -102,7 +102,7 @@ static Function *follow_choice(Wrapper *wrapper, SplitPass pass, Function *fast,
     draft_pass(wrapper, pass);
     Builder *b = &wrapper->draft.b;
     Value *handle = wrapper->draft.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
-    Builder then = where_not_null(b, handle);
+    Builder then = builder_if_nonzero(b, handle);
     Value *flag = ir_load(&then, ir_convert(&then, handle, ir_pointer_type(b, TYPE_BOOL)));
     Value *is_apart = ir_if_result(b->module, then.region->owner, flag, ir_bool(b->module, false));
     return finish_choice(wrapper, ir_if(b, ir_named(is_apart, "is_apart")), fast, plain,

@@ -51,7 +51,7 @@ Instance each_address(const MemberShadows *shadows, Builder *b, const Member *me
 Builder where_followed(const MemberShadows *shadows, Builder *b, const Member *member,
                        Value *pointer) {
     Builder followed = builder_if(b, shadows->values[member->index].is_followed);
-    return where_not_null(&followed, pointer);
+    return builder_if_nonzero(&followed, pointer);
 }
 
 Instance each_start(const MemberShadows *shadows, Builder *b, const Member *member) {

@@ -297,10 +297,6 @@ const OpPath *shared_path(const OpPath *x, const OpPath *y) {
     return x == y ? x : NULL;
 }
 
-Builder where_not_null(Builder *b, Value *pointer) {
-    return builder_if(b, ir_compare_with_zero(b, OP_NE, pointer));
-}
-
 Builder where_step_taken(const Forecast *forecast, Builder *b, const OpPath *step) {
     const Op *op = step->op;
     if ((op->code != OP_IF && op->code != OP_FOR) ||

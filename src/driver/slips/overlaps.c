@@ -213,7 +213,7 @@ static Value *foresee_array(const Forecast *forecast, Builder *b, const Array *a
     const Value *root = root_of(forecast, array->path, array->pointer);
     const Slot *slot = slot_of(forecast, root);
     if (root != array->pointer && slot && slot->primal && is_pointer(slot->primal->declared))
-        *b = where_not_null(b, slot->argument);
+        *b = builder_if_nonzero(b, slot->argument);
     return foresee(forecast, b, array->path, array->pointer);
 }
 
@@ -230,7 +230,7 @@ static Builder where_equal(const Hazard *hazard) {
     Value *written = foresee_array(forecast, &b, hazard->written);
     Value *read = foresee_array(forecast, &b, hazard->read);
     b = builder_if(&b, compare(&b, OP_EQ, written, read));
-    return hazard->written->shadow == hazard->read->shadow ? b : where_not_null(&b, written);
+    return hazard->written->shadow == hazard->read->shadow ? b : builder_if_nonzero(&b, written);
 }
 
 static Builder where_overlapping(const Hazard *hazard, const ByteSpan spans[2], bool allows_equal) {

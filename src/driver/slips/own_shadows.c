@@ -225,7 +225,7 @@ static void test_argument(ShadowSearch *search, Builder *b, const Slot *slot) {
     if (!is_struct(slot->argument->type->element) ||
         may_point_into(search->points_to, slot->source, &search->arrays))
         return;
-    Builder there = is_by_value ? *b : where_not_null(b, slot->argument);
+    Builder there = is_by_value ? *b : builder_if_nonzero(b, slot->argument);
     test_struct(search, &there, NULL, slot->source);
 }
 

@@ -89,8 +89,6 @@ Builder where_step_taken(const Forecast *forecast, Builder *b, const OpPath *ste
 // Whether the function may assign to a pointer in the objects. The member may be null.
 bool may_rewrite_pointer(const Forecast *forecast, const BitSet *objects, const Field *member);
 
-Builder where_not_null(Builder *b, Value *pointer);
-
 // What the source would call a pointer that an argument or a global leads to, as in `m->rows[i]`.
 const char *describe_pointer(const Forecast *forecast, const OpPath *path, const Value *pointer);
 // The same for a pointer to a struct, with the `->` or `.` that a member follows.

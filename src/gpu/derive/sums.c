@@ -178,7 +178,7 @@ static void deliver(Builder *b, const Tree *tree) {
         builder_if(b, ir_binary(b, OP_EQ, tree->thread, ir_constant(b, tree->thread, 0)));
     FOR_EACH (const Total, total, tree->meeting->totals) {
         Value *sum = ir_named(ir_load(&first, total->shares), "block_sum");
-        Builder any = builder_if(&first, ir_compare_with_zero(&first, OP_NE, sum));
+        Builder any = builder_if_nonzero(&first, sum);
         const Op *model = total->sums.items[0];
         ValueMap map = {.context = b->module->context};
         Value *address =

@@ -143,7 +143,7 @@ static void add_copies(Cutter *cutter, Value *copies, Value *pitch, Value *lengt
     Op *items = ir_for(&b, ir_constant(&b, length, 0), length, "i");
     b = builder_within(&b, items->regions[0]);
     Value *part = ir_named(ir_load(&b, ir_index(&b, copy, loop_counter(items))), "part");
-    b = builder_if(&b, ir_compare_with_zero(&b, OP_NE, part));
+    b = builder_if_nonzero(&b, part);
     ir_accumulate(&b, ir_index(&b, cells, loop_counter(items)), part);
 }
 

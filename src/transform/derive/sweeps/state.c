@@ -136,11 +136,6 @@ LoopState *find_loop_state(const Sweep *sweep, const Op *loop) {
     return state;
 }
 
-static bool leads_to_const(const Type *type) {
-    return (type->element->qualifiers & QUALIFIER_CONST) ||
-           (is_sequence(type->element) && leads_to_const(type->element));
-}
-
 static Value *starts_before_end(Builder *b, Value *pointer, Value *block, Value *bytes) {
     Value *end = ir_add(b, ir_convert(b, block, bytes->type), bytes);
     return ir_binary(b, OP_LT, ir_convert(b, pointer, bytes->type), end);
@@ -148,8 +143,9 @@ static Value *starts_before_end(Builder *b, Value *pointer, Value *block, Value 
 
 bool may_be_read_only(const Object *object) {
     const Type *declared = object->argument ? object->argument->declared : NULL;
-    return object->kind == OBJECT_BEYOND || (object->kind == OBJECT_ARGUMENT && declared &&
-                                             is_pointer(declared) && leads_to_const(declared));
+    return object->kind == OBJECT_BEYOND ||
+           (object->kind == OBJECT_ARGUMENT && declared && is_pointer(declared) &&
+            is_const_object(declared->element));
 }
 
 // What the function never writes by name may be in read-only memory, so it is copied only if a
@@ -245,7 +241,7 @@ void move_object(const Sweep *sweep, Builder *b, const SavedObject *object, Obje
 }
 
 Builder unless_empty(Builder *b, const SavedObject *object) {
-    return builder_if(b, ir_compare_with_zero(b, OP_NE, object->bytes));
+    return builder_if_nonzero(b, object->bytes);
 }
 
 Value *determinate(Module *module, Value *value) {

@@ -22,7 +22,7 @@ typedef struct {
 
 static void replay(Builder *b, const RedoLog *log) {
     Value *last = ir_load(b, log->last);
-    Builder then = builder_if(b, ir_compare_with_zero(b, OP_NE, last));
+    Builder then = builder_if_nonzero(b, last);
     Op *loop = ir_loop(&then);
     Carried entry = loop_add_carried(b->module, loop, last, "undone");
     Builder body = builder_within(&then, loop->regions[0]);

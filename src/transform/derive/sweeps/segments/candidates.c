@@ -31,11 +31,6 @@ static bool runs_many_times(const Program *program, const Op *loop) {
     }
 }
 
-static bool is_fixed_in(const Value *value, const Op *loop) {
-    enum { DEEPEST = 8 };
-    return can_recompute(&(Recomputation){loop, op_is_pure, NULL}, value, DEEPEST);
-}
-
 // Whether each step makes a call, or a pass of one length over arrays, as those of a simulation do.
 static bool has_passes(const Op *loop) {
     FOR_EACH_NESTED_OP (op, loop->regions[0])

@@ -101,6 +101,6 @@ void move_patch(const Sweep *sweep, Builder *b, const Patch *patch, StepRange st
         return;
     }
     Value *bytes = repeat(&walk, patch->bytes);
-    Builder then = builder_if(inner, ir_compare_with_zero(inner, OP_NE, bytes));
+    Builder then = builder_if_nonzero(inner, bytes);
     ir_op(&then, OP_COPY, 3, (Value *[]){ends[is_saving], ends[!is_saving], bytes});
 }

@@ -137,8 +137,7 @@ static void pass_on(Module *module, Op *holder, Value *value) {
         }
         if (!variable) {
             Builder ahead = builder_before(module, holder);
-            variable =
-                ir_variable_with(&ahead, value->type, ir_zero(module, value->type), value->name);
+            variable = ir_zeroed_variable(&ahead, value->type, value->name);
         }
         Builder b = builder_before(module, use->user);
         op_set_operand(use->user, use->position, ir_named(ir_load(&b, variable), value->name));

@@ -191,7 +191,7 @@ static void declare_variables(Segmenter *segmenter, Builder *b) {
     segmenter->pending = ir_variable_with(b, number, count(b, 0), "pending");
     segmenter->due = ir_variable_with(b, number, count(b, 0), "next_snapshot");
     segmenter->spare = ir_variable_with(b, number, count(b, 0), "spare");
-    segmenter->top = ir_variable_with(b, pointer, ir_zero(b->module, pointer), "top");
+    segmenter->top = ir_zeroed_variable(b, pointer, "top");
 }
 
 // ---- Snapshots ----
@@ -230,7 +230,7 @@ static void push_if_due(const Segmenter *segmenter, Builder *b, Value *segment) 
     Value *record = snapshot_above(segmenter->stack, &then, ir_load(&then, segmenter->top));
     ir_store(&then, segmenter->top, record);
     step_by(&then, segmenter->spare, -1);
-    ir_store(&then, record_member(&then, record, RECORD_SEGMENT), segment);
+    ir_store(&then, ir_field_at(&then, record, RECORD_SEGMENT), segment);
     Value *due = schedule_next(segmenter, &then, segment);
     Value *end = ir_select(&then, ir_binary(&then, OP_LT, due, last), due, pending);
     save_state(segmenter->stack, &then, record, range_of_segments(segmenter, &then, segment, end),
@@ -239,17 +239,17 @@ static void push_if_due(const Segmenter *segmenter, Builder *b, Value *segment) 
 
 static Builder where_set(Builder *b, Value *variable, Value **record) {
     *record = ir_load(b, variable);
-    return builder_if(b, ir_compare_with_zero(b, OP_NE, *record));
+    return builder_if_nonzero(b, *record);
 }
 
 // The first snapshot stays to the end.
 static void pop_if_spent(const Segmenter *segmenter, Builder *b, Value *top, Value *pending) {
-    Value *start = ir_load(b, record_member(b, top, RECORD_SEGMENT));
+    Value *start = ir_load(b, ir_field_at(b, top, RECORD_SEGMENT));
     Value *is_spent = ir_binary(b, OP_EQ, start, pending);
     Builder then =
         builder_if(b, ir_binary(b, OP_AND, is_spent, ir_compare_with_zero(b, OP_GT, start)));
     restore_state(segmenter->stack, &then, top, PARTS_VARYING);
-    ir_store(&then, segmenter->top, ir_load(&then, record_member(&then, top, RECORD_BELOW)));
+    ir_store(&then, segmenter->top, ir_load(&then, ir_field_at(&then, top, RECORD_BELOW)));
     step_by(&then, segmenter->spare, 1);
 }
 
@@ -260,7 +260,7 @@ static void go_back(const Segmenter *segmenter, Builder *b) {
     pop_if_spent(segmenter, &then, top, pending);
     top = ir_load(&then, segmenter->top);
     restore_state(segmenter->stack, &then, top, PARTS_ALL);
-    Value *segment = ir_load(&then, record_member(&then, top, RECORD_SEGMENT));
+    Value *segment = ir_load(&then, ir_field_at(&then, top, RECORD_SEGMENT));
     ir_store(&then, segmenter->segment, segment);
     schedule_next(segmenter, &then, segment);
 }
@@ -411,8 +411,7 @@ static void keep_final_state(const Segmenter *segmenter, Builder *ahead, Op *end
     const SnapshotStack *stack = segmenter->stack;
     if (!has_parts(stack, PARTS_VISIBLE))
         return;
-    Value *final =
-        ir_variable_with(ahead, stack->pointer, ir_zero(ahead->module, stack->pointer), "final");
+    Value *final = ir_zeroed_variable(ahead, stack->pointer, "final");
     Builder turn = builder_ahead_of(segmenter, segmenter->sweep->scope->turn);
     Builder then = builder_if(&turn, ir_load(&turn, segmenter->needs_final));
     Value *record = new_snapshot(stack, &then);

@@ -134,10 +134,6 @@ void lay_out_records(SnapshotStack *stack, Builder *b) {
     }
 }
 
-Value *record_member(Builder *b, Value *record, int member) {
-    return ir_field(b, record, record->type->element->record->fields.items[member]);
-}
-
 Value *new_snapshot(const SnapshotStack *stack, Builder *b) {
     Value *record =
         ir_take(b, stack->sweep->scope->tape, stack->pointer->element, ir_size(b->module, 1));
@@ -150,14 +146,14 @@ Value *snapshot_above(const SnapshotStack *stack, Builder *b, Value *top) {
     Value *above = ir_variable_with(b, stack->pointer, null, "snapshot");
     Value *has_top = ir_binary(b, OP_NE, top, null);
     Builder then = builder_if(b, has_top);
-    ir_store(&then, above, ir_load(&then, record_member(&then, top, RECORD_ABOVE)));
+    ir_store(&then, above, ir_load(&then, ir_field_at(&then, top, RECORD_ABOVE)));
 
     then = builder_if(b, ir_binary(b, OP_EQ, ir_load(b, above), null));
     Value *fresh = new_snapshot(stack, &then);
     ir_store(&then, above, fresh);
-    ir_store(&then, record_member(&then, fresh, RECORD_BELOW), top);
+    ir_store(&then, ir_field_at(&then, fresh, RECORD_BELOW), top);
     then = builder_if(&then, has_top);
-    ir_store(&then, record_member(&then, top, RECORD_ABOVE), fresh);
+    ir_store(&then, ir_field_at(&then, top, RECORD_ABOVE), fresh);
     return ir_load(b, above);
 }
 
@@ -179,7 +175,7 @@ static void take_copy(const Transfer *transfer, Builder *b, Value *member, Value
 }
 
 static Value *object_copy(const Transfer *transfer, Builder *b, int position, Value *count) {
-    Value *member = record_member(b, transfer->record, position);
+    Value *member = ir_field_at(b, transfer->record, position);
     if (transfer->is_saving) {
         Builder then = builder_if(b, ir_compare_with_zero(b, OP_EQ, ir_load(b, member)));
         take_copy(transfer, &then, member, count);
@@ -199,10 +195,10 @@ static void transfer_object(const Transfer *transfer, Builder *b, const SavedObj
 // A record that is used again may need more room. That then doubles, so that little is left unused.
 static void transfer_patch(const Transfer *transfer, Builder *b, const Patch *patch, int position) {
     const Sweep *sweep = transfer->stack->sweep;
-    Value *member = record_member(b, transfer->record, position);
+    Value *member = ir_field_at(b, transfer->record, position);
     if (transfer->is_saving) {
         Value *count = count_patch(sweep, b, patch, transfer->steps);
-        Value *room = record_member(b, transfer->record, position + 1), *old = ir_load(b, room);
+        Value *room = ir_field_at(b, transfer->record, position + 1), *old = ir_load(b, room);
         Builder then = builder_if(b, ir_binary(b, OP_GT, count, old));
         count = folded_maximum(&then, count, ir_add(&then, old, old));
         ir_store(&then, room, count);
@@ -215,7 +211,7 @@ static void transfer_state(const Transfer *transfer, Builder *b, StateParts part
     const SnapshotStack *stack = transfer->stack;
     for (int i = 0; parts == PARTS_ALL && i < stack->variables.count; i++) {
         Value *ends[] = {stack->variables.items[i],
-                         record_member(b, transfer->record, stack->first_variable + i)};
+                         ir_field_at(b, transfer->record, stack->first_variable + i)};
         ir_store(b, ends[transfer->is_saving], ir_load(b, ends[!transfer->is_saving]));
     }
     int position = stack->first_variable + stack->variables.count;
@@ -238,8 +234,8 @@ static bool records_range(const SnapshotStack *stack) {
 void save_state(const SnapshotStack *stack, Builder *b, Value *record, StepRange steps,
                 StateParts parts) {
     if (records_range(stack)) {
-        ir_store(b, record_member(b, record, RECORD_LOWER), steps.lower);
-        ir_store(b, record_member(b, record, RECORD_UPPER), steps.upper);
+        ir_store(b, ir_field_at(b, record, RECORD_LOWER), steps.lower);
+        ir_store(b, ir_field_at(b, record, RECORD_UPPER), steps.upper);
     }
     transfer_state(&(Transfer){stack, record, steps, true}, b, parts);
 }
@@ -247,8 +243,8 @@ void save_state(const SnapshotStack *stack, Builder *b, Value *record, StepRange
 void restore_state(const SnapshotStack *stack, Builder *b, Value *record, StateParts parts) {
     StepRange steps = {0};
     if (records_range(stack)) {
-        steps.lower = ir_load(b, record_member(b, record, RECORD_LOWER));
-        steps.upper = ir_load(b, record_member(b, record, RECORD_UPPER));
+        steps.lower = ir_load(b, ir_field_at(b, record, RECORD_LOWER));
+        steps.upper = ir_load(b, ir_field_at(b, record, RECORD_UPPER));
     }
     transfer_state(&(Transfer){stack, record, steps, false}, b, parts);
 }

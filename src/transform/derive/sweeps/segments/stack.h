@@ -40,7 +40,6 @@ Value *snapshot_bytes(const SnapshotStack *stack, Builder *b, StepRange steps);
 bool has_parts(const SnapshotStack *stack, StateParts parts);
 bool is_all_moving(const SnapshotStack *stack); // It has patches, which all move, and no objects.
 
-Value *record_member(Builder *b, Value *record, int member); // A pointer to it.
 Value *new_snapshot(const SnapshotStack *stack, Builder *b);
 Value *snapshot_above(const SnapshotStack *stack, Builder *b, Value *top); // That may be null.
 void save_state(const SnapshotStack *stack, Builder *b, Value *record, StepRange steps,
