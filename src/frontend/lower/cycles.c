@@ -6,6 +6,8 @@
 
 #include "support/components.h"
 
+#include <limits.h>
+
 // Its tables are by block position.
 typedef struct {
     Context *context;
@@ -58,7 +60,7 @@ static bool is_entry(const CycleSearch *search, const Cycle *cycle, const BasicB
 
 static void add_cycle(CycleSearch *search, BasicBlockList members, Cycle *parent) {
     Cycle *cycle = NEW(search->context, Cycle);
-    *cycle = (Cycle){.parent = parent, .first_position = members.items[0]->position};
+    *cycle = (Cycle){.parent = parent, .first_position = INT_MAX};
     FOR_EACH (BasicBlock *, member, members)
         (*member)->cycle = cycle;
     FOR_EACH (BasicBlock *, member, members) {
