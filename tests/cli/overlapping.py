@@ -20,26 +20,26 @@ ROUTINES = [
     ("FOR(i, n) { int r = i + m; c[i] = a[r < n ? r : n - 1] * b[i]; }", 5, 5),
     ("FOR(i, n) FOR(j, i + 1) c[i] += a[i * (i + 1) / 2 + j] * b[j];", 15, 5),
     ("for (const double *p = a; p < a + n; p++) *c++ = *p * *b++;", 5, 5),
-    ("const double *in = a; FOR(t, m) { double *out = c + t * n;"
-     " FOR(i, n) out[i] = in[i] + in[n - 1 - i] + b[i] * b[i]; in = out; }", 5, 15),
+    (("const double *in = a; FOR(t, m) { double *out = c + t * n;"
+     " FOR(i, n) out[i] = in[i] + in[n - 1 - i] + b[i] * b[i]; in = out; }"), 5, 15),
     ("FOR(i, n) { const double *p = i % 2 ? a : b; c[i] = p[i] * p[i]; }", 5, 5),
-    ("FOR(i, n) { int top = i; for (int j = i; j < n; j++) if (a[j] > a[top]) top = j;"
-     " c[i] = a[top] * b[i]; }", 5, 5),
-    ("for (size_t i = 0; i < (size_t)n; i++) for (unsigned j = 0; j < (unsigned)m; j++)"
-     " c[i] += a[i * m + j] * b[j];", 15, 5),
-    ("for (int t = 0; t < n; t += 4) for (int i = t; i < (t + 4 < n ? t + 4 : n); i++)"
-     " FOR(j, m) c[i] += a[i * m + j] * b[j];", 15, 5),
+    (("FOR(i, n) { int top = i; for (int j = i; j < n; j++) if (a[j] > a[top]) top = j;"
+     " c[i] = a[top] * b[i]; }"), 5, 5),
+    (("for (size_t i = 0; i < (size_t)n; i++) for (unsigned j = 0; j < (unsigned)m; j++)"
+     " c[i] += a[i * m + j] * b[j];"), 15, 5),
+    (("for (int t = 0; t < n; t += 4) for (int i = t; i < (t + 4 < n ? t + 4 : n); i++)"
+     " FOR(j, m) c[i] += a[i * m + j] * b[j];"), 15, 5),
     ("FOR(i, n) again(m, a + i * m, b, c + i * m);", 15, 15),
     ("int k = 0; FOR(i, n) FOR(j, i + 1) c[i] += a[k++] * b[j];", 15, 5),
     ("FOR(j, n) { for (int i = j; i < n; i++) c[i] += a[i - j] * b[j]; a += n - j; }", 15, 5),
-    ("int k = n * (n + 1) / 2; for (int j = n - 1; j >= 0; j--)"
-     " { k -= j + 1; FOR(i, j + 1) c[i] += a[k + i] * b[j]; }", 15, 5),
+    (("int k = n * (n + 1) / 2; for (int j = n - 1; j >= 0; j--)"
+     " { k -= j + 1; FOR(i, j + 1) c[i] += a[k + i] * b[j]; }"), 15, 5),
     ("FOR(i, n) FOR(j, m) { if (b[j] > 9) break; c[i] += a[i * m + j] * b[j]; }", 15, 5),
-    ("const double *rows[n + 1]; FOR(i, n) rows[i] = a + i * m;"
-     " FOR(i, n) FOR(j, m) c[j] += rows[n - 1 - i][j] * b[j];", 15, 3),
+    (("const double *rows[n + 1]; FOR(i, n) rows[i] = a + i * m;"
+     " FOR(i, n) FOR(j, m) c[j] += rows[n - 1 - i][j] * b[j];"), 15, 3),
     # GCC 12 gets this one wrong if it may inline both versions.
-    ("for (int i = 1; i < m; i += 2) for (int j = i; j < n; j += 2) { c[0] += sin(a[-1]) * b[2];"
-     " c[2 * i] += sin(a[-1]) * b[2]; } double s = 0; FOR(i, n) s += exp(a[i]); c[1] = s;", 6, 3),
+    (("for (int i = 1; i < m; i += 2) for (int j = i; j < n; j += 2) { c[0] += sin(a[-1]) * b[2];"
+     " c[2 * i] += sin(a[-1]) * b[2]; } double s = 0; FOR(i, n) s += exp(a[i]); c[1] = s;"), 6, 3),
     ("double s = 0; FOR(i, n) s += exp(a[i] * b[i]); *c = s; FOR(i, n) c[1] += a[i] * a[i];", 5, 2),
 ]
 
@@ -134,12 +134,12 @@ class Overlapping(CliTest):
                    "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
 
     def test_only_the_writes_have_a_hull(self):
-        self.slide_parameters([("FOR(i, n) FOR(j, m) c[i] += a[i * m + j] * a[j];"
-                                " FOR(i, n) c[i] = c[i ^ 1] * b[0];", 15, 5)])
+        self.slide_parameters([(("FOR(i, n) FOR(j, m) c[i] += a[i * m + j] * a[j];"
+                                " FOR(i, n) c[i] = c[i ^ 1] * b[0];"), 15, 5)])
 
     def test_a_member_that_the_first_call_allocates(self):
-        self.slide([("if (!w->c) w->c = malloc(w->n * sizeof *w->c);"
-                     " FOR(i, w->n) FOR(j, w->m) w->c[i] = w->a[i * w->m + j] * w->b[j];", 15, 5)],
+        self.slide([(("if (!w->c) w->c = malloc(w->n * sizeof *w->c);"
+                     " FOR(i, w->n) FOR(j, w->m) w->c[i] = w->a[i * w->m + j] * w->b[j];"), 15, 5)],
                    "void %s(Job *w) {%s}", "Job *, Job *",
                    "&(Job){n, 3, x + A, x + b, x + c}, &(Job){0, 0, d + A, d + b, d + c}")
 
@@ -193,8 +193,8 @@ class Overlapping(CliTest):
 
     def test_a_last_store_needs_no_test(self):
         routines = [("double s = 0; FOR(i, n) s += exp(a[i ^ 1] * b[i]); *c = s;", 1, 0),
-                    ("double s = 0, t = 0; FOR(i, n) { s += sin(a[i]); t += exp(a[i] * b[i]); }"
-                     " c[0] = s / 3; c[1] = t; c[0] = s - t;", 1, 0)]
+                    (("double s = 0, t = 0; FOR(i, n) { s += sin(a[i]); t += exp(a[i] * b[i]); }"
+                     " c[0] = s / 3; c[1] = t; c[0] = s - t;"), 1, 0)]
         self.slide_parameters(routines)
         self.assertNotIn("adc_take", self.read("tuned.c"))
 
@@ -274,8 +274,8 @@ class Overlapping(CliTest):
         nest = "FOR(i, n) FOR(j, n) out->c[i] += in->a[i] * in->a[j] * x;"
         starts = ["if (x < 0) return;",
                   "if (in->n != n || out->n != n) return; if (in->a[0] < 0) return;",
-                  "double *t = malloc(n * sizeof *t); if (!t) return; FOR(i, n) t[i] = x * i;"
-                  " x = t[n / 2] + x; free(t);"]
+                  ("double *t = malloc(n * sizeof *t); if (!t) return; FOR(i, n) t[i] = x * i;"
+                  " x = t[n / 2] + x; free(t);")]
         self.write("f.c", PRELUDE + "".join(
             f"void f{i}(int n, double x, Job *in, Job *out) {{ {start} {nest} }}\n"
             for i, start in enumerate(starts)))
