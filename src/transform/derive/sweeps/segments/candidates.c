@@ -112,15 +112,16 @@ static bool walks_through_memory(const Op *loop) {
     return false;
 }
 
-// A few values for each element of an array are in proportion to the data.
+// A few values for each element of an array are in proportion to the data, and a small loop without
+// a count most likely converges.
 bool is_worth_cutting(const Sweep *sweep, const Op *loop, const Value *step_bytes) {
-    enum { LEAST_BYTES = 16, LEAST_BYTES_OF_A_WALK = 64 };
+    enum { LEAST_BYTES = 16, LEAST_BYTES_IF_MODEST = 64 };
     if (!ir_is_constant(step_bytes))
         return true;
     if (sweep->module->tape_budget)
         return step_bytes->integer > 0;
-    return step_bytes->integer >=
-           (walks_through_memory(loop) ? LEAST_BYTES_OF_A_WALK : LEAST_BYTES);
+    bool seems_modest = loop->code == OP_LOOP || walks_through_memory(loop);
+    return step_bytes->integer >= (seems_modest ? LEAST_BYTES_IF_MODEST : LEAST_BYTES);
 }
 
 // ---- Marking ----

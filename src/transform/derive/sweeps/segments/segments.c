@@ -313,19 +313,19 @@ static bool gains_from_plain_copy(const Segmenter *segmenter) {
 
 // The sweep's tables go on naming the results that the rest of the scope uses.
 static Op *sweep_plainly(Sweep *sweep, const Builder *b, const Op *source) {
-    ValueList results = {0};
+    ValueMap primals = {.context = sweep->context}, shadows = primals;
     FOR_EACH (Value *const, result, source->results) {
-        PUSH(sweep->context, results, primal_of(sweep, *result));
-        PUSH(sweep->context, results, value_map_find(&sweep->shadows, *result));
+        value_map_set(&primals, *result, primal_of(sweep, *result));
+        value_map_set(&shadows, *result, shadow_of(sweep, *result));
     }
     Builder located = builder_for(b, source);
     sweep->scope->is_only_run = true;
     forward_control(sweep, &located, source);
     sweep->scope->is_only_run = false;
-    for (int i = 0; i < source->results.count; i++) {
-        value_map_set(&sweep->primals, source->results.items[i], results.items[2 * i]);
-        if (results.items[2 * i + 1])
-            set_shadow(sweep, source->results.items[i], results.items[2 * i + 1]);
+    FOR_EACH (Value *const, result, source->results) {
+        value_map_set(&sweep->primals, *result, value_map_find(&primals, *result));
+        if (has_shadow(sweep->activity, *result))
+            set_shadow(sweep, *result, value_map_find(&shadows, *result));
     }
     return step_of(sweep, source)->forward;
 }
