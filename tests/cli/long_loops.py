@@ -77,6 +77,33 @@ class LongLoops(CliTest):
         result = self.run_adc("grad", "f.c", "-f", "f", "-o", "out.c", "--explain")
         self.assertRegex(result.stderr, "f.c:3:17: remark: loop taped in segments")
 
+    def test_a_block_that_is_gone_afterwards(self):
+        self.write("f.c", """#include <stdlib.h>
+            void give_back(void *block);
+            #define BODY(end) (int n, int steps, double x) { \\
+                double *u = malloc(n * sizeof *u); \\
+                for (int i = 0; i < n; i++) u[i] = x; \\
+                for (int t = 0; t < steps; t++) for (int i = 0; i < n; i++) u[i] *= u[n - 1 - i]; \\
+                double first = u[0]; \\
+                end; \\
+                return first; }
+            double moved BODY(u = realloc(u, 999); free(u))
+            double given BODY(give_back(u))
+            """)
+        result = self.run_adc("grad", "f.c", "--const", "give_back", "--tape-budget", "8", "-o", "out.c")
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.write("main.c", """#include <stdio.h>
+            #include "out.c"
+            void give_back(void *block) { free(block); }
+            int main(void) {
+                double d_x[2] = {0};
+                moved_grad(1, 10, 1, d_x);
+                given_grad(1, 10, 1, d_x + 1);
+                printf("%g %g", d_x[0], d_x[1]);
+            }""")
+        tools.must_run(tools.GCC, "-fsanitize=address", "main.c", "-lm", "-o", "main", cwd=self.folder)
+        self.assertEqual(tools.must_run(self.folder / "main").stdout, "1024 1024")
+
     def test_malformed_budget(self):
         for text in ("0", "-1", "M", "4T", "4MB", "99999999999G"):
             self.fails(2, "--tape-budget is a number of bytes",

@@ -37,6 +37,7 @@ void effects_add(Context *context, Effects *effects, const Effects *more) {
     bitset_unite(context, &effects->clobbers, &more->clobbers);
     bitset_unite(context, &effects->allocates, &more->allocates);
     bitset_unite(context, &effects->frees, &more->frees);
+    bitset_unite(context, &effects->takes_away, &more->takes_away);
     effects->is_observable |= more->is_observable;
     effects->has_barrier |= more->has_barrier;
     effects->has_split_rule |= more->has_split_rule;
@@ -142,6 +143,14 @@ static unsigned cells_written_by(const Op *call, int position) {
     return is_state ? CELL_INTEGER | CELL_POINTER : CELL_ANY;
 }
 
+static void add_taken_away(const EffectTable *table, Effects *effects, const BitSet *objects) {
+    FOR_EACH_BIT (object, objects) {
+        ObjectKind kind = object_at(table->points_to, object)->kind;
+        if (kind != OBJECT_STACK && kind != OBJECT_GLOBAL && object != FOREIGN_OBJECT)
+            bitset_add(table->context, &effects->takes_away, object);
+    }
+}
+
 static void add_opaque_call(const EffectTable *table, Effects *effects, const Op *call) {
     BitSet ambient = ambient_objects(table->points_to, call);
     bitset_unite(table->context, &effects->reads, &ambient);
@@ -158,6 +167,8 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
             bitset_unite(table->context, &effects->reads, &reached);
         if (call_may_write(call, i))
             add_writes(table, effects, &reached, cells_written_by(call, i));
+        if (call_may_write(call, i) && !(call_traits(call) & CALL_IS_SHALLOW))
+            add_taken_away(table, effects, &reached);
     }
     effects->is_observable = true;
     const Rules *rules = op_callee(call) ? op_callee(call)->rules : NULL;
@@ -181,8 +192,10 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
     if (op_is_allocation(op))
         bitset_unite(table->context, &effects->allocates,
                      pointees(table->points_to, op_result(op)));
-    if (op->code == OP_REALLOC) // Unlike a free it cannot be put off, so it counts as a write.
+    if (op->code == OP_REALLOC) { // Unlike a free it cannot be put off, so it counts as a write.
         add_writes(table, effects, pointees(table->points_to, op_result(op)), CELL_ANY);
+        add_taken_away(table, effects, pointees(table->points_to, op_operand(op, 0)));
+    }
     if (op->code == OP_TAPE_CLEAR || op->code == OP_TAPE_DESTROY || op->code == OP_TAPE_RELEASE)
         bitset_unite(table->context, &effects->clobbers, &table->taken);
 }
@@ -242,6 +255,7 @@ static bool summarize(const EffectTable *table, const Function *function) {
     changed |= bitset_unite_common(context, &summary->clobbers, &all.clobbers, visible);
     changed |= bitset_unite_common(context, &summary->allocates, &all.allocates, visible);
     changed |= bitset_unite_common(context, &summary->frees, &all.frees, visible);
+    changed |= bitset_unite_common(context, &summary->takes_away, &all.takes_away, visible);
     return changed;
 }
 

@@ -65,13 +65,12 @@ Undo way_to_undo(const Sweep *sweep, const Op *op) {
     return way == UNDO_FOR_A_TIME && has_threads ? UNDO_NEVER : way;
 }
 
-// A free is put off until the reverse sweep is over. A realloc is not, nor what a call may do with
-// memory that it is given to write.
+// In a split function, the caller may take away whatever it may overwrite.
 static void record_releases(Changes *changes) {
     const Scope *scope = changes->sweep->scope;
     FOR_EACH_NESTED_OP (op, scope->source)
-        if (op->code == OP_REALLOC || op->code == OP_CALL)
-            FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->clobbers)
+        if (!op->region_count && op->code != OP_YIELD)
+            FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->takes_away)
                 changes->objects[object].last_release = op->index;
     FOR_EACH_BIT (object, &scope->overwritten)
         changes->objects[object].last_release = INT_MAX;

@@ -194,6 +194,9 @@ static const char *hindrance_of(const Sweep *sweep, const LoopState *state) {
         if (has_several_types(state, object))
             return format(sweep->context, "%s is used as several types",
                           describe_object(points_to, object));
+        if (bitset_has(&state->later.takes_away, object))
+            return format(sweep->context, "%s may be reallocated or given away afterwards",
+                          describe_object(points_to, object));
         if (is_out_of_sight(state, object))
             return format(sweep->context, "code that adc cannot see may change %s",
                           describe_object(points_to, object));
