@@ -5,6 +5,7 @@
 #include "opt/passes.h"
 
 #include "analysis/memory/alias.h"
+#include "analysis/memory/escape.h"
 #include "ir/clone.h"
 
 #include <assert.h>
@@ -263,7 +264,14 @@ bool is_recursive(Module *module, Function *function) {
 
 bool can_force_inlining(Module *module, const Op *call) {
     Function *callee = op_callee(call);
-    return !call->flags && callee->derivation == DERIVE_FROM_BODY && !is_recursive(module, callee);
+    // An array that needs alloca would make the stack grow with each iteration of a loop.
+    FOR_EACH_NESTED_OP (op, callee->body)
+        if (op->code == OP_STACK_ARRAY && (type_size(op_result(op)->type->element) == 1 ||
+                                           may_outlive_inlined_body(module->context, op)))
+            return false;
+    return !call->flags && callee->derivation == DERIVE_FROM_BODY &&
+           !(callee->flags & FUNCTION_NEVER_INLINED) &&
+           !(callee->signature && callee->signature->is_variadic) && !is_recursive(module, callee);
 }
 
 static bool is_inlinable(Module *module, Function *function) {

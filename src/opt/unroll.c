@@ -11,7 +11,8 @@ enum {
     MOST_TRIPS = 12,
     MOST_TINY_TRIPS = 8,
     DEEPEST_INDEX = 6,
-    // In ops, once unrolled.
+    LARGEST_FREED = 256, // In bytes. More would not fit the registers, and loops can run in
+                         // vectors. In ops, once unrolled.
     TINY_LOOP = 64,
     LARGEST_LOOP = 3000,
     LARGEST_FUNCTION = 16000,
@@ -121,7 +122,7 @@ bool unroll_loops(Module *module, Function *function) {
     unroller.frees_array = NEW_ARRAY(module->context, bool, unroller.size);
     PointerUses uses = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (op->code != OP_VARIABLE)
+        if (op->code != OP_VARIABLE || type_size(op_result(op)->type->element) > LARGEST_FREED)
             continue;
         unroller.needed.count = 0;
         find_pointer_uses(module->context, op_result(op), &uses);

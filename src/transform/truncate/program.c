@@ -38,8 +38,12 @@ static Function *with_direct_calls(Logic *logic, Function *entry) {
     Module *module = logic->module;
     if (!has_indirect_calls(module, entry))
         return entry;
-    Workspace workspace = {logic, module, module->context,
-                           .active = {module, .clone = written_copy}, .target_for = written_target};
+    Workspace workspace = {logic,
+                           module,
+                           module->context,
+                           .entry = entry,
+                           .active = {module, .clone = written_copy},
+                           .target_for = written_target};
     Function *copy = copy_call_graph(&workspace.active, entry);
     dispatch_indirect_calls(&workspace, copy);
     return copy;

@@ -4,7 +4,6 @@
 // allocation. So the calls that lead from such a loop to a short-lived buffer are inlined.
 #include "transform/derive/subject/workspace.h"
 
-#include "analysis/memory/escape.h"
 #include "opt/passes.h"
 #include "opt/pipeline.h"
 #include "transform/derive/sweeps/sweep.h"
@@ -82,17 +81,6 @@ static bool manages_buffer(const StepSearch *search, const Op *op) {
            bitset_intersects(pointees(search->activity->points_to, block), &search->short_lived);
 }
 
-// An array that needs alloca would make the stack grow with each step.
-static bool can_inline_in_loop(const StepSearch *search, const Op *call) {
-    Function *callee = op_callee(call);
-    FOR_EACH_NESTED_OP (op, callee->body)
-        if (op->code == OP_STACK_ARRAY && (type_size(op_result(op)->type->element) == 1 ||
-                                           may_outlive_inlined_body(search->module->context, op)))
-            return false;
-    return !(callee->signature && callee->signature->is_variadic) &&
-           can_force_inlining(search->module, call);
-}
-
 static bool inline_managing_calls(StepSearch *search, Function *function) {
     OpList calls = region_ops_with(search->module->context, function->body, OP_CALL);
     int budget = search->budget;
@@ -100,7 +88,7 @@ static bool inline_managing_calls(StepSearch *search, Function *function) {
         if (!manages_buffer(search, *call) || !is_in_step(search, function, *call))
             continue;
         int size = region_size(op_callee(*call)->body);
-        if (size > search->budget || !can_inline_in_loop(search, *call))
+        if (size > search->budget || !can_force_inlining(search->module, *call))
             continue;
         search->budget -= size;
         inline_call(search->module, *call);
