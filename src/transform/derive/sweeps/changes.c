@@ -255,7 +255,7 @@ static bool loses_shadow_pointers(const Sweep *sweep, const Value *address) {
 
 // Such a store is not yet undone where the load's value is first wanted.
 static bool any_between(OpList ops, const Op *load, int last_position) {
-    int next = first_from(ops, load->index + 1);
+    int next = ops.count ? first_from(ops, load->index + 1) : 0;
     return next < ops.count && ops.items[next]->index <= last_position;
 }
 
