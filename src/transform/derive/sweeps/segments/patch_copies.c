@@ -49,11 +49,21 @@ static void enter(PatchWalk *walk, Enclosure enclosure) {
     value_map_set(&walk->values, loop_counter(owner), counter);
 }
 
+// Null if that goes without saying.
+static Value *reaches_buffer(const Sweep *sweep, Builder *b, const Patch *patch) {
+    if (!patch->first_step)
+        return NULL;
+    Value *steps = ir_trip_count(b, primal_of(sweep, op_operand(patch->loop, 0)),
+                                 primal_of(sweep, op_operand(patch->loop, 1)));
+    return ir_binary(b, OP_GT, steps, ir_constant(b, steps, patch->first_step));
+}
+
 // Enters all but the innermost `skipped` enclosures.
 static PatchWalk walk_patch(const Sweep *sweep, const Builder *b, const Patch *patch,
                             StepRange steps, int skipped) {
     PatchWalk walk = {sweep, patch, steps, {.context = sweep->context}, *b};
     walk.b = builder_if(&walk.b, patch->is_entered);
+    walk.b = builder_if(&walk.b, reaches_buffer(sweep, &walk.b, patch));
     for (int i = patch->enclosures.count - 1; i >= skipped; i--)
         enter(&walk, patch->enclosures.items[i]);
     return walk;

@@ -283,6 +283,8 @@ static bool add_patches_of(PatchFinder *finder, const Op *op, const OpAccess *ac
     }
     FOR_EACH (Value *const, buffer, cycle) {
         patch.buffer = *buffer;
+        if (loop->code == OP_FOR && base->kind == VALUE_ARGUMENT)
+            patch.first_step = (int)(buffer - cycle.items);
         add_patch(sweep->context, patches, patch);
     }
     return !patch.varies;
@@ -356,7 +358,8 @@ static bool match_enclosures(ValueMap *same, const Op *loop, Enclosure wide, Enc
 // The narrow one has the same loops and tests around the same address, and perhaps others too.
 static bool covers(Context *context, const Patch *wide, const Patch *narrow) {
     ValueMap same = {.context = context};
-    if (wide->buffer != narrow->buffer || (wide->is_entered && !narrow->is_entered))
+    if (wide->buffer != narrow->buffer || wide->first_step > narrow->first_step ||
+        (wide->is_entered && !narrow->is_entered))
         return false;
     if (wide->swapped)
         value_map_set(&same, wide->swapped, narrow->swapped);

@@ -26,7 +26,8 @@ typedef struct {
     // That is known ahead of the loop, or else loaded from a member, which a snapshot restores
     // first.
     Value *swapped, *buffer;
-    Value *is_entered;           // Null, or the finder's.
+    int first_step;    // The access reaches the buffer only if the loop gets to this step.
+    Value *is_entered; // Null, or the finder's.
     ARRAY(Enclosure) enclosures; // Innermost first. The last is the loop, if that is a FOR.
     bool varies;                 // Other steps may reach other cells.
     bool moves;                  // The address itself depends on the step.
