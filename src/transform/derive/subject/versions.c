@@ -156,7 +156,7 @@ bool version_loops(const Activity *activity) {
         Value *test = build_test(activity->program->module, *version);
         PUSH(context_of(activity), tests, test);
     }
-    for (int i = 0; i < versions.count; i++)
+    for (int i = 0; i < tests.count; i++)
         make_version(activity->program->module, versions.items[i].loop, tests.items[i]);
     return versions.count > 0;
 }
