@@ -262,6 +262,12 @@ bool is_recursive(Module *module, Function *function) {
     return inlining_facts(module, function)->is_recursive;
 }
 
+// Working copies do not have the flag of the function that they were made from.
+static bool is_kept_apart(const Function *function) {
+    return function &&
+           ((function->flags & FUNCTION_NEVER_INLINED) || is_kept_apart(function->source));
+}
+
 bool can_force_inlining(Module *module, const Op *call) {
     Function *callee = op_callee(call);
     // An array that needs alloca would make the stack grow with each iteration of a loop.
@@ -269,8 +275,7 @@ bool can_force_inlining(Module *module, const Op *call) {
         if (op->code == OP_STACK_ARRAY && (type_size(op_result(op)->type->element) == 1 ||
                                            may_outlive_inlined_body(module->context, op)))
             return false;
-    return !call->flags && callee->derivation == DERIVE_FROM_BODY &&
-           !(callee->flags & FUNCTION_NEVER_INLINED) &&
+    return !call->flags && callee->derivation == DERIVE_FROM_BODY && !is_kept_apart(callee) &&
            !(callee->signature && callee->signature->is_variadic) && !is_recursive(module, callee);
 }
 

@@ -25,7 +25,8 @@ void __wrap_free(void *block) {
 }
 // NOLINTEND(*-reserved-identifier, cert-dcl*, *-non-const-global-*, *-identifier-naming)
 
-__attribute__((destructor)) static void report_leaks(void) {
+// The lowest priority runs last, after the destructor that frees a generated file's spare blocks.
+__attribute__((destructor(101))) static void report_leaks(void) {
     if (!live_blocks)
         return;
     (void)fprintf(stderr, "%ld blocks were not freed\n", live_blocks);
