@@ -86,7 +86,8 @@ class Limits(CliTest):
         self.assertEqual(self.slope_of(early_exits(300)), 301 * 6)
         for command in (["grad"], ["hvp"], ["vjp", "--split"], ["grad", "-O0"]):
             sizes = []
-            for count in (50, 100, 200):
+            # All three lie on one side of the length at which functions are cut into parts.
+            for count in (200, 400, 800) if "-O0" in command else (50, 100, 200):
                 self.write("large.c", early_exits(count))
                 output = self.succeeds(*command, "large.c")
                 self.assertNotRegex(output, r"(?m)^ {16}if ")
