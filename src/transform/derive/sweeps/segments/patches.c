@@ -216,7 +216,9 @@ static Visit choose_visit(const Patch *patch, const Op *loop, bool *matters) {
         }
     }
     *matters = grows || shrinks;
-    return grows && shrinks ? VISIT_ALL : grows ? VISIT_LAST : VISIT_FIRST;
+    if (!grows)
+        return VISIT_FIRST;
+    return shrinks ? VISIT_ALL : VISIT_LAST;
 }
 
 // Whether the address is used whichever way the branch goes.
