@@ -496,6 +496,7 @@ static Initializer *parse_initializer(IrParser *parser) {
 }
 
 static void finish_global(IrParser *parser, Global *global) {
+    parse_attributes(parser, global, late_global_attributes);
     parse_linking_and_refusal(parser, &global->linking, &global->refusal);
     global->is_defined = scan_accept(parser->in, "=");
     global->initializer = global->is_defined ? parse_initializer(parser) : NULL;

@@ -403,6 +403,7 @@ static void declare_global(IrPrinter *printer, const Global *global) {
     put(printer, " ");
     put_global_name(printer, global);
     put_annotation(printer, global->declared);
+    put_attributes(printer, global, late_global_attributes);
     put_linking_and_refusal(printer, global->linking, global->refusal);
     if (global->is_defined) {
         put(printer, " = ");

@@ -50,6 +50,11 @@ static const Attribute global_attributes[] = {
     {"shared", ATTRIBUTE_BOOL, offsetof(Global, is_shared)},
     {"no_derivative", ATTRIBUTE_BOOL, offsetof(Global, has_no_derivative)},
     {"shadow", ATTRIBUTE_BOOL, offsetof(Global, is_shadow)},
+    {0},
+};
+
+// These follow the type, as they name functions that may be declared later.
+static const Attribute late_global_attributes[] = {
     {"setup", ATTRIBUTE_FUNCTION, offsetof(Global, setup)},
     {0},
 };

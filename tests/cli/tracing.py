@@ -13,7 +13,7 @@ PRELUDE = """#include <adc/trace.h>
 MODEL = r"""typedef struct { float a[2]; } Pair;
 typedef struct { char c; unsigned char u; } Mixed;
 static double hidden(AdcRandom *r) { return NORMAL("h", 0); }
-double (*chosen)(AdcRandom *) = hidden;
+double (*chosen(void))(AdcRandom *) { return hidden; }
 double through(AdcRandom *r, double (*prior)(AdcRandom *)) { return prior(r); }
 double leaf(AdcRandom *r, Pair pair, Mixed mixed) { return NORMAL("x", pair.a[0] + mixed.c); }
 long model(AdcRandom *r, int repeats) {
@@ -26,7 +26,7 @@ long model(AdcRandom *r, int repeats) {
 
 MAIN = """#include "out.h"
 #include <adc/trace.h>
-extern double (*chosen)(AdcRandom *);
+double (*chosen(void))(AdcRandom *);
 int main(int count, char **words) {
     AdcRandom r = adc_random_seed(1);
     AdcTrace *given = adc_trace_new(), *trace = adc_trace_new();
@@ -36,7 +36,7 @@ int main(int count, char **words) {
     if (!strcmp(how, "size")) ADC_SET(given, "leaf[0]/x", float, 3);
     if (!strcmp(how, "type")) ADC_SET(given, "leaf[0]/x", long, 3);
     if (!strcmp(how, "call")) ADC_SET(given, "leaf[0]", int, 3);
-    if (!strcmp(how, "hidden")) through_trace(&r, chosen, NULL, trace);
+    if (!strcmp(how, "hidden")) through_trace(&r, chosen(), NULL, trace);
     if (!strcmp(how, "range")) adc_gamma(&r, -1, 1);
     model_condition_grad(&r, strcmp(how, "twice") ? 1 : 2, NULL, given, trace);
     if (!strcmp(how, "again")) model_trace(&r, 1, NULL, trace);

@@ -25,8 +25,12 @@ static void check_text(Context *context, const char *path, const char *text) {
     if (defined.count)
         qsort((void *)defined.items, (size_t)defined.count, sizeof *defined.items, compare_lines);
     const char *again = ir_print(module, defined);
-    if (strcmp(again, text) != 0)
-        fail_test("%s prints as:\n%s\nand then as:\n%s", path, text, again);
+    size_t same = 0;
+    while (text[same] && text[same] == again[same])
+        same++;
+    if (text[same] != again[same])
+        fail_test("after %zu bytes, %s prints as:\n%.300s\nand then as:\n%.300s", same, path,
+                  text + same, again + same);
 }
 
 // A file that adc refuses has no IR to check; the cases' own runner decides whether that is right.
