@@ -45,7 +45,7 @@ typedef struct {
 extern const Routine routines[]; // The last has no callers.
 
 void *touch(const void *start, size_t bytes); // The originals report each access.
-void scramble(void); // Changes the arguments' values, or changes them back.
-void refuse(const char *message);             // It is ADC_FAIL.
+void scramble(void);              // Changes the arguments' values, or changes them back.
+void refuse(const char *message); // It is ADC_FAIL.
 
 #endif

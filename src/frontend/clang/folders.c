@@ -67,7 +67,7 @@ UnitList without_fragments(Context *context, UnitList units, StringList *fragmen
         CXTranslationUnit tree = unit_early_tree(units.items[i]);
         if (tree && units.items[i]->dialect == DIALECT_C)
             files[i] = (InputFile){tree, clang_getFile(tree, units.items[i]->path),
-                                        included_sources(context, tree)};
+                                   included_sources(context, tree)};
     }
     UnitList whole = {0};
     for (int i = 0; i < units.count; i++) {

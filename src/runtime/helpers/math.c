@@ -101,7 +101,20 @@ static long double adc_digamma_wide(long double x) {
 }
 
 // HELPER adc_digamma needs adc_digamma_wide
-static inline Scalar TYPED(adc_digamma)(Scalar x) { return adc_digamma_wide(x); }
+static inline Scalar TYPED(adc_digamma)(Scalar x) {
+    if (sizeof x > sizeof(double) || !(x >= 3)) /* Nearer to its zero, the terms would cancel. */
+        return adc_digamma_wide(x);
+    double y = x, above = 0, below = 1; /* The sum of 1 / y over the shift, as one fraction. */
+    while (y < 10) {
+        above = above * y + below;
+        below *= y;
+        y += 1;
+    }
+    double r = 1 / y, s = r * r;
+    double tail = 1.0 / 240 - s * (1.0 / 132 - s * (691.0 / 32760 - s / 12));
+    tail = 1.0 / 12 - s * (1.0 / 120 - s * (1.0 / 252 - s * tail));
+    return log(y) - (above / below + r * (0.5 + r * tail));
+}
 
 // HELPER adc_polygamma_wide needs <math.h>
 /* The nth derivative of digamma: a Hurwitz zeta function, summed by Euler and Maclaurin. */

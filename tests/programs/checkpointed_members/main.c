@@ -1,4 +1,5 @@
-// A checkpointed loop swaps arrays behind two structs, which are the caller's or the function's own.
+// A checkpointed loop swaps arrays behind two structs, which are the caller's or the function's
+// own.
 // adc: grad rod.c -f owned -f repeated -o owned.c --header owned.h
 // adc: grad rod.c -f owned -O0 --name plain -o plain.c --header plain.h
 // adc: vjp rod.c -f owned --split --keep-arguments -o split.c --header split.h
