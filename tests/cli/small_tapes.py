@@ -1,7 +1,7 @@
 """Routines on their caller's matrices tape no more than a few copies of them, and stay right when
 the arrays overlap."""
-from cli import CliTest
 import tools
+from cli import CliTest
 
 SIGNATURE = "(int n, int ld, double *a, double *b, double *c)"
 

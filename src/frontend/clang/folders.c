@@ -39,9 +39,9 @@ typedef struct {
     ClangFileList included;
 } InputFile;
 
-static bool includes(const InputFile *file, const InputFile *other) {
-    FOR_EACH (const CXFile, included, file->included)
-        if (is_same_file(*included, other->file))
+static bool includes(const InputFile *x, const InputFile *y) {
+    FOR_EACH (const CXFile, included, x->included)
+        if (is_same_file(*included, y->file))
             return true;
     return false;
 }

@@ -77,7 +77,10 @@ static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Eff
         return "it exchanges derivatives with other ranks";
     if (effects->has_barrier)
         return "it has a barrier";
-    FOR_EACH_BIT (object, &sweep->activity->shadowed) {
+    BitSet used = {0};
+    bitset_unite_common(sweep->context, &used, &effects->reads, &sweep->activity->shadowed);
+    bitset_unite_common(sweep->context, &used, &effects->clobbers, &sweep->activity->shadowed);
+    FOR_EACH_BIT (object, &used) {
         bool is_written = bitset_has(&effects->clobbers, object);
         if (bitset_has(confined, object))
             continue;
@@ -85,8 +88,7 @@ static const char *ordering_obstacle(const Sweep *sweep, const Op *op, const Eff
             return obstacle_in(sweep, object, "has pointers among its values and is copied");
         if (is_written && bitset_has(&later->reads, object))
             return obstacle_in(sweep, object, "is written in it and read afterwards");
-        if ((is_written || bitset_has(&effects->reads, object)) &&
-            bitset_has(&later->clobbers, object))
+        if (bitset_has(&later->clobbers, object))
             return obstacle_in(sweep, object, "is written afterwards");
     }
     return NULL;

@@ -91,6 +91,15 @@ static bool runs_at_most_once(const Scope *scope, const Op *op) {
     return true;
 }
 
+static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || defined_callee(op); }
+
+// Each long loop takes time in proportion to its scope. Some places are kept for the heavy ones.
+static bool has_room_for(const Scope *scope, const Op *loop) {
+    enum { MOST_FLAT_LOOPS = 12, MOST_LOOPS = 24 };
+    return scope->long_loops.count <
+           (region_find_op(loop->regions[0], is_loop_or_call) ? MOST_LOOPS : MOST_FLAT_LOOPS);
+}
+
 bool may_be_long(const Sweep *sweep, const Op *op) {
     const Module *module = sweep->module;
     if (!op_is_loop(op) || !sweep->scope || sweep->scope->is_only_run || sweep->is_split ||
@@ -98,7 +107,7 @@ bool may_be_long(const Sweep *sweep, const Op *op) {
         is_kernel(sweep->activity->program->entry))
         return false;
     return has_adjoint(sweep->activity, op) && runs_at_most_once(sweep->scope, op) &&
-           !(op->flags & SHARING_FLAGS) && !op_is_fallback(op) &&
+           has_room_for(sweep->scope, op) && !(op->flags & SHARING_FLAGS) && !op_is_fallback(op) &&
            (module->tape_budget || seems_long(sweep->activity->program, op)) &&
            !(module->checkpoints.count && has_checkpoint_nearby(sweep, op)) &&
            passes_state(sweep, op);

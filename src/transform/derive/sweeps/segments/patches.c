@@ -22,13 +22,15 @@ enum { DEEPEST = 12 };
 static void find_writers(PatchFinder *finder) {
     const Sweep *sweep = finder->state->sweep;
     FOR_EACH_NESTED_OP (op, sweep->scope->source) {
+        bool stores_float = op->code == OP_STORE && is_float(op_operand(op, 1)->type);
+        if (op->region_count || op->code == OP_YIELD || stores_float ||
+            bitset_is_empty(&effects_in(sweep, op)->clobbers))
+            continue;
         bool counts = op->index > finder->state->loop->index;
         FOR_EACH (LongLoop *const, other, sweep->scope->long_loops)
             counts |=
                 op->index > (*other)->source->index && op->index <= (*other)->source->last_index;
-        bool stores_float = op->code == OP_STORE && is_float(op_operand(op, 1)->type);
-        if (counts && !op->region_count && op->code != OP_YIELD && !stores_float &&
-            !bitset_is_empty(&effects_in(sweep, op)->clobbers))
+        if (counts)
             PUSH(sweep->context, finder->writers, op);
     }
 }
