@@ -76,7 +76,7 @@ static void list_headers(HeaderChoice *choice) {
         PartHeader header = {
             .file = own->file,
             .splice = {embedding->context,
-                       file_source(&embedding->program->files, unit->tree, own->file)},
+                       .file = file_source(&embedding->program->files, unit->tree, own->file)},
             .is_guarded = clang_isFileMultipleIncludeGuarded(unit->tree, own->file),
             .was_included = string_map_find(embedding->header_texts, own->text) != NULL};
         header.is_read_once = header.was_included && find_pragma_once(own->text).end > 0;

@@ -92,7 +92,10 @@ int object_beyond(PointerSolver *solver, int holder, CellAccess access) {
             object->member && access.member &&
             is_restrict_member(object->member) != is_restrict_member(access.member);
         object->member = object->member ? object->member : access.member;
-    } else if ((*known = object_to_share(solver, holder, access))) {
+        return *known;
+    }
+    *known = object_to_share(solver, holder, access);
+    if (*known) {
         object_in(solver, *known)->is_summary = true;
     } else {
         *known = add_object_beyond(solver, holder, access.offsets.start, access);

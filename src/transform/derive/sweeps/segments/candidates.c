@@ -93,11 +93,12 @@ static bool runs_at_most_once(const Scope *scope, const Op *op) {
 
 static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || defined_callee(op); }
 
+bool is_heavy_loop(const Op *loop) { return region_find_op(loop->regions[0], is_loop_or_call); }
+
 // Each long loop takes time in proportion to its scope. Some places are kept for the heavy ones.
 static bool has_room_for(const Scope *scope, const Op *loop) {
     enum { MOST_FLAT_LOOPS = 12, MOST_LOOPS = 24 };
-    return scope->long_loops.count <
-           (region_find_op(loop->regions[0], is_loop_or_call) ? MOST_LOOPS : MOST_FLAT_LOOPS);
+    return scope->long_loops.count < (is_heavy_loop(loop) ? MOST_LOOPS : MOST_FLAT_LOOPS);
 }
 
 bool may_be_long(const Sweep *sweep, const Op *op) {

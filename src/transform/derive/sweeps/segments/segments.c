@@ -301,12 +301,10 @@ static void carry_through_variables(const Segmenter *segmenter, Op *loop, Builde
     }
 }
 
-static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || defined_callee(op); }
-
 // A second copy may round in another way than the first, which only a decision would show.
 static bool gains_from_plain_copy(const Segmenter *segmenter) {
     const Op *source = segmenter->loop->source;
-    return region_find_op(source->regions[0], is_loop_or_call) &&
+    return is_heavy_loop(source) &&
            bitset_is_empty(&effects_in(segmenter->sweep, source)->allocates) &&
            !makes_decisions(segmenter->sweep, source);
 }

@@ -56,6 +56,7 @@ void pass_through_variables(Sweep *sweep, Builder *b, Value *source);
 void prepare_long_loops(const Sweep *sweep, const Region *root);
 // Whether the scope can end by putting back what the store left, from a copy of a loop's state.
 bool is_put_back(const Sweep *sweep, const Op *store);
+bool is_heavy_loop(const Op *loop); // It holds a loop, or a call with a body.
 bool is_worth_cutting(const Sweep *sweep, const Op *loop, const Value *step_bytes);
 
 // ---- segments.c ----
