@@ -13,6 +13,7 @@ typedef struct {
     const PointerMap *known_records;
     PointerMap *numbers;
     uint64_t count;
+    int depth; // Of the structs that are being written.
 } KeyWriter;
 
 static void write_word(const KeyWriter *writer, uint64_t word) {
@@ -38,8 +39,11 @@ static bool write_number(KeyWriter *writer, const void *object) {
 
 // ---- Types ----
 
+// Records may chain through a whole call graph. An address only costs the chance of a match.
 static bool goes_by_layout(const KeyWriter *writer, const Record *record) {
-    return record->is_generated && !pointer_map_find(writer->known_records, record);
+    enum { DEEPEST = 8 };
+    return record->is_generated && writer->depth < DEEPEST &&
+           !pointer_map_find(writer->known_records, record);
 }
 
 static bool leads_to_layout(const KeyWriter *writer, const Type *type) {
@@ -57,10 +61,12 @@ static void write_record(KeyWriter *writer, const Record *record) {
     write_word(writer, (uint64_t)record->size);
     write_word(writer, (uint64_t)record->alignment);
     write_word(writer, (uint64_t)record->fields.count);
+    writer->depth++;
     FOR_EACH (Field *const, field, record->fields) {
         write_word(writer, (uint64_t)(*field)->offset);
         write_type(writer, (*field)->declared);
     }
+    writer->depth--;
 }
 
 // Only plain types are interned, so a declared one is written level by level.
