@@ -23,6 +23,7 @@ bool only_prints(const Op *op) {
 typedef struct {
     Effects effects;
     const Op *side_effect; // One that would happen again, or null.
+    PointerSet *callees;   // Those whose bodies have been added.
 } Replay;
 
 // A rule that takes the whole call runs its function again anyway.
@@ -49,7 +50,8 @@ static void add_to_replay(const Sweep *sweep, Replay *replay, const Region *regi
         if (calls_pure_rule(op)) {
             bitset_unite(sweep->context, &replay->effects.reads, &effects->reads);
         } else if (effects->is_observable && callee) {
-            add_to_replay(sweep, replay, callee->body, depth + 1);
+            if (pointer_set_add(sweep->context, &replay->callees, callee))
+                add_to_replay(sweep, replay, callee->body, depth + 1);
         } else if (effects->is_observable && op->region_count) {
             for (int i = 0; i < op->region_count; i++)
                 add_to_replay(sweep, replay, op->regions[i], depth);
