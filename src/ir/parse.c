@@ -107,6 +107,15 @@ static const Type *parse_parameters(IrParser *parser, const Type *result) {
     return type_function(parser->module->types, result, parameters, is_variadic);
 }
 
+// A length, an offset or a size, which has to leave room for laying out types.
+static int64_t parse_extent(IrParser *parser) {
+    Scanner start = *parser->in;
+    int64_t extent = scan_integer(parser->in);
+    if (extent > INT64_C(1) << 48)
+        scan_fail(&start, "a smaller number");
+    return extent;
+}
+
 static const Type *parse_sequence(IrParser *parser, TypeKind kind, const Type *element) {
     TypeTable *types = parser->module->types;
     char next = scan_peek(parser->in);
@@ -114,7 +123,7 @@ static const Type *parse_sequence(IrParser *parser, TypeKind kind, const Type *e
         Text length = scan_string(parser->in);
         element = type_variable_array(types, element, text_string(&length));
     } else {
-        int64_t length = next == ']' ? UNKNOWN_LENGTH : scan_integer(parser->in);
+        int64_t length = next == ']' ? UNKNOWN_LENGTH : parse_extent(parser);
         element = type_sequence(types, kind, element, length);
     }
     scan_expect(parser->in, kind == TYPE_ARRAY ? "]" : ">");
@@ -359,7 +368,7 @@ static void parse_field(IrParser *parser, Record *record) {
     record_append(parser->module->types, record, is_number(name) ? NULL : name, type);
     Field *field = LAST(record->fields);
     if (scan_accept(parser->in, "at"))
-        field->offset = scan_integer(parser->in);
+        field->offset = parse_extent(parser);
     field->is_bit_field = scan_accept(parser->in, "bits");
     field->bit_width = field->is_bit_field ? (int)scan_integer(parser->in) : 0;
     field->alignment = parse_number_after(parser, "align");
@@ -375,7 +384,7 @@ static void parse_record(IrParser *parser, bool is_union) {
         parse_field(parser, record);
     }
     if (scan_accept(parser->in, "size")) {
-        record->size = scan_integer(parser->in);
+        record->size = parse_extent(parser);
         scan_expect(parser->in, "align");
         record->alignment = (int)scan_integer(parser->in);
     }
