@@ -126,7 +126,8 @@ void check_fit_for_cpu(Module *module, FunctionList functions) {
         if (!(*function)->body)
             continue;
         FOR_EACH_NESTED_OP (op, (*function)->body)
-            if (op->code >= OP_THREAD_INDEX && op->code <= OP_SHARED_COUNT)
+            if ((op->code >= OP_THREAD_INDEX && op->code <= OP_SHARED_COUNT) ||
+                op_class(op) == CLASS_WARP)
                 fail_with_advice(module->context, op->location, "C has no blocks of threads",
                                  advice);
     }

@@ -1,7 +1,10 @@
-// kernels.c: writes the ops of threads: their indices, shared memory, barriers and atomic sums.
+// kernels.c: writes the ops of threads: their indices, shared memory, barriers, warps and atomics.
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
+#include "ir/warp.h"
+
+#include <inttypes.h>
 
 const Expression *launch_value(Printer *p, const Op *op) {
     int axis = (int)op_operand(op, 0)->integer;
@@ -53,6 +56,33 @@ void print_shared(Printer *p, const Op *op) {
     add_statement(p, STATEMENT_SIMPLE,
                   format(p->context, "%s%s", words_of(p->unit)->shared_data,
                          spell_declaration(p->unit, type, variable->name)));
+}
+
+// ---- Warps ----
+
+static const char *warp_function(CUnit *unit, const Op *op) {
+    const char *stem = op_info[op->code].spelling;
+    if (unit->dialect == DIALECT_CUDA)
+        return stem ? format(unit->context, "__%s_sync", stem) : "__syncwarp";
+    const char *helper = format(unit->context, "adc_%s", stem ? stem : "syncwarp");
+    return format(unit->context, "%s<%d>", use_helper(unit, helper, NULL),
+                  warp_size_of(mask_of(op)));
+}
+
+// The functions take the mask first, and a width only if it is not the whole warp.
+const Expression *warp_call(Printer *p, const Op *op) {
+    const Value *mask = mask_of(op);
+    int count = op->operands.count - 1;
+    if (op_is_shuffle(op) && ir_is_integer(op_operand(op, SHUFFLE_WIDTH), warp_size_of(mask)))
+        count = SHUFFLE_WIDTH;
+    StringList arguments = {0};
+    PUSH(p->context, arguments,
+         mask->kind == VALUE_INTEGER ? format(p->context, "0x%" PRIx64, (uint64_t)mask->integer)
+                                     : loose_value(p, mask_of(op))->text);
+    for (int i = 0; i < count; i++)
+        PUSH(p->context, arguments, exact_value(p, op_operand(op, i))->text);
+    return make_call(p->unit, op->results.count ? op_result(op)->type : NULL,
+                     warp_function(p->unit, op), arguments);
 }
 
 // ---- Atomic sums ----

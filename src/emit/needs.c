@@ -14,7 +14,7 @@ typedef struct {
 bool op_writes_memory(const Op *op) {
     if (op_class(op) == CLASS_TAPE)
         return op->code != OP_TAPE_CREATE && op->code != OP_TAPE_TAKE;
-    return op->code == OP_BARRIER || op->code == OP_CALL || op->code == OP_FAIL ||
+    return op_is_collective(op) || op->code == OP_CALL || op->code == OP_FAIL ||
            op_written_pointer(op) || op_freed_block(op) || (op->flags & OP_VOLATILE);
 }
 

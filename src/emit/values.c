@@ -90,6 +90,8 @@ const Expression *op_expression(Printer *p, const Op *op) {
         return lanes_expression(p, op);
     if (op_is_launch_value(op))
         return launch_value(p, op);
+    if (op_class(op) == CLASS_WARP)
+        return warp_call(p, op);
     switch (op->code) {
     case OP_CONVERT:
         return conversion(p, op);

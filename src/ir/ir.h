@@ -25,6 +25,7 @@ typedef enum {
     CLASS_COMPLEX,
     CLASS_MEMORY,
     CLASS_TAPE,
+    CLASS_WARP,
     CLASS_CONTROL,
 } OpClass;
 
@@ -340,6 +341,16 @@ bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE 
 bool op_is_loop(const Op *op);         // FOR or LOOP.
 bool is_versioned(const Op *op);       // It is an IF whose second arm has an OP_FALLBACK loop.
 bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies within one.
+
+static inline bool op_is_shuffle(const Op *op) {
+    return op->code >= OP_SHUFFLE && op->code <= OP_SHUFFLE_XOR;
+}
+static inline bool op_is_barrier(const Op *op) { // Of a block, or of a warp.
+    return op->code == OP_BARRIER || op->code == OP_WARP_BARRIER;
+}
+static inline bool op_is_collective(const Op *op) { // Other threads have to reach it too.
+    return op->code == OP_BARRIER || op_class(op) == CLASS_WARP;
+}
 
 // One value that a FOR or LOOP carries. The result is the last `next`, or `initial` if none ran.
 typedef struct {

@@ -52,6 +52,14 @@ static bool is_promoted(const Type *type) { return is_integer(type) && type->kin
 static bool is_bitwise(const Type *type) { return is_promoted(type) || is_bool(type); }
 static bool is_arithmetic(const Type *type) { return is_promoted(type) || is_float(type); }
 
+static bool is_mask(const Type *type) {
+    return is_unsigned(type) || type->kind == TYPE_UNSIGNED_LONG_LONG;
+}
+
+static bool is_shuffled(const Type *type) {
+    return is_wide(type) || (is_promoted(type) && type->kind < TYPE_INT128);
+}
+
 static bool is_scalar(const Type *type) {
     return is_integer(type) || is_float(type) || is_pointer(type) || is_tape(type);
 }
@@ -162,6 +170,12 @@ static const OperandTypes shapes[OP_COUNT] = {
     [OP_TAPE_ADOPT] = {{is_tape, is_tape}, NULL},
     [OP_TAPE_KEEP] = {{is_tape}, NULL},
     [OP_TAPE_RELEASE] = {{is_tape}, NULL},
+    [OP_SHUFFLE] = {{is_shuffled, is_int, is_int, is_mask}, NULL},
+    [OP_SHUFFLE_UP] = {{is_shuffled, is_int, is_int, is_mask}, NULL},
+    [OP_SHUFFLE_DOWN] = {{is_shuffled, is_int, is_int, is_mask}, NULL},
+    [OP_SHUFFLE_XOR] = {{is_shuffled, is_int, is_int, is_mask}, NULL},
+    [OP_BALLOT] = {{is_bool, is_mask}, is_mask},
+    [OP_WARP_BARRIER] = {{is_mask}, NULL},
     [OP_IF] = {{is_bool}, NULL},
     [OP_FAIL] = {{is_char_pointer}, NULL},
 };

@@ -159,6 +159,8 @@ static void spread(Variation *variation, const Op *op) {
         axes = AXES_ALL;
     else if (op->code == OP_CALL)
         axes |= spread_through_call(variation, op);
+    else if (op->code == OP_BALLOT || (op_is_shuffle(op) && (axes & AXES_OF_BLOCK)))
+        axes |= AXES_OF_BLOCK | control_variation(variation, op->parent);
     if (op_class(op) == CLASS_MEMORY && op->operands.count > 1)
         write_through(variation, op_operand(op, 0),
                       axes | control_variation(variation, op->parent));
@@ -190,7 +192,7 @@ bool op_has_barrier(const Op *op) {
         FOR_EACH_OP (inner, op->regions[i])
             if (op_has_barrier(inner))
                 return true;
-    return op->code == OP_BARRIER;
+    return op_is_barrier(op);
 }
 
 // Walks out from the op, forward or backward, until it meets `limit` or an op that holds that.

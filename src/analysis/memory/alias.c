@@ -329,7 +329,7 @@ static void add_access(MemoryEffect *effect, const OpAccess *access) {
 }
 
 MemoryEffect memory_effect(const Op *op) {
-    MemoryEffect effect = {.op = op, .is_barrier = op->code == OP_ANCHOR || op->code == OP_BARRIER};
+    MemoryEffect effect = {.op = op, .is_barrier = op->code == OP_ANCHOR || op_is_barrier(op)};
     OpAccesses accesses = op_accesses(op);
     for (int i = 0; i < accesses.count; i++)
         add_access(&effect, &accesses.items[i]);

@@ -209,8 +209,8 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
     // A library may change what it has handed out, such as errno or the result of gmtime.
     if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
         bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
-    effects->has_barrier = op->code == OP_BARRIER;
-    effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op->code == OP_BARRIER ||
+    effects->has_barrier = op_is_collective(op);
+    effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op_is_collective(op) ||
                               op->code == OP_FETCH_ADD || op_class(op) == CLASS_TAPE;
 }
 
@@ -220,7 +220,7 @@ static void add_barrier_effects(const EffectTable *table, const Program *program
     FOR_EACH (Op *const, op, program->ops)
         effects_add(table->context, &all, effects_of(table, *op));
     FOR_EACH (Op *const, op, program->ops) {
-        if ((*op)->code != OP_BARRIER)
+        if (!op_is_barrier(*op))
             continue;
         bitset_unite(table->context, &table->ops[(*op)->index].reads, &all.reads);
         bitset_unite(table->context, &table->ops[(*op)->index].clobbers, &all.clobbers);

@@ -9,9 +9,9 @@ typedef struct {
     BitSet writes;   // Those that it names.
     BitSet clobbers; // Those, and the outside objects that may be the same memory.
     BitSet allocates, frees;
-    BitSet takes_away;  // They may be gone at once, as after realloc. A free can be put off.
-    bool is_observable; // It does something that must happen exactly once.
-    bool has_barrier;
+    BitSet takes_away;   // They may be gone at once, as after realloc. A free can be put off.
+    bool is_observable;  // It does something that must happen exactly once.
+    bool has_barrier;    // Or another op that threads have to reach together.
     bool has_split_rule; // It may start a rule's tape, which its adjoint has to free.
 } Effects;
 

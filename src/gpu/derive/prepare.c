@@ -16,7 +16,7 @@ static bool is_thread_op(const Op *op) {
     for (int i = 0; i < op->operands.count; i++)
         if (is_shared_global(op_operand(op, i)))
             return true;
-    return op_is_launch_value(op) || op->code == OP_BARRIER || op->code == OP_FETCH_ADD;
+    return op_is_launch_value(op) || op_is_collective(op) || op->code == OP_FETCH_ADD;
 }
 
 const Op *find_thread_op(Module *module, Function *function) {

@@ -1,6 +1,8 @@
 // limits.c: refuses the calls, data and types that a GPU target lacks.
 #include "gpu/lower/steps.h"
 
+#include "ir/warp.h"
+
 #include <string.h>
 
 typedef struct {
@@ -8,6 +10,7 @@ typedef struct {
     Dialect dialect;
     Location location; // Of the op or the function in hand.
     PointerSet *seen;  // Of types and globals.
+    int warp_size;
 } LimitChecker;
 
 const char *dialect_name(Dialect dialect) {
@@ -120,9 +123,20 @@ static void check_call(const LimitChecker *checker, const Op *call) {
                      format(context, "GPU code cannot call '%s'", callee->name), advice);
 }
 
+static void check_warp(const LimitChecker *checker, const Op *op) {
+    if (checker->dialect == DIALECT_OPENCL)
+        refuse_lacking(checker, "warps", "choose --target cuda or hip");
+    if (checker->warp_size && checker->warp_size < warp_size_of(mask_of(op)))
+        fail_with_advice(checker->context, checker->location,
+                         "this is for warps of 64 threads, and the target's have 32",
+                         "write the kernel in terms of warpSize");
+}
+
 static void check_op(LimitChecker *checker, const Op *op) {
     if (op_class(op) == CLASS_COMPLEX)
         refuse_complex(checker);
+    if (op_class(op) == CLASS_WARP)
+        check_warp(checker, op);
     for (int i = op->code == OP_CALL; i < op->operands.count; i++)
         check_value(checker, op_operand(op, i));
     FOR_EACH (Value *const, result, op->results)
@@ -131,7 +145,8 @@ static void check_op(LimitChecker *checker, const Op *op) {
 
 // Calls come first, so that fprintf(stderr, ...) is refused for what it does.
 void check_limits(Module *module, Function *function) {
-    LimitChecker checker = {module->context, module->target.dialect, function->location, NULL};
+    LimitChecker checker = {module->context, module->target.dialect, function->location, NULL,
+                            target_warp_size(&module->target)};
     FOR_EACH_NESTED_OP (op, function->body)
         if (op->code == OP_CALL)
             check_call(&checker, op);

@@ -88,6 +88,72 @@ ADC_ATOMIC_ADD(adc_add_global_double, __global, double, ulong, atom_cmpxchg)
 // HELPER adc_add_local_double for OpenCL needs ADC_ATOMIC_ADD cl_khr_int64_base_atomics
 ADC_ATOMIC_ADD(adc_add_local_double, __local, double, ulong, atom_cmpxchg)
 
+// ---- Warps ----
+
+// A wavefront runs in lockstep, so only a ballot needs its mask.
+// HELPER adc_rank for HIP needs ADC_FAIL
+/* The thread's place in its wavefront, which holds one or two warps of that size. */
+template <int size>
+static inline int adc_rank() {
+    if (size > __builtin_amdgcn_wavefrontsize())
+        ADC_FAIL("this code is for wavefronts of 64 threads; give adc the chipset with --arch");
+    return (int)__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0));
+}
+
+// HELPER adc_read_rank for HIP needs adc_rank
+template <typename T>
+static inline T adc_read_rank(T value, int rank) {
+    int words[sizeof value / sizeof(int)];
+    __builtin_memcpy(words, &value, sizeof value);
+    for (int &word : words)
+        word = __builtin_amdgcn_ds_bpermute(rank * (int)sizeof word, word);
+    __builtin_memcpy(&value, words, sizeof value);
+    return value;
+}
+
+// HELPER adc_shfl for HIP needs adc_read_rank
+template <int size, typename T>
+static inline T adc_shfl(unsigned long long, T value, int amount, int width = size) {
+    int rank = adc_rank<size>();
+    return adc_read_rank(value, (rank & -width) | (amount & (width - 1)));
+}
+
+// HELPER adc_shfl_up for HIP needs adc_read_rank
+template <int size, typename T>
+static inline T adc_shfl_up(unsigned long long, T value, int amount, int width = size) {
+    int rank = adc_rank<size>(), source = rank - (amount & (size - 1));
+    return adc_read_rank(value, source < (rank & -width) ? rank : source);
+}
+
+// HELPER adc_shfl_down for HIP needs adc_read_rank
+template <int size, typename T>
+static inline T adc_shfl_down(unsigned long long, T value, int amount, int width = size) {
+    int rank = adc_rank<size>(), source = rank + (amount & (size - 1));
+    return adc_read_rank(value, source > (rank | (width - 1)) ? rank : source);
+}
+
+// HELPER adc_shfl_xor for HIP needs adc_read_rank
+template <int size, typename T>
+static inline T adc_shfl_xor(unsigned long long, T value, int amount, int width = size) {
+    int rank = adc_rank<size>(), source = rank ^ (amount & (size - 1));
+    return adc_read_rank(value, source > (rank | (width - 1)) ? rank : source);
+}
+
+// HELPER adc_ballot for HIP needs adc_rank
+template <int size>
+static inline unsigned long long adc_ballot(unsigned long long mask, bool condition) {
+    enum { NOT_EQUAL = 33 };
+    return (__builtin_amdgcn_uicmp(condition, 0, NOT_EQUAL) >> (adc_rank<size>() & -size)) & mask;
+}
+
+// HELPER adc_syncwarp for HIP
+template <int size>
+static inline void adc_syncwarp(unsigned long long) {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
 // ---- Types ----
 
 // HELPER adc_long_double for CUDA HIP OpenCL

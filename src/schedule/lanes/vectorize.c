@@ -31,7 +31,7 @@ static const char *plain_obstacle(Context *context, const Op *loop, int width) {
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op->code == OP_CALL || (op->flags & OP_VOLATILE))
             return "it makes a call or a volatile access";
-        else if ((op->flags & OP_ATOMIC) || op->code == OP_FETCH_ADD || op->code == OP_BARRIER)
+        else if ((op->flags & OP_ATOMIC) || op->code == OP_FETCH_ADD || op_is_collective(op))
             return "it works with other threads";
     return carried_obstacle(context, loop);
 }

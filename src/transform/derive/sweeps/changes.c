@@ -131,7 +131,7 @@ Changes *find_changes(const Sweep *sweep, Context *scratch) {
         changes->objects[i] = (History){.last_write = -1, .last_permanent = -1, .last_release = -1};
     record_releases(changes);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
-        if (op->code == OP_BARRIER)
+        if (op_is_barrier(op))
             PUSH(scratch, changes->barriers, op);
         else if (!op->region_count && op->code != OP_YIELD)
             record_write(changes, op);

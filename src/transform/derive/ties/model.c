@@ -189,7 +189,7 @@ static const char *refusal_for(const Model *model, const Op *op, const Region *c
             return "allocates memory that outlives it";
         break;
     default:
-        if (op->code == OP_BARRIER || op_class(op) == CLASS_TAPE ||
+        if (op_is_collective(op) || op_class(op) == CLASS_TAPE ||
             (op->code == OP_FETCH_ADD && op_result(op)->uses) ||
             (op->code == OP_LOAD && (op->flags & OP_VOLATILE) &&
              !is_models_memory(model, op_operand(op, 0))))
