@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 enum { NO_DEVICE = 77 }; // The exit status of a program that finds none.
@@ -30,10 +31,12 @@ static inline void *open_device(void) {
 static inline void *upload(void *stream, const void *data, size_t bytes) {
     void *memory = NULL;
     require_success(cudaMalloc(&memory, bytes));
-    if (data)
+    if (data && bytes)
         require_success(cudaMemcpyAsync(memory, data, bytes, cudaMemcpyHostToDevice, stream));
     return memory;
 }
+
+static inline void discard(void *memory) { require_success(cudaFree(memory)); }
 
 static inline void finish(void *stream) { require_success(cudaStreamSynchronize(stream)); }
 
@@ -73,6 +76,11 @@ static inline void *upload(void *stream, const void *data, size_t bytes) {
     return memory;
 }
 
+static inline void discard(void *memory) {
+    if (memory)
+        require_success(clReleaseMemObject(memory));
+}
+
 static inline void finish(void *stream) { require_success(clFinish(stream)); }
 
 static inline void download(void *stream, void *data, void *memory, size_t bytes) {
@@ -87,6 +95,32 @@ static inline double seconds_when_idle(void *stream) {
     finish(stream);
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+// The time of one launch, at best. Several are queued at once, which hides the wait for the host.
+static inline double best_seconds(void *stream, int (*launch)(const void *), const void *job) {
+    enum { ROUNDS = 5, QUEUED = 4 };
+    double best = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = seconds_when_idle(stream);
+        for (int i = 0; i < QUEUED; i++)
+            require_success(launch(job));
+        double seconds = (seconds_when_idle(stream) - start) / QUEUED;
+        best = round == 0 || seconds < best ? seconds : best;
+    }
+    return best;
+}
+
+// An example checks its gradients. Given the word "time", it also prints the seconds that each
+// kernel and its gradient take at a large size. Given "sizes", it only prints the bytes of each
+// gradient's workspace and of its arguments at SIZING_N.
+typedef enum { CHECKING, TIMING, SIZING } Task;
+enum { SIZING_N = 4096 };
+
+static inline Task task_of(int argc, char **argv) {
+    if (argc < 2)
+        return CHECKING;
+    return strcmp(argv[1], "sizes") == 0 ? SIZING : TIMING;
 }
 
 #endif

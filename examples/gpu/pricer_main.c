@@ -1,5 +1,5 @@
 // Prices a book of options on a GPU, with each one's delta and vega and the rho of the whole book,
-// and checks them against the CPU's. Give it a count of options to have it time the kernels too.
+// and checks them against the CPU's. device.h says what else it can do.
 //
 // gpu: batch pricer.c --grad --wrt spot,rate,volatility --uniform steps,rate,d_rate -o greeks
 // gpu: batch pricer.c --uniform steps,rate -o prices
@@ -12,7 +12,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-enum { STEPS = 24, USUAL_COUNT = 300, ROUNDS = 5 };
+enum { STEPS = 24, USUAL_COUNT = 300, TIMED_COUNT = 1 << 20 };
 enum { SPOT, STRIKE, VOLATILITY, YEARS, PRICE, DELTA, VEGA, COLUMNS };
 
 static const double rate = 0.03;
@@ -23,6 +23,11 @@ typedef struct {
     double *host[COLUMNS];
     void *device[COLUMNS], *rho, *workspace, *stream;
 } Book;
+
+static size_t workspace_size(size_t count, bool is_american) {
+    return is_american ? american_grad_batch_workspace_size(count, STEPS, rate)
+                       : european_grad_batch_workspace_size(count, rate);
+}
 
 static Book open_book(void *stream, size_t count, bool is_american) {
     Book book = {.is_american = is_american, .count = count, .stream = stream};
@@ -39,13 +44,12 @@ static Book open_book(void *stream, size_t count, bool is_american) {
     for (int column = 0; column < COLUMNS; column++)
         book.device[column] = upload(stream, book.host[column], count * sizeof(double));
     book.rho = upload(stream, &(double){0}, sizeof(double));
-    book.workspace = upload(stream, NULL,
-                            is_american ? american_grad_batch_workspace_size(count, STEPS, rate)
-                                        : european_grad_batch_workspace_size(count, rate));
+    book.workspace = upload(stream, NULL, workspace_size(count, is_american));
     return book;
 }
 
-static int launch_greeks(const Book *book) {
+static int launch_greeks(const void *job) {
+    const Book *book = job;
     void *const *d = book->device;
     if (book->is_american)
         return american_grad_batch(book->count, STEPS, d[SPOT], d[DELTA], 1, d[STRIKE], rate,
@@ -56,7 +60,8 @@ static int launch_greeks(const Book *book) {
 }
 
 // The gradient's workspace has room for what the function alone needs.
-static int launch_prices(const Book *book) {
+static int launch_prices(const void *job) {
+    const Book *book = job;
     void *const *d = book->device;
     if (book->is_american)
         return american_batch(book->count, STEPS, d[SPOT], d[STRIKE], rate, d[VOLATILITY], d[YEARS],
@@ -90,31 +95,31 @@ static void check_book(const Book *book) {
         require_close("a vega", h[VEGA][i], vega);
     }
     require_close("rho", rho, cpu_rho);
-    printf("%s: price %.4f, delta %.4f, vega %.4f; rho of all %.2f\n",
-           book->is_american ? "american" : "european", h[PRICE][0], h[DELTA][0], h[VEGA][0], rho);
 }
 
-static double best_seconds(const Book *book, int (*launch)(const Book *)) {
-    double best = INFINITY;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = seconds_when_idle(book->stream);
-        require_success(launch(book));
-        best = fmin(best, seconds_when_idle(book->stream) - start);
-    }
-    return best;
+static void price_book(void *stream, const char *name, bool is_american, Task task) {
+    Book book = open_book(stream, task == TIMING ? TIMED_COUNT : USUAL_COUNT, is_american);
+    check_book(&book);
+    if (task == TIMING)
+        printf("%s %g %g\n", name, best_seconds(stream, launch_prices, &book),
+               best_seconds(stream, launch_greeks, &book));
+    else
+        printf("%s: price %.4f, delta %.4f, vega %.4f\n", name, book.host[PRICE][0],
+               book.host[DELTA][0], book.host[VEGA][0]);
+    for (int column = 0; column < COLUMNS; column++)
+        free(book.host[column]);
 }
 
 int main(int argc, char **argv) {
-    void *stream = open_device();
+    Task task = task_of(argc, argv);
+    void *stream = task == SIZING ? NULL : open_device();
     for (int is_american = 0; is_american < 2; is_american++) {
-        Book book =
-            open_book(stream, argc > 1 ? strtoul(argv[1], NULL, 10) : USUAL_COUNT, is_american);
-        check_book(&book);
-        if (argc > 1)
-            printf("time %s %g %g\n", is_american ? "american" : "european",
-                   best_seconds(&book, launch_prices), best_seconds(&book, launch_greeks));
-        for (int column = 0; column < COLUMNS; column++)
-            free(book.host[column]);
+        const char *name = is_american ? "american" : "european";
+        if (task == SIZING)
+            printf("%s %zu %zu\n", name, workspace_size(SIZING_N, is_american),
+                   sizeof(double) * COLUMNS * SIZING_N);
+        else
+            price_book(stream, name, is_american, task);
     }
     return EXIT_SUCCESS;
 }

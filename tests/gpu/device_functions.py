@@ -38,7 +38,7 @@ MAIN = r"""
 #include "check.h"
 #include "device.h"
 
-double chain_grad(int n, double a, double *d_a);
+double on_host(int n, double a, double *d_a);
 
 int main(void) {
     enum { COUNT = 3, STEPS = 9 };
@@ -52,23 +52,41 @@ int main(void) {
     download(stream, slopes, out, sizeof slopes);
     for (int i = 0; i < COUNT; i++) {
         double slope = 0;
-        chain_grad(STEPS, a[i], &slope);
+        on_host(STEPS, a[i], &slope);
         CHECK_CLOSE(slopes[i], slope);
     }
 }
 """
 
 OVERRUN = r"""
+#include "check.h"
 #include "device.h"
 #include "kernel.h"
 
-int main(int argc, char **argv) {
-    int n = argc > 1 ? atoi(argv[1]) : 0;
+#include <sys/wait.h>
+#include <unistd.h>
+
+// A failure may take the process or its context with it, so each launch has its own.
+static int status_with(int n) {
+    int status = 0;
+    if (fork()) {
+        wait(&status);
+        return status;
+    }
     double a = 0.5;
     void *stream = open_device(), *d_a = upload(stream, &a, sizeof a);
     require_success(chain_grad_batch(1, upload(stream, &n, sizeof n), upload(stream, &a, sizeof a),
                                      d_a, 1, upload(stream, NULL, sizeof a), NULL, stream));
-    finish(stream);
+    download(stream, &a, d_a, sizeof a);
+    exit(EXIT_SUCCESS);
+}
+
+int main(void) {
+    int within = status_with(8);
+    if (WIFEXITED(within) && WEXITSTATUS(within) == NO_DEVICE)
+        return NO_DEVICE;
+    CHECK_EQUAL(within, 0);
+    CHECK(status_with(9) != 0);
 }
 """
 
@@ -90,15 +108,21 @@ class DeviceFunctions(gpus.GpuTest):
         self.succeeds("hessian", "model.c", "-f", "pair", "--target", target, "--verify",
                       "-o", "pair" + extension)
 
+    def check_chain(self, target, *generated):
+        self.succeeds("grad", "model.c", "-f", "chain", "--name", "on_host", "-o", "host.c")
+        self.write("main.c", MAIN)
+        self.run_on(target, ["main.c", "host.c"], generated)
+
     def test_opencl_runs_with_a_workspace(self):
         self.require("opencl")
         self.generate("opencl", "--private", "d_a")
         tools.must_run(tools.CLANG, "--target=spir64", "-cl-std=CL1.2", *tools.WARNINGS,
                        "-fsyntax-only", "caller.cl", "pair.cl", cwd=self.folder)
-        self.succeeds("grad", "model.c", "-f", "chain", "-o", "host.c")
-        self.write("main.c", MAIN)
-        gpus.link("opencl", ["main.c", "host.c"], ["both.cl", "chain.cl"], self.folder)
-        self.assertEqual(gpus.run(self.folder), "")
+        self.check_chain("opencl", "both.cl", "chain.cl")
+
+    def test_cuda_runs_with_a_workspace(self):
+        self.generate("cuda")
+        self.check_chain("cuda", "both.cu", "chain.cu")
 
     def test_cuda_links_through_the_header(self):
         self.require("cuda")
@@ -118,14 +142,12 @@ class DeviceFunctions(gpus.GpuTest):
             gpus.build_hip(source, self.folder)
 
     def test_a_broken_bound_stops_the_kernel(self):
-        self.require("opencl")
-        self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--bound", "8", "--target",
-                      "opencl",
-                      "-o", "kernel.cl", "--header", "kernel.h")
         self.write("main.c", OVERRUN)
-        gpus.link("opencl", ["main.c"], ["kernel.cl"], self.folder)
-        self.assertEqual(gpus.run(self.folder, 8), "")
-        self.assertRaisesRegex(tools.Failure, "exit -11", gpus.run, self.folder, 9)
+        for target in ("opencl", "cuda"):
+            source = "kernel" + gpus.EXTENSIONS[target]
+            self.succeeds("batch", "model.c", "-f", "chain", "--grad", "--bound", "8", "--target",
+                          target, "-o", source, "--header", "kernel.h")
+            self.run_on(target, ["main.c"], [source])
 
     def test_a_launcher_refuses_a_zero_stride_of_what_leads_to_written_memory(self):
         self.write("f.c",

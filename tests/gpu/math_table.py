@@ -130,16 +130,20 @@ class MathTable(gpus.GpuTest):
             self.assertEqual([IR_TYPES[kind] for kind in [result, *parameters.split(", ")]],
                              defined.get(name), name)
 
-    def test_opencl_gives_the_values_of_libm(self):
-        self.require("opencl")
-        source = self.generate("opencl")
+    def check_values(self, target):
+        source = self.generate(target)
         self.write("main.c", MAIN.replace("NAMES", ", ".join(f'"{call}"' for call in calls())))
-        gpus.link("opencl", ["main.c", "wide.c", "narrow.c", "on_host.c"], [source], self.folder)
-        self.assertEqual(gpus.run(self.folder), "")
+        self.run_on(target, ["main.c", "wide.c", "narrow.c", "on_host.c"], [source])
 
-    def test_cuda_links(self):
+    def test_opencl_gives_the_values_of_libm(self):
+        self.check_values("opencl")
+
+    def test_cuda_gives_the_values_of_libm(self):
+        self.check_values("cuda")
+
+    def test_cuda_s_prototypes(self):
         self.require("cuda")
-        gpus.nvcc("-cubin", self.generate("cuda"), cwd=self.folder)
+        self.generate("cuda")
         library, = glob.glob(str(gpus.cuda_path("nvvm/libdevice/*.bc")))
         both = self.read("kernels.cu") + self.read(self.generate("cuda", "--fast-math"))
         self.check_prototypes("\n".join(set(both.splitlines())), library, "--target=nvptx64")

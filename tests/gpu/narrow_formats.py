@@ -47,7 +47,7 @@ static int compare(const char *name, Pack device_pack, void host_pack(size_t, co
             host_##name##_unpack)
 """
 
-OPENCL_MAIN = r"""
+DEVICE_MAIN = r"""
 #include "check.h"
 #include "device.h"
 #include "host.h"
@@ -192,13 +192,18 @@ class NarrowFormats(gpus.GpuTest):
                               ("e4m3fnuz", "pack", "--from", "f64")],
                              "gfx942", prelude)
 
-    def test_opencl_rounds_in_software(self):
-        self.require("opencl")
+    def check_products(self, target, name):
+        source = "kernel" + gpus.EXTENSIONS[target]
         self.write("scale.c", MODEL)
-        self.write("main.c", OPENCL_MAIN)
-        self.succeeds("truncate", "scale.c", "--to", "e4m3fn", "--saturate", "-o", "host.c",
+        self.write("main.c", DEVICE_MAIN)
+        self.succeeds("truncate", "scale.c", "--to", name, "--saturate", "-o", "host.c",
                       "--header", "host.h")
-        self.succeeds("batch", "host.c", "--target", "opencl", "-o", "kernel.cl", "--header",
-                      "kernel.h")
-        gpus.link("opencl", ["main.c", "host.c"], ["kernel.cl"], self.folder)
-        self.assertEqual(gpus.run(self.folder), "")
+        self.succeeds("batch", "host.c", "--target", target, "-o", source, "--header", "kernel.h")
+        self.run_on(target, ["main.c", "host.c"], [source], name)
+
+    def test_opencl_rounds_in_software(self):
+        self.check_products("opencl", "e4m3fn")
+
+    def test_cuda_rounds_as_the_cpu_does(self):
+        for name in ["e4m3fn", "e5m2", "f16", "bf16"] if gpus.KIT or gpus.has_gpu() else ["f16"]:
+            self.check_products("cuda", name)

@@ -16,6 +16,7 @@ import tempfile
 import time
 import typing
 
+import gpu_table
 import gpus
 import mpi
 import scale
@@ -255,7 +256,8 @@ TABLES = {
     "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
-    "gpu": lambda options: gpus.print_table(options.adc),
+    "gpu": lambda options: gpu_table.print_table(
+        lambda example, folder: gpus.prepare_program(example, options.adc, "cuda", "-O2", folder)),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "compiler": lambda options: scale.print_compiler_table(options.adc,
                                                            shlex.split(options.adc_flags)),

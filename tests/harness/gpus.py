@@ -12,15 +12,19 @@ its launchers are compiled if HIP's headers are there. Without the target's tool
 
 A file of tests/cases serves too: its batched gradient must be the CPU's, unless it is refused for
 using what a GPU lacks. So does a unittest module of GpuTests.
+
+If $ADC_GPU_KIT names a folder, programs are packed there instead of being run; see gpu_kit.py.
 """
+import functools
 import glob
+import json
 import os
 import pathlib
 import re
 import shlex
 import shutil
 import sys
-import tempfile
+import typing
 
 import cases
 import cli
@@ -28,8 +32,7 @@ import programs
 import tools
 
 SKIPPED = 77
-BENCH_SIZE = 1 << 18
-GREATEST_RATIO = 3
+KIT = os.environ.get("ADC_GPU_KIT")
 EXAMPLES = tools.ROOT / "examples" / "gpu"
 EXTENSIONS = {"opencl": ".cl", "cuda": ".cu", "hip": ".hip"}
 INCLUDES = [f"-I{tools.HARNESS}", f"-I{EXAMPLES}", f"-I{tools.ROOT / 'include'}", "-I."]
@@ -45,6 +48,15 @@ ROCM_LIBRARIES = next((path.parent for root in filter(None, ROCM_ROOTS) for dept
                            depth + "amdgcn/bitcode/oclc_isa_version_942.bc")), None)
 
 
+class Program(typing.NamedTuple):
+    name: str
+    target: str
+    sources: list  # Of C.
+    generated: list  # The output for the GPU.
+    flags: list = []
+    words: list = []  # Its arguments.
+
+
 def missing_tool(target):
     """What the target needs and this machine lacks, or None."""
     if target == "cuda":
@@ -53,22 +65,47 @@ def missing_tool(target):
         has_compiler = HIP_CLANG != "clang"
         return None if ROCM_LIBRARIES and has_compiler else "Clang, LLD and ROCm's device libraries"
     has_platform = glob.glob(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors") + "*/*.icd")
-    return None if has_platform else "an OpenCL platform"
+    if not has_platform:
+        return "an OpenCL platform"
+    has_headers = tools.run(tools.GCC, "-E", "-include", "CL/cl.h", "-x", "c", os.devnull).returncode == 0
+    return None if has_headers else "OpenCL's headers"
 
 
 class GpuTest(cli.CliTest):
     def require(self, target):
-        if missing := missing_tool(target):
+        """For a test of what the target's compiler makes of the output."""
+        if missing := "no kit to be made" if KIT else missing_tool(target):
             self.skipTest(f"{target} needs {missing}")
+
+    def run_on(self, target, sources, generated, *words):
+        """Builds a program, which must exit with 0 if there is a device."""
+        if not KIT:
+            self.require(target)
+        name = "_".join([self.id().split(".test_")[1], *map(str, words)])
+        build_and_run(Program(name, target, sources, generated, words=words), self.folder)
 
 
 def cuda_path(part):
     return pathlib.Path(NVCC).resolve().parent.parent / part
 
 
-def nvcc(*words, arch="sm_90", **options):
-    haste = [] if has_gpu() else ["-Xptxas=-O0", "-Xcicc=-O0"]  # It will not be run.
-    return tools.must_run(NVCC, f"-arch={arch}", "--Werror=all-warnings", *haste, *words, **options)
+@functools.lru_cache(maxsize=None)
+def has_gpu():
+    return NVCC and shutil.which("nvidia-smi") and "GPU" in tools.run("nvidia-smi", "-L").stdout
+
+
+@functools.lru_cache(maxsize=None)
+def cuda_arch():
+    if not has_gpu():
+        return "sm_90"
+    query = tools.must_run("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+    return "sm_" + query.stdout.split()[0].replace(".", "")
+
+
+def nvcc(*words, is_timed=False, **options):
+    haste = [] if has_gpu() or is_timed else ["-Xptxas=-O0", "-Xcicc=-O0"]  # It will not be run.
+    return tools.must_run(NVCC, f"-arch={cuda_arch()}", "--Werror=all-warnings", *haste, *words,
+                          **options)
 
 
 def hip_command(arch):
@@ -84,8 +121,9 @@ def build_hip(source, folder):
                        "-fhip-new-launch-api", *tools.WARNINGS, "-fsyntax-only", source, cwd=folder)
 
 
-def link(target, sources, generated, folder, flags=(), arch="sm_90"):
-    """Builds `program` from C sources and the output for a GPU."""
+def link(program, folder):
+    """Builds the file `program`."""
+    _, target, sources, generated, flags, _ = program
     if target == "opencl":
         tools.must_run(tools.GCC, *HOST, *tools.WARNINGS, "-c", "-x", "c", *generated, cwd=folder)
         objects = [pathlib.Path(name).with_suffix(".o") for name in generated]
@@ -95,7 +133,7 @@ def link(target, sources, generated, folder, flags=(), arch="sm_90"):
     tools.must_run(tools.GCC, *HOST, *flags, "-DWITH_CUDA", "-isystem", cuda_path("include"), "-c",
                    *sources, cwd=folder)
     objects = [pathlib.Path(name).with_suffix(".o").name for name in sources]
-    nvcc(*generated, *objects, f"-L{cuda_path('lib')}", "-o", "program", arch=arch, cwd=folder)
+    nvcc(*generated, *objects, f"-L{cuda_path('lib')}", "-o", "program", cwd=folder)
 
 
 def run(folder, *words):
@@ -116,18 +154,38 @@ def generate(adc, target, level, words, folder):
     return source
 
 
-def build_and_run(target, sources, generated, folder, flags=(), words=()):
-    if target == "hip":
-        for source in generated:
+def pack(program, folder):
+    """The kit may move with the checkout, so it names no absolute path."""
+    packed = pathlib.Path(KIT) / f"{program.target}-{program.name}"
+    shutil.copytree(folder, packed)
+    text = json.dumps(program._asdict(), default=str)
+    (packed / "program.json").write_text(text.replace(json.dumps(str(tools.ROOT))[1:-1], "$ROOT"))
+
+
+def unpack(packed, folder):
+    shutil.copytree(packed, folder, dirs_exist_ok=True)
+    text = (packed / "program.json").read_text()
+    return Program(**json.loads(text.replace("$ROOT", json.dumps(str(tools.ROOT))[1:-1])))
+
+
+def build_and_run(program, folder):
+    """Says whether it ran."""
+    if KIT:
+        pack(program, folder)
+        return False
+    if program.target == "hip":
+        for source in program.generated:
             build_hip(source, folder)
-        return
-    link(target, sources, generated, folder, flags)
-    if run(folder, *words) is None and target == "opencl":
+        return False
+    link(program, folder)
+    has_run = run(folder, *program.words) is not None
+    if not has_run and program.target == "opencl":
         raise tools.Failure("OpenCL has no device")
+    return has_run
 
 
 def prepare_program(test, adc, target, level, folder):
-    """Runs its commands, and gives its C sources and the output for the GPU."""
+    """Runs its commands, and gives the Program."""
     commands = [(key, shlex.split(text)) for key, text in tools.directives(test)
                 if key in ("adc", "gpu")]
     programs.copy_program(test, [words for _, words in commands], folder)
@@ -140,7 +198,8 @@ def prepare_program(test, adc, target, level, folder):
             generated.append(generate(adc, target, level, words, folder))
         elif target != "hip":
             programs.generate(adc, level, words, folder)
-    return sorted(path.name for path in folder.glob("*.c")), generated
+    sources = sorted(path.name for path in folder.glob("*.c"))
+    return Program(test.stem, target, sources, generated, tools.WARNINGS)
 
 
 BOUND = 300
@@ -161,55 +220,20 @@ def check_case(path, options, folder):
             print(f"refused {path.name}:", re.search("error: (.*)", str(failure))[1], flush=True)
             return
         raise
-    if options.target == "cuda":
-        nvcc("-cubin", source, cwd=folder)
-        return
     programs.generate(options.adc, options.level, ["--portable", "-o", "host.c", *words], folder)
     points = [point.coordinates for point in case.points
               if len(point.coordinates) == len(case.points[0].coordinates)]
     macros = [flag for flag in case.flags if flag.startswith(("-D", "-U", "-I"))]
-    build_and_run(options.target, [tools.HARNESS / "gpu_driver.c", "host.c", path], [source],
-                  folder,
-                  ["-w", *macros], [case.tolerance, len(points[0]), *sum(points, [])])
+    sources = [tools.HARNESS / "gpu_driver.c", "host.c", path]
+    build_and_run(Program(path.stem, options.target, sources, [source], ["-w", *macros],
+                          [case.tolerance, len(points[0]), *sum(points, [])]), folder)
 
 
 def check(test, options, folder):
     if test.parent.name == "cases":
         check_case(test, options, folder)
         return
-    sources, generated = prepare_program(test, options.adc, options.target, options.level, folder)
-    build_and_run(options.target, sources, generated, folder, tools.WARNINGS)
-
-
-def has_gpu():
-    return NVCC and shutil.which("nvidia-smi") and "GPU" in tools.run("nvidia-smi", "-L").stdout
-
-
-def print_table(adc):
-    """For ./dev bench. Given a size, each example checks its gradient and then times it."""
-    if not has_gpu():
-        print("gpu: skipped, as it needs nvcc and an NVIDIA GPU")
-        return
-    print(tools.must_run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout, end="")
-    print(f"{'kernel':16}{'primal ms':>12}{'gradient ms':>12}{'ratio':>8}")
-    slow = []
-    for example in sorted(EXAMPLES.glob("*_main.c")):
-        for name, primal, gradient in time_example(example, adc, "cuda"):
-            print(f"{name:16}{primal * 1e3:12.3f}{gradient * 1e3:12.3f}{gradient / primal:8.2f}")
-            slow += [name] if gradient > GREATEST_RATIO * primal else []
-    if slow:
-        raise tools.Failure(f"over {GREATEST_RATIO} times the primal: {', '.join(slow)}")
-
-
-def time_example(example, adc, target, size=BENCH_SIZE):
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = pathlib.Path(scratch)
-        sources, generated = prepare_program(example, adc, target, "-O2", folder)
-        link(target, sources, generated, folder, ["-O2"], arch="native")
-        times = re.findall(r"^time (\S+) (\S+) (\S+)$", run(folder, size) or "", re.M)
-    if not times:
-        raise tools.Failure(f"{example.name} found no device, or timed nothing")
-    return [(name, float(primal), float(gradient)) for name, primal, gradient in times]
+    build_and_run(prepare_program(test, options.adc, options.target, options.level, folder), folder)
 
 
 def main():
@@ -220,7 +244,7 @@ def main():
     options = parser.parse_intermixed_args()
     if options.tests and options.tests[0].suffix == ".py":
         return cli.run_modules(options.tests, SKIPPED)
-    if missing := missing_tool(options.target):
+    if missing := not KIT and missing_tool(options.target):
         print(f"skipped: {options.target} needs {missing}")
         return SKIPPED
     tests = options.tests or sorted([*(tools.ROOT / "tests" / "gpu").glob("*_main.c"),
