@@ -1,5 +1,5 @@
-// Runs the gradients of CUDA kernels, on any target, and checks them against those of plain loops on
-// the CPU. device.h says what else it can do.
+// Runs the gradients of CUDA kernels, on any target, and checks them against those of plain loops
+// on the CPU. device.h says what else it can do.
 //
 // gpu: grad stencil.cu matmul.cu reduce.cu -o gradients
 // gpu: lower stencil.cu matmul.cu reduce.cu -o originals

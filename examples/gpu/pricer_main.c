@@ -24,6 +24,7 @@ typedef struct {
     void *device[COLUMNS], *rho, *workspace, *stream;
 } Book;
 
+// The gradient's workspace has room for what the function alone needs.
 static size_t workspace_size(size_t count, bool is_american) {
     return is_american ? american_grad_batch_workspace_size(count, STEPS, rate)
                        : european_grad_batch_workspace_size(count, rate);
@@ -59,7 +60,6 @@ static int launch_greeks(const void *job) {
                                d[VOLATILITY], d[VEGA], 1, d[YEARS], d[PRICE], NULL, book->stream);
 }
 
-// The gradient's workspace has room for what the function alone needs.
 static int launch_prices(const void *job) {
     const Book *book = job;
     void *const *d = book->device;

@@ -43,6 +43,21 @@ static const DialectWords dialects[DIALECT_COUNT] = {
 
 const DialectWords *words_of(const CUnit *unit) { return &dialects[unit->dialect]; }
 
+// A compiler gives each thread only as many registers as the largest block leaves it.
+const char *kernel_specifiers(const CUnit *unit, const Function *kernel) {
+    const char *word = words_of(unit)->kernel;
+    const int *sizes = kernel->bounds.sizes, most = kernel->bounds.most_threads;
+    if (is_opencl(unit) && sizes[0])
+        return format(unit->context, "%s__attribute__((reqd_work_group_size(%d, %d, %d))) ", word,
+                      sizes[0], sizes[1], sizes[2]);
+    if (unit->dialect == DIALECT_CUDA && most)
+        return format(unit->context, "%s__launch_bounds__(%d) ", word, most);
+    if (unit->dialect == DIALECT_HIP && most)
+        return format(unit->context, "%s__attribute__((amdgpu_flat_work_group_size(1, %d))) ", word,
+                      most);
+    return word;
+}
+
 // ---- Address spaces ----
 
 const Type *variable_type(CUnit *unit, const Type *type) {

@@ -18,6 +18,7 @@ typedef struct {
 } DialectWords;
 
 const DialectWords *words_of(const CUnit *unit);
+const char *kernel_specifiers(const CUnit *unit, const Function *kernel);
 
 static inline bool is_opencl(const CUnit *unit) { return unit->dialect == DIALECT_OPENCL; }
 

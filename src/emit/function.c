@@ -137,7 +137,7 @@ static const char *spell_specifiers(CUnit *unit, const Function *function) {
     if (function->flags & FUNCTION_RUNS_AT_START)
         return format(unit->context, "%s static ", use_helper(unit, "ADC_AT_START", NULL));
     const DialectWords *words = words_of(unit);
-    const char *place = is_kernel(function) ? words->kernel : words->device;
+    const char *place = is_kernel(function) ? kernel_specifiers(unit, function) : words->device;
     if (words->kept && !is_kernel(function) && function->linkage == LINKAGE_EXPORTED)
         place = format(unit->context, "%s%s", words->kept, place);
     return format(unit->context, "%s%s",

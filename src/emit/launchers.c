@@ -49,10 +49,13 @@ static void write_batch_geometry(LaunchWriter *writer) {
                       format(context, "%s > 1 && %s < 0", count, writer->names.items[position]));
     writer->grid = names_claim_local(&writer->unit->names, "grid");
     writer->block = names_claim_local(&writer->unit->names, "block");
-    layout_format(writer->out, 1,
-                  "const unsigned %s[3] = {(unsigned)((%s - 1) / %d + 1), 1, 1}, "
-                  "%s[3] = {%d, 1, 1};",
-                  writer->grid, count, BATCH_BLOCK_SIZE, writer->block, BATCH_BLOCK_SIZE);
+    const char *blocks = writer->launch->wave_size
+                             ? sizing_call(writer, writer->launch->wave_size)
+                             : format(context, "((%s - 1) / %d + 1)", count, BATCH_BLOCK_SIZE);
+    layout_format(writer->out, 1, "const unsigned %s[3] = {(unsigned)%s, 1, 1};", writer->grid,
+                  blocks);
+    layout_format(writer->out, 1, "const unsigned %s[3] = {%d, 1, 1};", writer->block,
+                  BATCH_BLOCK_SIZE);
 }
 
 static void refuse_other_axes(const LaunchWriter *writer) {
@@ -63,6 +66,18 @@ static void refuse_other_axes(const LaunchWriter *writer) {
                         bit < AXIS_COUNT ? writer->block : writer->grid, bit % AXIS_COUNT);
     if (test.length)
         refuse_if(writer, text_string(&test));
+}
+
+static void refuse_other_blocks(const LaunchWriter *writer) {
+    BlockBounds bounds = writer->launch->kernel->bounds;
+    const char *block = writer->block;
+    if (bounds.sizes[0])
+        refuse_if(writer,
+                  format(writer->context, "%s[0] != %d || %s[1] != %d || %s[2] != %d", block,
+                         bounds.sizes[0], block, bounds.sizes[1], block, bounds.sizes[2]));
+    else if (bounds.most_threads)
+        refuse_if(writer, format(writer->context, "%s[0] * %s[1] * %s[2] > %d", block, block, block,
+                                 bounds.most_threads));
 }
 
 // Only an OpenCL buffer knows its size.
@@ -116,7 +131,11 @@ static void launch_through_runtime(const LaunchWriter *writer) {
                                    as_dim3(writer, writer->grid), as_dim3(writer, writer->block),
                                    list, writer->shared_size ? writer->shared_size : "0",
                                    format(context, "(%sStream_t)%s", runtime, writer->stream));
-    write_result(writer, format(context, "%sLaunchKernel", runtime), arguments);
+    bool opts_in = writer->shared_size && unit->dialect == DIALECT_CUDA;
+    write_result(writer,
+                 opts_in ? use_helper(unit, "adc_launch_with_shared", NULL)
+                         : format(context, "%sLaunchKernel", runtime),
+                 arguments);
 }
 
 static void launch_through_opencl(const LaunchWriter *writer) {
@@ -147,6 +166,7 @@ void write_launch(CUnit *unit, Text *out, const Launch *launch, StringList names
         writer.grid = names.items[GRID_POSITION];
         writer.block = names.items[BLOCK_POSITION];
         refuse_other_axes(&writer);
+        refuse_other_blocks(&writer);
     }
     if (launch->uses_workspace)
         refuse_small_workspace(&writer);

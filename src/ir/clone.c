@@ -77,6 +77,7 @@ Function *clone_function(Module *module, const Function *function, const char *n
     copy->location = function->location;
     copy->origin = ORIGIN_REWRITTEN;
     copy->flags = function->flags & (FUNCTION_KERNEL | FUNCTION_NEVER_RETURNS);
+    copy->bounds = function->bounds;
     copy->body = clone_body(module, function->body);
     return copy;
 }

@@ -15,6 +15,7 @@ typedef struct {
     Function *launcher;       // Its body holds only its parameters.
     Function *workspace_size; // Takes the launcher's parameters at the `sizing` positions.
     Function *shared_size;    // So does this, which is null without dynamic shared memory.
+    Function *wave_size;      // And this, the blocks to launch, if a batch may run in waves.
     BitSet sizing;
     BitSet strides;       // Their positions.
     BitSet moving;        // Those of them that may not be zero.

@@ -96,6 +96,14 @@ typedef enum {
     FUNCTION_FALLBACK = 64,      // It is the version of a derivative for arrays that overlap.
 } FunctionFlag;
 
+enum { LARGEST_BLOCK = 1024 }; // In threads, in CUDA and HIP.
+
+// What a kernel's source says of the blocks that it is launched with. Each is 0 if it does not say.
+typedef struct {
+    int most_threads;
+    int sizes[3];
+} BlockBounds;
+
 // A function with a signature follows C's calling convention. Where that passes an aggregate, the
 // IR passes a pointer to a copy that the callee may change; where it returns one, the IR passes a
 // pointer to a buffer for it as an extra first argument. A function without a signature is
@@ -114,6 +122,7 @@ typedef struct Function {
     struct Function *source; // The one that it is a variant or a working copy of, or null.
     const char *comment;     // Lines of text to put above it in output, or null.
     unsigned flags;          // Of FunctionFlag.
+    BlockBounds bounds;      // Of a kernel.
     Derivation derivation;   // Calls are never inlined unless it is from the body.
     Rules *rules;            // Null unless the derivation is by rule.
     // What the analyses go by in place of its body or its name, or null; see analysis/calls.

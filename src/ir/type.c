@@ -396,6 +396,9 @@ static bool is_union(const Type *type) {
     return type->kind == TYPE_RECORD && type->record->is_union;
 }
 
+static bool is_bool(const Type *type) { return type->kind == TYPE_BOOL; }
+
+bool type_holds_bool(const Type *type) { return holds(type, is_bool); }
 bool type_holds_union(const Type *type) { return holds(type, is_union); }
 bool type_holds_float(const Type *type) { return holds(type, is_float); }
 bool type_holds_lanes(const Type *type) { return holds(type, is_lanes); }

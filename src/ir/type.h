@@ -198,6 +198,7 @@ const Type *type_in_lanes_of(TypeTable *types, const Type *element, const Type *
 
 bool type_holds_float(const Type *type); // In its own bytes.
 bool type_holds_lanes(const Type *type);
+bool type_holds_bool(const Type *type);
 bool type_holds_union(const Type *type);
 bool type_holds_pointer(const Type *type);                   // A data pointer, in its own bytes.
 bool type_holds_address(const Type *type);                   // That, or a pointer to a function.

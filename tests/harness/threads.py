@@ -25,7 +25,8 @@ REWRITES = [
     (r"__shared__ ([\w ]+) (\w+)([\[\d\]]*);", r"auto &\2 = *(\1 (*)\3)shared_array(__COUNTER__);"),
     (r'extern "C" __device__ .* __nv_.*|#include <cuda.*', ""),
     (r"__nv_", ""),
-    (r"cudaLaunchKernel\(\(const void \*\)", "cudaLaunchKernel("),
+    (r"(cudaLaunchKernel|adc_launch_with_shared)\(\(const void \*\)", "cudaLaunchKernel("),
+    (r"(?s)inline cudaError_t adc_launch_with_shared.*?\n}|__launch_bounds__\(\d+\)", ""),
 ]
 
 

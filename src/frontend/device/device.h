@@ -28,6 +28,11 @@ bool is_managed_declaration(Context *context, CXCursor variable);
 bool is_constant_memory(CXType type);     // It is in OpenCL's `__constant` space.
 bool points_to_local_memory(CXType type); // It is OpenCL's `__local T *`.
 
+// ---- bounds.c ----
+
+// From `__launch_bounds__` or `reqd_work_group_size`.
+BlockBounds read_block_bounds(Context *context, Unit *unit, CXCursor kernel);
+
 // ---- faults.c: errors in host code count only if that code is needed ----
 
 // Whether the error has to stop the whole file from being read.

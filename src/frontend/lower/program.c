@@ -282,6 +282,9 @@ Function *symbol_function(SourceProgram *program, Symbol *symbol) {
     function->linking.header = header_of(program, symbol);
     function->flags = (is_noreturn(program->context, declaration) ? FUNCTION_NEVER_RETURNS : 0) |
                       (is_kernel_declaration(program->context, declaration) ? FUNCTION_KERNEL : 0);
+    if (is_kernel(function))
+        function->bounds =
+            read_block_bounds(program->context, program_unit(program, declaration), declaration);
     bool is_own = symbol_is_defined(symbol) && !cursor_header(&program->files, declaration);
     function->origin = is_own ? ORIGIN_SOURCE_FILE : ORIGIN_LIBRARY;
     if (symbol_is_defined(symbol))

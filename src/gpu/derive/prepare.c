@@ -263,6 +263,7 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
     Module *module = logic->module;
     Axes spanned = axes_read_by(source);
     derivative->flags |= FUNCTION_KERNEL;
+    derivative->bounds = source->bounds;
     *single_axes_of(module, derivative) = AXES_ALL & ~spanned;
     restrict_value_shadows(module, source, derivative);
     flatten(logic, derivative, true);

@@ -11,7 +11,7 @@
 #include <math.h>
 
 // In bytes. A thread's local arrays may take more when there is no other place.
-enum { USUAL_LOCAL_LIMIT = 4096, GREATEST_LOCAL_LIMIT = 65536, BUFFER_ALIGNMENT = 16 };
+enum { USUAL_LOCAL_LIMIT = 4096, GREATEST_LOCAL_LIMIT = 65536 };
 
 static const char *describe(const BufferSite *site) {
     switch (site->op->code) {
@@ -144,28 +144,57 @@ Value *aligned_bytes(Builder *b, const Type *element, Value *count) {
     return folded_binary(b, OP_MUL, units, ir_size(b->module, BUFFER_ALIGNMENT));
 }
 
-Value *workspace_bytes(Sizer *sizer, BufferSiteList sites) {
-    Value *total = ir_size(sizer->b.module, 0);
+static Value *group_bytes(Builder *b, const BufferSite *site, Value *capacity, int group_size) {
+    Value *bytes = aligned_bytes(b, site->element, capacity);
+    return folded_binary(b, OP_MUL, bytes,
+                         ir_size(b->module, site->is_interleaved ? 1 : group_size));
+}
+
+Value *workspace_bytes(Sizer *sizer, BufferSiteList sites, int group_size) {
+    Builder *b = &sizer->b;
+    Value *total = ir_size(b->module, 0);
     FOR_EACH (const BufferSite, site, sites)
         if (!site->local_count)
-            total =
-                folded_binary(&sizer->b, OP_ADD, total,
-                              aligned_bytes(&sizer->b, site->element, capacity_of(sizer, site)));
+            total = folded_binary(b, OP_ADD, total,
+                                  group_bytes(b, site, capacity_of(sizer, site), group_size));
     return total;
 }
 
-static Value *own_workspace(Sizer *sizer, BufferSiteList sites, Value *workspace, int axes) {
+Value *lane_in_group(Builder *b, int axes) {
+    Value *lane = ir_binary(b, OP_REM, launch_position(b, axes), ir_size(b->module, GROUP_SIZE));
+    return ir_named(lane, "lane");
+}
+
+// The part of the workspace that is being handed out.
+typedef struct {
+    Value *next; // The first byte that no buffer has yet.
+    Value *lane;
+    int group_size;
+} Room;
+
+static Room own_room(Sizer *sizer, BufferSiteList sites, Value *workspace, int axes) {
     Builder *b = &sizer->b;
     Value *bytes = ir_cast_pointer(b, workspace, ir_type(b, TYPE_CHAR));
-    if (axes) {
-        Value *each = workspace_bytes(sizer, sites);
-        bytes = ir_index(b, bytes, ir_mul(b, launch_position(b, axes), each));
-    }
-    bytes->name = "room";
-    return bytes;
+    if (!axes)
+        return (Room){ir_named(bytes, "room"), ir_size(b->module, 0), 1};
+    Value *each = workspace_bytes(sizer, sites, GROUP_SIZE);
+    Value *group = ir_div(b, launch_position(b, axes), ir_size(b->module, GROUP_SIZE));
+    bytes = ir_index(b, bytes, ir_mul(b, group, each));
+    return (Room){ir_named(bytes, "room"), lane_in_group(b, axes), GROUP_SIZE};
 }
 
 // ---- Rewriting ----
+
+void separate_zeroing(Module *module, BufferSiteList *sites) {
+    FOR_EACH (BufferSite, site, *sites) {
+        Builder b = builder_after(module, site->op);
+        site->first = ir_cast_pointer(&b, op_result(site->op), site->element);
+        if (site->op->code != OP_CALLOC && !(site->op->flags & OP_ZEROED))
+            continue;
+        Value *size = ir_size(module, type_size(site->element));
+        ir_fill_zero(&b, site->first, ir_mul(&b, site->count, size));
+    }
+}
 
 typedef struct {
     Value *start, *capacity;
@@ -201,11 +230,6 @@ static void take_from(Builder *entry, const BufferSite *site, DeviceBuffer buffe
     Value *pointer = counter ? ir_index(&b, buffer.start, used) : buffer.start;
     if (counter)
         ir_store(&b, counter, ir_add(&b, used, site->count));
-    if (op->code == OP_CALLOC || (op->flags & OP_ZEROED)) {
-        Value *bytes = ir_mul(&b, buffer.surely_fits ? buffer.capacity : site->count,
-                              ir_size(module, type_size(site->element)));
-        ir_fill_zero(&b, pointer, bytes);
-    }
     ir_replace_uses(op_result(op), ir_convert(&b, pointer, op_result(op)->type));
 }
 
@@ -217,8 +241,7 @@ static const char *buffer_name(Context *context, const BufferSite *site) {
     return site->repeats.count ? format(context, "%s_room", name) : name;
 }
 
-// `*next` is the first byte of the workspace that no buffer has yet.
-static DeviceBuffer make_buffer(Sizer *sizer, const BufferSite *site, Value **next) {
+static DeviceBuffer make_buffer(Sizer *sizer, const BufferSite *site, Room *room) {
     Builder *b = &sizer->b;
     TypeTable *types = b->module->types;
     const char *name = buffer_name(b->module->context, site);
@@ -230,10 +253,15 @@ static DeviceBuffer make_buffer(Sizer *sizer, const BufferSite *site, Value **ne
                               is_single && ir_is_constant(site->count)};
     }
     Value *capacity = capacity_of(sizer, site);
-    Value *start = ir_cast_pointer(b, *next, site->element);
+    Value *own = room->next;
+    if (!site->is_interleaved)
+        own = ir_index(
+            b, own,
+            folded_binary(b, OP_MUL, room->lane, aligned_bytes(b, site->element, capacity)));
+    Value *start = ir_cast_pointer(b, own, site->element);
     start->name = name;
-    *next = ir_index(b, *next, aligned_bytes(b, site->element, capacity));
-    (*next)->name = "room";
+    room->next = ir_index(b, room->next, group_bytes(b, site, capacity, room->group_size));
+    room->next->name = "room";
     return (DeviceBuffer){start, folded_convert(b, capacity, ir_type(b, TYPE_SIZE)),
                           is_single && known_value(sizer, site->count)};
 }
@@ -254,10 +282,10 @@ void move_into_buffers(Device *device, Function *function, BufferSiteList sites,
                        int axes) {
     Module *module = device->module;
     Sizer sizer = sizer_within(device, function);
-    Value *next = workspace ? own_workspace(&sizer, sites, workspace, axes) : NULL;
+    Room room = workspace ? own_room(&sizer, sites, workspace, axes) : (Room){0};
     DeviceBuffer *buffers = NEW_ARRAY(module->context, DeviceBuffer, sites.count);
     for (int i = 0; i < sites.count; i++)
-        buffers[i] = make_buffer(&sizer, &sites.items[i], &next);
+        buffers[i] = make_buffer(&sizer, &sites.items[i], &room);
     for (int i = 0; i < sites.count; i++)
         take_from(&sizer.b, &sites.items[i], buffers[i]);
     erase_allocations(module, function);

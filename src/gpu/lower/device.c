@@ -58,6 +58,29 @@ static const Type *take_as_byte(Module *module, Value *argument) {
     return argument->type = ir_type(&b, TYPE_UNSIGNED_CHAR);
 }
 
+// Nor a struct that holds one, so it takes a copy from a struct of as many bytes.
+static void take_records_as_bytes(Module *module, Function *kernel) {
+    TypeTable *types = module->types;
+    TypeList parameters = {0};
+    FOR_EACH (Value *const, argument, kernel->body->arguments) {
+        const Type *type = (*argument)->declared;
+        if (is_aggregate(type) && type_holds_bool(type)) {
+            Builder b = builder_before(module, kernel->body->first);
+            Value *copy = ir_variable(&b, type->plain, (*argument)->name);
+            const Type *bytes =
+                type_sequence(types, TYPE_ARRAY, ir_type(&b, TYPE_UNSIGNED_CHAR), type_size(type));
+            ir_replace_uses(*argument, copy);
+            (*argument)->declared =
+                type_new_record(types, format(module->context, "bytes_of_%s", copy->name), false);
+            record_append(types, (*argument)->declared->record, "bytes", bytes);
+            (*argument)->type = type_pointer(types, (*argument)->declared);
+            ir_op(&b, OP_COPY, 3, (Value *[]){copy, *argument, ir_size(module, type_size(type))});
+        }
+        PUSH(module->context, parameters, (*argument)->declared);
+    }
+    kernel->signature = type_function(types, kernel->signature->element, parameters, false);
+}
+
 static const Type *opencl_parameter(const Device *device, const Function *function, Value *argument,
                                     const Type *type) {
     Module *module = device->module;
@@ -94,6 +117,8 @@ static BufferSiteList plan_memory(Device *device, Function *function, bool has_w
         declare_opencl_parameters(device, function);
     BufferSiteList sites = find_sites(device->module, function);
     choose_buffers(device, function, &sites, has_workspace);
+    separate_zeroing(device->module, &sites);
+    expand_block_moves(device->module, function);
     return sites;
 }
 
@@ -101,10 +126,16 @@ static void lower_kernel(Device *device, Function *kernel, const Strides *stride
     Context *context = device->module->context;
     Launch launch = {.kernel = kernel};
     BufferSiteList sites = plan_memory(device, kernel, true);
+    int axes = strides ? 1 : AXIS_COUNT;
+    OpList indices = region_ops_with(context, kernel->body, OP_BLOCK_INDEX);
+    interleave_workspace(device->module, kernel, &sites, axes);
     declare_launcher(device->module, &launch, strides);
+    if (targets_opencl(device->module))
+        take_records_as_bytes(device->module, kernel);
     build_launch_sizes(device, &launch, sites);
-    move_into_buffers(device, kernel, sites, add_workspace(device->module, kernel),
-                      strides ? 1 : AXIS_COUNT);
+    move_into_buffers(device, kernel, sites, add_workspace(device->module, kernel), axes);
+    if (launch.wave_size)
+        run_in_waves(device->module, kernel, indices);
     place_shared_arrays(device, &launch);
     finish_function(device, kernel);
 
@@ -112,6 +143,8 @@ static void lower_kernel(Device *device, Function *kernel, const Strides *stride
     PUSH(context, device->program.host, launch.workspace_size);
     if (launch.shared_size)
         PUSH(context, device->program.host, launch.shared_size);
+    if (launch.wave_size)
+        PUSH(context, device->program.host, launch.wave_size);
     PUSH(context, device->program.host, launch.launcher);
 }
 

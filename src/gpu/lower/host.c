@@ -55,8 +55,7 @@ static const char *launcher_comment(const Module *module, const Launch *launch) 
     const Function *kernel = launch->kernel;
     Text text = {.context = module->context};
     if (launch->is_batch)
-        text_format(&text, "%s\nIt starts %s with a thread for each item", kernel->comment,
-                    kernel->name);
+        text_format(&text, "%s\nIt starts %s", kernel->comment, kernel->name);
     else
         text_format(&text, "Starts %s on the three sizes each of grid and block", kernel->name);
     text_format(&text, ", and returns 0 or an error of %s.\n",
@@ -180,9 +179,7 @@ static void finish_launch_size(Sizer *sizer, const Launch *launch, Function *fun
     tidy_function(module, function, OPTIMIZE_TUNED);
 }
 
-static Value *launched_threads(Builder *b, const Launch *launch, const Function *function) {
-    if (launch->is_batch)
-        return function->body->arguments.items[0];
+static Value *launched_threads(Builder *b) {
     Value *count = ir_size(b->module, 1);
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         count = ir_mul(b, count, wide_launch_value(b, OP_GRID_SIZE, axis));
@@ -201,12 +198,28 @@ static Function *new_workspace_size(Module *module, const Function *user, const 
     return function;
 }
 
-static void build_shared_size(const Device *device, Launch *launch, const char *stem) {
-    Module *module = device->module;
+static Function *new_internal_size(Module *module, const Launch *launch, const char *stem,
+                                   const char *suffix) {
     Function *function =
-        new_function(module, format(module->context, "%s_shared_size", stem),
+        new_function(module, format(module->context, "%s_%s", stem, suffix),
                      type_stddef(module->types, TYPE_SIZE), launch->kernel->location);
     function->linkage = LINKAGE_INTERNAL;
+    return function;
+}
+
+static void build_wave_size(const Device *device, Launch *launch, BufferSiteList sites) {
+    Function *function = launch->wave_size =
+        new_internal_size(device->module, launch, launch->launcher->name, "blocks");
+    function->comment = "The blocks to launch: as many as the items fill and the workspace serves.";
+    Sizer sizer = start_launch_size(device, launch, function);
+    Value *each = workspace_bytes(&sizer, sites, GROUP_SIZE);
+    finish_launch_size(&sizer, launch, function,
+                       blocks_in_wave(&sizer.b, function->body->arguments.items[0], each));
+}
+
+static void build_shared_size(const Device *device, Launch *launch, const char *stem) {
+    Module *module = device->module;
+    Function *function = new_internal_size(module, launch, stem, "shared_size");
     Sizer sizer = start_launch_size(device, launch, function);
     Value *bytes = dynamic_shared_bytes(&sizer, launch->kernel);
     Value *least = ir_size(module, 1); // OpenCL takes no less.
@@ -220,10 +233,17 @@ void build_launch_sizes(const Device *device, Launch *launch, BufferSiteList sit
     Function *function = launch->workspace_size =
         new_workspace_size(device->module, launch->launcher, stem);
     Sizer sizer = start_launch_size(device, launch, function);
-    Value *each = workspace_bytes(&sizer, sites);
+    Builder *b = &sizer.b;
+    Value *each = workspace_bytes(&sizer, sites, GROUP_SIZE), *total = each;
     launch->uses_workspace = !ir_is_integer(each, 0);
-    finish_launch_size(&sizer, launch, function,
-                       ir_mul(&sizer.b, launched_threads(&sizer.b, launch, function), each));
+    if (launch->uses_workspace && launch->is_batch) {
+        total =
+            batch_workspace_bytes(b, function->body->arguments.items[0], ir_named(each, "each"));
+        build_wave_size(device, launch, sites);
+    } else if (launch->uses_workspace) {
+        total = ir_mul(b, folded_divide_up(b, launched_threads(b), GROUP_SIZE), each);
+    }
+    finish_launch_size(&sizer, launch, function, total);
     build_shared_size(device, launch, stem);
 }
 
@@ -235,7 +255,7 @@ Function *build_call_size(const Device *device, const Function *function, Buffer
         if (is_real_type((*argument)->type))
             value_map_set(&sizer.known, *argument,
                           append_parameter(module, size, (*argument)->type, (*argument)->name));
-    finish_function(&sizer.b, workspace_bytes(&sizer, sites));
+    finish_function(&sizer.b, workspace_bytes(&sizer, sites, 1));
     tidy_function(module, size, OPTIMIZE_TUNED);
     return size;
 }

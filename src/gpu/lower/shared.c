@@ -1,9 +1,25 @@
-// shared.c: lays out the shared arrays that a launch sizes, in the one block that it provides.
+// shared.c: lays out shared arrays in the one block that a launch provides.
+//
+// That takes those whose length is not constant, and all of them if they are too large to declare.
 #include "gpu/lower/steps.h"
 #include "opt/fold.h"
 
-static bool is_dynamic(const Op *op) {
-    return op->code == OP_SHARED && !ir_is_constant(op_operand(op, 0));
+// In bytes. OpenCL has one limit for both kinds, which the launcher tests.
+static const int64_t most_declared[DIALECT_COUNT] = {
+    [DIALECT_CUDA] = 48 << 10, [DIALECT_HIP] = 64 << 10, [DIALECT_OPENCL] = INT64_MAX};
+
+static OpList dynamic_arrays(const Module *module, const Function *kernel) {
+    OpList all = region_ops_with(module->context, kernel->body, OP_SHARED), sized_late = {0};
+    int64_t declared = 0;
+    FOR_EACH (Op *const, op, all) {
+        const Value *count = op_operand(*op, 0);
+        const Type *element = op_result(*op)->type->element;
+        if (ir_is_constant(count)) // It may need padding.
+            declared += count->integer * type_size(element) + type_alignment(element) - 1;
+        else
+            PUSH(module->context, sized_late, *op);
+    }
+    return declared > most_declared[module->target.dialect] ? all : sized_late;
 }
 
 static Value *array_bytes(Sizer *sizer, const Op *op) {
@@ -18,11 +34,10 @@ static Value *array_bytes(Sizer *sizer, const Op *op) {
 
 Value *dynamic_shared_bytes(Sizer *sizer, const Function *kernel) {
     Value *total = NULL;
-    FOR_EACH_OP (op, kernel->body) {
-        if (!is_dynamic(op))
-            continue;
-        Value *bytes = array_bytes(sizer, op);
-        total = total ? ir_add(&sizer->b, total, bytes) : bytes;
+    OpList arrays = dynamic_arrays(sizer->b.module, kernel);
+    FOR_EACH (Op *const, op, arrays) {
+        Value *bytes = array_bytes(sizer, *op);
+        total = total ? folded_binary(&sizer->b, OP_ADD, total, bytes) : bytes;
     }
     return total;
 }
@@ -36,8 +51,8 @@ void replace_shared_counts(Module *module, Function *function, Value *shared_byt
     }
 }
 
-// The block of shared memory that the launch provides. In OpenCL it is a parameter, which points to
-// long so that it is aligned.
+// The block of shared memory that the launch provides. In OpenCL it is a parameter, which is only
+// as aligned as what it points to.
 static Value *dynamic_block(Builder *b, Function *kernel) {
     Module *module = b->module;
     const Type *bytes = type_pointer(module->types, ir_type(b, TYPE_CHAR));
@@ -45,18 +60,17 @@ static Value *dynamic_block(Builder *b, Function *kernel) {
         Value *count = ir_undefined(module, ir_type(b, TYPE_SIZE));
         return ir_typed(b, OP_SHARED, bytes, 1, &count);
     }
-    const Type *cell = type_qualified(module->types, ir_type(b, TYPE_LONG), QUALIFIER_LOCAL);
+    const Type *cell =
+        type_qualified(module->types, type_block_unit(module->types), QUALIFIER_LOCAL);
     return ir_convert(
         b, append_parameter(module, kernel, type_pointer(module->types, cell), "shared"), bytes);
 }
 
 static void place_arrays(Device *device, Function *kernel) {
+    OpList arrays = dynamic_arrays(device->module, kernel);
     Sizer sizer = sizer_within(device, kernel);
     Value *next = dynamic_block(&sizer.b, kernel);
-    OpList arrays = region_ops_with(device->module->context, kernel->body, OP_SHARED);
     FOR_EACH (Op *, op, arrays) {
-        if (!is_dynamic(*op))
-            continue;
         ir_replace_uses(op_result(*op), ir_convert(&sizer.b, next, op_result(*op)->type));
         next = ir_index(&sizer.b, next, array_bytes(&sizer, *op));
         op_erase(*op);

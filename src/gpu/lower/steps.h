@@ -6,6 +6,9 @@
 #include "gpu/lower/device.h"
 #include "gpu/lower/sizes.h"
 
+enum { BUFFER_ALIGNMENT = 16 }; // In bytes: any array can start there.
+enum { GROUP_SIZE = 32 };       // So many threads share a part of the workspace; see interleave.c.
+
 static inline bool targets_opencl(const Module *module) {
     return module->target.dialect == DIALECT_OPENCL;
 }
@@ -39,11 +42,13 @@ typedef struct {
     Op *op;
     const Type *element;
     Value *count; // A size_t, in front of the op.
+    Value *first; // What the op gives, as a pointer to an element.
     // All that it gave is dead by the time that this region starts again, or this tape is cleared.
     Region *scope;
     const Value *tape;
     ConstOpList repeats; // The loops that may run it again before then.
     int64_t local_count; // Of the array that is its buffer; 0 if that is in the workspace.
+    bool is_interleaved; // `element` then has room for a whole group.
 } BufferSite;
 
 typedef ARRAY(BufferSite) BufferSiteList;
@@ -57,16 +62,32 @@ BufferSiteList find_sites(Module *module, Function *function);
 void choose_buffers(Device *device, Function *function, BufferSiteList *sites, bool has_workspace);
 // The bytes of that many elements as a size_t, rounded up so that any array can follow.
 Value *aligned_bytes(Builder *b, const Type *element, Value *count);
-// The bytes of workspace that one thread needs, as a size_t.
-Value *workspace_bytes(Sizer *sizer, BufferSiteList sites);
+// Has ops of their own zero what the sites give zeroed, and sets each site's `first`.
+void separate_zeroing(Module *module, BufferSiteList *sites);
+// The bytes of workspace for a group of that many threads, as a size_t.
+Value *workspace_bytes(Sizer *sizer, BufferSiteList sites, int group_size);
 // Replaces the allocations. `workspace` is for all threads along that many axes, which may be 0.
 void move_into_buffers(Device *device, Function *function, BufferSiteList sites, Value *workspace,
                        int axes);
+Value *lane_in_group(Builder *b, int axes); // Of this thread.
+
+// ---- interleave.c ----
+
+// Interleaves those of a kernel's buffers in the workspace whose every access is in plain sight.
+void interleave_workspace(Module *module, Function *kernel, BufferSiteList *sites, int axes);
+
+// ---- waves.c ----
+
+// For a batch of `count` items, given what `workspace_bytes` says of a group.
+Value *batch_workspace_bytes(Builder *b, Value *count, Value *group_bytes);
+Value *blocks_in_wave(Builder *b, Value *count, Value *group_bytes);
+// Has each block go on to the items of the blocks that the launch lacks. `indices` are the
+// BLOCK_INDEX ops that choose items; any other stays the block's place in the workspace.
+void run_in_waves(Module *module, Function *kernel, OpList indices);
 
 // ---- shared.c ----
 
-// The bytes of the shared arrays whose lengths are not constant, as a size_t; null if there is
-// none.
+// The bytes of the shared arrays that the launch provides, as a size_t; null if there is none.
 Value *dynamic_shared_bytes(Sizer *sizer, const Function *kernel);
 // Computes each SHARED_COUNT from that size_t.
 void replace_shared_counts(Module *module, Function *function, Value *shared_bytes);
@@ -90,7 +111,7 @@ Value *append_parameter(Module *module, Function *function, const Type *type, co
 void declare_launcher(Module *module, Launch *launch, const Strides *strides);
 // A sizer at the start of the function itself.
 Sizer sizer_within(const Device *device, Function *function);
-// Sets the launch's two size functions.
+// Sets the launch's size functions.
 void build_launch_sizes(const Device *device, Launch *launch, BufferSiteList sites);
 // The size function of a device function that takes a workspace.
 Function *build_call_size(const Device *device, const Function *function, BufferSiteList sites);

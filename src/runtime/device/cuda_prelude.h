@@ -21,7 +21,8 @@
 #define __forceinline__ inline
 #define __noinline__
 #define __grid_constant__
-#define __launch_bounds__(...)
+// Clang prints this attribute's argument, which bounds.c reads.
+#define __launch_bounds__(most, ...) __attribute__((diagnose_if(!(most), "no threads", "warning")))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 

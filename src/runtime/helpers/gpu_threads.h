@@ -32,10 +32,21 @@ static inline Scalar TYPED(adc_pin)(Scalar x) {
 #endif
 
 // OpenCL C has no trap, and Clang's is a second way out of a kernel, with which PoCL gets barriers
-// wrong.
+// wrong. A CPU stops at the store, but a GPU may ignore it.
 // HELPER ADC_FAIL for OpenCL
 #ifndef ADC_FAIL
-#define ADC_FAIL(message) (printf("adc: %s\n", message), *(volatile __global int *)0 = 0)
+/* Ends the kernel where there is a way to, and in any case goes no further. */
+static inline void adc_stop(void) {
+#if defined __NV_CL_C_VERSION
+    asm volatile("trap;");
+#elif defined __AMDGCN__
+    __builtin_trap();
+#else
+    for (volatile int is_stuck = 1; is_stuck;)
+        *(volatile __global int *)0 = 0;
+#endif
+}
+#define ADC_FAIL(message) (printf("adc: %s\n", message), adc_stop())
 #endif
 
 // HELPER ADC_FAIL for HIP
@@ -154,10 +165,31 @@ static inline void adc_syncwarp(unsigned long long) {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+// ---- Launches ----
+
+// HELPER adc_launch_with_shared for CUDA
+/* A block gets over 48 KiB of shared memory only if its kernel has opted in. This asks for all that
+ * the device has, so that launches from several host threads agree. */
+inline cudaError_t adc_launch_with_shared(const void *kernel, dim3 grid, dim3 block,
+                                          void **arguments, size_t bytes, cudaStream_t stream) {
+    cudaFuncAttributes needs;
+    cudaError_t status = cudaFuncGetAttributes(&needs, kernel);
+    if (status == cudaSuccess && bytes > (size_t)needs.maxDynamicSharedSizeBytes) {
+        int device = 0, most = 0;
+        cudaGetDevice(&device);
+        cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+        most -= (int)needs.sharedSizeBytes;
+        if (most < 0 || bytes > (size_t)most)
+            return cudaErrorLaunchOutOfResources;
+        status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most);
+    }
+    return status ? status : cudaLaunchKernel(kernel, grid, block, arguments, bytes, stream);
+}
+
 // ---- Types ----
 
 // HELPER adc_long_double for CUDA HIP OpenCL
-/* Takes up the room of a long double, which nothing here computes with. */
+/* The room of a long double, which is aligned for any type. Nothing here computes with it. */
 typedef struct {
     char bytes[16];
 } __attribute__((aligned(16))) adc_long_double;

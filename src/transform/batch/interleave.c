@@ -121,7 +121,7 @@ static void join_values(const Shape *shape, const Value *first, const Value *sec
         join(shape->module->context, cell_of(shape, first), cell_of(shape, second));
 }
 
-static bool expose(const Shape *shape, const Value *value) {
+bool expose_cell(const Shape *shape, const Value *value) {
     if (!is_pointer(value->type) || ir_is_constant(value) || cell_of(shape, value)->is_exposed)
         return false;
     return cell_of(shape, value)->is_exposed = true;
@@ -131,9 +131,9 @@ static bool expose(const Shape *shape, const Value *value) {
 static bool expose_all(const Shape *shape, const Op *op) {
     bool changed = false;
     for (int i = 0; i < op->operands.count; i++)
-        changed |= expose(shape, op_operand(op, i));
+        changed |= expose_cell(shape, op_operand(op, i));
     FOR_EACH (Value *const, result, op->results)
-        changed |= expose(shape, *result);
+        changed |= expose_cell(shape, *result);
     return changed;
 }
 
@@ -241,7 +241,7 @@ static bool ignores_layout(const Shape *shape, const Op *op) {
 static bool update_access(const Shape *shape, const Op *op, const Value *accessed) {
     const Value *pointer = op_operand(op, 0);
     if (!is_interleaved(shape, pointer) || (op->flags & OP_VOLATILE))
-        return expose(shape, pointer) || expose(shape, accessed);
+        return expose_cell(shape, pointer) || expose_cell(shape, accessed);
     CellClass *cell = cell_of(shape, pointer);
     if (op->code == OP_LOAD || cell->is_varying)
         return false;
@@ -253,7 +253,7 @@ static bool update_member(const Shape *shape, const Op *op) {
     bool strays = cell_of(shape, member)->is_indexed && op->field->declared->kind != TYPE_ARRAY;
     if (!strays && is_interleaved(shape, record) && is_interleaved(shape, member))
         return false;
-    return expose(shape, record) || expose(shape, member);
+    return expose_cell(shape, record) || expose_cell(shape, member);
 }
 
 // A FILL may run on from a member to the next.
@@ -261,7 +261,7 @@ static bool update_fill(const Shape *shape, const Op *fill) {
     const Value *pointer = op_operand(fill, 0);
     while (ir_defined_by(pointer, OP_CONVERT) && is_pointer(op_operand(pointer->op, 0)->type))
         pointer = op_operand(pointer->op, 0);
-    return ir_defined_by(pointer, OP_FIELD) && expose(shape, pointer);
+    return ir_defined_by(pointer, OP_FIELD) && expose_cell(shape, pointer);
 }
 
 bool update_cells(Shape *shape, const Op *op) {
@@ -307,8 +307,12 @@ static const Type *interleaved_record(const Shape *shape, const CellClass *cell)
 static const Type *interleaved_scalar(const Shape *shape, const CellClass *cell) {
     TypeTable *types = shape->module->types;
     const Type *type = cell->type;
+    const Type *kept =
+        is_data_pointer(type) ? type_pointer(types, type_basic(types, TYPE_VOID)) : type;
+    if (shape->is_of_threads)
+        return type_sequence(types, TYPE_ARRAY, kept, shape->width);
     if (!cell->is_varying)
-        return is_data_pointer(type) ? type_pointer(types, type_basic(types, TYPE_VOID)) : type;
+        return kept;
     if (is_pointer(type) || type->kind == TYPE_BOOL)
         type = type_basic(types, is_pointer(type) ? TYPE_SIZE : TYPE_INT);
     return type_lanes(types, type, shape->width);

@@ -17,8 +17,9 @@ typedef struct {
     const Region *region;
     int width;
     BitSet varying;
-    BitSet masked;     // The ops that some lanes may skip.
-    CellClass **cells; // What each pointer points to.
+    BitSet masked;      // The ops that some lanes may skip.
+    CellClass **cells;  // What each pointer points to.
+    bool is_of_threads; // The lanes are threads of a GPU, so each scalar becomes a plain array.
 } Shape;
 
 // Numbers `function`, which holds the region. `varying` lists the varying arguments.
@@ -39,6 +40,8 @@ static inline bool runs_in_turn(const Op *op) {
 void join_cells(Shape *shape, int value_count);
 // Applies the rules of one op, given what is varying so far. Returns whether that changed a cell.
 bool update_cells(Shape *shape, const Op *op);
+
+bool expose_cell(const Shape *shape, const Value *value); // What it points to keeps its layout.
 
 bool is_interleaved(const Shape *shape, const Value *pointer);
 bool holds_lanes(const Shape *shape, const Value *pointer); // It is interleaved and varying.
