@@ -108,7 +108,9 @@ typedef enum {
     // Arithmetic that leads to a decision in code that runs more than once. Output has it rounded
     // as it stands, whatever the C compiler's flags.
     OP_PINNED = 4096,
-    OP_FALLBACK = 8192, // The version of a loop for calls in which its rows or its arrays overlap.
+    // A loop that takes little time in a usual call: the version for calls in which a run-time test
+    // fails, as when rows or arrays overlap, or a loop of such a test.
+    OP_FALLBACK = 8192,
     // It is there to cut a long loop into segments: the LOOP that runs them, the take of a
     // snapshot,
     // or a SELECT whose first way is for a loop that stays whole. Only estimates rest on this.

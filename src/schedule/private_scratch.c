@@ -33,6 +33,18 @@ static bool neither_fills_nor_reads(const Use *use) {
     }
 }
 
+// Whether a branch lets only one of the two run while the block lasts.
+static bool is_alternative(const Op *user, const Op *loop, const Op *allocation) {
+    const Op *branch = op_enclosing(loop);
+    while (branch && !op_contains(branch, user))
+        branch = op_enclosing(branch);
+    if (!branch || branch->code != OP_IF || branch == user ||
+        !op_ancestor_in(user, branch->regions[0]) == !op_ancestor_in(loop, branch->regions[0]))
+        return false;
+    const Op *outer = op_innermost_loop(branch);
+    return !outer || op_contains(outer, allocation);
+}
+
 static bool is_used_as_scratch(const ScratchSite *site, const Op *user, const Op *allocation) {
     for (const Op *op = user; op; op = op_enclosing(op)) {
         if (op == site->whole || op == site->loop)
@@ -40,7 +52,7 @@ static bool is_used_as_scratch(const ScratchSite *site, const Op *user, const Op
         if (is_scratch_of(op, allocation) && !op_contains(op, site->loop))
             return true;
     }
-    return false;
+    return is_alternative(user, site->loop, allocation);
 }
 
 static bool is_only_scratch(const ScratchSite *site, const Value *pointer, const Op *allocation) {

@@ -53,7 +53,6 @@ static void join(Extent *extent, Extent other) {
         extent->start = other.start;
 }
 
-// Whether the object holds nothing that the program may read as the loop starts.
 static bool starts_unset(const ScratchQuestion *question) {
     const Op *allocation = object_at(question->points_to, question->object)->allocation;
     if (!allocation || allocation->code == OP_CALLOC || allocation->code == OP_REALLOC ||
@@ -173,7 +172,26 @@ static ScratchQuestion question_of(const Activity *activity, const Op *loop, int
                              object};
 }
 
+static ConstOpList *tested_allocations(const Module *module, const Op *loop) {
+    static const MemoTable tested = {sizeof(ConstOpList)};
+    return side_record(module, &tested, loop);
+}
+
+void take_for_scratch(Module *module, const Op *loop, const Op *allocation) {
+    ConstOpList *allocations = tested_allocations(module, loop);
+    PUSH(module->context, *allocations, allocation);
+}
+
+bool is_unset_before(const Activity *activity, const Op *loop, int object) {
+    ScratchQuestion question = question_of(activity, loop, object);
+    return starts_unset(&question);
+}
+
 bool is_scratch(const Activity *activity, const Op *loop, int object) {
+    const ConstOpList *tested = tested_allocations(activity->program->module, loop);
+    FOR_EACH (const Op *const, allocation, *tested)
+        if (*allocation == object_at(activity->points_to, object)->allocation)
+            return true;
     ScratchQuestion question = question_of(activity, loop, object);
     return !has_exposed_read(&question, loop->regions[0]);
 }

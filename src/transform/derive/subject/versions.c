@@ -4,8 +4,8 @@
 //     for i: for j < n: y[i * ld + j] = ...    =>    if (n <= ld) the loop; else a copy of it
 //
 // In the first arm the footprint sees that the rows are apart, so the loop may be fused, or its
-// values be final. There too `sweeps/changes.c` sees which arrays were tested not to overlap. This
-// file only guesses which loops would gain.
+// values be final. There too `sweeps/changes.c` sees which arrays were tested not to overlap, and
+// `is_scratch` which ones an inspector has passed. This file only guesses which loops would gain.
 #include "transform/derive/subject/workspace.h"
 
 #include "analysis/loops/scratch.h"
@@ -29,6 +29,21 @@ static bool is_used_later(const Activity *activity, const Op *op, const Effects 
     return false;
 }
 
+// Adds the tests under which the iterations pass nothing through the object, if there are any.
+static bool keep_separate(const Activity *activity, Version *version, int object) {
+    if (object_at(activity->points_to, object)->allocation &&
+        is_scratch(activity, version->loop, object))
+        return true;
+    int earlier = version->conditions.count;
+    if (is_partitioned(activity, version->loop, object, &version->conditions))
+        return true;
+    version->conditions.count = earlier;
+    const Inspection *inspection = plan_inspection(activity, version->loop, object);
+    if (inspection)
+        PUSH(context_of(activity), version->inspections, inspection);
+    return inspection != NULL;
+}
+
 static bool has_separate_iterations(const Activity *activity, Version *version) {
     const Op *loop = version->loop;
     const Effects *effects = effects_of(activity->effects, loop);
@@ -37,9 +52,7 @@ static bool has_separate_iterations(const Activity *activity, Version *version) 
         return false;
     FOR_EACH_BIT (object, &effects->clobbers)
         if (bitset_has(&activity->shadowed, object) && !bitset_has(&effects->allocates, object) &&
-            !(object_at(activity->points_to, object)->allocation &&
-              is_scratch(activity, loop, object)) &&
-            !is_partitioned(activity, loop, object, &version->conditions))
+            !keep_separate(activity, version, object))
             return false;
     return true;
 }
@@ -53,9 +66,10 @@ static void choose_in_region(const Activity *activity, const Region *region,
         bool may_fuse = op->region_count && has_adjoint(activity, op) &&
                         !is_used_later(activity, op, &later) &&
                         (!op_is_loop(op) || has_separate_iterations(activity, &version));
-        if (may_fuse && version.conditions.count && region_size(op->regions[0]) <= LARGEST_LOOP)
+        bool needs_test = version.conditions.count || version.inspections.count;
+        if (may_fuse && needs_test && region_size(op->regions[0]) <= LARGEST_LOOP)
             PUSH(context, *versions, version);
-        for (int i = 0; may_fuse && !version.conditions.count && i < op->region_count; i++)
+        for (int i = 0; may_fuse && !needs_test && i < op->region_count; i++)
             choose_in_region(activity, op->regions[i], versions);
         if (op->code != OP_YIELD)
             effects_add(context, &later, effects_of(activity->effects, op));
@@ -120,6 +134,8 @@ static Value *build_test(Module *module, Version version) {
         are_apart = folded_binary(&b, OP_AND, are_apart,
                                   test_apart(&b, &version.footprint, pair->read, pair->written));
     are_apart = folded_binary(&b, OP_AND, are_apart, test_strides(&b, &version.footprint));
+    FOR_EACH (const Inspection *, inspection, version.inspections)
+        are_apart = folded_binary(&b, OP_AND, are_apart, build_inspector(&b, *inspection));
     return ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart");
 }
 
