@@ -176,7 +176,7 @@ static void add_generating_options(Context *context, OptionList *table, Options 
         {"--checkpoint", "FILE:LINE=N", "reverse the loop on that line with at most N snapshots",
          .phrases = &request->checkpoints},
         {"--tape-budget", "BYTES",
-         "about how much a long loop may tape, such as 256M (default: 32M)",
+         "about how much a long loop may tape (default: 32M), or a GPU's batch (1G)",
          .apply = set_tape_budget},
         {"--strong-zero", NULL, "keep a zero derivative zero against an infinite or NaN partial",
          .flag = &request->strong_zero},

@@ -25,6 +25,7 @@ def packing_commands():
     yield ["gpus.py", *sorted(TESTS.glob("gpu/*.py"))]
     yield ["gpus.py", "--target", "cuda", "--allow-refusals", *PROGRAMS, *cases]
     yield ["gpus.py", "--target", "opencl", *PROGRAMS]
+    yield ["threads.py"]
 
 
 def generate(options):

@@ -130,8 +130,9 @@ def link(program, folder):
         tools.must_run(tools.GCC, *HOST, *flags, *sources, *objects, "-lOpenCL", "-lm",
                        "-o", "program", cwd=folder)
         return
-    tools.must_run(tools.GCC, *HOST, *flags, "-DWITH_CUDA", "-isystem", cuda_path("include"), "-c",
-                   *sources, cwd=folder)
+    for source in sources:
+        tools.must_run(tools.GCC, *HOST, *flags, "-DWITH_CUDA", "-isystem", cuda_path("include"),
+                       "-c", source, cwd=folder)
     objects = [pathlib.Path(name).with_suffix(".o").name for name in sources]
     nvcc(*generated, *objects, f"-L{cuda_path('lib')}", "-o", "program", cwd=folder)
 

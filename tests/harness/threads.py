@@ -8,10 +8,14 @@ PoCL runs a block's threads one after another, and so would hide a missing atomi
   // atomics: 1           at -O2, its gradient has so many atomic additions, but for a block sum's own
   // barriers: 2          and so many barriers
   // undone: 1            and undoes so many stores
+
+With $ADC_GPU_KIT, it packs the same checks for a real GPU instead; see gpu_kit.py.
 """
 import re
+import shutil
 import sys
 
+import gpus
 import tools
 from tools import Failure
 
@@ -62,6 +66,21 @@ def launch_of(claims):
     return ", ".join([*sizes, shared_bytes])
 
 
+def driver_for(kernels):
+    return ['#include "threads_driver.hpp"', "int main() {",
+            *(f"CHECK_KERNEL({name}, {launch_of(claims)});" for name, claims in kernels.items()), "}"]
+
+
+def pack_level(path, kernels, options, level, folder):
+    generated = [gpus.generate(options.adc, "cuda", level, [command, str(path), "-o", command], folder)
+                 for command in COMMANDS]
+    headers = [f'#include "{command}.h"' for command in COMMANDS]
+    (folder / "main.cu").write_text("\n".join(["#include <cassert>", "#include <cstdio>", path.read_text(),
+                                               *headers, *driver_for(kernels)]))
+    shutil.copy(tools.HARNESS / "threads_driver.hpp", folder)
+    gpus.pack(gpus.Program(f"threads_{path.stem}{level}", "cuda", [], ["main.cu", *generated]), folder)
+
+
 def check_level(path, kernels, options, level, folder):
     # The sources may race in ways that do no harm, which their derivatives must not.
     parts = ['#include "simulated_gpu.hpp"',
@@ -75,8 +94,7 @@ def check_level(path, kernels, options, level, folder):
             check_counts(path, kernels, result.stdout, result.stderr)
         parts.append(f"namespace {command} {{\n{for_simulator(result.stdout)}}}\n"
                      f"using namespace {command};")
-    parts += ['#include "threads_driver.hpp"', "int main() {",
-              *(f"CHECK_KERNEL({name}, {launch_of(claims)});" for name, claims in kernels.items()), "}"]
+    parts += driver_for(kernels)
     source = folder / f"program{level}.cpp"
     source.write_text("\n".join(parts))
     tools.must_run(tools.GXX, "-std=c++17", "-g1", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
@@ -89,7 +107,7 @@ def check(path, options, folder):
     if len(kernels) != path.read_text().count("__global__"):
         raise Failure("a kernel has no launch")
     for level in tools.LEVELS:
-        check_level(path, kernels, options, level, folder)
+        (pack_level if gpus.KIT else check_level)(path, kernels, options, level, folder)
 
 
 def main():

@@ -1,4 +1,19 @@
 // threads_driver.hpp: checks a kernel's derivatives against finite differences of its source.
+#ifdef __CUDACC__
+#include <algorithm>
+
+// Both the host and the device can reach it.
+static void *device_memory(size_t bytes) {
+    void *memory = nullptr;
+    if (cudaMallocManaged(&memory, bytes + 1) != cudaSuccess)
+        exit(77);
+    return memory;
+}
+#else
+static void *device_memory(size_t bytes) { return malloc(bytes + 1); }
+static int cudaDeviceSynchronize() { return cudaSuccess; }
+#endif
+
 enum { N = 21, CELLS = 320 };
 static const double step = 1e-6, tolerance = 1e-6;
 
@@ -56,38 +71,46 @@ template <class Function> static Point slope(Function function, Point point, Poi
 
 template <class Kernel, class Grad, class Jvp, class Hvp>
 static void check(Launch launch, Kernel kernel, Grad grad, Jvp jvp, Hvp hvp) {
-    auto run = [&](Point p) {
-        simulate({launch.grid[0], launch.grid[1], launch.grid[2]},
-                 {launch.block[0], launch.block[1], launch.block[2]},
-                 [&] { kernel(N, p.a, p.x, p.y); });
+    Point *on_device = (Point *)device_memory(4 * sizeof(Point));
+    Point &p = on_device[0], &d = on_device[1], &v = on_device[2], &hv = on_device[3];
+    void *room = device_memory(std::max({grad.second(GEOMETRY, N, 1), jvp.second(GEOMETRY, N, 1, 1),
+                                         hvp.second(GEOMETRY, N, 1, 1)}));
+    auto finish = [&](int status) {
+        expect(launch, "a launch's status", status, 0);
+        expect(launch, "a kernel's status", cudaDeviceSynchronize(), 0);
+    };
+    auto run = [&](Point at) {
+        p = at;
+        int n = N;
+        double *x = p.x, *y = p.y;
+        void *arguments[] = {&n, &at.a, &x, &y};
+        finish(cudaLaunchKernel(kernel, dim3(launch.grid[0], launch.grid[1], launch.grid[2]),
+                                dim3(launch.block[0], launch.block[1], launch.block[2]), arguments,
+                                launch.shared_bytes, nullptr));
         return p;
     };
     Point point = random_point(), direction = random_point(), seed = random_point();
-    Point value = run(point), tangent = slope(run, point, direction), result;
-    std::vector<char> room(std::max({grad.second(GEOMETRY, N, 1), jvp.second(GEOMETRY, N, 1, 1),
-                                     hvp.second(GEOMETRY, N, 1, 1)}));
-    auto gradient = [&](Point p) {
-        Point d = seed;
-        int status = grad.first(GEOMETRY, N, p.a, &d.a, p.x, d.x, p.y, d.y, room.data(), nullptr);
-        expect(launch, "grad's status", status, 0);
-        result = p;
+    Point value = run(point), tangent = slope(run, point, direction);
+    auto gradient = [&](Point at) {
+        p = at, d = seed;
+        finish(grad.first(GEOMETRY, N, p.a, &d.a, p.x, d.x, p.y, d.y, room, nullptr));
         return d;
     };
     Point adjoint = gradient(point);
-    expect(launch, "grad's value", result, value);
+    expect(launch, "grad's value", p, value);
     expect(launch, "the gradient along a direction", dot(adjoint, direction), dot(seed, tangent));
+    Point product = slope(gradient, point, direction);
 
-    Point p = point, v = direction, d = seed, hv = {};
-    jvp.first(GEOMETRY, N, p.a, v.a, p.x, v.x, p.y, v.y, room.data(), nullptr);
+    p = point, v = direction;
+    finish(jvp.first(GEOMETRY, N, p.a, v.a, p.x, v.x, p.y, v.y, room, nullptr));
     expect(launch, "jvp's value", p, value);
     expect(launch, "a tangent", v, tangent);
 
-    p = point;
-    v = direction;
-    hvp.first(GEOMETRY, N, p.a, &d.a, v.a, &hv.a, p.x, d.x, v.x, hv.x, p.y, d.y, v.y, hv.y,
-              room.data(), nullptr);
+    p = point, v = direction, d = seed, hv = {};
+    finish(hvp.first(GEOMETRY, N, p.a, &d.a, v.a, &hv.a, p.x, d.x, v.x, hv.x, p.y, d.y, v.y, hv.y,
+                     room, nullptr));
     expect(launch, "hvp's gradient", d, adjoint);
-    expect(launch, "a Hessian product", hv, slope(gradient, point, direction));
+    expect(launch, "a Hessian product", hv, product);
 }
 
 #define DERIVATIVE(name) std::make_pair(name##_launch, name##_workspace_size)
