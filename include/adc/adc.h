@@ -99,6 +99,7 @@ typedef struct {
     double timeout;        // In seconds.
     long long tape_budget; // In bytes; 0 lets adc choose.
     int width;
+    int vector_bytes; // 0 writes code for each size.
     AdcDirection direction;
     bool split;
     bool keeps_arguments;

@@ -196,6 +196,8 @@ static void add_generating_options(Context *context, OptionList *table, Options 
          .flag = &request->fast_math},
         {"--parallel", NULL, "run independent loops, or a batch's items, on OpenMP's threads",
          .flag = &request->parallel},
+        {"--vector-bytes", "N", "write vector code for this size alone: 16, 32 or 64",
+         .number = &request->vector_bytes},
         {"--portable", NULL, "write ISO C, with no vector extensions", .flag = &request->portable},
         {"--freestanding", NULL, "write code that needs no heap and no stdio",
          .flag = &request->freestanding},

@@ -54,6 +54,7 @@ static void choose_machine(const Compilation *compilation) {
              "code for a GPU needs a host whose long and pointers have 64 bits");
     compilation->module->is_portable = request->portable || request->freestanding ||
                                        compilation->module->target.dialect != DIALECT_C;
+    compilation->module->vector_bytes = request->vector_bytes;
     compilation->module->is_freestanding = request->freestanding;
     compilation->module->has_threads = command_of(request)->keeps_threads &&
                                        !request->freestanding &&

@@ -34,6 +34,10 @@ void check_request(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "--parallel needs OpenMP and a heap, which --freestanding has not");
     if (request->width < 0 || request->width > MOST_LANES)
         fail(context, nowhere, "--width is at most %d", MOST_LANES);
+    int bytes = request->vector_bytes;
+    if (bytes && bytes != NARROW_VECTOR_BYTES && bytes != VECTOR_BYTES &&
+        bytes != WIDE_VECTOR_BYTES)
+        fail(context, nowhere, "--vector-bytes is 16, 32 or 64");
     if (request->tape_budget < 0)
         fail(context, nowhere, "--tape-budget is a positive number of bytes");
     if (request->keeps_arguments && !request->split)

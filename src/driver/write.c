@@ -92,8 +92,19 @@ static void finish_loops(const Compilation *compilation) {
     legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
 }
 
+static FunctionList with_versions(Context *context, FunctionList functions) {
+    for (int i = functions.count - 1; i >= 0; i--) {
+        const Function *function = functions.items[i];
+        if (function->narrow) {
+            PUSH(context, functions, function->narrow);
+            PUSH(context, functions, function->wide);
+        }
+    }
+    return functions;
+}
+
 static void fit_to_machine(const Compilation *compilation) {
-    FunctionList functions = reached_by_output(compilation);
+    FunctionList functions = with_versions(compilation->context, reached_by_output(compilation));
     FOR_EACH (Function *, function, functions)
         if ((*function)->body)
             insert_pins(compilation->module, *function);

@@ -2,6 +2,8 @@
 #include "analysis/loops/range.h"
 #include "emit/printer.h"
 
+#include "emit/vector_sizes.h"
+
 bool is_indexed(const Value *pointer) {
     FOR_EACH_USE (use, pointer)
         if (use->user->code == OP_INDEX)
@@ -99,8 +101,7 @@ static bool may_leave_row(const Op *decay) {
 
 const Expression *first_part(Printer *p, const Op *op) {
     const Value *base = op_operand(op, 0);
-    const Type *part =
-        is_pointer(base->type) ? lanes_part(p->unit->module, base->type->element) : NULL;
+    const Type *part = is_pointer(base->type) ? lanes_part(p->unit, base->type->element) : NULL;
     if (!part || !is_pointer(op_result(op)->type) || op_result(op)->type->element != part)
         return NULL;
     Field field = {.name = "part",

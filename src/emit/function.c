@@ -4,6 +4,7 @@
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
+#include "emit/vector_sizes.h"
 
 #include <ctype.h>
 
@@ -175,24 +176,23 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
     render_body(out, *p->block);
 }
 
-static void write_function(Printer *p, CSymbol *symbol, StringList names) {
-    const Function *function = symbol->address->function;
+// Sets the symbol's declaration, and gives the definition.
+static const char *write_function(Printer *p, CSymbol *symbol, StringList names) {
+    const Function *function = p->plan->function;
     const char *head = format(p->context, "%s%s", spell_specifiers(p->unit, function),
                               spell_function(p->unit, symbol->name, p->signature, &names));
     Text definition = {.context = p->context};
-    if (function->comment)
-        layout_comment(&definition, function->comment);
     layout_format(&definition, 0, "%s {", head);
     write_statements(p, &definition, function, names);
     text_append(&definition, "}\n");
     symbol->declaration = laid_out(p->unit->context, format(p->context, "%s;", head));
-    symbol->definition = copy_string(p->unit->context, text_string(&definition));
+    return copy_string(p->unit->context, text_string(&definition));
 }
 
-void define_function(CUnit *unit, CSymbol *symbol) {
-    const Function *function = symbol->address->function;
-    if (!function->body)
-        fail_without_body(unit->context, function);
+static const char *define_version(CUnit *unit, CSymbol *symbol, const Function *function,
+                                  int vector_bytes) {
+    unit->vector_bytes = vector_bytes;
+    unit->mask_lane_bytes = mask_lane_bytes(function);
     Context *scratch = scratch_open(unit->context);
     FunctionPlan *plan = plan_needs(scratch, unit, function);
     plan_placement(plan);
@@ -208,8 +208,28 @@ void define_function(CUnit *unit, CSymbol *symbol) {
         printer.signature = public_signature(unit, function, names);
     printer.signature = without_const_parameters(&printer, printer.signature);
     unit->is_on_host = unit->program && function_list_contains(unit->program->host, function);
-    write_function(&printer, symbol, names);
+    const char *definition = write_function(&printer, symbol, names);
+    unit->vector_bytes = unit->module->vector_bytes;
     unit->is_on_host = false;
     names_close_scope(&unit->names, scope);
     scratch_close(scratch);
+    return definition;
+}
+
+void define_function(CUnit *unit, CSymbol *symbol) {
+    const Function *function = symbol->address->function;
+    if (!function->body)
+        fail_without_body(unit->context, function);
+    Text out = {.context = unit->context};
+    if (function->comment)
+        layout_comment(&out, function->comment);
+    if (function->narrow) {
+        SizedTexts texts = {.middle = define_version(unit, symbol, function, VECTOR_BYTES)};
+        texts.wide = define_version(unit, symbol, function->wide, WIDE_VECTOR_BYTES);
+        texts.narrow = define_version(unit, symbol, function->narrow, NARROW_VECTOR_BYTES);
+        write_for_each_size(unit, &out, texts);
+    } else {
+        text_append(&out, define_version(unit, symbol, function, unit->module->vector_bytes));
+    }
+    symbol->definition = text_string(&out);
 }

@@ -2,6 +2,7 @@
 #include "emit/helpers.h"
 
 #include "emit/dialect.h"
+#include "emit/vector_sizes.h"
 
 #include <assert.h>
 #include <string.h>
@@ -20,9 +21,9 @@ static int find_helper(const CUnit *unit, const char *name) {
 }
 
 // A helper that has one form only counts as made for double.
-static unsigned precision_bit(const Type *precision) {
+static VectorSizes *sizes_using(const CUnit *unit, int helper, const Type *precision) {
     TypeKind kind = precision ? precision->kind : TYPE_DOUBLE;
-    return 1U << (kind <= TYPE_FLOAT ? 0 : kind - TYPE_FLOAT);
+    return &unit->helper_uses[helper].sizes[kind <= TYPE_FLOAT ? 0 : kind - TYPE_FLOAT];
 }
 
 void use_needs(CUnit *unit, const char *needs, const Type *precision) {
@@ -41,8 +42,11 @@ void use_needs(CUnit *unit, const char *needs, const Type *precision) {
 const char *use_helper(CUnit *unit, const char *name, const Type *precision) {
     int index = find_helper(unit, name);
     const Helper *helper = &unit->helpers.items[index];
-    if (!(unit->used_precisions[index] & precision_bit(precision))) {
-        unit->used_precisions[index] |= precision_bit(precision);
+    bool is_for_one_size = unit->vector_bytes && !unit->module->vector_bytes;
+    VectorSizes *known = sizes_using(unit, index, precision);
+    VectorSizes sizes = is_for_one_size ? (VectorSizes)unit->vector_bytes : ALL_VECTOR_SIZES;
+    if (sizes & ~*known) {
+        *known |= sizes;
         use_needs(unit, helper->needs, precision);
         if (precision && strstr(helper->text, "DEVICE("))
             fill_template(unit, helper->text, precision); // This uses its math functions.
@@ -66,9 +70,9 @@ const char *use_narrowing(CUnit *unit, Narrowing narrowing) {
 
 // A tape that is kept may pass to another output, so it has the same members in all.
 static bool has_garbage(const CUnit *unit) {
-    return unit->used_precisions[find_helper(unit, "adc_call_later")] ||
-           unit->used_precisions[find_helper(unit, "adc_keep")] ||
-           unit->used_precisions[find_helper(unit, "adc_release_tape")];
+    return *sizes_using(unit, find_helper(unit, "adc_call_later"), NULL) ||
+           *sizes_using(unit, find_helper(unit, "adc_keep"), NULL) ||
+           *sizes_using(unit, find_helper(unit, "adc_release_tape"), NULL);
 }
 
 // `spelling` ends at a parenthesis.
@@ -102,15 +106,23 @@ const char *fill_template(CUnit *unit, const char *text, const Type *precision) 
     return text_string(&out);
 }
 
+// Compilers warn of a function that the chosen size of vector does not use, but not of a macro.
+static void write_helper(CUnit *unit, Text *out, int index, const Type *precision) {
+    const Helper *helper = &unit->helpers.items[index];
+    VectorSizes sizes = *sizes_using(unit, index, precision);
+    if (!sizes)
+        return;
+    const char *text = fill_template(unit, helper->text, precision);
+    if (sizes == ALL_VECTOR_SIZES || has_prefix(helper->name, "ADC_"))
+        text_format(out, "\n%s", text);
+    else
+        text_format(out, "\n#if %s\n%s#endif\n", test_of_sizes(unit->context, sizes), text);
+}
+
 void write_helpers(CUnit *unit, Text *out) {
-    for (int i = 0; i < unit->helpers.count; i++) {
-        for (int j = 0; j < COUNT_OF(precisions); j++) {
-            const Type *precision = type_basic(unit->types, precisions[j]);
-            if (unit->used_precisions[i] & precision_bit(precision))
-                text_format(out, "\n%s",
-                            fill_template(unit, unit->helpers.items[i].text, precision));
-        }
-    }
+    for (int i = 0; i < unit->helpers.count; i++)
+        for (int j = 0; j < COUNT_OF(precisions); j++)
+            write_helper(unit, out, i, type_basic(unit->types, precisions[j]));
     FOR_EACH (const Narrowing, narrowing, unit->narrowings) {
         const char *text = native_narrowing(unit, *narrowing);
         text = text ? text : narrowing_text(unit->context, *narrowing);

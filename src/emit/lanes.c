@@ -1,57 +1,11 @@
 // lanes.c: writes lanes as GNU vectors.
-//
-// Lanes of _Bool are a mask: a vector of integers, each with all bits set or none. Its integers are
-// as wide as fits, since comparing the widest numbers gives such a mask and selecting them takes
-// one.
 #include "emit/printer.h"
 
 #include "emit/helpers.h"
+#include "emit/vector_sizes.h"
 #include "ir/comparison.h"
 
 #include <string.h>
-
-// ---- Types ----
-
-static bool is_mask(const Type *type) { return type->element->kind == TYPE_BOOL; }
-
-static const Type *signed_integer(const CUnit *unit, int64_t size) {
-    static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
-    return type_basic(unit->types, size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG);
-}
-
-static const Type *stored_element(const CUnit *unit, const Type *type) {
-    return is_mask(type) ? signed_integer(unit, VECTOR_BYTES / type->length) : type->element;
-}
-
-const char *lanes_name(CUnit *unit, const Type *type) {
-    const char *element = is_mask(type) ? "mask" : type_basic_spelling(type->element->kind);
-    Text name = {.context = unit->context};
-    for (element += strspn(element, "_"); *element; element++)
-        text_append_bytes(&name, *element == ' ' ? "_" : element, 1);
-    text_format(&name, "_x%d", lane_count(type));
-    return text_string(&name);
-}
-
-const Type *lanes_part(const Module *module, const Type *type) {
-    if (!is_lanes(type) || is_mask(type))
-        return NULL;
-    if (module->is_portable || !is_vector_element(type->element))
-        return type->element;
-    int count = (int)(VECTOR_BYTES / type_size(type->element));
-    return count < lane_count(type) ? type_lanes(module->types, type->element, count) : NULL;
-}
-
-const char *spell_lanes(CUnit *unit, const Type *type, const char *name) {
-    const Type *element = stored_element(unit, type);
-    const char *spelling = type_basic_spelling(element->kind);
-    int count = lane_count(type), size = (int)type_size(element);
-    const Type *part = lanes_part(unit->module, type);
-    if (part)
-        return format(unit->context, "struct { %s part[%d]; } %s", spell_type(unit, part),
-                      count / lane_count(part), name);
-    return format(unit->context, "%s %s __attribute__((vector_size(%d), aligned(%d)))", spelling,
-                  name, count * size, size);
-}
 
 // ---- Making vectors ----
 
@@ -174,19 +128,24 @@ static const Expression *selection(Printer *p, const Op *op) {
     return helper_call(p, type, "ADC_SELECT", arguments);
 }
 
+// Some macros have a name for each size of vector, as each takes instructions of its own.
+static const char *for_size_of(const Printer *p, const char *macro, const Type *type) {
+    int bytes = lane_count(type) * (int)type_size(stored_element(p->unit, type));
+    return bytes == VECTOR_BYTES ? macro : format(p->context, "%s_%d", macro, bytes);
+}
+
 // The macro that output carries for the op, or null if it needs none.
-static const char *macro_for(const Op *op) {
+static const char *macro_for(const Printer *p, const Op *op) {
     static const char *const macros[OP_COUNT] = {[OP_STRONG_MUL] = "ADC_STRONG_MUL",
                                                  [OP_STRONG_DIV] = "ADC_STRONG_DIV",
                                                  [OP_ZERO_MUL] = "ADC_ZERO_MUL",
-                                                 [OP_PIN] = "ADC_PIN",
                                                  [OP_FABS] = "ADC_FABS"};
     const Type *lanes = op_operand(op, 0)->type;
     if (op->code == OP_SQRT)
-        return lanes->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT";
+        return for_size_of(p, lanes->element->kind == TYPE_FLOAT ? "ADC_SQRTF" : "ADC_SQRT", lanes);
     if (op->code == OP_REDUCE)
-        return lane_count(lanes) == 2 ? "ADC_EITHER" : "ADC_ANY";
-    return macros[op->code];
+        return lane_count(lanes) == 2 ? "ADC_EITHER" : for_size_of(p, "ADC_ANY", lanes);
+    return op->code == OP_PIN ? for_size_of(p, "ADC_PIN", lanes) : macros[op->code];
 }
 
 static const Expression *macro_call(Printer *p, const Op *op) {
@@ -195,14 +154,14 @@ static const Expression *macro_call(Printer *p, const Op *op) {
         const char *text = macro_argument(p, loose_value(p, op_operand(op, i)));
         PUSH(p->context, arguments, text);
     }
-    return helper_call(p, op_result(op)->type, macro_for(op), arguments);
+    return helper_call(p, op_result(op)->type, macro_for(p, op), arguments);
 }
 
 static const Expression *vector_math(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     const char *count = format(p->context, "%d", lane_count(type));
     const char *operand = macro_argument(p, loose_value(p, op_operand(op, 0)));
-    return helper_call(p, type, "ADC_VECTOR_MATH",
+    return helper_call(p, type, for_size_of(p, "ADC_VECTOR_MATH", type),
                        STRINGS(libm_name(p->context, op), count, operand));
 }
 
@@ -225,7 +184,7 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
         return make_prefix(p->unit, type, op_info[op->code].spelling,
                            loose_value(p, op_operand(op, 0)));
     default:
-        if (macro_for(op))
+        if (macro_for(p, op))
             return macro_call(p, op);
         if (op_is_approximate(op))
             return vector_math(p, op);

@@ -5,6 +5,7 @@
 #include "emit/dialect.h"
 #include "emit/helpers.h"
 #include "emit/symbols.h"
+#include "emit/vector_sizes.h"
 
 // Defining one symbol may use others, which lengthens the list.
 static void define_symbols(CUnit *unit) {
@@ -76,9 +77,13 @@ static void define_all(CUnit *unit, FunctionList roots) {
 
 // Appends all but the definitions of functions and globals.
 static void write_preamble(CUnit *unit, Text *out) {
+    Text lanes = {.context = unit->context};
+    write_lanes_types(unit, &lanes);
     unit_write_includes(unit, out);
     unit_write_assumptions(unit, out);
     write_helpers(unit, out);
+    write_section(out, &lanes);
+    write_section(out, &unit->mask_definitions);
     write_section(out, &unit->type_definitions);
     write_declarations(unit, out, LINKAGE_EXTERNAL);
     write_declarations(unit, out, LINKAGE_EXPORTED);

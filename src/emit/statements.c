@@ -218,9 +218,11 @@ static const char *take_helper(const Printer *p, const Op *take) {
 }
 
 // Vectors need no alignment, but are faster if none straddles two cache lines.
-static int best_alignment(const Type *type) {
-    if (type_size(type) % VECTOR_BYTES == 0 && type_holds_lanes(type))
-        return VECTOR_BYTES;
+static int best_alignment(const CUnit *unit, const Type *type) {
+    int most = unit->vector_bytes ? unit->vector_bytes : VECTOR_BYTES;
+    for (int bytes = most; bytes >= VECTOR_BYTES && type_holds_lanes(type); bytes /= 2)
+        if (type_size(type) % bytes == 0)
+            return bytes;
     return type_alignment(type);
 }
 
@@ -235,7 +237,7 @@ static void print_tape_take(Printer *p, const Op *op) {
     if (!variable->name)
         name_variable(p, variable);
     require_complete(p->unit, type->element);
-    int alignment = best_alignment(type->element);
+    int alignment = best_alignment(p->unit, type->element);
     bool needs_more = alignment > tape_alignment(p->unit->module);
     const char *tape = loose_value(p, op_operand(op, 0))->text;
     const char *count = text_at(p->unit, loose_value(p, op_operand(op, 1)), PRECEDENCE_SUM);

@@ -3,6 +3,7 @@
 
 #include "emit/dialect.h"
 #include "emit/helpers.h"
+#include "emit/vector_sizes.h"
 
 #include <string.h>
 
@@ -72,8 +73,6 @@ static const char *spell_vector(CUnit *unit, const Type *type, const char *decla
 }
 
 static const char *spell_named(CUnit *unit, const Type *named, const char *name) {
-    if (is_lanes(named))
-        return spell_lanes(unit, named, name);
     return named->kind == TYPE_VECTOR && !named->name ? spell_vector(unit, named, name)
                                                       : spell_declaration(unit, named, name);
 }
@@ -84,8 +83,11 @@ static const char *define_typedef(CUnit *unit, const char *wish, const Type *nam
             return known->name;
     Typedef entry = {wish, names_claim_global(&unit->names, wish), named};
     PUSH(unit->context, unit->typedefs, entry);
-    const char *declaration = spell_named(unit, named, entry.name);
-    layout_format(&unit->type_definitions, 0, "typedef %s;", declaration);
+    if (is_lanes(named))
+        define_lanes_type(unit, named, entry.name);
+    else
+        layout_format(&unit->type_definitions, 0, "typedef %s;",
+                      spell_named(unit, named, entry.name));
     return entry.name;
 }
 

@@ -28,12 +28,4 @@ static inline bool is_anonymous_member(const Field *field) {
 // The type of the field as output declares it.
 const Type *field_type(CUnit *unit, const Field *field);
 
-// ---- lanes.c ----
-
-const char *lanes_name(CUnit *unit, const Type *type); // What to call its typedef.
-// Lanes that do not fit a vector are only ever in memory, as a struct that holds an array. This
-// gives the element of that array, or null for any other type.
-const Type *lanes_part(const Module *module, const Type *type);
-const char *spell_lanes(CUnit *unit, const Type *type, const char *name); // What follows `typedef`.
-
 #endif

@@ -15,9 +15,11 @@ CUnit *unit_new(Module *module, Dialect dialect) {
                     .types = module->types,
                     .dialect = dialect,
                     .names = {.context = context},
-                    .type_definitions = {.context = context}};
+                    .vector_bytes = module->vector_bytes,
+                    .type_definitions = {.context = context},
+                    .mask_definitions = {.context = context}};
     unit->helpers = read_helpers(context);
-    unit->used_precisions = NEW_ARRAY(context, unsigned, unit->helpers.count);
+    unit->helper_uses = NEW_ARRAY(context, HelperUses, unit->helpers.count);
     names_reserve(&unit->names, NULL);
     if (words_of(unit)->reserved)
         names_reserve(&unit->names, words_of(unit)->reserved);

@@ -20,6 +20,15 @@ typedef struct {
     const char *include, *prototype;
 } LibraryFunction;
 
+// A set of sizes of vectors, as their sum.
+typedef unsigned VectorSizes;
+enum { ALL_VECTOR_SIZES = NARROW_VECTOR_BYTES | VECTOR_BYTES | WIDE_VECTOR_BYTES };
+
+// In float, double and long double: the sizes of vectors whose code uses a helper.
+typedef struct {
+    VectorSizes sizes[3];
+} HelperUses;
+
 typedef struct {
     Module *module;
     Context *context;
@@ -35,6 +44,9 @@ typedef struct {
     Dialect dialect;
     const DeviceProgram *program; // Null unless the target is a GPU.
     bool is_on_host;              // The function being defined is the host's, in CUDA or HIP.
+    // Of the function being defined: the size of its vectors, or 0 if it serves every size; and the
+    // most that a lane of a mask takes.
+    int vector_bytes, mask_lane_bytes;
     Names names;
     StringList feature_macros, includes;
     ARRAY(LibraryFunction) library_functions;
@@ -43,15 +55,17 @@ typedef struct {
     StringMap *tags;        // To those records.
     StringMap *tag_numbers; // From a tag to the last number that was put after it.
     ARRAY(Typedef) typedefs;
-    Text type_definitions;
+    Text type_definitions; // All but those of lanes, which depend on the size of vectors.
+    Text mask_definitions;
+    TypeList lanes_types;
 
     CSymbol *symbols;
     ARRAY(CSymbol *) used_symbols; // In the order of their first use.
     CSymbol *defining;
 
-    HelperList helpers;        // All that there are.
-    unsigned *used_precisions; // For each of those, a bit for each float type that it is used in.
-    NarrowingList narrowings;  // Each after those that it needs.
+    HelperList helpers;       // All that there are.
+    HelperUses *helper_uses;  // For each of those.
+    NarrowingList narrowings; // Each after those that it needs.
 } CUnit;
 
 CUnit *unit_new(Module *module, Dialect dialect);

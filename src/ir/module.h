@@ -128,6 +128,8 @@ typedef struct Function {
     // What the analyses go by in place of its body or its name, or null; see analysis/calls.
     const CallModel *model;
     Value *address;
+    // If output has it for each size of vector: its versions for the two that are not VECTOR_BYTES.
+    struct Function *narrow, *wide;
 } Function;
 
 static inline bool is_kernel(const Function *function) { return function->flags & FUNCTION_KERNEL; }
@@ -204,6 +206,7 @@ typedef struct {
     bool is_freestanding;  // Output has no heap and no stdio.
     bool has_markers;      // Calls in the source say what has a shadow, and no option does.
     bool is_portable;      // Output has no vectors of adc's making.
+    int vector_bytes;      // The size of those, or 0 if output has code for each size.
     Target target;
     bool has_threads; // Output may share loops among OpenMP's threads.
     FunctionList

@@ -111,7 +111,10 @@ struct Record {
 
 #define UNKNOWN_LENGTH (-1)
 
-enum { MOST_LANES = 64, VECTOR_BYTES = 32 }; // Output has no vector that is larger.
+enum { MOST_LANES = 64 };
+// The sizes of vectors, each twice the last. Loops are planned for the middle one. Only at the very
+// end are their lanes cut into vectors of each size; see `legalize_lanes`.
+enum { NARROW_VECTOR_BYTES = 16, VECTOR_BYTES = 32, WIDE_VECTOR_BYTES = 64 };
 
 struct Type {
     TypeKind kind;

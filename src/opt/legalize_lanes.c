@@ -1,8 +1,13 @@
-// legalize_lanes.c: passes lanes between functions in memory, and then has them split.
+// legalize_lanes.c: turns lanes into the vectors that a C compiler has.
 //
-// How a vector is passed depends on the compiler's flags, which compilers warn about.
+// Lanes pass between functions in memory, as the way to pass a vector depends on the compiler's
+// flags. Each function is then split once for each size of vector, and the preprocessor picks a
+// version. All have the same lanes, and so the same loops, tapes and remainders:
+//
+//     8 lanes of double  =>  1 vector for AVX-512, 2 for AVX, 4 for SSE2 or NEON
 #include "opt/pipeline.h"
 
+#include "ir/clone.h"
 #include "ir/verify.h"
 #include "opt/passes.h"
 
@@ -81,15 +86,71 @@ static void pass_in_memory(Module *module, Function *function) {
         rewrite_call(module, *call);
 }
 
-void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel level) {
-    FOR_EACH (Function *, function, functions)
-        if (is_defined_in_output(*function))
-            pass_in_memory(module, *function);
-    FOR_EACH (Function *, function, functions) {
-        if (!is_defined_in_output(*function) || !split_lanes(module, *function))
-            continue;
-        if (module->context->verify_passes)
-            ir_verify(module, *function, "split-lanes");
-        tidy_function(module, *function, level);
+static bool has_lanes(const Function *function) {
+    FOR_EACH_NESTED_OP (op, function->body)
+        if (op_has_lanes(op))
+            return true;
+    return false;
+}
+
+static Function *unsplit_version(Module *module, const Function *function) {
+    Function *version = NEW(module->context, Function);
+    *version = *function;
+    version->body = clone_body(module, function->body);
+    version->narrow = version->wide = NULL;
+    return version;
+}
+
+static void split_and_tidy(Module *module, Function *function, int vector_bytes,
+                           OptimizationLevel level) {
+    split_lanes(module, function, vector_bytes);
+    if (module->context->verify_passes)
+        ir_verify(module, function, "split-lanes");
+    tidy_function(module, function, level);
+}
+
+// A long function is later cut into parts, which its versions could not share.
+static bool are_short(FunctionList functions) {
+    enum { LONGEST_WITH_VERSIONS = 5000 };
+    FOR_EACH (Function *const, function, functions)
+        if (region_size((*function)->body) > LONGEST_WITH_VERSIONS)
+            return false;
+    return true;
+}
+
+static void split_for_each_size(Module *module, FunctionList functions, OptimizationLevel level) {
+    FunctionList unsplit = {0};
+    FOR_EACH (Function *const, function, functions) {
+        PUSH(module->context, unsplit, unsplit_version(module, *function));
+        split_and_tidy(module, *function, VECTOR_BYTES, level);
     }
+    if (!are_short(functions)) {
+        module->vector_bytes = VECTOR_BYTES;
+        return;
+    }
+    for (int i = 0; i < functions.count; i++) {
+        Function *function = functions.items[i];
+        function->narrow = unsplit.items[i];
+        function->wide = unsplit_version(module, function->narrow);
+        split_and_tidy(module, function->narrow, NARROW_VECTOR_BYTES, level);
+        split_and_tidy(module, function->wide, WIDE_VECTOR_BYTES, level);
+    }
+}
+
+void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel level) {
+    FunctionList with_lanes = {0};
+    FOR_EACH (Function *, function, functions) {
+        if (!is_defined_in_output(*function))
+            continue;
+        pass_in_memory(module, *function);
+        if (has_lanes(*function))
+            PUSH(module->context, with_lanes, *function);
+    }
+    if (!module->vector_bytes && (module->is_portable || !are_short(with_lanes)))
+        module->vector_bytes = VECTOR_BYTES;
+    if (!module->vector_bytes)
+        split_for_each_size(module, with_lanes, level);
+    else
+        FOR_EACH (Function *const, function, with_lanes)
+            split_and_tidy(module, *function, module->vector_bytes, level);
 }

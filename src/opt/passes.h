@@ -41,8 +41,9 @@ bool split_recurrences(Module *module, Op *loop, IntList positions);
 
 // Replaces an ACCUMULATE of lanes with one for each lane, which gets those flags.
 void accumulate_by_lane(Module *module, Op *sum, unsigned flags);
-// Cuts each value of lanes into pieces that fit a vector. This is a step of `legalize_lanes`.
-bool split_lanes(Module *module, Function *function);
+// Gives the function a new body, in which each value of lanes is cut into pieces that fit a vector
+// of that size. This is a step of `legalize_lanes`.
+void split_lanes(Module *module, Function *function, int vector_bytes);
 
 // For --fast-math. Unlike the other passes, this changes the primal's arithmetic.
 void relax_functions(Module *module, FunctionList functions);

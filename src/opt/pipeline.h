@@ -23,6 +23,8 @@ void tidy_function(Module *module, Function *function, OptimizationLevel level);
 // Afterwards no lanes are passed or returned, each value of lanes fits a vector, and only
 // operators, conversions and selections compute on them. In a portable module no value has lanes at
 // all. `functions` must include all callers of those that pass lanes.
+// Unless the module has one size of vector, each function with lanes gets a narrow and a wide
+// version. Code that is too long for that settles the module's size instead.
 void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel level);
 
 // Too large to go over again for a small gain.

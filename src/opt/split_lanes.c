@@ -1,18 +1,72 @@
 // split_lanes.c: rebuilds a function with each value of lanes cut into pieces that fit a vector.
 //
-// GCC keeps a vector that is wider than the hardware's in memory. All pieces in a function have as
-// many lanes as its widest numbers allow, so that they convert into each other. A piece of one lane
-// is a scalar, and an op that vectors lack is done lane by lane.
+// GCC keeps a vector that is wider than the hardware's in memory. Ops that pass lanes to each other
+// form a *web*. All pieces in a web have as many lanes as its widest numbers allow, so that they
+// convert into each other. A piece of one lane is a scalar, and an op that vectors lack is done
+// lane by lane.
 #include "opt/passes.h"
 
 #include "ir/clone.h"
 #include "opt/fold.h"
 
+typedef struct Web {
+    struct Web *joined; // The web that this one is part of, or null.
+    int widest;         // The size of its widest element that can be in a vector, or 0.
+} Web;
+
 typedef struct {
     Module *module;
-    int most_lanes;    // In a piece.
+    int vector_bytes;
+    Web *webs;         // By the index of an old op.
+    int most_lanes;    // In a piece of the op at hand.
     ValueList *pieces; // By the index of an old value.
 } LaneCutter;
+
+// ---- Webs ----
+
+static Web *web_of(const LaneCutter *cutter, const Op *op) {
+    Web *web = &cutter->webs[op->index];
+    for (; web->joined; web = web->joined)
+        if (web->joined->joined)
+            web->joined = web->joined->joined;
+    return web;
+}
+
+static void widen_web(Web *web, int size) { web->widest = size > web->widest ? size : web->widest; }
+
+static void join_webs(const LaneCutter *cutter, const Op *op, const Op *other) {
+    Web *web = web_of(cutter, op), *whole = web_of(cutter, other);
+    widen_web(whole, web->widest);
+    if (web != whole)
+        web->joined = whole;
+}
+
+static void add_to_web(const LaneCutter *cutter, const Op *op, const Value *value) {
+    if (!is_lanes(value->type))
+        return;
+    const Type *element = value->type->element;
+    widen_web(web_of(cutter, op), is_vector_element(element) ? (int)type_size(element) : 1);
+    if (!ir_is_constant(value))
+        join_webs(cutter, op, ir_defining_op(value));
+    if (op->code == OP_YIELD)
+        join_webs(cutter, op, op_enclosing(op));
+}
+
+static void find_webs(const LaneCutter *cutter, const Region *body) {
+    FOR_EACH_NESTED_OP (op, body) {
+        for (int i = 0; i < op->operands.count; i++)
+            add_to_web(cutter, op, op_operand(op, i));
+        FOR_EACH (Value *const, result, op->results)
+            add_to_web(cutter, op, *result);
+    }
+}
+
+static LaneCutter cutter_for(const LaneCutter *cutter, const Op *op) {
+    LaneCutter own = *cutter;
+    int widest = web_of(cutter, op)->widest;
+    own.most_lanes = widest && !cutter->module->is_portable ? cutter->vector_bytes / widest : 1;
+    return own;
+}
 
 // ---- Pieces ----
 
@@ -104,10 +158,10 @@ static bool has_vector_form(const LaneCutter *cutter, const Op *op) {
     if (lanes == 1 || op_operand(op, 0)->type->kind == TYPE_BOOL)
         return lanes > 1;
     const Type *first = op_operand(op, 0)->type;
-    if ((op->flags & OP_PINNED) && lanes * type_size(first->element) < VECTOR_BYTES / 2)
+    if ((op->flags & OP_PINNED) && lanes * type_size(first->element) < NARROW_VECTOR_BYTES)
         return false;
     if (op->code == OP_SQRT || op_is_approximate(op))
-        return lanes * type_size(first->element) == VECTOR_BYTES;
+        return lanes * type_size(first->element) >= NARROW_VECTOR_BYTES;
     if (op->code == OP_SHL || op->code == OP_SHR)
         return first == op_operand(op, 1)->type;
     if (op_is_ordering(op))
@@ -156,13 +210,21 @@ static Value *half_of(Builder *b, Value *lanes, int half) {
     return count == 1 ? scalars.items[0] : ir_pack(b, scalars);
 }
 
-// Combines the pieces into one. A mask is then reduced by one op. Floats are added half to half,
-// which takes compilers one shuffle each time.
+// Combines every `step`th piece from `first` on.
+static Value *combine_pieces(const LaneCutter *cutter, Builder *b, Value *lanes, int first,
+                             int step) {
+    if (first + step >= piece_count(cutter, lanes->type))
+        return piece_of(cutter, lanes, first);
+    Value *even = combine_pieces(cutter, b, lanes, first, 2 * step);
+    return ir_binary(b, lanes->type->element->kind == TYPE_BOOL ? OP_OR : OP_SUM, even,
+                     combine_pieces(cutter, b, lanes, first + step, 2 * step));
+}
+
+// A mask is reduced by one op, once it is in one piece. Floats are added half to half, which takes
+// compilers one shuffle each time, and rounds alike for every size of vector.
 static Value *reduce_pieces(const LaneCutter *cutter, Builder *b, Value *lanes) {
     bool is_mask = lanes->type->element->kind == TYPE_BOOL;
-    Value *total = piece_of(cutter, lanes, 0);
-    for (int i = 1; i < piece_count(cutter, lanes->type); i++)
-        total = ir_binary(b, is_mask ? OP_OR : OP_SUM, total, piece_of(cutter, lanes, i));
+    Value *total = combine_pieces(cutter, b, lanes, 0, 1);
     while (!is_mask && is_lanes(total->type)) {
         Value *low = half_of(b, total, 0);
         total = ir_binary(b, OP_SUM, low, half_of(b, total, 1));
@@ -247,6 +309,12 @@ static void split_in_place(const LaneCutter *cutter, Builder *b, const Op *op) {
     op_move(copy, b->region, b->next);
 }
 
+// Compilers that choose the narrow version have its vectors, so only the gain is in question.
+static Value *groups_when_narrow(const LaneCutter *cutter, const Op *if_vectors) {
+    Value *groups = piece_of(cutter, op_operand(if_vectors, 0), 0);
+    return if_vectors->flags & OP_NOT_NARROW ? ir_zero(cutter->module, groups->type) : groups;
+}
+
 static void split_region(const LaneCutter *cutter, const Region *source, Region *region) {
     Module *module = cutter->module;
     FOR_EACH (Value *const, argument, source->arguments) {
@@ -259,43 +327,25 @@ static void split_region(const LaneCutter *cutter, const Region *source, Region 
     }
     FOR_EACH_OP (op, source) {
         Builder b = {module, region, .location = op->location, .origin = op->origin};
-        if (!op_has_lanes(op) || op_class(op) == CLASS_CONTROL)
-            split_in_place(cutter, &b, op);
+        LaneCutter own = cutter_for(cutter, op);
+        if (op->code == OP_IF_VECTORS && cutter->vector_bytes == NARROW_VECTOR_BYTES)
+            add_piece(cutter, op_result(op), groups_when_narrow(cutter, op));
+        else if (!op_has_lanes(op) || op_class(op) == CLASS_CONTROL)
+            split_in_place(&own, &b, op);
         else if (op_class(op) == CLASS_MEMORY)
-            split_access(cutter, &b, op);
+            split_access(&own, &b, op);
         else
-            split_pure(cutter, &b, op);
+            split_pure(&own, &b, op);
     }
 }
 
-static int64_t wider(int64_t size, const Type *type) {
-    if (!is_lanes(type))
-        return size;
-    int64_t own = is_vector_element(type->element) ? type_size(type->element) : 1;
-    return own > size ? own : size;
-}
-
-// The size of the widest element that can be in a vector, or 0 if there are no lanes.
-static int64_t widest_element(const Region *body) {
-    int64_t size = 0;
-    FOR_EACH_NESTED_OP (op, body) {
-        for (int i = 0; i < op->operands.count; i++)
-            size = wider(size, op_operand(op, i)->type);
-        FOR_EACH (Value *const, result, op->results)
-            size = wider(size, (*result)->type);
-    }
-    return size;
-}
-
-bool split_lanes(Module *module, Function *function) {
-    int64_t widest = widest_element(function->body);
-    if (widest == 0)
-        return false;
-    int value_count = ir_number(function->body).value_count;
-    LaneCutter cutter = {module, module->is_portable ? 1 : (int)(VECTOR_BYTES / widest),
-                         NEW_ARRAY(module->context, ValueList, value_count)};
+void split_lanes(Module *module, Function *function, int vector_bytes) {
+    Numbering numbering = ir_number(function->body);
+    LaneCutter cutter = {module, vector_bytes, NEW_ARRAY(module->context, Web, numbering.op_count),
+                         .most_lanes = 1,
+                         .pieces = NEW_ARRAY(module->context, ValueList, numbering.value_count)};
+    find_webs(&cutter, function->body);
     Region *body = region_new(module);
     split_region(&cutter, function->body, body);
     function->body = body;
-    return true;
 }

@@ -1,4 +1,5 @@
 """What `adc batch` refuses, and what --explain says of lanes."""
+import platform
 import re
 
 import tools
@@ -54,6 +55,30 @@ class Lanes(CliTest):
         for name, memory in ("shifted", "y"), ("partly_scratch", "work"), ("weighted", "weight"):
             self.assertIn(f"loop not run in lanes: '{memory}' may pass values between iterations",
                           self.remarks("grad", MODELS, "-f", name, "--wrt", "x"))
+
+    def test_each_processor_gets_its_own_vectors(self):
+        self.write("roots.c", "#include <math.h>\n"
+                              "double f(double x) { return x > 1 ? sqrt(x) * x : x * x; }\n"
+                              "float g(float x) { return x > 1 ? sqrtf(x) * x : x * x; }\n")
+        output = self.write("batch.c", self.succeeds("batch", "roots.c", "--width", "16"))
+        arm = "aarch64-linux-gnu-gcc"
+        for compiler, flags, double, single in (
+                (arm, [], r"fsqrt v\d+\.2d", r"fsqrt v\d+\.4s"),
+                *((compiler, [f"-march={name}"], f"sqrtpd.*%{register}", f"sqrtps.*%{register}")
+                  for compiler in (tools.GCC, tools.CLANG) * (platform.machine() == "x86_64")
+                  for name, register in (("x86-64", "xmm"), ("haswell", "ymm"),
+                                         ("skylake-avx512", "zmm")))):
+            code = tools.must_run(compiler, "-O1", *flags, *tools.WARNINGS, "-S", output,
+                                  "-o", "-").stdout
+            self.assertRegex(code, double)
+            self.assertRegex(code, single)
+
+    def test_one_size_of_vector(self):
+        self.fails(2, "--vector-bytes is 16, 32 or 64", "batch", "square.c", "--vector-bytes", "8")
+        for size in 16, 32, 64:
+            output = self.succeeds("batch", "square.c", "--vector-bytes", str(size))
+            self.assertNotIn("ADC_VECTOR_BYTES", output)
+            self.assertEqual(max(map(int, re.findall(r"vector_size\((\d+)", output))), size)
 
     def test_portable_output_is_iso_c(self):
         for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:

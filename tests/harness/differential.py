@@ -22,6 +22,8 @@ def build(seeds, options, folder):
     (folder / "programs.h").write_text("".join(f"PROGRAM({seed})\n" for seed in seeds))
     (folder / "renames.h").write_text("".join(f"#define f{s}_grad f{s}_plain\n" for s in seeds))
     flags = tools.CHECKED if options.checked else ["-ffp-contract=off", "-DADC_ALWAYS_VECTORS"]
+    vector_bytes = (32, 16, 64)[seeds[0] // GROUP % 3]
+    flags = [*flags, f"-DADC_VECTOR_BYTES={vector_bytes}"]
     flags, compiler = flags + tools.QUICKLY, options.cc or tools.CLANG
     entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
     for name, words in COMMANDS.items():

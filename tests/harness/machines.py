@@ -12,7 +12,7 @@ import tools
 from tools import Failure
 
 MODES = ["grad", "plain-grad", "hvp"]
-FLAGS = ["-std=gnu11", "-ffp-contract=off", "-DADC_ALWAYS_VECTORS", f"-I{tools.ROOT / 'include'}"]
+FLAGS = ["-std=gnu11", "-ffp-contract=off", f"-I{tools.ROOT / 'include'}"]
 
 
 @dataclasses.dataclass
@@ -20,6 +20,7 @@ class Machine:
     target: str
     emulator: str = None  # Without one, Clang only compiles the output.
     headers: tuple = ()
+    macros: tuple = ("-DADC_ALWAYS_VECTORS",)  # For the C compiler.
 
     def flags(self):
         return [f"--target={self.target}", *self.headers]
@@ -29,7 +30,7 @@ class Machine:
 
 
 MACHINES = {
-    "aarch64": Machine("aarch64-linux-gnu", "qemu-aarch64"),
+    "aarch64": Machine("aarch64-linux-gnu", "qemu-aarch64", macros=()),
     "arm32": Machine("arm-linux-gnueabihf", "qemu-arm"),
     # Apple's own headers are not free, so those of glibc stand in.
     "apple": Machine("arm64-apple-macos14",
@@ -46,8 +47,8 @@ def check_mode(case, options, machine, name, scratch):
                    *mode.options(case), "-o", output, *flags, cwd=case.path.parent)
     generated, program = output.with_suffix(".o"), output.with_suffix("")
     checks = ["-O1", "-fsanitize=undefined", "-fsanitize-undefined-trap-on-error"]
-    tools.must_run(*machine.compiler(), *FLAGS, *tools.WARNINGS, *checks * bool(machine.emulator),
-                   f"-I{case.path.parent}", "-c", output, "-o", generated)
+    tools.must_run(*machine.compiler(), *FLAGS, *machine.macros, *tools.WARNINGS,
+                   *checks * bool(machine.emulator), f"-I{case.path.parent}", "-c", output, "-o", generated)
     if not machine.emulator:
         return
     driver = tools.cached_object(options.adc, machine.compiler()[0], tools.HARNESS / "case_driver.c",

@@ -43,9 +43,9 @@ VARIANTS = [
     *[Variant("grad", SCALAR, names_inputs=True)] * 8,
     *[Variant("grad", SCALAR + LONG_SEGMENTS, names_inputs=True)] * 6,
     *[Variant("vjp", SCALAR + SEGMENTS, is_sanitized=True)] * 2,
-    Variant("grad", flags=LANES, real="float", is_sanitized=True),
+    Variant("grad", flags=(*LANES, "-DADC_VECTOR_BYTES=64"), real="float", is_sanitized=True),
     Variant("vjp", ("--parallel",), flags=("-fopenmp", *LANES)),
-    Variant("grad", SEGMENTS, flags=("-O1", *LANES)),
+    Variant("grad", SEGMENTS, flags=("-O1", "-DADC_VECTOR_BYTES=16")),
     Variant("vjp", SEGMENTS, width=2, names_inputs=True),
     Variant("hvp", SCALAR + SEGMENTS),
 ]

@@ -49,22 +49,21 @@ static const char *emit(Context *context, const char *ir, bool is_portable) {
 static void run(Context *context, const char *ir, const char *checks) {
     static const struct {
         const char *in_ir, *in_c;
-        int count;
+        int count, vector_bytes;
         bool is_portable;
-    } forms[] = {{"double", "double", 2, false},
-                 {"double", "double", 8, false},
-                 {"float", "float", 16, false},
-                 {"long_double", "long double", 4, false},
-                 {"double", "double", 4, true}};
+    } forms[] = {{"double", "double", 2, 32, false},  {"double", "double", 8, 32, false},
+                 {"double", "double", 16, 64, false}, {"float", "float", 16, 32, false},
+                 {"float", "float", 8, 16, false},    {"long_double", "long double", 4, 16, false},
+                 {"double", "double", 4, 32, true}};
     for (int i = 0; i < COUNT_OF(forms); i++) {
         const char *source = emit(context, instantiate(context, ir, forms[i].in_ir, forms[i].count),
                                   forms[i].is_portable);
         if (forms[i].is_portable)
             assert_null(strstr(source, "__"));
-        assert_runs(context, SANITIZED,
-                    format(context,
-                           "%s#include <assert.h>\n#include <math.h>\nint main(void) {\n%s}\n",
-                           source, instantiate(context, checks, forms[i].in_c, forms[i].count)));
+        assert_runs(
+            context, format(context, SANITIZED " -DADC_VECTOR_BYTES=%d", forms[i].vector_bytes),
+            format(context, "%s#include <assert.h>\n#include <math.h>\nint main(void) {\n%s}\n",
+                   source, instantiate(context, checks, forms[i].in_c, forms[i].count)));
     }
 }
 

@@ -2,6 +2,20 @@
 //
 // These are macros because a function that passes a vector depends on the compiler's flags.
 
+// HELPER ADC_VECTOR_BYTES
+/* Picks the code for the widest vectors that the compiler has. Any of the three runs anywhere. */
+#ifndef ADC_VECTOR_BYTES
+#if defined __AVX512F__ && defined __AVX512DQ__ && !defined __ADC__
+#define ADC_VECTOR_BYTES 64
+#elif defined __AVX__ || defined __ADC__ || defined ADC_ALWAYS_VECTORS
+#define ADC_VECTOR_BYTES 32
+#elif defined __SSE2__ || defined __aarch64__
+#define ADC_VECTOR_BYTES 16
+#else
+#define ADC_VECTOR_BYTES 32
+#endif
+#endif
+
 // HELPER ADC_IF_VECTORS
 /* Without AVX, GCC keeps these vectors in memory, and the scalar loops are faster. */
 #if (defined __AVX__ || defined __clang__ || defined ADC_ALWAYS_VECTORS) && !defined __ADC__
@@ -60,6 +74,28 @@
     __auto_type adc_x = (x); __asm__ volatile("" : "+m"(adc_x)); adc_x; }))
 #endif
 
+// HELPER ADC_PIN_16 needs ADC_PIN
+#if defined __SSE2__ && !defined __ADC__
+#define ADC_PIN_16(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+x"(adc_x)); adc_x; }))
+#elif defined __aarch64__ && !defined __ADC__
+#define ADC_PIN_16(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+w"(adc_x)); adc_x; }))
+#else
+#define ADC_PIN_16(x) ADC_PIN(x)
+#endif
+
+// HELPER ADC_PIN_64
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_PIN_64(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+v"(adc_x)); adc_x; }))
+#elif defined __ADC__
+#define ADC_PIN_64(x) (x)
+#else
+#define ADC_PIN_64(x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile("" : "+m"(adc_x)); adc_x; }))
+#endif
+
 // HELPER ADC_FABS
 /* Each lane of x, without the one bit in which it differs from its negation. */
 #define ADC_FABS(x) (__extension__({ \
@@ -82,6 +118,34 @@ typedef long long adc_bits __attribute__((vector_size(32)));
 /* Whether either lane of a mask is set. */
 #define ADC_EITHER(mask) (((mask)[0] | (mask)[1]) != 0)
 
+// HELPER ADC_ANY_16 needs ADC_EITHER
+typedef long long adc_bits_16 __attribute__((vector_size(16)));
+#define ADC_ANY_16(mask) ADC_EITHER((adc_bits_16)(mask))
+
+// HELPER ADC_ANY_64
+typedef long long adc_bits_64 __attribute__((vector_size(64)));
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_ANY_64(mask) \
+    (__builtin_ia32_cmpq512_mask((adc_bits_64)(mask), (adc_bits_64){0}, 4, 255) != 0)
+#else
+#define ADC_ANY_64(mask) (__extension__({ \
+    adc_bits_64 adc_x = (adc_bits_64)(mask); \
+    (adc_x[0] | adc_x[1] | adc_x[2] | adc_x[3] | adc_x[4] | adc_x[5] | adc_x[6] | adc_x[7]) != 0; }))
+#endif
+
+// HELPER ADC_EACH_LANE needs <math.h>
+/* A libm function of one lane after another. */
+#define ADC_EACH_LANE(name, count, x) (__extension__({ \
+    __auto_type adc_lanes = (x); \
+    for (int adc_lane = 0; adc_lane < (count); adc_lane++) \
+        adc_lanes[adc_lane] = name(adc_lanes[adc_lane]); \
+    adc_lanes; }))
+
+// HELPER ADC_INSTRUCTION
+/* The result of an instruction whose operand is in its own register. */
+#define ADC_INSTRUCTION(text, constraint, x) (__extension__({ \
+    __auto_type adc_x = (x); __asm__ volatile(text : constraint(adc_x)); adc_x; }))
+
 // HELPER ADC_SQRT needs <math.h>
 #ifdef __AVX__
 #define ADC_SQRT(x) __builtin_ia32_sqrtpd256(x)
@@ -98,17 +162,62 @@ typedef long long adc_bits __attribute__((vector_size(32)));
                      sqrtf((x)[4]), sqrtf((x)[5]), sqrtf((x)[6]), sqrtf((x)[7])})
 #endif
 
-// HELPER ADC_VECTOR_MATH needs <math.h>
-/* A libm function of each lane. glibc's vector versions are within 4 units in the last place. */
-#if defined __AVX2__ && defined __x86_64__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
-#define ADC_VECTOR_MATH(name, count, x) __extension__({ \
-    __auto_type adc_lanes = (x); \
-    extern __typeof__(adc_lanes) _ZGVdN##count##v_##name(__typeof__(adc_lanes)); \
-    _ZGVdN##count##v_##name(adc_lanes); })
+// HELPER ADC_SQRT_16 needs ADC_EACH_LANE ADC_INSTRUCTION
+#if defined __SSE2__ && !defined __ADC__
+#define ADC_SQRT_16(x) __builtin_ia32_sqrtpd(x)
+#elif defined __aarch64__ && !defined __ADC__
+#define ADC_SQRT_16(x) ADC_INSTRUCTION("fsqrt %0.2d, %0.2d", "+w", x)
 #else
-#define ADC_VECTOR_MATH(name, count, x) __extension__({ \
+#define ADC_SQRT_16(x) ADC_EACH_LANE(sqrt, 2, x)
+#endif
+
+// HELPER ADC_SQRT_64 needs ADC_EACH_LANE ADC_INSTRUCTION
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_SQRT_64(x) ADC_INSTRUCTION("vsqrtpd %0, %0", "+v", x)
+#else
+#define ADC_SQRT_64(x) ADC_EACH_LANE(sqrt, 8, x)
+#endif
+
+// HELPER ADC_SQRTF_16 needs ADC_EACH_LANE ADC_INSTRUCTION
+#if defined __SSE2__ && !defined __ADC__
+#define ADC_SQRTF_16(x) __builtin_ia32_sqrtps(x)
+#elif defined __aarch64__ && !defined __ADC__
+#define ADC_SQRTF_16(x) ADC_INSTRUCTION("fsqrt %0.4s, %0.4s", "+w", x)
+#else
+#define ADC_SQRTF_16(x) ADC_EACH_LANE(sqrtf, 4, x)
+#endif
+
+// HELPER ADC_SQRTF_64 needs ADC_EACH_LANE ADC_INSTRUCTION
+#if defined __AVX512F__ && !defined __ADC__
+#define ADC_SQRTF_64(x) ADC_INSTRUCTION("vsqrtps %0, %0", "+v", x)
+#else
+#define ADC_SQRTF_64(x) ADC_EACH_LANE(sqrtf, 16, x)
+#endif
+
+// HELPER ADC_LIBMVEC needs ADC_EACH_LANE
+/* glibc's vector functions are within 4 units in the last place. */
+#define ADC_LIBMVEC(name, x) (__extension__({ \
     __auto_type adc_lanes = (x); \
-    for (int adc_lane = 0; adc_lane < (count); adc_lane++) \
-        adc_lanes[adc_lane] = name(adc_lanes[adc_lane]); \
-    adc_lanes; })
+    extern __typeof__(adc_lanes) name(__typeof__(adc_lanes)); \
+    name(adc_lanes); }))
+
+// HELPER ADC_VECTOR_MATH needs ADC_LIBMVEC
+#if defined __AVX2__ && defined __x86_64__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define ADC_VECTOR_MATH(name, count, x) ADC_LIBMVEC(_ZGVdN##count##v_##name, x)
+#else
+#define ADC_VECTOR_MATH ADC_EACH_LANE
+#endif
+
+// HELPER ADC_VECTOR_MATH_16 needs ADC_LIBMVEC
+#if defined __SSE4_1__ && defined __x86_64__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define ADC_VECTOR_MATH_16(name, count, x) ADC_LIBMVEC(_ZGVbN##count##v_##name, x)
+#else
+#define ADC_VECTOR_MATH_16 ADC_EACH_LANE
+#endif
+
+// HELPER ADC_VECTOR_MATH_64 needs ADC_LIBMVEC
+#if defined __AVX512F__ && defined __x86_64__ && __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#define ADC_VECTOR_MATH_64(name, count, x) ADC_LIBMVEC(_ZGVeN##count##v_##name, x)
+#else
+#define ADC_VECTOR_MATH_64 ADC_EACH_LANE
 #endif

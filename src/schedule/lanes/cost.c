@@ -86,7 +86,7 @@ bool runs_better_upward(const Op *loop) {
 typedef struct {
     const LoopDraft *draft;
     const Shape *shape;
-    bool in_lanes;
+    int vector_bytes; // 0 for one iteration after another.
 } LaneCosts;
 
 static double region_cost(const LaneCosts *estimator, const Region *region);
@@ -96,7 +96,7 @@ static double pieces(const LaneCosts *estimator, const Type *type) {
     int width = estimator->shape->width;
     if (!is_vector_element(type) && !is_pointer(type))
         return 2 * width;
-    return fmax(1, (double)(width * type_size(type)) / VECTOR_BYTES);
+    return fmax(1, (double)(width * type_size(type)) / estimator->vector_bytes);
 }
 
 // A vector that overlaps part of one that was just stored has to wait for it. Sums that run
@@ -146,7 +146,7 @@ static double access_cost(const LaneCosts *estimator, const Op *op) {
 
 static double plain_op_cost(const LaneCosts *estimator, const Op *op) {
     const Shape *shape = estimator->shape;
-    if (!estimator->in_lanes)
+    if (!estimator->vector_bytes)
         return op_cycles(op);
     if (op_is_scalar_access(op))
         return access_cost(estimator, op);
@@ -164,7 +164,7 @@ static double iteration_cost(const LaneCosts *estimator, const Op *loop) {
     double body = region_cost(estimator, loop->regions[0]);
     if (carries_float(loop))
         body = fmax(body, latency);
-    if (estimator->in_lanes)
+    if (estimator->vector_bytes)
         return body * (diverges(estimator->shape, loop) ? 2 : 1);
     return body / (compilers_vectorize(loop) ? compiler_gain : 1);
 }
@@ -183,13 +183,13 @@ static bool is_predictable(const Op *branch) {
 }
 
 static double branch_cost(const LaneCosts *estimator, const Op *branch) {
-    LaneCosts scalar = {estimator->draft, estimator->shape, false};
+    LaneCosts scalar = {estimator->draft, estimator->shape, 0};
     if (runs_in_turn(branch))
         return region_cost(&scalar, branch->regions[0]) *
-               (estimator->in_lanes ? estimator->shape->width : 1);
+               (estimator->vector_bytes ? estimator->shape->width : 1);
     double arms =
         region_cost(estimator, branch->regions[0]) + region_cost(estimator, branch->regions[1]);
-    if (estimator->in_lanes && diverges(estimator->shape, branch))
+    if (estimator->vector_bytes && diverges(estimator->shape, branch))
         return misprediction_cost + arms;
     return (is_predictable(branch) ? 0 : misprediction_cost) + expected_runs(branch) * arms;
 }
@@ -205,20 +205,27 @@ static double region_cost(const LaneCosts *estimator, const Region *region) {
     return cost;
 }
 
-static double cost_per_lane(const LoopDraft *draft, const Shape *shape) {
-    return iteration_cost(&(LaneCosts){draft, shape, true}, draft->spread.groups) / shape->width;
+static double cost_per_lane(const LoopDraft *draft, const Shape *shape, int vector_bytes) {
+    LaneCosts estimator = {draft, shape, vector_bytes};
+    return iteration_cost(&estimator, draft->spread.groups) / shape->width;
+}
+
+void weigh_narrow_vectors(const LoopDraft *draft, const Shape *shape) {
+    double scalar = iteration_cost(&(LaneCosts){draft, shape, 0}, draft->spread.loop);
+    if (cost_per_lane(draft, shape, NARROW_VECTOR_BYTES) >= most_cost_ratio * scalar)
+        draft->spread.if_vectors->flags |= OP_NOT_NARROW;
 }
 
 double relative_cost(const LoopDraft *draft, const Shape *shape) {
-    return cost_per_lane(draft, shape) /
-           iteration_cost(&(LaneCosts){draft, shape, false}, draft->spread.groups);
+    return cost_per_lane(draft, shape, VECTOR_BYTES) /
+           iteration_cost(&(LaneCosts){draft, shape, 0}, draft->spread.groups);
 }
 
 // An inner loop may be short, and pays on each run for its set-up and its remainder.
 double cycles_saved(const LoopDraft *draft, const Shape *shape) {
     const Op *loop = draft->spread.loop;
-    double scalar = iteration_cost(&(LaneCosts){draft, shape, false}, loop);
-    double lanes = cost_per_lane(draft, shape);
+    double scalar = iteration_cost(&(LaneCosts){draft, shape, 0}, loop);
+    double lanes = cost_per_lane(draft, shape, VECTOR_BYTES);
     if (draft->sums.count > draft->spread.groups->results.count) // Some are added in turn.
         lanes = fmax(lanes, latency);
     double trips = expected_runs(loop), saving = trips * (scalar - lanes);

@@ -62,6 +62,9 @@ bool compilers_vectorize(const Op *loop); // Needs numbered values.
 bool runs_better_upward(const Op *loop);  // If its iterations are independent.
 // The time of the draft in lanes, over its time one iteration after another.
 double relative_cost(const LoopDraft *draft, const Shape *shape);
+// Has the loop stay scalar in the code for the narrowest vectors, unless it clearly gains there
+// too.
+void weigh_narrow_vectors(const LoopDraft *draft, const Shape *shape);
 // On one run of the loop. It is 0 unless the gain is clear.
 double cycles_saved(const LoopDraft *draft, const Shape *shape);
 

@@ -162,6 +162,7 @@ static void carry_out(Vectorizer *vectorizer, LoopVerdict verdict) {
         LoopDraft draft = open_draft(vectorizer, verdict.loop);
         verdict.obstacle = complete_draft(&draft);
         if (!verdict.obstacle) {
+            weigh_narrow_vectors(&draft, spread_shape(&draft.spread));
             widen_spread(&draft.spread);
             connect_sums(&draft);
             explain(vectorizer->logic, verdict.loop->location, "loop run in %d lanes",

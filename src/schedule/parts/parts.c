@@ -251,7 +251,7 @@ static void finish_state(const PartCutter *cutter, int64_t spare_bytes) {
 }
 
 void cut_into_parts(Module *module, Function *function) {
-    if (region_length(function->body) <= LONGEST_WHOLE_FUNCTION)
+    if (function->narrow || region_length(function->body) <= LONGEST_WHOLE_FUNCTION)
         return;
     int64_t spare_bytes = spare_frame_bytes(module, function);
     PartCutter cutter = {module, function, .state = open_shared_state(module, function)};

@@ -19,11 +19,12 @@ SharedState open_shared_state(Module *module, Function *function) {
 // ---- Fields ----
 
 // Lanes of _Bool cannot be in memory, so they are kept as integers that fill a vector.
-static const Type *stored_type(TypeTable *types, const Value *value) {
+static const Type *stored_type(const Module *module, const Value *value) {
+    TypeTable *types = module->types;
     const Type *type = value->type;
     if (is_lanes(type) && type->element->kind == TYPE_BOOL) {
         static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
-        int size = VECTOR_BYTES / lane_count(type);
+        int size = module->vector_bytes / lane_count(type);
         TypeKind kind = size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG;
         return type_in_lanes_of(types, type_basic(types, kind), type);
     }
@@ -58,7 +59,7 @@ static const Field *field_for(SharedState *state, const Value *value) {
     Module *module = state->module;
     Record *record = state->pointer->type->element->record;
     const char *name = unused_field_name(module->context, record, field_stem(value));
-    field = record_append(module->types, record, name, stored_type(module->types, value));
+    field = record_append(module->types, record, name, stored_type(module, value));
     assign_field(state, value, field);
     return field;
 }

@@ -45,8 +45,10 @@ Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value 
     Value *zero = ir_zero(b.module, lower->type);
     Value *count = folded_binary(&b, OP_SUB, folded_maximum(&b, lower, upper), lower);
     spread.group_count = folded_binary(&b, OP_DIV, count, width_like(&spread, count));
-    if (!b.module->is_portable)
+    if (!b.module->is_portable) {
         spread.group_count = ir_unary(&b, OP_IF_VECTORS, spread.group_count);
+        spread.if_vectors = spread.group_count->op;
+    }
     if (condition)
         spread.group_count = ir_select(&b, condition, spread.group_count, zero);
     if (!ir_is_constant(spread.group_count))

@@ -20,10 +20,11 @@ typedef struct {
     Function *function;
     int width;
     Op *loop;
-    Op *before; // What came before it; all that lies between is new.
-    Op *guard;  // An IF that holds the draft, and runs if there is a whole group.
-    Op *lanes;  // The outer loop. Its counter is the lane's number.
-    Op *groups; // It carries what the loop does; the caller connects the results.
+    Op *before;     // What came before it; all that lies between is new.
+    Op *guard;      // An IF that holds the draft, and runs if there is a whole group.
+    Op *lanes;      // The outer loop. Its counter is the lane's number.
+    Op *groups;     // It carries what the loop does; the caller connects the results.
+    Op *if_vectors; // What the count of groups passes through; null in portable code.
     Value *group_count;
     Value *counter; // What stands for the loop's counter in the draft.
 } Spread;
