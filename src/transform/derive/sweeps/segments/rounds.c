@@ -157,11 +157,12 @@ void pass_values_out(Module *module, Op *holder) {
     }
 }
 
-// A variable has to outlast the round that declares it, as pointers into it may.
+// A variable has to outlast the round that declares it, as pointers into it may. One that nothing
+// uses stays, since it may be a mark of an earlier loop in the same branch.
 static void mend_scopes(const Phaser *phaser) {
     FOR_EACH (Op *const, wrapper, phaser->wrappers)
         FOR_EACH_OP (op, (*wrapper)->regions[0])
-            if (op->code == OP_VARIABLE)
+            if (op->code == OP_VARIABLE && op_result(op)->uses)
                 op_move(op, phaser->repeat->parent, phaser->repeat);
     pass_values_out(phaser->module, phaser->repeat);
 }
