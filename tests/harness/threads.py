@@ -4,10 +4,12 @@
 PoCL runs a block's threads one after another, and so would hide a missing atomic. Each kernel takes
 `(int n, double a, const double *x, double *y)`, and has comment lines such as these before it:
 
-  // launch: 2,2 4,3 64   the grid, the block, and perhaps the bytes of shared memory
+  // launch: 2,2 4,3 64   the grid, the block, and perhaps the bytes of shared memory; `;` adds more
   // atomics: 1           at -O2, its gradient has so many atomic additions, but for a block sum's own
   // barriers: 2          and so many barriers
   // undone: 1            and undoes so many stores
+  // restaged: 1          and loads so many tiles again
+  // gathered: 2          and gathers so many derivatives in place of atomic additions
 
 With $ADC_GPU_KIT, it packs the same checks for a real GPU instead; see gpu_kit.py.
 """
@@ -20,6 +22,7 @@ import tools
 from tools import Failure
 
 COMMANDS = ("grad", "jvp", "hvp")
+REMARKS = {"undone": "store undone", "restaged": "tile loaded again", "gathered": "is gathered"}
 KERNEL = re.compile(r"((?:^// \w+: .*\n)+)__global__ void (\w+)", re.M)
 
 # Each pattern, and what the simulator needs in its place.
@@ -48,27 +51,29 @@ def kernels_of(path):
 
 def check_counts(path, kernels, output, remarks):
     lines = path.read_text().splitlines()
-    undone = [re.findall(r"__global__ void (\w+)", "\n".join(lines[:int(line)]))[-1]
-              for line in re.findall(r":(\d+):\d+: remark: store undone", remarks)]
+    remarked = {key: [re.findall(r"__global__ void (\w+)", "\n".join(lines[:int(line)]))[-1]
+                      for line in re.findall(rf":(\d+):\d+: remark: .*{words}", remarks)]
+                for key, words in REMARKS.items()}
     for name, claims in kernels.items():
         body = re.search(rf"void {name}_grad\([^;{{]*\{{.*?^\}}", output, re.S | re.M)[0]
         counts = {"atomics": len(re.findall(r"atomicAdd\((?!&shares)", body)),
                   "barriers": body.count("__syncthreads("),
-                  "undone": undone.count(name)}
+                  **{key: names.count(name) for key, names in remarked.items()}}
         for key, count in counts.items():
             if int(claims.get(key, count)) != count:
                 raise Failure(f"{name}: {key} is {count}, not {claims[key]}\n{body}")
 
 
-def launch_of(claims):
-    grid, block, shared_bytes = [*claims["launch"].split(), "0"][:3]
+def launch_of(text):
+    grid, block, shared_bytes = [*text.split(), "0"][:3]
     sizes = ["{" + ", ".join([*size.split(","), "1", "1"][:3]) + "}" for size in (grid, block)]
     return ", ".join([*sizes, shared_bytes])
 
 
 def driver_for(kernels):
     return ['#include "threads_driver.hpp"', "int main() {",
-            *(f"CHECK_KERNEL({name}, {launch_of(claims)});" for name, claims in kernels.items()), "}"]
+            *(f"CHECK_KERNEL({name}, {launch_of(launch)});" for name, claims in kernels.items()
+              for launch in claims["launch"].split(";")), "}"]
 
 
 def pack_level(path, kernels, options, level, folder):

@@ -83,10 +83,10 @@ __global__ void scatter(PARAMETERS) {
     atomicAdd(&y[i % 5], a * x[i] * x[i]);
 }
 
-/* A block has more threads than the reduction has shares. */
+/* The block has many warps, and the last is not full. */
 // launch: 1 7,6,7
 // atomics: 3
-// barriers: 2
+// barriers: 1
 __global__ void one_address(PARAMETERS) {
     int i = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
     if (i % 3)
@@ -95,7 +95,7 @@ __global__ void one_address(PARAMETERS) {
 
 // launch: 3 6
 // atomics: 1
-// barriers: 3
+// barriers: 2
 __global__ void one_address_in_turn(PARAMETERS) {
     double sum = 0;
     for (int k = 0; k < n; k++)

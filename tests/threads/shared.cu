@@ -75,9 +75,10 @@ __global__ void used_in_next_phase(PARAMETERS) {
     y[GLOBAL_INDEX] = ring[threadIdx.x];
 }
 
-/* Here they are wanted in their own phase, so the stores can be undone. */
+/* Here they are wanted in their own phase, so the piece can be loaded again. */
 // launch: 2 8
-// undone: 1
+// undone: 0
+// restaged: 1
 __global__ void staged_in_pieces(PARAMETERS) {
     __shared__ double piece[8];
     double sum = 0, own = x[GLOBAL_INDEX];

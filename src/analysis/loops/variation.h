@@ -7,7 +7,13 @@
 enum { AXIS_COUNT = 3 };
 
 // A set: bit i is axis i within a block, and bit i + AXIS_COUNT is that axis of the grid.
-typedef enum { AXES_NONE = 0, AXES_OF_BLOCK = 7, AXES_OF_GRID = 56, AXES_ALL = 63 } Axes;
+typedef enum {
+    AXES_NONE = 0,
+    AXES_OF_ROW = 1,
+    AXES_OF_BLOCK = 7,
+    AXES_OF_GRID = 56,
+    AXES_ALL = 63
+} Axes;
 
 Axes axis_of(const Value *value); // None unless it is a thread's or a block's index.
 Axes axes_read_by(const Function *kernel);

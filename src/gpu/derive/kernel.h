@@ -9,6 +9,7 @@
 
 #include "analysis/loops/variation.h"
 #include "ir/builder.h"
+#include "support/pointer_map.h"
 #include "transform/logic.h"
 
 // ---- prepare.c ----
@@ -27,6 +28,10 @@ const Op *find_thread_op(Module *module, Function *function);
 // Rewrites loops that stride over the launch, halve or double, so that they can be counted.
 void reshape_kernel_loops(Module *module, Function *kernel);
 
+// ---- selections.c ----
+
+void select_integers(Module *module, Function *kernel);
+
 // ---- hazards.c ----
 
 _Noreturn void refuse_in_kernel(Context *context, const Op *op, const char *message,
@@ -42,6 +47,7 @@ Value *thread_number(Builder *b);        // Within its block, over all axes.
 Value *thread_count(Builder *b);         // Of a block.
 Value *index_along(Builder *b, int bit); // `bit` is as in Axes.
 Value *size_along(Builder *b, int bit);
+Value *add_shared(Builder *b, const Type *element, Value *count, const char *name);
 // The block's threads zero the array between them. A barrier has to follow.
 void clear_together(Builder *b, Value *array, Value *count);
 
@@ -49,6 +55,40 @@ void clear_together(Builder *b, Value *array, Value *count);
 
 // The plain accumulations that may meet another thread's, where the launch spans only those axes.
 OpList find_contended_sums(Module *module, Function *kernel, Axes spanned);
+
+// Such an accumulation of derivatives has been made atomic. The user's own lack the second flag.
+enum { CONTENDED_FLAGS = OP_ATOMIC | OP_RELAXED };
+
+static inline bool is_contended_sum(const Op *op) {
+    return op->code == OP_ACCUMULATE && (op->flags & CONTENDED_FLAGS) == CONTENDED_FLAGS;
+}
+
+// ---- tiles/ ----
+
+// Adds a version for one shape of block, in which contended sums to shared memory are gathers where
+// they can be. Returns whether the kernel has changed, and then it wants simplifying.
+bool gather_in_tiles(Logic *logic, Function *kernel, Axes spanned);
+
+// ---- warp_sums.c ----
+
+// How many threads can add up values of that type by shuffles, or 0 if the target has none for it.
+int summing_warp_size(const Module *module, const Type *type);
+// All threads of the warp have to run this. Each of them adds to its own term only those of the
+// next `reach - 1` threads, and the first of such a run gets their sum.
+Value *sum_over_warp(Builder *b, Value *term, Value *reach);
+
+// Finds out, as the kernel runs, where all the threads of a warp are present.
+typedef struct {
+    Module *module;
+    int size;
+    PointerSet *divergent; // The IFs on which the threads of a block may disagree.
+    PointerMap *answers;   // By region.
+} WarpCensus;
+
+WarpCensus start_census(Module *module, const Function *kernel, const Variation *variation);
+// Whether the threads that enter the region all run it equally often.
+bool can_meet_in_warps(const Variation *variation, const Region *region);
+Value *is_warp_whole(WarpCensus *census, const Region *region); // In such a region.
 
 // ---- sums.c ----
 

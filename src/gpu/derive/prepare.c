@@ -94,11 +94,6 @@ typedef struct {
     Value *dynamic;     // Every `extern __shared__` array starts here.
 } SharedMemory;
 
-static Value *add_shared(Builder *b, const Type *element, Value *count, const char *name) {
-    const Type *pointer = type_pointer(b->module->types, element);
-    return ir_named(ir_typed(b, OP_SHARED, pointer, 1, &count), name);
-}
-
 static Value *memory_for(SharedMemory *memory, const Global *global) {
     Builder *b = &memory->top;
     const Type *type = global->declared->plain;
@@ -180,6 +175,7 @@ static void prepare_kernel(Logic *logic, Function *kernel) {
     prepare_function(module, kernel, logic->level);
     settle_hazards(module, kernel);
     reshape_kernel_loops(module, kernel);
+    select_integers(module, kernel);
     prepare_function(module, kernel, logic->level);
 }
 
@@ -254,6 +250,14 @@ static void drop_repeated_barriers(Module *module, const Function *kernel) {
     }
 }
 
+static OpList contended_sums(Module *module, const Function *kernel) {
+    OpList sums = {0};
+    FOR_EACH_NESTED_OP (op, kernel->body)
+        if (is_contended_sum(op))
+            PUSH(module->context, sums, op);
+    return sums;
+}
+
 Axes *single_axes_of(const Module *module, const Function *kernel) {
     static const MemoTable single_axes = {sizeof(Axes)};
     return side_record(module, &single_axes, kernel);
@@ -274,10 +278,14 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
 
     OpList sums = find_contended_sums(module, derivative, spanned);
     FOR_EACH (Op *const, sum, sums) {
-        (*sum)->flags |= OP_ATOMIC;
+        (*sum)->flags |= CONTENDED_FLAGS;
         explain(logic, (*sum)->location, "a derivative is added where other threads may add too");
     }
-    if (reduce_in_blocks(module, derivative, sums, false)) {
+    if (gather_in_tiles(logic, derivative, spanned)) {
+        gather_launch_values(module, derivative);
+        simplify_function(module, derivative, logic->level);
+    }
+    if (reduce_in_blocks(module, derivative, contended_sums(module, derivative), false)) {
         assume_single(module, derivative, spanned);
         tidy_function(module, derivative, logic->level);
     }

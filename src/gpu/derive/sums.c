@@ -1,12 +1,17 @@
-// sums.c: replaces the atomic additions of a block's threads to one cell with a single one.
+// sums.c: replaces the atomic additions of many threads to one cell with a single one.
 //
-// Each thread adds into a variable for as long as nothing looks at the cell. At a point that the
-// whole block reaches, the variables are then added up as a tree in shared memory.
+// Each thread adds into a variable for as long as nothing looks at the cell. The threads then
+// *meet* to add up their variables. Where a whole block can meet, each warp adds up by shuffles and
+// leaves its *share* in shared memory; a target without shuffles builds a tree of shares instead.
+// Where only some threads may arrive, or only a row of the block has the same cell, each warp meets
+// by itself if all its threads are there.
 #include "gpu/derive/kernel.h"
 
 #include "analysis/memory/alias.h"
 #include "analysis/numbers/numbers.h"
 #include "ir/clone.h"
+#include "ir/warp.h"
+#include "opt/fold.h"
 #include "opt/motion.h"
 
 #include <limits.h>
@@ -16,11 +21,14 @@ enum { MOST_LEVELS = 8, MOST_SHARED_BYTES = 8192 };
 typedef struct {
     OpList sums; // They have one address.
     Value *variable, *shares;
+    bool is_per_row;  // The address differs between the rows of a block.
+    bool is_observed; // The kernel may do more to that memory than add to it.
 } Total;
 
 // The totals that are added up before one op.
 typedef struct {
     Op *next;
+    bool is_of_warp;
     ARRAY(Total) totals;
 } Meeting;
 
@@ -31,7 +39,9 @@ typedef struct {
     Aliases aliases;
     bool are_unread;
     ARRAY(Meeting) meetings;
-    int64_t bytes; // Of one share of every total.
+    int64_t bytes;   // Of one share of every total.
+    bool needs_tree; // Shuffles cannot move one of the totals that a block adds up.
+    WarpCensus census;
 } BlockReducer;
 
 // ---- Where a sum can be put off to ----
@@ -57,15 +67,20 @@ static bool looks_at(BlockReducer *reducer, const Op *op, const Place *place) {
     return false;
 }
 
-// The op before which the sum has to be done.
-static Op *deadline_of(BlockReducer *reducer, const Op *sum) {
+static bool ends_wait(BlockReducer *reducer, const Op *op, const Place *place, bool is_of_warp) {
+    return looks_at(reducer, op, place) || (is_of_warp && op_has_barrier(op));
+}
+
+// The op before which the sum has to be done. A block's meeting ends with a barrier, and so it may
+// be put off past others.
+static Op *deadline_of(BlockReducer *reducer, const Op *sum, bool is_of_warp) {
     Value *address = op_operand(sum, 0);
     Place place = whole_place(address);
     for (Op *op = sum->next;;) {
         const Op *owner = op_enclosing(op);
-        if (op->next ? looks_at(reducer, op, &place)
+        if (op->next ? ends_wait(reducer, op, &place, is_of_warp)
                      : !owner || !can_be_had_after(address, owner) ||
-                           (op_is_loop(owner) && looks_at(reducer, owner, &place)))
+                           (op_is_loop(owner) && ends_wait(reducer, owner, &place, is_of_warp)))
             return op;
         op = op->next ? op->next : owner->next;
     }
@@ -84,11 +99,12 @@ static bool is_left_to_one_thread(const BlockReducer *reducer, const Op *op) {
     return false;
 }
 
-static Meeting *meeting_before(BlockReducer *reducer, Op *next) {
+static Meeting *meeting_before(BlockReducer *reducer, Op *next, bool is_of_warp) {
     FOR_EACH (Meeting, meeting, reducer->meetings)
-        if (meeting->next == next)
+        if (meeting->next == next && meeting->is_of_warp == is_of_warp)
             return meeting;
-    PUSH(reducer->module->context, reducer->meetings, ((Meeting){.next = next}));
+    PUSH(reducer->module->context, reducer->meetings,
+         ((Meeting){.next = next, .is_of_warp = is_of_warp}));
     return &LAST(reducer->meetings);
 }
 
@@ -97,32 +113,117 @@ static Total *total_for(BlockReducer *reducer, Meeting *meeting, const Op *sum) 
     FOR_EACH (Total, total, meeting->totals)
         if (accesses_place(total->sums.items[0], &place))
             return total;
-    reducer->bytes += place.size;
+    reducer->bytes += meeting->is_of_warp ? 0 : place.size;
     PUSH(reducer->module->context, meeting->totals, ((Total){0}));
     return &LAST(meeting->totals);
 }
 
 // A pointer to a thread's own memory looks alike in all of them, but leads to different cells.
-static bool is_one_cell_in_block(const Variation *variation, const Value *address) {
+static bool is_one_cell_along(const Variation *variation, const Value *address, Axes axes) {
     const PointsTo *points_to = variation_points_to(variation);
     FOR_EACH_BIT (object, pointees(points_to, address))
         if (!object_audience(object_at(points_to, object)))
             return false;
-    return !(value_variation(variation, address) & AXES_OF_BLOCK);
+    return !(value_variation(variation, address) & axes);
 }
 
-static void consider(BlockReducer *reducer, Op *sum) {
-    if (!is_one_cell_in_block(reducer->variation, op_operand(sum, 0)) ||
-        is_left_to_one_thread(reducer, sum) || reducer->bytes >= MOST_SHARED_BYTES)
-        return;
-    Op *deadline = deadline_of(reducer, sum);
-    if (control_variation(reducer->variation, deadline->parent) & AXES_OF_BLOCK)
-        return;
-    Total *total = total_for(reducer, meeting_before(reducer, deadline), sum);
+static int warp_size_for(const BlockReducer *reducer, const Op *sum) {
+    return summing_warp_size(reducer->module, op_operand(sum, 1)->type);
+}
+
+// An atomic addition to shared memory costs a warp less than the barriers of a block's meeting.
+static bool join_block(BlockReducer *reducer, Op *sum) {
+    const Variation *variation = reducer->variation;
+    const Value *address = op_operand(sum, 0);
+    bool has_shuffles = warp_size_for(reducer, sum) > 0;
+    int64_t fewest_shares = has_shuffles ? LARGEST_BLOCK / NARROW_WARP : 1;
+    if (!is_one_cell_along(variation, address, AXES_OF_BLOCK) ||
+        reducer->bytes * fewest_shares >= MOST_SHARED_BYTES ||
+        (has_shuffles && audience_of(variation, address) == AXES_OF_BLOCK))
+        return false;
+    Op *deadline = deadline_of(reducer, sum, false);
+    if (control_variation(variation, deadline->parent) & AXES_OF_BLOCK)
+        return false;
+    Total *total = total_for(reducer, meeting_before(reducer, deadline, false), sum);
     PUSH(reducer->module->context, total->sums, sum);
+    reducer->needs_tree |= !has_shuffles;
+    return true;
 }
 
-// ---- Adding up ----
+static void join_warp(BlockReducer *reducer, Op *sum) {
+    Value *address = op_operand(sum, 0);
+    if (!warp_size_for(reducer, sum) ||
+        !is_one_cell_along(reducer->variation, address, AXES_OF_ROW))
+        return;
+    Op *deadline = deadline_of(reducer, sum, true);
+    if (!can_meet_in_warps(reducer->variation, deadline->parent))
+        return;
+    Total *total = total_for(reducer, meeting_before(reducer, deadline, true), sum);
+    PUSH(reducer->module->context, total->sums, sum);
+    total->is_per_row = value_variation(reducer->variation, address) & AXES_OF_BLOCK;
+    Place place = whole_place(address);
+    FOR_EACH_OP (op, reducer->kernel->body)
+        total->is_observed = total->is_observed || looks_at(reducer, op, &place);
+}
+
+// ---- Totals ----
+
+static void declare_variable(Module *module, const Meeting *meeting, Total *total) {
+    const Type *type = op_operand(total->sums.items[0], 1)->type;
+    Builder start = builder_before(module, meeting->next->parent->first);
+    total->variable = ir_zeroed_variable(&start, type, "thread_sum");
+}
+
+static void redirect_sums(const Total *total) {
+    FOR_EACH (Op *const, sum, total->sums) {
+        op_set_operand(*sum, 0, total->variable);
+        (*sum)->flags &= ~(unsigned)CONTENDED_FLAGS;
+    }
+}
+
+// The address need not be valid if no thread had anything to add.
+static void deliver(Builder *b, const Meeting *meeting, const Total *total, Value *sum) {
+    Builder any = builder_if_nonzero(b, sum);
+    const Op *model = total->sums.items[0];
+    ValueMap map = {.context = b->module->context};
+    Value *address = recompute_outside(&any, op_operand(model, 0),
+                                       op_ancestor_in(model, meeting->next->parent), &map);
+    ir_accumulate(&any, address, sum)->flags = OP_ATOMIC;
+}
+
+// ---- The meeting of a warp ----
+
+// The greatest power of two that divides both a row of the block and a warp.
+static Value *threads_in_one_row(Builder *b, int warp_size) {
+    Value *row = size_along(b, 0);
+    Value *bits = ir_binary(b, OP_OR, row, ir_constant(b, row, warp_size));
+    return ir_named(ir_binary(b, OP_AND, bits, ir_neg(b, bits)), "run");
+}
+
+static void wait_in_warp(Builder *b, const Total *total, int warp_size) {
+    if (total->is_observed)
+        ir_op(b, OP_WARP_BARRIER, 1, (Value *[]){ir_full_mask(b, warp_size)});
+}
+
+static void meet_in_warp(BlockReducer *reducer, Builder *b, const Meeting *meeting,
+                         const Total *total) {
+    int size = reducer->census.size;
+    Value *term = ir_load(b, total->variable), *thread = thread_number(b);
+    Op *branch = ir_if(b, is_warp_whole(&reducer->census, meeting->next->parent));
+    Builder whole = builder_within(b, branch->regions[0]);
+    Builder alone = builder_within(b, branch->regions[1]);
+    Value *run =
+        total->is_per_row ? threads_in_one_row(&whole, size) : ir_constant(b, thread, size);
+    Value *sum = sum_over_warp(&whole, term, run);
+    Value *rank = ir_binary(&whole, OP_AND, thread, ir_sub(&whole, run, ir_constant(b, run, 1)));
+    wait_in_warp(&whole, total, size);
+    Builder first = builder_if(&whole, ir_compare_with_zero(&whole, OP_EQ, rank));
+    deliver(&first, meeting, total, sum);
+    wait_in_warp(&whole, total, size);
+    deliver(&alone, meeting, total, term);
+}
+
+// ---- The meeting of a block ----
 
 // The threads of a block, and the shares that they have between them.
 typedef struct {
@@ -172,52 +273,67 @@ static void fold_shares(Builder *b, const Tree *tree) {
     }
 }
 
-// The address need not be valid if no thread had anything to add.
-static void deliver(Builder *b, const Tree *tree) {
-    Builder first =
-        builder_if(b, ir_binary(b, OP_EQ, tree->thread, ir_constant(b, tree->thread, 0)));
+// Leaves a share for each warp, and then has the first thread add the others to the first.
+static void add_up_warps(Builder *b, const Tree *tree, int warp_size) {
+    Value *size = ir_constant(b, tree->thread, warp_size);
+    Value *reach = ir_named(ir_sub(b, tree->threads, tree->thread), "threads_left");
+    Value *rank = ir_binary(b, OP_REM, tree->thread, size);
     FOR_EACH (const Total, total, tree->meeting->totals) {
-        Value *sum = ir_named(ir_load(&first, total->shares), "block_sum");
-        Builder any = builder_if_nonzero(&first, sum);
-        const Op *model = total->sums.items[0];
-        ValueMap map = {.context = b->module->context};
-        Value *address =
-            recompute_outside(&any, op_operand(model, 0), op_ancestor_in(model, b->region), &map);
-        ir_accumulate(&any, address, sum)->flags = OP_ATOMIC;
+        Value *sum = sum_over_warp(b, ir_load(b, total->variable), reach);
+        Builder first = builder_if(b, ir_compare_with_zero(b, OP_EQ, rank));
+        ir_store(&first, ir_index(&first, total->shares, ir_div(&first, tree->thread, size)), sum);
     }
+    ir_op(b, OP_BARRIER, 0, NULL);
+    Builder first = builder_if(b, ir_compare_with_zero(b, OP_EQ, tree->thread));
+    Value *warps = folded_divide_up(&first, tree->threads, warp_size);
+    Op *loop = ir_for(&first, ir_constant(b, warps, 1), warps, "warp");
+    Builder body = builder_within(&first, loop->regions[0]);
+    FOR_EACH (const Total, total, tree->meeting->totals)
+        add_to(&body, total->shares,
+               ir_load(&body, ir_index(&body, total->shares, loop_counter(loop))));
 }
 
-static void declare_storage(const BlockReducer *reducer, const Meeting *meeting, Total *total,
-                            int levels) {
+static int tree_levels(const BlockReducer *reducer) {
+    int levels = MOST_LEVELS;
+    while (levels > 0 && reducer->bytes << levels > MOST_SHARED_BYTES)
+        levels--;
+    return levels;
+}
+
+static void meet_in_block(const BlockReducer *reducer, Builder *b, const Meeting *meeting) {
     Module *module = reducer->module;
-    const Type *pointer = op_operand(total->sums.items[0], 0)->type;
+    Tree tree = {.meeting = meeting, .thread = thread_number(b), .levels = tree_levels(reducer)};
+    int count = reducer->needs_tree ? 1 << tree.levels : LARGEST_BLOCK / reducer->census.size;
+    tree.threads = thread_count(b);
+    tree.width = ir_constant(b, tree.thread, count);
     Builder top = builder_before(module, reducer->kernel->body->first);
-    Value *count = ir_size(module, INT64_C(1) << levels);
-    total->shares = ir_typed(&top, OP_SHARED, pointer, 1, &count);
-    total->shares->name = "shares";
-    Builder start = builder_before(module, meeting->next->parent->first);
-    total->variable = ir_variable(&start, pointer->element, "thread_sum");
-    ir_store(&start, total->variable, ir_zero(module, pointer->element));
+    FOR_EACH (Total, total, meeting->totals)
+        total->shares =
+            add_shared(&top, total->variable->type->element, ir_size(module, count), "shares");
+    if (reducer->needs_tree) {
+        fill_shares(b, &tree);
+        fold_shares(b, &tree);
+    } else {
+        add_up_warps(b, &tree, reducer->census.size);
+    }
+    Builder first = builder_if(b, ir_compare_with_zero(b, OP_EQ, tree.thread));
+    FOR_EACH (const Total, total, meeting->totals)
+        deliver(&first, meeting, total, ir_named(ir_load(&first, total->shares), "block_sum"));
+    if (meeting->next != reducer->kernel->body->last)
+        ir_op(b, OP_BARRIER, 0, NULL);
 }
 
-static void hold(const BlockReducer *reducer, const Meeting *meeting, int levels) {
+static void hold(BlockReducer *reducer, const Meeting *meeting) {
     FOR_EACH (Total, total, meeting->totals)
-        declare_storage(reducer, meeting, total, levels);
+        declare_variable(reducer->module, meeting, total);
     Builder b = builder_before(reducer->module, meeting->next);
     b.location = meeting->totals.items[0].sums.items[0]->location;
-    Tree tree = {.meeting = meeting, .thread = thread_number(&b), .levels = levels};
-    tree.threads = thread_count(&b);
-    tree.width = ir_constant(&b, tree.thread, 1 << levels);
-    fill_shares(&b, &tree);
-    fold_shares(&b, &tree);
-    deliver(&b, &tree);
-    if (meeting->next != reducer->kernel->body->last)
-        ir_op(&b, OP_BARRIER, 0, NULL);
+    if (!meeting->is_of_warp)
+        meet_in_block(reducer, &b, meeting);
     FOR_EACH (const Total, total, meeting->totals) {
-        FOR_EACH (Op *const, sum, total->sums) {
-            op_set_operand(*sum, 0, total->variable);
-            (*sum)->flags &= ~OP_ATOMIC;
-        }
+        if (meeting->is_of_warp)
+            meet_in_warp(reducer, &b, meeting, total);
+        redirect_sums(total);
     }
 }
 
@@ -227,12 +343,11 @@ bool reduce_in_blocks(Module *module, Function *kernel, OpList sums, bool are_un
                             .kernel = kernel,
                             .variation = analyze_variation(module, kernel),
                             .aliases = {.context = module->context}};
+    reducer.census = start_census(module, kernel, reducer.variation);
     FOR_EACH (Op *const, sum, sums)
-        consider(&reducer, *sum);
-    int levels = MOST_LEVELS;
-    while (levels > 0 && reducer.bytes << levels > MOST_SHARED_BYTES)
-        levels--;
+        if (!is_left_to_one_thread(&reducer, *sum) && !join_block(&reducer, *sum))
+            join_warp(&reducer, *sum);
     FOR_EACH (const Meeting, meeting, reducer.meetings)
-        hold(&reducer, meeting, levels);
+        hold(&reducer, meeting);
     return reducer.meetings.count > 0;
 }

@@ -26,6 +26,11 @@ Value *thread_count(Builder *b) {
     return ir_named(count, "threads");
 }
 
+Value *add_shared(Builder *b, const Type *element, Value *count, const char *name) {
+    const Type *pointer = type_pointer(b->module->types, element);
+    return ir_named(ir_typed(b, OP_SHARED, pointer, 1, &count), name);
+}
+
 void clear_together(Builder *b, Value *array, Value *count) {
     Value *first = thread_number(b), *stride = thread_count(b);
     count = ir_convert(b, count, first->type);

@@ -4,6 +4,7 @@
 // marking where memory can be as it was just after the op.
 #include "transform/derive/sweeps/searches.h"
 #include "transform/derive/sweeps/segments/segments.h"
+#include "transform/derive/sweeps/staging.h"
 
 static Value *flag_within(const Sweep *sweep, Builder *b, const Value *result) {
     return is_conditional_within(sweep->usage, result) ? was_used(sweep, b, result) : NULL;
@@ -81,9 +82,10 @@ static void reverse_loop(Sweep *sweep, Builder *b, const Op *op) {
     RecurrenceList recurrences = start_recurrences(sweep, b, op);
     mark_phase(sweep, b, op, MARK_REVERSE);
     find_search(sweep, op);
-    const Op *again =
+    Op *again =
         search_through(sweep, op) ? repeat_for_hits(sweep, b, op) : repeat_loop(sweep, b, op);
     Builder body = open_swept_region(sweep, b, op, again, 0);
+    restage_tiles(sweep, op, again);
     FOR_EACH (const Recurrence, recurrence, recurrences)
         hand_over(sweep, &body, recurrence, recurrence->carried.next);
     sweep_backward(sweep, &body, op->regions[0]);

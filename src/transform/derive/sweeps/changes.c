@@ -14,6 +14,7 @@
 #include "analysis/loops/footprint.h"
 #include "transform/derive/sweeps/buffers.h"
 #include "transform/derive/sweeps/segments/segments.h"
+#include "transform/derive/sweeps/staging.h"
 
 #include <limits.h>
 
@@ -305,6 +306,9 @@ Reload find_reload(Changes *changes, const Op *load, int last_position) {
     if (!changes->barriers.count &&
         is_out_of_reach(&changes->buffers, load, &changes->buffers.written))
         return (Reload){.way = RELOAD_FREELY};
+    Staging *staging = staging_behind(sweep, load);
+    if (staging)
+        return (Reload){.way = RELOAD_FREELY, .staging = staging};
     Reload reload = reload_by_objects(changes, load, last_position);
     if (reload.way == RELOAD_FREELY || reload.since == load->index ||
         !can_tell_cells_apart(changes, load) ||

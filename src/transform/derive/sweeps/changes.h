@@ -12,6 +12,7 @@ typedef struct {
     // objects from the index `since` on.
     OpList stores;
     int since;
+    Staging *staging; // Unless it is null, the load is free only if this runs again.
 } Reload;
 
 Changes *find_changes(const Sweep *sweep, Context *scratch); // Within the current scope.

@@ -10,6 +10,7 @@
 #include "support/hash.h"
 #include "support/min_cut.h"
 #include "transform/derive/sweeps/searches.h"
+#include "transform/derive/sweeps/staging.h"
 
 #include <math.h>
 
@@ -158,11 +159,15 @@ static int64_t cost_in(const SweptRegion *swept, double cycles) {
     return weight_of(swept) * (int64_t)ceil(8 * cycles);
 }
 
-// Outside loops a value is kept in a variable, for nothing.
+// Outside loops a value is kept in a variable, for nothing. But a kernel has few registers, and it
+// needs fewer atomics where it can see how an address comes about.
 static int64_t cost_of_keeping(const Sweep *sweep, SweptRegion *swept, const Type *type) {
     const SweptRegion *home = home_of(swept);
+    bool may_be_address = is_pointer(type) || (is_integer(type) && type->kind != TYPE_BOOL);
     if (!home->parent && !home->scope->record)
-        return 0;
+        return may_be_address && is_kernel(sweep->activity->program->entry)
+                   ? cost_in(swept, DIVISION_CYCLES)
+                   : 0;
     return cost_in(home, taping_cycles(sweep->module, type));
 }
 
@@ -307,6 +312,8 @@ static void settle(Planner *planner, const Value *value) {
         settle(planner, op_operand(value->op, i));
     if (candidate->reload.way == RELOAD_AFTER_UNDOING)
         choose_undoing(planner, candidate);
+    if (candidate->reload.staging)
+        use_staging(planner->sweep, candidate->reload.staging);
 }
 
 static bool has_load_to_weigh(const Planner *planner) {

@@ -19,6 +19,7 @@ typedef struct Scope Scope;
 typedef struct SearchNest SearchNest;
 typedef struct Snapshots Snapshots;
 typedef struct LongLoop LongLoop;
+typedef struct Staging Staging;
 
 // A source region, with the regions that run it forward and in reverse.
 struct SweptRegion {
@@ -53,6 +54,7 @@ struct Scope {
     const Op *seeds_taken_at; // Their seeds are taken before this source op.
     ValueList frees;
     ARRAY(LongLoop *) long_loops;
+    ARRAY(Staging *) stagings;
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
 };
 

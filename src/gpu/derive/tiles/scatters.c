@@ -1,0 +1,185 @@
+// scatters.c: chooses, phase by phase, the scatters that become gathers.
+#include "gpu/derive/tiles/tiles.h"
+
+enum {
+    MOST_SHARED_BYTES = 40 << 10, // Within what every GPU gives a block, with room for its sums.
+    MOST_IDLE_FACTOR = 8,         // How many times more terms a gather may try than there are.
+    MOST_SCATTERS = 256,          // In one phase.
+};
+
+typedef struct {
+    Logic *logic;
+    const Variation *variation;
+    Aliases aliases;
+    BlockShape shape;
+    PointerSet *published;
+    int64_t shared_bytes;
+    PhaseList phases;
+} GatherPlanner;
+
+static bool is_scatter(const Op *op) { return is_contended_sum(op); }
+
+static bool has_scatter(const Op *outer) {
+    FOR_EACH_OP_FROM (op, outer)
+        if (is_scatter(op) && tile_bytes(address_of(op_operand(op, 0)).base))
+            return true;
+    return false;
+}
+
+// Only sums, which commute with those that are put off, may use the tile until the phase ends.
+static bool is_left_alone(const Phase *phase, Value *tile) {
+    Place place = whole_place(tile);
+    for (const Op *op = phase->first; op != phase->end; op = op->next) {
+        MemoryEffectList effects = effects_within(phase->aliases, op);
+        FOR_EACH (const MemoryEffect, effect, effects)
+            if (effect->op->code != OP_ACCUMULATE &&
+                effect_may_touch(phase->aliases, effect, &place))
+                return false;
+    }
+    return true;
+}
+
+static bool reserve_shared_memory(GatherPlanner *planner, const Recipe *recipe) {
+    int64_t bytes = planner->shared_bytes;
+    FOR_EACH (Value *const, value, recipe->published)
+        if (!pointer_set_has(planner->published, *value))
+            bytes += threads_in(planner->shape) * type_size((*value)->type);
+    if (bytes > MOST_SHARED_BYTES && bytes > planner->shared_bytes)
+        return false;
+    planner->shared_bytes = bytes;
+    FOR_EACH (Value *const, value, recipe->published)
+        pointer_set_add(planner->aliases.context, &planner->published, *value);
+    return true;
+}
+
+// With few cells, most threads would wait while a few ran long loops.
+static bool pays(const Box *box, const TileAccess *access, BlockShape shape) {
+    int64_t threads = threads_in(shape), passes = (cells_in(box) + threads - 1) / threads;
+    int64_t trips = 1;
+    for (int i = AXIS_COUNT; i < access->index_count && trips < INT32_MAX; i++)
+        trips *= index_width(&access->indices[i]);
+    return passes * terms_per_cell(box, access) <= MOST_IDLE_FACTOR * trips;
+}
+
+static Gather *gather_over(Context *context, Phase *phase, const Box *box) {
+    FOR_EACH (Gather, gather, phase->gathers)
+        if (are_same_boxes(&gather->box, box))
+            return gather;
+    PUSH(context, phase->gathers, ((Gather){.box = *box}));
+    return &LAST(phase->gathers);
+}
+
+// A scatter that would spoil the box of those before it stays as it is.
+static TileAccessList scatters_in_one_box(Context *context, TileAccessList all, const Value *tile,
+                                          Box *box) {
+    TileAccessList chosen = {0};
+    FOR_EACH (const TileAccess, access, all) {
+        if (access->tile != tile)
+            continue;
+        Box wider;
+        PUSH(context, chosen, *access);
+        if (find_box(chosen.items, chosen.count, &wider))
+            *box = wider;
+        else
+            chosen.count--;
+    }
+    return chosen;
+}
+
+static void plan_tile(GatherPlanner *planner, Phase *phase, TileAccessList all, Value *tile) {
+    Context *context = planner->aliases.context;
+    Box box = {0};
+    TileAccessList chosen = scatters_in_one_box(context, all, tile, &box);
+    if (!is_left_alone(phase, tile))
+        return;
+    FOR_EACH (const TileAccess, access, chosen) {
+        Scatter scatter = {.access = *access};
+        if (!pays(&box, access, planner->shape) ||
+            !find_recipe(phase, access->op, &scatter.recipe) ||
+            !reserve_shared_memory(planner, &scatter.recipe))
+            continue;
+        Gather *gather = gather_over(context, phase, &box);
+        PUSH(context, gather->scatters, scatter);
+        explain(planner->logic, access->op->location,
+                "in blocks of %d x %d x %d threads, this derivative is gathered with no atomic",
+                planner->shape.sizes[0], planner->shape.sizes[1], planner->shape.sizes[2]);
+    }
+}
+
+static void plan_phase(GatherPlanner *planner, Op *first, Op *end) {
+    Context *context = planner->aliases.context;
+    Phase *phase = NEW(context, Phase);
+    *phase = (Phase){planner->logic->module,
+                     planner->variation,
+                     &planner->aliases,
+                     planner->shape,
+                     first,
+                     .end = end};
+    TileAccessList accesses = {0};
+    for (const Op *holder = first; holder != end; holder = holder->next) {
+        FOR_EACH_OP_FROM (op, holder) {
+            TileAccess access;
+            if (!is_scatter(op) || accesses.count == MOST_SCATTERS ||
+                !read_tile_access(op, end->parent, planner->shape, &access))
+                continue;
+            narrow_by_guards(context, &access);
+            PUSH(context, accesses, access);
+        }
+    }
+    PointerSet *tiles = NULL;
+    FOR_EACH (const TileAccess, access, accesses)
+        if (pointer_set_add(context, &tiles, access->tile))
+            plan_tile(planner, phase, accesses, access->tile);
+    if (phase->gathers.count)
+        PUSH(context, planner->phases, phase);
+}
+
+static void plan_region(GatherPlanner *planner, const Region *region) {
+    if (control_variation(planner->variation, region) & AXES_OF_BLOCK)
+        return;
+    Op *first = NULL;
+    FOR_EACH_OP (op, region) {
+        bool ends_phase = op == region->last || op_has_barrier(op);
+        if (ends_phase && first)
+            plan_phase(planner, first, op);
+        if (ends_phase || !first)
+            first = !ends_phase && has_scatter(op) ? op : NULL;
+        for (int i = 0; ends_phase && i < op->region_count; i++)
+            plan_region(planner, op->regions[i]);
+    }
+}
+
+static bool gather_scatters(Logic *logic, Function *kernel, Region *region, BlockShape shape) {
+    Module *module = logic->module;
+    GatherPlanner planner = {
+        logic, analyze_variation(module, kernel), {.context = module->context}, .shape = shape};
+    FOR_EACH_OP (op, kernel->body)
+        if (op->code == OP_SHARED)
+            planner.shared_bytes += tile_bytes(op_result(op));
+    plan_region(&planner, region);
+    build_gathers(module, kernel, region, planner.phases);
+    return planner.phases.count > 0;
+}
+
+bool gather_in_tiles(Logic *logic, Function *kernel, Axes spanned) {
+    Module *module = logic->module;
+    BlockShape shape;
+    bool is_wanted = false;
+    ir_number(kernel->body);
+    FOR_EACH_OP (op, kernel->body)
+        is_wanted = is_wanted || has_scatter(op);
+    if (!is_wanted || logic->level == OPTIMIZE_PLAIN ||
+        !guess_block_shape(module->context, kernel, spanned, &shape))
+        return false;
+    Op *branch = version_for_shape(module, kernel, shape);
+    tidy_function(module, kernel, logic->level);
+    if (!gather_scatters(logic, kernel, branch->regions[0], shape)) {
+        op_set_operand(branch, 0, ir_bool(module, false));
+        return true;
+    }
+    keep_own_cells_in_variables(module, kernel, branch->regions[0], shape);
+    // Gathers take registers, and without a bound the compiler may use more than such a block has.
+    if (!kernel->bounds.most_threads && threads_in(shape) > LARGEST_BLOCK / 2)
+        kernel->bounds.most_threads = LARGEST_BLOCK;
+    return true;
+}
