@@ -298,6 +298,8 @@ Op *ir_defining_op(const Value *value);
 Op *op_enclosing(const Op *op);                         // The op whose region holds `op`, or null.
 Region *op_function_body(const Op *op);                 // The outermost region around it.
 Op *op_ancestor_in(const Op *op, const Region *region); // `op` or what holds it there, or null.
+// `op`, or what holds it in the innermost region that also holds `other`.
+Op *op_ancestor_beside(const Op *op, const Op *other);
 Op *op_innermost_loop(const Op *op); // `op` or the loop around it, or null. `op` may be null.
 
 const Value *ir_before_casts(const Value *value);

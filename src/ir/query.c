@@ -84,6 +84,12 @@ Op *op_ancestor_in(const Op *op, const Region *region) {
     return (Op *)op;
 }
 
+Op *op_ancestor_beside(const Op *op, const Op *other) {
+    while (!op_ancestor_in(other, op->parent))
+        op = op_enclosing(op);
+    return (Op *)op;
+}
+
 Op *op_innermost_loop(const Op *op) {
     while (op && !op_is_loop(op))
         op = op_enclosing(op);

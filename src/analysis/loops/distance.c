@@ -89,8 +89,8 @@ static void describe(Encounter *encounter, Run run, const Value *value) {
         assume_at_most(encounter, run, polynomial_constant((int64_t)range.low), self);
     if (fabsl(range.high) < FAR)
         assume_at_most(encounter, run, self, polynomial_constant((int64_t)range.high));
-    const Op *loop = value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
-    if (loop && loop->code == OP_FOR && value == loop_counter(loop)) {
+    const Op *loop = loop_of_counter(value);
+    if (loop) {
         assume_at_most(encounter, run, polynomial_of(op_operand(loop, 0)), self);
         assume_below(encounter, run, self, polynomial_of(op_operand(loop, 1)));
     } else if (ir_defined_by(value, OP_DIV)) {
@@ -330,8 +330,7 @@ static bool join_cluster(Cluster *cluster, const Touch *touch, Extent extent) {
         return false;
     cluster->extent.start = behind > 0 ? extent.start : cluster->extent.start;
     cluster->extent.end = ahead > 0 ? extent.end : cluster->extent.end;
-    while (!op_ancestor_in(touch->op, cluster->touch.op->parent))
-        cluster->touch.op = op_enclosing(cluster->touch.op);
+    cluster->touch.op = op_ancestor_beside(cluster->touch.op, touch->op);
     return true;
 }
 
@@ -400,10 +399,8 @@ static bool is_of_region(const Runs *runs, const Value *value) {
 
 bool may_meet_later(Context *context, const Region *scope, const Touch *first,
                     const Touch *second) {
-    const Region *common = first->op->parent;
-    while (!op_ancestor_in(second->op, common))
-        common = common->owner->parent;
-    const Op *holder = op_ancestor_in(first->op, common);
+    const Op *holder = op_ancestor_beside(first->op, second->op);
+    const Region *common = holder->parent;
     Runs run = {context, common, is_of_region, .position = NULL};
     if (second->op->index > holder->last_index && !is_empty(distance_between(&run, first, second)))
         return true;

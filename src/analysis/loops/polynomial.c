@@ -283,10 +283,8 @@ Polynomial exact_polynomial_of(const Value *integer) {
 }
 
 bool may_stand_for_negative(const Value *variable) {
-    const Op *loop = variable->kind == VALUE_ARGUMENT ? variable->region->owner : NULL;
-    bool is_counter = loop && loop->code == OP_FOR && variable == loop_counter(loop);
-    return !is_signed(variable->type) && variable->type->kind >= TYPE_INT && !is_counter &&
-           !axis_of(variable) && !is_launch_size(variable) &&
+    return !is_signed(variable->type) && variable->type->kind >= TYPE_INT &&
+           !loop_of_counter(variable) && !axis_of(variable) && !is_launch_size(variable) &&
            value_range(variable).high > type_range(variable->type).high / 2;
 }
 

@@ -195,13 +195,6 @@ static bool are_tested_apart(Context *context, const TouchedBytes *read, const T
     return false;
 }
 
-// The other arm of a branch does not follow.
-static bool follows(const Op *write, const Op *load) {
-    while (!op_ancestor_in(write, load->parent))
-        load = op_enclosing(load);
-    return write->index > load->last_index;
-}
-
 // With a loop, whether it may write the load's cells at any time in that. Otherwise, whether it may
 // do so after the load.
 static bool may_overwrite(Changes *changes, const Op *load, Op *write, const Op *loop) {
@@ -211,7 +204,8 @@ static bool may_overwrite(Changes *changes, const Op *load, Op *write, const Op 
                            objects_of(sweep, op_operand(load, 0))))
         return false;
     const Op *repeater = loop ? loop : shared_loop(sweep->scope, load, write);
-    if (!repeater && !follows(write, load))
+    // The other arm of a branch does not follow the load.
+    if (!repeater && write->index <= op_ancestor_beside(load, write)->last_index)
         return false;
     if (changes->budget < 0 ||
         (write->code != OP_STORE && write->code != OP_ACCUMULATE && !op_is_copy_or_fill(write)))
