@@ -126,6 +126,7 @@ static const OperandTypes shapes[OP_COUNT] = {
     [OP_APART] = {{is_data_pointer, is_offset_type, is_offset_type, is_data_pointer, is_offset_type,
                    is_offset_type},
                   NULL},
+    [OP_IS_OLDER] = {{is_data_pointer}, NULL},
     [OP_IF_VECTORS] = {{is_integer}, NULL},
     [OP_MOST_THREADS] = {{is_int}, NULL},
     [OP_CALLERS_TEAM] = {{is_int}, NULL},

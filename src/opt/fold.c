@@ -25,6 +25,7 @@ static Value *fold_pure(Builder *b, const Op *op) {
     case OP_IF_VECTORS:
     case OP_CHUNKS:
     case OP_APART:
+    case OP_IS_OLDER:
         return NULL;
     case OP_SELECT:
         return fold_select(b, op);

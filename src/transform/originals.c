@@ -96,6 +96,21 @@ static Value *take_step(Builder *b, Value *pointer, RouteStep step) {
     return loaded;
 }
 
+// A shared library may be loaded when the route has long been changed. It cannot have been changed
+// to lead into that library itself.
+static void require_loaded_together(Builder *b, const TableRoute *route, Value *found) {
+    Value *address = ir_convert(b, found, ir_type(b, TYPE_SIZE));
+    address = ir_convert(b, address, ir_pointer_type(b, TYPE_VOID));
+    ir_fail_if(
+        b, ir_unary(b, OP_IS_OLDER, address),
+        format(b->module->context,
+               "'%s' leads outside this shared library, and may have been changed before "
+               "that was loaded",
+               route->start->name),
+        "link the output with the file that defines it; or, if it is never changed so early, "
+        "compile with -DADC_TRUST_TABLES");
+}
+
 static Function *setup_function(Module *module, const TableRoute *route, const Value *target) {
     const Type *signature =
         type_function(module->types, type_basic(module->types, TYPE_VOID), (TypeList){0}, false);
@@ -109,11 +124,13 @@ static Function *setup_function(Module *module, const TableRoute *route, const V
     Builder b = builder_at_end(module, setup->body);
     ir_yield(&b, (ValueList){0});
     b = builder_at_end(module, setup->body);
+    b.location = route->start->location;
     Value *pointer = ir_global_address(module, route->start);
     FOR_EACH (const RouteStep, step, route->steps) {
         pointer = take_step(&b, pointer, *step);
         b = builder_if_nonzero(&b, pointer);
     }
+    require_loaded_together(&b, route, pointer);
     ir_store(&b, ir_global_address(module, route->kept), pointer);
     return setup;
 }

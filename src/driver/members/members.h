@@ -53,6 +53,8 @@ bool has_sure_count(const MemberPlan *plan); // It has all the elements that are
 
 // Refuses, or warns of, the pointers that may lead to named members and that no wrapper can reach.
 void check_unfollowed_pointers(const ShadowPlan *plan);
+// `pointers` names, for the warning, some that are taken not to lead into the array.
+void warn_of_missed_array(const ShadowPlan *plan, const char *pointers, const Member *array);
 // Fails if the members hold pointers, and the analysis has had to merge all that those lead to.
 void require_members_apart(const Forecast *forecast, MemberList members);
 // `why` is followed by the path of the link.
@@ -119,7 +121,15 @@ ValueSlotList members_for_second_pass(const Wrapper *wrapper); // The values tha
 
 // Fails where two members share memory and no shadow, or a named one is its own shadow.
 void test_members_for_slips(const MemberShadows *shadows, Value *tape);
+// Where the known bytes of the two, from those pointers, have one in common.
+Builder where_overlapping(Builder *b, Value *x, const MemberValues *of_x, Value *y,
+                          const MemberValues *of_y);
 // After the call. Fails if an output is no longer the array that its shadow was given for.
 void require_outputs_in_place(const Wrapper *wrapper);
+
+// ---- globals.c ----
+
+// Fails where the function reads the named member through a global that has no shadow.
+void require_globals_apart(const MemberShadows *shadows, const Member *named);
 
 #endif

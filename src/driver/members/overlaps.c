@@ -112,8 +112,8 @@ static Builder where_few(const MemberShadows *shadows, Builder *b, const Member 
                       folded_compare(b, OP_LE, instance_count(shadows, b, member), MOST_INSTANCES));
 }
 
-static Builder where_overlapping(Builder *b, Value *x, const MemberValues *of_x, Value *y,
-                                 const MemberValues *of_y) {
+Builder where_overlapping(Builder *b, Value *x, const MemberValues *of_x, Value *y,
+                          const MemberValues *of_y) {
     Builder then = builder_if(b, folded_binary(b, OP_LT, of_x->start, of_x->end));
     then = builder_if(&then, folded_binary(&then, OP_LT, of_y->start, of_y->end));
     Value *operands[] = {x, of_x->start, of_x->end, y, of_y->start, of_y->end};
@@ -228,6 +228,9 @@ void test_members_for_slips(const MemberShadows *shadows, Value *tape) {
             note_pointer(shadows, plan->member, tape);
         if (slips & SLIP_OWN_SHADOW)
             require_own_shadow(shadows, plan);
+        if ((slips & SLIP_OVERLAP) && can_test(plan) && plan->member->parent &&
+            shadows->values[plan->member->index].primal)
+            require_globals_apart(shadows, plan->member);
         for (const MemberPlan *other = shadows->plan->members.items;
              (slips & SLIP_OVERLAP) && other <= plan; other++)
             if (may_lose_derivatives(shadows, other, plan))

@@ -83,6 +83,8 @@ static Value *count_elements(const MemberShadows *shadows, const MemberPlan *pla
         return given_length(shadows, plan);
     if (is_one_struct(plan))
         return ir_size(b->module, 1);
+    if (plan->is_hidden)
+        require_steady_counts(&shadows->forecast, b, &plan->bounds, member->path);
     return foresee_elements(&shadows->forecast, b, &plan->bounds, true, type_size(member->element));
 }
 

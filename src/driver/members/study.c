@@ -137,7 +137,8 @@ static bool has_bounds(const MemberPlanner *planner, const MemberPlan *plan) {
         holds_followed_pointer(plan->member) || (holds_callers_values(plan->member) && !only_adds);
     return plan->bounds.is_known && (plan->bounds.is_exact || !must_be_exact) &&
            !(is_repeated(plan->member) && plan->bounds.may_start_early &&
-             plan->member->children.count);
+             plan->member->children.count) &&
+           can_test_counts(planner->plan.forecast, &plan->bounds);
 }
 
 bool is_one_struct(const MemberPlan *plan) {

@@ -4,22 +4,25 @@
 // first nodes of a list, and no pointer in a union, so views there would be taken for constants.
 #include "driver/members/members.h"
 
+#include "transform/derive/subject/subject.h"
+
 static Location location_of(const Forecast *forecast) {
     return forecast->wrapper->derivative->function->location;
 }
 
+// After other errors, the whole parameter may well be refused too, so it is not offered.
 _Noreturn static void fail_for_whole(const Forecast *forecast, const char *why,
                                      const Member *root) {
     Context *context = forecast->context;
+    if (context->is_failing)
+        fail(context, location_of(forecast), "%s; " OWN_FUNCTION_ADVICE, why);
     bool is_input = root->is_by_value || (root->element->qualifiers & QUALIFIER_CONST);
     const char *option = format(context, "%s %s", is_input ? "--wrt" : "--out", root->path);
     report(context, SEVERITY_ERROR, location_of(forecast),
            "%s; in place of any paths into '%s', add %s and pass a shadow struct", why, root->path,
            option);
     offer_option(context, option);
-    report(forecast->context, SEVERITY_NOTE, (Location){0},
-           "or differentiate a function of your own that builds the structs, makes this call and "
-           "frees them");
+    report(context, SEVERITY_NOTE, (Location){0}, "or " OWN_FUNCTION_ADVICE);
     context_unwind(context);
 }
 
@@ -69,7 +72,7 @@ static const Member *missed_array(const ShadowPlan *plan, const Member *pointer)
     return NULL;
 }
 
-static void warn_of(const ShadowPlan *plan, const char *pointers, const Member *array) {
+void warn_of_missed_array(const ShadowPlan *plan, const char *pointers, const Member *array) {
     Context *context = plan->forecast->context;
     const char *message =
         format(context,
@@ -92,11 +95,24 @@ static bool is_behind_back_pointer(const ShadowPlan *plan, const Member *link) {
     return false;
 }
 
-// The link of a list in whose nodes the pointer lies, or behind them; or null.
+// A list that the function walks to its end is no ring.
+static bool is_tested_for_null(const Activity *activity, const Member *link) {
+    FOR_EACH (Op *const, op, activity->program->ops)
+        for (int i = 0; ((*op)->code == OP_EQ || (*op)->code == OP_NE) && i < 2; i++)
+            if (ir_is_integer(op_operand(*op, !i), 0) &&
+                may_point_into(activity->points_to, op_operand(*op, i), &link->objects))
+                return true;
+    return false;
+}
+
+// The link of a list that the pointer is, or in or behind whose nodes it lies; or null.
 static const Member *link_above(const ShadowPlan *plan, const Member *pointer) {
+    if (pointer->is_cycle && !is_behind_back_pointer(plan, pointer) &&
+        !is_tested_for_null(plan->forecast->activity, pointer))
+        return pointer;
     FOR_EACH (const MemberPlan, other, plan->members) {
         const Member *link = other->member;
-        if (!link->is_cycle || link->element->plain == pointer->element->plain)
+        if (!link->is_cycle || link->field == pointer->field)
             continue;
         for (const Member *node = holder_of(pointer); node; node = holder_of(node))
             if (bitset_intersects(&node->objects, &link->objects) &&
@@ -118,7 +134,8 @@ static void check_lists(const ShadowPlan *plan) {
             fail_for_list(plan->forecast,
                           format(context, "'%s' may be reached again from", array->path), link);
         if (array)
-            warn_of(plan, format(context, "in the later nodes of a list, '%s'", view->path), array);
+            warn_of_missed_array(
+                plan, format(context, "in the later nodes of a list, '%s'", view->path), array);
     }
 }
 
@@ -136,7 +153,7 @@ static void check_unlisted(const ShadowPlan *plan, Member *root) {
         bitset_add(plan->forecast->context, &pointer.objects, i);
         const Member *array = missed_array(plan, &pointer);
         if (array)
-            warn_of(plan, describe_object(activity->points_to, i), array);
+            warn_of_missed_array(plan, describe_object(activity->points_to, i), array);
     }
 }
 

@@ -204,6 +204,8 @@ static void test_for_slips(Wrapper *wrapper) {
     if (!derivative->slips)
         return;
     const Forecast *forecast = make_forecast(wrapper);
+    if (derivative->slips & SLIP_OVERLAP)
+        require_pointers_apart(forecast);
     if ((derivative->slips & SLIP_OWN_SHADOW) && !derivative->runtime_activity)
         require_own_shadows(forecast);
     if (derivative->slips & SLIP_OVERLAP)

@@ -64,6 +64,7 @@ typedef struct {
     int size;
     bool must_be_harmless; // To build where only `guards`, a prefix of the path, is taken.
     const OpPath *guards;
+    BitSet *loads; // Null, or where to note the loads that are met.
 } Inquiry;
 
 static bool can_foresee(Inquiry *inquiry, const Value *value);
@@ -154,6 +155,8 @@ static bool can_foresee_result(Inquiry *inquiry, const Value *value) {
         return can_foresee(inquiry, op_operand(op, 0)) &&
                can_foresee(inquiry, op_yielded(op, 0, value->position)) &&
                can_foresee(inquiry, op_yielded(op, 1, value->position));
+    if (op->code == OP_LOAD && inquiry->loads)
+        bitset_add(inquiry->forecast->context, inquiry->loads, op->index);
     if (op->code == OP_LOAD)
         return op_is_plain(op) && !bitset_has(&inquiry->forecast->stale_loads, op->index) &&
                !(runs_in_loop(inquiry, op) && is_rewritten(inquiry->forecast, op)) &&
@@ -174,7 +177,7 @@ static bool can_foresee(Inquiry *inquiry, const Value *value) {
     if (++inquiry->size > LARGEST_VALUE || !(is_integer(value->type) || is_pointer(value->type)))
         return false;
     if (value->kind == VALUE_GLOBAL) // Output may not be able to name a static one.
-        return value->global->linkage != LINKAGE_INTERNAL;
+        return value->global->linkage != LINKAGE_INTERNAL || value->global->linking.embedded_name;
     if (value->kind == VALUE_RESULT)
         return can_foresee_result(inquiry, value);
     const Op *loop = loop_of(value);
@@ -188,6 +191,12 @@ static bool can_foresee(Inquiry *inquiry, const Value *value) {
 
 bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop) {
     return can_foresee(&(Inquiry){forecast, path, .loop = loop}, value);
+}
+
+void add_foreseen_loads(const Forecast *forecast, const OpPath *path, const Value *value,
+                        BitSet *loads) {
+    if (is_foreseen(forecast, path, value, NULL))
+        can_foresee(&(Inquiry){forecast, path, .loads = loads}, value);
 }
 
 bool is_harmless_under(const Forecast *forecast, const OpPath *guards, const OpPath *path,

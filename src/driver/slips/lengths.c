@@ -49,12 +49,14 @@ static void require_no_early_start(const Forecast *forecast, Builder *b, const A
 
 // It takes the entry's arguments, as the function of a --size does.
 static Function *length_function(Wrapper *wrapper, const Forecast *forecast,
-                                 const ArrayBounds *bounds, int64_t element_size) {
+                                 const ArrayBounds *bounds, int64_t element_size,
+                                 const char *path) {
     Module *module = wrapper->logic->module;
     Draft draft =
         draft_new(module, type_basic(module->types, TYPE_SIZE), wrapper->key.function->location);
     FOR_EACH (Slot, slot, wrapper->slots)
         slot->argument = draft_parameter(&draft, slot->source->type, slot->source->name);
+    require_steady_counts(forecast, &draft.b, bounds, path);
     if (bounds->may_start_early)
         require_no_early_start(forecast, &draft.b, bounds, element_size);
     Value *count = foresee_elements(forecast, &draft.b, bounds, true, element_size);
@@ -78,8 +80,10 @@ void note_footprint_lengths(Wrapper *wrapper) {
             continue;
         BitSet objects = with_partners(activity, number);
         ArrayBounds bounds = bounds_of_array(forecast, &objects, type_size(element));
-        if (bounds.is_exact && has_sure_start(&bounds))
+        const char *path = object_path(activity->points_to, number);
+        if (bounds.is_exact && has_sure_start(&bounds) && path &&
+            can_test_counts(forecast, &bounds))
             *footprint_length(module, object) =
-                length_function(wrapper, forecast, &bounds, type_size(element));
+                length_function(wrapper, forecast, &bounds, type_size(element), path);
     }
 }

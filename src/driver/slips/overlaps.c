@@ -8,8 +8,6 @@
 // compared.
 #include "driver/slips/slips.h"
 
-#include "opt/passes.h"
-
 #include <string.h>
 
 enum { MOST_PAIRS = 4096 }; // Of a write and a read, to look at one by one.
@@ -92,31 +90,15 @@ static Array *array_at(const Forecast *forecast, ArrayList *arrays, const OpPath
     return &LAST(*arrays);
 }
 
-// The outermost loop or recursion on the path, or null. A function's first op stands for its
-// recursion, of which only the first level is visited.
-static const Op *outermost_repetition(const Forecast *forecast, const OpPath *path, bool *recurs) {
-    const Op *outer = path ? outermost_repetition(forecast, path->outer, recurs) : NULL;
-    Function *function = path ? defined_callee(path->op) : forecast->activity->program->entry;
-    if (function && is_recursive(forecast->wrapper->logic->module, function)) {
-        *recurs = true;
-        return outer ? outer : function->body->first;
-    }
-    return !outer && path && op_is_loop(path->op) ? path->op : outer;
-}
-
 static void add_touch(const Forecast *forecast, ArrayList *arrays, const ReachedOp *visit,
                       OpAccess access) {
-    FloatAccess touch = {*visit, access.pointer, access.bytes,
-                         (int)(visit - forecast->visits.items), .is_placed = true};
+    FloatAccess touch = reached_access(forecast, visit, access.pointer, access.bytes);
     const Value *base = address_along(visit->path, touch.pointer).base;
     for (; first_value(visit->path, base) != base; touch.is_placed = false) // A loop steps it.
         base = address_along(visit->path, first_value(visit->path, base)).base;
     Array *array = array_at(forecast, arrays, visit->path, base);
     if (!array)
         return;
-    bool recurs = false;
-    touch.nest = outermost_repetition(forecast, visit->path, &recurs);
-    touch.is_placed &= !recurs;
     FloatAccessList *touches = access.action == MEMORY_READ ? &array->reads : &array->writes;
     PUSH(forecast->context, *touches, touch);
 }
@@ -149,10 +131,6 @@ typedef struct {
     const Array *written, *read;
     FloatAccessList writes, reads;
 } Hazard;
-
-static bool may_follow(const FloatAccess *read, const FloatAccess *write) {
-    return read->time > write->time || (read->nest && read->nest == write->nest);
-}
 
 static Hazard find_hazard(const Forecast *forecast, const Array *written, const Array *read) {
     Hazard hazard = {forecast, .written = written, .read = read};

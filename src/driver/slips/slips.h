@@ -60,6 +60,9 @@ const Slot *slot_of(const Forecast *forecast, const Value *value); // Null unles
 
 // With a loop, the value must also be the same in all of its iterations.
 bool is_foreseen(const Forecast *forecast, const OpPath *path, const Value *value, const Op *loop);
+// Adds the indices of the loads that a foreseen value is built from.
+void add_foreseen_loads(const Forecast *forecast, const OpPath *path, const Value *value,
+                        BitSet *loads);
 bool is_step_foreseen(const Forecast *forecast, const OpPath *step, const Op *loop);
 // Whether the step tests only if memory could be allocated. The caller must be ready for both ways.
 bool is_left_to_chance(const OpPath *step);
@@ -118,10 +121,17 @@ typedef struct {
     bool is_one_pass; // No byte is touched twice.
 } ByteSpan;
 
+FloatAccess reached_access(const Forecast *forecast, const ReachedOp *visit, const Value *pointer,
+                           ByteCount bytes);
+bool may_follow(const FloatAccess *later, const FloatAccess *earlier);
+
 // Followed through the calls on the path.
 Address address_along(const OpPath *path, const Value *pointer);
 
 ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch);
+// Some of the bytes that it may touch, from a `base`, if it runs at all. The span's path is then
+// the guards under which the base and the offsets can be built, along the access's own path.
+ByteSpan span_at_entry(const Forecast *forecast, const FloatAccess *touch, const Value **base);
 ByteSpan span_of_all(const Forecast *forecast, FloatAccessList touches);
 Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, Polynomial offset);
 
@@ -157,6 +167,8 @@ bool counts_wherever(const ByteBound *wider, const ByteBound *other); // Of two 
 // Where the call may use the array's pointer, and a hull may read it. The base is null if nowhere,
 // or if the object may stand for several arrays.
 ByteBound start_of_array(const Forecast *forecast, int object);
+// Whether the value is foreseen, and the same in all iterations of the loops on the path.
+bool is_invariant_on(const Forecast *forecast, const OpPath *path, const Value *value);
 // The longest prefix of the path that a test at entry can follow.
 const OpPath *guards_of(const Forecast *forecast, const OpPath *path);
 // How many elements may be touched from the pointer on, or else before it. Gives a size_t.
@@ -170,6 +182,16 @@ const OpPath *path_to_all_accesses(const Forecast *forecast, const BitSet *objec
 
 // Call it before the wrapper's draft is begun. It does nothing unless a loop has a checkpoint.
 void note_footprint_lengths(Wrapper *wrapper);
+
+// ---- rivals.c: pointers and counts that are stored under one name and loaded under another ----
+
+// Whether a test at entry can show that no write under another name changes the bounds.
+bool can_test_counts(const Forecast *forecast, const ArrayBounds *bounds);
+// That test. `array` is what an option would call the array.
+void require_steady_counts(const Forecast *forecast, Builder *b, const ArrayBounds *bounds,
+                           const char *array);
+// Fails where a load would get a pointer that the analyses do not expect of it.
+void require_pointers_apart(const Forecast *forecast);
 
 // ---- own_shadows.c and overlaps.c ----
 

@@ -2,6 +2,7 @@
 #include "driver/slips/slips.h"
 
 #include "opt/evaluate.h"
+#include "opt/passes.h"
 
 enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // In accesses to join, and in bytes.
 
@@ -29,6 +30,30 @@ Value *foresee_offset(const Forecast *forecast, Builder *b, const OpPath *path, 
 }
 
 // ---- One access ----
+
+// The outermost loop or recursion on the path, or null. A function's first op stands for its
+// recursion, of which only the first level is visited.
+static const Op *outermost_repetition(const Forecast *forecast, const OpPath *path, bool *recurs) {
+    const Op *outer = path ? outermost_repetition(forecast, path->outer, recurs) : NULL;
+    Function *function = path ? defined_callee(path->op) : forecast->activity->program->entry;
+    if (function && is_recursive(forecast->activity->program->module, function)) {
+        *recurs = true;
+        return outer ? outer : function->body->first;
+    }
+    return !outer && path && op_is_loop(path->op) ? path->op : outer;
+}
+
+FloatAccess reached_access(const Forecast *forecast, const ReachedOp *visit, const Value *pointer,
+                           ByteCount bytes) {
+    bool recurs = false;
+    const Op *nest = outermost_repetition(forecast, visit->path, &recurs);
+    return (FloatAccess){
+        *visit, pointer, bytes, (int)(visit - forecast->visits.items), nest, .is_placed = !recurs};
+}
+
+bool may_follow(const FloatAccess *later, const FloatAccess *earlier) {
+    return later->time > earlier->time || (later->nest && later->nest == earlier->nest);
+}
 
 static bool runs_in_each_iteration(const Forecast *forecast, const OpPath *path,
                                    const OpPath *loop) {
@@ -76,6 +101,41 @@ ByteSpan span_of(const Forecast *forecast, const FloatAccess *touch) {
                     is_offset_foreseen(forecast, path, span.end, NULL);
     span.is_whole &= span.is_known;
     return span;
+}
+
+static bool is_offset_fixed(const Forecast *forecast, const OpPath *guards, const OpPath *path,
+                            Polynomial offset) {
+    FOR_EACH_FACTOR (factor, offset)
+        if (!is_invariant_on(forecast, path, *factor) ||
+            !is_harmless_under(forecast, guards, path, *factor))
+            return false;
+    return polynomial_is_modest(offset);
+}
+
+static Polynomial offset_in_element(Address address) {
+    int64_t size = type_size(address.base->type->element);
+    for (int i = 0; size > 0 && i < address.offset.term_count; i++)
+        if (!address.offset.terms[i].degree)
+            return polynomial_constant((address.offset.terms[i].coefficient % size + size) % size);
+    return polynomial_constant(0);
+}
+
+// With a subscript that cannot be foreseen, the array's first element stands for the rest.
+ByteSpan span_at_entry(const Forecast *forecast, const FloatAccess *touch, const Value **base) {
+    const OpPath *path = touch->visit.path, *guards = guards_of(forecast, path);
+    Address address = address_along(path, touch->pointer);
+    if (!is_harmless_under(forecast, guards, path, address.base))
+        return (ByteSpan){0};
+    *base = address.base;
+    ByteSpan span = guards == path ? span_of(forecast, touch) : (ByteSpan){0};
+    if (span.is_known)
+        return span;
+    Polynomial start = is_offset_fixed(forecast, guards, path, address.offset)
+                           ? address.offset
+                           : offset_in_element(address);
+    return (ByteSpan){guards, start,
+                      polynomial_offset(start, type_size(type_before_casts(touch->pointer))),
+                      .is_known = true};
 }
 
 // ---- Several ----

@@ -237,12 +237,36 @@ static SetId rest_set(PointerSolver *solver, int holder) {
     return *set;
 }
 
-// Two roots may lead to one struct too, as in `system->params = &local; step(solver)`. To share
-// the stores of blocks as well would mix the arrays of `f(Matrix *out, const Matrix *in)`.
+// The member that the cell is, or else the one that leads to its table of pointers; or null.
+static const Field *member_around(const Object *holder, CellAccess access) {
+    return access.member ? access.member : holder->member;
+}
+
+static bool is_roots_own_cell(const Object *holder, CellAccess access) {
+    return holder->kind != OBJECT_BEYOND && !access.offsets.period;
+}
+
+// Two roots may lead to one struct too, as in `system->params = &local; step(solver)`. To share all
+// stores would mix the arrays of `f(Matrix *out, const Matrix *in)`, so the caller's own arrays do
+// not pass, nor do blocks between the roots' own cells. driver/slips/rivals.c tests for those.
 static void see_other_roots(PointerSolver *solver, int holder, CellAccess access) {
-    if (access.member)
-        add_subset(solver->graph, stores_to_member(solver, access.member).variables,
-                   cell_of(solver, holder, access));
+    const Object *object = &solver_object(solver, holder)->object;
+    if (!member_around(object, access))
+        return;
+    MemberStores stores = stores_to_member(solver, member_around(object, access), !access.member);
+    add_subset(solver->graph,
+               is_roots_own_cell(object, access) ? stores.near_view : stores.far_view,
+               cell_of(solver, holder, access));
+}
+
+static void show_other_roots(PointerSolver *solver, const Object *holder, CellAccess access,
+                             SetId pointers) {
+    if (!member_around(holder, access))
+        return;
+    MemberStores stores = stores_to_member(solver, member_around(holder, access), !access.member);
+    add_subset(solver->graph, pointers, stores.stored);
+    if (!is_roots_own_cell(holder, access))
+        add_subset(solver->graph, pointers, stores.stored_far);
 }
 
 static void add_older_pointer(PointerSolver *solver, int holder, CellAccess access) {
@@ -350,10 +374,10 @@ static void store_referent(Watcher *watcher, int member) {
         return;
     add_subset(solver->graph, store->pointers, cell_of(solver, referent.object, access));
     CellTable *shared = stored_beyond(solver, referent.object);
-    if (shared)
-        add_subset(solver->graph, store->pointers, cell_in(solver, shared, along_any_path(access)));
-    if (shared && access.member)
-        add_subset(solver->graph, store->pointers, stores_to_member(solver, access.member).stored);
+    if (!shared)
+        return;
+    add_subset(solver->graph, store->pointers, cell_in(solver, shared, along_any_path(access)));
+    show_other_roots(solver, object, access, store->pointers);
 }
 
 static SetId access_through(PointerSolver *solver, SetId set, CellAccess access,
@@ -369,6 +393,8 @@ static SetId access_through(PointerSolver *solver, SetId set, CellAccess access,
                  is_restrict_member(member), access.is_recast, (uintptr_t)access.shape));
     if (!accessor->solver) {
         *accessor = (Accessor){{.notice = notice}, solver, access, new_set(solver->graph)};
+        if (member && !access.is_recast)
+            PUSH(solver->context, solver->member_accesses, ((SetAccess){set, access}));
         Overlay *overlay = notice == load_referent ? overlay_for_load(solver, set) : NULL;
         if (overlay)
             add_subset(solver->graph, overlay_view(overlay, access), accessor->pointers);

@@ -168,9 +168,12 @@ static SetId access_at(ProgramReading *reading, Value *address,
 
 static SetId load_pointer(ProgramReading *reading, const Op *load) {
     SetId loaded = access_at(reading, op_operand(load, 0), load_through);
-    bool is_filtered = reading->solver->grain != GRAIN_MEMORY && is_link(op_result(load)->type) &&
-                       lies_in_union(op_operand(load, 0));
-    return is_filtered ? links_among(reading->solver, loaded) : loaded;
+    if (reading->solver->grain == GRAIN_MEMORY || !lies_in_union(op_operand(load, 0)))
+        return loaded;
+    if (is_link(op_result(load)->type))
+        return links_among(reading->solver, loaded);
+    note_numbers_from_union(reading->solver, loaded);
+    return loaded;
 }
 
 static SetId call_opaque(ProgramReading *reading, const Op *call) {
@@ -373,9 +376,8 @@ static void read_program(PointerSolver *solver, bool ignore_indirect_calls) {
         constrain(&reading, *op);
 }
 
-const PointerSolver *solve_points_to(Context *context, const Program *program,
-                                     bool ignore_indirect_calls, Grain grain, int budget_divisor) {
-    int64_t budget = (LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count) / budget_divisor;
+static PointerSolver *new_solver(Context *context, const Program *program, Grain grain,
+                                 int64_t budget) {
     PointerSolver *solver = NEW(context, PointerSolver);
     *solver = (PointerSolver){
         .context = context,
@@ -391,6 +393,23 @@ const PointerSolver *solve_points_to(Context *context, const Program *program,
     for (int i = 0; i < COUNT_OF(sets); i++)
         *sets[i] = new_set(solver->graph);
     add_objects(solver);
-    read_program(solver, ignore_indirect_calls);
-    return solve_subsets(solver->graph) ? solver : NULL;
+    return solver;
+}
+
+const PointerSolver *solve_points_to(Context *context, const Program *program,
+                                     bool ignore_indirect_calls, Grain grain, int budget_divisor) {
+    int64_t budget = (LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count) / budget_divisor;
+    // The budget shrinks with each new start, so that there are few.
+    for (PointerSet *recast = NULL;; budget -= budget / 4) {
+        PointerSolver *solver = new_solver(context, program, grain, budget);
+        solver->recast = recast;
+        read_program(solver, ignore_indirect_calls);
+        do {
+            if (!solve_subsets(solver->graph))
+                return NULL;
+        } while (release_unread_arrays(solver));
+        if (!note_stored_casts(solver))
+            return solver;
+        recast = solver->recast;
+    }
 }

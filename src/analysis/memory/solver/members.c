@@ -9,7 +9,8 @@
 //   a link or a `void *`, and the scalars after the members agree too.
 //
 // A program that takes any other view gives it away by a cast. The members that the cast lays over
-// unlike ones are *recast*, and meet every member at their offset.
+// unlike ones are *recast*, and meet every member at their offset. Where the pointer lies in memory
+// between its two types, the solution shows the cast, and the program is solved again.
 #include "analysis/memory/solver/solver.h"
 
 #include "analysis/memory/views.h"
@@ -70,15 +71,10 @@ static const MemberShape *shape_within(PointerSolver *solver, const Type *type, 
     return *known;
 }
 
-static bool *recast_flag(const PointerSolver *solver, const Field *member) {
-    static const MemoTable flags = {sizeof(bool)};
-    return memo_record(solver->memo, &flags, MEMO_KEY((uintptr_t)member));
-}
-
 // A pointer to numbers leads no further, so it is not worth telling apart.
 CellAccess with_shape(PointerSolver *solver, const Type *type, int64_t offset, CellAccess access) {
     PointeeClass class = pointee_class(access.pointee);
-    access.is_recast = access.member && *recast_flag(solver, access.member);
+    access.is_recast = access.member && pointer_set_has(solver->recast, access.member);
     if (class != POINTEE_FLOAT && class != POINTEE_INTEGER && type->kind == TYPE_RECORD &&
         !access.is_recast)
         access.shape = shape_within(solver, type->plain, offset, access.member);
@@ -183,7 +179,7 @@ static void lay_pointer_over(PointerSolver *solver, StructView cast, const Type 
     CellAccess access = access_to(solver, cast.view, offset, member);
     if (!is_over_pointer ||
         !types_agree(access, access_to(solver, real, cast.offset + offset, other)))
-        *recast_flag(solver, member) = true;
+        pointer_set_add(solver->context, &solver->recast, member);
     if (is_over_pointer)
         lay_over(solver, (StructView){access.pointee->plain, .is_merged = cast.is_merged},
                  under->element->plain);
@@ -260,4 +256,70 @@ void note_struct_cast(PointerSolver *solver, const Op *cast, const ValueList *so
     if (is_pointer(type) && type->element->kind == TYPE_RECORD)
         trace_cast(&(CastSearch){solver, .sources = sources},
                    (StructView){.view = type->element->plain}, op_operand(cast, 0));
+}
+
+// ---- Casts of pointers that lie in memory between their two types ----
+
+enum { MOST_CAST_REFERENTS = 64 }; // An access that has more is to a container's elements.
+
+// What an access to a member finds at one referent.
+typedef enum {
+    FINDS_NO_POINTER,
+    FINDS_ITS_OWN, // Or memory of no known type.
+    FINDS_ANOTHER,
+    FINDS_TWIN, // Another, in a struct of the same layout.
+} Finding;
+
+static bool are_twins(const PointerSolver *solver, const Field *x, const Field *y) {
+    const Record *first = x->record, *second = y->record;
+    bool are_alike = x->offset == y->offset && first->fields.count == second->fields.count;
+    for (int i = 0; are_alike && i < first->fields.count; i++) {
+        const Field *own = first->fields.items[i], *other = second->fields.items[i];
+        are_alike = own->offset == other->offset &&
+                    words_agree(read_words(solver, own->declared, 0, WORD_BYTES),
+                                read_words(solver, other->declared, 0, WORD_BYTES));
+    }
+    return are_alike;
+}
+
+static Finding finding_at(PointerSolver *solver, Referent referent, CellAccess access) {
+    const Object *object = &solver_object(solver, referent.object)->object;
+    const Type *real = object->kind == OBJECT_BEYOND ? object->type->plain : first_type(object);
+    Offsets offsets = add_offsets(referent.offsets, access.offsets);
+    if (is_inert(object) || (real && is_float(real)))
+        return FINDS_NO_POINTER;
+    if (!real || real->kind != TYPE_RECORD || type_size(real) <= 0 ||
+        offsets.period % type_size(real) != 0)
+        return FINDS_ITS_OWN;
+    int64_t offset = offsets.period ? offsets.start % type_size(real) : offsets.start;
+    const Type *under = scalar_at(real, offset);
+    const Field *other = under ? innermost_member(real->record, offset) : NULL;
+    if (!other || !is_pointer(innermost_type(other->declared))) {
+        bool is_variable = object->kind == OBJECT_STACK || object->kind == OBJECT_GLOBAL;
+        return !under ? FINDS_ITS_OWN : is_variable ? FINDS_ANOTHER : FINDS_NO_POINTER;
+    }
+    if (types_agree(access, access_to(solver, real, offset, other)))
+        return FINDS_ITS_OWN;
+    return are_twins(solver, access.member, other) ? FINDS_TWIN : FINDS_ANOTHER;
+}
+
+// An access that finds its own member somewhere is taken to be meant for that alone, as a container
+// brings it the other structs, unless one of those has the very same layout.
+static bool is_of_view(PointerSolver *solver, SetAccess use) {
+    bool finds[FINDS_TWIN + 1] = {0};
+    int count = 0;
+    FOR_EACH_BIT (referent, members_of(solver->graph, use.set)) {
+        if (++count > MOST_CAST_REFERENTS)
+            return false;
+        finds[finding_at(solver, solver->referents.items[referent], use.access)] = true;
+    }
+    return finds[FINDS_TWIN] || (finds[FINDS_ANOTHER] && !finds[FINDS_ITS_OWN]);
+}
+
+bool note_stored_casts(PointerSolver *solver) {
+    bool has_new = false;
+    FOR_EACH (const SetAccess, use, solver->member_accesses)
+        if (is_of_view(solver, *use))
+            has_new |= pointer_set_add(solver->context, &solver->recast, use->access.member);
+    return has_new;
 }

@@ -108,25 +108,35 @@ int object_beyond(PointerSolver *solver, int holder, CellAccess access) {
 typedef struct {
     Watcher watcher;
     PointerSolver *solver;
-    MemberStores stores;
-} StoreFilter;
+    unsigned kinds; // Bit k lets the objects of ObjectKind k pass.
+    SetId result;
+} KindFilter;
 
 static void notice_store(Watcher *watcher, int referent) {
-    const StoreFilter *filter = (const StoreFilter *)watcher;
+    const KindFilter *filter = (const KindFilter *)watcher;
     PointerSolver *solver = filter->solver;
-    ObjectKind kind = object_in(solver, solver->referents.items[referent].object)->kind;
-    if (kind == OBJECT_STACK || kind == OBJECT_ARGUMENT || kind == OBJECT_GLOBAL)
-        add_member(solver->graph, filter->stores.variables, referent);
+    if (filter->kinds >> object_in(solver, solver->referents.items[referent].object)->kind & 1)
+        add_member(solver->graph, filter->result, referent);
 }
 
-MemberStores stores_to_member(PointerSolver *solver, const Field *member) {
-    static const MemoTable filters = {sizeof(StoreFilter)};
-    StoreFilter *filter = memo_record(solver->memo, &filters, MEMO_KEY((uintptr_t)member));
-    if (!filter->solver) {
-        *filter = (StoreFilter){{.notice = notice_store}, .solver = solver};
-        filter->stores.stored = new_set(solver->graph);
-        filter->stores.variables = new_set(solver->graph);
-        watch_set(solver->graph, filter->stores.stored, &filter->watcher);
-    }
-    return filter->stores;
+static void pass_kinds(PointerSolver *solver, SetId from, unsigned kinds, SetId to) {
+    KindFilter *filter = NEW(solver->context, KindFilter);
+    *filter = (KindFilter){{.notice = notice_store}, solver, kinds, to};
+    watch_set(solver->graph, from, &filter->watcher);
+}
+
+MemberStores stores_to_member(PointerSolver *solver, const Field *member, bool is_table) {
+    static const MemoTable members = {sizeof(MemberStores)};
+    MemberStores *stores =
+        memo_record(solver->memo, &members, MEMO_KEY((uintptr_t)member, is_table));
+    if (stores->stored)
+        return *stores;
+    SetId *sets[] = {&stores->stored, &stores->stored_far, &stores->near_view, &stores->far_view};
+    for (int i = 0; i < COUNT_OF(sets); i++)
+        *sets[i] = new_set(solver->graph);
+    unsigned variables = 1U << OBJECT_STACK | 1U << OBJECT_ARGUMENT | 1U << OBJECT_GLOBAL;
+    pass_kinds(solver, stores->stored, variables, stores->near_view);
+    pass_kinds(solver, stores->stored_far, 1U << OBJECT_HEAP, stores->near_view);
+    pass_kinds(solver, stores->stored, variables | 1U << OBJECT_HEAP, stores->far_view);
+    return *stores;
 }

@@ -36,6 +36,12 @@ typedef struct {
     bool is_recast;           // A cast shows the member to stand for others, whatever their types.
 } CellAccess;
 
+// A load or a store through any pointer of the set.
+typedef struct {
+    SetId set;
+    CellAccess access;
+} SetAccess;
+
 static inline CellAccess any_access(void) { return (CellAccess){.offsets = any_offset()}; }
 
 // The pointers that are stored in one way.
@@ -96,6 +102,9 @@ typedef struct {
     PointerMap *addresses;           // From the address of a global or a function to its Targets.
     SetId globals, external_globals; // Those that can change.
     ValueList named;                 // Those addresses.
+    ARRAY(SetAccess) member_accesses;
+    PointerSet *recast; // The members that stand for others; see members.c.
+    ARRAY(struct UnionWatcher *) link_loads;
 } PointerSolver;
 
 static inline SolverObject *solver_object(const PointerSolver *solver, int object) {
@@ -164,6 +173,9 @@ bool shapes_agree(const MemberShape *x, const MemberShape *y);
 // Takes note of what the cast lays over what. Call it for all casts before any access is made.
 // `sources` has, by index, the pointers that are handed to each value.
 void note_struct_cast(PointerSolver *solver, const Op *cast, const ValueList *sources);
+// Once the sets are solved, finds the members that are recast through pointers kept in memory.
+// Returns whether any is new, as the program must then be solved again.
+bool note_stored_casts(PointerSolver *solver);
 // Whether a variable that is declared with the type may be accessed so.
 bool type_admits(PointerSolver *solver, const Type *type, CellAccess access);
 
@@ -173,6 +185,10 @@ bool is_link(const Type *type); // It points to a struct that holds pointers.
 // What a link that is loaded from a union may point to, of all that the union's pointers do.
 SetId links_among(PointerSolver *solver, SetId loaded);
 void note_cast_to_link(PointerSolver *solver, SetId set);
+void note_numbers_from_union(PointerSolver *solver, SetId loaded);
+// Once the sets are solved, lets links lead to the arrays that must be room for structs. Returns
+// whether there are any, as the solving must then go on.
+bool release_unread_arrays(PointerSolver *solver);
 
 // ---- outside.c ----
 
@@ -185,10 +201,12 @@ int rest_beyond(PointerSolver *solver, int holder); // The same, if it is not kn
 
 // What is stored in that member of any struct from outside.
 typedef struct {
-    SetId stored;
-    SetId variables; // Those of them that are variables, or what the entry's arguments point to.
+    SetId stored, stored_far; // The second leaves out the stores to a root's own cells.
+    SetId near_view; // Those of `stored` that are variables, and the blocks of `stored_far`.
+    SetId far_view;  // The variables and the blocks of `stored`.
 } MemberStores;
 
-MemberStores stores_to_member(PointerSolver *solver, const Field *member);
+// With `is_table`, it is what is stored in the table of pointers that the member leads to.
+MemberStores stores_to_member(PointerSolver *solver, const Field *member, bool is_table);
 
 #endif

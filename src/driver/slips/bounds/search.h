@@ -28,7 +28,6 @@ typedef struct {
 
 // ---- variables.c ----
 
-bool is_invariant_on(const Forecast *forecast, const OpPath *path, const Value *value);
 bool is_step_invariant(const Forecast *forecast, const OpPath *step);
 bool is_carried(const Value *value);
 int rank_of_variable(const OpPath *path, const Value *variable);

@@ -2,6 +2,7 @@
 #include "analysis/calls/model.h"
 #include "analysis/memory/kept.h"
 #include "transform/derive/overrides.h"
+#include "transform/derive/subject/subject.h"
 #include "transform/derive/subject/workspace.h"
 #include "transform/mpi/messages.h"
 
@@ -329,7 +330,8 @@ static Problem layout_problem(const Activity *activity, Op *op) {
     if (op->code == OP_REALLOC && has_shadow(activity, op_result(op)) &&
         resizes_callers_block(activity, op))
         return problem_at(op, "a block with derivatives is resized, and is also the caller's",
-                          "allocate a new block, copy the values to it, and free the old one");
+                          "allocate a new block, copy the values to it, and free the old one; "
+                          "or " OWN_FUNCTION_ADVICE);
     if ((is_block_op(op) && moves_unknown_layout(activity, op)) ||
         mixes_callers_memory(activity, op))
         return problem_at(

@@ -32,4 +32,7 @@ Global *logic_shadow_global(Logic *logic, const Subject *subject, int object, in
 void warn_of_flats(const Activity *activity, int order);
 void warn_of_shortcut(const Activity *activity, const Holdout *holdout);
 
+#define OWN_FUNCTION_ADVICE                                                                        \
+    "differentiate a function of your own that builds the structs, makes this call and frees them"
+
 #endif

@@ -49,9 +49,33 @@ static bool note_method(void *state, Value *value) {
     return false;
 }
 
+// Tables of methods often cast each to a type that takes a base struct or a `void *`.
+static bool *is_cast_to(const TargetFinder *finder, const Function *function, const Type *pointer) {
+    static const MemoTable casts = {sizeof(bool)};
+    return memo_record(finder->casts, &casts,
+                       MEMO_KEY((uintptr_t)function, (uintptr_t)pointer->plain));
+}
+
+static void note_cast(const TargetFinder *finder, const Value *value, const Type *type) {
+    if (value && value->kind == VALUE_FUNCTION && value->type != type->plain)
+        *is_cast_to(finder, value->function, type) = true;
+}
+
+static void note_casts_in(const TargetFinder *finder, const Initializer *initializer,
+                          const Type *type) {
+    if (!initializer)
+        return;
+    note_cast(finder, initializer->value, type);
+    for (int i = 0; i < initializer->parts.count; i++)
+        note_casts_in(finder, initializer->parts.items[i],
+                      is_sequence(type) ? type->element : type->record->fields.items[i]->declared);
+}
+
 void find_handed_out(TargetFinder *finder) {
     Module *module = finder->workspace->module;
+    finder->casts = memo_new(finder->workspace->context);
     FOR_EACH (Global *const, global, module->globals) {
+        note_casts_in(finder, (*global)->initializer, (*global)->declared);
         visit_initializer((*global)->initializer, hand_out, finder);
         if (table_of(*global))
             visit_initializer(table_of(*global)->initializer, note_method, finder);
@@ -63,9 +87,12 @@ void find_handed_out(TargetFinder *finder) {
             hand_out(finder, ir_function_address(module, function));
         if (!function->body || function->origin == ORIGIN_WORKING_COPY)
             continue;
-        FOR_EACH_NESTED_OP (op, function->body)
+        FOR_EACH_NESTED_OP (op, function->body) {
             for (int i = op->code == OP_CALL; i < op->operands.count; i++)
                 hand_out_if_reachable(finder, op_operand(op, i));
+            if (op->code == OP_CONVERT)
+                note_cast(finder, op_operand(op, 0), op_result(op)->type);
+        }
     }
 }
 
@@ -147,9 +174,10 @@ FunctionList callers_targets(TargetFinder *finder, const Program *program,
     FunctionList targets = {0};
     bool knows_method = comes_through_handles(points_to, call);
     FOR_EACH (Function *const, function, finder->handed_out) {
+        bool is_cast = *is_cast_to(finder, *function, op_operand(call, 0)->type);
         if (*function == program->entry->source ||
             (knows_method && pointer_set_has(finder->methods, *function)) ||
-            !call_fits(module, call, *function, FIT_EXACTLY))
+            !call_fits(module, call, *function, is_cast ? FIT_LOOSELY : FIT_EXACTLY))
             continue;
         if (contradicts_given_type(finder->workspace, points_to, call, *function))
             advise_on_unknown_target(module, call,

@@ -8,10 +8,11 @@ typedef struct {
     Workspace *workspace;
     FunctionList handed_out; // The functions that a caller could pass a pointer to.
     PointerSet *methods;     // Those of them that are static, and lie in the table of a handle.
+    Memo *casts;             // Whether a function is stored as one of another type.
     bool has_users_target;   // One has been found outside the entry's folder.
 } TargetFinder;
 
-void find_handed_out(TargetFinder *finder); // Fills those two, which `callers_targets` needs.
+void find_handed_out(TargetFinder *finder); // Fills those three, which `callers_targets` needs.
 
 // Those whose addresses the program itself brings to the call.
 FunctionList known_targets(const TargetFinder *finder, const PointsTo *points_to, const Op *call);
