@@ -204,6 +204,7 @@ def prepare_program(test, adc, target, level, folder):
 
 
 BOUND = 300
+LOWER_BOUNDS = {"flow_goto_tangle": 40}  # Its tape is sized for three loops within one another.
 BEYOND_BOUND = {"loop_extreme_counters"}
 LACKING = re.compile(r"GPU code|(CUDA|HIP|OpenCL) (has no|cannot|kernel)|--embed|may change")
 
@@ -215,7 +216,8 @@ def check_case(path, options, folder):
     words = ["batch", str(path), "-f", "f", "--grad", f"-I{path.parent}", *case.flags]
     try:
         source = generate(options.adc, options.target, options.level,
-                          ["--bound", BOUND, "--name", "on_device", "-o", "kernel", *words], folder)
+                          ["--bound", LOWER_BOUNDS.get(path.stem, BOUND), "--name", "on_device",
+                           "-o", "kernel", *words], folder)
     except tools.Failure as failure:
         if options.allow_refusals and LACKING.search(str(failure).split("\n", 1)[1]):
             print(f"refused {path.name}:", re.search("error: (.*)", str(failure))[1], flush=True)
