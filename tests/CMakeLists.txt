@@ -44,6 +44,7 @@ foreach(target opencl cuda hip)
 endforeach()
 add_tests(opencl cases/range_*.c ${harness}/gpus.py --target opencl)
 add_tests(opencl cases/kink_*.c ${harness}/gpus.py --target opencl)
+add_tests(opencl cases/memory_pointer_walk.c ${harness}/gpus.py --target opencl)
 add_tests(gpu gpu/*.py ${harness}/gpus.py)
 
 add_test(NAME random/programs

@@ -104,23 +104,41 @@ static void join(Inference *inference, const Value *first, const Value *second) 
 
 // ---- Constraints ----
 
+// It is a member of a tape's record that holds a pointer, or one for each thread of a group.
 static bool has_own_class(const Op *op) {
-    return op && op->code == OP_FIELD && op->field->record->is_generated &&
-           is_pointer(op->field->declared);
+    if (!op || op->code != OP_FIELD || !op->field->record->is_generated)
+        return false;
+    const Type *type = op->field->declared;
+    return is_pointer(type->kind == TYPE_ARRAY ? type->element : type);
+}
+
+static bool selects_element(const Op *op) {
+    return op && (op->code == OP_INDEX || op_is_decay(op));
 }
 
 // The class of the pointer that is stored at that address.
 static Class *cell_at(Inference *inference, const Value *address) {
-    const Op *op = ir_defined_by(address, OP_FIELD);
+    const Op *op = ir_defining_op(address);
+    while (selects_element(op))
+        op = ir_defining_op(op_operand(op, 0));
     return has_own_class(op) ? keyed_class(inference, op->field) : contents_of(inference, address);
+}
+
+static bool is_only_accessed(const Value *address) {
+    FOR_EACH_USE (use, address) {
+        const Op *user = use->user;
+        bool is_access = user->code == OP_LOAD || user->code == OP_STORE;
+        if (use->position != 0 ||
+            !(is_access || (selects_element(user) && is_only_accessed(op_result(user)))))
+            return false;
+    }
+    return true;
 }
 
 static void constrain_field(Inference *inference, const Op *op) {
     join(inference, op_result(op), op_operand(op, 0));
-    for (const Use *use = op_result(op)->uses; use && has_own_class(op); use = use->next)
-        if (use->position != 0 || (use->user->code != OP_LOAD && use->user->code != OP_STORE))
-            unify(inference, cell_at(inference, op_result(op)),
-                  contents_of(inference, op_result(op)));
+    if (has_own_class(op) && !is_only_accessed(op_result(op)))
+        unify(inference, cell_at(inference, op_result(op)), contents_of(inference, op_result(op)));
 }
 
 static void constrain_conversion(Inference *inference, const Op *op) {
