@@ -56,6 +56,8 @@ double taping_cycles(const Module *module, const Type *type) {
 double expected_runs(const Op *op) {
     if (op->code == OP_IF)
         return 0.5;
+    if (op->flags & OP_EDGE)
+        return 1;
     if (op->code != OP_FOR || op_operand(op, 0)->kind != VALUE_INTEGER ||
         op_operand(op, 1)->kind != VALUE_INTEGER)
         return USUAL_TRIPS;

@@ -116,6 +116,7 @@ typedef enum {
     // or a SELECT whose first way is for a loop that stays whole. Only estimates rest on this.
     OP_SEGMENTING = 16384,
     OP_NOT_NARROW = 32768, // An IF_VECTORS whose loop gains nothing from the narrowest vectors.
+    OP_EDGE = 65536,       // A FOR over the few iterations at one end of a stencil's loop.
 } OpFlag;
 
 enum { SHARING_FLAGS = OP_WORKSHARED | OP_INDEPENDENT | OP_UNEVEN | OP_IF_LONG };

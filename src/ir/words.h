@@ -7,10 +7,10 @@
 #include <stddef.h>
 
 // These three are indexed by the position of the bit.
-static const char *const flag_words[] = {"volatile",    "downward",  "zeroed",     "relaxed",
-                                         "possible",    "for_value", "atomic",     "workshared",
-                                         "independent", "uneven",    "if_long",    "threaded",
-                                         "pinned",      "fallback",  "segmenting", "not_narrow"};
+static const char *const flag_words[] = {
+    "volatile", "downward",   "zeroed",      "relaxed",    "possible", "for_value",
+    "atomic",   "workshared", "independent", "uneven",     "if_long",  "threaded",
+    "pinned",   "fallback",   "segmenting",  "not_narrow", "edge"};
 static const char *const function_flag_words[] = {"kernel",     "never_returns", "never_inlined",
                                                   "undeclared", "part",          "runs_at_start"};
 static const char *const qualifier_words[] = {"const", "volatile", "restrict"};

@@ -25,6 +25,7 @@ bool hoist_integers(Module *module, Function *function);
 // Guards the outermost loops that load a member such as `w->out`, so that the load can be hoisted.
 bool guard_member_loads(Module *module, Function *function);
 bool split_shared_loops(Module *module, Function *function);
+bool select_subscripts(Module *module, Function *function);
 bool sink_into_branches(Module *module, Function *function);
 
 // For code that will not be differentiated in reverse.

@@ -51,10 +51,15 @@ static const Pass plain_passes[] = {
 };
 
 static const Pass prepare_passes[] = {
-    {"inline", inline_calls, NEEDS_CALL},       {"hoist", hoist_integers, NEEDS_FOR | NEEDS_LOOP},
-    {"counted-loops", count_loops, NEEDS_LOOP}, {"induction", close_inductions, NEEDS_FOR},
-    {"unroll", unroll_loops, NEEDS_FOR},        {"split-loops", split_shared_loops, NEEDS_FOR},
-    {"sink", sink_into_branches, NEEDS_IF},     {0},
+    {"inline", inline_calls, NEEDS_CALL},
+    {"hoist", hoist_integers, NEEDS_FOR | NEEDS_LOOP},
+    {"counted-loops", count_loops, NEEDS_LOOP},
+    {"induction", close_inductions, NEEDS_FOR},
+    {"unroll", unroll_loops, NEEDS_FOR},
+    {"split-loops", split_shared_loops, NEEDS_FOR},
+    {"select", select_subscripts, NEEDS_IF},
+    {"sink", sink_into_branches, NEEDS_IF},
+    {0},
 };
 
 static const Pass simplify_passes[] = {

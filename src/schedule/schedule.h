@@ -4,6 +4,11 @@
 
 #include "transform/batch/spread.h"
 
+// ---- stencils/: away from the edges of its grid, a stencil needs no tests and no masks ----
+
+// The function must be simplified. The primal keeps every bit.
+void simplify_interiors(Logic *logic, Function *function);
+
 // ---- lanes/: independent iterations run side by side, in the lanes of a vector ----
 
 // The function must be simplified. The primal keeps every bit.

@@ -80,6 +80,16 @@ class Lanes(CliTest):
             self.assertNotIn("ADC_VECTOR_BYTES", output)
             self.assertEqual(max(map(int, re.findall(r"vector_size\((\d+)", output))), size)
 
+    def test_stencils_with_edges(self):
+        for cell in ("u[(i + 1) % n]", "u[i == 0 ? n - 1 : i - 1]", "u[(i + n - 1) & (n - 1)]",
+                     "(i < n - 1 ? u[i + 1] : 0)", "(u[i] > 0 ? u[i - 1] : u[i + 1])"):
+            self.write("step.c", "void step(int n, const double *restrict u, double *restrict next) {\n"
+                                 f"    for (int i = 0; i < n; i++) next[i] = u[i] * {cell};\n}}\n")
+            remarks = self.remarks("vjp", "step.c")
+            self.assertIn("loop simplified away from its ends", remarks, cell)
+            self.assertRegex(remarks, r"loop run in \d+ lanes", cell)
+            self.assertNotIn("is taped", remarks, cell)
+
     def test_portable_output_is_iso_c(self):
         for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:
             output = self.succeeds(*words, MODELS, "-f", "network", "--portable")

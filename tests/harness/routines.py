@@ -132,7 +132,7 @@ class Writer:
     # ---- Loops ----
 
     def with_slipped_bounds(self, loop: Loop) -> Loop:
-        if not self.chance(2 * self.slip_rate) or "% n" in str(loop.body):
+        if not self.chance(2 * self.slip_rate) or re.search("% n|_before", str(loop.body)):
             return loop
         slips = {"0": "1", "n": "m", "m": "n"} if self.chance(0.5) else {}
         for k in "ijk":
@@ -212,8 +212,8 @@ class Writer:
     def time_loop(self, scope: Scope) -> list[str]:
         scope = self.with_roles(scope)
         x, y = scope.roles["X"], scope.roles["Y"]
-        step = self.pick(*sketches.STENCILS, ["CALL"], self.pick(*sketches.SEARCHES),
-                         *[sketches.random_sketch(self.rng, 2)] * 2)
+        step = self.pick(*sketches.STENCILS, sketches.random_stencil(self.rng), ["CALL"],
+                         self.pick(*sketches.SEARCHES), *[sketches.random_sketch(self.rng, 2)] * 2)
         step = step + self.pick([], [], ["s += Y[1] * X[0];"], ["X[0] = alpha * B[t];"],
                                 [sketches.up("i", "0", "n", "s += Y[i] * Y[i];")])
         if x.is_bounded or y.is_bounded or self.chance(0.4):

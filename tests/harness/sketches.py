@@ -166,8 +166,53 @@ def random_nest(rng: random.Random, depth: int, counters: list[str], sum_name: s
     return Loop(counter, low, high, body, is_downward=rng.random() < 0.15)
 
 
+# The cell {d} before or after counter {k} on an axis of {n} cells: wrapped, clamped or mirrored.
+BEFORE = ["({k} + {n} - 1) % {n}", "({k} - {d} + 2 * {n}) % {n}", "{k} < {d} ? 0 : {k} - {d}",
+          "{k} == 0 ? {n} - 1 : {k} - 1", "{k} >= {d} ? {k} - {d} : {k}", "{k} ? {k} - 1 : 0",
+          "({k} + {n} - 1) & ({n} - 1)", "{d} < {k} ? {k} - {d} : {n} - 1 - {k}"]
+AFTER = ["({k} + {d}) % {n}", "{k} + {d} < {n} ? {k} + {d} : {n} - 1", "{k} == {n} - 1 ? 0 : {k} + 1",
+         "{k} + 1 != {n} ? {k} + 1 : {k}", "({k} + {d}) & ({n} - 1)", "{k} + {d} >= {n} ? 0 : {k} + {d}",
+         "(({k} + {d}) % {n} + {n}) % {n}", "{n} - 1 > {k} ? {k} + 1 : 0"]
+AT_EDGE = ["{k} == 0", "{k} < {d}", "{k} <= {d}", "{k} + {d} >= {n}", "{k} == {n} - {d}", "{k} > {n} - {d}",
+           "{k} == 0 || {k} == {n} - 1", "(long){k} + 1 == {n}", "(unsigned){k} - 1 >= (unsigned){n} - 2"]
+CELL_UPDATES = [
+    "Y[{at}] = X[{at}] + 0.3f * (X[{p}] * A[{at}] - X[{q}] * X[{r}]);",
+    "Y[{at}] = A[{at}] > 0.113f ? X[{at}] - X[{p}] : X[{q}] * X[{at}];",
+    "if (X[{at}] > 0.213f) Y[{at}] = X[{p}] * A[{at}]; else Y[{at}] = X[{q}] / (2 + X[{r}] * X[{r}]);",
+    "if (A[{at}] * X[{at}] > 0.013f) s += X[{p}] * (B[{at}] > 0.113f ? X[{q}] : A[{r}]);",
+    "if ({edge}) Y[{at}] = 0; else Y[{at}] = 0.3f * (X[{p}] + X[{q}]) * A[{at}];",
+    "if (!({edge})) s += X[{p}] * X[{q}];",
+    "{{ Real f = X[{at}] * X[{p}] / (2 + A[{at}] * A[{at}]); Y[{at}] -= f; Y[{p}] += f; }}",
+    "X[{at}] = 0.3f * (X[{p}] + X[{q}] * A[{at}]);"]
+
+
+def random_stencil(rng: random.Random) -> list:
+    """One step from X into Y on a grid of one or two axes, with edges of any kind."""
+    axes = rng.choice([[("i", "n")], [("i", "n"), ("j", "m")], [("i", "m"), ("j", "n")]])
+    has_ghosts = {k: rng.random() < 0.35 for k, _ in axes}
+
+    def spelled(forms: list[str], k: str, n: str) -> str:
+        return rng.choice(forms).format(k=k, n=n, d=rng.choice([1, 1, 2]))
+
+    def neighbour() -> str:
+        return ", ".join(k + rng.choice(["", "_before", "_after"]) for k, _ in axes)
+
+    body = [rng.choice(CELL_UPDATES).format(at=", ".join(k for k, _ in axes), p=neighbour(), q=neighbour(),
+                                            r=neighbour(), edge=spelled(AT_EDGE, *rng.choice(axes)))
+            for _ in range(rng.choice([1, 1, 2]))]
+    for k, n in reversed(axes):
+        before, after = (f"{k} - 1", f"{k} + 1") if has_ghosts[k] else (
+            spelled(BEFORE, k, n), spelled(AFTER, k, n))
+        bounds = ("1", f"{n} - 1") if has_ghosts[k] else (rng.choice("0001"), n)
+        body = [Loop(k, *bounds, [f"count {k}_before = {before}, {k}_after = {after};", *body],
+                     is_downward=rng.random() < 0.15)]
+    return body
+
+
 def random_sketch(rng: random.Random, deepest: int) -> list:
     """A nest at most that deep. A statement `CALL` in it stands for a call of a helper."""
+    if deepest >= 2 and rng.random() < 0.12:
+        return random_stencil(rng)
     if deepest >= 3 and rng.random() < 0.5:
         return rng.choice(KERNELS)
     return [random_nest(rng, min(deepest, rng.choice([1, 2, 2, 2, 3, 3, 4])), [])]

@@ -119,10 +119,12 @@ static void adc_grow(adc_tape *tape, size_t bytes) {
 static inline void *adc_take(adc_tape *tape, size_t count, size_t size) {
     if (size && count > PTRDIFF_MAX / 2 / size)
         ADC_FAIL("the tape is too large; give the longest loop a --checkpoint");
-    if (count * size >= tape->room)
-        adc_grow(tape, count * size);
+    /* Large arrays that lay whole pages apart would compete for the same lines of the cache. */
+    size_t bytes = count * size + (count * size >= 16384 && count * size % 4096 == 0 ? 832 : 0);
+    if (bytes >= tape->room)
+        adc_grow(tape, bytes);
     size_t alignment = size % 16 ? size & -size : 16;
-    tape->room = (tape->room - count * size) & -alignment;
+    tape->room = (tape->room - bytes) & -alignment;
     return (char *)(tape->block + 1) + tape->room;
 }
 

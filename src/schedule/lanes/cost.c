@@ -61,12 +61,42 @@ static bool is_simple_stream(const Op *loop) {
     return loop->results.count == 0;
 }
 
+// Accesses through one base at a constant distance are one stream.
+static bool is_same_stream(const Op *first, const Op *second) {
+    Address x = address_of(op_operand(first, 0)), y = address_of(op_operand(second, 0));
+    return x.base == y.base &&
+           polynomial_as_constant(polynomial_subtract(x.offset, y.offset), &(int64_t){0});
+}
+
+// A compiler tests each stream that is written against the others, and GCC makes only so many
+// tests.
+static bool has_few_streams(const Op *loop) {
+    enum { MOST_TESTS = 10 };
+    const Op *streams[MOST_TESTS + 1];
+    bool is_written[MOST_TESTS + 1] = {0};
+    int count = 0, written = 0;
+    FOR_EACH_OP (op, loop->regions[0]) {
+        if (!op_is_scalar_access(op))
+            continue;
+        int i = 0;
+        while (i < count && !is_same_stream(streams[i], op))
+            i++;
+        if (i == COUNT_OF(streams))
+            return false;
+        if (i == count)
+            streams[count++] = op;
+        written += op->code != OP_LOAD && !is_written[i];
+        is_written[i] |= op->code != OP_LOAD;
+    }
+    return written * (count - written) + written * (written - 1) / 2 <= MOST_TESTS;
+}
+
 // They do not know that sums of derivatives commute, so two into one array hold them back.
 bool compilers_vectorize(const Op *loop) {
     int sums = 0;
     FOR_EACH_OP (op, loop->regions[0])
         sums += op->code == OP_ACCUMULATE;
-    return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop);
+    return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop) && has_few_streams(loop);
 }
 
 // Compilers prefer a stream that runs upward, but a tape is fetched best in one direction

@@ -4,6 +4,7 @@
 
 #include "opt/evaluate.h"
 #include "opt/fold.h"
+#include "opt/motion.h"
 
 enum { MOST_AREAS = 16 };
 
@@ -17,9 +18,12 @@ static bool need_test(Aliases *aliases, const Area *first, const Area *second) {
 
 // The footprint of the outermost loop around this one for which a single test of overlap will do.
 static Footprint widest_footprint(Footprint inner, TouchList touches) {
-    const Op *loop = op_enclosing(inner.loop);
+    const Op *loop = op_innermost_loop(op_enclosing(inner.loop));
     if (!loop || loop->code != OP_FOR)
         return inner;
+    for (const Op *op = op_enclosing(inner.loop); op != loop; op = op_enclosing(op))
+        if (!is_fixed_in(op_operand(op, 0), loop)) // The branch may keep the rows from overlapping.
+            return inner;
     Footprint outer = footprint_of(inner.context, loop, touches);
     for (int i = 0; i < inner.areas.count; i++)
         if (inner.areas.items[i].is_bounded && !outer.areas.items[i].is_bounded)

@@ -135,6 +135,8 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
 static double choose_in_region(Vectorizer *vectorizer, const Region *region);
 
 static double choose_in_op(Vectorizer *vectorizer, Op *op) {
+    if (op->flags & OP_EDGE)
+        return 0;
     int position = vectorizer->verdicts.count;
     double own = 0, inner = 0;
     if (op->code == OP_FOR) {
@@ -178,6 +180,7 @@ static void carry_out(Vectorizer *vectorizer, LoopVerdict verdict) {
 
 void vectorize_loops(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 };
+    simplify_interiors(logic, function);
     Vectorizer vectorizer = {logic, function,
                              .drafts_left = MOST_WORK / region_size(function->body)};
     choose_in_region(&vectorizer, function->body);

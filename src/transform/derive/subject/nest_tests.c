@@ -50,7 +50,9 @@ static void require_own_rows(Context *context, Version *version, const Area *are
     FOR_EACH (const Polynomial, start, row.starts)
         FOR_EACH (const Polynomial, end, row.ends) {
             Polynomial gap = polynomial_subtract(stride, polynomial_subtract(*end, *start));
-            if (!polynomial_is_modest(gap) || gaps.count == MOST_PAIRS)
+            bool spans_many_rows = !polynomial_as_constant(
+                polynomial_divide(gap, stride, &(Polynomial){0}), &(int64_t){0});
+            if (!polynomial_is_modest(gap) || spans_many_rows || gaps.count == MOST_PAIRS)
                 return;
             if (!polynomial_as_constant(gap, &(int64_t){0}) &&
                 !is_at_most_in(context, version->loop, (Polynomial){0}, gap))
