@@ -23,6 +23,7 @@ add_tests(routines ${PROJECT_SOURCE_DIR}/examples/routines/*.c ${harness}/kernel
 add_tests(mpi mpi/*_main.c ${harness}/mpi.py)
 add_tests(mpi ${PROJECT_SOURCE_DIR}/examples/mpi/*_main.c ${harness}/mpi.py)
 add_tests(threads threads/*.cu ${harness}/threads.py)
+add_tests(threads threads/*.hip ${harness}/threads.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 

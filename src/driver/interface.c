@@ -2,6 +2,7 @@
 #include "driver/interface.h"
 
 #include "driver/members/paths.h"
+#include "frontend/frontend.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/shadow.h"
 
@@ -163,7 +164,8 @@ static Primal describe_parameter(const Asking *asking, int position) {
         parameter.role = ROLE_SCRATCH;
         return parameter;
     }
-    apply_defaults(asking, &parameter);
+    if (!is_hosts_table(asking->module, parameter_argument(function, position)))
+        apply_defaults(asking, &parameter);
     bool is_discarded = rank_in(request->discarded, name) >= 0;
     if (is_discarded && !parameter.is_output)
         fail(asking->module->context, function->location, "--discard: '%s' is not an output", name);

@@ -3,6 +3,7 @@
 
 #include "frontend/frontend.h"
 #include "gpu/lower/steps.h"
+#include "ir/warp.h"
 
 #include <string.h>
 
@@ -51,6 +52,9 @@ Target requested_target(const AdcRequest *request) {
 void add_architecture_flags(Context *context, const AdcRequest *request, Dialect dialect,
                             StringList *flags) {
     const Naming *naming = &namings[dialect];
+    Target target = requested_target(request);
+    if (dialect == DIALECT_HIP && target_warp_size(&target) == NARROW_WARP)
+        PUSH(context, *flags, "-D__AMDGCN_WAVEFRONT_SIZE=32");
     if (!request->arch || !names_architecture(naming, request->arch))
         return;
     if (dialect == DIALECT_HIP) {

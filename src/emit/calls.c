@@ -101,7 +101,7 @@ const char *libm_name(Context *context, const Op *op) {
 static bool has_reversed_operands(const Op *op) { return op->code == OP_JN || op->code == OP_YN; }
 
 static const char *libm_type(const Value *value) {
-    return type_basic_spelling(value->type->kind == TYPE_HALF ? TYPE_FLOAT : value->type->kind);
+    return type_basic_spelling(is_short_float(value->type) ? TYPE_FLOAT : value->type->kind);
 }
 
 static const char *libm_prototype(Context *context, const Op *op) {
@@ -147,7 +147,7 @@ static const Expression *math_expression(Printer *p, const Op *op) {
     const Expression *call = make_call(p->unit, type, use_math_function(p, op), arguments);
     if (op->code == OP_ISINF || op->code == OP_SIGNBIT) // These give other ints than 1 for true.
         return make_binary(p->unit, type, call, "!=", plain_number(p, 0));
-    return type->kind == TYPE_HALF ? make_cast(p->unit, type, call) : call;
+    return is_short_float(type) ? make_cast(p->unit, type, call) : call;
 }
 
 static void declare_memory_function(CUnit *unit, Opcode code) {

@@ -58,6 +58,15 @@ void print_shared(Printer *p, const Op *op) {
                          spell_declaration(p->unit, type, variable->name)));
 }
 
+const Expression *rounded_call(Printer *p, const Op *op) {
+    const Type *type = op_result(op)->type;
+    const char *x = exact_value(p, op_operand(op, 0))->text;
+    const char *y = exact_value(p, op_operand(op, 1))->text;
+    const char *function = format(p->context, "__%c%s_rn", type->kind == TYPE_FLOAT ? 'f' : 'd',
+                                  op_info[op->code].name);
+    return make_call(p->unit, type, function, STRINGS(x, y));
+}
+
 // ---- Warps ----
 
 static const char *warp_function(CUnit *unit, const Op *op) {

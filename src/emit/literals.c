@@ -78,7 +78,7 @@ static const char *spell_exactly(Context *context, const Type *type, long double
 
 // Its type may be float, where that holds the value.
 static const Expression *float_literal(CUnit *unit, const Type *type, long double real) {
-    if (!isfinite(real) || type->kind == TYPE_HALF)
+    if (!isfinite(real) || is_short_float(type))
         type = type_basic(unit->types, TYPE_FLOAT);
     if (isfinite(real))
         return literal(unit, type, signbit(real),
@@ -158,7 +158,7 @@ const Expression *make_plain_number(CUnit *unit, const Value *constant) {
     if (is_integer(constant->type) && constant->type->kind > TYPE_INT && integer <= INT_MAX &&
         integer >= (is_signed(constant->type) ? -INT_MAX : 0))
         return integer_literal(unit, type_basic(unit->types, TYPE_INT), integer);
-    if (constant->type->kind == TYPE_HALF && unit->dialect == DIALECT_CUDA)
+    if (is_short_float(constant->type) && unit->dialect == DIALECT_CUDA)
         return make_number(unit, constant);
     return nearest_literal(unit, constant);
 }

@@ -81,7 +81,7 @@ static const Expression *arithmetic(Printer *p, const Op *op) {
     }
     const Expression *result = binary_expression(p, type, left, symbol, right);
     // Compilers may keep excess precision in a _Float16 expression.
-    return type->kind == TYPE_HALF ? make_cast(p->unit, type, result) : result;
+    return is_short_float(type) ? make_cast(p->unit, type, result) : result;
 }
 
 static const Expression *difference(Printer *p, const Op *op) {

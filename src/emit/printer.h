@@ -78,6 +78,7 @@ const Expression *lanes_expression(Printer *p, const Op *op); // Of a pure op th
 const Expression *launch_value(Printer *p, const Op *op); // Of a THREAD_INDEX and its like.
 const Expression *atomic_sum(Printer *p, const Op *op);   // Of an ACCUMULATE or a FETCH_ADD.
 const Expression *warp_call(Printer *p, const Op *op);    // Of an op of CLASS_WARP.
+const Expression *rounded_call(Printer *p, const Op *op); // Of what `insert_pins` leaves pinned.
 void write_offset_check(Printer *p, Text *out);           // It starts an OpenCL kernel.
 void print_barrier(Printer *p);
 void print_shared(Printer *p, const Op *op);

@@ -111,6 +111,8 @@ bool preserves_value(const Type *from, const Type *to) {
         return false;
     if (is_integer(to) && (is_float(from) || (is_signed(from) && !is_signed(to))))
         return false;
+    if (from->kind == TYPE_BFLOAT && to->kind == TYPE_HALF) // It has the wider range.
+        return false;
     return type_digits(from) <= type_digits(to);
 }
 

@@ -27,6 +27,23 @@ static const char *with_specifier(CUnit *unit, unsigned qualifiers, const char *
                   needs_space ? " " : "", declarator);
 }
 
+// They are classes, which a header for C declares as structs that are passed in the same way.
+static const char *spell_cuda_half(CUnit *unit, TypeKind kind) {
+    const char *name = kind == TYPE_HALF ? "__half" : "__nv_bfloat16";
+    const char *header = kind == TYPE_HALF ? "<cuda_fp16.h>" : "<cuda_bf16.h>";
+    if (unit->dialect == DIALECT_CUDA) {
+        unit_include(unit, header);
+        return name;
+    }
+    const char *guard = kind == TYPE_HALF ? "ADC_HAS_HALF" : "ADC_HAS_BFLOAT16";
+    if (!strstr(text_string(&unit->type_definitions), guard))
+        text_format(&unit->type_definitions,
+                    "#ifdef __cplusplus\n#include %s\n#elif !defined(%s)\n#define %s\n"
+                    "typedef struct {\n    unsigned short bits;\n} %s;\n#endif\n",
+                    header, guard, guard, name);
+    return name;
+}
+
 static const char *spell_basic(CUnit *unit, TypeKind kind) {
     if (unit->has_no_includes)
         return type_basic_spelling(kind);
@@ -34,11 +51,11 @@ static const char *spell_basic(CUnit *unit, TypeKind kind) {
     case TYPE_BOOL:
         unit_include(unit, "<stdbool.h>");
         return "bool";
+    case TYPE_BFLOAT:
     case TYPE_HALF:
-        if (unit->dialect != DIALECT_CUDA)
-            break;
-        unit_include(unit, "<cuda_fp16.h>");
-        return "__half";
+        if (unit->module->target.dialect == DIALECT_CUDA)
+            return spell_cuda_half(unit, kind);
+        break;
     case TYPE_LONG_DOUBLE:
         return is_on_device(unit) ? use_helper(unit, "adc_long_double", NULL) : "long double";
     case TYPE_LONG_LONG:

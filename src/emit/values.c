@@ -61,8 +61,8 @@ static const Expression *conversion(Printer *p, const Op *op) {
                        (type->element->kind == TYPE_VOID ||
                         (operand->type->element->kind == TYPE_VOID && !is_cplusplus(p->unit)));
     // CUDA's f16 is a class, with which mixed arithmetic is ambiguous.
-    bool is_class = p->unit->dialect == DIALECT_CUDA &&
-                    (type->kind == TYPE_HALF || operand->type->kind == TYPE_HALF);
+    bool is_class =
+        p->unit->dialect == DIALECT_CUDA && (is_short_float(type) || is_short_float(operand->type));
     if (is_implicit || (is_promotion(operand->type, type) && !is_class))
         return operand;
     if (is_pointer(type) && !is_pointer(operand->type))
@@ -90,6 +90,8 @@ const Expression *op_expression(Printer *p, const Op *op) {
         return lanes_expression(p, op);
     if (op_is_launch_value(op))
         return launch_value(p, op);
+    if ((op->flags & OP_PINNED) && is_on_device(p->unit))
+        return rounded_call(p, op);
     if (op_class(op) == CLASS_WARP)
         return warp_call(p, op);
     switch (op->code) {

@@ -84,6 +84,7 @@ static void read_inputs(void *state) {
     lower_definitions(program);
     for (int i = 0; i < program->units.count; i++)
         bind_parameter_notes(program, program->units.items[i], notes[i], reading->directives);
+    pass_hosts_tables(program->module);
     mark_library_state(program->module);
     program->module->files_read = file_table_paths(&program->files);
     add_response_files(program->module, reading->inputs);

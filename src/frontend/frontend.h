@@ -28,4 +28,7 @@ SourceInputList whole_inputs(const Module *module, SourceInputList inputs);
 // The set of Assumption that a function's source text makes.
 unsigned *source_assumptions(const Module *module, const Function *function);
 
+// Whether the parameter stands for `__constant__` memory that the function reads.
+bool is_hosts_table(const Module *module, const Value *argument);
+
 #endif

@@ -81,6 +81,7 @@ const char *ir_constant_name(const Value *value) {
 
 static long double round_to(const Type *type, long double real) {
     switch (float_precision(type)) {
+    case TYPE_BFLOAT:
     case TYPE_HALF:
         return round_real(real, (Rounding){format_of(type), ROUND_NEAREST});
     case TYPE_FLOAT:

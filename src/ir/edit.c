@@ -215,3 +215,16 @@ Value *ir_named(Value *value, const char *name) {
         value->name = name;
     return value;
 }
+
+Value *append_parameter(Module *module, Function *function, const Type *type, const char *name) {
+    TypeList parameters = {0};
+    FOR_EACH (const Type *, parameter, function->signature->parameters)
+        PUSH(module->context, parameters, *parameter);
+    PUSH(module->context, parameters, type);
+    function->signature =
+        type_function(module->types, function->signature->element, parameters, false);
+    const Type *passed = is_aggregate(type) ? type_pointer(module->types, type) : type;
+    Value *argument = region_add_argument(module, function->body, passed->plain, name);
+    argument->declared = type;
+    return argument;
+}

@@ -70,6 +70,8 @@ StringList format_names(Context *context) {
 
 Format format_of(const Type *type) {
     switch (float_precision(type)) {
+    case TYPE_BFLOAT:
+        return format_named("bf16");
     case TYPE_HALF:
         return format_named("f16");
     case TYPE_FLOAT:

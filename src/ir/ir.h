@@ -255,6 +255,8 @@ void op_set_scratch(Module *module, Op *op, ConstOpList labels);
 Region *region_new(Module *module);
 Value *region_add_argument(Module *module, Region *region, const Type *type, const char *name);
 void region_remove_argument(Region *region, int position);
+// Appends a parameter to the function's signature and body.
+Value *append_parameter(Module *module, Function *function, const Type *type, const char *name);
 
 // Puts `op` in `region` before `next`, or last if that is null, taking it from where it was.
 void op_move(Op *op, Region *region, Op *next);

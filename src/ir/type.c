@@ -297,10 +297,12 @@ int64_t type_size(const Type *type) {
 }
 
 int type_digits(const Type *type) {
-    enum { HALF_MANT_DIG = 11 };
+    enum { BFLOAT_MANT_DIG = 8, HALF_MANT_DIG = 11 };
     switch (type->kind) {
     case TYPE_BOOL:
         return 1;
+    case TYPE_BFLOAT:
+        return BFLOAT_MANT_DIG;
     case TYPE_HALF:
         return HALF_MANT_DIG;
     case TYPE_FLOAT:
@@ -344,6 +346,7 @@ static BasicClass class_of(const Type *type) {
 bool is_integer(const Type *type) { return is_signed(type) || class_of(type) == BASIC_UNSIGNED; }
 bool is_signed(const Type *type) { return class_of(type) == BASIC_SIGNED; }
 bool is_float(const Type *type) { return class_of(type) == BASIC_FLOAT; }
+bool is_short_float(const Type *type) { return is_float(type) && type->kind < TYPE_FLOAT; }
 bool is_pointer(const Type *type) { return type->kind == TYPE_POINTER; }
 bool is_real_type(const Type *type) { return is_integer(type) || is_float(type); }
 
@@ -368,7 +371,7 @@ bool is_sequence(const Type *type) {
 bool is_aggregate(const Type *type) { return is_sequence(type) || type->kind == TYPE_RECORD; }
 
 bool is_vector_element(const Type *type) {
-    return (is_integer(type) || is_float(type)) && type->kind != TYPE_HALF &&
+    return (is_integer(type) || is_float(type)) && !is_short_float(type) &&
            type->kind != TYPE_LONG_DOUBLE && type_size(type) <= 8;
 }
 

@@ -28,6 +28,7 @@
     BASIC(UNSIGNED_LONG_LONG, "unsigned long long", 8, UNSIGNED, "")                               \
     BASIC(INT128, "__int128", 16, SIGNED, "")                                                      \
     BASIC(UNSIGNED_INT128, "unsigned __int128", 16, UNSIGNED, "")                                  \
+    BASIC(BFLOAT, "__bf16", 2, FLOAT, "f")                                                         \
     BASIC(HALF, "_Float16", 2, FLOAT, "f")                                                         \
     BASIC(FLOAT, "float", 4, FLOAT, "f")                                                           \
     BASIC(DOUBLE, "double", 8, FLOAT, "")                                                          \
@@ -184,7 +185,8 @@ bool is_signed(const Type *type);  // A signed integer.
 bool is_size_type(const Type *type);
 bool is_offset_type(const Type *type);
 bool is_float(const Type *type);
-bool is_real_type(const Type *type); // An integer or a float, as in C.
+bool is_short_float(const Type *type); // One of 16 bits, which is computed with as a float.
+bool is_real_type(const Type *type);   // An integer or a float, as in C.
 bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type);   // Not to a function.
 bool is_library_handle(const Type *type); // A pointer to a record that has a `handle`.

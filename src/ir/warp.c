@@ -20,6 +20,11 @@ Value *ir_full_mask(Builder *b, int warp_size) {
     return ir_integer(b->module, ir_type(b, kind), -1);
 }
 
+Shuffle shuffle_of(const Op *op) {
+    return (Shuffle){op->code, op_operand(op, SHUFFLE_AMOUNT), op_operand(op, SHUFFLE_WIDTH),
+                     mask_of(op)};
+}
+
 Value *ir_shuffle(Builder *b, Shuffle shuffle, Value *value) {
     if (is_lanes(value->type)) {
         ValueList scalars = {0};
@@ -29,6 +34,9 @@ Value *ir_shuffle(Builder *b, Shuffle shuffle, Value *value) {
         }
         return ir_pack(b, scalars);
     }
+    if (is_short_float(value->type))
+        return ir_convert(b, ir_shuffle(b, shuffle, ir_convert(b, value, ir_type(b, TYPE_FLOAT))),
+                          value->type);
     Value *width = shuffle.width ? shuffle.width : ir_int(b, warp_size_of(shuffle.mask));
     Value *operands[] = {value, shuffle.amount, width, shuffle.mask};
     return op_result(ir_op(b, shuffle.code, COUNT_OF(operands), operands));

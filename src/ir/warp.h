@@ -21,6 +21,7 @@ typedef struct {
     Value *amount, *width, *mask; // A null width stands for the whole warp.
 } Shuffle;
 
+Shuffle shuffle_of(const Op *op);
 Value *ir_shuffle(Builder *b, Shuffle shuffle, Value *value); // It takes lanes too.
 Value *ir_ballot(Builder *b, Value *condition, Value *mask);
 Value *ir_mask_has(Builder *b, Value *mask, Value *rank);

@@ -56,7 +56,7 @@ static long double evaluate(Opcode code, const Type *type, long double x, long d
 }
 
 static Value *fold_constants(Module *module, Opcode code, const Value *x, const Value *y) {
-    if (x->kind != VALUE_FLOAT || y->kind != VALUE_FLOAT || lane_type(x->type)->kind == TYPE_HALF)
+    if (x->kind != VALUE_FLOAT || y->kind != VALUE_FLOAT || is_short_float(lane_type(x->type)))
         return NULL;
     if (is_foreign_float(lane_type(x->type)))
         return code == OP_NEG ? ir_negated_real(module, x) : NULL;
@@ -120,7 +120,7 @@ static Value *fold_relaxed_product(Builder *b, Opcode code, Value *x, Value *y) 
 static bool has_foldable_sign(const Value *value) {
     return negated(value) || !ir_is_constant(value) ||
            (value->kind == VALUE_FLOAT && !isnan(value->real) &&
-            lane_type(value->type)->kind != TYPE_HALF);
+            !is_short_float(lane_type(value->type)));
 }
 
 static Value *fold_product(Builder *b, const Op *op, Value *x, Value *y) {

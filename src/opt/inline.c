@@ -135,7 +135,10 @@ void inline_call(Module *module, Op *call) {
     Relocation relocation = {module->context, NEW(module->context, CallSite), NULL};
     *relocation.site = (CallSite){is_written(call) ? source_name(callee) : NULL, call->location};
     for (Op *op = first; op != call; op = op_next_nested(op, call->parent))
-        op->location.inlined_at = extend_site(&relocation, op->location.inlined_at);
+        if (op->location.file && op->location.file->is_prelude)
+            op->location = call->location;
+        else
+            op->location.inlined_at = extend_site(&relocation, op->location.inlined_at);
     lift_variables(&b, first, call);
     FOR_EACH (Value *, item, call->results) {
         Value *result = results.items[(*item)->position];

@@ -35,9 +35,16 @@ static void pin_result(Module *module, Value *result) {
     result->name = NULL;
 }
 
+// CUDA has a function for each of these that is never fused, so the op keeps its flag for output.
+static bool has_rounded_form(const Module *module, const Op *op) {
+    return module->target.dialect == DIALECT_CUDA &&
+           (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_MUL) &&
+           (op_result(op)->type->kind == TYPE_FLOAT || op_result(op)->type->kind == TYPE_DOUBLE);
+}
+
 void insert_pins(Module *module, Function *function) {
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (!(op->flags & OP_PINNED))
+        if (!(op->flags & OP_PINNED) || has_rounded_form(module, op))
             continue;
         op->flags &= ~(unsigned)OP_PINNED;
         Builder b = builder_before(module, op);

@@ -8,6 +8,7 @@ typedef struct {
     const char *path; // As the user or the #include spelled it.
     const char *contents;
     size_t size;
+    bool is_prelude; // It defines a GPU's builtins, whose code is located at their calls.
 } SourceFile;
 
 typedef struct CallSite CallSite;

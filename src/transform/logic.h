@@ -8,6 +8,7 @@
 
 #include "analysis/activity/activity.h"
 #include "ir/builder.h"
+#include "ir/warp.h"
 #include "opt/pipeline.h"
 
 typedef struct Logic Logic;
@@ -17,6 +18,7 @@ typedef struct {
     void (*prepare)(Logic *logic, Function *kernel); // In place of `prepare_function`.
     void (*check_activity)(const Activity *activity);
     void (*clear_shared)(Builder *b, Value *array, Value *count);
+    Value *(*transpose_shuffle)(Builder *b, Shuffle shuffle, Value *adjoint);
 } KernelSteps;
 
 struct Logic {

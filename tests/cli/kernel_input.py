@@ -88,29 +88,45 @@ class Reading(KernelTest):
     def test_errors_that_a_kernel_reaches(self):
         self.refuses([
             (kernel("y[0] = oops;"), 3, "undeclared identifier 'oops'"),
+            (kernel("y[0] = x[T];", before="template <int T>"), 2, "is not instantiated in the file"),
+            (kernel("y[0] = g(x[0]);", before="template <class T> __device__ T g(T a) { return a.b; }"),
+             1, "is not a structure"),
             ("typedef unknown first;\ntypedef first second;\n#define REAL second"
              + kernel("REAL a = x[0];", "y[0] = a;"), 1, "unknown type name 'unknown'"),
             (kernel("y[0] = g(x[0]);", before="float g(float a) { return a; }"), 1,
              "is a host function"),
         ])
 
+    def test_builtins_that_are_not_supported(self):
+        notes = self.refuses([
+            (kernel(statement), 3, f"'{name}' is not supported in device code")
+            for name, statement in [
+                ("atomicCAS", "atomicCAS((long long *)y, 0, __double_as_longlong(x[0]));"),
+                ("__match_any_sync", "y[__match_any_sync(~0, n)] = 1;"),
+                ("__threadfence", "__threadfence();"),
+                ("sinpif", "y[0] = sinpif(x[0]);"),
+                ("__nv_fp8_e4m3", "__nv_fp8_e4m3 small;"),
+                ("cooperative_groups", "cooperative_groups::this_thread_block().sync();")]])
+        self.assertNotIn("undeclared", notes)
+
     def test_parameters_of_unknown_types(self):
-        self.write("k.cu", "__global__ void k(__half *x) { x[0] = x[1]; }")
-        self.fails(1, r"k\.cu:1:\d+: error: unknown type name '__half'", "grad", "k.cu", errors=2)
+        self.write("k.cu", "__global__ void k(quad *x) { x[0] = x[1]; }")
+        self.fails(1, r"k\.cu:1:\d+: error: unknown type name 'quad'", "grad", "k.cu", errors=2)
 
     def test_table_that_the_host_may_set(self):
         source = kernel("y[0] = table[n] * x[0];", before="__constant__ float table[2] = {2, 3};")
         self.write("k.cu", source)
         self.assertIn("{2.0f, 3.0f}", self.succeeds("grad", "k.cu"))
         self.write("k.cu", source + "void set(float *p) { cudaMemcpyToSymbol(table, p, 8); }")
-        self.fails(1, r"k\.cu:3:\d+: error: .*'table', which may change", "grad", "k.cu", "-f", "k")
+        output = self.succeeds("grad", "k.cu", "-f", "k")
+        self.assertNotIn("{2.0f, 3.0f}", output)
+        self.assertRegex(output, r"const float \*table,\s+void \*workspace")
 
     def test_cxx(self):
         subset = " is C\\+\\+, and kernels are read in their C subset"
         self.refuses([(source, line, what + subset) for source, line, what in [
-            (kernel("y[0] = x[T];", before="template <int T>"), 2, "a template"),
-            (kernel("y[0] = g(x[0]);", before="template <class T> __device__ T g(T a) { return a; }"),
-             3, "a template"),
+            (kernel("S<float> s;", before="template <class T> struct S { T a; };"), 3,
+             "the class 'S\\d<float>'"),
             (kernel("g(x[0]);", before="__device__ void g(float &a) { a *= 2; }"), 3, "a reference"),
             (kernel("float &a = x[0];"), 3, "a reference"),
             (kernel("auto f = [](float a) { return a; };"), 3, "a lambda"),
@@ -137,7 +153,7 @@ class Reading(KernelTest):
         self.refuses([
             (head + "x[0] = vload4(0, x).y;\n}\n", 2, "vector types are not supported"),
             (head + "atomic_cmpxchg(n, 0, 1);\n}\n", 2, "'atomic_cmpxchg' is not supported"),
-            (head + "if (get_local_id(0))\nbarrier(CLK_LOCAL_MEM_FENCE);\n}\n", 3, "divergent"),
+            (head + "if (get_local_id(0))\nbarrier(CLK_LOCAL_MEM_FENCE);\nn[0] = 0;\n}\n", 3, "divergent"),
         ], extension="cl")
         self.write("k.cl", head + "}\nkernel void outer(global float *x) { k(x, 0); }\n")
         self.fails(1, r"k\.cl:3:\d+: error: a kernel calls a kernel", "grad", "k.cl", "-f", "outer")
@@ -147,14 +163,15 @@ class Threads(KernelTest):
     def test_divergent_barriers(self):
         message = "this barrier is under divergent control"
         notes = self.refuses([
-            (kernel(INDEX, "if (i >= n) return;", "__syncthreads();"), 5, message),
+            (kernel(INDEX, "if (i < n)", "__syncthreads(); y[i] = 0;"), 5, message),
             (kernel(INDEX, "for (; i < n; i += 32)", "__syncthreads();"), 5, message),
             (kernel(INDEX, "while (x[i] > 1) {", "x[i] /= 2;", "__syncthreads(); }"), 6, message),
-            (kernel(INDEX, "int own[4] = {0};", "own[i % 4] = 1;", "if (own[n])", "__syncthreads();"),
-             7, message),
-            (kernel(INDEX, "int m = 0;", "while (m < i) m += 3;", "if (m)", "__syncthreads();"),
-             7, message),
-            (kernel("if (threadIdx.y) g();", before="__device__ void g() { __syncthreads(); }"),
+            (kernel(INDEX, "int own[4] = {0};", "own[i % 4] = 1;", "if (own[n])",
+                    "__syncthreads(); y[i] = 0;"), 7, message),
+            (kernel(INDEX, "int m = 0;", "while (m < i) m += 3;", "if (m)",
+                    "__syncthreads(); y[i] = 0;"), 7, message),
+            (kernel("if (threadIdx.y) g(); else g();",
+                    before="__device__ void g() { __syncthreads(); }"),
              1, message),
         ])
         self.assertRegex(notes, r"k\.cu:4:\d+: note: this condition depends on the thread")
@@ -162,8 +179,9 @@ class Threads(KernelTest):
 
     def test_other_ways_to_share(self):
         self.refuses([
-            (kernel("y[0] = __shfl_down_sync(~0, x[0], 1);"), 3, "'__shfl_down_sync' is not supp"),
-            (kernel("atomicMax(&n, 1);"), 3, "'atomicMax' is not supported"),
+            (kernel(INDEX, "y[i] = __int_as_float(__shfl_sync(~0, __float_as_int(x[i]), 1));"), 4,
+             "shuffled as bits"),
+            (kernel(INDEX, "y[i / 32] += x[i];"), 4, "several threads store to this cell"),
             (kernel(INDEX, "y[i] = atomicAdd(x, x[1]);"), 4, "depends on the order of the threads"),
             (kernel(INDEX, "y[0] += x[i];"), 4, "several threads store to this cell"),
             (kernel(INDEX, "__shared__ float s[9];", "s[i] = x[i];", "s[i + 1] = x[i + 1];",

@@ -5,6 +5,7 @@ A program is as for programs.py, with more commands, to each of which the runner
 an extension for the output, and a --header of the same stem:
 
   // gpu: batch pricer.c --grad -o pricer_batch
+  // not_opencl: the reason why that target is skipped, if it is
 
 It reaches the device through examples/gpu/device.h. OpenCL runs on the first platform, such as
 PoCL. CUDA is linked, and runs if there is a GPU. HIP's device code is linked for one chipset, and
@@ -235,6 +236,9 @@ def check_case(path, options, folder):
 def check(test, options, folder):
     if test.parent.name == "cases":
         check_case(test, options, folder)
+        return
+    if reason := dict(tools.directives(test)).get(f"not_{options.target}"):
+        print(f"skipped {test.name}: {reason}", flush=True)
         return
     build_and_run(prepare_program(test, options.adc, options.target, options.level, folder), folder)
 

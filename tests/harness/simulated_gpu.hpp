@@ -130,6 +130,8 @@ UNWATCHED static Mask __ballot_sync(Mask mask, bool condition) {
 static bool __any_sync(Mask mask, bool condition) { return __ballot_sync(mask, condition); }
 static bool __all_sync(Mask mask, bool condition) { return !__ballot_sync(mask, !condition); }
 static int __popc(unsigned bits) { return __builtin_popcount(bits); }
+static int __ffs(unsigned bits) { return __builtin_ffs(bits); }
+static int __clz(unsigned bits) { return bits ? __builtin_clz(bits) : 32; }
 static const int warpSize = WARP_THREADS;
 
 template <class T> static T atomicAdd(T *cell, T amount) {

@@ -10,6 +10,9 @@ PoCL runs a block's threads one after another, and so would hide a missing atomi
   // undone: 1            and undoes so many stores
   // restaged: 1          and loads so many tiles again
   // gathered: 2          and gathers so many derivatives in place of atomic additions
+  // serial: softmax      its gradient is that of this function on the CPU, from STEM_serial.c
+
+A file of HIP runs in warps of 64.
 
 With $ADC_GPU_KIT, it packs the same checks for a real GPU instead; see gpu_kit.py.
 """
@@ -32,6 +35,10 @@ REWRITES = [
     (r"__shared__ ([\w ]+) (\w+)([\[\d\]]*);", r"auto &\2 = *(\1 (*)\3)shared_array(__COUNTER__);"),
     (r'extern "C" __device__ .* __nv_.*|#include <cuda.*', ""),
     (r"__nv_", ""),
+    (r"(?s)#ifndef (__HIP_DEVICE_COMPILE__\n#include|__global__).*?#endif", ""),
+    (r'extern "C" __device__ .* __ocml_.*|__ocml_(\w+)_f64', r"\1"),
+    (r"(adc_\w+<64>\()([^,)]+)", r"\1among(\2)"),
+    (r"\bhip(?=[A-Z])", "cuda"),
     (r"(cudaLaunchKernel|adc_launch_with_shared)\(\(const void \*\)", "cudaLaunchKernel("),
     (r"(?s)inline cudaError_t adc_launch_with_shared.*?\n}|__launch_bounds__\(\d+\)", ""),
 ]
@@ -71,9 +78,21 @@ def launch_of(text):
 
 
 def driver_for(kernels):
-    return ['#include "threads_driver.hpp"', "int main() {",
-            *(f"CHECK_KERNEL({name}, {launch_of(launch)});" for name, claims in kernels.items()
-              for launch in claims["launch"].split(";")), "}"]
+    serial = {name: claims["serial"] + "_grad" for name, claims in kernels.items()
+              if "serial" in claims}
+    return ['#include "threads_driver.hpp"',
+            *(f'extern "C" SerialGradient {name};' for name in serial.values()), "int main() {",
+            *(f"CHECK_KERNEL({name}, {launch_of(launch)}, {serial.get(name, 'nullptr')});"
+              for name, claims in kernels.items() for launch in claims["launch"].split(";")), "}"]
+
+
+def serial_sources(path, options, folder):
+    """Writes the gradients for the CPU, if the file has any."""
+    source = path.with_name(path.stem + "_serial.c")
+    if not source.exists():
+        return []
+    tools.must_run(options.adc, "grad", source, "--portable", "-o", folder / "serial.c")
+    return ["serial.c"]
 
 
 def pack_level(path, kernels, options, level, folder):
@@ -83,12 +102,13 @@ def pack_level(path, kernels, options, level, folder):
     (folder / "main.cu").write_text("\n".join(["#include <cassert>", "#include <cstdio>", path.read_text(),
                                                *headers, *driver_for(kernels)]))
     shutil.copy(tools.HARNESS / "threads_driver.hpp", folder)
-    gpus.pack(gpus.Program(f"threads_{path.stem}{level}", "cuda", [], ["main.cu", *generated]), folder)
+    gpus.pack(gpus.Program(f"threads_{path.stem}{level}", "cuda", serial_sources(path, options, folder),
+                           ["main.cu", *generated]), folder)
 
 
 def check_level(path, kernels, options, level, folder):
     # The sources may race in ways that do no harm, which their derivatives must not.
-    parts = ['#include "simulated_gpu.hpp"',
+    parts = [f'#include "simulated_{"hip" if path.suffix == ".hip" else "gpu"}.hpp"',
              for_simulator(path.read_text(), "UNWATCHED")]
     for command in COMMANDS:
         result = tools.must_run(options.adc, command, path, level, "--verify", "--explain",
@@ -103,7 +123,8 @@ def check_level(path, kernels, options, level, folder):
     source = folder / f"program{level}.cpp"
     source.write_text("\n".join(parts))
     tools.must_run(tools.GXX, "-std=c++17", "-g1", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
-                   source, "-o", source.with_suffix(""))
+                   source, "-xc", *serial_sources(path, options, folder), "-o", source.with_suffix(""),
+                   cwd=folder)
     tools.must_run(source.with_suffix(""))
 
 

@@ -17,10 +17,14 @@ static int cudaDeviceSynchronize() { return cudaSuccess; }
 enum { N = 21, CELLS = 320 };
 static const double step = 1e-6, tolerance = 1e-6;
 
+typedef void SerialGradient(int n, double a, double *d_a, const double *x, double *d_x, double *y,
+                            double *d_y);
+
 struct Launch {
     const char *name;
     unsigned grid[3], block[3];
     size_t shared_bytes;
+    SerialGradient *serial; // May be null.
 };
 
 // The inputs of a kernel, or their derivatives.
@@ -99,6 +103,11 @@ static void check(Launch launch, Kernel kernel, Grad grad, Jvp jvp, Hvp hvp) {
     Point adjoint = gradient(point);
     expect(launch, "grad's value", p, value);
     expect(launch, "the gradient along a direction", dot(adjoint, direction), dot(seed, tangent));
+    if (launch.serial) {
+        p = point, d = seed;
+        launch.serial(N, p.a, &d.a, p.x, d.x, p.y, d.y);
+        expect(launch, "the gradient, against the CPU's,", adjoint, d);
+    }
     Point product = slope(gradient, point, direction);
 
     p = point, v = direction;

@@ -306,6 +306,7 @@ static bool has_own_adjoint(const Activity *activity, const Op *op) {
         return points_to_active(activity, op_operand(op, 0)) &&
                is_active(activity, op_operand(op, 1));
     case OP_BARRIER:
+    case OP_WARP_BARRIER:
         return true;
     case OP_COPY:
     case OP_FILL:

@@ -231,6 +231,8 @@ static void add_op(ActivityGraph *graph, const Op *op) {
                   value_node(op_result(op)));
     else if (op->code == OP_STORE || op->code == OP_ACCUMULATE)
         add_store(graph, op_operand(op, 0), op_operand(op, 1));
+    else if (op_is_shuffle(op))
+        add_edge(graph, value_node(op_operand(op, 0)), value_node(op_result(op)));
     else if (op->code == OP_COPY)
         add_copy(graph, op_operand(op, 0), op_operand(op, 1));
     else if (op->code == OP_REALLOC)

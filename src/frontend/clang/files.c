@@ -89,7 +89,10 @@ static const SourceFile *source_of(FileTable *files, FileEntry *entry) {
         if (contents)
             memcpy(copy, contents, size);
         shared = NEW(context, SourceFile);
-        *shared = (SourceFile){.path = path, .contents = copy, .size = size};
+        *shared = (SourceFile){.path = path,
+                               .contents = copy,
+                               .size = size,
+                               .is_prelude = has_prefix(path, DEVICE_HEADERS)};
         string_map_set(context, &files->sources, path, shared);
     }
     entry->source = shared;

@@ -7,6 +7,9 @@
 #include "support/diagnostic.h"
 #include "support/string_map.h"
 
+// What CUDA, HIP and OpenCL take for granted lies here, in libclang's memory alone.
+#define DEVICE_HEADERS "/adc/device"
+
 typedef struct FileEntry FileEntry;
 
 // Start one as `FileTable files = {.context = context}`.

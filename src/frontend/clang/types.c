@@ -33,11 +33,22 @@ static const struct {
     {CXType_LongDouble, TYPE_LONG_DOUBLE},
 };
 
+// libclang gives __bf16 no kind of its own.
+bool is_bfloat(CXType type) {
+    if (type.kind != CXType_Unexposed && type.kind != CXType_BFloat16)
+        return false;
+    CXString spelling = clang_getTypeSpelling(clang_getUnqualifiedType(type));
+    bool is_it = strcmp(clang_getCString(spelling), "__bf16") == 0;
+    clang_disposeString(spelling);
+    return is_it;
+}
+
 static const TypeKind *basic_kind(CXType type) {
+    static const TypeKind bfloat = TYPE_BFLOAT;
     for (int i = 0; i < COUNT_OF(basic_kinds); i++)
         if (basic_kinds[i].clang == type.kind)
             return &basic_kinds[i].own;
-    return NULL;
+    return is_bfloat(type) ? &bfloat : NULL;
 }
 
 bool is_supported_type(CXType type) {

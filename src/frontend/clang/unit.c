@@ -107,7 +107,8 @@ static void configure(Context *context, Unit *unit, StringList flags) {
         return;
     add_folder(context, unit, "device/", DEVICE_HEADERS "/adc");
     for (const char *const *name = vendor_headers; *name; name++)
-        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name), "");
+        add_file(context, unit, format(context, DEVICE_HEADERS "/%s", *name),
+                 vendor_header_text(*name));
 }
 
 static void dispose_parse(void *parse) { clang_disposeTranslationUnit(((Parse *)parse)->tree); }
@@ -414,6 +415,22 @@ static void adopt_header(FileTable *files, Unit *unit, const KnownLibrary *libra
     set_tree(files, unit, parse(context, unit, NULL, FULL_PARSE));
 }
 
+static void show_instances(FileTable *files, Unit *unit) {
+    Context *context = files->context;
+    Text own = {.context = context};
+    int known = unit->files_in_memory.count;
+    FOR_EACH (const UnitFile, each, unit->own_files) {
+        file_source(files, unit->tree, each->file); // The table keeps the first text that it sees.
+        const char *text = with_instances_shown(context, unit, each->file);
+        if (text && each->file == unit->file)
+            text_append(&own, text);
+        else if (text)
+            add_file(context, unit, file_path(context, each->file), text);
+    }
+    if (own.length || unit->files_in_memory.count > known)
+        set_tree(files, unit, parse(context, unit, own.length ? &own : NULL, FULL_PARSE));
+}
+
 void unit_finish(FileTable *files, Unit *unit) {
     Context *context = files->context;
     require_readable(context, unit->path);
@@ -425,6 +442,8 @@ void unit_finish(FileTable *files, Unit *unit) {
     require_no_errors(files, unit);
     for (const KnownLibrary *library = known_libraries; library->header; library++)
         adopt_header(files, unit, library);
+    if (unit->dialect != DIALECT_C && has_kernel_template(context, unit))
+        show_instances(files, unit);
     unit->awaits_header = includes(unit, PENDING_HEADER);
     unit->uses_openmp =
         includes(unit, "omp.h") || string_list_contains(&unit->arguments, OPENMP_MACRO);

@@ -29,17 +29,26 @@ static Operand lower_standard_extreme(Lowering *lowering, const Call *call) {
     return scalar_operand(ir_select(&lowering->b, ir_binary(&lowering->b, beyond, y, x), y, x));
 }
 
-static bool lower_launch_value(Lowering *lowering, const Call *call, Operand *result) {
+// The op that a function of the preludes stands for, or else OP_COUNT.
+static Opcode opcode_behind(const char *name) {
     static const char prefix[] = "__adc_";
-    for (Opcode code = OP_THREAD_INDEX; code <= OP_GRID_SIZE; code++) {
-        if (has_prefix(call->name, prefix) &&
-            strcmp(call->name + strlen(prefix), op_info[code].name) == 0) {
-            int axis = (int)call_argument(call, 0)->integer;
-            *result = scalar_operand(ir_launch_value(&lowering->b, code, axis));
-            return true;
-        }
-    }
-    return false;
+    Opcode code = has_prefix(name, prefix) ? OP_ADD : OP_COUNT;
+    while (code < OP_COUNT && strcmp(name + strlen(prefix), op_info[code].name) != 0)
+        code++;
+    return code;
+}
+
+// Its arithmetic is rounded as it stands.
+static Operand lower_as_op(Lowering *lowering, const Call *call, Opcode code) {
+    ValueList operands = {0};
+    FOR_EACH (const Operand, argument, call->arguments)
+        PUSH(lowering->context, operands, argument->value);
+    Op *op = ir_op(&lowering->b, code, operands.count, operands.items);
+    if (op_info[code].result == RESULT_GIVEN)
+        op_add_result(lowering->module, op, call->result, NULL);
+    if (op_class(op) == CLASS_OPERATOR)
+        op->flags |= OP_PINNED;
+    return op->results.count ? scalar_operand(op_result(op)) : void_operand(lowering);
 }
 
 // The C name of a function of libdevice or OCML, such as adc's own output calls; else null.
@@ -66,14 +75,22 @@ bool lower_device_library(Lowering *lowering, const Call *call, Operand *result)
     return plain.name && lower_library_call(lowering, &plain, result);
 }
 
-_Noreturn static void refuse_builtin(Lowering *lowering, const char *name) {
-    const char *advice = NULL;
+Refusal unsupported_builtin(Context *context, const char *name) {
+    Refusal refusal = {.message = format(context, "'%s' is not supported in device code", name)};
     if (has_prefix(name, "atom"))
-        advice = "the one atomic operation that adc reads is addition: atomicAdd, or in OpenCL "
-                 "atomic_add, which takes floats too where __ADC__ is defined";
-    else if (has_prefix(name, "__shfl") || strstr(name, "sync") || strstr(name, "_group_"))
-        advice = "pass values between threads through shared memory and barriers";
-    refuse(lowering, advice, "'%s' is not supported in device code", name);
+        refusal.advice = "the one atomic operation that adc reads is addition: atomicAdd, or in "
+                         "OpenCL atomic_add, which takes floats too where __ADC__ is defined";
+    else if (strstr(name, "half") || strstr(name, "bfloat16"))
+        refusal.advice = "include cuda_fp16.h or cuda_bf16.h, and compute in float";
+    else if (strstr(name, "sync") || strstr(name, "_group"))
+        refusal.advice = "pass values between threads through shared memory and barriers, or in "
+                         "CUDA and HIP through shuffles";
+    return refusal;
+}
+
+_Noreturn static void refuse_builtin(Lowering *lowering, const char *name) {
+    Refusal refusal = unsupported_builtin(lowering->context, name);
+    refuse(lowering, refusal.advice, "%s", refusal.message);
 }
 
 static bool takes_two_numbers(const Call *call) {
@@ -88,8 +105,11 @@ bool lower_device_call(Lowering *lowering, const Symbol *callee, const Call *cal
         *result = lower_atomic_add(lowering, call);
     else if (strcmp(call->name, "__assert_fail") == 0)
         *result = lower_failed_assertion(lowering);
-    else if (lower_launch_value(lowering, call, result) ||
-             lower_overloaded_math(lowering, call, result) ||
+    else if (strcmp(call->name, "__adc_whoever_is_here") == 0)
+        *result = scalar_operand(ir_undefined(lowering->module, call->result));
+    else if (opcode_behind(call->name) != OP_COUNT)
+        *result = lower_as_op(lowering, call, opcode_behind(call->name));
+    else if (lower_overloaded_math(lowering, call, result) ||
              lower_library_call(lowering, call, result))
         return true;
     else if (symbol_is_defined(callee) || strcmp(call->name, "printf") == 0)

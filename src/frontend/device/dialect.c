@@ -32,16 +32,25 @@ bool cursor_is_cxx(CXCursor cursor) {
 
 // clang-format off
 const char *const vendor_headers[] = {
-    "cooperative_groups.h", "crt/host_config.h", "crt/host_defines.h", "cub/cub.cuh", "cublas.h",
+    "cooperative_groups.h", "cooperative_groups/memcpy_async.h", "cooperative_groups/reduce.h",
+    "cooperative_groups/scan.h", "crt/host_config.h", "crt/host_defines.h", "cub/cub.cuh",
+    "cublas.h", "cublasLt.h",
     "cublas_v2.h", "cuda.h", "cuda_bf16.h", "cuda_fp16.h", "cuda_profiler_api.h", "cuda_runtime.h",
     "cuda_runtime_api.h", "cudnn.h", "cufft.h", "curand.h", "curand_kernel.h", "cusolverDn.h",
-    "cusparse.h", "device_functions.h", "device_launch_parameters.h", "hip/hip_fp16.h",
+    "cusparse.h", "device_functions.h", "device_launch_parameters.h", "hip/hip_bf16.h", "hip/hip_fp16.h",
     "hip/hip_runtime.h", "hip/hip_runtime_api.h", "math_constants.h", "mma.h", "thrust/copy.h",
     "thrust/device_ptr.h", "thrust/device_vector.h", "thrust/execution_policy.h", "thrust/fill.h",
     "thrust/functional.h", "thrust/host_vector.h", "thrust/reduce.h", "thrust/scan.h",
     "thrust/sequence.h", "thrust/sort.h", "thrust/transform.h", "vector_functions.h",
     "vector_types.h", NULL};
 // clang-format on
+
+const char *vendor_header_text(const char *name) {
+    bool has_halves = has_suffix(name, "16.h") || is_word_in(name, "cublas_v2.h cudnn.h mma.h");
+    if (has_prefix(name, "cooperative_groups"))
+        return "namespace cooperative_groups {}\n";
+    return has_halves ? "#include <adc/cuda_halves.h>\n" : "";
+}
 
 static const char *const common_arguments[] = {
     ("-I" DEVICE_HEADERS),
@@ -146,4 +155,8 @@ bool points_to_local_memory(CXType type) {
 
 bool is_managed_declaration(Context *context, CXCursor variable) {
     return is_annotated(context, variable, "cuda managed");
+}
+
+bool is_constant_declaration(Context *context, CXCursor variable) {
+    return is_annotated(context, variable, "cuda constant");
 }

@@ -105,12 +105,36 @@ static void spoil(FaultSearch *search, CXCursor declaration, Refusal *fault) {
         PUSH(context, search->broken, ((BrokenName){cursor_name(context, *each), fault}));
 }
 
+// What CUDA or HIP declares for device code, and the prelude does not.
+static bool is_vendors_name(const char *name) {
+    return has_any_prefix(name, "__ atomic cooperative_groups curand cyl_bessel_ hiprand make_ "
+                                "nv_ rocwmma surf1D surf2D surf3D tex1D tex2D tex3D") ||
+           is_word_in(name,
+                      "clock64 cospi cospif cub erfcinv erfcinvf erfcx erfcxf erfinv erfinvf "
+                      "long2 long4 longlong2 norm3d norm3df norm4d norm4df normcdfinv "
+                      "normcdfinvf normf nvcuda rhypot rhypotf rnorm rnorm3d rnorm3df rnorm4d "
+                      "rnorm4df rnormf sincospi sincospif sinpi sinpif thrust ulong2 ulong4 "
+                      "ulonglong2");
+}
+
+static Refusal fault_for(Context *context, const char *message) {
+    if (has_suffix(message, "in namespace 'cooperative_groups'"))
+        return unsupported_builtin(context, "cooperative_groups");
+    if (!has_prefix(message, "use of undeclared identifier '") &&
+        !has_prefix(message, "unknown type name '"))
+        return (Refusal){.message = message};
+    const char *quoted = strchr(message, '\'') + 1;
+    const char *name = format(context, "%.*s", (int)strcspn(quoted, "'"), quoted);
+    return is_vendors_name(name) ? unsupported_builtin(context, name)
+                                 : (Refusal){.message = message};
+}
+
 static void add_error(FaultSearch *search, CXDiagnostic error) {
     Context *context = search->files->context;
     CXSourceLocation location = clang_getDiagnosticLocation(error);
     Refusal *fault = NEW(context, Refusal);
-    *fault = (Refusal){.location = file_location(search->files, location),
-                       .message = error_message(context, error)};
+    *fault = fault_for(context, error_message(context, error));
+    fault->location = file_location(search->files, location);
     FOR_EACH (const CXCursor, declaration, search->declarations)
         if (holds(*declaration, location))
             spoil(search, *declaration, fault);

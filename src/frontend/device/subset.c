@@ -1,7 +1,7 @@
 // subset.c: refuses a device function unless its C++ means what the same C would.
 //
-// Beyond C it may use overloads, namespaces, `bool`, `auto`, `nullptr`, `constexpr` and C++'s
-// casts.
+// Beyond C it may use overloads, namespaces, function templates, `bool`, `auto`, `nullptr`,
+// `constexpr` and C++'s casts.
 #include "frontend/device/device.h"
 #include "frontend/lower/lowering.h"
 
@@ -17,7 +17,6 @@ static const struct {
     {CXCursor_CXXNewExpr, "'new'"},
     {CXCursor_CXXThrowExpr, "'throw'"},
     {CXCursor_CXXTryStmt, "'try'"},
-    {CXCursor_TemplateRef, "a template"},
     {CXCursor_UnexposedDecl, "this kind of declaration"},
 };
 
@@ -86,8 +85,6 @@ static void check_call(Lowering *lowering, CXCursor call) {
     }
     if (callee.kind != CXCursor_FunctionDecl || cursor_is_in_system_header(callee))
         return;
-    if (!clang_Cursor_isNull(clang_getSpecializedCursorTemplate(callee)))
-        refuse_cxx(lowering, "write the function for one type", "a template");
     const char *name = cursor_name(lowering->context, callee);
     if (has_prefix(name, "operator") && strpbrk(name, " !\"%&*+,-/<=>^|~"))
         refuse_cxx(lowering, "call a named function", "an overloaded operator");
@@ -139,10 +136,13 @@ void require_c_subset(Lowering *lowering) {
         refuse(lowering, "mark it __device__", "'%s' is a host function",
                cursor_name(lowering->context, function));
     const Refusal *fault = cursor_map_find(&unit->faults, function);
+    if (!fault && !clang_Cursor_isNull(template_of(function)))
+        fault = cursor_map_find(&unit->faults, template_of(function));
     if (fault)
         refuse_for(lowering, *fault);
     if (function.kind == CXCursor_FunctionTemplate)
-        refuse_cxx(lowering, "give it macros or constants for its parameters", "a template");
+        refuse(lowering, "add a line such as 'template __global__ void k<float>(float *);'",
+               "this template is not instantiated in the file");
     if (has_statement_in_condition(lowering))
         refuse_cxx(lowering, "put the statement before it", "an 'if' or 'switch' with two clauses");
     check_type(lowering, clang_getCanonicalType(clang_getCursorResultType(function)));

@@ -4,7 +4,7 @@
 #include <assert.h>
 
 const Type *promoted_type(const Lowering *lowering, const Type *type) {
-    if (type->kind == TYPE_HALF)
+    if (is_short_float(type))
         return basic_type(lowering, TYPE_FLOAT);
     return is_integer(type) && type->kind < TYPE_INT ? basic_type(lowering, TYPE_INT) : type;
 }
@@ -52,7 +52,7 @@ static Value *scalar_binary(Lowering *lowering, Opcode code, Value *x, Value *y)
 
 Operand apply_complex(Lowering *lowering, Opcode code, int count, const Operand *operands) {
     const Type *type = operands[0].type;
-    if (!is_float(type->element) || type->element->kind == TYPE_HALF)
+    if (!is_float(type->element) || is_short_float(type->element))
         refuse(lowering, "use a complex float or double",
                "this type of complex number is not supported");
     ValueList parts = {0};

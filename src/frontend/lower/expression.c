@@ -24,6 +24,12 @@ static Operand constant_integer(Lowering *lowering, CXCursor expression) {
     return scalar_operand(ir_integer(lowering->module, value_type(lowering, expression), integer));
 }
 
+// In an instance, the name of a template's parameter refers to nothing, and holds its value.
+static bool is_template_argument(CXCursor expression) {
+    return expression.kind == CXCursor_DeclRefExpr &&
+           !clang_isDeclaration(clang_getCursorReferenced(expression).kind);
+}
+
 // What `expression` merely wraps, or a null cursor.
 static CXCursor wrapped_expression(Lowering *lowering, CXCursor expression) {
     if (expression.kind == CXCursor_GenericSelectionExpr)
@@ -31,6 +37,8 @@ static CXCursor wrapped_expression(Lowering *lowering, CXCursor expression) {
     if (expression.kind == CXCursor_ParenExpr ||
         clang_getCursorUnaryOperatorKind(expression) == CXUnaryOperator_Extension)
         return cursor_operands(lowering->context, expression).items[0];
+    if (is_template_argument(expression))
+        return cursor_last_child(lowering->context, expression);
     if (expression.kind != CXCursor_UnexposedExpr)
         return clang_getNullCursor();
     CursorList operands = cursor_operands(lowering->context, expression);

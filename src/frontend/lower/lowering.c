@@ -1,6 +1,8 @@
 // lowering.c: what every part of lowering shares: refusals, types, variables and blocks.
 #include "frontend/lower/lowering.h"
 
+#include "frontend/device/device.h"
+
 #include <string.h>
 
 Lowering lowering_new(SourceProgram *program, CXCursor declaration) {
@@ -86,7 +88,7 @@ CXType require_supported_type(Lowering *lowering, CXCursor cursor) {
     CXType type = cursor_type(cursor);
     if (type.kind == CXType_ExtVector)
         refuse(lowering, "use an array or a struct", "OpenCL's vector types are not supported");
-    if (!is_supported_type(type))
+    if (!is_supported_type(type) || (is_bfloat(type) && !cursor_is_cxx(cursor)))
         refuse(lowering, NULL, "the type '%s' is not supported",
                type_spelling(lowering->context, type));
     if (type.kind == CXType_Record && is_tape_object(read_type(&lowering->program->types, type)))

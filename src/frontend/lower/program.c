@@ -102,6 +102,8 @@ static Symbol *declared_symbol(SourceProgram *program, CXCursor declaration) {
         if (symbol->definition.kind == CXCursor_FunctionDecl)
             symbol->helper = helper_defined_by(program->context, symbol->definition);
     }
+    if (cursor_is_cxx(declaration) && !clang_Cursor_isNull(template_of(declaration)))
+        symbol->definition = instance_definition(declaration);
     cursor_map_set(program->context, &program->symbols, first, symbol);
     return symbol;
 }
@@ -188,11 +190,37 @@ static void add_declaration(SourceProgram *program, CXCursor declaration) {
         PUSH(program->context, program->defined, symbol);
 }
 
+static const char *unused_name(const SourceProgram *program, const char *name) {
+    FOR_EACH (Symbol *const, other, program->defined)
+        if (strcmp((*other)->name, name) == 0)
+            return unused_name(program, format(program->context, "%s_", name));
+    return name;
+}
+
+// A template with no instance is entered so that it can be refused.
+static void add_kernel_template(SourceProgram *program, CXCursor pattern, CursorList instances) {
+    if (!instances.count)
+        add_declaration(program, pattern);
+    FOR_EACH (const CXCursor, instance, instances) {
+        Symbol *symbol = program_symbol(program, *instance);
+        if (symbol->is_emitted)
+            continue;
+        symbol->is_emitted = true;
+        if (instances.count > 1)
+            symbol->name = unused_name(program, instance_name(program->context, *instance));
+        PUSH(program->context, program->defined, symbol);
+    }
+}
+
 // A host function is entered only so that a call to it can be refused.
-static void add_cxx_declaration(SourceProgram *program, CXCursor declaration) {
+static void add_cxx_declaration(SourceProgram *program, CXCursor declaration,
+                                CursorList instances) {
     Context *context = program->context;
-    if (declaration.kind == CXCursor_FunctionTemplate ? is_kernel_declaration(context, declaration)
-                                                      : !is_host_declaration(context, declaration))
+    if (declaration.kind == CXCursor_FunctionTemplate) {
+        if (is_kernel_declaration(context, declaration))
+            add_kernel_template(program, declaration,
+                                instances_of(context, instances, declaration));
+    } else if (!is_host_declaration(context, declaration))
         add_declaration(program, declaration);
     else if (declaration.kind == CXCursor_FunctionDecl && clang_isCursorDefinition(declaration) &&
              !clang_isInvalidDeclaration(declaration))
@@ -224,12 +252,17 @@ void program_add_unit(SourceProgram *program, Unit *unit) {
     types_add_definitions(&program->types, unit);
     find_libraries(program, unit);
     unit_add_feature_macros(program->context, unit, &program->module->feature_macros);
-    FOR_EACH (CXCursor, declaration, unit->declarations)
-        if ((declaration->kind == CXCursor_FunctionDecl || declaration->kind == CXCursor_VarDecl ||
-             declaration->kind == CXCursor_FunctionTemplate) &&
-            !cursor_is_in_system_header(*declaration))
-            (cursor_is_cxx(*declaration) ? add_cxx_declaration : add_declaration)(program,
-                                                                                  *declaration);
+    CursorList instances = find_instances(program->context, unit);
+    FOR_EACH (CXCursor, declaration, unit->declarations) {
+        if ((declaration->kind != CXCursor_FunctionDecl && declaration->kind != CXCursor_VarDecl &&
+             declaration->kind != CXCursor_FunctionTemplate) ||
+            cursor_is_in_system_header(*declaration))
+            continue;
+        if (cursor_is_cxx(*declaration))
+            add_cxx_declaration(program, *declaration, instances);
+        else
+            add_declaration(program, *declaration);
+    }
     FOR_EACH (const CXCursor, declaration, unit->declarations)
         if (declaration->kind == CXCursor_VarDecl && !cursor_is_in_system_header(*declaration))
             join_alias(program, unit, *declaration);
@@ -308,6 +341,8 @@ static void place_on_device(SourceProgram *program, Symbol *symbol, CXCursor dec
     global->is_defined = global->linkage == LINKAGE_INTERNAL;
     if (is_own)
         symbol->definition = declaration;
+    else if (is_constant_declaration(context, declaration))
+        mark_hosts_table(program->module, global);
 }
 
 Global *symbol_add_global(SourceProgram *program, Symbol *symbol) {

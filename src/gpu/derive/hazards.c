@@ -40,7 +40,8 @@ static void check_volatile(Context *context, const Variation *variation, const O
 
 typedef struct {
     Op *store;
-    Axes axes; // Along these, threads store to the same cell.
+    Axes axes;         // Along these, threads store to the same cell.
+    Grouping grouping; // So do these.
 } Repetition;
 
 // The axes along which the guards of a store let some threads pass and not others.
@@ -99,11 +100,13 @@ static void warn_of_range(Context *context, const Op *store) {
            "leave the store to one thread, chosen with '=='");
 }
 
+static bool may_store_derivatives(const Op *op) {
+    return op_accesses(op).items[0].action == MEMORY_WRITE &&
+           !is_integer(op_operand(op, 0)->type->element);
+}
+
 static Axes repeated_along(Context *context, const Variation *variation, const Op *op,
                            Axes spanned) {
-    bool is_store = op_accesses(op).items[0].action == MEMORY_WRITE;
-    if (!is_store || is_integer(op_operand(op, 0)->type->element))
-        return AXES_NONE;
     const Value *address = op_operand(op, 0);
     Selection selection = selection_of(context, variation, op);
     Axes axes = spanned & audience_of(variation, address) &
@@ -143,8 +146,9 @@ static void leave_to_first(Module *module, Repetition repetition) {
         Value *index = index_along(&b, bit);
         indices = indices ? ir_binary(&b, OP_OR, indices, index) : index;
     }
-    Region *arm = ir_if(&b, ir_compare_with_zero(&b, OP_EQ, indices))->regions[0];
-    op_move(repetition.store, arm, arm->last);
+    b = builder_if(&b, indices ? ir_compare_with_zero(&b, OP_EQ, indices) : NULL);
+    b = builder_if(&b, repetition.grouping.number ? leads_group(&b, repetition.grouping) : NULL);
+    op_move(repetition.store, b.region, b.region->last);
 }
 
 // Whether `other` stores to the cell that a nearby thread stores to in `store`, as with `tile[i]`
@@ -187,8 +191,11 @@ void settle_hazards(Module *module, Function *kernel) {
             check_barrier(context, variation, op);
         check_volatile(context, variation, op);
         check_overlap(context, variation, op);
-        Repetition repetition = {op, repeated_along(context, variation, op, spanned)};
-        if (!repetition.axes)
+        if (!may_store_derivatives(op) || !audience_of(variation, op_operand(op, 0)))
+            continue;
+        Repetition repetition = {op, repeated_along(context, variation, op, spanned),
+                                 grouping_of(variation, op)};
+        if (!repetition.axes && !repetition.grouping.number)
             continue;
         require_unseen(context, variation, kernel, repetition);
         PUSH(context, repetitions, repetition);
@@ -252,6 +259,9 @@ static void check_op(const Activity *activity, const Op *op) {
                          "the result of this atomic addition depends on the order of the threads, "
                          "so it has no derivative",
                          "leave the result unused");
+    if (op_is_shuffle(op) && is_integer(op_result(op)->type) && is_active(activity, op_result(op)))
+        refuse_in_kernel(context, op, "a value with a derivative is shuffled as bits",
+                         "shuffle it as a float or a double");
     if (reads_common_bits(activity, op))
         refuse_in_kernel(context, op,
                          "values with derivatives are read as bits from memory that threads share",

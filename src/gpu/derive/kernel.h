@@ -41,6 +41,36 @@ void settle_hazards(Module *module, Function *kernel);
 // Fails unless the derivative is right when the kernel's threads run it together.
 void check_kernel_activity(const Activity *activity);
 
+// ---- groups.c ----
+
+// Threads along x that have one `number / size`.
+typedef struct {
+    Value *number; // Null if there is no such group.
+    int64_t size;
+} Grouping;
+
+// The group whose threads all make the store, if any does, and to one cell.
+Grouping grouping_of(const Variation *variation, const Op *store);
+Value *leads_group(Builder *b, Grouping grouping);
+
+// ---- exits.c ----
+
+// Has the threads that return early stay for the barriers that follow, doing nothing else.
+void keep_threads_for_barriers(Module *module, Function *kernel);
+
+// ---- warps.c ----
+
+// Leaves in each mask only threads that reach its op, and gives each shuffle a form that
+// `transpose_shuffle` takes. Returns whether the kernel has any op of a warp.
+bool settle_warps(Module *module, Function *kernel);
+
+// ---- shuffles.c ----
+
+Value *source_rank(Builder *b, Shuffle shuffle); // Of the thread that this one reads from.
+// The sum of `adjoint` over the threads that read from this one. Unless it is an OP_SHUFFLE, all
+// of them must have the same amount.
+Value *transpose_shuffle(Builder *b, Shuffle shuffle, Value *adjoint);
+
 // ---- threads.c ----
 
 Value *thread_number(Builder *b);        // Within its block, over all axes.

@@ -173,13 +173,17 @@ static void prepare_kernel(Logic *logic, Function *kernel) {
     drop_unused_fetches(kernel);
     gather_launch_values(module, kernel);
     prepare_function(module, kernel, logic->level);
+    keep_threads_for_barriers(module, kernel);
     settle_hazards(module, kernel);
     reshape_kernel_loops(module, kernel);
     select_integers(module, kernel);
     prepare_function(module, kernel, logic->level);
+    if (settle_warps(module, kernel))
+        tidy_function(module, kernel, logic->level);
 }
 
-const KernelSteps kernel_steps = {prepare_kernel, check_kernel_activity, clear_together};
+const KernelSteps kernel_steps = {prepare_kernel, check_kernel_activity, clear_together,
+                                  transpose_shuffle};
 
 // ---- After ----
 

@@ -5,19 +5,6 @@
 
 enum { DEVICE_SLACK = 1, HOST_SLACK = 2 };
 
-Value *append_parameter(Module *module, Function *function, const Type *type, const char *name) {
-    TypeList parameters = {0};
-    FOR_EACH (const Type *, parameter, function->signature->parameters)
-        PUSH(module->context, parameters, *parameter);
-    PUSH(module->context, parameters, type);
-    function->signature =
-        type_function(module->types, function->signature->element, parameters, false);
-    const Type *passed = is_aggregate(type) ? type_pointer(module->types, type) : type;
-    Value *argument = region_add_argument(module, function->body, passed->plain, name);
-    argument->declared = type;
-    return argument;
-}
-
 static Function *new_function(Module *module, const char *name, const Type *result,
                               Location location) {
     const Type *signature = type_function(module->types, result, (TypeList){0}, false);

@@ -48,7 +48,7 @@ void replace_exits(Module *module, Function *function) {
 
 // ---- Arithmetic ----
 
-static bool is_half(const Value *value) { return value->type->kind == TYPE_HALF; }
+static bool is_half(const Value *value) { return is_short_float(value->type); }
 
 // A float has over twice the digits of an f16, so rounding twice gives the same.
 static void compute_in_float(Module *module, Op *op) {
@@ -68,14 +68,22 @@ static void compute_in_float(Module *module, Op *op) {
 }
 
 static void accumulate_in_float(Module *module, Op *op) {
+    if ((op->flags & OP_ATOMIC) && !targets_opencl(module))
+        return;
     if (op->flags & OP_ATOMIC)
-        fail_with_advice(module->context, op->location, "threads cannot add to one f16 atomically",
+        fail_with_advice(module->context, op->location, "OpenCL has no atomic addition to an f16",
                          "keep the sum in a float");
     Builder b = builder_before(module, op);
     Value *sum = ir_binary(&b, OP_SUM, ir_load(&b, op_operand(op, 0)), op_operand(op, 1));
     ir_store(&b, op_operand(op, 0), sum);
     op_erase(op);
     compute_in_float(module, sum->op);
+}
+
+// The vendors' two classes do not convert to each other.
+static void convert_through_float(Module *module, Op *op) {
+    Builder b = builder_before(module, op);
+    op_set_operand(op, 0, ir_convert(&b, op_operand(op, 0), ir_type(&b, TYPE_FLOAT)));
 }
 
 static bool computes(const Op *op) {
@@ -89,6 +97,8 @@ void legalize_arithmetic(Module *module, Function *function) {
         Op *op = *item;
         if (computes(op) && is_half(op_operand(op, 0)))
             compute_in_float(module, op);
+        else if (op->code == OP_CONVERT && is_half(op_operand(op, 0)) && is_half(op_result(op)))
+            convert_through_float(module, op);
         else if (op->code == OP_ACCUMULATE && is_half(op_operand(op, 1)))
             accumulate_in_float(module, op);
     }

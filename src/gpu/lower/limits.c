@@ -34,6 +34,8 @@ _Noreturn static void refuse_complex(const LimitChecker *checker) {
 static void check_opencl_type(const LimitChecker *checker, const Type *type) {
     if (type->kind == TYPE_INT128 || type->kind == TYPE_UNSIGNED_INT128)
         refuse_lacking(checker, "128-bit integers", "use 64 bits");
+    if (type->kind == TYPE_BFLOAT)
+        refuse_lacking(checker, "bfloat16", "use float, or choose --target cuda or hip");
     if (type->kind == TYPE_FUNCTION)
         refuse_lacking(checker, "function pointers", "choose the function with a switch");
     for (int i = 0; type->kind == TYPE_RECORD && i < type->record->fields.count; i++)

@@ -105,8 +105,6 @@ void assign_spaces(Module *module, Function *function);
 
 // ---- host.c ----
 
-// Appends a parameter to the function's signature and body.
-Value *append_parameter(Module *module, Function *function, const Type *type, const char *name);
 // Makes the launcher, and says which of its parameters give sizes.
 void declare_launcher(Module *module, Launch *launch, const Strides *strides);
 // A sizer at the start of the function itself.

@@ -1,7 +1,7 @@
 // cuda_prelude.h: what a CUDA or HIP file takes for granted, read before it as plain C++.
 //
-// Names that start with __adc_ are ops: see builtins.c. A function that is only declared here is
-// refused where a kernel calls it. The host's API is absent, as errors in host code do not count.
+// Names that start with __adc_ are ops: see builtins.c. A builtin that is absent is refused by its
+// name: see faults.c. The host's API is absent too, as errors in host code do not count.
 #pragma clang system_header
 
 #include <assert.h>
@@ -14,7 +14,7 @@
 
 #define __global__ __attribute__((annotate("cuda global")))
 #define __device__ __attribute__((annotate("cuda device")))
-#define __constant__ __attribute__((annotate("cuda device")))
+#define __constant__ __attribute__((annotate("cuda constant")))
 #define __managed__ __attribute__((annotate("cuda managed")))
 #define __shared__ __attribute__((annotate("cuda shared")))
 #define __host__
@@ -63,6 +63,8 @@ __device__ unsigned __adc_block_size(int axis), __adc_grid_size(int axis);
 #define gridDim ADC_AXES(__adc_grid_size)
 
 #ifdef __HIPCC__
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) kernel(__VA_ARGS__)
 #define hipThreadIdx_x threadIdx.x
 #define hipThreadIdx_y threadIdx.y
 #define hipThreadIdx_z threadIdx.z
@@ -75,15 +77,17 @@ __device__ unsigned __adc_block_size(int axis), __adc_grid_size(int axis);
 #define hipGridDim_x gridDim.x
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
-#else
-static const int warpSize = 32;
 #endif
 
 __device__ void __syncthreads();
 
 #define ADC_NUMBER(T)                                                                              \
     __device__ T atomicAdd(T *, T);                                                                \
-    ADC_DEVICE T __ldg(const T *cell) { return *cell; }
+    ADC_DEVICE T __ldg(const T *cell) { return *cell; } \
+    ADC_DEVICE T __ldcg(const T *cell) { return *cell; } \
+    ADC_DEVICE T __ldcs(const T *cell) { return *cell; } \
+    ADC_DEVICE void __stcg(T *cell, T value) { *cell = value; } \
+    ADC_DEVICE void __stcs(T *cell, T value) { *cell = value; }
 
 ADC_NUMBER(int)
 ADC_NUMBER(unsigned)
@@ -95,35 +99,94 @@ ADC_NUMBER(double)
 #define atomicSub(cell, amount) atomicAdd(cell, -(amount))
 #define unsafeAtomicAdd atomicAdd
 
-#define ADC_REFUSED(name) template <class... Arguments> __device__ int name(Arguments...);
+// ---- Warps ----
 
-ADC_REFUSED(__activemask)
-ADC_REFUSED(__all_sync)
-ADC_REFUSED(__any_sync)
-ADC_REFUSED(__ballot_sync)
-ADC_REFUSED(__shfl)
-ADC_REFUSED(__shfl_down)
-ADC_REFUSED(__shfl_down_sync)
-ADC_REFUSED(__shfl_sync)
-ADC_REFUSED(__shfl_up)
-ADC_REFUSED(__shfl_up_sync)
-ADC_REFUSED(__shfl_xor)
-ADC_REFUSED(__shfl_xor_sync)
-ADC_REFUSED(__syncthreads_and)
-ADC_REFUSED(__syncthreads_count)
-ADC_REFUSED(__syncthreads_or)
-ADC_REFUSED(__syncwarp)
-ADC_REFUSED(__threadfence)
-ADC_REFUSED(__threadfence_block)
-ADC_REFUSED(atomicAnd)
-ADC_REFUSED(atomicCAS)
-ADC_REFUSED(atomicDec)
-ADC_REFUSED(atomicExch)
-ADC_REFUSED(atomicInc)
-ADC_REFUSED(atomicMax)
-ADC_REFUSED(atomicMin)
-ADC_REFUSED(atomicOr)
-ADC_REFUSED(atomicXor)
+#ifndef __HIPCC__
+static const int warpSize = 32;
+typedef unsigned adc_mask, adc_votes;
+#else
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#define __AMDGCN_WAVEFRONT_SIZE__ __AMDGCN_WAVEFRONT_SIZE
+static const int warpSize = __AMDGCN_WAVEFRONT_SIZE;
+typedef unsigned long long adc_votes;
+#if __AMDGCN_WAVEFRONT_SIZE == 64
+typedef unsigned long long adc_mask;
+#else
+typedef unsigned adc_mask;
+#endif
+#endif
+
+__device__ adc_mask __adc_whoever_is_here(), __adc_ballot(bool, adc_mask);
+__device__ void __adc_warp_barrier(adc_mask);
+
+#define ADC_SHUFFLE(T, name, op)                                                                   \
+    __device__ T op(T, int, int, adc_mask);                                                        \
+    ADC_DEVICE T name(T x, int by, int width) { return op(x, by, width, __adc_whoever_is_here()); } \
+    ADC_DEVICE T name(T x, int by) { return op(x, by, warpSize, __adc_whoever_is_here()); }        \
+    ADC_DEVICE T name##_sync(adc_mask mask, T x, int by, int width) { return op(x, by, width, mask); } \
+    ADC_DEVICE T name##_sync(adc_mask mask, T x, int by) { return op(x, by, warpSize, mask); }
+#define ADC_SHUFFLES(T)                                                                            \
+    ADC_SHUFFLE(T, __shfl, __adc_shuffle)                                                          \
+    ADC_SHUFFLE(T, __shfl_up, __adc_shuffle_up)                                                    \
+    ADC_SHUFFLE(T, __shfl_down, __adc_shuffle_down)                                                \
+    ADC_SHUFFLE(T, __shfl_xor, __adc_shuffle_xor)
+
+ADC_SHUFFLES(int)
+ADC_SHUFFLES(unsigned)
+ADC_SHUFFLES(long)
+ADC_SHUFFLES(unsigned long)
+ADC_SHUFFLES(long long)
+ADC_SHUFFLES(unsigned long long)
+ADC_SHUFFLES(float)
+ADC_SHUFFLES(double)
+
+ADC_DEVICE adc_votes __ballot_sync(adc_mask mask, int vote) { return __adc_ballot(vote, mask); }
+ADC_DEVICE int __any_sync(adc_mask mask, int vote) { return __adc_ballot(vote, mask) != 0; }
+ADC_DEVICE int __all_sync(adc_mask mask, int vote) { return __adc_ballot(!vote, mask) == 0; }
+ADC_DEVICE int __uni_sync(adc_mask mask, int vote) {
+    return __all_sync(mask, vote) | __all_sync(mask, !vote);
+}
+ADC_DEVICE adc_votes __ballot(int vote) { return __adc_ballot(vote, __adc_whoever_is_here()); }
+ADC_DEVICE int __any(int vote) { return __ballot(vote) != 0; }
+ADC_DEVICE int __all(int vote) { return __ballot(!vote) == 0; }
+ADC_DEVICE adc_votes __activemask() { return __ballot(1); }
+ADC_DEVICE void __syncwarp(adc_mask mask) { __adc_warp_barrier(mask); }
+ADC_DEVICE void __syncwarp() { __adc_warp_barrier(__adc_whoever_is_here()); }
+
+// ---- Bits ----
+
+ADC_DEVICE int __popc(unsigned x) {
+    x -= x >> 1 & 0x55555555;
+    x = (x & 0x33333333) + (x >> 2 & 0x33333333);
+    return ((x + (x >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
+}
+ADC_DEVICE int __popcll(unsigned long long x) { return __popc(x) + __popc(x >> 32); }
+ADC_DEVICE int __ffs(unsigned x) { return x ? __popc(x ^ (x - 1)) : 0; }
+ADC_DEVICE int __ffsll(unsigned long long x) { return x ? __popcll(x ^ (x - 1)) : 0; }
+ADC_DEVICE int __clz(unsigned x) {
+    x |= x >> 1;
+    x |= x >> 2;
+    x |= x >> 4;
+    x |= x >> 8;
+    return __popc(~(x | x >> 16));
+}
+ADC_DEVICE int __clzll(unsigned long long x) { return x >> 32 ? __clz(x >> 32) : 32 + __clz(x); }
+
+#define ADC_BIT_CAST(name, From, To)                                                               \
+    ADC_DEVICE To name(From x) { \
+        To bits; \
+        memcpy(&bits, &x, sizeof bits); \
+        return bits; \
+    }
+
+ADC_BIT_CAST(__float_as_int, float, int)
+ADC_BIT_CAST(__float_as_uint, float, unsigned)
+ADC_BIT_CAST(__int_as_float, int, float)
+ADC_BIT_CAST(__uint_as_float, unsigned, float)
+ADC_BIT_CAST(__double_as_longlong, double, long long)
+ADC_BIT_CAST(__longlong_as_double, long long, double)
 
 // ---- Arithmetic ----
 
@@ -147,7 +210,8 @@ ADC_EXTREMES(double, float, double)
 ADC_EXTREMES(double, double, float)
 ADC_EXTREMES(double, double, double)
 
-#define ADC_REAL(T)                                                                                \
+#define ADC_REAL(T) \
+    __device__ T __adc_add(T, T), __adc_sub(T, T), __adc_mul(T, T);                                                                               \
     ADC_DEVICE T device_rsqrt(T x) { return 1 / sqrt(x); }                                         \
     ADC_DEVICE T device_rcbrt(T x) { return 1 / cbrt(x); }                                         \
     ADC_DEVICE T device_normcdf(T x) { return erfc(x * (T)-M_SQRT1_2) / 2; }
@@ -179,14 +243,14 @@ __device__ void sincos(float, float *, float *);
 #define __fsqrt_rn sqrtf
 #define __frsqrt_rn rsqrtf
 #define __saturatef(x) fminf(fmaxf(x, 0), 1)
-#define __fadd_rn(x, y) ((float)(x) + (float)(y))
-#define __fsub_rn(x, y) ((float)(x) - (float)(y))
-#define __fmul_rn(x, y) ((float)(x) * (float)(y))
+#define __fadd_rn(x, y) __adc_add((float)(x), (float)(y))
+#define __fsub_rn(x, y) __adc_sub((float)(x), (float)(y))
+#define __fmul_rn(x, y) __adc_mul((float)(x), (float)(y))
 #define __fdiv_rn(x, y) ((float)(x) / (float)(y))
 #define __frcp_rn(x) (1 / (float)(x))
-#define __dadd_rn(x, y) ((double)(x) + (double)(y))
-#define __dsub_rn(x, y) ((double)(x) - (double)(y))
-#define __dmul_rn(x, y) ((double)(x) * (double)(y))
+#define __dadd_rn(x, y) __adc_add((double)(x), (double)(y))
+#define __dsub_rn(x, y) __adc_sub((double)(x), (double)(y))
+#define __dmul_rn(x, y) __adc_mul((double)(x), (double)(y))
 #define __ddiv_rn(x, y) ((double)(x) / (double)(y))
 #define __drcp_rn(x) (1 / (double)(x))
 #define __dsqrt_rn(x) sqrt((double)(x))

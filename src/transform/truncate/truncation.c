@@ -55,7 +55,7 @@ static Value *narrow_inexact(Builder *b, Value *x, Value *excess, Rounding round
 
 // Gives a float or a double, whatever the type of x.
 static Value *round_directly(Builder *b, Value *x, Rounding rounding) {
-    if (x->type->kind == TYPE_HALF)
+    if (is_short_float(x->type))
         x = ir_convert(b, x, ir_type(b, TYPE_FLOAT));
     if (x->type->kind != TYPE_LONG_DOUBLE)
         return ir_narrow(b, x, rounding);

@@ -114,8 +114,8 @@ static void reverse_op(Sweep *sweep, Builder *b, const Op *op) {
         reverse_branch(sweep, b, op);
     else if (op_is_loop(op))
         reverse_loop(sweep, b, op);
-    else if (op->code == OP_BARRIER)
-        ir_op(b, OP_BARRIER, 0, NULL);
+    else if (op_is_collective(op))
+        reverse_collective(sweep, b, op);
     else if (op->code == OP_CALL)
         reverse_call(sweep, b, op);
     else if (accesses_shadow(op))

@@ -163,6 +163,11 @@ Value *add_tangents(Builder *b, Value *first, Value *second); // Any may be null
 void sweep_jointly(Sweep *sweep, Builder *b, const Region *source);
 void sweep_tangents(Sweep *sweep, Builder *b, const Region *source);
 
+// ---- collectives.c ----
+
+void tangent_collective(Sweep *sweep, Builder *b, const Op *op);
+void reverse_collective(Sweep *sweep, Builder *b, const Op *op);
+
 // ---- bits.c: the adjoint of an integer is the bits of the adjoint of the float that it holds ----
 
 Value *merge_pieces(Builder *b, Value *first, Value *second);

@@ -60,6 +60,8 @@ static void tangent_of_select(Sweep *sweep, Builder *b, const Op *op) {
 static void tangent_of_simple(Sweep *sweep, Builder *b, const Op *op) {
     if (op->code == OP_CALL)
         tangent_call(sweep, b, op);
+    else if (op_is_collective(op))
+        tangent_collective(sweep, b, op);
     else if (accesses_shadow(op))
         tangent_access(sweep, b, op);
     else if (op->code == OP_SELECT)
@@ -134,7 +136,7 @@ void sweep_jointly(Sweep *sweep, Builder *b, const Region *source) {
             forward_op(sweep, &located, op);
             located.origin = NULL;
             // A block's shadow is resized with it, and one barrier serves tangents too.
-            if (has_tangent && op->code != OP_REALLOC && op->code != OP_BARRIER)
+            if (has_tangent && op->code != OP_REALLOC && !op_is_barrier(op))
                 tangent_of_simple(sweep, &located, op);
         }
     }
@@ -158,9 +160,7 @@ void sweep_tangents(Sweep *sweep, Builder *b, const Region *source) {
         if (!has_adjoint(sweep->activity, op))
             continue;
         Builder located = after_anchor(sweep, b, op);
-        if (op->code == OP_BARRIER)
-            ir_op(&located, OP_BARRIER, 0, NULL);
-        else if (op->region_count)
+        if (op->region_count)
             tangent_of_control(sweep, &located, op);
         else
             tangent_of_simple(sweep, &located, op);
