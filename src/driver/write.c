@@ -86,8 +86,10 @@ static void finish_loops(const Compilation *compilation) {
     FunctionList usual = without_fallbacks(compilation, functions);
     FOR_EACH (Function *, function, usual)
         if (vectorizes && (*function)->body && !is_huge(*function) &&
-            (*function)->linkage != LINKAGE_EXTERNAL)
+            (*function)->linkage != LINKAGE_EXTERNAL) {
+            lay_out_by_member(compilation->logic, *function);
             vectorize_loops(compilation->logic, *function);
+        }
     outline_chunks(compilation->logic, functions);
     legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);
 }

@@ -62,6 +62,9 @@ typedef struct {
 void find_pointer_uses(Context *context, const Value *pointer, PointerUses *uses);
 // Whether promotion can replace this use of a variable: a plain load, store, sum or FORGET.
 bool is_plain_access(const Use *use);
+bool use_tests_for_null(const Use *use); // It compares with null, or converts to _Bool.
+// For the scalar at that offset in an object of that name and type: `s_2` for s[2], `p_x` for p.x.
+const char *scalar_name(Context *context, const char *name, const Type *type, int64_t offset);
 
 // ---- inline.c ----
 

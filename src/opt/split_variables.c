@@ -50,6 +50,14 @@ bool is_plain_access(const Use *use) {
            (op_is_scalar_access(op) && use->position == 0 && op_is_plain(op));
 }
 
+bool use_tests_for_null(const Use *use) {
+    const Op *op = use->user;
+    if (op->code == OP_CONVERT)
+        return op_result(op)->type->kind == TYPE_BOOL;
+    return (op->code == OP_EQ || op->code == OP_NE) &&
+           ir_is_integer(op_operand(op, 1 - use->position), 0);
+}
+
 // Fails at a use that keeps the variable from being split.
 static bool find_uses(PieceUses *uses, const Op *variable) {
     uses->accesses.count = uses->copies.count = uses->forgets.count = 0;
@@ -100,21 +108,19 @@ static bool pieces_are_disjoint(const PieceUses *uses, int64_t size) {
     return end <= size;
 }
 
-// `s_2` for s[2], and `p_x` for p.x.
-static const char *piece_name(Context *context, const char *name, const Type *type,
-                              int64_t offset) {
+const char *scalar_name(Context *context, const char *name, const Type *type, int64_t offset) {
     if (name && is_sequence(type)) {
         int64_t size = type_size(type->element), index = offset / size;
         name = type->kind == TYPE_COMPLEX ? format(context, "%s_%s", name, index ? "im" : "re")
                                           : format(context, "%s_%" PRId64, name, index);
-        return piece_name(context, name, type->element, offset % size);
+        return scalar_name(context, name, type->element, offset % size);
     }
     int position = type->kind == TYPE_RECORD ? field_position_at(type->record, offset) : -1;
     if (!name || position < 0)
         return name;
     const Field *field = type->record->fields.items[position];
     name = field->name ? format(context, "%s_%s", name, field->name) : name;
-    return piece_name(context, name, field->declared->plain, offset - field->offset);
+    return scalar_name(context, name, field->declared->plain, offset - field->offset);
 }
 
 static Value *add_piece(Module *module, Op *variable, const PieceUses *uses,
@@ -122,7 +128,7 @@ static Value *add_piece(Module *module, Op *variable, const PieceUses *uses,
     const Value *whole = op_result(variable);
     Builder b = builder_replacing(module, variable);
     const char *name =
-        piece_name(module->context, whole->name, whole->type->element, access->offset);
+        scalar_name(module->context, whole->name, whole->type->element, access->offset);
     Value *piece = ir_variable(&b, accessed_type(access), name);
     FOR_EACH (Op *, forget, uses->forgets) {
         b = builder_before(module, *forget);

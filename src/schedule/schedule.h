@@ -9,6 +9,10 @@
 // The function must be simplified. The primal keeps every bit.
 void simplify_interiors(Logic *logic, Function *function);
 
+// ---- by_member.c: a function's own arrays of structs become one array for each member ----
+
+void lay_out_by_member(Logic *logic, Function *function);
+
 // ---- lanes/: independent iterations run side by side, in the lanes of a vector ----
 
 // The function must be simplified. The primal keeps every bit.

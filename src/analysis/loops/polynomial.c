@@ -183,6 +183,13 @@ bool polynomial_equal(Polynomial first, Polynomial second) {
     return polynomial_is_zero(polynomial_subtract(first, second));
 }
 
+int64_t polynomial_constant_term(Polynomial polynomial) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        if (polynomial.terms[i].degree == 0)
+            return polynomial.terms[i].coefficient;
+    return 0;
+}
+
 bool polynomial_as_constant(Polynomial polynomial, int64_t *constant) {
     *constant = polynomial.term_count ? polynomial.terms[0].coefficient : 0;
     return !polynomial.is_unknown &&

@@ -60,6 +60,8 @@ bool terms_are_alike(const Term *first, const Term *second); // They have the sa
 bool has_natural_factors(const Term *term);                  // None can be negative.
 bool is_never_negative(Polynomial polynomial);
 
+int64_t polynomial_constant_term(Polynomial polynomial);
+
 bool polynomial_equal(Polynomial first, Polynomial second);
 bool polynomial_is_zero(Polynomial polynomial);
 bool polynomial_as_constant(Polynomial polynomial, int64_t *constant); // Fails unless it is one.

@@ -63,10 +63,7 @@ static void require_own_rows(Context *context, Version *version, const Area *are
 }
 
 static Polynomial without_constant(Polynomial polynomial) {
-    for (int i = 0; i < polynomial.term_count; i++)
-        if (!polynomial.terms[i].degree)
-            return polynomial_offset(polynomial, -polynomial.terms[i].coefficient);
-    return polynomial;
+    return polynomial_offset(polynomial, -polynomial_constant_term(polynomial));
 }
 
 // The stride of a row, if the area has just one that is not a constant. Otherwise zero.
