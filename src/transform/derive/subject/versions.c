@@ -9,8 +9,10 @@
 #include "transform/derive/subject/workspace.h"
 
 #include "analysis/loops/scratch.h"
+#include "analysis/numbers/flow.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
+#include "opt/motion.h"
 #include "support/numbers.h"
 #include "transform/derive/subject/versions.h"
 #include "transform/derive/sweeps/sweep.h"
@@ -139,7 +141,49 @@ static Value *build_test(Module *module, Version version) {
     return ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart");
 }
 
-static void make_version(Module *module, Op *loop, Value *test) {
+static bool is_known_at(const Op *branch, const Value *value) {
+    const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
+    for (const Op *later = branch->next; op && op->parent == branch->parent && later;
+         later = later->next)
+        if (later == op)
+            return false;
+    return true;
+}
+
+// The op's result as one more of the branch, which computes it at the end of each arm.
+static Value *compute_in_arms(Module *module, Op *branch, const Op *op) {
+    Value *results[2];
+    for (int arm = 0; arm < 2; arm++) {
+        ValueMap map = {.context = module->context};
+        FOR_EACH (Value *const, result, branch->results)
+            value_map_set(&map, *result, op_yielded(branch, arm, (*result)->position));
+        Builder b = builder_at_end(module, branch->regions[arm]);
+        results[arm] = op_result(clone_op(&b, op, &map));
+    }
+    return ir_if_result(module, branch, results[0], results[1]);
+}
+
+// In `sqrt(sum / n)` the adjoint of the sum is not known in advance, so the loop has to be redone.
+// Only a loop in a fused branch can be, so the branch takes in such arithmetic.
+static void take_in_arithmetic(Module *module, Op *branch) {
+    enum { FARTHEST = 24 };
+    Op *op = branch->next;
+    for (int seen = 0; seen < FARTHEST && op->next && !op->region_count && !may_exit(op); seen++) {
+        Op *next = op->next;
+        bool is_ready = op_is_pure(op) && op->results.count == 1, uses_branch = false;
+        FOR_EACH (Use *const, use, op->operands) {
+            is_ready = is_ready && is_known_at(branch, (*use)->value);
+            uses_branch |= (*use)->value->op == branch;
+        }
+        if (is_ready && !uses_branch)
+            op_move(op, branch->parent, branch);
+        else if (is_ready && is_real_arithmetic(op))
+            op_replace(op, compute_in_arms(module, branch, op));
+        op = next;
+    }
+}
+
+static Op *make_version(Module *module, Op *loop, Value *test) {
     Builder b = builder_before(module, loop);
     Op *branch = ir_if(&b, test);
     b = builder_within(&b, branch->regions[1]);
@@ -152,6 +196,7 @@ static void make_version(Module *module, Op *loop, Value *test) {
         op_add_operand(module, branch->regions[1]->last,
                        fallback->results.items[(*result)->position]);
     }
+    return branch;
 }
 
 // So that a fallback holds no further versions.
@@ -172,7 +217,14 @@ bool version_loops(const Activity *activity) {
         Value *test = build_test(activity->program->module, *version);
         PUSH(context_of(activity), tests, test);
     }
-    for (int i = 0; i < tests.count; i++)
-        make_version(activity->program->module, versions.items[i].loop, tests.items[i]);
+    OpList inspected = {0};
+    for (int i = 0; i < tests.count; i++) {
+        Op *branch =
+            make_version(activity->program->module, versions.items[i].loop, tests.items[i]);
+        if (versions.items[i].inspections.count)
+            PUSH(context_of(activity), inspected, branch);
+    }
+    FOR_EACH (Op *const, branch, inspected)
+        take_in_arithmetic(activity->program->module, *branch);
     return versions.count > 0;
 }
