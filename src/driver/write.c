@@ -89,6 +89,7 @@ static void finish_loops(const Compilation *compilation) {
             (*function)->linkage != LINKAGE_EXTERNAL) {
             lay_out_by_member(compilation->logic, *function);
             vectorize_loops(compilation->logic, *function);
+            bundle_operations(compilation->logic, *function);
         }
     outline_chunks(compilation->logic, functions);
     legalize_lanes(compilation->module, reached_by_output(compilation), compilation->logic->level);

@@ -2,8 +2,11 @@
 //
 // An array is freed when each of its indices is computed from constants and the counters of short
 // loops. A loop whose bounds depend on such a counter has its turn once the outer one is unrolled.
+// Matrices that are too large for the registers are freed too, as schedule/bundles/ then puts their
+// rows in vectors.
 #include "opt/passes.h"
 
+#include "analysis/loops/polynomial.h"
 #include "analysis/loops/range.h"
 #include "ir/clone.h"
 
@@ -11,8 +14,12 @@ enum {
     MOST_TRIPS = 12,
     MOST_TINY_TRIPS = 8,
     DEEPEST_INDEX = 6,
-    LARGEST_FREED = 256, // In bytes. More would not fit the registers, and loops can run in
-                         // vectors. In ops, once unrolled.
+    // In bytes. More would not fit the registers, and loops can run in vectors.
+    LARGEST_FREED = 256,
+    // Where output has vectors, the rows of a small matrix go in those once it is unrolled.
+    LARGEST_MATRIX = 400,
+    LARGEST_STRUCT_OF_MATRICES = 2048,
+    // In ops, once unrolled.
     TINY_LOOP = 64,
     LARGEST_LOOP = 3000,
     LARGEST_FUNCTION = 16000,
@@ -49,6 +56,10 @@ static bool is_fixed_by_unrolling(Unroller *unroller, const Value *value, int de
     return true;
 }
 
+static bool is_needless_on_stack(const Use *use) {
+    return use->user->code == OP_FREE || use_tests_for_null(use);
+}
+
 // Whether `split_variables` would take the array apart, once its indices were constants.
 static bool would_be_split(Unroller *unroller, const PointerUses *uses) {
     FOR_EACH (Op *const, op, uses->addresses)
@@ -57,7 +68,8 @@ static bool would_be_split(Unroller *unroller, const PointerUses *uses) {
             return false;
     FOR_EACH (const Use *, use, uses->others) {
         const Op *op = (*use)->user;
-        if (op_is_copy_or_fill(op) ? !ir_is_constant(op_operand(op, 2)) : !is_plain_access(*use))
+        if (op_is_copy_or_fill(op) ? !ir_is_constant(op_operand(op, 2))
+                                   : !is_plain_access(*use) && !is_needless_on_stack(*use))
             return false;
     }
     return true;
@@ -71,6 +83,97 @@ static int trip_count(const Op *loop) {
     long double count = integer_value(upper) - integer_value(lower);
     return count > 0 && count <= MOST_TRIPS ? (int)count : 0;
 }
+
+// ---- Small matrices ----
+
+static bool has_only_small_matrices(const Type *type) {
+    if (type->kind != TYPE_RECORD)
+        return type_size(type) <= LARGEST_MATRIX && type_holds_float(type);
+    FOR_EACH (Field *const, field, type->record->fields)
+        if (type_size((*field)->declared) > LARGEST_FREED &&
+            !has_only_small_matrices((*field)->declared->plain))
+            return false;
+    return type_size(type) <= LARGEST_STRUCT_OF_MATRICES;
+}
+
+// Whether the op runs for each entry of a small matrix, in each step of a longer loop.
+static bool steps_through_matrix(const Op *op) {
+    int depth = 0;
+    const Op *loop = op_innermost_loop(op);
+    for (; loop && loop->code == OP_FOR && trip_count(loop); depth++)
+        loop = op_innermost_loop(op_enclosing(loop));
+    return loop && depth >= 2;
+}
+
+static bool is_stepped_through(const PointerUses *uses) {
+    FOR_EACH (const Use *, use, uses->others)
+        if (steps_through_matrix((*use)->user))
+            return true;
+    return false;
+}
+
+// A matrix that stays in memory would be taped entry by entry, and its rows would get no vectors.
+static bool stores_other_matrix(const Unroller *unroller) {
+    FOR_EACH (Op *const, loop, unroller->needed)
+        FOR_EACH_NESTED_OP (op, (*loop)->regions[0])
+            if (op->code == OP_STORE && !ir_is_own_variable(op_operand(op, 0)) &&
+                steps_through_matrix(op))
+                return true;
+    return false;
+}
+
+// The one object that a block of constant size holds, or null.
+static const Type *type_of_block(Module *module, const Op *allocation) {
+    const Op *cast = typing_cast(op_result(allocation));
+    const Type *element = cast ? op_result(cast)->type->element : NULL;
+    int64_t bytes = 0;
+    if (!element || !type_holds_float(element) || type_size(element) <= 0 ||
+        !polynomial_as_constant(polynomial_of_bytes(op_allocated_bytes(allocation)), &bytes) ||
+        bytes <= 0 || bytes > LARGEST_STRUCT_OF_MATRICES || bytes % type_size(element) != 0)
+        return NULL;
+    return bytes == type_size(element)
+               ? element
+               : type_sequence(module->types, TYPE_ARRAY, element, bytes / type_size(element));
+}
+
+// A block that holds the matrices of a filter, say, becomes a variable, for unrolling to free it.
+static bool move_to_stack(Unroller *unroller, Op *allocation, PointerUses *uses) {
+    Module *module = unroller->module;
+    const Type *type = type_of_block(module, allocation);
+    if (!type || !has_only_small_matrices(type))
+        return false;
+    find_pointer_uses(module->context, op_result(allocation), uses);
+    unroller->needed.count = 0;
+    if (!is_stepped_through(uses) || !would_be_split(unroller, uses))
+        return false;
+    Builder b = builder_before(module, allocation);
+    Value *variable = ir_variable(&b, type, op_result(typing_cast(op_result(allocation)))->name);
+    if (allocation->code == OP_CALLOC)
+        ir_clear(&b, variable);
+    FOR_EACH (const Use *, use, uses->others) {
+        Op *user = (*use)->user;
+        if (user->code == OP_FREE)
+            op_erase(user);
+        else if (is_needless_on_stack(*use))
+            op_replace(user, ir_bool(module, user->code != OP_EQ));
+    }
+    op_replace(allocation, ir_convert(&b, variable, op_result(allocation)->type));
+    return true;
+}
+
+static bool move_blocks_to_stack(Unroller *unroller, const Function *function) {
+    bool changed = false;
+    PointerUses uses = {0};
+    OpList ops = {0};
+    FOR_EACH_OP (op, function->body)
+        if (op->code == OP_MALLOC || op->code == OP_CALLOC)
+            PUSH(unroller->module->context, ops, op);
+    FOR_EACH (Op *const, op, ops)
+        changed |= move_to_stack(unroller, *op, &uses);
+    return changed;
+}
+
+// ---- Unrolling ----
 
 static bool is_loop_or_call(const Op *op) { return op_is_loop(op) || op->code == OP_CALL; }
 
@@ -119,14 +222,22 @@ static void unroll_in_region(Unroller *unroller, Region *region) {
 
 bool unroll_loops(Module *module, Function *function) {
     Unroller unroller = {.module = module, .size = ir_number(function->body).op_count};
+    bool has_vectors = !module->is_portable;
+    if (has_vectors && move_blocks_to_stack(&unroller, function))
+        return true;
     unroller.frees_array = NEW_ARRAY(module->context, bool, unroller.size);
     PointerUses uses = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
-        if (op->code != OP_VARIABLE || type_size(op_result(op)->type->element) > LARGEST_FREED)
+        if (op->code != OP_VARIABLE)
+            continue;
+        const Type *type = op_result(op)->type->element;
+        bool is_small = type_size(type) <= LARGEST_FREED;
+        if (!is_small && !(has_vectors && has_only_small_matrices(type)))
             continue;
         unroller.needed.count = 0;
         find_pointer_uses(module->context, op_result(op), &uses);
-        if (would_be_split(&unroller, &uses))
+        if (would_be_split(&unroller, &uses) &&
+            (is_small || (is_stepped_through(&uses) && !stores_other_matrix(&unroller))))
             FOR_EACH (Op *, loop, unroller.needed)
                 unroller.frees_array[(*loop)->index] = true;
     }

@@ -21,6 +21,11 @@ void vectorize_loops(Logic *logic, Function *function);
 // over that without.
 double tune_draft(const Spread *spread);
 
+// ---- bundles/: like operations within one iteration share a vector ----
+
+// For the loops that did not go in lanes. Every result keeps every bit.
+void bundle_operations(Logic *logic, Function *function);
+
 // ---- threads/: loops are handed to OpenMP's threads ----
 //
 // The IR keeps the meaning that it has on one thread. A loop is cut into chunks, each with its own

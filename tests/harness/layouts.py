@@ -122,7 +122,7 @@ def through_table(rng: random.Random) -> str:
         for (int j = 0; j < m; j++) sum += {items.cell('w', 'j')} * {items.cell('w', 'j')};
     }}"""
     nest = rng.choice([nest] * 4 + [f"for (int run = 0; run < n % 3; run++) {nest}"])
-    result = rng.choice(["sum", "sum", "sqrt(1 + sum)"])
+    result = rng.choice(["sum", "sum", "sqrt(1 + sum * sum)"])
     return f"""{items.typedef()} {items.zeroed('w')} {preset}
     {nest}
     {items.frees}return {result};"""
@@ -213,7 +213,7 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     (folder / "source.c").write_text(source + "".join(map(program, seeds)))
     command = [options.adc, "grad", "source.c", "--wrt", "x", *(word for seed in seeds for word in ("-f", f"f{seed}"))]
     result = tools.must_run(*command, *adc_options, "--verify", "--explain", "-o", "tested.c", cwd=folder)
-    options.tally.update(re.findall(r"remark: (array laid out|loop fused|loop run in|arithmetic packed)",
+    options.tally.update(re.findall(r"remark: (array laid out|loop fused|loop run in|like operations)",
                                     result.stderr))
     tools.must_run(*command, "-O0", "-o", "plain.c", cwd=folder)
     calls = "".join(f"    Gradient f{seed}_grad, f{seed}_plain;\n"
