@@ -212,8 +212,22 @@ static bool is_predictable(const Op *branch) {
             is_integer(op_operand(condition->op, 0)->type));
 }
 
+// Of taking from their lanes the floats that one turn uses.
+static double unpacking_cost(const LaneCosts *estimator, const Op *turn) {
+    double cost = 0;
+    FOR_EACH_NESTED_OP (op, turn->regions[0])
+        FOR_EACH (Use *const, use, op->operands)
+            if (is_float((*use)->value->type) && !ir_is_defined_within((*use)->value, turn) &&
+                is_varying(estimator->shape, (*use)->value))
+                cost += gather_cost + masking_cost;
+    return cost;
+}
+
 static double branch_cost(const LaneCosts *estimator, const Op *branch) {
     LaneCosts scalar = {estimator->draft, estimator->shape, 0};
+    if (branch == estimator->draft->scatters && estimator->vector_bytes)
+        return estimator->shape->width *
+               (region_cost(&scalar, branch->regions[0]) + unpacking_cost(estimator, branch));
     if (runs_in_turn(branch))
         return region_cost(&scalar, branch->regions[0]) *
                (estimator->vector_bytes ? estimator->shape->width : 1);

@@ -23,6 +23,7 @@ typedef struct {
     Value *tape;      // Lasts through all the groups.
     Value *step_tape; // Is cleared after each.
     ValueList sums;   // A variable for each value that the loop carries.
+    Op *scatters;     // Where the lanes take turns to update arrays through tables; or null.
 } LoopDraft;
 
 // ---- sums.c ----
@@ -32,6 +33,10 @@ const char *carried_obstacle(Context *context, const Op *loop);
 // sums are added one lane after another.
 const char *separate_sums(LoopDraft *draft);
 void connect_sums(const LoopDraft *draft); // Starts the remainder from what the groups came to.
+
+// ---- scatters.c ----
+
+void scatter_in_turn(LoopDraft *draft); // Sets its `scatters`, if it has any that can wait.
 
 // ---- independence.c ----
 

@@ -31,13 +31,18 @@ static bool keeps_lanes_apart(const LoopDraft *draft, const Area *area) {
            is_independent(distance_within(&lanes, area, TOUCH_ANY));
 }
 
+static bool waits_for_turn(const LoopDraft *draft, const Touch *touch) {
+    return draft->scatters && op_contains(draft->scatters, touch->op);
+}
+
 // A touch of `area` by which one lane may change what another touches of `other`, or null.
 static const Touch *find_conflict(LoopDraft *draft, const Area *area, const Area *other) {
     if (are_tested_apart(draft, area->base, other->base))
         return NULL;
     FOR_EACH (const Touch, write, area->touches)
         FOR_EACH (const Touch, touch, other->touches)
-            if (may_conflict(&draft->aliases, write, touch))
+            if (may_conflict(&draft->aliases, write, touch) &&
+                !(waits_for_turn(draft, write) && waits_for_turn(draft, touch)))
                 return area == other && keeps_lanes_apart(draft, area) ? NULL : write;
     return NULL;
 }

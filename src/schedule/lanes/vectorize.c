@@ -59,6 +59,7 @@ static const char *complete_draft(LoopDraft *draft) {
     copy_scratch(&(ScratchSite){draft->module, draft->spread.loop, draft->spread.guard,
                                 draft->spread.groups, draft->tape, "lanes"});
     copy_by_elements(draft->module, draft->spread.function, body);
+    scatter_in_turn(draft);
     const Shape *shape = spread_shape(&draft->spread);
     obstacle = memory_obstacle(draft, shape);
     if (obstacle)
@@ -131,6 +132,17 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
     return obstacle || *saving > 0 ? obstacle : "that would be no faster";
 }
 
+// A loop that refills a whole array in each iteration often has only a few, as of load cases. Those
+// that fill no group run in the original loop, where the inner loops then go in lanes.
+static bool may_leave_much(const Op *loop, double own, double inner) {
+    if (inner < own / 4)
+        return false;
+    FOR_EACH_OP (op, loop->regions[0])
+        if (op->code == OP_FILL && !ir_is_constant(op_operand(op, 2)))
+            return true;
+    return false;
+}
+
 // These two give the cycles that the best choice saves.
 static double choose_in_region(Vectorizer *vectorizer, const Region *region);
 
@@ -145,9 +157,9 @@ static double choose_in_op(Vectorizer *vectorizer, Op *op) {
     }
     for (int i = 0; i < op->region_count; i++)
         inner += expected_runs(op) * choose_in_region(vectorizer, op->regions[i]);
-    if (own > inner)
+    if (own > inner && !may_leave_much(op, own, inner))
         vectorizer->verdicts.count = position + 1;
-    else if (op->code == OP_FOR && own > 0)
+    else if (op->code == OP_FOR && own > 0 && own <= inner)
         vectorizer->verdicts.items[position].obstacle = "the loops within it gain more";
     return fmax(own, inner);
 }
