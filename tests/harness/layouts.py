@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Differentiates random programs whose memory adc may lay out anew, and compares with -O0.
 
-There are three kinds: a work array that is filled through a table, arrays of structs that step
-through time, and a recurrence on small matrices. Each gradient must give the function's value, bit
-for bit, and agree with that of -O0. A seed decides the program and the options, so
+There are four kinds: a work array that is filled through a table, arrays of structs that step
+through time, a recurrence on small matrices, and elements that add to the nodes of a mesh. Each
+gradient must give the function's value, bit for bit, and agree with that of -O0. A seed decides the
+program and the options, so
 `--first SEED --count 1 --keep DIR` repeats a failure alone.
 """
 from __future__ import annotations
@@ -153,6 +154,31 @@ def time_steps(rng: random.Random) -> str:
     {items.frees}return sum;"""
 
 
+def assembly(rng: random.Random) -> str:
+    items = Records(rng)
+
+    def update(node: str) -> str:
+        cell = items.cell(rng.choice("uuv"), node)
+        return rng.choice([f"{cell} += f * x[{node}];"] * 3 + [
+            f"{cell} -= g / (2 + f * f);", f"if ({node} % 3) {cell} += g;", f"{cell} = f;",
+            f"{cell} = 0.5 * {cell} + g;", f"{cell} += 0.1 * f * {items.cell('u', 'e')};",
+            f"sum += g * {cell};", f"{items.cell('v', 'e')} = g;"])
+
+    updates = " ".join(update(rng.choice("ab")) for _ in range(rng.randint(1, 4)))
+    clear = rng.choice(["", f"memset(u, 0, {items.length('m')} * sizeof *u);"])
+    return f"""{items.typedef()} {items.zeroed('u')} {items.zeroed('v')}
+    for (int t = 0; t < n; t++) {{
+        {clear}
+        for (int e = 0; e < m; e++) {{
+            int a = abs(table[e]) % m, b = table[m - 1 - e] < 0 ? e : table[m - 1 - e];
+            double d = x[a] - x[b] + 0.1 * t, r = sqrt(1 + d * d), f = d / r / (1 + r), g = x[e] / r / r;
+            {updates}
+        }}
+        for (int i = 0; i < m; i++) sum += {items.cell('u', 'i')} * {items.cell(rng.choice('uv'), 'i')};
+    }}
+    {items.frees}return sum;"""
+
+
 # ---- Small matrices ----
 
 def matrix_step(rng: random.Random, size: int) -> str:
@@ -196,13 +222,13 @@ def small_matrices(rng: random.Random) -> str:
     return sum;"""
 
 
-KINDS = [through_table, time_steps, small_matrices]
+KINDS = [through_table, time_steps, small_matrices, assembly]
 
 
 # ---- Running ----
 
 def program(seed: int) -> str:
-    body = KINDS[seed % len(KINDS)](random.Random(seed))
+    body = KINDS[seed // len(VARIANTS) % len(KINDS)](random.Random(seed))
     return (f"double f{seed}(int n, int m, const double *x, const int *table) {{\n"
             f"    double sum = 0;\n    {body}\n}}\n")
 
