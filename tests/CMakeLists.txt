@@ -56,6 +56,9 @@ set(nests ${python} ${harness}/nests.py --verify --adc $<TARGET_FILE:adc>)
 add_test(NAME random/nests COMMAND ${nests} --count 40)
 set(layouts ${python} ${harness}/layouts.py --adc $<TARGET_FILE:adc>)
 add_test(NAME random/layouts COMMAND ${layouts} --jobs 1)
+
+set(products ${python} ${harness}/products.py --adc $<TARGET_FILE:adc>)
+add_test(NAME random/products COMMAND ${products})
 add_test(NAME random/contraction COMMAND ${boundaries})
 add_test(NAME random/fast_math COMMAND ${boundaries} --first 40 "--cflags=-O3 -march=native -ffast-math")
 
@@ -65,6 +68,9 @@ add_tests(loose cases/*.c ${harness}/cases.py --loose)
 unset(configurations)
 add_test(NAME random/more_nests CONFIGURATIONS Full COMMAND ${nests} --first 40 --count 1000 --clang)
 add_test(NAME random/more_layouts CONFIGURATIONS Full COMMAND ${layouts} --first 8 --count 400 --clang)
+
+add_test(NAME random/more_products CONFIGURATIONS Full
+         COMMAND ${products} --first 10 --count 300 --clang "--cflags=-O1 -march=native")
 foreach(command grad hvp)
     set(many ${boundaries} --command ${command} --count 200)
     add_test(NAME random/contraction_${command} CONFIGURATIONS Full COMMAND ${many} --first 100)

@@ -88,6 +88,7 @@ static void finish_loops(const Compilation *compilation) {
         if (vectorizes && (*function)->body && !is_huge(*function) &&
             (*function)->linkage != LINKAGE_EXTERNAL) {
             lay_out_by_member(compilation->logic, *function);
+            tile_nests(compilation->logic, *function);
             vectorize_loops(compilation->logic, *function);
             bundle_operations(compilation->logic, *function);
         }

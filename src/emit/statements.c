@@ -4,6 +4,7 @@
 #include "emit/emit.h"
 #include "emit/helpers.h"
 #include "emit/printer.h"
+#include "ir/product.h"
 
 static void add_line(Printer *p, const char *text) { add_statement(p, STATEMENT_SIMPLE, text); }
 
@@ -186,6 +187,35 @@ static void print_stack_array(Printer *p, const Op *op) {
     declare_variable(p, variable, type_variable_array(p->unit->types, element, length_text), NULL);
 }
 
+static const char *spell_product_mode(const Printer *p, int64_t mode) {
+    return format(p->context, "%s%s%s", mode & PRODUCT_SUBTRACTS ? "ADC_SUBTRACT" : "ADC_ADD",
+                  mode & PRODUCT_GUARDS_LEFT ? " | ADC_GUARD_LEFT" : "",
+                  mode & PRODUCT_GUARDS_RIGHT ? " | ADC_GUARD_RIGHT" : "");
+}
+
+// The sizes come first, and then each matrix with its strides.
+static void print_product(Printer *p, const Op *op) {
+    IntList order = {0};
+    for (int i = PRODUCT_SIZES; i < PRODUCT_STRIDES; i++)
+        PUSH(p->context, order, i);
+    for (int role = 0; role < MATRIX_COUNT; role++) {
+        PUSH(p->context, order, role);
+        for (int i = 0; i < 2; i++)
+            PUSH(p->context, order, PRODUCT_STRIDES + 2 * role + i);
+    }
+    StringList arguments = {0};
+    FOR_EACH (const int, position, order) {
+        const Value *value = op_operand(op, *position);
+        const Expression *argument =
+            *position == MATRIX_OUT ? assigned_value(p, value, value->type) : loose_value(p, value);
+        PUSH(p->context, arguments, argument->text);
+    }
+    PUSH(p->context, arguments, spell_product_mode(p, op_operand(op, PRODUCT_MODE)->integer));
+    const char *helper =
+        use_helper(p->unit, op_info[op->code].spelling, op_operand(op, MATRIX_OUT)->type->element);
+    add_line(p, make_call(p->unit, NULL, helper, arguments)->text);
+}
+
 // ---- Tapes ----
 
 int *tape_stack_bytes(const Module *module, const Op *create) {
@@ -354,6 +384,9 @@ void print_statement(Printer *p, const Op *op) {
     case OP_COPY:
     case OP_FILL:
         print_block_move(p, op);
+        break;
+    case OP_ADD_PRODUCT:
+        print_product(p, op);
         break;
     case OP_TAPE_CREATE:
         print_tape_create(p, op);

@@ -64,7 +64,7 @@ typedef enum {
 
 typedef enum { STORAGE_NONE, STORAGE_STACK, STORAGE_SHARED, STORAGE_HEAP, STORAGE_TAPE } Storage;
 
-enum { MOST_ADDRESSES = 2 };
+enum { MOST_ADDRESSES = 3 };
 
 #define ANY (-1)
 

@@ -4,8 +4,9 @@
 #include <math.h>
 
 const OpInfo op_info[OP_COUNT] = {
+#define ALSO_READS .actions[2] = MEMORY_READ
 #define ACCESSES(first, second, measure)                                                           \
-    .actions = {MEMORY_##first, MEMORY_##second}, .accessed = MEASURE_##measure
+    .actions[0] = MEMORY_##first, .actions[1] = MEMORY_##second, .accessed = MEASURE_##measure
 #define ALLOCATES(where, measure) .storage = STORAGE_##where, .allocated = MEASURE_##measure
 #define COMMUTES .is_commutative = true
 #define QUIET .is_quiet = true

@@ -6,6 +6,7 @@
 
 #include "ir/narrow.h"
 #include "ir/print.h"
+#include "ir/product.h"
 #include "support/pointer_map.h"
 
 typedef struct {
@@ -420,6 +421,21 @@ static void check_loop(const Verifier *verifier, const Op *loop) {
     require_same(verifier, yielded, carried, "the yield does not match the results");
 }
 
+static void check_product(const Verifier *verifier, const Op *op) {
+    require(verifier, op->operands.count == PRODUCT_OPERANDS && !op->results.count,
+            "it is incomplete");
+    const Type *pointer = operand_type(op, MATRIX_OUT);
+    require(verifier, points_to(pointer, TYPE_FLOAT) || points_to(pointer, TYPE_DOUBLE),
+            "the output is not of floats");
+    for (int i = 0; i < PRODUCT_MODE; i++)
+        require(verifier,
+                i < MATRIX_COUNT ? operand_type(op, i) == pointer
+                                 : is_offset_type(operand_type(op, i)),
+                "an operand has the wrong type");
+    require(verifier, op_operand(op, PRODUCT_MODE)->kind == VALUE_INTEGER,
+            "the mode is not a constant");
+}
+
 static void check_types(const Verifier *verifier, const Op *op) {
     switch (op->code) {
     case OP_CALL:
@@ -434,6 +450,9 @@ static void check_types(const Verifier *verifier, const Op *op) {
         break;
     case OP_YIELD:
         require(verifier, !op->next && !op->results.count, "it must end its region");
+        break;
+    case OP_ADD_PRODUCT:
+        check_product(verifier, op);
         break;
     case OP_LANE:
         check_lane(verifier, op);

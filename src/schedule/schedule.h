@@ -13,6 +13,11 @@ void simplify_interiors(Logic *logic, Function *function);
 
 void lay_out_by_member(Logic *logic, Function *function);
 
+// ---- nests/: matrix products leave the loops that hold them, and run in tiles ----
+
+// The function must be simplified, and is so afterwards. The primal keeps every bit.
+void tile_nests(Logic *logic, Function *function);
+
 // ---- lanes/: independent iterations run side by side, in the lanes of a vector ----
 
 // The function must be simplified. The primal keeps every bit.

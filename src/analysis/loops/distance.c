@@ -287,6 +287,13 @@ static Polynomial byte_of(Encounter *encounter, Run run, Extent extent) {
     return width.is_unknown ? width : polynomial_add(start, 1, within);
 }
 
+static void assume_later(Encounter *encounter, const Op *loop) {
+    Run lesser = loop->flags & OP_DOWNWARD ? SECOND_RUN : FIRST_RUN;
+    Polynomial counter = polynomial_variable(loop_counter(loop));
+    Polynomial next = polynomial_offset(in_run(encounter, lesser, counter), 1);
+    constrain_at_most(&encounter->set, next, in_run(encounter, !lesser, counter));
+}
+
 static Range cluster_distance(const Runs *runs, const Cluster *first, const Cluster *second) {
     if (first->extent.base != second->extent.base || !runs->agree_on(runs, first->extent.base))
         return any_distance;
@@ -303,6 +310,8 @@ static Range cluster_distance(const Runs *runs, const Cluster *first, const Clus
     }
     FOR_EACH (const Polynomial, assumed, runs->assumed)
         assume_at_most(&encounter, FIRST_RUN, (Polynomial){0}, *assumed);
+    if (runs->stepped)
+        assume_later(&encounter, runs->stepped);
     bound_launch_indices(&encounter);
     Equations same_byte = {.first = polynomial_subtract(bytes[1], bytes[0])};
     if (!polynomial_is_modest(same_byte.first))
@@ -409,6 +418,15 @@ bool may_meet_later(Context *context, const Region *scope, const Touch *first,
             may_meet_in_later_iteration(context, common->owner, first, second))
             return true;
     return false;
+}
+
+bool may_meet_across(Context *context, const Op *outer, const Op *inner, const Touch *first,
+                     const Touch *second) {
+    Runs iterations = iterations_of(context, outer);
+    iterations.position = loop_counter(inner);
+    iterations.stepped = outer;
+    Range distance = distance_between(&iterations, first, second);
+    return inner->flags & OP_DOWNWARD ? distance.high > 0 : distance.low < 0;
 }
 
 bool is_at_most_in(Context *context, const Op *op, Polynomial lesser, Polynomial greater) {

@@ -41,6 +41,22 @@ bool may_share_object(Aliases *aliases, const Touch *write, const Touch *other) 
     return effect_may_write(aliases, &effect, &other->place);
 }
 
+bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other) {
+    bool commute = write->kind == TOUCH_SUMS && other->kind == TOUCH_SUMS &&
+                   write->place.type == other->place.type;
+    return write->kind != TOUCH_READS && !commute && may_share_object(aliases, write, other);
+}
+
+Polynomial slice_offset(const Touch *touch, const Op *loop) {
+    Polynomial offset = address_of(touch->pointer).offset, slice = {0};
+    for (int i = 0; i < offset.term_count; i++) {
+        Polynomial term = {{offset.terms[i]}, .term_count = 1};
+        if (offset.terms[i].degree && polynomial_is_invariant(term, loop))
+            slice = polynomial_add(slice, 1, term);
+    }
+    return slice;
+}
+
 // ---- Extents ----
 
 Extent extent_of(const Touch *touch) {

@@ -57,6 +57,10 @@ void add_touches(Context *context, TouchList *touches, Op *op); // Its own; a ca
 TouchList touches_within(Context *context, const Op *loop);
 // Whether what the first writes or adds to may be in the same object as what the other touches.
 bool may_share_object(Aliases *aliases, const Touch *write, const Touch *other);
+// Whether `write` may change what `other` touches, in a way that depends on their order.
+bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other);
+// The part of the offset that tells one row or slice from another while the loop runs.
+Polynomial slice_offset(const Touch *touch, const Op *loop);
 
 Extent extent_of(const Touch *touch);    // Each time that its op runs.
 Range bytes_within_reach(Extent extent); // The first and the last that it may ever hold.
@@ -89,6 +93,7 @@ typedef struct Runs {
     const void *owner;
     bool (*agree_on)(const struct Runs *runs, const Value *value);
     const Value *position;  // What tells them apart, such as the loop's counter; or null.
+    const Op *stepped;      // A FOR in which the second run comes later than the first; or null.
     PolynomialList assumed; // These are taken to be at least zero.
     bool stay_in_rows;      // In `tile[y][x]`, x is taken to be within its row.
     bool sums_commute;      // Two sums into one cell are no dependence.
@@ -109,6 +114,9 @@ static inline bool is_independent(Range distance) {
 bool may_meet_in(Context *context, const Op *loop, const Touch *first, const Touch *second);
 // Whether the second may touch a byte after the first has, in one run of a region that holds both.
 bool may_meet_later(Context *context, const Region *scope, const Touch *first, const Touch *second);
+// Whether it may do so in a later iteration of one FOR, but an earlier one of another within that.
+bool may_meet_across(Context *context, const Op *outer, const Op *inner, const Touch *first,
+                     const Touch *second);
 
 // Whether `lesser <= greater` whenever the op runs.
 bool is_at_most_in(Context *context, const Op *op, Polynomial lesser, Polynomial greater);

@@ -143,6 +143,13 @@ bool is_allocated_within(const Place *place, const Op *owner) {
     return is_own;
 }
 
+bool holds_kept_values(const Place *place) {
+    if (place->field && place->field->record->is_generated)
+        return true;
+    return place->origin_count == 1 && place->origins[0]->kind == VALUE_RESULT &&
+           place->origins[0]->op->provenance == PROVENANCE_KEPT_VALUES;
+}
+
 // ---- Escapes ----
 
 static void add_copy(Context *context, ValueList *copies, Value *copy) {
@@ -338,6 +345,9 @@ MemoryEffect memory_effect(const Op *op) {
     case OP_TAPE_DESTROY:
     case OP_TAPE_RELEASE:
         effect.writes_shared = true;
+        break;
+    case OP_ADD_PRODUCT: // An effect has room for only one of the places that it reads.
+        effect.is_barrier = true;
         break;
     case OP_CALL:
     case OP_FAIL:

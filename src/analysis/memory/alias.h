@@ -41,6 +41,7 @@ bool accesses_place(const Op *access, const Place *place); // Of a load, store o
 bool is_constant_place(const Place *place);                // It lies in a constant global.
 // Whether all that it may be in is allocated within `owner`; or if that is null, in its function.
 bool is_allocated_within(const Place *place, const Op *owner);
+bool holds_kept_values(const Place *place); // It is known to be what one sweep keeps for another.
 bool may_alias(Aliases *aliases, const Place *x, const Place *y);
 
 // Whether a pointer to the object may be stored, passed to a call, or made an integer.

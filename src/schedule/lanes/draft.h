@@ -41,8 +41,6 @@ void scatter_in_turn(LoopDraft *draft); // Sets its `scatters`, if it has any th
 // ---- independence.c ----
 
 const char *memory_obstacle(LoopDraft *draft, const Shape *shape);
-// Whether `write` may change what `other` touches, in a way that depends on their order.
-bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other);
 // Whether nothing writes what the load reads, from the start of `first` to the end of the op in its
 // region that holds the load.
 bool is_unwritten_since(LoopDraft *draft, const Op *first, const Op *load);

@@ -1,12 +1,6 @@
 // independence.c: checks that no lane touches what another writes, except to add derivatives.
 #include "schedule/lanes/draft.h"
 
-bool may_conflict(Aliases *aliases, const Touch *write, const Touch *other) {
-    bool commute = write->kind == TOUCH_SUMS && other->kind == TOUCH_SUMS &&
-                   write->place.type == other->place.type;
-    return write->kind != TOUCH_READS && !commute && may_share_object(aliases, write, other);
-}
-
 static TouchList shared_touches(const LoopDraft *draft, const Shape *shape) {
     TouchList all = touches_within(draft->module->context, draft->spread.groups), shared = {0};
     FOR_EACH (const Touch, touch, all)

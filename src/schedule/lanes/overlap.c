@@ -38,22 +38,11 @@ static void require(Builder *b, OverlapTest *test, Value *condition) {
 
 // ---- Rows and slices of one array ----
 
-// The part of the offset that tells one row or slice from another while the loop runs.
-static Polynomial slice_of(const Touch *touch, const Op *loop) {
-    Polynomial offset = address_of(touch->pointer).offset, slice = {0};
-    for (int i = 0; i < offset.term_count; i++) {
-        Polynomial term = {{offset.terms[i]}, .term_count = 1};
-        if (offset.terms[i].degree && polynomial_is_invariant(term, loop))
-            slice = polynomial_add(slice, 1, term);
-    }
-    return slice;
-}
-
 static AreaList slices_of(Context *context, const Area *area, const Op *loop) {
     AreaList slices = {0};
     PolynomialList starts = {0};
     FOR_EACH (const Touch, touch, area->touches) {
-        Polynomial start = slice_of(touch, loop);
+        Polynomial start = slice_offset(touch, loop);
         int i = 0;
         while (i < starts.count && !polynomial_equal(starts.items[i], start))
             i++;

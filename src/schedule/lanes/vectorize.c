@@ -29,7 +29,7 @@ static const char *plain_obstacle(Context *context, const Op *loop, int width) {
     if (value_range(op_operand(loop, 1)).high - value_range(op_operand(loop, 0)).low < width)
         return "it is too short";
     FOR_EACH_NESTED_OP (op, loop->regions[0])
-        if (op->code == OP_CALL || (op->flags & OP_VOLATILE))
+        if (op->code == OP_CALL || op->code == OP_ADD_PRODUCT || (op->flags & OP_VOLATILE))
             return "it makes a call or a volatile access";
         else if ((op->flags & OP_ATOMIC) || op->code == OP_FETCH_ADD || op_is_collective(op))
             return "it works with other threads";

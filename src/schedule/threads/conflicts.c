@@ -103,13 +103,6 @@ static bool would_collide(const Division *division, const Area *area, const Touc
     return touch->kind != TOUCH_READS;
 }
 
-static bool holds_kept_values(const Place *place) {
-    if (place->field && place->field->record->is_generated)
-        return true;
-    return place->origin_count == 1 && place->origins[0]->kind == VALUE_RESULT &&
-           place->origins[0]->op->provenance == PROVENANCE_KEPT_VALUES;
-}
-
 static bool may_meet(Aliases *aliases, const Touch *write, const Touch *other) {
     if (write->kind == TOUCH_SUMS && other->kind != TOUCH_SUMS &&
         holds_kept_values(&other->place) && !holds_kept_values(&write->place))

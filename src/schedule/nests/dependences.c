@@ -1,0 +1,131 @@
+// dependences.c: says whether touches may change places, and what must be tested for that.
+//
+// Two touches are told apart by their objects, or by their subscripts if they have one base, or
+// else by a test at run time on all that the original loop touches of their slices.
+#include "schedule/nests/nest.h"
+
+#include "opt/evaluate.h"
+
+// ---- Objects ----
+
+static bool is_plain_array(const Value *origin) {
+    if (origin->kind == VALUE_RESULT)
+        return op_is_allocation(origin->op) && origin->op->provenance != PROVENANCE_KEPT_VALUES;
+    return origin->kind == VALUE_GLOBAL ||
+           (origin->kind == VALUE_ARGUMENT && !origin->region->owner);
+}
+
+// Pointers into a tape are often loaded from it, so only their marks tell them from the program's
+// arrays and their shadows.
+static bool is_kept_apart(const Touch *kept, const Touch *other) {
+    const Place *place = &other->place;
+    if (!holds_kept_values(&kept->place) || holds_kept_values(place))
+        return false;
+    const Value *record = kept->place.origins[0];
+    bool is_apart = kept->place.origin_count == 1 && record->kind == VALUE_RESULT && place->type &&
+                    is_float(place->type) && place->origin_count <= MOST_ORIGINS;
+    for (int i = 0; is_apart && i < place->origin_count; i++)
+        is_apart = place->origins[i] != record && is_plain_array(place->origins[i]);
+    return is_apart || other->kind == TOUCH_SUMS;
+}
+
+static bool are_other_objects(const NestDraft *draft, const Touch *x, const Touch *y) {
+    return is_kept_apart(x, y) ||
+           (is_allocated_within(&x->place, draft->loop) &&
+            !ir_is_defined_within(address_of(y->pointer).base, draft->version));
+}
+
+static bool may_depend(NestDraft *draft, const Touch *x, const Touch *y) {
+    return (may_conflict(&draft->aliases, x, y) || may_conflict(&draft->aliases, y, x)) &&
+           !are_other_objects(draft, x, y) && !are_other_objects(draft, y, x);
+}
+
+// ---- Tests at run time ----
+
+static NestArea *area_of(NestDraft *draft, const Touch *touch) {
+    const Value *base = address_of(touch->pointer).base;
+    Polynomial slice = slice_offset(touch, draft->version);
+    FOR_EACH (NestArea *, known, draft->areas)
+        if ((*known)->area.base == base && polynomial_equal((*known)->slice, slice))
+            return *known;
+    TouchList all = touches_within(draft->context, draft->original), own = {0};
+    FOR_EACH (const Touch, other, all)
+        if (address_of(other->pointer).base == base &&
+            polynomial_equal(slice_offset(other, draft->original), slice))
+            PUSH(draft->context, own, *other);
+    NestArea *area = NEW(draft->context, NestArea);
+    area->slice = slice;
+    area->area = own.count ? footprint_of(draft->context, draft->original, own).areas.items[0]
+                           : (Area){.base = (Value *)base};
+    PUSH(draft->context, draft->areas, area);
+    return area;
+}
+
+static bool has_pair(AreaPairList pairs, AreaPair pair) {
+    FOR_EACH (const AreaPair, known, pairs)
+        if ((known->first == pair.first && known->second == pair.second) ||
+            (known->first == pair.second && known->second == pair.first))
+            return true;
+    return false;
+}
+
+static bool can_test(NestDraft *draft, const Touch *x, const Touch *y, AreaPairList *tests) {
+    AreaPair pair = {area_of(draft, x), NULL};
+    pair.second = area_of(draft, y);
+    int64_t gap = 0;
+    if (!pair.first->area.is_bounded || !pair.second->area.is_bounded ||
+        (pair.first->area.base == pair.second->area.base &&
+         polynomial_as_constant(polynomial_subtract(pair.first->slice, pair.second->slice), &gap)))
+        return false;
+    PUSH(draft->context, *tests, pair);
+    return true;
+}
+
+void require_apart(NestDraft *draft, AreaPairList tests) {
+    Builder b = builder_before(draft->module, draft->version);
+    Footprint footprint = {.context = draft->context, .loop = draft->original};
+    FOR_EACH (const AreaPair, pair, tests) {
+        if (has_pair(draft->tested, *pair))
+            continue;
+        PUSH(draft->context, draft->tested, *pair);
+        require_for_draft(draft,
+                          test_apart(&b, &footprint, &pair->first->area, &pair->second->area));
+    }
+    require_for_draft(draft, test_strides(&b, &footprint));
+}
+
+// ---- Orders ----
+
+bool can_leave(NestDraft *draft, const Touch *touch, const Op *loop, Timing timing,
+               const Product *exempt, AreaPairList *tests) {
+    TouchList others = touches_within(draft->context, loop);
+    FOR_EACH (const Touch, other, others) {
+        if ((exempt && (other->op == exempt->read || other->op == exempt->write)) ||
+            !may_depend(draft, touch, other))
+            continue;
+        const Touch *first = timing == AHEAD_OF_LOOP ? other : touch;
+        if (may_meet_later(draft->context, loop->parent, first, first == touch ? other : touch) &&
+            !can_test(draft, touch, other, tests))
+            return false;
+    }
+    return true;
+}
+
+bool can_interchange(NestDraft *draft, const Op *middle, AreaPairList *tests) {
+    TouchList touches = touches_within(draft->context, draft->loop);
+    FOR_EACH (const Touch, first, touches) {
+        FOR_EACH (const Touch, second, touches) {
+            if (!op_contains(middle, first->op) || !may_depend(draft, first, second) ||
+                (is_allocated_within(&first->place, draft->loop) &&
+                 is_allocated_within(&second->place, draft->loop)))
+                continue;
+            bool is_overtaken =
+                op_contains(middle, second->op)
+                    ? may_meet_across(draft->context, draft->loop, middle, first, second)
+                    : may_meet_later(draft->context, draft->loop->parent, first, second);
+            if (is_overtaken && !can_test(draft, first, second, tests))
+                return false;
+        }
+    }
+    return true;
+}
