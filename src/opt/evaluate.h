@@ -7,6 +7,8 @@
 
 Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type);
 Value *evaluate_offset(Builder *b, Polynomial polynomial); // A ptrdiff_t, which wraps around.
+// Whether it is at least zero, in a form that the analyses can read back.
+Value *test_natural(Builder *b, Polynomial condition);
 
 void measure_area(Builder *b, Footprint *footprint, Area *area); // Sets its start and end.
 // Through how many strides one iteration's touches of those kinds reach, rounded up.

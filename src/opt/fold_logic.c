@@ -61,11 +61,20 @@ static bool find_choice(Builder *b, Value *value, NumberChoice *choice) {
     return is_number(choice->if_true) && is_number(choice->if_false);
 }
 
+// Two pointers that are moved alike are equal if they were before. A test of `&x[i] == &d_x[i]` can
+// so leave its loop.
+static bool are_moved_alike(const Value *x, const Value *y) {
+    return ir_defined_by(x, OP_INDEX) && ir_defined_by(y, OP_INDEX) &&
+           op_operand(x->op, 1) == op_operand(y->op, 1);
+}
+
 Value *fold_comparison(Builder *b, const Op *op) {
     Value *x = op_operand(op, 0), *y = op_operand(op, 1);
     unsigned holds = comparison_orders(op->code), orders = orders_between(x, y);
     if (!(orders & holds) || !(orders & ~holds))
         return ir_bool(b->module, (orders & holds) != 0);
+    if (!op_is_ordering(op) && are_moved_alike(x, y))
+        return folded_binary(b, op->code, op_operand(x->op, 0), op_operand(y->op, 0));
     NumberChoice choice;
     if (!is_number(y) || type_size(y->type) > 8 || is_pointer(y->type) ||
         !find_choice(b, x, &choice))

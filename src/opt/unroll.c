@@ -220,8 +220,33 @@ static void unroll_in_region(Unroller *unroller, Region *region) {
     }
 }
 
+// With `const int n = 8`, C makes `float sums[n]` a variable-length array.
+static void fix_array_lengths(Unroller *unroller, const Function *function) {
+    Module *module = unroller->module;
+    OpList arrays = region_ops_with(module->context, function->body, OP_STACK_ARRAY);
+    PointerUses uses = {0};
+    FOR_EACH (Op *, op, arrays) {
+        const Value *array = op_result(*op), *length = op_operand(*op, 0);
+        const Type *element = array->type->element;
+        if (length->kind != VALUE_INTEGER || length->integer < 1 || length->integer > MOST_TRIPS ||
+            !is_float(element))
+            continue;
+        find_pointer_uses(module->context, array, &uses);
+        if (!would_be_split(unroller, &uses))
+            continue;
+        Builder b = builder_replacing(module, *op);
+        const Type *type = type_sequence(module->types, TYPE_ARRAY, element, length->integer);
+        Value *variable = ir_variable(&b, type, array->name);
+        variable->op->scratch = (*op)->scratch;
+        op_replace(*op, ir_decay(&b, variable));
+        unroller->changed = true;
+    }
+}
+
 bool unroll_loops(Module *module, Function *function) {
-    Unroller unroller = {.module = module, .size = ir_number(function->body).op_count};
+    Unroller unroller = {.module = module};
+    fix_array_lengths(&unroller, function);
+    unroller.size = ir_number(function->body).op_count;
     bool has_vectors = !module->is_portable;
     if (has_vectors && move_blocks_to_stack(&unroller, function))
         return true;

@@ -31,6 +31,7 @@ LEAST_THREAD_SHARE = 0.85
 LEAST_BATCH_GAIN = 3
 LEAST_GAIN_OVER_MPFR = 10
 MOST_FLAT_COST = 1.2
+MOST_COST_OVER_DGEMM = 1.5
 
 
 class Cost(typing.NamedTuple):
@@ -179,6 +180,24 @@ def print_batch(options):
         raise tools.Failure(f"a batch is not {LEAST_BATCH_GAIN} times as fast as a loop")
 
 
+def print_dgemm(options):
+    """What the gradient of a matrix product costs, over three calls of OpenBLAS on one thread."""
+    ratios = []
+    with tempfile.TemporaryDirectory() as scratch:
+        source = tools.ROOT / "examples" / "routines" / "product.c"
+        tools.must_run(options.adc, "grad", source, "-o", "grad.c", cwd=scratch)
+        for compiler in COMPILERS:
+            tools.must_run(compiler, *FLAGS, DRIVERS / "time_product.c", "grad.c", "-lopenblas", "-lm",
+                           "-o", "time", cwd=scratch)
+            report = tools.must_run("env", "OPENBLAS_NUM_THREADS=1", f"{scratch}/time")
+            gradient_seconds, dgemm_seconds = map(float, report.stdout.split())
+            ratios.append(gradient_seconds / dgemm_seconds)
+    print_row("", "", [f"{pathlib.Path(name).name:>10}" for name in COMPILERS])
+    print_row("grad / 3 dgemm", "", [f"{ratio:10.2f}" for ratio in ratios])
+    if max(ratios) > MOST_COST_OVER_DGEMM:
+        raise tools.Failure(f"a product's gradient costs over {MOST_COST_OVER_DGEMM} times OpenBLAS's")
+
+
 def print_truncation(options):
     """The nanoseconds of an emulated operation, and how many times faster that is than MPFR: with
     new numbers for each call, as Enzyme has, and with numbers that are kept."""
@@ -251,6 +270,7 @@ def print_threads(options):
 TABLES = {
     "kernels": lambda options: print_costs(chosen_kernels(options), options, options.enzyme),
     "routines": lambda options: print_costs(chosen_routines(options), options),
+    "dgemm": print_dgemm,
     "modes": print_modes,
     "batch": print_batch,
     "threads": print_threads,

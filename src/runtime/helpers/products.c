@@ -5,16 +5,17 @@
 // floating exception that the loop would not, unless a guarded zero meets an infinity.
 #include "marks.h"
 
+#define ADC_VECTOR_BYTES 32
 double adc_strong_mul(double seed, double factor);
 double adc_zero_mul(double x, double y);
 
-// HELPER ADC_PRODUCT
+// HELPER ADC_PRODUCT needs ADC_VECTOR_BYTES
 /* How a product is added. A zero in a guarded factor gives zero, even against an infinity. */
 enum { ADC_ADD = 0, ADC_SUBTRACT = 1, ADC_GUARD_LEFT = 2, ADC_GUARD_RIGHT = 4 };
 /* A tile is two vectors wide, and as tall as the registers allow. */
-#if defined __AVX512F__
+#if ADC_VECTOR_BYTES == 64
 enum { ADC_TILE_VECTOR_BYTES = 64, ADC_TILE_ROWS = 8 };
-#elif defined __AVX__
+#elif ADC_VECTOR_BYTES == 32 && defined __AVX__
 enum { ADC_TILE_VECTOR_BYTES = 32, ADC_TILE_ROWS = 6 };
 #elif defined __aarch64__
 enum { ADC_TILE_VECTOR_BYTES = 16, ADC_TILE_ROWS = 8 };

@@ -61,16 +61,16 @@ static NestArea *area_of(NestDraft *draft, const Touch *touch) {
     return area;
 }
 
-static bool has_pair(AreaPairList pairs, AreaPair pair) {
-    FOR_EACH (const AreaPair, known, pairs)
+static bool has_pair(OverlapTests pairs, NestAreaPair pair) {
+    FOR_EACH (const NestAreaPair, known, pairs)
         if ((known->first == pair.first && known->second == pair.second) ||
             (known->first == pair.second && known->second == pair.first))
             return true;
     return false;
 }
 
-static bool can_test(NestDraft *draft, const Touch *x, const Touch *y, AreaPairList *tests) {
-    AreaPair pair = {area_of(draft, x), NULL};
+static bool can_test(NestDraft *draft, const Touch *x, const Touch *y, OverlapTests *tests) {
+    NestAreaPair pair = {area_of(draft, x), NULL};
     pair.second = area_of(draft, y);
     int64_t gap = 0;
     if (!pair.first->area.is_bounded || !pair.second->area.is_bounded ||
@@ -81,10 +81,10 @@ static bool can_test(NestDraft *draft, const Touch *x, const Touch *y, AreaPairL
     return true;
 }
 
-void require_apart(NestDraft *draft, AreaPairList tests) {
+void require_apart(NestDraft *draft, OverlapTests tests) {
     Builder b = builder_before(draft->module, draft->version);
     Footprint footprint = {.context = draft->context, .loop = draft->original};
-    FOR_EACH (const AreaPair, pair, tests) {
+    FOR_EACH (const NestAreaPair, pair, tests) {
         if (has_pair(draft->tested, *pair))
             continue;
         PUSH(draft->context, draft->tested, *pair);
@@ -97,7 +97,7 @@ void require_apart(NestDraft *draft, AreaPairList tests) {
 // ---- Orders ----
 
 bool can_leave(NestDraft *draft, const Touch *touch, const Op *loop, Timing timing,
-               const Product *exempt, AreaPairList *tests) {
+               const NestProduct *exempt, OverlapTests *tests) {
     TouchList others = touches_within(draft->context, loop);
     FOR_EACH (const Touch, other, others) {
         if ((exempt && (other->op == exempt->read || other->op == exempt->write)) ||
@@ -111,7 +111,7 @@ bool can_leave(NestDraft *draft, const Touch *touch, const Op *loop, Timing timi
     return true;
 }
 
-bool can_interchange(NestDraft *draft, const Op *middle, AreaPairList *tests) {
+bool can_interchange(NestDraft *draft, const Op *middle, OverlapTests *tests) {
     TouchList touches = touches_within(draft->context, draft->loop);
     FOR_EACH (const Touch, first, touches) {
         FOR_EACH (const Touch, second, touches) {

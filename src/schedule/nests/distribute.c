@@ -20,17 +20,18 @@ enum { ALL_AXES = (1 << NEST_DEPTH) - 1 };
 
 typedef struct {
     NestDraft *draft;
-    const Product *product;
+    const NestProduct *product;
     Timing timing;
     MatrixPlan matrices[MATRIX_COUNT];
-    AreaPairList tests;
+    OverlapTests tests;
     int buffer_count;
 } ProductPlan;
 
 // ---- Planning ----
 
-static bool can_move_reads(ProductPlan *plan, const Recipe *recipe, NestAxis scope, Timing timing) {
-    AreaPairList tests = plan->tests;
+static bool can_move_reads(ProductPlan *plan, const CellRecipe *recipe, NestAxis scope,
+                           Timing timing) {
+    OverlapTests tests = plan->tests;
     FOR_EACH (const Touch, read, recipe->reads)
         if (!can_leave(plan->draft, read, plan->product->loops[scope], timing, NULL, &tests))
             return false;
@@ -40,9 +41,9 @@ static bool can_move_reads(ProductPlan *plan, const Recipe *recipe, NestAxis sco
 
 static bool plan_in_place(ProductPlan *plan, MatrixPlan *matrix, Value *pointer) {
     unsigned axes = 0;
-    Recipe recipe;
+    CellRecipe recipe;
     if (!is_strided(plan->product, pointer, &axes) || axes & (1U << matrix->without) ||
-        !find_recipe(plan->draft->context, plan->product, pointer, AXIS_OUTER, &recipe))
+        !find_cell_recipe(plan->draft->context, plan->product, pointer, AXIS_OUTER, &recipe))
         return false;
     matrix->pointer = pointer;
     matrix->recipe = recipe;
@@ -68,8 +69,8 @@ static bool is_modest_buffer(const ProductPlan *plan, const MatrixPlan *matrix) 
 
 static bool plan_in_scope(ProductPlan *plan, MatrixPlan *matrix, NestAxis scope) {
     matrix->scope = scope;
-    return find_recipe(plan->draft->context, plan->product, matrix->value, scope,
-                       &matrix->recipe) &&
+    return find_cell_recipe(plan->draft->context, plan->product, matrix->value, scope,
+                            &matrix->recipe) &&
            spans_matrix(matrix) && is_modest_buffer(plan, matrix) &&
            can_move_reads(plan, &matrix->recipe, scope,
                           scope == AXIS_OUTER ? plan->timing : AHEAD_OF_LOOP);
@@ -100,7 +101,7 @@ static bool has_own_cells(const ProductPlan *plan, const Touch *store) {
 }
 
 static bool can_move_output(ProductPlan *plan) {
-    const Product *product = plan->product;
+    const NestProduct *product = plan->product;
     TouchList touches = {0};
     add_touches(plan->draft->context, &touches, product->write);
     if (product->read)
@@ -115,7 +116,7 @@ static bool can_move_output(ProductPlan *plan) {
 
 // The primal's sum starts from its first value, and a sum of derivatives from zero.
 static bool plan_buffered_sum(ProductPlan *plan, MatrixPlan *out) {
-    const Product *product = plan->product;
+    const NestProduct *product = plan->product;
     const Op *inner = product->loops[AXIS_INNER];
     Value *initial = loop_carried(inner, product->carried).initial;
     out->value = product->is_exact ? initial : ir_zero(plan->draft->module, initial->type);
@@ -123,7 +124,7 @@ static bool plan_buffered_sum(ProductPlan *plan, MatrixPlan *out) {
     bool is_guarded = op_enclosing(inner) != product->loops[AXIS_MIDDLE] &&
                       ir_is_defined_within(out->value, op_enclosing(inner));
     return plan->timing == AHEAD_OF_LOOP && !is_guarded &&
-           find_recipe(plan->draft->context, product, out->value, AXIS_OUTER, &out->recipe) &&
+           find_cell_recipe(plan->draft->context, product, out->value, AXIS_OUTER, &out->recipe) &&
            can_move_reads(plan, &out->recipe, AXIS_OUTER, AHEAD_OF_LOOP);
 }
 
@@ -135,7 +136,7 @@ static bool plan_output(ProductPlan *plan, MatrixPlan *out) {
 }
 
 // The loop that the terms of a cell come from, or NEST_DEPTH unless there is just one.
-static NestAxis summed_axis(const Product *product) {
+static NestAxis summed_axis(const NestProduct *product) {
     unsigned axes = 0;
     if (!product->write)
         return AXIS_INNER;
@@ -148,7 +149,8 @@ static NestAxis summed_axis(const Product *product) {
 }
 
 // Tries both ways to give the factors the output's axes.
-static bool make_plan(NestDraft *draft, const Product *product, Timing timing, ProductPlan *plan) {
+static bool make_plan(NestDraft *draft, const NestProduct *product, Timing timing,
+                      ProductPlan *plan) {
     NestAxis depth = summed_axis(product);
     for (NestAxis turn = 1; depth < NEST_DEPTH && turn < NEST_DEPTH; turn++) {
         *plan = (ProductPlan){
@@ -168,8 +170,8 @@ static bool make_plan(NestDraft *draft, const Product *product, Timing timing, P
 
 // ---- Rewriting ----
 
-static void add_buffered_sum(const ProductPlan *plan, const Matrix *sums) {
-    const Product *product = plan->product;
+static void add_buffered_sum(const ProductPlan *plan, const StridedMatrix *sums) {
+    const NestProduct *product = plan->product;
     Op *inner = product->loops[AXIS_INNER];
     Builder b = builder_before(plan->draft->module, plan->draft->loop);
     fill_buffer(&b, product, &plan->matrices[MATRIX_OUT], sums);
@@ -183,7 +185,7 @@ static void add_buffered_sum(const ProductPlan *plan, const Matrix *sums) {
 
 // `b` is where the product will be.
 static void fill_factor(const ProductPlan *plan, Builder *b, const MatrixPlan *factor,
-                        const Matrix *buffer) {
+                        const StridedMatrix *buffer) {
     Builder within = *b;
     if (factor->scope != AXIS_OUTER) {
         within = builder_before(b->module, plan->product->loops[factor->scope]);
@@ -193,14 +195,14 @@ static void fill_factor(const ProductPlan *plan, Builder *b, const MatrixPlan *f
 }
 
 // Has the matrix start at the loop's last iteration.
-static void reverse_axis(Builder *b, Matrix *matrix, NestAxis axis, Value *trips) {
+static void reverse_axis(Builder *b, StridedMatrix *matrix, NestAxis axis, Value *trips) {
     Value *distance = folded_binary(b, OP_MUL, folded_offset(b, trips, -1), matrix->strides[axis]);
     matrix->start = ir_index(b, matrix->start, distance);
     matrix->strides[axis] = folded_unary(b, OP_NEG, matrix->strides[axis]);
 }
 
-static void add_product(const ProductPlan *plan, Builder *b, Matrix matrices[MATRIX_COUNT]) {
-    const Product *product = plan->product;
+static void add_product(const ProductPlan *plan, Builder *b, StridedMatrix matrices[MATRIX_COUNT]) {
+    const NestProduct *product = plan->product;
     NestAxis i = plan->matrices[MATRIX_RIGHT].without, j = plan->matrices[MATRIX_LEFT].without,
              k = plan->matrices[MATRIX_OUT].without;
     const NestAxis sizes[] = {i, j, k}, spans[MATRIX_COUNT][2] = {{i, j}, {i, k}, {k, j}};
@@ -230,7 +232,7 @@ static void stop_being_scratch(const ProductPlan *plan, Value *pointer) {
 }
 
 static const char *buffer_name(const ProductPlan *plan, MatrixRole role) {
-    const Product *product = plan->product;
+    const NestProduct *product = plan->product;
     const char *name =
         role == MATRIX_OUT
             ? loop_carried(product->loops[AXIS_INNER], product->carried).argument->name
@@ -243,9 +245,9 @@ static const char *buffer_name(const ProductPlan *plan, MatrixRole role) {
 
 static void carry_out(const ProductPlan *plan) {
     NestDraft *draft = plan->draft;
-    const Product *product = plan->product;
+    const NestProduct *product = plan->product;
     require_apart(draft, plan->tests);
-    Matrix matrices[MATRIX_COUNT];
+    StridedMatrix matrices[MATRIX_COUNT];
     for (MatrixRole role = 0; role < MATRIX_COUNT; role++)
         if (!plan->matrices[role].pointer)
             matrices[role] =
@@ -272,7 +274,7 @@ static void carry_out(const ProductPlan *plan) {
     remove_product(draft->module, product);
 }
 
-bool distribute_product(NestDraft *draft, const Product *product) {
+bool distribute_product(NestDraft *draft, const NestProduct *product) {
     ProductPlan ahead, behind;
     bool can_go_ahead = make_plan(draft, product, AHEAD_OF_LOOP, &ahead);
     if ((!can_go_ahead || ahead.buffer_count > 0) &&

@@ -103,7 +103,7 @@ static Op *build_swapped(NestDraft *draft, Op *middle, BoundsKind kind, int64_t 
 bool interchange_loops(NestDraft *draft, Op *middle) {
     BoundsKind kind = bounds_kind(middle, draft->loop);
     int64_t lead = 0;
-    AreaPairList tests = {0};
+    OverlapTests tests = {0};
     if (kind == BOUNDS_IRREGULAR || !is_simple_nest(draft->loop, middle) ||
         (kind != BOUNDS_FIXED &&
          !find_lead(draft->loop, middle, kind == BOUNDS_UPPER_MOVES, &lead)) ||

@@ -26,9 +26,9 @@ typedef struct {
 // Two of those, which a test at run time can show to be apart.
 typedef struct {
     NestArea *first, *second;
-} AreaPair;
+} NestAreaPair;
 
-typedef ARRAY(AreaPair) AreaPairList;
+typedef ARRAY(NestAreaPair) OverlapTests;
 
 typedef struct {
     Module *module;
@@ -42,7 +42,7 @@ typedef struct {
     Op *blocks;  // The loop over its blocks, or null as long as it is whole.
     Value *block_tape, *nest_tape; // For buffers that last that long. Null until they are needed.
     ARRAY(NestArea *) areas;
-    AreaPairList tested;
+    OverlapTests tested;
 } NestDraft;
 
 typedef struct {
@@ -54,9 +54,9 @@ typedef struct {
     Op *write;     // The STORE or ACCUMULATE of the sum; or null if the inner loop carries it,
     int carried;   // at this position.
     Op *read;      // The LOAD that goes with a STORE.
-} Product;
+} NestProduct;
 
-typedef ARRAY(Product) ProductList;
+typedef ARRAY(NestProduct) ProductList;
 
 // ---- draft.c ----
 
@@ -72,7 +72,8 @@ void abandon_nest_draft(const NestDraft *draft);
 
 // The statements in the loop that have a product's form. Their values are not looked at yet.
 ProductList find_products(Context *context, Op *outer);
-void remove_product(Module *module, const Product *product); // Leaves the sum without its terms.
+void remove_product(Module *module,
+                    const NestProduct *product); // Leaves the sum without its terms.
 
 // ---- blocks.c ----
 
@@ -84,6 +85,13 @@ void cut_into_blocks(NestDraft *draft, int size); // The outer loop has to run.
 // Leaves a loop with one moving bound the range that all iterations of a block have. A copy of it
 // does the rest.
 void split_off_triangle(NestDraft *draft, Op *loop);
+
+// ---- branches.c ----
+
+// Whether it is an IF in a loop's body that compares two pointers, as one does to see whether an
+// array is its own shadow.
+bool is_shadow_test(const Op *op);
+void unswitch_branches(NestDraft *draft);
 
 // ---- rows.c ----
 
@@ -102,9 +110,9 @@ bool interchange_loops(NestDraft *draft, Op *middle);
 // Whether every run of the touch can leave a loop around it. `exempt` may be null, or is a product
 // whose own read and write do not count.
 bool can_leave(NestDraft *draft, const Touch *touch, const Op *loop, Timing timing,
-               const Product *exempt, AreaPairList *tests);
-bool can_interchange(NestDraft *draft, const Op *middle, AreaPairList *tests);
-void require_apart(NestDraft *draft, AreaPairList tests);
+               const NestProduct *exempt, OverlapTests *tests);
+bool can_interchange(NestDraft *draft, const Op *middle, OverlapTests *tests);
+void require_apart(NestDraft *draft, OverlapTests tests);
 
 // ---- operands.c ----
 
@@ -113,39 +121,42 @@ typedef struct {
     OpList ops;
     TouchList reads;
     unsigned axes; // A bit for each of the product's loops whose counter they use.
-} Recipe;
+} CellRecipe;
 
 // One matrix of a product, and how it is come by.
 typedef struct {
-    Value *value;     // That of each cell; null for an output in place.
-    Value *pointer;   // The cell's address if the matrix is used in place; null if it is buffered.
-    NestAxis without; // The loop along which it stays the same.
-    NestAxis scope;   // The loop just outside which its buffer is filled.
-    Recipe recipe;    // Of the pointer, or else of the value.
+    Value *value;      // That of each cell; null for an output in place.
+    Value *pointer;    // The cell's address if the matrix is used in place; null if it is buffered.
+    NestAxis without;  // The loop along which it stays the same.
+    NestAxis scope;    // The loop just outside which its buffer is filled.
+    CellRecipe recipe; // Of the pointer, or else of the value.
 } MatrixPlan;
 
 // The cell of a matrix for the first iteration of each loop, and the strides from there.
 typedef struct {
     Value *start;
     Value *strides[NEST_DEPTH];
-} Matrix;
+} StridedMatrix;
 
-bool find_recipe(Context *context, const Product *product, Value *value, NestAxis scope,
-                 Recipe *recipe);
+bool find_cell_recipe(Context *context, const NestProduct *product, Value *value, NestAxis scope,
+                      CellRecipe *recipe);
 // Succeeds if the address is linear in the counters, and sets the axes along which it moves.
-bool is_strided(const Product *product, const Value *pointer, unsigned *axes);
+bool is_strided(const NestProduct *product, const Value *pointer, unsigned *axes);
 Value *trips_of(Builder *b, const Op *loop); // A ptrdiff_t.
-Builder builder_if_all_run(Builder *b, const Product *product, NestAxis outermost);
-Matrix matrix_in_place(NestDraft *draft, Builder *b, const Product *product,
-                       const MatrixPlan *plan);
-Matrix new_buffer(NestDraft *draft, const Product *product, NestAxis without, const char *name);
+Builder builder_if_all_run(Builder *b, const NestProduct *product, NestAxis outermost);
+StridedMatrix matrix_in_place(NestDraft *draft, Builder *b, const NestProduct *product,
+                              const MatrixPlan *plan);
+StridedMatrix new_buffer(NestDraft *draft, const NestProduct *product, NestAxis without,
+                         const char *name);
 // `counters` maps those of the product's loops to the values that stand for them, where any do.
-Value *buffer_cell(Builder *b, const Product *product, const Matrix *buffer, ValueMap *counters);
-void fill_buffer(Builder *b, const Product *product, const MatrixPlan *plan, const Matrix *buffer);
+Value *buffer_cell(Builder *b, const NestProduct *product, const StridedMatrix *buffer,
+                   ValueMap *counters);
+void fill_buffer(Builder *b, const NestProduct *product, const MatrixPlan *plan,
+                 const StridedMatrix *buffer);
 
 // ---- distribute.c ----
 
 // Takes the product out of the outer loop, as an OP_ADD_PRODUCT, or fails and changes nothing.
-bool distribute_product(NestDraft *draft, const Product *product);
+bool distribute_product(NestDraft *draft, const NestProduct *product);
 
 #endif

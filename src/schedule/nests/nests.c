@@ -16,7 +16,7 @@ static ProductList draft_products(NestDraft *draft) {
     return find_products(draft->context, draft->loop);
 }
 
-// ---- Branches ----
+// ---- Shapes ----
 
 // Whether the IF only asks if a loop in its first arm runs.
 static bool is_guard_of(const Op *branch, const Op *loop) {
@@ -25,38 +25,9 @@ static bool is_guard_of(const Op *branch, const Op *loop) {
            op_operand(test, 0) == op_operand(loop, 0) && op_operand(test, 1) == op_operand(loop, 1);
 }
 
-// Has the draft require the way to the product at one branch that is decided before the nest.
-static bool unswitch(NestDraft *draft, const Product *product) {
-    for (Op *op = product->loops[AXIS_INNER]; op != draft->loop; op = op_enclosing(op)) {
-        Op *branch = op_enclosing(op);
-        if (branch->code != OP_IF || ir_is_defined_within(op_operand(branch, 0), draft->version))
-            continue;
-        Builder b = builder_before(draft->module, draft->version);
-        Value *condition = op_operand(branch, 0);
-        require_for_draft(draft, op->parent == branch->regions[0]
-                                     ? condition
-                                     : folded_unary(&b, OP_NOT, condition));
-        replace_with_region(branch, op->parent);
-        return true;
-    }
-    return false;
-}
-
-static void unswitch_all(NestDraft *draft) {
-    ProductList products = draft_products(draft);
-    for (int i = 0; i < products.count; i++) {
-        if (unswitch(draft, &products.items[i])) {
-            products = draft_products(draft);
-            i = -1;
-        }
-    }
-}
-
-// ---- Shapes ----
-
 // Whether the product runs for all iterations of its loops, and their bounds are of the kinds that
 // blocks make rectangular.
-static bool is_regular(const Product *product) {
+static bool is_regular(const NestProduct *product) {
     for (NestAxis axis = AXIS_MIDDLE; axis < NEST_DEPTH; axis++) {
         const Op *loop = product->loops[axis], *around = op_enclosing(loop);
         if (around->code == OP_IF && is_guard_of(around, loop))
@@ -69,7 +40,7 @@ static bool is_regular(const Product *product) {
 }
 
 // Blocks of the outer loop do nothing for an inner loop that follows the middle one.
-static bool needs_interchange(const Product *product) {
+static bool needs_interchange(const NestProduct *product) {
     const Op *inner = product->loops[AXIS_INNER];
     BoundsKind kind = bounds_kind(inner, product->loops[AXIS_MIDDLE]);
     return (kind == BOUNDS_LOWER_MOVES || kind == BOUNDS_UPPER_MOVES) &&
@@ -82,7 +53,7 @@ static OpList regular_loops(NestDraft *draft, PointerSet **inner_loops) {
     ProductList products = draft_products(draft);
     PointerSet *seen = NULL;
     OpList loops = {0};
-    FOR_EACH (const Product, product, products) {
+    FOR_EACH (const NestProduct, product, products) {
         if (!is_regular(product))
             continue;
         pointer_set_add(draft->context, inner_loops, product->loops[AXIS_INNER]);
@@ -100,7 +71,7 @@ static PointerSet *make_rectangular(NestDraft *draft, bool needs_blocks) {
     FOR_EACH (Op *, loop, loops)
         if (bounds_kind(*loop, draft->loop) != BOUNDS_FIXED)
             PUSH(draft->context, triangles, *loop);
-    require_trips(draft, draft->loop, 2 * (triangles.count ? TRIANGLE_BLOCK : LEAST_TRIPS));
+    require_trips(draft, draft->loop, triangles.count ? 2 * TRIANGLE_BLOCK : LEAST_TRIPS);
     if (triangles.count || needs_blocks)
         cut_into_blocks(draft, triangles.count ? TRIANGLE_BLOCK : BUFFERED_BLOCK);
     FOR_EACH (Op *, loop, triangles) {
@@ -112,7 +83,7 @@ static PointerSet *make_rectangular(NestDraft *draft, bool needs_blocks) {
 
 // ---- One nest ----
 
-static void require_long_loops(NestDraft *draft, const Product *product) {
+static void require_long_loops(NestDraft *draft, const NestProduct *product) {
     for (NestAxis axis = AXIS_MIDDLE; axis < NEST_DEPTH; axis++) {
         const Op *loop = product->loops[axis];
         if (!ir_is_defined_within(op_operand(loop, 0), draft->version) &&
@@ -131,10 +102,10 @@ static bool is_short(const Op *loop) {
 static int distribute_all(NestDraft *draft, const PointerSet *inner_loops, int *left) {
     for (int taken = 0;; taken++) {
         ProductList products = draft_products(draft);
-        const Product *moved = NULL;
+        const NestProduct *moved = NULL;
         *left = 0;
         for (int i = 0; i < products.count && !moved; i++) {
-            const Product *product = &products.items[i];
+            const NestProduct *product = &products.items[i];
             if (!pointer_set_has(inner_loops, product->loops[AXIS_INNER]))
                 continue;
             ++*left;
@@ -148,13 +119,21 @@ static int distribute_all(NestDraft *draft, const PointerSet *inner_loops, int *
     }
 }
 
+static bool keeps_its_order(const Op *op) {
+    return op->code == OP_CALL || op->code == OP_FAIL || op->code == OP_BARRIER ||
+           op->code == OP_FETCH_ADD || op->code == OP_ADD_PRODUCT || !op_is_plain(op) ||
+           (op->flags & OP_THREADED) || op_has_lanes(op);
+}
+
 // Gives how many products the draft has in tiles, or 0 if it is to be abandoned.
 static int complete_draft(NestDraft *draft, bool needs_blocks) {
-    unswitch_all(draft);
+    unswitch_branches(draft);
     ProductList products = draft_products(draft);
+    if (!products.count || region_find_op(draft->loop->regions[0], keeps_its_order))
+        return 0;
     require_own_rows(draft);
     ir_number(draft->function->body);
-    bool is_swapped = products.count && needs_interchange(products.items);
+    bool is_swapped = needs_interchange(products.items);
     if (is_swapped && !interchange_loops(draft, products.items->loops[AXIS_MIDDLE]))
         return 0;
     PointerSet *inner_loops = make_rectangular(draft, needs_blocks);
@@ -179,23 +158,34 @@ static bool tile_nest(Logic *logic, Function *function, Op *loop, bool needs_blo
 
 // ---- Choosing ----
 
-static bool keeps_its_order(const Op *op) {
-    return op->code == OP_CALL || op->code == OP_FAIL || op->code == OP_BARRIER ||
-           op->code == OP_FETCH_ADD || op->code == OP_ADD_PRODUCT || !op_is_plain(op) ||
-           (op->flags & OP_THREADED) || op_has_lanes(op);
+static bool is_accumulation(const Op *op) { return op->code == OP_ACCUMULATE; }
+
+// Such a test may hide a product.
+static bool has_deep_shadow_test(const Op *loop) {
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
+        int depth = 0;
+        for (const Op *around = op; is_shadow_test(op) && around != loop->parent->owner;
+             around = op_enclosing(around))
+            depth += op_is_loop(around);
+        if (depth == NEST_DEPTH && region_find_op(op->regions[0], is_accumulation))
+            return true;
+    }
+    return false;
 }
 
 static bool is_candidate(Context *context, Op *loop) {
     enum { LARGEST = 1500 };
-    return find_products(context, loop).count && !is_short(loop) && !keeps_its_order(loop) &&
-           !op_is_fallback(loop) && region_size(loop->regions[0]) <= LARGEST &&
-           !region_find_op(loop->regions[0], keeps_its_order);
+    return (find_products(context, loop).count || has_deep_shadow_test(loop)) && !is_short(loop) &&
+           !keeps_its_order(loop) && !op_is_fallback(loop) &&
+           region_size(loop->regions[0]) <= LARGEST;
 }
 
 void tile_nests(Logic *logic, Function *function) {
     enum { MOST_WORK = 2000000 }; // Each draft takes time in proportion to the whole function.
     Module *module = logic->module;
     int drafts_left = MOST_WORK / region_size(function->body);
+    if (module->is_freestanding) // Buffers come from the heap.
+        return;
     bool is_changed = false;
     OpList loops = region_ops_with(module->context, function->body, OP_FOR);
     for (int i = loops.count - 1; i >= 0 && drafts_left > 0; i--) {

@@ -12,9 +12,9 @@
 
 typedef struct {
     Context *context;
-    const Product *product;
+    const NestProduct *product;
     const Op *scope;
-    Recipe *recipe;
+    CellRecipe *recipe;
     PointerSet *seen;
 } RecipeFinder;
 
@@ -25,7 +25,7 @@ static bool can_repeat(const Op *op) {
 
 static bool add_to_recipe(RecipeFinder *finder, const Value *value) {
     enum { LONGEST = 64 };
-    Recipe *recipe = finder->recipe;
+    CellRecipe *recipe = finder->recipe;
     if (!ir_is_defined_within(value, finder->scope))
         return true;
     for (NestAxis axis = 0; axis < NEST_DEPTH; axis++) {
@@ -51,14 +51,15 @@ static bool add_to_recipe(RecipeFinder *finder, const Value *value) {
     return true;
 }
 
-bool find_recipe(Context *context, const Product *product, Value *value, NestAxis scope,
-                 Recipe *recipe) {
-    *recipe = (Recipe){0};
+bool find_cell_recipe(Context *context, const NestProduct *product, Value *value, NestAxis scope,
+                      CellRecipe *recipe) {
+    *recipe = (CellRecipe){0};
     RecipeFinder finder = {context, product, product->loops[scope], recipe, NULL};
     return add_to_recipe(&finder, value);
 }
 
-static Value *follow_recipe(Builder *b, const Recipe *recipe, Value *value, ValueMap *counters) {
+static Value *follow_recipe(Builder *b, const CellRecipe *recipe, Value *value,
+                            ValueMap *counters) {
     FOR_EACH (Op *const, op, recipe->ops)
         clone_op(b, *op, counters);
     return value_map_get(counters, value);
@@ -73,7 +74,7 @@ Value *trips_of(Builder *b, const Op *loop) {
 }
 
 // The outer loop always runs.
-Builder builder_if_all_run(Builder *b, const Product *product, NestAxis outermost) {
+Builder builder_if_all_run(Builder *b, const NestProduct *product, NestAxis outermost) {
     Value *all_run = ir_bool(b->module, true);
     for (NestAxis axis = outermost == AXIS_OUTER ? AXIS_MIDDLE : outermost; axis < NEST_DEPTH;
          axis++) {
@@ -93,7 +94,7 @@ static Polynomial stride_of(const Value *pointer, const Op *loop) {
     return stride;
 }
 
-bool is_strided(const Product *product, const Value *pointer, unsigned *axes) {
+bool is_strided(const NestProduct *product, const Value *pointer, unsigned *axes) {
     const Op *outer = product->loops[AXIS_OUTER];
     Address address = address_of(pointer);
     *axes = 0;
@@ -116,9 +117,9 @@ static void require_no_wrap(NestDraft *draft, Polynomial stride) {
             require_for_draft(draft, folded_compare(&b, OP_LE, (Value *)*factor, INT32_MAX));
 }
 
-Matrix matrix_in_place(NestDraft *draft, Builder *b, const Product *product,
-                       const MatrixPlan *plan) {
-    Matrix matrix;
+StridedMatrix matrix_in_place(NestDraft *draft, Builder *b, const NestProduct *product,
+                              const MatrixPlan *plan) {
+    StridedMatrix matrix;
     ValueMap counters = {.context = draft->context};
     for (NestAxis axis = 0; axis < NEST_DEPTH; axis++) {
         const Op *loop = product->loops[axis];
@@ -133,9 +134,10 @@ Matrix matrix_in_place(NestDraft *draft, Builder *b, const Product *product,
 
 // ---- Buffers ----
 
-Matrix new_buffer(NestDraft *draft, const Product *product, NestAxis without, const char *name) {
+StridedMatrix new_buffer(NestDraft *draft, const NestProduct *product, NestAxis without,
+                         const char *name) {
     Builder b = builder_before(draft->module, draft->loop);
-    Matrix buffer;
+    StridedMatrix buffer;
     Value *count = ir_integer(b.module, ir_type(&b, TYPE_OFFSET), 1);
     for (int axis = AXIS_INNER; axis >= AXIS_OUTER; axis--) {
         buffer.strides[axis] = axis == (int)without ? ir_zero(b.module, count->type) : count;
@@ -147,7 +149,8 @@ Matrix new_buffer(NestDraft *draft, const Product *product, NestAxis without, co
     return buffer;
 }
 
-Value *buffer_cell(Builder *b, const Product *product, const Matrix *buffer, ValueMap *counters) {
+Value *buffer_cell(Builder *b, const NestProduct *product, const StridedMatrix *buffer,
+                   ValueMap *counters) {
     Value *index = ir_zero(b->module, ir_type(b, TYPE_OFFSET));
     for (NestAxis axis = 0; axis < NEST_DEPTH; axis++) {
         const Op *loop = product->loops[axis];
@@ -162,7 +165,8 @@ Value *buffer_cell(Builder *b, const Product *product, const Matrix *buffer, Val
     return ir_index(b, buffer->start, index);
 }
 
-void fill_buffer(Builder *b, const Product *product, const MatrixPlan *plan, const Matrix *buffer) {
+void fill_buffer(Builder *b, const NestProduct *product, const MatrixPlan *plan,
+                 const StridedMatrix *buffer) {
     Builder inner = *b;
     ValueMap counters = {.context = b->module->context};
     for (NestAxis axis = plan->scope; axis < NEST_DEPTH; axis++) {

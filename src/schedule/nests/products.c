@@ -10,7 +10,7 @@
 typedef struct {
     Context *context;
     ProductList products;
-    Product sum; // What the products of the sum at hand have in common.
+    NestProduct sum; // What the products of the sum at hand have in common.
 } ProductFinder;
 
 static bool is_unpinned(const Op *op) { return op_is_plain(op) && !(op->flags & OP_PINNED); }
@@ -35,7 +35,7 @@ static Op *op_in_body(const ProductFinder *finder, const Value *value) {
 static void find_in_term(ProductFinder *finder, Use *term, bool is_negated) {
     const Op *op = op_in_body(finder, term->value);
     if (op && is_multiplication(op)) {
-        Product product = finder->sum;
+        NestProduct product = finder->sum;
         product.term = term;
         product.factors[0] = op_operand(op, 0);
         product.factors[1] = op_operand(op, 1);
@@ -111,7 +111,7 @@ static void find_in_carried(ProductFinder *finder, int position) {
 }
 
 static void find_in_inner_loop(ProductFinder *finder, Op *outer, Op *middle, Op *inner) {
-    const Product blank = {.loops = {outer, middle, inner}};
+    const NestProduct blank = {.loops = {outer, middle, inner}};
     FOR_EACH_OP (op, inner->regions[0]) {
         finder->sum = blank;
         finder->sum.write = op;
@@ -162,7 +162,7 @@ static void erase_unused(const Region *region) {
             op_erase(op);
 }
 
-void remove_product(Module *module, const Product *product) {
+void remove_product(Module *module, const NestProduct *product) {
     Op *step = product->term->user;
     int position = product->term->position;
     if (product->read || step == product->write)

@@ -6,7 +6,6 @@
 #include "schedule/nests/nest.h"
 
 #include "opt/evaluate.h"
-#include "opt/fold.h"
 
 // Splits an element's number into a multiple of the row length and a column, and leaves out the
 // slice. Fails unless there is one row length, which is that given if that is not zero.
@@ -31,24 +30,6 @@ static bool find_column(const NestDraft *draft, const Touch *touch, Polynomial *
     return !polynomial_is_zero(*length);
 }
 
-// Each side has only terms that are added, so that unsigned ones do not wrap.
-static void require_natural(NestDraft *draft, Polynomial number) {
-    Builder b = builder_before(draft->module, draft->version);
-    Polynomial sides[2] = {0};
-    const Type *type = ir_type(&b, TYPE_OFFSET);
-    FOR_EACH_FACTOR (factor, number)
-        if (!is_signed((*factor)->type) && type_size((*factor)->type) >= type_size(type))
-            type = (*factor)->type;
-    for (int i = 0; i < number.term_count; i++) {
-        bool is_added = number.terms[i].coefficient > 0;
-        Polynomial term = {{number.terms[i]}, .term_count = 1};
-        sides[is_added] = polynomial_add(sides[is_added], is_added ? 1 : -1, term);
-    }
-    Value *lesser = evaluate_polynomial(&b, sides[0], type);
-    require_for_draft(draft,
-                      folded_binary(&b, OP_LE, lesser, evaluate_polynomial(&b, sides[1], type)));
-}
-
 static void require_rows_of(NestDraft *draft, const Area *area) {
     Polynomial length = {0}, column;
     PolynomialList ends[2] = {{0}, {0}}, gaps = {0};
@@ -64,10 +45,11 @@ static void require_rows_of(NestDraft *draft, const Area *area) {
         FOR_EACH (const Polynomial, last, ends[1])
             add_extreme(draft->context, &gaps,
                         polynomial_subtract(polynomial_add(*first, 1, length), *last), false);
+    Builder b = builder_before(draft->module, draft->version);
     FOR_EACH (const Polynomial, gap, gaps)
         if (polynomial_is_modest(*gap) &&
             !is_at_most_in(draft->context, draft->loop, polynomial_constant(1), *gap))
-            require_natural(draft, polynomial_offset(*gap, -1));
+            require_for_draft(draft, test_natural(&b, polynomial_offset(*gap, -1)));
 }
 
 void require_own_rows(NestDraft *draft) {

@@ -13,7 +13,6 @@
 #include "opt/evaluate.h"
 #include "opt/fold.h"
 #include "opt/motion.h"
-#include "support/numbers.h"
 #include "transform/derive/subject/versions.h"
 #include "transform/derive/sweeps/sweep.h"
 
@@ -80,58 +79,11 @@ static void choose_in_region(const Activity *activity, const Region *region,
 
 // ---- Building ----
 
-// The sum of the terms that have that sign, without it. It is computed in a type that holds it.
-static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
-    int64_t divisor = 0;
-    for (int i = 0; i < condition.term_count; i++)
-        divisor = common_divisor(llabs(condition.terms[i].coefficient), divisor);
-    Polynomial side = {0};
-    const Type *wide = ir_type(b, TYPE_LONG_LONG), *type = wide;
-    bool may_be_negative = false;
-    for (int i = 0; i < condition.term_count; i++) {
-        Term term = condition.terms[i];
-        term.coefficient = sign * term.coefficient / divisor;
-        if (term.coefficient < 0)
-            continue;
-        side.terms[side.term_count++] = term;
-        for (int k = 0; k < term.degree; k++)
-            if (!range_fits(type_range(term.factors[k]->type), wide))
-                type = term.factors[k]->type;
-            else
-                may_be_negative |= value_range(term.factors[k]).low < 0;
-    }
-    // A sum that has wrapped then fails the test: it is huge on the left, and negative on the
-    // right.
-    Value *sum = evaluate_polynomial(b, side, type);
-    return sign > 0 && may_be_negative ? folded_convert(b, sum, wide) : sum;
-}
-
-static Value *as_unsigned(Builder *b, Value *x, const Type *type) {
-    return folded_convert(b, folded_maximum(b, x, ir_zero(b->module, x->type)), type);
-}
-
-static Value *test_condition(Builder *b, Polynomial condition) {
-    Value *lesser = evaluate_side(b, condition, -1), *greater = evaluate_side(b, condition, 1);
-    if (!is_signed(greater->type))
-        lesser = as_unsigned(b, lesser, greater->type);
-    else if (!is_signed(lesser->type))
-        greater = as_unsigned(b, greater, lesser->type);
-    Value *holds = folded_binary(b, OP_LE, lesser, greater);
-    FOR_EACH_FACTOR (factor, condition) {
-        if (!may_stand_for_negative(*factor))
-            continue;
-        Value *most =
-            ir_integer(b->module, (*factor)->type, (int64_t)(type_range((*factor)->type).high / 2));
-        holds = folded_binary(b, OP_AND, holds, folded_binary(b, OP_LE, (Value *)*factor, most));
-    }
-    return holds;
-}
-
 static Value *build_test(Module *module, Version version) {
     Builder b = builder_before(module, version.loop);
     Value *are_apart = ir_bool(module, true);
     FOR_EACH (const Polynomial, condition, version.conditions)
-        are_apart = folded_binary(&b, OP_AND, are_apart, test_condition(&b, *condition));
+        are_apart = folded_binary(&b, OP_AND, are_apart, test_natural(&b, *condition));
     FOR_EACH (const ApartAreas, pair, version.pairs)
         are_apart = folded_binary(&b, OP_AND, are_apart,
                                   test_apart(&b, &version.footprint, pair->read, pair->written));
