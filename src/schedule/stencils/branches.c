@@ -187,6 +187,8 @@ static bool is_flat(const BranchStudy *study, const Op *branch) {
         return false;
     bool has_access = false;
     FOR_EACH_OP_FROM (op, branch) {
+        if (op->code == OP_SIN || op->code == OP_COS) // They are one call only within one arm.
+            return false;
         if (!op_is_scalar_access(op))
             continue;
         if (!can_recompute(&(Recomputation){branch, may_give_address, NULL}, op_operand(op, 0),
