@@ -10,6 +10,7 @@ PoCL runs a block's threads one after another, and so would hide a missing atomi
   // undone: 1            and undoes so many stores
   // restaged: 1          and loads so many tiles again
   // gathered: 2          and gathers so many derivatives in place of atomic additions
+  // unshared: 1          and needs no atomic for so many more, given the block's shape
   // serial: softmax      its gradient is that of this function on the CPU, from STEM_serial.c
 
 A file of HIP runs in warps of 64.
@@ -25,7 +26,8 @@ import tools
 from tools import Failure
 
 COMMANDS = ("grad", "jvp", "hvp")
-REMARKS = {"undone": "store undone", "restaged": "tile loaded again", "gathered": "is gathered"}
+REMARKS = {"undone": "store undone", "restaged": "tile loaded again", "gathered": "is gathered",
+           "unshared": "added by one thread"}
 KERNEL = re.compile(r"((?:^// \w+: .*\n)+)__global__ void (\w+)", re.M)
 
 # Each pattern, and what the simulator needs in its place.

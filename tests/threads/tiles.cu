@@ -179,3 +179,57 @@ __global__ void rows_share_cells(PARAMETERS) {
         sum += x[threadIdx.y * n + k] * sin(a * k + own);
     y[own] = sum;
 }
+
+/* The block has one dimension, which the kernel cuts into rows. */
+// launch: 1 16; 1 8
+// restaged: 2
+// gathered: 8
+__global__ void cut_into_rows(PARAMETERS) {
+    __shared__ double left[16];
+    __shared__ double right[16];
+    unsigned row = threadIdx.x >> 2, column = threadIdx.x % 4;
+    double sum = 0;
+    for (int start = 0; start + 12 < n; start += 4) {
+        for (unsigned cell = threadIdx.x; cell < 16; cell += blockDim.x)
+            right[cell] = x[100 + start * 4 + cell];
+        left[threadIdx.x] = x[row * n + start + column];
+        __syncthreads();
+        for (int k = 0; k < 4; k++)
+            sum += left[row * 4 + k] * sin(right[k * 4 + column]) * (a + threadIdx.x);
+        __syncthreads();
+    }
+    y[threadIdx.x] = sum;
+}
+
+/* With fewer rows of threads than of cells, only the block's shape keeps the readers apart. */
+// launch: 1 8,4
+// gathered: 0
+// unshared: 2
+__global__ void transpose(PARAMETERS) {
+    __shared__ double tile[8][9];
+    for (int j = 0; j < 8; j += 4)
+        tile[threadIdx.y + j][threadIdx.x] = x[(threadIdx.y + j) * n + threadIdx.x];
+    __syncthreads();
+    for (int j = 0; j < 8; j += 4)
+        y[(threadIdx.y + j) * n + threadIdx.x] = tile[threadIdx.x][threadIdx.y + j];
+}
+
+/* The output does overlap the input, which the reverse sweep loads again. */
+// launch: 1 4,4
+// undone: 0
+// restaged: 1
+// gathered: 2
+__global__ void squared_in_place(int n, double a, const double *x, double *y) {
+    __shared__ double tile[16];
+    int own = threadIdx.y * blockDim.x + threadIdx.x;
+    double sum = 0;
+    for (int start = 0; start < 2 * n; start += 16) {
+        tile[own] = y[start + own] + x[own];
+        __syncthreads();
+        for (int k = 0; k < (int)blockDim.x; k++)
+            sum += tile[threadIdx.y * blockDim.x + k] * tile[k * blockDim.x + threadIdx.x];
+        __syncthreads();
+    }
+    if (own % 5)
+        y[own] = a * sum;
+}

@@ -135,6 +135,26 @@ int64_t terms_per_cell(const Box *box, const TileAccess *access) {
     return terms;
 }
 
+static bool lie_apart(const Box *box, const TileAccess *x, const TileAccess *y) {
+    Corner first = corner_of(box, x), second = corner_of(box, y);
+    for (int i = 0; i < box->count; i++)
+        if (first.coordinates[i] + span_along(x, &box->dimensions[i]) < second.coordinates[i] ||
+            second.coordinates[i] + span_along(y, &box->dimensions[i]) < first.coordinates[i])
+            return true;
+    return first.rest != second.rest;
+}
+
+bool are_uncontended(const Box *box, TileAccessList sums) {
+    FOR_EACH (const TileAccess, sum, sums) {
+        if (terms_per_cell(box, sum) > 1)
+            return false;
+        for (const TileAccess *other = sums.items; other < sum; other++)
+            if (!lie_apart(box, sum, other))
+                return false;
+    }
+    return true;
+}
+
 // Whether the solved index is in its range for every cell of the box.
 static bool is_always_solved(const TileAccess *access, const Dimension *dimension) {
     int solved = solved_along(access, dimension);

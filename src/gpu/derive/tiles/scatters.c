@@ -15,13 +15,20 @@ typedef struct {
     PointerSet *published;
     int64_t shared_bytes;
     PhaseList phases;
+    const char *shape_name; // As the kernel is launched.
+    bool has_gained;
 } GatherPlanner;
 
-static bool is_scatter(const Op *op) { return is_contended_sum(op); }
+static void explain_in_shape(GatherPlanner *planner, const Op *sum, const char *outcome) {
+    planner->has_gained = true;
+    explain(planner->logic, sum->location,
+            "in blocks of %s threads, this derivative %s, with no atomic", planner->shape_name,
+            outcome);
+}
 
 static bool has_scatter(const Op *outer) {
     FOR_EACH_OP_FROM (op, outer)
-        if (is_scatter(op) && tile_bytes(address_of(op_operand(op, 0)).base))
+        if (is_contended_sum(op) && tile_bytes(address_of(op_operand(op, 0)).base))
             return true;
     return false;
 }
@@ -86,11 +93,38 @@ static TileAccessList scatters_in_one_box(Context *context, TileAccessList all, 
     return chosen;
 }
 
+// How many atomic sums may reach the tile between the barriers around the phase; or -1, unless
+// there are two such barriers in its region.
+static int count_atomic_sums(const Phase *phase, Value *tile) {
+    Place place = whole_place(tile);
+    const Op *op = phase->end->previous;
+    int count = 0;
+    for (; op && !op_has_barrier(op); op = op->previous) {
+        MemoryEffectList effects = effects_within(phase->aliases, op);
+        FOR_EACH (const MemoryEffect, effect, effects)
+            count += !op_is_plain(effect->op) && effect_may_write(phase->aliases, effect, &place);
+    }
+    return op && op->code == OP_BARRIER && phase->end->code == OP_BARRIER ? count : -1;
+}
+
+// In a transpose, say, only the block's shape shows that each cell has one reader.
+static bool leave_to_readers(GatherPlanner *planner, const Phase *phase, const Box *box,
+                             TileAccessList sums) {
+    if (!sums.count || count_atomic_sums(phase, sums.items[0].tile) != sums.count ||
+        !are_uncontended(box, sums))
+        return false;
+    FOR_EACH (const TileAccess, sum, sums) {
+        sum->op->flags &= ~(unsigned)CONTENDED_FLAGS;
+        explain_in_shape(planner, sum->op, "is added by one thread");
+    }
+    return true;
+}
+
 static void plan_tile(GatherPlanner *planner, Phase *phase, TileAccessList all, Value *tile) {
     Context *context = planner->aliases.context;
     Box box = {0};
     TileAccessList chosen = scatters_in_one_box(context, all, tile, &box);
-    if (!is_left_alone(phase, tile))
+    if (leave_to_readers(planner, phase, &box, chosen) || !is_left_alone(phase, tile))
         return;
     FOR_EACH (const TileAccess, access, chosen) {
         Scatter scatter = {.access = *access};
@@ -100,9 +134,7 @@ static void plan_tile(GatherPlanner *planner, Phase *phase, TileAccessList all, 
             continue;
         Gather *gather = gather_over(context, phase, &box);
         PUSH(context, gather->scatters, scatter);
-        explain(planner->logic, access->op->location,
-                "in blocks of %d x %d x %d threads, this derivative is gathered with no atomic",
-                planner->shape.sizes[0], planner->shape.sizes[1], planner->shape.sizes[2]);
+        explain_in_shape(planner, access->op, "is gathered");
     }
 }
 
@@ -119,7 +151,7 @@ static void plan_phase(GatherPlanner *planner, Op *first, Op *end) {
     for (const Op *holder = first; holder != end; holder = holder->next) {
         FOR_EACH_OP_FROM (op, holder) {
             TileAccess access;
-            if (!is_scatter(op) || accesses.count == MOST_SCATTERS ||
+            if (!is_contended_sum(op) || accesses.count == MOST_SCATTERS ||
                 !read_tile_access(op, end->parent, planner->shape, &access))
                 continue;
             narrow_by_guards(context, &access);
@@ -149,37 +181,65 @@ static void plan_region(GatherPlanner *planner, const Region *region) {
     }
 }
 
-static bool gather_scatters(Logic *logic, Function *kernel, Region *region, BlockShape shape) {
+static const char *name_of_shape(Context *context, BlockShape shape) {
+    const char *name = format(context, "%d", shape.sizes[0]);
+    for (int axis = 1; axis < AXIS_COUNT; axis++)
+        if (shape.sizes[axis] > 1 || shape.sizes[AXIS_COUNT - 1] > 1)
+            name = format(context, "%s x %d", name, shape.sizes[axis]);
+    return name;
+}
+
+// `shape` is that of the threads' indices, and `launched` that of the block's sizes.
+static void gather_in_version(Logic *logic, Function *kernel, BlockShape shape,
+                              BlockShape launched) {
     Module *module = logic->module;
-    GatherPlanner planner = {
-        logic, analyze_variation(module, kernel), {.context = module->context}, .shape = shape};
+    Op *branch = version_for_shape(module, kernel, launched);
+    tidy_function(module, kernel, logic->level);
+    GatherPlanner planner = {logic,
+                             analyze_variation(module, kernel),
+                             {.context = module->context},
+                             shape,
+                             .shape_name = name_of_shape(module->context, launched)};
     FOR_EACH_OP (op, kernel->body)
         if (op->code == OP_SHARED)
             planner.shared_bytes += tile_bytes(op_result(op));
-    plan_region(&planner, region);
-    build_gathers(module, kernel, region, planner.phases);
-    return planner.phases.count > 0;
+    plan_region(&planner, branch->regions[0]);
+    if (!planner.has_gained) {
+        op_set_operand(branch, 0, ir_bool(module, false));
+        return;
+    }
+    build_gathers(module, kernel, branch->regions[0], planner.phases);
+    keep_own_cells_in_variables(module, kernel, branch->regions[0], shape);
+    // Gathers take registers, and without a bound the compiler may use more than such a block has.
+    if (!kernel->bounds.most_threads && threads_in(shape) > LARGEST_BLOCK / 2)
+        kernel->bounds.most_threads = LARGEST_BLOCK;
+}
+
+static bool gather_in_rows(Logic *logic, Function *kernel) {
+    Module *module = logic->module;
+    int length = row_length_in(kernel);
+    if (!length)
+        return false;
+    BlockShape shape;
+    cut_into_rows(module, kernel, length);
+    if (guess_rows(module->context, kernel, length, &shape))
+        gather_in_version(logic, kernel, shape, (BlockShape){{threads_in(shape), 1, 1}});
+    join_rows(module, kernel, length);
+    return true;
 }
 
 bool gather_in_tiles(Logic *logic, Function *kernel, Axes spanned) {
-    Module *module = logic->module;
     BlockShape shape;
     bool is_wanted = false;
     ir_number(kernel->body);
     FOR_EACH_OP (op, kernel->body)
         is_wanted = is_wanted || has_scatter(op);
-    if (!is_wanted || logic->level == OPTIMIZE_PLAIN ||
-        !guess_block_shape(module->context, kernel, spanned, &shape))
+    if (!is_wanted || logic->level == OPTIMIZE_PLAIN)
         return false;
-    Op *branch = version_for_shape(module, kernel, shape);
-    tidy_function(module, kernel, logic->level);
-    if (!gather_scatters(logic, kernel, branch->regions[0], shape)) {
-        op_set_operand(branch, 0, ir_bool(module, false));
+    if ((spanned & AXES_OF_BLOCK) == AXES_OF_ROW && gather_in_rows(logic, kernel))
         return true;
-    }
-    keep_own_cells_in_variables(module, kernel, branch->regions[0], shape);
-    // Gathers take registers, and without a bound the compiler may use more than such a block has.
-    if (!kernel->bounds.most_threads && threads_in(shape) > LARGEST_BLOCK / 2)
-        kernel->bounds.most_threads = LARGEST_BLOCK;
+    if (!guess_block_shape(logic->module->context, kernel, spanned, &shape))
+        return false;
+    gather_in_version(logic, kernel, shape, shape);
     return true;
 }

@@ -4,6 +4,7 @@
 // block whose subscripts all stay within their rows.
 #include "gpu/derive/tiles/tiles.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // ---- The guess ----
@@ -59,8 +60,8 @@ static const Region *phase_region(const Op *op) {
     return op->parent;
 }
 
-bool guess_block_shape(Context *context, Function *kernel, Axes spanned, BlockShape *shape) {
-    int64_t rooms[AXIS_COUNT] = {0};
+// Leaves 0 for an axis that no subscript limits.
+static void find_rooms(Context *context, Function *kernel, int64_t rooms[AXIS_COUNT]) {
     ir_number(kernel->body);
     FOR_EACH_NESTED_OP (op, kernel->body) {
         TileAccess access;
@@ -76,6 +77,36 @@ bool guess_block_shape(Context *context, Function *kernel, Axes spanned, BlockSh
                 rooms[axis] = room;
         }
     }
+}
+
+// Subscripts such as `y * blockDim.x + x` limit nothing, but their tile is mostly square. Gives its
+// side, or 0.
+static int64_t side_of_square_tile(const Function *kernel) {
+    FOR_EACH_OP (op, kernel->body) {
+        int64_t count =
+            op->code == OP_SHARED && tile_bytes(op_result(op)) ? op_operand(op, 0)->integer : 0;
+        int64_t side = llround(sqrt((double)count));
+        if (side > 1 && side * side == count && !is_sequence(op_result(op)->type->element))
+            return side;
+    }
+    return 0;
+}
+
+bool guess_rows(Context *context, Function *kernel, int length, BlockShape *shape) {
+    int64_t rooms[AXIS_COUNT] = {0};
+    find_rooms(context, kernel, rooms);
+    BlockBounds bounds = kernel->bounds;
+    int most_rows = (bounds.most_threads ? bounds.most_threads : LARGEST_BLOCK) / length;
+    int rows = bounds.sizes[0] ? bounds.sizes[0] / length : without_padding(rooms[1]);
+    *shape = (BlockShape){{length, rows < most_rows ? rows : most_rows, 1}};
+    return threads_in(*shape) > 1;
+}
+
+bool guess_block_shape(Context *context, Function *kernel, Axes spanned, BlockShape *shape) {
+    int64_t rooms[AXIS_COUNT] = {0};
+    find_rooms(context, kernel, rooms);
+    if (!rooms[0] && !rooms[1] && (spanned & AXES_OF_BLOCK) != AXES_OF_ROW)
+        rooms[0] = rooms[1] = side_of_square_tile(kernel);
     BlockBounds bounds = kernel->bounds;
     int64_t most = bounds.most_threads ? bounds.most_threads : LARGEST_BLOCK, threads = 1;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {

@@ -61,10 +61,20 @@ void narrow_by_guards(Context *context, TileAccess *access);
 int64_t lowest_offset(const TileAccess *access);
 bool stays_in_tile(const TileAccess *access);
 
+// ---- rows.c ----
+
+// Zero unless the subscript of a scatter takes the thread's index modulo a constant.
+int row_length_in(const Function *kernel);
+// Between these two, the thread's indices are those that it would have in rows of that length.
+void cut_into_rows(Module *module, Function *kernel, int length);
+void join_rows(Module *module, Function *kernel, int length);
+
 // ---- shapes.c ----
 
 // Fails if the tiles say nothing of one of the axes. The guess may be wrong.
 bool guess_block_shape(Context *context, Function *kernel, Axes spanned, BlockShape *shape);
+// The same for a kernel that has been cut into rows of that length.
+bool guess_rows(Context *context, Function *kernel, int length, BlockShape *shape);
 // Puts the kernel's work in the second arm of an IF, and a copy for blocks of that shape in the
 // first.
 Op *version_for_shape(Module *module, Function *kernel, BlockShape shape);
@@ -99,6 +109,8 @@ Corner corner_of(const Box *box, const TileAccess *access);
 int solved_along(const TileAccess *access, const Dimension *dimension); // An index, or -1.
 bool is_free_index(const Box *box, const TileAccess *access, int index);
 int64_t terms_per_cell(const Box *box, const TileAccess *access);
+// Whether no two threads reach one cell through these sums, which all lie in the box.
+bool are_uncontended(const Box *box, TileAccessList sums);
 
 // An index's *steps* count from the end of its range at which the address is lowest. Given those of
 // the free indices, this fills in those of the solved ones. It gives whether they are in range.

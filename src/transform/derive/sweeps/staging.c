@@ -20,6 +20,8 @@ struct Staging {
     OpList stores;      // All that write to it.
     const Op *last;     // The op of the loop's body that holds the last of those.
     PointerSet *needed; // The ops that the stores take, and the results of branches among them.
+    FinalStores *finals;
+    bool reads_outputs; // What it copies from may overlap what those write.
     // IFs of the reverse sweep, which are false until they are wanted: a barrier before the loop,
     // the copy, and a barrier after that.
     Op *wait, *fill, *filled;
@@ -102,10 +104,12 @@ static bool keeps_to_cells(Context *context, const Op *store, const Op *loop, co
 
 static bool need_op(const Sweep *sweep, Staging *staging, const Op *op);
 
-static bool reads_constants(const Sweep *sweep, const Op *op) {
-    return op->code == OP_LOAD && op_is_plain(op) && !is_pointer(op_result(op)->type) &&
-           !bitset_intersects(objects_of(sweep, op_operand(op, 0)),
-                              &entry_effects(sweep->activity)->clobbers);
+static bool reads_constants(const Sweep *sweep, Staging *staging, const Op *op) {
+    if (op->code != OP_LOAD || !op_is_plain(op) || is_pointer(op_result(op)->type))
+        return false;
+    const BitSet *objects = objects_of(sweep, op_operand(op, 0));
+    staging->reads_outputs |= bitset_intersects(objects, &entry_effects(sweep->activity)->clobbers);
+    return !bitset_intersects(objects, &staging->finals->changed);
 }
 
 static bool need_value(const Sweep *sweep, Staging *staging, const Value *value) {
@@ -116,7 +120,7 @@ static bool need_value(const Sweep *sweep, Staging *staging, const Value *value)
     if (op && op->code == OP_IF)
         return need_op(sweep, staging, op) && need_value(sweep, staging, chosen_way(value, true)) &&
                need_value(sweep, staging, chosen_way(value, false));
-    return op && (op_is_repeatable(op) || reads_constants(sweep, op)) &&
+    return op && (op_is_repeatable(op) || reads_constants(sweep, staging, op)) &&
            need_op(sweep, staging, op);
 }
 
@@ -242,10 +246,12 @@ void restage_tiles(Sweep *sweep, const Op *loop, Op *again) {
     if (loop->code != OP_FOR || !effects->has_barrier || sweep->logic->level == OPTIMIZE_PLAIN)
         return;
     Op *filled = NULL;
+    FinalStores *finals = sweep->scope->stagings.count ? sweep->scope->stagings.items[0]->finals
+                                                       : find_final_stores(sweep);
     FOR_EACH_BIT (object, &effects->writes) {
         const Op *allocation = object_at(sweep->activity->points_to, object)->allocation;
         Staging *staging = NEW(sweep->context, Staging);
-        *staging = (Staging){.loop = loop, .tile = object};
+        *staging = (Staging){.loop = loop, .tile = object, .finals = finals};
         if (!allocation || allocation->code != OP_SHARED || !find_staging(sweep, staging))
             continue;
         if (!filled)
@@ -267,6 +273,8 @@ void use_staging(const Sweep *sweep, Staging *staging) {
     Value *yes = ir_bool(sweep->module, true);
     if (op_operand(staging->fill, 0) == yes)
         return;
+    if (staging->reads_outputs)
+        put_off_final_stores(sweep, staging->finals);
     op_set_operand(staging->wait, 0, yes);
     op_set_operand(staging->fill, 0, yes);
     op_set_operand(staging->filled, 0, yes);
