@@ -8,6 +8,7 @@ PoCL runs a block's threads one after another, and so would hide a missing atomi
   // atomics: 1           at -O2, its gradient has so many atomic additions, but for a block sum's own
   // barriers: 2          and so many barriers
   // undone: 1            and undoes so many stores
+  // tapes: 0             and tapes so many values
   // restaged: 1          and loads so many tiles again
   // gathered: 2          and gathers so many derivatives in place of atomic additions
   // unshared: 1          and needs no atomic for so many more, given the block's shape
@@ -27,7 +28,7 @@ from tools import Failure
 
 COMMANDS = ("grad", "jvp", "hvp")
 REMARKS = {"undone": "store undone", "restaged": "tile loaded again", "gathered": "is gathered",
-           "unshared": "added by one thread"}
+           "unshared": "added by one thread", "tapes": "is taped"}
 KERNEL = re.compile(r"((?:^// \w+: .*\n)+)__global__ void (\w+)", re.M)
 
 # Each pattern, and what the simulator needs in its place.
@@ -60,8 +61,9 @@ def kernels_of(path):
 
 def check_counts(path, kernels, output, remarks):
     lines = path.read_text().splitlines()
-    remarked = {key: [re.findall(r"__global__ void (\w+)", "\n".join(lines[:int(line)]))[-1]
-                      for line in re.findall(rf":(\d+):\d+: remark: .*{words}", remarks)]
+    remarked = {key: [kernel for line in re.findall(rf":(\d+):\d+: remark: .*{words}", remarks)
+                      for kernel in re.findall(r"__global__ void (\w+)",
+                                               "\n".join(lines[:int(line)]))[-1:]]
                 for key, words in REMARKS.items()}
     for name, claims in kernels.items():
         body = re.search(rf"void {name}_grad\([^;{{]*\{{.*?^\}}", output, re.S | re.M)[0]

@@ -5,7 +5,7 @@
 
 /* The matrices are 11 by 11, so the last tiles are ragged. */
 // launch: 2,1 8,8; 2,2 8,4
-// undone: 0
+// tapes: 0
 // restaged: 2
 // gathered: 2
 __global__ void product(PARAMETERS) {
@@ -216,7 +216,7 @@ __global__ void transpose(PARAMETERS) {
 
 /* The output does overlap the input, which the reverse sweep loads again. */
 // launch: 1 4,4
-// undone: 0
+// tapes: 0
 // restaged: 1
 // gathered: 2
 __global__ void squared_in_place(int n, double a, const double *x, double *y) {
@@ -232,4 +232,31 @@ __global__ void squared_in_place(int n, double a, const double *x, double *y) {
     }
     if (own % 5)
         y[own] = a * sum;
+}
+
+/* Each thread overwrites the first of its inputs, and needs no tape for them. */
+// launch: 2 4
+// tapes: 0
+__global__ void rows_in_place(int n, double a, const double *x, double *y) {
+    double *row = y + GLOBAL_INDEX * n, sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += row[k] * row[k] * x[k];
+    if (sum > a)
+        row[0] = sin(sum);
+}
+
+/* The length of the loop is worked out in a branch of the forward sweep. */
+// launch: 1 16
+// gathered: 1
+__global__ void short_window(PARAMETERS) {
+    __shared__ double tile[19];
+    for (int cell = threadIdx.x; cell < 19; cell += blockDim.x)
+        tile[cell] = x[cell];
+    __syncthreads();
+    double sum = 0;
+    if ((int)threadIdx.x + 9 < n)
+        for (int k = 0; k < (n / 7 < 4 ? n / 7 : 4); k++)
+            sum += x[100 + k] * tile[threadIdx.x + k];
+    __syncthreads();
+    y[threadIdx.x] = sum * sum;
 }

@@ -51,7 +51,8 @@ static bool is_steady_load(const Recipe *recipe, const Op *op) {
 }
 
 static bool is_at_hand(const Recipe *recipe, const Value *value) {
-    return is_uniform(recipe, value) && !ir_is_defined_within(value, holder_of(recipe));
+    return ir_is_constant(value) ||
+           (is_uniform(recipe, value) && op_ancestor_in(recipe->phase->end, ir_region_of(value)));
 }
 
 static bool follows_from_indices(const Recipe *recipe, const Value *value, int depth) {

@@ -13,6 +13,7 @@
 #include "analysis/loops/facts.h"
 #include "analysis/loops/footprint.h"
 #include "transform/derive/sweeps/buffers.h"
+#include "transform/derive/sweeps/final_stores.h"
 #include "transform/derive/sweeps/segments/segments.h"
 #include "transform/derive/sweeps/staging.h"
 
@@ -304,6 +305,9 @@ Reload find_reload(Changes *changes, const Op *load, int last_position) {
     if (staging)
         return (Reload){.way = RELOAD_FREELY, .staging = staging};
     Reload reload = reload_by_objects(changes, load, last_position);
+    if (reload.way != RELOAD_FREELY && op_innermost_loop(load) &&
+        only_final_stores_reach(sweep, load))
+        return (Reload){.way = RELOAD_FREELY, .delays_outputs = true};
     if (reload.way == RELOAD_FREELY || reload.since == load->index ||
         !can_tell_cells_apart(changes, load) ||
         changes_unseen(sweep->scope, objects_of(sweep, op_operand(load, 0))))

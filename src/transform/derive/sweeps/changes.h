@@ -12,7 +12,8 @@ typedef struct {
     // objects from the index `since` on.
     OpList stores;
     int since;
-    Staging *staging; // Unless it is null, the load is free only if this runs again.
+    Staging *staging;    // Unless it is null, the load is free only if this runs again.
+    bool delays_outputs; // The same, if the kernel's final stores are put off.
 } Reload;
 
 Changes *find_changes(const Sweep *sweep, Context *scratch); // Within the current scope.

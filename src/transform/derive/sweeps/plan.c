@@ -9,6 +9,7 @@
 #include "analysis/cost.h"
 #include "support/hash.h"
 #include "support/min_cut.h"
+#include "transform/derive/sweeps/final_stores.h"
 #include "transform/derive/sweeps/searches.h"
 #include "transform/derive/sweeps/staging.h"
 
@@ -160,12 +161,11 @@ static int64_t cost_in(const SweptRegion *swept, double cycles) {
 }
 
 // Outside loops a value is kept in a variable, for nothing. But a kernel has few registers, and it
-// needs fewer atomics where it can see how an address comes about.
+// needs fewer atomics where it can see how addresses and bounds come about.
 static int64_t cost_of_keeping(const Sweep *sweep, SweptRegion *swept, const Type *type) {
     const SweptRegion *home = home_of(swept);
-    bool may_be_address = is_pointer(type) || (is_integer(type) && type->kind != TYPE_BOOL);
     if (!home->parent && !home->scope->record)
-        return may_be_address && is_kernel(sweep->activity->program->entry)
+        return !is_float(type) && is_kernel(sweep->activity->program->entry)
                    ? cost_in(swept, DIVISION_CYCLES)
                    : 0;
     return cost_in(home, taping_cycles(sweep->module, type));
@@ -314,6 +314,8 @@ static void settle(Planner *planner, const Value *value) {
         choose_undoing(planner, candidate);
     if (candidate->reload.staging)
         use_staging(planner->sweep, candidate->reload.staging);
+    if (candidate->reload.delays_outputs)
+        put_off_final_stores(planner->sweep);
 }
 
 static bool has_load_to_weigh(const Planner *planner) {

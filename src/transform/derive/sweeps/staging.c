@@ -13,6 +13,7 @@
 #include "analysis/loops/facts.h"
 #include "analysis/numbers/numbers.h"
 #include "ir/comparison.h"
+#include "transform/derive/sweeps/final_stores.h"
 
 struct Staging {
     const Op *loop;
@@ -20,8 +21,7 @@ struct Staging {
     OpList stores;      // All that write to it.
     const Op *last;     // The op of the loop's body that holds the last of those.
     PointerSet *needed; // The ops that the stores take, and the results of branches among them.
-    FinalStores *finals;
-    bool reads_outputs; // What it copies from may overlap what those write.
+    bool reads_outputs; // What it copies from may overlap what final stores write.
     // IFs of the reverse sweep, which are false until they are wanted: a barrier before the loop,
     // the copy, and a barrier after that.
     Op *wait, *fill, *filled;
@@ -105,11 +105,11 @@ static bool keeps_to_cells(Context *context, const Op *store, const Op *loop, co
 static bool need_op(const Sweep *sweep, Staging *staging, const Op *op);
 
 static bool reads_constants(const Sweep *sweep, Staging *staging, const Op *op) {
-    if (op->code != OP_LOAD || !op_is_plain(op) || is_pointer(op_result(op)->type))
+    if (op->code != OP_LOAD || !op_is_plain(op))
         return false;
     const BitSet *objects = objects_of(sweep, op_operand(op, 0));
     staging->reads_outputs |= bitset_intersects(objects, &entry_effects(sweep->activity)->clobbers);
-    return !bitset_intersects(objects, &staging->finals->changed);
+    return only_final_stores_reach(sweep, op);
 }
 
 static bool need_value(const Sweep *sweep, Staging *staging, const Value *value) {
@@ -246,12 +246,10 @@ void restage_tiles(Sweep *sweep, const Op *loop, Op *again) {
     if (loop->code != OP_FOR || !effects->has_barrier || sweep->logic->level == OPTIMIZE_PLAIN)
         return;
     Op *filled = NULL;
-    FinalStores *finals = sweep->scope->stagings.count ? sweep->scope->stagings.items[0]->finals
-                                                       : find_final_stores(sweep);
     FOR_EACH_BIT (object, &effects->writes) {
         const Op *allocation = object_at(sweep->activity->points_to, object)->allocation;
         Staging *staging = NEW(sweep->context, Staging);
-        *staging = (Staging){.loop = loop, .tile = object, .finals = finals};
+        *staging = (Staging){.loop = loop, .tile = object};
         if (!allocation || allocation->code != OP_SHARED || !find_staging(sweep, staging))
             continue;
         if (!filled)
@@ -274,7 +272,7 @@ void use_staging(const Sweep *sweep, Staging *staging) {
     if (op_operand(staging->fill, 0) == yes)
         return;
     if (staging->reads_outputs)
-        put_off_final_stores(sweep, staging->finals);
+        put_off_final_stores(sweep);
     op_set_operand(staging->wait, 0, yes);
     op_set_operand(staging->fill, 0, yes);
     op_set_operand(staging->filled, 0, yes);

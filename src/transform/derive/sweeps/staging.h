@@ -4,23 +4,11 @@
 
 #include "transform/derive/sweeps/sweep.h"
 
-// ---- staging.c ----
-
 // Starts each iteration of `again`, which reverses the loop, by filling the loop's tiles.
 void restage_tiles(Sweep *sweep, const Op *loop, Op *again);
 // The staging that gives the load's cell its value again in the reverse sweep, or null.
 Staging *staging_behind(const Sweep *sweep, const Op *load);
 // What `restage_tiles` has built runs only once the planner asks for it.
 void use_staging(const Sweep *sweep, Staging *staging);
-
-// ---- final_stores.c ----
-
-typedef struct {
-    OpList stores;  // From the last one back. It is empty once they have been put off.
-    BitSet changed; // The objects that the kernel's other ops may change.
-} FinalStores;
-
-FinalStores *find_final_stores(const Sweep *sweep);
-void put_off_final_stores(const Sweep *sweep, FinalStores *finals); // Once both sweeps are built.
 
 #endif

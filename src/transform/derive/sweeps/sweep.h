@@ -20,6 +20,7 @@ typedef struct SearchNest SearchNest;
 typedef struct Snapshots Snapshots;
 typedef struct LongLoop LongLoop;
 typedef struct Staging Staging;
+typedef struct FinalStores FinalStores;
 
 // A source region, with the regions that run it forward and in reverse.
 struct SweptRegion {
@@ -55,6 +56,7 @@ struct Scope {
     ValueList frees;
     ARRAY(LongLoop *) long_loops;
     ARRAY(Staging *) stagings;
+    FinalStores *final_stores;              // Null until they are asked for.
     Value *forward_record, *reverse_record; // Pointers to `record`, in each pass.
 };
 
