@@ -78,9 +78,10 @@ static void test_read(GlobalSearch *search, const FloatAccess *read) {
     MemberValues bytes = {.start = foresee_offset(forecast, &b, path, span.start)};
     bytes.end = foresee_offset(forecast, &b, path, span.end);
     Value *pointer = foresee(forecast, &b, path, base);
+    b = builder_if(&b, shadows->values[search->named->index].is_kept);
     Instance start = each_start(shadows, &b, search->named);
-    b = where_overlapping(&start.b, pointer, &bytes, start.primal,
-                          &shadows->values[search->named->index]);
+    b = where_bytes_meet(&start.b, pointer, &bytes, start.primal,
+                         &shadows->values[search->named->index]);
     ir_fail(&b,
             format(forecast->context, "%s overlaps %s, and they share no shadow",
                    search->named->path, describe_pointer(forecast, path, base)),

@@ -17,9 +17,12 @@
 
 typedef struct {
     const Member *member;
-    Function *length;    // Its size, or null.
-    ArrayBounds bounds;  // Of a pointer with no size.
-    ByteSpan span;       // What is surely touched of such a pointer.
+    Function *length;   // Its size, or null.
+    ArrayBounds bounds; // Of a pointer with no size.
+    ByteSpan span;      // What is surely touched of such a pointer.
+    // A pointer that `may_be_new` keeps the caller's value unless one of these is taken. The
+    // entry's own path, which is null, is always taken.
+    ARRAY(const OpPath *) renewals;
     const OpPath *guard; // An unnamed struct may be invalid unless this is taken.
     bool is_hidden;      // The wrapper allocates a shadow for what it points to.
     bool is_counted;     // The wrapper can tell how many elements it has.
@@ -68,6 +71,7 @@ typedef struct {
     Value *given;
     Value *argument, *shadow; // Of a parameter.
     Value *is_followed;       // Null, or whether the plan's guard is taken.
+    Value *is_kept;           // Null, or whether none of the plan's renewals is.
     Value *count;             // In each instance.
     Value *start, *end;       // Of the bytes that it is known to have.
     Value *first, *total;     // Of its hidden shadows, which lie one after another.
@@ -122,8 +126,8 @@ ValueSlotList members_for_second_pass(const Wrapper *wrapper); // The values tha
 // Fails where two members share memory and no shadow, or a named one is its own shadow.
 void test_members_for_slips(const MemberShadows *shadows, Value *tape);
 // Where the known bytes of the two, from those pointers, have one in common.
-Builder where_overlapping(Builder *b, Value *x, const MemberValues *of_x, Value *y,
-                          const MemberValues *of_y);
+Builder where_bytes_meet(Builder *b, Value *x, const MemberValues *of_x, Value *y,
+                         const MemberValues *of_y);
 // After the call. Fails if an output is no longer the array that its shadow was given for.
 void require_outputs_in_place(const Wrapper *wrapper);
 

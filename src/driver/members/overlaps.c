@@ -14,7 +14,7 @@ static bool is_named(const MemberPlan *plan) { return is_callers_member(plan->me
 
 static bool can_test(const MemberPlan *plan) {
     const Member *member = plan->member;
-    return plan->is_reached && !plan->may_be_new && !member->is_by_value &&
+    return plan->is_reached && !member->is_by_value &&
            (type_holds_float(member->element) || plan->gets_shadows || plan->has_pointers_read) &&
            (!is_pointer(member->type) || member->is_touched || plan->length) &&
            (is_pointer(member->type) || is_named(plan) || member->type->kind == TYPE_ARRAY);
@@ -112,8 +112,8 @@ static Builder where_few(const MemberShadows *shadows, Builder *b, const Member 
                       folded_compare(b, OP_LE, instance_count(shadows, b, member), MOST_INSTANCES));
 }
 
-Builder where_overlapping(Builder *b, Value *x, const MemberValues *of_x, Value *y,
-                          const MemberValues *of_y) {
+Builder where_bytes_meet(Builder *b, Value *x, const MemberValues *of_x, Value *y,
+                         const MemberValues *of_y) {
     Builder then = builder_if(b, folded_binary(b, OP_LT, of_x->start, of_x->end));
     then = builder_if(&then, folded_binary(&then, OP_LT, of_y->start, of_y->end));
     Value *operands[] = {x, of_x->start, of_x->end, y, of_y->start, of_y->end};
@@ -126,14 +126,16 @@ static void test_pair(const MemberShadows *shadows, const MemberPlan *source,
     Builder b = shadows->wrapper->draft.b;
     Context *context = b.module->context;
     const Member *first = source->member, *second = reader->member;
+    b = builder_if(&b, shadows->values[first->index].is_kept);
+    b = builder_if(&b, shadows->values[second->index].is_kept);
     if (is_repeated(first) && is_repeated(second)) {
         b = where_few(shadows, &b, first);
         b = where_few(shadows, &b, second);
     }
     Instance x = each_start(shadows, &b, first), y = each_start(shadows, &x.b, second);
     b = builder_if(&y.b, first == second ? ir_binary(&y.b, OP_LT, x.number, y.number) : NULL);
-    b = where_overlapping(&b, x.primal, &shadows->values[first->index], y.primal,
-                          &shadows->values[second->index]);
+    b = where_bytes_meet(&b, x.primal, &shadows->values[first->index], y.primal,
+                         &shadows->values[second->index]);
     Value *is_lost = NULL;
     bool may_share = first->is_view || second->is_view || (is_named(source) && is_named(reader));
     if (x.shadow && y.shadow && may_share) {

@@ -268,6 +268,12 @@ static void build_member(const MemberShadows *shadows, const MemberPlan *plan, V
     }
     if (plan->guard)
         values->is_followed = is_taken(shadows, plan->guard);
+    FOR_EACH (const OpPath *const, renewal, plan->renewals) {
+        Builder *b = builder_of(shadows);
+        Value *is_kept = folded_unary(b, OP_NOT, is_taken(shadows, *renewal));
+        values->is_kept =
+            values->is_kept ? folded_binary(b, OP_AND, values->is_kept, is_kept) : is_kept;
+    }
     measure(shadows, plan);
     if (plan->is_hidden) {
         allocate_hidden(shadows, plan, tape);

@@ -69,6 +69,23 @@ static void study_pointers_within(const MemberPlanner *planner, MemberPlan *plan
     }
 }
 
+static void find_renewals(const MemberPlanner *planner, MemberPlan *plan, const BitSet *blocks) {
+    const Activity *activity = planner->activity;
+    const Forecast *forecast = planner->plan.forecast;
+    const Member *holder = holder_of(plan->member);
+    FOR_EACH (const ReachedOp, visit, forecast->visits) {
+        const Op *op = visit->op;
+        if (!holder ||
+            !bitset_intersects(&effects_of(activity->effects, op)->clobbers, &holder->objects) ||
+            (op->code == OP_STORE &&
+             !may_point_into(activity->points_to, op_operand(op, 1), blocks)))
+            continue;
+        const OpPath *guards = guards_of(forecast, visit->path);
+        if (!plan->renewals.count || !is_prefix_of(LAST(plan->renewals), guards))
+            PUSH(planner->context, plan->renewals, guards);
+    }
+}
+
 static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
     const Member *pointer = plan->member, *holder = holder_of(pointer);
     const Forecast *forecast = planner->plan.forecast;
@@ -87,6 +104,8 @@ static void study_pointer(const MemberPlanner *planner, MemberPlan *plan) {
     study_pointers_within(planner, plan);
     BitSet blocks = new_blocks_at(planner, pointer);
     plan->may_be_new = !bitset_is_empty(&blocks);
+    if (plan->may_be_new)
+        find_renewals(planner, plan, &blocks);
     if (plan->length)
         return;
     plan->bounds = bounds_of_array(forecast, &pointer->objects, type_size(pointer->element));

@@ -8,10 +8,13 @@
 // compared.
 #include "driver/slips/slips.h"
 
+#include "driver/members/members.h"
+#include "transform/derive/shadow.h"
+
 #include <string.h>
 
-enum { MOST_PAIRS = 4096 }; // Of a write and a read, to look at one by one.
-enum { MOST_ARRAYS = 32 };  // Each pair of them may get a test.
+enum { MOST_PAIRS = 4096 };                    // Of a write and a read, to look at one by one.
+enum { MOST_ARRAYS = 256, MOST_TESTS = 1024 }; // Each pair of arrays may get a test.
 
 typedef enum { SHADOW_NONE, SHADOW_HIDDEN, SHADOW_CALLERS } ShadowKind;
 
@@ -253,12 +256,34 @@ static void require_apart(const Hazard *hazard) {
     }
 }
 
+// Where the two overlap but start apart.
+static void require_same_gap(const Hazard *hazard, const Slot *x, const Slot *y) {
+    const Forecast *forecast = hazard->forecast;
+    ByteSpan spans[] = {span_of_all(forecast, hazard->writes),
+                        span_of_all(forecast, hazard->reads)};
+    if (!spans[0].is_known || !spans[1].is_known)
+        return;
+    Builder b = where_overlapping(hazard, spans, true);
+    Value *gap = distance_between_pointers(&b, x->argument, y->argument);
+    Value *own = distance_between_pointers(&b, x->shadow, y->shadow);
+    Value *differs = ir_binary(&b, OP_NE, own, widened(&b, gap, forecast->wrapper->key.width));
+    if (forecast->wrapper->derivative->runtime_activity) // Both may be their own shadows.
+        differs = ir_binary(&b, OP_AND, differs, ir_binary(&b, OP_NE, own, gap));
+    ir_fail_if(&b, differs,
+               format(forecast->context, "%s overlaps %s, but their shadows do not overlap alike",
+                      hazard->written->name, hazard->read->name),
+               "pass shadows that lie as far from each other");
+}
+
 // Returns whether it made a test.
 static bool require_one_shadow(const Hazard *hazard) {
     const Slot *x = slot_of(hazard->forecast, hazard->written->pointer);
     const Slot *y = slot_of(hazard->forecast, hazard->read->pointer);
     if (!(hazard->forecast->wrapper->derivative->slips & SLIP_TWO_SHADOWS) || !x || !y ||
-        !are_alike(hazard) || works_in_place(hazard))
+        !are_alike(hazard))
+        return false;
+    require_same_gap(hazard, x, y);
+    if (works_in_place(hazard))
         return false;
     Builder b = where_equal(hazard);
     ir_fail_if(&b, compare(&b, OP_NE, x->shadow, y->shadow),
@@ -307,23 +332,28 @@ static bool may_lose_derivatives(const Hazard *hazard) {
            is_given_derivatives(hazard->forecast->activity->graph, hazard->written->object);
 }
 
-static void test_pair(const Forecast *forecast, const Array *x, const Array *y) {
+// Returns whether they have a hazard.
+static bool test_pair(const Forecast *forecast, const Array *x, const Array *y) {
+    bool has_any = false;
     Hazard hazards[] = {find_hazard(forecast, x, y), find_hazard(forecast, y, x)};
     for (int i = 0; i < COUNT_OF(hazards); i++) {
         if (!hazards[i].reads.count || !hazards[i].writes.count ||
             !may_lose_derivatives(&hazards[i]))
             continue;
+        has_any = true;
         if (x->shadow != SHADOW_CALLERS || y->shadow != SHADOW_CALLERS)
             require_apart(&hazards[i]);
         else if (require_one_shadow(&hazards[i]))
-            return;
+            break;
     }
+    return has_any;
 }
 
 void require_no_overlap(const Forecast *forecast) {
     ArrayList arrays = find_arrays(forecast);
+    int count = 0;
     FOR_EACH (const Array, array, arrays)
-        for (const Array *other = arrays.items; other < array; other++)
+        for (const Array *other = arrays.items; other < array && count < MOST_TESTS; other++)
             if (may_overlap(forecast, other, array))
-                test_pair(forecast, other, array);
+                count += test_pair(forecast, other, array);
 }

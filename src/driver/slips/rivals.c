@@ -276,7 +276,8 @@ static bool misses_target(const Forecast *forecast, const Cells *write, const Ce
     return false;
 }
 
-// Where only the objects are known, each argument's or global's first element stands for the cells.
+// Where only the objects are known, the first element of each one's argument or global stands for
+// it.
 static CellsList places_of(const Forecast *forecast, Cells cells) {
     CellsList places = {0};
     place(forecast, &cells);
@@ -286,7 +287,7 @@ static CellsList places_of(const Forecast *forecast, Cells cells) {
     }
     FOR_EACH_BIT (number, objects_at(forecast, &cells)) {
         const Object *object = object_of(forecast, number);
-        if (object->kind != OBJECT_ARGUMENT && object->kind != OBJECT_GLOBAL)
+        if (!object->argument && !object->global)
             continue;
         cells.base = object->argument
                          ? object->argument

@@ -2,6 +2,7 @@
 import pathlib
 import runpy
 
+import tools
 from structs import MemberTest
 
 SHARED = runpy.run_path(str(pathlib.Path(__file__).parent.parent / "aliases.py"))
@@ -23,6 +24,13 @@ class Pointers(MemberTest):
         self.runs("grad", """double d = 0; V a[2] = {0}, d_a[2] = {0};
             f_grad(a, d_a, a + 1, d_a + 1, 1, 2, &d);
             EXPECT(d, 12);""")
+
+    def test_row_of_a_table(self):
+        self.define("typedef struct { double **rows; } T;",
+                    FILLS % ("T *a, T *b, int i", "a->rows[i]", "a->rows[i]", "b->rows[i]"))
+        self.build("grad", """double d = 0, *rows[2] = {0}, *d_rows[2] = {0};
+            f_grad(&(T){rows}, &(T){d_rows}, &(T){rows}, &(T){d_rows}, 1, 2, &d);""")
+        self.stops("a pointer is stored through a->rows and loaded through b->rows")
 
     def test_global_and_parameter(self):
         self.define(VECTOR + "extern V all;", "V all;" + FILLS % ("V *b", "all.v", "all.v", "b->v"))
@@ -116,6 +124,42 @@ class Named(MemberTest):
                 for (; n; n = n->next) s *= n->head->k;
                 return s; }""")
         self.refuses("'n' may be reached again from linked structs", "grad --wrt n->k")
+
+
+class Overlaps(MemberTest):
+    def test_shifted_arrays_with_separate_shadows(self):
+        self.define("", """void f(int n, const double *x, double *y) {
+            for (int i = 0; i < n; i++) y[i] = x[i] * x[i]; }""")
+        self.build("vjp", """double x[3] = {2, 0, 0}, d[3] = {0, 0, 1}, other[2] = {0, 1};
+            f_vjp(2, x, d, x + 1, d + 1);
+            EXPECT(d[0], 32);
+            f_vjp(2, x, d, x + 1, other);""")
+        self.stops("y overlaps x, but their shadows do not overlap alike")
+
+    def test_work_array_that_is_allocated_on_the_first_call(self):
+        self.define(VECTOR, """double f(V *a, double x) {
+            if (!a->n) a->n = 1, a->v = malloc(sizeof x);
+            a->v[0] = x * x;
+            return a->v[0] * a->spare[0]; }""")
+        self.build("grad --wrt x", """double d = 0, c = 3;
+            V a = {0, &c, &c};
+            f_grad(&a, 2, &d);
+            EXPECT(d, 12);
+            free(a.v);
+            puts("renewed"), fflush(stdout);
+            a.v = &c;
+            f_grad(&a, 2, &d);""")
+        self.stops("a->v overlaps a->spare")
+        self.assertIn("renewed", tools.run(self.folder / "a.out").stdout)
+
+    def test_last_of_many_arrays(self):
+        names = [f"c{i}" for i in range(40)]
+        self.define("", f"""double f({"".join(f"const double *{c}, " for c in names)} double *w, double x) {{
+            double s = {" + ".join(f"*{c}" for c in names[:-1])};
+            *w = x * x;
+            return s * x * *{names[-1]}; }}""")
+        self.build("grad --wrt x", f"double d = 0, c = 1, w = 0; f_grad({'&c, ' * 39}&w, &w, 2, &d);")
+        self.stops("w overlaps c39")
 
 
 class Libraries(MemberTest):

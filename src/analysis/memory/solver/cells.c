@@ -237,11 +237,6 @@ static SetId rest_set(PointerSolver *solver, int holder) {
     return *set;
 }
 
-// The member that the cell is, or else the one that leads to its table of pointers; or null.
-static const Field *member_around(const Object *holder, CellAccess access) {
-    return access.member ? access.member : holder->member;
-}
-
 static bool is_roots_own_cell(const Object *holder, CellAccess access) {
     return holder->kind != OBJECT_BEYOND && !access.offsets.period;
 }
@@ -251,9 +246,9 @@ static bool is_roots_own_cell(const Object *holder, CellAccess access) {
 // not pass, nor do blocks between the roots' own cells. driver/slips/rivals.c tests for those.
 static void see_other_roots(PointerSolver *solver, int holder, CellAccess access) {
     const Object *object = &solver_object(solver, holder)->object;
-    if (!member_around(object, access))
+    if (!access.member)
         return;
-    MemberStores stores = stores_to_member(solver, member_around(object, access), !access.member);
+    MemberStores stores = stores_to_member(solver, access.member);
     add_subset(solver->graph,
                is_roots_own_cell(object, access) ? stores.near_view : stores.far_view,
                cell_of(solver, holder, access));
@@ -261,9 +256,9 @@ static void see_other_roots(PointerSolver *solver, int holder, CellAccess access
 
 static void show_other_roots(PointerSolver *solver, const Object *holder, CellAccess access,
                              SetId pointers) {
-    if (!member_around(holder, access))
+    if (!access.member)
         return;
-    MemberStores stores = stores_to_member(solver, member_around(holder, access), !access.member);
+    MemberStores stores = stores_to_member(solver, access.member);
     add_subset(solver->graph, pointers, stores.stored);
     if (!is_roots_own_cell(holder, access))
         add_subset(solver->graph, pointers, stores.stored_far);

@@ -293,10 +293,12 @@ static Finding finding_at(PointerSolver *solver, Referent referent, CellAccess a
         return FINDS_ITS_OWN;
     int64_t offset = offsets.period ? offsets.start % type_size(real) : offsets.start;
     const Type *under = scalar_at(real, offset);
-    const Field *other = under ? innermost_member(real->record, offset) : NULL;
+    if (!under)
+        return FINDS_ITS_OWN;
+    const Field *other = innermost_member(real->record, offset);
     if (!other || !is_pointer(innermost_type(other->declared))) {
         bool is_variable = object->kind == OBJECT_STACK || object->kind == OBJECT_GLOBAL;
-        return !under ? FINDS_ITS_OWN : is_variable ? FINDS_ANOTHER : FINDS_NO_POINTER;
+        return is_variable ? FINDS_ANOTHER : FINDS_NO_POINTER;
     }
     if (types_agree(access, access_to(solver, real, offset, other)))
         return FINDS_ITS_OWN;

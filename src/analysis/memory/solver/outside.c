@@ -125,10 +125,9 @@ static void pass_kinds(PointerSolver *solver, SetId from, unsigned kinds, SetId 
     watch_set(solver->graph, from, &filter->watcher);
 }
 
-MemberStores stores_to_member(PointerSolver *solver, const Field *member, bool is_table) {
+MemberStores stores_to_member(PointerSolver *solver, const Field *member) {
     static const MemoTable members = {sizeof(MemberStores)};
-    MemberStores *stores =
-        memo_record(solver->memo, &members, MEMO_KEY((uintptr_t)member, is_table));
+    MemberStores *stores = memo_record(solver->memo, &members, MEMO_KEY((uintptr_t)member));
     if (stores->stored)
         return *stores;
     SetId *sets[] = {&stores->stored, &stores->stored_far, &stores->near_view, &stores->far_view};

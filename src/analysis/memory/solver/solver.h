@@ -206,7 +206,6 @@ typedef struct {
     SetId far_view;  // The variables and the blocks of `stored`.
 } MemberStores;
 
-// With `is_table`, it is what is stored in the table of pointers that the member leads to.
-MemberStores stores_to_member(PointerSolver *solver, const Field *member, bool is_table);
+MemberStores stores_to_member(PointerSolver *solver, const Field *member);
 
 #endif
