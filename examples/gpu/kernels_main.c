@@ -3,7 +3,7 @@
 //
 // gpu: grad stencil.cu matmul.cu reduce.cu -o gradients
 // gpu: lower stencil.cu matmul.cu reduce.cu -o originals
-// adc: grad on_cpu.c -o on_cpu_grad.c --header on_cpu_grad.h
+// adc: grad on_cpu.c -f cpu_stencil,cpu_matmul,cpu_reduce -o on_cpu_grad.c --header on_cpu_grad.h
 #include "gradients.h"
 #include "on_cpu_grad.h"
 #include "originals.h"
@@ -94,7 +94,7 @@ static void reduce_on_cpu(const Trial *t) {
 int main(int argc, char **argv) {
     const Example examples[] = {
         {"stencil", 450, 1 << 24, stencil_shape, stencil_primal, stencil_gradient, stencil_on_cpu},
-        {"matmul", 21, 1024, matmul_shape, matmul_primal, matmul_gradient, matmul_on_cpu},
+        {"matmul", 21, 2048, matmul_shape, matmul_primal, matmul_gradient, matmul_on_cpu},
         {"reduce", 450, 1 << 24, reduce_shape, reduce_primal, reduce_gradient, reduce_on_cpu},
         {NULL},
     };

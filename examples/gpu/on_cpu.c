@@ -1,10 +1,13 @@
-// What stencil.cu, matmul.cu and reduce.cu compute, as plain loops.
+// What the kernels of this folder compute, as plain loops. A scalar is widened to a double, so that
+// its derivative is added up in one.
 #include <math.h>
+#include <stddef.h>
 
 void cpu_stencil(int n, float rate, const float *u, float *next) {
+    double wide_rate = rate;
     for (int i = 0; i < n; i++) {
         float left = i > 0 ? u[i - 1] : 0, right = i + 1 < n ? u[i + 1] : 0;
-        next[i] = u[i] + rate * expf(-u[i]) * (left - 2 * u[i] + right);
+        next[i] = (float)(u[i] + wide_rate * expf(-u[i]) * (left - 2 * u[i] + right));
     }
 }
 
@@ -20,8 +23,33 @@ void cpu_matmul(int n, const float *a, const float *b, float *c) {
 }
 
 void cpu_reduce(int n, float scale, const float *x, float *total) {
-    double sum = 0;
+    double sum = 0, wide_scale = scale;
     for (int i = 0; i < n; i++)
-        sum += expf(scale * x[i]);
+        sum += exp(wide_scale * x[i]);
     *total += (float)sum;
+}
+
+void cpu_softmax(int rows, int columns, const float *x, float *y) {
+    for (int row = 0; row < rows; row++) {
+        double sum = 0;
+        for (int i = 0; i < columns; i++)
+            sum += expf(x[row * columns + i]);
+        for (int i = 0; i < columns; i++)
+            y[row * columns + i] = (float)(expf(x[row * columns + i]) / sum);
+    }
+}
+
+void cpu_layer_norm(int rows, int columns, const float *x, const float *weight, const float *bias,
+                    float *y) {
+    for (int row = 0; row < rows; row++) {
+        const float *own = &x[(size_t)row * columns];
+        double mean = 0, variance = 0;
+        for (int i = 0; i < columns; i++)
+            mean += (double)own[i] / columns;
+        for (int i = 0; i < columns; i++)
+            variance += (own[i] - mean) * (own[i] - mean) / columns;
+        for (int i = 0; i < columns; i++)
+            y[row * columns + i] =
+                (float)((own[i] - mean) / sqrt(variance + 1e-5) * weight[i] + bias[i]);
+    }
 }

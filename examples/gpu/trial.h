@@ -45,15 +45,16 @@ static inline float *wave(int length, int frequency) {
     return cells;
 }
 
-// Takes both arrays. A single cell is the sum of `n` terms, which each side rounds in its own way.
+// Frees `want`. A cell of a short array is a sum of many terms, which each side rounds in its own
+// way.
 static inline void compare(const char *name, const Trial *trial, void *memory, float *want,
                            int length) {
-    double tolerance = length == 1 ? 1e-4 + 1e-9 * trial->n : 1e-4;
+    double terms = trial->shape.lengths[FIRST] / fmax(length, 1), tolerance = 1e-4 + 1e-9 * terms;
     float *got = wave(length, 0);
     if (length)
         download(trial->stream, got, memory, (size_t)length * sizeof *got);
     for (int i = 0; i < length; i++) {
-        if (fabsf(got[i] - want[i]) <= tolerance * (1 + fabsf(want[i])))
+        if (fabsf(got[i] - want[i]) <= tolerance * (sqrt(terms) + fabsf(want[i])))
             continue;
         fprintf(stderr, "%s: an array of %d has %g at %d, and the CPU has %g\n", name, length,
                 got[i], i, want[i]);

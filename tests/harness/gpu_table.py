@@ -51,8 +51,8 @@ def resources_of(source, folder):
     """Those of each kernel of the file, by its name."""
     gpus.nvcc("-ptx", source, "-o", "kernels.ptx", is_timed=True, cwd=folder)
     report = gpus.nvcc("-cubin", "-Xptxas=-v", "kernels.ptx", is_timed=True, cwd=folder).stderr
-    bodies = dict(re.findall(r"\.entry (\w+)\((.*?)^\}\n\n", (folder / "kernels.ptx").read_text()
-                             + "\n", re.DOTALL | re.MULTILINE))
+    text = (folder / "kernels.ptx").read_text()
+    bodies = dict(re.findall(r"\.entry (\w+)\((.*?)(?=\.entry|\.func|\Z)", text, re.DOTALL))
     return {name: Resources(int(registers), int(spilled), count_atomics_in_loops(bodies[name]))
             for name, spilled, registers in re.findall(
                 r"entry function '(\w+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers",
