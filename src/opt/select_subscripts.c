@@ -25,10 +25,18 @@ static Range range_at(const Value *value, const Op *op) {
     return range;
 }
 
+// Whether it is the sum in `if (i < 0) i += n`, which could overflow for another `i`.
+static bool wraps_negative(const Op *op) {
+    const Op *branch = op_enclosing(op), *test = ir_defined_by(op_operand(branch, 0), OP_LT);
+    return op->code == OP_ADD && test && op->parent == branch->regions[0] &&
+           op_operand(test, 0) == op_operand(op, 0) && ir_is_integer(op_operand(test, 1), 0) &&
+           is_signed(op_result(op)->type) && range_at(op_operand(op, 1), op).low >= 0;
+}
+
 static bool may_run_early(const Op *op) {
     if (!is_integer_arithmetic(op))
         return false;
-    if (is_always_defined(op))
+    if (is_always_defined(op) || wraps_negative(op))
         return true;
     return (op->code == OP_ADD || op->code == OP_SUB) &&
            range_fits(binary_range(op->code, range_at(op_operand(op, 0), op),
@@ -53,6 +61,19 @@ static bool chooses_by_counter(const Op *branch) {
     return count > 0 && can_recompute(&rules, op_operand(branch, 0), DEEPEST);
 }
 
+static void dissolve(Module *module, Op *branch) {
+    FOR_EACH_OP (op, branch->regions[0]) {
+        if (!wraps_negative(op) || is_always_defined(op))
+            continue;
+        Builder b = builder_replacing(module, op);
+        Value *negative = op_operand(op, 0), *other = ir_constant(&b, negative, -1);
+        op_set_operand(op, 0, ir_select(&b, op_operand(branch, 0), negative, other));
+    }
+    for (int arm = 0; arm < 2; arm++)
+        region_move_ops(branch->regions[arm], branch->parent, branch);
+    fold_branch(module, branch);
+}
+
 static bool select_in_region(Module *module, const Region *region) {
     bool changed = false;
     FOR_EACH_OP (op, region) {
@@ -60,9 +81,7 @@ static bool select_in_region(Module *module, const Region *region) {
             changed |= select_in_region(module, op->regions[i]);
         if (op->code != OP_IF || !chooses_by_counter(op))
             continue;
-        for (int arm = 0; arm < 2; arm++)
-            region_move_ops(op->regions[arm], op->parent, op);
-        fold_branch(module, op);
+        dissolve(module, op);
         changed = true;
     }
     return changed;

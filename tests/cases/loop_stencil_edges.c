@@ -30,6 +30,14 @@ static void upwind(int n, const double *u, double *next) {
     }
 }
 
+static void fluxes(int n, const double *u, double *next) {
+    for (int i = 0; i + 1 < n; i++) {
+        double flux = 0.1 * sqrt(1 + u[i] * u[i]) / (2 + u[i + 1] * u[i + 1]);
+        next[i] -= flux;
+        next[i + 1] += flux * next[i];
+    }
+}
+
 double f(const double *x) {
     double sum = 0;
     for (int n = 1; n < 24; n += 2) {
@@ -40,6 +48,7 @@ double f(const double *x) {
         periodic(rows, n, u, next);
         clamped(cells, next, u);
         upwind(cells, u, next);
+        fluxes(cells, u, next);
         for (int i = 0; i < cells; i++)
             sum += next[i] * cos(i);
         free(u);

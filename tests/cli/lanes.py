@@ -82,13 +82,22 @@ class Lanes(CliTest):
 
     def test_stencils_with_edges(self):
         for cell in ("u[(i + 1) % n]", "u[i == 0 ? n - 1 : i - 1]", "u[(i + n - 1) & (n - 1)]",
-                     "(i < n - 1 ? u[i + 1] : 0)", "(u[i] > 0 ? u[i - 1] : u[i + 1])"):
+                     "(i < n - 1 ? u[i + 1] : 0)", "(u[i] > 0 ? u[i - 1] : u[i + 1])",
+                     "u[((i - 1) % n + n) % n]", "u[i - 2 < 0 ? i - 2 + n : i - 2]"):
             self.write("step.c", "void step(int n, const double *restrict u, double *restrict next) {\n"
                                  f"    for (int i = 0; i < n; i++) next[i] = u[i] * {cell};\n}}\n")
             remarks = self.remarks("vjp", "step.c")
             self.assertIn("loop simplified away from its ends", remarks, cell)
             self.assertRegex(remarks, r"loop run in \d+ lanes", cell)
             self.assertNotIn("is taped", remarks, cell)
+
+    def test_fluxes_are_added_in_turn(self):
+        self.write("flux.c", "#include <math.h>\n"
+                             "void flux(int n, const double *restrict u, double *restrict r) {\n"
+                             "    for (int i = 0; i < n; i++) {\n"
+                             "        double f = sqrt(u[i] / u[i + 1]);\n"
+                             "        r[i] -= f, r[i + 1] += f;\n    }\n}\n")
+        self.assertNotIn("not run in lanes", self.remarks("vjp", "flux.c"))
 
     def test_portable_output_is_iso_c(self):
         for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:

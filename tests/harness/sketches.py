@@ -180,6 +180,7 @@ CELL_UPDATES = [
     "Y[{at}] = A[{at}] > 0.113f ? X[{at}] - X[{p}] : X[{q}] * X[{at}];",
     "if (X[{at}] > 0.213f) Y[{at}] = X[{p}] * A[{at}]; else Y[{at}] = X[{q}] / (2 + X[{r}] * X[{r}]);",
     "if (A[{at}] * X[{at}] > 0.013f) s += X[{p}] * (B[{at}] > 0.113f ? X[{q}] : A[{r}]);",
+    "Y[{at}] = A[{at}] > 0.113f ? X[{p}] * A[{at}] : X[{q}] * (X[{r}] > 0.213f ? 2 : A[{p}]);",
     "if ({edge}) Y[{at}] = 0; else Y[{at}] = 0.3f * (X[{p}] + X[{q}]) * A[{at}];",
     "if (!({edge})) s += X[{p}] * X[{q}];",
     "{{ Real f = X[{at}] * X[{p}] / (2 + A[{at}] * A[{at}]); Y[{at}] -= f; Y[{p}] += f; }}",

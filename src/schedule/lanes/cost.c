@@ -39,6 +39,15 @@ int choose_width(const Op *loop) {
     return (int)(VECTOR_BYTES / widest) * (is_doubled ? 2 : 1);
 }
 
+bool spans_sparse_row(const Op *loop) {
+    const Value *first = ir_operand_of(ir_before_casts(op_operand(loop, 0)), OP_LOAD);
+    const Value *last = ir_operand_of(ir_before_casts(op_operand(loop, 1)), OP_LOAD);
+    if (!first || !last || address_of(first).base != address_of(last).base)
+        return false;
+    const Op *outer = op_innermost_loop(op_enclosing(loop));
+    return outer && has_counter_of(address_of(first).offset, outer);
+}
+
 // ---- What compilers do by themselves ----
 
 static bool has_unit_stride(const Op *access, const Op *loop) {
@@ -91,12 +100,14 @@ static bool has_few_streams(const Op *loop) {
     return written * (count - written) + written * (written - 1) / 2 <= MOST_TESTS;
 }
 
-// They do not know that sums of derivatives commute, so two into one array hold them back.
+// They do not know that sums of derivatives commute, so two into one array hold them back. So
+// does running downward, unless the loop is about to be turned round.
 bool compilers_vectorize(const Op *loop) {
     int sums = 0;
     FOR_EACH_OP (op, loop->regions[0])
         sums += op->code == OP_ACCUMULATE;
-    return loop->code == OP_FOR && sums < 2 && is_simple_stream(loop) && has_few_streams(loop);
+    return loop->code == OP_FOR && (!(loop->flags & OP_DOWNWARD) || runs_better_upward(loop)) &&
+           sums < 2 && is_simple_stream(loop) && has_few_streams(loop);
 }
 
 // Compilers prefer a stream that runs upward, but a tape is fetched best in one direction
@@ -196,7 +207,8 @@ static double iteration_cost(const LaneCosts *estimator, const Op *loop) {
         body = fmax(body, latency);
     if (estimator->vector_bytes)
         return body * (diverges(estimator->shape, loop) ? 2 : 1);
-    return body / (compilers_vectorize(loop) ? compiler_gain : 1);
+    bool has_conflict = loop == estimator->draft->spread.loop && estimator->draft->scatters;
+    return body / (!has_conflict && compilers_vectorize(loop) ? compiler_gain : 1);
 }
 
 static double loop_cost(const LaneCosts *estimator, const Op *loop) {

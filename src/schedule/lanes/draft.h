@@ -23,7 +23,7 @@ typedef struct {
     Value *tape;      // Lasts through all the groups.
     Value *step_tape; // Is cleared after each.
     ValueList sums;   // A variable for each value that the loop carries.
-    Op *scatters;     // Where the lanes take turns to update arrays through tables; or null.
+    Op *scatters;     // Where the lanes take turns to update cells that they may share; or null.
 } LoopDraft;
 
 // ---- sums.c ----
@@ -61,6 +61,7 @@ void stage_gathers(LoopDraft *draft, const Shape *shape);
 // ---- cost.c ----
 
 int choose_width(const Op *loop);
+bool spans_sparse_row(const Op *loop);    // From `start[i]` to `start[i + 1]`.
 bool compilers_vectorize(const Op *loop); // Needs numbered values.
 bool runs_better_upward(const Op *loop);  // If its iterations are independent.
 // The time of the draft in lanes, over its time one iteration after another.

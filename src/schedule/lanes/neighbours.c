@@ -58,15 +58,19 @@ static Window window_around(Context *context, Op *first, Op *loop) {
             bytes % size)
             continue;
         int64_t lead = window.direction * bytes / size;
-        if (lead - least >= lane_count(type) || most - lead >= lane_count(type))
+        if (lead - least > lane_count(type) || most - lead > lane_count(type))
             continue;
         least = lead < least ? lead : least;
         most = lead > most ? lead : most;
         PUSH(context, window.members, ((Neighbour){op, lead}));
     }
-    FOR_EACH (Neighbour, member, window.members)
+    bool straddles =
+        false; // The lanes of a width never do, and their loops are not the vectoriser's.
+    FOR_EACH (Neighbour, member, window.members) {
         member->lead -= least;
-    if (most == least || !is_only_added_to(context, origin.base, loop))
+        straddles |= member->lead % lane_count(type) != 0;
+    }
+    if (!straddles || !is_only_added_to(context, origin.base, loop))
         window.members.count = 0;
     return window;
 }
@@ -107,6 +111,21 @@ static void add_leftover(Builder *b, const Window *window, Value *start, Value *
     }
 }
 
+// Null stands for zero.
+static Value *plus(Builder *b, Value *x, Value *y) {
+    if (!x || !y)
+        return x ? x : y;
+    return ir_binary(b, OP_SUM, x, y);
+}
+
+static Value *sum_with_lead(Builder *b, const Window *window, int64_t lead) {
+    Value *sum = NULL;
+    FOR_EACH (const Neighbour, member, window->members)
+        if (member->lead == lead)
+            sum = plus(b, sum, op_operand(member->op, 1));
+    return sum;
+}
+
 static void gather(Module *module, const Window *window) {
     Op *loop = window->loop;
     Builder b = builder_after(module, LAST(window->members).op),
@@ -119,16 +138,17 @@ static void gather(Module *module, const Window *window) {
     assert(anchor);
     Value *start = ir_cast_pointer(&b, anchor, lane_type(anchor->type->element));
     start = carry_out_of(module, loop, start, "window", &previous);
-    FOR_EACH (const Neighbour, member, window->members) {
-        Value *addend = op_operand(member->op, 1);
-        if (member->lead) {
+    for (int64_t lead = 0; lead <= lane_count(anchor->type->element); lead++) {
+        Value *addend = sum_with_lead(&b, window, lead);
+        if (addend && lead) {
             Value *last = carry_out_of(module, loop, addend, "spill", &previous);
-            add_leftover(&after, window, start, last, member->lead);
-            addend = shifted(&b, window, previous, addend, member->lead);
+            add_leftover(&after, window, start, last, lead);
+            addend = shifted(&b, window, previous, addend, lead);
         }
-        total = total ? ir_binary(&b, OP_SUM, total, addend) : addend;
-        op_erase(member->op);
+        total = plus(&b, total, addend);
     }
+    FOR_EACH (const Neighbour, member, window->members)
+        op_erase(member->op);
     ir_accumulate(&b, anchor, total);
 }
 

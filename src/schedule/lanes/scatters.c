@@ -1,17 +1,20 @@
-// scatters.c: has lanes take turns to update an array through a table.
+// scatters.c: has lanes take turns to update an array in which they may share cells.
 //
 //     for e: t = work(e); y[node[e]] += t        =>        t = work(e), in lanes
 //                                                          for each lane: y[node[e]] += t
 //
-// Two elements of a mesh may share a node, and the function's own sums keep their order. So all
-// that touches such an array, or depends on what it holds, moves to the end of the iteration.
+// Two elements of a mesh may share a node, as two faces do in `r[i] -= f; r[i + 1] += f`, and the
+// function's own sums keep their order. So all that touches such an array, or depends on what it
+// holds, moves to the end of the iteration.
 #include "schedule/lanes/draft.h"
+
+#include <stdlib.h>
 
 typedef struct {
     LoopDraft *draft;
     Region *body;
     TouchList touches;
-    PointerSet *bases; // Of the arrays that are updated through a table.
+    PointerSet *bases; // Of the arrays whose cells the lanes may share.
     PointerSet *late;  // The ops of the body that have to wait for their turn.
 } ScatterSearch;
 
@@ -20,6 +23,23 @@ static bool goes_through_table(const Touch *touch, const Op *loop) {
     FOR_EACH_FACTOR (factor, offset)
         if (ir_is_defined_within(*factor, loop) && !loop_of_counter(*factor))
             return true;
+    return false;
+}
+
+// Whether a nearby iteration touches the same cell.
+static bool is_shared_with_neighbour(const ScatterSearch *search, const Touch *write) {
+    Address address = address_of(write->pointer);
+    int64_t stride = 0, gap = 0;
+    if (!polynomial_as_constant(stride_in(address.offset, search->draft->spread.lanes), &stride) ||
+        !stride)
+        return false;
+    FOR_EACH (const Touch, touch, search->touches) {
+        Address other = address_of(touch->pointer);
+        if (other.base == address.base &&
+            polynomial_as_constant(polynomial_subtract(other.offset, address.offset), &gap) &&
+            gap && gap % stride == 0 && llabs(gap / stride) < search->draft->spread.width)
+            return true;
+    }
     return false;
 }
 
@@ -69,7 +89,8 @@ static bool is_loop_or_manages_memory(const Op *op) {
 void scatter_in_turn(LoopDraft *draft) {
     Context *context = draft->module->context;
     const Op *groups = draft->spread.groups;
-    if (region_find_op(groups->regions[0], is_loop_or_manages_memory))
+    bool runs_against_lanes = draft->spread.loop->flags & OP_DOWNWARD;
+    if (runs_against_lanes || region_find_op(groups->regions[0], is_loop_or_manages_memory))
         return;
     ir_number(draft->spread.function->body);
     ScatterSearch search = {draft, groups->regions[0], touches_within(context, groups),
@@ -77,7 +98,7 @@ void scatter_in_turn(LoopDraft *draft) {
     FOR_EACH (const Touch, touch, search.touches) {
         const Value *base = address_of(touch->pointer).base;
         if (touch->kind == TOUCH_WRITES && !ir_is_defined_within(base, groups) &&
-            goes_through_table(touch, groups))
+            (goes_through_table(touch, groups) || is_shared_with_neighbour(&search, touch)))
             pointer_set_add(context, &search.bases, base);
     }
     if (!search.bases || !find_late_ops(&search))

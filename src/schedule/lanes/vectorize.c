@@ -28,6 +28,8 @@ static const char *plain_obstacle(Context *context, const Op *loop, int width) {
         return "its counter has an unusual type";
     if (value_range(op_operand(loop, 1)).high - value_range(op_operand(loop, 0)).low < width)
         return "it is too short";
+    if (spans_sparse_row(loop))
+        return "it runs over a row of a sparse matrix, which is likely to be short";
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (op->code == OP_CALL || op->code == OP_ADD_PRODUCT || (op->flags & OP_VOLATILE))
             return "it makes a call or a volatile access";
@@ -125,7 +127,7 @@ static const char *weigh_loop(Vectorizer *vectorizer, Op *loop, double *saving) 
     abandon_spread(&draft.spread);
     if (!obstacle && !draft.overlap.condition && runs_better_upward(loop))
         loop->flags &= ~(unsigned)OP_DOWNWARD;
-    if (is_left) {
+    if (is_left && !draft.scatters) {
         *saving = 0;
         return "it is left to the C compiler";
     }

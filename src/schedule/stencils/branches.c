@@ -4,7 +4,8 @@
 //     =>  d_u[i - 1] += v > 0 ? g : 0;  d_u[i + 1] += v > 0 ? 0 : h;
 //
 // Lanes then use whole vectors, where a mask would have them go one by one. The cell has to exist
-// whichever way the branch goes. It does if the same or a nearby iteration surely accesses it.
+// whichever way the branch goes. It does if the same or a nearby iteration surely accesses it, or
+// if it lies between the cells of two such accesses.
 #include "schedule/stencils/grid.h"
 
 #include "analysis/cost.h"
@@ -13,16 +14,30 @@
 #include "schedule/lanes/draft.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 // From one iteration to another, along each axis.
 typedef struct {
     int64_t steps[MOST_AXES];
 } Shift;
 
+// Each iteration of their loop makes one of these accesses or the other. They may be the same.
+typedef struct {
+    const Op *ways[2];
+} SureAccess;
+
+typedef ARRAY(SureAccess) SureAccessList;
+
 typedef struct {
     const Grid *grid;
-    OpList sure; // The accesses whose cells each iteration of their loop accesses.
+    SureAccessList sure;
 } BranchStudy;
+
+// For each way of a sure access, the iteration in which it reaches some cell. If neither iteration
+// goes that way, they reach cells of the same array on both sides of that one.
+typedef struct {
+    Shift shifts[2];
+} Witness;
 
 // ---- Cells that other iterations access ----
 
@@ -104,58 +119,74 @@ static bool is_shifted(const Grid *grid, const Value *from, const Value *to, Shi
            is_unwritten(grid, row);
 }
 
-// A nest takes a cell of tape for each iteration. A _Bool that was never stored must not be loaded.
+// A nest takes a cell of tape for each iteration.
 static bool is_on_tape(const Grid *grid, const Value *pointer) {
     Address address = address_of(pointer);
     const Op *take = ir_defined_by(address.base, OP_TAPE_TAKE);
-    return take && take->provenance == PROVENANCE_KEPT_VALUES && is_float(pointer->type->element) &&
+    return take && take->provenance == PROVENANCE_KEPT_VALUES &&
            !op_contains(LAST(*grid).loop, take) && is_of_counters(address.offset, LAST(*grid).loop);
 }
 
-static int64_t length_of(Shift shift) {
+static int64_t length_of(Witness witness) {
     int64_t length = 0;
     for (int i = 0; i < MOST_AXES; i++)
-        length += shift.steps[i] < 0 ? -shift.steps[i] : shift.steps[i];
+        length += llabs(witness.shifts[0].steps[i]) + llabs(witness.shifts[1].steps[i]);
     return length;
 }
 
-// Finds the nearest iteration that surely uses the cell as the access would. Another thread may be
-// running that one, and a store to its cell would keep this loop from lanes.
-static bool find_sure_shift(const BranchStudy *study, const Op *access, Shift *nearest) {
-    const Grid *grid = study->grid;
-    const Value *pointer = op_operand(access, 0);
+// Another thread may be running the other iteration, and a store to its cell would keep this loop
+// from lanes.
+static bool is_witness(const Grid *grid, SureAccess sure, const Op *access, Witness *witness) {
     bool may_shift =
         access->code == OP_LOAD || (access->code == OP_ACCUMULATE && !grid->module->has_threads);
-    bool is_found = is_on_tape(grid, pointer);
-    *nearest = (Shift){0};
-    FOR_EACH (Op *const, sure, study->sure) {
-        if (access->code != OP_LOAD && (*sure)->code == OP_LOAD)
-            continue;
-        Shift shift = may_shift ? guess_shift(grid, op_operand(*sure, 0), pointer) : (Shift){0};
-        if ((!is_found || length_of(shift) < length_of(*nearest)) &&
-            is_shifted(grid, op_operand(*sure, 0), pointer, shift)) {
-            *nearest = shift;
+    for (int way = 0; way < 2; way++) {
+        const Value *from = op_operand(sure.ways[way], 0), *to = op_operand(access, 0);
+        witness->shifts[way] = may_shift ? guess_shift(grid, from, to) : (Shift){0};
+        if ((access->code != OP_LOAD && sure.ways[way]->code == OP_LOAD) ||
+            !is_shifted(grid, from, to, witness->shifts[way]))
+            return false;
+    }
+    return true;
+}
+
+static bool find_nearest_witness(const BranchStudy *study, const Op *access, Witness *nearest) {
+    bool is_found = is_on_tape(study->grid, op_operand(access, 0));
+    *nearest = (Witness){0};
+    FOR_EACH (const SureAccess, sure, study->sure) {
+        Witness witness = {0};
+        if (is_found && !length_of(*nearest))
+            break;
+        if (is_witness(study->grid, *sure, access, &witness) &&
+            (!is_found || length_of(witness) < length_of(*nearest))) {
+            *nearest = witness;
             is_found = true;
         }
     }
     return is_found;
 }
 
-static void add_sure_accesses(const Grid *grid, const Region *region, OpList *sure) {
+// Whether they are at a fixed distance in one array.
+static bool are_alternatives(const Grid *grid, SureAccess first, SureAccess second) {
+    Address x = address_of(op_operand(first.ways[0], 0));
+    Address y = address_of(op_operand(second.ways[0], 0));
+    return first.ways[0] == first.ways[1] && second.ways[0] == second.ways[1] &&
+           first.ways[0]->code == second.ways[0]->code && x.base == y.base &&
+           polynomial_is_invariant(polynomial_subtract(x.offset, y.offset), LAST(*grid).loop);
+}
+
+static void add_sure_accesses(const Grid *grid, const Region *region, SureAccessList *sure) {
+    enum { MOST_SURE = 128 };
     Context *context = grid->module->context;
     FOR_EACH_OP (op, region) {
-        if (op_is_scalar_access(op))
-            PUSH(context, *sure, op);
-        OpList arms[2] = {{0}, {0}};
+        if (op_is_scalar_access(op) && sure->count < MOST_SURE)
+            PUSH(context, *sure, ((SureAccess){{op, op}}));
+        SureAccessList arms[2] = {{0}, {0}};
         for (int arm = 0; arm < 2 && op->code == OP_IF; arm++)
             add_sure_accesses(grid, op->regions[arm], &arms[arm]);
-        FOR_EACH (Op *const, first, arms[0])
-            FOR_EACH (Op *const, second, arms[1])
-                if ((*first)->code == (*second)->code &&
-                    is_shifted(grid, op_operand(*first, 0), op_operand(*second, 0), (Shift){0})) {
-                    PUSH(context, *sure, *first);
-                    break;
-                }
+        FOR_EACH (const SureAccess, first, arms[0])
+            FOR_EACH (const SureAccess, second, arms[1])
+                if (sure->count < MOST_SURE && are_alternatives(grid, *first, *second))
+                    PUSH(context, *sure, ((SureAccess){{first->ways[0], second->ways[0]}}));
     }
 }
 
@@ -180,8 +211,21 @@ static bool may_give_address(const Op *op) {
     return op_is_pure(op) && !op_may_trap(op) && !is_float(op_operand(op, 0)->type);
 }
 
-static bool is_flat(const BranchStudy *study, const Op *branch) {
+// The taped outcome of an inner branch stays in its arm, as a _Bool that was never stored cannot be
+// loaded.
+static bool is_lifted(const Op *op) {
+    return op_is_scalar_access(op) && op_operand(op, 0)->type->element->kind != TYPE_BOOL;
+}
+
+static bool can_lift(const BranchStudy *study, const Op *access, const Op *branch) {
     enum { DEEPEST = 12 };
+    const Value *pointer = op_operand(access, 0);
+    return (access->code == OP_LOAD || is_float(pointer->type->element)) &&
+           can_recompute(&(Recomputation){branch, may_give_address, NULL}, pointer, DEEPEST) &&
+           find_nearest_witness(study, access, &(Witness){0});
+}
+
+static bool is_flat(const BranchStudy *study, const Op *branch) {
     if (branch->code != OP_IF || !study->sure.count ||
         is_fixed_in(op_operand(branch, 0), study->grid->items[0].loop))
         return false;
@@ -189,14 +233,11 @@ static bool is_flat(const BranchStudy *study, const Op *branch) {
     FOR_EACH_OP_FROM (op, branch) {
         if (op->code == OP_SIN || op->code == OP_COS) // They are one call only within one arm.
             return false;
-        if (!op_is_scalar_access(op))
-            continue;
-        if (!can_recompute(&(Recomputation){branch, may_give_address, NULL}, op_operand(op, 0),
-                           DEEPEST) ||
-            (op->code != OP_LOAD && !is_float(op_operand(op, 1)->type)) ||
-            !find_sure_shift(study, op, &(Shift){0}))
+        if (op_is_scalar_access(op) &&
+            !(is_lifted(op) ? can_lift(study, op, branch)
+                            : is_on_tape(study->grid, op_operand(op, 0))))
             return false;
-        has_access = true;
+        has_access |= is_lifted(op);
     }
     return has_access;
 }
@@ -273,33 +314,38 @@ static void flatten(Module *module, Op *branch) {
                 flatten(module, op);
         PointerSet *addresses = NULL;
         FOR_EACH_OP (op, branch->regions[arm])
-            if (op_is_scalar_access(op))
+            if (is_lifted(op))
                 mark_address(module->context, op_operand(op, 0), branch, &addresses);
         FOR_EACH_OP (op, branch->regions[arm]) {
-            if (op->code == OP_LOAD || pointer_set_has(addresses, op))
+            if ((is_lifted(op) && op->code == OP_LOAD) || pointer_set_has(addresses, op))
                 op_move(op, branch->parent, branch);
-            else if (op_is_scalar_access(op))
+            else if (is_lifted(op))
                 lift_write(module, branch, arm, op);
         }
     }
 }
 
 // The other iteration has to lie in the interior that there was before, as only there is it sure.
+static void make_room(Grid *grid, const Grid *before, Shift shift) {
+    for (int i = 0; i < grid->count; i++) {
+        End end = shift.steps[i] < 0 ? LEAST : GREATEST;
+        if (shift.steps[i])
+            widen_margin(&grid->items[i], end,
+                         before->items[i].margins[end] + llabs(shift.steps[i]));
+    }
+}
+
 void flatten_branches(Grid *grid) {
     const Grid before = *grid;
     BranchStudy study = {0};
     OpList branches = flat_branches(&before, &study);
     FOR_EACH (Op *const, branch, branches) {
         FOR_EACH_OP_FROM (op, *branch) {
-            Shift shift = {0};
-            if (op_is_scalar_access(op))
-                find_sure_shift(&study, op, &shift);
-            for (int i = 0; i < grid->count; i++) {
-                End end = shift.steps[i] < 0 ? LEAST : GREATEST;
-                int64_t steps = end == LEAST ? -shift.steps[i] : shift.steps[i];
-                if (steps)
-                    widen_margin(&grid->items[i], end, before.items[i].margins[end] + steps);
-            }
+            Witness witness = {0};
+            if (is_lifted(op))
+                find_nearest_witness(&study, op, &witness);
+            make_room(grid, &before, witness.shifts[0]);
+            make_room(grid, &before, witness.shifts[1]);
         }
     }
     FOR_EACH (Op *const, branch, branches)

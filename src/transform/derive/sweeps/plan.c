@@ -7,6 +7,7 @@
 #include "transform/derive/sweeps/plan.h"
 
 #include "analysis/cost.h"
+#include "analysis/loops/polynomial.h"
 #include "support/hash.h"
 #include "support/min_cut.h"
 #include "transform/derive/sweeps/final_stores.h"
@@ -241,6 +242,19 @@ static int64_t cost_of_candidate(const Planner *planner, const Candidate *candid
     return is_in_packed_record(candidate->value) ? UNCUTTABLE : cost;
 }
 
+// As `(i + 1) % n` does in a loop up to about n. Only the iterations at its ends will divide.
+static bool wraps_subscript(const Op *op) {
+    if (op->code != OP_REM)
+        return false;
+    Polynomial period = polynomial_of(op_operand(op, 1));
+    for (const Op *loop = op_enclosing(op); loop; loop = op_enclosing(loop))
+        if (loop->code == OP_FOR && !ir_is_constant(op_operand(op, 1)) &&
+            polynomial_as_constant(polynomial_subtract(polynomial_of(op_operand(loop, 1)), period),
+                                   &(int64_t){0}))
+            return true;
+    return false;
+}
+
 static void weigh_candidate(Planner *planner, Candidate *candidate) {
     Network *network = planner->network;
     const Value *value = candidate->value;
@@ -254,7 +268,8 @@ static void weigh_candidate(Planner *planner, Candidate *candidate) {
         return;
     }
     network_add_edge(network, NETWORK_SOURCE, node,
-                     cost_in(candidate->swept, op_cycles(value->op)));
+                     cost_in(candidate->swept,
+                             wraps_subscript(value->op) ? INTEGER_CYCLES : op_cycles(value->op)));
     for (int i = 0; i < value->op->operands.count; i++)
         require_value(planner, op_operand(value->op, i), node);
     if (candidate->reload.way == RELOAD_AFTER_UNDOING)
