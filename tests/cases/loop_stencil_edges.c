@@ -16,6 +16,12 @@ static void periodic(size_t rows, size_t n, const double *u, double *next) {
 static void clamped(int n, const double *u, double *next) {
     for (int i = n - 1; i >= 0; i--)
         next[i] = i < 2 ? u[i] : u[i - 2] * u[i + 1 < n ? i + 1 : n - 1];
+    for (int i = 0; i < n; i++) {
+        int before = i - 1;
+        if (before < 0)
+            before += n;
+        next[i] += 0.1 * u[before] * u[i];
+    }
 }
 
 // The wind never blows from outside the grid.

@@ -59,8 +59,8 @@ static bool uses_late_op(const ScatterSearch *search, const Op *whole) {
 static bool can_wait(const ScatterSearch *search, const Touch *touch) {
     if (is_scattered(search, touch))
         return true;
-    FOR_EACH (const Touch, other, search->touches)
-        if (may_conflict(&search->draft->aliases, other, touch))
+    FOR_EACH (const Touch, write, search->touches)
+        if (may_conflict(&search->draft->aliases, write, touch))
             return false;
     return touch->kind == TOUCH_READS;
 }

@@ -19,7 +19,7 @@
 // From one iteration to another, along each axis.
 typedef struct {
     int64_t steps[MOST_AXES];
-} Shift;
+} Displacement;
 
 // Each iteration of their loop makes one of these accesses or the other. They may be the same.
 typedef struct {
@@ -36,12 +36,12 @@ typedef struct {
 // For each way of a sure access, the iteration in which it reaches some cell. If neither iteration
 // goes that way, they reach cells of the same array on both sides of that one.
 typedef struct {
-    Shift shifts[2];
+    Displacement shifts[2];
 } Witness;
 
 // ---- Cells that other iterations access ----
 
-static Polynomial shifted(const Grid *grid, Polynomial offset, Shift shift) {
+static Polynomial shifted(const Grid *grid, Polynomial offset, Displacement shift) {
     for (int i = 0; i < grid->count; i++) {
         const Value *counter = loop_counter(grid->items[i].loop);
         if (shift.steps[i])
@@ -68,9 +68,9 @@ static bool are_different_rows(Address first, Address second) {
            ir_defined_by(second.base, OP_LOAD);
 }
 
-static Shift guess_shift(const Grid *grid, const Value *from, const Value *to) {
+static Displacement guess_shift(const Grid *grid, const Value *from, const Value *to) {
     Address source = address_of(from), target = address_of(to);
-    Shift shift = {0};
+    Displacement shift = {0};
     if (are_different_rows(source, target))
         shift = guess_shift(grid, op_operand(source.base->op, 0), op_operand(target.base->op, 0));
     for (int i = grid->count - 1; i >= 0; i--)
@@ -81,7 +81,7 @@ static Shift guess_shift(const Grid *grid, const Value *from, const Value *to) {
 }
 
 // Whether it is a counter of the grid, or else is the same in both iterations.
-static bool follows_shift(const Grid *grid, const Value *value, Shift shift) {
+static bool follows_shift(const Grid *grid, const Value *value, Displacement shift) {
     bool follows = true;
     for (int i = 0; i < grid->count; i++) {
         if (value == loop_counter(grid->items[i].loop))
@@ -103,7 +103,7 @@ static bool is_unwritten(const Grid *grid, Op *load) {
 }
 
 // Whether `to` is what `from` is in the iteration that lies that far away.
-static bool is_shifted(const Grid *grid, const Value *from, const Value *to, Shift shift) {
+static bool is_shifted(const Grid *grid, const Value *from, const Value *to, Displacement shift) {
     Address source = address_of(from), target = address_of(to);
     if (from->type->element != to->type->element ||
         !polynomial_equal(shifted(grid, source.offset, shift), target.offset))
@@ -141,7 +141,7 @@ static bool is_witness(const Grid *grid, SureAccess sure, const Op *access, Witn
         access->code == OP_LOAD || (access->code == OP_ACCUMULATE && !grid->module->has_threads);
     for (int way = 0; way < 2; way++) {
         const Value *from = op_operand(sure.ways[way], 0), *to = op_operand(access, 0);
-        witness->shifts[way] = may_shift ? guess_shift(grid, from, to) : (Shift){0};
+        witness->shifts[way] = may_shift ? guess_shift(grid, from, to) : (Displacement){0};
         if ((access->code != OP_LOAD && sure.ways[way]->code == OP_LOAD) ||
             !is_shifted(grid, from, to, witness->shifts[way]))
             return false;
@@ -326,7 +326,7 @@ static void flatten(Module *module, Op *branch) {
 }
 
 // The other iteration has to lie in the interior that there was before, as only there is it sure.
-static void make_room(Grid *grid, const Grid *before, Shift shift) {
+static void make_room(Grid *grid, const Grid *before, Displacement shift) {
     for (int i = 0; i < grid->count; i++) {
         End end = shift.steps[i] < 0 ? LEAST : GREATEST;
         if (shift.steps[i])
