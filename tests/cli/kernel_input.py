@@ -122,6 +122,15 @@ class Reading(KernelTest):
         self.assertNotIn("{2.0f, 3.0f}", output)
         self.assertRegex(output, r"const float \*table,\s+void \*workspace")
 
+    def test_names_of_instances(self):
+        self.write("k.hip", kernel("y[0] = x[0] * N;", before="template <bool B, class T, int N>") + """
+            template __global__ void k<true, unsigned char, -2>(int, float *, float *);
+            void run(float *x, hipStream_t stream) {
+                hipLaunchKernelGGL(HIP_KERNEL_NAME(k<false, int, 8>), 1, 1, 0, stream, 1, x, x);
+            }""")
+        self.assertEqual(set(re.findall(r"(\w+)_grad_launch", self.succeeds("grad", "k.hip"))),
+                         {"k_true_unsigned_char_minus_2", "k_false_int_8"})
+
     def test_cxx(self):
         subset = " is C\\+\\+, and kernels are read in their C subset"
         self.refuses([(source, line, what + subset) for source, line, what in [

@@ -27,14 +27,16 @@ namespace shapes {
 template <class T, unsigned SIZE = 4>
 __global__ void __launch_bounds__(SIZE) mirror(const T *x, T *y) {
     __shared__ T row[SIZE];
-    row[threadIdx.x] = std::is_same<T, float>::value ? twice<cube>(x[threadIdx.x]) : 0;
+    row[threadIdx.x] = std::is_same<T, float>::value ? twice<cube>(x[threadIdx.x]) : T();
     __syncthreads();
     y[threadIdx.x] = row[SIZE - 1 - threadIdx.x];
 }
 } // namespace shapes
 
-template <class T> void launch(const T *x, T *y, cudaStream_t stream) {}
-template <class T> void launch(const T *x, T *y) { raise_to<T, 3><<<1, 4>>>(x, y); }
+template <class T> void launch(const T *x, T *y, cudaStream_t stream) {
+    dim3 block(4);
+    raise_to<T, 3><<<1, block, 0, stream>>>(x, y);
+}
 
 int main() {
     float *x;
@@ -43,5 +45,5 @@ int main() {
     cudaMalloc(&x, 16);
     shapes::mirror<<<grid, 4, 0,
                      0>>>(x, x);
-    launch(wide, wide);
+    launch(wide, wide, nullptr);
 }

@@ -163,3 +163,18 @@ __global__ void copied_structs(PARAMETERS) {
         history[k] = p = turned(p, a);
     ((Pair *)y)[i] = history[i % 3];
 }
+
+// launch: 2 4,2
+// atomics: 0
+__global__ void strides_along_rows(PARAMETERS) {
+    int row = blockIdx.x * blockDim.y + threadIdx.y;
+    for (int i = threadIdx.x; i < n; i += blockDim.x)
+        y[row * n + i] = sin(x[row * n + i]);
+}
+
+// launch: 3 4
+// atomics: 1
+__global__ void strides_past_rows(PARAMETERS) {
+    for (int i = threadIdx.x; i <= n; i += blockDim.x)
+        y[blockIdx.x * 32 + i] = sin(x[blockIdx.x * n + i]);
+}

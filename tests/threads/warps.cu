@@ -139,3 +139,31 @@ __global__ void returned_by_their_data(PARAMETERS) {
     __syncthreads();
     y[GLOBAL_INDEX] = own * row[39 - threadIdx.x];
 }
+
+// launch: 1 64
+__global__ void until_all_agree(PARAMETERS) {
+    double own = x[threadIdx.x];
+    for (int step = 0; step < n && __any_sync(ALL, own < 1.5); step++)
+        own = own * a + 0.3 * __shfl_sync(ALL, own, step);
+    y[threadIdx.x] = own;
+}
+
+// launch: 1 32
+__global__ void mask_of_each_round(PARAMETERS) {
+    double sum = 0;
+    unsigned mask = __ballot_sync(ALL, threadIdx.x < 2 * n);
+    for (int i = threadIdx.x; i < 2 * n; i += blockDim.x) {
+        sum += x[i] * __shfl_sync(mask, x[i] * a, 1);
+        mask = __ballot_sync(mask, i + blockDim.x < 2 * n);
+    }
+    y[threadIdx.x] = sum;
+}
+
+// launch: 1 32
+__global__ void halves_of_a_warp(PARAMETERS) {
+    double own = x[threadIdx.x];
+    unsigned mask = threadIdx.x < 16 ? 0xffff : 0xffff0000;
+    for (int distance = 8; distance > 0; distance /= 2)
+        own += sin(__shfl_down_sync(mask, own, distance, 16));
+    y[threadIdx.x] = own * __shfl_sync(mask, own, 3, 16);
+}

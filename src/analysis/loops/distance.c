@@ -81,6 +81,27 @@ static void describe_choice(Encounter *encounter, Run run, const Value *choice) 
     }
 }
 
+// A kernel's loop that strides by a size of its launch runs `low < high ? (high - low - 1) / stride
+// + 1 : 0` times. So `low + stride * counter` stays below `high`.
+static void describe_strides(Encounter *encounter, Run run, const Op *loop) {
+    const Op *trips = ir_defined_by(ir_before_casts(op_operand(loop, 1)), OP_SELECT);
+    if (!trips || !ir_is_integer(op_operand(trips, 2), 0) || !ir_is_integer(op_operand(loop, 0), 0))
+        return;
+    const Op *count = ir_defined_by(op_operand(trips, 1), OP_ADD);
+    const Op *quotient = count ? ir_defined_by(op_operand(count, 0), OP_DIV) : NULL;
+    Polynomial low, high;
+    if (!quotient || !ir_is_integer(op_operand(count, 1), 1) ||
+        !is_launch_size(op_operand(quotient, 1)) ||
+        !read_inequality((Fact){op_operand(trips, 0), .truth = true}, &low, &high))
+        return;
+    Polynomial span = polynomial_of(op_operand(quotient, 0));
+    if (polynomial_equal(polynomial_offset(span, 1), polynomial_subtract(high, low)))
+        assume_at_most(encounter, run,
+                       polynomial_multiply(polynomial_of(op_operand(quotient, 1)),
+                                           polynomial_variable(loop_counter(loop))),
+                       span);
+}
+
 static void describe(Encounter *encounter, Run run, const Value *value) {
     enum { FAR = 1 << 24 }; // Bounds beyond this only slow isl down.
     Polynomial self = polynomial_variable(value);
@@ -93,6 +114,7 @@ static void describe(Encounter *encounter, Run run, const Value *value) {
     if (loop) {
         assume_at_most(encounter, run, polynomial_of(op_operand(loop, 0)), self);
         assume_below(encounter, run, self, polynomial_of(op_operand(loop, 1)));
+        describe_strides(encounter, run, loop);
     } else if (ir_defined_by(value, OP_DIV)) {
         describe_quotient(encounter, run, value->op);
     } else if (is_chosen(value)) {

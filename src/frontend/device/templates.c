@@ -149,12 +149,23 @@ CursorList instances_of(Context *context, CursorList instances, CXCursor pattern
     return own;
 }
 
+// libclang gives `true` as -1. A template's first children are its parameters.
+static const char *integer_text(Context *context, CXCursor instance, unsigned position) {
+    long long value = clang_Cursor_getTemplateArgumentValue(instance, position);
+    CursorList children = cursor_children(context, template_of(instance));
+    FOR_EACH (const CXCursor, child, children)
+        if (!clang_isAttribute(child->kind) && position-- == 0 &&
+            cursor_type(*child).kind == CXType_Bool)
+            return value ? "true" : "false";
+    return format(context, "%lld", value);
+}
+
 static const char *argument_text(Context *context, CXCursor instance, unsigned position) {
     switch (clang_Cursor_getTemplateArgumentKind(instance, position)) {
     case CXTemplateArgumentKind_Type:
         return type_spelling(context, clang_Cursor_getTemplateArgumentType(instance, position));
     case CXTemplateArgumentKind_Integral:
-        return format(context, "%lld", clang_Cursor_getTemplateArgumentValue(instance, position));
+        return integer_text(context, instance, position);
     default:
         return "";
     }

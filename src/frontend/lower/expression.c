@@ -124,6 +124,20 @@ static Operand shuffle_vectors(Lowering *lowering, CursorList operands, const Ty
     return result;
 }
 
+// Clang evaluates constants of up to 64 bits exactly.
+static Value *evaluate_number(Lowering *lowering, CXCursor expression) {
+    const Type *type = value_type(lowering, expression);
+    int64_t integer = 0;
+    double real = 0;
+    if (type_size(type) > (int64_t)sizeof integer)
+        return NULL;
+    if (is_integer(type) && cursor_integer(expression, &integer))
+        return ir_integer(lowering->module, type, integer);
+    return is_float(type) && cursor_double(expression, &real)
+               ? ir_real(lowering->module, type, real)
+               : NULL;
+}
+
 static Operand lower_unexposed(Lowering *lowering, CXCursor expression) {
     CursorList operands = cursor_operands(lowering->context, expression);
     if (cursor_is_implicit_cast(expression, operands))
@@ -144,6 +158,9 @@ static Operand lower_unexposed(Lowering *lowering, CXCursor expression) {
         refuse(lowering, NULL, "atomic operations are not supported");
     if (has_prefix(token, "__builtin_"))
         return constant_integer(lowering, expression); // Such as offsetof.
+    Value *number = operands.count ? NULL : evaluate_number(lowering, expression); // As of `T()`.
+    if (number)
+        return scalar_operand(number);
     FOR_EACH (const CXCursor, operand, operands)
         require_supported_type(lowering, *operand);
     refuse(lowering, NULL, "this kind of expression is not supported");
@@ -242,20 +259,6 @@ static Operand lower_by_kind(Lowering *lowering, CXCursor expression) {
     default:
         refuse(lowering, NULL, "this kind of expression is not supported");
     }
-}
-
-// Clang evaluates constants of up to 64 bits exactly.
-static Value *evaluate_number(Lowering *lowering, CXCursor expression) {
-    const Type *type = value_type(lowering, expression);
-    int64_t integer = 0;
-    double real = 0;
-    if (type_size(type) > (int64_t)sizeof integer)
-        return NULL;
-    if (is_integer(type) && cursor_integer(expression, &integer))
-        return ir_integer(lowering->module, type, integer);
-    return is_float(type) && cursor_double(expression, &real)
-               ? ir_real(lowering->module, type, real)
-               : NULL;
 }
 
 // Finding where a chain such as a + b + c starts takes a walk down it, so an operator that

@@ -262,6 +262,26 @@ static OpList contended_sums(Module *module, const Function *kernel) {
     return sums;
 }
 
+static void add_only_if_chosen(Module *module, Op *sum) {
+    const Op *choice = ir_defined_by(op_operand(sum, 1), OP_SELECT);
+    if (!choice || !(ir_is_real(op_operand(choice, 1), 0) || ir_is_real(op_operand(choice, 2), 0)))
+        return;
+    int arm = ir_is_real(op_operand(choice, 1), 0);
+    Builder b = builder_before(module, sum);
+    Region *chosen = ir_if(&b, op_operand(choice, 0))->regions[arm];
+    op_set_operand(sum, 1, op_operand(choice, 1 + arm));
+    op_move(sum, chosen, chosen->last);
+}
+
+// The adjoint of a running maximum is zero for nearly every element. On a GPU, a branch costs less
+// than adding that to a parameter's memory.
+static void skip_sums_of_zero(Module *module, const Function *kernel) {
+    OpList sums = region_ops_with(module->context, kernel->body, OP_ACCUMULATE);
+    FOR_EACH (Op *const, sum, sums)
+        if (ir_before_moves(op_operand(*sum, 0))->kind == VALUE_ARGUMENT)
+            add_only_if_chosen(module, *sum);
+}
+
 Axes *single_axes_of(const Module *module, const Function *kernel) {
     static const MemoTable single_axes = {sizeof(Axes)};
     return side_record(module, &single_axes, kernel);
@@ -293,6 +313,7 @@ void finish_kernel(Logic *logic, const Function *source, Function *derivative) {
         assume_single(module, derivative, spanned);
         tidy_function(module, derivative, logic->level);
     }
+    skip_sums_of_zero(module, derivative);
     drop_repeated_barriers(module, derivative);
     require_single(module, source, derivative, spanned);
 }

@@ -28,6 +28,10 @@
 
 #define ADC_DEVICE static inline __device__
 
+// A host function that has a parameter of an unknown type would instantiate no kernel.
+typedef struct CUstream_st *cudaStream_t;
+typedef struct ihipStream_t *hipStream_t;
+
 // ---- Vectors ----
 
 #define ADC_VECTORS(name, T)                                                                       \
