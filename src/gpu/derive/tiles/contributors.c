@@ -8,7 +8,7 @@ enum { BANK_ROW_BYTES = 128, WIDEST_LOAD_BYTES = 16 };
 // The threads of a warp each walk along a row of their own in `b[k][x]`, if k is solved and x is
 // free, and those rows lie on the same banks. So each thread starts at another place. This is the
 // mask by which it flips the bits of the free index, or null.
-static Value *stagger_of(Builder *b, const Bundle *bundle, int free) {
+static Value *stagger_of(Builder *b, const ScatterBundle *bundle, int free) {
     int64_t width = index_width(&bundle->access->indices[free]);
     int across = solved_along(bundle->access, &bundle->box->dimensions[0]);
     FOR_EACH (const Recipe *, recipe, bundle->recipes) {
@@ -38,7 +38,7 @@ static Value *open_loop(Builder *b, int64_t count, const char *name, Tour *tour)
 }
 
 // A staggered index has an inner loop over neighbours, whose loads the compiler can merge.
-static Value *open_free_index(Builder *b, const Bundle *bundle, int free, Tour *tour) {
+static Value *open_free_index(Builder *b, const ScatterBundle *bundle, int free, Tour *tour) {
     static const char *const names[AXIS_COUNT] = {"other_x", "other_y", "other_z"};
     const TileIndex *index = &bundle->access->indices[free];
     const char *name = index->loop ? loop_counter(index->loop)->name : names[index->axis];
@@ -52,7 +52,7 @@ static Value *open_free_index(Builder *b, const Bundle *bundle, int free, Tour *
     return ir_named(ir_add(b, first, member), name);
 }
 
-Contributor each_contributor(Builder b, const Bundle *bundle, Tour *tour) {
+Contributor each_contributor(Builder b, const ScatterBundle *bundle, Tour *tour) {
     const TileAccess *access = bundle->access;
     Value *steps[MOST_TILE_INDICES] = {0};
     tour->ordinal = ir_int(&b, 0);

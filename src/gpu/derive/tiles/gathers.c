@@ -10,7 +10,7 @@ typedef struct {
     ValueMap arrays;      // From a published value.
     PointerMap *preludes; // From a loop to the op before which work is done ahead of it.
     int spare_bytes;      // Of each thread's registers, for the values of other threads.
-} Gatherer;
+} GatherBuilder;
 
 // ---- Publishing ----
 
@@ -40,7 +40,7 @@ static const Type *published_type(const Builder *b, const Value *value) {
     return value->type->kind == TYPE_BOOL ? ir_type(b, TYPE_UNSIGNED_CHAR) : value->type;
 }
 
-static void publish(Gatherer *gatherer, Value *value) {
+static void publish(GatherBuilder *gatherer, Value *value) {
     Module *module = gatherer->module;
     if (value_map_find(&gatherer->arrays, value))
         return;
@@ -55,7 +55,7 @@ static void publish(Gatherer *gatherer, Value *value) {
     ir_store(&b, cell, ir_convert(&b, value, type));
 }
 
-static Value *fetch(const Gatherer *gatherer, Contributor *from, const Value *value) {
+static Value *fetch(const GatherBuilder *gatherer, Contributor *from, const Value *value) {
     Builder *b = &from->b;
     Value *thread = number_of_thread(b, gatherer->shape, from->indices);
     return ir_load(b, ir_index(b, value_map_find(&gatherer->arrays, value), thread));
@@ -68,7 +68,7 @@ static void learn(Contributor *from, const Value *value, Value *fetched) {
 // ---- Work before a loop ----
 
 // The outermost loop around the gather that changes neither the value nor the cell, or null.
-static Op *loop_that_keeps(const Bundle *bundle, const Value *value) {
+static Op *loop_that_keeps(const ScatterBundle *bundle, const Value *value) {
     Op *loop = NULL;
     for (Op *op = op_enclosing(bundle->phase->end); op && !ir_is_defined_within(value, op);
          op = op_enclosing(op))
@@ -78,7 +78,7 @@ static Op *loop_that_keeps(const Bundle *bundle, const Value *value) {
 
 // What was published before the loop can be read there. If an outer loop publishes it anew, that
 // has to wait for the readers.
-static Builder builder_ahead_of(Gatherer *gatherer, Op *loop) {
+static Builder builder_ahead_of(GatherBuilder *gatherer, Op *loop) {
     Op *next = pointer_map_find(gatherer->preludes, loop);
     Builder b = builder_before(gatherer->module, next ? next : loop);
     if (next)
@@ -92,7 +92,8 @@ static Builder builder_ahead_of(Gatherer *gatherer, Op *loop) {
 
 // If each iteration of a loop wants the same few values of other threads, the thread copies them
 // before the loop to an array of its own, which the compiler keeps in registers. Gives it, or null.
-static Value *fetch_early(Gatherer *gatherer, const Bundle *bundle, const Value *value) {
+static Value *fetch_early(GatherBuilder *gatherer, const ScatterBundle *bundle,
+                          const Value *value) {
     Op *loop = loop_that_keeps(bundle, value);
     int64_t count = terms_per_cell(bundle->box, bundle->access);
     int64_t bytes = count * type_size(value->type);
@@ -111,7 +112,7 @@ static Value *fetch_early(Gatherer *gatherer, const Bundle *bundle, const Value 
 }
 
 // The outermost loop that changes none of the guards, if there is such a loop and any guard.
-static Op *loop_that_keeps_guards(const Bundle *bundle) {
+static Op *loop_that_keeps_guards(const ScatterBundle *bundle) {
     Op *innermost = NULL;
     FOR_EACH (Region *const, region, bundle->recipes.items[0]->path) {
         const Op *owner = (*region)->owner;
@@ -130,16 +131,16 @@ static Op *loop_that_keeps_guards(const Bundle *bundle) {
 typedef struct {
     Value *all_count; // Null if the guards cannot be tested before a loop.
     Value *limit;     // For a Tour that meets all those for which they hold.
-} Survey;
+} GuardSurvey;
 
 // Guards such as `row < n` would cost as much as the terms, and mostly they hold for all of a
 // cell's contributors. The limit keeps the compiler from unrolling the loop for the other case, and
 // from then holding each of its guards in a register.
-static Survey survey_guards(Gatherer *gatherer, const Bundle *bundle) {
+static GuardSurvey survey_guards(GatherBuilder *gatherer, const ScatterBundle *bundle) {
     bool has_tour = terms_per_cell(bundle->box, bundle->access) > 1;
     Op *loop = bundle->is_harmless && has_tour ? loop_that_keeps_guards(bundle) : NULL;
     if (!loop)
-        return (Survey){0};
+        return (GuardSurvey){0};
     Builder b = builder_ahead_of(gatherer, loop);
     Value *yes = ir_bool(b.module, true);
     Value *flag = ir_variable_with(&b, yes->type, yes, "all_count");
@@ -153,7 +154,7 @@ static Survey survey_guards(Gatherer *gatherer, const Bundle *bundle) {
     ir_store(&from.b, flag, ir_binary(&from.b, OP_AND, ir_load(&from.b, flag), hold));
     Builder counts = builder_if(&from.b, hold);
     ir_store(&counts, limit, folded_offset(&counts, tour.outermost, 1));
-    Survey survey = {.all_count = ir_load(&b, flag)};
+    GuardSurvey survey = {.all_count = ir_load(&b, flag)};
     survey.limit = ir_load(&b, limit);
     return survey;
 }
@@ -166,8 +167,8 @@ typedef enum {
     GUARDS_BRANCH,
 } Guarding;
 
-static void add_terms(Gatherer *gatherer, Builder b, const Bundle *bundle, Guarding guarding,
-                      Tour tour) {
+static void add_terms(GatherBuilder *gatherer, Builder b, const ScatterBundle *bundle,
+                      Guarding guarding, Tour tour) {
     Value *counts = ir_bool(b.module, true);
     Contributor from = each_contributor(b, bundle, &tour);
     FOR_EACH (Value *const, value, bundle->published) {
@@ -190,8 +191,8 @@ static void add_terms(Gatherer *gatherer, Builder b, const Bundle *bundle, Guard
     }
 }
 
-static void gather_bundle(Gatherer *gatherer, Builder *b, const Bundle *bundle) {
-    Survey survey = survey_guards(gatherer, bundle);
+static void gather_bundle(GatherBuilder *gatherer, Builder *b, const ScatterBundle *bundle) {
+    GuardSurvey survey = survey_guards(gatherer, bundle);
     if (!survey.all_count) {
         add_terms(gatherer, *b, bundle, bundle->is_harmless ? GUARDS_SELECT : GUARDS_BRANCH,
                   (Tour){0});
@@ -240,21 +241,21 @@ static Value *address_in_box(Builder *b, const Box *box, const TileAccess *acces
     return ir_index(b, ir_cast_pointer(b, access->tile, type), index);
 }
 
-static void gather_cell(Gatherer *gatherer, Builder *b, const Phase *phase, const Gather *gather,
-                        Value *const *cell) {
+static void gather_cell(GatherBuilder *gatherer, Builder *b, const TilePhase *phase,
+                        const Gather *gather, Value *const *cell) {
     Context *context = gatherer->module->context;
     int count = gather->scatters.count;
     Value **totals = NEW_ARRAY(context, Value *, count);
-    Bundle *bundles = NEW_ARRAY(context, Bundle, count);
+    ScatterBundle *bundles = NEW_ARRAY(context, ScatterBundle, count);
     for (int i = 0; i < count; i++) {
         const Scatter *scatter = &gather->scatters.items[i];
         int target = first_like(gather, i, have_same_target);
         if (target == i)
             totals[i] = ir_zeroed_variable(b, op_operand(scatter->access.op, 1)->type, "gathered");
-        Bundle *bundle = &bundles[first_like(gather, i, have_same_contributors)];
+        ScatterBundle *bundle = &bundles[first_like(gather, i, have_same_contributors)];
         if (!bundle->access)
-            *bundle = (Bundle){phase, &gather->box, cell, .access = &scatter->access,
-                               .is_harmless = true};
+            *bundle = (ScatterBundle){phase, &gather->box, cell, .access = &scatter->access,
+                                      .is_harmless = true};
         bundle->is_harmless &= scatter->recipe.is_harmless;
         PUSH(context, bundle->recipes, &scatter->recipe);
         PUSH(context, bundle->variables, totals[target]);
@@ -281,7 +282,8 @@ static bool is_shaped_like_block(const Box *box, BlockShape shape) {
 
 // Deals the cells out to the threads. With one for each thread, its coordinates are known from the
 // start.
-static void build_gather(Gatherer *gatherer, Builder b, const Phase *phase, const Gather *gather) {
+static void build_gather(GatherBuilder *gatherer, Builder b, const TilePhase *phase,
+                         const Gather *gather) {
     const Box *box = &gather->box;
     BlockShape shape = gatherer->shape;
     int64_t cells = cells_in(box), threads = threads_in(shape);
@@ -308,7 +310,7 @@ static void build_gather(Gatherer *gatherer, Builder b, const Phase *phase, cons
 
 // ---- A phase ----
 
-static bool disturbs_gathers(const Phase *phase, const Op *op, Aliases *aliases) {
+static bool disturbs_gathers(const TilePhase *phase, const Op *op, Aliases *aliases) {
     MemoryEffectList effects = effects_within(aliases, op);
     FOR_EACH (const MemoryEffect, effect, effects) {
         if (effect->writes || effect->is_barrier || effect->writes_shared)
@@ -326,7 +328,7 @@ static bool disturbs_gathers(const Phase *phase, const Op *op, Aliases *aliases)
 
 // A gather can do without a barrier of its own if the phase writes nothing, and so publishes
 // nothing, and does not read the cells either.
-static bool has_to_wait(const Phase *phase, const Op *start) {
+static bool has_to_wait(const TilePhase *phase, const Op *start) {
     Aliases aliases = {.context = phase->module->context};
     const Op *op = start->previous;
     while (op && op->code != OP_BARRIER && !disturbs_gathers(phase, op, &aliases))
@@ -334,7 +336,7 @@ static bool has_to_wait(const Phase *phase, const Op *start) {
     return !op || op->code != OP_BARRIER;
 }
 
-static void build_phase(Gatherer *gatherer, const Phase *phase) {
+static void build_phase(GatherBuilder *gatherer, const TilePhase *phase) {
     Builder b = builder_before(gatherer->module, phase->end);
     b.location = phase->gathers.items[0].scatters.items[0].access.op->location;
     Op *wait = ir_op(&b, OP_BARRIER, 0, NULL);
@@ -356,18 +358,18 @@ static int spare_bytes_for(BlockShape shape) {
     return share < SPARE_IN_THREAD ? share : SPARE_IN_THREAD;
 }
 
-void build_gathers(Module *module, Function *kernel, Region *region, PhaseList phases) {
+void build_gathers(Module *module, Function *kernel, Region *region, TilePhaseList phases) {
     if (!phases.count)
         return;
     BlockShape shape = phases.items[0]->shape;
-    Gatherer gatherer = {
+    GatherBuilder gatherer = {
         module, builder_before(module, kernel->body->first), builder_before(module, region->first),
         shape,  .arrays = {.context = module->context},      .spare_bytes = spare_bytes_for(shape)};
-    FOR_EACH (Phase *const, phase, phases)
+    FOR_EACH (TilePhase *const, phase, phases)
         FOR_EACH (const Gather, gather, (*phase)->gathers)
             FOR_EACH (const Scatter, scatter, gather->scatters)
                 FOR_EACH (Value *const, value, scatter->recipe.published)
                     publish(&gatherer, *value);
-    FOR_EACH (Phase *const, phase, phases)
+    FOR_EACH (TilePhase *const, phase, phases)
         build_phase(&gatherer, *phase);
 }

@@ -14,7 +14,7 @@ typedef struct {
     BlockShape shape;
     PointerSet *published;
     int64_t shared_bytes;
-    PhaseList phases;
+    TilePhaseList phases;
     const char *shape_name; // As the kernel is launched.
     bool has_gained;
 } GatherPlanner;
@@ -34,7 +34,7 @@ static bool has_scatter(const Op *outer) {
 }
 
 // Only sums, which commute with those that are put off, may use the tile until the phase ends.
-static bool is_left_alone(const Phase *phase, Value *tile) {
+static bool is_left_alone(const TilePhase *phase, Value *tile) {
     Place place = whole_place(tile);
     for (const Op *op = phase->first; op != phase->end; op = op->next) {
         MemoryEffectList effects = effects_within(phase->aliases, op);
@@ -68,7 +68,7 @@ static bool pays(const Box *box, const TileAccess *access, BlockShape shape) {
     return passes * terms_per_cell(box, access) <= MOST_IDLE_FACTOR * trips;
 }
 
-static Gather *gather_over(Context *context, Phase *phase, const Box *box) {
+static Gather *gather_over(Context *context, TilePhase *phase, const Box *box) {
     FOR_EACH (Gather, gather, phase->gathers)
         if (are_same_boxes(&gather->box, box))
             return gather;
@@ -95,7 +95,7 @@ static TileAccessList scatters_in_one_box(Context *context, TileAccessList all, 
 
 // How many atomic sums may reach the tile between the barriers around the phase; or -1, unless
 // there are two such barriers in its region.
-static int count_atomic_sums(const Phase *phase, Value *tile) {
+static int count_atomic_sums(const TilePhase *phase, Value *tile) {
     Place place = whole_place(tile);
     const Op *op = phase->end->previous;
     int count = 0;
@@ -108,7 +108,7 @@ static int count_atomic_sums(const Phase *phase, Value *tile) {
 }
 
 // In a transpose, say, only the block's shape shows that each cell has one reader.
-static bool leave_to_readers(GatherPlanner *planner, const Phase *phase, const Box *box,
+static bool leave_to_readers(GatherPlanner *planner, const TilePhase *phase, const Box *box,
                              TileAccessList sums) {
     if (!sums.count || count_atomic_sums(phase, sums.items[0].tile) != sums.count ||
         !are_uncontended(box, sums))
@@ -120,7 +120,7 @@ static bool leave_to_readers(GatherPlanner *planner, const Phase *phase, const B
     return true;
 }
 
-static void plan_tile(GatherPlanner *planner, Phase *phase, TileAccessList all, Value *tile) {
+static void plan_tile(GatherPlanner *planner, TilePhase *phase, TileAccessList all, Value *tile) {
     Context *context = planner->aliases.context;
     Box box = {0};
     TileAccessList chosen = scatters_in_one_box(context, all, tile, &box);
@@ -140,13 +140,13 @@ static void plan_tile(GatherPlanner *planner, Phase *phase, TileAccessList all, 
 
 static void plan_phase(GatherPlanner *planner, Op *first, Op *end) {
     Context *context = planner->aliases.context;
-    Phase *phase = NEW(context, Phase);
-    *phase = (Phase){planner->logic->module,
-                     planner->variation,
-                     &planner->aliases,
-                     planner->shape,
-                     first,
-                     .end = end};
+    TilePhase *phase = NEW(context, TilePhase);
+    *phase = (TilePhase){planner->logic->module,
+                         planner->variation,
+                         &planner->aliases,
+                         planner->shape,
+                         first,
+                         .end = end};
     TileAccessList accesses = {0};
     for (const Op *holder = first; holder != end; holder = holder->next) {
         FOR_EACH_OP_FROM (op, holder) {

@@ -36,7 +36,7 @@ static bool is_defined_once(const Recipe *recipe, const Value *value) {
 }
 
 static bool is_steady_load(const Recipe *recipe, const Op *op) {
-    const Phase *phase = recipe->phase;
+    const TilePhase *phase = recipe->phase;
     if (op->code != OP_LOAD || !op_is_plain(op) || !op_contains(holder_of(recipe), op))
         return false;
     const PointsTo *points_to = variation_points_to(phase->variation);
@@ -115,7 +115,7 @@ static TermSource choose_source(const Recipe *recipe, const Value *value) {
 }
 
 static void note_repeated(Recipe *recipe, Op *op) {
-    const Phase *phase = recipe->phase;
+    const TilePhase *phase = recipe->phase;
     TileAccess access;
     if (op->code != OP_LOAD) {
         recipe->is_harmless &=
@@ -163,7 +163,7 @@ static bool plan_guards(Recipe *recipe, const Op *op) {
            (owner->code == OP_IF || plan_value(recipe, op_operand(owner, 1)));
 }
 
-bool find_recipe(const Phase *phase, const Op *sum, Recipe *recipe) {
+bool find_recipe(const TilePhase *phase, const Op *sum, Recipe *recipe) {
     *recipe = (Recipe){phase, sum, .is_harmless = true};
     return plan_guards(recipe, sum) && plan_value(recipe, op_operand(sum, 1));
 }
@@ -176,6 +176,11 @@ static Contributor within(const Contributor *outer, Builder b) {
     inner.known = (ValueMap){.context = b.module->context};
     inner.outer = outer;
     return inner;
+}
+
+static Value *known_to(const Contributor *contributor, const Value *value) {
+    Value *known = value_map_find(&contributor->known, value);
+    return known || !contributor->outer ? known : known_to(contributor->outer, value);
 }
 
 static Value *value_for(Contributor *contributor, const Recipe *recipe, Value *value);
@@ -203,9 +208,9 @@ static Value *repeat_op(Contributor *contributor, const Recipe *recipe, const Va
 static Value *value_for(Contributor *contributor, const Recipe *recipe, Value *value) {
     if (ir_defined_by(value, OP_THREAD_INDEX))
         return contributor->indices[op_operand(value->op, 0)->integer];
-    for (const Contributor *scope = contributor; scope; scope = scope->outer)
-        if (value_map_find(&scope->known, value))
-            return value_map_find(&scope->known, value);
+    Value *known = known_to(contributor, value);
+    if (known)
+        return known;
     const TermSource *source = pointer_map_find(recipe->sources, value);
     if (!source || *source == SOURCE_GIVEN)
         return value;

@@ -120,11 +120,11 @@ Value *index_after(Builder *b, const TileIndex *index, Value *steps); // Null is
 
 // ---- terms.c ----
 
-typedef struct Phase Phase;
+typedef struct TilePhase TilePhase;
 
 // How another thread gets at the values behind one scatter.
 typedef struct {
-    const Phase *phase;
+    const TilePhase *phase;
     const Op *sum;
     ARRAY(Region *) path; // From the phase in to the sum.
     PointerMap *sources;  // From a value to its TermSource.
@@ -134,7 +134,7 @@ typedef struct {
     bool is_harmless; // It is cheap, and can be worked out even where the guards do not hold.
 } Recipe;
 
-bool find_recipe(const Phase *phase, const Op *sum, Recipe *recipe);
+bool find_recipe(const TilePhase *phase, const Op *sum, Recipe *recipe);
 
 // A thread and an iteration for which a term is worked out.
 typedef struct Contributor Contributor;
@@ -154,14 +154,14 @@ Value *term_of(Contributor *contributor, const Recipe *recipe);
 
 // Scatters of one region whose indices agree, so that one set of loops serves them all.
 typedef struct {
-    const Phase *phase;
+    const TilePhase *phase;
     const Box *box;
     Value *const *cell; // The coordinates within the box.
     const TileAccess *access;
     ARRAY(const Recipe *) recipes;
     ValueList variables, published;
     bool is_harmless;
-} Bundle;
+} ScatterBundle;
 
 // The loops over the contributors to a cell.
 typedef struct {
@@ -171,7 +171,7 @@ typedef struct {
 } Tour;
 
 // Opens the loops over the free indices, and gives the contributor within them.
-Contributor each_contributor(Builder b, const Bundle *bundle, Tour *tour);
+Contributor each_contributor(Builder b, const ScatterBundle *bundle, Tour *tour);
 
 // ---- gathers.c ----
 
@@ -187,7 +187,7 @@ typedef struct {
 } Gather;
 
 // A run of ops with no barrier among them, which all threads of a block reach.
-struct Phase {
+struct TilePhase {
     Module *module;
     const Variation *variation;
     Aliases *aliases;
@@ -196,10 +196,10 @@ struct Phase {
     ARRAY(Gather) gathers;
 };
 
-typedef ARRAY(Phase *) PhaseList;
+typedef ARRAY(TilePhase *) TilePhaseList;
 
 // The phases lie in `region`, the kernel's version for their shape.
-void build_gathers(Module *module, Function *kernel, Region *region, PhaseList phases);
+void build_gathers(Module *module, Function *kernel, Region *region, TilePhaseList phases);
 
 // ---- own_cells.c ----
 
