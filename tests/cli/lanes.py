@@ -56,6 +56,15 @@ class Lanes(CliTest):
             self.assertIn(f"loop not run in lanes: '{memory}' may pass values between iterations",
                           self.remarks("grad", MODELS, "-f", name, "--wrt", "x"))
 
+    def test_structs_tables_and_small_matrices(self):
+        for kernel, remark in (("euler_muscl", r":40:\d+: remark: array laid out as one array for each of 3"),
+                               ("magnet_fem", r":37:5: remark: loop run in \d+ lanes"),
+                               ("skeleton_ik", r":61:5: remark: loop run in \d+ lanes"),
+                               ("kalman_track", r":68:5: remark: like operations of each iteration bundled")):
+            source = tools.ROOT / "examples" / "kernels" / f"{kernel}.c"
+            self.assertRegex(self.remarks("grad", source, "-f", "objective", "--wrt", "x",
+                                          "--vector-bytes", "32"), remark)
+
     def test_each_processor_gets_its_own_vectors(self):
         self.write("roots.c", "#include <math.h>\n"
                               "double f(double x) { return x > 1 ? sqrt(x) * x : x * x; }\n"
