@@ -89,7 +89,8 @@ static Value *element_number(const SplitBlock *block, Builder *b, const Value *p
         int64_t size = type_size(pointer->type->element);
         Value *step = folded_convert(b, op_operand(op, 1), type);
         if (steps_by_elements(block, op)) {
-            step = folded_binary(b, OP_MUL, step, ir_constant(b, step, size / block->stride));
+            step =
+                folded_binary(b, OP_MUL, step, ir_integer(b->module, type, size / block->stride));
         } else {
             Polynomial moving = polynomial_of(op_operand(op, 1));
             bytes += size * polynomial_constant_term(moving);
@@ -163,7 +164,8 @@ static void take_apart(const SplitBlock *block, Op *copy) {
             while (is_sequence(first->type->element) &&
                    type_size(first->type->element) != block->stride)
                 first = ir_decay(&b, first);
-            Value *step = ir_constant(&b, count, block->stride / type_size(first->type->element));
+            Value *step =
+                ir_integer(module, count->type, block->stride / type_size(first->type->element));
             step = folded_binary(&b, OP_MUL, loop_counter(loop), step);
             op_set_operand(copy, i, ir_index(&b, first, step));
         }

@@ -191,14 +191,14 @@ def matrix_step(rng: random.Random, size: int) -> str:
     target, pivot, sign = rng.choice("AB"), rng.randrange(size), rng.choice("+-")
     keep = f"{each('i', 'j')}{target}[i][j] = 0.4 * T[i][j] + 0.1 * C[i][j];"
     step = rng.choice([
-        f"{each('i', 'j')}{{ double s = i == j ? v[i] : 0; {each('k')}"
-        f"s {sign}= {entry('i', 'k')} * {entry('k', 'j', 'C')}; T[i][j] = s; }} {keep}",
-        f"{each('i', 'j')}T[i][j] = 0; {each('i', 'k', 'j')}T[i][j] += {entry('i', 'k', 'C')} * "
-        f"{entry('k', 'j')}; {keep}",
-        f"{each('i')}{{ w[i] = x[(t + i) % {INPUTS}]; {each('j')}w[i] {sign}= {entry('i', 'j')} * v[j]; }} "
-        f"{each('i')}v[i] = {rng.choice(['0.3 * w[i]', '0.3 * tanh(w[i])', 'w[i] / (2 + w[i] * w[i])'])};",
-        f"{each('i')}w[i] = {entry('i', str(pivot))} / (2 + v[{pivot}] * v[{pivot}]); "
-        f"{each('i', 'j')}{target}[i][j] = 0.8 * {target}[i][j] - w[i] * v[j];",
+        (f"{each('i', 'j')}{{ double s = i == j ? v[i] : 0; {each('k')}"
+        f"s {sign}= {entry('i', 'k')} * {entry('k', 'j', 'C')}; T[i][j] = s; }} {keep}"),
+        (f"{each('i', 'j')}T[i][j] = 0; {each('i', 'k', 'j')}T[i][j] += {entry('i', 'k', 'C')} * "
+        f"{entry('k', 'j')}; {keep}"),
+        (f"{each('i')}{{ w[i] = x[(t + i) % {INPUTS}]; {each('j')}w[i] {sign}= {entry('i', 'j')} * v[j]; }} "
+        f"{each('i')}v[i] = {rng.choice(['0.3 * w[i]', '0.3 * tanh(w[i])', 'w[i] / (2 + w[i] * w[i])'])};"),
+        (f"{each('i')}w[i] = {entry('i', str(pivot))} / (2 + v[{pivot}] * v[{pivot}]); "
+        f"{each('i', 'j')}{target}[i][j] = 0.8 * {target}[i][j] - w[i] * v[j];"),
         f"{each('i')}sum += v[i] * {entry('i', str(pivot))};",
     ])
     return rng.choice([step] * 5 + [f"if (x[t] > -0.2) {{ {step} }}"])

@@ -19,17 +19,17 @@ typedef struct {
     int count;
 } Scalars;
 
-typedef struct Bundle Bundle;
-struct Bundle {
+typedef struct ScalarBundle ScalarBundle;
+struct ScalarBundle {
     Scalars scalars;
     // If it is computed, its scalars are the results of like ops or of one IF, or the loop carries
     // them. Otherwise it is gathered from them, wherever they are.
     bool is_computed;
     // Of a computed one: the operands of its ops, what each arm yields, or what the loop starts
     // with and goes on with.
-    Bundle *inputs[3];
-    bool is_followed; // Its users have been looked at.
-    Bundle *next;     // Another with the same first scalar.
+    ScalarBundle *inputs[3];
+    bool is_followed;   // Its users have been looked at.
+    ScalarBundle *next; // Another with the same first scalar.
 };
 
 // What is known of each value within a loop, which has to be numbered.
@@ -39,15 +39,15 @@ typedef struct {
     PointerMap *owners; // From a scalar to the one bundle that computes it.
 } Bundling;
 
-static inline Bundle *owner_of(const Bundling *bundling, const Value *scalar) {
+static inline ScalarBundle *owner_of(const Bundling *bundling, const Value *scalar) {
     return pointer_map_find(bundling->owners, scalar);
 }
 
 // ---- grouping.c ----
 
 Bundling find_bundles(Context *context, Op *loop);
-int lane_of_scalar(const Bundle *bundle, const Value *scalar); // -1 if it has none.
-bool is_uniform(const Scalars *scalars);                       // They are all one value.
+int lane_of_scalar(const ScalarBundle *bundle, const Value *scalar); // -1 if it has none.
+bool is_uniform(const Scalars *scalars);                             // They are all one value.
 
 // ---- rebuild.c ----
 

@@ -14,7 +14,7 @@
 #include <string.h>
 
 typedef struct {
-    Bundle *bundle;
+    ScalarBundle *bundle;
     int urgency;
 } Proposal;
 
@@ -23,17 +23,17 @@ typedef struct {
     Op *op;
     int siblings;
     int order; // Among those.
-} Product;
+} UnrolledProduct;
 
 typedef struct {
     Bundling bundling;
     PointerMap *bundles;  // By their first scalar.
-    PointerMap *products; // From an op to its Product.
+    PointerMap *products; // From an op to its UnrolledProduct.
     ARRAY(Proposal) proposals;
     int widest_seed;
 } Grouper;
 
-int lane_of_scalar(const Bundle *bundle, const Value *scalar) {
+int lane_of_scalar(const ScalarBundle *bundle, const Value *scalar) {
     for (int lane = 0; lane < bundle->scalars.count; lane++)
         if (bundle->scalars.items[lane] == scalar)
             return lane;
@@ -47,14 +47,14 @@ bool is_uniform(const Scalars *scalars) {
     return true;
 }
 
-static Bundle *bundle_of(Grouper *grouper, const Scalars *scalars) {
-    Bundle *first = pointer_map_find(grouper->bundles, scalars->items[0]);
-    for (Bundle *known = first; known; known = known->next)
+static ScalarBundle *bundle_of(Grouper *grouper, const Scalars *scalars) {
+    ScalarBundle *first = pointer_map_find(grouper->bundles, scalars->items[0]);
+    for (ScalarBundle *known = first; known; known = known->next)
         if (known->scalars.count == scalars->count &&
             memcmp(known->scalars.items, scalars->items, scalars->count * sizeof(Value *)) == 0)
             return known;
-    Bundle *bundle = NEW(grouper->bundling.context, Bundle);
-    *bundle = (Bundle){*scalars, .next = first};
+    ScalarBundle *bundle = NEW(grouper->bundling.context, ScalarBundle);
+    *bundle = (ScalarBundle){*scalars, .next = first};
     pointer_map_set(grouper->bundling.context, &grouper->bundles, scalars->items[0], bundle);
     return bundle;
 }
@@ -129,9 +129,9 @@ static bool can_compute(const Grouper *grouper, const Scalars *scalars) {
 }
 
 static void propose(Grouper *grouper, const Scalars *scalars) {
-    if (!can_compute(grouper, scalars))
+    if (scalars->count < SMALLEST_BUNDLE || !can_compute(grouper, scalars))
         return;
-    const Product *product = pointer_map_find(grouper->products, scalars->items[0]->op);
+    const UnrolledProduct *product = pointer_map_find(grouper->products, scalars->items[0]->op);
     Proposal proposal = {bundle_of(grouper, scalars), product ? product->siblings : INT_MAX};
     PUSH(grouper->bundling.context, grouper->proposals, proposal);
 }
@@ -186,7 +186,7 @@ static Value *yielded_as(const Op *yield, const Value *scalar) {
     return NULL;
 }
 
-static void follow_use(Grouper *grouper, const Bundle *bundle, const Use *use) {
+static void follow_use(Grouper *grouper, const ScalarBundle *bundle, const Use *use) {
     const Op *user = use->user;
     if (!op_ancestor_in(user, grouper->bundling.loop->regions[0]) ||
         (user->code != OP_YIELD &&
@@ -204,7 +204,7 @@ static void follow_use(Grouper *grouper, const Bundle *bundle, const Use *use) {
 }
 
 // One lane may have terms that the others lack, so the search starts from two.
-static void follow_users(Grouper *grouper, Bundle *bundle) {
+static void follow_users(Grouper *grouper, ScalarBundle *bundle) {
     if (bundle->is_followed || is_uniform(&bundle->scalars))
         return;
     bundle->is_followed = true;
@@ -238,7 +238,7 @@ static Value *input_of(const Value *scalar, const Value *first, int position) {
     return op_operand(op, is_swapped ? 1 - position : position);
 }
 
-static void accept(Grouper *grouper, Bundle *bundle) {
+static void accept(Grouper *grouper, ScalarBundle *bundle) {
     const Scalars *scalars = &bundle->scalars;
     if (!can_compute(grouper, scalars))
         return;
@@ -264,7 +264,7 @@ static void accept_proposals(Grouper *grouper, int least_urgency) {
                 best = proposal;
         if (!best)
             return;
-        Bundle *bundle = best->bundle;
+        ScalarBundle *bundle = best->bundle;
         *best = POP(grouper->proposals);
         accept(grouper, bundle);
     }
@@ -274,7 +274,7 @@ static void accept_proposals(Grouper *grouper, int least_urgency) {
 
 // Lanes are best in the order of the source, which a reverse sweep meets backward.
 static int64_t rank_of(const Grouper *grouper, const Op *product, const Value *factor) {
-    const Bundle *owner = owner_of(&grouper->bundling, factor);
+    const ScalarBundle *owner = owner_of(&grouper->bundling, factor);
     if (owner)
         return lane_of_scalar(owner, factor);
     if (factor->kind == VALUE_ARGUMENT)
@@ -304,7 +304,7 @@ static void add_to_seed(Seed *seed, Value *product, int64_t rank) {
 static int spread_of(const Grouper *grouper, const Seed *seed) {
     int first = INT_MAX, last = 0;
     FOR_EACH (Value *const, result, seed->products) {
-        const Product *product = pointer_map_find(grouper->products, (*result)->op);
+        const UnrolledProduct *product = pointer_map_find(grouper->products, (*result)->op);
         first = product->order < first ? product->order : first;
         last = product->order > last ? product->order : last;
     }
@@ -356,37 +356,37 @@ static void sow(Grouper *grouper, const Op *product) {
 }
 
 static int by_place(const void *first, const void *second) {
-    const Op *x = ((const Product *)first)->op, *y = ((const Product *)second)->op;
+    const Op *x = ((const UnrolledProduct *)first)->op, *y = ((const UnrolledProduct *)second)->op;
     return compare_places(x, y) ? compare_places(x, y) : x->index - y->index;
 }
 
 static int by_siblings(const void *first, const void *second) {
-    const Product *x = first, *y = second;
+    const UnrolledProduct *x = first, *y = second;
     return x->siblings != y->siblings ? y->siblings - x->siblings : x->op->index - y->op->index;
 }
 
-static void count_siblings(Product *products, int count) {
+static void count_siblings(UnrolledProduct *products, int count) {
     qsort(products, (size_t)count, sizeof *products, by_place);
     for (int start = 0, end = 0; start < count; start = end) {
         while (end < count && compare_places(products[start].op, products[end].op) == 0)
             end++;
         for (int i = start; i < end; i++)
-            products[i] = (Product){products[i].op, end - start, i - start};
+            products[i] = (UnrolledProduct){products[i].op, end - start, i - start};
     }
     qsort(products, (size_t)count, sizeof *products, by_siblings);
 }
 
 Bundling find_bundles(Context *context, Op *loop) {
     Grouper grouper = {.bundling = {context, loop, NULL}};
-    ARRAY(Product) products = {0};
+    ARRAY(UnrolledProduct) products = {0};
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         if (is_product(op) && has_vector_form(op) && op_innermost_loop(op) == loop)
-            PUSH(context, products, ((Product){.op = op}));
+            PUSH(context, products, ((UnrolledProduct){.op = op}));
     if (products.count)
         count_siblings(products.items, products.count);
-    FOR_EACH (Product, product, products)
+    FOR_EACH (UnrolledProduct, product, products)
         pointer_map_set(context, &grouper.products, product->op, product);
-    FOR_EACH (const Product, product, products) {
+    FOR_EACH (const UnrolledProduct, product, products) {
         accept_proposals(&grouper, product->siblings / 4);
         if (product->siblings >= SMALLEST_BUNDLE)
             sow(&grouper, product->op);

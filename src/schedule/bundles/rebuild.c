@@ -56,13 +56,13 @@ static bool may_run_now(const Frame *frame, const Op *op) {
     return op->index < frame->barrier->index;
 }
 
-static const Type *vector_type(const Builder *b, const Bundle *bundle) {
+static const Type *vector_type(const Builder *b, const ScalarBundle *bundle) {
     int count = bundle->scalars.count <= LARGEST_BUNDLE / 2 ? LARGEST_BUNDLE / 2 : LARGEST_BUNDLE;
     return type_lanes(b->module->types, bundle->scalars.items[0]->type, count);
 }
 
 // What the scalars' names start with, such as `p_2` for p_2_0 and p_2_1.
-static const char *vector_name(Context *context, const Bundle *bundle) {
+static const char *vector_name(Context *context, const ScalarBundle *bundle) {
     const char *first = bundle->scalars.items[0]->name, *last = LAST(bundle->scalars)->name;
     int length = 0;
     for (int i = 0; first && last && first[i] == last[i]; i++) {
@@ -76,13 +76,13 @@ static const char *vector_name(Context *context, const Bundle *bundle) {
 // ---- On demand. These give null if it is too early. ----
 
 static Value *scalar_for(Rebuilder *rebuilder, Value *scalar);
-static Value *vector_for(Rebuilder *rebuilder, const Bundle *bundle);
+static Value *vector_for(Rebuilder *rebuilder, const ScalarBundle *bundle);
 
 // Spare lanes repeat others, and so raise no exception that the loop did not.
-static Value *gather(Rebuilder *rebuilder, const Bundle *bundle) {
+static Value *gather(Rebuilder *rebuilder, const ScalarBundle *bundle) {
     const Scalars *scalars = &bundle->scalars;
     Builder *b = &frame_of(rebuilder, scalars->items, scalars->count)->b;
-    Value *lanes[LARGEST_BUNDLE];
+    Value *lanes[LARGEST_BUNDLE] = {0};
     int count = lane_count(vector_type(b, bundle));
     for (int lane = 0; lane < count; lane++) {
         lanes[lane] = lane < scalars->count ? scalar_for(rebuilder, scalars->items[lane])
@@ -94,13 +94,13 @@ static Value *gather(Rebuilder *rebuilder, const Bundle *bundle) {
                                : ir_pack(b, (ValueList){.items = lanes, .count = count});
 }
 
-static Value *compute(Rebuilder *rebuilder, const Bundle *bundle) {
+static Value *compute(Rebuilder *rebuilder, const ScalarBundle *bundle) {
     const Op *model = bundle->scalars.items[0]->op;
     Frame *frame = frame_of(rebuilder, bundle->scalars.items, 1);
     FOR_EACH (Value *const, scalar, bundle->scalars)
         if (model->code == OP_IF || !may_run_now(frame, (*scalar)->op))
             return NULL;
-    Value *operands[COUNT_OF(bundle->inputs)];
+    Value *operands[COUNT_OF(bundle->inputs)] = {0};
     for (int i = 0; i < model->operands.count; i++) {
         operands[i] = model->code == OP_SELECT && i == 0
                           ? scalar_for(rebuilder, op_operand(model, 0))
@@ -117,7 +117,7 @@ static Value *compute(Rebuilder *rebuilder, const Bundle *bundle) {
     return ir_named(vector, vector_name(b.module->context, bundle));
 }
 
-static Value *vector_for(Rebuilder *rebuilder, const Bundle *bundle) {
+static Value *vector_for(Rebuilder *rebuilder, const ScalarBundle *bundle) {
     Built *built = built_for(rebuilder, bundle);
     if (built->value || built->failed_at == rebuilder->step)
         return built->value;
@@ -149,7 +149,7 @@ static Value *scalar_for(Rebuilder *rebuilder, Value *scalar) {
     if (value_map_find(&rebuilder->scalars, scalar))
         return value_map_find(&rebuilder->scalars, scalar);
     Frame *frame = frame_of(rebuilder, &scalar, 1);
-    const Bundle *owner = owner_of(rebuilder->bundling, scalar);
+    const ScalarBundle *owner = owner_of(rebuilder->bundling, scalar);
     Value *vector = owner ? vector_for(rebuilder, owner) : NULL;
     if (vector)
         value_map_set(&rebuilder->scalars, scalar,
@@ -162,7 +162,7 @@ static Value *scalar_for(Rebuilder *rebuilder, Value *scalar) {
 // ---- In order ----
 
 // For an op with effects, all of whose operands came before it.
-static Value *vector_now(Rebuilder *rebuilder, const Bundle *bundle) {
+static Value *vector_now(Rebuilder *rebuilder, const ScalarBundle *bundle) {
     Value *vector = vector_for(rebuilder, bundle);
     return vector ? vector : gather(rebuilder, bundle);
 }
@@ -170,14 +170,14 @@ static Value *vector_now(Rebuilder *rebuilder, const Bundle *bundle) {
 // What goes in one place of the loop or the IF: the scalar, or if it has a bundle, that input of
 // it. Null for all lanes but the first.
 static Value *passed_for(Rebuilder *rebuilder, const Value *target, int input, Value *scalar) {
-    const Bundle *owner = owner_of(rebuilder->bundling, target);
+    const ScalarBundle *owner = owner_of(rebuilder->bundling, target);
     if (!owner)
         return scalar_for(rebuilder, scalar);
     return owner->scalars.items[0] == target ? vector_now(rebuilder, owner->inputs[input]) : NULL;
 }
 
 static void define(Rebuilder *rebuilder, const Value *target, Value *value) {
-    const Bundle *owner = owner_of(rebuilder->bundling, target);
+    const ScalarBundle *owner = owner_of(rebuilder->bundling, target);
     if (owner)
         built_for(rebuilder, owner)->value = value;
     else
@@ -285,7 +285,7 @@ static Op *open_loop(Rebuilder *rebuilder) {
 
 // Gives the position in the copy of what the loop carries as that argument.
 static int new_position(Rebuilder *rebuilder, const Op *copy, const Value *argument) {
-    const Bundle *owner = owner_of(rebuilder->bundling, argument);
+    const ScalarBundle *owner = owner_of(rebuilder->bundling, argument);
     const Value *image =
         owner ? built_for(rebuilder, owner)->value : value_map_find(&rebuilder->scalars, argument);
     return image->position - loop_first_argument(copy);
@@ -316,7 +316,7 @@ Op *rebuild_loop(Builder *b, const Bundling *bundling, ValueList *results) {
     close_loop(&rebuilder, copy);
     for (int i = 0; i < loop->results.count; i++) {
         const Value *argument = loop_carried(loop, i).argument;
-        const Bundle *owner = owner_of(bundling, argument);
+        const ScalarBundle *owner = owner_of(bundling, argument);
         Value *result = copy->results.items[new_position(&rebuilder, copy, argument)];
         result = owner ? ir_lane(b, result, lane_of_scalar(owner, argument)) : result;
         PUSH(bundling->context, *results, result);

@@ -28,45 +28,45 @@ typedef struct {
     const Op *last;
     CellMark mark;
     Polynomial start, end;
-} Visit;
+} CellVisit;
 
-struct Inspection {
+struct ScratchInspection {
     const Activity *activity;
     Context *context;
     Op *loop;
     int object;
     const Op *allocation;
     PointerSet *steady; // Of the values within the loop.
-    ARRAY(Visit) visits;
+    ARRAY(CellVisit) visits;
 };
 
 // ---- What is steady ----
 
-static bool is_steady(const Inspection *inspection, const Value *value) {
+static bool is_steady(const ScratchInspection *inspection, const Value *value) {
     return !ir_is_defined_within(value, inspection->loop) ||
            pointer_set_has(inspection->steady, value);
 }
 
-static bool has_steady_operands(const Inspection *inspection, const Op *op, int count) {
+static bool has_steady_operands(const ScratchInspection *inspection, const Op *op, int count) {
     for (int i = 0; i < count; i++)
         if (!is_steady(inspection, op_operand(op, i)) || is_float(op_operand(op, i)->type))
             return false;
     return true;
 }
 
-static bool has_steady_control(const Inspection *inspection, const Op *op) {
+static bool has_steady_control(const ScratchInspection *inspection, const Op *op) {
     return op->region_count && op->code != OP_LOOP &&
            has_steady_operands(inspection, op, op->code == OP_FOR ? 2 : 1);
 }
 
-static bool loads_unchanged(const Inspection *inspection, const Op *op) {
+static bool loads_unchanged(const ScratchInspection *inspection, const Op *op) {
     const EffectTable *effects = inspection->activity->effects;
     return op->code == OP_LOAD && op_is_plain(op) &&
            !bitset_intersects(&effects_of(effects, op)->reads,
                               &effects_of(effects, inspection->loop)->clobbers);
 }
 
-static bool gives_steady(const Inspection *inspection, const Op *op, const Value *result) {
+static bool gives_steady(const ScratchInspection *inspection, const Op *op, const Value *result) {
     if (is_float(result->type))
         return false;
     if (op->code == OP_IF)
@@ -77,7 +77,7 @@ static bool gives_steady(const Inspection *inspection, const Op *op, const Value
            has_steady_operands(inspection, op, op->operands.count);
 }
 
-static bool is_steady_polynomial(const Inspection *inspection, Polynomial polynomial) {
+static bool is_steady_polynomial(const ScratchInspection *inspection, Polynomial polynomial) {
     FOR_EACH_FACTOR (factor, polynomial)
         if (!is_steady(inspection, *factor))
             return false;
@@ -86,7 +86,7 @@ static bool is_steady_polynomial(const Inspection *inspection, Polynomial polyno
 
 // ---- Visits ----
 
-static bool join_visits(Visit *visit, const Visit *earlier) {
+static bool join_visits(CellVisit *visit, const CellVisit *earlier) {
     if (polynomial_equal(earlier->end, visit->start))
         visit->start = earlier->start;
     else if (polynomial_equal(earlier->start, visit->end))
@@ -98,9 +98,9 @@ static bool join_visits(Visit *visit, const Visit *earlier) {
 }
 
 // Within a run of one kind, the order does not matter.
-static void add_visit(Inspection *inspection, Visit visit) {
+static void add_visit(ScratchInspection *inspection, CellVisit visit) {
     for (int i = inspection->visits.count - 1; i >= 0; i--) {
-        Visit *earlier = &inspection->visits.items[i];
+        CellVisit *earlier = &inspection->visits.items[i];
         if (earlier->mark != visit.mark || earlier->last->parent != visit.last->parent)
             break;
         if (join_visits(&visit, earlier)) {
@@ -111,19 +111,19 @@ static void add_visit(Inspection *inspection, Visit visit) {
     PUSH(inspection->context, inspection->visits, visit);
 }
 
-static bool visit_touch(Inspection *inspection, const Touch *touch, bool is_sure) {
+static bool visit_touch(ScratchInspection *inspection, const Touch *touch, bool is_sure) {
     if (!bitset_has(pointees(inspection->activity->points_to, touch->pointer), inspection->object))
         return true;
     Extent extent = extent_of(touch);
     CellMark write = is_sure ? MARK_FILLED : MARK_MAYBE_WRITTEN;
-    add_visit(inspection, (Visit){touch->op, touch->kind == TOUCH_READS ? MARK_READ : write,
-                                  extent.start, extent.end});
+    add_visit(inspection, (CellVisit){touch->op, touch->kind == TOUCH_READS ? MARK_READ : write,
+                                      extent.start, extent.end});
     return extent.base == op_result(inspection->allocation) &&
            is_steady_polynomial(inspection, extent.start) &&
            is_steady_polynomial(inspection, extent.end);
 }
 
-static bool visit_op(Inspection *inspection, Op *op, bool is_sure) {
+static bool visit_op(ScratchInspection *inspection, Op *op, bool is_sure) {
     const Effects *effects = effects_of(inspection->activity->effects, op);
     if (!bitset_has(&effects->reads, inspection->object) &&
         !bitset_has(&effects->clobbers, inspection->object))
@@ -140,7 +140,7 @@ static bool visit_op(Inspection *inspection, Op *op, bool is_sure) {
 }
 
 // The region is sure if the inspector knows when it runs.
-static bool survey_region(Inspection *inspection, const Region *region, bool is_sure) {
+static bool survey_region(ScratchInspection *inspection, const Region *region, bool is_sure) {
     FOR_EACH_OP (op, region) {
         bool is_followed = has_steady_control(inspection, op);
         if (is_followed && op->code == OP_FOR)
@@ -160,7 +160,7 @@ static bool survey_region(Inspection *inspection, const Region *region, bool is_
 
 // ---- Choosing ----
 
-static bool goes_through_table(const Inspection *inspection, const Visit *visit) {
+static bool goes_through_table(const ScratchInspection *inspection, const CellVisit *visit) {
     Polynomial start = visit->start;
     FOR_EACH_FACTOR (factor, start)
         if (ir_defined_by(*factor, OP_LOAD) && ir_is_defined_within(*factor, inspection->loop))
@@ -169,9 +169,9 @@ static bool goes_through_table(const Inspection *inspection, const Visit *visit)
 }
 
 // As in `w[j] = f(w[parent[j]])`, but not in `w[node[j]] += ...`.
-static bool feeds_other_cell(const Inspection *inspection, const Visit *read) {
+static bool feeds_other_cell(const ScratchInspection *inspection, const CellVisit *read) {
     bool feeds = false;
-    FOR_EACH (const Visit, write, inspection->visits) {
+    FOR_EACH (const CellVisit, write, inspection->visits) {
         if (write->mark == MARK_READ ||
             op_innermost_loop(write->last) != op_innermost_loop(read->last))
             continue;
@@ -183,15 +183,15 @@ static bool feeds_other_cell(const Inspection *inspection, const Visit *read) {
 }
 
 // A guess, which spares a loop that steps through time a second version that would never run.
-static bool seems_to_be_scratch(const Inspection *inspection) {
-    FOR_EACH (const Visit, visit, inspection->visits)
+static bool seems_to_be_scratch(const ScratchInspection *inspection) {
+    FOR_EACH (const CellVisit, visit, inspection->visits)
         if (visit->mark == MARK_READ && goes_through_table(inspection, visit) &&
             feeds_other_cell(inspection, visit))
             return true;
     return is_unset_before(inspection->activity, inspection->loop, inspection->object);
 }
 
-Inspection *plan_inspection(const Activity *activity, Op *loop, int object) {
+ScratchInspection *plan_inspection(const Activity *activity, Op *loop, int object) {
     const Module *module = activity->program->module;
     const Op *allocation = object_at(activity->points_to, object)->allocation;
     const Effects *effects = effects_of(activity->effects, loop);
@@ -199,9 +199,9 @@ Inspection *plan_inspection(const Activity *activity, Op *loop, int object) {
     if (!allocation || op_contains(loop, allocation) || effects->is_observable ||
         effects->has_barrier || (allocation->code != OP_VARIABLE && !has_heap))
         return NULL;
-    Inspection *inspection = NEW(context_of(activity), Inspection);
-    *inspection =
-        (Inspection){activity, context_of(activity), loop, object, allocation, .steady = NULL};
+    ScratchInspection *inspection = NEW(context_of(activity), ScratchInspection);
+    *inspection = (ScratchInspection){activity, context_of(activity), loop,
+                                      object,   allocation,           .steady = NULL};
     bool is_possible = survey_region(inspection, loop->regions[0], true) &&
                        inspection->visits.count > 0 && inspection->visits.count <= MOST_VISITS;
     return is_possible && seems_to_be_scratch(inspection) ? inspection : NULL;
@@ -210,7 +210,7 @@ Inspection *plan_inspection(const Activity *activity, Op *loop, int object) {
 // ---- Building ----
 
 typedef struct {
-    const Inspection *inspection;
+    const ScratchInspection *inspection;
     int64_t cell_bytes;
     Value *marks, *count; // One for each cell.
     Value *holds;         // A variable.
@@ -223,9 +223,9 @@ static int64_t common_factor(Polynomial polynomial, int64_t factor) {
     return factor;
 }
 
-static int64_t cell_bytes_of(const Inspection *inspection) {
+static int64_t cell_bytes_of(const ScratchInspection *inspection) {
     int64_t bytes = 0;
-    FOR_EACH (const Visit, visit, inspection->visits)
+    FOR_EACH (const CellVisit, visit, inspection->visits)
         bytes = common_factor(visit->start, common_factor(visit->end, bytes));
     return bytes ? bytes : 1;
 }
@@ -252,7 +252,7 @@ static void mark_cell(const Inspector *inspector, Builder *b, Value *cell, CellM
     ir_store(b, address, next);
 }
 
-static void mark_visit(const Inspector *inspector, Builder *b, const Visit *visit) {
+static void mark_visit(const Inspector *inspector, Builder *b, const CellVisit *visit) {
     Value *first = cell_at(inspector, b, visit->start);
     Value *length = cell_at(inspector, b, polynomial_subtract(visit->end, visit->start));
     Value *fits = ir_binary(b, OP_LE, length, inspector->count);
@@ -296,7 +296,7 @@ static void inspect_control(Inspector *inspector, Builder *b, const Op *op) {
 }
 
 static void inspect_region(Inspector *inspector, Builder *b, const Region *region) {
-    const Inspection *inspection = inspector->inspection;
+    const ScratchInspection *inspection = inspector->inspection;
     FOR_EACH_OP (op, region) {
         if (has_steady_control(inspection, op))
             inspect_control(inspector, b, op);
@@ -305,7 +305,7 @@ static void inspect_region(Inspector *inspector, Builder *b, const Region *regio
         else
             for (int i = 0; i < op->region_count; i++)
                 inspect_region(inspector, b, op->regions[i]);
-        FOR_EACH (const Visit, visit, inspection->visits)
+        FOR_EACH (const CellVisit, visit, inspection->visits)
             if (visit->last == op)
                 mark_visit(inspector, b, visit);
     }
@@ -335,7 +335,7 @@ static Builder allocate_marks(Inspector *inspector, Builder *b) {
     return inner;
 }
 
-Value *build_inspector(Builder *b, const Inspection *inspection) {
+Value *build_inspector(Builder *b, const ScratchInspection *inspection) {
     Op *loop = inspection->loop;
     Inspector inspector = {inspection, cell_bytes_of(inspection),
                            .holds = ir_variable(b, ir_type(b, TYPE_BOOL), "is_scratch"),

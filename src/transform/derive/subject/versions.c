@@ -39,7 +39,7 @@ static bool keep_separate(const Activity *activity, Version *version, int object
     if (is_partitioned(activity, version->loop, object, &version->conditions))
         return true;
     version->conditions.count = earlier;
-    const Inspection *inspection = plan_inspection(activity, version->loop, object);
+    const ScratchInspection *inspection = plan_inspection(activity, version->loop, object);
     if (inspection)
         PUSH(context_of(activity), version->inspections, inspection);
     return inspection != NULL;
@@ -88,7 +88,7 @@ static Value *build_test(Module *module, Version version) {
         are_apart = folded_binary(&b, OP_AND, are_apart,
                                   test_apart(&b, &version.footprint, pair->read, pair->written));
     are_apart = folded_binary(&b, OP_AND, are_apart, test_strides(&b, &version.footprint));
-    FOR_EACH (const Inspection *, inspection, version.inspections)
+    FOR_EACH (const ScratchInspection *, inspection, version.inspections)
         are_apart = folded_binary(&b, OP_AND, are_apart, build_inspector(&b, *inspection));
     return ir_named(are_apart, version.pairs.count ? "are_apart" : "rows_are_apart");
 }

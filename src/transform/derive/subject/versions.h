@@ -10,14 +10,14 @@ typedef struct {
     Area *read, *written;
 } ApartAreas;
 
-typedef struct Inspection Inspection;
+typedef struct ScratchInspection ScratchInspection;
 
 typedef struct {
     Op *loop;
     PolynomialList conditions; // Each has to be at least zero.
     Footprint footprint;
-    ARRAY(ApartAreas) pairs;               // Each has to be apart.
-    ARRAY(const Inspection *) inspections; // Each has to find its object to be scratch.
+    ARRAY(ApartAreas) pairs;                      // Each has to be apart.
+    ARRAY(const ScratchInspection *) inspections; // Each has to find its object to be scratch.
 } Version;
 
 typedef ARRAY(Version) VersionList;
@@ -28,8 +28,8 @@ void choose_nest_versions(const Activity *activity, VersionList *versions);
 // ---- inspector.c ----
 
 // Null if no test can show the object to be scratch in the loop, or if it does not seem to be.
-Inspection *plan_inspection(const Activity *activity, Op *loop, int object);
+ScratchInspection *plan_inspection(const Activity *activity, Op *loop, int object);
 // Gives the test's outcome. From then on the analyses take it to hold wherever the loop runs.
-Value *build_inspector(Builder *b, const Inspection *inspection);
+Value *build_inspector(Builder *b, const ScratchInspection *inspection);
 
 #endif
