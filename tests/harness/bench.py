@@ -17,7 +17,6 @@ import time
 import typing
 
 import gpu_table
-import gpus
 import mpi
 import scale
 import tools
@@ -276,8 +275,7 @@ TABLES = {
     "threads": print_threads,
     "truncation": print_truncation,
     "flat": print_flat,
-    "gpu": lambda options: gpu_table.print_table(
-        lambda example, folder: gpus.prepare_program(example, options.adc, "cuda", "-O2", folder)),
+    "gpu": lambda options: gpu_table.print_for_bench(options.adc),
     "ranks": lambda options: mpi.print_table(options.adc, shlex.split(options.adc_flags), FLAGS),
     "compiler": lambda options: scale.print_compiler_table(options.adc,
                                                            shlex.split(options.adc_flags)),

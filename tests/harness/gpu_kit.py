@@ -61,8 +61,10 @@ def run(options):
     chosen = [path for target in targets for path in sorted(options.kit.glob(f"{target}-*"))
               if re.search(options.only, path.name)]
     status = tools.check_each(chosen, check_packed, None)
-    gpu_table.print_table(lambda example, folder: gpus.unpack(
-        options.kit / f"cuda-{example.stem}", folder))
+    missed = gpu_table.print_table(
+        lambda example, folder: gpus.unpack(options.kit / f"cuda-{example.stem}", folder))
+    for target in missed:
+        print(f"missed: {target}")
     return status
 
 

@@ -94,10 +94,11 @@ def print_example(program, folder):
 
 
 def print_table(prepare):
-    """prepare(example, folder) puts the example's files there, and gives its Program."""
+    """Gives the targets that are missed. prepare(example, folder) puts the example's files there,
+    and gives its Program."""
     if not gpus.NVCC:
         print("gpu: skipped, as it needs nvcc")
-        return
+        return []
     heading = "gradient     registers  spills  atomics in loops  workspace/arguments"
     if gpus.has_gpu():
         print(tools.must_run("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").stdout,
@@ -109,5 +110,11 @@ def print_table(prepare):
         with tempfile.TemporaryDirectory() as scratch:
             folder = pathlib.Path(scratch)
             missed += print_example(prepare(example, folder), folder)
+    return missed
+
+
+def print_for_bench(adc):
+    missed = print_table(
+        lambda example, folder: gpus.prepare_program(example, adc, "cuda", "-O2", folder))
     if missed:
         raise tools.Failure("; ".join(missed))

@@ -133,7 +133,8 @@ static const Type *block_element(const Builder *b, const Value *block) {
             return ir_type(b, TYPE_LONG);
         element = type->element;
     }
-    return type_size(element) > 1 && !is_flexible(element) ? element : ir_type(b, TYPE_LONG);
+    bool is_bytes = type_size(element) <= 1 && element->kind != TYPE_BOOL;
+    return is_bytes || is_flexible(element) ? ir_type(b, TYPE_LONG) : element;
 }
 
 static void find_count(Module *module, BufferSite *site) {
