@@ -176,7 +176,8 @@ const char *instance_name(Context *context, CXCursor instance) {
     text_append(&name, cursor_name(context, instance));
     for (int i = 0; i < clang_Cursor_getNumTemplateArguments(instance); i++) {
         const char *text = argument_text(context, instance, (unsigned)i);
-        text = is_word_in(text, "_Float16 __bf16") ? (text[1] == 'F' ? "half" : "bfloat16") : text;
+        if (is_word_in(text, "_Float16 __bf16"))
+            text = strcmp(text, "__bf16") == 0 ? "bfloat16" : "half";
         for (const char *at = text; *at; at++) {
             bool starts_word = at == text || !isalnum((unsigned char)at[-1]);
             if (*at == '-')
