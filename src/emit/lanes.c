@@ -161,8 +161,13 @@ static const Expression *vector_math(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     const char *count = format(p->context, "%d", lane_count(type));
     const char *operand = macro_argument(p, loose_value(p, op_operand(op, 0)));
-    return helper_call(p, type, for_size_of(p, "ADC_VECTOR_MATH", type),
-                       STRINGS(libm_name(p->context, op), count, operand));
+    const char *name = libm_name(p->context, op);
+    if (!op_has_inline_math(op))
+        return helper_call(p, type, for_size_of(p, "ADC_VECTOR_MATH", type),
+                           STRINGS(name, count, operand));
+    use_helper(p->unit, format(p->context, "ADC_STEPS_%s", name), NULL);
+    return helper_call(p, type, for_size_of(p, "ADC_INLINE_MATH", type),
+                       STRINGS(name, count, op_is_approximate(op) ? "0" : "1", operand));
 }
 
 const Expression *lanes_expression(Printer *p, const Op *op) {
@@ -186,7 +191,7 @@ const Expression *lanes_expression(Printer *p, const Op *op) {
     default:
         if (macro_for(p, op))
             return macro_call(p, op);
-        if (op_is_approximate(op))
+        if (op_is_vector_math(op))
             return vector_math(p, op);
         return op_is_comparison(op) ? comparison(p, op) : binary(p, op);
     }

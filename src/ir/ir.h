@@ -344,6 +344,8 @@ bool op_may_trap(const Op *op); // Though pure, it is undefined for some operand
 bool op_may_raise(const Op *op);
 bool op_has_lanes(const Op *op);       // Among its operands or results.
 bool op_is_approximate(const Op *op);  // A libm call that a vector library may make.
+bool op_has_inline_math(const Op *op); // A libm call that output can compute in lanes by itself.
+bool op_is_vector_math(const Op *op);  // Either of those.
 bool op_counts_threads(const Op *op);  // It asks OpenMP for a number, and changes nothing.
 bool op_is_launch_value(const Op *op); // THREAD_INDEX, BLOCK_INDEX, BLOCK_SIZE or GRID_SIZE.
 bool op_is_loop(const Op *op);         // FOR or LOOP.

@@ -278,6 +278,16 @@ bool op_is_approximate(const Op *op) {
     return op_class(op) == CLASS_LIBM && op->flags == OP_RELAXED;
 }
 
+bool op_has_inline_math(const Op *op) {
+    if (op->code != OP_EXP && op->code != OP_LOG)
+        return false;
+    TypeKind kind = lane_type(op_result(op)->type)->kind;
+    return (kind == TYPE_DOUBLE || kind == TYPE_FLOAT) &&
+           (op_is_approximate(op) || (op->code == OP_EXP && !op->flags));
+}
+
+bool op_is_vector_math(const Op *op) { return op_has_inline_math(op) || op_is_approximate(op); }
+
 bool op_is_loop(const Op *op) { return op->code == OP_FOR || op->code == OP_LOOP; }
 
 bool is_versioned(const Op *op) {

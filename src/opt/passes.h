@@ -46,6 +46,8 @@ void accumulate_by_lane(Module *module, Op *sum, unsigned flags);
 // of that size. This is a step of `legalize_lanes`.
 void split_lanes(Module *module, Function *function, int vector_bytes);
 
+// Lets each exp and log that only derivatives depend on be approximate.
+void relax_partials(const Function *function);
 // For --fast-math. Unlike the other passes, this changes the primal's arithmetic.
 void relax_functions(Module *module, FunctionList functions);
 

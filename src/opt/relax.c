@@ -1,4 +1,4 @@
-// relax.c: gives up the primal's exact bits, so that its sums and libm calls can run in lanes.
+// relax.c: marks the sums and libm calls whose exact bits do not matter, so they can run in lanes.
 #include "opt/passes.h"
 
 #include "ir/builder.h"
@@ -19,6 +19,32 @@ static void relax_arithmetic(const Function *function) {
             continue;
         TypeKind kind = lane_type(op_result(op)->type)->kind;
         if (!op->flags && (kind == TYPE_FLOAT || kind == TYPE_DOUBLE))
+            op->flags = OP_RELAXED;
+    }
+}
+
+// Whether the float goes only into derivatives, by no more than that many ops.
+static bool is_partial(const Value *value, int steps) {
+    FOR_EACH_USE (use, value) {
+        const Op *user = use->user;
+        if (user->code == OP_SUM || (user->code == OP_ACCUMULATE && !user->flags) ||
+            (user->code == OP_MUL && user->flags == OP_RELAXED))
+            continue;
+        bool is_arithmetic = op_class(user) <= CLASS_HELPER && is_float(op_result(user)->type);
+        if (!is_arithmetic || user->flags & OP_PINNED || steps == 0 ||
+            !is_partial(op_result(user), steps - 1))
+            return false;
+    }
+    return true;
+}
+
+void relax_partials(const Function *function) {
+    enum { MOST_STEPS = 6 };
+    FOR_EACH_NESTED_OP (op, function->body) {
+        if ((op->code != OP_EXP && op->code != OP_LOG) || op->flags)
+            continue;
+        TypeKind kind = op_result(op)->type->kind;
+        if ((kind == TYPE_FLOAT || kind == TYPE_DOUBLE) && is_partial(op_result(op), MOST_STEPS))
             op->flags = OP_RELAXED;
     }
 }

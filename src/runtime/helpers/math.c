@@ -100,10 +100,34 @@ static long double adc_digamma_wide(long double x) {
     return sum + log1pl(offset / (root + SHIFT + rest));
 }
 
-// HELPER adc_digamma needs adc_digamma_wide
+// HELPER adc_digamma_near_zero
+/* For x in [1, 2], as (x - root) (1 / (x root) + a Chebyshev fit), so that nothing cancels. */
+static inline double adc_digamma_near_zero(double x) {
+    static const double fit[] = {
+        8.311867318756254e-08,  -2.079781874228981e-07,  4.322711859671521e-07,
+        -1.0827412493931671e-06, 2.7527931293084116e-06, -6.90800477118019e-06,
+        1.7353890553459503e-05, -4.371805900002637e-05,  0.00011050324231502676,
+        -0.00028067906143039293, 0.0007181572168033155,  -0.0018581181888597741,
+        0.004892701830759198,   -0.013260889120694239,   0.037826433340914394,
+        -0.11955334493165166,   0.4949447615071198,
+    };
+    const double root = 0x1.762d86356be3fp0, rest = 9.549995429965697e-17;
+    double t = x - 1.5, even = fit[0], odd = 0;
+    for (int i = 1; i < 17; i += 2) {
+        odd = odd * (t * t) + fit[i];
+        even = even * (t * t) + fit[i + 1];
+    }
+    return ((x - root) - rest) * (1 / (x * root) + (even + t * odd));
+}
+
+// HELPER adc_digamma needs adc_digamma_wide adc_digamma_near_zero
 static inline Scalar TYPED(adc_digamma)(Scalar x) {
-    if (sizeof x > sizeof(double) || !(x >= 3)) /* Nearer to its zero, the terms would cancel. */
+    if (sizeof x > sizeof(double) || !(x > 0))
         return adc_digamma_wide(x);
+    if (x < 1)
+        return adc_digamma_near_zero(x + 1.0) - 1.0 / x;
+    if (x < 3)
+        return x <= 2 ? adc_digamma_near_zero(x) : adc_digamma_near_zero(x - 1) + 1.0 / (x - 1);
     double y = x, above = 0, below = 1; /* The sum of 1 / y over the shift, as one fraction. */
     while (y < 10) {
         above = above * y + below;
@@ -143,7 +167,17 @@ static long double adc_polygamma_wide(long double x, int n) {
 }
 
 // HELPER adc_polygamma needs adc_polygamma_wide
-static inline Scalar TYPED(adc_polygamma)(Scalar x, int n) { return adc_polygamma_wide(x, n); }
+static inline Scalar TYPED(adc_polygamma)(Scalar x, int n) {
+    if (sizeof x > sizeof(double) || n != 1 || !(x > 1e-30 && x < 1e30))
+        return adc_polygamma_wide(x, n);
+    int shift = x < 14 ? 14 - (int)x : 0;
+    double r = 1 / ((double)x + shift), s = r * r;
+    double sum = 1.0 / 30 - s * (5.0 / 66 - s * (691.0 / 2730 - s * (7.0 / 6)));
+    sum = r + s * (0.5 + r * (1.0 / 6 - s * (1.0 / 30 - s * (1.0 / 42 - s * sum))));
+    for (int i = shift - 1; i >= 0; i--)
+        sum += 1 / (((double)x + i) * ((double)x + i));
+    return sum;
+}
 
 // HELPER adc_exponent needs <math.h>
 static inline int TYPED(adc_exponent)(Scalar x) {

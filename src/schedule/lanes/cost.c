@@ -63,7 +63,7 @@ static bool is_simple_stream(const Op *loop) {
     FOR_EACH_OP (op, loop->regions[0]) {
         bool is_simple = op_is_scalar_access(op) ? has_unit_stride(op, loop)
                                                  : op->code == OP_YIELD || (is_cheap_in_lanes(op) &&
-                                                                            !op_is_approximate(op));
+                                                                            !op_is_vector_math(op));
         if (!is_simple || (op->flags & OP_PINNED))
             return false;
     }
@@ -195,6 +195,8 @@ static double plain_op_cost(const LaneCosts *estimator, const Op *op) {
         return op_cycles(op);
     if (!is_cheap_in_lanes(op))
         return shape->width * 1.1 * op_cycles(op);
+    if (op_has_inline_math(op) && !op_is_approximate(op)) // Some lanes still call libm.
+        return shape->width * 0.8 * op_cycles(op);
     bool divides = op->code == OP_DIV || op->code == OP_REM;
     if (op_cycles(op) <= INTEGER_CYCLES || (divides && is_integer(op_result(op)->type)))
         return shape->width * op_cycles(op);

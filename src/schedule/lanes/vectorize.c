@@ -7,6 +7,7 @@
 #include "analysis/cost.h"
 #include "analysis/loops/range.h"
 #include "opt/fold.h"
+#include "opt/passes.h"
 #include "schedule/lanes/draft.h"
 #include "transform/batch/widen.h"
 
@@ -197,6 +198,7 @@ void vectorize_loops(Logic *logic, Function *function) {
     simplify_interiors(logic, function);
     Vectorizer vectorizer = {logic, function,
                              .drafts_left = MOST_WORK / region_size(function->body)};
+    relax_partials(function);
     choose_in_region(&vectorizer, function->body);
     FOR_EACH (const LoopVerdict, verdict, vectorizer.verdicts)
         carry_out(&vectorizer, *verdict);

@@ -54,7 +54,7 @@ static bool is_harmless(const Shape *shape, const Region *region) {
     FOR_EACH_NESTED_OP (op, region) {
         if (op->code == OP_YIELD || (op->code == OP_IF && !runs_in_turn(op)))
             continue;
-        if (!op_is_pure(op) || !is_cheap_in_lanes(op))
+        if (!op_is_pure(op) || !is_cheap_in_lanes(op) || op_is_vector_math(op))
             return false;
         if (!is_varying(shape, op_result(op)) && !is_always_defined(op))
             return false;

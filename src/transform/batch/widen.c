@@ -127,7 +127,7 @@ static bool is_tame(const Widener *w, const Value *value, const Op *user, int de
 static Value *harmless_operand(Widener *w, const Op *op, int position, const Value *lanes) {
     enum { DEEPEST = 4 };
     bool divides = (op->code == OP_DIV || op->code == OP_STRONG_DIV) && position == 1;
-    if (op_may_trap(op) || divides || op->code == OP_SQRT || op_is_approximate(op)) {
+    if (op_may_trap(op) || divides || op->code == OP_SQRT || op_is_vector_math(op)) {
         bool is_safe = ir_is_constant(lanes) && !ir_is_integer(lanes, 0) && !ir_is_real(lanes, 0);
         return is_safe ? NULL : ir_constant(&w->b, lanes, 1);
     }
@@ -189,7 +189,7 @@ static bool rounds_otherwise_in_lanes(const Op *op) {
 bool is_cheap_in_lanes(const Op *op) {
     if ((op->flags & OP_PINNED) && rounds_otherwise_in_lanes(op))
         return false;
-    return is_computed_inline(op) || op_is_approximate(op);
+    return is_computed_inline(op) || op_is_vector_math(op);
 }
 
 static void widen_pure(Widener *w, const Op *op) {
