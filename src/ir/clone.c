@@ -52,6 +52,20 @@ Op *duplicate_op(Builder *b, const Op *op) {
     return clone_op(b, op, &(ValueMap){.context = b->module->context});
 }
 
+Op *put_under_test(Module *module, Op *op, Value *test) {
+    Builder b = builder_before(module, op);
+    Op *branch = ir_if(&b, test);
+    b = builder_within(&b, branch->regions[1]);
+    Op *other = duplicate_op(&b, op);
+    op_move(op, branch->regions[0], branch->regions[0]->last);
+    FOR_EACH (Value *const, result, op->results) {
+        ir_replace_uses(*result, op_add_result(module, branch, (*result)->type, (*result)->name));
+        op_add_operand(module, branch->regions[0]->last, *result);
+        op_add_operand(module, branch->regions[1]->last, other->results.items[(*result)->position]);
+    }
+    return other;
+}
+
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
     for (const Op *op = region->first; op != region->last; op = op->next)
         clone_op(b, op, map);

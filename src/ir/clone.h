@@ -18,6 +18,8 @@ Value *value_map_get(const ValueMap *map, Value *key);        // `key` if there 
 // Copies `op` with its regions, and maps each value that it defines to the copy's.
 Op *clone_op(Builder *b, const Op *op, ValueMap *map);
 Op *duplicate_op(Builder *b, const Op *op); // The same, with the operands that it has.
+// Has `op` run only if the test holds, and a duplicate of it otherwise. Gives the duplicate.
+Op *put_under_test(Module *module, Op *op, Value *test);
 // Copies every op but the yield, and returns what that yields. Map the arguments first.
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
 Region *clone_body(Module *module, const Region *body);

@@ -6,6 +6,7 @@ import tools
 from cli import CliTest
 
 MODELS = tools.ROOT / "tests" / "programs" / "lanes" / "models.c"
+INLINE_MATH = tools.ROOT / "tests" / "rules" / "inline_math.c"
 
 
 class Lanes(CliTest):
@@ -52,6 +53,8 @@ class Lanes(CliTest):
         for name in "horner", "network", "redone", "scattered", "rows":
             self.assertRegex(self.remarks("grad", MODELS, "-f", name, "--wrt", "x"),
                              r"\d+:5: remark: loop run in \d lanes", name)
+        self.assertRegex(self.remarks("hvp", MODELS, "-f", "network", "--wrt", "x"),
+                         r"\d+:5: remark: loop run in \d lanes")
         for name, memory in ("shifted", "y"), ("partly_scratch", "work"), ("weighted", "weight"):
             self.assertIn(f"loop not run in lanes: '{memory}' may pass values between iterations",
                           self.remarks("grad", MODELS, "-f", name, "--wrt", "x"))
@@ -82,6 +85,20 @@ class Lanes(CliTest):
             self.assertRegex(code, double)
             self.assertRegex(code, single)
 
+    def test_inline_math_against_libm(self):
+        self.write("exact.c", self.succeeds("batch", INLINE_MATH, "-f", "exact", "-f", "exactf"))
+        self.write("near.c", self.succeeds("batch", INLINE_MATH, "--fast-math", "--width", "16",
+                                           "-f", "near", "-f", "nearf"))
+        gradient = self.succeeds("grad", INLINE_MATH, "-f", "errors")
+        self.assertIn("(exp, 4, 0, ", gradient)
+        for compiler, flags, emulator in ((tools.GCC, ["-march=native"], []),
+                                          (tools.CLANG, ["-march=native", "-ftrapping-math"], []),
+                                          ("aarch64-linux-gnu-gcc", ["-static"], ["qemu-aarch64"])):
+            program = self.folder / "program"
+            tools.must_run(compiler, "-O1", *flags, *tools.WARNINGS, INLINE_MATH, "exact.c", "near.c",
+                           self.write("errors.c", gradient), "-lm", "-o", program, cwd=self.folder)
+            tools.must_run(*emulator, program, 20 if emulator else 1000)
+
     def test_one_size_of_vector(self):
         self.fails(2, "--vector-bytes is 16, 32 or 64", "batch", "square.c", "--vector-bytes", "8")
         for size in 16, 32, 64:
@@ -107,6 +124,13 @@ class Lanes(CliTest):
                              "        double f = sqrt(u[i] / u[i + 1]);\n"
                              "        r[i] -= f, r[i + 1] += f;\n    }\n}\n")
         self.assertNotIn("not run in lanes", self.remarks("vjp", "flux.c"))
+
+    def test_a_short_inner_loop_needs_no_threads(self):
+        self.write("steps.c", "void f(int n, int m, double *y) {\n"
+                              "    for (int t = 0; t < n; t++)\n"
+                              "        for (int i = 0; i < m; i++)\n"
+                              "            y[i] *= y[i];\n}\n")
+        self.assertRegex(self.succeeds("jvp", "steps.c", "--parallel"), r"(?s)omp parallel.*} else {")
 
     def test_portable_output_is_iso_c(self):
         for words in ["grad"], ["batch"], ["jvp", "--width", "4"]:

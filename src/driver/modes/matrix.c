@@ -8,7 +8,8 @@
 #include "transform/derive/shadow.h"
 
 enum {
-    USUAL_WIDTH = 4,
+    USUAL_WIDTH = 8,
+    FEW_ROWS = 4,
     WIDEST_SINGLE_CALL = 8,
 };
 
@@ -189,7 +190,7 @@ static Value *fill_best_way(Matrix *matrix) {
     if (is_at_most(columns, WIDEST_SINGLE_CALL) ||
         (rows->kind == VALUE_INTEGER && is_at_most(columns, rows->integer)))
         return fill(b, matrix, DIRECTION_FORWARD);
-    if (is_at_most(rows, USUAL_WIDTH) ||
+    if (is_at_most(rows, FEW_ROWS) ||
         (rows->kind == VALUE_INTEGER && columns->kind == VALUE_INTEGER))
         return fill(b, matrix, DIRECTION_REVERSE);
     Op *branch = ir_if(b, ir_binary(b, OP_LE, columns, rows));

@@ -2,6 +2,7 @@
 #include "schedule/threads/division.h"
 
 #include "analysis/loops/chain.h"
+#include "ir/clone.h"
 #include "opt/passes.h"
 
 // ---- One loop ----
@@ -52,6 +53,17 @@ static bool is_too_small(Module *module, Op *loop) {
     return chunks->kind == VALUE_INTEGER && chunks->integer < 2;
 }
 
+// Even for one chunk, entering OpenMP costs more than a short loop does. So a loop that may run
+// often gets a plain copy, for when it has too little work. Gives the branch between the two.
+static Op *keep_plain_copy(Module *module, Op *loop) {
+    Builder b = builder_before(module, loop);
+    Value *chunks = chunks_worth_making(&b, loop);
+    if (ir_is_constant(chunks))
+        return NULL;
+    Value *is_long = ir_binary(&b, OP_GT, chunks, ir_constant(&b, chunks, 1));
+    return op_enclosing(put_under_test(module, loop, ir_named(is_long, "is_long")));
+}
+
 static void explain_areas(const Logic *logic, const Division *division) {
     static const char *const ways[] = {[SHARED_IN_PHASES] = "in two phases",
                                        [SHARED_BY_COPIES] = "through a copy for each chunk",
@@ -75,7 +87,13 @@ const char *thread_loop(Logic *logic, Op *loop, LoopFacts facts) {
         return obstacle;
     ir_number(op_function_body(loop));
     obstacle = plan_memory(&division);
-    obstacle = obstacle ? obstacle : settle_carried(&division);
+    if (obstacle)
+        return obstacle;
+    bool runs_often = !division.is_asked_for && op_innermost_loop(op_enclosing(loop));
+    Op *choice = runs_often ? keep_plain_copy(logic->module, loop) : NULL;
+    obstacle = settle_carried(&division);
+    if (obstacle && choice)
+        op_set_operand(choice, 0, ir_bool(logic->module, true));
     if (obstacle)
         return obstacle;
     explain(logic, loop->location, "loop run on threads");

@@ -136,19 +136,8 @@ static void take_in_arithmetic(Module *module, Op *branch) {
 }
 
 static Op *make_version(Module *module, Op *loop, Value *test) {
-    Builder b = builder_before(module, loop);
-    Op *branch = ir_if(&b, test);
-    b = builder_within(&b, branch->regions[1]);
-    Op *fallback = duplicate_op(&b, loop);
-    fallback->flags |= OP_FALLBACK;
-    op_move(loop, branch->regions[0], branch->regions[0]->last);
-    FOR_EACH (Value *const, result, loop->results) {
-        ir_replace_uses(*result, op_add_result(module, branch, (*result)->type, (*result)->name));
-        op_add_operand(module, branch->regions[0]->last, *result);
-        op_add_operand(module, branch->regions[1]->last,
-                       fallback->results.items[(*result)->position]);
-    }
-    return branch;
+    put_under_test(module, loop, test)->flags |= OP_FALLBACK;
+    return op_enclosing(loop);
 }
 
 // So that a fallback holds no further versions.

@@ -113,6 +113,7 @@ static void close_cells(Sweep *sweep, Builder *b, const Op *op, ValueList cells)
 static void joint_control(Sweep *sweep, Builder *b, const Op *op) {
     ValueList cells = open_cells(sweep, b, op);
     Op *copy = open_control(sweep, b, op);
+    copy->scratch = op->scratch; // The tangent of scratch is scratch.
     for (int i = 0; i < op->region_count; i++) {
         Builder inner = builder_within(b, copy->regions[i]);
         enter_region(sweep, &inner, op, cells);

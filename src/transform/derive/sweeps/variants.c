@@ -160,10 +160,13 @@ static Scope *function_scope(const Sweep *sweep) {
     return scope;
 }
 
-// A variant gets its body only now, so that nothing inlines or inspects it half built.
-static void set_body(const Logic *logic, Function *function, Region *body) {
+// A variant gets its body only now, so that nothing inlines or inspects it half built. A tangent's
+// loops keep the scratch of a gradient's, so its allocations keep their labels too.
+static void set_body(const Logic *logic, Function *function, Region *body, bool keeps_labels) {
     FOR_EACH_NESTED_OP (op, body) {
-        if (op_is_allocation(op) && op->origin) {
+        if (op_is_allocation(op) && op->origin && keeps_labels) {
+            op->scratch = op->origin->scratch;
+        } else if (op_is_allocation(op) && op->origin) {
             ConstOpList labels = {0};
             PUSH(logic->module->context, labels, op->origin);
             op_set_scratch(logic->module, op, labels);
@@ -197,7 +200,7 @@ static void define_combined(Logic *logic, DerivativeKey key, Function *function)
         ir_op(&b, OP_TAPE_DESTROY, 1, tape);
     ir_yield(&b, yielded);
     sweep_discard(sweep);
-    set_body(logic, function, sweep->body);
+    set_body(logic, function, sweep->body, sweep->is_forward_mode);
 }
 
 static BitSet overwritten_objects(const Sweep *sweep) {
@@ -249,8 +252,8 @@ static void define_split(Logic *logic, DerivativeKey key, const SubjectVariant *
     PUSH(module->context, results, scope->forward_record);
     ir_yield(&b, results);
     sweep_discard(sweep);
-    set_body(logic, augmented->function, sweep->body);
-    set_body(logic, augmented->second_pass, second);
+    set_body(logic, augmented->function, sweep->body, false);
+    set_body(logic, augmented->second_pass, second, false);
 }
 
 // ---- Asking the Logic ----
