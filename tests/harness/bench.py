@@ -17,6 +17,7 @@ import time
 import typing
 
 import gpu_table
+import modes
 import mpi
 import scale
 import tools
@@ -117,23 +118,6 @@ def print_costs(chosen, options, enzyme=None):
         raise tools.Failure("a gradient is wrong or does not build")
 
 
-def measure_modes(kernel, options, scratch):
-    """For each compiler: jvp over the function, width 8 over width 1, and hvp over the gradient."""
-    flags = shlex.split(options.adc_flags)
-    sources = [kernel.differentiate(options.adc, command, scratch, *flags, command=command)
-               for command in ("grad", "jvp", "hvp")]
-    sources.append(kernel.differentiate(options.adc, "wide_jvp", scratch, *flags, "--width", "8",
-                                        command="jvp"))
-    rows = []
-    for compiler in COMPILERS:
-        tools.must_run(compiler, *FLAGS, DRIVERS / "time_modes.c", kernel.path, *sources, "-lm",
-                       "-o", scratch / "time")
-        report = tools.must_run(scratch / "time", *kernel.arguments(kernel.integers()))
-        function, jvp, wide, gradient, hvp = map(float, report.stdout.split())
-        rows.append([jvp / function, wide / jvp, hvp / gradient])
-    return rows
-
-
 def chosen_benchmarks(options):
     return [Benchmark(path) for path in options.files or KERNELS + ROUTINES]
 
@@ -144,21 +128,6 @@ def chosen_kernels(options):
 
 def chosen_routines(options):
     return [benchmark for benchmark in chosen_benchmarks(options) if benchmark.is_routine]
-
-
-def print_modes(options):
-    def cells(rows):
-        return ["".join(f"{ratio:8.2f}" for ratio in row) for row in rows]
-
-    print_row("", "", [f"{pathlib.Path(name).name:>8}" for name in COMPILERS])
-    print_row("kernel", "", [f"{'jvp/f':>8}{'x8/jvp':>8}{'hvp/g':>8}"] * len(COMPILERS))
-    table = []
-    for kernel in chosen_kernels(options):
-        with tempfile.TemporaryDirectory() as scratch:
-            table.append(measure_modes(kernel, options, pathlib.Path(scratch)))
-        print_row(kernel.path.stem, "", cells(table[-1]))
-    print_row("geometric mean", "",
-              cells([map(statistics.geometric_mean, zip(*rows)) for rows in zip(*table)]))
 
 
 def print_batch(options):
@@ -270,7 +239,8 @@ TABLES = {
     "kernels": lambda options: print_costs(chosen_kernels(options), options, options.enzyme),
     "routines": lambda options: print_costs(chosen_routines(options), options),
     "dgemm": print_dgemm,
-    "modes": print_modes,
+    "modes": lambda options: modes.print_table(options.adc, shlex.split(options.adc_flags),
+                                               chosen_benchmarks(options), COMPILERS, FLAGS),
     "batch": print_batch,
     "threads": print_threads,
     "truncation": print_truncation,
