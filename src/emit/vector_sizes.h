@@ -20,7 +20,9 @@ void write_for_each_size(CUnit *unit, Text *out, SizedTexts texts);
 
 // ---- The types of lanes ----
 
-static inline bool is_mask(const Type *lanes) { return lanes->element->kind == TYPE_BOOL; }
+static inline bool is_mask(const Type *type) {
+    return is_lanes(type) && type->element->kind == TYPE_BOOL;
+}
 
 int mask_lane_bytes(const Function *function);
 const Type *signed_integer(const CUnit *unit, int64_t size);

@@ -89,7 +89,7 @@ static void check_edges(void) {
     for (size_t k = 0; k < 2 * sizeof edges / sizeof *edges; k++) {
         double edge = k % 2 ? -edges[k / 2] : edges[k / 2], x[N];
         for (int i = 0; i < N; i++)
-            x[i] = i % 3 ? edge * (1 + (i - N / 2) * (i % 2 ? 0x1p-52 : 0x1p-20)) : 1.5;
+            x[i] = i % 3 ? edge * (1 + (i - N / 2.0) * (i % 2 ? 0x1p-52 : 0x1p-20)) : 1.5;
         check_all(x);
     }
 }

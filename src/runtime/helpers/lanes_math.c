@@ -73,8 +73,8 @@
 #endif
 
 // HELPER ADC_EXP_STEPS
-/* exp(x) = 2^n (1 + r + r^2 / 2 + tail), where x = n log(2) + r. It is normal for |x| < limit, and 0
-   below floor. The result is sure if it survives `margin` times its rounding error, which allows
+/* exp(x) = 2^n (1 + r + r^2 / 2 + tail), where x = n log(2) + r. It is normal for |x| < limit, and
+   0 below floor. The result is sure if it survives `margin` times its rounding error, which allows
    for libm's error, together with the most that the tail can be off. */
 #define ADC_EXP_STEPS(is_exact, Real, Word, digits, unit, limit, floor, ln2_rest, margin, series) \
     typedef Word adc_words __attribute__((vector_size(sizeof adc_x))); \

@@ -104,12 +104,12 @@ static long double adc_digamma_wide(long double x) {
 /* For x in [1, 2], as (x - root) (1 / (x root) + a Chebyshev fit), so that nothing cancels. */
 static inline double adc_digamma_near_zero(double x) {
     static const double fit[] = {
-        8.311867318756254e-08,  -2.079781874228981e-07,  4.322711859671521e-07,
+        8.311867318756254e-08,   -2.079781874228981e-07, 4.322711859671521e-07,
         -1.0827412493931671e-06, 2.7527931293084116e-06, -6.90800477118019e-06,
-        1.7353890553459503e-05, -4.371805900002637e-05,  0.00011050324231502676,
+        1.7353890553459503e-05,  -4.371805900002637e-05, 0.00011050324231502676,
         -0.00028067906143039293, 0.0007181572168033155,  -0.0018581181888597741,
-        0.004892701830759198,   -0.013260889120694239,   0.037826433340914394,
-        -0.11955334493165166,   0.4949447615071198,
+        0.004892701830759198,    -0.013260889120694239,  0.037826433340914394,
+        -0.11955334493165166,    0.4949447615071198,
     };
     const double root = 0x1.762d86356be3fp0, rest = 9.549995429965697e-17;
     double t = x - 1.5, even = fit[0], odd = 0;
@@ -171,11 +171,11 @@ static inline Scalar TYPED(adc_polygamma)(Scalar x, int n) {
     if (sizeof x > sizeof(double) || n != 1 || !(x > 1e-30 && x < 1e30))
         return adc_polygamma_wide(x, n);
     int shift = x < 14 ? 14 - (int)x : 0;
-    double r = 1 / ((double)x + shift), s = r * r;
+    double y = x, r = 1 / (y + shift), s = r * r;
     double sum = 1.0 / 30 - s * (5.0 / 66 - s * (691.0 / 2730 - s * (7.0 / 6)));
     sum = r + s * (0.5 + r * (1.0 / 6 - s * (1.0 / 30 - s * (1.0 / 42 - s * sum))));
     for (int i = shift - 1; i >= 0; i--)
-        sum += 1 / (((double)x + i) * ((double)x + i));
+        sum += 1 / ((y + i) * (y + i));
     return sum;
 }
 
