@@ -108,6 +108,7 @@ struct Record {
     bool is_union, is_complete;
     bool is_tape;      // The `adc_tape` of output that is read again. Only TYPE_TAPE points to it.
     bool is_generated; // Laid out by `record_append`, so no other code relies on its size.
+    bool holds_kept_values; // A first sweep fills it for a second, and both name its members.
 };
 
 #define UNKNOWN_LENGTH (-1)

@@ -15,8 +15,12 @@ bool loop_surely_runs(Context *context, const Op *loop) {
     if (loop->code == OP_LOOP)
         return true;
     const Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
-    return value_range(lower).high < value_range(upper).low ||
-           known_orders(facts_at(context, loop), loop, lower, upper) == ORDER_LESS;
+    if (value_range(lower).high < value_range(upper).low)
+        return true;
+    Context *scratch = scratch_open(context);
+    bool runs = known_orders(facts_at(scratch, loop), loop, lower, upper) == ORDER_LESS;
+    scratch_close(scratch);
+    return runs;
 }
 
 const Value *struct_of_member(const Value *address) {

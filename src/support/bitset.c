@@ -71,6 +71,11 @@ void bitset_remove(BitSet *set, int bit) {
         set->words[bit / WORD_BITS - set->start] &= ~mask_of(bit);
 }
 
+void bitset_subtract(BitSet *set, const BitSet *other) {
+    for (int i = larger(set->start, other->start); i < smaller(set->end, other->end); i++)
+        set->words[i - set->start] &= ~other->words[i - other->start];
+}
+
 bool bitset_has(const BitSet *set, int bit) {
     return (word_at(set, bit / WORD_BITS) & mask_of(bit)) != 0;
 }
@@ -102,16 +107,18 @@ int bitset_next_outside(const BitSet *set, const BitSet *excluded, int from) {
     return -1;
 }
 
-int bitset_next(const BitSet *set, int from) {
-    from = larger(from, set->start * WORD_BITS);
+int bitset_next_common(const BitSet *first, const BitSet *second, int from) {
+    from = larger(from, larger(first->start, second->start) * WORD_BITS);
     uint64_t wanted = ~(mask_of(from) - 1);
-    for (int i = from / WORD_BITS; i < set->end; i++, wanted = UINT64_MAX) {
-        uint64_t found = set->words[i - set->start] & wanted;
+    for (int i = from / WORD_BITS; i < smaller(first->end, second->end); i++, wanted = UINT64_MAX) {
+        uint64_t found = first->words[i - first->start] & second->words[i - second->start] & wanted;
         if (found)
             return i * WORD_BITS + __builtin_ctzll(found);
     }
     return -1;
 }
+
+int bitset_next(const BitSet *set, int from) { return bitset_next_common(set, set, from); }
 
 void *bitset_record(Memo *memo, const MemoTable *table, const BitSet *set) {
     int start = set->start, end = set->end;

@@ -18,6 +18,7 @@ bool bitset_unite(Context *context, BitSet *set, const BitSet *other);
 bool bitset_unite_common(Context *context, BitSet *set, const BitSet *first, const BitSet *second);
 
 void bitset_remove(BitSet *set, int bit);
+void bitset_subtract(BitSet *set, const BitSet *other);
 bool bitset_has(const BitSet *set, int bit);
 bool bitset_is_empty(const BitSet *set);
 bool bitset_intersects(const BitSet *first, const BitSet *second);
@@ -26,11 +27,15 @@ bool bitset_is_subset(const BitSet *part, const BitSet *whole);
 // The smallest member that is at least `from`, or -1.
 int bitset_next(const BitSet *set, int from);
 int bitset_next_outside(const BitSet *set, const BitSet *excluded, int from);
+int bitset_next_common(const BitSet *first, const BitSet *second, int from);
 
 // The record that the table has for sets with these members.
 void *bitset_record(Memo *memo, const MemoTable *table, const BitSet *set);
 
 #define FOR_EACH_BIT(bit, set)                                                                     \
     for (int bit = bitset_next(set, 0); bit >= 0; bit = bitset_next(set, bit + 1))
+#define FOR_EACH_COMMON_BIT(bit, first, second)                                                    \
+    for (int bit = bitset_next_common(first, second, 0); bit >= 0;                                 \
+         bit = bitset_next_common(first, second, bit + 1))
 
 #endif

@@ -79,6 +79,35 @@ static void coarser_grains_only_add_targets(Context *context) {
     }
 }
 
+// Whether the function's one load shares the set of the block whose member's address was stored.
+static bool kept_pointer_is_followed(Context *context, const char *statements) {
+    const Activity *activity =
+        analyze(context, format(context,
+                                "#include <stdlib.h>\n"
+                                "struct kept { long *cell; };\n"
+                                "long *f(struct kept *given, long *other, int i, int j) {\n"
+                                "    struct { long first, second; } *pair = malloc(16);\n"
+                                "    struct kept *own = malloc(800);\n"
+                                "    own[i].cell = &pair->second; %s\n"
+                                "}\n",
+                                statements));
+    const Op *load = nth_op(activity, OP_LOAD, 0), *pair = nth_op(activity, OP_MALLOC, 0);
+    ((Record *)op_operand(load, 0)->op->field->record)->holds_kept_values = true;
+    const PointerSolver *solver =
+        solve_points_to(context, activity->program, false, GRAIN_MEMBERS, 1);
+    assert_true(may_lead_to(solver, load, pair));
+    const Targets *loaded = solver->values[op_result(load)->index];
+    return loaded->set == solver->values[op_result(pair)->index]->set && loaded->moved.start == 8;
+}
+
+static void a_kept_pointer_is_that_of_its_only_store(Context *context) {
+    assert_true(kept_pointer_is_followed(context, "return own[j].cell;"));
+    assert_false(kept_pointer_is_followed(context, "own[0].cell = other; return own[j].cell;"));
+    assert_false(kept_pointer_is_followed(context, "return (i ? own : given)[j].cell;"));
+    assert_false(kept_pointer_is_followed(
+        context, "void set(long **); set(&own[0].cell); return own[j].cell;"));
+}
+
 static bool stores_may_alias(Context *context, const char *statements) {
     const Activity *activity = analyze(
         context,
@@ -122,8 +151,8 @@ static void scratch_is_filled_before_it_is_read(Context *context) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(active_is_varied_and_useful), TEST(pointers_are_followed_through_memory),
-        TEST(coarser_grains_only_add_targets), TEST(places_are_told_apart),
-        TEST(scratch_is_filled_before_it_is_read)};
+        TEST(active_is_varied_and_useful),     TEST(pointers_are_followed_through_memory),
+        TEST(coarser_grains_only_add_targets), TEST(a_kept_pointer_is_that_of_its_only_store),
+        TEST(places_are_told_apart),           TEST(scratch_is_filled_before_it_is_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,12 @@ static void a_bit_set_grows_at_both_ends(Context *context) {
     assert_int_equal(bitset_next(&set, 4), 7000);
     assert_int_equal(bitset_next(&set, 7001), 90000);
     assert_int_equal(bitset_next(&set, 90001), -1);
+    bitset_add(context, &low, 8000);
+    bitset_add(context, &low, 90000);
+    assert_int_equal(bitset_next_common(&set, &low, 4), 90000);
+    bitset_subtract(&set, &low);
+    assert_int_equal(bitset_next(&set, 0), 7000);
+    assert_int_equal(bitset_next(&set, 7001), -1);
 }
 
 static void allocate_too_much(void *context) { allocate(context, SIZE_MAX / 2, 4); }

@@ -7,6 +7,11 @@
 #include "analysis/calls/model.h"
 #include "analysis/memory/kept.h"
 
+typedef struct {
+    Effects effects; // First, so that they lead to the rest.
+    BitSet visible;
+} FunctionEffects;
+
 struct EffectTable {
     const Module *module;
     Context *context;
@@ -18,15 +23,16 @@ struct EffectTable {
     BitSet shared;                     // The objects that may overlap one another.
     BitSet separate, separate_written; // Those of the Separation.
     BitSet ambient; // Those that any code can reach with no pointer handed to it.
-    Effects *ops;   // By index. A function's summary stands at its function_index.
+    // By index. Ops that do the same share theirs. A function's summary is at its function_index.
+    Effects **ops;
+    Effects *none;
     const Effects *entry;
-    BitSet *visible; // By function_index.
 };
 
-const Effects *effects_of(const EffectTable *table, const Op *op) { return &table->ops[op->index]; }
+const Effects *effects_of(const EffectTable *table, const Op *op) { return table->ops[op->index]; }
 
 const BitSet *objects_visible_to_callers(const EffectTable *table, const Function *function) {
-    return &table->visible[function_index(function)];
+    return &((const FunctionEffects *)table->ops[function_index(function)])->visible;
 }
 
 const BitSet *objects_on_tapes(const EffectTable *table) { return &table->taken; }
@@ -200,8 +206,7 @@ static void add_memory_op(const EffectTable *table, Effects *effects, const Op *
         bitset_unite(table->context, &effects->clobbers, &table->taken);
 }
 
-static void add_own_effects(const EffectTable *table, const Op *op) {
-    Effects *effects = &table->ops[op->index];
+static void add_own_effects(const EffectTable *table, Effects *effects, const Op *op) {
     if (is_opaque_call(op))
         add_opaque_call(table, effects, op);
     else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
@@ -214,24 +219,55 @@ static void add_own_effects(const EffectTable *table, const Op *op) {
                               op->code == OP_FETCH_ADD || op_class(op) == CLASS_TAPE;
 }
 
+static Effects *shared_effects(const EffectTable *table, const Op *op) {
+    typedef struct {
+        bool is_known;
+        Effects effects;
+    } SharedEffects;
+    static const MemoTable accesses = {sizeof(SharedEffects)};
+    OpAccess access = op_accesses(op).items[0];
+    unsigned cells = access.action & MEMORY_WRITE ? cells_stored(table, &access) : 0;
+    SharedEffects *shared = memo_record(
+        table->memo, &accesses,
+        MEMO_KEY((uintptr_t)pointees(table->points_to, access.pointer), op->code, cells));
+    if (!shared->is_known)
+        add_own_effects(table, &shared->effects, op);
+    shared->is_known = true;
+    return &shared->effects;
+}
+
+static Effects *own_effects(const EffectTable *table, const Op *op) {
+    if (op_is_plain(op) && (op_is_pure(op) || op->code == OP_YIELD))
+        return table->none;
+    if (op_is_plain(op) && op_is_scalar_access(op))
+        return shared_effects(table, op);
+    Effects *effects = NEW(table->context, Effects);
+    add_own_effects(table, effects, op);
+    return effects;
+}
+
 // The other threads run this same program, so at a barrier they may have done whatever it does.
 static void add_barrier_effects(const EffectTable *table, const Program *program) {
-    Effects all = {0};
+    OpList barriers = {0};
     FOR_EACH (Op *const, op, program->ops)
-        effects_add(table->context, &all, effects_of(table, *op));
-    FOR_EACH (Op *const, op, program->ops) {
-        if (!op_is_barrier(*op))
-            continue;
-        bitset_unite(table->context, &table->ops[(*op)->index].reads, &all.reads);
-        bitset_unite(table->context, &table->ops[(*op)->index].clobbers, &all.clobbers);
+        if (op_is_barrier(*op))
+            PUSH(table->context, barriers, *op);
+    Effects all = {0};
+    for (int i = 0; barriers.count && i < program->ops.count; i++)
+        effects_add(table->context, &all, table->ops[i]);
+    FOR_EACH (Op *const, op, barriers) {
+        bitset_unite(table->context, &table->ops[(*op)->index]->reads, &all.reads);
+        bitset_unite(table->context, &table->ops[(*op)->index]->clobbers, &all.clobbers);
     }
 }
 
 static void gather_region(const EffectTable *table, const Region *region, Effects *total) {
     for (const Op *op = region->first; op != region->last; op = op->next) {
-        Effects *own = &table->ops[op->index];
+        Effects *own = table->ops[op->index];
+        if (own == table->none)
+            continue;
         if (defined_callee(op))
-            effects_add(table->context, own, &table->ops[function_index(defined_callee(op))]);
+            effects_add(table->context, own, table->ops[function_index(defined_callee(op))]);
         for (int i = 0; i < op->region_count; i++)
             gather_region(table, op->regions[i], own);
         effects_add(table->context, total, own);
@@ -241,7 +277,7 @@ static void gather_region(const EffectTable *table, const Region *region, Effect
 static bool summarize(const EffectTable *table, const Function *function) {
     Context *context = table->context;
     const BitSet *visible = objects_visible_to_callers(table, function);
-    Effects *summary = &table->ops[function_index(function)];
+    Effects *summary = table->ops[function_index(function)];
     Effects all = {0};
     gather_region(table, function->body, &all);
     bool changed = all.is_observable != summary->is_observable ||
@@ -384,20 +420,23 @@ const EffectTable *analyze_effects(const Program *program, const Views *views,
                            .points_to = views->points_to,
                            .views = views,
                            .memo = memo_new(context)};
-    table->ops = NEW_ARRAY(context, Effects, program->ops.count);
-    table->visible = NEW_ARRAY(context, BitSet, program->ops.count);
+    table->ops = NEW_ARRAY(context, Effects *, program->ops.count);
+    table->none = NEW(context, Effects);
     classify_objects(table, program);
     if (separation) {
         table->separate = renumbered(table, separation, &separation->objects);
         table->separate_written = renumbered(table, separation, &separation->written);
     }
-    table->entry = &table->ops[function_index(program->entry)];
     find_ambient_objects(table, program);
     FOR_EACH (Op *const, op, program->ops)
-        add_own_effects(table, *op);
+        table->ops[(*op)->index] = own_effects(table, *op);
     add_barrier_effects(table, program);
-    FOR_EACH (Function *const, function, program->functions)
-        table->visible[function_index(*function)] = boundary_objects(table, (*function)->body);
+    FOR_EACH (Function *const, function, program->functions) {
+        FunctionEffects *summary = NEW(context, FunctionEffects);
+        summary->visible = boundary_objects(table, (*function)->body);
+        table->ops[function_index(*function)] = &summary->effects;
+    }
+    table->entry = table->ops[function_index(program->entry)];
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (Function *const, function, program->functions)

@@ -27,7 +27,7 @@ struct PointsTo {
     BitSet *reach;         // By object: all that it leads to through pointers, and itself.
     Pointer *values;       // By index.
     PointerMap *addresses; // From the address of a global or a function to its Pointer.
-    BitSet functions;
+    BitSet all, constants, functions;
     BitSet all_globals, external_globals; // Those that can change, and all that they lead to.
     Pointees nothing;
 };
@@ -39,6 +39,9 @@ int object_count(const PointsTo *points_to) { return points_to->objects.count; }
 const Object *object_at(const PointsTo *points_to, int object) {
     return &points_to->objects.items[object];
 }
+
+const BitSet *all_objects(const PointsTo *points_to) { return &points_to->all; }
+const BitSet *constant_objects(const PointsTo *points_to) { return &points_to->constants; }
 
 // ---- Reading the solution ----
 
@@ -93,6 +96,9 @@ static void read_objects(const Solution *solution) {
                          &pointees_of_set(solution, cell->contents)->objects);
         if (solver->grain == GRAIN_MEMORY)
             object.contents = pointees_of_set(solution, solver->all_memory)->objects;
+        bitset_add(context, &points_to->all, points_to->objects.count);
+        if (object.kind == OBJECT_GLOBAL && object.global->is_constant)
+            bitset_add(context, &points_to->constants, points_to->objects.count);
         if (object.function)
             bitset_add(context, &points_to->functions, points_to->objects.count);
         PUSH(context, points_to->objects, object);

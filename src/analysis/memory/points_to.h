@@ -55,6 +55,8 @@ const PointsTo *analyze_points_to(const Program *program, bool ignore_indirect_c
 bool tells_members_apart(const PointsTo *points_to); // It does unless its budget ran out.
 int object_count(const PointsTo *points_to);
 const Object *object_at(const PointsTo *points_to, int object);
+const BitSet *all_objects(const PointsTo *points_to);
+const BitSet *constant_objects(const PointsTo *points_to); // The globals that never change.
 
 // Its name in quotes, or else where it comes from, for a message.
 const char *describe_object(const PointsTo *points_to, int object);

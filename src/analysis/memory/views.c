@@ -132,11 +132,40 @@ const Type *type_before_casts(const Value *pointer) {
     return innermost_type(typed_pointer(pointer)->type->element);
 }
 
+// What is true of any of the objects that a pointer may lead to.
+typedef struct {
+    unsigned cells, reinterpreted_cells;
+    bool is_storage, is_stream;
+} JointView;
+
+// One with many objects is remembered, as all the accesses through a pointer ask for it.
+static JointView joint_view(const Views *views, const Value *pointer) {
+    enum { MANY_OBJECTS = 16 };
+    const BitSet *objects = pointees(views->points_to, pointer);
+    JointView *known = views->joint_views ? pointer_map_find(*views->joint_views, objects) : NULL;
+    if (known)
+        return *known;
+    JointView joint = {0};
+    int count = 0;
+    FOR_EACH_BIT (object, objects) {
+        const View *view = &views->objects[object];
+        joint.cells |= view->cells;
+        joint.reinterpreted_cells |= view->is_reinterpreted ? view->cells : 0;
+        joint.is_storage |= view->is_storage;
+        joint.is_stream |= view->is_stream;
+        count++;
+    }
+    if (views->joint_views && count >= MANY_OBJECTS) {
+        known = NEW(views->context, JointView);
+        *known = joint;
+        pointer_map_set(views->context, views->joint_views, objects, known);
+    }
+    return joint;
+}
+
 const Type *pointed_type(const Views *views, const Value *pointer) {
-    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
-        if (views->objects[object].is_storage)
-            return type_basic(views->types, TYPE_VOID);
-    return type_before_casts(pointer);
+    return joint_view(views, pointer).is_storage ? type_basic(views->types, TYPE_VOID)
+                                                 : type_before_casts(pointer);
 }
 
 // What an untyped copy brings into an object is seen there as it was where it came from.
@@ -201,7 +230,8 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
     Context *context = program->context;
     Views *views = NEW(context, Views);
     *views = (Views){context, program->module->types, points_to,
-                     NEW_ARRAY(context, View, object_count(points_to)), NEW(context, PointerMap *)};
+                     NEW_ARRAY(context, View, object_count(points_to)),
+                     .type_uses = NEW(context, PointerMap *)};
     for (int i = 0; i < object_count(points_to); i++)
         add_declared_type(views, i);
     FOR_EACH (Op *const, op, program->ops)
@@ -218,6 +248,7 @@ const Views *analyze_views(const Program *program, const PointsTo *points_to) {
         FOR_EACH (Op *const, op, program->ops)
             changed |= spread_by_op(views, *op);
     }
+    views->joint_views = NEW(context, PointerMap *);
     return views;
 }
 
@@ -247,13 +278,9 @@ static bool is_plain_member(const Value *address) {
 bool may_pun(const Views *views, const Value *address, unsigned other_kinds) {
     if (is_integer(innermost_type(address->type->element)) && is_plain_member(address))
         return false;
-    FOR_EACH_BIT (object, pointees(views->points_to, address)) {
-        const View *view = &views->objects[object];
-        if ((view->cells & other_kinds) &&
-            (view->is_reinterpreted || is_raw_type(innermost_type(address->type->element))))
-            return true;
-    }
-    return false;
+    JointView view = joint_view(views, address);
+    bool is_raw = is_raw_type(innermost_type(address->type->element));
+    return (is_raw ? view.cells : view.reinterpreted_cells) & other_kinds;
 }
 
 const Type *sole_type(const View *view) {
@@ -262,15 +289,9 @@ const Type *sole_type(const View *view) {
 }
 
 bool may_hold_pointers(const Views *views, const Value *address) {
-    FOR_EACH_BIT (object, pointees(views->points_to, address))
-        if (views->objects[object].cells & CELL_POINTER)
-            return true;
-    return false;
+    return joint_view(views, address).cells & CELL_POINTER;
 }
 
 bool may_lead_to_stream(const Views *views, const Value *pointer) {
-    FOR_EACH_BIT (object, pointees(views->points_to, pointer))
-        if (views->objects[object].is_stream)
-            return true;
-    return false;
+    return joint_view(views, pointer).is_stream;
 }

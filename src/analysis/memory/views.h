@@ -28,7 +28,8 @@ typedef struct {
     TypeTable *types;
     const PointsTo *points_to;
     View *objects;
-    PointerMap **type_uses; // From a type to what is known of it while the views are gathered.
+    PointerMap **type_uses;   // From a type to what is known of it while the views are gathered.
+    PointerMap **joint_views; // From the objects of a pointer. Null until the views are complete.
 } Views;
 
 const Views *analyze_views(const Program *program, const PointsTo *points_to);

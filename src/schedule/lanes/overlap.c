@@ -90,14 +90,14 @@ static bool separate_slices(Builder *b, OverlapTest *test, Footprint *footprint,
 
 // ---- Different arrays ----
 
-OverlapTest test_overlap(Module *module, Op *loop) {
+static OverlapTest build_test(Module *module, Context *scratch, Op *loop) {
     OverlapTest test = {0};
-    TouchList touches = touches_within(module->context, loop);
-    Footprint footprint = footprint_of(module->context, loop, touches);
+    TouchList touches = touches_within(scratch, loop);
+    Footprint footprint = footprint_of(scratch, loop, touches);
     if (footprint.areas.count > MOST_AREAS)
         return test;
     Footprint outer = widest_footprint(footprint, touches);
-    Aliases aliases = {.context = module->context};
+    Aliases aliases = {.context = scratch};
     Builder b = builder_before(module, (Op *)outer.loop);
     FOR_EACH (Area, area, outer.areas) {
         if (!area->is_bounded)
@@ -111,9 +111,16 @@ OverlapTest test_overlap(Module *module, Op *loop) {
         test.condition = ir_named(
             folded_binary(&b, OP_AND, test.condition, test_strides(&b, &outer)), "are_apart");
     b = builder_before(module, loop);
-    footprint = footprint_of(module->context, loop, touches);
+    footprint = footprint_of(scratch, loop, touches);
     FOR_EACH (const Area, area, footprint.areas)
         if (separate_slices(&b, &test, &footprint, area))
             pointer_set_add(module->context, &test.partitioned, area->base);
+    return test;
+}
+
+OverlapTest test_overlap(Module *module, Op *loop) {
+    Context *scratch = scratch_open(module->context);
+    OverlapTest test = build_test(module, scratch, loop);
+    scratch_close(scratch);
     return test;
 }

@@ -176,6 +176,16 @@ static SetId load_pointer(ProgramReading *reading, const Op *load) {
     return loaded;
 }
 
+static Targets load_targets(ProgramReading *reading, const Op *load) {
+    Value *kept = kept_pointer_at(reading->solver, op_operand(load, 0));
+    if (kept) {
+        SetId records = targets_of(reading, op_operand(load, 0)).set;
+        PUSH(reading->solver->context, reading->solver->kept_records, records);
+        return targets_of(reading, kept);
+    }
+    return (Targets){.set = load_pointer(reading, load)};
+}
+
 static SetId call_opaque(ProgramReading *reading, const Op *call) {
     PointerSolver *solver = reading->solver;
     if (!op_callee(call) && reading->ignores_indirect_calls)
@@ -214,7 +224,7 @@ static Targets derive_targets(ProgramReading *reading, const Value *value) {
     case OP_BITCAST:
         return targets_of(reading, op_operand(op, 0));
     case OP_LOAD:
-        return (Targets){.set = load_pointer(reading, op)};
+        return load_targets(reading, op);
     default:
         return (Targets){.set = is_opaque_call(op) ? call_opaque(reading, op) : solver->nothing};
     }
@@ -336,6 +346,9 @@ static void constrain(ProgramReading *reading, const Op *op) {
     PointerSolver *solver = reading->solver;
     if (op->code == OP_STORE && may_point_to_objects(op_operand(op, 1))) {
         Targets stored = targets_of(reading, op_operand(op, 1));
+        // No load sees this cell, so it is not worth a referent for the offset in every object.
+        if (kept_pointer_at(solver, op_operand(op, 0)) && !is_zero_offset(stored.moved))
+            stored = move_targets(solver, stored, any_offset());
         if (stored.set != solver->nothing)
             add_targets(solver, stored, access_at(reading, op_operand(op, 0), store_through));
     } else if (op->code == OP_COPY) {
@@ -399,16 +412,21 @@ static PointerSolver *new_solver(Context *context, const Program *program, Grain
 const PointerSolver *solve_points_to(Context *context, const Program *program,
                                      bool ignore_indirect_calls, Grain grain, int budget_divisor) {
     int64_t budget = (LEAST_STEPS + (int64_t)STEPS_PER_OP * program->ops.count) / budget_divisor;
+    bool follows_kept = grain == GRAIN_MEMBERS;
     // The budget shrinks with each new start, so that there are few.
     for (PointerSet *recast = NULL;; budget -= budget / 4) {
         PointerSolver *solver = new_solver(context, program, grain, budget);
         solver->recast = recast;
+        if (follows_kept)
+            find_kept_pointers(solver);
         read_program(solver, ignore_indirect_calls);
         do {
             if (!solve_subsets(solver->graph))
                 return NULL;
         } while (release_unread_arrays(solver));
-        if (!note_stored_casts(solver))
+        if (has_foreign_records(solver))
+            follows_kept = false;
+        else if (!note_stored_casts(solver))
             return solver;
         recast = solver->recast;
     }

@@ -105,6 +105,7 @@ typedef struct {
     ARRAY(SetAccess) member_accesses;
     PointerSet *recast; // The members that stand for others; see members.c.
     ARRAY(struct UnionWatcher *) link_loads;
+    IntList kept_records; // The sets of records from which a kept pointer is loaded.
 } PointerSolver;
 
 static inline SolverObject *solver_object(const PointerSolver *solver, int object) {
@@ -117,6 +118,14 @@ bool may_point_to_objects(const Value *value); // A library's handle does not.
 // Returns null if the budget runs out, which at GRAIN_MEMORY it does not.
 const PointerSolver *solve_points_to(Context *context, const Program *program,
                                      bool ignore_indirect_calls, Grain grain, int budget_divisor);
+
+// ---- kept_pointers.c ----
+
+void find_kept_pointers(PointerSolver *solver);
+// After that, the one value that a load from the address can give. Null if it is not known.
+Value *kept_pointer_at(const PointerSolver *solver, const Value *address);
+// Once solved: whether such a load may be from a record that code outside the program has filled.
+bool has_foreign_records(const PointerSolver *solver);
 
 // ---- opaque_calls.c ----
 

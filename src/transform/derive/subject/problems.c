@@ -228,8 +228,10 @@ static void advise_on_shadow(const Activity *activity, const Object *object, Pro
 static int missing_shadow(const Activity *activity, const Value *address, const BitSet *needing) {
     if (is_constant_pointer(activity, address))
         return -1;
-    FOR_EACH_BIT (i, pointees(activity->points_to, address))
-        if (bitset_has(needing, i) && !bitset_has(&activity->shadowed, i) &&
+    const BitSet *objects = pointees(activity->points_to, address);
+    for (int i = bitset_next_outside(objects, &activity->shadowed, 0); i >= 0;
+         i = bitset_next_outside(objects, &activity->shadowed, i + 1))
+        if (bitset_has(needing, i) &&
             (object_at(activity->points_to, i)->argument || !has_shadow(activity, address)))
             return i;
     return -1;

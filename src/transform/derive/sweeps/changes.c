@@ -17,8 +17,6 @@
 #include "transform/derive/sweeps/segments/segments.h"
 #include "transform/derive/sweeps/staging.h"
 
-#include <limits.h>
-
 // The budget of one scope. A question for the footprint costs as much as looking at many writes.
 enum { BUDGET = 400000, QUESTION_COST = 250, MOST_STORES = 32 };
 
@@ -39,7 +37,8 @@ typedef struct {
 struct Changes {
     const Sweep *sweep;
     Context *context;
-    History *objects;
+    BitSet changed;      // The objects that the scope writes or takes away.
+    PointerMap *objects; // To the History of each of those.
     OpList writes, barriers;
     Buffers buffers;
     Aliases aliases;
@@ -67,15 +66,27 @@ Undo way_to_undo(const Sweep *sweep, const Op *op) {
     return way == UNDO_FOR_A_TIME && has_threads ? UNDO_NEVER : way;
 }
 
-// In a split function, the caller may take away whatever it may overwrite.
+static History *history_of(const Changes *changes, int object) {
+    return pointer_map_find(changes->objects,
+                            object_at(changes->sweep->activity->points_to, object));
+}
+
+static History *open_history(Changes *changes, int object) {
+    if (!bitset_add(changes->context, &changes->changed, object))
+        return history_of(changes, object);
+    History *history = NEW(changes->context, History);
+    *history = (History){.last_write = -1, .last_permanent = -1, .last_release = -1};
+    pointer_map_set(changes->context, &changes->objects,
+                    object_at(changes->sweep->activity->points_to, object), history);
+    return history;
+}
+
 static void record_releases(Changes *changes) {
     const Scope *scope = changes->sweep->scope;
     FOR_EACH_NESTED_OP (op, scope->source)
         if (!op->region_count && op->code != OP_YIELD)
             FOR_EACH_BIT (object, &effects_in(changes->sweep, op)->takes_away)
-                changes->objects[object].last_release = op->index;
-    FOR_EACH_BIT (object, &scope->overwritten)
-        changes->objects[object].last_release = INT_MAX;
+                open_history(changes, object)->last_release = op->index;
 }
 
 // The outermost loop of the scope that holds both, or null.
@@ -93,14 +104,18 @@ static int start_of_exposure(const Scope *scope, const Op *op) {
     return (loop ? loop : op)->index;
 }
 
-// A store is undone for the sake of one object, but all that it may reach must still be there.
+// A store is undone for the sake of one object, but all that it may reach must still be there. In a
+// split function, the caller may take away whatever it may overwrite.
 static bool can_undo(const Changes *changes, const Op *op) {
     if (way_to_undo(changes->sweep, op) == UNDO_NEVER)
         return false;
+    const BitSet *objects = objects_of(changes->sweep, op_operand(op, 0));
+    if (bitset_intersects(objects, &changes->sweep->scope->overwritten))
+        return false;
     int since = start_of_exposure(changes->sweep->scope, op);
-    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(op, 0)))
-        if (changes->objects[object].last_release >= since)
-            return false;
+    FOR_EACH_COMMON_BIT(object, objects, &changes->changed)
+    if (history_of(changes, object)->last_release >= since)
+        return false;
     return true;
 }
 
@@ -111,7 +126,7 @@ static void record_write(Changes *changes, Op *op) {
     PUSH(changes->context, changes->writes, op);
     bool is_undoable = can_undo(changes, op);
     FOR_EACH_BIT (object, clobbers) {
-        History *history = &changes->objects[object];
+        History *history = open_history(changes, object);
         history->last_write = op->index;
         if (is_undoable)
             PUSH(changes->context, history->stores, op);
@@ -121,29 +136,22 @@ static void record_write(Changes *changes, Op *op) {
 }
 
 Changes *find_changes(const Sweep *sweep, Context *scratch) {
-    int count = object_count(sweep->activity->points_to);
     Changes *changes = NEW(scratch, Changes);
-    *changes = (Changes){sweep,
-                         scratch,
-                         NEW_ARRAY(scratch, History, count),
-                         .buffers = find_swapped_buffers(sweep, sweep->scope->source),
-                         .aliases = {.context = scratch},
-                         .budget = BUDGET};
-    for (int i = 0; i < count; i++)
-        changes->objects[i] = (History){.last_write = -1, .last_permanent = -1, .last_release = -1};
+    *changes =
+        (Changes){sweep, scratch, .buffers = find_swapped_buffers(sweep, sweep->scope->source),
+                  .aliases = {.context = scratch}, .budget = BUDGET};
     record_releases(changes);
     FOR_EACH_NESTED_OP (op, sweep->scope->source)
         if (op_is_barrier(op))
             PUSH(scratch, changes->barriers, op);
         else if (!op->region_count && op->code != OP_YIELD)
             record_write(changes, op);
-    FOR_EACH_BIT (object, &sweep->scope->overwritten)
-        changes->objects[object].last_write = changes->objects[object].last_permanent = INT_MAX;
     return changes;
 }
 
 OpList stores_to_undo(const Changes *changes, int object) {
-    return changes->objects[object].stores;
+    const History *history = history_of(changes, object);
+    return history ? history->stores : (OpList){0};
 }
 
 // The position of the first op whose index is at least the given one.
@@ -257,8 +265,11 @@ static bool any_between(OpList ops, const Op *load, int last_position) {
 
 static Reload reload_by_objects(const Changes *changes, const Op *load, int last_position) {
     Reload reload = {RELOAD_FREELY, .since = start_of_exposure(changes->sweep->scope, load)};
-    FOR_EACH_BIT (object, objects_of(changes->sweep, op_operand(load, 0))) {
-        const History *history = &changes->objects[object];
+    const BitSet *objects = objects_of(changes->sweep, op_operand(load, 0));
+    if (bitset_intersects(objects, &changes->sweep->scope->overwritten))
+        return (Reload){RELOAD_NEVER, .since = reload.since};
+    FOR_EACH_COMMON_BIT(object, objects, &changes->changed) {
+        const History *history = history_of(changes, object);
         if (history->last_write < reload.since)
             continue;
         reload.way = RELOAD_AFTER_UNDOING;

@@ -30,7 +30,7 @@ typedef struct {
     UT_hash_handle hh;
 } Candidate;
 
-// The undoing of one store, or of the stores to one object. Its node is 0 until that is wanted.
+// The undoing of one store, or of the stores to one object.
 typedef struct {
     int node;
     int first_position; // Of an object: the stores are those from this index on.
@@ -40,11 +40,11 @@ typedef struct {
 typedef struct {
     const Sweep *sweep;
     Context *scratch;
-    Changes *changes; // Null unless a load is among the candidates, as is `objects`.
+    Changes *changes; // Null unless a load is among the candidates.
     Network *network;
     Candidate *candidates;
-    Undoing *objects;
-    PointerMap *stores; // To the Undoing of each.
+    BitSet undone_objects;
+    PointerMap *objects, *stores; // To the Undoing of each.
     BitSet kept_side;
     Plan plan;
 } Planner;
@@ -150,7 +150,7 @@ static void gather_candidates(Planner *planner) {
 static int64_t weight_of(const SweptRegion *swept) {
     int64_t weight = 1;
     for (; swept->parent && weight < HEAVIEST_WEIGHT; swept = swept->parent)
-        if (!op_is_fallback(swept->forward->owner) &&
+        if (op_is_loop(swept->forward->owner) && !op_is_fallback(swept->forward->owner) &&
             !(swept->search && swept->search == swept->parent->search))
             weight *= (int64_t)fmax(1, fmin(expected_runs(swept->forward->owner), USUAL_TRIPS));
     return weight;
@@ -210,13 +210,22 @@ static const BitSet *objects_to_undo(const Planner *planner, const Candidate *lo
                : objects_of(planner->sweep, op_operand(load->value->op->origin, 0));
 }
 
+static Undoing *undoing_of_object(const Planner *planner, int object) {
+    return pointer_map_find(planner->objects,
+                            object_at(planner->sweep->activity->points_to, object));
+}
+
 static void require_undoing(Planner *planner, const Candidate *load) {
     FOR_EACH (Op *const, store, load->reload.stores)
         require_store_undone(planner, *store, load->node);
     FOR_EACH_BIT (object, objects_to_undo(planner, load)) {
-        Undoing *undoing = &planner->objects[object];
-        if (!undoing->node)
+        Undoing *undoing = undoing_of_object(planner, object);
+        if (bitset_add(planner->scratch, &planner->undone_objects, object)) {
+            undoing = NEW(planner->scratch, Undoing);
             *undoing = (Undoing){network_add_node(planner->network), load->reload.since, false};
+            pointer_map_set(planner->scratch, &planner->objects,
+                            object_at(planner->sweep->activity->points_to, object), undoing);
+        }
         if (load->reload.since < undoing->first_position)
             undoing->first_position = load->reload.since;
         network_add_edge(planner->network, undoing->node, load->node, UNCUTTABLE);
@@ -277,10 +286,10 @@ static void weigh_candidate(Planner *planner, Candidate *candidate) {
 }
 
 static void weigh_object(Planner *planner, int object) {
-    const Undoing *undoing = &planner->objects[object];
+    const Undoing *undoing = undoing_of_object(planner, object);
     OpList stores = stores_to_undo(planner->changes, object);
     FOR_EACH (Op *const, store, stores)
-        if (undoing->node && (*store)->index >= undoing->first_position)
+        if ((*store)->index >= undoing->first_position)
             require_store_undone(planner, *store, undoing->node);
 }
 
@@ -301,7 +310,7 @@ static void choose_undoing(Planner *planner, const Candidate *load) {
     FOR_EACH (Op *const, store, load->reload.stores)
         choose_store(planner, *store);
     FOR_EACH_BIT (object, objects_to_undo(planner, load)) {
-        Undoing *undoing = &planner->objects[object];
+        Undoing *undoing = undoing_of_object(planner, object);
         OpList stores = undoing->is_chosen ? (OpList){0} : stores_to_undo(planner->changes, object);
         undoing->is_chosen = true;
         FOR_EACH (Op *const, store, stores)
@@ -344,15 +353,11 @@ Plan plan_scope(const Sweep *sweep) {
     Context *scratch = scratch_open(sweep->context);
     Planner planner = {.sweep = sweep, .scratch = scratch, .network = network_new(scratch)};
     gather_candidates(&planner);
-    int count = 0;
-    if (has_load_to_weigh(&planner)) {
-        count = object_count(sweep->activity->points_to);
+    if (has_load_to_weigh(&planner))
         planner.changes = find_changes(sweep, scratch);
-        planner.objects = NEW_ARRAY(scratch, Undoing, count);
-    }
     for (Candidate *next = planner.candidates; next; next = next->hh.next)
         weigh_candidate(&planner, next);
-    for (int object = 0; object < count; object++)
+    FOR_EACH_BIT (object, &planner.undone_objects)
         weigh_object(&planner, object);
     planner.kept_side = network_source_side(planner.network);
     for (const Candidate *next = planner.candidates; next; next = next->hh.next)

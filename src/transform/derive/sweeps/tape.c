@@ -64,7 +64,9 @@ Builder builder_for_store(const Taper *taper, const Builder *start, const Value 
 
 const Type *new_record_type(const Taper *taper, const Op *owner, const char *kind) {
     const char *tag = format(taper->sweep->context, "line_%d_%s", owner->location.line, kind);
-    return type_new_record(taper->sweep->module->types, tag, false);
+    const Type *type = type_new_record(taper->sweep->module->types, tag, false);
+    type->record->holds_kept_values = true;
+    return type;
 }
 
 void add_fields(const Taper *taper, const Type *type, ValueList values) {

@@ -71,6 +71,7 @@ static void declare_split(Logic *logic, DerivativeKey key, SubjectVariant *split
     split->function =
         declare(logic, key, "forward", "the forward sweep. Saves what the second needs.");
     split->record = type_new_record(module->types, tag, false);
+    split->record->record->holds_kept_values = true;
     split->second_pass = is_forward(key) ? declare(logic, key, "tangent", "the sweep of tangents.")
                                          : declare(logic, key, "reverse", "the reverse sweep.");
     declare_results(logic, key, split->function);
@@ -152,11 +153,9 @@ static Scope *function_scope(const Sweep *sweep) {
     const BitSet *visible = objects_visible_to_callers(sweep->activity->effects, function);
     Scope *scope = NEW(sweep->context, Scope);
     scope->source = function->body;
-    for (int i = object_count(sweep->activity->points_to) - 1; i >= 0; i--) {
-        bitset_add(sweep->context, &scope->owned, i);
-        if (!bitset_has(visible, i))
-            bitset_add(sweep->context, &scope->dead_after, i);
-    }
+    scope->owned = *all_objects(sweep->activity->points_to);
+    bitset_unite(sweep->context, &scope->dead_after, &scope->owned);
+    bitset_subtract(&scope->dead_after, visible);
     return scope;
 }
 
@@ -214,11 +213,7 @@ static BitSet overwritten_objects(const Sweep *sweep) {
             bitset_unite(sweep->context, &objects, objects_of(sweep, *argument));
     close_over_contents(sweep->activity->points_to, &objects);
     bitset_unite(sweep->context, &objects, objects_on_tapes(sweep->activity->effects));
-    FOR_EACH_BIT (i, &objects) {
-        const Object *object = object_at(sweep->activity->points_to, i);
-        if (object->kind == OBJECT_GLOBAL && object->global->is_constant)
-            bitset_remove(&objects, i);
-    }
+    bitset_subtract(&objects, constant_objects(sweep->activity->points_to));
     return objects;
 }
 

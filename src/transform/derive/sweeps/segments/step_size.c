@@ -32,9 +32,12 @@ typedef struct {
 
 // ---- Symbols ----
 
+// The op is mostly near the mark or near the start of a region that may be long, so this looks both
+// ways at once.
 static bool precedes(const Op *op, const Op *mark) {
-    for (const Op *next = op_ancestor_in(op, mark->parent); next && next != mark; next = next->next)
-        if (!next->next)
+    const Op *ahead = op_ancestor_in(op, mark->parent), *behind = ahead;
+    for (; behind && ahead != mark; ahead = ahead->next, behind = behind->previous)
+        if (behind == mark || !ahead->next)
             return false;
     return true;
 }
