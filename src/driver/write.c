@@ -55,13 +55,15 @@ static void add_usual(Context *context, PointerSet **usual, Function *function) 
 }
 
 static FunctionList without_fallbacks(const Compilation *compilation, FunctionList functions) {
-    PointerSet *usual = NULL, *reached = NULL;
-    FOR_EACH (Function *const, function, compilation->generated)
-        add_usual(compilation->context, &usual, *function);
     FunctionList fallbacks = {0}, rest = {0};
     FOR_EACH (Function *const, function, functions)
         if (is_fallback(*function))
             PUSH(compilation->context, fallbacks, *function);
+    if (!fallbacks.count)
+        return functions;
+    PointerSet *usual = NULL, *reached = NULL;
+    FOR_EACH (Function *const, function, compilation->generated)
+        add_usual(compilation->context, &usual, *function);
     fallbacks = reachable_from_any(compilation->module, fallbacks);
     FOR_EACH (Function *const, function, fallbacks)
         pointer_set_add(compilation->context, &reached, *function);

@@ -50,8 +50,11 @@ static Name *find_name(Names *names, const char *text) {
 static void reserve_word(Names *names, const char *word, Reservation reservation) {
     static const char *const precisions[] = {"", "f", "l", "f32", "f64", "f128"};
     static const int counts[] = {1, 2, 3, 4, 8, 16};
-    if (reservation < NAME_MATH)
-        find_name(names, word)->reservation = reservation;
+    if (reservation < NAME_MATH) {
+        Name *name = find_name(names, word);
+        name->reservation = reservation;
+        string_map_set(names->context, &names->reserved, name->text, name);
+    }
     for (int i = 0; reservation == NAME_MATH && i < COUNT_OF(precisions); i++)
         reserve_word(names, format(names->context, "%s%s", word, precisions[i]), NAME_DECLARED);
     for (int i = 0; reservation == NAME_VECTORS && i < COUNT_OF(counts); i++)
@@ -89,7 +92,8 @@ bool names_is_reserved(Names *names, const char *name) {
 }
 
 bool names_is_unusable(Names *names, const char *name) {
-    return find_name(names, name)->reservation == NAME_UNUSABLE;
+    const Name *known = string_map_find(names->reserved, name);
+    return known && known->reservation == NAME_UNUSABLE;
 }
 
 static bool is_free(const Name *name) {

@@ -3,6 +3,7 @@
 #define ADC_EMIT_NAMES_H
 
 #include "support/array.h"
+#include "support/string_map.h"
 
 #define CPLUSPLUS_KEYWORDS                                                                         \
     "and and_eq bitand bitor catch char16_t char32_t char8_t class co_await co_return co_yield "   \
@@ -16,6 +17,7 @@ typedef struct Name Name;
 typedef struct {
     Context *context;
     Name *table;
+    StringMap *reserved;  // To the few Names that are, as every use of a field asks.
     ARRAY(Name *) locals; // Those in scope, oldest first.
 } Names;
 

@@ -91,6 +91,12 @@ static bool is_arithmetic_op(const Op *op) {
            (op_class(op) == CLASS_OPERATOR && op_info[op->code].result == RESULT_SAME);
 }
 
+// Constants track no uses. So a use that is linked to another need not look at its value, which in
+// a large function is seldom in the cache.
+static bool uses_address(const Use *use) {
+    return !use->previous && !use->next && ir_is_address(use->value);
+}
+
 bool visit_addresses(const Value *address, ValueVisitor *visit, void *state) {
     if (address->kind == VALUE_GLOBAL && address->global->setup)
         return visit(state, address->global->setup->address);
@@ -99,7 +105,7 @@ bool visit_addresses(const Value *address, ValueVisitor *visit, void *state) {
     if (address->function->body)
         FOR_EACH_NESTED_OP (op, address->function->body)
             for (int i = 0; i < op->operands.count && !is_arithmetic_op(op); i++)
-                if (ir_is_address(op_operand(op, i)) && visit(state, op_operand(op, i)))
+                if (uses_address(op->operands.items[i]) && visit(state, op_operand(op, i)))
                     return true;
     return false;
 }

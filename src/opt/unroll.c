@@ -250,6 +250,8 @@ bool unroll_loops(Module *module, Function *function) {
     bool has_vectors = !module->is_portable;
     if (has_vectors && move_blocks_to_stack(&unroller, function))
         return true;
+    if (unroller.size >= LARGEST_FUNCTION)
+        return unroller.changed;
     unroller.frees_array = NEW_ARRAY(module->context, bool, unroller.size);
     PointerUses uses = {0};
     FOR_EACH_NESTED_OP (op, function->body) {
