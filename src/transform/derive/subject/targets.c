@@ -157,6 +157,14 @@ static bool comes_through_handles(const PointsTo *points_to, const Op *call) {
     return has_handle;
 }
 
+static bool comes_through_arguments(const PointsTo *points_to, const Op *call) {
+    FOR_EACH_BIT (i, pointees(points_to, op_operand(call, 0)))
+        if (object_at(points_to, i)->argument &&
+            !is_float(object_at(points_to, i)->argument->type->element))
+            return true;
+    return false;
+}
+
 FunctionList known_targets(const TargetFinder *finder, const PointsTo *points_to, const Op *call) {
     Module *module = finder->workspace->module;
     FunctionList targets = {0};
@@ -173,8 +181,10 @@ FunctionList callers_targets(TargetFinder *finder, const Program *program,
     Module *module = program->module;
     FunctionList targets = {0};
     bool knows_method = comes_through_handles(points_to, call);
+    // Where the program builds its objects itself, it brings their methods too.
+    bool takes_casts = comes_through_arguments(points_to, call);
     FOR_EACH (Function *const, function, finder->handed_out) {
-        bool is_cast = *is_cast_to(finder, *function, op_operand(call, 0)->type);
+        bool is_cast = takes_casts && *is_cast_to(finder, *function, op_operand(call, 0)->type);
         if (*function == program->entry->source ||
             (knows_method && pointer_set_has(finder->methods, *function)) ||
             !call_fits(module, call, *function, is_cast ? FIT_LOOSELY : FIT_EXACTLY))
