@@ -8,9 +8,12 @@
 
 // ---- Objects ----
 
-static bool is_plain_array(const Value *origin) {
+// Whether a pointer that has that origin surely leads to no kept values. The mark may be lost on the
+// way to a load of them, but not on the way to their store.
+static bool is_not_kept(const Value *origin, const Touch *touch) {
     if (origin->kind == VALUE_RESULT)
-        return op_is_allocation(origin->op) && origin->op->provenance != PROVENANCE_KEPT_VALUES;
+        return origin->op->provenance != PROVENANCE_KEPT_VALUES &&
+               (op_is_allocation(origin->op) || touch->kind != TOUCH_READS);
     return origin->kind == VALUE_GLOBAL ||
            (origin->kind == VALUE_ARGUMENT && !origin->region->owner);
 }
@@ -25,7 +28,7 @@ static bool is_kept_apart(const Touch *kept, const Touch *other) {
     bool is_apart = kept->place.origin_count == 1 && record->kind == VALUE_RESULT && place->type &&
                     is_float(place->type) && place->origin_count <= MOST_ORIGINS;
     for (int i = 0; is_apart && i < place->origin_count; i++)
-        is_apart = place->origins[i] != record && is_plain_array(place->origins[i]);
+        is_apart = place->origins[i] != record && is_not_kept(place->origins[i], other);
     return is_apart || other->kind == TOUCH_SUMS;
 }
 
@@ -42,16 +45,19 @@ static bool may_depend(NestDraft *draft, const Touch *x, const Touch *y) {
 
 // ---- Tests at run time ----
 
-static NestArea *area_of(NestDraft *draft, const Touch *touch) {
-    const Value *base = address_of(touch->pointer).base;
-    Polynomial slice = slice_offset(touch, draft->version);
+// The area of all slices has an unknown one.
+static bool is_same_slice(Polynomial x, Polynomial y) {
+    return x.is_unknown ? y.is_unknown : polynomial_equal(x, y);
+}
+
+static NestArea *area_of(NestDraft *draft, const Value *base, Polynomial slice) {
     FOR_EACH (NestArea *, known, draft->areas)
-        if ((*known)->area.base == base && polynomial_equal((*known)->slice, slice))
+        if ((*known)->area.base == base && is_same_slice((*known)->slice, slice))
             return *known;
     TouchList all = touches_within(draft->context, draft->original), own = {0};
     FOR_EACH (const Touch, other, all)
         if (address_of(other->pointer).base == base &&
-            polynomial_equal(slice_offset(other, draft->original), slice))
+            (slice.is_unknown || polynomial_equal(slice_offset(other, draft->original), slice)))
             PUSH(draft->context, own, *other);
     NestArea *area = NEW(draft->context, NestArea);
     area->slice = slice;
@@ -69,13 +75,30 @@ static bool has_pair(OverlapTests pairs, NestAreaPair pair) {
     return false;
 }
 
+// Whether a slice that far from the touch's own is only a few of its rows away. Their hulls would
+// then always overlap.
+static bool is_few_rows(const NestDraft *draft, const Touch *touch, Polynomial gap) {
+    for (const Op *loop = touch->op; gap.term_count == 1 && loop != draft->version;
+         loop = op_enclosing(loop)) {
+        Polynomial stride = stride_in(address_of(touch->pointer).offset, loop);
+        if (stride.term_count == 1 && terms_are_alike(stride.terms, gap.terms))
+            return true;
+    }
+    return gap.term_count == 0;
+}
+
 static bool can_test(NestDraft *draft, const Touch *x, const Touch *y, OverlapTests *tests) {
-    NestAreaPair pair = {area_of(draft, x), NULL};
-    pair.second = area_of(draft, y);
-    int64_t gap = 0;
-    if (!pair.first->area.is_bounded || !pair.second->area.is_bounded ||
-        (pair.first->area.base == pair.second->area.base &&
-         polynomial_as_constant(polynomial_subtract(pair.first->slice, pair.second->slice), &gap)))
+    const Value *bases[] = {address_of(x->pointer).base, address_of(y->pointer).base};
+    Polynomial slices[] = {{.is_unknown = true}, {.is_unknown = true}};
+    if (bases[0] == bases[1]) {
+        slices[0] = slice_offset(x, draft->version);
+        slices[1] = slice_offset(y, draft->version);
+        if (is_few_rows(draft, x, polynomial_subtract(slices[0], slices[1])))
+            return false;
+    }
+    NestAreaPair pair = {area_of(draft, bases[0], slices[0]), NULL};
+    pair.second = area_of(draft, bases[1], slices[1]);
+    if (!pair.first->area.is_bounded || !pair.second->area.is_bounded)
         return false;
     PUSH(draft->context, *tests, pair);
     return true;

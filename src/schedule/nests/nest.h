@@ -17,7 +17,7 @@ enum { LEAST_TRIPS = 8 }; // Of a loop along which tiles pay.
 // When code runs that is taken out of a loop.
 typedef enum { AHEAD_OF_LOOP, BEHIND_LOOP } Timing;
 
-// The touches of the original loop through one base, and in one of its slices.
+// The touches of the original loop through one base: in one of its slices, or in all.
 typedef struct {
     Polynomial slice;
     Area area;
