@@ -29,6 +29,8 @@ ROUTINES = [
      " c[i] += a[i * m + j] * b[j];"), 15, 5),
     (("for (int t = 0; t < n; t += 4) for (int i = t; i < (t + 4 < n ? t + 4 : n); i++)"
      " FOR(j, m) c[i] += a[i * m + j] * b[j];"), 15, 5),
+    (("for (int t = 0; t < (size_t)m; t++) { const double *in = t == 0 ? b : a + (t - 1) * (size_t)n;"
+     " FOR(i, n) c[i] += in[i] * b[i]; }"), 10, 5),
     ("FOR(i, n) again(m, a + i * m, b, c + i * m);", 15, 15),
     ("int k = 0; FOR(i, n) FOR(j, i + 1) c[i] += a[k++] * b[j];", 15, 5),
     ("FOR(j, n) { for (int i = j; i < n; i++) c[i] += a[i - j] * b[j]; a += n - j; }", 15, 5),

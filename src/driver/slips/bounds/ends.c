@@ -68,13 +68,25 @@ static bool suits(const Bounder *bounder, const ByteBound *bound, const Value *v
     return !limit.is_unknown;
 }
 
+// A cast of the variable has its value too, at a constant end that fits.
+static Polynomial at_end(Polynomial polynomial, const Value *variable, Polynomial end) {
+    Polynomial result = polynomial_substitute(polynomial, variable, end);
+    int64_t constant = 0;
+    FOR_EACH_FACTOR (factor, polynomial)
+        if (ir_operand_of(*factor, OP_CONVERT) == variable &&
+            polynomial_as_constant(end, &constant) &&
+            range_fits((Range){constant, constant}, (*factor)->type))
+            result = polynomial_substitute(result, *factor, end);
+    return result;
+}
+
 // An end that the fact excludes, as `i != 0` does, moves inward.
 static Polynomial past_exclusion(const OpPath *path, Fact fact, const Value *variable,
                                  bool is_greatest, Polynomial end) {
     Polynomial difference;
-    bool is_excluded = read_equation((Fact){fact.condition, .truth = !fact.truth}, &difference) &&
-                       polynomial_is_zero(polynomial_substitute(
-                           polynomial_along(path, difference, true), variable, end));
+    bool is_excluded =
+        read_equation((Fact){fact.condition, .truth = !fact.truth}, &difference) &&
+        polynomial_is_zero(at_end(polynomial_along(path, difference, true), variable, end));
     return is_excluded ? polynomial_offset(end, is_greatest ? -1 : 1) : end;
 }
 
