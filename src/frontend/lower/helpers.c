@@ -65,6 +65,13 @@ static Operand lower_pin(const Call *call) {
     return call->arguments.items[0];
 }
 
+// Output calls it only under ADC_IF_VECTORS, which is 0 for adc.
+static Operand lower_unreached_product(Lowering *lowering) {
+    ir_fail(&lowering->b, "adc_add_product has no derivative",
+            "differentiate adc's output as it was generated");
+    return void_operand(lowering);
+}
+
 Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList operands) {
     Narrowing narrowing;
     if (parse_narrowing_name(lowering->context, call->name, &narrowing))
@@ -79,6 +86,8 @@ Operand lower_helper_call(Lowering *lowering, const Call *call, CursorList opera
         return call->arguments.items[0];
     if (strcmp(name, "adc_pin") == 0)
         return lower_pin(call);
+    if (has_prefix(name, op_info[OP_ADD_PRODUCT].spelling))
+        return lower_unreached_product(lowering);
     if (strcmp(name, "adc_complex") == 0)
         return complex_operand(lowering, call_argument(call, 0), call_argument(call, 1));
     Opcode code = opcode_spelled(name, CLASS_HELPER);

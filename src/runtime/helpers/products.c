@@ -61,7 +61,6 @@ static void TYPED(adc_plain_product)(const struct TYPED(adc_product) *p) {
 }
 
 // HELPER adc_tiled_product needs adc_plain_product
-#ifndef __ADC__
 typedef Scalar TYPED(adc_tile_vector)
     __attribute__((vector_size(ADC_TILE_VECTOR_BYTES), aligned(sizeof(Scalar)), may_alias));
 enum { TYPED(adc_tile_lanes) = ADC_TILE_VECTOR_BYTES / sizeof(Scalar) };
@@ -124,7 +123,7 @@ TYPED(adc_sum_tile)(const struct TYPED(adc_product) *p, int wide, const Scalar *
         }
     }
     if (p->mode & (ADC_GUARD_LEFT | ADC_GUARD_RIGHT)) {
-        __auto_type is_nan = sums[0][0] != sums[0][0];
+        __typeof__(sums[0][0] != sums[0][0]) is_nan = sums[0][0] != sums[0][0];
 #pragma GCC unroll 8
         for (int i = 0; i < ADC_TILE_ROWS; i++)
             is_nan |= (sums[i][0] != sums[i][0]) | (sums[i][wide - 1] != sums[i][wide - 1]);
@@ -204,7 +203,6 @@ static __attribute__((noinline)) void TYPED(adc_tiled_product)(struct TYPED(adc_
         }
     }
 }
-#endif
 
 // HELPER adc_add_product needs adc_tiled_product
 /* out[i][j] += left[i][k] * right[k][j], for each k in turn. No size is zero. */
@@ -216,13 +214,10 @@ static void TYPED(adc_add_product)(ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t 
     struct TYPED(adc_product) p = {rows, columns, depth, out, out_down, out_across,
                                    left, left_down, left_across,
                                    right, right_down, right_across, mode};
-#ifndef __ADC__
     ptrdiff_t down = out_down < 0 ? -out_down : out_down;
     ptrdiff_t across = out_across < 0 ? -out_across : out_across;
-    if (down > 0 && across > 0 && (down >= columns * across || across >= rows * down)) {
+    if (down > 0 && across > 0 && (down >= columns * across || across >= rows * down))
         TYPED(adc_tiled_product)(p);
-        return;
-    }
-#endif
-    TYPED(adc_plain_product)(&p);
+    else
+        TYPED(adc_plain_product)(&p);
 }

@@ -8,8 +8,8 @@
 
 // ---- Objects ----
 
-// Whether a pointer that has that origin surely leads to no kept values. The mark may be lost on the
-// way to a load of them, but not on the way to their store.
+// Whether a pointer that has that origin surely leads to no kept values. The mark may be lost on
+// the way to a load of them, but not on the way to their store.
 static bool is_not_kept(const Value *origin, const Touch *touch) {
     if (origin->kind == VALUE_RESULT)
         return origin->op->provenance != PROVENANCE_KEPT_VALUES &&

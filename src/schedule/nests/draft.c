@@ -11,7 +11,9 @@ NestDraft open_nest_draft(Module *module, Function *function, Op *loop) {
                        .before = loop->previous};
     draft.aliases.context = draft.context;
     Builder b = builder_replacing(module, loop);
-    draft.version = ir_if(&b, ir_bool(module, true));
+    // Where adc reads this output again, it so sees only the original.
+    Value *has_vectors = ir_unary(&b, OP_IF_VECTORS, ir_int(&b, 1));
+    draft.version = ir_if(&b, ir_compare_with_zero(&b, OP_NE, has_vectors));
     b = builder_within(&b, draft.version->regions[0]);
     draft.loop = duplicate_op(&b, loop);
     for (int i = 0; i < loop->results.count; i++)
