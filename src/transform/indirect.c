@@ -1,6 +1,7 @@
 // indirect.c: tests where a function pointer leads, so that the call can be made by name.
 #include "transform/indirect.h"
 
+#include "opt/fold.h"
 #include "transform/originals.h"
 
 // A wider integer passes for a narrower one, as where a predicate returns `int` for a `char`.
@@ -73,4 +74,46 @@ Op *add_direct_arm(Module *module, Op *call, Function *target, Function *callee)
     ir_replace_uses(result, ir_if_result(module, branch, given, given));
     op_set_operand(branch->regions[1]->last, 0, result);
     return direct;
+}
+
+// ---- Long chains ----
+
+enum { LONGEST_CHAIN = 32 };
+
+// Puts the branches up to `last` under one new test of all their targets, and the rest in its
+// other arm.
+static void split_chain(Module *module, Value *pointer, Op *first, Op *last, FunctionList targets) {
+    Builder b = builder_before(module, first);
+    Value *is_early = ir_bool(module, false);
+    FOR_EACH (Function *const, target, targets)
+        is_early = folded_binary(&b, OP_OR, is_early, leads_to(&b, pointer, *target));
+    Op *split = ir_if(&b, is_early);
+    op_move(first, split->regions[0], split->regions[0]->last);
+    region_move_ops(last->regions[1], split->regions[1], split->regions[1]->last);
+    FOR_EACH (Value *const, result, first->results) {
+        Value *late = op_yielded(last, 1, (*result)->position);
+        ir_replace_uses(*result, ir_if_result(module, split, late, late));
+        op_set_operand(split->regions[0]->last, (*result)->position, *result);
+    }
+    replace_with_region(last, last->regions[0]);
+}
+
+static void balance(Module *module, Value *pointer, Op *const *branches, FunctionList targets) {
+    if (targets.count <= LONGEST_CHAIN)
+        return;
+    int half = targets.count / 2;
+    FunctionList early = {.items = targets.items, .count = half};
+    FunctionList late = {.items = targets.items + half, .count = targets.count - half};
+    split_chain(module, pointer, branches[0], branches[half - 1], early);
+    early.count--; // Its last target has lost its branch.
+    balance(module, pointer, branches, early);
+    balance(module, pointer, branches + half, late);
+}
+
+void balance_arms(Module *module, const Op *call, FunctionList targets) {
+    Op **branches = NEW_ARRAY(module->context, Op *, targets.count);
+    const Op *inner = call;
+    for (int i = targets.count - 1; i >= 0; i--)
+        inner = branches[i] = op_enclosing(inner);
+    balance(module, op_operand(call, 0), branches, targets);
 }

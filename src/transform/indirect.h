@@ -15,4 +15,8 @@ Value *leads_to(Builder *b, Value *pointer, Function *target);
 // moves to the other arm.
 Op *add_direct_arm(Module *module, Op *call, Function *target, Function *callee);
 
+// Turns a long chain of those arms into a tree, as what an arm leaves for later code passes through
+// every branch around it. `targets` are in the order in which their arms were added.
+void balance_arms(Module *module, const Op *call, FunctionList targets);
+
 #endif

@@ -121,11 +121,11 @@ class Limits(CliTest):
                                                 "return 0;")), 2700)
 
     def test_many_methods_load_their_states_through_one_pointer(self):
-        self.write("large.c", large.methods(32))
+        self.write("large.c", large.methods(72))
         self.write("main.c", """#include <stdio.h>
             double f_grad(double *x, double *d_x, int n);
             int main(void) {
-                for (int method = 0; method < 16; method++) {
+                for (int method = 0; method < 36; method++) {
                     double x[] = {3, 5}, d_x[] = {0, 0};
                     double value = f_grad(x, d_x, method);
                     printf("%g %g %g\\n", value, d_x[0], d_x[1]);
@@ -134,7 +134,7 @@ class Limits(CliTest):
         self.succeeds("grad", "large.c", "-f", "f", "-o", "grad.c")
         tools.must_run(tools.GCC, "main.c", "large.c", "grad.c", "-o", "run", cwd=self.folder)
         self.assertEqual(tools.must_run(self.folder / "run").stdout.splitlines(),
-                         [f"{3 + 15 * k} {1 + 5 * k} {3 * k}" for k in range(1, 17)])
+                         [f"{3 + 15 * k} {1 + 5 * k} {3 * k}" for k in range(1, 37)])
 
     def test_calls_that_double_at_each_level(self):
         lines = {}

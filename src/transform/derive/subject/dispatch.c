@@ -196,6 +196,7 @@ void dispatch_indirect_calls(Workspace *workspace, Function *entry) {
         release_program(program);
     }
     FOR_EACH (const IndirectCall, site, sites) {
+        balance_arms(workspace->module, site->call, *chain_of(&dispatcher, site->call));
         warn_of_tied(workspace, site);
         if (site->state.path)
             ask_for_type(workspace, site);
