@@ -9,6 +9,8 @@
 double adc_strong_mul(double seed, double factor);
 double adc_zero_mul(double x, double y);
 
+// NOLINTBEGIN(misc-redundant-expression): only a NaN differs from itself.
+
 // HELPER ADC_PRODUCT needs ADC_VECTOR_BYTES
 /* How a product is added. A zero in a guarded factor gives zero, even against an infinity. */
 enum { ADC_ADD = 0, ADC_SUBTRACT = 1, ADC_GUARD_LEFT = 2, ADC_GUARD_RIGHT = 4 };
@@ -38,7 +40,7 @@ struct TYPED(adc_product) {
     int mode;
 };
 
-static void TYPED(adc_plain_product)(const struct TYPED(adc_product) *p) {
+static void TYPED(adc_plain_product)(const struct TYPED(adc_product) * p) {
     int guards = p->mode & (ADC_GUARD_LEFT | ADC_GUARD_RIGHT);
     for (ptrdiff_t i = 0; i < p->rows; i++) {
         for (ptrdiff_t j = 0; j < p->columns; j++) {
@@ -67,8 +69,8 @@ enum { TYPED(adc_tile_lanes) = ADC_TILE_VECTOR_BYTES / sizeof(Scalar) };
 
 /* The part that starts at that row, column and depth, and has at most those sizes. */
 static inline struct TYPED(adc_product)
-TYPED(adc_product_part)(struct TYPED(adc_product) p, ptrdiff_t i, ptrdiff_t j, ptrdiff_t k,
-                        ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t depth) {
+    TYPED(adc_product_part)(struct TYPED(adc_product) p, ptrdiff_t i, ptrdiff_t j, ptrdiff_t k,
+                            ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t depth) {
     p.rows = p.rows - i < rows ? p.rows - i : rows;
     p.columns = p.columns - j < columns ? p.columns - j : columns;
     p.depth = p.depth - k < depth ? p.depth - k : depth;
@@ -80,7 +82,7 @@ TYPED(adc_product_part)(struct TYPED(adc_product) p, ptrdiff_t i, ptrdiff_t j, p
 
 /* Copies the right factor of a strip, with its sign, into rows of `wide` vectors. */
 static inline __attribute__((always_inline)) void
-TYPED(adc_pack_panel)(const struct TYPED(adc_product) *p, int wide, Scalar *panel) {
+TYPED(adc_pack_panel)(const struct TYPED(adc_product) * p, int wide, Scalar *panel) {
     const ptrdiff_t width = (ptrdiff_t)wide * TYPED(adc_tile_lanes);
     const Scalar sign = p->mode & ADC_SUBTRACT ? -1 : 1;
     if (p->right_across == 1 && p->columns == width) {
@@ -102,7 +104,7 @@ TYPED(adc_pack_panel)(const struct TYPED(adc_product) *p, int wide, Scalar *pane
 
 /* Sums one tile. If a guard might have kept a NaN away, it changes nothing and fails. */
 static inline __attribute__((always_inline)) int
-TYPED(adc_sum_tile)(const struct TYPED(adc_product) *p, int wide, const Scalar *panel, Scalar *out,
+TYPED(adc_sum_tile)(const struct TYPED(adc_product) * p, int wide, const Scalar *panel, Scalar *out,
                     ptrdiff_t out_down) {
     TYPED(adc_tile_vector) sums[ADC_TILE_ROWS][2];
     const Scalar *left[ADC_TILE_ROWS];
@@ -169,12 +171,12 @@ TYPED(adc_sum_strip)(struct TYPED(adc_product) strip, int wide, Scalar *panel, S
 }
 
 /* About how many cycles the tiles take, with their copies. */
-static double TYPED(adc_tiling_cycles)(const struct TYPED(adc_product) *p) {
-    double vectors = (double)((p->columns - 1) / TYPED(adc_tile_lanes) + 1);
-    double rows = (double)(((p->rows - 1) / ADC_TILE_ROWS + 1) * ADC_TILE_ROWS);
-    double packing = p->right_across == 1 ? vectors : (double)p->columns;
-    double copies = p->out_across == 1 ? 0 : 3 * rows * (double)p->columns;
-    return (double)p->depth * (rows * vectors / 2 + packing) + copies;
+static double TYPED(adc_tiling_cycles)(const struct TYPED(adc_product) * p) {
+    ptrdiff_t vectors = (p->columns - 1) / TYPED(adc_tile_lanes) + 1;
+    ptrdiff_t rows = ((p->rows - 1) / ADC_TILE_ROWS + 1) * ADC_TILE_ROWS;
+    double packing = (double)(p->right_across == 1 ? vectors : p->columns);
+    double copies = p->out_across == 1 ? 0 : 3 * (double)rows * (double)p->columns;
+    return (double)p->depth * ((double)rows * (double)vectors / 2 + packing) + copies;
 }
 
 /* Works on the transposes if that is faster. No two cells of the output are at one address. */
@@ -184,10 +186,9 @@ static __attribute__((noinline)) void TYPED(adc_tiled_product)(struct TYPED(adc_
     Scalar copy[ADC_TILE_ROWS * WIDTH] __attribute__((aligned(ADC_TILE_VECTOR_BYTES)));
     int mode = (p.mode & ADC_SUBTRACT) | (p.mode & ADC_GUARD_LEFT ? ADC_GUARD_RIGHT : 0) |
                (p.mode & ADC_GUARD_RIGHT ? ADC_GUARD_LEFT : 0);
-    struct TYPED(adc_product) turned = {p.columns, p.rows, p.depth,
-                                        p.out, p.out_across, p.out_down,
-                                        p.right, p.right_across, p.right_down,
-                                        p.left, p.left_across, p.left_down, mode};
+    struct TYPED(adc_product) turned = {
+        p.columns,      p.rows,       p.depth, p.out,         p.out_across, p.out_down, p.right,
+        p.right_across, p.right_down, p.left,  p.left_across, p.left_down,  mode};
     if (TYPED(adc_tiling_cycles)(&turned) < TYPED(adc_tiling_cycles)(&p))
         p = turned;
     for (ptrdiff_t k = 0; k < p.depth; k += ADC_PANEL_DEPTH) {
@@ -206,14 +207,13 @@ static __attribute__((noinline)) void TYPED(adc_tiled_product)(struct TYPED(adc_
 
 // HELPER adc_add_product needs adc_tiled_product
 /* out[i][j] += left[i][k] * right[k][j], for each k in turn. No size is zero. */
-static void TYPED(adc_add_product)(ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t depth,
-                                   Scalar *out, ptrdiff_t out_down, ptrdiff_t out_across,
-                                   const Scalar *left, ptrdiff_t left_down, ptrdiff_t left_across,
-                                   const Scalar *right, ptrdiff_t right_down,
-                                   ptrdiff_t right_across, int mode) {
-    struct TYPED(adc_product) p = {rows, columns, depth, out, out_down, out_across,
-                                   left, left_down, left_across,
-                                   right, right_down, right_across, mode};
+static void TYPED(adc_add_product)(ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t depth, Scalar *out,
+                                   ptrdiff_t out_down, ptrdiff_t out_across, const Scalar *left,
+                                   ptrdiff_t left_down, ptrdiff_t left_across, const Scalar *right,
+                                   ptrdiff_t right_down, ptrdiff_t right_across, int mode) {
+    struct TYPED(adc_product)
+        p = {rows,      columns,     depth, out,        out_down,     out_across, left,
+             left_down, left_across, right, right_down, right_across, mode};
     ptrdiff_t down = out_down < 0 ? -out_down : out_down;
     ptrdiff_t across = out_across < 0 ? -out_across : out_across;
     if (down > 0 && across > 0 && (down >= columns * across || across >= rows * down))
@@ -221,3 +221,5 @@ static void TYPED(adc_add_product)(ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t 
     else
         TYPED(adc_plain_product)(&p);
 }
+
+// NOLINTEND(misc-redundant-expression)

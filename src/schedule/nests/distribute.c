@@ -237,10 +237,8 @@ static const char *buffer_name(const ProductPlan *plan, MatrixRole role) {
         role == MATRIX_OUT
             ? loop_carried(product->loops[AXIS_INNER], product->carried).argument->name
             : plan->matrices[role].value->name;
-    return format(plan->draft->module->context, "%s_block",
-                  name                 ? name
-                  : role == MATRIX_OUT ? "sum"
-                                       : "factor");
+    const char *unnamed = role == MATRIX_OUT ? "sum" : "factor";
+    return format(plan->draft->module->context, "%s_block", name ? name : unnamed);
 }
 
 static void carry_out(const ProductPlan *plan) {
