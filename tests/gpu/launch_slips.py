@@ -96,6 +96,23 @@ int main() {
 }
 """
 
+ROWS = """__global__ void rows(const double *x, double *y) {
+    __shared__ double tile[5];
+    tile[threadIdx.y] = x[threadIdx.y];
+    tile[threadIdx.y + 2] = x[threadIdx.y + 2];
+    __syncthreads();
+    y[threadIdx.y] = tile[3 - threadIdx.y];
+}
+"""
+
+SO_MANY_ROWS = """
+int main(int argc, char **argv) {
+    double x[5] = {}, d_x[5] = {}, y[3], d_y[3] = {1, 1, 1};
+    unsigned grid[] = {1, 1, 1}, block[] = {1, (unsigned)atoi(argv[1]), 1};
+    return rows_grad_launch(grid, block, 0, x, d_x, y, d_y, nullptr, nullptr) || d_x[2] != 1;
+}
+"""
+
 
 class LaunchSlips(gpus.GpuTest):
     def build_for_opencl(self, main, *words):
@@ -104,6 +121,12 @@ class LaunchSlips(gpus.GpuTest):
         self.write("main.c", main)
         tools.must_run(tools.GCC, *gpus.HOST, *tools.WARNINGS, "main.c", "-lOpenCL", "-lm",
                        "-o", "program", cwd=self.folder)
+
+    def build_for_simulator(self, source, main):
+        self.write("main.cpp", '#include "simulated_gpu.hpp"\n' + threads.for_simulator(source) + main)
+        tools.must_run(tools.GXX, "-std=c++17", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
+                       "main.cpp", "-o", "main", cwd=self.folder)
+        return self.folder / "main"
 
     def test_a_negative_stride_and_a_short_workspace(self):
         self.write("f.c", CHAIN)
@@ -126,8 +149,10 @@ class LaunchSlips(gpus.GpuTest):
         self.succeeds("grad", "f.c", "-o", "gradient.c")
         for words in (["f.c", "--grad"], ["gradient.c", "-f", "loss_grad"]):
             source = self.succeeds("batch", *words, "--uniform", "n", "--target", "cuda", "--verify")
-            self.write("main.cpp", '#include "simulated_gpu.hpp"\n' +
-                       threads.for_simulator(source) + SHARED_WEIGHTS)
-            tools.must_run(tools.GXX, "-std=c++17", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
-                           "main.cpp", "-o", "main", cwd=self.folder)
-            tools.must_run(self.folder / "main")
+            tools.must_run(self.build_for_simulator(source, SHARED_WEIGHTS))
+
+    def test_a_block_whose_rows_store_to_one_cell(self):
+        self.write("f.cu", ROWS)
+        program = self.build_for_simulator(self.succeeds("grad", "f.cu"), SO_MANY_ROWS)
+        tools.must_run(program, 2)
+        self.assertRaisesRegex(tools.Failure, "exit 3", tools.must_run, program, 3)

@@ -92,7 +92,8 @@ UNWATCHED static void synchronize(const char *function, Mask mask) {
     __tsan_acquire(passage);
 }
 
-UNWATCHED static void __syncthreads() { synchronize("__syncthreads", 0); }
+// All threads have to wait at the same call, so its address names the meeting.
+UNWATCHED static void __syncthreads() { synchronize((const char *)__builtin_return_address(0), 0); }
 UNWATCHED static void __syncwarp(Mask mask = ~0ULL) { synchronize("__syncwarp", mask); }
 
 // A thread that takes no part gives a NaN.

@@ -260,3 +260,42 @@ __global__ void short_window(PARAMETERS) {
     __syncthreads();
     y[threadIdx.x] = sum * sum;
 }
+
+/* With more rows, two threads would store to one cell. */
+// launch: 1 4,2
+__global__ void transpose_in_two_rows(PARAMETERS) {
+    __shared__ double tile[4][5];
+    int tx = threadIdx.x, ty = threadIdx.y;
+    for (int row = 0; row < 4; row += 2)
+        tile[ty + row][tx] = x[(ty + row) * 4 + tx];
+    __syncthreads();
+    for (int row = 0; row < 4; row += 2)
+        y[(ty + row) * 4 + tx] = a * tile[tx][ty + row];
+}
+
+/* The warps load different numbers of tiles, so no barrier of the block may enter their loop. */
+// launch: 1 64
+__global__ void tiles_of_warps(PARAMETERS) {
+    __shared__ double tiles[2][32];
+    int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+    double sum = 0;
+    for (int step = 0; step < n - 20 + warp; step++) {
+        tiles[warp][lane] = x[(warp + step) * 32 + lane];
+        __syncwarp();
+        sum += a * tiles[warp][lane] * tiles[warp][31 - lane];
+        __syncwarp();
+    }
+    y[threadIdx.x] = sum;
+}
+
+/* The output may overlap the input, but its stores cannot both wait until the gradient's end. */
+// launch: 1 8
+__global__ void output_stored_twice(int n, double a, const double *x, double *y) {
+    double sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += x[k] * x[threadIdx.x + k];
+    y[threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        y[5] = a * sum;
+}

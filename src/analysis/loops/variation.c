@@ -195,6 +195,13 @@ bool op_has_barrier(const Op *op) {
     return op_is_barrier(op);
 }
 
+bool waits_for_block(const Op *op) {
+    FOR_EACH_OP_FROM (inner, op)
+        if (inner->code == OP_BARRIER)
+            return true;
+    return false;
+}
+
 // Walks out from the op, forward or backward, until it meets `limit` or an op that holds that.
 static bool meets_barrier(const Op *op, bool is_forward, const Op *limit) {
     while (op && !op_contains(op, limit)) {

@@ -34,7 +34,8 @@ Axes own_control_variation(const Variation *variation, const Op *owner);
 Axes object_audience(const Object *object);
 Axes audience_of(const Variation *variation, const Value *pointer);
 
-bool op_has_barrier(const Op *op); // It is one, or holds one. A warp's counts here.
+bool op_has_barrier(const Op *op);  // It is one, or holds one. A warp's counts here.
+bool waits_for_block(const Op *op); // The same, but a warp's does not count.
 // Whether a thread always passes a block's barrier between two different ops, in either order.
 bool barrier_separates(const Op *first, const Op *second);
 // Whether a thread that runs the op passes a barrier in that same iteration of the loop around it.

@@ -10,13 +10,6 @@
 
 static bool is_block_barrier(const Op *op) { return op->code == OP_BARRIER; }
 
-static bool waits_for_block(const Op *op) {
-    for (int i = 0; i < op->region_count; i++)
-        if (region_find_op(op->regions[i], is_block_barrier))
-            return true;
-    return is_block_barrier(op);
-}
-
 // What all threads compute stays the same for all, as the bounds of a loop around a barrier must.
 static bool needs_no_guard(const Op *op) {
     FOR_EACH_OP_FROM (inner, op) {

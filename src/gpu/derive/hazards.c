@@ -3,6 +3,8 @@
 
 #include "analysis/loops/facts.h"
 
+#include <stdlib.h>
+
 void refuse_in_kernel(Context *context, const Op *op, const char *message, const char *advice) {
     report(context, SEVERITY_ERROR, op->location, "%s", message);
     report_inlined_calls(context, op->location);
@@ -151,34 +153,69 @@ static void leave_to_first(Module *module, Repetition repetition) {
     op_move(repetition.store, b.region, b.region->last);
 }
 
-// Whether `other` stores to the cell that a nearby thread stores to in `store`, as with `tile[i]`
-// and `tile[i + 1]`.
-static bool lands_on_neighbour(const Op *store, const Op *other) {
+// ---- Stores to the cells of neighbours ----
+
+// A thread stores to the same cell as the one that is so far from it, as with `tile[i]` and
+// `tile[i + 1]`.
+typedef struct {
+    Op *store; // The later of the two.
+    int axis, distance;
+} Overlap;
+
+typedef ARRAY(Overlap) OverlapList;
+
+// The distance is zero if there is none.
+static Overlap overlap_between(const Op *store, Op *other) {
     enum { FARTHEST = 2 };
     Address own = address_of(op_operand(store, 0)), theirs = address_of(op_operand(other, 0));
     Polynomial gap = polynomial_add(theirs.offset, -1, own.offset);
     for (int i = 0; own.base == theirs.base && i < own.offset.term_count; i++) {
         const Term *term = &own.offset.terms[i];
-        if (term->degree != 1 || !ir_defined_by(term->factors[0], OP_THREAD_INDEX))
-            continue;
-        for (int distance = -FARTHEST; distance <= FARTHEST; distance++)
+        const Value *axis =
+            term->degree == 1 ? ir_operand_of(term->factors[0], OP_THREAD_INDEX) : NULL;
+        for (int distance = -FARTHEST; axis && distance <= FARTHEST; distance++)
             if (distance &&
                 polynomial_equal(gap, polynomial_constant(distance * term->coefficient)))
-                return true;
+                return (Overlap){other, (int)axis->integer, abs(distance)};
     }
-    return false;
+    return (Overlap){0};
 }
 
-static void check_overlap(Context *context, const Variation *variation, const Op *store) {
+static const char overlap_advice[] =
+    "have one thread store each cell; for a halo, the first and the last";
+
+// Rows are long, but a block may have so few of them that there is no such neighbour.
+static void note_overlap(Context *context, OverlapList *overlaps, Overlap overlap) {
+    if (!overlap.distance)
+        return;
+    if (overlap.axis == 0)
+        refuse_in_kernel(context, overlap.store,
+                         "this cell is also stored to by a neighbouring thread", overlap_advice);
+    FOR_EACH (const Overlap, known, *overlaps)
+        if (known->store->parent == overlap.store->parent && known->axis == overlap.axis &&
+            known->distance <= overlap.distance)
+            return;
+    PUSH(context, *overlaps, overlap);
+}
+
+static void find_overlaps(Context *context, const Variation *variation, const Op *store,
+                          OverlapList *overlaps) {
     if (store->code != OP_STORE || !is_float(op_operand(store, 1)->type) ||
         ir_is_constant(op_operand(store, 1)) ||
         audience_of(variation, op_operand(store, 0)) != AXES_OF_BLOCK ||
         (control_variation(variation, store->parent) & AXES_OF_BLOCK))
         return;
-    for (const Op *op = store->next; op && !op_has_barrier(op); op = op->next)
-        if (op->code == OP_STORE && lands_on_neighbour(store, op))
-            refuse_in_kernel(context, op, "this cell is also stored to by a neighbouring thread",
-                             "have one thread store each cell; for a halo, the first and the last");
+    for (Op *op = store->next; op && !op_has_barrier(op); op = op->next)
+        if (op->code == OP_STORE)
+            note_overlap(context, overlaps, overlap_between(store, op));
+}
+
+static void require_no_neighbour(Module *module, Overlap overlap) {
+    Builder b = builder_before(module, overlap.store);
+    Value *size = size_along(&b, overlap.axis);
+    ir_fail_if(&b, ir_binary(&b, OP_GT, size, ir_constant(&b, size, overlap.distance)),
+               "in a block of this shape, a cell is also stored to by a neighbouring thread",
+               overlap_advice);
 }
 
 void settle_hazards(Module *module, Function *kernel) {
@@ -186,11 +223,12 @@ void settle_hazards(Module *module, Function *kernel) {
     const Variation *variation = analyze_variation(module, kernel);
     Axes spanned = axes_read_by(kernel);
     ARRAY(Repetition) repetitions = {0};
+    OverlapList overlaps = {0};
     FOR_EACH_NESTED_OP (op, kernel->body) {
         if (op->code == OP_BARRIER)
             check_barrier(context, variation, op);
         check_volatile(context, variation, op);
-        check_overlap(context, variation, op);
+        find_overlaps(context, variation, op, &overlaps);
         if (!may_store_derivatives(op) || !audience_of(variation, op_operand(op, 0)))
             continue;
         Repetition repetition = {op, repeated_along(context, variation, op, spanned),
@@ -200,6 +238,8 @@ void settle_hazards(Module *module, Function *kernel) {
         require_unseen(context, variation, kernel, repetition);
         PUSH(context, repetitions, repetition);
     }
+    FOR_EACH (const Overlap, overlap, overlaps)
+        require_no_neighbour(module, *overlap);
     FOR_EACH (const Repetition, repetition, repetitions)
         leave_to_first(module, *repetition);
 }

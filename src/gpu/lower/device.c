@@ -25,8 +25,10 @@ static void finish_function(Device *device, Function *function) {
     tidy_function(module, function, device->logic->level);
     legalize_arithmetic(module, function);
     insert_pins(module, function);
-    if (targets_opencl(module))
+    if (targets_opencl(module)) {
+        rejoin_after_barriers(module, function);
         assign_spaces(module, function);
+    }
     if (module->context->verify_passes)
         ir_verify(module, function, "lowering for a GPU");
     FOR_EACH_NESTED_OP (op, function->body) {

@@ -1,6 +1,8 @@
 // legalize.c: replaces the ops that make sense only on a CPU.
 #include "gpu/lower/steps.h"
 
+#include "opt/motion.h"
+
 #include <string.h>
 
 // ---- Exits ----
@@ -113,4 +115,30 @@ void skip_vector_code(Module *module, Function *function) {
             op_replace(*op, ir_zero(module, op_result(*op)->type));
         else if ((*op)->code == OP_CHUNKS)
             op_replace(*op, ir_integer(module, op_result(*op)->type, 1));
+}
+
+// ---- Barriers ----
+
+// Whether the threads do nothing between the op and the next barrier, or the end of the kernel.
+static bool is_followed_by_barrier(const Op *op) {
+    const Op *next = op->next;
+    while (op_is_pure(next))
+        next = next->next;
+    if (next != op->parent->last)
+        return next->code == OP_BARRIER;
+    const Op *owner = op_enclosing(op);
+    return !owner || owner->code == OP_IF; // What follows that branch is seen to with it.
+}
+
+// Where the paths from two barriers join, PoCL may have all threads take the branches that the
+// first one takes, up to the next barrier.
+void rejoin_after_barriers(Module *module, Function *kernel) {
+    OpList ops = region_ops(module->context, kernel->body);
+    FOR_EACH (Op *const, op, ops) {
+        if (!(*op)->region_count || !waits_for_block(*op) || is_followed_by_barrier(*op) ||
+            ((*op)->code == OP_FOR && loop_surely_runs(module->context, *op)))
+            continue;
+        Builder b = builder_after(module, *op);
+        ir_op(&b, OP_BARRIER, 0, NULL);
+    }
 }

@@ -27,6 +27,8 @@ void replace_exits(Module *module, Function *function);
 void skip_vector_code(Module *module, Function *function);
 // Leaves no op that computes in f16. Folding would undo that.
 void legalize_arithmetic(Module *module, Function *function);
+// Follows each loop or branch whose barriers may be skipped with one more barrier.
+void rejoin_after_barriers(Module *module, Function *kernel);
 
 // ---- block_moves.c ----
 

@@ -22,20 +22,24 @@ static bool is_to_device_memory(const Sweep *sweep, const Op *store) {
 static FinalStores *find_final_stores(const Sweep *sweep) {
     Context *context = sweep->context;
     FinalStores *finals = NEW(context, FinalStores);
-    BitSet read_later = {0};
+    BitSet used_later = {0}, stored_later = {0};
     OpList ops = region_ops(context, sweep->scope->source);
     while (ops.count) {
         Op *op = POP(ops);
+        // Stores that are put off lose the barriers between them, and so the order among threads.
+        if (op_is_barrier(op))
+            bitset_unite(context, &used_later, &stored_later);
         if (op->region_count || op->code == OP_YIELD || op_is_barrier(op))
             continue;
         const Effects *effects = effects_in(sweep, op);
         if (op->code == OP_STORE && !op->flags && !op_innermost_loop(op) &&
-            is_to_device_memory(sweep, op) && !bitset_intersects(&effects->clobbers, &read_later) &&
+            is_to_device_memory(sweep, op) && !bitset_intersects(&effects->clobbers, &used_later) &&
             !bitset_intersects(&effects->clobbers, &finals->changed))
             PUSH(context, finals->stores, op);
         else
             bitset_unite(context, &finals->changed, &effects->clobbers);
-        bitset_unite(context, &read_later, &effects->reads);
+        bitset_unite(context, &used_later, &effects->reads);
+        bitset_unite(context, &stored_later, &effects->clobbers);
     }
     return finals;
 }

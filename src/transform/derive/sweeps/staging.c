@@ -11,6 +11,7 @@
 #include "transform/derive/sweeps/staging.h"
 
 #include "analysis/loops/facts.h"
+#include "analysis/loops/variation.h"
 #include "analysis/numbers/numbers.h"
 #include "ir/comparison.h"
 #include "transform/derive/sweeps/final_stores.h"
@@ -243,7 +244,9 @@ static void restage(Sweep *sweep, Staging *staging, Op *again) {
 
 void restage_tiles(Sweep *sweep, const Op *loop, Op *again) {
     const Effects *effects = effects_in(sweep, loop);
-    if (loop->code != OP_FOR || !effects->has_barrier || sweep->logic->level == OPTIMIZE_PLAIN)
+    // The copy needs barriers, and only a barrier of the loop's own shows that all threads run it.
+    if (loop->code != OP_FOR || !effects->has_barrier || !waits_for_block(loop) ||
+        sweep->logic->level == OPTIMIZE_PLAIN)
         return;
     Op *filled = NULL;
     FOR_EACH_BIT (object, &effects->writes) {
