@@ -167,3 +167,11 @@ __global__ void halves_of_a_warp(PARAMETERS) {
         own += sin(__shfl_down_sync(mask, own, distance, 16));
     y[threadIdx.x] = own * __shfl_sync(mask, own, 3, 16);
 }
+
+/* All threads of a group store its result, and the bound cuts the last group short. */
+// launch: 2 16
+__global__ void repeated_under_a_bound(PARAMETERS) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        y[i / 8] = a * x[i / 8];
+}

@@ -2,6 +2,7 @@
 // s`.
 #include "gpu/derive/kernel.h"
 
+#include "analysis/loops/facts.h"
 #include "analysis/loops/polynomial.h"
 
 enum { AXIS_X = 1, MOST_STEPS = 200 };
@@ -13,8 +14,7 @@ typedef struct {
 } GroupSearch;
 
 // Whether it goes up by one from each thread to the next along x, from 0 or more.
-static bool numbers_threads(const Variation *variation, const Value *value) {
-    Polynomial sum = polynomial_of(value);
+static bool numbers_threads(const Variation *variation, Polynomial sum) {
     int varying = 0;
     for (int i = 0; i < sum.term_count; i++) {
         const Term *term = &sum.terms[i];
@@ -30,7 +30,7 @@ static bool numbers_threads(const Variation *variation, const Value *value) {
 static Grouping grouping_by(const Variation *variation, const Op *op) {
     enum { LONGEST_SHIFT = 10 };
     if ((op->code != OP_DIV && op->code != OP_SHR) || op_operand(op, 1)->kind != VALUE_INTEGER ||
-        !numbers_threads(variation, op_operand(op, 0)))
+        !numbers_threads(variation, polynomial_of(op_operand(op, 0))))
         return (Grouping){0};
     int64_t size = op_operand(op, 1)->integer;
     if (op->code == OP_SHR)
@@ -65,13 +65,40 @@ static bool have_one_group(GroupSearch *search, const Op *op, int operand_count)
     return true;
 }
 
-Grouping grouping_of(const Variation *variation, const Op *store) {
+// Under a bound such as `i < n`, the first thread of a group passes if any does.
+static bool is_upper_bound(const Variation *variation, Fact guard) {
+    Polynomial lesser, greater;
+    if (!read_inequality(guard, &lesser, &greater) || !numbers_threads(variation, lesser) ||
+        greater.is_unknown || polynomial_equal(greater, polynomial_constant(1)))
+        return false;
+    FOR_EACH_FACTOR (factor, greater)
+        if (value_variation(variation, *factor) & AXIS_X)
+            return false;
+    return true;
+}
+
+// Whether the first thread of a group runs the region as often as any other does.
+static bool admits_first(Context *context, GroupSearch *search, const Region *region) {
+    const Op *owner = region->owner;
+    if (owner->code != OP_IF)
+        return owner->code == OP_LOOP ? is_of_group(search, loop_condition(owner))
+                                      : have_one_group(search, owner, 2);
+    if (have_one_group(search, owner, 1))
+        return true;
+    FactList guards = {0};
+    add_fact(context, &guards, op_operand(owner, 0), region == owner->regions[0]);
+    FOR_EACH (const Fact, guard, guards)
+        if (!guard->has_parts && !is_of_group(search, guard->condition) &&
+            !is_upper_bound(search->variation, *guard))
+            return false;
+    return true;
+}
+
+Grouping grouping_of(Context *context, const Variation *variation, const Op *store) {
     GroupSearch search = {.variation = variation};
     bool is_common = is_of_group(&search, op_operand(store, 0)) && search.found.number;
-    for (const Op *owner = op_enclosing(store); owner && is_common; owner = op_enclosing(owner))
-        is_common = owner->code == OP_LOOP
-                        ? is_of_group(&search, loop_condition(owner))
-                        : have_one_group(&search, owner, owner->code == OP_FOR ? 2 : 1);
+    for (const Op *op = store; op_enclosing(op) && is_common; op = op_enclosing(op))
+        is_common = admits_first(context, &search, op->parent);
     return is_common ? search.found : (Grouping){0};
 }
 

@@ -232,7 +232,7 @@ void settle_hazards(Module *module, Function *kernel) {
         if (!may_store_derivatives(op) || !audience_of(variation, op_operand(op, 0)))
             continue;
         Repetition repetition = {op, repeated_along(context, variation, op, spanned),
-                                 grouping_of(variation, op)};
+                                 grouping_of(context, variation, op)};
         if (!repetition.axes && !repetition.grouping.number)
             continue;
         require_unseen(context, variation, kernel, repetition);

@@ -50,7 +50,7 @@ typedef struct {
 } Grouping;
 
 // The group whose threads all make the store, if any does, and to one cell.
-Grouping grouping_of(const Variation *variation, const Op *store);
+Grouping grouping_of(Context *context, const Variation *variation, const Op *store);
 Value *leads_group(Builder *b, Grouping grouping);
 
 // ---- exits.c ----
