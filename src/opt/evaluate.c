@@ -2,7 +2,6 @@
 #include "opt/evaluate.h"
 
 #include "opt/fold.h"
-#include "support/numbers.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -25,9 +24,7 @@ Value *evaluate_polynomial(Builder *b, Polynomial polynomial, const Type *type) 
 
 // The sum of the terms that have that sign, without it. It is computed in a type that holds it.
 static Value *evaluate_side(Builder *b, Polynomial condition, int sign) {
-    int64_t divisor = 0;
-    for (int i = 0; i < condition.term_count; i++)
-        divisor = common_divisor(llabs(condition.terms[i].coefficient), divisor);
+    int64_t divisor = polynomial_common_divisor(condition, 0);
     Polynomial side = {0};
     const Type *wide = ir_type(b, TYPE_LONG_LONG), *type = wide;
     bool may_be_negative = false;

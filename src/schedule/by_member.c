@@ -20,7 +20,6 @@
 #include "support/numbers.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum { MOST_MEMBERS = 12, LEAST_ELEMENTS = 32, FEWEST_TRIPS = 8 };
 
@@ -47,11 +46,9 @@ static int64_t offset_in_element(const SplitBlock *block, const Value *pointer) 
 }
 
 static void narrow_stride(SplitBlock *block, Polynomial bytes) {
-    for (int i = 0; i < bytes.term_count; i++)
-        if (bytes.terms[i].degree > 0)
-            block->stride = common_divisor(llabs(bytes.terms[i].coefficient), block->stride);
-    if (!polynomial_is_modest(bytes))
-        block->stride = 1;
+    block->stride = polynomial_is_modest(bytes)
+                        ? polynomial_common_divisor(without_constant_term(bytes), block->stride)
+                        : 1;
 }
 
 static bool steps_by_elements(const SplitBlock *block, const Op *index) {
@@ -94,7 +91,7 @@ static Value *element_number(const SplitBlock *block, Builder *b, const Value *p
         } else {
             Polynomial moving = polynomial_of(op_operand(op, 1));
             bytes += size * polynomial_constant_term(moving);
-            moving = polynomial_offset(moving, -polynomial_constant_term(moving));
+            moving = without_constant_term(moving);
             for (int i = 0; i < moving.term_count; i++)
                 moving.terms[i].coefficient = moving.terms[i].coefficient * size / block->stride;
             step = evaluate_offset(b, moving);

@@ -354,10 +354,9 @@ static bool join_cluster(Cluster *cluster, const Touch *touch, Extent extent) {
     int64_t ahead = 0, behind = 0;
     if (touch->kind != cluster->touch.kind ||
         touch->pointer->type != cluster->touch.pointer->type ||
-        !polynomial_as_constant(polynomial_subtract(extent.end, cluster->extent.end), &ahead) ||
-        !polynomial_as_constant(polynomial_subtract(cluster->extent.start, extent.start),
-                                &behind) ||
-        ahead > WIDEST_GAP || behind > WIDEST_GAP)
+        !differ_by_constant(extent.end, cluster->extent.end, &ahead) ||
+        !differ_by_constant(cluster->extent.start, extent.start, &behind) || ahead > WIDEST_GAP ||
+        behind > WIDEST_GAP)
         return false;
     cluster->extent.start = behind > 0 ? extent.start : cluster->extent.start;
     cluster->extent.end = ahead > 0 ? extent.end : cluster->extent.end;

@@ -103,7 +103,7 @@ bool sweep_exactly(Extent *extent, const Op *loop) {
 void add_extreme(Context *context, PolynomialList *bounds, Polynomial bound, bool is_greatest) {
     FOR_EACH (Polynomial, other, *bounds) {
         int64_t lead = 0;
-        if (!polynomial_as_constant(polynomial_subtract(bound, *other), &lead))
+        if (!differ_by_constant(bound, *other, &lead))
             continue;
         if ((lead > 0) == is_greatest)
             *other = bound;

@@ -3,6 +3,9 @@
 
 #include "analysis/loops/range.h"
 #include "analysis/loops/variation.h"
+#include "support/numbers.h"
+
+#include <stdlib.h>
 
 enum { MAX_DEPTH = 12 };
 
@@ -190,10 +193,24 @@ int64_t polynomial_constant_term(Polynomial polynomial) {
     return 0;
 }
 
+Polynomial without_constant_term(Polynomial polynomial) {
+    return polynomial_offset(polynomial, -polynomial_constant_term(polynomial));
+}
+
+int64_t polynomial_common_divisor(Polynomial polynomial, int64_t multiple) {
+    for (int i = 0; i < polynomial.term_count; i++)
+        multiple = common_divisor(llabs(polynomial.terms[i].coefficient), multiple);
+    return multiple;
+}
+
 bool polynomial_as_constant(Polynomial polynomial, int64_t *constant) {
     *constant = polynomial.term_count ? polynomial.terms[0].coefficient : 0;
     return !polynomial.is_unknown &&
            (!polynomial.term_count || (polynomial.term_count == 1 && !polynomial.terms[0].degree));
+}
+
+bool differ_by_constant(Polynomial x, Polynomial y, int64_t *difference) {
+    return polynomial_as_constant(polynomial_subtract(x, y), difference);
 }
 
 bool polynomial_is_natural(Polynomial polynomial) {

@@ -61,10 +61,14 @@ bool has_natural_factors(const Term *term);                  // None can be nega
 bool is_never_negative(Polynomial polynomial);
 
 int64_t polynomial_constant_term(Polynomial polynomial);
+Polynomial without_constant_term(Polynomial polynomial);
+// The greatest number that divides each coefficient, and `multiple` too, which may be 0.
+int64_t polynomial_common_divisor(Polynomial polynomial, int64_t multiple);
 
 bool polynomial_equal(Polynomial first, Polynomial second);
 bool polynomial_is_zero(Polynomial polynomial);
-bool polynomial_as_constant(Polynomial polynomial, int64_t *constant); // Fails unless it is one.
+bool polynomial_as_constant(Polynomial polynomial, int64_t *constant);    // Fails unless it is one.
+bool differ_by_constant(Polynomial x, Polynomial y, int64_t *difference); // It is x - y.
 bool polynomial_is_natural(Polynomial polynomial);       // It is a constant that is not negative.
 bool polynomial_is_at_least(Polynomial x, Polynomial y); // They differ by such a constant.
 bool polynomial_is_multiple(Polynomial polynomial, int64_t divisor); // Whatever its variables are.

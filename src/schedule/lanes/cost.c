@@ -73,8 +73,7 @@ static bool is_simple_stream(const Op *loop) {
 // Accesses through one base at a constant distance are one stream.
 static bool is_same_stream(const Op *first, const Op *second) {
     Address x = address_of(op_operand(first, 0)), y = address_of(op_operand(second, 0));
-    return x.base == y.base &&
-           polynomial_as_constant(polynomial_subtract(x.offset, y.offset), &(int64_t){0});
+    return x.base == y.base && differ_by_constant(x.offset, y.offset, &(int64_t){0});
 }
 
 // A compiler tests each stream that is written against the others, and GCC makes only so many

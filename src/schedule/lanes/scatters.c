@@ -35,8 +35,7 @@ static bool is_shared_with_neighbour(const ScatterSearch *search, const Touch *w
         return false;
     FOR_EACH (const Touch, touch, search->touches) {
         Address other = address_of(touch->pointer);
-        if (other.base == address.base &&
-            polynomial_as_constant(polynomial_subtract(other.offset, address.offset), &gap) &&
+        if (other.base == address.base && differ_by_constant(other.offset, address.offset, &gap) &&
             gap && gap % stride == 0 && llabs(gap / stride) < search->draft->spread.width)
             return true;
     }

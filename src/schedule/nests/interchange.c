@@ -16,8 +16,8 @@ static bool find_lead(const Op *outer, const Op *middle, bool is_upper, int64_t 
     Polynomial counter = polynomial_variable(loop_counter(outer));
     Polynomial bound = exact_polynomial_of(op_operand(middle, is_upper));
     bool can_wrap = !is_signed(loop_counter(outer)->type);
-    return polynomial_as_constant(polynomial_subtract(bound, counter), lead) &&
-           *lead >= (can_wrap ? 0 : -FURTHEST) && *lead <= (can_wrap ? 1 : FURTHEST);
+    return differ_by_constant(bound, counter, lead) && *lead >= (can_wrap ? 0 : -FURTHEST) &&
+           *lead <= (can_wrap ? 1 : FURTHEST);
 }
 
 static bool only_computes(const Op *outer) {

@@ -12,8 +12,7 @@ static long double least_on(const OpPath *path, const Value *variable) {
         Polynomial upper = step->op->code == OP_FOR ? exactly_along(path, op_operand(step->op, 1))
                                                     : polynomial_constant(0);
         int64_t lead = 0;
-        if (polynomial_as_constant(polynomial_subtract(polynomial_variable(variable), upper),
-                                   &lead))
+        if (differ_by_constant(polynomial_variable(variable), upper, &lead))
             least = fmaxl(least, value_range(op_operand(step->op, 0)).low + 1 + lead);
     }
     return least;

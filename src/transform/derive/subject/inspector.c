@@ -15,9 +15,6 @@
 #include "analysis/loops/scratch.h"
 #include "opt/evaluate.h"
 #include "opt/fold.h"
-#include "support/numbers.h"
-
-#include <stdlib.h>
 
 enum { MOST_VISITS = 32 };
 
@@ -217,16 +214,11 @@ typedef struct {
     ValueMap map;
 } Inspector;
 
-static int64_t common_factor(Polynomial polynomial, int64_t factor) {
-    for (int i = 0; i < polynomial.term_count; i++)
-        factor = common_divisor(llabs(polynomial.terms[i].coefficient), factor);
-    return factor;
-}
-
 static int64_t cell_bytes_of(const ScratchInspection *inspection) {
     int64_t bytes = 0;
     FOR_EACH (const CellVisit, visit, inspection->visits)
-        bytes = common_factor(visit->start, common_factor(visit->end, bytes));
+        bytes =
+            polynomial_common_divisor(visit->start, polynomial_common_divisor(visit->end, bytes));
     return bytes ? bytes : 1;
 }
 

@@ -62,17 +62,13 @@ static void require_own_rows(Context *context, Version *version, const Area *are
         add_extreme(context, &version->conditions, *gap, false);
 }
 
-static Polynomial without_constant(Polynomial polynomial) {
-    return polynomial_offset(polynomial, -polynomial_constant_term(polynomial));
-}
-
 // The stride of a row, if the area has just one that is not a constant. Otherwise zero.
 static Polynomial row_stride(const Area *area, const Op *nest) {
     Polynomial row = {0};
     FOR_EACH (const Touch, touch, area->touches)
         for (const Op *op = touch->op; op != nest;) {
             op = op_enclosing(op);
-            Polynomial stride = polynomial_magnitude(without_constant(stride_of(touch, op)));
+            Polynomial stride = polynomial_magnitude(without_constant_term(stride_of(touch, op)));
             if (polynomial_is_zero(stride))
                 continue;
             if (!is_known_before(stride, nest) ||

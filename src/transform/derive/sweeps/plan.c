@@ -258,8 +258,7 @@ static bool wraps_subscript(const Op *op) {
     Polynomial period = polynomial_of(op_operand(op, 1));
     for (const Op *loop = op_enclosing(op); loop; loop = op_enclosing(loop))
         if (loop->code == OP_FOR && !ir_is_constant(op_operand(op, 1)) &&
-            polynomial_as_constant(polynomial_subtract(polynomial_of(op_operand(loop, 1)), period),
-                                   &(int64_t){0}))
+            differ_by_constant(polynomial_of(op_operand(loop, 1)), period, &(int64_t){0}))
             return true;
     return false;
 }
