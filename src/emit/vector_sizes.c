@@ -3,13 +3,14 @@
 
 #include "emit/helpers.h"
 #include "emit/types.h"
+#include "support/numbers.h"
 
 #include <string.h>
 
 // ---- Choosing by the preprocessor ----
 
 const char *test_of_sizes(Context *context, VectorSizes sizes) {
-    bool is_one = (sizes & (sizes - 1)) == 0;
+    bool is_one = is_power_of_two(sizes);
     return format(context, "ADC_VECTOR_BYTES %s %u",
                   is_one ? "==" : "!=", is_one ? sizes : ALL_VECTOR_SIZES & ~sizes);
 }

@@ -7,6 +7,7 @@
 #include "ir/narrow.h"
 #include "ir/print.h"
 #include "ir/product.h"
+#include "support/numbers.h"
 #include "support/pointer_map.h"
 
 typedef struct {
@@ -485,7 +486,7 @@ static void check_value_type(const Verifier *verifier, const Type *type) {
     int count = lane_count(type);
     require(verifier, is_integer(type->element) || is_float(type->element),
             "lanes are not of numbers");
-    require(verifier, count >= 2 && count <= MOST_LANES && (count & (count - 1)) == 0,
+    require(verifier, count >= 2 && count <= MOST_LANES && is_power_of_two(count),
             "the count of lanes is not one that is allowed");
 }
 

@@ -41,8 +41,7 @@ typedef struct {
 // ---- Offsets ----
 
 static int64_t offset_in_element(const SplitBlock *block, const Value *pointer) {
-    int64_t rest = polynomial_constant_term(address_of(pointer).offset) % block->stride;
-    return rest < 0 ? rest + block->stride : rest;
+    return floor_remainder(polynomial_constant_term(address_of(pointer).offset), block->stride);
 }
 
 static void narrow_stride(SplitBlock *block, Polynomial bytes) {

@@ -3,6 +3,7 @@
 
 #include "opt/evaluate.h"
 #include "opt/passes.h"
+#include "support/numbers.h"
 
 enum { MOST_TOUCHES = 64, WIDEST_STENCIL = 32 }; // In accesses to join, and in bytes.
 
@@ -114,10 +115,8 @@ static bool is_offset_fixed(const Forecast *forecast, const OpPath *guards, cons
 
 static Polynomial offset_in_element(Address address) {
     int64_t size = type_size(address.base->type->element);
-    for (int i = 0; size > 0 && i < address.offset.term_count; i++)
-        if (!address.offset.terms[i].degree)
-            return polynomial_constant((address.offset.terms[i].coefficient % size + size) % size);
-    return polynomial_constant(0);
+    int64_t constant = polynomial_constant_term(address.offset);
+    return polynomial_constant(size > 0 ? floor_remainder(constant, size) : 0);
 }
 
 // With a subscript that cannot be foreseen, the array's first element stands for the rest.

@@ -80,7 +80,7 @@ static Value *has_interior(Builder *b, const Axis *axis, Value *bounds[2]) {
     return ir_named(holds, "has_interior");
 }
 
-static Value *is_power_of_two(Builder *b, Value *upper, int64_t excess) {
+static Value *test_power_of_two(Builder *b, Value *upper, int64_t excess) {
     Value *period = folded_offset(b, folded_convert(b, upper, ir_type(b, TYPE_SIZE)), excess);
     return folded_compare(b, OP_EQ, folded_binary(b, OP_AND, period, folded_offset(b, period, -1)),
                           0);
@@ -92,7 +92,7 @@ static void find_interior(Builder *b, const Axis *axis, End spare, Value *interi
     Value *holds = has_interior(b, axis, bounds);
     if (axis->has_mask)
         holds = folded_binary(b, OP_AND, holds,
-                              is_power_of_two(b, bounds[GREATEST], axis->mask_excess));
+                              test_power_of_two(b, bounds[GREATEST], axis->mask_excess));
     Op *branch = ir_if(b, holds);
     Builder arm = builder_within(b, branch->regions[0]);
     for (End end = LEAST; end <= GREATEST; end++) {

@@ -6,10 +6,9 @@
 #include "gpu/derive/tiles/tiles.h"
 
 #include "opt/fold.h"
+#include "support/numbers.h"
 
 #include <stdlib.h>
-
-static int64_t floor_quotient(int64_t x, int64_t y) { return x / y - (x % y < 0); }
 
 static bool moves_address(const TileIndex *index) {
     return index->stride && index_width(index) > 1;

@@ -2,6 +2,7 @@
 #include "gpu/derive/tiles/tiles.h"
 
 #include "opt/fold.h"
+#include "support/numbers.h"
 
 enum { BANK_ROW_BYTES = 128, WIDEST_LOAD_BYTES = 16 };
 
@@ -16,7 +17,7 @@ static Value *stagger_of(Builder *b, const ScatterBundle *bundle, int free) {
             int64_t step = load->indices[free].stride;
             int64_t row = across < 0 ? 0 : load->indices[across].stride;
             if (step != type_size(op_operand(bundle->access->op, 1)->type) || row != step * width ||
-                (width & (width - 1)) || row <= WIDEST_LOAD_BYTES)
+                !is_power_of_two(width) || row <= WIDEST_LOAD_BYTES)
                 continue;
             int64_t rows = row < BANK_ROW_BYTES ? BANK_ROW_BYTES / row : 1;
             Value *turn = folded_binary(b, OP_DIV, bundle->cell[0], ir_int(b, rows));

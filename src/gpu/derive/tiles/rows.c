@@ -3,6 +3,8 @@
 // With `threadIdx.x % 32` and `threadIdx.x / 32` as two indices, subscripts are linear again.
 #include "gpu/derive/tiles/tiles.h"
 
+#include "support/numbers.h"
+
 static bool is_thread_along_row(const Value *value) {
     const Op *cast = ir_defined_by(value, OP_CONVERT);
     if (cast && is_integer(value->type) && type_size(value->type) >= (int64_t)sizeof(int))
@@ -23,7 +25,7 @@ static int64_t cut_by(const Op *op, bool *gives_row) {
     if (op->code == OP_SHR)
         return amount < LONGEST_SHIFT ? INT64_C(1) << amount : 0;
     if (op->code == OP_AND)
-        return amount & (amount + 1) ? 0 : amount + 1;
+        return is_power_of_two(amount + 1) ? amount + 1 : 0;
     return op->code == OP_DIV || op->code == OP_REM ? amount : 0;
 }
 

@@ -4,6 +4,8 @@
 // block whose subscripts all stay within their rows.
 #include "gpu/derive/tiles/tiles.h"
 
+#include "support/numbers.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -49,7 +51,7 @@ static int without_padding(int64_t room) {
     int64_t padding = room % USUAL_MULTIPLE, row = room - padding;
     bool is_padded =
         padding == 1 ? row > 0
-                     : padding <= WIDEST_PADDING && row >= SHORTEST_PADDED && !(row & (row - 1));
+                     : padding <= WIDEST_PADDING && row >= SHORTEST_PADDED && is_power_of_two(row);
     return (int)(is_padded ? row : room);
 }
 
