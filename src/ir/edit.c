@@ -203,6 +203,11 @@ Carried loop_add_carried(Module *module, Op *loop, Value *initial, const char *n
     return loop_carried(loop, position);
 }
 
+void loop_continue_from(Op *second, const Op *first) {
+    for (int i = 0; i < first->results.count; i++)
+        op_set_operand(second, loop_first_initial(second) + i, first->results.items[i]);
+}
+
 void loop_remove_carried(Op *loop, int position) {
     op_remove_operand(loop->regions[0]->last, position);
     region_remove_argument(loop->regions[0], loop_first_argument(loop) + position);

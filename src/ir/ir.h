@@ -370,10 +370,13 @@ typedef struct {
 int loop_first_initial(const Op *loop);  // The position of the first among its operands.
 int loop_first_argument(const Op *loop); // The position of the first among its region's arguments.
 Carried loop_carried(const Op *loop, int position);
+Carried carried_as(const Value *argument); // The one for which a loop's region has that argument.
 // Adds one that is yielded unchanged; set the yield's operand at its position to change that.
 Carried loop_add_carried(Module *module, Op *loop, Value *initial, const char *name);
 // Its argument and result must have no other uses.
 void loop_remove_carried(Op *loop, int position);
+// Has `second` start from what `first` ends with. They carry like values.
+void loop_continue_from(Op *second, const Op *first);
 // The region that holds the op's iteration of the innermost OP_WORKSHARED loop, or null. A variable
 // there belongs to one thread.
 Region *shared_iteration_of(const Op *op);
@@ -382,6 +385,8 @@ Value *loop_condition(const Op *loop);   // Of a LOOP.
 Op *loop_of_counter(const Value *value); // Null unless it is the counter of a FOR.
 // Whether it is a FOR whose two bounds are known before `outer` starts.
 bool has_bounds_outside(const Op *loop, const Op *outer);
+// The op around a FOR, or around the IF that only tests whether it runs. Null if there is none.
+Op *op_around_guarded(const Op *loop);
 
 // ---- Memory ----
 

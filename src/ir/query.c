@@ -314,6 +314,21 @@ Carried loop_carried(const Op *loop, int position) {
 
 Value *loop_counter(const Op *loop) { return loop->regions[0]->arguments.items[0]; }
 
+Carried carried_as(const Value *argument) {
+    const Op *loop = argument->region->owner;
+    return loop_carried(loop, argument->position - loop_first_argument(loop));
+}
+
+Op *op_around_guarded(const Op *loop) {
+    Op *holder = op_enclosing(loop);
+    const Op *test =
+        holder && holder->code == OP_IF ? ir_defined_by(op_operand(holder, 0), OP_LT) : NULL;
+    bool is_guard = test && loop->parent == holder->regions[0] &&
+                    op_operand(test, 0) == op_operand(loop, 0) &&
+                    op_operand(test, 1) == op_operand(loop, 1);
+    return is_guard ? op_enclosing(holder) : holder;
+}
+
 bool has_bounds_outside(const Op *loop, const Op *outer) {
     return loop->code == OP_FOR && !ir_is_defined_within(op_operand(loop, 0), outer) &&
            !ir_is_defined_within(op_operand(loop, 1), outer);

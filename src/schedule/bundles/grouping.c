@@ -225,7 +225,7 @@ static int input_count(const Value *scalar) {
 static Value *input_of(const Value *scalar, const Value *first, int position) {
     const Op *op = ir_defining_op(scalar);
     if (scalar->kind == VALUE_ARGUMENT) {
-        Carried carried = loop_carried(op, scalar->position - loop_first_argument(op));
+        Carried carried = carried_as(scalar);
         return position ? carried.next : carried.initial;
     }
     if (op->code == OP_IF)

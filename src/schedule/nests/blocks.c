@@ -91,12 +91,6 @@ void cut_into_blocks(NestDraft *draft, int size) {
 
 // ---- Triangles ----
 
-// Has the second loop go on from what the first has carried.
-static void chain_loops(const Op *first, Op *second) {
-    for (int i = 0; i < first->results.count; i++)
-        op_set_operand(second, loop_first_initial(second) + i, first->results.items[i]);
-}
-
 void split_off_triangle(NestDraft *draft, Op *loop) {
     Op *outer = draft->loop;
     bool is_upper = bounds_kind(loop, outer) == BOUNDS_UPPER_MOVES;
@@ -118,7 +112,7 @@ void split_off_triangle(NestDraft *draft, Op *loop) {
     for (int i = 0; triangle_follows && i < loop->results.count; i++)
         ir_replace_uses(loop->results.items[i], triangle->results.items[i]);
     if (triangle_follows)
-        chain_loops(loop, triangle);
+        loop_continue_from(triangle, loop);
     else
-        chain_loops(triangle, loop);
+        loop_continue_from(loop, triangle);
 }

@@ -18,21 +18,12 @@ static ProductList draft_products(NestDraft *draft) {
 
 // ---- Shapes ----
 
-// Whether the IF only asks if a loop in its first arm runs.
-static bool is_guard_of(const Op *branch, const Op *loop) {
-    const Op *test = ir_defined_by(op_operand(branch, 0), OP_LT);
-    return test && loop->parent == branch->regions[0] &&
-           op_operand(test, 0) == op_operand(loop, 0) && op_operand(test, 1) == op_operand(loop, 1);
-}
-
 // Whether the product runs for all iterations of its loops, and their bounds are of the kinds that
 // blocks make rectangular.
 static bool is_regular(const NestProduct *product) {
     for (NestAxis axis = AXIS_MIDDLE; axis < NEST_DEPTH; axis++) {
-        const Op *loop = product->loops[axis], *around = op_enclosing(loop);
-        if (around->code == OP_IF && is_guard_of(around, loop))
-            around = op_enclosing(around);
-        if (around != product->loops[axis - 1] ||
+        const Op *loop = product->loops[axis];
+        if (op_around_guarded(loop) != product->loops[axis - 1] ||
             bounds_kind(loop, product->loops[AXIS_OUTER]) == BOUNDS_IRREGULAR)
             return false;
     }

@@ -25,17 +25,6 @@ static bool can_be_axis(const Op *loop) {
            region_size(loop->regions[0]) <= LARGEST_BODY;
 }
 
-// The op around the loop, or around the branch that only tests whether it runs.
-static Op *holder_of(const Op *loop) {
-    Op *holder = op_enclosing(loop);
-    const Op *test =
-        holder && holder->code == OP_IF ? ir_defined_by(op_operand(holder, 0), OP_LT) : NULL;
-    bool is_guard = test && loop->parent == holder->regions[0] &&
-                    op_operand(test, 0) == op_operand(loop, 0) &&
-                    op_operand(test, 1) == op_operand(loop, 1);
-    return is_guard ? op_enclosing(holder) : holder;
-}
-
 static int count_loops_in(const Op *loop) {
     int count = 0;
     FOR_EACH_NESTED_OP (op, loop->regions[0])
@@ -54,7 +43,8 @@ static bool can_extend(const Grid *grid, const Op *outer) {
 
 static Grid grid_around(Module *module, Op *loop) {
     Grid grid = {module, {{.loop = loop}}, 1};
-    for (Op *outer = holder_of(loop); can_extend(&grid, outer); outer = holder_of(outer))
+    for (Op *outer = op_around_guarded(loop); can_extend(&grid, outer);
+         outer = op_around_guarded(outer))
         grid.items[grid.count++].loop = outer;
     return grid;
 }
@@ -104,25 +94,19 @@ static void find_interior(Builder *b, const Axis *axis, End spare, Value *interi
     }
 }
 
-// Has `second`, which follows `first`, go on from where that one ends.
-static void pass_carried(const Op *first, Op *second) {
-    for (int i = 0; i < first->results.count; i++)
-        op_set_operand(second, loop_first_initial(second) + i, first->results.items[i]);
-}
-
 static void add_margin(Op *margin, End end, Op *loop, Value *border) {
     op_set_operand(margin, end == LEAST, border);
     if ((end == LEAST) == !(loop->flags & OP_DOWNWARD)) {
         op_move(margin, loop->parent, loop);
         for (int i = 0; i < loop->results.count; i++)
             op_set_operand(margin, loop_first_initial(margin) + i, loop_carried(loop, i).initial);
-        pass_carried(margin, loop);
+        loop_continue_from(loop, margin);
         return;
     }
     op_move(margin, loop->parent, loop->next);
     for (int i = 0; i < loop->results.count; i++)
         ir_replace_uses(loop->results.items[i], margin->results.items[i]);
-    pass_carried(loop, margin);
+    loop_continue_from(margin, loop);
 }
 
 // `ahead` is before the whole grid, and `copy` is the loop as it was.

@@ -79,11 +79,6 @@ static bool scales_one_value(const Recipe *recipe, const Op *op) {
     return varying <= 1;
 }
 
-static Carried carried_by(const Value *argument) {
-    const Op *loop = argument->region->owner;
-    return loop_carried(loop, argument->position - loop_first_argument(loop));
-}
-
 static bool is_carried_unchanged(const Recipe *recipe, const Value *value) {
     const Op *loop = value->kind == VALUE_ARGUMENT ? value->region->owner : NULL;
     if (!loop || !is_float(value->type))
@@ -93,7 +88,7 @@ static bool is_carried_unchanged(const Recipe *recipe, const Value *value) {
     FOR_EACH (const Fact, fact, facts)
         if (!ir_is_defined_within(fact->condition, loop))
             PUSH(context, lasting, *fact);
-    return resolve_choices(lasting, carried_by(value).next) == value;
+    return resolve_choices(lasting, carried_as(value).next) == value;
 }
 
 static TermSource choose_source(const Recipe *recipe, const Value *value) {
@@ -139,7 +134,7 @@ static bool plan_value(Recipe *recipe, Value *value) {
     if (*source == SOURCE_PUBLISHED)
         PUSH(context, recipe->published, value);
     if (*source == SOURCE_INITIAL)
-        return plan_value(recipe, carried_by(value).initial);
+        return plan_value(recipe, carried_as(value).initial);
     if (*source != SOURCE_REPEATED)
         return *source != SOURCE_NONE;
     Op *op = value->op;
@@ -215,7 +210,7 @@ static Value *value_for(Contributor *contributor, const Recipe *recipe, Value *v
     if (!source || *source == SOURCE_GIVEN)
         return value;
     if (*source == SOURCE_INITIAL)
-        return value_for(contributor, recipe, carried_by(value).initial);
+        return value_for(contributor, recipe, carried_as(value).initial);
     Value *copy =
         (value->op->code == OP_IF ? repeat_branch : repeat_op)(contributor, recipe, value);
     value_map_set(&contributor->known, value, copy);
