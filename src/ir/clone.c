@@ -66,6 +66,19 @@ Op *put_under_test(Module *module, Op *op, Value *test) {
     return other;
 }
 
+Op *ir_for_like(Builder *b, const Op *model, Value *lower, Value *upper, ValueMap *map) {
+    Op *loop = ir_for(b, lower, upper, loop_counter(model)->name);
+    loop->flags = model->flags & OP_DOWNWARD;
+    value_map_set(map, loop_counter(model), loop_counter(loop));
+    return loop;
+}
+
+Builder builder_over_range(Builder *b, const Op *loop, ValueMap *map) {
+    Op *copy = ir_for_like(b, loop, op_operand(loop, 0), op_operand(loop, 1), map);
+    copy->flags = 0;
+    return builder_within(b, copy->regions[0]);
+}
+
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map) {
     for (const Op *op = region->first; op != region->last; op = op->next)
         clone_op(b, op, map);

@@ -20,6 +20,11 @@ Op *clone_op(Builder *b, const Op *op, ValueMap *map);
 Op *duplicate_op(Builder *b, const Op *op); // The same, with the operands that it has.
 // Has `op` run only if the test holds, and a duplicate of it otherwise. Gives the duplicate.
 Op *put_under_test(Module *module, Op *op, Value *test);
+// An empty FOR over another range, with the direction of `model`. Maps that one's counter to its
+// own.
+Op *ir_for_like(Builder *b, const Op *model, Value *lower, Value *upper, ValueMap *map);
+// Into a new FOR that runs upward over the range of `loop`. Maps that one's counter to its own.
+Builder builder_over_range(Builder *b, const Op *loop, ValueMap *map);
 // Copies every op but the yield, and returns what that yields. Map the arguments first.
 ValueList clone_region_ops(Builder *b, const Region *region, ValueMap *map);
 Region *clone_body(Module *module, const Region *body);

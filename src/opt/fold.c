@@ -101,6 +101,10 @@ Value *folded_minimum(Builder *b, Value *x, Value *y) {
     return folded_select(b, folded_binary(b, OP_LT, x, y), x, y);
 }
 
+Value *folded_trip_count(Builder *b, Value *lower, Value *upper) {
+    return folded_binary(b, OP_SUB, folded_maximum(b, lower, upper), lower);
+}
+
 Value *folded_divide_up(Builder *b, Value *x, int64_t divisor) {
     Value *raised = folded_offset(b, x, divisor - 1);
     return folded_binary(b, OP_DIV, raised, ir_integer(b->module, x->type, divisor));

@@ -35,6 +35,7 @@ Value *folded_convert(Builder *b, Value *value, const Type *type);
 Value *folded_lane(Builder *b, Value *lanes, int index);
 Value *folded_maximum(Builder *b, Value *x, Value *y);
 Value *folded_minimum(Builder *b, Value *x, Value *y);
+Value *folded_trip_count(Builder *b, Value *lower, Value *upper);
 Value *folded_divide_up(Builder *b, Value *x, int64_t divisor); // Rounds up, if x is not negative.
 // Takes an array from a tape. The count may have any integer type.
 Value *folded_take(Builder *b, Value *tape, const Type *element, Value *count, const char *name);

@@ -104,11 +104,8 @@ static void move_recurrence(const SerialWork *work) {
     Op *first = work->loop;
     Builder before = builder_before(module, first), b = builder_after(module, first);
     Value *tape = ir_open_tape(&before, &b, "terms");
-    Op *second = ir_for(&b, op_operand(first, 0), op_operand(first, 1), loop_counter(first)->name);
-    second->flags = first->flags & OP_DOWNWARD;
-
     ValueMap map = {.context = module->context};
-    value_map_set(&map, loop_counter(first), loop_counter(second));
+    Op *second = ir_for_like(&b, first, op_operand(first, 0), op_operand(first, 1), &map);
     pass_inputs(work, tape, second, &map);
     FOR_EACH (const int, position, work->positions) {
         Carried old = loop_carried(first, *position);

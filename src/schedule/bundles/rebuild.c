@@ -265,14 +265,12 @@ static PointerSet *steady_loads(Context *context, const Op *loop) {
 static Op *open_loop(Rebuilder *rebuilder) {
     const Op *loop = rebuilder->bundling->loop;
     Builder *b = &rebuilder->frame->b;
-    Op *copy = loop->code == OP_LOOP
-                   ? ir_loop(b)
-                   : ir_for(b, op_operand(loop, 0), op_operand(loop, 1), loop_counter(loop)->name);
+    Op *copy = loop->code == OP_LOOP ? ir_loop(b)
+                                     : ir_for_like(b, loop, op_operand(loop, 0),
+                                                   op_operand(loop, 1), &rebuilder->scalars);
     copy->flags = loop->flags;
     copy->scratch = loop->scratch;
     b->next = copy;
-    if (loop->code == OP_FOR)
-        value_map_set(&rebuilder->scalars, loop_counter(loop), loop_counter(copy));
     for (int i = 0; i < loop->results.count; i++) {
         Carried old = loop_carried(loop, i);
         Value *initial = passed_for(rebuilder, old.argument, 0, old.initial);

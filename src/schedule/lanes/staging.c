@@ -55,7 +55,7 @@ static Value *copy_row(Stager *stager, Builder *b) {
     const Op *inner = op_enclosing(stager->load);
     Value *lower = computed(stager, b, op_operand(inner, 0));
     Value *upper = computed(stager, b, op_operand(inner, 1));
-    Value *count = folded_binary(b, OP_SUB, folded_maximum(b, lower, upper), lower);
+    Value *count = folded_trip_count(b, lower, upper);
     Value *row =
         folded_take(b, stager->draft->step_tape, op_result(stager->load)->type, count, "staged");
     Op *loop = ir_for(b, lower, upper, loop_counter(inner)->name);

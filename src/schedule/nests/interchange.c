@@ -68,14 +68,6 @@ static void pass_on_prelude(NestDraft *draft, Builder *b, Op *middle, ValueMap *
     }
 }
 
-static Op *loop_like(Builder *b, const Op *model, Value *bounds[2], ValueMap *map) {
-    Op *loop = ir_for(b, bounds[0], bounds[1], loop_counter(model)->name);
-    loop->flags = model->flags & OP_DOWNWARD;
-    value_map_set(map, loop_counter(model), loop_counter(loop));
-    *b = builder_within(b, loop->regions[0]);
-    return loop;
-}
-
 // `lead` is that of the middle loop's moving bound, if it has one.
 static Op *build_swapped(NestDraft *draft, Op *middle, BoundsKind kind, int64_t lead) {
     Op *outer = draft->loop;
@@ -88,12 +80,13 @@ static Op *build_swapped(NestDraft *draft, Op *middle, BoundsKind kind, int64_t 
 
     ValueMap map = {.context = draft->context};
     b = builder_after(draft->module, outer);
-    Op *swapped = loop_like(&b, middle, columns, &map);
+    Op *swapped = ir_for_like(&b, middle, columns[0], columns[1], &map);
+    b = builder_within(&b, swapped->regions[0]);
     if (kind != BOUNDS_FIXED) {
         Value *edge = folded_offset(&b, loop_counter(swapped), 1 - lead);
         rows[!is_upper] = (is_upper ? folded_maximum : folded_minimum)(&b, rows[!is_upper], edge);
     }
-    loop_like(&b, outer, rows, &map);
+    b = builder_within(&b, ir_for_like(&b, outer, rows[0], rows[1], &map)->regions[0]);
     pass_on_prelude(draft, &b, middle, &map);
     clone_region_ops(&b, middle->regions[0], &map);
     op_erase(middle);

@@ -68,8 +68,7 @@ static Value *follow_recipe(Builder *b, const CellRecipe *recipe, Value *value,
 // ---- Loops ----
 
 Value *trips_of(Builder *b, const Op *loop) {
-    Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
-    Value *count = folded_binary(b, OP_SUB, folded_maximum(b, lower, upper), lower);
+    Value *count = folded_trip_count(b, op_operand(loop, 0), op_operand(loop, 1));
     return folded_convert(b, count, ir_type(b, TYPE_OFFSET));
 }
 
@@ -169,15 +168,9 @@ void fill_buffer(Builder *b, const NestProduct *product, const MatrixPlan *plan,
                  const StridedMatrix *buffer) {
     Builder inner = *b;
     ValueMap counters = {.context = b->module->context};
-    for (NestAxis axis = plan->scope; axis < NEST_DEPTH; axis++) {
-        const Op *loop = product->loops[axis];
-        if (axis == plan->without)
-            continue;
-        Op *copy =
-            ir_for(&inner, op_operand(loop, 0), op_operand(loop, 1), loop_counter(loop)->name);
-        value_map_set(&counters, loop_counter(loop), loop_counter(copy));
-        inner = builder_within(&inner, copy->regions[0]);
-    }
+    for (NestAxis axis = plan->scope; axis < NEST_DEPTH; axis++)
+        if (axis != plan->without)
+            inner = builder_over_range(&inner, product->loops[axis], &counters);
     Value *value = follow_recipe(&inner, &plan->recipe, plan->value, &counters);
     ir_store(&inner, buffer_cell(&inner, product, buffer, &counters), value);
 }

@@ -43,7 +43,7 @@ Spread open_spread(Logic *logic, Function *function, Op *loop, int width, Value 
     Builder b = builder_before(logic->module, loop);
     Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     Value *zero = ir_zero(b.module, lower->type);
-    Value *count = folded_binary(&b, OP_SUB, folded_maximum(&b, lower, upper), lower);
+    Value *count = folded_trip_count(&b, lower, upper);
     spread.group_count = folded_binary(&b, OP_DIV, count, width_like(&spread, count));
     if (!b.module->is_portable) {
         spread.group_count = ir_unary(&b, OP_IF_VECTORS, spread.group_count);

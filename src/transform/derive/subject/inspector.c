@@ -266,13 +266,11 @@ static void inspect_region(Inspector *inspector, Builder *b, const Region *regio
 static void inspect_control(Inspector *inspector, Builder *b, const Op *op) {
     ValueMap *map = &inspector->map;
     Value *first = value_map_get(map, op_operand(op, 0));
-    Op *copy = op->code == OP_IF ? ir_if(b, first)
-                                 : ir_for(b, first, value_map_get(map, op_operand(op, 1)),
-                                          loop_counter(op)->name);
-    if (op->code == OP_FOR) {
-        copy->flags = (op->flags & OP_DOWNWARD) | OP_FALLBACK;
-        value_map_set(map, loop_counter(op), loop_counter(copy));
-    }
+    Op *copy = op->code == OP_IF
+                   ? ir_if(b, first)
+                   : ir_for_like(b, op, first, value_map_get(map, op_operand(op, 1)), map);
+    if (op->code == OP_FOR)
+        copy->flags |= OP_FALLBACK;
     for (int i = 0; i < op->region_count; i++) {
         Builder inner = builder_within(b, copy->regions[i]);
         inspect_region(inspector, &inner, op->regions[i]);

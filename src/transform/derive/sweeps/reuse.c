@@ -263,12 +263,8 @@ static Value *load_ahead(const ReuseTape *tape, Builder *b, Value *value) {
 static void fill_ahead(const ReuseTape *tape, Builder b, const Op *load) {
     b = where_loaded(tape, &b, load);
     ValueMap counters = {.context = tape->sweep->context};
-    for (int i = 0; i < tape->lengths.count; i++) {
-        const Op *loop = forward_loop(tape, i);
-        Op *copy = ir_for(&b, op_operand(loop, 0), op_operand(loop, 1), loop_counter(loop)->name);
-        value_map_set(&counters, loop_counter(loop), loop_counter(copy));
-        b = builder_within(&b, copy->regions[0]);
-    }
+    for (int i = 0; i < tape->lengths.count; i++)
+        b = builder_over_range(&b, forward_loop(tape, i), &counters);
     Value *value = load_outside(tape, &b, &counters, load);
     ir_store(&b, cell_at(tape, &b, &counters), value);
 }
