@@ -77,6 +77,22 @@ Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *ma
     return value_map_get(map, value);
 }
 
+bool is_safe_on_integers(const Op *op) {
+    return op_is_pure(op) && !op_may_trap(op) && is_integer(op_result(op)->type) &&
+           is_integer(op_operand(op, 0)->type);
+}
+
+bool could_select_integers(const Op *branch, bool (*may_run_early)(const Op *op), int most_ops) {
+    FOR_EACH (Value *const, result, branch->results)
+        if (!is_integer((*result)->type))
+            return false;
+    for (int arm = 0; arm < 2; arm++)
+        for (const Op *op = branch->regions[arm]->first; op->next; op = op->next)
+            if (most_ops-- == 0 || !may_run_early(op))
+                return false;
+    return true;
+}
+
 MemoryEffectList loop_effects(LoopMemory *memory) {
     if (!memory->is_gathered)
         memory->effects = effects_within(memory->aliases, memory->loop);

@@ -27,6 +27,12 @@ Value *recompute_outside(Builder *b, Value *value, const Op *outer, ValueMap *ma
 // Whether a few pure ops give the value from what is known before the loop.
 bool is_fixed_in(const Value *value, const Op *loop);
 
+// It is pure, takes and gives integers, and cannot trap. A signed one may still overflow.
+bool is_safe_on_integers(const Op *op);
+// Whether the IF gives only integers, and its arms hold at most so many ops, which may all run
+// early.
+bool could_select_integers(const Op *branch, bool (*may_run_early)(const Op *op), int most_ops);
+
 // What one loop does to memory, gathered when it is first asked for. Work on one loop at a time.
 typedef struct {
     Op *loop;

@@ -49,16 +49,10 @@ static bool chooses_by_counter(const Op *branch) {
     const Op *loop = op_innermost_loop(branch);
     if (!loop || loop->code != OP_FOR || !branch->results.count || !op_is_plain(branch))
         return false;
-    FOR_EACH (Value *const, result, branch->results)
-        if (!is_integer((*result)->type))
-            return false;
-    int count = 0;
-    for (int arm = 0; arm < 2; arm++)
-        for (const Op *op = branch->regions[arm]->first; op->next; op = op->next)
-            if (++count > MOST_OPS || !may_run_early(op))
-                return false;
+    bool has_ops = branch->regions[0]->first->next || branch->regions[1]->first->next;
     Recomputation rules = {loop, is_integer_arithmetic, loop_counter(loop)};
-    return count > 0 && can_recompute(&rules, op_operand(branch, 0), DEEPEST);
+    return has_ops && could_select_integers(branch, may_run_early, MOST_OPS) &&
+           can_recompute(&rules, op_operand(branch, 0), DEEPEST);
 }
 
 static void dissolve(Module *module, Op *branch) {

@@ -6,27 +6,15 @@
 #include "gpu/derive/kernel.h"
 
 #include "ir/comparison.h"
+#include "opt/motion.h"
 
 enum { MOST_SPECULATED = 12 };
-
-static bool only_computes_integers(const Op *branch) {
-    int count = 0;
-    for (int arm = 0; arm < branch->region_count; arm++)
-        for (const Op *op = branch->regions[arm]->first; op->next; op = op->next)
-            if (!op_is_pure(op) || op_may_trap(op) || !is_integer(op_result(op)->type) ||
-                !is_integer(op_operand(op, 0)->type) || ++count > MOST_SPECULATED)
-                return false;
-    FOR_EACH (Value *const, result, branch->results)
-        if (!is_integer((*result)->type))
-            return false;
-    return true;
-}
 
 void select_integers(Module *module, Function *kernel) {
     OpList branches = region_ops_with(module->context, kernel->body, OP_IF);
     while (branches.count) {
         Op *branch = POP(branches);
-        if (!only_computes_integers(branch))
+        if (!could_select_integers(branch, is_safe_on_integers, MOST_SPECULATED))
             continue;
         for (int arm = 0; arm < branch->region_count; arm++)
             region_move_ops(branch->regions[arm], branch->parent, branch);

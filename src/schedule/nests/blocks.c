@@ -13,11 +13,6 @@
 
 // ---- Bounds ----
 
-static bool is_safe_on_integers(const Op *op) {
-    return op_is_pure(op) && !op_may_trap(op) && op->results.count == 1 &&
-           is_integer(op_result(op)->type) && is_integer(op_operand(op, 0)->type);
-}
-
 // Whether it is the lesser or the greater of the two values that it chooses between.
 static bool is_extremum(const Op *select) {
     const Value *condition = op_operand(select, 0);
