@@ -117,7 +117,7 @@ static const Expression *selection(Printer *p, const Op *op) {
     const Type *type = op_result(op)->type;
     const Expression *mask = loose_value(p, condition);
     if (!has_mask_size(p, type, condition->type)) {
-        const Type *element = signed_integer(p->unit, type_size(type->element));
+        const Type *element = type_signed_integer(p->unit->types, type_size(type->element));
         mask = converted(p, type_in_lanes_of(p->unit->types, element, type), mask);
     }
     StringList arguments = {0};

@@ -43,16 +43,12 @@ int mask_lane_bytes(const Function *function) {
     return 4;
 }
 
-const Type *signed_integer(const CUnit *unit, int64_t size) {
-    static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
-    return type_basic(unit->types, size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG);
-}
-
 const Type *stored_element(const CUnit *unit, const Type *lanes) {
     if (!is_mask(lanes))
         return lanes->element;
     int room = unit->vector_bytes / lane_count(lanes);
-    return signed_integer(unit, room < unit->mask_lane_bytes ? room : unit->mask_lane_bytes);
+    return type_signed_integer(unit->types,
+                               room < unit->mask_lane_bytes ? room : unit->mask_lane_bytes);
 }
 
 const char *lanes_name(CUnit *unit, const Type *lanes) {

@@ -25,7 +25,6 @@ static inline bool is_mask(const Type *type) {
 }
 
 int mask_lane_bytes(const Function *function);
-const Type *signed_integer(const CUnit *unit, int64_t size);
 const Type *stored_element(const CUnit *unit, const Type *lanes); // That of its C type.
 const char *lanes_name(CUnit *unit, const Type *lanes);           // What to call its typedef.
 // Lanes that do not fit a vector are only ever in memory, as a struct that holds an array. This

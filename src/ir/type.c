@@ -68,6 +68,11 @@ const Type *type_basic(const TypeTable *types, TypeKind kind) {
     return &types->basic[resolved_kind(&types->machine, kind)];
 }
 
+const Type *type_signed_integer(const TypeTable *types, int64_t size) {
+    static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
+    return type_basic(types, size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG);
+}
+
 const Type *type_block_unit(TypeTable *types) {
     const Type *widest = type_basic(types, TYPE_LONG_DOUBLE);
     return type_size(widest) == 16

@@ -144,6 +144,7 @@ const Machine *machine_of(const TypeTable *types);
 void set_machine(TypeTable *types, Machine machine); // Before any record is laid out.
 
 const Type *type_basic(const TypeTable *types, TypeKind kind);
+const Type *type_signed_integer(const TypeTable *types, int64_t size); // Of 1, 2, 4 or 8 bytes.
 // Its 16 bytes are aligned for any scalar, so blocks of unknown contents are counted in it.
 const Type *type_block_unit(TypeTable *types);
 const Type *type_pointer(TypeTable *types, const Type *element);

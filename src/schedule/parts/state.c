@@ -23,10 +23,8 @@ static const Type *stored_type(const Module *module, const Value *value) {
     TypeTable *types = module->types;
     const Type *type = value->type;
     if (is_lanes(type) && type->element->kind == TYPE_BOOL) {
-        static const TypeKind kinds[] = {[1] = TYPE_SIGNED_CHAR, [2] = TYPE_SHORT, [4] = TYPE_INT};
         int size = module->vector_bytes / lane_count(type);
-        TypeKind kind = size < COUNT_OF(kinds) ? kinds[size] : TYPE_LONG_LONG;
-        return type_in_lanes_of(types, type_basic(types, kind), type);
+        return type_in_lanes_of(types, type_signed_integer(types, size), type);
     }
     const Type *declared = value->declared;
     bool is_read_only = declared && declared->plain == type && is_data_pointer(type) &&
