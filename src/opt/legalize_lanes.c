@@ -86,13 +86,6 @@ static void pass_in_memory(Module *module, Function *function) {
         rewrite_call(module, *call);
 }
 
-static bool has_lanes(const Function *function) {
-    FOR_EACH_NESTED_OP (op, function->body)
-        if (op_has_lanes(op))
-            return true;
-    return false;
-}
-
 static Function *unsplit_version(Module *module, const Function *function) {
     Function *version = NEW(module->context, Function);
     *version = *function;
@@ -143,7 +136,7 @@ void legalize_lanes(Module *module, FunctionList functions, OptimizationLevel le
         if (!is_defined_in_output(*function))
             continue;
         pass_in_memory(module, *function);
-        if (has_lanes(*function))
+        if (region_find_op((*function)->body, op_has_lanes))
             PUSH(module->context, with_lanes, *function);
     }
     if (!module->vector_bytes && (module->is_portable || !are_short(with_lanes)))

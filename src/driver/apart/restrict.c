@@ -148,15 +148,9 @@ static OpList loads_along(Context *context, const PointsTo *points_to, int objec
 static void replace_with_parameter(Module *module, Function *version, OpList loads,
                                    const char *name, bool is_restrict) {
     const Type *type = op_result(loads.items[0])->type;
-    Value *parameter = region_add_argument(module, version->body, type, name);
-    parameter->declared =
-        is_restrict ? type_qualified(module->types, type, QUALIFIER_RESTRICT) : type;
-    TypeList parameters = {0};
-    FOR_EACH (const Type *const, known, version->signature->parameters)
-        PUSH(module->context, parameters, *known);
-    PUSH(module->context, parameters, parameter->declared);
-    version->signature =
-        type_function(module->types, version->signature->element, parameters, false);
+    if (is_restrict)
+        type = type_qualified(module->types, type, QUALIFIER_RESTRICT);
+    Value *parameter = append_parameter(module, version, type, name);
     version->address = NULL;
     FOR_EACH (Op *const, load, loads)
         op_replace(*load, parameter);

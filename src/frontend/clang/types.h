@@ -27,8 +27,8 @@ const Type *read_signature(TypeReader *reader, CXCursor function);
 const Field *read_field(TypeReader *reader, CXCursor field);
 
 // Whether the IR can compute with values of a canonical type.
-bool is_bfloat(CXType type); // Only CUDA and HIP may compute with it.
 bool is_supported_type(CXType type);
+bool is_bfloat(CXType type);           // Only CUDA and HIP may compute with it.
 bool is_read_only(const Type *type);   // It is const and not volatile, or its elements are.
 bool is_tape_object(const Type *type); // The `adc_tape` of adc's own output.
 // Whether `type` is a va_list, holds one, or points to something that does.

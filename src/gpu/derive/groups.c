@@ -5,7 +5,7 @@
 #include "analysis/loops/facts.h"
 #include "analysis/loops/polynomial.h"
 
-enum { AXIS_X = 1, MOST_STEPS = 200 };
+enum { MOST_STEPS = 200 };
 
 typedef struct {
     const Variation *variation;
@@ -19,7 +19,7 @@ static bool numbers_threads(const Variation *variation, Polynomial sum) {
     for (int i = 0; i < sum.term_count; i++) {
         const Term *term = &sum.terms[i];
         for (int k = 0; k < term->degree; k++)
-            if (value_variation(variation, term->factors[k]) & AXIS_X)
+            if (value_variation(variation, term->factors[k]) & AXES_OF_ROW)
                 varying += term->degree == 1 && term->coefficient == 1 && axis_of(term->factors[k])
                                ? 1
                                : 2;
@@ -42,7 +42,7 @@ static bool have_one_group(GroupSearch *search, const Op *op, int operand_count)
 
 // Whether the value differs along x only by the group, which the first quotient settles.
 static bool is_of_group(GroupSearch *search, const Value *value) {
-    if (!(value_variation(search->variation, value) & AXIS_X))
+    if (!(value_variation(search->variation, value) & AXES_OF_ROW))
         return true;
     if (loop_of_counter(value))
         return have_one_group(search, loop_of_counter(value), 2);
@@ -72,7 +72,7 @@ static bool is_upper_bound(const Variation *variation, Fact guard) {
         greater.is_unknown || polynomial_equal(greater, polynomial_constant(1)))
         return false;
     FOR_EACH_FACTOR (factor, greater)
-        if (value_variation(variation, *factor) & AXIS_X)
+        if (value_variation(variation, *factor) & AXES_OF_ROW)
             return false;
     return true;
 }

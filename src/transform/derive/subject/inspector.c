@@ -327,10 +327,10 @@ static Builder allocate_marks(Inspector *inspector, Builder *b) {
 
 Value *build_inspector(Builder *b, const ScratchInspection *inspection) {
     Op *loop = inspection->loop;
+    Value *yes = ir_bool(b->module, true);
     Inspector inspector = {inspection, cell_bytes_of(inspection),
-                           .holds = ir_variable(b, ir_type(b, TYPE_BOOL), "is_scratch"),
+                           .holds = ir_variable_with(b, yes->type, yes, "is_scratch"),
                            .map = {.context = inspection->context}};
-    ir_store(b, inspector.holds, ir_bool(b->module, true));
     Builder inner = builder_if(
         b, loop->code == OP_FOR ? ir_binary(b, OP_LT, op_operand(loop, 0), op_operand(loop, 1))
                                 : NULL);
