@@ -25,7 +25,7 @@ def build(seeds, options, folder):
     vector_bytes = (32, 16, 64)[seeds[0] // GROUP % 3]
     flags = [*flags, f"-DADC_VECTOR_BYTES={vector_bytes}"]
     flags, compiler = flags + tools.QUICKLY, options.cc or tools.CLANG
-    entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
+    entries = tools.entry_options(f"f{seed}" for seed in seeds)
     for name, words in COMMANDS.items():
         tools.must_run(options.adc, *words, "source.c", *entries, *["--verify"] * options.checked,
                        "-o", f"{name}.c", cwd=folder)
@@ -44,7 +44,7 @@ def check_boundaries(seeds, options, folder):
     programs = (generator.program(seed, on_boundaries=True) for seed in seeds)
     (folder / "source.c").write_text(generator.BOUNDARY_PRELUDE + "".join(programs))
     (folder / "programs.h").write_text("".join(f"PROGRAM({seed})\n" for seed in seeds))
-    entries = [word for seed in seeds for word in ("-f", f"f{seed}")]
+    entries = tools.entry_options(f"f{seed}" for seed in seeds)
     include = f"-I{tools.ROOT / 'include'}"
     tools.must_run(options.adc, options.command, "source.c", *entries, include,
                    *["--verify"] * options.checked, "-o", "derivatives.c", cwd=folder)
@@ -68,8 +68,7 @@ def main():
     parser.add_argument("--cflags", default="-O3 -march=native", help="for --boundaries")
     parser.add_argument("--command", choices=["grad", "hvp"], default="grad", help="likewise")
     options = parser.parse_args()
-    seeds = range(options.first, options.first + options.count)
-    groups = [seeds[start:start + GROUP] for start in range(0, len(seeds), GROUP)]
+    groups = tools.seed_groups(options, GROUP)
     return tools.check_seeds(groups, check_boundaries if options.boundaries else compare_modes, options)
 
 

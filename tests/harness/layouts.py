@@ -237,7 +237,7 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     adc_options, flags = VARIANTS[seeds[0] % len(VARIANTS)]
     source = "".join(f"#include <{name}.h>\n" for name in ("math", "stdio", "stdlib", "string"))
     (folder / "source.c").write_text(source + "".join(map(program, seeds)))
-    command = [options.adc, "grad", "source.c", "--wrt", "x", *(word for seed in seeds for word in ("-f", f"f{seed}"))]
+    command = [options.adc, "grad", "source.c", "--wrt", "x", *tools.entry_options(f"f{seed}" for seed in seeds)]
     result = tools.must_run(*command, *adc_options, "--verify", "--explain", "-o", "tested.c", cwd=folder)
     options.tally.update(re.findall(r"remark: (array laid out|loop fused|loop run in|like operations)",
                                     result.stderr))
@@ -252,22 +252,17 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     tools.must_run(*compiler, "-c", "main.c", cwd=folder)
     tools.must_run(*compiler, *flags, "-DADC_ALWAYS_VECTORS", *tools.LINK_QUICKLY, "tested.c", "plain.o",
                    "main.o", "-lm", "-o", "program", cwd=folder)
-    return re.findall(r"^seed .*", tools.must_run(folder / "program").stdout, re.MULTILINE)
+    return tools.seed_reports(tools.must_run(folder / "program").stdout)
 
 
 def main() -> int:
     parser = tools.seed_parser(__doc__, count=len(KINDS) * len(VARIANTS))
-    parser.add_argument("--clang", dest="cc", action="store_const", const=tools.CLANG,
-                        default=tools.GCC, help="build with Clang instead of GCC")
+    tools.add_compiler_option(parser)
     options = parser.parse_args()
     options.tally = collections.Counter()
-    seeds = range(options.first, options.first + options.count)
-    alike = [list(seeds[start::len(VARIANTS)]) for start in range(len(VARIANTS))]
-    groups = [group[start:start + PROGRAMS_IN_FILE] for group in alike
-              for start in range(0, len(group), PROGRAMS_IN_FILE)]
+    groups = tools.seed_groups(options, PROGRAMS_IN_FILE, lambda seed: seed % len(VARIANTS))
     status = tools.check_seeds(groups, mismatches, options)
-    for kind, count in options.tally.most_common():
-        print(f"{count:7} {kind}")
+    tools.print_tally(options.tally)
     return status
 
 

@@ -150,7 +150,7 @@ def build(seeds: list[int], options: argparse.Namespace, folder: pathlib.Path) -
     source = INCLUDES + re.sub("[«»]", "", text)
     (folder / "source.c").write_text(source)
     common = [f"-isystem{tools.HARNESS}", f"-DREAL={variant.real}"]
-    entries = [word for routine in written for word in ("-f", routine.name)]
+    entries = tools.entry_options(routine.name for routine in written)
     entries += naming_options(written, variant) * variant.names_inputs
     commands = derivatives(variant, options)
     for name, words in commands.items():
@@ -192,26 +192,20 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
         options.tally.update({"calls": int(calls), "calls checked": int(checked)})
     if len(seeds) == 1:
         print(result.stderr, end="", file=sys.stderr)
-    return re.findall(r"^seed .*", result.stdout, re.MULTILINE)
+    return tools.seed_reports(result.stdout)
 
 
 def main() -> int:
     parser = tools.seed_parser(__doc__, count=len(VARIANTS))
-    parser.add_argument("--clang", dest="cc", action="store_const", const=tools.CLANG,
-                        default=tools.GCC, help="build with Clang instead of GCC")
+    tools.add_compiler_option(parser)
     parser.add_argument("--verify", action="store_true", help="verify the IR of every routine")
     parser.add_argument("--remarks", action="store_true",
                         help="count the routines that get each remark of --explain")
     options = parser.parse_args()
     options.tally = collections.Counter()
-    alike = collections.defaultdict(list)
-    for seed in range(options.first, options.first + options.count):
-        alike[variant_of(seed)].append(seed)
-    groups = [seeds[start:start + ROUTINES_IN_FILE] for seeds in alike.values()
-              for start in range(0, len(seeds), ROUTINES_IN_FILE)]
+    groups = tools.seed_groups(options, ROUTINES_IN_FILE, variant_of)
     status = tools.check_seeds(groups, mismatches, options)
-    for kind, count in options.tally.most_common():
-        print(f"{count:7} {kind}")
+    tools.print_tally(options.tally)
     return status or int(2 * options.tally["calls checked"] < options.tally["calls"])
 
 

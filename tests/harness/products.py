@@ -128,7 +128,7 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     (folder / "routines.def").write_text("".join(
         f"ROUTINE({seed}, {int('restrict' not in text)})\n" for seed, text in written.items()))
     real = f"-DReal={real_of(seeds[0])}"
-    vjp = [options.adc, "vjp", "source.c", *(word for seed in seeds for word in ("-f", f"routine{seed}"))]
+    vjp = [options.adc, "vjp", "source.c", *tools.entry_options(f"routine{seed}" for seed in seeds)]
     remarks = tools.must_run(*vjp, "--verify", "--explain", "-o", "tiled.c", "--", real, cwd=folder)
     options.tiled += remarks.stderr.count("run in tiles")
     tools.must_run(*vjp, "--portable", "-o", "plain.c", "--", real, cwd=folder)
@@ -137,20 +137,17 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     tools.must_run(*compiler, *renames, "-c", "plain.c", cwd=folder)
     tools.must_run(*compiler, "-I.", tools.HARNESS / "products_driver.c", "source.c", "tiled.c",
                    "plain.o", "-lm", "-o", "program", cwd=folder)
-    return re.findall(r"^seed .*", tools.must_run(folder / "program").stdout, re.MULTILINE)
+    return tools.seed_reports(tools.must_run(folder / "program").stdout)
 
 
 def main() -> int:
     parser = tools.seed_parser(__doc__, count=ROUTINES_IN_FILE)
-    parser.add_argument("--clang", dest="cc", action="store_const", const=tools.CLANG,
-                        default=tools.GCC, help="build with Clang instead of GCC")
+    tools.add_compiler_option(parser)
     parser.add_argument("--cflags", default="", help="more flags for the C compiler")
     options = parser.parse_args()
     options.tiled = 0
-    groups: dict[int, list[int]] = {}
-    for seed in range(options.first, options.first + options.count):
-        groups.setdefault(seed // ROUTINES_IN_FILE, []).append(seed)
-    status = tools.check_seeds(list(groups.values()), mismatches, options)
+    groups = tools.seed_groups(options, ROUTINES_IN_FILE, lambda seed: seed // ROUTINES_IN_FILE)
+    status = tools.check_seeds(groups, mismatches, options)
     print(f"{options.tiled} nests were tiled")
     return status or int(2 * options.tiled < options.count and options.count > 1)
 

@@ -1,5 +1,6 @@
 """What the test runners share: comment lines, commands, compilers and reporting."""
 import argparse
+import collections
 import concurrent.futures
 import os
 import pathlib
@@ -131,6 +132,33 @@ def seed_parser(description, count):
     parser.add_argument("--adc", type=absolute_path, default=ADC)
     parser.add_argument("--keep", type=absolute_path, metavar="DIR", help="build there")
     return parser
+
+
+def add_compiler_option(parser):
+    parser.add_argument("--clang", dest="cc", action="store_const", const=CLANG, default=GCC,
+                        help="build with Clang instead of GCC")
+
+
+def seed_groups(options, size, kind=lambda seed: None):
+    """The seeds that the options ask for, in groups of at most that size and of one kind."""
+    alike = collections.defaultdict(list)
+    for seed in range(options.first, options.first + options.count):
+        alike[kind(seed)].append(seed)
+    return [seeds[start:start + size] for seeds in alike.values() for start in range(0, len(seeds), size)]
+
+
+def entry_options(names):
+    return [word for name in names for word in ("-f", name)]
+
+
+def seed_reports(output):
+    """The lines in which a driver says that a seed has failed."""
+    return re.findall(r"^seed .*", output, re.MULTILINE)
+
+
+def print_tally(tally):
+    for kind, count in tally.most_common():
+        print(f"{count:7} {kind}")
 
 
 def check_seeds(groups, check, options):
