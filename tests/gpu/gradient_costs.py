@@ -61,6 +61,4 @@ class GradientCosts(gpus.GpuTest):
         source = self.succeeds("batch", "f.c", "--grad", "--uniform", "n,w,d_w", "--target", "cuda",
                                "--verify")
         self.write("main.cpp", COUNTER + threads.for_simulator(source) + LAYER_MAIN)
-        tools.must_run(tools.GXX, "-std=c++17", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
-                       "main.cpp", "-o", "main", cwd=self.folder)
-        tools.must_run(self.folder / "main")
+        tools.must_run(threads.build_simulated(self.folder / "main.cpp"))

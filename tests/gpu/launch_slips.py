@@ -124,9 +124,7 @@ class LaunchSlips(gpus.GpuTest):
 
     def build_for_simulator(self, source, main):
         self.write("main.cpp", '#include "simulated_gpu.hpp"\n' + threads.for_simulator(source) + main)
-        tools.must_run(tools.GXX, "-std=c++17", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
-                       "main.cpp", "-o", "main", cwd=self.folder)
-        return self.folder / "main"
+        return threads.build_simulated(self.folder / "main.cpp")
 
     def test_a_negative_stride_and_a_short_workspace(self):
         self.write("f.c", CHAIN)

@@ -53,6 +53,15 @@ def for_simulator(text, attribute=""):
     return re.sub(r"__global__|__device__", attribute, text)
 
 
+def build_simulated(source, *c_sources):
+    """Gives the program, which watches for races, for a file of C++ that includes the simulator."""
+    program = source.with_suffix("")
+    tools.must_run(tools.GXX, "-std=c++17", "-g1", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
+                   source, *(word for name in c_sources for word in ("-xc", name)), "-o", program,
+                   cwd=source.parent)
+    return program
+
+
 def kernels_of(path):
     """The comment lines of each kernel, by its name."""
     return {name: dict(re.findall(r"// (\w+): (.*)", lines))
@@ -126,10 +135,7 @@ def check_level(path, kernels, options, level, folder):
     parts += driver_for(kernels)
     source = folder / f"program{level}.cpp"
     source.write_text("\n".join(parts))
-    tools.must_run(tools.GXX, "-std=c++17", "-g1", "-w", "-fsanitize=thread", f"-I{tools.HARNESS}",
-                   source, "-xc", *serial_sources(path, options, folder), "-o", source.with_suffix(""),
-                   cwd=folder)
-    tools.must_run(source.with_suffix(""))
+    tools.must_run(build_simulated(source, *serial_sources(path, options, folder)))
 
 
 def check(path, options, folder):
