@@ -2,6 +2,8 @@
 
 tests/kernels/time_modes.c does the timing. Each figure is a command's time over that of its peer.
 """
+from __future__ import annotations
+
 import pathlib
 import statistics
 import sys
