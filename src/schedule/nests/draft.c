@@ -32,7 +32,7 @@ void require_trips(NestDraft *draft, const Op *loop, int least) {
     Value *lower = op_operand(loop, 0), *upper = op_operand(loop, 1);
     Builder b = builder_before(draft->module, draft->version);
     if (!ir_is_integer(lower, 0))
-        upper = folded_binary(&b, OP_SUB, folded_maximum(&b, lower, upper), lower);
+        upper = folded_trip_count(&b, lower, upper);
     require_for_draft(draft, folded_compare(&b, OP_GE, upper, least));
 }
 

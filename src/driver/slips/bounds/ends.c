@@ -2,11 +2,8 @@
 #include "driver/slips/bounds/search.h"
 
 #include "opt/fold.h"
-#include "support/numbers.h"
 
 #include <math.h>
-#include <stdlib.h>
-
 // What a narrow integer surely holds. It leaves room for the constants of a modest polynomial.
 enum { NARROW_LIMIT = INT32_MAX - (1 << 16) };
 
@@ -17,9 +14,7 @@ void replace_with(Bounder *bounder, Search search, const Value *variable, Polyno
 
 // Makes it a condition that the polynomial is never negative at the access.
 static void assume_natural(Bounder *bounder, Search search, Polynomial natural) {
-    int64_t divisor = 0;
-    for (int i = 0; i < natural.term_count; i++)
-        divisor = common_divisor(llabs(natural.terms[i].coefficient), divisor);
+    int64_t divisor = polynomial_common_divisor(natural, 0);
     for (int i = 0; i < natural.term_count; i++)
         natural.terms[i].coefficient /= divisor;
     search.bound = (ByteBound){search.bound.path, .offset = natural};
