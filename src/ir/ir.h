@@ -355,6 +355,7 @@ bool op_is_fallback(const Op *op);     // It is an OP_FALLBACK loop, or lies wit
 static inline bool op_is_shuffle(const Op *op) {
     return op->code >= OP_SHUFFLE && op->code <= OP_SHUFFLE_XOR;
 }
+static inline bool op_is_block_barrier(const Op *op) { return op->code == OP_BARRIER; }
 static inline bool op_is_barrier(const Op *op) { // Of a block, or of a warp.
     return op->code == OP_BARRIER || op->code == OP_WARP_BARRIER;
 }
@@ -475,6 +476,7 @@ OpList region_ops(Context *context, const Region *region); // At every depth, in
 int region_size(const Region *region);                     // The length of that list.
 OpList region_ops_with(Context *context, const Region *region, Opcode code); // A part of it.
 Op *region_find_op(const Region *region, bool (*test)(const Op *op)); // The first there, or null.
+Op *op_find_from(const Op *outer, bool (*test)(const Op *op));        // It may be `outer` itself.
 
 typedef struct {
     int op_count, value_count;

@@ -383,6 +383,13 @@ Op *region_find_op(const Region *region, bool (*test)(const Op *op)) {
     return NULL;
 }
 
+Op *op_find_from(const Op *outer, bool (*test)(const Op *op)) {
+    FOR_EACH_OP_FROM (op, outer)
+        if (test(op))
+            return op;
+    return NULL;
+}
+
 int region_size(const Region *region) {
     int size = 0;
     FOR_EACH_NESTED_OP (op, region)

@@ -187,20 +187,9 @@ const Variation *analyze_variation(Module *module, Function *kernel) {
 
 // ---- Barriers ----
 
-bool op_has_barrier(const Op *op) {
-    for (int i = 0; i < op->region_count; i++)
-        FOR_EACH_OP (inner, op->regions[i])
-            if (op_has_barrier(inner))
-                return true;
-    return op_is_barrier(op);
-}
+bool op_has_barrier(const Op *op) { return op_find_from(op, op_is_barrier); }
 
-bool waits_for_block(const Op *op) {
-    FOR_EACH_OP_FROM (inner, op)
-        if (inner->code == OP_BARRIER)
-            return true;
-    return false;
-}
+bool waits_for_block(const Op *op) { return op_find_from(op, op_is_block_barrier); }
 
 // Walks out from the op, forward or backward, until it meets `limit` or an op that holds that.
 static bool meets_barrier(const Op *op, bool is_forward, const Op *limit) {

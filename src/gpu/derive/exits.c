@@ -8,8 +8,6 @@
 
 #include "analysis/loops/range.h"
 
-static bool is_block_barrier(const Op *op) { return op->code == OP_BARRIER; }
-
 // What all threads compute stays the same for all, as the bounds of a loop around a barrier must.
 static bool needs_no_guard(const Op *op) {
     FOR_EACH_OP_FROM (inner, op) {
@@ -93,7 +91,7 @@ static void find_exits(Context *context, const Variation *variation, const Regio
     int waiting = 0;
     for (int i = 0; i < 2; i++) {
         find_exits(context, variation, branch->regions[i], exits);
-        waiting += region_find_op(branch->regions[i], is_block_barrier) != NULL;
+        waiting += region_find_op(branch->regions[i], op_is_block_barrier) != NULL;
     }
     if (waiting == 1 && (own_control_variation(variation, branch) & AXES_OF_BLOCK))
         PUSH(context, *exits, branch);
@@ -106,5 +104,5 @@ void keep_threads_for_barriers(Module *module, Function *kernel) {
     OpList exits = {0};
     find_exits(module->context, analyze_variation(module, kernel), kernel->body, &exits);
     FOR_EACH (Op *const, branch, exits)
-        dissolve(module, *branch, !region_find_op((*branch)->regions[0], is_block_barrier));
+        dissolve(module, *branch, !region_find_op((*branch)->regions[0], op_is_block_barrier));
 }

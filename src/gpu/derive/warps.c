@@ -20,12 +20,7 @@ typedef struct {
 
 static bool is_warp_op(const Op *op) { return op_class(op) == CLASS_WARP; }
 
-static bool holds_warp_op(const Op *op) {
-    for (int i = 0; i < op->region_count; i++)
-        if (region_find_op(op->regions[i], is_warp_op))
-            return true;
-    return false;
-}
+static bool holds_warp_op(const Op *op) { return op->region_count && op_find_from(op, is_warp_op); }
 
 // The frontend leaves a mask undefined if it is for whichever threads are there.
 static void narrow_mask(const WarpSettler *settler, Op *op, Company company) {
