@@ -14,7 +14,7 @@ enum {
     PRODUCT_SIZES = MATRIX_COUNT,        // The counts of i, j and k. Each is positive.
     PRODUCT_STRIDES = PRODUCT_SIZES + 3, // For each matrix, between its rows and within a row.
     PRODUCT_MODE = PRODUCT_STRIDES + 2 * MATRIX_COUNT, // A constant int, of ProductMode.
-    PRODUCT_OPERANDS,
+    PRODUCT_OPERANDS = PRODUCT_MODE + 1,
 };
 
 // A guarded factor is as the first of a STRONG_MUL.
