@@ -1,8 +1,8 @@
 // source.c: writes a source file: what the exported functions use, each thing before its users.
 #include "emit/emit.h"
 
-#include "analysis/numbers/numbers.h"
 #include "emit/dialect.h"
+#include "emit/gcc_passes.h"
 #include "emit/helpers.h"
 #include "emit/symbols.h"
 #include "emit/vector_sizes.h"
@@ -90,42 +90,13 @@ static void write_preamble(CUnit *unit, Text *out) {
     write_declarations(unit, out, LINKAGE_INTERNAL);
 }
 
-static bool may_decide_in_loop(const CUnit *unit) {
-    bool has_loop = false, has_decision = false;
-    FOR_EACH (CSymbol *, symbol, unit->used_symbols) {
-        if (!(*symbol)->definition || (*symbol)->address->kind != VALUE_FUNCTION)
-            continue;
-        FOR_EACH_NESTED_OP (op, (*symbol)->address->function->body) {
-            has_loop |= op_is_loop(op);
-            has_decision |= op_decides(op);
-        }
-    }
-    return has_loop && has_decision;
-}
-
-// At -O3, GCC may give the store that tapes a decision a loop of its own. That loop has a copy of
-// the decision's arithmetic, in which a multiply and an add may be fused while the first is not.
-static void write_with_whole_loops(Text *out, const Text *definitions) {
-    static const char if_gcc[] = "#if defined __GNUC__ && !defined __clang__\n";
-    text_format(out,
-                "\n/* A loop that is split in two could decide a test differently in each. */\n"
-                "%s#pragma GCC push_options\n"
-                "#pragma GCC optimize(\"no-tree-loop-distribution\")\n#endif\n",
-                if_gcc);
-    write_section(out, definitions);
-    text_format(out, "\n%s#pragma GCC pop_options\n#endif\n", if_gcc);
-}
-
 static void write_unit(CUnit *unit, Text *out, FunctionList roots) {
     Text definitions = {.context = unit->context};
     define_all(unit, roots);
     FOR_EACH (CSymbol *, symbol, unit->used_symbols)
         write_definition(&definitions, *symbol);
     write_preamble(unit, out);
-    if (unit->dialect == DIALECT_C && may_decide_in_loop(unit))
-        write_with_whole_loops(out, &definitions);
-    else
-        write_section(out, &definitions);
+    write_without_unsafe_passes(unit, out, &definitions);
 }
 
 const char *emit_source(Module *module, const EmbeddedSource *embedded, FunctionList exported,

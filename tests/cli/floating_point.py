@@ -152,6 +152,34 @@ class FloatingPoint(CliTest):
         for flags in (NATIVE, FAST):
             self.runs(main, flags)
 
+    def test_a_nest_keeps_its_order_if_a_stride_is_zero_or_short(self):
+        template = """
+            void %s(int n, int stride, const double *x, double *y) {
+                for (int k = 0; k < n; k++)
+                    for (int i = 0; i < n; i++)
+                        y[%s] = y[%s] * x[i * 8 + k] + 1;
+            }"""
+        cells = {"jammed": "i * stride", "swapped": "i * stride + k"}
+        source = "".join(template % (name, cell, cell) for name, cell in cells.items())
+        self.generates(source, cells, command="vjp")
+        main = """
+            #include "in.c"
+            static int fails(__typeof__(jammed) *f, __typeof__(jammed_vjp) *vjp, int stride) {
+                double x[40], d_x[40] = {0}, y[9] = {1}, d_y[9] = {1}, expected[9] = {1};
+                for (int i = 0; i < 40; i++)
+                    x[i] = 1.0 / (i % 7 + 1);
+                f(5, stride, x, expected);
+                vjp(5, stride, x, d_x, y, d_y);
+                for (int i = 0; i < 9; i++)
+                    if (!(fabs(y[i] - expected[i]) < 1e-12))
+                        return 1;
+                return 0;
+            }
+            int main(void) {
+                return fails(jammed, jammed_vjp, 0) | fails(swapped, swapped_vjp, 1) << 1;
+            }"""
+        self.runs(main, NATIVE, INCLUDE)
+
     def test_a_comparison_of_inputs_needs_no_tape(self):
         result = self.generates("""
             double f(int n, const double *x, double least) {
