@@ -97,18 +97,15 @@ static inline double seconds_when_idle(void *stream) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-// The time of one launch, at best. Several are queued at once, which hides the wait for the host.
-static inline double best_seconds(void *stream, int (*launch)(const void *), const void *job) {
-    enum { ROUNDS = 5, QUEUED = 4 };
-    double best = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = seconds_when_idle(stream);
-        for (int i = 0; i < QUEUED; i++)
-            require_success(launch(job));
-        double seconds = (seconds_when_idle(stream) - start) / QUEUED;
-        best = round == 0 || seconds < best ? seconds : best;
-    }
-    return best;
+enum { ROUNDS = 5 };
+
+// The mean time of that many launches. Queueing several hides the wait for the host.
+static inline double seconds_of(void *stream, int (*launch)(const void *), const void *job,
+                                int count) {
+    double start = seconds_when_idle(stream);
+    for (int i = 0; i < count; i++)
+        require_success(launch(job));
+    return (seconds_when_idle(stream) - start) / count;
 }
 
 // An example checks its gradients. Given the word "time", it also prints the seconds that each

@@ -97,12 +97,19 @@ static void check_book(const Book *book) {
     require_close("rho", rho, cpu_rho);
 }
 
+static double best_seconds(const Book *book, int (*launch)(const void *)) {
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++)
+        best = fmin(best, seconds_of(book->stream, launch, book, 4));
+    return best;
+}
+
 static void price_book(void *stream, const char *name, bool is_american, Task task) {
     Book book = open_book(stream, task == TIMING ? TIMED_COUNT : USUAL_COUNT, is_american);
     check_book(&book);
     if (task == TIMING)
-        printf("%s %g %g\n", name, best_seconds(stream, launch_prices, &book),
-               best_seconds(stream, launch_greeks, &book));
+        printf("%s %g %g\n", name, best_seconds(&book, launch_prices),
+               best_seconds(&book, launch_greeks));
     else
         printf("%s: price %.4f, delta %.4f, vega %.4f\n", name, book.host[PRICE][0],
                book.host[DELTA][0], book.host[VEGA][0]);

@@ -64,6 +64,20 @@ static inline void compare(const char *name, const Trial *trial, void *memory, f
     free(want);
 }
 
+// A gradient uses up its seeds, so each launch gets new ones.
+static inline double best_seconds(Trial *trial, int (*launch)(const void *)) {
+    int length = trial->shape.lengths[OUT];
+    float *seeds = wave(length, 1);
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        discard(trial->shadows[OUT]);
+        trial->shadows[OUT] = upload(trial->stream, seeds, (size_t)length * sizeof *seeds);
+        best = fmin(best, seconds_of(trial->stream, launch, trial, 1));
+    }
+    free(seeds);
+    return best;
+}
+
 static inline void run_example(const Example *example, void *stream, Task task) {
     int n = task == TIMING ? example->timed_n : example->usual_n;
     Trial host = {n, example->shape(n), .stream = stream}, device = host;
@@ -82,8 +96,8 @@ static inline void run_example(const Example *example, void *stream, Task task) 
         compare(example->name, &device, device.shadows[i], host.shadows[i], lengths[i]);
     }
     if (task == TIMING)
-        printf("%s %g %g\n", example->name, best_seconds(stream, example->primal, &device),
-               best_seconds(stream, example->gradient, &device));
+        printf("%s %g %g\n", example->name, best_seconds(&device, example->primal),
+               best_seconds(&device, example->gradient));
     else
         printf("%s: the derivative by the first element is %.4F\n", example->name, slope);
     discard(device.workspace);

@@ -105,8 +105,9 @@ def cuda_arch():
 
 def nvcc(*words, is_timed=False, **options):
     haste = [] if has_gpu() or is_timed else ["-Xptxas=-O0", "-Xcicc=-O0"]  # It will not be run.
-    return tools.must_run(NVCC, f"-arch={cuda_arch()}", "--Werror=all-warnings", *haste, *words,
-                          **options)
+    # Warning 39 is of a division by zero, which has a value for floats.
+    return tools.must_run(NVCC, f"-arch={cuda_arch()}", "--Werror=all-warnings", "-diag-suppress=39",
+                          *haste, *words, **options)
 
 
 def hip_command(arch):

@@ -192,12 +192,14 @@ __global__ void shared_structs(PARAMETERS) {
     y[GLOBAL_INDEX] = other.kind ? own.mass * other.mass : sin(other.place - own.place);
 }
 
-/* Both names are for one array. */
+/* Both names are for one array. nvcc takes them for two between barriers. */
 // launch: 2 8 64
 __global__ void two_names(PARAMETERS) {
     extern __shared__ double first[];
     extern __shared__ double second[];
     first[threadIdx.x] = x[GLOBAL_INDEX];
+    __syncthreads();
     second[threadIdx.x] *= a;
+    __syncthreads();
     y[GLOBAL_INDEX] = first[threadIdx.x];
 }

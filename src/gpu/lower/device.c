@@ -23,6 +23,7 @@ static void finish_function(Device *device, Function *function) {
     Module *module = device->module;
     expand_block_moves(module, function);
     tidy_function(module, function, device->logic->level);
+    clear_after_loading(module, function);
     legalize_arithmetic(module, function);
     insert_pins(module, function);
     if (targets_opencl(module)) {

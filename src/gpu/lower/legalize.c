@@ -1,8 +1,10 @@
 // legalize.c: replaces the ops that make sense only on a CPU.
+#include "analysis/loops/polynomial.h"
 #include "gpu/lower/steps.h"
 
 #include "opt/motion.h"
 
+#include <math.h>
 #include <string.h>
 
 // ---- Exits ----
@@ -46,6 +48,41 @@ void replace_exits(Module *module, Function *function) {
     }
     FOR_EACH (Op *, call, exits)
         replace_exit(module, *call);
+}
+
+// ---- Taking a seed ----
+
+// The load of the same cell if nothing else happens since.
+static Value *loaded_just_before(const Op *store) {
+    const Value *cell = op_operand(store, 0);
+    for (const Op *op = store->previous; op && (op_is_pure(op) || op->code == OP_LOAD);
+         op = op->previous)
+        if (op->code == OP_LOAD && op_operand(op, 0) == cell)
+            return op_result(op);
+    return NULL;
+}
+
+static bool zeroes_global_float(const Op *store) {
+    const Value *stored = op_operand(store, 1), *base = address_of(op_operand(store, 0)).base;
+    bool is_real = stored->type->kind == TYPE_FLOAT || stored->type->kind == TYPE_DOUBLE;
+    return is_real && ir_is_constant(stored) && stored->kind != VALUE_UNDEFINED &&
+           stored->real == 0 && !signbit(stored->real) && !store->flags &&
+           !ir_defined_by(base, OP_SHARED) && !ir_defined_by(base, OP_VARIABLE);
+}
+
+// A store to memory that the warp is still loading holds up the other warps too. Under a test of
+// what was loaded, it waits alone.
+void clear_after_loading(Module *module, Function *function) {
+    OpList stores = region_ops_with(module->context, function->body, OP_STORE);
+    FOR_EACH (Op *const, store, stores) {
+        Value *seed = zeroes_global_float(*store) ? loaded_just_before(*store) : NULL;
+        if (!seed)
+            continue;
+        Builder b = builder_before(module, *store);
+        const Type *bits = ir_type(&b, seed->type->kind == TYPE_FLOAT ? TYPE_INT : TYPE_INT64);
+        Builder then = builder_if_nonzero(&b, ir_typed(&b, OP_BITCAST, bits, 1, &seed));
+        op_move(*store, then.region, then.next);
+    }
 }
 
 // ---- Arithmetic ----

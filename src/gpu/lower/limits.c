@@ -70,6 +70,19 @@ static void check_kernel_parameter(const LimitChecker *checker, const Type *type
 
 static ValueVisitor check_value;
 
+// nvcc can name no member of an anonymous struct in the initialiser of a union.
+static bool sets_anonymous_variant(const Type *type, const Initializer *initializer) {
+    for (int i = 0; initializer && i < initializer->parts.count; i++) {
+        const Initializer *part = initializer_part(initializer, i);
+        const Field *field = type->kind == TYPE_RECORD ? type->record->fields.items[i] : NULL;
+        if (part && field && type->record->is_union && !field->name)
+            return true;
+        if (sets_anonymous_variant(field ? field->declared : type->element, part))
+            return true;
+    }
+    return false;
+}
+
 // The GPU gets its own copy, so even an external one becomes internal.
 static void check_global(LimitChecker *checker, Global *global) {
     Context *context = checker->context;
@@ -86,6 +99,10 @@ static void check_global(LimitChecker *checker, Global *global) {
             "pass it as a parameter, or define it as const");
     if (checker->dialect == DIALECT_OPENCL && type_holds_pointer(global->declared))
         refuse_lacking(checker, "constant tables of pointers", "put the data itself in the table");
+    if (checker->dialect == DIALECT_CUDA &&
+        sets_anonymous_variant(global->declared, global->initializer))
+        refuse_lacking(checker, "way to initialise an anonymous struct in a union",
+                       "give that struct a name");
     global->linkage = LINKAGE_INTERNAL;
     visit_initializer(global->initializer, check_value, checker);
 }

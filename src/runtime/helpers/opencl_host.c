@@ -54,7 +54,7 @@ static cl_int adc_find_program(cl_command_queue queue, cl_program *program) {
 }
 
 /* Not every platform refuses a kernel that needs more local memory than there is. */
-static cl_int adc_check_local_memory(cl_kernel kernel, cl_command_queue queue) {
+static cl_int adc_check_local_memory(cl_kernel kernel, size_t given, cl_command_queue queue) {
     cl_device_id device = NULL;
     cl_ulong needed = 0, size = 0;
     if (clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL) ||
@@ -62,7 +62,7 @@ static cl_int adc_check_local_memory(cl_kernel kernel, cl_command_queue queue) {
         clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof needed, &needed,
                                  NULL))
         return CL_INVALID_COMMAND_QUEUE;
-    return needed <= size ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
+    return needed <= size && given <= size ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
 }
 
 typedef struct {
@@ -72,13 +72,14 @@ typedef struct {
 
 static int adc_launch(const char *name, const unsigned grid[3], const unsigned block[3],
                       const adc_argument *arguments, cl_uint count, cl_command_queue queue) {
+    const adc_argument *last = &arguments[count - 1]; /* Local memory has no value. */
     cl_program program = NULL;
     cl_int status = adc_find_program(queue, &program);
     cl_kernel kernel = status == CL_SUCCESS ? clCreateKernel(program, name, &status) : NULL;
     for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
         status = clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value);
     if (status == CL_SUCCESS)
-        status = adc_check_local_memory(kernel, queue);
+        status = adc_check_local_memory(kernel, last->value ? 0 : last->size, queue);
     size_t local[3] = {block[0], block[1], block[2]};
     size_t global[3] = {grid[0] * local[0], grid[1] * local[1], grid[2] * local[2]};
     if (status == CL_SUCCESS)
