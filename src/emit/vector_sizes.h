@@ -21,7 +21,7 @@ void write_for_each_size(CUnit *unit, Text *out, SizedTexts texts);
 // ---- The types of lanes ----
 
 static inline bool is_mask(const Type *type) {
-    return is_lanes(type) && type->element->kind == TYPE_BOOL;
+    return is_lanes(type) && lane_type(type)->kind == TYPE_BOOL;
 }
 
 int mask_lane_bytes(const Function *function);

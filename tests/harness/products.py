@@ -125,8 +125,7 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     written = {seed: Writer(seed).routine(f"routine{seed}") for seed in seeds}
     (folder / "source.c").write_text("#include <math.h>\n#include <stddef.h>\n#define S 0.03125f\n"
                                      + "\n".join(written.values()))
-    (folder / "routines.def").write_text("".join(
-        f"ROUTINE({seed}, {int('restrict' not in text)})\n" for seed, text in written.items()))
+    listed = " ".join(f"ROUTINE({seed}, {int('restrict' not in text)})" for seed, text in written.items())
     real = f"-DReal={real_of(seeds[0])}"
     vjp = [options.adc, "vjp", "source.c", *tools.entry_options(f"routine{seed}" for seed in seeds)]
     remarks = tools.must_run(*vjp, "--verify", "--explain", "-o", "tiled.c", "--", real, cwd=folder)
@@ -135,8 +134,8 @@ def mismatches(seeds: list[int], options: argparse.Namespace, folder: pathlib.Pa
     compiler = [options.cc, "-ffp-contract=off", "-w", real, *options.cflags.split()]
     renames = [f"-Droutine{seed}_vjp=routine{seed}_plain" for seed in seeds]
     tools.must_run(*compiler, *renames, "-c", "plain.c", cwd=folder)
-    tools.must_run(*compiler, "-I.", tools.HARNESS / "products_driver.c", "source.c", "tiled.c",
-                   "plain.o", "-lm", "-o", "program", cwd=folder)
+    tools.must_run(*compiler, f"-DROUTINES={listed}", tools.HARNESS / "products_driver.c", "source.c",
+                   "tiled.c", "plain.o", "-lm", "-o", "program", cwd=folder)
     return tools.seed_reports(tools.must_run(folder / "program").stdout)
 
 

@@ -5,6 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 
+// products.py defines these two.
+#ifndef ROUTINES
+#define Real double
+#define ROUTINES ROUTINE(0, false)
+#endif
+
 typedef Real Original(int n, int m, int p, int ld, int flag, Real *a, Real *b, Real *c);
 typedef Real Derivative(int n, int m, int p, int ld, int flag, Real *a, Real *d_a, Real *b,
                         Real *d_b, Real *c, Real *d_c, Real seed);
@@ -12,7 +18,7 @@ typedef Real Derivative(int n, int m, int p, int ld, int flag, Real *a, Real *d_
 #define ROUTINE(seed, may_overlap)                                                                 \
     Original routine##seed;                                                                        \
     Derivative routine##seed##_vjp, routine##seed##_plain;
-#include "routines.def"
+ROUTINES
 #undef ROUTINE
 
 typedef struct {
@@ -25,8 +31,7 @@ typedef struct {
 static const Routine routines[] = {
 #define ROUTINE(seed, may_overlap)                                                                 \
     {seed, may_overlap, routine##seed, routine##seed##_vjp, routine##seed##_plain},
-#include "routines.def"
-};
+    ROUTINES};
 
 enum { ARRAY = 140 * 112, CELLS = 3 * ARRAY };
 

@@ -25,7 +25,9 @@
 int adc_describe(const volatile void *, void *) __asm__("dladdr") __attribute__((weak));
 unsigned long adc_process_value(unsigned long) __asm__("getauxval");
 static void *adc_binary_of(const volatile void *address) {
-    struct { void *file, *base, *symbol, *start; } info;
+    struct {
+        void *file, *base, *symbol, *start;
+    } info;
     return adc_describe && adc_describe(address, &info) ? info.base : 0;
 }
 static _Bool adc_is_older(const volatile void *address) {
