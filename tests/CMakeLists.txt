@@ -3,13 +3,24 @@
 set(python ${Python3_EXECUTABLE} -B)
 set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 
+# These run only with -C Full, so that the rest take under ten minutes on two cores.
+string(JOIN "|" slow_tests
+       "cli/(checking|limits|threads|messages)" "programs/(higher_order|tracing)" "builds/cmake_functions"
+       "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
+       "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
+       "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
+
 # Runs the command that follows `pattern`, with each match as its last argument. If
 # `configurations` is set, it says when.
 function(add_tests group pattern)
     file(GLOB paths CONFIGURE_DEPENDS ${pattern})
     foreach(path IN LISTS paths)
         get_filename_component(name ${path} NAME_WE)
-        add_test(NAME ${group}/${name} ${configurations} COMMAND ${python} ${ARGN} ${path})
+        set(when ${configurations})
+        if("${group}/${name}" MATCHES "^(${slow_tests})$")
+            set(when CONFIGURATIONS Full)
+        endif()
+        add_test(NAME ${group}/${name} ${when} COMMAND ${python} ${ARGN} ${path})
         set_tests_properties(${group}/${name} PROPERTIES ENVIRONMENT ADC=$<TARGET_FILE:adc>
                              SKIP_RETURN_CODE 77)
     endforeach()
