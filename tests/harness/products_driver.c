@@ -3,11 +3,10 @@
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 
 // products.py defines these two.
 #ifndef ROUTINES
-#define Real double
+#define Real float
 #define ROUTINES ROUTINE(0, false)
 #endif
 
@@ -67,7 +66,9 @@ static void differentiate(Derivative *derivative, Call call, Memory *memory) {
                                 d + call.b, x + call.c, d + call.c, 1);
 }
 
-static bool is_same(Real x, Real y) { return memcmp(&x, &y, sizeof x) == 0 || (x != x && y != y); }
+static bool is_same(Real x, Real y) {
+    return (x == y && !signbit(x) == !signbit(y)) || (isnan(x) && isnan(y));
+}
 
 // Where values grow without bound, so do their rounding errors, and derivatives are not compared.
 static const char *fault_of(const Routine *routine, Call call) {
