@@ -1,8 +1,8 @@
 // products_driver.c: calls the routines that products.py writes, and prints a line for each whose
 // tiled derivative differs from the original or from its plain derivative.
-#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <tgmath.h>
 
 // products.py defines these two.
 #ifndef ROUTINES
