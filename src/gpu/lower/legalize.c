@@ -70,8 +70,8 @@ static bool zeroes_global_float(const Op *store) {
            !ir_defined_by(base, OP_SHARED) && !ir_defined_by(base, OP_VARIABLE);
 }
 
-// A store to memory that the warp is still loading holds up the other warps too. Under a test of
-// what was loaded, it waits alone.
+// A store to memory that the warp is still loading seems to hold up the other warps too. Under a
+// test of what was loaded, it is not issued before the load is done.
 void clear_after_loading(Module *module, Function *function) {
     OpList stores = region_ops_with(module->context, function->body, OP_STORE);
     FOR_EACH (Op *const, store, stores) {

@@ -25,7 +25,7 @@ void check_limits(Module *module, Function *function);
 void replace_exits(Module *module, Function *function);
 // Where adc's own output is read again, has its scalar loops do all the work.
 void skip_vector_code(Module *module, Function *function);
-// Zeroes a seed only where it is not zero, which is much faster on a GPU.
+// Zeroes a seed only where it is not zero already.
 void clear_after_loading(Module *module, Function *function);
 // Leaves no op that computes in f16. Folding would undo that.
 void legalize_arithmetic(Module *module, Function *function);
