@@ -196,7 +196,7 @@ static bool is_same_cell_throughout(const Forecast *forecast, const Cells *cells
 
 bool can_test_counts(const Forecast *forecast, const ArrayBounds *bounds) {
     CellsList pairs = rivals_of_counts(forecast, bounds);
-    for (const Cells *write = pairs.items; write < pairs.items + pairs.count; write += 2)
+    for (const Cells *write = pairs.items; write && write < pairs.items + pairs.count; write += 2)
         if (!(write->base && write[1].base && is_same_cell_throughout(forecast, write)) &&
             !is_array_beside_member(write, write + 1))
             return false;
@@ -222,7 +222,7 @@ void require_steady_counts(const Forecast *forecast, Builder *b, const ArrayBoun
     Context *context = forecast->context;
     RivalTester tester = {forecast, .b = b};
     CellsList pairs = rivals_of_counts(forecast, bounds);
-    for (const Cells *write = pairs.items; write < pairs.items + pairs.count; write += 2) {
+    for (const Cells *write = pairs.items; write && write < pairs.items + pairs.count; write += 2) {
         const Cells *read = write + 1;
         if (!write->base || !read->base)
             continue;
