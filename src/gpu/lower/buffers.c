@@ -192,7 +192,10 @@ void separate_zeroing(Module *module, BufferSiteList *sites) {
         if (site->op->code != OP_CALLOC && !(site->op->flags & OP_ZEROED))
             continue;
         Value *size = ir_size(module, type_size(site->element));
-        ir_fill_zero(&b, site->first, ir_mul(&b, site->count, size));
+        // A buffer has no room for a count that was negative, and no test of that either.
+        Value *count = folded_convert(&b, site->count, ir_type(&b, TYPE_LONG));
+        count = folded_maximum(&b, count, ir_constant(&b, count, 0));
+        ir_fill_zero(&b, site->first, ir_mul(&b, folded_convert(&b, count, size->type), size));
     }
 }
 
