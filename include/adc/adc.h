@@ -32,6 +32,9 @@ typedef enum {
 // The mode in which ADC_COMMAND_JACOBIAN differentiates.
 typedef enum { ADC_DIRECTION_CHOSEN, ADC_DIRECTION_FORWARD, ADC_DIRECTION_REVERSE } AdcDirection;
 
+// How ADC_COMMAND_JACOBIAN and ADC_COMMAND_HESSIAN store their matrix.
+typedef enum { ADC_DENSE, ADC_CSR, ADC_CSC } AdcLayout;
+
 // The default is the dialect of `arch`, or else of the first file's extension, or else C.
 typedef enum {
     ADC_TARGET_IMPLIED,
@@ -101,6 +104,8 @@ typedef struct {
     int width;
     int vector_bytes; // 0 writes code for each size.
     AdcDirection direction;
+    AdcLayout sparse;
+    const char *index_type; // --index-type
     bool split;
     bool keeps_arguments;
     bool is_column_major;

@@ -2,6 +2,8 @@
 #include "emit/symbols.h"
 
 #include "emit/dialect.h"
+#include "emit/helpers.h"
+#include "ir/helper.h"
 
 #include <assert.h>
 
@@ -206,6 +208,13 @@ static const char *storage_class(const Value *address) {
 
 void declare_external(CUnit *unit, CSymbol *symbol) {
     Named named = named_by(symbol->address);
+    HelperName helper = symbol->address->kind == VALUE_FUNCTION
+                            ? helper_name(unit->module, symbol->address->function)
+                            : (HelperName){0};
+    if (helper.name) {
+        use_helper(unit, helper.name, helper.precision);
+        return;
+    }
     if (symbol->is_included) {
         unit_include(unit, named.linking.header->include);
         return;

@@ -46,6 +46,8 @@ bool fills_matrix(const Derivative *derivative) {
     return derivative->form == FORM_JACOBIAN || derivative->form == FORM_HESSIAN;
 }
 
+bool is_sparse(const Derivative *derivative) { return derivative->layout != LAYOUT_DENSE; }
+
 bool takes_shadow(const Primal *primal) {
     return primal->role == ROLE_SHADOWED || primal->role == ROLE_DISCARDED;
 }
@@ -218,15 +220,49 @@ static const Type *wider_float(const Type *widest, const Type *type) {
     return is_float(type) && type->kind > widest->kind ? type->plain : widest;
 }
 
-// Its entries have the widest floating type among the inputs.
-static void add_matrix(Module *module, const Derivative *derivative, Signature *signature) {
-    Context *context = module->context;
+// It is the widest floating type among the inputs.
+const Type *matrix_element(Module *module, const Derivative *derivative) {
     const Type *widest = type_basic(module->types, TYPE_HALF);
-    FOR_EACH (const Primal, primal, signature->primals)
+    PrimalList primals = list_primals(module->context, derivative);
+    FOR_EACH (const Primal, primal, primals)
         if (primal->is_input)
             widest = wider_float(widest, primal_element(primal));
-    const Type *entries = type_pointer(module->types, widest);
+    return widest;
+}
+
+// The result's weight goes by value, and those of another output are laid out as that is.
+static void add_weights(Module *module, Signature *signature) {
+    PrimalList outputs = in_matrix_order(module->context, signature->primals, false);
+    FOR_EACH (const Primal, output, outputs) {
+        const Type *element = primal_element(output);
+        Parameter weight = {PARAMETER_WEIGHT, &signature->primals.items[output->number],
+                            format(module->context, "d_%s", output->name), element, .width = 1,
+                            .preset = PRESET_SEED};
+        if (is_pointer(output->declared) && !is_sequence(output->declared->element))
+            element = output->declared->element;
+        if (output->number != RESULT_NUMBER)
+            weight.type = pointer_to_const(module->types, element);
+        PUSH(module->context, signature->parameters, weight);
+    }
+}
+
+static const Type *pattern_type(Module *module, const Derivative *derivative) {
+    return derivative->pattern ? derivative->pattern
+                               : type_pointer(module->types, type_basic(module->types, TYPE_VOID));
+}
+
+static void add_matrix(Module *module, const Derivative *derivative, Signature *signature) {
+    Context *context = module->context;
+    const Type *entries = type_pointer(module->types, matrix_element(module, derivative));
     bool is_hessian = derivative->form == FORM_HESSIAN;
+    if (derivative->has_weights)
+        add_weights(module, signature);
+    if (is_sparse(derivative)) {
+        add_general(context, signature, PARAMETER_PATTERN, "pattern",
+                    pattern_type(module, derivative));
+        add_general(context, signature, PARAMETER_MATRIX, "values", entries);
+        return;
+    }
     if (is_hessian)
         add_general(context, signature, PARAMETER_GRADIENT, "gradient", entries);
     add_general(context, signature, PARAMETER_MATRIX, is_hessian ? "hessian" : "jacobian", entries);
@@ -266,11 +302,25 @@ static SplitPass pass_that_takes(const Parameter *parameter) {
                : PASS_FIRST;
 }
 
+// Of the function that makes a sparse matrix's pattern, or of the one that frees it.
+static Signature pattern_signature(Module *module, const Derivative *derivative, Signature whole,
+                                   SplitPass pass) {
+    Signature part = {pass == PASS_FIRST ? pattern_type(module, derivative)
+                                         : type_basic(module->types, TYPE_VOID),
+                      whole.primals};
+    FOR_EACH (const Parameter, parameter, whole.parameters)
+        if (parameter->kind == (pass == PASS_FIRST ? PARAMETER_PRIMAL : PARAMETER_PATTERN))
+            PUSH(module->context, part.parameters, *parameter);
+    return part;
+}
+
 Signature signature_of(Module *module, const Derivative *derivative, SplitPass pass) {
     Context *context = module->context;
     Signature whole = whole_signature(module, derivative);
     if (pass == PASS_WHOLE)
         return whole;
+    if (is_sparse(derivative))
+        return pattern_signature(module, derivative, whole, pass);
     const Type *nothing = type_basic(module->types, TYPE_VOID);
     const Type *tape = derivative->tape ? derivative->tape : type_pointer(module->types, nothing);
     Signature part = {pass == PASS_FIRST ? whole.result : nothing, whole.primals,

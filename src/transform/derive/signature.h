@@ -57,6 +57,8 @@ typedef enum {
     RESULT_IGNORED,
 } ResultUse;
 
+typedef enum { LAYOUT_DENSE, LAYOUT_CSR, LAYOUT_CSC } MatrixLayout;
+
 typedef struct {
     Function *function;
     const char *name;
@@ -76,6 +78,10 @@ typedef struct {
     bool strong_zero, runtime_activity;
     bool keeps_arguments; // Nothing that the function reads changes between the passes.
     bool is_direction_given, is_column_major; // These are for matrices.
+    MatrixLayout layout;
+    const Type *index_type; // Of a sparse matrix.
+    const Type *pattern;    // The pointer to its pattern; null for a void *.
+    bool has_weights;       // A Hessian is that of the weighted sum of the outputs.
     bool follows_enzyme;
     bool is_differentiated_again;
     bool is_of_gradient;   // It is the second stage of a Hessian.
@@ -93,6 +99,7 @@ Derivative derivative_of(const Derivative *derivative, Function *function, const
 const char *spelling_of(const Primal *primal); // Its name, or a member's path.
 
 bool fills_matrix(const Derivative *derivative);
+bool is_sparse(const Derivative *derivative);
 bool takes_shadow(const Primal *primal);          // From the derivative's caller.
 const Type *primal_element(const Primal *primal); // For a pointer parameter, what it points to.
 // Whether derivatives pass through a result of this type, unless it is ignored.
@@ -108,10 +115,12 @@ typedef enum {
     PARAMETER_SHADOW,    // d_x
     PARAMETER_DIRECTION, // v_x, of hvp
     PARAMETER_PRODUCT,   // hv_x, of hvp
+    PARAMETER_WEIGHT,    // d_g, of a Hessian
     // The rest are about the whole call. They are filed under the result.
     PARAMETER_TAPE,
     PARAMETER_GRADIENT,
-    PARAMETER_MATRIX,
+    PARAMETER_PATTERN,
+    PARAMETER_MATRIX, // The values, if it is sparse.
     PARAMETER_LEADING_DIMENSION,
     PARAMETER_KIND_COUNT,
 } ParameterKind;
@@ -144,7 +153,8 @@ typedef struct {
 } Signature;
 
 // The functions of a split derivative. PASS_WHOLE is the one function of any other form; for a
-// split derivative, it lists the shadows of both passes.
+// split derivative, it lists the shadows of both passes. For a sparse matrix, PASS_FIRST makes the
+// pattern, PASS_WHOLE computes the values, and PASS_RELEASE frees the pattern.
 typedef enum { PASS_WHOLE, PASS_FIRST, PASS_SECOND, PASS_RELEASE } SplitPass;
 
 Signature signature_of(Module *module, const Derivative *derivative, SplitPass pass);
@@ -152,6 +162,7 @@ Signature signature_of(Module *module, const Derivative *derivative, SplitPass p
 // plain, and only `d_return` and `tape` have names. `tape` is as in Derivative.
 Signature rule_signature(Module *module, Function *function, Direction direction, SplitPass pass,
                          const Type *tape);
+const Type *matrix_element(Module *module, const Derivative *derivative);
 const Type *signature_type(Module *module, const Signature *signature);
 
 // ---- draft.c: defining and calling such functions ----
