@@ -100,7 +100,7 @@ static Suspect suspect_rules(Context *context, const Op *call, const Function *c
 static Suspect suspect_call(const Activity *activity, const Op *call) {
     Context *context = context_of(activity);
     const Function *callee = original_of(op_callee(call));
-    if (callee->rules && has_adjoint(activity, call))
+    if (callee->rules && callee->origin != ORIGIN_RUNTIME && has_adjoint(activity, call))
         return suspect_rules(context, call, callee);
     if (callee->derivation != DERIVE_AS_CONSTANT || !may_read_varied(activity, call))
         return (Suspect){0};

@@ -3,6 +3,8 @@
 #include "driver/driver.h"
 
 #include "driver/members/paths.h"
+#include "frontend/libraries/routines.h"
+#include "transform/derive/library_rules.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/user_rules.h"
 
@@ -137,6 +139,14 @@ static void set_size(const Module *module, const BoundDirective *binding) {
     PUSH(module->context, *sizes, ((ParameterSize){binding->directive.route, binding->argument}));
 }
 
+static void apply_library_rules(Module *module) {
+    const LibraryRoutines *library = library_routines(module);
+    FOR_EACH (const RuledCore, ruled, library->cores)
+        set_library_rules(module, ruled->core, ruled->tangent, ruled->reverse);
+    FOR_EACH (const AdaptedRoutine, adapted, library->routines)
+        adapt_routine(module, adapted->routine, adapted->adapter);
+}
+
 void apply_directives(Module *module, BoundDirectiveList bindings) {
     BoundDirectiveList in_force = {0};
     FOR_EACH (const BoundDirective, binding, bindings) {
@@ -153,6 +163,7 @@ void apply_directives(Module *module, BoundDirectiveList bindings) {
                  comes_into_force(module->context, &in_force, binding))
             set_derivative(module, binding);
     }
+    apply_library_rules(module);
 }
 
 // ---- Work arrays ----

@@ -21,7 +21,8 @@ static const Op *find_call(Module *module, Function *root, bool (*is_wanted)(con
 // The mailbox's own rules have no call of the user's behind them.
 static bool passes_derivatives(const Op *op) {
     const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
-    return callee && callee->origin == ORIGIN_RUNTIME && callee->body->arguments.count > 1;
+    return callee && callee->origin == ORIGIN_RUNTIME && has_prefix(callee->name, "mpi_") &&
+           callee->body->arguments.count > 1;
 }
 
 static bool awaits_adjoints(const Op *op) {

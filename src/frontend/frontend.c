@@ -88,6 +88,7 @@ static void read_inputs(void *state) {
     mark_library_state(program->module);
     program->module->files_read = file_table_paths(&program->files);
     add_response_files(program->module, reading->inputs);
+    read_routine_rules(program);
     read_library_rules(program);
 }
 

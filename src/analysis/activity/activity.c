@@ -3,6 +3,7 @@
 #include "analysis/activity/activity.h"
 
 #include "analysis/activity/members.h"
+#include "analysis/calls/model.h"
 
 static bool can_have_shadow(const Activity *activity, const Object *object) {
     switch (object->kind) {
@@ -34,7 +35,7 @@ static bool want_resized_blocks(Activity *activity) {
 // A rule adds to the shadow of whatever it is handed, so all of that needs one.
 static void want_rule_arguments(Activity *activity, const Op *call) {
     if (call->code != OP_CALL || !op_callee(call) || !op_callee(call)->rules ||
-        !is_active_opaque_call(activity->graph, call))
+        (call_traits(call) & CALL_ONLY_COMPUTES) || !is_active_opaque_call(activity->graph, call))
         return;
     for (int i = 1; i < call->operands.count; i++) {
         if (!type_reaches_float(context_of(activity), op_operand(call, i)->type))

@@ -195,6 +195,8 @@ ArgumentExtent call_extent(const Op *call, int position) {
 
 bool call_takes_state(const Op *call, int position) {
     const Value *pointer = op_operand(call, position);
+    if (call_traits(call) & CALL_ONLY_COMPUTES)
+        return (call_model(call)->passive >> (position - 1)) & 1;
     if (!is_data_pointer(pointer->type) || is_raw_type(pointer->type->element))
         return false;
     const Type *type = pointer->type->element;

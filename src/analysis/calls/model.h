@@ -45,6 +45,8 @@ typedef enum {
     CALL_IS_SEALED = 1 << 12,    // See `seal_function`.
     CALL_SETS_HANDLER = 1 << 13, // Its second argument leads to a function that a signal will run.
     CALL_SORTS = 1 << 14, // It only permutes an array, given with its length and an element's size.
+    // It only computes with the numbers that its arguments point to, so it may run again.
+    CALL_ONLY_COMPUTES = 1 << 15,
 } CallTrait;
 
 struct CallModel {
@@ -54,6 +56,7 @@ struct CallModel {
     // that it has. A library with derivative rules defines its own roles and kinds of function.
     unsigned arguments[MOST_MODELLED_ARGUMENTS];
     ArgumentExtent extents[MOST_MODELLED_ARGUMENTS];
+    uint32_t passive; // A bit for each argument, from the first, that never carries derivatives.
     int kind;
     const char *tangent, *forward, *reverse; // Its derivative rules in runtime/, or null.
 };
@@ -87,8 +90,8 @@ bool call_may_keep(const Op *call, int position);
 ArgumentExtent call_extent(const Op *call, int position);
 // Whether the argument is a string, whose bytes are characters and no more.
 bool call_takes_text(const Op *call, int position);
-// Whether the argument leads to no floating data, even if there is some around it: a stream, or the
-// state of a clock or a generator.
+// Whether the argument leads to no floating data, even if there is some around it: a stream, the
+// state of a clock or a generator, or a passive argument.
 bool call_takes_state(const Op *call, int position);
 
 // Whether the call takes only handles and integers, and gives at most a status. Like

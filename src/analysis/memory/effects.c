@@ -133,16 +133,20 @@ static void add_writes(const EffectTable *table, Effects *effects, const BitSet 
             bitset_unite(table->context, &effects->clobbers, overlapped_by(table, written, cells));
 }
 
+static unsigned cells_at(const EffectTable *table, const Value *pointer) {
+    CellKind kind = cell_kind(pointer->type->element);
+    return may_pun(table->views, pointer, CELL_ANY & ~kind) ? CELL_ANY : kind;
+}
+
 static unsigned cells_stored(const EffectTable *table, const OpAccess *access) {
     if (!access->is_scalar)
         return CELL_ANY;
-    if (access->action == MEMORY_ADD)
-        return CELL_FLOAT;
-    CellKind kind = cell_kind(access->pointer->type->element);
-    return may_pun(table->views, access->pointer, CELL_ANY & ~kind) ? CELL_ANY : kind;
+    return access->action == MEMORY_ADD ? CELL_FLOAT : cells_at(table, access->pointer);
 }
 
-static unsigned cells_written_by(const Op *call, int position) {
+static unsigned cells_written_by(const EffectTable *table, const Op *call, int position) {
+    if (call_traits(call) & CALL_ONLY_COMPUTES)
+        return cells_at(table, op_operand(call, position));
     if (call_takes_text(call, position))
         return CELL_INTEGER;
     bool is_state = (call_traits(call) & CALL_IS_SHALLOW) && call_takes_state(call, position);
@@ -172,11 +176,11 @@ static void add_opaque_call(const EffectTable *table, Effects *effects, const Op
         if (call_may_read(call, i))
             bitset_unite(table->context, &effects->reads, &reached);
         if (call_may_write(call, i))
-            add_writes(table, effects, &reached, cells_written_by(call, i));
+            add_writes(table, effects, &reached, cells_written_by(table, call, i));
         if (call_may_write(call, i) && !(call_traits(call) & CALL_IS_SHALLOW))
             add_taken_away(table, effects, &reached);
     }
-    effects->is_observable = true;
+    effects->is_observable = !(call_traits(call) & CALL_ONLY_COMPUTES);
     const Rules *rules = op_callee(call) ? op_callee(call)->rules : NULL;
     effects->has_split_rule = rules && rules->first_pass && !rules->is_scalar;
 }
@@ -212,7 +216,8 @@ static void add_own_effects(const EffectTable *table, Effects *effects, const Op
     else if (op_class(op) == CLASS_MEMORY || op_class(op) == CLASS_TAPE)
         add_memory_op(table, effects, op);
     // A library may change what it has handed out, such as errno or the result of gmtime.
-    if (is_opaque_call(op) || (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
+    if ((is_opaque_call(op) && effects->is_observable) ||
+        (op_class(op) <= CLASS_COMPLEX && (op->flags & OP_VOLATILE)))
         bitset_add(table->context, &effects->clobbers, FOREIGN_OBJECT);
     effects->has_barrier = op_is_collective(op);
     effects->is_observable |= !op_is_plain(op) || op->code == OP_FAIL || op_is_collective(op) ||

@@ -307,7 +307,8 @@ Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, cons
 }
 
 // The user's macros and language standard are not meant for adc's own text, so they are dropped.
-Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source) {
+Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source,
+                        const char **error) {
     Context *context = files->context;
     Unit *unit = NEW(context, Unit);
     *unit = (Unit){.index = model->index, .path = path};
@@ -322,7 +323,11 @@ Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, c
     Text text = {.context = context};
     text_append(&text, source);
     CXTranslationUnit tree = parse(context, unit, &text, FULL_PARSE);
-    if (tree_errors(context, tree, 0).count)
+    ClangErrorList errors = tree_errors(context, tree, 0);
+    if (errors.count && error)
+        *error = take_string(
+            context, clang_formatDiagnostic(errors.items[0], CXDiagnostic_DisplaySourceLocation));
+    if (errors.count)
         return NULL;
     set_tree(files, unit, tree);
     return unit;

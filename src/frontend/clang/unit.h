@@ -62,8 +62,10 @@ void unit_finish(FileTable *files, Unit *unit);
 Unit *unit_parse_output(FileTable *files, CXIndex index, SourceInput input, const char *source,
                         const char *header);
 
-// Parses text of adc's own with the include paths of `model`. Null if it has errors.
-Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source);
+// Parses text of adc's own with the include paths of `model`. Null if it has errors; the first then
+// goes to `error`, unless that is null.
+Unit *unit_parse_beside(FileTable *files, const Unit *model, const char *path, const char *source,
+                        const char **error);
 
 typedef struct {
     const char *message; // Null if there is nothing wrong.

@@ -65,6 +65,13 @@ void find_libraries(SourceProgram *program, const Unit *unit) {
 
 // ---- Rules ----
 
+void mark_as_runtime(SourceProgram *program, const Symbol *symbol) {
+    symbol->function->origin = ORIGIN_RUNTIME;
+    if (!clang_Range_isNull(clang_Cursor_getCommentRange(symbol->definition)))
+        symbol->function->comment =
+            take_string(program->context, clang_Cursor_getBriefCommentText(symbol->definition));
+}
+
 // The rules are none of the user's functions, so no option finds them among those. They are never
 // inlined, as they read best as they were written.
 static void add_rules(SourceProgram *program, Unit *unit) {
@@ -74,11 +81,7 @@ static void add_rules(SourceProgram *program, Unit *unit) {
     for (int i = defined; i < program->defined.count; i++) {
         Symbol *symbol = program->defined.items[i];
         Function *rule = symbol_function(program, symbol);
-        rule->comment = clang_Range_isNull(clang_Cursor_getCommentRange(symbol->definition))
-                            ? NULL
-                            : take_string(program->context,
-                                          clang_Cursor_getBriefCommentText(symbol->definition));
-        rule->origin = ORIGIN_RUNTIME;
+        mark_as_runtime(program, symbol);
         rule->flags |= FUNCTION_NEVER_INLINED;
         PUSH(program->context, module->library_rules, rule);
         (void)POP(module->functions);
@@ -112,7 +115,7 @@ void read_library_rules(SourceProgram *program) {
         add_header_check(program->module, use.library, use.unit);
         Unit *rules = unit_parse_beside(
             &program->files, use.unit, format(program->context, "/adc/%s", use.library->rules),
-            runtime_text_with_includes(program->context, use.library->rules));
+            runtime_text_with_includes(program->context, use.library->rules), NULL);
         if (rules)
             add_rules(program, rules);
     }

@@ -27,6 +27,14 @@ void find_libraries(SourceProgram *program, const Unit *unit);
 // Fills in `module->library_rules`. The program's own code is lowered already.
 void read_library_rules(SourceProgram *program);
 
+// Says that adc wrote the function, and gives it the comment that its definition has.
+void mark_as_runtime(SourceProgram *program, const Symbol *symbol);
+
+// ---- routine_files.c ----
+
+// Fills in `library_routines`. The program's own code is lowered already.
+void read_routine_rules(SourceProgram *program);
+
 // ---- constants.c ----
 
 // The constant, if the expression is all of one of a library's names; or else null.

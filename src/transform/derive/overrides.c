@@ -127,8 +127,7 @@ Function *derived_in_place_of(const Module *module, Function *function) {
     return stand_in ? stand_in : function;
 }
 
-// What a call through a pointer runs: a function that calls this one by name.
-static Function *add_stand_in(Module *module, Function *function) {
+Function *add_stand_in(Module *module, Function *function) {
     Function *stand_in =
         module_add_function(module, format(module->context, "%s_like", function->name),
                             LINKAGE_INTERNAL, function->signature);

@@ -12,6 +12,8 @@ void make_member_constant(Module *module, const Field *member);
 // if that is null. Fails if there is no such function, or the two do not take the same arguments.
 void set_model(Module *module, Function *function, Function *model, const char *name);
 
+// What a call through a pointer can run instead: a new function that calls this one by name.
+Function *add_stand_in(Module *module, Function *function);
 // The function whose derivative this one has been given, or null. It may be assigned to.
 Function **stand_in_of(const Module *module, const Function *function);
 Function *derived_in_place_of(const Module *module, Function *function); // That, or else itself.

@@ -11,6 +11,8 @@
 //   shares    of a collective with a count for each rank, where each rank's share lies
 #include "transform/mpi/messages.h"
 
+#include "transform/derive/sweeps/rule_calls.h"
+
 #include <string.h>
 
 // A call for which rules are being called.
@@ -180,7 +182,7 @@ static Message begin_message(Sweep *sweep, Builder *b, const Op *call) {
     return message;
 }
 
-void joint_message(Sweep *sweep, Builder *b, const Op *call) {
+static void joint_message(Sweep *sweep, Builder *b, const Op *call) {
     Message message = begin_message(sweep, b, call);
     run_with_rule(&message, b, message_function(call)->tangent);
     call_for_finished(&message, b, "unpack");
@@ -199,7 +201,7 @@ void refuse_repeated_exchange(Context *context, Location location) {
     context_unwind(context);
 }
 
-void forward_message(Sweep *sweep, Builder *b, const Op *call) {
+static void forward_message(Sweep *sweep, Builder *b, const Op *call) {
     if (sweep->is_forward_mode)
         refuse_repeated_exchange(sweep->context, call->location);
     if (message_function(call)->kind == MESSAGE_RELEASE && sweep->key.is_replayed)
@@ -216,7 +218,7 @@ void forward_message(Sweep *sweep, Builder *b, const Op *call) {
     step_of(sweep, call)->rule_state = finished;
 }
 
-void reverse_message(Sweep *sweep, Builder *b, const Op *call) {
+static void reverse_message(Sweep *sweep, Builder *b, const Op *call) {
     Message message = message_for(sweep, call);
     call_for_finished(&message, b, "recv_reverse");
     if (message_function(call)->reverse)
@@ -224,3 +226,6 @@ void reverse_message(Sweep *sweep, Builder *b, const Op *call) {
     else if (message_argument(call, ARGUMENT_DESTINATION))
         call_rule(&message, b, "send_reverse");
 }
+
+// `forward_message` refuses a second sweep of tangents.
+const RuleCaller message_rule_caller = {forward_message, reverse_message, .joint = joint_message};

@@ -11,11 +11,6 @@ Problem find_message_problem(const Activity *activity, Op *call); // Of any call
 
 // ---- messages.c ----
 
-// These take a call that exchanges derivatives.
-void joint_message(Sweep *sweep, Builder *b, const Op *call);
-void forward_message(Sweep *sweep, Builder *b, const Op *call);
-void reverse_message(Sweep *sweep, Builder *b, const Op *call);
-
 _Noreturn void refuse_repeated_exchange(Context *context, Location location);
 // The rule of that name after "mpi_", in the payload's precision if it has more than one.
 Function *mpi_rule(const Module *module, const char *stem, Payload payload);

@@ -256,8 +256,12 @@ static Problem rule_problem(const Activity *activity, Op *call) {
     if (op_callee(call) && op_callee(call)->rules && op_callee(call)->rules->takes_constants)
         return problem;
     for (int i = 1; !problem.op && i < call->operands.count; i++)
-        problem = shadow_problem(activity, call, op_operand(call, i), &activity->wanted,
-                                 "the rule for this call is handed");
+        if (!(call_traits(call) & CALL_ONLY_COMPUTES))
+            problem = shadow_problem(activity, call, op_operand(call, i), &activity->wanted,
+                                     "the rule for this call is handed");
+        else if (call_may_write(call, i) && !call_takes_state(call, i))
+            problem = shadow_problem(activity, call, op_operand(call, i), &activity->active,
+                                     "a derivative passes through");
     return problem;
 }
 

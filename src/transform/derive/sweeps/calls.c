@@ -1,5 +1,7 @@
 // calls.c: calls to the variants of a callee, by the conventions that `logic.h` sets out.
+#include "transform/derive/library_rules.h"
 #include "transform/derive/no_free.h"
+#include "transform/derive/sweeps/rule_calls.h"
 #include "transform/mpi/messages.h"
 
 #include <assert.h>
@@ -96,14 +98,19 @@ static DerivativeKey key_for(const Sweep *sweep, const Op *call) {
                            .is_replayed = sweep->key.is_replayed};
 }
 
+BitSet changed_before_second_sweep(const Sweep *sweep, const Op *call) {
+    Effects later = effects_after(sweep, call);
+    bitset_unite(sweep->context, &later.clobbers, &sweep->scope->overwritten);
+    return later.clobbers;
+}
+
 // Says which of the memory that the callee reads may change before its second pass.
 static DerivativeKey split_key_for(const Sweep *sweep, const Op *call) {
     DerivativeKey key = key_for(sweep, call);
-    Effects later = effects_after(sweep, call);
-    bitset_unite(sweep->context, &later.clobbers, &sweep->scope->overwritten);
+    BitSet changed = changed_before_second_sweep(sweep, call);
     BitSet at_risk = {0};
     FOR_EACH_BIT (object, &effects_in(sweep, call)->reads)
-        if (bitset_has(&later.clobbers, object))
+        if (bitset_has(&changed, object))
             bitset_add(sweep->context, &at_risk, object);
     BitSet covered = {0};
     for (int i = 1; i < call->operands.count; i++) {
@@ -117,10 +124,15 @@ static DerivativeKey split_key_for(const Sweep *sweep, const Op *call) {
     return key;
 }
 
-static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
+ValueList primal_arguments(const Sweep *sweep, const Op *call) {
     ValueList arguments = {0};
     for (int i = 1; i < call->operands.count; i++)
         PUSH(sweep->context, arguments, primal_of(sweep, op_operand(call, i)));
+    return arguments;
+}
+
+static void call_inactive(Sweep *sweep, Builder *b, const Op *call) {
+    ValueList arguments = primal_arguments(sweep, call);
     Op *plain = sweep->scope ? call_without_freeing(sweep->logic, sweep->key.subject, b, call,
                                                     sweep->scope->tape, arguments)
                              : ir_call(b, original_of(op_callee(call)), arguments);
@@ -154,6 +166,13 @@ static bool moves_shadow_pointers(const Sweep *sweep, const Op *call) {
     return bitset_intersects(&effects->allocates, &activity->shadowed);
 }
 
+static const RuleCaller *rule_caller(const Sweep *sweep, const Op *call) {
+    if (is_exchange(sweep->activity, call))
+        return &message_rule_caller;
+    return library_rules_of(sweep->module, op_callee(call)) ? &library_rule_caller
+                                                            : &users_rule_caller;
+}
+
 void forward_call(Sweep *sweep, Builder *b, const Op *call) {
     bool has_second_sweep = sweep->scope && !sweep->scope->is_only_run;
     if (is_differentiated_call(sweep->activity, call) &&
@@ -161,10 +180,9 @@ void forward_call(Sweep *sweep, Builder *b, const Op *call) {
         call_first_pass(sweep, b, call);
     } else if (defined_callee(call)) {
         call_inactive(sweep, b, call);
-    } else if (is_exchange(sweep->activity, call)) {
-        forward_message(sweep, b, call);
-    } else if (has_second_sweep && has_adjoint(sweep->activity, call)) {
-        forward_rule_call(sweep, b, call);
+    } else if (is_exchange(sweep->activity, call) ||
+               (has_second_sweep && has_adjoint(sweep->activity, call))) {
+        rule_caller(sweep, call)->forward(sweep, b, call);
     } else {
         copy_plainly(sweep, b, call);
     }
@@ -172,7 +190,7 @@ void forward_call(Sweep *sweep, Builder *b, const Op *call) {
 
 void reverse_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
-        (is_exchange(sweep->activity, call) ? reverse_message : reverse_rule_call)(sweep, b, call);
+        rule_caller(sweep, call)->reverse(sweep, b, call);
         return;
     }
     const Step *step = step_of(sweep, call);
@@ -208,7 +226,7 @@ void fuse_call_if(Sweep *sweep, Builder *b, const Op *call, ValueList seeds, Val
 
 void joint_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
-        (is_exchange(sweep->activity, call) ? joint_message : joint_rule_call)(sweep, b, call);
+        rule_caller(sweep, call)->joint(sweep, b, call);
         return;
     }
     ValueList arguments = {0};
@@ -221,7 +239,7 @@ void joint_call(Sweep *sweep, Builder *b, const Op *call) {
 
 void tangent_call(Sweep *sweep, Builder *b, const Op *call) {
     if (!defined_callee(call)) {
-        tangent_rule_call(sweep, b, call);
+        rule_caller(sweep, call)->tangent(sweep, b, call);
         return;
     }
     const Step *step = step_of(sweep, call);

@@ -3,11 +3,11 @@
 // A whole rule runs the function again, so it must find the inputs as they were, and must not
 // disturb what has been computed since. Memory that may have changed is copied to the tape for it.
 // A split rule's first pass runs in place of the function, and keeps what it needs by itself.
+#include "transform/derive/sweeps/rule_calls.h"
 #include "analysis/calls/model.h"
 #include "analysis/loops/polynomial.h"
 #include "transform/derive/override_checks.h"
 #include "transform/derive/overrides.h"
-#include "transform/derive/sweeps/sweep.h"
 #include "transform/derive/user_rules.h"
 
 // ---- Keeping the inputs ----
@@ -76,10 +76,7 @@ _Noreturn static void fail_changed_input(const Sweep *sweep, const Op *call, int
 }
 
 static void keep_inputs(Sweep *sweep, Builder *b, const Op *call) {
-    Effects later = effects_after(sweep, call);
-    BitSet changed = {0};
-    bitset_unite(sweep->context, &changed, &later.clobbers);
-    bitset_unite(sweep->context, &changed, &sweep->scope->overwritten);
+    BitSet changed = changed_before_second_sweep(sweep, call);
     check_rule_can_run_again(sweep->activity, call, step_of(sweep, call)->rule, &changed);
     ValueMap copies = {.context = sweep->context};
     for (int i = 1; i < call->operands.count; i++) {
@@ -171,9 +168,7 @@ void call_rule_first_pass(Sweep *sweep, Builder *b, const Op *call) {
 void start_rule_call(Sweep *sweep, const Op *call) {
     Step *step = step_of(sweep, call);
     step->rule = choose_rule(sweep, call);
-    step->rule_arguments = (ValueList){0};
-    for (int i = 1; i < call->operands.count; i++)
-        PUSH(sweep->context, step->rule_arguments, primal_of(sweep, op_operand(call, i)));
+    step->rule_arguments = primal_arguments(sweep, call);
 }
 
 // A second pass that the user runs any number of times leaves the rule's tape to the user's.
@@ -219,3 +214,6 @@ void reverse_rule_call(Sweep *sweep, Builder *b, const Op *call) {
             call_users_rule(sweep, b, call, rules->split.release, PASS_RELEASE);
     }
 }
+
+const RuleCaller users_rule_caller = {forward_rule_call, reverse_rule_call, tangent_rule_call,
+                                      joint_rule_call};

@@ -1,0 +1,7 @@
+// routines.c: the table of the routines that adc has rules for.
+#include "frontend/libraries/routines.h"
+
+const RoutineFamily routine_families[] = {
+    {"cblas_d", "dot axpy", "-", "blas/rules.c", "#define real double\n"},
+    {0},
+};
