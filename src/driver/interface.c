@@ -3,6 +3,7 @@
 
 #include "driver/members/paths.h"
 #include "frontend/frontend.h"
+#include "frontend/libraries/vectors.h"
 #include "transform/derive/overrides.h"
 #include "transform/derive/shadow.h"
 
@@ -55,8 +56,8 @@ bool has_gradient(Context *context, const Function *function, const AdcRequest *
             (request->types.count || is_path(request->outputs.items[i])) &&
             parameters_among(context, function, (AdcStrings){request->outputs.items + i, 1}).count;
     FOR_EACH (const Type *const, type, function->signature->parameters) {
-        has_input |= type_reaches_float(context, *type);
-        has_output |= can_write_floats(context, *type, false);
+        has_input |= type_reaches_float(context, *type) || as_library_vector(*type);
+        has_output |= can_write_floats(context, *type, false) || as_library_vector(*type);
     }
     return has_input && has_output;
 }
@@ -110,11 +111,17 @@ static void check_scratch(const Asking *asking, const Primal *parameter) {
     context_fail_later(context);
 }
 
+bool takes_shadow_vectors(const Derivative *derivative) {
+    return !fills_matrix(derivative) && derivative->width == 1;
+}
+
 // What the options leave unsaid. A matrix has only the rows and columns that were asked for.
 static void apply_defaults(const Asking *asking, Primal *parameter) {
     Context *context = asking->module->context;
-    bool can_be_written = can_write_floats(context, parameter->declared, false);
-    bool is_floating = type_reaches_float(context, parameter->declared);
+    bool is_vector =
+        as_library_vector(parameter->declared) && takes_shadow_vectors(asking->derivative);
+    bool can_be_written = is_vector || can_write_floats(context, parameter->declared, false);
+    bool is_floating = is_vector || type_reaches_float(context, parameter->declared);
     if (!fills_matrix(asking->derivative)) {
         parameter->is_input |= !asking->are_inputs_named && is_floating && !parameter->is_output;
         parameter->is_output |= parameter->is_input && can_be_written;

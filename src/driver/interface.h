@@ -16,6 +16,8 @@ typedef struct {
 // ---- interface.c ----
 
 bool can_write_floats(Context *context, const Type *type, bool is_within_record);
+// Whether the shadow of a library's vector, such as an N_Vector, is another such vector.
+bool takes_shadow_vectors(const Derivative *derivative);
 bool is_untyped(const Type *type); // It may lead to floats that its type does not show.
 bool is_one_struct_in_matrix(const Asking *asking, const Primal *primal);
 // Fails unless a value or an array of the type can have the directions that are asked for.

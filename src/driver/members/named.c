@@ -2,6 +2,7 @@
 #include "driver/interface.h"
 
 #include "driver/members/paths.h"
+#include "frontend/libraries/vectors.h"
 
 #include <string.h>
 
@@ -133,12 +134,27 @@ static void add_output(const MemberAsking *about, const char *path, int rank) {
     add_member(about, path, rank, true);
 }
 
+// Where a library's vector cannot have another for its shadow, its name stands for its array.
+static AdcStrings with_vector_data(const MemberAsking *about, AdcStrings names, bool is_scratch) {
+    Context *context = about->asking->module->context;
+    const LibraryVector *vector = as_library_vector(about->parameter->declared);
+    if (!vector || !about->parameter->name ||
+        (!is_scratch && takes_shadow_vectors(about->asking->derivative)))
+        return names;
+    const char **paths = NEW_ARRAY(context, const char *, names.count);
+    for (int i = 0; i < names.count; i++)
+        paths[i] = strcmp(names.items[i], about->parameter->name) == 0
+                       ? format(context, "%s%s", names.items[i], vector->data)
+                       : names.items[i];
+    return (AdcStrings){paths, names.count};
+}
+
 bool take_paths(const Asking *asking, Primal *parameter) {
     Context *context = asking->module->context;
     const AdcRequest *request = asking->request;
     MemberAsking about = {asking, parameter,
                           parameter_member(asking->module, asking->function, parameter)};
-    const struct {
+    struct {
         AdcStrings paths;
         void (*apply)(const MemberAsking *about, const char *path, int rank);
     } options[] = {{request->inputs, add_input},
@@ -146,9 +162,11 @@ bool take_paths(const Asking *asking, Primal *parameter) {
                    {{asking->scratch.items, asking->scratch.count}, add_scratch_member},
                    {request->discarded, discard_member}};
     bool has_paths = false;
-    for (int i = 0; i < COUNT_OF(options); i++)
-        has_paths |=
-            is_named_by_paths(&about, options[i].paths, options[i].apply == add_scratch_member);
+    for (int i = 0; i < COUNT_OF(options); i++) {
+        bool is_scratch = options[i].apply == add_scratch_member;
+        options[i].paths = with_vector_data(&about, options[i].paths, is_scratch);
+        has_paths |= is_named_by_paths(&about, options[i].paths, is_scratch);
+    }
     if (!has_paths)
         return false;
     if (is_kernel(asking->function) || command_of(request)->takes_models)

@@ -40,6 +40,7 @@ typedef struct {
     const char *length;  // For a size or a type: the name of the function that gives it,
     const char *problem; // unless this says why there is none.
     bool is_bound;       // The user asked for nothing, so a problem only leaves the size unknown.
+    const char *header;  // One that the function which gives it needs, or null.
 } ParameterNote;
 
 typedef ARRAY(ParameterNote) ParameterNoteList;

@@ -6,6 +6,7 @@
 #include "frontend/clang/binding.h"
 
 #include "frontend/device/device.h"
+#include "frontend/libraries/vectors.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -67,6 +68,27 @@ static DirectiveList directives_for(FileTable *files, CXCursor function, Directi
     return found;
 }
 
+static void add_vector_notes(Context *context, ParameterNoteList *notes, CXCursor function,
+                             CXCursor parameter, DirectiveList directives) {
+    CXCursor record = clang_getTypeDeclaration(clang_getPointeeType(cursor_type(parameter)));
+    const LibraryVector *vector = library_vector(cursor_name(context, record));
+    const char *name = cursor_name(context, parameter);
+    if (!vector || !*name)
+        return;
+    Directive type = {.kind = DIRECTIVE_TYPE, .spelling = "a library's vector"}, size = type;
+    size.kind = DIRECTIVE_SIZE;
+    parse_type(context, &type,
+               format(context, "%s%s=%s", name, vector->content, vector->content_type));
+    parse_size(context, &size,
+               format(context, "%s%s[%s%s]", name, vector->data, name, vector->length));
+    if (has_one(directives, DIRECTIVE_TYPE, type.route))
+        return;
+    PUSH(context, *notes,
+         ((ParameterNote){type, function, .is_bound = true, .header = vector->header}));
+    if (!has_one(directives, DIRECTIVE_SIZE, size.route))
+        PUSH(context, *notes, ((ParameterNote){size, function, .is_bound = true}));
+}
+
 // A parameter that is given no size has its declared bound for one.
 static void add_notes(Context *context, ParameterNoteList *notes, CXCursor function,
                       DirectiveList directives) {
@@ -83,6 +105,7 @@ static void add_notes(Context *context, ParameterNoteList *notes, CXCursor funct
         if (*name && size.argument && !has_one(directives, DIRECTIVE_SIZE, name))
             PUSH(context, *notes,
                  ((ParameterNote){.directive = size, .function = function, .is_bound = true}));
+        add_vector_notes(context, notes, function, *parameter, directives);
     }
 }
 
@@ -177,6 +200,10 @@ static bool try_sizes(FileTable *files, Unit *unit, ParameterNoteList notes) {
     Text text = {.context = files->context};
     ARRAY(ParameterNote *) by_line = {0};
     FOR_EACH (ParameterNote, note, notes) {
+        if (note->header && !note->problem) {
+            text_format(&text, "#include <%s>\n", note->header);
+            PUSH(files->context, by_line, note);
+        }
         if (note->length && !note->problem) {
             if (note->directive.kind == DIRECTIVE_TYPE)
                 write_type_function(&text, note);

@@ -3,5 +3,8 @@
 
 const RoutineFamily routine_families[] = {
     {"cblas_d", "dot axpy", "-", "blas/rules.c", "#define real double\n"},
+    {"N_V",
+     "GetArrayPointer GetLength GetLocalLength Const Scale AddConst Inv Prod Div LinearSum DotProd",
+     "- _Serial", "sundials/vectors.c", ""},
     {0},
 };

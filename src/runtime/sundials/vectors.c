@@ -1,0 +1,44 @@
+// vectors.c: adapters for SUNDIALS's serial vector, whose routines are plain loops over its array.
+#include <nvector/nvector_serial.h>
+
+// Its name differs between versions.
+#define real __typeof__(*((N_VectorContent_Serial)0)->data)
+
+#define FOR_EACH_ELEMENT(i, v) for (sunindextype i = 0, end = NV_LENGTH_S(v); i < end; i++)
+
+static inline N_VectorContent_Serial serial_content(N_Vector v) {
+    if (v->ops->nvgetarraypointer != N_VGetArrayPointer_Serial)
+        adc_fail("an N_Vector is not a serial one, which is the only kind that adc has rules for");
+    return NV_CONTENT_S(v);
+}
+
+static real *like_GetArrayPointer(N_Vector v) { return serial_content(v)->data; }
+static sunindextype like_GetLength(N_Vector v) { return serial_content(v)->length; }
+static sunindextype like_GetLocalLength(N_Vector v) { return serial_content(v)->length; }
+
+// Sets each element of the vector w, in terms of the arrays x and y of two others.
+#define ELEMENTWISE(first, second, value)                                                          \
+    const real *x = serial_content(first)->data, *y = serial_content(second)->data;                \
+    real *z = serial_content(w)->data;                                                             \
+    FOR_EACH_ELEMENT (i, w)                                                                        \
+        z[i] = (value);                                                                            \
+    (void)x, (void)y
+
+static void like_Const(real c, N_Vector w) { ELEMENTWISE(w, w, c); }
+static void like_Scale(real c, N_Vector u, N_Vector w) { ELEMENTWISE(u, u, c * x[i]); }
+static void like_AddConst(N_Vector u, real c, N_Vector w) { ELEMENTWISE(u, u, x[i] + c); }
+static void like_Inv(N_Vector u, N_Vector w) { ELEMENTWISE(u, u, 1 / x[i]); }
+static void like_Prod(N_Vector u, N_Vector v, N_Vector w) { ELEMENTWISE(u, v, x[i] * y[i]); }
+static void like_Div(N_Vector u, N_Vector v, N_Vector w) { ELEMENTWISE(u, v, x[i] / y[i]); }
+
+static void like_LinearSum(real a, N_Vector u, real b, N_Vector v, N_Vector w) {
+    ELEMENTWISE(u, v, a * x[i] + b * y[i]);
+}
+
+static real like_DotProd(N_Vector u, N_Vector v) {
+    const real *x = serial_content(u)->data, *y = serial_content(v)->data;
+    real sum = 0;
+    FOR_EACH_ELEMENT(i, u)
+    sum += x[i] * y[i];
+    return sum;
+}
