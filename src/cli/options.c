@@ -108,6 +108,13 @@ static void set_direction(Parser *parser, const Option *option, const char *valu
     parser->options.request.direction = is_forward ? ADC_DIRECTION_FORWARD : ADC_DIRECTION_REVERSE;
 }
 
+static void set_sparse(Parser *parser, const Option *option, const char *value) {
+    bool is_by_rows = strcmp(value, "csr") == 0;
+    if (!is_by_rows && strcmp(value, "csc") != 0)
+        fail(parser->context, nowhere, "%s is csr or csc, not '%s'", option->spelling, value);
+    parser->options.request.sparse = is_by_rows ? ADC_CSR : ADC_CSC;
+}
+
 static void set_mode(Parser *parser, const Option *option, const char *value) {
     if (strcmp(value, "op") != 0 && strcmp(value, "mem") != 0)
         fail(parser->context, nowhere, "%s is op or mem, not '%s'", option->spelling, value);
@@ -173,6 +180,10 @@ static void add_generating_options(Context *context, OptionList *table, Options 
          "the mode of differentiation (default: by the Jacobian's shape)", .apply = set_direction},
         {"--column-major", NULL, "write the matrix by columns, with a leading dimension",
          .flag = &request->is_column_major},
+        {"--sparse", "csr|csc", "write only the entries that may be nonzero, by rows or by columns",
+         .apply = set_sparse},
+        {"--index-type", "TYPE", "the integer type of a sparse matrix's indices (default: int)",
+         .string = &request->index_type},
         {"--checkpoint", "FILE:LINE=N", "reverse the loop on that line with at most N snapshots",
          .phrases = &request->checkpoints},
         {"--tape-budget", "BYTES",

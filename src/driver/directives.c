@@ -79,6 +79,8 @@ Directives parse_directives(Context *context, const AdcRequest *request) {
     add_parameter_options(context, request, &directives.options);
     for (int i = 0; i < request->functions.count; i++)
         PUSH(context, directives.entries, request->functions.items[i]);
+    if (request->sparse)
+        directives.index_spelling = request->index_type ? request->index_type : "int";
     return directives;
 }
 

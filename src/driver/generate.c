@@ -2,6 +2,7 @@
 #include "driver/driver.h"
 
 #include "driver/ranks.h"
+#include "driver/sparse/sparse.h"
 #include "gpu/derive/kernel.h"
 #include "ir/clone.h"
 
@@ -28,6 +29,14 @@ static FunctionList build_passes(Logic *logic, const AdcRequest *request,
     return passes;
 }
 
+static FunctionList build_sparse_matrix(Logic *logic, const Derivative *derivative) {
+    for (int i = 0; i < COUNT_OF(sparse_suffixes); i++)
+        check_name_is_free(
+            logic->module, derivative->function,
+            format(logic->module->context, "%s_%s", derivative->name, sparse_suffixes[i]));
+    return build_sparse(logic, derivative);
+}
+
 typedef Function *BuildForm(Logic *logic, const Derivative *derivative);
 
 static FunctionList build_derivative(Logic *logic, const AdcRequest *request,
@@ -38,6 +47,8 @@ static FunctionList build_derivative(Logic *logic, const AdcRequest *request,
                                           [FORM_HESSIAN] = build_hessian};
     if (derivative->form == FORM_SPLIT)
         return build_passes(logic, request, derivative);
+    if (is_sparse(derivative))
+        return build_sparse_matrix(logic, derivative);
     Function *built = builders[derivative->form](logic, derivative);
     account_for_ranks(logic->module, request, built);
     if (is_kernel(derivative->function))
@@ -50,6 +61,7 @@ FunctionList derive_entry(const Compilation *compilation, const AdcRequest *requ
     Derivative derivative = describe_derivative(compilation->module, request, compilation->entry,
                                                 scratch_parameters(compilation));
     derivative.name = name;
+    derivative.index_type = compilation->directives.index_type;
     return build_derivative(compilation->logic, request, &derivative);
 }
 

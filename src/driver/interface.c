@@ -39,7 +39,12 @@ static Derivative requested_derivative(const AdcRequest *request) {
                              .runtime_activity = request->runtime_activity,
                              .keeps_arguments = request->keeps_arguments,
                              .is_direction_given = request->direction != ADC_DIRECTION_CHOSEN,
-                             .is_column_major = request->is_column_major};
+                             .is_column_major = request->is_column_major,
+                             .layout = request->sparse == ADC_CSR   ? LAYOUT_CSR
+                                       : request->sparse == ADC_CSC ? LAYOUT_CSC
+                                                                    : LAYOUT_DENSE};
+    derivative.has_weights =
+        derivative.form == FORM_HESSIAN && (is_sparse(&derivative) || request->outputs.count);
     derivative.width = request->width || fills_matrix(&derivative) ? request->width : 1;
     return derivative;
 }
@@ -218,10 +223,10 @@ static void check_ends(const Asking *asking) {
         fail(context, function->location, "'%s' has no floating input; %s", function->name,
              fills_matrix(derivative) ? "name one with --wrt"
                                       : "--wrt can name a global or a void pointer");
-    if (derivative->form == FORM_HESSIAN && (!is_float(result) || has_output))
+    if (derivative->form == FORM_HESSIAN && has_result && !is_float(result))
         fail(context, function->location,
-             "a Hessian is of one floating result and no other output, "
-             "which '%s' does not have; use hvp",
+             "a Hessian is of a floating result and of --out parameters, and '%s' returns several "
+             "values; use hvp",
              function->name);
     if (!has_output && !has_result)
         fail(context, function->location,

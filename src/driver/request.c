@@ -17,6 +17,24 @@ static void check_applicable(Context *context, const AdcRequest *request) {
         fail(context, nowhere, "--arrays applies only to 'truncate'");
 }
 
+static void check_sparse(Context *context, const AdcRequest *request) {
+    if ((unsigned)request->sparse > ADC_CSC)
+        fail(context, nowhere, "unknown layout");
+    if (request->index_type && !request->sparse)
+        fail(context, nowhere, "--index-type needs --sparse");
+    if (!request->sparse)
+        return;
+    if (!takes_option(request, "--sparse"))
+        fail(context, nowhere, "--sparse applies only to 'jacobian' and 'hessian'");
+    if (request->is_column_major)
+        fail(context, nowhere, "--column-major is for a dense matrix; use --sparse csc alone");
+    if (request->freestanding)
+        fail(context, nowhere,
+             "--sparse keeps its pattern on the heap, which --freestanding has not");
+    if (requested_target(request).dialect != DIALECT_C)
+        fail(context, nowhere, "--sparse keeps its pattern on the heap, so its only --target is c");
+}
+
 void check_request(Context *context, const AdcRequest *request) {
     if ((unsigned)request->command >= ADC_COMMAND_COUNT ||
         (unsigned)request->stage >= ADC_STAGE_COUNT)
@@ -47,5 +65,6 @@ void check_request(Context *context, const AdcRequest *request) {
     if (command_of(request)->validate)
         command_of(request)->validate(context, request);
     check_target_request(context, request);
+    check_sparse(context, request);
     parse_directives(context, request);
 }

@@ -41,7 +41,10 @@ static void write_prototype(CUnit *unit, Text *out, const Type *signature, Strin
 
 static void declare_function(CUnit *unit, Text *out, const Function *function) {
     unit->declaring = function;
-    require_complete(unit, function->signature->element);
+    const Type *result = function->signature->element;
+    bool gives_own_struct = is_pointer(result) && result->element->kind == TYPE_RECORD &&
+                            result->element->record->is_generated;
+    require_complete(unit, gives_own_struct ? result->element : result);
     FOR_EACH (const Type *, parameter, function->signature->parameters)
         require_complete(unit, *parameter);
     int scope = names_open_scope(&unit->names);

@@ -30,6 +30,20 @@ static bool is_defined_elsewhere(const CUnit *unit, const Record *record) {
     return is_included(unit, record) || is_embedded(unit, record);
 }
 
+// Output and its header both define it, so each definition gives way to an earlier one.
+static bool is_public(const CUnit *unit, const Record *record) {
+    if (!record->is_generated)
+        return false;
+    FOR_EACH (Function *const, function, unit->module->functions) {
+        const Type *result = (*function)->linkage == LINKAGE_EXPORTED && (*function)->signature
+                                 ? (*function)->signature->element
+                                 : NULL;
+        if (result && is_pointer(result) && result->element->record == record)
+            return true;
+    }
+    return false;
+}
+
 static bool is_tag_taken(CUnit *unit, const char *tag) {
     return string_map_find(unit->tags, tag) ||
            (unit->embedded ? names_is_reserved : names_is_unusable)(&unit->names, tag) ||
@@ -104,7 +118,7 @@ static void name_record(CUnit *unit, OutputRecord *entry) {
     } else {
         if (record->typedef_name)
             entry->typedef_name = names_claim_global(&unit->names, record->typedef_name);
-        if (tag || !record->typedef_name)
+        if ((tag || !record->typedef_name) && !is_public(unit, record))
             tag = claim_tag(unit, tag ? tag : "unnamed");
         // In C++ a tag is a type's name.
         if (is_cplusplus(unit) && tag &&
@@ -204,6 +218,8 @@ static void define_record(CUnit *unit, OutputRecord *entry) {
     bool is_typedef = entry->typedef_name && !entry->is_declared;
     entry->is_declared = true;
     start_paragraph(out);
+    if (is_public(unit, record))
+        text_format(out, "#ifndef ADC_HAS_%s\n#define ADC_HAS_%s\n", record->tag, record->tag);
     if (record->packing > 1)
         text_format(out, "#pragma pack(push, %d)\n", record->packing);
     text_format(out, "%s%s {\n%s}%s%s%s;\n", is_typedef ? "typedef " : "",
@@ -212,6 +228,8 @@ static void define_record(CUnit *unit, OutputRecord *entry) {
                 is_typedef ? entry->typedef_name : "");
     if (record->packing > 1)
         text_append(out, "#pragma pack(pop)\n");
+    if (is_public(unit, record))
+        text_append(out, "#endif\n");
     if (!record->is_generated)
         write_assertion(
             unit, out,
@@ -248,7 +266,7 @@ void require_complete(CUnit *unit, const Type *type) {
     OutputRecord *entry = find_record(unit, type->record);
     if (entry->is_defined)
         return;
-    if (unit->declaring)
+    if (unit->declaring && !type->record->is_generated)
         fail_without_header(unit, type->record);
     define_record(unit, entry);
 }

@@ -48,6 +48,9 @@ typedef struct {
     StringList entries; // The functions whose parameters options mean; if none, the external ones.
     BoundDirectiveList bindings; // Filled in by reading. Options precede annotations.
     struct EnzymeUses *enzyme;   // Filled in by reading, unless it is null.
+    // The integer type that --index-type spells, or null; and that type, once the files are read.
+    const char *index_spelling;
+    const Type *index_type;
 } Directives;
 
 static inline bool is_annotation(const Directive *directive) { return directive->location.file; }

@@ -5,6 +5,7 @@
 #include "frontend/clang/clang.h"
 #include "frontend/device/device.h"
 #include "frontend/enzyme/reading.h"
+#include "frontend/index_type.h"
 #include "frontend/libraries/libraries.h"
 #include "frontend/lower/lowering.h"
 
@@ -89,7 +90,9 @@ static void read_inputs(void *state) {
     program->module->files_read = file_table_paths(&program->files);
     add_response_files(program->module, reading->inputs);
     read_routine_rules(program);
-    read_library_rules(program);
+    if (reading->directives->index_spelling)
+        reading->directives->index_type =
+            read_index_type(program, reading->directives->index_spelling);
 }
 
 SourceProgram *parse_program(Context *context, SourceInputList inputs, Directives *directives,

@@ -37,7 +37,7 @@ class Modes(CliTest):
                    "jacobian", "model.c", "-f", "weigh", "--wrt", "body", "--size", "body[1]")
 
     def test_hessian_of_no_result(self):
-        self.fails(1, "model.c:2:6: error: a Hessian is of one floating result",
+        self.fails(1, "model.c:2:6: error: 'pull' has no floating output.*--out",
                    "hessian", "model.c", "-f", "pull", "--size", "x[n]")
 
     def test_matrix_that_would_leave_out_an_input(self):

@@ -79,27 +79,56 @@ static void list_side(Text *text, const char *side, PrimalList primals, bool are
     text_append(text, ".");
 }
 
+static void list_sides(Text *text, const Derivative *derivative) {
+    PrimalList primals = list_primals(text->context, derivative);
+    bool is_square = derivative->form == FORM_HESSIAN;
+    if (!is_square)
+        list_side(text, "Rows", primals, false);
+    list_side(text, is_square ? "Rows and columns" : "Columns", primals, true);
+}
+
+static void describe_weights(Text *text, const Signature *signature) {
+    FOR_EACH (const Parameter, weight, signature->parameters)
+        if (weight->kind == PARAMETER_WEIGHT && weight->primal->number == RESULT_NUMBER)
+            text_format(text, "\n  %s: the weight of the result.", weight->name);
+        else if (weight->kind == PARAMETER_WEIGHT)
+            text_format(text, "\n  %s: a weight for each value of %s.", weight->name,
+                        spelling_of(weight->primal));
+}
+
 static const char *matrix_comment(Module *module, const Derivative *derivative) {
     Text text = {.context = module->context};
     Signature signature = signature_of(module, derivative, PASS_WHOLE);
-    bool is_square = derivative->form == FORM_HESSIAN;
-    if (!is_square)
-        list_side(&text, "Rows", signature.primals, false);
-    list_side(&text, is_square ? "Rows and columns" : "Columns", signature.primals, true);
-    FOR_EACH (const Parameter, parameter, signature.parameters)
-        if (parameter->kind == PARAMETER_MATRIX)
-            text_format(&text, "\nThe entry of row r and column c is %s[%s].", parameter->name,
-                        derivative->is_column_major ? "r + c * leading_dimension"
-                                                    : "r * columns + c");
+    describe_weights(&text, &signature);
+    if (is_sparse(derivative)) {
+        text_format(&text,
+                    "\n  pattern: from %s_pattern, for the same sizes and tables. It serves one "
+                    "call at a time.\n  values: gets the entry of row[k] and column[k] in "
+                    "values[k], for each k below nonzeros.",
+                    derivative->name);
+        return text_string(&text);
+    }
+    list_sides(&text, derivative);
+    text_format(&text, "\nThe entry of row r and column c is %s[%s].",
+                derivative->form == FORM_HESSIAN ? "hessian" : "jacobian",
+                derivative->is_column_major ? "r + c * leading_dimension" : "r * columns + c");
     return text_string(&text);
+}
+
+static const char *purpose_of_matrix(const Derivative *derivative) {
+    if (derivative->form == FORM_JACOBIAN)
+        return "its Jacobian";
+    if (is_sparse(derivative))
+        return "the lower triangle of the Hessian of its weighted outputs";
+    return derivative->has_weights ? "the gradient and the whole Hessian of its weighted outputs"
+                                   : "its gradient and the whole of its Hessian";
 }
 
 static const char *purpose_of(const Derivative *derivative) {
     if (derivative->form == FORM_HVP)
         return "its gradient, and its Hessian times a direction";
     if (fills_matrix(derivative))
-        return derivative->form == FORM_HESSIAN ? "its gradient and the whole of its Hessian"
-                                                : "its Jacobian";
+        return purpose_of_matrix(derivative);
     if (derivative->direction == DIRECTION_FORWARD)
         return "the derivative of its outputs in a direction";
     bool is_of_result = derivative->result == RESULT_SEEDED_WITH_ONE &&
@@ -111,6 +140,28 @@ const char *derivative_comment(Module *module, const Derivative *derivative) {
     return format(module->context, "Does what %s does, and computes %s.%s",
                   derivative->function->name, purpose_of(derivative),
                   (fills_matrix(derivative) ? matrix_comment : shadow_comment)(module, derivative));
+}
+
+const char *sparse_comment(Module *module, const Derivative *derivative, SplitPass pass) {
+    Text text = {.context = module->context};
+    const char *name = derivative->name;
+    if (pass == PASS_WHOLE)
+        return derivative_comment(module, derivative);
+    if (pass == PASS_RELEASE)
+        return format(text.context, "Frees a pattern from %s_pattern, or does nothing with null.",
+                      name);
+    text_format(&text,
+                "Finds the entries that %s_sparse computes: all that may be nonzero for these "
+                "sizes and tables, whatever the inputs are. It changes no argument.",
+                name);
+    list_sides(&text, derivative);
+    bool is_by_rows = derivative->layout == LAYOUT_CSR;
+    const char *major = is_by_rows ? "row" : "column", *minor = is_by_rows ? "column" : "row";
+    text_format(&text,
+                "\nEntry k is at row[k] and column[k], which count from 0. Those of %s i are "
+                "start[i] up to start[i + 1], in the order of their %ss.",
+                major, minor);
+    return text_string(&text);
 }
 
 void comment_split(Module *module, const Derivative *derivative, const Split *split) {

@@ -2,8 +2,8 @@
 //
 // The function must run just once. If one call cannot carry every direction, the derivative is
 // split, and only its second pass is repeated.
-#include "driver/members/members.h"
-#include "driver/modes/sides.h"
+#include "driver/modes/matrix.h"
+
 #include "driver/ranks.h"
 #include "transform/derive/shadow.h"
 
@@ -26,12 +26,12 @@ typedef struct {
 typedef struct {
     FloatVisitor visitor; // First, so that a visit can find the rest.
     const Matrix *matrix;
-    Derivative derivative;
+    WideSweeps sweeps;
     Value *first, *count; // The directions in hand.
 } Filling;
 
 static bool is_forward(const Filling *filling) {
-    return filling->derivative.direction == DIRECTION_FORWARD;
+    return filling->sweeps.derivative.direction == DIRECTION_FORWARD;
 }
 
 // ---- One block of directions ----
@@ -64,36 +64,31 @@ static void harvest_float(const FloatVisitor *visitor, Builder *b, Value *shadow
 
 static void seed_block(Builder *b, Filling *filling) {
     const Sides *sides = &filling->matrix->sides;
-    clear_shadows(b, sides, filling->derivative.width);
+    clear_shadows(b, sides, filling->sweeps.derivative.width);
     filling->visitor.visit = seed_float;
-    visit_floats(b, sides, is_forward(filling), filling->derivative.width, &filling->visitor);
+    visit_floats(b, sides, is_forward(filling), filling->sweeps.derivative.width,
+                 &filling->visitor);
 }
 
 static void harvest_block(Builder *b, Filling *filling) {
     filling->visitor.visit = harvest_float;
-    visit_floats(b, &filling->matrix->sides, !is_forward(filling), filling->derivative.width,
+    visit_floats(b, &filling->matrix->sides, !is_forward(filling), filling->sweeps.derivative.width,
                  &filling->visitor);
 }
 
 // ---- Calls ----
 
-static const Op *call_pass(Builder *b, const Filling *filling, Function *callee, SplitPass pass) {
-    Signature signature = signature_of(b->module, &filling->derivative, pass);
-    return call_with_passed(b, callee, &signature, filling->matrix->sides.passed);
-}
-
-static const Op *fill_at_once(Builder *b, Filling *filling, Value *directions) {
+static Value *fill_at_once(Builder *b, Filling *filling, Value *directions) {
     filling->first = ir_size(b->module, 0);
     filling->count = directions;
     seed_block(b, filling);
-    const Op *call = call_pass(
-        b, filling, build_tested(filling->matrix->logic, &filling->derivative), PASS_WHOLE);
+    Value *result = call_whole(b, &filling->sweeps);
     harvest_block(b, filling);
-    return call;
+    return result;
 }
 
 static Builder for_each_block(Builder *b, Filling *filling, Value *directions) {
-    Value *width = ir_size(b->module, filling->derivative.width);
+    Value *width = ir_size(b->module, filling->sweeps.derivative.width);
     Value *padded = ir_add(b, directions, ir_size(b->module, width->integer - 1));
     Op *loop = ir_for(b, ir_size(b->module, 0), ir_div(b, padded, width), "block");
     Builder body = builder_within(b, loop->regions[0]);
@@ -105,53 +100,16 @@ static Builder for_each_block(Builder *b, Filling *filling, Value *directions) {
     return body;
 }
 
-static const Op *fill_by_blocks(Builder *b, Filling *filling, Value *directions) {
-    Split split = build_tested_split(filling->matrix->logic, &filling->derivative);
-    Value **tape = &filling->matrix->sides.passed[RESULT_NUMBER].as[PARAMETER_TAPE];
-    *tape = ir_variable(b, split.release->signature->parameters.items[0], "tape");
-    const Op *call = call_pass(b, filling, split.first_pass, PASS_FIRST);
-    *tape = ir_load(b, *tape);
+static Value *fill_by_blocks(Builder *b, Filling *filling, Value *directions) {
+    Value *result = call_first_pass(b, &filling->sweeps);
     Builder body = for_each_block(b, filling, directions);
     seed_block(&body, filling);
-    call_pass(&body, filling, split.second_pass, PASS_SECOND);
+    call_second_pass(&body, &filling->sweeps);
     harvest_block(&body, filling);
-    call_pass(b, filling, split.release, PASS_RELEASE);
-    return call;
+    return result;
 }
 
 // ---- Choosing a way ----
-
-static bool is_at_most(const Value *count, int64_t limit) {
-    return count->kind == VALUE_INTEGER && count->integer <= limit;
-}
-
-static Value *side_shadow(Builder *b, const Primal *side, Value *count, Value *tape, int width) {
-    TypeTable *types = b->module->types;
-    const Type *element = primal_element(side), *pointer = type_pointer(types, element);
-    const char *name = format(b->module->context, "d_%s", side->name ? side->name : "");
-    if (is_at_most(count, LARGEST_STACK_SHADOW / (type_size(element) * width)) &&
-        count->integer > 0) {
-        const Type *array = type_sequence(types, TYPE_ARRAY, element, count->integer);
-        return ir_convert(b, shadow_variable(b, array, name, width), pointer);
-    }
-    Value *shadow =
-        ir_typed(b, OP_TAPE_TAKE, pointer, 2, (Value *[]){tape, widened(b, count, width)});
-    shadow->name = name;
-    return shadow;
-}
-
-static void make_shadows(Builder *b, const Sides *sides, const Derivative *derivative,
-                         Value *tape) {
-    Passed *global = &sides->passed[1 + derivative->parameters.count];
-    for (int i = 0; i < derivative->globals.count; i++)
-        global[i].as[PARAMETER_SHADOW] =
-            ir_convert(b, ir_global_address(b->module, derivative->globals.items[i].shadow),
-                       global[i].as[PARAMETER_PRIMAL]->type);
-    FOR_EACH (const Primal, side, sides->all)
-        if (!side->global)
-            sides->passed[side->number].as[PARAMETER_SHADOW] =
-                side_shadow(b, side, sides->counts[side->number], tape, derivative->width);
-}
 
 // Gives the function's result, or null.
 static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
@@ -160,25 +118,13 @@ static Value *fill(Builder *b, Matrix *matrix, Direction direction) {
     bool is_single_call = is_at_most(directions, width ? width : WIDEST_SINGLE_CALL);
     if (is_single_call)
         width = directions->integer > 0 ? (int)directions->integer : 1;
-    Derivative derivative = *matrix->derivative;
-    derivative.name = format(b->module->context, "%s_%s", derivative.name,
-                             direction == DIRECTION_FORWARD ? "columns" : "rows");
-    derivative.linkage = LINKAGE_INTERNAL;
-    derivative.form = is_single_call ? FORM_COMBINED : FORM_SPLIT;
-    derivative.keeps_arguments = derivative.is_within_matrix = true;
-    derivative.direction = direction;
-    derivative.slips &= SLIP_OVERLAP; // The shadows are its own.
-    derivative.width = width ? width : USUAL_WIDTH;
-    if (!type_holds_float(derivative.function->signature->element))
-        derivative.result = RESULT_IGNORED;
+    Derivative wide = wide_derivative(b->module, matrix->derivative, direction,
+                                      width ? width : USUAL_WIDTH, !is_single_call);
     Filling filling = {.matrix = matrix,
-                       .derivative = *with_global_shadows(b->module, &derivative)};
-
-    Value *tape = ir_new_tape(b, "shadows");
-    make_shadows(b, &matrix->sides, &filling.derivative, tape);
-    const Op *call = (is_single_call ? fill_at_once : fill_by_blocks)(b, &filling, directions);
-    ir_op(b, OP_TAPE_DESTROY, 1, &tape);
-    return call_result(call);
+                       .sweeps = open_sweeps(matrix->logic, b, &matrix->sides, &wide)};
+    Value *result = (is_single_call ? fill_at_once : fill_by_blocks)(b, &filling, directions);
+    close_sweeps(b, &filling.sweeps);
+    return result;
 }
 
 // Forward mode takes a pass for each column and needs no tape; reverse takes one for each row.
@@ -201,61 +147,34 @@ static Value *fill_best_way(Matrix *matrix) {
     return if_tall ? ir_if_result(b->module, branch, if_tall, if_wide) : NULL;
 }
 
-// It fills the signature's matrix, or else its gradient. If there are both, the gradient is the
-// last parameter of the function that is differentiated.
-static Function *build_matrix(Logic *logic, const Derivative *derivative, Signature signature) {
+// Builds what `asked` describes, by filling in `jacobian`. They differ for a Hessian.
+static Function *build_matrix(Logic *logic, const Derivative *asked, const Derivative *jacobian) {
     Module *module = logic->module;
-    Matrix matrix = {logic, derivative,
-                     .draft = draft_from(module, &signature, derivative->function->location)};
+    Signature signature = signature_of(module, asked, PASS_WHOLE);
+    Matrix matrix = {logic, jacobian,
+                     .draft = draft_from(module, &signature, asked->function->location)};
     Builder *b = &matrix.draft.b;
     Value *const *given = matrix.draft.passed[RESULT_NUMBER].as;
-    matrix.matrix = given[given[PARAMETER_MATRIX] ? PARAMETER_MATRIX : PARAMETER_GRADIENT];
+    matrix.matrix = given[PARAMETER_MATRIX];
     matrix.leading_dimension = given[PARAMETER_LEADING_DIMENSION];
-    if (given[PARAMETER_MATRIX] && given[PARAMETER_GRADIENT])
-        PUSH(module->context, matrix.draft.primals, given[PARAMETER_GRADIENT]);
-    matrix.sides = find_sides(logic, &matrix.draft, derivative);
+    if (given[PARAMETER_GRADIENT])
+        add_gradient_arguments(&matrix.draft, asked, given[PARAMETER_GRADIENT]);
+    matrix.sides = find_sides(logic, &matrix.draft, jacobian);
     require_distinct_sides(b, &matrix.sides);
-    Value *result = derivative->is_direction_given ? fill(b, &matrix, derivative->direction)
-                                                   : fill_best_way(&matrix);
-    Function *built = draft_finish(&matrix.draft, derivative->name, derivative->linkage, result);
+    Value *result = jacobian->is_direction_given ? fill(b, &matrix, jacobian->direction)
+                                                 : fill_best_way(&matrix);
+    Function *built = draft_finish(&matrix.draft, asked->name, asked->linkage, result);
     require_no_exchange(module, built);
     simplify_function(module, built, logic->level);
+    built->comment = derivative_comment(module, asked);
     return built;
 }
 
 Function *build_jacobian(Logic *logic, const Derivative *derivative) {
-    Function *jacobian =
-        build_matrix(logic, derivative, signature_of(logic->module, derivative, PASS_WHOLE));
-    jacobian->comment = derivative_comment(logic->module, derivative);
-    return jacobian;
+    return build_matrix(logic, derivative, derivative);
 }
 
 Function *build_hessian(Logic *logic, const Derivative *derivative) {
-    Context *context = logic->module->context;
-    Signature whole = signature_of(logic->module, derivative, PASS_WHOLE), start = whole;
-    while (LAST(start.parameters).kind != PARAMETER_GRADIENT)
-        start.parameters.count--;
-    Derivative first = *derivative;
-    first.name = format(context, "%s_gradient", derivative->function->name);
-    first.linkage = LINKAGE_INTERNAL;
-    first.width = 1;
-    first.is_differentiated_again = true;
-    first.shadow_plan = NEW(context, ShadowPlan);
-    Function *gradient = build_matrix(logic, &first, start);
-    gradient->comment =
-        format(context, "Does what %s does, and gives its gradient.", derivative->function->name);
-
-    Derivative second = derivative_of(derivative, gradient, derivative->name);
-    second.linkage = derivative->linkage;
-    second.form = FORM_JACOBIAN;
-    second.is_of_gradient = second.is_direction_given = true;
-    second.shadow_plan = first.shadow_plan;
-    second.globals = derivative->globals;
-    FOR_EACH (const Primal, parameter, derivative->parameters)
-        add_parameter_like(context, &second, *parameter);
-    add_parameter_like(context, &second,
-                       (Primal){.role = ROLE_SHADOWED, .is_output = true, .is_added = true});
-    Function *hessian = build_matrix(logic, &second, whole);
-    hessian->comment = derivative_comment(logic->module, derivative);
-    return hessian;
+    Derivative jacobian = jacobian_of_gradient(logic, derivative);
+    return build_matrix(logic, derivative, &jacobian);
 }

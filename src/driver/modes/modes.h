@@ -34,6 +34,7 @@ Function *build_hessian(Logic *logic, const Derivative *derivative);
 
 const char *derivative_comment(Module *module, const Derivative *derivative);
 const char *shadow_comment(Module *module, const Derivative *derivative); // Its lines on shadows.
+const char *sparse_comment(Module *module, const Derivative *derivative, SplitPass pass);
 void comment_split(Module *module, const Derivative *derivative, const Split *split);
 
 // ---- global_shadows.c: exported for an input, and otherwise hidden ----

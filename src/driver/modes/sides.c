@@ -35,15 +35,16 @@ static Value *size_op(Builder *b, Opcode code, Value *x, Value *y) {
     return ir_size(b->module, code == OP_ADD ? x->integer + y->integer : x->integer * y->integer);
 }
 
+static Value *floats_in(Builder *b, const Sides *sides, const Primal *side) {
+    return size_op(b, OP_MUL, sides->counts[side->number],
+                   ir_size(b->module, float_count(primal_element(side))));
+}
+
 static Value *total_floats(Builder *b, const Sides *sides, bool are_inputs) {
     Value *total = ir_size(b->module, 0);
-    FOR_EACH (const Primal, side, sides->all) {
-        Value *count = sides->counts[side->number];
-        if (!(are_inputs ? side->is_input : side->is_output) || !count)
-            continue;
-        Value *each = ir_size(b->module, float_count(primal_element(side)));
-        total = size_op(b, OP_ADD, total, size_op(b, OP_MUL, count, each));
-    }
+    FOR_EACH (const Primal, side, sides->all)
+        if ((are_inputs ? side->is_input : side->is_output) && sides->counts[side->number])
+            total = size_op(b, OP_ADD, total, floats_in(b, sides, side));
     return total;
 }
 
@@ -103,7 +104,8 @@ Sides find_sides(Logic *logic, Draft *draft, const Derivative *derivative) {
     Context *context = logic->module->context;
     PrimalList primals = list_primals(context, derivative);
     Sides sides = {.counts = NEW_ARRAY(context, Value *, primals.count),
-                   .passed = NEW_ARRAY(context, Passed, primals.count)};
+                   .passed = NEW_ARRAY(context, Passed, primals.count),
+                   .is_flat = NEW_ARRAY(context, bool, primals.count)};
     FOR_EACH (const Primal, side, primals) {
         int number = side->number;
         Value **value = &sides.passed[number].as[PARAMETER_PRIMAL];
@@ -207,11 +209,15 @@ void require_distinct_sides(Builder *b, const Sides *sides) {
         }
 }
 
+void clear_side(Builder *b, const Sides *sides, const Primal *side, int width) {
+    Value *bytes = bytes_of(b, sides, side, width);
+    op_set_operand(ir_clear(b, sides->passed[side->number].as[PARAMETER_SHADOW]), 2, bytes);
+}
+
 void clear_shadows(Builder *b, const Sides *sides, int width) {
-    FOR_EACH (const Primal, side, sides->all) {
-        Value *bytes = bytes_of(b, sides, side, width);
-        op_set_operand(ir_clear(b, sides->passed[side->number].as[PARAMETER_SHADOW]), 2, bytes);
-    }
+    FOR_EACH (const Primal, side, sides->all)
+        if (!sides->is_flat[side->number])
+            clear_side(b, sides, side, width);
 }
 
 typedef struct {
@@ -234,7 +240,60 @@ void visit_floats(Builder *b, const Sides *sides, bool are_inputs, int width,
                       ir_variable(b, ir_type(b, TYPE_SIZE), are_inputs ? "column" : "row")};
     ir_store(b, walk.counter, ir_size(b->module, 0));
     PrimalList ordered = in_matrix_order(b->module->context, sides->all, are_inputs);
-    FOR_EACH (const Primal, side, ordered)
+    FOR_EACH (const Primal, side, ordered) {
+        if (sides->is_flat[side->number]) {
+            Value *count = floats_in(b, sides, side);
+            ir_store(b, walk.counter, ir_add(b, ir_load(b, walk.counter), count));
+            continue;
+        }
         visit_array(b, &walk.cells, (Pair){sides->passed[side->number].as[PARAMETER_SHADOW], NULL},
                     sides->counts[side->number]);
+    }
+}
+
+// ---- Flat arrays ----
+
+static bool is_made_of(const Type *type, const Type *scalar) {
+    return type->kind == TYPE_ARRAY ? is_made_of(type->element, scalar) : type == scalar;
+}
+
+void share_flat_array(Builder *b, const Sides *sides, bool are_inputs, Value *flat, int width) {
+    Value *first = ir_size(b->module, 0);
+    PrimalList ordered = in_matrix_order(b->module->context, sides->all, are_inputs);
+    FOR_EACH (const Primal, side, ordered) {
+        const Type *element = primal_element(side);
+        if (!side->global && side->is_input != side->is_output &&
+            is_made_of(element, flat->type->element)) {
+            sides->is_flat[side->number] = true;
+            sides->passed[side->number].as[PARAMETER_SHADOW] =
+                ir_cast_pointer(b, shadow_index(b, flat, first, width), element);
+        }
+        first = size_op(b, OP_ADD, first, floats_in(b, sides, side));
+    }
+}
+
+typedef struct {
+    FloatVisitor visitor; // First, so that a visit can find the rest.
+    Value *flat;
+    int width;
+    bool is_to_flat;
+} FlatCopy;
+
+static void copy_float(const FloatVisitor *visitor, Builder *b, Value *shadow, Value *number) {
+    const FlatCopy *copy = (const FlatCopy *)visitor;
+    Value *cell = shadow_index(b, copy->flat, number, copy->width);
+    Value *from = copy->is_to_flat ? shadow : cell, *to = copy->is_to_flat ? cell : shadow;
+    Value *derivative = ir_convert(b, load_derivative(b, from, copy->width),
+                                   derivative_type(b->module, to->type->element, copy->width));
+    store_derivative(b, to, derivative, copy->width);
+}
+
+void copy_from_flat_array(Builder *b, const Sides *sides, bool are_inputs, Value *flat, int width) {
+    FlatCopy copy = {{copy_float}, flat, width, false};
+    visit_floats(b, sides, are_inputs, width, &copy.visitor);
+}
+
+void copy_to_flat_array(Builder *b, const Sides *sides, bool are_inputs, Value *flat, int width) {
+    FlatCopy copy = {{copy_float}, flat, width, true};
+    visit_floats(b, sides, are_inputs, width, &copy.visitor);
 }

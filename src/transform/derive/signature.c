@@ -235,8 +235,11 @@ static void add_weights(Module *module, Signature *signature) {
     PrimalList outputs = in_matrix_order(module->context, signature->primals, false);
     FOR_EACH (const Primal, output, outputs) {
         const Type *element = primal_element(output);
-        Parameter weight = {PARAMETER_WEIGHT, &signature->primals.items[output->number],
-                            format(module->context, "d_%s", output->name), element, .width = 1,
+        Parameter weight = {PARAMETER_WEIGHT,
+                            &signature->primals.items[output->number],
+                            format(module->context, "d_%s", output->name),
+                            element,
+                            .width = 1,
                             .preset = PRESET_SEED};
         if (is_pointer(output->declared) && !is_sequence(output->declared->element))
             element = output->declared->element;
@@ -307,7 +310,7 @@ static Signature pattern_signature(Module *module, const Derivative *derivative,
                                    SplitPass pass) {
     Signature part = {pass == PASS_FIRST ? pattern_type(module, derivative)
                                          : type_basic(module->types, TYPE_VOID),
-                      whole.primals};
+                      .primals = whole.primals};
     FOR_EACH (const Parameter, parameter, whole.parameters)
         if (parameter->kind == (pass == PASS_FIRST ? PARAMETER_PRIMAL : PARAMETER_PATTERN))
             PUSH(module->context, part.parameters, *parameter);
