@@ -77,23 +77,42 @@ static RoutineSpelling spelling_of_routine(const Module *module, const Function 
 
 typedef struct {
     SourceProgram *program;
-    StringMap *units;        // By their text's prelude.
+    ARRAY(RoutineSpelling) spellings; // Of each of the program's functions.
+    StringMap *units;                 // By their text's prelude.
     StringMap *declarations; // The cursors of the functions that the program's files declare.
 } RoutineReader;
 
-static const char *prelude_for(const Module *module, RoutineSpelling spelling) {
+// Tells a file which other libraries the program links, among those with the same integers.
+static const char *library_macros_for(const RoutineReader *reader, RoutineSpelling spelling) {
+    Text text = {.context = reader->program->context};
+    StringList seen = {0};
+    FOR_EACH (const RoutineSpelling, other, reader->spellings) {
+        const char *library = other->family ? other->family->library : NULL;
+        if (!library || other->integer_size != spelling.integer_size ||
+            string_list_contains(&seen, library))
+            continue;
+        PUSH(text.context, seen, library);
+        text_append(&text,
+                    format(text.context, "#define ADC_CALLS_%s %s\n", library, other->suffix));
+    }
+    return text_string(&text);
+}
+
+static const char *prelude_for(const RoutineReader *reader, RoutineSpelling spelling) {
+    const Module *module = reader->program->module;
     const char *integer = "long long";
     if (spelling.integer_size == type_size(type_basic(module->types, TYPE_INT)))
         integer = "int";
     else if (spelling.integer_size == type_size(type_basic(module->types, TYPE_LONG)))
         integer = "long";
     return format(module->context,
-                  "// %s\n%s#define ADC_SUFFIX %s\n"
+                  "// %s\n%s%s#define ADC_SUFFIX %s\n"
                   "#define adc_integer %s\n"
                   "void adc_array(const void *, __PTRDIFF_TYPE__, __PTRDIFF_TYPE__, "
                   "__PTRDIFF_TYPE__);\n"
                   "void adc_fail(const char *);\n",
-                  spelling.family->file, spelling.family->definitions, spelling.suffix, integer);
+                  spelling.family->file, spelling.family->definitions,
+                  library_macros_for(reader, spelling), spelling.suffix, integer);
 }
 
 static void list_declarations(RoutineReader *reader) {
@@ -123,7 +142,7 @@ static const Unit *unit_for(RoutineReader *reader, const Function *routine,
                             RoutineSpelling spelling) {
     SourceProgram *program = reader->program;
     Context *context = program->context;
-    const char *prelude = prelude_for(program->module, spelling), *file = spelling.family->file;
+    const char *prelude = prelude_for(reader, spelling), *file = spelling.family->file;
     Unit *unit = string_map_find(reader->units, prelude);
     if (unit)
         return unit;
@@ -206,11 +225,11 @@ void read_routine_rules(SourceProgram *program) {
     Module *module = program->module;
     RoutineReader reader = {.program = program};
     int count = module->functions.count, kept = count;
-    for (int i = 0; i < count; i++) {
-        RoutineSpelling spelling = spelling_of_routine(module, module->functions.items[i]);
-        if (spelling.family)
-            read_routine(&reader, module->functions.items[i], spelling);
-    }
+    FOR_EACH (Function *const, function, module->functions)
+        PUSH(module->context, reader.spellings, spelling_of_routine(module, *function));
+    for (int i = 0; i < count; i++)
+        if (reader.spellings.items[i].family)
+            read_routine(&reader, module->functions.items[i], reader.spellings.items[i]);
     for (int i = count; i < module->functions.count; i++)
         if (module->functions.items[i]->origin != ORIGIN_RUNTIME)
             module->functions.items[kept++] = module->functions.items[i];

@@ -18,6 +18,9 @@ typedef struct {
     const char *suffixes;    // "-" stands for none.
     const char *file;        // Of runtime/.
     const char *definitions; // Lines of C that are read before it.
+    // If the program calls one of these routines, the files of all families see the macro
+    // ADC_CALLS_<library>, which gives its suffix. It may be null.
+    const char *library;
 } RoutineFamily;
 
 extern const RoutineFamily routine_families[]; // The last has no file.

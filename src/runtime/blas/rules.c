@@ -1,62 +1,45 @@
-// rules.c: the rules for BLAS.
+// rules.c: all the rules for BLAS and LAPACK, for one precision and one spelling.
+//
+// adc reads this file once for each spelling that the program calls. frontend/libraries/routines.h
+// says what adapters, cores and rules are. These macros choose the spelling:
+//
+//   real, LETTER   the precision: double and d, or float and s
+//   CBLAS          the BLAS is called as cblas_dgemm is, and not as dgemm_
+//   LAPACK         the adapters are LAPACK's
+//   LAPACKE        LAPACK is called as LAPACKE_dsyev is, and not as dsyev_
+//   LAPACKE_WORK   with LAPACKE, as LAPACKE_dsyev_work is
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
 
-real cblas_ddot(adc_integer n, const real *x, adc_integer incx, const real *y, adc_integer incy);
-void cblas_daxpy(adc_integer n, real alpha, const real *x, adc_integer incx, real *y,
-                 adc_integer incy);
+// LAPACK's rules call the BLAS that the program calls. If it calls none, it may not link one.
+#ifndef LAPACK
+#define BLAS_SUFFIX ADC_SUFFIX
+#elif defined ADC_CALLS_CBLAS
+#define CBLAS
+#define BLAS_SUFFIX ADC_CALLS_CBLAS
+#elif defined ADC_CALLS_BLAS
+#define BLAS_SUFFIX ADC_CALLS_BLAS
+#elif defined LAPACKE
+#define WEAK_BLAS (sizeof(adc_integer) == sizeof(int)) // A wider LAPACKE's BLAS has no usual name.
+#define BLAS_SUFFIX _
+#else
+#define WEAK_BLAS true
+#define BLAS_SUFFIX ADC_SUFFIX
+#endif
 
-static real dot(adc_integer n, const real *x, adc_integer incx, const real *y, adc_integer incy) {
-    adc_array(x, n, 1, incx);
-    adc_array(y, n, 1, incy);
-    return cblas_ddot(n, x, incx, y, incy);
-}
-
-static void axpy(adc_integer n, real alpha, const real *x, adc_integer incx, real *y,
-                 adc_integer incy) {
-    adc_array(x, n, 1, incx);
-    adc_array(y, n, 1, incy);
-    cblas_daxpy(n, alpha, x, incx, y, incy);
-}
-
-static real dot_tangent(adc_integer n, const real *x, adc_integer x_stride, const real *d_x,
-                        adc_integer d_x_stride, const real *y, adc_integer y_stride,
-                        const real *d_y, adc_integer d_y_stride) {
-    return (d_x ? dot(n, d_x, d_x_stride, y, y_stride) : 0) +
-           (d_y ? dot(n, x, x_stride, d_y, d_y_stride) : 0);
-}
-
-static void dot_reverse(adc_integer n, const real *x, adc_integer x_stride, real *d_x,
-                        adc_integer d_x_stride, const real *y, adc_integer y_stride, real *d_y,
-                        adc_integer d_y_stride, real d_return) {
-    if (d_x)
-        axpy(n, d_return, y, y_stride, d_x, d_x_stride);
-    if (d_y)
-        axpy(n, d_return, x, x_stride, d_y, d_y_stride);
-}
-
-static void axpy_tangent(adc_integer n, real alpha, const real *d_alpha, const real *x,
-                         adc_integer x_stride, const real *d_x, adc_integer d_x_stride, real *d_y,
-                         adc_integer d_y_stride) {
-    if (d_alpha)
-        axpy(n, *d_alpha, x, x_stride, d_y, d_y_stride);
-    if (d_x)
-        axpy(n, alpha, d_x, d_x_stride, d_y, d_y_stride);
-}
-
-static void axpy_reverse(adc_integer n, real alpha, real *d_alpha, const real *x,
-                         adc_integer x_stride, real *d_x, adc_integer d_x_stride, const real *d_y,
-                         adc_integer d_y_stride) {
-    if (d_alpha)
-        *d_alpha += dot(n, x, x_stride, d_y, d_y_stride);
-    if (d_x)
-        axpy(n, alpha, d_y, d_y_stride, d_x, d_x_stride);
-}
-
-static real like_dot(adc_integer n, const real *x, adc_integer incx, const real *y,
-                     adc_integer incy) {
-    return dot(n, x, incx, y, incy);
-}
-
-static void like_axpy(adc_integer n, real alpha, const real *x, adc_integer incx, real *y,
-                      adc_integer incy) {
-    axpy(n, alpha, x, incx, y, incy);
-}
+// clang-format off: each uses those before it.
+#include "flags.h"
+#include "view.h"
+#include "blas_calls.h"
+#include "algebra.h"
+#include "vectors.h"
+#include "products.h"
+#include "triangles.h"
+#ifdef LAPACK
+#include "lapack_calls.h"
+#include "factors.h"
+#include "eigenvalues.h"
+#endif
