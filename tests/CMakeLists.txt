@@ -7,7 +7,7 @@ set(harness ${CMAKE_CURRENT_SOURCE_DIR}/harness)
 string(JOIN "|" slow_tests
        "cli/(checking|limits|threads|messages)" "programs/(higher_order|tracing)" "builds/cmake_functions"
        "cases/(segments_callers_memory|shortcut_chain_before_long_formula)"
-       "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
+       "intrinsics/avx512" "intrinsics/neon" "threads/(tiles|rows|exits|wavefronts)" "gpu/(device_functions|math_table|narrow_formats)"
        "opencl/(range|kink)_.*" "(cuda|hip)/(kernels|rows)_main")
 
 # Runs the command that follows `pattern`, with each match as its last argument. If
@@ -35,6 +35,7 @@ add_tests(mpi mpi/*_main.c ${harness}/mpi.py)
 add_tests(mpi ${PROJECT_SOURCE_DIR}/examples/mpi/*_main.c ${harness}/mpi.py)
 add_tests(threads threads/*.cu ${harness}/threads.py)
 add_tests(threads threads/*.hip ${harness}/threads.py)
+add_tests(intrinsics intrinsics/*.txt ${harness}/intrinsics.py)
 add_tests(cli cli/*.py ${harness}/cli.py)
 add_tests(builds builds/*.py ${harness}/cli.py)
 

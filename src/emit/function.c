@@ -146,6 +146,25 @@ static const char *spell_specifiers(CUnit *unit, const Function *function) {
                   is_on_device(unit) ? place : "");
 }
 
+// A function asks for what the one that it was made from does, or else for what its intrinsics
+// need.
+static const char *cpu_features_for(const Function *function) {
+    for (const Function *from = function; from; from = from->source)
+        if (from->cpu_features)
+            return from->cpu_features;
+    FOR_EACH_NESTED_OP (op, function->body) {
+        const Function *callee = op->code == OP_CALL ? op_callee(op) : NULL;
+        if (callee && (callee->flags & FUNCTION_INTRINSIC) && callee->cpu_features)
+            return callee->cpu_features;
+    }
+    return NULL;
+}
+
+static const char *spell_target(const CUnit *unit, const Function *function) {
+    const char *features = unit->program ? NULL : cpu_features_for(function);
+    return features ? format(unit->context, "__attribute__((target(\"%s\"))) ", features) : "";
+}
+
 static _Noreturn void fail_without_body(Context *context, const Function *function) {
     const Refusal *refusal = function->refusal;
     if (!refusal)
@@ -179,7 +198,8 @@ static void write_statements(Printer *p, Text *out, const Function *function, St
 // Sets the symbol's declaration, and gives the definition.
 static const char *write_function(Printer *p, CSymbol *symbol, StringList names) {
     const Function *function = p->plan->function;
-    const char *head = format(p->context, "%s%s", spell_specifiers(p->unit, function),
+    const char *head = format(p->context, "%s%s%s", spell_target(p->unit, function),
+                              spell_specifiers(p->unit, function),
                               spell_function(p->unit, symbol->name, p->signature, &names));
     Text definition = {.context = p->context};
     layout_format(&definition, 0, "%s {", head);

@@ -10,11 +10,12 @@ typedef struct {
     int long_double_digits; // Binary ones: 53, 64 on x86, or 113.
     int scalar_alignment;   // No scalar needs more.
     bool has_long_sizes;    // size_t is unsigned long, rather than unsigned or unsigned long long.
-    bool is_char_signed;
+    bool is_char_signed, is_big_endian;
+    bool uses_quadmath; // The program's functions of __float128 are libquadmath's, and not libm's.
 } Machine;
 
 // That of IR which no source comes with.
-#define X86_64_LINUX ((Machine){8, 8, 16, 64, 16, true, true})
+#define X86_64_LINUX ((Machine){8, 8, 16, 64, 16, true, true, false, false})
 
 static inline bool is_lp64(const Machine *machine) {
     return machine->long_size == 8 && machine->pointer_size == 8;

@@ -94,6 +94,7 @@ typedef enum {
     FUNCTION_PART = 16,      // It was cut from a long function, and no C compiler may put it back.
     FUNCTION_RUNS_AT_START = 32, // It is a constructor: it runs before `main`.
     FUNCTION_FALLBACK = 64,      // It is the version of a derivative for arrays that overlap.
+    FUNCTION_INTRINSIC = 1024,   // It is a vector instruction, which output calls by its name.
 } FunctionFlag;
 
 enum { LARGEST_BLOCK = 1024 }; // In threads, in CUDA and HIP.
@@ -119,12 +120,13 @@ typedef struct Function {
     const Refusal *refusal;
     Location location;
     FunctionOrigin origin;
-    struct Function *source; // The one that it is a variant or a working copy of, or null.
-    const char *comment;     // Lines of text to put above it in output, or null.
-    unsigned flags;          // Of FunctionFlag.
-    BlockBounds bounds;      // Of a kernel.
-    Derivation derivation;   // Calls are never inlined unless it is from the body.
-    Rules *rules;            // Null unless the derivation is by rule.
+    struct Function *source;  // The one that it is a variant or a working copy of, or null.
+    const char *comment;      // Lines of text to put above it in output, or null.
+    unsigned flags;           // Of FunctionFlag.
+    const char *cpu_features; // What its `target` attribute asks for, such as `avx2,fma`; or null.
+    BlockBounds bounds;       // Of a kernel.
+    Derivation derivation;    // Calls are never inlined unless it is from the body.
+    Rules *rules;             // Null unless the derivation is by rule.
     // What the analyses go by in place of its body or its name, or null; see analysis/calls.
     const CallModel *model;
     Value *address;

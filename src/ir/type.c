@@ -352,6 +352,7 @@ bool is_integer(const Type *type) { return is_signed(type) || class_of(type) == 
 bool is_signed(const Type *type) { return class_of(type) == BASIC_SIGNED; }
 bool is_float(const Type *type) { return class_of(type) == BASIC_FLOAT; }
 bool is_short_float(const Type *type) { return is_float(type) && type->kind < TYPE_FLOAT; }
+bool is_long_float(const Type *type) { return is_float(type) && type->kind > TYPE_DOUBLE; }
 bool is_pointer(const Type *type) { return type->kind == TYPE_POINTER; }
 bool is_real_type(const Type *type) { return is_integer(type) || is_float(type); }
 

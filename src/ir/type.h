@@ -33,6 +33,7 @@
     BASIC(FLOAT, "float", 4, FLOAT, "f")                                                           \
     BASIC(DOUBLE, "double", 8, FLOAT, "")                                                          \
     BASIC(LONG_DOUBLE, "long double", 0, FLOAT, "l")                                               \
+    BASIC(FLOAT128, "__float128", 16, FLOAT, "f128")                                               \
     BASIC(TAPE, "adc_tape *", 0, OTHER, "")
 
 typedef enum {
@@ -179,7 +180,7 @@ const char *type_basic_spelling(TypeKind kind);
 const char *type_libm_suffix(const Type *type);
 // TYPE_DOUBLE for a long double that is no wider; otherwise the float's own kind.
 TypeKind float_precision(const Type *type);
-// A long double that adc cannot compute with, as its own has another format.
+// A float that adc cannot compute with, as its own long double has another format.
 bool is_foreign_float(const Type *type);
 
 bool is_integer(const Type *type); // Includes _Bool.
@@ -188,6 +189,7 @@ bool is_size_type(const Type *type);
 bool is_offset_type(const Type *type);
 bool is_float(const Type *type);
 bool is_short_float(const Type *type); // One of 16 bits, which is computed with as a float.
+bool is_long_float(const Type *type);  // A long double or a __float128.
 bool is_real_type(const Type *type);   // An integer or a float, as in C.
 bool is_pointer(const Type *type);
 bool is_data_pointer(const Type *type);   // Not to a function.

@@ -2,6 +2,7 @@
 #include "opt/fold.h"
 
 #include "analysis/loops/range.h"
+#include "opt/bit_masks.h"
 
 #include <math.h>
 
@@ -52,8 +53,8 @@ static Value *fold_bitcast(Builder *b, Value *value, const Type *type) {
         return ir_undefined(b->module, type);
     if (value == ir_zero(b->module, value->type))
         return ir_zero(b->module, type);
-    Value *source = ir_operand_of(value, OP_BITCAST);
-    if (!source)
+    Value *source = before_bit_casts(value);
+    if (source == value)
         return NULL;
     bool is_alike = is_integer(source->type) && is_integer(type);
     return source->type == type || is_alike ? ir_convert(b, source, type) : NULL;
@@ -78,6 +79,9 @@ Value *fold_conversion(Builder *b, const Op *op) {
         return fold_bitcast(b, value, type);
     if (ir_is_constant(value))
         return convert_constant(b->module, value, type);
+    Value *half = fold_half(b, op);
+    if (half)
+        return half;
     const Op *inner = ir_defined_by(value, OP_CONVERT);
     if (!inner)
         return convert_choice(b, value, type);

@@ -5,6 +5,7 @@
 #include "opt/fold.h"
 
 #include "analysis/loops/range.h"
+#include "opt/bit_masks.h"
 
 static bool is_known(const Value *value) { return value->kind == VALUE_INTEGER; }
 
@@ -152,6 +153,9 @@ Value *fold_integer_op(Builder *b, const Op *op) {
     Value *x = op_operand(op, 0), *y = op_operand(op, op->operands.count - 1);
     if (is_known(x) && is_known(y))
         return evaluate(b->module, op->code, x, y);
+    Value *simpler = fold_masks_and_pairs(b, op);
+    if (simpler)
+        return simpler;
     switch (op->code) {
     case OP_ADD:
         return fold_addition(b, op, x, y);

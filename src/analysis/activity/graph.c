@@ -168,6 +168,8 @@ static void add_opaque_call(ActivityGraph *graph, const Op *call) {
         BitSet reached = reachable_objects(points_to, op_operand(call, i));
         add_edge(graph, value_node(op_operand(call, i)), node);
         add_passage(graph, node, &reached, true, call_may_write(call, i), call_takes_text(call, i));
+        if (call_is_intrinsic(call) && call_may_write(call, i))
+            add_writes(graph, node, &reached, PART_INTEGERS);
     }
     if (call->results.count && (is_float(op_result(call)->type) || call_may_return_bits(call)))
         add_edge(graph, node, value_node(op_result(call)));

@@ -23,6 +23,8 @@ static const CallModel ruled_reader = {.traits = CALL_USES_GLOBALS | CALL_WRITES
 // A builtin that stands for no function of the library has no state of its own.
 static const CallModel builtin = {.names = ""};
 
+static const CallModel intrinsic = {.traits = CALL_IS_SHALLOW};
+
 static const char *linked_name(const Function *function) {
     return function->linking.label ? function->linking.label : function->name;
 }
@@ -41,6 +43,8 @@ static const CallModel *model_by_name(const Function *function) {
     if (!function->refusal && !function->linking.is_weak) {
         for (int i = 0; !model && i < COUNT_OF(libraries); i++)
             model = libraries[i](function);
+        if (function->flags & FUNCTION_INTRINSIC)
+            return &intrinsic;
         if (!model && without_builtin_prefix(linked_name(function)) != linked_name(function))
             return &builtin;
     }
@@ -132,10 +136,12 @@ bool call_may_write(const Op *call, int position) {
     return !(pointee->qualifiers & QUALIFIER_CONST) || type_holds_pointer(pointee);
 }
 
+bool call_is_intrinsic(const Op *call) { return call_model(call) == &intrinsic; }
+
 bool call_may_return_bits(const Op *call) {
     const Type *type = op_result(call)->type;
     const CallModel *model = call_model(call);
-    if (model->traits & CALL_GIVES_BYTE)
+    if ((model->traits & CALL_GIVES_BYTE) || model == &intrinsic)
         return true;
     return is_integer(type) && !is_signed(type) && type_size(type) >= (int64_t)sizeof(float) &&
            (!model->names || model == &builtin);

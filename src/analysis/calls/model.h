@@ -98,6 +98,8 @@ bool call_takes_state(const Op *call, int position);
 // `execute(plan)`, it can only be there for what it does to memory that the handle leads to.
 bool call_acts_on_handle(Context *context, const Op *call);
 
+// It is to a vector instruction that has no meaning in ops. Its integers may hold floats' bits.
+bool call_is_intrinsic(const Op *call);
 // Whether the call's result is an integer that could hold a float's bits or digits.
 bool call_may_return_bits(const Op *call);
 

@@ -43,6 +43,15 @@ UnitList without_fragments(Context *context, UnitList units, StringList *fragmen
 // Where several units define `main`, fills the `private_names` of those.
 void tell_programs_apart(Context *context, UnitList units);
 
+// ---- intrinsics.c ----
+
+// The name by which the user called the function, if it is a vector intrinsic; or else null.
+const char *intrinsic_name(Context *context, const char *name, CXCursor definition);
+// Has the unit's next parse read the intrinsics that are macros as calls. False if it has none.
+bool rewrite_intrinsic_macros(Context *context, Unit *unit);
+// What a `target` attribute or pragma asks for, such as `avx2,fma`; or null.
+const char *cpu_features_of(Context *context, const Unit *unit, CXCursor function);
+
 // ---- linking.c ----
 
 // The name from `__asm__` or `#pragma redefine_extname`, or null. A system header's is left to that

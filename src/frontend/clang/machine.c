@@ -44,6 +44,7 @@ Machine read_machine(Context *context, const Unit *unit) {
         .scalar_alignment = scalar_alignment(context, unit),
         .has_long_sizes = has_long_sizes(context, unit),
         .is_char_signed = !predefined_number(context, unit, "__CHAR_UNSIGNED__"),
+        .is_big_endian = predefined_number(context, unit, "__BIG_ENDIAN__"),
     };
     if (predefined_number(context, unit, "__SIZEOF_INT__") != 4 ||
         predefined_number(context, unit, "__SIZEOF_DOUBLE__") != 8 ||

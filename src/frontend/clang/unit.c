@@ -447,6 +447,10 @@ void unit_finish(FileTable *files, Unit *unit) {
     require_no_errors(files, unit);
     for (const KnownLibrary *library = known_libraries; library->header; library++)
         adopt_header(files, unit, library);
+    if (unit->dialect == DIALECT_C && rewrite_intrinsic_macros(context, unit)) {
+        set_tree(files, unit, parse(context, unit, NULL, FULL_PARSE));
+        require_no_errors(files, unit);
+    }
     if (unit->dialect != DIALECT_C && has_kernel_template(context, unit))
         show_instances(files, unit);
     unit->awaits_header = includes(unit, PENDING_HEADER);

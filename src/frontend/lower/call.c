@@ -2,6 +2,7 @@
 #include "frontend/clang/own_output.h"
 #include "frontend/device/device.h"
 #include "frontend/enzyme/reading.h"
+#include "frontend/intrinsics/intrinsics.h"
 #include "frontend/lower/lowering.h"
 
 #include <string.h>
@@ -56,10 +57,24 @@ static Function *callable_function(Lowering *lowering, Symbol *symbol) {
     return function;
 }
 
+// Code for a CPU's features must not move to where the program has yet to test for them.
+static void keep_features_apart(const Lowering *lowering, Function *callee) {
+    const char *own =
+        format(lowering->context, ",%s,", lowering->cpu_features ? lowering->cpu_features : "");
+    for (const char *next = callee->cpu_features; next && *next; next += strspn(next, ",")) {
+        const char *feature = text_before(lowering->context, next, ",");
+        if (!strstr(own, format(lowering->context, ",%s,", feature)))
+            callee->flags |= FUNCTION_NEVER_INLINED;
+        next += strlen(feature);
+    }
+}
+
 Value *function_address(Lowering *lowering, CXCursor declaration) {
     Symbol *symbol = program_symbol(lowering->program, declaration);
     bool is_new = !symbol->function;
     Function *function = callable_function(lowering, symbol);
+    if (function->cpu_features)
+        function->flags |= FUNCTION_NEVER_INLINED;
     if (is_new && !symbol_is_defined(symbol) && !symbol->linking.label)
         lower_library_function(lowering->program, function);
     return ir_function_address(lowering->module, function);
@@ -225,6 +240,8 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     call.name = symbol->helper ? symbol->helper : symbol->name;
     if (symbol->helper)
         return lower_helper_call(lowering, &call, operands);
+    if (lower_intrinsic(lowering, symbol, &call, operands, &result))
+        return result;
     call.is_from_system = cursor_is_in_system_header(clang_getCanonicalCursor(declaration));
     if (is_device_library(declaration) && !symbol->is_overridden) {
         call.is_from_system = true;
@@ -239,6 +256,7 @@ Operand lower_call(Lowering *lowering, CXCursor expression) {
     if (is_library && !symbol->is_overridden && lower_library_call(lowering, &call, &result))
         return result;
     Function *function = callable_function(lowering, symbol);
+    keep_features_apart(lowering, function);
     if (awaits_prototype(lowering, symbol, declaration))
         function->flags |= FUNCTION_UNDECLARED;
     if (lowering->thread.number && uses_callers_team(lowering, symbol))

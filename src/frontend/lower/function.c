@@ -142,6 +142,7 @@ static void define(SourceProgram *program, const Symbol *symbol, Function *funct
     FunctionDefinition definition = {lowering_new(program, symbol->definition), function,
                                      symbol->function->signature};
     definition.lowering.variant = variant;
+    definition.lowering.cpu_features = function->cpu_features = symbol->function->cpu_features;
     *source_assumptions(program->module, function) = function_assumptions(symbol->definition);
     if (!lowering_try(&definition.lowering, lower_body, &definition))
         function->refusal = refusal_of(program, symbol, *definition.lowering.refusal);

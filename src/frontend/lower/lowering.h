@@ -52,13 +52,14 @@ typedef struct {
     SourceProgram *program;
     Context *context;
     Module *module;
-    CXCursor declaration; // The function, or the variable at file scope.
-    const char *printed;  // Its text, once that is needed.
-    Refusal *refusal;     // The first of a list.
-    bool is_refusing;     // The code is being unwound for one of those, and not for a fatal error.
-    bool is_constant;     // It is a static initialiser.
-    bool wraps;           // Signed arithmetic does, as under -fwrapv.
-    int depth;            // Of the expressions being lowered.
+    CXCursor declaration;     // The function, or the variable at file scope.
+    const char *printed;      // Its text, once that is needed.
+    const char *cpu_features; // Those of the function.
+    Refusal *refusal;         // The first of a list.
+    bool is_refusing; // The code is being unwound for one of those, and not for a fatal error.
+    bool is_constant; // It is a static initialiser.
+    bool wraps;       // Signed arithmetic does, as under -fwrapv.
+    int depth;        // Of the expressions being lowered.
 
     Builder b;             // At the end of the current block.
     Builder prologue;      // At the top of the body, where the variables go.

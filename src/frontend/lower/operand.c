@@ -84,23 +84,54 @@ static Operand convert_to_complex(Lowering *lowering, Operand operand, const Typ
                                          : ir_zero(lowering->module, type->element));
 }
 
+static Value *same_bits_as(Lowering *lowering, Value *value, const Type *type) {
+    if (value->type == type || (is_integer(type) && is_integer(value->type)))
+        return convert_scalar(lowering, value, type);
+    return ir_typed(&lowering->b, OP_BITCAST, type, 1, &value);
+}
+
+// One lane of a vector that is cast to lanes of twice or half the size. opt/bit_masks.c undoes this
+// where the code casts back, which it could not if the lanes went through memory.
+static Value *regrouped_lane(Lowering *lowering, Operand vector, int lane) {
+    Builder *b = &lowering->b;
+    const Type *half = basic_type(lowering, TYPE_UNSIGNED),
+               *pair = basic_type(lowering, TYPE_UNSIGNED_LONG_LONG);
+    int low = half->machine->is_big_endian;
+    if (type_size(vector.type->element) == type_size(pair)) {
+        Value *whole = same_bits_as(lowering, vector.lanes[lane / 2], pair);
+        whole = lane % 2 == low ? whole : ir_binary(b, OP_SHR, whole, ir_int(b, 32));
+        return convert_scalar(lowering, whole, half);
+    }
+    Value *halves[2];
+    for (int i = 0; i < 2; i++)
+        halves[i] = convert_scalar(lowering,
+                                   same_bits_as(lowering, vector.lanes[2 * lane + i], half), pair);
+    return ir_binary(b, OP_OR, halves[low], ir_binary(b, OP_SHL, halves[!low], ir_int(b, 32)));
+}
+
+static bool can_cast_by_lane(const Type *from, const Type *to) {
+    if (from->kind != TYPE_VECTOR || to->kind != TYPE_VECTOR)
+        return false;
+    return from->length == to->length ||
+           type_size(from->element) + type_size(to->element) == sizeof(int32_t) + sizeof(int64_t);
+}
+
 static Operand reinterpret(Lowering *lowering, Operand operand, const Type *type) {
     if (type_size(operand.type) != type_size(type))
         refuse(lowering, "make the declarations agree",
                "a value is used as one of an unrelated type");
-    if (operand.type->kind != TYPE_VECTOR || type->kind != TYPE_VECTOR ||
-        operand.type->length != type->length) {
+    if (!can_cast_by_lane(operand.type, type)) {
         Value *address =
             operand.type->kind == TYPE_RECORD ? operand.value : copy_to_variable(lowering, operand);
         return load_operand(lowering,
                             ir_convert(&lowering->b, address, pointer_type(lowering, type)));
     }
     Operand result = lane_operand(lowering, type);
-    for (int i = 0; i < type->length; i++)
-        result.lanes[i] =
-            is_integer(type->element) && is_integer(operand.type->element)
-                ? convert_scalar(lowering, operand.lanes[i], type->element)
-                : ir_typed(&lowering->b, OP_BITCAST, type->element, 1, &operand.lanes[i]);
+    for (int i = 0; i < type->length; i++) {
+        Value *lane = operand.type->length == type->length ? operand.lanes[i]
+                                                           : regrouped_lane(lowering, operand, i);
+        result.lanes[i] = same_bits_as(lowering, lane, type->element);
+    }
     return result;
 }
 

@@ -320,8 +320,11 @@ Function *symbol_function(SourceProgram *program, Symbol *symbol) {
             read_block_bounds(program->context, program_unit(program, declaration), declaration);
     bool is_own = symbol_is_defined(symbol) && !cursor_header(&program->files, declaration);
     function->origin = is_own ? ORIGIN_SOURCE_FILE : ORIGIN_LIBRARY;
-    if (symbol_is_defined(symbol))
+    if (symbol_is_defined(symbol)) {
+        function->cpu_features =
+            cpu_features_of(program->context, program_unit(program, declaration), declaration);
         PUSH(program->context, program->unlowered, symbol);
+    }
     symbol->function = function;
     return function;
 }

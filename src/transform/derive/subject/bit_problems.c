@@ -3,7 +3,9 @@
 #include "ir/narrow.h"
 #include "transform/derive/subject/workspace.h"
 
-enum { SEARCH_DEPTH = 12, OFFSET_DEPTH = 3 };
+#include <float.h>
+
+enum { SEARCH_DEPTH = 12, OFFSET_DEPTH = 3, ROUNDING_DEPTH = 3 };
 
 static const char bit_advice[] =
     "use frexp, ldexp, fabs or copysign, or give the function a derivative with --rule";
@@ -14,14 +16,40 @@ static bool is_integer_step(const Op *op) {
            (op_class(op) == CLASS_OPERATOR || op->code == OP_CONVERT || op->code == OP_BITCAST);
 }
 
+// A shift to the left reaches the exponent if it leaves no more of the fraction than a table needs.
+static bool is_barrier(const Op *op, Opcode barrier) {
+    enum { TABLE_BITS = 7 };
+    if (op->code != barrier)
+        return false;
+    const Value *count = op_operand(op, 1);
+    int fraction =
+        (type_size(op_result(op)->type) == sizeof(float) ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
+    return barrier != OP_SHL || count->kind != VALUE_INTEGER ||
+           count->integer >= fraction - TABLE_BITS;
+}
+
+// Rounding has no slope, so activity ends there.
+static bool is_varied_or_rounded(const Activity *activity, const Value *real, int depth) {
+    const Op *op = real->kind == VALUE_RESULT && depth ? real->op : NULL;
+    bool looks_further =
+        op && (op->code == OP_SELECT || (op_class(op) == CLASS_LIBM && op->operands.count == 1));
+    for (int i = 0; looks_further && i < op->operands.count; i++)
+        if (is_varied_or_rounded(activity, op_operand(op, i), depth - 1))
+            return true;
+    return is_varied(activity->graph, real);
+}
+
 // Whether the integer is computed from a varied float that enters by `entrance`, with no `barrier`.
 static bool comes_from_float(const Activity *activity, const Value *value, Opcode entrance,
                              Opcode barrier, int depth) {
     const Op *op = value->kind == VALUE_RESULT ? value->op : NULL;
-    if (!op || !depth || !is_integer_step(op) || op->code == barrier)
+    bool is_choice = op && op->code == OP_SELECT && is_integer(value->type);
+    if (!op || !depth || !(is_integer_step(op) || is_choice) || is_barrier(op, barrier))
         return false;
     if (is_float(op_operand(op, 0)->type))
-        return op->code == entrance && is_varied(activity->graph, op_operand(op, 0));
+        return op->code == entrance &&
+               is_varied_or_rounded(activity, op_operand(op, 0),
+                                    entrance == OP_CONVERT ? ROUNDING_DEPTH : 0);
     for (int i = 0; i < op->operands.count; i++)
         if (comes_from_float(activity, op_operand(op, i), entrance, barrier, depth - 1))
             return true;

@@ -73,6 +73,10 @@ static Problem opaque_call(const Activity *activity, Op *call) {
         Refusal mismatch = explain_mismatch(context, callee);
         return problem_at(call, mismatch.message, mismatch.advice);
     }
+    if (call_is_intrinsic(call))
+        return problem_at(
+            call, format(context, "cannot differentiate the intrinsic '%s'", callee->name),
+            "give the function that calls it a derivative with --rule, or use other intrinsics");
     if (!(call_traits(call) & CALL_USES_GLOBALS))
         return or_constant(
             context, problem_at(call,

@@ -116,6 +116,10 @@ bool holds_pointer_to_varied(const Activity *activity, const Value *address); //
 // Whether the op stores an integer, unchanged, that was loaded from where such a pointer may be.
 bool moves_pointer_as_integer(const Activity *activity, const Op *op);
 
+// ---- sign_masks.c ----
+
+bool rewrite_sign_masks(const Activity *activity); // Returns whether it changed anything.
+
 // ---- byte_moves.c ----
 
 bool rewrite_byte_moves(const Activity *activity); // Returns whether it changed anything.
